@@ -1,0 +1,70 @@
+package clause
+
+import "slices"
+
+// Limits on phrases. They bound what one clause can cost against the longest post.
+const (
+	MaxSlop           = 50
+	MaxPhraseTerms    = 512
+	MaxProximityTerms = 64
+)
+
+// GapWidth is the number of positions that a words.Gap takes up: more than any phrase can span.
+const GapWidth = 2 * (MaxSlop + MaxProximityTerms)
+
+// Unit is one word of a proximity phrase. In an unspaced script it is a run of
+// joined terms, which stay together.
+type Unit struct {
+	// Offset is the position of the unit's first term in the phrase, and Len its number of terms.
+	Offset, Len int
+	// Twin is the index of the nearest earlier unit with the same terms, or -1.
+	Twin int
+	// Places lists where the unit starts in the post, rising.
+	Places []int
+}
+
+// AppendUnits divides a phrase into units, which have no Places yet. dst must be empty.
+func AppendUnits[T comparable](dst []Unit, terms []T, joined func(T) bool) []Unit {
+	for start := 0; start < len(terms); {
+		end := start + 1
+		for end < len(terms) && joined(terms[end]) {
+			end++
+		}
+		unit := Unit{Offset: start, Len: end - start, Twin: -1}
+		for i, earlier := range dst {
+			if slices.Equal(terms[earlier.Offset:][:earlier.Len], terms[start:end]) {
+				unit.Twin = i
+			}
+		}
+		dst, start = append(dst, unit), end
+	}
+	return dst
+}
+
+// Near reports whether each unit can be given a place of its own such that
+// their shifts from the exact phrase differ by at most slop, which is how
+// Lucene counts. It consumes Places, in time linear in their total length.
+func Near(units []Unit, slop int) bool {
+	// The least shift only ever rises, and so does each unit's first usable place.
+	least := units[0].Places[0] - slop
+attempt:
+	for {
+		for i := range units {
+			u := &units[i]
+			earliest := least + u.Offset
+			if u.Twin >= 0 {
+				earliest = max(earliest, units[u.Twin].Places[0]+u.Len)
+			}
+			for u.Places[0] < earliest {
+				if u.Places = u.Places[1:]; len(u.Places) == 0 {
+					return false
+				}
+			}
+			if shift := u.Places[0] - u.Offset; shift > least+slop {
+				least = shift - slop
+				continue attempt
+			}
+		}
+		return true
+	}
+}

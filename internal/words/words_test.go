@@ -1,0 +1,57 @@
+package words
+
+import (
+	"strings"
+	"testing"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+)
+
+func TestFindEntities(t *testing.T) {
+	var e Entities
+	e.Find("#Go, @ann-b. (see https://a.example/x_(y)?q=#z), mail a@b.example &#x27; $BRK.A $5 HTTP://B.example. https://ja.example/wiki/東京 http://")
+	assert.Equal(t, Entities{
+		Hashtags: []string{"Go"},
+		Mentions: []string{"ann-b"},
+		Cashtags: []string{"BRK.A"},
+		URLs:     []string{"https://a.example/x_(y)?q=#z", "HTTP://B.example", "https://ja.example/wiki/東京"},
+	}, e)
+}
+
+// FuzzText checks the quick paths against the general ones.
+func FuzzText(f *testing.F) {
+	for _, seed := range []string{
+		"Plain words, 12345678 abcdefghijklmn abcdefghijklmno @`[{/:", "Straße ＧＯ e\u0301 ﬃ İ ǅ Ⓜ ㌔",
+		"한국어 \u1112\u1161\u11ab ｶﾞ น้ำ", "1️⃣ a1\u20e3 👩🏽‍💻🇫🇷 \xff #a https://x/(", "কো\u09c7\u09be",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, s string) {
+		var sp Splitter
+		var general []Term
+		for i := 0; i < len(s); {
+			general, i = sp.appendWord(general, s, i, 1, 0)
+		}
+		require.Equal(t, general, sp.Append(nil, s, 1, 0))
+
+		var e Entities
+		e.Find(s)
+		for _, url := range e.URLs {
+			require.Contains(t, s, Host(url))
+		}
+		if utf8.ValidString(s) {
+			bare := strings.Map(func(r rune) rune {
+				if unicode.Is(unicode.Variation_Selector, r) {
+					return -1
+				}
+				return r
+			}, s)
+			require.Equal(t, norm.NFKC.String(cases.Fold().String(norm.NFKC.String(bare))), Fold(s))
+		}
+	})
+}
