@@ -1,0 +1,105 @@
+package match
+
+import "math/bits"
+
+// ref locates a block in the arena: a page and an offset. It is a multiple of
+// blockAlign, and zero is no block.
+type ref uint32
+
+const (
+	pageBits   = 20
+	pageWords  = 1 << pageBits
+	maxPages   = 1 << (32 - pageBits)
+	blockAlign = 4
+	// A block above this size has a page to itself.
+	largeWords = pageWords / 8
+	// Retired blocks are reclaimed once they add up to this many words.
+	reclaimWords = 1 << 16
+)
+
+type block struct {
+	at   ref
+	size uint32
+}
+
+// arena hands out blocks of words. Only at may be called by matchers.
+type arena struct {
+	pages [maxPages][]uint32
+	grace grace
+
+	used         uint32 // pages numbered so far
+	next, end    ref    // the unused part of the newest shared page
+	free         map[uint32][]ref
+	freePages    []uint32
+	retired      []block
+	retiredWords uint32
+}
+
+// at returns the words from r to the end of its page.
+func (a *arena) at(r ref) []uint32 { return a.pages[r>>pageBits][r&(pageWords-1):] }
+
+// blockSize rounds up to one of a few sizes, wasting at most a quarter, so that freed blocks find takers.
+func blockSize(words uint32) uint32 {
+	step := max(blockAlign, uint32(1)<<bits.Len32(words)/8)
+	return (words + step - 1) &^ (step - 1)
+}
+
+// alloc returns a block of blockSize(words) words, whose contents are arbitrary.
+func (a *arena) alloc(words uint32) (ref, []uint32) {
+	size := blockSize(words)
+	var r ref
+	switch free := a.free[size]; {
+	case size > largeWords:
+		r = a.newPage(size)
+	case len(free) > 0:
+		r, a.free[size] = free[len(free)-1], free[:len(free)-1]
+	default:
+		if uint32(a.end-a.next) < size {
+			a.next = a.newPage(pageWords)
+			a.end = a.next + pageWords - blockAlign
+		}
+		r = a.next
+		a.next += ref(size)
+	}
+	return r, a.at(r)[:size]
+}
+
+func (a *arena) newPage(words uint32) ref {
+	var page uint32
+	if n := len(a.freePages); n > 0 {
+		page, a.freePages = a.freePages[n-1], a.freePages[:n-1]
+	} else {
+		a.used++ // page zero stays empty
+		if page = a.used; page == maxPages {
+			panic("match: the index has outgrown its 16 GiB of address space")
+		}
+	}
+	a.pages[page] = make([]uint32, words)
+	if page > 1 {
+		preferHugePages(a.pages[page])
+	}
+	return ref(page << pageBits)
+}
+
+// retire gives up a block that new matches can no longer reach. words is as given to alloc.
+func (a *arena) retire(r ref, words uint32) {
+	a.retired = append(a.retired, block{r, blockSize(words)})
+	a.retiredWords += words
+}
+
+// reclaim makes retired blocks available again, once there are enough to be worth the wait.
+func (a *arena) reclaim() {
+	if a.retiredWords < reclaimWords {
+		return
+	}
+	a.grace.wait()
+	for _, b := range a.retired {
+		if b.size > largeWords {
+			a.pages[b.at>>pageBits] = nil
+			a.freePages = append(a.freePages, uint32(b.at>>pageBits))
+		} else {
+			a.free[b.size] = append(a.free[b.size], b.at)
+		}
+	}
+	a.retired, a.retiredWords = a.retired[:0], 0
+}

@@ -1,0 +1,121 @@
+package match
+
+import (
+	"slices"
+	"sync/atomic"
+)
+
+// A branch is a block of the arena: this header, then its program.
+const (
+	branchBorn   = 0 // two words: the index's version once the branch was filed
+	branchFirst  = 2 // one of its rules, or noRule. Most branches have no other
+	branchOthers = 3 // a ref to its other rules, or zero
+	branchHeader = 4
+)
+
+// A branch's other rules are a block too. A deleted one leaves noRule behind.
+const (
+	othersLen = iota
+	othersLive
+	othersSize
+	othersHeader
+)
+
+const (
+	noRule = uint32(MaxID) + 1
+	// From this place on, a rule is found through the places map instead of by a scan.
+	firstMappedPlace = 64
+)
+
+func programOf(branch []uint32) program {
+	p, _ := program(branch[branchHeader:]).cut()
+	return p
+}
+
+func othersOf(block []uint32) []uint32 {
+	return block[othersHeader:][:atomic.LoadUint32(&block[othersLen])]
+}
+
+type membership struct {
+	branch ref
+	id     ID
+}
+
+// members keeps the lists of rules that share a branch.
+type members struct {
+	arena  *arena
+	places map[membership]uint32
+}
+
+func (m *members) join(r ref, id ID) {
+	branch := m.arena.at(r)
+	if branch[branchFirst] == noRule {
+		atomic.StoreUint32(&branch[branchFirst], uint32(id))
+		return
+	}
+	if at := ref(branch[branchOthers]); at == 0 || m.arena.at(at)[othersLen]+othersHeader == m.arena.at(at)[othersSize] {
+		m.repack(r)
+	}
+	m.push(r, m.arena.at(ref(branch[branchOthers])), id)
+}
+
+func (m *members) push(r ref, block []uint32, id ID) {
+	place := block[othersLen]
+	block[othersHeader+place] = uint32(id)
+	block[othersLive]++
+	atomic.StoreUint32(&block[othersLen], place+1)
+	if place >= firstMappedPlace {
+		m.places[membership{r, id}] = place
+	}
+}
+
+// leave takes a rule off a branch, and reports whether that was the last.
+func (m *members) leave(r ref, id ID) (empty bool) {
+	branch := m.arena.at(r)
+	if branch[branchFirst] == uint32(id) {
+		atomic.StoreUint32(&branch[branchFirst], noRule)
+		return branch[branchOthers] == 0
+	}
+	at := ref(branch[branchOthers])
+	block := m.arena.at(at)
+	place, mapped := m.places[membership{r, id}]
+	if mapped {
+		delete(m.places, membership{r, id})
+	} else {
+		place = uint32(slices.Index(othersOf(block), uint32(id)))
+	}
+	atomic.StoreUint32(&block[othersHeader+place], noRule)
+	switch block[othersLive]--; {
+	case block[othersLive] == 0:
+		atomic.StoreUint32(&branch[branchOthers], 0)
+		m.arena.retire(at, block[othersSize])
+		return branch[branchFirst] == noRule
+	case block[othersLive] < block[othersLen]/4:
+		m.repack(r)
+	}
+	return false
+}
+
+// repack moves a branch's other rules to a new block, without holes and with room to double.
+func (m *members) repack(r ref) {
+	branch := m.arena.at(r)
+	var ids []uint32
+	var live uint32
+	if at := ref(branch[branchOthers]); at != 0 {
+		old := m.arena.at(at)
+		ids, live = othersOf(old), old[othersLive]
+		m.arena.retire(at, old[othersSize])
+	}
+	at, block := m.arena.alloc(othersHeader + 2*live + 1)
+	block[othersLen], block[othersLive], block[othersSize] = 0, 0, uint32(len(block))
+	for place, id := range ids {
+		if id == noRule {
+			continue
+		}
+		if place >= firstMappedPlace {
+			delete(m.places, membership{r, ID(id)})
+		}
+		m.push(r, block, ID(id))
+	}
+	atomic.StoreUint32(&branch[branchOthers], uint32(at))
+}

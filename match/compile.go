@@ -1,0 +1,105 @@
+package match
+
+import (
+	"math"
+	"slices"
+
+	"github.com/millrace/millrace/internal/clause"
+)
+
+// compiler turns rules into canonical programs: negations are pushed to the
+// leaves, nested ANDs and ORs are flattened, and their parts are sorted and
+// made distinct. Rules that differ only in such ways get the same words.
+type compiler struct {
+	terms  *dictionary
+	code   program
+	parts  []program
+	sorted program
+}
+
+// compile returns a program that is valid until the next call.
+func (c *compiler) compile(root *clause.Node) program {
+	c.code = c.code[:0]
+	c.emit(root, 0)
+	return c.code
+}
+
+// emit appends the program for n. sign is negated or zero.
+func (c *compiler) emit(n *clause.Node, sign uint32) {
+	switch {
+	case n.Op == clause.Not:
+		c.emit(&n.Kids[0], sign^negated)
+	case n.Op == clause.And && sign == 0, n.Op == clause.Or && sign != 0:
+		c.emitGroup(opAnd, n.Kids, sign)
+	case n.Op == clause.And, n.Op == clause.Or:
+		c.emitGroup(opOr, n.Kids, sign)
+	case len(n.Terms) == 1:
+		c.code = append(c.code, opTerm|sign|c.terms.intern(n.Terms[0]))
+	default:
+		start := len(c.code)
+		c.code = append(c.code, 0)
+		op := c.emitOperands(n)
+		c.code[start] = op | sign | uint32(len(c.code)-start-1)
+	}
+}
+
+func (c *compiler) emitOperands(n *clause.Node) (op uint32) {
+	switch n.Op {
+	case clause.Range:
+		c.code = appendHalves(appendHalves(append(c.code, uint32(n.Field)), uint64(n.Arg.Min)), uint64(n.Arg.Max))
+		return opRange
+	case clause.Within:
+		r := n.Arg.Region
+		for _, f := range [...]float64{r.West, r.South, r.East, r.North, r.RadiusKM} {
+			c.code = appendHalves(c.code, math.Float64bits(f))
+		}
+		return opWithin
+	case clause.Substring:
+		text := n.Arg.Substring
+		c.code = append(c.code, uint32(n.Field), uint32(len(text)))
+		start := len(c.code)
+		c.code = append(c.code, make([]uint32, (len(text)+3)/4)...)
+		copy(bytesOf(c.code[start:]), text)
+		return opSubstring
+	}
+	op = opPhrase
+	if n.Slop > 0 {
+		op, c.code = opNear, append(c.code, uint32(n.Slop))
+	}
+	for _, term := range n.Terms {
+		id := c.terms.intern(term.Bare())
+		if term.Joined() {
+			id |= joinedTerm
+		}
+		c.code = append(c.code, id)
+	}
+	return op
+}
+
+func (c *compiler) emitGroup(op uint32, kids []clause.Node, sign uint32) {
+	start := len(c.code)
+	for i := range kids {
+		c.emit(&kids[i], sign)
+	}
+	c.parts = c.parts[:0]
+	for rest := c.code[start:]; len(rest) > 0; {
+		if rest.op() == op {
+			rest = rest[1:] // its parts become ours
+			continue
+		}
+		var part program
+		part, rest = rest.cut()
+		c.parts = append(c.parts, part)
+	}
+	slices.SortFunc(c.parts, slices.Compare)
+	c.parts = slices.CompactFunc(c.parts, slices.Equal)
+	c.sorted = c.sorted[:0]
+	for _, part := range c.parts {
+		c.sorted = append(c.sorted, part...)
+	}
+	c.code = c.code[:start]
+	if len(c.parts) > 1 {
+		c.code = append(c.code, op|uint32(len(c.sorted)))
+	}
+	c.code = append(c.code, c.sorted...)
+}

@@ -1,0 +1,260 @@
+package match
+
+import (
+	"math/bits"
+	"slices"
+	"sync/atomic"
+
+	"github.com/millrace/millrace/internal/clause"
+	"github.com/millrace/millrace/internal/words"
+	"github.com/millrace/millrace/post"
+)
+
+const (
+	// Terms are counted in every post until there are eagerSamples, then in one of samplePeriod.
+	eagerSamples = 4096
+	samplePeriod = 16
+	// probeBatch terms are looked up together.
+	probeBatch = 128
+)
+
+// Matcher matches posts against an index. It holds scratch space, so each
+// goroutine needs its own. Once warm it allocates nothing.
+//
+// Most of a match is waiting for memory. So each step first touches all that it
+// will need, in a loop whose loads do not depend on each other and therefore
+// overlap, and only then does the work.
+type Matcher struct {
+	ix     *Index
+	stripe uint32
+	work   Work
+
+	doc      clause.Document
+	table    *table
+	sampling bool
+	// present has a bit for each of the post's known terms, which found lists.
+	present bitmap
+	found   []termID
+	// sequence has the id of each of doc.Terms: zero if unknown, and with joinedTerm if joined.
+	sequence []termID
+	lists    []ref
+	branches []ref
+	places   places
+
+	homes   [probeBatch]uint32
+	derived []words.Term
+	scales  []uint8
+	seen    []ref
+	units   []clause.Unit
+}
+
+// Work counts what a matcher has done.
+type Work struct {
+	Posts uint64
+	// Candidates are index entries looked at, and Evaluated the branches run in full.
+	Candidates, Evaluated uint64
+	// Matches counts one for each post and rule that matched.
+	Matches uint64
+}
+
+// Plus returns the sum of two counts.
+func (w Work) Plus(more Work) Work {
+	return Work{w.Posts + more.Posts, w.Candidates + more.Candidates, w.Evaluated + more.Evaluated, w.Matches + more.Matches}
+}
+
+// NewMatcher returns a matcher for the index. It needs no closing.
+func (ix *Index) NewMatcher() *Matcher {
+	return &Matcher{ix: ix, stripe: ix.matchers.Add(1)}
+}
+
+// Work returns the matcher's totals.
+func (m *Matcher) Work() Work { return m.work }
+
+// Match appends the ids of the rules that p satisfies to dst, rising and each once.
+func (m *Matcher) Match(dst []ID, p *post.Post) []ID {
+	terms := &m.ix.terms
+	active := m.ix.arena.grace.enter(m.stripe)
+	defer active.Add(-1)
+	version := m.ix.version.Load() // first, so that what follows is no older
+	m.table = terms.table.Load()
+	if size := len(m.table.slots) / 64; len(m.present) != size {
+		m.present = make(bitmap, size)
+	}
+	m.work.Posts++
+	if m.sampling = m.work.Posts%samplePeriod == 0 || terms.samples.Load() < eagerSamples; m.sampling {
+		terms.samples.Add(1)
+	}
+
+	want := clause.Fields(terms.shapes.fields.Load())
+	m.doc.Read(p, want)
+	m.present.set(0)
+	m.found, m.lists = m.found[:0], m.lists[:0]
+	m.sequence = m.lookUp(m.sequence[:0], m.doc.Terms)
+	if want>>clause.Contains != 0 {
+		m.lookUpDerived(want)
+	}
+	m.scan()
+	start := len(dst)
+	dst = m.confirm(dst, version)
+
+	for _, id := range m.found {
+		m.present[id/64] = 0
+	}
+	slices.Sort(dst[start:])
+	dst = dst[:start+len(slices.Compact(dst[start:]))]
+	m.work.Matches += uint64(len(dst) - start)
+	return dst
+}
+
+// lookUp notes the terms that rules know, and appends an id for each term to ids.
+func (m *Matcher) lookUp(ids []termID, terms []words.Term) []termID {
+	t := m.table
+	for batch := range slices.Chunk(terms, probeBatch) {
+		homes := m.homes[:len(batch)]
+		for i, term := range batch {
+			homes[i] = t.home(term.Bare())
+			t.slots[homes[i]].id.Load()
+		}
+		for i, term := range batch {
+			at, id := t.find(term.Bare(), homes[i])
+			if !m.present.has(id) {
+				m.note(&t.slots[at], id)
+			}
+			if term.Joined() {
+				id |= joinedTerm
+			}
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+func (m *Matcher) note(s *slot, id termID) {
+	m.present.set(id)
+	m.found = append(m.found, id)
+	if list := s.list.Load(); list != 0 {
+		m.lists = append(m.lists, ref(list))
+	}
+	if m.sampling {
+		s.seen.Add(1)
+	}
+}
+
+func (m *Matcher) lookUpDerived(want clause.Fields) {
+	flush := func() {
+		m.sequence = m.lookUp(m.sequence, m.derived)[:len(m.sequence)]
+		m.derived = m.derived[:0]
+	}
+	for f := clause.Contains; f <= clause.Location; f++ {
+		if !want.Has(f) {
+			continue
+		}
+		m.scales = m.ix.terms.shapes.appendScales(m.scales[:0], f)
+		switch {
+		case f == clause.Location:
+			if m.doc.Located {
+				m.derived = appendCellsHolding(m.derived, m.scales, m.doc.Area)
+			}
+		case f >= clause.Followers:
+			if n := m.doc.Number(f); n != clause.Absent {
+				m.derived = appendBlocksHolding(m.derived, f, m.scales, uint64(n))
+			}
+		default:
+			for _, size := range m.scales {
+				for text := m.doc.Haystack(f); len(text) >= int(size); text = text[1:] {
+					if m.derived = append(m.derived, words.ShortTerm(f, text, int(size))); len(m.derived) >= probeBatch {
+						flush()
+					}
+				}
+			}
+		}
+	}
+	flush()
+}
+
+// scan collects the branches of the entries whose inline terms the post has too.
+func (m *Matcher) scan() {
+	a := &m.ix.arena
+	for _, list := range m.lists {
+		atomic.LoadUint32(&a.at(list)[listLen])
+	}
+	// An entry newer than the table may have ids past the bitmap. They wrap, and confirm drops its branch.
+	present, mask := m.present, uint32(len(m.present)-1)
+	branches, n := m.branches[:cap(m.branches)], 0
+	for _, list := range m.lists {
+		entries := entriesOf(a.at(list))
+		count := len(entries) / int(entryWords)
+		m.work.Candidates += uint64(count)
+		if n+count > len(branches) {
+			branches = slices.Grow(branches[:n], count)
+			branches = branches[:cap(branches)]
+		}
+		for ; len(entries) >= 3; entries = entries[3:] {
+			x, y := entries[0], entries[1]
+			branches[n] = ref(entries[2])
+			n += int(present[x/64&mask] >> (x % 64) & (present[y/64&mask] >> (y % 64)) & 1)
+		}
+	}
+	m.branches = branches[:n]
+}
+
+// confirm runs each collected branch once, and appends the rules of those that hold.
+func (m *Matcher) confirm(dst []ID, version uint64) []ID {
+	a := &m.ix.arena
+	for _, at := range m.branches {
+		atomic.LoadUint32(&a.at(at)[branchOthers])
+	}
+	m.places.reset()
+	others := m.lists[:0]
+	for _, at := range m.distinctBranches() {
+		branch := a.at(at)
+		if join(branch[branchBorn:]) > version {
+			continue
+		}
+		first, more := atomic.LoadUint32(&branch[branchFirst]), ref(atomic.LoadUint32(&branch[branchOthers]))
+		if first == noRule && more == 0 {
+			continue
+		}
+		if m.work.Evaluated++; !m.run(programOf(branch)) {
+			continue
+		}
+		if first != noRule {
+			dst = append(dst, ID(first))
+		}
+		if more != 0 {
+			others = append(others, more)
+		}
+	}
+	m.lists = others
+	for _, at := range others {
+		atomic.LoadUint32(&a.at(at)[othersLen])
+	}
+	for _, at := range others {
+		ids := othersOf(a.at(at))
+		for i := range ids {
+			if id := atomic.LoadUint32(&ids[i]); id != noRule {
+				dst = append(dst, ID(id))
+			}
+		}
+	}
+	return dst
+}
+
+// distinctBranches drops the repeats of branches that were reached by several entries.
+func (m *Matcher) distinctBranches() []ref {
+	width := bits.Len(uint(len(m.branches))) + 2
+	m.seen = slices.Grow(m.seen[:0], 1<<width)[:1<<width]
+	clear(m.seen)
+	distinct := m.branches[:0]
+	for _, at := range m.branches {
+		i := uint32(at) * 0x9E3779B1 >> (32 - width)
+		for m.seen[i] != 0 && m.seen[i] != at {
+			i = (i + 1) & (1<<width - 1)
+		}
+		if m.seen[i] == 0 {
+			m.seen[i] = at
+			distinct = append(distinct, at)
+		}
+	}
+	return distinct
+}

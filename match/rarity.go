@@ -1,0 +1,42 @@
+package match
+
+import (
+	"github.com/millrace/millrace/internal/clause"
+	"github.com/millrace/millrace/internal/words"
+)
+
+// priorWeight is the number of sampled posts at which traffic counts as much as the guess.
+const priorWeight = 500
+
+// rarity estimates the share of posts that have a term. It only steers where
+// branches are filed: a bad estimate costs time, never a match.
+type rarity struct {
+	samples, branches float32
+}
+
+func (r rarity) share(s *slot) float32 {
+	// What many rules name, many posts tend to say.
+	guess := min(priorShare(s.term)+3*float32(s.uses)/(r.branches+1000), 1)
+	return (float32(s.seen.Load()) + priorWeight*guess) / (r.samples + priorWeight)
+}
+
+// priorShare guesses from a term's kind and length alone.
+func priorShare(term words.Term) float32 {
+	switch field := term.Field(); {
+	case field == clause.Is, field == clause.Has, field == clause.Lang:
+		return 0.3
+	case field == clause.Sample:
+		return float32(uint64(1)<<term.Size()) / 100
+	case field == clause.PlaceCountry, field == clause.Source, field == clause.Type,
+		field >= clause.Followers && field <= clause.Listed:
+		return 0.05
+	case field == clause.Meta, field == clause.Host, field == clause.Location:
+		return 0.001
+	case field == clause.Contains, field == clause.URLContains:
+		return [...]float32{1: 0.9, 2: 0.3, 3: 0.03, 4: 0.003, 8: 0.00001}[term.Size()]
+	case field <= clause.BioLocation && term.Size() <= 4:
+		return [...]float32{0, 0.02, 0.02, 0.001, 0.0001}[term.Size()]
+	default:
+		return 0.00001
+	}
+}

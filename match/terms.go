@@ -1,0 +1,142 @@
+package match
+
+import (
+	"math/bits"
+	"math/rand/v2"
+	"sync/atomic"
+
+	"github.com/millrace/millrace/internal/words"
+)
+
+// termID numbers a term. Zero is no term; in an entry, it is a test that always passes.
+type termID = uint32
+
+// slot is half a cache line. term is written before id, and never again.
+type slot struct {
+	term words.Term
+	id   atomic.Uint32
+	list atomic.Uint32 // a ref
+	// seen counts the sampled posts that had the term.
+	seen atomic.Uint32
+	// uses counts the programs and entries that name the term. Only the writer reads it.
+	uses uint32
+}
+
+// table is a hash table with linear probing, at most 5/8 full. Terms leave it only when it is replaced.
+type table struct {
+	slots []slot
+	seed  [2]uint64
+}
+
+const minSlots = 256
+
+func (t *table) home(term words.Term) uint32 {
+	hi, lo := bits.Mul64(term.Lo^t.seed[0], term.Hi^t.seed[1])
+	return uint32(((hi^lo)*0x9E3779B97F4A7C15)>>32) & uint32(len(t.slots)-1)
+}
+
+// find probes from slot i. It returns the term's slot and id, or the empty slot where it belongs and zero.
+func (t *table) find(term words.Term, i uint32) (uint32, termID) {
+	for mask := uint32(len(t.slots) - 1); ; i = (i + 1) & mask {
+		s := &t.slots[i]
+		if id := s.id.Load(); id == 0 || s.term == term {
+			return i, id
+		}
+	}
+}
+
+// dictionary numbers the terms of all rules. Matchers use table, shapes and samples.
+type dictionary struct {
+	table  atomic.Pointer[table]
+	shapes shapes
+	// samples counts the posts behind every slot's seen.
+	samples atomic.Uint32
+
+	slotOf  []uint32 // by termID
+	freeIDs []termID
+}
+
+func (d *dictionary) init() {
+	d.slotOf = []uint32{0}
+	d.table.Store(newTable(minSlots))
+}
+
+func newTable(slots int) *table {
+	t := &table{slots: make([]slot, slots), seed: [2]uint64{rand.Uint64(), rand.Uint64()}}
+	preferHugePages(t.slots)
+	return t
+}
+
+func (d *dictionary) len() int { return len(d.slotOf) - 1 - len(d.freeIDs) }
+
+func (d *dictionary) slot(id termID) *slot { return &d.table.Load().slots[d.slotOf[id]] }
+
+// intern returns the term's number, giving it one if need be.
+func (d *dictionary) intern(term words.Term) termID {
+	t := d.table.Load()
+	i, id := t.find(term, t.home(term))
+	if id != 0 {
+		return id
+	}
+	if d.len()*8 >= len(t.slots)*5 {
+		d.rebuild(2*len(t.slots), func(*slot) bool { return true })
+		return d.intern(term)
+	}
+	if n := len(d.freeIDs); n > 0 {
+		id, d.freeIDs = d.freeIDs[n-1], d.freeIDs[:n-1]
+		d.slotOf[id] = i
+	} else {
+		id, d.slotOf = termID(len(d.slotOf)), append(d.slotOf, i)
+	}
+	s := &t.slots[i]
+	s.term = term
+	s.seen.Store(uint32(priorShare(term) * float32(d.samples.Load()))) // it missed the samples so far
+	s.id.Store(id)
+	return id
+}
+
+// rebuild replaces the table by one with the slots that keep accepts, and returns the other ids.
+func (d *dictionary) rebuild(slots int, keep func(*slot) bool) (dropped []termID) {
+	old, t := d.table.Load(), newTable(slots)
+	for i := range old.slots {
+		from := &old.slots[i]
+		id := from.id.Load()
+		if id == 0 {
+			continue
+		}
+		if !keep(from) {
+			dropped = append(dropped, id)
+			continue
+		}
+		d.slotOf[id], _ = t.find(from.term, t.home(from.term))
+		to := &t.slots[d.slotOf[id]]
+		to.term, to.uses = from.term, from.uses
+		to.id.Store(id)
+		to.list.Store(from.list.Load())
+		to.seen.Store(from.seen.Load())
+	}
+	d.table.Store(t)
+	return dropped
+}
+
+// forgetUnused stops posts being read for shapes that no rule has any more, and
+// drops unused terms once they are many.
+func (d *dictionary) forgetUnused(g *grace) {
+	t := d.table.Load()
+	var live shapes
+	used := 0
+	for i := range t.slots {
+		if s := &t.slots[i]; s.uses > 0 {
+			live.add(s.term)
+			used++
+		}
+	}
+	d.shapes.set(&live)
+	if used*4 >= d.len()*3 {
+		return
+	}
+	// The table does not shrink: a matcher's bitmap is sized by it, and must cover every id.
+	dropped := d.rebuild(len(t.slots), func(s *slot) bool { return s.uses > 0 })
+	g.wait()
+	d.freeIDs = append(d.freeIDs, dropped...)
+}
