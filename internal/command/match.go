@@ -1,0 +1,254 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"strconv"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/match"
+	"github.com/millrace/millrace/post"
+)
+
+// Match matches files of posts against a file of rules, without a server.
+type Match struct {
+	Rules string
+	Posts []string
+	// IDs prints ids in place of whole posts and rules.
+	IDs bool
+	// Strict fails the command if any line is bad. Stats prints timings and counts at the end.
+	Strict, Stats bool
+}
+
+const (
+	batchLines = 512
+	// A worker hands over its output at this size, so that memory stays flat however many rules match.
+	outputBytes = 256 << 10
+	// The index is tuned after this many posts, and then each time their number has grown by tuneFactor.
+	firstTune, tuneFactor = 8192, 64
+)
+
+// lineBatch is a run of input lines on its way through a worker to the output.
+type lineBatch struct {
+	in      *input
+	data    []byte
+	records []format.Record
+	output  chan []byte
+}
+
+// matchRun reads on one goroutine, matches on one for each core, and writes on another in the input's order.
+type matchRun struct {
+	Match
+	terminal      Terminal
+	rules         *ruleSet
+	work, ordered chan *lineBatch
+	spare         chan []byte
+	bad           int
+}
+
+// Run carries out the command.
+func (m Match) Run(ctx context.Context, t Terminal) error {
+	started := time.Now()
+	rules, err := t.loadRules(m.Rules, m.IDs)
+	if err != nil {
+		return err
+	}
+	loaded := time.Now()
+
+	workers := make([]matchWorker, runtime.GOMAXPROCS(0))
+	run := &matchRun{Match: m, terminal: t, rules: rules, work: make(chan *lineBatch, 4*len(workers)),
+		ordered: make(chan *lineBatch, 4*len(workers)), spare: make(chan []byte, 16*len(workers))}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return run.read(ctx) })
+	group.Go(run.write)
+	for i := range workers {
+		workers[i] = matchWorker{run: run, matcher: rules.index.NewMatcher()}
+		group.Go(func() error { return workers[i].serve(ctx) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+
+	var total match.Work
+	for i := range workers {
+		total = total.Plus(workers[i].matcher.Work())
+	}
+	if m.Stats {
+		size := rules.index.Size()
+		t.notef(`{"rules":%d,"unique_rules":%d,"load_seconds":%.3f,"posts":%d,"bad_lines":%d,"match_seconds":%.3f,"candidates":%d,"evaluated":%d,"matches":%d}`,
+			size.Rules, size.UniqueRules, loaded.Sub(started).Seconds(), total.Posts, run.bad, time.Since(loaded).Seconds(), total.Candidates, total.Evaluated, total.Matches)
+	}
+	return badLines(int(total.Posts), run.bad, m.Strict)
+}
+
+func (r *matchRun) buffer() []byte {
+	select {
+	case b := <-r.spare:
+		return b[:0]
+	default:
+		return make([]byte, 0, outputBytes/2)
+	}
+}
+
+func (r *matchRun) recycle(b []byte) {
+	select {
+	case r.spare <- b:
+	default:
+	}
+}
+
+func (r *matchRun) read(ctx context.Context) error {
+	defer close(r.work)
+	defer close(r.ordered)
+	lines, tuneAt := 0, firstTune
+	for _, name := range orStdin(r.Posts) {
+		err := r.readFile(ctx, name, func(batch *lineBatch) error {
+			// Workers first: the writer must never wait for a batch that no worker will get.
+			for _, queue := range [...]chan *lineBatch{r.work, r.ordered} {
+				if err := send(ctx, queue, batch); err != nil {
+					return err
+				}
+			}
+			if lines += len(batch.records); lines >= tuneAt {
+				tuneAt *= tuneFactor
+				r.rules.index.Tune()
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func send[T any](ctx context.Context, queue chan<- T, value T) error {
+	select {
+	case queue <- value:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (r *matchRun) readFile(ctx context.Context, name string, submit func(*lineBatch) error) error {
+	activity := "Matching"
+	if isTerminal(r.terminal.Out) {
+		activity = "" // the matches themselves show progress
+	}
+	in, err := r.terminal.open(name, activity)
+	if err != nil {
+		return err
+	}
+	defer in.close()
+
+	var batch *lineBatch
+	flush := func() error {
+		full := batch
+		if batch = nil; full == nil {
+			return ctx.Err()
+		}
+		return submit(full)
+	}
+	records, err := format.NewReader(in, flush)
+	for err == nil {
+		var record format.Record
+		if record, err = records.Next(); err != nil {
+			break
+		}
+		if batch == nil {
+			batch = &lineBatch{in: in, data: r.buffer(), records: make([]format.Record, 0, batchLines), output: make(chan []byte, 1)}
+		}
+		batch.data = append(batch.data, record.Data...)
+		record.Data = batch.data[len(batch.data)-len(record.Data):]
+		if batch.records = append(batch.records, record); len(batch.records) == batchLines || len(batch.data) >= outputBytes {
+			err = flush()
+		}
+	}
+	if flushErr := flush(); errors.Is(err, io.EOF) {
+		return flushErr
+	}
+	return fmt.Errorf("reading %s: %w", in.name, err)
+}
+
+func (r *matchRun) write() error {
+	for batch := range r.ordered {
+		for output := range batch.output {
+			if _, err := r.terminal.Out.Write(output); err != nil {
+				return err
+			}
+			r.recycle(output)
+		}
+		for _, record := range batch.records {
+			if record.Err != nil {
+				r.bad++
+				batch.in.report(record.Line, record.Err.Error())
+			}
+		}
+		r.recycle(batch.data)
+	}
+	return nil
+}
+
+type matchWorker struct {
+	run     *matchRun
+	matcher *match.Matcher
+	decoder format.Decoder
+	encoder format.Encoder
+	post    post.Post
+	ids     []match.ID
+	sizes   []uint16
+}
+
+func (w *matchWorker) serve(ctx context.Context) (err error) {
+	for batch := range w.run.work {
+		output := w.run.buffer()
+		for i := 0; i < len(batch.records) && err == nil; i++ {
+			if record := &batch.records[i]; record.Err == nil {
+				output, record.Err = w.appendMatch(output, batch.in, record)
+			}
+			if len(output) >= outputBytes {
+				err = send(ctx, batch.output, output)
+				output = w.run.buffer()
+			}
+		}
+		if err == nil && len(output) > 0 {
+			err = send(ctx, batch.output, output)
+		}
+		close(batch.output)
+	}
+	return err
+}
+
+// appendMatch appends the output line for a record, if it has one.
+func (w *matchWorker) appendMatch(dst []byte, in *input, record *format.Record) ([]byte, error) {
+	p := &w.post
+	if err := w.decoder.Decode(record.Data, p); err != nil {
+		return dst, err
+	}
+	if p.ID == "" {
+		if p.ID = strconv.Itoa(record.Line); len(w.run.Posts) > 1 {
+			p.ID = in.name + ":" + p.ID
+		}
+	}
+	if w.ids = w.matcher.Match(w.ids[:0], p); len(w.ids) == 0 {
+		return dst, nil
+	}
+	if w.run.IDs {
+		dst = append(format.AppendString(append(dst, `{"id":`...), p.ID), `,"rules":[`...)
+	} else {
+		w.encoder.Complete(p)
+		line, err := w.encoder.Append(append(dst, `{"post":`...), p)
+		if err != nil {
+			return dst, err
+		}
+		dst = append(line, `,"matching_rules":[`...)
+	}
+	return append(w.run.rules.appendLabels(dst, w.ids, &w.sizes), "]}\n"...), nil
+}

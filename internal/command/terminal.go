@@ -1,0 +1,119 @@
+// Package command does the work of the command line, apart from serving.
+package command
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+)
+
+// Terminal is where a command reads and writes. Results go to Out, and all else to Err.
+type Terminal struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+// ErrInvalidRules ends a command whose rules were refused. Each has been reported.
+var ErrInvalidRules = errors.New("invalid rules; nothing was done")
+
+func (t Terminal) notef(format string, args ...any) {
+	_, _ = fmt.Fprintf(t.Err, format+"\n", args...) // there is nowhere else to say so
+}
+
+func isTerminal[Stream any](stream Stream) bool {
+	f, ok := any(stream).(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+// input is a file being read, with a progress bar if someone is watching and it takes a while.
+type input struct {
+	name     string
+	terminal Terminal
+	reader   io.Reader
+	file     *os.File
+
+	mu      sync.Mutex
+	bar     *progressbar.ProgressBar
+	read    int64
+	showsAt time.Time
+}
+
+const progressDelay = 300 * time.Millisecond
+
+// open opens a file, or standard input for "-". An empty activity means no progress bar.
+func (t Terminal) open(name, activity string) (*input, error) {
+	in := &input{name: "stdin", terminal: t, reader: t.In, showsAt: time.Now().Add(progressDelay)}
+	size := int64(-1)
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		in.name, in.reader, in.file = name, file, file
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+			size = info.Size()
+		}
+	}
+	if activity != "" && isTerminal(t.Err) && !isTerminal(in.reader) {
+		in.bar = progressbar.NewOptions64(size, progressbar.OptionSetWriter(t.Err), progressbar.OptionSetDescription(activity),
+			progressbar.OptionShowBytes(true), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(),
+			progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionFullWidth())
+	}
+	return in, nil
+}
+
+func (in *input) Read(p []byte) (int, error) {
+	n, err := in.reader.Read(p)
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.read += int64(n); in.bar != nil && time.Now().After(in.showsAt) {
+		_ = in.bar.Set64(in.read) // a bar that cannot be drawn harms nothing
+	}
+	return n, err
+}
+
+// report notes a fault in one line, in the form that editors follow.
+func (in *input) report(line int, reason string) {
+	in.clearBar()
+	in.terminal.notef("%s: line %d: %s", in.name, line, reason)
+}
+
+func (in *input) clearBar() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.bar != nil {
+		_ = in.bar.Clear()
+	}
+}
+
+func (in *input) close() {
+	in.clearBar()
+	if in.file != nil {
+		_ = in.file.Close() // it was only read
+	}
+}
+
+// orStdin gives a command without files its standard input.
+func orStdin(files []string) []string {
+	if len(files) == 0 {
+		return []string{"-"}
+	}
+	return files
+}
+
+// badLines decides whether lines that were reported and skipped fail the command.
+func badLines(good, bad int, strict bool) error {
+	switch {
+	case bad > 0 && good == 0:
+		return errors.New("no line could be read as a post")
+	case bad > 0 && strict:
+		return fmt.Errorf("%d of %d lines could not be read", bad, good+bad)
+	}
+	return nil
+}

@@ -1,0 +1,316 @@
+package format
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/millrace/millrace/internal/words"
+	"github.com/millrace/millrace/post"
+)
+
+// Decoder reads native posts. It serves one goroutine, and its zero value is ready.
+type Decoder struct {
+	scanner
+	hasText bool
+}
+
+// Decode reads a post that a user sent into p, and checks it. Unknown fields are ignored.
+func (d *Decoder) Decode(data []byte, p *post.Post) error {
+	if err := CheckJSON(data); err != nil {
+		return err
+	}
+	if err := d.DecodeStored(data, p); err != nil {
+		return err
+	}
+	return validate(p, d.hasText)
+}
+
+// DecodeStored reads a post that an [Encoder] wrote. It applies no limit, so that tighter limits never lock out stored posts.
+func (d *Decoder) DecodeStored(data []byte, p *post.Post) error {
+	d.start(data)
+	*p = post.Post{}
+	d.hasText = d.post(p)
+	return d.finish()
+}
+
+func (d *Decoder) post(p *post.Post) (hasText bool) {
+	for name := range d.fields {
+		switch name {
+		case "id":
+			p.ID = d.name()
+		case "author":
+			d.author(&p.Author)
+		case "text":
+			hasText = d.kind() == '"'
+			p.Text = d.string()
+		case "created_at":
+			p.CreatedAt = d.time()
+		case "version":
+			if version := d.count(math.MaxInt32); version != nil {
+				p.Version = int(*version)
+			}
+		case "title":
+			p.Title = d.string()
+		case "content_warning":
+			p.ContentWarning = d.string()
+		case "url":
+			p.URL = d.string()
+		case "type":
+			p.Type = d.string()
+		case "lang":
+			p.Lang = d.string()
+		case "langs":
+			p.Langs = list(&d.scanner, d.string)
+		case "hashtags":
+			p.Hashtags = d.tags("#" + words.WideHash)
+		case "mentions":
+			p.Mentions = d.tags("@")
+		case "cashtags":
+			p.Cashtags = d.tags("$")
+		case "links":
+			p.Links = list(&d.scanner, d.link)
+		case "media":
+			p.Media = list(&d.scanner, d.media)
+		case "poll":
+			p.Poll = d.poll()
+		case "geo":
+			p.Geo = d.point()
+		case "place":
+			p.Place = d.place()
+		case "reply_to":
+			p.ReplyTo = d.ref()
+		case "repost_of":
+			p.RepostOf = d.ref()
+		case "quote_of":
+			p.QuoteOf = d.ref()
+		case "conversation_id":
+			p.ConversationID = d.name()
+		case "feeds":
+			p.Feeds = list(&d.scanner, d.name)
+		case "visibility":
+			p.Visibility = d.visibility()
+		case "source":
+			p.Source = d.string()
+		case "app":
+			p.App = d.string()
+		case "nullcast":
+			p.Nullcast = d.bool()
+		case "meta":
+			p.Meta = d.meta()
+		default:
+			d.raw()
+		}
+	}
+	return hasText
+}
+
+// maxCount is the largest whole number that every JSON reader holds exactly.
+const maxCount = 1 << 53
+
+func (d *Decoder) author(a *post.Author) {
+	if d.kind() != '{' {
+		a.ID = d.name()
+		return
+	}
+	for name := range d.fields {
+		switch name {
+		case "id":
+			a.ID = d.name()
+		case "handle":
+			a.Handle = d.string()
+		case "name":
+			a.Name = d.string()
+		case "bio":
+			a.Bio = d.string()
+		case "location":
+			a.Location = d.string()
+		case "verified":
+			a.Verified = d.bool()
+		case "followers_count", "followers":
+			a.FollowersCount = d.count(maxCount)
+		case "following_count", "following":
+			a.FollowingCount = d.count(maxCount)
+		case "posts_count", "posts", "tweets_count":
+			a.PostsCount = d.count(maxCount)
+		case "listed_count":
+			a.ListedCount = d.count(maxCount)
+		default:
+			d.raw()
+		}
+	}
+	if a.ID == "" {
+		a.ID = a.Handle
+	}
+}
+
+func (d *Decoder) tags(signs string) []string {
+	tags := list(&d.scanner, func() string { return strings.TrimLeft(d.name(), signs) })
+	return slices.DeleteFunc(tags, func(tag string) bool { return tag == "" })
+}
+
+func (d *Decoder) link() (l post.Link) {
+	if d.kind() == '"' {
+		return post.Link{URL: d.string()}
+	}
+	for name := range d.fields {
+		switch name {
+		case "url":
+			l.URL = d.string()
+		case "expanded_url":
+			l.ExpandedURL = d.string()
+		case "status":
+			if status := d.count(999); status != nil {
+				l.Status = int(*status)
+			}
+		case "title":
+			l.Title = d.string()
+		case "description":
+			l.Description = d.string()
+		default:
+			d.raw()
+		}
+	}
+	if l.URL == "" && l.ExpandedURL == "" {
+		d.failf(`needs a "url"`)
+	}
+	return l
+}
+
+func (d *Decoder) media() (m post.Media) {
+	if d.kind() == '"' {
+		return post.Media{URL: d.string()}
+	}
+	for name := range d.fields {
+		switch name {
+		case "type":
+			m.Type = strings.ToLower(d.string())
+		case "url":
+			m.URL = d.string()
+		case "alt", "alt_text":
+			m.Alt = d.string()
+		default:
+			d.raw()
+		}
+	}
+	switch m.Type {
+	case "photo":
+		m.Type = "image"
+	case "animated_gif":
+		m.Type = "gif"
+	}
+	return m
+}
+
+func (d *Decoder) poll() *post.Poll {
+	var options []string
+	if d.kind() == '[' {
+		options = list(&d.scanner, d.string)
+	} else {
+		for name := range d.fields {
+			if name == "options" {
+				options = list(&d.scanner, d.string)
+			} else {
+				d.raw()
+			}
+		}
+	}
+	if options == nil {
+		return nil
+	}
+	return &post.Poll{Options: options}
+}
+
+func (d *Decoder) point() *post.Point {
+	given := d.kind() != 'n'
+	var lat, lon *float64
+	for name := range d.fields {
+		switch name {
+		case "lat", "latitude":
+			lat = d.number(-90, 90)
+		case "lon", "lng", "longitude":
+			lon = d.number(-180, 180)
+		default:
+			d.raw()
+		}
+	}
+	if lat != nil && lon != nil {
+		return &post.Point{Lat: *lat, Lon: *lon}
+	}
+	if given {
+		d.failf(`needs both "lat" and "lon"`)
+	}
+	return nil
+}
+
+func (d *Decoder) place() *post.Place {
+	var p post.Place
+	if d.kind() == '"' {
+		return &post.Place{Name: d.string()}
+	}
+	for name := range d.fields {
+		switch name {
+		case "id":
+			p.ID = d.name()
+		case "name":
+			p.Name = d.string()
+		case "full_name":
+			p.FullName = d.string()
+		case "country", "country_code":
+			if country := d.string(); len(country) == 2 || p.Country == "" {
+				p.Country = country
+			}
+		case "bbox":
+			p.BBox = d.box()
+		default:
+			d.raw()
+		}
+	}
+	if p == (post.Place{}) {
+		return nil
+	}
+	return &p
+}
+
+func (d *Decoder) box() *[4]float64 {
+	edges := list(&d.scanner, func() *float64 { return d.number(-180, 180) })
+	if edges == nil {
+		return nil
+	}
+	if len(edges) != 4 || slices.Contains(edges, nil) || *edges[1] < -90 || *edges[1] > *edges[3] || *edges[3] > 90 {
+		d.failf("must be [west, south, east, north]")
+		return nil
+	}
+	return &[4]float64{*edges[0], *edges[1], *edges[2], *edges[3]}
+}
+
+func (d *Decoder) ref() *post.Ref {
+	if d.kind() == '{' {
+		p := new(post.Post)
+		d.post(p)
+		return &post.Ref{ID: p.ID, Post: p}
+	}
+	if id := d.name(); id != "" {
+		return &post.Ref{ID: id}
+	}
+	return nil
+}
+
+func (d *Decoder) visibility() post.Visibility {
+	v := post.Visibility(strings.ToLower(d.string()))
+	if v != "" && v != post.Public && v != post.Followers {
+		d.failf(`must be "public" or "followers"`)
+	}
+	return v
+}
+
+func (d *Decoder) meta() []byte {
+	raw := d.raw()
+	if raw == "null" {
+		return nil
+	}
+	if raw[0] != '{' {
+		d.failf("must be an object")
+	}
+	return []byte(raw)
+}

@@ -1,0 +1,81 @@
+package format
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/millrace/millrace/internal/words"
+	"github.com/millrace/millrace/post"
+)
+
+// Encoder writes native posts. It serves one goroutine, and its zero value is ready.
+type Encoder struct {
+	buffer  bytes.Buffer
+	encoder jsontext.Encoder
+	found   words.Entities
+}
+
+// Append appends p as one line of JSON, without a line ending.
+func (e *Encoder) Append(dst []byte, p *post.Post) ([]byte, error) {
+	e.buffer = *bytes.NewBuffer(dst)
+	e.encoder.Reset(&e.buffer, lenient...)
+	if err := json.MarshalEncode(&e.encoder, p); err != nil {
+		return dst, fmt.Errorf("encoding post: %w", err)
+	}
+	return bytes.TrimSuffix(e.buffer.Bytes(), []byte("\n")), nil
+}
+
+// Complete fills in what follows from the rest of p: both forms of its
+// language, and any entities that it leaves to be found in its text.
+func (e *Encoder) Complete(p *post.Post) {
+	if p.Lang != "" && !slices.Contains(p.Langs, p.Lang) {
+		p.Langs = slices.Insert(p.Langs, 0, p.Lang)
+	}
+	if p.Lang = ""; len(p.Langs) == 1 {
+		p.Lang = p.Langs[0]
+	}
+	e.found.Find(p.Text)
+	if p.Hashtags == nil {
+		p.Hashtags = distinct(e.found.Hashtags)
+	}
+	if p.Mentions == nil {
+		p.Mentions = distinct(e.found.Mentions)
+	}
+	if p.Cashtags == nil {
+		p.Cashtags = distinct(e.found.Cashtags)
+	}
+	if p.Links == nil {
+		for _, url := range distinct(e.found.URLs) {
+			p.Links = append(p.Links, post.Link{URL: url})
+		}
+	}
+}
+
+// distinct returns a copy without repeats, in order, or nil if there is nothing.
+func distinct(all []string) (kept []string) {
+	if len(all) <= 16 {
+		for _, s := range all {
+			if !slices.Contains(kept, s) {
+				kept = append(kept, s)
+			}
+		}
+		return kept
+	}
+	seen := make(map[string]bool, len(all))
+	for _, s := range all {
+		if !seen[s] {
+			seen[s], kept = true, append(kept, s)
+		}
+	}
+	return kept
+}
+
+// AppendString appends s as a JSON string.
+func AppendString[Text ~string | ~[]byte](dst []byte, s Text) []byte {
+	dst, _ = jsontext.AppendQuote(dst, s) // fails only on what it has replaced
+	return dst
+}

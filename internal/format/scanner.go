@@ -1,0 +1,245 @@
+// Package format reads and writes what users send and receive: native posts,
+// the files that hold posts and rules, and the events of a stream.
+package format
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// The limits of JSON input.
+const (
+	MaxLineBytes = 4 << 20
+	MaxNesting   = 100
+)
+
+// LimitError is input past a stated limit, as opposed to malformed input.
+type LimitError struct{ What, Limit string }
+
+func (e *LimitError) Error() string { return e.What + " is over the limit of " + e.Limit }
+
+var errNotUTF8 = errors.New("the text is not UTF-8; save it as UTF-8")
+
+// scanner walks one JSON value. The first error sticks and ends every loop,
+// so a caller reads straight through and checks once, in finish.
+type scanner struct {
+	decoder jsontext.Decoder
+	input   bytes.Buffer
+	// text is a copy of the input. Strings without escapes are slices of it, which spares an allocation each.
+	text      string
+	unescaped []byte
+	err       error
+}
+
+// Lone surrogates are common in posts that were cut short; they become U+FFFD.
+var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+
+func (s *scanner) start(data []byte) {
+	s.input, s.text, s.err = *bytes.NewBuffer(data), string(data), nil
+	s.decoder.Reset(&s.input, lenient...)
+}
+
+// CheckJSON refuses what is not UTF-8 or is nested too deeply. It does not check syntax.
+func CheckJSON(data []byte) error {
+	if !utf8.Valid(data) {
+		return errNotUTF8
+	}
+	if bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) <= MaxNesting {
+		return nil
+	}
+	for d := jsontext.NewDecoder(bytes.NewBuffer(data), lenient...); d.StackDepth() <= MaxNesting; {
+		if _, err := d.ReadToken(); err != nil {
+			return nil //nolint:nilerr // the end, or a syntax error that the caller will meet
+		}
+	}
+	return &LimitError{"JSON nesting", strconv.Itoa(MaxNesting) + " levels"}
+}
+
+func (s *scanner) finish() error {
+	if s.err == nil && strings.TrimSpace(s.text[s.decoder.InputOffset():]) != "" {
+		return errors.New("more follows the JSON value; put each on a line of its own")
+	}
+	return s.err
+}
+
+func (s *scanner) check(err error) bool {
+	if err == nil || s.err != nil {
+		return s.err == nil
+	}
+	s.err = SyntaxError(err)
+	return false
+}
+
+// SyntaxError rewords a JSON syntax error for users, and passes any other through.
+func SyntaxError(err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		return errors.New("invalid JSON: it ends too soon")
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("invalid JSON at byte %d: %w", syntax.ByteOffset+1, syntax.Err)
+	}
+	return err
+}
+
+// failf blames the value that was read last.
+func (s *scanner) failf(format string, args ...any) {
+	if s.err != nil {
+		return
+	}
+	name := strings.ReplaceAll(strings.TrimPrefix(string(s.decoder.StackPointer()), "/"), "/", ".")
+	if name == "" {
+		name = "the JSON value"
+	} else {
+		name = Quote(name)
+	}
+	s.err = fmt.Errorf(name+" "+format, args...)
+}
+
+// Quote quotes a user's value for a message, cut to a readable length.
+func Quote(value string) string {
+	const most = 60
+	if len(value) > most {
+		value = strings.ToValidUTF8(value[:most], "") + "…"
+	}
+	return strconv.Quote(value)
+}
+
+// kind returns the kind of the next value, or zero after an error.
+func (s *scanner) kind() jsontext.Kind {
+	if s.err != nil {
+		return 0
+	}
+	return s.decoder.PeekKind()
+}
+
+// raw consumes the next value and returns it as written.
+func (s *scanner) raw() string {
+	value, err := s.decoder.ReadValue()
+	if !s.check(err) {
+		return "null"
+	}
+	end := int(s.decoder.InputOffset())
+	return s.text[end-len(value) : end]
+}
+
+func (s *scanner) unquote(raw string) string {
+	if strings.IndexByte(raw, '\\') < 0 {
+		return raw[1 : len(raw)-1]
+	}
+	s.unescaped, _ = jsontext.AppendUnquote(s.unescaped[:0], raw) // fails only on what it has replaced
+	return string(s.unescaped)
+}
+
+// Each reader of a scalar takes null for the zero value.
+
+func (s *scanner) string() string {
+	raw := s.raw()
+	if raw[0] == '"' {
+		return s.unquote(raw)
+	}
+	if raw != "null" {
+		s.failf("must be a string")
+	}
+	return ""
+}
+
+// name reads a string, or a whole number as its exact digits.
+func (s *scanner) name() string {
+	if s.kind() != '0' {
+		return s.string()
+	}
+	digits := s.raw()
+	if strings.ContainsAny(digits, ".eE") {
+		s.failf("must be a string or a whole number, not %s", Quote(digits))
+	}
+	return digits
+}
+
+func (s *scanner) bool() bool {
+	switch strings.ToLower(strings.Trim(s.raw(), `"`)) {
+	case "true":
+		return true
+	case "false", "null":
+	default:
+		s.failf("must be true or false")
+	}
+	return false
+}
+
+// number also takes one that an export has put in quotes. It is nil for null.
+func (s *scanner) number(least, most float64) *float64 {
+	raw := s.raw()
+	if raw == "null" {
+		return nil
+	}
+	n, err := strconv.ParseFloat(strings.Trim(raw, `"`), 64)
+	if err != nil || n != n || n < least || n > most {
+		s.failf("must be a number from %.0f to %.0f", least, most)
+	}
+	return &n
+}
+
+// count reads a whole number that JSON can carry exactly. It is nil for null.
+func (s *scanner) count(most int64) *int64 {
+	n := s.number(0, float64(most))
+	if n == nil {
+		return nil
+	}
+	if *n != float64(int64(*n)) {
+		s.failf("must be a whole number")
+	}
+	return new(int64(*n))
+}
+
+// enter consumes the start of an object or array, and is false for null.
+func (s *scanner) enter(kind jsontext.Kind, what string) bool {
+	if s.kind() == kind {
+		_, err := s.decoder.ReadToken()
+		return s.check(err)
+	}
+	if s.raw() != "null" {
+		s.failf("must be %s", what)
+	}
+	return false
+}
+
+// more reports whether the open object or array goes on, and otherwise consumes its end.
+func (s *scanner) more() bool {
+	if kind := s.kind(); kind != '}' && kind != ']' {
+		return s.err == nil
+	}
+	_, err := s.decoder.ReadToken()
+	s.check(err)
+	return false
+}
+
+// fields yields the names in an object, in lower case. The loop's body must consume each value.
+func (s *scanner) fields(yield func(string) bool) {
+	if !s.enter('{', "an object") {
+		return
+	}
+	for s.more() {
+		if name := s.string(); s.err != nil || !yield(strings.ToLower(name)) {
+			return
+		}
+	}
+}
+
+// list reads an array. It is nil for null, and empty but not nil for [].
+func list[T any](s *scanner, element func() T) []T {
+	if !s.enter('[', "a list") {
+		return nil
+	}
+	elements := []T{}
+	for s.more() {
+		elements = append(elements, element())
+	}
+	return elements
+}
