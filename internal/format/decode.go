@@ -17,13 +17,21 @@ type Decoder struct {
 
 // Decode reads a post that a user sent into p, and checks it. Unknown fields are ignored.
 func (d *Decoder) Decode(data []byte, p *post.Post) error {
+	if err := d.DecodeDraft(data, p); err != nil {
+		return err
+	}
+	return checkComplete(p, d.hasText)
+}
+
+// DecodeDraft is Decode for a post that is only tried out, and may lack an author or a text.
+func (d *Decoder) DecodeDraft(data []byte, p *post.Post) error {
 	if err := CheckJSON(data); err != nil {
 		return err
 	}
 	if err := d.DecodeStored(data, p); err != nil {
 		return err
 	}
-	return validate(p, d.hasText)
+	return checkLimits(p)
 }
 
 // DecodeStored reads a post that an [Encoder] wrote. It applies no limit, so that tighter limits never lock out stored posts.

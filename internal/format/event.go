@@ -62,3 +62,23 @@ func AppendError(dst, cursor []byte, code, detail string) []byte {
 	dst = AppendString(append(appendEventStart(dst, cursor, ErrorEvent), `,"code":`...), code)
 	return append(AppendString(append(dst, `,"detail":`...), detail), '}')
 }
+
+// EventHead returns an event's cursor and type, and reads no further than it must.
+func EventHead(line []byte) (cursor, kind string, err error) {
+	var s scanner
+	s.start(line)
+	for name := range s.fields {
+		switch name {
+		case "cursor":
+			cursor = s.string()
+		case "type":
+			kind = s.string()
+		default:
+			s.raw()
+		}
+		if cursor != "" && kind != "" {
+			break
+		}
+	}
+	return cursor, kind, s.err
+}

@@ -158,6 +158,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"indented":          {"{\n \"a\": \"é}\\\"\"\n}\n{\n \"b\": [{}]\n}\n", []string{"1 " + a, "4 " + b}},
 		"wrapped":           {"{\n\"rules\": [\n" + a + "," + b + "],\n\"meta\":{\"n\":2}\n}\n", []string{"3 " + a, "3 " + b}},
 		"broken first line": {"{\n" + a + "\n", []string{"1 bad", "2 " + a}},
+		"array cut short":   {"[" + a + ",\n{\"cut\":\"sho\n" + b + "]", []string{"1 " + a, "2 bad", "3 " + b}},
 		"array of numbers":  {"[1]\n" + a + "\n", []string{"1 [1]", "2 " + a}},
 		"longest line":      {long + "\r\n" + a, []string{"1 " + long, "2 " + a}},
 		"too long a line":   {long + " \n" + a, []string{"1 bad", "2 " + a}},

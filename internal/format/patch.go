@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -88,12 +89,17 @@ func (patch Patch) Apply(old *post.Post) (*post.Post, error) {
 	return edited, nil
 }
 
-// SamePost reports whether two encoded posts differ at most in the order of their fields.
-func SamePost(a, b []byte) bool {
-	canonical := func(data []byte) string {
-		value := jsontext.Value(slices.Clone(data))
-		_ = value.Format(append(slices.Clip(lenient), jsontext.ReorderRawObjects(true))...) // left as it is if invalid
-		return string(value)
+// SamePost reports whether two posts differ at most in the order of the fields of their meta.
+func SamePost(a, b *post.Post) (bool, error) {
+	var canonical [2]jsontext.Value
+	for i, p := range [...]*post.Post{a, b} {
+		encoded, err := new(Encoder).Append(nil, p)
+		if canonical[i] = encoded; err == nil {
+			err = canonical[i].Format(append(slices.Clip(lenient), jsontext.ReorderRawObjects(true))...)
+		}
+		if err != nil {
+			return false, err
+		}
 	}
-	return canonical(a) == canonical(b)
+	return bytes.Equal(canonical[0], canonical[1]), nil
 }

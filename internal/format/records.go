@@ -125,7 +125,7 @@ func (record Record) with(data []byte) Record {
 
 var (
 	// A line that is merely broken, such as "{" or "[1]", starts none of these.
-	listStart     = regexp.MustCompile(`^\s*(\{\s*"(?i:rules|add|data)"\s*:\s*)?\[\s*(\{|\]\s*\}?\s*$)`)
+	listStart     = regexp.MustCompile(`^\s*(\{\s*"(?i:rules|add|data)"\s*:\s*)?\[\s*([{\]])`)
 	indentedStart = regexp.MustCompile(`^\s*\{[ \t\r]*\n\s*"`)
 	// undecided is input that could still turn into either.
 	undecided = regexp.MustCompile(`^\s*(\{\s*("\w*("\s*(:\s*(\[\s*)?)?)?)?|\[\s*)?$`)
@@ -183,6 +183,9 @@ func (r *Reader) nextObject() (Record, error) {
 		switch {
 		case c == '\n':
 			quoted, escaped = false, false
+			if r.startsAnew() {
+				depth = 0
+			}
 		case quoted:
 			quoted, escaped = c != '"' || escaped, c == '\\' && !escaped
 		case c == '"':
@@ -199,4 +202,12 @@ func (r *Reader) nextObject() (Record, error) {
 			return record.with(r.held), nil
 		}
 	}
+}
+
+// startsAnew reports whether the next line opens an object where none can
+// belong, which means that the one before was cut short.
+func (r *Reader) startsAnew() bool {
+	last := bytes.TrimSpace(r.held[max(0, len(r.held)-16):])
+	next, _ := r.in.Peek(1)
+	return string(next) == "{" && len(last) > 0 && !bytes.ContainsAny(last[len(last)-1:], "[,:")
 }

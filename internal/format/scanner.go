@@ -4,9 +4,7 @@ package format
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -20,12 +18,7 @@ const (
 	MaxNesting   = 100
 )
 
-// LimitError is input past a stated limit, as opposed to malformed input.
-type LimitError struct{ What, Limit string }
-
-func (e *LimitError) Error() string { return e.What + " is over the limit of " + e.Limit }
-
-var errNotUTF8 = errors.New("the text is not UTF-8; save it as UTF-8")
+const errNotUTF8 = syntaxError("the text is not UTF-8; save it as UTF-8")
 
 // scanner walks one JSON value. The first error sticks and ends every loop,
 // so a caller reads straight through and checks once, in finish.
@@ -64,7 +57,7 @@ func CheckJSON(data []byte) error {
 
 func (s *scanner) finish() error {
 	if s.err == nil && strings.TrimSpace(s.text[s.decoder.InputOffset():]) != "" {
-		return errors.New("more follows the JSON value; put each on a line of its own")
+		return syntaxError("more follows the JSON value; put each on a line of its own")
 	}
 	return s.err
 }
@@ -73,19 +66,8 @@ func (s *scanner) check(err error) bool {
 	if err == nil || s.err != nil {
 		return s.err == nil
 	}
-	s.err = SyntaxError(err)
+	s.err = reword(err)
 	return false
-}
-
-// SyntaxError rewords a JSON syntax error for users, and passes any other through.
-func SyntaxError(err error) error {
-	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
-		return errors.New("invalid JSON: it ends too soon")
-	}
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return fmt.Errorf("invalid JSON at byte %d: %w", syntax.ByteOffset+1, syntax.Err)
-	}
-	return err
 }
 
 // failf blames the value that was read last.
@@ -100,15 +82,6 @@ func (s *scanner) failf(format string, args ...any) {
 		name = Quote(name)
 	}
 	s.err = fmt.Errorf(name+" "+format, args...)
-}
-
-// Quote quotes a user's value for a message, cut to a readable length.
-func Quote(value string) string {
-	const most = 60
-	if len(value) > most {
-		value = strings.ToValidUTF8(value[:most], "") + "…"
-	}
-	return strconv.Quote(value)
 }
 
 // kind returns the kind of the next value, or zero after an error.

@@ -17,6 +17,7 @@ const (
 	MaxIDBytes   = 512
 	MaxFeeds     = 100
 	MaxLangs     = 100
+	MaxVersion   = 1_000_000_000
 )
 
 // CheckID refuses an id that could not be stored or put in a path. what names it in the message.
@@ -30,7 +31,7 @@ func CheckID(what, id string) error {
 	return nil
 }
 
-func validate(p *post.Post, hasText bool) error {
+func checkComplete(p *post.Post, hasText bool) error {
 	if p.Author.ID == "" {
 		return errors.New(`"author" is missing; give the author's id, or an object with an "id"`)
 	}
@@ -38,7 +39,7 @@ func validate(p *post.Post, hasText bool) error {
 		p.Poll == nil && p.Geo == nil && p.Meta == nil && p.RepostOf == nil && p.QuoteOf == nil {
 		return errors.New(`"text" is missing, and the post has nothing else to show`)
 	}
-	return checkLimits(p)
+	return nil
 }
 
 // checkLimits covers the posts that p carries too. Those may lack an author or a text.
@@ -46,6 +47,8 @@ func checkLimits(p *post.Post) error {
 	switch {
 	case len(p.Text) > MaxTextBytes:
 		return &LimitError{`"text"`, "256 KiB"}
+	case p.Version > MaxVersion:
+		return &LimitError{`"version"`, strconv.Itoa(MaxVersion)}
 	case len(p.Feeds) > MaxFeeds:
 		return &LimitError{`"feeds"`, strconv.Itoa(MaxFeeds) + " feeds"}
 	case len(p.Langs) > MaxLangs:

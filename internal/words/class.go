@@ -47,7 +47,7 @@ var traits = sync.OnceValue(func() *traitTable {
 	for i := range table {
 		r := rune(i)
 		table[i] = trait(classify(r))
-		if !unicode.IsGraphic(r) {
+		if !unicode.IsGraphic(r) || table[i].class() == selector {
 			continue
 		}
 		char = utf8.AppendRune(char[:0], r)

@@ -1,0 +1,138 @@
+package auth
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"database/sql"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/fault"
+)
+
+// hash is all that is kept of a secret. Secrets are random and long, so a quick hash is enough.
+type hash = [sha256.Size]byte
+
+// Keyring holds the keys, in SQL and in memory.
+type Keyring struct {
+	db  *database.DB
+	now func() time.Time
+
+	mu   sync.RWMutex
+	keys map[hash]*Key
+}
+
+// adminID is the id of the key that the operator gives the server, which is not in the database.
+const adminID = "admin"
+
+// NewSecret returns a new key's secret, of 130 random bits.
+func NewSecret() string { return "mr_" + strings.ToLower(rand.Text()) }
+
+// Open loads the keys.
+func Open(ctx context.Context, db *database.DB, adminSecret string, now func() time.Time) (*Keyring, error) {
+	r := &Keyring{db: db, now: now, keys: map[hash]*Key{}}
+	r.add(sha256.Sum256([]byte(adminSecret)), &Key{ID: adminID, Name: adminID, Scopes: []Scope{Admin}})
+	err := database.EachRow(ctx, db.Reader, func(rows *sql.Rows) error {
+		var key Key
+		var hashed []byte
+		var scopes, streams string
+		var created int64
+		if err := rows.Scan(&key.ID, &hashed, &key.Name, &scopes, &streams, &created); err != nil {
+			return err
+		}
+		for scope := range strings.FieldsSeq(scopes) {
+			key.Scopes = append(key.Scopes, Scope(scope))
+		}
+		key.Streams, key.CreatedAt = strings.Fields(streams), time.UnixMilli(created).UTC()
+		r.add(hash(hashed), &key)
+		return nil
+	}, `SELECT id, hash, name, scopes, streams, created_ms FROM api_keys`)
+	if err != nil {
+		return nil, fmt.Errorf("loading keys: %w", err)
+	}
+	return r, nil
+}
+
+func (r *Keyring) add(h hash, key *Key) {
+	key.valid, key.revoke = context.WithCancel(context.Background())
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.keys[h] = key
+}
+
+// Find returns the key with this secret, or nil.
+func (r *Keyring) Find(secret string) *Key {
+	h := sha256.Sum256([]byte(secret))
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.keys[h]
+}
+
+// Create makes a key and returns it with its secret, which cannot be had again. Stream names must hold no space.
+func (r *Keyring) Create(ctx context.Context, name string, scopes []Scope, streams []string) (*Key, string, error) {
+	var names []string
+	for _, scope := range scopes {
+		if !slices.Contains(Scopes(), scope) {
+			return nil, "", fault.New(fault.Invalid, "invalid_key", "There is no scope %.40q. Choose from %v.", scope, Scopes())
+		}
+		names = append(names, string(scope))
+	}
+	if len(streams) > 0 && slices.Contains(scopes, Admin) {
+		return nil, "", fault.New(fault.Invalid, "invalid_key", `An admin key can make other keys, so it cannot be tied to streams. Use the scope "streams".`)
+	}
+	secret := NewSecret()
+	h := sha256.Sum256([]byte(secret))
+	key := &Key{ID: "k_" + strings.ToLower(rand.Text()[:16]), Name: name, Scopes: scopes, Streams: streams, CreatedAt: r.now().UTC().Truncate(time.Millisecond)}
+	// Once begun the write is seen through, so that memory and database agree.
+	_, err := r.db.Writer.ExecContext(context.WithoutCancel(ctx), `INSERT INTO api_keys (id, hash, name, scopes, streams, created_ms) VALUES ($1, $2, $3, $4, $5, $6)`,
+		key.ID, h[:], name, strings.Join(names, " "), strings.Join(streams, " "), key.CreatedAt.UnixMilli())
+	if err != nil {
+		return nil, "", fmt.Errorf("storing a key: %w", err)
+	}
+	r.add(h, key)
+	return key, secret, nil
+}
+
+// List returns the keys that were made through Create, oldest first.
+func (r *Keyring) List() []*Key {
+	r.mu.RLock()
+	keys := slices.Collect(maps.Values(r.keys))
+	r.mu.RUnlock()
+	keys = slices.DeleteFunc(keys, func(k *Key) bool { return k.ID == adminID })
+	slices.SortFunc(keys, func(a, b *Key) int { return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID)) })
+	return keys
+}
+
+// Revoke deletes a key, and ends the requests that are using it.
+func (r *Keyring) Revoke(ctx context.Context, id string) error {
+	h, key := r.withID(id)
+	if key == nil {
+		return fault.New(fault.NotFound, "key_not_found", "There is no key with that id. GET /v1/keys lists them.")
+	}
+	if _, err := r.db.Writer.ExecContext(context.WithoutCancel(ctx), `DELETE FROM api_keys WHERE id = $1`, id); err != nil {
+		return fmt.Errorf("deleting a key: %w", err)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.keys, h)
+	key.revoke()
+	return nil
+}
+
+func (r *Keyring) withID(id string) (hash, *Key) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	for h, key := range r.keys {
+		if key.ID == id && id != adminID {
+			return h, key
+		}
+	}
+	return hash{}, nil
+}

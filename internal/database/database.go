@@ -1,0 +1,100 @@
+// Package database opens the SQL database, migrates it, and keeps it in step
+// with the log. Capabilities own their tables and write each query once, with
+// $1 placeholders, for both SQLite and PostgreSQL.
+package database
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/pressly/goose/v3"
+	_ "modernc.org/sqlite" // registers the driver
+)
+
+// DB is a migrated database.
+type DB struct {
+	// Reader sees all that Writer has committed. On SQLite they are separate
+	// pools, so that reads never queue behind the one connection that may write.
+	Reader, Writer *sql.DB
+}
+
+// OpenSQLite opens or creates a database file.
+func OpenSQLite(ctx context.Context, path string) (*DB, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	open := func(connections int, pragmas ...string) (*sql.DB, error) {
+		query := url.Values{"_pragma": append([]string{"busy_timeout(10000)"}, pragmas...)}
+		source := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query.Encode()}
+		pool, err := sql.Open("sqlite", source.String())
+		if err == nil {
+			pool.SetMaxOpenConns(connections)
+			pool.SetMaxIdleConns(connections)
+		}
+		return pool, err
+	}
+	db := new(DB)
+	db.Writer, err = open(1, "journal_mode(WAL)", "synchronous(FULL)", "secure_delete(ON)", "temp_store(MEMORY)",
+		"cache_size(-65536)", "wal_autocheckpoint(8192)", "journal_size_limit(134217728)")
+	if err != nil {
+		return nil, fmt.Errorf("opening %s: %w", path, err)
+	}
+	if db.Reader, err = open(2+2*runtime.GOMAXPROCS(0), "query_only(ON)"); err != nil {
+		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), db.Writer.Close())
+	}
+	if err := migrate(ctx, db.Writer, goose.DialectSQLite3); err != nil {
+		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), db.Close())
+	}
+	return db, nil
+}
+
+// UsePostgres migrates a PostgreSQL database and takes over its pool.
+func UsePostgres(ctx context.Context, pool *sql.DB) (*DB, error) {
+	if err := migrate(ctx, pool, goose.DialectPostgres); err != nil {
+		return nil, err
+	}
+	return &DB{Reader: pool, Writer: pool}, nil
+}
+
+// Close closes both pools.
+func (db *DB) Close() error { return errors.Join(db.Reader.Close(), db.Writer.Close()) }
+
+// Transact runs work in a transaction, and commits if it returns nil.
+func (db *DB) Transact(ctx context.Context, work func(*sql.Tx) error) error {
+	tx, err := db.Writer.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // it fails once committed, and otherwise has nothing to add
+	if err := work(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// Querier is a pool or a transaction.
+type Querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// EachRow runs a query and calls scan on each row.
+func EachRow(ctx context.Context, q Querier, scan func(*sql.Rows) error, query string, args ...any) error {
+	rows, err := q.QueryContext(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}

@@ -1,0 +1,148 @@
+package database
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/fault"
+)
+
+const (
+	// One transaction takes frames up to these sizes.
+	commitEvents = 20_000
+	commitBytes  = 16 << 20
+	// linger lets a transaction fill, unless someone is waiting for it.
+	linger = 200 * time.Millisecond
+
+	syncTimeout = 30 * time.Second
+)
+
+// Projection keeps a capability's tables in step with the log.
+type Projection interface {
+	// Apply writes what frames imply. If the transaction fails, it gets them again.
+	Apply(ctx context.Context, tx *sql.Tx, frames []*eventlog.Frame) error
+}
+
+// Checkpoint returns how far into the log the tables have got.
+func (db *DB) Checkpoint(ctx context.Context) (c eventlog.Checkpoint, err error) {
+	err = db.Reader.QueryRowContext(ctx, `SELECT epoch, log_position, last_key FROM log_checkpoint`).Scan(&c.Epoch, &c.Position, &c.Key)
+	if err != nil {
+		return c, fmt.Errorf("reading the database's checkpoint: %w", err)
+	}
+	return c, nil
+}
+
+// Stage applies the log to the database. Each transaction also records the
+// position that it covers, so every event is applied exactly once.
+type Stage struct {
+	db     *DB
+	log    *eventlog.Log
+	stage  *eventlog.Stage
+	stored eventlog.Checkpoint
+	logger *slog.Logger
+	hurry  chan struct{}
+}
+
+// NewStage returns the stage for a database that is at stored.
+func NewStage(db *DB, log *eventlog.Log, stored eventlog.Checkpoint, logger *slog.Logger) *Stage {
+	return &Stage{db: db, log: log, stage: log.NewStage("store", stored.Position), stored: stored, logger: logger, hurry: make(chan struct{}, 1)}
+}
+
+// Position returns the position up to which the tables are complete.
+func (s *Stage) Position() eventlog.Position { return s.stage.Position() }
+
+// Sync returns once everything up to p can be read from the tables.
+func (s *Stage) Sync(ctx context.Context, p eventlog.Position) error {
+	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
+	defer cancel()
+	for at := s.Position(); at < p; at = s.Position() {
+		select {
+		case s.hurry <- struct{}{}:
+		default:
+		}
+		if s.stage.Wait(ctx, at+1) != nil {
+			return fault.New(fault.Unavailable, "store_behind", "The store is too far behind to answer. Try again; any write so far is durable, and a repeat is safe.")
+		}
+	}
+	return nil
+}
+
+// SyncAll is Sync for everything acknowledged so far.
+func (s *Stage) SyncAll(ctx context.Context) error { return s.Sync(ctx, s.log.Head()) }
+
+// CatchUp applies the log up to its head, and ties the database to its epoch.
+func (s *Stage) CatchUp(ctx context.Context, projections ...Projection) error {
+	for s.Position() < s.log.Head() || s.stored.Epoch != s.log.Epoch() {
+		if _, err := s.step(ctx, projections); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Run follows the log until ctx ends. It outlasts a database that fails for a while; intake then backs off.
+func (s *Stage) Run(ctx context.Context, projections ...Projection) error {
+	for full := false; ctx.Err() == nil; {
+		if s.stage.WaitForWork(ctx) != nil {
+			break
+		}
+		if !full {
+			select {
+			case <-s.hurry:
+			case <-time.After(linger):
+			case <-ctx.Done():
+			}
+		}
+		var err error
+		if full, err = s.step(ctx, projections); errors.Is(err, errFenced) {
+			return err
+		} else if err != nil && ctx.Err() == nil {
+			s.logger.Error("cannot write to the database; trying again", "error", err)
+			_ = eventlog.Pause(ctx, time.Second)
+		}
+	}
+	return nil
+}
+
+var errFenced = errors.New("another process is writing the log to this database")
+
+// step commits one transaction, and reports whether more was waiting than it could take.
+func (s *Stage) step(ctx context.Context, projections []Projection) (full bool, err error) {
+	next := eventlog.Checkpoint{Epoch: s.log.Epoch(), Position: s.Position(), Key: s.stored.Key}
+	var frames []*eventlog.Frame
+	for events, size := 0, 0; next.Position < s.log.Head() && !full; {
+		f, err := s.log.After(ctx, next.Position)
+		if err != nil {
+			return false, err
+		}
+		frames, events, size = append(frames, f), events+f.Len(), size+f.Size()
+		next.Position, next.Key, full = f.End(), f.LastKey(), events >= commitEvents || size >= commitBytes
+	}
+	err = s.db.Transact(ctx, func(tx *sql.Tx) error {
+		result, err := tx.ExecContext(ctx, `UPDATE log_checkpoint SET epoch = $1, log_position = $2, last_key = $3 WHERE log_position = $4`,
+			next.Epoch, int64(next.Position), int64(next.Key), int64(s.stored.Position))
+		if err != nil {
+			return err
+		}
+		if changed, err := result.RowsAffected(); err != nil || changed == 0 {
+			return errors.Join(errFenced, err)
+		}
+		for _, p := range projections {
+			if err := p.Apply(ctx, tx, frames); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return false, fmt.Errorf("storing the log: %w", err)
+	}
+	s.stored = next
+	s.stage.Advance(next.Position)
+	return full, nil
+}

@@ -1,0 +1,80 @@
+package eventlog
+
+import (
+	"context"
+
+	"github.com/millrace/millrace/internal/fault"
+)
+
+// MaxBatchEvents is the most events that a batch may hold.
+const MaxBatchEvents = 4096
+
+// Batch is a run of events that goes into one frame. Its sender encodes them,
+// which keeps that work off the sequencer. The zero value is an empty batch.
+type Batch struct {
+	data  []byte
+	items []batchItem
+	// needsRoom is false for a batch that only takes posts away.
+	needsRoom bool
+
+	done chan struct{}
+	err  error
+	// last is the place in its frame of the last event that was appended, counted from 1.
+	last     int
+	position Position
+}
+
+type batchItem struct {
+	end     int
+	mark    Mark
+	outcome Outcome
+}
+
+// Add appends a copy of e.
+func (b *Batch) Add(e *Event) {
+	b.data = e.append(b.data)
+	item := batchItem{end: len(b.data)}
+	if e.Kind.HasPost() {
+		item.mark = MarkOf(e)
+	}
+	b.items = append(b.items, item)
+	b.needsRoom = b.needsRoom || e.Kind != PostDeleted && e.Kind != PostHidden && e.Kind != Tick
+}
+
+// Len returns the number of events.
+func (b *Batch) Len() int { return len(b.items) }
+
+// Size returns the batch's length in bytes.
+func (b *Batch) Size() int { return len(b.data) }
+
+// Reset empties a batch that is not with the sequencer, keeping its space.
+func (b *Batch) Reset() { *b = Batch{data: b.data[:0], items: b.items[:0]} }
+
+// Done reports whether Wait would return at once.
+func (b *Batch) Done() bool {
+	select {
+	case <-b.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// Wait returns once a submitted batch is durable, and so is any post that it repeats.
+// After an error the batch may still be written.
+func (b *Batch) Wait(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 3*callTimeout)
+	defer cancel()
+	select {
+	case <-b.done:
+		return b.err
+	case <-ctx.Done():
+		return fault.New(fault.Unavailable, "log_unavailable", "The log did not confirm the write in time. Send it again; a repeat is safe.")
+	}
+}
+
+// Outcome returns what became of the batch's i-th event. It may be called after Wait.
+func (b *Batch) Outcome(i int) Outcome { return b.items[i].outcome }
+
+// Position returns that of the batch's last appended event, or one after all that it repeats. It may be called after Wait.
+func (b *Batch) Position() Position { return b.position }

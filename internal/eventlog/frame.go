@@ -1,0 +1,94 @@
+package eventlog
+
+import (
+	"encoding/binary"
+	"fmt"
+	"iter"
+
+	"github.com/millrace/millrace/internal/pack"
+)
+
+// A frame is its format version, the key of its first event in eight bytes behind their length, and its events.
+const (
+	frameVersion     = 1
+	frameHeaderBytes = 10
+)
+
+// Frame is a run of events that became durable together. It never changes, so readers share it.
+type Frame struct {
+	seq      uint64
+	firstKey Key
+	data     []byte
+	offsets  []uint32
+}
+
+func putFrameHeader(data []byte, firstKey Key) {
+	data[0], data[1] = frameVersion, 8
+	binary.BigEndian.PutUint64(data[2:], uint64(firstKey))
+}
+
+func decodeFrame(entry Entry) (*Frame, error) {
+	f := &Frame{seq: entry.Seq, data: entry.Data}
+	r := pack.NewVersionedReader(entry.Data, frameVersion)
+	key := r.Bytes()
+	var e Event
+	for len(r.Rest()) > 0 && e.Kind <= lastKind {
+		f.offsets = append(f.offsets, uint32(len(f.data)-len(r.Rest())))
+		e.read(&r)
+	}
+	err := r.Err()
+	switch {
+	case err != nil:
+	case e.Kind > lastKind:
+		err = pack.ErrNewer
+	case len(key) != 8 || f.Len() == 0 || f.Len() > maxFrameEvents:
+		err = pack.ErrDamaged
+	default:
+		f.firstKey = Key(binary.BigEndian.Uint64(key))
+		return f, nil
+	}
+	return nil, fmt.Errorf("frame %d of the log: %w", entry.Seq, err)
+}
+
+// Len returns the number of events.
+func (f *Frame) Len() int { return len(f.offsets) }
+
+// Size returns the frame's length in bytes.
+func (f *Frame) Size() int { return len(f.data) }
+
+// First returns the position of the first event.
+func (f *Frame) First() Position { return f.End() - Position(f.Len()-1) }
+
+// End returns the position of the last event.
+func (f *Frame) End() Position { return endOf(f.seq) }
+
+// LastKey returns the key of the last event.
+func (f *Frame) LastKey() Key { return f.firstKey + Key(f.Len()-1) }
+
+// Holds reports whether the frame has an event at p.
+func (f *Frame) Holds(p Position) bool { return f.First() <= p && p <= f.End() }
+
+// Kind is Read for only the kind.
+func (f *Frame) Kind(p Position) Kind { return Kind(f.data[f.offsets[p-f.First()]]) }
+
+// Read sets e to the event at p, which the frame must hold.
+func (f *Frame) Read(p Position, e *Event) {
+	i := p - f.First()
+	r := pack.NewReader(f.data[f.offsets[i]:])
+	e.read(&r)
+	e.Position, e.Key = p, f.firstKey+Key(i)
+}
+
+// Events yields the events of frames in order. It reuses the Event that it yields.
+func Events(frames ...*Frame) iter.Seq[*Event] {
+	return func(yield func(*Event) bool) {
+		var e Event
+		for _, f := range frames {
+			for p := f.First(); p <= f.End(); p++ {
+				if f.Read(p, &e); !yield(&e) {
+					return
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,315 @@
+package eventlog
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/millrace/millrace/internal/pack"
+)
+
+// Each message is the format version, its number within its entry, how many
+// more follow, and a piece of the entry. The message with none to follow is the
+// commit mark: pieces that a crash left without one are passed over.
+const (
+	journalVersion = 1
+	// pieceBytes leaves room for headers within NATS's default payload limit of 1 MiB.
+	pieceBytes = 1000 << 10
+
+	retryPause  = 250 * time.Millisecond
+	callTimeout = 10 * time.Second
+	epochKey    = "millrace.epoch"
+)
+
+// What reading or writing a journal can meet.
+var (
+	ErrPurged = errors.New("that part of the log has been purged")
+	ErrEnd    = errors.New("the journal has no such entry yet")
+	ErrFenced = errors.New("another writer has appended to the journal")
+)
+
+// Journal is a sequence of entries of any size, in a JetStream stream of its
+// own. Any goroutine may read it. One may append, and is fenced against others.
+type Journal struct {
+	js      jetstream.JetStream
+	stream  jetstream.Stream
+	subject string
+	logger  *slog.Logger
+	// Epoch is random, and lasts as long as the stream.
+	Epoch string
+	// last is the sequence that the next append expects.
+	last uint64
+}
+
+// Entry is what one Append wrote, in the messages First to Seq.
+type Entry struct {
+	First, Seq uint64
+	Data       []byte
+}
+
+// OpenJournal opens a journal. If there is none of that name it makes one, whose entries come after the given sequence.
+func OpenJournal(ctx context.Context, js jetstream.JetStream, name string, after uint64, logger *slog.Logger) (*Journal, error) {
+	j := &Journal{js: js, subject: "millrace." + name, logger: logger.With("journal", name)}
+	streamName := strings.ToUpper(strings.ReplaceAll(j.subject, ".", "_"))
+	var err error
+	if j.stream, err = js.Stream(ctx, streamName); errors.Is(err, jetstream.ErrStreamNotFound) {
+		epoch := make([]byte, epochChars/2)
+		_, _ = rand.Read(epoch) // never fails
+		// No age or size limit: JetStream would discard entries that a stage has yet to read.
+		j.stream, err = js.CreateStream(ctx, jetstream.StreamConfig{
+			Name: streamName, Subjects: []string{j.subject}, Storage: jetstream.FileStorage, Discard: jetstream.DiscardNew,
+			AllowDirect: true, FirstSeq: after + 1, Metadata: map[string]string{epochKey: hex.EncodeToString(epoch)},
+		})
+	}
+	if err == nil {
+		info := j.stream.CachedInfo()
+		j.Epoch, j.last = info.Config.Metadata[epochKey], info.State.LastSeq
+		err = j.finishPurge(ctx, info.State)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("opening journal %s: %w", name, err)
+	}
+	return j, nil
+}
+
+// finishPurge removes the rest of an entry whose start was being erased at a crash.
+func (j *Journal) finishPurge(ctx context.Context, state jetstream.StreamState) error {
+	for seq := state.FirstSeq; state.Msgs > 0 && seq <= state.LastSeq; seq++ {
+		p, err := j.piece(ctx, seq)
+		if err != nil || p.number == 0 {
+			return err
+		}
+		if err := j.Purge(ctx, seq); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Append writes an entry durably and returns its sequence. It keeps trying until
+// it succeeds, is fenced, or ctx ends; after an error the journal must be opened anew.
+func (j *Journal) Append(ctx context.Context, data []byte) (uint64, error) {
+	pieces := max(1, (len(data)+pieceBytes-1)/pieceBytes)
+	for n := range pieces {
+		piece := data[n*pieceBytes : min((n+1)*pieceBytes, len(data))]
+		message := append(make([]byte, 0, 16+len(piece)), journalVersion)
+		if err := j.publish(ctx, append(pack.AppendUint(pack.AppendUint(message, n), pieces-1-n), piece...)); err != nil {
+			return 0, err
+		}
+		j.last++
+	}
+	return j.last, nil
+}
+
+func (j *Journal) publish(ctx context.Context, message []byte) error {
+	for unsure := false; ; unsure = true {
+		call, cancel := context.WithTimeout(ctx, callTimeout)
+		_, err := j.js.Publish(call, j.subject, message, jetstream.WithExpectLastSequence(j.last))
+		cancel()
+		if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence {
+			if !unsure {
+				return ErrFenced
+			}
+			// An attempt whose answer was lost may have been stored.
+			var stored *jetstream.RawStreamMsg
+			if stored, err = j.stream.GetMsg(ctx, j.last+1); err == nil && !bytes.Equal(stored.Data, message) {
+				return ErrFenced
+			}
+		}
+		if err == nil {
+			return nil
+		}
+		if ctx.Err() == nil {
+			j.logger.Error("cannot append; trying again", "error", err)
+		}
+		if err := Pause(ctx, retryPause); err != nil {
+			return err
+		}
+	}
+}
+
+// Pause waits, unless ctx ends first.
+func Pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+type piece struct {
+	number, toFollow uint64
+	data             []byte
+}
+
+func (j *Journal) piece(ctx context.Context, seq uint64) (piece, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	message, err := j.stream.GetMsg(ctx, seq)
+	for errors.Is(err, jetstream.ErrMsgNotFound) {
+		switch extent, err := j.Extent(ctx); {
+		case err != nil:
+			return piece{}, err
+		case seq < extent.First:
+			return piece{}, ErrPurged
+		case seq > extent.Last:
+			return piece{}, ErrEnd
+		}
+		// A replica that is behind may have answered.
+		if Pause(ctx, retryPause) != nil {
+			break
+		}
+		message, err = j.stream.GetMsg(ctx, seq)
+	}
+	if err == nil {
+		r := pack.NewVersionedReader(message.Data, journalVersion)
+		p := piece{number: r.Uint(), toFollow: r.Uint()}
+		if p.data, err = r.Rest(), r.Err(); err == nil {
+			return p, nil
+		}
+	}
+	return piece{}, fmt.Errorf("reading message %d of %s: %w", seq, j.subject, err)
+}
+
+// From returns the first entry that ends at or after seq.
+func (j *Journal) From(ctx context.Context, seq uint64) (Entry, error) {
+	var entry Entry
+	for ; ; seq++ {
+		p, err := j.piece(ctx, seq)
+		switch {
+		case err != nil:
+			return Entry{}, err
+		case p.number == 0:
+			entry = Entry{First: seq, Data: p.data}
+		case entry.First == 0:
+			seq -= p.number + 1 // back to the entry's start
+			continue
+		default:
+			entry.Data = append(entry.Data, p.data...)
+		}
+		if p.toFollow == 0 {
+			entry.Seq = seq
+			return entry, nil
+		}
+	}
+}
+
+// Last returns the newest entry, or ErrEnd if there is none.
+func (j *Journal) Last(ctx context.Context) (Entry, error) {
+	extent, err := j.Extent(ctx)
+	for seq := extent.Last; err == nil && seq >= extent.First; seq-- {
+		var p piece
+		if p, err = j.piece(ctx, seq); err == nil && p.toFollow == 0 {
+			return j.From(ctx, seq)
+		}
+	}
+	if err != nil {
+		return Entry{}, err
+	}
+	return Entry{}, ErrEnd
+}
+
+// Search returns the first entry that satisfies found, which must hold for all
+// later ones too, or ErrEnd.
+func (j *Journal) Search(ctx context.Context, found func(Entry) (bool, error)) (Entry, error) {
+	extent, err := j.Extent(ctx)
+	if err != nil {
+		return Entry{}, err
+	}
+	var best Entry
+	for low, high := extent.First, extent.Last+1; low < high; {
+		middle := low + (high-low)/2
+		entry, err := j.From(ctx, middle)
+		ok := errors.Is(err, ErrEnd)
+		if err == nil {
+			ok, err = found(entry)
+		}
+		switch {
+		case err != nil && !errors.Is(err, ErrEnd) && !errors.Is(err, ErrPurged):
+			return Entry{}, err
+		case !ok:
+			low = max(middle, entry.Seq) + 1
+		case entry.Seq != 0:
+			best, high = entry, middle
+		default:
+			high = middle
+		}
+	}
+	if best.Seq == 0 {
+		return Entry{}, ErrEnd
+	}
+	return best, nil
+}
+
+// Extent is the range of messages that a journal holds. First is above Last when it holds none.
+type Extent struct {
+	First, Last, Bytes uint64
+}
+
+// Extent asks the stream's leader what it holds.
+func (j *Journal) Extent(ctx context.Context) (Extent, error) {
+	// Stream.Info would write to the handle that readers share.
+	stream, err := j.js.Stream(ctx, j.stream.CachedInfo().Config.Name)
+	if err != nil {
+		return Extent{}, fmt.Errorf("asking about %s: %w", j.subject, err)
+	}
+	state := stream.CachedInfo().State
+	if state.Msgs == 0 {
+		state.FirstSeq = state.LastSeq + 1
+	}
+	return Extent{state.FirstSeq, state.LastSeq, state.Bytes}, nil
+}
+
+// Purge removes the messages up to and including seq, which must end an entry.
+func (j *Journal) Purge(ctx context.Context, seq uint64) error {
+	if seq == 0 {
+		return nil // JetStream would take "below 1" for "all"
+	}
+	if err := j.stream.Purge(ctx, jetstream.WithPurgeSequence(seq+1)); err != nil {
+		return fmt.Errorf("purging %s: %w", j.subject, err)
+	}
+	return nil
+}
+
+// blockBytes is the largest file in which JetStream keeps messages.
+const blockBytes = 8 << 20
+
+// Erase is Purge for messages that must leave the disk now. JetStream keeps a
+// file until its last message goes, so those that may share one with a message
+// that stays are overwritten one by one.
+func (j *Journal) Erase(ctx context.Context, seq uint64) error {
+	extent, err := j.Extent(ctx)
+	if err != nil {
+		return err
+	}
+	from := seq + 1
+	for size := 0; from > extent.First; {
+		p, err := j.piece(ctx, from-1)
+		if err != nil {
+			return err
+		}
+		if from, size = from-1, size+len(p.data); size >= blockBytes && p.number == 0 {
+			break
+		}
+	}
+	if from > extent.First {
+		if err := j.Purge(ctx, from-1); err != nil {
+			return err
+		}
+	}
+	for ; from <= seq; from++ {
+		if err := j.stream.SecureDeleteMsg(ctx, from); err != nil {
+			return fmt.Errorf("erasing message %d of %s: %w", from, j.subject, err)
+		}
+	}
+	return nil
+}

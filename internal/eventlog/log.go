@@ -1,0 +1,151 @@
+package eventlog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	// The newest frames stay in memory for stages and live readers; replays share a cache of older ones.
+	recentBytes = 64 << 20
+	replayBytes = 32 << 20
+	// frameOverhead is roughly what a frame costs in memory beside its bytes.
+	frameOverhead = 256
+)
+
+// Log reads the log. Its methods may be called from any goroutine.
+type Log struct {
+	journal *Journal
+	now     func() time.Time
+	head    progress
+	floor   atomic.Uint64
+	replay  *otter.Cache[uint64, *Frame]
+	// room is signalled whenever a writer that had to wait might now go on.
+	room signal
+
+	mu         sync.RWMutex
+	lastKey    Key
+	recent     []*Frame
+	recentSize int
+	stages     []*Stage
+	ledger     []tally
+}
+
+// Checkpoint says how far into which log the database has got.
+type Checkpoint struct {
+	Epoch    string
+	Position Position
+	Key      Key
+}
+
+// Open opens the log that a database has followed up to stored. If the log is
+// gone it starts another, with a new epoch, whose positions and keys carry on from there.
+func Open(ctx context.Context, js jetstream.JetStream, stored Checkpoint, now func() time.Time, logger *slog.Logger) (*Log, error) {
+	journal, err := OpenJournal(ctx, js, "log", stored.Position.seq(), logger)
+	if err != nil {
+		return nil, err
+	}
+	extent, err := journal.Extent(ctx)
+	if err != nil {
+		return nil, err
+	}
+	l := &Log{journal: journal, now: now, lastKey: stored.Key, ledger: []tally{{}}}
+	l.floor.Store(uint64(endOf(extent.First - 1)))
+	l.head.advance(l.Floor())
+	if entry, err := journal.Last(ctx); err == nil {
+		last, err := decodeFrame(entry)
+		if err != nil {
+			return nil, err
+		}
+		l.head.advance(last.End())
+		l.lastKey = max(l.lastKey, last.LastKey())
+	} else if !errors.Is(err, ErrEnd) {
+		return nil, err
+	}
+
+	const cure = "Restore both from one backup, or move the log away to carry on from the database alone"
+	switch reached := max(stored.Position, endOf(0)); {
+	case stored.Epoch != "" && stored.Epoch != l.Epoch() && reached != l.Floor():
+		return nil, errors.New("the database belongs to another log. " + cure)
+	case reached > l.Head():
+		return nil, errors.New("the log ends before what the database has already stored. " + cure)
+	case reached < l.Floor():
+		return nil, errors.New("the database is missing, or older than the start of the log. " + cure)
+	}
+	l.replay = otter.Must(&otter.Options[uint64, *Frame]{
+		MaximumWeight: replayBytes,
+		Weigher:       func(_ uint64, f *Frame) uint32 { return uint32(f.Size() + frameOverhead) },
+		Logger:        &otter.NoopLogger{},
+	})
+	return l, nil
+}
+
+// Epoch tells this log from any other.
+func (l *Log) Epoch() string { return l.journal.Epoch }
+
+// Head returns the position of the newest durable event.
+func (l *Log) Head() Position { return l.head.position() }
+
+// Floor returns the position after which every event is still held.
+func (l *Log) Floor() Position { return Position(l.floor.Load()) }
+
+// Grown returns a channel that is closed when the head next moves.
+func (l *Log) Grown() <-chan struct{} { return l.head.moved.next() }
+
+// After returns the frame that holds the first event after p, which must be before the head.
+func (l *Log) After(ctx context.Context, p Position) (*Frame, error) {
+	if p < l.Floor() {
+		return nil, ErrPurged
+	}
+	seq := (p + 1).seq()
+	if f := l.recentFrame(seq); f != nil {
+		return f, nil
+	}
+	// Others may be waiting for this load, so one reader's leaving must not end it.
+	f, err := l.replay.Get(context.WithoutCancel(ctx), seq, otter.LoaderFunc[uint64, *Frame](l.load))
+	if err != nil {
+		return nil, fmt.Errorf("reading the log: %w", err)
+	}
+	return f, nil
+}
+
+func (l *Log) load(ctx context.Context, seq uint64) (*Frame, error) {
+	entry, err := l.journal.From(ctx, seq)
+	if err != nil {
+		return nil, err
+	}
+	return decodeFrame(entry)
+}
+
+func (l *Log) recentFrame(seq uint64) *Frame {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	i, exact := slices.BinarySearchFunc(l.recent, seq, func(f *Frame, seq uint64) int { return cmp.Compare(f.seq, seq) })
+	if !exact && (i == 0 || i == len(l.recent)) {
+		return nil
+	}
+	return l.recent[i]
+}
+
+// publish makes a durable frame visible.
+func (l *Log) publish(f *Frame) {
+	l.mu.Lock()
+	l.recent, l.recentSize = append(l.recent, f), l.recentSize+cap(f.data)+frameOverhead
+	for l.recentSize > recentBytes && len(l.recent) > 1 {
+		l.recentSize -= cap(l.recent[0].data) + frameOverhead
+		l.recent[0], l.recent = nil, l.recent[1:]
+	}
+	l.record(f)
+	l.mu.Unlock()
+	l.head.advance(f.End())
+}

@@ -1,0 +1,73 @@
+package eventlog
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+
+	"github.com/millrace/millrace/internal/fault"
+)
+
+// Position is an event's place in the log: its frame's sequence, and sixteen
+// bits for its place there. Those count up to all ones at the frame's last
+// event, so adding one to any position leads to the frame that holds the next event.
+type Position uint64
+
+const (
+	placeBits      = 16
+	maxFrameEvents = 1 << placeBits
+)
+
+// endOf returns the position of the last event of a frame.
+func endOf(seq uint64) Position { return Position((seq+1)<<placeBits - 1) }
+
+func (p Position) seq() uint64 { return uint64(p >> placeBits) }
+
+const epochChars = 16
+
+// AppendCursor appends the cursor for a position.
+func (l *Log) AppendCursor(dst []byte, p Position) []byte {
+	var raw [8]byte
+	binary.BigEndian.PutUint64(raw[:], uint64(p))
+	return hex.AppendEncode(append(dst, l.Epoch()...), raw[:])
+}
+
+// ParseCursor returns a cursor's position, if reading can resume there without a gap.
+func (l *Log) ParseCursor(cursor string) (Position, error) {
+	raw, err := hex.DecodeString(cursor)
+	if err != nil || len(raw) != epochChars/2+8 {
+		return 0, fault.New(fault.Malformed, "invalid_cursor", `That is not a cursor. Send an event's "cursor" unchanged, or "start".`)
+	}
+	p := Position(binary.BigEndian.Uint64(raw[epochChars/2:]))
+	if hex.EncodeToString(raw[:epochChars/2]) != l.Epoch() || p > l.Head() {
+		return 0, fault.New(fault.Gone, "cursor_unknown", `That cursor is from another log. Read from "start", or without a cursor.`)
+	}
+	if p < l.Floor() {
+		return 0, Expired()
+	}
+	return p, nil
+}
+
+// Expired is the refusal for a reader that is further back than the log reaches.
+func Expired() error {
+	return fault.New(fault.Gone, "cursor_expired", `Events after that cursor are past retention. Read from "start" to get those that remain.`)
+}
+
+// Key orders events by time: Unix milliseconds, a bit that marks imported
+// history, and a counter. The sequencer's keys rise even if the clock falls.
+type Key int64
+
+const (
+	counterBits = 19
+	timeShift   = counterBits + 1
+)
+
+// UnixMilli returns the time at which the key was given.
+func (k Key) UnixMilli() int64 { return int64(k >> timeShift) }
+
+// next returns the first of count consecutive keys after k.
+func (k Key) next(unixMilli int64, count int) Key {
+	if int(k&(1<<counterBits-1))+count >= 1<<counterBits {
+		unixMilli = max(unixMilli, k.UnixMilli()+1)
+	}
+	return max(k+1, Key(unixMilli<<timeShift))
+}

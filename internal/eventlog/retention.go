@@ -1,0 +1,102 @@
+package eventlog
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// Expire erases the frames that are older than age, but none that a stage still needs.
+func (s *Sequencer) Expire(ctx context.Context, age time.Duration) error {
+	l, cutoff := s.log, s.log.now().Add(-age).UnixMilli()
+	var lastOld *Frame
+	young, err := l.journal.Search(ctx, func(entry Entry) (bool, error) {
+		f, err := decodeFrame(entry)
+		if err == nil && f.LastKey().UnixMilli() < cutoff {
+			lastOld = f // the search moves only rightwards past old frames
+			return false, nil
+		}
+		return true, err
+	})
+	if lastOld == nil || err != nil && !errors.Is(err, ErrEnd) {
+		return ignoreEnd(err)
+	}
+	if young.Seq == 0 {
+		// The newest frame always stays, as it fixes the head. Make that one with nothing in it.
+		if lastOld.Kind(lastOld.First()) == Tick && lastOld.Len() == 1 {
+			return s.erase(ctx, lastOld.seq-1)
+		}
+		if _, _, err := s.Write(ctx, &Event{Kind: Tick}); err != nil {
+			return err
+		}
+	}
+	return s.erase(ctx, lastOld.seq)
+}
+
+func (s *Sequencer) erase(ctx context.Context, seq uint64) error {
+	seq, err := s.log.raiseFloor(ctx, seq)
+	if seq == 0 || err != nil {
+		return err
+	}
+	return s.log.journal.Erase(ctx, seq)
+}
+
+// Size returns the bytes that the log holds.
+func (l *Log) Size(ctx context.Context) (uint64, error) {
+	extent, err := l.journal.Extent(ctx)
+	return extent.Bytes, err
+}
+
+// Shrink purges the oldest frames until at most size bytes remain, but none that a stage still needs.
+func (l *Log) Shrink(ctx context.Context, size uint64) error {
+	for {
+		extent, err := l.journal.Extent(ctx)
+		if err != nil || extent.Bytes <= size {
+			return err
+		}
+		// Frames vary in size, so go half of the way that their average suggests, and look again.
+		share := float64(extent.Bytes-size) / float64(extent.Bytes) / 2
+		first, err := l.journal.From(ctx, extent.First+uint64(share*float64(extent.Last-extent.First)))
+		if err != nil {
+			return ignoreEnd(err)
+		}
+		seq, err := l.raiseFloor(ctx, first.Seq)
+		if seq < extent.First || err != nil {
+			return err
+		}
+		if err := l.journal.Purge(ctx, seq); err != nil {
+			return err
+		}
+	}
+}
+
+// raiseFloor stops the frames up to seq being read, short of the newest and of
+// any that a stage needs. It returns the sequence up to which they may be removed.
+func (l *Log) raiseFloor(ctx context.Context, seq uint64) (uint64, error) {
+	l.mu.RLock()
+	needed := min(l.slowest()+1, l.Head())
+	l.mu.RUnlock()
+	if needed > l.Floor() {
+		kept, err := l.journal.From(ctx, min(seq+1, needed.seq()))
+		if err != nil {
+			return 0, ignoreEnd(err)
+		}
+		// Pieces that a crash left before the kept frame stay too, so that the floor is the end of a real frame.
+		for seq = kept.First - 1; seq > l.Floor().seq(); seq-- {
+			if p, err := l.journal.piece(ctx, seq); err != nil {
+				return 0, err
+			} else if p.toFollow == 0 {
+				break
+			}
+		}
+		l.floor.Store(uint64(max(l.Floor(), endOf(seq))))
+	}
+	return l.Floor().seq(), nil
+}
+
+func ignoreEnd(err error) error {
+	if errors.Is(err, ErrEnd) {
+		return nil
+	}
+	return err
+}

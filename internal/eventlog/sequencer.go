@@ -1,0 +1,220 @@
+package eventlog
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/millrace/millrace/internal/fault"
+)
+
+const (
+	frameBytes = 900 << 10 // one NATS message, as a rule
+	queueBytes = 16 << 20
+	// maxLagBytes keeps what stages have yet to read among the log's recent frames.
+	maxLagBytes = recentBytes * 3 / 4
+)
+
+// SequencerConfig sets up a sequencer.
+type SequencerConfig struct {
+	// Marks are the newest of those in the log, oldest first.
+	Marks []Mark
+	// Observe sees each frame once it is durable, before anyone is told so.
+	Observe func(*Frame)
+	// Intake waits while a stage is more than MaxLag events behind, and is refused after Patience.
+	MaxLag   uint64
+	Patience time.Duration
+}
+
+// Sequencer is the log's one writer.
+type Sequencer struct {
+	log    *Log
+	config SequencerConfig
+	window window
+	space  atomic.Int32 // a DiskSpace
+
+	mu      sync.Mutex
+	queue   []*Batch
+	queued  int
+	stopped bool
+	arrived chan struct{}
+}
+
+// NewSequencer returns the writer for a log. Nothing is written until Run.
+func NewSequencer(log *Log, config SequencerConfig) *Sequencer {
+	s := &Sequencer{log: log, config: config, arrived: make(chan struct{}, 1)}
+	s.window.newest = make(map[markID]uint32, len(config.Marks))
+	for i := range config.Marks {
+		s.window.add(&config.Marks[i])
+	}
+	s.config.Marks = nil
+	return s
+}
+
+// Write submits one event and waits until it is durable.
+func (s *Sequencer) Write(ctx context.Context, e *Event) (Position, Outcome, error) {
+	var b Batch
+	b.Add(e)
+	if err := s.Submit(ctx, &b); err != nil {
+		return 0, 0, err
+	}
+	if err := b.Wait(ctx); err != nil {
+		return 0, 0, err
+	}
+	return b.Position(), b.Outcome(0), nil
+}
+
+// Submit queues a batch behind all those submitted before. After an error, nothing of it will be written.
+func (s *Sequencer) Submit(ctx context.Context, b *Batch) error {
+	var patience <-chan time.Time
+	for {
+		room := s.log.room.next()
+		if queued, err := s.enqueue(b); queued || err != nil {
+			return err
+		}
+		if patience == nil {
+			patience = time.After(s.config.Patience)
+		}
+		select {
+		case <-room:
+		case <-patience:
+			return fault.New(fault.Busy, "overloaded", "More is coming in than can be stored. Send this again shortly.")
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (s *Sequencer) enqueue(b *Batch) (bool, error) {
+	if space := s.DiskSpace(); space == DiskFull || space == DiskLow && b.needsRoom {
+		return false, NoSpace()
+	}
+	lag := s.log.worstLag()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stopped {
+		return false, Stopping()
+	}
+	if b.needsRoom && (s.queued > queueBytes || lag.Events > s.config.MaxLag || lag.Bytes > maxLagBytes) {
+		return false, nil
+	}
+	b.done = make(chan struct{})
+	s.queue, s.queued = append(s.queue, b), s.queued+b.Size()
+	select {
+	case s.arrived <- struct{}{}:
+	default:
+	}
+	return true, nil
+}
+
+// Stopping is the refusal of a server that is shutting down.
+func Stopping() error {
+	return fault.New(fault.Unavailable, "shutting_down", "The server is shutting down. Send this again once it is back.")
+}
+
+// Run writes frames until ctx ends, or until another writer has taken the log.
+func (s *Sequencer) Run(ctx context.Context) error {
+	defer s.stop()
+	for {
+		batches := s.take()
+		if len(batches) == 0 {
+			select {
+			case <-s.arrived:
+				continue
+			case <-ctx.Done():
+				return nil
+			}
+		}
+		err := s.write(ctx, batches)
+		for _, b := range batches {
+			if err != nil {
+				b.err = Stopping()
+			}
+			close(b.done)
+		}
+		if ctx.Err() != nil {
+			return nil //nolint:nilerr // the write was cut short on purpose
+		} else if err != nil {
+			return fmt.Errorf("writing the log: %w", err)
+		}
+	}
+}
+
+func (s *Sequencer) stop() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, b := range s.queue {
+		b.err = Stopping()
+		close(b.done)
+	}
+	s.queue, s.stopped = nil, true
+	s.log.room.notify()
+}
+
+// take removes a frame's worth of batches from the queue.
+func (s *Sequencer) take() []*Batch {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	n, size, events := 0, 0, 0
+	for ; n < len(s.queue); n++ {
+		b := s.queue[n]
+		if n > 0 && (size+b.Size() > frameBytes || events+b.Len() > maxFrameEvents) {
+			break
+		}
+		size, events = size+b.Size(), events+b.Len()
+	}
+	taken := s.queue[:n:n]
+	s.queue, s.queued = append([]*Batch(nil), s.queue[n:]...), s.queued-size
+	s.log.room.notify()
+	return taken
+}
+
+func (s *Sequencer) write(ctx context.Context, batches []*Batch) (err error) {
+	f := s.assemble(batches)
+	if f.Len() > 0 {
+		f.firstKey = s.log.lastKey.next(s.log.now().UnixMilli(), f.Len())
+		s.log.lastKey = f.LastKey()
+		putFrameHeader(f.data, f.firstKey)
+		if f.seq, err = s.log.journal.Append(ctx, f.data); err != nil {
+			return err
+		}
+		s.config.Observe(f)
+		s.log.publish(f)
+	}
+	for _, b := range batches {
+		if b.position = s.log.Head(); b.last > 0 {
+			b.position = f.First() + Position(b.last-1)
+		}
+	}
+	return nil
+}
+
+// assemble joins batches into a frame, leaving out the posts that the window knows.
+func (s *Sequencer) assemble(batches []*Batch) *Frame {
+	size, events := frameHeaderBytes, 0
+	for _, b := range batches {
+		size, events = size+b.Size(), events+b.Len()
+	}
+	f := &Frame{data: make([]byte, frameHeaderBytes, size), offsets: make([]uint32, 0, events)}
+	for _, b := range batches {
+		start := 0
+		for i := range b.items {
+			item := &b.items[i]
+			event := b.data[start:item.end]
+			start = item.end
+			if Kind(event[0]).HasPost() {
+				var known bool
+				if item.outcome, known = s.window.admit(&item.mark); item.outcome != Appended {
+					continue
+				} else if known {
+					event[0] = byte(PostEdited)
+				}
+			}
+			f.offsets, f.data = append(f.offsets, uint32(len(f.data))), append(f.data, event...)
+			b.last = f.Len()
+		}
+	}
+	return f
+}

@@ -1,0 +1,101 @@
+package eventlog
+
+import (
+	"context"
+	"sort"
+	"time"
+)
+
+// Stage records how far a consumer that must see every event has got.
+type Stage struct {
+	name     string
+	log      *Log
+	progress progress
+}
+
+// NewStage registers a consumer that has handled everything up to at. It must
+// reach the head before the sequencer starts, as only later frames count towards its lag.
+func (l *Log) NewStage(name string, at Position) *Stage {
+	s := &Stage{name: name, log: l}
+	s.progress.advance(max(at, l.Floor()))
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.stages = append(l.stages, s)
+	return s
+}
+
+// Position returns the position up to which everything has been handled.
+func (s *Stage) Position() Position { return s.progress.position() }
+
+// Advance records that everything up to p has been handled.
+func (s *Stage) Advance(p Position) {
+	s.progress.advance(p)
+	s.log.room.notify()
+}
+
+// Wait returns once the stage has reached p.
+func (s *Stage) Wait(ctx context.Context, p Position) error { return s.progress.wait(ctx, p) }
+
+// WaitForWork returns once the log has an event that the stage has not handled.
+func (s *Stage) WaitForWork(ctx context.Context) error { return s.log.head.wait(ctx, s.Position()+1) }
+
+// Lag is what a stage has yet to handle.
+type Lag struct {
+	Stage         string
+	Events, Bytes uint64
+	// Age is how long the oldest of it has waited.
+	Age time.Duration
+}
+
+// tally is the running total of events and bytes at the end of a frame.
+type tally struct {
+	end           Position
+	events, bytes uint64
+	at            time.Time
+}
+
+// record adds a frame to the ledger, which starts at the last frame that every stage has finished.
+func (l *Log) record(f *Frame) {
+	last := l.ledger[len(l.ledger)-1]
+	l.ledger = append(l.ledger[l.finished(l.slowest()):], tally{f.End(), last.events + uint64(f.Len()), last.bytes + uint64(f.Size()), l.now()})
+}
+
+// finished returns the index in the ledger of the last frame that ends at or before p.
+func (l *Log) finished(p Position) int {
+	return max(0, sort.Search(len(l.ledger), func(i int) bool { return l.ledger[i].end > p })-1)
+}
+
+func (l *Log) slowest() Position {
+	p := l.Head()
+	for _, s := range l.stages {
+		p = min(p, s.Position())
+	}
+	return p
+}
+
+func (l *Log) lagAt(p Position) (lag Lag) {
+	i := l.finished(p)
+	done, last := l.ledger[i], l.ledger[len(l.ledger)-1]
+	if lag.Events, lag.Bytes = last.events-done.events, last.bytes-done.bytes; lag.Events > 0 {
+		lag.Age = max(0, l.now().Sub(l.ledger[i+1].at))
+	}
+	return lag
+}
+
+// Lags returns the lag of each stage.
+func (l *Log) Lags() []Lag {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	lags := make([]Lag, len(l.stages))
+	for i, s := range l.stages {
+		lags[i] = l.lagAt(s.Position())
+		lags[i].Stage = s.name
+	}
+	return lags
+}
+
+func (l *Log) worstLag() Lag {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return l.lagAt(l.slowest())
+}

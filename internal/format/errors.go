@@ -1,0 +1,54 @@
+package format
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/millrace/millrace/internal/fault"
+)
+
+// LimitError is input past a stated limit, as opposed to malformed input.
+type LimitError struct{ What, Limit string }
+
+func (e *LimitError) Error() string { return e.What + " is over the limit of " + e.Limit }
+
+// syntaxError is input that is not JSON at all.
+type syntaxError string
+
+func (e syntaxError) Error() string { return string(e) }
+
+// reword puts an error of the JSON library in users' terms.
+func reword(err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		return syntaxError("invalid JSON: it ends too soon")
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return syntaxError(fmt.Sprintf("invalid JSON at byte %d: %v", syntax.ByteOffset+1, syntax.Err))
+	}
+	return err
+}
+
+// Refusal turns an error of this package into a refusal. code is for input that is well-formed and within limits.
+func Refusal(code string, err error) error {
+	if _, ok := errors.AsType[*LimitError](err); ok {
+		return fault.New(fault.TooLarge, "too_large", "%v", err)
+	}
+	if _, ok := errors.AsType[syntaxError](err); ok {
+		return fault.New(fault.Malformed, "invalid_json", "%v", err)
+	}
+	return fault.New(fault.Invalid, code, "%v", err)
+}
+
+// Quote quotes a user's value for a message, cut to a readable length.
+func Quote(value string) string {
+	const most = 60
+	if len(value) > most {
+		value = strings.ToValidUTF8(value[:most], "") + "…"
+	}
+	return strconv.Quote(value)
+}
