@@ -1,0 +1,107 @@
+package intake
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/base32"
+	"encoding/binary"
+	"fmt"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/go-json-experiment/json"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/poststore"
+	"github.com/millrace/millrace/post"
+)
+
+// lasting are the restrictions that can never be undone, so a carried post that has one need not be kept.
+const lasting = poststore.Deleted | poststore.Private
+
+// packer turns envelopes into events for the log. It holds scratch space for one goroutine.
+type packer struct {
+	*Intake
+	decoder  format.Decoder
+	encoder  format.Encoder
+	event    eventlog.Event
+	id, body []byte
+}
+
+// pack completes the envelope's post and returns its event, which is valid until the next call.
+func (k *packer) pack(ctx context.Context, envelope *post.Event) (*eventlog.Event, error) {
+	p := envelope.Post
+	if p.ID == "" {
+		p.ID = newID(k.now())
+	}
+	if p.CreatedAt.IsZero() {
+		p.CreatedAt = k.now().UTC().Truncate(time.Millisecond)
+	}
+	if p.Visibility == "" {
+		p.Visibility = post.Public
+	}
+	p.Version = max(p.Version, 1)
+	k.id = append(k.id[:0], p.ID...)
+	if err := k.checkRestrictions(ctx, p); err != nil {
+		return nil, err
+	}
+	k.encoder.Complete(p)
+
+	var err error
+	if k.body, err = k.encoder.Append(k.body[:0], p); err != nil {
+		return nil, invalid(err)
+	}
+	k.event = eventlog.Event{
+		Kind: eventlog.PostCreated, ID: k.id, Version: uint32(p.Version), Body: k.body, Original: envelope.Original,
+		// Counts and the like may differ when a source sends a post again.
+		Digest:  uint32(xxhash.Sum64String(p.Text) + 3*xxhash.Sum64String(p.Author.ID)),
+		Private: p.Visibility == post.Followers,
+	}
+	if envelope.Type == post.Edited {
+		k.event.Kind = eventlog.PostEdited
+	}
+	for _, ref := range p.Refs() {
+		k.event.Carries = k.event.Carries || ref != nil && ref.Post != nil
+	}
+	if len(envelope.Meta) > 0 {
+		if k.event.Meta, err = json.Marshal(envelope.Meta, json.Deterministic(true)); err != nil {
+			return nil, fmt.Errorf("encoding an envelope's metadata: %w", err)
+		}
+	}
+	return &k.event, nil
+}
+
+func (k *packer) checkRestrictions(ctx context.Context, p *post.Post) error {
+	restriction, err := k.store.Of(ctx, k.id)
+	if err != nil {
+		return err
+	} else if restriction&poststore.Deleted != 0 {
+		return poststore.WasDeleted()
+	}
+	if ref := p.RepostOf; ref != nil {
+		if restriction, err = k.store.Of(ctx, []byte(ref.ID)); err != nil {
+			return err
+		}
+		if restriction&poststore.Private != 0 || ref.Post != nil && ref.Post.Visibility == post.Followers {
+			return privateRepost()
+		}
+	}
+	_, err = k.store.Strip(ctx, p, lasting)
+	return err
+}
+
+func privateRepost() error {
+	return fault.New(fault.Invalid, "private_repost", "a followers-only post cannot be reposted; quote it instead")
+}
+
+var idEncoding = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadding(base32.NoPadding)
+
+// newID makes an id that sorts by time, which keeps the store's index compact.
+func newID(now time.Time) string {
+	var id [15]byte
+	binary.BigEndian.PutUint64(id[:], uint64(now.UnixMilli())<<16)
+	_, _ = rand.Read(id[6:]) // never fails
+	return idEncoding.EncodeToString(id[:])
+}

@@ -1,0 +1,61 @@
+package poststore
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/post"
+)
+
+// ForStream returns the post of an event as a stream may show it now, or nil if it may not.
+func (r *Restrictions) ForStream(ctx context.Context, e *eventlog.Event) ([]byte, error) {
+	if restriction, err := r.Of(ctx, e.ID); err != nil || restriction != 0 {
+		return nil, err
+	}
+	if !e.Carries {
+		return e.Body, nil
+	}
+	return r.Redact(ctx, e.Body)
+}
+
+// Redact reduces each restricted post inside an encoded post to its id.
+func (r *Restrictions) Redact(ctx context.Context, body []byte) ([]byte, error) {
+	// Quotes inside strings are escaped, so a post that carries another always has one of these.
+	if !bytes.Contains(body, []byte(`_of":{`)) && !bytes.Contains(body, []byte(`_to":{`)) {
+		return body, nil
+	}
+	var p post.Post
+	if err := new(format.Decoder).DecodeStored(body, &p); err != nil {
+		return nil, fmt.Errorf("reading a stored post: %w", err)
+	}
+	if changed, err := r.Strip(ctx, &p, Deleted|Hidden|Private); err != nil || !changed {
+		return body, err
+	}
+	return new(format.Encoder).Append(nil, &p)
+}
+
+// Strip reduces to its id each post inside p that is restricted for one of the reasons, or says that it is private.
+func (r *Restrictions) Strip(ctx context.Context, p *post.Post, reasons Restriction) (changed bool, err error) {
+	for _, ref := range p.Refs() {
+		if ref == nil || ref.Post == nil {
+			continue
+		}
+		restriction, err := r.Of(ctx, []byte(ref.ID))
+		if err != nil {
+			return false, err
+		}
+		if restriction&reasons != 0 || ref.Post.Visibility == post.Followers {
+			ref.Post, changed = nil, true
+			continue
+		}
+		inner, err := r.Strip(ctx, ref.Post, reasons)
+		if err != nil {
+			return false, err
+		}
+		changed = changed || inner
+	}
+	return changed, nil
+}

@@ -1,0 +1,145 @@
+package poststore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/eventlog"
+)
+
+// Restriction is a set of reasons not to show a post. The values are stored.
+type Restriction uint8
+
+// The reasons. Only Hidden can be undone.
+const (
+	Deleted Restriction = 1 << iota
+	Hidden
+	Private
+)
+
+// change is the net effect of events on one post's restriction.
+type change struct {
+	set, clear Restriction
+	at         eventlog.Position
+}
+
+func (c change) then(next change) change {
+	return change{c.set&^next.clear | next.set, c.clear&^next.set | next.clear, next.at}
+}
+
+func changeOf(e *eventlog.Event) (c change, ok bool) {
+	c.at = e.Position
+	switch {
+	case e.Kind == eventlog.PostDeleted:
+		c.set = Deleted
+	case e.Kind == eventlog.PostHidden:
+		c.set = Hidden
+	case e.Kind == eventlog.PostUnhidden:
+		c.clear = Hidden
+	case e.Private:
+		c.set = Private
+	default:
+		return c, false
+	}
+	return c, true
+}
+
+// Restrictions answers, at the moment that a post is about to be shown, whether
+// it may be. It is exact from the moment that a change is acknowledged.
+//
+// A filter in memory clears nearly every post at once. For the others, the
+// changes that the database has yet to store are laid over its answer.
+type Restrictions struct {
+	filter filter
+	stage  *database.Stage
+	byID   *sql.Stmt
+
+	mu       sync.RWMutex
+	observed eventlog.Position
+	pending  map[string]change
+	// arrivals lists pending's changes in order, to drop them once they are stored.
+	arrivals []arrival
+}
+
+type arrival struct {
+	id string
+	at eventlog.Position
+}
+
+func openRestrictions(ctx context.Context, db *database.DB, stage *database.Stage) (r *Restrictions, err error) {
+	r = &Restrictions{filter: newFilter(), stage: stage, pending: map[string]change{}}
+	if r.byID, err = db.Reader.PrepareContext(ctx, `SELECT flags FROM restrictions WHERE post_id = $1`); err != nil { //nolint:sqlclosecheck // closed with the pool
+		return nil, err
+	}
+	return r, database.EachRow(ctx, db.Reader, func(rows *sql.Rows) error {
+		var id sql.RawBytes
+		err := rows.Scan(&id)
+		r.filter.add(id)
+		return err
+	}, `SELECT post_id FROM restrictions WHERE flags <> 0`)
+}
+
+// Observe takes note of a frame. Frames must come in order; a repeat is ignored.
+func (r *Restrictions) Observe(f *eventlog.Frame) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if f.End() <= r.observed {
+		return
+	}
+	r.observed = f.End()
+	for stored := r.stage.Position(); len(r.arrivals) > 0 && r.arrivals[0].at <= stored; r.arrivals = r.arrivals[1:] {
+		if a := r.arrivals[0]; r.pending[a.id].at == a.at {
+			delete(r.pending, a.id)
+		}
+	}
+	for e := range eventlog.Events(f) {
+		if c, ok := changeOf(e); ok {
+			id := string(e.ID)
+			r.pending[id], r.arrivals = r.pending[id].then(c), append(r.arrivals, arrival{id, c.at})
+			r.filter.add(e.ID)
+		}
+	}
+}
+
+// Of returns the restriction on a post, which need not exist.
+func (r *Restrictions) Of(ctx context.Context, id []byte) (Restriction, error) {
+	if !r.filter.mayHave(id) {
+		return 0, nil
+	}
+	// Pending first: a change leaves it only after the database has it.
+	r.mu.RLock()
+	c := r.pending[string(id)]
+	r.mu.RUnlock()
+	var stored Restriction
+	if c.set&Deleted == 0 {
+		if err := r.byID.QueryRowContext(ctx, string(id)).Scan(&stored); err != nil && !errors.Is(err, sql.ErrNoRows) {
+			return 0, fmt.Errorf("reading a tombstone: %w", err)
+		}
+	}
+	return stored&^c.clear | c.set, nil
+}
+
+func saveRestrictions(ctx context.Context, tx *sql.Tx, frames []*eventlog.Frame) error {
+	changes := map[string]change{}
+	for e := range eventlog.Events(frames...) {
+		if c, ok := changeOf(e); ok {
+			changes[string(e.ID)] = changes[string(e.ID)].then(c)
+		}
+	}
+	set := database.NewBulk(tx, `INSERT INTO restrictions (post_id, flags) VALUES ...
+		ON CONFLICT (post_id) DO UPDATE SET flags = restrictions.flags | excluded.flags`, 2)
+	unhide := database.NewBulk(tx, `UPDATE restrictions SET flags = flags & $1 WHERE post_id IN (...)`, 1, int64(^Hidden))
+	for id, c := range changes {
+		if c.set != 0 {
+			set.Add(ctx, id, int64(c.set))
+		}
+		if c.clear != 0 {
+			unhide.Add(ctx, id)
+		}
+	}
+	return errors.Join(set.Flush(ctx), unhide.Flush(ctx))
+}

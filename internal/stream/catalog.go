@@ -1,0 +1,231 @@
+package stream
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/format"
+)
+
+// Catalog is the streams and rules in the database, and the projection that writes them.
+type Catalog struct {
+	db *database.DB
+}
+
+// NewCatalog returns the catalog in db.
+func NewCatalog(db *database.DB) *Catalog { return &Catalog{db} }
+
+func queryStreams(ctx context.Context, q database.Querier, where string, args ...any) (streams []Stream, err error) {
+	err = database.EachRow(ctx, q, func(rows *sql.Rows) error {
+		var s Stream
+		var settings []byte
+		var created int64
+		if err := rows.Scan(&s.ID, &s.Name, &settings, &created); err != nil {
+			return err
+		}
+		s.CreatedAt = time.UnixMilli(created).UTC()
+		err := json.Unmarshal(settings, &s.Settings)
+		streams = append(streams, s)
+		return err
+	}, `SELECT id, name, settings, created_ms FROM streams WHERE `+where, args...)
+	if err != nil {
+		return nil, fmt.Errorf("reading streams: %w", err)
+	}
+	return streams, nil
+}
+
+// find returns nil if there is no such stream.
+func find(ctx context.Context, q database.Querier, name string) (*Stream, error) {
+	streams, err := queryStreams(ctx, q, `name = $1 AND removed IS NULL`, name)
+	if len(streams) == 0 {
+		return nil, err
+	}
+	return &streams[0], nil
+}
+
+// Get returns a stream, or refuses its name.
+func (c *Catalog) Get(ctx context.Context, name string) (*Stream, error) {
+	if CheckName(name) != nil {
+		return nil, notFound(name)
+	}
+	s, err := find(ctx, c.db.Reader, name)
+	if s == nil && err == nil {
+		return nil, notFound(name)
+	}
+	return s, err
+}
+
+// List returns up to limit streams by name, after the given one. If only has any names, it looks at no others.
+func (c *Catalog) List(ctx context.Context, only []string, after string, limit int) ([]Stream, error) {
+	where, args := `name > $1 AND removed IS NULL`, []any{after, limit}
+	for _, name := range only {
+		args = append(args, name)
+	}
+	if len(only) > 0 {
+		where += database.Expand(` AND name IN (...)`, 2, len(only), 1)
+	}
+	return queryStreams(ctx, c.db.Reader, where+` ORDER BY name LIMIT $2`, args...)
+}
+
+func (c *Catalog) queryRules(ctx context.Context, each func(format.Rule), where string, args ...any) error {
+	err := database.EachRow(ctx, c.db.Reader, func(rows *sql.Rows) error {
+		var r format.Rule
+		err := rows.Scan(&r.ID, &r.Value, &r.Tag)
+		each(r)
+		return err
+	}, `SELECT id, value, tag FROM rules WHERE stream_id = $1 AND `+where, args...)
+	if err != nil {
+		return fmt.Errorf("reading rules: %w", err)
+	}
+	return nil
+}
+
+// Rules returns up to limit of a stream's rules by id, after the given one.
+func (c *Catalog) Rules(ctx context.Context, id ID, after string, limit int) (rules []format.Rule, err error) {
+	err = c.queryRules(ctx, func(r format.Rule) { rules = append(rules, r) },
+		`id > $2 AND removed IS NULL ORDER BY id LIMIT $3`, int64(id), after, limit)
+	return rules, err
+}
+
+// RulesByID returns those of the named rules that a stream has. ids must be distinct.
+func (c *Catalog) RulesByID(ctx context.Context, id ID, ids []string) (rules []format.Rule, err error) {
+	for some := range slices.Chunk(ids, 100) {
+		args := []any{int64(id)}
+		for _, ruleID := range some {
+			args = append(args, ruleID)
+		}
+		where := database.Expand(`removed IS NULL AND id IN (...)`, 1, len(some), 1)
+		if err := c.queryRules(ctx, func(r format.Rule) { rules = append(rules, r) }, where, args...); err != nil {
+			return nil, err
+		}
+	}
+	return rules, nil
+}
+
+// CountRules returns how many rules a stream has.
+func (c *Catalog) CountRules(ctx context.Context, id ID) (n int, err error) {
+	if err := c.db.Reader.QueryRowContext(ctx, `SELECT COUNT(*) FROM rules WHERE stream_id = $1 AND removed IS NULL`, int64(id)).Scan(&n); err != nil {
+		return 0, fmt.Errorf("counting rules: %w", err)
+	}
+	return n, nil
+}
+
+// streamsAt and rulesAt give what stood at a position that forget has not passed.
+
+func (c *Catalog) streamsAt(ctx context.Context, p eventlog.Position) ([]Stream, error) {
+	return queryStreams(ctx, c.db.Reader, `added <= $1 AND (removed IS NULL OR removed > $1)`, int64(p))
+}
+
+func (c *Catalog) rulesAt(ctx context.Context, id ID, p eventlog.Position, each func(format.Rule)) error {
+	return c.queryRules(ctx, each, `added <= $2 AND (removed IS NULL OR removed > $2)`, int64(id), int64(p))
+}
+
+// forget drops what was removed at or before p, a little at a time so that the log's stage gets its turns.
+func (c *Catalog) forget(ctx context.Context, p eventlog.Position) error {
+	for _, doomed := range []string{
+		`removed <= $1`,
+		`stream_id IN (SELECT id FROM streams gone WHERE removed <= $1
+			AND NOT EXISTS (SELECT 1 FROM streams WHERE id = gone.id AND (removed IS NULL OR removed > $1)))`,
+	} {
+		for dropped := int64(1); dropped > 0; {
+			result, err := c.db.Writer.ExecContext(ctx,
+				`DELETE FROM rules WHERE (stream_id, id, added) IN (SELECT stream_id, id, added FROM rules WHERE `+doomed+` LIMIT 5000)`, int64(p))
+			if err == nil {
+				dropped, err = result.RowsAffected()
+			}
+			if err != nil {
+				return fmt.Errorf("dropping old rules: %w", err)
+			}
+		}
+	}
+	if _, err := c.db.Writer.ExecContext(ctx, `DELETE FROM streams WHERE removed <= $1`, int64(p)); err != nil {
+		return fmt.Errorf("dropping old streams: %w", err)
+	}
+	return nil
+}
+
+// Apply implements database.Projection.
+func (c *Catalog) Apply(ctx context.Context, tx *sql.Tx, frames []*eventlog.Frame) error {
+	for e := range eventlog.Events(frames...) {
+		if e.Kind != eventlog.StreamChanged {
+			continue
+		}
+		change, err := decodeChange(e.Body)
+		if err != nil {
+			return err
+		}
+		switch change.action {
+		case putStream:
+			err = storeStream(ctx, tx, change, e)
+		case deleteStream:
+			err = retireStream(ctx, tx, change.id, e.Position)
+		case changeRules:
+			err = storeRules(ctx, tx, change, e.Position)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func retireStream(ctx context.Context, tx *sql.Tx, id ID, at eventlog.Position) error {
+	_, err := tx.ExecContext(ctx, `UPDATE streams SET removed = $1 WHERE id = $2 AND removed IS NULL`, int64(at), int64(id))
+	return err
+}
+
+func storeStream(ctx context.Context, tx *sql.Tx, c *change, e *eventlog.Event) error {
+	s, err := find(ctx, tx, c.name)
+	switch {
+	case err != nil:
+		return err
+	case s == nil:
+		s = &Stream{ID: e.Position, CreatedAt: time.UnixMilli(e.Key.UnixMilli())}
+	case s.Kind != c.settings.Kind:
+		return nil
+	default:
+		if err := retireStream(ctx, tx, s.ID, e.Position); err != nil {
+			return err
+		}
+	}
+	settings, err := json.Marshal(c.settings)
+	if err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `INSERT INTO streams (added, id, name, settings, created_ms) VALUES ($1, $2, $3, $4, $5)`,
+		int64(e.Position), int64(s.ID), c.name, string(settings), s.CreatedAt.UnixMilli())
+	return err
+}
+
+func storeRules(ctx context.Context, tx *sql.Tx, c *change, at eventlog.Position) error {
+	var exists int
+	err := tx.QueryRowContext(ctx, `SELECT 1 FROM streams WHERE id = $1 AND removed IS NULL`, int64(c.id)).Scan(&exists)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	retire := database.NewBulk(tx, `UPDATE rules SET removed = $1 WHERE stream_id = $2 AND removed IS NULL AND id IN (...)`, 1, int64(at), int64(c.id))
+	for _, id := range c.Delete {
+		retire.Add(ctx, id)
+	}
+	for _, r := range c.Add {
+		retire.Add(ctx, r.ID)
+	}
+	if err := retire.Flush(ctx); err != nil {
+		return err
+	}
+	insert := database.NewBulk(tx, `INSERT INTO rules (stream_id, id, added, value, tag) VALUES ...`, 5)
+	for _, r := range c.Add {
+		insert.Add(ctx, int64(c.id), r.ID, int64(at), r.Value, r.Tag)
+	}
+	return insert.Flush(ctx)
+}

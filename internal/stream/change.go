@@ -1,0 +1,72 @@
+package stream
+
+import (
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/pack"
+)
+
+const changeVersion = 1
+
+// action is what a change does. The values are stored.
+type action uint64
+
+// Two requests can race to the log. So every consumer ignores a put that would
+// alter a stream's kind, and any other change to a stream that is gone.
+const (
+	putStream action = iota + 1
+	deleteStream
+	changeRules
+)
+
+// change is the body of an eventlog.StreamChanged event.
+type change struct {
+	action action
+	// name and settings are for putStream, and id is for the others.
+	name     string
+	settings Settings
+	id       ID
+	format.RuleChange
+}
+
+func (c *change) event() (*eventlog.Event, error) {
+	settings, err := json.Marshal(c.settings)
+	if err != nil {
+		return nil, fmt.Errorf("encoding a stream's settings: %w", err)
+	}
+	body := pack.AppendUint(pack.AppendUint([]byte{changeVersion}, c.action), c.id)
+	body = pack.AppendBytes(pack.AppendBytes(body, c.name), settings)
+	body = pack.AppendUint(body, len(c.Delete))
+	for _, id := range c.Delete {
+		body = pack.AppendBytes(body, id)
+	}
+	body = pack.AppendUint(body, len(c.Add))
+	for _, r := range c.Add {
+		body = pack.AppendBytes(pack.AppendBytes(pack.AppendBytes(body, r.ID), r.Value), r.Tag)
+	}
+	return &eventlog.Event{Kind: eventlog.StreamChanged, Body: body}, nil
+}
+
+func decodeChange(body []byte) (*change, error) {
+	r := pack.NewVersionedReader(body, changeVersion)
+	c := &change{action: action(r.Uint()), id: ID(r.Uint()), name: r.Text()}
+	settings := r.Bytes()
+	for range r.Count() {
+		c.Delete = append(c.Delete, r.Text())
+	}
+	for range r.Count() {
+		c.Add = append(c.Add, format.Rule{ID: r.Text(), Value: r.Text(), Tag: r.Text()})
+	}
+	err := r.Err()
+	if err == nil {
+		err = json.Unmarshal(settings, &c.settings)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading a change to a stream: %w", err)
+	}
+	return c, nil
+}

@@ -1,0 +1,140 @@
+package stream
+
+import (
+	"cmp"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/match"
+	"github.com/millrace/millrace/post"
+)
+
+const (
+	// maxRun posts are matched before any is delivered.
+	maxRun = 512
+	// postsPerHand is the least that is worth waking another core for.
+	postsPerHand = 64
+	// A run ends early once it has this many matches, so that its memory is bounded.
+	maxRunMatches = 1 << 18
+)
+
+// crew matches a run of posts on several cores.
+type crew struct {
+	book  *ruleBook
+	hands []hand
+
+	first eventlog.Position
+	// results holds the labels of each post of the run, as slices of the hands' buffers.
+	results [][]label
+	next    atomic.Int64
+	matches atomic.Int64
+	// counted is the work that takeWork has reported, and newPosts those of the run that are no edits.
+	counted  match.Work
+	newPosts uint64
+}
+
+// hand is one goroutine's scratch space.
+type hand struct {
+	written, implied *match.Matcher
+	decoder          format.Decoder
+	event            eventlog.Event
+	post             post.Post
+	ids              []match.ID
+	labels           []label
+	err              error
+}
+
+func newCrew(book *ruleBook, size int) *crew {
+	c := &crew{book: book, hands: make([]hand, size), results: make([][]label, 0, maxRun)}
+	for i := range c.hands {
+		c.hands[i].written, c.hands[i].implied = book.written.NewMatcher(), book.implied.NewMatcher()
+	}
+	return c
+}
+
+// match matches the posts from first on, at most to last, and returns the position of the last that it did.
+func (c *crew) match(frame *eventlog.Frame, first, last eventlog.Position) (_ eventlog.Position, err error) {
+	count := int(last-first) + 1
+	c.first, c.results = first, c.results[:count]
+	c.next.Store(0)
+	c.matches.Store(0)
+	hands := c.hands[:min(len(c.hands), 1+count/postsPerHand)]
+	withImplied := c.book.impliedStreams > 0
+	var others sync.WaitGroup
+	for i := 1; i < len(hands); i++ {
+		others.Go(func() { c.work(&hands[i], frame, withImplied) })
+	}
+	c.work(&hands[0], frame, withImplied)
+	others.Wait()
+
+	c.results = c.results[:min(count, int(c.next.Load()))]
+	last = first + eventlog.Position(len(c.results)-1)
+	for p := first; p <= last; p++ {
+		if frame.Kind(p) == eventlog.PostCreated {
+			c.newPosts++
+		}
+	}
+	for i := range hands {
+		err = cmp.Or(err, hands[i].err)
+	}
+	return last, err
+}
+
+// work takes posts in turn with the other hands. Each that it takes it finishes, so the run has no holes.
+func (c *crew) work(h *hand, frame *eventlog.Frame, withImplied bool) {
+	const step = 4
+	h.labels = h.labels[:0]
+	for c.matches.Load() < maxRunMatches {
+		end, before := int(c.next.Add(step)), len(h.labels)
+		for i := end - step; i < end; i++ {
+			if i >= len(c.results) {
+				return
+			}
+			frame.Read(c.first+eventlog.Position(i), &h.event)
+			start := len(h.labels)
+			for _, id := range h.match(withImplied) {
+				h.labels = append(h.labels, c.book.labels[id])
+			}
+			c.results[i] = h.labels[start:]
+		}
+		c.matches.Add(int64(len(h.labels) - before))
+	}
+}
+
+func (h *hand) match(withImplied bool) []match.ID {
+	if h.event.Private {
+		return nil
+	}
+	if err := h.decoder.DecodeStored(h.event.Body, &h.post); err != nil {
+		h.err = fmt.Errorf("reading the post at position %d of the log: %w", h.event.Position, err)
+		return nil
+	}
+	if h.ids = h.written.Match(h.ids[:0], &h.post); withImplied {
+		h.ids = h.implied.Match(h.ids, &h.post)
+	}
+	return h.ids
+}
+
+// deliver adds the hits of the last run to the hub.
+func (c *crew) deliver(to *hub) {
+	for i, labels := range c.results {
+		for _, l := range labels {
+			to.add(l.mailbox, c.first+eventlog.Position(i), l.json)
+		}
+	}
+}
+
+// takeWork returns what has been done on users' rules since the last call. Its Posts leaves out edits.
+func (c *crew) takeWork() match.Work {
+	var total match.Work
+	for i := range c.hands {
+		total = total.Plus(c.hands[i].written.Work())
+	}
+	fresh := match.Work{Posts: c.newPosts, Candidates: total.Candidates - c.counted.Candidates,
+		Evaluated: total.Evaluated - c.counted.Evaluated, Matches: total.Matches - c.counted.Matches}
+	c.counted, c.newPosts = total, 0
+	return fresh
+}

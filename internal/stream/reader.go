@@ -1,0 +1,278 @@
+package stream
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/bits"
+	"sync/atomic"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/post"
+)
+
+// MaxReaders may be connected at once.
+const MaxReaders = 50_000
+
+// Screen says what may be shown of an event's post at this moment. Nil means nothing.
+type Screen func(context.Context, *eventlog.Event) ([]byte, error)
+
+// Sink carries events to one reader. A call may block for as long as that reader is slow.
+type Sink interface {
+	// Send takes one event, which add appends as JSON. It may hold it back until Flush.
+	Send(cursor []byte, add func([]byte) []byte) error
+	Flush() error
+}
+
+// Delivery opens readers.
+type Delivery struct {
+	matcher *Matcher
+	screen  Screen
+	// quiet is how long a reader goes without an event before it gets a checkpoint.
+	quiet time.Duration
+
+	readers, sent atomic.Int64
+}
+
+// NewDelivery returns a delivery.
+func NewDelivery(matcher *Matcher, screen Screen, quiet time.Duration) *Delivery {
+	return &Delivery{matcher: matcher, screen: screen, quiet: quiet}
+}
+
+// Counts returns the readers that are connected, and the events sent since the start, without checkpoints.
+func (d *Delivery) Counts() (readers, sent int64) { return d.readers.Load(), d.sent.Load() }
+
+// Request says what a reader wants.
+type Request struct {
+	// Cursor is an event's, "start", or empty for now.
+	Cursor string
+	// Follow is false to end with what has been acknowledged so far.
+	Follow bool
+	// The reader gets the posts whose id hashes to Partition, modulo Partitions.
+	Partition, Partitions uint64
+}
+
+// Reader is a position in a stream. One loop serves it, for replay and live alike.
+type Reader struct {
+	*Delivery
+	log     *eventlog.Log
+	mailbox *mailbox
+	request Request
+	// Everything up to at has been dealt with. The reader stops at end.
+	at, end eventlog.Position
+	// nextSegment is the sequence to read in the journal, if the last step read there too.
+	nextSegment uint64
+	lastSent    time.Time
+
+	frame  *eventlog.Frame
+	event  eventlog.Event
+	cursor []byte
+}
+
+// Open checks a request, and fixes where it starts. The reader must be closed.
+func (d *Delivery) Open(ctx context.Context, name string, request Request) (*Reader, error) {
+	log := d.matcher.log
+	r := &Reader{Delivery: d, log: log, request: request, at: log.Head(), end: math.MaxUint64}
+	if !request.Follow {
+		r.end = r.at
+	}
+	s, err := d.matcher.catalog.Get(ctx, name)
+	switch {
+	case err != nil, request.Cursor == "":
+	case request.Cursor == "start":
+		r.at = log.Floor()
+	default:
+		r.at, err = log.ParseCursor(request.Cursor)
+	}
+	if err == nil {
+		err = d.matcher.Wait(ctx, s.ID)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if r.at, r.mailbox = max(r.at, s.ID), d.matcher.hub.find(s.ID); r.mailbox == nil {
+		return nil, notFound(name)
+	}
+	if d.readers.Add(1) > MaxReaders {
+		r.Close()
+		return nil, fault.New(fault.Busy, "too_many_readers", "The limit of %d connected readers has been reached. Close one, or try again shortly.", MaxReaders)
+	}
+	return r, nil
+}
+
+// Close gives up the reader's place among those connected.
+func (r *Reader) Close() { r.readers.Add(-1) }
+
+// Cursor returns the reader's position. It is valid until the reader's next use.
+func (r *Reader) Cursor() []byte { return r.cursorAt(r.at) }
+
+func (r *Reader) cursorAt(p eventlog.Position) []byte {
+	r.cursor = r.log.AppendCursor(r.cursor[:0], p)
+	return r.cursor
+}
+
+// Run sends events until the reader's end, or until ctx ends. A checkpoint comes last of all, after
+// an error event if a refusal (also as the cause of ctx's end) is why it stops; that is then returned.
+func (r *Reader) Run(ctx context.Context, sink Sink) error {
+	r.lastSent = time.Now()
+	err := r.follow(ctx, sink)
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	if errors.Is(err, eventlog.ErrPurged) {
+		err = eventlog.Expired()
+	}
+	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Kind != fault.Unavailable {
+		cursor := r.Cursor()
+		_ = sink.Send(cursor, func(dst []byte) []byte { return format.AppendError(dst, cursor, refusal.Code, refusal.Detail) }) // fails again below
+	}
+	if last := r.checkpoint(sink); err == nil {
+		return last
+	}
+	return err
+}
+
+func (r *Reader) follow(ctx context.Context, sink Sink) error {
+	if !r.request.Follow {
+		// The matcher wakes only streams that have hits, so wait for it here.
+		for {
+			wait, cancel := context.WithTimeout(ctx, r.quiet)
+			err := r.matcher.Wait(wait, r.end)
+			cancel()
+			if err == nil || ctx.Err() != nil {
+				break
+			}
+			if err := r.checkpoint(sink); err != nil {
+				return err
+			}
+		}
+	}
+	timer := time.NewTimer(r.quiet)
+	defer timer.Stop()
+	for r.at < r.end && ctx.Err() == nil {
+		v, err := r.look(ctx)
+		if err == nil {
+			err = r.send(ctx, sink, &v)
+		}
+		if err == nil && time.Since(r.lastSent) >= r.quiet {
+			err = r.checkpoint(sink)
+		}
+		if err == nil && (v.arrived != nil || v.saved) {
+			err = sink.Flush()
+		}
+		if err != nil {
+			return err
+		}
+		if v.arrived != nil && r.at < r.end {
+			r.frame, r.event = nil, eventlog.Event{} // a sleeping reader holds no part of the log
+			timer.Reset(r.quiet - time.Since(r.lastSent))
+			select {
+			case <-v.arrived:
+			case <-timer.C:
+			case <-ctx.Done():
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+// look finds the next hits, in memory or else in the journal.
+func (r *Reader) look(ctx context.Context) (v view, err error) {
+	if v = r.matcher.hub.look(r.mailbox, r.at); v.closed {
+		return v, fault.New(fault.Gone, "stream_deleted", "The stream has been deleted.")
+	} else if !v.saved {
+		r.nextSegment = 0
+		return v, nil
+	}
+	var entry eventlog.Entry
+	if saver := r.matcher.saver; r.nextSegment == 0 {
+		entry, err = saver.firstPast(ctx, r.mailbox.shard, r.at)
+	} else {
+		entry, err = saver.journals[r.mailbox.shard].From(ctx, r.nextSegment)
+	}
+	// Checked after the read: the floor rises before segments go, so none can have been missed.
+	if r.at < r.log.Floor() {
+		return v, eventlog.ErrPurged
+	} else if errors.Is(err, eventlog.ErrPurged) {
+		r.nextSegment = 0
+		return v, nil
+	} else if err != nil {
+		return v, err
+	}
+	r.nextSegment = entry.Seq + 1
+	v.through, v.hits, err = decodeSegment(entry, r.mailbox.id)
+	return v, err
+}
+
+func (r *Reader) send(ctx context.Context, sink Sink, v *view) error {
+	var sent int64
+	defer func() {
+		if sent > 0 {
+			r.sent.Add(sent)
+			r.lastSent = time.Now()
+		}
+	}()
+	var body, rules []byte
+	encode := func(dst []byte) []byte {
+		if r.event.Kind.HasPost() {
+			return format.AppendPostEvent(dst, r.cursor, typeOf(r.event.Kind), body, rules)
+		}
+		return format.AppendNotice(dst, r.cursor, typeOf(r.event.Kind), r.event.ID)
+	}
+	for i := v.hits.after(r.at); i < len(v.hits.list) && v.hits.list[i].position <= r.end; i++ {
+		p := v.hits.list[i].position
+		wanted, err := r.read(ctx, p)
+		if rules = v.hits.rulesOf(i); err == nil && wanted && r.event.Kind.HasPost() {
+			body, err = r.screen(ctx, &r.event)
+			wanted = body != nil
+		}
+		if err == nil && wanted {
+			err = sink.Send(r.cursorAt(p), encode)
+			sent++
+		}
+		if err != nil {
+			return err
+		}
+		r.at = p
+	}
+	r.at = max(r.at, min(v.through, r.end))
+	return nil
+}
+
+// read loads the event at p, and reports whether it is in the reader's partition.
+func (r *Reader) read(ctx context.Context, p eventlog.Position) (wanted bool, err error) {
+	if err = ctx.Err(); err == nil && (r.frame == nil || !r.frame.Holds(p)) {
+		r.frame, err = r.log.After(ctx, p-1)
+	}
+	if err != nil {
+		return false, err
+	}
+	r.frame.Read(p, &r.event)
+	if r.request.Partitions <= 1 {
+		return true, nil
+	}
+	// sample: uses the hash's remainder; its high bits divide a sample evenly too.
+	partition, _ := bits.Mul64(xxhash.Sum64(r.event.ID), r.request.Partitions)
+	return partition == r.request.Partition%r.request.Partitions, nil
+}
+
+func (r *Reader) checkpoint(sink Sink) error {
+	r.lastSent = time.Now()
+	cursor := r.Cursor()
+	if err := sink.Send(cursor, func(dst []byte) []byte { return format.AppendCheckpoint(dst, cursor) }); err != nil {
+		return err
+	}
+	return sink.Flush()
+}
+
+func typeOf(kind eventlog.Kind) post.EventType {
+	return [...]post.EventType{
+		eventlog.PostCreated: post.Created, eventlog.PostEdited: post.Edited, eventlog.PostDeleted: post.Deleted,
+		eventlog.PostHidden: post.Hidden, eventlog.PostUnhidden: post.Unhidden,
+	}[kind]
+}

@@ -1,0 +1,188 @@
+package stream
+
+import (
+	"context"
+	"log/slog"
+	"strconv"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/match"
+	"github.com/millrace/millrace/rule"
+)
+
+// liveStream is a stream as the matcher has it.
+type liveStream struct {
+	name    string
+	kind    Kind
+	mailbox *mailbox
+	rules   map[string]match.ID
+}
+
+// label says where a match goes and how it is written there.
+type label struct {
+	mailbox *mailbox
+	// json is a format.MatchingRule, or empty for a rule that stands for a stream's kind.
+	json string
+}
+
+// ruleBook is every stream and rule at the matcher's position. Only the matcher's goroutine changes it.
+type ruleBook struct {
+	// written indexes users' rules, of all streams together so that equal ones
+	// are shared. implied indexes those that stand for other kinds, so that they are not counted.
+	written, implied *match.Index
+	labels           []label // by match.ID
+	freeIDs          []match.ID
+	// impliedStreams counts the streams that have rules in implied.
+	impliedStreams int
+
+	byID   map[ID]*liveStream
+	byName map[string]*liveStream
+	// noticed are the mailboxes of the streams that want every delete and hide.
+	noticed map[*mailbox]bool
+	hub     *hub
+	logger  *slog.Logger
+}
+
+// loadRuleBook reads what stood at a position from the database.
+func loadRuleBook(ctx context.Context, catalog *Catalog, at eventlog.Position, hub *hub, logger *slog.Logger) (*ruleBook, error) {
+	b := &ruleBook{written: match.New(), implied: match.New(), byID: map[ID]*liveStream{}, byName: map[string]*liveStream{},
+		noticed: map[*mailbox]bool{}, hub: hub, logger: logger}
+	streams, err := catalog.streamsAt(ctx, at)
+	if err != nil {
+		return nil, err
+	}
+	live := make([]*liveStream, len(streams))
+	for i, s := range streams {
+		live[i] = b.put(s.Name, s.Settings, s.ID)
+	}
+
+	// One core reads and parses while another indexes.
+	type parsed struct {
+		stream *liveStream
+		format.Rule
+		rule *rule.Rule
+	}
+	batches := make(chan []parsed, 4)
+	go func() {
+		defer close(batches)
+		var batch []parsed
+		for i := 0; i < len(streams) && err == nil; i++ {
+			err = catalog.rulesAt(ctx, streams[i].ID, at, func(r format.Rule) {
+				if batch = append(batch, parsed{live[i], r, b.parse(live[i], r)}); len(batch) == 512 {
+					batches <- batch
+					batch = make([]parsed, 0, len(batch))
+				}
+			})
+		}
+		batches <- batch
+	}()
+	for batch := range batches {
+		for _, p := range batch {
+			b.add(p.stream, p.Rule, p.rule)
+		}
+	}
+	return b, err
+}
+
+// parse returns nil for a stored rule that this release refuses. One bad rule must not stop the others.
+func (b *ruleBook) parse(s *liveStream, r format.Rule) *rule.Rule {
+	parsed, err := rule.Parse(r.Value)
+	if err != nil {
+		b.logger.Error("a stored rule is not valid and matches nothing; replace it", "stream", s.name, "rule", r.ID, "error", err)
+	}
+	return parsed
+}
+
+func (b *ruleBook) apply(c *change, at eventlog.Position) {
+	s := b.byID[c.id]
+	switch {
+	case c.action == putStream:
+		b.put(c.name, c.settings, at)
+	case s == nil:
+	case c.action == deleteStream:
+		b.clear(s)
+		if s.kind != Rules {
+			b.impliedStreams--
+		}
+		delete(b.byID, c.id)
+		delete(b.byName, s.name)
+		delete(b.noticed, s.mailbox)
+		b.hub.close(s.mailbox)
+	case c.action == changeRules:
+		for _, id := range c.Delete {
+			b.remove(s, id)
+		}
+		for _, r := range c.Add {
+			b.add(s, r, b.parse(s, r))
+		}
+	}
+}
+
+func (b *ruleBook) put(name string, settings Settings, id ID) *liveStream {
+	s := b.byName[name]
+	switch {
+	case s == nil:
+		s = &liveStream{name: name, kind: settings.Kind, mailbox: b.hub.open(id, shardOf(name)), rules: map[string]match.ID{}}
+		if b.byID[id], b.byName[name] = s, s; s.kind != Rules {
+			b.impliedStreams++
+		}
+	case s.kind != settings.Kind:
+		return s
+	case s.kind != Rules:
+		b.clear(s)
+	}
+	for i, src := range settings.selection() {
+		r := format.Rule{ID: strconv.Itoa(i), Value: src}
+		b.add(s, r, b.parse(s, r))
+	}
+	if delete(b.noticed, s.mailbox); settings.Notices {
+		b.noticed[s.mailbox] = true
+	}
+	return s
+}
+
+func (b *ruleBook) indexOf(s *liveStream) *match.Index {
+	if s.kind == Rules {
+		return b.written
+	}
+	return b.implied
+}
+
+func (b *ruleBook) add(s *liveStream, r format.Rule, parsed *rule.Rule) {
+	if b.remove(s, r.ID); parsed == nil {
+		return
+	}
+	l, key := label{mailbox: s.mailbox}, r.ID
+	if s.kind == Rules {
+		var space [64]byte
+		l.json = string(format.AppendMatchingRule(space[:0], r.ID, r.Tag))
+		// Most ids stand unescaped in their label, which then serves for both.
+		if inside := l.json[len(`{"id":"`):][:len(r.ID)]; inside == r.ID {
+			key = inside
+		}
+	}
+	id := match.ID(len(b.labels))
+	if n := len(b.freeIDs); n > 0 {
+		id, b.freeIDs = b.freeIDs[n-1], b.freeIDs[:n-1]
+		b.labels[id] = l
+	} else {
+		b.labels = append(b.labels, l)
+	}
+	s.rules[key] = id
+	b.indexOf(s).Add(id, parsed)
+}
+
+func (b *ruleBook) remove(s *liveStream, ruleID string) {
+	if id, ok := s.rules[ruleID]; ok {
+		b.indexOf(s).Delete(id)
+		delete(s.rules, ruleID)
+		b.labels[id], b.freeIDs = label{}, append(b.freeIDs, id)
+	}
+}
+
+func (b *ruleBook) clear(s *liveStream) {
+	for ruleID := range s.rules {
+		b.remove(s, ruleID)
+	}
+}

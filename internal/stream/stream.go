@@ -1,0 +1,116 @@
+package stream
+
+import (
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/rule"
+)
+
+// ID is the position at which a stream was made. A stream made again under the same name has another.
+type ID = eventlog.Position
+
+// Stream is a named selection of posts.
+type Stream struct {
+	ID        ID
+	Name      string
+	CreatedAt time.Time
+	Settings
+}
+
+// Kind says how a stream selects posts.
+type Kind string
+
+// The kinds of stream.
+const (
+	Rules    Kind = "rules"
+	Firehose Kind = "firehose"
+	Sample   Kind = "sample"
+	Links    Kind = "links"
+	Mentions Kind = "mentions"
+)
+
+// Settings are what a stream's owner chooses. Their JSON form is stored.
+type Settings struct {
+	Kind    Kind     `json:"kind"`
+	Percent int      `json:"percent,omitzero"`
+	Users   []string `json:"users,omitzero"`
+	// Notices asks for a delete, hide or unhide event about every post.
+	Notices bool `json:"notices,omitzero"`
+}
+
+// MaxUsers is the most users that a mentions stream may name.
+const MaxUsers = 100_000
+
+var validName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.:@-]{0,127}$`)
+
+// CheckName refuses what cannot be a stream's name.
+func CheckName(name string) error {
+	if !validName.MatchString(name) {
+		return fault.New(fault.Invalid, "invalid_stream", "%.40q cannot name a stream. Use up to 128 letters, digits and _ . : @ -, starting with a letter or digit.", name)
+	}
+	return nil
+}
+
+// check fills in defaults, and refuses settings that do not fit together.
+func (s *Settings) check() error {
+	problem := ""
+	switch s.Kind = cmp.Or(s.Kind, Rules); {
+	case s.Kind != Rules && s.Kind != Firehose && s.Kind != Sample && s.Kind != Links && s.Kind != Mentions:
+		problem = `"kind" must be rules, firehose, sample, links or mentions.`
+	case s.Kind == Sample && (s.Percent < 1 || s.Percent > 100):
+		problem = `A sample stream needs "percent", a whole number from 1 to 100.`
+	case s.Kind != Sample && s.Percent != 0:
+		problem = `"percent" is only for streams of kind sample.`
+	case s.Kind == Mentions && (len(s.Users) == 0 || len(s.Users) > MaxUsers):
+		problem = `A mentions stream needs "users", a list of 1 to 100,000 handles or ids.`
+	case s.Kind != Mentions && len(s.Users) > 0:
+		problem = `"users" is only for streams of kind mentions.`
+	}
+	for _, src := range s.selection() {
+		if problem != "" {
+			break
+		}
+		if r, err := rule.Parse(src); s.Kind == Mentions && (err != nil || r.Explain(nil).Clause.Kind != "mention") {
+			return fault.New(fault.Invalid, "invalid_stream", `%.40q in "users" is not a handle or an id that could be mentioned.`, src[1:])
+		}
+	}
+	if problem != "" {
+		return fault.New(fault.Invalid, "invalid_stream", "%s", problem)
+	}
+	return nil
+}
+
+// selection returns the rules that stand for a stream of any kind but Rules, so that all kinds take one path.
+func (s *Settings) selection() (rules []string) {
+	switch s.Kind {
+	case Firehose:
+		return []string{"sample:100"}
+	case Sample:
+		return []string{"sample:" + strconv.Itoa(s.Percent)}
+	case Links:
+		return []string{"has:links"}
+	case Mentions:
+		for _, user := range s.Users {
+			rules = append(rules, "@"+strings.TrimPrefix(user, "@"))
+		}
+	case Rules:
+	}
+	return rules
+}
+
+// shards is the number of journals that hits are divided among. It is part of the stored format.
+const shards = 16
+
+func shardOf(name string) int { return int(xxhash.Sum64String(name) % shards) }
+
+func notFound(name string) error {
+	return fault.New(fault.NotFound, "stream_not_found", "There is no stream %.40q. Make it with PUT /v1/streams/{name}.", name)
+}
