@@ -2,9 +2,6 @@ package command
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"runtime"
 	"strconv"
 	"time"
@@ -27,7 +24,6 @@ type Match struct {
 }
 
 const (
-	batchLines = 512
 	// A worker hands over its output at this size, so that memory stays flat however many rules match.
 	outputBytes = 256 << 10
 	// The index is tuned after this many posts, and then each time their number has grown by tuneFactor.
@@ -37,7 +33,6 @@ const (
 // lineBatch is a run of input lines on its way through a worker to the output.
 type lineBatch struct {
 	in      *input
-	data    []byte
 	records []format.Record
 	output  chan []byte
 }
@@ -128,18 +123,9 @@ func (r *matchRun) read(ctx context.Context) error {
 	return nil
 }
 
-func send[T any](ctx context.Context, queue chan<- T, value T) error {
-	select {
-	case queue <- value:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
 func (r *matchRun) readFile(ctx context.Context, name string, submit func(*lineBatch) error) error {
 	activity := "Matching"
-	if isTerminal(r.terminal.Out) {
+	if IsTerminal(r.terminal.Out) {
 		activity = "" // the matches themselves show progress
 	}
 	in, err := r.terminal.open(name, activity)
@@ -148,33 +134,9 @@ func (r *matchRun) readFile(ctx context.Context, name string, submit func(*lineB
 	}
 	defer in.close()
 
-	var batch *lineBatch
-	flush := func() error {
-		full := batch
-		if batch = nil; full == nil {
-			return ctx.Err()
-		}
-		return submit(full)
-	}
-	records, err := format.NewReader(in, flush)
-	for err == nil {
-		var record format.Record
-		if record, err = records.Next(); err != nil {
-			break
-		}
-		if batch == nil {
-			batch = &lineBatch{in: in, data: r.buffer(), records: make([]format.Record, 0, batchLines), output: make(chan []byte, 1)}
-		}
-		batch.data = append(batch.data, record.Data...)
-		record.Data = batch.data[len(batch.data)-len(record.Data):]
-		if batch.records = append(batch.records, record); len(batch.records) == batchLines || len(batch.data) >= outputBytes {
-			err = flush()
-		}
-	}
-	if flushErr := flush(); errors.Is(err, io.EOF) {
-		return flushErr
-	}
-	return fmt.Errorf("reading %s: %w", in.name, err)
+	return readChunks(in, func(records []format.Record) error {
+		return submit(&lineBatch{in: in, records: records, output: make(chan []byte, 1)})
+	})
 }
 
 func (r *matchRun) write() error {
@@ -191,7 +153,6 @@ func (r *matchRun) write() error {
 				batch.in.report(record.Line, record.Err.Error())
 			}
 		}
-		r.recycle(batch.data)
 	}
 	return nil
 }

@@ -6,10 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"sync"
-	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 )
 
@@ -26,74 +23,54 @@ func (t Terminal) notef(format string, args ...any) {
 	_, _ = fmt.Fprintf(t.Err, format+"\n", args...) // there is nowhere else to say so
 }
 
-func isTerminal[Stream any](stream Stream) bool {
+// IsTerminal reports whether a reader or writer is a person's terminal.
+func IsTerminal[Stream any](stream Stream) bool {
 	f, ok := any(stream).(*os.File)
 	return ok && term.IsTerminal(int(f.Fd()))
 }
 
-// input is a file being read, with a progress bar if someone is watching and it takes a while.
+// input is a file being read.
 type input struct {
 	name     string
 	terminal Terminal
 	reader   io.Reader
 	file     *os.File
-
-	mu      sync.Mutex
-	bar     *progressbar.ProgressBar
-	read    int64
-	showsAt time.Time
+	progress *progress
 }
-
-const progressDelay = 300 * time.Millisecond
 
 // open opens a file, or standard input for "-". An empty activity means no progress bar.
 func (t Terminal) open(name, activity string) (*input, error) {
-	in := &input{name: "stdin", terminal: t, reader: t.In, showsAt: time.Now().Add(progressDelay)}
-	size := int64(-1)
+	in, size := &input{name: "stdin", terminal: t, reader: t.In}, int64(-1)
 	if name != "-" {
 		file, err := os.Open(name)
 		if err != nil {
 			return nil, err
 		}
 		in.name, in.reader, in.file = name, file, file
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
 			size = info.Size()
 		}
 	}
-	if activity != "" && isTerminal(t.Err) && !isTerminal(in.reader) {
-		in.bar = progressbar.NewOptions64(size, progressbar.OptionSetWriter(t.Err), progressbar.OptionSetDescription(activity),
-			progressbar.OptionShowBytes(true), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(),
-			progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionFullWidth())
+	if activity != "" && !IsTerminal(in.reader) {
+		in.progress = t.newProgress(activity, size, true)
 	}
 	return in, nil
 }
 
 func (in *input) Read(p []byte) (int, error) {
 	n, err := in.reader.Read(p)
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	if in.read += int64(n); in.bar != nil && time.Now().After(in.showsAt) {
-		_ = in.bar.Set64(in.read) // a bar that cannot be drawn harms nothing
-	}
+	in.progress.add(n)
 	return n, err
 }
 
-// report notes a fault in one line, in the form that editors follow.
+// report notes a fault in one line.
 func (in *input) report(line int, reason string) {
-	in.clearBar()
+	in.progress.clear()
 	in.terminal.notef("%s: line %d: %s", in.name, line, reason)
 }
 
-func (in *input) clearBar() {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	if in.bar != nil {
-		_ = in.bar.Clear()
-	}
-}
-
 func (in *input) close() {
-	in.clearBar()
+	in.progress.clear()
 	if in.file != nil {
 		_ = in.file.Close() // it was only read
 	}

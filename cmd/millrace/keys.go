@@ -1,0 +1,45 @@
+package main
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/millrace/millrace/internal/client"
+	"github.com/millrace/millrace/internal/command"
+)
+
+type keysCmd struct {
+	List   listKeysCmd  `cmd:"" default:"withargs" help:"List keys, without their secrets."`
+	Create createKeyCmd `cmd:"" help:"Make a key, and print its secret this once."`
+	Revoke revokeKeyCmd `cmd:"" aliases:"delete" help:"Revoke a key, and end its open requests."`
+}
+
+type listKeysCmd struct{ server }
+
+func (l *listKeysCmd) Run(ctx context.Context, t command.Terminal) error {
+	return command.List(ctx, t, l.client(), client.Path("keys"), "keys")
+}
+
+type keySettings struct {
+	Name    string   `json:"name" arg:"" help:"What the key is for."`
+	Scopes  []string `json:"scopes" name:"scope" required:"" help:"admin, ingest, streams, timelines, spotlight, comments, partner or metrics. May be repeated."`
+	Streams []string `json:"streams,omitempty" name:"stream" help:"Tie the key to this stream. May be repeated."`
+}
+
+type createKeyCmd struct {
+	server
+	keySettings
+}
+
+func (c *createKeyCmd) Run(ctx context.Context, t command.Terminal) error {
+	return command.Request(ctx, t, c.client(), http.MethodPost, client.Path("keys"), &c.keySettings)
+}
+
+type revokeKeyCmd struct {
+	server
+	ID string `arg:"" help:"The key's id, not its secret."`
+}
+
+func (r *revokeKeyCmd) Run(ctx context.Context, t command.Terminal) error {
+	return command.Request(ctx, t, r.client(), http.MethodDelete, client.Path("keys", r.ID), command.NoBody)
+}

@@ -1,0 +1,69 @@
+// Millrace is a self-hosted engine for real-time social feeds. Run it without arguments for help.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/millrace/millrace/internal/command"
+)
+
+const defaultData = "millrace-data"
+
+type cli struct {
+	Serve   serveCmd   `cmd:"" help:"Run the server."`
+	Match   matchCmd   `cmd:"" help:"Match posts against a file of rules. Needs no server."`
+	Ingest  ingestCmd  `cmd:"" help:"Send files of posts to a server."`
+	Tail    tailCmd    `cmd:"" help:"Print a stream's events, resuming after any break."`
+	Streams streamsCmd `cmd:"" help:"Make, list and delete streams."`
+	Rules   rulesCmd   `cmd:"" help:"Add, list, delete and explain rules."`
+	Keys    keysCmd    `cmd:"" help:"Make, list and revoke keys."`
+	Stats   statsCmd   `cmd:"" help:"Print a server's counts and lag."`
+	Version versionCmd `cmd:"" help:"Print the version."`
+}
+
+func main() {
+	if len(os.Args) == 1 {
+		os.Args = append(os.Args, "--help")
+	}
+	parsed := kong.Parse(new(cli), kong.Name("millrace"), kong.DefaultEnvars("MILLRACE"), kong.ShortUsageOnError(),
+		kong.Description("A self-hosted engine for real-time social feeds. Start with: millrace serve"),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}), kong.Vars{"data": defaultData})
+	parsed.BindTo(context.Background(), (*context.Context)(nil))
+	if err := parsed.Run(command.Terminal{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}); err != nil {
+		fmt.Fprintln(os.Stderr, "millrace:", err)
+		if errors.Is(err, command.ErrInvalidRules) {
+			os.Exit(2)
+		}
+		os.Exit(1)
+	}
+}
+
+// untilSignal returns a context that the first interrupt ends. A second one kills the process.
+func untilSignal(ctx context.Context) context.Context {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx
+}
+
+type versionCmd struct{}
+
+func (versionCmd) Run(t command.Terminal) error {
+	_, err := fmt.Fprintf(t.Out, "millrace %s (%s, %s/%s)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return err
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "devel"
+}

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+
+	"github.com/millrace/millrace/internal/client"
+	"github.com/millrace/millrace/internal/command"
+)
+
+type matchCmd struct {
+	Rules  string   `required:"" placeholder:"FILE" help:"JSON lines of {\"id\",\"value\",\"tag\"}, {\"rules\":[…]}, or a .txt with one rule a line."`
+	IDs    bool     `name:"ids" help:"Print only the ids of each post and its rules."`
+	Strict bool     `help:"Exit with 1 if any line is not a post."`
+	Stats  bool     `help:"End with timings and counts on standard error."`
+	Posts  []string `arg:"" optional:"" help:"Files of posts, plain or gzipped. The default is standard input."`
+}
+
+func (matchCmd) Help() string {
+	return `Prints one JSON line for each post that matched, in input order. A bad post is reported and skipped. An invalid rule is exit 2.
+
+Example:
+
+  millrace match --rules rules.txt --ids posts.jsonl.gz`
+}
+
+func (m *matchCmd) Run(ctx context.Context, t command.Terminal) error {
+	return command.Match{Rules: m.Rules, Posts: m.Posts, IDs: m.IDs, Strict: m.Strict, Stats: m.Stats}.Run(ctx, t)
+}
+
+type ingestCmd struct {
+	server
+	Source string   `placeholder:"NAME" help:"A source for the posts that name none."`
+	Strict bool     `help:"Exit with 1 if any line is rejected."`
+	Files  []string `arg:"" optional:"" name:"file" help:"JSON lines of posts, plain or gzipped. The default is standard input."`
+}
+
+func (ingestCmd) Help() string {
+	return `Ends once every accepted post is on the server's disk, and prints the totals. It waits out a busy server. Sending a post with an id twice is safe.
+
+Example:
+
+  echo '{"id":"p1","author":"ada","text":"An otter!"}' | millrace ingest`
+}
+
+func (i *ingestCmd) Run(ctx context.Context, t command.Terminal) error {
+	return command.Ingest{Files: i.Files, Source: i.Source, Strict: i.Strict}.Run(ctx, t, i.client())
+}
+
+type tailCmd struct {
+	server
+	Stream      string `arg:"" help:"The stream's name."`
+	Cursor      string `help:"An event's cursor to resume after, or \"start\" for the oldest that is kept. The default is now."`
+	Follow      bool   `default:"true" negatable:"" help:"Wait for new events. Otherwise end with those so far."`
+	Partition   string `placeholder:"I/N" help:"Read only the I-th of N shares."`
+	Checkpoints bool   `help:"Print checkpoint events too."`
+}
+
+func (tailCmd) Help() string {
+	return `Example:
+
+  millrace tail otters --cursor start --no-follow`
+}
+
+func (c *tailCmd) Run(ctx context.Context, t command.Terminal) error {
+	return command.Tail(untilSignal(ctx), t, c.client(), client.Tail{Stream: c.Stream, Cursor: c.Cursor, Follow: c.Follow, Partition: c.Partition}, c.Checkpoints)
+}

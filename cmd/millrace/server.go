@@ -1,0 +1,38 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/millrace/millrace/internal/app"
+	"github.com/millrace/millrace/internal/client"
+	"github.com/millrace/millrace/internal/command"
+)
+
+// server holds the flags of every command that calls one.
+type server struct {
+	URL string `default:"http://127.0.0.1:8750" help:"The server."`
+	Key string `help:"A key for it. For a server on this machine, the default is the admin.key in its data folder."`
+}
+
+// thisMachine keeps the admin key from being sent anywhere else unasked.
+var thisMachine = regexp.MustCompile(`^(http://)?(127\.0\.0\.1|localhost|\[::1\])(:\d+)?/?$`)
+
+func (s server) client() client.Client {
+	if s.Key == "" && thisMachine.MatchString(s.URL) {
+		saved, _ := os.ReadFile(filepath.Join(cmp.Or(os.Getenv("MILLRACE_DATA"), defaultData), app.AdminKeyFile)) // without it, the server asks for a key
+		s.Key = cmp.Or(os.Getenv("MILLRACE_ADMIN_KEY"), string(saved))
+	}
+	return client.Client{URL: s.URL, Key: strings.TrimSpace(s.Key)}
+}
+
+type statsCmd struct{ server }
+
+func (s *statsCmd) Run(ctx context.Context, t command.Terminal) error {
+	return command.Request(ctx, t, s.client(), http.MethodGet, client.Path("stats"), command.NoBody)
+}

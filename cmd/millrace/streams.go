@@ -1,0 +1,56 @@
+package main
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/millrace/millrace/internal/client"
+	"github.com/millrace/millrace/internal/command"
+)
+
+type streamsCmd struct {
+	List   listStreamsCmd  `cmd:"" default:"withargs" help:"List streams, as JSON lines."`
+	Create createStreamCmd `cmd:"" aliases:"put" help:"Make a stream, or replace its settings."`
+	Show   showStreamCmd   `cmd:"" help:"Print a stream's settings."`
+	Delete deleteStreamCmd `cmd:"" help:"Delete a stream and its rules."`
+}
+
+// onStream starts every command about one stream.
+type onStream struct {
+	server
+	Stream string `arg:"" help:"The stream's name."`
+}
+
+type listStreamsCmd struct{ server }
+
+func (l *listStreamsCmd) Run(ctx context.Context, t command.Terminal) error {
+	return command.List(ctx, t, l.client(), client.Path("streams"), "streams")
+}
+
+type streamSettings struct {
+	Kind    string   `json:"kind" default:"rules" enum:"rules,firehose,sample,links,mentions" help:"rules, firehose, sample, links or mentions."`
+	Percent int      `json:"percent,omitempty" help:"For a sample: 1 to 100."`
+	Users   []string `json:"users,omitempty" placeholder:"USER" help:"For mentions: whose."`
+	Deletes string   `json:"deletes" default:"none" enum:"none,all" help:"With \"all\", also send every delete, hide and unhide."`
+}
+
+type createStreamCmd struct {
+	onStream
+	streamSettings
+}
+
+func (c *createStreamCmd) Run(ctx context.Context, t command.Terminal) error {
+	return command.Request(ctx, t, c.client(), http.MethodPut, client.Path("streams", c.Stream), &c.streamSettings)
+}
+
+type showStreamCmd struct{ onStream }
+
+func (s *showStreamCmd) Run(ctx context.Context, t command.Terminal) error {
+	return command.Request(ctx, t, s.client(), http.MethodGet, client.Path("streams", s.Stream), command.NoBody)
+}
+
+type deleteStreamCmd struct{ onStream }
+
+func (d *deleteStreamCmd) Run(ctx context.Context, t command.Terminal) error {
+	return command.Request(ctx, t, d.client(), http.MethodDelete, client.Path("streams", d.Stream), command.NoBody)
+}

@@ -1,0 +1,90 @@
+package api
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/format"
+)
+
+const (
+	bodyTimeout = 2 * time.Minute
+	// Requests may hold this much of their bodies in memory between them, beyond freeBodyBytes each.
+	maxHeldBodyBytes = 256 << 20
+	freeBodyBytes    = 32 << 10
+)
+
+// heldBody replaces a request's body once it has been read.
+type heldBody struct {
+	io.ReadCloser
+	data []byte
+}
+
+// bodyOf returns the body of a request to a route with a bodyLimit.
+func bodyOf(r *http.Request) []byte { return r.Body.(heldBody).data }
+
+// readBody reads a JSON body into memory. release must be called when the request ends, even after an error.
+func (s *Server) readBody(w http.ResponseWriter, r *http.Request, limit int64) (release func(), err error) {
+	body := &meteredBody{Server: s, reader: http.MaxBytesReader(w, r.Body, limit), owed: -freeBodyBytes}
+	release = func() { s.bodyBytes.Release(body.held) }
+	tooLarge := fault.New(fault.TooLarge, "too_large", "The body is over the limit of %s.", humanize.IBytes(uint64(limit)))
+	if r.ContentLength > limit {
+		return release, tooLarge
+	}
+	if r.Header.Get("Content-Encoding") != "" && r.Header.Get("Content-Encoding") != "identity" {
+		return release, newProblem(http.StatusUnsupportedMediaType, "unsupported_encoding", "Only /v1/ingest takes a compressed body. Send this one plain.")
+	}
+	if r.ContentLength != 0 {
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout))
+	}
+	data, err := io.ReadAll(body)
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return release, tooLarge
+	} else if err != nil {
+		return release, unreadable(err)
+	}
+	if err := format.CheckJSON(data); err != nil {
+		return release, format.Refusal("invalid_request", err)
+	}
+	// Whatever it is labelled: curl -d calls its body a form.
+	r.Header.Set("Content-Type", "application/json")
+	r.Body = heldBody{io.NopCloser(bytes.NewReader(data)), data}
+	return release, nil
+}
+
+// unreadable is the refusal for a body that could not be read to its end.
+func unreadable(err error) error {
+	if refusal, ok := errors.AsType[*fault.Error](err); ok {
+		return refusal
+	}
+	return fault.New(fault.Malformed, "unreadable_body", "The body broke off, stalled or is damaged (%v). Send it again.", err)
+}
+
+// meteredBody takes memory from the server's allowance as bytes really arrive, so that a client cannot hold any by promising them.
+type meteredBody struct {
+	*Server
+	reader     io.Reader
+	owed, held int64
+}
+
+func (b *meteredBody) Read(p []byte) (int, error) {
+	n, err := b.reader.Read(p)
+	if b.owed += int64(n); b.owed > 0 {
+		if !b.bodyBytes.TryAcquire(b.owed) {
+			return 0, fault.New(fault.Busy, "overloaded", "Too many large requests are under way. Send this again shortly.")
+		}
+		b.held, b.owed = b.held+b.owed, 0
+	}
+	return n, err
+}

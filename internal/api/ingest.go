@@ -1,0 +1,88 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/intake"
+)
+
+const (
+	maxIngests = 256
+	// An ingest may go on for ever, but not be silent for longer than this.
+	ingestSilence = 10 * time.Minute
+)
+
+// ingestProblem ends an ingest part of the way through.
+type ingestProblem struct {
+	problem
+	intake.Result
+	NextLine int `json:"next_line" doc:"Every line before this one has been dealt with. Resume here."`
+}
+
+func (s *Server) addIngestRoute() {
+	op := operation("ingest", "POST /v1/ingest", "Add posts in bulk")
+	op.Description = "The body is JSON lines of any length, plain or gzipped. A broken line is reported, and the lines around it go through."
+	op.Parameters = []*huma.Param{
+		param("query", "format", huma.TypeString, "auto or native."),
+		param("query", "source", huma.TypeString, "Given to each post that names no source, for source: rules."),
+	}
+	op.RequestBody = &huma.RequestBody{Required: true, Content: content("application/x-ndjson", s.sentPostSchema("author"))}
+	partial := &huma.Response{Description: "Stopped part of the way through.", Content: content(problemType, schemaOf[ingestProblem](s))}
+	op.Responses = map[string]*huma.Response{"200": jsonReply("Every accepted post is on disk.", schemaOf[intake.Result](s)), "429": partial, "503": partial}
+	s.handleRaw(route{Operation: op, scopes: scopes(auth.Ingest)}, s.ingest)
+}
+
+func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
+	query := r.URL.Query()
+	if name := query.Get("format"); name != "" && name != "auto" && name != "native" {
+		return fault.New(fault.Malformed, "unknown_format", "There is no input format %s. Use auto or native.", format.Quote(name))
+	}
+	if err := format.CheckID("source", query.Get("source")); err != nil {
+		return format.Refusal("invalid_request", err)
+	}
+	if !s.ingests.TryAcquire(1) {
+		return fault.New(fault.Busy, "overloaded", "The limit of %d ingests at once has been reached. Send this again shortly.", maxIngests)
+	}
+	defer s.ingests.Release(1)
+
+	ctx, end := s.whileWelcome(r)
+	defer end()
+	control := http.NewResponseController(w)
+	stop := afterFunc(ctx, func() { _ = control.SetReadDeadline(time.Now()) })
+	// What has been read is seen through to the disk, even if the body breaks off.
+	result, err := s.Intake.Ingest(context.WithoutCancel(ctx), readerFunc(func(p []byte) (int, error) {
+		_ = control.SetReadDeadline(time.Now().Add(ingestSilence))
+		if ctx.Err() != nil {
+			return 0, context.Cause(ctx)
+		}
+		return r.Body.Read(p)
+	}), query.Get("source"))
+	stop()
+
+	_ = control.SetWriteDeadline(time.Now().Add(replyTimeout))
+	interrupted, ok := errors.AsType[*intake.Interrupted](err)
+	if !ok {
+		writeJSON(w, result)
+		return nil
+	}
+	if refusal, ok := errors.AsType[*fault.Error](context.Cause(ctx)); ok && interrupted.Reading {
+		err = refusal
+	} else if interrupted.Reading {
+		err = unreadable(interrupted.Cause)
+	}
+	// Without this, net/http would wait for more of the body before it replied.
+	w.Header().Set("Connection", "close")
+	return &ingestProblem{*s.plainProblemFor(ctx, err), result, interrupted.NextLine}
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }

@@ -1,0 +1,80 @@
+package api
+
+import (
+	"cmp"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/millrace/millrace/internal/auth"
+)
+
+type httpMetrics struct {
+	requests *prometheus.CounterVec
+	seconds  *prometheus.HistogramVec
+}
+
+func (m *httpMetrics) observe(operation string, w *statusWriter, started time.Time) {
+	m.requests.WithLabelValues(operation, strconv.Itoa(cmp.Or(w.status, http.StatusOK))).Inc()
+	m.seconds.WithLabelValues(operation).Observe(time.Since(started).Seconds())
+}
+
+type statusWriter struct {
+	http.ResponseWriter
+	status int
+}
+
+func (w *statusWriter) WriteHeader(status int) {
+	w.status = status
+	w.ResponseWriter.WriteHeader(status)
+}
+
+func (w *statusWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+func (s *Server) addMetricsRoute() {
+	s.metrics = &httpMetrics{
+		requests: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "millrace_http_requests_total", Help: "Requests answered."}, []string{"operation", "status"}),
+		seconds: prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: "millrace_http_request_seconds", Help: "How long requests took.",
+			Buckets: prometheus.ExponentialBuckets(0.001, 4, 8)}, []string{"operation"}),
+	}
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(s.metrics.requests, s.metrics.seconds, prometheus.CollectorFunc(s.collect),
+		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	handler := promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+
+	op := operation("get-metrics", "GET /metrics", "Read metrics, for Prometheus")
+	op.Responses = map[string]*huma.Response{"200": {Description: "Metrics.", Content: content("text/plain", &huma.Schema{Type: huma.TypeString})}}
+	s.handleRaw(route{Operation: op, scopes: scopes(auth.Metrics)}, func(w http.ResponseWriter, r *http.Request) error {
+		handler.ServeHTTP(w, r)
+		return nil
+	})
+}
+
+func (s *Server) collect(out chan<- prometheus.Metric) {
+	emit := func(kind prometheus.ValueType, name, help string, value float64, labels prometheus.Labels) {
+		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("millrace_"+name, help, nil, labels), kind, value)
+	}
+	const gauge, counter = prometheus.GaugeValue, prometheus.CounterValue
+	now := s.stats()
+	emit(gauge, "streams", "Streams.", float64(now.Streams), nil)
+	emit(gauge, "rules", "Rules in all streams.", float64(now.Rules), nil)
+	emit(gauge, "unique_rules", "Rules that differ from each other.", float64(now.UniqueRules), nil)
+	emit(gauge, "readers", "Connected stream readers.", float64(now.Readers), nil)
+	emit(gauge, "disk_state", "0 when the disk has room, 1 when only deletes are taken, 2 when no write is.", float64(s.Sequencer.DiskSpace()), nil)
+	emit(counter, "posts_total", "New posts matched.", float64(now.Posts), nil)
+	emit(counter, "repeats_total", "Posts that were sent again.", float64(now.Repeats), nil)
+	emit(counter, "rejected_lines_total", "Lines of bulk ingests that were refused.", float64(now.Rejected), nil)
+	emit(counter, "candidates_total", "Index entries looked at.", float64(now.Candidates), nil)
+	emit(counter, "evaluated_total", "Branches of rules run in full.", float64(now.Evaluated), nil)
+	emit(counter, "matches_total", "Pairs of a post and a rule that it satisfied.", float64(now.Matches), nil)
+	emit(counter, "delivered_total", "Events sent to readers.", float64(now.Delivered), nil)
+	for stage, lag := range s.lag() {
+		emit(gauge, "stage_lag_events", "Events that a stage has yet to handle.", float64(lag.Events), prometheus.Labels{"stage": stage})
+		emit(gauge, "stage_lag_seconds", "How long the oldest of those events has waited.", lag.Seconds, prometheus.Labels{"stage": stage})
+	}
+}

@@ -1,0 +1,134 @@
+package api
+
+import (
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/poststore"
+	"github.com/millrace/millrace/post"
+)
+
+func (s *Server) addPostRoutes() {
+	id := param("path", "id", huma.TypeString, "The post's id, percent-encoded.")
+	reply := func(description string) *huma.Response { return jsonReply(description, schemaOf[post.Post](s)) }
+
+	op := operation("create-post", "POST /v1/posts", "Add a post")
+	op.Description = "Returns once the post is on disk and can be read back. A known id is 409 for a different post, and 410 if deleted."
+	op.RequestBody = &huma.RequestBody{Required: true, Content: content("application/json", s.sentPostSchema("author"))}
+	op.Responses = map[string]*huma.Response{"201": reply("The new post."), "200": reply("The same post was there already.")}
+	s.handleRaw(route{Operation: op, scopes: scopes(auth.Ingest), bodyLimit: format.MaxLineBytes}, s.createPost)
+
+	op = operation("get-post", "GET /v1/posts/{id}", "Read a post")
+	op.Description = "A hidden post is 404, and a deleted one 410."
+	op.Parameters = []*huma.Param{id, param("query", "wait", huma.TypeBoolean, "First wait for everything acknowledged so far, such as edits sent in bulk.")}
+	op.Responses = map[string]*huma.Response{"200": reply("The post. Its ETag is its version.")}
+	s.handleRaw(route{Operation: op, scopes: scopes(auth.Ingest, auth.Timelines)}, withPostID(s.getPost))
+
+	op = operation("edit-post", "PATCH /v1/posts/{id}", "Edit, hide or unhide a post")
+	op.Description = "A JSON merge patch. An edit raises the version; hiding does not."
+	patch := s.sentPostSchema()
+	patch.Properties["hidden"] = &huma.Schema{Type: huma.TypeBoolean, Description: "Hides the post everywhere until undone."}
+	op.Parameters = []*huma.Param{id, param("header", "If-Match", huma.TypeString, "The version that the post must be at.")}
+	op.RequestBody = &huma.RequestBody{Required: true, Content: content("application/merge-patch+json", patch)}
+	op.Responses = map[string]*huma.Response{"200": reply(`The post, with "hidden":true if it is hidden.`)}
+	s.handleRaw(route{Operation: op, scopes: scopes(auth.Ingest), bodyLimit: format.MaxLineBytes}, withPostID(s.editPost))
+
+	op = operation("delete-post", "DELETE /v1/posts/{id}", "Delete a post for good")
+	op.Description = "The id need not be known: a post that arrives under it later is dropped."
+	op.Parameters = []*huma.Param{id}
+	op.Responses = map[string]*huma.Response{"204": {Description: "No route will serve the post again."}}
+	s.handleRaw(route{Operation: op, scopes: scopes(auth.Ingest)}, withPostID(s.deletePost))
+}
+
+func withPostID(handler func(http.ResponseWriter, *http.Request, string) error) func(http.ResponseWriter, *http.Request) error {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		id := r.PathValue("id")
+		if err := format.CheckID("the id", id); err != nil {
+			return fault.New(fault.Invalid, "invalid_request", "No post can have that id: %v.", err)
+		}
+		return handler(w, r, id)
+	}
+}
+
+func (s *Server) createPost(w http.ResponseWriter, r *http.Request) error {
+	stored, id, isNew, err := s.Intake.Create(r.Context(), bodyOf(r))
+	if err != nil {
+		return err
+	}
+	status := http.StatusOK
+	if isNew {
+		status = http.StatusCreated
+		w.Header().Set("Location", "/v1/posts/"+url.PathEscape(id))
+	}
+	writePost(w, status, stored)
+	return nil
+}
+
+func (s *Server) getPost(w http.ResponseWriter, r *http.Request, id string) error {
+	wait, err := boolQuery(r, "wait", false)
+	if err != nil {
+		return err
+	}
+	stored, err := s.Posts.Get(r.Context(), id, wait)
+	if err == nil {
+		writePost(w, http.StatusOK, stored)
+	}
+	return err
+}
+
+func (s *Server) editPost(w http.ResponseWriter, r *http.Request, id string) error {
+	stored, hidden, err := s.Intake.Edit(r.Context(), id, bodyOf(r), func(version int) bool { return ifMatch(r, version) })
+	if err != nil {
+		return err
+	}
+	if hidden {
+		stored.Body = append(stored.Body[:len(stored.Body)-1], `,"hidden":true}`...)
+	}
+	writePost(w, http.StatusOK, stored)
+	return nil
+}
+
+// ifMatch also takes a version without its quotes, and one that a proxy has marked weak.
+func ifMatch(r *http.Request, version int) bool {
+	tags := r.Header.Values("If-Match")
+	for tag := range strings.SplitSeq(strings.Join(tags, ","), ",") {
+		if tag = strings.Trim(strings.TrimPrefix(strings.TrimSpace(tag), "W/"), `"`); tag == "*" || tag == strconv.Itoa(version) {
+			return true
+		}
+	}
+	return len(tags) == 0
+}
+
+func (s *Server) deletePost(w http.ResponseWriter, r *http.Request, id string) error {
+	err := s.Intake.Delete(r.Context(), id)
+	if err == nil {
+		w.WriteHeader(http.StatusNoContent)
+	}
+	return err
+}
+
+func writePost(w http.ResponseWriter, status int, stored poststore.Stored) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("ETag", `"`+strconv.Itoa(stored.Version)+`"`)
+	w.WriteHeader(status)
+	_, _ = w.Write(append(stored.Body, '\n')) // the client has gone
+}
+
+func boolQuery(r *http.Request, name string, absent bool) (bool, error) {
+	query := r.URL.Query()
+	if !query.Has(name) {
+		return absent, nil
+	}
+	value, err := strconv.ParseBool(query.Get(name))
+	if err != nil {
+		return false, fault.New(fault.Malformed, "invalid_request", "Write %s=true or %[1]s=false.", name)
+	}
+	return value, nil
+}

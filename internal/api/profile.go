@@ -1,0 +1,27 @@
+package api
+
+import (
+	"net/http"
+	"net/http/pprof"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/millrace/millrace/internal/auth"
+)
+
+func (s *Server) addProfileRoute() {
+	op := operation("get-profile", "GET /debug/pprof/{profile}", "Take a profile, for go tool pprof")
+	op.Parameters = []*huma.Param{
+		param("path", "profile", huma.TypeString, "profile (CPU), heap, allocs or goroutine."),
+		param("query", "seconds", huma.TypeInteger, "How long to record the CPU for. The default is 30."),
+	}
+	op.Responses = map[string]*huma.Response{"200": {Description: "The profile."}}
+	s.handleRaw(route{Operation: op, scopes: scopes(auth.Admin)}, func(w http.ResponseWriter, r *http.Request) error {
+		if name := r.PathValue("profile"); name == "profile" {
+			pprof.Profile(w, r)
+		} else {
+			pprof.Handler(name).ServeHTTP(w, r)
+		}
+		return nil
+	})
+}

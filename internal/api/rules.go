@@ -1,0 +1,149 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/post"
+	"github.com/millrace/millrace/rule"
+)
+
+const maxRuleChangeBytes = 64 << 20
+
+type ruleList struct {
+	Rules []format.Rule `json:"rules"`
+	Next  string        `json:"next,omitempty" doc:"Absent on the last page."`
+}
+
+type ruleName struct {
+	StreamName
+	ID string `path:"id" doc:"The rule's id, percent-encoded."`
+}
+
+type explainRequest struct {
+	Value string          `json:"value" doc:"The rule." example:"otter -zoo"`
+	Post  json.RawMessage `json:"post,omitempty" doc:"A post to try it on. Text alone is enough."`
+}
+
+type explanation struct {
+	Reading  string          `json:"reading" doc:"The rule as it was read, with every group in parentheses."`
+	Warnings []string        `json:"warnings"`
+	Matches  *bool           `json:"matches,omitempty" doc:"Present if a post was sent."`
+	Clause   explainedClause `json:"clause"`
+}
+
+type explainedClause struct {
+	Kind  string            `json:"kind" doc:"and, or, not, keyword, phrase, proximity, domain, hashtag, mention, cashtag or operator."`
+	Text  string            `json:"text"`
+	Held  *bool             `json:"held,omitempty" doc:"Present if a post was sent."`
+	Parts []explainedClause `json:"parts,omitempty"`
+}
+
+func (s *Server) addRuleRoutes() {
+	allowed := scopes(auth.Streams)
+	op := operation("change-rules", "POST "+streamPath+"/rules", "Add and delete rules")
+	op.Description = "All or nothing. The change applies to every post sent after the reply."
+	op.Parameters = []*huma.Param{param("path", "name", huma.TypeString, "The stream."), param("query", "dry_run", huma.TypeBoolean, "Check the change without making it.")}
+	op.RequestBody = &huma.RequestBody{Required: true, Content: content("application/json", schemaOf[format.RuleChange](s))}
+	op.Responses = map[string]*huma.Response{
+		"200": jsonReply("The change is on disk.", schemaOf[stream.RuleResult](s)),
+		"422": {Description: "Nothing was changed.", Content: content(problemType, schemaOf[rulesProblem](s))},
+	}
+	s.handleRaw(route{Operation: op, scopes: allowed, bodyLimit: maxRuleChangeBytes}, s.changeRules)
+
+	handle(s, route{Operation: operation("list-rules", "GET "+streamPath+"/rules", "List a stream's rules, by id"), scopes: allowed}, s.listRules)
+	handle(s, route{Operation: operation("get-rule", "GET "+streamPath+"/rules/{id}", "Read one rule"), scopes: allowed}, s.getRule)
+	handle(s, route{Operation: operation("delete-rule", "DELETE "+streamPath+"/rules/{id}", "Delete one rule, if it is there"), scopes: allowed},
+		func(ctx context.Context, in *ruleName) (*struct{}, error) {
+			_, err := s.Streams.ChangeRules(ctx, in.Name, format.RuleChange{Delete: []string{in.ID}}, false)
+			return nil, err
+		})
+	handle(s, route{Operation: operation("explain-rule", "POST /v1/rules/explain", "Show how a rule is read, and try it on a post"),
+		scopes: allowed, bodyLimit: format.MaxLineBytes}, explain)
+}
+
+func (s *Server) changeRules(w http.ResponseWriter, r *http.Request) error {
+	dryRun, err := boolQuery(r, "dry_run", false)
+	if err != nil {
+		return err
+	}
+	change, err := format.ParseRuleChange(bodyOf(r))
+	if err != nil {
+		return format.Refusal("invalid_request", err)
+	}
+	result, err := s.Streams.ChangeRules(r.Context(), r.PathValue("name"), change, dryRun)
+	if err == nil {
+		writeJSON(w, result)
+	}
+	return err
+}
+
+func (s *Server) listRules(ctx context.Context, in *struct {
+	StreamName
+	Page
+}) (*reply[ruleList], error) {
+	after, err := in.after()
+	if err != nil {
+		return nil, err
+	}
+	found, err := s.Streams.Get(ctx, in.Name)
+	if err != nil {
+		return nil, err
+	}
+	var list ruleList
+	list.Rules, err = s.Streams.Rules(ctx, found.ID, after, in.Limit+1)
+	list.Rules, list.Next = cut(list.Rules, in.Limit, func(r format.Rule) string { return r.ID })
+	return &reply[ruleList]{list}, err
+}
+
+func (s *Server) getRule(ctx context.Context, in *ruleName) (*reply[format.Rule], error) {
+	found, err := s.Streams.Get(ctx, in.Name)
+	var rules []format.Rule
+	if err == nil && format.CheckID("", in.ID) == nil {
+		rules, err = s.Streams.RulesByID(ctx, found.ID, []string{in.ID})
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(rules) == 0 {
+		return nil, fault.New(fault.NotFound, "rule_not_found", "This stream has no rule with that id. GET its /rules to list them.")
+	}
+	return &reply[format.Rule]{rules[0]}, nil
+}
+
+func explain(_ context.Context, in *struct{ Body explainRequest }) (*reply[explanation], error) {
+	parsed, err := rule.Parse(in.Body.Value)
+	if err != nil {
+		bad := new(stream.BadRules)
+		bad.Add(0, format.Rule{Value: in.Body.Value}, err)
+		return nil, bad
+	}
+	var p *post.Post
+	if sent := in.Body.Post; len(sent) > 0 && string(sent) != "null" {
+		p = new(post.Post)
+		if err := new(format.Decoder).DecodeDraft(sent, p); err != nil {
+			return nil, format.Refusal("invalid_post", err)
+		}
+	}
+	explained := parsed.Explain(p)
+	clause := describeClause(explained.Clause, p != nil)
+	return &reply[explanation]{explanation{Reading: parsed.String(), Warnings: explained.Warnings, Matches: clause.Held, Clause: clause}}, nil
+}
+
+func describeClause(c rule.Clause, tried bool) explainedClause {
+	described := explainedClause{Kind: c.Kind, Text: c.Text}
+	if tried {
+		described.Held = &c.Held
+	}
+	for _, part := range c.Parts {
+		described.Parts = append(described.Parts, describeClause(part, tried))
+	}
+	return described
+}

@@ -1,0 +1,88 @@
+// Package api is the HTTP interface, with a file for each resource.
+//
+// Every route is declared once, as a route, which gives its entry in the
+// OpenAPI document and who may call it. Routes whose bodies are plain structs go
+// through huma; those on the hot path read and write their own bytes.
+package api
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/intake"
+	"github.com/millrace/millrace/internal/poststore"
+	"github.com/millrace/millrace/internal/stream"
+)
+
+// Parts are what the routes act on.
+type Parts struct {
+	Version   string
+	Logger    *slog.Logger
+	Now       func() time.Time
+	Keys      *auth.Keyring
+	Log       *eventlog.Log
+	Sequencer *eventlog.Sequencer
+	Intake    *intake.Intake
+	Posts     *poststore.Store
+	Streams   *stream.Manager
+	Matcher   *stream.Matcher
+	Delivery  *stream.Delivery
+}
+
+// Server is the handler for all routes.
+type Server struct {
+	Parts
+	mux     *http.ServeMux
+	huma    huma.API
+	routes  map[string]*route // by pattern
+	metrics *httpMetrics
+	started time.Time
+
+	bodyBytes, ingests *semaphore.Weighted
+	// draining ends when the server begins to shut down.
+	draining context.Context //nolint:containedctx // the server's own lifetime, not a request's
+	drain    context.CancelFunc
+	// sockets counts open WebSockets, which http.Server.Shutdown does not wait for.
+	sockets sync.WaitGroup
+}
+
+// New returns the server for the parts.
+func New(parts Parts) *Server {
+	s := &Server{Parts: parts, mux: http.NewServeMux(), routes: map[string]*route{}, started: parts.Now(),
+		bodyBytes: semaphore.NewWeighted(maxHeldBodyBytes), ingests: semaphore.NewWeighted(maxIngests)}
+	s.draining, s.drain = context.WithCancel(context.Background())
+	useProblems()
+	s.huma = humago.New(guardedMux{s}, humaConfig(parts.Version))
+	s.mux.HandleFunc("/", s.noRoute)
+
+	s.addPostRoutes()
+	s.addIngestRoute()
+	s.addStreamRoutes()
+	s.addRuleRoutes()
+	s.addEventsRoute()
+	s.addKeyRoutes()
+	s.addStatsRoute()
+	s.addMetricsRoute()
+	s.addProfileRoute()
+	s.addHealthRoutes()
+	s.addOpenAPIRoute()
+	return s
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
+
+// Drain ends the requests that would not end by themselves: each reader gets a
+// last checkpoint, and each ingest is told where to resume.
+func (s *Server) Drain() { s.drain() }
+
+// WaitForSockets returns once the WebSockets have closed, which Drain makes them do within seconds.
+func (s *Server) WaitForSockets() { s.sockets.Wait() }

@@ -1,0 +1,69 @@
+package api
+
+import (
+	"context"
+	"time"
+
+	"github.com/millrace/millrace/internal/auth"
+)
+
+// stats counts work from the start of the process.
+type stats struct {
+	Streams     int `json:"streams"`
+	Rules       int `json:"rules"`
+	UniqueRules int `json:"unique_rules" doc:"Rules that differ only in case, order, grouping or repetition count once, across all streams."`
+
+	Posts      uint64 `json:"posts" doc:"New posts matched."`
+	Repeats    uint64 `json:"repeats" doc:"Posts that were sent again."`
+	Rejected   uint64 `json:"rejected" doc:"Lines of bulk ingests that were refused."`
+	Candidates uint64 `json:"candidates" doc:"Index entries looked at."`
+	Evaluated  uint64 `json:"evaluated" doc:"Branches of rules run in full."`
+	Matches    uint64 `json:"matches" doc:"Real matches: one for each post or edit, and each rule that it satisfied."`
+	Delivered  int64  `json:"delivered" doc:"Events sent to readers, without checkpoints."`
+	Readers    int64  `json:"readers" doc:"Connected now."`
+
+	PostsPerDay uint64              `json:"posts_per_day" doc:"Over the last 24 hours, or scaled up from the time since the start."`
+	Hyperbole   float64             `json:"hyperbole" doc:"Rules times posts a day: the comparisons that a plain scan would make."`
+	Lag         map[string]stageLag `json:"lag" doc:"By stage."`
+	Uptime      float64             `json:"uptime_seconds"`
+	Version     string              `json:"version"`
+}
+
+type stageLag struct {
+	Events  uint64  `json:"events"`
+	Seconds float64 `json:"seconds" doc:"How long the oldest of them has waited."`
+}
+
+func (s *Server) addStatsRoute() {
+	handle(s, route{Operation: operation("get-stats", "GET /v1/stats", "Read counts and lag"), scopes: scopes(auth.Metrics)},
+		func(ctx context.Context, _ *struct{}) (*reply[stats], error) {
+			lag := s.lag()
+			// Counts should include what the caller has just sent, but an overloaded server must still answer.
+			ctx, cancel := context.WithTimeout(ctx, time.Second)
+			defer cancel()
+			_ = s.Matcher.Wait(ctx, s.Log.Head())
+			body := s.stats()
+			body.Lag = lag
+			return &reply[stats]{body}, nil
+		})
+}
+
+func (s *Server) stats() stats {
+	m := s.Matcher.Stats()
+	body := stats{Streams: m.Streams, Rules: m.Rules, UniqueRules: m.UniqueRules, Posts: m.Posts, Candidates: m.Candidates, Evaluated: m.Evaluated,
+		Matches: m.Matches, PostsPerDay: m.PostsPerDay, Hyperbole: float64(m.Rules) * float64(m.PostsPerDay),
+		Uptime: seconds(s.Now().Sub(s.started)), Version: s.Version}
+	body.Repeats, body.Rejected = s.Intake.Counts()
+	body.Readers, body.Delivered = s.Delivery.Counts()
+	return body
+}
+
+func (s *Server) lag() map[string]stageLag {
+	byStage := map[string]stageLag{}
+	for _, lag := range s.Log.Lags() {
+		byStage[lag.Stage] = stageLag{lag.Events, seconds(lag.Age)}
+	}
+	return byStage
+}
+
+func seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 }

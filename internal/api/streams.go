@@ -1,0 +1,148 @@
+package api
+
+import (
+	"context"
+	"encoding/base64"
+	"net/http"
+	"time"
+
+	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/stream"
+)
+
+// streamPath starts every route that a key tied to other streams may not use.
+const streamPath = "/v1/streams/{name}"
+
+// StreamName is the part of an input that names a stream. It is exported for huma to see it when embedded.
+type StreamName struct {
+	Name string `path:"name" doc:"Up to 128 letters, digits and _ . : @ -"`
+}
+
+// streamRequest also takes the fields of a reply, and ignores them, so that a reply can be changed and sent back.
+type streamRequest struct {
+	Kind    stream.Kind `json:"kind" required:"false" enum:"rules,firehose,sample,links,mentions" default:"rules" doc:"Fixed at creation."`
+	Percent int         `json:"percent,omitempty" doc:"For kind sample: 1 to 100."`
+	Users   []string    `json:"users,omitempty" doc:"For kind mentions: whose mentions to select."`
+	Format  string      `json:"format" required:"false" enum:"native" default:"native"`
+	Enrich  []string    `json:"enrich" required:"false" doc:"Must be empty: this release has no enrichments."`
+	Deletes string      `json:"deletes" required:"false" enum:"none,all" default:"none" doc:"With all, the stream gets a delete, hide or unhide event about every post."`
+	Feed    *string     `json:"feed" required:"false" doc:"Must be null: this release has no feeds."`
+
+	Name      string    `json:"name" required:"false" readOnly:"true"`
+	Rules     int       `json:"rules" required:"false" readOnly:"true" doc:"How many it has."`
+	CreatedAt time.Time `json:"created_at" required:"false" readOnly:"true"`
+}
+
+type streamReply streamRequest
+
+type streamOutput struct {
+	Status int
+	Body   streamReply
+}
+
+// Page is the part of an input that asks for one page of a list.
+type Page struct {
+	Limit  int    `query:"limit" minimum:"1" maximum:"10000" default:"1000"`
+	Cursor string `query:"cursor" doc:"The next of the page before."`
+}
+
+// after returns the name or id that the page starts after.
+func (p Page) after() (string, error) {
+	after, err := base64.RawURLEncoding.DecodeString(p.Cursor)
+	if err != nil || format.CheckID("", string(after)) != nil {
+		return "", fault.New(fault.Malformed, "invalid_cursor", `That is not a cursor for this list. Send the "next" of the page before, unchanged.`)
+	}
+	return string(after), nil
+}
+
+// cut takes up to one item more than the limit, and returns the page with the cursor of the next, if there is one.
+func cut[T any](items []T, limit int, name func(T) string) (page []T, next string) {
+	if len(items) <= limit {
+		return items, ""
+	}
+	return items[:limit], base64.RawURLEncoding.EncodeToString([]byte(name(items[limit-1])))
+}
+
+type streamList struct {
+	Streams []streamReply `json:"streams"`
+	Next    string        `json:"next,omitempty" doc:"Absent on the last page."`
+}
+
+// reply is the output of a route that has only a body.
+type reply[T any] struct{ Body T }
+
+func (s *Server) addStreamRoutes() {
+	allowed := scopes(auth.Streams)
+	op := operation("put-stream", "PUT "+streamPath, "Make a stream, or replace its settings")
+	op.Description = "201 for a new stream. A stream selects the posts sent after it was made."
+	handle(s, route{Operation: op, scopes: allowed, bodyLimit: format.MaxLineBytes}, s.putStream)
+	handle(s, route{Operation: operation("get-stream", "GET "+streamPath, "Read a stream's settings"), scopes: allowed}, s.getStream)
+	handle(s, route{Operation: operation("list-streams", "GET /v1/streams", "List the streams that the key may use"), scopes: allowed}, s.listStreams)
+	handle(s, route{Operation: operation("delete-stream", "DELETE "+streamPath, "Delete a stream and its rules"), scopes: allowed},
+		func(ctx context.Context, in *StreamName) (*struct{}, error) {
+			return nil, s.Streams.Delete(ctx, in.Name)
+		})
+}
+
+func (s *Server) putStream(ctx context.Context, in *struct {
+	StreamName
+	Body *streamRequest
+}) (*streamOutput, error) {
+	var settings stream.Settings
+	if b := in.Body; b != nil {
+		if len(b.Enrich) > 0 || b.Feed != nil {
+			return nil, fault.New(fault.Invalid, "invalid_stream", `This release has no enrichments and no feeds. Leave out "enrich" and "feed".`)
+		}
+		settings = stream.Settings{Kind: b.Kind, Percent: b.Percent, Users: b.Users, Notices: b.Deletes == "all"}
+	}
+	made, isNew, err := s.Streams.Put(ctx, in.Name, settings)
+	if err != nil {
+		return nil, err
+	}
+	out := &streamOutput{Status: http.StatusOK}
+	if isNew {
+		out.Status = http.StatusCreated
+	}
+	out.Body, err = s.describeStream(ctx, made)
+	return out, err
+}
+
+func (s *Server) getStream(ctx context.Context, in *StreamName) (*reply[streamReply], error) {
+	found, err := s.Streams.Get(ctx, in.Name)
+	if err != nil {
+		return nil, err
+	}
+	body, err := s.describeStream(ctx, found)
+	return &reply[streamReply]{body}, err
+}
+
+func (s *Server) listStreams(ctx context.Context, in *Page) (*reply[streamList], error) {
+	after, err := in.after()
+	if err != nil {
+		return nil, err
+	}
+	streams, err := s.Streams.List(ctx, keyOf(ctx).Streams, after, in.Limit+1)
+	if err != nil {
+		return nil, err
+	}
+	var list streamList
+	streams, list.Next = cut(streams, in.Limit, func(s stream.Stream) string { return s.Name })
+	list.Streams = make([]streamReply, len(streams))
+	for i := range streams {
+		if list.Streams[i], err = s.describeStream(ctx, &streams[i]); err != nil {
+			return nil, err
+		}
+	}
+	return &reply[streamList]{list}, nil
+}
+
+func (s *Server) describeStream(ctx context.Context, st *stream.Stream) (body streamReply, err error) {
+	body = streamReply{Name: st.Name, Kind: st.Kind, Percent: st.Percent, Users: st.Users, Format: "native", Deletes: "none", CreatedAt: st.CreatedAt}
+	if st.Notices {
+		body.Deletes = "all"
+	}
+	body.Rules, err = s.Streams.CountRules(ctx, st.ID)
+	return body, err
+}

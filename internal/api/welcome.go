@@ -1,0 +1,36 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/fault"
+)
+
+// whileWelcome returns a context for a long request. It ends, with a refusal
+// as its cause, when the server drains or the request's key is revoked.
+func (s *Server) whileWelcome(r *http.Request) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(r.Context())
+	stopDrain := context.AfterFunc(s.draining, func() { cancel(eventlog.Stopping()) })
+	stopKey := keyOf(ctx).OnRevoke(func() { cancel(fault.New(fault.Unauthenticated, "key_invalid", "The key has been revoked.")) })
+	return ctx, func() {
+		stopDrain()
+		stopKey()
+		cancel(nil)
+	}
+}
+
+// afterFunc is context.AfterFunc with a stop that also waits for f, so that f cannot touch a connection that has moved on to its next request.
+func afterFunc(ctx context.Context, f func()) (stop func()) {
+	done := make(chan struct{})
+	cancel := context.AfterFunc(ctx, func() {
+		defer close(done)
+		f()
+	})
+	return func() {
+		if !cancel() {
+			<-done
+		}
+	}
+}

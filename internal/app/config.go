@@ -1,0 +1,53 @@
+package app
+
+import (
+	"cmp"
+	"io"
+	"log/slog"
+	"time"
+)
+
+// Config sets up a server. A zero field takes its default, except where noted.
+type Config struct {
+	// DataDir and Listen have no default.
+	DataDir, Listen string
+	// AdminKey is made and kept in the data folder if it is empty.
+	AdminKey string
+	// The log is kept for Retention, or until it and its matches take up RetentionBytes.
+	Retention      time.Duration
+	RetentionBytes uint64
+	// DiskReserve is the free space below which writes are refused. Zero means none.
+	DiskReserve uint64
+	Version     string
+	Logger      *slog.Logger
+	// Console gets what is for a person's eyes and must not be logged: a new admin key.
+	Console io.Writer
+
+	// The rest are for tests.
+	Now       func() time.Time
+	FreeSpace func() (uint64, error)
+	// Quiet is how long a reader goes without an event before it gets a checkpoint.
+	Quiet time.Duration
+	// Intake waits while a stage is more than MaxLag events behind, and is refused after Patience.
+	MaxLag   uint64
+	Patience time.Duration
+	// Upkeep is how often the disk and the log's size are checked.
+	Upkeep time.Duration
+}
+
+func (c *Config) fillDefaults() {
+	c.Retention = cmp.Or(c.Retention, 24*time.Hour)
+	c.RetentionBytes = cmp.Or(c.RetentionBytes, 10<<30)
+	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
+	c.Console = cmp.Or(c.Console, io.Discard)
+	c.Quiet = cmp.Or(c.Quiet, 10*time.Second)
+	c.MaxLag = cmp.Or(c.MaxLag, 100_000)
+	c.Patience = cmp.Or(c.Patience, 5*time.Second)
+	c.Upkeep = cmp.Or(c.Upkeep, time.Second)
+	if c.Now == nil {
+		c.Now = time.Now
+	}
+	if c.FreeSpace == nil {
+		c.FreeSpace = func() (uint64, error) { return freeSpace(c.DataDir) }
+	}
+}

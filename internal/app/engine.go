@@ -1,0 +1,85 @@
+package app
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/millrace/millrace/internal/api"
+	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/intake"
+	"github.com/millrace/millrace/internal/poststore"
+	"github.com/millrace/millrace/internal/stream"
+)
+
+// engine is every part that stands on the database and on NATS, wired together.
+type engine struct {
+	api.Parts
+	config      *Config
+	store       *database.Stage
+	projections []database.Projection
+}
+
+// openEngine brings the database up to the log's head, and loads all else from it.
+func openEngine(ctx context.Context, c *Config, db *database.DB, js jetstream.JetStream, adminKey string) (*engine, error) {
+	e := &engine{config: c, Parts: api.Parts{Version: c.Version, Logger: c.Logger, Now: c.Now}}
+	stored, err := db.Checkpoint(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if e.Log, err = eventlog.Open(ctx, js, stored, c.Now, c.Logger); err != nil {
+		return nil, err
+	}
+	if stored.Epoch != "" && stored.Epoch != e.Log.Epoch() {
+		c.Logger.Warn("the log is new, so earlier cursors will be refused; posts, rules and keys are kept")
+	}
+	e.store = database.NewStage(db, e.Log, stored, c.Logger)
+	if e.Posts, err = poststore.Open(ctx, db, e.store); err != nil {
+		return nil, err
+	}
+	catalog := stream.NewCatalog(db)
+	e.projections = []database.Projection{e.Posts, catalog}
+	if err := e.store.CatchUp(ctx, e.projections...); err != nil {
+		return nil, err
+	}
+
+	marks, err := e.Posts.RecentMarks(ctx)
+	if err != nil {
+		return nil, err
+	}
+	e.Sequencer = eventlog.NewSequencer(e.Log, eventlog.SequencerConfig{Marks: marks, Observe: e.Posts.Observe, MaxLag: c.MaxLag, Patience: c.Patience})
+	e.checkDisk()
+	if e.Matcher, err = stream.OpenMatcher(ctx, js, e.Log, catalog, c.Now, c.Logger); err != nil {
+		return nil, fmt.Errorf("loading rules: %w", err)
+	}
+	if e.Keys, err = auth.Open(ctx, db, adminKey, c.Now); err != nil {
+		return nil, err
+	}
+	e.Intake = intake.New(e.Sequencer, e.store, e.Posts, c.Now)
+	e.Streams = stream.NewManager(catalog, e.Sequencer, e.store)
+	e.Delivery = stream.NewDelivery(e.Matcher, e.Posts.ForStream, c.Quiet)
+	return e, nil
+}
+
+// run runs every loop until ctx ends or one of them fails.
+func (e *engine) run(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return e.Sequencer.Run(ctx) })
+	group.Go(func() error { return e.store.Run(ctx, e.projections...) })
+	group.Go(func() error { return e.Matcher.Run(ctx) })
+	group.Go(func() error { e.guardDisk(ctx); return nil })
+	group.Go(func() error { e.retain(ctx); return nil })
+	return group.Wait()
+}
+
+// settle waits for every stage to finish what has been acknowledged, which spares the next start that work.
+func (e *engine) settle(ctx context.Context) error {
+	if err := e.store.SyncAll(ctx); err != nil {
+		return err
+	}
+	return e.Matcher.WaitSaved(ctx, e.Log.Head())
+}

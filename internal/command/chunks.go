@@ -1,0 +1,57 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/millrace/millrace/internal/format"
+)
+
+// A chunk is passed on once it reaches one of these.
+const (
+	chunkLines = 512
+	chunkBytes = 64 << 10
+)
+
+// readChunks passes on a file's records in runs, each as soon as reading more might have to wait. take may keep them.
+func readChunks(in *input, take func([]format.Record) error) error {
+	var chunk []format.Record
+	var data []byte
+	flush := func() error {
+		full := chunk
+		if chunk, data = nil, nil; full == nil {
+			return nil
+		}
+		return take(full)
+	}
+	records, err := format.NewReader(in, flush)
+	for err == nil {
+		var record format.Record
+		if record, err = records.Next(); err != nil {
+			break
+		}
+		if chunk == nil {
+			chunk, data = make([]format.Record, 0, chunkLines), make([]byte, 0, chunkBytes+chunkBytes/8)
+		}
+		data = append(data, record.Data...)
+		record.Data = data[len(data)-len(record.Data):]
+		if chunk = append(chunk, record); len(chunk) == chunkLines || len(data) >= chunkBytes {
+			err = flush()
+		}
+	}
+	if flushErr := flush(); errors.Is(err, io.EOF) {
+		return flushErr
+	}
+	return fmt.Errorf("reading %s: %w", in.name, err)
+}
+
+func send[T any](ctx context.Context, queue chan<- T, value T) error {
+	select {
+	case queue <- value:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

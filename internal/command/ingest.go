@@ -1,0 +1,148 @@
+package command
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/millrace/millrace/internal/client"
+	"github.com/millrace/millrace/internal/format"
+)
+
+// Ingest sends files of posts to a server.
+type Ingest struct {
+	Files  []string
+	Source string
+	// Strict fails the command if any line is rejected.
+	Strict bool
+}
+
+const (
+	// requestLines keeps a request's rejected lines within the number that a reply lists.
+	requestLines = 1000
+	requestBytes = 4 << 20
+	// maxRefusals in a row, without a line getting through, end the command.
+	maxRefusals = 60
+)
+
+type ingestTotals struct {
+	Accepted int `json:"accepted"`
+	Repeats  int `json:"repeats"`
+	Rejected int `json:"rejected"`
+}
+
+type ingestReply struct {
+	ingestTotals
+	Errors []struct {
+		Line   int
+		Reason string
+	}
+	NextLine int `json:"next_line"`
+}
+
+// Run carries out the command, and prints the totals.
+func (i Ingest) Run(ctx context.Context, t Terminal, c client.Client) (err error) {
+	u := &upload{client: c, path: client.Path("ingest") + "?" + url.Values{"source": {i.Source}}.Encode()}
+	for _, name := range orStdin(i.Files) {
+		if u.in, err = t.open(name, "Ingesting"); err != nil {
+			break
+		}
+		err = u.sendFile(ctx)
+		if u.in.close(); err != nil {
+			break
+		}
+	}
+	if err != nil && u.totals == (ingestTotals{}) {
+		return err
+	}
+	return errors.Join(err, json.NewEncoder(t.Out).Encode(u.totals), badLines(u.totals.Accepted, u.totals.Rejected, i.Strict))
+}
+
+type upload struct {
+	client client.Client
+	path   string
+	in     *input
+	totals ingestTotals
+}
+
+// sendFile reads ahead while a request is out, and sends whatever is at hand, so it serves a file and a live pipe alike.
+func (u *upload) sendFile(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	chunks, readErr := make(chan []format.Record, 16), make(chan error, 1)
+	go func() {
+		defer close(chunks)
+		readErr <- readChunks(u.in, func(chunk []format.Record) error { return send(ctx, chunks, chunk) })
+	}()
+	var pending []format.Record
+	for taken := 1; ; taken++ {
+		select {
+		case chunk, more := <-chunks:
+			if pending = append(pending, chunk...); !more {
+				return errors.Join(u.sendAll(ctx, pending), <-readErr)
+			}
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		if len(chunks) == 0 || taken%cap(chunks) == 0 {
+			if err := u.sendAll(ctx, pending); err != nil {
+				return err
+			}
+			pending = nil
+		}
+	}
+}
+
+// sendAll waits out a server that is busy, and resumes where it says.
+func (u *upload) sendAll(ctx context.Context, records []format.Record) error {
+	for refusals := 0; len(records) > 0; {
+		if records[0].Err != nil {
+			u.totals.Rejected++
+			u.in.report(records[0].Line, records[0].Err.Error())
+			records = records[1:]
+			continue
+		}
+		body, count := joinRecords(records)
+		reply, err := client.Call[ingestReply](ctx, u.client, http.MethodPost, u.path, body)
+		problem, refused := errors.AsType[*client.Problem](err)
+		if refused {
+			_ = json.Unmarshal(problem.Body, &reply) // without counts, nothing got through
+		}
+		if err != nil {
+			count = min(max(reply.NextLine-1, 0), count)
+		}
+		u.totals = ingestTotals{u.totals.Accepted + reply.Accepted, u.totals.Repeats + reply.Repeats, u.totals.Rejected + reply.Rejected}
+		for _, bad := range reply.Errors {
+			u.in.report(records[min(max(bad.Line, 1), len(records))-1].Line, bad.Reason)
+		}
+		if records, refusals = records[count:], refusals+1; count > 0 {
+			refusals = 0
+		}
+		if err == nil || len(records) == 0 {
+			continue
+		}
+		if !refused || problem.RetryAfter == 0 || refusals == maxRefusals {
+			return fmt.Errorf("%s: stopped at line %d: %w", u.in.name, records[0].Line, err)
+		}
+		u.in.report(records[0].Line, "waiting: "+problem.Detail)
+		select {
+		case <-time.After(problem.RetryAfter):
+		case <-ctx.Done():
+		}
+	}
+	return nil
+}
+
+// joinRecords makes a request's body of the first records, one a line, and returns how many it took.
+func joinRecords(records []format.Record) (body []byte, count int) {
+	for ; count < min(len(records), requestLines) && len(body) < requestBytes && records[count].Err == nil; count++ {
+		// To JSON a carriage return is what a line feed is: space outside a string, and an error inside.
+		body = append(append(body, bytes.ReplaceAll(records[count].Data, []byte("\n"), []byte("\r"))...), '\n')
+	}
+	return body, count
+}
