@@ -73,7 +73,7 @@ func (e *engine) serve(ctx context.Context, listener net.Listener, ready func(ur
 		err = errors.Join(err, <-stopped)
 	}()
 	if e.Matcher.WaitSaved(ctx, e.Log.Head()) != nil {
-		return nil //nolint:nilerr // asked to stop, or a loop failed and says why
+		return nil // asked to stop, or a loop failed and says why
 	}
 
 	handler := api.New(e.Parts)

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/millrace/millrace/internal/eventlog"
@@ -22,30 +23,16 @@ func (e *engine) retain(ctx context.Context) {
 	// Erasing by age costs the most at its edge, so it is done seldom.
 	period := min(e.config.Retention/10, 10*time.Minute)
 	var expired time.Time
-	var purged eventlog.Position
-	round := func() error {
-		if now := e.Now(); now.Sub(expired).Abs() >= period {
-			if err := e.Sequencer.Expire(ctx, e.config.Retention); err != nil {
-				return err
-			}
-			if err := e.Matcher.Forget(ctx, e.store.Position()); err != nil {
-				return err
-			}
-			expired = now
-		}
-		if err := e.shrink(ctx); err != nil {
-			return err
-		}
-		if floor := e.Log.Floor(); floor != purged {
-			if err := e.Matcher.Purge(ctx); err != nil {
-				return err
-			}
-			purged = floor
-		}
-		return nil
-	}
 	for eventlog.Pause(ctx, e.config.Upkeep) == nil {
-		if err := round(); err != nil && ctx.Err() == nil {
+		// No step depends on another: on a full disk Expire cannot write its tick, and the rest must still run.
+		var err error
+		if now := e.Now(); now.Sub(expired).Abs() >= period {
+			done, expireErr := e.Sequencer.Expire(ctx, e.config.Retention)
+			if err = errors.Join(expireErr, e.Matcher.Forget(ctx, e.store.Position())); done && err == nil {
+				expired = now
+			}
+		}
+		if err = errors.Join(err, e.shrink(ctx), e.Matcher.Purge(ctx)); err != nil && ctx.Err() == nil {
 			e.Logger.Error("cannot apply retention; trying again", "error", err)
 		}
 	}

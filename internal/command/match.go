@@ -103,7 +103,7 @@ func (r *matchRun) read(ctx context.Context) error {
 	defer close(r.ordered)
 	lines, tuneAt := 0, firstTune
 	for _, name := range orStdin(r.Posts) {
-		err := r.readFile(ctx, name, func(batch *lineBatch) error {
+		err := r.readFile(name, func(batch *lineBatch) error {
 			// Workers first: the writer must never wait for a batch that no worker will get.
 			for _, queue := range [...]chan *lineBatch{r.work, r.ordered} {
 				if err := send(ctx, queue, batch); err != nil {
@@ -123,7 +123,7 @@ func (r *matchRun) read(ctx context.Context) error {
 	return nil
 }
 
-func (r *matchRun) readFile(ctx context.Context, name string, submit func(*lineBatch) error) error {
+func (r *matchRun) readFile(name string, submit func(*lineBatch) error) error {
 	activity := "Matching"
 	if IsTerminal(r.terminal.Out) {
 		activity = "" // the matches themselves show progress

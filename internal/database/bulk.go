@@ -12,7 +12,7 @@ const bulkRows = 64
 
 // Bulk runs one statement over many rows, several at a time. Its statements end with its transaction.
 type Bulk struct {
-	tx    *sql.Tx
+	tx    Tx
 	query string
 	// fixed is how many leading arguments are the same for all rows, and width how many each row has.
 	fixed, width int
@@ -21,9 +21,9 @@ type Bulk struct {
 	err          error
 }
 
-// NewBulk prepares query, in which "..." stands for a list of rows: "($3,$4),($5,$6)",
-// or "$3,$4" if a row has one value. The fixed arguments are $1, $2 and so on.
-func NewBulk(tx *sql.Tx, query string, width int, fixed ...any) *Bulk {
+// Bulk prepares query, in which "..." stands for a list of rows: "($3,$4),($5,$6)",
+// or "$3,$4" if a row has one value. The fixed arguments are $1, $2 and so on, in that order and before it.
+func (tx Tx) Bulk(query string, width int, fixed ...any) *Bulk {
 	return &Bulk{tx: tx, query: query, fixed: len(fixed), width: width, args: fixed}
 }
 
@@ -33,7 +33,7 @@ func (b *Bulk) Add(ctx context.Context, row ...any) {
 		return
 	}
 	if b.full == nil && b.err == nil {
-		b.full, b.err = b.tx.PrepareContext(ctx, Expand(b.query, b.fixed, bulkRows, b.width)) //nolint:sqlclosecheck // closed with the transaction
+		b.full, b.err = b.tx.PrepareContext(ctx, b.statement(bulkRows))
 	}
 	if b.err == nil {
 		// A context that can end would cost a goroutine a statement; the transaction has it already.
@@ -45,18 +45,32 @@ func (b *Bulk) Add(ctx context.Context, row ...any) {
 // Flush runs the statement on the rows that are left.
 func (b *Bulk) Flush(ctx context.Context) error {
 	if rows := (len(b.args) - b.fixed) / b.width; rows > 0 && b.err == nil {
-		_, b.err = b.tx.ExecContext(ctx, Expand(b.query, b.fixed, rows, b.width), b.args...)
+		_, b.err = b.tx.ExecContext(ctx, b.statement(rows), b.args...)
 	}
 	b.args = b.args[:b.fixed]
 	return b.err
 }
 
-// Expand replaces the "..." in query by placeholders for rows, numbered on from the fixed arguments.
-func Expand(query string, fixed, rows, width int) string {
+func (b *Bulk) statement(rows int) string {
+	if b.tx.sqlite {
+		// SQLite finds a numbered placeholder by a scan of them all, which would cost as much as the insert.
+		return expand(b.query, rows, b.width, func(int) string { return "?" })
+	}
+	return expand(b.query, rows, b.width, numberedFrom(b.fixed))
+}
+
+// In replaces the "..." in query by count placeholders, numbered on from the fixed arguments.
+func In(query string, fixed, count int) string { return expand(query, count, 1, numberedFrom(fixed)) }
+
+func numberedFrom(fixed int) func(int) string {
+	return func(i int) string { return "$" + strconv.Itoa(fixed+i+1) }
+}
+
+func expand(query string, rows, width int, placeholder func(int) string) string {
 	list, row := make([]string, rows), make([]string, width)
 	for i := range list {
 		for j := range row {
-			row[j] = "$" + strconv.Itoa(fixed+i*width+j+1)
+			row[j] = placeholder(i*width + j)
 		}
 		if list[i] = strings.Join(row, ","); width > 1 {
 			list[i] = "(" + list[i] + ")"

@@ -22,6 +22,7 @@ type DB struct {
 	// Reader sees all that Writer has committed. On SQLite they are separate
 	// pools, so that reads never queue behind the one connection that may write.
 	Reader, Writer *sql.DB
+	sqlite         bool
 }
 
 // OpenSQLite opens or creates a database file.
@@ -40,7 +41,7 @@ func OpenSQLite(ctx context.Context, path string) (*DB, error) {
 		}
 		return pool, err
 	}
-	db := new(DB)
+	db := &DB{sqlite: true}
 	db.Writer, err = open(1, "journal_mode(WAL)", "synchronous(FULL)", "secure_delete(ON)", "temp_store(MEMORY)",
 		"cache_size(-65536)", "wal_autocheckpoint(8192)", "journal_size_limit(134217728)")
 	if err != nil {
@@ -66,14 +67,20 @@ func UsePostgres(ctx context.Context, pool *sql.DB) (*DB, error) {
 // Close closes both pools.
 func (db *DB) Close() error { return errors.Join(db.Reader.Close(), db.Writer.Close()) }
 
+// Tx is a transaction.
+type Tx struct {
+	*sql.Tx
+	sqlite bool
+}
+
 // Transact runs work in a transaction, and commits if it returns nil.
-func (db *DB) Transact(ctx context.Context, work func(*sql.Tx) error) error {
+func (db *DB) Transact(ctx context.Context, work func(Tx) error) error {
 	tx, err := db.Writer.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // it fails once committed, and otherwise has nothing to add
-	if err := work(tx); err != nil {
+	if err := work(Tx{tx, db.sqlite}); err != nil {
 		return err
 	}
 	return tx.Commit()

@@ -2,7 +2,6 @@ package database
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -25,7 +24,7 @@ const (
 // Projection keeps a capability's tables in step with the log.
 type Projection interface {
 	// Apply writes what frames imply. If the transaction fails, it gets them again.
-	Apply(ctx context.Context, tx *sql.Tx, frames []*eventlog.Frame) error
+	Apply(ctx context.Context, tx Tx, frames []*eventlog.Frame) error
 }
 
 // Checkpoint returns how far into the log the tables have got.
@@ -87,10 +86,7 @@ func (s *Stage) CatchUp(ctx context.Context, projections ...Projection) error {
 
 // Run follows the log until ctx ends. It outlasts a database that fails for a while; intake then backs off.
 func (s *Stage) Run(ctx context.Context, projections ...Projection) error {
-	for full := false; ctx.Err() == nil; {
-		if s.stage.WaitForWork(ctx) != nil {
-			break
-		}
+	for full := false; ctx.Err() == nil && s.stage.WaitForWork(ctx); {
 		if !full {
 			select {
 			case <-s.hurry:
@@ -123,7 +119,7 @@ func (s *Stage) step(ctx context.Context, projections []Projection) (full bool, 
 		frames, events, size = append(frames, f), events+f.Len(), size+f.Size()
 		next.Position, next.Key, full = f.End(), f.LastKey(), events >= commitEvents || size >= commitBytes
 	}
-	err = s.db.Transact(ctx, func(tx *sql.Tx) error {
+	err = s.db.Transact(ctx, func(tx Tx) error {
 		result, err := tx.ExecContext(ctx, `UPDATE log_checkpoint SET epoch = $1, log_position = $2, last_key = $3 WHERE log_position = $4`,
 			next.Epoch, int64(next.Position), int64(next.Key), int64(s.stored.Position))
 		if err != nil {

@@ -55,13 +55,13 @@ func Open(ctx context.Context, js jetstream.JetStream, stored Checkpoint, now fu
 	if err != nil {
 		return nil, err
 	}
-	extent, err := journal.Extent(ctx)
+	l := &Log{journal: journal, now: now, lastKey: stored.Key, ledger: []tally{{}}}
+	floor, err := l.Purged(ctx)
 	if err != nil {
 		return nil, err
 	}
-	l := &Log{journal: journal, now: now, lastKey: stored.Key, ledger: []tally{{}}}
-	l.floor.Store(uint64(endOf(extent.First - 1)))
-	l.head.advance(l.Floor())
+	l.floor.Store(uint64(floor))
+	l.head.advance(floor)
 	if entry, err := journal.Last(ctx); err == nil {
 		last, err := decodeFrame(entry)
 		if err != nil {

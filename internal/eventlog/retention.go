@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// Expire erases the frames that are older than age, but none that a stage still needs.
-func (s *Sequencer) Expire(ctx context.Context, age time.Duration) error {
+// Expire erases the frames that are older than age. done is false if a stage still needs some of them.
+func (s *Sequencer) Expire(ctx context.Context, age time.Duration) (done bool, err error) {
 	l, cutoff := s.log, s.log.now().Add(-age).UnixMilli()
 	var lastOld *Frame
 	young, err := l.journal.Search(ctx, func(entry Entry) (bool, error) {
@@ -18,33 +18,36 @@ func (s *Sequencer) Expire(ctx context.Context, age time.Duration) error {
 		}
 		return true, err
 	})
-	if lastOld == nil || err != nil && !errors.Is(err, ErrEnd) {
-		return ignoreEnd(err)
+	if err = ignoreEnd(err); lastOld == nil || err != nil {
+		return err == nil, err
 	}
-	if young.Seq == 0 {
-		// The newest frame always stays, as it fixes the head. Make that one with nothing in it.
-		if lastOld.Kind(lastOld.First()) == Tick && lastOld.Len() == 1 {
-			return s.erase(ctx, lastOld.seq-1)
-		}
+	// The newest frame always stays, as it fixes the head. If it is old too, make it one with nothing in it.
+	idle := young.Seq == 0 && lastOld.Len() == 1 && lastOld.Kind(lastOld.End()) == Tick
+	if young.Seq == 0 && !idle {
 		if _, _, err := s.Write(ctx, &Event{Kind: Tick}); err != nil {
-			return err
+			return false, err
 		}
 	}
-	return s.erase(ctx, lastOld.seq)
-}
-
-func (s *Sequencer) erase(ctx context.Context, seq uint64) error {
-	seq, err := s.log.raiseFloor(ctx, seq)
-	if seq == 0 || err != nil {
-		return err
+	seq, err := l.raiseFloor(ctx, lastOld.seq)
+	if err != nil {
+		return false, err
 	}
-	return s.log.journal.Erase(ctx, seq)
+	return idle || seq >= lastOld.seq, l.journal.Erase(ctx, seq)
 }
 
 // Size returns the bytes that the log holds.
 func (l *Log) Size(ctx context.Context) (uint64, error) {
 	extent, err := l.journal.Extent(ctx)
 	return extent.Bytes, err
+}
+
+// Purged returns the position up to which frames are really gone. Floor runs ahead of it, and a restart brings Floor back to it.
+func (l *Log) Purged(ctx context.Context) (Position, error) {
+	extent, err := l.journal.Extent(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return endOf(extent.First - 1), nil
 }
 
 // Shrink purges the oldest frames until at most size bytes remain, but none that a stage still needs.

@@ -135,7 +135,7 @@ func (s *Sequencer) Run(ctx context.Context) error {
 			close(b.done)
 		}
 		if ctx.Err() != nil {
-			return nil //nolint:nilerr // the write was cut short on purpose
+			return nil // the write was cut short on purpose
 		} else if err != nil {
 			return fmt.Errorf("writing the log: %w", err)
 		}

@@ -36,8 +36,10 @@ func (s *Stage) Advance(p Position) {
 // Wait returns once the stage has reached p.
 func (s *Stage) Wait(ctx context.Context, p Position) error { return s.progress.wait(ctx, p) }
 
-// WaitForWork returns once the log has an event that the stage has not handled.
-func (s *Stage) WaitForWork(ctx context.Context) error { return s.log.head.wait(ctx, s.Position()+1) }
+// WaitForWork returns true once the log has an event that the stage has not handled, or false if ctx ends first.
+func (s *Stage) WaitForWork(ctx context.Context) bool {
+	return s.log.head.wait(ctx, s.Position()+1) == nil
+}
 
 // Lag is what a stage has yet to handle.
 type Lag struct {

@@ -221,7 +221,8 @@ func FuzzReader(f *testing.F) {
 		trickled, trickleErr := readAll(iotest.OneByteReader(strings.NewReader(file)))
 		require.Equal(t, err, trickleErr)
 		require.Equal(t, whole, trickled)
-		for range format.ReadRules(strings.NewReader(file), false) { //nolint:revive // it must only end, without a panic
+		for r, err := range format.ReadRules(strings.NewReader(file), false) {
+			require.True(t, err != nil || r.Line > 0)
 		}
 	})
 }

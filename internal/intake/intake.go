@@ -4,6 +4,7 @@ package intake
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -60,16 +61,14 @@ func (in *Intake) Create(ctx context.Context, body []byte) (stored poststore.Sto
 		if err == nil {
 			err = in.stage.Sync(ctx, position)
 		}
-		if err == nil {
-			stored, err = in.store.Find(ctx, p.ID)
+		if isNew = outcome == eventlog.Appended; err == nil && isNew {
+			stored = poststore.Stored{Version: p.Version, Body: slices.Clone(e.Body)}
+		} else if err == nil {
+			stored, _, err = in.store.Latest(ctx, p.ID)
 		}
 		if err != nil {
 			return stored, "", false, err
 		}
-		if stored.Version == 0 {
-			return stored, "", false, poststore.WasDeleted()
-		}
-		isNew = outcome == eventlog.Appended
 	}
 	if !isNew {
 		if err := k.checkSame(ctx, &p, stored, undated); err != nil {

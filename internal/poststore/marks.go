@@ -15,7 +15,7 @@ import (
 
 const markBytes = len(eventlog.Mark{})
 
-func saveMarks(ctx context.Context, tx *sql.Tx, marks []byte) error {
+func saveMarks(ctx context.Context, tx database.Tx, marks []byte) error {
 	if len(marks) == 0 {
 		return nil
 	}

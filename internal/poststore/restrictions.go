@@ -72,7 +72,7 @@ type arrival struct {
 
 func openRestrictions(ctx context.Context, db *database.DB, stage *database.Stage) (r *Restrictions, err error) {
 	r = &Restrictions{filter: newFilter(), stage: stage, pending: map[string]change{}}
-	if r.byID, err = db.Reader.PrepareContext(ctx, `SELECT flags FROM restrictions WHERE post_id = $1`); err != nil { //nolint:sqlclosecheck // closed with the pool
+	if r.byID, err = db.Reader.PrepareContext(ctx, `SELECT flags FROM restrictions WHERE post_id = $1`); err != nil {
 		return nil, err
 	}
 	return r, database.EachRow(ctx, db.Reader, func(rows *sql.Rows) error {
@@ -116,23 +116,23 @@ func (r *Restrictions) Of(ctx context.Context, id []byte) (Restriction, error) {
 	r.mu.RUnlock()
 	var stored Restriction
 	if c.set&Deleted == 0 {
-		if err := r.byID.QueryRowContext(ctx, string(id)).Scan(&stored); err != nil && !errors.Is(err, sql.ErrNoRows) {
+		if err := r.byID.QueryRowContext(context.WithoutCancel(ctx), string(id)).Scan(&stored); err != nil && !errors.Is(err, sql.ErrNoRows) {
 			return 0, fmt.Errorf("reading a tombstone: %w", err)
 		}
 	}
 	return stored&^c.clear | c.set, nil
 }
 
-func saveRestrictions(ctx context.Context, tx *sql.Tx, frames []*eventlog.Frame) error {
+func saveRestrictions(ctx context.Context, tx database.Tx, frames []*eventlog.Frame) error {
 	changes := map[string]change{}
 	for e := range eventlog.Events(frames...) {
 		if c, ok := changeOf(e); ok {
 			changes[string(e.ID)] = changes[string(e.ID)].then(c)
 		}
 	}
-	set := database.NewBulk(tx, `INSERT INTO restrictions (post_id, flags) VALUES ...
+	set := tx.Bulk(`INSERT INTO restrictions (post_id, flags) VALUES ...
 		ON CONFLICT (post_id) DO UPDATE SET flags = restrictions.flags | excluded.flags`, 2)
-	unhide := database.NewBulk(tx, `UPDATE restrictions SET flags = flags & $1 WHERE post_id IN (...)`, 1, int64(^Hidden))
+	unhide := tx.Bulk(`UPDATE restrictions SET flags = flags & $1 WHERE post_id IN (...)`, 1, int64(^Hidden))
 	for id, c := range changes {
 		if c.set != 0 {
 			set.Add(ctx, id, int64(c.set))

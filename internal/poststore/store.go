@@ -27,7 +27,7 @@ func Open(ctx context.Context, db *database.DB, stage *database.Stage) (*Store, 
 	if err != nil {
 		return nil, fmt.Errorf("loading tombstones: %w", err)
 	}
-	byID, err := db.Reader.PrepareContext(ctx, `SELECT version, body FROM posts WHERE id = $1`) //nolint:sqlclosecheck // closed with the pool
+	byID, err := db.Reader.PrepareContext(ctx, `SELECT version, body FROM posts WHERE id = $1`)
 	if err != nil {
 		return nil, fmt.Errorf("preparing the post store: %w", err)
 	}
@@ -42,7 +42,8 @@ type Stored struct {
 
 // Find returns what the tables hold now, whoever may see it.
 func (s *Store) Find(ctx context.Context, id string) (stored Stored, err error) {
-	err = s.byID.QueryRowContext(ctx, id).Scan(&stored.Version, &stored.Body)
+	// A context that can end costs two goroutines a query, which is more than this query does.
+	err = s.byID.QueryRowContext(context.WithoutCancel(ctx), id).Scan(&stored.Version, &stored.Body)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return stored, fmt.Errorf("reading a post: %w", err)
 	}
@@ -105,12 +106,12 @@ func (s *Store) Get(ctx context.Context, id string, wait bool) (Stored, error) {
 
 // Apply implements database.Projection. Versions only rise and deletes are for
 // good, so the kinds of change can be written in bulk, one after another.
-func (s *Store) Apply(ctx context.Context, tx *sql.Tx, frames []*eventlog.Frame) error {
+func (s *Store) Apply(ctx context.Context, tx database.Tx, frames []*eventlog.Frame) error {
 	for _, f := range frames {
 		s.Observe(f) // already done, unless these frames are from before a restart
 	}
-	insert := database.NewBulk(tx, `INSERT INTO posts (post_key, id, version, body) VALUES ... ON CONFLICT (id) DO NOTHING`, 4)
-	remove := database.NewBulk(tx, `DELETE FROM posts WHERE id IN (...)`, 1)
+	insert := tx.Bulk(`INSERT INTO posts (post_key, id, version, body) VALUES ... ON CONFLICT (id) DO NOTHING`, 4)
+	remove := tx.Bulk(`DELETE FROM posts WHERE id IN (...)`, 1)
 	edits := map[string]eventlog.Event{}
 	var deleted []string
 	var marks []byte
@@ -136,7 +137,7 @@ func (s *Store) Apply(ctx context.Context, tx *sql.Tx, frames []*eventlog.Frame)
 	if err := insert.Flush(ctx); err != nil {
 		return err
 	}
-	update := database.NewBulk(tx, `INSERT INTO posts (post_key, id, version, body) VALUES ...
+	update := tx.Bulk(`INSERT INTO posts (post_key, id, version, body) VALUES ...
 		ON CONFLICT (id) DO UPDATE SET version = excluded.version, body = excluded.body WHERE posts.version < excluded.version`, 4)
 	for id, e := range edits {
 		update.Add(ctx, int64(e.Key), id, int64(e.Version), e.Body)

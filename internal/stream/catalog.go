@@ -70,7 +70,7 @@ func (c *Catalog) List(ctx context.Context, only []string, after string, limit i
 		args = append(args, name)
 	}
 	if len(only) > 0 {
-		where += database.Expand(` AND name IN (...)`, 2, len(only), 1)
+		where += database.In(` AND name IN (...)`, 2, len(only))
 	}
 	return queryStreams(ctx, c.db.Reader, where+` ORDER BY name LIMIT $2`, args...)
 }
@@ -102,7 +102,7 @@ func (c *Catalog) RulesByID(ctx context.Context, id ID, ids []string) (rules []f
 		for _, ruleID := range some {
 			args = append(args, ruleID)
 		}
-		where := database.Expand(`removed IS NULL AND id IN (...)`, 1, len(some), 1)
+		where := database.In(`removed IS NULL AND id IN (...)`, 1, len(some))
 		if err := c.queryRules(ctx, func(r format.Rule) { rules = append(rules, r) }, where, args...); err != nil {
 			return nil, err
 		}
@@ -153,7 +153,7 @@ func (c *Catalog) forget(ctx context.Context, p eventlog.Position) error {
 }
 
 // Apply implements database.Projection.
-func (c *Catalog) Apply(ctx context.Context, tx *sql.Tx, frames []*eventlog.Frame) error {
+func (c *Catalog) Apply(ctx context.Context, tx database.Tx, frames []*eventlog.Frame) error {
 	for e := range eventlog.Events(frames...) {
 		if e.Kind != eventlog.StreamChanged {
 			continue
@@ -177,12 +177,12 @@ func (c *Catalog) Apply(ctx context.Context, tx *sql.Tx, frames []*eventlog.Fram
 	return nil
 }
 
-func retireStream(ctx context.Context, tx *sql.Tx, id ID, at eventlog.Position) error {
+func retireStream(ctx context.Context, tx database.Tx, id ID, at eventlog.Position) error {
 	_, err := tx.ExecContext(ctx, `UPDATE streams SET removed = $1 WHERE id = $2 AND removed IS NULL`, int64(at), int64(id))
 	return err
 }
 
-func storeStream(ctx context.Context, tx *sql.Tx, c *change, e *eventlog.Event) error {
+func storeStream(ctx context.Context, tx database.Tx, c *change, e *eventlog.Event) error {
 	s, err := find(ctx, tx, c.name)
 	switch {
 	case err != nil:
@@ -205,7 +205,7 @@ func storeStream(ctx context.Context, tx *sql.Tx, c *change, e *eventlog.Event) 
 	return err
 }
 
-func storeRules(ctx context.Context, tx *sql.Tx, c *change, at eventlog.Position) error {
+func storeRules(ctx context.Context, tx database.Tx, c *change, at eventlog.Position) error {
 	var exists int
 	err := tx.QueryRowContext(ctx, `SELECT 1 FROM streams WHERE id = $1 AND removed IS NULL`, int64(c.id)).Scan(&exists)
 	if errors.Is(err, sql.ErrNoRows) {
@@ -213,7 +213,7 @@ func storeRules(ctx context.Context, tx *sql.Tx, c *change, at eventlog.Position
 	} else if err != nil {
 		return err
 	}
-	retire := database.NewBulk(tx, `UPDATE rules SET removed = $1 WHERE stream_id = $2 AND removed IS NULL AND id IN (...)`, 1, int64(at), int64(c.id))
+	retire := tx.Bulk(`UPDATE rules SET removed = $1 WHERE stream_id = $2 AND removed IS NULL AND id IN (...)`, 1, int64(at), int64(c.id))
 	for _, id := range c.Delete {
 		retire.Add(ctx, id)
 	}
@@ -223,7 +223,7 @@ func storeRules(ctx context.Context, tx *sql.Tx, c *change, at eventlog.Position
 	if err := retire.Flush(ctx); err != nil {
 		return err
 	}
-	insert := database.NewBulk(tx, `INSERT INTO rules (stream_id, id, added, value, tag) VALUES ...`, 5)
+	insert := tx.Bulk(`INSERT INTO rules (stream_id, id, added, value, tag) VALUES ...`, 5)
 	for _, r := range c.Add {
 		insert.Add(ctx, int64(c.id), r.ID, int64(at), r.Value, r.Tag)
 	}

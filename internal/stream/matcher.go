@@ -38,6 +38,7 @@ type Matcher struct {
 	events, input int
 	sealed        chan *generation
 	hurry         chan struct{}
+	purged        eventlog.Position
 
 	mu   sync.Mutex
 	work match.Work
@@ -220,7 +221,17 @@ func (m *Matcher) tuneLoop(ctx context.Context) error {
 func (m *Matcher) Size(ctx context.Context) (uint64, error) { return m.saver.size(ctx) }
 
 // Purge removes the saved matches that point at purged posts.
-func (m *Matcher) Purge(ctx context.Context) error { return m.saver.purge(ctx, m.log.Floor()) }
+// It is for one goroutine.
+func (m *Matcher) Purge(ctx context.Context) error {
+	purged, err := m.log.Purged(ctx)
+	if err != nil || purged == m.purged {
+		return err
+	}
+	if err = m.saver.purge(ctx, purged); err == nil {
+		m.purged = purged
+	}
+	return err
+}
 
 // Forget removes the old rules that no restart can need. The catalog must be complete up to stored.
 func (m *Matcher) Forget(ctx context.Context, stored eventlog.Position) error {

@@ -1,0 +1,137 @@
+//go:build linux
+
+// Bench measures the binary on a workload, beside a peer, and prints the table of docs/performance.md.
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"log"
+	"net/http"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+	"github.com/dustin/go-humanize"
+
+	"github.com/millrace/millrace/internal/servertest"
+)
+
+type options struct {
+	Workload string   `arg:"" type:"existingdir" help:"A folder with posts.jsonl and rules.jsonl. Each post starts with its id."`
+	Peer     string   `placeholder:"FILE" help:"The peer's results on the same workload, as JSON lines. The best of each figure is used."`
+	Only     []string `enum:"match,throughput,latency,streams" default:"match,throughput,latency,streams" help:"Which benchmarks to run."`
+	Rounds   int      `default:"5" help:"Runs of match, and passes over the posts for throughput."`
+	Seconds  int      `default:"30" help:"Length of each latency run."`
+	Profile  string   `placeholder:"FILE" help:"Save a CPU profile of the server during the throughput run."`
+}
+
+// bench is one run of the benchmarks.
+type bench struct {
+	options
+	dir, binary string
+	peer        peer
+	posts       [][]byte
+}
+
+type peer struct {
+	LoadSeconds    float64 `json:"load_seconds"`
+	PostsPerSecond float64 `json:"posts_per_second"`
+}
+
+func main() {
+	var b bench
+	kong.Parse(&b.options)
+	if err := b.run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func (b *bench) run() (err error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	if err := b.readPeer(); err != nil {
+		return err
+	}
+	posts, err := os.ReadFile(b.file("posts.jsonl"))
+	if err != nil {
+		return err
+	}
+	b.posts = slices.Collect(bytes.Lines(posts))
+	// Go asks for gzip unless told not to, and keeps only two idle connections.
+	http.DefaultClient.Transport = &http.Transport{DisableCompression: true, MaxIdleConnsPerHost: 4096}
+	if b.dir, err = os.MkdirTemp("", "millrace-bench"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(b.dir)
+	if b.binary, err = servertest.Build(ctx, b.dir); err != nil {
+		return err
+	}
+
+	fmt.Println("| Measure | Millrace | Against the peer |\n|---|--:|--:|")
+	if b.Peer != "" {
+		fmt.Printf("| The peer: posts/s, and loading the rules | | %.0f, %.1f s |\n", b.peer.PostsPerSecond, b.peer.LoadSeconds)
+	}
+	expected, err := b.match(ctx)
+	if err == nil && (b.wants("throughput") || b.wants("latency")) {
+		err = b.oneStream(ctx, expected)
+	}
+	if err == nil && b.wants("streams") {
+		err = b.manyStreams(ctx)
+	}
+	return err
+}
+
+func (b *bench) wants(name string) bool { return slices.Contains(b.Only, name) }
+
+func (b *bench) file(name string) string { return filepath.Join(b.Workload, name) }
+
+func (b *bench) readPeer() error {
+	if b.Peer == "" {
+		return nil
+	}
+	data, err := os.ReadFile(b.Peer)
+	for line := range bytes.Lines(data) {
+		var run peer
+		if err := json.Unmarshal(line, &run); err != nil {
+			return fmt.Errorf("reading %s: %w", b.Peer, err)
+		}
+		if b.peer.PostsPerSecond = max(b.peer.PostsPerSecond, run.PostsPerSecond); run.LoadSeconds > 0 && (b.peer.LoadSeconds == 0 || run.LoadSeconds < b.peer.LoadSeconds) {
+			b.peer.LoadSeconds = run.LoadSeconds
+		}
+	}
+	return err
+}
+
+func row(measure, format string, args ...any) {
+	fmt.Printf("| %s | %s | |\n", measure, fmt.Sprintf(format, args...))
+}
+
+// compare prints a row with how many times better we are, if there is a peer.
+func (b *bench) compare(measure, figure string, times float64) {
+	if b.Peer == "" {
+		row(measure, "%s", figure)
+		return
+	}
+	fmt.Printf("| %s | %s | %.0f times as fast |\n", measure, figure, times)
+}
+
+func (b *bench) rate(measure string, perSecond float64) {
+	b.compare(measure, humanize.Comma(int64(perSecond/100)*100)+" posts/s", perSecond/b.peer.PostsPerSecond)
+}
+
+func peakMB(state *os.ProcessState) int64 {
+	return state.SysUsage().(*syscall.Rusage).Maxrss * 1024 / 1e6
+}
+
+func (b *bench) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, b.binary, args...)
+	cmd.Stderr = os.Stderr
+	return cmd
+}

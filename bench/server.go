@@ -1,0 +1,152 @@
+//go:build linux
+
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/millrace/millrace/internal/client"
+	"github.com/millrace/millrace/internal/servertest"
+)
+
+const idStart = `{"id":"`
+
+// oneStream measures a server with all the rules in one stream, and one reader.
+func (b *bench) oneStream(ctx context.Context, expected matches) error {
+	folder := filepath.Join(b.dir, "data")
+	server, err := servertest.Start(ctx, b.binary, folder)
+	if err != nil {
+		return err
+	}
+	err = b.measure(ctx, server.Client, expected)
+	if server.Kill(); err != nil {
+		return err
+	}
+	row("The server's peak memory", "%d MB", peakMB(server.State()))
+
+	started := time.Now()
+	if server, err = servertest.Start(ctx, b.binary, folder); err != nil {
+		return err
+	}
+	row("Ready again after `kill -9`", "%.1f s", time.Since(started).Seconds())
+	return server.Stop()
+}
+
+func (b *bench) measure(ctx context.Context, c client.Client, expected matches) error {
+	started := time.Now()
+	for _, args := range [][]string{{"streams", "create", "all"}, {"rules", "add", "all", "--file", b.file("rules.jsonl")}} {
+		if err := b.command(ctx, append(args, "--url", c.URL, "--key", c.Key)...).Run(); err != nil {
+			return err
+		}
+	}
+	took := time.Since(started).Seconds()
+	b.compare("The server: adding the rules, durably", fmt.Sprintf("%.1f s", took), b.peer.LoadSeconds/took)
+	if b.wants("throughput") {
+		if err := b.throughput(ctx, c, expected); err != nil {
+			return err
+		}
+	}
+	if !b.wants("latency") {
+		return nil
+	}
+	readers := map[string]client.Client{"all": c}
+	if err := b.latency(ctx, c, readers, "/v1/ingest", 10); err != nil {
+		return err
+	}
+	return b.latency(ctx, c, readers, "/v1/posts", 1)
+}
+
+// withID appends a post with a prefix on its id, which makes it a new post.
+func withID(dst, post []byte, prefix string) []byte {
+	return append(append(append(dst, idStart...), prefix...), post[len(idStart):]...)
+}
+
+// read connects to a stream, and returns a function that passes each post event to handle until that says it has enough.
+func read(ctx context.Context, c client.Client, stream string, bufferBytes int, handle func(line []byte) (enough bool)) (func() error, error) {
+	response, err := c.Do(ctx, http.MethodGet, client.Path("streams", stream, "events"), nil) //nolint:bodyclose // closed below
+	if err != nil {
+		return nil, err
+	}
+	return func() error {
+		defer response.Body.Close()
+		lines := bufio.NewScanner(response.Body)
+		for lines.Buffer(make([]byte, bufferBytes), 64<<20); lines.Scan(); {
+			if bytes.Contains(lines.Bytes(), []byte(`"type":"post"`)) && handle(lines.Bytes()) {
+				return nil
+			}
+		}
+		return errors.Join(errors.New("the stream ended early"), lines.Err())
+	}, nil
+}
+
+// throughput sends all posts several times over with new ids, a request a pass. It stops the clock
+// when the reader has every match, and again when the last post can be read from the store.
+func (b *bench) throughput(ctx context.Context, c client.Client, expected matches) error {
+	posts, bodies := b.posts, make([][]byte, b.Rounds)
+	for round := range bodies {
+		for _, post := range posts {
+			bodies[round] = withID(bodies[round], post, strconv.Itoa(round)+"-")
+		}
+	}
+	var got matches
+	var delivered time.Time
+	group, inner := errgroup.WithContext(ctx)
+	reader, err := read(inner, c, "all", 1<<20, func(line []byte) bool {
+		got.events++
+		got.rules += bytes.Count(line[bytes.LastIndexByte(line, '['):], []byte("{"))
+		delivered = time.Now()
+		return got.events == b.Rounds*expected.events
+	})
+	if err != nil {
+		return err
+	}
+	if b.Profile != "" {
+		group.Go(func() error { return saveProfile(inner, c, b.Profile) })
+	}
+	started := time.Now()
+	group.Go(reader)
+	group.Go(func() error {
+		for _, body := range bodies {
+			if reply, err := client.Call[struct{ Accepted int }](inner, c, http.MethodPost, "/v1/ingest", body); err != nil || reply.Accepted != len(posts) {
+				return errors.Join(fmt.Errorf("%d of %d posts were accepted", reply.Accepted, len(posts)), err)
+			}
+		}
+		return nil
+	})
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	if got.rules != b.Rounds*expected.rules {
+		return fmt.Errorf("the reader got %d matches, not %d", got.rules, b.Rounds*expected.rules)
+	}
+	lastID, _, _ := bytes.Cut(posts[len(posts)-1][len(idStart):], []byte(`"`))
+	if _, err := client.Call[struct{}](ctx, c, http.MethodGet, client.Path("posts", fmt.Sprintf("%d-%s", b.Rounds-1, lastID)), nil); err != nil {
+		return err
+	}
+	sent := float64(b.Rounds * len(posts))
+	b.rate("… from ingest with fsync to a reader", sent/delivered.Sub(started).Seconds())
+	b.rate("… until every post is in the store too", sent/time.Since(started).Seconds())
+	return nil
+}
+
+func saveProfile(ctx context.Context, c client.Client, path string) error {
+	response, err := c.Do(ctx, http.MethodGet, "/debug/pprof/profile?seconds=10", nil)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	profile, err := io.ReadAll(response.Body)
+	return errors.Join(err, os.WriteFile(path, profile, 0o600))
+}

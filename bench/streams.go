@@ -1,0 +1,90 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/millrace/millrace/internal/client"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/servertest"
+)
+
+const smallStreams, rulesPerStream = 10_000, 5
+
+// manyStreams measures a server with many small streams, each with its own key and reader.
+func (b *bench) manyStreams(ctx context.Context) error {
+	rules, err := b.firstRules(smallStreams * rulesPerStream)
+	if err != nil {
+		return err
+	}
+	server, err := servertest.Start(ctx, b.binary, filepath.Join(b.dir, "small"))
+	if err != nil {
+		return err
+	}
+	started := time.Now()
+	readers, err := makeStreams(ctx, server.Client, rules)
+	if err == nil {
+		row("10,000 streams, each with five rules, a key and a reader: setting up", "%.1f s", time.Since(started).Seconds())
+		err = b.latency(ctx, server.Client, readers, "/v1/ingest", 10)
+	}
+	if server.Kill(); err == nil {
+		row("… the server's peak memory", "%d MB", peakMB(server.State()))
+	}
+	return err
+}
+
+func (b *bench) firstRules(count int) (rules []format.Rule, err error) {
+	file, err := os.Open(b.file("rules.jsonl"))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	for r, err := range format.ReadRules(file, false) {
+		if err != nil || len(rules) == count {
+			return rules, err
+		}
+		rules = append(rules, r.Rule)
+	}
+	return rules, nil
+}
+
+func makeStreams(ctx context.Context, admin client.Client, rules []format.Rule) (map[string]client.Client, error) {
+	var mu sync.Mutex
+	readers := map[string]client.Client{}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(64)
+	for some := range slices.Chunk(rules, rulesPerStream) {
+		group.Go(func() error {
+			name := "for-" + some[0].ID
+			key, err := client.Call[struct{ Key string }](ctx, admin, http.MethodPost, client.Path("keys"), fmt.Appendf(nil, `{"scopes":["streams"],"streams":[%q]}`, name))
+			if err != nil {
+				return err
+			}
+			own := client.Client{URL: admin.URL, Key: key.Key}
+			body, err := json.Marshal(format.RuleChange{Add: some})
+			if err == nil {
+				_, err = client.Call[struct{}](ctx, own, http.MethodPut, client.Path("streams", name), nil)
+			}
+			if err == nil {
+				_, err = client.Call[struct{}](ctx, own, http.MethodPost, client.Path("streams", name, "rules"), body)
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			readers[name] = own
+			return err
+		})
+	}
+	err := group.Wait()
+	return readers, err
+}

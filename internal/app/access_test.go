@@ -1,0 +1,118 @@
+package app_test
+
+import (
+	"bufio"
+	"encoding/base64"
+	"encoding/json"
+	"io"
+	"maps"
+	"net"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/auth"
+)
+
+// access gives the scopes that open each route. It is written out here, so that a new route has to be thought about.
+var access = map[string]string{
+	"GET /healthz": "anyone", "GET /readyz": "anyone", "GET /openapi.json": "anyone",
+	"GET /metrics": "metrics", "GET /v1/stats": "metrics", "GET /debug/pprof/{profile}": "admin",
+	"POST /v1/keys": "admin", "GET /v1/keys": "admin", "DELETE /v1/keys/{id}": "admin",
+	"POST /v1/posts": "ingest", "POST /v1/ingest": "ingest", "GET /v1/posts/{id}": "ingest timelines",
+	"PATCH /v1/posts/{id}": "ingest", "DELETE /v1/posts/{id}": "ingest",
+	"GET /v1/streams": "streams", "POST /v1/rules/explain": "streams",
+	"PUT /v1/streams/{name}": "streams", "GET /v1/streams/{name}": "streams", "DELETE /v1/streams/{name}": "streams",
+	"GET /v1/streams/{name}/events": "streams", "POST /v1/streams/{name}/rules": "streams", "GET /v1/streams/{name}/rules": "streams",
+	"GET /v1/streams/{name}/rules/{id}": "streams", "DELETE /v1/streams/{name}/rules/{id}": "streams",
+}
+
+func TestEveryRouteIsDocumentedAndGuarded(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	document := s.call("GET /openapi.json", "").is(200)
+	spec := decode[struct {
+		Paths      map[string]map[string]json.RawMessage
+		Components struct{ Schemas map[string]json.RawMessage }
+	}](document)
+	var routes []string
+	for path, methods := range spec.Paths {
+		for method := range methods {
+			routes = append(routes, strings.ToUpper(method)+" "+path)
+		}
+	}
+	require.ElementsMatch(t, slices.Collect(maps.Keys(access)), routes)
+	for _, ref := range regexp.MustCompile(`"#/components/schemas/(\w+)"`).FindAllStringSubmatch(document.body, -1) {
+		require.Contains(t, spec.Components.Schemas, ref[1])
+	}
+
+	keys := map[auth.Scope]string{}
+	for _, scope := range auth.Scopes() {
+		_, keys[scope] = s.newKey(`{"scopes":["` + string(scope) + `"]}`)
+	}
+	_, tied := s.newKey(`{"scopes":["streams"],"streams":["mine"]}`)
+	for route, allowed := range access {
+		request := regexp.MustCompile(`\{\w+\}`).ReplaceAllString(route, "theirs")
+		as := func(key string) reply { return s.replyTo(s.open(request+"?follow=false", nil, "Authorization", key)) }
+		if allowed == "anyone" {
+			as("").is(200)
+			continue
+		}
+		assert.NotEmpty(t, as("").refused(401, "key_missing").header.Get("WWW-Authenticate"))
+		as("Bearer wrong").refused(401, "key_invalid")
+		for scope, key := range keys {
+			if scope == auth.Admin || strings.Contains(allowed, string(scope)) {
+				assert.NotContains(t, []int{401, 403, 500}, as(key).status, "%s as %s", route, scope)
+			} else {
+				as(key).refused(403, "scope_missing")
+			}
+		}
+		if strings.Contains(route, "{name}") {
+			as(tied).refused(403, "stream_forbidden")
+		}
+	}
+	s.call("GET /v2/nothing", "").refused(404, "route_not_found")
+	assert.Equal(t, "POST", s.call("GET /v1/ingest", "").refused(405, "method_not_allowed").header.Get("Allow"))
+}
+
+func TestAKeyLastsUntilItIsRevoked(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	s.firehose("s")
+	id, key := s.newKey(`{"name":"reader","scopes":["streams"]}`)
+	secret := strings.TrimPrefix(key, "Bearer ")
+	s.restart()
+	live := s.follow("s", "", "Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte("anyone:"+secret)))
+	listed := s.call("GET /v1/keys", "").is(200).body
+	assert.Contains(t, listed, id)
+	assert.NotContains(t, listed+s.logs.String(), secret)
+	assert.False(t, folderHolds(s.config.DataDir, secret))
+
+	s.call("DELETE /v1/keys/"+id, "").is(204)
+	events, _ := live.rest()
+	assert.Equal(t, []string{"error key_invalid"}, names(events))
+	s.restart()
+	s.call("GET /v1/streams", "", "Authorization", key).refused(401, "key_invalid")
+	s.call("DELETE /v1/keys/admin", "").refused(404, "key_not_found")
+
+	s.call("POST /v1/keys", `{"scopes":["root"]}`).refused(422, "invalid_key")
+	s.call("POST /v1/keys", `{"scopes":["admin"],"streams":["s"]}`).refused(422, "invalid_key")
+	s.call("POST /v1/keys", `{"scopes":["streams"],"streams":[]}`).refused(422, "invalid_request")
+	s.call("POST /v1/keys", `{"scopes":[]}`).refused(422, "invalid_request")
+}
+
+// rawRequest sends a request's head alone, and returns the reply's first line.
+func rawRequest(t *testing.T, s *server, head string) string {
+	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(s.url, "http://"))
+	require.NoError(t, err)
+	defer conn.Close()
+	_, err = io.WriteString(conn, head+"Host: test\r\nAuthorization: Bearer "+adminKey+"\r\n\r\n")
+	require.NoError(t, err)
+	status, err := bufio.NewReader(conn).ReadString('\n')
+	require.NoError(t, err)
+	return status
+}

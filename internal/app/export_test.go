@@ -1,0 +1,24 @@
+package app
+
+import (
+	"context"
+	"net"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/millrace/millrace/internal/database"
+)
+
+// ServeOn is Serve on a database and a NATS server that the test provides.
+func ServeOn(ctx context.Context, c Config, db *database.DB, js jetstream.JetStream, ready func(url string)) error {
+	c.fillDefaults()
+	e, err := openEngine(ctx, &c, db, js, c.AdminKey)
+	if err != nil {
+		return err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
+	if err != nil {
+		return err
+	}
+	return e.serve(ctx, listener, ready)
+}

@@ -1,0 +1,50 @@
+package stream
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/format"
+)
+
+// The package is tested through the server, in internal/app. These cover what that cannot reach quickly.
+
+func TestOnlyAReaderThatMissedHitsIsSentToTheJournal(t *testing.T) {
+	h := newHub(0)
+	busy, quiet := h.open(1, 0), h.open(2, 0)
+	waiting := h.look(quiet, 0).arrived
+	const last = keptGenerations + 10
+	for p := eventlog.Position(1); p <= last; p++ {
+		h.deliver(p, func() { h.add(busy, p, "{}") })
+		h.saved(h.seal())
+	}
+	assert.Len(t, busy.recent, keptGenerations)
+	assert.True(t, h.look(busy, 9).saved)
+	assert.Equal(t, []hit{{11, 2}}, h.look(busy, 10).hits.list)
+	assert.Equal(t, view{through: last, arrived: waiting}, h.look(quiet, 0), "and it was never woken")
+}
+
+func FuzzStored(f *testing.F) {
+	var run hits
+	run.add(5, `{"id":"a"}`)
+	run.add(9, "")
+	f.Add(encodeSegment(9, []part{{&mailbox{id: 1}, &run}}))
+	e, err := (&change{action: changeRules, id: 1, RuleChange: format.RuleChange{Add: []format.Rule{{ID: "a", Value: "b"}}, Delete: []string{"c"}}}).event()
+	require.NoError(f, err)
+	f.Add(e.Body)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		_, _ = decodeChange(data)
+		through, found, err := decodeSegment(eventlog.Entry{Data: data}, 1)
+		if err != nil {
+			return
+		}
+		_, again, err := decodeSegment(eventlog.Entry{Data: encodeSegment(through, []part{{&mailbox{id: 1}, &found}})}, 1)
+		require.NoError(t, err)
+		for i := range found.list {
+			require.Equal(t, found.rulesOf(i), again.rulesOf(i))
+		}
+	})
+}
