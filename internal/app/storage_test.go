@@ -21,6 +21,7 @@ import (
 
 	"github.com/millrace/millrace/internal/app"
 	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/post"
 )
 
@@ -206,4 +207,29 @@ func outsideNATS(t *testing.T) jetstream.JetStream {
 	js, err := jetstream.New(conn)
 	require.NoError(t, err)
 	return js
+}
+
+func TestTheLogKeepsEachEnvelope(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	const single, bulk, patch = `{ "id":"a", "author":"ada", "text":"x", "unknown":1.50 }`, `{"ID":"b","author":7,"text":"\u00e9"}`, `{"text": "y"}`
+	s.call("POST /v1/posts", single).is(201)
+	s.ingest(bulk + "\r\n")
+	s.call("PATCH /v1/posts/a", patch).is(200)
+	s.stop()
+
+	embedded, err := eventlog.StartEmbedded(filepath.Join(s.config.DataDir, "log"), s.config.Logger)
+	require.NoError(t, err)
+	defer embedded.Close()
+	log, err := eventlog.Open(t.Context(), embedded.JetStream, eventlog.Checkpoint{}, time.Now, s.config.Logger)
+	require.NoError(t, err)
+	var got []string
+	for at := log.Floor(); at < log.Head(); {
+		frame, err := log.After(t.Context(), at)
+		require.NoError(t, err)
+		for e := range eventlog.Events(frame) {
+			at, got = e.Position, append(got, string(e.Meta)+string(e.Original))
+		}
+	}
+	assert.Equal(t, []string{`{"format":"native"}` + single, `{"format":"native"}` + bulk, `{"format":"merge-patch"}` + patch}, got)
 }

@@ -67,5 +67,8 @@ func (t Terminal) readRuleFile(name string, makeID func(format.RuleLine) string,
 	if faults > 0 {
 		return ErrInvalidRules
 	}
+	if len(seen) == 0 {
+		t.notef("warning: %s has no rules", in.name)
+	}
 	return nil
 }

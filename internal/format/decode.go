@@ -65,11 +65,11 @@ func (d *Decoder) post(p *post.Post) (hasText bool) {
 		case "url":
 			p.URL = d.string()
 		case "type":
-			p.Type = d.string()
+			p.Type = strings.TrimSpace(d.string())
 		case "lang":
-			p.Lang = d.string()
+			p.Lang = d.language()
 		case "langs":
-			p.Langs = list(&d.scanner, d.string)
+			p.Langs = slices.DeleteFunc(list(&d.scanner, d.language), isEmpty)
 		case "hashtags":
 			p.Hashtags = d.tags("#" + words.WideHash)
 		case "mentions":
@@ -153,9 +153,16 @@ func (d *Decoder) author(a *post.Author) {
 }
 
 func (d *Decoder) tags(signs string) []string {
-	tags := list(&d.scanner, func() string { return strings.TrimLeft(d.name(), signs) })
-	return slices.DeleteFunc(tags, func(tag string) bool { return tag == "" })
+	tags := list(&d.scanner, func() string { return strings.TrimLeft(strings.TrimSpace(d.name()), signs) })
+	return slices.DeleteFunc(tags, isEmpty)
 }
+
+func isEmpty(s string) bool { return s == "" }
+
+// keyword reads one of a fixed set of words.
+func (d *Decoder) keyword() string { return strings.ToLower(strings.TrimSpace(d.string())) }
+
+func (d *Decoder) language() string { return strings.TrimSpace(d.string()) }
 
 func (d *Decoder) link() (l post.Link) {
 	if d.kind() == '"' {
@@ -192,7 +199,7 @@ func (d *Decoder) media() (m post.Media) {
 	for name := range d.fields {
 		switch name {
 		case "type":
-			m.Type = strings.ToLower(d.string())
+			m.Type = d.keyword()
 		case "url":
 			m.URL = d.string()
 		case "alt", "alt_text":
@@ -305,7 +312,7 @@ func (d *Decoder) ref() *post.Ref {
 }
 
 func (d *Decoder) visibility() post.Visibility {
-	v := post.Visibility(strings.ToLower(d.string()))
+	v := post.Visibility(d.keyword())
 	if v != "" && v != post.Public && v != post.Followers {
 		d.failf(`must be "public" or "followers"`)
 	}

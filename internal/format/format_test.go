@@ -50,9 +50,9 @@ func TestEveryFieldSurvivesARoundTrip(t *testing.T) {
 }
 
 func TestLooseSpellingsGiveTheSamePost(t *testing.T) {
-	p, err := decode(`{"ID":1234567890123456789,"Author":7,"TEXT":"cut \ud83d","hashtags":["#a"],"links":["u"],"geo":{"latitude":"1","lng":2},"title":null,"extra":[{}]}`)
+	p, err := decode(`{"ID":1234567890123456789,"Author":7,"TEXT":"cut \ud83d","hashtags":["#a"],"links":["u"],"geo":{"latitude":"1","lng":2},"lang":" en ","title":null,"extra":[{}]}`)
 	require.NoError(t, err)
-	assert.JSONEq(t, `{"id":"1234567890123456789","author":{"id":"7"},"text":"cut \ufffd","hashtags":["a"],"links":[{"url":"u"}],"geo":{"lat":1,"lon":2}}`, encode(t, p))
+	assert.JSONEq(t, `{"id":"1234567890123456789","author":{"id":"7"},"text":"cut \ufffd","lang":"en","hashtags":["a"],"links":[{"url":"u"}],"geo":{"lat":1,"lon":2}}`, encode(t, p))
 
 	for _, spelling := range []string{
 		`"2026-01-31T10:30:00+01:00"`, `"2026-01-31 09:30"`, `"2026-01-31t09:30:00z"`, `"2026/01/31 09:30:00"`, `"2026-01-31 09:30:00 UTC"`, `"2026-01-31 10:30:00+01"`,
@@ -68,22 +68,24 @@ func TestLooseSpellingsGiveTheSamePost(t *testing.T) {
 func TestBadPostsNameTheCause(t *testing.T) {
 	with := func(fields string) string { return `{"author":"a","text":"x",` + fields + `}` }
 	for line, cause := range map[string]string{
-		`{"author":"a","text":"x"`:          "ends too soon",
-		`{"author":"a",,}`:                  "invalid JSON at byte 15",
-		`[1]`:                               "must be an object",
-		`{"text":"x"}`:                      `"author" is missing`,
-		`{"author":"a","txet":"x"}`:         `"text" is missing`,
-		with(`"id":"a"`) + with(`"id":"b"`): "line of its own",
-		with(`"title":5`):                   `"title" must be a string`,
-		with(`"id":1.2e18`):                 "whole number",
-		with(`"id":"a\u0000"`):              "control character",
-		with(`"title":"caf` + "\xe9\""):     "UTF-8",
-		with(`"created_at":"01/02/2026"`):   "two ways",
-		with(`"geo":{"lat":91,"lon":0}`):    `"geo.lat" must be a number from -90 to 90`,
-		with(`"geo":{"lat":1}`):             `both "lat" and "lon"`,
-		with(`"visibility":"secret"`):       `"public" or "followers"`,
-		with(`"meta":[]`):                   `"meta" must be an object`,
-		with(`"quote_of":{"langs":"en"}`):   `"quote_of.langs" must be a list`,
+		`{"author":"a","text":"x"`:                 "ends too soon",
+		`{"author":"a",,}`:                         "invalid JSON at byte 15",
+		`[1]`:                                      "must be an object",
+		`{"text":"x"}`:                             `"author" is missing`,
+		`{"author":"a","txet":"x"}`:                `"text" is missing`,
+		with(`"id":"a"`) + with(`"id":"b"`):        "line of its own",
+		with(`"title":5`):                          `"title" must be a string`,
+		with(`"id":1.2e18`):                        "whole number",
+		with(`"id":"a\u0000"`):                     "control character",
+		with(`"title":"caf` + "\xe9\""):            "UTF-8",
+		with(`"created_at":"01/02/2026"`):          "two ways",
+		with(`"geo":{"lat":91,"lon":0}`):           `"geo.lat" must be a number from -90 to 90`,
+		with(`"geo":{"lat":1}`):                    `both "lat" and "lon"`,
+		with(`"visibility":"secret"`):              `"public" or "followers"`,
+		with(`"lang":"en."`):                       "not a language code",
+		with(`"id":"a"`) + "\r" + with(`"id":"b"`): "carriage return",
+		with(`"meta":[]`):                          `"meta" must be an object`,
+		with(`"quote_of":{"langs":"en"}`):          `"quote_of.langs" must be a list`,
 	} {
 		_, err := decode(line)
 		assert.ErrorContains(t, err, cause, line)

@@ -56,10 +56,14 @@ func CheckJSON(data []byte) error {
 }
 
 func (s *scanner) finish() error {
-	if s.err == nil && strings.TrimSpace(s.text[s.decoder.InputOffset():]) != "" {
-		return syntaxError("more follows the JSON value; put each on a line of its own")
+	switch rest := s.text[s.decoder.InputOffset():]; {
+	case s.err != nil || strings.TrimSpace(rest) == "":
+		return s.err
+	case rest[0] == '\r' && rest[1] != '\n':
+		return syntaxError("lines end in a carriage return alone; save the file with LF or CRLF line endings")
+	default:
+		return syntaxError("more follows the JSON value; put each on a line of its own, with no comma after it")
 	}
-	return s.err
 }
 
 func (s *scanner) check(err error) bool {

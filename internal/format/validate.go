@@ -57,6 +57,14 @@ func checkLimits(p *post.Post) error {
 	if err := errors.Join(CheckID(`"id"`, p.ID), CheckID(`"author"`, p.Author.ID), CheckID(`"conversation_id"`, p.ConversationID)); err != nil {
 		return err
 	}
+	if err := checkLanguage(p.Lang); err != nil {
+		return err
+	}
+	for _, tag := range p.Langs {
+		if err := checkLanguage(tag); err != nil {
+			return err
+		}
+	}
 	for _, feed := range p.Feeds {
 		if feed == "" {
 			return errors.New(`"feeds" has an empty name`)
@@ -76,6 +84,16 @@ func checkLimits(p *post.Post) error {
 		}
 		if err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// checkLanguage refuses what no lang: rule could match, which would otherwise go unnoticed.
+func checkLanguage(tag string) error {
+	for i := range len(tag) {
+		if c := tag[i]; (c|0x20)-'a' >= 26 && c-'0' >= 10 && c != '-' && c != '_' {
+			return fmt.Errorf("%s is not a language code; write one like en or pt-BR", Quote(tag))
 		}
 	}
 	return nil

@@ -60,10 +60,11 @@ type flight struct {
 // bulk is one ingest.
 type bulk struct {
 	*packer
-	source  string
-	filling *flight
-	flying  []*flight
-	spare   []*flight
+	source       string
+	envelopeMeta map[string]string
+	filling      *flight
+	flying       []*flight
+	spare        []*flight
 	// private holds the followers-only posts of this ingest that the store may not know yet.
 	private  map[string]int
 	result   Result
@@ -73,7 +74,8 @@ type bulk struct {
 // Ingest reads posts to the end of r, in constant memory, and returns once they
 // are durable. source is given to posts that name none. Any error is an *Interrupted.
 func (in *Intake) Ingest(ctx context.Context, r io.Reader, source string) (Result, error) {
-	b := &bulk{packer: &packer{Intake: in}, source: source, filling: new(flight), private: map[string]int{}, result: Result{Errors: []LineError{}}}
+	b := &bulk{packer: &packer{Intake: in}, source: source, envelopeMeta: receivedAs("native"), filling: new(flight),
+		private: map[string]int{}, result: Result{Errors: []LineError{}}}
 	var submitErr error
 	submit := func() error {
 		if submitErr == nil {
@@ -139,7 +141,7 @@ func (b *bulk) eventFor(ctx context.Context, record format.Record, p *post.Post)
 		return nil, privateRepost()
 	}
 	p.Source = cmp.Or(p.Source, b.source)
-	envelope := post.Event{Type: post.Created, Post: p, Original: record.Data}
+	envelope := post.Event{Type: post.Created, Post: p, Original: record.Data, Meta: b.envelopeMeta}
 	if p.Version > 1 && p.ID != "" {
 		// The sequencer knows recent posts; this finds the edits of older ones.
 		stored, err := b.store.Find(ctx, p.ID)

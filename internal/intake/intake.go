@@ -49,7 +49,7 @@ func (in *Intake) Create(ctx context.Context, body []byte) (stored poststore.Sto
 		return stored, "", false, invalid(err)
 	}
 	undated := p.CreatedAt.IsZero()
-	e, err := k.pack(ctx, &post.Event{Type: post.Created, Post: &p, Original: body})
+	e, err := k.pack(ctx, &post.Event{Type: post.Created, Post: &p, Original: body, Meta: receivedAs("native")})
 	if err != nil {
 		return stored, "", false, err
 	}
@@ -172,7 +172,7 @@ func (k *packer) patched(ctx context.Context, stored poststore.Stored, patch for
 		return nil, err
 	}
 	edited.Version++
-	return k.pack(ctx, &post.Event{Type: post.Edited, Post: edited, Original: original})
+	return k.pack(ctx, &post.Event{Type: post.Edited, Post: edited, Original: original, Meta: receivedAs("merge-patch")})
 }
 
 // checkFixed refuses an edit to what makes a post the post that it is.

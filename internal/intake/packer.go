@@ -6,6 +6,7 @@ import (
 	"encoding/base32"
 	"encoding/binary"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -24,10 +25,12 @@ const lasting = poststore.Deleted | poststore.Private
 // packer turns envelopes into events for the log. It holds scratch space for one goroutine.
 type packer struct {
 	*Intake
-	decoder  format.Decoder
-	encoder  format.Encoder
-	event    eventlog.Event
-	id, body []byte
+	decoder     format.Decoder
+	encoder     format.Encoder
+	event       eventlog.Event
+	id, body    []byte
+	meta        map[string]string
+	encodedMeta []byte
 }
 
 // pack completes the envelope's post and returns its event, which is valid until the next call.
@@ -65,13 +68,19 @@ func (k *packer) pack(ctx context.Context, envelope *post.Event) (*eventlog.Even
 	for _, ref := range p.Refs() {
 		k.event.Carries = k.event.Carries || ref != nil && ref.Post != nil
 	}
-	if len(envelope.Meta) > 0 {
-		if k.event.Meta, err = json.Marshal(envelope.Meta, json.Deterministic(true)); err != nil {
+	// One post's metadata is nearly always that of the one before.
+	if !maps.Equal(envelope.Meta, k.meta) {
+		if k.encodedMeta, err = json.Marshal(envelope.Meta, json.Deterministic(true)); err != nil {
 			return nil, fmt.Errorf("encoding an envelope's metadata: %w", err)
 		}
+		k.meta = maps.Clone(envelope.Meta)
 	}
+	k.event.Meta = k.encodedMeta
 	return &k.event, nil
 }
+
+// receivedAs returns the metadata that says how an envelope's original bytes are to be read.
+func receivedAs(format string) map[string]string { return map[string]string{"format": format} }
 
 func (k *packer) checkRestrictions(ctx context.Context, p *post.Post) error {
 	restriction, err := k.store.Of(ctx, k.id)
