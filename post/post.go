@@ -73,11 +73,14 @@ type Author struct {
 	Name           string `json:"name,omitzero"`
 	Bio            string `json:"bio,omitzero"`
 	Location       string `json:"location,omitzero"`
+	AvatarURL      string `json:"avatar_url,omitzero"`
 	Verified       bool   `json:"verified,omitzero"`
 	FollowersCount *int64 `json:"followers_count,omitzero"`
 	FollowingCount *int64 `json:"following_count,omitzero"`
 	PostsCount     *int64 `json:"posts_count,omitzero"`
 	ListedCount    *int64 `json:"listed_count,omitzero"`
+	// Meta is a JSON object of the sender's own fields.
+	Meta json.RawMessage `json:"meta,omitzero"`
 }
 
 // Link is a URL in a post, with what is known of the page behind it.

@@ -133,6 +133,10 @@ func (d *Decoder) author(a *post.Author) {
 			a.Bio = d.string()
 		case "location":
 			a.Location = d.string()
+		case "avatar_url", "avatar":
+			a.AvatarURL = d.string()
+		case "meta":
+			a.Meta = d.meta()
 		case "verified":
 			a.Verified = d.bool()
 		case "followers_count", "followers":
