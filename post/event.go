@@ -24,3 +24,10 @@ const (
 	Hidden   EventType = "hide"
 	Unhidden EventType = "unhide"
 )
+
+// What can happen to a user, and so to all that they wrote.
+const (
+	UserHidden   EventType = "hide_user"
+	UserUnhidden EventType = "unhide_user"
+	UserErased   EventType = "erase_user"
+)

@@ -32,6 +32,7 @@ type streamSettings struct {
 	Percent int      `json:"percent,omitempty" help:"For a sample: 1 to 100."`
 	Users   []string `json:"users,omitempty" placeholder:"USER" help:"For mentions: whose."`
 	Deletes string   `json:"deletes" default:"none" enum:"none,all" help:"With \"all\", also send every delete, hide and unhide."`
+	Feed    string   `json:"feed,omitempty" placeholder:"NAME" help:"File the matches under this feed, which can be read and followed."`
 }
 
 type createStreamCmd struct {

@@ -28,7 +28,7 @@ type streamRequest struct {
 	Format  string      `json:"format" required:"false" enum:"native" default:"native"`
 	Enrich  []string    `json:"enrich" required:"false" doc:"Must be empty: this release has no enrichments."`
 	Deletes string      `json:"deletes" required:"false" enum:"none,all" default:"none" doc:"With all, the stream gets a delete, hide or unhide event about every post."`
-	Feed    *string     `json:"feed" required:"false" doc:"Must be null: this release has no feeds."`
+	Feed    *string     `json:"feed" required:"false" doc:"A feed to file the matches under, from now on."`
 
 	Name      string    `json:"name" required:"false" readOnly:"true"`
 	Rules     int       `json:"rules" required:"false" readOnly:"true" doc:"How many it has."`
@@ -92,10 +92,13 @@ func (s *Server) putStream(ctx context.Context, in *struct {
 }) (*streamOutput, error) {
 	var settings stream.Settings
 	if b := in.Body; b != nil {
-		if len(b.Enrich) > 0 || b.Feed != nil {
-			return nil, fault.New(fault.Invalid, "invalid_stream", `This release has no enrichments and no feeds. Leave out "enrich" and "feed".`)
+		if len(b.Enrich) > 0 {
+			return nil, fault.New(fault.Invalid, "invalid_stream", `This release has no enrichments. Leave out "enrich".`)
 		}
 		settings = stream.Settings{Kind: b.Kind, Percent: b.Percent, Users: b.Users, Notices: b.Deletes == "all"}
+		if b.Feed != nil {
+			settings.Feed = *b.Feed
+		}
 	}
 	made, isNew, err := s.Streams.Put(ctx, in.Name, settings)
 	if err != nil {
@@ -142,6 +145,9 @@ func (s *Server) describeStream(ctx context.Context, st *stream.Stream) (body st
 	body = streamReply{Name: st.Name, Kind: st.Kind, Percent: st.Percent, Users: st.Users, Format: "native", Deletes: "none", CreatedAt: st.CreatedAt}
 	if st.Notices {
 		body.Deletes = "all"
+	}
+	if st.Feed != "" {
+		body.Feed = &st.Feed
 	}
 	body.Rules, err = s.Streams.CountRules(ctx, st.ID)
 	return body, err

@@ -53,7 +53,7 @@ func openEngine(ctx context.Context, c *Config, db *database.DB, js jetstream.Je
 	}
 	e.Sequencer = eventlog.NewSequencer(e.Log, eventlog.SequencerConfig{Marks: marks, Observe: e.Posts.Observe, MaxLag: c.MaxLag, Patience: c.Patience})
 	e.checkDisk()
-	if e.Matcher, err = stream.OpenMatcher(ctx, js, e.Log, catalog, c.Now, c.Logger); err != nil {
+	if e.Matcher, err = stream.OpenMatcher(ctx, js, e.Log, e.Sequencer, catalog, c.Now, c.Logger); err != nil {
 		return nil, fmt.Errorf("loading rules: %w", err)
 	}
 	if e.Keys, err = auth.Open(ctx, db, adminKey, c.Now); err != nil {
@@ -78,8 +78,8 @@ func (e *engine) run(ctx context.Context) error {
 
 // settle waits for every stage to finish what has been acknowledged, which spares the next start that work.
 func (e *engine) settle(ctx context.Context) error {
-	if err := e.store.SyncAll(ctx); err != nil {
+	if err := e.Matcher.WaitSaved(ctx, e.Log.Head()); err != nil {
 		return err
 	}
-	return e.Matcher.WaitSaved(ctx, e.Log.Head())
+	return e.store.SyncAll(ctx)
 }

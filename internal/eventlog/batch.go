@@ -14,8 +14,8 @@ const MaxBatchEvents = 4096
 type Batch struct {
 	data  []byte
 	items []batchItem
-	// needsRoom is false for a batch that only takes posts away.
-	needsRoom bool
+	// needsRoom is false for a batch that never waits for stages, and fromUser for one that even a full disk must take.
+	needsRoom, fromUser bool
 
 	done chan struct{}
 	err  error
@@ -38,7 +38,8 @@ func (b *Batch) Add(e *Event) {
 		item.mark = MarkOf(e)
 	}
 	b.items = append(b.items, item)
-	b.needsRoom = b.needsRoom || e.Kind != PostDeleted && e.Kind != PostHidden && e.Kind != Tick
+	b.needsRoom = b.needsRoom || e.Kind.needsRoom()
+	b.fromUser = b.fromUser || e.Kind != PostFiled
 }
 
 // Len returns the number of events.

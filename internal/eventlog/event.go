@@ -17,12 +17,37 @@ const (
 	StreamChanged
 	// Tick does nothing. It lets retention purge every other frame of an idle log.
 	Tick
+	// PostImported is a post or an edit from the past, which is stored but goes to no stream.
+	PostImported
+	// PostFiled puts a post that a stream matched into the feed that Body names.
+	PostFiled
+	RelationChanged
+	ProfileChanged
+	UserHidden
+	UserUnhidden
+	UserErased
 
-	lastKind = Tick
+	lastKind = UserErased
 )
 
 // HasPost reports whether events of this kind carry a whole post.
-func (k Kind) HasPost() bool { return k == PostCreated || k == PostEdited }
+func (k Kind) HasPost() bool { return k.IsLive() || k == PostImported }
+
+// IsLive reports whether events of this kind carry a post for streams.
+func (k Kind) IsLive() bool { return k == PostCreated || k == PostEdited }
+
+// IsNotice reports whether events of this kind take a post or a user out of sight, or bring one back.
+func (k Kind) IsNotice() bool {
+	return k == PostDeleted || k == PostHidden || k == PostUnhidden || k.IsUserNotice()
+}
+
+// IsUserNotice is IsNotice for users alone.
+func (k Kind) IsUserNotice() bool { return k == UserHidden || k == UserUnhidden || k == UserErased }
+
+// needsRoom is false for what only takes things away, and for the log's own consequences, which no stage may wait for.
+func (k Kind) needsRoom() bool {
+	return k != PostDeleted && k != PostHidden && k != UserHidden && k != UserErased && k != Tick && k != PostFiled
+}
 
 // Event is one entry of the log. When read from a frame, its slices share the frame's bytes.
 type Event struct {
@@ -31,7 +56,7 @@ type Event struct {
 	Position Position
 	Key      Key
 
-	// ID, and all below but Body, are set only for events about posts.
+	// ID is that of a post or a user. All below but Body is set only where there is a whole post.
 	ID      []byte
 	Version uint32
 	// Digest tells a repeat from another post with the same id.
@@ -40,7 +65,9 @@ type Event struct {
 	Private bool
 	// Carries marks a post that has another inside it.
 	Carries bool
-	// Body is the post in the native format, or the encoded change to a stream.
+	// Header is what the store files the post by, so that it need not parse Body.
+	Header []byte
+	// Body is the post in the native format, or an encoded change.
 	Body []byte
 	// Original is the input as received, and Meta the envelope's metadata as a JSON object.
 	Original, Meta []byte
@@ -61,7 +88,7 @@ func (e *Event) append(dst []byte) []byte {
 		flags |= carriesFlag
 	}
 	dst = pack.AppendUint(pack.AppendUint(append(dst, byte(e.Kind), flags), e.Version), e.Digest)
-	for _, field := range [...][]byte{e.ID, e.Body, e.Original, e.Meta} {
+	for _, field := range [...][]byte{e.ID, e.Header, e.Body, e.Original, e.Meta} {
 		dst = pack.AppendBytes(dst, field)
 	}
 	return dst
@@ -72,5 +99,5 @@ func (e *Event) read(r *pack.Reader) {
 	flags := r.Uint()
 	e.Private, e.Carries = flags&privateFlag != 0, flags&carriesFlag != 0
 	e.Version, e.Digest = uint32(r.Uint()), uint32(r.Uint())
-	e.ID, e.Body, e.Original, e.Meta = r.Bytes(), r.Bytes(), r.Bytes(), r.Bytes()
+	e.ID, e.Header, e.Body, e.Original, e.Meta = r.Bytes(), r.Bytes(), r.Bytes(), r.Bytes(), r.Bytes()
 }

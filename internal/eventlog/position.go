@@ -51,23 +51,3 @@ func (l *Log) ParseCursor(cursor string) (Position, error) {
 func Expired() error {
 	return fault.New(fault.Gone, "cursor_expired", `Events after that cursor are past retention. Read from "start" to get those that remain.`)
 }
-
-// Key orders events by time: Unix milliseconds, a bit that marks imported
-// history, and a counter. The sequencer's keys rise even if the clock falls.
-type Key int64
-
-const (
-	counterBits = 19
-	timeShift   = counterBits + 1
-)
-
-// UnixMilli returns the time at which the key was given.
-func (k Key) UnixMilli() int64 { return int64(k >> timeShift) }
-
-// next returns the first of count consecutive keys after k.
-func (k Key) next(unixMilli int64, count int) Key {
-	if int(k&(1<<counterBits-1))+count >= 1<<counterBits {
-		unixMilli = max(unixMilli, k.UnixMilli()+1)
-	}
-	return max(k+1, Key(unixMilli<<timeShift))
-}

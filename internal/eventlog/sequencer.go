@@ -57,13 +57,18 @@ func NewSequencer(log *Log, config SequencerConfig) *Sequencer {
 func (s *Sequencer) Write(ctx context.Context, e *Event) (Position, Outcome, error) {
 	var b Batch
 	b.Add(e)
-	if err := s.Submit(ctx, &b); err != nil {
-		return 0, 0, err
-	}
-	if err := b.Wait(ctx); err != nil {
+	if err := s.WriteBatch(ctx, &b); err != nil {
 		return 0, 0, err
 	}
 	return b.Position(), b.Outcome(0), nil
+}
+
+// WriteBatch submits a batch and waits until it is durable.
+func (s *Sequencer) WriteBatch(ctx context.Context, b *Batch) error {
+	if err := s.Submit(ctx, b); err != nil {
+		return err
+	}
+	return b.Wait(ctx)
 }
 
 // Submit queues a batch behind all those submitted before. After an error, nothing of it will be written.
@@ -88,7 +93,7 @@ func (s *Sequencer) Submit(ctx context.Context, b *Batch) error {
 }
 
 func (s *Sequencer) enqueue(b *Batch) (bool, error) {
-	if space := s.DiskSpace(); space == DiskFull || space == DiskLow && b.needsRoom {
+	if space := s.DiskSpace(); space == DiskFull && b.fromUser || space == DiskLow && b.needsRoom {
 		return false, NoSpace()
 	}
 	lag := s.log.worstLag()
@@ -208,7 +213,7 @@ func (s *Sequencer) assemble(batches []*Batch) *Frame {
 				var known bool
 				if item.outcome, known = s.window.admit(&item.mark); item.outcome != Appended {
 					continue
-				} else if known {
+				} else if known && Kind(event[0]) == PostCreated {
 					event[0] = byte(PostEdited)
 				}
 			}

@@ -31,6 +31,7 @@ type Matcher struct {
 	hub     *hub
 	saver   *saver
 	crew    *crew
+	filer   filer
 	// matched is how far readers can get, and saved where a restart would carry on.
 	matched, saved *eventlog.Stage
 
@@ -46,13 +47,13 @@ type Matcher struct {
 }
 
 // OpenMatcher loads the rules as they stood where matches were last saved. The catalog must be at the log's head.
-func OpenMatcher(ctx context.Context, js jetstream.JetStream, log *eventlog.Log, catalog *Catalog, now func() time.Time, logger *slog.Logger) (*Matcher, error) {
+func OpenMatcher(ctx context.Context, js jetstream.JetStream, log *eventlog.Log, sequencer *eventlog.Sequencer, catalog *Catalog, now func() time.Time, logger *slog.Logger) (*Matcher, error) {
 	saver, at, err := openSaver(ctx, js, log, logger)
 	if err != nil {
 		return nil, err
 	}
 	m := &Matcher{log: log, catalog: catalog, hub: newHub(at), saver: saver, sealed: make(chan *generation, 2), hurry: make(chan struct{}, 1),
-		rate: dailyRate{now: now, since: now()}}
+		filer: filer{sequencer: sequencer}, rate: dailyRate{now: now, since: now()}}
 	if m.book, err = loadRuleBook(ctx, catalog, at, m.hub, logger); err != nil {
 		return nil, err
 	}
@@ -62,7 +63,7 @@ func OpenMatcher(ctx context.Context, js jetstream.JetStream, log *eventlog.Log,
 	return m, nil
 }
 
-// Wait returns once every event up to p has been matched.
+// Wait returns once every event up to p has been matched, and its matches for feeds are in the log.
 func (m *Matcher) Wait(ctx context.Context, p eventlog.Position) error { return m.matched.Wait(ctx, p) }
 
 // WaitSaved returns once the matches up to p have been saved.
@@ -132,19 +133,25 @@ func (m *Matcher) matchFrame(ctx context.Context, frame *eventlog.Frame, p event
 		last, fill := p, func() {}
 		var err error
 		switch kind := frame.Kind(p); {
-		case kind.HasPost():
-			for last < frame.End() && frame.Kind(last+1).HasPost() && last-p < maxRun-1 {
+		case kind.IsLive():
+			for last < frame.End() && frame.Kind(last+1).IsLive() && last-p < maxRun-1 {
 				last++
 			}
-			last, err = m.crew.match(frame, p, last)
+			if last, err = m.crew.match(frame, p, last); err == nil && len(m.book.feeds) > 0 {
+				err = m.filer.add(ctx, frame, p, m.crew.results, m.book.feeds)
+			}
 			fill = func() { m.crew.deliver(m.hub) }
 		case kind == eventlog.StreamChanged:
 			err = m.applyChange(frame, p)
-		case kind != eventlog.Tick:
+		case kind.IsNotice():
 			fill = func() {
 				for mailbox := range m.book.noticed {
 					m.hub.add(mailbox, p, "")
 				}
+			}
+		default:
+			for last < frame.End() && frame.Kind(last+1) == kind {
+				last++
 			}
 		}
 		if err != nil {
@@ -152,8 +159,15 @@ func (m *Matcher) matchFrame(ctx context.Context, frame *eventlog.Frame, p event
 		}
 		size := m.hub.deliver(last, fill)
 		m.count(m.crew.takeWork())
-		m.matched.Advance(last)
-		if m.events += int(last-p) + 1; size >= generationBytes || m.events >= generationEvents || m.input >= generationInput {
+		m.events += int(last-p) + 1
+		full := size >= generationBytes || m.events >= generationEvents || m.input >= generationInput
+		if full || last == frame.End() || m.filer.idle() {
+			if err := m.filer.flush(ctx); err != nil {
+				return err
+			}
+			m.matched.Advance(last)
+		}
+		if full {
 			if err := m.seal(ctx); err != nil {
 				return err
 			}

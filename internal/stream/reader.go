@@ -253,7 +253,7 @@ func (r *Reader) read(ctx context.Context, p eventlog.Position) (wanted bool, er
 		return false, err
 	}
 	r.frame.Read(p, &r.event)
-	if r.request.Partitions <= 1 {
+	if r.request.Partitions <= 1 || r.event.Kind.IsUserNotice() {
 		return true, nil
 	}
 	// sample: uses the hash's remainder; its high bits divide a sample evenly too.
@@ -274,5 +274,6 @@ func typeOf(kind eventlog.Kind) post.EventType {
 	return [...]post.EventType{
 		eventlog.PostCreated: post.Created, eventlog.PostEdited: post.Edited, eventlog.PostDeleted: post.Deleted,
 		eventlog.PostHidden: post.Hidden, eventlog.PostUnhidden: post.Unhidden,
+		eventlog.UserHidden: post.UserHidden, eventlog.UserUnhidden: post.UserUnhidden, eventlog.UserErased: post.UserErased,
 	}[kind]
 }

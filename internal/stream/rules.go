@@ -40,14 +40,16 @@ type ruleBook struct {
 	byName map[string]*liveStream
 	// noticed are the mailboxes of the streams that want every delete and hide.
 	noticed map[*mailbox]bool
-	hub     *hub
-	logger  *slog.Logger
+	// feeds names the feed of each stream that fills one.
+	feeds  map[*mailbox]string
+	hub    *hub
+	logger *slog.Logger
 }
 
 // loadRuleBook reads what stood at a position from the database.
 func loadRuleBook(ctx context.Context, catalog *Catalog, at eventlog.Position, hub *hub, logger *slog.Logger) (*ruleBook, error) {
 	b := &ruleBook{written: match.New(), implied: match.New(), byID: map[ID]*liveStream{}, byName: map[string]*liveStream{},
-		noticed: map[*mailbox]bool{}, hub: hub, logger: logger}
+		noticed: map[*mailbox]bool{}, feeds: map[*mailbox]string{}, hub: hub, logger: logger}
 	streams, err := catalog.streamsAt(ctx, at)
 	if err != nil {
 		return nil, err
@@ -108,6 +110,7 @@ func (b *ruleBook) apply(c *change, at eventlog.Position) {
 		delete(b.byID, c.id)
 		delete(b.byName, s.name)
 		delete(b.noticed, s.mailbox)
+		delete(b.feeds, s.mailbox)
 		b.hub.close(s.mailbox)
 	case c.action == changeRules:
 		for _, id := range c.Delete {
@@ -138,6 +141,9 @@ func (b *ruleBook) put(name string, settings Settings, id ID) *liveStream {
 	}
 	if delete(b.noticed, s.mailbox); settings.Notices {
 		b.noticed[s.mailbox] = true
+	}
+	if delete(b.feeds, s.mailbox); settings.Feed != "" {
+		b.feeds[s.mailbox] = settings.Feed
 	}
 	return s
 }

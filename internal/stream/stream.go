@@ -11,6 +11,7 @@ import (
 
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/rule"
 )
 
@@ -42,8 +43,10 @@ type Settings struct {
 	Kind    Kind     `json:"kind"`
 	Percent int      `json:"percent,omitzero"`
 	Users   []string `json:"users,omitzero"`
-	// Notices asks for a delete, hide or unhide event about every post.
+	// Notices asks for a delete, hide or unhide event about every post and user.
 	Notices bool `json:"notices,omitzero"`
+	// Feed, if set, is where the stream's matches are filed.
+	Feed string `json:"feed,omitzero"`
 }
 
 // MaxUsers is the most users that a mentions stream may name.
@@ -73,6 +76,8 @@ func (s *Settings) check() error {
 		problem = `A mentions stream needs "users", a list of 1 to 100,000 handles or ids.`
 	case s.Kind != Mentions && len(s.Users) > 0:
 		problem = `"users" is only for streams of kind mentions.`
+	case format.CheckID("", s.Feed) != nil:
+		problem = `"feed" may have up to 512 bytes, and no control characters.`
 	}
 	for _, src := range s.selection() {
 		if problem != "" {

@@ -1,0 +1,38 @@
+package eventlog
+
+import (
+	"math"
+	"time"
+)
+
+// Key orders events by time: Unix milliseconds, a bit that marks imported
+// history, and a counter. The sequencer's keys rise even if the clock falls.
+type Key int64
+
+const (
+	counterBits = 19
+	timeShift   = counterBits + 1
+)
+
+// MaxKey is after every key, as zero is before them.
+const MaxKey Key = math.MaxInt64
+
+// KeyAt returns the lowest key that could be given at t.
+func KeyAt(t time.Time) Key { return Key(max(0, t.UnixMilli()) << timeShift) }
+
+// ImportKeys returns the range of keys that is kept for history from one millisecond.
+func ImportKeys(unixMilli int64) (first, last Key) {
+	first = Key(unixMilli<<timeShift | 1<<counterBits)
+	return first, first + 1<<counterBits - 1
+}
+
+// UnixMilli returns the time at which the key was given.
+func (k Key) UnixMilli() int64 { return int64(k >> timeShift) }
+
+// next returns the first of count consecutive keys after k.
+func (k Key) next(unixMilli int64, count int) Key {
+	if int(k&(1<<counterBits-1))+count >= 1<<counterBits {
+		unixMilli = max(unixMilli, k.UnixMilli()+1)
+	}
+	return max(k+1, Key(unixMilli<<timeShift))
+}

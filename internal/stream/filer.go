@@ -1,0 +1,70 @@
+package stream
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/millrace/millrace/internal/eventlog"
+)
+
+// filer sends the matches of streams that fill a feed back through the
+// sequencer. That gives them fresh keys, so someone who polls the feed misses none.
+//
+// Matches are saved only after their filings are durable. After a crash they
+// are filed again, and the store ignores the repeats.
+type filer struct {
+	sequencer *eventlog.Sequencer
+	batch     *eventlog.Batch
+	// filed holds the feeds of one post.
+	filed map[string]bool
+}
+
+func (f *filer) idle() bool { return f.batch == nil }
+
+// add files a run of posts, which starts at first and matched the given labels.
+func (f *filer) add(ctx context.Context, frame *eventlog.Frame, first eventlog.Position, results [][]label, feeds map[*mailbox]string) error {
+	if f.filed == nil {
+		f.filed = map[string]bool{}
+	}
+	var e eventlog.Event
+	for i, labels := range results {
+		clear(f.filed)
+		for _, l := range labels {
+			feed := feeds[l.mailbox]
+			if feed == "" || f.filed[feed] {
+				continue
+			}
+			if f.filed[feed] = true; f.idle() {
+				f.batch = new(eventlog.Batch)
+			}
+			frame.Read(first+eventlog.Position(i), &e)
+			if f.batch.Add(&eventlog.Event{Kind: eventlog.PostFiled, ID: e.ID, Body: []byte(feed)}); f.batch.Len() == eventlog.MaxBatchEvents {
+				if err := f.flush(ctx); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// flush returns once all that has been added is durable.
+func (f *filer) flush(ctx context.Context) error {
+	if f.idle() {
+		return nil
+	}
+	batch := f.batch
+	f.batch = nil
+	err := f.sequencer.Submit(ctx, batch)
+	if err == nil {
+		// A slow log is no reason to stop matching for good.
+		for !batch.Done() && ctx.Err() == nil {
+			_ = batch.Wait(ctx) // asked again below
+		}
+		err = batch.Wait(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("filing matches under feeds: %w", err)
+	}
+	return nil
+}
