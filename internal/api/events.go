@@ -23,7 +23,8 @@ const (
 
 func (s *Server) addEventsRoute() {
 	op := operation("read-events", "GET "+streamPath+"/events", "Read a stream")
-	op.Description = "JSON lines that end in CRLF; server-sent events if Accept asks for them; one message an event after a WebSocket upgrade."
+	op.Description = "JSON lines that end in CRLF; server-sent events if Accept asks for them; one message an event after a WebSocket upgrade. " +
+		`The schema is that of the native format; in the others, a post's cursor is in its "millrace" member.`
 	op.Parameters = []*huma.Param{
 		param("path", "name", huma.TypeString, "The stream."),
 		param("query", "cursor", huma.TypeString, "An event's cursor to resume after, or start for the oldest that is kept. The default is now."),

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/format/output"
 	"github.com/millrace/millrace/internal/stream"
 )
 
@@ -22,13 +24,13 @@ type StreamName struct {
 
 // streamRequest also takes the fields of a reply, and ignores them, so that a reply can be changed and sent back.
 type streamRequest struct {
-	Kind    stream.Kind `json:"kind" required:"false" enum:"rules,firehose,sample,links,mentions" default:"rules" doc:"Fixed at creation."`
-	Percent int         `json:"percent,omitempty" doc:"For kind sample: 1 to 100."`
-	Users   []string    `json:"users,omitempty" doc:"For kind mentions: whose mentions to select."`
-	Format  string      `json:"format" required:"false" enum:"native" default:"native"`
-	Enrich  []string    `json:"enrich" required:"false" doc:"Must be empty: this release has no enrichments."`
-	Deletes string      `json:"deletes" required:"false" enum:"none,all" default:"none" doc:"With all, the stream gets a delete, hide or unhide event about every post."`
-	Feed    *string     `json:"feed" required:"false" doc:"A feed to file the matches under, from now on."`
+	Kind    stream.Kind   `json:"kind" required:"false" enum:"rules,firehose,sample,links,mentions" default:"rules" doc:"Fixed at creation."`
+	Percent int           `json:"percent,omitempty" doc:"For kind sample: 1 to 100."`
+	Users   []string      `json:"users,omitempty" doc:"For kind mentions: whose mentions to select."`
+	Format  output.Format `json:"format" required:"false" enum:"native,original,as1,as2" default:"native" doc:"How events are written, for readers that connect from now on."`
+	Enrich  []string      `json:"enrich" required:"false" doc:"Must be empty: this release has no enrichments."`
+	Deletes string        `json:"deletes" required:"false" enum:"none,all" default:"none" doc:"With all, the stream gets a delete, hide or unhide event about every post."`
+	Feed    *string       `json:"feed" required:"false" doc:"A feed to file the matches under, from now on."`
 
 	Name      string    `json:"name" required:"false" readOnly:"true"`
 	Rules     int       `json:"rules" required:"false" readOnly:"true" doc:"How many it has."`
@@ -95,7 +97,7 @@ func (s *Server) putStream(ctx context.Context, in *struct {
 		if len(b.Enrich) > 0 {
 			return nil, fault.New(fault.Invalid, "invalid_stream", `This release has no enrichments. Leave out "enrich".`)
 		}
-		settings = stream.Settings{Kind: b.Kind, Percent: b.Percent, Users: b.Users, Notices: b.Deletes == "all"}
+		settings = stream.Settings{Kind: b.Kind, Percent: b.Percent, Users: b.Users, Format: b.Format, Notices: b.Deletes == "all"}
 		if b.Feed != nil {
 			settings.Feed = *b.Feed
 		}
@@ -142,7 +144,7 @@ func (s *Server) listStreams(ctx context.Context, in *Page) (*reply[streamList],
 }
 
 func (s *Server) describeStream(ctx context.Context, st *stream.Stream) (body streamReply, err error) {
-	body = streamReply{Name: st.Name, Kind: st.Kind, Percent: st.Percent, Users: st.Users, Format: "native", Deletes: "none", CreatedAt: st.CreatedAt}
+	body = streamReply{Name: st.Name, Kind: st.Kind, Percent: st.Percent, Users: st.Users, Format: cmp.Or(st.Format, output.Native), Deletes: "none", CreatedAt: st.CreatedAt}
 	if st.Notices {
 		body.Deletes = "all"
 	}

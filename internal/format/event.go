@@ -63,12 +63,18 @@ func AppendError(dst, cursor []byte, code, detail string) []byte {
 	return append(AppendString(append(dst, `,"detail":`...), detail), '}')
 }
 
-// EventHead returns an event's cursor and type, and reads no further than it must.
+// EventHead returns the cursor and type of an event in any format, and reads no further than it must.
 func EventHead(line []byte) (cursor, kind string, err error) {
 	var s scanner
 	s.start(line)
+	return eventHead(&s)
+}
+
+func eventHead(s *scanner) (cursor, kind string, err error) {
 	for name := range s.fields {
 		switch name {
+		case OwnField:
+			return eventHead(s)
 		case "cursor":
 			cursor = s.string()
 		case "type":

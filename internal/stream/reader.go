@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"math"
@@ -13,6 +14,7 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/format/output"
 	"github.com/millrace/millrace/post"
 )
 
@@ -34,7 +36,8 @@ type Delivery struct {
 	matcher *Matcher
 	screen  Screen
 	// quiet is how long a reader goes without an event before it gets a checkpoint.
-	quiet time.Duration
+	quiet  time.Duration
+	recent recent
 
 	readers, sent atomic.Int64
 }
@@ -55,6 +58,8 @@ type Request struct {
 	Follow bool
 	// The reader gets the posts whose id hashes to Partition, modulo Partitions.
 	Partition, Partitions uint64
+	// Render, if set, takes the place of the stream's format.
+	Render Render
 }
 
 // Reader is a position in a stream. One loop serves it, for replay and live alike.
@@ -70,7 +75,7 @@ type Reader struct {
 	lastSent    time.Time
 
 	frame  *eventlog.Frame
-	event  eventlog.Event
+	event  Event
 	cursor []byte
 }
 
@@ -97,6 +102,9 @@ func (d *Delivery) Open(ctx context.Context, name string, request Request) (*Rea
 	}
 	if r.at, r.mailbox = max(r.at, s.ID), d.matcher.hub.find(s.ID); r.mailbox == nil {
 		return nil, notFound(name)
+	}
+	if r.event.delivery = d; request.Render == nil {
+		r.request.Render = renderAs(s.Format, &r.event)
 	}
 	if d.readers.Add(1) > MaxReaders {
 		r.Close()
@@ -128,10 +136,10 @@ func (r *Reader) Run(ctx context.Context, sink Sink) error {
 		err = eventlog.Expired()
 	}
 	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Kind != fault.Unavailable {
-		cursor := r.Cursor()
-		_ = sink.Send(cursor, func(dst []byte) []byte { return format.AppendError(dst, cursor, refusal.Code, refusal.Detail) }) // fails again below
+		r.event = Event{Head: output.Head{Type: format.ErrorEvent}, Code: refusal.Code, Detail: refusal.Detail, delivery: r.Delivery}
+		_, _ = r.emit(ctx, sink, r.at) // fails again below
 	}
-	if last := r.checkpoint(sink); err == nil {
+	if last := r.checkpoint(ctx, sink); err == nil {
 		return last
 	}
 	return err
@@ -147,7 +155,7 @@ func (r *Reader) follow(ctx context.Context, sink Sink) error {
 			if err == nil || ctx.Err() != nil {
 				break
 			}
-			if err := r.checkpoint(sink); err != nil {
+			if err := r.checkpoint(ctx, sink); err != nil {
 				return err
 			}
 		}
@@ -160,7 +168,7 @@ func (r *Reader) follow(ctx context.Context, sink Sink) error {
 			err = r.send(ctx, sink, &v)
 		}
 		if err == nil && time.Since(r.lastSent) >= r.quiet {
-			err = r.checkpoint(sink)
+			err = r.checkpoint(ctx, sink)
 		}
 		if err == nil && (v.arrived != nil || v.saved) {
 			err = sink.Flush()
@@ -169,7 +177,7 @@ func (r *Reader) follow(ctx context.Context, sink Sink) error {
 			return err
 		}
 		if v.arrived != nil && r.at < r.end {
-			r.frame, r.event = nil, eventlog.Event{} // a sleeping reader holds no part of the log
+			r.frame, r.event = nil, Event{delivery: r.Delivery} // a sleeping reader holds no part of the log
 			timer.Reset(r.quiet - time.Since(r.lastSent))
 			select {
 			case <-v.arrived:
@@ -217,26 +225,19 @@ func (r *Reader) send(ctx context.Context, sink Sink, v *view) error {
 			r.lastSent = time.Now()
 		}
 	}()
-	var body, rules []byte
-	encode := func(dst []byte) []byte {
-		if r.event.Kind.HasPost() {
-			return format.AppendPostEvent(dst, r.cursor, typeOf(r.event.Kind), body, rules)
-		}
-		return format.AppendNotice(dst, r.cursor, typeOf(r.event.Kind), r.event.ID)
-	}
 	for i := v.hits.after(r.at); i < len(v.hits.list) && v.hits.list[i].position <= r.end; i++ {
 		p := v.hits.list[i].position
 		wanted, err := r.read(ctx, p)
-		if rules = v.hits.rulesOf(i); err == nil && wanted && r.event.Kind.HasPost() {
-			body, err = r.screen(ctx, &r.event)
-			wanted = body != nil
+		if err == nil && wanted {
+			wanted, err = r.prepare(ctx, v.hits.rulesOf(i))
 		}
 		if err == nil && wanted {
-			err = sink.Send(r.cursorAt(p), encode)
-			sent++
+			wanted, err = r.emit(ctx, sink, p)
 		}
 		if err != nil {
 			return err
+		} else if wanted {
+			sent++
 		}
 		r.at = p
 	}
@@ -252,19 +253,45 @@ func (r *Reader) read(ctx context.Context, p eventlog.Position) (wanted bool, er
 	if err != nil {
 		return false, err
 	}
-	r.frame.Read(p, &r.event)
-	if r.request.Partitions <= 1 || r.event.Kind.IsUserNotice() {
+	r.frame.Read(p, &r.event.logged)
+	if r.request.Partitions <= 1 || r.event.logged.Kind.IsUserNotice() {
 		return true, nil
 	}
 	// sample: uses the hash's remainder; its high bits divide a sample evenly too.
-	partition, _ := bits.Mul64(xxhash.Sum64(r.event.ID), r.request.Partitions)
+	partition, _ := bits.Mul64(xxhash.Sum64(r.event.logged.ID), r.request.Partitions)
 	return partition == r.request.Partition%r.request.Partitions, nil
 }
 
-func (r *Reader) checkpoint(sink Sink) error {
+// prepare completes the event that has been read, and reports whether it may be shown.
+func (r *Reader) prepare(ctx context.Context, rules []byte) (shown bool, err error) {
+	e := &r.event
+	e.Head, e.Post = output.Head{Type: typeOf(e.logged.Kind), ID: e.logged.ID, Rules: rules}, nil
+	if !e.logged.Kind.HasPost() {
+		return true, nil
+	}
+	if e.Post, err = r.screen(ctx, &e.logged); e.Post == nil || err != nil {
+		return false, err
+	}
+	if e.key = (sharedKey{position: e.logged.Position}); e.logged.Carries && !bytes.Equal(e.Post, e.logged.Body) {
+		e.key.redacted = xxhash.Sum64(e.Post) | 1
+	}
+	return true, nil
+}
+
+// emit renders the reader's event, with the cursor for p, and reports whether there was anything to send.
+func (r *Reader) emit(ctx context.Context, sink Sink, p eventlog.Position) (sent bool, err error) {
+	r.event.Cursor = r.cursorAt(p)
+	add, err := r.request.Render(ctx, &r.event)
+	if add == nil || err != nil {
+		return false, err
+	}
+	return true, sink.Send(r.cursor, add)
+}
+
+func (r *Reader) checkpoint(ctx context.Context, sink Sink) error {
 	r.lastSent = time.Now()
-	cursor := r.Cursor()
-	if err := sink.Send(cursor, func(dst []byte) []byte { return format.AppendCheckpoint(dst, cursor) }); err != nil {
+	r.event = Event{Head: output.Head{Type: format.CheckpointEvent}, delivery: r.Delivery}
+	if _, err := r.emit(ctx, sink, r.at); err != nil {
 		return err
 	}
 	return sink.Flush()

@@ -12,6 +12,7 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/format/output"
 	"github.com/millrace/millrace/rule"
 )
 
@@ -40,9 +41,10 @@ const (
 
 // Settings are what a stream's owner chooses. Their JSON form is stored.
 type Settings struct {
-	Kind    Kind     `json:"kind"`
-	Percent int      `json:"percent,omitzero"`
-	Users   []string `json:"users,omitzero"`
+	Kind    Kind          `json:"kind"`
+	Percent int           `json:"percent,omitzero"`
+	Users   []string      `json:"users,omitzero"`
+	Format  output.Format `json:"format,omitzero"`
 	// Notices asks for a delete, hide or unhide event about every post and user.
 	Notices bool `json:"notices,omitzero"`
 	// Feed, if set, is where the stream's matches are filed.
@@ -65,6 +67,7 @@ func CheckName(name string) error {
 // check fills in defaults, and refuses settings that do not fit together.
 func (s *Settings) check() error {
 	problem := ""
+	s.Format = cmp.Or(s.Format, output.Native)
 	switch s.Kind = cmp.Or(s.Kind, Rules); {
 	case s.Kind != Rules && s.Kind != Firehose && s.Kind != Sample && s.Kind != Links && s.Kind != Mentions:
 		problem = `"kind" must be rules, firehose, sample, links or mentions.`
@@ -76,6 +79,8 @@ func (s *Settings) check() error {
 		problem = `A mentions stream needs "users", a list of 1 to 100,000 handles or ids.`
 	case s.Kind != Mentions && len(s.Users) > 0:
 		problem = `"users" is only for streams of kind mentions.`
+	case !s.Format.Valid():
+		problem = `"format" must be native, original, as1 or as2.`
 	case format.CheckID("", s.Feed) != nil:
 		problem = `"feed" may have up to 512 bytes, and no control characters.`
 	}

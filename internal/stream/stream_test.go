@@ -8,6 +8,7 @@ import (
 
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/post"
 )
 
 // The package is tested through the server, in internal/app. These cover what that cannot reach quickly.
@@ -47,4 +48,25 @@ func FuzzStored(f *testing.F) {
 			require.Equal(t, found.rulesOf(i), again.rulesOf(i))
 		}
 	})
+}
+
+func TestARecentPostIsEncodedOnceForAllReaders(t *testing.T) {
+	d, encodings := new(Delivery), 0
+	read := func(p eventlog.Position, name string) {
+		e := Event{Post: []byte(`{"id":"p","text":"hi"}`), key: sharedKey{position: p}, delivery: d}
+		data, err := e.Shared(name, func(p *post.Post) ([]byte, error) {
+			encodings++
+			return append(make([]byte, 0, recentBytes/10), p.Text...), nil
+		})
+		require.NoError(t, err)
+		require.Equal(t, "hi", string(data))
+	}
+	for p := range eventlog.Position(100) {
+		for _, behind := range []eventlog.Position{0, 0, 1, 3} {
+			read(p-min(p, behind), "one")
+			read(p-min(p, behind), "another")
+		}
+	}
+	assert.Equal(t, 200, encodings)
+	assert.LessOrEqual(t, len(d.recent.young)+len(d.recent.old), 20)
 }

@@ -1,0 +1,74 @@
+package stream
+
+import (
+	"sync"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/format/output"
+)
+
+const (
+	// recentBytes of encodings make one generation, and two are kept.
+	recentBytes = 16 << 20
+	// sharedOverhead and idOverhead are roughly what an encoding, and each id of its contents, cost beside its bytes.
+	sharedOverhead, idOverhead = 320, 80
+)
+
+// sharedKey names an encoding by all that it follows from.
+type sharedKey struct {
+	position eventlog.Position
+	// redacted is a hash of what is left of the post, or zero if all of it is.
+	redacted uint64
+	name     string
+}
+
+// shared is one encoding of one post. Which fields are set depends on its name.
+type shared struct {
+	once     sync.Once
+	err      error
+	data     []byte
+	body     *output.Body
+	contents output.Contents
+}
+
+// recent holds the encodings that were made last. Readers pass each post once, at nearly the same
+// time, so age alone decides; a cache that favours what is used often would turn new posts away.
+type recent struct {
+	mu         sync.Mutex
+	young, old map[sharedKey]*shared
+	size       int
+}
+
+// get has fill make an encoding, unless another reader has or is doing so.
+func (r *recent) get(key sharedKey, fill func(*shared) error) (*shared, error) {
+	s := r.find(key)
+	s.once.Do(func() {
+		s.err = fill(s)
+		size := sharedOverhead + cap(s.data) + idOverhead*len(s.contents.Posts)
+		if s.body != nil {
+			size += s.body.Size()
+		}
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if r.size += size; r.size > recentBytes {
+			r.young, r.old, r.size = nil, r.young, 0
+		}
+	})
+	return s, s.err
+}
+
+func (r *recent) find(key sharedKey) *shared {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if s := r.young[key]; s != nil {
+		return s
+	} else if s := r.old[key]; s != nil {
+		return s
+	}
+	if r.young == nil {
+		r.young = map[sharedKey]*shared{}
+	}
+	s := new(shared)
+	r.young[key] = s
+	return s
+}
