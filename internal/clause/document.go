@@ -221,6 +221,10 @@ func (d *Document) ref(idField, userField words.Field, r *post.Ref) {
 	d.id(idField, r.ID)
 	if r.Post != nil {
 		d.user(userField, &r.Post.Author)
+	} else if path, ok := strings.CutPrefix(r.ID, "at://"); ok {
+		// Bluesky sends only a post's id, which starts with its author's.
+		author, _, _ := strings.Cut(path, "/")
+		d.value(userField, author)
 	}
 }
 

@@ -13,7 +13,11 @@ import (
 type Decoder struct {
 	scanner
 	hasText bool
+	unknown []string
 }
+
+// Unknown returns the names, in lower case, of the fields at the top of the last post that were passed over.
+func (d *Decoder) Unknown() []string { return d.unknown }
 
 // Decode reads a post that a user sent into p, and checks it. Unknown fields are ignored.
 func (d *Decoder) Decode(data []byte, p *post.Post) error {
@@ -31,13 +35,13 @@ func (d *Decoder) DecodeDraft(data []byte, p *post.Post) error {
 	if err := d.DecodeStored(data, p); err != nil {
 		return err
 	}
-	return checkLimits(p)
+	return CheckLimits(p)
 }
 
 // DecodeStored reads a post that an [Encoder] wrote. It applies no limit, so that tighter limits never lock out stored posts.
 func (d *Decoder) DecodeStored(data []byte, p *post.Post) error {
 	d.start(data)
-	*p = post.Post{}
+	*p, d.unknown = post.Post{}, d.unknown[:0]
 	d.hasText = d.post(p)
 	return d.finish()
 }
@@ -107,7 +111,9 @@ func (d *Decoder) post(p *post.Post) (hasText bool) {
 		case "meta":
 			p.Meta = d.meta()
 		default:
-			d.raw()
+			if d.raw(); d.decoder.StackDepth() == 1 {
+				d.unknown = append(d.unknown, name)
+			}
 		}
 	}
 	return hasText

@@ -17,18 +17,18 @@ type LimitError struct{ What, Limit string }
 
 func (e *LimitError) Error() string { return e.What + " is over the limit of " + e.Limit }
 
-// syntaxError is input that is not JSON at all.
-type syntaxError string
+// SyntaxError is input that is not JSON at all.
+type SyntaxError string
 
-func (e syntaxError) Error() string { return string(e) }
+func (e SyntaxError) Error() string { return string(e) }
 
-// reword puts an error of the JSON library in users' terms.
-func reword(err error) error {
+// Reword puts an error of the JSON library in users' terms.
+func Reword(err error) error {
 	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
-		return syntaxError("invalid JSON: it ends too soon")
+		return SyntaxError("invalid JSON: it ends too soon")
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return syntaxError(fmt.Sprintf("invalid JSON at byte %d: %v", syntax.ByteOffset+1, syntax.Err))
+		return SyntaxError(fmt.Sprintf("invalid JSON at byte %d: %v", syntax.ByteOffset+1, syntax.Err))
 	}
 	return err
 }
@@ -38,7 +38,7 @@ func Refusal(code string, err error) error {
 	if _, ok := errors.AsType[*LimitError](err); ok {
 		return fault.New(fault.TooLarge, "too_large", "%v", err)
 	}
-	if _, ok := errors.AsType[syntaxError](err); ok {
+	if _, ok := errors.AsType[SyntaxError](err); ok {
 		return fault.New(fault.Malformed, "invalid_json", "%v", err)
 	}
 	return fault.New(fault.Invalid, code, "%v", err)

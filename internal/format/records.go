@@ -22,6 +22,8 @@ type Record struct {
 	Data []byte
 	// Err is set instead of Data when the record is too long. Reading goes on after it.
 	Err error
+	// Whole marks a record that is all of its input, and cannot be put on a line.
+	Whole bool
 }
 
 // Reader divides a file or a request's body into records, in constant memory.
@@ -35,6 +37,10 @@ type Reader struct {
 	document bool
 	// wrapped is set inside {"rules":[…]}, where other fields may follow the list.
 	wrapped bool
+	// posts allows the layouts that only posts come in.
+	posts  bool
+	whole  bool
+	events *eventStream
 }
 
 // NewReader starts reading r. If beforeWait is not nil it is called whenever
@@ -70,13 +76,18 @@ func (a announced) Read(p []byte) (int, error) {
 
 // Next returns the next JSON record, or io.EOF.
 func (r *Reader) Next() (Record, error) {
-	if !r.started {
+	if !r.started && !r.whole {
 		r.started = true
 		if err := r.findLayout(); err != nil {
 			return Record{}, err
 		}
 	}
-	if r.document {
+	switch {
+	case r.whole:
+		return r.nextWhole()
+	case r.events != nil:
+		return r.nextEvent()
+	case r.document:
 		return r.nextObject()
 	}
 	return r.NextLine()
@@ -85,26 +96,31 @@ func (r *Reader) Next() (Record, error) {
 // NextLine returns the next line that is not blank, without its ending, or io.EOF.
 func (r *Reader) NextLine() (Record, error) {
 	for {
-		record := Record{Line: r.line}
-		data, err := r.in.ReadSlice('\n')
-		if errors.Is(err, bufio.ErrBufferFull) {
-			for r.held = r.held[:0]; ; data, err = r.in.ReadSlice('\n') {
-				if r.hold(data); !errors.Is(err, bufio.ErrBufferFull) {
-					break
-				}
-			}
-			data = r.held
-		}
-		if err != nil && (len(data) == 0 || !errors.Is(err, io.EOF)) {
-			return Record{}, err
-		}
-		r.line++
-		// Files that were joined end to end have a byte order mark at each seam.
-		data = bytes.TrimPrefix(bytes.TrimSuffix(bytes.TrimSuffix(data, []byte("\n")), []byte("\r")), []byte("\ufeff"))
-		if len(data) > MaxLineBytes || len(bytes.TrimSpace(data)) > 0 {
-			return record.with(data), nil
+		record, err := r.readLine()
+		if err != nil || record.Err != nil || len(bytes.TrimSpace(record.Data)) > 0 {
+			return record, err
 		}
 	}
+}
+
+func (r *Reader) readLine() (Record, error) {
+	record := Record{Line: r.line}
+	data, err := r.in.ReadSlice('\n')
+	if errors.Is(err, bufio.ErrBufferFull) {
+		for r.held = r.held[:0]; ; data, err = r.in.ReadSlice('\n') {
+			if r.hold(data); !errors.Is(err, bufio.ErrBufferFull) {
+				break
+			}
+		}
+		data = r.held
+	}
+	if err != nil && (len(data) == 0 || !errors.Is(err, io.EOF)) {
+		return Record{}, err
+	}
+	r.line++
+	// Files that were joined end to end have a byte order mark at each seam.
+	data = bytes.TrimPrefix(bytes.TrimSuffix(bytes.TrimSuffix(data, []byte("\n")), []byte("\r")), []byte("\ufeff"))
+	return record.with(data), nil
 }
 
 // hold collects a long record, and stops a little past the limit.
@@ -134,7 +150,7 @@ var (
 // findLayout looks at no more input than it needs, so that a live feed is not held up.
 func (r *Reader) findLayout() error {
 	var head []byte
-	for undecided.Match(head) && len(head) < 1024 {
+	for (undecided.Match(head) || r.posts && postsUndecided(head)) && len(head) < 1024 {
 		if _, err := r.in.Peek(len(head) + 1); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
@@ -142,7 +158,11 @@ func (r *Reader) findLayout() error {
 		}
 		head, _ = r.in.Peek(r.in.Buffered())
 	}
-	if found := listStart.FindSubmatchIndex(head); found != nil {
+	if r.posts && r.findPostLayout(head) {
+		return nil
+	}
+	// A page of X's posts is no mere list: their authors follow it.
+	if found := listStart.FindSubmatchIndex(head); found != nil && (!r.posts || found[2] < 0) {
 		r.document, r.wrapped = true, found[2] >= 0
 		r.line += bytes.Count(head[:found[4]], []byte("\n"))
 		_, _ = r.in.Discard(found[4]) // peeked above

@@ -18,7 +18,7 @@ const (
 	MaxNesting   = 100
 )
 
-const errNotUTF8 = syntaxError("the text is not UTF-8; save it as UTF-8")
+const errNotUTF8 = SyntaxError("the text is not UTF-8; save it as UTF-8")
 
 // scanner walks one JSON value. The first error sticks and ends every loop,
 // so a caller reads straight through and checks once, in finish.
@@ -47,12 +47,23 @@ func CheckJSON(data []byte) error {
 	if bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) <= MaxNesting {
 		return nil
 	}
-	for d := jsontext.NewDecoder(bytes.NewBuffer(data), lenient...); d.StackDepth() <= MaxNesting; {
-		if _, err := d.ReadToken(); err != nil {
-			return nil //nolint:nilerr // the end, or a syntax error that the caller will meet
+	for i, depth := 0, 0; i < len(data); i++ {
+		switch data[i] {
+		case '"':
+			for i++; i < len(data) && data[i] != '"'; i++ {
+				if data[i] == '\\' {
+					i++
+				}
+			}
+		case '}', ']':
+			depth--
+		case '{', '[':
+			if depth++; depth > MaxNesting {
+				return &LimitError{"JSON nesting", strconv.Itoa(MaxNesting) + " levels"}
+			}
 		}
 	}
-	return &LimitError{"JSON nesting", strconv.Itoa(MaxNesting) + " levels"}
+	return nil
 }
 
 func (s *scanner) finish() error {
@@ -60,9 +71,9 @@ func (s *scanner) finish() error {
 	case s.err != nil || strings.TrimSpace(rest) == "":
 		return s.err
 	case rest[0] == '\r' && rest[1] != '\n':
-		return syntaxError("lines end in a carriage return alone; save the file with LF or CRLF line endings")
+		return SyntaxError("lines end in a carriage return alone; save the file with LF or CRLF line endings")
 	default:
-		return syntaxError("more follows the JSON value; put each on a line of its own, with no comma after it")
+		return SyntaxError("more follows the JSON value; put each on a line of its own, with no comma after it")
 	}
 }
 
@@ -70,7 +81,7 @@ func (s *scanner) check(err error) bool {
 	if err == nil || s.err != nil {
 		return s.err == nil
 	}
-	s.err = reword(err)
+	s.err = Reword(err)
 	return false
 }
 

@@ -29,14 +29,15 @@ func (s *scanner) time() time.Time {
 	} else if text = strings.TrimSpace(s.string()); text == "" {
 		return time.Time{}
 	}
-	t, ok := parseTime(text)
+	t, ok := ParseTime(text)
 	if t = t.UTC(); !ok || t.Year() < 1 || t.Year() > 9999 {
 		s.failf("is %s, which is not a time or could be read in two ways; write it like 2026-01-31T09:30:00Z", Quote(text))
 	}
 	return t
 }
 
-func parseTime(text string) (time.Time, bool) {
+// ParseTime reads a time in any spelling that has only one reading.
+func ParseTime(text string) (time.Time, bool) {
 	if t, err := time.Parse(time.RFC3339, text); err == nil {
 		return t, true
 	}

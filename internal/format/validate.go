@@ -42,8 +42,8 @@ func checkComplete(p *post.Post, hasText bool) error {
 	return nil
 }
 
-// checkLimits covers the posts that p carries too. Those may lack an author or a text.
-func checkLimits(p *post.Post) error {
+// CheckLimits refuses a post that is past a limit. It covers the posts that p carries too, which may lack an author or a text.
+func CheckLimits(p *post.Post) error {
 	switch {
 	case len(p.Text) > MaxTextBytes:
 		return &LimitError{`"text"`, "256 KiB"}
@@ -57,11 +57,11 @@ func checkLimits(p *post.Post) error {
 	if err := errors.Join(CheckID(`"id"`, p.ID), CheckID(`"author"`, p.Author.ID), CheckID(`"conversation_id"`, p.ConversationID)); err != nil {
 		return err
 	}
-	if err := checkLanguage(p.Lang); err != nil {
+	if err := CheckLanguage(p.Lang); err != nil {
 		return err
 	}
 	for _, tag := range p.Langs {
-		if err := checkLanguage(tag); err != nil {
+		if err := CheckLanguage(tag); err != nil {
 			return err
 		}
 	}
@@ -78,7 +78,7 @@ func checkLimits(p *post.Post) error {
 		switch {
 		case ref == nil:
 		case ref.Post != nil:
-			err = checkLimits(ref.Post)
+			err = CheckLimits(ref.Post)
 		default:
 			err = CheckID("the id of a post referred to", ref.ID)
 		}
@@ -89,8 +89,8 @@ func checkLimits(p *post.Post) error {
 	return nil
 }
 
-// checkLanguage refuses what no lang: rule could match, which would otherwise go unnoticed.
-func checkLanguage(tag string) error {
+// CheckLanguage refuses what no lang: rule could match, which would otherwise go unnoticed.
+func CheckLanguage(tag string) error {
 	for i := range len(tag) {
 		if c := tag[i]; (c|0x20)-'a' >= 26 && c-'0' >= 10 && c != '-' && c != '_' {
 			return fmt.Errorf("%s is not a language code; write one like en or pt-BR", Quote(tag))
