@@ -22,6 +22,7 @@ type cli struct {
 	Serve   serveCmd   `cmd:"" help:"Run the server."`
 	Match   matchCmd   `cmd:"" help:"Match posts against a file of rules. Needs no server."`
 	Ingest  ingestCmd  `cmd:"" help:"Send files of posts to a server."`
+	Import  importCmd  `cmd:"" help:"Bring in follows and past posts from another system."`
 	Tail    tailCmd    `cmd:"" help:"Print a stream's events, resuming after any break."`
 	Streams streamsCmd `cmd:"" help:"Make, list and delete streams."`
 	Rules   rulesCmd   `cmd:"" help:"Add, list, delete and explain rules."`

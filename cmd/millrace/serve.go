@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"math"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/millrace/millrace/internal/app"
 	"github.com/millrace/millrace/internal/command"
+	"github.com/millrace/millrace/internal/timeline"
 )
 
 type serveCmd struct {
@@ -19,6 +21,13 @@ type serveCmd struct {
 	Retention     time.Duration `default:"24h" help:"How long streams can be replayed."`
 	RetentionSize byteSize      `default:"10GiB" help:"The most disk that the log may take. Past it, the oldest events go early."`
 	DiskReserve   byteSize      `default:"512MiB" help:"Refuse writes while less of the disk than this is free."`
+	Archive       string        `placeholder:"URL" help:"Where old posts go: a folder, or s3://BUCKET/PREFIX?endpoint=URL (default: DIR/archive)."`
+	ArchiveAfter  time.Duration `default:"720h" help:"The age at which posts move to the archive. 0 means never."`
+	QueueMemory   byteSize      `default:"1GiB" help:"The most memory for the queues of home timelines."`
+	CacheMemory   byteSize      `default:"512MiB" help:"The most memory for cached posts and follows."`
+	QueueEntries  int           `default:"800" help:"The most keys in one home's queue. Older pages come from the store."`
+	QueueAge      time.Duration `default:"168h" help:"How long keys, and queues that nobody reads, stay in memory."`
+	FanoutLimit   int           `default:"10000" help:"Users and feeds with more followers than this are merged in when a home is read."`
 	LogLevel      slog.Level    `default:"info" help:"debug, info, warn or error."`
 	LogFormat     string        `default:"auto" enum:"auto,text,json" help:"text, json, or auto: text at a terminal."`
 }
@@ -37,6 +46,9 @@ func (s *serveCmd) Validate() error {
 	if s.Retention < time.Second || s.RetentionSize < 1<<20 {
 		return errors.New("--retention must be at least 1s, and --retention-size at least 1MiB")
 	}
+	if s.ArchiveAfter < 0 || min(s.QueueMemory, s.CacheMemory) == 0 || max(s.QueueMemory, s.CacheMemory) > math.MaxInt || min(s.QueueEntries, s.FanoutLimit) < 1 || s.QueueAge <= 0 {
+		return errors.New("--archive-after cannot be negative, and the limits of queues, the cache and the fan-out must be above zero")
+	}
 	return nil
 }
 
@@ -49,5 +61,7 @@ func (s *serveCmd) Run(ctx context.Context, t command.Terminal) error {
 	return app.Serve(untilSignal(ctx), app.Config{
 		DataDir: s.Data, Listen: s.Listen, AdminKey: s.AdminKey, Retention: s.Retention, RetentionBytes: uint64(s.RetentionSize),
 		DiskReserve: uint64(s.DiskReserve), Version: version(), Logger: logger, Console: t.Out,
+		Archive: s.Archive, ArchiveAfter: s.ArchiveAfter, Timelines: app.TimelineConfig{Config: timeline.Config{CacheBytes: int(s.CacheMemory)},
+			QueueEntries: s.QueueEntries, QueueBytes: int(s.QueueMemory), QueueAge: s.QueueAge, MostFollowers: s.FanoutLimit},
 	}, func(string) {})
 }

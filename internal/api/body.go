@@ -20,6 +20,8 @@ const (
 	// Requests may hold this much of their bodies in memory between them, beyond freeBodyBytes each.
 	maxHeldBodyBytes = 256 << 20
 	freeBodyBytes    = 32 << 10
+	// smallBody is the limit of a body that holds only a few settings.
+	smallBody = 16 << 10
 )
 
 // heldBody replaces a request's body once it has been read.

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"time"
 
@@ -33,11 +34,16 @@ func (s *Server) addIngestRoute() {
 	op.Parameters = []*huma.Param{
 		param("query", "format", huma.TypeString, "auto or native."),
 		param("query", "source", huma.TypeString, "Given to each post that names no source, for source: rules."),
+		param("query", "import", huma.TypeBoolean, "Take the posts as history: place each by its created_at, and send none to streams."),
 	}
 	op.RequestBody = &huma.RequestBody{Required: true, Content: content("application/x-ndjson", s.sentPostSchema("author"))}
-	partial := &huma.Response{Description: "Stopped part of the way through.", Content: content(problemType, schemaOf[ingestProblem](s))}
-	op.Responses = map[string]*huma.Response{"200": jsonReply("Every accepted post is on disk.", schemaOf[intake.Result](s)), "429": partial, "503": partial}
+	op.Responses = s.bulkResponses("Every accepted post is on disk.")
 	s.handleRaw(route{Operation: op, scopes: scopes(auth.Ingest)}, s.ingest)
+}
+
+func (s *Server) bulkResponses(done string) map[string]*huma.Response {
+	partial := &huma.Response{Description: "Stopped part of the way through.", Content: content(problemType, schemaOf[ingestProblem](s))}
+	return map[string]*huma.Response{"200": jsonReply(done, schemaOf[intake.Result](s)), "429": partial, "503": partial}
 }
 
 func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
@@ -48,6 +54,17 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 	if err := format.CheckID("source", query.Get("source")); err != nil {
 		return format.Refusal("invalid_request", err)
 	}
+	history, err := boolQuery(r, "import", false)
+	if err != nil {
+		return err
+	}
+	return s.serveBulk(w, r, func(ctx context.Context, body io.Reader) (intake.Result, error) {
+		return s.Intake.Ingest(ctx, body, intake.Options{Source: query.Get("source"), Import: history})
+	})
+}
+
+// serveBulk lets take read a body of any length, and replies with how far it got.
+func (s *Server) serveBulk(w http.ResponseWriter, r *http.Request, take func(context.Context, io.Reader) (intake.Result, error)) error {
 	if !s.ingests.TryAcquire(1) {
 		return fault.New(fault.Busy, "overloaded", "The limit of %d ingests at once has been reached. Send this again shortly.", maxIngests)
 	}
@@ -58,13 +75,13 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 	control := http.NewResponseController(w)
 	stop := afterFunc(ctx, func() { _ = control.SetReadDeadline(time.Now()) })
 	// What has been read is seen through to the disk, even if the body breaks off.
-	result, err := s.Intake.Ingest(context.WithoutCancel(ctx), readerFunc(func(p []byte) (int, error) {
+	result, err := take(context.WithoutCancel(ctx), readerFunc(func(p []byte) (int, error) {
 		_ = control.SetReadDeadline(time.Now().Add(ingestSilence))
 		if ctx.Err() != nil {
 			return 0, context.Cause(ctx)
 		}
 		return r.Body.Read(p)
-	}), query.Get("source"))
+	}))
 	stop()
 
 	_ = control.SetWriteDeadline(time.Now().Add(replyTimeout))

@@ -73,6 +73,18 @@ func (s *Server) collect(out chan<- prometheus.Metric) {
 	emit(counter, "evaluated_total", "Branches of rules run in full.", float64(now.Evaluated), nil)
 	emit(counter, "matches_total", "Pairs of a post and a rule that it satisfied.", float64(now.Matches), nil)
 	emit(counter, "delivered_total", "Events sent to readers.", float64(now.Delivered), nil)
+	t := now.Timelines
+	emit(gauge, "timeline_queues", "Queues in memory.", float64(t.Queues), nil)
+	emit(gauge, "timeline_queue_entries", "Keys in queues.", float64(t.QueueEntries), nil)
+	emit(gauge, "timeline_queue_bytes", "Memory that queues take.", float64(t.QueueBytes), nil)
+	emit(gauge, "timeline_popular_feeds", "Users and feeds that are merged in when a home is read.", float64(t.PopularFeeds), nil)
+	emit(gauge, "timeline_listeners", "Open live timelines.", float64(t.Listeners), nil)
+	emit(counter, "timeline_deliveries_total", "Keys sent to queues.", float64(t.Deliveries), nil)
+	emit(counter, "timeline_key_loads_total", "Reads of feeds in the store.", float64(t.KeyLoads), nil)
+	emit(counter, "timeline_post_loads_total", "Posts that were not in the cache.", float64(t.PostLoads), nil)
+	for tier, count := range t.Pages {
+		emit(counter, "timeline_pages_total", "Pages read, by the deepest tier that each needed.", float64(count), prometheus.Labels{"tier": tier})
+	}
 	for stage, lag := range s.lag() {
 		emit(gauge, "stage_lag_events", "Events that a stage has yet to handle.", float64(lag.Events), prometheus.Labels{"stage": stage})
 		emit(gauge, "stage_lag_seconds", "How long the oldest of those events has waited.", lag.Seconds, prometheus.Labels{"stage": stage})

@@ -25,6 +25,7 @@ func humaConfig(version string) huma.Config {
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
 		"bearer": {Type: "http", Scheme: "bearer"},
 		"basic":  {Type: "http", Scheme: "basic", Description: "The key is the password; the user name is ignored."},
+		"token":  {Type: "apiKey", In: "query", Name: "token", Description: "A user token, here or as a bearer token."},
 	}
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[post.Ref](), reflect.TypeFor[refSchema]())
 	return config

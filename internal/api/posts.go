@@ -78,6 +78,9 @@ func (s *Server) getPost(w http.ResponseWriter, r *http.Request, id string) erro
 	}
 	stored, err := s.Posts.Get(r.Context(), id, wait)
 	if err == nil {
+		stored.Body, err = s.Users.Join(r.Context(), stored.Body, stored.Author)
+	}
+	if err == nil {
 		writePost(w, http.StatusOK, stored)
 	}
 	return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/poststore"
 )
 
 // replyTimeout bounds how long a client may take to receive a reply, or one write of a stream.
@@ -21,6 +22,10 @@ type route struct {
 	// scopes lists those of which a key needs one. Only an open route has none.
 	scopes []auth.Scope
 	open   bool
+	// forUser also opens the route to a token of the user in its path, from any web page.
+	forUser bool
+	// secretOf, if set, names the feed whose secret opens the route.
+	secretOf func(*http.Request) (poststore.Feed, error)
 	// bodyLimit, if set, has the body read and checked as JSON text before the handler runs.
 	bodyLimit int64
 }
@@ -39,6 +44,10 @@ func (s *Server) declare(rt *route) (pattern string) {
 	}
 	for _, scope := range rt.scopes {
 		rt.Security = append(rt.Security, map[string][]string{"bearer": {string(scope)}}, map[string][]string{"basic": {string(scope)}})
+	}
+	if rt.forUser {
+		rt.Security = append(rt.Security, map[string][]string{"token": {}})
+		s.mux.HandleFunc(http.MethodOptions+" "+rt.Path, preflight)
 	}
 	rt.MaxBodyBytes, rt.BodyReadTimeout = -1, -1 // readBody has seen to both
 	s.routes[pattern] = rt
@@ -77,6 +86,9 @@ func (m guardedMux) HandleFunc(pattern string, handler func(http.ResponseWriter,
 		w := &statusWriter{ResponseWriter: inner}
 		defer m.metrics.observe(rt.OperationID, w, time.Now())
 		w.Header().Set("X-Content-Type-Options", "nosniff")
+		if rt.forUser {
+			allowAnyOrigin(w.Header())
+		}
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(bodyTimeout + replyTimeout))
 
 		r, err := m.authorise(rt, r)
@@ -91,34 +103,6 @@ func (m guardedMux) HandleFunc(pattern string, handler func(http.ResponseWriter,
 		}
 		handler(w, r)
 	})
-}
-
-type keyInContext struct{}
-
-// keyOf returns the key of a request to a route that is not open.
-func keyOf(ctx context.Context) *auth.Key { return ctx.Value(keyInContext{}).(*auth.Key) }
-
-func (s *Server) authorise(rt *route, r *http.Request) (*http.Request, error) {
-	if rt.open {
-		return r, nil
-	}
-	_, secret, basic := r.BasicAuth()
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); !basic && strings.EqualFold(scheme, "Bearer") {
-		secret = strings.TrimSpace(token)
-	}
-	if secret == "" {
-		return r, fault.New(fault.Unauthenticated, "key_missing", `Send a key as "Authorization: Bearer KEY". The first is in admin.key in the server's data folder.`)
-	}
-	key := s.Keys.Find(secret)
-	switch {
-	case key == nil:
-		return r, fault.New(fault.Unauthenticated, "key_invalid", "That key is unknown or has been revoked. Ask the server's operator for another.")
-	case !key.Allows(rt.scopes...):
-		return r, fault.New(fault.Forbidden, "scope_missing", "This needs a key with the scope %q. Make one with POST /v1/keys.", rt.scopes[0])
-	case strings.HasPrefix(rt.Path, streamPath) && !key.AllowsStream(r.PathValue("name")):
-		return r, fault.New(fault.Forbidden, "stream_forbidden", "That key is tied to other streams. Use this stream's key.")
-	}
-	return r.WithContext(context.WithValue(r.Context(), keyInContext{}, key)), nil
 }
 
 // noRoute answers for the mux, whose own refusals are not problems.

@@ -17,22 +17,31 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/intake"
 	"github.com/millrace/millrace/internal/poststore"
+	"github.com/millrace/millrace/internal/social"
 	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/timeline"
 )
 
 // Parts are what the routes act on.
 type Parts struct {
-	Version   string
-	Logger    *slog.Logger
-	Now       func() time.Time
+	Version string
+	Logger  *slog.Logger
+	Now     func() time.Time
+	// Quiet is how long a live timeline goes without an event before it gets a checkpoint.
+	Quiet     time.Duration
 	Keys      *auth.Keyring
 	Log       *eventlog.Log
 	Sequencer *eventlog.Sequencer
 	Intake    *intake.Intake
+	Store     *database.Stage
 	Posts     *poststore.Store
+	Keeper    *poststore.Keeper
+	Users     *social.Manager
+	Timelines *timeline.Joiner
 	Streams   *stream.Manager
 	Matcher   *stream.Matcher
 	Delivery  *stream.Delivery
@@ -69,6 +78,9 @@ func New(parts Parts) *Server {
 	s.addStreamRoutes()
 	s.addRuleRoutes()
 	s.addEventsRoute()
+	s.addTimelineRoutes()
+	s.addRelationRoutes()
+	s.addUserRoutes()
 	s.addKeyRoutes()
 	s.addStatsRoute()
 	s.addMetricsRoute()

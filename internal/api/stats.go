@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/timeline"
 )
 
 // stats counts work from the start of the process.
@@ -24,9 +25,22 @@ type stats struct {
 
 	PostsPerDay uint64              `json:"posts_per_day" doc:"Over the last 24 hours, or scaled up from the time since the start."`
 	Hyperbole   float64             `json:"hyperbole" doc:"Rules times posts a day: the comparisons that a plain scan would make."`
+	Timelines   timelineStats       `json:"timelines"`
 	Lag         map[string]stageLag `json:"lag" doc:"By stage."`
 	Uptime      float64             `json:"uptime_seconds"`
 	Version     string              `json:"version"`
+}
+
+type timelineStats struct {
+	Queues       int               `json:"queues"`
+	QueueEntries int               `json:"queue_entries"`
+	QueueBytes   int               `json:"queue_bytes"`
+	PopularFeeds int               `json:"popular_feeds" doc:"Users and feeds that are merged in when a home is read."`
+	Listeners    int               `json:"listeners" doc:"Live timelines that are open now."`
+	Deliveries   uint64            `json:"deliveries" doc:"Keys sent to queues."`
+	Pages        map[string]uint64 `json:"pages" doc:"Pages read, by the deepest tier that each needed: queue, store or archive."`
+	KeyLoads     uint64            `json:"key_loads" doc:"Reads of feeds in the store."`
+	PostLoads    uint64            `json:"post_loads" doc:"Posts that were not in the cache."`
 }
 
 type stageLag struct {
@@ -55,6 +69,11 @@ func (s *Server) stats() stats {
 		Uptime: seconds(s.Now().Sub(s.started)), Version: s.Version}
 	body.Repeats, body.Rejected = s.Intake.Counts()
 	body.Readers, body.Delivered = s.Delivery.Counts()
+	t := s.Timelines.Stats(context.Background())
+	body.Timelines = timelineStats{t.Queues, t.Entries, t.Bytes, t.PopularFeeds, t.Listeners, t.Deliveries, map[string]uint64{}, t.KeyLoads, t.PostLoads}
+	for tier, count := range t.Pages {
+		body.Timelines.Pages[timeline.Tier(tier).String()] = count
+	}
 	return body
 }
 

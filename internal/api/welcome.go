@@ -3,18 +3,25 @@ package api
 import (
 	"context"
 	"net/http"
+	"time"
 
+	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/fault"
 )
 
 // whileWelcome returns a context for a long request. It ends, with a refusal
-// as its cause, when the server drains or the request's key is revoked.
+// as its cause, when the server drains or the request's key is revoked or expires.
 func (s *Server) whileWelcome(r *http.Request) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(r.Context())
 	stopDrain := context.AfterFunc(s.draining, func() { cancel(eventlog.Stopping()) })
 	stopKey := keyOf(ctx).OnRevoke(func() { cancel(fault.New(fault.Unauthenticated, "key_invalid", "The key has been revoked.")) })
+	stopExpiry := func() bool { return false }
+	if expires := keyOf(ctx).Expires; !expires.IsZero() {
+		stopExpiry = time.AfterFunc(expires.Sub(s.Now()), func() { cancel(auth.TokenExpired()) }).Stop
+	}
 	return ctx, func() {
+		stopExpiry()
 		stopDrain()
 		stopKey()
 		cancel(nil)

@@ -29,6 +29,19 @@ var access = map[string]string{
 	"PUT /v1/streams/{name}": "streams", "GET /v1/streams/{name}": "streams", "DELETE /v1/streams/{name}": "streams",
 	"GET /v1/streams/{name}/events": "streams", "POST /v1/streams/{name}/rules": "streams", "GET /v1/streams/{name}/rules": "streams",
 	"GET /v1/streams/{name}/rules/{id}": "streams", "DELETE /v1/streams/{name}/rules/{id}": "streams",
+
+	"GET /v1/users/{user}/timeline": "timelines token", "GET /v1/users/{user}/timeline/events": "timelines token",
+	"GET /v1/users/{user}/posts": "timelines token", "GET /v1/users/{user}/mentions": "timelines token",
+	"POST /v1/users/{user}/posts/secret": "timelines", "DELETE /v1/users/{user}/posts/secret": "timelines",
+	"GET /v1/feeds/{id}": "timelines", "GET /v1/feeds/{id}/followers": "timelines", "POST /v1/feeds/{id}/secret": "timelines", "DELETE /v1/feeds/{id}/secret": "timelines",
+	"GET /v1/users/{user}": "timelines", "PUT /v1/users/{user}": "timelines", "PATCH /v1/users/{user}": "timelines", "DELETE /v1/users/{user}": "timelines",
+	"POST /v1/users/{user}/tokens": "timelines", "POST /v1/follows": "timelines",
+	"GET /v1/users/{user}/following": "timelines", "GET /v1/users/{user}/followers": "timelines",
+	"GET /v1/users/{user}/mutes": "timelines", "GET /v1/users/{user}/blocks": "timelines",
+	"GET /v1/users/{user}/following/users/{id}": "timelines", "PUT /v1/users/{user}/following/users/{id}": "timelines", "DELETE /v1/users/{user}/following/users/{id}": "timelines",
+	"GET /v1/users/{user}/following/feeds/{id}": "timelines", "PUT /v1/users/{user}/following/feeds/{id}": "timelines", "DELETE /v1/users/{user}/following/feeds/{id}": "timelines",
+	"GET /v1/users/{user}/mutes/{id}": "timelines", "PUT /v1/users/{user}/mutes/{id}": "timelines", "DELETE /v1/users/{user}/mutes/{id}": "timelines",
+	"GET /v1/users/{user}/blocks/{id}": "timelines", "PUT /v1/users/{user}/blocks/{id}": "timelines", "DELETE /v1/users/{user}/blocks/{id}": "timelines",
 }
 
 func TestEveryRouteIsDocumentedAndGuarded(t *testing.T) {
@@ -55,9 +68,12 @@ func TestEveryRouteIsDocumentedAndGuarded(t *testing.T) {
 		_, keys[scope] = s.newKey(`{"scopes":["` + string(scope) + `"]}`)
 	}
 	_, tied := s.newKey(`{"scopes":["streams"],"streams":["mine"]}`)
+	token, othersToken := s.token("theirs", ""), s.token("other", "")
 	for route, allowed := range access {
 		request := regexp.MustCompile(`\{\w+\}`).ReplaceAllString(route, "theirs")
-		as := func(key string) reply { return s.replyTo(s.open(request+"?follow=false", nil, "Authorization", key)) }
+		as := func(key string) reply {
+			return s.replyTo(s.open(request+"?follow=false&after=no-cursor", nil, "Authorization", key))
+		}
 		if allowed == "anyone" {
 			as("").is(200)
 			continue
@@ -70,6 +86,12 @@ func TestEveryRouteIsDocumentedAndGuarded(t *testing.T) {
 			} else {
 				as(key).refused(403, "scope_missing")
 			}
+		}
+		as(othersToken).refused(403, "token_forbidden")
+		if strings.Contains(allowed, "token") {
+			assert.NotContains(t, []int{401, 403, 500}, as(token).status, route)
+		} else {
+			as(token).refused(403, "token_forbidden")
 		}
 		if strings.Contains(route, "{name}") {
 			as(tied).refused(403, "stream_forbidden")

@@ -4,7 +4,11 @@ import (
 	"cmp"
 	"io"
 	"log/slog"
+	"path/filepath"
 	"time"
+
+	"github.com/millrace/millrace/internal/queue"
+	"github.com/millrace/millrace/internal/timeline"
 )
 
 // Config sets up a server. A zero field takes its default, except where noted.
@@ -18,8 +22,12 @@ type Config struct {
 	RetentionBytes uint64
 	// DiskReserve is the free space below which writes are refused. Zero means none.
 	DiskReserve uint64
-	Version     string
-	Logger      *slog.Logger
+	// Posts go to Archive, which is a folder or an s3:// URL, at the age of ArchiveAfter. Zero means never.
+	Archive      string
+	ArchiveAfter time.Duration
+	Timelines    TimelineConfig
+	Version      string
+	Logger       *slog.Logger
 	// Console gets what is for a person's eyes and must not be logged: a new admin key.
 	Console io.Writer
 
@@ -35,7 +43,24 @@ type Config struct {
 	Upkeep time.Duration
 }
 
+// TimelineConfig bounds the memory and the work of timelines. None of it changes what they hold.
+type TimelineConfig struct {
+	timeline.Config
+	// QueueBytes is for all queues together.
+	QueueEntries, QueueBytes int
+	QueueAge                 time.Duration
+	// A user or feed with more than MostFollowers is merged in when a home is read.
+	MostFollowers int
+	// WrapShard is for tests.
+	WrapShard func(queue.Shard) queue.Shard
+}
+
 func (c *Config) fillDefaults() {
+	t := &c.Timelines
+	t.QueueEntries, t.QueueBytes, t.QueueAge = cmp.Or(t.QueueEntries, 800), cmp.Or(t.QueueBytes, 1<<30), cmp.Or(t.QueueAge, 7*24*time.Hour)
+	t.CacheBytes, t.CachedShares, t.MostLooks = cmp.Or(t.CacheBytes, 512<<20), cmp.Or(t.CachedShares, 1000), cmp.Or(t.MostLooks, 50_000)
+	t.MostFollowers = cmp.Or(t.MostFollowers, 10_000)
+	c.Archive = cmp.Or(c.Archive, filepath.Join(c.DataDir, archiveFolder))
 	c.Retention = cmp.Or(c.Retention, 24*time.Hour)
 	c.RetentionBytes = cmp.Or(c.RetentionBytes, 10<<30)
 	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))

@@ -8,11 +8,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/millrace/millrace/internal/api"
+	"github.com/millrace/millrace/internal/archive"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/intake"
 	"github.com/millrace/millrace/internal/poststore"
+	"github.com/millrace/millrace/internal/queue"
+	"github.com/millrace/millrace/internal/social"
 	"github.com/millrace/millrace/internal/stream"
 )
 
@@ -20,13 +23,13 @@ import (
 type engine struct {
 	api.Parts
 	config      *Config
-	store       *database.Stage
+	queues      []*queue.Memory
 	projections []database.Projection
 }
 
 // openEngine brings the database up to the log's head, and loads all else from it.
 func openEngine(ctx context.Context, c *Config, db *database.DB, js jetstream.JetStream, adminKey string) (*engine, error) {
-	e := &engine{config: c, Parts: api.Parts{Version: c.Version, Logger: c.Logger, Now: c.Now}}
+	e := &engine{config: c, Parts: api.Parts{Version: c.Version, Logger: c.Logger, Now: c.Now, Quiet: c.Quiet}}
 	stored, err := db.Checkpoint(ctx)
 	if err != nil {
 		return nil, err
@@ -37,13 +40,17 @@ func openEngine(ctx context.Context, c *Config, db *database.DB, js jetstream.Je
 	if stored.Epoch != "" && stored.Epoch != e.Log.Epoch() {
 		c.Logger.Warn("the log is new, so earlier cursors will be refused; posts, rules and keys are kept")
 	}
-	e.store = database.NewStage(db, e.Log, stored, c.Logger)
-	if e.Posts, err = poststore.Open(ctx, db, e.store); err != nil {
+	e.Store = database.NewStage(db, e.Log, stored, c.Logger)
+	files, err := archive.Open(ctx, c.Archive)
+	if err != nil {
 		return nil, err
 	}
-	catalog := stream.NewCatalog(db)
-	e.projections = []database.Projection{e.Posts, catalog}
-	if err := e.store.CatchUp(ctx, e.projections...); err != nil {
+	if e.Posts, err = poststore.Open(ctx, db, e.Store, files); err != nil {
+		return nil, err
+	}
+	catalog, users := stream.NewCatalog(db), social.NewStore(db, e.Posts.Restrictions)
+	e.projections = []database.Projection{e.Posts, catalog, users}
+	if err := e.Store.CatchUp(ctx, e.projections...); err != nil {
 		return nil, err
 	}
 
@@ -59,9 +66,12 @@ func openEngine(ctx context.Context, c *Config, db *database.DB, js jetstream.Je
 	if e.Keys, err = auth.Open(ctx, db, adminKey, c.Now); err != nil {
 		return nil, err
 	}
-	e.Intake = intake.New(e.Sequencer, e.store, e.Posts, c.Now)
-	e.Streams = stream.NewManager(catalog, e.Sequencer, e.store)
+	e.Intake = intake.New(e.Sequencer, e.Store, e.Posts, c.Now)
+	e.Streams = stream.NewManager(catalog, e.Sequencer, e.Store)
 	e.Delivery = stream.NewDelivery(e.Matcher, e.Posts.ForStream, c.Quiet)
+	e.Users = social.NewManager(users, e.Sequencer, e.Store)
+	e.Keeper = poststore.NewKeeper(e.Posts, e.Sequencer, c.ArchiveAfter, c.Now, c.Logger)
+	e.openTimelines(users)
 	return e, nil
 }
 
@@ -69,10 +79,12 @@ func openEngine(ctx context.Context, c *Config, db *database.DB, js jetstream.Je
 func (e *engine) run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return e.Sequencer.Run(ctx) })
-	group.Go(func() error { return e.store.Run(ctx, e.projections...) })
+	group.Go(func() error { return e.Store.Run(ctx, e.projections...) })
 	group.Go(func() error { return e.Matcher.Run(ctx) })
 	group.Go(func() error { e.guardDisk(ctx); return nil })
 	group.Go(func() error { e.retain(ctx); return nil })
+	group.Go(func() error { e.Keeper.Run(ctx, e.config.Upkeep); return nil })
+	group.Go(func() error { e.ageQueues(ctx); return nil })
 	return group.Wait()
 }
 
@@ -81,5 +93,5 @@ func (e *engine) settle(ctx context.Context) error {
 	if err := e.Matcher.WaitSaved(ctx, e.Log.Head()); err != nil {
 		return err
 	}
-	return e.store.SyncAll(ctx)
+	return e.Store.SyncAll(ctx)
 }

@@ -16,10 +16,11 @@ import (
 
 // What the data folder holds.
 const (
-	AdminKeyFile = "admin.key"
-	lockFile     = "lock"
-	databaseFile = "millrace.db"
-	logFolder    = "log"
+	AdminKeyFile  = "admin.key"
+	lockFile      = "lock"
+	databaseFile  = "millrace.db"
+	archiveFolder = "archive"
+	logFolder     = "log"
 )
 
 // lockFolder makes the data folder if need be, and keeps other servers out of it. The lock dies with the process.

@@ -215,6 +215,12 @@ func (s *server) newKey(body string) (id, header string) {
 	return key.ID, "Bearer " + key.Key
 }
 
+// token returns the Authorization header of a user token.
+func (s *server) token(user, body string) string {
+	s.t.Helper()
+	return "Bearer " + decode[struct{ Token string }](s.call("POST /v1/users/"+user+"/tokens", body).is(201)).Token
+}
+
 // reader reads JSON lines.
 type reader struct {
 	t     *testing.T

@@ -28,7 +28,7 @@ func (e *engine) retain(ctx context.Context) {
 		var err error
 		if now := e.Now(); now.Sub(expired).Abs() >= period {
 			done, expireErr := e.Sequencer.Expire(ctx, e.config.Retention)
-			if err = errors.Join(expireErr, e.Matcher.Forget(ctx, e.store.Position())); done && err == nil {
+			if err = errors.Join(expireErr, e.Matcher.Forget(ctx, e.Store.Position())); done && err == nil {
 				expired = now
 			}
 		}

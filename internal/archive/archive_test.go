@@ -156,7 +156,7 @@ func TestABadLocationIsRefusedWithoutItsSecret(t *testing.T) {
 		"s3://posts?endpoint=http://key:hunter2@h:9000": "the endpoint must be",
 		"s3://hunter2@posts":                            "no secret",
 		"gs://key:hunter2@posts":                        "s3://BUCKET",
-		"file://var/archive":                           "three slashes",
+		"file://var/archive":                            "three slashes",
 	} {
 		_, err := Open(t.Context(), location)
 		require.ErrorContains(t, err, want, location)

@@ -34,7 +34,11 @@ type Key struct {
 	// Streams are the only ones that the key may use. Without any it may use all.
 	Streams   []string
 	CreatedAt time.Time
+	// User is set if this stands for a user token, which Expires.
+	User    string
+	Expires time.Time
 
+	hash   hash
 	valid  context.Context //nolint:containedctx // the key's own lifetime, not a request's
 	revoke context.CancelFunc
 }

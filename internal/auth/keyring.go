@@ -22,11 +22,13 @@ type hash = [sha256.Size]byte
 
 // Keyring holds the keys, in SQL and in memory.
 type Keyring struct {
-	db  *database.DB
-	now func() time.Time
+	db          *database.DB
+	now         func() time.Time
+	tokenSecret []byte
 
 	mu   sync.RWMutex
 	keys map[hash]*Key
+	byID map[string]*Key
 }
 
 // adminID is the id of the key that the operator gives the server, which is not in the database.
@@ -37,7 +39,7 @@ func NewSecret() string { return "mr_" + strings.ToLower(rand.Text()) }
 
 // Open loads the keys.
 func Open(ctx context.Context, db *database.DB, adminSecret string, now func() time.Time) (*Keyring, error) {
-	r := &Keyring{db: db, now: now, keys: map[hash]*Key{}}
+	r := &Keyring{db: db, now: now, keys: map[hash]*Key{}, byID: map[string]*Key{}}
 	r.add(sha256.Sum256([]byte(adminSecret)), &Key{ID: adminID, Name: adminID, Scopes: []Scope{Admin}})
 	err := database.EachRow(ctx, db.Reader, func(rows *sql.Rows) error {
 		var key Key
@@ -57,14 +59,14 @@ func Open(ctx context.Context, db *database.DB, adminSecret string, now func() t
 	if err != nil {
 		return nil, fmt.Errorf("loading keys: %w", err)
 	}
-	return r, nil
+	return r, r.openTokenSecret(ctx)
 }
 
 func (r *Keyring) add(h hash, key *Key) {
 	key.valid, key.revoke = context.WithCancel(context.Background())
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.keys[h] = key
+	key.hash, r.keys[h], r.byID[key.ID] = h, key, key
 }
 
 // Find returns the key with this secret, or nil.
@@ -112,8 +114,8 @@ func (r *Keyring) List() []*Key {
 
 // Revoke deletes a key, and ends the requests that are using it.
 func (r *Keyring) Revoke(ctx context.Context, id string) error {
-	h, key := r.withID(id)
-	if key == nil {
+	key := r.withID(id)
+	if key == nil || id == adminID {
 		return fault.New(fault.NotFound, "key_not_found", "There is no key with that id. GET /v1/keys lists them.")
 	}
 	if _, err := r.db.Writer.ExecContext(context.WithoutCancel(ctx), `DELETE FROM api_keys WHERE id = $1`, id); err != nil {
@@ -121,18 +123,14 @@ func (r *Keyring) Revoke(ctx context.Context, id string) error {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	delete(r.keys, h)
+	delete(r.keys, key.hash)
+	delete(r.byID, id)
 	key.revoke()
 	return nil
 }
 
-func (r *Keyring) withID(id string) (hash, *Key) {
+func (r *Keyring) withID(id string) *Key {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	for h, key := range r.keys {
-		if key.ID == id && id != adminID {
-			return h, key
-		}
-	}
-	return hash{}, nil
+	return r.byID[id]
 }

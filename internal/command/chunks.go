@@ -1,6 +1,7 @@
 package command
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -45,6 +46,27 @@ func readChunks(in *input, take func([]format.Record) error) error {
 		return flushErr
 	}
 	return fmt.Errorf("reading %s: %w", in.name, err)
+}
+
+// readFollows is readChunks for a list of follows, each of which it writes as a line of plain CSV.
+func readFollows(in *input, take func([]format.Record) error) error {
+	var chunk []format.Record
+	for follow, err := range format.ReadFollows(in) {
+		if err != nil {
+			return errors.Join(take(chunk), fmt.Errorf("reading %s: %w", in.name, err))
+		}
+		record := format.Record{Line: follow.Line, Err: follow.Err}
+		if follow.Err == nil {
+			record.Data = bytes.TrimRight(format.AppendFollow(nil, follow), "\r\n")
+		}
+		if chunk = append(chunk, record); len(chunk) == requestLines {
+			if err := take(chunk); err != nil {
+				return err
+			}
+			chunk = nil
+		}
+	}
+	return take(chunk)
 }
 
 func send[T any](ctx context.Context, queue chan<- T, value T) error {

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/millrace/millrace/internal/client"
@@ -18,6 +20,8 @@ import (
 type Ingest struct {
 	Files  []string
 	Source string
+	// Import sends the posts as history.
+	Import bool
 	// Strict fails the command if any line is rejected.
 	Strict bool
 }
@@ -46,10 +50,27 @@ type ingestReply struct {
 }
 
 // Run carries out the command, and prints the totals.
-func (i Ingest) Run(ctx context.Context, t Terminal, c client.Client) (err error) {
-	u := &upload{client: c, path: client.Path("ingest") + "?" + url.Values{"source": {i.Source}}.Encode()}
-	for _, name := range orStdin(i.Files) {
-		if u.in, err = t.open(name, "Ingesting"); err != nil {
+func (i Ingest) Run(ctx context.Context, t Terminal, c client.Client) error {
+	query := url.Values{"source": {i.Source}, "import": {strconv.FormatBool(i.Import)}}
+	u := &upload{client: c, path: client.Path("ingest") + "?" + query.Encode(), read: readChunks, noun: "post"}
+	return u.run(ctx, t, i.Files, i.Strict)
+}
+
+// ImportFollows sends files of follows to a server.
+type ImportFollows struct {
+	Files  []string
+	Strict bool
+}
+
+// Run carries out the command, and prints the totals.
+func (i ImportFollows) Run(ctx context.Context, t Terminal, c client.Client) error {
+	u := &upload{client: c, path: client.Path("follows"), read: readFollows, header: format.AppendFollowsHeader(nil), noun: "follow"}
+	return u.run(ctx, t, i.Files, i.Strict)
+}
+
+func (u *upload) run(ctx context.Context, t Terminal, files []string, strict bool) (err error) {
+	for _, name := range orStdin(files) {
+		if u.in, err = t.open(name, "Sending"); err != nil {
 			break
 		}
 		err = u.sendFile(ctx)
@@ -60,12 +81,16 @@ func (i Ingest) Run(ctx context.Context, t Terminal, c client.Client) (err error
 	if err != nil && u.totals == (ingestTotals{}) {
 		return err
 	}
-	return errors.Join(err, json.NewEncoder(t.Out).Encode(u.totals), badLines(u.totals.Accepted, u.totals.Rejected, i.Strict))
+	return errors.Join(err, json.NewEncoder(t.Out).Encode(u.totals), badLines(u.noun, u.totals.Accepted, u.totals.Rejected, strict))
 }
 
 type upload struct {
 	client client.Client
 	path   string
+	read   func(*input, func([]format.Record) error) error
+	// header, if there is one, is the first line of every request.
+	header []byte
+	noun   string
 	in     *input
 	totals ingestTotals
 }
@@ -77,7 +102,7 @@ func (u *upload) sendFile(ctx context.Context) error {
 	chunks, readErr := make(chan []format.Record, 16), make(chan error, 1)
 	go func() {
 		defer close(chunks)
-		readErr <- readChunks(u.in, func(chunk []format.Record) error { return send(ctx, chunks, chunk) })
+		readErr <- u.read(u.in, func(chunk []format.Record) error { return send(ctx, chunks, chunk) })
 	}()
 	var pending []format.Record
 	for taken := 1; ; taken++ {
@@ -107,18 +132,19 @@ func (u *upload) sendAll(ctx context.Context, records []format.Record) error {
 			records = records[1:]
 			continue
 		}
-		body, count := joinRecords(records)
+		body, count := joinRecords(slices.Clone(u.header), records)
+		first := 1 + bytes.Count(u.header, []byte("\n"))
 		reply, err := client.Call[ingestReply](ctx, u.client, http.MethodPost, u.path, body)
 		problem, refused := errors.AsType[*client.Problem](err)
 		if refused {
 			_ = json.Unmarshal(problem.Body, &reply) // without counts, nothing got through
 		}
 		if err != nil {
-			count = min(max(reply.NextLine-1, 0), count)
+			count = min(max(reply.NextLine-first, 0), count)
 		}
 		u.totals = ingestTotals{u.totals.Accepted + reply.Accepted, u.totals.Repeats + reply.Repeats, u.totals.Rejected + reply.Rejected}
 		for _, bad := range reply.Errors {
-			u.in.report(records[min(max(bad.Line, 1), len(records))-1].Line, bad.Reason)
+			u.in.report(records[min(max(bad.Line-first, 0), len(records)-1)].Line, bad.Reason)
 		}
 		if records, refusals = records[count:], refusals+1; count > 0 {
 			refusals = 0
@@ -138,8 +164,8 @@ func (u *upload) sendAll(ctx context.Context, records []format.Record) error {
 	return nil
 }
 
-// joinRecords makes a request's body of the first records, one a line, and returns how many it took.
-func joinRecords(records []format.Record) (body []byte, count int) {
+// joinRecords appends the first records to a request's body, one a line, and returns how many it took.
+func joinRecords(body []byte, records []format.Record) (_ []byte, count int) {
 	for ; count < min(len(records), requestLines) && len(body) < requestBytes && records[count].Err == nil; count++ {
 		// To JSON a carriage return is what a line feed is: space outside a string, and an error inside.
 		body = append(append(body, bytes.ReplaceAll(records[count].Data, []byte("\n"), []byte("\r"))...), '\n')

@@ -79,7 +79,7 @@ func (m Match) Run(ctx context.Context, t Terminal) error {
 		t.notef(`{"rules":%d,"unique_rules":%d,"load_seconds":%.3f,"posts":%d,"bad_lines":%d,"match_seconds":%.3f,"candidates":%d,"evaluated":%d,"matches":%d}`,
 			size.Rules, size.UniqueRules, loaded.Sub(started).Seconds(), total.Posts, run.bad, time.Since(loaded).Seconds(), total.Candidates, total.Evaluated, total.Matches)
 	}
-	return badLines(int(total.Posts), run.bad, m.Strict)
+	return badLines("post", int(total.Posts), run.bad, m.Strict)
 }
 
 func (r *matchRun) buffer() []byte {

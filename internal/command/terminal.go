@@ -85,10 +85,10 @@ func orStdin(files []string) []string {
 }
 
 // badLines decides whether lines that were reported and skipped fail the command.
-func badLines(good, bad int, strict bool) error {
+func badLines(noun string, good, bad int, strict bool) error {
 	switch {
 	case bad > 0 && good == 0:
-		return errors.New("no line could be read as a post")
+		return errors.New("no line could be read as a " + noun)
 	case bad > 0 && strict:
 		return fmt.Errorf("%d of %d lines could not be read", bad, good+bad)
 	}

@@ -16,28 +16,36 @@ type Bulk struct {
 	query string
 	// fixed is how many leading arguments are the same for all rows, and width how many each row has.
 	fixed, width int
-	args         []any
-	full         *sql.Stmt
-	err          error
+	// rows is how many share a statement.
+	rows    int
+	args    []any
+	full    *sql.Stmt
+	changed int64
+	err     error
 }
 
 // Bulk prepares query, in which "..." stands for a list of rows: "($3,$4),($5,$6)",
-// or "$3,$4" if a row has one value. The fixed arguments are $1, $2 and so on, in that order and before it.
+// or "$3,$4" for an IN list. The fixed arguments are $1, $2 and so on, in that order and before it.
 func (tx Tx) Bulk(query string, width int, fixed ...any) *Bulk {
-	return &Bulk{tx: tx, query: query, fixed: len(fixed), width: width, args: fixed}
+	return &Bulk{tx: tx, query: query, fixed: len(fixed), width: width, rows: bulkRows, args: fixed}
+}
+
+// Each is Bulk for a statement that takes one row, as $1, $2 and so on.
+func (tx Tx) Each(query string, width int) *Bulk {
+	return &Bulk{tx: tx, query: query, width: width, rows: 1}
 }
 
 // Add adds a row, whose values must stay unchanged until Flush. Flush reports any error.
 func (b *Bulk) Add(ctx context.Context, row ...any) {
-	if b.args = append(b.args, row...); len(b.args) < b.fixed+bulkRows*b.width {
+	if b.args = append(b.args, row...); len(b.args) < b.fixed+b.rows*b.width {
 		return
 	}
 	if b.full == nil && b.err == nil {
-		b.full, b.err = b.tx.PrepareContext(ctx, b.statement(bulkRows))
+		b.full, b.err = b.tx.PrepareContext(ctx, b.statement(b.rows))
 	}
 	if b.err == nil {
 		// A context that can end would cost a goroutine a statement; the transaction has it already.
-		_, b.err = b.full.ExecContext(context.WithoutCancel(ctx), b.args...)
+		b.count(b.full.ExecContext(context.WithoutCancel(ctx), b.args...))
 	}
 	b.args = b.args[:b.fixed]
 }
@@ -45,18 +53,41 @@ func (b *Bulk) Add(ctx context.Context, row ...any) {
 // Flush runs the statement on the rows that are left.
 func (b *Bulk) Flush(ctx context.Context) error {
 	if rows := (len(b.args) - b.fixed) / b.width; rows > 0 && b.err == nil {
-		_, b.err = b.tx.ExecContext(ctx, b.statement(rows), b.args...)
+		b.count(b.tx.ExecContext(context.WithoutCancel(ctx), b.statement(rows), b.args...))
 	}
 	b.args = b.args[:b.fixed]
 	return b.err
 }
 
-func (b *Bulk) statement(rows int) string {
-	if b.tx.sqlite {
-		// SQLite finds a numbered placeholder by a scan of them all, which would cost as much as the insert.
-		return expand(b.query, rows, b.width, func(int) string { return "?" })
+// Changed returns how many rows have been written so far.
+func (b *Bulk) Changed() int64 { return b.changed }
+
+func (b *Bulk) count(result sql.Result, err error) {
+	var rows int64
+	if err == nil {
+		rows, err = result.RowsAffected()
 	}
-	return expand(b.query, rows, b.width, numberedFrom(b.fixed))
+	b.changed, b.err = b.changed+rows, err
+}
+
+// Flush flushes statements in order, up to the first that fails.
+func Flush(ctx context.Context, bulks ...*Bulk) error {
+	for _, b := range bulks {
+		if err := b.Flush(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *Bulk) statement(rows int) string { return statement(b.tx, b.query, b.fixed, rows, b.width) }
+
+func statement(on Tables, query string, fixed, rows, width int) string {
+	if on.isSQLite() {
+		// SQLite finds a numbered placeholder by a scan of them all, which would cost as much as the insert.
+		return expand(query, rows, width, func(int) string { return "?" })
+	}
+	return expand(query, rows, width, numberedFrom(fixed))
 }
 
 // In replaces the "..." in query by count placeholders, numbered on from the fixed arguments.
@@ -68,11 +99,12 @@ func numberedFrom(fixed int) func(int) string {
 
 func expand(query string, rows, width int, placeholder func(int) string) string {
 	list, row := make([]string, rows), make([]string, width)
+	inRows := width > 1 || strings.Contains(query, "VALUES ...")
 	for i := range list {
 		for j := range row {
 			row[j] = placeholder(i*width + j)
 		}
-		if list[i] = strings.Join(row, ","); width > 1 {
+		if list[i] = strings.Join(row, ","); inRows {
 			list[i] = "(" + list[i] + ")"
 		}
 	}

@@ -86,9 +86,55 @@ func (db *DB) Transact(ctx context.Context, work func(Tx) error) error {
 	return tx.Commit()
 }
 
+// Maintain is Transact for work on tables that the log's stage writes too. The two never overlap, on any node.
+func (db *DB) Maintain(ctx context.Context, work func(Tx) error) error {
+	return db.Transact(ctx, func(tx Tx) error {
+		if _, err := tx.ExecContext(ctx, `UPDATE log_checkpoint SET epoch = epoch`); err != nil {
+			return err
+		}
+		return work(tx)
+	})
+}
+
+// Scrub removes the earlier copies of rows that SQLite's write-ahead log holds.
+func (db *DB) Scrub(ctx context.Context) error {
+	if !db.sqlite {
+		return nil
+	}
+	var busy, pages, moved int
+	if err := db.Writer.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &pages, &moved); err != nil || busy == 0 {
+		return err
+	}
+	return errors.New("a long read keeps the write-ahead log from being emptied")
+}
+
 // Querier is a pool or a transaction.
 type Querier interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// Tables is a *DB, which reads what has been committed, or a Tx.
+type Tables interface {
+	Querier
+	isSQLite() bool
+}
+
+// QueryContext runs a query on the Reader.
+func (db *DB) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	return db.Reader.QueryContext(ctx, query, args...)
+}
+
+func (db *DB) isSQLite() bool { return db.sqlite }
+func (tx Tx) isSQLite() bool  { return tx.sqlite }
+
+// Column returns the one column of a query's rows.
+func Column[T any](ctx context.Context, q Querier, query string, args ...any) (values []T, err error) {
+	err = EachRow(ctx, q, func(rows *sql.Rows) error {
+		var zero T
+		values = append(values, zero)
+		return rows.Scan(&values[len(values)-1])
+	}, query, args...)
+	return values, err
 }
 
 // EachRow runs a query and calls scan on each row.

@@ -16,7 +16,7 @@ const (
 	commitEvents = 20_000
 	commitBytes  = 16 << 20
 	// linger lets a transaction fill, unless someone is waiting for it.
-	linger = 200 * time.Millisecond
+	linger = 50 * time.Millisecond
 
 	syncTimeout = 30 * time.Second
 )
@@ -45,6 +45,8 @@ type Stage struct {
 	stored eventlog.Checkpoint
 	logger *slog.Logger
 	hurry  chan struct{}
+	// Committed, if set before Run, is called after each transaction and before anyone who waits for it goes on.
+	Committed func(context.Context, eventlog.Checkpoint)
 }
 
 // NewStage returns the stage for a database that is at stored.
@@ -54,6 +56,9 @@ func NewStage(db *DB, log *eventlog.Log, stored eventlog.Checkpoint, logger *slo
 
 // Position returns the position up to which the tables are complete.
 func (s *Stage) Position() eventlog.Position { return s.stage.Position() }
+
+// Stored returns the checkpoint that the tables are at. It may not be called once Run has been.
+func (s *Stage) Stored() eventlog.Checkpoint { return s.stored }
 
 // Sync returns once everything up to p can be read from the tables.
 func (s *Stage) Sync(ctx context.Context, p eventlog.Position) error {
@@ -138,7 +143,9 @@ func (s *Stage) step(ctx context.Context, projections []Projection) (full bool, 
 	if err != nil {
 		return false, fmt.Errorf("storing the log: %w", err)
 	}
-	s.stored = next
+	if s.stored = next; s.Committed != nil {
+		s.Committed(ctx, next)
+	}
 	s.stage.Advance(next.Position)
 	return full, nil
 }

@@ -36,3 +36,19 @@ func (k Key) next(unixMilli int64, count int) Key {
 	}
 	return max(k+1, Key(unixMilli<<timeShift))
 }
+
+// Span is the keys between two, neither included. It is read newest first, unless it is Forward.
+type Span struct {
+	After, Before Key
+	Forward       bool
+}
+
+// Past returns what is left of the span once k has been read.
+func (s Span) Past(k Key) Span {
+	if s.Forward {
+		s.After = k
+	} else {
+		s.Before = k
+	}
+	return s
+}

@@ -103,3 +103,6 @@ func SamePost(a, b *post.Post) (bool, error) {
 	}
 	return bytes.Equal(canonical[0], canonical[1]), nil
 }
+
+// IsEmpty reports whether the patch does no more than hide or unhide.
+func (patch Patch) IsEmpty() bool { return len(patch.fields) == 0 }

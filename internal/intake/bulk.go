@@ -71,10 +71,17 @@ type bulk struct {
 	lastLine int
 }
 
-// Ingest reads posts to the end of r, in constant memory, and returns once they
-// are durable. source is given to posts that name none. Any error is an *Interrupted.
-func (in *Intake) Ingest(ctx context.Context, r io.Reader, source string) (Result, error) {
-	b := &bulk{packer: &packer{Intake: in}, source: source, envelopeMeta: receivedAs("native"), filling: new(flight),
+// Options say how to take the posts of an ingest.
+type Options struct {
+	// Source is given to posts that name none.
+	Source string
+	// Import places them by their own time, and keeps them off streams.
+	Import bool
+}
+
+// Ingest reads posts to the end of r, in constant memory, and returns once they are durable. Any error is an *Interrupted.
+func (in *Intake) Ingest(ctx context.Context, r io.Reader, options Options) (Result, error) {
+	b := &bulk{packer: &packer{Intake: in, importing: options.Import}, source: options.Source, envelopeMeta: receivedAs("native"), filling: new(flight),
 		private: map[string]int{}, result: Result{Errors: []LineError{}}}
 	var submitErr error
 	submit := func() error {

@@ -86,7 +86,7 @@ func (k *packer) checkSame(ctx context.Context, p *post.Post, stored poststore.S
 	if err := k.decoder.DecodeStored(stored.Body, &old); err != nil {
 		return err
 	}
-	if _, err := k.store.Strip(ctx, &old, lasting); err != nil {
+	if _, err := k.store.Strip(ctx, &old, poststore.Lasting); err != nil {
 		return err
 	}
 	if p.Version = old.Version; undated {
@@ -185,10 +185,19 @@ func checkFixed(old, edited *post.Post) error {
 		field = "author"
 	case (edited.Visibility == post.Followers) != (old.Visibility == post.Followers):
 		field = "visibility"
+	case idOf(edited.RepostOf) != idOf(old.RepostOf):
+		field = "repost_of"
 	default:
 		return nil
 	}
 	return fault.New(fault.Invalid, "fixed_field", "a post's %q is fixed for good; delete the post and make another", field)
+}
+
+func idOf(ref *post.Ref) string {
+	if ref == nil {
+		return ""
+	}
+	return ref.ID
 }
 
 // Delete leaves a tombstone, even for an id that no post has yet. It is obeyed from the moment that Delete returns.

@@ -19,16 +19,15 @@ import (
 	"github.com/millrace/millrace/post"
 )
 
-// lasting are the restrictions that can never be undone, so a carried post that has one need not be kept.
-const lasting = poststore.Deleted | poststore.Private
-
 // packer turns envelopes into events for the log. It holds scratch space for one goroutine.
 type packer struct {
 	*Intake
-	decoder     format.Decoder
-	encoder     format.Encoder
-	event       eventlog.Event
-	id, body    []byte
+	decoder          format.Decoder
+	encoder          format.Encoder
+	event            eventlog.Event
+	id, header, body []byte
+	// importing makes posts history, which is placed by its own time and goes to no stream.
+	importing   bool
 	meta        map[string]string
 	encodedMeta []byte
 }
@@ -39,7 +38,9 @@ func (k *packer) pack(ctx context.Context, envelope *post.Event) (*eventlog.Even
 	if p.ID == "" {
 		p.ID = newID(k.now())
 	}
-	if p.CreatedAt.IsZero() {
+	if p.CreatedAt.IsZero() && k.importing {
+		return nil, fault.New(fault.Invalid, "invalid_post", `"created_at" is missing, and an imported post is placed by it`)
+	} else if p.CreatedAt.IsZero() {
 		p.CreatedAt = k.now().UTC().Truncate(time.Millisecond)
 	}
 	if p.Visibility == "" {
@@ -56,13 +57,20 @@ func (k *packer) pack(ctx context.Context, envelope *post.Event) (*eventlog.Even
 	if k.body, err = k.encoder.Append(k.body[:0], p); err != nil {
 		return nil, invalid(err)
 	}
+	header := poststore.HeaderOf(p)
+	if k.importing {
+		header.ImportedAt = max(0, p.CreatedAt.UnixMilli())
+	}
+	k.header = header.Append(k.header[:0])
 	k.event = eventlog.Event{
-		Kind: eventlog.PostCreated, ID: k.id, Version: uint32(p.Version), Body: k.body, Original: envelope.Original,
+		Kind: eventlog.PostCreated, ID: k.id, Version: uint32(p.Version), Header: k.header, Body: k.body, Original: envelope.Original,
 		// Counts and the like may differ when a source sends a post again.
 		Digest:  uint32(xxhash.Sum64String(p.Text) + 3*xxhash.Sum64String(p.Author.ID)),
 		Private: p.Visibility == post.Followers,
 	}
-	if envelope.Type == post.Edited {
+	if k.importing {
+		k.event.Kind = eventlog.PostImported
+	} else if envelope.Type == post.Edited {
 		k.event.Kind = eventlog.PostEdited
 	}
 	for _, ref := range p.Refs() {
@@ -89,6 +97,11 @@ func (k *packer) checkRestrictions(ctx context.Context, p *post.Post) error {
 	} else if restriction&poststore.Deleted != 0 {
 		return poststore.WasDeleted()
 	}
+	if restriction, err = k.store.OfUser(ctx, p.Author.ID); err != nil {
+		return err
+	} else if restriction&poststore.Deleted != 0 {
+		return poststore.WasErased(p.Author.ID)
+	}
 	if ref := p.RepostOf; ref != nil {
 		if restriction, err = k.store.Of(ctx, []byte(ref.ID)); err != nil {
 			return err
@@ -97,7 +110,7 @@ func (k *packer) checkRestrictions(ctx context.Context, p *post.Post) error {
 			return privateRepost()
 		}
 	}
-	_, err = k.store.Strip(ctx, p, lasting)
+	_, err = k.store.Strip(ctx, p, poststore.Lasting)
 	return err
 }
 

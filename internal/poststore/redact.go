@@ -12,7 +12,7 @@ import (
 
 // ForStream returns the post of an event as a stream may show it now, or nil if it may not.
 func (r *Restrictions) ForStream(ctx context.Context, e *eventlog.Event) ([]byte, error) {
-	if restriction, err := r.Of(ctx, e.ID); err != nil || restriction != 0 {
+	if restriction, err := r.ofEvent(ctx, e); err != nil || restriction != 0 {
 		return nil, err
 	}
 	if !e.Carries {
@@ -23,21 +23,30 @@ func (r *Restrictions) ForStream(ctx context.Context, e *eventlog.Event) ([]byte
 
 // Redact reduces each restricted post inside an encoded post to its id.
 func (r *Restrictions) Redact(ctx context.Context, body []byte) ([]byte, error) {
-	// Quotes inside strings are escaped, so a post that carries another always has one of these.
-	if !bytes.Contains(body, []byte(`_of":{`)) && !bytes.Contains(body, []byte(`_to":{`)) {
+	return r.redact(ctx, body, Deleted|Hidden|Private)
+}
+
+func (r *Restrictions) redact(ctx context.Context, body []byte, reasons Restriction) ([]byte, error) {
+	if !MayCarry(body) {
 		return body, nil
 	}
 	var p post.Post
 	if err := new(format.Decoder).DecodeStored(body, &p); err != nil {
 		return nil, fmt.Errorf("reading a stored post: %w", err)
 	}
-	if changed, err := r.Strip(ctx, &p, Deleted|Hidden|Private); err != nil || !changed {
+	if changed, err := r.Strip(ctx, &p, reasons); err != nil || !changed {
 		return body, err
 	}
 	return new(format.Encoder).Append(nil, &p)
 }
 
-// Strip reduces to its id each post inside p that is restricted for one of the reasons, or says that it is private.
+// MayCarry is false only for an encoded post that has no other inside it.
+func MayCarry(body []byte) bool {
+	// Quotes inside strings are escaped, so a post that carries another always has one of these.
+	return bytes.Contains(body, []byte(`_of":{`)) || bytes.Contains(body, []byte(`_to":{`))
+}
+
+// Strip reduces to its id each post inside p that is restricted for one of the reasons, or whose author is, or that says that it is private.
 func (r *Restrictions) Strip(ctx context.Context, p *post.Post, reasons Restriction) (changed bool, err error) {
 	for _, ref := range p.Refs() {
 		if ref == nil || ref.Post == nil {
@@ -47,7 +56,11 @@ func (r *Restrictions) Strip(ctx context.Context, p *post.Post, reasons Restrict
 		if err != nil {
 			return false, err
 		}
-		if restriction&reasons != 0 || ref.Post.Visibility == post.Followers {
+		author, err := r.OfUser(ctx, ref.Post.Author.ID)
+		if err != nil {
+			return false, err
+		}
+		if (restriction|author)&reasons != 0 || ref.Post.Visibility == post.Followers {
 			ref.Post, changed = nil, true
 			continue
 		}

@@ -5,13 +5,14 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"sync"
 
 	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
-// Restriction is a set of reasons not to show a post. The values are stored.
+// Restriction is a set of reasons not to show a post, or any of a user's. The values are stored.
 type Restriction uint8
 
 // The reasons. Only Hidden can be undone.
@@ -19,7 +20,13 @@ const (
 	Deleted Restriction = 1 << iota
 	Hidden
 	Private
+
+	// Lasting are those that can never be undone, so a carried post that has one need not be kept.
+	Lasting = Deleted | Private
 )
+
+// userMark goes before a user's id, to keep it among those of posts. No id has a control character.
+const userMark = "\x01"
 
 // change is the net effect of events on one post's restriction.
 type change struct {
@@ -31,21 +38,24 @@ func (c change) then(next change) change {
 	return change{c.set&^next.clear | next.set, c.clear&^next.set | next.clear, next.at}
 }
 
-func changeOf(e *eventlog.Event) (c change, ok bool) {
+func changeOf(e *eventlog.Event) (id string, c change, ok bool) {
 	c.at = e.Position
 	switch {
-	case e.Kind == eventlog.PostDeleted:
+	case e.Kind == eventlog.PostDeleted, e.Kind == eventlog.UserErased:
 		c.set = Deleted
-	case e.Kind == eventlog.PostHidden:
+	case e.Kind == eventlog.PostHidden, e.Kind == eventlog.UserHidden:
 		c.set = Hidden
-	case e.Kind == eventlog.PostUnhidden:
+	case e.Kind == eventlog.PostUnhidden, e.Kind == eventlog.UserUnhidden:
 		c.clear = Hidden
 	case e.Private:
 		c.set = Private
 	default:
-		return c, false
+		return "", c, false
 	}
-	return c, true
+	if e.Kind.IsUserNotice() {
+		return userMark + string(e.ID), c, true
+	}
+	return string(e.ID), c, true
 }
 
 // Restrictions answers, at the moment that a post is about to be shown, whether
@@ -77,10 +87,11 @@ func openRestrictions(ctx context.Context, db *database.DB, stage *database.Stag
 	}
 	return r, database.EachRow(ctx, db.Reader, func(rows *sql.Rows) error {
 		var id sql.RawBytes
-		err := rows.Scan(&id)
-		r.filter.add(id)
+		var flags Restriction
+		err := rows.Scan(&id, &flags)
+		r.filter.add(id, flags)
 		return err
-	}, `SELECT post_id FROM restrictions WHERE flags <> 0`)
+	}, `SELECT post_id, flags FROM restrictions WHERE flags <> 0`)
 }
 
 // Observe takes note of a frame. Frames must come in order; a repeat is ignored.
@@ -97,26 +108,58 @@ func (r *Restrictions) Observe(f *eventlog.Frame) {
 		}
 	}
 	for e := range eventlog.Events(f) {
-		if c, ok := changeOf(e); ok {
-			id := string(e.ID)
+		if id, c, ok := changeOf(e); ok {
 			r.pending[id], r.arrivals = r.pending[id].then(c), append(r.arrivals, arrival{id, c.at})
-			r.filter.add(e.ID)
+			r.filter.add([]byte(id), c.set)
 		}
 	}
 }
 
 // Of returns the restriction on a post, which need not exist.
 func (r *Restrictions) Of(ctx context.Context, id []byte) (Restriction, error) {
-	if !r.filter.mayHave(id) {
+	if r.filter.suspects(maphash.Bytes(r.filter.seed, id)) == 0 {
 		return 0, nil
 	}
+	return r.lookUp(ctx, string(id))
+}
+
+// OfUser returns the restriction on a user: Deleted if they were erased.
+func (r *Restrictions) OfUser(ctx context.Context, user string) (Restriction, error) {
+	var space [64]byte
+	return r.Of(ctx, append(append(space[:0], userMark...), user...))
+}
+
+// ofEvent returns the restrictions on an event's post and on its author together.
+func (r *Restrictions) ofEvent(ctx context.Context, e *eventlog.Event) (Restriction, error) {
+	own, err := r.Of(ctx, e.ID)
+	if err != nil {
+		return 0, err
+	}
+	author, err := r.OfUser(ctx, string(authorIn(e.Header)))
+	return own | author, err
+}
+
+// Probe is a post and its author, hashed once for [Restrictions.Suspects].
+type Probe [2]uint64
+
+// Probe prepares the question whether a post may be shown.
+func (r *Restrictions) Probe(id, author string) Probe {
+	return Probe{maphash.String(r.filter.seed, id), maphash.String(r.filter.seed, userMark+author)}
+}
+
+// Suspects returns the restrictions that the post, and its author, may have. They certainly have no others.
+func (r *Restrictions) Suspects(p Probe) (post, author Restriction) {
+	return r.filter.suspects(p[0]), r.filter.suspects(p[1])
+}
+
+func (r *Restrictions) lookUp(ctx context.Context, id string) (Restriction, error) {
 	// Pending first: a change leaves it only after the database has it.
 	r.mu.RLock()
-	c := r.pending[string(id)]
+	c := r.pending[id]
 	r.mu.RUnlock()
 	var stored Restriction
 	if c.set&Deleted == 0 {
-		if err := r.byID.QueryRowContext(context.WithoutCancel(ctx), string(id)).Scan(&stored); err != nil && !errors.Is(err, sql.ErrNoRows) {
+		if err := r.byID.QueryRowContext(context.WithoutCancel(ctx), id).Scan(&stored); err != nil && !errors.Is(err, sql.ErrNoRows) {
 			return 0, fmt.Errorf("reading a tombstone: %w", err)
 		}
 	}
@@ -126,8 +169,8 @@ func (r *Restrictions) Of(ctx context.Context, id []byte) (Restriction, error) {
 func saveRestrictions(ctx context.Context, tx database.Tx, frames []*eventlog.Frame) error {
 	changes := map[string]change{}
 	for e := range eventlog.Events(frames...) {
-		if c, ok := changeOf(e); ok {
-			changes[string(e.ID)] = changes[string(e.ID)].then(c)
+		if id, c, ok := changeOf(e); ok {
+			changes[id] = changes[id].then(c)
 		}
 	}
 	set := tx.Bulk(`INSERT INTO restrictions (post_id, flags) VALUES ...

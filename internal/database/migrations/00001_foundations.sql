@@ -18,14 +18,21 @@ CREATE TABLE api_keys (
     created_ms BIGINT NOT NULL
 );
 
+-- A post's text is in bodies until it moves to a block of the archive. A table of its own then frees whole pages.
 CREATE TABLE posts (
     post_key ROWKEY,
     id       TEXT NOT NULL UNIQUE,
+    shard    INTEGER NOT NULL,
     version  INTEGER NOT NULL,
+    header   BYTEA NOT NULL,
+    block    BIGINT
+);
+CREATE TABLE bodies (
+    post_key ROWKEY,
     body     BYTEA NOT NULL
 );
 
--- Posts that not everyone may see, and the tombstones of deleted ones, which stay for good.
+-- Posts and users that not everyone may see, and the tombstones of deleted ones, which stay for good.
 CREATE TABLE restrictions (
     post_id TEXT PRIMARY KEY,
     flags   INTEGER NOT NULL

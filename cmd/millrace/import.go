@@ -1,0 +1,44 @@
+package main
+
+import (
+	"context"
+
+	"github.com/millrace/millrace/internal/command"
+)
+
+type importCmd struct {
+	Follows importFollowsCmd `cmd:"" help:"Add follows from files."`
+	Posts   importPostsCmd   `cmd:"" help:"Add past posts. Each is placed by its created_at, and none goes to a stream."`
+}
+
+type importFollowsCmd struct {
+	server
+	Strict bool     `help:"Exit with 1 if any line is rejected."`
+	Files  []string `arg:"" optional:"" name:"file" help:"Lines of \"follower followed\", or CSV; plain or gzipped. The default is standard input."`
+}
+
+func (importFollowsCmd) Help() string {
+	return `A CSV header may name the columns follower, followed, feed, reposts and replies. Running it twice is safe.
+
+Example:
+
+  echo 'ada bob' | millrace import follows`
+}
+
+func (i *importFollowsCmd) Run(ctx context.Context, t command.Terminal) error {
+	return command.ImportFollows{Files: i.Files, Strict: i.Strict}.Run(ctx, t, i.client())
+}
+
+type importPostsCmd struct{ ingestCmd }
+
+func (importPostsCmd) Help() string {
+	return `The posts may be in any order. Running it twice is safe for those that have ids.
+
+Example:
+
+  echo '{"id":"p1","author":"ada","text":"Hello","created_at":"2019-05-01T12:00:00Z"}' | millrace import posts`
+}
+
+func (i *importPostsCmd) Run(ctx context.Context, t command.Terminal) error {
+	return command.Ingest{Files: i.Files, Source: i.Source, Strict: i.Strict, Import: true}.Run(ctx, t, i.client())
+}

@@ -1,0 +1,119 @@
+package api
+
+import (
+	"context"
+	"encoding/binary"
+	"encoding/hex"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/timeline"
+)
+
+const (
+	defaultLimit  = 20
+	settleTimeout = 30 * time.Second
+)
+
+// A cursor of a list is a direction and a key, in hexadecimal. A key is a place in time, so the cursor never expires.
+const (
+	backward byte = iota + 1
+	forward
+)
+
+func appendListCursor(dst []byte, key eventlog.Key, direction byte) []byte {
+	raw := [9]byte{direction}
+	binary.BigEndian.PutUint64(raw[1:], uint64(key))
+	return hex.AppendEncode(dst, raw[:])
+}
+
+func listCursor(key eventlog.Key, direction byte) string {
+	return string(appendListCursor(nil, key, direction))
+}
+
+func parseListCursor(cursor string) (key eventlog.Key, direction byte, err error) {
+	raw, err := hex.DecodeString(cursor)
+	if err != nil || len(raw) != 9 || raw[0] != backward && raw[0] != forward || raw[1] >= 0x7f {
+		return 0, 0, fault.New(fault.Malformed, "invalid_cursor", `That is not a cursor of this list. Send an item's "cursor", or a page's "next" or "newest", unchanged.`)
+	}
+	return eventlog.Key(binary.BigEndian.Uint64(raw[1:])), raw[0], nil
+}
+
+func directionOf(span eventlog.Span) byte {
+	if span.Forward {
+		return forward
+	}
+	return backward
+}
+
+func pagingParams() []*huma.Param {
+	return []*huma.Param{
+		param("query", "limit", huma.TypeInteger, "1 to 200. The default is 20."),
+		param("query", "cursor", huma.TypeString, "The next of the page before, or an item's cursor to get what is older."),
+		param("query", "after", huma.TypeString, "The newest of an earlier page, or an item's cursor: get the items that came next after it."),
+		param("query", "wait", huma.TypeBoolean, "First wait for everything acknowledged so far, such as posts sent in bulk."),
+	}
+}
+
+// openPage reads the parameters that all lists of keys take, and waits if they ask for that.
+func (s *Server) openPage(r *http.Request, query url.Values, limit int) (span eventlog.Span, _ int, err error) {
+	if text := query.Get("limit"); text != "" {
+		if limit, err = strconv.Atoi(text); err != nil || limit < 1 || limit > timeline.MaxLimit {
+			return span, 0, fault.New(fault.Invalid, "invalid_request", "Write limit as a whole number from 1 to %d.", timeline.MaxLimit)
+		}
+	}
+	span.Before = eventlog.MaxKey
+	if after := query.Get("after"); after != "" {
+		span.Forward = true
+		if span.After, _, err = parseListCursor(after); err != nil {
+			return span, 0, err
+		}
+	}
+	if cursor := query.Get("cursor"); cursor != "" {
+		key, direction, err := parseListCursor(cursor)
+		if err != nil {
+			return span, 0, err
+		}
+		span.Forward = direction == forward
+		span = span.Past(key)
+	}
+	return span, limit, s.waitIfAsked(r, query)
+}
+
+func (s *Server) waitIfAsked(r *http.Request, query url.Values) error {
+	if !query.Has("wait") {
+		return nil
+	}
+	if wait, err := boolQuery(r, "wait", false); err != nil || !wait {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), settleTimeout)
+	defer cancel()
+	// Matching first, as it adds its filings to the log.
+	if s.Matcher.Wait(ctx, s.Log.Head()) != nil {
+		return fault.New(fault.Unavailable, "store_behind", "Matching is too far behind to wait for. Try again, or leave out wait.")
+	}
+	return s.Store.SyncAll(ctx)
+}
+
+// pathID returns the id of a user or a feed from a request's path.
+func pathID(r *http.Request, name string) (string, error) {
+	id := r.PathValue(name)
+	return id, checkID(id)
+}
+
+func checkID(ids ...string) error {
+	for _, id := range ids {
+		if err := format.CheckID("it", id); err != nil {
+			return fault.New(fault.Invalid, "invalid_request", "No user or feed can have the id %s: %v.", format.Quote(id), err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,157 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/intake"
+	"github.com/millrace/millrace/internal/poststore"
+	"github.com/millrace/millrace/internal/social"
+)
+
+// Pair is the part of an input that names both ends of a relation. It is exported for huma to see it when embedded.
+type Pair struct {
+	UserID
+	ID string `path:"id" doc:"The other user's id, or the feed's name, percent-encoded."`
+}
+
+type followRequest struct {
+	Reposts *bool `json:"reposts,omitempty" doc:"With false, leave out its reposts."`
+	Replies *bool `json:"replies,omitempty" doc:"With false, leave out its replies."`
+}
+
+type relationItem struct {
+	Cursor  string    `json:"cursor"`
+	Type    string    `json:"type" enum:"user,feed"`
+	ID      string    `json:"id"`
+	Since   time.Time `json:"since"`
+	Reposts *bool     `json:"reposts,omitempty" doc:"For a follow."`
+	Replies *bool     `json:"replies,omitempty" doc:"For a follow."`
+}
+
+type relationPage struct {
+	Items []relationItem `json:"items" doc:"Newest first."`
+	Next  string         `json:"next,omitempty" doc:"Absent on the last page."`
+}
+
+func (s *Server) addRelationRoutes() {
+	s.addRelation("user-follow", "/following/users", "follow of a user", social.Follow, poststore.UserFeed)
+	s.addRelation("feed-follow", "/following/feeds", "follow of a feed", social.Follow, poststore.NamedFeed)
+	s.addRelation("mute", "/mutes", "mute", social.Mute, poststore.UserFeed)
+	s.addRelation("block", "/blocks", "block", social.Block, poststore.UserFeed)
+
+	from := func(kind social.Kind) relationLister {
+		return func(ctx context.Context, user string, span eventlog.Span, limit int) ([]social.Relation, error) {
+			return s.Users.From(ctx, user, kind, span, limit)
+		}
+	}
+	to := func(feedOf func(string) poststore.Feed) relationLister {
+		return func(ctx context.Context, id string, span eventlog.Span, limit int) ([]social.Relation, error) {
+			return s.Users.To(ctx, feedOf(id), span, limit)
+		}
+	}
+	s.addRelationList(operation("list-following", "GET "+userPath+"/following", "List the users and feeds that a user follows"), "user", from(social.Follow))
+	s.addRelationList(operation("list-mutes", "GET "+userPath+"/mutes", "List whom a user mutes"), "user", from(social.Mute))
+	s.addRelationList(operation("list-blocks", "GET "+userPath+"/blocks", "List whom a user blocks"), "user", from(social.Block))
+	s.addRelationList(operation("list-followers", "GET "+userPath+"/followers", "List a user's followers"), "user", to(poststore.UserFeed))
+	s.addRelationList(operation("list-feed-followers", "GET /v1/feeds/{id}/followers", "List a feed's followers"), "id", to(poststore.NamedFeed))
+
+	op := operation("add-follows", "POST /v1/follows", "Add follows in bulk")
+	op.Description = `The body is "follower followed" lines or CSV, of any length, plain or gzipped. A broken line is reported, and the lines around it go through.`
+	op.RequestBody = &huma.RequestBody{Required: true, Content: content("text/csv", &huma.Schema{Type: huma.TypeString})}
+	op.Responses = s.bulkResponses("Every accepted follow is on disk.")
+	s.handleRaw(route{Operation: op, scopes: scopes(auth.Timelines)}, func(w http.ResponseWriter, r *http.Request) error {
+		return s.serveBulk(w, r, func(ctx context.Context, body io.Reader) (intake.Result, error) {
+			return s.Intake.IngestFollows(ctx, body, s.Users.Store)
+		})
+	})
+}
+
+func (s *Server) addRelation(id, path, noun string, kind social.Kind, feedOf func(string) poststore.Feed) {
+	on := func(verb, method, summary string, bodyLimit int64) route {
+		return route{Operation: operation(verb+id, method+" "+userPath+path+"/{id}", summary+noun), scopes: scopes(auth.Timelines), bodyLimit: bodyLimit}
+	}
+	relate := func(ctx context.Context, in *Pair, options social.Options, end bool) (*struct{}, error) {
+		if err := checkID(in.User, in.ID); err != nil {
+			return nil, err
+		}
+		return nil, s.Users.Relate(ctx, social.Change{Owner: in.User, Kind: kind, Target: feedOf(in.ID), Options: options, End: end})
+	}
+	if kind == social.Follow {
+		handle(s, on("put-", http.MethodPut, "Make or change a ", smallBody), func(ctx context.Context, in *struct {
+			Pair
+			Body *followRequest
+		}) (*struct{}, error) {
+			b := cmp.Or(in.Body, new(followRequest))
+			return relate(ctx, &in.Pair, social.OptionsOf(b.Reposts == nil || *b.Reposts, b.Replies == nil || *b.Replies), false)
+		})
+	} else {
+		handle(s, on("put-", http.MethodPut, "Make a ", 0), func(ctx context.Context, in *Pair) (*struct{}, error) { return relate(ctx, in, 0, false) })
+	}
+	handle(s, on("delete-", http.MethodDelete, "End a ", 0), func(ctx context.Context, in *Pair) (*struct{}, error) { return relate(ctx, in, 0, true) })
+	handle(s, on("get-", http.MethodGet, "Look up a ", 0), func(ctx context.Context, in *Pair) (*reply[relationItem], error) {
+		if err := checkID(in.User, in.ID); err != nil {
+			return nil, err
+		}
+		found, err := s.Users.Find(ctx, in.User, kind, feedOf(in.ID))
+		if err != nil {
+			return nil, err
+		} else if found.Since == 0 {
+			return nil, fault.New(fault.NotFound, "relation_not_found", "There is no such %s. PUT makes one.", noun)
+		}
+		return &reply[relationItem]{describeRelation(found)}, nil
+	})
+}
+
+type relationLister func(ctx context.Context, id string, span eventlog.Span, limit int) ([]social.Relation, error)
+
+func (s *Server) addRelationList(op huma.Operation, inPath string, list relationLister) {
+	op.Parameters = append([]*huma.Param{param("path", inPath, huma.TypeString, "Percent-encoded.")}, pagingParams()...)
+	op.Responses = map[string]*huma.Response{"200": jsonReply("A page.", schemaOf[relationPage](s))}
+	s.handleRaw(route{Operation: op, scopes: scopes(auth.Timelines)}, func(w http.ResponseWriter, r *http.Request) error {
+		id, err := pathID(r, inPath)
+		if inPath == "user" {
+			id, err = s.livingUser(r)
+		}
+		span, limit, pageErr := s.openPage(r, r.URL.Query(), defaultLimit)
+		if err = cmp.Or(err, pageErr); err != nil {
+			return err
+		}
+		found, err := list(r.Context(), id, span, limit+1)
+		if err != nil {
+			return err
+		}
+		var page relationPage
+		if len(found) > limit {
+			found, page.Next = found[:limit], listCursor(found[limit-1].Since, directionOf(span))
+		}
+		for _, relation := range found {
+			page.Items = append(page.Items, describeRelation(relation))
+		}
+		if span.Forward {
+			slices.Reverse(page.Items)
+		}
+		writeJSON(w, page)
+		return nil
+	})
+}
+
+func describeRelation(r social.Relation) relationItem {
+	item := relationItem{Cursor: listCursor(r.Since, backward), Type: "user", ID: r.Other.Name(), Since: time.UnixMilli(r.Since.UnixMilli()).UTC()}
+	if r.Other.Kind() == poststore.Named {
+		item.Type = "feed"
+	}
+	if r.Kind == social.Follow {
+		item.Reposts, item.Replies = new(r.Options&social.NoReposts == 0), new(r.Options&social.NoReplies == 0)
+	}
+	return item
+}

@@ -1,0 +1,135 @@
+package api
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/poststore"
+	"github.com/millrace/millrace/internal/syndication"
+	"github.com/millrace/millrace/internal/timeline"
+	"github.com/millrace/millrace/post"
+)
+
+// syndicatedLimit is larger than a page's default, as feed readers come seldom and do not page.
+const syndicatedLimit = 50
+
+func (s *Server) syndicate(w http.ResponseWriter, r *http.Request, query url.Values, list timeline.List) error {
+	name := query.Get("format")
+	contentType, known := syndication.ContentType(name)
+	if !known {
+		return fault.New(fault.Malformed, "unknown_format", "There is no format %s. Use native, atom, rss or jsonfeed.", format.Quote(name))
+	}
+	span, limit, err := s.openPage(r, query, syndicatedLimit)
+	if err != nil {
+		return err
+	}
+	query = maps.Clone(query)
+	query.Del("wait")
+	feed := &syndication.Feed{ID: strings.TrimPrefix(r.URL.Path, "/v1/"), Title: titleOf(list), SelfURL: ownURL(r, r.URL.EscapedPath(), query)}
+	err = s.Timelines.Read(r.Context(), list, span, limit, func(page *timeline.Page) error {
+		var decoder format.Decoder
+		for _, item := range page.Items {
+			// A reader would keep an empty entry for good, where it fetches a missing one later.
+			if !item.Unavailable {
+				feed.Posts = append(feed.Posts, post.Post{})
+				if err := decoder.DecodeStored(item.Post, &feed.Posts[len(feed.Posts)-1]); err != nil {
+					return fmt.Errorf("reading a stored post: %w", err)
+				}
+			}
+		}
+		if page.Next != 0 {
+			query.Set("cursor", listCursor(page.Next, directionOf(span)))
+			feed.NextURL = ownURL(r, r.URL.EscapedPath(), query)
+		}
+		return nil
+	})
+	var body bytes.Buffer
+	if err = cmp.Or(err, syndication.Write(&body, name, feed)); err != nil {
+		return err
+	}
+	header := w.Header()
+	header.Set("Content-Type", contentType)
+	header.Set("Cache-Control", "private, no-cache")
+	header.Set("ETag", fmt.Sprintf(`"%x"`, xxhash.Sum64(body.Bytes())))
+	header.Set("Referrer-Policy", "no-referrer") // the URL may hold a secret
+	header.Set("Content-Security-Policy", "default-src 'none'")
+	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(body.Bytes()))
+	return nil
+}
+
+func titleOf(list timeline.List) string {
+	switch {
+	case list.Feed == "":
+		return "Home of " + list.Viewer
+	case list.Feed.Kind() == poststore.Mentioned:
+		return "Mentions of " + list.Viewer
+	case list.Feed.Kind() == poststore.OfUser:
+		return "Posts by " + list.Feed.Name()
+	}
+	return list.Feed.Name()
+}
+
+// ownURL is a URL of this server as the request's sender reaches it.
+func ownURL(r *http.Request, path string, query url.Values) string {
+	scheme := "http://"
+	if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" {
+		scheme = "https://"
+	}
+	return scheme + r.Host + path + "?" + query.Encode()
+}
+
+type feedSecret struct {
+	Secret string            `json:"secret" doc:"It is shown only now."`
+	URLs   map[string]string `json:"urls" doc:"For a feed reader, by format: atom, rss and jsonfeed."`
+}
+
+// addSecretRoutes adds those that open and close the feed of a route to feed readers.
+func (s *Server) addSecretRoutes(read route) {
+	what := strings.TrimPrefix(read.OperationID, "read-")
+	op := operation("create-"+what+"-secret", "POST "+read.Path+"/secret", "Make a secret URL for feed readers")
+	op.Description = "It shows public posts only, and replaces the one before."
+	op.Parameters = read.Parameters[:1]
+	op.Responses = map[string]*huma.Response{"201": jsonReply("The secret.", schemaOf[feedSecret](s))}
+	s.handleRaw(route{Operation: op, scopes: read.scopes}, func(w http.ResponseWriter, r *http.Request) error {
+		feed, err := read.secretOf(r)
+		made := feedSecret{URLs: map[string]string{}}
+		if err == nil {
+			made.Secret, err = s.Keys.NewFeedSecret(r.Context(), string(feed))
+		}
+		if err != nil {
+			return err
+		}
+		for _, name := range []string{"atom", "rss", "jsonfeed"} {
+			made.URLs[name] = ownURL(r, strings.TrimSuffix(r.URL.EscapedPath(), "/secret"), url.Values{"format": {name}, "secret": {made.Secret}})
+		}
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(http.StatusCreated)
+		_ = marshal(w, made) // the client has gone
+		return nil
+	})
+
+	op = operation("revoke-"+what+"-secret", "DELETE "+read.Path+"/secret", "End the secret URL")
+	op.Parameters = read.Parameters[:1]
+	op.Responses = map[string]*huma.Response{"204": {Description: "The URL no longer works."}}
+	s.handleRaw(route{Operation: op, scopes: read.scopes}, func(w http.ResponseWriter, r *http.Request) error {
+		feed, err := read.secretOf(r)
+		if err == nil {
+			err = s.Keys.RevokeFeedSecret(r.Context(), string(feed))
+		}
+		if err == nil {
+			w.WriteHeader(http.StatusNoContent)
+		}
+		return err
+	})
+}

@@ -1,0 +1,177 @@
+package api
+
+import (
+	"net/http"
+	"net/url"
+	"strconv"
+	"sync"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/poststore"
+	"github.com/millrace/millrace/internal/timeline"
+	"github.com/millrace/millrace/post"
+)
+
+const userPath = "/v1/users/{user}"
+
+// The three types below describe what appendPage writes.
+
+type timelinePage struct {
+	Items  []timelineItem `json:"items" doc:"Newest first."`
+	Next   string         `json:"next,omitempty" doc:"Send it as cursor to read on in the same direction. Absent only at the true end."`
+	Newest string         `json:"newest" doc:"Send it as after to get what is newer than this page."`
+}
+
+type timelineItem struct {
+	Cursor      string           `json:"cursor"`
+	Post        post.Post        `json:"post" doc:"For a repost, the post that was reposted."`
+	Reasons     []timelineReason `json:"reasons" doc:"Each way in which the post reached this list, oldest first; at most 100."`
+	Unavailable bool             `json:"unavailable,omitempty" doc:"The archive could not be read, so the post has only its id and author."`
+}
+
+type timelineReason struct {
+	Type   string `json:"type" doc:"author, repost, feed or mention."`
+	User   string `json:"user,omitempty" doc:"Who wrote or reposted it."`
+	Repost string `json:"repost,omitempty" doc:"The repost's own id. Delete that post to undo it."`
+	Feed   string `json:"feed,omitempty" doc:"The feed that brought it."`
+}
+
+func userParam() *huma.Param {
+	return param("path", "user", huma.TypeString, "The user's id, percent-encoded.")
+}
+
+func (s *Server) addTimelineRoutes() {
+	viewer := param("query", "viewer", huma.TypeString, "Show what this user may see. The default is public posts only.")
+	secret := param("query", "secret", huma.TypeString, "The feed's secret, in place of a key.")
+	list := func(id, path, summary string, params ...*huma.Param) route {
+		op := operation(id, "GET "+path, summary)
+		op.Parameters = append(append(params, pagingParams()...), param("query", "format", huma.TypeString, "native (the default), atom, rss or jsonfeed."))
+		op.Responses = map[string]*huma.Response{"200": jsonReply("A page.", schemaOf[timelinePage](s))}
+		return route{Operation: op, scopes: scopes(auth.Timelines), forUser: params[0].Name == "user"}
+	}
+	s.handleRaw(list("read-home", userPath+"/timeline", "Read a user's home timeline", userParam()), func(w http.ResponseWriter, r *http.Request) error {
+		user, err := s.livingUser(r)
+		if err != nil {
+			return err
+		}
+		return s.serveList(w, r, r.URL.Query(), timeline.List{Viewer: user})
+	})
+	s.handleRaw(list("read-mentions", userPath+"/mentions", "Read the posts that mention a user", userParam()), func(w http.ResponseWriter, r *http.Request) error {
+		user, err := s.livingUser(r)
+		if err != nil {
+			return err
+		}
+		return s.serveList(w, r, r.URL.Query(), timeline.List{Feed: poststore.MentionFeed(user), Viewer: user})
+	})
+
+	posts := list("read-user-posts", userPath+"/posts", "Read what a user wrote and reposted", userParam(), viewer, secret)
+	posts.secretOf = func(r *http.Request) (poststore.Feed, error) {
+		user, err := s.livingUser(r)
+		return poststore.UserFeed(user), err
+	}
+	feed := list("read-feed", "/v1/feeds/{id}", "Read a feed", param("path", "id", huma.TypeString, "The feed's name, percent-encoded."), viewer, secret)
+	feed.secretOf = func(r *http.Request) (poststore.Feed, error) {
+		name, err := pathID(r, "id")
+		return poststore.NamedFeed(name), err
+	}
+	for _, rt := range []route{posts, feed} {
+		s.handleRaw(rt, func(w http.ResponseWriter, r *http.Request) error {
+			feed, err := rt.secretOf(r)
+			query, key := r.URL.Query(), keyOf(r.Context())
+			viewer := key.User
+			if err == nil && viewer == "" && key != feedReader {
+				viewer = query.Get("viewer")
+				err = checkID(viewer)
+			}
+			if err != nil {
+				return err
+			}
+			return s.serveList(w, r, query, timeline.List{Feed: feed, Viewer: viewer})
+		})
+		s.addSecretRoutes(rt)
+	}
+	s.addLiveRoute()
+}
+
+// livingUser returns the user in a request's path, and refuses one who was erased.
+func (s *Server) livingUser(r *http.Request) (string, error) {
+	user, err := pathID(r, "user")
+	if err == nil {
+		err = s.Users.CheckNotErased(r.Context(), user)
+	}
+	return user, err
+}
+
+// pageBytes is as much of a page as is put together before any is sent.
+const pageBytes = 256 << 10
+
+var pageBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+func (s *Server) serveList(w http.ResponseWriter, r *http.Request, query url.Values, list timeline.List) error {
+	if name := query.Get("format"); name != "" && name != "native" {
+		return s.syndicate(w, r, query, list)
+	}
+	span, limit, err := s.openPage(r, query, defaultLimit)
+	if err != nil {
+		return err
+	}
+	return s.Timelines.Read(r.Context(), list, span, limit, func(page *timeline.Page) error {
+		buffer := pageBuffers.Get().(*[]byte)
+		header := w.Header()
+		header["Content-Type"], header["Cache-Control"], header["Millrace-Tier"] = []string{"application/json"}, []string{"no-store"}, []string{page.Tier.String()}
+		out, whole := append((*buffer)[:0], `{"items":[`...), true
+		for i := range page.Items {
+			if i > 0 {
+				out = append(out, ',')
+			}
+			if out = appendItem(out, &page.Items[i], ""); len(out) > pageBytes {
+				_, _ = w.Write(out) // the client has gone
+				out, whole = out[:0], false
+			}
+		}
+		if out = append(out, ']'); page.Next != 0 {
+			out = append(appendListCursor(append(out, `,"next":"`...), page.Next, directionOf(span)), '"')
+		}
+		if out = append(appendListCursor(append(out, `,"newest":"`...), page.Newest, backward), "\"}\n"...); whole {
+			header["Content-Length"] = []string{strconv.Itoa(len(out))}
+		}
+		if _, _ = w.Write(out); cap(out) <= 2*pageBytes {
+			*buffer = out
+			pageBuffers.Put(buffer)
+		}
+		return nil
+	})
+}
+
+// appendItem appends a timelineItem, with more fields after its cursor.
+func appendItem(dst []byte, item *timeline.Item, more string) []byte {
+	dst = append(append(appendListCursor(append(dst, `{"cursor":"`...), item.Key, backward), '"'), more...)
+	dst = append(append(append(dst, `,"post":`...), item.Post...), `,"reasons":[`...)
+	for i, reason := range item.Reasons {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		switch kind := reason.Feed.Kind(); {
+		case reason.RepostID != "":
+			dst = format.AppendString(append(dst, `{"type":"repost","user":`...), reason.Reposter)
+			dst = format.AppendString(append(dst, `,"repost":`...), reason.RepostID)
+		case kind == poststore.OfUser:
+			dst = format.AppendString(append(dst, `{"type":"author","user":`...), reason.Feed.Name())
+		case kind == poststore.Named:
+			dst = append(dst, `{"type":"feed"`...)
+		default:
+			dst = append(dst, `{"type":"mention"`...)
+		}
+		if reason.Feed.Kind() == poststore.Named {
+			dst = format.AppendString(append(dst, `,"feed":`...), reason.Feed.Name())
+		}
+		dst = append(dst, '}')
+	}
+	if item.Unavailable {
+		return append(dst, `],"unavailable":true}`...)
+	}
+	return append(dst, "]}"...)
+}

@@ -1,0 +1,102 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/social"
+)
+
+// erasurePatience is how long the reply to an erasure waits for it to finish.
+const erasurePatience = 20 * time.Second
+
+// UserID is the part of an input that names a user. It is exported for huma to see it when embedded.
+type UserID struct {
+	User string `path:"user" doc:"The user's id, percent-encoded."`
+}
+
+type tokenRequest struct {
+	Seconds  int  `json:"ttl_seconds,omitempty" minimum:"1" maximum:"31536000" doc:"The default is an hour."`
+	Comments bool `json:"comments,omitempty" doc:"Also lets the token send the user's comments."`
+}
+
+type tokenReply struct {
+	Token     string    `json:"token"`
+	ExpiresAt time.Time `json:"expires_at"`
+}
+
+func (s *Server) addUserRoutes() {
+	allowed := scopes(auth.Timelines)
+	handle(s, route{Operation: operation("get-user", "GET "+userPath, "Read a user's profile"), scopes: allowed},
+		func(ctx context.Context, in *UserID) (*reply[social.User], error) {
+			if err := checkID(in.User); err != nil {
+				return nil, err
+			}
+			user, err := s.Users.User(ctx, in.User)
+			return &reply[social.User]{user}, err
+		})
+	s.addProfileWrite(operation("put-user", "PUT "+userPath, "Replace a user's profile"), "application/json")
+	s.addProfileWrite(operation("edit-user", "PATCH "+userPath, "Change a user's profile, or hide or unhide them"), "application/merge-patch+json")
+
+	op := operation("erase-user", "DELETE "+userPath, "Erase a user and all that they wrote, for good")
+	op.Description = "Nothing of theirs is served from now on. 202 if it is still being removed from disk after 20 seconds; that carries on, and asking again tells when it is done."
+	handle(s, route{Operation: op, scopes: allowed}, s.eraseUser)
+
+	op = operation("create-token", "POST "+userPath+"/tokens", "Make a token for a user's browser")
+	op.DefaultStatus = http.StatusCreated
+	handle(s, route{Operation: op, scopes: allowed, bodyLimit: smallBody}, s.createToken)
+}
+
+func (s *Server) addProfileWrite(op huma.Operation, mediaType string) {
+	stored := s.huma.OpenAPI().Components.Schemas.SchemaFromRef(schemaOf[social.User](s).Ref)
+	op.Description = `The profile is laid over the author of each of their posts when it is read. Without "hidden", that stays as it is.`
+	op.Parameters = []*huma.Param{userParam()}
+	op.RequestBody = &huma.RequestBody{Required: true, Content: content(mediaType, &huma.Schema{Type: huma.TypeObject, Properties: stored.Properties})}
+	op.Responses = map[string]*huma.Response{"200": jsonReply("The profile.", schemaOf[social.User](s))}
+	s.handleRaw(route{Operation: op, scopes: scopes(auth.Timelines), bodyLimit: format.MaxProfileBytes}, func(w http.ResponseWriter, r *http.Request) error {
+		id, err := pathID(r, "user")
+		if err != nil {
+			return err
+		}
+		user, err := s.Users.Update(r.Context(), id, bodyOf(r), r.Method == http.MethodPut)
+		if err == nil {
+			writeJSON(w, user)
+		}
+		return err
+	})
+}
+
+func (s *Server) eraseUser(ctx context.Context, in *UserID) (*struct{ Status int }, error) {
+	err := checkID(in.User)
+	if err == nil {
+		err = s.Users.Erase(ctx, in.User)
+	}
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, erasurePatience)
+	defer cancel()
+	defer context.AfterFunc(s.draining, cancel)()
+	if s.Keeper.WaitErased(ctx, in.User) {
+		return &struct{ Status int }{http.StatusNoContent}, nil
+	}
+	return &struct{ Status int }{http.StatusAccepted}, nil
+}
+
+func (s *Server) createToken(ctx context.Context, in *struct {
+	UserID
+	Body *tokenRequest
+}) (*reply[tokenReply], error) {
+	if err := cmp.Or(checkID(in.User), s.Users.CheckNotErased(ctx, in.User)); err != nil {
+		return nil, err
+	}
+	request := cmp.Or(in.Body, new(tokenRequest))
+	token, expires, err := s.Keys.NewToken(keyOf(ctx), in.User, time.Duration(cmp.Or(request.Seconds, 3600))*time.Second, request.Comments)
+	return &reply[tokenReply]{tokenReply{token, expires}}, err
+}

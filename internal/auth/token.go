@@ -1,0 +1,77 @@
+package auth
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/millrace/millrace/internal/fault"
+)
+
+// A user token is signed rather than stored, so that an app can make one for every page view.
+// It names the key that made it, and does no more than that key, for no longer.
+type claims struct {
+	jwt.RegisteredClaims
+	Version  int  `json:"v"`
+	Comments bool `json:"comments,omitempty"`
+}
+
+const tokenVersion = 1
+
+// openTokenSecret makes the secret at the first start. Of nodes that start together, one wins.
+func (r *Keyring) openTokenSecret(ctx context.Context) error {
+	fresh := make([]byte, 32)
+	_, _ = rand.Read(fresh) // never fails
+	_, err := r.db.Writer.ExecContext(ctx, `INSERT INTO token_secret (id, secret) VALUES (1, $1) ON CONFLICT DO NOTHING`, fresh)
+	if err == nil {
+		err = r.db.Writer.QueryRowContext(ctx, `SELECT secret FROM token_secret`).Scan(&r.tokenSecret)
+	}
+	if err != nil {
+		return fmt.Errorf("loading the secret of user tokens: %w", err)
+	}
+	return nil
+}
+
+// signingKey ties a token to its maker's secret, so that a new admin key ends the old one's tokens too.
+func (r *Keyring) signingKey(maker *Key) []byte {
+	return append(r.tokenSecret[:len(r.tokenSecret):len(r.tokenSecret)], maker.hash[:]...)
+}
+
+// NewToken returns a token with which a browser acts for one user.
+func (r *Keyring) NewToken(maker *Key, user string, life time.Duration, comments bool) (token string, expires time.Time, err error) {
+	// Tokens count in whole seconds. Rounding up gives each at least the life that was asked for.
+	expires = r.now().Add(life + time.Second - 1).UTC().Truncate(time.Second)
+	token, err = jwt.NewWithClaims(jwt.SigningMethodHS256, claims{
+		jwt.RegisteredClaims{Issuer: maker.ID, Subject: user, ExpiresAt: jwt.NewNumericDate(expires)}, tokenVersion, comments,
+	}).SignedString(r.signingKey(maker))
+	return token, expires, err
+}
+
+// FindToken returns its maker's key, narrowed to the token's user.
+func (r *Keyring) FindToken(token string) (*Key, error) {
+	var c claims
+	var maker *Key
+	_, err := jwt.ParseWithClaims(token, &c, func(*jwt.Token) (any, error) {
+		if maker = r.withID(c.Issuer); maker == nil {
+			return nil, jwt.ErrTokenInvalidIssuer
+		}
+		return r.signingKey(maker), nil
+	}, jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Name}), jwt.WithExpirationRequired(), jwt.WithTimeFunc(r.now))
+	if errors.Is(err, jwt.ErrTokenExpired) {
+		return nil, TokenExpired()
+	} else if err != nil || c.Version != tokenVersion || c.Subject == "" {
+		return nil, fault.New(fault.Unauthenticated, "key_invalid", "That token is not valid, or the key that made it has been revoked. Ask the app for another.")
+	}
+	key := *maker
+	key.User, key.Expires = c.Subject, c.ExpiresAt.Time
+	return &key, nil
+}
+
+// TokenExpired is the refusal of a token whose time is up.
+func TokenExpired() error {
+	return fault.New(fault.Unauthenticated, "token_expired", "That token has expired. Ask the app for another.")
+}

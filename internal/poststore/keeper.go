@@ -1,0 +1,70 @@
+package poststore
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/millrace/millrace/internal/eventlog"
+)
+
+// Keeper does the store's slow work: archiving and erasure. One goroutine does
+// both, so an erasure finds every file that was begun before it.
+type Keeper struct {
+	store     *Store
+	sequencer *eventlog.Sequencer
+	// age is how old a post must be to be archived. Zero means never.
+	age    time.Duration
+	now    func() time.Time
+	logger *slog.Logger
+	wake   chan struct{}
+}
+
+// NewKeeper returns a keeper that archives posts at an age, or never if that is zero.
+func NewKeeper(store *Store, sequencer *eventlog.Sequencer, age time.Duration, now func() time.Time, logger *slog.Logger) *Keeper {
+	return &Keeper{store, sequencer, age, now, logger, make(chan struct{}, 1)}
+}
+
+// Run looks for work at an interval until ctx ends. A round that fails is only late.
+func (k *Keeper) Run(ctx context.Context, interval time.Duration) {
+	// Each round of archiving makes a file, so rounds are few.
+	period := min(k.age/10, time.Hour)
+	var archived time.Time
+	for wait := interval; ; {
+		select {
+		case <-k.wake:
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return
+		}
+		err := k.store.Erase(ctx, k.sequencer)
+		wait = interval
+		if now := k.now(); k.age > 0 && now.Sub(archived).Abs() >= period && k.sequencer.DiskSpace() != eventlog.DiskFull {
+			more, archiveErr := k.store.Archive(ctx, now.Add(-k.age))
+			if err = errors.Join(err, archiveErr); more {
+				wait = 0
+			} else if archiveErr == nil {
+				archived = now
+			}
+		}
+		if err != nil && ctx.Err() == nil {
+			k.logger.Error("cannot archive or erase posts; trying again", "error", err)
+			wait = 30 * interval
+		}
+	}
+}
+
+// WaitErased reports whether an erasure that the store has begun was finished before ctx ended.
+func (k *Keeper) WaitErased(ctx context.Context, user string) bool {
+	select {
+	case k.wake <- struct{}{}:
+	default:
+	}
+	for pause := time.Millisecond; eventlog.Pause(ctx, pause) == nil; pause = min(2*pause, 200*time.Millisecond) {
+		if erasing, err := k.store.Erasing(ctx, user); err == nil && !erasing {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,128 @@
+package poststore
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/millrace/millrace/internal/archive"
+	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/pack"
+)
+
+// Stored is a post as the store has it. Its Version is zero if there is none.
+type Stored struct {
+	ID      string
+	Key     eventlog.Key
+	Version int
+	Header
+	// Body is the post in the native format, unless Unavailable says why the archive could not give it.
+	Body        []byte
+	Unavailable error
+
+	block archive.Block
+}
+
+// Archived reports whether the body came from the archive.
+func (s *Stored) Archived() bool { return s.block.File != "" }
+
+// One statement, so that a body which is moving to the archive is found in one place or the other.
+const selectPosts = `SELECT p.id, p.post_key, p.version, p.header, b.body, COALESCE(a.file, ''), COALESCE(a.start, 0), COALESCE(a.size, 0)
+	FROM posts p LEFT JOIN bodies b ON b.post_key = p.post_key LEFT JOIN archive_blocks a ON a.id = p.block WHERE `
+
+func scanStored(row interface{ Scan(...any) error }) (s Stored, err error) {
+	var header []byte
+	if err := row.Scan(&s.ID, (*int64)(&s.Key), &s.Version, &header, &s.Body, &s.block.File, &s.block.Offset, &s.block.Length); err != nil {
+		return Stored{}, err
+	}
+	s.Header, err = decodeHeader(header)
+	return s, err
+}
+
+func queryStored[T any](ctx context.Context, from database.Tables, column string, values []T) (posts []Stored, err error) {
+	err = database.EachIn(ctx, from, func(rows *sql.Rows) error {
+		stored, err := scanStored(rows)
+		posts = append(posts, stored)
+		return err
+	}, selectPosts+column+` IN (...)`, values)
+	if err != nil {
+		return nil, fmt.Errorf("reading posts: %w", err)
+	}
+	return posts, nil
+}
+
+// archiveReads is how many blocks one call of Load fetches at once.
+const archiveReads = 16
+
+// Load returns those of the posts that are stored, whoever may see them, in no order.
+func (s *Store) Load(ctx context.Context, ids []string) ([]Stored, error) {
+	posts, err := queryStored(ctx, s.db, "p.id", ids)
+	// Blocks that are already asked for share one read, and one deadline bounds an archive that hangs.
+	ctx, cancel := context.WithTimeout(ctx, archivePatience)
+	defer cancel()
+	var fetches errgroup.Group
+	fetches.SetLimit(archiveReads)
+	for i := range posts {
+		if posts[i].Archived() {
+			fetches.Go(func() error { s.fetch(ctx, &posts[i]); return nil })
+		}
+	}
+	_ = fetches.Wait() // each post has its own error
+	return posts, err
+}
+
+// fetch fills in the body of an archived post.
+func (s *Store) fetch(ctx context.Context, p *Stored) {
+	if !p.Archived() {
+		return
+	}
+	records, err := s.archive.Read(ctx, p.block)
+	if errors.Is(err, archive.ErrMissing) {
+		// An erasure may have replaced the file just now.
+		if now, nowErr := scanStored(s.byID.QueryRowContext(ctx, p.ID)); nowErr == nil && now.block != p.block {
+			*p = now
+			s.fetch(ctx, p)
+			return
+		}
+	}
+	i, found := slices.BinarySearchFunc(records, int64(p.Key), func(r archive.Record, key int64) int { return cmp.Compare(r.Key, key) })
+	if err == nil && (!found || records[i].Version != p.Version) {
+		err = pack.ErrDamaged
+	}
+	if err != nil {
+		p.Unavailable = fmt.Errorf("reading the archive file %s: %w", p.block.File, err)
+		return
+	}
+	p.Body = slices.Clone(records[i].Body)
+}
+
+// Subjects returns the id of the post that each key stands for. Keys that nothing has any longer are left out.
+func (s *Store) Subjects(ctx context.Context, keys []eventlog.Key) (map[eventlog.Key]string, error) {
+	subjects := make(map[eventlog.Key]string, len(keys))
+	scan := func(rows *sql.Rows) error {
+		var key int64
+		var id string
+		var packed sql.RawBytes
+		if err := rows.Scan(&key, &id, &packed); err != nil {
+			return err
+		}
+		header, err := decodeHeader(packed)
+		subjects[eventlog.Key(key)] = cmp.Or(header.RepostOf, id)
+		return err
+	}
+	err := database.EachIn(ctx, s.db, scan, `SELECT post_key, id, header FROM posts WHERE post_key IN (...)`, keys)
+	if err == nil && len(subjects) < len(keys) {
+		keys = slices.DeleteFunc(slices.Clone(keys), func(key eventlog.Key) bool { return subjects[key] != "" })
+		err = database.EachIn(ctx, s.db, scan, `SELECT filing_key, id, header FROM filings JOIN posts ON id = post_id WHERE filing_key IN (...)`, keys)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("looking up keys: %w", err)
+	}
+	return subjects, nil
+}

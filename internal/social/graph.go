@@ -1,0 +1,106 @@
+package social
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+
+	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/poststore"
+)
+
+// Circle is all the relations that decide what one user sees.
+type Circle struct {
+	Follows map[poststore.Feed]Options
+	// Shunned holds Block for those who block the user too, and Mute for those who are only muted.
+	Shunned map[string]Kind
+}
+
+// Circle reads a user's relations.
+func (s *Store) Circle(ctx context.Context, user string) (Circle, error) {
+	c := Circle{Follows: map[poststore.Feed]Options{}}
+	err := database.EachRow(ctx, s.db, func(rows *sql.Rows) error {
+		var kind, options int64
+		var target string
+		if err := rows.Scan(&kind, &target, &options); err != nil {
+			return err
+		}
+		if feed := poststore.Feed(target); Kind(kind) == Follow {
+			c.Follows[feed] = Options(options)
+		} else if c.Shunned == nil {
+			c.Shunned = map[string]Kind{feed.Name(): Kind(kind)}
+		} else {
+			c.Shunned[feed.Name()] = max(c.Shunned[feed.Name()], Kind(kind))
+		}
+		return nil
+	}, `SELECT kind, target, options FROM relations WHERE owner = $1
+		UNION ALL SELECT kind, 'u' || owner, 0 FROM relations WHERE target = $2 AND kind = 3`, user, string(poststore.UserFeed(user)))
+	if err != nil {
+		return c, fmt.Errorf("reading a user's relations: %w", err)
+	}
+	return c, nil
+}
+
+// Followers returns who follows each feed. Of a feed that has more than most, it returns some number over most.
+func (s *Store) Followers(ctx context.Context, feeds []poststore.Feed, most int) (map[poststore.Feed][]string, error) {
+	followers, err := database.Groups(ctx, s.db, func(rows *sql.Rows) (feed poststore.Feed, follower string, err error) {
+		err = rows.Scan((*string)(&feed), &follower)
+		return feed, follower, err
+	}, `SELECT target, owner FROM relations WHERE kind = 1 AND target IN (...)`, feeds, most)
+	if err != nil {
+		return nil, fmt.Errorf("reading followers: %w", err)
+	}
+	return followers, nil
+}
+
+// Relation is a line of a list. Other is the user, as their feed, or the named feed at its far end.
+type Relation struct {
+	Kind    Kind
+	Other   poststore.Feed
+	Options Options
+	Since   eventlog.Key
+}
+
+// inForce leaves out the follows that a block, either way, has suspended.
+const inForce = ` AND (r.kind <> 1 OR r.target NOT LIKE 'u%' OR
+	NOT EXISTS (SELECT 1 FROM relations b WHERE b.owner = r.owner AND b.kind = 3 AND b.target = r.target) AND
+	NOT EXISTS (SELECT 1 FROM relations b WHERE b.owner = SUBSTR(r.target, 2) AND b.kind = 3 AND b.target = 'u' || r.owner))`
+
+// From lists a user's relations of one kind that began within a span, in its order.
+func (s *Store) From(ctx context.Context, user string, kind Kind, span eventlog.Span, limit int) ([]Relation, error) {
+	return s.list(ctx, `SELECT target, options, since FROM relations r WHERE owner = $1`, user, kind, span, limit)
+}
+
+// To lists the follows of a feed that began within a span, in its order.
+func (s *Store) To(ctx context.Context, feed poststore.Feed, span eventlog.Span, limit int) ([]Relation, error) {
+	return s.list(ctx, `SELECT 'u' || owner, options, since FROM relations r WHERE target = $1`, string(feed), Follow, span, limit)
+}
+
+func (s *Store) list(ctx context.Context, query, end string, kind Kind, span eventlog.Span, limit int) (list []Relation, err error) {
+	order := "DESC"
+	if span.Forward {
+		order = "ASC"
+	}
+	err = database.EachRow(ctx, s.db, func(rows *sql.Rows) error {
+		r := Relation{Kind: kind}
+		err := rows.Scan(&r.Other, &r.Options, &r.Since)
+		list = append(list, r)
+		return err
+	}, query+` AND kind = $2 AND since > $3 AND since < $4`+inForce+` ORDER BY since `+order+` LIMIT $5`, end, int64(kind), int64(span.After), int64(span.Before), limit)
+	if err != nil {
+		return nil, fmt.Errorf("listing relations: %w", err)
+	}
+	return list, nil
+}
+
+// Find returns a relation, whose Since is zero if there is none.
+func (s *Store) Find(ctx context.Context, owner string, kind Kind, target poststore.Feed) (r Relation, err error) {
+	r.Kind = kind
+	err = database.EachRow(ctx, s.db, func(rows *sql.Rows) error { return rows.Scan(&r.Other, &r.Options, &r.Since) },
+		`SELECT target, options, since FROM relations r WHERE owner = $1 AND kind = $2 AND target = $3`+inForce, owner, int64(kind), string(target))
+	if err != nil {
+		return r, fmt.Errorf("reading a relation: %w", err)
+	}
+	return r, nil
+}

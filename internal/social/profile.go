@@ -1,0 +1,86 @@
+package social
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+
+	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/pack"
+	"github.com/millrace/millrace/post"
+)
+
+// A change to a profile is its version, whether it starts from an empty profile,
+// and a merge patch. It is merged where it is stored, so two at once both count.
+const profileVersion = 1
+
+func profileEvent(user string, patch []byte, replace bool) *eventlog.Event {
+	body := []byte{profileVersion, 0}
+	if replace {
+		body[1] = 1
+	}
+	return &eventlog.Event{Kind: eventlog.ProfileChanged, ID: []byte(user), Body: append(body, patch...)}
+}
+
+func storedProfile(ctx context.Context, from database.Querier, user string) (profile []byte, err error) {
+	err = database.EachRow(ctx, from, func(rows *sql.Rows) error { return rows.Scan(&profile) }, `SELECT profile FROM profiles WHERE user_id = $1`, user)
+	return profile, err
+}
+
+func (s *Store) saveProfile(ctx context.Context, tx database.Tx, e *eventlog.Event) (err error) {
+	user, r := string(e.ID), pack.NewVersionedReader(e.Body, profileVersion)
+	var profile []byte
+	if replace := r.Uint() != 0; r.Err() != nil {
+		return fmt.Errorf("reading a change to a profile: %w", r.Err())
+	} else if !replace {
+		if profile, err = storedProfile(ctx, tx, user); err != nil {
+			return err
+		}
+	}
+	if erased, err := s.erased(ctx, user); err != nil || erased {
+		return err
+	}
+	patch, err := format.ParsePatch(r.Rest())
+	if err == nil {
+		profile, err = format.PatchProfile(user, profile, patch)
+	}
+	if err != nil {
+		return nil //nolint:nilerr // it was checked when sent, so only a race of two patches to pass the limit gets here
+	}
+	s.changes.Profiles = append(s.changes.Profiles, user)
+	_, err = tx.ExecContext(ctx, `INSERT INTO profiles (user_id, profile) VALUES ($1, $2) ON CONFLICT (user_id) DO UPDATE SET profile = excluded.profile`, user, profile)
+	return err
+}
+
+// Profiles returns those that the users have.
+func (s *Store) Profiles(ctx context.Context, users []string) (map[string]*post.Author, error) {
+	profiles := map[string]*post.Author{}
+	err := database.EachIn(ctx, s.db, func(rows *sql.Rows) error {
+		var encoded sql.RawBytes
+		if err := rows.Scan(&encoded); err != nil {
+			return err
+		}
+		profile := new(post.Author)
+		err := format.DecodeProfile(encoded, profile)
+		profiles[profile.ID] = profile
+		return err
+	}, `SELECT profile FROM profiles WHERE user_id IN (...)`, users)
+	if err != nil {
+		return nil, fmt.Errorf("reading profiles: %w", err)
+	}
+	return profiles, nil
+}
+
+// Join returns an encoded post with its author's profile in it.
+func (s *Store) Join(ctx context.Context, body []byte, author string) ([]byte, error) {
+	profiles, err := s.Profiles(ctx, []string{author})
+	if err != nil || profiles[author] == nil {
+		return body, err
+	}
+	return format.Rewrite(body, func(p *post.Post) *post.Post {
+		format.JoinProfile(&p.Author, profiles[author])
+		return p
+	})
+}

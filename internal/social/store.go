@@ -1,0 +1,93 @@
+// Package social keeps what is known of users: whom they follow, mute and block, and their profiles.
+// Users need no registration. Changes go through the log, and the tables follow it.
+package social
+
+import (
+	"context"
+
+	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/poststore"
+)
+
+// Store reads relations and profiles, and is the projection that writes them.
+type Store struct {
+	db           *database.DB
+	restrictions *poststore.Restrictions
+	changes      Changes
+}
+
+// NewStore returns the store in db.
+func NewStore(db *database.DB, restrictions *poststore.Restrictions) *Store {
+	return &Store{db: db, restrictions: restrictions}
+}
+
+// Changes is what one transaction did, for those who keep copies.
+type Changes struct {
+	// Readers have a Circle that is no longer the same.
+	Readers []string
+	// Feeds gained or lost a follower.
+	Feeds []poststore.Feed
+	// Profiles are those of these users.
+	Profiles []string
+}
+
+// Changes returns those of the latest Apply. It is for the stage's goroutine.
+func (s *Store) Changes() *Changes { return &s.changes }
+
+// Apply implements database.Projection.
+func (s *Store) Apply(ctx context.Context, tx database.Tx, frames []*eventlog.Frame) error {
+	s.changes = Changes{}
+	relations := map[pair]netChange{}
+	for _, f := range frames {
+		for p := f.First(); p <= f.End(); p++ {
+			if kind := f.Kind(p); kind != eventlog.RelationChanged && kind != eventlog.ProfileChanged && kind != eventlog.UserErased {
+				continue
+			}
+			var e eventlog.Event
+			var err error
+			switch f.Read(p, &e); e.Kind {
+			case eventlog.RelationChanged:
+				err = s.noteRelation(ctx, relations, &e)
+			case eventlog.ProfileChanged:
+				err = s.saveProfile(ctx, tx, &e)
+			default:
+				err = s.erase(ctx, tx, string(e.ID))
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return s.saveRelations(ctx, tx, relations)
+}
+
+// erased is true from the moment that an erasure is acknowledged, so nothing about the user is written after it is applied.
+func (s *Store) erased(ctx context.Context, user string) (bool, error) {
+	restriction, err := s.restrictions.OfUser(ctx, user)
+	return restriction&poststore.Deleted != 0, err
+}
+
+// CheckNotErased refuses a user who was erased.
+func (s *Store) CheckNotErased(ctx context.Context, user string) error {
+	erased, err := s.erased(ctx, user)
+	if erased {
+		return poststore.WasErased(user)
+	}
+	return err
+}
+
+// erase leaves others' cached circles as they are: an erased user has nothing to show or to be kept from.
+func (s *Store) erase(ctx context.Context, tx database.Tx, user string) error {
+	s.changes.Readers, s.changes.Profiles = append(s.changes.Readers, user), append(s.changes.Profiles, user)
+	for query, arg := range map[string]string{
+		`DELETE FROM profiles WHERE user_id = $1`: user,
+		`DELETE FROM relations WHERE owner = $1`:  user,
+		`DELETE FROM relations WHERE target = $1`: string(poststore.UserFeed(user)),
+	} {
+		if _, err := tx.ExecContext(ctx, query, arg); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package timeline
+
+import (
+	"context"
+	"hash/maphash"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+	"golang.org/x/time/rate"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/poststore"
+	"github.com/millrace/millrace/internal/queue"
+	"github.com/millrace/millrace/internal/social"
+)
+
+// Config bounds the joiner. None of it changes what a timeline holds.
+type Config struct {
+	// CacheBytes is for posts and relations together.
+	CacheBytes int
+	// A post with more than CachedShares reposts and filings has those that matter looked up for each reader.
+	CachedShares int
+	// A page ends early once it has looked at MostLooks keys.
+	MostLooks int
+}
+
+// Joiner reads timelines. Its methods may be called from any goroutine.
+type Joiner struct {
+	config Config
+	posts  *poststore.Store
+	users  *social.Store
+	fanout *Fanout
+	shards *[queue.Shards]queue.Shard
+	logger *slog.Logger
+
+	stamps   *stamps
+	views    *cache[string, *view]
+	subjects *cache[eventlog.Key, *subject]
+	cards    *cache[string, *card]
+	flights  singleflight.Group
+
+	complain rate.Sometimes
+	keyLoads atomic.Uint64
+	pages    [FromArchive + 1]atomic.Uint64
+}
+
+// NewJoiner returns a joiner that reads the queues which fanout fills.
+func NewJoiner(config Config, posts *poststore.Store, users *social.Store, fanout *Fanout, logger *slog.Logger) *Joiner {
+	j := &Joiner{config: config, posts: posts, users: users, fanout: fanout, shards: &fanout.shards, logger: logger,
+		stamps: &stamps{seed: maphash.MakeSeed()}, complain: rate.Sometimes{Interval: time.Minute}}
+	j.views = newCache(config.CacheBytes/8*3, j.stamps, j.loadViews)
+	j.subjects = newCache(config.CacheBytes/8, j.stamps, j.loadSubjects)
+	j.cards = newCache(config.CacheBytes/2, j.stamps, j.loadCards)
+	return j
+}
+
+// Expire makes the caches obey a transaction of the store. It must come after the commit, and before the fan-out.
+func (j *Joiner) Expire(posts *poststore.Changes, users *social.Changes) {
+	j.stamps.now.Add(1)
+	touch(j.stamps, postTopic, posts.Posts...)
+	touch(j.stamps, keyTopic, posts.Imported...)
+	touch(j.stamps, circleTopic, users.Readers...)
+	touch(j.stamps, profileTopic, users.Profiles...)
+	if len(posts.Entries) > 0 {
+		touch(j.stamps, arrivalTopic, "")
+	}
+}
+
+// Stats counts work from the start of the process, and says what the queues hold now.
+type Stats struct {
+	queue.Size
+	Deliveries   uint64
+	PopularFeeds int
+	Listeners    int
+	// Pages is by Tier.
+	Pages [FromArchive + 1]uint64
+	// KeyLoads are reads of feeds in the store, and PostLoads posts that were not in the cache.
+	KeyLoads, PostLoads uint64
+}
+
+// Stats returns the counts of timelines.
+func (j *Joiner) Stats(ctx context.Context) Stats {
+	stats := Stats{Deliveries: j.fanout.deliveries.Load(), PopularFeeds: len(j.fanout.state.Load().popular.has), Listeners: j.fanout.listeners.count(),
+		KeyLoads: j.keyLoads.Load(), PostLoads: j.cards.loads.Load()}
+	for tier := range j.pages {
+		stats.Pages[tier] = j.pages[tier].Load()
+	}
+	for _, shard := range j.shards {
+		size, _ := shard.Size(ctx) // one that cannot be reached counts as empty
+		stats.Queues, stats.Entries, stats.Bytes = stats.Queues+size.Queues, stats.Entries+size.Entries, stats.Bytes+size.Bytes
+	}
+	return stats
+}

@@ -1,0 +1,180 @@
+package timeline
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/poststore"
+	"github.com/millrace/millrace/internal/social"
+	"github.com/millrace/millrace/post"
+)
+
+// Reason is one way in which a post reached a list.
+type Reason struct {
+	poststore.Entry
+	// Reposter and RepostID are set for a repost.
+	Reposter, RepostID string
+}
+
+// maxReasons are given for one item: the oldest.
+const maxReasons = 100
+
+// judge adds the post to the page if key is the oldest of the places in which the reader can see it.
+func (w *walk) judge(ctx context.Context, key eventlog.Key, c *card) error {
+	if c == nil || c.RepostOf != "" {
+		return nil
+	}
+	if c.key != 0 {
+		if shown, err := w.mayShow(ctx, c.id, &c.Header, c.probe); err != nil || !shown {
+			return err
+		}
+	}
+	start := len(w.reasons)
+	for _, feed := range c.places {
+		if options, found := w.sources[feed]; found && (!c.Reply || options&social.NoReplies == 0) {
+			w.reasons = append(w.reasons, Reason{Entry: poststore.Entry{Feed: feed, Key: c.key}})
+		}
+	}
+	shown := c
+	if c.crowded || len(c.shares) > 0 {
+		var err error
+		if shown, err = w.addShares(ctx, c, start); err != nil {
+			return err
+		}
+	}
+	reasons := w.reasons[start:]
+	if len(reasons) == 0 || reasons[0].Key != key {
+		w.reasons = w.reasons[:start]
+		return nil
+	}
+	body, err := w.bodyOf(ctx, shown)
+	w.reasons = w.reasons[:start+min(len(reasons), maxReasons)]
+	w.page.Items = append(w.page.Items, Item{Key: key, Post: body, Reasons: w.reasons[start:], Unavailable: shown.unavailable})
+	if shown.archived {
+		w.page.Tier = FromArchive
+	}
+	return err
+}
+
+// addShares adds the reposts and filings that the reader can see to the reasons from start on, and puts
+// those in order. It returns the card to show: that of a repost which carries the post, if the post is not stored.
+func (w *walk) addShares(ctx context.Context, c *card, start int) (shown *card, err error) {
+	shares := c.shares
+	if c.crowded {
+		if shares, err = w.posts.SharesIn(ctx, c.id, w.feeds); err != nil {
+			return nil, err
+		}
+	}
+	var shownAt eventlog.Key
+	for _, share := range shares {
+		options, found := w.sources[share.Feed]
+		reason := Reason{Entry: share.Entry, RepostID: share.RepostID}
+		switch repost := share.Repost; {
+		case !found:
+			continue
+		case repost == nil:
+			if c.key == 0 || c.Reply && options&social.NoReplies != 0 {
+				continue
+			}
+		case c.Private || options&social.NoReposts != 0:
+			continue
+		default:
+			if visible, err := w.mayShow(ctx, share.RepostID, repost, w.posts.Probe(share.RepostID, repost.Author)); err != nil {
+				return nil, err
+			} else if reason.Reposter = repost.Author; !visible {
+				continue
+			}
+			if c.key == 0 {
+				carrier, err := w.copyIn(ctx, c.id, &share)
+				if err != nil {
+					return nil, err
+				} else if carrier == nil {
+					continue
+				} else if shown == nil || share.Key < shownAt {
+					shown, shownAt = carrier, share.Key
+				}
+			}
+		}
+		w.reasons = append(w.reasons, reason)
+	}
+	reasons := w.reasons[start:]
+	slices.SortStableFunc(reasons, func(a, b Reason) int { return cmp.Compare(a.Key, b.Key) })
+	// A stream may have filed a post under a feed that the post names too.
+	for i := len(reasons) - 1; i > 0; i-- {
+		if r := reasons[i]; r.Feed.Kind() == poststore.Named && slices.ContainsFunc(reasons[:i], func(o Reason) bool { return o.Feed == r.Feed && o.RepostID == r.RepostID }) {
+			w.reasons = slices.Delete(w.reasons, start+i, start+i+1)
+		}
+	}
+	return cmp.Or(shown, c), nil
+}
+
+// copyIn returns the card of a repost if it carries a copy of a post that the reader may be shown.
+func (w *walk) copyIn(ctx context.Context, id string, share *poststore.Share) (*card, error) {
+	if share.Repost.CopyBy == "" {
+		return nil, nil
+	}
+	carrier, err := w.cards.get(ctx, share.RepostID, w.at)
+	if err != nil || carrier.CopyBy == "" {
+		return nil, err
+	}
+	if shown, err := w.mayShow(ctx, id, &poststore.Header{Author: carrier.CopyBy}, w.posts.Probe(id, carrier.CopyBy)); err != nil || !shown {
+		return nil, err
+	}
+	if carrier.unavailable {
+		w.cards.forget(carrier.id, carrier)
+	}
+	return carrier, nil
+}
+
+// mayShow reports whether nothing about a post or repost itself, or about its author, keeps it from the reader.
+// Deletes and hides are asked about here, and never cached, so they count from their acknowledgement.
+func (w *walk) mayShow(ctx context.Context, id string, h *poststore.Header, probe poststore.Probe) (bool, error) {
+	if shun := w.view.Shunned[h.Author]; shun == social.Block || shun == social.Mute && h.Author != w.visited || !w.view.mayRead(h) {
+		return false, nil
+	}
+	const withheld = poststore.Deleted | poststore.Hidden
+	ofPost, ofAuthor := w.posts.Suspects(probe)
+	var err error
+	if ofAuthor&withheld != 0 {
+		var known bool
+		if ofAuthor, known = w.authors[h.Author]; !known {
+			if ofAuthor, err = w.posts.OfUser(ctx, h.Author); w.authors == nil {
+				w.authors = map[string]poststore.Restriction{}
+			}
+			w.authors[h.Author] = ofAuthor
+		}
+	}
+	if err == nil && ofAuthor&withheld == 0 && ofPost&withheld != 0 {
+		ofPost, err = w.posts.Of(ctx, []byte(id))
+	}
+	return (ofPost|ofAuthor)&withheld == 0, err
+}
+
+// bodyOf reduces the posts inside a card's body to their ids, where anyone or this reader may not see them.
+func (w *walk) bodyOf(ctx context.Context, c *card) (body []byte, err error) {
+	if body = c.body; len(c.carried) == 0 {
+		return body, nil
+	}
+	if slices.ContainsFunc(c.carried, func(p poststore.Probe) bool { ofPost, ofAuthor := w.posts.Suspects(p); return ofPost|ofAuthor != 0 }) {
+		if body, err = w.posts.Redact(ctx, body); err != nil {
+			return nil, err
+		}
+	}
+	blocked := func(user string) bool { return w.view.Shunned[user] == social.Block }
+	if !slices.ContainsFunc(c.Carried, blocked) {
+		return body, nil
+	}
+	return format.Rewrite(body, func(p *post.Post) *post.Post {
+		for _, outer := range append(poststore.Carried(p), p) {
+			for _, ref := range outer.Refs() {
+				if ref != nil && ref.Post != nil && blocked(ref.Post.Author.ID) {
+					ref.Post = nil
+				}
+			}
+		}
+		return p
+	})
+}

@@ -1,0 +1,99 @@
+package timeline
+
+import (
+	"maps"
+	"sync"
+
+	"github.com/millrace/millrace/internal/queue"
+)
+
+// listener is a live reader's doorbell.
+type listener struct {
+	wake   chan struct{}
+	queues []queue.ID
+}
+
+// listeners wakes only the live readers whose homes a transaction touched. They
+// are marked during the fan-out, and woken once what it delivered can be read.
+type listeners struct {
+	mu      sync.Mutex
+	all     map[*listener]bool
+	byQueue map[queue.ID]map[*listener]bool
+	marked  map[*listener]bool
+}
+
+// watch replaces the queues that a listener waits on. With none, it is removed.
+func (ls *listeners) watch(l *listener, names []string) {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	if ls.all == nil {
+		ls.all, ls.byQueue, ls.marked = map[*listener]bool{}, map[queue.ID]map[*listener]bool{}, map[*listener]bool{}
+	}
+	for _, id := range l.queues {
+		if delete(ls.byQueue[id], l); len(ls.byQueue[id]) == 0 {
+			delete(ls.byQueue, id)
+		}
+	}
+	if l.queues = nil; len(names) == 0 {
+		delete(ls.all, l)
+		delete(ls.marked, l)
+		return
+	}
+	for _, name := range names {
+		id := queue.IDOf(name)
+		if l.queues = append(l.queues, id); ls.byQueue[id] == nil {
+			ls.byQueue[id] = map[*listener]bool{}
+		}
+		ls.byQueue[id][l] = true
+	}
+	// A fan-out that is under way may have passed these queues already.
+	ls.all[l], ls.marked[l] = true, true
+}
+
+func (ls *listeners) count() int {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	return len(ls.all)
+}
+
+func (ls *listeners) mark(batch []queue.Delivery) {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	for i := 0; i < len(batch) && len(ls.marked) < len(ls.all); i++ {
+		if i == 0 || batch[i].Queue != batch[i-1].Queue {
+			ls.markOne(batch[i].Queue)
+		}
+	}
+}
+
+func (ls *listeners) markQueues(ids []queue.ID) {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	for _, id := range ids {
+		ls.markOne(id)
+	}
+}
+
+func (ls *listeners) markOne(id queue.ID) {
+	if waiting := ls.byQueue[id]; waiting != nil {
+		maps.Copy(ls.marked, waiting)
+	}
+}
+
+func (ls *listeners) markAll() {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	maps.Copy(ls.marked, ls.all)
+}
+
+func (ls *listeners) wakeMarked() {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	for l := range ls.marked {
+		select {
+		case l.wake <- struct{}{}:
+		default:
+		}
+	}
+	clear(ls.marked)
+}

@@ -1,0 +1,74 @@
+package timeline
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/fault"
+)
+
+// MaxListeners may follow homes live at once.
+const MaxListeners = 50_000
+
+// Newest returns the key to poll from, for one who wants nothing older than now.
+func (j *Joiner) Newest() eventlog.Key { return j.fanout.state.Load().newest }
+
+// CheckRoom refuses a live reader if there are too many.
+func (j *Joiner) CheckRoom() error {
+	if j.fanout.listeners.count() >= MaxListeners {
+		return fault.New(fault.Busy, "too_many_readers", "The limit of %d live timelines has been reached. Close one, or try again shortly.", MaxListeners)
+	}
+	return nil
+}
+
+// Follow polls a user's home from a key on, whenever something may have come, until ctx ends or send fails.
+// It passes send each page that has items, and an empty one after a quiet time. A slow reader holds only its cursor and one page.
+func (j *Joiner) Follow(ctx context.Context, user string, after eventlog.Key, quiet time.Duration, send func(*Page) error) error {
+	l := &listener{wake: make(chan struct{}, 1)}
+	defer j.fanout.listeners.watch(l, nil)
+	timer := time.NewTimer(quiet)
+	defer timer.Stop()
+	var watched *queueSet
+	for due := false; ; {
+		if err := j.users.CheckNotErased(ctx, user); err != nil {
+			return err
+		}
+		// Until the queues that are watched are those of a moment after the watching began.
+		for {
+			popular := j.fanout.state.Load().popular
+			v, err := j.views.get(ctx, user, j.stamps.now.Load())
+			if err != nil {
+				return err
+			}
+			queues := v.queuesAmong(popular)
+			if watched != nil && slices.Equal(watched.names, queues.names) {
+				break
+			}
+			watched = queues
+			j.fanout.listeners.watch(l, queues.names)
+		}
+		more := false
+		err := j.Read(ctx, List{Viewer: user}, eventlog.Span{After: after, Before: eventlog.MaxKey, Forward: true}, MaxLimit/4, func(page *Page) error {
+			if after, more = page.Newest, page.Next != 0; len(page.Items) == 0 && !due {
+				return nil
+			}
+			due = false
+			timer.Reset(quiet)
+			return send(page)
+		})
+		if err != nil {
+			return err
+		} else if more {
+			continue
+		}
+		select {
+		case <-l.wake:
+		case <-timer.C:
+			due = true
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}

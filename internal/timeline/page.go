@@ -1,0 +1,194 @@
+package timeline
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/poststore"
+	"github.com/millrace/millrace/internal/social"
+)
+
+// MaxLimit is the most items in a page.
+const MaxLimit = 200
+
+// List says which posts to page through.
+type List struct {
+	// Feed is empty for the viewer's home. For their mentions it is the one of their id.
+	Feed poststore.Feed
+	// Viewer is whose relations apply. Without one, only public posts are shown.
+	Viewer string
+}
+
+// Tier is the deepest place that a page's keys or posts came from.
+type Tier int
+
+// The tiers.
+const (
+	FromQueue Tier = iota
+	FromStore
+	FromArchive
+)
+
+func (t Tier) String() string { return [...]string{"queue", "store", "archive"}[t] }
+
+// Item is a post in its place.
+type Item struct {
+	Key eventlog.Key
+	// Post is in the native format, and must not be changed.
+	Post    []byte
+	Reasons []Reason
+	// Unavailable marks a post that has only its id and author, as the archive could not be read.
+	Unavailable bool
+}
+
+// Page is the start of a span of a list. Its items are newest first, whichever way it was read.
+type Page struct {
+	Items []Item
+	// Next is the key to read on from. It is zero if the span has no more items.
+	Next eventlog.Key
+	// Newest is the key to poll from: nothing up to it is yet to come.
+	Newest eventlog.Key
+	Tier   Tier
+}
+
+// walk is the making of one page.
+type walk struct {
+	*Joiner
+	list  List
+	state *state
+	// at is the time up to which every change must count.
+	at   uint64
+	view *view
+	// sources are the list's feeds, and feeds those that can show anything.
+	sources map[poststore.Feed]social.Options
+	feeds   []poststore.Feed
+	// queues is nil unless the list is a home.
+	queues *queueSet
+	// visited is the user whose own posts these are. A mute does not hide those.
+	visited string
+	authors map[string]poststore.Restriction
+	page    Page
+	scratch
+}
+
+// scratch is the space that one walk leaves to the next.
+type scratch struct {
+	keys    []eventlog.Key
+	found   []*subject
+	ids     []string
+	loaded  []*card
+	reasons []Reason
+}
+
+var walks = sync.Pool{New: func() any { return new(walk) }}
+
+// Read passes a page to use, which must not keep it.
+func (j *Joiner) Read(ctx context.Context, list List, span eventlog.Span, limit int, use func(*Page) error) error {
+	w := walks.Get().(*walk)
+	defer func() {
+		clear(w.page.Items)
+		clear(w.loaded[:cap(w.loaded)])
+		*w = walk{scratch: w.scratch, page: Page{Items: w.page.Items[:0]}}
+		walks.Put(w)
+	}()
+	// The state first: what it lets be read was stamped before.
+	w.Joiner, w.list, w.state, w.reasons = j, list, j.fanout.state.Load(), w.reasons[:0]
+	w.at = j.stamps.now.Load()
+	if err := w.open(ctx); err != nil {
+		return err
+	}
+	span.Before = min(span.Before, w.state.newest+1)
+	if err := w.fill(ctx, span, limit); err != nil {
+		return err
+	}
+	if w.page.Newest = max(span.After, span.Before-1); span.Forward {
+		if slices.Reverse(w.page.Items); w.page.Next != 0 {
+			w.page.Newest = w.page.Next
+		}
+	}
+	j.pages[w.page.Tier].Add(1)
+	return use(&w.page)
+}
+
+var public view
+
+func (w *walk) open(ctx context.Context) (err error) {
+	if w.view = &public; w.list.Viewer != "" {
+		if w.view, err = w.views.get(ctx, w.list.Viewer, w.at); err != nil {
+			return err
+		}
+	}
+	feed := w.list.Feed
+	if feed == "" {
+		w.sources, w.feeds, w.queues = w.view.Follows, w.view.feeds, w.view.queuesAmong(w.state.popular)
+		return nil
+	}
+	w.sources = map[poststore.Feed]social.Options{feed: 0}
+	if feed.Kind() == poststore.Mentioned && w.view.handle != "" {
+		w.sources[poststore.MentionFeed(strings.TrimPrefix(w.view.handle, "@"))] = 0
+	}
+	if feed.Kind() == poststore.OfUser {
+		w.visited = feed.Name()
+		// Spares a scan of all their posts to show none.
+		restriction, err := w.posts.OfUser(ctx, w.visited)
+		if err != nil || restriction != 0 || w.view.Shunned[w.visited] == social.Block {
+			return err
+		}
+	}
+	w.feeds = slices.Collect(maps.Keys(w.sources))
+	return nil
+}
+
+// fill looks for one item more than the limit, to know whether the page is the last.
+func (w *walk) fill(ctx context.Context, span eventlog.Span, limit int) error {
+	const mostAtOnce = 512
+	for looked := 0; ; {
+		// The more have been passed over, the more are likely to be.
+		count := min(limit+1-len(w.page.Items)+looked-len(w.page.Items), mostAtOnce)
+		keys, last, err := w.nextKeys(ctx, span, count)
+		if err == nil {
+			err = w.loadAll(ctx, keys)
+		}
+		for i := 0; i < len(keys) && err == nil; i++ {
+			if err = w.judge(ctx, keys[i], w.loaded[i]); len(w.page.Items) > limit {
+				w.page.Items[limit], w.page.Items, w.page.Next = Item{}, w.page.Items[:limit], w.page.Items[limit-1].Key
+				return err
+			}
+		}
+		if err = cmp.Or(err, ctx.Err()); err != nil || last {
+			return err
+		}
+		span = span.Past(keys[len(keys)-1])
+		if looked += len(keys); looked >= w.config.MostLooks {
+			w.page.Next = keys[len(keys)-1]
+			return nil
+		}
+	}
+}
+
+// loadAll sets loaded to the card of the post that each key stands for, or to nil.
+func (w *walk) loadAll(ctx context.Context, keys []eventlog.Key) error {
+	w.found, w.ids, w.loaded = resized(w.found, len(keys)), resized(w.ids, len(keys)), resized(w.loaded, len(keys))
+	if err := w.subjects.getAll(ctx, keys, w.found, w.at); err != nil {
+		return err
+	}
+	for i, s := range w.found {
+		w.ids[i] = s.id
+	}
+	if err := w.cards.getAll(ctx, w.ids, w.loaded, w.at); err != nil {
+		return err
+	}
+	for _, c := range w.loaded {
+		if c != nil && c.unavailable {
+			w.cards.forget(c.id, c)
+		}
+	}
+	return nil
+}
+
+func resized[T any](space []T, length int) []T { return slices.Grow(space[:0], length)[:length] }
