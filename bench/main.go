@@ -26,7 +26,7 @@ import (
 type options struct {
 	Workload string   `arg:"" type:"existingdir" help:"A folder with posts.jsonl and rules.jsonl. Each post starts with its id."`
 	Peer     string   `placeholder:"FILE" help:"The peer's results on the same workload, as JSON lines. The best of each figure is used."`
-	Only     []string `enum:"match,decode,throughput,latency,streams" default:"match,decode,throughput,latency,streams" help:"Which benchmarks to run."`
+	Only     []string `enum:"match,decode,throughput,latency,streams,links" default:"match,decode,throughput,latency,streams,links" help:"Which benchmarks to run."`
 	Rounds   int      `default:"5" help:"Runs of match, and passes over the posts for throughput."`
 	Seconds  int      `default:"30" help:"Length of each latency run."`
 	Profile  string   `placeholder:"FILE" help:"Save a CPU profile of the server during the throughput run."`
@@ -84,6 +84,9 @@ func (b *bench) run() (err error) {
 	}
 	if err == nil && b.wants("decode") {
 		err = b.decode()
+	}
+	if err == nil && b.wants("links") {
+		err = b.links(ctx)
 	}
 	if err == nil && b.wants("streams") {
 		err = b.manyStreams(ctx)

@@ -3,14 +3,17 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"math"
+	"net/netip"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/millrace/millrace/internal/app"
 	"github.com/millrace/millrace/internal/command"
+	"github.com/millrace/millrace/internal/outbound"
 	"github.com/millrace/millrace/internal/timeline"
 )
 
@@ -28,8 +31,10 @@ type serveCmd struct {
 	QueueEntries  int           `default:"800" help:"The most keys in one home's queue. Older pages come from the store."`
 	QueueAge      time.Duration `default:"168h" help:"How long keys, and queues that nobody reads, stay in memory."`
 	FanoutLimit   int           `default:"10000" help:"Users and feeds with more followers than this are merged in when a home is read."`
+	OutboundAllow []string      `placeholder:"CIDR" help:"A private, loopback or link-local range that the server may make requests to. May be repeated."`
 	LogLevel      slog.Level    `default:"info" help:"debug, info, warn or error."`
 	LogFormat     string        `default:"auto" enum:"auto,text,json" help:"text, json, or auto: text at a terminal."`
+	linkFlags
 }
 
 type byteSize uint64
@@ -49,7 +54,7 @@ func (s *serveCmd) Validate() error {
 	if s.ArchiveAfter < 0 || min(s.QueueMemory, s.CacheMemory) == 0 || max(s.QueueMemory, s.CacheMemory) > math.MaxInt || min(s.QueueEntries, s.FanoutLimit) < 1 || s.QueueAge <= 0 {
 		return errors.New("--archive-after cannot be negative, and the limits of queues, the cache and the fan-out must be above zero")
 	}
-	return nil
+	return s.checkLinks()
 }
 
 func (s *serveCmd) Run(ctx context.Context, t command.Terminal) error {
@@ -58,9 +63,17 @@ func (s *serveCmd) Run(ctx context.Context, t command.Terminal) error {
 	if s.LogFormat == "text" || s.LogFormat == "auto" && command.IsTerminal(t.Err) {
 		logger = slog.New(slog.NewTextHandler(t.Err, options))
 	}
+	var allowed []netip.Prefix
+	for _, text := range s.OutboundAllow {
+		prefix, err := outbound.ParseRange(text)
+		if err != nil {
+			return fmt.Errorf("--outbound-allow: %w", err)
+		}
+		allowed = append(allowed, prefix)
+	}
 	return app.Serve(untilSignal(ctx), app.Config{
 		DataDir: s.Data, Listen: s.Listen, AdminKey: s.AdminKey, Retention: s.Retention, RetentionBytes: uint64(s.RetentionSize),
-		DiskReserve: uint64(s.DiskReserve), Version: version(), Logger: logger, Console: t.Out,
+		DiskReserve: uint64(s.DiskReserve), Version: version(), Logger: logger, Console: t.Out, Links: s.links(), OutboundAllow: allowed,
 		Archive: s.Archive, ArchiveAfter: s.ArchiveAfter, Timelines: app.TimelineConfig{Config: timeline.Config{CacheBytes: int(s.CacheMemory)},
 			QueueEntries: s.QueueEntries, QueueBytes: int(s.QueueMemory), QueueAge: s.QueueAge, MostFollowers: s.FanoutLimit},
 	}, func(string) {})

@@ -31,6 +31,8 @@ type streamSettings struct {
 	Kind    string   `json:"kind" default:"rules" enum:"rules,firehose,sample,links,mentions" help:"rules, firehose, sample, links or mentions."`
 	Percent int      `json:"percent,omitempty" help:"For a sample: 1 to 100."`
 	Users   []string `json:"users,omitempty" placeholder:"USER" help:"For mentions: whose."`
+	Format  string   `json:"format" default:"native" enum:"native,original,as1,as2" help:"How events are written: native, original, as1 or as2."`
+	Enrich  []string `json:"enrich,omitempty" placeholder:"links" help:"With \"links\", expand short links before matching. It cannot change later."`
 	Deletes string   `json:"deletes" default:"none" enum:"none,all" help:"With \"all\", also send every delete, hide and unhide."`
 	Feed    string   `json:"feed,omitempty" placeholder:"NAME" help:"File the matches under this feed, which can be read and followed."`
 }

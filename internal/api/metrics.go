@@ -85,6 +85,7 @@ func (s *Server) collect(out chan<- prometheus.Metric) {
 	for tier, count := range t.Pages {
 		emit(counter, "timeline_pages_total", "Pages read, by the deepest tier that each needed.", float64(count), prometheus.Labels{"tier": tier})
 	}
+	now.Enrichment.collect(emit)
 	for stage, lag := range s.lag() {
 		emit(gauge, "stage_lag_events", "Events that a stage has yet to handle.", float64(lag.Events), prometheus.Labels{"stage": stage})
 		emit(gauge, "stage_lag_seconds", "How long the oldest of those events has waited.", lag.Seconds, prometheus.Labels{"stage": stage})

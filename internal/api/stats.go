@@ -12,7 +12,7 @@ import (
 type stats struct {
 	Streams     int `json:"streams"`
 	Rules       int `json:"rules"`
-	UniqueRules int `json:"unique_rules" doc:"Rules that differ only in case, order, grouping or repetition count once, across all streams."`
+	UniqueRules int `json:"unique_rules" doc:"Rules that differ only in case, order, grouping or repetition count once, across all plain or all enriched streams."`
 
 	Posts      uint64 `json:"posts" doc:"New posts matched."`
 	Repeats    uint64 `json:"repeats" doc:"Posts that were sent again."`
@@ -26,6 +26,7 @@ type stats struct {
 	PostsPerDay uint64              `json:"posts_per_day" doc:"Over the last 24 hours, or scaled up from the time since the start."`
 	Hyperbole   float64             `json:"hyperbole" doc:"Rules times posts a day: the comparisons that a plain scan would make."`
 	Timelines   timelineStats       `json:"timelines"`
+	Enrichment  enrichmentStats     `json:"enrichment"`
 	Lag         map[string]stageLag `json:"lag" doc:"By stage."`
 	Uptime      float64             `json:"uptime_seconds"`
 	Version     string              `json:"version"`
@@ -55,7 +56,7 @@ func (s *Server) addStatsRoute() {
 			// Counts should include what the caller has just sent, but an overloaded server must still answer.
 			ctx, cancel := context.WithTimeout(ctx, time.Second)
 			defer cancel()
-			_ = s.Matcher.Wait(ctx, s.Log.Head())
+			_ = s.Matcher.WaitPlain(ctx, s.Log.Head())
 			body := s.stats()
 			body.Lag = lag
 			return &reply[stats]{body}, nil
@@ -68,6 +69,7 @@ func (s *Server) stats() stats {
 		Matches: m.Matches, PostsPerDay: m.PostsPerDay, Hyperbole: float64(m.Rules) * float64(m.PostsPerDay),
 		Uptime: seconds(s.Now().Sub(s.started)), Version: s.Version}
 	body.Repeats, body.Rejected = s.Intake.Counts()
+	body.Enrichment = enrichmentStatsOf(m.Enrichment)
 	body.Readers, body.Delivered = s.Delivery.Counts()
 	t := s.Timelines.Stats(context.Background())
 	body.Timelines = timelineStats{t.Queues, t.Entries, t.Bytes, t.PopularFeeds, t.Listeners, t.Deliveries, map[string]uint64{}, t.KeyLoads, t.PostLoads}

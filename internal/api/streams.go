@@ -28,7 +28,7 @@ type streamRequest struct {
 	Percent int           `json:"percent,omitempty" doc:"For kind sample: 1 to 100."`
 	Users   []string      `json:"users,omitempty" doc:"For kind mentions: whose mentions to select."`
 	Format  output.Format `json:"format" required:"false" enum:"native,original,as1,as2" default:"native" doc:"How events are written, for readers that connect from now on."`
-	Enrich  []string      `json:"enrich" required:"false" doc:"Must be empty: this release has no enrichments."`
+	Enrich  []string      `json:"enrich" required:"false" doc:"With links, each post waits until its short links are expanded or its deadline passes. Fixed at creation."`
 	Deletes string        `json:"deletes" required:"false" enum:"none,all" default:"none" doc:"With all, the stream gets a delete, hide or unhide event about every post."`
 	Feed    *string       `json:"feed" required:"false" doc:"A feed to file the matches under, from now on."`
 
@@ -94,10 +94,7 @@ func (s *Server) putStream(ctx context.Context, in *struct {
 }) (*streamOutput, error) {
 	var settings stream.Settings
 	if b := in.Body; b != nil {
-		if len(b.Enrich) > 0 {
-			return nil, fault.New(fault.Invalid, "invalid_stream", `This release has no enrichments. Leave out "enrich".`)
-		}
-		settings = stream.Settings{Kind: b.Kind, Percent: b.Percent, Users: b.Users, Format: b.Format, Notices: b.Deletes == "all"}
+		settings = stream.Settings{Kind: b.Kind, Percent: b.Percent, Users: b.Users, Format: b.Format, Enrich: b.Enrich, Notices: b.Deletes == "all"}
 		if b.Feed != nil {
 			settings.Feed = *b.Feed
 		}
@@ -144,7 +141,8 @@ func (s *Server) listStreams(ctx context.Context, in *Page) (*reply[streamList],
 }
 
 func (s *Server) describeStream(ctx context.Context, st *stream.Stream) (body streamReply, err error) {
-	body = streamReply{Name: st.Name, Kind: st.Kind, Percent: st.Percent, Users: st.Users, Format: cmp.Or(st.Format, output.Native), Deletes: "none", CreatedAt: st.CreatedAt}
+	body = streamReply{Name: st.Name, Kind: st.Kind, Percent: st.Percent, Users: st.Users, Format: cmp.Or(st.Format, output.Native),
+		Enrich: st.Enrich, Deletes: "none", CreatedAt: st.CreatedAt}
 	if st.Notices {
 		body.Deletes = "all"
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"log/slog"
+	"net/netip"
 	"path/filepath"
 	"time"
 
@@ -26,8 +27,11 @@ type Config struct {
 	Archive      string
 	ArchiveAfter time.Duration
 	Timelines    TimelineConfig
-	Version      string
-	Logger       *slog.Logger
+	Links        LinksConfig
+	// OutboundAllow are the private ranges that the server may make requests to.
+	OutboundAllow []netip.Prefix
+	Version       string
+	Logger        *slog.Logger
 	// Console gets what is for a person's eyes and must not be logged: a new admin key.
 	Console io.Writer
 

@@ -13,6 +13,7 @@ import (
 	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/intake"
+	"github.com/millrace/millrace/internal/outbound"
 	"github.com/millrace/millrace/internal/poststore"
 	"github.com/millrace/millrace/internal/queue"
 	"github.com/millrace/millrace/internal/social"
@@ -23,6 +24,7 @@ import (
 type engine struct {
 	api.Parts
 	config      *Config
+	outbound    *outbound.Client
 	queues      []*queue.Memory
 	projections []database.Projection
 }
@@ -30,6 +32,7 @@ type engine struct {
 // openEngine brings the database up to the log's head, and loads all else from it.
 func openEngine(ctx context.Context, c *Config, db *database.DB, js jetstream.JetStream, adminKey string) (*engine, error) {
 	e := &engine{config: c, Parts: api.Parts{Version: c.Version, Logger: c.Logger, Now: c.Now, Quiet: c.Quiet}}
+	e.outbound = outbound.New(c.OutboundAllow, c.Version)
 	stored, err := db.Checkpoint(ctx)
 	if err != nil {
 		return nil, err
@@ -60,15 +63,19 @@ func openEngine(ctx context.Context, c *Config, db *database.DB, js jetstream.Je
 	}
 	e.Sequencer = eventlog.NewSequencer(e.Log, eventlog.SequencerConfig{Marks: marks, Observe: e.Posts.Observe, MaxLag: c.MaxLag, Patience: c.Patience})
 	e.checkDisk()
-	if e.Matcher, err = stream.OpenMatcher(ctx, js, e.Log, e.Sequencer, catalog, c.Now, c.Logger); err != nil {
+	enrichers, err := enrichment(c, e.outbound)
+	if err != nil {
+		return nil, err
+	}
+	if e.Matcher, err = stream.OpenMatcher(ctx, js, e.Log, e.Sequencer, catalog, enrichers, c.Logger); err != nil {
 		return nil, fmt.Errorf("loading rules: %w", err)
 	}
 	if e.Keys, err = auth.Open(ctx, db, adminKey, c.Now); err != nil {
 		return nil, err
 	}
 	e.Intake = intake.New(e.Sequencer, e.Store, e.Posts, c.Now)
-	e.Streams = stream.NewManager(catalog, e.Sequencer, e.Store)
-	e.Delivery = stream.NewDelivery(e.Matcher, e.Posts.ForStream, c.Quiet)
+	e.Streams = stream.NewManager(catalog, e.Sequencer, e.Store, e.Matcher.Enrichments())
+	e.Delivery = stream.NewDelivery(e.Matcher, e.Posts, c.Quiet)
 	e.Users = social.NewManager(users, e.Sequencer, e.Store)
 	e.Keeper = poststore.NewKeeper(e.Posts, e.Sequencer, c.ArchiveAfter, c.Now, c.Logger)
 	e.openTimelines(users)
@@ -77,6 +84,7 @@ func openEngine(ctx context.Context, c *Config, db *database.DB, js jetstream.Je
 
 // run runs every loop until ctx ends or one of them fails.
 func (e *engine) run(ctx context.Context) error {
+	defer e.outbound.Close()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return e.Sequencer.Run(ctx) })
 	group.Go(func() error { return e.Store.Run(ctx, e.projections...) })

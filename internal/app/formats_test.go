@@ -118,4 +118,14 @@ func TestNoFormatServesACarriedPostThatIsGone(t *testing.T) {
 	served("hidden", false)
 	s.call("PATCH /v1/posts/hidden-inner", `{"hidden":false}`).is(200)
 	served("hidden", true)
+
+	quote("user", `"author":{"id":"mallory"}`)
+	s.call("PUT /v1/users/mallory", `{"hidden":true}`)
+	served("user", false)
+	s.call("PUT /v1/users/mallory", `{"hidden":false}`)
+	served("user", true)
+	s.call("DELETE /v1/users/mallory", "")
+	served("user", false)
+	quote("erased", `"author":"mallory"`)
+	served("erased", false)
 }

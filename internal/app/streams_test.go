@@ -39,7 +39,7 @@ func TestEachKindOfStream(t *testing.T) {
 	assert.Equal(t, []string{"link"}, s.all("links"))
 	assert.Equal(t, []string{"both", "dan2"}, s.all("mentions"))
 
-	for _, settings := range []string{`{"kind":"sample"}`, `{"percent":5}`, `{"kind":"mentions"}`, `{"kind":"mentions","users":["a OR b"]}`, `{"enrich":["links"]}`} {
+	for _, settings := range []string{`{"kind":"sample"}`, `{"percent":5}`, `{"kind":"mentions"}`, `{"kind":"mentions","users":["a OR b"]}`, `{"enrich":["weather"]}`} {
 		s.call("PUT /v1/streams/bad", settings).refused(422, "invalid_stream")
 	}
 	s.call("PUT /v1/streams/bad", `{"knid":"links"}`).refused(422, "invalid_request")

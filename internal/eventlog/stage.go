@@ -11,12 +11,18 @@ type Stage struct {
 	name     string
 	log      *Log
 	progress progress
+	// delay is how long the stage holds events back by design.
+	delay time.Duration
 }
 
 // NewStage registers a consumer that has handled everything up to at. It must
 // reach the head before the sequencer starts, as only later frames count towards its lag.
-func (l *Log) NewStage(name string, at Position) *Stage {
-	s := &Stage{name: name, log: l}
+func (l *Log) NewStage(name string, at Position) *Stage { return l.NewDelayedStage(name, at, 0) }
+
+// NewDelayedStage is NewStage for a consumer that holds events back on purpose.
+// Those younger than delay do not make intake wait, however many they are.
+func (l *Log) NewDelayedStage(name string, at Position, delay time.Duration) *Stage {
+	s := &Stage{name: name, log: l, delay: delay}
 	s.progress.advance(max(at, l.Floor()))
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -32,6 +38,9 @@ func (s *Stage) Advance(p Position) {
 	s.progress.advance(p)
 	s.log.room.notify()
 }
+
+// Moved returns a channel that is closed when the stage next advances.
+func (s *Stage) Moved() <-chan struct{} { return s.progress.moved.next() }
 
 // Wait returns once the stage has reached p.
 func (s *Stage) Wait(ctx context.Context, p Position) error { return s.progress.wait(ctx, p) }
@@ -96,8 +105,18 @@ func (l *Log) Lags() []Lag {
 	return lags
 }
 
-func (l *Log) worstLag() Lag {
+// worstLag returns the most events, and the most bytes, that any stage is overdue with.
+func (l *Log) worstLag() (worst Lag) {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
-	return l.lagAt(l.slowest())
+	now := l.now()
+	for _, s := range l.stages {
+		due := l.ledger[l.finished(s.Position()):]
+		if s.delay > 0 {
+			due = due[:max(1, sort.Search(len(due), func(i int) bool { return now.Sub(due[i].at) < s.delay }))]
+		}
+		done, last := due[0], due[len(due)-1]
+		worst.Events, worst.Bytes = max(worst.Events, last.events-done.events), max(worst.Bytes, last.bytes-done.bytes)
+	}
+	return worst
 }

@@ -1,17 +1,22 @@
 package format
 
-import "github.com/millrace/millrace/post"
+import (
+	"encoding/json"
+
+	"github.com/millrace/millrace/post"
+)
 
 // Event is one message of a stream. The server writes events with the Append
 // functions below, which must agree with it.
 type Event struct {
-	Cursor        string         `json:"cursor" doc:"Resume from here to get every later event."`
-	Type          string         `json:"type" doc:"post, edit, delete, hide, unhide, hide_user, unhide_user, erase_user, checkpoint or error. Ignore types that you do not know."`
-	Post          *post.Post     `json:"post,omitempty" doc:"For post and edit."`
-	MatchingRules []MatchingRule `json:"matching_rules,omitempty" doc:"For post and edit. Empty unless the stream's kind is rules."`
-	ID            string         `json:"id,omitempty" doc:"The post's id, for delete, hide and unhide; the user's, for the types that end in _user."`
-	Code          string         `json:"code,omitempty" doc:"For error, which ends the stream."`
-	Detail        string         `json:"detail,omitempty" doc:"For error."`
+	Cursor        string                       `json:"cursor" doc:"Resume from here to get every later event."`
+	Type          string                       `json:"type" doc:"post, edit, delete, hide, unhide, hide_user, unhide_user, erase_user, checkpoint or error. Ignore types that you do not know."`
+	Post          *post.Post                   `json:"post,omitempty" doc:"For post and edit."`
+	MatchingRules []MatchingRule               `json:"matching_rules,omitempty" doc:"For post and edit. Empty unless the stream's kind is rules."`
+	Enrichments   map[string][]json.RawMessage `json:"enrichments,omitempty" doc:"On an enriched stream: what was found for the post, by enrichment."`
+	ID            string                       `json:"id,omitempty" doc:"The post's id, for delete, hide and unhide; the user's, for the types that end in _user."`
+	Code          string                       `json:"code,omitempty" doc:"For error, which ends the stream."`
+	Detail        string                       `json:"detail,omitempty" doc:"For error."`
 }
 
 // MatchingRule names a rule that a post matched.

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -128,6 +129,18 @@ func (c *Catalog) rulesAt(ctx context.Context, id ID, p eventlog.Position, each 
 	return c.queryRules(ctx, each, `added <= $2 AND (removed IS NULL OR removed > $2)`, int64(id), int64(p))
 }
 
+// firstEnriched returns the lowest id of the enriched streams that stood at any time after p, or the highest position if none did.
+func (c *Catalog) firstEnriched(ctx context.Context, p eventlog.Position) (ID, error) {
+	streams, err := queryStreams(ctx, c.db.Reader, `removed IS NULL OR removed > $1`, int64(p))
+	first := ID(math.MaxUint64)
+	for _, s := range streams {
+		if s.enriched() {
+			first = min(first, s.ID)
+		}
+	}
+	return first, err
+}
+
 // forget drops what was removed at or before p, a little at a time so that the log's stage gets its turns.
 func (c *Catalog) forget(ctx context.Context, p eventlog.Position) error {
 	for _, doomed := range []string{
@@ -189,7 +202,7 @@ func storeStream(ctx context.Context, tx database.Tx, c *change, e *eventlog.Eve
 		return err
 	case s == nil:
 		s = &Stream{ID: e.Position, CreatedAt: time.UnixMilli(e.Key.UnixMilli())}
-	case s.Kind != c.settings.Kind:
+	case s.checkFixed(&c.settings) != nil:
 		return nil
 	default:
 		if err := retireStream(ctx, tx, s.ID, e.Position); err != nil {

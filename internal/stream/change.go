@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/go-json-experiment/json"
@@ -16,7 +17,7 @@ const changeVersion = 1
 type action uint64
 
 // Two requests can race to the log. So every consumer ignores a put that would
-// alter a stream's kind, and any other change to a stream that is gone.
+// alter a stream's kind or enrichments, and any other change to a stream that is gone.
 const (
 	putStream action = iota + 1
 	deleteStream
@@ -31,6 +32,7 @@ type change struct {
 	settings Settings
 	id       ID
 	format.RuleChange
+	encodedRules []byte
 }
 
 func (c *change) event() (*eventlog.Event, error) {
@@ -52,21 +54,35 @@ func (c *change) event() (*eventlog.Event, error) {
 }
 
 func decodeChange(body []byte) (*change, error) {
+	c, err := decodeHead(body)
+	if err == nil {
+		err = c.decodeRules()
+	}
+	return c, err
+}
+
+// decodeHead reads all of a change but its rules, which may be many, and which only their own lane needs.
+func decodeHead(body []byte) (*change, error) {
 	r := pack.NewVersionedReader(body, changeVersion)
 	c := &change{action: action(r.Uint()), id: ID(r.Uint()), name: r.Text()}
 	settings := r.Bytes()
+	c.encodedRules = r.Rest()
+	if err := cmp.Or(r.Err(), json.Unmarshal(settings, &c.settings)); err != nil {
+		return nil, fmt.Errorf("reading a change to a stream: %w", err)
+	}
+	return c, nil
+}
+
+func (c *change) decodeRules() error {
+	r := pack.NewReader(c.encodedRules)
 	for range r.Count() {
 		c.Delete = append(c.Delete, r.Text())
 	}
 	for range r.Count() {
 		c.Add = append(c.Add, format.Rule{ID: r.Text(), Value: r.Text(), Tag: r.Text()})
 	}
-	err := r.Err()
-	if err == nil {
-		err = json.Unmarshal(settings, &c.settings)
+	if err := r.Err(); err != nil {
+		return fmt.Errorf("reading a change to rules: %w", err)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("reading a change to a stream: %w", err)
-	}
-	return c, nil
+	return nil
 }

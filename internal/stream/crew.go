@@ -3,9 +3,11 @@ package stream
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
+	"github.com/millrace/millrace/internal/enrich"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/match"
@@ -25,6 +27,9 @@ const (
 type crew struct {
 	book  *ruleBook
 	hands []hand
+	// On the enriched lane, batch has the results for the run, if there are any.
+	enrichment *enrich.Stage
+	batch      *enrich.Batch
 
 	first eventlog.Position
 	// results holds the labels of each post of the run, as slices of the hands' buffers.
@@ -47,8 +52,8 @@ type hand struct {
 	err              error
 }
 
-func newCrew(book *ruleBook, size int) *crew {
-	c := &crew{book: book, hands: make([]hand, size), results: make([][]label, 0, maxRun)}
+func newCrew(book *ruleBook, enrichment *enrich.Stage, size int) *crew {
+	c := &crew{book: book, enrichment: enrichment, hands: make([]hand, size), results: make([][]label, 0, maxRun)}
 	for i := range c.hands {
 		c.hands[i].written, c.hands[i].implied = book.written.NewMatcher(), book.implied.NewMatcher()
 	}
@@ -95,20 +100,27 @@ func (c *crew) work(h *hand, frame *eventlog.Frame, withImplied bool) {
 			}
 			frame.Read(c.first+eventlog.Position(i), &h.event)
 			start := len(h.labels)
-			for _, id := range h.match(withImplied) {
+			for _, id := range c.matchPost(h, withImplied) {
 				h.labels = append(h.labels, c.book.labels[id])
 			}
-			c.results[i] = h.labels[start:]
+			if c.results[i] = h.labels[start:]; c.enrichment != nil {
+				// The index's own order changes as it is tuned, and with a restart. Only this lane can afford to fix one.
+				slices.SortFunc(c.results[i], func(a, b label) int { return cmp.Compare(a.json, b.json) })
+			}
 		}
 		c.matches.Add(int64(len(h.labels) - before))
 	}
 }
 
-func (h *hand) match(withImplied bool) []match.ID {
+func (c *crew) matchPost(h *hand, withImplied bool) []match.ID {
 	if h.event.Private {
 		return nil
 	}
-	if err := h.decoder.DecodeStored(h.event.Body, &h.post); err != nil {
+	err := h.decoder.DecodeStored(h.event.Body, &h.post)
+	if results := c.batch.At(h.event.Position); err == nil && results != nil {
+		err = c.enrichment.DecorateForRules(&h.post, results)
+	}
+	if err != nil {
 		h.err = fmt.Errorf("reading the post at position %d of the log: %w", h.event.Position, err)
 		return nil
 	}
@@ -121,8 +133,12 @@ func (h *hand) match(withImplied bool) []match.ID {
 // deliver adds the hits of the last run to the hub.
 func (c *crew) deliver(to *hub) {
 	for i, labels := range c.results {
+		p, batch := c.first+eventlog.Position(i), uint64(0)
+		if c.batch.At(p) != nil {
+			batch = c.batch.Seq
+		}
 		for _, l := range labels {
-			to.add(l.mailbox, c.first+eventlog.Position(i), l.json)
+			to.add(l.mailbox, p, l.json, batch)
 		}
 	}
 }

@@ -17,9 +17,11 @@ type hit struct {
 	position eventlog.Position
 	// end is where the hit's part of rules ends.
 	end int
+	// batch is the Seq of the enrich.Batch with the post's results, or zero if it has none.
+	batch uint64
 }
 
-const hitBytes = 16
+const hitBytes = 24
 
 func (h *hits) last() eventlog.Position { return h.list[len(h.list)-1].position }
 
@@ -36,9 +38,9 @@ func (h *hits) rulesOf(i int) []byte {
 }
 
 // add adds a rule to the hit at p, which is the last one or a new one.
-func (h *hits) add(p eventlog.Position, rule string) {
+func (h *hits) add(p eventlog.Position, rule string, batch uint64) {
 	if len(h.list) == 0 || h.last() != p {
-		h.list = append(h.list, hit{position: p})
+		h.list = append(h.list, hit{position: p, batch: batch})
 	} else if rule != "" {
 		h.rules = append(h.rules, ',')
 	}

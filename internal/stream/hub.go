@@ -42,6 +42,8 @@ type generation struct {
 	through eventlog.Position
 	parts   []part
 	size    int
+	// inhabited is whether there was any stream at any time in it.
+	inhabited bool
 }
 
 type part struct {
@@ -57,6 +59,7 @@ func (h *hub) open(id ID, shard int) *mailbox {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.mailboxes[id] = &mailbox{id: id, shard: shard, floor: h.through}
+	h.filling.inhabited = true
 	return h.mailboxes[id]
 }
 
@@ -98,12 +101,12 @@ func (h *hub) deliver(through eventlog.Position, fill func()) int {
 }
 
 // add may be called only inside deliver.
-func (h *hub) add(m *mailbox, p eventlog.Position, rule string) {
+func (h *hub) add(m *mailbox, p eventlog.Position, rule string, batch uint64) {
 	if m.newest != h.filling {
 		m.newest, m.recent = h.filling, append(m.recent, new(hits))
 		h.filling.parts = append(h.filling.parts, part{m, m.recent[len(m.recent)-1]})
 	}
-	m.recent[len(m.recent)-1].add(p, rule)
+	m.recent[len(m.recent)-1].add(p, rule, batch)
 	h.filling.size += len(rule) + hitBytes
 	m.wake()
 }
@@ -113,7 +116,7 @@ func (h *hub) seal() *generation {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	g := h.filling
-	g.through, h.filling = h.through, new(generation)
+	g.through, h.filling = h.through, &generation{inhabited: len(h.mailboxes) > 0}
 	return g
 }
 

@@ -16,13 +16,14 @@ import (
 // Manager changes streams and their rules. Each change returns once it is durable and can be read back.
 type Manager struct {
 	*Catalog
-	sequencer *eventlog.Sequencer
-	stage     *database.Stage
+	sequencer   *eventlog.Sequencer
+	stage       *database.Stage
+	enrichments []string
 }
 
-// NewManager returns a manager.
-func NewManager(catalog *Catalog, sequencer *eventlog.Sequencer, stage *database.Stage) *Manager {
-	return &Manager{catalog, sequencer, stage}
+// NewManager returns a manager of streams that may ask for the named enrichments.
+func NewManager(catalog *Catalog, sequencer *eventlog.Sequencer, stage *database.Stage, enrichments []string) *Manager {
+	return &Manager{catalog, sequencer, stage, enrichments}
 }
 
 func (m *Manager) write(ctx context.Context, c *change) (eventlog.Position, error) {
@@ -42,7 +43,7 @@ func (m *Manager) Put(ctx context.Context, name string, settings Settings) (s *S
 	if err := CheckName(name); err != nil {
 		return nil, false, err
 	}
-	if err := settings.check(); err != nil {
+	if err := settings.check(m.enrichments); err != nil {
 		return nil, false, err
 	}
 	position, err := m.write(ctx, &change{action: putStream, name: name, settings: settings})
@@ -52,8 +53,8 @@ func (m *Manager) Put(ctx context.Context, name string, settings Settings) (s *S
 	if err != nil {
 		return nil, false, err
 	}
-	if s.Kind != settings.Kind {
-		return nil, false, fault.New(fault.Conflict, "kind_fixed", "This stream is of kind %s, which cannot change. Send that kind, or delete the stream first.", s.Kind)
+	if err := s.checkFixed(&settings); err != nil {
+		return nil, false, err
 	}
 	return s, s.ID == position, nil
 }

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"math"
 	"math/bits"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/millrace/millrace/internal/enrich"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/format"
@@ -21,8 +23,13 @@ import (
 // MaxReaders may be connected at once.
 const MaxReaders = 50_000
 
-// Screen says what may be shown of an event's post at this moment. Nil means nothing.
-type Screen func(context.Context, *eventlog.Event) ([]byte, error)
+// Screen says what may be shown at this moment.
+type Screen interface {
+	// ForStream returns what may be shown of an event's post. Nil means nothing.
+	ForStream(context.Context, *eventlog.Event) ([]byte, error)
+	// Withholds reports whether any of some posts or users may not be shown.
+	Withholds(ctx context.Context, posts, users []string) (bool, error)
+}
 
 // Sink carries events to one reader. A call may block for as long as that reader is slow.
 type Sink interface {
@@ -66,7 +73,11 @@ type Request struct {
 type Reader struct {
 	*Delivery
 	log     *eventlog.Log
+	lane    *lane
 	mailbox *mailbox
+	// enrich names the stream's enrichments, and variant is the same as one string.
+	enrich  []string
+	variant string
 	request Request
 	// Everything up to at has been dealt with. The reader stops at end.
 	at, end eventlog.Position
@@ -75,6 +86,7 @@ type Reader struct {
 	lastSent    time.Time
 
 	frame  *eventlog.Frame
+	batch  *enrich.Batch
 	event  Event
 	cursor []byte
 }
@@ -95,12 +107,13 @@ func (d *Delivery) Open(ctx context.Context, name string, request Request) (*Rea
 		r.at, err = log.ParseCursor(request.Cursor)
 	}
 	if err == nil {
-		err = d.matcher.Wait(ctx, s.ID)
+		r.lane, r.enrich, r.variant = d.matcher.laneOf(s), s.Enrich, strings.Join(s.Enrich, ",")
+		err = r.lane.matched.Wait(ctx, s.ID)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if r.at, r.mailbox = max(r.at, s.ID), d.matcher.hub.find(s.ID); r.mailbox == nil {
+	if r.at, r.mailbox = max(r.at, s.ID), r.lane.hub.find(s.ID); r.mailbox == nil {
 		return nil, notFound(name)
 	}
 	if r.event.delivery = d; request.Render == nil {
@@ -150,7 +163,7 @@ func (r *Reader) follow(ctx context.Context, sink Sink) error {
 		// The matcher wakes only streams that have hits, so wait for it here.
 		for {
 			wait, cancel := context.WithTimeout(ctx, r.quiet)
-			err := r.matcher.Wait(wait, r.end)
+			err := r.lane.matched.Wait(wait, r.end)
 			cancel()
 			if err == nil || ctx.Err() != nil {
 				break
@@ -177,7 +190,7 @@ func (r *Reader) follow(ctx context.Context, sink Sink) error {
 			return err
 		}
 		if v.arrived != nil && r.at < r.end {
-			r.frame, r.event = nil, Event{delivery: r.Delivery} // a sleeping reader holds no part of the log
+			r.frame, r.batch, r.event = nil, nil, Event{delivery: r.Delivery} // a sleeping reader holds no part of the log
 			timer.Reset(r.quiet - time.Since(r.lastSent))
 			select {
 			case <-v.arrived:
@@ -191,14 +204,14 @@ func (r *Reader) follow(ctx context.Context, sink Sink) error {
 
 // look finds the next hits, in memory or else in the journal.
 func (r *Reader) look(ctx context.Context) (v view, err error) {
-	if v = r.matcher.hub.look(r.mailbox, r.at); v.closed {
+	if v = r.lane.hub.look(r.mailbox, r.at); v.closed {
 		return v, fault.New(fault.Gone, "stream_deleted", "The stream has been deleted.")
 	} else if !v.saved {
 		r.nextSegment = 0
 		return v, nil
 	}
 	var entry eventlog.Entry
-	if saver := r.matcher.saver; r.nextSegment == 0 {
+	if saver := r.lane.saver; r.nextSegment == 0 {
 		entry, err = saver.firstPast(ctx, r.mailbox.shard, r.at)
 	} else {
 		entry, err = saver.journals[r.mailbox.shard].From(ctx, r.nextSegment)
@@ -229,7 +242,7 @@ func (r *Reader) send(ctx context.Context, sink Sink, v *view) error {
 		p := v.hits.list[i].position
 		wanted, err := r.read(ctx, p)
 		if err == nil && wanted {
-			wanted, err = r.prepare(ctx, v.hits.rulesOf(i))
+			wanted, err = r.prepare(ctx, v.hits.rulesOf(i), v.hits.list[i].batch)
 		}
 		if err == nil && wanted {
 			wanted, err = r.emit(ctx, sink, p)
@@ -263,19 +276,41 @@ func (r *Reader) read(ctx context.Context, p eventlog.Position) (wanted bool, er
 }
 
 // prepare completes the event that has been read, and reports whether it may be shown.
-func (r *Reader) prepare(ctx context.Context, rules []byte) (shown bool, err error) {
+func (r *Reader) prepare(ctx context.Context, rules []byte, batch uint64) (shown bool, err error) {
 	e := &r.event
 	e.Head, e.Post = output.Head{Type: typeOf(e.logged.Kind), ID: e.logged.ID, Rules: rules}, nil
 	if !e.logged.Kind.HasPost() {
 		return true, nil
 	}
-	if e.Post, err = r.screen(ctx, &e.logged); e.Post == nil || err != nil {
+	if e.Post, err = r.screen.ForStream(ctx, &e.logged); e.Post == nil || err != nil {
 		return false, err
 	}
 	if e.key = (sharedKey{position: e.logged.Position}); e.logged.Carries && !bytes.Equal(e.Post, e.logged.Body) {
 		e.key.redacted = xxhash.Sum64(e.Post) | 1
 	}
-	return true, nil
+	if batch != 0 {
+		err = r.decorate(ctx, batch)
+	}
+	return true, err
+}
+
+// decorate puts the stream's enrichments into the event.
+func (r *Reader) decorate(ctx context.Context, seq uint64) (err error) {
+	if r.batch == nil || r.batch.Seq != seq {
+		if r.batch, err = r.lane.enrichment.Batch(ctx, seq); err != nil {
+			return err
+		}
+	}
+	e := &r.event
+	e.key.variant = r.variant
+	s, err := e.sharePost(string(output.Native), func(p *post.Post, s *shared) (err error) {
+		if s.enrichments, err = r.lane.enrichment.Decorate(p, r.batch.At(e.key.position), r.enrich); err == nil {
+			s.data, err = new(format.Encoder).Append(nil, p)
+		}
+		return err
+	})
+	e.Post, e.Enrichments = s.data, s.enrichments
+	return err
 }
 
 // emit renders the reader's event, with the cursor for p, and reports whether there was anything to send.

@@ -19,16 +19,17 @@ type sharedKey struct {
 	position eventlog.Position
 	// redacted is a hash of what is left of the post, or zero if all of it is.
 	redacted uint64
-	name     string
+	// variant names the enrichments that are in the post, and name the encoding.
+	variant, name string
 }
 
 // shared is one encoding of one post. Which fields are set depends on its name.
 type shared struct {
-	once     sync.Once
-	err      error
-	data     []byte
-	body     *output.Body
-	contents output.Contents
+	once              sync.Once
+	err               error
+	data, enrichments []byte
+	body              *output.Body
+	contents          output.Contents
 }
 
 // recent holds the encodings that were made last. Readers pass each post once, at nearly the same
@@ -44,7 +45,7 @@ func (r *recent) get(key sharedKey, fill func(*shared) error) (*shared, error) {
 	s := r.find(key)
 	s.once.Do(func() {
 		s.err = fill(s)
-		size := sharedOverhead + cap(s.data) + idOverhead*len(s.contents.Posts)
+		size := sharedOverhead + cap(s.data) + cap(s.enrichments) + idOverhead*len(s.contents.Posts)
 		if s.body != nil {
 			size += s.body.Size()
 		}

@@ -34,7 +34,7 @@ func (e *Event) Time() time.Time { return time.UnixMilli(e.logged.Key.UnixMilli(
 // Shared returns an encoding of the event's post, which must not be changed. While the post
 // is recent, encode runs once for all readers that give the same name.
 func (e *Event) Shared(name string, encode func(*post.Post) ([]byte, error)) ([]byte, error) {
-	s, err := e.sharePost(name, func(p *post.Post, s *shared) (err error) {
+	s, err := e.sharePost("caller's "+name, func(p *post.Post, s *shared) (err error) {
 		s.data, err = encode(p)
 		return err
 	})
@@ -118,19 +118,10 @@ func (e *Event) original(ctx context.Context) (*output.Body, error) {
 	})
 	withheld := s.body == nil
 	if err == nil && !withheld {
-		withheld, err = e.delivery.withholds(ctx, s.contents.Posts, s.contents.Users)
+		withheld, err = e.delivery.screen.Withholds(ctx, s.contents.Posts, s.contents.Users)
 	}
 	if withheld {
 		return output.Rebuilt(e.Post), err
 	}
 	return s.body, err
-}
-
-func (d *Delivery) withholds(ctx context.Context, posts, _ []string) (bool, error) {
-	for _, id := range posts {
-		if body, err := d.screen(ctx, &eventlog.Event{ID: []byte(id), Body: []byte("{}")}); body == nil {
-			return true, err
-		}
-	}
-	return false, nil
 }

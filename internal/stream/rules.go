@@ -3,7 +3,10 @@ package stream
 import (
 	"context"
 	"log/slog"
+	"math"
+	"slices"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/format"
@@ -26,7 +29,7 @@ type label struct {
 	json string
 }
 
-// ruleBook is every stream and rule at the matcher's position. Only the matcher's goroutine changes it.
+// ruleBook is every stream and rule of a lane, at its position. Only the lane's goroutine changes it.
 type ruleBook struct {
 	// written indexes users' rules, of all streams together so that equal ones
 	// are shared. implied indexes those that stand for other kinds, so that they are not counted.
@@ -36,8 +39,12 @@ type ruleBook struct {
 	// impliedStreams counts the streams that have rules in implied.
 	impliedStreams int
 
-	byID   map[ID]*liveStream
-	byName map[string]*liveStream
+	// roster has the streams of both lanes, and live those of this one.
+	roster   *roster
+	enriched bool
+	live     map[ID]*liveStream
+	// enrichedFeedsUntil is the position after which no enriched stream has filled a feed. Any goroutine may read it.
+	enrichedFeedsUntil atomic.Uint64
 	// noticed are the mailboxes of the streams that want every delete and hide.
 	noticed map[*mailbox]bool
 	// feeds names the feed of each stream that fills one.
@@ -47,13 +54,16 @@ type ruleBook struct {
 }
 
 // loadRuleBook reads what stood at a position from the database.
-func loadRuleBook(ctx context.Context, catalog *Catalog, at eventlog.Position, hub *hub, logger *slog.Logger) (*ruleBook, error) {
-	b := &ruleBook{written: match.New(), implied: match.New(), byID: map[ID]*liveStream{}, byName: map[string]*liveStream{},
+func loadRuleBook(ctx context.Context, catalog *Catalog, at eventlog.Position, enriched bool, hub *hub, logger *slog.Logger) (*ruleBook, error) {
+	b := &ruleBook{written: match.New(), implied: match.New(), enriched: enriched, live: map[ID]*liveStream{},
 		noticed: map[*mailbox]bool{}, feeds: map[*mailbox]string{}, hub: hub, logger: logger}
 	streams, err := catalog.streamsAt(ctx, at)
 	if err != nil {
 		return nil, err
 	}
+	b.roster = newRoster(streams)
+	b.noteEnrichedFeeds(at)
+	streams = slices.DeleteFunc(streams, func(s Stream) bool { return s.enriched() != enriched })
 	live := make([]*liveStream, len(streams))
 	for i, s := range streams {
 		live[i] = b.put(s.Name, s.Settings, s.ID)
@@ -96,23 +106,36 @@ func (b *ruleBook) parse(s *liveStream, r format.Rule) *rule.Rule {
 	return parsed
 }
 
-func (b *ruleBook) apply(c *change, at eventlog.Position) {
-	s := b.byID[c.id]
-	switch {
-	case c.action == putStream:
-		b.put(c.name, c.settings, at)
-	case s == nil:
-	case c.action == deleteStream:
+// apply takes an eventlog.StreamChanged event.
+func (b *ruleBook) apply(e *eventlog.Event) error {
+	c, err := decodeHead(e.Body)
+	if err != nil {
+		return err
+	}
+	feedsBefore := b.roster.enrichedFeeds
+	changed := b.roster.apply(c, e.Position)
+	if b.roster.enrichedFeeds != feedsBefore {
+		b.noteEnrichedFeeds(e.Position)
+	}
+	if changed == nil || changed.enriched() != b.enriched {
+		return nil
+	}
+	switch s := b.live[changed.ID]; c.action {
+	case putStream:
+		b.put(c.name, c.settings, changed.ID)
+	case deleteStream:
 		b.clear(s)
 		if s.kind != Rules {
 			b.impliedStreams--
 		}
-		delete(b.byID, c.id)
-		delete(b.byName, s.name)
+		delete(b.live, c.id)
 		delete(b.noticed, s.mailbox)
 		delete(b.feeds, s.mailbox)
 		b.hub.close(s.mailbox)
-	case c.action == changeRules:
+	case changeRules:
+		if err := c.decodeRules(); err != nil {
+			return err
+		}
 		for _, id := range c.Delete {
 			b.remove(s, id)
 		}
@@ -120,18 +143,24 @@ func (b *ruleBook) apply(c *change, at eventlog.Position) {
 			b.add(s, r, b.parse(s, r))
 		}
 	}
+	return nil
+}
+
+func (b *ruleBook) noteEnrichedFeeds(at eventlog.Position) {
+	if b.roster.enrichedFeeds > 0 {
+		at = math.MaxUint64
+	}
+	b.enrichedFeedsUntil.Store(uint64(at))
 }
 
 func (b *ruleBook) put(name string, settings Settings, id ID) *liveStream {
-	s := b.byName[name]
+	s := b.live[id]
 	switch {
 	case s == nil:
 		s = &liveStream{name: name, kind: settings.Kind, mailbox: b.hub.open(id, shardOf(name)), rules: map[string]match.ID{}}
-		if b.byID[id], b.byName[name] = s, s; s.kind != Rules {
+		if b.live[id] = s; s.kind != Rules {
 			b.impliedStreams++
 		}
-	case s.kind != settings.Kind:
-		return s
 	case s.kind != Rules:
 		b.clear(s)
 	}

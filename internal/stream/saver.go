@@ -19,11 +19,11 @@ type saver struct {
 }
 
 // openSaver also returns the position up to which every shard is saved.
-func openSaver(ctx context.Context, js jetstream.JetStream, log *eventlog.Log, logger *slog.Logger) (*saver, eventlog.Position, error) {
+func openSaver(ctx context.Context, js jetstream.JetStream, log *eventlog.Log, lane string, logger *slog.Logger) (*saver, eventlog.Position, error) {
 	s, all := new(saver), log.Head()
 	for i := range s.journals {
 		// The epoch in the name keeps the hits of a lost log from being taken for this one's.
-		journal, err := eventlog.OpenJournal(ctx, js, fmt.Sprintf("matches.%s.plain.%02d", log.Epoch(), i), 0, logger)
+		journal, err := eventlog.OpenJournal(ctx, js, fmt.Sprintf("matches.%s.%s.%02d", log.Epoch(), lane, i), 0, logger)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -68,10 +68,13 @@ func (s *saver) firstPast(ctx context.Context, shard int, p eventlog.Position) (
 	})
 }
 
-// purge removes the segments that point only at or before floor, once a later one records the shard's progress.
+// purge removes the segments that point only at or before floor, but for the last, which records the shard's progress.
 func (s *saver) purge(ctx context.Context, floor eventlog.Position) error {
 	for i, journal := range s.journals {
 		kept, err := s.firstPast(ctx, i, floor)
+		if errors.Is(err, eventlog.ErrEnd) {
+			kept, err = journal.Last(ctx)
+		}
 		if err == nil {
 			err = journal.Purge(ctx, kept.First-1)
 		}

@@ -10,7 +10,8 @@ import (
 
 // A segment is one shard's share of a generation, as stored: the format
 // version, the position that it reaches, and then for each stream its id, its
-// hits (the step from the position before, and the length of its rules) and their rules.
+// hits (the step from the position before, the length of its rules, and its batch of
+// enrichments) and their rules.
 //
 // A segment has all hits since the shard's previous one. After a crash it may
 // also repeat some, which readers pass over by position.
@@ -19,7 +20,7 @@ const segmentVersion = 1
 func encodeSegment(through eventlog.Position, parts []part) []byte {
 	size := 16
 	for _, p := range parts {
-		size += 32 + len(p.hits.rules) + 6*len(p.hits.list)
+		size += 32 + len(p.hits.rules) + 7*len(p.hits.list)
 	}
 	data := pack.AppendUint(append(make([]byte, 0, size), segmentVersion), through)
 	var list []byte
@@ -27,7 +28,8 @@ func encodeSegment(through eventlog.Position, parts []part) []byte {
 		var before hit
 		list = list[:0]
 		for _, h := range p.hits.list {
-			list, before = pack.AppendUint(pack.AppendUint(list, h.position-before.position), h.end-before.end), h
+			list = pack.AppendUint(pack.AppendUint(list, h.position-before.position), h.end-before.end)
+			list, before = pack.AppendUint(list, h.batch), h
 		}
 		data = pack.AppendBytes(pack.AppendBytes(pack.AppendUint(data, p.mailbox.id), list), p.hits.rules)
 	}
@@ -46,7 +48,8 @@ func decodeSegment(entry eventlog.Entry, id ID) (through eventlog.Position, foun
 		found.rules = rules
 		for h := (hit{}); len(list.Rest()) > 0 && err == nil; {
 			h.position += eventlog.Position(list.Uint())
-			if size := list.Uint(); list.Err() != nil || size > uint64(len(rules)-h.end) {
+			size := list.Uint()
+			if h.batch = list.Uint(); list.Err() != nil || size > uint64(len(rules)-h.end) {
 				err = pack.ErrDamaged
 			} else {
 				h.end += int(size)

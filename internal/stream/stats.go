@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/millrace/millrace/internal/enrich"
 	"github.com/millrace/millrace/match"
 )
 
@@ -13,22 +14,32 @@ type Stats struct {
 	match.Size
 	match.Work
 	PostsPerDay uint64
+	Enrichment  enrich.Stats
 }
 
-// Stats returns the matcher's counts.
+// Stats returns the counts of both lanes together. A post counts once, and a rule that is on both lanes is unique on each.
 func (m *Matcher) Stats() Stats {
-	stats := Stats{Streams: m.hub.streams(), Size: m.book.written.Size()}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	stats.Work, stats.PostsPerDay = m.work, m.rate.perDay()
+	stats, other := m.plain.stats(), m.enriched.stats()
+	stats.Streams += other.Streams
+	stats.Size = match.Size{Rules: stats.Rules + other.Rules, UniqueRules: stats.UniqueRules + other.UniqueRules, Branches: stats.Branches + other.Branches}
+	other.Posts = 0
+	stats.Work, stats.Enrichment = stats.Plus(other.Work), m.enrichment.Stats()
 	return stats
 }
 
-func (m *Matcher) count(work match.Work) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.work = m.work.Plus(work)
-	m.rate.add(work.Posts)
+func (l *lane) stats() Stats {
+	stats := Stats{Streams: l.hub.streams(), Size: l.book.written.Size()}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	stats.Work, stats.PostsPerDay = l.work, l.rate.perDay()
+	return stats
+}
+
+func (l *lane) count(work match.Work) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.work = l.work.Plus(work)
+	l.rate.add(work.Posts)
 }
 
 const minutesPerDay = 24 * 60

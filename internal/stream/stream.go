@@ -3,6 +3,7 @@ package stream
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -45,6 +46,8 @@ type Settings struct {
 	Percent int           `json:"percent,omitzero"`
 	Users   []string      `json:"users,omitzero"`
 	Format  output.Format `json:"format,omitzero"`
+	// Enrich names the enrichments that the stream waits for, in sorted order.
+	Enrich []string `json:"enrich,omitempty"`
 	// Notices asks for a delete, hide or unhide event about every post and user.
 	Notices bool `json:"notices,omitzero"`
 	// Feed, if set, is where the stream's matches are filed.
@@ -64,8 +67,27 @@ func CheckName(name string) error {
 	return nil
 }
 
+func (s *Settings) enriched() bool { return len(s.Enrich) > 0 }
+
+// checkFixed refuses settings that would change what is fixed at creation.
+func (s *Settings) checkFixed(next *Settings) error {
+	switch {
+	case s.Kind != next.Kind:
+		return fault.New(fault.Conflict, "kind_fixed", "This stream is of kind %s, which cannot change. Send that kind, or delete the stream first.", s.Kind)
+	case !slices.Equal(s.Enrich, next.Enrich):
+		return fault.New(fault.Conflict, "enrich_fixed", `This stream was made with "enrich":%q, which cannot change. Send that, or delete the stream first.`, s.Enrich)
+	}
+	return nil
+}
+
 // check fills in defaults, and refuses settings that do not fit together.
-func (s *Settings) check() error {
+func (s *Settings) check(enrichments []string) error {
+	s.Enrich = slices.Compact(slices.Sorted(slices.Values(s.Enrich)))
+	for _, name := range s.Enrich {
+		if !slices.Contains(enrichments, name) {
+			return fault.New(fault.Invalid, "invalid_stream", `%.40q in "enrich" is not an enrichment. Use %s.`, name, strings.Join(enrichments, " or "))
+		}
+	}
 	problem := ""
 	s.Format = cmp.Or(s.Format, output.Native)
 	switch s.Kind = cmp.Or(s.Kind, Rules); {

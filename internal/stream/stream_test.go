@@ -19,19 +19,19 @@ func TestOnlyAReaderThatMissedHitsIsSentToTheJournal(t *testing.T) {
 	waiting := h.look(quiet, 0).arrived
 	const last = keptGenerations + 10
 	for p := eventlog.Position(1); p <= last; p++ {
-		h.deliver(p, func() { h.add(busy, p, "{}") })
+		h.deliver(p, func() { h.add(busy, p, "{}", 0) })
 		h.saved(h.seal())
 	}
 	assert.Len(t, busy.recent, keptGenerations)
 	assert.True(t, h.look(busy, 9).saved)
-	assert.Equal(t, []hit{{11, 2}}, h.look(busy, 10).hits.list)
+	assert.Equal(t, []hit{{11, 2, 0}}, h.look(busy, 10).hits.list)
 	assert.Equal(t, view{through: last, arrived: waiting}, h.look(quiet, 0), "and it was never woken")
 }
 
 func FuzzStored(f *testing.F) {
 	var run hits
-	run.add(5, `{"id":"a"}`)
-	run.add(9, "")
+	run.add(5, `{"id":"a"}`, 7)
+	run.add(9, "", 0)
 	f.Add(encodeSegment(9, []part{{&mailbox{id: 1}, &run}}))
 	e, err := (&change{action: changeRules, id: 1, RuleChange: format.RuleChange{Add: []format.Rule{{ID: "a", Value: "b"}}, Delete: []string{"c"}}}).event()
 	require.NoError(f, err)

@@ -1,0 +1,86 @@
+package enrich
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+
+	"github.com/millrace/millrace/internal/eventlog"
+)
+
+const (
+	// A host is left alone after this many failures in a row, for a time that doubles while it keeps failing.
+	failuresAllowed = 10
+	firstBackoff    = time.Second
+	longestBackoff  = time.Minute
+	// longestRetryAfter bounds what a host may ask for.
+	longestRetryAfter = 15 * time.Minute
+	hostsKept         = 20_000
+)
+
+var errHostBusy = errors.New("the host is being left alone")
+
+// hosts limits what each host is asked.
+type hosts struct {
+	limit int
+	// patience is the longest that a fetch waits for its turn at a host.
+	patience time.Duration
+	now      func() time.Time
+	known    *otter.Cache[string, *host]
+}
+
+type host struct {
+	*hosts
+	busy chan struct{}
+
+	mu       sync.Mutex
+	failures int
+	backoff  time.Duration
+	until    time.Time
+}
+
+func newHosts(limit int, patience time.Duration, now func() time.Time) *hosts {
+	return &hosts{limit, patience, now, otter.Must(&otter.Options[string, *host]{MaximumSize: hostsKept, Logger: &otter.NoopLogger{}})}
+}
+
+// enter takes one of a host's places, which the caller must give back with leave.
+func (hs *hosts) enter(ctx context.Context, address string) (*host, error) {
+	h, _ := hs.known.ComputeIfAbsent(address, func() (*host, bool) { return &host{hosts: hs, busy: make(chan struct{}, hs.limit)}, false })
+	h.mu.Lock()
+	wait := h.until.Sub(hs.now())
+	h.mu.Unlock()
+	if wait > hs.patience {
+		return nil, errHostBusy
+	} else if wait > 0 && eventlog.Pause(ctx, wait) != nil {
+		return nil, context.Cause(ctx)
+	}
+	select {
+	case h.busy <- struct{}{}:
+		return h, nil
+	case <-time.After(hs.patience):
+		return nil, errHostBusy
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+// leave notes how a visit went.
+func (h *host) leave(a *answer) {
+	<-h.busy
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	now := h.now()
+	switch {
+	case !a.hostFailed():
+		h.failures, h.backoff = 0, 0
+	case now.Before(h.until): // it began before the backoff did
+	default:
+		if h.failures++; h.failures >= failuresAllowed || a.throttled() {
+			h.backoff = min(max(2*h.backoff, firstBackoff), longestBackoff)
+			h.until = now.Add(max(h.backoff, min(a.retryAfter, longestRetryAfter)))
+		}
+	}
+}

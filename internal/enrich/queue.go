@@ -1,0 +1,215 @@
+package enrich
+
+import (
+	"container/list"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+)
+
+const (
+	cacheBytes = 32 << 20
+	// overhead is roughly what a task or a cached result costs in memory beside its bytes.
+	overhead = 320
+)
+
+type taskID struct{ enricher, key string }
+
+// task is one lookup, shared by all posts that wait for it.
+type task struct {
+	taskID
+	by Enricher
+	// done is closed once result is final.
+	done chan struct{}
+
+	// The queue's lock guards the rest.
+	result  []byte
+	waiters int
+	since   time.Time
+	// group is nil once the task no longer counts against it, and place once a fetcher has taken it.
+	group *group
+	place *list.Element
+}
+
+// group holds the tasks for one party. A task counts as active from when it is taken until its first report.
+type group struct {
+	name   string
+	tasks  list.List
+	active int
+	inTurn bool
+}
+
+type cached struct {
+	result []byte
+	until  time.Time
+}
+
+// queue hands tasks to fetchers. It holds only those that a post is waiting for, so the window bounds it.
+type queue struct {
+	config *Config
+	cache  *otter.Cache[taskID, cached]
+	// offered is signalled when a group joins turns.
+	offered chan struct{}
+
+	mu     sync.Mutex
+	tasks  map[taskID]*task
+	groups map[string]*group
+	// turns lists the groups that may have a task to take.
+	turns []*group
+	stats LookupStats
+}
+
+func newQueue(config *Config) *queue {
+	return &queue{config: config, offered: make(chan struct{}, 1), tasks: map[taskID]*task{}, groups: map[string]*group{},
+		cache: otter.Must(&otter.Options[taskID, cached]{
+			MaximumWeight: cacheBytes,
+			Weigher:       func(id taskID, c cached) uint32 { return uint32(len(id.key) + cap(c.result) + overhead) },
+			Logger:        &otter.NoopLogger{},
+		})}
+}
+
+var finished = func() chan struct{} {
+	c := make(chan struct{})
+	close(c)
+	return c
+}()
+
+func notify(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
+}
+
+// join returns the task for a lookup, which may be done already. The caller must leave it.
+func (q *queue) join(by Enricher, lookup Lookup) *task {
+	id := taskID{by.Name(), lookup.Key}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if t := q.tasks[id]; t != nil {
+		t.waiters++
+		q.stats.Reused++
+		return t
+	}
+	if c, ok := q.cache.GetIfPresent(id); ok && q.config.Now().Before(c.until) {
+		q.stats.Reused++
+		return &task{taskID: id, done: finished, result: c.result}
+	}
+	g := q.groups[lookup.Group]
+	if g == nil {
+		g = &group{name: lookup.Group}
+		q.groups[g.name] = g
+	}
+	t := &task{taskID: id, by: by, done: make(chan struct{}), waiters: 1, since: time.Now(), group: g}
+	q.tasks[id], t.place = t, g.tasks.PushBack(t)
+	q.stats.Queued++
+	q.review(g)
+	return t
+}
+
+// leave returns what a task has found so far. One that has not begun is dropped with its last waiter;
+// one that has goes on, for the posts that come later.
+func (q *queue) leave(t *task) []byte {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if t.waiters--; t.waiters == 0 && t.place != nil {
+		t.group.tasks.Remove(t.place)
+		delete(q.tasks, t.taskID)
+		q.stats.Queued--
+		q.review(t.group)
+	}
+	return t.result
+}
+
+// review gives a group a turn if it can use one, and forgets one that is idle.
+func (q *queue) review(g *group) {
+	switch {
+	case g.inTurn:
+	case g.tasks.Len() > 0 && g.active < q.config.GroupLimit:
+		g.inTurn, q.turns = true, append(q.turns, g)
+		notify(q.offered)
+	case g.tasks.Len() == 0 && g.active == 0:
+		delete(q.groups, g.name)
+	}
+}
+
+// take returns nil if no task may begin.
+func (q *queue) take() (t *task) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for t == nil && len(q.turns) > 0 {
+		g := q.turns[0]
+		if g.inTurn, q.turns = false, q.turns[1:]; g.tasks.Len() > 0 {
+			// Under overload the oldest tasks would each begin just too late, and none would be of use.
+			if t = g.tasks.Front().Value.(*task); time.Since(t.since) > q.config.Deadline/2 {
+				t = g.tasks.Back().Value.(*task)
+			}
+			g.tasks.Remove(t.place)
+			t.place = nil
+			g.active++
+			q.stats.Queued--
+			q.stats.Fetching++
+		}
+		q.review(g)
+	}
+	return t
+}
+
+// run pulls tasks for as many fetchers as have room, until ctx ends.
+func (q *queue) run(ctx context.Context) {
+	var fetchers sync.WaitGroup
+	defer fetchers.Wait()
+	busy := make(chan struct{}, q.config.Fetchers)
+	for ctx.Err() == nil {
+		busy <- struct{}{} // every fetch ends with ctx, so this does too
+		if t := q.take(); t != nil {
+			fetchers.Go(func() {
+				q.fetch(ctx, t)
+				<-busy
+			})
+			continue
+		}
+		<-busy
+		select {
+		case <-q.offered:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (q *queue) fetch(ctx context.Context, t *task) {
+	timed, cancel := context.WithTimeout(ctx, 2*q.config.Deadline)
+	defer cancel()
+	outcome := t.by.Fetch(timed, t.key, func(result []byte) {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		t.result = result
+		q.ungroup(t)
+	})
+	if ctx.Err() != nil {
+		return // a fetch that a shutdown cut short is made again after the restart
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if outcome.Keep > 0 {
+		q.cache.Set(t.taskID, cached{t.result, q.config.Now().Add(outcome.Keep)})
+	}
+	if outcome.Failed {
+		q.stats.Failed++
+	}
+	q.stats.Fetching--
+	q.stats.Fetched++
+	q.ungroup(t)
+	delete(q.tasks, t.taskID)
+	close(t.done)
+}
+
+func (q *queue) ungroup(t *task) {
+	if g := t.group; g != nil {
+		t.group = nil
+		g.active--
+		q.review(g)
+	}
+}
