@@ -84,7 +84,7 @@ func TestEachFormatGoesOverEachTransportAndResumes(t *testing.T) {
 func TestNoFormatServesACarriedPostThatIsGone(t *testing.T) {
 	t.Parallel()
 	s := start(t)
-	formats := []string{"original", "as1", "as2"}
+	formats := []string{"native", "original", "as1", "as2"}
 	for _, name := range formats {
 		s.call("PUT /v1/streams/"+name, `{"kind":"firehose","format":"`+name+`"}`).is(201)
 	}
@@ -118,6 +118,15 @@ func TestNoFormatServesACarriedPostThatIsGone(t *testing.T) {
 	served("hidden", false)
 	s.call("PATCH /v1/posts/hidden-inner", `{"hidden":false}`).is(200)
 	served("hidden", true)
+
+	// Other networks copy a reposted text into the repost's own.
+	retweet := `{"id":"copy","author":"ada","text":"RT @eve: #secret-copy","repost_of":{"id":"copy-inner","author":"eve","text":"#secret-copy"}}`
+	s.ingest(retweet)
+	served("copy", true)
+	s.call("DELETE /v1/posts/copy-inner", "").is(204)
+	served("copy", false)
+	assert.NotContains(t, s.call("GET /v1/posts/copy", "").body, "secret")
+	assert.Equal(t, 1, s.ingest(retweet).Repeats)
 
 	quote("user", `"author":{"id":"mallory"}`)
 	s.call("PUT /v1/users/mallory", `{"hidden":true}`)

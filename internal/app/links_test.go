@@ -201,8 +201,10 @@ func TestEnrichmentsLastAsLongAsTheLog(t *testing.T) {
 	assert.Equal(t, before, s.rawReplay("rich", "start"))
 
 	s.skew.Add(int64(40 * time.Minute))
-	s.eventually(func() bool { return s.call("HEAD /v1/streams/rich/events?cursor="+created, "").status == 410 })
+	expired := func() bool { return s.call("HEAD /v1/streams/rich/events?cursor="+created, "").status == 410 }
+	s.eventually(expired)
 	s.restart()
+	s.eventually(expired) // again, as the restart may have cut the erasing short
 	assert.Equal(t, before[1:], s.rawReplay("rich", "start"))
 	assert.EqualValues(t, 2, short.asked.Load())
 }

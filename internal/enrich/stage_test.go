@@ -138,7 +138,7 @@ func TestAPostGoesOnAtItsDeadlineAndThatOutlastsARestart(t *testing.T) {
 	r.stop()
 	close(gate)
 	unfinished := r.write(r.short.URL + "/a")
-	config := r.Stage.config
+	config := r.config
 	config.Deadline = never
 	r.open(r.log, config)
 	assert.Equal(t, r.found("/page"), r.resultAt(unfinished))

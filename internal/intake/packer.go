@@ -51,9 +51,16 @@ func (k *packer) pack(ctx context.Context, envelope *post.Event) (*eventlog.Even
 	if err := k.checkRestrictions(ctx, p); err != nil {
 		return nil, err
 	}
+	// Counts and the like may differ when a source sends a post again.
+	digest, original := uint32(xxhash.Sum64String(p.Text)+3*xxhash.Sum64String(p.Author.ID)), envelope.Original
+	stripped, err := k.store.Strip(ctx, p, poststore.Lasting)
+	if err != nil {
+		return nil, err
+	} else if stripped {
+		original = nil // it holds what may never be shown
+	}
 	k.encoder.Complete(p)
 
-	var err error
 	if k.body, err = k.encoder.Append(k.body[:0], p); err != nil {
 		return nil, invalid(err)
 	}
@@ -63,9 +70,8 @@ func (k *packer) pack(ctx context.Context, envelope *post.Event) (*eventlog.Even
 	}
 	k.header = header.Append(k.header[:0])
 	k.event = eventlog.Event{
-		Kind: eventlog.PostCreated, ID: k.id, Version: uint32(p.Version), Header: k.header, Body: k.body, Original: envelope.Original,
-		// Counts and the like may differ when a source sends a post again.
-		Digest:  uint32(xxhash.Sum64String(p.Text) + 3*xxhash.Sum64String(p.Author.ID)),
+		Kind: eventlog.PostCreated, ID: k.id, Version: uint32(p.Version), Header: k.header, Body: k.body, Original: original,
+		Digest:  digest,
 		Private: p.Visibility == post.Followers,
 	}
 	if k.importing {
@@ -110,8 +116,7 @@ func (k *packer) checkRestrictions(ctx context.Context, p *post.Post) error {
 			return privateRepost()
 		}
 	}
-	_, err = k.store.Strip(ctx, p, poststore.Lasting)
-	return err
+	return nil
 }
 
 func privateRepost() error {

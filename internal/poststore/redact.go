@@ -47,6 +47,7 @@ func MayCarry(body []byte) bool {
 }
 
 // Strip reduces to its id each post inside p that is restricted for one of the reasons, or whose author is, or that says that it is private.
+// A repost loses its own copy of such a post's content too.
 func (r *Restrictions) Strip(ctx context.Context, p *post.Post, reasons Restriction) (changed bool, err error) {
 	for _, ref := range p.Refs() {
 		if ref == nil || ref.Post == nil {
@@ -61,6 +62,9 @@ func (r *Restrictions) Strip(ctx context.Context, p *post.Post, reasons Restrict
 			return false, err
 		}
 		if (restriction|author)&reasons != 0 || ref.Post.Visibility == post.Followers {
+			if ref == p.RepostOf && format.RepeatsRepost(p) {
+				p.Text, p.Hashtags, p.Cashtags, p.Mentions, p.Links, p.Media, p.Poll = "", nil, nil, nil, nil, nil, nil
+			}
 			ref.Post, changed = nil, true
 			continue
 		}

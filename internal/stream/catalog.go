@@ -203,7 +203,7 @@ func storeStream(ctx context.Context, tx database.Tx, c *change, e *eventlog.Eve
 	case s == nil:
 		s = &Stream{ID: e.Position, CreatedAt: time.UnixMilli(e.Key.UnixMilli())}
 	case s.checkFixed(&c.settings) != nil:
-		return nil
+		return nil //nolint:nilerr // such a change is ignored, and its sender is told
 	default:
 		if err := retireStream(ctx, tx, s.ID, e.Position); err != nil {
 			return err

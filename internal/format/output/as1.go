@@ -118,7 +118,7 @@ func AS1Delete(id string, at time.Time) (*Body, error) {
 
 // shown returns the post whose content p shows: the one that it reposts, if that came along and p adds nothing to it.
 func shown(p *post.Post) *post.Post {
-	if r := p.RepostOf; r != nil && r.Post != nil && (p.Text == "" || p.Text == r.Post.Text || strings.HasPrefix(p.Text, "RT @") && strings.HasSuffix(p.Text, r.Post.Text)) {
+	if r := p.RepostOf; r != nil && r.Post != nil && (p.Text == "" || format.RepeatsRepost(p)) {
 		return r.Post
 	}
 	return p
