@@ -112,18 +112,22 @@ func TestEveryQuery(t *testing.T) {
 	})
 	t.Run("PostgreSQL and NATS over TCP", func(t *testing.T) {
 		t.Parallel()
-		config, js := newSchema(t), outsideNATS(t)
-		useEveryQuery(t, start(t, func(s *server) {
-			s.serve = func(ctx context.Context, c app.Config, ready func(string)) error {
-				db, err := database.UsePostgres(ctx, stdlib.OpenDB(*config))
-				if err != nil {
-					return err
-				}
-				defer db.Close()
-				return app.ServeOn(ctx, c, db, js, ready)
-			}
-		}), func(*server) *sql.DB { return stdlib.OpenDB(*config) })
+		config := newSchema(t)
+		useEveryQuery(t, start(t, onPostgres(config, outsideNATS(t))), func(*server) *sql.DB { return stdlib.OpenDB(*config) })
 	})
+}
+
+func onPostgres(config *pgx.ConnConfig, js jetstream.JetStream) func(*server) {
+	return func(s *server) {
+		s.serve = func(ctx context.Context, c app.Config, ready func(string)) error {
+			db, err := database.UsePostgres(ctx, stdlib.OpenDB(*config))
+			if err != nil {
+				return err
+			}
+			defer db.Close()
+			return app.ServeOn(ctx, c, db, js, ready)
+		}
+	}
 }
 
 func useEveryQuery(t *testing.T, s *server, open func(*server) *sql.DB) {
@@ -155,6 +159,16 @@ func useEveryQuery(t *testing.T, s *server, open func(*server) *sql.DB) {
 	assert.Equal(t, "nul \x00", decode[post.Post](s.call("GET /v1/posts/big", "")).Text)
 	assert.Contains(t, s.call("GET /v1/streams", "", "Authorization", key).is(200).body, `"rules":149`)
 	assert.Len(t, decode[rulePage](s.call("GET /v1/streams/s/rules", "")).Rules, 149)
+
+	// The rest of the timelines' queries are in TestEveryPageEqualsTheModel.
+	s.follows("ada", "bob")
+	s.call("PUT /v1/users/ada", `{"name":"Ada \u0000"}`).is(200)
+	assert.Contains(t, s.call("GET /v1/users/ada/following", "").is(200).body, `"id":"bob"`)
+	assert.Contains(t, s.call("GET /v1/users/bob/followers", "").is(200).body, `"id":"ada"`)
+	s.call("GET /v1/users/ada/following/users/bob", "").is(200)
+	secret := decode[struct{ Secret string }](s.call("POST /v1/users/ada/posts/secret", "").is(201)).Secret
+	assert.Contains(t, s.call("GET /v1/users/ada/posts?limit=1&secret="+secret, "", "Authorization", "").is(200).body, `"name":"Ada \u0000"`)
+	s.call("DELETE /v1/users/ada/posts/secret", "").is(204)
 
 	_, end := s.replay("s", "")
 	db := open(s)

@@ -52,10 +52,7 @@ func (w *walk) judge(ctx context.Context, key eventlog.Key, c *card) error {
 	}
 	body, err := w.bodyOf(ctx, shown)
 	w.reasons = w.reasons[:start+min(len(reasons), maxReasons)]
-	w.page.Items = append(w.page.Items, Item{Key: key, Post: body, Reasons: w.reasons[start:], Unavailable: shown.unavailable})
-	if shown.archived {
-		w.page.Tier = FromArchive
-	}
+	w.page.Items = append(w.page.Items, Item{Key: key, Post: body, Reasons: w.reasons[start:], Unavailable: shown.unavailable, archived: shown.archived})
 	return err
 }
 

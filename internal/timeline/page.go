@@ -44,6 +44,7 @@ type Item struct {
 	Reasons []Reason
 	// Unavailable marks a post that has only its id and author, as the archive could not be read.
 	Unavailable bool
+	archived    bool
 }
 
 // Page is the start of a span of a list. Its items are newest first, whichever way it was read.
@@ -110,6 +111,9 @@ func (j *Joiner) Read(ctx context.Context, list List, span eventlog.Span, limit 
 		if slices.Reverse(w.page.Items); w.page.Next != 0 {
 			w.page.Newest = w.page.Next
 		}
+	}
+	if slices.ContainsFunc(w.page.Items, func(item Item) bool { return item.archived }) {
+		w.page.Tier = FromArchive
 	}
 	j.pages[w.page.Tier].Add(1)
 	return use(&w.page)
