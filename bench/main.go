@@ -15,6 +15,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -26,10 +27,11 @@ import (
 type options struct {
 	Workload string   `arg:"" type:"existingdir" help:"A folder with posts.jsonl and rules.jsonl. Each post starts with its id."`
 	Peer     string   `placeholder:"FILE" help:"The peer's results on the same workload, as JSON lines. The best of each figure is used."`
-	Only     []string `enum:"match,decode,throughput,latency,streams,links" default:"match,decode,throughput,latency,streams,links" help:"Which benchmarks to run."`
+	Only     []string `enum:"match,decode,throughput,latency,streams,links,timelines" default:"match,decode,throughput,latency,streams,links,timelines" help:"Which benchmarks to run."`
 	Rounds   int      `default:"5" help:"Runs of match, and passes over the posts for throughput."`
 	Seconds  int      `default:"30" help:"Length of each latency run."`
-	Profile  string   `placeholder:"FILE" help:"Save a CPU profile of the server during the throughput run."`
+	Graph    string   `placeholder:"FILE" help:"Lines of follower and followed. Without it, timelines are left out."`
+	Profiles string   `placeholder:"DIR" type:"existingdir" help:"Save CPU profiles of the server here."`
 }
 
 // bench is one run of the benchmarks.
@@ -46,6 +48,9 @@ type peer struct {
 }
 
 func main() {
+	if size, err := strconv.Atoi(os.Getenv(fixedBytes)); err == nil {
+		log.Fatal(serveFixedBytes(size))
+	}
 	var b bench
 	kong.Parse(&b.options)
 	if err := b.run(); err != nil {
@@ -78,7 +83,10 @@ func (b *bench) run() (err error) {
 	if b.Peer != "" {
 		fmt.Printf("| The peer: posts/s, and loading the rules | | %.0f, %.1f s |\n", b.peer.PostsPerSecond, b.peer.LoadSeconds)
 	}
-	expected, err := b.match(ctx)
+	var expected matches
+	if b.wants("match") || b.wants("throughput") {
+		expected, err = b.match(ctx)
+	}
 	if err == nil && (b.wants("throughput") || b.wants("latency")) {
 		err = b.oneStream(ctx, expected)
 	}
@@ -90,6 +98,9 @@ func (b *bench) run() (err error) {
 	}
 	if err == nil && b.wants("streams") {
 		err = b.manyStreams(ctx)
+	}
+	if err == nil && b.wants("timelines") && b.Graph != "" {
+		err = b.timelines(ctx)
 	}
 	return err
 }

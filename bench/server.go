@@ -54,7 +54,7 @@ func (b *bench) measure(ctx context.Context, c client.Client, expected matches) 
 	took := time.Since(started).Seconds()
 	b.compare("The server: adding the rules, durably", fmt.Sprintf("%.1f s", took), b.peer.LoadSeconds/took)
 	if b.wants("throughput") {
-		if err := b.throughput(ctx, c, expected); err != nil {
+		if err := b.profiled(ctx, c, "throughput", func() error { return b.throughput(ctx, c, expected) }); err != nil {
 			return err
 		}
 	}
@@ -112,9 +112,6 @@ func (b *bench) throughput(ctx context.Context, c client.Client, expected matche
 	if err != nil {
 		return err
 	}
-	if b.Profile != "" {
-		group.Go(func() error { return saveProfile(inner, c, b.Profile) })
-	}
 	started := time.Now()
 	group.Go(reader)
 	group.Go(func() error {
@@ -139,6 +136,15 @@ func (b *bench) throughput(ctx context.Context, c client.Client, expected matche
 	b.rate("… from ingest with fsync to a reader", sent/delivered.Sub(started).Seconds())
 	b.rate("… until every post is in the store too", sent/time.Since(started).Seconds())
 	return nil
+}
+
+// profiled saves a profile of the server's first ten seconds of a run, if that is wanted.
+func (b *bench) profiled(ctx context.Context, c client.Client, name string, run func() error) error {
+	var profile errgroup.Group
+	if b.Profiles != "" {
+		profile.Go(func() error { return saveProfile(ctx, c, filepath.Join(b.Profiles, name+".pprof")) })
+	}
+	return errors.Join(run(), profile.Wait())
 }
 
 func saveProfile(ctx context.Context, c client.Client, path string) error {

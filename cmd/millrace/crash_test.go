@@ -104,8 +104,10 @@ func TestSIGKILLLosesNothingAcknowledged(t *testing.T) {
 	for _, sender := range []string{"ada", "bob", "cy"} {
 		scripts[sender] = newScript(sender, rng, 120)
 	}
-	server := startServer(t, data)
-	_, err := client.Call[struct{}](t.Context(), server.Client, http.MethodPut, "/v1/streams/s", nil)
+	// Posts are filed under a feed, and move to the archive, as they come.
+	const archiving = "--archive-after=1ms"
+	server := startServer(t, data, archiving)
+	_, err := client.Call[struct{}](t.Context(), server.Client, http.MethodPut, "/v1/streams/s", []byte(`{"feed":"saved"}`))
 	require.NoError(t, err)
 
 	live, kills := &follower{cursor: "start"}, 0
@@ -133,7 +135,7 @@ func TestSIGKILLLosesNothingAcknowledged(t *testing.T) {
 		reading.Wait()
 		require.False(t, t.Failed())
 
-		server, unfinished = startServer(t, data), false
+		server, unfinished = startServer(t, data, archiving), false
 		for _, s := range scripts {
 			unfinished = unfinished || s.done < len(s.requests)
 		}
@@ -144,6 +146,11 @@ func TestSIGKILLLosesNothingAcknowledged(t *testing.T) {
 	fresh := &follower{cursor: "start"}
 	fresh.read(t, server.Client, "&follow=false")
 	require.True(t, slices.Equal(fresh.got, live.got), "a replay of %d events differs from the %d read live", len(fresh.got), len(live.got))
+	var ids []string
+	for _, entry := range live.got {
+		ids = append(ids, strings.Fields(entry)[0])
+	}
+	require.True(t, slices.Equal(ids, listed(t, server.Client, "/v1/feeds/saved")), "the feed differs from its stream")
 	for sender, s := range scripts {
 		got := slices.DeleteFunc(slices.Clone(live.got), func(entry string) bool { return !strings.HasPrefix(entry, sender) })
 		require.True(t, slices.Equal(s.want, got), "%s sent %d posts, and %d came out", sender, len(s.want), len(got))

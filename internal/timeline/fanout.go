@@ -95,7 +95,7 @@ func (f *Fanout) idle(ctx context.Context) bool {
 func (f *Fanout) drop(ctx context.Context, next *state, readers []string) {
 	var ids [queue.Shards][]queue.ID
 	for _, reader := range readers {
-		id := queue.IDOf(homeQueue(reader))
+		id := queue.IDOf(HomeQueue(reader))
 		ids[id.Shard()] = append(ids[id.Shard()], id)
 	}
 	for shard, ids := range ids {
@@ -191,7 +191,7 @@ func homesOf(feed poststore.Feed, followers []string) []queue.ID {
 	}
 	ids := make([]queue.ID, len(followers))
 	for i, user := range followers {
-		ids[i] = queue.IDOf(homeQueue(user))
+		ids[i] = queue.IDOf(HomeQueue(user))
 	}
 	slices.Sort(ids)
 	return ids

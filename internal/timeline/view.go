@@ -52,13 +52,13 @@ func (j *Joiner) loadViews(ctx context.Context, users []string) (map[string]*vie
 	return views, nil
 }
 
-// homeQueue names a reader's queue. A popular feed's queue goes by the feed, whose first byte is never this.
-func homeQueue(user string) string { return "h" + user }
+// HomeQueue names a reader's queue. A popular feed's queue goes by the feed, whose first byte is never this.
+func HomeQueue(user string) string { return "h" + user }
 
 func (v *view) queuesAmong(popular *popularFeeds) *queueSet {
 	set := v.queues.Load()
 	if set == nil || set.among != popular {
-		set = &queueSet{popular, []string{homeQueue(v.user)}}
+		set = &queueSet{popular, []string{HomeQueue(v.user)}}
 		for _, feed := range v.feeds {
 			if popular.has[feed] {
 				set.names = append(set.names, string(feed))

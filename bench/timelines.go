@@ -1,0 +1,226 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/millrace/millrace/internal/client"
+	"github.com/millrace/millrace/internal/servertest"
+)
+
+// timelines measures homes on a real graph, beside Redis.
+func (b *bench) timelines(ctx context.Context) error {
+	g, err := readGraph(b.Graph)
+	if err != nil {
+		return err
+	}
+	redis, err := b.redis(ctx, g)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("| Redis: deliveries/s | | %s |\n", humanize.Comma(int64(redis/1000)*1000))
+	folder := filepath.Join(b.dir, "timelines")
+	// Each step has a server of its own, which starts with nothing in memory.
+	for _, step := range []func(context.Context, client.Client) error{
+		func(ctx context.Context, c client.Client) error { return b.wholeServer(ctx, c, g, redis) },
+		func(ctx context.Context, c client.Client) error { return coldPages(ctx, c, g) },
+		millionFollowers,
+	} {
+		server, err := servertest.Start(ctx, b.binary, folder, "--cache-memory", "2GiB")
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(step(ctx, server.Client), server.Stop()); err != nil {
+			return err
+		}
+	}
+	return b.fanoutAlone(ctx, g, folder, redis)
+}
+
+func deliveryRate(measure string, perSecond, redis float64) {
+	fmt.Printf("| %s | %s deliveries/s | %.1f times Redis |\n", measure, humanize.Comma(int64(perSecond/1000)*1000), perSecond/redis)
+}
+
+type home struct {
+	Items []struct{ Post struct{ ID string } }
+}
+
+func homePath(user string) string { return client.Path("users", user, "timeline") }
+
+// readHomes reads each user's first page, and passes it to check, one at a time.
+func readHomes(ctx context.Context, c client.Client, users []string, check func(user string, h home) error) error {
+	var mu sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(8)
+	for _, user := range users {
+		group.Go(func() error {
+			h, err := client.Call[home](ctx, c, http.MethodGet, homePath(user), nil)
+			if err != nil {
+				return err
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			return check(user, h)
+		})
+	}
+	return group.Wait()
+}
+
+func settle(ctx context.Context, c client.Client) error {
+	_, err := client.Call[home](ctx, c, http.MethodGet, client.Path("feeds", "none")+"?wait=true", nil)
+	return err
+}
+
+type timelineStats struct {
+	Timelines struct {
+		Queues, Deliveries int
+		KeyLoads           int `json:"key_loads"`
+		PostLoads          int `json:"post_loads"`
+	}
+}
+
+func (b *bench) wholeServer(ctx context.Context, c client.Client, g *graph, redis float64) error {
+	started := time.Now()
+	if err := b.command(ctx, "import", "follows", b.Graph, "--strict", "--url", c.URL, "--key", c.Key).Run(); err != nil {
+		return err
+	}
+	if err := settle(ctx, c); err != nil {
+		return err
+	}
+	row("Importing the graph's follows", "%.0f s", time.Since(started).Seconds())
+	if err := readHomes(ctx, c, g.accounts, func(string, home) error { return nil }); err != nil {
+		return err
+	}
+
+	authors, deliveries := g.authors(0, 2*len(b.posts))
+	var body []byte
+	for i, author := range authors {
+		line := bytes.TrimSpace(b.posts[i%len(b.posts)])
+		// Of two fields with one name, the later counts.
+		body = fmt.Appendf(withID(body, line[:len(line)-1], strconv.Itoa(i/len(b.posts))+"-"), `,"author":%q}`+"\n", author)
+	}
+	started = time.Now()
+	err := b.profiled(ctx, c, "posts", func() error {
+		_, err := client.Call[struct{}](ctx, c, http.MethodPost, "/v1/ingest", body)
+		err = errors.Join(err, settle(ctx, c))
+		deliveryRate("The server, from ingest with fsync until stored and readable", float64(deliveries)/time.Since(started).Seconds(), redis)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	// An author's own home gets each post too, which is not counted.
+	if stats, err := client.Call[timelineStats](ctx, c, http.MethodGet, client.Path("stats"), nil); err != nil ||
+		stats.Timelines.Queues != len(g.accounts) || stats.Timelines.Deliveries != deliveries+len(authors) {
+		return errors.Join(fmt.Errorf("wanted %d queues and %d deliveries, but got %+v", len(g.accounts), deliveries+len(authors), stats), err)
+	}
+	return b.warmPages(ctx, c, g)
+}
+
+func (b *bench) warmPages(ctx context.Context, c client.Client, g *graph) error {
+	var paths []string
+	err := readHomes(ctx, c, g.accounts, func(user string, h home) error {
+		if len(h.Items) == 20 {
+			paths = append(paths, homePath(user))
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return b.profiled(ctx, c, "pages", func() error {
+		ours, plain, size, err := b.againstFixedBytes(ctx, c, paths)
+		if err == nil {
+			fmt.Printf("| A warm page of 20 posts (%.1f kB), of %s homes at random | %s pages/s | %.2f of net/http's %s |\n",
+				float64(size)/1000, humanize.Comma(int64(len(paths))), humanize.Comma(int64(ours/100)*100), ours/plain, humanize.Comma(int64(plain/100)*100))
+		}
+		return err
+	})
+}
+
+// coldPages times the first read of each of some new readers, on a server that has just started.
+func coldPages(ctx context.Context, c client.Client, g *graph) error {
+	const readers, following = 200, 500
+	var follows []byte
+	for reader := range uint64(readers) {
+		authors, _ := g.authors(100+reader, 2*following)
+		var chosen []string
+		for _, author := range authors {
+			if len(chosen) < following && !slices.Contains(chosen, author) {
+				chosen, follows = append(chosen, author), fmt.Appendf(follows, "cold%d %s\n", reader, author)
+			}
+		}
+	}
+	if _, err := client.Call[struct{}](ctx, c, http.MethodPost, "/v1/follows", follows); err != nil {
+		return err
+	}
+	if err := settle(ctx, c); err != nil {
+		return err
+	}
+	var times []float64
+	for reader := range readers {
+		started := time.Now()
+		if h, err := client.Call[home](ctx, c, http.MethodGet, homePath(fmt.Sprint("cold", reader)), nil); err != nil || len(h.Items) != 20 {
+			return errors.Join(fmt.Errorf("a cold page had %d posts", len(h.Items)), err)
+		}
+		times = append(times, time.Since(started).Seconds()*1000)
+	}
+	row("A cold page, for a reader who follows 500: median, worst of 200", "%.1f, %.1f ms", median(times), slices.Max(times))
+	return nil
+}
+
+// millionFollowers times posts from sending until a follower has read them. Every follower can by then, as all merge in the
+// same queue; a thousand whose homes are in memory and a thousand whose homes are not are checked afterwards.
+func millionFollowers(ctx context.Context, c client.Client) error {
+	const followers, sampled = 1_000_000, 1000
+	var follows []byte
+	for i := range followers {
+		follows = fmt.Appendf(follows, "fan%d star\n", i)
+	}
+	if _, err := client.Call[struct{}](ctx, c, http.MethodPost, "/v1/follows", follows); err != nil {
+		return err
+	}
+	sample := func(offset int) (fans []string) {
+		for i := range sampled {
+			fans = append(fans, fmt.Sprint("fan", i*(followers/sampled)+offset))
+		}
+		return fans
+	}
+	if err := errors.Join(settle(ctx, c), readHomes(ctx, c, sample(0), func(string, home) error { return nil })); err != nil {
+		return err
+	}
+	var times []float64
+	for n := range 10 {
+		id := fmt.Sprint("star", n)
+		leads := func(user string, h home) error {
+			if len(h.Items) == 0 || h.Items[0].Post.ID != id {
+				return fmt.Errorf("the home of %s does not start with %s", user, id)
+			}
+			return nil
+		}
+		started := time.Now()
+		if _, err := client.Call[struct{}](ctx, c, http.MethodPost, "/v1/posts", fmt.Appendf(nil, `{"id":%q,"author":"star","text":"Hello, all"}`, id)); err != nil {
+			return err
+		}
+		err := readHomes(ctx, c, sample(0)[n:n+1], leads)
+		times = append(times, time.Since(started).Seconds()*1000)
+		if err = errors.Join(err, readHomes(ctx, c, append(sample(0), sample(n+1)...), leads)); err != nil {
+			return err
+		}
+	}
+	row("A post to a million followers, until they can read it: median, worst of 10", "%.1f, %.1f ms", median(times), slices.Max(times))
+	return nil
+}
