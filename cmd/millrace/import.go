@@ -40,5 +40,5 @@ Example:
 }
 
 func (i *importPostsCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.Ingest{Files: i.Files, Source: i.Source, Strict: i.Strict, Import: true}.Run(ctx, t, i.client())
+	return command.Ingest{Files: i.Files, Format: i.Format, Follows: i.Follows, Source: i.Source, Strict: i.Strict, Import: true}.Run(ctx, t, i.client())
 }

@@ -26,6 +26,7 @@ type cli struct {
 	Tail    tailCmd    `cmd:"" help:"Print a stream's events, resuming after any break."`
 	Streams streamsCmd `cmd:"" help:"Make, list and delete streams."`
 	Rules   rulesCmd   `cmd:"" help:"Add, list, delete and explain rules."`
+	Sources sourcesCmd `cmd:"" help:"Connect to firehoses and feeds, and see how they fare."`
 	Keys    keysCmd    `cmd:"" help:"Make, list and revoke keys."`
 	Stats   statsCmd   `cmd:"" help:"Print a server's counts and lag."`
 	Version versionCmd `cmd:"" help:"Print the version."`

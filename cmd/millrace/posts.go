@@ -5,14 +5,21 @@ import (
 
 	"github.com/millrace/millrace/internal/client"
 	"github.com/millrace/millrace/internal/command"
+	"github.com/millrace/millrace/internal/format/inbound"
 )
 
+// inputFormat is the flag of every command that reads posts.
+type inputFormat struct {
+	Format inbound.Format `default:"auto" help:"auto, native, twitter, x, gnip, jetstream, mastodon or feed."`
+}
+
 type matchCmd struct {
-	Rules  string   `required:"" placeholder:"FILE" help:"JSON lines of {\"id\",\"value\",\"tag\"}, {\"rules\":[…]}, or a .txt with one rule a line."`
+	Rules string `required:"" placeholder:"FILE" help:"JSON lines of {\"id\",\"value\",\"tag\"}, {\"rules\":[…]}, or a .txt with one rule a line."`
+	inputFormat
 	IDs    bool     `name:"ids" help:"Print only the ids of each post and its rules."`
 	Strict bool     `help:"Exit with 1 if any line is not a post."`
 	Stats  bool     `help:"End with timings and counts on standard error."`
-	Posts  []string `arg:"" optional:"" help:"Files of posts, plain or gzipped. The default is standard input."`
+	Posts  []string `arg:"" optional:"" help:"Files of posts in any input format, plain or gzipped. The default is standard input."`
 }
 
 func (matchCmd) Help() string {
@@ -24,14 +31,16 @@ Example:
 }
 
 func (m *matchCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.Match{Rules: m.Rules, Posts: m.Posts, IDs: m.IDs, Strict: m.Strict, Stats: m.Stats}.Run(ctx, t)
+	return command.Match{Rules: m.Rules, Posts: m.Posts, Format: m.Format, IDs: m.IDs, Strict: m.Strict, Stats: m.Stats}.Run(ctx, t)
 }
 
 type ingestCmd struct {
 	server
-	Source string   `placeholder:"NAME" help:"A source for the posts that name none."`
-	Strict bool     `help:"Exit with 1 if any line is rejected."`
-	Files  []string `arg:"" optional:"" name:"file" help:"JSON lines of posts, plain or gzipped. The default is standard input."`
+	inputFormat
+	Follows bool     `help:"Take Bluesky's follows too."`
+	Source  string   `placeholder:"NAME" help:"A source for the posts that name none."`
+	Strict  bool     `help:"Exit with 1 if any line is rejected."`
+	Files   []string `arg:"" optional:"" name:"file" help:"Files of posts in any input format, plain or gzipped. The default is standard input."`
 }
 
 func (ingestCmd) Help() string {
@@ -43,7 +52,7 @@ Example:
 }
 
 func (i *ingestCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.Ingest{Files: i.Files, Source: i.Source, Strict: i.Strict}.Run(ctx, t, i.client())
+	return command.Ingest{Files: i.Files, Format: i.Format, Follows: i.Follows, Source: i.Source, Strict: i.Strict}.Run(ctx, t, i.client())
 }
 
 type tailCmd struct {

@@ -12,6 +12,7 @@ import (
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/format/inbound"
 	"github.com/millrace/millrace/internal/intake"
 )
 
@@ -30,9 +31,10 @@ type ingestProblem struct {
 
 func (s *Server) addIngestRoute() {
 	op := operation("ingest", "POST /v1/ingest", "Add posts in bulk")
-	op.Description = "The body is JSON lines of any length, plain or gzipped. A broken line is reported, and the lines around it go through."
+	op.Description = "The body is JSON lines of any length, or a feed, plain or gzipped. A broken line is reported, and the lines around it go through."
 	op.Parameters = []*huma.Param{
-		param("query", "format", huma.TypeString, "auto or native."),
+		param("query", "format", huma.TypeString, inbound.Names+"."),
+		param("query", "follows", huma.TypeBoolean, "Take Bluesky's follows too."),
 		param("query", "source", huma.TypeString, "Given to each post that names no source, for source: rules."),
 		param("query", "import", huma.TypeBoolean, "Take the posts as history: place each by its created_at, and send none to streams."),
 	}
@@ -48,8 +50,9 @@ func (s *Server) bulkResponses(done string) map[string]*huma.Response {
 
 func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 	query := r.URL.Query()
-	if name := query.Get("format"); name != "" && name != "auto" && name != "native" {
-		return fault.New(fault.Malformed, "unknown_format", "There is no input format %s. Use auto or native.", format.Quote(name))
+	f, err := inbound.ParseFormat(query.Get("format"))
+	if err != nil {
+		return fault.New(fault.Malformed, "unknown_format", "There is no input format %s. Use %s.", format.Quote(query.Get("format")), inbound.Names)
 	}
 	if err := format.CheckID("source", query.Get("source")); err != nil {
 		return format.Refusal("invalid_request", err)
@@ -58,8 +61,12 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	follows, err := boolQuery(r, "follows", false)
+	if err != nil {
+		return err
+	}
 	return s.serveBulk(w, r, func(ctx context.Context, body io.Reader) (intake.Result, error) {
-		return s.Intake.Ingest(ctx, body, intake.Options{Source: query.Get("source"), Import: history})
+		return s.Intake.Ingest(ctx, body, intake.Options{Format: f, Source: query.Get("source"), Import: history, Follows: follows})
 	})
 }
 

@@ -22,6 +22,7 @@ import (
 	"github.com/millrace/millrace/internal/intake"
 	"github.com/millrace/millrace/internal/poststore"
 	"github.com/millrace/millrace/internal/social"
+	"github.com/millrace/millrace/internal/source"
 	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/internal/timeline"
 )
@@ -37,6 +38,7 @@ type Parts struct {
 	Log       *eventlog.Log
 	Sequencer *eventlog.Sequencer
 	Intake    *intake.Intake
+	Sources   *source.Manager
 	Store     *database.Stage
 	Posts     *poststore.Store
 	Keeper    *poststore.Keeper
@@ -75,6 +77,7 @@ func New(parts Parts) *Server {
 
 	s.addPostRoutes()
 	s.addIngestRoute()
+	s.addSourceRoutes()
 	s.addStreamRoutes()
 	s.addRuleRoutes()
 	s.addEventsRoute()

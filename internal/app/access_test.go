@@ -25,6 +25,7 @@ var access = map[string]string{
 	"POST /v1/keys": "admin", "GET /v1/keys": "admin", "DELETE /v1/keys/{id}": "admin",
 	"POST /v1/posts": "ingest", "POST /v1/ingest": "ingest", "GET /v1/posts/{id}": "ingest timelines",
 	"PATCH /v1/posts/{id}": "ingest", "DELETE /v1/posts/{id}": "ingest",
+	"GET /v1/sources": "admin", "POST /v1/sources": "admin", "PUT /v1/sources/{name}": "admin", "GET /v1/sources/{name}": "admin", "DELETE /v1/sources/{name}": "admin",
 	"GET /v1/streams": "streams", "POST /v1/rules/explain": "streams",
 	"PUT /v1/streams/{name}": "streams", "GET /v1/streams/{name}": "streams", "DELETE /v1/streams/{name}": "streams",
 	"GET /v1/streams/{name}/events": "streams", "POST /v1/streams/{name}/rules": "streams", "GET /v1/streams/{name}/rules": "streams",
@@ -93,7 +94,7 @@ func TestEveryRouteIsDocumentedAndGuarded(t *testing.T) {
 		} else {
 			as(token).refused(403, "token_forbidden")
 		}
-		if strings.Contains(route, "{name}") {
+		if strings.Contains(route, "/streams/{name}") {
 			as(tied).refused(403, "stream_forbidden")
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/millrace/millrace/internal/poststore"
 	"github.com/millrace/millrace/internal/queue"
 	"github.com/millrace/millrace/internal/social"
+	"github.com/millrace/millrace/internal/source"
 	"github.com/millrace/millrace/internal/stream"
 )
 
@@ -73,7 +74,10 @@ func openEngine(ctx context.Context, c *Config, db *database.DB, js jetstream.Je
 	if e.Keys, err = auth.Open(ctx, db, adminKey, c.Now); err != nil {
 		return nil, err
 	}
-	e.Intake = intake.New(e.Sequencer, e.Store, e.Posts, c.Now)
+	e.Intake = intake.New(e.Sequencer, db, e.Store, e.Posts, c.Now)
+	if e.Sources, err = source.Open(ctx, db, e.Intake, e.outbound, c.Now, c.Logger); err != nil {
+		return nil, err
+	}
 	e.Streams = stream.NewManager(catalog, e.Sequencer, e.Store, e.Matcher.Enrichments())
 	e.Delivery = stream.NewDelivery(e.Matcher, e.Posts, c.Quiet)
 	e.Users = social.NewManager(users, e.Sequencer, e.Store)
@@ -93,6 +97,7 @@ func (e *engine) run(ctx context.Context) error {
 	group.Go(func() error { e.retain(ctx); return nil })
 	group.Go(func() error { e.Keeper.Run(ctx, e.config.Upkeep); return nil })
 	group.Go(func() error { e.ageQueues(ctx); return nil })
+	group.Go(func() error { e.Sources.Run(ctx); return nil })
 	return group.Wait()
 }
 

@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/format/inbound"
 )
 
 // A chunk is passed on once it reaches one of these.
@@ -17,7 +18,7 @@ const (
 )
 
 // readChunks passes on a file's records in runs, each as soon as reading more might have to wait. take may keep them.
-func readChunks(in *input, take func([]format.Record) error) error {
+func readChunks(in *input, f inbound.Format, take func([]format.Record) error) error {
 	var chunk []format.Record
 	var data []byte
 	flush := func() error {
@@ -27,7 +28,7 @@ func readChunks(in *input, take func([]format.Record) error) error {
 		}
 		return take(full)
 	}
-	records, err := format.NewReader(in, flush)
+	records, err := format.NewPostReader(in, f == inbound.Feed, flush)
 	for err == nil {
 		var record format.Record
 		if record, err = records.Next(); err != nil {

@@ -14,14 +14,18 @@ import (
 
 	"github.com/millrace/millrace/internal/client"
 	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/format/inbound"
 )
 
 // Ingest sends files of posts to a server.
 type Ingest struct {
 	Files  []string
+	Format inbound.Format
 	Source string
 	// Import sends the posts as history.
 	Import bool
+	// Follows takes the follows that a network sent.
+	Follows bool
 	// Strict fails the command if any line is rejected.
 	Strict bool
 }
@@ -37,6 +41,7 @@ const (
 type ingestTotals struct {
 	Accepted int `json:"accepted"`
 	Repeats  int `json:"repeats"`
+	Skipped  int `json:"skipped,omitempty"`
 	Rejected int `json:"rejected"`
 }
 
@@ -51,8 +56,9 @@ type ingestReply struct {
 
 // Run carries out the command, and prints the totals.
 func (i Ingest) Run(ctx context.Context, t Terminal, c client.Client) error {
-	query := url.Values{"source": {i.Source}, "import": {strconv.FormatBool(i.Import)}}
-	u := &upload{client: c, path: client.Path("ingest") + "?" + query.Encode(), read: readChunks, noun: "post"}
+	query := url.Values{"source": {i.Source}, "import": {strconv.FormatBool(i.Import)}, "format": {string(i.Format)}, "follows": {strconv.FormatBool(i.Follows)}}
+	read := func(in *input, take func([]format.Record) error) error { return readChunks(in, i.Format, take) }
+	u := &upload{client: c, path: client.Path("ingest") + "?" + query.Encode(), read: read, noun: "post"}
 	return u.run(ctx, t, i.Files, i.Strict)
 }
 
@@ -81,7 +87,7 @@ func (u *upload) run(ctx context.Context, t Terminal, files []string, strict boo
 	if err != nil && u.totals == (ingestTotals{}) {
 		return err
 	}
-	return errors.Join(err, json.NewEncoder(t.Out).Encode(u.totals), badLines(u.noun, u.totals.Accepted, u.totals.Rejected, strict))
+	return errors.Join(err, json.NewEncoder(t.Out).Encode(u.totals), badLines(u.noun, u.totals.Accepted+u.totals.Skipped, u.totals.Rejected, strict))
 }
 
 type upload struct {
@@ -142,7 +148,7 @@ func (u *upload) sendAll(ctx context.Context, records []format.Record) error {
 		if err != nil {
 			count = min(max(reply.NextLine-first, 0), count)
 		}
-		u.totals = ingestTotals{u.totals.Accepted + reply.Accepted, u.totals.Repeats + reply.Repeats, u.totals.Rejected + reply.Rejected}
+		u.totals = ingestTotals{u.totals.Accepted + reply.Accepted, u.totals.Repeats + reply.Repeats, u.totals.Skipped + reply.Skipped, u.totals.Rejected + reply.Rejected}
 		for _, bad := range reply.Errors {
 			u.in.report(records[min(max(bad.Line-first, 0), len(records)-1)].Line, bad.Reason)
 		}
@@ -166,6 +172,10 @@ func (u *upload) sendAll(ctx context.Context, records []format.Record) error {
 
 // joinRecords appends the first records to a request's body, one a line, and returns how many it took.
 func joinRecords(body []byte, records []format.Record) (_ []byte, count int) {
+	// The server tells a body's layout from its start, so what is no object must not lead others.
+	if records[0].Whole || len(body) == 0 && !bytes.HasPrefix(bytes.TrimSpace(records[0].Data), []byte("{")) {
+		return records[0].Data, 1
+	}
 	for ; count < min(len(records), requestLines) && len(body) < requestBytes && records[count].Err == nil; count++ {
 		// To JSON a carriage return is what a line feed is: space outside a string, and an error inside.
 		body = append(append(body, bytes.ReplaceAll(records[count].Data, []byte("\n"), []byte("\r"))...), '\n')

@@ -9,14 +9,16 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/format/inbound"
 	"github.com/millrace/millrace/match"
 	"github.com/millrace/millrace/post"
 )
 
 // Match matches files of posts against a file of rules, without a server.
 type Match struct {
-	Rules string
-	Posts []string
+	Rules  string
+	Posts  []string
+	Format inbound.Format
 	// IDs prints ids in place of whole posts and rules.
 	IDs bool
 	// Strict fails the command if any line is bad. Stats prints timings and counts at the end.
@@ -35,6 +37,9 @@ type lineBatch struct {
 	in      *input
 	records []format.Record
 	output  chan []byte
+	// The worker has set these by the time that it closes output.
+	bad     []format.LineError
+	skipped int
 }
 
 // matchRun reads on one goroutine, matches on one for each core, and writes on another in the input's order.
@@ -44,7 +49,7 @@ type matchRun struct {
 	rules         *ruleSet
 	work, ordered chan *lineBatch
 	spare         chan []byte
-	bad           int
+	bad, skipped  int
 }
 
 // Run carries out the command.
@@ -63,7 +68,7 @@ func (m Match) Run(ctx context.Context, t Terminal) error {
 	group.Go(func() error { return run.read(ctx) })
 	group.Go(run.write)
 	for i := range workers {
-		workers[i] = matchWorker{run: run, matcher: rules.index.NewMatcher()}
+		workers[i] = matchWorker{run: run, matcher: rules.index.NewMatcher(), decoder: inbound.Decoder{Format: m.Format}}
 		group.Go(func() error { return workers[i].serve(ctx) })
 	}
 	if err := group.Wait(); err != nil {
@@ -76,10 +81,10 @@ func (m Match) Run(ctx context.Context, t Terminal) error {
 	}
 	if m.Stats {
 		size := rules.index.Size()
-		t.notef(`{"rules":%d,"unique_rules":%d,"load_seconds":%.3f,"posts":%d,"bad_lines":%d,"match_seconds":%.3f,"candidates":%d,"evaluated":%d,"matches":%d}`,
-			size.Rules, size.UniqueRules, loaded.Sub(started).Seconds(), total.Posts, run.bad, time.Since(loaded).Seconds(), total.Candidates, total.Evaluated, total.Matches)
+		t.notef(`{"rules":%d,"unique_rules":%d,"load_seconds":%.3f,"posts":%d,"skipped":%d,"bad_lines":%d,"match_seconds":%.3f,"candidates":%d,"evaluated":%d,"matches":%d}`,
+			size.Rules, size.UniqueRules, loaded.Sub(started).Seconds(), total.Posts, run.skipped, run.bad, time.Since(loaded).Seconds(), total.Candidates, total.Evaluated, total.Matches)
 	}
-	return badLines("post", int(total.Posts), run.bad, m.Strict)
+	return badLines("post", int(total.Posts)+run.skipped, run.bad, m.Strict)
 }
 
 func (r *matchRun) buffer() []byte {
@@ -134,7 +139,7 @@ func (r *matchRun) readFile(name string, submit func(*lineBatch) error) error {
 	}
 	defer in.close()
 
-	return readChunks(in, func(records []format.Record) error {
+	return readChunks(in, r.Format, func(records []format.Record) error {
 		return submit(&lineBatch{in: in, records: records, output: make(chan []byte, 1)})
 	})
 }
@@ -147,12 +152,10 @@ func (r *matchRun) write() error {
 			}
 			r.recycle(output)
 		}
-		for _, record := range batch.records {
-			if record.Err != nil {
-				r.bad++
-				batch.in.report(record.Line, record.Err.Error())
-			}
+		for _, bad := range batch.bad {
+			batch.in.report(bad.Line, bad.Err.Error())
 		}
+		r.bad, r.skipped = r.bad+len(batch.bad), r.skipped+batch.skipped
 	}
 	return nil
 }
@@ -160,9 +163,8 @@ func (r *matchRun) write() error {
 type matchWorker struct {
 	run     *matchRun
 	matcher *match.Matcher
-	decoder format.Decoder
+	decoder inbound.Decoder
 	encoder format.Encoder
-	post    post.Post
 	ids     []match.ID
 	sizes   []uint16
 }
@@ -170,13 +172,22 @@ type matchWorker struct {
 func (w *matchWorker) serve(ctx context.Context) (err error) {
 	for batch := range w.run.work {
 		output := w.run.buffer()
-		for i := 0; i < len(batch.records) && err == nil; i++ {
-			if record := &batch.records[i]; record.Err == nil {
-				output, record.Err = w.appendMatch(output, batch.in, record)
-			}
-			if len(output) >= outputBytes {
-				err = send(ctx, batch.output, output)
-				output = w.run.buffer()
+		for _, record := range batch.records {
+			events := w.decoder.Decode(record)
+			for i := 0; i < len(events) && err == nil; i++ {
+				e := &events[i]
+				if e.HasPost() {
+					output, e.Err = w.appendMatch(output, batch.in, record.Line, e.Post)
+				} else if e.Err == nil {
+					batch.skipped++
+				}
+				if e.Err != nil {
+					batch.bad = append(batch.bad, format.LineError{Line: record.Line, Err: e.Err})
+				}
+				if len(output) >= outputBytes {
+					err = send(ctx, batch.output, output)
+					output = w.run.buffer()
+				}
 			}
 		}
 		if err == nil && len(output) > 0 {
@@ -187,14 +198,10 @@ func (w *matchWorker) serve(ctx context.Context) (err error) {
 	return err
 }
 
-// appendMatch appends the output line for a record, if it has one.
-func (w *matchWorker) appendMatch(dst []byte, in *input, record *format.Record) ([]byte, error) {
-	p := &w.post
-	if err := w.decoder.Decode(record.Data, p); err != nil {
-		return dst, err
-	}
+// appendMatch appends the output line for a post, if it has one.
+func (w *matchWorker) appendMatch(dst []byte, in *input, line int, p *post.Post) ([]byte, error) {
 	if p.ID == "" {
-		if p.ID = strconv.Itoa(record.Line); len(w.run.Posts) > 1 {
+		if p.ID = strconv.Itoa(line); len(w.run.Posts) > 1 {
 			p.ID = in.name + ":" + p.ID
 		}
 	}
@@ -205,11 +212,11 @@ func (w *matchWorker) appendMatch(dst []byte, in *input, record *format.Record) 
 		dst = append(format.AppendString(append(dst, `{"id":`...), p.ID), `,"rules":[`...)
 	} else {
 		w.encoder.Complete(p)
-		line, err := w.encoder.Append(append(dst, `{"post":`...), p)
+		encoded, err := w.encoder.Append(append(dst, `{"post":`...), p)
 		if err != nil {
 			return dst, err
 		}
-		dst = append(line, `,"matching_rules":[`...)
+		dst = append(encoded, `,"matching_rules":[`...)
 	}
 	return append(w.run.rules.appendLabels(dst, w.ids, &w.sizes), "]}\n"...), nil
 }

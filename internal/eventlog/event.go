@@ -26,8 +26,10 @@ const (
 	UserHidden
 	UserUnhidden
 	UserErased
+	// PostsExpired takes posts out of the store whose time there had ended by the moment in Body.
+	PostsExpired
 
-	lastKind = UserErased
+	lastKind = PostsExpired
 )
 
 // HasPost reports whether events of this kind carry a whole post.
@@ -46,7 +48,7 @@ func (k Kind) IsUserNotice() bool { return k == UserHidden || k == UserUnhidden 
 
 // needsRoom is false for what only takes things away, and for the log's own consequences, which no stage may wait for.
 func (k Kind) needsRoom() bool {
-	return k != PostDeleted && k != PostHidden && k != UserHidden && k != UserErased && k != Tick && k != PostFiled
+	return k != PostDeleted && k != PostHidden && k != UserHidden && k != UserErased && k != PostsExpired && k != Tick && k != PostFiled
 }
 
 // Event is one entry of the log. When read from a frame, its slices share the frame's bytes.

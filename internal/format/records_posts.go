@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -22,9 +23,9 @@ func NewPostReader(r io.Reader, whole bool, beforeWait func() error) (*Reader, e
 }
 
 var (
-	// A stray line of HTML starts neither.
+	// A stray line of HTML, or the second half of a line of JSON, starts neither.
 	xmlStart    = regexp.MustCompile(`(?i)^\s*<(\?xml|!--|(!doctype\s+)?(\w+:)?(rss|feed|rdf|opml)[\s>])`)
-	eventsStart = regexp.MustCompile(`^\s*(:|(event|data|id|retry):)`)
+	eventsStart = regexp.MustCompile(`^\s*(:[^"{[\d]|(event|data|id|retry):)`)
 )
 
 // postsUndecided reports whether too little of a first line that is not JSON has come to tell what it starts.
@@ -104,8 +105,10 @@ func (r *Reader) nextEvent() (Record, error) {
 		case string(field) == "id" && CheckID("", string(value)) == nil:
 			id = string(value)
 			continue
-		default:
+		case len(field) == 0 || record.Line != 0 || slices.Contains([]string{"data", "id", "retry"}, string(field)):
 			continue
+		default:
+			return line, nil // no event at all, which is for its decoder to say
 		}
 		if record.Line == 0 {
 			record.Line = line.Line

@@ -5,28 +5,24 @@ import (
 	"context"
 	"errors"
 	"io"
-	"maps"
-	"slices"
+	"time"
 
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/format/inbound"
+	"github.com/millrace/millrace/internal/poststore"
 	"github.com/millrace/millrace/post"
 )
 
-const (
-	batchBytes = 256 << 10
-	// Decoding runs this far ahead of the disk.
-	batchesInFlight = 16
-	bytesInFlight   = 4 << 20
-	// maxErrors lines are listed in a result; the rest are only counted.
-	maxErrors = 1000
-)
+// maxErrors lines are listed in a result; the rest are only counted.
+const maxErrors = 1000
 
-// Result says what became of the lines of a bulk ingest.
+// Result says what became of the lines of a bulk ingest. A line that holds several posts counts as that many.
 type Result struct {
-	Accepted int         `json:"accepted" doc:"Lines that are durable, repeats included."`
-	Repeats  int         `json:"repeats" doc:"Accepted lines that changed nothing, as the post was known or has been deleted."`
+	Accepted int         `json:"accepted" doc:"Posts and changes that are durable, repeats included."`
+	Repeats  int         `json:"repeats" doc:"Accepted ones that changed nothing, as the post was known or has been deleted."`
+	Skipped  int         `json:"skipped" doc:"Notices, and kinds of event that are of no use here."`
 	Rejected int         `json:"rejected"`
 	Errors   []LineError `json:"errors" doc:"The first 1,000 rejected lines."`
 }
@@ -48,189 +44,186 @@ type Interrupted struct {
 func (e *Interrupted) Error() string { return e.Cause.Error() }
 func (e *Interrupted) Unwrap() error { return e.Cause }
 
-// flight is a batch, the line of each of its events, and the lines among them that have none.
-type flight struct {
-	batch    eventlog.Batch
-	lines    []int
-	rejected []LineError
-	deleted  int
-	lastLine int
+// Options say how to take the posts of an ingest.
+type Options struct {
+	Format inbound.Format
+	// Source is given to posts that name none.
+	Source string
+	// Import places them by their own time, and keeps them off streams.
+	Import bool
+	// Follows takes the follows that a network sends, which are otherwise skipped.
+	Follows bool
+	// Keep is how long the posts are stored. Zero is for ever.
+	Keep time.Duration
 }
+
+// NotStored is the Keep of posts that only go to streams.
+const NotStored time.Duration = -1
 
 // bulk is one ingest.
 type bulk struct {
 	*packer
-	source       string
+	Options
 	envelopeMeta map[string]string
 	filling      *flight
 	flying       []*flight
 	spare        []*flight
 	// private holds the followers-only posts of this ingest that the store may not know yet.
-	private  map[string]int
+	private map[string]int
+	// unlanded holds what the flights do to aliases, and the posts and users that they take away.
+	unlanded map[string]unlanded
 	result   Result
 	lastLine int
 }
 
-// Options say how to take the posts of an ingest.
-type Options struct {
-	// Source is given to posts that name none.
-	Source string
-	// Import places them by their own time, and keeps them off streams.
-	Import bool
+func (in *Intake) newBulk(options Options) *bulk {
+	return &bulk{packer: &packer{Intake: in, importing: options.Import, keep: options.Keep}, Options: options, filling: new(flight),
+		private: map[string]int{}, unlanded: map[string]unlanded{}, result: Result{Errors: []LineError{}}}
 }
 
-// Ingest reads posts to the end of r, in constant memory, and returns once they are durable. Any error is an *Interrupted.
+// Ingest reads records to the end of r, in constant memory, and returns once they are durable. Any error is an *Interrupted.
 func (in *Intake) Ingest(ctx context.Context, r io.Reader, options Options) (Result, error) {
-	b := &bulk{packer: &packer{Intake: in, importing: options.Import}, source: options.Source, envelopeMeta: receivedAs("native"), filling: new(flight),
-		private: map[string]int{}, result: Result{Errors: []LineError{}}}
-	var submitErr error
-	submit := func() error {
-		if submitErr == nil {
-			submitErr = b.submit(ctx)
+	b, decoder := in.newBulk(options), inbound.Decoder{Format: options.Format, Origin: options.Source}
+	var addErr error
+	records, readErr := format.NewPostReader(r, options.Format == inbound.Feed, func() error {
+		if addErr == nil {
+			addErr = b.submit(ctx)
 		}
-		return submitErr
-	}
-	var p post.Post
-	var addErr, landErr error
-	records, readErr := format.NewReader(r, submit)
+		return addErr
+	})
 	for readErr == nil && addErr == nil {
 		var record format.Record
-		if record, readErr = records.Next(); readErr != nil {
-			break
-		}
-		addErr = b.add(ctx, record, &p)
-		if f := b.filling; addErr == nil && (f.batch.Size() >= batchBytes || f.batch.Len()+len(f.rejected) >= eventlog.MaxBatchEvents) {
-			addErr = submit()
+		if record, readErr = records.Next(); readErr == nil && addErr == nil {
+			addErr = b.addLine(ctx, record.Line, decoder.Decode(record))
 		}
 	}
-	addErr = cmp.Or(addErr, submit())
-	for len(b.flying) > 0 && landErr == nil {
-		landErr = b.land(ctx)
-	}
-	switch err := cmp.Or(landErr, addErr); {
-	case err != nil:
-		return b.result, &Interrupted{Cause: err, NextLine: b.lastLine + 1}
-	case !errors.Is(readErr, io.EOF):
+	if err := b.finish(ctx, addErr); err != nil {
+		return b.result, err
+	} else if !errors.Is(readErr, io.EOF) {
 		return b.result, &Interrupted{Cause: readErr, NextLine: b.lastLine + 1, Reading: true}
 	}
 	return b.result, nil
 }
 
-// add puts a record into the batch that is being filled. It fails only for reasons that are not the record's.
-func (b *bulk) add(ctx context.Context, record format.Record, p *post.Post) error {
-	f := b.filling
-	e, err := b.eventFor(ctx, record, p)
-	switch refusal, refused := errors.AsType[*fault.Error](err); {
-	case err == nil:
-		f.batch.Add(e)
-		if f.lines = append(f.lines, record.Line); e.Private {
-			b.private[p.ID] = record.Line
-		}
-	case !refused:
-		return err
-	case refusal.Kind == fault.Gone:
-		f.deleted++
-	default:
-		f.rejected = append(f.rejected, LineError{record.Line, refusal.Detail})
+// Write is Ingest for events that have been decoded. Each is a line.
+func (in *Intake) Write(ctx context.Context, events []inbound.Event, options Options) (Result, error) {
+	b := in.newBulk(options)
+	var err error
+	for i := 0; i < len(events) && err == nil; i++ {
+		err = b.addLine(ctx, i+1, events[i:i+1])
 	}
-	f.lastLine = record.Line
+	err = b.finish(ctx, err)
+	return b.result, err
+}
+
+// finish sees through all that has been submitted, and the rest too unless adding failed.
+func (b *bulk) finish(ctx context.Context, addErr error) error {
+	if addErr == nil {
+		addErr = b.submit(ctx)
+	}
+	var landErr error
+	for len(b.flying) > 0 && landErr == nil {
+		landErr = b.land(ctx)
+	}
+	if err := cmp.Or(landErr, addErr); err != nil {
+		return &Interrupted{Cause: err, NextLine: b.lastLine + 1}
+	}
 	return nil
 }
 
-func (b *bulk) eventFor(ctx context.Context, record format.Record, p *post.Post) (*eventlog.Event, error) {
-	if record.Err == nil {
-		record.Err = b.decoder.Decode(record.Data, p)
+// addLine puts a record's events into batches. It fails only for reasons that are not the record's.
+func (b *bulk) addLine(ctx context.Context, line int, events []inbound.Event) error {
+	for i := range events {
+		f := b.filling
+		if err := b.add(ctx, line, &events[i]); err != nil {
+			switch refusal, refused := errors.AsType[*fault.Error](err); {
+			case !refused || refusal.Kind == fault.Unavailable:
+				return err
+			case refusal.Kind == fault.Gone:
+				f.repeats++
+			default:
+				f.rejected = append(f.rejected, LineError{line, refusal.Detail})
+			}
+		}
+		if f.events++; i == len(events)-1 {
+			f.lastLine = line
+		}
+		if f.batch.Size() >= batchBytes || f.events >= eventlog.MaxBatchEvents {
+			if err := b.submit(ctx); err != nil {
+				return err
+			}
+		}
 	}
-	if record.Err != nil {
-		return nil, invalid(record.Err)
+	return nil
+}
+
+func (b *bulk) add(ctx context.Context, line int, e *inbound.Event) error {
+	switch e.Kind {
+	case inbound.Broken:
+		return invalid(e.Err)
+	case inbound.Skipped:
+		b.filling.skipped++
+		return nil
+	case inbound.Posted, inbound.Edited:
+		return b.addPost(ctx, line, e)
+	default:
+		return b.addChange(ctx, line, e)
 	}
+}
+
+func (b *bulk) addPost(ctx context.Context, line int, e *inbound.Event) error {
+	p, foreign := e.Post, e.Format != inbound.Native
 	if p.RepostOf != nil && b.private[p.RepostOf.ID] != 0 {
-		return nil, privateRepost()
+		return privateRepost()
 	}
-	p.Source = cmp.Or(p.Source, b.source)
-	envelope := post.Event{Type: post.Created, Post: p, Original: record.Data, Meta: b.envelopeMeta}
+	if e.Alias != "" {
+		if deleted, err := b.resolveAliases(ctx, e); err != nil {
+			return err
+		} else if deleted {
+			return b.takeAway(ctx, line, eventlog.PostDeleted, p.ID)
+		}
+	}
+	if b.envelopeMeta["format"] != string(e.Format) {
+		b.envelopeMeta = receivedAs(string(e.Format))
+	}
+	p.Source = cmp.Or(p.Source, b.Source)
+	envelope := post.Event{Type: post.Created, Post: p, Original: e.Original, Meta: b.envelopeMeta}
+	if e.Kind == inbound.Edited {
+		envelope.Type = post.Edited
+	}
 	if p.Version > 1 && p.ID != "" {
 		// The sequencer knows recent posts; this finds the edits of older ones.
 		stored, err := b.store.Find(ctx, p.ID)
 		if err != nil {
-			return nil, err
-		}
-		if stored.Version > 0 {
-			var old post.Post
-			if err := cmp.Or(b.decoder.DecodeStored(stored.Body, &old), checkFixed(&old, p)); err != nil {
-				return nil, err
-			}
-			if envelope.Type = post.Edited; p.CreatedAt.IsZero() {
-				p.CreatedAt = old.CreatedAt
-			}
-		}
-	}
-	return b.pack(ctx, &envelope)
-}
-
-// submit sends the batch that is being filled, and collects the earlier ones that are done or in the way.
-func (b *bulk) submit(ctx context.Context) error {
-	f := b.filling
-	if f.lastLine == 0 {
-		return nil
-	}
-	if f.batch.Len() > 0 {
-		if err := b.sequencer.Submit(ctx, &f.batch); err != nil {
+			return err
+		} else if foreign && stored.Version >= p.Version {
+			b.filling.repeats++
+			return nil
+		} else if err := b.asEditOf(stored, &envelope); err != nil {
 			return err
 		}
 	}
-	b.flying = append(b.flying, f)
-	for len(b.flying) > 0 {
-		size := 0
-		for _, f := range b.flying {
-			size += f.batch.Size()
-		}
-		if oldest := &b.flying[0].batch; oldest.Len() > 0 && !oldest.Done() && len(b.flying) < batchesInFlight && size < bytesInFlight {
-			break
-		}
-		if err := b.land(ctx); err != nil {
-			return err
-		}
+	packed, err := b.pack(ctx, &envelope)
+	if err != nil {
+		return err
 	}
-	if n := len(b.spare); n > 0 {
-		b.filling, b.spare = b.spare[n-1], b.spare[:n-1]
-	} else {
-		b.filling = new(flight)
+	if b.filling.add(packed, line, foreign); packed.Private {
+		b.private[p.ID] = line
 	}
 	return nil
 }
 
-// land waits for the oldest batch in flight, and adds it to the result.
-func (b *bulk) land(ctx context.Context) error {
-	f := b.flying[0]
-	if f.batch.Len() > 0 {
-		if err := f.batch.Wait(ctx); err != nil {
-			return err
-		}
+// asEditOf makes an envelope an edit of the stored post, if there is one.
+func (b *bulk) asEditOf(stored poststore.Stored, envelope *post.Event) error {
+	if stored.Version == 0 {
+		return nil
 	}
-	repeats, accepted := f.deleted, f.deleted+len(f.lines)
-	for i, line := range f.lines {
-		switch f.batch.Outcome(i) {
-		case eventlog.Repeat:
-			repeats++
-		case eventlog.Clash:
-			accepted--
-			f.rejected = append(f.rejected, LineError{line, `another post has this id; use a new id, or to edit that post raise "version" and keep its visibility`})
-		}
+	var old post.Post
+	if err := cmp.Or(b.decoder.DecodeStored(stored.Body, &old), checkFixed(&old, envelope.Post)); err != nil {
+		return err
 	}
-	slices.SortFunc(f.rejected, func(a, b LineError) int { return a.Line - b.Line })
-	r := &b.result
-	r.Accepted, r.Repeats, r.Rejected = r.Accepted+accepted, r.Repeats+repeats, r.Rejected+len(f.rejected)
-	r.Errors = append(r.Errors, f.rejected[:min(len(f.rejected), maxErrors-len(r.Errors))]...)
-	b.repeats.Add(uint64(repeats))
-	b.rejected.Add(uint64(len(f.rejected)))
-	maps.DeleteFunc(b.private, func(_ string, line int) bool { return line <= f.lastLine })
-
-	b.lastLine, b.flying = f.lastLine, b.flying[1:]
-	if f.batch.Size() <= 2*batchBytes {
-		f.batch.Reset()
-		f.lines, f.rejected, f.deleted, f.lastLine = f.lines[:0], f.rejected[:0], 0, 0
-		b.spare = append(b.spare, f)
+	if envelope.Type = post.Edited; envelope.Post.CreatedAt.IsZero() {
+		envelope.Post.CreatedAt = old.CreatedAt
 	}
 	return nil
 }

@@ -20,6 +20,7 @@ import (
 // Intake is the way in for posts. Its methods may be called from any goroutine.
 type Intake struct {
 	sequencer *eventlog.Sequencer
+	db        *database.DB
 	stage     *database.Stage
 	store     *poststore.Store
 	now       func() time.Time
@@ -29,8 +30,8 @@ type Intake struct {
 }
 
 // New returns an intake.
-func New(sequencer *eventlog.Sequencer, stage *database.Stage, store *poststore.Store, now func() time.Time) *Intake {
-	in := &Intake{sequencer: sequencer, stage: stage, store: store, now: now}
+func New(sequencer *eventlog.Sequencer, db *database.DB, stage *database.Stage, store *poststore.Store, now func() time.Time) *Intake {
+	in := &Intake{sequencer: sequencer, db: db, stage: stage, store: store, now: now}
 	in.packers.New = func() any { return &packer{Intake: in} }
 	return in
 }

@@ -28,6 +28,7 @@ type packer struct {
 	id, header, body []byte
 	// importing makes posts history, which is placed by its own time and goes to no stream.
 	importing   bool
+	keep        time.Duration
 	meta        map[string]string
 	encodedMeta []byte
 }
@@ -67,6 +68,9 @@ func (k *packer) pack(ctx context.Context, envelope *post.Event) (*eventlog.Even
 	header := poststore.HeaderOf(p)
 	if k.importing {
 		header.ImportedAt = max(0, p.CreatedAt.UnixMilli())
+	}
+	if header.Unstored = k.keep == NotStored; k.keep > 0 {
+		header.ExpiresAt = k.now().Add(k.keep).UnixMilli()
 	}
 	k.header = header.Append(k.header[:0])
 	k.event = eventlog.Event{

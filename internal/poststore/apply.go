@@ -46,6 +46,7 @@ type work struct {
 	filings []filing
 	deleted []string
 	erased  []string
+	expired []int64
 	marks   []byte
 }
 
@@ -66,6 +67,7 @@ func (s *Store) Apply(ctx context.Context, tx database.Tx, frames []*eventlog.Fr
 		func() error { return w.edit(ctx, todo.edits) },
 		func() error { return w.file(ctx, todo.filings) },
 		func() error { return w.remove(ctx, todo.deleted) },
+		func() error { return w.expire(ctx, todo.expired) },
 		func() error { return queueErasures(ctx, tx, todo.erased) },
 		func() error { return saveRestrictions(ctx, tx, frames) },
 		func() error { return saveMarks(ctx, tx, todo.marks) },
@@ -85,6 +87,12 @@ func (s *Store) sortEvents(ctx context.Context, frames []*eventlog.Frame) (*work
 			todo.deleted = append(todo.deleted, string(e.ID))
 		case e.Kind == eventlog.UserErased:
 			todo.erased = append(todo.erased, string(e.ID))
+		case e.Kind == eventlog.PostsExpired:
+			until, err := decodeExpiry(e)
+			if err != nil {
+				return nil, err
+			}
+			todo.expired = append(todo.expired, until)
 		case e.Kind == eventlog.PostFiled:
 			todo.filings = append(todo.filings, filing{string(e.ID), Entry{NamedFeed(string(e.Body)), e.Key}})
 		case e.Kind.HasPost():
@@ -142,8 +150,9 @@ func idsOf(rows []*row) []string {
 	return ids
 }
 
-// insert stores the posts whose ids are new.
+// insert stores the posts whose ids are new, but for those that only go to streams.
 func (w *writer) insert(ctx context.Context, rows []*row) error {
+	rows = slices.DeleteFunc(rows, func(r *row) bool { return r.Unstored })
 	if err := w.placeImports(ctx, rows); err != nil {
 		return err
 	}
@@ -166,12 +175,15 @@ func (w *writer) insert(ctx context.Context, rows []*row) error {
 		rows = slices.DeleteFunc(rows, func(r *row) bool { return stored[r.id].key != r.key })
 	}
 	bodies := w.tx.Bulk(`INSERT INTO bodies (post_key, body) VALUES ...`, 2)
+	expiries := w.tx.Bulk(`INSERT INTO expiries (post_key, expires_ms) VALUES ...`, 2)
 	var places placings
 	for _, r := range rows {
 		bodies.Add(ctx, int64(r.key), r.body)
-		places.addOwn(r)
+		if places.addOwn(r); r.ExpiresAt != 0 {
+			expiries.Add(ctx, int64(r.key), r.ExpiresAt)
+		}
 	}
-	if err := bodies.Flush(ctx); err != nil {
+	if err := database.Flush(ctx, bodies, expiries); err != nil {
 		return err
 	}
 	return w.place(ctx, &places)
@@ -204,7 +216,7 @@ func (w *writer) findOriginals(ctx context.Context, rows []*row) error {
 	return nil
 }
 
-// edit stores later versions. A post keeps its key, and moves only between feeds.
+// edit stores later versions. A post keeps its key and its time in the store, and moves only between feeds.
 func (w *writer) edit(ctx context.Context, edits map[string]*row) error {
 	stored, err := w.find(ctx, slices.Collect(maps.Keys(edits)))
 	if err != nil {
@@ -223,6 +235,7 @@ func (w *writer) edit(ctx context.Context, edits map[string]*row) error {
 		if old == nil || old.version >= r.version {
 			continue
 		}
+		r.ExpiresAt, r.Unstored = old.ExpiresAt, false
 		if r.key, r.ImportedAt = old.key, old.ImportedAt; r.RepostOf != old.RepostOf {
 			r.RepostOf, r.CopyBy = old.RepostOf, ""
 		}
@@ -259,10 +272,14 @@ func (w *writer) remove(ctx context.Context, ids []string) error {
 	}
 	posts, bodies := w.tx.Bulk(`DELETE FROM posts WHERE post_key IN (...)`, 1), w.tx.Bulk(`DELETE FROM bodies WHERE post_key IN (...)`, 1)
 	filings := w.tx.Bulk(`DELETE FROM filings WHERE filing_key IN (...)`, 1)
+	expiries := w.tx.Bulk(`DELETE FROM expiries WHERE post_key IN (...)`, 1)
 	var places placings
 	for id, r := range stored {
 		posts.Add(ctx, int64(r.key))
 		bodies.Add(ctx, int64(r.key))
+		if r.ExpiresAt != 0 {
+			expiries.Add(ctx, int64(r.key))
+		}
 		places.addOwn(r)
 		w.changes.Posts = append(w.changes.Posts, id)
 	}
@@ -270,7 +287,7 @@ func (w *writer) remove(ctx context.Context, ids []string) error {
 		filings.Add(ctx, int64(f.Key))
 		places.addFiled(stored[f.id], f.Entry)
 	}
-	if err := database.Flush(ctx, posts, bodies, filings); err != nil {
+	if err := database.Flush(ctx, posts, bodies, filings, expiries); err != nil {
 		return err
 	}
 	return w.unplace(ctx, &places)

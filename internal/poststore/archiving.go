@@ -40,7 +40,8 @@ func (s *Store) Archive(ctx context.Context, before time.Time) (more bool, err e
 			keys, size = append(keys, key), size+length
 		}
 		return err
-	}, `SELECT post_key, LENGTH(body) FROM bodies WHERE post_key < $1 ORDER BY post_key LIMIT $2`, int64(eventlog.KeyAt(before)), filePosts+1)
+	}, `SELECT post_key, LENGTH(body) FROM bodies b
+		WHERE post_key < $1 AND NOT EXISTS (SELECT 1 FROM expiries e WHERE e.post_key = b.post_key) ORDER BY post_key LIMIT $2`, int64(eventlog.KeyAt(before)), filePosts+1)
 	if err != nil || len(keys) == 0 {
 		return false, err
 	}

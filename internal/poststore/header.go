@@ -26,6 +26,9 @@ type Header struct {
 	Carried []string
 	// ImportedAt is the Unix millisecond to place an imported post at.
 	ImportedAt int64
+	// ExpiresAt is the Unix millisecond at which the post leaves the store, or zero. An Unstored post never enters it.
+	ExpiresAt int64
+	Unstored  bool
 }
 
 // HeaderOf returns the header of a post whose entities are complete.
@@ -94,6 +97,7 @@ func (h *Header) appendPlaces(feeds []Feed) []Feed {
 const (
 	privateFlag = 1 << iota
 	replyFlag
+	unstoredFlag
 )
 
 // Append appends the stored form of h.
@@ -105,6 +109,9 @@ func (h *Header) Append(dst []byte) []byte {
 	if h.Reply {
 		flags |= replyFlag
 	}
+	if h.Unstored {
+		flags |= unstoredFlag
+	}
 	dst = pack.AppendUint(pack.AppendBytes(append(dst, headerVersion), h.Author), flags)
 	dst = pack.AppendBytes(pack.AppendBytes(dst, h.RepostOf), h.CopyBy)
 	for _, names := range [...][]string{h.Feeds, h.Mentions, h.Carried} {
@@ -113,7 +120,7 @@ func (h *Header) Append(dst []byte) []byte {
 			dst = pack.AppendBytes(dst, name)
 		}
 	}
-	return pack.AppendUint(dst, uint64(h.ImportedAt))
+	return pack.AppendUint(pack.AppendUint(dst, uint64(h.ImportedAt)), uint64(h.ExpiresAt))
 }
 
 func decodeHeader(data []byte) (h Header, err error) {
@@ -126,7 +133,7 @@ func decodeHeader(data []byte) (h Header, err error) {
 			*names = append(*names, r.Text())
 		}
 	}
-	if h.ImportedAt = int64(r.Uint()); r.Err() != nil {
+	if h.ImportedAt, h.ExpiresAt, h.Unstored = int64(r.Uint()), int64(r.Uint()), flags&unstoredFlag != 0; r.Err() != nil {
 		return Header{}, fmt.Errorf("reading a post's header: %w", r.Err())
 	}
 	return h, nil

@@ -9,8 +9,8 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
-// Keeper does the store's slow work: archiving and erasure. One goroutine does
-// both, so an erasure finds every file that was begun before it.
+// Keeper does the store's slow work: archiving, erasure and expiry. One goroutine does
+// them all, so an erasure finds every file that was begun before it.
 type Keeper struct {
 	store     *Store
 	sequencer *eventlog.Sequencer
@@ -39,7 +39,10 @@ func (k *Keeper) Run(ctx context.Context, interval time.Duration) {
 			return
 		}
 		err := k.store.Erase(ctx, k.sequencer)
-		wait = interval
+		expiring, expiryErr := k.store.Expire(ctx, k.sequencer, k.now())
+		if err, wait = errors.Join(err, expiryErr), interval; expiring {
+			wait = 0
+		}
 		if now := k.now(); k.age > 0 && now.Sub(archived).Abs() >= period && k.sequencer.DiskSpace() != eventlog.DiskFull {
 			more, archiveErr := k.store.Archive(ctx, now.Add(-k.age))
 			if err = errors.Join(err, archiveErr); more {
@@ -49,7 +52,7 @@ func (k *Keeper) Run(ctx context.Context, interval time.Duration) {
 			}
 		}
 		if err != nil && ctx.Err() == nil {
-			k.logger.Error("cannot archive or erase posts; trying again", "error", err)
+			k.logger.Error("cannot archive, erase or expire posts; trying again", "error", err)
 			wait = 30 * interval
 		}
 	}

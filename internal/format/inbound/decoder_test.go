@@ -155,6 +155,13 @@ func TestWhatIsNoPostIsRefusedByName(t *testing.T) {
 	assert.ErrorContains(t, err, inbound.Names)
 }
 
+func TestABrokenFirstLineCostsOnlyItself(t *testing.T) {
+	for _, first := range []string{`:"photo"}`, ":null}", "id: 7", "<html>", "<b>otter</b>", "[1"} {
+		got := summary(read(t, first+"\n"+samples[inbound.Native]+"\n"+samples[inbound.Native]))
+		assert.Equal(t, []string{"posted n", "posted n"}, got[max(len(got)-2, 0):], first)
+	}
+}
+
 func TestListsAndPagesGiveEachPostItsOwnBytes(t *testing.T) {
 	native := samples[inbound.Native]
 	for file, want := range map[string][]string{

@@ -57,6 +57,12 @@ func ParseFormat(name string) (Format, error) {
 	return f, nil
 }
 
+// UnmarshalText is ParseFormat, for flags.
+func (f *Format) UnmarshalText(name []byte) (err error) {
+	*f, err = ParseFormat(string(name))
+	return err
+}
+
 // Kind says what an event reports.
 type Kind uint8
 

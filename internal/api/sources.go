@@ -1,0 +1,165 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/format/inbound"
+	"github.com/millrace/millrace/internal/source"
+)
+
+// SourceName is the part of an input that names a source. It is exported for huma to see it when embedded.
+type SourceName struct {
+	Name string `path:"name" doc:"Up to 128 letters, digits and _ . : @ -"`
+}
+
+// sourceRequest also takes the fields of a reply, and ignores them, so that a reply can be changed and sent back.
+type sourceRequest struct {
+	Kind            source.Kind       `json:"kind" enum:"http,bluesky,mastodon,feed"`
+	URL             string            `json:"url" doc:"Its password, and parameters that may be secret, are served as REDACTED."`
+	Title           string            `json:"title,omitempty"`
+	Headers         map[string]string `json:"headers,omitempty" doc:"Sent with each request. The values are served as REDACTED; send that back to keep one."`
+	Token           string            `json:"token,omitempty" doc:"Sent as a bearer token, and served as REDACTED."`
+	Format          string            `json:"format,omitempty" doc:"For kind http: an input format. The default is auto."`
+	Follows         bool              `json:"follows,omitempty" doc:"Take Bluesky's follows too."`
+	Store           string            `json:"store" required:"false" doc:"How long its posts are stored: forever, none, or a time such as 36h or 7d. The default is forever for a feed, and otherwise 7d."`
+	IntervalSeconds int               `json:"interval_seconds,omitempty" doc:"For kind feed: the time between polls. The default is 900."`
+	SilenceSeconds  int               `json:"silence_seconds" required:"false" doc:"Hang up on a server that is silent for this long. The default is 60."`
+	Paused          bool              `json:"paused" required:"false"`
+
+	Name      string       `json:"name" required:"false" readOnly:"true"`
+	Author    string       `json:"author,omitempty" readOnly:"true" doc:"For kind feed: the author id of its posts."`
+	CreatedAt time.Time    `json:"created_at" required:"false" readOnly:"true"`
+	State     source.State `json:"state" required:"false" readOnly:"true" enum:"connecting,connected,idle,retrying,paused"`
+	Status    sourceStatus `json:"status" required:"false" readOnly:"true"`
+}
+
+type sourceStatus struct {
+	Since         time.Time `json:"since,omitzero" doc:"When it came into its state."`
+	NextAttemptAt time.Time `json:"next_attempt_at,omitzero"`
+	LastEventAt   time.Time `json:"last_event_at,omitzero"`
+	Error         string    `json:"error,omitempty" doc:"Why the last attempt failed, until one succeeds."`
+	Notice        string    `json:"notice,omitempty" doc:"The last warning, such as of a gap."`
+	Rejection     string    `json:"rejection,omitempty" doc:"Why a record was last rejected."`
+	Cursor        string    `json:"cursor,omitempty" doc:"The sender's own. All before it is on disk."`
+	Accepted      int       `json:"accepted" doc:"This and the other counts are since the server started."`
+	Repeats       int       `json:"repeats"`
+	Skipped       int       `json:"skipped"`
+	Rejected      int       `json:"rejected"`
+	Connections   int       `json:"connections" doc:"Connections or polls that were answered."`
+}
+
+type sourceReply sourceRequest
+
+type sourceOutput struct {
+	Status int
+	Body   sourceReply
+}
+
+type sourceList struct {
+	Sources []sourceReply `json:"sources"`
+	Next    string        `json:"next,omitempty" doc:"Absent on the last page."`
+}
+
+// A source makes the server send requests, so only an admin may touch one.
+func (s *Server) addSourceRoutes() {
+	const path = "/v1/sources/{name}"
+	allowed := scopes(auth.Admin)
+	op := operation("put-source", "PUT "+path, "Make a source, or replace its settings")
+	op.Description = "201 for a new source. The server keeps it running, across restarts."
+	handle(s, route{Operation: op, scopes: allowed, bodyLimit: format.MaxLineBytes}, s.putSource)
+	handle(s, route{Operation: operation("get-source", "GET "+path, "Read a source's settings and state"), scopes: allowed},
+		func(_ context.Context, in *SourceName) (*reply[sourceReply], error) {
+			found, err := s.Sources.Get(in.Name)
+			return &reply[sourceReply]{describeSource(&found)}, err
+		})
+	handle(s, route{Operation: operation("list-sources", "GET /v1/sources", "List the sources"), scopes: allowed}, s.listSources)
+	handle(s, route{Operation: operation("delete-source", "DELETE "+path, "Stop a source and forget it"), scopes: allowed},
+		func(ctx context.Context, in *SourceName) (*struct{}, error) {
+			return nil, s.Sources.Delete(ctx, in.Name)
+		})
+
+	op = operation("import-sources", "POST /v1/sources", "Make a source of each feed in an OPML file")
+	op.Parameters = []*huma.Param{
+		param("query", "store", huma.TypeString, "As for one source."),
+		param("query", "interval_seconds", huma.TypeInteger, "As for one source."),
+		param("query", "paused", huma.TypeBoolean, "Make them without polling them."),
+	}
+	op.RequestBody = &huma.RequestBody{Required: true, Content: content("text/x-opml", &huma.Schema{Type: huma.TypeString})}
+	op.Responses = map[string]*huma.Response{"200": jsonReply("The sources have been made.", schemaOf[source.Imported](s))}
+	s.handleRaw(route{Operation: op, scopes: allowed}, s.importSources)
+}
+
+func (s *Server) putSource(ctx context.Context, in *struct {
+	SourceName
+	Body sourceRequest
+}) (*sourceOutput, error) {
+	b := &in.Body
+	made, isNew, err := s.Sources.Put(ctx, in.Name, source.Settings{Kind: b.Kind, URL: b.URL, Title: b.Title, Headers: b.Headers, Token: b.Token,
+		Format: inbound.Format(b.Format), Follows: b.Follows, Store: b.Store, IntervalSeconds: b.IntervalSeconds, SilenceSeconds: b.SilenceSeconds, Paused: b.Paused})
+	out := &sourceOutput{http.StatusOK, describeSource(&made)}
+	if isNew {
+		out.Status = http.StatusCreated
+	}
+	return out, err
+}
+
+func (s *Server) listSources(_ context.Context, in *Page) (*reply[sourceList], error) {
+	after, err := in.after()
+	if err != nil {
+		return nil, err
+	}
+	sources, next := cut(s.Sources.List(after, in.Limit+1), in.Limit, func(s source.Source) string { return s.Name })
+	list := sourceList{make([]sourceReply, len(sources)), next}
+	for i := range sources {
+		list.Sources[i] = describeSource(&sources[i])
+	}
+	return &reply[sourceList]{list}, nil
+}
+
+func describeSource(s *source.Source) sourceReply {
+	now := &s.Status
+	return sourceReply{
+		Name: s.Name, Kind: s.Kind, URL: s.URL, Title: s.Title, Headers: s.Headers, Token: s.Token, Format: string(s.Format), Follows: s.Follows, Store: s.Store,
+		IntervalSeconds: s.IntervalSeconds, SilenceSeconds: s.SilenceSeconds, Paused: s.Paused, Author: s.Author, CreatedAt: s.CreatedAt, State: now.State,
+		Status: sourceStatus{Since: now.Since, NextAttemptAt: now.NextAttemptAt, LastEventAt: now.LastEventAt, Error: now.Error, Notice: now.Notice, Rejection: now.Rejection,
+			Cursor: now.Cursor, Accepted: now.Accepted, Repeats: now.Repeats, Skipped: now.Skipped, Rejected: now.Rejected, Connections: now.Connections},
+	}
+}
+
+func (s *Server) importSources(w http.ResponseWriter, r *http.Request) (err error) {
+	like := source.Settings{Store: r.URL.Query().Get("store")}
+	if like.Paused, err = boolQuery(r, "paused", false); err != nil {
+		return err
+	}
+	if seconds := r.URL.Query().Get("interval_seconds"); seconds != "" {
+		if like.IntervalSeconds, err = strconv.Atoi(seconds); err != nil {
+			return fault.New(fault.Malformed, "invalid_request", "interval_seconds must be a whole number.")
+		}
+	}
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout))
+	var document format.Record
+	records, err := format.NewPostReader(r.Body, true, nil)
+	if err == nil {
+		document, err = records.Next()
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return unreadable(err)
+	} else if document.Err != nil {
+		return format.Refusal("invalid_opml", document.Err)
+	}
+	imported, err := s.Sources.ImportOPML(r.Context(), document.Data, like)
+	if err == nil {
+		writeJSON(w, imported)
+	}
+	return err
+}

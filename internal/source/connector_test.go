@@ -1,0 +1,26 @@
+package source
+
+import (
+	"io"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestPausesGrowToALimit(t *testing.T) {
+	stream, feed := &Settings{Kind: HTTP}, &Settings{Kind: Feed, IntervalSeconds: 900}
+	for _, c := range []struct {
+		settings             *Settings
+		err                  error
+		first, second, limit time.Duration
+	}{
+		{stream, io.EOF, 250 * time.Millisecond, 500 * time.Millisecond, 16 * time.Second},
+		{stream, &refusal{status: 503}, time.Second, 2 * time.Second, 320 * time.Second},
+		{stream, &refusal{status: 429}, time.Minute, 2 * time.Minute, 15 * time.Minute},
+		{stream, &refusal{status: 429, retryAfter: 10 * time.Second}, 10 * time.Second, 10 * time.Second, 320 * time.Second},
+		{feed, &refusal{status: 404}, 5 * time.Second, 10 * time.Second, time.Hour},
+	} {
+		assert.Equal(t, []time.Duration{c.first, c.second, c.limit}, []time.Duration{c.settings.backoff(c.err, 0), c.settings.backoff(c.err, 1), c.settings.backoff(c.err, 1000)}, c.err)
+	}
+}

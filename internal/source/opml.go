@@ -1,0 +1,86 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/format/inbound"
+	"github.com/millrace/millrace/internal/intake"
+)
+
+// Imported says what became of the feeds in an OPML file.
+type Imported struct {
+	Created  []string           `json:"created" doc:"The names of the new sources."`
+	Existing int                `json:"existing" doc:"Feeds that a source polls already."`
+	Errors   []intake.LineError `json:"errors" doc:"Feeds that were left out."`
+}
+
+// ImportOPML makes a source, with the settings of like, of each feed that has none.
+func (m *Manager) ImportOPML(ctx context.Context, document []byte, like Settings) (Imported, error) {
+	like.Kind, like.URL = Feed, "https://example.com"
+	feeds, err := inbound.ReadOPML(document)
+	if err != nil {
+		return Imported{}, fault.New(fault.Malformed, "invalid_opml", "%v.", err)
+	} else if err := like.check(); err != nil {
+		return Imported{}, err
+	} else if len(feeds) > maxSources {
+		return Imported{}, fault.New(fault.TooLarge, "too_large", "The file is over the limit of %d feeds.", maxSources)
+	}
+	m.changing.Lock()
+	defer m.changing.Unlock()
+	polled, names := map[string]bool{}, map[string]int{}
+	for name, c := range m.connectors {
+		polled[c.settings.URL], names[name] = true, 1
+	}
+	result := Imported{Created: []string{}, Errors: []intake.LineError{}}
+	var made []*connector
+	for _, feed := range feeds {
+		settings := like
+		settings.URL, settings.Title = feedScheme.ReplaceAllString(feed.URL, "http$1://"), shorten(strings.Join(strings.Fields(feed.Title), " "), 200)
+		if err := m.check(&settings); err != nil {
+			result.Errors = append(result.Errors, intake.LineError{Line: feed.Line, Reason: err.Error()})
+		} else if polled[settings.URL] {
+			result.Existing++
+		} else {
+			name := freeName(names, cmp.Or(slug(feed.Title), slug(settings.address().Hostname()), "feed"))
+			polled[settings.URL], made, result.Created = true, append(made, m.newConnector(name, settings)), append(result.Created, name)
+		}
+	}
+	if err := m.checkRoom(len(made)); err != nil {
+		return Imported{}, err
+	}
+	if err := m.insert(context.WithoutCancel(ctx), made...); err != nil {
+		return Imported{}, err
+	}
+	m.install(made...)
+	return result, nil
+}
+
+var (
+	// Some readers export feed://host/path, or feed:https://host/path.
+	feedScheme = regexp.MustCompile(`^feed:(?:http(s?):)?//`)
+	notInName  = regexp.MustCompile(`[^a-z0-9.]+`)
+)
+
+func shorten(text string, most int) string {
+	return strings.ToValidUTF8(text[:min(len(text), most)], "")
+}
+
+func slug(title string) string {
+	return strings.Trim(shorten(notInName.ReplaceAllString(strings.ToLower(title), "-"), 60), "-.")
+}
+
+// freeName takes a name, with a number after it if need be. taken holds the last number tried for each.
+func freeName(taken map[string]int, wanted string) string {
+	name := wanted
+	for taken[name] != 0 {
+		taken[wanted]++
+		name = wanted + "-" + strconv.Itoa(taken[wanted])
+	}
+	taken[name] = 1
+	return name
+}
