@@ -19,17 +19,18 @@ import (
 const defaultData = "millrace-data"
 
 type cli struct {
-	Serve   serveCmd   `cmd:"" help:"Run the server."`
-	Match   matchCmd   `cmd:"" help:"Match posts against a file of rules. Needs no server."`
-	Ingest  ingestCmd  `cmd:"" help:"Send files of posts to a server."`
-	Import  importCmd  `cmd:"" help:"Bring in follows and past posts from another system."`
-	Tail    tailCmd    `cmd:"" help:"Print a stream's events, resuming after any break."`
-	Streams streamsCmd `cmd:"" help:"Make, list and delete streams."`
-	Rules   rulesCmd   `cmd:"" help:"Add, list, delete and explain rules."`
-	Sources sourcesCmd `cmd:"" help:"Connect to firehoses and feeds, and see how they fare."`
-	Keys    keysCmd    `cmd:"" help:"Make, list and revoke keys."`
-	Stats   statsCmd   `cmd:"" help:"Print a server's counts and lag."`
-	Version versionCmd `cmd:"" help:"Print the version."`
+	Serve    serveCmd    `cmd:"" help:"Run the server."`
+	Match    matchCmd    `cmd:"" help:"Match posts against a file of rules. Needs no server."`
+	Ingest   ingestCmd   `cmd:"" help:"Send files of posts to a server."`
+	Import   importCmd   `cmd:"" help:"Bring in follows and past posts from another system."`
+	Tail     tailCmd     `cmd:"" help:"Print a stream's events, resuming after any break."`
+	Streams  streamsCmd  `cmd:"" help:"Make, list and delete streams."`
+	Rules    rulesCmd    `cmd:"" help:"Add, list, delete and explain rules."`
+	Sources  sourcesCmd  `cmd:"" help:"Connect to firehoses and feeds, and see how they fare."`
+	Webhooks webhooksCmd `cmd:"" help:"Make, list and delete webhooks, which post a stream's events to a URL."`
+	Keys     keysCmd     `cmd:"" help:"Make, list and revoke keys."`
+	Stats    statsCmd    `cmd:"" help:"Print a server's counts and lag."`
+	Version  versionCmd  `cmd:"" help:"Print the version."`
 }
 
 func main() {

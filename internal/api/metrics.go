@@ -89,6 +89,9 @@ func (s *Server) collect(out chan<- prometheus.Metric) {
 	for state, count := range s.Sources.Census() {
 		emit(gauge, "sources", "Sources in each state.", float64(count), prometheus.Labels{"state": string(state)})
 	}
+	for state, count := range s.Webhooks.Counts() {
+		emit(gauge, "webhooks", "Webhooks, by state.", float64(count), prometheus.Labels{"state": string(state)})
+	}
 	for stage, lag := range s.lag() {
 		emit(gauge, "stage_lag_events", "Events that a stage has yet to handle.", float64(lag.Events), prometheus.Labels{"stage": stage})
 		emit(gauge, "stage_lag_seconds", "How long the oldest of those events has waited.", lag.Seconds, prometheus.Labels{"stage": stage})

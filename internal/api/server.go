@@ -25,6 +25,7 @@ import (
 	"github.com/millrace/millrace/internal/source"
 	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/internal/timeline"
+	"github.com/millrace/millrace/internal/webhook"
 )
 
 // Parts are what the routes act on.
@@ -47,6 +48,7 @@ type Parts struct {
 	Streams   *stream.Manager
 	Matcher   *stream.Matcher
 	Delivery  *stream.Delivery
+	Webhooks  *webhook.Manager
 }
 
 // Server is the handler for all routes.
@@ -81,6 +83,7 @@ func New(parts Parts) *Server {
 	s.addStreamRoutes()
 	s.addRuleRoutes()
 	s.addEventsRoute()
+	s.addWebhookRoutes()
 	s.addTimelineRoutes()
 	s.addRelationRoutes()
 	s.addUserRoutes()

@@ -30,6 +30,7 @@ var access = map[string]string{
 	"PUT /v1/streams/{name}": "streams", "GET /v1/streams/{name}": "streams", "DELETE /v1/streams/{name}": "streams",
 	"GET /v1/streams/{name}/events": "streams", "POST /v1/streams/{name}/rules": "streams", "GET /v1/streams/{name}/rules": "streams",
 	"GET /v1/streams/{name}/rules/{id}": "streams", "DELETE /v1/streams/{name}/rules/{id}": "streams",
+	"GET /v1/webhooks": "admin", "PUT /v1/webhooks/{name}": "admin", "GET /v1/webhooks/{name}": "admin", "DELETE /v1/webhooks/{name}": "admin",
 
 	"GET /v1/users/{user}/timeline": "timelines token", "GET /v1/users/{user}/timeline/events": "timelines token",
 	"GET /v1/users/{user}/posts": "timelines token", "GET /v1/users/{user}/mentions": "timelines token",

@@ -19,6 +19,7 @@ import (
 	"github.com/millrace/millrace/internal/social"
 	"github.com/millrace/millrace/internal/source"
 	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/webhook"
 )
 
 // engine is every part that stands on the database and on NATS, wired together.
@@ -83,6 +84,9 @@ func openEngine(ctx context.Context, c *Config, db *database.DB, js jetstream.Je
 	e.Users = social.NewManager(users, e.Sequencer, e.Store)
 	e.Keeper = poststore.NewKeeper(e.Posts, e.Sequencer, c.ArchiveAfter, c.Now, c.Logger)
 	e.openTimelines(users)
+	if e.Webhooks, err = webhook.Open(ctx, webhook.Parts{DB: db, Log: e.Log, Streams: catalog, Delivery: e.Delivery, Outbound: e.outbound, Now: c.Now, Logger: c.Logger}); err != nil {
+		return nil, err
+	}
 	return e, nil
 }
 
@@ -98,6 +102,7 @@ func (e *engine) run(ctx context.Context) error {
 	group.Go(func() error { e.Keeper.Run(ctx, e.config.Upkeep); return nil })
 	group.Go(func() error { e.ageQueues(ctx); return nil })
 	group.Go(func() error { e.Sources.Run(ctx); return nil })
+	group.Go(func() error { e.Webhooks.Run(ctx); return nil })
 	return group.Wait()
 }
 

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/millrace/millrace/internal/client"
+	"github.com/millrace/millrace/internal/command"
+)
+
+type webhooksCmd struct {
+	List   listWebhooksCmd  `cmd:"" default:"withargs" help:"List webhooks with their state, as JSON lines."`
+	Create createWebhookCmd `cmd:"" aliases:"put" help:"Make a webhook, or replace its settings and try again at once. Prints its secret."`
+	Show   showWebhookCmd   `cmd:"" help:"Print a webhook's settings and state."`
+	Delete deleteWebhookCmd `cmd:"" help:"Delete a webhook."`
+}
+
+type onWebhook struct {
+	server
+	Name string `arg:"" help:"The webhook's name."`
+}
+
+type listWebhooksCmd struct{ server }
+
+func (l *listWebhooksCmd) Run(ctx context.Context, t command.Terminal) error {
+	return command.List(ctx, t, l.client(), client.Path("webhooks"), "webhooks")
+}
+
+type webhookSettings struct {
+	Stream    string `json:"stream" arg:"" help:"The stream whose events to send."`
+	Receiver  string `json:"url" arg:"" help:"The URL to post them to."`
+	BatchSize int    `json:"batch_size,omitempty" placeholder:"N" help:"The most events in a request (default: 100)."`
+	Secret    string `json:"secret,omitempty" help:"A signing secret of your own, starting with whsec_."`
+	Cursor    string `json:"cursor,omitempty" help:"Go on after this cursor, or from \"start\" or \"now\". The default is where the webhook is, or now."`
+}
+
+type createWebhookCmd struct {
+	onWebhook
+	webhookSettings
+}
+
+func (c *createWebhookCmd) Run(ctx context.Context, t command.Terminal) error {
+	return command.Request(ctx, t, c.client(), http.MethodPut, client.Path("webhooks", c.Name), &c.webhookSettings)
+}
+
+type showWebhookCmd struct{ onWebhook }
+
+func (s *showWebhookCmd) Run(ctx context.Context, t command.Terminal) error {
+	return command.Request(ctx, t, s.client(), http.MethodGet, client.Path("webhooks", s.Name), command.NoBody)
+}
+
+type deleteWebhookCmd struct{ onWebhook }
+
+func (d *deleteWebhookCmd) Run(ctx context.Context, t command.Terminal) error {
+	return command.Request(ctx, t, d.client(), http.MethodDelete, client.Path("webhooks", d.Name), command.NoBody)
+}

@@ -1,0 +1,100 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/webhook"
+)
+
+const webhookPath = "/v1/webhooks/{name}"
+
+// WebhookName is the part of an input that names a webhook.
+type WebhookName struct {
+	Name string `path:"name" doc:"Up to 128 letters, digits and _ . : @ -"`
+}
+
+type webhookRequest struct {
+	URL       string `json:"url" maxLength:"4096" doc:"Where to post. A user and password in it are sent as Basic authentication."`
+	Stream    string `json:"stream" doc:"The stream whose events to send."`
+	BatchSize int    `json:"batch_size,omitempty" minimum:"1" maximum:"10000" doc:"The most events in a request. The default is 100."`
+	Secret    string `json:"secret,omitempty" doc:"whsec_ and 24 to 64 bytes in base64. Left out, it is kept or made."`
+	Cursor    string `json:"cursor,omitempty" doc:"An event's cursor to go on after, start, or now. Left out, the webhook keeps its place, or starts now."`
+}
+
+type webhookReply struct {
+	Name        string        `json:"name"`
+	URL         string        `json:"url" doc:"Without its password."`
+	Stream      string        `json:"stream"`
+	BatchSize   int           `json:"batch_size"`
+	Secret      string        `json:"secret,omitempty" doc:"Only in the reply to a PUT."`
+	CreatedAt   time.Time     `json:"created_at"`
+	State       webhook.State `json:"state" enum:"active,retrying,stopped"`
+	Cursor      string        `json:"cursor" doc:"The receiver has accepted everything up to here."`
+	Delivered   int64         `json:"delivered" doc:"Events accepted."`
+	DeliveredAt time.Time     `json:"delivered_at,omitzero" required:"false" doc:"When a batch was last accepted."`
+	Failures    int           `json:"failures" doc:"Attempts since then."`
+	Error       string        `json:"error,omitempty" doc:"Why the last attempt failed, or the webhook has stopped."`
+	RetryAt     time.Time     `json:"retry_at,omitzero" required:"false"`
+}
+
+type webhookOutput struct {
+	Status int
+	Body   webhookReply
+}
+
+type webhookList struct {
+	Webhooks []webhookReply `json:"webhooks"`
+}
+
+func (s *Server) addWebhookRoutes() {
+	// A webhook has the server make requests, which is for the operator to allow.
+	allowed := scopes(auth.Admin)
+	op := operation("put-webhook", "PUT "+webhookPath, "Make a webhook, or replace its settings")
+	op.Description = `201 for a new webhook. It posts {"events":[…]}, signed as Standard Webhooks describes. One that is waiting or has stopped tries again at once.`
+	handle(s, route{Operation: op, scopes: allowed, bodyLimit: 32 << 10}, s.putWebhook)
+
+	handle(s, route{Operation: operation("get-webhook", "GET "+webhookPath, "Read a webhook's settings and state"), scopes: allowed},
+		func(_ context.Context, in *WebhookName) (*reply[webhookReply], error) {
+			hook, err := s.Webhooks.Get(in.Name)
+			return &reply[webhookReply]{describeWebhook(&hook)}, err
+		})
+	handle(s, route{Operation: operation("list-webhooks", "GET /v1/webhooks", "List webhooks, without their secrets"), scopes: allowed},
+		func(context.Context, *struct{}) (*reply[webhookList], error) {
+			var list webhookList
+			for _, hook := range s.Webhooks.List() {
+				list.Webhooks = append(list.Webhooks, describeWebhook(&hook))
+			}
+			return &reply[webhookList]{list}, nil
+		})
+	handle(s, route{Operation: operation("delete-webhook", "DELETE "+webhookPath, "Delete a webhook"), scopes: allowed},
+		func(ctx context.Context, in *WebhookName) (*struct{}, error) {
+			return nil, s.Webhooks.Delete(ctx, in.Name)
+		})
+}
+
+func (s *Server) putWebhook(ctx context.Context, in *struct {
+	WebhookName
+	Body webhookRequest
+}) (*webhookOutput, error) {
+	b := &in.Body
+	hook, isNew, err := s.Webhooks.Put(ctx, in.Name, webhook.Settings{URL: b.URL, Stream: b.Stream, BatchSize: b.BatchSize, Secret: b.Secret}, b.Cursor)
+	if err != nil {
+		return nil, err
+	}
+	out := &webhookOutput{http.StatusOK, describeWebhook(&hook)}
+	if out.Body.Secret = hook.Secret; isNew {
+		out.Status = http.StatusCreated
+	}
+	return out, nil
+}
+
+func describeWebhook(w *webhook.Webhook) webhookReply {
+	address, _ := url.Parse(w.URL) // checked when it was put
+	stamp := func(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
+	return webhookReply{Name: w.Name, URL: address.Redacted(), Stream: w.Stream, BatchSize: w.BatchSize, CreatedAt: stamp(w.CreatedAt), State: w.State(),
+		Cursor: w.Cursor, Delivered: w.Delivered, DeliveredAt: stamp(w.DeliveredAt), Failures: w.Failures, Error: w.Error, RetryAt: stamp(w.RetryAt)}
+}

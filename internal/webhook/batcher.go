@@ -1,0 +1,77 @@
+package webhook
+
+import (
+	"cmp"
+
+	"github.com/millrace/millrace/internal/format"
+)
+
+// batcher is the stream.Sink that gathers events into bodies. A batch goes as soon as it is
+// full or the reader has caught up, so it is whatever arrived during the request before it.
+type batcher struct {
+	most    int
+	deliver func(*batcher) error
+	// While retrying, the batch is the events that are not past end, however many they are.
+	retrying bool
+	isPast   func(cursor []byte) bool
+
+	// body lacks its closing brackets. end is the cursor up to which it covers the stream.
+	body     []byte
+	count    int
+	end      string
+	caughtUp bool
+	// err sticks, as a reader that fails still sends a last checkpoint.
+	err error
+}
+
+func (b *batcher) Send(cursor []byte, add func([]byte) []byte) error {
+	if b.err != nil {
+		return b.err
+	}
+	if b.retrying && b.isPast(cursor) {
+		return b.finish(true)
+	}
+	event := add(nil)
+	_, kind, err := format.EventHead(event)
+	switch {
+	case err != nil:
+		b.err = err
+		return err
+	case kind == format.ErrorEvent:
+		b.err = errReadAgain // the reader returns the refusal itself
+		return nil
+	case kind == format.CheckpointEvent:
+	case !b.retrying && b.count > 0 && len(b.body)+len(event) > maxBatchBytes:
+		// The event is not kept for the next batch, as its post may be deleted while this one is being sent.
+		b.err = cmp.Or(b.finish(false), errReadAgain)
+		return b.err
+	case b.count == 0:
+		b.body, b.count = append([]byte(`{"events":[`), event...), 1
+	default:
+		b.body, b.count = append(append(b.body, ','), event...), b.count+1
+	}
+	if b.retrying {
+		return nil
+	}
+	if b.end = string(cursor); b.count == b.most {
+		return b.finish(false)
+	}
+	return nil
+}
+
+func (b *batcher) Flush() error {
+	if b.err != nil || b.retrying {
+		return b.err
+	}
+	return b.finish(true)
+}
+
+func (b *batcher) finish(caughtUp bool) error {
+	b.caughtUp = caughtUp
+	if b.err = b.deliver(b); b.err == nil && b.retrying {
+		b.err = errReadAgain
+	}
+	// Not reused: an idle webhook holds no memory, and the transport may still be reading a body that was answered early.
+	b.body, b.count = nil, 0
+	return b.err
+}

@@ -1,0 +1,208 @@
+package webhook
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/outbound"
+	"github.com/millrace/millrace/internal/stream"
+)
+
+// Parts are what webhooks stand on.
+type Parts struct {
+	DB       *database.DB
+	Log      *eventlog.Log
+	Streams  *stream.Catalog
+	Delivery *stream.Delivery
+	Outbound *outbound.Client
+	Now      func() time.Time
+	Logger   *slog.Logger
+}
+
+// Manager keeps the webhooks, and a worker for each.
+type Manager struct {
+	parts Parts
+	// changing is held throughout a change, which may wait for a request to end. mu guards workers for those who only look.
+	changing sync.Mutex
+	mu       sync.RWMutex
+	workers  map[string]*worker
+	// start does nothing unless Run is running.
+	start func(*worker)
+}
+
+// Open loads the webhooks. None is sent until Run.
+func Open(ctx context.Context, parts Parts) (*Manager, error) {
+	m := &Manager{parts: parts, workers: map[string]*worker{}, start: func(*worker) {}}
+	hooks, err := load(ctx, parts.DB)
+	for _, hook := range hooks {
+		m.workers[hook.Name] = newWorker(&m.parts, hook)
+	}
+	return m, err
+}
+
+// Run delivers until ctx ends and every webhook has saved its progress. A webhook's failure is its own, and ends nothing else.
+func (m *Manager) Run(ctx context.Context) {
+	m.changing.Lock()
+	m.start = func(w *worker) {
+		ctx, cancel := context.WithCancel(ctx)
+		var running sync.WaitGroup
+		running.Go(func() { w.run(ctx) })
+		w.stop = func() {
+			cancel()
+			running.Wait()
+		}
+	}
+	for _, w := range m.workers {
+		m.start(w)
+	}
+	m.changing.Unlock()
+
+	<-ctx.Done()
+	m.changing.Lock()
+	defer m.changing.Unlock()
+	m.start = func(*worker) {}
+	for _, w := range m.workers {
+		w.stop()
+	}
+}
+
+// Put makes a webhook or replaces its settings, and has it try at once. An empty secret is kept, or made.
+// cursor is an event's, "start" or "now". Without one, a webhook keeps its place in a stream, or else starts now.
+func (m *Manager) Put(ctx context.Context, name string, settings Settings, cursor string) (hook Webhook, isNew bool, err error) {
+	if err := m.check(name, &settings); err != nil {
+		return hook, false, err
+	}
+	s, err := m.parts.Streams.Get(ctx, settings.Stream)
+	if err != nil {
+		return hook, false, err
+	}
+	start, err := m.position(cursor)
+	if err != nil {
+		return hook, false, err
+	}
+
+	m.changing.Lock()
+	defer m.changing.Unlock()
+	old := m.workers[name]
+	switch {
+	case old != nil:
+		old.stop()
+		hook = old.hook
+	case len(m.workers) >= MaxWebhooks:
+		return hook, false, fault.New(fault.Conflict, "too_many_webhooks", "The limit of %d webhooks has been reached. Delete one first.", MaxWebhooks)
+	default:
+		hook = Webhook{Name: name, CreatedAt: m.parts.Now()}
+	}
+	settings.Secret = cmp.Or(settings.Secret, hook.Secret, newSecret())
+	if cursor != "" || hook.streamID != s.ID {
+		hook.Cursor, hook.batchID, hook.batchEnd = string(m.parts.Log.AppendCursor(nil, start)), "", ""
+	} else if _, lost := m.parts.Log.ParseCursor(hook.Cursor); lost != nil {
+		err = fault.New(fault.Gone, "cursor_expired", `The log no longer holds the events that this webhook is due. Send "cursor":"start" for those that remain, or "now".`)
+	}
+	hook.Settings, hook.streamID = settings, s.ID
+	hook.Failures, hook.Error, hook.RetryAt, hook.Stopped = 0, "", time.Time{}, false
+	if err == nil {
+		err = save(ctx, m.parts.DB, &hook)
+	}
+	if err != nil {
+		if old != nil {
+			m.start(old)
+		}
+		return Webhook{}, false, err
+	}
+	w := newWorker(&m.parts, hook)
+	m.mu.Lock()
+	m.workers[name] = w
+	m.mu.Unlock()
+	m.start(w)
+	return hook, old == nil, nil
+}
+
+func (m *Manager) check(name string, s *Settings) error {
+	invalid := func(detail string, args ...any) error {
+		return fault.New(fault.Invalid, "invalid_webhook", detail, args...)
+	}
+	if stream.CheckName(name) != nil {
+		return invalid("%.40q cannot name a webhook. Use up to 128 letters, digits and _ . : @ -, starting with a letter or digit.", name)
+	}
+	if err := m.parts.Outbound.CheckURL(s.URL); err != nil {
+		return invalid(`"url": %v.`, err)
+	}
+	if s.BatchSize = cmp.Or(s.BatchSize, DefaultBatchSize); s.BatchSize < 1 || s.BatchSize > MaxBatchSize {
+		return invalid(`"batch_size" must be from 1 to %d.`, MaxBatchSize)
+	}
+	if _, err := parseSecret(s.Secret); s.Secret != "" && err != nil {
+		return invalid(`"secret": %v. Leave it out to have one made.`, err)
+	}
+	return nil
+}
+
+func (m *Manager) position(cursor string) (eventlog.Position, error) {
+	switch cursor {
+	case "", "now":
+		return m.parts.Log.Head(), nil
+	case "start":
+		return m.parts.Log.Floor(), nil
+	}
+	return m.parts.Log.ParseCursor(cursor)
+}
+
+// Delete removes a webhook. No request is made for it afterwards.
+func (m *Manager) Delete(ctx context.Context, name string) error {
+	m.changing.Lock()
+	defer m.changing.Unlock()
+	w := m.workers[name]
+	if w == nil {
+		return notFound(name)
+	}
+	w.stop()
+	if err := remove(ctx, m.parts.DB, name); err != nil {
+		m.start(w)
+		return err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.workers, name)
+	return nil
+}
+
+// Get returns a webhook, or refuses its name.
+func (m *Manager) Get(name string) (Webhook, error) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	if w := m.workers[name]; w != nil {
+		return *w.shown.Load(), nil
+	}
+	return Webhook{}, notFound(name)
+}
+
+// List returns all webhooks, by name.
+func (m *Manager) List() (hooks []Webhook) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	for _, name := range slices.Sorted(maps.Keys(m.workers)) {
+		hooks = append(hooks, *m.workers[name].shown.Load())
+	}
+	return hooks
+}
+
+// Counts returns how many webhooks are in each state.
+func (m *Manager) Counts() map[State]int {
+	counts := map[State]int{Active: 0, Retrying: 0, Stopped: 0}
+	for _, hook := range m.List() {
+		counts[hook.State()]++
+	}
+	return counts
+}
+
+func notFound(name string) error {
+	return fault.New(fault.NotFound, "webhook_not_found", "There is no webhook %.40q. GET /v1/webhooks lists them.", name)
+}

@@ -1,0 +1,111 @@
+package webhook
+
+import (
+	"bytes"
+	"context"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	mathrand "math/rand/v2"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/millrace/millrace/internal/outbound"
+)
+
+const (
+	secretPrefix = "whsec_"
+	sendTimeout  = 30 * time.Second
+	// grace is how long a request that is under way may still take once its webhook is told to stop. It spares most repeats.
+	grace = 2 * time.Second
+
+	firstPause, longestPause = time.Second, 5 * time.Minute
+	longestRetryAfter        = time.Hour
+)
+
+func newSecret() string {
+	key := make([]byte, 32)
+	_, _ = rand.Read(key) // it never fails
+	return secretPrefix + base64.StdEncoding.EncodeToString(key)
+}
+
+func parseSecret(secret string) (key []byte, err error) {
+	encoded, ok := strings.CutPrefix(secret, secretPrefix)
+	if key, err = base64.StdEncoding.DecodeString(encoded); !ok || err != nil || len(key) < 24 || len(key) > 64 {
+		return nil, errors.New("it must be whsec_ and then 24 to 64 random bytes in base64")
+	}
+	return key, nil
+}
+
+// rejection is an answer that is not a success.
+type rejection struct {
+	status     int
+	retryAfter time.Duration
+}
+
+func (r *rejection) Error() string {
+	message := strings.TrimSpace(fmt.Sprintf("the receiver answered %d %s", r.status, http.StatusText(r.status)))
+	if r.status/100 == 3 {
+		message += "; redirects are not followed, so give the final URL"
+	}
+	return message
+}
+
+// send makes one attempt, as Standard Webhooks describes. Its error never holds the URL.
+func send(ctx context.Context, client *outbound.Client, to *Settings, id string, body []byte, now time.Time) error {
+	key, err := parseSecret(to.Secret)
+	if err != nil {
+		return err
+	}
+	attempt, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })()
+	request, err := http.NewRequestWithContext(attempt, http.MethodPost, to.URL, bytes.NewReader(body))
+	if err != nil {
+		return outbound.Cause(err)
+	}
+	timestamp := strconv.FormatInt(now.Unix(), 10)
+	signature := hmac.New(sha256.New, key)
+	signature.Write([]byte(id + "." + timestamp + "."))
+	signature.Write(body)
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Webhook-Id", id)
+	request.Header.Set("Webhook-Timestamp", timestamp)
+	request.Header.Set("Webhook-Signature", "v1,"+base64.StdEncoding.EncodeToString(signature.Sum(nil)))
+	if user := request.URL.User; user != nil {
+		password, _ := user.Password()
+		request.SetBasicAuth(user.Username(), password)
+	}
+	response, err := client.Chain(outbound.Limits{Time: sendTimeout, Bytes: 64 << 10}).Do(request)
+	if err != nil {
+		return outbound.Cause(err)
+	}
+	defer response.Body.Close()
+	// The status is the answer. The body is read only so that the connection can be used again, which is not worth a wait.
+	defer time.AfterFunc(100*time.Millisecond, cancel).Stop()
+	_, _ = io.Copy(io.Discard, response.Body)
+	if response.StatusCode/100 == 2 {
+		return nil
+	}
+	return &rejection{response.StatusCode, retryAfter(response.Header.Get("Retry-After"), now)}
+}
+
+func retryAfter(header string, now time.Time) time.Duration {
+	if date, err := http.ParseTime(header); err == nil {
+		return min(date.Sub(now), longestRetryAfter)
+	}
+	seconds, _ := strconv.ParseUint(header, 10, 32) // zero if it is not a number, and the largest if too large
+	return min(time.Duration(seconds)*time.Second, longestRetryAfter)
+}
+
+// backoff doubles with each failure. Up to a fifth is taken off at random, so that webhooks that failed together spread out.
+func backoff(failures int) time.Duration {
+	pause := min(firstPause<<min(failures-1, 20), longestPause)
+	return pause - mathrand.N(pause/5)
+}

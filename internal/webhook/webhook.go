@@ -1,0 +1,120 @@
+// Package webhook posts a stream's events to a URL, in signed batches.
+//
+// A webhook is a reader with a saved cursor, not a queue (worker.go). No body is
+// ever stored: a batch is an id and the cursor at which it ends, and each attempt
+// reads its events from the stream again, so a post deleted meanwhile is left out.
+// A batch is saved before it is first sent, so whatever a crash repeats has the same id.
+package webhook
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"time"
+
+	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/stream"
+)
+
+// The limits of webhooks.
+const (
+	MaxWebhooks      = 1000
+	MaxBatchSize     = 10_000
+	DefaultBatchSize = 100
+	// maxBatchBytes keeps a body under 1 MiB, a common limit of proxies, unless one event is larger.
+	maxBatchBytes = 1<<20 - 64
+)
+
+// Settings are what a webhook's owner chooses.
+type Settings struct {
+	URL, Stream string
+	// BatchSize is the most events in one request.
+	BatchSize int
+	// Secret is kept in the clear, as signing needs it.
+	Secret string
+}
+
+// Webhook is a webhook at one moment.
+type Webhook struct {
+	Name string
+	Settings
+	CreatedAt time.Time
+
+	// Cursor follows the last event that the receiver has accepted.
+	Cursor      string
+	Delivered   int64
+	DeliveredAt time.Time
+	// Failures counts the attempts since the last success. Error says why the last failed, or why the webhook has stopped.
+	Failures int
+	Error    string
+	RetryAt  time.Time
+	Stopped  bool
+
+	// streamID tells the stream from a later one with its name.
+	streamID stream.ID
+	// batchID and batchEnd are set from before a batch's first attempt until it is accepted.
+	batchID, batchEnd string
+}
+
+// State sums up how a webhook is doing.
+type State string
+
+// The states.
+const (
+	Active   State = "active"
+	Retrying State = "retrying"
+	// Stopped lasts until the webhook is put again.
+	Stopped State = "stopped"
+)
+
+// State returns the webhook's state.
+func (w *Webhook) State() State {
+	switch {
+	case w.Stopped:
+		return Stopped
+	case w.Failures > 0:
+		return Retrying
+	}
+	return Active
+}
+
+const columns = `name, url, stream, batch_size, secret, created_ms, stream_id,
+	read_cursor, batch_id, batch_end, delivered, delivered_ms, failures, last_error, retry_ms, stopped`
+
+func load(ctx context.Context, db *database.DB) (all []Webhook, err error) {
+	err = database.EachRow(ctx, db.Reader, func(rows *sql.Rows) error {
+		var w Webhook
+		var created, delivered, retry int64
+		err := rows.Scan(&w.Name, &w.URL, &w.Stream, &w.BatchSize, &w.Secret, &created, &w.streamID,
+			&w.Cursor, &w.batchID, &w.batchEnd, &w.Delivered, &delivered, &w.Failures, &w.Error, &retry, &w.Stopped)
+		// The zero time survives this round trip.
+		w.CreatedAt, w.DeliveredAt, w.RetryAt = time.UnixMilli(created).UTC(), time.UnixMilli(delivered).UTC(), time.UnixMilli(retry).UTC()
+		all = append(all, w)
+		return err
+	}, `SELECT `+columns+` FROM webhooks`)
+	if err != nil {
+		return nil, fmt.Errorf("loading webhooks: %w", err)
+	}
+	return all, nil
+}
+
+// save is seen through once begun, so that memory and database agree.
+func save(ctx context.Context, db *database.DB, w *Webhook) error {
+	_, err := db.Writer.ExecContext(context.WithoutCancel(ctx), `INSERT INTO webhooks (`+columns+`)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+		ON CONFLICT (name) DO UPDATE SET url = $2, stream = $3, batch_size = $4, secret = $5, stream_id = $7, read_cursor = $8, batch_id = $9,
+			batch_end = $10, delivered = $11, delivered_ms = $12, failures = $13, last_error = $14, retry_ms = $15, stopped = $16`,
+		w.Name, w.URL, w.Stream, w.BatchSize, w.Secret, w.CreatedAt.UnixMilli(), int64(w.streamID),
+		w.Cursor, w.batchID, w.batchEnd, w.Delivered, w.DeliveredAt.UnixMilli(), w.Failures, w.Error, w.RetryAt.UnixMilli(), w.Stopped)
+	if err != nil {
+		return fmt.Errorf("saving a webhook: %w", err)
+	}
+	return nil
+}
+
+func remove(ctx context.Context, db *database.DB, name string) error {
+	if _, err := db.Writer.ExecContext(context.WithoutCancel(ctx), `DELETE FROM webhooks WHERE name = $1`, name); err != nil {
+		return fmt.Errorf("deleting a webhook: %w", err)
+	}
+	return nil
+}

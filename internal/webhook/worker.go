@@ -1,0 +1,164 @@
+package webhook
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+	"unicode"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/stream"
+)
+
+// idleSave is how often a quiet webhook saves its cursor, which would otherwise fall out of retention.
+const idleSave = time.Minute
+
+// errReadAgain ends a reader that has nothing wrong with it.
+var errReadAgain = errors.New("reading starts again from the cursor")
+
+// worker delivers one webhook. Others may read shown, and the rest only while it is not running.
+type worker struct {
+	*Parts
+	hook, saved Webhook
+	savedAt     time.Time
+	shown       atomic.Pointer[Webhook]
+	// most is the batch size, less what the receiver has refused as too large.
+	most int
+	stop func()
+}
+
+func newWorker(parts *Parts, hook Webhook) *worker {
+	w := &worker{Parts: parts, hook: hook, saved: hook, savedAt: parts.Now(), most: hook.BatchSize, stop: func() {}}
+	w.show()
+	return w
+}
+
+func (w *worker) show() { w.shown.Store(new(w.hook)) }
+
+func (w *worker) save(ctx context.Context) error {
+	defer w.show()
+	if w.hook == w.saved {
+		return nil
+	}
+	if err := save(ctx, w.DB, &w.hook); err != nil {
+		return err
+	}
+	w.saved, w.savedAt = w.hook, w.Now()
+	return nil
+}
+
+func (w *worker) run(ctx context.Context) {
+	// The cap guards against a clock that has been put back.
+	for !w.hook.Stopped && eventlog.Pause(ctx, min(w.hook.RetryAt.Sub(w.Now()), longestRetryAfter)) == nil && ctx.Err() == nil {
+		if err := w.read(ctx); ctx.Err() == nil && err != nil && !errors.Is(err, errReadAgain) {
+			w.fail(err)
+		}
+		if err := w.save(ctx); err != nil {
+			w.Logger.Error("a webhook's progress is not saved, so a restart may repeat a batch", "webhook", w.hook.Name, "error", err)
+		}
+	}
+}
+
+// read delivers batches until one fails. If a batch is under way, it delivers just that one.
+func (w *worker) read(ctx context.Context) error {
+	h := &w.hook
+	b := &batcher{most: w.most, deliver: func(b *batcher) error { return w.deliver(ctx, b) }, end: h.Cursor, retrying: h.batchID != ""}
+	if b.retrying {
+		last, err := w.Log.ParseCursor(h.batchEnd)
+		if err != nil {
+			return err
+		}
+		b.end, b.isPast = h.batchEnd, func(cursor []byte) bool {
+			p, err := w.Log.ParseCursor(string(cursor))
+			return err == nil && p > last
+		}
+	}
+	// A retry does not follow, so that it ends at once even if the batch's last post has been deleted.
+	reader, err := w.Delivery.Open(ctx, h.Stream, stream.Request{Cursor: h.Cursor, Follow: !b.retrying})
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	if s, err := w.Streams.Get(ctx, h.Stream); err != nil {
+		return err
+	} else if s.ID != h.streamID {
+		return fault.New(fault.Gone, "stream_deleted", "The stream was deleted, and another has been made with its name.")
+	}
+	if err := reader.Run(ctx, b); err != nil || !b.retrying {
+		return err
+	}
+	return b.finish(true)
+}
+
+// deliver sends what b has gathered, and moves the cursor past it.
+func (w *worker) deliver(ctx context.Context, b *batcher) error {
+	h := &w.hook
+	if b.count > 0 {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if !b.retrying {
+			h.batchID, h.batchEnd = "msg_"+strings.ToLower(rand.Text()), b.end
+		}
+		// This also records the success of the batch before, so a backlog costs one write a batch.
+		if err := w.save(ctx); err != nil {
+			return err
+		}
+		err := send(ctx, w.Outbound, &h.Settings, h.batchID, append(b.body, "]}"...), w.Now())
+		if r, ok := errors.AsType[*rejection](err); ok && r.status == http.StatusRequestEntityTooLarge && b.count > 1 {
+			w.most, h.batchID, h.batchEnd = b.count/2, "", ""
+			return errReadAgain
+		} else if err != nil {
+			return sendError{err}
+		}
+		h.Delivered, h.DeliveredAt = h.Delivered+int64(b.count), w.Now()
+		if h.Failures > 0 {
+			w.Logger.Info("a webhook works again", "webhook", h.Name, "failures", h.Failures)
+		}
+	}
+	h.Cursor, h.batchID, h.batchEnd, h.Failures, h.Error, h.RetryAt = b.end, "", "", 0, "", time.Time{}
+	if w.show(); b.caughtUp && (w.saved.batchID != "" || w.Now().Sub(w.savedAt) >= idleSave) {
+		return w.save(ctx)
+	}
+	return nil
+}
+
+// sendError is a failure on the way to the receiver, whose text may be shown.
+type sendError struct{ error }
+
+func (w *worker) fail(err error) {
+	h := &w.hook
+	h.Failures++
+	pause := backoff(h.Failures)
+	if failed, ok := errors.AsType[sendError](err); ok {
+		// It may quote what the receiver sent, which can be long and need not be text.
+		h.Error = fmt.Sprintf("%.300s", strings.Map(printable, failed.Error()))
+		if r, ok := errors.AsType[*rejection](failed.error); ok {
+			pause, h.Stopped = max(pause, r.retryAfter), r.status == http.StatusGone
+		}
+	} else if refusal, ok := errors.AsType[*fault.Error](err); ok {
+		h.Error, h.Stopped = refusal.Code+": "+refusal.Detail, refusal.Kind == fault.Gone || refusal.Kind == fault.NotFound
+	} else {
+		h.Error = "the server failed; its log says why"
+	}
+	if h.Stopped {
+		h.RetryAt = time.Time{}
+		w.Logger.Error("a webhook has stopped; put it again to restart it", "webhook", h.Name, "error", err)
+		return
+	}
+	h.RetryAt = w.Now().Add(pause)
+	w.Logger.Warn("a webhook failed, and will be tried again", "webhook", h.Name, "failures", h.Failures, "in", pause.Round(time.Second), "error", err)
+}
+
+func printable(r rune) rune {
+	if unicode.IsControl(r) {
+		return ' '
+	}
+	return r
+}
