@@ -57,14 +57,19 @@ func (s *Server) readEvents(w http.ResponseWriter, r *http.Request) error {
 	} else {
 		err = sendOverHTTP(ctx, w, r, reader)
 	}
+	s.endStream(ctx, r, r.PathValue("name"), request, err)
+	return nil
+}
+
+// endStream deals with why a reader ended, when the reply has already begun.
+func (s *Server) endStream(ctx context.Context, r *http.Request, name string, request stream.Request, err error) {
 	_, refused := errors.AsType[*fault.Error](err)
 	if _, gone := errors.AsType[clientError](err); err != nil && !refused && !gone && !errors.Is(err, context.Canceled) {
-		s.Logger.ErrorContext(ctx, "a stream failed", "stream", r.PathValue("name"), "error", err)
+		s.Logger.ErrorContext(ctx, "a stream failed", "stream", name, "error", err)
 	}
 	if err != nil && !request.Follow && r.Header.Get("Upgrade") == "" {
 		panic(http.ErrAbortHandler) // breaks the connection, so that the reader cannot take a part for the whole
 	}
-	return nil
 }
 
 // clientError is a failure to write to a reader, which is the reader's own affair.

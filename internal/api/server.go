@@ -84,6 +84,7 @@ func New(parts Parts) *Server {
 	s.addRuleRoutes()
 	s.addEventsRoute()
 	s.addWebhookRoutes()
+	s.addXRoutes()
 	s.addTimelineRoutes()
 	s.addRelationRoutes()
 	s.addUserRoutes()

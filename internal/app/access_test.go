@@ -31,6 +31,8 @@ var access = map[string]string{
 	"GET /v1/streams/{name}/events": "streams", "POST /v1/streams/{name}/rules": "streams", "GET /v1/streams/{name}/rules": "streams",
 	"GET /v1/streams/{name}/rules/{id}": "streams", "DELETE /v1/streams/{name}/rules/{id}": "streams",
 	"GET /v1/webhooks": "admin", "PUT /v1/webhooks/{name}": "admin", "GET /v1/webhooks/{name}": "admin", "DELETE /v1/webhooks/{name}": "admin",
+	"GET /2/tweets/search/stream": "streams", "GET /2/tweets/search/stream/rules": "streams",
+	"POST /2/tweets/search/stream/rules": "streams", "GET /2/tweets/search/stream/rules/counts": "streams",
 
 	"GET /v1/users/{user}/timeline": "timelines token", "GET /v1/users/{user}/timeline/events": "timelines token",
 	"GET /v1/users/{user}/posts": "timelines token", "GET /v1/users/{user}/mentions": "timelines token",

@@ -56,8 +56,7 @@ func gnipEntitiesOf(p *post.Post, body string) *gnipEntities {
 		e.URLs = append(e.URLs, gnipEntity{URL: link.URL, ExpandedURL: target, DisplayURL: cmp.Or(display, target), Indices: in.find(escapeText(link.URL))})
 	}
 	for _, m := range p.Media {
-		kind := cmp.Or(map[string]string{"image": "photo", "gif": "animated_gif"}[m.Type], m.Type)
-		e.Media = append(e.Media, gnipMedia{kind, m.URL, m.URL, m.Alt})
+		e.Media = append(e.Media, gnipMedia{twitterMediaType(m.Type), m.URL, m.URL, m.Alt})
 	}
 	return e
 }

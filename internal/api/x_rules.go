@@ -1,0 +1,302 @@
+package api
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"math"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/stream"
+)
+
+const xPageSize = 1000
+
+// xRules is every reply about rules. As at X, data is left out when there is none.
+type xRules struct {
+	Data   []format.Rule `json:"data,omitempty"`
+	Errors []xRuleError  `json:"errors,omitempty"`
+	Meta   xRulesMeta    `json:"meta"`
+}
+
+type xRulesMeta struct {
+	Sent        string         `json:"sent"`
+	ResultCount *int           `json:"result_count,omitempty"`
+	NextToken   string         `json:"next_token,omitempty"`
+	Summary     map[string]int `json:"summary,omitempty" doc:"created, not_created, valid and invalid; or deleted and not_deleted."`
+}
+
+type xRuleError struct {
+	Title   string   `json:"title"`
+	Type    string   `json:"type"`
+	ID      string   `json:"id,omitempty"`
+	Value   string   `json:"value,omitempty"`
+	Detail  string   `json:"detail"`
+	Details []string `json:"details,omitempty"`
+	// Errors is X's way to report a rule that it could not delete.
+	Errors []xParameterError `json:"errors,omitempty"`
+}
+
+type xParameterError struct {
+	Parameters map[string][]string `json:"parameters"`
+	Message    string              `json:"message"`
+}
+
+type xRuleCounts struct {
+	Data struct {
+		CapPerApp     int           `json:"cap_per_client_app"`
+		CapPerProject int           `json:"cap_per_project"`
+		ProjectRules  int           `json:"project_rules_count"`
+		App           xAppRuleCount `json:"client_app_rules_count"`
+	} `json:"data"`
+}
+
+type xAppRuleCount struct {
+	ID    string `json:"client_app_id"`
+	Rules int    `json:"rule_count"`
+}
+
+func (s *Server) addXRuleRoutes() {
+	allowed, answer := scopes(auth.Streams), schemaOf[xRules](s)
+	op := operation("x-list-rules", "GET "+xStreamPath+"/rules", "List the rules of the key's stream, as X does")
+	op.Parameters = []*huma.Param{
+		param("query", "ids", huma.TypeString, "Only these, separated by commas."),
+		param("query", "max_results", huma.TypeInteger, "1 to 1000, which is the default."),
+		param("query", "pagination_token", huma.TypeString, "The next_token of the page before."),
+	}
+	op.Responses = map[string]*huma.Response{"200": jsonReply("A page of rules.", answer)}
+	s.handleRaw(route{Operation: op, scopes: allowed}, s.withXRules(s.listXRules))
+
+	op = operation("x-change-rules", "POST "+xStreamPath+"/rules", "Add or delete rules of the key's stream, as X does")
+	op.Description = "The first rule makes the stream, if it is not there."
+	op.Parameters = []*huma.Param{
+		param("query", "dry_run", huma.TypeBoolean, "Check the change without making it."),
+		param("query", "delete_all", huma.TypeBoolean, "Delete every rule. The body is not read."),
+	}
+	op.RequestBody = &huma.RequestBody{Content: content("application/json", schemaOf[format.XRuleChange](s))}
+	op.Responses = map[string]*huma.Response{
+		"200": jsonReply("Rules were deleted; or one to add is invalid, and none was added.", answer),
+		"201": jsonReply("The rules were added, but for any duplicates.", answer),
+	}
+	s.handleRaw(route{Operation: op, scopes: allowed, bodyLimit: maxRuleChangeBytes}, s.withXRules(s.changeXRules))
+
+	handle(s, route{Operation: operation("x-count-rules", "GET "+xStreamPath+"/rules/counts", "Count the rules of the key's stream, as X does"), scopes: allowed},
+		func(ctx context.Context, _ *struct{}) (*reply[xRuleCounts], error) {
+			st, err := s.xStream(ctx)
+			if err != nil {
+				return nil, err
+			}
+			var out reply[xRuleCounts]
+			d := &out.Body.Data
+			d.ProjectRules, err = s.Streams.CountRules(ctx, st.ID)
+			d.CapPerApp, d.CapPerProject, d.App = math.MaxInt32, math.MaxInt32, xAppRuleCount{st.Name, d.ProjectRules} // there is no cap
+			return &out, err
+		})
+}
+
+func (s *Server) withXRules(fill func(*http.Request, *stream.Stream, *xRules) (status int, err error)) func(http.ResponseWriter, *http.Request) error {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		st, err := s.xStream(r.Context())
+		if err != nil {
+			return err
+		}
+		var out xRules
+		status, err := fill(r, st, &out)
+		if err != nil {
+			return err
+		}
+		out.Meta.Sent = s.Now().UTC().Format("2006-01-02T15:04:05.000Z")
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(status)
+		writeJSON(w, out)
+		return nil
+	}
+}
+
+func (s *Server) listXRules(r *http.Request, st *stream.Stream, out *xRules) (status int, err error) {
+	query, limit := r.URL.Query(), xPageSize
+	if text := query.Get("max_results"); text != "" {
+		if limit, err = strconv.Atoi(text); err != nil || limit < 1 || limit > xPageSize {
+			return 0, xInvalid("max_results must be from 1 to 1000.")
+		}
+	}
+	after, ok := parseXToken(query.Get("pagination_token"))
+	if !ok {
+		return 0, xInvalid(`pagination_token must be the "next_token" of the page before, unchanged.`)
+	}
+	if ids := strings.Join(query["ids"], ","); ids == "" {
+		out.Data, err = s.Streams.Rules(r.Context(), st.ID, after, limit+1)
+	} else {
+		out.Data, err = s.xRulesByID(r.Context(), st, strings.Split(ids, ","))
+		out.Data = slices.DeleteFunc(out.Data, func(r format.Rule) bool { return r.ID <= after })
+		slices.SortFunc(out.Data, func(a, b format.Rule) int { return strings.Compare(a.ID, b.ID) })
+	}
+	if len(out.Data) > limit {
+		out.Data, out.Meta.NextToken = out.Data[:limit], xToken(out.Data[limit-1].ID)
+	}
+	out.Meta.ResultCount = new(len(out.Data))
+	return http.StatusOK, err
+}
+
+func (s *Server) xRulesByID(ctx context.Context, st *stream.Stream, ids []string) ([]format.Rule, error) {
+	ids = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(ids))), func(id string) bool { return format.CheckID("", id) != nil })
+	return s.Streams.RulesByID(ctx, st.ID, ids)
+}
+
+// xToken has X's 16 characters for any id that X could have given.
+func xToken(id string) string {
+	if n, err := strconv.ParseUint(id, 10, 64); err == nil && strconv.FormatUint(n, 10) == id {
+		return fmt.Sprintf("%016x", n)
+	}
+	return "_" + base64.RawURLEncoding.EncodeToString([]byte(id))
+}
+
+func parseXToken(token string) (id string, ok bool) {
+	if encoded, other := strings.CutPrefix(token, "_"); other || token == "" {
+		id, err := Page{Cursor: encoded}.after()
+		return id, err == nil
+	}
+	n, err := strconv.ParseUint(token, 16, 64)
+	return strconv.FormatUint(n, 10), err == nil && len(token) == 16
+}
+
+func (s *Server) changeXRules(r *http.Request, st *stream.Stream, out *xRules) (status int, err error) {
+	dryRun, err := boolQuery(r, "dry_run", false)
+	if err != nil {
+		return 0, err
+	}
+	if all, err := boolQuery(r, "delete_all", false); err != nil {
+		return 0, err
+	} else if all {
+		return http.StatusOK, s.deleteAllXRules(r.Context(), st, dryRun, out)
+	}
+	change, err := format.ParseXRuleChange(bodyOf(r))
+	if _, over := errors.AsType[*format.LimitError](err); over {
+		return 0, format.Refusal("", err)
+	} else if err != nil {
+		return 0, xInvalid(err.Error())
+	}
+	if change.Delete != nil {
+		return http.StatusOK, s.deleteXRules(r.Context(), st, change.Delete, dryRun, out)
+	}
+	return s.addXRules(r.Context(), st, change.Add, dryRun, out)
+}
+
+// addXRules keys rules by their value, as X does. A duplicate is reported and passed over; an invalid rule stops them all.
+func (s *Server) addXRules(ctx context.Context, st *stream.Stream, sent []format.Rule, dryRun bool, out *xRules) (status int, err error) {
+	values := make([]string, len(sent))
+	for i, r := range sent {
+		values[i] = r.Value
+	}
+	known, err := s.Streams.RulesByValue(ctx, st.ID, values)
+	if err != nil {
+		return 0, err
+	}
+	idOf := make(map[string]string, len(sent))
+	for _, r := range known {
+		idOf[r.Value] = r.ID
+	}
+	var fresh []format.Rule
+	for _, r := range sent {
+		if id, repeated := idOf[r.Value]; repeated {
+			out.Errors = append(out.Errors, xRuleError{Title: "DuplicateRule", Type: xProblems + "duplicate-rules", ID: id, Value: r.Value, Detail: "The stream already has this rule."})
+			continue
+		}
+		// From the value alone, so that two calls that add it at once make one rule.
+		r.ID = format.Rule{Value: r.Value}.DerivedID()
+		idOf[r.Value], fresh = r.ID, append(fresh, r)
+	}
+
+	status, valid := http.StatusCreated, len(fresh)
+	err = s.applyXRules(ctx, st, fresh, dryRun)
+	if bad, ok := errors.AsType[*stream.BadRules](err); ok {
+		status, valid, fresh, err = http.StatusOK, valid-bad.Count, nil, nil
+		for _, r := range bad.Rules {
+			detail := strings.TrimSuffix(r.Message+"; "+r.Hint, "; ")
+			if r.Position > 0 {
+				detail += fmt.Sprintf(" (at position %d)", r.Position)
+			}
+			out.Errors = append(out.Errors, xRuleError{Title: "UnprocessableEntity", Type: xProblems + "invalid-rules", Value: r.Value, Detail: detail, Details: []string{detail}})
+		}
+	}
+	out.Data = fresh
+	out.Meta.Summary = map[string]int{"created": len(fresh), "not_created": len(sent) - len(fresh), "valid": valid, "invalid": len(sent) - valid}
+	return status, err
+}
+
+func (s *Server) applyXRules(ctx context.Context, st *stream.Stream, rules []format.Rule, dryRun bool) error {
+	if st.ID == 0 {
+		if err := stream.CheckRules(rules); err != nil || dryRun || len(rules) == 0 {
+			return err
+		}
+		if _, _, err := s.Streams.Put(ctx, st.Name, st.Settings); err != nil {
+			return err
+		}
+	}
+	_, err := s.Streams.ChangeRules(ctx, st.Name, format.RuleChange{Add: rules}, dryRun)
+	return err
+}
+
+func (s *Server) deleteXRules(ctx context.Context, st *stream.Stream, d *format.XRuleDeletion, dryRun bool, out *xRules) error {
+	byID, err := s.xRulesByID(ctx, st, d.IDs)
+	if err != nil {
+		return err
+	}
+	byValue, err := s.Streams.RulesByValue(ctx, st.ID, d.Values)
+	if err != nil {
+		return err
+	}
+	doomed := slices.Concat(byID, byValue)
+	ids, values := map[string]bool{}, map[string]bool{}
+	for _, r := range doomed {
+		ids[r.ID], values[r.Value] = true, true
+	}
+	report := func(parameter string, sent []string, found map[string]bool) {
+		const message = "Rule does not exist"
+		for _, name := range sent {
+			if !found[name] {
+				out.Errors = append(out.Errors, xRuleError{Title: "Invalid Request", Type: xProblems + "invalid-request", Detail: message,
+					Errors: []xParameterError{{map[string][]string{parameter: {name}}, message}}})
+			}
+		}
+	}
+	report("ids", d.IDs, ids)
+	report("values", d.Values, values)
+	out.Meta.Summary = map[string]int{"deleted": len(ids), "not_deleted": len(out.Errors)}
+	return s.dropRules(ctx, st, doomed, dryRun)
+}
+
+func (s *Server) deleteAllXRules(ctx context.Context, st *stream.Stream, dryRun bool, out *xRules) error {
+	out.Meta.Summary = map[string]int{"deleted": 0, "not_deleted": 0}
+	for after := ""; ; {
+		rules, err := s.Streams.Rules(ctx, st.ID, after, format.MaxRuleChanges)
+		if err == nil {
+			err = s.dropRules(ctx, st, rules, dryRun)
+		}
+		if err != nil || len(rules) == 0 {
+			return err
+		}
+		after = rules[len(rules)-1].ID
+		out.Meta.Summary["deleted"] += len(rules)
+	}
+}
+
+func (s *Server) dropRules(ctx context.Context, st *stream.Stream, rules []format.Rule, dryRun bool) error {
+	if dryRun || len(rules) == 0 {
+		return nil
+	}
+	var change format.RuleChange
+	for _, r := range rules {
+		change.Delete = append(change.Delete, r.ID)
+	}
+	_, err := s.Streams.ChangeRules(ctx, st.Name, change, false)
+	return err
+}

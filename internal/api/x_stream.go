@@ -1,0 +1,171 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/format/output"
+	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/post"
+)
+
+const (
+	xStreamPath = "/2/tweets/search/stream"
+	xProblems   = "https://api.twitter.com/2/problems/"
+	// maxBackfill is a day, where X allows five minutes.
+	maxBackfill = 24 * 60
+)
+
+// xProblem adds what X's clients look for in a refusal.
+type xProblem struct {
+	problem
+	ConnectionIssue string `json:"connection_issue"`
+}
+
+func xConnectionProblem(status int, code, issue, detail string) *xProblem {
+	return &xProblem{problem{Type: xProblems + "streaming-connection", Title: "ConnectionException", Status: status, Code: code, Detail: detail}, issue}
+}
+
+func xInvalid(detail string) *problem {
+	return &problem{Type: xProblems + "invalid-request", Title: "Invalid Request", Status: http.StatusBadRequest, Code: "invalid_request", Detail: detail}
+}
+
+func (s *Server) addXRoutes() {
+	op := operation("x-read-stream", "GET "+xStreamPath, "Read the key's stream as X's filtered stream")
+	op.Description = "JSON lines in X's shape, and an empty line after 10 quiet seconds. The key must be tied to one stream."
+	op.Parameters = []*huma.Param{
+		param("query", "backfill_minutes", huma.TypeInteger, "Start this long ago."),
+		param("query", "start_time", huma.TypeString, "Start with the posts that arrived at this time, in RFC 3339."),
+		param("query", "end_time", huma.TypeString, "End before the posts that arrived at this time."),
+	}
+	for _, name := range []string{"expansions", "tweet.fields", "user.fields", "media.fields", "place.fields", "poll.fields"} {
+		op.Parameters = append(op.Parameters, param("query", name, huma.TypeString, "Names, separated by commas. Unknown ones are ignored."))
+	}
+	op.Responses = map[string]*huma.Response{"200": {Description: "Posts, in order.", Content: content(linesType, &huma.Schema{Type: huma.TypeObject})}}
+	s.handleRaw(route{Operation: op, scopes: scopes(auth.Streams)}, s.readXStream)
+	s.addXRuleRoutes()
+}
+
+// xStream returns the stream that the request's key is tied to. Its ID is zero, and it has no rules, if it has yet to be made.
+func (s *Server) xStream(ctx context.Context) (*stream.Stream, error) {
+	names := keyOf(ctx).Streams
+	if len(names) != 1 {
+		return nil, fault.New(fault.Malformed, "key_not_tied",
+			"X's routes name no stream, so they need a key that is tied to exactly one. Make it with: millrace keys create NAME --scope streams --stream STREAM")
+	}
+	found, err := s.Streams.Get(ctx, names[0])
+	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Kind == fault.NotFound {
+		return &stream.Stream{Name: names[0], Settings: stream.Settings{Kind: stream.Rules}}, nil
+	}
+	return found, err
+}
+
+func (s *Server) readXStream(w http.ResponseWriter, r *http.Request) error {
+	ctx, done := s.whileWelcome(r)
+	defer done()
+	st, err := s.xStream(ctx)
+	if err != nil {
+		return err
+	}
+	start, end, err := xWindow(r.URL.Query(), s.Now())
+	if err != nil {
+		return err
+	}
+	// A window is read by the rules of its time.
+	if st.Kind == stream.Rules && (end.IsZero() || st.ID == 0) {
+		if rules, err := s.Streams.Rules(ctx, st.ID, "", 1); err != nil {
+			return err
+		} else if len(rules) == 0 {
+			return xConnectionProblem(http.StatusConflict, "no_rules", "RuleConfigurationIssue", "The stream has no rules. Add one before connecting.")
+		}
+	}
+	request := stream.Request{Follow: end.IsZero(), Render: renderForX(output.ParseXFields(r.URL.Query()), end)}
+	if !start.IsZero() {
+		from, err := s.Log.Since(ctx, start)
+		if err != nil {
+			return err
+		}
+		request.Cursor = string(s.Log.AppendCursor(nil, from))
+	}
+	reader, err := s.Delivery.Open(ctx, st.Name, request)
+	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Kind == fault.Busy {
+		return xConnectionProblem(http.StatusTooManyRequests, refusal.Code, "TooManyConnections", refusal.Detail)
+	} else if err != nil {
+		return err
+	}
+	defer reader.Close()
+
+	r.Header.Del("Accept") // X has no server-sent events
+	if err := sendOverHTTP(ctx, w, r, reader); !errors.Is(err, errEndTime) {
+		s.endStream(ctx, r, st.Name, request, err)
+	}
+	return nil
+}
+
+// xWindow returns zero times for a stream that starts now, and for one that does not end.
+func xWindow(query url.Values, now time.Time) (start, end time.Time, err error) {
+	if text := query.Get("backfill_minutes"); text != "" {
+		minutes, err := strconv.Atoi(text)
+		if err != nil || minutes < 0 || minutes > maxBackfill {
+			return start, end, xInvalid("backfill_minutes must be a whole number from 0 to 1440.")
+		} else if minutes > 0 {
+			start = now.Add(-time.Duration(minutes) * time.Minute)
+		}
+	}
+	for name, t := range map[string]*time.Time{"start_time": &start, "end_time": &end} {
+		if text := query.Get(name); text != "" {
+			if *t, err = time.Parse(time.RFC3339, text); err != nil || t.After(now) || t.Unix() < 0 {
+				return start, end, xInvalid(name + " must be a time in the past, such as 2026-01-31T09:30:00Z.")
+			}
+		}
+	}
+	if !end.IsZero() && (start.IsZero() || !start.Before(end)) {
+		return start, end, xInvalid("end_time needs a start_time before it.")
+	}
+	return start, end, nil
+}
+
+var errEndTime = errors.New("the stream has reached its end_time")
+
+func renderForX(fields output.XFields, end time.Time) stream.Render {
+	name, encode := fields.String(), func(p *post.Post) ([]byte, error) { return output.XPost(p, fields) }
+	var start, rules []byte
+	line, keepAlive := func(dst []byte) []byte { return output.AppendXLine(dst, start, rules) }, func(dst []byte) []byte { return dst }
+	disconnected := false
+	return func(ctx context.Context, e *stream.Event) (_ func([]byte) []byte, err error) {
+		switch {
+		case disconnected:
+			return nil, nil
+		case e.Type == format.ErrorEvent:
+			disconnected = true
+			return xDisconnect("ForceDisconnect", e.Detail), nil
+		case e.Type == format.CheckpointEvent && ctx.Err() != nil:
+			return xDisconnect("OperationalDisconnect", "The server is shutting down. Reconnect with backfill_minutes."), nil //nolint:nilerr // this is the last line
+		case e.Type == format.CheckpointEvent:
+			return keepAlive, nil
+		case !end.IsZero() && !e.Time().Before(end):
+			return nil, errEndTime
+		case e.Post == nil: // X sends deletes on another stream
+			return nil, nil
+		}
+		rules = e.Rules
+		start, err = e.Shared(name, encode)
+		return line, err
+	}
+}
+
+func xDisconnect(kind, detail string) func([]byte) []byte {
+	return func(dst []byte) []byte {
+		dst = append(dst, `{"errors":[{"title":"operational-disconnect","disconnect_type":"`+kind+`","detail":`...)
+		return append(output.AppendASCII(dst, format.AppendString(nil, detail)), `,"type":"`+xProblems+`operational-disconnect"}]}`...)
+	}
+}

@@ -1,0 +1,40 @@
+package stream
+
+import (
+	"context"
+
+	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/format"
+)
+
+// RulesByValue returns a stream's rules that have one of the values, to the letter.
+// It goes through all the stream's rules, as an index on values would slow every change for the sake of this.
+func (c *Catalog) RulesByValue(ctx context.Context, id ID, values []string) (rules []format.Rule, err error) {
+	wanted := make(map[string]bool, len(values))
+	where, args := `removed IS NULL`, []any{int64(id)}
+	for _, value := range values {
+		// A few values are quicker to look for in the database, provided that it takes them as text.
+		if wanted[value] = true; len(values) <= 1000 && format.CheckID("", value) == nil {
+			args = append(args, value)
+		}
+	}
+	if len(values) == 0 {
+		return nil, nil
+	} else if len(args) == 1+len(values) {
+		where += database.In(` AND value IN (...)`, 1, len(values))
+	} else {
+		args = args[:1]
+	}
+	err = c.queryRules(ctx, func(r format.Rule) {
+		if wanted[r.Value] {
+			rules = append(rules, r)
+		}
+	}, where, args...)
+	return rules, err
+}
+
+// CheckRules refuses the rules that ChangeRules would, with a *BadRules, and needs no stream.
+func CheckRules(rules []format.Rule) error {
+	_, _, err := checkRules(rules)
+	return err
+}
