@@ -19,9 +19,10 @@ import (
 	"github.com/millrace/millrace/internal/timeline"
 )
 
-// fanoutAlone times the server's own fan-out and queues in this process, on one core, with the follows in a stopped server's folder.
+// fanoutAlone times the server's own fan-out and queues in this process, with the follows in a stopped server's folder.
 func (b *bench) fanoutAlone(ctx context.Context, g *graph, folder string, redis float64) error {
-	const rounds, posts, together = 8, 500_000, 1000
+	// The store hands over this many posts at a time when it has a backlog, as it would at these rates.
+	const rounds, posts, together = 8, 500_000, 20_000
 	db, err := database.OpenSQLite(ctx, filepath.Join(folder, "millrace.db"))
 	if err != nil {
 		return err

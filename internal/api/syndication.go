@@ -43,7 +43,7 @@ func (s *Server) syndicate(w http.ResponseWriter, r *http.Request, query url.Val
 			// A reader would keep an empty entry for good, where it fetches a missing one later.
 			if !item.Unavailable {
 				feed.Posts = append(feed.Posts, post.Post{})
-				if err := decoder.DecodeStored(item.Post, &feed.Posts[len(feed.Posts)-1]); err != nil {
+				if err := decoder.DecodeStored([]byte(item.Post), &feed.Posts[len(feed.Posts)-1]); err != nil {
 					return fmt.Errorf("reading a stored post: %w", err)
 				}
 			}

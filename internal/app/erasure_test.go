@@ -125,7 +125,7 @@ func TestAnErasureOutlastsAnArchiveThatIsAway(t *testing.T) {
 	s.restart()
 	replied := make(chan int)
 	go func() { replied <- s.call("DELETE /v1/users/bob", "").status }()
-	s.eventually(func() bool { return strings.Contains(s.logs.String(), "cannot archive or erase") })
+	s.eventually(func() bool { return strings.Contains(s.logs.String(), "missing from the archive") })
 	s.stop()
 	assert.Equal(t, 202, <-replied)
 

@@ -65,6 +65,9 @@ func (m *model) list(source, reader string) (lines []string) {
 			if subject == nil || !options.reposts || !m.visible(subject, reader, source) {
 				return
 			}
+			if p.copyBy == "" {
+				way.place = max(way.place, subject.place)
+			}
 			way.reason = reason{Type: "repost", User: p.author, Repost: p.id, Feed: way.Feed}
 		} else if p.reply && !options.replies {
 			return

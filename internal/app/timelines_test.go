@@ -181,6 +181,11 @@ func TestProfilesAreJoinedOnReading(t *testing.T) {
 	assert.Equal(t, []string{"answer"}, s.page("/v1/users/u%2F7/mentions?").ids(), "by their handle")
 	assert.Equal(t, []string{"p"}, s.page("/v1/users/ada/mentions?").ids())
 
+	s.call("POST /v1/posts", `{"id":"v","author":{"id":"u/7","verified":true,"bio":"Old","location":"Here"},"text":"x"}`).is(201)
+	s.call("PATCH /v1/users/u%2F7", `{"verified":false,"bio":""}`).is(200)
+	s.call("PATCH /v1/users/u%2F7", `{"meta":null}`).is(200)
+	assert.Equal(t, post.Author{ID: "u/7", Handle: "bobby", Name: "Robert", Location: "Here"}, s.page(homeOf("ada")).Items[0].Post.Author, "an empty value takes away")
+
 	s.call("PUT /v1/users/u%2F7", `{"id":"another"}`).refused(422, "invalid_profile")
 	s.call("PUT /v1/users/u%2F7", `{"name":7}`).refused(422, "invalid_profile")
 	s.call("PATCH /v1/users/u%2F7", `{"bio":"`+strings.Repeat("x", 40<<10)+`"}`).is(200)
@@ -273,6 +278,10 @@ func TestImportedHistoryIsPlacedByItsOwnTimeAndStaysOffStreams(t *testing.T) {
 	assert.Contains(t, home[1:3], "future", "it counts as just before its import")
 	assert.Contains(t, s.page(homeOf("ada"), after).ids(), "later")
 	assert.Equal(t, []string{"live", "later"}, s.all("all"))
+
+	const unnamed = `{"author":"cy","text":"no id","created_at":"2001-01-01"}`
+	s.call("POST /v1/ingest?import=true", unnamed).is(200)
+	assert.Equal(t, 1, decode[ingested](s.call("POST /v1/ingest?import=true", unnamed)).Repeats)
 
 	s.call("DELETE /v1/posts/2020c", "").is(204)
 	s.home("ada")

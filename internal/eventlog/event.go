@@ -61,8 +61,8 @@ type Event struct {
 	// ID is that of a post or a user. All below but Body is set only where there is a whole post.
 	ID      []byte
 	Version uint32
-	// Digest tells a repeat from another post with the same id.
-	Digest uint32
+	// Digest tells a repeat from another post with the same id. Identity is a hash of what no edit may change.
+	Digest, Identity uint32
 	// Private marks a followers-only post.
 	Private bool
 	// Carries marks a post that has another inside it.
@@ -90,6 +90,7 @@ func (e *Event) append(dst []byte) []byte {
 		flags |= carriesFlag
 	}
 	dst = pack.AppendUint(pack.AppendUint(append(dst, byte(e.Kind), flags), e.Version), e.Digest)
+	dst = pack.AppendUint(dst, e.Identity)
 	for _, field := range [...][]byte{e.ID, e.Header, e.Body, e.Original, e.Meta} {
 		dst = pack.AppendBytes(dst, field)
 	}
@@ -100,6 +101,6 @@ func (e *Event) read(r *pack.Reader) {
 	e.Kind = Kind(r.Uint())
 	flags := r.Uint()
 	e.Private, e.Carries = flags&privateFlag != 0, flags&carriesFlag != 0
-	e.Version, e.Digest = uint32(r.Uint()), uint32(r.Uint())
+	e.Version, e.Digest, e.Identity = uint32(r.Uint()), uint32(r.Uint()), uint32(r.Uint())
 	e.ID, e.Header, e.Body, e.Original, e.Meta = r.Bytes(), r.Bytes(), r.Bytes(), r.Bytes(), r.Bytes()
 }

@@ -26,6 +26,9 @@ func ImportKeys(unixMilli int64) (first, last Key) {
 	return first, first + 1<<counterBits - 1
 }
 
+// IsImported reports whether the key is in one of the ranges of ImportKeys.
+func (k Key) IsImported() bool { return k&(1<<counterBits) != 0 }
+
 // UnixMilli returns the time at which the key was given.
 func (k Key) UnixMilli() int64 { return int64(k >> timeShift) }
 

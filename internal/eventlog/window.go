@@ -9,26 +9,26 @@ import (
 const WindowSize = 1_000_000
 
 // Mark is what is remembered of a post, to know it when it comes again: a hash
-// of its id, its version, its digest and whether it is private. The layout is stored.
+// of its id, its identity, whose lowest bit says whether it is private, its version and its digest. The layout is stored.
 type Mark [24]byte
 
 // MarkOf returns the mark of an event that has a post.
 func MarkOf(e *Event) (m Mark) {
 	hash := sha256.Sum256(e.ID)
 	copy(m[:], hash[:len(markID{})])
-	if e.Private {
-		m[15] = 1
+	if binary.LittleEndian.PutUint32(m[12:], e.Identity&^1); e.Private {
+		m[12] |= 1
 	}
 	binary.LittleEndian.PutUint32(m[16:], e.Version)
 	binary.LittleEndian.PutUint32(m[20:], e.Digest)
 	return m
 }
 
-type markID [15]byte
+type markID [12]byte
 
-func (m *Mark) id() markID      { return markID(m[:]) }
-func (m *Mark) private() bool   { return m[15] != 0 }
-func (m *Mark) version() uint32 { return binary.LittleEndian.Uint32(m[16:]) }
+func (m *Mark) id() markID       { return markID(m[:]) }
+func (m *Mark) identity() uint32 { return binary.LittleEndian.Uint32(m[12:]) }
+func (m *Mark) version() uint32  { return binary.LittleEndian.Uint32(m[16:]) }
 
 // Outcome is what the sequencer did with an event.
 type Outcome uint8
@@ -38,7 +38,7 @@ const (
 	Appended Outcome = iota
 	// Repeat is a post that the log has already, at this version or a later one.
 	Repeat
-	// Clash is another post under a known id and version, or a change of visibility.
+	// Clash is another post under a known id and version, or a change to what is fixed.
 	Clash
 )
 
@@ -56,7 +56,7 @@ func (w *window) admit(m *Mark) (outcome Outcome, known bool) {
 		switch old := &w.ring[place]; {
 		case *m == *old || m.version() < old.version():
 			return Repeat, true
-		case m.version() == old.version() || m.private() != old.private():
+		case m.version() == old.version() || m.identity() != old.identity():
 			return Clash, true
 		}
 	}

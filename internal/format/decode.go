@@ -106,6 +106,10 @@ func (d *Decoder) post(p *post.Post) (hasText bool) {
 			p.Source = d.string()
 		case "app":
 			p.App = d.string()
+		case "hidden":
+			if d.bool() {
+				d.failf("cannot be true in a post that is sent, which would be shown first; hide one with PATCH")
+			}
 		case "nullcast":
 			p.Nullcast = d.bool()
 		case "meta":

@@ -33,30 +33,35 @@ func PatchProfile(user string, stored []byte, patch Patch) ([]byte, error) {
 	} else if profile.ID != user {
 		return nil, errors.New(`"id" is not the one in the path; leave it out`)
 	}
-	encoded, err := json.Marshal(&profile, lenient...)
-	if err == nil && len(encoded) > MaxProfileBytes {
+	// An empty value is kept, since it takes away what a post says. A field was given if it replaces any start.
+	over := post.Author{Handle: "?", Name: "?", Bio: "?", Location: "?", AvatarURL: "?", Verified: true}
+	err = DecodeProfile(merged, &over)
+	encoded, encodeErr := json.Marshal(&profile, lenient...)
+	if err = cmp.Or(err, encodeErr); err != nil {
+		return nil, err
+	}
+	encoded = encoded[:len(encoded)-1]
+	for _, field := range [...][2]string{{"handle", over.Handle}, {"name", over.Name}, {"bio", over.Bio}, {"location", over.Location}, {"avatar_url", over.AvatarURL}} {
+		if field[1] == "" {
+			encoded = fmt.Appendf(encoded, `,%q:""`, field[0])
+		}
+	}
+	if !over.Verified {
+		encoded = append(encoded, `,"verified":false`...)
+	}
+	encoded = append(encoded, '}')
+	if len(encoded) > MaxProfileBytes {
 		return nil, &LimitError{"the profile", "64 KiB"}
 	}
-	return encoded, err
+	return encoded, nil
 }
 
-// DecodeProfile reads a profile into a.
+// DecodeProfile lays a profile over a, whose other fields stay.
 func DecodeProfile(data []byte, a *post.Author) error {
 	var d Decoder
 	d.start(data)
 	d.author(a)
 	return d.finish()
-}
-
-// JoinProfile lays what a profile says over what a post says of its author.
-func JoinProfile(a, profile *post.Author) {
-	a.Handle, a.Name, a.Bio = cmp.Or(profile.Handle, a.Handle), cmp.Or(profile.Name, a.Name), cmp.Or(profile.Bio, a.Bio)
-	a.Location, a.AvatarURL, a.Verified = cmp.Or(profile.Location, a.Location), cmp.Or(profile.AvatarURL, a.AvatarURL), profile.Verified || a.Verified
-	a.FollowersCount, a.FollowingCount = cmp.Or(profile.FollowersCount, a.FollowersCount), cmp.Or(profile.FollowingCount, a.FollowingCount)
-	a.PostsCount, a.ListedCount = cmp.Or(profile.PostsCount, a.PostsCount), cmp.Or(profile.ListedCount, a.ListedCount)
-	if profile.Meta != nil {
-		a.Meta = profile.Meta
-	}
 }
 
 // Rewrite returns an encoded post as change leaves it.

@@ -27,6 +27,8 @@ func CheckID(what, id string) error {
 		return &LimitError{what, strconv.Itoa(MaxIDBytes) + " bytes"}
 	case !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl):
 		return fmt.Errorf("%s has a control character or is not UTF-8", what)
+	case id == "/":
+		return fmt.Errorf("%s is a lone slash, which no path can hold", what)
 	}
 	return nil
 }

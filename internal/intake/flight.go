@@ -92,7 +92,7 @@ func (b *bulk) land(ctx context.Context) error {
 			repeats++
 		default:
 			accepted--
-			f.rejected = append(f.rejected, LineError{from.line, `another post has this id; use a new id, or to edit that post raise "version" and keep its visibility`})
+			f.rejected = append(f.rejected, LineError{from.line, `another post has this id; use a new id, or to edit that post raise "version" and keep its author, visibility and repost_of`})
 		}
 	}
 	slices.SortStableFunc(f.rejected, func(a, b LineError) int { return a.Line - b.Line })

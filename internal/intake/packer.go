@@ -3,6 +3,7 @@ package intake
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/base32"
 	"encoding/binary"
 	"fmt"
@@ -36,7 +37,11 @@ type packer struct {
 // pack completes the envelope's post and returns its event, which is valid until the next call.
 func (k *packer) pack(ctx context.Context, envelope *post.Event) (*eventlog.Event, error) {
 	p := envelope.Post
-	if p.ID == "" {
+	if p.ID == "" && k.importing && len(envelope.Original) > 0 {
+		// So that an import can be run again.
+		hash := sha256.Sum256(envelope.Original)
+		p.ID = idEncoding.EncodeToString(hash[:15])
+	} else if p.ID == "" {
 		p.ID = newID(k.now())
 	}
 	if p.CreatedAt.IsZero() && k.importing {
@@ -52,8 +57,17 @@ func (k *packer) pack(ctx context.Context, envelope *post.Event) (*eventlog.Even
 	if err := k.checkRestrictions(ctx, p); err != nil {
 		return nil, err
 	}
+	// Hiding, blocks and erasure go by author, so a copy must name its own.
+	for _, inner := range poststore.Carried(p) {
+		if inner.Author.ID == "" && inner.ID != "" {
+			var err error
+			if inner.Author.ID, err = k.store.AuthorOf(ctx, inner.ID); err != nil {
+				return nil, err
+			}
+		}
+	}
 	// Counts and the like may differ when a source sends a post again.
-	digest, original := uint32(xxhash.Sum64String(p.Text)+3*xxhash.Sum64String(p.Author.ID)), envelope.Original
+	digest, original := uint32(xxhash.Sum64String(p.Text)), envelope.Original
 	stripped, err := k.store.Strip(ctx, p, poststore.Lasting)
 	if err != nil {
 		return nil, err
@@ -75,7 +89,7 @@ func (k *packer) pack(ctx context.Context, envelope *post.Event) (*eventlog.Even
 	k.header = header.Append(k.header[:0])
 	k.event = eventlog.Event{
 		Kind: eventlog.PostCreated, ID: k.id, Version: uint32(p.Version), Header: k.header, Body: k.body, Original: original,
-		Digest:  digest,
+		Digest: digest, Identity: uint32(xxhash.Sum64String(p.Author.ID) + 3*xxhash.Sum64String(idOf(p.RepostOf))),
 		Private: p.Visibility == post.Followers,
 	}
 	if k.importing {

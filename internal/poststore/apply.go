@@ -22,8 +22,8 @@ type Changes struct {
 	Entries []Entry
 	// Posts were edited or deleted, or gained or lost a share.
 	Posts []string
-	// Imported keys may have been a deleted post's before.
-	Imported []eventlog.Key
+	// Keys may have stood for another post before: an import can take that of a deleted one, and a repost can be passed on.
+	Keys []eventlog.Key
 }
 
 // Changes returns those of the latest Apply. It is for the stage's goroutine.
@@ -152,6 +152,9 @@ func idsOf(rows []*row) []string {
 
 // insert stores the posts whose ids are new, but for those that only go to streams.
 func (w *writer) insert(ctx context.Context, rows []*row) error {
+	if len(rows) == 0 {
+		return nil
+	}
 	rows = slices.DeleteFunc(rows, func(r *row) bool { return r.Unstored })
 	if err := w.placeImports(ctx, rows); err != nil {
 		return err
@@ -186,7 +189,10 @@ func (w *writer) insert(ctx context.Context, rows []*row) error {
 	if err := database.Flush(ctx, bodies, expiries); err != nil {
 		return err
 	}
-	return w.place(ctx, &places)
+	if err := w.place(ctx, &places); err != nil {
+		return err
+	}
+	return w.mendEarlyShares(ctx, rows)
 }
 
 // findOriginals makes each repost of a repost stand for the post behind that.
@@ -226,13 +232,14 @@ func (w *writer) edit(ctx context.Context, edits map[string]*row) error {
 		ON CONFLICT (id) DO UPDATE SET version = excluded.version, header = excluded.header, block = NULL`, 5)
 	bodies := w.tx.Bulk(`INSERT INTO bodies (post_key, body) VALUES ... ON CONFLICT (post_key) DO UPDATE SET body = excluded.body`, 2)
 	var unknown []*row
+	var moved []string
 	var before, after placings
 	for id, r := range edits {
 		old := stored[id]
 		if old == nil {
 			unknown = append(unknown, r)
 		}
-		if old == nil || old.version >= r.version {
+		if old == nil || old.version >= r.version || old.Author != r.Author {
 			continue
 		}
 		r.ExpiresAt, r.Unstored = old.ExpiresAt, false
@@ -242,6 +249,7 @@ func (w *writer) edit(ctx context.Context, edits map[string]*row) error {
 		if r.packed = r.Append(nil); !slices.Equal(r.packed, old.packed) {
 			before.addOwn(old)
 			after.addOwn(r)
+			moved = append(moved, id)
 		}
 		posts.Add(ctx, int64(r.key), id, int64(0), int64(r.version), r.packed)
 		bodies.Add(ctx, int64(r.key), r.body)
@@ -254,6 +262,9 @@ func (w *writer) edit(ctx context.Context, edits map[string]*row) error {
 		return err
 	}
 	if err := w.place(ctx, &after); err != nil {
+		return err
+	}
+	if err := w.pointAtOriginals(ctx, moved); err != nil {
 		return err
 	}
 	slices.SortFunc(unknown, func(a, b *row) int { return cmp.Compare(a.key, b.key) })

@@ -60,15 +60,21 @@ func (s *Store) Erase(ctx context.Context, sequencer *eventlog.Sequencer) error 
 
 // deletePostsOf goes through the log, so that each post gets its tombstone and streams hear of it.
 func (s *Store) deletePostsOf(ctx context.Context, user string, sequencer *eventlog.Sequencer) error {
-	for {
-		ids, err := database.Column[string](ctx, s.db,
-			`SELECT id FROM entries JOIN posts ON post_key = entry_key WHERE feed = $1 ORDER BY entry_key LIMIT $2`, string(UserFeed(user)), erasureStep)
-		if err != nil || len(ids) == 0 {
-			return err
-		}
+	for after := int64(0); ; {
 		var batch eventlog.Batch
-		for _, id := range ids {
-			batch.Add(&eventlog.Event{Kind: eventlog.PostDeleted, ID: []byte(id)})
+		from := after
+		err := database.EachRow(ctx, s.db, func(rows *sql.Rows) error {
+			var id, header sql.RawBytes
+			err := rows.Scan(&after, &id, &header)
+			// Others' posts are here too, where the user reposted them early.
+			if string(authorIn(header)) == user {
+				batch.Add(&eventlog.Event{Kind: eventlog.PostDeleted, ID: id})
+			}
+			return err
+		}, `SELECT entry_key, id, header FROM entries JOIN posts ON post_key = entry_key WHERE feed = $1 AND entry_key > $2 ORDER BY entry_key LIMIT $3`,
+			string(UserFeed(user)), from, erasureStep)
+		if err != nil || after == from {
+			return err
 		}
 		if err := sequencer.WriteBatch(ctx, &batch); err != nil {
 			return err

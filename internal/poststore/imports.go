@@ -35,7 +35,7 @@ func (w *writer) placeImports(ctx context.Context, rows []*row) error {
 			}
 			if last[first] < end {
 				r.key, r.imported = max(first, last[first]+1), false
-				last[first], w.changes.Imported = r.key, append(w.changes.Imported, r.key)
+				last[first], w.changes.Keys = r.key, append(w.changes.Keys, r.key)
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/format"
@@ -47,7 +48,7 @@ func MayCarry(body []byte) bool {
 }
 
 // Strip reduces to its id each post inside p that is restricted for one of the reasons, or whose author is, or that says that it is private.
-// A repost loses its own copy of such a post's content too.
+// A repost loses its own copy of such a post's content too, even one that was cut short.
 func (r *Restrictions) Strip(ctx context.Context, p *post.Post, reasons Restriction) (changed bool, err error) {
 	for _, ref := range p.Refs() {
 		if ref == nil || ref.Post == nil {
@@ -62,7 +63,7 @@ func (r *Restrictions) Strip(ctx context.Context, p *post.Post, reasons Restrict
 			return false, err
 		}
 		if (restriction|author)&reasons != 0 || ref.Post.Visibility == post.Followers {
-			if ref == p.RepostOf && format.RepeatsRepost(p) {
+			if ref == p.RepostOf && (format.RepeatsRepost(p) || strings.HasPrefix(p.Text, "RT @")) {
 				p.Text, p.Hashtags, p.Cashtags, p.Mentions, p.Links, p.Media, p.Poll = "", nil, nil, nil, nil, nil, nil
 			}
 			ref.Post, changed = nil, true

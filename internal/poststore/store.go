@@ -55,6 +55,15 @@ func (s *Store) Find(ctx context.Context, id string) (Stored, error) {
 	return stored, nil
 }
 
+// AuthorOf returns the author of a stored post, or nothing.
+func (s *Store) AuthorOf(ctx context.Context, id string) (string, error) {
+	headers, err := database.Column[[]byte](ctx, s.db, `SELECT header FROM posts WHERE id = $1`, id)
+	if err != nil || len(headers) == 0 {
+		return "", err
+	}
+	return string(authorIn(headers[0])), nil
+}
+
 // Latest returns a post as of everything acknowledged so far, hidden or not. It refuses one that is deleted or unknown.
 func (s *Store) Latest(ctx context.Context, id string) (Stored, Restriction, error) {
 	if err := s.stage.SyncAll(ctx); err != nil {

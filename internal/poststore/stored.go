@@ -57,12 +57,17 @@ func queryStored[T any](ctx context.Context, from database.Tables, column string
 	return posts, nil
 }
 
-// archiveReads is how many blocks one call of Load fetches at once.
+// archiveReads is how many blocks one load fetches at once.
 const archiveReads = 16
 
 // Load returns those of the posts that are stored, whoever may see them, in no order.
 func (s *Store) Load(ctx context.Context, ids []string) ([]Stored, error) {
 	posts, err := queryStored(ctx, s.db, "p.id", ids)
+	s.fetchAll(ctx, posts)
+	return posts, err
+}
+
+func (s *Store) fetchAll(ctx context.Context, posts []Stored) {
 	// Blocks that are already asked for share one read, and one deadline bounds an archive that hangs.
 	ctx, cancel := context.WithTimeout(ctx, archivePatience)
 	defer cancel()
@@ -74,7 +79,6 @@ func (s *Store) Load(ctx context.Context, ids []string) ([]Stored, error) {
 		}
 	}
 	_ = fetches.Wait() // each post has its own error
-	return posts, err
 }
 
 // fetch fills in the body of an archived post.
@@ -102,27 +106,34 @@ func (s *Store) fetch(ctx context.Context, p *Stored) {
 	p.Body = slices.Clone(records[i].Body)
 }
 
-// Subjects returns the id of the post that each key stands for. Keys that nothing has any longer are left out.
-func (s *Store) Subjects(ctx context.Context, keys []eventlog.Key) (map[eventlog.Key]string, error) {
-	subjects := make(map[eventlog.Key]string, len(keys))
-	scan := func(rows *sql.Rows) error {
-		var key int64
-		var id string
-		var packed sql.RawBytes
-		if err := rows.Scan(&key, &id, &packed); err != nil {
+// LoadAt is Load by key. For the key of a repost or a filing it gives only the id of the post that it stands for.
+func (s *Store) LoadAt(ctx context.Context, keys []eventlog.Key) (posts []Stored, standIns map[eventlog.Key]string, err error) {
+	if posts, err = queryStored(ctx, s.db, "p.post_key", keys); err != nil {
+		return nil, nil, err
+	}
+	standIns = map[eventlog.Key]string{}
+	if len(posts) < len(keys) {
+		err = database.EachIn(ctx, s.db, func(rows *sql.Rows) error {
+			var key eventlog.Key
+			var id string
+			var packed sql.RawBytes
+			if err := rows.Scan((*int64)(&key), &id, &packed); err != nil {
+				return err
+			}
+			header, err := decodeHeader(packed)
+			standIns[key] = cmp.Or(header.RepostOf, id)
 			return err
+		}, `SELECT filing_key, id, header FROM filings JOIN posts ON id = post_id WHERE filing_key IN (...)`, keys)
+		if err != nil {
+			return nil, nil, fmt.Errorf("reading filings: %w", err)
 		}
-		header, err := decodeHeader(packed)
-		subjects[eventlog.Key(key)] = cmp.Or(header.RepostOf, id)
-		return err
 	}
-	err := database.EachIn(ctx, s.db, scan, `SELECT post_key, id, header FROM posts WHERE post_key IN (...)`, keys)
-	if err == nil && len(subjects) < len(keys) {
-		keys = slices.DeleteFunc(slices.Clone(keys), func(key eventlog.Key) bool { return subjects[key] != "" })
-		err = database.EachIn(ctx, s.db, scan, `SELECT filing_key, id, header FROM filings JOIN posts ON id = post_id WHERE filing_key IN (...)`, keys)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("looking up keys: %w", err)
-	}
-	return subjects, nil
+	posts = slices.DeleteFunc(posts, func(p Stored) bool {
+		if p.RepostOf != "" {
+			standIns[p.Key] = p.RepostOf
+		}
+		return p.RepostOf != ""
+	})
+	s.fetchAll(ctx, posts)
+	return posts, standIns, nil
 }

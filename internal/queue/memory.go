@@ -38,6 +38,15 @@ type Memory struct {
 	tickets uint64
 	// swept is the time of the last sweep, which serves as the clock.
 	swept time.Time
+
+	// targets is Push's scratch space, and warmed keeps its early reads from being compiled away.
+	targets []target
+	warmed  eventlog.Key
+}
+
+type target struct {
+	queue *queue
+	key   eventlog.Key
 }
 
 // queue has what a push needs in its first cache line.
@@ -63,16 +72,29 @@ func NewMemory(limits Limits, now time.Time) *Memory {
 func (m *Memory) Push(_ context.Context, batch []Delivery) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	// A delivery costs what its cache misses cost. In loops as tight as the first two they overlap.
+	targets := m.targets[:0]
 	for _, d := range batch {
-		switch q := m.queues[d.Queue]; {
-		case q == nil:
-		case d.Key > q.newest && len(q.keys) < cap(q.keys):
-			q.keys, q.newest = append(q.keys, d.Key), d.Key
-			m.entries++
-		default:
-			m.insert(q, d.Key)
+		if q := m.queues[d.Queue]; q != nil {
+			targets = append(targets, target{q, d.Key})
 		}
 	}
+	var warmed eventlog.Key
+	for _, t := range targets {
+		if keys := t.queue.keys; len(keys) > 0 {
+			warmed += keys[min(len(keys), cap(keys)-1):cap(keys)][0]
+		}
+	}
+	for _, t := range targets {
+		if q := t.queue; t.key > q.newest && len(q.keys) < cap(q.keys) {
+			q.keys, q.newest = append(q.keys, t.key), t.key
+			m.entries++
+		} else if q.use != nil {
+			m.insert(q, t.key)
+		}
+	}
+	clear(targets)
+	m.targets, m.warmed = targets, warmed
 	m.evict()
 	return nil
 }
@@ -228,5 +250,6 @@ func (m *Memory) remove(q *queue) {
 		delete(m.queues, q.id)
 		m.byUse.Remove(q.use)
 		m.entries, m.bytes = m.entries-len(q.keys), m.bytes-queueBytes-len(q.name)-keyBytes*cap(q.keys)
+		q.keys, q.use = nil, nil // so that the rest of a push passes it by
 	}
 }

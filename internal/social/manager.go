@@ -68,9 +68,7 @@ func (m *Manager) User(ctx context.Context, id string) (User, error) {
 		return User{}, poststore.WasErased(id)
 	}
 	user := User{post.Author{ID: id}, restriction&poststore.Hidden != 0}
-	if profile := profiles[id]; profile != nil {
-		user.Author = *profile
-	}
+	profiles[id].LayOver(&user.Author)
 	return user, err
 }
 

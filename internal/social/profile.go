@@ -54,19 +54,26 @@ func (s *Store) saveProfile(ctx context.Context, tx database.Tx, e *eventlog.Eve
 	return err
 }
 
+// Profile is a stored profile, or nil for none.
+type Profile []byte
+
+// LayOver replaces what a post says of its author by what the profile says.
+func (p Profile) LayOver(a *post.Author) {
+	if p != nil {
+		_ = format.DecodeProfile(p, a) // it was read in the same way before it was stored
+	}
+}
+
 // Profiles returns those that the users have.
-func (s *Store) Profiles(ctx context.Context, users []string) (map[string]*post.Author, error) {
-	profiles := map[string]*post.Author{}
+func (s *Store) Profiles(ctx context.Context, users []string) (map[string]Profile, error) {
+	profiles := map[string]Profile{}
 	err := database.EachIn(ctx, s.db, func(rows *sql.Rows) error {
-		var encoded sql.RawBytes
-		if err := rows.Scan(&encoded); err != nil {
-			return err
-		}
-		profile := new(post.Author)
-		err := format.DecodeProfile(encoded, profile)
-		profiles[profile.ID] = profile
+		var user string
+		var profile []byte
+		err := rows.Scan(&user, &profile)
+		profiles[user] = profile
 		return err
-	}, `SELECT profile FROM profiles WHERE user_id IN (...)`, users)
+	}, `SELECT user_id, profile FROM profiles WHERE user_id IN (...)`, users)
 	if err != nil {
 		return nil, fmt.Errorf("reading profiles: %w", err)
 	}
@@ -80,7 +87,7 @@ func (s *Store) Join(ctx context.Context, body []byte, author string) ([]byte, e
 		return body, err
 	}
 	return format.Rewrite(body, func(p *post.Post) *post.Post {
-		format.JoinProfile(&p.Author, profiles[author])
+		profiles[author].LayOver(&p.Author)
 		return p
 	})
 }

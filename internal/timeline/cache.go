@@ -84,15 +84,12 @@ func newCache[K comparable, V cacheable](bytes int, s *stamps, load func(context
 	})}
 }
 
-// getAll sets each of values to that of its key, with every change up to a time. It passes over keys that are zero.
+// getAll sets each of values to that of its key, with every change up to a time.
 func (c *cache[K, V]) getAll(ctx context.Context, keys []K, values []V, at uint64) error {
-	var noKey K
 	var noValue V
 	var missing []K
 	for i, key := range keys {
-		if values[i] = noValue; key != noKey {
-			values[i], _ = c.values.GetIfPresent(key)
-		}
+		values[i], _ = c.values.GetIfPresent(key)
 	}
 	// A load that was joined may have begun too early, so this can go round twice.
 	for {
@@ -101,7 +98,7 @@ func (c *cache[K, V]) getAll(ctx context.Context, keys []K, values []V, at uint6
 				c.forget(key, v)
 				values[i] = noValue
 			}
-			if values[i] == noValue && key != noKey {
+			if values[i] == noValue {
 				missing = append(missing, key)
 			}
 		}

@@ -4,60 +4,88 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"unique"
 
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/internal/poststore"
+	"github.com/millrace/millrace/internal/social"
 	"github.com/millrace/millrace/post"
 )
 
-// subject names the post that a key stands for. Its id is empty if there is none any longer.
-type subject struct {
-	stamp
-	id string
-}
+// source is a feed that compares by address, so that looking one up reads no string.
+type source = unique.Handle[poststore.Feed]
 
-func (s *subject) weight() int { return 48 + len(s.id) }
-
-func (j *Joiner) loadSubjects(ctx context.Context, keys []eventlog.Key) (map[eventlog.Key]*subject, error) {
-	ids, err := j.posts.Subjects(ctx, keys)
-	subjects := make(map[eventlog.Key]*subject, len(keys))
-	for _, key := range keys {
-		reuse := stripeOf(j.stamps, keyTopic, key)
-		subjects[key] = &subject{stamp{from: [2]stripe{reuse, reuse}}, ids[key]}
-	}
-	return subjects, err
+type share struct {
+	source source
+	poststore.Share
 }
 
 // card is all that timelines need of one post, for any reader. It never changes.
+//
+// A page of warm cards costs what its cache misses cost, so what most posts need lies in the card itself and in one string.
 type card struct {
 	stamp
 	// key is zero for a post that is not stored, which may still have shares.
 	key   eventlog.Key
 	probe poststore.Probe
 	// body is ready to send, with its author's profile. That of a repost is its copy of the original.
-	body []byte
-	// places are the post's own, and shares its others, unless it is too crowded to keep them.
-	places  []poststore.Feed
-	shares  []poststore.Share
-	crowded bool
+	body string
+	// own is the author's feed, whose name lies behind body.
+	own       poststore.Feed
+	ownSource source
 	// unavailable marks a body that has only the id and the author, as the archive could not be read.
 	unavailable, archived bool
+	// shares are left out if the post is too crowded with them.
+	crowded bool
+	shares  []share
 	// carried are the posts inside body.
 	carried []poststore.Probe
-	id      string
+	// Only RepostOf is set in the card at the key of a repost or a filing.
 	poststore.Header
+	// others are the feeds that the post names, and then its mentions.
+	others []source
+	id     string
 }
 
 func (c *card) weight() int {
-	return 384 + cap(c.body) + 2*len(c.id) + 96*len(c.places) + 320*len(c.shares) + 48*len(c.carried)
+	return 384 + len(c.body) + 2*len(c.id) + len(c.RepostOf) + 64*len(c.others) + 320*len(c.shares) + 48*len(c.carried)
 }
 
-func (j *Joiner) loadCards(ctx context.Context, ids []string) (map[string]*card, error) {
+// loadAt returns the card of the post at each key, or one that only names the post that the key stands for.
+func (j *Joiner) loadAt(ctx context.Context, keys []eventlog.Key) (map[eventlog.Key]*card, error) {
+	stored, standIns, err := j.posts.LoadAt(ctx, keys)
+	if err != nil {
+		return nil, err
+	}
+	ids := make([]string, len(stored))
+	for i := range stored {
+		ids[i] = stored[i].ID
+	}
+	byID, err := j.makeCards(ctx, ids, stored)
+	cards := make(map[eventlog.Key]*card, len(keys))
+	for _, c := range byID {
+		cards[c.key] = c
+	}
+	for _, key := range keys {
+		if cards[key] == nil {
+			reuse := stripeOf(j.stamps, keyTopic, key)
+			cards[key] = &card{stamp: stamp{from: [2]stripe{reuse, reuse}}, Header: poststore.Header{RepostOf: standIns[key]}}
+		}
+	}
+	return cards, err
+}
+
+func (j *Joiner) loadByID(ctx context.Context, ids []string) (map[string]*card, error) {
 	stored, err := j.posts.Load(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
+	return j.makeCards(ctx, ids, stored)
+}
+
+// makeCards returns a card for each id, of which some are stored.
+func (j *Joiner) makeCards(ctx context.Context, ids []string, stored []poststore.Stored) (map[string]*card, error) {
 	shares, err := j.posts.Shares(ctx, ids, j.config.CachedShares)
 	if err != nil {
 		return nil, err
@@ -73,27 +101,40 @@ func (j *Joiner) loadCards(ctx context.Context, ids []string) (map[string]*card,
 
 	cards := make(map[string]*card, len(ids))
 	for _, id := range ids {
-		c := &card{id: id, shares: shares[id], stamp: stamp{from: [2]stripe{stripeOf(j.stamps, postTopic, id), stripeOf(j.stamps, arrivalTopic, "")}}}
-		if cards[id] = c; len(c.shares) > j.config.CachedShares {
-			c.shares, c.crowded = nil, true
+		c := &card{id: id, stamp: stamp{from: [2]stripe{stripeOf(j.stamps, postTopic, id), stripeOf(j.stamps, arrivalTopic, "")}}}
+		if cards[id], c.crowded = c, len(shares[id]) > j.config.CachedShares; !c.crowded {
+			c.shares = withSources(shares[id])
 		}
 	}
 	var failure error
 	for i, p := range stored {
-		c := cards[p.ID]
-		c.key, c.Header, c.places, c.archived = p.Key, p.Header, p.Places(), p.Archived()
+		c, places := cards[p.ID], p.Places()
+		c.key, c.Header, c.archived, c.ownSource = p.Key, p.Header, p.Archived(), unique.Make(places[0])
 		c.probe, c.from[1] = j.posts.Probe(p.ID, p.Author), stripeOf(j.stamps, profileTopic, authors[i])
+		for _, feed := range places[1:] {
+			c.others = append(c.others, unique.Make(feed))
+		}
 		if p.Unavailable == nil {
-			p.Unavailable = j.fillBody(c, p.Body, profiles[authors[i]])
+			p.Body, p.Unavailable = j.prepare(c, p.Body, profiles[authors[i]])
 		}
 		if p.Unavailable != nil {
-			failure, c.unavailable, c.body = p.Unavailable, true, stub(cmp.Or(p.RepostOf, p.ID), authors[i])
+			failure, c.unavailable, p.Body = p.Unavailable, true, stub(cmp.Or(p.RepostOf, p.ID), authors[i])
 		}
+		text := string(p.Body) + string(places[0])
+		c.body, c.own = text[:len(p.Body)], poststore.Feed(text[len(p.Body):])
+		c.Author = c.own.Name()
 	}
 	if failure != nil {
 		j.complain.Do(func() { j.logger.Error("some posts cannot be read, and are served as unavailable", "error", failure) })
 	}
 	return cards, nil
+}
+
+func withSources(plain []poststore.Share) (shares []share) {
+	for _, s := range plain {
+		shares = append(shares, share{unique.Make(s.Feed), s})
+	}
+	return shares
 }
 
 func shownAuthor(h *poststore.Header) string {
@@ -103,28 +144,45 @@ func shownAuthor(h *poststore.Header) string {
 	return h.Author
 }
 
-func (j *Joiner) fillBody(c *card, body []byte, profile *post.Author) (err error) {
-	if c.body = body; profile == nil && !poststore.MayCarry(body) {
-		return nil
+// prepare returns a card's body, and notes the posts inside it.
+func (j *Joiner) prepare(c *card, body []byte, profile social.Profile) ([]byte, error) {
+	if profile == nil && c.CopyBy == "" && !poststore.MayCarry(body) {
+		return body, nil
 	}
-	c.body, err = format.Rewrite(body, func(p *post.Post) *post.Post {
+	return format.Rewrite(body, func(p *post.Post) *post.Post {
 		if original := poststore.Original(p); original != nil && original.Post != nil {
 			p = original.Post
 		} else if original != nil {
 			c.CopyBy = "" // its copy has been stripped since
 		}
-		if profile != nil {
-			format.JoinProfile(&p.Author, profile)
-		}
+		profile.LayOver(&p.Author)
 		for _, inner := range poststore.Carried(p) {
 			c.carried = append(c.carried, j.posts.Probe(inner.ID, inner.Author.ID))
 		}
 		return p
 	})
-	return err
 }
 
 func stub(id, author string) []byte {
 	body := format.AppendString([]byte(`{"id":`), id)
 	return append(format.AppendString(append(body, `,"author":{"id":`...), author), `},"text":""}`...)
+}
+
+// warm reads the memory that judging and sending the cards will. In loops as tight as these the misses
+// overlap, where later each would wait for the one before. The result only keeps the reads from being compiled away.
+func (j *Joiner) warm(cards []*card) (sum int) {
+	const line = 64
+	for _, c := range cards {
+		sum += len(c.body) + len(c.shares) + len(c.RepostOf) + len(c.Feeds)
+	}
+	for _, c := range cards {
+		ofPost, ofAuthor := j.posts.Suspects(c.probe)
+		sum += int(ofPost + ofAuthor)
+	}
+	for _, c := range cards {
+		for i := min(len(c.body), 16*line) - 1; i >= 0; i -= line {
+			sum += int(c.body[i])
+		}
+	}
+	return sum
 }

@@ -3,8 +3,9 @@ package timeline
 import (
 	"context"
 	"log/slog"
-	"maps"
+	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/maypok86/otter/v2"
@@ -14,9 +15,6 @@ import (
 	"github.com/millrace/millrace/internal/queue"
 	"github.com/millrace/millrace/internal/social"
 )
-
-// audienceBytes bounds the cache of each feed's followers, at eight bytes a follower.
-const audienceBytes = 128 << 20
 
 // state is what readers need to know of the fan-out. It never changes.
 type state struct {
@@ -74,7 +72,7 @@ func (f *Fanout) Deliver(ctx context.Context, newest eventlog.Key, entries []pos
 		if err := f.push(ctx, &next, entries); err != nil {
 			f.logger.Error("cannot find followers, so all queues start again", "error", err)
 			for shard := range next.broken {
-				next.broken[shard], f.batches[shard] = true, f.batches[shard][:0]
+				next.broken[shard] = true
 			}
 			f.listeners.markAll()
 		}
@@ -116,83 +114,65 @@ func (f *Fanout) send(next *state, shard int, call func(queue.Shard) error) {
 	}
 }
 
+// push delivers entries in runs. Each shard gets all its share of a run at once, so that its queues stay in the processor's cache.
 func (f *Fanout) push(ctx context.Context, next *state, entries []poststore.Entry) error {
-	// The audiences of this many entries are found together, and held while they are used.
-	const together = 2048
-	for entries := range slices.Chunk(entries, together) {
-		audiences, err := f.audiencesOf(ctx, next, entries)
-		if err != nil {
-			return err
-		}
-		for i, entry := range entries {
-			for _, id := range audiences[i] {
-				shard := id.Shard()
-				if f.batches[shard] = append(f.batches[shard], queue.Delivery{Queue: id, Key: entry.Key}); len(f.batches[shard]) == queue.MaxBatch {
-					f.flush(ctx, next, shard)
-				}
+	const (
+		lookedUpTogether = 2048
+		runDeliveries    = 1 << 19
+	)
+	for len(entries) > 0 {
+		var audiences [][]queue.ID
+		deliveries := 0
+		for len(audiences) < len(entries) && deliveries < runDeliveries {
+			more, err := f.audiencesOf(ctx, next, entries[len(audiences):min(len(entries), len(audiences)+lookedUpTogether)])
+			if err != nil {
+				return err
+			}
+			for _, audience := range more {
+				audiences, deliveries = append(audiences, audience), deliveries+len(audience)
 			}
 		}
-	}
-	for shard := range f.batches {
-		f.flush(ctx, next, shard)
+		inParallel(queue.Shards, deliveries/4096, func(first, end int) { f.pushTo(ctx, next, first, end, entries, audiences) })
+		f.deliveries.Add(uint64(deliveries))
+		entries = entries[len(audiences):]
 	}
 	return nil
 }
 
-func (f *Fanout) flush(ctx context.Context, next *state, shard int) {
-	if batch := f.batches[shard]; len(batch) > 0 {
-		f.listeners.mark(batch)
-		f.send(next, shard, func(s queue.Shard) error { return s.Push(ctx, batch) })
-		f.deliveries.Add(uint64(len(batch)))
-		f.batches[shard] = batch[:0]
+// pushTo delivers a run to the shards from first to before end.
+func (f *Fanout) pushTo(ctx context.Context, next *state, first, end int, entries []poststore.Entry, audiences [][]queue.ID) {
+	// A shard's share is sent early past this, which bounds what a run of large audiences holds.
+	const mostHeld = 16 * queue.MaxBatch
+	flush := func(shard int) {
+		for batch := range slices.Chunk(f.batches[shard], queue.MaxBatch) {
+			f.listeners.mark(batch)
+			f.send(next, shard, func(s queue.Shard) error { return s.Push(ctx, batch) })
+		}
+		f.batches[shard] = f.batches[shard][:0]
+	}
+	for i, audience := range audiences {
+		for _, id := range audience {
+			if shard := id.Shard(); shard >= end {
+				break
+			} else if shard >= first {
+				if f.batches[shard] = append(f.batches[shard], queue.Delivery{Queue: id, Key: entries[i].Key}); len(f.batches[shard]) == mostHeld {
+					flush(shard)
+				}
+			}
+		}
+	}
+	for shard := first; shard < end; shard++ {
+		flush(shard)
 	}
 }
 
-// audiencesOf returns the queues that each entry goes to.
-func (f *Fanout) audiencesOf(ctx context.Context, next *state, entries []poststore.Entry) ([][]queue.ID, error) {
-	audiences := make([][]queue.ID, len(entries))
-	missing := map[poststore.Feed][]int{}
-	for i, entry := range entries {
-		var found bool
-		if kind := entry.Feed.Kind(); kind != poststore.OfUser && kind != poststore.Named {
-			continue
-		} else if next.popular.has[entry.Feed] {
-			audiences[i] = []queue.ID{queue.IDOf(string(entry.Feed))}
-		} else if audiences[i], found = f.audiences.GetIfPresent(entry.Feed); !found {
-			missing[entry.Feed] = append(missing[entry.Feed], i)
-		}
+// inParallel divides the numbers below count among the cores, but into no more parts than are worth it.
+func inParallel(count, worth int, do func(first, end int)) {
+	parts := max(1, min(worth, count, runtime.GOMAXPROCS(0)))
+	var others sync.WaitGroup
+	for part := 1; part < parts; part++ {
+		others.Go(func() { do(count*part/parts, count*(part+1)/parts) })
 	}
-	followers, err := f.users.Followers(ctx, slices.Collect(maps.Keys(missing)), f.mostFollowers)
-	if err != nil {
-		return nil, err
-	}
-	for feed, places := range missing {
-		audience := []queue.ID{queue.IDOf(string(feed))}
-		if len(followers[feed]) > f.mostFollowers {
-			has := map[poststore.Feed]bool{feed: true}
-			maps.Copy(has, next.popular.has)
-			next.popular = &popularFeeds{has}
-			f.listeners.markAll()
-		} else {
-			audience = homesOf(feed, followers[feed])
-			f.audiences.Set(feed, audience)
-		}
-		for _, i := range places {
-			audiences[i] = audience
-		}
-	}
-	return audiences, nil
-}
-
-// homesOf returns the queues of a feed's followers and of its owner, grouped by shard.
-func homesOf(feed poststore.Feed, followers []string) []queue.ID {
-	if feed.Kind() == poststore.OfUser {
-		followers = append(followers, feed.Name())
-	}
-	ids := make([]queue.ID, len(followers))
-	for i, user := range followers {
-		ids[i] = queue.IDOf(HomeQueue(user))
-	}
-	slices.Sort(ids)
-	return ids
+	do(0, count/parts)
+	others.Wait()
 }

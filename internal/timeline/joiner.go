@@ -35,11 +35,12 @@ type Joiner struct {
 	shards *[queue.Shards]queue.Shard
 	logger *slog.Logger
 
-	stamps   *stamps
-	views    *cache[string, *view]
-	subjects *cache[eventlog.Key, *subject]
-	cards    *cache[string, *card]
-	flights  singleflight.Group
+	stamps *stamps
+	views  *cache[string, *view]
+	// Most posts are only ever needed at their own key. One that is reposted or filed is kept by its id too.
+	byKey   *cache[eventlog.Key, *card]
+	byID    *cache[string, *card]
+	flights singleflight.Group
 
 	complain rate.Sometimes
 	keyLoads atomic.Uint64
@@ -50,9 +51,9 @@ type Joiner struct {
 func NewJoiner(config Config, posts *poststore.Store, users *social.Store, fanout *Fanout, logger *slog.Logger) *Joiner {
 	j := &Joiner{config: config, posts: posts, users: users, fanout: fanout, shards: &fanout.shards, logger: logger,
 		stamps: &stamps{seed: maphash.MakeSeed()}, complain: rate.Sometimes{Interval: time.Minute}}
-	j.views = newCache(config.CacheBytes/8*3, j.stamps, j.loadViews)
-	j.subjects = newCache(config.CacheBytes/8, j.stamps, j.loadSubjects)
-	j.cards = newCache(config.CacheBytes/2, j.stamps, j.loadCards)
+	j.views = newCache(config.CacheBytes/4, j.stamps, j.loadViews)
+	j.byKey = newCache(config.CacheBytes/2, j.stamps, j.loadAt)
+	j.byID = newCache(config.CacheBytes/4, j.stamps, j.loadByID)
 	return j
 }
 
@@ -60,7 +61,7 @@ func NewJoiner(config Config, posts *poststore.Store, users *social.Store, fanou
 func (j *Joiner) Expire(posts *poststore.Changes, users *social.Changes) {
 	j.stamps.now.Add(1)
 	touch(j.stamps, postTopic, posts.Posts...)
-	touch(j.stamps, keyTopic, posts.Imported...)
+	touch(j.stamps, keyTopic, posts.Keys...)
 	touch(j.stamps, circleTopic, users.Readers...)
 	touch(j.stamps, profileTopic, users.Profiles...)
 	if len(posts.Entries) > 0 {
@@ -83,7 +84,7 @@ type Stats struct {
 // Stats returns the counts of timelines.
 func (j *Joiner) Stats(ctx context.Context) Stats {
 	stats := Stats{Deliveries: j.fanout.deliveries.Load(), PopularFeeds: len(j.fanout.state.Load().popular.has), Listeners: j.fanout.listeners.count(),
-		KeyLoads: j.keyLoads.Load(), PostLoads: j.cards.loads.Load()}
+		KeyLoads: j.keyLoads.Load(), PostLoads: j.byKey.loads.Load() + j.byID.loads.Load()}
 	for tier := range j.pages {
 		stats.Pages[tier] = j.pages[tier].Load()
 	}

@@ -24,22 +24,24 @@ const maxReasons = 100
 
 // judge adds the post to the page if key is the oldest of the places in which the reader can see it.
 func (w *walk) judge(ctx context.Context, key eventlog.Key, c *card) error {
-	if c == nil || c.RepostOf != "" {
+	if c.RepostOf != "" {
 		return nil
+	}
+	start, shared := len(w.reasons), c.crowded || len(c.shares) > 0
+	// Each of a post's shares is a key that leads here, and must not cost a look at them all.
+	if shared {
+		if place, known := w.places[c.id]; known && place != key {
+			return nil
+		}
 	}
 	if c.key != 0 {
 		if shown, err := w.mayShow(ctx, c.id, &c.Header, c.probe); err != nil || !shown {
 			return err
 		}
-	}
-	start := len(w.reasons)
-	for _, feed := range c.places {
-		if options, found := w.sources[feed]; found && (!c.Reply || options&social.NoReplies == 0) {
-			w.reasons = append(w.reasons, Reason{Entry: poststore.Entry{Feed: feed, Key: c.key}})
-		}
+		w.addPlaces(c)
 	}
 	shown := c
-	if c.crowded || len(c.shares) > 0 {
+	if shared {
 		var err error
 		if shown, err = w.addShares(ctx, c, start); err != nil {
 			return err
@@ -56,19 +58,40 @@ func (w *walk) judge(ctx context.Context, key eventlog.Key, c *card) error {
 	return err
 }
 
+// addPlaces adds the post's own places in the list to the reasons.
+func (w *walk) addPlaces(c *card) {
+	wanted := func(s source) bool {
+		options, found := w.sources[s]
+		return found && (!c.Reply || options&social.NoReplies == 0)
+	}
+	if wanted(c.ownSource) {
+		w.reasons = append(w.reasons, Reason{Entry: poststore.Entry{Feed: c.own, Key: c.key}})
+	}
+	if len(c.Feeds) == 0 && w.list.Feed == "" {
+		return // a home has no use for mentions
+	}
+	for _, s := range c.others {
+		if wanted(s) {
+			w.reasons = append(w.reasons, Reason{Entry: poststore.Entry{Feed: s.Value(), Key: c.key}})
+		}
+	}
+}
+
 // addShares adds the reposts and filings that the reader can see to the reasons from start on, and puts
 // those in order. It returns the card to show: that of a repost which carries the post, if the post is not stored.
 func (w *walk) addShares(ctx context.Context, c *card, start int) (shown *card, err error) {
 	shares := c.shares
 	if c.crowded {
-		if shares, err = w.posts.SharesIn(ctx, c.id, w.feeds); err != nil {
+		found, err := w.posts.SharesIn(ctx, c.id, w.feeds)
+		if err != nil {
 			return nil, err
 		}
+		shares = withSources(found)
 	}
 	var shownAt eventlog.Key
 	for _, share := range shares {
-		options, found := w.sources[share.Feed]
-		reason := Reason{Entry: share.Entry, RepostID: share.RepostID}
+		options, found := w.sources[share.source]
+		reason := Reason{Entry: poststore.Entry{Feed: share.Feed, Key: share.Place(c.key)}, RepostID: share.RepostID}
 		switch repost := share.Repost; {
 		case !found:
 			continue
@@ -85,7 +108,7 @@ func (w *walk) addShares(ctx context.Context, c *card, start int) (shown *card, 
 				continue
 			}
 			if c.key == 0 {
-				carrier, err := w.copyIn(ctx, c.id, &share)
+				carrier, err := w.copyIn(ctx, c.id, &share.Share)
 				if err != nil {
 					return nil, err
 				} else if carrier == nil {
@@ -100,9 +123,20 @@ func (w *walk) addShares(ctx context.Context, c *card, start int) (shown *card, 
 	reasons := w.reasons[start:]
 	slices.SortStableFunc(reasons, func(a, b Reason) int { return cmp.Compare(a.Key, b.Key) })
 	// A stream may have filed a post under a feed that the post names too.
-	for i := len(reasons) - 1; i > 0; i-- {
-		if r := reasons[i]; r.Feed.Kind() == poststore.Named && slices.ContainsFunc(reasons[:i], func(o Reason) bool { return o.Feed == r.Feed && o.RepostID == r.RepostID }) {
-			w.reasons = slices.Delete(w.reasons, start+i, start+i+1)
+	w.reasons = w.reasons[:start]
+	for _, r := range reasons {
+		if kept := w.reasons[start:]; len(kept) == maxReasons {
+			break
+		} else if r.Feed.Kind() != poststore.Named || !slices.ContainsFunc(kept, func(o Reason) bool { return o.Feed == r.Feed && o.RepostID == r.RepostID }) {
+			w.reasons = append(w.reasons, r)
+		}
+	}
+	if len(shares) > 4 || c.crowded {
+		if w.places == nil {
+			w.places = map[string]eventlog.Key{}
+		}
+		if w.places[c.id] = 0; len(reasons) > 0 {
+			w.places[c.id] = reasons[0].Key
 		}
 	}
 	return cmp.Or(shown, c), nil
@@ -113,7 +147,7 @@ func (w *walk) copyIn(ctx context.Context, id string, share *poststore.Share) (*
 	if share.Repost.CopyBy == "" {
 		return nil, nil
 	}
-	carrier, err := w.cards.get(ctx, share.RepostID, w.at)
+	carrier, err := w.byID.get(ctx, share.RepostID, w.at)
 	if err != nil || carrier.CopyBy == "" {
 		return nil, err
 	}
@@ -121,7 +155,7 @@ func (w *walk) copyIn(ctx context.Context, id string, share *poststore.Share) (*
 		return nil, err
 	}
 	if carrier.unavailable {
-		w.cards.forget(carrier.id, carrier)
+		w.byID.forget(carrier.id, carrier)
 	}
 	return carrier, nil
 }
@@ -129,7 +163,7 @@ func (w *walk) copyIn(ctx context.Context, id string, share *poststore.Share) (*
 // mayShow reports whether nothing about a post or repost itself, or about its author, keeps it from the reader.
 // Deletes and hides are asked about here, and never cached, so they count from their acknowledgement.
 func (w *walk) mayShow(ctx context.Context, id string, h *poststore.Header, probe poststore.Probe) (bool, error) {
-	if shun := w.view.Shunned[h.Author]; shun == social.Block || shun == social.Mute && h.Author != w.visited || !w.view.mayRead(h) {
+	if shun := w.view.shunned[h.Author]; shun == social.Block || shun == social.Mute && h.Author != w.visited || !w.view.mayRead(h) {
 		return false, nil
 	}
 	const withheld = poststore.Deleted | poststore.Hidden
@@ -151,20 +185,17 @@ func (w *walk) mayShow(ctx context.Context, id string, h *poststore.Header, prob
 }
 
 // bodyOf reduces the posts inside a card's body to their ids, where anyone or this reader may not see them.
-func (w *walk) bodyOf(ctx context.Context, c *card) (body []byte, err error) {
-	if body = c.body; len(c.carried) == 0 {
-		return body, nil
+func (w *walk) bodyOf(ctx context.Context, c *card) (string, error) {
+	suspect := func(p poststore.Probe) bool { ofPost, ofAuthor := w.posts.Suspects(p); return ofPost|ofAuthor != 0 }
+	blocked := func(user string) bool { return w.view.shunned[user] == social.Block }
+	if len(c.carried) == 0 || !slices.ContainsFunc(c.carried, suspect) && !slices.ContainsFunc(c.Carried, blocked) {
+		return c.body, nil
 	}
-	if slices.ContainsFunc(c.carried, func(p poststore.Probe) bool { ofPost, ofAuthor := w.posts.Suspects(p); return ofPost|ofAuthor != 0 }) {
-		if body, err = w.posts.Redact(ctx, body); err != nil {
-			return nil, err
-		}
+	body, err := w.posts.Redact(ctx, []byte(c.body))
+	if err != nil {
+		return "", err
 	}
-	blocked := func(user string) bool { return w.view.Shunned[user] == social.Block }
-	if !slices.ContainsFunc(c.Carried, blocked) {
-		return body, nil
-	}
-	return format.Rewrite(body, func(p *post.Post) *post.Post {
+	body, err = format.Rewrite(body, func(p *post.Post) *post.Post {
 		for _, outer := range append(poststore.Carried(p), p) {
 			for _, ref := range outer.Refs() {
 				if ref != nil && ref.Post != nil && blocked(ref.Post.Author.ID) {
@@ -174,4 +205,5 @@ func (w *walk) bodyOf(ctx context.Context, c *card) (body []byte, err error) {
 		}
 		return p
 	})
+	return string(body), err
 }

@@ -3,10 +3,10 @@ package timeline
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
+	"unique"
 
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/poststore"
@@ -39,8 +39,8 @@ func (t Tier) String() string { return [...]string{"queue", "store", "archive"}[
 // Item is a post in its place.
 type Item struct {
 	Key eventlog.Key
-	// Post is in the native format, and must not be changed.
-	Post    []byte
+	// Post is in the native format.
+	Post    string
 	Reasons []Reason
 	// Unavailable marks a post that has only its id and author, as the archive could not be read.
 	Unavailable bool
@@ -66,21 +66,24 @@ type walk struct {
 	at   uint64
 	view *view
 	// sources are the list's feeds, and feeds those that can show anything.
-	sources map[poststore.Feed]social.Options
+	sources map[source]social.Options
 	feeds   []poststore.Feed
 	// queues is nil unless the list is a home.
 	queues *queueSet
 	// visited is the user whose own posts these are. A mute does not hide those.
 	visited string
 	authors map[string]poststore.Restriction
-	page    Page
+	// places holds where each much-shared post that has been judged stands, or zero.
+	places map[string]eventlog.Key
+	page   Page
 	scratch
 }
 
 // scratch is the space that one walk leaves to the next.
 type scratch struct {
 	keys    []eventlog.Key
-	found   []*subject
+	shared  []*card
+	warmed  int
 	ids     []string
 	loaded  []*card
 	reasons []Reason
@@ -94,6 +97,7 @@ func (j *Joiner) Read(ctx context.Context, list List, span eventlog.Span, limit 
 	defer func() {
 		clear(w.page.Items)
 		clear(w.loaded[:cap(w.loaded)])
+		clear(w.shared[:cap(w.shared)])
 		*w = walk{scratch: w.scratch, page: Page{Items: w.page.Items[:0]}}
 		walks.Put(w)
 	}()
@@ -129,22 +133,24 @@ func (w *walk) open(ctx context.Context) (err error) {
 	}
 	feed := w.list.Feed
 	if feed == "" {
-		w.sources, w.feeds, w.queues = w.view.Follows, w.view.feeds, w.view.queuesAmong(w.state.popular)
+		w.sources, w.feeds, w.queues = w.view.follows, w.view.feeds, w.view.queuesAmong(w.state.popular)
 		return nil
 	}
-	w.sources = map[poststore.Feed]social.Options{feed: 0}
+	w.sources = map[source]social.Options{unique.Make(feed): 0}
 	if feed.Kind() == poststore.Mentioned && w.view.handle != "" {
-		w.sources[poststore.MentionFeed(strings.TrimPrefix(w.view.handle, "@"))] = 0
+		w.sources[unique.Make(poststore.MentionFeed(strings.TrimPrefix(w.view.handle, "@")))] = 0
 	}
 	if feed.Kind() == poststore.OfUser {
 		w.visited = feed.Name()
 		// Spares a scan of all their posts to show none.
 		restriction, err := w.posts.OfUser(ctx, w.visited)
-		if err != nil || restriction != 0 || w.view.Shunned[w.visited] == social.Block {
+		if err != nil || restriction != 0 || w.view.shunned[w.visited] == social.Block {
 			return err
 		}
 	}
-	w.feeds = slices.Collect(maps.Keys(w.sources))
+	for s := range w.sources {
+		w.feeds = append(w.feeds, s.Value())
+	}
 	return nil
 }
 
@@ -175,21 +181,32 @@ func (w *walk) fill(ctx context.Context, span eventlog.Span, limit int) error {
 	}
 }
 
-// loadAll sets loaded to the card of the post that each key stands for, or to nil.
+// loadAll sets loaded to the card of the post that each key stands for.
 func (w *walk) loadAll(ctx context.Context, keys []eventlog.Key) error {
-	w.found, w.ids, w.loaded = resized(w.found, len(keys)), resized(w.ids, len(keys)), resized(w.loaded, len(keys))
-	if err := w.subjects.getAll(ctx, keys, w.found, w.at); err != nil {
+	w.loaded, w.ids = resized(w.loaded, len(keys)), w.ids[:0]
+	if err := w.byKey.getAll(ctx, keys, w.loaded, w.at); err != nil {
 		return err
 	}
-	for i, s := range w.found {
-		w.ids[i] = s.id
-	}
-	if err := w.cards.getAll(ctx, w.ids, w.loaded, w.at); err != nil {
-		return err
-	}
+	w.warmed = w.warm(w.loaded)
 	for _, c := range w.loaded {
-		if c != nil && c.unavailable {
-			w.cards.forget(c.id, c)
+		if c.RepostOf != "" {
+			w.ids = append(w.ids, c.RepostOf)
+		}
+	}
+	w.shared = resized(w.shared, len(w.ids))
+	if err := w.byID.getAll(ctx, w.ids, w.shared, w.at); err != nil {
+		return err
+	}
+	w.warmed = w.warm(w.shared)
+	shared := w.shared
+	for i, c := range w.loaded {
+		if c.RepostOf != "" {
+			c, w.loaded[i], shared = shared[0], shared[0], shared[1:]
+		}
+		if c.unavailable {
+			// The next reader tries the archive again.
+			w.byKey.forget(c.key, c)
+			w.byID.forget(c.id, c)
 		}
 	}
 	return nil

@@ -4,18 +4,21 @@ import (
 	"context"
 	"slices"
 	"sync/atomic"
+	"unique"
 
 	"github.com/millrace/millrace/internal/poststore"
 	"github.com/millrace/millrace/internal/social"
+	"github.com/millrace/millrace/post"
 )
 
 // view is a user as a reader. The zero value is that of the public.
 type view struct {
 	stamp
 	user, handle string
-	// Follows includes the user's own feed.
-	social.Circle
-	// feeds are those of Follows that can show anything.
+	// follows includes the user's own feed.
+	follows map[source]social.Options
+	shunned map[string]social.Kind
+	// feeds are those of follows that can show anything.
 	feeds  []poststore.Feed
 	queues atomic.Pointer[queueSet]
 }
@@ -26,7 +29,7 @@ type queueSet struct {
 	names []string
 }
 
-func (v *view) weight() int { return 256 + 80*len(v.Follows) + 64*len(v.Shunned) }
+func (v *view) weight() int { return 256 + 64*len(v.follows) + 64*len(v.shunned) }
 
 func (j *Joiner) loadViews(ctx context.Context, users []string) (map[string]*view, error) {
 	profiles, err := j.users.Profiles(ctx, users)
@@ -36,18 +39,21 @@ func (j *Joiner) loadViews(ctx context.Context, users []string) (map[string]*vie
 	views := map[string]*view{}
 	for _, user := range users {
 		v := &view{user: user, stamp: stamp{from: [2]stripe{stripeOf(j.stamps, circleTopic, user), stripeOf(j.stamps, profileTopic, user)}}}
-		if v.Circle, err = j.users.Circle(ctx, user); err != nil {
+		circle, err := j.users.Circle(ctx, user)
+		if err != nil {
 			return nil, err
 		}
-		v.Follows[poststore.UserFeed(user)] = 0
-		for feed := range v.Follows {
-			if feed.Kind() != poststore.OfUser || v.Shunned[feed.Name()] == 0 {
-				v.feeds = append(v.feeds, feed)
+		circle.Follows[poststore.UserFeed(user)] = 0
+		v.shunned, v.follows, v.feeds = circle.Shunned, make(map[source]social.Options, len(circle.Follows)), make([]poststore.Feed, 0, len(circle.Follows))
+		for feed, options := range circle.Follows {
+			s := unique.Make(feed)
+			if v.follows[s] = options; feed.Kind() != poststore.OfUser || v.shunned[feed.Name()] == 0 {
+				v.feeds = append(v.feeds, s.Value())
 			}
 		}
-		if views[user] = v; profiles[user] != nil {
-			v.handle = profiles[user].Handle
-		}
+		var profile post.Author
+		profiles[user].LayOver(&profile)
+		views[user], v.handle = v, profile.Handle
 	}
 	return views, nil
 }
@@ -76,11 +82,11 @@ func (v *view) mayRead(h *poststore.Header) bool {
 		return true
 	}
 	if len(h.Feeds) == 0 {
-		_, follows := v.Follows[poststore.UserFeed(h.Author)]
+		_, follows := v.follows[unique.Make(poststore.UserFeed(h.Author))]
 		return follows
 	}
 	for _, name := range h.Feeds {
-		if _, follows := v.Follows[poststore.NamedFeed(name)]; follows {
+		if _, follows := v.follows[unique.Make(poststore.NamedFeed(name))]; follows {
 			return true
 		}
 	}
