@@ -20,6 +20,9 @@ const (
 
 const errNotUTF8 = SyntaxError("the text is not UTF-8; save it as UTF-8")
 
+// ErrBareReturns is a file whose lines have run together.
+const ErrBareReturns = SyntaxError("lines end in a carriage return alone; save the file with LF or CRLF line endings")
+
 // scanner walks one JSON value. The first error sticks and ends every loop,
 // so a caller reads straight through and checks once, in finish.
 type scanner struct {
@@ -71,7 +74,7 @@ func (s *scanner) finish() error {
 	case s.err != nil || strings.TrimSpace(rest) == "":
 		return s.err
 	case rest[0] == '\r' && rest[1] != '\n':
-		return SyntaxError("lines end in a carriage return alone; save the file with LF or CRLF line endings")
+		return ErrBareReturns
 	default:
 		return SyntaxError("more follows the JSON value; put each on a line of its own, with no comma after it")
 	}

@@ -137,6 +137,7 @@ func TestWhatIsNoPostIsRefusedByName(t *testing.T) {
 		`{"time_us":1,"kind":"commit","commit":{"operation":"create"}}`: `"did" is missing`,
 		longTweet[:200]:                                                 "it ends too soon",
 		longTweet + longTweet:                                           "invalid JSON",
+		longTweet + "\r" + longTweet:                                    "carriage return alone",
 		"<html>":                                                        "not RSS, Atom or JSON Feed",
 		`<opml version="1"></opml>`:                                     "millrace sources import",
 		"<rss><channel><item><title>x":                                  "read as feed",

@@ -24,9 +24,9 @@ type jetstreamFrame struct {
 	Type    string          `json:"$type"`
 	Payload *jetstreamFrame `json:"payload"`
 	DID     string          `json:"did"`
-	Micros  int64           `json:"time_us"`
+	Micros  count           `json:"time_us"`
 	Time    string          `json:"time"`
-	Seq     int64           `json:"seq"`
+	Seq     count           `json:"seq"`
 	Kind    string          `json:"kind"`
 	jetstreamCommit
 	Commit  *jetstreamCommit `json:"commit"`
@@ -56,8 +56,8 @@ func (d *Decoder) jetstream(data []byte) error {
 	commit := cmp.Or(f.Commit, &f.jetstreamCommit)
 	var e Event
 	at := instant(f.Time)
-	if f.Micros > 0 && f.Micros < 1e17 {
-		at = time.UnixMicro(f.Micros).UTC()
+	if micros := f.Micros.orZero(); micros > 0 {
+		at = time.UnixMicro(micros).UTC()
 	}
 	switch {
 	case f.Type == "" && f.Kind == "":
@@ -73,7 +73,7 @@ func (d *Decoder) jetstream(data []byte) error {
 		e = commit.event(f.DID, at)
 		e.Original = data
 	}
-	if e.Seq = f.Seq; !at.IsZero() {
+	if e.Seq = f.Seq.orZero(); !at.IsZero() {
 		e.Micros = at.UnixMicro()
 	}
 	d.emit(e)

@@ -149,7 +149,8 @@ func (e *Event) LocalID() string { return e.Alias[strings.LastIndexByte(e.Alias,
 
 // isPublic is false for what a token's owner alone may read. Follows here need no approval, so nothing narrower would be safe.
 func (s *mastodonStatus) isPublic() bool {
-	return (s.Visibility == "" || s.Visibility == "public" || s.Visibility == "unlisted") && (s.Reblog == nil || s.Reblog.isPublic())
+	v := strings.ToLower(strings.TrimSpace(s.Visibility))
+	return (v == "" || v == "public" || v == "unlisted") && (s.Reblog == nil || s.Reblog.isPublic())
 }
 
 func (s *mastodonStatus) showsQuote() bool {

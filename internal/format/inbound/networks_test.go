@@ -30,6 +30,8 @@ func TestABlueskyPost(t *testing.T) {
 	assertMatches(t, p, "from:did:plc:a", "to:did:plc:b", "!to:did:plc:c", "@bob.example", "#otters lang:en", "news.example", "url_contains:long-path", "url_title:card",
 		"conversation_id:at://did:plc:c/app.bsky.feed.post/r")
 
+	assert.Equal(t, p, onePost(t, strings.Replace(jetstreamPost, "1790000000000001", `"1790000000000001.0"`, 1)))
+
 	v2 := read(t, `{"$type":"message","payload":{"$type":"network.bsky.jetstream.subscribeEvents#commit","seq":7,"did":"did:plc:a","time":"2026-01-02T03:04:05.000006Z",`+blueskyCommit+`}}`)[0]
 	assert.Equal(t, p, v2.Post)
 	assert.Equal(t, [2]int64{7, 1767323045000006}, [2]int64{v2.Seq, v2.Micros})
@@ -95,6 +97,7 @@ func TestAMastodonStatus(t *testing.T) {
 	assert.Equal(t, p, boost.RepostOf.Post)
 	assert.Equal(t, p.Text, boost.Text)
 
+	assert.Equal(t, p, onePost(t, strings.Replace(status, "unlisted", "Public ", 1)))
 	revoked := read(t, strings.Replace(status, "accepted", "revoked", 1))[0]
 	assert.Nil(t, revoked.Post.QuoteOf)
 	assert.Empty(t, revoked.Original)

@@ -31,6 +31,11 @@ func TestALongTweet(t *testing.T) {
 		"@bob", "#otters", "url:zoo", "url_title:river", "place_country:US", "point_radius:[-105.25 40.5 1km]", `source:"Tea & Toast"`, "otters lang:en is:reply has:media")
 }
 
+func TestATweetThatADatabaseHasExported(t *testing.T) {
+	exported := strings.Replace(longTweet, `"id":1217181234567890400`, `"_id":{"$oid":"5e"},"id":{"$numberLong":"1217181234567890465"}`, 1)
+	assert.Equal(t, onePost(t, longTweet), onePost(t, exported))
+}
+
 func TestARetweetHasTheWholeText(t *testing.T) {
 	quote := `{"id_str":"50","user":{"id_str":"9","screen_name":"cy"},"full_text":"look","entities":{},"quoted_status":` + longTweet + `}`
 	p := onePost(t, `{"id":60,"user":{"id":1,"screen_name":"di"},"text":"RT @cy: lo…","retweeted_status":`+quote+`,"quoted_status":`+longTweet+`}`)

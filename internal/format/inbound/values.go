@@ -1,6 +1,8 @@
 package inbound
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -21,7 +23,9 @@ var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.Allo
 // unmarshal reads JSON into one of the wire shapes, and words a failure for users.
 func unmarshal[T any](data []byte, into *T) error {
 	err := json.Unmarshal(data, into, lenient)
-	if _, syntax := errors.AsType[*jsontext.SyntacticError](err); syntax || err == nil {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && bytes.HasSuffix(data[:min(int(syntax.ByteOffset), len(data))], []byte("}\r")) && bytes.Contains(data, []byte("}\r{")) {
+		return format.ErrBareReturns
+	} else if ok || err == nil {
 		return format.Reword(err)
 	}
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok && semantic.JSONPointer != "" {
@@ -30,19 +34,18 @@ func unmarshal[T any](data []byte, into *T) error {
 	return errors.New("the JSON value must be an object")
 }
 
-// exact is a string, or a whole number with all its digits.
+// exact is a string, or a whole number with all its digits. It is empty for anything else,
+// such as what a database's export makes of a long number: a record then has the string too.
 type exact string
 
 func (e *exact) UnmarshalJSONFrom(d *jsontext.Decoder) error {
-	token, err := d.ReadToken()
-	switch kind := token.Kind(); {
-	case err != nil || kind == 'n':
-		return err
-	case kind != '"' && kind != '0':
-		return errWrongType
+	w := walker{Decoder: d}
+	if d.PeekKind() == '"' {
+		*e = exact(w.string())
+	} else if value := w.next(); value.Kind() == '0' {
+		*e = exact(value)
 	}
-	*e = exact(token.String())
-	return nil
+	return w.err
 }
 
 func (e exact) isNumber() bool {
@@ -59,6 +62,8 @@ func (c *count) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 	}
 	return err
 }
+
+func (c count) orZero() int64 { return *cmp.Or(c.n, new(int64)) }
 
 // instant is zero if it cannot be read, which is no reason to lose a post.
 func instant[Text ~string](text Text) time.Time {
