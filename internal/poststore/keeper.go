@@ -52,7 +52,7 @@ func (k *Keeper) Run(ctx context.Context, interval time.Duration) {
 			}
 		}
 		if err != nil && ctx.Err() == nil {
-			k.logger.Error("cannot archive, erase or expire posts; trying again", "error", err)
+			k.logger.Error("cannot archive or erase posts; trying again", "error", err)
 			wait = 30 * interval
 		}
 	}
