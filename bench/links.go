@@ -83,7 +83,7 @@ func (b *bench) sendLinks(ctx context.Context, c client.Client, shortener, pages
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(4096)
+	group.SetLimit(128) // the server takes 256 ingests at once; a sender that is held up shows in the latencies
 	for name, s := range map[string]struct {
 		enrich string
 		got    *arrivals
