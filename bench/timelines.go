@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
@@ -85,11 +84,7 @@ func settle(ctx context.Context, c client.Client) error {
 }
 
 type timelineStats struct {
-	Timelines struct {
-		Queues, Deliveries int
-		KeyLoads           int `json:"key_loads"`
-		PostLoads          int `json:"post_loads"`
-	}
+	Timelines struct{ Queues, Deliveries int }
 }
 
 func (b *bench) wholeServer(ctx context.Context, c client.Client, g *graph, redis float64) error {
@@ -105,27 +100,28 @@ func (b *bench) wholeServer(ctx context.Context, c client.Client, g *graph, redi
 		return err
 	}
 
-	authors, deliveries := g.authors(0, 2*len(b.posts))
-	var body []byte
-	for i, author := range authors {
-		line := bytes.TrimSpace(b.posts[i%len(b.posts)])
-		// Of two fields with one name, the later counts.
-		body = fmt.Appendf(withID(body, line[:len(line)-1], strconv.Itoa(i/len(b.posts))+"-"), `,"author":%q}`+"\n", author)
-	}
-	started = time.Now()
-	err := b.profiled(ctx, c, "posts", func() error {
-		_, err := client.Call[struct{}](ctx, c, http.MethodPost, "/v1/ingest", body)
-		err = errors.Join(err, settle(ctx, c))
-		deliveryRate("The server, from ingest with fsync until stored and readable", float64(deliveries)/time.Since(started).Seconds(), redis)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	// An author's own home gets each post too, which is not counted.
-	if stats, err := client.Call[timelineStats](ctx, c, http.MethodGet, client.Path("stats"), nil); err != nil ||
-		stats.Timelines.Queues != len(g.accounts) || stats.Timelines.Deliveries != deliveries+len(authors) {
-		return errors.Join(fmt.Errorf("wanted %d queues and %d deliveries, but got %+v", len(g.accounts), deliveries+len(authors), stats), err)
+	sent := 0
+	for pass, measure := range []string{"The server, from ingest with fsync until stored and readable: first pass, loading followers", "… second pass"} {
+		authors, deliveries := g.authors(uint64(pass), 2*len(b.posts))
+		var body []byte
+		for i, author := range authors {
+			line := bytes.TrimSpace(b.posts[i%len(b.posts)])
+			// Of two fields with one name, the later counts.
+			body = fmt.Appendf(withID(body, line[:len(line)-1], fmt.Sprintf("%d%d-", pass, i/len(b.posts))), `,"author":%q}`+"\n", author)
+		}
+		err := b.profiled(ctx, c, "posts", func() error {
+			started := time.Now()
+			_, err := client.Call[struct{}](ctx, c, http.MethodPost, "/v1/ingest", body)
+			err = errors.Join(err, settle(ctx, c))
+			deliveryRate(measure, float64(deliveries)/time.Since(started).Seconds(), redis)
+			return err
+		})
+		// An author's own home gets each post too, which is not counted above.
+		sent += deliveries + len(authors)
+		if stats, statsErr := client.Call[timelineStats](ctx, c, http.MethodGet, client.Path("stats"), nil); err != nil || statsErr != nil ||
+			stats.Timelines.Queues != len(g.accounts) || stats.Timelines.Deliveries != sent {
+			return errors.Join(fmt.Errorf("wanted %d queues and %d deliveries, but got %+v", len(g.accounts), sent, stats), err, statsErr)
+		}
 	}
 	return b.warmPages(ctx, c, g)
 }

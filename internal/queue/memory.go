@@ -44,9 +44,10 @@ type Memory struct {
 	warmed  eventlog.Key
 }
 
+// target is a stretch of a batch that is for one queue.
 type target struct {
-	queue *queue
-	key   eventlog.Key
+	queue      *queue
+	start, end int
 }
 
 // queue has what a push needs in its first cache line.
@@ -72,25 +73,36 @@ func NewMemory(limits Limits, now time.Time) *Memory {
 func (m *Memory) Push(_ context.Context, batch []Delivery) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	// A delivery costs what its cache misses cost. In loops as tight as the first two they overlap.
+	// A delivery costs what its cache misses cost. In loops as tight as these, they overlap.
 	targets := m.targets[:0]
-	for _, d := range batch {
-		if q := m.queues[d.Queue]; q != nil {
-			targets = append(targets, target{q, d.Key})
+	for i, d := range batch {
+		if i == 0 || d.Queue != batch[i-1].Queue {
+			targets = append(targets, target{start: i})
 		}
+		targets[len(targets)-1].end = i + 1
 	}
+	for i, t := range targets {
+		targets[i].queue = m.queues[batch[t.start].Queue]
+	}
+	targets = slices.DeleteFunc(targets, func(t target) bool { return t.queue == nil })
 	var warmed eventlog.Key
 	for _, t := range targets {
-		if keys := t.queue.keys; len(keys) > 0 {
-			warmed += keys[min(len(keys), cap(keys)-1):cap(keys)][0]
+		warmed += t.queue.newest
+	}
+	for _, t := range targets {
+		if keys := t.queue.keys; len(keys) < cap(keys) {
+			warmed += keys[:cap(keys)][len(keys)]
 		}
 	}
 	for _, t := range targets {
-		if q := t.queue; t.key > q.newest && len(q.keys) < cap(q.keys) {
-			q.keys, q.newest = append(q.keys, t.key), t.key
-			m.entries++
-		} else if q.use != nil {
-			m.insert(q, t.key)
+		for _, d := range batch[t.start:t.end] {
+			if q := t.queue; d.Key > q.newest && len(q.keys) < cap(q.keys) {
+				q.keys = q.keys[:len(q.keys)+1]
+				q.keys[len(q.keys)-1], q.newest = d.Key, d.Key
+				m.entries++
+			} else if q.use != nil {
+				m.insert(q, d.Key)
+			}
 		}
 	}
 	clear(targets)
@@ -102,13 +114,13 @@ func (m *Memory) Push(_ context.Context, batch []Delivery) error {
 // insert is the slow way to add a key: out of order, or to a queue that is full.
 func (m *Memory) insert(q *queue, key eventlog.Key) {
 	if len(q.keys) == m.limits.Entries {
-		// An eighth at a time, so that few pushes move the rest.
-		if m.trim(q, 1+len(q.keys)/8); q.floor == eventlog.MaxKey {
+		// A quarter at a time, so that few pushes move the rest.
+		if m.trim(q, 1+len(q.keys)/4); q.floor == eventlog.MaxKey {
 			m.remove(q) // it was never filled, and now cannot be
 			return
 		}
 	} else if len(q.keys) == cap(q.keys) {
-		m.resize(q, len(q.keys)+4+len(q.keys)/3)
+		m.resize(q, len(q.keys)+8+len(q.keys)/2)
 	}
 	if key > q.newest {
 		q.keys, q.newest = append(q.keys, key), key

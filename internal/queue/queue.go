@@ -54,7 +54,7 @@ type Size struct{ Queues, Entries, Bytes int }
 
 // Shard holds some of the queues. A call that fails may or may not have taken effect.
 type Shard interface {
-	// Push adds keys to the queues that exist. It does not keep batch.
+	// Push adds keys to the queues that exist. It is fastest if those for one queue stand together. It does not keep batch.
 	Push(ctx context.Context, batch []Delivery) error
 	// Read appends the first count keys of a span to dst, and makes the queue if there is none.
 	Read(ctx context.Context, name string, span eventlog.Span, count int, dst []eventlog.Key) (Window, error)

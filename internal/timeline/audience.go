@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"context"
+	"hash/maphash"
 	"maps"
 	"slices"
 
@@ -9,32 +10,73 @@ import (
 	"github.com/millrace/millrace/internal/queue"
 )
 
-// audienceBytes bounds the cache of each feed's followers, at eight bytes a follower.
-const audienceBytes = 128 << 20
+const (
+	// audienceBytes bounds the cache of each feed's followers, at eight bytes a follower and feedBytes a feed.
+	audienceBytes = 128 << 20
+	feedBytes     = 64
+)
 
-// audiencesOf returns the queues that each entry goes to. A known audience is never nil.
-func (f *Fanout) audiencesOf(ctx context.Context, next *state, entries []poststore.Entry) ([][]queue.ID, error) {
-	audiences := make([][]queue.ID, len(entries))
-	inParallel(len(entries), len(entries)/256, func(first, end int) {
-		for i := first; i < end; i++ {
-			if feed := entries[i].Feed; feed.Kind() != poststore.OfUser && feed.Kind() != poststore.Named {
-				audiences[i] = []queue.ID{}
-			} else if next.popular.has[feed] {
-				audiences[i] = []queue.ID{queue.IDOf(string(feed))}
-			} else {
-				audiences[i], _ = f.audiences.GetIfPresent(feed)
+// audiences caches the queues of each feed's followers. It is a plain map from a hash too long to collide, with random
+// eviction: a general cache's extra misses for each post cost more than all that post's deliveries.
+type audiences struct {
+	seeds [2]maphash.Seed
+	of    map[feedHash][]queue.ID
+	bytes int
+}
+
+type feedHash [2]uint64
+
+func newAudiences() audiences {
+	return audiences{seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}, of: map[feedHash][]queue.ID{}}
+}
+
+func (a *audiences) hash(feed poststore.Feed) feedHash {
+	return feedHash{maphash.String(a.seeds[0], string(feed)), maphash.String(a.seeds[1], string(feed))}
+}
+
+func (a *audiences) forget(h feedHash) {
+	if ids, found := a.of[h]; found {
+		delete(a.of, h)
+		a.bytes -= feedBytes + 8*len(ids)
+	}
+}
+
+func (a *audiences) add(feed poststore.Feed, ids []queue.ID) {
+	if a.bytes > audienceBytes {
+		for h := range a.of {
+			if a.forget(h); a.bytes < audienceBytes/8*7 {
+				break
 			}
+		}
+	}
+	a.of[a.hash(feed)], a.bytes = ids, a.bytes+feedBytes+8*len(ids)
+}
+
+// audiencesOf sets the queues that each entry goes to. A known audience is never nil.
+func (f *Fanout) audiencesOf(ctx context.Context, next *state, entries []poststore.Entry, audiences [][]queue.ID) error {
+	inParallel(len(entries), len(entries)/512, func(first, end int) {
+		// Hashed first, so that the lookups' misses overlap.
+		hashes := make([]feedHash, end-first)
+		for i := range hashes {
+			hashes[i] = f.audiences.hash(entries[first+i].Feed)
+		}
+		for i, h := range hashes {
+			audiences[first+i] = f.audiences.of[h]
 		}
 	})
 	missing := map[poststore.Feed][]int{}
 	for i, audience := range audiences {
-		if audience == nil {
-			missing[entries[i].Feed] = append(missing[entries[i].Feed], i)
+		switch feed := entries[i].Feed; {
+		case audience != nil, feed.Kind() != poststore.OfUser && feed.Kind() != poststore.Named:
+		case next.popular.has[feed]:
+			audiences[i] = []queue.ID{queue.IDOf(string(feed))}
+		default:
+			missing[feed] = append(missing[feed], i)
 		}
 	}
-	followers, err := f.users.Followers(ctx, slices.Collect(maps.Keys(missing)), f.mostFollowers)
+	followers, err := f.users.Followers(ctx, slices.Sorted(maps.Keys(missing)), f.mostFollowers)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for feed, places := range missing {
 		audience := []queue.ID{queue.IDOf(string(feed))}
@@ -45,13 +87,13 @@ func (f *Fanout) audiencesOf(ctx context.Context, next *state, entries []poststo
 			f.listeners.markAll()
 		} else {
 			audience = homesOf(feed, followers[feed])
-			f.audiences.Set(feed, audience)
+			f.audiences.add(feed, audience)
 		}
 		for _, i := range places {
 			audiences[i] = audience
 		}
 	}
-	return audiences, nil
+	return nil
 }
 
 // homesOf returns the queues of a feed's followers and of its owner, grouped by shard.

@@ -3,12 +3,8 @@ package timeline
 import (
 	"context"
 	"log/slog"
-	"runtime"
 	"slices"
-	"sync"
 	"sync/atomic"
-
-	"github.com/maypok86/otter/v2"
 
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/poststore"
@@ -37,8 +33,10 @@ type Fanout struct {
 	mostFollowers int
 	logger        *slog.Logger
 
-	audiences  *otter.Cache[poststore.Feed, []queue.ID]
-	batches    [queue.Shards][]queue.Delivery
+	audiences audiences
+	// run and shares are push's scratch space.
+	run        [][]queue.ID
+	shares     [queue.Shards][]queue.Delivery
 	listeners  listeners
 	state      atomic.Pointer[state]
 	deliveries atomic.Uint64
@@ -46,12 +44,7 @@ type Fanout struct {
 
 // NewFanout returns the fan-out to empty shards, for a store whose newest key is given.
 func NewFanout(users *social.Store, shards [queue.Shards]queue.Shard, mostFollowers int, newest eventlog.Key, logger *slog.Logger) *Fanout {
-	f := &Fanout{users: users, shards: shards, mostFollowers: mostFollowers, logger: logger}
-	f.audiences = otter.Must(&otter.Options[poststore.Feed, []queue.ID]{
-		MaximumWeight: audienceBytes,
-		Weigher:       func(feed poststore.Feed, ids []queue.ID) uint32 { return uint32(128 + len(feed) + 8*len(ids)) },
-		Logger:        &otter.NoopLogger{},
-	})
+	f := &Fanout{users: users, shards: shards, mostFollowers: mostFollowers, logger: logger, audiences: newAudiences()}
 	f.state.Store(&state{newest: newest, popular: new(popularFeeds)})
 	return f
 }
@@ -65,7 +58,7 @@ func (f *Fanout) Deliver(ctx context.Context, newest eventlog.Key, entries []pos
 		next.broken[shard] = broken && f.shards[shard].Clear(ctx) != nil
 	}
 	for _, feed := range users.Feeds {
-		f.audiences.Invalidate(feed)
+		f.audiences.forget(f.audiences.hash(feed))
 	}
 	f.drop(ctx, &next, users.Readers)
 	if len(entries) > 0 && !f.idle(ctx) {
@@ -112,67 +105,4 @@ func (f *Fanout) send(next *state, shard int, call func(queue.Shard) error) {
 		f.logger.Warn("a queue shard cannot be reached, so the store answers for it", "shard", shard, "error", err)
 		next.broken[shard] = true
 	}
-}
-
-// push delivers entries in runs. Each shard gets all its share of a run at once, so that its queues stay in the processor's cache.
-func (f *Fanout) push(ctx context.Context, next *state, entries []poststore.Entry) error {
-	const (
-		lookedUpTogether = 2048
-		runDeliveries    = 1 << 19
-	)
-	for len(entries) > 0 {
-		var audiences [][]queue.ID
-		deliveries := 0
-		for len(audiences) < len(entries) && deliveries < runDeliveries {
-			more, err := f.audiencesOf(ctx, next, entries[len(audiences):min(len(entries), len(audiences)+lookedUpTogether)])
-			if err != nil {
-				return err
-			}
-			for _, audience := range more {
-				audiences, deliveries = append(audiences, audience), deliveries+len(audience)
-			}
-		}
-		inParallel(queue.Shards, deliveries/4096, func(first, end int) { f.pushTo(ctx, next, first, end, entries, audiences) })
-		f.deliveries.Add(uint64(deliveries))
-		entries = entries[len(audiences):]
-	}
-	return nil
-}
-
-// pushTo delivers a run to the shards from first to before end.
-func (f *Fanout) pushTo(ctx context.Context, next *state, first, end int, entries []poststore.Entry, audiences [][]queue.ID) {
-	// A shard's share is sent early past this, which bounds what a run of large audiences holds.
-	const mostHeld = 16 * queue.MaxBatch
-	flush := func(shard int) {
-		for batch := range slices.Chunk(f.batches[shard], queue.MaxBatch) {
-			f.listeners.mark(batch)
-			f.send(next, shard, func(s queue.Shard) error { return s.Push(ctx, batch) })
-		}
-		f.batches[shard] = f.batches[shard][:0]
-	}
-	for i, audience := range audiences {
-		for _, id := range audience {
-			if shard := id.Shard(); shard >= end {
-				break
-			} else if shard >= first {
-				if f.batches[shard] = append(f.batches[shard], queue.Delivery{Queue: id, Key: entries[i].Key}); len(f.batches[shard]) == mostHeld {
-					flush(shard)
-				}
-			}
-		}
-	}
-	for shard := first; shard < end; shard++ {
-		flush(shard)
-	}
-}
-
-// inParallel divides the numbers below count among the cores, but into no more parts than are worth it.
-func inParallel(count, worth int, do func(first, end int)) {
-	parts := max(1, min(worth, count, runtime.GOMAXPROCS(0)))
-	var others sync.WaitGroup
-	for part := 1; part < parts; part++ {
-		others.Go(func() { do(count*part/parts, count*(part+1)/parts) })
-	}
-	do(0, count/parts)
-	others.Wait()
 }
