@@ -179,7 +179,9 @@ func TestProfilesAreJoinedOnReading(t *testing.T) {
 	want := post.Author{ID: "u/7", Handle: "bobby", Name: "Robert", Bio: "As posted", Meta: []byte(`{"a":1}`)}
 	assert.Equal(t, [2]post.Author{want, want}, authors())
 	assert.Equal(t, []string{"answer"}, s.page("/v1/users/u%2F7/mentions?").ids(), "by their handle")
-	assert.Equal(t, []string{"p"}, s.page("/v1/users/ada/mentions?").ids())
+	tweet := `{"id_str":"1","created_at":"Wed Oct 10 20:19:24 +0000 2018","text":"@ada","user":{"id_str":"2","screen_name":"x"},"entities":{"user_mentions":[{"screen_name":"ada","id_str":"3"}]}}`
+	require.Equal(t, 1, s.ingest(tweet).Accepted)
+	assert.Equal(t, []string{"p"}, s.page("/v1/users/ada/mentions?wait=true").ids(), "another network's ada is someone else")
 
 	s.call("POST /v1/posts", `{"id":"v","author":{"id":"u/7","verified":true,"bio":"Old","location":"Here"},"text":"x"}`).is(201)
 	s.call("PATCH /v1/users/u%2F7", `{"verified":false,"bio":""}`).is(200)

@@ -8,6 +8,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -80,6 +82,10 @@ func (k *packer) pack(ctx context.Context, envelope *post.Event) (*eventlog.Even
 		return nil, invalid(err)
 	}
 	header := poststore.HeaderOf(p)
+	if from := envelope.Meta["format"]; from != "native" && from != "merge-patch" {
+		// Another network's "ada" is not the app's. Its ids, and handles with a domain, cannot be mistaken.
+		header.Mentions = slices.DeleteFunc(header.Mentions, func(name string) bool { return !strings.ContainsAny(name, ":@") })
+	}
 	if k.importing {
 		header.ImportedAt = max(0, p.CreatedAt.UnixMilli())
 	}

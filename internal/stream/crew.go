@@ -113,7 +113,7 @@ func (c *crew) work(h *hand, frame *eventlog.Frame, withImplied bool) {
 }
 
 func (c *crew) matchPost(h *hand, withImplied bool) []match.ID {
-	if h.event.Private || len(c.book.byID) == 0 {
+	if h.event.Private || len(c.book.live) == 0 {
 		return nil
 	}
 	err := h.decoder.DecodeStored(h.event.Body, &h.post)
