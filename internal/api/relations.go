@@ -80,11 +80,11 @@ func (s *Server) addRelation(id, path, noun string, kind social.Kind, feedOf fun
 	on := func(verb, method, summary string, bodyLimit int64) route {
 		return route{Operation: operation(verb+id, method+" "+userPath+path+"/{id}", summary+noun), scopes: scopes(auth.Timelines), bodyLimit: bodyLimit}
 	}
-	relate := func(ctx context.Context, in *Pair, options social.Options, end bool) (*struct{}, error) {
+	relate := func(ctx context.Context, in *Pair, options social.Options, end bool) error {
 		if err := checkID(in.User, in.ID); err != nil {
-			return nil, err
+			return err
 		}
-		return nil, s.Users.Relate(ctx, social.Change{Owner: in.User, Kind: kind, Target: feedOf(in.ID), Options: options, End: end})
+		return s.Users.Relate(ctx, social.Change{Owner: in.User, Kind: kind, Target: feedOf(in.ID), Options: options, End: end})
 	}
 	if kind == social.Follow {
 		handle(s, on("put-", http.MethodPut, "Make or change a ", smallBody), func(ctx context.Context, in *struct {
@@ -92,12 +92,12 @@ func (s *Server) addRelation(id, path, noun string, kind social.Kind, feedOf fun
 			Body *followRequest
 		}) (*struct{}, error) {
 			b := cmp.Or(in.Body, new(followRequest))
-			return relate(ctx, &in.Pair, social.OptionsOf(b.Reposts == nil || *b.Reposts, b.Replies == nil || *b.Replies), false)
+			return nil, relate(ctx, &in.Pair, social.OptionsOf(b.Reposts == nil || *b.Reposts, b.Replies == nil || *b.Replies), false)
 		})
 	} else {
-		handle(s, on("put-", http.MethodPut, "Make a ", 0), func(ctx context.Context, in *Pair) (*struct{}, error) { return relate(ctx, in, 0, false) })
+		handle(s, on("put-", http.MethodPut, "Make a ", 0), func(ctx context.Context, in *Pair) (*struct{}, error) { return nil, relate(ctx, in, 0, false) })
 	}
-	handle(s, on("delete-", http.MethodDelete, "End a ", 0), func(ctx context.Context, in *Pair) (*struct{}, error) { return relate(ctx, in, 0, true) })
+	handle(s, on("delete-", http.MethodDelete, "End a ", 0), func(ctx context.Context, in *Pair) (*struct{}, error) { return nil, relate(ctx, in, 0, true) })
 	handle(s, on("get-", http.MethodGet, "Look up a ", 0), func(ctx context.Context, in *Pair) (*reply[relationItem], error) {
 		if err := checkID(in.User, in.ID); err != nil {
 			return nil, err

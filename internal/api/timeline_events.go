@@ -58,7 +58,7 @@ func (s *Server) followHome(w http.ResponseWriter, r *http.Request) error {
 	// An EventSource that loses the connection before its first event still resumes from here.
 	_, _ = w.Write([]byte("id: " + listCursor(at, backward) + "\n\n"))
 	if sink.control.Flush() != nil {
-		return nil //nolint:nilerr // the client has gone
+		return nil // the client has gone
 	}
 	err = s.Timelines.Follow(ctx, user, at, s.Quiet, func(page *timeline.Page) error {
 		for i := range slices.Backward(page.Items) {

@@ -14,15 +14,15 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// live reads a home's server-sent events.
+// live reads ada's home's server-sent events.
 type live struct {
 	t      *testing.T
 	lines  *bufio.Reader
 	lastID string
 }
 
-func (s *server) listen(user, query string, headers ...string) *live {
-	response := s.open("GET /v1/users/"+user+"/timeline/events?"+query, nil, headers...)
+func (s *server) listen(query string, headers ...string) *live {
+	response := s.open("GET /v1/users/ada/timeline/events?"+query, nil, headers...)
 	require.Equal(s.t, "text/event-stream", response.Header.Get("Content-Type"))
 	return &live{t: s.t, lines: bufio.NewReader(response.Body)}
 }
@@ -58,7 +58,7 @@ func TestAHomeIsFollowedLiveAndResumed(t *testing.T) {
 	s := start(t, func(s *server) { s.config.Quiet, s.config.Timelines.MostFollowers = time.Hour, 1 })
 	s.follows("ada", "bob")
 	s.says("bob", "before", "")
-	home := s.listen("ada", "")
+	home := s.listen("")
 	s.says("stranger", "s", "")
 	s.says("bob", "p1", "")
 	s.reposts("bob", "r", "s")
@@ -79,7 +79,7 @@ func TestAHomeIsFollowedLiveAndResumed(t *testing.T) {
 	assert.Equal(t, "checkpoint", home.next().Type)
 	missed := s.saysMany("bob", "q", 300)
 	slices.Reverse(missed)
-	home = s.listen("ada", "after=ignored", "Last-Event-ID", home.lastID)
+	home = s.listen("after=ignored", "Last-Event-ID", home.lastID)
 	assert.Equal(t, missed, home.take(300))
 	s.call("DELETE /v1/users/ada", "").is(204)
 	assert.Equal(t, []string{"user_erased"}, home.take(1))
@@ -88,7 +88,7 @@ func TestAHomeIsFollowedLiveAndResumed(t *testing.T) {
 func TestAQuietHomeGetsCheckpoints(t *testing.T) {
 	t.Parallel()
 	s := start(t, func(s *server) { s.config.Quiet = 10 * time.Millisecond })
-	home := s.listen("ada", "")
+	home := s.listen("")
 	assert.Equal(t, []string{"checkpoint", "checkpoint"}, []string{home.next().Type, home.next().Type})
 }
 
@@ -120,12 +120,12 @@ func TestAUserTokenReadsItsOwnTimelinesFromAnyPage(t *testing.T) {
 	s.skew.Store(int64(11 * time.Minute))
 	browse("/v1/users/ada/timeline?token="+token).refused(401, "token_expired")
 	s.skew.Store(0)
-	home := s.listen("ada", "token="+token, "Authorization", "")
+	home := s.listen("token="+token, "Authorization", "")
 	s.call("DELETE /v1/keys/"+keyID, "").is(204)
 	assert.Equal(t, []string{"key_invalid"}, home.take(1))
 	browse("/v1/users/ada/timeline?token="+token).refused(401, "key_invalid")
 
-	assert.Equal(t, []string{"token_expired"}, s.listen("ada", "", "Authorization", s.token("ada", `{"ttl_seconds":2}`)).take(1))
+	assert.Equal(t, []string{"token_expired"}, s.listen("", "Authorization", s.token("ada", `{"ttl_seconds":2}`)).take(1))
 	s.call("POST /v1/users/ada/tokens", `{"ttl_seconds":-1}`).refused(422, "invalid_request")
 	assert.NotContains(t, s.logs.String(), token)
 }

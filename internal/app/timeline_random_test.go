@@ -84,6 +84,13 @@ func playAtRandom(t *testing.T, seed int, options ...func(*server)) {
 	}
 	p.restartSmall()
 	p.checkAll()
+	// Whatever limits chance gave, one stretch has queues that hold anything and posts that are not archived.
+	p.cut.Store(false)
+	p.stop()
+	p.config.Timelines = app.TimelineConfig{}
+	p.restart()
+	p.write(200)
+	p.checkAll()
 	p.restartSmall()
 	require.True(t, p.tiers["queue"] > 0 && p.tiers["store"] > 0 && p.tiers["archive"] > 0, "every tier served: %v", p.tiers)
 	require.NotContains(t, p.logs.String(), "level=ERROR")

@@ -32,7 +32,7 @@ func Open(ctx context.Context, db *database.DB, stage *database.Stage, files *ar
 	s := &Store{Restrictions: restrictions, stage: stage, db: db, archive: files}
 	const keys = `SELECT entry_key FROM entries WHERE feed = $1 AND entry_key > $2 AND entry_key < $3 ORDER BY entry_key `
 	for statement, query := range map[**sql.Stmt]string{&s.byID: selectPosts + `p.id = $1`, &s.newestKeys: keys + `DESC LIMIT $4`, &s.oldestKeys: keys + `LIMIT $4`} {
-		if *statement, err = db.Reader.PrepareContext(ctx, query); err != nil {
+		if *statement, err = db.Reader.PrepareContext(ctx, query); err != nil { //nolint:sqlclosecheck // closed with the pool
 			return nil, fmt.Errorf("preparing the post store: %w", err)
 		}
 	}

@@ -129,9 +129,10 @@ func (s *Store) saveRelations(ctx context.Context, tx database.Tx, all map[pair]
 		if i == 0 || p.owner != pairs[i-1].owner {
 			s.changes.Readers = append(s.changes.Readers, p.owner)
 		}
-		if p.kind == Follow {
+		switch p.kind {
+		case Follow:
 			s.changes.Feeds = append(s.changes.Feeds, p.target)
-		} else if p.kind == Block {
+		case Block:
 			s.changes.Readers = append(s.changes.Readers, p.target.Name())
 		}
 	}

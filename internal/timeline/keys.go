@@ -54,7 +54,7 @@ func (w *walk) fromQueues(ctx context.Context, span eventlog.Span, count int) (k
 		if unreachable != nil {
 			w.complain.Do(func() { w.logger.Warn("a queue cannot be read, so the store answers for it", "error", unreachable) })
 			w.queues = nil
-			return nil, false, nil
+			return nil, false, nil //nolint:nilerr // not the reader's concern
 		}
 		if short() {
 			floor = max(floor, window.Floor)
