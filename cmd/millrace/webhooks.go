@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"net/http"
 
 	"github.com/millrace/millrace/internal/client"
@@ -27,11 +28,12 @@ func (l *listWebhooksCmd) Run(ctx context.Context, t command.Terminal) error {
 }
 
 type webhookSettings struct {
-	Stream    string `json:"stream" arg:"" help:"The stream whose events to send."`
-	Receiver  string `json:"url" arg:"" help:"The URL to post them to."`
-	BatchSize int    `json:"batch_size,omitempty" placeholder:"N" help:"The most events in a request (default: 100)."`
-	Secret    string `json:"secret,omitempty" help:"A signing secret of your own, starting with whsec_."`
-	Cursor    string `json:"cursor,omitempty" help:"Go on after this cursor, or from \"start\" or \"now\". The default is where the webhook is, or now."`
+	Stream    string   `json:"stream,omitempty" arg:"" help:"The stream whose events to send. Leave it out with --events."`
+	Receiver  string   `json:"url" arg:"" optional:"" help:"The URL to post them to."`
+	Events    []string `json:"events,omitempty" placeholder:"TYPE" help:"Send the server's own events of these types, such as spotlight.*, in place of a stream's."`
+	BatchSize int      `json:"batch_size,omitempty" placeholder:"N" help:"The most events in a request (default: 100)."`
+	Secret    string   `json:"secret,omitempty" help:"A signing secret of your own, starting with whsec_."`
+	Cursor    string   `json:"cursor,omitempty" help:"Go on after this cursor, or from \"start\" or \"now\". The default is where the webhook is, or now."`
 }
 
 type createWebhookCmd struct {
@@ -39,7 +41,17 @@ type createWebhookCmd struct {
 	webhookSettings
 }
 
+func (c *createWebhookCmd) Validate() error {
+	if c.Stream != "" && (c.Receiver == "") == (len(c.Events) == 0) {
+		return errors.New("give NAME STREAM URL, or NAME URL --events TYPE")
+	}
+	return nil
+}
+
 func (c *createWebhookCmd) Run(ctx context.Context, t command.Terminal) error {
+	if c.Receiver == "" { // the one argument after the name is the URL
+		c.Stream, c.Receiver = "", c.Stream
+	}
 	return command.Request(ctx, t, c.client(), http.MethodPut, client.Path("webhooks", c.Name), &c.webhookSettings)
 }
 

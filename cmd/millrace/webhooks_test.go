@@ -66,4 +66,5 @@ func TestSIGKILLRepeatsOnlyAWebhooksLastBatch(t *testing.T) {
 	assert.NotContains(t, sh.ok("webhooks", "show", "w"), "whsec_")
 	sh.ok("webhooks", "delete", "w")
 	assert.Empty(t, sh.ok("webhooks"))
+	assert.Contains(t, sh.ok("webhooks", "create", "e", receiver.URL, "--events", "spotlight.*"), `"events":["spotlight.*"]`)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/millrace/millrace/internal/auth"
@@ -18,17 +19,19 @@ type WebhookName struct {
 }
 
 type webhookRequest struct {
-	URL       string `json:"url" maxLength:"4096" doc:"Where to post. A user and password in it are sent as Basic authentication."`
-	Stream    string `json:"stream" doc:"The stream whose events to send."`
-	BatchSize int    `json:"batch_size,omitempty" minimum:"1" maximum:"10000" doc:"The most events in a request. The default is 100."`
-	Secret    string `json:"secret,omitempty" doc:"whsec_ and 24 to 64 bytes in base64. Left out, it is kept or made."`
-	Cursor    string `json:"cursor,omitempty" doc:"An event's cursor to go on after, start, or now. Left out, the webhook keeps its place, or starts now."`
+	URL       string   `json:"url" maxLength:"4096" doc:"Where to post. A user and password in it are sent as Basic authentication."`
+	Stream    string   `json:"stream,omitempty" doc:"The stream whose events to send."`
+	Events    []string `json:"events,omitempty" maxItems:"100" doc:"In place of a stream, the server's own events to send: spotlight.refund_due, spotlight.photo_pending, spotlight.* or *."`
+	BatchSize int      `json:"batch_size,omitempty" minimum:"1" maximum:"10000" doc:"The most events in a request. The default is 100."`
+	Secret    string   `json:"secret,omitempty" doc:"whsec_ and 24 to 64 bytes in base64. Left out, it is kept or made."`
+	Cursor    string   `json:"cursor,omitempty" doc:"An event's cursor to go on after, start, or now. Left out, the webhook keeps its place, or starts now."`
 }
 
 type webhookReply struct {
 	Name        string        `json:"name"`
 	URL         string        `json:"url" doc:"Without its password."`
-	Stream      string        `json:"stream"`
+	Stream      string        `json:"stream,omitempty"`
+	Events      []string      `json:"events,omitempty"`
 	BatchSize   int           `json:"batch_size"`
 	Secret      string        `json:"secret,omitempty" doc:"Only in the reply to a PUT."`
 	CreatedAt   time.Time     `json:"created_at"`
@@ -81,7 +84,8 @@ func (s *Server) putWebhook(ctx context.Context, in *struct {
 	Body webhookRequest
 }) (*webhookOutput, error) {
 	b := &in.Body
-	hook, isNew, err := s.Webhooks.Put(ctx, in.Name, webhook.Settings{URL: b.URL, Stream: b.Stream, BatchSize: b.BatchSize, Secret: b.Secret}, b.Cursor)
+	settings := webhook.Settings{URL: b.URL, Stream: b.Stream, Events: strings.Join(b.Events, " "), BatchSize: b.BatchSize, Secret: b.Secret}
+	hook, isNew, err := s.Webhooks.Put(ctx, in.Name, settings, b.Cursor)
 	if err != nil {
 		return nil, err
 	}
@@ -95,6 +99,6 @@ func (s *Server) putWebhook(ctx context.Context, in *struct {
 func describeWebhook(w *webhook.Webhook) webhookReply {
 	address, _ := url.Parse(w.URL) // checked when it was put
 	stamp := func(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
-	return webhookReply{Name: w.Name, URL: address.Redacted(), Stream: w.Stream, BatchSize: w.BatchSize, CreatedAt: stamp(w.CreatedAt), State: w.State(),
+	return webhookReply{Name: w.Name, URL: address.Redacted(), Stream: w.Stream, Events: w.Patterns(), BatchSize: w.BatchSize, CreatedAt: stamp(w.CreatedAt), State: w.State(),
 		Cursor: w.Cursor, Delivered: w.Delivered, DeliveredAt: stamp(w.DeliveredAt), Failures: w.Failures, Error: w.Error, RetryAt: stamp(w.RetryAt)}
 }

@@ -41,14 +41,12 @@ func (b *batcher) Send(cursor []byte, add func([]byte) []byte) error {
 		b.err = errReadAgain // the reader returns the refusal itself
 		return nil
 	case kind == format.CheckpointEvent:
-	case !b.retrying && b.count > 0 && len(b.body)+len(event) > maxBatchBytes:
+	case !b.retrying && !b.hasRoom(event):
 		// The event is not kept for the next batch, as its post may be deleted while this one is being sent.
 		b.err = cmp.Or(b.finish(false), errReadAgain)
 		return b.err
-	case b.count == 0:
-		b.body, b.count = append([]byte(`{"events":[`), event...), 1
 	default:
-		b.body, b.count = append(append(b.body, ','), event...), b.count+1
+		b.add(event)
 	}
 	if b.retrying {
 		return nil
@@ -57,6 +55,18 @@ func (b *batcher) Send(cursor []byte, add func([]byte) []byte) error {
 		return b.finish(false)
 	}
 	return nil
+}
+
+func (b *batcher) hasRoom(event []byte) bool {
+	return b.count == 0 || len(b.body)+len(event) <= maxBatchBytes
+}
+
+func (b *batcher) add(event []byte) {
+	if b.count++; b.count == 1 {
+		b.body = append([]byte(`{"events":[`), event...)
+	} else {
+		b.body = append(append(b.body, ','), event...)
+	}
 }
 
 func (b *batcher) Flush() error {

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -65,7 +66,14 @@ func (m *Manager) Run(ctx context.Context) {
 	}
 	m.changing.Unlock()
 
-	<-ctx.Done()
+	for ctx.Err() == nil {
+		m.changing.Lock() // a webhook that is being put may be due old events
+		if err := prune(ctx, m.parts.DB, m.parts.Now()); err != nil && ctx.Err() == nil {
+			m.parts.Logger.Error("old events could not be removed from the outbox", "error", err)
+		}
+		m.changing.Unlock()
+		_ = eventlog.Pause(ctx, time.Hour) // it fails only when ctx ends
+	}
 	m.changing.Lock()
 	defer m.changing.Unlock()
 	m.start = func(*worker) {}
@@ -74,23 +82,30 @@ func (m *Manager) Run(ctx context.Context) {
 	}
 }
 
+// Wake has the webhooks look for new events. Call it after committing a Publish. It never waits.
+func (m *Manager) Wake() {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	for _, w := range m.workers {
+		select {
+		case w.wake <- struct{}{}:
+		default:
+		}
+	}
+}
+
 // Put makes a webhook or replaces its settings, and has it try at once. An empty secret is kept, or made.
-// cursor is an event's, "start" or "now". Without one, a webhook keeps its place in a stream, or else starts now.
+// cursor is an event's, "start" or "now". Without one, a webhook keeps its place in a stream or the outbox, or else starts now.
 func (m *Manager) Put(ctx context.Context, name string, settings Settings, cursor string) (hook Webhook, isNew bool, err error) {
 	if err := m.check(name, &settings); err != nil {
 		return hook, false, err
 	}
-	s, err := m.parts.Streams.Get(ctx, settings.Stream)
-	if err != nil {
-		return hook, false, err
-	}
-	start, err := m.position(cursor)
-	if err != nil {
-		return hook, false, err
-	}
-
 	m.changing.Lock()
 	defer m.changing.Unlock()
+	streamID, start, err := m.locate(ctx, &settings, cursor)
+	if err != nil {
+		return hook, false, err
+	}
 	old := m.workers[name]
 	switch {
 	case old != nil:
@@ -102,12 +117,14 @@ func (m *Manager) Put(ctx context.Context, name string, settings Settings, curso
 		hook = Webhook{Name: name, CreatedAt: m.parts.Now()}
 	}
 	settings.Secret = cmp.Or(settings.Secret, hook.Secret, newSecret())
-	if cursor != "" || hook.streamID != s.ID {
-		hook.Cursor, hook.batchID, hook.batchEnd = string(m.parts.Log.AppendCursor(nil, start)), "", ""
-	} else if _, lost := m.parts.Log.ParseCursor(hook.Cursor); lost != nil {
-		err = fault.New(fault.Gone, "cursor_expired", `The log no longer holds the events that this webhook is due. Send "cursor":"start" for those that remain, or "now".`)
+	if cursor != "" || old == nil || hook.Stream != settings.Stream || hook.streamID != streamID {
+		hook.Cursor, hook.batchID, hook.batchEnd = start, "", ""
+	} else if settings.Stream != "" {
+		if _, lost := m.parts.Log.ParseCursor(hook.Cursor); lost != nil {
+			err = fault.New(fault.Gone, "cursor_expired", `The log no longer holds the events that this webhook is due. Send "cursor":"start" for those that remain, or "now".`)
+		}
 	}
-	hook.Settings, hook.streamID = settings, s.ID
+	hook.Settings, hook.streamID = settings, streamID
 	hook.Failures, hook.Error, hook.RetryAt, hook.Stopped = 0, "", time.Time{}, false
 	if err == nil {
 		err = save(ctx, m.parts.DB, &hook)
@@ -136,6 +153,15 @@ func (m *Manager) check(name string, s *Settings) error {
 	if err := m.parts.Outbound.CheckURL(s.URL); err != nil {
 		return invalid(`"url": %v.`, err)
 	}
+	if (s.Stream == "") == (len(s.Patterns()) == 0) {
+		return invalid(`Give either "stream" or "events", such as ["spotlight.*"].`)
+	}
+	s.Events = strings.Join(s.Patterns(), " ")
+	for _, pattern := range s.Patterns() {
+		if len(typesOf(pattern)) == 0 {
+			return invalid(`"events": %.60q matches no type of event. Give a type, its start followed by .*, or * alone. The types are %s.`, pattern, strings.Join(eventTypes, ", "))
+		}
+	}
 	if s.BatchSize = cmp.Or(s.BatchSize, DefaultBatchSize); s.BatchSize < 1 || s.BatchSize > MaxBatchSize {
 		return invalid(`"batch_size" must be from 1 to %d.`, MaxBatchSize)
 	}
@@ -143,6 +169,20 @@ func (m *Manager) check(name string, s *Settings) error {
 		return invalid(`"secret": %v. Leave it out to have one made.`, err)
 	}
 	return nil
+}
+
+// locate finds a webhook's stream, if it has one, and the place that cursor names.
+func (m *Manager) locate(ctx context.Context, settings *Settings, cursor string) (id stream.ID, start string, err error) {
+	if settings.Stream == "" {
+		start, err = outboxCursor(ctx, m.parts.DB, cursor)
+		return id, start, err
+	}
+	s, err := m.parts.Streams.Get(ctx, settings.Stream)
+	if err != nil {
+		return id, "", err
+	}
+	p, err := m.position(cursor)
+	return s.ID, string(m.parts.Log.AppendCursor(nil, p)), err
 }
 
 func (m *Manager) position(cursor string) (eventlog.Position, error) {

@@ -1,8 +1,8 @@
-// Package webhook posts a stream's events to a URL, in signed batches.
+// Package webhook posts a stream's events, or those published to its outbox, to a URL, in signed batches.
 //
 // A webhook is a reader with a saved cursor, not a queue (worker.go). No body is
 // ever stored: a batch is an id and the cursor at which it ends, and each attempt
-// reads its events from the stream again, so a post deleted meanwhile is left out.
+// reads its events again, so a post deleted meanwhile is left out.
 // A batch is saved before it is first sent, so whatever a crash repeats has the same id.
 package webhook
 
@@ -10,6 +10,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/millrace/millrace/internal/database"
@@ -27,12 +28,17 @@ const (
 
 // Settings are what a webhook's owner chooses.
 type Settings struct {
-	URL, Stream string
+	URL string
+	// A webhook has either a Stream or Events: patterns of published types, separated by spaces.
+	Stream, Events string
 	// BatchSize is the most events in one request.
 	BatchSize int
 	// Secret is kept in the clear, as signing needs it.
 	Secret string
 }
+
+// Patterns returns Events as a list.
+func (s *Settings) Patterns() []string { return strings.Fields(s.Events) }
 
 // Webhook is a webhook at one moment.
 type Webhook struct {
@@ -79,14 +85,14 @@ func (w *Webhook) State() State {
 }
 
 const columns = `name, url, stream, batch_size, secret, created_ms, stream_id,
-	read_cursor, batch_id, batch_end, delivered, delivered_ms, failures, last_error, retry_ms, stopped`
+	read_cursor, batch_id, batch_end, delivered, delivered_ms, failures, last_error, retry_ms, stopped, events`
 
 func load(ctx context.Context, db *database.DB) (all []Webhook, err error) {
 	err = database.EachRow(ctx, db.Reader, func(rows *sql.Rows) error {
 		var w Webhook
 		var created, delivered, retry int64
 		err := rows.Scan(&w.Name, &w.URL, &w.Stream, &w.BatchSize, &w.Secret, &created, &w.streamID,
-			&w.Cursor, &w.batchID, &w.batchEnd, &w.Delivered, &delivered, &w.Failures, &w.Error, &retry, &w.Stopped)
+			&w.Cursor, &w.batchID, &w.batchEnd, &w.Delivered, &delivered, &w.Failures, &w.Error, &retry, &w.Stopped, &w.Events)
 		// The zero time survives this round trip.
 		w.CreatedAt, w.DeliveredAt, w.RetryAt = time.UnixMilli(created).UTC(), time.UnixMilli(delivered).UTC(), time.UnixMilli(retry).UTC()
 		all = append(all, w)
@@ -101,11 +107,11 @@ func load(ctx context.Context, db *database.DB) (all []Webhook, err error) {
 // save is seen through once begun, so that memory and database agree.
 func save(ctx context.Context, db *database.DB, w *Webhook) error {
 	_, err := db.Writer.ExecContext(context.WithoutCancel(ctx), `INSERT INTO webhooks (`+columns+`)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
 		ON CONFLICT (name) DO UPDATE SET url = $2, stream = $3, batch_size = $4, secret = $5, stream_id = $7, read_cursor = $8, batch_id = $9,
-			batch_end = $10, delivered = $11, delivered_ms = $12, failures = $13, last_error = $14, retry_ms = $15, stopped = $16`,
+			batch_end = $10, delivered = $11, delivered_ms = $12, failures = $13, last_error = $14, retry_ms = $15, stopped = $16, events = $17`,
 		w.Name, w.URL, w.Stream, w.BatchSize, w.Secret, w.CreatedAt.UnixMilli(), int64(w.streamID),
-		w.Cursor, w.batchID, w.batchEnd, w.Delivered, w.DeliveredAt.UnixMilli(), w.Failures, w.Error, w.RetryAt.UnixMilli(), w.Stopped)
+		w.Cursor, w.batchID, w.batchEnd, w.Delivered, w.DeliveredAt.UnixMilli(), w.Failures, w.Error, w.RetryAt.UnixMilli(), w.Stopped, w.Events)
 	if err != nil {
 		return fmt.Errorf("saving a webhook: %w", err)
 	}

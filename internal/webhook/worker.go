@@ -31,10 +31,12 @@ type worker struct {
 	// most is the batch size, less what the receiver has refused as too large.
 	most int
 	stop func()
+	// wake says that the outbox may have grown.
+	wake chan struct{}
 }
 
 func newWorker(parts *Parts, hook Webhook) *worker {
-	w := &worker{Parts: parts, hook: hook, saved: hook, savedAt: parts.Now(), most: hook.BatchSize, stop: func() {}}
+	w := &worker{Parts: parts, hook: hook, saved: hook, savedAt: parts.Now(), most: hook.BatchSize, stop: func() {}, wake: make(chan struct{}, 1)}
 	w.show()
 	return w
 }
@@ -54,9 +56,13 @@ func (w *worker) save(ctx context.Context) error {
 }
 
 func (w *worker) run(ctx context.Context) {
+	read := w.readStream
+	if w.hook.Events != "" {
+		read = w.readOutbox
+	}
 	// The cap guards against a clock that has been put back.
 	for !w.hook.Stopped && eventlog.Pause(ctx, min(w.hook.RetryAt.Sub(w.Now()), longestRetryAfter)) == nil && ctx.Err() == nil {
-		if err := w.read(ctx); ctx.Err() == nil && err != nil && !errors.Is(err, errReadAgain) {
+		if err := read(ctx); ctx.Err() == nil && err != nil && !errors.Is(err, errReadAgain) {
 			w.fail(err)
 		}
 		if err := w.save(ctx); err != nil {
@@ -65,8 +71,8 @@ func (w *worker) run(ctx context.Context) {
 	}
 }
 
-// read delivers batches until one fails. If a batch is under way, it delivers just that one.
-func (w *worker) read(ctx context.Context) error {
+// readStream delivers batches until one fails. If a batch is under way, it delivers just that one.
+func (w *worker) readStream(ctx context.Context) error {
 	h := &w.hook
 	b := &batcher{most: w.most, deliver: func(b *batcher) error { return w.deliver(ctx, b) }, end: h.Cursor, retrying: h.batchID != ""}
 	if b.retrying {

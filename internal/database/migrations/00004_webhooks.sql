@@ -1,8 +1,9 @@
--- A webhook's settings and progress. Its events stay in the log.
+-- A webhook's settings and progress. Its events stay in the log, or in the outbox.
 CREATE TABLE webhooks (
     name         TEXT PRIMARY KEY,
     url          TEXT NOT NULL,
     stream       TEXT NOT NULL,
+    events       TEXT NOT NULL, -- patterns, separated by spaces; either this or the stream is empty
     stream_id    BIGINT NOT NULL,
     batch_size   INTEGER NOT NULL,
     secret       TEXT NOT NULL,
@@ -17,3 +18,18 @@ CREATE TABLE webhooks (
     retry_ms     BIGINT NOT NULL,
     stopped      BOOLEAN NOT NULL
 );
+
+-- Events that are published with a transaction, for webhooks to send.
+CREATE TABLE outbox (
+    seq   ROWKEY,
+    kind  TEXT NOT NULL,
+    at_ms BIGINT NOT NULL,
+    data  TEXT NOT NULL -- a JSON object
+);
+
+-- One row: the highest number removed for its age, and the highest given out.
+CREATE TABLE outbox_extent (
+    removed_seq BIGINT NOT NULL,
+    last_seq    BIGINT NOT NULL
+);
+INSERT INTO outbox_extent VALUES (0, 0);
