@@ -28,6 +28,8 @@ require (
 	modernc.org/sqlite v1.63.0
 )
 
+require github.com/golang/geo v0.0.0-20260818125358-b200a1149890
+
 require (
 	git.sr.ht/~mariusor/go-xsd-duration v0.0.0-20220703122237-02e73435a078 // indirect
 	github.com/antithesishq/antithesis-sdk-go v0.9.0-default-no-op // indirect

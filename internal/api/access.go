@@ -27,7 +27,7 @@ func (s *Server) authorise(rt *route, r *http.Request) (*http.Request, error) {
 		return r, err
 	case key == feedReader:
 	case key.User != "" && (!rt.forUser || key.User != r.PathValue("user")):
-		return r, fault.New(fault.Forbidden, "token_forbidden", "A user token reads only that user's own timelines. Call this from your server, with a key.")
+		return r, fault.New(fault.Forbidden, "token_forbidden", "A user token reads only that user's own timelines and spotlight. Call this from your server, with a key.")
 	case !key.Allows(rt.scopes...):
 		return r, fault.New(fault.Forbidden, "scope_missing", "This needs a key with the scope %q. Make one with POST /v1/keys.", rt.scopes[0])
 	case strings.HasPrefix(rt.Path, streamPath) && !key.AllowsStream(r.PathValue("name")):

@@ -112,7 +112,7 @@ func pathID(r *http.Request, name string) (string, error) {
 func checkID(ids ...string) error {
 	for _, id := range ids {
 		if err := format.CheckID("it", id); err != nil {
-			return fault.New(fault.Invalid, "invalid_request", "No user or feed can have the id %s: %v.", format.Quote(id), err)
+			return fault.New(fault.Invalid, "invalid_request", "Nothing can have the id %s: %v.", format.Quote(id), err)
 		}
 	}
 	return nil

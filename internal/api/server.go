@@ -23,6 +23,7 @@ import (
 	"github.com/millrace/millrace/internal/poststore"
 	"github.com/millrace/millrace/internal/social"
 	"github.com/millrace/millrace/internal/source"
+	"github.com/millrace/millrace/internal/spotlight"
 	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/internal/timeline"
 	"github.com/millrace/millrace/internal/webhook"
@@ -45,6 +46,7 @@ type Parts struct {
 	Keeper    *poststore.Keeper
 	Users     *social.Manager
 	Timelines *timeline.Joiner
+	Spotlight *spotlight.Spotlight
 	Streams   *stream.Manager
 	Matcher   *stream.Matcher
 	Delivery  *stream.Delivery
@@ -88,6 +90,7 @@ func New(parts Parts) *Server {
 	s.addTimelineRoutes()
 	s.addRelationRoutes()
 	s.addUserRoutes()
+	s.addSpotlightRoutes()
 	s.addKeyRoutes()
 	s.addStatsRoute()
 	s.addMetricsRoute()

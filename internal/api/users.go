@@ -50,7 +50,7 @@ func (s *Server) addUserRoutes() {
 
 	op = operation("create-token", "POST "+userPath+"/tokens", "Make a token for a user's browser")
 	op.DefaultStatus = http.StatusCreated
-	handle(s, route{Operation: op, scopes: allowed, bodyLimit: smallBody}, s.createToken)
+	handle(s, route{Operation: op, scopes: scopes(auth.Timelines, auth.Spotlight), bodyLimit: smallBody}, s.createToken)
 }
 
 func (s *Server) addProfileWrite(op huma.Operation, mediaType string) {

@@ -18,6 +18,7 @@ import (
 	"github.com/millrace/millrace/internal/queue"
 	"github.com/millrace/millrace/internal/social"
 	"github.com/millrace/millrace/internal/source"
+	"github.com/millrace/millrace/internal/spotlight"
 	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/internal/webhook"
 )
@@ -54,7 +55,8 @@ func openEngine(ctx context.Context, c *Config, db *database.DB, js jetstream.Je
 		return nil, err
 	}
 	catalog, users := stream.NewCatalog(db), social.NewStore(db, e.Posts.Restrictions)
-	e.projections = []database.Projection{e.Posts, catalog, users}
+	notices := new(spotlight.Notices)
+	e.projections = []database.Projection{e.Posts, catalog, users, notices}
 	if err := e.Store.CatchUp(ctx, e.projections...); err != nil {
 		return nil, err
 	}
@@ -87,7 +89,7 @@ func openEngine(ctx context.Context, c *Config, db *database.DB, js jetstream.Je
 	if e.Webhooks, err = webhook.Open(ctx, webhook.Parts{DB: db, Log: e.Log, Streams: catalog, Delivery: e.Delivery, Outbound: e.outbound, Now: c.Now, Logger: c.Logger}); err != nil {
 		return nil, err
 	}
-	return e, nil
+	return e, e.openSpotlight(ctx, db, users, notices)
 }
 
 // run runs every loop until ctx ends or one of them fails.
@@ -103,6 +105,7 @@ func (e *engine) run(ctx context.Context) error {
 	group.Go(func() error { e.ageQueues(ctx); return nil })
 	group.Go(func() error { e.Sources.Run(ctx); return nil })
 	group.Go(func() error { e.Webhooks.Run(ctx); return nil })
+	group.Go(func() error { e.Spotlight.Run(ctx, e.config.Upkeep); return nil })
 	return group.Wait()
 }
 

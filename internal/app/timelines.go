@@ -22,10 +22,11 @@ func (e *engine) openTimelines(users *social.Store) {
 	}
 	fanout := timeline.NewFanout(users, shards, c.MostFollowers, e.Store.Stored().Key, e.Logger)
 	e.Timelines = timeline.NewJoiner(c.Config, e.Posts, users, fanout, e.Logger)
-	e.Store.Committed = func(ctx context.Context, at eventlog.Checkpoint) {
+	e.Store.Watched = fanout.Watched
+	e.Store.OnCommit(func(ctx context.Context, at eventlog.Checkpoint) {
 		e.Timelines.Expire(e.Posts.Changes(), users.Changes())
 		fanout.Deliver(ctx, at.Key, e.Posts.Changes().Entries, users.Changes())
-	}
+	})
 }
 
 // ageQueues applies the queues' limit of age, to within a hundredth of it.

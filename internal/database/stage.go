@@ -15,8 +15,8 @@ const (
 	// One transaction takes frames up to these sizes.
 	commitEvents = 20_000
 	commitBytes  = 16 << 20
-	// linger lets a transaction fill, unless someone is waiting for it.
-	linger = 50 * time.Millisecond
+	// A transaction is left to fill, unless someone is waiting for it. The fuller it is, the fewer pages each post costs.
+	linger, watchedLinger = 250 * time.Millisecond, 50 * time.Millisecond
 
 	syncTimeout = 30 * time.Second
 )
@@ -39,14 +39,15 @@ func (db *DB) Checkpoint(ctx context.Context) (c eventlog.Checkpoint, err error)
 // Stage applies the log to the database. Each transaction also records the
 // position that it covers, so every event is applied exactly once.
 type Stage struct {
-	db     *DB
-	log    *eventlog.Log
-	stage  *eventlog.Stage
-	stored eventlog.Checkpoint
-	logger *slog.Logger
-	hurry  chan struct{}
-	// Committed, if set before Run, is called after each transaction and before anyone who waits for it goes on.
-	Committed func(context.Context, eventlog.Checkpoint)
+	db        *DB
+	log       *eventlog.Log
+	stage     *eventlog.Stage
+	stored    eventlog.Checkpoint
+	logger    *slog.Logger
+	hurry     chan struct{}
+	committed []func(context.Context, eventlog.Checkpoint)
+	// Watched, if set before Run, says whether anyone is likely to be polling for what the next transaction brings.
+	Watched func(context.Context) bool
 }
 
 // NewStage returns the stage for a database that is at stored.
@@ -56,6 +57,11 @@ func NewStage(db *DB, log *eventlog.Log, stored eventlog.Checkpoint, logger *slo
 
 // Position returns the position up to which the tables are complete.
 func (s *Stage) Position() eventlog.Position { return s.stage.Position() }
+
+// OnCommit has a function called after each transaction, before anyone who waits for that goes on. It may not be called once Run has been.
+func (s *Stage) OnCommit(committed func(context.Context, eventlog.Checkpoint)) {
+	s.committed = append(s.committed, committed)
+}
 
 // Stored returns the checkpoint that the tables are at. It may not be called once Run has been.
 func (s *Stage) Stored() eventlog.Checkpoint { return s.stored }
@@ -92,10 +98,13 @@ func (s *Stage) CatchUp(ctx context.Context, projections ...Projection) error {
 // Run follows the log until ctx ends. It outlasts a database that fails for a while; intake then backs off.
 func (s *Stage) Run(ctx context.Context, projections ...Projection) error {
 	for full := false; ctx.Err() == nil && s.stage.WaitForWork(ctx); {
-		if !full {
+		if wait := linger; !full {
+			if s.Watched != nil && s.Watched(ctx) {
+				wait = watchedLinger
+			}
 			select {
 			case <-s.hurry:
-			case <-time.After(linger):
+			case <-time.After(wait):
 			case <-ctx.Done():
 			}
 		}
@@ -143,8 +152,9 @@ func (s *Stage) step(ctx context.Context, projections []Projection) (full bool, 
 	if err != nil {
 		return false, fmt.Errorf("storing the log: %w", err)
 	}
-	if s.stored = next; s.Committed != nil {
-		s.Committed(ctx, next)
+	s.stored = next
+	for _, committed := range s.committed {
+		committed(ctx, next)
 	}
 	s.stage.Advance(next.Position)
 	return full, nil

@@ -42,6 +42,19 @@ func (s *Store) Circle(ctx context.Context, user string) (Circle, error) {
 	return c, nil
 }
 
+// Blocked returns those whom a user blocks, and those who block them. It is nil if there are none.
+func (s *Store) Blocked(ctx context.Context, user string) (blocked map[string]bool, err error) {
+	others, err := database.Column[string](ctx, s.db, `SELECT SUBSTR(target, 2) FROM relations WHERE owner = $1 AND kind = 3
+		UNION ALL SELECT owner FROM relations WHERE target = $2 AND kind = 3`, user, string(poststore.UserFeed(user)))
+	if len(others) > 0 {
+		blocked = make(map[string]bool, len(others))
+	}
+	for _, other := range others {
+		blocked[other] = true
+	}
+	return blocked, err
+}
+
 // Followers returns who follows each feed. Of a feed that has more than most, it returns some number over most.
 func (s *Store) Followers(ctx context.Context, feeds []poststore.Feed, most int) (map[poststore.Feed][]string, error) {
 	followers, err := database.Groups(ctx, s.db, func(rows *sql.Rows) (feed poststore.Feed, follower string, err error) {

@@ -134,6 +134,7 @@ func (s *Store) saveRelations(ctx context.Context, tx database.Tx, all map[pair]
 			s.changes.Feeds = append(s.changes.Feeds, p.target)
 		case Block:
 			s.changes.Readers = append(s.changes.Readers, p.target.Name())
+			s.changes.Blockers = append(s.changes.Blockers, p.owner, p.target.Name())
 		}
 	}
 	begin := tx.Bulk(`INSERT INTO relations (owner, kind, target, options, since) VALUES ...

@@ -26,6 +26,8 @@ func NewStore(db *database.DB, restrictions *poststore.Restrictions) *Store {
 type Changes struct {
 	// Readers have a Circle that is no longer the same.
 	Readers []string
+	// Blockers are those on either side of a block that began or ended.
+	Blockers []string
 	// Feeds gained or lost a follower.
 	Feeds []poststore.Feed
 	// Profiles are those of these users.

@@ -61,7 +61,7 @@ func (f *Fanout) Deliver(ctx context.Context, newest eventlog.Key, entries []pos
 		f.audiences.forget(f.audiences.hash(feed))
 	}
 	f.drop(ctx, &next, users.Readers)
-	if len(entries) > 0 && !f.idle(ctx) {
+	if len(entries) > 0 && f.Watched(ctx) {
 		if err := f.push(ctx, &next, entries); err != nil {
 			f.logger.Error("cannot find followers, so all queues start again", "error", err)
 			for shard := range next.broken {
@@ -74,9 +74,9 @@ func (f *Fanout) Deliver(ctx context.Context, newest eventlog.Key, entries []pos
 	f.listeners.wakeMarked()
 }
 
-// idle is true on a server whose timelines nobody reads. A queue that is made after this is filled from the store, which has these entries.
-func (f *Fanout) idle(ctx context.Context) bool {
-	return f.listeners.count() == 0 && !slices.ContainsFunc(f.shards[:], func(shard queue.Shard) bool {
+// Watched is false on a server whose homes nobody reads. It then delivers nothing: a queue that is made later is filled from the store.
+func (f *Fanout) Watched(ctx context.Context) bool {
+	return f.listeners.count() > 0 || slices.ContainsFunc(f.shards[:], func(shard queue.Shard) bool {
 		size, err := shard.Size(ctx)
 		return err != nil || size.Queues > 0
 	})

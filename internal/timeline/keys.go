@@ -11,7 +11,7 @@ import (
 )
 
 // fillKeys is the least that a queue is extended by. More would slow a cold page for the sake of pages that few read.
-const fillKeys = 64
+const fillKeys = 32
 
 // nextKeys returns up to count candidates from the start of a span, and at least one unless they are its last.
 func (w *walk) nextKeys(ctx context.Context, span eventlog.Span, count int) (keys []eventlog.Key, last bool, err error) {

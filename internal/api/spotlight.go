@@ -1,0 +1,141 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/spotlight"
+)
+
+const spotlightPath = "/v1/spotlight"
+
+func spotlightRoute(id, method, path, summary string, bodyLimit int64) route {
+	return route{Operation: operation(id, method+" "+spotlightPath+path, summary), scopes: scopes(auth.Spotlight), bodyLimit: bodyLimit}
+}
+
+// ThingID is the part of an input that names an entry or an invitation. It is exported for huma to see it when embedded.
+type ThingID struct {
+	ID string `path:"id"`
+}
+
+// made is the output of a route that may find the thing made already.
+type made[T any] struct {
+	Status int
+	Body   T
+}
+
+func madeOf[T any](thing T, isNew bool, err error) (*made[T], error) {
+	if isNew {
+		return &made[T]{http.StatusCreated, thing}, err
+	}
+	return &made[T]{http.StatusOK, thing}, err
+}
+
+type invitationRequest struct {
+	User string `json:"user" minLength:"1"`
+}
+
+func (s *Server) addSpotlightRoutes() {
+	handle(s, spotlightRoute("get-spotlight-settings", "GET", "/settings", "Read the spotlight's settings", 0),
+		func(context.Context, *struct{}) (*reply[spotlight.Settings], error) {
+			return &reply[spotlight.Settings]{s.Spotlight.Settings()}, nil
+		})
+	handle(s, spotlightRoute("put-spotlight-settings", "PUT", "/settings", "Replace the spotlight's settings", smallBody),
+		func(ctx context.Context, in *struct{ Body spotlight.Settings }) (*reply[spotlight.Settings], error) {
+			settings, err := s.Spotlight.PutSettings(ctx, in.Body)
+			return &reply[spotlight.Settings]{settings}, err
+		})
+
+	rt := spotlightRoute("create-entry", "POST", "/entries", "Put a member in the spotlight", smallBody)
+	rt.Description, rt.DefaultStatus = "200 if the payment or invitation has made an entry already, and 409 if that is another user's.", http.StatusCreated
+	handle(s, rt, func(ctx context.Context, in *struct{ Body spotlight.Request }) (*made[spotlight.Entry], error) {
+		return madeOf(s.Spotlight.Enter(ctx, in.Body))
+	})
+	handle(s, spotlightRoute("get-entry", "GET", "/entries/{id}", "Read an entry", 0), func(ctx context.Context, in *ThingID) (*reply[spotlight.Entry], error) {
+		if err := checkID(in.ID); err != nil {
+			return nil, err
+		}
+		entry, err := s.Spotlight.Entry(ctx, in.ID)
+		return &reply[spotlight.Entry]{entry}, err
+	})
+	handle(s, spotlightRoute("withdraw-entry", "DELETE", "/entries/{id}", "Withdraw an entry", 0), withThing(s.Spotlight.Withdraw))
+
+	rt = spotlightRoute("create-invitation", "POST", "/invitations", "Invite a member to enter free", smallBody)
+	rt.Description, rt.DefaultStatus = "200 if they hold an invitation already, and 409 if they do not qualify or no place is free.", http.StatusCreated
+	handle(s, rt, func(ctx context.Context, in *struct{ Body invitationRequest }) (*made[spotlight.Invitation], error) {
+		if err := checkID(in.Body.User); err != nil {
+			return nil, err
+		}
+		return madeOf(s.Spotlight.Invite(ctx, in.Body.User))
+	})
+	handle(s, spotlightRoute("decline-invitation", "DELETE", "/invitations/{id}", "Decline an invitation", 0), withThing(s.Spotlight.Decline))
+
+	rt = spotlightRoute("get-view", "GET", "/views/{user}", "Read the block that a member sees", 0)
+	rt.Parameters = []*huma.Param{userParam(), param("query", "since", huma.TypeString, "The as_of of the read before. Entries that were showing then count no further view.")}
+	rt.Responses, rt.forUser = map[string]*huma.Response{"200": jsonReply("The block.", schemaOf[spotlightView](s))}, true
+	s.handleRaw(rt, s.getView)
+
+	s.addMemberRoutes()
+	s.addDistrictRoutes()
+}
+
+func withThing(do func(context.Context, string) error) func(context.Context, *ThingID) (*struct{}, error) {
+	return func(ctx context.Context, in *ThingID) (*struct{}, error) {
+		if err := checkID(in.ID); err != nil {
+			return nil, err
+		}
+		return nil, do(ctx, in.ID)
+	}
+}
+
+// spotlightView describes what getView writes.
+type spotlightView struct {
+	District district         `json:"district" doc:"The nearest."`
+	Slots    int              `json:"slots"`
+	Refresh  float64          `json:"refresh_seconds" doc:"The block shifts no more often than this."`
+	AsOf     string           `json:"as_of"`
+	Entries  []spotlight.Face `json:"entries" doc:"First place first."`
+}
+
+func (s *Server) getView(w http.ResponseWriter, r *http.Request) error {
+	user, err := s.livingUser(r)
+	if err != nil {
+		return err
+	}
+	var since int64
+	if text := r.URL.Query().Get("since"); text != "" {
+		if since, err = strconv.ParseInt(text, 10, 64); err != nil {
+			return fault.New(fault.Malformed, "invalid_request", `Send the "as_of" of an earlier reply as since, unchanged.`)
+		}
+	}
+	var space [16]string
+	view, err := s.Spotlight.View(r.Context(), user, since, space[:])
+	if err != nil {
+		return err
+	}
+	buffer := pageBuffers.Get().(*[]byte)
+	defer pageBuffers.Put(buffer)
+	out := format.AppendString(append((*buffer)[:0], `{"district":{"id":`...), view.District.ID)
+	out = format.AppendString(append(out, `,"name":`...), view.District.Name)
+	out = strconv.AppendFloat(append(out, `,"distance_km":`...), roundedKM(view.District.DistanceKM), 'f', -1, 64)
+	out = strconv.AppendInt(append(out, `},"slots":`...), int64(view.Settings.Slots), 10)
+	out = strconv.AppendFloat(append(out, `,"refresh_seconds":`...), view.Settings.MinInterval, 'f', -1, 64)
+	out = append(strconv.AppendInt(append(out, `,"as_of":"`...), view.AsOf, 10), `","entries":[`...)
+	for i, face := range view.Faces {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = append(out, face...)
+	}
+	*buffer = append(out, "]}\n"...)
+	header := w.Header()
+	header["Content-Type"], header["Cache-Control"], header["Content-Length"] = []string{"application/json"}, []string{"no-store"}, []string{strconv.Itoa(len(*buffer))}
+	_, _ = w.Write(*buffer) // the client has gone
+	return nil
+}

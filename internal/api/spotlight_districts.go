@@ -1,0 +1,167 @@
+package api
+
+import (
+	"context"
+	"io"
+	"math"
+	"net/http"
+	"strconv"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/intake"
+	"github.com/millrace/millrace/internal/spotlight"
+)
+
+const (
+	geoJSONType = "application/geo+json"
+	// outlineKM is how far from its centre a district is drawn, where no other is nearer.
+	outlineKM = 200
+)
+
+// CountryCode is the part of an input that names a country. It is exported for huma to see it when embedded.
+type CountryCode struct {
+	Code string `path:"code" doc:"Its two letters, such as FR."`
+}
+
+type district struct {
+	ID         string   `json:"id" doc:"That of the place at its centre."`
+	Name       string   `json:"name"`
+	DistanceKM *float64 `json:"distance_km,omitempty" doc:"To its centre, if a position was given."`
+}
+
+type districtList struct {
+	Districts []district `json:"districts"`
+}
+
+type featureCollection struct {
+	Type     string    `json:"type"`
+	Features []feature `json:"features"`
+}
+
+type feature struct {
+	Type       string           `json:"type"`
+	ID         string           `json:"id"`
+	Geometry   polygon          `json:"geometry" doc:"Where this district's centre is the nearest, up to 200 km out."`
+	Properties districtOnTheMap `json:"properties"`
+}
+
+type polygon struct {
+	Type        string         `json:"type"`
+	Coordinates [][][2]float64 `json:"coordinates"`
+}
+
+type districtOnTheMap struct {
+	district
+	Lat        float64 `json:"lat"`
+	Lon        float64 `json:"lon"`
+	Population int64   `json:"population"`
+}
+
+func roundedKM(km float64) float64 { return math.Round(km*1000) / 1000 }
+
+func (s *Server) addDistrictRoutes() {
+	handle(s, spotlightRoute("get-country", "GET", "/countries/{code}", "Read how a country is divided", 0), func(ctx context.Context, in *CountryCode) (*reply[spotlight.Country], error) {
+		code, err := spotlight.CountryCode(in.Code)
+		if err != nil {
+			return nil, err
+		}
+		country, err := s.Spotlight.Country(ctx, code)
+		return &reply[spotlight.Country]{country}, err
+	})
+	handle(s, spotlightRoute("put-country", "PUT", "/countries/{code}", "Say how a country is divided, and move its live entries", memberBytes), func(ctx context.Context, in *struct {
+		CountryCode
+		Body spotlight.Country
+	}) (*reply[spotlight.Country], error) {
+		code, err := spotlight.CountryCode(in.Code)
+		if err != nil {
+			return nil, err
+		}
+		country, err := s.Spotlight.PutCountry(ctx, code, in.Body)
+		return &reply[spotlight.Country]{country}, err
+	})
+
+	rt := spotlightRoute("put-places", "POST", "/places", "Add or replace places", 0)
+	rt.Description = "The body is a GeoNames dump, or CSV with a header, of any length, plain or gzipped."
+	rt.RequestBody = &huma.RequestBody{Required: true, Content: content("text/csv", &huma.Schema{Type: huma.TypeString})}
+	rt.Responses = s.bulkResponses("Every accepted place is on disk.")
+	s.handleRaw(rt, func(w http.ResponseWriter, r *http.Request) error { return s.serveBulk(w, r, s.putPlaces) })
+
+	rt = spotlightRoute("list-districts", "GET", "/districts", "List the districts of a position, nearest first, or of a country, largest first", 0)
+	country := param("query", "country", huma.TypeString, "Its two letters.")
+	country.Required = true
+	rt.Parameters = []*huma.Param{country, param("query", "lat", huma.TypeNumber, "With lon."), param("query", "lon", huma.TypeNumber, "With lat."),
+		param("query", "format", huma.TypeString, "geojson, as does Accept: application/geo+json.")}
+	rt.Responses = map[string]*huma.Response{"200": jsonReply("The districts.", schemaOf[districtList](s))}
+	rt.Responses["200"].Content[geoJSONType] = &huma.MediaType{Schema: schemaOf[featureCollection](s)}
+	s.handleRaw(rt, s.listDistricts)
+}
+
+func (s *Server) putPlaces(ctx context.Context, body io.Reader) (intake.Result, error) {
+	return intake.InBatches(func(yield func(intake.Row[format.Place], error) bool) {
+		for p, err := range format.ReadPlaces(body) {
+			if !yield(intake.Row[format.Place]{Line: p.Line, Value: p, Size: len(p.ID) + len(p.Name), Err: p.Err, Skipped: p.Skipped}, err) {
+				return
+			}
+		}
+	}, 50_000, func(places []format.Place) error { return s.Spotlight.PutPlaces(ctx, places) })
+}
+
+func (s *Server) listDistricts(w http.ResponseWriter, r *http.Request) error {
+	query := r.URL.Query()
+	code, err := spotlight.CountryCode(query.Get("country"))
+	if err != nil {
+		return err
+	}
+	centres, err := s.Spotlight.Centres(r.Context(), code)
+	if err != nil {
+		return err
+	}
+	var list districtList
+	if query.Has("lat") || query.Has("lon") {
+		lat, latErr := strconv.ParseFloat(query.Get("lat"), 64)
+		lon, lonErr := strconv.ParseFloat(query.Get("lon"), 64)
+		if inRange := math.Abs(lat) <= 90 && math.Abs(lon) <= 180; latErr != nil || lonErr != nil || !inRange {
+			return fault.New(fault.Invalid, "invalid_request", "Write lat from -90 to 90 and lon from -180 to 180, with a decimal point, or leave out both.")
+		}
+		found, err := s.Spotlight.Districts(r.Context(), code, lat, lon)
+		if err != nil {
+			return err
+		}
+		for _, d := range found {
+			list.Districts = append(list.Districts, district{d.ID, d.Name, new(roundedKM(d.DistanceKM))})
+		}
+	} else {
+		for _, c := range centres {
+			list.Districts = append(list.Districts, district{ID: c.ID, Name: c.Name})
+		}
+	}
+
+	switch name := query.Get("format"); {
+	case name == "geojson" || name == "" && r.Header.Get("Accept") == geoJSONType:
+		w.Header().Set("Content-Type", geoJSONType)
+		_ = marshal(w, mapOf(list.Districts, centres)) // the client has gone
+	case name == "" || name == "native":
+		writeJSON(w, list)
+	default:
+		return fault.New(fault.Malformed, "unknown_format", "There is no format %s. Use native or geojson.", format.Quote(name))
+	}
+	return nil
+}
+
+func mapOf(districts []district, centres []spotlight.Centre) featureCollection {
+	index, rings := map[string]int{}, spotlight.Outlines(centres, outlineKM)
+	for i, c := range centres {
+		index[c.ID] = i
+	}
+	all := featureCollection{Type: "FeatureCollection"}
+	for _, d := range districts {
+		if i, drawn := index[d.ID]; drawn {
+			c := centres[i]
+			all.Features = append(all.Features, feature{"Feature", d.ID, polygon{"Polygon", rings[i : i+1]}, districtOnTheMap{d, c.Lat, c.Lon, c.Population}})
+		}
+	}
+	return all
+}

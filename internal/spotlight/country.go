@@ -1,0 +1,144 @@
+package spotlight
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/format"
+)
+
+// Country says how one is divided. Its JSON form is stored, and a field that is left out takes its default.
+type Country struct {
+	MinPopulation *int64   `json:"min_population,omitempty" minimum:"0" doc:"Places with more people than this are centres. The default is 150,000."`
+	ExtraKM       *float64 `json:"extra_km,omitempty" minimum:"0" maximum:"20000" doc:"How much further than the nearest a member's other centres may be. The default is 30."`
+	Centres       []string `json:"centres" required:"false" maxItems:"5000" doc:"The ids of places that are centres whatever their size."`
+}
+
+func (c *Country) fillDefaults() {
+	c.MinPopulation, c.ExtraKM = cmp.Or(c.MinPopulation, new(int64(150_000))), cmp.Or(c.ExtraKM, new(30.0))
+}
+
+// CountryCode returns a country's code as it is kept, and refuses what is not one.
+func CountryCode(code string) (string, error) {
+	upper := strings.ToUpper(strings.TrimSpace(code))
+	if len(upper) != 2 || upper[0]-'A' >= 26 || upper[1]-'A' >= 26 {
+		return "", invalid("%s is not a country's code. Write its two letters, such as FR.", format.Quote(code))
+	}
+	return upper, nil
+}
+
+func loadCountry(ctx context.Context, from database.Querier, code string) (country Country, err error) {
+	stored, err := database.Column[[]byte](ctx, from, `SELECT settings FROM spotlight_countries WHERE code = $1`, code)
+	if err == nil && len(stored) > 0 {
+		err = json.Unmarshal(stored[0], &country)
+	}
+	country.fillDefaults()
+	return country, err
+}
+
+// Country returns a country's settings.
+func (s *Spotlight) Country(ctx context.Context, code string) (Country, error) {
+	return loadCountry(ctx, s.parts.DB, code)
+}
+
+// PutCountry replaces a country's settings, and moves its live entries to their new districts.
+func (s *Spotlight) PutCountry(ctx context.Context, code string, country Country) (Country, error) {
+	country.fillDefaults()
+	return country, s.change(ctx, func(ctx context.Context, c *change) error {
+		known := map[string]bool{}
+		asked := slices.DeleteFunc(slices.Clone(country.Centres), func(id string) bool { return format.CheckID("", id) != nil })
+		err := database.EachIn(ctx, c.tx, func(rows *sql.Rows) error {
+			var id string
+			err := rows.Scan(&id)
+			known[id] = true
+			return err
+		}, `SELECT id FROM places WHERE country = $1 AND id IN (...)`, asked, code)
+		if err != nil {
+			return err
+		}
+		if i := slices.IndexFunc(country.Centres, func(id string) bool { return !known[id] }); i >= 0 {
+			return invalid(`There is no place %s in %s. Import places first, and give their ids as "centres".`, format.Quote(country.Centres[i]), code)
+		}
+		encoded, err := json.Marshal(country)
+		if err == nil {
+			err = c.exec(ctx, `INSERT INTO spotlight_countries (code, settings) VALUES ($1, $2) ON CONFLICT (code) DO UPDATE SET settings = excluded.settings`, code, string(encoded))
+		}
+		if err != nil {
+			return err
+		}
+		return c.redraw(ctx, code)
+	})
+}
+
+// PutPlaces adds places, or replaces those with the same ids, and redraws their countries.
+func (s *Spotlight) PutPlaces(ctx context.Context, places []format.Place) error {
+	return s.add(ctx, func(ctx context.Context, c *change) error {
+		byID, countries := map[string]*format.Place{}, map[string]bool{}
+		for i, p := range places {
+			byID[p.ID], countries[p.Country] = &places[i], true
+		}
+		ids := slices.Sorted(maps.Keys(byID))
+		// A place may have been in another country.
+		err := database.EachIn(ctx, c.tx, func(rows *sql.Rows) error {
+			var code string
+			err := rows.Scan(&code)
+			countries[code] = true
+			return err
+		}, `SELECT DISTINCT country FROM places WHERE id IN (...)`, ids)
+		if err != nil {
+			return err
+		}
+		insert := c.tx.Bulk(`INSERT INTO places (id, country, name, lat, lon, population) VALUES ... ON CONFLICT (id) DO UPDATE SET
+			country = excluded.country, name = excluded.name, lat = excluded.lat, lon = excluded.lon, population = excluded.population`, 6)
+		for _, id := range ids {
+			p := byID[id]
+			insert.Add(ctx, id, p.Country, p.Name, p.Lat, p.Lon, p.Population)
+		}
+		if err := insert.Flush(ctx); err != nil {
+			return err
+		}
+		for code := range countries {
+			if err := c.redraw(ctx, code); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// redraw puts a country's live entries in the districts that it has now.
+func (c *change) redraw(ctx context.Context, code string) error {
+	c.countries = append(c.countries, code)
+	users, err := database.Column[string](ctx, c.tx, `SELECT DISTINCT user_id FROM spotlight_entries WHERE state <> 'ended' AND country = $1`, code)
+	if err != nil {
+		return err
+	}
+	for _, user := range users {
+		m, err := loadMember(ctx, c.tx, user)
+		if err == nil {
+			err = c.reconcile(ctx, user, m)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// atlasOf returns a country's atlas as this change leaves it.
+func (c *change) atlasOf(ctx context.Context, code string) (a *atlas, err error) {
+	if b := c.loadedBoard(code); b != nil && !slices.Contains(c.countries, code) {
+		return b.atlas, nil
+	}
+	if c.atlases[code] == nil {
+		c.atlases[code], err = loadAtlas(ctx, c.tx, code)
+	}
+	return c.atlases[code], err
+}

@@ -1,0 +1,170 @@
+package spotlight
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/poststore"
+)
+
+// MaxLiveEntries is the most that one member may have at once.
+const MaxLiveEntries = 1000
+
+// Request asks for an entry, with a payment or an invitation.
+type Request struct {
+	User       string `json:"user" minLength:"1"`
+	Payment    string `json:"payment,omitempty" doc:"The app's own reference. The same one again is the same entry."`
+	Invitation string `json:"invitation,omitempty"`
+	Photo      string `json:"photo,omitempty" doc:"The id of the photo to show if it is approved. The default is the first that is."`
+}
+
+func newID(prefix string) string { return prefix + strings.ToLower(rand.Text()[:20]) }
+
+// Enter makes an entry, or returns the one that its reference made before.
+func (s *Spotlight) Enter(ctx context.Context, r Request) (made Entry, isNew bool, err error) {
+	if (r.Payment == "") == (r.Invitation == "") {
+		return made, false, invalid(`Send one of "payment" and "invitation".`)
+	}
+	if err := cmp.Or(format.CheckID(`"user"`, r.User), format.CheckID("the reference", r.Payment+r.Invitation)); err != nil {
+		return made, false, format.Refusal("invalid_request", err)
+	}
+	reference, id := paid+r.Payment, ""
+	if r.Invitation != "" {
+		reference = invited + r.Invitation
+	}
+	err = s.add(ctx, func(ctx context.Context, c *change) error {
+		earlier, err := queryEntries(ctx, c.tx, `reference = $1`, reference)
+		if err != nil {
+			return err
+		} else if len(earlier) > 0 && earlier[0].user != r.User {
+			return referenceTaken()
+		} else if len(earlier) > 0 {
+			id = earlier[0].id
+			return nil
+		}
+		if r.Invitation != "" {
+			if err := c.redeem(ctx, r.Invitation, r.User); err != nil {
+				return err
+			}
+		}
+		id, isNew = newID("e_"), true
+		return c.enter(ctx, &entry{number: c.nextNumber(), id: id, reference: reference, user: r.User, photoID: r.Photo, created: c.now, expires: c.now + millis(c.settings.Life)})
+	})
+	if err == nil {
+		made, err = s.Entry(ctx, id)
+	}
+	return made, isNew, err
+}
+
+func referenceTaken() error {
+	return fault.New(fault.Conflict, "reference_taken", "That payment or invitation is another user's. Send this user's own.")
+}
+
+func (c *change) enter(ctx context.Context, e *entry) error {
+	m, err := c.showable(ctx, e.user)
+	if err != nil {
+		return err
+	}
+	switch live, err := liveEntries(ctx, c.tx, e.user); {
+	case err != nil:
+		return err
+	case len(live) >= MaxLiveEntries:
+		return notEligible("has %d live entries, which is the limit", MaxLiveEntries)
+	case e.photoID != "" && m.photo(e.photoID) == nil:
+		return invalid(`The member has no photo %s. Leave out "photo" for their first approved one.`, format.Quote(e.photoID))
+	case m.photoFor("") == nil:
+		return notEligible("has no photo that is approved or pending")
+	}
+	if err := c.saveEntry(ctx, e); err != nil {
+		return err
+	}
+	return c.reconcile(ctx, e.user, m)
+}
+
+// showable returns a member whom nothing but their photos could keep out of a block.
+func (c *change) showable(ctx context.Context, user string) (*Member, error) {
+	restriction, err := c.parts.Restrictions.OfUser(ctx, user)
+	if err != nil {
+		return nil, err
+	} else if restriction&poststore.Deleted != 0 {
+		return nil, poststore.WasErased(user)
+	}
+	m, err := needMember(ctx, c.tx, user)
+	switch {
+	case err != nil:
+		return nil, err
+	case m.Banned:
+		return nil, notEligible("is banned")
+	case restriction != 0:
+		return nil, notEligible("is hidden")
+	case len(m.ShownTo) == 0:
+		return nil, notEligible("is shown to no audience")
+	}
+	return m, nil
+}
+
+func notEligible(why string, args ...any) error {
+	return fault.New(fault.Conflict, "not_eligible", "That member %s, so nothing was made.", fmt.Sprintf(why, args...))
+}
+
+func noEntry() error {
+	return fault.New(fault.NotFound, "entry_not_found", "There is no entry with that id. GET /v1/spotlight/members/{user}/entries lists a member's.")
+}
+
+// Entry returns one, or refuses its id.
+func (s *Spotlight) Entry(ctx context.Context, id string) (Entry, error) {
+	found, err := s.readEntries(ctx, `id = $1`, id)
+	if err != nil || len(found) == 0 {
+		return Entry{}, cmp.Or(err, noEntry())
+	}
+	return found[0], nil
+}
+
+// Entries returns a member's entries, newest first, after the one with an id if that is given.
+func (s *Spotlight) Entries(ctx context.Context, user, after string, limit int) ([]Entry, error) {
+	return s.readEntries(ctx, `user_id = $1 AND number < COALESCE((SELECT number FROM spotlight_entries WHERE id = $2), $3) ORDER BY number DESC LIMIT $4`,
+		user, after, int64(math.MaxInt64), limit)
+}
+
+func (s *Spotlight) readEntries(ctx context.Context, where string, args ...any) ([]Entry, error) {
+	// Or views that are being saved would count twice, or not at all.
+	s.views.saving.RLock()
+	defer s.views.saving.RUnlock()
+	entries, err := queryEntries(ctx, s.parts.DB, where, args...)
+	described := make([]Entry, len(entries))
+	for i := 0; i < len(entries) && err == nil; i++ {
+		described[i], err = s.describe(ctx, entries[i])
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading entries: %w", err)
+	}
+	return described, nil
+}
+
+// Withdraw ends an entry, unless it has ended.
+func (s *Spotlight) Withdraw(ctx context.Context, id string) error {
+	return s.change(ctx, func(ctx context.Context, c *change) error {
+		found, err := queryEntries(ctx, c.tx, `id = $1`, id)
+		if err != nil || len(found) == 0 {
+			return cmp.Or(err, noEntry())
+		} else if found[0].state == Ended {
+			return nil
+		}
+		return c.endOne(ctx, found[0], Withdrawn)
+	})
+}
+
+// endOne is end for a member who stays as they are. A photo that only this entry waited for is then urgent no longer.
+func (c *change) endOne(ctx context.Context, e *entry, reason EndReason) error {
+	if err := c.end(ctx, e, reason); err != nil {
+		return err
+	}
+	return c.exec(ctx, `UPDATE spotlight_reviews SET urgency = 1 WHERE user_id = $1
+		AND NOT EXISTS (SELECT 1 FROM spotlight_entries WHERE user_id = $1 AND state = 'waiting_for_photo')`, e.user)
+}

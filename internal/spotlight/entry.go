@@ -1,0 +1,190 @@
+package spotlight
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+	"time"
+
+	"github.com/millrace/millrace/internal/database"
+)
+
+// State is where an entry stands in its member's nearest district, or where a turn does in its block. The values are stored.
+type State string
+
+// The states.
+const (
+	WaitingForPhoto State = "waiting_for_photo"
+	Waiting         State = "waiting"
+	Showing         State = "showing"
+	// Resting has dropped out of the block, and may rotate back in.
+	Resting State = "resting"
+	Ended   State = "ended"
+)
+
+// EndReason says why an entry ended. The values are stored.
+type EndReason string
+
+// The reasons.
+const (
+	Expired   EndReason = "expired"
+	Withdrawn EndReason = "withdrawn"
+	NoPhoto   EndReason = "no_photo"
+	Banned    EndReason = "banned"
+	Hidden    EndReason = "hidden"
+	Erased    EndReason = "erased"
+)
+
+// A reference is one of these and then the app's payment reference or an invitation's id.
+const (
+	paid    = "p"
+	invited = "i"
+)
+
+// entry is a row of spotlight_entries.
+type entry struct {
+	number                     int64
+	id, reference, user        string
+	country, category, photoID string
+	face                       []byte
+	state                      State
+	endReason                  EndReason
+	created, started, expires  int64
+	showingSince, shown, views int64
+}
+
+const entryColumns = `number, id, reference, user_id, country, category, photo_id, face, state, end_reason, created_ms, started_ms, expires_ms, showing_ms, shown_ms, views`
+
+func queryEntries(ctx context.Context, from database.Querier, where string, args ...any) (entries []*entry, err error) {
+	err = database.EachRow(ctx, from, func(rows *sql.Rows) error {
+		e := new(entry)
+		entries = append(entries, e)
+		return rows.Scan(&e.number, &e.id, &e.reference, &e.user, &e.country, &e.category, &e.photoID, &e.face, &e.state, &e.endReason,
+			&e.created, &e.started, &e.expires, &e.showingSince, &e.shown, &e.views)
+	}, `SELECT `+entryColumns+` FROM spotlight_entries WHERE `+where, args...)
+	return entries, err
+}
+
+func liveEntries(ctx context.Context, from database.Querier, user string) ([]*entry, error) {
+	return queryEntries(ctx, from, `user_id = $1 AND state <> 'ended' ORDER BY number`, user)
+}
+
+// saveEntry leaves views alone, which are counted apart.
+func (c *change) saveEntry(ctx context.Context, e *entry) error {
+	return c.exec(ctx, `INSERT INTO spotlight_entries (`+entryColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, 0)
+		ON CONFLICT (number) DO UPDATE SET country = $5, category = $6, photo_id = $7, face = $8, state = $9, end_reason = $10,
+			started_ms = $12, expires_ms = $13, showing_ms = $14, shown_ms = $15`,
+		e.number, e.id, e.reference, e.user, e.country, e.category, e.photoID, append([]byte{}, e.face...), string(e.state), string(e.endReason),
+		e.created, e.started, e.expires, e.showingSince, e.shown)
+}
+
+// setState keeps count of the time shown.
+func (e *entry) setState(state State, now int64) {
+	e.shown, e.showingSince = e.shownBy(now), 0
+	if e.state = state; state == Showing {
+		if e.showingSince = now; e.started == 0 {
+			e.started = now
+		}
+	}
+}
+
+func (e *entry) shownBy(now int64) int64 {
+	if e.state != Showing {
+		return e.shown
+	}
+	return e.shown + max(0, min(now, e.expires)-e.showingSince)
+}
+
+// restate sets an entry's state from its turns in its nearest district.
+func (c *change) restate(ctx context.Context, number int64) error {
+	entries, err := queryEntries(ctx, c.tx, `number = $1`, number)
+	if err != nil {
+		return err
+	}
+	states, err := database.Column[State](ctx, c.tx, `SELECT state FROM spotlight_turns WHERE entry = $1 AND home`, number)
+	if err != nil || len(states) == 0 {
+		return err // it has ended, or waits for a photo
+	}
+	e, state := entries[0], Waiting
+	for _, s := range states {
+		if s == Showing || s == Resting && state == Waiting {
+			state = s
+		}
+	}
+	// Its turn can have come already in a district that has only now become its nearest.
+	if state == Resting && e.started == 0 {
+		e.started = c.now
+	}
+	if state == e.state {
+		return nil
+	}
+	e.setState(state, c.now)
+	return c.saveEntry(ctx, e)
+}
+
+// end takes an entry out of every block for good.
+func (c *change) end(ctx context.Context, e *entry, reason EndReason) error {
+	if err := c.setTurns(ctx, e, nil, false); err != nil {
+		return err
+	}
+	e.setState(Ended, c.now)
+	e.endReason, e.face = reason, nil
+	if payment, isPaid := strings.CutPrefix(e.reference, paid); isPaid && e.started == 0 {
+		if err := c.announce(ctx, refundDue, event{Entry: e.id, User: e.user, Payment: payment, EndReason: reason}); err != nil {
+			return err
+		}
+	}
+	return c.saveEntry(ctx, e)
+}
+
+// endAll ends a member's entries, and frees any place that is held for them.
+func (c *change) endAll(ctx context.Context, user string, reason EndReason) error {
+	entries, err := liveEntries(ctx, c.tx, user)
+	for _, e := range entries {
+		if err == nil {
+			err = c.end(ctx, e, reason)
+		}
+	}
+	if err == nil {
+		err = c.exec(ctx, `UPDATE spotlight_reviews SET urgency = 1 WHERE user_id = $1`, user)
+	}
+	if err != nil {
+		return err
+	}
+	return c.release(ctx, `user_id = $1`, user)
+}
+
+// Entry is one member's go in the spotlight.
+type Entry struct {
+	ID         string    `json:"id"`
+	User       string    `json:"user"`
+	Payment    string    `json:"payment,omitempty"`
+	Invitation string    `json:"invitation,omitempty"`
+	Photo      string    `json:"photo" doc:"The id of the photo that it shows, or waits for."`
+	State      State     `json:"state" enum:"waiting_for_photo,waiting,showing,resting,ended" doc:"In the member's nearest district, as are the times."`
+	CreatedAt  time.Time `json:"created_at"`
+	// StartsAt is nil if no turn has been given.
+	StartsAt     *time.Time `json:"starts_at" doc:"When its turn came, or is expected to. Null while it waits for a photo, or if it ended first."`
+	ExpiresAt    time.Time  `json:"expires_at"`
+	Views        int64      `json:"views" doc:"In any district."`
+	ShownSeconds float64    `json:"shown_seconds"`
+	EndReason    *EndReason `json:"end_reason" doc:"expired, withdrawn, no_photo, banned, hidden or erased. Null until it ends."`
+}
+
+func (s *Spotlight) describe(ctx context.Context, e *entry) (d Entry, err error) {
+	now, starts := s.parts.Now().UnixMilli(), e.started
+	d = Entry{ID: e.id, User: e.user, Photo: e.photoID, State: e.state, CreatedAt: timeOf(e.created), ExpiresAt: timeOf(e.expires),
+		Views: e.views + s.views.unsaved(e.number), ShownSeconds: float64(e.shownBy(now)) / 1000}
+	if d.Payment = e.reference[1:]; e.reference[:1] == invited {
+		d.Payment, d.Invitation = "", d.Payment
+	}
+	if e.state == Ended {
+		d.EndReason = &e.endReason
+	} else if starts == 0 && e.state == Waiting {
+		starts, err = s.turnOf(ctx, s.parts.DB, e.number, now)
+	}
+	if starts > 0 {
+		d.StartsAt = new(timeOf(starts))
+	}
+	return d, err
+}

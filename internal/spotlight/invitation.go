@@ -1,0 +1,133 @@
+package spotlight
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/format"
+)
+
+// invitationMemory is how long one that has expired is still told from one that never was.
+const invitationMemory = 24 * time.Hour
+
+// Invitation reserves a free entry for one member.
+type Invitation struct {
+	ID        string    `json:"id"`
+	User      string    `json:"user"`
+	ExpiresAt time.Time `json:"expires_at"`
+}
+
+// Invite reserves a place for a member of the balanced category, or returns the invitation that they hold.
+func (s *Spotlight) Invite(ctx context.Context, user string) (made Invitation, isNew bool, err error) {
+	err = s.add(ctx, func(ctx context.Context, c *change) error {
+		m, err := c.invitable(ctx, user)
+		if err != nil {
+			return err
+		}
+		var expires int64
+		err = c.tx.QueryRowContext(ctx, `SELECT id, expires_ms FROM spotlight_invitations WHERE user_id = $1 AND expires_ms > $2`, user, c.now).Scan(&made.ID, &expires)
+		if isNew = errors.Is(err, sql.ErrNoRows); isNew {
+			made.ID, expires = newID("i_"), c.now+millis(c.settings.Balance.Hold)
+			err = c.reserve(ctx, m, made.ID, expires)
+		}
+		made.User, made.ExpiresAt = user, timeOf(expires)
+		return err
+	})
+	return made, isNew, err
+}
+
+func (c *change) invitable(ctx context.Context, user string) (*Member, error) {
+	m, err := c.showable(ctx, user)
+	if err != nil {
+		return nil, err
+	}
+	live, err := liveEntries(ctx, c.tx, user)
+	switch category, photo := c.settings.Balance.Category, m.photoFor(""); {
+	case err != nil:
+		return nil, err
+	case category == "":
+		return nil, fault.New(fault.Conflict, "not_eligible", `Nobody is invited until PUT /v1/spotlight/settings names a "category" under "balance".`)
+	case m.Category != category:
+		return nil, notEligible("is not of the category %s", format.Quote(category))
+	case photo == nil || photo.Status != Approved:
+		return nil, notEligible("has no approved photo")
+	case slices.ContainsFunc(live, func(e *entry) bool { return e.state != Resting }):
+		return nil, notEligible("is showing or waiting already")
+	}
+	return m, nil
+}
+
+// reserve holds a place in all the member's blocks, if each of their nearest district's has one free.
+func (c *change) reserve(ctx context.Context, m *Member, id string, expires int64) error {
+	if err := c.forgetInvitations(ctx); err != nil {
+		return err
+	}
+	blocks, err := c.blocksOf(ctx, m)
+	if err != nil {
+		return err
+	}
+	for block, home := range blocks {
+		var taken int
+		if home {
+			err = c.tx.QueryRowContext(ctx, `SELECT
+				(SELECT COUNT(DISTINCT user_id) FROM spotlight_turns t JOIN spotlight_entries ON number = entry WHERE block = $1 AND t.state IN ('showing', 'waiting') AND category = $2) +
+				(SELECT COUNT(*) FROM spotlight_holds JOIN spotlight_invitations ON id = invitation WHERE block = $1 AND expires_ms > $3)`, block, m.Category, c.now).Scan(&taken)
+		}
+		if err != nil {
+			return err
+		} else if home && taken >= c.settings.quota() {
+			return fault.New(fault.Conflict, "no_place_free", "That category has its share of the member's nearest district. Ask again later.")
+		}
+		if err := c.exec(ctx, `INSERT INTO spotlight_holds (invitation, block) VALUES ($1, $2)`, id, block); err != nil {
+			return err
+		}
+	}
+	return c.exec(ctx, `INSERT INTO spotlight_invitations (id, user_id, expires_ms) VALUES ($1, $2, $3)`, id, m.User, expires)
+}
+
+// Decline frees an invitation's place. One that has been used or has expired stays as it is.
+func (s *Spotlight) Decline(ctx context.Context, id string) error {
+	return s.change(ctx, func(ctx context.Context, c *change) error {
+		if _, _, err := c.invitation(ctx, id); err != nil {
+			return err
+		}
+		return c.release(ctx, `id = $1`, id)
+	})
+}
+
+func (c *change) invitation(ctx context.Context, id string) (user string, expires int64, err error) {
+	err = c.tx.QueryRowContext(ctx, `SELECT user_id, expires_ms FROM spotlight_invitations WHERE id = $1`, id).Scan(&user, &expires)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = fault.New(fault.NotFound, "invitation_not_found", "There is no invitation with that id. Ask for one with POST /v1/spotlight/invitations.")
+	}
+	return user, expires, err
+}
+
+// redeem turns an invitation's hold over to the entry that the same change makes.
+func (c *change) redeem(ctx context.Context, id, user string) error {
+	switch holder, expires, err := c.invitation(ctx, id); {
+	case err != nil:
+		return err
+	case holder != user:
+		return referenceTaken()
+	case expires <= c.now:
+		return fault.New(fault.Gone, "invitation_expired", "That invitation has expired or was declined. Ask for another.")
+	}
+	return c.release(ctx, `id = $1`, id)
+}
+
+// release ends the open invitations that a condition on $1 picks. They are dated back, so that a clock which falls does not revive them.
+func (c *change) release(ctx context.Context, where, arg string) error {
+	return c.exec(ctx, `UPDATE spotlight_invitations SET expires_ms = $2 WHERE expires_ms > $2 AND `+where, arg, c.now-invitationMemory.Milliseconds()/2)
+}
+
+func (c *change) forgetInvitations(ctx context.Context) error {
+	if err := c.exec(ctx, `DELETE FROM spotlight_holds WHERE EXISTS (SELECT 1 FROM spotlight_invitations WHERE id = invitation AND expires_ms <= $1)`, c.now); err != nil {
+		return err
+	}
+	return c.exec(ctx, `DELETE FROM spotlight_invitations WHERE expires_ms < $1`, c.now-invitationMemory.Milliseconds())
+}

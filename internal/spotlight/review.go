@@ -1,0 +1,56 @@
+package spotlight
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"time"
+
+	"github.com/millrace/millrace/internal/database"
+)
+
+// Review is a pending photo in the moderation queue.
+type Review struct {
+	User   string    `json:"user"`
+	ID     string    `json:"id"`
+	URL    string    `json:"url"`
+	Urgent bool      `json:"urgent" doc:"An entry is waiting for it."`
+	Since  time.Time `json:"since"`
+}
+
+// Reviews returns the head of the moderation queue: the photos that entries wait for, and then the rest, each oldest first.
+func (s *Spotlight) Reviews(ctx context.Context, limit int) (reviews []Review, err error) {
+	err = database.EachRow(ctx, s.parts.DB, func(rows *sql.Rows) error {
+		var r Review
+		var urgency, since int64
+		err := rows.Scan(&r.User, &r.ID, &r.URL, &urgency, &since)
+		r.Urgent, r.Since = urgency == 0, timeOf(since)
+		reviews = append(reviews, r)
+		return err
+	}, `SELECT user_id, photo_id, url, urgency, since_ms FROM spotlight_reviews ORDER BY urgency, since_ms LIMIT $1`, limit)
+	if err != nil {
+		return nil, fmt.Errorf("reading the moderation queue: %w", err)
+	}
+	return reviews, nil
+}
+
+// saveReviews makes a member's part of the queue their pending photos. Each keeps its time.
+func (c *change) saveReviews(ctx context.Context, m *Member, awaited map[string]bool) error {
+	queued, err := database.Column[string](ctx, c.tx, `SELECT photo_id FROM spotlight_reviews WHERE user_id = $1`, m.User)
+	for _, id := range queued {
+		if p := m.photo(id); err == nil && (p == nil || p.Status != Pending) {
+			err = c.exec(ctx, `DELETE FROM spotlight_reviews WHERE user_id = $1 AND photo_id = $2`, m.User, id)
+		}
+	}
+	for _, p := range m.Photos {
+		urgency := 1
+		if awaited[p.ID] {
+			urgency = 0
+		}
+		if err == nil && p.Status == Pending {
+			err = c.exec(ctx, `INSERT INTO spotlight_reviews (user_id, photo_id, url, urgency, since_ms) VALUES ($1, $2, $3, $4, $5)
+				ON CONFLICT (user_id, photo_id) DO UPDATE SET url = excluded.url, urgency = excluded.urgency`, m.User, p.ID, p.URL, urgency, c.now)
+		}
+	}
+	return err
+}

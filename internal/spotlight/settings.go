@@ -1,0 +1,81 @@
+package spotlight
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/format"
+)
+
+// Settings hold for all blocks. Their JSON form is stored, and a field that is left out takes its default.
+type Settings struct {
+	Slots       int     `json:"slots,omitempty" minimum:"1" maximum:"100" doc:"Photos in a block. The default is 12."`
+	MinInterval float64 `json:"min_interval_seconds,omitempty" minimum:"0.01" maximum:"86400" doc:"The least time between two shifts. The default is 5."`
+	Idle        float64 `json:"idle_seconds,omitempty" minimum:"0.01" maximum:"86400" doc:"How long a block stands before an earlier entry rotates back in. The default is 60."`
+	Life        float64 `json:"entry_seconds,omitempty" minimum:"0.01" maximum:"31536000" doc:"How long an entry lasts from its turn. The default is a day."`
+	Balance     Balance `json:"balance" required:"false"`
+}
+
+// Balance says who is invited to enter free.
+type Balance struct {
+	Category string   `json:"category,omitempty" doc:"Without one, nobody is."`
+	MinShare *float64 `json:"min_share,omitempty" minimum:"0" maximum:"1" doc:"The default is 0.25."`
+	Hold     float64  `json:"hold_seconds,omitempty" minimum:"0.01" maximum:"86400" doc:"How long an invitation reserves a place. The default is 30."`
+}
+
+func (s *Settings) fillDefaults() {
+	s.Slots, s.MinInterval, s.Idle, s.Life = cmp.Or(s.Slots, 12), cmp.Or(s.MinInterval, 5), cmp.Or(s.Idle, 60), cmp.Or(s.Life, 86400)
+	s.Balance.MinShare, s.Balance.Hold = cmp.Or(s.Balance.MinShare, new(0.25)), cmp.Or(s.Balance.Hold, 30)
+}
+
+func millis(seconds float64) int64 { return int64(math.Round(seconds * 1000)) }
+
+func (s *Settings) interval() int64 { return millis(s.MinInterval) }
+func (s *Settings) idle() int64     { return millis(max(s.Idle, s.MinInterval)) }
+
+// leastTime is how long an entry takes to pass through a block at its fastest.
+func (s *Settings) leastTime() int64 { return int64(s.Slots) * s.interval() }
+
+// quota is how many of a block the balanced category should have. The margin keeps 0.1 of 30 from being rounded up to 4.
+func (s *Settings) quota() int { return int(math.Ceil(*s.Balance.MinShare*float64(s.Slots) - 1e-9)) }
+
+func loadSettings(ctx context.Context, from database.Querier) (*Settings, error) {
+	stored, err := database.Column[[]byte](ctx, from, `SELECT settings FROM spotlight`)
+	if err != nil {
+		return nil, err
+	}
+	s := new(Settings)
+	err = json.Unmarshal(stored[0], s)
+	s.fillDefaults()
+	return s, err
+}
+
+// Settings returns those in force.
+func (s *Spotlight) Settings() Settings { return *s.settings.Load() }
+
+// PutSettings replaces the settings, and fits every block to them at once.
+func (s *Spotlight) PutSettings(ctx context.Context, settings Settings) (Settings, error) {
+	if err := format.CheckID(`"category"`, settings.Balance.Category); err != nil {
+		return settings, invalid("%v.", err)
+	}
+	settings.fillDefaults()
+	return settings, s.change(ctx, func(ctx context.Context, c *change) error {
+		encoded, err := json.Marshal(settings)
+		if err != nil {
+			return err
+		}
+		blocks, err := database.Column[int64](ctx, c.tx, `SELECT DISTINCT block FROM spotlight_turns`)
+		if err != nil {
+			return err
+		}
+		for _, block := range blocks {
+			c.unsettled[block] = true
+		}
+		c.settings = &settings
+		return c.exec(ctx, `UPDATE spotlight SET settings = $1`, string(encoded))
+	})
+}

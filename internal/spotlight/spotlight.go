@@ -1,0 +1,55 @@
+package spotlight
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+
+	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/poststore"
+	"github.com/millrace/millrace/internal/social"
+)
+
+// Parts are what the spotlight stands on.
+type Parts struct {
+	DB           *database.DB
+	Users        *social.Store
+	Restrictions *poststore.Restrictions
+	// Room refuses a write that the disk has no room for.
+	Room func() error
+	// Published is called after a change that has left events for webhooks.
+	Published func()
+	Now       func() time.Time
+	Logger    *slog.Logger
+}
+
+// Spotlight is the whole service. Its methods may be called from any goroutine.
+type Spotlight struct {
+	parts Parts
+	// changing is held from the start of a change until memory has it.
+	changing chan struct{}
+	// sooner wakes the pacer, as something may be due before it would next look.
+	sooner chan struct{}
+
+	settings atomic.Pointer[Settings]
+	// boards holds a *board for each country's code that has been asked for.
+	boards  sync.Map
+	viewers *otter.Cache[string, *viewer]
+	views   viewCounts
+}
+
+// Open loads the settings. Blocks are loaded as they are first needed.
+func Open(ctx context.Context, parts Parts) (*Spotlight, error) {
+	s := &Spotlight{parts: parts, changing: make(chan struct{}, 1), sooner: make(chan struct{}, 1), viewers: newViewerCache()}
+	settings, err := loadSettings(ctx, parts.DB)
+	if err != nil {
+		return nil, fmt.Errorf("loading the spotlight's settings: %w", err)
+	}
+	s.settings.Store(settings)
+	return s, nil
+}

@@ -1,0 +1,91 @@
+package spotlight
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/millrace/millrace/internal/database"
+)
+
+// viewCounts holds the views that are not yet in SQL, by entry.
+type viewCounts struct {
+	// saving is held while counts move from here to there.
+	saving sync.RWMutex
+	mu     sync.Mutex
+	counts map[int64]*atomic.Int64
+}
+
+// of is called only in a turn, as is saveViews, so a counter on a board is always the one here.
+func (v *viewCounts) of(number int64) *atomic.Int64 {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.counts == nil {
+		v.counts = map[int64]*atomic.Int64{}
+	}
+	if v.counts[number] == nil {
+		v.counts[number] = new(atomic.Int64)
+	}
+	return v.counts[number]
+}
+
+func (v *viewCounts) unsaved(number int64) int64 {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if count := v.counts[number]; count != nil {
+		return count.Load()
+	}
+	return 0
+}
+
+// due returns the counts to save, and drops the empty counters that no board has.
+func (v *viewCounts) due(shown map[int64]bool) map[int64]int64 {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	due := map[int64]int64{}
+	for number, count := range v.counts {
+		if n := count.Load(); n > 0 {
+			due[number] = n
+		} else if !shown[number] {
+			delete(v.counts, number)
+		}
+	}
+	return due
+}
+
+func (s *Spotlight) saveViews(ctx context.Context) error {
+	if err := s.takeTurn(ctx); err != nil {
+		return err
+	}
+	defer s.endTurn()
+	shown := map[int64]bool{}
+	for _, b := range s.boards.Range {
+		for _, blocks := range b.(*board).blocks {
+			for _, cards := range blocks {
+				for _, c := range cards {
+					shown[c.number] = true
+				}
+			}
+		}
+	}
+	due := s.views.due(shown)
+	if len(due) == 0 {
+		return nil
+	}
+	s.views.saving.Lock()
+	defer s.views.saving.Unlock()
+	ctx = context.WithoutCancel(ctx)
+	err := s.parts.DB.Transact(ctx, func(tx database.Tx) error {
+		add := tx.Each(`UPDATE spotlight_entries SET views = views + $1 WHERE number = $2`, 2)
+		for number, n := range due {
+			add.Add(ctx, n, number)
+		}
+		return add.Flush(ctx)
+	})
+	for number, n := range due {
+		if err == nil {
+			s.views.of(number).Add(-n)
+		}
+	}
+	return err
+}
