@@ -27,10 +27,11 @@ import (
 type options struct {
 	Workload string   `arg:"" type:"existingdir" help:"A folder with posts.jsonl and rules.jsonl. Each post starts with its id."`
 	Peer     string   `placeholder:"FILE" help:"The peer's results on the same workload, as JSON lines. The best of each figure is used."`
-	Only     []string `enum:"match,decode,throughput,latency,streams,links,timelines" default:"match,decode,throughput,latency,streams,links,timelines" help:"Which benchmarks to run."`
+	Only     []string `enum:"match,decode,throughput,latency,streams,links,timelines,spotlight" default:"match,decode,throughput,latency,streams,links,timelines,spotlight" help:"Which benchmarks to run."`
 	Rounds   int      `default:"5" help:"Runs of match, and passes over the posts for throughput."`
 	Seconds  int      `default:"30" help:"Length of each latency run."`
 	Graph    string   `placeholder:"FILE" help:"Lines of follower and followed. Without it, timelines are left out."`
+	Places   string   `placeholder:"FILE" help:"A GeoNames dump. Without it, the spotlight is left out."`
 	Profiles string   `placeholder:"DIR" type:"existingdir" help:"Save CPU profiles of the server here."`
 }
 
@@ -101,6 +102,9 @@ func (b *bench) run() (err error) {
 	}
 	if err == nil && b.wants("timelines") && b.Graph != "" {
 		err = b.timelines(ctx)
+	}
+	if err == nil && b.wants("spotlight") && b.Places != "" {
+		err = b.spotlight(ctx)
 	}
 	return err
 }

@@ -42,7 +42,7 @@ func serveFixedBytes(size int) error {
 
 // againstFixedBytes asks a server for the paths at random, and a plain one for as many bytes, in turns. It returns the median rate of each.
 func (b *bench) againstFixedBytes(ctx context.Context, c client.Client, paths []string) (ours, plain float64, size int, err error) {
-	if _, size, err = hammer(ctx, c, paths, time.Second); err != nil {
+	if _, size, err = hammer(ctx, c, atRandom(paths, time.Second)); err != nil {
 		return 0, 0, 0, err
 	}
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
@@ -65,7 +65,7 @@ func (b *bench) againstFixedBytes(ctx context.Context, c client.Client, paths []
 	var rates [2][]float64
 	for range b.Rounds {
 		for i, c := range []client.Client{c, {URL: listener.Addr().String(), Key: c.Key}} {
-			rate, _, err := hammer(ctx, c, paths, 2*time.Second)
+			rate, _, err := hammer(ctx, c, atRandom(paths, 2*time.Second))
 			if err != nil {
 				return 0, 0, 0, err
 			}
@@ -75,8 +75,19 @@ func (b *bench) againstFixedBytes(ctx context.Context, c client.Client, paths []
 	return median(rates[0]), median(rates[1]), size, nil
 }
 
-// hammer returns replies a second and their mean size. It speaks bare HTTP, as a heavier client would take most of both cores and flatter the ratio.
-func hammer(ctx context.Context, c client.Client, paths []string, length time.Duration) (rate float64, size int, err error) {
+// atRandom gives paths for a time, and then nothing.
+func atRandom(paths []string, length time.Duration) func() string {
+	started := time.Now()
+	return func() string {
+		if time.Since(started) >= length {
+			return ""
+		}
+		return paths[rand.IntN(len(paths))]
+	}
+}
+
+// hammer asks for paths until there is none, and returns replies a second and their mean size. It speaks bare HTTP, as a heavier client would take most of both cores and flatter the ratio.
+func hammer(ctx context.Context, c client.Client, next func() string) (rate float64, size int, err error) {
 	const connections = 32
 	var replies, total atomic.Int64
 	var group errgroup.Group
@@ -89,8 +100,9 @@ func hammer(ctx context.Context, c client.Client, paths []string, length time.Du
 			}
 			defer conn.Close()
 			in := bufio.NewReaderSize(conn, 64<<10)
-			for request := []byte(nil); time.Since(started) < length; {
-				request = append(append(request[:0], "GET "...), paths[rand.IntN(len(paths))]...)
+			var request []byte
+			for path := next(); path != ""; path = next() {
+				request = append(append(request[:0], "GET "...), path...)
 				request = append(append(append(request, " HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer "...), c.Key...), "\r\n\r\n"...)
 				if _, err := conn.Write(request); err != nil {
 					return err

@@ -99,13 +99,13 @@ func TestDistrictsAcrossTheDateLineAndOnAMap(t *testing.T) {
 	var dump strings.Builder
 	for i := range 200 {
 		fmt.Fprintf(&dump, "%d\tPlace %[1]d\t\t\t%.5f\t%.5f\tP\tPPL\t%s\t\t\t\t\t\t%d\t\t0\tUTC\t2020-01-01\n",
-			i+1, 60+5*rng.Float64(), math.Remainder(175+10*rng.Float64(), 360), []string{"AA", "BB"}[i%2], rng.IntN(200_000))
+			i+1, 60+5*rng.Float64(), math.Remainder(175+10*rng.Float64(), 360), []string{"FR", "DE"}[i%2], rng.IntN(200_000))
 	}
 	s.call("POST /v1/spotlight/places", dump.String()).is(200)
 	places := readGeoNames(dump.String())
-	assert.Equal(t, 100, checkDistricts(s, places, "AA", 150_000, 40, "1"))
+	assert.Equal(t, 100, checkDistricts(s, places, "FR", 150_000, 40, "1"))
 
-	r := s.call("GET /v1/spotlight/districts?country=AA&format=geojson", "").is(200)
+	r := s.call("GET /v1/spotlight/districts?country=FR&format=geojson", "").is(200)
 	assert.Equal(t, "application/geo+json", r.header.Get("Content-Type"))
 	features := decode[struct {
 		Features []struct {
@@ -122,7 +122,7 @@ func TestDistrictsAcrossTheDateLineAndOnAMap(t *testing.T) {
 		assert.Equal(t, ring[0], ring[len(ring)-1])
 		for _, corner := range ring {
 			inside := geoName{lon: centre.Lon + 0.8*(corner[0]-centre.Lon), lat: centre.Lat + 0.8*(corner[1]-centre.Lat)}
-			assert.Equal(t, centre.Name, s.districtsAt(inside, "AA")[0])
+			assert.Equal(t, centre.Name, s.districtsAt(inside, "FR")[0])
 		}
 	}
 }

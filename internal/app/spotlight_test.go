@@ -21,11 +21,11 @@ import (
 
 // Along the equator a tenth of a degree is 11 km. Westbury and Middleton are 44 km apart, Easton is far off, and Overborder is close.
 const somePlaces = `id,name,country,lat,lon,population
-w,Westbury,AA,0,0,900000
-m,Middleton,AA,0,0.4,200000
-e,Easton,AA,0,3,300000
-i,Islet,AA,0,6,5000
-o,Overborder,BB,0,0.01,800000
+w,Westbury,FR,0,0,900000
+m,Middleton,FR,0,0.4,200000
+e,Easton,FR,0,3,300000
+i,Islet,FR,0,6,5000
+o,Overborder,DE,0,0.01,800000
 `
 
 // town is a server with those places, whose clock moves only when it is told to.
@@ -60,9 +60,9 @@ func (s *town) spot(request, body string) reply {
 	return s.call(strings.Replace(request, " ", " /v1/spotlight", 1), body)
 }
 
-// member returns one in the country AA, with an approved photo. more is further fields, which replace these.
+// member returns one in the country FR, with an approved photo. more is further fields, which replace these.
 func member(user string, lon float64, more string) string {
-	fields := map[string]any{"user": user, "country": "AA", "lat": 0, "lon": lon, "photos": []map[string]string{{"id": "1", "url": "/" + user + "/1.jpg", "status": "approved"}}}
+	fields := map[string]any{"user": user, "country": "FR", "lat": 0, "lon": lon, "photos": []map[string]string{{"id": "1", "url": "/" + user + "/1.jpg", "status": "approved"}}}
 	if err := json.Unmarshal([]byte("{"+more+"}"), &fields); err != nil {
 		panic(err)
 	}
@@ -145,7 +145,7 @@ func TestEntriesGoIntoEveryDistrictAndViewsAreFilledUp(t *testing.T) {
 		for user, lon := range map[string]float64{"west": 0, "middle": 0.4, "east": 3} {
 			s.join(user, lon, "")
 		}
-		s.show("abroad", 0, `"country":"BB"`)
+		s.show("abroad", 0, `"country":"DE"`)
 		assert.Equal(t, []string{"", "abroad"}, []string{s.sees("west"), s.sees("abroad")})
 		s.show("w1", 0, "")
 		assert.Equal(t, []string{"w1", "w1"}, []string{s.sees("west"), s.sees("east")}, "a short block is filled up")
@@ -155,22 +155,22 @@ func TestEntriesGoIntoEveryDistrictAndViewsAreFilledUp(t *testing.T) {
 		s.show("e1", 3, "")
 		assert.Equal(t, []string{"between w1", "between m1", "e1 between"}, []string{s.sees("west"), s.sees("middle"), s.sees("east")})
 
-		s.spot("PUT /countries/aa", `{"min_population":500000}`).is(200)
+		s.spot("PUT /countries/fr", `{"min_population":500000}`).is(200)
 		assert.Equal(t, []string{"between w1", "between w1"}, []string{s.sees("west"), s.sees("east")}, "one district is left")
 		s.after(time.Minute, "west", "e1 between")
 		s.after(time.Minute, "west", "m1 e1")
-		s.spot("PUT /countries/AA", `{"extra_km":0,"centres":["i"]}`).is(200)
+		s.spot("PUT /countries/FR", `{"extra_km":0,"centres":["i"]}`).is(200)
 		s.restart()
 		assert.Equal(t, []string{"w1 between", "m1 w1", "e1 m1"}, []string{s.sees("west"), s.sees("middle"), s.sees("east")}, "nobody was lost")
 		assert.Equal(t, "showing", s.outcome(between))
 		s.spot("PATCH /members/between", `{"lon":6}`).is(200)
 		assert.Equal(t, []string{"w1 m1", "between e1"}, []string{s.sees("west"), s.sees("between")})
 
-		s.show("nowhere", 0, `"country":"ZZ"`)
+		s.show("nowhere", 0, `"country":"AQ"`)
 		assert.Equal(t, "nowhere", s.sees("nowhere"), "a country without places is one district")
-		s.spot("PUT /countries/BB", `{"min_population":9000000}`).is(200)
-		assert.JSONEq(t, `{"districts":[{"id":"o","name":"Overborder","distance_km":1.112}]}`, s.spot("GET /districts?country=BB&lat=0&lon=0", "").is(200).body)
-		s.spot("PUT /countries/BB", `{"centres":["w"]}`).refused(422, "invalid_request")
+		s.spot("PUT /countries/DE", `{"min_population":9000000}`).is(200)
+		assert.JSONEq(t, `{"districts":[{"id":"o","name":"Overborder","distance_km":1.112}]}`, s.spot("GET /districts?country=DE&lat=0&lon=0", "").is(200).body)
+		s.spot("PUT /countries/DE", `{"centres":["w"]}`).refused(422, "invalid_request")
 	})
 }
 

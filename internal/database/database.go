@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 
 	"github.com/pressly/goose/v3"
 	_ "modernc.org/sqlite" // registers the driver
@@ -23,6 +24,8 @@ type DB struct {
 	// pools, so that reads never queue behind the one connection that may write.
 	Reader, Writer *sql.DB
 	sqlite         bool
+	// prepared holds a *sql.Stmt for the text of each query that QueryContext has run.
+	prepared sync.Map
 }
 
 // OpenSQLite opens or creates a database file.
@@ -119,9 +122,17 @@ type Tables interface {
 	isSQLite() bool
 }
 
-// QueryContext runs a query on the Reader.
+// QueryContext runs a query on the Reader, and keeps it compiled, which costs more than most queries. So its text must be one of few.
 func (db *DB) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	return db.Reader.QueryContext(ctx, query, args...)
+	statement, found := db.prepared.Load(query)
+	if !found {
+		fresh, err := db.Reader.PrepareContext(ctx, query) //nolint:sqlclosecheck // closed with the pool
+		if err != nil {
+			return nil, err
+		}
+		statement, _ = db.prepared.LoadOrStore(query, fresh)
+	}
+	return statement.(*sql.Stmt).QueryContext(ctx, args...)
 }
 
 func (db *DB) isSQLite() bool { return db.sqlite }

@@ -8,7 +8,7 @@ import (
 )
 
 // listItems is the longest list in a query of EachIn.
-const listItems = 256
+const listItems, keptItems = 256, 24
 
 // EachIn is EachRow for a query that has "..." for a list of any length, as in Bulk. It runs once for each piece of the list.
 // Its queries are taken to be short, and do not end with ctx.
@@ -18,7 +18,12 @@ func EachIn[T any](ctx context.Context, from Tables, scan func(*sql.Rows) error,
 		for _, item := range piece {
 			args = append(args, item)
 		}
-		if err := EachRow(context.WithoutCancel(ctx), from, scan, statement(from, query, len(fixed), len(piece), 1), args...); err != nil {
+		// Short lists and full ones are common enough to be kept compiled.
+		var on Querier = from
+		if db, isDB := from.(*DB); isDB && len(piece) > keptItems && len(piece) < listItems {
+			on = db.Reader
+		}
+		if err := EachRow(context.WithoutCancel(ctx), on, scan, statement(from, query, len(fixed), len(piece), 1), args...); err != nil {
 			return err
 		}
 	}

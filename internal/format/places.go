@@ -79,7 +79,7 @@ func (p *placeReader) read(r row) (place Place, err error) {
 	if place.Name, err = placeNameOf(p.cell(placeName).text); err != nil {
 		return place, err
 	}
-	if place.Country, err = countryCode(p.cell(placeCountry).text); err != nil {
+	if place.Country, err = CountryCode(p.cell(placeCountry).text); err != nil {
 		return place, err
 	}
 	lat, lon := p.cell(placeLat).text, p.cell(placeLon).text
@@ -152,7 +152,8 @@ func placeNameOf(text string) (string, error) {
 	return strings.Clone(text), nil
 }
 
-func countryCode(text string) (string, error) {
+// CountryCode returns the two letters that a country is kept under, for any of its ISO 3166 codes.
+func CountryCode(text string) (string, error) {
 	if text == "" {
 		return "", errors.New("the country is missing; if it is Namibia, a program may have dropped its code, NA")
 	}

@@ -85,23 +85,15 @@ func (s *Store) Keys(ctx context.Context, feeds []Feed, span eventlog.Span, coun
 }
 
 func (s *Store) readFeed(ctx context.Context, feed Feed, span eventlog.Span, count int) (keys []eventlog.Key, err error) {
-	query := s.newestKeys
+	const within = `SELECT entry_key FROM entries WHERE feed = $1 AND entry_key > $2 AND entry_key < $3 ORDER BY entry_key `
+	query := within + `DESC LIMIT $4`
 	if span.Forward {
-		query = s.oldestKeys
+		query = within + `LIMIT $4`
 	}
-	rows, err := query.QueryContext(ctx, string(feed), int64(span.After), int64(span.Before), int64(count))
-	if err != nil {
+	if keys, err = database.Column[eventlog.Key](ctx, s.db, query, string(feed), int64(span.After), int64(span.Before), int64(count)); err != nil {
 		return nil, fmt.Errorf("reading a feed: %w", err)
 	}
-	defer rows.Close()
-	for rows.Next() {
-		var key int64
-		if err := rows.Scan(&key); err != nil {
-			return nil, fmt.Errorf("reading a feed: %w", err)
-		}
-		keys = append(keys, eventlog.Key(key))
-	}
-	return keys, rows.Err()
+	return keys, nil
 }
 
 func (s *Store) firstKeys(ctx context.Context, feeds []Feed, span eventlog.Span) (*leads, error) {

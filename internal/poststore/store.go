@@ -18,7 +18,7 @@ type Store struct {
 	db      *database.DB
 	archive *archive.Archive
 
-	byID, newestKeys, oldestKeys *sql.Stmt
+	byID *sql.Stmt
 	// changes are those of the latest Apply.
 	changes Changes
 }
@@ -29,14 +29,11 @@ func Open(ctx context.Context, db *database.DB, stage *database.Stage, files *ar
 	if err != nil {
 		return nil, fmt.Errorf("loading tombstones: %w", err)
 	}
-	s := &Store{Restrictions: restrictions, stage: stage, db: db, archive: files}
-	const keys = `SELECT entry_key FROM entries WHERE feed = $1 AND entry_key > $2 AND entry_key < $3 ORDER BY entry_key `
-	for statement, query := range map[**sql.Stmt]string{&s.byID: selectPosts + `p.id = $1`, &s.newestKeys: keys + `DESC LIMIT $4`, &s.oldestKeys: keys + `LIMIT $4`} {
-		if *statement, err = db.Reader.PrepareContext(ctx, query); err != nil { //nolint:sqlclosecheck // closed with the pool
-			return nil, fmt.Errorf("preparing the post store: %w", err)
-		}
+	byID, err := db.Reader.PrepareContext(ctx, selectPosts+`p.id = $1`)
+	if err != nil {
+		return nil, fmt.Errorf("preparing the post store: %w", err)
 	}
-	return s, nil
+	return &Store{Restrictions: restrictions, stage: stage, db: db, archive: files, byID: byID}, nil
 }
 
 // Find returns what is stored now, whoever may see it.

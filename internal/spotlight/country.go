@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -27,11 +26,11 @@ func (c *Country) fillDefaults() {
 
 // CountryCode returns a country's code as it is kept, and refuses what is not one.
 func CountryCode(code string) (string, error) {
-	upper := strings.ToUpper(strings.TrimSpace(code))
-	if len(upper) != 2 || upper[0]-'A' >= 26 || upper[1]-'A' >= 26 {
+	kept, err := format.CountryCode(code)
+	if err != nil {
 		return "", invalid("%s is not a country's code. Write its two letters, such as FR.", format.Quote(code))
 	}
-	return upper, nil
+	return kept, nil
 }
 
 func loadCountry(ctx context.Context, from database.Querier, code string) (country Country, err error) {

@@ -36,7 +36,7 @@ func TestABusyCityAndAQuietTown(t *testing.T) {
 	require.NoError(t, err)
 
 	// In countries of their own, so that the town's block is never filled up from the city's.
-	require.NoError(t, s.PutPlaces(ctx, []format.Place{{ID: "city", Country: "AA", Population: 2e6}, {ID: "town", Country: "BB", Population: 9000}}))
+	require.NoError(t, s.PutPlaces(ctx, []format.Place{{ID: "city", Country: "FR", Population: 2e6}, {ID: "town", Country: "DE", Population: 9000}}))
 	join := func(user, country string) {
 		m := &spotlight.Member{User: user, Country: country, Lat: new(0.0), Lon: new(0.0), Photos: []spotlight.Photo{{ID: "1", URL: "/1.jpg", Status: spotlight.Approved}}}
 		require.NoError(t, m.Check())
@@ -50,10 +50,10 @@ func TestABusyCityAndAQuietTown(t *testing.T) {
 	}
 	places := []*place{
 		// A rush at twice the pace of the block, a steady trade, and then nobody.
-		{country: "AA", buys: func(second int) int {
+		{country: "FR", buys: func(second int) int {
 			return rng.IntN(10+20*min(1, second/200)) / (6 + 22*min(1, second/200)) * (1 - min(1, second/1000))
 		}},
-		{country: "BB", buys: func(second int) int { return map[int]int{0: 1, 20: 1, 700: 1}[second] }},
+		{country: "DE", buys: func(second int) int { return map[int]int{0: 1, 20: 1, 700: 1}[second] }},
 	}
 	promised, firstSeen, seenFor := map[string]spotlight.Entry{}, map[string]int{}, map[string]int{}
 	for _, p := range places {

@@ -1,0 +1,100 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/millrace/millrace/internal/client"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/servertest"
+)
+
+const spotlightMembers, spotlightEntries = 1_000_000, 4000
+
+// spotlight measures views by a million members, who live near the places of four countries and make up two audiences.
+func (b *bench) spotlight(ctx context.Context) error {
+	server, err := servertest.Start(ctx, b.binary, filepath.Join(b.dir, "spotlight"))
+	if err != nil {
+		return err
+	}
+	err = b.views(ctx, server.Client)
+	if server.Kill(); err == nil {
+		row("… the server's peak memory", "%d MB", peakMB(server.State()))
+	}
+	return err
+}
+
+func (b *bench) views(ctx context.Context, c client.Client) error {
+	dump, err := os.ReadFile(b.Places)
+	if err != nil {
+		return err
+	}
+	var places []format.Place
+	for p, err := range format.ReadPlaces(bytes.NewReader(dump)) {
+		if err != nil {
+			return err
+		} else if slices.Contains([]string{"FR", "DE", "GB", "ES"}, p.Country) {
+			places = append(places, p)
+		}
+	}
+	rng, paths := rand.New(rand.NewPCG(1, 1)), make([]string, spotlightMembers)
+	var members []byte
+	for i := range paths {
+		p := places[rng.IntN(len(places))]
+		members = fmt.Appendf(members, `{"user":"m%d","name":"Member %[1]d","country":%q,"lat":%.4f,"lon":%.4f,"shown_to":["%d"],"sees":["%d"],`+
+			`"photos":[{"id":"1","url":"https://photos.example/members/%[1]d/1.jpg","status":"approved"}]}`+"\n", i, p.Country, p.Lat+rng.NormFloat64()/20, p.Lon+rng.NormFloat64()/20, i%2, 1-i%2)
+		paths[i] = fmt.Sprint("/v1/spotlight/views/m", i)
+	}
+	send := func(method, path string, body []byte) {
+		if reply, callErr := client.Call[struct{ Rejected int }](ctx, c, method, "/v1/spotlight/"+path, body); callErr != nil || reply.Rejected > 0 {
+			err = errors.Join(err, fmt.Errorf("%s: %d were rejected", path, reply.Rejected), callErr)
+		}
+	}
+	send(http.MethodPost, "places", dump)
+	started := time.Now()
+	send(http.MethodPost, "members", members)
+	row("Spotlight: adding a million members", "%.0f s", time.Since(started).Seconds())
+	// The blocks are filled quickly, and then rotate at the default pace.
+	send(http.MethodPut, "settings", []byte(`{"min_interval_seconds":0.01}`))
+	started = time.Now()
+	for i := 0; i < spotlightEntries && err == nil; i++ {
+		send(http.MethodPost, "entries", fmt.Appendf(nil, `{"user":"m%d","payment":"%[1]d"}`, i))
+	}
+	row("… buying entries, one after another", "%.0f a second", spotlightEntries/time.Since(started).Seconds())
+	if send(http.MethodPut, "settings", []byte(`{}`)); err != nil {
+		return err
+	}
+
+	var read atomic.Int64
+	first, _, err := hammer(ctx, c, func() string {
+		if i := read.Add(1) - 1; i < spotlightMembers {
+			return paths[i*7919%spotlightMembers]
+		}
+		return ""
+	})
+	if err != nil {
+		return err
+	}
+	row("… each member's first view", "%s views/s", humanize.Comma(int64(first/100)*100))
+	return b.profiled(ctx, c, "views", func() error {
+		ours, plain, size, err := b.againstFixedBytes(ctx, c, paths)
+		if err == nil {
+			fmt.Printf("| … later views (%.1f kB), by members at random | %s views/s | %.2f of net/http's %s |\n",
+				float64(size)/1000, humanize.Comma(int64(ours/100)*100), ours/plain, humanize.Comma(int64(plain/100)*100))
+		}
+		return err
+	})
+}
