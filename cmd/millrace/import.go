@@ -9,6 +9,7 @@ import (
 type importCmd struct {
 	Follows importFollowsCmd `cmd:"" help:"Add follows from files."`
 	Posts   importPostsCmd   `cmd:"" help:"Add past posts. Each is placed by its created_at, and none goes to a stream."`
+	Places  importPlacesCmd  `cmd:"" help:"Add the towns around which the spotlight draws its districts."`
 }
 
 type importFollowsCmd struct {
@@ -41,4 +42,22 @@ Example:
 
 func (i *importPostsCmd) Run(ctx context.Context, t command.Terminal) error {
 	return command.Ingest{Files: i.Files, Format: i.Format, Follows: i.Follows, Source: i.Source, Strict: i.Strict, Import: true}.Run(ctx, t, i.client())
+}
+
+type importPlacesCmd struct {
+	server
+	Strict bool     `help:"Exit with 1 if any line is rejected."`
+	Files  []string `arg:"" optional:"" name:"file" help:"A GeoNames dump, or CSV with a header; plain, gzipped or .zip. The default is standard input."`
+}
+
+func (importPlacesCmd) Help() string {
+	return `A CSV header names the columns name, country, lat, lon, population and, if there is one, id. Running it twice is safe.
+
+Example:
+
+  millrace import places cities15000.zip`
+}
+
+func (i *importPlacesCmd) Run(ctx context.Context, t command.Terminal) error {
+	return command.ImportPlaces{Files: i.Files, Strict: i.Strict}.Run(ctx, t, i.client())
 }

@@ -58,8 +58,8 @@ type ingestReply struct {
 func (i Ingest) Run(ctx context.Context, t Terminal, c client.Client) error {
 	query := url.Values{"source": {i.Source}, "import": {strconv.FormatBool(i.Import)}, "format": {string(i.Format)}, "follows": {strconv.FormatBool(i.Follows)}}
 	read := func(in *input, take func([]format.Record) error) error { return readChunks(in, i.Format, take) }
-	u := &upload{client: c, path: client.Path("ingest") + "?" + query.Encode(), read: read, noun: "post"}
-	return u.run(ctx, t, i.Files, i.Strict)
+	u := &upload{client: c, path: client.Path("ingest") + "?" + query.Encode(), read: read, noun: "post", lines: requestLines}
+	return u.run(ctx, t, i.Files, i.Strict, u.sendFile)
 }
 
 // ImportFollows sends files of follows to a server.
@@ -70,16 +70,16 @@ type ImportFollows struct {
 
 // Run carries out the command, and prints the totals.
 func (i ImportFollows) Run(ctx context.Context, t Terminal, c client.Client) error {
-	u := &upload{client: c, path: client.Path("follows"), read: readFollows, header: format.AppendFollowsHeader(nil), noun: "follow"}
-	return u.run(ctx, t, i.Files, i.Strict)
+	u := &upload{client: c, path: client.Path("follows"), read: readFollows, header: format.AppendFollowsHeader(nil), noun: "follow", lines: requestLines}
+	return u.run(ctx, t, i.Files, i.Strict, u.sendFile)
 }
 
-func (u *upload) run(ctx context.Context, t Terminal, files []string, strict bool) (err error) {
+func (u *upload) run(ctx context.Context, t Terminal, files []string, strict bool, sendFile func(context.Context) error) (err error) {
 	for _, name := range orStdin(files) {
 		if u.in, err = t.open(name, "Sending"); err != nil {
 			break
 		}
-		err = u.sendFile(ctx)
+		err = sendFile(ctx)
 		if u.in.close(); err != nil {
 			break
 		}
@@ -97,6 +97,8 @@ type upload struct {
 	// header, if there is one, is the first line of every request.
 	header []byte
 	noun   string
+	// lines is the most in one request.
+	lines  int
 	in     *input
 	totals ingestTotals
 }
@@ -138,7 +140,7 @@ func (u *upload) sendAll(ctx context.Context, records []format.Record) error {
 			records = records[1:]
 			continue
 		}
-		body, count := joinRecords(slices.Clone(u.header), records)
+		body, count := joinRecords(slices.Clone(u.header), records[:min(len(records), u.lines)])
 		first := 1 + bytes.Count(u.header, []byte("\n"))
 		reply, err := client.Call[ingestReply](ctx, u.client, http.MethodPost, u.path, body)
 		problem, refused := errors.AsType[*client.Problem](err)
@@ -176,7 +178,7 @@ func joinRecords(body []byte, records []format.Record) (_ []byte, count int) {
 	if records[0].Whole || len(body) == 0 && !bytes.HasPrefix(bytes.TrimSpace(records[0].Data), []byte("{")) {
 		return records[0].Data, 1
 	}
-	for ; count < min(len(records), requestLines) && len(body) < requestBytes && records[count].Err == nil; count++ {
+	for ; count < len(records) && len(body) < requestBytes && records[count].Err == nil; count++ {
 		// To JSON a carriage return is what a line feed is: space outside a string, and an error inside.
 		body = append(append(body, bytes.ReplaceAll(records[count].Data, []byte("\n"), []byte("\r"))...), '\n')
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,6 +16,9 @@ import (
 )
 
 const maxPlaceNameBytes = 1000
+
+// groupedID is an id that was given thousands separators, with which it would be taken for a new place.
+var groupedID = regexp.MustCompile(`^\d{1,3}([.\p{Zs}'’]\d{3})+$`)
 
 // Place is one line of a list of places.
 type Place struct {
@@ -97,7 +101,7 @@ func (p *placeReader) read(r row) (place Place, err error) {
 	case id.text == "":
 		sum := sha256.Sum256(fmt.Appendf(nil, "%s %.5f %.5f %s", place.Country, place.Lat, place.Lon, place.Name))
 		id.text = fmt.Sprintf("%s-%x", strings.ToLower(place.Country), sum[:8])
-	case !id.literal && isMangled(id.text):
+	case !id.literal && (isMangled(id.text) || groupedID.MatchString(id.text)):
 		return place, fmt.Errorf("the id %s was turned into a number by a spreadsheet; export the column as text", Quote(id.text))
 	}
 	place.ID = strings.Clone(id.text) // so that a kept place does not keep its whole line
@@ -171,6 +175,11 @@ func AppendPlacesHeader(dst []byte) []byte {
 
 // AppendPlace appends one line of CSV, which ReadPlaces reads back exactly.
 func AppendPlace(dst []byte, p Place) []byte {
-	dst = appendID(append(appendID(dst, p.ID), ','), p.Name)
+	if groupedID.MatchString(p.ID) {
+		dst = fmt.Appendf(dst, `="%s"`, p.ID)
+	} else {
+		dst = appendID(dst, p.ID)
+	}
+	dst = appendID(append(dst, ','), p.Name)
 	return fmt.Appendf(dst, ",%s,%v,%v,%d\n", p.Country, p.Lat, p.Lon, p.Population)
 }

@@ -88,6 +88,7 @@ func TestBadPlacesAreNamedAndTheRestIsRead(t *testing.T) {
 		"1,A,FR,48,2,99999999999":    "limit",
 		"1,A,France,48,2,1":          "ISO 3166",
 		"1,A,,48,2,1":                "Namibia",
+		"2.988.507,A,FR,48,2,1":      "spreadsheet",
 		"1,,FR,48,2,1":               "name is missing",
 		"1,N\xeemes,FR,48,2,1":       "UTF-8",
 		"1,\"A,FR,48,2,1":            "not closed",
