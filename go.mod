@@ -28,7 +28,11 @@ require (
 	modernc.org/sqlite v1.63.0
 )
 
-require github.com/golang/geo v0.0.0-20260818125358-b200a1149890
+require (
+	github.com/chromedp/cdproto v0.160.1
+	github.com/chromedp/chromedp v0.24.0
+	github.com/golang/geo v0.0.0-20260818125358-b200a1149890
+)
 
 require (
 	git.sr.ht/~mariusor/go-xsd-duration v0.0.0-20220703122237-02e73435a078 // indirect

@@ -91,6 +91,7 @@ func New(parts Parts) *Server {
 	s.addRelationRoutes()
 	s.addUserRoutes()
 	s.addSpotlightRoutes()
+	s.addWidgetRoute()
 	s.addKeyRoutes()
 	s.addStatsRoute()
 	s.addMetricsRoute()

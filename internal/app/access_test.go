@@ -20,7 +20,7 @@ import (
 
 // access gives the scopes that open each route. It is written out here, so that a new route has to be thought about.
 var access = map[string]string{
-	"GET /healthz": "anyone", "GET /readyz": "anyone", "GET /openapi.json": "anyone",
+	"GET /healthz": "anyone", "GET /readyz": "anyone", "GET /openapi.json": "anyone", "GET /v1/spotlight/widget.js": "anyone",
 	"GET /metrics": "metrics", "GET /v1/stats": "metrics", "GET /debug/pprof/{profile}": "admin",
 	"POST /v1/keys": "admin", "GET /v1/keys": "admin", "DELETE /v1/keys/{id}": "admin",
 	"POST /v1/posts": "ingest", "POST /v1/ingest": "ingest", "GET /v1/posts/{id}": "ingest timelines",
