@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -22,22 +21,31 @@ import (
 	"github.com/millrace/millrace/internal/servertest"
 )
 
-const spotlightMembers, spotlightEntries = 1_000_000, 4000
+const spotlightMembers, spotlightEntries = 1_000_000, 3000
 
 // spotlight measures views by a million members, who live near the places of four countries and make up two audiences.
 func (b *bench) spotlight(ctx context.Context) error {
-	server, err := servertest.Start(ctx, b.binary, filepath.Join(b.dir, "spotlight"))
+	folder, paths := filepath.Join(b.dir, "spotlight"), make([]string, spotlightMembers)
+	for i := range paths {
+		paths[i] = fmt.Sprint("/v1/spotlight/views/m", i)
+	}
+	server, err := servertest.Start(ctx, b.binary, folder)
 	if err != nil {
 		return err
 	}
-	err = b.views(ctx, server.Client)
-	if server.Kill(); err == nil {
-		row("… the server's peak memory", "%d MB", peakMB(server.State()))
+	if err := errors.Join(b.views(ctx, server.Client, paths), server.Stop()); err != nil {
+		return err
 	}
-	return err
+	row("… the server's peak memory", "%d MB", peakMB(server.State()))
+	if server, err = servertest.Start(ctx, b.binary, folder); err != nil {
+		return err
+	}
+	cold, _, err := hammer(ctx, server.Client, atRandom(paths, 3*time.Second))
+	row("… members' first views after a restart", "%s views/s", humanize.Comma(int64(cold/100)*100))
+	return errors.Join(err, server.Stop())
 }
 
-func (b *bench) views(ctx context.Context, c client.Client) error {
+func (b *bench) views(ctx context.Context, c client.Client, paths []string) error {
 	dump, err := os.ReadFile(b.Places)
 	if err != nil {
 		return err
@@ -50,13 +58,12 @@ func (b *bench) views(ctx context.Context, c client.Client) error {
 			places = append(places, p)
 		}
 	}
-	rng, paths := rand.New(rand.NewPCG(1, 1)), make([]string, spotlightMembers)
+	rng := rand.New(rand.NewPCG(1, 1))
 	var members []byte
 	for i := range paths {
 		p := places[rng.IntN(len(places))]
 		members = fmt.Appendf(members, `{"user":"m%d","name":"Member %[1]d","country":%q,"lat":%.4f,"lon":%.4f,"shown_to":["%d"],"sees":["%d"],`+
 			`"photos":[{"id":"1","url":"https://photos.example/members/%[1]d/1.jpg","status":"approved"}]}`+"\n", i, p.Country, p.Lat+rng.NormFloat64()/20, p.Lon+rng.NormFloat64()/20, i%2, 1-i%2)
-		paths[i] = fmt.Sprint("/v1/spotlight/views/m", i)
 	}
 	send := func(method, path string, body []byte) {
 		if reply, callErr := client.Call[struct{ Rejected int }](ctx, c, method, "/v1/spotlight/"+path, body); callErr != nil || reply.Rejected > 0 {
@@ -78,21 +85,10 @@ func (b *bench) views(ctx context.Context, c client.Client) error {
 		return err
 	}
 
-	var read atomic.Int64
-	first, _, err := hammer(ctx, c, func() string {
-		if i := read.Add(1) - 1; i < spotlightMembers {
-			return paths[i*7919%spotlightMembers]
-		}
-		return ""
-	})
-	if err != nil {
-		return err
-	}
-	row("… each member's first view", "%s views/s", humanize.Comma(int64(first/100)*100))
 	return b.profiled(ctx, c, "views", func() error {
 		ours, plain, size, err := b.againstFixedBytes(ctx, c, paths)
 		if err == nil {
-			fmt.Printf("| … later views (%.1f kB), by members at random | %s views/s | %.2f of net/http's %s |\n",
+			fmt.Printf("| … views (%.1f kB), by members at random | %s views/s | %.2f of net/http's %s |\n",
 				float64(size)/1000, humanize.Comma(int64(ours/100)*100), ours/plain, humanize.Comma(int64(plain/100)*100))
 		}
 		return err

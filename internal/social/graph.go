@@ -42,17 +42,29 @@ func (s *Store) Circle(ctx context.Context, user string) (Circle, error) {
 	return c, nil
 }
 
-// Blocked returns those whom a user blocks, and those who block them. It is nil if there are none.
-func (s *Store) Blocked(ctx context.Context, user string) (blocked map[string]bool, err error) {
-	others, err := database.Column[string](ctx, s.db, `SELECT SUBSTR(target, 2) FROM relations WHERE owner = $1 AND kind = 3
-		UNION ALL SELECT owner FROM relations WHERE target = $2 AND kind = 3`, user, string(poststore.UserFeed(user)))
-	if len(others) > 0 {
-		blocked = make(map[string]bool, len(others))
+// Blocked returns, for each of the users who has any, those whom they block and those who block them.
+func (s *Store) Blocked(ctx context.Context, users []string) (map[string]map[string]bool, error) {
+	blocked, feeds := map[string]map[string]bool{}, make([]string, len(users))
+	for i, user := range users {
+		feeds[i] = string(poststore.UserFeed(user))
 	}
-	for _, other := range others {
-		blocked[other] = true
+	scan := func(rows *sql.Rows) error {
+		var user, other string
+		err := rows.Scan(&user, &other)
+		if blocked[user] == nil {
+			blocked[user] = map[string]bool{}
+		}
+		blocked[user][other] = true
+		return err
 	}
-	return blocked, err
+	err := database.EachIn(ctx, s.db, scan, `SELECT owner, SUBSTR(target, 2) FROM relations WHERE kind = 3 AND owner IN (...)`, users)
+	if err == nil {
+		err = database.EachIn(ctx, s.db, scan, `SELECT SUBSTR(target, 2), owner FROM relations WHERE kind = 3 AND target IN (...)`, feeds)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading blocks: %w", err)
+	}
+	return blocked, nil
 }
 
 // Followers returns who follows each feed. Of a feed that has more than most, it returns some number over most.

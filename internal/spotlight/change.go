@@ -41,9 +41,19 @@ func (s *Spotlight) change(ctx context.Context, work func(context.Context, *chan
 	if err := s.takeTurn(ctx); err != nil {
 		return err
 	}
-	defer s.endTurn()
-	ctx = context.WithoutCancel(ctx)
 	c := &change{Spotlight: s, atlases: map[string]*atlas{}, unsettled: map[int64]bool{}, stale: map[int64]bool{}, moved: map[int64]bool{}}
+	err := func() error {
+		defer s.endTurn()
+		return c.run(context.WithoutCancel(ctx), work)
+	}()
+	if err == nil && len(c.members) > 0 {
+		_, _ = s.viewersOf(ctx, c.members) // only spares their next view a read, and that would report the error
+	}
+	return err
+}
+
+func (c *change) run(ctx context.Context, work func(context.Context, *change) error) error {
+	s := c.Spotlight
 	var shown []shownBlock
 	err := s.parts.DB.Transact(ctx, func(tx database.Tx) (err error) {
 		if err := tx.QueryRowContext(ctx, `UPDATE spotlight SET last_number = last_number + 1 RETURNING last_number`).Scan(&c.number); err != nil {

@@ -3,58 +3,8 @@ package spotlight
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"unique"
-
-	"github.com/golang/geo/s2"
-	"github.com/maypok86/otter/v2"
 )
-
-// viewerBytes holds about two million viewers.
-const viewerBytes = 512 << 20
-
-// viewer is what a member's view depends on. It never changes.
-type viewer struct {
-	point   s2.Point
-	country string
-	sees    []string
-	// blocked holds those whom they block, and those who block them.
-	blocked map[string]bool
-}
-
-func newViewerCache() *otter.Cache[string, *viewer] {
-	return otter.Must(&otter.Options[string, *viewer]{
-		MaximumWeight: viewerBytes,
-		Weigher: func(user string, v *viewer) uint32 {
-			return uint32(224 + len(user) + 16*len(v.sees) + 64*len(v.blocked))
-		},
-		Logger: &otter.NoopLogger{},
-	})
-}
-
-func (s *Spotlight) loadViewer(ctx context.Context, user string) (*viewer, error) {
-	m, err := needMember(ctx, s.parts.DB, user)
-	if err != nil {
-		return nil, err
-	}
-	// Countries and audiences are few, so all viewers share their names.
-	v := &viewer{point: pointAt(*m.Lat, *m.Lon), country: unique.Make(m.Country).Value(), sees: m.Sees}
-	for i, audience := range v.sees {
-		v.sees[i] = unique.Make(audience).Value()
-	}
-	if v.blocked, err = s.parts.Users.Blocked(ctx, user); err != nil {
-		return nil, fmt.Errorf("reading blocks: %w", err)
-	}
-	return v, nil
-}
-
-// Forget drops what is cached of users, whose blocks or membership may have changed.
-func (s *Spotlight) Forget(users []string) {
-	for _, user := range users {
-		s.viewers.Invalidate(user)
-	}
-}
 
 // View is the block that one member sees.
 type View struct {
@@ -68,13 +18,9 @@ type View struct {
 
 // View returns a member's block, and counts a view of each entry that came into it after since. It uses the space of faces.
 func (s *Spotlight) View(ctx context.Context, user string, since int64, faces []string) (View, error) {
-	v, found := s.viewers.GetIfPresent(user)
-	var err error
-	if !found {
-		// Others may be waiting for this load, so one reader's leaving must not end it.
-		if v, err = s.viewers.Get(context.WithoutCancel(ctx), user, otter.LoaderFunc[string, *viewer](s.loadViewer)); err != nil {
-			return View{}, err
-		}
+	v, err := s.viewer(ctx, user)
+	if err != nil {
+		return View{}, err
 	}
 	b, err := s.board(ctx, v.country)
 	if err != nil {
