@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -29,7 +28,7 @@ type webhookRequest struct {
 
 type webhookReply struct {
 	Name        string        `json:"name"`
-	URL         string        `json:"url" doc:"Without its password."`
+	URL         string        `json:"url" doc:"What may be secret in it is REDACTED. Send it back unchanged to keep it."`
 	Stream      string        `json:"stream,omitempty"`
 	Events      []string      `json:"events,omitempty"`
 	BatchSize   int           `json:"batch_size"`
@@ -97,8 +96,7 @@ func (s *Server) putWebhook(ctx context.Context, in *struct {
 }
 
 func describeWebhook(w *webhook.Webhook) webhookReply {
-	address, _ := url.Parse(w.URL) // checked when it was put
 	stamp := func(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
-	return webhookReply{Name: w.Name, URL: address.Redacted(), Stream: w.Stream, Events: w.Patterns(), BatchSize: w.BatchSize, CreatedAt: stamp(w.CreatedAt), State: w.State(),
+	return webhookReply{Name: w.Name, URL: w.ShownURL(), Stream: w.Stream, Events: w.Patterns(), BatchSize: w.BatchSize, CreatedAt: stamp(w.CreatedAt), State: w.State(),
 		Cursor: w.Cursor, Delivered: w.Delivered, DeliveredAt: stamp(w.DeliveredAt), Failures: w.Failures, Error: w.Error, RetryAt: stamp(w.RetryAt)}
 }

@@ -26,7 +26,7 @@ func (e *engine) retain(ctx context.Context) {
 	for eventlog.Pause(ctx, e.config.Upkeep) == nil {
 		// No step depends on another: on a full disk Expire cannot write its tick, and the rest must still run.
 		var err error
-		if now := e.Now(); now.Sub(expired).Abs() >= period {
+		if now := e.Now(); now.Sub(expired).Abs() >= period && !e.Webhooks.Resuming() {
 			done, expireErr := e.Sequencer.Expire(ctx, e.config.Retention)
 			if err = errors.Join(expireErr, e.Matcher.Forget(ctx, e.Store.Position())); done && err == nil {
 				expired = now

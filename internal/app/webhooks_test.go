@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"net/netip"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -261,6 +262,44 @@ func TestAWebhookIsHeldToTheAllowedAddresses(t *testing.T) {
 	assert.Contains(t, s.hookIn("retrying").Error, "--outbound-allow")
 	assert.NotContains(t, s.logs.String(), "hunter2")
 	assert.Empty(t, r.calls)
+}
+
+func TestAWebhookCatchesUpAfterAStopLongerThanRetention(t *testing.T) {
+	var upkeeps atomic.Int64
+	s, r := hooked(t, func(s *server) {
+		s.config.Retention = time.Hour
+		s.config.FreeSpace = func() (uint64, error) { upkeeps.Add(1); return 1 << 40, nil }
+	})
+	s.stream("quiet", "otter")
+	s.call("PUT /v1/webhooks/idle", `{"url":"`+r.url+`","stream":"quiet"}`).is(201)
+	cursor := decode[hookState](s.putHook(r.url, `,"batch_size":1`).is(201)).Cursor
+	s.post("a", "x")
+	s.post("b", "x")
+	r.expect("a").answer(500)
+	s.stop()
+	s.skew.Store(int64(2 * time.Hour))
+	require.NoError(t, s.tryStart())
+
+	slow, then := r.expect("a"), upkeeps.Load()
+	s.eventually(func() bool { return upkeeps.Load() > then+5 })
+	slow.answer(200)
+	r.expect("b").answer(200)
+	s.eventually(func() bool { return s.open("HEAD /v1/streams/s/events?cursor="+cursor, nil).StatusCode == 410 })
+	s.call("DELETE /v1/webhooks/w", "").is(204)
+	s.post("c", "otter")
+	r.expect("c").answer(500)
+	r.expect("c").answer(200)
+}
+
+func TestAWebhooksURLIsServedWithoutItsSecrets(t *testing.T) {
+	s, r := hooked(t)
+	s.putHook(strings.Replace(r.url, "//", "//hunter2@", 1)+"/hooks/hunter2hunter2?key=hunter2", "").is(201)
+	shown := s.hookIn("active").URL
+	assert.NotContains(t, shown, "hunter2")
+	s.putHook(shown+"&more", "").refused(422, "invalid_webhook")
+	s.putHook(shown, `,"batch_size":1`).is(200)
+	s.post("a", "x")
+	assert.Equal(t, "Basic "+base64.StdEncoding.EncodeToString([]byte("hunter2:")), r.expect("a").answer(200).header.Get("Authorization"))
 }
 
 func TestWebhooksOnPostgreSQL(t *testing.T) {

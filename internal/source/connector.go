@@ -50,7 +50,7 @@ func (c *connector) start(ctx context.Context) {
 	case Mastodon:
 		attempt, c.decoder.Format = c.streamMastodon, inbound.Mastodon
 	case Feed:
-		attempt, c.decoder.Format, c.decoder.FeedURL = c.pollFeed, inbound.Feed, c.settings.URL
+		attempt, c.decoder.Format, c.decoder.FeedURL = c.pollFeed, inbound.Feed, c.settings.identity()
 	case HTTP:
 	}
 	ctx, c.cancel = context.WithCancel(ctx)

@@ -24,3 +24,13 @@ func TestPausesGrowToALimit(t *testing.T) {
 		assert.Equal(t, []time.Duration{c.first, c.second, c.limit}, []time.Duration{c.settings.backoff(c.err, 0), c.settings.backoff(c.err, 1), c.settings.backoff(c.err, 1000)}, c.err)
 	}
 }
+
+func TestANewPasswordKeepsAFeedsAuthorAndItems(t *testing.T) {
+	author := func(s Settings) string { return (&connector{settings: s}).describe().Author }
+	old, rotated, other := Settings{Kind: Feed, URL: "https://ada:old@h/feed"}, Settings{Kind: Feed, URL: "https://ada:new@h/feed"}, Settings{Kind: Feed, URL: "https://bob:old@h/feed"}
+	seen := progress{Items: []seenItem{{ID: "a"}}}
+	assert.Equal(t, author(old), author(rotated))
+	assert.Equal(t, seen, seen.after(&old, &rotated))
+	assert.NotEqual(t, author(old), author(other))
+	assert.Empty(t, seen.after(&old, &other))
+}

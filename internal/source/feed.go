@@ -59,7 +59,7 @@ func (c *connector) pollFeed(ctx context.Context) error {
 		}
 		news, items := whatIsNew(events, p.Items)
 		// A feed's items may be large, and the next poll is far off.
-		c.decoder = inbound.Decoder{Format: inbound.Feed, FeedURL: c.settings.URL}
+		c.decoder = inbound.Decoder{Format: inbound.Feed, FeedURL: c.settings.identity()}
 		if err := c.write(ctx, news); err != nil {
 			return err
 		}

@@ -1,50 +1,19 @@
 package source
 
 import (
-	"encoding/base64"
 	"maps"
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/millrace/millrace/internal/outbound"
 )
 
-// redacted stands for a secret in all that is served or logged.
-const redacted = "REDACTED"
-
-// isHarmless knows the parameters of a URL that hold no secret. Any other might.
-func isHarmless(parameter string) bool {
-	switch parameter {
-	case "wantedCollections", "wantedDids", "collections", "dids", "kinds", "cursor", "maxMessageSizeBytes", "stream", "tag", "list", "only_media",
-		"expansions", "backfill_minutes", "backfillMinutes", "partition", "feed", "format", "alt", "channel_id", "q", "lang":
-		return true
-	}
-	return strings.HasSuffix(parameter, ".fields")
-}
-
-// redactURL returns a URL without its secrets, and those.
-func redactURL(u *url.URL) (shown string, secrets []string) {
-	if u.User != nil {
-		password, _ := u.User.Password()
-		secrets = append(secrets, base64.StdEncoding.EncodeToString([]byte(u.User.Username()+":"+password)), u.User.Username(), password)
-		u.User = url.User(redacted)
-	}
-	parameters := strings.Split(u.RawQuery, "&")
-	for i, parameter := range parameters {
-		if name, value, named := strings.Cut(parameter, "="); parameter != "" && !isHarmless(name) {
-			if parameters[i] = name + "=" + redacted; !named {
-				parameters[i], value = redacted, name
-			}
-			plain, _ := url.QueryUnescape(value)
-			secrets = append(secrets, value, plain)
-		}
-	}
-	u.RawQuery = strings.Join(parameters, "&")
-	return u.String(), secrets
-}
+const redacted = outbound.Redacted
 
 // shown returns the settings as they may be served.
 func (s Settings) shown() Settings {
-	s.URL, _ = redactURL(s.address())
+	s.URL, _ = outbound.Redact(s.address())
 	s.Headers = maps.Clone(s.Headers)
 	for name := range s.Headers {
 		s.Headers[name] = redacted
@@ -53,6 +22,16 @@ func (s Settings) shown() Settings {
 		s.Token = redacted
 	}
 	return s
+}
+
+// identity is the URL less its password, which changes without making the source another, and which ids must not be made from.
+func (s *Settings) identity() string {
+	u := s.address()
+	if u.User == nil {
+		return s.URL
+	}
+	u.User = url.User(u.User.Username())
+	return u.String()
 }
 
 // restore puts back the secrets of settings that were read, changed and sent again. It never moves one to another server.
@@ -75,7 +54,7 @@ func (s *Settings) restore(old *Settings) {
 
 // scrubber takes the secrets out of what a server says, as some repeat the request in an error.
 func (s *Settings) scrubber() *strings.Replacer {
-	_, secrets := redactURL(s.address())
+	_, secrets := outbound.Redact(s.address())
 	for _, value := range s.header() {
 		secrets = append(secrets, strings.Fields(value[0])...)
 	}

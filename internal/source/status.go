@@ -70,7 +70,7 @@ func (c *connector) showCursor() {
 func (c *connector) describe() Source {
 	source := Source{Name: c.name, Settings: c.settings.shown(), CreatedAt: c.createdAt}
 	if c.settings.Kind == Feed {
-		source.Author = inbound.FeedAuthor(c.settings.URL)
+		source.Author = inbound.FeedAuthor(c.settings.identity())
 	}
 	c.update(func(s *Status) { source.Status = *s })
 	source.Status.State = cmp.Or(source.Status.State, Connecting)

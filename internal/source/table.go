@@ -36,7 +36,7 @@ func (p progress) after(old, now *Settings) progress {
 	switch {
 	case old.Kind != now.Kind:
 		return progress{}
-	case old.URL == now.URL:
+	case old.identity() == now.identity():
 		p.PolledAt = time.Time{}
 		return p
 	case now.address().Query().Has("cursor"):

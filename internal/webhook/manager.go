@@ -36,15 +36,18 @@ type Manager struct {
 	mu       sync.RWMutex
 	workers  map[string]*worker
 	// start does nothing unless Run is running.
-	start func(*worker)
+	start  func(*worker)
+	opened time.Time
 }
 
 // Open loads the webhooks. None is sent until Run.
 func Open(ctx context.Context, parts Parts) (*Manager, error) {
-	m := &Manager{parts: parts, workers: map[string]*worker{}, start: func(*worker) {}}
+	m := &Manager{parts: parts, workers: map[string]*worker{}, start: func(*worker) {}, opened: time.Now()}
 	hooks, err := load(ctx, parts.DB)
 	for _, hook := range hooks {
-		m.workers[hook.Name] = newWorker(&m.parts, hook)
+		w := newWorker(&m.parts, hook)
+		w.resuming.Store(hook.Stream != "" && !hook.Stopped && !hook.RetryAt.After(parts.Now()))
+		m.workers[hook.Name] = w
 	}
 	return m, err
 }
@@ -82,6 +85,25 @@ func (m *Manager) Run(ctx context.Context) {
 	}
 }
 
+// longestResume bounds how long Resuming can keep old posts in the log.
+const longestResume = time.Minute
+
+// Resuming reports whether a webhook has yet to read what the log held when the server started. Retention by age
+// waits for that: after a long stop, it would otherwise take the whole log from under a receiver that is not at fault.
+func (m *Manager) Resuming() bool {
+	if time.Since(m.opened) > longestResume {
+		return false
+	}
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	for _, w := range m.workers {
+		if w.resuming.Load() {
+			return true
+		}
+	}
+	return false
+}
+
 // Wake has the webhooks look for new events. Call it after committing a Publish. It never waits.
 func (m *Manager) Wake() {
 	m.mu.RLock()
@@ -97,16 +119,21 @@ func (m *Manager) Wake() {
 // Put makes a webhook or replaces its settings, and has it try at once. An empty secret is kept, or made.
 // cursor is an event's, "start" or "now". Without one, a webhook keeps its place in a stream or the outbox, or else starts now.
 func (m *Manager) Put(ctx context.Context, name string, settings Settings, cursor string) (hook Webhook, isNew bool, err error) {
+	m.changing.Lock()
+	defer m.changing.Unlock()
+	old := m.workers[name]
+	if old != nil {
+		if was := old.shown.Load(); settings.URL == was.ShownURL() {
+			settings.URL = was.URL
+		}
+	}
 	if err := m.check(name, &settings); err != nil {
 		return hook, false, err
 	}
-	m.changing.Lock()
-	defer m.changing.Unlock()
 	streamID, start, err := m.locate(ctx, &settings, cursor)
 	if err != nil {
 		return hook, false, err
 	}
-	old := m.workers[name]
 	switch {
 	case old != nil:
 		old.stop()
@@ -152,6 +179,9 @@ func (m *Manager) check(name string, s *Settings) error {
 	}
 	if err := m.parts.Outbound.CheckURL(s.URL); err != nil {
 		return invalid(`"url": %v.`, err)
+	}
+	if strings.Contains(s.URL, outbound.Redacted) {
+		return invalid(`"url" has %s in place of a secret, and the rest of it is not this webhook's. Send the secret itself.`, outbound.Redacted)
 	}
 	if (s.Stream == "") == (len(s.Patterns()) == 0) {
 		return invalid(`Give either "stream" or "events", such as ["spotlight.*"].`)

@@ -10,10 +10,12 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"net/url"
 	"strings"
 	"time"
 
 	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/outbound"
 	"github.com/millrace/millrace/internal/stream"
 )
 
@@ -35,6 +37,13 @@ type Settings struct {
 	BatchSize int
 	// Secret is kept in the clear, as signing needs it.
 	Secret string
+}
+
+// ShownURL returns the URL as it may be served.
+func (s *Settings) ShownURL() string {
+	u, _ := url.Parse(s.URL) // checked when it was put
+	shown, _ := outbound.Redact(u)
+	return shown
 }
 
 // Patterns returns Events as a list.

@@ -28,6 +28,8 @@ type worker struct {
 	hook, saved Webhook
 	savedAt     time.Time
 	shown       atomic.Pointer[Webhook]
+	// resuming lasts from the server's start until the webhook has caught up, or has failed.
+	resuming atomic.Bool
 	// most is the batch size, less what the receiver has refused as too large.
 	most int
 	stop func()
@@ -62,16 +64,22 @@ func (w *worker) run(ctx context.Context) {
 	}
 	// The cap guards against a clock that has been put back.
 	for !w.hook.Stopped && eventlog.Pause(ctx, min(w.hook.RetryAt.Sub(w.Now()), longestRetryAfter)) == nil && ctx.Err() == nil {
-		if err := read(ctx); ctx.Err() == nil && err != nil && !errors.Is(err, errReadAgain) {
+		err := read(ctx)
+		failed := ctx.Err() == nil && err != nil && !errors.Is(err, errReadAgain)
+		if failed {
 			w.fail(err)
 		}
 		if err := w.save(ctx); err != nil {
 			w.Logger.Error("a webhook's progress is not saved, so a restart may repeat a batch", "webhook", w.hook.Name, "error", err)
 		}
+		if err == nil || failed {
+			w.resuming.Store(false)
+		}
 	}
 }
 
 // readStream delivers batches until one fails. If a batch is under way, it delivers just that one.
+// While resuming, it returns nil once it has caught up.
 func (w *worker) readStream(ctx context.Context) error {
 	h := &w.hook
 	b := &batcher{most: w.most, deliver: func(b *batcher) error { return w.deliver(ctx, b) }, end: h.Cursor, retrying: h.batchID != ""}
@@ -86,7 +94,7 @@ func (w *worker) readStream(ctx context.Context) error {
 		}
 	}
 	// A retry does not follow, so that it ends at once even if the batch's last post has been deleted.
-	reader, err := w.Delivery.Open(ctx, h.Stream, stream.Request{Cursor: h.Cursor, Follow: !b.retrying})
+	reader, err := w.Delivery.Open(ctx, h.Stream, stream.Request{Cursor: h.Cursor, Follow: !b.retrying && !w.resuming.Load()})
 	if err != nil {
 		return err
 	}

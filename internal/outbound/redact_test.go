@@ -1,0 +1,36 @@
+package outbound_test
+
+import (
+	"net/url"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/outbound"
+)
+
+func TestRedactHidesTokensAndKeepsWords(t *testing.T) {
+	for address, want := range map[string]string{
+		"https://ada:pw@h/feed?token=x&tag=otters&bare":            "https://REDACTED@h/feed?token=REDACTED&tag=otters&REDACTED",
+		"https://h/private/9f8e7d6c5b4a3928/feed.xml":              "https://h/private/REDACTED/feed.xml",
+		"https://h/3f2504e0-4f89-11d3-9a0c-0305e82c3301.rss":       "https://h/REDACTED",
+		"https://h/services/T024/aBcDeFgHiJkLmNoPqRsTuVwX":         "https://h/services/T024/REDACTED",
+		"https://h/a%2Fb/Zk3-q_Lw9-Xy_7Tb-u2":                      "https://h/a%2Fb/REDACTED",
+		"https://h/?feed=9f8e7d6c5b4a3928&format=rss2#token=x":     "https://h/?feed=REDACTED&format=rss2#REDACTED",
+		"wss://h/xrpc/network.bsky.jetstream.subscribeEvents":      "",
+		"https://h/2/tweets/search/stream?tweet.fields=author_id":  "",
+		"https://h/category/the-best-of-2024/caf%C3%A9/index.xml":  "",
+		"https://h/videos.xml?channel_id=UC0123456789abcdefghijkl": "",
+	} {
+		u, err := url.Parse(address)
+		require.NoError(t, err)
+		shown, secrets := outbound.Redact(u)
+		if want == "" {
+			want = address
+			assert.Empty(t, secrets)
+		}
+		assert.Equal(t, want, shown)
+		assert.Equal(t, address, u.String())
+	}
+}
