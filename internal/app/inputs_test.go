@@ -119,6 +119,38 @@ func TestARetweetDoesNotKeepADeletedText(t *testing.T) {
 	assert.NotContains(t, s.getPost("twitter:2").body+strings.Join(s.rawReplay("all", "start"), ""), "otter")
 }
 
+func TestADeleteReachesAPostThatWasSeenOnlyInsideAnother(t *testing.T) {
+	t.Parallel()
+	boost := mastodonStatus(2, `,"reblog":`+mastodonStatus(1, `,"content":"heron"`)) + "\n"
+	quote := mastodonStatus(2, `,"quote":{"state":"accepted","quoted_status":`+mastodonStatus(1, `,"content":"heron"`)+"}") + "\n"
+	const mastodonDelete, status = `{"event":"delete","payload":"1"}` + "\n", "https://b.example/s/2"
+	for name, c := range map[string]struct{ outer, deletion, id string }{
+		"boost": {boost, mastodonDelete, status},
+		"quote": {quote, mastodonDelete, status},
+		"retweet without its original": {`{"data":{"id":"2","text":"RT @ada: heron","author_id":"7","referenced_tweets":[{"type":"retweeted","id":"1"}]}}` + "\n",
+			`{"delete":{"status":{"id":1}}}` + "\n", "twitter:2"},
+	} {
+		for order, bodies := range map[string][]string{"after": {c.outer, c.deletion}, "before": {c.deletion, c.outer}} {
+			t.Run(name+", deleted "+order, func(t *testing.T) {
+				t.Parallel()
+				s := start(t)
+				s.firehose("native")
+				s.call("PUT /v1/streams/original", `{"kind":"firehose","format":"original"}`).is(201)
+				if s.ingestAs("", bodies[0]); order == "after" {
+					assert.Contains(t, s.getPost(c.id).body, "heron")
+				}
+				assert.Zero(t, s.ingestAs("", bodies[1]).Rejected)
+				assert.NotContains(t, s.getPost(c.id).body, "heron")
+				for _, stream := range []string{"native", "original"} {
+					replay := strings.Join(s.rawReplay(stream, "start"), "")
+					assert.Contains(t, replay, c.id)
+					assert.NotContains(t, replay, "heron")
+				}
+			})
+		}
+	}
+}
+
 func TestMastodonsDeletesFindTheirPosts(t *testing.T) {
 	t.Parallel()
 	onEachDatabase(t, func(t *testing.T, database func(*server)) {

@@ -65,7 +65,7 @@ type Event struct {
 	Digest, Identity uint32
 	// Private marks a followers-only post.
 	Private bool
-	// Carries marks a post that has another inside it.
+	// Carries marks a post that has another inside it, or a copy of its text.
 	Carries bool
 	// Header is what the store files the post by, so that it need not parse Body.
 	Header []byte

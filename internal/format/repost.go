@@ -14,3 +14,6 @@ func RepeatsRepost(p *post.Post) bool {
 	before, copied := strings.CutSuffix(p.Text, p.RepostOf.Post.Text)
 	return copied && (before == "" || strings.HasPrefix(before, "RT") && strings.HasSuffix(before, ": "))
 }
+
+// IsRetweet reports whether a repost's text is Twitter's copy of the original's, which it has even if the original did not come along.
+func IsRetweet(p *post.Post) bool { return p.RepostOf != nil && strings.HasPrefix(p.Text, "RT @") }

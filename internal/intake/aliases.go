@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/format/inbound"
 )
 
@@ -50,18 +51,41 @@ func (b *bulk) setAlias(name, target string, life time.Duration) {
 	b.unlanded[name], b.filling.aliases = unlanded{target, life, b.filling}, append(b.filling.aliases, name)
 }
 
+// remember makes an alias lead to a post, and reports whether its delete has come already.
+func (b *bulk) remember(ctx context.Context, alias, id string) (deleted bool, err error) {
+	target, err := b.alias(ctx, alias)
+	if err != nil || target != "" {
+		return target == deletedFirst, err
+	}
+	if b.Keep == 0 {
+		b.setAlias(alias, id, 0)
+	} else {
+		b.setAlias(alias, id, b.Keep+aliasGrace)
+	}
+	return false, nil
+}
+
+// rememberCarried does so for the posts inside another, and deletes those whose delete came first.
+func (b *bulk) rememberCarried(ctx context.Context, line int, carried []inbound.Aliased) error {
+	for _, inner := range carried {
+		deleted, err := b.remember(ctx, inner.Alias, inner.ID)
+		if deleted {
+			err = b.takeAway(ctx, line, eventlog.PostDeleted, inner.ID)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // resolveAliases remembers a post's alias and gives its parent's true id, unless its delete has come already.
 func (b *bulk) resolveAliases(ctx context.Context, e *inbound.Event) (deleted bool, err error) {
-	target, err := b.alias(ctx, e.Alias)
-	if err != nil || target == deletedFirst {
-		return err == nil, err
-	}
-	if target == "" && b.Keep == 0 {
-		b.setAlias(e.Alias, e.Post.ID, 0)
-	} else if target == "" {
-		b.setAlias(e.Alias, e.Post.ID, b.Keep+aliasGrace)
+	if deleted, err = b.remember(ctx, e.Alias, e.Post.ID); deleted || err != nil {
+		return deleted, err
 	}
 	if parent := e.Post.ReplyTo; parent != nil && e.ParentAlias != "" {
+		var target string
 		if target, err = b.alias(ctx, e.ParentAlias); target != "" && target != deletedFirst {
 			if parent.ID = target; parent.Post != nil {
 				parent.Post.ID = target

@@ -183,6 +183,9 @@ func (b *bulk) addPost(ctx context.Context, line int, e *inbound.Event) error {
 			return b.takeAway(ctx, line, eventlog.PostDeleted, p.ID)
 		}
 	}
+	if err := b.rememberCarried(ctx, line, e.Carried); err != nil {
+		return err
+	}
 	if b.envelopeMeta["format"] != string(e.Format) {
 		b.envelopeMeta = receivedAs(string(e.Format))
 	}

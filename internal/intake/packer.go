@@ -103,6 +103,7 @@ func (k *packer) pack(ctx context.Context, envelope *post.Event) (*eventlog.Even
 	} else if envelope.Type == post.Edited {
 		k.event.Kind = eventlog.PostEdited
 	}
+	k.event.Carries = format.IsRetweet(p)
 	for _, ref := range p.Refs() {
 		k.event.Carries = k.event.Carries || ref != nil && ref.Post != nil
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/format"
@@ -41,30 +40,37 @@ func (r *Restrictions) redact(ctx context.Context, body []byte, reasons Restrict
 	return new(format.Encoder).Append(nil, &p)
 }
 
-// MayCarry is false only for an encoded post that has no other inside it.
+// MayCarry is false only for an encoded post that has no other inside it, nor a copy of one's text.
 func MayCarry(body []byte) bool {
 	// Quotes inside strings are escaped, so a post that carries another always has one of these.
-	return bytes.Contains(body, []byte(`_of":{`)) || bytes.Contains(body, []byte(`_to":{`))
+	return bytes.Contains(body, []byte(`_of":{`)) || bytes.Contains(body, []byte(`_to":{`)) || bytes.Contains(body, []byte(`"text":"RT @`))
 }
 
 // Strip reduces to its id each post inside p that is restricted for one of the reasons, or whose author is, or that says that it is private.
 // A repost loses its own copy of such a post's content too, even one that was cut short.
 func (r *Restrictions) Strip(ctx context.Context, p *post.Post, reasons Restriction) (changed bool, err error) {
 	for _, ref := range p.Refs() {
-		if ref == nil || ref.Post == nil {
+		if ref == nil || ref.Post == nil && (ref != p.RepostOf || !format.IsRetweet(p)) {
 			continue
 		}
 		restriction, err := r.Of(ctx, []byte(ref.ID))
 		if err != nil {
 			return false, err
 		}
+		if ref.Post == nil {
+			if restriction&reasons != 0 {
+				dropCopy(p)
+				changed = true
+			}
+			continue
+		}
 		author, err := r.OfUser(ctx, ref.Post.Author.ID)
 		if err != nil {
 			return false, err
 		}
 		if (restriction|author)&reasons != 0 || ref.Post.Visibility == post.Followers {
-			if ref == p.RepostOf && (format.RepeatsRepost(p) || strings.HasPrefix(p.Text, "RT @")) {
-				p.Text, p.Hashtags, p.Cashtags, p.Mentions, p.Links, p.Media, p.Poll = "", nil, nil, nil, nil, nil, nil
+			if ref == p.RepostOf && (format.RepeatsRepost(p) || format.IsRetweet(p)) {
+				dropCopy(p)
 			}
 			ref.Post, changed = nil, true
 			continue
@@ -76,4 +82,8 @@ func (r *Restrictions) Strip(ctx context.Context, p *post.Post, reasons Restrict
 		changed = changed || inner
 	}
 	return changed, nil
+}
+
+func dropCopy(repost *post.Post) {
+	repost.Text, repost.Hashtags, repost.Cashtags, repost.Mentions, repost.Links, repost.Media, repost.Poll = "", nil, nil, nil, nil, nil, nil
 }

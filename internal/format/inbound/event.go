@@ -96,6 +96,8 @@ type Event struct {
 	// Alias is the sender's own name for the post or the follow. A Deleted or Unfollowed may have nothing else.
 	// ParentAlias is that of the post replied to.
 	Alias, ParentAlias string
+	// Carried names the posts inside this one, whose deletes may come by alias too.
+	Carried []Aliased
 	// Notice is a warning from the sender that an operator should see.
 	Notice string
 	// Err says why the event is Broken.
@@ -103,6 +105,9 @@ type Event struct {
 	// Micros and Seq give a Jetstream event's place in its stream, or are zero.
 	Micros, Seq int64
 }
+
+// Aliased is a post's id, and the sender's own name for it.
+type Aliased struct{ ID, Alias string }
 
 // HasPost reports whether the event carries a whole post.
 func (e *Event) HasPost() bool { return e.Kind == Posted || e.Kind == Edited }

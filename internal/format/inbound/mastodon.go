@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/post"
 )
 
@@ -125,6 +126,7 @@ func (d *Decoder) mastodon(data []byte) error {
 		return nil
 	}
 	e := Event{Kind: kind, Post: d.mastodonPost(s), Original: data, Alias: d.mastodonAlias(s.ID), ParentAlias: d.mastodonAlias(s.ReplyToID)}
+	e.Carried = d.mastodonCarried(nil, s)
 	if kind == Edited || s.EditedAt != "" {
 		e.Post.Version = EditVersion(instant(s.EditedAt))
 	}
@@ -142,6 +144,24 @@ func (d *Decoder) mastodonAlias(id exact) string {
 		return ""
 	}
 	return "mastodon:" + d.Origin + ":" + string(id)
+}
+
+// mastodonCarried appends the statuses that s boosts or quotes, at any depth.
+func (d *Decoder) mastodonCarried(all []Aliased, s *mastodonStatus) []Aliased {
+	inside := [2]*mastodonStatus{s.Reblog}
+	if s.showsQuote() {
+		inside[1] = s.Quote.Status
+	}
+	for _, inner := range inside {
+		if inner == nil {
+			continue
+		}
+		if inner.ID != "" && strings.Contains(inner.URI, ":") && format.CheckID("", inner.URI) == nil {
+			all = append(all, Aliased{inner.URI, d.mastodonAlias(inner.ID)})
+		}
+		all = d.mastodonCarried(all, inner)
+	}
+	return all
 }
 
 // LocalID returns the id that a Mastodon server gave to the event's status.

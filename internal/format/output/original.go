@@ -86,6 +86,9 @@ func foreignMembers(object []byte) (members []byte, ok bool) {
 
 // addCarried adds the posts inside a native one, and reports whether all are public.
 func (c *Contents) addCarried(p *post.Post) bool {
+	if format.IsRetweet(p) {
+		c.Posts = append(c.Posts, p.RepostOf.ID)
+	}
 	for _, ref := range p.Refs() {
 		if ref == nil || ref.Post == nil {
 			continue
