@@ -74,8 +74,8 @@ func (o *outbox) restartAfter(downtime time.Duration) {
 	}
 }
 
-func (o *outbox) put(name string, settings webhook.Settings, cursor string) webhook.Webhook {
-	hook, _, err := o.Put(o.t.Context(), name, settings, cursor)
+func (o *outbox) put(settings webhook.Settings, cursor string) webhook.Webhook {
+	hook, _, err := o.Put(o.t.Context(), "w", settings, cursor)
 	require.NoError(o.t, err)
 	return hook
 }
@@ -124,7 +124,7 @@ func (r *receiver) expectUsers(want ...string) *hookCall {
 func TestPublishedEventsAreSentOnceCommitted(t *testing.T) {
 	withOutbox(t, func(t *testing.T, o *outbox, r *receiver) {
 		o.publish(webhook.RefundDue, "before")
-		hook := o.put("w", webhook.Settings{URL: r.url, Events: webhook.RefundDue, BatchSize: 3}, "")
+		hook := o.put(webhook.Settings{URL: r.url, Events: webhook.RefundDue, BatchSize: 3}, "")
 		require.Error(t, o.db.Transact(t.Context(), func(tx database.Tx) error {
 			require.NoError(t, webhook.Publish(t.Context(), tx, o.now, webhook.RefundDue, []byte(`{"user":"rolled back"}`)))
 			require.Error(t, webhook.Publish(t.Context(), tx, o.now, "unknown", []byte(`{}`)))
@@ -157,7 +157,7 @@ func TestPublishedEventsAreSentOnceCommitted(t *testing.T) {
 
 func TestConcurrentPublishersLoseNoEvent(t *testing.T) {
 	withOutbox(t, func(t *testing.T, o *outbox, r *receiver) {
-		o.put("w", webhook.Settings{URL: r.url, Events: "*"}, "")
+		o.put(webhook.Settings{URL: r.url, Events: "*"}, "")
 		var publishers sync.WaitGroup
 		defer publishers.Wait()
 		var want, got []string
@@ -186,7 +186,7 @@ func TestAnEventStaysThirtyDaysAndUntilDelivered(t *testing.T) {
 		refunds := webhook.Settings{URL: r.url, Events: webhook.RefundDue}
 		o.publish(webhook.RefundDue, "early")
 		o.restartAfter(29 * day)
-		o.put("w", refunds, "start")
+		o.put(refunds, "start")
 		r.expectUsers("early").answer(200)
 		o.publish(webhook.RefundDue, "owed")
 		o.publish(webhook.PhotoPending, "photo")
@@ -199,7 +199,7 @@ func TestAnEventStaysThirtyDaysAndUntilDelivered(t *testing.T) {
 		o.holds("owed")
 		_, _, err := o.Put(t.Context(), "late", refunds, "ev0000000000000000")
 		require.ErrorContains(t, err, "have been removed")
-		o.put("w", refunds, "")
+		o.put(refunds, "")
 		r.expectUsers("owed").answer(200)
 		o.restartAfter(0)
 		o.holds()
