@@ -74,7 +74,9 @@ func (b *block) settle(ctx context.Context) (err error) {
 	if len(waiting) > 0 {
 		due = b.shifted + b.settings.interval()
 	} else if len(b.showing) > 0 {
-		due = max(b.shifted, b.now-b.settings.idle()+b.settings.interval()) + b.settings.idle()
+		if due = b.shifted + b.settings.idle(); due <= b.now {
+			due = b.now + b.settings.idle() // a lone entry has nothing to rotate with
+		}
 	}
 	return b.exec(ctx, `UPDATE spotlight_blocks SET shifted_ms = $2, due_ms = $3 WHERE number = $1`, b.number, b.shifted, due)
 }
