@@ -20,6 +20,7 @@ import (
 type serveCmd struct {
 	Data          string        `default:"${data}" placeholder:"DIR" help:"Folder for all that the server keeps (default: ${default})."`
 	Listen        string        `default:"127.0.0.1:8750" placeholder:"HOST:PORT" help:"Address to serve HTTP on (default: ${default})."`
+	PublicURL     string        `placeholder:"URL" help:"Where others reach this server, for sign-in and comments' pages (default: the address that it listens on)."`
 	AdminKey      string        `placeholder:"KEY" help:"The key that may do everything. Without one, the first start makes one and keeps it in DIR/admin.key."`
 	Retention     time.Duration `default:"24h" help:"How long streams can be replayed."`
 	RetentionSize byteSize      `default:"10GiB" help:"The most disk that the log may take. Past it, the oldest events go early."`
@@ -35,6 +36,7 @@ type serveCmd struct {
 	LogLevel      slog.Level    `default:"info" help:"debug, info, warn or error."`
 	LogFormat     string        `default:"auto" enum:"auto,text,json" help:"text, json, or auto: text at a terminal."`
 	linkFlags
+	demoFlags
 }
 
 type byteSize uint64
@@ -71,10 +73,10 @@ func (s *serveCmd) Run(ctx context.Context, t command.Terminal) error {
 		}
 		allowed = append(allowed, prefix)
 	}
-	return app.Serve(untilSignal(ctx), app.Config{
-		DataDir: s.Data, Listen: s.Listen, AdminKey: s.AdminKey, Retention: s.Retention, RetentionBytes: uint64(s.RetentionSize),
+	return s.serve(untilSignal(ctx), t, app.Config{
+		DataDir: s.Data, Listen: s.Listen, PublicURL: s.PublicURL, AdminKey: s.AdminKey, Retention: s.Retention, RetentionBytes: uint64(s.RetentionSize),
 		DiskReserve: uint64(s.DiskReserve), Version: version(), Logger: logger, Console: t.Out, Links: s.links(), OutboundAllow: allowed,
 		Archive: s.Archive, ArchiveAfter: s.ArchiveAfter, Timelines: app.TimelineConfig{Config: timeline.Config{CacheBytes: int(s.CacheMemory)},
 			QueueEntries: s.QueueEntries, QueueBytes: int(s.QueueMemory), QueueAge: s.QueueAge, MostFollowers: s.FanoutLimit},
-	}, func(string) {})
+	})
 }

@@ -37,6 +37,9 @@ func (s *Server) authorise(rt *route, r *http.Request) (*http.Request, error) {
 }
 
 func (s *Server) identify(rt *route, r *http.Request) (*auth.Key, error) {
+	if key := auth.Vouched(r.Context()); key != nil {
+		return key, nil
+	}
 	_, secret, basic := r.BasicAuth()
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); !basic && strings.EqualFold(scheme, "Bearer") {
 		secret = strings.TrimSpace(token)

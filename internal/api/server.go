@@ -51,6 +51,7 @@ type Parts struct {
 	Matcher   *stream.Matcher
 	Delivery  *stream.Delivery
 	Webhooks  *webhook.Manager
+	BackupParts
 }
 
 // Server is the handler for all routes.
@@ -93,6 +94,8 @@ func New(parts Parts) *Server {
 	s.addSpotlightRoutes()
 	s.addWidgetRoute()
 	s.addKeyRoutes()
+	s.addBackupRoutes()
+	s.addInsightRoutes()
 	s.addStatsRoute()
 	s.addMetricsRoute()
 	s.addProfileRoute()

@@ -60,6 +60,9 @@ var access = map[string]string{
 
 func TestEveryRouteIsDocumentedAndGuarded(t *testing.T) {
 	t.Parallel()
+	for _, more := range []map[string]string{backupAccess, insightAccess, relayAccess} {
+		maps.Copy(access, more)
+	}
 	s := start(t)
 	document := s.call("GET /openapi.json", "").is(200)
 	spec := decode[struct {

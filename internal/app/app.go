@@ -34,6 +34,9 @@ func Serve(ctx context.Context, c Config, ready func(url string)) (err error) {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	defer listener.Close()
+	if c.PublicURL, err = publicURL(c.PublicURL, "http://"+listener.Addr().String()); err != nil {
+		return err
+	}
 	key, err := adminKey(&c)
 	if err != nil {
 		return err
@@ -77,7 +80,7 @@ func (e *engine) serve(ctx context.Context, listener net.Listener, ready func(ur
 	}
 
 	handler := api.New(e.Parts)
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+	server := &http.Server{Handler: e.withConsole(handler), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(e.Logger.Handler(), slog.LevelWarn)}
 	served := make(chan error, 1)
 	go func() {

@@ -16,6 +16,8 @@ import (
 type Config struct {
 	// DataDir and Listen have no default.
 	DataDir, Listen string
+	// PublicURL is where others reach the server. The default is the address that it listens on.
+	PublicURL string
 	// AdminKey is made and kept in the data folder if it is empty.
 	AdminKey string
 	// The log is kept for Retention, or until it and its matches take up RetentionBytes.

@@ -126,7 +126,7 @@ type Tables interface {
 func (db *DB) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
 	statement, found := db.prepared.Load(query)
 	if !found {
-		fresh, err := db.Reader.PrepareContext(ctx, query) //nolint:sqlclosecheck // closed with the pool
+		fresh, err := db.Reader.PrepareContext(ctx, query) // closed with the pool
 		if err != nil {
 			return nil, err
 		}
