@@ -17,7 +17,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/millrace/millrace/internal/client"
+	"github.com/millrace/millrace/client"
 )
 
 const postsPerSecond = 5000
@@ -72,7 +72,7 @@ func (b *bench) latency(ctx context.Context, c client.Client, readers map[string
 			for n := first; n < first+perRequest; n++ {
 				body = withID(body, b.posts[n%len(b.posts)], prefix+strconv.Itoa(n)+"-")
 			}
-			response, err := c.Do(sending, http.MethodPost, path, body)
+			response, err := c.Do(sending, http.MethodPost, path, bytes.NewReader(body))
 			if err != nil {
 				return err
 			}

@@ -21,7 +21,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/millrace/millrace/internal/client"
+	"github.com/millrace/millrace/client"
 )
 
 // fixedBytes is the variable that makes this program a plain net/http server, on the listener that it inherits.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/millrace/millrace/internal/client"
+	"github.com/millrace/millrace/client"
 	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/internal/servertest"
 )

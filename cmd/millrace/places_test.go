@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/client"
+	"github.com/millrace/millrace/client"
 )
 
 func TestImportingPlaces(t *testing.T) {

@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 
-	"github.com/millrace/millrace/internal/client"
+	"github.com/millrace/millrace/client"
 	"github.com/millrace/millrace/internal/command"
 	"github.com/millrace/millrace/internal/format/inbound"
 )
@@ -71,5 +71,5 @@ func (tailCmd) Help() string {
 }
 
 func (c *tailCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.Tail(untilSignal(ctx), t, c.client(), client.Tail{Stream: c.Stream, Cursor: c.Cursor, Follow: c.Follow, Partition: c.Partition}, c.Checkpoints)
+	return command.Tail(untilSignal(ctx), t, c.client(), c.Stream, client.ReadOptions{Cursor: c.Cursor, NoFollow: !c.Follow, Partition: c.Partition}, c.Checkpoints)
 }

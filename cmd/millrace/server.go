@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/millrace/millrace/client"
 	"github.com/millrace/millrace/internal/app"
-	"github.com/millrace/millrace/internal/client"
 	"github.com/millrace/millrace/internal/command"
 )
 

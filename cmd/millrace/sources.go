@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/millrace/millrace/internal/client"
+	"github.com/millrace/millrace/client"
 	"github.com/millrace/millrace/internal/command"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/millrace/millrace/internal/client"
+	"github.com/millrace/millrace/client"
 	"github.com/millrace/millrace/internal/command"
 )
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/millrace/millrace/internal/client"
+	"github.com/millrace/millrace/client"
 	"github.com/millrace/millrace/internal/command"
 )
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -42,7 +43,7 @@ func TestSIGKILLRepeatsOnlyAWebhooksLastBatch(t *testing.T) {
 	for i := range 100 {
 		want, body = append(want, fmt.Sprint(i)), fmt.Appendf(body, `{"id":"%d","author":"ada","text":"x"}`+"\n", i)
 	}
-	response, err := server.Do(t.Context(), http.MethodPost, "/v1/ingest", body)
+	response, err := server.Do(t.Context(), http.MethodPost, "/v1/ingest", bytes.NewReader(body))
 	require.NoError(t, err)
 	require.NoError(t, response.Body.Close())
 

@@ -1,7 +1,6 @@
 package app_test
 
 import (
-	"context"
 	"encoding/json"
 	"strings"
 	"testing"
@@ -10,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/client"
+	"github.com/millrace/millrace/client"
 	"github.com/millrace/millrace/internal/format"
 )
 
@@ -69,15 +68,15 @@ func TestEachFormatGoesOverEachTransportAndResumes(t *testing.T) {
 		}
 		_ = conn.CloseNow()
 
-		ctx, stop := context.WithCancel(t.Context())
-		tail := client.Tail{Stream: name, Cursor: "start", Follow: true, Handle: func(kind string, _ []byte, _ bool) error {
-			if kind == "delete" {
-				stop()
+		for _, raw := range []bool{false, true} {
+			var deleted []string
+			for event, err := range (client.Client{URL: s.url, Key: adminKey}).Events(t.Context(), name, client.ReadOptions{Cursor: "start", NoFollow: true, Raw: raw}) {
+				if require.NoError(t, err); event.Type == "delete" {
+					deleted = append(deleted, event.Cursor)
+				}
 			}
-			return nil
-		}}
-		require.ErrorIs(t, tail.Run(ctx, client.Client{URL: s.url, Key: adminKey}), context.Canceled)
-		assert.Equal(t, cursorOf(t, events[2]), tail.Cursor)
+			assert.Equal(t, []string{cursorOf(t, events[2])}, deleted)
+		}
 	}
 }
 

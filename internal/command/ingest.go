@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/millrace/millrace/internal/client"
+	"github.com/millrace/millrace/client"
 	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/internal/format/inbound"
 )

@@ -10,7 +10,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/millrace/millrace/internal/client"
+	"github.com/millrace/millrace/client"
 	"github.com/millrace/millrace/internal/format"
 )
 

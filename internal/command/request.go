@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/millrace/millrace/internal/client"
+	"github.com/millrace/millrace/client"
 )
 
 // Request makes one call to a server and prints its reply. A nil body sends none.

@@ -3,15 +3,12 @@ package command
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"strconv"
 	"strings"
 
-	"github.com/millrace/millrace/internal/client"
+	"github.com/millrace/millrace/client"
 	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/post"
 	"github.com/millrace/millrace/rule"
@@ -32,7 +29,7 @@ const requestRuleBytes = 8 << 20
 
 // Run checks every rule before it sends any. It prints the rules from the command line, and a count of those from the file.
 func (a AddRules) Run(ctx context.Context, t Terminal, c client.Client) error {
-	var rules []format.Rule
+	var rules []client.Rule
 	for _, value := range a.Values {
 		parsed, err := t.parseRule(value)
 		if err != nil {
@@ -43,14 +40,14 @@ func (a AddRules) Run(ctx context.Context, t Terminal, c client.Client) error {
 		}
 		r := format.Rule{ID: a.ID, Value: value, Tag: a.Tag}
 		r.ID = cmp.Or(r.ID, r.DerivedID())
-		rules = append(rules, r)
+		rules = append(rules, client.Rule(r))
 	}
 	if a.File != "" {
 		withTag := func(r format.Rule) format.Rule {
 			return format.Rule{ID: r.ID, Value: r.Value, Tag: cmp.Or(r.Tag, a.Tag)}
 		}
 		err := t.readRuleFile(a.File, func(r format.RuleLine) string { return withTag(r.Rule).DerivedID() },
-			func(r parsedRule) { rules = append(rules, withTag(r.Rule)) })
+			func(r parsedRule) { rules = append(rules, client.Rule(withTag(r.Rule))) })
 		if err != nil {
 			return err
 		}
@@ -72,7 +69,7 @@ func (a AddRules) Run(ctx context.Context, t Terminal, c client.Client) error {
 	}{len(rules), a.DryRun})
 }
 
-func (a AddRules) send(ctx context.Context, t Terminal, c client.Client, rules []format.Rule) error {
+func (a AddRules) send(ctx context.Context, t Terminal, c client.Client, rules []client.Rule) error {
 	bar := t.newProgress("Adding rules", int64(len(rules)), false)
 	defer bar.clear()
 	for sent := 0; sent < len(rules); {
@@ -80,7 +77,7 @@ func (a AddRules) send(ctx context.Context, t Terminal, c client.Client, rules [
 		for ; end < len(rules) && end-sent < format.MaxRuleChanges && size < requestRuleBytes; end++ {
 			size += len(rules[end].ID) + len(rules[end].Value) + len(rules[end].Tag)
 		}
-		if _, err := changeRules(ctx, c, a.Stream, format.RuleChange{Add: rules[sent:end]}, a.DryRun); err != nil && sent > 0 {
+		if _, err := c.ChangeRules(ctx, a.Stream, client.RuleChange{Add: rules[sent:end], DryRun: a.DryRun}); err != nil && sent > 0 {
 			return fmt.Errorf("stopped after %d of %d rules, and may be run again: %w", sent, len(rules), err)
 		} else if err != nil {
 			return err
@@ -91,25 +88,13 @@ func (a AddRules) send(ctx context.Context, t Terminal, c client.Client, rules [
 	return nil
 }
 
-type deletedRules struct {
-	Deleted int `json:"deleted"`
-}
-
-func changeRules(ctx context.Context, c client.Client, stream string, change format.RuleChange, dryRun bool) (deletedRules, error) {
-	body, err := json.Marshal(change)
-	if err != nil {
-		return deletedRules{}, err
-	}
-	return client.Call[deletedRules](ctx, c, http.MethodPost, client.Path("streams", stream, "rules")+"?dry_run="+strconv.FormatBool(dryRun), body)
-}
-
 // DeleteRules deletes rules by id, and prints how many there were.
 func DeleteRules(ctx context.Context, t Terminal, c client.Client, stream string, ids []string) error {
-	reply, err := changeRules(ctx, c, stream, format.RuleChange{Delete: ids}, false)
+	reply, err := c.ChangeRules(ctx, stream, client.RuleChange{Delete: ids})
 	if err != nil {
 		return err
 	}
-	return printJSON(t, reply)
+	return printJSON(t, map[string]int{"deleted": reply.Deleted})
 }
 
 // parseRule points at the fault in a rule that was typed.

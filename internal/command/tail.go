@@ -1,35 +1,30 @@
 package command
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"time"
 
-	"github.com/millrace/millrace/internal/client"
-	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/client"
 )
 
 // Tail prints a stream's events as JSON lines.
-func Tail(ctx context.Context, t Terminal, c client.Client, tail client.Tail, checkpoints bool) error {
-	out := bufio.NewWriterSize(t.Out, 64<<10)
-	tail.Handle = func(kind string, line []byte, more bool) (err error) {
-		if checkpoints || kind != format.CheckpointEvent {
-			_, err = out.Write(append(line, '\n'))
+func Tail(ctx context.Context, t Terminal, c client.Client, stream string, options client.ReadOptions, checkpoints bool) error {
+	options.Raw = true
+	options.OnBreak = func(cause error, wait time.Duration) { t.notef("%v; resuming in %v", cause, wait) }
+	cursor := options.Cursor
+	for event, err := range c.Events(ctx, stream, options) {
+		if errors.Is(err, context.Canceled) {
+			t.notef("To carry on from here: --cursor %s", cursor)
+			return nil
 		}
-		if !more {
-			err = out.Flush()
+		if err == nil && (checkpoints || event.Type != client.Checkpoint) {
+			_, err = t.Out.Write(append(event.JSON, '\n'))
 		}
-		return err
+		if err != nil {
+			return err
+		}
+		cursor = event.Cursor
 	}
-	tail.Lost = func(cause error, wait time.Duration) {
-		_ = out.Flush() // an error shows at the next write
-		t.notef("%v; resuming in %v", cause, wait)
-	}
-	err := tail.Run(ctx, c)
-	if errors.Is(err, context.Canceled) {
-		t.notef("To carry on from here: --cursor %s", tail.Cursor)
-		err = nil
-	}
-	return errors.Join(err, out.Flush())
+	return nil
 }

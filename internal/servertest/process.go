@@ -14,7 +14,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/millrace/millrace/internal/client"
+	"github.com/millrace/millrace/client"
 )
 
 // Build compiles the binary into dir, and returns its path.

@@ -1,0 +1,117 @@
+package client
+
+import (
+	"context"
+	"iter"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+)
+
+// Stream is a named selection of posts. A setting that is left empty takes its default.
+type Stream struct {
+	Name string `json:"name"`
+	// Kind is "rules" (the default), "firehose", "sample", "links" or "mentions". It cannot change.
+	Kind string `json:"kind,omitempty"`
+	// Percent is for the kind "sample", and Users for "mentions".
+	Percent int      `json:"percent,omitempty"`
+	Users   []string `json:"users,omitempty"`
+	// Format is "native" (the default), "original", "as1" or "as2".
+	Format string `json:"format,omitempty"`
+	// Enrich may hold "links", to expand short links before matching. It cannot change.
+	Enrich []string `json:"enrich,omitempty"`
+	// Deletes is "none" (the default), or "all" for an event about every delete, hide and unhide.
+	Deletes string `json:"deletes,omitempty"`
+	// Feed names a feed to file the matches under.
+	Feed string `json:"feed,omitempty"`
+
+	// Rules, which is their number, and CreatedAt are set by the server.
+	Rules     int       `json:"rules,omitempty"`
+	CreatedAt time.Time `json:"created_at,omitzero"`
+}
+
+// PutStream makes a stream, or replaces its settings and keeps its rules and cursors.
+func (c Client) PutStream(ctx context.Context, s Stream) (Stream, error) {
+	return Call[Stream](ctx, c, http.MethodPut, Path("streams", s.Name), s)
+}
+
+// Stream reads a stream's settings.
+func (c Client) Stream(ctx context.Context, name string) (Stream, error) {
+	return Call[Stream](ctx, c, http.MethodGet, Path("streams", name), nil)
+}
+
+// Streams yields every stream that the key may use, by name. An error is the last that it yields.
+func (c Client) Streams(ctx context.Context) iter.Seq2[Stream, error] {
+	return list[Stream](ctx, c, Path("streams"))
+}
+
+// DeleteStream deletes a stream and its rules.
+func (c Client) DeleteStream(ctx context.Context, name string) error {
+	return c.send(ctx, http.MethodDelete, Path("streams", name), nil)
+}
+
+// Rule is a standing rule of a stream.
+type Rule struct {
+	// ID is unique in the stream. Without one, a rule gets one derived from its value and tag.
+	ID string `json:"id,omitempty"`
+	// Value is the rule itself. It is empty in [Event.MatchingRules].
+	Value string `json:"value"`
+	// Tag is sent with each match.
+	Tag string `json:"tag,omitempty"`
+}
+
+// RuleChange holds up to 100,000 rules to add, and as many ids to delete.
+// Deletes go first, and adding a known id replaces that rule.
+type RuleChange struct {
+	Add    []Rule   `json:"add,omitempty"`
+	Delete []string `json:"delete,omitempty"`
+	// DryRun only checks the change.
+	DryRun bool `json:"-"`
+}
+
+// RulesChanged is the result of a [RuleChange].
+type RulesChanged struct {
+	// Added is in the order of [RuleChange.Add].
+	Added   []AddedRule `json:"added"`
+	Deleted int         `json:"deleted"`
+}
+
+// AddedRule is a rule with its id, and any ways in which it may not mean what it seems to.
+type AddedRule struct {
+	Rule
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// ChangeRules makes the whole change or none of it; see [Problem.BadRules].
+// The change applies to every post sent after it returns.
+func (c Client) ChangeRules(ctx context.Context, stream string, change RuleChange) (RulesChanged, error) {
+	return Call[RulesChanged](ctx, c, http.MethodPost, Path("streams", stream, "rules")+"?dry_run="+strconv.FormatBool(change.DryRun), change)
+}
+
+// Rules yields every rule of a stream, by id. An error is the last that it yields.
+func (c Client) Rules(ctx context.Context, stream string) iter.Seq2[Rule, error] {
+	return list[Rule](ctx, c, Path("streams", stream, "rules"))
+}
+
+func list[Item Stream | Rule](ctx context.Context, c Client, path string) iter.Seq2[Item, error] {
+	type page struct {
+		Streams, Rules []Item // a page has one or the other
+		Next           string
+	}
+	return func(yield func(Item, error) bool) {
+		for cursor, more := "", true; more; more = cursor != "" {
+			p, err := Call[page](ctx, c, http.MethodGet, path+"?cursor="+url.QueryEscape(cursor), nil)
+			if err != nil {
+				yield(*new(Item), err)
+				return
+			}
+			for _, item := range append(p.Streams, p.Rules...) {
+				if !yield(item, nil) {
+					return
+				}
+			}
+			cursor = p.Next
+		}
+	}
+}
