@@ -9,17 +9,18 @@ import (
 type importCmd struct {
 	Follows importFollowsCmd `cmd:"" help:"Add follows from files."`
 	Posts   importPostsCmd   `cmd:"" help:"Add past posts. Each is placed by its created_at, and none goes to a stream."`
+	Rules   importRulesCmd   `cmd:"" help:"Add streams and their rules, as export writes them."`
 	Places  importPlacesCmd  `cmd:"" help:"Add the towns around which the spotlight draws its districts."`
 }
 
 type importFollowsCmd struct {
 	server
 	Strict bool     `help:"Exit with 1 if any line is rejected."`
-	Files  []string `arg:"" optional:"" name:"file" help:"Lines of \"follower followed\", or CSV; plain or gzipped. The default is standard input."`
+	Files  []string `arg:"" optional:"" name:"file" help:"Lines of \"follower followed\", CSV or JSON lines; plain or gzipped. The default is standard input."`
 }
 
 func (importFollowsCmd) Help() string {
-	return `A CSV header may name the columns follower, followed, feed, reposts and replies. Running it twice is safe.
+	return `A CSV header, or each JSON object, may name follower, followed, feed, reposts and replies. Running it twice is safe.
 
 Example:
 
@@ -42,6 +43,23 @@ Example:
 
 func (i *importPostsCmd) Run(ctx context.Context, t command.Terminal) error {
 	return command.Ingest{Files: i.Files, Format: i.Format, Follows: i.Follows, Source: i.Source, Strict: i.Strict, Import: true}.Run(ctx, t, i.client())
+}
+
+type importRulesCmd struct {
+	server
+	Files []string `arg:"" optional:"" name:"file" help:"JSON lines, plain or gzipped. The default is standard input."`
+}
+
+func (importRulesCmd) Help() string {
+	return `A line is {"stream","settings"} or {"stream","id","value","tag"}. Every rule is checked before any is sent; an invalid one is exit 2. Rules that the files do not name stay. Running it twice is safe.
+
+Example:
+
+  echo '{"stream":"wildlife","value":"otter -zoo"}' | millrace import rules`
+}
+
+func (i *importRulesCmd) Run(ctx context.Context, t command.Terminal) error {
+	return command.ImportRules(ctx, t, i.client(), i.Files)
 }
 
 type importPlacesCmd struct {

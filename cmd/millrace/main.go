@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	"github.com/willabides/kongplete"
 
 	"github.com/millrace/millrace/internal/command"
 )
@@ -19,30 +21,44 @@ import (
 const defaultData = "millrace-data"
 
 type cli struct {
-	Serve    serveCmd    `cmd:"" help:"Run the server."`
-	Match    matchCmd    `cmd:"" help:"Match posts against a file of rules. Needs no server."`
-	Ingest   ingestCmd   `cmd:"" help:"Send files of posts to a server."`
-	Import   importCmd   `cmd:"" help:"Bring in follows and past posts from another system."`
-	Tail     tailCmd     `cmd:"" help:"Print a stream's events, resuming after any break."`
-	Streams  streamsCmd  `cmd:"" help:"Make, list and delete streams."`
-	Rules    rulesCmd    `cmd:"" help:"Add, list, delete and explain rules."`
-	Sources  sourcesCmd  `cmd:"" help:"Connect to firehoses and feeds, and see how they fare."`
-	Webhooks webhooksCmd `cmd:"" help:"Make, list and delete webhooks, which post a stream's events to a URL."`
-	Keys     keysCmd     `cmd:"" help:"Make, list and revoke keys."`
-	Stats    statsCmd    `cmd:"" help:"Print a server's counts and lag."`
-	Version  versionCmd  `cmd:"" help:"Print the version."`
+	Serve      serveCmd      `cmd:"" help:"Run the server."`
+	Match      matchCmd      `cmd:"" help:"Match posts against a file of rules. Needs no server."`
+	Ingest     ingestCmd     `cmd:"" help:"Send files of posts to a server."`
+	Import     importCmd     `cmd:"" help:"Bring in follows, past posts and rules from files."`
+	Export     exportCmd     `cmd:"" help:"Print all posts, follows or rules, as JSON lines that import reads."`
+	Tail       tailCmd       `cmd:"" help:"Print a stream's events, resuming after any break."`
+	Streams    streamsCmd    `cmd:"" help:"Make, list and delete streams."`
+	Rules      rulesCmd      `cmd:"" help:"Add, list, delete and explain rules."`
+	Sources    sourcesCmd    `cmd:"" help:"Connect to firehoses and feeds, and see how they fare."`
+	Webhooks   webhooksCmd   `cmd:"" help:"Make, list and delete webhooks, which post a stream's events to a URL."`
+	Keys       keysCmd       `cmd:"" help:"Make, list and revoke keys."`
+	Backup     backupCmd     `cmd:"" help:"Save all that a running server keeps, in one file."`
+	Restore    restoreCmd    `cmd:"" help:"Fill an empty data folder from a backup."`
+	Stats      statsCmd      `cmd:"" help:"Print a server's counts and lag."`
+	Completion completionCmd `cmd:"" help:"Print a script that has a shell complete these commands."`
+	Version    versionCmd    `cmd:"" help:"Print the version."`
+}
+
+func newParser() *kong.Kong {
+	return kong.Must(new(cli), kong.Name("millrace"), kong.DefaultEnvars("MILLRACE"), kong.ShortUsageOnError(),
+		kong.Description("A self-hosted engine for real-time social feeds. Start with: millrace serve"),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}), kong.Vars{"data": defaultData})
 }
 
 func main() {
+	parser := newParser()
+	kongplete.Complete(parser)
 	if len(os.Args) == 1 {
 		os.Args = append(os.Args, "--help")
 	}
-	parsed := kong.Parse(new(cli), kong.Name("millrace"), kong.DefaultEnvars("MILLRACE"), kong.ShortUsageOnError(),
-		kong.Description("A self-hosted engine for real-time social feeds. Start with: millrace serve"),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}), kong.Vars{"data": defaultData})
+	parsed, err := parser.Parse(os.Args[1:])
+	parser.FatalIfErrorf(err)
 	parsed.BindTo(context.Background(), (*context.Context)(nil))
 	if err := parsed.Run(command.Terminal{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}); err != nil {
 		fmt.Fprintln(os.Stderr, "millrace:", err)
+		if _, private := errors.AsType[x509.UnknownAuthorityError](err); private {
+			fmt.Fprintln(os.Stderr, "To trust a private certificate, name it or its authority's with --ca-cert.")
+		}
 		if errors.Is(err, command.ErrInvalidRules) {
 			os.Exit(2)
 		}

@@ -20,6 +20,8 @@ import (
 type serveCmd struct {
 	Data          string        `default:"${data}" placeholder:"DIR" help:"Folder for all that the server keeps (default: ${default})."`
 	Listen        string        `default:"127.0.0.1:8750" placeholder:"HOST:PORT" help:"Address to serve HTTP on (default: ${default})."`
+	TLSCert       string        `name:"tls-cert" placeholder:"FILE" help:"A certificate with its chain, in PEM, to serve HTTPS with. A renewed one is picked up without a restart."`
+	TLSKey        string        `name:"tls-key" placeholder:"FILE" help:"The certificate's private key, in PEM."`
 	PublicURL     string        `placeholder:"URL" help:"Where others reach this server, for sign-in and comments' pages (default: the address that it listens on)."`
 	AdminKey      string        `placeholder:"KEY" help:"The key that may do everything. Without one, the first start makes one and keeps it in DIR/admin.key."`
 	Retention     time.Duration `default:"24h" help:"How long streams can be replayed."`
@@ -74,7 +76,8 @@ func (s *serveCmd) Run(ctx context.Context, t command.Terminal) error {
 		allowed = append(allowed, prefix)
 	}
 	return s.serve(untilSignal(ctx), t, app.Config{
-		DataDir: s.Data, Listen: s.Listen, PublicURL: s.PublicURL, AdminKey: s.AdminKey, Retention: s.Retention, RetentionBytes: uint64(s.RetentionSize),
+		DataDir: s.Data, Listen: s.Listen, PublicURL: s.PublicURL, TLSCert: s.TLSCert, TLSKey: s.TLSKey,
+		AdminKey: s.AdminKey, Retention: s.Retention, RetentionBytes: uint64(s.RetentionSize),
 		DiskReserve: uint64(s.DiskReserve), Version: version(), Logger: logger, Console: t.Out, Links: s.links(), OutboundAllow: allowed,
 		Archive: s.Archive, ArchiveAfter: s.ArchiveAfter, Timelines: app.TimelineConfig{Config: timeline.Config{CacheBytes: int(s.CacheMemory)},
 			QueueEntries: s.QueueEntries, QueueBytes: int(s.QueueMemory), QueueAge: s.QueueAge, MostFollowers: s.FanoutLimit},

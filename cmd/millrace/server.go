@@ -16,19 +16,20 @@ import (
 
 // server holds the flags of every command that calls one.
 type server struct {
-	URL string `default:"http://127.0.0.1:8750" help:"The server."`
-	Key string `help:"A key for it. For a server on this machine, the default is the admin.key in its data folder."`
+	URL    string    `default:"http://127.0.0.1:8750" help:"The server."`
+	Key    string    `help:"A key for it. For a server on this machine, the default is the admin.key in its data folder."`
+	CACert trustFile `name:"ca-cert" placeholder:"FILE" help:"For a server with a private certificate: that, or its authority's, in PEM."`
 }
 
 // thisMachine keeps the admin key from being sent anywhere else unasked.
-var thisMachine = regexp.MustCompile(`^(http://)?(127\.0\.0\.1|localhost|\[::1\])(:\d+)?/?$`)
+var thisMachine = regexp.MustCompile(`^(https?://)?(127\.0\.0\.1|localhost|\[::1\])(:\d+)?/?$`)
 
 func (s server) client() client.Client {
 	if s.Key == "" && thisMachine.MatchString(s.URL) {
 		saved, _ := os.ReadFile(filepath.Join(cmp.Or(os.Getenv("MILLRACE_DATA"), defaultData), app.AdminKeyFile)) // without it, the server asks for a key
 		s.Key = cmp.Or(os.Getenv("MILLRACE_ADMIN_KEY"), string(saved))
 	}
-	return client.Client{URL: s.URL, Key: strings.TrimSpace(s.Key)}
+	return client.Client{URL: s.URL, Key: strings.TrimSpace(s.Key), HTTP: s.CACert.client}
 }
 
 type statsCmd struct{ server }

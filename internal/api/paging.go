@@ -23,27 +23,31 @@ const (
 )
 
 // A cursor of a list is a direction and a key, in hexadecimal. A key is a place in time, so the cursor never expires.
+// On a restored server the log's epoch follows, as keys from after the backup stand for nothing there.
 const (
 	backward byte = iota + 1
 	forward
 )
 
-func appendListCursor(dst []byte, key eventlog.Key, direction byte) []byte {
+func (s *Server) appendListCursor(dst []byte, key eventlog.Key, direction byte) []byte {
 	raw := [9]byte{direction}
 	binary.BigEndian.PutUint64(raw[1:], uint64(key))
-	return hex.AppendEncode(dst, raw[:])
+	return append(hex.AppendEncode(dst, raw[:]), s.Log.KeyEpoch()...)
 }
 
-func listCursor(key eventlog.Key, direction byte) string {
-	return string(appendListCursor(nil, key, direction))
+func (s *Server) listCursor(key eventlog.Key, direction byte) string {
+	return string(s.appendListCursor(nil, key, direction))
 }
 
-func parseListCursor(cursor string) (key eventlog.Key, direction byte, err error) {
+func (s *Server) parseListCursor(cursor string) (key eventlog.Key, direction byte, err error) {
 	raw, err := hex.DecodeString(cursor)
-	if err != nil || len(raw) != 9 || raw[0] != backward && raw[0] != forward || raw[1] >= 0x7f {
+	if err != nil || len(raw) != 9 && len(raw) != 17 || raw[0] != backward && raw[0] != forward || raw[1] >= 0x7f {
 		return 0, 0, fault.New(fault.Malformed, "invalid_cursor", `That is not a cursor of this list. Send an item's "cursor", or a page's "next" or "newest", unchanged.`)
 	}
-	return eventlog.Key(binary.BigEndian.Uint64(raw[1:])), raw[0], nil
+	if key = eventlog.Key(binary.BigEndian.Uint64(raw[1:])); !s.Log.SharesKey(hex.EncodeToString(raw[9:]), key) {
+		return 0, 0, fault.New(fault.Gone, "cursor_unknown", "That cursor is from another server, or from after the backup that this one was restored from. Read the list again without it.")
+	}
+	return key, raw[0], nil
 }
 
 func directionOf(span eventlog.Span) byte {
@@ -72,12 +76,12 @@ func (s *Server) openPage(r *http.Request, query url.Values, limit int) (span ev
 	span.Before = eventlog.MaxKey
 	if after := query.Get("after"); after != "" {
 		span.Forward = true
-		if span.After, _, err = parseListCursor(after); err != nil {
+		if span.After, _, err = s.parseListCursor(after); err != nil {
 			return span, 0, err
 		}
 	}
 	if cursor := query.Get("cursor"); cursor != "" {
-		key, direction, err := parseListCursor(cursor)
+		key, direction, err := s.parseListCursor(cursor)
 		if err != nil {
 			return span, 0, err
 		}

@@ -66,7 +66,7 @@ func (s *Server) addRelationRoutes() {
 	s.addRelationList(operation("list-feed-followers", "GET /v1/feeds/{id}/followers", "List a feed's followers"), "id", to(poststore.NamedFeed))
 
 	op := operation("add-follows", "POST /v1/follows", "Add follows in bulk")
-	op.Description = `The body is "follower followed" lines or CSV, of any length, plain or gzipped. A broken line is reported, and the lines around it go through.`
+	op.Description = `The body is "follower followed" lines, CSV or JSON lines, of any length, plain or gzipped. A broken line is reported, and the lines around it go through.`
 	op.RequestBody = &huma.RequestBody{Required: true, Content: content("text/csv", &huma.Schema{Type: huma.TypeString})}
 	op.Responses = s.bulkResponses("Every accepted follow is on disk.")
 	s.handleRaw(route{Operation: op, scopes: scopes(auth.Timelines)}, func(w http.ResponseWriter, r *http.Request) error {
@@ -108,7 +108,7 @@ func (s *Server) addRelation(id, path, noun string, kind social.Kind, feedOf fun
 		} else if found.Since == 0 {
 			return nil, fault.New(fault.NotFound, "relation_not_found", "There is no such %s. PUT makes one.", noun)
 		}
-		return &reply[relationItem]{describeRelation(found)}, nil
+		return &reply[relationItem]{s.describeRelation(found)}, nil
 	})
 }
 
@@ -132,10 +132,10 @@ func (s *Server) addRelationList(op huma.Operation, inPath string, list relation
 		}
 		var page relationPage
 		if len(found) > limit {
-			found, page.Next = found[:limit], listCursor(found[limit-1].Since, directionOf(span))
+			found, page.Next = found[:limit], s.listCursor(found[limit-1].Since, directionOf(span))
 		}
 		for _, relation := range found {
-			page.Items = append(page.Items, describeRelation(relation))
+			page.Items = append(page.Items, s.describeRelation(relation))
 		}
 		if span.Forward {
 			slices.Reverse(page.Items)
@@ -145,8 +145,8 @@ func (s *Server) addRelationList(op huma.Operation, inPath string, list relation
 	})
 }
 
-func describeRelation(r social.Relation) relationItem {
-	item := relationItem{Cursor: listCursor(r.Since, backward), Type: "user", ID: r.Other.Name(), Since: time.UnixMilli(r.Since.UnixMilli()).UTC()}
+func (s *Server) describeRelation(r social.Relation) relationItem {
+	item := relationItem{Cursor: s.listCursor(r.Since, backward), Type: "user", ID: r.Other.Name(), Since: time.UnixMilli(r.Since.UnixMilli()).UTC()}
 	if r.Other.Kind() == poststore.Named {
 		item.Type = "feed"
 	}

@@ -49,7 +49,7 @@ func (s *Server) syndicate(w http.ResponseWriter, r *http.Request, query url.Val
 			}
 		}
 		if page.Next != 0 {
-			query.Set("cursor", listCursor(page.Next, directionOf(span)))
+			query.Set("cursor", s.listCursor(page.Next, directionOf(span)))
 			feed.NextURL = ownURL(r, r.URL.EscapedPath(), query)
 		}
 		return nil

@@ -34,7 +34,7 @@ func (s *Server) followHome(w http.ResponseWriter, r *http.Request) error {
 	}
 	at := s.Timelines.Newest()
 	if cursor := cmp.Or(r.Header.Get("Last-Event-ID"), query.Get("after"), query.Get("cursor")); cursor != "" && err == nil {
-		at, _, err = parseListCursor(cursor)
+		at, _, err = s.parseListCursor(cursor)
 	}
 	if err != nil {
 		return err
@@ -51,19 +51,19 @@ func (s *Server) followHome(w http.ResponseWriter, r *http.Request) error {
 	sink := &httpSink{ended: func() bool { return ctx.Err() != nil }, control: http.NewResponseController(w), out: w, sse: true}
 	defer afterFunc(ctx, sink.hurry)()
 	checkpoint := func() error {
-		cursor := appendListCursor(nil, at, backward)
+		cursor := s.appendListCursor(nil, at, backward)
 		return cmp.Or(sink.Send(cursor, func(dst []byte) []byte { return format.AppendCheckpoint(dst, cursor) }), sink.Flush())
 	}
 
 	// An EventSource that loses the connection before its first event still resumes from here.
-	_, _ = w.Write([]byte("id: " + listCursor(at, backward) + "\n\n"))
+	_, _ = w.Write([]byte("id: " + s.listCursor(at, backward) + "\n\n"))
 	if sink.control.Flush() != nil {
 		return nil // the client has gone
 	}
 	err = s.Timelines.Follow(ctx, user, at, s.Quiet, func(page *timeline.Page) error {
 		for i := range slices.Backward(page.Items) {
 			item := &page.Items[i]
-			if err := sink.Send(appendListCursor(nil, item.Key, backward), func(dst []byte) []byte { return appendItem(dst, item, `,"type":"post"`) }); err != nil {
+			if err := sink.Send(s.appendListCursor(nil, item.Key, backward), func(dst []byte) []byte { return s.appendItem(dst, item, `,"type":"post"`) }); err != nil {
 				return err
 			}
 		}
@@ -80,7 +80,7 @@ func (s *Server) followHome(w http.ResponseWriter, r *http.Request) error {
 		return nil
 	} else if !refused {
 		s.Logger.ErrorContext(ctx, "a live timeline failed", "error", err)
-	} else if cursor := appendListCursor(nil, at, backward); refusal.Kind != fault.Unavailable {
+	} else if cursor := s.appendListCursor(nil, at, backward); refusal.Kind != fault.Unavailable {
 		_ = sink.Send(cursor, func(dst []byte) []byte { return format.AppendError(dst, cursor, refusal.Code, refusal.Detail) }) // fails again below
 	}
 	_ = checkpoint() // the client has gone

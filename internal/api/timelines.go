@@ -127,15 +127,15 @@ func (s *Server) serveList(w http.ResponseWriter, r *http.Request, query url.Val
 			if i > 0 {
 				out = append(out, ',')
 			}
-			if out = appendItem(out, &page.Items[i], ""); len(out) > pageBytes {
+			if out = s.appendItem(out, &page.Items[i], ""); len(out) > pageBytes {
 				_, _ = w.Write(out) // the client has gone
 				out, whole = out[:0], false
 			}
 		}
 		if out = append(out, ']'); page.Next != 0 {
-			out = append(appendListCursor(append(out, `,"next":"`...), page.Next, directionOf(span)), '"')
+			out = append(s.appendListCursor(append(out, `,"next":"`...), page.Next, directionOf(span)), '"')
 		}
-		if out = append(appendListCursor(append(out, `,"newest":"`...), page.Newest, backward), "\"}\n"...); whole {
+		if out = append(s.appendListCursor(append(out, `,"newest":"`...), page.Newest, backward), "\"}\n"...); whole {
 			header["Content-Length"] = []string{strconv.Itoa(len(out))}
 		}
 		if _, _ = w.Write(out); cap(out) <= 2*pageBytes {
@@ -147,8 +147,8 @@ func (s *Server) serveList(w http.ResponseWriter, r *http.Request, query url.Val
 }
 
 // appendItem appends a timelineItem, with more fields after its cursor.
-func appendItem(dst []byte, item *timeline.Item, more string) []byte {
-	dst = append(append(appendListCursor(append(dst, `{"cursor":"`...), item.Key, backward), '"'), more...)
+func (s *Server) appendItem(dst []byte, item *timeline.Item, more string) []byte {
+	dst = append(append(s.appendListCursor(append(dst, `{"cursor":"`...), item.Key, backward), '"'), more...)
 	dst = append(append(append(dst, `,"post":`...), item.Post...), `,"reasons":[`...)
 	for i, reason := range item.Reasons {
 		if i > 0 {

@@ -28,13 +28,22 @@ func Serve(ctx context.Context, c Config, ready func(url string)) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, unlock()) }()
+	if err := checkRestored(c.DataDir); err != nil {
+		return err
+	}
 	// Before the slow steps, so that a port in use is reported at once.
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	defer listener.Close()
-	if c.PublicURL, err = publicURL(c.PublicURL, "http://"+listener.Addr().String()); err != nil {
+	if c.WrapListener != nil {
+		listener = c.WrapListener(listener)
+	}
+	if listener, err = withTLS(listener, &c); err != nil {
+		return err
+	}
+	if c.PublicURL, err = publicURL(c.PublicURL, c.urlOf(listener)); err != nil {
 		return err
 	}
 	key, err := adminKey(&c)
@@ -87,7 +96,7 @@ func (e *engine) serve(ctx context.Context, listener net.Listener, ready func(ur
 		served <- server.Serve(listener)
 		fail()
 	}()
-	url, stats := "http://"+listener.Addr().String(), e.Matcher.Stats()
+	url, stats := e.config.urlOf(listener), e.Matcher.Stats()
 	e.Logger.Info("listening", "url", url, "data", e.config.DataDir, "streams", stats.Streams, "rules", stats.Rules, "version", e.Version)
 	ready(url)
 	<-ctx.Done()

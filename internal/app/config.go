@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"log/slog"
+	"net"
 	"net/netip"
 	"path/filepath"
 	"time"
@@ -18,6 +19,8 @@ type Config struct {
 	DataDir, Listen string
 	// PublicURL is where others reach the server. The default is the address that it listens on.
 	PublicURL string
+	// TLSCert and TLSKey are PEM files. With them, the server speaks HTTPS.
+	TLSCert, TLSKey string
 	// AdminKey is made and kept in the data folder if it is empty.
 	AdminKey string
 	// The log is kept for Retention, or until it and its matches take up RetentionBytes.
@@ -38,14 +41,15 @@ type Config struct {
 	Console io.Writer
 
 	// The rest are for tests.
-	Now       func() time.Time
-	FreeSpace func() (uint64, error)
+	Now          func() time.Time
+	FreeSpace    func() (uint64, error)
+	WrapListener func(net.Listener) net.Listener
 	// Quiet is how long a reader goes without an event before it gets a checkpoint.
 	Quiet time.Duration
 	// Intake waits while a stage is more than MaxLag events behind, and is refused after Patience.
 	MaxLag   uint64
 	Patience time.Duration
-	// Upkeep is how often the disk and the log's size are checked.
+	// Upkeep is how often the disk, the log's size and the certificate are checked.
 	Upkeep time.Duration
 }
 

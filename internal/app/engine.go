@@ -86,7 +86,7 @@ func openEngine(ctx context.Context, c *Config, db *database.DB, js jetstream.Je
 	e.Users = social.NewManager(users, e.Sequencer, e.Store)
 	e.Keeper = poststore.NewKeeper(e.Posts, e.Sequencer, c.ArchiveAfter, c.Now, c.Logger)
 	e.openTimelines(users)
-	e.openBackups(db, js)
+	e.openBackups(db)
 	if e.Webhooks, err = webhook.Open(ctx, webhook.Parts{DB: db, Log: e.Log, Streams: catalog, Delivery: e.Delivery, Outbound: e.outbound, Now: c.Now, Logger: c.Logger}); err != nil {
 		return nil, err
 	}

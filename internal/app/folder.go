@@ -6,12 +6,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/gofrs/flock"
 
 	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/durable"
 )
 
 // What the data folder holds.
@@ -21,6 +21,8 @@ const (
 	databaseFile  = "millrace.db"
 	archiveFolder = "archive"
 	logFolder     = "log"
+	// restoringFile is there from the first write of a restore until after its last.
+	restoringFile = "restoring"
 )
 
 // lockFolder makes the data folder if need be, and keeps other servers out of it. The lock dies with the process.
@@ -72,12 +74,5 @@ func writeDurably(path, content string) error {
 	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
 		return err
 	}
-	if err := os.Rename(f.Name(), path); err != nil || runtime.GOOS == "windows" {
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return durable.Rename(f.Name(), path)
 }

@@ -24,6 +24,9 @@ func (e *engine) retain(ctx context.Context) {
 	period := min(e.config.Retention/10, 10*time.Minute)
 	var expired time.Time
 	for eventlog.Pause(ctx, e.config.Upkeep) == nil {
+		if !e.Backups.Retention.TryAcquire(1) {
+			continue
+		}
 		// No step depends on another: on a full disk Expire cannot write its tick, and the rest must still run.
 		var err error
 		if now := e.Now(); now.Sub(expired).Abs() >= period && !e.Webhooks.Resuming() {
@@ -35,6 +38,7 @@ func (e *engine) retain(ctx context.Context) {
 		if err = errors.Join(err, e.shrink(ctx), e.Matcher.Purge(ctx)); err != nil && ctx.Err() == nil {
 			e.Logger.Error("cannot apply retention; trying again", "error", err)
 		}
+		e.Backups.Retention.Release(1)
 	}
 }
 

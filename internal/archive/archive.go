@@ -154,6 +154,16 @@ func (a *Archive) load(ctx context.Context, b Block) ([]Record, error) {
 	return a.codec.decodeBlock(data)
 }
 
+// ReadAt fills dst with a file's bytes as they are stored, from an offset on. Its errors are those of Read.
+func (a *Archive) ReadAt(ctx context.Context, name string, offset int64, dst []byte) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	if err := a.storage.get(ctx, name, offset, dst); err != nil {
+		return fmt.Errorf("reading %s from the archive: %w", name, err)
+	}
+	return nil
+}
+
 // Delete removes a file, and whatever an interrupted Write left of it. It succeeds if there is none.
 func (a *Archive) Delete(ctx context.Context, name string) error {
 	err := checkName(name)

@@ -7,8 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 
+	"github.com/millrace/millrace/internal/durable"
 	"github.com/millrace/millrace/internal/pack"
 )
 
@@ -36,7 +36,7 @@ func (f folder) put(_ context.Context, name string, data []byte) error {
 	if err != nil {
 		return errors.Join(err, os.Remove(file.Name()))
 	}
-	return syncFolder(filepath.Dir(path))
+	return durable.SyncFolder(filepath.Dir(path))
 }
 
 func (f folder) get(_ context.Context, name string, offset int64, dst []byte) error {
@@ -55,7 +55,7 @@ func (f folder) get(_ context.Context, name string, offset int64, dst []byte) er
 
 func (f folder) remove(_ context.Context, name string) error {
 	path := f.path(name)
-	for _, err := range []error{os.Remove(path + unfinished), os.Remove(path), syncFolder(filepath.Dir(path))} {
+	for _, err := range []error{os.Remove(path + unfinished), os.Remove(path), durable.SyncFolder(filepath.Dir(path))} {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -75,16 +75,5 @@ func makeFolder(path string) error {
 	if err := os.Mkdir(path, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	return syncFolder(parent)
-}
-
-func syncFolder(path string) error {
-	if runtime.GOOS == "windows" { // which cannot sync a folder
-		return nil
-	}
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return durable.SyncFolder(parent)
 }

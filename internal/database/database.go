@@ -26,6 +26,10 @@ type DB struct {
 	sqlite         bool
 	// prepared holds a *sql.Stmt for the text of each query that QueryContext has run.
 	prepared sync.Map
+	// scrubbing is held for a Scrub, and guards the count of open snapshots and whether one has put a Scrub off.
+	scrubbing sync.Mutex
+	snapshots int
+	scrubDue  bool
 }
 
 // OpenSQLite opens or creates a database file.
@@ -100,8 +104,11 @@ func (db *DB) Maintain(ctx context.Context, work func(Tx) error) error {
 }
 
 // Scrub removes the earlier copies of rows that SQLite's write-ahead log holds.
+// While a [Snapshot] is open that is left to its Close, since waiting for it would hold up every write.
 func (db *DB) Scrub(ctx context.Context) error {
-	if !db.sqlite {
+	db.scrubbing.Lock()
+	defer db.scrubbing.Unlock()
+	if db.scrubDue = db.snapshots > 0; db.scrubDue || !db.sqlite {
 		return nil
 	}
 	var busy, pages, moved int

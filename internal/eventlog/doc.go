@@ -7,4 +7,7 @@
 // A [Stage] is a consumer that must not miss anything: the log is never purged
 // past one, and intake waits for one that is too far behind. Stream readers are
 // not stages, so they hold nobody up.
+//
+// A backup copies a [Cut]. The [Loader] gives that a new epoch, and a [Lineage]
+// by which the cursors from before the cut are still known.
 package eventlog

@@ -12,21 +12,30 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// Embedded is a NATS server inside this process. It has no socket, and syncs every write before acknowledging it.
+// Embedded is a NATS server inside this process. It has no socket.
 type Embedded struct {
 	JetStream jetstream.JetStream
 	server    *server.Server
 }
 
-// StartEmbedded starts a server that keeps its data in dir.
+// StartEmbedded starts a server that keeps its data in dir, and syncs every write before acknowledging it.
 func StartEmbedded(dir string, logger *slog.Logger) (*Embedded, error) {
+	return start(dir, true, logger)
+}
+
+// StartUnsynced is StartEmbedded for a bulk load, whose caller syncs dir after Close.
+func StartUnsynced(dir string, logger *slog.Logger) (*Embedded, error) {
+	return start(dir, false, logger)
+}
+
+func start(dir string, syncAlways bool, logger *slog.Logger) (*Embedded, error) {
 	s, err := server.NewServer(&server.Options{
 		ServerName: "millrace",
 		DontListen: true,
 		NoSigs:     true,
 		JetStream:  true,
 		StoreDir:   dir,
-		SyncAlways: true,
+		SyncAlways: syncAlways,
 		// Retention and the disk guard bound the log. The default here would be a share of today's free space.
 		JetStreamMaxStore: 1 << 60,
 	})

@@ -26,7 +26,9 @@ const (
 
 	retryPause  = 250 * time.Millisecond
 	callTimeout = 10 * time.Second
-	epochKey    = "millrace.epoch"
+
+	epochKey      = "millrace.epoch"
+	subjectPrefix = "millrace."
 )
 
 // What reading or writing a journal can meet.
@@ -57,17 +59,10 @@ type Entry struct {
 
 // OpenJournal opens a journal. If there is none of that name it makes one, whose entries come after the given sequence.
 func OpenJournal(ctx context.Context, js jetstream.JetStream, name string, after uint64, logger *slog.Logger) (*Journal, error) {
-	j := &Journal{js: js, subject: "millrace." + name, logger: logger.With("journal", name)}
-	streamName := strings.ToUpper(strings.ReplaceAll(j.subject, ".", "_"))
+	j := &Journal{js: js, subject: subjectPrefix + name, logger: logger.With("journal", name)}
 	var err error
-	if j.stream, err = js.Stream(ctx, streamName); errors.Is(err, jetstream.ErrStreamNotFound) {
-		epoch := make([]byte, epochChars/2)
-		_, _ = rand.Read(epoch) // never fails
-		// No age or size limit: JetStream would discard entries that a stage has yet to read.
-		j.stream, err = js.CreateStream(ctx, jetstream.StreamConfig{
-			Name: streamName, Subjects: []string{j.subject}, Storage: jetstream.FileStorage, Discard: jetstream.DiscardNew,
-			AllowDirect: true, FirstSeq: after + 1, Metadata: map[string]string{epochKey: hex.EncodeToString(epoch)},
-		})
+	if j.stream, err = js.Stream(ctx, streamName(j.subject)); errors.Is(err, jetstream.ErrStreamNotFound) {
+		j.stream, err = createStream(ctx, js, j.subject, after, map[string]string{epochKey: newEpoch()})
 	}
 	if err == nil {
 		info := j.stream.CachedInfo()
@@ -78,6 +73,22 @@ func OpenJournal(ctx context.Context, js jetstream.JetStream, name string, after
 		return nil, fmt.Errorf("opening journal %s: %w", name, err)
 	}
 	return j, nil
+}
+
+func streamName(subject string) string { return strings.ToUpper(strings.ReplaceAll(subject, ".", "_")) }
+
+func newEpoch() string {
+	epoch := make([]byte, epochChars/2)
+	_, _ = rand.Read(epoch) // never fails
+	return hex.EncodeToString(epoch)
+}
+
+func createStream(ctx context.Context, js jetstream.JetStream, subject string, after uint64, metadata map[string]string) (jetstream.Stream, error) {
+	// No age or size limit: JetStream would discard entries that a stage has yet to read.
+	return js.CreateStream(ctx, jetstream.StreamConfig{
+		Name: streamName(subject), Subjects: []string{subject}, Storage: jetstream.FileStorage, Discard: jetstream.DiscardNew,
+		AllowDirect: true, FirstSeq: after + 1, Metadata: metadata,
+	})
 }
 
 // finishPurge removes the rest of an entry whose start was being erased at a crash.
@@ -152,17 +163,30 @@ type piece struct {
 }
 
 func (j *Journal) piece(ctx context.Context, seq uint64) (piece, error) {
+	message, err := j.message(ctx, seq)
+	if err != nil {
+		return piece{}, err
+	}
+	r := pack.NewVersionedReader(message, journalVersion)
+	p := piece{number: r.Uint(), toFollow: r.Uint()}
+	if p.data = r.Rest(); r.Err() != nil {
+		return piece{}, fmt.Errorf("reading message %d of %s: %w", seq, j.subject, r.Err())
+	}
+	return p, nil
+}
+
+func (j *Journal) message(ctx context.Context, seq uint64) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	message, err := j.stream.GetMsg(ctx, seq)
 	for errors.Is(err, jetstream.ErrMsgNotFound) {
 		switch extent, err := j.Extent(ctx); {
 		case err != nil:
-			return piece{}, err
+			return nil, err
 		case seq < extent.First:
-			return piece{}, ErrPurged
+			return nil, ErrPurged
 		case seq > extent.Last:
-			return piece{}, ErrEnd
+			return nil, ErrEnd
 		}
 		// A replica that is behind may have answered.
 		if Pause(ctx, retryPause) != nil {
@@ -170,14 +194,10 @@ func (j *Journal) piece(ctx context.Context, seq uint64) (piece, error) {
 		}
 		message, err = j.stream.GetMsg(ctx, seq)
 	}
-	if err == nil {
-		r := pack.NewVersionedReader(message.Data, journalVersion)
-		p := piece{number: r.Uint(), toFollow: r.Uint()}
-		if p.data, err = r.Rest(), r.Err(); err == nil {
-			return p, nil
-		}
+	if err != nil {
+		return nil, fmt.Errorf("reading message %d of %s: %w", seq, j.subject, err)
 	}
-	return piece{}, fmt.Errorf("reading message %d of %s: %w", seq, j.subject, err)
+	return message.Data, nil
 }
 
 // From returns the first entry that ends at or after seq.

@@ -21,11 +21,14 @@ const (
 	replayBytes = 32 << 20
 	// frameOverhead is roughly what a frame costs in memory beside its bytes.
 	frameOverhead = 256
+
+	logName = "log"
 )
 
 // Log reads the log. Its methods may be called from any goroutine.
 type Log struct {
 	journal *Journal
+	lineage Lineage
 	now     func() time.Time
 	head    progress
 	floor   atomic.Uint64
@@ -35,6 +38,7 @@ type Log struct {
 
 	mu         sync.RWMutex
 	lastKey    Key
+	end        Checkpoint // of the newest durable frame
 	recent     []*Frame
 	recentSize int
 	stages     []*Stage
@@ -51,11 +55,14 @@ type Checkpoint struct {
 // Open opens the log that a database has followed up to stored. If the log is
 // gone it starts another, with a new epoch, whose positions and keys carry on from there.
 func Open(ctx context.Context, js jetstream.JetStream, stored Checkpoint, now func() time.Time, logger *slog.Logger) (*Log, error) {
-	journal, err := OpenJournal(ctx, js, "log", stored.Position.seq(), logger)
+	journal, err := OpenJournal(ctx, js, logName, stored.Position.seq(), logger)
 	if err != nil {
 		return nil, err
 	}
 	l := &Log{journal: journal, now: now, lastKey: stored.Key, ledger: []tally{{}}}
+	if err := l.lineage.UnmarshalText([]byte(journal.stream.CachedInfo().Config.Metadata[lineageKey])); err != nil {
+		return nil, err
+	}
 	floor, err := l.Purged(ctx)
 	if err != nil {
 		return nil, err
@@ -82,6 +89,7 @@ func Open(ctx context.Context, js jetstream.JetStream, stored Checkpoint, now fu
 	case reached < l.Floor():
 		return nil, errors.New("the database is missing, or older than the start of the log. " + cure)
 	}
+	l.end = Checkpoint{l.Epoch(), l.Head(), l.lastKey}
 	l.replay = otter.Must(&otter.Options[uint64, *Frame]{
 		MaximumWeight: replayBytes,
 		Weigher:       func(_ uint64, f *Frame) uint32 { return uint32(f.Size() + frameOverhead) },
@@ -146,6 +154,7 @@ func (l *Log) publish(f *Frame) {
 		l.recent[0], l.recent = nil, l.recent[1:]
 	}
 	l.record(f)
+	l.end.Position, l.end.Key = f.End(), f.LastKey()
 	l.mu.Unlock()
 	l.head.advance(f.End())
 }

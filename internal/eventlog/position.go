@@ -37,11 +37,13 @@ func (l *Log) ParseCursor(cursor string) (Position, error) {
 	if err != nil || len(raw) != epochChars/2+8 {
 		return 0, fault.New(fault.Malformed, "invalid_cursor", `That is not a cursor. Send an event's "cursor" unchanged, or "start".`)
 	}
-	p := Position(binary.BigEndian.Uint64(raw[epochChars/2:]))
-	if hex.EncodeToString(raw[:epochChars/2]) != l.Epoch() || p > l.Head() {
+	epoch, p := hex.EncodeToString(raw[:epochChars/2]), Position(binary.BigEndian.Uint64(raw[epochChars/2:]))
+	switch end, restored := l.lineage.endOf(epoch); {
+	case restored && p > end.Position:
+		return 0, fault.New(fault.Gone, "cursor_unknown", `The server was restored from a backup that ends before that cursor. Read from "start", or without a cursor.`)
+	case !restored && epoch != l.Epoch() || p > l.Head():
 		return 0, fault.New(fault.Gone, "cursor_unknown", `That cursor is from another log. Read from "start", or without a cursor.`)
-	}
-	if p < l.Floor() {
+	case p < l.Floor():
 		return 0, Expired()
 	}
 	return p, nil

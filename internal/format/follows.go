@@ -25,14 +25,17 @@ type Follow struct {
 	Err error
 }
 
-// ReadFollows yields the follows in lines of two ids, or in CSV, in constant memory.
+// ReadFollows yields the follows in lines of two ids, in CSV or in JSON, in constant memory.
 // An error is for input that cannot be read on, and comes last.
 func ReadFollows(r io.Reader) iter.Seq2[Follow, error] {
 	return func(yield func(Follow, error) bool) {
 		var f followReader
 		var above []row
 		var err error
-		if f.rows.records, err = NewReader(r, nil); err == nil {
+		if f.rows.records, err = NewReader(r, nil); err == nil && f.rows.records.holdsObjects() {
+			readFollowObjects(f.rows.records, yield)
+			return
+		} else if err == nil {
 			f.followLayout, above, err = findFollowLayout(&f.rows)
 		}
 		if err != nil {

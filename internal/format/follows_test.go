@@ -109,10 +109,10 @@ func TestABadFollowIsNamedAndTheRestAreRead(t *testing.T) {
 
 func TestFollowsThatCannotBeReadOn(t *testing.T) {
 	for file, want := range map[string]string{
-		"left_id,right_id\nada,bob":       "line 1: \"left_id,right_id\" looks like a header",
-		"wer,wem\n1,2\n3,4":               "looks like a header",
-		`{"follower":"a","followed":"b"}`: "JSON",
-		"PK\x03\x04":                      "workbook",
+		"left_id,right_id\nada,bob": "line 1: \"left_id,right_id\" looks like a header",
+		"wer,wem\n1,2\n3,4":         "looks like a header",
+		`[["a","b"]]`:               "JSON",
+		"PK\x03\x04":                "workbook",
 	} {
 		got, err := readFollows(strings.NewReader(file))
 		require.ErrorContains(t, err, want)

@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
@@ -19,11 +21,21 @@ type Keeper struct {
 	now    func() time.Time
 	logger *slog.Logger
 	wake   chan struct{}
+	// turn is held for each round.
+	turn *semaphore.Weighted
 }
 
 // NewKeeper returns a keeper that archives posts at an age, or never if that is zero.
 func NewKeeper(store *Store, sequencer *eventlog.Sequencer, age time.Duration, now func() time.Time, logger *slog.Logger) *Keeper {
-	return &Keeper{store, sequencer, age, now, logger, make(chan struct{}, 1)}
+	return &Keeper{store, sequencer, age, now, logger, make(chan struct{}, 1), semaphore.NewWeighted(1)}
+}
+
+// Hold waits for the end of a round, and keeps the next from starting, so the archive stays as it is until release.
+func (k *Keeper) Hold(ctx context.Context) (release func(), err error) {
+	if err := k.turn.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	return func() { k.turn.Release(1) }, nil
 }
 
 // Run looks for work at an interval until ctx ends. A round that fails is only late.
@@ -38,7 +50,11 @@ func (k *Keeper) Run(ctx context.Context, interval time.Duration) {
 		case <-ctx.Done():
 			return
 		}
-		err := k.store.Erase(ctx, k.sequencer)
+		release, err := k.Hold(ctx)
+		if err != nil {
+			return
+		}
+		err = k.store.Erase(ctx, k.sequencer)
 		expiring, expiryErr := k.store.Expire(ctx, k.sequencer, k.now())
 		if err, wait = errors.Join(err, expiryErr), interval; expiring {
 			wait = 0
@@ -51,7 +67,7 @@ func (k *Keeper) Run(ctx context.Context, interval time.Duration) {
 				archived = now
 			}
 		}
-		if err != nil && ctx.Err() == nil {
+		if release(); err != nil && ctx.Err() == nil {
 			k.logger.Error("cannot archive or erase posts; trying again", "error", err)
 			wait = 30 * interval
 		}

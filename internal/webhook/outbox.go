@@ -101,8 +101,9 @@ func outboxCursor(ctx context.Context, db *database.DB, cursor string) (string, 
 		return "", fault.New(fault.Gone, "cursor_unknown", `That cursor is from another database. Send "start" or "now".`)
 	case seq < removed:
 		return "", fault.New(fault.Gone, "cursor_expired", `Some events after that cursor have been removed. Send "start" for those that remain.`)
+	default:
+		return cursor, checkRestored(ctx, db, seq)
 	}
-	return cursor, nil
 }
 
 // prune removes the old events that no webhook is due. One that has stopped is still due its own.

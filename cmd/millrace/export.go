@@ -1,0 +1,29 @@
+package main
+
+import (
+	"context"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/millrace/millrace/internal/command"
+)
+
+type exportCmd struct {
+	Posts   exportOneCmd `cmd:"" help:"Print every post, archived ones too, but none that is deleted or hidden."`
+	Follows exportOneCmd `cmd:"" help:"Print every follow, with its options."`
+	Rules   exportOneCmd `cmd:"" help:"Print every stream's settings and rules."`
+}
+
+type exportOneCmd struct{ server }
+
+func (exportOneCmd) Help() string {
+	return `If the export breaks off, the exit code is 1. To move a whole server, use backup instead.
+
+Example:
+
+  millrace export posts | gzip > posts.jsonl.gz`
+}
+
+func (e *exportOneCmd) Run(ctx context.Context, t command.Terminal, parsed *kong.Context) error {
+	return command.Export(ctx, t, e.client(), parsed.Selected().Name)
+}

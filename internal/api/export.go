@@ -1,0 +1,116 @@
+package api
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"strconv"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/format/output"
+	"github.com/millrace/millrace/internal/stream"
+)
+
+const (
+	// hiddenTrailer follows an export of posts, and counts those left out for being hidden.
+	hiddenTrailer = "Millrace-Hidden"
+	exportStep    = 1000
+)
+
+// exporter passes each line to emit, without its ending. It may set the reply's trailers.
+type exporter func(ctx context.Context, trailer http.Header, emit func([]byte) error) error
+
+func (s *Server) addExportRoutes() {
+	s.addExport("posts", "Export every post", "Oldest first, archived and followers-only ones too. Deleted and hidden ones are left out; the trailer "+hiddenTrailer+" counts the hidden.", s.exportPosts)
+	s.addExport("follows", "Export every follow", `Each is {"follower","followed","reposts","replies"}, or has "feed" in place of "followed".`, s.exportFollows)
+	s.addExport("rules", "Export every stream and its rules", `Each stream is {"stream","settings"}, and then its rules are {"stream","id","value","tag"}.`, s.exportRules)
+}
+
+func (s *Server) addExport(name, summary, description string, export exporter) {
+	op := operation("export-"+name, "GET /v1/export/"+name, summary)
+	op.Description = description + " If the export cannot be finished, the connection is broken."
+	op.Responses = map[string]*huma.Response{"200": {Description: "JSON lines.", Content: content(linesType, &huma.Schema{Type: huma.TypeObject})}}
+	s.handleRaw(route{Operation: op, scopes: scopes(auth.Admin)}, func(w http.ResponseWriter, r *http.Request) error {
+		return s.serveDownload(w, r, linesType, func(ctx context.Context, out io.Writer) error {
+			if err := s.Store.SyncAll(ctx); err != nil {
+				return err
+			}
+			lines := bufio.NewWriterSize(out, sinkBytes)
+			err := export(ctx, w.Header(), func(line []byte) error {
+				_, _ = lines.Write(line) // an error sticks
+				return lines.WriteByte('\n')
+			})
+			if err != nil {
+				return err
+			}
+			return lines.Flush()
+		})
+	})
+}
+
+func (s *Server) exportPosts(ctx context.Context, trailer http.Header, emit func([]byte) error) error {
+	trailer.Set("Trailer", hiddenTrailer)
+	hidden, err := s.Posts.Export(ctx, emit)
+	trailer.Set(http.TrailerPrefix+hiddenTrailer, strconv.Itoa(hidden))
+	return err
+}
+
+func (s *Server) exportFollows(ctx context.Context, _ http.Header, emit func([]byte) error) error {
+	var line []byte
+	return s.Users.ExportFollows(ctx, func(f format.Follow) error {
+		line = format.AppendFollowJSON(line[:0], f)
+		return emit(line)
+	})
+}
+
+func (s *Server) exportRules(ctx context.Context, _ http.Header, emit func([]byte) error) error {
+	for after := ""; ; {
+		// One at a time, as the settings of each may be large.
+		streams, err := s.Streams.List(ctx, nil, after, 1)
+		if err != nil || len(streams) == 0 {
+			return err
+		}
+		if err := s.exportStream(ctx, &streams[0], emit); err != nil {
+			return err
+		}
+		after = streams[0].Name
+	}
+}
+
+// exportedSettings is what a streamRequest can set.
+type exportedSettings struct {
+	Kind    stream.Kind   `json:"kind"`
+	Percent int           `json:"percent,omitempty"`
+	Users   []string      `json:"users,omitempty"`
+	Format  output.Format `json:"format"`
+	Enrich  []string      `json:"enrich,omitempty"`
+	Deletes string        `json:"deletes"`
+	Feed    string        `json:"feed,omitempty"`
+}
+
+func (s *Server) exportStream(ctx context.Context, st *stream.Stream, emit func([]byte) error) error {
+	settings := exportedSettings{st.Kind, st.Percent, st.Users, cmp.Or(st.Format, output.Native), st.Enrich, "none", st.Feed}
+	if st.Notices {
+		settings.Deletes = "all"
+	}
+	line, err := json.Marshal(settings)
+	if err == nil {
+		err = emit(format.AppendStreamSettings(nil, st.Name, line))
+	}
+	for after, more := "", true; more && err == nil; {
+		var rules []format.Rule
+		rules, err = s.Streams.Rules(ctx, st.ID, after, exportStep)
+		for i := 0; i < len(rules) && err == nil; i++ {
+			line, after = format.AppendStreamRule(line[:0], st.Name, rules[i]), rules[i].ID
+			err = emit(line)
+		}
+		more = len(rules) == exportStep
+	}
+	return err
+}
