@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -73,7 +74,10 @@ func (s *Server) addProfileWrite(op huma.Operation, mediaType string) {
 }
 
 func (s *Server) eraseUser(ctx context.Context, in *UserID) (*struct{ Status int }, error) {
-	err := checkID(in.User)
+	if err := checkID(in.User); err != nil {
+		return nil, err
+	}
+	authors, err := s.Users.Authors(ctx, in.User)
 	if err == nil {
 		err = s.Users.Erase(ctx, in.User)
 	}
@@ -83,7 +87,7 @@ func (s *Server) eraseUser(ctx context.Context, in *UserID) (*struct{ Status int
 	ctx, cancel := context.WithTimeout(ctx, erasurePatience)
 	defer cancel()
 	defer context.AfterFunc(s.draining, cancel)()
-	if s.Keeper.WaitErased(ctx, in.User) {
+	if !slices.ContainsFunc(authors, func(author string) bool { return !s.Keeper.WaitErased(ctx, author) }) {
 		return &struct{ Status int }{http.StatusNoContent}, nil
 	}
 	return &struct{ Status int }{http.StatusAccepted}, nil

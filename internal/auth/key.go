@@ -2,6 +2,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -34,14 +35,30 @@ type Key struct {
 	// Streams are the only ones that the key may use. Without any it may use all.
 	Streams   []string
 	CreatedAt time.Time
+	Grants
 	// User is set if this stands for a user token, which Expires.
 	User    string
 	Expires time.Time
+	// MayComment is set for a token that may send its user's comments.
+	MayComment bool
 
 	hash   hash
 	valid  context.Context //nolint:containedctx // the key's own lifetime, not a request's
 	revoke context.CancelFunc
 }
+
+// Grants say what a key may do in the comment relay. They are stored as JSON.
+type Grants struct {
+	Owner      string   `json:"user,omitempty" doc:"Whose comments the key sends. The default is the key's own id."`
+	Providers  []string `json:"providers,omitempty" maxItems:"100" doc:"The providers whose users a partner may vouch for."`
+	Blogs      []string `json:"blogs,omitempty" maxItems:"1000" doc:"The URLs of a partner's own blogs, whose standing comments it may supply."`
+	DailyLimit int      `json:"daily_limit,omitempty" minimum:"1" maximum:"1000000000" doc:"Requests to the relay in 24 hours. The default is 500, and no limit for a partner."`
+	// Terms marks a developer's key.
+	Terms string `json:"terms,omitempty" readOnly:"true" doc:"The SHA-256 of the terms that the developer accepted."`
+}
+
+// Account returns who answers for the key's use of the relay.
+func (k *Key) Account() string { return cmp.Or(k.User, k.Owner, k.ID) }
 
 // Allows reports whether the key has one of the scopes.
 func (k *Key) Allows(scopes ...Scope) bool {

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"database/sql"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,6 +27,9 @@ type Keyring struct {
 	now         func() time.Time
 	tokenSecret []byte
 
+	// changing keeps a change from bringing back a key that is being revoked.
+	changing sync.Mutex
+
 	mu   sync.RWMutex
 	keys map[hash]*Key
 	byID map[string]*Key
@@ -43,10 +47,10 @@ func Open(ctx context.Context, db *database.DB, adminSecret string, now func() t
 	r.add(sha256.Sum256([]byte(adminSecret)), &Key{ID: adminID, Name: adminID, Scopes: []Scope{Admin}})
 	err := database.EachRow(ctx, db.Reader, func(rows *sql.Rows) error {
 		var key Key
-		var hashed []byte
+		var hashed, grants []byte
 		var scopes, streams string
 		var created int64
-		if err := rows.Scan(&key.ID, &hashed, &key.Name, &scopes, &streams, &created); err != nil {
+		if err := rows.Scan(&key.ID, &hashed, &key.Name, &scopes, &streams, &created, &grants); err != nil {
 			return err
 		}
 		for scope := range strings.FieldsSeq(scopes) {
@@ -54,8 +58,8 @@ func Open(ctx context.Context, db *database.DB, adminSecret string, now func() t
 		}
 		key.Streams, key.CreatedAt = strings.Fields(streams), time.UnixMilli(created).UTC()
 		r.add(hash(hashed), &key)
-		return nil
-	}, `SELECT id, hash, name, scopes, streams, created_ms FROM api_keys`)
+		return json.Unmarshal(grants, &key.Grants)
+	}, `SELECT id, hash, name, scopes, streams, created_ms, grants FROM api_keys`)
 	if err != nil {
 		return nil, fmt.Errorf("loading keys: %w", err)
 	}
@@ -78,7 +82,7 @@ func (r *Keyring) Find(secret string) *Key {
 }
 
 // Create makes a key and returns it with its secret, which cannot be had again. Stream names must hold no space.
-func (r *Keyring) Create(ctx context.Context, name string, scopes []Scope, streams []string) (*Key, string, error) {
+func (r *Keyring) Create(ctx context.Context, name string, scopes []Scope, streams []string, grants Grants) (*Key, string, error) {
 	var names []string
 	for _, scope := range scopes {
 		if !slices.Contains(Scopes(), scope) {
@@ -91,10 +95,10 @@ func (r *Keyring) Create(ctx context.Context, name string, scopes []Scope, strea
 	}
 	secret := NewSecret()
 	h := sha256.Sum256([]byte(secret))
-	key := &Key{ID: "k_" + strings.ToLower(rand.Text()[:16]), Name: name, Scopes: scopes, Streams: streams, CreatedAt: r.now().UTC().Truncate(time.Millisecond)}
+	key := &Key{ID: "k_" + strings.ToLower(rand.Text()[:16]), Name: name, Scopes: scopes, Streams: streams, Grants: grants, CreatedAt: r.now().UTC().Truncate(time.Millisecond)}
 	// Once begun the write is seen through, so that memory and database agree.
-	_, err := r.db.Writer.ExecContext(context.WithoutCancel(ctx), `INSERT INTO api_keys (id, hash, name, scopes, streams, created_ms) VALUES ($1, $2, $3, $4, $5, $6)`,
-		key.ID, h[:], name, strings.Join(names, " "), strings.Join(streams, " "), key.CreatedAt.UnixMilli())
+	_, err := r.db.Writer.ExecContext(context.WithoutCancel(ctx), `INSERT INTO api_keys (id, hash, name, scopes, streams, created_ms, grants) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+		key.ID, h[:], name, strings.Join(names, " "), strings.Join(streams, " "), key.CreatedAt.UnixMilli(), database.JSON(&grants))
 	if err != nil {
 		return nil, "", fmt.Errorf("storing a key: %w", err)
 	}
@@ -112,11 +116,41 @@ func (r *Keyring) List() []*Key {
 	return keys
 }
 
-// Revoke deletes a key, and ends the requests that are using it.
-func (r *Keyring) Revoke(ctx context.Context, id string) error {
+// Get returns a key that was made through Create.
+func (r *Keyring) Get(id string) (*Key, error) {
 	key := r.withID(id)
 	if key == nil || id == adminID {
-		return fault.New(fault.NotFound, "key_not_found", "There is no key with that id. GET /v1/keys lists them.")
+		return nil, fault.New(fault.NotFound, "key_not_found", "There is no key with that id. GET /v1/keys lists them.")
+	}
+	return key, nil
+}
+
+// Regrant replaces a key by one with changed grants and the same secret.
+func (r *Keyring) Regrant(ctx context.Context, id string, change func(*Grants)) (*Key, error) {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	old, err := r.Get(id)
+	if err != nil {
+		return nil, err
+	}
+	key := *old
+	change(&key.Grants)
+	if _, err := r.db.Writer.ExecContext(context.WithoutCancel(ctx), `UPDATE api_keys SET grants = $1 WHERE id = $2`, database.JSON(&key.Grants), id); err != nil {
+		return nil, fmt.Errorf("changing a key: %w", err)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.keys[key.hash], r.byID[id] = &key, &key
+	return &key, nil
+}
+
+// Revoke deletes a key, and ends the requests that are using it.
+func (r *Keyring) Revoke(ctx context.Context, id string) error {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	key, err := r.Get(id)
+	if err != nil {
+		return err
 	}
 	if _, err := r.db.Writer.ExecContext(context.WithoutCancel(ctx), `DELETE FROM api_keys WHERE id = $1`, id); err != nil {
 		return fmt.Errorf("deleting a key: %w", err)

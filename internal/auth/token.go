@@ -67,7 +67,7 @@ func (r *Keyring) FindToken(token string) (*Key, error) {
 		return nil, fault.New(fault.Unauthenticated, "key_invalid", "That token is not valid, or the key that made it has been revoked. Ask the app for another.")
 	}
 	key := *maker
-	key.User, key.Expires = c.Subject, c.ExpiresAt.Time
+	key.User, key.Expires, key.MayComment = c.Subject, c.ExpiresAt.Time, c.Comments
 	return &key, nil
 }
 

@@ -110,3 +110,11 @@ func expand(query string, rows, width int, placeholder func(int) string) string 
 	}
 	return strings.Replace(query, "...", strings.Join(list, ","), 1)
 }
+
+// Bit returns a truth value as it is stored.
+func Bit(set bool) int64 {
+	if set {
+		return 1
+	}
+	return 0
+}

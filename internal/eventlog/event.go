@@ -28,8 +28,9 @@ const (
 	UserErased
 	// PostsExpired takes posts out of the store whose time there had ended by the moment in Body.
 	PostsExpired
+	IdentityChanged
 
-	lastKind = PostsExpired
+	lastKind = IdentityChanged
 )
 
 // HasPost reports whether events of this kind carry a whole post.

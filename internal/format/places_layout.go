@@ -35,7 +35,7 @@ var placeColumnNames = [placeFields][]string{
 }
 
 const (
-	placeSeparators = "\t,;|"
+	tableSeparators = "\t,;|"
 	geoNamesWidth   = 19
 )
 
@@ -79,7 +79,7 @@ func findPlaceLayout(rows *rowReader) (placeLayout, error) {
 		} else if r.err == nil && isEmptyRow(r.text) {
 			continue
 		}
-		for _, separator := range []byte(placeSeparators) {
+		for _, separator := range []byte(tableSeparators) {
 			layout, missing := readPlaceHeader(r.text, separator)
 			if named := int(placeID) - len(missing); len(missing) == 0 {
 				rows.ahead = layout.withoutTitles(above)
@@ -122,18 +122,10 @@ func (l *placeLayout) withoutTitles(above []row) []row {
 
 // readPlaceHeader also names the fields that a line lacks to be a header.
 func readPlaceHeader(text string, separator byte) (l placeLayout, missing []string) {
-	cells, _ := appendCells(nil, text, separator) // a broken line lacks them
-	names := make([]string, len(cells))
-	for i, c := range cells {
-		name, _, _ := strings.Cut(strings.ToLower(c.text), "(")
-		names[i] = notInName.ReplaceAllString(name, "")
-	}
-	l = placeLayout{separator: separator, width: len(cells)}
+	names := columnNames(text, separator)
+	l = placeLayout{separator: separator, width: len(names)}
 	for field, spellings := range placeColumnNames {
-		l.columns[field] = absent
-		if i := slices.IndexFunc(spellings, func(s string) bool { return slices.Contains(names, s) }); i >= 0 {
-			l.columns[field] = slices.Index(names, spellings[i])
-		} else if placeField(field) < placeID {
+		if l.columns[field] = columnNamed(names, spellings); l.columns[field] == absent && placeField(field) < placeID {
 			missing = append(missing, [...]string{"name", "country", "lat", "lon", "population"}[field])
 		}
 	}

@@ -3,6 +3,7 @@ package format
 import (
 	"errors"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -156,4 +157,25 @@ func isEmptyRow(text string) bool {
 		}
 	}
 	return true
+}
+
+// columnNames returns a header's names without all but their letters. A broken line has fewer.
+func columnNames(text string, separator byte) []string {
+	cells, _ := appendCells(nil, text, separator)
+	names := make([]string, len(cells))
+	for i, c := range cells {
+		name, _, _ := strings.Cut(strings.ToLower(c.text), "(")
+		names[i] = notInName.ReplaceAllString(name, "")
+	}
+	return names
+}
+
+// columnNamed returns the column that has the first of the spellings, or absent.
+func columnNamed(names, spellings []string) int {
+	for _, spelling := range spellings {
+		if at := slices.Index(names, spelling); at >= 0 {
+			return at
+		}
+	}
+	return absent
 }

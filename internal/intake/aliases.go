@@ -39,7 +39,21 @@ func (b *bulk) alias(ctx context.Context, name string) (target string, err error
 	if u, ok := b.unlanded[name]; ok {
 		return u.target, nil
 	}
-	err = b.db.Reader.QueryRowContext(context.WithoutCancel(ctx), `SELECT target FROM aliases WHERE name = $1`, []byte(name)).Scan(&target)
+	return b.storedAlias(ctx, name)
+}
+
+// MaxPageURLBytes is the longest URL by which a feed's item can be found again.
+const MaxPageURLBytes = 2048
+
+func pageAlias(url string) string { return "page " + url }
+
+// ItemAt returns the id of the first item of any feed that had this URL, or nothing.
+func (in *Intake) ItemAt(ctx context.Context, url string) (string, error) {
+	return in.storedAlias(ctx, pageAlias(url))
+}
+
+func (in *Intake) storedAlias(ctx context.Context, name string) (target string, err error) {
+	err = in.db.Reader.QueryRowContext(context.WithoutCancel(ctx), `SELECT target FROM aliases WHERE name = $1`, []byte(name)).Scan(&target)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return "", fmt.Errorf("reading an alias: %w", err)
 	}

@@ -183,6 +183,11 @@ func (b *bulk) addPost(ctx context.Context, line int, e *inbound.Event) error {
 			return b.takeAway(ctx, line, eventlog.PostDeleted, p.ID)
 		}
 	}
+	if e.Format == inbound.Feed && p.URL != "" && len(p.URL) <= MaxPageURLBytes && b.Keep != NotStored {
+		if _, err := b.remember(ctx, pageAlias(p.URL), p.ID); err != nil {
+			return err
+		}
+	}
 	if err := b.rememberCarried(ctx, line, e.Carried); err != nil {
 		return err
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/eventlog"
@@ -15,6 +17,8 @@ type Circle struct {
 	Follows map[poststore.Feed]Options
 	// Shunned holds Block for those who block the user too, and Mute for those who are only muted.
 	Shunned map[string]Kind
+	// Own are the authors that are linked to the user.
+	Own []string
 }
 
 // Circle reads a user's relations.
@@ -39,7 +43,28 @@ func (s *Store) Circle(ctx context.Context, user string) (Circle, error) {
 	if err != nil {
 		return c, fmt.Errorf("reading a user's relations: %w", err)
 	}
-	return c, nil
+	return c, s.addIdentities(ctx, &c, user)
+}
+
+// addIdentities extends each relation with a user to the identities that they own.
+func (s *Store) addIdentities(ctx context.Context, c *Circle, reader string) error {
+	users := append(usersAmong(slices.Collect(maps.Keys(c.Follows))), reader)
+	owned, err := identitiesWhere(ctx, s.db, "user_id", slices.AppendSeq(users, maps.Keys(c.Shunned)))
+	for _, i := range owned {
+		if options, follows := c.Follows[poststore.UserFeed(i.User)]; follows {
+			if direct, both := c.Follows[poststore.UserFeed(i.Author)]; both {
+				options &= direct
+			}
+			c.Follows[poststore.UserFeed(i.Author)] = options
+		}
+		if shun := c.Shunned[i.User]; shun != 0 {
+			c.Shunned[i.Author] = max(c.Shunned[i.Author], shun)
+		}
+		if i.User == reader {
+			c.Own = append(c.Own, i.Author)
+		}
+	}
+	return err
 }
 
 // Blocked returns, for each of the users who has any, those whom they block and those who block them.
@@ -68,13 +93,30 @@ func (s *Store) Blocked(ctx context.Context, users []string) (map[string]map[str
 }
 
 // Followers returns who follows each feed. Of a feed that has more than most, it returns some number over most.
+// An identity's include its owner and the owner's followers, and may hold a user twice.
 func (s *Store) Followers(ctx context.Context, feeds []poststore.Feed, most int) (map[poststore.Feed][]string, error) {
+	linked, err := identitiesWhere(ctx, s.db, "author_id", usersAmong(feeds))
+	if err != nil {
+		return nil, err
+	}
+	if len(linked) > 0 {
+		feeds = slices.Clone(feeds)
+		for _, i := range linked {
+			feeds = append(feeds, poststore.UserFeed(i.User))
+		}
+		slices.Sort(feeds)
+		feeds = slices.Compact(feeds)
+	}
 	followers, err := database.Groups(ctx, s.db, func(rows *sql.Rows) (feed poststore.Feed, follower string, err error) {
 		err = rows.Scan((*string)(&feed), &follower)
 		return feed, follower, err
 	}, `SELECT target, owner FROM relations WHERE kind = 1 AND target IN (...)`, feeds, most)
 	if err != nil {
 		return nil, fmt.Errorf("reading followers: %w", err)
+	}
+	for _, i := range linked {
+		feed := poststore.UserFeed(i.Author)
+		followers[feed] = slices.Concat(followers[feed], followers[poststore.UserFeed(i.User)], []string{i.User})
 	}
 	return followers, nil
 }

@@ -98,18 +98,33 @@ func (m *Manager) Update(ctx context.Context, id string, body []byte, replace bo
 	} else if patch.Hidden != nil && !*patch.Hidden && user.Hidden {
 		events = append(events, &eventlog.Event{Kind: eventlog.UserUnhidden, ID: []byte(id)})
 	}
+	if patch.Hidden != nil {
+		shared, err := m.shareHiding(ctx, id, *patch.Hidden)
+		if err != nil {
+			return User{}, err
+		}
+		events = append(events, shared...)
+	}
 	if err := m.write(ctx, events...); err != nil {
 		return User{}, err
 	}
 	return m.User(ctx, id)
 }
 
-// Erase leaves a tombstone for a user, even an unknown one, and removes their profile and relations. The post store then removes what they wrote.
+// Erase leaves a tombstone for a user, even an unknown one, and for their identities, and removes their profile and relations. The post store then removes what they wrote.
 func (m *Manager) Erase(ctx context.Context, id string) error {
 	if erased, err := m.erased(ctx, id); err != nil {
 		return err
 	} else if erased {
 		return m.stage.SyncAll(ctx)
 	}
-	return m.write(ctx, &eventlog.Event{Kind: eventlog.UserErased, ID: []byte(id)})
+	authors, err := m.Authors(ctx, id)
+	if err != nil {
+		return err
+	}
+	var events []*eventlog.Event
+	for _, author := range authors {
+		events = append(events, &eventlog.Event{Kind: eventlog.UserErased, ID: []byte(author)})
+	}
+	return m.write(ctx, events...)
 }

@@ -1,9 +1,11 @@
 package social
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 
 	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/eventlog"
@@ -54,24 +56,51 @@ func (s *Store) saveProfile(ctx context.Context, tx database.Tx, e *eventlog.Eve
 	return err
 }
 
-// Profile is a stored profile, or nil for none.
-type Profile []byte
+// Profile is how an author is shown. Nil leaves them as their posts have them.
+type Profile struct {
+	// owner is set for a linked identity, whose byline is its owner's.
+	owner  string
+	stored []byte
+}
 
 // LayOver replaces what a post says of its author by what the profile says.
-func (p Profile) LayOver(a *post.Author) {
-	if p != nil {
-		_ = format.DecodeProfile(p, a) // it was read in the same way before it was stored
+func (p *Profile) LayOver(a *post.Author) {
+	if p != nil && p.stored != nil {
+		_ = format.DecodeProfile(p.stored, a) // it was read in the same way before it was stored
+	}
+	if p != nil && p.owner != "" {
+		a.ID = p.owner
 	}
 }
 
+// Bylines is Profiles for the authors of posts. A linked identity gets its owner's.
+func (s *Store) Bylines(ctx context.Context, authors []string) (map[string]*Profile, error) {
+	linked, err := identitiesWhere(ctx, s.db, "author_id", authors)
+	if err != nil {
+		return nil, err
+	}
+	authors = slices.Clip(authors)
+	for _, i := range linked {
+		authors = append(authors, i.User)
+	}
+	profiles, err := s.Profiles(ctx, authors)
+	if err != nil {
+		return nil, err
+	}
+	for _, i := range linked {
+		profiles[i.Author] = &Profile{i.User, cmp.Or(profiles[i.User], profiles[i.Author], new(Profile)).stored}
+	}
+	return profiles, nil
+}
+
 // Profiles returns those that the users have.
-func (s *Store) Profiles(ctx context.Context, users []string) (map[string]Profile, error) {
-	profiles := map[string]Profile{}
+func (s *Store) Profiles(ctx context.Context, users []string) (map[string]*Profile, error) {
+	profiles := map[string]*Profile{}
 	err := database.EachIn(ctx, s.db, func(rows *sql.Rows) error {
 		var user string
 		var profile []byte
 		err := rows.Scan(&user, &profile)
-		profiles[user] = profile
+		profiles[user] = &Profile{stored: profile}
 		return err
 	}, `SELECT user_id, profile FROM profiles WHERE user_id IN (...)`, users)
 	if err != nil {
@@ -82,7 +111,7 @@ func (s *Store) Profiles(ctx context.Context, users []string) (map[string]Profil
 
 // Join returns an encoded post with its author's profile in it.
 func (s *Store) Join(ctx context.Context, body []byte, author string) ([]byte, error) {
-	profiles, err := s.Profiles(ctx, []string{author})
+	profiles, err := s.Bylines(ctx, []string{author})
 	if err != nil || profiles[author] == nil {
 		return body, err
 	}

@@ -1,4 +1,4 @@
-// Package social keeps what is known of users: whom they follow, mute and block, and their profiles.
+// Package social keeps what is known of users: whom they follow, mute and block, their profiles, and their outside identities.
 // Users need no registration. Changes go through the log, and the tables follow it.
 package social
 
@@ -43,7 +43,7 @@ func (s *Store) Apply(ctx context.Context, tx database.Tx, frames []*eventlog.Fr
 	relations := map[pair]netChange{}
 	for _, f := range frames {
 		for p := f.First(); p <= f.End(); p++ {
-			if kind := f.Kind(p); kind != eventlog.RelationChanged && kind != eventlog.ProfileChanged && kind != eventlog.UserErased {
+			if kind := f.Kind(p); kind != eventlog.RelationChanged && kind != eventlog.ProfileChanged && kind != eventlog.IdentityChanged && kind != eventlog.UserErased {
 				continue
 			}
 			var e eventlog.Event
@@ -53,6 +53,8 @@ func (s *Store) Apply(ctx context.Context, tx database.Tx, frames []*eventlog.Fr
 				err = s.noteRelation(ctx, relations, &e)
 			case eventlog.ProfileChanged:
 				err = s.saveProfile(ctx, tx, &e)
+			case eventlog.IdentityChanged:
+				err = s.saveIdentity(ctx, tx, &e)
 			default:
 				err = s.erase(ctx, tx, string(e.ID))
 			}
@@ -61,7 +63,10 @@ func (s *Store) Apply(ctx context.Context, tx database.Tx, frames []*eventlog.Fr
 			}
 		}
 	}
-	return s.saveRelations(ctx, tx, relations)
+	if err := s.saveRelations(ctx, tx, relations); err != nil {
+		return err
+	}
+	return s.extendChanges(ctx, tx)
 }
 
 // erased is true from the moment that an erasure is acknowledged, so nothing about the user is written after it is applied.
@@ -83,6 +88,7 @@ func (s *Store) CheckNotErased(ctx context.Context, user string) error {
 func (s *Store) erase(ctx context.Context, tx database.Tx, user string) error {
 	s.changes.Readers, s.changes.Profiles = append(s.changes.Readers, user), append(s.changes.Profiles, user)
 	for query, arg := range map[string]string{
+		`DELETE FROM identities WHERE author_id = $1 OR user_id = $1`: user,
 		`DELETE FROM profiles WHERE user_id = $1`: user,
 		`DELETE FROM relations WHERE owner = $1`:  user,
 		`DELETE FROM relations WHERE target = $1`: string(poststore.UserFeed(user)),

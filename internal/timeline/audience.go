@@ -106,5 +106,5 @@ func homesOf(feed poststore.Feed, followers []string) []queue.ID {
 		ids[i] = queue.IDOf(HomeQueue(user))
 	}
 	slices.Sort(ids)
-	return ids
+	return slices.Compact(ids)
 }

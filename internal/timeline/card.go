@@ -94,7 +94,7 @@ func (j *Joiner) makeCards(ctx context.Context, ids []string, stored []poststore
 	for i := range stored {
 		authors[i] = shownAuthor(&stored[i].Header)
 	}
-	profiles, err := j.users.Profiles(ctx, slices.Compact(slices.Sorted(slices.Values(authors))))
+	profiles, err := j.users.Bylines(ctx, slices.Compact(slices.Sorted(slices.Values(authors))))
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +145,7 @@ func shownAuthor(h *poststore.Header) string {
 }
 
 // prepare returns a card's body, and notes the posts inside it.
-func (j *Joiner) prepare(c *card, body []byte, profile social.Profile) ([]byte, error) {
+func (j *Joiner) prepare(c *card, body []byte, profile *social.Profile) ([]byte, error) {
 	if profile == nil && c.CopyBy == "" && !poststore.MayCarry(body) {
 		return body, nil
 	}

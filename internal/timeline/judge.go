@@ -163,7 +163,7 @@ func (w *walk) copyIn(ctx context.Context, id string, share *poststore.Share) (*
 // mayShow reports whether nothing about a post or repost itself, or about its author, keeps it from the reader.
 // Deletes and hides are asked about here, and never cached, so they count from their acknowledgement.
 func (w *walk) mayShow(ctx context.Context, id string, h *poststore.Header, probe poststore.Probe) (bool, error) {
-	if shun := w.view.shunned[h.Author]; shun == social.Block || shun == social.Mute && h.Author != w.visited || !w.view.mayRead(h) {
+	if shun := w.view.shunned[h.Author]; shun == social.Block || shun == social.Mute && !slices.Contains(w.visited, h.Author) || !w.view.mayRead(h) {
 		return false, nil
 	}
 	const withheld = poststore.Deleted | poststore.Hidden

@@ -70,8 +70,8 @@ type walk struct {
 	feeds   []poststore.Feed
 	// queues is nil unless the list is a home.
 	queues *queueSet
-	// visited is the user whose own posts these are. A mute does not hide those.
-	visited string
+	// visited are the user whose own posts these are, and their identities. A mute does not hide those.
+	visited []string
 	authors map[string]poststore.Restriction
 	// places holds where each much-shared post that has been judged stands, or zero.
 	places map[string]eventlog.Key
@@ -140,12 +140,22 @@ func (w *walk) open(ctx context.Context) (err error) {
 	if feed.Kind() == poststore.Mentioned && w.view.handle != "" {
 		w.sources[unique.Make(poststore.MentionFeed(strings.TrimPrefix(w.view.handle, "@")))] = 0
 	}
+	if feed.Kind() == poststore.Mentioned {
+		for _, author := range w.view.own {
+			w.sources[unique.Make(poststore.MentionFeed(author))] = 0
+		}
+	}
 	if feed.Kind() == poststore.OfUser {
-		w.visited = feed.Name()
 		// Spares a scan of all their posts to show none.
-		restriction, err := w.posts.OfUser(ctx, w.visited)
-		if err != nil || restriction != 0 || w.view.shunned[w.visited] == social.Block {
+		restriction, err := w.posts.OfUser(ctx, feed.Name())
+		if err != nil || restriction != 0 || w.view.shunned[feed.Name()] == social.Block {
 			return err
+		}
+		if w.visited, err = w.users.Authors(ctx, feed.Name()); err != nil {
+			return err
+		}
+		for _, author := range w.visited[1:] {
+			w.sources[unique.Make(poststore.UserFeed(author))] = 0
 		}
 	}
 	for s := range w.sources {

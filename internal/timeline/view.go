@@ -15,7 +15,8 @@ import (
 type view struct {
 	stamp
 	user, handle string
-	// follows includes the user's own feed.
+	// own are the user's identities and the user, whose feeds are among follows.
+	own []string
 	follows map[source]social.Options
 	shunned map[string]social.Kind
 	// feeds are those of follows that can show anything.
@@ -43,7 +44,10 @@ func (j *Joiner) loadViews(ctx context.Context, users []string) (map[string]*vie
 		if err != nil {
 			return nil, err
 		}
-		circle.Follows[poststore.UserFeed(user)] = 0
+		v.own = append(circle.Own, user)
+		for _, author := range v.own {
+			circle.Follows[poststore.UserFeed(author)] = 0
+		}
 		v.shunned, v.follows, v.feeds = circle.Shunned, make(map[source]social.Options, len(circle.Follows)), make([]poststore.Feed, 0, len(circle.Follows))
 		for feed, options := range circle.Follows {
 			s := unique.Make(feed)
@@ -78,7 +82,7 @@ func (v *view) queuesAmong(popular *popularFeeds) *queueSet {
 
 // mayRead reports whether a post, or a repost, is meant for the reader.
 func (v *view) mayRead(h *poststore.Header) bool {
-	if !h.Private || h.Author == v.user {
+	if !h.Private || slices.Contains(v.own, h.Author) {
 		return true
 	}
 	if len(h.Feeds) == 0 {

@@ -143,7 +143,7 @@ func (m *Manager) Put(ctx context.Context, name string, settings Settings, curso
 	default:
 		hook = Webhook{Name: name, CreatedAt: m.parts.Now()}
 	}
-	settings.Secret = cmp.Or(settings.Secret, hook.Secret, newSecret())
+	settings.Secret = cmp.Or(settings.Secret, hook.Secret, NewSecret())
 	if cursor != "" || old == nil || hook.Stream != settings.Stream || hook.streamID != streamID {
 		hook.Cursor, hook.batchID, hook.batchEnd = start, "", ""
 	} else if settings.Stream != "" {

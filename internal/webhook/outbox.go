@@ -18,9 +18,10 @@ import (
 const (
 	RefundDue    = "spotlight.refund_due"
 	PhotoPending = "spotlight.photo_pending"
+	CommentHeld = "comment.held"
 )
 
-var eventTypes = []string{RefundDue, PhotoPending}
+var eventTypes = []string{RefundDue, PhotoPending, CommentHeld}
 
 // keepEvents is how long an event stays even if no webhook is due it.
 const keepEvents = 30 * 24 * time.Hour

@@ -29,7 +29,8 @@ const (
 	longestRetryAfter        = time.Hour
 )
 
-func newSecret() string {
+// NewSecret returns a signing secret.
+func NewSecret() string {
 	key := make([]byte, 32)
 	_, _ = rand.Read(key) // it never fails
 	return secretPrefix + base64.StdEncoding.EncodeToString(key)
@@ -57,18 +58,27 @@ func (r *rejection) Error() string {
 	return message
 }
 
-// send makes one attempt, as Standard Webhooks describes. Its error never holds the URL.
+// send is Post for those to whom every 2xx is the same.
 func send(ctx context.Context, client *outbound.Client, to *Settings, id string, body []byte, now time.Time) error {
-	key, err := parseSecret(to.Secret)
-	if err != nil {
+	status, wait, err := Post(ctx, client, to.URL, to.Secret, id, body, now)
+	if err != nil || status/100 == 2 {
 		return err
+	}
+	return &rejection{status, wait}
+}
+
+// Post makes one attempt, as Standard Webhooks describes, and returns the answer with its Retry-After. Its error never holds the URL.
+func Post(ctx context.Context, client *outbound.Client, url, secret, id string, body []byte, now time.Time) (status int, wait time.Duration, err error) {
+	key, err := parseSecret(secret)
+	if err != nil {
+		return 0, 0, err
 	}
 	attempt, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })()
-	request, err := http.NewRequestWithContext(attempt, http.MethodPost, to.URL, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(attempt, http.MethodPost, url, bytes.NewReader(body))
 	if err != nil {
-		return outbound.Cause(err)
+		return 0, 0, outbound.Cause(err)
 	}
 	timestamp := strconv.FormatInt(now.Unix(), 10)
 	signature := hmac.New(sha256.New, key)
@@ -84,19 +94,17 @@ func send(ctx context.Context, client *outbound.Client, to *Settings, id string,
 	}
 	response, err := client.Chain(outbound.Limits{Time: sendTimeout, Bytes: 64 << 10}).Do(request)
 	if err != nil {
-		return outbound.Cause(err)
+		return 0, 0, outbound.Cause(err)
 	}
 	defer response.Body.Close()
 	// The status is the answer. The body is read only so that the connection can be used again, which is not worth a wait.
 	defer time.AfterFunc(100*time.Millisecond, cancel).Stop()
 	_, _ = io.Copy(io.Discard, response.Body)
-	if response.StatusCode/100 == 2 {
-		return nil
-	}
-	return &rejection{response.StatusCode, retryAfter(response.Header.Get("Retry-After"), now)}
+	return response.StatusCode, RetryAfter(response.Header.Get("Retry-After"), now), nil
 }
 
-func retryAfter(header string, now time.Time) time.Duration {
+// RetryAfter returns the wait that the header asks for, up to an hour.
+func RetryAfter(header string, now time.Time) time.Duration {
 	if date, err := http.ParseTime(header); err == nil {
 		return min(date.Sub(now), longestRetryAfter)
 	}

@@ -19,6 +19,6 @@ func TestRetryAfter(t *testing.T) {
 		"": 0, "soon": 0, "-5": 0, "90": 90 * time.Second, "99999999999999999999": time.Hour,
 		"Sat, 31 Jan 2026 09:32:00 GMT": 2 * time.Minute, "Sun, 01 Feb 2026 09:30:00 GMT": time.Hour,
 	} {
-		assert.Equal(t, want, retryAfter(header, now), header)
+		assert.Equal(t, want, RetryAfter(header, now), header)
 	}
 }
