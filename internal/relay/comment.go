@@ -1,0 +1,222 @@
+package relay
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/fault"
+)
+
+// State is what a sender is told of a comment. The values are stored.
+type State string
+
+// The states.
+const (
+	Queued    State = "queued"
+	Held      State = "held"
+	Spam      State = "spam"
+	Delivered State = "delivered"
+	Awaiting  State = "awaiting_moderation"
+	Failed    State = "failed"
+	// Deleted is never listed. Nothing is left of such a comment but what is needed to withdraw its Webmention.
+	Deleted State = "deleted"
+)
+
+// States returns those that are listed.
+func States() []State { return []State{Queued, Held, Spam, Delivered, Awaiting, Failed} }
+
+// Draft is what a sender says of a comment.
+type Draft struct {
+	URL       string    `json:"url"`
+	Text      string    `json:"text"`
+	Author    string    `json:"author"`
+	Name      string    `json:"name"`
+	AuthorURL string    `json:"author_url,omitempty"`
+	ReplyTo   string    `json:"reply_to,omitempty"`
+	IP        string    `json:"ip,omitempty"`
+	UserAgent string    `json:"user_agent,omitempty"`
+	CreatedAt time.Time `json:"created_at"`
+	// Standing marks a comment that is on the blog already.
+	Standing bool `json:"standing,omitempty"`
+}
+
+// Comment is the stored record. What Millrace thinks of it and what the blog did with it are kept apart, as either can change after the other.
+type Comment struct {
+	ID string `json:"id"`
+	Draft
+	// Key sent it, for TokenUser if that is set. Account is who answers for it.
+	Key       string `json:"key"`
+	TokenUser string `json:"token_user,omitempty"`
+	Account   string `json:"account"`
+
+	// Verdict is Held, Spam, Deleted, or empty for a comment that has passed.
+	Verdict   State   `json:"verdict,omitempty"`
+	Why       string  `json:"why,omitempty"`
+	Score     float64 `json:"score,omitempty"`
+	Moderated bool    `json:"moderated,omitempty"`
+	Reports   int     `json:"reports,omitempty"`
+	// Unsettled is set until the reply post is in line with the verdict.
+	Unsettled bool `json:"unsettled,omitempty"`
+
+	Delivery Delivery `json:"delivery"`
+}
+
+// Delivery is a comment's way to the blog.
+type Delivery struct {
+	State  State  `json:"state"`
+	Reason string `json:"reason,omitempty"`
+	// Route is set before anything is sent. While it is, the blog may have the comment, and no other route is tried.
+	Route Route `json:"route,omitempty"`
+	// Remote is the blog's id for the comment.
+	Remote   int64     `json:"remote,omitempty"`
+	Attempts int       `json:"attempts,omitempty"`
+	Began    time.Time `json:"began,omitzero"`
+	Next     time.Time `json:"next,omitzero"`
+	// Lease is when the attempt under way is certainly over, here and at the blog.
+	Lease time.Time `json:"lease,omitzero"`
+}
+
+// Route is a way to a blog. The values are stored.
+type Route string
+
+// The routes.
+const (
+	WordPress  Route = "wordpress"
+	Webhook    Route = "webhook"
+	Webmention Route = "webmention"
+)
+
+// State returns the state, and the reason for it if there is one.
+func (c *Comment) State() (State, string) {
+	if c.Verdict == "" {
+		return c.Delivery.State, c.Delivery.Reason
+	} else if c.Delivery.State == Delivered || c.Delivery.State == Awaiting {
+		return c.Verdict, c.Why + "; the blog has it already"
+	}
+	return c.Verdict, c.Why
+}
+
+// Due returns when a courier has to do something, or zero.
+func (c *Comment) Due() time.Time {
+	if c.withdrawn() || c.Verdict == "" && (c.Delivery.State == Queued || c.Delivery.State == Awaiting) {
+		return c.Delivery.Next
+	}
+	return time.Time{}
+}
+
+// withdrawn is true while a blog has yet to be told that a mention's page is gone.
+func (c *Comment) withdrawn() bool {
+	return (c.Verdict == Spam || c.Verdict == Deleted) && c.Delivery.Route == Webmention
+}
+
+// rule changes the verdict, and starts any work that follows from it.
+func (c *Comment) rule(verdict State, why string, now time.Time) {
+	if c.Why = why; c.Verdict != verdict {
+		c.Verdict, c.Unsettled = verdict, verdict != Deleted
+		c.Delivery.restart(now)
+	}
+}
+
+func (d *Delivery) restart(now time.Time) { d.Attempts, d.Began, d.Next = 0, now, now }
+
+const postPrefix = "comment:"
+
+// PostID returns the id of the comment's reply post.
+func (c *Comment) PostID() string { return postPrefix + c.ID }
+
+// idAt returns a prefix that sorts after the ids made earlier, and before the others.
+func idAt(t time.Time) string { return fmt.Sprintf("%011x", t.UnixMilli()) }
+
+func newID(now time.Time) string { return idAt(now) + strings.ToLower(rand.Text()[:16]) }
+
+func hashOf(parts ...string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return hex.EncodeToString(sum[:16])
+}
+
+// textHash is the same for texts that differ only in case and spacing.
+func textHash(text string) string { return hashOf(strings.Fields(strings.ToLower(text))...) }
+
+// digest is the same for a comment that is sent again.
+func (c *Comment) digest() string {
+	if c.Verdict == Deleted {
+		return c.ID
+	}
+	return hashOf(c.Key, c.Author, c.URL, c.ReplyTo, c.Text)
+}
+
+func millis(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMilli()
+}
+
+// write runs a statement that takes every column, in the table's order, and reports whether it changed a row.
+func (c *Comment) write(ctx context.Context, tx database.Tx, statement string) (bool, error) {
+	state, _ := c.State()
+	host, _ := placeOf(c.URL)
+	result, err := tx.ExecContext(ctx, statement, c.ID, c.digest(), textHash(c.Text), c.Key, c.Author, c.Account, host,
+		string(state), millis(c.Due()), millis(c.Delivery.Lease), database.Bit(c.Unsettled), database.JSON(c))
+	if err != nil {
+		return false, fmt.Errorf("storing a comment: %w", err)
+	}
+	changed, err := result.RowsAffected()
+	return changed > 0, err
+}
+
+func (c *Comment) insert(ctx context.Context, tx database.Tx) (bool, error) {
+	return c.write(ctx, tx, `INSERT INTO comments (id, digest, text_hash, key_id, author, account, host, state, due_ms, lease_ms, unsettled, record)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT (digest) DO NOTHING`)
+}
+
+func (c *Comment) save(ctx context.Context, tx database.Tx) error {
+	_, err := c.write(ctx, tx, `UPDATE comments SET digest = $2, text_hash = $3, key_id = $4, author = $5, account = $6, host = $7,
+		state = $8, due_ms = $9, lease_ms = $10, unsettled = $11, record = $12 WHERE id = $1`)
+	return err
+}
+
+// locked returns the comments that have a value in a column. Nobody else changes them until tx ends.
+func locked(ctx context.Context, tx database.Tx, column, value string) ([]*Comment, error) {
+	return database.Records[Comment](ctx, tx, `UPDATE comments SET state = state WHERE `+column+` = $1 RETURNING record`, value)
+}
+
+func notFound() error {
+	return fault.New(fault.NotFound, "comment_not_found", "no such comment")
+}
+
+// change is the one way in which a stored comment is changed. Once begun it is seen through.
+func (r *Relay) change(ctx context.Context, id string, edit func(context.Context, database.Tx, *Comment) error) (c *Comment, err error) {
+	ctx = context.WithoutCancel(ctx)
+	err = r.DB.Transact(ctx, func(tx database.Tx) error {
+		found, err := locked(ctx, tx, "id", id)
+		if err != nil {
+			return err
+		} else if len(found) == 0 {
+			return notFound()
+		}
+		c = found[0]
+		if err := edit(ctx, tx, c); err != nil {
+			return err
+		}
+		return c.save(ctx, tx)
+	})
+	return c, err
+}
+
+// Find returns a comment, even a deleted one.
+func (r *Relay) Find(ctx context.Context, id string) (*Comment, error) {
+	found, err := database.Records[Comment](ctx, r.DB, `SELECT record FROM comments WHERE id = $1`, id)
+	if err != nil {
+		return nil, err
+	} else if len(found) == 0 {
+		return nil, notFound()
+	}
+	return found[0], nil
+}

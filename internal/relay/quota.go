@@ -1,0 +1,66 @@
+package relay
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/database"
+)
+
+const (
+	// Window is counted from its first request.
+	Window       = 24 * time.Hour
+	defaultLimit = 500
+)
+
+// Quota is where a key stands after a request. With a zero Limit it has none.
+type Quota struct {
+	Limit, Left int
+	Reset       time.Duration
+	Refused     bool
+}
+
+// Spend counts a request. It is one statement, and so exact however many run at once.
+func (r *Relay) Spend(ctx context.Context, key *auth.Key) (Quota, error) {
+	q, subject := Quota{Limit: cmp.Or(key.DailyLimit, defaultLimit)}, "key "+key.ID
+	switch {
+	case key.User != "":
+		q.Limit, subject = defaultLimit, "token "+key.User
+	case key.Terms != "":
+		subject = "developer " + key.Owner // a new key must not bring a new count
+	case key.DailyLimit == 0 && key.Allows(auth.Partner):
+		return Quota{}, nil
+	}
+	now := r.Now().UnixMilli()
+	started, used, ended := now, 0, now-Window.Milliseconds()
+	// A key that is over its limit must not cost a write.
+	err := r.DB.Reader.QueryRowContext(ctx, `SELECT started_ms, used FROM quotas WHERE subject = $1 AND started_ms > $2`, subject, ended).Scan(&started, &used)
+	if q.Refused = used >= q.Limit; !q.Refused && (err == nil || errors.Is(err, sql.ErrNoRows)) {
+		err = r.DB.Writer.QueryRowContext(context.WithoutCancel(ctx), `INSERT INTO quotas (subject, started_ms, used) VALUES ($1, $2, 1) ON CONFLICT (subject) DO UPDATE SET
+			used = CASE WHEN quotas.started_ms <= $3 THEN 1 ELSE quotas.used + 1 END,
+			started_ms = CASE WHEN quotas.started_ms <= $3 THEN excluded.started_ms ELSE quotas.started_ms END
+			WHERE quotas.started_ms <= $3 OR quotas.used < $4 RETURNING started_ms, used`, subject, now, ended, q.Limit).Scan(&started, &used)
+		if errors.Is(err, sql.ErrNoRows) {
+			q.Refused, used, err = true, q.Limit, nil
+		}
+	}
+	if err != nil {
+		return Quota{}, fmt.Errorf("counting a request: %w", err)
+	}
+	q.Left, q.Reset = max(0, q.Limit-used), min(time.Duration(started-ended)*time.Millisecond, Window)
+	return q, nil
+}
+
+func (r *Relay) pruneQuotas(ctx context.Context) error {
+	ended := r.Now().Add(-Window).UnixMilli()
+	some, err := database.Column[int](ctx, r.DB, `SELECT 1 FROM quotas WHERE started_ms <= $1 LIMIT 1`, ended)
+	if len(some) > 0 {
+		_, err = r.DB.Writer.ExecContext(ctx, `DELETE FROM quotas WHERE started_ms <= $1`, ended)
+	}
+	return err
+}

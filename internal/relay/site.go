@@ -1,0 +1,126 @@
+package relay
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"path"
+	"strings"
+
+	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/webhook"
+)
+
+// SiteRequest is how an operator registers a blog.
+type SiteRequest struct {
+	Kind     Route  `json:"kind" enum:"wordpress,webhook"`
+	URL      string `json:"url" maxLength:"2048" doc:"The blog's address. It gets the comments on every page under it."`
+	Username string `json:"username,omitempty" maxLength:"200" doc:"For WordPress."`
+	Password string `json:"password,omitempty" maxLength:"200" doc:"An application password. It is never shown again."`
+	Endpoint string `json:"endpoint,omitempty" maxLength:"2048" doc:"For a webhook: where to post."`
+}
+
+// Site is a registered blog. It is stored as JSON.
+type Site struct {
+	Name string `json:"name"`
+	SiteRequest
+	Secret string `json:"secret,omitempty" doc:"Signs the webhook. It is shown only when the site is put."`
+}
+
+// placeOf returns where a URL is, in the form in which sites are compared: whatever the scheme, with or without www, and as a folder.
+func placeOf(address string) (host, folder string) {
+	u, err := url.Parse(address)
+	if err != nil {
+		return "", ""
+	}
+	host = strings.TrimPrefix(strings.ToLower(u.Host), "www.")
+	host = strings.TrimSuffix(host, map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
+	return host, strings.TrimSuffix(path.Clean("/"+u.Path), "/") + "/"
+}
+
+func isUnder(page, blog string) bool {
+	pageHost, pageFolder := placeOf(page)
+	host, folder := placeOf(blog)
+	return host == pageHost && strings.HasPrefix(pageFolder, folder)
+}
+
+// siteFor returns the innermost site that a page is under, or nil.
+func (r *Relay) siteFor(ctx context.Context, page string) (*Site, error) {
+	host, _ := placeOf(page)
+	sites, err := database.Records[Site](ctx, r.DB, `SELECT settings FROM sites WHERE host = $1 ORDER BY LENGTH(path) DESC`, host)
+	for _, site := range sites {
+		if isUnder(page, site.URL) {
+			return site, err
+		}
+	}
+	return nil, err
+}
+
+// Sites returns them all, with their secrets.
+func (r *Relay) Sites(ctx context.Context) ([]*Site, error) {
+	return database.Records[Site](ctx, r.DB, `SELECT settings FROM sites ORDER BY name`)
+}
+
+func (r *Relay) checkSite(s *Site) error {
+	invalid := func(detail string, args ...any) error { return fault.New(fault.Invalid, "invalid_site", detail, args...) }
+	if err := CheckPageURL(s.URL); err != nil {
+		return invalid(`"url" %v.`, err)
+	}
+	called := s.URL
+	switch {
+	case s.Kind == WordPress && (s.Username == "" || s.Password == "" || s.Endpoint != ""):
+		return invalid(`A WordPress site takes a "username" and an application "password", and no "endpoint".`)
+	case s.Kind == Webhook && (s.Username != "" || s.Password != "" || s.Endpoint == ""):
+		return invalid(`A webhook site takes an "endpoint", and no "username" or "password".`)
+	case s.Kind == Webhook:
+		called = s.Endpoint
+	}
+	if err := r.Outbound.CheckURL(called); err != nil {
+		return invalid("The site cannot be called: %v.", err)
+	}
+	return nil
+}
+
+// PutSite registers a blog, or changes its settings. Comments that are waiting for it are tried at once.
+func (r *Relay) PutSite(ctx context.Context, name string, request SiteRequest) (site *Site, isNew bool, err error) {
+	site = &Site{Name: name, SiteRequest: request}
+	if err := r.checkSite(site); err != nil {
+		return nil, false, err
+	}
+	host, folder := placeOf(site.URL)
+	defer r.wakeUp()
+	err = r.DB.Transact(ctx, func(tx database.Tx) error {
+		others, err := database.Records[Site](ctx, tx, `SELECT settings FROM sites WHERE name = $1 OR host = $2 AND path = $3`, name, host, folder)
+		if err != nil {
+			return err
+		}
+		for _, old := range others {
+			if site.Secret = old.Secret; old.Name != name {
+				return fault.New(fault.Conflict, "site_exists", "The site %q has that URL already. Change or delete that one.", old.Name)
+			}
+		}
+		if isNew, site.Secret = len(others) == 0, cmp.Or(site.Secret, webhook.NewSecret()); site.Kind != Webhook {
+			site.Secret = ""
+		}
+		_, err = tx.ExecContext(ctx, `INSERT INTO sites (name, host, path, settings) VALUES ($1, $2, $3, $4)
+			ON CONFLICT (name) DO UPDATE SET host = excluded.host, path = excluded.path, settings = excluded.settings`, name, host, folder, database.JSON(site))
+		if err == nil {
+			_, err = tx.ExecContext(ctx, `UPDATE comments SET due_ms = $1 WHERE host = $2 AND due_ms > 0 AND due_ms > $1`, r.Now().UnixMilli(), host)
+		}
+		return err
+	})
+	return site, isNew, err
+}
+
+// DeleteSite leaves a blog to Webmention.
+func (r *Relay) DeleteSite(ctx context.Context, name string) error {
+	deleted, err := database.Column[string](ctx, r.DB.Writer, `DELETE FROM sites WHERE name = $1 RETURNING name`, name)
+	if err != nil {
+		return fmt.Errorf("deleting a site: %w", err)
+	} else if len(deleted) == 0 {
+		return fault.New(fault.NotFound, "site_not_found", "There is no site of that name. GET /v1/sites lists them.")
+	}
+	return nil
+}
