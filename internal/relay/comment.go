@@ -54,6 +54,8 @@ type Comment struct {
 	Key       string `json:"key"`
 	TokenUser string `json:"token_user,omitempty"`
 	Account   string `json:"account"`
+	// Partner is the account of a key that vouched for the author.
+	Partner string `json:"partner,omitempty"`
 
 	// Verdict is Held, Spam, Deleted, or empty for a comment that has passed.
 	Verdict   State   `json:"verdict,omitempty"`

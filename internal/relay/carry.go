@@ -1,0 +1,133 @@
+package relay
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"html"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/millrace/millrace/internal/blog"
+	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/webhook"
+)
+
+// carry makes one attempt by the comment's route. An error is our own; the blog's are in the outcome.
+func (r *Relay) carry(ctx context.Context, c *Comment) (*blog.Outcome, error) {
+	site, err := r.siteFor(ctx, c.URL)
+	if err != nil {
+		return nil, err
+	}
+	switch taken := c.Delivery.Route; {
+	case taken == Webmention, taken == "" && site == nil:
+		return r.mention(ctx, c)
+	case site == nil || taken != "" && taken != site.Kind:
+		return &blog.Outcome{Reason: fmt.Sprintf("the blog may have it already, and is no longer registered as a %s site", taken)}, nil
+	case site.Kind == WordPress:
+		return r.toWordPress(ctx, site, c)
+	}
+	return r.toWebhook(ctx, site, c)
+}
+
+// commit records, before anything is sent, that the blog may get the comment. It refuses if the verdict has changed.
+func (r *Relay) commit(ctx context.Context, claimed *Comment, route Route) error {
+	_, err := r.change(ctx, claimed.ID, func(_ context.Context, _ database.Tx, c *Comment) error {
+		if c.Verdict != claimed.Verdict || !c.Delivery.Lease.Equal(claimed.Delivery.Lease) {
+			return errNotDue
+		}
+		c.Delivery.Route = route
+		return nil
+	})
+	return err
+}
+
+func (r *Relay) mention(ctx context.Context, c *Comment) (*blog.Outcome, error) {
+	endpoint, err := r.blogs.MentionEndpoint(ctx, c.URL)
+	if err != nil {
+		return blog.OutcomeOf(err), nil
+	}
+	if err := r.commit(ctx, c, Webmention); err != nil {
+		return nil, err
+	}
+	return r.blogs.Mention(ctx, endpoint, r.PageOf(c), c.URL), nil
+}
+
+func (r *Relay) toWordPress(ctx context.Context, site *Site, c *Comment) (*blog.Outcome, error) {
+	thread, err := r.blogs.Thread(ctx, blog.Login{Site: site.URL, Username: site.Username, Password: site.Password}, c.URL)
+	if err != nil {
+		return blog.OutcomeOf(err), nil
+	} else if c.Delivery.State == Awaiting {
+		return thread.Check(ctx, c.Delivery.Remote), nil
+	}
+	sent := &blog.Comment{ID: c.ID, Text: c.Text, Name: c.Name, Email: r.emailOf(c.Author), AuthorURL: c.AuthorURL}
+	if c.Delivery.Route != "" {
+		if earlier, err := thread.Find(ctx, sent); err != nil {
+			return blog.OutcomeOf(err), nil
+		} else if earlier != nil {
+			return earlier, nil
+		}
+	}
+	if id, answers := strings.CutPrefix(c.ReplyTo, postPrefix); answers {
+		if parent, err := r.Find(ctx, id); err == nil && parent.URL == c.URL && parent.Delivery.State == Delivered {
+			sent.Parent = parent.Delivery.Remote
+		}
+	}
+	if err := r.commit(ctx, c, WordPress); err != nil {
+		return nil, err
+	}
+	return thread.Post(ctx, sent), nil
+}
+
+// emailOf makes up an address, as WordPress demands one and goes by it to trust and to throttle a commenter.
+// It cannot be guessed, or anyone could comment on the blog with another's standing.
+func (r *Relay) emailOf(author string) string {
+	mac := hmac.New(sha256.New, []byte(r.secret))
+	mac.Write([]byte(author))
+	return fmt.Sprintf("%x@millrace.invalid", mac.Sum(nil)[:12])
+}
+
+type sentAuthor struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	URL  string `json:"url,omitempty"`
+}
+
+type sentComment struct {
+	Type      string     `json:"type"`
+	ID        string     `json:"id"`
+	URL       string     `json:"url"`
+	Text      string     `json:"text"`
+	HTML      string     `json:"html"`
+	Author    sentAuthor `json:"author"`
+	ReplyTo   string     `json:"reply_to,omitempty"`
+	CreatedAt time.Time  `json:"created_at"`
+}
+
+func (r *Relay) toWebhook(ctx context.Context, site *Site, c *Comment) (*blog.Outcome, error) {
+	body, err := json.Marshal(map[string][]sentComment{"events": {{"comment", c.ID, c.URL, c.Text,
+		strings.ReplaceAll(html.EscapeString(c.Text), "\n", "<br>\n"), sentAuthor{c.Author, c.Name, c.AuthorURL}, c.ReplyTo, c.CreatedAt}}})
+	if err == nil {
+		err = r.commit(ctx, c, Webhook)
+	}
+	if err != nil {
+		return nil, err
+	}
+	switch status, wait, err := webhook.Post(ctx, r.Outbound, site.Endpoint, site.Secret, c.ID, body, r.Now()); {
+	case err != nil:
+		return blog.OutcomeOf(err), nil
+	case status == http.StatusAccepted:
+		return &blog.Outcome{Status: blog.Awaiting, Reason: "the blog holds it for moderation"}, nil
+	case status/100 == 2, status == http.StatusConflict:
+		return &blog.Outcome{Status: blog.Delivered}, nil
+	case status == http.StatusForbidden:
+		return &blog.Outcome{Status: blog.Refused, Reason: "comments are closed on this post"}, nil
+	case status == http.StatusUnauthorized:
+		return &blog.Outcome{Reason: "the blog does not accept the webhook's signature"}, nil
+	default:
+		return blog.Rejection("the blog", status, wait), nil
+	}
+}

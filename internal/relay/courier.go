@@ -1,0 +1,163 @@
+package relay
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/millrace/millrace/internal/blog"
+	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/eventlog"
+)
+
+const (
+	// One courier serves a host, so a slow blog holds up only its own comments. It makes way for others after a round.
+	mostCouriers, round = 64, 20
+	// After a crash, or an answer that never came, nothing is sent until the lease is over. By then the blog is done with the request.
+	attemptTime, leaseTime = 60 * time.Second, 90 * time.Second
+	// grace is how long an attempt may go on once the server is told to stop.
+	grace = 2 * time.Second
+
+	firstPause, longestPause = 2 * time.Second, time.Hour
+	giveUpAfter, watchFor    = 3 * 24 * time.Hour, 30 * 24 * time.Hour
+)
+
+func (r *Relay) wakeUp() {
+	select {
+	case r.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (r *Relay) dispatch(ctx context.Context, every time.Duration) {
+	var couriers sync.WaitGroup
+	defer couriers.Wait()
+	busy, done := map[string]bool{}, make(chan string, mostCouriers)
+	for {
+		for len(done) > 0 {
+			delete(busy, <-done)
+		}
+		hosts, err := database.Column[string](ctx, r.DB, `SELECT host FROM comments WHERE due_ms > 0 AND due_ms <= $1 AND lease_ms <= $1
+			GROUP BY host ORDER BY MIN(due_ms) LIMIT $2`, r.Now().UnixMilli(), 2*mostCouriers)
+		r.complain(ctx, "cannot look for comments to deliver", err)
+		for _, host := range hosts {
+			if !busy[host] && len(busy) < mostCouriers {
+				busy[host] = true
+				couriers.Go(func() {
+					if err := r.serve(ctx, host); err != nil {
+						r.complain(ctx, "cannot deliver a comment", err)
+						_ = eventlog.Pause(ctx, every)
+					}
+					done <- host
+					r.wakeUp()
+				})
+			}
+		}
+		// The query costs as much as there is due, so a flood of comments must not run it for each.
+		if eventlog.Pause(ctx, 20*time.Millisecond) != nil {
+			return
+		}
+		select {
+		case <-r.wake:
+		case <-time.After(every):
+		case <-ctx.Done():
+		}
+	}
+}
+
+var errNotDue = errors.New("there is nothing to do for the comment now")
+
+func (r *Relay) serve(ctx context.Context, host string) error {
+	ids, err := database.Column[string](ctx, r.DB, `SELECT id FROM comments WHERE host = $1 AND due_ms > 0 AND due_ms <= $2 AND lease_ms <= $2
+		ORDER BY due_ms, id LIMIT $3`, host, r.Now().UnixMilli(), round)
+	for i := 0; i < len(ids) && err == nil && ctx.Err() == nil; i++ {
+		if err = r.attempt(ctx, ids[i]); errors.Is(err, errNotDue) {
+			err = nil
+		}
+	}
+	return err
+}
+
+// attempt takes a comment's lease, does what is due, and records the outcome.
+func (r *Relay) attempt(ctx context.Context, id string) error {
+	claimed, err := r.change(ctx, id, func(_ context.Context, _ database.Tx, c *Comment) error {
+		if c.Due().IsZero() || c.Delivery.Lease.After(r.Now()) {
+			return errNotDue
+		}
+		c.Delivery.Lease = r.Now().Add(leaseTime)
+		c.Delivery.Attempts++
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	timed, cancel := context.WithTimeout(context.WithoutCancel(ctx), attemptTime)
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })()
+	outcome, failure := r.carry(timed, claimed)
+	_, err = r.change(ctx, id, func(_ context.Context, _ database.Tx, c *Comment) error {
+		switch {
+		case !c.Delivery.Lease.Equal(claimed.Delivery.Lease):
+			return errNotDue // this one overran, and another has taken over
+		case failure != nil:
+			c.Delivery.Lease = time.Time{}
+		case claimed.withdrawn():
+			c.recordWithdrawal(outcome, r.Now())
+		default:
+			c.record(outcome, claimed.Delivery.Route, r.Now())
+		}
+		return nil
+	})
+	return errors.Join(failure, err)
+}
+
+// record takes in the outcome of sending a comment, or of asking after it. before is the route from before the attempt.
+func (c *Comment) record(o *blog.Outcome, before Route, now time.Time) {
+	d := &c.Delivery
+	if !o.Unsure {
+		d.Lease = time.Time{}
+	}
+	if c.withdrawn() || c.Verdict == Deleted {
+		return
+	}
+	if o.Status == blog.Later && d.State == Awaiting {
+		o = &blog.Outcome{Status: blog.Awaiting, Reason: d.Reason, Remote: d.Remote}
+	}
+	switch d.Reason = o.Reason; o.Status {
+	case blog.Delivered:
+		d.State, d.Remote = Delivered, o.Remote
+	case blog.Awaiting:
+		// The longer a moderator has taken, the longer they will.
+		waited := now.Sub(d.Began)
+		if d.State, d.Remote, d.Next = Awaiting, o.Remote, now.Add(min(max(waited/4, time.Minute), 6*time.Hour)); d.Remote == 0 || waited > watchFor {
+			d.Next = time.Time{}
+		}
+	case blog.Refused:
+		d.State, d.Route = Failed, before
+	case blog.Later:
+		if d.Next = now.Add(max(o.Wait, backoff(d.Attempts))); now.Sub(d.Began) > giveUpAfter {
+			d.State, d.Reason = Failed, "gave up after three days: "+o.Reason
+		}
+	}
+}
+
+func (c *Comment) recordWithdrawal(o *blog.Outcome, now time.Time) {
+	d := &c.Delivery
+	if o.Status == blog.Later && now.Sub(d.Began) <= giveUpAfter {
+		d.Lease, d.Next = time.Time{}, now.Add(max(o.Wait, backoff(d.Attempts)))
+		return
+	}
+	// If a moderator passes it after all, it is sent anew.
+	*d = Delivery{State: Queued}
+	if d.restart(now); c.Verdict == Deleted {
+		c.URL = ""
+	}
+}
+
+// backoff doubles with each attempt, less up to a fifth at random.
+func backoff(attempts int) time.Duration {
+	pause := min(firstPause<<min(max(attempts-1, 0), 20), longestPause)
+	return pause - rand.N(pause/5)
+}

@@ -1,0 +1,151 @@
+package relay
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/spam"
+)
+
+// reportsToHold is how many people must report a comment.
+const reportsToHold = 3
+
+// changeLive is change for a comment that has not been deleted, followed by the work that results.
+func (r *Relay) changeLive(ctx context.Context, id string, edit func(context.Context, database.Tx, *Comment) error) (*Comment, error) {
+	c, err := r.change(ctx, id, func(ctx context.Context, tx database.Tx, c *Comment) error {
+		before := c.Verdict
+		if before == Deleted {
+			return notFound()
+		} else if err := edit(ctx, tx, c); err != nil || c.Verdict == before {
+			return err
+		}
+		return r.afterVerdict(ctx, tx, c)
+	})
+	if err == nil {
+		r.followUp(context.WithoutCancel(ctx), c)
+	}
+	return c, err
+}
+
+// Moderate records a moderator's decision, which the classifier and Akismet learn from.
+func (r *Relay) Moderate(ctx context.Context, id string, isSpam bool) (*Comment, error) {
+	var changed bool
+	c, err := r.changeLive(ctx, id, func(ctx context.Context, tx database.Tx, c *Comment) error {
+		before := c.Verdict
+		if c.Moderated = true; isSpam {
+			c.rule(Spam, "a moderator marked it as spam", r.Now())
+		} else {
+			c.rule("", "", r.Now())
+		}
+		changed = c.Verdict != before
+		return learn(ctx, tx, c.Author, spam.Example{Text: c.Text, Spam: isSpam})
+	})
+	if err != nil || !changed {
+		return c, err
+	}
+	settings, err := r.Settings(ctx)
+	if err == nil && settings.Akismet != nil {
+		err = settings.Akismet.Correct(ctx, r.Outbound, c.subject(), isSpam)
+	}
+	if err != nil {
+		r.Logger.Warn("Akismet was not told of a decision", "error", err)
+	}
+	return c, nil
+}
+
+// Report notes that someone thinks a comment is spam. It takes the id of the comment or of its post.
+// Enough reports hold it, unless a moderator has decided already.
+func (r *Relay) Report(ctx context.Context, id, reporter string) error {
+	reporter, err := r.Users.Owner(ctx, reporter)
+	if err == nil {
+		err = r.CheckEnabled(ctx, reporter)
+	}
+	if err != nil {
+		return err
+	}
+	_, err = r.changeLive(ctx, strings.TrimPrefix(id, postPrefix), func(ctx context.Context, tx database.Tx, c *Comment) error {
+		added, err := database.Column[int](ctx, tx, `INSERT INTO comment_reports (comment_id, reporter) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING 1`, c.ID, reporter)
+		if c.Reports += len(added); c.Reports >= reportsToHold && c.Verdict == "" && !c.Moderated {
+			c.rule(Held, "readers reported it", r.Now())
+		}
+		return err
+	})
+	return err
+}
+
+// Retry starts a delivery over.
+func (r *Relay) Retry(ctx context.Context, id string) (*Comment, error) {
+	return r.changeLive(ctx, id, func(_ context.Context, _ database.Tx, c *Comment) error {
+		switch state, _ := c.State(); state {
+		case Failed:
+			c.Delivery.State, c.Delivery.Reason = Queued, ""
+		case Queued, Awaiting:
+		default:
+			return fault.New(fault.Conflict, "comment_not_retryable", "The comment is %s, so there is nothing to try again.", state)
+		}
+		c.Delivery.restart(r.Now())
+		return nil
+	})
+}
+
+// Delete deletes a comment's post, and with it the comment.
+func (r *Relay) Delete(ctx context.Context, id string) error {
+	c, err := r.Find(ctx, id)
+	if err == nil {
+		err = r.Intake.Delete(ctx, c.PostID())
+	}
+	if err != nil {
+		return err
+	}
+	return r.Store.SyncAll(ctx)
+}
+
+// List returns comments in some states, newest first, from below an id. With a user, only theirs and their identities'.
+func (r *Relay) List(ctx context.Context, states []State, user, below string, limit int) (list []*Comment, err error) {
+	if below == "" {
+		below = "z"
+	}
+	// A query for each value reads no more than a page from each index.
+	column, values, wanted := "state", []string(nil), "'"
+	for _, state := range states {
+		values = append(values, string(state))
+	}
+	wanted += strings.Join(values, "','") + "'"
+	if user != "" {
+		if values, err = r.Users.Authors(ctx, user); err != nil {
+			return nil, err
+		}
+		column = "author"
+	}
+	for _, value := range values {
+		more, err := database.Records[Comment](ctx, r.DB.Reader,
+			fmt.Sprintf(`SELECT record FROM comments WHERE %s = $1 AND id < $2 AND state IN (%s) ORDER BY id DESC LIMIT $3`, column, wanted), value, below, limit)
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, more...)
+		slices.SortFunc(list, func(a, b *Comment) int { return strings.Compare(b.ID, a.ID) })
+		list = list[:min(len(list), limit)]
+	}
+	return list, nil
+}
+
+// Counts returns how many comments are in each state.
+func (r *Relay) Counts(ctx context.Context) (map[State]int, error) {
+	counts := map[State]int{}
+	for _, state := range States() {
+		counts[state] = 0
+	}
+	return counts, database.EachRow(ctx, r.DB, func(rows *sql.Rows) error {
+		var state State
+		var count int
+		err := rows.Scan(&state, &count)
+		counts[state] = count
+		return err
+	}, `SELECT state, COUNT(*) FROM comments WHERE state <> 'deleted' GROUP BY state`)
+}
