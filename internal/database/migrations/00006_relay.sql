@@ -19,7 +19,7 @@ CREATE TABLE providers (
     settings TEXT NOT NULL
 );
 
--- Sessions of the account pages, sign-ins that are under way, and one-time links, each under its secret's hash.
+-- Sessions of the account pages and one-time links to them, each under its secret's hash.
 CREATE TABLE tickets (
     hash       BYTEA PRIMARY KEY,
     record     TEXT NOT NULL,

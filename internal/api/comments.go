@@ -1,0 +1,189 @@
+package api
+
+import (
+	"context"
+	"io"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/intake"
+	"github.com/millrace/millrace/internal/relay"
+	"github.com/millrace/millrace/internal/spam"
+)
+
+// CommentID is the part of an input that names a comment. It is exported for huma to see it when embedded.
+type CommentID struct {
+	ID string `path:"id" pattern:"^[[:graph:]]{1,100}$"`
+}
+
+type commentReply struct {
+	ID        string      `json:"id"`
+	State     relay.State `json:"state"`
+	Reason    string      `json:"reason,omitempty"`
+	URL       string      `json:"url"`
+	Text      string      `json:"text"`
+	Author    string      `json:"author"`
+	Name      string      `json:"name"`
+	Key       string      `json:"key" doc:"The id of the key that sent it."`
+	Post      string      `json:"post,omitempty" doc:"The id of its reply post, once it has passed the checks."`
+	Reports   int         `json:"reports"`
+	SpamScore float64     `json:"spam_score" doc:"From 0 to 1. It is 0 until the classifier has been trained."`
+	CreatedAt time.Time   `json:"created_at"`
+	Attempts  int         `json:"attempts"`
+	RetryAt   time.Time   `json:"retry_at,omitzero"`
+}
+
+type commentList struct {
+	Comments []commentReply `json:"comments"`
+	Next     string         `json:"next,omitempty"`
+}
+
+type decisionRequest struct {
+	Spam bool `json:"spam"`
+}
+
+type disabledRequest struct {
+	Disabled bool `json:"disabled"`
+}
+
+type accountReply struct {
+	User       string    `json:"user"`
+	Disabled   bool      `json:"disabled"`
+	DisabledAt time.Time `json:"disabled_at,omitzero"`
+}
+
+type accountList struct {
+	Accounts []accountReply `json:"accounts"`
+}
+
+type exampleCounts struct {
+	Spam    int  `json:"spam"`
+	Good    int  `json:"good"`
+	Trained bool `json:"trained" doc:"It takes 20 of each."`
+}
+
+func adminRoute(id, pattern, summary string, bodyLimit int64) route {
+	return route{Operation: operation(id, pattern, summary), scopes: scopes(auth.Admin), bodyLimit: bodyLimit}
+}
+
+func (s *Server) addCommentRoutes() {
+	handle(s, adminRoute("list-comments", "GET /v1/comments", "List comments, newest first", 0), s.listComments)
+	handle(s, adminRoute("count-comments", "GET /v1/comments/counts", "Count the comments in each state", 0),
+		func(ctx context.Context, _ *struct{}) (*reply[map[relay.State]int], error) {
+			counts, err := s.Relay.Counts(ctx)
+			return &reply[map[relay.State]int]{counts}, err
+		})
+	handle(s, adminRoute("get-comment", "GET /v1/comments/{id}", "Read a comment", 0),
+		func(ctx context.Context, in *CommentID) (*reply[commentReply], error) {
+			return replyWithComment(s.Relay.FindLive(ctx, in.ID))
+		})
+	handle(s, adminRoute("moderate-comment", "PATCH /v1/comments/{id}", "Mark a comment as spam, or let it pass", smallBody),
+		func(ctx context.Context, in *struct {
+			CommentID
+			Body decisionRequest
+		}) (*reply[commentReply], error) {
+			return replyWithComment(s.Relay.Moderate(ctx, in.ID, in.Body.Spam))
+		})
+	handle(s, adminRoute("retry-comment", "POST /v1/comments/{id}/retry", "Try a comment's delivery again", 0),
+		func(ctx context.Context, in *CommentID) (*reply[commentReply], error) {
+			return replyWithComment(s.Relay.Retry(ctx, in.ID))
+		})
+	handle(s, adminRoute("delete-comment", "DELETE /v1/comments/{id}", "Delete a comment and its post, for good", 0),
+		func(ctx context.Context, in *CommentID) (*struct{}, error) { return nil, s.Relay.Delete(ctx, in.ID) })
+
+	handle(s, adminRoute("list-accounts", "GET /v1/relay/accounts", "List the accounts that are disabled", 0), s.listAccounts)
+	handle(s, adminRoute("edit-account", "PATCH /v1/relay/accounts/{user}", "Disable an account and its keys, or undo that", smallBody), s.editAccount)
+
+	handle(s, adminRoute("count-examples", "GET /v1/relay/examples", "Count the spam classifier's examples", 0),
+		func(ctx context.Context, _ *struct{}) (*reply[exampleCounts], error) {
+			bad, good, err := s.Relay.Examples(ctx)
+			return &reply[exampleCounts]{exampleCounts{bad, good, min(bad, good) >= spam.MinExamples}}, err
+		})
+	rt := adminRoute("add-examples", "POST /v1/relay/examples", "Teach the spam classifier", 0)
+	rt.Description = "The body is CSV of any length, plain or gzipped, whose header names a text and a label."
+	rt.RequestBody = &huma.RequestBody{Required: true, Content: content("text/csv", &huma.Schema{Type: huma.TypeString})}
+	rt.Responses = s.bulkResponses("Every accepted example is on disk.")
+	s.handleRaw(rt, func(w http.ResponseWriter, r *http.Request) error { return s.serveBulk(w, r, s.addExamples) })
+}
+
+func describeComment(c *relay.Comment) commentReply {
+	described := commentReply{ID: c.ID, URL: c.URL, Text: c.Text, Author: c.Author, Name: c.Name, Key: c.Key, Reports: c.Reports,
+		SpamScore: c.Score, CreatedAt: c.CreatedAt, Attempts: c.Delivery.Attempts, RetryAt: c.Due().UTC()}
+	if described.State, described.Reason = c.State(); c.Verdict == "" {
+		described.Post = c.PostID()
+	}
+	return described
+}
+
+func replyWithComment(c *relay.Comment, err error) (*reply[commentReply], error) {
+	if err != nil {
+		return nil, err
+	}
+	return &reply[commentReply]{describeComment(c)}, nil
+}
+
+func (s *Server) listComments(ctx context.Context, in *struct {
+	State  string `query:"state" enum:"queued,held,spam,delivered,awaiting_moderation,failed,review" doc:"review is held and spam together."`
+	User   string `query:"user" doc:"Only this user's, with those of their identities."`
+	Limit  int    `query:"limit" default:"50" minimum:"1" doc:"A page has at most 200."`
+	Cursor string `query:"cursor" pattern:"^[0-9a-z]{0,40}$"`
+}) (*reply[commentList], error) {
+	if err := checkID(in.User); err != nil {
+		return nil, err
+	}
+	states, limit := []relay.State{relay.State(in.State)}, min(in.Limit, 200)
+	switch in.State {
+	case "":
+		states = relay.States()
+	case "review":
+		states = []relay.State{relay.Held, relay.Spam}
+	}
+	found, err := s.Relay.List(ctx, states, in.User, in.Cursor, limit+1)
+	var list commentList
+	if len(found) > limit {
+		found, list.Next = found[:limit], found[limit-1].ID
+	}
+	for _, c := range found {
+		list.Comments = append(list.Comments, describeComment(c))
+	}
+	return &reply[commentList]{list}, err
+}
+
+func (s *Server) listAccounts(ctx context.Context, _ *struct{}) (*reply[accountList], error) {
+	disabled, err := s.Relay.Disabled(ctx)
+	var list accountList
+	for _, user := range slices.Sorted(maps.Keys(disabled)) {
+		list.Accounts = append(list.Accounts, accountReply{user, true, disabled[user]})
+	}
+	return &reply[accountList]{list}, err
+}
+
+func (s *Server) editAccount(ctx context.Context, in *struct {
+	UserID
+	Body disabledRequest
+}) (*reply[accountReply], error) {
+	if err := checkID(in.User); err != nil {
+		return nil, err
+	}
+	if err := s.Relay.SetDisabled(ctx, in.User, in.Body.Disabled); err != nil {
+		return nil, err
+	}
+	disabled, err := s.Relay.Disabled(ctx, in.User)
+	return &reply[accountReply]{accountReply{in.User, len(disabled) > 0, disabled[in.User]}}, err
+}
+
+func (s *Server) addExamples(ctx context.Context, body io.Reader) (intake.Result, error) {
+	return intake.InBatches(func(yield func(intake.Row[spam.Example], error) bool) {
+		for e, err := range format.ReadLabelled(body) {
+			if !yield(intake.Row[spam.Example]{Line: e.Line, Value: spam.Example{Text: e.Text, Spam: e.Spam}, Size: len(e.Text), Err: e.Err}, err) {
+				return
+			}
+		}
+	}, 5000, func(examples []spam.Example) error { return s.Relay.Learn(ctx, examples) })
+}

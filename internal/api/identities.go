@@ -1,0 +1,127 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/identity"
+	"github.com/millrace/millrace/internal/relay"
+	"github.com/millrace/millrace/internal/social"
+)
+
+type providerReply struct {
+	identity.Provider
+	RedirectURL string `json:"redirect_url" doc:"Register this with the provider."`
+}
+
+type providerList struct {
+	Providers []providerReply `json:"providers"`
+}
+
+type identityList struct {
+	Identities []social.Identity `json:"identities"`
+}
+
+type identityPath struct {
+	UserID
+	Provider string `path:"provider"`
+	Subject  string `path:"identity" doc:"The provider's own id, percent-encoded."`
+}
+
+type signInRequest struct {
+	ReturnTo string `json:"return_to,omitempty" doc:"The account page links back to this."`
+}
+
+type signInReply struct {
+	URL       string    `json:"url"`
+	ExpiresAt time.Time `json:"expires_at"`
+}
+
+func (s *Server) addIdentityRoutes() {
+	s.addProviderRoutes()
+	const identityRoute = userPath + "/identities/{provider}/{identity}"
+	allowed := scopes(auth.Timelines)
+	handle(s, route{Operation: operation("list-identities", "GET "+userPath+"/identities", "List a user's outside identities"), scopes: allowed},
+		func(ctx context.Context, in *UserID) (*reply[identityList], error) {
+			if err := checkID(in.User); err != nil {
+				return nil, err
+			}
+			owned, err := s.Users.Identities(ctx, in.User)
+			return &reply[identityList]{identityList{owned}}, err
+		})
+	handle(s, adminRoute("link-identity", "PUT "+identityRoute, "Link an identity to a user, on the operator's word", 0),
+		func(ctx context.Context, in *identityPath) (*reply[social.Identity], error) {
+			i, err := identity.Of(in.Provider, in.Subject, "")
+			if err := cmp.Or(err, checkID(in.User)); err != nil {
+				return nil, err
+			}
+			i.User = in.User
+			return &reply[social.Identity]{i}, s.Users.Link(ctx, i)
+		})
+	handle(s, route{Operation: operation("unlink-identity", "DELETE "+identityRoute, "Unlink an identity"), scopes: allowed},
+		func(ctx context.Context, in *identityPath) (*struct{}, error) {
+			i, err := identity.Of(in.Provider, in.Subject, "")
+			if err := cmp.Or(err, checkID(in.User)); err != nil {
+				return nil, err
+			}
+			return nil, s.Users.Unlink(ctx, in.User, i.Author)
+		})
+	op := operation("create-sign-in", "POST "+userPath+"/sign-in", "Make a one-time link to a user's account page")
+	op.DefaultStatus = http.StatusCreated
+	handle(s, route{Operation: op, scopes: allowed, bodyLimit: smallBody}, s.createSignIn)
+}
+
+func (s *Server) createSignIn(ctx context.Context, in *struct {
+	UserID
+	Body *signInRequest
+}) (*reply[signInReply], error) {
+	if err := checkID(in.User); err != nil {
+		return nil, err
+	}
+	if err := s.Users.CheckNotErased(ctx, in.User); err != nil {
+		return nil, err
+	}
+	returnTo := cmp.Or(in.Body, new(signInRequest)).ReturnTo
+	if err := relay.CheckPageURL(returnTo); returnTo != "" && err != nil {
+		return nil, fault.New(fault.Invalid, "invalid_request", `"return_to" %v.`, err)
+	}
+	link, err := s.Identities.NewLink(ctx, in.User, returnTo)
+	return &reply[signInReply]{signInReply{link, s.Now().Add(identity.LinkLife).UTC().Truncate(time.Second)}}, err
+}
+
+func (s *Server) addProviderRoutes() {
+	describe := func(p *identity.Provider) providerReply {
+		p.ClientSecret = ""
+		return providerReply{*p, s.Identities.RedirectURL(p.Name)}
+	}
+	handle(s, adminRoute("list-providers", "GET /v1/providers", "List the services to sign in with, without their secrets", 0),
+		func(ctx context.Context, _ *struct{}) (*reply[providerList], error) {
+			providers, err := s.Identities.Providers(ctx)
+			var list providerList
+			for _, p := range providers {
+				list.Providers = append(list.Providers, describe(p))
+			}
+			return &reply[providerList]{list}, err
+		})
+	handle(s, adminRoute("put-provider", "PUT /v1/providers/{name}", "Add a service to sign in with, or replace its settings", smallBody),
+		func(ctx context.Context, in *struct {
+			Name string `path:"name"`
+			Body identity.ProviderRequest
+		}) (*reply[providerReply], error) {
+			p, err := s.Identities.PutProvider(ctx, in.Name, in.Body)
+			if err != nil {
+				return nil, err
+			}
+			return &reply[providerReply]{describe(p)}, nil
+		})
+	handle(s, adminRoute("delete-provider", "DELETE /v1/providers/{name}", "End signing in with a service", 0),
+		func(ctx context.Context, in *struct {
+			Name string `path:"name"`
+		}) (*struct{}, error) {
+			return nil, s.Identities.DeleteProvider(ctx, in.Name)
+		})
+}

@@ -1,0 +1,232 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"net"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/identity"
+	"github.com/millrace/millrace/internal/relay"
+	"github.com/millrace/millrace/internal/social"
+)
+
+// relayCall is a route under /api. There the extension picks the format, of failures too, so one handler serves them all.
+type relayCall struct {
+	route
+	required, optional string
+	do                 func(*http.Request, *auth.Key, *params) ([]relayField, error)
+}
+
+type relayReply struct {
+	Status    string `json:"status" enum:"success,failure"`
+	CommentID string `json:"comment_id,omitempty"`
+	State     string `json:"state,omitempty" enum:"queued,held,spam,delivered,awaiting_moderation,failed"`
+	Reason    string `json:"reason,omitempty"`
+	Message   string `json:"message,omitempty" doc:"Why the request failed."`
+	Code      string `json:"code,omitempty"`
+}
+
+func (s *Server) addRelayRoutes() {
+	const more = "reply_to author_url ip user_agent"
+	either := scopes(auth.Comments, auth.Partner)
+	calls := map[string]*relayCall{
+		"sendcomment": {route{Operation: operation("send-comment", "POST /api/sendcomment.{format}", "Send a comment as the key's own user"), scopes: scopes(auth.Comments), forUser: true},
+			"url comment", more, s.sendComment},
+		"sendcommentas": {route{Operation: operation("send-comment-as", "POST /api/sendcommentas.{format}", "Send a comment for a partner's user"), scopes: scopes(auth.Partner)},
+			"url comment provider identity name", more + " deliver created_at", s.sendCommentAs},
+		"commentstatus": {route{Operation: operation("get-comment-status", "GET /api/commentstatus.{format}", "Ask what became of one of the key's comments"), scopes: either, forUser: true},
+			"comment_id", "", s.commentStatus},
+		"reportcomment": {route{Operation: operation("report-comment", "POST /api/reportcomment.{format}", "Report a comment as spam"), scopes: either, forUser: true},
+			"comment_id", "provider identity", s.reportComment},
+	}
+	for _, call := range calls {
+		s.documentRelayCall(call)
+	}
+	s.mux.HandleFunc("/api/", func(inner http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodOptions {
+			preflight(inner, r)
+			return
+		}
+		w, extension := &statusWriter{ResponseWriter: inner}, path.Ext(r.URL.Path)
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		allowAnyOrigin(w.Header())
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(bodyTimeout + replyTimeout))
+		f, known := relayFormats[strings.ToLower(extension)]
+		if !known {
+			f = relayFormats[""]
+		}
+		var fields []relayField
+		var err error = fault.New(fault.NotFound, "route_not_found", "no such call; use sendcomment, sendcommentas, commentstatus or reportcomment, with .json, .xml or .php")
+		if call := calls[strings.TrimSuffix(strings.TrimPrefix(r.URL.Path, "/api/"), extension)]; call != nil && known {
+			defer s.metrics.observe(call.OperationID, w, time.Now())
+			fields, err = s.serveRelayCall(w, r, call)
+		}
+		if err == nil {
+			f.write(w, http.StatusOK, append([]relayField{{"status", "success"}}, fields...)...)
+			return
+		}
+		p, ready := err.(*problem) //nolint:errorlint // never wrapped
+		if !ready {
+			p = s.plainProblemFor(r.Context(), err)
+		}
+		for name, values := range p.GetHeaders() {
+			if w.Header().Get(name) == "" {
+				w.Header()[name] = values
+			}
+		}
+		f.write(w, p.Status, relayField{"status", "failure"}, relayField{"message", p.Detail}, relayField{"code", p.Code})
+	})
+}
+
+func (s *Server) documentRelayCall(call *relayCall) {
+	op, form := call.Operation, &huma.Schema{Type: huma.TypeObject, Required: strings.Fields(call.required), Properties: map[string]*huma.Schema{}}
+	op.Parameters = []*huma.Param{param("path", "format", huma.TypeString, "json, xml or php (serialized). With no extension, the reply is plain text.")}
+	for name := range strings.FieldsSeq(call.required + " " + call.optional) {
+		if form.Properties[name] = (&huma.Schema{Type: huma.TypeString}); op.Method == http.MethodGet {
+			op.Parameters = append(op.Parameters, &huma.Param{In: "query", Name: name, Required: true, Schema: form.Properties[name]})
+		}
+	}
+	if op.Method == http.MethodPost {
+		op.RequestBody = &huma.RequestBody{Required: true, Content: content("application/x-www-form-urlencoded", form)}
+	}
+	op.Security = call.security()
+	op.Responses = map[string]*huma.Response{"200": jsonReply("Success.", schemaOf[relayReply](s)), "default": jsonReply("Failure.", schemaOf[relayReply](s))}
+	s.huma.OpenAPI().AddOperation(&op)
+}
+
+func (s *Server) serveRelayCall(w http.ResponseWriter, r *http.Request, call *relayCall) ([]relayField, error) {
+	if r.Method != call.Method {
+		w.Header().Set("Allow", call.Method)
+		return nil, newProblem(http.StatusMethodNotAllowed, "method_not_allowed", "this call takes "+call.Method)
+	}
+	key, err := s.identify(&call.route, r)
+	switch {
+	case err != nil:
+		return nil, err
+	case key.User != "" && (!call.forUser || !key.MayComment):
+		return nil, fault.New(fault.Forbidden, "token_forbidden", `a user token comments only as its user, and only if it was made with "comments": true`)
+	case key.User == "" && !key.Allows(call.scopes...):
+		return nil, fault.New(fault.Forbidden, "scope_missing", "this needs a key with the scope '%s'", call.scopes[0])
+	}
+	if err := s.Relay.CheckEnabled(r.Context(), key.Account()); err != nil {
+		return nil, err
+	}
+	if err := s.spend(r.Context(), w.Header(), key); err != nil {
+		return nil, err
+	}
+	if err := readForm(w, r); err != nil {
+		return nil, err
+	}
+	return call.do(r, key, &params{Values: r.Form})
+}
+
+func (s *Server) spend(ctx context.Context, header http.Header, key *auth.Key) error {
+	quota, err := s.Relay.Spend(ctx, key)
+	if err != nil || quota.Limit == 0 {
+		return err
+	}
+	seconds := int(math.Ceil(quota.Reset.Seconds()))
+	header["RateLimit-Policy"] = []string{fmt.Sprintf(`"daily";q=%d;w=%.0f`, quota.Limit, relay.Window.Seconds())}
+	header["RateLimit"] = []string{fmt.Sprintf(`"daily";r=%d;t=%d`, quota.Left, seconds)}
+	if !quota.Refused {
+		return nil
+	}
+	header.Set("Retry-After", fmt.Sprint(seconds))
+	return fault.New(fault.Busy, "rate_limited", "rate limit exceeded: %d requests in 24 hours; try again in %d seconds", quota.Limit, seconds)
+}
+
+func stateFields(c *relay.Comment, err error) ([]relayField, error) {
+	if err != nil {
+		return nil, err
+	}
+	state, reason := c.State()
+	fields := []relayField{{"comment_id", c.ID}, {"state", string(state)}}
+	if reason != "" {
+		fields = append(fields, relayField{"reason", reason})
+	}
+	return fields, nil
+}
+
+func (s *Server) sendComment(r *http.Request, key *auth.Key, p *params) ([]relayField, error) {
+	d := p.draft()
+	if p.Has("deliver") {
+		p.refuse("deliver", "is for sendcommentas")
+	}
+	if d.Author = key.Account(); p.err != nil {
+		return nil, p.err
+	}
+	if key.User == "" && key.Owner == "" {
+		d.Name = key.Name
+	}
+	// A browser speaks for itself, and must not choose what Akismet is told.
+	if key.User != "" || d.IP == "" {
+		d.IP, _, _ = net.SplitHostPort(r.RemoteAddr)
+		d.UserAgent = fmt.Sprintf("%.1024s", r.UserAgent())
+	}
+	return stateFields(s.Relay.Send(r.Context(), key, d))
+}
+
+// vouchedFor returns the partner's user whom a request names.
+func vouchedFor(key *auth.Key, p *params) (i social.Identity, err error) {
+	provider, subject, name := p.line("provider", 100), p.line("identity", format.MaxIDBytes), p.line("name", 400)
+	if p.err != nil {
+		return i, p.err
+	}
+	if i, err = identity.Of(provider, subject, name); err != nil {
+		return i, err
+	}
+	if key.User != "" || !key.Allows(auth.Partner) || !key.Allows(auth.Admin) && !slices.Contains(key.Providers, i.Provider) {
+		return i, fault.New(fault.Forbidden, "provider_forbidden", "this key has not been granted the provider '%s'", i.Provider)
+	}
+	return i, nil
+}
+
+func (s *Server) sendCommentAs(r *http.Request, key *auth.Key, p *params) ([]relayField, error) {
+	d := p.draft()
+	p.require("provider", "identity", "name")
+	p.standing(&d)
+	user, err := vouchedFor(key, p)
+	if err != nil {
+		return nil, err
+	}
+	if d.Author, d.Name = user.Author, user.Name; d.IP == "" {
+		d.IP, _, _ = net.SplitHostPort(r.RemoteAddr)
+	}
+	return stateFields(s.Relay.Send(r.Context(), key, d))
+}
+
+func (s *Server) commentStatus(r *http.Request, key *auth.Key, p *params) ([]relayField, error) {
+	p.require("comment_id")
+	id := p.line("comment_id", 100)
+	if p.err != nil {
+		return nil, p.err
+	}
+	return stateFields(s.Relay.FindOwn(r.Context(), key, id))
+}
+
+func (s *Server) reportComment(r *http.Request, key *auth.Key, p *params) ([]relayField, error) {
+	p.require("comment_id")
+	id, reporter := p.line("comment_id", 100), key.Account()
+	if p.Has("provider") || p.Has("identity") {
+		p.require("provider", "identity")
+		user, err := vouchedFor(key, p)
+		if reporter = user.Author; err != nil {
+			return nil, err
+		}
+	}
+	if p.err != nil {
+		return nil, p.err
+	}
+	return nil, s.Relay.Report(r.Context(), id, reporter)
+}

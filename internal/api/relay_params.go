@@ -1,0 +1,121 @@
+package api
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/relay"
+)
+
+// maxFormBytes holds the longest comment with every byte percent-encoded.
+const maxFormBytes = 256 << 10
+
+// readForm reads a request's query and its form, of either encoding.
+func readForm(w http.ResponseWriter, r *http.Request) error {
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout))
+	r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
+	err := r.ParseForm()
+	if err == nil {
+		if err = r.ParseMultipartForm(maxFormBytes); errors.Is(err, http.ErrNotMultipart) {
+			err = nil
+		}
+	}
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return fault.New(fault.TooLarge, "too_large", "the form is over the limit of 256 KiB")
+	} else if err != nil {
+		return fault.New(fault.Malformed, "invalid_form", "the form cannot be read (%.100s); percent-encode each value", err.Error())
+	} else if strings.Contains(r.Header.Get("Content-Type"), "json") && len(r.Form) == 0 {
+		return newProblem(http.StatusUnsupportedMediaType, "invalid_form", "send the params as form fields, not as JSON")
+	}
+	return nil
+}
+
+// params reads form fields, and keeps the first fault among them.
+type params struct {
+	url.Values
+	err error
+}
+
+func (p *params) refuse(name, why string) {
+	p.err = cmp.Or(p.err, error(fault.New(fault.Malformed, "invalid_param", "param '%s' %s", name, why)))
+}
+
+// text returns a field with Unix line ends, and no space or byte order mark around it.
+func (p *params) text(name string, most int) string {
+	value := strings.TrimSpace(strings.Trim(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(p.Get(name)), "\ufeff"))
+	switch {
+	case len(value) > most:
+		p.err = cmp.Or(p.err, error(fault.New(fault.TooLarge, "too_large", "param '%s' is over the limit of %s", name, humanize.IBytes(uint64(most)))))
+	case !utf8.ValidString(value):
+		p.refuse(name, "is not UTF-8")
+	case strings.ContainsFunc(value, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }):
+		p.refuse(name, "has a control character")
+	}
+	return value
+}
+
+func (p *params) line(name string, most int) string {
+	value := p.text(name, most)
+	if strings.ContainsAny(value, "\n\t") {
+		p.refuse(name, "must be one line")
+	}
+	return value
+}
+
+func (p *params) require(names ...string) {
+	for _, name := range names {
+		if strings.Trim(p.Get(name), " \t\r\n\ufeff") == "" || strings.TrimSpace(p.Get(name)) == "" {
+			p.err = cmp.Or(p.err, error(fault.New(fault.Malformed, "missing_param", "missing param '%s'", name)))
+		}
+	}
+}
+
+func (p *params) url(name string, most int) string {
+	value := p.line(name, most)
+	if err := relay.CheckPageURL(value); value != "" && err != nil {
+		p.refuse(name, err.Error())
+	}
+	return value
+}
+
+// draft reads what both ways of sending a comment take.
+func (p *params) draft() relay.Draft {
+	p.require("url", "comment")
+	d := relay.Draft{URL: p.url("url", 2048), Text: p.text("comment", format.MaxCommentBytes), AuthorURL: p.url("author_url", 200),
+		ReplyTo: p.line("reply_to", format.MaxIDBytes), IP: p.line("ip", 100), UserAgent: p.line("user_agent", 1024)}
+	if err := format.CheckID("it", d.ReplyTo); err != nil {
+		p.refuse("reply_to", "is no post's id")
+	}
+	if _, err := netip.ParseAddr(d.IP); d.IP != "" && err != nil {
+		p.refuse("ip", "is not an IP address")
+	}
+	return d
+}
+
+// standing reads what a partner says of a comment that is on its blog already.
+func (p *params) standing(d *relay.Draft) {
+	switch strings.ToLower(p.line("deliver", 10)) {
+	case "false", "0", "no":
+		d.Standing = true
+	case "", "true", "1", "yes":
+	default:
+		p.refuse("deliver", "must be true or false")
+	}
+	if when := p.line("created_at", 100); when != "" {
+		var err error
+		if d.CreatedAt, err = time.Parse(time.RFC3339, when); err != nil || d.CreatedAt.Year() < 1970 {
+			p.refuse("created_at", "must be a time such as 2024-05-01T12:00:00Z")
+		}
+	}
+}
