@@ -81,7 +81,7 @@ func allowAnyOrigin(header http.Header) {
 func preflight(w http.ResponseWriter, _ *http.Request) {
 	header := w.Header()
 	allowAnyOrigin(header)
-	header.Set("Access-Control-Allow-Methods", "GET")
+	header.Set("Access-Control-Allow-Methods", "GET, POST")
 	header.Set("Access-Control-Allow-Headers", "Authorization, *") // the star alone leaves out Authorization
 	header.Set("Access-Control-Max-Age", "86400")
 	w.WriteHeader(http.StatusNoContent)

@@ -82,6 +82,9 @@ func (s *Server) problemFor(ctx context.Context, err error) sendable {
 }
 
 func (s *Server) plainProblemFor(ctx context.Context, err error) *problem {
+	if ready, ok := err.(*problem); ok { //nolint:errorlint // never wrapped
+		return ready
+	}
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
 		return newProblem(statusOf(refusal.Kind), refusal.Code, refusal.Detail)
 	}

@@ -76,10 +76,7 @@ func (s *Server) addRelayRoutes() {
 			f.write(w, http.StatusOK, append([]relayField{{"status", "success"}}, fields...)...)
 			return
 		}
-		p, ready := err.(*problem) //nolint:errorlint // never wrapped
-		if !ready {
-			p = s.plainProblemFor(r.Context(), err)
-		}
+		p := s.plainProblemFor(r.Context(), err)
 		for name, values := range p.GetHeaders() {
 			if w.Header().Get(name) == "" {
 				w.Header()[name] = values

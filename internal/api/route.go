@@ -37,16 +37,22 @@ func operation(id, pattern, summary string) huma.Operation {
 
 func scopes(s ...auth.Scope) []auth.Scope { return s }
 
+func (rt *route) security() (ways []map[string][]string) {
+	for _, scope := range rt.scopes {
+		ways = append(ways, map[string][]string{"bearer": {string(scope)}}, map[string][]string{"basic": {string(scope)}})
+	}
+	if rt.forUser {
+		ways = append(ways, map[string][]string{"token": {}})
+	}
+	return ways
+}
+
 func (s *Server) declare(rt *route) (pattern string) {
 	pattern = rt.Method + " " + rt.Path
 	if rt.open == (len(rt.scopes) > 0) {
 		panic("api: " + pattern + " must be open or have scopes")
 	}
-	for _, scope := range rt.scopes {
-		rt.Security = append(rt.Security, map[string][]string{"bearer": {string(scope)}}, map[string][]string{"basic": {string(scope)}})
-	}
-	if rt.forUser {
-		rt.Security = append(rt.Security, map[string][]string{"token": {}})
+	if rt.Security = rt.security(); rt.forUser {
 		s.mux.HandleFunc(http.MethodOptions+" "+rt.Path, preflight)
 	}
 	rt.MaxBodyBytes, rt.BodyReadTimeout = -1, -1 // readBody has seen to both

@@ -19,8 +19,10 @@ import (
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/identity"
 	"github.com/millrace/millrace/internal/intake"
 	"github.com/millrace/millrace/internal/poststore"
+	"github.com/millrace/millrace/internal/relay"
 	"github.com/millrace/millrace/internal/social"
 	"github.com/millrace/millrace/internal/source"
 	"github.com/millrace/millrace/internal/spotlight"
@@ -51,6 +53,10 @@ type Parts struct {
 	Matcher   *stream.Matcher
 	Delivery  *stream.Delivery
 	Webhooks  *webhook.Manager
+
+	Relay      *relay.Relay
+	Identities *identity.Service
+
 	BackupParts
 }
 
@@ -93,6 +99,11 @@ func New(parts Parts) *Server {
 	s.addUserRoutes()
 	s.addSpotlightRoutes()
 	s.addWidgetRoute()
+	s.addRelayRoutes()
+	s.addCommentRoutes()
+	s.addSiteRoutes()
+	s.addIdentityRoutes()
+	s.addPages()
 	s.addKeyRoutes()
 	s.addBackupRoutes()
 	s.addInsightRoutes()

@@ -14,6 +14,9 @@ type SiteName struct {
 	Name string `path:"name" pattern:"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$" patternDescription:"up to 100 letters, digits, dots, hyphens and underscores"`
 }
 
+// relaySettings has a name of its own, for its schema's sake.
+type relaySettings relay.Settings
+
 type siteList struct {
 	Sites []*relay.Site `json:"sites"`
 }
@@ -44,16 +47,20 @@ func (s *Server) addSiteRoutes() {
 			return &putSiteReply{map[bool]int{true: http.StatusCreated, false: http.StatusOK}[isNew], redactSite(site)}, nil
 		})
 	handle(s, adminRoute("delete-site", "DELETE /v1/sites/{name}", "Forget a blog", 0),
-		func(ctx context.Context, in *SiteName) (*struct{}, error) { return nil, s.Relay.DeleteSite(ctx, in.Name) })
+		func(ctx context.Context, in *SiteName) (*struct{}, error) {
+			return nil, s.Relay.DeleteSite(ctx, in.Name)
+		})
 
 	handle(s, adminRoute("get-relay-settings", "GET /v1/relay/settings", "Read the relay's settings", 0),
-		func(ctx context.Context, _ *struct{}) (*reply[*relay.Settings], error) { return s.relaySettings(ctx) })
+		func(ctx context.Context, _ *struct{}) (*reply[*relaySettings], error) {
+			return s.showRelaySettings(ctx)
+		})
 	handle(s, adminRoute("put-relay-settings", "PUT /v1/relay/settings", "Replace the relay's settings", 1<<20),
-		func(ctx context.Context, in *struct{ Body relay.Settings }) (*reply[*relay.Settings], error) {
-			if err := s.Relay.PutSettings(ctx, &in.Body); err != nil {
+		func(ctx context.Context, in *struct{ Body relaySettings }) (*reply[*relaySettings], error) {
+			if err := s.Relay.PutSettings(ctx, (*relay.Settings)(&in.Body)); err != nil {
 				return nil, err
 			}
-			return s.relaySettings(ctx)
+			return s.showRelaySettings(ctx)
 		})
 }
 
@@ -65,10 +72,10 @@ func redactSite(site *relay.Site) *relay.Site {
 	return site
 }
 
-func (s *Server) relaySettings(ctx context.Context) (*reply[*relay.Settings], error) {
+func (s *Server) showRelaySettings(ctx context.Context) (*reply[*relaySettings], error) {
 	settings, err := s.Relay.Settings(ctx)
 	if err == nil && settings.Akismet != nil {
 		settings.Akismet.Key = ""
 	}
-	return &reply[*relay.Settings]{settings}, err
+	return &reply[*relaySettings]{(*relaySettings)(settings)}, err
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/millrace/millrace/internal/outbound"
 	"github.com/millrace/millrace/internal/poststore"
 	"github.com/millrace/millrace/internal/queue"
+	"github.com/millrace/millrace/internal/relay"
 	"github.com/millrace/millrace/internal/social"
 	"github.com/millrace/millrace/internal/source"
 	"github.com/millrace/millrace/internal/spotlight"
@@ -56,7 +57,7 @@ func openEngine(ctx context.Context, c *Config, db *database.DB, js jetstream.Je
 	}
 	catalog, users := stream.NewCatalog(db), social.NewStore(db, e.Posts.Restrictions)
 	notices := new(spotlight.Notices)
-	e.projections = []database.Projection{e.Posts, catalog, users, notices}
+	e.projections = []database.Projection{e.Posts, catalog, users, notices, relay.Erasure{Now: c.Now}}
 	if err := e.Store.CatchUp(ctx, e.projections...); err != nil {
 		return nil, err
 	}
@@ -90,6 +91,9 @@ func openEngine(ctx context.Context, c *Config, db *database.DB, js jetstream.Je
 	if e.Webhooks, err = webhook.Open(ctx, webhook.Parts{DB: db, Log: e.Log, Streams: catalog, Delivery: e.Delivery, Outbound: e.outbound, Now: c.Now, Logger: c.Logger}); err != nil {
 		return nil, err
 	}
+	if err := e.openRelay(ctx, db); err != nil {
+		return nil, err
+	}
 	return e, e.openSpotlight(ctx, db, users, notices)
 }
 
@@ -107,6 +111,7 @@ func (e *engine) run(ctx context.Context) error {
 	group.Go(func() error { e.Sources.Run(ctx); return nil })
 	group.Go(func() error { e.Webhooks.Run(ctx); return nil })
 	group.Go(func() error { e.Spotlight.Run(ctx, e.config.Upkeep); return nil })
+	group.Go(func() error { e.Relay.Run(ctx, e.config.Upkeep); return nil })
 	return group.Wait()
 }
 

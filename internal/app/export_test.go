@@ -12,11 +12,13 @@ import (
 // ServeOn is Serve on a database and a NATS server that the test provides.
 func ServeOn(ctx context.Context, c Config, db *database.DB, js jetstream.JetStream, ready func(url string)) error {
 	c.fillDefaults()
-	e, err := openEngine(ctx, &c, db, js, c.AdminKey)
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
 	if err != nil {
 		return err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
+	defer listener.Close()
+	c.PublicURL = "http://" + listener.Addr().String()
+	e, err := openEngine(ctx, &c, db, js, c.AdminKey)
 	if err != nil {
 		return err
 	}

@@ -11,13 +11,7 @@ import (
 
 // openSpotlight has the spotlight obey blocks, hiding and erasure before any of them is acknowledged.
 func (e *engine) openSpotlight(ctx context.Context, db *database.DB, users *social.Store, notices *spotlight.Notices) (err error) {
-	e.Spotlight, err = spotlight.Open(ctx, spotlight.Parts{DB: db, Users: users, Restrictions: e.Posts.Restrictions, Published: e.Webhooks.Wake, Now: e.Now, Logger: e.Logger,
-		Room: func() error {
-			if e.Sequencer.DiskSpace() != eventlog.DiskFine {
-				return eventlog.NoSpace()
-			}
-			return nil
-		}})
+	e.Spotlight, err = spotlight.Open(ctx, spotlight.Parts{DB: db, Users: users, Restrictions: e.Posts.Restrictions, Published: e.Webhooks.Wake, Now: e.Now, Logger: e.Logger, Room: e.checkRoom})
 	if err != nil {
 		return err
 	}
@@ -31,6 +25,14 @@ func (e *engine) openSpotlight(ctx context.Context, db *database.DB, users *soci
 	// What a crash left undone must not be served.
 	if _, err := e.Spotlight.Pace(ctx); err != nil {
 		e.Logger.Error("cannot pace the spotlight; trying again", "error", err)
+	}
+	return nil
+}
+
+// checkRoom is for the parts that write to SQL without going through the log.
+func (e *engine) checkRoom() error {
+	if e.Sequencer.DiskSpace() != eventlog.DiskFine {
+		return eventlog.NoSpace()
 	}
 	return nil
 }

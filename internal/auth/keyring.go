@@ -29,6 +29,7 @@ type Keyring struct {
 
 	// changing keeps a change from bringing back a key that is being revoked.
 	changing sync.Mutex
+	granting sync.Mutex
 
 	mu   sync.RWMutex
 	keys map[hash]*Key

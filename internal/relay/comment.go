@@ -222,3 +222,12 @@ func (r *Relay) Find(ctx context.Context, id string) (*Comment, error) {
 	}
 	return found[0], nil
 }
+
+// FindLive is Find without the deleted.
+func (r *Relay) FindLive(ctx context.Context, id string) (*Comment, error) {
+	c, err := r.Find(ctx, id)
+	if err == nil && c.Verdict == Deleted {
+		return nil, notFound()
+	}
+	return c, err
+}

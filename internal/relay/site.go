@@ -64,7 +64,9 @@ func (r *Relay) Sites(ctx context.Context) ([]*Site, error) {
 }
 
 func (r *Relay) checkSite(s *Site) error {
-	invalid := func(detail string, args ...any) error { return fault.New(fault.Invalid, "invalid_site", detail, args...) }
+	invalid := func(detail string, args ...any) error {
+		return fault.New(fault.Invalid, "invalid_site", detail, args...)
+	}
 	if err := CheckPageURL(s.URL); err != nil {
 		return invalid(`"url" %v.`, err)
 	}

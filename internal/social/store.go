@@ -89,9 +89,9 @@ func (s *Store) erase(ctx context.Context, tx database.Tx, user string) error {
 	s.changes.Readers, s.changes.Profiles = append(s.changes.Readers, user), append(s.changes.Profiles, user)
 	for query, arg := range map[string]string{
 		`DELETE FROM identities WHERE author_id = $1 OR user_id = $1`: user,
-		`DELETE FROM profiles WHERE user_id = $1`: user,
-		`DELETE FROM relations WHERE owner = $1`:  user,
-		`DELETE FROM relations WHERE target = $1`: string(poststore.UserFeed(user)),
+		`DELETE FROM profiles WHERE user_id = $1`:                     user,
+		`DELETE FROM relations WHERE owner = $1`:                      user,
+		`DELETE FROM relations WHERE target = $1`:                     string(poststore.UserFeed(user)),
 	} {
 		if _, err := tx.ExecContext(ctx, query, arg); err != nil {
 			return err

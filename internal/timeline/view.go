@@ -16,7 +16,7 @@ type view struct {
 	stamp
 	user, handle string
 	// own are the user's identities and the user, whose feeds are among follows.
-	own []string
+	own     []string
 	follows map[source]social.Options
 	shunned map[string]social.Kind
 	// feeds are those of follows that can show anything.

@@ -18,7 +18,7 @@ import (
 const (
 	RefundDue    = "spotlight.refund_due"
 	PhotoPending = "spotlight.photo_pending"
-	CommentHeld = "comment.held"
+	CommentHeld  = "comment.held"
 )
 
 var eventTypes = []string{RefundDue, PhotoPending, CommentHeld}

@@ -1,0 +1,196 @@
+package api
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/identity"
+	"github.com/millrace/millrace/internal/social"
+)
+
+const (
+	accountPath               = "/account"
+	sessionCookie, seedCookie = "millrace_account", "millrace_sign_in"
+)
+
+// visit is a request to the account pages. Its session is nil unless someone is signed in.
+type visit struct {
+	*Server
+	w       http.ResponseWriter
+	r       *http.Request
+	session *identity.Session
+}
+
+func (s *Server) addPages() {
+	s.handlePage("GET /comments/{id}", s.commentPage)
+	for pattern, handler := range map[string]func(*visit, context.Context) error{
+		"GET " + accountPath:                          func(v *visit, ctx context.Context) error { return v.show(ctx, "") },
+		"GET " + accountPath + "/enter":               (*visit).enter,
+		"POST " + accountPath + "/start/{provider}":   (*visit).start,
+		"GET " + accountPath + "/callback/{provider}": (*visit).finish,
+		"POST " + accountPath + "/unlink":             (*visit).unlink,
+		"POST " + accountPath + "/key":                (*visit).grantKey,
+		"POST " + accountPath + "/sign-out":           (*visit).signOut,
+	} {
+		s.handlePage(pattern, func(w http.ResponseWriter, r *http.Request) (err error) {
+			v := &visit{Server: s, w: w, r: r}
+			if v.session, err = s.Identities.Session(r.Context(), v.cookie(sessionCookie)); err != nil {
+				return err
+			}
+			if v.session != nil && s.Users.CheckNotErased(r.Context(), v.session.User) != nil {
+				v.session = nil
+			}
+			return handler(v, r.Context())
+		})
+	}
+}
+
+func (v *visit) cookie(name string) string {
+	if cookie, err := v.r.Cookie(name); err == nil {
+		return cookie.Value
+	}
+	return ""
+}
+
+// setCookie removes the cookie if life is negative. It is lax, as it must come along when a provider sends the browser back.
+func (v *visit) setCookie(name, value string, life time.Duration) {
+	public, _ := url.Parse(v.Identities.PublicURL) // checked at the start
+	http.SetCookie(v.w, &http.Cookie{Name: name, Value: value, Path: public.Path + accountPath, MaxAge: int(life.Seconds()),
+		HttpOnly: true, Secure: public.Scheme == "https", SameSite: http.SameSiteLaxMode})
+}
+
+// goHome ends a step that went well, and keeps the secret of any new session.
+func (v *visit) goHome(secret string, err error) error {
+	if err != nil {
+		return err
+	} else if secret != "" {
+		v.setCookie(sessionCookie, secret, identity.SessionLife)
+	}
+	http.Redirect(v.w, v.r, v.Identities.PublicURL+accountPath, http.StatusSeeOther)
+	return nil
+}
+
+func (v *visit) enter(ctx context.Context) error {
+	return v.goHome(v.Identities.Enter(ctx, v.r.Form.Get("ticket")))
+}
+
+func (v *visit) start(ctx context.Context) error {
+	address, seed, err := v.Identities.Begin(ctx, v.r.PathValue("provider"), v.session)
+	if err == nil {
+		v.setCookie(seedCookie, seed, identity.LinkLife)
+		http.Redirect(v.w, v.r, address, http.StatusSeeOther)
+	}
+	return err
+}
+
+func (v *visit) finish(ctx context.Context) error {
+	v.setCookie(seedCookie, "", -time.Second)
+	return v.goHome(v.Identities.Finish(ctx, v.r.PathValue("provider"), v.cookie(seedCookie), v.session, v.r.Form))
+}
+
+func (v *visit) signOut(ctx context.Context) error {
+	v.setCookie(sessionCookie, "", -time.Second)
+	return v.goHome("", v.Identities.SignOut(ctx, v.cookie(sessionCookie)))
+}
+
+// checkStanding refuses a user who is disabled or hidden. They could otherwise shed an identity, and come back under it.
+func (v *visit) checkStanding(ctx context.Context) error {
+	if v.session == nil {
+		return fault.New(fault.Forbidden, "signed_out", "You are not signed in.")
+	}
+	user, err := v.Users.User(ctx, v.session.User)
+	if err != nil {
+		return err
+	}
+	authors, err := v.Users.Authors(ctx, user.ID)
+	if err != nil {
+		return err
+	}
+	disabled, err := v.Relay.Disabled(ctx, authors...)
+	if err == nil && (user.Hidden || len(disabled) > 0) {
+		return errDisabled
+	}
+	return err
+}
+
+var errDisabled = fault.New(fault.Forbidden, "account_disabled", "This account has been disabled. The server's operator can undo that.")
+
+func (v *visit) unlink(ctx context.Context) error {
+	if err := v.checkStanding(ctx); err != nil {
+		return err
+	}
+	if owned, err := v.Users.Identities(ctx, v.session.User); err != nil {
+		return err
+	} else if len(owned) == 1 && !v.session.ByApp {
+		return fault.New(fault.Conflict, "last_identity", "This is your only way to sign in. Link another identity first.")
+	}
+	return v.goHome("", v.Users.Unlink(ctx, v.session.User, v.r.PostForm.Get("author")))
+}
+
+func termsHash(terms string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(terms))) }
+
+func (v *visit) grantKey(ctx context.Context) error {
+	if err := v.checkStanding(ctx); err != nil {
+		return err
+	}
+	settings, err := v.Relay.Settings(ctx)
+	switch {
+	case err != nil:
+		return err
+	case settings.DeveloperTerms == "":
+		return fault.New(fault.Forbidden, "no_developer_keys", "This server gives out no developer keys.")
+	case v.r.PostForm.Get("accept") != termsHash(settings.DeveloperTerms):
+		return fault.New(fault.Conflict, "terms_not_accepted", "Accept the terms first. They may have changed since you read them.")
+	}
+	secret, err := v.Keys.GrantDeveloper(ctx, v.session.User, termsHash(settings.DeveloperTerms))
+	if err != nil {
+		return err
+	}
+	return v.show(ctx, secret)
+}
+
+type accountPage struct {
+	Base       string
+	Providers  []*identity.Provider
+	Titles     map[string]string
+	Session    *identity.Session
+	User       social.User
+	Disabled   bool
+	Identities []social.Identity
+
+	Terms, TermsHash, Secret string
+	Key                      *auth.Key
+}
+
+func (v *visit) show(ctx context.Context, secret string) (err error) {
+	page := accountPage{Base: v.Identities.PublicURL + accountPath, Titles: map[string]string{}, Session: v.session, Secret: secret}
+	if page.Providers, err = v.Identities.Providers(ctx); err != nil {
+		return err
+	}
+	for _, p := range page.Providers {
+		page.Titles[p.Name] = p.Title
+	}
+	if v.session != nil {
+		if page.User, err = v.Users.User(ctx, v.session.User); err != nil {
+			return err
+		}
+		if page.Identities, err = v.Users.Identities(ctx, v.session.User); err != nil {
+			return err
+		}
+		settings, err := v.Relay.Settings(ctx)
+		if err != nil {
+			return err
+		}
+		page.Terms, page.TermsHash, page.Key = settings.DeveloperTerms, termsHash(settings.DeveloperTerms), v.Keys.OfDeveloper(v.session.User)
+		page.Disabled = errors.Is(v.checkStanding(ctx), errDisabled)
+	}
+	render(v.w, "account", &page)
+	return nil
+}

@@ -1,0 +1,77 @@
+package api
+
+import (
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"errors"
+	"html/template"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/millrace/millrace/internal/identity"
+	"github.com/millrace/millrace/internal/relay"
+)
+
+// These pages are for commenters and for blogs. They run no script, and are no part of the OpenAPI document.
+var (
+	//go:embed pages.html
+	pagesHTML string
+	//go:embed pages.css
+	pagesCSS string
+
+	pages = template.Must(template.New("").Funcs(template.FuncMap{"styles": func() template.CSS { return template.CSS(pagesCSS) }}).Parse(pagesHTML))
+)
+
+// handlePage adds a page. Its handler returns an error only if it has written nothing.
+func (s *Server) handlePage(pattern string, handler func(http.ResponseWriter, *http.Request) error) {
+	styles, origins := sha256.Sum256([]byte(pagesCSS)), http.NewCrossOriginProtection()
+	policy := "default-src 'none'; img-src data:; base-uri 'none'; frame-ancestors 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(styles[:]) + "'"
+	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(bodyTimeout + replyTimeout))
+		for name, value := range map[string]string{"Content-Type": "text/html; charset=utf-8", "Content-Security-Policy": policy,
+			"X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin", "Cache-Control": "no-store"} {
+			w.Header().Set(name, value)
+		}
+		var err error = newProblem(http.StatusForbidden, "cross_origin", "That form was sent from another site.")
+		if origins.Check(r) == nil {
+			if err = readForm(w, r); err == nil {
+				err = handler(w, r)
+			}
+		}
+		if failure, ok := errors.AsType[*identity.Failure](err); ok {
+			s.Logger.Warn("a sign-in failed", "provider", failure.Title, "error", failure.Cause)
+			err = newProblem(http.StatusBadGateway, "provider_failed", failure.Title+" did not answer as expected. Try again, or tell this server's operator.")
+		}
+		if err != nil {
+			p, back := s.plainProblemFor(r.Context(), err), ""
+			if strings.Contains(pattern, accountPath) {
+				back = s.Identities.PublicURL + accountPath
+			}
+			w.WriteHeader(p.Status)
+			render(w, "problem", struct{ Title, Detail, Back string }{p.Title, p.Detail, back})
+		}
+	})
+}
+
+func render[T any](w http.ResponseWriter, name string, data T) {
+	_ = pages.ExecuteTemplate(w, name, data) // the client has gone
+}
+
+// commentPage is the source of a Webmention, marked up as an h-entry.
+func (s *Server) commentPage(w http.ResponseWriter, r *http.Request) error {
+	id, err := pathID(r, "id")
+	if err != nil {
+		return err
+	}
+	c, err := s.Relay.Shown(r.Context(), id)
+	if err == nil {
+		render(w, "comment", struct {
+			*relay.Comment
+			Lines []string
+			Page  string
+		}{c, strings.Split(c.Text, "\n"), s.Relay.PageOf(c)})
+	}
+	return err
+}

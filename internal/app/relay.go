@@ -1,0 +1,16 @@
+package app
+
+import (
+	"context"
+
+	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/identity"
+	"github.com/millrace/millrace/internal/relay"
+)
+
+func (e *engine) openRelay(ctx context.Context, db *database.DB) (err error) {
+	e.Identities = &identity.Service{DB: db, Users: e.Users, Outbound: e.outbound, PublicURL: e.config.PublicURL, Now: e.Now}
+	e.Relay, err = relay.Open(ctx, relay.Parts{DB: db, Store: e.Store, Intake: e.Intake, Restrictions: e.Posts.Restrictions, Users: e.Users,
+		Outbound: e.outbound, PublicURL: e.config.PublicURL, Room: e.checkRoom, Published: e.Webhooks.Wake, Now: e.Now, Logger: e.Logger})
+	return err
+}
