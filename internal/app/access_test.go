@@ -87,7 +87,7 @@ func TestEveryRouteIsDocumentedAndGuarded(t *testing.T) {
 	_, tied := s.newKey(`{"scopes":["streams"],"streams":["mine"]}`)
 	token, othersToken := s.token("theirs", ""), s.token("other", "")
 	for route, allowed := range access {
-		request := regexp.MustCompile(`\{\w+\}`).ReplaceAllString(route, "theirs")
+		request := regexp.MustCompile(`\{\w+\}`).ReplaceAllString(strings.Replace(route, "{format}", "json", 1), "theirs")
 		as := func(key string) reply {
 			return s.replyTo(s.open(request+"?follow=false&after=no-cursor", nil, "Authorization", key))
 		}
