@@ -11,6 +11,7 @@ type importCmd struct {
 	Posts   importPostsCmd   `cmd:"" help:"Add past posts. Each is placed by its created_at, and none goes to a stream."`
 	Rules   importRulesCmd   `cmd:"" help:"Add streams and their rules, as export writes them."`
 	Places  importPlacesCmd  `cmd:"" help:"Add the towns around which the spotlight draws its districts."`
+	Spam    importSpamCmd    `cmd:"" help:"Teach the comment relay what spam is, from labelled comments."`
 }
 
 type importFollowsCmd struct {
@@ -78,4 +79,22 @@ Example:
 
 func (i *importPlacesCmd) Run(ctx context.Context, t command.Terminal) error {
 	return command.ImportPlaces{Files: i.Files, Strict: i.Strict}.Run(ctx, t, i.client())
+}
+
+type importSpamCmd struct {
+	server
+	Strict bool     `help:"Exit with 1 if any line is rejected."`
+	Files  []string `arg:"" optional:"" name:"file" help:"CSV with a header, plain or gzipped. The default is standard input."`
+}
+
+func (importSpamCmd) Help() string {
+	return `The header names a text (text, content, comment) and a label (spam, class, label), which is 1 or spam, 0 or ham. Running it twice is safe.
+
+Example:
+
+  millrace import spam comments.csv`
+}
+
+func (i *importSpamCmd) Run(ctx context.Context, t command.Terminal) error {
+	return command.ImportSpam{Files: i.Files, Strict: i.Strict}.Run(ctx, t, i.client())
 }

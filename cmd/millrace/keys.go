@@ -24,6 +24,11 @@ type keySettings struct {
 	Name    string   `json:"name" arg:"" help:"What the key is for."`
 	Scopes  []string `json:"scopes" name:"scope" required:"" help:"admin, ingest, streams, timelines, spotlight, comments, partner or metrics. May be repeated."`
 	Streams []string `json:"streams,omitempty" name:"stream" help:"Tie the key to this stream. May be repeated."`
+
+	User       string   `json:"user,omitempty" help:"Whose comments the key sends."`
+	Providers  []string `json:"providers,omitempty" name:"provider" help:"A provider whose users a partner may vouch for. May be repeated."`
+	Blogs      []string `json:"blogs,omitempty" name:"blog" placeholder:"URL" sep:"none" help:"A partner's own blog. May be repeated."`
+	DailyLimit int      `json:"daily_limit,omitempty" placeholder:"N" help:"Requests to the comment relay in 24 hours (default: 500, and no limit for a partner)."`
 }
 
 type createKeyCmd struct {

@@ -31,6 +31,8 @@ type cli struct {
 	Rules      rulesCmd      `cmd:"" help:"Add, list, delete and explain rules."`
 	Sources    sourcesCmd    `cmd:"" help:"Connect to firehoses and feeds, and see how they fare."`
 	Webhooks   webhooksCmd   `cmd:"" help:"Make, list and delete webhooks, which post a stream's events to a URL."`
+	Comments   commentsCmd   `cmd:"" help:"List and moderate the relay's comments."`
+	Sites      sitesCmd      `cmd:"" help:"Register the blogs that the relay carries comments to."`
 	Keys       keysCmd       `cmd:"" help:"Make, list and revoke keys."`
 	Backup     backupCmd     `cmd:"" help:"Save all that a running server keeps, in one file."`
 	Restore    restoreCmd    `cmd:"" help:"Fill an empty data folder from a backup."`

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/millrace/millrace/client"
 )
@@ -30,8 +31,11 @@ var NoBody *struct{}
 
 // List prints every item of a paged list, one a line. field is the name that they go by in a page.
 func List(ctx context.Context, t Terminal, c client.Client, path, field string) error {
+	if !strings.Contains(path, "?") {
+		path += "?"
+	}
 	for cursor := ""; ; {
-		page, err := client.Call[map[string]json.RawMessage](ctx, c, http.MethodGet, path+"?"+url.Values{"limit": {"10000"}, "cursor": {cursor}}.Encode(), nil)
+		page, err := client.Call[map[string]json.RawMessage](ctx, c, http.MethodGet, path+"&"+url.Values{"limit": {"10000"}, "cursor": {cursor}}.Encode(), nil)
 		if err != nil {
 			return err
 		}

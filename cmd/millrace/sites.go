@@ -1,0 +1,52 @@
+package main
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/millrace/millrace/client"
+	"github.com/millrace/millrace/internal/command"
+)
+
+type sitesCmd struct {
+	List   listSitesCmd  `cmd:"" default:"withargs" help:"List the registered blogs."`
+	Create createSiteCmd `cmd:"" aliases:"put" help:"Register a blog, or replace its settings."`
+	Delete deleteSiteCmd `cmd:"" help:"Forget a blog."`
+}
+
+type listSitesCmd struct{ server }
+
+func (l *listSitesCmd) Run(ctx context.Context, t command.Terminal) error {
+	return command.List(ctx, t, l.client(), client.Path("sites"), "sites")
+}
+
+type onSite struct {
+	server
+	Name string `arg:"" help:"A name for the blog."`
+}
+
+type siteSettings struct {
+	Kind     string `json:"kind" kong:"-"`
+	Blog     string `json:"url" arg:"" help:"The blog's URL."`
+	Username string `json:"username,omitempty" help:"For WordPress: the account."`
+	Password string `json:"password,omitempty" help:"For WordPress: an application password."`
+	Endpoint string `json:"endpoint,omitempty" placeholder:"URL" help:"For any other blog: where to post a signed webhook."`
+}
+
+type createSiteCmd struct {
+	onSite
+	siteSettings
+}
+
+func (c *createSiteCmd) Run(ctx context.Context, t command.Terminal) error {
+	if c.Kind = "wordpress"; c.Endpoint != "" {
+		c.Kind = "webhook"
+	}
+	return command.Request(ctx, t, c.client(), http.MethodPut, client.Path("sites", c.Name), &c.siteSettings)
+}
+
+type deleteSiteCmd struct{ onSite }
+
+func (d *deleteSiteCmd) Run(ctx context.Context, t command.Terminal) error {
+	return command.Request(ctx, t, d.client(), http.MethodDelete, client.Path("sites", d.Name), command.NoBody)
+}
