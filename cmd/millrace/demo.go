@@ -100,7 +100,7 @@ func demoConfig(given app.Config, dir, key, shortener string) app.Config {
 	return app.Config{
 		Listen: given.Listen, Logger: demo.Quiet(given.Logger), Version: given.Version,
 		DataDir: dir, AdminKey: key, Retention: time.Hour, RetentionBytes: 256 << 20, DiskReserve: 64 << 20,
-		ArchiveAfter: 30 * time.Minute, Timelines: app.TimelineConfig{QueueEntries: 50},
+		ArchiveAfter: 5 * time.Minute, Timelines: app.TimelineConfig{QueueEntries: 50},
 		Links:         app.LinksConfig{Shorteners: []string{shortener}, Pages: true},
 		OutboundAllow: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")},
 	}
