@@ -1,6 +1,9 @@
 package main
 
 import (
+	"context"
+	"html"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -25,13 +28,10 @@ func TestTheDemoShowsEveryPartAndLeavesNothing(t *testing.T) {
 	assert.NotEqual(t, "the-real-servers-key", demo.Key)
 	assert.Len(t, namesIn(t, temp), 1)
 
-	t.Run("parts", func(t *testing.T) {
-		for name, check := range map[string]func(*testing.T, client.Client){
-			"streams": checkDemoStreams, "timelines": checkDemoTimelines, "spotlight": checkDemoSpotlight,
-		} {
-			t.Run(name, func(t *testing.T) { check(t, demo.Client) })
-		}
-	})
+	checkDemoStreams(t, demo.Client)
+	checkDemoTimelines(t, demo.Client)
+	checkDemoSpotlight(t, demo.Client)
+	checkDemoComments(t, demo.Client)
 
 	printed, err := demo.stop()
 	require.NoError(t, err, printed)
@@ -50,8 +50,10 @@ func namesIn(t *testing.T, dir string) []os.DirEntry {
 
 // awaitPost reads a stream from its start until a post will do.
 func awaitPost(t *testing.T, c client.Client, stream string, enough func(*post.Post) bool) {
-	for event, err := range c.Events(t.Context(), stream, client.ReadOptions{Cursor: "start"}) {
-		if require.NoError(t, err); event.Post != nil && enough(event.Post) {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	for event, err := range c.Events(ctx, stream, client.ReadOptions{Cursor: "start"}) {
+		if require.NoError(t, err, stream); event.Post != nil && enough(event.Post) {
 			return
 		}
 	}
@@ -91,4 +93,24 @@ func checkDemoSpotlight(t *testing.T, c client.Client) {
 		assert.Equal(collect, "Paris", view.District.Name)
 		assert.GreaterOrEqual(collect, len(view.Entries), 6)
 	}, time.Minute, 50*time.Millisecond)
+}
+
+func checkDemoComments(t *testing.T, c client.Client) {
+	require.EventuallyWithT(t, func(collect *assert.CollectT) {
+		counts, err := client.Call[map[string]int](t.Context(), c, http.MethodGet, client.Path("comments", "counts"), nil)
+		require.NoError(collect, err)
+		for _, state := range []string{"delivered", "held", "spam", "awaiting_moderation", "failed"} {
+			assert.Positive(collect, counts[state], state)
+		}
+	}, time.Minute, 50*time.Millisecond)
+	list, err := client.Call[struct{ Comments []struct{ URL, Text string } }](t.Context(), c, http.MethodGet, client.Path("comments")+"?state=delivered", nil)
+	require.NoError(t, err)
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, list.Comments[0].URL, nil)
+	require.NoError(t, err)
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(t, err)
+	defer response.Body.Close()
+	article, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	assert.Contains(t, html.UnescapeString(string(article)), list.Comments[0].Text)
 }

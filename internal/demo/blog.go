@@ -33,8 +33,9 @@ var drafts = []struct {
 
 // blog keeps no articles: each follows from its number, and their count from the time.
 type blog struct {
-	url    string
-	opened time.Time
+	url       string
+	opened    time.Time
+	guestbook guestbook
 }
 
 type article struct {
@@ -48,10 +49,17 @@ func newBlog(url string, mux *http.ServeMux) *blog {
 	mux.HandleFunc("GET /{$}", b.serveFront)
 	mux.HandleFunc("GET /articles/{number}", b.serveArticle)
 	mux.HandleFunc("GET /feed.xml", b.serveFeed)
+	mux.HandleFunc("POST /comments", b.receiveComment)
 	return b
 }
 
 func (b *blog) newest() int { return frontPage + int(time.Since(b.opened)/articlePeriod) }
+
+// published reads an article's number, as its URL has it.
+func (b *blog) published(digits string) (number int, ok bool) {
+	number, err := strconv.Atoi(digits)
+	return number, err == nil && number >= 1 && number <= b.newest()
+}
 
 func (b *blog) articleURL(number int) string { return b.url + "/articles/" + strconv.Itoa(number) }
 
@@ -79,6 +87,7 @@ func (b *blog) serveFeed(w http.ResponseWriter, _ *http.Request) {
 type blogPage struct {
 	Title, Description string
 	Articles           []post.Post
+	Comments           []comment
 }
 
 func (b *blog) serveFront(w http.ResponseWriter, _ *http.Request) {
@@ -86,13 +95,13 @@ func (b *blog) serveFront(w http.ResponseWriter, _ *http.Request) {
 }
 
 func (b *blog) serveArticle(w http.ResponseWriter, r *http.Request) {
-	number, err := strconv.Atoi(r.PathValue("number"))
-	if err != nil || number < 1 || number > b.newest() {
+	number, ok := b.published(r.PathValue("number"))
+	if !ok {
 		http.NotFound(w, r)
 		return
 	}
 	a := b.article(number)
-	_ = pageTemplate.Execute(w, blogPage{Title: a.Title, Description: a.Text, Articles: []post.Post{a.Post}}) // the client has gone
+	_ = pageTemplate.Execute(w, blogPage{Title: a.Title, Description: a.Text, Articles: []post.Post{a.Post}, Comments: b.guestbook.on(a.URL)}) // the client has gone
 }
 
 var pageTemplate = template.Must(template.New("").Parse(`<!doctype html>
@@ -105,5 +114,6 @@ var pageTemplate = template.Must(template.New("").Parse(`<!doctype html>
 <style>:root { color-scheme: light dark } body { font: 18px/1.6 Georgia, serif; max-width: 36em; margin: 2em auto; padding: 0 1em } a { color: inherit }</style>
 <header><a href="/">` + blogTitle + `</a>, a made-up blog for Millrace's demo</header>
 {{range .Articles}}<article><h2><a href="{{.URL}}">{{.Title}}</a></h2><p>{{.Text}}</p></article>{{end}}
+{{with .Comments}}<h3>Comments</h3>{{range .}}<p><b><bdi>{{.Author.Name}}</bdi></b>: <bdi>{{.Text}}</bdi></p>{{end}}{{end}}
 </html>
 `))

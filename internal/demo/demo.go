@@ -50,7 +50,7 @@ type activity struct {
 // Run fills an empty server, calls ready, and keeps the world going until ctx ends. admin has the admin key.
 func (w *World) Run(ctx context.Context, admin client.Client, ready func()) error {
 	var activities []activity
-	for _, part := range []func(context.Context, client.Client) ([]activity, error){w.startStreams, w.startSources, w.startPeople, w.startSpotlight} {
+	for _, part := range []func(context.Context, client.Client) ([]activity, error){w.startStreams, w.startSources, w.startPeople, w.startSpotlight, w.startComments} {
 		more, err := part(ctx, admin)
 		if ctx.Err() != nil {
 			return ctx.Err()
@@ -126,10 +126,11 @@ func together[T any](items []T, do func(T) error) error {
 }
 
 type keySettings struct {
-	Name      string   `json:"name"`
-	Scopes    []string `json:"scopes"`
-	Streams   []string `json:"streams,omitempty"`
-	Providers []string `json:"providers,omitempty"`
+	Name       string   `json:"name"`
+	Scopes     []string `json:"scopes"`
+	Streams    []string `json:"streams,omitempty"`
+	Providers  []string `json:"providers,omitempty"`
+	DailyLimit int      `json:"daily_limit,omitempty"`
 }
 
 // withKey returns a client with a new key, as each part of a real app would have its own.
