@@ -118,12 +118,21 @@ func (s *Server) getRule(ctx context.Context, in *ruleName) (*reply[format.Rule]
 	return &reply[format.Rule]{rules[0]}, nil
 }
 
-func explain(_ context.Context, in *struct{ Body explainRequest }) (*reply[explanation], error) {
-	parsed, err := rule.Parse(in.Body.Value)
+// parseRule refuses one rule as a change to rules would.
+func parseRule(value string) (*rule.Rule, error) {
+	parsed, err := rule.Parse(value)
 	if err != nil {
 		bad := new(stream.BadRules)
-		bad.Add(0, format.Rule{Value: in.Body.Value}, err)
+		bad.Add(0, format.Rule{Value: value}, err)
 		return nil, bad
+	}
+	return parsed, nil
+}
+
+func explain(_ context.Context, in *struct{ Body explainRequest }) (*reply[explanation], error) {
+	parsed, err := parseRule(in.Body.Value)
+	if err != nil {
+		return nil, err
 	}
 	var p *post.Post
 	if sent := in.Body.Post; len(sent) > 0 && string(sent) != "null" {

@@ -73,7 +73,7 @@ type Server struct {
 	// draining ends when the server begins to shut down.
 	draining context.Context //nolint:containedctx // the server's own lifetime, not a request's
 	drain    context.CancelFunc
-	// sockets counts open WebSockets, which http.Server.Shutdown does not wait for.
+	// sockets counts open WebSockets and the samplers of history, which http.Server.Shutdown does not wait for.
 	sockets sync.WaitGroup
 }
 
@@ -106,9 +106,9 @@ func New(parts Parts) *Server {
 	s.addPages()
 	s.addKeyRoutes()
 	s.addBackupRoutes()
-	s.addInsightRoutes()
 	s.addStatsRoute()
 	s.addMetricsRoute()
+	s.addInsightRoutes() // samples the metrics from now on
 	s.addProfileRoute()
 	s.addHealthRoutes()
 	s.addOpenAPIRoute()

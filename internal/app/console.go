@@ -1,5 +1,11 @@
 package app
 
-import "net/http"
+import (
+	"net/http"
 
-func (e *engine) withConsole(api http.Handler) http.Handler { return api }
+	"github.com/millrace/millrace/internal/console"
+)
+
+func (e *engine) withConsole(api http.Handler) http.Handler {
+	return console.New(api, e.Keys, e.config.PublicURL)
+}

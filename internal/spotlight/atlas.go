@@ -47,7 +47,11 @@ func loadAtlas(ctx context.Context, from database.Tables, code string) (*atlas, 
 	if err != nil {
 		return nil, err
 	}
-	a := &atlas{extraKM: *country.ExtraKM}
+	return atlasFor(ctx, from, code, country)
+}
+
+func atlasFor(ctx context.Context, from database.Tables, code string, country Country) (a *atlas, err error) {
+	a = &atlas{extraKM: *country.ExtraKM}
 	scan := func(rows *sql.Rows) error {
 		var c Centre
 		err := rows.Scan(&c.ID, &c.Name, &c.Lat, &c.Lon, &c.Population)

@@ -8,28 +8,78 @@ import (
 // Outlines returns, for each centre, a closed ring of [lon, lat] around where it is the nearest, drawn anticlockwise.
 // Borders are not known, so a ring ends at most reachKM out. Rings are for maps: membership goes by distance alone.
 func Outlines(centres []Centre, reachKM float64) [][][2]float64 {
-	const corners, kmPerDegree = 48, earthKM * math.Pi / 180
+	const corners = 48
 	rings := make([][][2]float64, len(centres))
-	for i, c := range centres {
-		// On a plane in kilometres around the centre, which is true enough this near to it.
-		narrow := max(0.05, math.Cos(c.Lat*math.Pi/180))
+	for i := range centres {
+		around := planeAt(&centres[i])
 		cell := make([][2]float64, corners)
 		for n := range cell {
 			sin, cos := math.Sincos(2 * math.Pi * float64(n) / corners)
 			cell[n] = [2]float64{reachKM * cos, reachKM * sin}
 		}
-		for _, other := range centres {
-			x, y := math.Remainder(other.Lon-c.Lon, 360)*narrow*kmPerDegree, (other.Lat-c.Lat)*kmPerDegree
+		for j := range centres {
+			x, y := around.place(&centres[j])
 			if square := x*x + y*y; square > 0 && square < 4*reachKM*reachKM {
 				cell = nearerThan(cell, x, y)
 			}
 		}
-		for _, p := range append(cell, cell[0]) {
-			lon, lat := c.Lon+p[0]/narrow/kmPerDegree, c.Lat+p[1]/kmPerDegree
-			rings[i] = append(rings[i], [2]float64{rounded(lon, 180), rounded(lat, 90)})
-		}
+		rings[i] = around.ring(cell)
 	}
 	return rings
+}
+
+// Extents is Outlines for all that belongs to each district: where its centre is at most extraKM further than the nearest.
+func Extents(centres []Centre, extraKM, reachKM float64) [][][2]float64 {
+	// The smaller the districts, the fewer corners each needs.
+	rays := make([][2]float64, min(180, max(12, 30_000/max(1, len(centres)))))
+	for n := range rays {
+		rays[n][1], rays[n][0] = math.Sincos(2 * math.Pi * float64(n) / float64(len(rays)))
+	}
+	rings := make([][][2]float64, len(centres))
+	for i := range centres {
+		around, lengths, longest := planeAt(&centres[i]), slices.Repeat([]float64{reachKM}, len(rays)), reachKM
+		for j := range centres {
+			x, y := around.place(&centres[j])
+			square := x*x + y*y
+			if near := 2*longest - extraKM; near <= 0 || square >= near*near {
+				continue
+			}
+			for n, ray := range rays {
+				// The ray ends on the hyperbola where the other centre is nearer by just extraKM.
+				if towards := ray[0]*x + ray[1]*y - extraKM; towards > 0 {
+					lengths[n] = min(lengths[n], (square-extraKM*extraKM)/(2*towards))
+				}
+			}
+			longest = slices.Max(lengths)
+		}
+		cell := make([][2]float64, len(rays))
+		for n, ray := range rays {
+			cell[n] = [2]float64{lengths[n] * ray[0], lengths[n] * ray[1]}
+		}
+		rings[i] = around.ring(cell)
+	}
+	return rings
+}
+
+// plane measures in kilometres east and north of a centre, which is true enough near to it.
+type plane struct{ lon, lat, kmPerLon float64 }
+
+const kmPerDegree = earthKM * math.Pi / 180
+
+func planeAt(c *Centre) plane {
+	return plane{c.Lon, c.Lat, max(0.05, math.Cos(c.Lat*math.Pi/180)) * kmPerDegree}
+}
+
+func (p plane) place(c *Centre) (x, y float64) {
+	east := c.Lon - p.lon
+	return (east - 360*math.Round(east/360)) * p.kmPerLon, (c.Lat - p.lat) * kmPerDegree
+}
+
+func (p plane) ring(cell [][2]float64) (ring [][2]float64) {
+	for _, corner := range append(cell, cell[0]) {
+		ring = append(ring, [2]float64{rounded(p.lon+corner[0]/p.kmPerLon, 180), rounded(p.lat+corner[1]/kmPerDegree, 90)})
+	}
+	return ring
 }
 
 func rounded(degrees, most float64) float64 {

@@ -18,4 +18,7 @@
 // A reader is only a position (reader.go). It copies each post from the log as
 // it sends it, after asking whether the post may still be shown, and writes it
 // in the stream's format (render.go, recent.go).
+//
+// What an operator asks about rules and matches is worked out when they ask, from the
+// log and the hub (sample.go, ranking.go, tail.go). Matching and delivery keep nothing for it.
 package stream

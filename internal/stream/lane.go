@@ -39,6 +39,8 @@ type lane struct {
 	events, input int
 	sealed        chan *generation
 	hurry         chan struct{}
+	// errands are what others need read from the book.
+	errands chan func()
 
 	mu   sync.Mutex
 	work match.Work
@@ -46,7 +48,7 @@ type lane struct {
 }
 
 func newLane(log *eventlog.Log, sequencer *eventlog.Sequencer, now func() time.Time) *lane {
-	return &lane{log: log, sealed: make(chan *generation, 2), hurry: make(chan struct{}, 1),
+	return &lane{log: log, sealed: make(chan *generation, 2), hurry: make(chan struct{}, 1), errands: make(chan func(), 1),
 		filer: filer{sequencer: sequencer}, rate: dailyRate{now: now, since: now()}}
 }
 
@@ -68,11 +70,15 @@ func (l *lane) waitSaved(ctx context.Context, p eventlog.Position) error {
 	if err := l.matched.Wait(ctx, p); err != nil {
 		return err
 	}
+	l.sealSoon()
+	return l.saved.Wait(ctx, p)
+}
+
+func (l *lane) sealSoon() {
 	select {
 	case l.hurry <- struct{}{}:
 	default:
 	}
-	return l.saved.Wait(ctx, p)
 }
 
 func (l *lane) matchLoop(ctx context.Context) error {
@@ -90,6 +96,9 @@ func (l *lane) matchLoop(ctx context.Context) error {
 		case <-l.hurry:
 		case <-ctx.Done():
 			return ctx.Err()
+		}
+		if len(l.errands) > 0 {
+			(<-l.errands)()
 		}
 		if err := l.seal(ctx); err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cespare/xxhash/v2"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/millrace/millrace/internal/enrich"
 	"github.com/millrace/millrace/internal/eventlog"
@@ -45,13 +46,15 @@ type Delivery struct {
 	// quiet is how long a reader goes without an event before it gets a checkpoint.
 	quiet  time.Duration
 	recent recent
+	// looking is held while recent posts are sampled.
+	looking *semaphore.Weighted
 
 	readers, sent atomic.Int64
 }
 
 // NewDelivery returns a delivery.
 func NewDelivery(matcher *Matcher, screen Screen, quiet time.Duration) *Delivery {
-	return &Delivery{matcher: matcher, screen: screen, quiet: quiet}
+	return &Delivery{matcher: matcher, screen: screen, quiet: quiet, looking: semaphore.NewWeighted(1)}
 }
 
 // Counts returns the readers that are connected, and the events sent since the start, without checkpoints.

@@ -13,6 +13,8 @@ type Stats struct {
 	Streams int
 	match.Size
 	match.Work
+	// EnrichedMatches are those of Matches that were for enriched streams.
+	EnrichedMatches uint64
 	PostsPerDay uint64
 	Enrichment  enrich.Stats
 }
@@ -22,9 +24,22 @@ func (m *Matcher) Stats() Stats {
 	stats, other := m.plain.stats(), m.enriched.stats()
 	stats.Streams += other.Streams
 	stats.Size = match.Size{Rules: stats.Rules + other.Rules, UniqueRules: stats.UniqueRules + other.UniqueRules, Branches: stats.Branches + other.Branches}
-	other.Posts = 0
+	other.Posts, stats.EnrichedMatches = 0, other.Matches
 	stats.Work, stats.Enrichment = stats.Plus(other.Work), m.enrichment.Stats()
 	return stats
+}
+
+// StreamsByShard returns how many streams, of both lanes, save their hits in each shard.
+func (m *Matcher) StreamsByShard() []int {
+	counts := make([]int, shards)
+	for _, h := range []*hub{m.plain.hub, m.enriched.hub} {
+		h.mu.Lock()
+		for _, mailbox := range h.mailboxes {
+			counts[mailbox.shard]++
+		}
+		h.mu.Unlock()
+	}
+	return counts
 }
 
 func (l *lane) stats() Stats {

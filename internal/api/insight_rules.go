@@ -1,0 +1,127 @@
+package api
+
+import (
+	"context"
+	"time"
+
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/highlight"
+	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/post"
+	"github.com/millrace/millrace/rule"
+)
+
+const recentPosts = "It looks at the newest 5,000 public posts in the log, or 16 MiB of them, without their links expanded."
+
+// shownPost is as much of a post as a person needs to see why it matched.
+type shownPost struct {
+	ID        string              `json:"id"`
+	Author    post.Author         `json:"author"`
+	CreatedAt time.Time           `json:"created_at"`
+	Lang      string              `json:"lang,omitempty"`
+	RepostOf  string              `json:"repost_of,omitempty" doc:"That post's id."`
+	Excerpts  []highlight.Excerpt `json:"excerpts" doc:"Its texts, with the words that matched marked."`
+	Rules     []format.Rule       `json:"rules,omitempty" doc:"In a tail: up to 10 of those that matched."`
+	RuleCount int                 `json:"rule_count,omitempty" doc:"In a tail: how many matched."`
+}
+
+func showPost(p *post.Post, reasons ...*rule.Rule) shownPost {
+	shown := shownPost{ID: p.ID, Author: p.Author, CreatedAt: p.CreatedAt, Lang: p.Lang, Excerpts: highlight.Excerpts(p, reasons...)}
+	if p.RepostOf != nil {
+		shown.RepostOf = p.RepostOf.ID
+	}
+	return shown
+}
+
+type postSample struct {
+	Posts  int       `json:"posts" doc:"How many were looked at."`
+	Oldest time.Time `json:"oldest,omitzero" required:"false" doc:"When the oldest of them came in."`
+}
+
+type trialRequest struct {
+	Value string `json:"value" doc:"The rule." example:"otter -zoo"`
+	Limit int    `json:"limit" required:"false" minimum:"1" maximum:"100" default:"10" doc:"The most posts to return."`
+}
+
+type trialReply struct {
+	Sample  postSample  `json:"sample"`
+	Matches int         `json:"matches"`
+	Posts   []shownPost `json:"posts" doc:"The newest matches first."`
+}
+
+type tailReply struct {
+	Posts   []shownPost `json:"posts" doc:"Newest first."`
+	Skipped int         `json:"skipped" doc:"Earlier events that were left out, of those still in memory."`
+	Cursor  string      `json:"cursor" doc:"Send it with the next request."`
+}
+
+type ruleRanking struct {
+	Sample    postSample `json:"sample"`
+	Cost      int        `json:"cost" doc:"That of all rules in all streams."`
+	Noisiest  []ruleLoad `json:"noisiest"`
+	Costliest []ruleLoad `json:"costliest"`
+}
+
+type ruleLoad struct {
+	Stream    string      `json:"stream"`
+	Rule      format.Rule `json:"rule"`
+	Matches   int         `json:"matches"`
+	Evaluated int         `json:"evaluated" doc:"How often a branch of it had to be run in full."`
+	Cost      int         `json:"cost" doc:"The sizes of those branches together: about one for each term."`
+}
+
+// InsightLimit is the part of an input that bounds a list. It is exported for huma to see it when embedded.
+type InsightLimit struct {
+	Limit int `query:"limit" minimum:"1" maximum:"100" default:"10"`
+}
+
+func (s *Server) addRuleInsightRoutes() {
+	rt := insightRoute("try-rule", "POST", "/try", "Try a rule on recent posts, without saving it", recentPosts)
+	rt.bodyLimit = format.MaxLineBytes
+	handle(s, rt, s.tryRule)
+	handle(s, insightRoute("rank-rules", "GET", "/rules", "List the rules that match most, and those that cost most", recentPosts), s.rankRules)
+	handle(s, insightRoute("tail-stream", "GET", "/tail/{name}", "Read a stream's newest matches, with the matched words marked",
+		"For a person to watch: it goes back about 30 seconds, and skips what is over the limit. Programs read the stream's events."), s.tailStream)
+}
+
+func (s *Server) tryRule(ctx context.Context, in *struct{ Body trialRequest }) (*reply[trialReply], error) {
+	parsed, err := parseRule(in.Body.Value)
+	if err != nil {
+		return nil, err
+	}
+	trial, err := s.Delivery.Try(ctx, parsed, in.Body.Limit)
+	body := trialReply{Sample: postSample(trial.Sampled), Matches: trial.Matches}
+	for _, p := range trial.Newest {
+		body.Posts = append(body.Posts, showPost(p, parsed))
+	}
+	return &reply[trialReply]{body}, err
+}
+
+func (s *Server) rankRules(ctx context.Context, in *struct {
+	Stream string `query:"stream" doc:"Leave it out for all."`
+	InsightLimit
+}) (*reply[ruleRanking], error) {
+	ranking, err := s.Delivery.Rank(ctx, in.Stream, in.Limit)
+	describe := func(loads []stream.Load) (described []ruleLoad) {
+		for _, l := range loads {
+			described = append(described, ruleLoad{l.Stream, l.Rule, l.Matches, l.Evaluated, l.Cost})
+		}
+		return described
+	}
+	return &reply[ruleRanking]{ruleRanking{postSample(ranking.Sampled), ranking.Cost, describe(ranking.Noisiest), describe(ranking.Costliest)}}, err
+}
+
+func (s *Server) tailStream(ctx context.Context, in *struct {
+	StreamName
+	Cursor string `query:"cursor" doc:"That of the reply before."`
+	InsightLimit
+}) (*reply[tailReply], error) {
+	tail, err := s.Delivery.Tail(ctx, in.Name, in.Cursor, in.Limit)
+	body := tailReply{Skipped: tail.Skipped, Cursor: tail.Cursor}
+	for _, m := range tail.Matches {
+		shown := showPost(m.Post, m.Reasons...)
+		shown.Rules, shown.RuleCount = m.Rules, m.RuleCount
+		body.Posts = append(body.Posts, shown)
+	}
+	return &reply[tailReply]{body}, err
+}

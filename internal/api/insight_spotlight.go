@@ -1,0 +1,85 @@
+package api
+
+import (
+	"context"
+
+	"github.com/millrace/millrace/internal/spotlight"
+)
+
+type countryList struct {
+	Countries []spotlight.KnownCountry `json:"countries"`
+}
+
+type districtPreview struct {
+	Settings  spotlight.Country   `json:"settings" doc:"Those that were used. PUT them to the country to save them."`
+	Districts []previewedDistrict `json:"districts" doc:"Largest first."`
+	Places    [][2]float64        `json:"places" doc:"The [lon, lat] of the country's 3,000 largest places."`
+}
+
+type previewedDistrict struct {
+	ID         string       `json:"id"`
+	Name       string       `json:"name"`
+	Lat        float64      `json:"lat"`
+	Lon        float64      `json:"lon"`
+	Population int64        `json:"population"`
+	Outline    [][2]float64 `json:"outline" doc:"A ring of [lon, lat] around where this centre is the nearest, up to 1,000 km out."`
+	Extent     [][2]float64 `json:"extent" doc:"The same for all who belong to the district, by extra_km too."`
+}
+
+type blockList struct {
+	Blocks []spotlight.LiveBlock `json:"blocks" doc:"Those that show anyone, largest district first."`
+	Total  int                   `json:"total" doc:"How many there are without the limit."`
+	Slots  int                   `json:"slots"`
+}
+
+func (s *Server) addSpotlightInsightRoutes() {
+	handle(s, insightRoute("list-countries", "GET", "/countries", "List the countries that have places or spotlight entries", ""),
+		func(ctx context.Context, _ *struct{}) (*reply[countryList], error) {
+			countries, err := s.Spotlight.Countries(ctx)
+			return &reply[countryList]{countryList{countries}}, err
+		})
+	handle(s, insightRoute("preview-districts", "GET", "/countries/{code}/districts", "Draw a country's districts as other settings would make them", "It saves nothing."), s.previewDistricts)
+	handle(s, insightRoute("list-blocks", "GET", "/countries/{code}/blocks", "Read what a country's blocks show now", "It counts no view."), s.listBlocks)
+}
+
+func (s *Server) previewDistricts(ctx context.Context, in *struct {
+	CountryCode
+	MinPopulation int64   `query:"min_population" minimum:"-1" default:"-1" doc:"With -1, the saved one."`
+	ExtraKM       float64 `query:"extra_km" minimum:"-1" maximum:"20000" default:"-1" doc:"With -1, the saved one."`
+}) (*reply[districtPreview], error) {
+	const mostKM = 1000
+	code, err := spotlight.CountryCode(in.Code)
+	if err != nil {
+		return nil, err
+	}
+	var trial spotlight.Country
+	if in.MinPopulation >= 0 {
+		trial.MinPopulation = &in.MinPopulation
+	}
+	if in.ExtraKM >= 0 {
+		trial.ExtraKM = &in.ExtraKM
+	}
+	survey, err := s.Spotlight.Survey(ctx, code, trial)
+	if err != nil {
+		return nil, err
+	}
+	preview := districtPreview{Settings: survey.Country, Places: survey.Places}
+	outlines, extents := spotlight.Outlines(survey.Centres, mostKM), spotlight.Extents(survey.Centres, *survey.ExtraKM, mostKM)
+	for i, c := range survey.Centres {
+		preview.Districts = append(preview.Districts, previewedDistrict{c.ID, c.Name, c.Lat, c.Lon, c.Population, outlines[i], extents[i]})
+	}
+	return &reply[districtPreview]{preview}, nil
+}
+
+func (s *Server) listBlocks(ctx context.Context, in *struct {
+	CountryCode
+	District string `query:"district" doc:"The id of the only district to look at."`
+	InsightLimit
+}) (*reply[blockList], error) {
+	code, err := spotlight.CountryCode(in.Code)
+	if err != nil {
+		return nil, err
+	}
+	blocks, total, err := s.Spotlight.LiveBlocks(ctx, code, in.District, in.Limit)
+	return &reply[blockList]{blockList{blocks, total, s.Spotlight.Settings().Slots}}, err
+}

@@ -1,0 +1,57 @@
+// Package console serves the web console: the files in static/, as they are, and a door to the API for them.
+//
+// A browser trades an admin key for a session (session.go). Its calls go to /console/api/, which
+// checks the session and hands them to the ordinary API, so the console can do nothing that a program cannot.
+//
+// Every URL that the console uses is relative, so it also works behind a proxy that adds a prefix.
+package console
+
+import (
+	"embed"
+	"net/http"
+	"strings"
+
+	"github.com/millrace/millrace/internal/auth"
+)
+
+const root = "/console"
+
+// policy allows no inline code, and no way to turn a string into markup. Photos that await moderation may be anywhere.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' http: https:; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+
+//go:embed static
+var static embed.FS
+
+// New returns a handler that serves the console, and leaves all else to api. publicURL has no slash at its end.
+func New(api http.Handler, keys *auth.Keyring, publicURL string) http.Handler {
+	d := newDoor(keys, publicURL)
+	mux := http.NewServeMux()
+	mux.Handle("GET /session", d.signedIn(d.describe))
+	mux.HandleFunc("POST /session", d.signIn)
+	mux.Handle("DELETE /session", d.proven(d.signOut))
+	mux.Handle("/api/", http.StripPrefix("/api", d.proven(func(w http.ResponseWriter, r *http.Request, _ *auth.Session, key *auth.Key) {
+		api.ServeHTTP(w, r.WithContext(auth.Vouch(r.Context(), key)))
+	})))
+	mux.Handle("/", files())
+	inside := http.StripPrefix(root, d.origins.Handler(mux))
+
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch path := r.URL.Path; {
+		case strings.HasPrefix(path, root+"/"):
+			header := w.Header()
+			header.Set("Content-Security-Policy", policy)
+			header.Set("Cross-Origin-Opener-Policy", "same-origin")
+			header.Set("Cross-Origin-Resource-Policy", "same-origin")
+			header.Set("Referrer-Policy", "same-origin")
+			header.Set("X-Content-Type-Options", "nosniff")
+			header.Set("Cache-Control", "no-store")
+			inside.ServeHTTP(w, r)
+		case path == root, path == "/" && strings.Contains(r.Header.Get("Accept"), "text/html"):
+			w.Header().Set("Location", "console/") // http.Redirect would make it absolute
+			w.WriteHeader(http.StatusFound)
+		default:
+			api.ServeHTTP(w, r)
+		}
+	})
+}

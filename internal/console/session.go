@@ -1,0 +1,122 @@
+package console
+
+import (
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/millrace/millrace/internal/auth"
+)
+
+const (
+	proofHeader = "Millrace-Proof"
+	signInBytes = 4 << 10
+	signInTime  = 10 * time.Second
+)
+
+// door signs browsers in, and keeps other sites from acting through them.
+type door struct {
+	keys     *auth.Keyring
+	sessions *auth.Sessions
+	origins  *http.CrossOriginProtection
+	// cookie is named after the server, as browsers share cookies among the ports of a host.
+	cookie string
+	secure bool
+}
+
+func newDoor(keys *auth.Keyring, publicURL string) *door {
+	scheme, rest, _ := strings.Cut(publicURL, "://")
+	host, _, _ := strings.Cut(rest, "/")
+	d := &door{keys: keys, sessions: auth.NewSessions(keys), origins: http.NewCrossOriginProtection(),
+		cookie: fmt.Sprintf("millrace_%.4x", sha256.Sum256([]byte(publicURL))), secure: scheme == "https"}
+	// A proxy may pass on another Host than the browser's. The URL was checked at the start.
+	_ = d.origins.AddTrustedOrigin(scheme + "://" + host)
+	d.origins.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		refuse(w, http.StatusForbidden, "cross_origin", "That request came from another site. Behind a proxy, set --public-url to the address in the browser.")
+	}))
+	return d
+}
+
+type sessionHandler func(http.ResponseWriter, *http.Request, *auth.Session, *auth.Key)
+
+func (d *door) signedIn(next sessionHandler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		for _, cookie := range r.CookiesNamed(d.cookie) {
+			if session, key := d.sessions.Find(cookie.Value); key != nil {
+				next(w, r, session, key)
+				return
+			}
+		}
+		refuse(w, http.StatusUnauthorized, "signed_out", "Sign in with an admin key.")
+	})
+}
+
+// proven also asks for the session's proof. SameSite is not enough: another port or subdomain is the same site.
+func (d *door) proven(next sessionHandler) http.Handler {
+	return d.signedIn(func(w http.ResponseWriter, r *http.Request, session *auth.Session, key *auth.Key) {
+		if subtle.ConstantTimeCompare([]byte(r.Header.Get(proofHeader)), []byte(session.Proof)) != 1 {
+			refuse(w, http.StatusForbidden, "proof_missing", "That request did not come from the console. Programs call the API itself, with a key.")
+			return
+		}
+		next(w, r, session, key)
+	})
+}
+
+func (d *door) signIn(w http.ResponseWriter, r *http.Request) {
+	var body struct {
+		Key string `json:"key"`
+	}
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(signInTime))
+	if json.NewDecoder(http.MaxBytesReader(w, r.Body, signInBytes)).Decode(&body) != nil {
+		refuse(w, http.StatusBadRequest, "invalid_request", "That is not a key. Send one of up to 4 KiB.")
+		return
+	}
+	switch key := d.keys.Find(strings.TrimSpace(body.Key)); {
+	case key == nil:
+		refuse(w, http.StatusUnauthorized, "key_invalid", "That key is unknown or has been revoked.")
+	case !key.Allows(auth.Admin):
+		refuse(w, http.StatusForbidden, "scope_missing", `The console needs a key with the scope "admin".`)
+	default:
+		session, secret := d.sessions.Begin(key)
+		d.setCookie(w, r, secret, int(auth.SessionLife.Seconds()))
+		d.describe(w, r, session, key)
+	}
+}
+
+func (d *door) signOut(w http.ResponseWriter, r *http.Request, session *auth.Session, _ *auth.Key) {
+	d.sessions.End(session)
+	d.setCookie(w, r, "", -1)
+	w.WriteHeader(http.StatusNoContent)
+}
+
+// setCookie names no path, so the browser takes the console's, with any prefix that a proxy adds.
+func (d *door) setCookie(w http.ResponseWriter, r *http.Request, secret string, seconds int) {
+	http.SetCookie(w, &http.Cookie{Name: d.cookie, Value: secret, MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: d.secure || r.TLS != nil})
+}
+
+func (*door) describe(w http.ResponseWriter, _ *http.Request, session *auth.Session, key *auth.Key) {
+	send(w, http.StatusOK, "application/json", struct {
+		ID    string `json:"key_id"`
+		Name  string `json:"key_name"`
+		Proof string `json:"proof"`
+	}{key.ID, key.Name, session.Proof})
+}
+
+// refuse writes a problem like the API's.
+func refuse(w http.ResponseWriter, status int, code, detail string) {
+	send(w, status, "application/problem+json", struct {
+		Status int    `json:"status"`
+		Code   string `json:"code"`
+		Detail string `json:"detail"`
+	}{status, code, detail})
+}
+
+func send[T any](w http.ResponseWriter, status int, mediaType string, body T) {
+	w.Header().Set("Content-Type", mediaType)
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // the client has gone
+}

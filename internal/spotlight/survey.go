@@ -1,0 +1,115 @@
+package spotlight
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/millrace/millrace/internal/database"
+)
+
+// surveyPlaces are enough to show a country's shape.
+const surveyPlaces = 3000
+
+// KnownCountry is one that has places or blocks.
+type KnownCountry struct {
+	Code   string `json:"code"`
+	Places int    `json:"places"`
+	Blocks int    `json:"blocks" doc:"Those that have an entry."`
+}
+
+// Countries returns the known countries, by code.
+func (s *Spotlight) Countries(ctx context.Context) (countries []KnownCountry, err error) {
+	err = database.EachRow(ctx, s.parts.DB, func(rows *sql.Rows) error {
+		var c KnownCountry
+		err := rows.Scan(&c.Code, &c.Places, &c.Blocks)
+		countries = append(countries, c)
+		return err
+	}, `SELECT country, SUM(places), SUM(blocks) FROM (
+		SELECT country, COUNT(*) AS places, 0 AS blocks FROM places GROUP BY country UNION ALL
+		SELECT country, 0, COUNT(*) FROM spotlight_blocks WHERE number IN (SELECT block FROM spotlight_turns) GROUP BY country
+		) known GROUP BY country ORDER BY country`)
+	if err != nil {
+		return nil, fmt.Errorf("listing countries: %w", err)
+	}
+	return countries, nil
+}
+
+// Survey is a country as some settings would divide it.
+type Survey struct {
+	Country
+	// Centres are largest first, and Places the [lon, lat] of the largest places.
+	Centres []Centre
+	Places  [][2]float64
+}
+
+// Survey divides a country by its settings, with those that are set in trial in their place. It changes nothing.
+func (s *Spotlight) Survey(ctx context.Context, code string, trial Country) (survey Survey, err error) {
+	if survey.Country, err = s.Country(ctx, code); err != nil {
+		return survey, err
+	}
+	survey.MinPopulation, survey.ExtraKM = cmp.Or(trial.MinPopulation, survey.MinPopulation), cmp.Or(trial.ExtraKM, survey.ExtraKM)
+	a, err := atlasFor(ctx, s.parts.DB, code, survey.Country)
+	if err != nil || a.placeless {
+		return survey, err
+	}
+	survey.Centres = a.centres
+	err = database.EachRow(ctx, s.parts.DB, func(rows *sql.Rows) error {
+		var p [2]float64
+		err := rows.Scan(&p[0], &p[1])
+		survey.Places = append(survey.Places, p)
+		return err
+	}, `SELECT lon, lat FROM places WHERE country = $1 ORDER BY population DESC LIMIT $2`, code, surveyPlaces)
+	return survey, err
+}
+
+// LiveBlock is what one district shows to one audience.
+type LiveBlock struct {
+	DistrictID   string `json:"district_id"`
+	DistrictName string `json:"district_name"`
+	Audience     string `json:"audience"`
+	Entries      []Face `json:"entries" doc:"First place first."`
+	Waiting      int    `json:"waiting" doc:"Entries that have yet to have their turn."`
+}
+
+// LiveBlocks returns up to limit of the blocks that show anyone, largest district first, and how many there are.
+// If district is set it looks at no other. It counts no view.
+func (s *Spotlight) LiveBlocks(ctx context.Context, code, district string, limit int) (blocks []LiveBlock, total int, err error) {
+	b, err := s.board(ctx, code)
+	if err != nil {
+		return nil, 0, err
+	}
+	for audience, byCentre := range b.blocks {
+		for i := range byCentre {
+			if centre := &b.atlas.centres[i]; district == "" || centre.ID == district {
+				blocks = append(blocks, LiveBlock{DistrictID: centre.ID, DistrictName: centre.Name, Audience: audience})
+			}
+		}
+	}
+	slices.SortFunc(blocks, func(x, y LiveBlock) int {
+		return cmp.Or(b.index[x.DistrictID]-b.index[y.DistrictID], cmp.Compare(x.Audience, y.Audience))
+	})
+	total, blocks = len(blocks), blocks[:min(len(blocks), limit)]
+	for i := range blocks {
+		if err := s.fillBlock(ctx, code, &blocks[i], b); err != nil {
+			return nil, 0, fmt.Errorf("reading a block: %w", err)
+		}
+	}
+	return blocks, total, nil
+}
+
+func (s *Spotlight) fillBlock(ctx context.Context, code string, block *LiveBlock, b *board) error {
+	cards := b.blocks[block.Audience][b.index[block.DistrictID]]
+	block.Entries = make([]Face, len(cards))
+	for i, c := range cards {
+		if err := json.Unmarshal([]byte(c.face), &block.Entries[i]); err != nil {
+			return err
+		}
+	}
+	return s.parts.DB.Reader.QueryRowContext(ctx, `SELECT COUNT(*) FROM spotlight_blocks b JOIN spotlight_turns t ON t.block = b.number
+		WHERE country = $1 AND audience = $2 AND district = $3 AND state = 'waiting'`, code, block.Audience, block.DistrictID).Scan(&block.Waiting)
+}

@@ -1,0 +1,156 @@
+package stream
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/match"
+	"github.com/millrace/millrace/post"
+)
+
+// maxCharges end a ranking early, as one post can reach a million rules that share a branch.
+const maxCharges = 1 << 20
+
+// Load is what one rule did with recent posts.
+type Load struct {
+	Stream string
+	format.Rule
+	// Evaluated counts its branches that were run in full, and Cost is the sum of their sizes.
+	Matches, Evaluated, Cost int
+
+	stream ID
+}
+
+// Ranking names the rules that match most, and those that cost most.
+type Ranking struct {
+	Sampled
+	// Cost is that of all rules, in all streams.
+	Cost                int
+	Noisiest, Costliest []Load
+}
+
+// tally is the load of each rule of one lane, before the rules have been named.
+type tally struct {
+	lane    *lane
+	matcher *match.Matcher
+	loads   map[match.ID]*Load
+}
+
+func (t *tally) of(id match.ID) *Load {
+	if t.loads[id] == nil {
+		t.loads[id] = new(Load)
+	}
+	return t.loads[id]
+}
+
+// Rank runs recent posts through the live indexes once more, and returns up to limit rules each way. Without a name it covers all streams.
+func (d *Delivery) Rank(ctx context.Context, name string, limit int) (ranking Ranking, err error) {
+	lanes, only := []*lane{d.matcher.plain, d.matcher.enriched}, ID(0)
+	if name != "" {
+		s, err := d.matcher.catalog.Get(ctx, name)
+		if err != nil {
+			return ranking, err
+		}
+		only = s.ID
+	}
+	var tallies []*tally
+	for _, l := range lanes {
+		tallies = append(tallies, &tally{l, l.book.written.NewMatcher(), map[match.ID]*Load{}})
+	}
+	charges := 0
+	ranking.Sampled, err = d.eachRecent(ctx, func(p *post.Post) bool {
+		for _, t := range tallies {
+			for _, id := range t.matcher.Profile(nil, p, func(id match.ID, size int) {
+				load := t.of(id)
+				load.Evaluated, load.Cost, ranking.Cost, charges = load.Evaluated+1, load.Cost+size, ranking.Cost+size, charges+1
+			}) {
+				t.of(id).Matches++
+			}
+		}
+		return charges < maxCharges
+	})
+	if err == nil {
+		ranking.Noisiest, err = d.top(ctx, tallies, only, limit, func(l *Load) int { return l.Matches })
+	}
+	if err == nil {
+		ranking.Costliest, err = d.top(ctx, tallies, only, limit, func(l *Load) int { return l.Cost })
+	}
+	return ranking, err
+}
+
+// top returns the rules with the highest scores above zero, of one stream unless only is zero.
+func (d *Delivery) top(ctx context.Context, tallies []*tally, only ID, limit int, score func(*Load) int) ([]Load, error) {
+	var best []Load
+	for _, t := range tallies {
+		ids := slices.DeleteFunc(slices.Collect(maps.Keys(t.loads)), func(id match.ID) bool { return score(t.loads[id]) == 0 })
+		slices.SortFunc(ids, func(a, b match.ID) int { return cmp.Or(score(t.loads[b])-score(t.loads[a]), cmp.Compare(a, b)) })
+		named, err := t.name(ctx, ids, only, limit)
+		if err != nil {
+			return nil, err
+		}
+		best = append(best, named...)
+	}
+	slices.SortStableFunc(best, func(a, b Load) int { return score(&b) - score(&a) })
+	var standing []Load
+	for _, load := range best[:min(len(best), limit)] {
+		rules, err := d.matcher.catalog.RulesByID(ctx, load.stream, []string{load.ID})
+		if err != nil {
+			return nil, err
+		} else if len(rules) > 0 {
+			load.Rule = rules[0]
+			standing = append(standing, load)
+		}
+	}
+	return standing, nil
+}
+
+// name returns the loads of the first of some rules, with their streams and ids.
+func (t *tally) name(ctx context.Context, ids []match.ID, only ID, limit int) ([]Load, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	var loads []Load
+	var labels []string
+	err := t.lane.consult(ctx, func(book *ruleBook) {
+		for _, id := range ids {
+			if l := book.labels[id]; l.json != "" && (only == 0 || l.mailbox.id == only) {
+				load := *t.loads[id]
+				load.stream, load.Stream = l.mailbox.id, book.live[l.mailbox.id].name
+				if loads, labels = append(loads, load), append(labels, l.json); len(loads) == limit {
+					return
+				}
+			}
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i, label := range labels {
+		if err := json.Unmarshal([]byte(label), &loads[i].Rule); err != nil {
+			return nil, err
+		}
+	}
+	return loads, nil
+}
+
+// consult has the lane's goroutine read the rule book for another, between two generations, so that matching needs no lock for it.
+func (l *lane) consult(ctx context.Context, read func(*ruleBook)) error {
+	done := make(chan struct{})
+	select {
+	case l.errands <- func() { read(l.book); close(done) }:
+		l.sealSoon()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	select {
+	case <-done:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,88 @@
+package stream
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/match"
+	"github.com/millrace/millrace/post"
+	"github.com/millrace/millrace/rule"
+)
+
+// A look at recent posts goes back until it reaches one of these.
+const (
+	samplePosts  = 5000
+	sampleFrames = 10_000
+	sampleBytes  = 16 << 20
+)
+
+// Sampled says which posts were looked at.
+type Sampled struct {
+	Posts  int
+	Oldest time.Time
+}
+
+// eachRecent visits the newest posts that a stream may show, newest first, for as long as visit returns true.
+// They are read from the log on demand, so nothing is kept or counted for this while nobody asks.
+func (d *Delivery) eachRecent(ctx context.Context, visit func(*post.Post) bool) (sampled Sampled, _ error) {
+	// One look at a time, so that looking takes at most one core from matching.
+	if err := d.looking.Acquire(ctx, 1); err != nil {
+		return sampled, err
+	}
+	defer d.looking.Release(1)
+	var e eventlog.Event
+	var decoder format.Decoder
+	seen, frames, size := map[string]bool{}, 0, 0
+	for frame, err := range d.matcher.log.Backward(ctx) {
+		if frames++; err != nil || frames > sampleFrames || size > sampleBytes {
+			return sampled, err
+		}
+		size += frame.Size()
+		for at := frame.End(); at >= frame.First(); at-- {
+			if frame.Read(at, &e); !e.Kind.IsLive() || e.Private || seen[string(e.ID)] {
+				continue
+			}
+			seen[string(e.ID)] = true // an edit stands for all versions before it
+			body, err := d.screen.ForStream(ctx, &e)
+			if err != nil {
+				return sampled, err
+			} else if body == nil {
+				continue
+			}
+			p := new(post.Post)
+			if err := decoder.DecodeStored(body, p); err != nil {
+				return sampled, fmt.Errorf("reading the post at position %d of the log: %w", at, err)
+			}
+			if sampled = (Sampled{sampled.Posts + 1, time.UnixMilli(e.Key.UnixMilli()).UTC()}); !visit(p) || sampled.Posts == samplePosts {
+				return sampled, nil
+			}
+		}
+	}
+	return sampled, nil
+}
+
+// Trial is how a rule did on recent posts.
+type Trial struct {
+	Sampled
+	Matches int
+	Newest  []*post.Post
+}
+
+// Try runs a rule on recent posts, and returns up to limit of those that it matches.
+func (d *Delivery) Try(ctx context.Context, r *rule.Rule, limit int) (trial Trial, err error) {
+	index := match.New()
+	index.Add(0, r)
+	matcher := index.NewMatcher()
+	trial.Sampled, err = d.eachRecent(ctx, func(p *post.Post) bool {
+		if len(matcher.Match(nil, p)) > 0 {
+			if trial.Matches++; len(trial.Newest) < limit {
+				trial.Newest = append(trial.Newest, p)
+			}
+		}
+		return true
+	})
+	return trial, err
+}
