@@ -70,6 +70,10 @@ type ruleLoad struct {
 	Cost      int         `json:"cost" doc:"The sizes of those branches together: about one for each term."`
 }
 
+type authorList struct {
+	Authors []post.Author `json:"authors" doc:"The most active first."`
+}
+
 // InsightLimit is the part of an input that bounds a list. It is exported for huma to see it when embedded.
 type InsightLimit struct {
 	Limit int `query:"limit" minimum:"1" maximum:"100" default:"10"`
@@ -82,6 +86,10 @@ func (s *Server) addRuleInsightRoutes() {
 	handle(s, insightRoute("rank-rules", "GET", "/rules", "List the rules that match most, and those that cost most", recentPosts), s.rankRules)
 	handle(s, insightRoute("tail-stream", "GET", "/tail/{name}", "Read a stream's newest matches, with the matched words marked",
 		"For a person to watch: it goes back about 30 seconds, and skips what is over the limit. Programs read the stream's events."), s.tailStream)
+	handle(s, insightRoute("list-authors", "GET", "/authors", "List who has posted lately", recentPosts), func(ctx context.Context, in *InsightLimit) (*reply[authorList], error) {
+		authors, err := s.Delivery.Authors(ctx, in.Limit)
+		return &reply[authorList]{authorList{authors}}, err
+	})
 }
 
 func (s *Server) tryRule(ctx context.Context, in *struct{ Body trialRequest }) (*reply[trialReply], error) {

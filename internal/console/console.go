@@ -29,8 +29,8 @@ func New(api http.Handler, keys *auth.Keyring, publicURL string) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /session", d.signedIn(d.describe))
 	mux.HandleFunc("POST /session", d.signIn)
-	mux.Handle("DELETE /session", d.proven(d.signOut))
-	mux.Handle("/api/", http.StripPrefix("/api", d.proven(func(w http.ResponseWriter, r *http.Request, _ *auth.Session, key *auth.Key) {
+	mux.Handle("DELETE /session", d.signedIn(d.signOut))
+	mux.Handle("/api/", http.StripPrefix("/api", d.signedIn(func(w http.ResponseWriter, r *http.Request, _ *auth.Session, key *auth.Key) {
 		api.ServeHTTP(w, r.WithContext(auth.Vouch(r.Context(), key)))
 	})))
 	mux.Handle("/", files())

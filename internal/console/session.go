@@ -43,26 +43,23 @@ func newDoor(keys *auth.Keyring, publicURL string) *door {
 
 type sessionHandler func(http.ResponseWriter, *http.Request, *auth.Session, *auth.Key)
 
+// signedIn asks for the session's cookie and its proof. The cookie is not enough: to a browser, another
+// port or subdomain is the same site. So the proof is told only at the sign-in, never for the cookie alone.
 func (d *door) signedIn(next sessionHandler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for _, cookie := range r.CookiesNamed(d.cookie) {
-			if session, key := d.sessions.Find(cookie.Value); key != nil {
-				next(w, r, session, key)
-				return
+			session, key := d.sessions.Find(cookie.Value)
+			if key == nil {
+				continue
 			}
-		}
-		refuse(w, http.StatusUnauthorized, "signed_out", "Sign in with an admin key.")
-	})
-}
-
-// proven also asks for the session's proof. SameSite is not enough: another port or subdomain is the same site.
-func (d *door) proven(next sessionHandler) http.Handler {
-	return d.signedIn(func(w http.ResponseWriter, r *http.Request, session *auth.Session, key *auth.Key) {
-		if subtle.ConstantTimeCompare([]byte(r.Header.Get(proofHeader)), []byte(session.Proof)) != 1 {
-			refuse(w, http.StatusForbidden, "proof_missing", "That request did not come from the console. Programs call the API itself, with a key.")
+			if subtle.ConstantTimeCompare([]byte(r.Header.Get(proofHeader)), []byte(session.Proof)) == 1 {
+				next(w, r, session, key)
+			} else {
+				refuse(w, http.StatusForbidden, "proof_missing", "That request did not come from the console. Programs call the API itself, with a key.")
+			}
 			return
 		}
-		next(w, r, session, key)
+		refuse(w, http.StatusUnauthorized, "signed_out", "Sign in with an admin key.")
 	})
 }
 

@@ -3,6 +3,7 @@ package stream
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/millrace/millrace/internal/eventlog"
@@ -85,4 +86,18 @@ func (d *Delivery) Try(ctx context.Context, r *rule.Rule, limit int) (trial Tria
 		return true
 	})
 	return trial, err
+}
+
+// Authors returns up to limit of those who wrote recent posts, the most active first.
+func (d *Delivery) Authors(ctx context.Context, limit int) ([]post.Author, error) {
+	var authors []post.Author
+	posts := map[string]int{}
+	_, err := d.eachRecent(ctx, func(p *post.Post) bool {
+		if posts[p.Author.ID]++; posts[p.Author.ID] == 1 {
+			authors = append(authors, p.Author)
+		}
+		return true
+	})
+	slices.SortStableFunc(authors, func(a, b post.Author) int { return posts[b.ID] - posts[a.ID] })
+	return authors[:min(len(authors), limit)], err
 }

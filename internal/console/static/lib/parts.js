@@ -1,0 +1,77 @@
+import {Problem} from './api.js';
+import {h, svg} from './dom.js';
+import {sentence} from './format.js';
+
+const icons = {
+  overview: 'M3 12h4l3-8 4 16 3-8h4',
+  streams: 'M3 6q3-3 6 0t6 0 6 0M3 12q3-3 6 0t6 0 6 0M3 18q3-3 6 0t6 0 6 0',
+  sources: 'M3 8h14m-4-4 4 4-4 4M21 16H7m4-4-4 4 4 4',
+  timelines: 'M4 4h16v6H4zM4 14h16v6H4z',
+  spotlight: 'M12 21s7-6 7-11a7 7 0 0 0-14 0c0 5 7 11 7 11zM9.5 10a2.5 2.5 0 1 0 5 0 2.5 2.5 0 1 0-5 0',
+  comments: 'M4 5h16v11H10l-4 4v-4H4z',
+  keys: 'M3 15.5a4.5 4.5 0 1 0 9 0 4.5 4.5 0 1 0-9 0M11 12l9-9m-4 4 3 3',
+  reference: 'm8 7-5 5 5 5m8-10 5 5-5 5M13.5 5l-3 14',
+  menu: 'M4 7h16M4 12h16M4 17h16',
+};
+
+export const icon = name => svg('svg.icon', {viewBox: '0 0 24 24', 'aria-hidden': 'true'}, svg('path', {d: icons[name]}));
+
+export const heading = (title, about, ...actions) =>
+  h('header.heading', h('div', h('h1', {tabindex: -1}, title), h('p', about)), h('div.actions', actions));
+
+export const card = ({title, about, actions, id}, ...body) =>
+  h('section.card', {id}, h('header', h('div', h('h2', title), about && h('p', about)), actions && h('div.actions', actions)), body);
+
+export const empty = (title, ...help) => h('div.empty', h('strong', title), h('p', help));
+
+export const command = text => h('pre.command', {tabindex: 0}, text);
+
+const tones = {
+  good: ['connected', 'active', 'delivered', 'fine', 'queue'],
+  warn: ['retrying', 'held', 'low', 'urgent', 'archive'],
+  bad: ['stopped', 'failed', 'spam', 'full', 'disabled'],
+  info: ['connecting', 'queued', 'awaiting_moderation', 'store'],
+};
+
+export const badge = (state, text = sentence(state.replaceAll('_', ' '))) => h('span.badge', {class: Object.keys(tones).find(tone => tones[tone].includes(state))}, text);
+
+export const chip = text => h('bdi.chip', text);
+
+export const meter = share => h('span.meter', h('span', {style: {width: `${100 * share}%`}}));
+
+/** table takes columns of [label, cell, class]. On a phone each row becomes a list, so each cell carries its label. */
+export const table = (rows, key, columns) => h('table',
+  h('thead', h('tr', columns.map(([label, , kind]) => h('th', {scope: 'col', class: kind}, kind === 'tools' ? h('span.unseen', label) : label)))),
+  h('tbody', rows.map(row => h('tr', {'data-key': key(row)},
+    columns.map(([label, cell, kind]) => h('td', {class: kind, 'data-label': label}, h('div', cell(row))))))));
+
+/** tabs are links, of [address, label], to the views of one page. */
+export const tabs = (label, current, links) => h('nav.tabs', {'aria-label': label},
+  links.map(([href, ...text]) => h('a', {href, 'aria-current': href === current && 'page'}, text)));
+
+export function toast(text, tone) {
+  const note = h('p.toast', {class: tone}, text);
+  document.getElementById('toasts').replaceChildren(note);
+  setTimeout(() => note.remove(), tone ? 10_000 : 4000);
+}
+
+/** attempt does some work for a control, one at a time, and reports a refusal. */
+export async function attempt(control, work, report = message => toast(message, 'bad')) {
+  if (control.ariaBusy) return;
+  control.ariaBusy = 'true';
+  try {
+    await work();
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    report(error.message);
+  } finally {
+    control.ariaBusy = null;
+  }
+}
+
+export const button = (label, work, kind) =>
+  h('button', {type: 'button', class: kind, onclick: event => attempt(event.currentTarget, work)}, label);
+
+/** photo shows an image that may be anywhere, over the words that stand for it if it does not load. */
+export const photo = (url, alt, fallback) => h('span.photo', {'data-key': url}, h('span', {'aria-hidden': 'true'}, fallback),
+  /^https?:\/\//i.test(url) && h('img', {src: url, alt, loading: 'lazy', referrerpolicy: 'no-referrer', onerror: event => event.target.remove()}));

@@ -1,0 +1,36 @@
+import {search} from './api.js';
+import {h} from './dom.js';
+import {when, whole} from './format.js';
+
+const labels = {content_warning: 'Content warning', alt: 'Image', poll: 'Poll', link: 'Link', repost: 'Reposted', quote: 'Quoted'};
+
+export const nameOf = author => author.name || author.handle || author.id;
+
+export const homeOf = user => `#/timelines${search({user})}`;
+
+/** avatar is drawn here. To load an author's own would tell their server who is looking. */
+export function avatar(author) {
+  const hue = [...author.id].reduce((sum, character) => (sum * 31 + character.codePointAt(0)) % 360, 7);
+  return h('span.avatar', {'aria-hidden': 'true', style: {'--hue': hue}}, [...nameOf(author)][0]?.toUpperCase());
+}
+
+const excerpt = ({field, pieces}) => h('p.excerpt', {class: field}, labels[field] && h('small', labels[field]),
+  h('span', {dir: 'auto'}, pieces.map(piece => piece.marked ? h('mark', piece.text) : piece.text)));
+
+/** postView shows a post as the insight routes give it. */
+export const postView = (post, key, ...footer) => h('article.post', {'data-key': key}, avatar(post.author), h('div',
+  h('header', h('a', {href: homeOf(post.author.id)}, h('bdi', nameOf(post.author))),
+    post.author.handle && h('bdi.handle', `@${post.author.handle}`), post.created_at && when(post.created_at)),
+  post.excerpts.map(excerpt),
+  !post.excerpts.length && h('p.muted', post.repost_of ? ['A repost of ', h('bdi', post.repost_of)] : 'No text'),
+  h('footer', footer)));
+
+/** excerptsOf gives a whole post the shape that postView takes. */
+export function excerptsOf(post) {
+  const most = 2000, texts = [
+    ['content_warning', post.content_warning], ['title', post.title], ['text', post.text], ['quote', post.quote_of?.text],
+    ['poll', post.poll?.options.join(' · ')], ...(post.media ?? []).slice(0, 4).map(media => ['alt', media.alt || media.url]),
+  ];
+  return texts.filter(([, text]) => text).map(([field, text]) =>
+    ({field, pieces: [{text: text.length > most ? `${text.slice(0, most)}… (${whole(text.length - most)} more)` : text}]}));
+}

@@ -1,0 +1,99 @@
+import {Problem, call} from '../lib/api.js';
+import {h, paint} from '../lib/dom.js';
+import {count, percent, sentence, whole} from '../lib/format.js';
+import {field, form, input} from '../lib/forms.js';
+import {debounced} from '../lib/live.js';
+import {button, card} from '../lib/parts.js';
+import {postView} from '../lib/post.js';
+
+const groups = {and: 'all of', or: 'any of', not: 'not'};
+
+const clause = ({kind, text, parts}) => groups[kind]
+  ? h('span.group', {class: kind}, h('small', groups[kind]), parts.map(clause))
+  : h('code.term', {title: kind}, text);
+
+/** underline marks the word at a position, which counts code points from 1. */
+function underline(value, position) {
+  const characters = [...value], before = characters.slice(0, position - 1).join(''), rest = value.slice(before.length);
+  const word = rest.match(/^\S+/)?.[0] ?? '';
+  return [before, h('mark', word || ' '), rest.slice(word.length)];
+}
+
+function trialView({sample, matches, posts}) {
+  if (!sample.posts) return h('p.notice', 'There are no recent posts to try it on.');
+  return [
+    h('p.notice', h('span', 'It matches ', h('b', whole(matches)), ` of the last ${count(sample.posts, 'post')}`, matches > 0 && ` (${percent(matches / sample.posts)})`, '.')),
+    h('div.posts', posts.map(post => postView(post, post.id))),
+  ];
+}
+
+/** ruleEditor reads a rule as it is typed, and gives it to save. edit(rule) loads a saved one. */
+export function ruleEditor(signal, save) {
+  const text = h('textarea', {name: 'value', rows: 2, required: true, spellcheck: 'false', autocapitalize: 'off', 'aria-describedby': 'verdict',
+    placeholder: '(otter OR "sea lion") lang:en -zoo'});
+  // The mirror lies under the text and wraps as it does, to carry the mark and to set the height.
+  const mirror = h('div', {'aria-hidden': 'true'}), verdict = h('div.stack', {id: 'verdict', 'aria-live': 'polite'}), trial = h('div.stack', {id: 'trial'});
+  const tag = input('tag'), title = h('span'), cancel = button('Cancel', () => load({}));
+  let id;
+
+  /** consult sends the rule, and gives nothing if it was refused or has been changed since. */
+  async function consult(address, more) {
+    const {value} = text;
+    try {
+      const reply = await call('POST', address, {value, ...more}, signal);
+      return value === text.value ? reply : undefined;
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      if (value !== text.value) return;
+      const {position, message = error.message, hint} = error.errors?.[0] ?? {};
+      text.ariaInvalid = String(error.code === 'invalid_rule');
+      if (position) paint(mirror, underline(value, position), '\n');
+      paint(verdict, h('p.notice.bad', h('span', h('b', sentence(message)), position && ` (character ${position})`, hint && h('small', sentence(hint)))));
+    }
+  }
+
+  async function explain() {
+    const reply = text.value.trim() && await consult('/v1/rules/explain');
+    if (reply) {
+      paint(verdict, h('div.reading', h('small', 'Read as'), clause(reply.clause)), reply.warnings?.map(warning => h('p.notice.warn', warning)));
+    }
+    return reply;
+  }
+
+  const explainSoon = debounced(explain, 250);
+  function typed() {
+    text.ariaInvalid = null;
+    paint(mirror, text.value, '\n');
+    paint(trial);
+    if (text.value.trim()) explainSoon();
+    else paint(verdict);
+  }
+
+  function load(rule) {
+    ({id, value: text.value = '', tag: tag.value = ''} = rule);
+    title.textContent = id ? 'Edit the rule' : 'New rule';
+    cancel.hidden = !id;
+    typed();
+  }
+
+  async function tryOut() {
+    const reply = text.reportValidity() && await consult('/v1/insight/try', {limit: 3});
+    if (reply) paint(trial, trialView(reply));
+  }
+
+  const tryButton = button('Try on recent posts', tryOut);
+  text.oninput = typed;
+  text.onkeydown = event => {
+    if (event.key !== 'Enter' || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    tryButton.click();
+  };
+  load({});
+  const body = form(async () => {
+    if (!await explain()) return text.focus();
+    await save({id, value: text.value, tag: tag.value});
+    load({});
+  }, [field('Rule', h('div.editor', mirror, text)), verdict, field(['Tag ', h('small', 'optional, sent with each match')], tag)],
+  [cancel, tryButton, h('button.primary', 'Save rule')]);
+  return Object.assign(card({id: 'editor', title}, body, trial), {edit(rule) { load(rule); text.focus(); }});
+}

@@ -1,0 +1,56 @@
+import {h, svg} from '../lib/dom.js';
+import {count} from '../lib/format.js';
+
+const size = 600, margin = 44, kmPerDegree = 111.2, colours = 6, mostLabels = 30;
+
+/** project fits places into the drawing. It returns a function of [lon, lat], and how many units a kilometre is. */
+function project(places) {
+  const [lon0, lat0] = places[0], narrow = Math.max(0.05, Math.cos(lat0 * Math.PI / 180));
+  const flat = ([lon, lat]) => [((lon - lon0 + 540) % 360 - 180) * narrow * kmPerDegree, (lat0 - lat) * kmPerDegree];
+  const [xs, ys] = [0, 1].map(axis => places.map(place => flat(place)[axis]));
+  const [[x, width], [y, height]] = [xs, ys].map(all => [(Math.min(...all) + Math.max(...all)) / 2, Math.max(...all) - Math.min(...all)]);
+  const perKM = (size - 2 * margin) / Math.max(width, height, 100);
+  return {perKM, to: place => [x, y].map((middle, axis) => +(size / 2 + (flat(place)[axis] - middle) * perKM).toFixed(1))};
+}
+
+/** colour gives each centre the colour whose nearest use so far is furthest away, so that neighbours differ. */
+function colour(centres) {
+  const used = Array.from({length: colours}, () => []);
+  return centres.map(([x, y]) => {
+    const gaps = used.map(points => points.reduce((least, p) => Math.min(least, (p[0] - x) ** 2 + (p[1] - y) ** 2), Infinity));
+    const best = gaps.indexOf(Math.max(...gaps));
+    used[best].push([x, y]);
+    return best;
+  });
+}
+
+/** labels names the chosen district and then the largest, where there is room. */
+function labels(districts, centres, chosen) {
+  const placed = [];
+  for (const i of new Set([chosen, ...districts.keys()])) {
+    if (i < 0 || placed.length === mostLabels) continue;
+    const name = districts[i].name, half = 4.5 * Math.min(name.length, 24), [x, y] = centres[i];
+    const label = {name: name.length > 24 ? `${name.slice(0, 23)}…` : name, half, x: Math.min(size - half, Math.max(half, x)), y: y - 9};
+    if (placed.every(other => Math.abs(other.x - label.x) > other.half + half || Math.abs(other.y - label.y) > 20)) placed.push(label);
+  }
+  return placed.map(({name, x, y}) => svg('text', {x, y}, name));
+}
+
+/** map draws a preview of districts. No borders are known, so the land is whatever lies near a place. */
+export function map({districts, places}, chosenID, choose) {
+  const {to, perKM} = project([...districts.map(d => [d.lon, d.lat]), ...places]);
+  const ring = points => `M${points.map(to).join('L')}z`, dots = points => points.map(point => `M${point}h0`).join('');
+  const centres = districts.map(d => to([d.lon, d.lat])), hues = colour(centres), chosen = districts.findIndex(d => d.id === chosenID);
+  const towns = dots(places.map(to)), reach = Math.min(margin + 26, Math.max(16, 520 / Math.sqrt(places.length)));
+  const barKM = [1000, 500, 200, 100, 50, 20, 10].find(km => km * perKM < 130) ?? 5;
+  return h('div.map', svg('svg', {viewBox: `-30 -30 ${size + 60} ${size + 60}`, role: 'img', 'aria-label': `A map of ${count(districts.length, 'district')}`},
+    svg('mask', {id: 'land'}, svg('path.land', {d: towns, 'stroke-width': 2 * reach})),
+    svg('g', {mask: 'url(#land)'},
+      svg('g.extents', districts.map((d, i) => svg('path', {class: `hue${hues[i]}`, d: ring(d.extent)}))),
+      svg('g.cells', districts.map(d => svg('path', {d: ring(d.outline), onclick: () => choose(d.id === chosenID ? '' : d.id)},
+        svg('title', `${d.name}: ${count(d.population, 'person', 'people')}`)))),
+      chosen >= 0 && svg('path.chosen', {d: ring(districts[chosen].extent)})),
+    svg('path.towns', {d: towns}), svg('path.centres', {d: dots(centres), 'stroke-width': districts.length > 100 ? 4 : 8}),
+    svg('g.labels', labels(districts, centres, chosen)),
+    svg('g.bar', svg('path', {d: `M-20 ${size + 14}v6h${barKM * perKM}v-6`}), svg('text', {x: -14, y: size + 11}, `${barKM} km`))));
+}

@@ -1,0 +1,78 @@
+import {base, get} from '../lib/api.js';
+import {chart} from '../lib/chart.js';
+import {h, paint} from '../lib/dom.js';
+import {bytes, count, duration, milliseconds, rate, sentence, short, spoken, whole} from '../lib/format.js';
+import {live, watch} from '../lib/live.js';
+import {badge, card, command, heading} from '../lib/parts.js';
+import {pipeline} from './pipeline.js';
+
+const keptPoints = 300, smoothedPoints = 5;
+
+const tile = (label, value, note, kind) => h('div.tile', {class: kind}, h('dt', label), h('dd', h('b', value), h('small', note)));
+
+function meanRates(points) {
+  const names = ['posts', 'matches', 'enriched_matches', 'lookups', 'delivered', 'fan_out', 'pages'];
+  return Object.fromEntries(names.map(name => [name, points.reduce((sum, point) => sum + (point.rates[name] ?? 0) / points.length, 0)]));
+}
+
+function headline(stats, rates, points) {
+  const medians = points.slice(-60).flatMap(point => point.latency.match?.median_ms ?? []).sort((a, b) => a - b);
+  return [
+    tile('Posts a second', rate(rates.posts), `${count(stats.posts, 'post')} since the start`),
+    tile('Rules', whole(stats.rules), `${whole(stats.unique_rules)} unique, in ${count(stats.streams, 'stream')}`),
+    tile('Time to match', medians.length ? milliseconds(medians[medians.length >> 1]) : '–', 'median over a minute, fsync included'),
+    tile('Hyperbole number', stats.hyperbole < 1e15 ? spoken(stats.hyperbole) : stats.hyperbole.toExponential(2),
+      `${count(stats.rules, 'rule')} × ${short(stats.posts_per_day)} posts a day`, 'feature'),
+  ];
+}
+
+const welcome = () => card({title: 'No post has come in since the server started', about: ['Send one, or ', h('a', {href: '#/sources'}, 'add a source'), ', and watch it pass through.']},
+  command(`curl -H "Authorization: Bearer $MILLRACE_KEY" ${base}/v1/posts \\\n  -d '{"author":"ada","text":"An otter in the millrace"}'`));
+
+function shards({of, held, total, items}) {
+  const most = Math.max(1, ...items ?? []);
+  return h('div.shards', h('p', h('b', sentence(of)), ` ${held} of ${count(total, 'shard')}`),
+    h('div', {'aria-hidden': 'true', class: total > 64 && 'many'}, Array.from({length: held}, (_, i) =>
+      h('i', {title: items && `Shard ${i}: ${whole(items[i])} ${of}`, style: {'--fill': `${items ? 12 + 88 * items[i] / most : 45}%`}}))));
+}
+
+const node = ({name, version, started_at, cores, memory_bytes, disk, shards: kinds}) => h('div.node', {'data-key': name},
+  h('div', h('h3', name, ' ', badge(disk, `Disk ${disk}`)),
+    h('p.muted', `Version ${version || 'unknown'} · up ${duration(Math.max(0, Date.now() - Date.parse(started_at)) / 1000)}`),
+    h('p.muted', `${count(cores, 'core')} · ${bytes(memory_bytes)} of memory`)),
+  kinds.map(shards));
+
+export function overview({signal}) {
+  const tiles = h('dl.tiles'), first = h('div.status'), flow = h('div.flowing');
+  const median = stage => point => point.latency[stage]?.median_ms;
+  const charts = [
+    chart({format: rate, least: 2, nothing: 'The first point comes in a second.',
+      series: [['Posts', point => point.rates.posts], ['Matches', point => point.rates.matches], ['Delivered', point => point.rates.delivered]]}),
+    chart({format: milliseconds, least: 2, nothing: 'No post has come in lately.',
+      series: [['Matched', median('match')], ['On disk', median('log')], ['Slowest', point => point.latency.match?.max_ms]]}),
+    chart({format: milliseconds, least: 2, nothing: 'Nothing was posted or read lately.',
+      series: [['Post filed', median('store')], ['Home read', point => point.home_ms]]}),
+  ];
+  let points = [];
+  const {status} = watch(signal, {
+    every: 1000,
+    load: () => Promise.all([get('/v1/stats'), get('/v1/insight/history', {since: points.at(-1)?.at})]),
+    show([stats, history]) {
+      points = [...points, ...history.points].slice(-keptPoints);
+      const rates = meanRates(points.slice(-smoothedPoints));
+      paint(tiles, headline(stats, rates, points));
+      paint(first, stats.posts === 0 && welcome());
+      paint(flow, pipeline(stats, rates));
+      for (const each of charts) each.plot(points);
+    },
+  });
+  return [
+    heading('Overview', 'What the server is doing now.'), status, tiles, first,
+    card({title: 'Pipeline'}, flow),
+    h('div.columns.three',
+      card({title: 'Throughput', about: 'A second'}, charts[0]),
+      card({title: 'Stream latency', about: 'From a post’s place in the log'}, charts[1]),
+      card({title: 'Timeline latency', about: 'To file a post, and to read a home'}, charts[2])),
+    card({title: 'Nodes and shards'}, live(signal, {every: 5000, load: () => get('/v1/insight/nodes'), render: ({nodes}) => nodes.map(node)})),
+  ];
+}

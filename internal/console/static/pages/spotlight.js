@@ -1,0 +1,143 @@
+import {call, get, path} from '../lib/api.js';
+import {h, paint} from '../lib/dom.js';
+import {count, when, whole} from '../lib/format.js';
+import {ask, field, input, select} from '../lib/forms.js';
+import {debounced, live, watch} from '../lib/live.js';
+import {badge, button, card, chip, command, empty, heading, photo, toast} from '../lib/parts.js';
+import {map} from './map.js';
+
+const regions = new Intl.DisplayNames('en', {type: 'region'});
+
+/** dial is a slider over round values, with a box for any other. */
+function dial(name, label, hint, stops, limits, changed) {
+  const box = input(name, {type: 'number', min: 0, required: true, 'aria-label': label, ...limits});
+  const slider = h('input', {type: 'range', min: 0, max: stops.length - 1, 'aria-label': label});
+  const follow = () => {
+    slider.value = Math.max(0, stops.findLastIndex(stop => stop <= box.valueAsNumber));
+    slider.ariaValueText = box.value;
+  };
+  slider.oninput = () => { slider.ariaValueText = box.value = stops[slider.value]; changed(); };
+  box.oninput = () => { follow(); changed(); };
+  return Object.assign(h('div.dial', h('div', h('b', label), h('small', hint)), box, slider), {
+    get: () => box.validity.valid ? box.valueAsNumber : undefined,
+    set(value) { box.value = value; follow(); },
+  });
+}
+
+function districtCard(signal, code, onChoice) {
+  const drawing = h('div'), summary = h('span'), redraw = debounced(() => refresh(), 60);
+  const dials = {
+    min_population: dial('min_population', 'Population threshold', 'Larger places are centres',
+      [5, 10, 15, 20, 30, 40, 50, 75, 100, 125, 150, 200, 250, 300, 400, 500, 750, 1000, 2000, 5000].map(n => 1000 * n), {}, redraw),
+    extra_km: dial('extra_km', 'Extra distance, km', 'How far districts overlap',
+      [0, 5, 10, 15, 20, 25, 30, 40, 50, 60, 80, 100, 125, 150, 200, 300], {max: 20000, step: 'any'}, redraw),
+  };
+  const names = Object.keys(dials), address = path`/v1/spotlight/countries/${code}`;
+  let saved, preview, chosen = '';
+
+  const reset = button('Reset', () => { for (const name of names) dials[name].set(saved[name]); return refresh(); });
+  const save = button('Save', () => {
+    const {min_population, extra_km} = preview.settings;
+    ask({
+      title: `Divide ${regions.of(code)} into ${count(preview.districts.length, 'district')}?`, action: 'Save',
+      fields: h('p', 'Live entries move to their new districts at once.'),
+      async submit() {
+        saved = await call('PUT', address, {...await get(address), min_population, extra_km});
+        toast('The districts are saved.');
+        draw();
+      },
+    });
+  }, 'primary');
+  const controls = h('div.stack', {hidden: true}, h('div.dials', Object.values(dials)), h('div.buttons', reset, save));
+
+  function choose(id) {
+    onChoice(chosen = id);
+    draw();
+  }
+  function draw() {
+    const isSaved = names.every(name => preview.settings[name] === saved[name]);
+    reset.disabled = save.disabled = isSaved;
+    controls.hidden = !preview.districts.length;
+    paint(summary, count(preview.districts.length || 1, 'district'), !isSaved && [' ', badge('held', 'Not saved')]);
+    paint(drawing, preview.districts.length ? map(preview, chosen, choose)
+      : empty('No places in this country', 'So it is a single district. To divide it, load some with ', h('code', 'millrace import places'), '.'));
+  }
+  const {status, refresh} = watch(signal, {
+    load: () => get(path`/v1/insight/countries/${code}/districts`, Object.fromEntries(names.map(name => [name, dials[name].get()])), signal),
+    show(reply) {
+      if (!saved) for (const name of names) dials[name].set(reply.settings[name]);
+      saved ??= reply.settings;
+      preview = reply;
+      draw();
+    },
+  });
+  return Object.assign(card({id: 'districts', title: 'Districts', about: summary}, status, drawing, controls), {choose});
+}
+
+const face = ({user, name = user, photo: {url, alt}}) =>
+  h('li', {'data-key': user, title: name}, photo(url, alt || `Photo of ${name}`, [...name][0]), h('bdi', name));
+
+const block = ({district_id, district_name, audience, entries, waiting}, slots) => h('div.block', {'data-key': `${district_id} ${audience}`},
+  h('header', h('h3', h('bdi', district_name)), chip(audience), h('small', `${entries.length} of ${slots}`, waiting > 0 && ` · ${whole(waiting)} waiting`)),
+  h('ol', entries.map(face)));
+
+function countryView(signal, code) {
+  let district = '';
+  const blocks = live(signal, {
+    every: 2000,
+    load: () => get(path`/v1/insight/countries/${code}/blocks`, {district, limit: 4}),
+    render: ({blocks: shown, total, slots}) => [
+      shown.length ? shown.map(each => block(each, slots))
+        : empty('No one is in the spotlight here', 'A block fills as your app sends entries to ', h('code', 'POST /v1/spotlight/entries'), '.'),
+      total > shown.length && h('p.muted', `And ${count(total - shown.length, 'more block')}. Choose a district on the map.`),
+    ],
+  });
+  const all = button('All districts', () => districts.choose(''), 'small');
+  all.hidden = true;
+  const districts = districtCard(signal, code, id => {
+    district = id;
+    all.hidden = !id;
+    blocks.refresh();
+  });
+  return h('div.columns', districts, card({id: 'blocks', title: 'Live blocks', about: 'As members see them. Looking counts no view.', actions: all}, blocks));
+}
+
+function moderation(signal) {
+  const most = 24;
+  const judge = ({user, id, url}, status) => async () => {
+    const member = await get(path`/v1/spotlight/members/${user}`);
+    // A verdict is on the image that was seen, and the member may have put another under the id since.
+    if (member.photos.some(each => each.id === id && each.url === url)) await call('PATCH', path`/v1/spotlight/members/${user}/photos/${id}`, {status});
+    else toast('The member has changed that photo since.', 'bad');
+    await queue.refresh();
+  };
+  const review = each => h('li', {'data-key': JSON.stringify([each.user, each.id])}, photo(each.url, `Photo of ${each.user}`, h('small', 'It did not load')),
+    h('p', h('bdi', h('b', each.user)), h('small', when(each.since))), each.urgent && badge('urgent', 'An entry waits'),
+    h('div', button('Approve', judge(each, 'approved'), 'small'), button('Reject', judge(each, 'rejected'), 'small risky')));
+  const queue = live(signal, {
+    every: 5000,
+    load: () => get('/v1/spotlight/moderation', {limit: most + 1}),
+    render: ({photos}) => photos.length ? [h('ul.reviews', photos.slice(0, most).map(review)), photos.length > most && h('p.muted', 'More wait behind these.')]
+      : empty('No photos to review', 'A new photo waits here, and is in no block until it is approved.'),
+  });
+  return card({id: 'moderation', title: 'Photo moderation', about: 'From all countries. Those that an entry waits for come first.'}, queue);
+}
+
+export function spotlight({id, signal}) {
+  const body = h('div'), picker = h('div.inline');
+  const {status} = watch(signal, {
+    load: () => get('/v1/insight/countries'),
+    show({countries}) {
+      if (!countries.length) {
+        return body.append(card({title: 'Districts'}, empty('No places yet', 'Districts form around a country’s larger places. Load a GeoNames dump, or a CSV file, to draw them.'),
+          command('millrace import places cities15000.zip')));
+      }
+      const {code} = countries.find(each => each.code === id.toUpperCase()) ?? countries.toSorted((a, b) => b.blocks - a.blocks || b.places - a.places)[0];
+      const choice = select('country', countries.map(each => [each.code, regions.of(each.code)]).sort((a, b) => a[1].localeCompare(b[1])), code);
+      choice.onchange = () => location.hash = `#/spotlight/${choice.value}`;
+      picker.append(field('Country', choice));
+      body.append(countryView(signal, code));
+    },
+  });
+  return [heading('Spotlight', 'Who is shown near whom.', picker), status, body, moderation(signal)];
+}
