@@ -39,7 +39,7 @@ func (s *Server) addSpotlightInsightRoutes() {
 			return &reply[countryList]{countryList{countries}}, err
 		})
 	handle(s, insightRoute("preview-districts", "GET", "/countries/{code}/districts", "Draw a country's districts as other settings would make them", "It saves nothing."), s.previewDistricts)
-	handle(s, insightRoute("list-blocks", "GET", "/countries/{code}/blocks", "Read what a country's blocks show now", "It counts no view."), s.listBlocks)
+	handle(s, insightRoute("list-live-blocks", "GET", "/countries/{code}/blocks", "Read what a country's blocks show now", "It counts no view."), s.listBlocks)
 }
 
 func (s *Server) previewDistricts(ctx context.Context, in *struct {

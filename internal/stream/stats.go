@@ -15,8 +15,8 @@ type Stats struct {
 	match.Work
 	// EnrichedMatches are those of Matches that were for enriched streams.
 	EnrichedMatches uint64
-	PostsPerDay uint64
-	Enrichment  enrich.Stats
+	PostsPerDay     uint64
+	Enrichment      enrich.Stats
 }
 
 // Stats returns the counts of both lanes together. A post counts once, and a rule that is on both lanes is unique on each.

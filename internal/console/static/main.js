@@ -55,7 +55,7 @@ function showShell(begun) {
   app.replaceChildren(h('div.shell',
     h('button.skip', {onclick: () => app.querySelector('h1').focus()}, 'Skip to the page'),
     h('header.side', brand(), toggle, h('div', {id: 'menu'},
-      h('nav', {'aria-label': 'Pages', onclick: () => toggle.ariaExpanded = false}, [...pages].map(([name, [title]]) => h('a', {href: `#/${name}`}, icon(name), title))),
+      h('nav', {'aria-label': 'Pages', onclick() { toggle.ariaExpanded = false; }}, [...pages].map(([name, [title]]) => h('a', {href: `#/${name}`}, icon(name), title))),
       h('footer', themeSwitch(), h('div.who', h('span', h('small', 'Signed in as'), h('bdi', session.key_name || session.key_id)),
         button('Sign out', async () => { await signOut(); showSignIn(); }, 'small'))))),
     h('main.stack')));
