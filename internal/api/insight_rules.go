@@ -71,7 +71,7 @@ type ruleLoad struct {
 }
 
 type authorList struct {
-	Authors []post.Author `json:"authors" doc:"The most active first."`
+	Authors []post.Author `json:"authors" doc:"Those with most posts that name no source come first."`
 }
 
 // InsightLimit is the part of an input that bounds a list. It is exported for huma to see it when embedded.

@@ -211,6 +211,9 @@ Lyon,FR,45.75,4.85,500000
 
 	o.run(`all('.cells path')[1].dispatchEvent(new Event('click'))`)
 	o.sees("#blocks", "No one is in the spotlight here")
+	o.run(`all('#blocks select')[0].focus()`)
+	o.do(chromedp.KeyEvent(kb.ArrowUp))
+	o.sees("#blocks h3", "Paris")
 }
 
 func (o operator) moderatesPhotos() {

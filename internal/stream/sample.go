@@ -88,14 +88,20 @@ func (d *Delivery) Try(ctx context.Context, r *rule.Rule, limit int) (trial Tria
 	return trial, err
 }
 
-// Authors returns up to limit of those who wrote recent posts, the most active first.
+// Authors returns up to limit of those who wrote recent posts, the most active first. Posts that a source brought
+// count for nothing, so that the app's own users come before those of other networks.
 func (d *Delivery) Authors(ctx context.Context, limit int) ([]post.Author, error) {
 	var authors []post.Author
 	posts := map[string]int{}
 	_, err := d.eachRecent(ctx, func(p *post.Post) bool {
-		if posts[p.Author.ID]++; posts[p.Author.ID] == 1 {
+		count, known := posts[p.Author.ID]
+		if !known {
 			authors = append(authors, p.Author)
 		}
+		if p.Source == "" {
+			count++
+		}
+		posts[p.Author.ID] = count
 		return true
 	})
 	slices.SortStableFunc(authors, func(a, b post.Author) int { return posts[b.ID] - posts[a.ID] })

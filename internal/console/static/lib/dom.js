@@ -1,6 +1,6 @@
 // Elements are built from nodes and text alone. The security policy forbids turning a string into markup.
 
-const handlers = ['onclick', 'oninput', 'onchange', 'onsubmit', 'onkeydown', 'ontoggle', 'onerror', 'onpointermove', 'onpointerleave'];
+const handlers = ['onclick', 'oninput', 'onchange', 'onsubmit', 'ontoggle', 'onerror', 'onpointermove', 'onpointerleave'];
 
 const nodesOf = children => children.flat(Infinity)
   .filter(child => child || child === 0)

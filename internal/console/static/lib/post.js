@@ -17,11 +17,13 @@ export function avatar(author) {
 const excerpt = ({field, pieces}) => h('p.excerpt', {class: field}, labels[field] && h('small', labels[field]),
   h('span', {dir: 'auto'}, pieces.map(piece => piece.marked ? h('mark', piece.text) : piece.text)));
 
-/** postView shows a post as the insight routes give it. */
+const textOf = ({pieces}) => pieces.map(piece => piece.text).join('');
+
+/** postView shows a post as the insight routes give it. A repost that repeats its original's text shows it once. */
 export const postView = (post, key, ...footer) => h('article.post', {'data-key': key}, avatar(post.author), h('div',
   h('header', h('a', {href: homeOf(post.author.id)}, h('bdi', nameOf(post.author))),
     post.author.handle && h('bdi.handle', `@${post.author.handle}`), post.created_at && when(post.created_at)),
-  post.excerpts.map(excerpt),
+  post.excerpts.filter(each => each.field !== 'text' || !post.excerpts.some(other => other.field === 'repost' && textOf(other) === textOf(each))).map(excerpt),
   !post.excerpts.length && h('p.muted', post.repost_of ? ['A repost of ', h('bdi', post.repost_of)] : 'No text'),
   h('footer', footer)));
 

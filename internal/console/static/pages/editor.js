@@ -83,8 +83,8 @@ export function ruleEditor(signal, save) {
 
   const tryButton = button('Try on recent posts', tryOut);
   text.oninput = typed;
-  text.onkeydown = event => {
-    if (event.key !== 'Enter' || event.shiftKey || event.isComposing) return;
+  text.onbeforeinput = event => {
+    if (event.inputType !== 'insertLineBreak') return;
     event.preventDefault();
     tryButton.click();
   };

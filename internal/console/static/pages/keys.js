@@ -35,7 +35,7 @@ function newKey(made) {
 }
 
 function limits({streams, user, providers, blogs, daily_limit}) {
-  const listed = (label, names) => names?.length > 0 && `${label} ${names.slice(0, 5).join(', ')}${names.length > 5 ? ` and ${names.length - 5} more` : ''}`;
+  const listed = (label, names) => names?.length > 0 && `${label}: ${names.slice(0, 5).join(', ')}${names.length > 5 ? ` and ${names.length - 5} more` : ''}`;
   const all = [listed('streams', streams), user && `as ${user}`, listed('providers', providers), listed('blogs', blogs), daily_limit && `${daily_limit} comments a day`].filter(Boolean);
   return all.length ? all.join(' · ') : h('span.muted', 'None');
 }

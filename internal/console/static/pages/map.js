@@ -36,21 +36,31 @@ function labels(districts, centres, chosen) {
   return placed.map(({name, x, y}) => svg('text', {x, y}, name));
 }
 
-/** map draws a preview of districts. No borders are known, so the land is whatever lies near a place. */
+const dots = points => points.map(point => `M${point}h0`).join('');
+
+/** land stands in for borders, which are not known: it is what lies near a place, or between two that are close. */
+function land(towns) {
+  const cell = 12, spread = [...new Map(towns.map(([x, y]) => [`${Math.round(x / cell)} ${Math.round(y / cell)}`, [x, y]])).values()];
+  const close = 880 / Math.sqrt(spread.length);
+  const spans = spread.flatMap((a, i) => spread.slice(0, i).filter(b => Math.hypot(a[0] - b[0], a[1] - b[1]) < close).map(b => `M${a}L${b}`));
+  return svg('path.land', {d: dots(spread) + spans.join(''), 'stroke-width': Math.min(140, 0.45 * close)});
+}
+
+/** map draws a preview of districts. */
 export function map({districts, places}, chosenID, choose) {
   const {to, perKM} = project([...districts.map(d => [d.lon, d.lat]), ...places]);
-  const ring = points => `M${points.map(to).join('L')}z`, dots = points => points.map(point => `M${point}h0`).join('');
+  const ring = points => `M${points.map(to).join('L')}z`;
   const centres = districts.map(d => to([d.lon, d.lat])), hues = colour(centres), chosen = districts.findIndex(d => d.id === chosenID);
-  const towns = dots(places.map(to)), reach = Math.min(margin + 26, Math.max(16, 520 / Math.sqrt(places.length)));
+  const towns = places.map(to);
   const barKM = [1000, 500, 200, 100, 50, 20, 10].find(km => km * perKM < 130) ?? 5;
-  return h('div.map', svg('svg', {viewBox: `-30 -30 ${size + 60} ${size + 60}`, role: 'img', 'aria-label': `A map of ${count(districts.length, 'district')}`},
-    svg('mask', {id: 'land'}, svg('path.land', {d: towns, 'stroke-width': 2 * reach})),
+  return h('div.map', svg('svg', {viewBox: `0 0 ${size} ${size}`, role: 'img', 'aria-label': `A map of ${count(districts.length, 'district')}`},
+    svg('mask', {id: 'land'}, land(towns)),
     svg('g', {mask: 'url(#land)'},
       svg('g.extents', districts.map((d, i) => svg('path', {class: `hue${hues[i]}`, d: ring(d.extent)}))),
       svg('g.cells', districts.map(d => svg('path', {d: ring(d.outline), onclick: () => choose(d.id === chosenID ? '' : d.id)},
         svg('title', `${d.name}: ${count(d.population, 'person', 'people')}`)))),
       chosen >= 0 && svg('path.chosen', {d: ring(districts[chosen].extent)})),
-    svg('path.towns', {d: towns}), svg('path.centres', {d: dots(centres), 'stroke-width': districts.length > 100 ? 4 : 8}),
+    svg('path.towns', {d: dots(towns)}), svg('path.centres', {d: dots(centres), 'stroke-width': districts.length > 100 ? 4 : 8}),
     svg('g.labels', labels(districts, centres, chosen)),
-    svg('g.bar', svg('path', {d: `M-20 ${size + 14}v6h${barKM * perKM}v-6`}), svg('text', {x: -14, y: size + 11}, `${barKM} km`))));
+    svg('g.bar', svg('path', {d: `M14 ${size - 20}v6h${barKM * perKM}v-6`}), svg('text', {x: 20, y: size - 22}, `${barKM} km`))));
 }

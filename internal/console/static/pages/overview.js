@@ -70,7 +70,7 @@ export function overview({signal}) {
     heading('Overview', 'What the server is doing now.'), status, tiles, first,
     card({title: 'Pipeline'}, flow),
     h('div.columns.three',
-      card({title: 'Throughput', about: 'A second'}, charts[0]),
+      card({title: 'Throughput', about: 'Events a second'}, charts[0]),
       card({title: 'Stream latency', about: 'From a post’s place in the log'}, charts[1]),
       card({title: 'Timeline latency', about: 'To file a post, and to read a home'}, charts[2])),
     card({title: 'Nodes and shards'}, live(signal, {every: 5000, load: () => get('/v1/insight/nodes'), render: ({nodes}) => nodes.map(node)})),

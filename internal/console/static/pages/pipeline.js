@@ -9,7 +9,7 @@ function stagesOf(stats, rates) {
   const plain = Math.max(0, rates.matches - rates.enriched_matches), {enrichment, timelines} = stats;
   return [
     {name: 'Intake', step: 0, lane: 1, rate: rates.posts, unit: 'posts', note: `${short(stats.rejected)} rejected`},
-    {name: 'Log', step: 1, lane: 1, from: {Intake: rates.posts}, rate: rates.posts, unit: 'posts', note: `${short(stats.posts)} since the start`},
+    {name: 'Log', step: 1, lane: 1, from: {Intake: rates.posts}, rate: rates.posts, unit: 'posts', note: `${short(stats.posts)} so far`},
     {name: 'Matcher', step: 2, lane: 0, from: {Log: rates.posts}, rate: plain, unit: 'matches', lag: stats.lag.match},
     {name: 'Links', step: 2, lane: 1, from: {Log: rates.lookups}, rate: rates.lookups, unit: 'lookups', note: `${short(enrichment.waiting)} waiting`},
     {name: 'Store', step: 2, lane: 2, from: {Log: rates.posts}, rate: rates.posts, unit: 'posts', lag: stats.lag.store},

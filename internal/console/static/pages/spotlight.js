@@ -24,7 +24,8 @@ function dial(name, label, hint, stops, limits, changed) {
   });
 }
 
-function districtCard(signal, code, onChoice) {
+/** districtCard calls drawn with the id of the chosen district, if any, and all that are on the map. */
+function districtCard(signal, code, drawn) {
   const drawing = h('div'), summary = h('span'), redraw = debounced(() => refresh(), 60);
   const dials = {
     min_population: dial('min_population', 'Population threshold', 'Larger places are centres',
@@ -51,10 +52,12 @@ function districtCard(signal, code, onChoice) {
   const controls = h('div.stack', {hidden: true}, h('div.dials', Object.values(dials)), h('div.buttons', reset, save));
 
   function choose(id) {
-    onChoice(chosen = id);
+    chosen = id;
     draw();
   }
   function draw() {
+    if (!preview.districts.some(({id}) => id === chosen)) chosen = '';
+    drawn(chosen, preview.districts);
     const isSaved = names.every(name => preview.settings[name] === saved[name]);
     reset.disabled = save.disabled = isSaved;
     controls.hidden = !preview.districts.length;
@@ -85,21 +88,22 @@ function countryView(signal, code) {
   let district = '';
   const blocks = live(signal, {
     every: 2000,
-    load: () => get(path`/v1/insight/countries/${code}/blocks`, {district, limit: 4}),
+    load: () => get(path`/v1/insight/countries/${code}/blocks`, {district, limit: 3}),
     render: ({blocks: shown, total, slots}) => [
       shown.length ? shown.map(each => block(each, slots))
         : empty('No one is in the spotlight here', 'A block fills as your app sends entries to ', h('code', 'POST /v1/spotlight/entries'), '.'),
-      total > shown.length && h('p.muted', `And ${count(total - shown.length, 'more block')}. Choose a district on the map.`),
+      total > shown.length && h('p.muted', `And ${count(total - shown.length, 'more block')}. Choose a district to see its own.`),
     ],
   });
-  const all = button('All districts', () => districts.choose(''), 'small');
-  all.hidden = true;
-  const districts = districtCard(signal, code, id => {
+  const picker = h('select', {'aria-label': 'District', onchange: () => districts.choose(picker.value)});
+  const districts = districtCard(signal, code, (id, all) => {
+    paint(picker, h('option', {value: ''}, 'All districts'), all.map(each => h('option', {value: each.id}, each.name)));
+    picker.value = id;
+    if (district === id) return;
     district = id;
-    all.hidden = !id;
     blocks.refresh();
   });
-  return h('div.columns', districts, card({id: 'blocks', title: 'Live blocks', about: 'As members see them. Looking counts no view.', actions: all}, blocks));
+  return h('div.columns', districts, card({id: 'blocks', title: 'Live blocks', about: 'Looking counts no view', actions: picker}, blocks));
 }
 
 function moderation(signal) {

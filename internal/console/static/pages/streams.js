@@ -28,11 +28,11 @@ function newStream() {
   });
 }
 
+/** streams reads its list once, as the server counts each stream's rules for it. */
 export function streams(visit) {
   if (visit.id) return stream(visit);
   const pages = pager(() => list.refresh());
   const list = live(visit.signal, {
-    every: 5000,
     load: () => get('/v1/streams', {limit: 25, cursor: pages.cursor}),
     render: page => [page.streams.length ? table(page.streams, s => s.name, [
       ['Name', s => h('a.name', {href: `#/streams/${s.name}`}, s.name), 'lead'],

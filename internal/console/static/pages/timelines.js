@@ -16,7 +16,7 @@ const tiers = {
 
 const reason = ({type, user, feed}) => ({repost: `reposted by ${user}`, feed: `from ${feed}`, mention: 'mention'})[type];
 
-const people = authors => h('div.people', authors.map(author => h('a', {href: homeOf(author.id)}, avatar(author), h('bdi', nameOf(author)))));
+const people = authors => h('div.people', authors.map(author => h('a', {href: homeOf(author.id)}, avatar(author), h('bdi', {title: nameOf(author)}, author.id))));
 
 const item = ({cursor, post, reasons, unavailable}) => postView({...post, excerpts: excerptsOf(post)}, cursor,
   [...reasons.slice(0, 4).map(reason), post.reply_to && 'reply', post.visibility === 'followers' && 'followers only',
@@ -53,7 +53,7 @@ const profile = (signal, user) => h('section.card', live(signal, {
   ],
 }));
 
-const tierCard = signal => card({title: 'Pages by tier', about: 'All reads since the start, by how deep each went'}, live(signal, {
+const tierCard = signal => card({title: 'Pages by tier', about: 'How deep each read has had to go'}, live(signal, {
   every: 3000,
   load: () => get('/v1/stats'),
   render({timelines: {pages, queues, queue_entries, queue_bytes}}) {
