@@ -27,6 +27,7 @@ func TestEachPageOfTheConsoleDoesItsTask(t *testing.T) {
 	o.readsAHome()
 	o.dividesACountry()
 	o.moderatesPhotos()
+	o.moderatesComments()
 	o.looksUpARoute()
 	o.makesAndRevokesAKey()
 	o.outlastsTheServer()
@@ -58,7 +59,7 @@ func (o operator) signsIn() {
 
 func (o operator) findsHelpOnEmptyPages() {
 	for _, page := range [][2]string{{"Overview", "No post has come in"}, {"Streams", "No streams yet"}, {"Sources and webhooks", "No webhooks yet"},
-		{"Timelines", "No one has posted lately"}, {"Spotlight", "millrace import places"}, {"Keys", "No keys but the admin key"}} {
+		{"Timelines", "No one has posted lately"}, {"Spotlight", "millrace import places"}, {"Comments", "Nothing to review"}, {"Keys", "No keys but the admin key"}} {
 		o.turnTo(page[0])
 		o.sees("main", page[1])
 		o.inspect("empty-" + page[0])
@@ -228,6 +229,37 @@ func (o operator) moderatesPhotos() {
 	o.press("#moderation", "Reject")
 	o.sees("#moderation", "No photos to review")
 	assert.Regexp(o.t, `"a/1".*"approved".*"b".*"rejected"`, o.call("GET "+member, "").body)
+}
+
+func (o operator) moderatesComments() {
+	blog, key := newMentioned(o.t), o.commenter(markup)
+	held := o.comment(key, blog.url, markup+withLinks(3, 0))
+	o.turnTo("Comments")
+	o.sees("#comments .excerpt", markup)
+	o.sees("#comments header", markup)
+	o.sees("#comments .badge", "Held")
+	o.press("#comments", "Disable account")
+	o.sees("#accounts li", markup)
+	o.inspect("comments")
+	o.relay(key, "sendcomment.json", "url", blog.url, "comment", "Hello").is(403)
+	o.turnTo("Keys")
+	o.sees("td .badge", "Relay disabled")
+	o.press("main", "Enable")
+	o.await(`!all('td .badge').length`)
+	o.press("main", "Revoke")
+	o.press("dialog", "Revoke")
+	o.sees("main", "No keys but the admin key")
+
+	o.turnTo("Comments")
+	o.press("#comments", "Not spam")
+	o.sees("#comments", "Nothing to review")
+	assert.Equal(o.t, blog.url, blog.next(o.t).target)
+	o.arrives(held.ID)
+	o.await(`texts('.tabs b').join('') !== '00000' && texts('.tabs b').slice(0, 2).join('') === '00'`)
+	o.run(`all('.tabs a').find(e => e.lastChild.textContent === '1').click()`)
+	o.press("#comments", "Spam")
+	o.sees(".tabs", "Spam queue1")
+	assert.Equal(o.t, "spam", o.storedComment(held.ID).State)
 }
 
 func (o operator) looksUpARoute() {

@@ -21,13 +21,14 @@ export function comments({id, signal}) {
     toast(told);
     await Promise.all([list.refresh(), accounts.refresh()]);
   };
+  // The address is made on the click, so that an id which a browser cannot ask for fails alone.
   const account = (user, disabled) => () =>
     change('PATCH', path`/v1/relay/accounts/${user}`, {disabled}, disabled ? 'The account can send no more comments.' : 'The account can send comments again.')();
 
   function comment(c) {
     const address = path`/v1/comments/${c.id}`, isSuspect = c.state === 'held' || c.state === 'spam';
     return h('article.post', {'data-key': c.id}, avatar({id: c.author, name: c.name}), h('div',
-      h('header', h('b', h('bdi', c.name || c.author)), c.name && h('bdi.handle', c.author), badge(c.state), when(c.created_at)),
+      h('header', h('b', h('bdi', c.name || c.author)), c.name && c.name !== c.author && h('bdi.handle', c.author), badge(c.state), when(c.created_at)),
       h('small.url', {title: c.url}, 'on ', c.url),
       h('p.excerpt.long', h('span', {dir: 'auto'}, c.text)),
       h('footer', [c.reason, c.spam_score > 0 && `spam score ${percent(c.spam_score)}`, c.reports > 0 && count(c.reports, 'report'),

@@ -18,16 +18,16 @@ function newKey(made) {
       field('Name', input('name', {required: true, maxlength: 512}), 'A note on what it is for.'),
       h('fieldset.scopes', h('legend', 'Scopes'), Object.entries(scopes).map(([scope, hint]) => check('scopes', scope, scope, hint))),
       only(has('streams'), field('Only these streams', input('streams'), 'Separated by spaces. Leave it empty for all.')),
-      only(has('comments'), field('User', input('user', {required: true}), 'The id of the user whose comments it sends.')),
-      only(has('partner'), field('Providers', input('providers', {required: true}), 'Those whose users it may speak for, separated by spaces.')),
-      only(has('comments', 'partner'), field('Only these blogs', input('blogs'), 'Separated by spaces. Leave it empty for all.'),
-        field('Comments a day', input('daily_limit', {type: 'number', min: 1}), 'Leave it empty for the default.')),
+      only(has('comments'), field('User', input('user'), 'Whose comments it sends. Left empty, the key is its own user.')),
+      only(has('partner'), field('Providers', input('providers'), 'Those whose users it may vouch for, separated by spaces.'),
+        field('Its own blogs', input('blogs'), 'The URLs of those whose standing comments it may supply.')),
+      only(has('comments', 'partner'), field('Requests a day', input('daily_limit', {type: 'number', min: 1}), 'To the relay. The default is 500, and no limit for a partner.')),
     ],
     async submit(data) {
       if (!data.has('scopes')) throw new Problem({detail: 'Choose at least one scope.'});
       const list = name => data.get(name)?.trim() ? words(data.get(name)) : undefined;
       const {key} = await call('POST', '/v1/keys', {name: data.get('name'), scopes: data.getAll('scopes'), streams: list('streams'),
-        user: data.get('user') ?? undefined, providers: list('providers'), blogs: list('blogs'), daily_limit: Number(data.get('daily_limit')) || undefined});
+        user: data.get('user') || undefined, providers: list('providers'), blogs: list('blogs'), daily_limit: Number(data.get('daily_limit')) || undefined});
       reveal('The new key', 'Copy it now. The server keeps only its hash, and cannot show it again.', key);
       await made();
     },
@@ -36,7 +36,7 @@ function newKey(made) {
 
 function limits({streams, user, providers, blogs, daily_limit}) {
   const listed = (label, names) => names?.length > 0 && `${label}: ${names.slice(0, 5).join(', ')}${names.length > 5 ? ` and ${names.length - 5} more` : ''}`;
-  const all = [listed('streams', streams), user && `as ${user}`, listed('providers', providers), listed('blogs', blogs), daily_limit && `${daily_limit} comments a day`].filter(Boolean);
+  const all = [listed('streams', streams), user && `as ${user}`, listed('providers', providers), listed('blogs', blogs), daily_limit && `${daily_limit} requests a day`].filter(Boolean);
   return all.length ? all.join(' · ') : h('span.muted', 'None');
 }
 
@@ -45,12 +45,13 @@ export function keys({signal, session}) {
   const list = live(signal, {
     load: () => get('/v1/keys'),
     render: reply => reply.keys.length ? table(reply.keys, key => key.id, [
-      ['Key', key => [h('b.name', h('bdi', key.name || 'Unnamed')), ' ', key.disabled && badge('disabled'), key.id === session.key_id && badge('', 'Signed in'), h('small.code', key.id)], 'lead'],
+      ['Key', key => [h('b.name', h('bdi', key.name || 'Unnamed')), ' ', key.disabled && badge('disabled', 'Relay disabled'), key.id === session.key_id && badge('', 'Signed in'), h('small.code', key.id)], 'lead'],
       ['Scopes', key => h('span.chips', key.scopes.map(chip))],
       ['Limits', limits, 'wide'],
       ['Made', key => when(key.created_at), 'number'],
       ['Actions', key => [
-        key.id !== session.key_id && button(key.disabled ? 'Enable' : 'Disable', change('PATCH', key, {disabled: !key.disabled}), 'small'),
+        (key.disabled || key.scopes.some(scope => scope === 'comments' || scope === 'partner')) &&
+          button(key.disabled ? 'Enable' : 'Disable', change('PATCH', key, {disabled: !key.disabled}), 'small'),
         destroy('Revoke', `Revoke ${key.name || key.id}?`, ['Its open streams end at once, and so do the user tokens that it made.',
           key.id === session.key_id && ' You signed in with it, and will be signed out.'], change('DELETE', key))], 'tools'],
     ]) : empty('No keys but the admin key', 'Give each program its own, with only the scopes that it needs, so that you can revoke it alone.'),
