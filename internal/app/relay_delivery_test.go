@@ -90,7 +90,11 @@ func TestASlowBlogHoldsUpNoOther(t *testing.T) {
 	stuck.answer(200)
 	assert.Equal(t, "delivered", s.arrives(first))
 	last := s.comment(key, "https://slow.example/1", "Four").ID
-	slow.expect("comment " + last).answer(200)
+	stuck = slow.expect("comment " + last)
+	waiting := s.comment(key, "https://slow.example/1", "Five").ID
+	s.call("PATCH /v1/users/ada", `{"hidden":true}`).is(200)
+	stuck.answer(200)
+	assert.Equal(t, "its author is hidden", s.commentWhen(waiting, func(c storedComment) bool { return c.Reason != "" }).Reason)
 }
 
 func TestTheStateSaysWhyABlogCannotBeReached(t *testing.T) {

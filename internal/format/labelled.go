@@ -6,6 +6,7 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 )
@@ -29,8 +30,8 @@ var (
 )
 
 var labels = map[string]bool{
-	"1": true, "1.0": true, "1,0": true, "spam": true, "true": true, "yes": true, "y": true,
-	"0": false, "0.0": false, "0,0": false, "ham": false, "false": false, "no": false, "n": false, "good": false, "ok": false, "not spam": false, "approved": false,
+	"1": true, "spam": true, "true": true, "yes": true, "y": true,
+	"0": false, "ham": false, "false": false, "no": false, "n": false, "good": false, "ok": false, "not spam": false, "approved": false,
 }
 
 type labelledReader struct {
@@ -103,7 +104,11 @@ func (l *labelledReader) read(r row) (e Labelled, err error) {
 	}
 	var known bool
 	e.Text = strings.Clone(strings.TrimSpace(strings.ReplaceAll(cells[l.text].text, "\x00", "")))
-	switch e.Spam, known = labels[strings.ToLower(strings.TrimSpace(cells[l.label].text))]; {
+	label := strings.ToLower(strings.TrimSpace(cells[l.label].text))
+	if number, err := strconv.ParseFloat(strings.Replace(label, ",", ".", 1), 64); err == nil {
+		label = fmt.Sprint(number)
+	}
+	switch e.Spam, known = labels[label]; {
 	case !known:
 		return e, fmt.Errorf("the label %s is neither spam (1) nor ham (0)", Quote(cells[l.label].text))
 	case e.Text == "":

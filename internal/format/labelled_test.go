@@ -27,6 +27,7 @@ func TestLabelledCommentsReadTheSameHoweverTheyWereSaved(t *testing.T) {
 	for _, input := range []string{
 		"text,spam\n\"Buy, \"\"now\"\"\nplease\",1\nJoli café,0\n",
 		"\ufeffCOMMENT_ID;Content;CLASS\r\na;\"Buy, \"\"now\"\"\r\nplease\";Spam\r\n;;\r\nb;Joli café;ham",
+		"text;spam\n\"Buy, \"\"now\"\"\nplease\";1,00\nJoli café;0.0E+00\n",
 		"Exported comments\n\nIs spam?\tComment\nTRUE\t\"Buy, \"\"now\"\"\nplease\"\nIs spam?\tComment\nno\tJoli café\t\n",
 	} {
 		assert.Equal(t, []string{"true Buy, \"now\"\nplease", "false Joli café"}, labelledIn(input), input)

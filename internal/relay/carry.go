@@ -22,7 +22,12 @@ func (r *Relay) carry(ctx context.Context, c *Comment) (*blog.Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
+	restriction, err := r.Restrictions.OfUser(ctx, c.Author)
 	switch taken := c.Delivery.Route; {
+	case err != nil:
+		return nil, err
+	case restriction != 0 && c.Verdict == "":
+		return &blog.Outcome{Reason: "its author is hidden"}, nil
 	case taken == Webmention, taken == "" && site == nil:
 		return r.mention(ctx, c)
 	case site == nil || taken != "" && taken != site.Kind:
