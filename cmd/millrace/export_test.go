@@ -58,6 +58,7 @@ func TestWhatIsExportedImportsAsTheSame(t *testing.T) {
 {"stream":"new","id":"x","value":"b"}`, "import", "rules")
 	assert.Equal(t, 2, refused.code)
 	assert.Regexp(t, `(?s)line 2: position 3.*line 3: it has no "stream".*line 5: the id "x"`, refused.stderr)
+	assert.Contains(t, to.run("", "import", "rules").stderr, "is empty")
 	assert.NotContains(t, to.ok("streams"), `"new"`)
 	assert.JSONEq(t, `{"streams":2,"rules":2}`, to.run(`{"stream":"new","value":"a"}`+"\n"+`{"stream":"otters","value":"a"}`, "import", "rules").stdout)
 	assert.Contains(t, to.ok("streams", "show", "otters"), `"format":"as2"`, "settings stay unless the file has some")

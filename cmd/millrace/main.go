@@ -3,7 +3,6 @@ package main
 
 import (
 	"context"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"os"
@@ -58,8 +57,8 @@ func main() {
 	parsed.BindTo(context.Background(), (*context.Context)(nil))
 	if err := parsed.Run(command.Terminal{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}); err != nil {
 		fmt.Fprintln(os.Stderr, "millrace:", err)
-		if _, private := errors.AsType[x509.UnknownAuthorityError](err); private {
-			fmt.Fprintln(os.Stderr, "To trust a private certificate, name it or its authority's with --ca-cert.")
+		if hint := tlsHint(err); hint != "" {
+			fmt.Fprintln(os.Stderr, hint)
 		}
 		if errors.Is(err, command.ErrInvalidRules) {
 			os.Exit(2)

@@ -53,6 +53,7 @@ func TestTLS(t *testing.T) {
 		assert.Regexp(t, "unknown authority.*\n.*--ca-cert", sh.run("", strings.Fields(args)...).stderr, args)
 	}
 	assert.Contains(t, sh.run("", "stats", "--ca-cert", "key.pem").stderr, "holds no certificate")
+	assert.Contains(t, sh.run("", "stats", "--url", strings.TrimPrefix(server.URL, "https://")).stderr, "speaks HTTPS")
 
 	// A renewal writes one file and then the other.
 	sh.write("cert.pem", second)

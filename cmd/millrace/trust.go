@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
+
+	"github.com/millrace/millrace/client"
 )
 
 // trustFile is a flag that names a PEM file. Its client trusts those certificates and no others, and is nil without one.
@@ -28,4 +31,15 @@ func (f *trustFile) UnmarshalText(path []byte) error {
 	transport.TLSClientConfig = &tls.Config{RootCAs: roots}
 	f.client = &http.Client{Transport: transport}
 	return nil
+}
+
+// tlsHint gives the cure for the failures that follow from turning TLS on, and nothing for others.
+func tlsHint(err error) string {
+	if _, private := errors.AsType[x509.UnknownAuthorityError](err); private {
+		return "To trust a private certificate, name it or its authority's with --ca-cert."
+	}
+	if problem, ok := errors.AsType[*client.Problem](err); ok && problem.Code == "" && bytes.Contains(problem.Body, []byte("HTTP request to an HTTPS server")) {
+		return "The server speaks HTTPS. Start --url or MILLRACE_URL with https://."
+	}
+	return ""
 }

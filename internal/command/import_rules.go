@@ -41,6 +41,9 @@ func ImportRules(ctx context.Context, t Terminal, c client.Client, files []strin
 	if all.faults > 0 {
 		return ErrInvalidRules
 	}
+	if len(all.streams) == 0 {
+		t.notef("warning: the input is empty")
+	}
 	rules := 0
 	for i, s := range all.streams {
 		err := s.put(ctx, c)

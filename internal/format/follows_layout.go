@@ -50,7 +50,7 @@ func findFollowLayout(rows *rowReader) (layout followLayout, above []row, err er
 			break
 		}
 		if len(sample) == 0 && notATable.MatchString(r.text) {
-			return layout, nil, errors.New("this is a workbook, or JSON without objects; save the follows as CSV, as lines of two ids, or as JSON objects")
+			return layout, nil, errors.New("this is a workbook, or JSON that does not start with an object; save the follows as CSV, as lines of two ids, or as JSON objects")
 		}
 		if found := separatorLine.FindStringSubmatch(r.text); found != nil {
 			candidates = found[1]
