@@ -2,8 +2,10 @@ package app_test
 
 import (
 	"bytes"
+	"crypto/rand"
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -12,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -251,13 +255,28 @@ func TestABackupKeepsEnrichmentsAndAPurgedLog(t *testing.T) {
 	assert.Equal(t, "Text of old.", old.Items[0].Post.Text)
 }
 
-func TestABackupCopiesAnArchiveOnS3(t *testing.T) {
-	t.Parallel()
+// newBucket makes one of the test's own, beside the one that MILLRACE_TEST_S3 names.
+func newBucket(t *testing.T) string {
 	location := os.Getenv("MILLRACE_TEST_S3")
 	if location == "" && os.Getenv("MILLRACE_TEST_ALL") == "" {
 		t.Skip("set MILLRACE_TEST_S3, as .ci/run does")
 	}
 	require.NotEmpty(t, location, "MILLRACE_TEST_S3")
+	u, err := url.Parse(location)
+	require.NoError(t, err)
+	endpoint, err := url.Parse(u.Query().Get("endpoint"))
+	require.NoError(t, err)
+	secret, _ := u.User.Password()
+	s3, err := minio.New(endpoint.Host, &minio.Options{Creds: credentials.NewStaticV4(u.User.Username(), secret, ""), Secure: endpoint.Scheme == "https"})
+	require.NoError(t, err)
+	u.Host += "-" + strings.ToLower(rand.Text())
+	require.NoError(t, s3.MakeBucket(t.Context(), u.Host, minio.MakeBucketOptions{}))
+	return u.String()
+}
+
+func TestABackupCopiesAnArchiveOnS3(t *testing.T) {
+	t.Parallel()
+	location := newBucket(t)
 	s := start(t, archiving, func(s *server) { s.config.Archive = location })
 	s.says("bob", "old", "")
 	s.archiveAll("bob")
