@@ -105,16 +105,17 @@ func (v *visit) checkStanding(ctx context.Context) error {
 	if v.session == nil {
 		return fault.New(fault.Forbidden, "signed_out", "You are not signed in.")
 	}
-	user, err := v.Users.User(ctx, v.session.User)
+	authors, err := v.Users.Authors(ctx, v.session.User)
 	if err != nil {
 		return err
 	}
-	authors, err := v.Users.Authors(ctx, user.ID)
-	if err != nil {
+	if hidden, err := v.Posts.Withholds(ctx, nil, authors); err != nil {
 		return err
+	} else if hidden {
+		return errDisabled
 	}
 	disabled, err := v.Relay.Disabled(ctx, authors...)
-	if err == nil && (user.Hidden || len(disabled) > 0) {
+	if err == nil && len(disabled) > 0 {
 		return errDisabled
 	}
 	return err
@@ -126,12 +127,7 @@ func (v *visit) unlink(ctx context.Context) error {
 	if err := v.checkStanding(ctx); err != nil {
 		return err
 	}
-	if owned, err := v.Users.Identities(ctx, v.session.User); err != nil {
-		return err
-	} else if len(owned) == 1 && !v.session.ByApp {
-		return fault.New(fault.Conflict, "last_identity", "This is your only way to sign in. Link another identity first.")
-	}
-	return v.goHome("", v.Users.Unlink(ctx, v.session.User, v.r.PostForm.Get("author")))
+	return v.goHome("", v.Users.Unlink(ctx, v.session.User, v.r.PostForm.Get("author"), v.session.Via != ""))
 }
 
 func termsHash(terms string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(terms))) }
@@ -144,7 +140,7 @@ func (v *visit) grantKey(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return err
-	case settings.DeveloperTerms == "":
+	case settings.DeveloperTerms == "" || v.session.NoKey:
 		return fault.New(fault.Forbidden, "no_developer_keys", "This server gives out no developer keys.")
 	case v.r.PostForm.Get("accept") != termsHash(settings.DeveloperTerms):
 		return fault.New(fault.Conflict, "terms_not_accepted", "Accept the terms first. They may have changed since you read them.")
@@ -189,6 +185,9 @@ func (v *visit) show(ctx context.Context, secret string) (err error) {
 			return err
 		}
 		page.Terms, page.TermsHash, page.Key = settings.DeveloperTerms, termsHash(settings.DeveloperTerms), v.Keys.OfDeveloper(v.session.User)
+		if v.session.NoKey {
+			page.Terms = ""
+		}
 		page.Disabled = errors.Is(v.checkStanding(ctx), errDisabled)
 	}
 	render(v.w, "account", &page)

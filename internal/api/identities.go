@@ -68,7 +68,7 @@ func (s *Server) addIdentityRoutes() {
 			if err := cmp.Or(err, checkID(in.User)); err != nil {
 				return nil, err
 			}
-			return nil, s.Users.Unlink(ctx, in.User, i.Author)
+			return nil, s.Users.Unlink(ctx, in.User, i.Author, false)
 		})
 	op := operation("create-sign-in", "POST "+userPath+"/sign-in", "Make a one-time link to a user's account page")
 	op.DefaultStatus = http.StatusCreated
@@ -89,7 +89,7 @@ func (s *Server) createSignIn(ctx context.Context, in *struct {
 	if err := relay.CheckPageURL(returnTo); returnTo != "" && err != nil {
 		return nil, fault.New(fault.Invalid, "invalid_request", `"return_to" %v.`, err)
 	}
-	link, err := s.Identities.NewLink(ctx, in.User, returnTo)
+	link, err := s.Identities.NewLink(ctx, &identity.Session{User: in.User, ReturnTo: returnTo, NoKey: !keyOf(ctx).Allows(auth.Comments)})
 	return &reply[signInReply]{signInReply{link, s.Now().Add(identity.LinkLife).UTC().Truncate(time.Second)}}, err
 }
 

@@ -71,7 +71,9 @@ func (s *Server) commentPage(w http.ResponseWriter, r *http.Request) error {
 			*relay.Comment
 			Lines []string
 			Page  string
-		}{c, strings.Split(c.Text, "\n"), s.Relay.PageOf(c)})
+			// Target must hold the URL exactly as it was sent, which the template would normalise. Its scheme has been checked.
+			Target template.HTMLAttr
+		}{c, strings.Split(c.Text, "\n"), s.Relay.PageOf(c), template.HTMLAttr(`href="` + template.HTMLEscapeString(c.URL) + `"`)})
 	}
 	return err
 }

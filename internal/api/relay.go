@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -113,10 +114,10 @@ func (s *Server) serveRelayCall(w http.ResponseWriter, r *http.Request, call *re
 		return nil, err
 	case key.User != "" && (!call.forUser || !key.MayComment):
 		return nil, fault.New(fault.Forbidden, "token_forbidden", `a user token comments only as its user, and only if it was made with "comments": true`)
-	case key.User == "" && !key.Allows(call.scopes...):
+	case !key.Allows(call.scopes...):
 		return nil, fault.New(fault.Forbidden, "scope_missing", "this needs a key with the scope '%s'", call.scopes[0])
 	}
-	if err := s.Relay.CheckEnabled(r.Context(), key.Account()); err != nil {
+	if err := s.Relay.CheckEnabled(r.Context(), key.Account(), cmp.Or(key.Owner, key.ID)); err != nil {
 		return nil, err
 	}
 	if err := s.spend(r.Context(), w.Header(), key); err != nil {

@@ -51,9 +51,13 @@ func (p *params) refuse(name, why string) {
 	p.err = cmp.Or(p.err, error(fault.New(fault.Malformed, "invalid_param", "param '%s' %s", name, why)))
 }
 
-// text returns a field with Unix line ends, and no space or byte order mark around it.
+func (p *params) trimmed(name string) string {
+	return strings.TrimFunc(p.Get(name), func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' })
+}
+
+// text returns a field with Unix line ends.
 func (p *params) text(name string, most int) string {
-	value := strings.TrimSpace(strings.Trim(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(p.Get(name)), "\ufeff"))
+	value := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(p.trimmed(name))
 	switch {
 	case len(value) > most:
 		p.err = cmp.Or(p.err, error(fault.New(fault.TooLarge, "too_large", "param '%s' is over the limit of %s", name, humanize.IBytes(uint64(most)))))
@@ -75,7 +79,7 @@ func (p *params) line(name string, most int) string {
 
 func (p *params) require(names ...string) {
 	for _, name := range names {
-		if strings.Trim(p.Get(name), " \t\r\n\ufeff") == "" || strings.TrimSpace(p.Get(name)) == "" {
+		if p.trimmed(name) == "" {
 			p.err = cmp.Or(p.err, error(fault.New(fault.Malformed, "missing_param", "missing param '%s'", name)))
 		}
 	}
@@ -113,8 +117,8 @@ func (p *params) standing(d *relay.Draft) {
 		p.refuse("deliver", "must be true or false")
 	}
 	if when := p.line("created_at", 100); when != "" {
-		var err error
-		if d.CreatedAt, err = time.Parse(time.RFC3339, when); err != nil || d.CreatedAt.Year() < 1970 {
+		written, err := time.Parse(time.RFC3339, when)
+		if d.CreatedAt = written.UTC(); err != nil || d.CreatedAt.Year() < 1970 {
 			p.refuse("created_at", "must be a time such as 2024-05-01T12:00:00Z")
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/internal/social"
 )
@@ -81,6 +82,9 @@ func (s *Server) eraseUser(ctx context.Context, in *UserID) (*struct{ Status int
 	if err == nil {
 		err = s.Users.Erase(ctx, in.User)
 	}
+	if key := s.Keys.OfDeveloper(in.User); err == nil && key != nil {
+		err = s.Keys.Revoke(ctx, key.ID)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -101,6 +105,9 @@ func (s *Server) createToken(ctx context.Context, in *struct {
 		return nil, err
 	}
 	request := cmp.Or(in.Body, new(tokenRequest))
+	if request.Comments && !keyOf(ctx).Allows(auth.Comments) {
+		return nil, fault.New(fault.Forbidden, "scope_missing", `A token does no more than its key. For "comments", use a key that has that scope too.`)
+	}
 	token, expires, err := s.Keys.NewToken(keyOf(ctx), in.User, time.Duration(cmp.Or(request.Seconds, 3600))*time.Second, request.Comments)
 	return &reply[tokenReply]{tokenReply{token, expires}}, err
 }

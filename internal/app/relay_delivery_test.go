@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
@@ -48,6 +49,11 @@ func TestARegisteredSiteGetsASignedWebhookUntilItAnswers(t *testing.T) {
 			id := s.comment(key, "https://blog.example/guests/2", fmt.Sprint("Status ", status)).ID
 			inner.expect("comment " + id).answer(status)
 			assert.Equal(t, want, s.arrives(id))
+			if status == 202 {
+				s.moderate(id, true)
+				s.moderate(id, false)
+				assert.Zero(t, s.storedComment(id).RetryAt, "the blog has it, and cannot be asked")
+			}
 		}
 
 		id = s.comment(key, "https://blog.example/3", "Down for days").ID
@@ -94,7 +100,7 @@ func TestASlowBlogHoldsUpNoOther(t *testing.T) {
 	waiting := s.comment(key, "https://slow.example/1", "Five").ID
 	s.call("PATCH /v1/users/ada", `{"hidden":true}`).is(200)
 	stuck.answer(200)
-	assert.Equal(t, "its author is hidden", s.commentWhen(waiting, func(c storedComment) bool { return c.Reason != "" }).Reason)
+	assert.Equal(t, "its post or its author is hidden", s.commentWhen(waiting, func(c storedComment) bool { return c.Reason != "" }).Reason)
 }
 
 func TestTheStateSaysWhyABlogCannotBeReached(t *testing.T) {
@@ -107,4 +113,32 @@ func TestTheStateSaysWhyABlogCannotBeReached(t *testing.T) {
 	guarded, blog := start(t), newMentioned(t)
 	assert.Contains(t, guarded.arrives(guarded.comment(guarded.commenter("ada"), blog.url, "x").ID), "failed: the blog is at a private address")
 	assert.Empty(t, blog.mentions)
+}
+
+func TestARouteThatTookNothingCanBeLeft(t *testing.T) {
+	t.Parallel()
+	s, r, blog := start(t, allowLoopback), newReceiver(t), newMentioned(t)
+	key := s.commenter("ada")
+	s.hookSite("blog", blog.url, r)
+	refused := s.comment(key, blog.url, "Refused").ID
+	r.expect("comment " + refused).answer(401)
+	s.commentWhen(refused, func(c storedComment) bool { return c.Reason != "" })
+	s.call("DELETE /v1/sites/blog", "").is(204)
+	s.skew.Add(int64(time.Minute))
+	assert.Contains(t, blog.next(t).source, refused)
+
+	s.hookSite("blog", blog.url, r)
+	unsure := s.comment(key, blog.url, "Unsure").ID
+	call := r.expect("comment " + unsure)
+	s.call("DELETE /v1/sites/blog", "").is(204)
+	call.answer(500)
+	s.commentWhen(unsure, func(c storedComment) bool { return strings.Contains(c.Reason, "may have it already") })
+	s.call("POST /v1/comments/"+unsure+"/retry", "").is(200)
+	assert.Contains(t, blog.next(t).source, unsure)
+
+	closed := httptest.NewServer(nil)
+	closed.Close()
+	s.call("PUT /v1/sites/down", fmt.Sprintf(`{"kind":"webhook","url":"https://down.example","endpoint":%q}`, closed.URL)).is(201)
+	reason := s.commentWhen(s.comment(key, "https://down.example/1", "x").ID, func(c storedComment) bool { return c.Reason != "" }).Reason
+	assert.Equal(t, "the blog cannot be reached: connect: connection refused", reason)
 }

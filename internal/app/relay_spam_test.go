@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -38,6 +40,19 @@ func TestSpamIsStoppedBeforeItIsForwarded(t *testing.T) {
 		}
 		assert.Equal(t, "queued queued held held held spam", strings.Join(long, " "))
 		assert.NotContains(t, short, "held")
+
+		var passed atomic.Int64
+		var flood sync.WaitGroup
+		for i := range 12 {
+			other := s.commenter(fmt.Sprint("v", i))
+			flood.Go(func() {
+				if s.comment(other, blog.url, "Another long text, sent by many at one moment").State == "queued" {
+					passed.Add(1)
+				}
+			})
+		}
+		flood.Wait()
+		assert.EqualValues(t, 2, passed.Load())
 
 		table := "Comment;Label\r\n"
 		for i := range 30 {

@@ -60,7 +60,7 @@ func TestBadCommentsAreRefusedByName(t *testing.T) {
 	s, blog := start(t, allowLoopback), newMentioned(t)
 	key := s.commenter("ada")
 	for want, fields := range map[string][]string{
-		"missing param 'comment'":                        {"comment", " \r\n"},
+		"missing param 'comment'":                        {"comment", " \r\n\ufeff\u00a0"},
 		"param 'url' must be a URL":                      {"url", "javascript:alert(1)"},
 		"param 'url' must hold no user name":             {"url", "http://a:b@127.0.0.1/"},
 		"param 'comment' is not UTF-8":                   {"comment", "caf\xe9"},
@@ -141,7 +141,7 @@ func TestPartnersAndTokensCommentOnlyAsTheyMay(t *testing.T) {
 	as("provider", "bluesky", "identity", "ada").failed(422, "invalid_identity")
 	as("deliver", "false", "url", blog.url+"/ours-not/1").failed(403, "blog_forbidden")
 	as("deliver", "false", "url", blog.url+"/ours/../theirs").failed(403, "blog_forbidden")
-	standing := decode[relayed](as("deliver", "False", "comment", "From last year", "created_at", "2020-01-02T03:04:05Z").is(200))
+	standing := decode[relayed](as("deliver", "False", "comment", "From last year", "created_at", "2020-01-02T03:04:05+24:00").is(200))
 	assert.Equal(t, "delivered", standing.State)
 	assert.Equal(t, 2020, decode[post.Post](s.call("GET /v1/posts/comment:"+standing.ID, "").is(200)).CreatedAt.Year())
 
@@ -152,6 +152,8 @@ func TestPartnersAndTokensCommentOnlyAsTheyMay(t *testing.T) {
 	assert.Equal(t, blog.url+"/2", blog.next(t).target, "and none for the one that stood there")
 	assert.Equal(t, "*", s.relay(token, "commentstatus.json", "comment_id", sent.ID).is(200).header.Get("Access-Control-Allow-Origin"))
 	assert.Contains(t, s.call("OPTIONS /api/sendcomment.json", "").is(204).header.Get("Access-Control-Allow-Methods"), "POST")
+	_, reader := s.newKey(`{"scopes":["timelines"]}`)
+	s.call("POST /v1/users/bob/tokens", `{"comments":true}`, "Authorization", reader).refused(403, "scope_missing")
 	s.relay(token, "sendcommentas.json").failed(403, "token_forbidden")
 	s.relay(token, "reportcomment.json", "comment_id", id, "provider", "x", "identity", "1").failed(403, "provider_forbidden")
 	for _, other := range []string{partner, s.commenter("bob"), s.token("cy", `{"comments":true}`)} {
@@ -162,7 +164,7 @@ func TestPartnersAndTokensCommentOnlyAsTheyMay(t *testing.T) {
 func TestACommentIsAReplyPostAndAWebmentionUntilItIsWithdrawn(t *testing.T) {
 	withBothDatabases(t, func(t *testing.T, s *server) {
 		blog, key := newMentioned(t), s.commenter("ada")
-		target := blog.url + "/post?a=1&b=2"
+		target := blog.url + "/otters_(café)?a=1&b=2"
 		s.call("POST /v1/ingest?format=feed", `<rss version="2.0"><channel><title>B</title><item><title>T</title><link>`+strings.ReplaceAll(target, "&", "&amp;")+`</link></item></channel></rss>`).is(200)
 		s.stream("s", "otter is:reply")
 		s.follows("bob", "ada")

@@ -87,7 +87,8 @@ func TestSigningInLinksIdentitiesAndGetsAKey(t *testing.T) {
 		s.visitor().send("GET "+link, "").is(410)
 		assert.Contains(t, app.signIn(provider, "1").is(409).body, "belongs to another user")
 		first.send("POST /account/unlink", "author=sso:1", "Sec-Fetch-Site", "cross-site").is(403)
-		first.send("POST /account/unlink", "author=sso:1").is(200)
+		second.send("POST /account/unlink", "author=sso:1").is(200)
+		assert.Contains(t, first.send("GET /account", "").body, "Sign in with", "a session ends with its identity's link")
 		app.signIn(provider, "1").is(200)
 		assert.Equal(t, []string{"earlier"}, s.home("ada"))
 
@@ -98,12 +99,20 @@ func TestSigningInLinksIdentitiesAndGetsAKey(t *testing.T) {
 		s.visitor().send("POST /account/key", accept).is(403)
 		newKey := func() string { return "Bearer " + app.send("POST /account/key", accept).find(`id="key">(\w+)<`) }
 		old := newKey()
-		assert.Equal(t, "ada", s.storedComment(s.comment(old, newMentioned(t).url, "Mine").ID).Author)
-		assert.Contains(t, s.relay(newKey(), "commentstatus.json").header.Get("RateLimit"), "r=498", "a new key brings no new count")
+		mine := s.comment(old, newMentioned(t).url, "Mine").ID
+		assert.Equal(t, "ada", s.storedComment(mine).Author)
+		assert.Contains(t, s.relay(newKey(), "commentstatus.json", "comment_id", mine).is(200).header.Get("RateLimit"), "r=498", "a new key brings no new count")
 		s.relay(old, "commentstatus.json").failed(401, "key_invalid")
 		s.call("PATCH /v1/relay/accounts/ada", `{"disabled":true}`).is(200)
 		app.send("POST /account/key", accept).is(403)
 		app.send("POST /account/unlink", "author=sso:1").is(403)
+
+		s.call("PATCH /v1/users/sso:3", `{"hidden":true}`).is(200)
+		assert.Contains(t, first.signIn(provider, "3").body, "has been disabled")
+		first.send("POST /account/key", accept).is(403)
+		_, reader := s.newKey(`{"scopes":["timelines"]}`)
+		first.send("GET "+decode[struct{ URL string }](s.call("POST /v1/users/bob/sign-in", "", "Authorization", reader)).URL, "").is(200)
+		first.send("POST /account/key", accept).is(403)
 
 		assert.Contains(t, second.send("POST /account/sign-out", "").body, "Sign in with Company SSO")
 		s.skew.Add(int64(13 * time.Hour))

@@ -56,7 +56,12 @@ func TestACommentReachesWordPressOnce(t *testing.T) {
 	assert.Equal(t, name+"|"+text+"|0\n", stored("Hare"))
 	assert.EqualValues(t, 1, blog.posts.Load())
 
-	blog.php(`wp_set_comment_status(get_comments(['status' => 'hold'])[0], 'approve');`)
+	assert.Contains(t, s.arrives(s.comment(key, open+"&utm_source=rss", text).ID), "awaiting_moderation", "a duplicate has the state of the first")
+	blog.php(`wp_update_post(['ID' => 1, 'post_status' => 'draft']);`)
+	s.call("POST /v1/comments/"+sent.ID+"/retry", "").is(200)
+	assert.Equal(t, "awaiting_moderation", s.commentWhen(sent.ID, func(c storedComment) bool { return c.RetryAt.IsZero() || time.Until(c.RetryAt) > 150*time.Second }).State)
+
+	blog.php(`wp_publish_post(1); wp_set_comment_status(get_comments(['status' => 'hold'])[0], 'approve');`)
 	s.skew.Add(int64(time.Hour))
 	s.commentWhen(sent.ID, func(c storedComment) bool { return c.State == "delivered" })
 	shown := (&server{t: t, url: blog.url}).call("GET /?p=1", "", "Authorization", "").is(200).body
@@ -78,7 +83,7 @@ func TestACommentReachesWordPressOnce(t *testing.T) {
 	s.call("PUT /v1/sites/blog", blog.site("subscriber", blog.subscriber)).is(200)
 	s.commentWhen(waiting, func(c storedComment) bool { return strings.Contains(c.Reason, "502") })
 	s.skew.Add(int64(2 * time.Minute))
-	assert.Equal(t, "delivered: the blog has this comment already", s.arrives(waiting))
+	assert.Contains(t, s.arrives(waiting), "delivered: the blog has this comment already")
 	assert.Equal(t, "yves|Patient|0\n", stored("yves"))
 	assert.NotContains(t, s.call("GET /v1/sites", "").body+s.logs.String(), blog.subscriber)
 }

@@ -60,6 +60,14 @@ type Grants struct {
 // Account returns who answers for the key's use of the relay.
 func (k *Key) Account() string { return cmp.Or(k.User, k.Owner, k.ID) }
 
+// Sender returns what the key's comments and requests are counted under. A developer's new key carries on from the old one.
+func (k *Key) Sender() string {
+	if k.Terms != "" {
+		return "developer " + k.Owner
+	}
+	return k.ID
+}
+
 // Allows reports whether the key has one of the scopes.
 func (k *Key) Allows(scopes ...Scope) bool {
 	return slices.ContainsFunc(k.Scopes, func(s Scope) bool { return s == Admin || slices.Contains(scopes, s) })

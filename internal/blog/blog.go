@@ -5,6 +5,7 @@ package blog
 import (
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"time"
 
@@ -35,12 +36,14 @@ type Outcome struct {
 	Wait time.Duration
 	// Unsure is set if the blog may have taken the comment, or may still be doing so.
 	Unsure bool
+	// Untaken is set if it certainly took nothing from this attempt.
+	Untaken bool
 }
 
 func (o *Outcome) Error() string { return o.Reason }
 
 func refused(reason string, args ...any) *Outcome {
-	return &Outcome{Status: Refused, Reason: fmt.Sprintf(reason, args...)}
+	return &Outcome{Status: Refused, Reason: fmt.Sprintf(reason, args...), Untaken: true}
 }
 
 // OutcomeOf returns what an error means for a delivery.
@@ -52,14 +55,24 @@ func OutcomeOf(err error) *Outcome {
 	if _, guarded := errors.AsType[*outbound.RefusedError](err); guarded {
 		return refused("the blog is at a private address, which this server calls only if --outbound-allow lists it")
 	}
-	return &Outcome{Reason: fmt.Sprintf("the blog cannot be reached: %v", outbound.Cause(err))}
+	// So do the network's errors.
+	cause, untaken := outbound.Cause(err).Error(), false
+	if failed, ok := errors.AsType[*net.OpError](err); ok {
+		cause, untaken = failed.Err.Error(), failed.Op == "dial"
+	}
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok && lookup.IsNotFound {
+		cause = "no such host"
+	} else if ok {
+		cause = "its name cannot be looked up"
+	}
+	return &Outcome{Reason: fmt.Sprintf("the blog cannot be reached: %.200s", cause), Untaken: untaken}
 }
 
 // Rejection returns the outcome of an HTTP status that is no success.
 func Rejection(who string, status int, wait time.Duration) *Outcome {
 	outcome := refused("%s answered %d %s", who, status, http.StatusText(status))
 	if status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout {
-		outcome.Status, outcome.Wait = Later, wait
+		outcome.Status, outcome.Wait, outcome.Untaken = Later, wait, status < 500
 	}
 	return outcome
 }

@@ -2,10 +2,12 @@ package blog
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"html"
 	"io"
 	"net/http"
 	"net/url"
@@ -84,9 +86,10 @@ func (c *Client) Thread(ctx context.Context, login Login, address string) (*Thre
 }
 
 type remoteComment struct {
-	ID     int64
-	Status string
-	Agent  string `json:"author_user_agent"`
+	ID      int64
+	Status  string
+	Agent   string `json:"author_user_agent"`
+	Content struct{ Raw string }
 }
 
 func (r *remoteComment) outcome() *Outcome {
@@ -106,14 +109,18 @@ func (c *Comment) agent() string { return "Millrace comment " + c.ID }
 
 // Find returns what became of an earlier attempt, or nil if there is no trace of it that the account may see.
 func (t *Thread) Find(ctx context.Context, c *Comment) (*Outcome, error) {
+	return t.find(ctx, c, func(remote remoteComment) bool { return remote.Agent == c.agent() })
+}
+
+func (t *Thread) find(ctx context.Context, c *Comment, wanted func(remoteComment) bool) (*Outcome, error) {
 	var found []remoteComment
 	err := t.call(ctx, "comments", url.Values{"post": {fmt.Sprint(t.post)}, "author_email": {c.Email}, "status": {"any"},
-		"context": {"edit"}, "per_page": {"100"}, "_fields": {"id,status,author_user_agent"}}, nil, &found)
+		"context": {"edit"}, "per_page": {"100"}, "_fields": {"id,status,author_user_agent,content"}}, nil, &found)
 	if failure, ok := errors.AsType[*apiError](err); ok && failure.Status == Refused {
 		return nil, nil // WordPress's own check for duplicates has to do
 	}
 	for _, remote := range found {
-		if remote.Agent == c.agent() {
+		if wanted(remote) {
 			return remote.outcome(), nil
 		}
 	}
@@ -152,13 +159,14 @@ func (t *Thread) Post(ctx context.Context, c *Comment) *Outcome {
 	case err == nil:
 		return made.outcome()
 	case answered && failure.code == "comment_duplicate":
-		if found, _ := t.Find(ctx, c); found != nil {
-			return found
+		found, err := t.find(ctx, c, func(remote remoteComment) bool { return html.UnescapeString(remote.Content.Raw) == c.Text })
+		if err != nil {
+			return &Outcome{Reason: OutcomeOf(err).Reason}
 		}
-		return &Outcome{Status: Delivered, Reason: "the blog has this comment already"}
+		return cmp.Or(found, &Outcome{Status: Delivered, Reason: "the blog has this comment already; whether it shows it, the site's account cannot see"})
 	}
 	outcome := OutcomeOf(err)
-	outcome.Unsure = outcome.Status == Later && (!answered || failure.status >= 500)
+	outcome.Unsure = !outcome.Untaken
 	return outcome
 }
 

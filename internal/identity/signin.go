@@ -122,7 +122,7 @@ func (s *Service) Finish(ctx context.Context, provider, seed string, session *Se
 			return "", err
 		}
 	}
-	return s.issue(ctx, "session", &Session{User: proven.User}, SessionLife)
+	return s.issue(ctx, "session", &Session{User: proven.User, Via: proven.Author}, SessionLife)
 }
 
 func (e *exchange) whoIs(ctx context.Context, code string) (subject, name string, err error) {

@@ -19,8 +19,10 @@ const (
 // Session is a browser that is signed in to the account pages. It is stored as JSON.
 type Session struct {
 	User string `json:"user"`
-	// ByApp is set if the app vouched for the user, who then needs no identity to come back.
-	ByApp    bool   `json:"by_app,omitempty"`
+	// Via is the identity that signed in, with whose link the session ends. Without one, the app vouched for the user.
+	Via string `json:"via,omitempty"`
+	// NoKey is set if the app's key may not send comments itself, and so may not lead to a developer key.
+	NoKey    bool   `json:"no_key,omitempty"`
 	ReturnTo string `json:"return_to,omitempty"`
 }
 
@@ -42,8 +44,8 @@ func (s *Service) issue(ctx context.Context, kind string, session *Session, life
 }
 
 // NewLink returns an address that signs a user of the app in, once.
-func (s *Service) NewLink(ctx context.Context, user, returnTo string) (string, error) {
-	secret, err := s.issue(ctx, "link", &Session{User: user, ByApp: true, ReturnTo: returnTo}, LinkLife)
+func (s *Service) NewLink(ctx context.Context, session *Session) (string, error) {
+	secret, err := s.issue(ctx, "link", session, LinkLife)
 	return s.PublicURL + "/account/enter?ticket=" + secret, err
 }
 
@@ -63,6 +65,11 @@ func (s *Service) Session(ctx context.Context, secret string) (*Session, error) 
 	found, err := database.Records[Session](ctx, s.DB, `SELECT record FROM tickets WHERE hash = $1 AND expires_ms > $2`, ticketHash("session", secret), s.Now().UnixMilli())
 	if len(found) == 0 {
 		return nil, err
+	}
+	if session := found[0]; session.Via != "" {
+		if owner, err := s.Users.Owner(ctx, session.Via); err != nil || owner != session.User {
+			return nil, err
+		}
 	}
 	return found[0], nil
 }

@@ -22,12 +22,12 @@ func (r *Relay) carry(ctx context.Context, c *Comment) (*blog.Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	restriction, err := r.Restrictions.OfUser(ctx, c.Author)
+	hidden, err := r.Restrictions.Withholds(ctx, []string{c.PostID()}, []string{c.Author})
 	switch taken := c.Delivery.Route; {
 	case err != nil:
 		return nil, err
-	case restriction != 0 && c.Verdict == "":
-		return &blog.Outcome{Reason: "its author is hidden"}, nil
+	case hidden && c.Verdict == "":
+		return &blog.Outcome{Reason: "its post or its author is hidden"}, nil
 	case taken == Webmention, taken == "" && site == nil:
 		return r.mention(ctx, c)
 	case site == nil || taken != "" && taken != site.Kind:
@@ -63,7 +63,9 @@ func (r *Relay) mention(ctx context.Context, c *Comment) (*blog.Outcome, error) 
 
 func (r *Relay) toWordPress(ctx context.Context, site *Site, c *Comment) (*blog.Outcome, error) {
 	thread, err := r.blogs.Thread(ctx, blog.Login{Site: site.URL, Username: site.Username, Password: site.Password}, c.URL)
-	if err != nil {
+	if err != nil && c.Delivery.State == Awaiting {
+		return &blog.Outcome{}, nil // this says nothing of the comment
+	} else if err != nil {
 		return blog.OutcomeOf(err), nil
 	} else if c.Delivery.State == Awaiting {
 		return thread.Check(ctx, c.Delivery.Remote), nil
@@ -131,7 +133,7 @@ func (r *Relay) toWebhook(ctx context.Context, site *Site, c *Comment) (*blog.Ou
 	case status == http.StatusForbidden:
 		return &blog.Outcome{Status: blog.Refused, Reason: "comments are closed on this post"}, nil
 	case status == http.StatusUnauthorized:
-		return &blog.Outcome{Reason: "the blog does not accept the webhook's signature"}, nil
+		return &blog.Outcome{Reason: "the blog does not accept the webhook's signature", Untaken: true}, nil
 	default:
 		return blog.Rejection("the blog", status, wait), nil
 	}

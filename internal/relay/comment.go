@@ -51,7 +51,9 @@ type Comment struct {
 	ID string `json:"id"`
 	Draft
 	// Key sent it, for TokenUser if that is set. Account is who answers for it.
-	Key       string `json:"key"`
+	Key string `json:"key"`
+	// Sender stays the same when a developer's key is replaced.
+	Sender    string `json:"sender"`
 	TokenUser string `json:"token_user,omitempty"`
 	Account   string `json:"account"`
 	// Partner is the account of a key that vouched for the author.
@@ -106,7 +108,7 @@ func (c *Comment) State() (State, string) {
 
 // Due returns when a courier has to do something, or zero.
 func (c *Comment) Due() time.Time {
-	if c.withdrawn() || c.Verdict == "" && (c.Delivery.State == Queued || c.Delivery.State == Awaiting) {
+	if c.withdrawn() || c.Verdict == "" && !c.Unsettled && (c.Delivery.State == Queued || c.Delivery.State == Awaiting && c.Delivery.Remote != 0) {
 		return c.Delivery.Next
 	}
 	return time.Time{}
@@ -150,7 +152,7 @@ func (c *Comment) digest() string {
 	if c.Verdict == Deleted {
 		return c.ID
 	}
-	return hashOf(c.Key, c.Author, c.URL, c.ReplyTo, c.Text)
+	return hashOf(c.Sender, c.Author, c.URL, c.ReplyTo, c.Text)
 }
 
 func millis(t time.Time) int64 {

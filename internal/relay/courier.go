@@ -14,7 +14,8 @@ import (
 
 const (
 	// One courier serves a host, so a slow blog holds up only its own comments. It makes way for others after a round.
-	mostCouriers, round = 64, 20
+	// Registered sites have couriers of their own, which comments on strangers' pages cannot use up.
+	mostCouriers, round, roundTime = 64, 20, 5 * time.Second
 	// After a crash, or an answer that never came, nothing is sent until the lease is over. By then the blog is done with the request.
 	attemptTime, leaseTime = 60 * time.Second, 90 * time.Second
 	// grace is how long an attempt may go on once the server is told to stop.
@@ -25,13 +26,15 @@ const (
 )
 
 func (r *Relay) wakeUp() {
-	select {
-	case r.wake <- struct{}{}:
-	default:
+	for _, wake := range r.wake {
+		select {
+		case wake <- struct{}{}:
+		default:
+		}
 	}
 }
 
-func (r *Relay) dispatch(ctx context.Context, every time.Duration) {
+func (r *Relay) dispatch(ctx context.Context, registered bool, every time.Duration) {
 	var couriers sync.WaitGroup
 	defer couriers.Wait()
 	busy, done := map[string]bool{}, make(chan string, mostCouriers)
@@ -40,7 +43,7 @@ func (r *Relay) dispatch(ctx context.Context, every time.Duration) {
 			delete(busy, <-done)
 		}
 		hosts, err := database.Column[string](ctx, r.DB, `SELECT host FROM comments WHERE due_ms > 0 AND due_ms <= $1 AND lease_ms <= $1
-			GROUP BY host ORDER BY MIN(due_ms) LIMIT $2`, r.Now().UnixMilli(), 2*mostCouriers)
+			GROUP BY host HAVING CASE WHEN host IN (SELECT host FROM sites) THEN 1 ELSE 0 END = $2 ORDER BY MIN(due_ms) LIMIT $3`, r.Now().UnixMilli(), database.Bit(registered), 2*mostCouriers)
 		r.complain(ctx, "cannot look for comments to deliver", err)
 		for _, host := range hosts {
 			if !busy[host] && len(busy) < mostCouriers {
@@ -60,7 +63,7 @@ func (r *Relay) dispatch(ctx context.Context, every time.Duration) {
 			return
 		}
 		select {
-		case <-r.wake:
+		case <-r.wake[database.Bit(registered)]:
 		case <-time.After(every):
 		case <-ctx.Done():
 		}
@@ -72,7 +75,7 @@ var errNotDue = errors.New("there is nothing to do for the comment now")
 func (r *Relay) serve(ctx context.Context, host string) error {
 	ids, err := database.Column[string](ctx, r.DB, `SELECT id FROM comments WHERE host = $1 AND due_ms > 0 AND due_ms <= $2 AND lease_ms <= $2
 		ORDER BY due_ms, id LIMIT $3`, host, r.Now().UnixMilli(), round)
-	for i := 0; i < len(ids) && err == nil && ctx.Err() == nil; i++ {
+	for i, began := 0, time.Now(); i < len(ids) && err == nil && ctx.Err() == nil && time.Since(began) < roundTime; i++ {
 		if err = r.attempt(ctx, ids[i]); errors.Is(err, errNotDue) {
 			err = nil
 		}
@@ -125,17 +128,20 @@ func (c *Comment) record(o *blog.Outcome, before Route, now time.Time) {
 	if o.Status == blog.Later && d.State == Awaiting {
 		o = &blog.Outcome{Status: blog.Awaiting, Reason: d.Reason, Remote: d.Remote}
 	}
+	if o.Untaken {
+		d.Route = before
+	}
 	switch d.Reason = o.Reason; o.Status {
 	case blog.Delivered:
 		d.State, d.Remote = Delivered, o.Remote
 	case blog.Awaiting:
 		// The longer a moderator has taken, the longer they will.
 		waited := now.Sub(d.Began)
-		if d.State, d.Remote, d.Next = Awaiting, o.Remote, now.Add(min(max(waited/4, time.Minute), 6*time.Hour)); d.Remote == 0 || waited > watchFor {
+		if d.State, d.Remote, d.Next = Awaiting, o.Remote, now.Add(min(max(waited/4, time.Minute), 6*time.Hour)); waited > watchFor {
 			d.Next = time.Time{}
 		}
 	case blog.Refused:
-		d.State, d.Route = Failed, before
+		d.State = Failed
 	case blog.Later:
 		if d.Next = now.Add(max(o.Wait, backoff(d.Attempts))); now.Sub(d.Began) > giveUpAfter {
 			d.State, d.Reason = Failed, "gave up after three days: "+o.Reason

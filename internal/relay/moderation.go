@@ -78,13 +78,24 @@ func (r *Relay) Report(ctx context.Context, id, reporter string) error {
 	return err
 }
 
-// Retry starts a delivery over.
+// Retry starts a delivery over, by the route that the blog has now. The operator answers for any repeat that a change of route brings.
 func (r *Relay) Retry(ctx context.Context, id string) (*Comment, error) {
+	c, err := r.FindLive(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	site, err := r.siteFor(ctx, c.URL)
+	if err != nil {
+		return nil, err
+	}
 	return r.changeLive(ctx, id, func(_ context.Context, _ database.Tx, c *Comment) error {
-		switch state, _ := c.State(); state {
-		case Failed:
+		switch state, _ := c.State(); {
+		case state == Failed || state == Queued:
 			c.Delivery.State, c.Delivery.Reason = Queued, ""
-		case Queued, Awaiting:
+			if site == nil && c.Delivery.Route != Webmention || site != nil && c.Delivery.Route != site.Kind {
+				c.Delivery.Route = ""
+			}
+		case state == Awaiting && c.Delivery.Remote != 0:
 		default:
 			return fault.New(fault.Conflict, "comment_not_retryable", "The comment is %s, so there is nothing to try again.", state)
 		}

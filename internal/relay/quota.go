@@ -27,12 +27,10 @@ type Quota struct {
 
 // Spend counts a request. It is one statement, and so exact however many run at once.
 func (r *Relay) Spend(ctx context.Context, key *auth.Key) (Quota, error) {
-	q, subject := Quota{Limit: cmp.Or(key.DailyLimit, defaultLimit)}, "key "+key.ID
+	q, subject := Quota{Limit: cmp.Or(key.DailyLimit, defaultLimit)}, key.Sender()
 	switch {
 	case key.User != "":
 		q.Limit, subject = defaultLimit, "token "+key.User
-	case key.Terms != "":
-		subject = "developer " + key.Owner // a new key must not bring a new count
 	case key.DailyLimit == 0 && key.Allows(auth.Partner):
 		return Quota{}, nil
 	}

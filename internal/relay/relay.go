@@ -47,12 +47,13 @@ type Relay struct {
 	blogs   blog.Client
 	secret  string
 	learned learned
-	wake    chan struct{}
+	turns   [1024]sync.Mutex
+	wake    [2]chan struct{}
 }
 
 // Open returns the relay. Of nodes that start together, one makes the secret.
 func Open(ctx context.Context, parts Parts) (*Relay, error) {
-	r := &Relay{Parts: parts, blogs: blog.Client{Outbound: parts.Outbound, Now: parts.Now}, wake: make(chan struct{}, 1)}
+	r := &Relay{Parts: parts, blogs: blog.Client{Outbound: parts.Outbound, Now: parts.Now}, wake: [2]chan struct{}{make(chan struct{}, 1), make(chan struct{}, 1)}}
 	err := r.DB.Writer.QueryRowContext(ctx, `UPDATE relay SET secret = CASE WHEN secret = '' THEN $1 ELSE secret END RETURNING secret`, rand.Text()).Scan(&r.secret)
 	if err != nil {
 		return nil, fmt.Errorf("opening the relay: %w", err)
@@ -64,7 +65,8 @@ func Open(ctx context.Context, parts Parts) (*Relay, error) {
 func (r *Relay) Run(ctx context.Context, every time.Duration) {
 	var loops sync.WaitGroup
 	defer loops.Wait()
-	loops.Go(func() { r.dispatch(ctx, every) })
+	loops.Go(func() { r.dispatch(ctx, true, every) })
+	loops.Go(func() { r.dispatch(ctx, false, every) })
 	for eventlog.Pause(ctx, every) == nil {
 		r.complain(ctx, "cannot publish comments as posts", r.settleAll(ctx))
 		r.complain(ctx, "cannot remove ended quotas", r.pruneQuotas(ctx))

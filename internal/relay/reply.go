@@ -54,6 +54,7 @@ func (r *Relay) settle(ctx context.Context, c *Comment) error {
 		now.Unsettled = now.Verdict != c.Verdict && now.Verdict != Deleted
 		return nil
 	})
+	r.wakeUp()
 	return err
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"net/url"
 	"slices"
 	"strings"
@@ -37,7 +38,7 @@ func CheckPageURL(address string) error {
 // Send stores a comment with its verdict. One that the key has sent before is returned as it stands, so a retry is safe.
 func (r *Relay) Send(ctx context.Context, key *auth.Key, d Draft) (*Comment, error) {
 	now := r.Now().UTC().Truncate(time.Millisecond)
-	c := &Comment{ID: newID(now), Draft: d, Key: key.ID, TokenUser: key.User, Delivery: Delivery{State: Queued}}
+	c := &Comment{ID: newID(now), Draft: d, Key: key.ID, Sender: key.Sender(), TokenUser: key.User, Delivery: Delivery{State: Queued}}
 	if c.Author != key.Account() {
 		c.Partner = key.Account()
 	}
@@ -57,18 +58,8 @@ func (r *Relay) Send(ctx context.Context, key *auth.Key, d Draft) (*Comment, err
 	if earlier, err := r.sentBefore(ctx, c); earlier != nil || err != nil {
 		return earlier, err
 	}
-	if err := r.judge(ctx, c); err != nil {
-		return nil, err
-	}
-	c.Unsettled = c.Verdict == ""
-	ctx, isNew := context.WithoutCancel(ctx), false
-	err := r.DB.Transact(ctx, func(tx database.Tx) (err error) {
-		if isNew, err = c.insert(ctx, tx); err != nil || !isNew {
-			return err
-		}
-		return r.afterVerdict(ctx, tx, c)
-	})
-	if err != nil {
+	isNew, err := r.admit(ctx, c)
+	if ctx = context.WithoutCancel(ctx); err != nil {
 		return nil, err
 	} else if !isNew {
 		if earlier, err := r.sentBefore(ctx, c); earlier != nil || err != nil {
@@ -82,6 +73,24 @@ func (r *Relay) Send(ctx context.Context, key *auth.Key, d Draft) (*Comment, err
 	}
 	r.followUp(ctx, c)
 	return c, nil
+}
+
+// admit judges and stores a comment. Copies of one text take turns, so that each counts those before it.
+func (r *Relay) admit(ctx context.Context, c *Comment) (isNew bool, err error) {
+	turn := &r.turns[crc32.ChecksumIEEE([]byte(textHash(c.Text)))%uint32(len(r.turns))]
+	turn.Lock()
+	defer turn.Unlock()
+	if err := r.judge(ctx, c); err != nil {
+		return false, err
+	}
+	c.Unsettled, ctx = c.Verdict == "", context.WithoutCancel(ctx)
+	err = r.DB.Transact(ctx, func(tx database.Tx) (err error) {
+		if isNew, err = c.insert(ctx, tx); err != nil || !isNew {
+			return err
+		}
+		return r.afterVerdict(ctx, tx, c)
+	})
+	return isNew, err
 }
 
 // identify finds who answers for a comment, and the name that it goes under if the sender gave none.
@@ -138,7 +147,7 @@ func (r *Relay) followUp(ctx context.Context, c *Comment) {
 // FindOwn is Find among the comments that a key or a token has sent.
 func (r *Relay) FindOwn(ctx context.Context, key *auth.Key, id string) (*Comment, error) {
 	c, err := r.Find(ctx, id)
-	if err == nil && (c.Key != key.ID || key.User != "" && c.TokenUser != key.User) {
+	if err == nil && (c.Sender != key.Sender() || key.User != "" && c.TokenUser != key.User) {
 		return nil, notFound()
 	}
 	return c, err

@@ -31,6 +31,7 @@ const (
 	unlink
 	hideWithOwner
 	showWithOwner
+	unlinkUnlessLast
 )
 
 const identityVersion = 1
@@ -63,8 +64,9 @@ func (s *Store) saveIdentity(ctx context.Context, tx database.Tx, e *eventlog.Ev
 			WHERE NOT EXISTS (SELECT 1 FROM identities WHERE user_id = $1 OR author_id = $2)
 			ON CONFLICT (author_id) DO UPDATE SET name = excluded.name WHERE identities.user_id = excluded.user_id`,
 			i.Author, i.User, i.Provider, i.Subject, i.Name, int64(e.Key))
-	case unlink:
-		_, err = tx.ExecContext(ctx, `DELETE FROM identities WHERE author_id = $1 AND user_id = $2`, i.Author, i.User)
+	case unlink, unlinkUnlessLast:
+		_, err = tx.ExecContext(ctx, `DELETE FROM identities WHERE author_id = $1 AND user_id = $2 AND (SELECT COUNT(*) FROM identities WHERE user_id = $2) > $3`,
+			i.Author, i.User, database.Bit(action == unlinkUnlessLast))
 	default:
 		_, err = tx.ExecContext(ctx, `UPDATE identities SET hidden_with_owner = $1 WHERE author_id = $2 AND user_id = $3`, database.Bit(action == hideWithOwner), i.Author, i.User)
 		return err

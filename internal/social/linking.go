@@ -47,8 +47,8 @@ func (m *Manager) Link(ctx context.Context, i Identity) error {
 	return m.write(ctx, events...)
 }
 
-// Unlink makes an identity's posts and comments its own again.
-func (m *Manager) Unlink(ctx context.Context, user, author string) error {
+// Unlink makes an identity's posts and comments its own again. keepOne is for a user who has no other way to sign in.
+func (m *Manager) Unlink(ctx context.Context, user, author string, keepOne bool) error {
 	owned, err := m.Identities(ctx, user)
 	if err != nil {
 		return err
@@ -58,10 +58,19 @@ func (m *Manager) Unlink(ctx context.Context, user, author string) error {
 		return fault.New(fault.NotFound, "identity_not_found", "The user has no such identity.")
 	}
 	events := []*eventlog.Event{owned[at].event(unlink)}
-	if owned[at].hiddenWithOwner {
+	if keepOne {
+		events[0] = owned[at].event(unlinkUnlessLast)
+	} else if owned[at].hiddenWithOwner {
 		events = append(events, &eventlog.Event{Kind: eventlog.UserUnhidden, ID: []byte(author)})
 	}
-	return m.write(ctx, events...)
+	if err := m.write(ctx, events...); err != nil {
+		return err
+	}
+	owner, err := m.Owner(ctx, author)
+	if err == nil && keepOne && owner == user {
+		return fault.New(fault.Conflict, "last_identity", "This is your only way to sign in. Link another identity first.")
+	}
+	return err
 }
 
 // shareHiding returns the events that hide a user's identities with them, or undo that.
