@@ -31,6 +31,7 @@ func matchOnce(index *match.Index, p *post.Post) ([]match.ID, match.Work) {
 }
 
 func TestNoKindOfRuleMakesAScan(t *testing.T) {
+	skipIfShort(t)
 	p := &post.Post{
 		Text:   "the flood4242x reached https://news.example/story/4242/",
 		Author: post.Author{FollowersCount: new(int64(42_421))},
@@ -128,6 +129,7 @@ func TestMatchingAllocatesNothing(t *testing.T) {
 }
 
 func TestChurnDoesNotGrowMemory(t *testing.T) {
+	skipIfShort(t)
 	index, next := match.New(), 0
 	heapAfterChurn := func() int64 {
 		for range 150_000 {

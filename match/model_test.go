@@ -127,6 +127,7 @@ func plainMatches(rules map[match.ID]*rule.Rule, p *post.Post) (ids []match.ID) 
 }
 
 func TestIndexEqualsPlainEvaluation(t *testing.T) {
+	skipIfShort(t)
 	matches := 0
 	for seed := range uint64(12) {
 		w, index, model := newWorld(seed), match.New(), map[match.ID]*rule.Rule{}
@@ -211,4 +212,11 @@ func TestMatchingWhileRulesChange(t *testing.T) {
 	}
 	done.Store(true)
 	readers.Wait()
+}
+
+// skipIfShort marks a long test on one goroutine, where the race detector has nothing to find.
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short")
+	}
 }

@@ -53,6 +53,7 @@ const state = () => widget()?.getAttribute('state') ?? '';
 
 func (s *server) browse() *browser {
 	s.t.Helper()
+	skipIfShort(s.t)
 	program, err := exec.LookPath("chromium")
 	if err != nil && os.Getenv("MILLRACE_TEST_ALL") == "" {
 		s.t.Skip("install chromium, as .ci/run does")

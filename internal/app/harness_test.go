@@ -97,6 +97,13 @@ func (s *server) restart() {
 	require.NoError(s.t, s.tryStart())
 }
 
+// skipIfShort marks a test whose subject is another program. The run with the race detector can do without it.
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short")
+	}
+}
+
 type reply struct {
 	t      *testing.T
 	status int

@@ -187,6 +187,7 @@ func useEveryQuery(t *testing.T, s *server, open func(*server) *sql.DB) {
 
 // newSchema makes an empty schema in the PostgreSQL database that MILLRACE_TEST_POSTGRES names.
 func newSchema(t *testing.T) *pgx.ConnConfig {
+	skipIfShort(t)
 	url := os.Getenv("MILLRACE_TEST_POSTGRES")
 	if url == "" && os.Getenv("MILLRACE_TEST_ALL") == "" {
 		t.Skip("set MILLRACE_TEST_POSTGRES to a database's URL, as .ci/run does")

@@ -27,6 +27,9 @@ func TestEveryPageEqualsTheModel(t *testing.T) {
 	if err != nil {
 		seeds = 3
 	}
+	if testing.Short() {
+		seeds = 1
+	}
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()

@@ -14,9 +14,7 @@ import (
 )
 
 func TestACommentReachesWordPressOnce(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it builds the binary")
-	}
+	skipIfShort(t)
 	t.Parallel()
 	blog, data := startWordPress(t), t.TempDir()
 	open := blog.url + "/?p=1"
