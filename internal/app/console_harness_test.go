@@ -22,7 +22,7 @@ addEventListener('securitypolicyviolation', e => fault(e.violatedDirective));
 addEventListener('error', e => fault(e.message));
 addEventListener('unhandledrejection', e => fault(e.reason?.stack ?? e.reason));
 const wait = setTimeout;
-window.setTimeout = (run, delay) => wait(run, Math.min(delay, 150));
+window.setTimeout = (run, delay) => wait(run, delay / 5);
 const all = selector => [...document.querySelectorAll(selector)].filter(e => e.checkVisibility());
 const texts = selector => all(selector).map(e => e.textContent);
 const control = (within, label) => all(within + ' :is(button, a, summary, label):not(:disabled)').find(e => e.textContent.startsWith(label));

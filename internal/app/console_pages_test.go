@@ -2,6 +2,8 @@ package app_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httputil"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -15,8 +17,8 @@ import (
 	"github.com/millrace/millrace/internal/format"
 )
 
-// One browser does it all, as starting one takes longer than any page's task.
-func TestEachPageOfTheConsoleDoesItsTask(t *testing.T) {
+// Pages share a browser, as starting one takes longer than any page's task.
+func TestTheConsoleFollowsPostsFromSourceToHome(t *testing.T) {
 	t.Parallel()
 	o := start(t, allowLoopback).openConsole()
 	o.signsIn()
@@ -25,12 +27,19 @@ func TestEachPageOfTheConsoleDoesItsTask(t *testing.T) {
 	o.watchesThePipeline()
 	o.connectsASourceAndAWebhook()
 	o.readsAHome()
+	o.worksBehindAProxyWithAPrefix()
+	o.outlastsTheServer()
+}
+
+func TestTheConsoleModeratesAndManagesKeys(t *testing.T) {
+	t.Parallel()
+	o := start(t, allowLoopback).openConsole()
+	o.run(fmt.Sprintf(`location.hash = 'key=%s'`, adminKey))
 	o.dividesACountry()
 	o.moderatesPhotos()
 	o.moderatesComments()
 	o.looksUpARoute()
 	o.makesAndRevokesAKey()
-	o.outlastsTheServer()
 }
 
 func (o operator) signsIn() {
@@ -301,8 +310,21 @@ func (o operator) makesAndRevokesAKey() {
 	o.call("GET /v1/stats", "", "Authorization", "Bearer "+secret).refused(401, "key_invalid")
 }
 
+func (o operator) worksBehindAProxyWithAPrefix() {
+	target, err := url.Parse(o.url)
+	require.NoError(o.t, err)
+	o.mux.Handle("/feeds/", http.StripPrefix("/feeds", &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) }}))
+	o.do(chromedp.Navigate(o.site + "/feeds/console#key=" + adminKey))
+	o.turnTo("Streams")
+	o.press("main", "wild")
+	o.sees(".command", o.site+"/feeds/v1/streams/wild/events")
+	o.press("main", "Delete stream")
+	o.press("dialog", "Delete stream")
+	o.sees("main", "No streams yet")
+}
+
 func (o operator) outlastsTheServer() {
-	o.do(chromedp.Navigate(o.url + "/console/?fresh#key=" + adminKey))
+	o.do(chromedp.Navigate(o.url + "/console/#key=" + adminKey))
 	o.sees(".tile", "posts since the start")
 	o.stop()
 	o.sees("[role=alert]", "The server does not answer")

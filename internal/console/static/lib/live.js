@@ -3,9 +3,9 @@ import {h, paint} from './dom.js';
 
 /**
  * watch loads something and shows it: now, on refresh(), and after each pause of `every` milliseconds while the tab
- * can be seen. A failure is told in `status`, and what was shown stays. It ends with the signal.
+ * can be seen and it is not held. A failure is told in `status`, and what was shown stays. It ends with the signal.
  */
-export function watch(signal, {every, load, show}) {
+export function watch(signal, {every, load, show, isHeld}) {
   const status = h('div.status', h('p.loading', 'Loading…'));
   let timer, turn = 0;
   async function refresh() {
@@ -21,17 +21,21 @@ export function watch(signal, {every, load, show}) {
       if (isStale()) return;
       paint(status, h('p.notice.bad', {role: 'alert'}, h('span', error.message), h('button.small', {type: 'button', onclick: refresh}, 'Try again')));
     }
-    if (every) timer = setTimeout(() => document.hidden || signal.aborted || refresh(), every);
+    if (every) wait();
+  }
+  function wait() {
+    timer = setTimeout(() => document.hidden || signal.aborted || (isHeld?.() ? wait() : refresh()), every);
   }
   if (every) document.addEventListener('visibilitychange', () => document.hidden || refresh(), {signal});
   queueMicrotask(refresh);
   return {status, refresh};
 }
 
-/** live is watch for one part of a page, which it returns. */
-export function live(signal, {every, load, render}) {
+/** live is watch for one part of a page, which it returns. A steady one moves nothing from under the pointer, lest a click hit another row. */
+export function live(signal, {every, steady, load, render}) {
   const content = h('div.stack');
-  const {status, refresh} = watch(signal, {every, load, show: data => paint(content, render(data))});
+  const {status, refresh} = watch(signal, {every, load, show: data => paint(content, render(data)),
+    isHeld: () => steady && content.matches(':has(button):hover') && matchMedia('(hover: hover)').matches});
   return Object.assign(h('div.live', status, content), {refresh});
 }
 

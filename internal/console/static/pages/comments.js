@@ -1,6 +1,6 @@
 import {call, get, path} from '../lib/api.js';
 import {h, paint} from '../lib/dom.js';
-import {count, percent, when, whole} from '../lib/format.js';
+import {count, percent, sentence, when, whole} from '../lib/format.js';
 import {destroy} from '../lib/forms.js';
 import {live, pager} from '../lib/live.js';
 import {badge, button, card, chip, empty, heading, tabs, toast} from '../lib/parts.js';
@@ -31,7 +31,7 @@ export function comments({id, signal}) {
       h('header', h('b', h('bdi', c.name || c.author)), c.name && c.name !== c.author && h('bdi.handle', c.author), badge(c.state), when(c.created_at)),
       h('small.url', {title: c.url}, 'on ', c.url),
       h('p.excerpt.long', h('span', {dir: 'auto'}, c.text)),
-      h('footer', [c.reason, c.spam_score > 0 && `spam score ${percent(c.spam_score)}`, c.reports > 0 && count(c.reports, 'report'),
+      h('footer', c.reason && h('span.reason', sentence(c.reason)), [c.spam_score > 0 && `spam score ${percent(c.spam_score)}`, c.reports > 0 && count(c.reports, 'report'),
         c.attempts > 1 && count(c.attempts, 'attempt')].filter(Boolean).map(chip), c.retry_at && h('span', 'next try ', when(c.retry_at))),
       h('div.actions',
         isSuspect && button('Not spam', change('PATCH', address, {spam: false}, 'Marked as not spam.'), 'small'),
@@ -43,7 +43,7 @@ export function comments({id, signal}) {
 
   const pages = pager(() => list.refresh(), ['Newer', 'Older']);
   const list = live(signal, {
-    every: 5000,
+    every: 5000, steady: true,
     load: () => Promise.all([get('/v1/comments', {state, limit: 20, cursor: pages.cursor}), get('/v1/comments/counts')]),
     render([page, counts]) {
       const totals = {...counts, review: (counts.held ?? 0) + (counts.spam ?? 0)};

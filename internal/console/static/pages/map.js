@@ -29,9 +29,11 @@ function labels(districts, centres, chosen) {
   const placed = [];
   for (const i of new Set([chosen, ...districts.keys()])) {
     if (i < 0 || placed.length === mostLabels || centres[i].some(value => value < 0 || value > size)) continue;
-    const name = districts[i].name, half = 6 + 5 * Math.min(name.length, 24), [x, y] = centres[i];
-    const label = {name: name.length > 24 ? `${name.slice(0, 23)}…` : name, half, x: Math.min(size - half, Math.max(half, x)), y: y - 9};
-    if (placed.every(other => Math.abs(other.x - label.x) > other.half + half || Math.abs(other.y - label.y) > 28)) placed.push(label);
+    const name = districts[i].name, half = 4 + 4.6 * Math.min(name.length, 24), [x, y] = centres[i];
+    const label = [y - 9, y + 21]
+      .map(line => ({name: name.length > 24 ? `${name.slice(0, 23)}…` : name, half, x: Math.min(size - half, Math.max(half, x)), y: line}))
+      .find(spot => placed.every(other => Math.abs(other.x - spot.x) > other.half + half || Math.abs(other.y - spot.y) > 24));
+    if (label) placed.push(label);
   }
   return placed.map(({name, x, y}) => svg('text', {x, y}, name));
 }

@@ -20,7 +20,7 @@ function headline(stats, rates, points) {
   return [
     tile('Posts a second', rate(rates.posts), `${count(stats.posts, 'post')} since the start`),
     tile('Rules', whole(stats.rules), `${whole(stats.unique_rules)} unique, in ${count(stats.streams, 'stream')}`),
-    tile('Time to match', medians.length ? milliseconds(medians[medians.length >> 1]) : '–', 'median over a minute, fsync included'),
+    tile('Time to match', medians.length ? milliseconds(medians[medians.length >> 1]) : '–', 'a minute’s median, with fsync'),
     tile('Hyperbole number', stats.hyperbole < 1e15 ? spoken(stats.hyperbole) : stats.hyperbole.toExponential(2),
       `${count(stats.rules, 'rule')} × ${short(stats.posts_per_day)} posts a day`, 'feature'),
   ];

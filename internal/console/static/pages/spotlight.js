@@ -88,7 +88,7 @@ function countryView(signal, code) {
   let district = '';
   const blocks = live(signal, {
     every: 2000,
-    load: () => get(path`/v1/insight/countries/${code}/blocks`, {district, limit: 3}),
+    load: () => get(path`/v1/insight/countries/${code}/blocks`, {district, limit: district ? 100 : 3}),
     render: ({blocks: shown, total, slots}) => [
       shown.length ? shown.map(each => block(each, slots))
         : empty('No one is in the spotlight here', 'A block fills as your app sends entries to ', h('code', 'POST /v1/spotlight/entries'), '.'),
@@ -119,7 +119,7 @@ function moderation(signal) {
     h('p', h('bdi', h('b', each.user)), h('small', when(each.since))), each.urgent && badge('urgent', 'An entry waits'),
     h('div', button('Approve', judge(each, 'approved'), 'small'), button('Reject', judge(each, 'rejected'), 'small risky')));
   const queue = live(signal, {
-    every: 5000,
+    every: 5000, steady: true,
     load: () => get('/v1/spotlight/moderation', {limit: most + 1}),
     render: ({photos}) => photos.length ? [h('ul.reviews', photos.slice(0, most).map(review)), photos.length > most && h('p.muted', 'More wait behind these.')]
       : empty('No photos to review', 'A new photo waits here, and is in no block until it is approved.'),
