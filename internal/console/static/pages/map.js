@@ -60,13 +60,14 @@ const isInView = point => point.every(value => value > -margin && value < size +
 /** map draws a preview of districts. Where they are many, it closes in on the chosen one. */
 export function map({districts, places}, chosenID, choose) {
   const positions = districts.map(d => [d.lon, d.lat]), chosen = districts.findIndex(d => d.id === chosenID);
-  const {to, perKM} = project(chosen >= 0 && districts.length > mostUnzoomed ? neighbourhood(positions, positions[chosen]) : [...positions, ...places]);
+  const isZoomed = chosen >= 0 && districts.length > mostUnzoomed;
+  const {to, perKM} = project(isZoomed ? neighbourhood(positions, positions[chosen]) : [...positions, ...places]);
   const ring = points => `M${points.map(to).join('L')}z`;
   const centres = positions.map(to), hues = colour(centres), towns = [...centres, ...places.map(to)].filter(isInView);
   const barKM = [1000, 500, 200, 100, 50, 20, 10].find(km => km * perKM < 130) ?? 5;
   return h('div.map', svg('svg', {viewBox: `0 0 ${size} ${size}`, role: 'img', 'aria-label': `A map of ${count(districts.length, 'district')}`},
-    svg('mask', {id: 'land'}, land(towns)),
-    svg('g', {mask: 'url(#land)'},
+    svg('mask', {id: 'land'}, !isZoomed && land(towns)), // from so near, the gaps between places would look like lakes
+    svg('g', {mask: !isZoomed && 'url(#land)'},
       svg('g.extents', districts.map((d, i) => svg('path', {class: `hue${hues[i]}`, d: ring(d.extent)}))),
       svg('g.cells', districts.map(d => svg('path', {d: ring(d.outline), onclick: () => choose(d.id === chosenID ? '' : d.id)},
         svg('title', `${d.name}: ${count(d.population, 'person', 'people')}`)))),
