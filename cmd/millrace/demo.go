@@ -29,7 +29,7 @@ type demoFlags struct {
 type demoSwitch bool
 
 // BeforeReset runs before variables are read. Those that are set are meant for a real server, so --demo reads none.
-func (demoSwitch) BeforeReset(parsed *kong.Context, own *kong.Path) error {
+func (demoSwitch) BeforeReset(parsed *kong.Context, own *kong.Path) error { //nolint:unparam // kong asks for an error
 	if on, _ := parsed.FlagValue(own.Flag).(demoSwitch); !on {
 		return nil
 	}

@@ -36,6 +36,7 @@ var quickStarts = []quickStart{
 	{page: "docs/client.md"},
 	{page: "docs/commands.md"},
 	{page: "docs/formats.md"},
+	{page: "docs/identity.md"},
 	{page: "docs/install.md"},
 	{page: "docs/links.md"},
 	{page: "docs/percolator.md"},
