@@ -49,7 +49,8 @@ func (c *connector) pump(ctx context.Context, next func() (message, error), hang
 	defer func() {
 		cancel()
 		hangUp()
-		for range queue { // until the reader has ended
+		for range queue {
+			continue // until the reader has ended
 		}
 	}()
 
