@@ -25,9 +25,7 @@ func TestCompletion(t *testing.T) {
 		assert.ElementsMatch(t, want, strings.Fields(sh.ok()), line)
 	}
 
-	if _, err := exec.LookPath("bash"); err != nil && os.Getenv("MILLRACE_TEST_ALL") == "" {
-		t.Skip("needs bash")
-	}
+	needsPrograms(t, "bash")
 	bash := exec.CommandContext(t.Context(), "bash", "-c", "source <(millrace completion bash) && complete -p millrace")
 	bash.Env = append(os.Environ(), "PATH="+filepath.Dir(binary))
 	output, err := bash.CombinedOutput()

@@ -93,9 +93,7 @@ var troubles = map[string]map[string]string{
 // Prometheus itself runs the rules: on a healthy server's metrics, and on copies of them that each have one trouble.
 func TestEachAlertFiresOnItsTroubleAlone(t *testing.T) {
 	t.Parallel()
-	if _, err := exec.LookPath("promtool"); err != nil && os.Getenv("MILLRACE_TEST_ALL") == "" {
-		t.Skip("needs promtool")
-	}
+	needProgram(t, "promtool")
 	healthy := map[string]string{"up{}": "1x60"}
 	for _, found := range regexp.MustCompile(`(?m)^((?:millrace|process)_\w+)(?:\{(.*)\})? (\S+)$`).FindAllStringSubmatch(healthyMetrics(t), -1) {
 		healthy[found[1]+"{"+found[2]+"}"] = found[3] + "x60"

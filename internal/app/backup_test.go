@@ -208,7 +208,7 @@ func TestAWebhookCarriesOnAfterARestore(t *testing.T) {
 	s.post("lost", "x")
 	s.stop()
 
-	r := restored(t, file, mayCallLoopback)
+	r := restored(t, file, allowLoopback)
 	assert.Equal(t, unanswered.id(), receiver.expect("under way").answer(200).id())
 	receiver.expect("waiting").answer(200)
 	r.post("new", "x")

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -54,11 +53,7 @@ const state = () => widget()?.getAttribute('state') ?? '';
 func (s *server) browse() *browser {
 	s.t.Helper()
 	skipIfShort(s.t)
-	program, err := exec.LookPath("chromium")
-	if err != nil && os.Getenv("MILLRACE_TEST_ALL") == "" {
-		s.t.Skip("install chromium, as .ci/run does")
-	}
-	require.NoError(s.t, err)
+	program := needProgram(s.t, "chromium")
 	b := &browser{server: s, mux: http.NewServeMux()}
 	b.mux.HandleFunc("GET /watcher.js", serveText("text/javascript", watcher))
 	b.mux.HandleFunc("GET /photos/{name}", servePortrait)

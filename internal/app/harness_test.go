@@ -9,6 +9,8 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"os"
+	"os/exec"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -95,6 +97,15 @@ func (s *server) restart() {
 	s.t.Helper()
 	s.stop()
 	require.NoError(s.t, s.tryStart())
+}
+
+func needProgram(t *testing.T, name string) string {
+	program, err := exec.LookPath(name)
+	if err != nil && os.Getenv("MILLRACE_TEST_ALL") == "" {
+		t.Skipf("install %s, as .ci/run does", name)
+	}
+	require.NoError(t, err)
+	return program
 }
 
 // skipIfShort marks a test whose subject is another program. The run with the race detector can do without it.

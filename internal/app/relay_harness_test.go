@@ -6,8 +6,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"os"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -26,15 +24,6 @@ func withBothDatabases(t *testing.T, test func(*testing.T, *server)) {
 		t.Parallel()
 		test(t, start(t, allowLoopback, onPostgres(newSchema(t), outsideNATS(t))))
 	})
-}
-
-func needProgram(t *testing.T, name string) string {
-	program, err := exec.LookPath(name)
-	if err != nil && os.Getenv("MILLRACE_TEST_ALL") == "" {
-		t.Skipf("install %s, as .ci/run does", name)
-	}
-	require.NoError(t, err)
-	return program
 }
 
 type relayed struct {

@@ -28,11 +28,3 @@ func (e *engine) openSpotlight(ctx context.Context, db *database.DB, users *soci
 	}
 	return nil
 }
-
-// checkRoom is for the parts that write to SQL without going through the log.
-func (e *engine) checkRoom() error {
-	if e.Sequencer.DiskSpace() != eventlog.DiskFine {
-		return eventlog.NoSpace()
-	}
-	return nil
-}

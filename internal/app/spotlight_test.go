@@ -41,7 +41,7 @@ func onBothDatabases(t *testing.T, test func(*testing.T, *town)) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			began := time.Now()
-			options := []func(*server){mayCallLoopback, func(s *server) {
+			options := []func(*server){allowLoopback, func(s *server) {
 				s.config.Upkeep, s.config.Now = 10*time.Millisecond, func() time.Time { return began.Add(time.Duration(s.skew.Load())) }
 			}}
 			if name == "PostgreSQL" {

@@ -54,3 +54,11 @@ func (e *engine) shrink(ctx context.Context) error {
 	}
 	return e.Log.Shrink(ctx, uint64(0.95*float64(e.config.RetentionBytes)*float64(posts)/float64(posts+matches)))
 }
+
+// checkRoom is for the parts that write to SQL without going through the log.
+func (e *engine) checkRoom() error {
+	if e.Sequencer.DiskSpace() != eventlog.DiskFine {
+		return eventlog.NoSpace()
+	}
+	return nil
+}

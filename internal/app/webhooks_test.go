@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/netip"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -43,13 +42,9 @@ type hookState struct {
 // hooked starts a server with a firehose "s", and a receiver.
 func hooked(t *testing.T, options ...func(*server)) (*server, *receiver) {
 	t.Parallel()
-	s := start(t, append(options, mayCallLoopback)...)
+	s := start(t, append(options, allowLoopback)...)
 	s.firehose("s")
 	return s, newReceiver(t)
-}
-
-func mayCallLoopback(s *server) {
-	s.config.OutboundAllow = []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}
 }
 
 func newReceiver(t *testing.T) *receiver {

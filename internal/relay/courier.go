@@ -3,13 +3,13 @@ package relay
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"sync"
 	"time"
 
 	"github.com/millrace/millrace/internal/blog"
 	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/webhook"
 )
 
 const (
@@ -143,7 +143,7 @@ func (c *Comment) record(o *blog.Outcome, before Route, now time.Time) {
 	case blog.Refused:
 		d.State = Failed
 	case blog.Later:
-		if d.Next = now.Add(max(o.Wait, backoff(d.Attempts))); now.Sub(d.Began) > giveUpAfter {
+		if d.Next = d.nextAfter(o, now); now.Sub(d.Began) > giveUpAfter {
 			d.State, d.Reason = Failed, "gave up after three days: "+o.Reason
 		}
 	}
@@ -152,7 +152,7 @@ func (c *Comment) record(o *blog.Outcome, before Route, now time.Time) {
 func (c *Comment) recordWithdrawal(o *blog.Outcome, now time.Time) {
 	d := &c.Delivery
 	if o.Status == blog.Later && now.Sub(d.Began) <= giveUpAfter {
-		d.Lease, d.Next = time.Time{}, now.Add(max(o.Wait, backoff(d.Attempts)))
+		d.Lease, d.Next = time.Time{}, d.nextAfter(o, now)
 		return
 	}
 	// If a moderator passes it after all, it is sent anew.
@@ -162,8 +162,7 @@ func (c *Comment) recordWithdrawal(o *blog.Outcome, now time.Time) {
 	}
 }
 
-// backoff doubles with each attempt, less up to a fifth at random.
-func backoff(attempts int) time.Duration {
-	pause := min(firstPause<<min(max(attempts-1, 0), 20), longestPause)
-	return pause - rand.N(pause/5)
+// nextAfter returns when to try again after an outcome that is worth it.
+func (d *Delivery) nextAfter(o *blog.Outcome, now time.Time) time.Time {
+	return now.Add(max(o.Wait, webhook.Backoff(d.Attempts, firstPause, longestPause)))
 }

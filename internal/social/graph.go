@@ -43,7 +43,8 @@ func (s *Store) Circle(ctx context.Context, user string) (Circle, error) {
 	if err != nil {
 		return c, fmt.Errorf("reading a user's relations: %w", err)
 	}
-	return c, s.addIdentities(ctx, &c, user)
+	err = s.addIdentities(ctx, &c, user)
+	return c, err
 }
 
 // addIdentities extends each relation with a user to the identities that they own.

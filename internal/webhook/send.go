@@ -112,8 +112,10 @@ func RetryAfter(header string, now time.Time) time.Duration {
 	return min(time.Duration(seconds)*time.Second, longestRetryAfter)
 }
 
-// backoff doubles with each failure. Up to a fifth is taken off at random, so that webhooks that failed together spread out.
-func backoff(failures int) time.Duration {
-	pause := min(firstPause<<min(failures-1, 20), longestPause)
+func backoff(failures int) time.Duration { return Backoff(failures, firstPause, longestPause) }
+
+// Backoff doubles with each failure. Up to a fifth is taken off at random, so that those who failed together spread out.
+func Backoff(failures int, first, longest time.Duration) time.Duration {
+	pause := min(first<<min(max(failures-1, 0), 20), longest)
 	return pause - mathrand.N(pause/5)
 }
