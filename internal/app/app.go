@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"net/http"
 	"path/filepath"
@@ -89,8 +88,7 @@ func (e *engine) serve(ctx context.Context, listener net.Listener, ready func(ur
 	}
 
 	handler := api.New(e.Parts)
-	server := &http.Server{Handler: e.withConsole(handler), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: slog.NewLogLogger(e.Logger.Handler(), slog.LevelWarn)}
+	server := e.httpServer(e.withConsole(handler))
 	served := make(chan error, 1)
 	go func() {
 		served <- server.Serve(listener)
