@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
+	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/stream"
 )
@@ -90,6 +91,10 @@ func (s *Server) plainProblemFor(ctx context.Context, err error) *problem {
 	}
 	if ctx.Err() != nil {
 		return newProblem(http.StatusServiceUnavailable, "request_ended", "The request was ended before it was done. Send it again.")
+	}
+	if database.IsUnavailable(err) {
+		s.Logger.WarnContext(ctx, "a request could not reach the database", "error", err)
+		return newProblem(http.StatusServiceUnavailable, "database_unavailable", "The database cannot be reached now. Send the request again.")
 	}
 	s.Logger.ErrorContext(ctx, "a request failed", "error", err)
 	return newProblem(http.StatusInternalServerError, "internal", "The server failed. Its log says why; the request may be tried again.")

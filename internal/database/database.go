@@ -24,6 +24,8 @@ type DB struct {
 	// pools, so that reads never queue behind the one connection that may write.
 	Reader, Writer *sql.DB
 	sqlite         bool
+	// others are the databases after the first.
+	others []*DB
 	// prepared holds a *sql.Stmt for the text of each query that QueryContext has run.
 	prepared sync.Map
 	// scrubbing is held for a Scrub, and guards the count of open snapshots and whether one has put a Scrub off.
@@ -71,8 +73,13 @@ func UsePostgres(ctx context.Context, pool *sql.DB) (*DB, error) {
 	return &DB{Reader: pool, Writer: pool}, nil
 }
 
-// Close closes both pools.
-func (db *DB) Close() error { return errors.Join(db.Reader.Close(), db.Writer.Close()) }
+// Close closes every pool.
+func (db *DB) Close() (err error) {
+	for _, one := range append([]*DB{db}, db.others...) {
+		err = errors.Join(err, one.Reader.Close(), one.Writer.Close())
+	}
+	return err
+}
 
 // Tx is a transaction.
 type Tx struct {
