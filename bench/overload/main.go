@@ -1,0 +1,134 @@
+//go:build linux
+
+// Overload finds how many posts a second the binary takes, offers it twice that for half an hour, and prints what became of
+// its memory, goroutines and disk. It fails on a reply that is neither a success nor a clear refusal, and on a lost post.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"net/http"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"time"
+
+	"github.com/alecthomas/kong"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/millrace/millrace/client"
+	"github.com/millrace/millrace/internal/servertest"
+)
+
+type trial struct {
+	Workload      string        `arg:"" type:"existingdir" help:"A folder with posts.jsonl and rules.jsonl. Each post starts with its id."`
+	Length        time.Duration `default:"30m" help:"How long the overload lasts. Capacity and recovery are each measured for a thirtieth of it, and at least 10s."`
+	Times         float64       `default:"2" help:"The load, as a multiple of the capacity."`
+	RetentionSize string        `default:"1GiB" help:"The server's --retention-size."`
+	Binary        string        `type:"existingfile" help:"Use this build of millrace."`
+
+	data string
+}
+
+func main() {
+	var t trial
+	kong.Parse(&t)
+	if err := t.run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func (t *trial) run() error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	http.DefaultClient.Transport = &http.Transport{DisableCompression: true, MaxIdleConnsPerHost: 4096}
+	dir, err := os.MkdirTemp("", "millrace-overload")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if t.data = filepath.Join(dir, "data"); t.Binary == "" {
+		if t.Binary, err = servertest.Build(ctx, dir); err != nil {
+			return err
+		}
+	}
+	server, err := t.start(ctx)
+	if err != nil {
+		return err
+	}
+	acknowledged, err := t.load(ctx, server.Client)
+	if server.Kill(); err != nil {
+		return err
+	}
+
+	started := time.Now()
+	if server, err = t.start(ctx); err != nil {
+		return err
+	}
+	fmt.Printf("Ready again %.1f s after kill -9.\n", time.Since(started).Seconds())
+	return errors.Join(checkStore(ctx, server.Client, acknowledged), server.Stop())
+}
+
+func (t *trial) start(ctx context.Context) (*servertest.Process, error) {
+	return servertest.Start(ctx, t.Binary, t.data, "--retention-size", t.RetentionSize)
+}
+
+// load takes a new server through the three phases, with one reader of every post throughout.
+func (t *trial) load(ctx context.Context, c client.Client) (*numbers, error) {
+	for _, args := range [][]string{{"streams", "create", "all"}, {"rules", "add", "all", "--file", filepath.Join(t.Workload, "rules.jsonl")}} {
+		if output, err := exec.CommandContext(ctx, t.Binary, append(args, "--url", c.URL, "--key", c.Key)...).CombinedOutput(); err != nil {
+			return nil, fmt.Errorf("%w: %s", err, output)
+		}
+	}
+	s, err := newSender(c, filepath.Join(t.Workload, "posts.jsonl"))
+	if err != nil {
+		return nil, err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	r, err := openReader(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	group.Go(r.run)
+	group.Go(func() error {
+		if err := t.phases(ctx, s); err != nil {
+			return err
+		}
+		_, err := client.Call[struct{}](ctx, c, http.MethodPost, "/v1/posts", []byte(idStart+lastID+`","author":"ada","text":"That is all."}`))
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return &s.acknowledged, r.seen.check("The reader", &s.acknowledged)
+}
+
+func (t *trial) phases(ctx context.Context, s *sender) error {
+	short := max(t.Length/30, 10*time.Second)
+	capacity, err := s.capacity(ctx, short)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("Capacity: %.0f posts/s. Offering %.0f for %v.\n\n", capacity, t.Times*capacity, t.Length)
+
+	group, inner := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.offer(inner, t.Times*capacity, t.Length) })
+	group.Go(func() error { return watch(inner, s, t.data, t.Length) })
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	fmt.Printf("\n%s", s.takeReplies())
+
+	// No pause comes first: the backlog is still there.
+	if err := s.offer(ctx, capacity/2, short); err != nil {
+		return err
+	}
+	http.DefaultClient.CloseIdleConnections()
+	time.Sleep(time.Second)
+	after, err := measure(ctx, s.Client, t.data)
+	fmt.Printf("\nThen half the capacity for %v, which left %d goroutines and %d MB resident:\n\n%s\n", short, after.goroutines, after.resident, s.takeReplies())
+	return err
+}
