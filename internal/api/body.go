@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"time"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/text/encoding/unicode"
@@ -35,24 +36,20 @@ func bodyOf(r *http.Request) []byte { return r.Body.(heldBody).data }
 
 // readBody reads a JSON body into memory. release must be called when the request ends, even after an error.
 func (s *Server) readBody(w http.ResponseWriter, r *http.Request, limit int64) (release func(), err error) {
-	body := &meteredBody{Server: s, reader: http.MaxBytesReader(w, r.Body, limit), owed: -freeBodyBytes}
-	release = func() { s.bodyBytes.Release(body.held) }
-	tooLarge := fault.New(fault.TooLarge, "too_large", "The body is over the limit of %s.", humanize.IBytes(uint64(limit)))
+	body := s.meter(w, r, limit, bodyTimeout)
+	release = body.leave
 	if r.ContentLength > limit {
-		return release, tooLarge
+		return release, tooLarge(limit)
 	}
 	if r.Header.Get("Content-Encoding") != "" && r.Header.Get("Content-Encoding") != "identity" {
 		return release, newProblem(http.StatusUnsupportedMediaType, "unsupported_encoding", "Only /v1/ingest takes a compressed body. Send this one plain.")
 	}
-	if r.ContentLength != 0 {
-		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout))
-	}
 	data, err := io.ReadAll(body)
-	if err == nil {
+	if err == nil && len(data) > 0 && data[0] >= utf8.RuneSelf { // it may be a byte order mark
 		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	}
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return release, tooLarge
+		return release, tooLarge(limit)
 	} else if err != nil {
 		return release, unreadable(err)
 	}
@@ -65,6 +62,10 @@ func (s *Server) readBody(w http.ResponseWriter, r *http.Request, limit int64) (
 	return release, nil
 }
 
+func tooLarge(limit int64) error {
+	return fault.New(fault.TooLarge, "too_large", "The body is over the limit of %s.", humanize.IBytes(uint64(limit)))
+}
+
 // unreadable is the refusal for a body that could not be read to its end.
 func unreadable(err error) error {
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
@@ -75,18 +76,31 @@ func unreadable(err error) error {
 
 // meteredBody takes memory from the server's allowance as bytes really arrive, so that a client cannot hold any by promising them.
 type meteredBody struct {
-	*Server
-	reader     io.Reader
-	owed, held int64
+	*upload
+	owed int64
+	// due is the deadline for all of it. It is set at the first read, so that a body which is refused unread gets no more time.
+	due time.Time
+}
+
+// meter returns a body that is to be held in memory. It must leave when the request ends.
+func (s *Server) meter(w http.ResponseWriter, r *http.Request, limit int64, patience time.Duration) *meteredBody {
+	b := &meteredBody{upload: s.bodyBytes.enter(w, http.MaxBytesReader(w, r.Body, limit)), owed: -freeBodyBytes}
+	if r.ContentLength != 0 {
+		b.due = time.Now().Add(patience)
+	}
+	return b
 }
 
 func (b *meteredBody) Read(p []byte) (int, error) {
-	n, err := b.reader.Read(p)
+	if !b.due.IsZero() {
+		_, b.due = b.control.SetReadDeadline(b.due), time.Time{}
+	}
+	n, err := b.upload.Read(p)
 	if b.owed += int64(n); b.owed > 0 {
-		if !b.bodyBytes.TryAcquire(b.owed) {
+		if !b.take(b.owed) {
 			return 0, fault.New(fault.Busy, "overloaded", "Too many large requests are under way. Send this again shortly.")
 		}
-		b.held, b.owed = b.held+b.owed, 0
+		b.owed = 0
 	}
 	return n, err
 }

@@ -33,10 +33,10 @@ func (s *Server) sendOverSocket(ctx context.Context, w http.ResponseWriter, r *h
 	context.AfterFunc(ctx, func() { time.AfterFunc(farewell, hangUp) })
 	context.AfterFunc(conn.CloseRead(connected), end)
 
+	control := http.NewResponseController(w)
 	err = reader.Run(ctx, &socketSink{write: func(message []byte) error {
-		timed, cancel := context.WithTimeout(connected, replyTimeout)
-		defer cancel()
-		return conn.Write(timed, websocket.MessageText, message)
+		_ = control.SetWriteDeadline(time.Now().Add(replyTimeout))
+		return conn.Write(connected, websocket.MessageText, message)
 	}})
 	status, reason := websocket.StatusInternalError, ""
 	switch refusal, refused := errors.AsType[*fault.Error](err); {

@@ -72,10 +72,11 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 
 // serveBulk lets take read a body of any length, and replies with how far it got.
 func (s *Server) serveBulk(w http.ResponseWriter, r *http.Request, take func(context.Context, io.Reader) (intake.Result, error)) error {
-	if !s.ingests.TryAcquire(1) {
+	body := s.ingests.enter(w, r.Body)
+	if !body.take(1) {
 		return fault.New(fault.Busy, "overloaded", "The limit of %d ingests at once has been reached. Send this again shortly.", maxIngests)
 	}
-	defer s.ingests.Release(1)
+	defer body.leave()
 
 	ctx, end := s.whileWelcome(r)
 	defer end()
@@ -87,7 +88,7 @@ func (s *Server) serveBulk(w http.ResponseWriter, r *http.Request, take func(con
 		if ctx.Err() != nil {
 			return 0, context.Cause(ctx)
 		}
-		return r.Body.Read(p)
+		return body.Read(p)
 	}))
 	stop()
 

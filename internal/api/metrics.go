@@ -29,9 +29,12 @@ type statusWriter struct {
 	status int
 }
 
+// WriteHeader keeps the first status. huma sends a second when the client goes before it has the whole reply.
 func (w *statusWriter) WriteHeader(status int) {
-	w.status = status
-	w.ResponseWriter.WriteHeader(status)
+	if w.status == 0 {
+		w.status = status
+		w.ResponseWriter.WriteHeader(status)
+	}
 }
 
 func (w *statusWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }

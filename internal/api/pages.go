@@ -14,6 +14,9 @@ import (
 	"github.com/millrace/millrace/internal/relay"
 )
 
+// pageFormTimeout is short, as anyone may send a form.
+const pageFormTimeout = 10 * time.Second
+
 // These pages are for commenters and for blogs. They run no script, and are no part of the OpenAPI document.
 var (
 	//go:embed pages.html
@@ -36,7 +39,7 @@ func (s *Server) handlePage(pattern string, handler func(http.ResponseWriter, *h
 		}
 		var err error = newProblem(http.StatusForbidden, "cross_origin", "That form was sent from another site.")
 		if origins.Check(r) == nil {
-			if err = readForm(w, r); err == nil {
+			if err = s.readForm(w, r, pageFormTimeout); err == nil {
 				err = handler(w, r)
 			}
 		}

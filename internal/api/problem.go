@@ -101,7 +101,10 @@ func (s *Server) plainProblemFor(ctx context.Context, err error) *problem {
 }
 
 func (s *Server) writeProblem(w http.ResponseWriter, r *http.Request, err error) {
-	p := s.problemFor(r.Context(), err)
+	sendProblem(w, s.problemFor(r.Context(), err))
+}
+
+func sendProblem(w http.ResponseWriter, p sendable) {
 	for name, values := range p.GetHeaders() {
 		w.Header()[name] = values
 	}

@@ -123,7 +123,7 @@ func (s *Server) serveRelayCall(w http.ResponseWriter, r *http.Request, call *re
 	if err := s.spend(r.Context(), w.Header(), key); err != nil {
 		return nil, err
 	}
-	if err := readForm(w, r); err != nil {
+	if err := s.readForm(w, r, bodyTimeout); err != nil {
 		return nil, err
 	}
 	return call.do(r, key, &params{Values: r.Form})

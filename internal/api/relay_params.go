@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"errors"
+	"io"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -23,9 +24,10 @@ import (
 const maxFormBytes = 256 << 10
 
 // readForm reads a request's query and its form, of either encoding.
-func readForm(w http.ResponseWriter, r *http.Request) error {
-	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout))
-	r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
+func (s *Server) readForm(w http.ResponseWriter, r *http.Request, patience time.Duration) error {
+	body := s.meter(w, r, maxFormBytes, patience)
+	defer body.leave()
+	r.Body = io.NopCloser(body)
 	err := r.ParseForm()
 	if err == nil {
 		if err = r.ParseMultipartForm(maxFormBytes); errors.Is(err, http.ErrNotMultipart) {
@@ -34,6 +36,8 @@ func readForm(w http.ResponseWriter, r *http.Request) error {
 	}
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return fault.New(fault.TooLarge, "too_large", "the form is over the limit of 256 KiB")
+	} else if refusal, refused := errors.AsType[*fault.Error](err); refused {
+		return refusal
 	} else if err != nil {
 		return fault.New(fault.Malformed, "invalid_form", "the form cannot be read (%.100s); percent-encode each value", err.Error())
 	} else if strings.Contains(r.Header.Get("Content-Type"), "json") && len(r.Form) == 0 {

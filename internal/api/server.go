@@ -14,7 +14,6 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/database"
@@ -69,7 +68,7 @@ type Server struct {
 	metrics *httpMetrics
 	started time.Time
 
-	bodyBytes, ingests *semaphore.Weighted
+	bodyBytes, ingests *room
 	// draining ends when the server begins to shut down.
 	draining context.Context //nolint:containedctx // the server's own lifetime, not a request's
 	drain    context.CancelFunc
@@ -80,7 +79,7 @@ type Server struct {
 // New returns the server for the parts.
 func New(parts Parts) *Server {
 	s := &Server{Parts: parts, mux: http.NewServeMux(), routes: map[string]*route{}, started: parts.Now(),
-		bodyBytes: semaphore.NewWeighted(maxHeldBodyBytes), ingests: semaphore.NewWeighted(maxIngests)}
+		bodyBytes: newRoom(maxHeldBodyBytes, parts.Now), ingests: newRoom(maxIngests, parts.Now)}
 	s.draining, s.drain = context.WithCancel(context.Background())
 	useProblems()
 	s.huma = humago.New(guardedMux{s}, humaConfig(parts.Version))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"net/http"
 	"strconv"
 	"time"
@@ -146,9 +147,11 @@ func (s *Server) importSources(w http.ResponseWriter, r *http.Request) (err erro
 			return fault.New(fault.Malformed, "invalid_request", "interval_seconds must be a whole number.")
 		}
 	}
-	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout))
+	// The reader has the limit, which it applies after gzip.
+	body := s.meter(w, r, math.MaxInt64, bodyTimeout)
+	defer body.leave()
 	var document format.Record
-	records, err := format.NewPostReader(r.Body, true, nil)
+	records, err := format.NewPostReader(body, true, nil)
 	if err == nil {
 		document, err = records.Next()
 	}

@@ -58,12 +58,22 @@ var access = map[string]string{
 	"GET /v1/users/{user}/blocks/{id}": "timelines", "PUT /v1/users/{user}/blocks/{id}": "timelines", "DELETE /v1/users/{user}/blocks/{id}": "timelines",
 }
 
+func everyRoute() map[string]string {
+	all := maps.Clone(access)
+	for _, more := range []map[string]string{backupAccess, insightAccess, relayAccess} {
+		maps.Copy(all, more)
+	}
+	return all
+}
+
+// requestTo fills in a route's path. Whatever it names is called "theirs".
+func requestTo(route string) string {
+	return regexp.MustCompile(`\{\w+\}`).ReplaceAllString(strings.Replace(route, "{format}", "json", 1), "theirs")
+}
+
 func TestEveryRouteIsDocumentedAndGuarded(t *testing.T) {
 	t.Parallel()
-	for _, more := range []map[string]string{backupAccess, insightAccess, relayAccess} {
-		maps.Copy(access, more)
-	}
-	s := start(t)
+	s, access := start(t), everyRoute()
 	document := s.call("GET /openapi.json", "").is(200)
 	spec := decode[struct {
 		Paths      map[string]map[string]json.RawMessage
@@ -87,7 +97,7 @@ func TestEveryRouteIsDocumentedAndGuarded(t *testing.T) {
 	_, tied := s.newKey(`{"scopes":["streams"],"streams":["mine"]}`)
 	token, othersToken := s.token("theirs", ""), s.token("other", "")
 	for route, allowed := range access {
-		request := regexp.MustCompile(`\{\w+\}`).ReplaceAllString(strings.Replace(route, "{format}", "json", 1), "theirs")
+		request := requestTo(route)
 		as := func(key string) reply {
 			return s.replyTo(s.open(request+"?follow=false&after=no-cursor", nil, "Authorization", key))
 		}

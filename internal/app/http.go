@@ -4,10 +4,18 @@ import (
 	"log/slog"
 	"net/http"
 	"time"
+
+	"github.com/millrace/millrace/internal/api"
 )
 
-// httpServer bounds what a client may hold before a route has its request. The routes set their own deadlines from there on.
+// maxConnections has room for every reader and live timeline, and half as many again.
+const maxConnections = 150_000
+
+// httpServer bounds what a client may hold without a route's leave. A route that wants a body, or
+// has much to send, moves the deadlines. One that wants none would otherwise wait for it for ever.
 func (e *engine) httpServer(handler http.Handler) *http.Server {
-	return &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: slog.NewLogLogger(e.Logger.Handler(), slog.LevelWarn)}
+	server := &http.Server{Handler: handler, ReadTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+		MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(e.Logger.Handler(), slog.LevelWarn)}
+	api.LimitConnections(server, int(min(maxConnections, mostFiles()/4*3)))
+	return server
 }
