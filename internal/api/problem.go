@@ -14,6 +14,7 @@ import (
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/stream"
 )
@@ -97,7 +98,17 @@ func (s *Server) plainProblemFor(ctx context.Context, err error) *problem {
 		return newProblem(http.StatusServiceUnavailable, "database_unavailable", "The database cannot be reached now. Send the request again.")
 	}
 	s.Logger.ErrorContext(ctx, "a request failed", "error", err)
+	if isDiskFull(err) {
+		return s.plainProblemFor(ctx, eventlog.NoSpace())
+	}
 	return newProblem(http.StatusInternalServerError, "internal", "The server failed. Its log says why; the request may be tried again.")
+}
+
+// isDiskFull knows the errors of SQLite and PostgreSQL, for the writes that the disk's guard lets through.
+func isDiskFull(err error) bool {
+	var sqlite interface{ Code() int }
+	var postgres interface{ SQLState() string }
+	return errors.As(err, &sqlite) && sqlite.Code() == 13 || errors.As(err, &postgres) && postgres.SQLState() == "53100"
 }
 
 func (s *Server) writeProblem(w http.ResponseWriter, r *http.Request, err error) {

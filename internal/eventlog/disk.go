@@ -6,8 +6,8 @@ import (
 	"github.com/millrace/millrace/internal/fault"
 )
 
-// DiskSpace says which writes the disk has room for. Once a disk is really
-// full JetStream stays stuck until it is restarted, so writes stop short of that.
+// DiskSpace says which writes the disk has room for. On one that is really
+// full nothing can be deleted either, so writes stop short of that.
 type DiskSpace int32
 
 // The states of the disk.

@@ -1,9 +1,15 @@
 package eventlog
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -13,9 +19,23 @@ import (
 )
 
 // Embedded is a NATS server inside this process. It has no socket.
+//
+// After one failed write, such as on a full disk, JetStream takes no more until its server is restarted. So Embedded
+// restarts it once the disk has room, under the same connection. To a journal that is an append whose answer was lost.
 type Embedded struct {
 	JetStream jetstream.JetStream
-	server    *server.Server
+
+	dir        string
+	syncAlways bool
+	logger     *slog.Logger
+	stuck      chan struct{}
+	stop       context.CancelFunc
+	watching   sync.WaitGroup
+
+	// mu is held for all of a restart, which makes the client wait for it.
+	mu     sync.Mutex
+	server *server.Server
+	pipe   net.Conn
 }
 
 // StartEmbedded starts a server that keeps its data in dir, and syncs every write before acknowledging it.
@@ -23,65 +43,163 @@ func StartEmbedded(dir string, logger *slog.Logger) (*Embedded, error) {
 	return start(dir, true, logger)
 }
 
-// StartUnsynced is StartEmbedded for a bulk load, whose caller syncs dir after Close.
+// StartUnsynced is StartEmbedded for a bulk load, whose caller syncs dir after Close. It is never restarted.
 func StartUnsynced(dir string, logger *slog.Logger) (*Embedded, error) {
 	return start(dir, false, logger)
 }
 
 func start(dir string, syncAlways bool, logger *slog.Logger) (*Embedded, error) {
-	s, err := server.NewServer(&server.Options{
-		ServerName: "millrace",
-		DontListen: true,
-		NoSigs:     true,
-		JetStream:  true,
-		StoreDir:   dir,
-		SyncAlways: syncAlways,
-		// Retention and the disk guard bound the log. The default here would be a share of today's free space.
-		JetStreamMaxStore: 1 << 60,
-	})
-	if err != nil {
-		return nil, fmt.Errorf("configuring NATS: %w", err)
+	ctx, stop := context.WithCancel(context.Background())
+	e := &Embedded{dir: dir, syncAlways: syncAlways, logger: logger.With("part", "nats"), stuck: make(chan struct{}, 1), stop: stop}
+	var conn *nats.Conn
+	err := e.startServer()
+	if err == nil {
+		conn, err = nats.Connect("", nats.InProcessServer(e), nats.MaxReconnects(-1), nats.ReconnectWait(10*time.Millisecond))
 	}
-	relay := &natsLogger{Logger: logger.With("part", "nats")}
-	s.SetLoggerV2(relay, false, false, false)
-	s.Start()
-	e := &Embedded{server: s}
-	if fatal := relay.fatal.Load(); fatal != nil {
-		err = errors.New(*fatal)
-	} else if !s.ReadyForConnections(time.Minute) {
-		err = errors.New("not ready after a minute")
-	} else if conn, connErr := nats.Connect("", nats.InProcessServer(s)); connErr != nil {
-		err = connErr
-	} else {
+	if err == nil {
 		e.JetStream, err = jetstream.New(conn)
 	}
 	if err != nil {
 		e.Close()
 		return nil, fmt.Errorf("starting NATS in %s: %w", dir, err)
 	}
+	if syncAlways {
+		e.watching.Go(func() { e.watch(ctx) })
+	}
 	return e, nil
+}
+
+func (e *Embedded) startServer() (err error) {
+	e.server, err = server.NewServer(&server.Options{
+		ServerName: "millrace",
+		DontListen: true,
+		NoSigs:     true,
+		JetStream:  true,
+		StoreDir:   e.dir,
+		SyncAlways: e.syncAlways,
+		// Retention and the disk guard bound the log. The default here would be a share of today's free space.
+		JetStreamMaxStore: 1 << 60,
+	})
+	if err != nil {
+		return err
+	}
+	relay := &natsLogger{Logger: e.logger, stuck: e.stuck}
+	e.server.SetLoggerV2(relay, false, false, false)
+	e.server.Start()
+	if fatal := relay.fatal.Load(); fatal != nil {
+		err = errors.New(*fatal)
+	} else if !e.server.ReadyForConnections(time.Minute) {
+		err = errors.New("not ready after a minute")
+	}
+	if err != nil {
+		e.stopServer()
+	}
+	return err
+}
+
+func (e *Embedded) stopServer() {
+	if e.pipe != nil {
+		_ = e.pipe.Close() // first, so that requests wait rather than meet a server that is half down
+	}
+	if e.server != nil {
+		e.server.Shutdown()
+		e.server.WaitForShutdown()
+	}
+	e.server, e.pipe = nil, nil
+}
+
+// InProcessConn is how the client connects, and connects again.
+func (e *Embedded) InProcessConn() (_ net.Conn, err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.server == nil {
+		return nil, errors.New("NATS is not running")
+	}
+	e.pipe, err = e.server.InProcessConn()
+	return e.pipe, err
+}
+
+func (e *Embedded) watch(ctx context.Context) {
+	for {
+		select {
+		case <-e.stuck:
+		case <-ctx.Done():
+			return
+		}
+		for Pause(ctx, time.Second) == nil && (!hasRoom(e.dir) || !e.restart()) {
+		}
+	}
+}
+
+func (e *Embedded) restart() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.stopServer()
+	select {
+	case <-e.stuck: // said by the server that has gone
+	default:
+	}
+	if err := e.startServer(); err != nil {
+		e.logger.Error("cannot open the log again; trying again", "error", err)
+		return false
+	}
+	e.logger.Info("the log has been opened again after a failed write")
+	return true
+}
+
+// hasRoom reports whether one of JetStream's files can be written. Free space would not show a quota.
+func hasRoom(dir string) bool {
+	f, err := os.Create(filepath.Join(dir, "trial"))
+	if err != nil {
+		return false
+	}
+	_, err = f.Write(make([]byte, blockBytes))
+	return errors.Join(err, f.Sync(), f.Close(), os.Remove(f.Name())) == nil
 }
 
 // Close stops the server and waits for it.
 func (e *Embedded) Close() {
+	e.stop()
+	e.watching.Wait()
 	if e.JetStream != nil {
 		e.JetStream.Conn().Close()
 	}
-	e.server.Shutdown()
-	e.server.WaitForShutdown()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.stopServer()
 }
 
-// natsLogger passes on what an operator should see.
+// natsLogger passes on what an operator should see. It is also the only way to hear of a failed write.
 type natsLogger struct {
 	*slog.Logger
 	fatal atomic.Pointer[string]
+	stuck chan<- struct{}
 }
 
 func (l *natsLogger) Noticef(format string, v ...any) { l.Debug(fmt.Sprintf(format, v...)) }
-func (l *natsLogger) Warnf(format string, v ...any)   { l.Warn(fmt.Sprintf(format, v...)) }
-func (l *natsLogger) Errorf(format string, v ...any)  { l.Error(fmt.Sprintf(format, v...)) }
 func (l *natsLogger) Debugf(string, ...any)           {}
 func (l *natsLogger) Tracef(string, ...any)           {}
+
+func (l *natsLogger) Warnf(format string, v ...any) {
+	// After any crash, each journal says twice that it is making its index again.
+	if message := fmt.Sprintf(format, v...); strings.Contains(strings.ToLower(message), "stream state") {
+		l.Debug(message)
+	} else {
+		l.Warn(message)
+	}
+}
+
+func (l *natsLogger) Errorf(format string, v ...any) {
+	message := fmt.Sprintf(format, v...)
+	l.Error(message)
+	// After a fault of the device, what reads back may be in the cache alone. That is for a person to look at.
+	if strings.Contains(strings.ToLower(message), "critical write error") && !strings.Contains(message, "input/output error") {
+		select {
+		case l.stuck <- struct{}{}:
+		default:
+		}
+	}
+}
 
 func (l *natsLogger) Fatalf(format string, v ...any) {
 	l.fatal.Store(new(fmt.Sprintf(format, v...)))

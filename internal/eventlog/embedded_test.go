@@ -1,0 +1,58 @@
+//go:build linux
+
+package eventlog
+
+import (
+	"bytes"
+	"context"
+	"log/slog"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+type logWatcher func(line []byte)
+
+func (w logWatcher) Write(line []byte) (int, error) {
+	w(line)
+	return len(line), nil
+}
+
+// The limit on a file's size stands in for a full disk. It is the whole process's, so this test runs alone.
+func TestTheLogGoesOnOnceAFullDiskHasRoom(t *testing.T) {
+	var limit syscall.Rlimit
+	require.NoError(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
+	free := func() { require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit)) }
+	defer free()
+	failing, failed := context.WithCancel(t.Context())
+	reopened := make(chan struct{}, 10)
+	nats, err := StartEmbedded(t.TempDir(), slog.New(slog.NewTextHandler(logWatcher(func(line []byte) {
+		if bytes.Contains(line, []byte("file too large")) {
+			failed()
+		} else if bytes.Contains(line, []byte("opened again")) {
+			reopened <- struct{}{}
+		}
+	}), nil)))
+	require.NoError(t, err)
+	defer nats.Close()
+	j := openJournal(t, nats.JetStream)
+	entry := func(n uint64) []byte { return bytes.Repeat([]byte{byte(n)}, 300<<10) }
+
+	require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 20, Max: limit.Max}))
+	for err == nil {
+		_, err = j.Append(failing, entry(j.last+1))
+	}
+	require.Positive(t, j.last)
+	free()
+	<-reopened
+
+	last, err := j.Append(t.Context(), entry(j.last+1))
+	require.NoError(t, err)
+	for seq := uint64(1); seq <= last; seq++ {
+		stored, err := j.From(t.Context(), seq)
+		require.NoError(t, err)
+		assert.True(t, bytes.Equal(entry(seq), stored.Data), "entry %d", seq)
+	}
+}
