@@ -164,6 +164,31 @@ func (a *Archive) ReadAt(ctx context.Context, name string, offset int64, dst []b
 	return nil
 }
 
+// Copy passes on the first size bytes of a file as they are stored, in chunks of up to chunkBytes.
+// It checks each block, so that no copy of a damaged file can pass for a good one.
+func (a *Archive) Copy(ctx context.Context, name string, size int64, chunkBytes int, each func([]byte) error) error {
+	var unchecked []byte
+	buffer := make([]byte, min(size, int64(chunkBytes)))
+	for offset := int64(0); offset < size; {
+		chunk := buffer[:min(size-offset, int64(chunkBytes))]
+		err := a.ReadAt(ctx, name, offset, chunk)
+		if err != nil {
+			return err
+		}
+		offset += int64(len(chunk))
+		if unchecked, err = a.codec.checkBlocks(append(unchecked, chunk...)); err == nil && offset == size && len(unchecked) > 0 {
+			err = pack.ErrDamaged
+		}
+		if err != nil {
+			return fmt.Errorf("reading %s from the archive: %w", name, err)
+		}
+		if err := each(chunk); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Delete removes a file, and whatever an interrupted Write left of it. It succeeds if there is none.
 func (a *Archive) Delete(ctx context.Context, name string) error {
 	err := checkName(name)

@@ -220,6 +220,32 @@ func TestNoFlippedBitChangesARecord(t *testing.T) {
 	}
 }
 
+func TestACopyChecksEveryBlock(t *testing.T) {
+	dir := t.TempDir()
+	a := open(t, dir)
+	blocks, _, err := a.Write(t.Context(), "f", someRecords(5000))
+	require.NoError(t, err)
+	require.Greater(t, len(blocks), 2)
+	file, err := os.ReadFile(filepath.Join(dir, "f"))
+	require.NoError(t, err)
+	copyOf := func(data []byte, chunkBytes int) (copied []byte, err error) {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "f"), data, 0o600))
+		err = a.Copy(t.Context(), "f", int64(len(file)), chunkBytes, func(chunk []byte) error { copied = append(copied, chunk...); return nil })
+		return copied, err
+	}
+	for _, chunkBytes := range []int{int(blocks[1].Offset) + 1, 100, 1 << 20} {
+		copied, err := copyOf(file, chunkBytes)
+		require.NoError(t, err)
+		require.Equal(t, file, copied)
+		for _, at := range []int64{blocks[1].Offset + 1, blocks[1].Offset + blocks[1].Length/2, int64(len(file)) - 1} {
+			damaged := bytes.Clone(file)
+			damaged[at] ^= 0x10
+			_, err = copyOf(damaged, chunkBytes)
+			require.ErrorIs(t, err, pack.ErrDamaged)
+		}
+	}
+}
+
 func FuzzBlock(f *testing.F) {
 	c := open(f, f.TempDir()).codec
 	block, _, err := c.appendBlock(nil, someRecords(3))

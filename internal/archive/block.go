@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 
@@ -51,6 +52,23 @@ func (c *codec) appendBlock(dst []byte, records []Record) (_ []byte, count int, 
 		previous, count = r.Key, count+1
 	}
 	return pack.AppendBytes(append(dst, blockVersion), c.encoder.EncodeAll(plain, nil)), count, nil
+}
+
+// checkBlocks decodes the whole blocks that data starts with, and returns what follows them.
+func (c *codec) checkBlocks(data []byte) (rest []byte, err error) {
+	for len(data) > 1 && err == nil {
+		length, n := binary.Uvarint(data[1:])
+		if n < 0 || length > maxBlockBytes {
+			return nil, pack.ErrDamaged
+		}
+		end := 1 + n + int(length)
+		if n == 0 || end > len(data) {
+			break
+		}
+		_, err = c.decodeBlock(data[:end])
+		data = data[end:]
+	}
+	return data, err
 }
 
 func (c *codec) decodeBlock(data []byte) ([]Record, error) {
