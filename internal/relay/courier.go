@@ -137,7 +137,7 @@ func (c *Comment) record(o *blog.Outcome, before Route, now time.Time) {
 	case blog.Awaiting:
 		// The longer a moderator has taken, the longer they will.
 		waited := now.Sub(d.Began)
-		if d.State, d.Remote, d.Next = Awaiting, o.Remote, now.Add(min(max(waited/4, time.Minute), 6*time.Hour)); waited > watchFor {
+		if d.State, d.Remote, d.Next = Awaiting, o.Remote, now.Add(min(max(waited/4, time.Minute), longestWait)); waited > watchFor {
 			d.Next = time.Time{}
 		}
 	case blog.Refused:

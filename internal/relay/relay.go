@@ -70,6 +70,7 @@ func (r *Relay) Run(ctx context.Context, every time.Duration) {
 	for eventlog.Pause(ctx, every) == nil {
 		r.complain(ctx, "cannot publish comments as posts", r.settleAll(ctx))
 		r.complain(ctx, "cannot remove ended quotas", r.pruneQuotas(ctx))
+		r.complain(ctx, "cannot follow a clock that was put back", r.followClock(ctx))
 	}
 }
 

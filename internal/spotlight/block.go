@@ -46,7 +46,13 @@ func (b *block) settle(ctx context.Context) (err error) {
 	if err := b.tx.QueryRowContext(ctx, `SELECT shifted_ms FROM spotlight_blocks WHERE number = $1`, b.number).Scan(&b.shifted); err != nil {
 		return err
 	}
-	b.shifted = min(b.shifted, b.now) // a clock that is put back must not stop the block
+	// A clock that is put back must not stop the block, nor leave those resting behind all who drop out later.
+	if back := b.shifted - b.now; back > 0 {
+		b.shifted = b.now
+		if err := b.exec(ctx, `UPDATE spotlight_turns SET turn = turn - $2 WHERE block = $1 AND state = 'resting' AND turn > 0`, b.number, back); err != nil {
+			return err
+		}
+	}
 	if b.showing, err = b.slots(ctx, `t.state = 'showing' ORDER BY t.turn DESC`); err != nil {
 		return err
 	}

@@ -1,0 +1,42 @@
+package relay
+
+import (
+	"context"
+	"time"
+
+	"github.com/millrace/millrace/internal/database"
+)
+
+const (
+	// Nothing is put off for longer than longestWait, unless the clock has been put back since.
+	longestWait = 6 * time.Hour
+	// clockSlack is for nodes whose clocks differ.
+	clockSlack = time.Minute
+)
+
+// followClock brings near what a clock that was put back has left far off.
+func (r *Relay) followClock(ctx context.Context) error {
+	now := r.Now()
+	ids, err := database.Column[string](ctx, r.DB, `SELECT id FROM comments WHERE due_ms > 0 AND due_ms > $1 LIMIT 1000`, now.Add(longestWait+clockSlack).UnixMilli())
+	for i := 0; i < len(ids) && err == nil; i++ {
+		_, err = r.change(ctx, ids[i], func(_ context.Context, _ database.Tx, c *Comment) error {
+			d := &c.Delivery
+			if d.Next = now; d.Began.After(now) {
+				d.Began = now
+			}
+			if d.Lease.After(now) {
+				d.Lease = now.Add(leaseTime)
+			}
+			return nil
+		})
+	}
+	if err != nil {
+		return err
+	}
+	ahead := now.Add(clockSlack).UnixMilli()
+	some, err := database.Column[int](ctx, r.DB, `SELECT 1 FROM quotas WHERE started_ms > $1 LIMIT 1`, ahead)
+	if len(some) > 0 {
+		_, err = r.DB.Writer.ExecContext(ctx, `UPDATE quotas SET started_ms = $2 WHERE started_ms > $1`, ahead, now.UnixMilli())
+	}
+	return err
+}
