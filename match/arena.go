@@ -1,16 +1,20 @@
 package match
 
-import "math/bits"
+import (
+	"math/bits"
+	"unsafe"
+)
 
 // ref locates a block in the arena: a page and an offset. It is a multiple of
 // blockAlign, and zero is no block.
 type ref uint32
 
 const (
-	pageBits   = 20
-	pageWords  = 1 << pageBits
-	maxPages   = 1 << (32 - pageBits)
-	blockAlign = 4
+	pageBits     = 20
+	pageWords    = 1 << pageBits
+	maxPages     = 1 << (32 - pageBits)
+	blockAlign   = 4
+	maxSlabPages = 4
 	// A block above this size has a page to itself.
 	largeWords = pageWords / 8
 	// Retired blocks are reclaimed once they add up to this many words.
@@ -22,13 +26,14 @@ type block struct {
 	size uint32
 }
 
-// arena hands out blocks of words. Only at may be called by matchers.
+// arena hands out blocks of words. Matchers may call only at, entries and prefetch.
 type arena struct {
 	pages [maxPages][]uint32
 	grace grace
 
 	used         uint32 // pages numbered so far
 	next, end    ref    // the unused part of the newest shared page
+	slab         []uint32
 	free         map[uint32][]ref
 	freePages    []uint32
 	retired      []block
@@ -37,6 +42,11 @@ type arena struct {
 
 // at returns the words from r to the end of its page.
 func (a *arena) at(r ref) []uint32 { return a.pages[r>>pageBits][r&(pageWords-1):] }
+
+// prefetch asks for the first words of a block.
+func (a *arena) prefetch(r ref, words uint32) {
+	prefetch(unsafe.Pointer(&a.pages[r>>pageBits][r&(pageWords-1)]), 4*uintptr(words))
+}
 
 // blockSize rounds up to one of a few sizes, wasting at most a quarter, so that freed blocks find takers.
 func blockSize(words uint32) uint32 {
@@ -50,12 +60,12 @@ func (a *arena) alloc(words uint32) (ref, []uint32) {
 	var r ref
 	switch free := a.free[size]; {
 	case size > largeWords:
-		r = a.newPage(size)
+		r = a.newPage(make([]uint32, size))
 	case len(free) > 0:
 		r, a.free[size] = free[len(free)-1], free[:len(free)-1]
 	default:
 		if uint32(a.end-a.next) < size {
-			a.next = a.newPage(pageWords)
+			a.next = a.newPage(a.sharedPage())
 			a.end = a.next + pageWords - blockAlign
 		}
 		r = a.next
@@ -64,7 +74,19 @@ func (a *arena) alloc(words uint32) (ref, []uint32) {
 	return r, a.at(r)[:size]
 }
 
-func (a *arena) newPage(words uint32) ref {
+// sharedPage cuts a page from a slab. Slabs grow with the arena, so that few huge pages are lost at their ends.
+func (a *arena) sharedPage() []uint32 {
+	if len(a.slab) == 0 {
+		if a.slab = make([]uint32, pageWords*min(1+a.used/2, maxSlabPages)); a.used > 0 {
+			preferHugePages(a.slab)
+		}
+	}
+	page := a.slab[:pageWords]
+	a.slab = a.slab[pageWords:]
+	return page
+}
+
+func (a *arena) newPage(words []uint32) ref {
 	var page uint32
 	if n := len(a.freePages); n > 0 {
 		page, a.freePages = a.freePages[n-1], a.freePages[:n-1]
@@ -74,10 +96,7 @@ func (a *arena) newPage(words uint32) ref {
 			panic("match: the index has outgrown its 16 GiB of address space")
 		}
 	}
-	a.pages[page] = make([]uint32, words)
-	if page > 1 {
-		preferHugePages(a.pages[page])
-	}
+	a.pages[page] = words
 	return ref(page << pageBits)
 }
 

@@ -10,7 +10,8 @@ const (
 	branchBorn   = 0 // two words: the index's version once the branch was filed
 	branchFirst  = 2 // one of its rules, or noRule. Most branches have no other
 	branchOthers = 3 // a ref to its other rules, or zero
-	branchHeader = 4
+	branchRules  = 4 // how many of its rules have no other branch. Only the writer reads it
+	branchHeader = 5
 )
 
 // A branch's other rules are a block too. A deleted one leaves noRule behind.

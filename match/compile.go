@@ -20,8 +20,19 @@ type compiler struct {
 // compile returns a program that is valid until the next call.
 func (c *compiler) compile(root *clause.Node) program {
 	c.code = c.code[:0]
+	c.prefetch(c.terms.table.Load(), root)
 	c.emit(root, 0)
 	return c.code
+}
+
+// prefetch asks for the slots of all of a rule's terms at once.
+func (c *compiler) prefetch(t *table, n *clause.Node) {
+	for _, term := range n.Terms {
+		t.prefetch(t.home(term.Bare()))
+	}
+	for i := range n.Kids {
+		c.prefetch(t, &n.Kids[i])
+	}
 }
 
 // emit appends the program for n. sign is negated or zero.

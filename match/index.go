@@ -29,13 +29,13 @@ type Index struct {
 	matchers atomic.Uint32
 
 	mu sync.Mutex // held by the writer, for all below
-	// rules gives a rule's one branch or, with severalBranches, a block of their count and refs.
-	rules map[ID]ref
-	// branches and distinct are keyed by a hash: of a program, and of a rule's branches.
-	branches map[uint64]ref
-	distinct map[uint64]uint32
-	seed     maphash.Seed
-	members  members
+	// rules gives, by id, a rule's one branch or else its fork.
+	rules refTable
+	// branches are keyed by a hash of their program, and forks by a hash of their branches.
+	branches, forks refTable
+	seed            maphash.Seed
+	members         members
+	uniqueRules     int
 	// dead branches have no rule, but have entries until the next sweep.
 	dead                 []ref
 	deadWords, liveWords int
@@ -45,16 +45,19 @@ type Index struct {
 	scratch  []uint32
 }
 
-const severalBranches ref = 1
+// A fork is a block that lists the branches of a rule that has several. Equal rules share it.
+const (
+	forkRules = iota
+	forkLen
+	forkHeader
+
+	// isFork marks a fork's ref among the rules.
+	isFork ref = 1
+)
 
 // New returns an empty index.
 func New() *Index {
-	ix := &Index{
-		rules:    map[ID]ref{},
-		branches: map[uint64]ref{},
-		distinct: map[uint64]uint32{},
-		seed:     maphash.MakeSeed(),
-	}
+	ix := &Index{rules: newRefTable(), branches: newRefTable(), forks: newRefTable(), seed: maphash.MakeSeed()}
 	ix.arena.free = map[uint32][]ref{}
 	ix.terms.init()
 	ix.members = members{arena: &ix.arena, places: map[membership]uint32{}}
@@ -75,7 +78,7 @@ type Size struct {
 func (ix *Index) Size() Size {
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
-	return Size{Rules: len(ix.rules), UniqueRules: len(ix.distinct), Branches: len(ix.branches)}
+	return Size{Rules: ix.rules.len, UniqueRules: ix.uniqueRules, Branches: ix.branches.len}
 }
 
 // Add adds a rule, in place of any with the same id. It panics if id is above MaxID.
@@ -86,9 +89,12 @@ func (ix *Index) Add(id ID, r *rule.Rule) {
 	}
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
-	ix.delete(id)
-
-	parts := ix.compiler.compile((*clause.Tree)(r).Root())
+	ix.rules.prefetch(uint32(id))
+	root := (*clause.Tree)(r).Root()
+	parts := ix.compiler.compile(root)
+	if ix.delete(id) {
+		parts = ix.compiler.compile(root) // a sweep may have dropped its terms
+	}
 	if parts.op() == opOr {
 		parts = parts[1:]
 	}
@@ -101,15 +107,43 @@ func (ix *Index) Add(id ID, r *rule.Rule) {
 		refs = append(refs, uint32(branch))
 	}
 	ix.scratch = refs
-	ix.distinct[ix.hash(refs)]++
-	if len(refs) == 1 {
-		ix.rules[id] = ref(refs[0])
-	} else {
-		at, block := ix.arena.alloc(uint32(1 + len(refs)))
-		block[0] = uint32(copy(block[1:], refs))
-		ix.rules[id] = at | severalBranches
+	at := ref(refs[0])
+	if len(refs) > 1 {
+		at = ix.forkFor(refs) | isFork
 	}
+	ix.rules.add(uint32(id), at)
+	ix.countRule(at, +1)
 	ix.arena.reclaim()
+}
+
+// countRule adds change to the number of rules that are exactly this branch or fork, and returns that.
+func (ix *Index) countRule(at ref, change int32) uint32 {
+	count := &ix.arena.at(at &^ isFork)[forkRules]
+	if at&isFork == 0 {
+		count = &ix.arena.at(at)[branchRules]
+	}
+	before := *count
+	if *count += uint32(change); before == 0 || *count == 0 {
+		ix.uniqueRules += int(change)
+	}
+	return *count
+}
+
+func (ix *Index) branchesOf(fork ref) []uint32 {
+	block := ix.arena.at(fork)
+	return block[forkHeader:][:block[forkLen]]
+}
+
+// forkFor returns the fork with these branches, making it if it is new.
+func (ix *Index) forkFor(refs []uint32) ref {
+	hash := ix.hash(refs)
+	if known := ix.forks.find(hash, func(at ref) bool { return slices.Equal(ix.branchesOf(at), refs) }); known != 0 {
+		return known
+	}
+	at, block := ix.arena.alloc(uint32(forkHeader + len(refs)))
+	block[forkRules], block[forkLen] = 0, uint32(copy(block[forkHeader:], refs))
+	ix.forks.add(hash, at)
+	return at
 }
 
 // Delete removes a rule, and reports whether there was one.
@@ -120,21 +154,17 @@ func (ix *Index) Delete(id ID) bool {
 }
 
 func (ix *Index) delete(id ID) bool {
-	at, ok := ix.rules[id]
-	if !ok {
+	at := ix.rules.find(uint32(id), func(ref) bool { return true })
+	if at == 0 {
 		return false
 	}
-	delete(ix.rules, id)
-	refs := append(ix.scratch[:0], uint32(at))
-	if at&severalBranches != 0 {
-		block := ix.arena.at(at &^ severalBranches)
-		refs = block[1:][:block[0]]
-		ix.arena.retire(at&^severalBranches, 1+block[0])
-	}
-	if hash := ix.hash(refs); ix.distinct[hash] == 1 {
-		delete(ix.distinct, hash)
-	} else {
-		ix.distinct[hash]--
+	ix.rules.remove(uint32(id), at)
+	left, refs := ix.countRule(at, -1), []uint32{uint32(at)}
+	if fork := at &^ isFork; fork != at {
+		if refs = ix.branchesOf(fork); left == 0 {
+			ix.forks.remove(ix.hash(refs), fork)
+			ix.arena.retire(fork, uint32(forkHeader+len(refs)))
+		}
 	}
 	for _, branch := range refs {
 		if ix.members.leave(ref(branch), id) {
@@ -151,23 +181,25 @@ func (ix *Index) delete(id ID) bool {
 // branchFor returns the branch with this program, making and filing it if it is new.
 func (ix *Index) branchFor(p program) ref {
 	hash := ix.hash(p)
-	known, taken := ix.branches[hash]
-	if taken && slices.Equal(programOf(ix.arena.at(known)), p) {
+	ix.branches.prefetch(hash)
+	needs := ix.planner.plan(p, ix.rarity()) // most branches are new, and this hides the wait
+	if known := ix.branches.find(hash, func(at ref) bool { return slices.Equal(programOf(ix.arena.at(at)), p) }); known != 0 {
 		return known
+	}
+	for _, n := range needs {
+		ix.arena.prefetchEnd(ix.terms.slot(n.ids[0]).entries())
 	}
 	at, branch := ix.arena.alloc(uint32(branchHeader + len(p)))
 	appendHalves(branch[:branchBorn], ix.version.Load()+1)
-	branch[branchFirst], branch[branchOthers] = noRule, 0
+	branch[branchFirst], branch[branchOthers], branch[branchRules] = noRule, 0, 0
 	copy(branch[branchHeader:], p)
-	if !taken { // a collision only goes unshared
-		ix.branches[hash] = at
-	}
+	ix.branches.add(hash, at)
 	ix.liveWords += branchHeader + len(p)
 
 	ix.countUses(p, +1)
-	for _, n := range ix.planner.plan(p, ix.rarity()) {
+	for _, n := range needs {
 		for _, id := range n.ids {
-			ix.use(id, +1)
+			ix.terms.use(id, +1)
 		}
 		ix.arena.file(ix.terms.slot(n.ids[0]), entry{n.ids[1], n.ids[2], uint32(at)})
 	}
@@ -177,9 +209,7 @@ func (ix *Index) branchFor(p program) ref {
 
 func (ix *Index) bury(at ref) {
 	p := programOf(ix.arena.at(at))
-	if hash := ix.hash(p); ix.branches[hash] == at {
-		delete(ix.branches, hash)
-	}
+	ix.branches.remove(ix.hash(p), at)
 	ix.dead = append(ix.dead, at)
 	ix.deadWords += branchHeader + len(p)
 	ix.liveWords -= branchHeader + len(p)
@@ -190,30 +220,19 @@ func (ix *Index) countUses(p program, change int32) {
 	p.eachLeaf(func(leaf program) {
 		switch leaf.op() {
 		case opTerm:
-			ix.use(leaf[0]&numberMask, change)
+			ix.terms.use(leaf[0]&numberMask, change)
 		case opPhrase, opNear:
 			for _, id := range leaf.phrase() {
-				ix.use(id&^joinedTerm, change)
+				ix.terms.use(id&^joinedTerm, change)
 			}
 		case opRange, opSubstring:
-			ix.use(ix.terms.intern(fieldTerm(leaf.field())), change)
+			ix.terms.use(ix.terms.intern(fieldTerm(leaf.field())), change)
 		}
 	})
 }
 
-func (ix *Index) use(id termID, change int32) {
-	if id == 0 {
-		return
-	}
-	s := ix.terms.slot(id)
-	if s.uses == 0 {
-		ix.terms.shapes.add(s.term)
-	}
-	s.uses += uint32(change)
-}
-
 func (ix *Index) rarity() rarity {
-	return rarity{samples: float32(ix.terms.samples.Load()), branches: float32(len(ix.branches))}
+	return rarity{samples: float32(ix.terms.samples.Load()), branches: float32(ix.branches.len)}
 }
 
-func (ix *Index) hash(w []uint32) uint64 { return maphash.Bytes(ix.seed, bytesOf(w)) }
+func (ix *Index) hash(w []uint32) uint32 { return uint32(maphash.Bytes(ix.seed, bytesOf(w))) }

@@ -37,14 +37,17 @@ type Matcher struct {
 	found   []termID
 	// sequence has the id of each of doc.Terms: zero if unknown, and with joinedTerm if joined.
 	sequence []termID
-	lists    []ref
+	lists    []list
+	others   []ref
 	branches []ref
 	places   places
 
+	sieve   sieve
 	homes   [probeBatch]uint32
 	derived []words.Term
 	scales  []uint8
 	seen    []ref
+	sorting []ID
 	units   []clause.Unit
 }
 
@@ -100,8 +103,7 @@ func (m *Matcher) Match(dst []ID, p *post.Post) []ID {
 	for _, id := range m.found {
 		m.present[id/64] = 0
 	}
-	slices.Sort(dst[start:])
-	dst = dst[:start+len(slices.Compact(dst[start:]))]
+	dst = dst[:start+m.order(dst[start:])]
 	m.work.Matches += uint64(len(dst) - start)
 	return dst
 }
@@ -113,7 +115,7 @@ func (m *Matcher) lookUp(ids []termID, terms []words.Term) []termID {
 		homes := m.homes[:len(batch)]
 		for i, term := range batch {
 			homes[i] = t.home(term.Bare())
-			t.slots[homes[i]].id.Load()
+			t.prefetch(homes[i])
 		}
 		for i, term := range batch {
 			at, id := t.find(term.Bare(), homes[i])
@@ -132,8 +134,9 @@ func (m *Matcher) lookUp(ids []termID, terms []words.Term) []termID {
 func (m *Matcher) note(s *slot, id termID) {
 	m.present.set(id)
 	m.found = append(m.found, id)
-	if list := s.list.Load(); list != 0 {
-		m.lists = append(m.lists, ref(list))
+	if l := s.entries(); l != 0 {
+		m.ix.arena.prefetch(l.at(), min(l.count()*entryWords, 256))
+		m.lists = append(m.lists, l)
 	}
 	if m.sampling {
 		s.seen.Add(1)
@@ -174,38 +177,46 @@ func (m *Matcher) lookUpDerived(want clause.Fields) {
 
 // scan collects the branches of the entries whose inline terms the post has too.
 func (m *Matcher) scan() {
-	a := &m.ix.arena
-	for _, list := range m.lists {
-		atomic.LoadUint32(&a.at(list)[listLen])
+	m.sieve[0] = 1
+	for _, id := range m.found {
+		m.sieve[id%sieveSize] = 1
 	}
-	// An entry newer than the table may have ids past the bitmap. They wrap, and confirm drops its branch.
-	present, mask := m.present, uint32(len(m.present)-1)
-	branches, n := m.branches[:cap(m.branches)], 0
-	for _, list := range m.lists {
-		entries := entriesOf(a.at(list))
-		count := len(entries) / int(entryWords)
-		m.work.Candidates += uint64(count)
-		if n+count > len(branches) {
-			branches = slices.Grow(branches[:n], count)
-			branches = branches[:cap(branches)]
-		}
-		for ; len(entries) >= 3; entries = entries[3:] {
-			x, y := entries[0], entries[1]
-			branches[n] = ref(entries[2])
-			n += int(present[x/64&mask] >> (x % 64) & (present[y/64&mask] >> (y % 64)) & 1)
+	m.branches = m.branches[:0]
+	for _, l := range m.lists {
+		m.work.Candidates += uint64(l.count())
+		for entries := m.sieve.skip(m.ix.arena.entries(l)); len(entries) > 0; entries = m.sieve.skip(entries[entryWords:]) {
+			// An entry newer than the table may have ids past the bitmap.
+			if e := entry(entries); int(max(e[0], e[1])/64) < len(m.present) && m.present.has(e[0]) && m.present.has(e[1]) {
+				m.ix.arena.prefetch(e.branch(), 12)
+				m.branches = append(m.branches, e.branch())
+			}
 		}
 	}
-	m.branches = branches[:n]
+	for _, id := range m.found {
+		m.sieve[id%sieveSize] = 0
+	}
+}
+
+// sieve marks the post's terms by the low bits of their ids. Unlike the bitmap, it fits in the fastest cache.
+type sieve [sieveSize]uint8
+
+const sieveSize = 8192
+
+// skip returns entries from the first whose inline terms the post may have.
+func (s *sieve) skip(entries []uint32) []uint32 {
+	for i := 0; i < len(entries)-2; i += 3 {
+		if s[entries[i]%sieveSize]&s[entries[i+1]%sieveSize] != 0 {
+			return entries[i:]
+		}
+	}
+	return nil
 }
 
 // confirm runs each collected branch once, and appends the rules of those that hold.
 func (m *Matcher) confirm(dst []ID, version uint64) []ID {
 	a := &m.ix.arena
-	for _, at := range m.branches {
-		atomic.LoadUint32(&a.at(at)[branchOthers])
-	}
 	m.places.reset()
-	others := m.lists[:0]
+	others := m.others[:0]
 	for _, at := range m.distinctBranches() {
 		branch := a.at(at)
 		if join(branch[branchBorn:]) > version {
@@ -214,6 +225,9 @@ func (m *Matcher) confirm(dst []ID, version uint64) []ID {
 		first, more := atomic.LoadUint32(&branch[branchFirst]), ref(atomic.LoadUint32(&branch[branchOthers]))
 		if first == noRule && more == 0 {
 			continue
+		}
+		if more != 0 {
+			a.prefetch(more, 16)
 		}
 		if m.work.Evaluated++; !m.run(programOf(branch)) {
 			continue
@@ -225,10 +239,7 @@ func (m *Matcher) confirm(dst []ID, version uint64) []ID {
 			others = append(others, more)
 		}
 	}
-	m.lists = others
-	for _, at := range others {
-		atomic.LoadUint32(&a.at(at)[othersLen])
-	}
+	m.others = others
 	for _, at := range others {
 		ids := othersOf(a.at(at))
 		for i := range ids {

@@ -90,7 +90,9 @@ func (pl *planner) cover(p program) {
 	}
 }
 
-func (pl *planner) require(n *need, id termID) { n.add(id, pl.rarity.share(pl.terms.slot(id))) }
+func (pl *planner) require(n *need, id termID) {
+	n.add(id, pl.rarity.share(pl.terms.slot(id), pl.terms.byID[id].uses))
+}
 
 func (pl *planner) coverOneOf(terms []words.Term) {
 	pl.derived = terms

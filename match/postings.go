@@ -1,12 +1,8 @@
 package match
 
-import "sync/atomic"
-
-// A term's list is a block of the arena: its length in words, its size, and then entries.
-const (
-	listLen = iota
-	listSize
-	listHeader
+import (
+	"math/bits"
+	"unsafe"
 )
 
 // entry files a branch under a term: two more terms that the post must have, and the branch.
@@ -16,52 +12,66 @@ const entryWords = uint32(len(entry{}))
 
 func (e entry) branch() ref { return ref(e[2]) }
 
-// entriesOf returns the entries that a list holds now, as words.
-func entriesOf(list []uint32) []uint32 {
-	return list[listHeader:][:atomic.LoadUint32(&list[listLen])]
+// list locates a term's entries, and counts them. The count is here and not in the
+// block, so that a matcher can ask for all of the block before any of it has come.
+type list uint64
+
+func newList(at ref, count uint32) list { return list(at) | list(count)<<32 }
+
+func (l list) at() ref       { return ref(l) }
+func (l list) count() uint32 { return uint32(l >> 32) }
+
+// listWords returns the size of the block for so many entries. It grows by a half and a third in turn.
+func listWords(count uint32) uint32 {
+	step := max(1, uint32(1)<<bits.Len32(count)/4)
+	return blockSize(entryWords * ((count + step - 1) &^ (step - 1)))
+}
+
+// entries returns a list's entries, as words.
+func (a *arena) entries(l list) []uint32 { return a.at(l.at())[:l.count()*entryWords] }
+
+// prefetchEnd asks for the place where file will write.
+func (a *arena) prefetchEnd(l list) {
+	if l != 0 {
+		prefetch(unsafe.Pointer(&a.entries(l)[(l.count()-1)*entryWords]), uintptr(8*entryWords))
+	}
 }
 
 // file appends an entry to a term's list.
 func (a *arena) file(s *slot, e entry) {
-	var entries []uint32
-	if r := ref(s.list.Load()); r != 0 {
-		list := a.at(r)
-		entries = entriesOf(list)
-		if end := uint32(len(entries)) + entryWords; listHeader+end <= list[listSize] {
-			copy(list[listHeader+len(entries):], e[:])
-			atomic.StoreUint32(&list[listLen], end)
-			return
-		}
+	l := s.entries()
+	at, count := l.at(), l.count()
+	if listWords(count+1) > listWords(count) {
+		at = a.moveList(l, a.entries(l), count+1)
 	}
-	a.replaceList(s, entries, uint32(len(entries))/2+entryWords)
-	a.file(s, e)
-}
-
-// replaceList gives a term a new list with the given entries and room for more words.
-func (a *arena) replaceList(s *slot, entries []uint32, room uint32) {
-	var r ref
-	if words := uint32(len(entries)) + room; words > 0 {
-		var list []uint32
-		r, list = a.alloc(listHeader + words)
-		list[listLen], list[listSize] = uint32(len(entries)), uint32(len(list))
-		copy(list[listHeader:], entries)
-	}
-	if old := ref(s.list.Swap(uint32(r))); old != 0 {
-		a.retire(old, a.at(old)[listSize])
-	}
+	*(*entry)(a.at(at)[count*entryWords:]) = e
+	s.list.Store(uint64(newList(at, count+1)))
 }
 
 // unfile removes the entries of a term for which drop is true, using kept as scratch space.
 func (a *arena) unfile(s *slot, kept *[]uint32, drop func(entry) bool) {
-	entries := entriesOf(a.at(ref(s.list.Load())))
+	l := s.entries()
 	*kept = (*kept)[:0]
-	for rest := entries; len(rest) > 0; rest = rest[entryWords:] {
+	for rest := a.entries(l); len(rest) > 0; rest = rest[entryWords:] {
 		if !drop(entry(rest)) {
-			*kept = append(*kept, rest[:entryWords]...)
+			*kept = append(*kept, rest[0], rest[1], rest[2])
 		}
 	}
-	if len(*kept) < len(entries) {
-		a.replaceList(s, *kept, 0)
+	if count := uint32(len(*kept)) / entryWords; count < l.count() {
+		s.list.Store(uint64(newList(a.moveList(l, *kept, count), count)))
 		a.reclaim()
 	}
+}
+
+// moveList retires a list's block, and returns one for count entries that starts with the given ones.
+func (a *arena) moveList(old list, entries []uint32, count uint32) ref {
+	if old != 0 {
+		a.retire(old.at(), listWords(old.count()))
+	}
+	if count == 0 {
+		return 0
+	}
+	at, block := a.alloc(listWords(count))
+	copy(block, entries)
+	return at
 }

@@ -14,9 +14,9 @@ type rarity struct {
 	samples, branches float32
 }
 
-func (r rarity) share(s *slot) float32 {
+func (r rarity) share(s *slot, uses uint32) float32 {
 	// What many rules name, many posts tend to say.
-	guess := min(priorShare(s.term)+3*float32(s.uses)/(r.branches+1000), 1)
+	guess := min(priorShare(s.term)+3*float32(uses)/(r.branches+1000), 1)
 	return (float32(s.seen.Load()) + priorWeight*guess) / (r.samples + priorWeight)
 }
 

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/millrace/millrace/internal/words"
 )
@@ -15,12 +16,12 @@ type termID = uint32
 type slot struct {
 	term words.Term
 	id   atomic.Uint32
-	list atomic.Uint32 // a ref
 	// seen counts the sampled posts that had the term.
 	seen atomic.Uint32
-	// uses counts the programs and entries that name the term. Only the writer reads it.
-	uses uint32
+	list atomic.Uint64
 }
+
+func (s *slot) entries() list { return list(s.list.Load()) }
 
 // table is a hash table with linear probing, at most 5/8 full. Terms leave it only when it is replaced.
 type table struct {
@@ -34,6 +35,8 @@ func (t *table) home(term words.Term) uint32 {
 	hi, lo := bits.Mul64(term.Lo^t.seed[0], term.Hi^t.seed[1])
 	return uint32(((hi^lo)*0x9E3779B97F4A7C15)>>32) & uint32(len(t.slots)-1)
 }
+
+func (t *table) prefetch(i uint32) { prefetch(unsafe.Pointer(&t.slots[i]), unsafe.Sizeof(slot{})) }
 
 // find probes from slot i. It returns the term's slot and id, or the empty slot where it belongs and zero.
 func (t *table) find(term words.Term, i uint32) (uint32, termID) {
@@ -52,12 +55,19 @@ type dictionary struct {
 	// samples counts the posts behind every slot's seen.
 	samples atomic.Uint32
 
-	slotOf  []uint32 // by termID
+	byID    []termRecord
 	freeIDs []termID
 }
 
+// termRecord is what only the writer needs of a term.
+type termRecord struct {
+	slot uint32
+	// uses counts the programs and entries that name the term.
+	uses uint32
+}
+
 func (d *dictionary) init() {
-	d.slotOf = []uint32{0}
+	d.byID = make([]termRecord, 1)
 	d.table.Store(newTable(minSlots))
 }
 
@@ -67,26 +77,27 @@ func newTable(slots int) *table {
 	return t
 }
 
-func (d *dictionary) len() int { return len(d.slotOf) - 1 - len(d.freeIDs) }
+func (d *dictionary) len() int { return len(d.byID) - 1 - len(d.freeIDs) }
 
-func (d *dictionary) slot(id termID) *slot { return &d.table.Load().slots[d.slotOf[id]] }
+func (d *dictionary) slot(id termID) *slot { return &d.table.Load().slots[d.byID[id].slot] }
 
 // intern returns the term's number, giving it one if need be.
 func (d *dictionary) intern(term words.Term) termID {
 	t := d.table.Load()
 	i, id := t.find(term, t.home(term))
 	if id != 0 {
+		prefetch(unsafe.Pointer(&d.byID[id]), 1)
 		return id
 	}
 	if d.len()*8 >= len(t.slots)*5 {
-		d.rebuild(2*len(t.slots), func(*slot) bool { return true })
+		d.rebuild(2*len(t.slots), func(termID) bool { return true })
 		return d.intern(term)
 	}
 	if n := len(d.freeIDs); n > 0 {
 		id, d.freeIDs = d.freeIDs[n-1], d.freeIDs[:n-1]
-		d.slotOf[id] = i
+		d.byID[id].slot = i
 	} else {
-		id, d.slotOf = termID(len(d.slotOf)), append(d.slotOf, i)
+		id, d.byID = termID(len(d.byID)), append(d.byID, termRecord{slot: i})
 	}
 	s := &t.slots[i]
 	s.term = term
@@ -95,8 +106,19 @@ func (d *dictionary) intern(term words.Term) termID {
 	return id
 }
 
-// rebuild replaces the table by one with the slots that keep accepts, and returns the other ids.
-func (d *dictionary) rebuild(slots int, keep func(*slot) bool) (dropped []termID) {
+// use adds change to a term's uses.
+func (d *dictionary) use(id termID, change int32) {
+	if id == 0 {
+		return
+	}
+	if d.byID[id].uses == 0 {
+		d.shapes.add(d.slot(id).term)
+	}
+	d.byID[id].uses += uint32(change)
+}
+
+// rebuild replaces the table by one with the terms that keep accepts, and returns the other ids.
+func (d *dictionary) rebuild(slots int, keep func(termID) bool) (dropped []termID) {
 	old, t := d.table.Load(), newTable(slots)
 	for i := range old.slots {
 		from := &old.slots[i]
@@ -104,13 +126,13 @@ func (d *dictionary) rebuild(slots int, keep func(*slot) bool) (dropped []termID
 		if id == 0 {
 			continue
 		}
-		if !keep(from) {
+		if !keep(id) {
 			dropped = append(dropped, id)
 			continue
 		}
-		d.slotOf[id], _ = t.find(from.term, t.home(from.term))
-		to := &t.slots[d.slotOf[id]]
-		to.term, to.uses = from.term, from.uses
+		d.byID[id].slot, _ = t.find(from.term, t.home(from.term))
+		to := &t.slots[d.byID[id].slot]
+		to.term = from.term
 		to.id.Store(id)
 		to.list.Store(from.list.Load())
 		to.seen.Store(from.seen.Load())
@@ -126,7 +148,7 @@ func (d *dictionary) forgetUnused(g *grace) {
 	var live shapes
 	used := 0
 	for i := range t.slots {
-		if s := &t.slots[i]; s.uses > 0 {
+		if s := &t.slots[i]; d.byID[s.id.Load()].uses > 0 {
 			live.add(s.term)
 			used++
 		}
@@ -136,7 +158,7 @@ func (d *dictionary) forgetUnused(g *grace) {
 		return
 	}
 	// The table does not shrink: a matcher's bitmap is sized by it, and must cover every id.
-	dropped := d.rebuild(len(t.slots), func(s *slot) bool { return s.uses > 0 })
+	dropped := d.rebuild(len(t.slots), func(id termID) bool { return d.byID[id].uses > 0 })
 	g.wait()
 	d.freeIDs = append(d.freeIDs, dropped...)
 }

@@ -39,7 +39,7 @@ func (ix *Index) Tune() {
 	var moved []termID
 	for _, id := range common {
 		before := len(moved)
-		for rest := entriesOf(ix.arena.at(ref(ix.terms.slot(id).list.Load()))); len(rest) > 0; rest = rest[entryWords:] {
+		for rest := ix.arena.entries(ix.terms.slot(id).entries()); len(rest) > 0; rest = rest[entryWords:] {
 			e := entry(rest)
 			if i := rarer(id, e); i >= 0 {
 				to := e[i]
@@ -59,7 +59,7 @@ func (ix *Index) Tune() {
 func (ix *Index) estimate() (shares []float32, common []termID) {
 	r, slots := ix.rarity(), ix.terms.table.Load().slots
 	fade := r.samples > maxSamples
-	shares = make([]float32, len(ix.terms.slotOf))
+	shares = make([]float32, len(ix.terms.byID))
 	shares[0] = 2 // no term: never a place to file under
 	for i := range slots {
 		s := &slots[i]
@@ -67,7 +67,7 @@ func (ix *Index) estimate() (shares []float32, common []termID) {
 		if id == 0 {
 			continue
 		}
-		if shares[id] = r.share(s); shares[id] >= minTunedShare && s.list.Load() != 0 {
+		if shares[id] = r.share(s, ix.terms.byID[id].uses); shares[id] >= minTunedShare && s.list.Load() != 0 {
 			common = append(common, id)
 		}
 		if seen := s.seen.Load(); fade && seen > 0 {
@@ -96,9 +96,9 @@ func (ix *Index) sweep() {
 			if !dead.has(uint32(e.branch() / blockAlign)) {
 				return false
 			}
-			s.uses--
-			ix.use(e[0], -1)
-			ix.use(e[1], -1)
+			ix.terms.use(s.id.Load(), -1)
+			ix.terms.use(e[0], -1)
+			ix.terms.use(e[1], -1)
 			return true
 		})
 	}

@@ -80,7 +80,7 @@ func (p *parser) parseOr() (clause.Node, *Error) {
 			return branch, p.fail(branchStart, "this would match a post only for what it lacks", "add a term that a post must have, as in: otter -zoo")
 		}
 		p.stack, mixed = append(p.stack, branch), mixed || terms > 1
-		if p.peekToken() != "OR" {
+		if !p.atOr() {
 			break
 		}
 		p.at += len("OR")
@@ -95,7 +95,7 @@ func (p *parser) atStrayParenthesis() bool { return p.depth == 0 && p.peek() == 
 
 func (p *parser) parseAnd() (node clause.Node, terms int, err *Error) {
 	base := len(p.stack)
-	for ; p.at < len(p.src) && p.peek() != ')' && p.peekToken() != "OR"; p.skipSpace() {
+	for ; p.at < len(p.src) && p.peek() != ')' && !p.atOr(); p.skipSpace() {
 		if node, err = p.parseUnary(); err != nil {
 			return node, 0, err
 		}
@@ -112,7 +112,7 @@ func (p *parser) missingTerm() *Error {
 	switch {
 	case strings.HasSuffix(before, "OR"):
 		return p.fail(len(before)-len("OR"), "OR has nothing on its right", "add a term after it, or remove it")
-	case p.peekToken() == "OR":
+	case p.atOr():
 		return p.fail(p.at, "OR has nothing on its left", "add a term before it, or remove it")
 	case p.atStrayParenthesis():
 		return p.fail(p.at, `this ")" closes no group`, `remove it, or add its "("`)
@@ -193,16 +193,27 @@ func (p *parser) peekRune() (rune, int) { return utf8.DecodeRuneInString(p.src[p
 // peekToken returns the unquoted run of characters that comes next.
 func (p *parser) peekToken() string {
 	rest := p.src[p.at:]
-	for i, r := range rest {
+	for i := 0; i < len(rest); {
+		if c := rest[i]; c > '-' && c < utf8.RuneSelf {
+			i++
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(rest[i:])
 		if r == '(' || r == ')' || isQuote(r) || isSpace(r) || p.compact && (r == '+' || r == '-') {
 			return rest[:i]
 		}
+		i += size
 	}
 	return rest
 }
 
+// atOr reports whether the next token is OR.
+func (p *parser) atOr() bool { return p.peek() == 'O' && p.peekToken() == "OR" }
+
 func (p *parser) skipSpace() {
-	p.at = len(p.src) - len(strings.TrimLeftFunc(p.src[p.at:], isSpace))
+	for r, size := p.peekRune(); isSpace(r); r, size = p.peekRune() {
+		p.at += size
+	}
 }
 
 // isSpace also takes the zero-width spaces that come along when text is pasted.

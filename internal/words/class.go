@@ -60,11 +60,26 @@ var traits = sync.OnceValue(func() *traitTable {
 	return table
 })
 
-func traitOf(r rune) trait {
-	if table := traits(); int(r) < len(table) {
-		return table[r]
+func (t *traitTable) of(r rune) trait {
+	if uint(r) < uint(len(t)) {
+		return t[r]
 	}
 	return trait(classify(r))
+}
+
+// decode and appendRune are those of package utf8, but quicker for the two-byte characters of most spaced scripts.
+func decode(s string) (rune, int) {
+	if len(s) > 1 && s[0]-0xC2 < 0x1E && s[1]&0xC0 == 0x80 {
+		return rune(s[0]&0x1F)<<6 | rune(s[1]&0x3F), 2
+	}
+	return utf8.DecodeRuneInString(s)
+}
+
+func appendRune(dst []byte, r rune) []byte {
+	if uint32(r-0x80) < 0x780 {
+		return append(dst, 0xC0|byte(r>>6), 0x80|byte(r)&0x3F)
+	}
+	return utf8.AppendRune(dst, r)
 }
 
 // classAt returns the class and byte length of the character at s[i].
@@ -79,7 +94,7 @@ func classAt(s string, i int) (class, int) {
 		return separator, 1
 	}
 	r, size := utf8.DecodeRuneInString(s[i:])
-	return traitOf(r).class(), size
+	return traits().of(r).class(), size
 }
 
 func isAlnum(c byte) bool { return isDigit(c) || (c|0x20)-'a' < 26 }

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/millrace/millrace/internal/swar"
 )
 
 // Entities are what is marked out in plain text, in order, as written and
@@ -31,7 +33,7 @@ func (e *Entities) Find(s string) {
 const WideHash = "＃"
 
 func (e *Entities) findTags(s string) {
-	for i := 0; i < len(s); i++ {
+	for i := nextSign(s, 0); i < len(s); i = nextSign(s, i+1) {
 		sign, start := s[i], i+1
 		if sign == WideHash[0] && strings.HasPrefix(s[i:], WideHash) {
 			sign, start = '#', i+len(WideHash)
@@ -53,6 +55,17 @@ func (e *Entities) findTags(s string) {
 		}
 		i = start + len(tag) - 1
 	}
+}
+
+// nextSign returns the first place from i on where a tag's sign may start, or the end.
+func nextSign(s string, i int) int {
+	for ; i < len(s); i += 8 {
+		x := swar.Load(s, i)
+		if found := swar.Between(x, '#', '$') | swar.Equal(x, '@') | swar.Equal(x, WideHash[0]); found != 0 {
+			return i + swar.First(found)
+		}
+	}
+	return len(s)
 }
 
 func appendFound(tags []string, tag string) []string {

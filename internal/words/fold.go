@@ -1,6 +1,7 @@
 package words
 
 import (
+	"bytes"
 	"unicode"
 	"unicode/utf8"
 	"unsafe"
@@ -38,7 +39,7 @@ func (f *Folder) Append(dst []byte, s string) []byte {
 			continue
 		}
 		r, size := utf8.DecodeRuneInString(s[i:])
-		switch t := traitOf(r); {
+		switch t := traits().of(r); {
 		case t.folded() != 0:
 			dst = utf8.AppendRune(dst, t.folded())
 		case t.class() != selector:
@@ -63,6 +64,9 @@ func (f *Folder) appendInContext(dst, src []byte) []byte {
 	}
 	f.a = f.normalise(norm.NFKC, f.a[:0], src)
 	f.b, _, _ = transform.Append(f.caser, f.b[:0], f.a) // folding has no failure
+	if bytes.Equal(f.a, f.b) {
+		return append(dst, f.a...)
+	}
 	return f.normalise(norm.NFKC, dst, f.b)
 }
 

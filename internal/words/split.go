@@ -1,9 +1,10 @@
 package words
 
 import (
-	"math/bits"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/millrace/millrace/internal/swar"
 )
 
 // Splitter cuts text into terms. Like Folder it is scratch space for one
@@ -40,6 +41,11 @@ func (sp *Splitter) Append(dst []Term, s string, field Field, options Options) [
 
 // Value returns the one term for the whole of s, folded.
 func (sp *Splitter) Value(field Field, s string) Term {
+	if len(s) <= inlineBytes {
+		if lo, hi := swar.Load(s, 0), swar.Load(s, min(8, len(s))); (lo|hi)&swar.High == 0 {
+			return pack(field, lowerASCII(lo), lowerASCII(hi), len(s))
+		}
+	}
 	sp.word = sp.Folder.Append(sp.word[:0], s)
 	return NewTerm(field, sp.word)
 }
@@ -48,7 +54,7 @@ func (sp *Splitter) appendWords(dst []Term, s string, field Field, options Optio
 	for i := 0; i < len(s); {
 		c := s[i]
 		if c >= utf8.RuneSelf {
-			dst, i = sp.appendWord(dst, s, i, field, options)
+			dst, i = sp.appendUnusual(dst, s, i, field, options)
 			continue
 		}
 		if !isAlnum(c) {
@@ -60,45 +66,63 @@ func (sp *Splitter) appendWords(dst []Term, s string, field Field, options Optio
 			continue
 		}
 		// A short ASCII word, eight bytes at a time.
-		lo, size := alnumPrefix(load(s, i))
+		lo, size := alnumPrefix(swar.Load(s, i))
 		var hi uint64
 		if size == 8 {
 			var more int
-			hi, more = alnumPrefix(load(s, i+8))
+			hi, more = alnumPrefix(swar.Load(s, i+8))
 			size += more
 		}
 		if end := i + size; size <= inlineBytes && (end == len(s) || s[end] < utf8.RuneSelf) {
 			dst, i = append(dst, pack(field, lo, hi, size)), end
 		} else {
-			dst, i = sp.appendWord(dst, s, i, field, options)
+			dst, i = sp.appendUnusual(dst, s, i, field, options)
 		}
 	}
 	return dst
 }
 
-// load returns the eight bytes from s[i], with zeros past the end.
-func load(s string, i int) (x uint64) {
-	s = s[i:]
-	if len(s) >= 8 {
-		return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-			uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-	}
-	for j := len(s) - 1; j >= 0; j-- {
-		x = x<<8 | uint64(s[j])
-	}
-	return x
-}
-
 // alnumPrefix returns the leading ASCII letters and digits of x in lower case, and their count.
 func alnumPrefix(x uint64) (lower uint64, size int) {
-	const ones, high = 0x0101010101010101, 0x8080808080808080
-	// Adding 0x80-c to a seven-bit byte sets its top bit just when it is at least c.
-	low := x &^ high
-	lower = low | ones*0x20 // digits have this bit already
-	digits := (low + ones*(0x80-'0')) &^ (low + ones*(0x80-'9'-1))
-	letters := (lower + ones*(0x80-'a')) &^ (lower + ones*(0x80-'z'-1))
-	size = bits.TrailingZeros64((^(digits|letters)|x)&high) / 8
+	lower = x | swar.Ones*0x20 // digits have this bit already
+	size = swar.First(^(swar.Between(x, '0', '9') | swar.Between(lower, 'a', 'z')) & swar.High)
 	return lower & (1<<(8*uint(size)) - 1), size
+}
+
+func lowerASCII(x uint64) uint64 { return x | swar.Between(x, 'A', 'Z')>>2 }
+
+// quickWord folds a word of a spaced script as it reads it, into sp.word, and returns its end.
+// That is i if there is no such word at s[i], or if it has a character whose folding depends on its neighbours.
+func (sp *Splitter) quickWord(s string, i int) (end int) {
+	table, word := traits(), sp.word[:0]
+	for end = i; end < len(s); {
+		if c := s[end]; c < utf8.RuneSelf {
+			if !isAlnum(c) {
+				break
+			}
+			word, end = append(word, c|0x20), end+1
+			continue
+		}
+		r, size := decode(s[end:])
+		t := table.of(r)
+		if c := t.class(); c != letter && c != mark && c != selector && r != keycap {
+			break
+		}
+		if t.folded() == 0 || r == keycap {
+			return i
+		}
+		word, end = appendRune(word, t.folded()), end+size
+	}
+	sp.word = word
+	return end
+}
+
+// appendUnusual takes the word or separator at s[i] that is not a short ASCII word, and returns its end.
+func (sp *Splitter) appendUnusual(dst []Term, s string, i int, field Field, options Options) ([]Term, int) {
+	if end := sp.quickWord(s, i); end > i && options&NoAccents == 0 {
+		return append(dst, NewTerm(field, sp.word)), end
+	}
+	return sp.appendWord(dst, s, i, field, options)
 }
 
 // appendWord is the general path. It takes the word or separator at s[i] and returns its end.

@@ -8,13 +8,16 @@ import (
 // findURL returns the bounds of the first http or https URL in s, or -1.
 func findURL(s string) (start, end int) {
 	for from := 0; ; {
-		colon := strings.Index(s[from:], "://")
+		colon := strings.IndexByte(s[from:], ':')
 		if colon < 0 {
 			return -1, -1
 		}
 		colon += from
 		from = colon + len("://")
 		switch {
+		case !strings.HasPrefix(s[colon:], "://"):
+			from = colon + 1
+			continue
 		case colon >= 5 && strings.EqualFold(s[colon-5:colon], "https"):
 			start = colon - 5
 		case colon >= 4 && strings.EqualFold(s[colon-4:colon], "http"):
