@@ -115,7 +115,7 @@ func (d *Decoder) post(p *post.Post) (hasText bool) {
 		case "meta":
 			p.Meta = d.meta()
 		default:
-			if d.raw(); d.decoder.StackDepth() == 1 {
+			if d.cursor.Depth() == 1 {
 				d.unknown = append(d.unknown, name)
 			}
 		}
@@ -157,8 +157,6 @@ func (d *Decoder) author(a *post.Author) {
 			a.PostsCount = d.count(maxCount)
 		case "listed_count":
 			a.ListedCount = d.count(maxCount)
-		default:
-			d.raw()
 		}
 	}
 	if a.ID == "" {
@@ -196,8 +194,6 @@ func (d *Decoder) link() (l post.Link) {
 			l.Title = d.string()
 		case "description":
 			l.Description = d.string()
-		default:
-			d.raw()
 		}
 	}
 	if l.URL == "" && l.ExpandedURL == "" {
@@ -218,8 +214,6 @@ func (d *Decoder) media() (m post.Media) {
 			m.URL = d.string()
 		case "alt", "alt_text":
 			m.Alt = d.string()
-		default:
-			d.raw()
 		}
 	}
 	switch m.Type {
@@ -239,8 +233,6 @@ func (d *Decoder) poll() *post.Poll {
 		for name := range d.fields {
 			if name == "options" {
 				options = list(&d.scanner, d.string)
-			} else {
-				d.raw()
 			}
 		}
 	}
@@ -259,8 +251,6 @@ func (d *Decoder) point() *post.Point {
 			lat = d.number(-90, 90)
 		case "lon", "lng", "longitude":
 			lon = d.number(-180, 180)
-		default:
-			d.raw()
 		}
 	}
 	if lat != nil && lon != nil {
@@ -291,8 +281,6 @@ func (d *Decoder) place() *post.Place {
 			}
 		case "bbox":
 			p.BBox = d.box()
-		default:
-			d.raw()
 		}
 	}
 	if p == (post.Place{}) {

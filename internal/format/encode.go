@@ -1,33 +1,14 @@
 package format
 
 import (
-	"bytes"
-	"fmt"
 	"slices"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/millrace/millrace/internal/words"
 	"github.com/millrace/millrace/post"
 )
 
 // Encoder writes native posts. It serves one goroutine, and its zero value is ready.
-type Encoder struct {
-	buffer  bytes.Buffer
-	encoder jsontext.Encoder
-	found   words.Entities
-}
-
-// Append appends p as one line of JSON, without a line ending.
-func (e *Encoder) Append(dst []byte, p *post.Post) ([]byte, error) {
-	e.buffer = *bytes.NewBuffer(dst)
-	e.encoder.Reset(&e.buffer, lenient...)
-	if err := json.MarshalEncode(&e.encoder, p); err != nil {
-		return dst, fmt.Errorf("encoding post: %w", err)
-	}
-	return bytes.TrimSuffix(e.buffer.Bytes(), []byte("\n")), nil
-}
+type Encoder struct{ found words.Entities }
 
 // Complete fills in what follows from the rest of p: both forms of its
 // language, and any entities that it leaves to be found in its text.
@@ -72,10 +53,4 @@ func distinct(all []string) (kept []string) {
 		}
 	}
 	return kept
-}
-
-// AppendString appends s as a JSON string.
-func AppendString[Text ~string | ~[]byte](dst []byte, s Text) []byte {
-	dst, _ = jsontext.AppendQuote(dst, s) // fails only on what it has replaced
-	return dst
 }

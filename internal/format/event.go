@@ -84,12 +84,10 @@ func eventHead(s *scanner) (cursor, kind string, err error) {
 			cursor = s.string()
 		case "type":
 			kind = s.string()
-		default:
-			s.raw()
 		}
 		if cursor != "" && kind != "" {
 			break
 		}
 	}
-	return cursor, kind, s.err
+	return cursor, kind, s.err()
 }

@@ -65,7 +65,6 @@ func (s *scanner) follow(record Record) (f Follow, err error) {
 	for name := range s.fields {
 		switch {
 		case s.kind() == 'n':
-			s.raw()
 		case name == "follower":
 			f.Follower = s.name()
 		case name == "followed":
@@ -78,8 +77,6 @@ func (s *scanner) follow(record Record) (f Follow, err error) {
 			f.NoReposts = !s.bool()
 		case name == "replies":
 			f.NoReplies = !s.bool()
-		default:
-			s.raw()
 		}
 	}
 	switch err := s.finish(); {

@@ -127,15 +127,13 @@ func (s *scanner) rule(dst []RuleLine, line int) []RuleLine {
 			r.Value, hasValue = s.string(), true
 		case name == "tag":
 			r.Tag = s.name()
-		case (name == "rules" || name == "add" || name == "data") && s.kind() == '[' && !hasValue && s.decoder.StackDepth() == 1:
+		case (name == "rules" || name == "add" || name == "data") && s.kind() == '[' && !hasValue && s.cursor.Depth() == 1:
 			hasList = s.enter('[', "a list")
 			for at, counted := line, 0; s.more(); {
-				next := len(s.text) - len(strings.TrimLeft(s.text[s.decoder.InputOffset():], ", \t\r\n"))
-				at, counted = at+strings.Count(s.text[counted:next], "\n"), next
+				read, _ := s.cursor.Split()
+				at, counted = at+strings.Count(read[counted:], "\n"), len(read)
 				dst = s.rule(dst, at)
 			}
-		default:
-			s.raw()
 		}
 	}
 	if hasList && !hasValue {

@@ -4,12 +4,15 @@ package format
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/millrace/millrace/internal/jsonscan"
 )
 
 // The limits of JSON input.
@@ -23,24 +26,14 @@ const errNotUTF8 = SyntaxError("the text is not UTF-8; save it as UTF-8")
 // ErrBareReturns is a file whose lines have run together.
 const ErrBareReturns = SyntaxError("lines end in a carriage return alone; save the file with LF or CRLF line endings")
 
-// scanner walks one JSON value. The first error sticks and ends every loop,
-// so a caller reads straight through and checks once, in finish.
-type scanner struct {
-	decoder jsontext.Decoder
-	input   bytes.Buffer
-	// text is a copy of the input. Strings without escapes are slices of it, which spares an allocation each.
-	text      string
-	unescaped []byte
-	err       error
-}
+// scanner reads users' JSON, and words what is wrong with it. A caller reads straight through and checks once, in finish.
+type scanner struct{ cursor jsonscan.Cursor }
 
 // Lone surrogates are common in posts that were cut short; they become U+FFFD.
 var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 
-func (s *scanner) start(data []byte) {
-	s.input, s.text, s.err = *bytes.NewBuffer(data), string(data), nil
-	s.decoder.Reset(&s.input, lenient...)
-}
+// start copies data. Strings without escapes are slices of that copy, which spares an allocation each.
+func (s *scanner) start(data []byte) { s.cursor.Reset(string(data)) }
 
 // CheckJSON refuses what is not UTF-8 or is nested too deeply. It does not check syntax.
 func CheckJSON(data []byte) error {
@@ -69,10 +62,17 @@ func CheckJSON(data []byte) error {
 	return nil
 }
 
+func (s *scanner) err() error {
+	if err := s.cursor.Err(); err != nil {
+		return Reword(err)
+	}
+	return nil
+}
+
 func (s *scanner) finish() error {
-	switch rest := s.text[s.decoder.InputOffset():]; {
-	case s.err != nil || strings.TrimSpace(rest) == "":
-		return s.err
+	switch _, rest := s.cursor.Split(); {
+	case s.cursor.Err() != nil || strings.TrimSpace(rest) == "":
+		return s.err()
 	case rest[0] == '\r' && rest[1] != '\n':
 		return ErrBareReturns
 	default:
@@ -80,62 +80,33 @@ func (s *scanner) finish() error {
 	}
 }
 
-func (s *scanner) check(err error) bool {
-	if err == nil || s.err != nil {
-		return s.err == nil
-	}
-	s.err = Reword(err)
-	return false
-}
-
 // failf blames the value that was read last.
 func (s *scanner) failf(format string, args ...any) {
-	if s.err != nil {
+	if s.cursor.Err() != nil {
 		return
 	}
-	name := strings.ReplaceAll(strings.TrimPrefix(string(s.decoder.StackPointer()), "/"), "/", ".")
+	name := strings.ReplaceAll(strings.TrimPrefix(string(s.cursor.Pointer()), "/"), "/", ".")
 	if name == "" {
 		name = "the JSON value"
 	} else {
 		name = Quote(name)
 	}
-	s.err = fmt.Errorf(name+" "+format, args...)
+	s.cursor.Fail(errors.New(name + " " + fmt.Sprintf(format, args...)))
 }
 
 // kind returns the kind of the next value, or zero after an error.
-func (s *scanner) kind() jsontext.Kind {
-	if s.err != nil {
-		return 0
-	}
-	return s.decoder.PeekKind()
-}
+func (s *scanner) kind() jsontext.Kind { return s.cursor.Kind() }
 
 // raw consumes the next value and returns it as written.
-func (s *scanner) raw() string {
-	value, err := s.decoder.ReadValue()
-	if !s.check(err) {
-		return "null"
-	}
-	end := int(s.decoder.InputOffset())
-	return s.text[end-len(value) : end]
-}
-
-func (s *scanner) unquote(raw string) string {
-	if strings.IndexByte(raw, '\\') < 0 {
-		return raw[1 : len(raw)-1]
-	}
-	s.unescaped, _ = jsontext.AppendUnquote(s.unescaped[:0], raw) // fails only on what it has replaced
-	return string(s.unescaped)
-}
+func (s *scanner) raw() string { return s.cursor.Raw() }
 
 // Each reader of a scalar takes null for the zero value.
 
 func (s *scanner) string() string {
-	raw := s.raw()
-	if raw[0] == '"' {
-		return s.unquote(raw)
+	if s.kind() == '"' {
+		return s.cursor.String()
 	}
-	if raw != "null" {
+	if s.raw() != "null" {
 		s.failf("must be a string")
 	}
 	return ""
@@ -192,8 +163,8 @@ func (s *scanner) count(most int64) *int64 {
 // enter consumes the start of an object or array, and is false for null.
 func (s *scanner) enter(kind jsontext.Kind, what string) bool {
 	if s.kind() == kind {
-		_, err := s.decoder.ReadToken()
-		return s.check(err)
+		s.cursor.Enter()
+		return true
 	}
 	if s.raw() != "null" {
 		s.failf("must be %s", what)
@@ -201,25 +172,14 @@ func (s *scanner) enter(kind jsontext.Kind, what string) bool {
 	return false
 }
 
-// more reports whether the open object or array goes on, and otherwise consumes its end.
-func (s *scanner) more() bool {
-	if kind := s.kind(); kind != '}' && kind != ']' {
-		return s.err == nil
-	}
-	_, err := s.decoder.ReadToken()
-	s.check(err)
-	return false
-}
+// more reports whether the open array goes on, and otherwise consumes its end.
+func (s *scanner) more() bool { return s.cursor.Element() }
 
-// fields yields the names in an object, in lower case. The loop's body must consume each value.
+// fields yields the names in an object, in lower case. A value that the loop's body leaves is passed over.
 func (s *scanner) fields(yield func(string) bool) {
-	if !s.enter('{', "an object") {
-		return
-	}
-	for s.more() {
-		if name := s.string(); s.err != nil || !yield(strings.ToLower(name)) {
-			return
-		}
+	for open := s.enter('{', "an object"); open; {
+		name, ok := s.cursor.Field()
+		open = ok && yield(strings.ToLower(name))
 	}
 }
 

@@ -73,8 +73,6 @@ func (s *scanner) streamLine(record Record) (l StreamLine, err error) {
 			l.Tag = s.name()
 		case name == "settings" && s.kind() == '{':
 			l.Settings = s.raw()
-		default:
-			s.raw()
 		}
 	}
 	switch err := s.finish(); {

@@ -30,15 +30,12 @@ func ParseXRuleChange(data []byte) (change XRuleChange, err error) {
 		for open := s.enter('[', "a list"); open && s.more(); {
 			if count++; count <= MaxRuleChanges {
 				read()
-			} else {
-				s.raw()
 			}
 		}
 	}
 	for name := range s.fields {
 		switch {
 		case s.kind() == 'n':
-			s.raw()
 		case name == "add":
 			adds = true
 			each(func() {

@@ -29,6 +29,7 @@ type Decoder struct {
 	foreign bool
 	fields  jsontext.Decoder
 	input   bytes.Buffer
+	walker  walker
 }
 
 // Decode returns at least one event for a record. They are valid until the next call, and for as long as its bytes are.
@@ -103,15 +104,16 @@ func (d *Decoder) mistaken(data []byte, events []Event) bool {
 }
 
 func (d *Decoder) decodeAs(f Format, data []byte) error {
+	if d.reading = f; f == Twitter {
+		return d.twitter(data)
+	}
 	// XML says for itself how it is encoded.
-	if d.reading = f; f != Feed || !bytes.HasPrefix(bytes.TrimSpace(data), []byte("<")) {
+	if f != Feed || !bytes.HasPrefix(bytes.TrimSpace(data), []byte("<")) {
 		if err := format.CheckJSON(data); err != nil {
 			return err
 		}
 	}
 	switch f {
-	case Twitter:
-		return d.twitter(data)
 	case X:
 		return d.x(data)
 	case Gnip:

@@ -22,8 +22,8 @@ func (e *tweetEntities) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 }
 
 func (e *tweetEntities) read(w *walker) {
-	w.object(func(name []byte) {
-		switch string(name) {
+	w.object(func(name string) {
+		switch name {
 		case "hashtags":
 			e.hashtags = elements(w, (*tweetTag).read)
 		case "symbols", "cashtags":
@@ -47,14 +47,14 @@ type tweetTag struct {
 }
 
 func (t *tweetTag) read(w *walker) {
-	w.object(func(name []byte) {
-		switch string(name) {
+	w.object(func(name string) {
+		switch name {
 		case "text", "tag", "screen_name", "username":
 			t.name = w.string()
 		case "id":
-			w.value(&t.id)
+			t.id = w.exact()
 		case "id_str":
-			w.value(&t.idStr)
+			t.idStr = w.exact()
 		}
 	})
 }
@@ -63,8 +63,8 @@ func (t *tweetTag) read(w *walker) {
 func readLink(l *post.Link, w *walker) {
 	var unwound post.Link
 	var status count
-	w.object(func(name []byte) {
-		switch string(name) {
+	w.object(func(name string) {
+		switch name {
 		case "url":
 			l.URL = w.string()
 		case "expanded_url":
@@ -74,7 +74,7 @@ func readLink(l *post.Link, w *walker) {
 		case "unwound":
 			readLink(&unwound, w)
 		case "status":
-			w.value(&status)
+			status = w.count()
 		case "title":
 			l.Title = w.string()
 		case "description":
@@ -110,8 +110,8 @@ func (m *tweetMedia) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 
 func (m *tweetMedia) read(w *walker) {
 	var secure, plain, preview string
-	w.object(func(name []byte) {
-		switch string(name) {
+	w.object(func(name string) {
+		switch name {
 		case "media_key":
 			m.key = w.string()
 		case "type":

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/post"
 )
 
@@ -34,19 +36,15 @@ type twitterStatus struct {
 	Retweeted, Quoted                                                     *twitterStatus
 }
 
-func (s *twitterStatus) UnmarshalJSONFrom(d *jsontext.Decoder) error {
-	return walk(d, s, (*twitterStatus).read)
-}
-
 func (s *twitterStatus) read(w *walker) {
-	w.object(func(name []byte) {
-		switch string(name) {
+	w.object(func(name string) {
+		switch name {
 		case "id":
-			w.value(&s.ID)
+			s.ID = w.exact()
 		case "id_str":
-			w.value(&s.IDStr)
+			s.IDStr = w.exact()
 		case "created_at":
-			w.value(&s.CreatedAt)
+			s.CreatedAt = w.exact()
 		case "extended_tweet":
 			s.Extended = optional(w, (*twitterContent).read)
 		case "user":
@@ -66,17 +64,17 @@ func (s *twitterStatus) read(w *walker) {
 		case "place":
 			reflected(w, &s.Place)
 		case "in_reply_to_status_id":
-			w.value(&s.ReplyToID)
+			s.ReplyToID = w.exact()
 		case "in_reply_to_status_id_str":
-			w.value(&s.ReplyToIDStr)
+			s.ReplyToIDStr = w.exact()
 		case "in_reply_to_user_id":
-			w.value(&s.ReplyToUserID)
+			s.ReplyToUserID = w.exact()
 		case "in_reply_to_user_id_str":
-			w.value(&s.ReplyToUserIDStr)
+			s.ReplyToUserIDStr = w.exact()
 		case "in_reply_to_screen_name":
 			s.ReplyToHandle = w.string()
 		case "quoted_status_id_str":
-			w.value(&s.QuotedIDStr)
+			s.QuotedIDStr = w.exact()
 		case "quoted_status":
 			s.Quoted = optional(w, (*twitterStatus).read)
 		case "retweeted_status":
@@ -92,10 +90,10 @@ type twitterContent struct {
 	Entities, ExtendedEntities *tweetEntities
 }
 
-func (c *twitterContent) read(w *walker) { w.object(func(name []byte) { c.readField(name, w) }) }
+func (c *twitterContent) read(w *walker) { w.object(func(name string) { c.readField(name, w) }) }
 
-func (c *twitterContent) readField(name []byte, w *walker) {
-	switch string(name) {
+func (c *twitterContent) readField(name string, w *walker) {
+	switch name {
 	case "text":
 		c.Text = w.optionalString()
 	case "full_text":
@@ -112,12 +110,12 @@ func readTwitterUser(a *post.Author, w *walker) {
 		id, idStr                            exact
 		followers, friends, statuses, listed count
 	}
-	w.object(func(name []byte) {
-		switch string(name) {
+	w.object(func(name string) {
+		switch name {
 		case "id":
-			w.value(&u.id)
+			u.id = w.exact()
 		case "id_str":
-			w.value(&u.idStr)
+			u.idStr = w.exact()
 		case "screen_name":
 			a.Handle = w.string()
 		case "name":
@@ -129,15 +127,15 @@ func readTwitterUser(a *post.Author, w *walker) {
 		case "profile_image_url_https":
 			a.AvatarURL = w.string()
 		case "verified":
-			a.Verified = w.next().Kind() == 't'
+			a.Verified = w.Raw() == "true"
 		case "followers_count":
-			w.value(&u.followers)
+			u.followers = w.count()
 		case "friends_count":
-			w.value(&u.friends)
+			u.friends = w.count()
 		case "statuses_count":
-			w.value(&u.statuses)
+			u.statuses = w.count()
 		case "listed_count":
-			w.value(&u.listed)
+			u.listed = w.count()
 		}
 	})
 	a.ID = twitterID(cmp.Or(u.idStr, u.id))
@@ -174,7 +172,17 @@ func noteEdit(p *post.Post, history []exact) {
 
 func (d *Decoder) twitter(data []byte) error {
 	var s twitterStatus
-	err := unmarshal(data, &s)
+	w := &d.walker
+	w.Reset(string(data))
+	s.read(w)
+	var err error
+	// The walk has checked nearly everything. The general checks are left to word a failure.
+	if _, rest := w.Split(); w.Err() != nil || strings.TrimSpace(rest) != "" || w.Deepest() > format.MaxNesting || !utf8.Valid(data) {
+		if err = format.CheckJSON(data); err != nil {
+			return err
+		}
+		err = cmp.Or(unmarshal(data, new(jsontext.Value)), reword(data, w.Err()))
+	}
 	if s.Text == nil && s.FullText == nil && d.twitterNotice(data) {
 		return nil
 	}

@@ -22,7 +22,10 @@ var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.Allo
 
 // unmarshal reads JSON into one of the wire shapes, and words a failure for users.
 func unmarshal[T any](data []byte, into *T) error {
-	err := json.Unmarshal(data, into, lenient)
+	return reword(data, json.Unmarshal(data, into, lenient))
+}
+
+func reword(data []byte, err error) error {
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && bytes.HasSuffix(data[:min(int(syntax.ByteOffset), len(data))], []byte("}\r")) && bytes.Contains(data, []byte("}\r{")) {
 		return format.ErrBareReturns
 	} else if ok || err == nil {
@@ -39,13 +42,13 @@ func unmarshal[T any](data []byte, into *T) error {
 type exact string
 
 func (e *exact) UnmarshalJSONFrom(d *jsontext.Decoder) error {
-	w := walker{Decoder: d}
-	if d.PeekKind() == '"' {
-		*e = exact(w.string())
-	} else if value := w.next(); value.Kind() == '0' {
-		*e = exact(value)
+	value, err := d.ReadValue()
+	var w walker
+	if err == nil {
+		w.Reset(string(value))
+		*e = w.exact()
 	}
-	return w.err
+	return err
 }
 
 func (e exact) isNumber() bool {
@@ -57,10 +60,15 @@ type count struct{ n *int64 }
 
 func (c *count) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 	raw, err := d.ReadValue()
-	if n, bad := strconv.ParseFloat(strings.Trim(string(raw), `"`), 64); bad == nil && n >= 0 && n <= 1<<53 {
-		c.n = new(int64(n))
-	}
+	*c = countOf(string(raw))
 	return err
+}
+
+func countOf(raw string) count {
+	if n, bad := strconv.ParseFloat(strings.Trim(raw, `"`), 64); bad == nil && n >= 0 && n <= 1<<53 {
+		return count{new(int64(n))}
+	}
+	return count{}
 }
 
 func (c count) orZero() int64 { return *cmp.Or(c.n, new(int64)) }

@@ -1,82 +1,59 @@
 package inbound
 
 import (
-	"bytes"
 	"errors"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/millrace/millrace/internal/jsonscan"
 )
 
 // walker reads the shapes that make up most of a tweet, where five fields in six are of no use.
-// Passing over those as whole values takes half the time that reflection does. The first error ends every loop.
-type walker struct {
-	*jsontext.Decoder
-	err error
-}
+// Passing over those takes a fraction of the time that reflection does.
+type walker struct{ jsonscan.Cursor }
 
-var errWrongType = errors.New("wrong type")
-
-// next consumes a value. It is empty after an error.
-func (w *walker) next() (value jsontext.Value) {
-	if w.err == nil {
-		value, w.err = w.ReadValue()
+// wrongType blames what lies at inside, within the value that was read last.
+func (w *walker) wrongType(inside jsontext.Pointer) {
+	if w.Err() == nil {
+		w.Fail(&json.SemanticError{JSONPointer: w.Pointer() + inside})
 	}
-	return value
 }
 
-// null consumes the next value if it is null.
+// null consumes the next value if it is null. It is also true after an error.
 func (w *walker) null() bool {
-	if w.err == nil && w.PeekKind() != 'n' {
+	if w.Kind() != 'n' && w.Err() == nil {
 		return false
 	}
-	w.next()
+	w.Raw()
 	return true
 }
 
-func (w *walker) expect(kind jsontext.Kind) bool {
-	if w.null() {
-		return false
+// comes reports whether the next value is of a kind. If not it is consumed, and must be null.
+func (w *walker) comes(kind jsontext.Kind) bool {
+	if w.Kind() == kind {
+		return true
 	}
-	var token jsontext.Token
-	if token, w.err = w.ReadToken(); w.err == nil && token.Kind() != kind {
-		w.err = errWrongType
+	if w.Raw() != "null" {
+		w.wrongType("")
 	}
-	return w.err == nil
+	return false
 }
 
-// more consumes the end of the open object or array, if it has come.
-func (w *walker) more() bool {
-	if w.err == nil && (w.PeekKind() == '}' || w.PeekKind() == ']') {
-		_, w.err = w.ReadToken()
-		return false
-	}
-	return w.err == nil
-}
-
-// object calls read with each name, which is valid until read consumes the value. A value that it leaves is passed over.
-func (w *walker) object(read func(name []byte)) {
-	for open := w.expect('{'); open && w.more(); {
-		if name := w.next(); w.err == nil {
-			at := w.InputOffset()
-			if read(name[1 : len(name)-1]); w.InputOffset() == at {
-				w.next()
-			}
+// object calls read with each name. A value that it leaves is passed over.
+func (w *walker) object(read func(name string)) {
+	if w.comes('{') {
+		w.Enter()
+		for name, ok := w.Field(); ok; name, ok = w.Field() {
+			read(name)
 		}
 	}
 }
 
 func (w *walker) string() string {
-	switch value := w.next(); {
-	case w.err != nil || value[0] == 'n':
-	case value[0] != '"':
-		w.err = errWrongType
-	case bytes.IndexByte(value, '\\') < 0:
-		return string(value[1 : len(value)-1])
-	default:
-		var space [256]byte
-		text, _ := jsontext.AppendUnquote(space[:0], value) // fails only on what it has replaced
-		return string(text)
+	if w.comes('"') {
+		return w.String()
 	}
 	return ""
 }
@@ -88,17 +65,34 @@ func (w *walker) optionalString() *string {
 	return new(w.string())
 }
 
-func (w *walker) value(into json.UnmarshalerFrom) {
-	if w.err == nil {
-		w.err = into.UnmarshalJSONFrom(w.Decoder)
+func (w *walker) exact() exact {
+	switch w.Kind() {
+	case '"':
+		return exact(w.String())
+	case '0':
+		return exact(w.Raw())
 	}
+	w.Raw()
+	return ""
 }
+
+func (w *walker) count() count { return countOf(w.Raw()) }
 
 // reflected reads one of the rarer fields by its struct tags.
 func reflected[T any](w *walker, into *T) {
-	if !w.null() {
-		w.err = json.UnmarshalDecode(w.Decoder, into)
+	if w.null() {
+		return
 	}
+	if err := json.UnmarshalRead(strings.NewReader(w.Raw()), into, lenient); err != nil {
+		w.wrongType(pointerOf(err))
+	}
+}
+
+func pointerOf(err error) jsontext.Pointer {
+	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
+		return semantic.JSONPointer
+	}
+	return ""
 }
 
 // optional reads a value into a new T, and is nil for null.
@@ -112,17 +106,25 @@ func optional[T any](w *walker, read func(*T, *walker)) *T {
 }
 
 func elements[T any](w *walker, read func(*T, *walker)) (all []T) {
-	for open := w.expect('['); open && w.more(); {
-		all = append(all, *new(T))
-		read(&all[len(all)-1], w)
+	if w.comes('[') {
+		for w.Enter(); w.Element(); {
+			all = append(all, *new(T))
+			read(&all[len(all)-1], w)
+		}
 	}
 	return all
 }
 
+// walk lets a shape that is read by reflection have a part that is walked.
 func walk[T any](d *jsontext.Decoder, into *T, read func(*T, *walker)) error {
-	w := walker{Decoder: d}
-	if read(into, &w); errors.Is(w.err, errWrongType) {
-		return &json.SemanticError{JSONPointer: d.StackPointer()}
+	value, err := d.ReadValue()
+	if err != nil {
+		return err
 	}
-	return w.err
+	var w walker
+	w.Reset(string(value))
+	if read(into, &w); w.Err() != nil {
+		return &json.SemanticError{JSONPointer: d.StackPointer() + pointerOf(w.Err())}
+	}
+	return nil
 }
