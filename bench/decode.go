@@ -14,13 +14,31 @@ import (
 
 	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/internal/format/inbound"
+	"github.com/millrace/millrace/post"
 )
 
-// decode times real tweets of v1.1 into posts, detection included, beside encoding/json into a map.
+// decode times native posts and real tweets of v1.1, detection and checks included, beside encoding/json.
 func (b *bench) decode() error {
+	var d inbound.Decoder
+	var e format.Encoder
+	var line []byte
+	decode := func(data []byte) *post.Post { return d.Decode(format.Record{Data: data})[0].Post }
+	intoMap := func(data []byte) { _ = json.Unmarshal(data, new(map[string]any)) }
+	native := b.posts[:min(len(b.posts), 20_000)]
+	b.beside("Decoding native posts, on one core", "encoding/json into a map", native, func(data []byte) { decode(data) }, intoMap)
+	b.beside("… and encoding them again, as intake does", "with encoding/json writing", native, func(data []byte) {
+		p := decode(data)
+		e.Complete(p)
+		line, _ = e.Append(line[:0], p)
+	}, func(data []byte) {
+		p := decode(data)
+		e.Complete(p)
+		line, _ = json.Marshal(p)
+	})
+
 	files, _ := filepath.Glob(filepath.Join(os.Getenv("MILLRACE_TESTDATA"), "data/wire/twitter_v1/*.gz"))
 	if len(files) == 0 {
-		log.Print("decode is left out: MILLRACE_TESTDATA has no captures of Twitter")
+		log.Print("tweets are left out: MILLRACE_TESTDATA has no captures of Twitter")
 		return nil
 	}
 	var tweets [][]byte
@@ -31,15 +49,18 @@ func (b *bench) decode() error {
 		}
 		tweets = append(tweets, more...)
 	}
-	var d inbound.Decoder
-	var ours, times []float64
-	for range b.Rounds {
-		rate := perSecond(tweets, func(tweet []byte) { d.Decode(format.Record{Data: tweet}) })
-		ours = append(ours, rate)
-		times = append(times, rate/perSecond(tweets, func(tweet []byte) { _ = json.Unmarshal(tweet, new(map[string]any)) }))
-	}
-	row("Decoding real v1.1 tweets, on one core", "%.0f posts/s, %.1f times as fast as encoding/json into a map", median(ours), median(times))
+	b.beside("Decoding real v1.1 tweets, on one core", "encoding/json into a map", tweets, func(data []byte) { decode(data) }, intoMap)
 	return nil
+}
+
+// beside times two ways to handle the same records, in turn.
+func (b *bench) beside(measure, other string, records [][]byte, ours, theirs func([]byte)) {
+	var rates, times []float64
+	for range b.Rounds {
+		rate := perSecond(records, ours)
+		rates, times = append(rates, rate), append(times, rate/perSecond(records, theirs))
+	}
+	row(measure, "%s, %.1f times as fast as %s", postsASecond(median(rates)), median(times), other)
 }
 
 // readTweets leaves out notices and broken lines.
@@ -63,11 +84,11 @@ func readTweets(name string) (tweets [][]byte, err error) {
 	return tweets, err
 }
 
-func perSecond(tweets [][]byte, decode func([]byte)) float64 {
+func perSecond[T any](items []T, handle func(T)) float64 {
 	started, done := time.Now(), 0
-	for ; time.Since(started) < time.Second/2; done += len(tweets) {
-		for _, tweet := range tweets {
-			decode(tweet)
+	for ; time.Since(started) < time.Second/2; done += len(items) {
+		for _, item := range items {
+			handle(item)
 		}
 	}
 	return float64(done) / time.Since(started).Seconds()

@@ -26,8 +26,9 @@ import (
 
 type options struct {
 	Workload string   `arg:"" type:"existingdir" help:"A folder with posts.jsonl and rules.jsonl. Each post starts with its id."`
+	Large    string   `placeholder:"DIR" help:"The same workload with ten times the rules. Without it, scale is left out."`
 	Peer     string   `placeholder:"FILE" help:"The peer's results on the same workload, as JSON lines. The best of each figure is used."`
-	Only     []string `enum:"match,decode,throughput,latency,streams,links,timelines,spotlight" default:"match,decode,throughput,latency,streams,links,timelines,spotlight" help:"Which benchmarks to run."`
+	Only     []string `enum:"match,scale,library,costly,decode,throughput,changes,latency,streams,links,timelines,spotlight" default:"match,scale,library,costly,decode,throughput,changes,latency,streams,links,timelines,spotlight" help:"Which benchmarks to run."`
 	Rounds   int      `default:"5" help:"Runs of match, and passes over the posts for throughput."`
 	Seconds  int      `default:"30" help:"Length of each latency run."`
 	Graph    string   `placeholder:"FILE" help:"Lines of follower and followed. Without it, timelines are left out."`
@@ -85,10 +86,13 @@ func (b *bench) run() (err error) {
 		fmt.Printf("| The peer: posts/s, and loading the rules | | %.0f, %.1f s |\n", b.peer.PostsPerSecond, b.peer.LoadSeconds)
 	}
 	var expected matches
-	if b.wants("match") || b.wants("throughput") {
+	if b.wants("match") || b.wants("throughput") || b.wants("changes") {
 		expected, err = b.match(ctx)
 	}
-	if err == nil && (b.wants("throughput") || b.wants("latency")) {
+	if err == nil && b.wants("scale") && b.Large != "" {
+		err = b.scale(ctx)
+	}
+	if err == nil && (b.wants("throughput") || b.wants("changes") || b.wants("latency")) {
 		err = b.oneStream(ctx, expected)
 	}
 	if err == nil && b.wants("decode") {
@@ -105,6 +109,13 @@ func (b *bench) run() (err error) {
 	}
 	if err == nil && b.wants("spotlight") && b.Places != "" {
 		err = b.spotlight(ctx)
+	}
+	// These come last, because Linux counts this process's peak memory in that of each child.
+	if err == nil && b.wants("library") {
+		err = b.library()
+	}
+	if err == nil && b.wants("costly") {
+		err = b.costly()
 	}
 	return err
 }
@@ -144,8 +155,10 @@ func (b *bench) compare(measure, figure string, times float64) {
 }
 
 func (b *bench) rate(measure string, perSecond float64) {
-	b.compare(measure, humanize.Comma(int64(perSecond/100)*100)+" posts/s", perSecond/b.peer.PostsPerSecond)
+	b.compare(measure, postsASecond(perSecond), perSecond/b.peer.PostsPerSecond)
 }
+
+func postsASecond(rate float64) string { return humanize.Comma(int64(rate/100)*100) + " posts/s" }
 
 func peakMB(state *os.ProcessState) int64 {
 	return state.SysUsage().(*syscall.Rusage).Maxrss * 1024 / 1e6

@@ -58,6 +58,11 @@ func (b *bench) measure(ctx context.Context, c client.Client, expected matches) 
 			return err
 		}
 	}
+	if b.wants("changes") {
+		if err := b.serverChanges(ctx, c, expected); err != nil {
+			return err
+		}
+	}
 	if !b.wants("latency") {
 		return nil
 	}
@@ -91,13 +96,23 @@ func read(ctx context.Context, c client.Client, stream string, bufferBytes int, 
 	}, nil
 }
 
-// throughput sends all posts several times over with new ids, a request a pass. It stops the clock
-// when the reader has every match, and again when the last post can be read from the store.
 func (b *bench) throughput(ctx context.Context, c client.Client, expected matches) error {
-	posts, bodies := b.posts, make([][]byte, b.Rounds)
+	toReader, toStore, err := b.sendAll(ctx, c, expected, "", b.Rounds)
+	if err == nil {
+		sent := float64(b.Rounds * len(b.posts))
+		b.rate("… from ingest with fsync to a reader", sent/toReader.Seconds())
+		b.rate("… until every post is in the store too", sent/toStore.Seconds())
+	}
+	return err
+}
+
+// sendAll sends all posts several times over with new ids, a request a pass. It stops the clock
+// when the reader has every match, and again when the last post can be read from the store.
+func (b *bench) sendAll(ctx context.Context, c client.Client, expected matches, prefix string, rounds int) (toReader, toStore time.Duration, _ error) {
+	posts, bodies := b.posts, make([][]byte, rounds)
 	for round := range bodies {
 		for _, post := range posts {
-			bodies[round] = withID(bodies[round], post, strconv.Itoa(round)+"-")
+			bodies[round] = withID(bodies[round], post, prefix+strconv.Itoa(round)+"-")
 		}
 	}
 	var got matches
@@ -107,10 +122,10 @@ func (b *bench) throughput(ctx context.Context, c client.Client, expected matche
 		got.events++
 		got.rules += bytes.Count(line[bytes.LastIndexByte(line, '['):], []byte("{"))
 		delivered = time.Now()
-		return got.events == b.Rounds*expected.events
+		return got.events == rounds*expected.events
 	})
 	if err != nil {
-		return err
+		return 0, 0, err
 	}
 	started := time.Now()
 	group.Go(reader)
@@ -123,19 +138,16 @@ func (b *bench) throughput(ctx context.Context, c client.Client, expected matche
 		return nil
 	})
 	if err := group.Wait(); err != nil {
-		return err
+		return 0, 0, err
 	}
-	if got.rules != b.Rounds*expected.rules {
-		return fmt.Errorf("the reader got %d matches, not %d", got.rules, b.Rounds*expected.rules)
+	if got.rules != rounds*expected.rules {
+		return 0, 0, fmt.Errorf("the reader got %d matches, not %d", got.rules, rounds*expected.rules)
 	}
 	lastID, _, _ := bytes.Cut(posts[len(posts)-1][len(idStart):], []byte(`"`))
-	if _, err := client.Call[struct{}](ctx, c, http.MethodGet, client.Path("posts", fmt.Sprintf("%d-%s", b.Rounds-1, lastID)), nil); err != nil {
-		return err
+	if _, err := client.Call[struct{}](ctx, c, http.MethodGet, client.Path("posts", fmt.Sprintf("%s%d-%s", prefix, rounds-1, lastID)), nil); err != nil {
+		return 0, 0, err
 	}
-	sent := float64(b.Rounds * len(posts))
-	b.rate("… from ingest with fsync to a reader", sent/delivered.Sub(started).Seconds())
-	b.rate("… until every post is in the store too", sent/time.Since(started).Seconds())
-	return nil
+	return delivered.Sub(started), time.Since(started), nil
 }
 
 // profiled saves a profile of the server's first ten seconds of a run, if that is wanted.

@@ -26,7 +26,7 @@ type block struct {
 	size uint32
 }
 
-// arena hands out blocks of words. Matchers may call only at, entries and prefetch.
+// arena hands out blocks of words. Matchers may only read and prefetch.
 type arena struct {
 	pages [maxPages][]uint32
 	grace grace

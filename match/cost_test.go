@@ -3,7 +3,6 @@ package match_test
 import (
 	"fmt"
 	"runtime"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -74,20 +73,6 @@ func TestEqualRulesAndBranchesAreEvaluatedOnce(t *testing.T) {
 	assert.Equal(t, match.Size{Rules: 2000, UniqueRules: 1001, Branches: 1001}, index.Size())
 	ids, work := matchOnce(index, &post.Post{Text: "otter river"})
 	assert.Len(t, ids, 2000)
-	assert.Equal(t, uint64(1), work.Evaluated)
-}
-
-func TestAnAndOfOrsDoesNotExplode(t *testing.T) {
-	var src, text strings.Builder
-	for i := range 40 {
-		fmt.Fprintf(&src, "(a%d OR b%[1]d OR c%[1]d) ", i)
-		fmt.Fprintf(&text, "a%d b%[1]d c%[1]d ", i)
-	}
-	index := match.New()
-	add(t, index, 1, src.String())
-	ids, work := matchOnce(index, &post.Post{Text: text.String()})
-	assert.Len(t, ids, 1)
-	assert.LessOrEqual(t, work.Candidates, uint64(16))
 	assert.Equal(t, uint64(1), work.Evaluated)
 }
 

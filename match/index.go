@@ -28,7 +28,8 @@ type Index struct {
 	version  atomic.Uint64
 	matchers atomic.Uint32
 
-	mu sync.Mutex // held by the writer, for all below
+	tuning sync.Mutex
+	mu     sync.Mutex // held by the writer, for all below
 	// rules gives, by id, a rule's one branch or else its fork.
 	rules refTable
 	// branches are keyed by a hash of their program, and forks by a hash of their branches.
@@ -39,6 +40,7 @@ type Index struct {
 	// dead branches have no rule, but have entries until the next sweep.
 	dead                 []ref
 	deadWords, liveWords int
+	sweep                *sweep // nil unless one is under way
 
 	compiler compiler
 	planner  planner
@@ -171,9 +173,10 @@ func (ix *Index) delete(id ID) bool {
 			ix.bury(ref(branch))
 		}
 	}
-	if ix.deadWords > max(ix.liveWords/4, minSweepWords, len(ix.terms.table.Load().slots)/4) {
-		ix.sweep()
+	if ix.sweepIsDue() {
+		ix.startSweep()
 	}
+	ix.stepSweep()
 	ix.arena.reclaim()
 	return true
 }
@@ -205,14 +208,6 @@ func (ix *Index) branchFor(p program) ref {
 	}
 	ix.version.Add(1)
 	return at
-}
-
-func (ix *Index) bury(at ref) {
-	p := programOf(ix.arena.at(at))
-	ix.branches.remove(ix.hash(p), at)
-	ix.dead = append(ix.dead, at)
-	ix.deadWords += branchHeader + len(p)
-	ix.liveWords -= branchHeader + len(p)
 }
 
 // countUses adds change to the uses of each term that running p depends on.

@@ -21,13 +21,14 @@ const (
 // Matcher matches posts against an index. It holds scratch space, so each
 // goroutine needs its own. Once warm it allocates nothing.
 //
-// Most of a match is waiting for memory. So each step first touches all that it
-// will need, in a loop whose loads do not depend on each other and therefore
-// overlap, and only then does the work.
+// Most of a match is waiting for memory. So each step asks for what the next
+// will need as soon as it knows the address, and the waits overlap.
 type Matcher struct {
 	ix     *Index
 	stripe uint32
 	work   Work
+	// steps counts the parts of groups and the places that programs have tried.
+	steps int
 
 	doc      clause.Document
 	table    *table
@@ -135,7 +136,7 @@ func (m *Matcher) note(s *slot, id termID) {
 	m.present.set(id)
 	m.found = append(m.found, id)
 	if l := s.entries(); l != 0 {
-		m.ix.arena.prefetch(l.at(), min(l.count()*entryWords, 256))
+		m.ix.arena.prefetchList(l)
 		m.lists = append(m.lists, l)
 	}
 	if m.sampling {

@@ -202,8 +202,8 @@ func TestMatchingWhileRulesChange(t *testing.T) {
 	}
 	for step := range 20_000 {
 		switch id := match.ID(standing + w.IntN(all-standing)); {
-		case step%1000 == 0:
-			index.Tune()
+		case step%200 == 0:
+			readers.Go(index.Tune)
 		case step/700%2 == 0:
 			index.Add(id, rules[id])
 		default:

@@ -16,7 +16,14 @@ type places struct {
 	keys               []uint64
 	indexes, distances []int
 
-	byIndex, runs []int
+	// byIndex has the distance of each index.
+	byIndex []int
+	// bitmaps mark the indexes of each of mapped.
+	mapped  []termID
+	bitmaps []bitmap
+
+	runs   []int
+	starts bitmap
 }
 
 func (p *places) reset() { p.built = false }
@@ -26,6 +33,7 @@ func (p *places) build(sequence []termID, terms []words.Term) {
 		return
 	}
 	p.built, p.keys, p.indexes, p.distances, p.byIndex = true, p.keys[:0], p.indexes[:0], p.distances[:0], p.byIndex[:0]
+	p.mapped = p.mapped[:0]
 	distance := 0
 	for i, id := range sequence {
 		if id &^= joinedTerm; id != 0 {
@@ -41,6 +49,27 @@ func (p *places) build(sequence []termID, terms []words.Term) {
 		p.indexes = append(p.indexes, int(uint32(key)))
 		p.distances = append(p.distances, p.byIndex[uint32(key)])
 	}
+}
+
+// bitmapOf marks the indexes whose term fits want. It ends in a spare word.
+func (p *places) bitmapOf(want termID, sequence []termID) bitmap {
+	n := slices.Index(p.mapped, want)
+	if n >= 0 {
+		return p.bitmaps[n]
+	}
+	if n, p.mapped = len(p.mapped), append(p.mapped, want); n == len(p.bitmaps) {
+		p.bitmaps = append(p.bitmaps, nil)
+	}
+	size := len(sequence)/64 + 2
+	p.bitmaps[n] = slices.Grow(p.bitmaps[n][:0], size)[:size]
+	clear(p.bitmaps[n])
+	indexes, _ := p.of(want &^ joinedTerm)
+	for _, i := range indexes {
+		if fits(sequence[i], want) {
+			p.bitmaps[n].set(uint32(i))
+		}
+	}
+	return p.bitmaps[n]
 }
 
 func (p *places) of(id termID) (indexes, distances []int) {

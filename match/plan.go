@@ -7,9 +7,9 @@ import (
 	"github.com/millrace/millrace/internal/words"
 )
 
-// maxProduct bounds how far an AND of ORs is multiplied out. Beyond it, the
-// rarest group alone files the branch and the program checks the others.
-const maxProduct = 16
+// An AND of ORs is multiplied out to maxProduct entries, or to maxGrowth times its largest group.
+// Beyond that, the rarest groups alone file the branch and the program checks the others.
+const maxProduct, maxGrowth = 16, 4
 
 // need is up to three terms that a post must all have, the rarest first. Unused places are zero.
 type need struct {
@@ -117,6 +117,7 @@ func (pl *planner) coverOr(parts program) {
 
 func (pl *planner) coverAnd(parts program) {
 	start, base := len(pl.needs), len(pl.options)
+	size, limit := len(parts), maxProduct // size keeps nested groups from growing at every level
 	for len(parts) > 0 {
 		var part program
 		part, parts = parts.cut()
@@ -127,7 +128,7 @@ func (pl *planner) coverAnd(parts program) {
 			o.cost += n.shares[0]
 		}
 		if o.end > o.start {
-			pl.options = append(pl.options, o)
+			pl.options, limit = append(pl.options, o), max(limit, maxGrowth*min(o.end-o.start, size))
 		}
 	}
 	options := pl.options[base:]
@@ -138,12 +139,12 @@ func (pl *planner) coverAnd(parts program) {
 	slices.SortFunc(options, func(a, b option) int { return cmp.Compare(a.cost, b.cost) })
 	best := options[0]
 	for _, o := range options[1:] {
-		switch size := o.end - o.start; {
-		case size == 1:
+		switch count := o.end - o.start; {
+		case count == 1:
 			for i := best.start; i < best.end; i++ {
 				pl.needs[i] = both(pl.needs[i], pl.needs[o.start])
 			}
-		case size*(best.end-best.start) <= maxProduct:
+		case count*(best.end-best.start) <= limit:
 			product := option{start: len(pl.needs)}
 			for i := best.start; i < best.end; i++ {
 				for j := o.start; j < o.end; j++ {

@@ -30,6 +30,13 @@ func listWords(count uint32) uint32 {
 // entries returns a list's entries, as words.
 func (a *arena) entries(l list) []uint32 { return a.at(l.at())[:l.count()*entryWords] }
 
+// prefetchList asks for the start of a list. The processor follows a longer one by itself.
+func (a *arena) prefetchList(l list) {
+	if l != 0 {
+		a.prefetch(l.at(), min(l.count()*entryWords, 256))
+	}
+}
+
 // prefetchEnd asks for the place where file will write.
 func (a *arena) prefetchEnd(l list) {
 	if l != 0 {
@@ -51,6 +58,9 @@ func (a *arena) file(s *slot, e entry) {
 // unfile removes the entries of a term for which drop is true, using kept as scratch space.
 func (a *arena) unfile(s *slot, kept *[]uint32, drop func(entry) bool) {
 	l := s.entries()
+	if l == 0 {
+		return
+	}
 	*kept = (*kept)[:0]
 	for rest := a.entries(l); len(rest) > 0; rest = rest[entryWords:] {
 		if !drop(entry(rest)) {

@@ -1,112 +1,117 @@
 package match
 
 const (
-	// minSweepWords of dead branches make a sweep worth its pass over all lists.
-	minSweepWords = 1 << 12
 	// Lists of terms rarer than this are not worth tuning.
 	minTunedShare = 1.0 / 20000
 	// Past this many samples, Tune halves all counts, so that old traffic fades.
 	maxSamples = 1 << 16
+	// Tune lets other writers in after so many slots or entries.
+	tuneStep = 8192
 )
 
 // Tune refiles rules under the terms that the posts matched so far have shown
-// to be rarest. It changes no result, and matching goes on meanwhile.
+// to be rarest, and frees what deleted rules have left. It changes no result.
 //
 // Call it after adding many rules, again after some thousands of posts, and
-// now and then as traffic drifts. It takes tens of milliseconds at a million
-// rules, during which Add and Delete wait.
+// now and then as traffic drifts. It takes tenths of a second at a million
+// rules, in short steps: matching, Add and Delete all go on meanwhile.
 func (ix *Index) Tune() {
-	ix.mu.Lock()
-	defer ix.mu.Unlock()
-	if len(ix.dead) > 0 {
-		ix.sweep()
+	ix.tuning.Lock()
+	defer ix.tuning.Unlock()
+	for range 2 { // a sweep that is under way leaves out what has died since its start
+		ix.inSteps(func() bool { ix.startSweep(); return false })
+		ix.inSteps(ix.stepSweep)
 	}
-	shares, common := ix.estimate()
-	// rarer returns the place in e of a term to file it under instead, or -1.
-	// It asks for a clear gain, so that noise moves nothing back and forth.
-	rarer := func(id termID, e entry) int {
-		i := 0
-		if shares[e[1]] < shares[e[0]] {
-			i = 1
-		}
-		if shares[e[i]]*1.5 >= shares[id] {
-			return -1
-		}
-		return i
-	}
+	t := tuner{ix: ix}
+	ix.inSteps(t.estimate)
+	ix.inSteps(t.refile)
+}
 
-	// An entry stands in both lists until every match that could have missed the new one has ended.
-	var moved []termID
-	for _, id := range common {
-		before := len(moved)
-		for rest := ix.arena.entries(ix.terms.slot(id).entries()); len(rest) > 0; rest = rest[entryWords:] {
-			e := entry(rest)
-			if i := rarer(id, e); i >= 0 {
-				to := e[i]
-				e[i] = id
-				ix.arena.file(ix.terms.slot(to), e)
-				moved = append(moved[:before], id)
-			}
-		}
-	}
-	ix.arena.grace.wait()
-	for _, id := range moved {
-		ix.arena.unfile(ix.terms.slot(id), &ix.scratch, func(e entry) bool { return rarer(id, e) >= 0 })
+// inSteps calls step as the writer until it has no more to do.
+func (ix *Index) inSteps(step func() (more bool)) {
+	for more := true; more; {
+		ix.mu.Lock()
+		more = step()
+		ix.mu.Unlock()
 	}
 }
 
-// estimate returns each term's share of posts, and the terms whose lists are often scanned.
-func (ix *Index) estimate() (shares []float32, common []termID) {
-	r, slots := ix.rarity(), ix.terms.table.Load().slots
-	fade := r.samples > maxSamples
-	shares = make([]float32, len(ix.terms.byID))
-	shares[0] = 2 // no term: never a place to file under
-	for i := range slots {
-		s := &slots[i]
+// tuner is the state of one Tune. Terms come and go between its steps, which can cost a better place but never a match.
+type tuner struct {
+	ix     *Index
+	table  *table
+	rarity rarity
+	next   int
+	// shares has each term's share of posts, or zero if it is unknown. common lists the terms whose lists are often scanned.
+	shares []float32
+	common []termID
+}
+
+func (t *tuner) estimate() (more bool) {
+	terms := &t.ix.terms
+	if t.table == nil {
+		t.table, t.rarity, t.shares = terms.table.Load(), t.ix.rarity(), make([]float32, len(terms.byID))
+	}
+	fade := t.rarity.samples > maxSamples
+	for end := min(t.next+tuneStep, len(t.table.slots)); t.next < end; t.next++ {
+		s := &t.table.slots[t.next]
 		id := s.id.Load()
-		if id == 0 {
+		if id == 0 || int(id) >= len(t.shares) {
 			continue
 		}
-		if shares[id] = r.share(s, ix.terms.byID[id].uses); shares[id] >= minTunedShare && s.list.Load() != 0 {
-			common = append(common, id)
+		if t.shares[id] = t.rarity.share(s, terms.byID[id].uses); t.shares[id] >= minTunedShare && s.entries() != 0 {
+			t.common = append(t.common, id)
 		}
 		if seen := s.seen.Load(); fade && seen > 0 {
 			s.seen.Store(seen / 2)
 		}
 	}
-	if fade {
-		ix.terms.samples.Store(uint32(r.samples / 2))
+	if more = t.next < len(t.table.slots); !more && fade {
+		terms.samples.Store(uint32(t.rarity.samples / 2))
 	}
-	return shares, common
+	return more
 }
 
-// sweep removes the entries of dead branches, then the branches and the terms that only they used.
-func (ix *Index) sweep() {
-	dead := make(bitmap, (int(ix.arena.used)+1)*pageWords/blockAlign/64)
-	for _, at := range ix.dead {
-		dead.set(uint32(at / blockAlign))
-	}
-	slots := ix.terms.table.Load().slots
-	for i := range slots {
-		s := &slots[i]
-		if s.list.Load() == 0 {
-			continue
+// rarer returns the place in e of a term to file it under instead of id, or -1.
+// It asks for a clear gain, so that noise moves nothing back and forth.
+func (t *tuner) rarer(id termID, e entry) int {
+	place, least := -1, t.shares[id]/1.5
+	for i, other := range e[:2] {
+		if int(other) < len(t.shares) && t.shares[other] > 0 && t.shares[other] < least {
+			place, least = i, t.shares[other]
 		}
-		ix.arena.unfile(s, &ix.scratch, func(e entry) bool {
-			if !dead.has(uint32(e.branch() / blockAlign)) {
-				return false
+	}
+	if place >= 0 && t.ix.sweep.removes(e) {
+		return -1 // it might move to where the sweep has been
+	}
+	return place
+}
+
+// refile moves the entries of the next few common terms.
+// An entry stands in both lists until every match that could have missed the new one has ended.
+func (t *tuner) refile() (more bool) {
+	terms, a := &t.ix.terms, &t.ix.arena
+	var moved []termID
+	for scanned := 0; scanned < tuneStep && len(t.common) > 0; t.common = t.common[1:] {
+		id, before := t.common[0], len(moved)
+		if terms.byID[id].uses == 0 {
+			continue // it may have lost its slot
+		}
+		for rest := a.entries(terms.slot(id).entries()); len(rest) > 0; rest, scanned = rest[entryWords:], scanned+1 {
+			e := entry(rest)
+			if i := t.rarer(id, e); i >= 0 {
+				to := e[i]
+				e[i] = id
+				a.file(terms.slot(to), e)
+				moved = append(moved[:before], id)
 			}
-			ix.terms.use(s.id.Load(), -1)
-			ix.terms.use(e[0], -1)
-			ix.terms.use(e[1], -1)
-			return true
-		})
+		}
 	}
-	for _, at := range ix.dead {
-		p := programOf(ix.arena.at(at))
-		ix.countUses(p, -1)
-		ix.arena.retire(at, uint32(branchHeader+len(p)))
+	if len(moved) > 0 {
+		a.grace.wait()
 	}
-	ix.dead, ix.deadWords = ix.dead[:0], 0
-	ix.terms.forgetUnused(&ix.arena.grace)
+	for _, id := range moved {
+		a.unfile(terms.slot(id), &t.ix.scratch, func(e entry) bool { return t.rarer(id, e) >= 0 })
+	}
+	return len(t.common) > 0
 }

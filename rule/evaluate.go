@@ -68,11 +68,14 @@ func (s *subject) holds(n *clause.Node) bool {
 	}
 	units := clause.AppendUnits(nil, n.Terms, words.Term.Joined)
 	for i, u := range units {
-		if units[i].Places = s.find(n.Terms[u.Offset:][:u.Len]); len(units[i].Places) == 0 {
+		if u.Twin >= 0 {
+			units[i].Places = units[u.Twin].Places
+		} else if units[i].Places = s.find(n.Terms[u.Offset:][:u.Len]); len(units[i].Places) == 0 {
 			return false
 		}
 	}
-	return clause.Near(units, int(n.Slop))
+	held, _ := clause.Near(units, int(n.Slop))
+	return held
 }
 
 // find returns the places where the terms stand, adjacent and in order.

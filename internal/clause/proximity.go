@@ -31,9 +31,10 @@ func AppendUnits[T comparable](dst []Unit, terms []T, joined func(T) bool) []Uni
 			end++
 		}
 		unit := Unit{Offset: start, Len: end - start, Twin: -1}
-		for i, earlier := range dst {
+		for i, earlier := range slices.Backward(dst) {
 			if slices.Equal(terms[earlier.Offset:][:earlier.Len], terms[start:end]) {
 				unit.Twin = i
+				break
 			}
 		}
 		dst, start = append(dst, unit), end
@@ -43,8 +44,8 @@ func AppendUnits[T comparable](dst []Unit, terms []T, joined func(T) bool) []Uni
 
 // Near reports whether each unit can be given a place of its own such that
 // their shifts from the exact phrase differ by at most slop, which is how
-// Lucene counts. It consumes Places, in time linear in their total length.
-func Near(units []Unit, slop int) bool {
+// Lucene counts. It consumes Places, and its steps are at most linear in their total length.
+func Near(units []Unit, slop int) (held bool, steps int) {
 	// The least shift only ever rises, and so does each unit's first usable place.
 	least := units[0].Places[0] - slop
 attempt:
@@ -55,16 +56,20 @@ attempt:
 			if u.Twin >= 0 {
 				earliest = max(earliest, units[u.Twin].Places[0]+u.Len)
 			}
-			for u.Places[0] < earliest {
-				if u.Places = u.Places[1:]; len(u.Places) == 0 {
-					return false
+			for stride := 1; u.Places[0] < earliest; steps++ {
+				// Strides double while they fall short, so a long way is soon covered.
+				if stride < len(u.Places) && u.Places[stride-1] < earliest {
+					u.Places, stride = u.Places[stride:], 2*stride
+				} else if stride /= 2; stride == 0 {
+					return false, steps
 				}
 			}
+			steps++
 			if shift := u.Places[0] - u.Offset; shift > least+slop {
 				least = shift - slop
 				continue attempt
 			}
 		}
-		return true
+		return true, steps
 	}
 }

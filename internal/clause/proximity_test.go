@@ -44,6 +44,10 @@ func TestNearEqualsTryingEveryPlacement(t *testing.T) {
 			}
 			complete = complete && len(units[i].Places) > 0
 		}
-		require.Equal(t, nearByTrial(phrase, text, nil, slop), complete && Near(units, slop), "%v~%d in %v", phrase, slop, text)
+		held := false
+		if complete {
+			held, _ = Near(units, slop)
+		}
+		require.Equal(t, nearByTrial(phrase, text, nil, slop), held, "%v~%d in %v", phrase, slop, text)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"strconv"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -104,6 +105,8 @@ func (r *matchRun) recycle(b []byte) {
 }
 
 func (r *matchRun) read(ctx context.Context) error {
+	var tuning sync.WaitGroup
+	defer tuning.Wait()
 	defer close(r.work)
 	defer close(r.ordered)
 	lines, tuneAt := 0, firstTune
@@ -117,7 +120,7 @@ func (r *matchRun) read(ctx context.Context) error {
 			}
 			if lines += len(batch.records); lines >= tuneAt {
 				tuneAt *= tuneFactor
-				r.rules.index.Tune()
+				tuning.Go(r.rules.index.Tune)
 			}
 			return nil
 		})

@@ -4,7 +4,7 @@
 package words
 
 import (
-	"sync"
+	"sync/atomic"
 	"unicode"
 	"unicode/utf8"
 
@@ -37,34 +37,38 @@ type trait uint32
 func (t trait) class() class { return class(t) }
 func (t trait) folded() rune { return rune(t >> 8) }
 
-// traitTable covers the two planes where nearly all text lives.
-type traitTable [0x20000]trait
+// traitPages covers the two planes where nearly all text lives. A page is worked out when it is first needed.
+var traitPages [0x200]atomic.Pointer[[256]trait]
 
-var traits = sync.OnceValue(func() *traitTable {
-	table := new(traitTable)
+func traitOf(r rune) trait {
+	if page := traitPages[r>>8&0x1FF].Load(); page != nil && r < 0x20000 {
+		return page[byte(r)]
+	}
+	return learnTrait(r)
+}
+
+func learnTrait(r rune) trait {
+	if r >= 0x20000 {
+		return trait(classify(r))
+	}
+	var page [256]trait
 	var folder Folder
 	var char, folded []byte
-	for i := range table {
-		r := rune(i)
-		table[i] = trait(classify(r))
-		if !unicode.IsGraphic(r) || table[i].class() == selector {
+	for i := range page {
+		r := r&^0xFF | rune(i)
+		page[i] = trait(classify(r))
+		if !unicode.IsGraphic(r) || page[i].class() == selector {
 			continue
 		}
 		char = utf8.AppendRune(char[:0], r)
 		folded = folder.appendInContext(folded[:0], char)
 		to, size := utf8.DecodeRune(folded)
 		if size > 0 && size == len(folded) && norm.NFKC.Properties(char).BoundaryBefore() && norm.NFKC.Properties(folded).BoundaryBefore() {
-			table[i] |= trait(to) << 8
+			page[i] |= trait(to) << 8
 		}
 	}
-	return table
-})
-
-func (t *traitTable) of(r rune) trait {
-	if uint(r) < uint(len(t)) {
-		return t[r]
-	}
-	return trait(classify(r))
+	traitPages[r>>8].Store(&page)
+	return page[byte(r)]
 }
 
 // decode and appendRune are those of package utf8, but quicker for the two-byte characters of most spaced scripts.
@@ -94,7 +98,7 @@ func classAt(s string, i int) (class, int) {
 		return separator, 1
 	}
 	r, size := utf8.DecodeRuneInString(s[i:])
-	return traits().of(r).class(), size
+	return traitOf(r).class(), size
 }
 
 func isAlnum(c byte) bool { return isDigit(c) || (c|0x20)-'a' < 26 }

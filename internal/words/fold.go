@@ -39,7 +39,7 @@ func (f *Folder) Append(dst []byte, s string) []byte {
 			continue
 		}
 		r, size := utf8.DecodeRuneInString(s[i:])
-		switch t := traits().of(r); {
+		switch t := traitOf(r); {
 		case t.folded() != 0:
 			dst = utf8.AppendRune(dst, t.folded())
 		case t.class() != selector:

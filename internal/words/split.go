@@ -94,7 +94,7 @@ func lowerASCII(x uint64) uint64 { return x | swar.Between(x, 'A', 'Z')>>2 }
 // quickWord folds a word of a spaced script as it reads it, into sp.word, and returns its end.
 // That is i if there is no such word at s[i], or if it has a character whose folding depends on its neighbours.
 func (sp *Splitter) quickWord(s string, i int) (end int) {
-	table, word := traits(), sp.word[:0]
+	word := sp.word[:0]
 	for end = i; end < len(s); {
 		if c := s[end]; c < utf8.RuneSelf {
 			if !isAlnum(c) {
@@ -104,7 +104,7 @@ func (sp *Splitter) quickWord(s string, i int) (end int) {
 			continue
 		}
 		r, size := decode(s[end:])
-		t := table.of(r)
+		t := traitOf(r)
 		if c := t.class(); c != letter && c != mark && c != selector && r != keycap {
 			break
 		}

@@ -1,0 +1,126 @@
+//go:build linux
+
+package main
+
+import (
+	"errors"
+	"os"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/match"
+	"github.com/millrace/millrace/post"
+	"github.com/millrace/millrace/rule"
+)
+
+// library times package match alone, on posts that are already decoded.
+func (b *bench) library() error {
+	rules, err := b.readRules(-1)
+	posts, postsErr := b.decodedPosts()
+	if err != nil || postsErr != nil {
+		return errors.Join(err, postsErr)
+	}
+	index, err := indexOf(rules, posts)
+	if err != nil {
+		return err
+	}
+	var rates []float64
+	for range b.Rounds {
+		rates = append(rates, float64(len(posts))/matchAll(index, posts).Seconds())
+	}
+	b.rate("The `match` library", median(rates))
+
+	// Each step deletes a rule, and brings back one that has been gone for a while.
+	step := 0
+	change := func() error {
+		for range changesAtOnce / 2 {
+			if index.Delete(match.ID(step % len(rules))); step >= changingRules {
+				back := (step - changingRules) % len(rules)
+				if err := add(index, back, rules[back]); err != nil {
+					return err
+				}
+			}
+			step++
+		}
+		return nil
+	}
+	for step < changingRules && err == nil {
+		err = change()
+	}
+	return errors.Join(err, costOfChanges(8*b.Rounds, change, func(int) (time.Duration, error) { return matchAll(index, posts), nil }))
+}
+
+// readRules returns the workload's first rules, or all of them if most is negative.
+func (b *bench) readRules(most int) (rules []string, _ error) {
+	file, err := os.Open(b.file("rules.jsonl"))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	for r, err := range format.ReadRules(file, false) {
+		if err != nil || len(rules) == most {
+			return rules, err
+		}
+		rules = append(rules, strings.Clone(r.Value))
+	}
+	return rules, nil
+}
+
+func (b *bench) decodedPosts() ([]post.Post, error) {
+	var d format.Decoder
+	posts := make([]post.Post, len(b.posts))
+	for i, line := range b.posts {
+		if err := d.Decode(line, &posts[i]); err != nil {
+			return nil, err
+		}
+	}
+	return posts, nil
+}
+
+func add(index *match.Index, id int, src string) error {
+	r, err := rule.Parse(src)
+	if err == nil {
+		index.Add(match.ID(id), r)
+	}
+	return err
+}
+
+// indexOf returns an index that is tuned on the first of the posts, as the command's is.
+func indexOf(rules []string, posts []post.Post) (*match.Index, error) {
+	index := match.New()
+	for id, src := range rules {
+		if err := add(index, id, src); err != nil {
+			return nil, err
+		}
+	}
+	index.Tune()
+	matchAll(index, posts[:min(len(posts), 8192)])
+	index.Tune()
+	runtime.GC()
+	return index, nil
+}
+
+// matchAll matches each post once, on all cores.
+func matchAll(index *match.Index, posts []post.Post) time.Duration {
+	const step = 256
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	started := time.Now()
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			matcher := index.NewMatcher()
+			var ids []match.ID
+			for start := int(next.Add(step)) - step; start < len(posts); start = int(next.Add(step)) - step {
+				for i := start; i < min(start+step, len(posts)); i++ {
+					ids = matcher.Match(ids[:0], &posts[i])
+				}
+			}
+		})
+	}
+	workers.Wait()
+	return time.Since(started)
+}
