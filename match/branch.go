@@ -33,6 +33,17 @@ func programOf(branch []uint32) program {
 	return p
 }
 
+// appendOthers appends the rules that are in a block of other rules.
+func appendOthers(dst []ID, block []uint32) []ID {
+	ids := othersOf(block)
+	for i := range ids {
+		if id := atomic.LoadUint32(&ids[i]); id != noRule {
+			dst = append(dst, ID(id))
+		}
+	}
+	return dst
+}
+
 func othersOf(block []uint32) []uint32 {
 	return block[othersHeader:][:atomic.LoadUint32(&block[othersLen])]
 }

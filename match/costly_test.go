@@ -28,7 +28,7 @@ func TestACostlyRuleCostsAPostLittle(t *testing.T) {
 	repeat := strings.Repeat
 	groups, accounts := joined(40, "(a%d OR b%[1]d OR c%[1]d)", " "), joined(3000, "from:u%d", " OR ")
 	nested := "z"
-	for i := range rule.MaxDepth / 2 {
+	for i := range 32 {
 		nested = fmt.Sprintf("(%s OR y) (a%d OR b%[2]d OR c%[2]d OR d%[2]d)", nested, i)
 	}
 	near := `"` + repeat("a ", 63)

@@ -14,10 +14,11 @@
 // ranges and regions are filed the same way, under terms derived from them
 // (derived.go).
 //
-// To match, a post's terms are looked up and set in a bitmap, their lists are
-// scanned with two bit tests an entry, and the program is run for each branch
-// that is left (matcher.go, run.go). Matchers count the terms that they see, and
-// [Index.Tune] moves entries to the terms that prove rarer (tune.go).
+// To match, a post's terms are looked up and marked, their lists are scanned
+// with two tests an entry, and the program is run for each branch that is left
+// (matcher.go, run.go, phrase.go). Matchers count the terms that they see, and
+// [Index.Tune] moves entries to the terms that prove rarer (tune.go). A branch
+// that has lost its rules keeps its entries until a sweep (sweep.go).
 //
 // # Concurrency
 //

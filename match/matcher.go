@@ -16,6 +16,8 @@ const (
 	samplePeriod = 16
 	// probeBatch terms are looked up together.
 	probeBatch = 128
+	// hintWords of a branch, or of its other rules, are prefetched: all of most.
+	hintWords = 12
 )
 
 // Matcher matches posts against an index. It holds scratch space, so each
@@ -43,13 +45,13 @@ type Matcher struct {
 	branches []ref
 	places   places
 
-	sieve   sieve
-	homes   [probeBatch]uint32
-	derived []words.Term
-	scales  []uint8
-	seen    []ref
-	sorting []ID
-	units   []clause.Unit
+	sieve    sieve
+	homes    [probeBatch]uint32
+	derived  []words.Term
+	scales   []uint8
+	seen     []ref
+	spareIDs []ID
+	units    []clause.Unit
 }
 
 // Work counts what a matcher has done.
@@ -188,7 +190,7 @@ func (m *Matcher) scan() {
 		for entries := m.sieve.skip(m.ix.arena.entries(l)); len(entries) > 0; entries = m.sieve.skip(entries[entryWords:]) {
 			// An entry newer than the table may have ids past the bitmap.
 			if e := entry(entries); int(max(e[0], e[1])/64) < len(m.present) && m.present.has(e[0]) && m.present.has(e[1]) {
-				m.ix.arena.prefetch(e.branch(), 12)
+				m.ix.arena.prefetch(e.branch(), hintWords)
 				m.branches = append(m.branches, e.branch())
 			}
 		}
@@ -228,7 +230,7 @@ func (m *Matcher) confirm(dst []ID, version uint64) []ID {
 			continue
 		}
 		if more != 0 {
-			a.prefetch(more, 16)
+			a.prefetch(more, hintWords)
 		}
 		if m.work.Evaluated++; !m.run(programOf(branch)) {
 			continue
@@ -242,12 +244,7 @@ func (m *Matcher) confirm(dst []ID, version uint64) []ID {
 	}
 	m.others = others
 	for _, at := range others {
-		ids := othersOf(a.at(at))
-		for i := range ids {
-			if id := atomic.LoadUint32(&ids[i]); id != noRule {
-				dst = append(dst, ID(id))
-			}
-		}
+		dst = appendOthers(dst, a.at(at))
 	}
 	return dst
 }

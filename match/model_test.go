@@ -214,6 +214,37 @@ func TestMatchingWhileRulesChange(t *testing.T) {
 	readers.Wait()
 }
 
+func FuzzIndex(f *testing.F) {
+	f.Add(`"a b"~1 -c OR contains:東 (#a OR url:b)`, "b a #a 東京 https://a.example/b", uint8(1))
+	f.Add(`"a a b" OR "東東 京"~2`, "a 東東 a b 京", uint8(60))
+	f.Fuzz(func(t *testing.T, src, text string, repeats uint8) {
+		r, err := rule.Parse(src)
+		if err != nil || len(text) > 1000 {
+			return
+		}
+		index, p := match.New(), &post.Post{Text: strings.Repeat(text, int(repeats))}
+		index.Add(0, r)
+		require.Equal(t, r.Matches(p), len(index.NewMatcher().Match(nil, p)) == 1)
+	})
+}
+
+func TestIDsComeRisingWhateverTheirSize(t *testing.T) {
+	w := newWorld(1)
+	for _, count := range []int{2, 40, 41, 1000} {
+		for _, shift := range []int{0, 8, 16} {
+			index, want := match.New(), []match.ID{0, match.MaxID >> shift}
+			for len(want) < count {
+				want = append(want, match.ID(w.Uint32N(uint32(match.MaxID))>>shift))
+			}
+			for _, id := range want {
+				add(t, index, int(id), w.pick("a", "b", "a OR b"))
+			}
+			got, _ := matchOnce(index, &post.Post{Text: "a b"})
+			require.Equal(t, slices.Compact(slices.Sorted(slices.Values(want))), got)
+		}
+	}
+}
+
 // skipIfShort marks a long test on one goroutine, where the race detector has nothing to find.
 func skipIfShort(t *testing.T) {
 	if testing.Short() {

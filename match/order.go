@@ -17,8 +17,8 @@ func (m *Matcher) order(ids []ID) int {
 			ids[i] = carried
 		}
 	} else if !slices.IsSorted(ids) {
-		m.sorting = slices.Grow(m.sorting[:0], len(ids))[:len(ids)]
-		radixSort(ids, m.sorting)
+		m.spareIDs = slices.Grow(m.spareIDs[:0], len(ids))[:len(ids)]
+		radixSort(ids, m.spareIDs)
 	}
 	return len(slices.Compact(ids))
 }

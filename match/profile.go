@@ -21,11 +21,9 @@ func (m *Matcher) Profile(dst []ID, p *post.Post, charge func(id ID, size int)) 
 			charge(ID(first), size)
 		}
 		if more := ref(atomic.LoadUint32(&branch[branchOthers])); more != 0 {
-			ids := othersOf(m.ix.arena.at(more))
-			for i := range ids {
-				if id := atomic.LoadUint32(&ids[i]); id != noRule {
-					charge(ID(id), size)
-				}
+			m.spareIDs = appendOthers(m.spareIDs[:0], m.ix.arena.at(more))
+			for _, id := range m.spareIDs {
+				charge(id, size)
 			}
 		}
 	}

@@ -36,7 +36,7 @@ func (t *table) home(term words.Term) uint32 {
 	return uint32(((hi^lo)*0x9E3779B97F4A7C15)>>32) & uint32(len(t.slots)-1)
 }
 
-func (t *table) prefetch(i uint32) { prefetch(unsafe.Pointer(&t.slots[i]), unsafe.Sizeof(slot{})) }
+func (t *table) prefetch(i uint32) { prefetch(unsafe.Pointer(&t.slots[i].id), 1) }
 
 // find probes from slot i. It returns the term's slot and id, or the empty slot where it belongs and zero.
 func (t *table) find(term words.Term, i uint32) (uint32, termID) {

@@ -123,6 +123,6 @@ type Place struct {
 
 // Refs returns the post's references: the one it replies to, reposts and
 // quotes. Those that it lacks are nil.
-func (p *Post) Refs() [3]*Ref {
-	return [3]*Ref{p.ReplyTo, p.RepostOf, p.QuoteOf}
+func (p *Post) Refs() []*Ref {
+	return []*Ref{p.ReplyTo, p.RepostOf, p.QuoteOf}
 }

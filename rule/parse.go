@@ -160,8 +160,8 @@ func (p *parser) parseAtom() (node clause.Node, err *Error) {
 		node.Spelling = p.src[start:p.at]
 		return node, err
 	}
-	if p.depth++; p.depth > MaxDepth {
-		return node, p.fail(start, fmt.Sprintf("groups are nested deeper than the limit of %d levels", MaxDepth), "remove parentheses that change nothing")
+	if p.depth++; p.depth > maxDepth {
+		return node, p.fail(start, fmt.Sprintf("groups are nested deeper than the limit of %d levels", maxDepth), "remove parentheses that change nothing")
 	}
 	p.at++
 	if node, err = p.parseOr(); err != nil {

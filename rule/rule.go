@@ -12,11 +12,11 @@ import (
 	"github.com/millrace/millrace/internal/clause"
 )
 
-// The limits of one rule.
-const (
-	MaxBytes = 64 << 10
-	MaxDepth = 64
-)
+// MaxBytes is the limit of a rule's length.
+const MaxBytes = 64 << 10
+
+// maxDepth is how deeply groups may be nested.
+const maxDepth = 64
 
 // Rule is a valid rule, made by [Parse]. It never changes, so goroutines may share it.
 type Rule clause.Tree

@@ -86,7 +86,7 @@ func TestRefusalsGivePositionAndCause(t *testing.T) {
 
 func TestRulesAtTheLimitsAreAccepted(t *testing.T) {
 	p := &post.Post{Text: "a"}
-	assert.True(t, parse(t, strings.Repeat("(", rule.MaxDepth)+"a"+strings.Repeat(")", rule.MaxDepth)).Matches(p))
+	assert.True(t, parse(t, strings.Repeat("(", 64)+"a"+strings.Repeat(")", 64)).Matches(p))
 	assert.True(t, parse(t, strings.Repeat("a ", rule.MaxBytes/2)).Matches(p))
 }
 

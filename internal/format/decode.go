@@ -209,20 +209,25 @@ func (d *Decoder) media() (m post.Media) {
 	for name := range d.fields {
 		switch name {
 		case "type":
-			m.Type = d.keyword()
+			m.Type = MediaType(d.keyword())
 		case "url":
 			m.URL = d.string()
 		case "alt", "alt_text":
 			m.Alt = d.string()
 		}
 	}
-	switch m.Type {
-	case "photo":
-		m.Type = "image"
-	case "animated_gif":
-		m.Type = "gif"
-	}
 	return m
+}
+
+// MediaType returns the name by which rules know a type of attachment that may have Twitter's.
+func MediaType(name string) string {
+	switch name {
+	case "photo":
+		return "image"
+	case "animated_gif":
+		return "gif"
+	}
+	return name
 }
 
 func (d *Decoder) poll() *post.Poll {

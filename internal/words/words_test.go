@@ -28,6 +28,7 @@ func FuzzText(f *testing.F) {
 	for _, seed := range []string{
 		"Plain words, 12345678 abcdefghijklmn abcdefghijklmno @`[{/:", "Straße ＧＯ e\u0301 ﬃ İ ǅ Ⓜ ㌔",
 		"한국어 \u1112\u1161\u11ab ｶﾞ น้ำ", "1️⃣ a1\u20e3 👩🏽‍💻🇫🇷 \xff #a https://x/(", "কো\u09c7\u09be",
+		"@AZ[`az{ 09", "Été à Ελλάδα, ПРИВЕТ é1️⃣ é\u20e3 é\ufe0fa a東 \xc3 \xc0\x80 𐐀",
 	} {
 		f.Add(seed)
 	}
@@ -38,6 +39,13 @@ func FuzzText(f *testing.F) {
 			general, i = sp.appendWord(general, s, i, 1, 0)
 		}
 		require.Equal(t, general, sp.Append(nil, s, 1, 0))
+
+		require.Equal(t, NewTerm(1, []byte(Fold(s))), sp.Value(1, s))
+		sign := 0
+		for sign < len(s) && strings.IndexByte("#$@"+WideHash[:1], s[sign]) < 0 {
+			sign++
+		}
+		require.Equal(t, sign, nextSign(s, 0))
 
 		var e Entities
 		e.Find(s)

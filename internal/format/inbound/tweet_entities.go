@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/post"
 )
 
@@ -115,7 +116,7 @@ func (m *tweetMedia) read(w *walker) {
 		case "media_key":
 			m.key = w.string()
 		case "type":
-			m.Type = w.string()
+			m.Type = format.MediaType(w.string())
 		case "url":
 			m.URL = w.string()
 		case "media_url_https":
@@ -129,12 +130,6 @@ func (m *tweetMedia) read(w *walker) {
 		}
 	})
 	m.URL = cmp.Or(secure, plain, m.URL, preview)
-	switch m.Type {
-	case "photo":
-		m.Type = "image"
-	case "animated_gif":
-		m.Type = "gif"
-	}
 }
 
 type tweetPoll struct {

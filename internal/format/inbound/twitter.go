@@ -177,7 +177,7 @@ func (d *Decoder) twitter(data []byte) error {
 	s.read(w)
 	var err error
 	// The walk has checked nearly everything. The general checks are left to word a failure.
-	if _, rest := w.Split(); w.Err() != nil || strings.TrimSpace(rest) != "" || w.Deepest() > format.MaxNesting || !utf8.Valid(data) {
+	if _, rest := w.Split(); w.Err() != nil || strings.Trim(rest, " \t\r\n") != "" || w.Deepest() > format.MaxNesting || !utf8.Valid(data) {
 		if err = format.CheckJSON(data); err != nil {
 			return err
 		}

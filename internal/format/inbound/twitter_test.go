@@ -6,6 +6,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/format/inbound"
 )
 
 const longTweet = `{"created_at":"Tue Jan 14 20:28:42 +0000 2020","id":1217181234567890400,"id_str":"1217181234567890465","text":"AT&amp;T is… https://t.co/self","truncated":true,` +
@@ -133,4 +136,19 @@ func TestNoticesOfTwitterXAndGnip(t *testing.T) {
 		assert.Equal(t, []string{want}, summary(read(t, line)), line)
 	}
 	assert.Contains(t, read(t, `{"disconnect":{"code":4,"reason":"stall"}}`)[0].Notice, "stall")
+}
+
+func TestWhatIsPassedOverInATweetIsStillChecked(t *testing.T) {
+	const start = `{"id_str":"1","text":"a","user":{"id":2,"screen_name":"b"},`
+	for rest, want := range map[string]string{
+		`"x":[1,]}`:                            "invalid JSON at byte",
+		"\"x\":\"\xff\"}":                      "not UTF-8",
+		"\"x\":1}\u00a0":                       "after top-level value",
+		`"entities":{"urls":[{"url":1}]}}`:     `"entities.urls.0.url" has the wrong type`,
+		`"edit_history":{"edit_tweet_ids":1}}`: `"edit_history.edit_tweet_ids" has the wrong type`,
+		`"x":` + strings.Repeat("[", 100) + strings.Repeat("]", 100) + "}": "100 levels",
+	} {
+		d := inbound.Decoder{Format: inbound.Twitter}
+		assert.ErrorContains(t, d.Decode(format.Record{Data: []byte(start + rest)})[0].Err, want)
+	}
 }
