@@ -3,8 +3,10 @@ package database
 import (
 	"context"
 	"database/sql"
+	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 )
 
 // bulkRows rows share a statement. More gain nothing on SQLite, which is slow to compile long ones.
@@ -22,6 +24,8 @@ type Bulk struct {
 	full    *sql.Stmt
 	changed int64
 	err     error
+	// held are the rows for each of several databases.
+	held map[int][]any
 }
 
 // Bulk prepares query, in which "..." stands for a list of rows: "($3,$4),($5,$6)",
@@ -50,8 +54,46 @@ func (b *Bulk) Add(ctx context.Context, row ...any) {
 	b.args = b.args[:b.fixed]
 }
 
+// AddTo is Add for a row of a table that is spread. With several databases the rows wait for Flush, which writes to all at once.
+func (b *Bulk) AddTo(ctx context.Context, homes Homes, row ...any) {
+	if b.tx.span == nil {
+		b.Add(ctx, row...)
+		return
+	} else if b.held == nil {
+		b.held = map[int][]any{}
+	}
+	for number := range homes.Numbers() {
+		b.held[number] = append(b.held[number], row...)
+	}
+}
+
+func (b *Bulk) flushHeld(ctx context.Context) error {
+	var homes Homes
+	for number := range b.held {
+		homes |= 1 << number
+	}
+	if err := b.tx.reach(homes); err != nil {
+		return err
+	}
+	var changed atomic.Int64
+	err := atOnce(homes, func(number int) error {
+		one := &Bulk{tx: b.tx.numbered(number), query: b.query, fixed: b.fixed, width: b.width, rows: b.rows, args: slices.Clone(b.args[:b.fixed])}
+		for row := range slices.Chunk(b.held[number], b.width) {
+			one.Add(ctx, row...)
+		}
+		err := one.Flush(ctx)
+		changed.Add(one.changed)
+		return err
+	})
+	b.changed, b.held = b.changed+changed.Load(), nil
+	return err
+}
+
 // Flush runs the statement on the rows that are left.
 func (b *Bulk) Flush(ctx context.Context) error {
+	if b.held != nil && b.err == nil {
+		b.err = b.flushHeld(ctx)
+	}
 	if rows := (len(b.args) - b.fixed) / b.width; rows > 0 && b.err == nil {
 		b.count(b.tx.ExecContext(context.WithoutCancel(ctx), b.statement(rows), b.args...))
 	}

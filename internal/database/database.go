@@ -18,7 +18,7 @@ import (
 	_ "modernc.org/sqlite" // registers the driver
 )
 
-// DB is a migrated database.
+// DB is a migrated database. If there are several it is the first, and leads to the others (spread.go).
 type DB struct {
 	// Reader sees all that Writer has committed. On SQLite they are separate
 	// pools, so that reads never queue behind the one connection that may write.
@@ -26,6 +26,8 @@ type DB struct {
 	sqlite         bool
 	// others are the databases after the first.
 	others []*DB
+	shardMap
+	identity
 	// prepared holds a *sql.Stmt for the text of each query that QueryContext has run.
 	prepared sync.Map
 	// scrubbing is held for a Scrub, and guards the count of open snapshots and whether one has put a Scrub off.
@@ -75,16 +77,18 @@ func UsePostgres(ctx context.Context, pool *sql.DB) (*DB, error) {
 
 // Close closes every pool.
 func (db *DB) Close() (err error) {
-	for _, one := range append([]*DB{db}, db.others...) {
+	for _, one := range db.All() {
 		err = errors.Join(err, one.Reader.Close(), one.Writer.Close())
 	}
 	return err
 }
 
-// Tx is a transaction.
+// Tx is a transaction. Its plain statements go to the first database (commit.go).
 type Tx struct {
 	*sql.Tx
 	sqlite bool
+	*shardMap
+	span *span
 }
 
 // Transact runs work in a transaction, and commits if it returns nil.
@@ -94,10 +98,12 @@ func (db *DB) Transact(ctx context.Context, work func(Tx) error) error {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // it fails once committed, and otherwise has nothing to add
-	if err := work(Tx{tx, db.sqlite}); err != nil {
+	span := db.newSpan(ctx, tx)
+	defer span.close()
+	if err := work(Tx{tx, db.sqlite, &db.shardMap, span}); err != nil {
 		return err
 	}
-	return tx.Commit()
+	return span.commit(ctx, tx)
 }
 
 // Maintain is Transact for work on tables that the log's stage writes too. The two never overlap, on any node.
@@ -133,7 +139,12 @@ type Querier interface {
 // Tables is a *DB, which reads what has been committed, or a Tx.
 type Tables interface {
 	Querier
+	Everywhere() Homes
 	isSQLite() bool
+	numberOf(name string) int
+	// on returns the tables of one database, which reach has made ready.
+	on(number int) Tables
+	reach(Homes) error
 }
 
 // QueryContext runs a query on the Reader, and keeps it compiled, which costs more than most queries. So its text must be one of few.
@@ -154,12 +165,17 @@ func (tx Tx) isSQLite() bool  { return tx.sqlite }
 
 // Column returns the one column of a query's rows.
 func Column[T any](ctx context.Context, q Querier, query string, args ...any) (values []T, err error) {
-	err = EachRow(ctx, q, func(rows *sql.Rows) error {
-		var zero T
-		values = append(values, zero)
-		return rows.Scan(&values[len(values)-1])
-	}, query, args...)
+	err = EachRow(ctx, q, AppendTo(&values), query, args...)
 	return values, err
+}
+
+// AppendTo returns a scan for rows of one column.
+func AppendTo[T any](values *[]T) func(*sql.Rows) error {
+	return func(rows *sql.Rows) error {
+		var zero T
+		*values = append(*values, zero)
+		return rows.Scan(&(*values)[len(*values)-1])
+	}
 }
 
 // EachRow runs a query and calls scan on each row.

@@ -2,6 +2,8 @@ package database_test
 
 import (
 	"crypto/rand"
+	"errors"
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -33,6 +35,53 @@ func TestNodesThatStartTogetherAllStart(t *testing.T) {
 		})
 	}
 	require.NoError(t, nodes.Wait())
+}
+
+func TestOfNodesThatStartTogetherWithTwoOrdersOneWins(t *testing.T) {
+	t.Parallel()
+	urls, results := databasetest.URLs(t, 2), make(chan error)
+	for _, list := range [][]string{urls, {urls[1], urls[0]}} {
+		go func() {
+			db, err := database.OpenPostgres(t.Context(), list, "node")
+			if err == nil {
+				err = db.Close()
+			}
+			results <- err
+		}()
+	}
+	first, second := <-results, <-results
+	assert.True(t, (first == nil) != (second == nil), "%v, %v", first, second)
+	assert.ErrorContains(t, errors.Join(first, second), "in the same order")
+}
+
+func TestAListThatDisagreesWithTheShardMapIsRefused(t *testing.T) {
+	t.Parallel()
+	urls := databasetest.URLs(t, 6)
+	a, b, c, empty := urls[0], urls[1], urls[2], urls[5]
+	db := open(t, urls[:3], "node")
+	open(t, urls[3:5], "stranger")
+	for want, list := range map[string][]string{
+		"the list has 2, but the posts are spread over 3":           {a, b},
+		"the list has 4 databases, but the posts are spread over 3": {a, b, c, empty},
+		"database 2 in the list is the installation's database 3":   {a, c, b},
+		"database 1 in the list is the installation's database 2":   {b},
+		"database 3 in the list is empty":                           {a, b, empty},
+		"database 1 in the list is empty":                           {empty, b, c},
+		"database 2 in the list belongs to another installation":    {a, urls[4], c},
+		"database 3 is in the list twice":                           {a, b, b},
+	} {
+		_, err := database.OpenPostgres(t.Context(), list, "node")
+		assert.ErrorContains(t, err, want)
+	}
+	databasetest.Exec(t, empty, `CREATE TABLE posts ()`) // it was left as it was
+
+	held := map[*database.DB]int{}
+	for i := range 3000 {
+		held[db.For(fmt.Sprint(i))]++
+	}
+	for _, one := range db.All() {
+		assert.InDelta(t, 1000, held[one], 100)
+	}
 }
 
 func TestAnEvictedNodeLosesItsLocksAndRecovers(t *testing.T) {

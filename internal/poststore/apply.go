@@ -7,14 +7,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/eventlog"
 )
-
-// shards is the number of logical shards, which are what can move between databases. It is part of the stored format.
-const shards = 256
 
 // Changes is what one transaction did, for those who keep copies.
 type Changes struct {
@@ -131,7 +126,7 @@ type writer struct {
 // find returns the stored rows with these ids.
 func (w *writer) find(ctx context.Context, ids []string) (map[string]*row, error) {
 	found := map[string]*row{}
-	return found, database.EachIn(ctx, w.tx, func(rows *sql.Rows) (err error) {
+	return found, database.EachAtHome(ctx, w.tx, func(rows *sql.Rows) (err error) {
 		r := new(row)
 		if err := rows.Scan(&r.id, (*int64)(&r.key), &r.version, &r.packed); err != nil {
 			return err
@@ -164,7 +159,7 @@ func (w *writer) insert(ctx context.Context, rows []*row) error {
 	}
 	posts := w.tx.Bulk(`INSERT INTO posts (post_key, id, shard, version, header) VALUES ... ON CONFLICT (id) DO NOTHING`, 5)
 	for _, r := range rows {
-		posts.Add(ctx, int64(r.key), r.id, int64(xxhash.Sum64String(r.id)%shards), int64(r.version), r.packed)
+		posts.AddTo(ctx, w.tx.Home(r.id), int64(r.key), r.id, int64(database.ShardOf(r.id)), int64(r.version), r.packed)
 	}
 	if err := posts.Flush(ctx); err != nil {
 		return err
@@ -181,9 +176,9 @@ func (w *writer) insert(ctx context.Context, rows []*row) error {
 	expiries := w.tx.Bulk(`INSERT INTO expiries (post_key, expires_ms) VALUES ...`, 2)
 	var places placings
 	for _, r := range rows {
-		bodies.Add(ctx, int64(r.key), r.body)
+		bodies.AddTo(ctx, w.tx.Home(r.id), int64(r.key), r.body)
 		if places.addOwn(r); r.ExpiresAt != 0 {
-			expiries.Add(ctx, int64(r.key), r.ExpiresAt)
+			expiries.AddTo(ctx, w.tx.Home(r.id), int64(r.key), r.ExpiresAt)
 		}
 	}
 	if err := database.Flush(ctx, bodies, expiries); err != nil {
@@ -251,8 +246,8 @@ func (w *writer) edit(ctx context.Context, edits map[string]*row) error {
 			after.addOwn(r)
 			moved = append(moved, id)
 		}
-		posts.Add(ctx, int64(r.key), id, int64(0), int64(r.version), r.packed)
-		bodies.Add(ctx, int64(r.key), r.body)
+		posts.AddTo(ctx, w.tx.Home(id), int64(r.key), id, int64(0), int64(r.version), r.packed)
+		bodies.AddTo(ctx, w.tx.Home(r.id), int64(r.key), r.body)
 		w.changes.Posts = append(w.changes.Posts, id)
 	}
 	if err := database.Flush(ctx, posts, bodies); err != nil {
@@ -286,16 +281,16 @@ func (w *writer) remove(ctx context.Context, ids []string) error {
 	expiries := w.tx.Bulk(`DELETE FROM expiries WHERE post_key IN (...)`, 1)
 	var places placings
 	for id, r := range stored {
-		posts.Add(ctx, int64(r.key))
-		bodies.Add(ctx, int64(r.key))
+		posts.AddTo(ctx, w.tx.Home(id), int64(r.key))
+		bodies.AddTo(ctx, w.tx.Home(id), int64(r.key))
 		if r.ExpiresAt != 0 {
-			expiries.Add(ctx, int64(r.key))
+			expiries.AddTo(ctx, w.tx.Home(id), int64(r.key))
 		}
 		places.addOwn(r)
 		w.changes.Posts = append(w.changes.Posts, id)
 	}
 	for _, f := range filed {
-		filings.Add(ctx, int64(f.Key))
+		filings.AddTo(ctx, w.tx.Home(f.id), int64(f.Key))
 		places.addFiled(stored[f.id], f.Entry)
 	}
 	if err := database.Flush(ctx, posts, bodies, filings, expiries); err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -30,25 +31,35 @@ func (s *Store) Archive(ctx context.Context, before time.Time) (more bool, err e
 	if err := s.sweep(ctx); err != nil {
 		return false, err
 	}
-	var keys []int64
-	size := 0
-	err = database.EachRow(ctx, s.db, func(rows *sql.Rows) error {
-		var key int64
-		var length int
-		err := rows.Scan(&key, &length)
-		if more = len(keys) == filePosts || size >= fileBytes; !more {
-			keys, size = append(keys, key), size+length
-		}
+	type body struct {
+		key    eventlog.Key
+		length int
+	}
+	var old []body
+	err = database.EachRowOfAll(ctx, s.db, func(rows *sql.Rows) error {
+		var b body
+		err := rows.Scan((*int64)(&b.key), &b.length)
+		old = append(old, b)
 		return err
 	}, `SELECT post_key, LENGTH(body) FROM bodies b
 		WHERE post_key < $1 AND NOT EXISTS (SELECT 1 FROM expiries e WHERE e.post_key = b.post_key) ORDER BY post_key LIMIT $2`, int64(eventlog.KeyAt(before)), filePosts+1)
-	if err != nil || len(keys) == 0 {
+	if err != nil || len(old) == 0 {
 		return false, err
 	}
-	posts, err := queryStored(ctx, s.db, "p.post_key", keys)
+	slices.SortFunc(old, func(a, b body) int { return cmp.Compare(a.key, b.key) })
+	var keys []eventlog.Key
+	size := 0
+	for _, b := range old {
+		if more = len(keys) == filePosts || size >= fileBytes; !more {
+			keys, size = append(keys, b.key), size+b.length
+		}
+	}
+	posts, err := storedAt(ctx, s.db, keys)
 	if err != nil {
 		return false, err
 	}
+	// A database that was late to commit the last file may have shown a body that has left it since.
+	posts = slices.DeleteFunc(posts, func(p Stored) bool { return p.Archived() })
 	return more, s.writeFile(ctx, posts, func(database.Tx) error { return nil })
 }
 
@@ -57,7 +68,7 @@ func (s *Store) writeFile(ctx context.Context, posts []Stored, also func(databas
 	if len(posts) == 0 {
 		return s.db.Maintain(ctx, also)
 	}
-	slices.SortFunc(posts, func(a, b Stored) int { return cmp.Compare(a.Key, b.Key) })
+	slices.SortFunc(posts, byKey)
 	records, authors := make([]archive.Record, len(posts)), map[string]bool{}
 	for i, p := range posts {
 		// Asked before the redaction, which then leaves out at least these.
@@ -90,13 +101,15 @@ func (s *Store) writeFile(ctx context.Context, posts []Stored, also func(databas
 		}
 		insert := tx.Bulk(`INSERT INTO archive_authors (author, file) VALUES ...`, 2)
 		for _, author := range slices.Sorted(maps.Keys(authors)) {
-			insert.Add(ctx, author, name)
+			insert.AddTo(ctx, tx.Home(author), author, name)
 		}
 		if err := insert.Flush(ctx); err != nil {
 			return err
 		}
-		if _, err := tx.ExecContext(ctx, `UPDATE archive_files SET live = 1 WHERE name = $1`, name); err != nil {
+		if kept, err := database.Column[int](ctx, tx, `UPDATE archive_files SET live = 1 WHERE name = $1 AND live = 0 RETURNING 1`, name); err != nil {
 			return err
+		} else if len(kept) == 0 {
+			return errors.Join(fmt.Errorf("another node gave up the archive file %s while it was being written", name), s.archive.Delete(ctx, name))
 		}
 		return also(tx)
 	})
@@ -119,12 +132,12 @@ func pointAt(ctx context.Context, tx database.Tx, posts []Stored, blocks []archi
 	insert, bodies := tx.Bulk(`INSERT INTO archive_blocks (id, file, start, size) VALUES ...`, 4), tx.Bulk(`DELETE FROM bodies WHERE post_key IN (...)`, 1)
 	for i, block := range blocks {
 		id++
-		insert.Add(ctx, id, block.File, block.Offset, block.Length)
+		insert.AddTo(ctx, tx.Everywhere(), id, block.File, block.Offset, block.Length)
 		point := tx.Bulk(`UPDATE posts SET block = $1 WHERE post_key IN (...)`, 1, id)
 		for _, p := range posts[:counts[i]] {
 			if now := current[p.ID]; now != nil && int(now.version) == p.Version {
-				point.Add(ctx, int64(p.Key))
-				bodies.Add(ctx, int64(p.Key))
+				point.AddTo(ctx, tx.Home(p.ID), int64(p.Key))
+				bodies.AddTo(ctx, tx.Home(p.ID), int64(p.Key))
 			}
 		}
 		if err := point.Flush(ctx); err != nil {
@@ -137,8 +150,15 @@ func pointAt(ctx context.Context, tx database.Tx, posts []Stored, blocks []archi
 
 // sweep deletes the files that no post points at.
 func (s *Store) sweep(ctx context.Context) error {
-	names, err := database.Column[string](ctx, s.db, `SELECT name FROM archive_files WHERE live = 0`)
-	if err != nil {
+	names, err := database.Column[string](ctx, s.db, `SELECT name FROM archive_files WHERE live <= 0`)
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	// Marked first, since a transaction that makes one of them live may still be on its way, from another node or a lost connection.
+	if names, err = database.Column[string](ctx, s.db.Writer, `UPDATE archive_files SET live = -1 WHERE live <= 0 RETURNING name`); err != nil {
+		return err
+	}
+	if err := s.db.Settle(ctx); err != nil {
 		return err
 	}
 	for _, name := range names {

@@ -7,5 +7,5 @@
 // which one post reaches a reader can be found from that post.
 //
 // The tables follow the log (apply.go). What may not be shown is known sooner,
-// from the moment that a change is acknowledged (restrictions.go).
+// from the moment that a change is acknowledged (restrictions.go). The tables may be spread over several databases (shards.go).
 package poststore

@@ -36,6 +36,9 @@ func (s *Store) Erase(ctx context.Context, sequencer *eventlog.Sequencer) error 
 	if err != nil || len(users) == 0 {
 		return err
 	}
+	if err := s.db.Settle(ctx); err != nil {
+		return err
+	}
 	for _, user := range users {
 		if err := s.deletePostsOf(ctx, user, sequencer); err != nil {
 			return err
@@ -49,10 +52,17 @@ func (s *Store) Erase(ctx context.Context, sequencer *eventlog.Sequencer) error 
 		return errors.Join(fileErr, err)
 	}
 	// A file that cannot be rewritten holds up only its own authors.
-	return errors.Join(fileErr, s.db.Transact(ctx, func(tx database.Tx) error {
-		done := tx.Bulk(`DELETE FROM erasures WHERE user_id IN (...) AND NOT EXISTS (SELECT 1 FROM archive_authors WHERE author = user_id)`, 1)
+	return errors.Join(fileErr, s.db.Maintain(ctx, func(tx database.Tx) error {
+		var waiting []string
+		if err := database.EachAtHome(ctx, tx, database.AppendTo(&waiting), `SELECT DISTINCT author FROM archive_authors WHERE author IN (...)`, users); err != nil {
+			return err
+		}
+		slices.Sort(waiting)
+		done := tx.Bulk(`DELETE FROM erasures WHERE user_id IN (...)`, 1)
 		for _, user := range users {
-			done.Add(ctx, user)
+			if _, waits := slices.BinarySearch(waiting, user); !waits {
+				done.Add(ctx, user)
+			}
 		}
 		return done.Flush(ctx)
 	}))
@@ -60,21 +70,31 @@ func (s *Store) Erase(ctx context.Context, sequencer *eventlog.Sequencer) error 
 
 // deletePostsOf goes through the log, so that each post gets its tombstone and streams hear of it.
 func (s *Store) deletePostsOf(ctx context.Context, user string, sequencer *eventlog.Sequencer) error {
-	for after := int64(0); ; {
-		var batch eventlog.Batch
-		from := after
-		err := database.EachRow(ctx, s.db, func(rows *sql.Rows) error {
-			var id, header sql.RawBytes
-			err := rows.Scan(&after, &id, &header)
+	for span := (eventlog.Span{Before: eventlog.MaxKey, Forward: true}); ; {
+		keys, err := s.readFeed(ctx, UserFeed(user), span, erasureStep)
+		if err != nil || len(keys) == 0 {
+			return err
+		}
+		span = span.Past(keys[len(keys)-1])
+		ids := map[eventlog.Key][]byte{}
+		err = database.EachInAll(ctx, s.db, func(rows *sql.Rows) error {
+			var key eventlog.Key
+			var id, header []byte
+			err := rows.Scan((*int64)(&key), &id, &header)
 			// Others' posts are here too, where the user reposted them early.
 			if string(authorIn(header)) == user {
-				batch.Add(&eventlog.Event{Kind: eventlog.PostDeleted, ID: id})
+				ids[key] = id
 			}
 			return err
-		}, `SELECT entry_key, id, header FROM entries JOIN posts ON post_key = entry_key WHERE feed = $1 AND entry_key > $2 ORDER BY entry_key LIMIT $3`,
-			string(UserFeed(user)), from, erasureStep)
-		if err != nil || after == from {
+		}, `SELECT post_key, id, header FROM posts WHERE post_key IN (...)`, keys)
+		if err != nil {
 			return err
+		}
+		var batch eventlog.Batch
+		for _, key := range keys {
+			if id, own := ids[key]; own {
+				batch.Add(&eventlog.Event{Kind: eventlog.PostDeleted, ID: id})
+			}
 		}
 		if err := sequencer.WriteBatch(ctx, &batch); err != nil {
 			return err
@@ -93,7 +113,7 @@ func (s *Store) stripCopiesOf(ctx context.Context, user string) error {
 			return err
 		}
 		err = s.db.Maintain(ctx, func(tx database.Tx) error {
-			posts, err := queryStored(ctx, tx, "p.post_key", keys)
+			posts, err := storedAt(ctx, tx, keys)
 			if err != nil {
 				return err
 			}
@@ -103,11 +123,11 @@ func (s *Store) stripCopiesOf(ctx context.Context, user string) error {
 				if err != nil {
 					return err
 				}
-				update.Add(ctx, body, int64(p.Key))
+				update.AddTo(ctx, tx.Home(p.ID), body, int64(p.Key))
 			}
 			done := tx.Bulk(`DELETE FROM entries WHERE feed = $1 AND entry_key IN (...)`, 1, string(carrierFeed(user)))
 			for _, key := range keys {
-				done.Add(ctx, int64(key))
+				done.AddTo(ctx, tx.Home(string(carrierFeed(user))), int64(key))
 			}
 			return database.Flush(ctx, update, done)
 		})
@@ -119,11 +139,7 @@ func (s *Store) stripCopiesOf(ctx context.Context, user string) error {
 
 func (s *Store) rewriteFilesOf(ctx context.Context, users []string) (failures error) {
 	var files []string
-	err := database.EachIn(ctx, s.db, func(rows *sql.Rows) error {
-		files = append(files, "")
-		return rows.Scan(&files[len(files)-1])
-	}, `SELECT file FROM archive_authors WHERE author IN (...)`, users)
-	if err != nil {
+	if err := database.EachAtHome(ctx, s.db, database.AppendTo(&files), `SELECT file FROM archive_authors WHERE author IN (...)`, users); err != nil {
 		return err
 	}
 	for _, file := range distinct(files) {
@@ -146,17 +162,21 @@ func (s *Store) rewrite(ctx context.Context, file string) error {
 	if err != nil {
 		return err
 	}
+	// A post that did not yet seem to be in the file would be lost with it.
+	if err := s.db.Settle(ctx); err != nil {
+		return err
+	}
 	var kept []Stored
 	for _, block := range blocks {
 		records, err := s.archive.Read(ctx, block)
 		if err != nil {
 			return err
 		}
-		keys, bodies := make([]int64, len(records)), map[eventlog.Key][]byte{}
+		keys, bodies := make([]eventlog.Key, len(records)), map[eventlog.Key][]byte{}
 		for i, r := range records {
-			keys[i], bodies[eventlog.Key(r.Key)] = r.Key, r.Body
+			keys[i], bodies[eventlog.Key(r.Key)] = eventlog.Key(r.Key), r.Body
 		}
-		posts, err := queryStored(ctx, s.db, "p.post_key", keys)
+		posts, err := storedAt(ctx, s.db, keys)
 		if err != nil {
 			return err
 		}
@@ -167,13 +187,12 @@ func (s *Store) rewrite(ctx context.Context, file string) error {
 		}
 	}
 	return s.writeFile(ctx, kept, func(tx database.Tx) error {
-		for _, query := range []string{
-			`DELETE FROM archive_blocks WHERE file = $1`, `DELETE FROM archive_authors WHERE file = $1`, `UPDATE archive_files SET live = 0 WHERE name = $1`,
-		} {
-			if _, err := tx.ExecContext(ctx, query, file); err != nil {
+		for _, table := range []string{"archive_blocks", "archive_authors"} {
+			if err := tx.ExecIn(ctx, tx.Everywhere(), `DELETE FROM `+table+` WHERE file = $1`, file); err != nil {
 				return err
 			}
 		}
-		return nil
+		_, err := tx.ExecContext(ctx, `UPDATE archive_files SET live = 0 WHERE name = $1`, file)
+		return err
 	})
 }

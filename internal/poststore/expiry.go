@@ -2,7 +2,6 @@ package poststore
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"time"
 
@@ -13,14 +12,14 @@ import (
 
 const (
 	expiryVersion = 1
-	// expiryStep is the most posts that one event removes, which bounds its transaction.
+	// expiryStep is the most posts that one event removes from a database, which bounds its transaction.
 	expiryStep = 2000
 )
 
 // Expire removes posts whose time in the store is up, and reports whether there are more. It leaves no
 // tombstones and tells no stream: they were not deleted. It goes through the log, so that caches hear of it.
 func (s *Store) Expire(ctx context.Context, sequencer *eventlog.Sequencer, now time.Time) (more bool, err error) {
-	due, err := database.Column[int](ctx, s.db, `SELECT 1 FROM expiries WHERE expires_ms <= $1 LIMIT $2`, now.UnixMilli(), expiryStep+1)
+	due, err := database.ColumnOfAll[int](ctx, s.db, `SELECT 1 FROM expiries WHERE expires_ms <= $1 LIMIT $2`, now.UnixMilli(), expiryStep+1)
 	if err != nil || len(due) == 0 {
 		return false, err
 	}
@@ -41,11 +40,8 @@ func decodeExpiry(e *eventlog.Event) (unixMilli int64, err error) {
 
 func (w *writer) expire(ctx context.Context, times []int64) error {
 	for _, until := range times {
-		var ids []string
-		err := database.EachRow(ctx, w.tx, func(rows *sql.Rows) error {
-			ids = append(ids, "")
-			return rows.Scan(&ids[len(ids)-1])
-		}, `SELECT p.id FROM expiries e JOIN posts p ON p.post_key = e.post_key WHERE e.expires_ms <= $1 ORDER BY e.expires_ms LIMIT $2`, until, expiryStep)
+		ids, err := database.ColumnOfAll[string](ctx, w.tx,
+			`SELECT p.id FROM expiries e JOIN posts p ON p.post_key = e.post_key WHERE e.expires_ms <= $1 ORDER BY e.expires_ms LIMIT $2`, until, expiryStep)
 		if err != nil {
 			return err
 		}

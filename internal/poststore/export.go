@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/millrace/millrace/internal/archive"
 	"github.com/millrace/millrace/internal/database"
@@ -18,17 +19,12 @@ const exportStep = 200
 // Export passes on each post that was stored at its start and may still be served, oldest first.
 // It returns how many it left out because they, or their authors, are hidden.
 func (s *Store) Export(ctx context.Context, each func(body []byte) error) (hidden int, err error) {
-	last, err := database.Column[int64](ctx, s.db, `SELECT COALESCE(MAX(post_key), 0) FROM posts`)
+	last, err := database.ColumnOfAll[int64](ctx, s.db, `SELECT COALESCE(MAX(post_key), 0) FROM posts`)
 	if err != nil {
 		return 0, fmt.Errorf("reading posts: %w", err)
 	}
 	for after := eventlog.Key(-1); ; {
-		var posts []Stored
-		err := database.EachRow(ctx, s.db, func(rows *sql.Rows) error {
-			stored, err := scanStored(rows)
-			posts = append(posts, stored)
-			return err
-		}, selectPosts+`p.post_key > $1 AND p.post_key <= $2 ORDER BY p.post_key LIMIT $3`, int64(after), last[0], exportStep)
+		posts, err := s.nextPosts(ctx, after, slices.Max(last))
 		if err != nil || len(posts) == 0 {
 			return hidden, err
 		}
@@ -43,6 +39,21 @@ func (s *Store) Export(ctx context.Context, each func(body []byte) error) (hidde
 			}
 		}
 	}
+}
+
+// nextPosts returns some of the posts after a key and up to another, in order and with none left out between them.
+func (s *Store) nextPosts(ctx context.Context, after eventlog.Key, last int64) (posts []Stored, err error) {
+	for _, db := range s.db.All() {
+		before := len(posts)
+		err := database.EachRow(ctx, db, appendStored(&posts), selectPosts+`p.post_key > $1 AND p.post_key <= $2 ORDER BY p.post_key LIMIT $3`, int64(after), last, exportStep)
+		if err != nil {
+			return nil, fmt.Errorf("reading posts: %w", err)
+		} else if len(posts)-before == exportStep {
+			last = int64(posts[len(posts)-1].Key) // it may have more from there on
+		}
+	}
+	slices.SortFunc(posts, byKey)
+	return slices.DeleteFunc(posts, func(p Stored) bool { return int64(p.Key) > last }), nil
 }
 
 func (s *Store) export(ctx context.Context, p *Stored, each func(body []byte) error) (Restriction, error) {

@@ -90,7 +90,7 @@ func (s *Store) readFeed(ctx context.Context, feed Feed, span eventlog.Span, cou
 	if span.Forward {
 		query = within + `LIMIT $4`
 	}
-	if keys, err = database.Column[eventlog.Key](ctx, s.db, query, string(feed), int64(span.After), int64(span.Before), int64(count)); err != nil {
+	if keys, err = database.Column[eventlog.Key](ctx, s.db.For(string(feed)), query, string(feed), int64(span.After), int64(span.Before), int64(count)); err != nil {
 		return nil, fmt.Errorf("reading a feed: %w", err)
 	}
 	return keys, nil
@@ -101,7 +101,7 @@ func (s *Store) firstKeys(ctx context.Context, feeds []Feed, span eventlog.Span)
 	if span.Forward {
 		first = "MIN"
 	}
-	err := database.EachIn(ctx, s.db, func(rows *sql.Rows) error {
+	err := database.EachAtHome(ctx, s.db, func(rows *sql.Rows) error {
 		var feed string
 		var key sql.NullInt64
 		err := rows.Scan(&feed, &key)

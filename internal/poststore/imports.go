@@ -45,11 +45,11 @@ func (w *writer) placeImports(ctx context.Context, rows []*row) error {
 func (w *writer) findLastImports(ctx context.Context, last map[eventlog.Key]eventlog.Key, firsts []eventlog.Key) error {
 	first, end := eventlog.ImportKeys(0)
 	// The row of NULL only tells PostgreSQL the list's type.
-	return database.EachIn(ctx, w.tx, func(rows *sql.Rows) error {
+	return database.EachInAll(ctx, w.tx, func(rows *sql.Rows) error {
 		var first int64
 		var key sql.NullInt64
 		err := rows.Scan(&first, &key)
-		last[eventlog.Key(first)] = eventlog.Key(key.Int64)
+		last[eventlog.Key(first)] = max(last[eventlog.Key(first)], eventlog.Key(key.Int64))
 		return err
 	}, `SELECT first, (SELECT MAX(post_key) FROM posts WHERE post_key BETWEEN first AND first + $1)
 		FROM (SELECT column1 AS first FROM (VALUES ..., (CAST(NULL AS BIGINT))) AS typed WHERE column1 IS NOT NULL) AS ranges`, firsts, int64(end-first))

@@ -33,7 +33,7 @@ func (w *writer) mendEarlyShares(ctx context.Context, rows []*row) error {
 		}
 	}
 	// Few new posts have shares, and a range finds those without a lookup for each from here.
-	shared, err := database.Column[string](ctx, w.tx, `SELECT id FROM posts WHERE post_key > $1 AND post_key < $2
+	shared, err := database.ColumnOfAll[string](ctx, w.tx, `SELECT id FROM posts WHERE post_key > $1 AND post_key < $2
 		AND EXISTS (SELECT 1 FROM shares WHERE post_id = posts.id)`, int64(live.After), int64(live.Before))
 	if err != nil {
 		return err
@@ -48,7 +48,7 @@ func (w *writer) mendEarlyShares(ctx context.Context, rows []*row) error {
 // sharesOf returns the stored posts among ids that have shares, and those.
 func (w *writer) sharesOf(ctx context.Context, ids []string) (map[string]*row, map[string][]Share, error) {
 	shares := map[string][]Share{}
-	err := database.EachIn(ctx, w.tx, func(rows *sql.Rows) error {
+	err := database.EachAtHome(ctx, w.tx, func(rows *sql.Rows) error {
 		id, share, err := scanShare(rows)
 		shares[id] = append(shares[id], share)
 		return err
@@ -83,7 +83,7 @@ func (w *writer) passOnShares(ctx context.Context, ids []string) (originals []st
 			repost.packed = repost.Append(nil)
 			after.addFiled(repost, share.Entry)
 			if share.Feed == UserFeed(repost.Author) {
-				headers.Add(ctx, repost.packed, repost.id)
+				headers.AddTo(ctx, w.tx.Home(repost.id), repost.packed, repost.id)
 			}
 			w.changes.Posts, w.changes.Keys = append(w.changes.Posts, repost.id), append(w.changes.Keys, share.Key)
 		}

@@ -3,7 +3,6 @@ package poststore
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"hash/maphash"
 	"sync"
@@ -66,7 +65,7 @@ func changeOf(e *eventlog.Event) (id string, c change, ok bool) {
 type Restrictions struct {
 	filter filter
 	stage  *database.Stage
-	byID   *sql.Stmt
+	db     *database.DB
 
 	mu       sync.RWMutex
 	observed eventlog.Position
@@ -81,11 +80,8 @@ type arrival struct {
 }
 
 func openRestrictions(ctx context.Context, db *database.DB, stage *database.Stage) (r *Restrictions, err error) {
-	r = &Restrictions{filter: newFilter(), stage: stage, pending: map[string]change{}}
-	if r.byID, err = db.Reader.PrepareContext(ctx, `SELECT flags FROM restrictions WHERE post_id = $1`); err != nil {
-		return nil, err
-	}
-	return r, database.EachRow(ctx, db.Reader, func(rows *sql.Rows) error {
+	r = &Restrictions{filter: newFilter(), stage: stage, db: db, pending: map[string]change{}}
+	return r, database.EachRowOfAll(ctx, db, func(rows *sql.Rows) error {
 		var id sql.RawBytes
 		var flags Restriction
 		err := rows.Scan(&id, &flags)
@@ -159,7 +155,9 @@ func (r *Restrictions) lookUp(ctx context.Context, id string) (Restriction, erro
 	r.mu.RUnlock()
 	var stored Restriction
 	if c.set&Deleted == 0 {
-		if err := r.byID.QueryRowContext(context.WithoutCancel(ctx), id).Scan(&stored); err != nil && !errors.Is(err, sql.ErrNoRows) {
+		err := database.EachRow(context.WithoutCancel(ctx), r.db.For(id), func(rows *sql.Rows) error { return rows.Scan(&stored) },
+			`SELECT flags FROM restrictions WHERE post_id = $1`, id)
+		if err != nil {
 			return 0, fmt.Errorf("reading a tombstone: %w", err)
 		}
 	}
@@ -178,11 +176,11 @@ func saveRestrictions(ctx context.Context, tx database.Tx, frames []*eventlog.Fr
 	unhide := tx.Bulk(`UPDATE restrictions SET flags = flags & $1 WHERE post_id IN (...)`, 1, int64(^Hidden))
 	for id, c := range changes {
 		if c.set != 0 {
-			set.Add(ctx, id, int64(c.set))
+			set.AddTo(ctx, tx.Home(id), id, int64(c.set))
 		}
 		if c.clear != 0 {
-			unhide.Add(ctx, id)
+			unhide.AddTo(ctx, tx.Home(id), id)
 		}
 	}
-	return errors.Join(set.Flush(ctx), unhide.Flush(ctx))
+	return database.Flush(ctx, set, unhide)
 }

@@ -29,7 +29,7 @@ func scanShare(rows *sql.Rows) (id string, share Share, err error) {
 
 // Shares returns the shares of posts. Of a post that has more than most, it returns some number over most.
 func (s *Store) Shares(ctx context.Context, ids []string, most int) (map[string][]Share, error) {
-	shares, err := database.Groups(ctx, s.db, scanShare, selectShares+`post_id IN (...)`, ids, most)
+	shares, err := database.GroupsAtHome(ctx, s.db, scanShare, selectShares+`post_id IN (...)`, ids, most)
 	if err != nil {
 		return nil, fmt.Errorf("reading reposts: %w", err)
 	}
@@ -38,7 +38,7 @@ func (s *Store) Shares(ctx context.Context, ids []string, most int) (map[string]
 
 // SharesIn returns a post's shares in some feeds.
 func (s *Store) SharesIn(ctx context.Context, id string, feeds []Feed) (shares []Share, err error) {
-	err = database.EachIn(ctx, s.db, func(rows *sql.Rows) error {
+	err = database.EachIn(ctx, s.db.For(id), func(rows *sql.Rows) error {
 		_, share, err := scanShare(rows)
 		shares = append(shares, share)
 		return err

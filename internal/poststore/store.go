@@ -18,7 +18,6 @@ type Store struct {
 	db      *database.DB
 	archive *archive.Archive
 
-	byID *sql.Stmt
 	// changes are those of the latest Apply.
 	changes Changes
 }
@@ -29,20 +28,13 @@ func Open(ctx context.Context, db *database.DB, stage *database.Stage, files *ar
 	if err != nil {
 		return nil, fmt.Errorf("loading tombstones: %w", err)
 	}
-	byID, err := db.Reader.PrepareContext(ctx, selectPosts+`p.id = $1`)
-	if err != nil {
-		return nil, fmt.Errorf("preparing the post store: %w", err)
-	}
-	return &Store{Restrictions: restrictions, stage: stage, db: db, archive: files, byID: byID}, nil
+	return &Store{Restrictions: restrictions, stage: stage, db: db, archive: files}, nil
 }
 
 // Find returns what is stored now, whoever may see it.
 func (s *Store) Find(ctx context.Context, id string) (Stored, error) {
-	// A context that can end costs two goroutines a query, which is more than this query does.
-	stored, err := scanStored(s.byID.QueryRowContext(context.WithoutCancel(ctx), id))
-	if errors.Is(err, sql.ErrNoRows) {
-		return Stored{}, nil
-	} else if err != nil {
+	stored, err := s.readRow(ctx, id)
+	if err != nil {
 		return Stored{}, fmt.Errorf("reading a post: %w", err)
 	}
 	if s.fetch(ctx, &stored); stored.Unavailable != nil {
@@ -52,9 +44,18 @@ func (s *Store) Find(ctx context.Context, id string) (Stored, error) {
 	return stored, nil
 }
 
+func (s *Store) readRow(ctx context.Context, id string) (stored Stored, err error) {
+	// A context that can end costs two goroutines a query, which is more than this query does.
+	err = database.EachRow(context.WithoutCancel(ctx), s.db.For(id), func(rows *sql.Rows) (err error) {
+		stored, err = scanStored(rows)
+		return err
+	}, selectPosts+`p.id = $1`, id)
+	return stored, err
+}
+
 // AuthorOf returns the author of a stored post, or nothing.
 func (s *Store) AuthorOf(ctx context.Context, id string) (string, error) {
-	headers, err := database.Column[[]byte](ctx, s.db, `SELECT header FROM posts WHERE id = $1`, id)
+	headers, err := database.Column[[]byte](ctx, s.db.For(id), `SELECT header FROM posts WHERE id = $1`, id)
 	if err != nil || len(headers) == 0 {
 		return "", err
 	}

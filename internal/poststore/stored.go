@@ -29,6 +29,8 @@ type Stored struct {
 	block archive.Block
 }
 
+func byKey(a, b Stored) int { return cmp.Compare(a.Key, b.Key) }
+
 // Archived reports whether the body came from the archive.
 func (s *Stored) Archived() bool { return s.block.File != "" }
 
@@ -36,7 +38,7 @@ func (s *Stored) Archived() bool { return s.block.File != "" }
 const selectPosts = `SELECT p.id, p.post_key, p.version, p.header, b.body, COALESCE(a.file, ''), COALESCE(a.start, 0), COALESCE(a.size, 0)
 	FROM posts p LEFT JOIN bodies b ON b.post_key = p.post_key LEFT JOIN archive_blocks a ON a.id = p.block WHERE `
 
-func scanStored(row interface{ Scan(...any) error }) (s Stored, err error) {
+func scanStored(row *sql.Rows) (s Stored, err error) {
 	var header []byte
 	if err := row.Scan(&s.ID, (*int64)(&s.Key), &s.Version, &header, &s.Body, &s.block.File, &s.block.Offset, &s.block.Length); err != nil {
 		return Stored{}, err
@@ -45,13 +47,17 @@ func scanStored(row interface{ Scan(...any) error }) (s Stored, err error) {
 	return s, err
 }
 
-func queryStored[T any](ctx context.Context, from database.Tables, column string, values []T) (posts []Stored, err error) {
-	err = database.EachIn(ctx, from, func(rows *sql.Rows) error {
+// appendStored returns a scan for selectPosts.
+func appendStored(posts *[]Stored) func(*sql.Rows) error {
+	return func(rows *sql.Rows) error {
 		stored, err := scanStored(rows)
-		posts = append(posts, stored)
+		*posts = append(*posts, stored)
 		return err
-	}, selectPosts+column+` IN (...)`, values)
-	if err != nil {
+	}
+}
+
+func storedAt(ctx context.Context, from database.Tables, keys []eventlog.Key) (posts []Stored, err error) {
+	if err := database.EachInAll(ctx, from, appendStored(&posts), selectPosts+`p.post_key IN (...)`, keys); err != nil {
 		return nil, fmt.Errorf("reading posts: %w", err)
 	}
 	return posts, nil
@@ -61,10 +67,12 @@ func queryStored[T any](ctx context.Context, from database.Tables, column string
 const archiveReads = 16
 
 // Load returns those of the posts that are stored, whoever may see them, in no order.
-func (s *Store) Load(ctx context.Context, ids []string) ([]Stored, error) {
-	posts, err := queryStored(ctx, s.db, "p.id", ids)
+func (s *Store) Load(ctx context.Context, ids []string) (posts []Stored, err error) {
+	if err := database.EachAtHome(ctx, s.db, appendStored(&posts), selectPosts+`p.id IN (...)`, ids); err != nil {
+		return nil, fmt.Errorf("reading posts: %w", err)
+	}
 	s.fetchAll(ctx, posts)
-	return posts, err
+	return posts, nil
 }
 
 func (s *Store) fetchAll(ctx context.Context, posts []Stored) {
@@ -89,7 +97,7 @@ func (s *Store) fetch(ctx context.Context, p *Stored) {
 	records, err := s.archive.Read(ctx, p.block)
 	if errors.Is(err, archive.ErrMissing) {
 		// An erasure may have replaced the file just now.
-		if now, nowErr := scanStored(s.byID.QueryRowContext(ctx, p.ID)); nowErr == nil && now.block != p.block {
+		if now, nowErr := s.readRow(ctx, p.ID); nowErr == nil && now.Version != 0 && now.block != p.block {
 			*p = now
 			s.fetch(ctx, p)
 			return
@@ -108,12 +116,12 @@ func (s *Store) fetch(ctx context.Context, p *Stored) {
 
 // LoadAt is Load by key. For the key of a repost or a filing it gives only the id of the post that it stands for.
 func (s *Store) LoadAt(ctx context.Context, keys []eventlog.Key) (posts []Stored, standIns map[eventlog.Key]string, err error) {
-	if posts, err = queryStored(ctx, s.db, "p.post_key", keys); err != nil {
+	if posts, err = storedAt(ctx, s.db, keys); err != nil {
 		return nil, nil, err
 	}
 	standIns = map[eventlog.Key]string{}
 	if len(posts) < len(keys) {
-		err = database.EachIn(ctx, s.db, func(rows *sql.Rows) error {
+		err = database.EachInAll(ctx, s.db, func(rows *sql.Rows) error {
 			var key eventlog.Key
 			var id string
 			var packed sql.RawBytes

@@ -16,28 +16,54 @@ const exportStep = 2000
 // ExportFollows passes on each follow that is in force, by follower. One that a block has
 // suspended is left out: without the block, it would open followers-only posts.
 func (s *Store) ExportFollows(ctx context.Context, each func(format.Follow) error) error {
-	var owner, target string
-	for follows := make([]format.Follow, 0, exportStep); ; follows = follows[:0] {
-		err := database.EachRow(ctx, s.db, func(rows *sql.Rows) error {
+	var parts []*followPages
+	for _, db := range s.db.All() {
+		parts = append(parts, &followPages{db: db})
+	}
+	for {
+		var first *followPages
+		for _, part := range parts {
+			if err := part.fill(ctx, s.db); err != nil {
+				return fmt.Errorf("reading follows: %w", err)
+			} else if len(part.page) > 0 && (first == nil || part.page[0].Follower < first.page[0].Follower) {
+				first = part
+			}
+		}
+		if first == nil {
+			return nil
+		} else if err := each(first.page[0]); err != nil {
+			return err
+		}
+		first.page = first.page[1:]
+	}
+}
+
+// followPages reads the follows of the users whose home is one database.
+type followPages struct {
+	db   *database.DB
+	page []format.Follow
+	// owner and target are those of the last row.
+	owner, target string
+	ended         bool
+}
+
+// fill leaves the page empty only at the end.
+func (p *followPages) fill(ctx context.Context, all *database.DB) (err error) {
+	for len(p.page) == 0 && !p.ended && err == nil {
+		p.ended = true
+		err = database.EachRow(ctx, p.db, func(rows *sql.Rows) error {
 			var options Options
-			if err := rows.Scan(&owner, &target, &options); err != nil {
+			if err := rows.Scan(&p.owner, &p.target, &options); err != nil {
 				return err
 			}
-			feed := poststore.Feed(target)
-			follows = append(follows, format.Follow{Follower: owner, Followed: feed.Name(), Feed: feed.Kind() == poststore.Named,
-				NoReposts: options&NoReposts != 0, NoReplies: options&NoReplies != 0})
+			if p.ended = false; all.For(placeOf(p.owner)) == p.db {
+				feed := poststore.Feed(p.target)
+				p.page = append(p.page, format.Follow{Follower: p.owner, Followed: feed.Name(), Feed: feed.Kind() == poststore.Named,
+					NoReposts: options&NoReposts != 0, NoReplies: options&NoReplies != 0})
+			}
 			return nil
 		}, `SELECT owner, target, options FROM relations r WHERE (owner, kind, target) > ($1, 1, $2) AND kind + 0 = 1`+inForce+`
-			ORDER BY owner, kind, target LIMIT $3`, owner, target, exportStep) // + 0 keeps SQLite on the table's own order
-		if err != nil {
-			return fmt.Errorf("reading follows: %w", err)
-		} else if len(follows) == 0 {
-			return nil
-		}
-		for _, follow := range follows {
-			if err := each(follow); err != nil {
-				return err
-			}
-		}
+			ORDER BY owner, kind, target LIMIT $3`, p.owner, p.target, exportStep) // + 0 keeps SQLite on the table's own order
 	}
+	return err
 }

@@ -21,10 +21,19 @@ type Circle struct {
 	Own []string
 }
 
+// Placements says where relations are kept: each with its owner's feed, and again with its target if that is in another database.
+// So one database has all the relations from and to a user, and with any follow the blocks that may suspend it.
+func Placements() []database.Placement {
+	return []database.Placement{{Table: "relations", By: []string{`'u' || owner`, "target"}}}
+}
+
+// placeOf returns the name that places a user's relations.
+func placeOf(user string) string { return string(poststore.UserFeed(user)) }
+
 // Circle reads a user's relations.
 func (s *Store) Circle(ctx context.Context, user string) (Circle, error) {
 	c := Circle{Follows: map[poststore.Feed]Options{}}
-	err := database.EachRow(ctx, s.db, func(rows *sql.Rows) error {
+	err := database.EachRow(ctx, s.db.For(placeOf(user)), func(rows *sql.Rows) error {
 		var kind, options int64
 		var target string
 		if err := rows.Scan(&kind, &target, &options); err != nil {
@@ -70,9 +79,10 @@ func (s *Store) addIdentities(ctx context.Context, c *Circle, reader string) err
 
 // Blocked returns, for each of the users who has any, those whom they block and those who block them.
 func (s *Store) Blocked(ctx context.Context, users []string) (map[string]map[string]bool, error) {
-	blocked, feeds := map[string]map[string]bool{}, make([]string, len(users))
-	for i, user := range users {
-		feeds[i] = string(poststore.UserFeed(user))
+	blocked, byHome := map[string]map[string]bool{}, map[*database.DB][]string{}
+	for _, user := range users {
+		home := s.db.For(placeOf(user))
+		byHome[home] = append(byHome[home], user)
 	}
 	scan := func(rows *sql.Rows) error {
 		var user, other string
@@ -83,12 +93,18 @@ func (s *Store) Blocked(ctx context.Context, users []string) (map[string]map[str
 		blocked[user][other] = true
 		return err
 	}
-	err := database.EachIn(ctx, s.db, scan, `SELECT owner, SUBSTR(target, 2) FROM relations WHERE kind = 3 AND owner IN (...)`, users)
-	if err == nil {
-		err = database.EachIn(ctx, s.db, scan, `SELECT SUBSTR(target, 2), owner FROM relations WHERE kind = 3 AND target IN (...)`, feeds)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("reading blocks: %w", err)
+	for home, users := range byHome {
+		feeds := make([]string, len(users))
+		for i, user := range users {
+			feeds[i] = string(poststore.UserFeed(user))
+		}
+		err := database.EachIn(ctx, home, scan, `SELECT owner, SUBSTR(target, 2) FROM relations WHERE kind = 3 AND owner IN (...)`, users)
+		if err == nil {
+			err = database.EachIn(ctx, home, scan, `SELECT SUBSTR(target, 2), owner FROM relations WHERE kind = 3 AND target IN (...)`, feeds)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading blocks: %w", err)
+		}
 	}
 	return blocked, nil
 }
@@ -108,7 +124,7 @@ func (s *Store) Followers(ctx context.Context, feeds []poststore.Feed, most int)
 		slices.Sort(feeds)
 		feeds = slices.Compact(feeds)
 	}
-	followers, err := database.Groups(ctx, s.db, func(rows *sql.Rows) (feed poststore.Feed, follower string, err error) {
+	followers, err := database.GroupsAtHome(ctx, s.db, func(rows *sql.Rows) (feed poststore.Feed, follower string, err error) {
 		err = rows.Scan((*string)(&feed), &follower)
 		return feed, follower, err
 	}, `SELECT target, owner FROM relations WHERE kind = 1 AND target IN (...)`, feeds, most)
@@ -137,20 +153,20 @@ const inForce = ` AND (r.kind <> 1 OR r.target NOT LIKE 'u%' OR
 
 // From lists a user's relations of one kind that began within a span, in its order.
 func (s *Store) From(ctx context.Context, user string, kind Kind, span eventlog.Span, limit int) ([]Relation, error) {
-	return s.list(ctx, `SELECT target, options, since FROM relations r WHERE owner = $1`, user, kind, span, limit)
+	return list(ctx, s.db.For(placeOf(user)), `SELECT target, options, since FROM relations r WHERE owner = $1`, user, kind, span, limit)
 }
 
 // To lists the follows of a feed that began within a span, in its order.
 func (s *Store) To(ctx context.Context, feed poststore.Feed, span eventlog.Span, limit int) ([]Relation, error) {
-	return s.list(ctx, `SELECT 'u' || owner, options, since FROM relations r WHERE target = $1`, string(feed), Follow, span, limit)
+	return list(ctx, s.db.For(string(feed)), `SELECT 'u' || owner, options, since FROM relations r WHERE target = $1`, string(feed), Follow, span, limit)
 }
 
-func (s *Store) list(ctx context.Context, query, end string, kind Kind, span eventlog.Span, limit int) (list []Relation, err error) {
+func list(ctx context.Context, home *database.DB, query, end string, kind Kind, span eventlog.Span, limit int) (list []Relation, err error) {
 	order := "DESC"
 	if span.Forward {
 		order = "ASC"
 	}
-	err = database.EachRow(ctx, s.db, func(rows *sql.Rows) error {
+	err = database.EachRow(ctx, home, func(rows *sql.Rows) error {
 		r := Relation{Kind: kind}
 		err := rows.Scan(&r.Other, &r.Options, &r.Since)
 		list = append(list, r)
@@ -165,7 +181,7 @@ func (s *Store) list(ctx context.Context, query, end string, kind Kind, span eve
 // Find returns a relation, whose Since is zero if there is none.
 func (s *Store) Find(ctx context.Context, owner string, kind Kind, target poststore.Feed) (r Relation, err error) {
 	r.Kind = kind
-	err = database.EachRow(ctx, s.db, func(rows *sql.Rows) error { return rows.Scan(&r.Other, &r.Options, &r.Since) },
+	err = database.EachRow(ctx, s.db.For(placeOf(owner)), func(rows *sql.Rows) error { return rows.Scan(&r.Other, &r.Options, &r.Since) },
 		`SELECT target, options, since FROM relations r WHERE owner = $1 AND kind = $2 AND target = $3`+inForce, owner, int64(kind), string(target))
 	if err != nil {
 		return r, fmt.Errorf("reading a relation: %w", err)

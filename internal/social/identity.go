@@ -74,8 +74,12 @@ func (s *Store) saveIdentity(ctx context.Context, tx database.Tx, e *eventlog.Ev
 	if err != nil {
 		return err
 	}
+	home, err := tx.For(placeOf(i.User))
+	if err != nil {
+		return err
+	}
 	// Whoever follows, mutes or blocks the owner, or is blocked by them, now sees another set of authors.
-	readers, err := database.Column[string](ctx, tx, `SELECT owner FROM relations WHERE target = $1
+	readers, err := database.Column[string](ctx, home, `SELECT owner FROM relations WHERE target = $1
 		UNION ALL SELECT SUBSTR(target, 2) FROM relations WHERE owner = $2 AND kind = 3`, string(poststore.UserFeed(i.User)), i.User)
 	s.changes.Readers = append(append(s.changes.Readers, readers...), i.User)
 	s.changes.Feeds, s.changes.Profiles = append(s.changes.Feeds, poststore.UserFeed(i.Author)), append(s.changes.Profiles, i.Author)

@@ -91,6 +91,10 @@ type pair struct {
 	target poststore.Feed
 }
 
+func (p pair) homes(tx database.Tx) database.Homes {
+	return tx.Home(placeOf(p.owner)) | tx.Home(string(p.target))
+}
+
 // netChange is what a transaction's events do to one relation: end it, and then make it if since is set.
 type netChange struct {
 	end     bool
@@ -124,7 +128,7 @@ func (s *Store) saveRelations(ctx context.Context, tx database.Tx, all map[pair]
 	end := tx.Each(`DELETE FROM relations WHERE owner = $1 AND kind = $2 AND target = $3`, 3)
 	for i, p := range pairs {
 		if all[p].end {
-			end.Add(ctx, p.owner, int64(p.kind), string(p.target))
+			end.AddTo(ctx, p.homes(tx), p.owner, int64(p.kind), string(p.target))
 		}
 		if i == 0 || p.owner != pairs[i-1].owner {
 			s.changes.Readers = append(s.changes.Readers, p.owner)
@@ -141,7 +145,7 @@ func (s *Store) saveRelations(ctx context.Context, tx database.Tx, all map[pair]
 		ON CONFLICT (owner, kind, target) DO UPDATE SET options = excluded.options`, 5)
 	for _, p := range pairs {
 		if c := all[p]; c.since != 0 {
-			begin.Add(ctx, p.owner, int64(p.kind), string(p.target), int64(c.options), int64(c.since))
+			begin.AddTo(ctx, p.homes(tx), p.owner, int64(p.kind), string(p.target), int64(c.options), int64(c.since))
 		}
 	}
 	return database.Flush(ctx, end, begin)

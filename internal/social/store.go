@@ -87,15 +87,14 @@ func (s *Store) CheckNotErased(ctx context.Context, user string) error {
 // erase leaves others' cached circles as they are: an erased user has nothing to show or to be kept from.
 func (s *Store) erase(ctx context.Context, tx database.Tx, user string) error {
 	s.changes.Readers, s.changes.Profiles = append(s.changes.Readers, user), append(s.changes.Profiles, user)
-	for query, arg := range map[string]string{
-		`DELETE FROM identities WHERE author_id = $1 OR user_id = $1`: user,
-		`DELETE FROM profiles WHERE user_id = $1`:                     user,
-		`DELETE FROM relations WHERE owner = $1`:                      user,
-		`DELETE FROM relations WHERE target = $1`:                     string(poststore.UserFeed(user)),
-	} {
-		if _, err := tx.ExecContext(ctx, query, arg); err != nil {
+	for _, query := range []string{`DELETE FROM identities WHERE author_id = $1 OR user_id = $1`, `DELETE FROM profiles WHERE user_id = $1`} {
+		if _, err := tx.ExecContext(ctx, query, user); err != nil {
 			return err
 		}
 	}
-	return nil
+	// The other ends may be anywhere.
+	if err := tx.ExecIn(ctx, tx.Everywhere(), `DELETE FROM relations WHERE owner = $1`, user); err != nil {
+		return err
+	}
+	return tx.ExecIn(ctx, tx.Everywhere(), `DELETE FROM relations WHERE target = $1`, string(poststore.UserFeed(user)))
 }
