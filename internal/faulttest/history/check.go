@@ -1,0 +1,117 @@
+package history
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// Breach is a promise that was broken.
+type Breach struct {
+	// Kind is one of a few words, such as "lost" or "doubled".
+	Kind, Detail string
+}
+
+func (b Breach) String() string { return b.Kind + ": " + b.Detail }
+
+type checker struct {
+	*History
+	breaches []Breach
+	// order is the first reading's events, followed by those that it lacks. rank has the places of the former.
+	order []Event
+	rank  map[Event]int
+	// first is how each stream first gave each event.
+	first map[streamed]Item
+}
+
+type streamed struct {
+	stream string
+	Event
+}
+
+// Check returns every breach. A history that leaves some promise untried is one too.
+func (h *History) Check() []Breach {
+	c := &checker{History: h, rank: map[Event]int{}, first: map[streamed]Item{}}
+	for _, surprise := range h.Surprises {
+		c.breach("unexpected", "%s", surprise)
+	}
+	for _, count := range h.Counts() {
+		if count.N == 0 {
+			c.breach("untried", "there are no %s", count.Of)
+		}
+	}
+	c.findOrder()
+	for _, r := range h.Readings {
+		c.checkItems(r)
+	}
+	for _, r := range h.Readings {
+		c.checkNothingLost(r)
+	}
+	c.checkLookups()
+	c.checkViews()
+	c.checkKeys()
+	c.checkEntries()
+	c.checkComments()
+	return c.breaches
+}
+
+func (c *checker) breach(kind, format string, args ...any) {
+	c.breaches = append(c.breaches, Breach{kind, fmt.Sprintf(format, args...)})
+}
+
+func (c *checker) findOrder() {
+	if len(c.Readings) == 0 {
+		return
+	}
+	for _, item := range c.Readings[0].Items {
+		_, ranked := c.rank[item.Event]
+		if _, known := c.written(item.Event); known && !ranked && item.Version > 0 {
+			c.rank[item.Event], c.order = len(c.order), append(c.order, item.Event)
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(c.Posts)) {
+		for version := range len(c.Posts[id].Versions) + 1 {
+			e := Event{id, version}
+			_, ranked := c.rank[e]
+			if _, known := c.written(e); known && !ranked {
+				c.order = append(c.order, e)
+			}
+		}
+	}
+}
+
+// Count is how often something happened.
+type Count struct {
+	N  int
+	Of string
+}
+
+// Counts says how much there is to check.
+func (h *History) Counts() []Count {
+	n := map[string]int{"lookups": len(h.Lookups), "spotlight views": len(h.Views), "revoked keys": len(h.Keys),
+		"paid entries": len(h.Entries), "comments": len(h.Stored), "calls over a daily limit": h.Quota.Refused}
+	for _, p := range h.Posts {
+		n["posts"]++
+		n["edits"] += len(p.Versions) - 1
+		if p.Deleted != nil {
+			n["deletes"]++
+		}
+	}
+	for s, changes := range h.Switches {
+		n[s.Kind+" changes"] += len(changes)
+	}
+	for _, r := range h.Readings {
+		n[r.Kind+" items"] += len(r.Items)
+		for _, item := range r.Items {
+			if item.Link != "" {
+				n["expanded links"]++
+			}
+		}
+	}
+	var counts []Count
+	for _, of := range []string{"posts", "edits", "deletes", "rule changes", "follow changes", "block changes", "revoked keys", "paid entries", "comments",
+		"stream items", "expanded links", "home items", "author items", "feed items", "lookups", "spotlight views", "calls over a daily limit"} {
+		counts = append(counts, Count{n[of], of})
+	}
+	return counts
+}

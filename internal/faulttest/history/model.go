@@ -1,0 +1,92 @@
+package history
+
+import (
+	"slices"
+	"strings"
+)
+
+// verdict says whether something may be shown, and whether it must.
+type verdict struct{ may, must bool }
+
+func certainly(so bool) verdict { return verdict{so, so} }
+
+func (v verdict) and(w verdict) verdict { return verdict{v.may && w.may, v.must && w.must} }
+func (v verdict) or(w verdict) verdict  { return verdict{v.may || w.may, v.must || w.must} }
+func (v verdict) not() verdict          { return verdict{!v.must, !v.may} }
+
+// on judges whether a switch was on at an unknown moment between two times.
+func (h *History) on(s Switch, from, to Time) verdict {
+	v := certainly(false)
+	for _, change := range h.Switches[s] {
+		switch now := certainly(change.On); {
+		case change.Acked < from:
+			v = now
+		case change.Sent <= to:
+			v = verdict{v.may || now.may, v.must && now.must}
+		}
+	}
+	return v
+}
+
+func (h *History) blocked(a, b string, from, to Time) verdict {
+	return h.on(Switch{Block, a, b}, from, to).or(h.on(Switch{Block, b, a}, from, to))
+}
+
+// deleted judges whether the post was deleted at an unknown moment between two times.
+func (p *Post) deleted(from, to Time) verdict {
+	if p.Deleted == nil {
+		return certainly(false)
+	}
+	return verdict{p.Deleted.Sent <= to, p.Deleted.Acked < from}
+}
+
+// written returns the write that made an event, if there was one.
+func (h *History) written(e Event) (Version, bool) {
+	switch p := h.Posts[e.ID]; {
+	case p == nil || e.Version < 0 || e.Version > len(p.Versions) || e.Version == 0 && p.Deleted == nil:
+		return Version{}, false
+	case e.Version == 0:
+		return Version{Span: *p.Deleted}, true
+	default:
+		return p.Versions[e.Version-1], true
+	}
+}
+
+// matches judges a stream's rule against a version of a post.
+func (h *History) matches(stream, word string, v Version) verdict {
+	return certainly(slices.Contains(strings.Fields(v.Text), word)).and(h.on(Switch{Rule, stream, word}, v.Sent, v.Acked))
+}
+
+func (h *History) selects(stream string, v Version) verdict {
+	selected := certainly(h.Streams[stream].Firehose)
+	for word := range strings.FieldsSeq(v.Text) {
+		selected = selected.or(h.matches(stream, word, v))
+	}
+	return selected
+}
+
+// belongs judges whether a source had an event, when it was read at an unknown moment between two times.
+func (h *History) belongs(source Source, e Event, from, to Time) verdict {
+	p := h.Posts[e.ID]
+	if e.Version == 0 {
+		return certainly(source.Kind == OfStream && h.Streams[source.Name].Firehose)
+	}
+	var v verdict
+	switch source.Kind {
+	case OfStream:
+		v = h.selects(source.Name, p.Versions[e.Version-1])
+	case OfAuthor:
+		v = certainly(p.Author == source.Name)
+	case OfHome:
+		followed := h.on(Switch{Follow, source.Name, p.Author}, from, to).and(h.blocked(source.Name, p.Author, from, to).not())
+		v = certainly(p.Author == source.Name).or(followed)
+	case OfFeed:
+		v = certainly(p.Feed == source.Name)
+		for name, stream := range h.Streams {
+			if stream.Feed == source.Name {
+				v = v.or(h.selects(name, p.Versions[0]))
+			}
+		}
+	}
+	return v.and(p.deleted(from, to).not())
+}
