@@ -61,7 +61,7 @@ func Serve(ctx context.Context, c Config, ready func(url string)) (err error) {
 		return err
 	}
 	defer nats.Close()
-	e, err := openEngine(ctx, &c, db, nats.JetStream, key)
+	e, err := openEngine(ctx, &c, db, nats.Streams, key)
 	if err != nil {
 		return fmt.Errorf("opening %s and %s: %w", logDir, databaseFile, err)
 	}

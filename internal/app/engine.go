@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/millrace/millrace/internal/api"
@@ -34,7 +33,7 @@ type engine struct {
 }
 
 // openEngine brings the database up to the log's head, and loads all else from it.
-func openEngine(ctx context.Context, c *Config, db *database.DB, js jetstream.JetStream, adminKey string) (*engine, error) {
+func openEngine(ctx context.Context, c *Config, db *database.DB, js eventlog.Streams, adminKey string) (*engine, error) {
 	e := &engine{config: c, Parts: api.Parts{Version: c.Version, Logger: c.Logger, Now: c.Now, Quiet: c.Quiet}}
 	e.outbound = outbound.New(c.OutboundAllow, c.Version)
 	stored, err := db.Checkpoint(ctx)

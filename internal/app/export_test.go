@@ -4,13 +4,12 @@ import (
 	"context"
 	"net"
 
-	"github.com/nats-io/nats.go/jetstream"
-
 	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/eventlog"
 )
 
 // ServeOn is Serve on a database and a NATS server that the test provides.
-func ServeOn(ctx context.Context, c Config, db *database.DB, js jetstream.JetStream, ready func(url string)) error {
+func ServeOn(ctx context.Context, c Config, db *database.DB, js eventlog.Streams, ready func(url string)) error {
 	c.fillDefaults()
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
 	if err != nil {

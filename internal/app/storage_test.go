@@ -117,7 +117,7 @@ func TestEveryQuery(t *testing.T) {
 	})
 }
 
-func onPostgres(config *pgx.ConnConfig, js jetstream.JetStream) func(*server) {
+func onPostgres(config *pgx.ConnConfig, js eventlog.Streams) func(*server) {
 	return func(s *server) {
 		s.serve = func(ctx context.Context, c app.Config, ready func(string)) error {
 			db, err := database.UsePostgres(ctx, stdlib.OpenDB(*config))
@@ -210,7 +210,7 @@ func newSchema(t *testing.T) *pgx.ConnConfig {
 }
 
 // outsideNATS starts a server with NATS's default limits on a loopback port.
-func outsideNATS(t *testing.T) jetstream.JetStream {
+func outsideNATS(t *testing.T) eventlog.Streams {
 	server, err := natsserver.NewServer(&natsserver.Options{Host: "127.0.0.1", Port: -1, JetStream: true, StoreDir: t.TempDir(), NoSigs: true})
 	require.NoError(t, err)
 	server.Start()
@@ -221,7 +221,7 @@ func outsideNATS(t *testing.T) jetstream.JetStream {
 	t.Cleanup(conn.Close)
 	js, err := jetstream.New(conn)
 	require.NoError(t, err)
-	return js
+	return eventlog.Streams{JetStream: js}
 }
 
 func TestTheLogKeepsEachEnvelope(t *testing.T) {
@@ -236,7 +236,7 @@ func TestTheLogKeepsEachEnvelope(t *testing.T) {
 	embedded, err := eventlog.StartEmbedded(filepath.Join(s.config.DataDir, "log"), s.config.Logger)
 	require.NoError(t, err)
 	defer embedded.Close()
-	log, err := eventlog.Open(t.Context(), embedded.JetStream, eventlog.Checkpoint{}, time.Now, s.config.Logger)
+	log, err := eventlog.Open(t.Context(), embedded.Streams, eventlog.Checkpoint{}, time.Now, s.config.Logger)
 	require.NoError(t, err)
 	var got []string
 	for at := log.Floor(); at < log.Head(); {

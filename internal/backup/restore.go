@@ -73,7 +73,7 @@ func (b *Backup) Restore(ctx context.Context, paths Paths, now func() time.Time)
 		return err
 	}
 	defer nats.Close()
-	u := &unpacker{paths: paths, loader: eventlog.NewLoader(nats.JetStream, b.lineage)}
+	u := &unpacker{paths: paths, loader: eventlog.NewLoader(nats.Streams, b.lineage)}
 	err = b.each(ctx, func(k kind, payload []byte) error { return u.take(ctx, k, payload) })
 	if err := errors.Join(err, u.closeFile()); err != nil {
 		return err
@@ -93,7 +93,7 @@ func (b *Backup) Restore(ctx context.Context, paths Paths, now func() time.Time)
 	if err != nil {
 		return err
 	}
-	log, err := eventlog.Open(ctx, nats.JetStream, stored, now, logger)
+	log, err := eventlog.Open(ctx, nats.Streams, stored, now, logger)
 	if err == nil && log.Head() != b.lineage[len(b.lineage)-1].Position {
 		return ErrDamaged
 	}

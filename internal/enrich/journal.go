@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	"github.com/maypok86/otter/v2"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/millrace/millrace/internal/eventlog"
 )
@@ -24,7 +23,7 @@ type journal struct {
 }
 
 // openJournal also returns the position that the last batch reaches.
-func openJournal(ctx context.Context, js jetstream.JetStream, log *eventlog.Log, logger *slog.Logger) (*journal, eventlog.Position, error) {
+func openJournal(ctx context.Context, js eventlog.Streams, log *eventlog.Log, logger *slog.Logger) (*journal, eventlog.Position, error) {
 	// The epoch in the name keeps the results of a lost log from being taken for this one's.
 	entries, err := eventlog.OpenJournal(ctx, js, "enrichments."+log.Epoch(), 0, logger)
 	if err != nil {

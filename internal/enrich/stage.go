@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/millrace/millrace/internal/eventlog"
@@ -61,7 +60,7 @@ type Stage struct {
 }
 
 // Open returns a stage that carries on after from, or after its last result if that is later.
-func Open(ctx context.Context, js jetstream.JetStream, log *eventlog.Log, from eventlog.Position, config Config, logger *slog.Logger) (*Stage, error) {
+func Open(ctx context.Context, js eventlog.Streams, log *eventlog.Log, from eventlog.Position, config Config, logger *slog.Logger) (*Stage, error) {
 	config.Deadline, config.WindowBytes = cmp.Or(config.Deadline, DefaultDeadline), cmp.Or(config.WindowBytes, defaultWindow)
 	config.Fetchers, config.GroupLimit = cmp.Or(config.Fetchers, DefaultFetchers), cmp.Or(config.GroupLimit, DefaultGroupLimit)
 	journal, reached, err := openJournal(ctx, js, log, logger)

@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -29,7 +28,7 @@ func (always) Wants(string) bool           { return true }
 type rig struct {
 	*web
 	*Stage
-	js        jetstream.JetStream
+	js        eventlog.Streams
 	sequencer *eventlog.Sequencer
 	stop      func()
 	posts     int
@@ -51,9 +50,9 @@ func newRig(t *testing.T, config Config) *rig {
 	nats, err := eventlog.StartEmbedded(t.TempDir(), quiet)
 	require.NoError(t, err)
 	t.Cleanup(nats.Close)
-	log, err := eventlog.Open(t.Context(), nats.JetStream, eventlog.Checkpoint{}, time.Now, quiet)
+	log, err := eventlog.Open(t.Context(), nats.Streams, eventlog.Checkpoint{}, time.Now, quiet)
 	require.NoError(t, err)
-	r := &rig{web: newWeb(t), js: nats.JetStream}
+	r := &rig{web: newWeb(t), js: nats.Streams}
 	r.sequencer = eventlog.NewSequencer(log, eventlog.SequencerConfig{Observe: func(*eventlog.Frame) {}, MaxLag: 1e6, Patience: never})
 	background(t, r.sequencer.Run)
 	config.Enrichers, config.Now = []Enricher{r.links}, r.now

@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -17,21 +16,21 @@ import (
 
 var quiet = slog.New(slog.DiscardHandler)
 
-func startNATS(t *testing.T) jetstream.JetStream {
+func startNATS(t *testing.T) Streams {
 	nats, err := StartEmbedded(t.TempDir(), quiet)
 	require.NoError(t, err)
 	t.Cleanup(nats.Close)
-	return nats.JetStream
+	return nats.Streams
 }
 
-func openJournal(t *testing.T, js jetstream.JetStream) *Journal {
+func openJournal(t *testing.T, js Streams) *Journal {
 	j, err := OpenJournal(t.Context(), js, "log", 0, quiet)
 	require.NoError(t, err)
 	return j
 }
 
 // leaveUnfinished writes the first of an entry's three pieces, as a crash would leave it.
-func leaveUnfinished(t *testing.T, js jetstream.JetStream) {
+func leaveUnfinished(t *testing.T, js Streams) {
 	require.NoError(t, openJournal(t, js).publish(t.Context(), []byte{journalVersion, 0, 2, 'x'}))
 }
 
@@ -83,7 +82,7 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	}
 }
 
-func startSequencer(t *testing.T, js jetstream.JetStream, now func() time.Time) *Sequencer {
+func startSequencer(t *testing.T, js Streams, now func() time.Time) *Sequencer {
 	log, err := Open(t.Context(), js, Checkpoint{}, now, quiet)
 	require.NoError(t, err)
 	s := NewSequencer(log, SequencerConfig{Observe: func(*Frame) {}, MaxLag: 1000, Patience: time.Minute})

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/millrace/millrace/internal/pack"
@@ -41,7 +42,7 @@ var (
 // Journal is a sequence of entries of any size, in a JetStream stream of its
 // own. Any goroutine may read it. One may append, and is fenced against others.
 type Journal struct {
-	js      jetstream.JetStream
+	js      Streams
 	stream  jetstream.Stream
 	subject string
 	logger  *slog.Logger
@@ -58,11 +59,14 @@ type Entry struct {
 }
 
 // OpenJournal opens a journal. If there is none of that name it makes one, whose entries come after the given sequence.
-func OpenJournal(ctx context.Context, js jetstream.JetStream, name string, after uint64, logger *slog.Logger) (*Journal, error) {
+func OpenJournal(ctx context.Context, js Streams, name string, after uint64, logger *slog.Logger) (*Journal, error) {
 	j := &Journal{js: js, subject: subjectPrefix + name, logger: logger.With("journal", name)}
 	var err error
-	if j.stream, err = js.Stream(ctx, streamName(j.subject)); errors.Is(err, jetstream.ErrStreamNotFound) {
-		j.stream, err = createStream(ctx, js, j.subject, after, map[string]string{epochKey: newEpoch()})
+	if j.stream, err = j.look(ctx); errors.Is(err, jetstream.ErrStreamNotFound) {
+		// Of nodes that start together, one makes it.
+		if j.stream, err = createStream(ctx, js, j.subject, after, map[string]string{epochKey: newEpoch()}); errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+			j.stream, err = j.look(ctx)
+		}
 	}
 	if err == nil {
 		info := j.stream.CachedInfo()
@@ -75,6 +79,26 @@ func OpenJournal(ctx context.Context, js jetstream.JetStream, name string, after
 	return j, nil
 }
 
+// look asks the stream's leader. Stream.Info would write to the handle that readers share.
+func (j *Journal) look(ctx context.Context) (stream jetstream.Stream, err error) {
+	err = Persist(ctx, func(ctx context.Context) (err error) {
+		// Without a leader, any replica answers for itself.
+		if stream, err = j.js.Stream(ctx, streamName(j.subject)); err == nil && stream.CachedInfo().Config.Replicas > 1 {
+			if c := stream.CachedInfo().Cluster; c == nil || c.Leader == "" {
+				return nats.ErrNoResponders
+			}
+		}
+		return err
+	})
+	return stream, err
+}
+
+// Reopened returns the journal for a writer that starts where it now ends.
+func (j *Journal) Reopened(ctx context.Context) (*Journal, error) {
+	extent, err := j.Extent(ctx)
+	return &Journal{js: j.js, stream: j.stream, subject: j.subject, logger: j.logger, Epoch: j.Epoch, last: extent.Last}, err
+}
+
 func streamName(subject string) string { return strings.ToUpper(strings.ReplaceAll(subject, ".", "_")) }
 
 func newEpoch() string {
@@ -83,12 +107,17 @@ func newEpoch() string {
 	return hex.EncodeToString(epoch)
 }
 
-func createStream(ctx context.Context, js jetstream.JetStream, subject string, after uint64, metadata map[string]string) (jetstream.Stream, error) {
+func createStream(ctx context.Context, js Streams, subject string, after uint64, metadata map[string]string) (stream jetstream.Stream, err error) {
 	// No age or size limit: JetStream would discard entries that a stage has yet to read.
-	return js.CreateStream(ctx, jetstream.StreamConfig{
+	config := jetstream.StreamConfig{
 		Name: streamName(subject), Subjects: []string{subject}, Storage: jetstream.FileStorage, Discard: jetstream.DiscardNew,
-		AllowDirect: true, FirstSeq: after + 1, Metadata: metadata,
+		AllowDirect: true, FirstSeq: after + 1, Metadata: metadata, Replicas: js.Replicas,
+	}
+	err = Persist(ctx, func(ctx context.Context) (err error) {
+		stream, err = js.CreateStream(ctx, config)
+		return err
 	})
+	return stream, err
 }
 
 // finishPurge removes the rest of an entry whose start was being erased at a crash.
@@ -122,7 +151,7 @@ func (j *Journal) Append(ctx context.Context, data []byte) (uint64, error) {
 
 func (j *Journal) publish(ctx context.Context, message []byte) error {
 	for unsure := false; ; unsure = true {
-		call, cancel := context.WithTimeout(ctx, callTimeout)
+		call, cancel := context.WithTimeout(ctx, answerTimeout)
 		_, err := j.js.Publish(call, j.subject, message, jetstream.WithExpectLastSequence(j.last))
 		cancel()
 		if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence {
@@ -130,8 +159,8 @@ func (j *Journal) publish(ctx context.Context, message []byte) error {
 				return ErrFenced
 			}
 			// An attempt whose answer was lost may have been stored.
-			var stored *jetstream.RawStreamMsg
-			if stored, err = j.stream.GetMsg(ctx, j.last+1); err == nil && !bytes.Equal(stored.Data, message) {
+			var stored []byte
+			if stored, err = j.message(ctx, j.last+1); err == nil && !bytes.Equal(stored, message) || errors.Is(err, ErrPurged) {
 				return ErrFenced
 			}
 		}
@@ -176,9 +205,14 @@ func (j *Journal) piece(ctx context.Context, seq uint64) (piece, error) {
 }
 
 func (j *Journal) message(ctx context.Context, seq uint64) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, electionTime)
 	defer cancel()
-	message, err := j.stream.GetMsg(ctx, seq)
+	var message *jetstream.RawStreamMsg
+	get := func(ctx context.Context) (err error) {
+		message, err = j.stream.GetMsg(ctx, seq)
+		return err
+	}
+	err := Persist(ctx, get)
 	for errors.Is(err, jetstream.ErrMsgNotFound) {
 		switch extent, err := j.Extent(ctx); {
 		case err != nil:
@@ -189,10 +223,10 @@ func (j *Journal) message(ctx context.Context, seq uint64) ([]byte, error) {
 			return nil, ErrEnd
 		}
 		// A replica that is behind may have answered.
-		if Pause(ctx, retryPause) != nil {
+		if Pause(ctx, retryPause/10) != nil {
 			break
 		}
-		message, err = j.stream.GetMsg(ctx, seq)
+		err = Persist(ctx, get)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading message %d of %s: %w", seq, j.subject, err)
@@ -277,8 +311,7 @@ type Extent struct {
 
 // Extent asks the stream's leader what it holds.
 func (j *Journal) Extent(ctx context.Context) (Extent, error) {
-	// Stream.Info would write to the handle that readers share.
-	stream, err := j.js.Stream(ctx, j.stream.CachedInfo().Config.Name)
+	stream, err := j.look(ctx)
 	if err != nil {
 		return Extent{}, fmt.Errorf("asking about %s: %w", j.subject, err)
 	}

@@ -20,7 +20,7 @@ const (
 type Loader struct {
 	// Epoch is that of the new log.
 	Epoch   string
-	js      jetstream.JetStream
+	js      Streams
 	lineage Lineage
 
 	subject string
@@ -30,7 +30,7 @@ type Loader struct {
 }
 
 // NewLoader returns the loader for a cut with that lineage, which is never empty.
-func NewLoader(js jetstream.JetStream, lineage Lineage) *Loader {
+func NewLoader(js Streams, lineage Lineage) *Loader {
 	return &Loader{Epoch: newEpoch(), js: js, lineage: lineage}
 }
 

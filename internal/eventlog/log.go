@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/maypok86/otter/v2"
-	"github.com/nats-io/nats.go/jetstream"
 )
 
 const (
@@ -54,7 +53,7 @@ type Checkpoint struct {
 
 // Open opens the log that a database has followed up to stored. If the log is
 // gone it starts another, with a new epoch, whose positions and keys carry on from there.
-func Open(ctx context.Context, js jetstream.JetStream, stored Checkpoint, now func() time.Time, logger *slog.Logger) (*Log, error) {
+func Open(ctx context.Context, js Streams, stored Checkpoint, now func() time.Time, logger *slog.Logger) (*Log, error) {
 	journal, err := OpenJournal(ctx, js, logName, stored.Position.seq(), logger)
 	if err != nil {
 		return nil, err

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 
-	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/millrace/millrace/internal/enrich"
@@ -25,7 +24,7 @@ type Matcher struct {
 }
 
 // OpenMatcher loads the rules as they stood where matches were last saved. The catalog must be at the log's head.
-func OpenMatcher(ctx context.Context, js jetstream.JetStream, log *eventlog.Log, sequencer *eventlog.Sequencer, catalog *Catalog, enrichment enrich.Config, logger *slog.Logger) (*Matcher, error) {
+func OpenMatcher(ctx context.Context, js eventlog.Streams, log *eventlog.Log, sequencer *eventlog.Sequencer, catalog *Catalog, enrichment enrich.Config, logger *slog.Logger) (*Matcher, error) {
 	m := &Matcher{log: log, catalog: catalog, plain: newLane(log, sequencer, enrichment.Now), enriched: newLane(log, sequencer, enrichment.Now)}
 	var at eventlog.Position
 	var err error
@@ -42,7 +41,7 @@ func OpenMatcher(ctx context.Context, js jetstream.JetStream, log *eventlog.Log,
 	return m, nil
 }
 
-func (m *Matcher) openEnriched(ctx context.Context, js jetstream.JetStream, config enrich.Config, logger *slog.Logger) (err error) {
+func (m *Matcher) openEnriched(ctx context.Context, js eventlog.Streams, config enrich.Config, logger *slog.Logger) (err error) {
 	l := m.enriched
 	var at eventlog.Position
 	if l.saver, at, err = openSaver(ctx, js, m.log, "enriched", logger); err != nil {

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 
-	"github.com/nats-io/nats.go/jetstream"
-
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
@@ -19,7 +17,7 @@ type saver struct {
 }
 
 // openSaver also returns the position up to which every shard is saved.
-func openSaver(ctx context.Context, js jetstream.JetStream, log *eventlog.Log, lane string, logger *slog.Logger) (*saver, eventlog.Position, error) {
+func openSaver(ctx context.Context, js eventlog.Streams, log *eventlog.Log, lane string, logger *slog.Logger) (*saver, eventlog.Position, error) {
 	s, all := new(saver), log.Head()
 	for i := range s.journals {
 		// The epoch in the name keeps the hits of a lost log from being taken for this one's.
