@@ -54,6 +54,9 @@ func openEngine(ctx context.Context, c *Config, db *database.DB, js eventlog.Str
 	if e.Posts, err = poststore.Open(ctx, db, e.Store, files); err != nil {
 		return nil, err
 	}
+	if err := e.Log.Observe(ctx, e.Log.Head(), e.Posts.Observe); err != nil {
+		return nil, err
+	}
 	catalog, users := stream.NewCatalog(db), social.NewStore(db, e.Posts.Restrictions)
 	notices := new(spotlight.Notices)
 	e.projections = []database.Projection{e.Posts, catalog, users, notices, relay.Erasure{Now: c.Now}}
@@ -65,7 +68,7 @@ func openEngine(ctx context.Context, c *Config, db *database.DB, js eventlog.Str
 	if err != nil {
 		return nil, err
 	}
-	e.Sequencer = eventlog.NewSequencer(e.Log, eventlog.SequencerConfig{Marks: marks, Observe: e.Posts.Observe, MaxLag: c.MaxLag, Patience: c.Patience})
+	e.Sequencer = eventlog.NewSequencer(e.Log, eventlog.SequencerConfig{Marks: marks, MaxLag: c.MaxLag, Patience: c.Patience})
 	e.checkDisk()
 	enrichers, err := enrichment(c, e.outbound)
 	if err != nil {

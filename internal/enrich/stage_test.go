@@ -53,7 +53,7 @@ func newRig(t *testing.T, config Config) *rig {
 	log, err := eventlog.Open(t.Context(), nats.Streams, eventlog.Checkpoint{}, time.Now, quiet)
 	require.NoError(t, err)
 	r := &rig{web: newWeb(t), js: nats.Streams}
-	r.sequencer = eventlog.NewSequencer(log, eventlog.SequencerConfig{Observe: func(*eventlog.Frame) {}, MaxLag: 1e6, Patience: never})
+	r.sequencer = eventlog.NewSequencer(log, eventlog.SequencerConfig{MaxLag: 1e6, Patience: never})
 	background(t, r.sequencer.Run)
 	config.Enrichers, config.Now = []Enricher{r.links}, r.now
 	r.open(log, config)

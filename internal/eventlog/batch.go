@@ -70,8 +70,12 @@ func (b *Batch) Wait(ctx context.Context) error {
 	case <-b.done:
 		return b.err
 	case <-ctx.Done():
-		return fault.New(fault.Unavailable, "log_unavailable", "The log did not confirm the write in time. Send it again; a repeat is safe.")
+		return unconfirmed()
 	}
+}
+
+func unconfirmed() error {
+	return fault.New(fault.Unavailable, "log_unavailable", "The log did not confirm the write in time. Send it again; a repeat is safe.")
 }
 
 // Outcome returns what became of the batch's i-th event. It may be called after Wait.

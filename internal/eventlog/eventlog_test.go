@@ -85,7 +85,7 @@ func TestANewerFormatIsRefused(t *testing.T) {
 func startSequencer(t *testing.T, js Streams, now func() time.Time) *Sequencer {
 	log, err := Open(t.Context(), js, Checkpoint{}, now, quiet)
 	require.NoError(t, err)
-	s := NewSequencer(log, SequencerConfig{Observe: func(*Frame) {}, MaxLag: 1000, Patience: time.Minute})
+	s := NewSequencer(log, SequencerConfig{MaxLag: 1000, Patience: time.Minute})
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error)
 	go func() { done <- s.Run(ctx) }()

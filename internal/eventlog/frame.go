@@ -20,6 +20,8 @@ type Frame struct {
 	firstKey Key
 	data     []byte
 	offsets  []uint32
+	// after is the end of the frame before. Only a sequencer sets it.
+	after Position
 }
 
 func putFrameHeader(data []byte, firstKey Key) {

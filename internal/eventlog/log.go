@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/maypok86/otter/v2"
@@ -30,13 +29,18 @@ type Log struct {
 	lineage Lineage
 	now     func() time.Time
 	head    progress
-	floor   atomic.Uint64
-	replay  *otter.Cache[uint64, *Frame]
+	floor   progress
+	// known is how far the log is known to go.
+	known  progress
+	replay *otter.Cache[uint64, *Frame]
 	// room is signalled whenever a writer that had to wait might now go on.
-	room signal
+	room Signal
+
+	// publishing keeps frames in order on their way to the observers.
+	publishing sync.Mutex
+	observers  []func(*Frame)
 
 	mu         sync.RWMutex
-	lastKey    Key
 	end        Checkpoint // of the newest durable frame
 	recent     []*Frame
 	recentSize int
@@ -58,7 +62,7 @@ func Open(ctx context.Context, js Streams, stored Checkpoint, now func() time.Ti
 	if err != nil {
 		return nil, err
 	}
-	l := &Log{journal: journal, now: now, lastKey: stored.Key, ledger: []tally{{}}}
+	l := &Log{journal: journal, now: now, end: Checkpoint{Epoch: journal.Epoch, Key: stored.Key}, ledger: []tally{{}}}
 	if err := l.lineage.UnmarshalText([]byte(journal.stream.CachedInfo().Config.Metadata[lineageKey])); err != nil {
 		return nil, err
 	}
@@ -66,7 +70,7 @@ func Open(ctx context.Context, js Streams, stored Checkpoint, now func() time.Ti
 	if err != nil {
 		return nil, err
 	}
-	l.floor.Store(uint64(floor))
+	l.floor.advance(floor)
 	l.head.advance(floor)
 	if entry, err := journal.Last(ctx); err == nil {
 		last, err := decodeFrame(entry)
@@ -74,7 +78,7 @@ func Open(ctx context.Context, js Streams, stored Checkpoint, now func() time.Ti
 			return nil, err
 		}
 		l.head.advance(last.End())
-		l.lastKey = max(l.lastKey, last.LastKey())
+		l.end.Key = max(l.end.Key, last.LastKey())
 	} else if !errors.Is(err, ErrEnd) {
 		return nil, err
 	}
@@ -88,7 +92,7 @@ func Open(ctx context.Context, js Streams, stored Checkpoint, now func() time.Ti
 	case reached < l.Floor():
 		return nil, errors.New("the database is missing, or older than the start of the log. " + cure)
 	}
-	l.end = Checkpoint{l.Epoch(), l.Head(), l.lastKey}
+	l.end.Position = l.Head()
 	l.replay = otter.Must(&otter.Options[uint64, *Frame]{
 		MaximumWeight: replayBytes,
 		Weigher:       func(_ uint64, f *Frame) uint32 { return uint32(f.Size() + frameOverhead) },
@@ -104,10 +108,16 @@ func (l *Log) Epoch() string { return l.journal.Epoch }
 func (l *Log) Head() Position { return l.head.position() }
 
 // Floor returns the position after which every event is still held.
-func (l *Log) Floor() Position { return Position(l.floor.Load()) }
+func (l *Log) Floor() Position { return l.floor.position() }
+
+func (l *Log) lastKey() Key {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return l.end.Key
+}
 
 // Grown returns a channel that is closed when the head next moves.
-func (l *Log) Grown() <-chan struct{} { return l.head.moved.next() }
+func (l *Log) Grown() <-chan struct{} { return l.head.moved.Next() }
 
 // After returns the frame that holds the first event after p, which must be before the head.
 func (l *Log) After(ctx context.Context, p Position) (*Frame, error) {
@@ -144,8 +154,16 @@ func (l *Log) recentFrame(seq uint64) *Frame {
 	return l.recent[i]
 }
 
-// publish makes a durable frame visible.
+// publish makes a durable frame visible. It is the next one, unless it has been published already.
 func (l *Log) publish(f *Frame) {
+	l.publishing.Lock()
+	defer l.publishing.Unlock()
+	if f.End() <= l.Head() {
+		return
+	}
+	for _, see := range l.observers {
+		see(f)
+	}
 	l.mu.Lock()
 	l.recent, l.recentSize = append(l.recent, f), l.recentSize+cap(f.data)+frameOverhead
 	for l.recentSize > recentBytes && len(l.recent) > 1 {

@@ -9,19 +9,22 @@ import (
 // progress is a position that only rises, and can be waited for.
 type progress struct {
 	at    atomic.Uint64
-	moved signal
+	moved Signal
 }
 
 func (p *progress) position() Position { return Position(p.at.Load()) }
 
 func (p *progress) advance(to Position) {
-	p.at.Store(uint64(to))
-	p.moved.notify()
+	for at := p.at.Load(); at < uint64(to); at = p.at.Load() {
+		if p.at.CompareAndSwap(at, uint64(to)) {
+			p.moved.Notify()
+		}
+	}
 }
 
 func (p *progress) wait(ctx context.Context, target Position) error {
 	for p.position() < target {
-		moved := p.moved.next()
+		moved := p.moved.Next()
 		if p.position() >= target {
 			break
 		}
@@ -34,13 +37,14 @@ func (p *progress) wait(ctx context.Context, target Position) error {
 	return nil
 }
 
-// signal wakes all who wait. Take next before checking the condition, or a change in between is missed.
-type signal struct {
+// Signal wakes all who wait. Take Next before checking the condition, or a change in between is missed.
+type Signal struct {
 	mu      sync.Mutex
 	channel chan struct{}
 }
 
-func (s *signal) next() <-chan struct{} {
+// Next returns a channel that the next Notify closes.
+func (s *Signal) Next() <-chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.channel == nil {
@@ -49,7 +53,8 @@ func (s *signal) next() <-chan struct{} {
 	return s.channel
 }
 
-func (s *signal) notify() {
+// Notify wakes them.
+func (s *Signal) Notify() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.channel != nil {

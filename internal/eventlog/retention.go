@@ -92,7 +92,7 @@ func (l *Log) raiseFloor(ctx context.Context, seq uint64) (uint64, error) {
 				break
 			}
 		}
-		l.floor.Store(uint64(max(l.Floor(), endOf(seq))))
+		l.floor.advance(endOf(seq))
 	}
 	return l.Floor().seq(), nil
 }

@@ -1,6 +1,7 @@
 package eventlog
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -21,8 +22,10 @@ const (
 type SequencerConfig struct {
 	// Marks are the newest of those in the log, oldest first.
 	Marks []Mark
-	// Observe sees each frame once it is durable, before anyone is told so.
-	Observe func(*Frame)
+	// Claim is needed if any other process has written since the log was opened.
+	Claim Claim
+	// Written, if set, sees each frame once it is durable.
+	Written func(*Frame)
 	// Intake waits while a stage is more than MaxLag events behind, and is refused after Patience.
 	MaxLag   uint64
 	Patience time.Duration
@@ -49,7 +52,7 @@ func NewSequencer(log *Log, config SequencerConfig) *Sequencer {
 	for i := range config.Marks {
 		s.window.add(&config.Marks[i])
 	}
-	s.config.Marks = nil
+	s.config.Marks, s.config.Claim.journal = nil, cmp.Or(config.Claim.journal, log.journal)
 	return s
 }
 
@@ -75,7 +78,7 @@ func (s *Sequencer) WriteBatch(ctx context.Context, b *Batch) error {
 func (s *Sequencer) Submit(ctx context.Context, b *Batch) error {
 	var patience <-chan time.Time
 	for {
-		room := s.log.room.next()
+		room := s.log.room.Next()
 		if queued, err := s.enqueue(b); queued || err != nil {
 			return err
 		}
@@ -106,12 +109,16 @@ func (s *Sequencer) enqueue(b *Batch) (bool, error) {
 		return false, nil
 	}
 	b.done = make(chan struct{})
+	s.add(b)
+	return true, nil
+}
+
+func (s *Sequencer) add(b *Batch) {
 	s.queue, s.queued = append(s.queue, b), s.queued+b.Size()
 	select {
 	case s.arrived <- struct{}{}:
 	default:
 	}
-	return true, nil
 }
 
 // Stopping is the refusal of a server that is shutting down.
@@ -122,16 +129,7 @@ func Stopping() error {
 // Run writes frames until ctx ends, or until another writer has taken the log.
 func (s *Sequencer) Run(ctx context.Context) error {
 	defer s.stop()
-	for {
-		batches := s.take()
-		if len(batches) == 0 {
-			select {
-			case <-s.arrived:
-				continue
-			case <-ctx.Done():
-				return nil
-			}
-		}
+	for batches := s.next(ctx); batches != nil; batches = s.next(ctx) {
 		err := s.write(ctx, batches)
 		for _, b := range batches {
 			if err != nil {
@@ -145,6 +143,21 @@ func (s *Sequencer) Run(ctx context.Context) error {
 			return fmt.Errorf("writing the log: %w", err)
 		}
 	}
+	return nil
+}
+
+// next waits for a frame's worth of batches. It returns nil once ctx has ended.
+func (s *Sequencer) next(ctx context.Context) []*Batch {
+	for ctx.Err() == nil {
+		if batches := s.take(); len(batches) > 0 {
+			return batches
+		}
+		select {
+		case <-s.arrived:
+		case <-ctx.Done():
+		}
+	}
+	return nil
 }
 
 func (s *Sequencer) stop() {
@@ -155,7 +168,7 @@ func (s *Sequencer) stop() {
 		close(b.done)
 	}
 	s.queue, s.stopped = nil, true
-	s.log.room.notify()
+	s.log.room.Notify()
 }
 
 // take removes a frame's worth of batches from the queue.
@@ -172,21 +185,21 @@ func (s *Sequencer) take() []*Batch {
 	}
 	taken := s.queue[:n:n]
 	s.queue, s.queued = append([]*Batch(nil), s.queue[n:]...), s.queued-size
-	s.log.room.notify()
+	s.log.room.Notify()
 	return taken
 }
 
 func (s *Sequencer) write(ctx context.Context, batches []*Batch) (err error) {
 	f := s.assemble(batches)
 	if f.Len() > 0 {
-		f.firstKey = s.log.lastKey.next(s.log.now().UnixMilli(), f.Len())
-		s.log.lastKey = f.LastKey()
+		f.after, f.firstKey = s.log.Head(), s.log.lastKey().next(s.log.now().UnixMilli(), f.Len())
 		putFrameHeader(f.data, f.firstKey)
-		if f.seq, err = s.log.journal.Append(ctx, f.data); err != nil {
+		if f.seq, err = s.config.Claim.journal.Append(ctx, f.data); err != nil {
 			return err
 		}
-		s.config.Observe(f)
-		s.log.publish(f)
+		if s.log.publish(f); s.config.Written != nil {
+			s.config.Written(f)
+		}
 	}
 	for _, b := range batches {
 		if b.position = s.log.Head(); b.last > 0 {

@@ -30,17 +30,24 @@ func (l *Log) NewDelayedStage(name string, at Position, delay time.Duration) *St
 	return s
 }
 
+// NewMark returns a stage that only its holder watches: it holds back neither intake nor retention.
+func (l *Log) NewMark(at Position) *Stage {
+	s := &Stage{log: l}
+	s.progress.advance(at)
+	return s
+}
+
 // Position returns the position up to which everything has been handled.
 func (s *Stage) Position() Position { return s.progress.position() }
 
 // Advance records that everything up to p has been handled.
 func (s *Stage) Advance(p Position) {
 	s.progress.advance(p)
-	s.log.room.notify()
+	s.log.room.Notify()
 }
 
 // Moved returns a channel that is closed when the stage next advances.
-func (s *Stage) Moved() <-chan struct{} { return s.progress.moved.next() }
+func (s *Stage) Moved() <-chan struct{} { return s.progress.moved.Next() }
 
 // Wait returns once the stage has reached p.
 func (s *Stage) Wait(ctx context.Context, p Position) error { return s.progress.wait(ctx, p) }

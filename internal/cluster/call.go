@@ -1,0 +1,191 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"golang.org/x/time/rate"
+
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/pack"
+)
+
+// What a call can meet. Both are refusals that a user may be given.
+var (
+	// ErrNotHere means that nothing was done: the node is gone, or does not do that now.
+	ErrNotHere = fault.New(fault.Unavailable, "cluster_unavailable", "No node is doing that work just now. Try again shortly.")
+	// ErrNoAnswer leaves open whether anything was done.
+	ErrNoAnswer = fault.New(fault.Unavailable, "cluster_unavailable", "The node that does that work did not answer. Try again shortly; a repeat is safe.")
+)
+
+// longestCall is the deadline of a call whose context has none sooner.
+const longestCall = 30 * time.Second
+
+// Handler answers a call. Before that it may report progress. It must not change request.
+type Handler func(ctx context.Context, request []byte, report func([]byte)) ([]byte, error)
+
+// The kinds of message that carry calls.
+const (
+	asking uint64 = iota
+	reporting
+	answering
+	refusing
+	notHere
+)
+
+type calls struct {
+	sending  sync.Mutex
+	piece    []byte
+	complain rate.Sometimes
+
+	callMu   sync.Mutex
+	handlers map[string]*Handler
+	waiting  map[uint64]*call
+	lastCall uint64
+}
+
+type call struct {
+	to     string
+	report func([]byte)
+	done   chan struct{}
+	reply  []byte
+	err    error
+}
+
+func (n *Node) openCalls() error {
+	n.handlers, n.waiting, n.complain.Interval = map[string]*Handler{}, map[uint64]*call{}, time.Minute
+	_, err := n.conn.Subscribe(n.unheard()+"*", func(m *nats.Msg) {
+		number, _ := strconv.ParseUint(strings.TrimPrefix(m.Subject, n.unheard()), 10, 64) // no call has zero
+		n.finish(number, nil, ErrNotHere)
+	})
+	return errors.Join(err, n.receive("node."+n.ID, n.dispatch))
+}
+
+// unheard starts the subjects on which NATS reports a call to a node that is not connected.
+func (n *Node) unheard() string { return subjectPrefix + "unheard." + n.ID + "." }
+
+// Handle answers calls to a method until stop is called.
+func (n *Node) Handle(method string, handler Handler) (stop func()) {
+	n.callMu.Lock()
+	defer n.callMu.Unlock()
+	n.handlers[method] = &handler
+	return func() {
+		n.callMu.Lock()
+		defer n.callMu.Unlock()
+		if n.handlers[method] == &handler {
+			delete(n.handlers, method)
+		}
+	}
+}
+
+func (n *Node) answer(ctx context.Context, method string, request []byte, report func([]byte)) ([]byte, error) {
+	n.callMu.Lock()
+	handler := n.handlers[method]
+	n.callMu.Unlock()
+	if handler == nil {
+		return nil, ErrNotHere
+	}
+	return (*handler)(ctx, request, report)
+}
+
+// Call calls a method of the node with an id. report may be nil, and must be quick.
+func (n *Node) Call(ctx context.Context, to, method string, request []byte, report func([]byte)) ([]byte, error) {
+	if to == n.ID {
+		return n.answer(ctx, method, request, report)
+	}
+	ctx, cancel := context.WithTimeout(ctx, longestCall)
+	defer cancel()
+	deadline, _ := ctx.Deadline()
+	c := &call{to: to, report: report, done: make(chan struct{})}
+	n.callMu.Lock()
+	n.lastCall++
+	number := n.lastCall
+	n.waiting[number] = c
+	n.callMu.Unlock()
+
+	head := pack.AppendUint(pack.AppendBytes(appendHead(asking, number), method), int(max(0, time.Until(deadline))))
+	if n.Plan().Member(to) == nil || n.send("node."+to, n.unheard()+strconv.FormatUint(number, 10), head, request) != nil {
+		n.finish(number, nil, ErrNotHere)
+	}
+	select {
+	case <-c.done:
+	case <-ctx.Done():
+		n.finish(number, nil, ErrNoAnswer)
+		<-c.done
+	}
+	return c.reply, c.err
+}
+
+func appendHead(kind, number uint64) []byte {
+	return pack.AppendUint(pack.AppendUint(make([]byte, 0, 48), kind), number)
+}
+
+func (c *calls) finish(number uint64, reply []byte, err error) {
+	c.callMu.Lock()
+	defer c.callMu.Unlock()
+	if waiting := c.waiting[number]; waiting != nil {
+		delete(c.waiting, number)
+		waiting.reply, waiting.err = reply, err
+		close(waiting.done)
+	}
+}
+
+// abandon ends the calls to nodes that are no longer members.
+func (c *calls) abandon(plan *Plan) {
+	c.callMu.Lock()
+	defer c.callMu.Unlock()
+	for number, waiting := range c.waiting {
+		if plan.Member(waiting.to) == nil {
+			delete(c.waiting, number)
+			waiting.err = ErrNoAnswer
+			close(waiting.done)
+		}
+	}
+}
+
+func (n *Node) dispatch(from string, data []byte) {
+	r := pack.NewReader(data)
+	switch kind, number := r.Uint(), r.Uint(); kind {
+	case asking:
+		method, patience := r.Text(), time.Duration(r.Uint())
+		go n.serve(from, number, method, patience, r.Rest())
+	case reporting:
+		n.callMu.Lock()
+		defer n.callMu.Unlock() // so that no report follows the call's return
+		if c := n.waiting[number]; c != nil && c.report != nil {
+			c.report(r.Rest())
+		}
+	case answering:
+		n.finish(number, r.Rest(), nil)
+	case refusing:
+		n.finish(number, nil, &fault.Error{Kind: fault.Kind(r.Uint()), Code: r.Text(), Detail: r.Text()})
+	default:
+		n.finish(number, nil, ErrNotHere)
+	}
+}
+
+func (n *Node) serve(from string, number uint64, method string, patience time.Duration, request []byte) {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	tell := func(kind uint64, data []byte) { _ = n.send("node."+from, "", appendHead(kind, number), data) } // the caller has a deadline
+	reply, err := n.answer(ctx, method, request, func(progress []byte) { tell(reporting, progress) })
+	refusal, refused := errors.AsType[*fault.Error](err)
+	switch {
+	case err == nil:
+		tell(answering, reply)
+	case refusal == ErrNotHere:
+		tell(notHere, nil)
+	default:
+		if !refused {
+			if refusal = ErrNoAnswer; ctx.Err() == nil {
+				n.Logger.Error("cannot answer another node", "method", method, "error", err)
+			}
+		}
+		tell(refusing, pack.AppendBytes(pack.AppendBytes(pack.AppendUint(nil, int(refusal.Kind)), refusal.Code), refusal.Detail))
+	}
+}

@@ -1,0 +1,75 @@
+package cluster
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/millrace/millrace/internal/eventlog"
+)
+
+// Hold has work do the node's shards of a duty, until ctx ends. It ends work and starts it afresh whenever
+// they change, and after it fails, as it does when it finds itself fenced.
+func (n *Node) Hold(ctx context.Context, d Duty, work func(ctx context.Context, shards []int) error) {
+	n.hold(ctx, d, func() []int { return n.Held(d) }, work)
+}
+
+// HoldEach is Hold for shards that are worked on apart, so that one's moving leaves the others alone.
+func (n *Node) HoldEach(ctx context.Context, d Duty, work func(ctx context.Context, shard int) error) {
+	var all sync.WaitGroup
+	for shard := range d.Shards {
+		all.Go(func() {
+			n.hold(ctx, d, func() []int { return slices.DeleteFunc(n.Held(d), func(held int) bool { return held != shard }) },
+				func(ctx context.Context, _ []int) error { return work(ctx, shard) })
+		})
+	}
+	all.Wait()
+}
+
+func (n *Node) hold(ctx context.Context, d Duty, held func() []int, work func(context.Context, []int) error) {
+	for pause := time.Duration(0); eventlog.Pause(ctx, pause) == nil && ctx.Err() == nil; {
+		lease, shards := n.lease.Load().key, held()
+		term, end := context.WithCancel(ctx)
+		var watching sync.WaitGroup
+		watching.Go(func() {
+			defer end()
+			for term.Err() == nil {
+				changed := n.Changed()
+				if lease != n.lease.Load().key || !slices.Equal(shards, held()) {
+					return
+				}
+				select {
+				case <-changed:
+				case <-term.Done():
+				}
+			}
+		})
+		if pause = 0; len(shards) > 0 {
+			if err := work(term, shards); term.Err() == nil {
+				n.Logger.Warn("a duty failed; starting it again", "duty", d.Name, "shards", shards, "error", err)
+				pause = n.Lapse / 8
+			}
+			end()
+		}
+		watching.Wait()
+	}
+}
+
+// OnDeparture calls gone for each other node that leaves the plan, until ctx ends.
+func (n *Node) OnDeparture(ctx context.Context, gone func(Member)) {
+	for before := n.Plan(); ctx.Err() == nil; {
+		changed := n.Changed()
+		now := n.Plan()
+		for _, m := range before.Members {
+			if stays := now.Member(m.ID); m.ID != n.ID && (stays == nil || stays.Lease != m.Lease) {
+				gone(m)
+			}
+		}
+		before = now
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+}

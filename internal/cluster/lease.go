@@ -1,0 +1,170 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/pack"
+)
+
+// A lease is a key that its node rewrites, naming the revision that it expects. Another node ends it by deleting
+// the key at a revision that it has watched stand still for a whole Lapse. So one of the two writes fails, and
+// no clocks need agree. Keys have no TTL: an election among NATS servers would then end every lease at once.
+type lease struct {
+	key      string
+	revision uint64
+	// renewed is when the last renewal that succeeded was sent, and steady since when they all have.
+	renewed, steady time.Time
+}
+
+// Leased reports whether no other node can have taken over what the plan gives this one.
+func (n *Node) Leased() bool {
+	return time.Since(n.lease.Load().renewed) < n.Lapse*3/4 && n.isIn(n.Plan())
+}
+
+// Run keeps the node a member, and removes those that have gone silent, until ctx ends. Then it leaves.
+func (n *Node) Run(ctx context.Context) error {
+	ctx, stop := context.WithCancel(ctx)
+	var renewing sync.WaitGroup
+	renewing.Go(func() {
+		for n.renew(ctx); eventlog.Pause(ctx, n.Lapse/8) == nil; {
+			n.renew(ctx)
+		}
+	})
+	err := n.watch(ctx)
+	stop()
+	renewing.Wait()
+	n.leave(context.WithoutCancel(ctx))
+	return err
+}
+
+func isOutdated(err error) bool {
+	refusal, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence
+}
+
+func (n *Node) renew(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, n.Lapse/3)
+	defer cancel()
+	l, sent := *n.lease.Load(), time.Now()
+	if l.key == "" {
+		l.key = "lease." + NewID()
+	}
+	revision, err := n.kv.Update(ctx, l.key, []byte{planVersion}, l.revision)
+	switch {
+	case err == nil:
+		if sent.Sub(l.renewed) > n.Lapse/2 {
+			l.steady = sent
+		}
+		if l.revision == 0 {
+			defer nudge(n.recheck)
+		}
+		l.revision, l.renewed = revision, sent
+	case isOutdated(err):
+		// Either a renewal whose answer was lost has been stored, or the lease has been ended.
+		if entry, err := n.kv.Get(ctx, l.key); err == nil {
+			l.revision = max(l.revision, entry.Revision())
+		} else if errors.Is(err, jetstream.ErrKeyNotFound) {
+			n.Logger.Warn("the other nodes took this one for dead; joining again")
+			l = lease{}
+			defer n.changed.Notify()
+		}
+	}
+	n.lease.Store(&l)
+}
+
+// sighting is another's lease at a revision, since a time.
+type sighting struct {
+	revision uint64
+	since    time.Time
+}
+
+func (n *Node) watch(ctx context.Context) error {
+	for seen := map[string]sighting{}; ; {
+		plan, err := n.readPlan(ctx)
+		l := n.lease.Load()
+		switch old := n.Plan().Member(n.ID); {
+		case errors.Is(err, pack.ErrNewer):
+			return err
+		case err != nil || l.revision == 0:
+		case old != nil && old.Lease != l.key:
+			_ = n.replan(ctx, plan, []string{old.Lease}) // tried again
+		case old == nil && len(plan.Members) >= MaxNodes:
+			return fmt.Errorf("the cluster has %d nodes, which is the limit", MaxNodes)
+		case old == nil:
+			me := n.Member
+			me.Lease = l.key
+			_ = n.replan(ctx, plan, nil, me) // tried again
+		default:
+			n.removeSilent(ctx, plan, seen)
+		}
+		select {
+		case <-n.recheck:
+		case <-time.After(n.Lapse / 16):
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+func (n *Node) removeSilent(ctx context.Context, plan *Plan, seen map[string]sighting) {
+	now, ended := make([]sighting, len(plan.Members)), make([]bool, len(plan.Members))
+	var checks sync.WaitGroup
+	for i, m := range plan.Members {
+		if m.ID != n.ID {
+			checks.Go(func() { now[i], ended[i] = n.check(ctx, m.Lease, seen[m.Lease]) })
+		}
+	}
+	checks.Wait()
+	clear(seen)
+	var gone, names []string
+	for i, m := range plan.Members {
+		if seen[m.Lease] = now[i]; ended[i] {
+			gone, names = append(gone, m.Lease), append(names, m.Name)
+		}
+	}
+	if len(gone) > 0 && n.replan(ctx, plan, gone) == nil {
+		n.Logger.Warn("removed nodes that had gone silent", "nodes", names)
+	}
+}
+
+// check ends another's lease if it has lapsed.
+func (n *Node) check(ctx context.Context, key string, last sighting) (_ sighting, ended bool) {
+	ctx, cancel := context.WithTimeout(ctx, n.Lapse/4)
+	defer cancel()
+	entry, err := n.kv.Get(ctx, key)
+	missing := errors.Is(err, jetstream.ErrKeyNotFound)
+	switch own := n.lease.Load(); {
+	case err != nil && !missing:
+		return last, false
+	case missing && last.since.IsZero():
+		return sighting{since: time.Now()}, false
+	case !missing && entry.Revision() > last.revision:
+		return sighting{entry.Revision(), time.Now()}, false
+	// Silence counts only while this node could itself be heard.
+	case time.Since(last.since) < n.Lapse || time.Since(own.steady) < n.Lapse || time.Since(own.renewed) > n.Lapse/2:
+		return last, false
+	case missing:
+		return last, true
+	}
+	return last, n.kv.Purge(ctx, key, jetstream.LastRevision(last.revision)) == nil
+}
+
+// leave spares the others the wait for the lease to lapse.
+func (n *Node) leave(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, n.Lapse/2)
+	defer cancel()
+	key := n.lease.Swap(new(lease)).key
+	for ; key != ""; _ = eventlog.Pause(ctx, n.Lapse/100) {
+		if plan, err := n.readPlan(ctx); ctx.Err() != nil || err == nil && n.replan(ctx, plan, []string{key}) == nil {
+			_ = n.kv.Purge(ctx, key) // a key that stays is only litter
+			return
+		}
+	}
+}

@@ -1,0 +1,110 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Takeover is how long a call waits for a shard to get a holder that answers.
+const Takeover = 10 * time.Second
+
+// CallHolder calls whichever node holds a shard. It tries again while nothing has been done.
+func (n *Node) CallHolder(ctx context.Context, d Duty, shard int, method string, request []byte) ([]byte, error) {
+	for deadline, pause := time.Now().Add(Takeover), time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
+		changed := n.Changed()
+		reply, err := n.Call(ctx, n.Plan().Holder(d, shard), method, request, nil)
+		if !errors.Is(err, ErrNotHere) || time.Now().After(deadline) {
+			return reply, err
+		}
+		select {
+		case <-changed:
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return nil, err
+		}
+	}
+}
+
+// Method names a call whose request and reply travel as JSON, which is for those that are seldom made.
+type Method[In, Out any] string
+
+var anyText = jsontext.AllowInvalidUTF8(true)
+
+// Of returns the method of one shard.
+func (m Method[In, Out]) Of(shard int) Method[In, Out] {
+	return m + Method[In, Out]("."+strconv.Itoa(shard))
+}
+
+// Handle answers the method until stop is called.
+func (m Method[In, Out]) Handle(n *Node, handler func(context.Context, In) (Out, error)) (stop func()) {
+	return n.Handle(string(m), func(ctx context.Context, request []byte, _ func([]byte)) ([]byte, error) {
+		var in In
+		if err := json.Unmarshal(request, &in, anyText); err != nil {
+			return nil, err
+		}
+		out, err := handler(ctx, in)
+		if err != nil {
+			return nil, err
+		}
+		return json.Marshal(out, anyText)
+	})
+}
+
+func (Method[In, Out]) through(in In, call func([]byte) ([]byte, error)) (out Out, err error) {
+	data, err := json.Marshal(in, anyText)
+	if err == nil {
+		data, err = call(data)
+	}
+	if err == nil {
+		err = json.Unmarshal(data, &out, anyText)
+	}
+	return out, err
+}
+
+// Call calls one node.
+func (m Method[In, Out]) Call(ctx context.Context, n *Node, to string, in In) (Out, error) {
+	return m.through(in, func(request []byte) ([]byte, error) { return n.Call(ctx, to, string(m), request, nil) })
+}
+
+// CallHolder calls the method of a shard, on the node that holds it.
+func (m Method[In, Out]) CallHolder(ctx context.Context, n *Node, d Duty, shard int, in In) (Out, error) {
+	return m.through(in, func(request []byte) ([]byte, error) { return n.CallHolder(ctx, d, shard, string(m.Of(shard)), request) })
+}
+
+// CallHolders is CallHolder for every shard at once.
+func (m Method[In, Out]) CallHolders(ctx context.Context, n *Node, d Duty, in In) ([]Out, error) {
+	outs, errs := make([]Out, d.Shards), make([]error, d.Shards)
+	var all sync.WaitGroup
+	for shard := range outs {
+		all.Go(func() { outs[shard], errs[shard] = m.CallHolder(ctx, n, d, shard, in) })
+	}
+	all.Wait()
+	return outs, errors.Join(errs...)
+}
+
+// Survey calls every member at once, and returns the replies of those that gave one, in the plan's order.
+func (m Method[In, Out]) Survey(ctx context.Context, n *Node, in In) (outs []Out) {
+	members := n.Plan().Members
+	replies := make([]*Out, len(members))
+	var all sync.WaitGroup
+	for i, member := range members {
+		all.Go(func() {
+			if out, err := m.Call(ctx, n, member.ID, in); err == nil {
+				replies[i] = &out
+			}
+		})
+	}
+	all.Wait()
+	for _, reply := range replies {
+		if reply != nil {
+			outs = append(outs, *reply)
+		}
+	}
+	return outs
+}

@@ -1,0 +1,91 @@
+package cluster
+
+import (
+	"github.com/nats-io/nats.go"
+
+	"github.com/millrace/millrace/internal/pack"
+)
+
+// A message travels in pieces: the wire's version, the sender's id, the piece's number, how many follow, and its bytes.
+// One sender's pieces are never mixed with each other, so a receiver has at most one message from each under way.
+const (
+	wireVersion = 1
+	pieceBytes  = 1000 << 10
+	// backlogBytes may wait for one subscription's handler. Past that, messages are lost.
+	backlogBytes = 128 << 20
+
+	subjectPrefix = "millrace.cluster."
+)
+
+// send publishes the parts as one message. reply is where NATS says that nobody listens.
+func (n *Node) send(subject, reply string, head, body []byte) error {
+	n.sending.Lock()
+	defer n.sending.Unlock()
+	pieces := max(1, (len(body)+pieceBytes-1)/pieceBytes)
+	for i := range pieces {
+		piece := pack.AppendUint(pack.AppendUint(pack.AppendBytes(append(n.piece[:0], wireVersion), n.ID), i), pieces-1-i)
+		n.piece = append(append(piece, head...), body[i*pieceBytes:min((i+1)*pieceBytes, len(body))]...)
+		if err := n.conn.PublishRequest(subjectPrefix+subject, reply, n.piece); err != nil {
+			return err
+		}
+		head = nil
+	}
+	return nil
+}
+
+// receive calls handle, on one goroutine, with each message that arrives whole.
+func (n *Node) receive(subject string, handle func(from string, data []byte)) error {
+	type partial struct {
+		data []byte
+		next uint64
+	}
+	partials := map[string]partial{}
+	subscription, err := n.conn.Subscribe(subjectPrefix+subject, func(m *nats.Msg) {
+		r := pack.NewVersionedReader(m.Data, wireVersion)
+		from, number, toFollow := r.Text(), r.Uint(), r.Uint()
+		p := partials[from]
+		delete(partials, from)
+		switch {
+		case r.Err() != nil:
+			n.complain.Do(func() { n.Logger.Error("cannot read another node's message", "error", r.Err()) })
+			return
+		case number == 0:
+			p.data = r.Rest()
+		case number == p.next:
+			p.data = append(p.data, r.Rest()...)
+		default:
+			return // an earlier piece was lost
+		}
+		if toFollow > 0 {
+			partials[from] = partial{p.data, number + 1}
+		} else {
+			handle(from, p.data)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return subscription.SetPendingLimits(-1, backlogBytes)
+}
+
+// Listen has hear called with what any node broadcasts on a topic. It must be quick, may keep data but not change it,
+// and may be called by two goroutines at once, as this node's own broadcasts are direct calls.
+func (n *Node) Listen(topic string, hear func(data []byte)) error {
+	n.mu.Lock()
+	n.listeners[topic] = hear
+	n.mu.Unlock()
+	return n.receive("all."+topic, func(_ string, data []byte) { hear(data) })
+}
+
+// Broadcast sends data, which must not change afterwards, to every node that listens. Other nodes may miss it.
+func (n *Node) Broadcast(topic string, data []byte) {
+	n.mu.Lock()
+	hear := n.listeners[topic]
+	n.mu.Unlock()
+	if len(n.Plan().Members) > 1 || !n.isIn(n.Plan()) {
+		_ = n.send("all."+topic, "", nil, data) // listeners notice a gap
+	}
+	if hear != nil {
+		hear(data)
+	}
+}

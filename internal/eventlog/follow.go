@@ -1,0 +1,90 @@
+package eventlog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/millrace/millrace/internal/pack"
+)
+
+// In a cluster every node has a Log, and one of them its sequencer. That one tells the others of each frame once it is
+// durable. They read from the journal whatever they miss, so they need no consumer that would have to be failed over.
+
+// AppendNews appends what Hear takes, for a frame that a sequencer has written.
+func (f *Frame) AppendNews(dst []byte) []byte {
+	return append(pack.AppendUint(pack.AppendUint(dst, f.after), f.seq), f.data...)
+}
+
+// Hear takes a frame that is next, and otherwise has Follow fetch up to it.
+func (l *Log) Hear(news []byte) {
+	r := pack.NewReader(news)
+	after, seq := Position(r.Uint()), r.Uint()
+	if head := l.Head(); after == head {
+		if f, err := decodeFrame(Entry{Seq: seq, Data: r.Rest()}); err == nil {
+			l.publish(f)
+			return
+		}
+	}
+	l.known.advance(endOf(seq))
+}
+
+// Reach returns once the head is at p, which must be durable. Follow must be running.
+func (l *Log) Reach(ctx context.Context, p Position) error {
+	if p > l.Head() {
+		l.known.advance(p)
+	}
+	return l.head.wait(ctx, p)
+}
+
+// Wait returns once the head is at p.
+func (l *Log) Wait(ctx context.Context, p Position) error { return l.head.wait(ctx, p) }
+
+// ReachEnd is Reach for all that the journal holds now.
+func (l *Log) ReachEnd(ctx context.Context) error {
+	last, err := l.journal.Last(ctx)
+	if err != nil {
+		return ignoreEnd(err)
+	}
+	return l.Reach(ctx, endOf(last.Seq))
+}
+
+// Follow fetches the frames that Hear has missed, until ctx ends. It fails only if they are gone or cannot be understood.
+func (l *Log) Follow(ctx context.Context) error {
+	for l.known.wait(ctx, l.Head()+1) == nil {
+		switch f, err := l.load(ctx, l.Head().seq()+1); {
+		case err == nil:
+			l.publish(f)
+		case errors.Is(err, ErrPurged), errors.Is(err, pack.ErrNewer), errors.Is(err, pack.ErrDamaged):
+			return fmt.Errorf("following the log: %w", err)
+		case Pause(ctx, retryPause) == nil:
+			l.journal.logger.Warn("cannot read; trying again", "error", err)
+		}
+	}
+	return nil
+}
+
+// RaiseFloor takes note of another node's purge.
+func (l *Log) RaiseFloor(p Position) { l.floor.advance(p) }
+
+// CheckFloor takes note of any purge that has been carried out.
+func (l *Log) CheckFloor(ctx context.Context) error {
+	purged, err := l.Purged(ctx)
+	l.RaiseFloor(purged)
+	return err
+}
+
+// Observe has see called with every frame after a position, in order. It sees each later one once that
+// is durable, before anyone is told so. It may not be called while frames can arrive.
+func (l *Log) Observe(ctx context.Context, after Position, see func(*Frame)) error {
+	l.observers = append(l.observers, see)
+	for after = max(after, l.Floor()); after < l.Head(); {
+		f, err := l.After(ctx, after)
+		if err != nil {
+			return err
+		}
+		see(f)
+		after = f.End()
+	}
+	return nil
+}

@@ -1,0 +1,114 @@
+package eventlog
+
+import (
+	"context"
+
+	"github.com/millrace/millrace/internal/pack"
+)
+
+// In a cluster every node has a Sequencer that admits batches as usual, and forwards each frame's worth to the one that writes.
+
+// Forward is Run for a sequencer that does not write. send carries a request to the writer's Accept, and returns its reply.
+func (s *Sequencer) Forward(ctx context.Context, send func(context.Context, []byte) ([]byte, error)) {
+	defer s.stop()
+	for batches := s.next(ctx); batches != nil; batches = s.next(ctx) {
+		err := s.forward(ctx, batches, send)
+		if err != nil {
+			// Those behind must not pass those that may be lost.
+			for more := s.take(); len(more) > 0; more = s.take() {
+				batches = append(batches, more...)
+			}
+		}
+		for _, b := range batches {
+			b.err = err
+			close(b.done)
+		}
+	}
+}
+
+func (s *Sequencer) forward(ctx context.Context, batches []*Batch, send func(context.Context, []byte) ([]byte, error)) error {
+	ctx, cancel := context.WithTimeout(ctx, electionTime)
+	defer cancel()
+	size := 0
+	for _, b := range batches {
+		size += b.Size() + 8 + b.Len()*(len(Mark{})+4)
+	}
+	request := make([]byte, 0, size)
+	for _, b := range batches {
+		request = pack.AppendUint(pack.AppendBytes(request, b.data), len(b.items))
+		for i := range b.items {
+			request = pack.AppendBytes(pack.AppendUint(request, b.items[i].end), b.items[i].mark[:])
+		}
+	}
+	reply, err := send(ctx, request)
+	if err != nil {
+		return err
+	}
+	r, end := pack.NewReader(reply), Position(0)
+	for _, b := range batches {
+		b.position = Position(r.Uint())
+		for i := range b.items {
+			b.items[i].outcome = Outcome(r.Uint())
+		}
+		end = max(end, b.position)
+	}
+	// What is acknowledged here must be obeyed here.
+	if r.Err() != nil || s.log.Reach(ctx, end) != nil {
+		return unconfirmed()
+	}
+	return nil
+}
+
+// Accept writes the batches that another sequencer has admitted, and returns what became of them.
+func (s *Sequencer) Accept(ctx context.Context, request []byte) (reply []byte, err error) {
+	var batches []*Batch
+	r := pack.NewReader(request)
+	for len(r.Rest()) > 0 {
+		b := &Batch{data: r.Bytes(), done: make(chan struct{})}
+		b.items, batches = make([]batchItem, r.Count()), append(batches, b)
+		for i := range b.items {
+			b.items[i].end = int(r.Uint())
+			copy(b.items[i].mark[:], r.Bytes())
+		}
+	}
+	if r.Err() != nil {
+		return nil, r.Err()
+	}
+	if err := s.push(batches); err != nil {
+		return nil, err
+	}
+	for _, b := range batches {
+		if b.Wait(ctx) != nil {
+			return nil, unconfirmed()
+		}
+		reply = pack.AppendUint(reply, b.position)
+		for i := range b.items {
+			reply = append(reply, byte(b.items[i].outcome))
+		}
+	}
+	return reply, nil
+}
+
+func (s *Sequencer) push(batches []*Batch) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stopped {
+		return unconfirmed()
+	}
+	for _, b := range batches {
+		s.add(b)
+	}
+	return nil
+}
+
+// Claim is the right to append at where the log ended when it was made.
+type Claim struct{ journal *Journal }
+
+// Claim returns once the head is where a new writer would start. If the log grows after that, the writer is fenced.
+func (l *Log) Claim(ctx context.Context) (Claim, error) {
+	journal, err := l.journal.Reopened(ctx)
+	if err != nil {
+		return Claim{}, err
+	}
+	return Claim{journal}, l.ReachEnd(ctx)
+}
