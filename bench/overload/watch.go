@@ -20,12 +20,19 @@ import (
 const tableRows, samplesPerRow = 10, 6
 
 // usage is what the server holds. Sizes are in MB.
-type usage struct{ resident, goroutines, files, log, wal, database int }
+type usage struct {
+	resident, goroutines, files, log, wal, database int
+	cpuSeconds                                      float64
+}
 
 // watch prints a table of the most that the server held in each part of a run.
 func watch(ctx context.Context, s *sender, data string, length time.Duration) error {
-	fmt.Println("| Until | Offered/s | Taken/s | Resident MB | Goroutines | Open files | Log MB | WAL MB | Database MB |\n|--:|--:|--:|--:|--:|--:|--:|--:|--:|")
+	fmt.Println("| Until | Offered/s | Taken/s | CPU | Resident MB | Goroutines | Open files | Log MB | WAL MB | Database MB |\n|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|")
 	started, part := time.Now(), length/tableRows
+	before, err := measure(ctx, s.Client, data)
+	if err != nil {
+		return err
+	}
 	for row := range time.Duration(tableRows) {
 		var most usage
 		offered, taken, from := s.offered.Load(), s.taken.Load(), time.Now()
@@ -36,11 +43,12 @@ func watch(ctx context.Context, s *sender, data string, length time.Duration) er
 				return err
 			}
 			most = usage{max(most.resident, u.resident), max(most.goroutines, u.goroutines), max(most.files, u.files),
-				max(most.log, u.log), max(most.wal, u.wal), max(most.database, u.database)}
+				max(most.log, u.log), max(most.wal, u.wal), max(most.database, u.database), u.cpuSeconds}
 		}
 		took := time.Since(from).Seconds()
-		fmt.Printf("| %v | %.0f | %.0f | %d | %d | %d | %d | %d | %d |\n", (row+1)*part, float64(s.offered.Load()-offered)/took, float64(s.taken.Load()-taken)/took,
-			most.resident, most.goroutines, most.files, most.log, most.wal, most.database)
+		fmt.Printf("| %v | %.0f | %.0f | %.0f%% | %d | %d | %d | %d | %d | %d |\n", (row+1)*part, float64(s.offered.Load()-offered)/took, float64(s.taken.Load()-taken)/took,
+			100*(most.cpuSeconds-before.cpuSeconds)/took, most.resident, most.goroutines, most.files, most.log, most.wal, most.database)
+		before = most
 	}
 	return nil
 }
@@ -57,7 +65,7 @@ func measure(ctx context.Context, c client.Client, data string) (usage, error) {
 		metrics[name], _ = strconv.ParseFloat(value, 64) // comments are no numbers
 	}
 	u := usage{resident: int(metrics["process_resident_memory_bytes"] / 1e6), goroutines: int(metrics["go_goroutines"]), files: int(metrics["process_open_fds"])}
-	err = lines.Err()
+	u.cpuSeconds, err = metrics["process_cpu_seconds_total"], lines.Err()
 	for name, size := range map[string]*int{"log": &u.log, "millrace.db-wal": &u.wal, "millrace.db": &u.database} {
 		bytes, sizeErr := sizeOf(filepath.Join(data, name))
 		*size, err = int(bytes/1e6), errors.Join(err, sizeErr)
