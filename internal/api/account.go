@@ -5,8 +5,10 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/millrace/millrace/internal/auth"
@@ -28,17 +30,24 @@ type visit struct {
 	session *identity.Session
 }
 
+const commentPagePattern = "GET /comments/{id}"
+
+var accountPages = map[string]func(*visit, context.Context) error{
+	"GET " + accountPath:                          func(v *visit, ctx context.Context) error { return v.show(ctx, "") },
+	"GET " + accountPath + "/enter":               (*visit).enter,
+	"POST " + accountPath + "/start/{provider}":   (*visit).start,
+	"GET " + accountPath + "/callback/{provider}": (*visit).finish,
+	"POST " + accountPath + "/unlink":             (*visit).unlink,
+	"POST " + accountPath + "/key":                (*visit).grantKey,
+	"POST " + accountPath + "/sign-out":           (*visit).signOut,
+}
+
+// Pages returns the routes that the OpenAPI document leaves out.
+func Pages() []string { return append(slices.Collect(maps.Keys(accountPages)), commentPagePattern) }
+
 func (s *Server) addPages() {
-	s.handlePage("GET /comments/{id}", s.commentPage)
-	for pattern, handler := range map[string]func(*visit, context.Context) error{
-		"GET " + accountPath:                          func(v *visit, ctx context.Context) error { return v.show(ctx, "") },
-		"GET " + accountPath + "/enter":               (*visit).enter,
-		"POST " + accountPath + "/start/{provider}":   (*visit).start,
-		"GET " + accountPath + "/callback/{provider}": (*visit).finish,
-		"POST " + accountPath + "/unlink":             (*visit).unlink,
-		"POST " + accountPath + "/key":                (*visit).grantKey,
-		"POST " + accountPath + "/sign-out":           (*visit).signOut,
-	} {
+	s.handlePage(commentPagePattern, s.commentPage)
+	for pattern, handler := range accountPages {
 		s.handlePage(pattern, func(w http.ResponseWriter, r *http.Request) (err error) {
 			v := &visit{Server: s, w: w, r: r}
 			if v.session, err = s.Identities.Session(r.Context(), v.cookie(sessionCookie)); err != nil {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -164,4 +165,65 @@ func rawRequest(t *testing.T, s *server, head string) string {
 	status, err := bufio.NewReader(conn).ReadString('\n')
 	require.NoError(t, err)
 	return status
+}
+
+func TestEveryRouteRefusesWhatOpensAnother(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	s.stream("theirs", "secret")
+	s.stream("mine", "otter")
+	bare := func(header string) string { return strings.TrimPrefix(header, "Bearer ") }
+	tokenOf := func(key, body string) string {
+		return "Bearer " + decode[struct{ Token string }](s.call("POST /v1/users/theirs/tokens", body, "Authorization", key).is(201)).Token
+	}
+	secretOf := func(list string) string {
+		_, secret, _ := strings.Cut(decode[struct{ URLs map[string]string }](s.call("POST "+list+"/secret", "").is(201)).URLs["rss"], "secret=")
+		return secret
+	}
+	_, tied := s.newKey(`{"scopes":["streams"],"streams":["mine"]}`)
+	revokedID, revoked := s.newKey(`{"scopes":["admin"]}`)
+	orphan, expired := tokenOf(revoked, ""), s.token("theirs", `{"ttl_seconds":1}`)
+	s.call("DELETE /v1/keys/"+revokedID, "").is(204)
+	s.skew.Add(int64(time.Minute))
+	narrow := map[string]string{}
+	for _, scope := range []string{"timelines", "spotlight"} {
+		_, key := s.newKey(`{"scopes":["` + scope + `"]}`)
+		narrow[scope] = tokenOf(key, "")
+	}
+	others, commenter := s.token("other", ""), s.token("other", `{"comments":true}`)
+	inURL := []string{"key=" + adminKey, "token=" + adminKey, "secret=" + adminKey, "token=" + bare(others),
+		"secret=" + secretOf("/v1/feeds/other"), "secret=" + secretOf("/v1/users/other/posts")}
+
+	for route, allowed := range everyRoute() {
+		if allowed == "anyone" {
+			continue
+		}
+		request := requestTo(route) + "?follow=false&after=no-cursor&start_time=never"
+		as := func(key string) reply { return s.call(request, "", "Authorization", key) }
+		as(revoked).refused(401, "key_invalid")
+		as(orphan).refused(401, "key_invalid")
+		as(expired).refused(401, "token_expired")
+		for _, query := range inURL {
+			assert.Contains(t, []int{401, 403}, s.call(request+"&"+query, "", "Authorization", "").status, "%s with %.12s", route, query)
+		}
+		if path, isGet := strings.CutPrefix(request, "GET "); isGet && !strings.HasPrefix(path, "/api/") {
+			s.call("HEAD "+path, "", "Authorization", "").is(401)
+		}
+		for scope, token := range narrow {
+			if !strings.Contains(allowed, scope) {
+				as(token).is(403)
+			}
+		}
+		if !strings.Contains(allowed, "comments") {
+			as(commenter).refused(403, "token_forbidden")
+		}
+		switch r := as(tied); {
+		case !strings.Contains(allowed, "streams"):
+			r.refused(403, "scope_missing")
+		case strings.Contains(route, "{name}"):
+			r.refused(403, "stream_forbidden")
+		default:
+			assert.NotRegexp(t, "theirs|secret", r.body, route)
+		}
+	}
 }

@@ -1,8 +1,64 @@
 package app_test
 
-// pageAccess has the routes that are not in the OpenAPI document.
-var pageAccess = map[string]string{
-	"GET /comments/{id}": "anyone", "GET /account": "anyone", "GET /account/enter": "anyone", "POST /account/sign-out": "anyone",
-	"POST /account/start/{provider}": "anyone", "GET /account/callback/{provider}": "anyone",
-	"POST /account/unlink": "session", "POST /account/key": "session",
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/api"
+)
+
+// pageAccess has the routes that are not in the OpenAPI document, and what each answers to someone who is not signed in.
+var pageAccess = map[string]int{
+	"GET /comments/{id}": 404, "GET /account": 200, "GET /account/enter": 410, "POST /account/sign-out": 200,
+	"POST /account/start/{provider}": 404, "GET /account/callback/{provider}": 404,
+	"POST /account/unlink": 403, "POST /account/key": 403,
+}
+
+// A route that goes straight onto a mux is in neither table, so each such place is listed.
+func TestNoRouteIsAddedPastTheTables(t *testing.T) {
+	t.Parallel()
+	require.ElementsMatch(t, api.Pages(), slices.Collect(maps.Keys(pageAccess)))
+	files, err := filepath.Glob("../*/*.go")
+	require.NoError(t, err)
+	var found []string
+	for _, file := range files {
+		if file = filepath.ToSlash(file); strings.HasSuffix(file, "_test.go") || strings.HasPrefix(file, "../demo/") {
+			continue
+		}
+		source, err := os.ReadFile(file)
+		require.NoError(t, err)
+		for _, call := range regexp.MustCompile(`(?:[mM]ux\.Handle(?:Func)?|\.handlePage)\(([^,]+),`).FindAllSubmatch(source, -1) {
+			found = append(found, strings.TrimPrefix(file, "../")+" "+string(call[1]))
+		}
+	}
+	assert.ElementsMatch(t, []string{
+		`api/server.go "/"`, `api/route.go pattern`, `api/route.go http.MethodOptions+" "+rt.Path`, `api/relay.go "/api/"`,
+		`api/pages.go pattern`, `api/account.go pattern`, `api/account.go commentPagePattern`,
+		`console/console.go "GET /session"`, `console/console.go "POST /session"`, `console/console.go "DELETE /session"`,
+		`console/console.go "/api/"`, `console/console.go "/"`,
+	}, found)
+}
+
+func TestNoKeyOrTokenOpensAPageOrTheConsole(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	for _, key := range []string{"", "Bearer " + adminKey, s.token("theirs", "")} {
+		for route, status := range pageAccess {
+			assert.Equal(t, status, s.call(requestTo(route), "", "Authorization", key).status, route)
+		}
+		for _, request := range []string{"GET /console/session", "DELETE /console/session"} {
+			s.call(request, "", "Authorization", key).refused(401, "signed_out")
+		}
+		for route := range everyRoute() {
+			s.call(strings.Replace(requestTo(route), " ", " /console/api", 1), "", "Authorization", key).refused(401, "signed_out")
+		}
+	}
 }
