@@ -89,17 +89,14 @@ func (s *Server) listRules(ctx context.Context, in *struct {
 	StreamName
 	Page
 }) (*reply[ruleList], error) {
-	after, err := in.after()
-	if err != nil {
-		return nil, err
-	}
 	found, err := s.Streams.Get(ctx, in.Name)
 	if err != nil {
 		return nil, err
 	}
 	var list ruleList
-	list.Rules, err = s.Streams.Rules(ctx, found.ID, after, in.Limit+1)
-	list.Rules, list.Next = cut(list.Rules, in.Limit, func(r format.Rule) string { return r.ID })
+	list.Rules, list.Next, err = readPage(in.Page, func(after string, limit int) ([]format.Rule, error) {
+		return s.Streams.Rules(ctx, found.ID, after, limit)
+	}, func(r *format.Rule) (string, int) { return r.ID, len(r.ID) + len(r.Value) + len(r.Tag) })
 	return &reply[ruleList]{list}, err
 }
 

@@ -115,16 +115,22 @@ func (s *Server) putSource(ctx context.Context, in *struct {
 }
 
 func (s *Server) listSources(_ context.Context, in *Page) (*reply[sourceList], error) {
+	// They are in memory, and sorted for each call, so one call takes them all.
 	after, err := in.after()
 	if err != nil {
 		return nil, err
 	}
-	sources, next := cut(s.Sources.List(after, in.Limit+1), in.Limit, func(s source.Source) string { return s.Name })
+	rest := s.Sources.List(after, in.Limit+1)
+	sources, next, err := readPage(*in, func(_ string, limit int) (some []source.Source, _ error) {
+		limit = min(limit, len(rest))
+		some, rest = rest[:limit], rest[limit:]
+		return some, nil
+	}, func(s *source.Source) (string, int) { return s.Name, len(s.URL) })
 	list := sourceList{make([]sourceReply, len(sources)), next}
 	for i := range sources {
 		list.Sources[i] = describeSource(&sources[i])
 	}
-	return &reply[sourceList]{list}, nil
+	return &reply[sourceList]{list}, err
 }
 
 func describeSource(s *source.Source) sourceReply {

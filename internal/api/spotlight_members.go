@@ -138,14 +138,13 @@ func (s *Server) listEntries(ctx context.Context, in *struct {
 	UserID
 	Page
 }) (*reply[entryList], error) {
-	after, err := in.after()
-	if err = cmp.Or(err, checkID(in.User)); err != nil {
+	if err := checkID(in.User); err != nil {
 		return nil, err
 	}
-	entries, err := s.Spotlight.Entries(ctx, in.User, after, in.Limit+1)
-	var list entryList
-	list.Entries, list.Next = cut(entries, in.Limit, func(e spotlight.Entry) string { return e.ID })
-	return &reply[entryList]{list}, err
+	entries, next, err := readPage(in.Page, func(after string, limit int) ([]spotlight.Entry, error) {
+		return s.Spotlight.Entries(ctx, in.User, after, limit)
+	}, func(e *spotlight.Entry) (string, int) { return e.ID, 0 })
+	return &reply[entryList]{entryList{entries, next}}, err
 }
 
 func (s *Server) putMembers(ctx context.Context, body io.Reader) (intake.Result, error) {

@@ -3,12 +3,10 @@ package api
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"net/http"
 	"time"
 
 	"github.com/millrace/millrace/internal/auth"
-	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/internal/format/output"
 	"github.com/millrace/millrace/internal/stream"
@@ -42,29 +40,6 @@ type streamReply streamRequest
 type streamOutput struct {
 	Status int
 	Body   streamReply
-}
-
-// Page is the part of an input that asks for one page of a list.
-type Page struct {
-	Limit  int    `query:"limit" minimum:"1" maximum:"10000" default:"1000"`
-	Cursor string `query:"cursor" doc:"The next of the page before."`
-}
-
-// after returns the name or id that the page starts after.
-func (p Page) after() (string, error) {
-	after, err := base64.RawURLEncoding.DecodeString(p.Cursor)
-	if err != nil || format.CheckID("", string(after)) != nil {
-		return "", fault.New(fault.Malformed, "invalid_cursor", `That is not a cursor for this list. Send the "next" of the page before, unchanged.`)
-	}
-	return string(after), nil
-}
-
-// cut takes up to one item more than the limit, and returns the page with the cursor of the next, if there is one.
-func cut[T any](items []T, limit int, name func(T) string) (page []T, next string) {
-	if len(items) <= limit {
-		return items, ""
-	}
-	return items[:limit], base64.RawURLEncoding.EncodeToString([]byte(name(items[limit-1])))
 }
 
 type streamList struct {
@@ -121,17 +96,18 @@ func (s *Server) getStream(ctx context.Context, in *StreamName) (*reply[streamRe
 }
 
 func (s *Server) listStreams(ctx context.Context, in *Page) (*reply[streamList], error) {
-	after, err := in.after()
+	streams, next, err := readPage(*in, func(after string, limit int) ([]stream.Stream, error) {
+		return s.Streams.List(ctx, keyOf(ctx).Streams, after, limit)
+	}, func(st *stream.Stream) (name string, size int) {
+		for _, user := range st.Users {
+			size += len(user) + len(`"",`)
+		}
+		return st.Name, size
+	})
 	if err != nil {
 		return nil, err
 	}
-	streams, err := s.Streams.List(ctx, keyOf(ctx).Streams, after, in.Limit+1)
-	if err != nil {
-		return nil, err
-	}
-	var list streamList
-	streams, list.Next = cut(streams, in.Limit, func(s stream.Stream) string { return s.Name })
-	list.Streams = make([]streamReply, len(streams))
+	list := streamList{make([]streamReply, len(streams)), next}
 	for i := range streams {
 		if list.Streams[i], err = s.describeStream(ctx, &streams[i]); err != nil {
 			return nil, err
