@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/millrace/millrace/internal/words"
 	"github.com/millrace/millrace/post"
@@ -81,7 +82,7 @@ func (d *Decoder) post(p *post.Post) (hasText bool) {
 		case "cashtags":
 			p.Cashtags = d.tags("$")
 		case "links":
-			p.Links = list(&d.scanner, d.link)
+			p.Links = slices.DeleteFunc(list(&d.scanner, d.link), func(l post.Link) bool { return l == post.Link{} })
 		case "media":
 			p.Media = list(&d.scanner, d.media)
 		case "poll":
@@ -165,7 +166,8 @@ func (d *Decoder) author(a *post.Author) {
 }
 
 func (d *Decoder) tags(signs string) []string {
-	tags := list(&d.scanner, func() string { return strings.TrimLeft(strings.TrimSpace(d.name()), signs) })
+	leading := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(signs, r) }
+	tags := list(&d.scanner, func() string { return strings.TrimSpace(strings.TrimLeftFunc(d.name(), leading)) })
 	return slices.DeleteFunc(tags, isEmpty)
 }
 
@@ -270,8 +272,17 @@ func (d *Decoder) point() *post.Point {
 func (d *Decoder) place() *post.Place {
 	var p post.Place
 	if d.kind() == '"' {
-		return &post.Place{Name: d.string()}
+		p.Name = d.string()
+	} else {
+		d.placeFields(&p)
 	}
+	if p == (post.Place{}) {
+		return nil
+	}
+	return &p
+}
+
+func (d *Decoder) placeFields(p *post.Place) {
 	for name := range d.fields {
 		switch name {
 		case "id":
@@ -288,10 +299,6 @@ func (d *Decoder) place() *post.Place {
 			p.BBox = d.box()
 		}
 	}
-	if p == (post.Place{}) {
-		return nil
-	}
-	return &p
 }
 
 func (d *Decoder) box() *[4]float64 {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -193,6 +194,33 @@ func TestRuleFiles(t *testing.T) {
 	assert.Contains(t, read("otter", false)[0], ".txt")
 }
 
+// Whatever is accepted must read the same once it is stored, whichever field is blank or of an odd shape.
+func TestEveryAcceptedPostCanBeReadBack(t *testing.T) {
+	values := []string{`""`, `" "`, `"# #a"`, `null`, `0`, `{}`, `[]`, `{"url":""}`, `{"id":""}`, `{"options":[""]}`, `{"links":[""]}`}
+	for field := range reflect.TypeFor[post.Post]().Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		for _, value := range values {
+			requireRoundTrip(t, fmt.Sprintf(`{"author":"a","text":"b",%q:%s}`, name, value))
+			requireRoundTrip(t, fmt.Sprintf(`{"author":"a","text":"b",%q:[%s]}`, name, value))
+		}
+	}
+	p, err := decode(`{"author":"a","text":"b","place":"","links":["","c"],"hashtags":["# d"]}`)
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"id":"","author":{"id":"a"},"text":"b","links":[{"url":"c"}],"hashtags":["d"]}`, encode(t, p))
+}
+
+func requireRoundTrip(t *testing.T, line string) {
+	p, err := decode(line)
+	if err != nil {
+		return
+	}
+	require.True(t, json.Valid(bytes.TrimSpace([]byte(line))))
+	new(format.Encoder).Complete(p)
+	var again post.Post
+	require.NoError(t, new(format.Decoder).DecodeStored([]byte(encode(t, p)), &again), line)
+	require.Equal(t, encode(t, p), encode(t, &again), line)
+}
+
 func FuzzDecode(f *testing.F) {
 	f.Add(fullPost)
 	f.Add(`{"author":1,"text":"\ud83d #a","poll":["a"],"place":"x","created_at":1769851800,"meta":{"a":"\ud83d","a":1}}`)
@@ -202,15 +230,7 @@ func FuzzDecode(f *testing.F) {
 		if patch, err := format.ParsePatch([]byte(line)); err == nil {
 			_, _ = patch.Apply(&post.Post{Author: post.Author{ID: "a"}})
 		}
-		p, err := decode(line)
-		if err != nil {
-			return
-		}
-		require.True(t, json.Valid(bytes.TrimSpace([]byte(line))))
-		new(format.Encoder).Complete(p)
-		var again post.Post
-		require.NoError(t, new(format.Decoder).DecodeStored([]byte(encode(t, p)), &again))
-		require.Equal(t, encode(t, p), encode(t, &again))
+		requireRoundTrip(t, line)
 	})
 }
 
