@@ -35,6 +35,8 @@ type cli struct {
 	Keys       keysCmd       `cmd:"" help:"Make, list and revoke keys."`
 	Backup     backupCmd     `cmd:"" help:"Save all that a running server keeps, in one file."`
 	Restore    restoreCmd    `cmd:"" help:"Fill an empty data folder from a backup."`
+	Move       moveCmd       `cmd:"" help:"Copy a stopped server's data folder to a cluster's NATS, databases and archive."`
+	Spread     spreadCmd     `cmd:"" help:"Add databases to a stopped cluster."`
 	Stats      statsCmd      `cmd:"" help:"Print a server's counts and lag."`
 	Completion completionCmd `cmd:"" help:"Print a script that has a shell complete these commands."`
 	Version    versionCmd    `cmd:"" help:"Print the version."`

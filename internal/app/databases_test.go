@@ -13,6 +13,7 @@ import (
 	"github.com/millrace/millrace/internal/app"
 	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/database/databasetest"
+	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/poststore"
 	"github.com/millrace/millrace/internal/social"
 )
@@ -24,11 +25,18 @@ func onDatabases(t *testing.T, count int) (func(*server), *database.DB) {
 	db, err := database.OpenPostgres(t.Context(), urls, "test")
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, db.Close()) })
-	return func(s *server) {
-		s.serve = func(ctx context.Context, c app.Config, ready func(string)) error {
-			return app.ServeOn(ctx, c, db, js, ready)
+	return func(s *server) { s.serve = onURLs(urls, js) }, db
+}
+
+func onURLs(urls []string, js eventlog.Streams) func(context.Context, app.Config, func(string)) error {
+	return func(ctx context.Context, c app.Config, ready func(string)) error {
+		db, err := database.OpenPostgres(ctx, urls, "test")
+		if err != nil {
+			return err
 		}
-	}, db
+		defer db.Close()
+		return app.ServeOn(ctx, c, db, js, ready)
+	}
 }
 
 // checkPlaces finds each spread table's rows in their homes and nowhere else, and in more than one database. It returns their text.

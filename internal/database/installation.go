@@ -150,7 +150,7 @@ func (db *DB) prepare(ctx context.Context, first identity) error {
 }
 
 // join takes the databases into use. If they are new, the first gets the identity that is given, and the shard map is written last.
-// admit may refuse those that are not.
+// admit may refuse them before anything is changed.
 func (db *DB) join(ctx context.Context, first identity, admit func() error) error {
 	stored, err := db.identify(ctx)
 	if err != nil {
@@ -159,10 +159,8 @@ func (db *DB) join(ctx context.Context, first identity, admit func() error) erro
 	if err := db.checkList(stored.databases()); err != nil {
 		return err
 	}
-	if db.installation != "" {
-		if err := admit(); err != nil {
-			return err
-		}
+	if err := admit(); err != nil {
+		return err
 	}
 	if stored != nil && len(db.others) > stored.last {
 		return fmt.Errorf("the list has %d databases, but the posts are spread over %d. Give every node the same --database flags; `millrace spread` adds a database",

@@ -43,7 +43,12 @@ func OpenPostgres(ctx context.Context, urls []string, application string) (*DB, 
 		return nil, err
 	}
 	err = db.exclusively(ctx, func() error {
-		return db.join(ctx, identity{}, func() error { return checkFinished(db.unfinished) })
+		if err := db.join(ctx, identity{}, func() error { return checkFinished(db.unfinished) }); err != nil || db.origin == "" {
+			return err
+		}
+		// From here on they are no longer a copy that a move may bring up to date.
+		_, err := db.Writer.ExecContext(ctx, `UPDATE installation SET origin = ''`)
+		return err
 	})
 	if err != nil {
 		_ = db.Close() // the first error says more

@@ -31,7 +31,8 @@ type Homes uint64
 // Numbers yields the place of each in [DB.All].
 func (h Homes) Numbers() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for ; h != 0 && yield(bits.TrailingZeros64(uint64(h))); h &= h - 1 {
+		for left := h; left != 0 && yield(bits.TrailingZeros64(uint64(left))); {
+			left &= left - 1
 		}
 	}
 }

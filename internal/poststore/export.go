@@ -79,8 +79,13 @@ type ArchiveFile struct {
 }
 
 // ArchiveFiles lists them. They stay for as long as the [Keeper] is held.
-func (s *Store) ArchiveFiles(ctx context.Context) (files []ArchiveFile, err error) {
-	err = database.EachRow(ctx, s.db, func(rows *sql.Rows) error {
+func (s *Store) ArchiveFiles(ctx context.Context) ([]ArchiveFile, error) {
+	return ArchiveFilesIn(ctx, s.db)
+}
+
+// ArchiveFilesIn is ArchiveFiles for a database that no server is using.
+func ArchiveFilesIn(ctx context.Context, db *database.DB) (files []ArchiveFile, err error) {
+	err = database.EachRow(ctx, db, func(rows *sql.Rows) error {
 		var f ArchiveFile
 		err := rows.Scan(&f.Name, &f.Size)
 		files = append(files, f)

@@ -4,7 +4,7 @@ CREATE TABLE installation (
     number      INTEGER NOT NULL,
     -- The last transaction that spanned the databases. It is the same in all, once that has been settled.
     last_commit TEXT NOT NULL,
-    -- In the first: what the data was moved from, if anything, and the unfinished command that keeps nodes from starting.
+    -- In the first: the log that the data was moved from, until a node uses it, and the unfinished command that keeps nodes from starting.
     origin      TEXT NOT NULL,
     unfinished  TEXT NOT NULL
 );
