@@ -116,19 +116,28 @@ func (t *trial) phases(ctx context.Context, s *sender) error {
 
 	group, inner := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.offer(inner, t.Times*capacity, t.Length) })
-	group.Go(func() error { return watch(inner, s, t.data, t.Length) })
+	var lastRate float64
+	group.Go(func() (err error) {
+		lastRate, err = watch(inner, s, t.data, t.Length)
+		return err
+	})
 	if err := group.Wait(); err != nil {
 		return err
 	}
 	fmt.Printf("\n%s", s.takeReplies())
 
-	// No pause comes first: the backlog is still there.
-	if err := s.offer(ctx, capacity/2, short); err != nil {
+	// Not half the first capacity, which a store that has grown may no longer have.
+	if err := s.offer(ctx, lastRate/2, short); err != nil {
 		return err
 	}
 	http.DefaultClient.CloseIdleConnections()
 	time.Sleep(time.Second)
 	after, err := measure(ctx, s.Client, t.data)
-	fmt.Printf("\nThen half the capacity for %v, which left %d goroutines and %d MB resident:\n\n%s\n", short, after.goroutines, after.resident, s.takeReplies())
+	if err != nil {
+		return err
+	}
+	fmt.Printf("\nThen %.0f posts/s for %v, which left %d goroutines and %d MB resident:\n\n%s\n", lastRate/2, short, after.goroutines, after.resident, s.takeReplies())
+	capacity, err = s.capacity(ctx, short)
+	fmt.Printf("Capacity at the end: %.0f posts/s.\n", capacity)
 	return err
 }

@@ -25,13 +25,13 @@ type usage struct {
 	cpuSeconds                                      float64
 }
 
-// watch prints a table of the most that the server held in each part of a run.
-func watch(ctx context.Context, s *sender, data string, length time.Duration) error {
+// watch prints a table of the most that the server held in each part of a run. It returns the posts taken a second in the last.
+func watch(ctx context.Context, s *sender, data string, length time.Duration) (rate float64, err error) {
 	fmt.Println("| Until | Offered/s | Taken/s | CPU | Resident MB | Goroutines | Open files | Log MB | WAL MB | Database MB |\n|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|")
 	started, part := time.Now(), length/tableRows
 	before, err := measure(ctx, s.Client, data)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	for row := range time.Duration(tableRows) {
 		var most usage
@@ -40,17 +40,18 @@ func watch(ctx context.Context, s *sender, data string, length time.Duration) er
 			time.Sleep(time.Until(started.Add(row*part + (sample+1)*part/samplesPerRow)))
 			u, err := measure(ctx, s.Client, data)
 			if err != nil {
-				return err
+				return 0, err
 			}
 			most = usage{max(most.resident, u.resident), max(most.goroutines, u.goroutines), max(most.files, u.files),
 				max(most.log, u.log), max(most.wal, u.wal), max(most.database, u.database), u.cpuSeconds}
 		}
 		took := time.Since(from).Seconds()
-		fmt.Printf("| %v | %.0f | %.0f | %.0f%% | %d | %d | %d | %d | %d | %d |\n", (row+1)*part, float64(s.offered.Load()-offered)/took, float64(s.taken.Load()-taken)/took,
+		rate = float64(s.taken.Load()-taken) / took
+		fmt.Printf("| %v | %.0f | %.0f | %.0f%% | %d | %d | %d | %d | %d | %d |\n", (row+1)*part, float64(s.offered.Load()-offered)/took, rate,
 			100*(most.cpuSeconds-before.cpuSeconds)/took, most.resident, most.goroutines, most.files, most.log, most.wal, most.database)
 		before = most
 	}
-	return nil
+	return rate, nil
 }
 
 func measure(ctx context.Context, c client.Client, data string) (usage, error) {
