@@ -2,6 +2,7 @@ package outbound_test
 
 import (
 	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -33,4 +34,20 @@ func TestRedactHidesTokensAndKeepsWords(t *testing.T) {
 		assert.Equal(t, want, shown)
 		assert.Equal(t, address, u.String())
 	}
+}
+
+func FuzzRedact(f *testing.F) {
+	f.Add("https://user:password@host.example:8/a/Zm9vYmFyMTIzNDU2/b%2Fc?stream=public&key=%zz&bare#fragment")
+	f.Fuzz(func(t *testing.T, address string) {
+		u, err := url.Parse(address)
+		if err != nil || u.Host == "" || u.Scheme != "https" {
+			return
+		}
+		u.User, u.RawQuery = url.UserPassword("name", "\x00"), u.RawQuery+"&key=%00"
+		shown, _ := outbound.Redact(u)
+		again, err := url.Parse(shown)
+		require.NoError(t, err)
+		assert.Equal(t, []string{u.Host, outbound.Redacted}, []string{again.Host, again.User.String()})
+		assert.True(t, strings.HasSuffix(again.RawQuery, "&key="+outbound.Redacted), shown)
+	})
 }

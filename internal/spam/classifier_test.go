@@ -66,3 +66,16 @@ func TestItIsRightNineTimesInTenOnAnotherVideosComments(t *testing.T) {
 		assert.GreaterOrEqual(t, right/float64(len(tried)), 0.9)
 	}
 }
+
+func FuzzScore(f *testing.F) {
+	var examples []spam.Example
+	for i := range 2 * spam.MinExamples {
+		examples = append(examples, spam.Example{Text: fmt.Sprint("word", i%2), Spam: i%2 == 0})
+	}
+	classifier := spam.Train(examples)
+	f.Add(`word0 &amp; <a href="https://zoo.example/a">www.zoo.example</a> 水獺`)
+	f.Fuzz(func(t *testing.T, text string) {
+		score := classifier.Score(text)
+		require.True(t, 0 <= score && score <= 1 && spam.Links(text) <= len(text))
+	})
+}

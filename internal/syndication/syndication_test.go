@@ -170,3 +170,20 @@ func TestAnUnknownFormatIsRefused(t *testing.T) {
 	assert.False(t, ok)
 	require.ErrorContains(t, syndication.Write(io.Discard, "opml", &syndication.Feed{}), "opml")
 }
+
+func FuzzWrite(f *testing.F) {
+	f.Add("id", "A <b>title</b>", "Text ]]> \x01 https://zoo.example/a?b&c\n\nmore", "javascript:x()")
+	f.Fuzz(func(t *testing.T, id, title, text, link string) {
+		p := post.Post{ID: id, Title: title, Text: text, URL: link, Author: post.Author{ID: id, Name: title, AvatarURL: link}, CreatedAt: noon,
+			Links: []post.Link{{URL: link}}, Media: []post.Media{{Type: "image", URL: link, Alt: title}}, Hashtags: []string{title}}
+		for _, format := range []string{"atom", "rss", "jsonfeed"} {
+			var out bytes.Buffer
+			require.NoError(t, syndication.Write(&out, format, &syndication.Feed{ID: id, Title: title, SelfURL: "https://feeds.example/f", Posts: []post.Post{p}}))
+			if format == "jsonfeed" {
+				require.True(t, json.Valid(out.Bytes()))
+			} else {
+				require.NoError(t, xml.Unmarshal(out.Bytes(), new(struct{})))
+			}
+		}
+	})
+}
