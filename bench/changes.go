@@ -17,17 +17,22 @@ import (
 
 const (
 	changesPerSecond = 1000
-	// changesAtOnce are half adds and half deletes.
-	changesAtOnce = 10
+	// A call has this many adds, and as many deletes.
+	addsAtOnce = 5
 	// changingRules is how many adds lie between a rule's two changes.
-	changingRules = 1000
+	changingRules = 5000
 )
 
 // costOfChanges times passes with and without changes, in the order ABBA so that a drift counts against neither.
-// Changes keep to a fixed schedule, and catch up if they are late.
-func costOfChanges(passes int, change func() error, pass func(n int) (time.Duration, error)) error {
+// change makes the adds numbered from first, and as many deletes. Calls keep to a fixed schedule, however slow each is.
+func costOfChanges(passes int, change func(first int) error, pass func(n int) (time.Duration, error)) error {
+	next := 0
+	for ; next < changingRules; next += addsAtOnce {
+		if err := change(next); err != nil {
+			return err
+		}
+	}
 	var calm, changing, scheduled time.Duration
-	made := 0
 	for n := range passes {
 		if n%4 == 0 || n%4 == 3 {
 			took, err := pass(n)
@@ -39,13 +44,14 @@ func costOfChanges(passes int, change func() error, pass func(n int) (time.Durat
 		var done atomic.Bool
 		var changer errgroup.Group
 		started := time.Now()
-		changer.Go(func() (err error) {
-			for due := started; err == nil && !done.Load(); made += changesAtOnce {
-				due = due.Add(changesAtOnce * time.Second / changesPerSecond)
-				err = change()
+		changer.Go(func() error {
+			for due := started; !done.Load(); next += addsAtOnce {
+				first := next
+				changer.Go(func() error { return change(first) })
+				due = due.Add(2 * addsAtOnce * time.Second / changesPerSecond)
 				time.Sleep(time.Until(due))
 			}
-			return err
+			return nil
 		})
 		took, err := pass(n)
 		done.Store(true)
@@ -54,7 +60,7 @@ func costOfChanges(passes int, change func() error, pass func(n int) (time.Durat
 		}
 		changing, scheduled = changing+took, scheduled+time.Since(started)
 	}
-	row(fmt.Sprintf("… throughput lost to %.0f rule changes a second", float64(made)/scheduled.Seconds()), "%.1f%%", 100*(1-calm.Seconds()/changing.Seconds()))
+	row(fmt.Sprintf("… throughput lost to %.0f rule changes a second", float64(2*(next-changingRules))/scheduled.Seconds()), "%.1f%%", 100*(1-calm.Seconds()/changing.Seconds()))
 	return nil
 }
 
@@ -64,22 +70,17 @@ func (b *bench) serverChanges(ctx context.Context, c client.Client, expected mat
 	if err == nil {
 		_, err = c.PutStream(ctx, client.Stream{Name: "changing"})
 	}
-	step := 0
-	change := func() error {
+	if err != nil {
+		return err
+	}
+	change := func(first int) error {
 		var change client.RuleChange
-		for range changesAtOnce / 2 {
+		for step := first; step < first+addsAtOnce; step++ {
 			// The negation keeps it from sharing the branches of the rule that it copies.
 			change.Add = append(change.Add, client.Rule{ID: strconv.Itoa(step), Value: fmt.Sprintf("(%s) -new%d", rules[step%len(rules)], step)})
 			change.Delete = append(change.Delete, strconv.Itoa(step-changingRules))
-			step++
 		}
 		_, err := c.ChangeRules(ctx, "changing", change)
-		return err
-	}
-	for step < changingRules && err == nil {
-		err = change()
-	}
-	if err != nil {
 		return err
 	}
 	err = costOfChanges(8, change, func(n int) (time.Duration, error) {

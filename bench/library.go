@@ -35,23 +35,18 @@ func (b *bench) library() error {
 	b.rate("The `match` library", median(rates))
 
 	// Each step deletes a rule, and brings back one that has been gone for a while.
-	step := 0
-	change := func() error {
-		for range changesAtOnce / 2 {
+	change := func(first int) error {
+		for step := first; step < first+addsAtOnce; step++ {
 			if index.Delete(match.ID(step % len(rules))); step >= changingRules {
 				back := (step - changingRules) % len(rules)
 				if err := add(index, back, rules[back]); err != nil {
 					return err
 				}
 			}
-			step++
 		}
 		return nil
 	}
-	for step < changingRules && err == nil {
-		err = change()
-	}
-	return errors.Join(err, costOfChanges(8*b.Rounds, change, func(int) (time.Duration, error) { return matchAll(index, posts), nil }))
+	return costOfChanges(8*b.Rounds, change, func(int) (time.Duration, error) { return matchAll(index, posts), nil })
 }
 
 // readRules returns the workload's first rules, or all of them if most is negative.
