@@ -49,7 +49,7 @@ func (b *bench) fanoutAlone(ctx context.Context, g *graph, folder string, redis 
 	}
 
 	key := eventlog.KeyAt(time.Now())
-	fanout := timeline.NewFanout(social.NewStore(db, nil), shards, 10_000, key, slog.Default())
+	fanout := timeline.NewFront(nil).NewDirect(social.NewStore(db, nil), shards, 10_000, key, slog.Default())
 	var rates []float64
 	for round := range uint64(rounds) {
 		authors, deliveries := g.authors(round, posts)

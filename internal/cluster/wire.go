@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"time"
+
 	"github.com/nats-io/nats.go"
 
 	"github.com/millrace/millrace/internal/pack"
@@ -13,6 +15,9 @@ const (
 	pieceBytes  = 1000 << 10
 	// backlogBytes may wait for one subscription's handler. Past that, messages are lost.
 	backlogBytes = 128 << 20
+
+	// Heartbeat is how often a broadcast of progress is repeated, for any node that has missed it.
+	Heartbeat = 500 * time.Millisecond
 
 	subjectPrefix = "millrace.cluster."
 )

@@ -98,6 +98,9 @@ func (db *DB) Transact(ctx context.Context, work func(Tx) error) error {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // it fails once committed, and otherwise has nothing to add
+	if err := checkFence(ctx, tx); err != nil {
+		return err
+	}
 	span := db.newSpan(ctx, tx)
 	defer span.close()
 	if err := work(Tx{tx, db.sqlite, &db.shardMap, span}); err != nil {

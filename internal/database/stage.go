@@ -30,6 +30,9 @@ type Projection interface {
 // Checkpoint returns how far into the log the tables have got.
 func (db *DB) Checkpoint(ctx context.Context) (c eventlog.Checkpoint, err error) {
 	err = db.Reader.QueryRowContext(ctx, `SELECT epoch, log_position, last_key FROM log_checkpoint`).Scan(&c.Epoch, &c.Position, &c.Key)
+	if err == nil {
+		err = db.Settle(ctx)
+	}
 	if err != nil {
 		return c, fmt.Errorf("reading the database's checkpoint: %w", err)
 	}
@@ -39,10 +42,12 @@ func (db *DB) Checkpoint(ctx context.Context) (c eventlog.Checkpoint, err error)
 // Stage applies the log to the database. Each transaction also records the
 // position that it covers, so every event is applied exactly once.
 type Stage struct {
-	db        *DB
-	log       *eventlog.Log
-	stage     *eventlog.Stage
-	stored    eventlog.Checkpoint
+	db     *DB
+	log    *eventlog.Log
+	stage  *eventlog.Stage
+	stored eventlog.Checkpoint
+	// unsure is where the last transaction ended, if that failed in a way that leaves open whether it committed.
+	unsure    *eventlog.Checkpoint
 	logger    *slog.Logger
 	hurry     chan struct{}
 	committed []func(context.Context, eventlog.Checkpoint)
@@ -52,7 +57,11 @@ type Stage struct {
 
 // NewStage returns the stage for a database that is at stored.
 func NewStage(db *DB, log *eventlog.Log, stored eventlog.Checkpoint, logger *slog.Logger) *Stage {
-	return &Stage{db: db, log: log, stage: log.NewStage("store", stored.Position), stored: stored, logger: logger, hurry: make(chan struct{}, 1)}
+	return newStage(db, log, log.NewStage("store", stored.Position), stored, logger)
+}
+
+func newStage(db *DB, log *eventlog.Log, stage *eventlog.Stage, stored eventlog.Checkpoint, logger *slog.Logger) *Stage {
+	return &Stage{db: db, log: log, stage: stage, stored: stored, logger: logger, hurry: make(chan struct{}, 1)}
 }
 
 // Position returns the position up to which the tables are complete.
@@ -71,11 +80,7 @@ func (s *Stage) Sync(ctx context.Context, p eventlog.Position) error {
 	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
 	for at := s.Position(); at < p; at = s.Position() {
-		select {
-		case s.hurry <- struct{}{}:
-		default:
-		}
-		if s.stage.Wait(ctx, at+1) != nil {
+		if s.Hurry(); s.stage.Wait(ctx, at+1) != nil {
 			return fault.New(fault.Unavailable, "store_behind", "The store is too far behind to answer. Try again; any write so far is durable, and a repeat is safe.")
 		}
 	}
@@ -87,7 +92,7 @@ func (s *Stage) SyncAll(ctx context.Context) error { return s.Sync(ctx, s.log.He
 
 // CatchUp applies the log up to its head, and ties the database to its epoch.
 func (s *Stage) CatchUp(ctx context.Context, projections ...Projection) error {
-	for s.Position() < s.log.Head() || s.stored.Epoch != s.log.Epoch() {
+	for head := s.log.Head(); s.Position() < head || s.stored.Epoch != s.log.Epoch(); {
 		if _, err := s.step(ctx, projections); err != nil {
 			return err
 		}
@@ -123,6 +128,11 @@ var errFenced = errors.New("another process is writing the log to this database"
 
 // step commits one transaction, and reports whether more was waiting than it could take.
 func (s *Stage) step(ctx context.Context, projections []Projection) (full bool, err error) {
+	if s.unsure != nil {
+		if err := s.makeSure(ctx); err != nil {
+			return false, err
+		}
+	}
 	next := eventlog.Checkpoint{Epoch: s.log.Epoch(), Position: s.Position(), Key: s.stored.Key}
 	var frames []*eventlog.Frame
 	for events, size := 0, 0; next.Position < s.log.Head() && !full; {
@@ -150,12 +160,33 @@ func (s *Stage) step(ctx context.Context, projections []Projection) (full bool, 
 		return nil
 	})
 	if err != nil {
+		s.unsure = &next
 		return false, fmt.Errorf("storing the log: %w", err)
 	}
+	s.finish(ctx, next)
+	return full, nil
+}
+
+func (s *Stage) makeSure(ctx context.Context) error {
+	var at eventlog.Position
+	err := s.db.Maintain(ctx, func(tx Tx) error { return tx.QueryRowContext(ctx, `SELECT log_position FROM log_checkpoint`).Scan(&at) })
+	if err == nil {
+		err = s.db.Settle(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("reading the database's checkpoint: %w", err)
+	}
+	if at == s.unsure.Position && at != s.stored.Position {
+		s.finish(ctx, *s.unsure)
+	}
+	s.unsure = nil
+	return nil
+}
+
+func (s *Stage) finish(ctx context.Context, next eventlog.Checkpoint) {
 	s.stored = next
 	for _, committed := range s.committed {
 		committed(ctx, next)
 	}
 	s.stage.Advance(next.Position)
-	return full, nil
 }

@@ -56,16 +56,16 @@ type Result struct {
 }
 
 // Names returns those of the enrichers.
-func (s *Stage) Names() (names []string) {
-	for _, e := range s.config.Enrichers {
+func (r *Results) Names() (names []string) {
+	for _, e := range r.config.Enrichers {
 		names = append(names, e.Name())
 	}
 	return names
 }
 
 // DecorateForRules puts all results into a post that is about to be matched.
-func (s *Stage) DecorateForRules(p *post.Post, results []Result) error {
-	for _, e := range s.config.Enrichers {
+func (r *Results) DecorateForRules(p *post.Post, results []Result) error {
+	for _, e := range r.config.Enrichers {
 		if _, err := decorate(e, p, results, ForRules); err != nil {
 			return err
 		}
@@ -75,8 +75,8 @@ func (s *Stage) DecorateForRules(p *post.Post, results []Result) error {
 
 // Decorate puts the results of the named enrichers into a post, and lists them by name in a JSON object, or returns nil.
 // Results for a part that has been redacted from the post are left out.
-func (s *Stage) Decorate(p *post.Post, results []Result, names []string) (listed []byte, err error) {
-	for _, e := range s.config.Enrichers {
+func (r *Results) Decorate(p *post.Post, results []Result, names []string) (listed []byte, err error) {
+	for _, e := range r.config.Enrichers {
 		if !slices.Contains(names, e.Name()) {
 			continue
 		}

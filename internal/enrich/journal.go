@@ -22,45 +22,29 @@ type journal struct {
 	newest atomic.Uint64
 }
 
-// openJournal also returns the position that the last batch reaches.
-func openJournal(ctx context.Context, js eventlog.Streams, log *eventlog.Log, logger *slog.Logger) (*journal, eventlog.Position, error) {
+func openJournal(ctx context.Context, js eventlog.Streams, log *eventlog.Log, logger *slog.Logger) (*journal, error) {
 	// The epoch in the name keeps the results of a lost log from being taken for this one's.
 	entries, err := eventlog.OpenJournal(ctx, js, "enrichments."+log.Epoch(), 0, logger)
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	j := &journal{entries: entries, cache: otter.Must(&otter.Options[uint64, *Batch]{
 		MaximumWeight: batchCacheBytes,
 		Weigher:       func(_ uint64, b *Batch) uint32 { return uint32(b.size) },
 		Logger:        &otter.NoopLogger{},
 	})}
-	entry, err := entries.Last(ctx)
-	if errors.Is(err, eventlog.ErrEnd) {
-		return j, 0, nil
-	} else if err != nil {
-		return nil, 0, err
-	}
-	last, err := decodeBatch(entry)
-	if err != nil {
-		return nil, 0, err
-	} else if last.Through > log.Head() {
-		return nil, 0, errors.New("the log ends before what has already been enriched. Move the log away to carry on from the database alone")
-	}
-	j.newest.Store(last.Seq)
-	return j, last.Through, nil
+	return j, nil
 }
 
-func (j *journal) save(ctx context.Context, data []byte) error {
-	seq, err := j.entries.Append(ctx, data)
-	if err != nil {
-		return fmt.Errorf("saving results: %w", err)
+// last returns nil if there is no batch.
+func (j *journal) last(ctx context.Context) (*Batch, error) {
+	entry, err := j.entries.Last(ctx)
+	if errors.Is(err, eventlog.ErrEnd) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
-	b, err := decodeBatch(eventlog.Entry{Seq: seq, Data: data})
-	if err == nil {
-		j.cache.Set(seq, b)
-		j.newest.Store(seq)
-	}
-	return err
+	return decodeBatch(entry)
 }
 
 // Batch returns the first batch whose Seq is at least seq.
@@ -110,28 +94,28 @@ func (j *journal) Size(ctx context.Context) (uint64, error) {
 	return extent.Bytes, err
 }
 
-// Follower reads a stage's results in order. It serves one goroutine, and the log must not be purged past it.
+// Follower reads results in order. It serves one goroutine, and the log must not be purged past it.
 type Follower struct {
-	stage *Stage
-	next  uint64
-	batch *Batch
+	results *Results
+	next    uint64
+	batch   *Batch
 }
 
 // Follow returns a follower that stands at p.
-func (s *Stage) Follow(ctx context.Context, p eventlog.Position) (*Follower, error) {
-	next, err := s.firstPast(ctx, p)
-	return &Follower{stage: s, next: next}, err
+func (r *Results) Follow(ctx context.Context, p eventlog.Position) (*Follower, error) {
+	next, err := r.firstPast(ctx, p)
+	return &Follower{results: r, next: next}, err
 }
 
 // After returns how far past p the results are known, and the one batch, or nil, that has all of them.
 func (f *Follower) After(ctx context.Context, p eventlog.Position) (through eventlog.Position, _ *Batch, err error) {
 	// In this order, as a batch is saved before the position moves.
-	through, newest := f.stage.Position(), f.stage.newest.Load()
+	through, newest := f.results.Position(), f.results.newest.Load()
 	for f.batch == nil || f.batch.Through <= p {
 		if f.batch = nil; f.next > newest {
 			return through, nil, nil
 		}
-		if f.batch, err = f.stage.Batch(ctx, f.next); err != nil {
+		if f.batch, err = f.results.Batch(ctx, f.next); err != nil {
 			return 0, nil, err
 		}
 		f.next = f.batch.Seq + 1

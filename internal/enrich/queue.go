@@ -48,8 +48,9 @@ type cached struct {
 
 // queue hands tasks to fetchers. It holds only those that a post is waiting for, so the window bounds it.
 type queue struct {
-	config *Config
-	cache  *otter.Cache[taskID, cached]
+	config   *Config
+	fetchers Fetchers
+	cache    *otter.Cache[taskID, cached]
 	// offered is signalled when a group joins turns.
 	offered chan struct{}
 
@@ -61,8 +62,8 @@ type queue struct {
 	stats LookupStats
 }
 
-func newQueue(config *Config) *queue {
-	return &queue{config: config, offered: make(chan struct{}, 1), tasks: map[taskID]*task{}, groups: map[string]*group{},
+func newQueue(config *Config, fetchers Fetchers) *queue {
+	return &queue{config: config, fetchers: fetchers, offered: make(chan struct{}, 1), tasks: map[taskID]*task{}, groups: map[string]*group{},
 		cache: otter.Must(&otter.Options[taskID, cached]{
 			MaximumWeight: cacheBytes,
 			Weigher:       func(id taskID, c cached) uint32 { return uint32(len(id.key) + cap(c.result) + overhead) },
@@ -161,28 +162,38 @@ func (q *queue) take() (t *task) {
 func (q *queue) run(ctx context.Context) {
 	var fetchers sync.WaitGroup
 	defer fetchers.Wait()
-	busy := make(chan struct{}, q.config.Fetchers)
 	for ctx.Err() == nil {
-		busy <- struct{}{} // every fetch ends with ctx, so this does too
-		if t := q.take(); t != nil {
-			fetchers.Go(func() {
-				q.fetch(ctx, t)
-				<-busy
-			})
+		if !q.mayHaveTask() {
+			select {
+			case <-q.offered:
+			case <-ctx.Done():
+			}
 			continue
 		}
-		<-busy
-		select {
-		case <-q.offered:
-		case <-ctx.Done():
+		fetch, release := q.fetchers.reserve(ctx)
+		if fetch == nil {
+			return
+		} else if t := q.take(); t != nil {
+			fetchers.Go(func() {
+				q.fetch(ctx, t, fetch)
+				release()
+			})
+		} else {
+			release()
 		}
 	}
 }
 
-func (q *queue) fetch(ctx context.Context, t *task) {
+func (q *queue) mayHaveTask() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.turns) > 0
+}
+
+func (q *queue) fetch(ctx context.Context, t *task, fetch fetch) {
 	timed, cancel := context.WithTimeout(ctx, 2*q.config.Deadline)
 	defer cancel()
-	outcome := t.by.Fetch(timed, t.key, func(result []byte) {
+	outcome := fetch(timed, t.by, t.key, func(result []byte) {
 		q.mu.Lock()
 		defer q.mu.Unlock()
 		t.result = result

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -47,42 +46,37 @@ type Demand interface {
 	Wants(enricher string) bool
 }
 
-// Stage turns the log into results. Those up to its position are durable, and never change.
+// Stage turns the log into results.
 type Stage struct {
-	config Config
-	log    *eventlog.Log
-	stage  *eventlog.Stage
+	*Results
+	writer *eventlog.Journal
+	// start is where the stage carries on.
+	start  eventlog.Position
 	queue  *queue
 	window *window
-	*journal
 
 	inTime, late atomic.Uint64
 }
 
-// Open returns a stage that carries on after from, or after its last result if that is later.
-func Open(ctx context.Context, js eventlog.Streams, log *eventlog.Log, from eventlog.Position, config Config, logger *slog.Logger) (*Stage, error) {
-	config.Deadline, config.WindowBytes = cmp.Or(config.Deadline, DefaultDeadline), cmp.Or(config.WindowBytes, defaultWindow)
-	config.Fetchers, config.GroupLimit = cmp.Or(config.Fetchers, DefaultFetchers), cmp.Or(config.GroupLimit, DefaultGroupLimit)
-	journal, reached, err := openJournal(ctx, js, log, logger)
+// OpenStage returns a stage that carries on after from, or after the last result if that is later. It fences any before it.
+func (r *Results) OpenStage(ctx context.Context, from eventlog.Position, fetchers Fetchers) (*Stage, error) {
+	writer, err := r.entries.Reopened(ctx)
+	if err == nil {
+		err = r.catchUp(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
-	s := &Stage{config: config, log: log, journal: journal}
-	s.stage = log.NewDelayedStage("enrich", max(from, reached), s.Delay())
-	s.queue, s.window = newQueue(&s.config), newWindow(s.Position(), config.WindowBytes)
+	r.advance(from, 0)
+	s := &Stage{Results: r, writer: writer, start: max(r.Position(), r.log.Floor()), queue: newQueue(&r.config, fetchers)}
+	s.window = newWindow(s.start, r.config.WindowBytes)
 	return s, nil
 }
 
-// Delay is how far behind the log the stage may be by design.
-func (s *Stage) Delay() time.Duration { return s.config.Deadline + time.Second }
+// Start returns the position after which the stage carries on.
+func (s *Stage) Start() eventlog.Position { return s.start }
 
-// Position returns the position up to which all results are known.
-func (s *Stage) Position() eventlog.Position { return s.stage.Position() }
-
-// Moved returns a channel that is closed when Position next rises.
-func (s *Stage) Moved() <-chan struct{} { return s.stage.Moved() }
-
-// Run follows the log until ctx ends. demand must stand at the stage's position.
+// Run follows the log until ctx ends. demand must stand at Start.
 func (s *Stage) Run(ctx context.Context, demand Demand) error {
 	group, inner := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.scanLoop(inner, &scanner{demand: demand}) })
@@ -114,8 +108,8 @@ func (sc *scanner) choose(all []Enricher) {
 // scanLoop starts the lookups of each post as soon as it is in the log.
 func (s *Stage) scanLoop(ctx context.Context, sc *scanner) error {
 	sc.choose(s.config.Enrichers)
-	for at := s.Position(); ctx.Err() == nil; {
-		if grown := s.log.Grown(); at == s.log.Head() {
+	for at := s.start; ctx.Err() == nil; {
+		if grown := s.log.Grown(); at >= s.log.Head() {
 			select {
 			case <-grown:
 			case <-ctx.Done():
@@ -148,7 +142,7 @@ func (s *Stage) scanFrame(ctx context.Context, sc *scanner, frame *eventlog.Fram
 			sc.choose(s.config.Enrichers)
 		case len(sc.wanted) > 0 && kind.IsLive():
 			frame.Read(p, &e)
-			w, err := s.start(sc, &e)
+			w, err := s.begin(sc, &e)
 			if err != nil {
 				return err
 			} else if w == nil {
@@ -167,8 +161,8 @@ func (s *Stage) scanFrame(ctx context.Context, sc *scanner, frame *eventlog.Fram
 	return nil
 }
 
-// start joins the tasks of a post. It returns nil if there are none.
-func (s *Stage) start(sc *scanner, e *eventlog.Event) (w *waiter, err error) {
+// begin joins the tasks of a post. It returns nil if there are none.
+func (s *Stage) begin(sc *scanner, e *eventlog.Event) (w *waiter, err error) {
 	var p *post.Post
 	for _, enricher := range sc.wanted {
 		// No stream shows a followers-only post, so nothing of it may leave the machine.
@@ -241,9 +235,14 @@ func (s *Stage) release(ctx context.Context, ready []*waiter, through eventlog.P
 		}
 		data = appendResults(data, w.position, results)
 	}
-	if err := s.save(ctx, data); err != nil {
-		return err
+	seq, err := s.writer.Append(ctx, data)
+	if err != nil {
+		return fmt.Errorf("saving results: %w", err)
 	}
-	s.stage.Advance(through)
-	return nil
+	b, err := decodeBatch(eventlog.Entry{Seq: seq, Data: data})
+	if err == nil {
+		s.cache.Set(seq, b)
+		s.advance(through, seq)
+	}
+	return err
 }

@@ -61,7 +61,9 @@ func newRig(t *testing.T, config Config) *rig {
 }
 
 func (r *rig) open(log *eventlog.Log, config Config) {
-	stage, err := Open(r.t.Context(), r.js, log, 0, config, quiet)
+	results, err := OpenResults(r.t.Context(), r.js, log, config, quiet)
+	require.NoError(r.t, err)
+	stage, err := results.OpenStage(r.t.Context(), 0, results.NewLocal())
 	require.NoError(r.t, err)
 	r.Stage, r.stop = stage, background(r.t, func(ctx context.Context) error { return stage.Run(ctx, always{}) })
 }

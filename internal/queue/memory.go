@@ -251,6 +251,13 @@ func (m *Memory) Sweep(now time.Time) {
 	}
 }
 
+func (m *Memory) limit(bytes int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.limits.Bytes = bytes
+	m.evict()
+}
+
 func (m *Memory) evict() {
 	for m.bytes > m.limits.Bytes {
 		m.remove(m.byUse.Back().Value.(*queue))

@@ -52,14 +52,19 @@ type Window struct {
 // Size is what a shard holds.
 type Size struct{ Queues, Entries, Bytes int }
 
-// Shard holds some of the queues. A call that fails may or may not have taken effect.
-type Shard interface {
-	// Push adds keys to the queues that exist. It is fastest if those for one queue stand together. It does not keep batch.
-	Push(ctx context.Context, batch []Delivery) error
+// Reader is the part of a Shard that pages need.
+type Reader interface {
 	// Read appends the first count keys of a span to dst, and makes the queue if there is none.
 	Read(ctx context.Context, name string, span eventlog.Span, count int, dst []eventlog.Key) (Window, error)
 	// Extend adds all the keys between floor and the floor of the Read that gave the ticket, unless the queue has lost any since.
 	Extend(ctx context.Context, name string, ticket uint64, keys []eventlog.Key, floor eventlog.Key) error
+}
+
+// Shard holds some of the queues. A call that fails may or may not have taken effect.
+type Shard interface {
+	Reader
+	// Push adds keys to the queues that exist. It is fastest if those for one queue stand together. It does not keep batch.
+	Push(ctx context.Context, batch []Delivery) error
 	Drop(ctx context.Context, queues []ID) error
 	// Clear drops every queue.
 	Clear(ctx context.Context) error

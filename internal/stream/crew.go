@@ -28,7 +28,7 @@ type crew struct {
 	book  *ruleBook
 	hands []hand
 	// On the enriched lane, batch has the results for the run, if there are any.
-	enrichment *enrich.Stage
+	enrichment *enrich.Results
 	batch      *enrich.Batch
 
 	first eventlog.Position
@@ -52,7 +52,7 @@ type hand struct {
 	err              error
 }
 
-func newCrew(book *ruleBook, enrichment *enrich.Stage, size int) *crew {
+func newCrew(book *ruleBook, enrichment *enrich.Results, size int) *crew {
 	c := &crew{book: book, enrichment: enrichment, hands: make([]hand, size), results: make([][]label, 0, maxRun)}
 	for i := range c.hands {
 		c.hands[i].written, c.hands[i].implied = book.written.NewMatcher(), book.implied.NewMatcher()

@@ -19,6 +19,9 @@
 // it sends it, after asking whether the post may still be shown, and writes it
 // in the stream's format (render.go, recent.go).
 //
+// In a cluster, each matcher takes some of the shards and broadcasts its hits (broadcast.go). Every
+// node with readers keeps them in hubs of its own (mirror.go). Either way, readers start from [Matches].
+//
 // What an operator asks about rules and matches is worked out when they ask, from the
 // log and the hub (sample.go, ranking.go, tail.go). Matching and delivery keep nothing for it.
 package stream

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"sync"
+	"time"
 
 	"github.com/millrace/millrace/internal/eventlog"
 )
@@ -17,8 +18,14 @@ type hub struct {
 	mu        sync.Mutex
 	mailboxes map[ID]*mailbox
 	// through is the position up to which all hits have been added.
-	through  eventlog.Position
-	filling  *generation
+	through eventlog.Position
+	// floor is where a mirror last missed some. No mailbox is complete before it.
+	floor     eventlog.Position
+	filling   *generation
+	sealed    time.Time
+	keptBytes int
+	// unsent is nil unless the hits are broadcast.
+	unsent   *unsent
 	kept     []*generation
 	keptSize int
 }
@@ -35,6 +42,7 @@ type mailbox struct {
 	// arrived is nil unless a reader is waiting for it to be closed.
 	arrived chan struct{}
 	closed  bool
+	unsent  *hits
 }
 
 // generation is the hits of all streams over a stretch of the log. They are saved, and later dropped, together.
@@ -42,7 +50,7 @@ type generation struct {
 	through eventlog.Position
 	parts   []part
 	size    int
-	// inhabited is whether there was any stream at any time in it.
+	// inhabited is whether there was any enriched stream, in any shard, at any time in it.
 	inhabited bool
 }
 
@@ -51,15 +59,22 @@ type part struct {
 	hits    *hits
 }
 
-func newHub(at eventlog.Position) *hub {
-	return &hub{mailboxes: map[ID]*mailbox{}, through: at, filling: new(generation)}
+func newHub(at eventlog.Position, keptBytes int) *hub {
+	return &hub{mailboxes: map[ID]*mailbox{}, through: at, keptBytes: keptBytes, filling: new(generation)}
 }
 
 func (h *hub) open(id ID, shard int) *mailbox {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.mailboxes[id] = &mailbox{id: id, shard: shard, floor: h.through}
-	h.filling.inhabited = true
+	return h.mailboxes[id]
+}
+
+// ensure is open for a mirror, which makes a mailbox at its first hit or reader. It needs the lock.
+func (h *hub) ensure(id ID, shard int) *mailbox {
+	if h.mailboxes[id] == nil {
+		h.mailboxes[id] = &mailbox{id: id, shard: shard}
+	}
 	return h.mailboxes[id]
 }
 
@@ -108,7 +123,9 @@ func (h *hub) add(m *mailbox, p eventlog.Position, rule string, batch uint64) {
 	}
 	m.recent[len(m.recent)-1].add(p, rule, batch)
 	h.filling.size += len(rule) + hitBytes
-	m.wake()
+	if m.wake(); h.unsent != nil {
+		h.unsent.add(m, p, rule, batch)
+	}
 }
 
 // seal ends the generation that is being filled. It never changes again.
@@ -116,7 +133,7 @@ func (h *hub) seal() *generation {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	g := h.filling
-	g.through, h.filling = h.through, &generation{inhabited: len(h.mailboxes) > 0}
+	g.through, h.filling, h.sealed = h.through, new(generation), time.Now()
 	return g
 }
 
@@ -125,7 +142,7 @@ func (h *hub) saved(g *generation) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.kept, h.keptSize = append(h.kept, g), h.keptSize+g.size
-	for h.keptSize > keptBytes || len(h.kept) > keptGenerations {
+	for h.keptSize > h.keptBytes || len(h.kept) > keptGenerations {
 		for _, p := range h.kept[0].parts {
 			m := p.mailbox
 			m.floor = p.hits.last()
@@ -151,7 +168,7 @@ type view struct {
 func (h *hub) look(m *mailbox, after eventlog.Position) view {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if m.closed || after < m.floor {
+	if m.closed || after < max(m.floor, h.floor) {
 		return view{closed: m.closed, saved: true}
 	}
 	for i, run := range m.recent {

@@ -24,13 +24,14 @@ const (
 // lane is the stage that makes the hits of the plain streams, or of the enriched ones.
 type lane struct {
 	log   *eventlog.Log
+	held  shardSet
 	book  *ruleBook
 	hub   *hub
 	saver *saver
 	crew  *crew
 	filer filer
 	// enrichment and results are nil on the plain lane.
-	enrichment *enrich.Stage
+	enrichment *enrich.Results
 	results    *enrich.Follower
 	// matched is how far readers can get, and saved where a restart would carry on.
 	matched, saved *eventlog.Stage
@@ -47,8 +48,8 @@ type lane struct {
 	rate dailyRate
 }
 
-func newLane(log *eventlog.Log, sequencer *eventlog.Sequencer, now func() time.Time) *lane {
-	return &lane{log: log, sealed: make(chan *generation, 2), hurry: make(chan struct{}, 1), errands: make(chan func(), 1),
+func newLane(log *eventlog.Log, held shardSet, sequencer *eventlog.Sequencer, now func() time.Time) *lane {
+	return &lane{log: log, held: held, sealed: make(chan *generation, 2), hurry: make(chan struct{}, 1), errands: make(chan func(), 1),
 		filer: filer{sequencer: sequencer}, rate: dailyRate{now: now, since: now()}}
 }
 
@@ -57,8 +58,7 @@ func (l *lane) enriched() bool { return l.enrichment != nil }
 // load reads the lane's streams and rules as they stood at its position.
 func (l *lane) load(ctx context.Context, catalog *Catalog, logger *slog.Logger) (err error) {
 	at := l.matched.Position()
-	l.hub = newHub(at)
-	if l.book, err = loadRuleBook(ctx, catalog, at, l.enriched(), l.hub, logger); err != nil {
+	if l.book, err = loadRuleBook(ctx, catalog, at, l.enriched(), l.held, l.hub, logger); err != nil {
 		return err
 	}
 	l.book.written.Tune()
@@ -199,8 +199,10 @@ func (l *lane) seal(ctx context.Context) error {
 		return nil
 	}
 	l.events, l.input = 0, 0
+	g := l.hub.seal()
+	g.inhabited, l.book.inhabited = l.book.inhabited, l.book.roster.enriched > 0
 	select {
-	case l.sealed <- l.hub.seal():
+	case l.sealed <- g:
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

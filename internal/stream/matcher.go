@@ -2,94 +2,74 @@ package stream
 
 import (
 	"context"
-	"errors"
-	"log/slog"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/millrace/millrace/internal/enrich"
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
-// Matcher turns the log into hits, on two lanes. The plain one follows the log
-// itself. The enriched one follows the enrichment stage, and so may be seconds behind.
+// Matcher turns the log into hits for some shards of streams, on two lanes. The plain one follows
+// the log itself. The enriched one follows the enrichment stage, and so may be seconds behind.
 type Matcher struct {
-	log             *eventlog.Log
-	catalog         *Catalog
+	matches         *Matches
 	plain, enriched *lane
-	enrichment      *enrich.Stage
-	// demand stands where the enrichment stage starts.
-	demand *roster
-	purged eventlog.Position
 }
 
-// OpenMatcher loads the rules as they stood where matches were last saved. The catalog must be at the log's head.
-func OpenMatcher(ctx context.Context, js eventlog.Streams, log *eventlog.Log, sequencer *eventlog.Sequencer, catalog *Catalog, enrichment enrich.Config, logger *slog.Logger) (*Matcher, error) {
-	m := &Matcher{log: log, catalog: catalog, plain: newLane(log, sequencer, enrichment.Now), enriched: newLane(log, sequencer, enrichment.Now)}
-	var at eventlog.Position
-	var err error
-	if m.plain.saver, at, err = openSaver(ctx, js, log, "plain", logger); err != nil {
+// OpenMatcher returns the matcher of all streams, whose readers are in this process. The catalog must be at the log's head.
+func (m *Matches) OpenMatcher(ctx context.Context, sequencer *eventlog.Sequencer, now func() time.Time) (*Matcher, error) {
+	matcher, err := m.openMatcher(ctx, allShards, sequencer, now)
+	if err != nil {
 		return nil, err
 	}
-	m.plain.matched, m.plain.saved = log.NewStage("match", at), log.NewStage("match_save", at)
-	if err := m.plain.load(ctx, catalog, logger); err != nil {
-		return nil, err
+	for _, l := range matcher.lanes() {
+		for shard := range shards {
+			m.side(l.enriched()).outlets[shard] = outlet{l.hub, l.matched}
+		}
 	}
-	if err := m.openEnriched(ctx, js, enrichment, logger); err != nil {
-		return nil, err
-	}
-	return m, nil
+	m.enrichedFeedsUntil = matcher.enrichedFeedsUntil
+	return matcher, nil
 }
 
-func (m *Matcher) openEnriched(ctx context.Context, js eventlog.Streams, config enrich.Config, logger *slog.Logger) (err error) {
-	l := m.enriched
-	var at eventlog.Position
-	if l.saver, at, err = openSaver(ctx, js, m.log, "enriched", logger); err != nil {
+// openMatcher loads the rules as they stood where matches were last saved.
+func (m *Matches) openMatcher(ctx context.Context, held shardSet, sequencer *eventlog.Sequencer, now func() time.Time) (*Matcher, error) {
+	matcher := &Matcher{m, newLane(m.log, held, sequencer, now), newLane(m.log, held, sequencer, now)}
+	matcher.enriched.enrichment = m.results
+	for _, l := range matcher.lanes() {
+		if err := m.openLane(ctx, l); err != nil {
+			return nil, err
+		}
+	}
+	return matcher, nil
+}
+
+func (m *Matches) openLane(ctx context.Context, l *lane) (err error) {
+	side := m.side(l.enriched())
+	if l.saver, err = side.journals.openSaver(ctx, l.held); err != nil {
 		return err
 	}
-	// The lane saves nothing while it has no stream, so it starts no earlier than its first.
-	first, err := m.catalog.firstEnriched(ctx, at)
+	at, err := m.resume(ctx, l.enriched(), l.saver)
+	if err == nil && l.enriched() {
+		l.results, err = m.results.Follow(ctx, at)
+	}
 	if err != nil {
 		return err
 	}
-	at = max(at, min(first-1, m.log.Head()))
-	if m.enrichment, err = enrich.Open(ctx, js, m.log, at, config, logger); err != nil {
-		return err
+	if l.hub = newHub(at, keptBytes); m.mirror == nil {
+		l.matched, l.saved = side.matched, side.saved
+		l.matched.Advance(at)
+		l.saved.Advance(at)
+	} else {
+		// Readers are served by the mirror, even on this node.
+		l.matched, l.saved, l.hub.keptBytes, l.hub.unsent = m.log.NewMark(at), m.log.NewMark(at), 0, &unsent{after: at}
 	}
-	streams, err := m.catalog.streamsAt(ctx, m.enrichment.Position())
-	if err != nil {
-		return err
-	}
-	m.demand, l.enrichment = newRoster(streams), m.enrichment
-	if l.results, err = m.enrichment.Follow(ctx, at); err != nil {
-		return err
-	}
-	delay := m.enrichment.Delay()
-	l.matched, l.saved = m.log.NewDelayedStage("match_enriched", at, delay), m.log.NewDelayedStage("match_enriched_save", at, delay)
-	return l.load(ctx, m.catalog, logger)
+	return l.load(ctx, m.catalog, m.logger)
 }
 
-func (m *Matcher) laneOf(s *Stream) *lane {
-	if s.enriched() {
-		return m.enriched
-	}
-	return m.plain
-}
+func (m *Matcher) lanes() []*lane { return []*lane{m.plain, m.enriched} }
 
-// Enrichments returns the names that a stream may ask for.
-func (m *Matcher) Enrichments() []string { return m.enrichment.Names() }
-
-// WaitPlain returns once every event up to p has been matched for the streams without enrichment.
-func (m *Matcher) WaitPlain(ctx context.Context, p eventlog.Position) error {
-	return m.plain.matched.Wait(ctx, p)
-}
-
-// Wait is WaitPlain, and also waits until all matches for feeds are in the log. That takes in enrichment only if an enriched stream fills one.
-func (m *Matcher) Wait(ctx context.Context, p eventlog.Position) error {
-	if err := m.WaitPlain(ctx, p); err != nil {
-		return err
-	}
-	return m.enriched.matched.Wait(ctx, min(p, eventlog.Position(m.plain.book.enrichedFeedsUntil.Load())))
+func (m *Matcher) enrichedFeedsUntil() eventlog.Position {
+	return eventlog.Position(m.plain.book.enrichedFeedsUntil.Load())
 }
 
 // WaitSaved returns once the plain matches up to p have been saved, and the enriched ones that have been made so far.
@@ -101,11 +81,12 @@ func (m *Matcher) WaitSaved(ctx context.Context, p eventlog.Position) error {
 	return m.enriched.waitSaved(ctx, min(p, m.enriched.matched.Position()))
 }
 
-// Run enriches, matches, saves and tunes until ctx ends.
+// Run matches, saves and tunes until ctx ends.
 func (m *Matcher) Run(ctx context.Context) error {
+	m.matches.matcher.Store(m)
+	defer m.matches.matcher.Store(nil)
 	group, inner := errgroup.WithContext(ctx)
-	group.Go(func() error { return m.enrichment.Run(inner, m.demand) })
-	for _, l := range []*lane{m.plain, m.enriched} {
+	for _, l := range m.lanes() {
 		group.Go(func() error { return l.matchLoop(inner) })
 		group.Go(func() error { return l.saveLoop(inner) })
 		group.Go(func() error { return l.tuneLoop(inner) })
@@ -114,30 +95,4 @@ func (m *Matcher) Run(ctx context.Context) error {
 		return err
 	}
 	return nil
-}
-
-// Size returns the bytes that saved matches and enrichments take up.
-func (m *Matcher) Size(ctx context.Context) (uint64, error) {
-	plain, plainErr := m.plain.saver.size(ctx)
-	enriched, enrichedErr := m.enriched.saver.size(ctx)
-	results, err := m.enrichment.Size(ctx)
-	return plain + enriched + results, errors.Join(plainErr, enrichedErr, err)
-}
-
-// Purge removes the saved matches and enrichments that point at purged posts.
-// It is for one goroutine.
-func (m *Matcher) Purge(ctx context.Context) error {
-	purged, err := m.log.Purged(ctx)
-	if err != nil || purged == m.purged {
-		return err
-	}
-	if err = errors.Join(m.plain.saver.purge(ctx, purged), m.enriched.saver.purge(ctx, purged), m.enrichment.Purge(ctx, purged)); err == nil {
-		m.purged = purged
-	}
-	return err
-}
-
-// Forget removes the old rules that no restart can need. The catalog must be complete up to stored.
-func (m *Matcher) Forget(ctx context.Context, stored eventlog.Position) error {
-	return m.catalog.forget(ctx, min(stored, m.plain.saved.Position(), m.enriched.saved.Position()))
 }

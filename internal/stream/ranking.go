@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/match"
 	"github.com/millrace/millrace/post"
@@ -48,18 +49,54 @@ func (t *tally) of(id match.ID) *Load {
 	return t.loads[id]
 }
 
+type rankRequest struct {
+	Only  ID
+	Limit int
+}
+
+const rankMethod cluster.Method[rankRequest, Ranking] = "rank"
+
+// ServeRanks answers other nodes' Rank for the rules of this one.
+func (d *Delivery) ServeRanks(node *cluster.Node) { rankMethod.Handle(node, d.rankHere) }
+
 // Rank runs recent posts through the live indexes once more, and returns up to limit rules each way. Without a name it covers all streams.
-func (d *Delivery) Rank(ctx context.Context, name string, limit int) (ranking Ranking, err error) {
-	lanes, only := []*lane{d.matcher.plain, d.matcher.enriched}, ID(0)
+func (d *Delivery) Rank(ctx context.Context, name string, limit int) (ranking Ranking, _ error) {
+	request := rankRequest{Limit: limit}
 	if name != "" {
-		s, err := d.matcher.catalog.Get(ctx, name)
+		s, err := d.matches.catalog.Get(ctx, name)
 		if err != nil {
 			return ranking, err
 		}
-		only = s.ID
+		request.Only = s.ID
+	}
+	if d.matches.mirror == nil {
+		return d.rankHere(ctx, request)
+	}
+	for _, part := range rankMethod.Survey(ctx, d.matches.mirror.Node, request) {
+		if ranking.Cost += part.Cost; part.Posts > ranking.Posts {
+			ranking.Sampled = part.Sampled
+		}
+		ranking.Noisiest, ranking.Costliest = append(ranking.Noisiest, part.Noisiest...), append(ranking.Costliest, part.Costliest...)
+	}
+	ranking.Noisiest, ranking.Costliest = highest(ranking.Noisiest, limit, noise), highest(ranking.Costliest, limit, cost)
+	return ranking, nil
+}
+
+func noise(l *Load) int { return l.Matches }
+func cost(l *Load) int  { return l.Cost }
+
+func highest(loads []Load, limit int, score func(*Load) int) []Load {
+	slices.SortStableFunc(loads, func(a, b Load) int { return score(&b) - score(&a) })
+	return loads[:min(len(loads), limit)]
+}
+
+func (d *Delivery) rankHere(ctx context.Context, request rankRequest) (ranking Ranking, err error) {
+	matcher, only, limit := d.matches.matcher.Load(), request.Only, request.Limit
+	if matcher == nil {
+		return ranking, nil
 	}
 	var tallies []*tally
-	for _, l := range lanes {
+	for _, l := range matcher.lanes() {
 		tallies = append(tallies, &tally{l, l.book.written.NewMatcher(), map[match.ID]*Load{}})
 	}
 	charges := 0
@@ -75,10 +112,10 @@ func (d *Delivery) Rank(ctx context.Context, name string, limit int) (ranking Ra
 		return charges < maxCharges
 	})
 	if err == nil {
-		ranking.Noisiest, err = d.top(ctx, tallies, only, limit, func(l *Load) int { return l.Matches })
+		ranking.Noisiest, err = d.top(ctx, tallies, only, limit, noise)
 	}
 	if err == nil {
-		ranking.Costliest, err = d.top(ctx, tallies, only, limit, func(l *Load) int { return l.Cost })
+		ranking.Costliest, err = d.top(ctx, tallies, only, limit, cost)
 	}
 	return ranking, err
 }
@@ -95,10 +132,9 @@ func (d *Delivery) top(ctx context.Context, tallies []*tally, only ID, limit int
 		}
 		best = append(best, named...)
 	}
-	slices.SortStableFunc(best, func(a, b Load) int { return score(&b) - score(&a) })
 	var standing []Load
-	for _, load := range best[:min(len(best), limit)] {
-		rules, err := d.matcher.catalog.RulesByID(ctx, load.stream, []string{load.ID})
+	for _, load := range highest(best, limit, score) {
+		rules, err := d.matches.catalog.RulesByID(ctx, load.stream, []string{load.ID})
 		if err != nil {
 			return nil, err
 		} else if len(rules) > 0 {

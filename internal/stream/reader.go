@@ -2,6 +2,7 @@ package stream
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -41,7 +42,7 @@ type Sink interface {
 
 // Delivery opens readers.
 type Delivery struct {
-	matcher *Matcher
+	matches *Matches
 	screen  Screen
 	// quiet is how long a reader goes without an event before it gets a checkpoint.
 	quiet  time.Duration
@@ -53,8 +54,8 @@ type Delivery struct {
 }
 
 // NewDelivery returns a delivery.
-func NewDelivery(matcher *Matcher, screen Screen, quiet time.Duration) *Delivery {
-	return &Delivery{matcher: matcher, screen: screen, quiet: quiet, looking: semaphore.NewWeighted(1)}
+func NewDelivery(matches *Matches, screen Screen, quiet time.Duration) *Delivery {
+	return &Delivery{matches: matches, screen: screen, quiet: quiet, looking: semaphore.NewWeighted(1)}
 }
 
 // Counts returns the readers that are connected, and the events sent since the start, without checkpoints.
@@ -75,9 +76,10 @@ type Request struct {
 // Reader is a position in a stream. One loop serves it, for replay and live alike.
 type Reader struct {
 	*Delivery
-	log     *eventlog.Log
-	lane    *lane
-	mailbox *mailbox
+	log *eventlog.Log
+	outlet
+	journals *journals
+	mailbox  *mailbox
 	// enrich names the stream's enrichments, and variant is the same as one string.
 	enrich  []string
 	variant string
@@ -96,12 +98,12 @@ type Reader struct {
 
 // Open checks a request, and fixes where it starts. The reader must be closed.
 func (d *Delivery) Open(ctx context.Context, name string, request Request) (*Reader, error) {
-	log := d.matcher.log
+	log := d.matches.log
 	r := &Reader{Delivery: d, log: log, request: request, at: log.Head(), end: math.MaxUint64}
 	if !request.Follow {
 		r.end = r.at
 	}
-	s, err := d.matcher.catalog.Get(ctx, name)
+	s, err := d.matches.catalog.Get(ctx, name)
 	switch {
 	case err != nil, request.Cursor == "":
 	case request.Cursor == "start":
@@ -110,13 +112,13 @@ func (d *Delivery) Open(ctx context.Context, name string, request Request) (*Rea
 		r.at, err = log.ParseCursor(request.Cursor)
 	}
 	if err == nil {
-		r.lane, r.enrich, r.variant = d.matcher.laneOf(s), s.Enrich, strings.Join(s.Enrich, ",")
-		err = r.lane.matched.Wait(ctx, s.ID)
+		r.enrich, r.variant = s.Enrich, strings.Join(s.Enrich, ",")
+		err = r.attach(ctx, s)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if r.at, r.mailbox = max(r.at, s.ID), r.lane.hub.find(s.ID); r.mailbox == nil {
+	if r.at = max(r.at, s.ID); r.mailbox == nil {
 		return nil, notFound(name)
 	}
 	if r.event.delivery = d; request.Render == nil {
@@ -127,6 +129,18 @@ func (d *Delivery) Open(ctx context.Context, name string, request Request) (*Rea
 		return nil, fault.New(fault.Busy, "too_many_readers", "The limit of %d connected readers has been reached. Close one, or try again shortly.", MaxReaders)
 	}
 	return r, nil
+}
+
+// attach finds a stream's mailbox, unless it has been deleted.
+func (r *Reader) attach(ctx context.Context, s *Stream) error {
+	side, shard := r.matches.side(s.enriched()), shardOf(s.Name)
+	if r.outlet, r.journals = side.outlets[shard], &side.journals; r.matches.mirror != nil {
+		r.mailbox = r.matches.mirror.mailbox(r.hub, s.ID, shard)
+		return nil
+	}
+	err := r.matched.Wait(ctx, s.ID)
+	r.mailbox = r.hub.find(s.ID)
+	return err
 }
 
 // Close gives up the reader's place among those connected.
@@ -166,7 +180,7 @@ func (r *Reader) follow(ctx context.Context, sink Sink) error {
 		// The matcher wakes only streams that have hits, so wait for it here.
 		for {
 			wait, cancel := context.WithTimeout(ctx, r.quiet)
-			err := r.lane.matched.Wait(wait, r.end)
+			err := r.matched.Wait(wait, r.end)
 			cancel()
 			if err == nil || ctx.Err() != nil {
 				break
@@ -207,17 +221,17 @@ func (r *Reader) follow(ctx context.Context, sink Sink) error {
 
 // look finds the next hits, in memory or else in the journal.
 func (r *Reader) look(ctx context.Context) (v view, err error) {
-	if v = r.lane.hub.look(r.mailbox, r.at); v.closed {
+	if v = r.hub.look(r.mailbox, r.at); v.closed {
 		return v, fault.New(fault.Gone, "stream_deleted", "The stream has been deleted.")
 	} else if !v.saved {
 		r.nextSegment = 0
 		return v, nil
 	}
 	var entry eventlog.Entry
-	if saver := r.lane.saver; r.nextSegment == 0 {
-		entry, err = saver.firstPast(ctx, r.mailbox.shard, r.at)
-	} else {
-		entry, err = saver.journals[r.mailbox.shard].From(ctx, r.nextSegment)
+	if r.nextSegment != 0 {
+		entry, err = r.journals[r.mailbox.shard].From(ctx, r.nextSegment)
+	} else if entry, err = r.journals.firstPast(ctx, r.mailbox.shard, r.at); err == nil && r.matches.mirror != nil {
+		err = r.log.CheckFloor(ctx)
 	}
 	// Checked after the read: the floor rises before segments go, so none can have been missed.
 	if r.at < r.log.Floor() {
@@ -225,6 +239,8 @@ func (r *Reader) look(ctx context.Context) (v view, err error) {
 	} else if errors.Is(err, eventlog.ErrPurged) {
 		r.nextSegment = 0
 		return v, nil
+	} else if errors.Is(err, eventlog.ErrEnd) {
+		return v, eventlog.Pause(ctx, generationAge/5) // a mirror has missed hits that are yet to be saved
 	} else if err != nil {
 		return v, err
 	}
@@ -263,7 +279,11 @@ func (r *Reader) send(ctx context.Context, sink Sink, v *view) error {
 
 // read loads the event at p, and reports whether it is in the reader's partition.
 func (r *Reader) read(ctx context.Context, p eventlog.Position) (wanted bool, err error) {
-	if err = ctx.Err(); err == nil && (r.frame == nil || !r.frame.Holds(p)) {
+	if err = ctx.Err(); err == nil && r.matches.mirror != nil {
+		// Hits may come before the deletes and revocations that went ahead of them.
+		err = cmp.Or(r.matches.mirror.Barrier.Cover(ctx, p), ctx.Err())
+	}
+	if err == nil && (r.frame == nil || !r.frame.Holds(p)) {
 		r.frame, err = r.log.After(ctx, p-1)
 	}
 	if err != nil {
@@ -300,14 +320,14 @@ func (r *Reader) prepare(ctx context.Context, rules []byte, batch uint64) (shown
 // decorate puts the stream's enrichments into the event.
 func (r *Reader) decorate(ctx context.Context, seq uint64) (err error) {
 	if r.batch == nil || r.batch.Seq != seq {
-		if r.batch, err = r.lane.enrichment.Batch(ctx, seq); err != nil {
+		if r.batch, err = r.matches.results.Batch(ctx, seq); err != nil {
 			return err
 		}
 	}
 	e := &r.event
 	e.key.variant = r.variant
 	s, err := e.sharePost(string(output.Native), func(p *post.Post, s *shared) (err error) {
-		if s.enrichments, err = r.lane.enrichment.Decorate(p, r.batch.At(e.key.position), r.enrich); err == nil {
+		if s.enrichments, err = r.matches.results.Decorate(p, r.batch.At(e.key.position), r.enrich); err == nil {
 			s.data, err = new(format.Encoder).Append(nil, p)
 		}
 		return err

@@ -8,9 +8,9 @@ import (
 type roster struct {
 	byID   map[ID]*Stream
 	byName map[string]*Stream
-	// wanted counts the streams that ask for each enrichment, and enrichedFeeds those of them that fill a feed.
-	wanted        map[string]int
-	enrichedFeeds int
+	// wanted counts the streams that ask for each enrichment, enriched those that ask for any, and enrichedFeeds those of them that fill a feed.
+	wanted                  map[string]int
+	enriched, enrichedFeeds int
 }
 
 func newRoster(streams []Stream) *roster {
@@ -46,6 +46,9 @@ func (r *roster) apply(c *change, at eventlog.Position) *Stream {
 func (r *roster) count(s *Stream, n int) {
 	for _, name := range s.Enrich {
 		r.wanted[name] += n
+	}
+	if s.enriched() {
+		r.enriched += n
 	}
 	if s.enriched() && s.Feed != "" {
 		r.enrichedFeeds += n

@@ -39,10 +39,13 @@ type ruleBook struct {
 	// impliedStreams counts the streams that have rules in implied.
 	impliedStreams int
 
-	// roster has the streams of both lanes, and live those of this one.
+	// roster has the streams of both lanes, and live those of this one, in the shards that it holds.
 	roster   *roster
 	enriched bool
-	live     map[ID]*liveStream
+	held     shardSet
+	// inhabited is whether there has been an enriched stream since the lane last sealed a generation.
+	inhabited bool
+	live      map[ID]*liveStream
 	// enrichedFeedsUntil is the position after which no enriched stream has filled a feed. Any goroutine may read it.
 	enrichedFeedsUntil atomic.Uint64
 	// noticed are the mailboxes of the streams that want every delete and hide.
@@ -54,16 +57,17 @@ type ruleBook struct {
 }
 
 // loadRuleBook reads what stood at a position from the database.
-func loadRuleBook(ctx context.Context, catalog *Catalog, at eventlog.Position, enriched bool, hub *hub, logger *slog.Logger) (*ruleBook, error) {
-	b := &ruleBook{written: match.New(), implied: match.New(), enriched: enriched, live: map[ID]*liveStream{},
+func loadRuleBook(ctx context.Context, catalog *Catalog, at eventlog.Position, enriched bool, held shardSet, hub *hub, logger *slog.Logger) (*ruleBook, error) {
+	b := &ruleBook{written: match.New(), implied: match.New(), enriched: enriched, held: held, live: map[ID]*liveStream{},
 		noticed: map[*mailbox]bool{}, feeds: map[*mailbox]string{}, hub: hub, logger: logger}
 	streams, err := catalog.streamsAt(ctx, at)
 	if err != nil {
 		return nil, err
 	}
 	b.roster = newRoster(streams)
+	b.inhabited = b.roster.enriched > 0
 	b.noteEnrichedFeeds(at)
-	streams = slices.DeleteFunc(streams, func(s Stream) bool { return s.enriched() != enriched })
+	streams = slices.DeleteFunc(streams, func(s Stream) bool { return !b.holds(&s) })
 	live := make([]*liveStream, len(streams))
 	for i, s := range streams {
 		live[i] = b.put(s.Name, s.Settings, s.ID)
@@ -97,6 +101,10 @@ func loadRuleBook(ctx context.Context, catalog *Catalog, at eventlog.Position, e
 	return b, err
 }
 
+func (b *ruleBook) holds(s *Stream) bool {
+	return s.enriched() == b.enriched && b.held.has(shardOf(s.Name))
+}
+
 // parse returns nil for a stored rule that this release refuses. One bad rule must not stop the others.
 func (b *ruleBook) parse(s *liveStream, r format.Rule) *rule.Rule {
 	parsed, err := rule.Parse(r.Value)
@@ -117,7 +125,7 @@ func (b *ruleBook) apply(e *eventlog.Event) error {
 	if b.roster.enrichedFeeds != feedsBefore {
 		b.noteEnrichedFeeds(e.Position)
 	}
-	if changed == nil || changed.enriched() != b.enriched {
+	if b.inhabited = b.inhabited || b.roster.enriched > 0; changed == nil || !b.holds(changed) {
 		return nil
 	}
 	switch s := b.live[changed.ID]; c.action {

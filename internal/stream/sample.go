@@ -37,7 +37,7 @@ func (d *Delivery) eachRecent(ctx context.Context, visit func(*post.Post) bool) 
 	var e eventlog.Event
 	var decoder format.Decoder
 	seen, frames, size := map[string]bool{}, 0, 0
-	for frame, err := range d.matcher.log.Backward(ctx) {
+	for frame, err := range d.matches.log.Backward(ctx) {
 		if frames++; err != nil || frames > sampleFrames || size > sampleBytes {
 			return sampled, err
 		}

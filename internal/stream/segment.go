@@ -36,36 +36,42 @@ func encodeSegment(through eventlog.Position, parts []part) []byte {
 	return data
 }
 
-// decodeSegment returns the position that a segment reaches, and one stream's hits in it.
-func decodeSegment(entry eventlog.Entry, id ID) (through eventlog.Position, found hits, err error) {
+// readSegment returns the position that a segment reaches, and passes on the hits of the streams that are wanted.
+func readSegment(entry eventlog.Entry, wanted func(ID) bool, each func(ID, hits)) (through eventlog.Position, err error) {
 	r := pack.NewVersionedReader(entry.Data, segmentVersion)
 	through = eventlog.Position(r.Uint())
-	for id != 0 && len(r.Rest()) > 0 {
-		stream, list, rules := ID(r.Uint()), pack.NewReader(r.Bytes()), r.Bytes()
-		if stream != id {
-			continue
-		}
-		found.rules = rules
-		for h := (hit{}); len(list.Rest()) > 0 && err == nil; {
-			h.position += eventlog.Position(list.Uint())
-			size := list.Uint()
-			if h.batch = list.Uint(); list.Err() != nil || size > uint64(len(rules)-h.end) {
-				err = pack.ErrDamaged
-			} else {
-				h.end += int(size)
+	for wanted != nil && len(r.Rest()) > 0 && err == nil {
+		if stream, list, rules := ID(r.Uint()), r.Bytes(), r.Bytes(); r.Err() == nil && wanted(stream) {
+			var found hits
+			if found, err = readHits(pack.NewReader(list), rules); err == nil {
+				each(stream, found)
 			}
-			found.list = append(found.list, h)
 		}
-		break
 	}
 	if err = cmp.Or(err, r.Err()); err != nil {
-		return 0, hits{}, fmt.Errorf("segment %d of saved matches: %w", entry.Seq, err)
+		return 0, fmt.Errorf("segment %d of saved matches: %w", entry.Seq, err)
 	}
-	return through, found, nil
+	return through, nil
+}
+
+func readHits(list pack.Reader, rules []byte) (hits, error) {
+	found := hits{rules: rules}
+	for h := (hit{}); len(list.Rest()) > 0; found.list = append(found.list, h) {
+		h.position += eventlog.Position(list.Uint())
+		size := list.Uint()
+		if h.batch = list.Uint(); list.Err() != nil || size > uint64(len(rules)-h.end) {
+			return hits{}, pack.ErrDamaged
+		}
+		h.end += int(size)
+	}
+	return found, nil
+}
+
+// decodeSegment is readSegment for one stream.
+func decodeSegment(entry eventlog.Entry, id ID) (through eventlog.Position, found hits, err error) {
+	through, err = readSegment(entry, func(other ID) bool { return other == id }, func(_ ID, h hits) { found = h })
+	return through, found, err
 }
 
 // reachOf returns only the position that a segment reaches.
-func reachOf(entry eventlog.Entry) (eventlog.Position, error) {
-	through, _, err := decodeSegment(entry, 0)
-	return through, err
-}
+func reachOf(entry eventlog.Entry) (eventlog.Position, error) { return readSegment(entry, nil, nil) }

@@ -19,20 +19,35 @@ type Stats struct {
 	Enrichment      enrich.Stats
 }
 
-// Stats returns the counts of both lanes together. A post counts once, and a rule that is on both lanes is unique on each.
-func (m *Matcher) Stats() Stats {
+// Stats returns the counts of what runs in this process.
+func (m *Matches) Stats() (stats Stats) {
+	if matcher := m.matcher.Load(); matcher != nil {
+		stats = matcher.stats()
+	}
+	if stage := m.enrichment.Load(); stage != nil {
+		stats.Enrichment = stage.Stats()
+	}
+	return stats
+}
+
+// stats returns the counts of both lanes together. A post counts once, and a rule that is on both lanes is unique on each.
+func (m *Matcher) stats() Stats {
 	stats, other := m.plain.stats(), m.enriched.stats()
 	stats.Streams += other.Streams
 	stats.Size = match.Size{Rules: stats.Rules + other.Rules, UniqueRules: stats.UniqueRules + other.UniqueRules, Branches: stats.Branches + other.Branches}
 	other.Posts, stats.EnrichedMatches = 0, other.Matches
-	stats.Work, stats.Enrichment = stats.Plus(other.Work), m.enrichment.Stats()
+	stats.Work = stats.Plus(other.Work)
 	return stats
 }
 
-// StreamsByShard returns how many streams, of both lanes, save their hits in each shard.
-func (m *Matcher) StreamsByShard() []int {
+// StreamsByShard returns how many streams, of both lanes, this process matches in each shard.
+func (m *Matches) StreamsByShard() []int {
 	counts := make([]int, shards)
-	for _, h := range []*hub{m.plain.hub, m.enriched.hub} {
+	matcher := m.matcher.Load()
+	if matcher == nil {
+		return counts
+	}
+	for _, h := range []*hub{matcher.plain.hub, matcher.enriched.hub} {
 		h.mu.Lock()
 		for _, mailbox := range h.mailboxes {
 			counts[mailbox.shard]++

@@ -141,6 +141,13 @@ func (s *Settings) selection() (rules []string) {
 // shards is the number of journals that hits are divided among. It is part of the stored format.
 const shards = 16
 
+// shardSet has a bit for each shard.
+type shardSet uint16
+
+const allShards shardSet = 1<<shards - 1
+
+func (set shardSet) has(shard int) bool { return set&(1<<shard) != 0 }
+
 func shardOf(name string) int { return int(xxhash.Sum64String(name) % shards) }
 
 func notFound(name string) error {

@@ -14,7 +14,7 @@ import (
 // The package is tested through the server, in internal/app. These cover what that cannot reach quickly.
 
 func TestOnlyAReaderThatMissedHitsIsSentToTheJournal(t *testing.T) {
-	h := newHub(0)
+	h := newHub(0, keptBytes)
 	busy, quiet := h.open(1, 0), h.open(2, 0)
 	waiting := h.look(quiet, 0).arrived
 	const last = keptGenerations + 10

@@ -35,7 +35,7 @@ type Match struct {
 // Tail returns up to limit of the newest matches after a cursor, or without one of all that are in memory.
 // Unlike a reader it skips what does not fit, so it costs the same however busy the stream is.
 func (d *Delivery) Tail(ctx context.Context, name, cursor string, limit int) (tail Tail, _ error) {
-	s, err := d.matcher.catalog.Get(ctx, name)
+	s, err := d.matches.catalog.Get(ctx, name)
 	if err != nil {
 		return tail, err
 	}
@@ -47,7 +47,7 @@ func (d *Delivery) Tail(ctx context.Context, name, cursor string, limit int) (ta
 		return tail, err
 	}
 	defer r.Close()
-	runs, through := r.lane.hub.snapshot(r.mailbox)
+	runs, through := r.hub.snapshot(r.mailbox)
 	tail.Cursor = string(r.cursorAt(max(r.at, through)))
 	for _, run := range slices.Backward(runs) {
 		first, i := run.after(r.at), len(run.list)-1
@@ -84,7 +84,7 @@ func (r *Reader) matchAt(ctx context.Context, s *Stream, run *hits, i int) (m Ma
 	for _, matched := range matching[:min(len(matching), tailRules)] {
 		ids = append(ids, matched.ID)
 	}
-	m.Rules, err = r.matcher.catalog.RulesByID(ctx, s.ID, ids)
+	m.Rules, err = r.matches.catalog.RulesByID(ctx, s.ID, ids)
 	for _, stored := range m.Rules {
 		if parsed, refused := rule.Parse(stored.Value); refused == nil {
 			m.Reasons = append(m.Reasons, parsed)

@@ -53,7 +53,7 @@ func (a *audiences) add(feed poststore.Feed, ids []queue.ID) {
 }
 
 // audiencesOf sets the queues that each entry goes to. A known audience is never nil.
-func (f *Fanout) audiencesOf(ctx context.Context, next *state, entries []poststore.Entry, audiences [][]queue.ID) error {
+func (f *fanout) audiencesOf(ctx context.Context, entries []poststore.Entry, audiences [][]queue.ID) error {
 	inParallel(len(entries), len(entries)/512, func(first, end int) {
 		// Hashed first, so that the lookups' misses overlap.
 		hashes := make([]feedHash, end-first)
@@ -68,7 +68,7 @@ func (f *Fanout) audiencesOf(ctx context.Context, next *state, entries []poststo
 	for i, audience := range audiences {
 		switch feed := entries[i].Feed; {
 		case audience != nil, feed.Kind() != poststore.OfUser && feed.Kind() != poststore.Named:
-		case next.popular.has[feed]:
+		case f.popular.has[feed]:
 			audiences[i] = []queue.ID{queue.IDOf(string(feed))}
 		default:
 			missing[feed] = append(missing[feed], i)
@@ -82,9 +82,9 @@ func (f *Fanout) audiencesOf(ctx context.Context, next *state, entries []poststo
 		audience := []queue.ID{queue.IDOf(string(feed))}
 		if len(followers[feed]) > f.mostFollowers {
 			has := map[poststore.Feed]bool{feed: true}
-			maps.Copy(has, next.popular.has)
-			next.popular = &popularFeeds{has}
-			f.listeners.markAll()
+			maps.Copy(has, f.popular.has)
+			f.popular = &popularFeeds{has}
+			f.to.wakeAll()
 		} else {
 			audience = homesOf(feed, followers[feed])
 			f.audiences.add(feed, audience)

@@ -46,6 +46,12 @@ func touch[Name comparable](s *stamps, t topic, names ...Name) {
 	}
 }
 
+func (s *stamps) touchAll() {
+	for i, now := 0, s.now.Load(); i < stripeCount; i++ {
+		s.changed[i].Store(now)
+	}
+}
+
 // stamp says when a value's load began, and what it was made from.
 type stamp struct {
 	loaded uint64

@@ -31,8 +31,7 @@ type Joiner struct {
 	config Config
 	posts  *poststore.Store
 	users  *social.Store
-	fanout *Fanout
-	shards *[queue.Shards]queue.Shard
+	front  *Front
 	logger *slog.Logger
 
 	stamps *stamps
@@ -47,9 +46,9 @@ type Joiner struct {
 	pages    [FromArchive + 1]atomic.Uint64
 }
 
-// NewJoiner returns a joiner that reads the queues which fanout fills.
-func NewJoiner(config Config, posts *poststore.Store, users *social.Store, fanout *Fanout, logger *slog.Logger) *Joiner {
-	j := &Joiner{config: config, posts: posts, users: users, fanout: fanout, shards: &fanout.shards, logger: logger,
+// NewJoiner returns a joiner that reads the queues behind a front.
+func NewJoiner(config Config, posts *poststore.Store, users *social.Store, front *Front, logger *slog.Logger) *Joiner {
+	j := &Joiner{config: config, posts: posts, users: users, front: front, logger: logger,
 		stamps: &stamps{seed: maphash.MakeSeed()}, complain: rate.Sometimes{Interval: time.Minute}}
 	j.views = newCache(config.CacheBytes/4, j.stamps, j.loadViews)
 	j.byKey = newCache(config.CacheBytes/2, j.stamps, j.loadAt)
@@ -59,17 +58,21 @@ func NewJoiner(config Config, posts *poststore.Store, users *social.Store, fanou
 
 // Expire makes the caches obey a transaction of the store. It must come after the commit, and before the fan-out.
 func (j *Joiner) Expire(posts *poststore.Changes, users *social.Changes) {
+	j.expire(staleness(posts, users))
+}
+
+func (j *Joiner) expire(s stale) {
 	j.stamps.now.Add(1)
-	touch(j.stamps, postTopic, posts.Posts...)
-	touch(j.stamps, keyTopic, posts.Keys...)
-	touch(j.stamps, circleTopic, users.Readers...)
-	touch(j.stamps, profileTopic, users.Profiles...)
-	if len(posts.Entries) > 0 {
+	touch(j.stamps, postTopic, s.posts...)
+	touch(j.stamps, keyTopic, s.keys...)
+	touch(j.stamps, circleTopic, s.circles...)
+	touch(j.stamps, profileTopic, s.profiles...)
+	if s.arrivals {
 		touch(j.stamps, arrivalTopic, "")
 	}
 }
 
-// Stats counts work from the start of the process, and says what the queues hold now.
+// Stats counts work from the start of the process, and says what its queues hold now.
 type Stats struct {
 	queue.Size
 	Deliveries   uint64
@@ -83,13 +86,12 @@ type Stats struct {
 
 // Stats returns the counts of timelines.
 func (j *Joiner) Stats(ctx context.Context) Stats {
-	stats := Stats{Deliveries: j.fanout.deliveries.Load(), PopularFeeds: len(j.fanout.state.Load().popular.has), Listeners: j.fanout.listeners.count(),
+	stats := Stats{Deliveries: j.front.deliveries.Load(), PopularFeeds: len(j.front.state.Load().popular.has), Listeners: j.front.listeners.count(),
 		KeyLoads: j.keyLoads.Load(), PostLoads: j.byKey.loads.Load() + j.byID.loads.Load()}
 	for tier := range j.pages {
 		stats.Pages[tier] = j.pages[tier].Load()
 	}
-	for _, shard := range j.shards {
-		size, _ := shard.Size(ctx) // one that cannot be reached counts as empty
+	for _, size := range j.front.sizes(ctx) {
 		stats.Queues, stats.Entries, stats.Bytes = stats.Queues+size.Queues, stats.Entries+size.Entries, stats.Bytes+size.Bytes
 	}
 	return stats

@@ -35,11 +35,10 @@ func (w *walk) fromQueues(ctx context.Context, span eventlog.Span, count int) (k
 	keys = w.keys[:0]
 	var floor eventlog.Key
 	for _, name := range w.queues.names {
-		number := queue.IDOf(name).Shard()
-		if w.state.broken[number] {
+		shard := w.state.shards[queue.IDOf(name).Shard()]
+		if shard == nil {
 			return nil, false, nil
 		}
-		shard := w.shards[number]
 		window, unreachable := shard.Read(ctx, name, span, count, keys)
 		short := func() bool {
 			return window.Floor > span.After+1 && (span.Forward || len(window.Keys)-len(keys) < count)
@@ -76,9 +75,9 @@ func (w *walk) fromQueues(ctx context.Context, span eventlog.Span, count int) (k
 }
 
 // extend reads the keys below a queue's floor from the store, and adds them to it.
-func (w *walk) extend(ctx context.Context, shard queue.Shard, name string, window queue.Window, count int) error {
+func (w *walk) extend(ctx context.Context, shard queue.Reader, name string, window queue.Window, count int) error {
 	w.page.Tier = max(w.page.Tier, FromStore)
-	_, err, _ := w.flights.Do(fmt.Sprint(window.Ticket, window.Floor, " ", name), func() (any, error) {
+	_, err, _ := w.flights.Do(fmt.Sprintf("%p %d %d %s", shard, window.Ticket, window.Floor, name), func() (any, error) {
 		ctx := context.WithoutCancel(ctx)
 		// One who has just done this leaves nothing to do for those who saw the queue before.
 		if now, err := shard.Read(ctx, name, eventlog.Span{}, 0, nil); err != nil || now.Floor != window.Floor || now.Ticket != window.Ticket {
@@ -86,8 +85,7 @@ func (w *walk) extend(ctx context.Context, shard queue.Shard, name string, windo
 		}
 		feeds := []poststore.Feed{poststore.Feed(name)}
 		if name == w.queues.names[0] {
-			// As they are now that the queue exists: any later change drops it.
-			v, err := w.views.get(ctx, w.view.user, w.stamps.now.Load())
+			v, err := w.latestView(ctx)
 			if err != nil {
 				return nil, err
 			}
@@ -106,4 +104,14 @@ func (w *walk) extend(ctx context.Context, shard queue.Shard, name string, windo
 		return nil, nil
 	})
 	return err
+}
+
+// latestView gives the reader's feeds as they are now that the queue exists: any later change drops it.
+func (w *walk) latestView(ctx context.Context) (*view, error) {
+	if w.front.host == nil {
+		return w.views.get(ctx, w.view.user, w.stamps.now.Load())
+	}
+	// In a cluster, the queue is dropped before this node hears why.
+	views, err := w.loadViews(ctx, []string{w.view.user})
+	return views[w.view.user], err
 }

@@ -74,6 +74,16 @@ func (ls *listeners) markQueues(ids []queue.ID) {
 	}
 }
 
+func (ls *listeners) markWhere(touched func(queue.ID) bool) {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	for id, waiting := range ls.byQueue {
+		if touched(id) {
+			maps.Copy(ls.marked, waiting)
+		}
+	}
+}
+
 func (ls *listeners) markOne(id queue.ID) {
 	if waiting := ls.byQueue[id]; waiting != nil {
 		maps.Copy(ls.marked, waiting)

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -13,11 +14,11 @@ import (
 const MaxListeners = 50_000
 
 // Newest returns the key to poll from, for one who wants nothing older than now.
-func (j *Joiner) Newest() eventlog.Key { return j.fanout.state.Load().newest }
+func (j *Joiner) Newest() eventlog.Key { return j.front.state.Load().newest }
 
 // CheckRoom refuses a live reader if there are too many.
 func (j *Joiner) CheckRoom() error {
-	if j.fanout.listeners.count() >= MaxListeners {
+	if j.front.listeners.count() >= MaxListeners {
 		return fault.New(fault.Busy, "too_many_readers", "The limit of %d live timelines has been reached. Close one, or try again shortly.", MaxListeners)
 	}
 	return nil
@@ -27,17 +28,17 @@ func (j *Joiner) CheckRoom() error {
 // It passes send each page that has items, and an empty one after a quiet time. A slow reader holds only its cursor and one page.
 func (j *Joiner) Follow(ctx context.Context, user string, after eventlog.Key, quiet time.Duration, send func(*Page) error) error {
 	l := &listener{wake: make(chan struct{}, 1)}
-	defer j.fanout.listeners.watch(l, nil)
+	defer j.front.listeners.watch(l, nil)
 	timer := time.NewTimer(quiet)
 	defer timer.Stop()
 	var watched *queueSet
 	for due := false; ; {
-		if err := j.users.CheckNotErased(ctx, user); err != nil {
+		if err := cmp.Or(j.front.barrier.Cover(ctx, 0), ctx.Err(), j.users.CheckNotErased(ctx, user)); err != nil {
 			return err
 		}
 		// Until the queues that are watched are those of a moment after the watching began.
 		for {
-			popular := j.fanout.state.Load().popular
+			popular := j.front.state.Load().popular
 			v, err := j.views.get(ctx, user, j.stamps.now.Load())
 			if err != nil {
 				return err
@@ -47,7 +48,7 @@ func (j *Joiner) Follow(ctx context.Context, user string, after eventlog.Key, qu
 				break
 			}
 			watched = queues
-			j.fanout.listeners.watch(l, queues.names)
+			j.front.listeners.watch(l, queues.names)
 		}
 		more := false
 		err := j.Read(ctx, List{Viewer: user}, eventlog.Span{After: after, Before: eventlog.MaxKey, Forward: true}, MaxLimit/4, func(page *Page) error {

@@ -102,7 +102,7 @@ func (j *Joiner) Read(ctx context.Context, list List, span eventlog.Span, limit 
 		walks.Put(w)
 	}()
 	// The state first: what it lets be read was stamped before.
-	w.Joiner, w.list, w.state, w.reasons = j, list, j.fanout.state.Load(), w.reasons[:0]
+	w.Joiner, w.list, w.state, w.reasons = j, list, j.front.state.Load(), w.reasons[:0]
 	w.at = j.stamps.now.Load()
 	if err := w.open(ctx); err != nil {
 		return err

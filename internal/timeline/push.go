@@ -19,21 +19,21 @@ const (
 	mostHeld = 16 * queue.MaxBatch
 )
 
-func (f *Fanout) push(ctx context.Context, next *state, entries []poststore.Entry) error {
+func (f *fanout) pushAll(ctx context.Context, entries []poststore.Entry) error {
 	for len(entries) > 0 {
 		run, deliveries := f.run[:0], 0
 		for len(run) < len(entries) && deliveries < runDeliveries {
 			more := entries[len(run):min(len(entries), len(run)+lookedUpTogether)]
 			run = slices.Grow(run, len(more))[:len(run)+len(more)]
 			audiences := run[len(run)-len(more):]
-			if err := f.audiencesOf(ctx, next, more, audiences); err != nil {
+			if err := f.audiencesOf(ctx, more, audiences); err != nil {
 				return err
 			}
 			for _, audience := range audiences {
 				deliveries += len(audience)
 			}
 		}
-		inParallel(queue.Shards, deliveries/4096, func(first, end int) { f.pushTo(ctx, next, first, end, entries, run) })
+		inParallel(queue.Shards, deliveries/4096, func(first, end int) { f.pushTo(ctx, first, end, entries, run) })
 		f.deliveries.Add(uint64(deliveries))
 		clear(run)
 		f.run, entries = run, entries[len(run):]
@@ -42,13 +42,12 @@ func (f *Fanout) push(ctx context.Context, next *state, entries []poststore.Entr
 }
 
 // pushTo delivers a run to the shards from first to before end.
-func (f *Fanout) pushTo(ctx context.Context, next *state, first, end int, entries []poststore.Entry, run [][]queue.ID) {
+func (f *fanout) pushTo(ctx context.Context, first, end int, entries []poststore.Entry, run [][]queue.ID) {
 	g := groupers.Get().(*grouper)
 	defer groupers.Put(g)
 	flush := func(shard int) {
 		for batch := range slices.Chunk(g.group(f.shares[shard]), queue.MaxBatch) {
-			f.listeners.mark(batch)
-			f.send(next, shard, func(s queue.Shard) error { return s.Push(ctx, batch) })
+			f.to.push(ctx, shard, batch)
 		}
 		f.shares[shard] = f.shares[shard][:0]
 	}

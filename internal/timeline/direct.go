@@ -1,0 +1,82 @@
+package timeline
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/poststore"
+	"github.com/millrace/millrace/internal/queue"
+	"github.com/millrace/millrace/internal/social"
+)
+
+// Direct is the fan-out of a server that has all queues and readers in its own process. Deliver is for one goroutine.
+type Direct struct {
+	fanout
+	front  *Front
+	shards [queue.Shards]queue.Shard
+	broken [queue.Shards]bool
+}
+
+// NewDirect returns the fan-out to empty shards, for a store whose newest key is given.
+func (f *Front) NewDirect(users *social.Store, shards [queue.Shards]queue.Shard, mostFollowers int, newest eventlog.Key, logger *slog.Logger) *Direct {
+	d := &Direct{front: f, shards: shards}
+	d.fanout = newFanout(users, d, mostFollowers, &f.deliveries, logger)
+	d.show(newest)
+	return d
+}
+
+// Deliver brings the queues up to a transaction that the store has just committed, and then lets readers see up to
+// its newest key. It cannot fail: a shard that misses anything is emptied, and the store answers for it meanwhile.
+func (d *Direct) Deliver(ctx context.Context, newest eventlog.Key, entries []poststore.Entry, users *social.Changes) {
+	for shard, broken := range d.broken {
+		d.broken[shard] = broken && d.shards[shard].Clear(ctx) != nil
+	}
+	if d.relate(ctx, users); len(entries) > 0 && d.Watched(ctx) {
+		d.deliver(ctx, entries)
+	}
+	d.show(newest)
+}
+
+func (d *Direct) show(newest eventlog.Key) {
+	next := &state{newest, d.popular, new([queue.Shards]queue.Reader)}
+	for i, shard := range d.shards {
+		if !d.broken[i] {
+			next.shards[i] = shard
+		}
+	}
+	d.front.state.Store(next)
+	d.front.listeners.wakeMarked()
+}
+
+// Watched is false on a server whose homes nobody reads. It then delivers nothing: a queue that is made later is filled from the store.
+func (d *Direct) Watched(ctx context.Context) bool {
+	return d.front.listeners.count() > 0 || slices.ContainsFunc(d.shards[:], func(shard queue.Shard) bool {
+		size, err := shard.Size(ctx)
+		return err != nil || size.Queues > 0
+	})
+}
+
+func (d *Direct) push(ctx context.Context, shard int, batch []queue.Delivery) {
+	d.front.listeners.mark(batch)
+	d.send(shard, func(s queue.Shard) error { return s.Push(ctx, batch) })
+}
+
+func (d *Direct) drop(ctx context.Context, shard int, ids []queue.ID) {
+	d.front.listeners.markQueues(ids)
+	d.send(shard, func(s queue.Shard) error { return s.Drop(ctx, ids) })
+}
+
+func (d *Direct) spoil(shard int) { d.broken[shard] = true }
+func (d *Direct) wakeAll()        { d.front.listeners.markAll() }
+
+func (d *Direct) send(shard int, call func(queue.Shard) error) {
+	if d.broken[shard] {
+		return
+	}
+	if err := call(d.shards[shard]); err != nil {
+		d.logger.Warn("a queue shard cannot be reached, so the store answers for it", "shard", shard, "error", err)
+		d.spoil(shard)
+	}
+}
