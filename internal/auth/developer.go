@@ -22,9 +22,12 @@ func (r *Keyring) GrantDeveloper(ctx context.Context, user, terms string) (strin
 	if old != nil {
 		grants.DailyLimit = old.DailyLimit
 	}
-	_, secret, err := r.Create(ctx, "developer", []Scope{Comments}, nil, grants)
-	if err == nil && old != nil {
-		err = r.Revoke(ctx, old.ID)
+	made, secret, err := r.Create(ctx, "developer", []Scope{Comments}, nil, grants)
+	// Not only the old one: another node may have made one meanwhile.
+	for _, key := range r.List() {
+		if err == nil && key.Terms != "" && key.Owner == user && key.ID != made.ID {
+			err = r.Revoke(ctx, key.ID)
+		}
 	}
 	return secret, err
 }

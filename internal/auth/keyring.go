@@ -5,8 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"database/sql"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,9 +26,11 @@ type Keyring struct {
 	now         func() time.Time
 	tokenSecret []byte
 
-	// changing keeps a change from bringing back a key that is being revoked.
-	changing sync.Mutex
-	granting sync.Mutex
+	// changed brings memory up to a change in the database.
+	changed func(ctx context.Context, id string) error
+	// refreshing keeps an older load from undoing a newer one.
+	refreshing sync.Mutex
+	granting   sync.Mutex
 
 	mu   sync.RWMutex
 	keys map[hash]*Key
@@ -45,33 +46,12 @@ func NewSecret() string { return "mr_" + strings.ToLower(rand.Text()) }
 // Open loads the keys.
 func Open(ctx context.Context, db *database.DB, adminSecret string, now func() time.Time) (*Keyring, error) {
 	r := &Keyring{db: db, now: now, keys: map[hash]*Key{}, byID: map[string]*Key{}}
-	r.add(sha256.Sum256([]byte(adminSecret)), &Key{ID: adminID, Name: adminID, Scopes: []Scope{Admin}})
-	err := database.EachRow(ctx, db.Reader, func(rows *sql.Rows) error {
-		var key Key
-		var hashed, grants []byte
-		var scopes, streams string
-		var created int64
-		if err := rows.Scan(&key.ID, &hashed, &key.Name, &scopes, &streams, &created, &grants); err != nil {
-			return err
-		}
-		for scope := range strings.FieldsSeq(scopes) {
-			key.Scopes = append(key.Scopes, Scope(scope))
-		}
-		key.Streams, key.CreatedAt = strings.Fields(streams), time.UnixMilli(created).UTC()
-		r.add(hash(hashed), &key)
-		return json.Unmarshal(grants, &key.Grants)
-	}, `SELECT id, hash, name, scopes, streams, created_ms, grants FROM api_keys`)
-	if err != nil {
-		return nil, fmt.Errorf("loading keys: %w", err)
+	r.changed = r.Refresh
+	r.put(&Key{ID: adminID, Name: adminID, Scopes: []Scope{Admin}, hash: sha256.Sum256([]byte(adminSecret))})
+	if err := r.Refresh(ctx, ""); err != nil {
+		return nil, err
 	}
 	return r, r.openTokenSecret(ctx)
-}
-
-func (r *Keyring) add(h hash, key *Key) {
-	key.valid, key.revoke = context.WithCancel(context.Background())
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	key.hash, r.keys[h], r.byID[key.ID] = h, key, key
 }
 
 // Find returns the key with this secret, or nil.
@@ -103,8 +83,7 @@ func (r *Keyring) Create(ctx context.Context, name string, scopes []Scope, strea
 	if err != nil {
 		return nil, "", fmt.Errorf("storing a key: %w", err)
 	}
-	r.add(h, key)
-	return key, secret, nil
+	return key, secret, r.changed(context.WithoutCancel(ctx), key.ID)
 }
 
 // List returns the keys that were made through Create, oldest first.
@@ -128,39 +107,35 @@ func (r *Keyring) Get(id string) (*Key, error) {
 
 // Regrant replaces a key by one with changed grants and the same secret.
 func (r *Keyring) Regrant(ctx context.Context, id string, change func(*Grants)) (*Key, error) {
-	r.changing.Lock()
-	defer r.changing.Unlock()
-	old, err := r.Get(id)
-	if err != nil {
+	if _, err := r.Get(id); err != nil {
 		return nil, err
 	}
-	key := *old
-	change(&key.Grants)
-	if _, err := r.db.Writer.ExecContext(context.WithoutCancel(ctx), `UPDATE api_keys SET grants = $1 WHERE id = $2`, database.JSON(&key.Grants), id); err != nil {
+	ctx = context.WithoutCancel(ctx)
+	err := r.db.Transact(ctx, func(tx database.Tx) error {
+		// Read under the row's lock, so that of two changes neither is lost.
+		found, err := database.Records[Grants](ctx, tx, `UPDATE api_keys SET name = name WHERE id = $1 RETURNING grants`, id)
+		if err == nil && len(found) > 0 {
+			change(found[0])
+			_, err = tx.ExecContext(ctx, `UPDATE api_keys SET grants = $1 WHERE id = $2`, database.JSON(found[0]), id)
+		}
+		return err
+	})
+	if err = errors.Join(err, r.changed(ctx, id)); err != nil {
 		return nil, fmt.Errorf("changing a key: %w", err)
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.keys[key.hash], r.byID[id] = &key, &key
-	return &key, nil
+	return r.Get(id)
 }
 
 // Revoke deletes a key, and ends the requests that are using it.
 func (r *Keyring) Revoke(ctx context.Context, id string) error {
-	r.changing.Lock()
-	defer r.changing.Unlock()
-	key, err := r.Get(id)
-	if err != nil {
+	if _, err := r.Get(id); err != nil {
 		return err
 	}
-	if _, err := r.db.Writer.ExecContext(context.WithoutCancel(ctx), `DELETE FROM api_keys WHERE id = $1`, id); err != nil {
+	ctx = context.WithoutCancel(ctx)
+	// A commit that reports failure may still have happened.
+	if err := errors.Join(r.db.Exec(ctx, `DELETE FROM api_keys WHERE id = $1`, id), r.changed(ctx, id)); err != nil {
 		return fmt.Errorf("deleting a key: %w", err)
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	delete(r.keys, key.hash)
-	delete(r.byID, id)
-	key.revoke()
 	return nil
 }
 

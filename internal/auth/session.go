@@ -1,11 +1,15 @@
 package auth
 
 import (
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"slices"
+	"strings"
 	"sync"
 	"time"
+
+	"github.com/millrace/millrace/internal/cluster"
 )
 
 const (
@@ -18,28 +22,46 @@ const (
 // Session is a browser that has shown a key, and need not keep it.
 type Session struct {
 	// Proof goes with each request. Unlike a cookie, no other site can make a browser send it.
-	Proof string
-
-	keyID   string
-	hash    hash
-	expires time.Time
+	Proof   string
+	KeyID   string
+	Expires time.Time
+	// Node is the one that keeps it, in a cluster.
+	Node string
+	Hash hash
 }
 
 // Sessions holds sessions in memory alone, so that signing in works on a full disk and no backup holds one.
+// In a cluster, each stays with the node that began it, and the others ask that one.
 type Sessions struct {
 	keys *Keyring
+	node *cluster.Node
 
 	mu   sync.Mutex
 	open []*Session // oldest first
 }
 
-// NewSessions returns an empty set of sessions for a keyring's keys.
-func NewSessions(keys *Keyring) *Sessions { return &Sessions{keys: keys} }
+const (
+	findSession cluster.Method[hash, *Session] = "session.find"
+	endSession  cluster.Method[hash, struct{}] = "session.end"
+)
+
+// NewSessions returns an empty set of sessions for a keyring's keys. node is nil on a lone server.
+func NewSessions(keys *Keyring, node *cluster.Node) *Sessions {
+	s := &Sessions{keys: keys, node: node}
+	if node != nil {
+		findSession.Handle(node, func(_ context.Context, h hash) (*Session, error) { return s.find(h), nil })
+		endSession.Handle(node, func(_ context.Context, h hash) (struct{}, error) { s.end(h); return struct{}{}, nil })
+	}
+	return s
+}
 
 // Begin starts a session, and returns it with the secret that finds it again.
 func (s *Sessions) Begin(key *Key) (session *Session, secret string) {
-	secret = rand.Text()
-	session = &Session{Proof: rand.Text(), keyID: key.ID, hash: sha256.Sum256([]byte(secret)), expires: s.keys.now().Add(SessionLife)}
+	session, secret = &Session{Proof: rand.Text(), KeyID: key.ID, Expires: s.keys.now().Add(SessionLife)}, rand.Text()
+	if s.node != nil {
+		session.Node, secret = s.node.ID, s.node.ID+"."+secret
+	}
+	session.Hash = sha256.Sum256([]byte(secret))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.open = append(slices.Delete(s.open, 0, max(0, len(s.open)+1-maxSessions)), session)
@@ -47,20 +69,38 @@ func (s *Sessions) Begin(key *Key) (session *Session, secret string) {
 }
 
 // Find returns a session and its key. The key is nil if the session is unknown, has ended, or has had its key revoked.
-func (s *Sessions) Find(secret string) (*Session, *Key) {
-	h := sha256.Sum256([]byte(secret))
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	i := slices.IndexFunc(s.open, func(session *Session) bool { return session.hash == h })
-	if i < 0 || !s.keys.now().Before(s.open[i].expires) {
+func (s *Sessions) Find(ctx context.Context, secret string) (session *Session, _ *Key) {
+	if h := sha256.Sum256([]byte(secret)); s.node == nil {
+		session = s.find(h)
+	} else {
+		keeper, _, _ := strings.Cut(secret, ".")
+		session, _ = findSession.Call(ctx, s.node, keeper, h) // it has ended with its node
+	}
+	if session == nil || !s.keys.now().Before(session.Expires) {
 		return nil, nil
 	}
-	return s.open[i], s.keys.withID(s.open[i].keyID)
+	return session, s.keys.withID(session.KeyID)
+}
+
+func (s *Sessions) find(h hash) *Session {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if i := slices.IndexFunc(s.open, func(session *Session) bool { return session.Hash == h }); i >= 0 {
+		return s.open[i]
+	}
+	return nil
 }
 
 // End signs a session out.
-func (s *Sessions) End(session *Session) {
+func (s *Sessions) End(ctx context.Context, session *Session) (err error) {
+	if s.end(session.Hash); s.node != nil {
+		_, err = endSession.Call(ctx, s.node, session.Node, session.Hash)
+	}
+	return err
+}
+
+func (s *Sessions) end(h hash) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.open = slices.DeleteFunc(s.open, func(other *Session) bool { return other == session })
+	s.open = slices.DeleteFunc(s.open, func(session *Session) bool { return session.Hash == h })
 }

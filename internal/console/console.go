@@ -24,8 +24,8 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; connect
 var static embed.FS
 
 // New returns a handler that serves the console, and leaves all else to api. publicURL has no slash at its end.
-func New(api http.Handler, keys *auth.Keyring, publicURL string) http.Handler {
-	d := newDoor(keys, publicURL)
+func New(api http.Handler, keys *auth.Keyring, sessions *auth.Sessions, publicURL string) http.Handler {
+	d := newDoor(keys, sessions, publicURL)
 	mux := http.NewServeMux()
 	mux.Handle("GET /session", d.signedIn(d.describe))
 	mux.HandleFunc("POST /session", d.signIn)

@@ -28,10 +28,10 @@ type door struct {
 	secure bool
 }
 
-func newDoor(keys *auth.Keyring, publicURL string) *door {
+func newDoor(keys *auth.Keyring, sessions *auth.Sessions, publicURL string) *door {
 	scheme, rest, _ := strings.Cut(publicURL, "://")
 	host, _, _ := strings.Cut(rest, "/")
-	d := &door{keys: keys, sessions: auth.NewSessions(keys), origins: http.NewCrossOriginProtection(),
+	d := &door{keys: keys, sessions: sessions, origins: http.NewCrossOriginProtection(),
 		cookie: fmt.Sprintf("millrace_%.4x", sha256.Sum256([]byte(publicURL))), secure: scheme == "https"}
 	// A proxy may pass on another Host than the browser's. The URL was checked at the start.
 	_ = d.origins.AddTrustedOrigin(scheme + "://" + host)
@@ -48,7 +48,7 @@ type sessionHandler func(http.ResponseWriter, *http.Request, *auth.Session, *aut
 func (d *door) signedIn(next sessionHandler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for _, cookie := range r.CookiesNamed(d.cookie) {
-			session, key := d.sessions.Find(cookie.Value)
+			session, key := d.sessions.Find(r.Context(), cookie.Value)
 			if key == nil {
 				continue
 			}
@@ -85,7 +85,10 @@ func (d *door) signIn(w http.ResponseWriter, r *http.Request) {
 }
 
 func (d *door) signOut(w http.ResponseWriter, r *http.Request, session *auth.Session, _ *auth.Key) {
-	d.sessions.End(session)
+	if d.sessions.End(r.Context(), session) != nil {
+		refuse(w, http.StatusServiceUnavailable, "cluster_unavailable", "The node that keeps this session did not answer. Try again shortly.")
+		return
+	}
 	d.setCookie(w, r, "", -1)
 	w.WriteHeader(http.StatusNoContent)
 }

@@ -84,6 +84,8 @@ type Delivery struct {
 	Next     time.Time `json:"next,omitzero"`
 	// Lease is when the attempt under way is certainly over, here and at the blog.
 	Lease time.Time `json:"lease,omitzero"`
+	// Courier is the node of a cluster that is making that attempt.
+	Courier string `json:"courier,omitempty"`
 }
 
 // Route is a way to a blog. The values are stored.

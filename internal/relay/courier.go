@@ -85,12 +85,18 @@ func (r *Relay) serve(ctx context.Context, host string) error {
 
 // attempt takes a comment's lease, does what is due, and records the outcome.
 func (r *Relay) attempt(ctx context.Context, id string) error {
+	if _, underWay := r.attempts.LoadOrStore(id, true); underWay {
+		return errNotDue
+	}
+	defer r.attempts.Delete(id)
 	claimed, err := r.change(ctx, id, func(_ context.Context, _ database.Tx, c *Comment) error {
 		if c.Due().IsZero() || c.Delivery.Lease.After(r.Now()) {
 			return errNotDue
 		}
 		c.Delivery.Lease = r.Now().Add(leaseTime)
-		c.Delivery.Attempts++
+		if c.Delivery.Attempts++; r.Node != nil {
+			c.Delivery.Courier = r.Node.ID
+		}
 		return nil
 	})
 	if err != nil {
@@ -111,6 +117,7 @@ func (r *Relay) attempt(ctx context.Context, id string) error {
 		default:
 			c.record(outcome, claimed.Delivery.Route, r.Now())
 		}
+		c.Delivery.Courier = ""
 		return nil
 	})
 	return errors.Join(failure, err)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/blog"
+	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/fault"
@@ -39,6 +40,8 @@ type Parts struct {
 	Published func()
 	Now       func() time.Time
 	Logger    *slog.Logger
+	// Node is nil on a lone server.
+	Node *cluster.Node
 }
 
 // Relay is safe for concurrent use.
@@ -48,7 +51,9 @@ type Relay struct {
 	secret  string
 	learned learned
 	turns   [1024]sync.Mutex
-	wake    [2]chan struct{}
+	// attempts holds the ids of the comments that this process is delivering.
+	attempts sync.Map
+	wake     [2]chan struct{}
 }
 
 // Open returns the relay. Of nodes that start together, one makes the secret.
@@ -69,6 +74,7 @@ func (r *Relay) Run(ctx context.Context, every time.Duration) {
 	loops.Go(func() { r.dispatch(ctx, false, every) })
 	for eventlog.Pause(ctx, every) == nil {
 		r.complain(ctx, "cannot publish comments as posts", r.settleAll(ctx))
+		r.complain(ctx, "cannot take over from a lost courier", r.reclaim(ctx))
 		r.complain(ctx, "cannot remove ended quotas", r.pruneQuotas(ctx))
 		r.complain(ctx, "cannot follow a clock that was put back", r.followClock(ctx))
 	}

@@ -70,10 +70,10 @@ const steady = time.Minute
 // run makes attempts until ctx ends. Only a poll ends without an error.
 func (c *connector) run(ctx context.Context, attempt func(context.Context) error) {
 	// A restart is no reason to ask every feed again.
-	wait := min(c.progress.PolledAt.Add(c.settings.interval()).Sub(c.now()), c.settings.interval())
+	wait := min(c.progress.PolledAt.Add(c.settings.interval()).Sub(c.Now()), c.settings.interval())
 	for failures := 0; ; {
 		if failures == 0 && wait > 0 {
-			c.enter(Idle, c.now().Add(wait))
+			c.enter(Idle, c.Now().Add(wait))
 		}
 		if eventlog.Pause(ctx, max(wait, 0)) != nil {
 			return
@@ -93,7 +93,7 @@ func (c *connector) run(ctx context.Context, attempt func(context.Context) error
 		}
 		reason := c.fit(outbound.Cause(err).Error())
 		c.update(func(s *Status) {
-			if c.advanced || s.State == Connected && c.now().Sub(s.Since) > steady {
+			if c.advanced || s.State == Connected && c.Now().Sub(s.Since) > steady {
 				failures = 0
 			}
 			s.Error = reason
@@ -101,8 +101,8 @@ func (c *connector) run(ctx context.Context, attempt func(context.Context) error
 		wait = c.settings.backoff(err, failures)
 		// Sources that failed together should not come back together.
 		wait, failures = wait+rand.N(wait/5), failures+1
-		c.enter(Retrying, c.now().Add(wait))
-		c.logger.Warn("a source failed; trying again", "source", c.name, "error", reason, "in", wait.Round(time.Millisecond))
+		c.enter(Retrying, c.Now().Add(wait))
+		c.Logger.Warn("a source failed; trying again", "source", c.name, "error", reason, "in", wait.Round(time.Millisecond))
 	}
 }
 
@@ -126,6 +126,6 @@ func (c *connector) connected() {
 	c.enter(Connected, time.Time{})
 	c.update(func(s *Status) { s.Error, s.Connections = "", s.Connections+1 })
 	if c.settings.Kind != Feed {
-		c.logger.Info("a source connected", "source", c.name)
+		c.Logger.Info("a source connected", "source", c.name)
 	}
 }

@@ -66,7 +66,7 @@ func (c *connector) pollFeed(ctx context.Context) error {
 		p.Items, p.ETag, p.Modified = items, response.Header.Get("ETag"), response.Header.Get("Last-Modified")
 	}
 	c.connected()
-	p.PolledAt, c.unsaved = c.now().UTC(), true
+	p.PolledAt, c.unsaved = c.Now().UTC(), true
 	return nil
 }
 

@@ -38,7 +38,7 @@ func (c *connector) refusalIn(response *http.Response) *refusal {
 	if seconds, err := strconv.ParseInt(after, 10, 32); err == nil {
 		r.retryAfter = max(time.Duration(seconds)*time.Second, time.Nanosecond)
 	} else if at, err := http.ParseTime(after); err == nil {
-		r.retryAfter = max(at.Sub(c.now()), time.Nanosecond)
+		r.retryAfter = max(at.Sub(c.Now()), time.Nanosecond)
 	}
 	r.retryAfter = min(r.retryAfter, 24*time.Hour)
 	return r
@@ -46,12 +46,12 @@ func (c *connector) refusalIn(response *http.Response) *refusal {
 
 // streaming returns a client for a connection that may last for ever, but not be silent.
 func (c *connector) streaming() *http.Client {
-	return c.client.HTTP(outbound.Limits{Silence: c.settings.silence()})
+	return c.Outbound.HTTP(outbound.Limits{Silence: c.settings.silence()})
 }
 
 // fetching returns a client for one document.
 func (c *connector) fetching() *http.Client {
-	return c.client.HTTP(outbound.Limits{Time: 2 * time.Minute, Silence: c.settings.silence(), Bytes: format.MaxDocumentBytes})
+	return c.Outbound.HTTP(outbound.Limits{Time: 2 * time.Minute, Silence: c.settings.silence(), Bytes: format.MaxDocumentBytes})
 }
 
 // get sends the source's headers and those given, as names and values in turn. Any answer but 2xx and 304 is a *refusal.

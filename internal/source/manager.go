@@ -29,14 +29,19 @@ const (
 	maxPolls = 32
 )
 
+// Parts are what sources stand on.
+type Parts struct {
+	DB       *database.DB
+	Intake   *intake.Intake
+	Outbound *outbound.Client
+	Now      func() time.Time
+	Logger   *slog.Logger
+}
+
 // Manager owns the sources. Its methods may be called from any goroutine.
 type Manager struct {
-	db     *database.DB
-	intake *intake.Intake
-	client *outbound.Client
-	now    func() time.Time
-	logger *slog.Logger
-	polls  *semaphore.Weighted
+	Parts
+	polls *semaphore.Weighted
 
 	// changing is held throughout a change, which may wait for a connector to stop. Readers need only mu.
 	changing   sync.Mutex
@@ -56,9 +61,13 @@ type Source struct {
 }
 
 // Open loads the sources. None connects until Run.
-func Open(ctx context.Context, db *database.DB, in *intake.Intake, client *outbound.Client, now func() time.Time, logger *slog.Logger) (*Manager, error) {
-	m := &Manager{db: db, intake: in, client: client, now: now, logger: logger, polls: semaphore.NewWeighted(maxPolls), connectors: map[string]*connector{}}
-	return m, m.load(ctx)
+func Open(ctx context.Context, parts Parts) (*Manager, error) {
+	m := newManager(parts, maxPolls)
+	return m, m.load(ctx, func(string) bool { return true })
+}
+
+func newManager(parts Parts, polls int64) *Manager {
+	return &Manager{Parts: parts, polls: semaphore.NewWeighted(polls), connectors: map[string]*connector{}}
 }
 
 // Run keeps every source going until ctx ends, and returns once they have all saved their cursors.
@@ -88,23 +97,30 @@ func (m *Manager) install(connectors ...*connector) {
 }
 
 func (m *Manager) newConnector(name string, settings Settings) *connector {
-	return &connector{Manager: m, name: name, settings: settings, createdAt: m.now().UTC().Truncate(time.Millisecond)}
+	return &connector{Manager: m, name: name, settings: settings, createdAt: m.Now().UTC().Truncate(time.Millisecond)}
 }
 
-func (m *Manager) check(settings *Settings) error {
+func (p *Parts) check(settings *Settings) error {
 	if err := settings.check(); err != nil {
 		return err
 	}
-	if err := m.client.CheckURL(overHTTP(settings.address()).String()); err != nil {
+	if err := p.Outbound.CheckURL(overHTTP(settings.address()).String()); err != nil {
 		return invalid(`"url" cannot be used: %v.`, err)
 	}
 	return nil
 }
 
-func (m *Manager) checkRoom(more int) error {
+func (m *Manager) checkRunning() error {
 	if m.running != nil && m.running.Err() != nil {
 		return eventlog.Stopping()
-	} else if len(m.connectors)+more > maxSources {
+	}
+	return nil
+}
+
+func (p *Parts) checkRoom(ctx context.Context, more int) error {
+	if count, err := database.Column[int](ctx, p.DB, `SELECT COUNT(*) FROM sources`); err != nil {
+		return err
+	} else if count[0]+more > maxSources {
 		return fault.New(fault.TooLarge, "too_large", "That would be over the limit of %d sources. Delete some first.", maxSources)
 	}
 	return nil
@@ -119,7 +135,7 @@ func (m *Manager) Put(ctx context.Context, name string, settings Settings) (s So
 		settings.restore(&old.settings)
 		more = 0
 	}
-	if err := cmp.Or(checkName(name), m.check(&settings), m.checkRoom(more)); err != nil {
+	if err := cmp.Or(checkName(name), m.check(&settings), m.checkRunning(), m.checkRoom(ctx, more)); err != nil {
 		return Source{}, false, err
 	}
 	c := m.newConnector(name, settings)
@@ -152,7 +168,7 @@ func (m *Manager) Delete(ctx context.Context, name string) error {
 	if c == nil {
 		return notFound()
 	}
-	if _, err := m.db.Writer.ExecContext(context.WithoutCancel(ctx), `DELETE FROM sources WHERE name = $1`, name); err != nil {
+	if err := m.DB.Exec(context.WithoutCancel(ctx), `DELETE FROM sources WHERE name = $1`, name); err != nil {
 		return err
 	}
 	c.stop()
@@ -163,7 +179,7 @@ func (m *Manager) Delete(ctx context.Context, name string) error {
 }
 
 // Get returns a source.
-func (m *Manager) Get(name string) (Source, error) {
+func (m *Manager) Get(_ context.Context, name string) (Source, error) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	if c := m.connectors[name]; c != nil {
@@ -173,7 +189,7 @@ func (m *Manager) Get(name string) (Source, error) {
 }
 
 // List returns up to limit sources, in order of name, from after the one given.
-func (m *Manager) List(after string, limit int) (sources []Source) {
+func (m *Manager) List(_ context.Context, after string, limit int) (sources []Source, _ error) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	for _, name := range slices.Sorted(maps.Keys(m.connectors)) {
@@ -181,7 +197,7 @@ func (m *Manager) List(after string, limit int) (sources []Source) {
 			sources = append(sources, m.connectors[name].describe())
 		}
 	}
-	return sources
+	return sources, nil
 }
 
 // Census counts the sources in each state.

@@ -21,43 +21,72 @@ type Imported struct {
 
 // ImportOPML makes a source, with the settings of like, of each feed that has none.
 func (m *Manager) ImportOPML(ctx context.Context, document []byte, like Settings) (Imported, error) {
+	result, made, err := m.readOPML(ctx, document, like)
+	if err == nil {
+		err = m.add(ctx, made)
+	}
+	return result, err
+}
+
+// named is a source that is yet to be made.
+type named struct {
+	Name     string
+	Settings Settings
+}
+
+// add makes sources, all or none. It never replaces one.
+func (m *Manager) add(ctx context.Context, all []named) error {
+	m.changing.Lock()
+	defer m.changing.Unlock()
+	var made []*connector
+	for _, n := range all {
+		if m.connectors[n.Name] != nil {
+			return fault.New(fault.Conflict, "source_exists", "A source %q was made during the import. Import the file again.", n.Name)
+		}
+		made = append(made, m.newConnector(n.Name, n.Settings))
+	}
+	if err := m.checkRunning(); err != nil {
+		return err
+	} else if err := m.insert(context.WithoutCancel(ctx), made...); err != nil {
+		return err
+	}
+	m.install(made...)
+	return nil
+}
+
+// readOPML returns the sources that a file calls for.
+func (p *Parts) readOPML(ctx context.Context, document []byte, like Settings) (result Imported, made []named, _ error) {
 	like.Kind, like.URL = Feed, "https://example.com"
 	feeds, err := inbound.ReadOPML(document)
 	if err != nil {
-		return Imported{}, fault.New(fault.Malformed, "invalid_opml", "%v.", err)
+		return result, nil, fault.New(fault.Malformed, "invalid_opml", "%v.", err)
 	} else if err := like.check(); err != nil {
-		return Imported{}, err
+		return result, nil, err
 	} else if len(feeds) > maxSources {
-		return Imported{}, fault.New(fault.TooLarge, "too_large", "The file is over the limit of %d feeds.", maxSources)
+		return result, nil, fault.New(fault.TooLarge, "too_large", "The file is over the limit of %d feeds.", maxSources)
 	}
-	m.changing.Lock()
-	defer m.changing.Unlock()
+	stored := newManager(*p, 0)
+	if err := stored.load(ctx, func(string) bool { return true }); err != nil {
+		return result, nil, err
+	}
 	polled, names := map[string]bool{}, map[string]int{}
-	for name, c := range m.connectors {
+	for name, c := range stored.connectors {
 		polled[c.settings.URL], names[name] = true, 1
 	}
-	result := Imported{Created: []string{}, Errors: []intake.LineError{}}
-	var made []*connector
+	result = Imported{Created: []string{}, Errors: []intake.LineError{}}
 	for _, feed := range feeds {
 		settings := like
 		settings.URL, settings.Title = feedScheme.ReplaceAllString(feed.URL, "http$1://"), shorten(strings.Join(strings.Fields(feed.Title), " "), 200)
-		if err := m.check(&settings); err != nil {
+		if err := p.check(&settings); err != nil {
 			result.Errors = append(result.Errors, intake.LineError{Line: feed.Line, Reason: err.Error()})
 		} else if polled[settings.URL] {
 			result.Existing++
 		} else {
 			name := freeName(names, cmp.Or(slug(feed.Title), slug(settings.address().Hostname()), "feed"))
-			polled[settings.URL], made, result.Created = true, append(made, m.newConnector(name, settings)), append(result.Created, name)
+			polled[settings.URL], made, result.Created = true, append(made, named{name, settings}), append(result.Created, name)
 		}
 	}
-	if err := m.checkRoom(len(made)); err != nil {
-		return Imported{}, err
-	}
-	if err := m.insert(context.WithoutCancel(ctx), made...); err != nil {
-		return Imported{}, err
-	}
-	m.install(made...)
-	return result, nil
+	return result, made, p.checkRoom(ctx, len(made))
 }
 
 var (

@@ -125,12 +125,12 @@ func (c *connector) write(ctx context.Context, events []inbound.Event) error {
 	}
 	keep, _ := parseKeep(c.settings.Store)
 	for held := false; len(events) > 0; held = true {
-		result, err := c.intake.Write(ctx, events, intake.Options{Source: c.name, Follows: c.settings.Follows, Keep: keep})
+		result, err := c.Intake.Write(ctx, events, intake.Options{Source: c.name, Follows: c.settings.Follows, Keep: keep})
 		c.advanced = c.advanced || result.Accepted > result.Repeats
 		interrupted, failed := errors.AsType[*intake.Interrupted](err)
 		c.update(func(s *Status) {
 			s.Accepted, s.Repeats, s.Skipped, s.Rejected = s.Accepted+result.Accepted, s.Repeats+result.Repeats, s.Skipped+result.Skipped, s.Rejected+result.Rejected
-			if s.LastEventAt = c.now().UTC(); len(result.Errors) > 0 {
+			if s.LastEventAt = c.Now().UTC(); len(result.Errors) > 0 {
 				s.Rejection = c.fit(result.Errors[len(result.Errors)-1].Reason)
 			}
 			if s.Error = ""; failed {
@@ -140,7 +140,7 @@ func (c *connector) write(ctx context.Context, events []inbound.Event) error {
 		if !failed {
 			return nil
 		} else if !held && ctx.Err() == nil {
-			c.logger.Warn("a source is waiting, as posts cannot be stored now", "source", c.name, "error", err)
+			c.Logger.Warn("a source is waiting, as posts cannot be stored now", "source", c.name, "error", err)
 		}
 		if events = events[interrupted.NextLine-1:]; eventlog.Pause(ctx, time.Second) != nil {
 			return ctx.Err()

@@ -43,7 +43,7 @@ func (c *connector) update(change func(*Status)) {
 }
 
 func (c *connector) enter(state State, next time.Time) {
-	c.update(func(s *Status) { s.State, s.Since, s.NextAttemptAt = state, c.now().UTC(), next.UTC() })
+	c.update(func(s *Status) { s.State, s.Since, s.NextAttemptAt = state, c.Now().UTC(), next.UTC() })
 }
 
 // fit makes a server's words fit to show and to log.

@@ -57,12 +57,12 @@ func decode[T any](data []byte, value *T) error {
 	return json.Unmarshal(data[1:], value)
 }
 
-func (m *Manager) load(ctx context.Context) error {
-	return database.EachRow(ctx, m.db.Reader, func(rows *sql.Rows) error {
+func (m *Manager) load(ctx context.Context, wanted func(name string) bool) error {
+	return database.EachRow(ctx, m.DB.Reader, func(rows *sql.Rows) error {
 		c := &connector{Manager: m}
 		var settings, saved []byte
 		var created int64
-		if err := rows.Scan(&c.name, &settings, &saved, &created); err != nil {
+		if err := rows.Scan(&c.name, &settings, &saved, &created); err != nil || !wanted(c.name) {
 			return err
 		}
 		if err := cmp.Or(decode(settings, &c.settings), decode(saved, &c.progress)); err != nil {
@@ -74,7 +74,7 @@ func (m *Manager) load(ctx context.Context) error {
 }
 
 func (m *Manager) insert(ctx context.Context, connectors ...*connector) error {
-	return m.db.Transact(ctx, func(tx database.Tx) error {
+	return m.DB.Transact(ctx, func(tx database.Tx) error {
 		rows := tx.Bulk(`INSERT INTO sources (name, settings, progress, created_ms) VALUES ...
 			ON CONFLICT (name) DO UPDATE SET settings = excluded.settings, progress = excluded.progress`, 4)
 		for _, c := range connectors {
@@ -91,9 +91,9 @@ func (c *connector) save(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
-	_, err := c.db.Writer.ExecContext(ctx, `UPDATE sources SET progress = $1 WHERE name = $2`, encode(&c.progress), c.name)
+	err := c.DB.Exec(ctx, `UPDATE sources SET progress = $1 WHERE name = $2`, encode(&c.progress), c.name)
 	if c.unsaved = err != nil; c.unsaved {
-		c.logger.Error("cannot save a source's cursor", "source", c.name, "error", err)
+		c.Logger.Error("cannot save a source's cursor", "source", c.name, "error", err)
 		return
 	}
 	c.showCursor()

@@ -100,13 +100,18 @@ func (s *Spotlight) loadedBoard(code string) *board {
 
 // board loads a country's between two changes, so that it misses none.
 func (s *Spotlight) board(ctx context.Context, code string) (*board, error) {
-	if b := s.loadedBoard(code); b != nil {
-		return b, nil
+	if !s.heard.due.Load() {
+		if b := s.loadedBoard(code); b != nil {
+			return b, nil
+		}
 	}
 	if err := s.takeTurn(ctx); err != nil {
 		return nil, err
 	}
 	defer s.endTurn()
+	if s.heard.due.Load() {
+		s.actOnNews(ctx)
+	}
 	if b := s.loadedBoard(code); b != nil {
 		return b, nil
 	}

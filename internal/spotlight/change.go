@@ -21,11 +21,12 @@ const turnPatience = 30 * time.Second
 // change is one transaction, at one moment.
 type change struct {
 	*Spotlight
-	tx       database.Tx
-	now      int64
-	settings *Settings
-	number   int64
-	atlases  map[string]*atlas
+	tx  database.Tx
+	now int64
+	// settings start as before, and are replaced if they change.
+	settings, before *Settings
+	number           int64
+	atlases          map[string]*atlas
 
 	// unsettled are the blocks that may have to shift or fill, and stale those that viewers must be given anew.
 	unsettled, stale map[int64]bool
@@ -46,6 +47,9 @@ func (s *Spotlight) change(ctx context.Context, work func(context.Context, *chan
 		defer s.endTurn()
 		return c.run(context.WithoutCancel(ctx), work)
 	}()
+	if _, refused := errors.AsType[*fault.Error](err); !refused {
+		err = errors.Join(err, c.tellOthers(ctx, err != nil))
+	}
 	if err == nil && len(c.members) > 0 {
 		_, _ = s.viewersOf(ctx, c.members) // only spares their next view a read, and that would report the error
 	}
@@ -61,6 +65,13 @@ func (c *change) run(ctx context.Context, work func(context.Context, *change) er
 		}
 		first := c.number
 		c.tx, c.now, c.settings = tx, s.parts.Now().UnixMilli(), s.settings.Load()
+		if s.parts.Announce != nil {
+			// Another node may have changed them, and not said so yet.
+			if c.settings, err = loadSettings(ctx, tx); err != nil {
+				return err
+			}
+		}
+		c.before = c.settings
 		if err := work(ctx, c); err != nil {
 			return err
 		}
@@ -83,19 +94,25 @@ func (c *change) run(ctx context.Context, work func(context.Context, *change) er
 		s.viewers.InvalidateAll()
 		return fmt.Errorf("changing the spotlight: %w", err)
 	}
-	s.settings.Store(c.settings)
+	if c.settings != c.before {
+		s.settings.Store(c.settings)
+	}
 	s.publish(shown, c.countries)
 	s.Forget(c.members)
 	if c.published {
 		s.parts.Published()
 	}
 	if len(shown) > 0 {
-		select {
-		case s.sooner <- struct{}{}:
-		default:
-		}
+		s.paceSooner()
 	}
 	return nil
+}
+
+func (s *Spotlight) paceSooner() {
+	select {
+	case s.sooner <- struct{}{}:
+	default:
+	}
 }
 
 // add is change for what takes more of the disk.

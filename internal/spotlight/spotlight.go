@@ -24,8 +24,10 @@ type Parts struct {
 	Room func() error
 	// Published is called after a change that has left events for webhooks.
 	Published func()
-	Now       func() time.Time
-	Logger    *slog.Logger
+	// Announce, in a cluster, passes a change on to the Hear of every node.
+	Announce func(context.Context, []byte) error
+	Now      func() time.Time
+	Logger   *slog.Logger
 }
 
 // Spotlight is the whole service. Its methods may be called from any goroutine.
@@ -41,6 +43,7 @@ type Spotlight struct {
 	boards  sync.Map
 	viewers *otter.Cache[string, *viewer]
 	views   viewCounts
+	heard   heard
 }
 
 // Open loads the settings. Blocks are loaded as they are first needed.

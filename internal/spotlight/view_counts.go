@@ -4,8 +4,10 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/eventlog"
 )
 
 // viewCounts holds the views that are not yet in SQL, by entry.
@@ -53,6 +55,19 @@ func (v *viewCounts) due(shown map[int64]bool) map[int64]int64 {
 	return due
 }
 
+// saveInterval is how long views are counted in memory alone, and so what a crash can lose of them.
+const saveInterval = 5 * time.Second
+
+// SaveViews moves the counts of views to SQL now and then, and once more when ctx ends.
+func (s *Spotlight) SaveViews(ctx context.Context) {
+	for more := true; more; {
+		more = eventlog.Pause(ctx, saveInterval) == nil
+		if err := s.saveViews(context.WithoutCancel(ctx)); err != nil {
+			s.parts.Logger.Error("cannot save the spotlight's views", "error", err)
+		}
+	}
+}
+
 func (s *Spotlight) saveViews(ctx context.Context) error {
 	if err := s.takeTurn(ctx); err != nil {
 		return err
@@ -76,6 +91,10 @@ func (s *Spotlight) saveViews(ctx context.Context) error {
 	defer s.views.saving.Unlock()
 	ctx = context.WithoutCancel(ctx)
 	err := s.parts.DB.Transact(ctx, func(tx database.Tx) error {
+		// The lock of every change, without which two nodes could lock entries in opposite orders.
+		if _, err := tx.ExecContext(ctx, `UPDATE spotlight SET last_number = last_number`); err != nil {
+			return err
+		}
 		add := tx.Each(`UPDATE spotlight_entries SET views = views + $1 WHERE number = $2`, 2)
 		for number, n := range due {
 			add.Add(ctx, n, number)

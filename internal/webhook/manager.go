@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/fault"
@@ -26,6 +27,10 @@ type Parts struct {
 	Outbound *outbound.Client
 	Now      func() time.Time
 	Logger   *slog.Logger
+
+	// In a cluster, a manager has only one shard of the webhooks.
+	barrier *cluster.Barrier
+	shard   int
 }
 
 // Manager keeps the webhooks, and a worker for each.
@@ -45,6 +50,9 @@ func Open(ctx context.Context, parts Parts) (*Manager, error) {
 	m := &Manager{parts: parts, workers: map[string]*worker{}, start: func(*worker) {}, opened: time.Now()}
 	hooks, err := load(ctx, parts.DB)
 	for _, hook := range hooks {
+		if parts.barrier != nil && cluster.Work.ShardOf(hook.Name) != parts.shard {
+			continue
+		}
 		w := newWorker(&m.parts, hook)
 		w.resuming.Store(hook.Stream != "" && !hook.Stopped && !hook.RetryAt.After(parts.Now()))
 		m.workers[hook.Name] = w
@@ -69,7 +77,7 @@ func (m *Manager) Run(ctx context.Context) {
 	}
 	m.changing.Unlock()
 
-	for ctx.Err() == nil {
+	for ctx.Err() == nil && m.parts.shard == 0 {
 		m.changing.Lock() // a webhook that is being put may be due old events
 		if err := prune(ctx, m.parts.DB, m.parts.Now()); err != nil && ctx.Err() == nil {
 			m.parts.Logger.Error("old events could not be removed from the outbox", "error", err)
@@ -77,6 +85,7 @@ func (m *Manager) Run(ctx context.Context) {
 		m.changing.Unlock()
 		_ = eventlog.Pause(ctx, time.Hour) // it fails only when ctx ends
 	}
+	<-ctx.Done()
 	m.changing.Lock()
 	defer m.changing.Unlock()
 	m.start = func(*worker) {}
@@ -90,7 +99,7 @@ const longestResume = time.Minute
 
 // Resuming reports whether a webhook has yet to read what the log held when the server started. Retention by age
 // waits for that: after a long stop, it would otherwise take the whole log from under a receiver that is not at fault.
-func (m *Manager) Resuming() bool {
+func (m *Manager) Resuming(context.Context) bool {
 	if time.Since(m.opened) > longestResume {
 		return false
 	}
@@ -134,11 +143,14 @@ func (m *Manager) Put(ctx context.Context, name string, settings Settings, curso
 	if err != nil {
 		return hook, false, err
 	}
+	count, err := database.Column[int](ctx, m.parts.DB, `SELECT COUNT(*) FROM webhooks`)
 	switch {
+	case err != nil:
+		return hook, false, err
 	case old != nil:
 		old.stop()
 		hook = old.hook
-	case len(m.workers) >= MaxWebhooks:
+	case count[0] >= MaxWebhooks:
 		return hook, false, fault.New(fault.Conflict, "too_many_webhooks", "The limit of %d webhooks has been reached. Delete one first.", MaxWebhooks)
 	default:
 		hook = Webhook{Name: name, CreatedAt: m.parts.Now()}
@@ -245,7 +257,7 @@ func (m *Manager) Delete(ctx context.Context, name string) error {
 }
 
 // Get returns a webhook, or refuses its name.
-func (m *Manager) Get(name string) (Webhook, error) {
+func (m *Manager) Get(_ context.Context, name string) (Webhook, error) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	if w := m.workers[name]; w != nil {
@@ -255,20 +267,22 @@ func (m *Manager) Get(name string) (Webhook, error) {
 }
 
 // List returns all webhooks, by name.
-func (m *Manager) List() (hooks []Webhook) {
+func (m *Manager) List(context.Context) (hooks []Webhook, _ error) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	for _, name := range slices.Sorted(maps.Keys(m.workers)) {
 		hooks = append(hooks, *m.workers[name].shown.Load())
 	}
-	return hooks
+	return hooks, nil
 }
 
 // Counts returns how many webhooks are in each state.
 func (m *Manager) Counts() map[State]int {
 	counts := map[State]int{Active: 0, Retrying: 0, Stopped: 0}
-	for _, hook := range m.List() {
-		counts[hook.State()]++
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	for _, w := range m.workers {
+		counts[w.shown.Load().State()]++
 	}
 	return counts
 }

@@ -115,7 +115,7 @@ func load(ctx context.Context, db *database.DB) (all []Webhook, err error) {
 
 // save is seen through once begun, so that memory and database agree.
 func save(ctx context.Context, db *database.DB, w *Webhook) error {
-	_, err := db.Writer.ExecContext(context.WithoutCancel(ctx), `INSERT INTO webhooks (`+columns+`)
+	err := db.Exec(context.WithoutCancel(ctx), `INSERT INTO webhooks (`+columns+`)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
 		ON CONFLICT (name) DO UPDATE SET url = $2, stream = $3, batch_size = $4, secret = $5, stream_id = $7, read_cursor = $8, batch_id = $9,
 			batch_end = $10, delivered = $11, delivered_ms = $12, failures = $13, last_error = $14, retry_ms = $15, stopped = $16, events = $17`,
@@ -128,7 +128,7 @@ func save(ctx context.Context, db *database.DB, w *Webhook) error {
 }
 
 func remove(ctx context.Context, db *database.DB, name string) error {
-	if _, err := db.Writer.ExecContext(context.WithoutCancel(ctx), `DELETE FROM webhooks WHERE name = $1`, name); err != nil {
+	if err := db.Exec(context.WithoutCancel(ctx), `DELETE FROM webhooks WHERE name = $1`, name); err != nil {
 		return fmt.Errorf("deleting a webhook: %w", err)
 	}
 	return nil

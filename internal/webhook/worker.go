@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -64,7 +65,10 @@ func (w *worker) run(ctx context.Context) {
 	}
 	// The cap guards against a clock that has been put back.
 	for !w.hook.Stopped && eventlog.Pause(ctx, min(w.hook.RetryAt.Sub(w.Now()), longestRetryAfter)) == nil && ctx.Err() == nil {
-		err := read(ctx)
+		err := w.barrier.Pass(ctx)
+		if err == nil {
+			err = read(ctx)
+		}
 		failed := ctx.Err() == nil && err != nil && !errors.Is(err, errReadAgain)
 		if failed {
 			w.fail(err)
@@ -122,6 +126,10 @@ func (w *worker) deliver(ctx context.Context, b *batcher) error {
 		}
 		// This also records the success of the batch before, so a backlog costs one write a batch.
 		if err := w.save(ctx); err != nil {
+			return err
+		}
+		// A node that was paused here may have been replaced. Getting in touch again ends ctx.
+		if err := cmp.Or(w.barrier.Cover(ctx, 0), ctx.Err()); err != nil {
 			return err
 		}
 		err := send(ctx, w.Outbound, &h.Settings, h.batchID, append(b.body, "]}"...), w.Now())

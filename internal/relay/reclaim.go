@@ -1,0 +1,46 @@
+package relay
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/millrace/millrace/internal/database"
+)
+
+// reclaim ends the leases of couriers that are gone, so that in a cluster their comments need not wait for those to run out.
+// A webhook site and a Webmention's receiver can tell a repeat. WordPress cannot while the first is under way, so its leases stand.
+func (r *Relay) reclaim(ctx context.Context) error {
+	if r.Node == nil {
+		return nil
+	}
+	leased, err := database.Column[string](ctx, r.DB, `SELECT id FROM comments WHERE due_ms > 0 AND due_ms <= $1 AND lease_ms > $1`, r.Now().UnixMilli())
+	for _, id := range leased {
+		if c, err := r.Find(ctx, id); err != nil || !r.abandoned(c) {
+			continue
+		}
+		_, failure := r.change(ctx, id, func(_ context.Context, _ database.Tx, c *Comment) error {
+			if !r.abandoned(c) {
+				return errNotDue
+			}
+			c.Delivery.Lease, c.Delivery.Courier = time.Time{}, ""
+			return nil
+		})
+		if !errors.Is(failure, errNotDue) {
+			err = errors.Join(err, failure)
+		}
+	}
+	return err
+}
+
+func (r *Relay) abandoned(c *Comment) bool {
+	switch d := &c.Delivery; {
+	case d.Courier == "" || d.Route == WordPress:
+		return false
+	case d.Courier == r.Node.ID:
+		_, underWay := r.attempts.Load(c.ID)
+		return !underWay
+	default:
+		return r.Node.Leased() && r.Node.Plan().Member(d.Courier) == nil
+	}
+}
