@@ -9,21 +9,16 @@ import (
 
 	"github.com/millrace/millrace/internal/app"
 	"github.com/millrace/millrace/internal/command"
-	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/move"
 )
 
 type moveCmd struct {
-	Data         string   `default:"${data}" placeholder:"DIR" help:"The folder of the server, which must be stopped (default: ${default})."`
-	FromArchive  string   `placeholder:"URL" help:"The server's --archive, if it had one (default: DIR/archive)."`
-	NATS         []string `name:"nats" required:"" placeholder:"URL" help:"The NATS servers to put the log on. May be repeated."`
-	NATSCreds    string   `name:"nats-creds" placeholder:"FILE" help:"A credentials file for NATS."`
-	NATSCA       string   `name:"nats-ca" placeholder:"FILE" help:"The certificate authority of the NATS servers, in PEM."`
-	NATSCert     string   `name:"nats-cert" placeholder:"FILE" help:"A client certificate for NATS, in PEM."`
-	NATSKey      string   `name:"nats-key" placeholder:"FILE" help:"Its private key, in PEM."`
-	NATSReplicas int      `name:"nats-replicas" default:"3" help:"How many NATS servers hold the log."`
-	Database     []string `required:"" placeholder:"URL" help:"An empty PostgreSQL database. Repeat it to spread posts and follows over several."`
-	Archive      string   `placeholder:"URL" help:"Where the nodes will find old posts: a folder that they share, or s3://BUCKET/PREFIX?endpoint=URL."`
+	Data        string   `default:"${data}" placeholder:"DIR" help:"The folder of the server, which must be stopped (default: ${default})."`
+	FromArchive string   `placeholder:"URL" help:"The server's --archive, if it had one (default: DIR/archive)."`
+	NATS        []string `name:"nats" required:"" placeholder:"URL" help:"The NATS servers to put the log on. May be repeated."`
+	natsFlags
+	Database []string `required:"" placeholder:"URL" help:"An empty PostgreSQL database. Repeat it to spread posts and follows over several."`
+	Archive  string   `placeholder:"URL" help:"Where the nodes will find old posts: a folder that they share, or s3://BUCKET/PREFIX?endpoint=URL."`
 }
 
 func (moveCmd) Help() string {
@@ -36,7 +31,7 @@ Example:
 
 func (m *moveCmd) Run(ctx context.Context, t command.Terminal) error {
 	to := move.Cluster{Databases: m.Database, Archive: m.Archive,
-		NATS: eventlog.Remote{URLs: m.NATS, Creds: m.NATSCreds, CA: m.NATSCA, Cert: m.NATSCert, Key: m.NATSKey, Replicas: m.NATSReplicas}}
+		NATS: m.remote(m.NATS)}
 	if err := watch(ctx, t, func(ctx context.Context, w move.Watcher) error { return app.Move(ctx, m.Data, m.FromArchive, to, w) }); err != nil {
 		return err
 	}

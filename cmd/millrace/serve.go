@@ -37,6 +37,7 @@ type serveCmd struct {
 	OutboundAllow []string      `placeholder:"CIDR" help:"A private, loopback or link-local range that the server may make requests to. May be repeated."`
 	LogLevel      slog.Level    `default:"info" help:"debug, info, warn or error."`
 	LogFormat     string        `default:"auto" enum:"auto,text,json" help:"text, json, or auto: text at a terminal."`
+	clusterFlags
 	linkFlags
 	demoFlags
 }
@@ -58,7 +59,7 @@ func (s *serveCmd) Validate() error {
 	if s.ArchiveAfter < 0 || min(s.QueueMemory, s.CacheMemory) == 0 || max(s.QueueMemory, s.CacheMemory) > math.MaxInt || min(s.QueueEntries, s.FanoutLimit) < 1 || s.QueueAge <= 0 {
 		return errors.New("--archive-after cannot be negative, and the limits of queues, the cache and the fan-out must be above zero")
 	}
-	return s.checkLinks()
+	return errors.Join(s.checkLinks(), s.checkCluster())
 }
 
 func (s *serveCmd) Run(ctx context.Context, t command.Terminal) error {
@@ -76,6 +77,7 @@ func (s *serveCmd) Run(ctx context.Context, t command.Terminal) error {
 		allowed = append(allowed, prefix)
 	}
 	return s.serve(untilSignal(ctx), t, app.Config{
+		Databases: s.Database, Cluster: s.cluster(),
 		DataDir: s.Data, Listen: s.Listen, PublicURL: s.PublicURL, TLSCert: s.TLSCert, TLSKey: s.TLSKey,
 		AdminKey: s.AdminKey, Retention: s.Retention, RetentionBytes: uint64(s.RetentionSize),
 		DiskReserve: uint64(s.DiskReserve), Version: version(), Logger: logger, Console: t.Out, Links: s.links(), OutboundAllow: allowed,

@@ -88,7 +88,8 @@ func (s *Server) record(ctx context.Context, h *history) {
 		now := s.totals(ctx)
 		p := historyPoint{At: s.Now().UTC().Truncate(time.Millisecond), Rates: map[string]float64{}, Latency: map[string]latencySpan{}}
 		for name, count := range now.counts {
-			p.Rates[name] = math.Round(100*float64(count-before.counts[name])/now.at.Sub(before.at).Seconds()) / 100
+			// A cluster's counts fall when a node leaves or its shards move.
+			p.Rates[name] = math.Round(100*float64(count-min(count, before.counts[name]))/now.at.Sub(before.at).Seconds()) / 100
 		}
 		if homes := now.homes - before.homes; homes > 0 {
 			p.HomeMS = new(milliseconds(time.Duration((now.homeSeconds - before.homeSeconds) / float64(homes) * float64(time.Second))))
@@ -99,10 +100,10 @@ func (s *Server) record(ctx context.Context, h *history) {
 }
 
 func (s *Server) totals(ctx context.Context) totals {
-	m, t := s.Matcher.Stats(), s.Timelines.Stats(ctx)
-	_, delivered := s.Delivery.Counts()
+	m := s.allStats(ctx)
+	t := m.Timelines
 	counts := map[string]uint64{"posts": m.Posts, "matches": m.Matches, "enriched_matches": m.EnrichedMatches,
-		"lookups": m.Enrichment.Fetched + m.Enrichment.Reused, "delivered": uint64(delivered), "fan_out": t.Deliveries}
+		"lookups": m.Enrichment.Fetched + m.Enrichment.Reused, "delivered": uint64(m.Delivered), "fan_out": t.Deliveries}
 	for _, pages := range t.Pages {
 		counts["pages"] += pages
 	}

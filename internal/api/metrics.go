@@ -52,7 +52,7 @@ func (s *Server) addMetricsRoute() {
 
 	op := operation("get-metrics", "GET /metrics", "Read metrics, for Prometheus")
 	op.Responses = map[string]*huma.Response{"200": {Description: "Metrics.", Content: content("text/plain", &huma.Schema{Type: huma.TypeString})}}
-	s.handleRaw(route{Operation: op, scopes: scopes(auth.Metrics)}, func(w http.ResponseWriter, r *http.Request) error {
+	s.handleRaw(route{Operation: op, scopes: scopes(auth.Metrics), own: true}, func(w http.ResponseWriter, r *http.Request) error {
 		handler.ServeHTTP(w, r)
 		return nil
 	})
@@ -89,6 +89,8 @@ func (s *Server) collect(out chan<- prometheus.Metric) {
 		emit(counter, "timeline_pages_total", "Pages read, by the deepest tier that each needed.", float64(count), prometheus.Labels{"tier": tier})
 	}
 	now.Enrichment.collect(emit)
+	emit(counter, "fetches_total", "Lookups that this process has made.", float64(s.Fetchers.Fetches()), nil)
+	s.collectShards(emit)
 	for state, count := range s.Sources.Census() {
 		emit(gauge, "sources", "Sources in each state.", float64(count), prometheus.Labels{"state": string(state)})
 	}

@@ -22,6 +22,8 @@ type route struct {
 	// scopes lists those of which a key needs one. Only an open route has none.
 	scopes []auth.Scope
 	open   bool
+	// own marks a route about this process alone. Any node answers it, even one that is cut off from the others.
+	own bool
 	// forUser also opens the route to a token of the user in its path, from any web page.
 	forUser bool
 	// secretOf, if set, names the feed whose secret opens the route.
@@ -97,7 +99,10 @@ func (m guardedMux) HandleFunc(pattern string, handler func(http.ResponseWriter,
 		}
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(bodyTimeout + replyTimeout))
 
-		r, err := m.authorise(rt, r)
+		err := m.joinIn(rt, r)
+		if err == nil {
+			r, err = m.authorise(rt, r)
+		}
 		if err == nil && rt.bodyLimit > 0 {
 			var release func()
 			release, err = m.readBody(w, r, rt.bodyLimit)

@@ -16,7 +16,9 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/enrich"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/identity"
 	"github.com/millrace/millrace/internal/intake"
@@ -41,7 +43,7 @@ type Parts struct {
 	Log       *eventlog.Log
 	Sequencer *eventlog.Sequencer
 	Intake    *intake.Intake
-	Sources   *source.Manager
+	Sources   source.Service
 	Store     *database.Stage
 	Posts     *poststore.Store
 	Keeper    *poststore.Keeper
@@ -49,12 +51,17 @@ type Parts struct {
 	Timelines *timeline.Joiner
 	Spotlight *spotlight.Spotlight
 	Streams   *stream.Manager
-	Matcher   *stream.Matcher
+	Matches   *stream.Matches
+	Fetchers  *enrich.Local
 	Delivery  *stream.Delivery
-	Webhooks  *webhook.Manager
+	Webhooks  webhook.Service
 
 	Relay      *relay.Relay
 	Identities *identity.Service
+
+	// Node and Barrier are nil on a lone server.
+	Node    *cluster.Node
+	Barrier *cluster.Barrier
 
 	BackupParts
 }
@@ -111,6 +118,7 @@ func New(parts Parts) *Server {
 	s.addProfileRoute()
 	s.addHealthRoutes()
 	s.addOpenAPIRoute()
+	s.answerOtherNodes()
 	return s
 }
 

@@ -79,8 +79,8 @@ func (s *Server) addSourceRoutes() {
 	op.Description = "201 for a new source. The server keeps it running, across restarts."
 	handle(s, route{Operation: op, scopes: allowed, bodyLimit: format.MaxLineBytes}, s.putSource)
 	handle(s, route{Operation: operation("get-source", "GET "+path, "Read a source's settings and state"), scopes: allowed},
-		func(_ context.Context, in *SourceName) (*reply[sourceReply], error) {
-			found, err := s.Sources.Get(in.Name)
+		func(ctx context.Context, in *SourceName) (*reply[sourceReply], error) {
+			found, err := s.Sources.Get(ctx, in.Name)
 			return &reply[sourceReply]{describeSource(&found)}, err
 		})
 	handle(s, route{Operation: operation("list-sources", "GET /v1/sources", "List the sources"), scopes: allowed}, s.listSources)
@@ -114,13 +114,16 @@ func (s *Server) putSource(ctx context.Context, in *struct {
 	return out, err
 }
 
-func (s *Server) listSources(_ context.Context, in *Page) (*reply[sourceList], error) {
+func (s *Server) listSources(ctx context.Context, in *Page) (*reply[sourceList], error) {
 	// They are in memory, and sorted for each call, so one call takes them all.
 	after, err := in.after()
 	if err != nil {
 		return nil, err
 	}
-	rest := s.Sources.List(after, in.Limit+1)
+	rest, err := s.Sources.List(ctx, after, in.Limit+1)
+	if err != nil {
+		return nil, err
+	}
 	sources, next, err := readPage(*in, func(_ string, limit int) (some []source.Source, _ error) {
 		limit = min(limit, len(rest))
 		some, rest = rest[:limit], rest[limit:]

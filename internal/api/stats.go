@@ -14,14 +14,15 @@ type stats struct {
 	Rules       int `json:"rules"`
 	UniqueRules int `json:"unique_rules" doc:"Rules that differ only in case, order, grouping or repetition count once, across all plain or all enriched streams."`
 
-	Posts      uint64 `json:"posts" doc:"New posts matched."`
-	Repeats    uint64 `json:"repeats" doc:"Posts that were sent again."`
-	Rejected   uint64 `json:"rejected" doc:"Lines of bulk ingests that were refused."`
-	Candidates uint64 `json:"candidates" doc:"Index entries looked at."`
-	Evaluated  uint64 `json:"evaluated" doc:"Branches of rules run in full."`
-	Matches    uint64 `json:"matches" doc:"Real matches: one for each post or edit, and each rule that it satisfied."`
-	Delivered  int64  `json:"delivered" doc:"Events sent to readers, without checkpoints."`
-	Readers    int64  `json:"readers" doc:"Connected now."`
+	Posts           uint64 `json:"posts" doc:"New posts matched."`
+	Repeats         uint64 `json:"repeats" doc:"Posts that were sent again."`
+	Rejected        uint64 `json:"rejected" doc:"Lines of bulk ingests that were refused."`
+	Candidates      uint64 `json:"candidates" doc:"Index entries looked at."`
+	Evaluated       uint64 `json:"evaluated" doc:"Branches of rules run in full."`
+	Matches         uint64 `json:"matches" doc:"Real matches: one for each post or edit, and each rule that it satisfied."`
+	EnrichedMatches uint64 `json:"enriched_matches" doc:"Those of them that were for enriched streams."`
+	Delivered       int64  `json:"delivered" doc:"Events sent to readers, without checkpoints."`
+	Readers         int64  `json:"readers" doc:"Connected now."`
 
 	PostsPerDay uint64              `json:"posts_per_day" doc:"Over the last 24 hours, or scaled up from the time since the start."`
 	Hyperbole   float64             `json:"hyperbole" doc:"Rules times posts a day: the comparisons that a plain scan would make."`
@@ -54,19 +55,19 @@ func (s *Server) addStatsRoute() {
 		func(ctx context.Context, _ *struct{}) (*reply[stats], error) {
 			lag := s.lag()
 			// Counts should include what the caller has just sent, but an overloaded server must still answer.
-			ctx, cancel := context.WithTimeout(ctx, time.Second)
+			timed, cancel := context.WithTimeout(ctx, time.Second)
 			defer cancel()
-			_ = s.Matcher.WaitPlain(ctx, s.Log.Head())
-			body := s.stats()
+			_ = s.Matches.WaitPlain(timed, s.Log.Head())
+			body := s.allStats(ctx)
 			body.Lag = lag
 			return &reply[stats]{body}, nil
 		})
 }
 
 func (s *Server) stats() stats {
-	m := s.Matcher.Stats()
+	m := s.Matches.Stats()
 	body := stats{Streams: m.Streams, Rules: m.Rules, UniqueRules: m.UniqueRules, Posts: m.Posts, Candidates: m.Candidates, Evaluated: m.Evaluated,
-		Matches: m.Matches, PostsPerDay: m.PostsPerDay, Hyperbole: float64(m.Rules) * float64(m.PostsPerDay),
+		Matches: m.Matches, EnrichedMatches: m.EnrichedMatches, PostsPerDay: m.PostsPerDay, Hyperbole: float64(m.Rules) * float64(m.PostsPerDay),
 		Uptime: seconds(s.Now().Sub(s.started)), Version: s.Version}
 	body.Repeats, body.Rejected = s.Intake.Counts()
 	body.Enrichment = enrichmentStatsOf(m.Enrichment)

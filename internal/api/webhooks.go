@@ -60,17 +60,18 @@ func (s *Server) addWebhookRoutes() {
 	handle(s, route{Operation: op, scopes: allowed, bodyLimit: 32 << 10}, s.putWebhook)
 
 	handle(s, route{Operation: operation("get-webhook", "GET "+webhookPath, "Read a webhook's settings and state"), scopes: allowed},
-		func(_ context.Context, in *WebhookName) (*reply[webhookReply], error) {
-			hook, err := s.Webhooks.Get(in.Name)
+		func(ctx context.Context, in *WebhookName) (*reply[webhookReply], error) {
+			hook, err := s.Webhooks.Get(ctx, in.Name)
 			return &reply[webhookReply]{describeWebhook(&hook)}, err
 		})
 	handle(s, route{Operation: operation("list-webhooks", "GET /v1/webhooks", "List webhooks, without their secrets"), scopes: allowed},
-		func(context.Context, *struct{}) (*reply[webhookList], error) {
+		func(ctx context.Context, _ *struct{}) (*reply[webhookList], error) {
 			var list webhookList
-			for _, hook := range s.Webhooks.List() {
+			hooks, err := s.Webhooks.List(ctx)
+			for _, hook := range hooks {
 				list.Webhooks = append(list.Webhooks, describeWebhook(&hook))
 			}
-			return &reply[webhookList]{list}, nil
+			return &reply[webhookList]{list}, err
 		})
 	handle(s, route{Operation: operation("delete-webhook", "DELETE "+webhookPath, "Delete a webhook"), scopes: allowed},
 		func(ctx context.Context, in *WebhookName) (*struct{}, error) {

@@ -7,12 +7,10 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/millrace/millrace/internal/api"
-	"github.com/millrace/millrace/internal/database"
-	"github.com/millrace/millrace/internal/eventlog"
 )
 
 // Each step of a shutdown gets this long. Nothing acknowledged depends on any of them.
@@ -21,14 +19,25 @@ const shutdownStep = 10 * time.Second
 // Serve runs a server until ctx ends, and then shuts it down in order: requests, stages, stores.
 // It calls ready with the server's URL once requests are being answered.
 func Serve(ctx context.Context, c Config, ready func(url string)) (err error) {
-	c.fillDefaults()
-	unlock, err := lockFolder(c.DataDir)
-	if err != nil {
+	if err := c.checkCluster(); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, unlock()) }()
-	if err := checkRestored(c.DataDir); err != nil {
-		return err
+	c.fillDefaults()
+	var closers []func() error
+	defer func() {
+		for _, closer := range slices.Backward(closers) {
+			err = errors.Join(err, closer())
+		}
+	}()
+	if !c.clustered() {
+		unlock, err := lockFolder(c.DataDir)
+		if err != nil {
+			return err
+		}
+		closers = append(closers, unlock)
+		if err := checkRestored(c.DataDir); err != nil {
+			return err
+		}
 	}
 	// Before the slow steps, so that a port in use is reported at once.
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
@@ -45,36 +54,24 @@ func Serve(ctx context.Context, c Config, ready func(url string)) (err error) {
 	if c.PublicURL, err = publicURL(c.PublicURL, c.urlOf(listener)); err != nil {
 		return err
 	}
-	key, err := adminKey(&c)
+	if c.AdminKey, err = adminKey(&c); err != nil {
+		return err
+	}
+	e, w, err := open(ctx, &c, func(closer func() error) { closers = append(closers, closer) })
 	if err != nil {
 		return err
 	}
-
-	db, err := database.OpenSQLite(ctx, filepath.Join(c.DataDir, databaseFile))
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, db.Close()) }()
-	logDir := filepath.Join(c.DataDir, logFolder)
-	nats, err := eventlog.StartEmbedded(logDir, c.Logger)
-	if err != nil {
-		return err
-	}
-	defer nats.Close()
-	e, err := openEngine(ctx, &c, db, nats.Streams, key)
-	if err != nil {
-		return fmt.Errorf("opening %s and %s: %w", logDir, databaseFile, err)
-	}
-	return e.serve(ctx, listener, ready)
+	defer e.outbound.Close()
+	return e.serve(ctx, w, listener, ready)
 }
 
-func (e *engine) serve(ctx context.Context, listener net.Listener, ready func(url string)) (err error) {
+func (e *engine) serve(ctx context.Context, w way, listener net.Listener, ready func(url string)) (err error) {
 	// The loops outlast ctx, to finish the requests that are under way. If one fails, everything stops.
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	ctx, fail := context.WithCancel(ctx)
 	stopped := make(chan error)
 	go func() {
-		err := e.run(running)
+		err := w.run(running)
 		stop()
 		fail()
 		stopped <- err
@@ -83,7 +80,7 @@ func (e *engine) serve(ctx context.Context, listener net.Listener, ready func(ur
 		stop()
 		err = errors.Join(err, <-stopped)
 	}()
-	if e.Matcher.WaitSaved(ctx, e.Log.Head()) != nil {
+	if w.warm(ctx) != nil {
 		return nil // asked to stop, or a loop failed and says why
 	}
 
@@ -94,8 +91,12 @@ func (e *engine) serve(ctx context.Context, listener net.Listener, ready func(ur
 		served <- server.Serve(listener)
 		fail()
 	}()
-	url, stats := e.config.urlOf(listener), e.Matcher.Stats()
-	e.Logger.Info("listening", "url", url, "data", e.config.DataDir, "streams", stats.Streams, "rules", stats.Rules, "version", e.Version)
+	url, stats := e.config.urlOf(listener), e.Matches.Stats()
+	if e.Node == nil {
+		e.Logger.Info("listening", "url", url, "data", e.config.DataDir, "streams", stats.Streams, "rules", stats.Rules, "version", e.Version)
+	} else {
+		e.Logger.Info("listening", "url", url, "node", e.Node.Name, "roles", e.Node.Roles, "version", e.Version)
+	}
 	ready(url)
 	<-ctx.Done()
 
@@ -111,7 +112,7 @@ func (e *engine) serve(ctx context.Context, listener net.Listener, ready func(ur
 	step("requests", server.Shutdown)
 	_ = server.Close() // only cuts off what Shutdown gave up on
 	handler.WaitForSockets()
-	step("stages", e.settle)
+	step("stages", w.settle)
 	if err := <-served; !errors.Is(err, http.ErrServerClosed) {
 		return fmt.Errorf("serving: %w", err)
 	}

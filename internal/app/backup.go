@@ -12,12 +12,11 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/millrace/millrace/internal/backup"
-	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/durable"
 )
 
-func (e *engine) openBackups(db *database.DB) {
-	e.Backups = &backup.Taker{DB: db, Log: e.Log, Sequencer: e.Sequencer, Posts: e.Posts, Keeper: e.Keeper, Retention: semaphore.NewWeighted(1),
+func (e *engine) openBackups() {
+	e.Backups = &backup.Taker{DB: e.db, Log: e.Log, Sequencer: e.Sequencer, Posts: e.Posts, Keeper: e.Keeper, Retention: semaphore.NewWeighted(1),
 		Release: e.Version, ArchiveElsewhere: e.config.Archive != filepath.Join(e.config.DataDir, archiveFolder), Now: e.Now}
 }
 

@@ -18,7 +18,7 @@ func TestExports(t *testing.T) {
 	})
 	t.Run("PostgreSQL", func(t *testing.T) {
 		t.Parallel()
-		s := start(t, archiving, onPostgres(newSchema(t), outsideNATS(t)))
+		s := start(t, archiving, inCluster(t))
 		checkExports(t, s)
 		s.call("GET /v1/backup", "").refused(409, "backup_unsupported")
 	})

@@ -6,9 +6,12 @@ import (
 	"log/slog"
 	"net"
 	"net/netip"
+	"os"
 	"path/filepath"
 	"time"
 
+	"github.com/millrace/millrace/internal/cluster"
+	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/queue"
 	"github.com/millrace/millrace/internal/timeline"
 )
@@ -21,6 +24,9 @@ type Config struct {
 	PublicURL string
 	// TLSCert and TLSKey are PEM files. With them, the server speaks HTTPS.
 	TLSCert, TLSKey string
+	// Databases are PostgreSQL's URLs. Without any, the database is SQLite, in the data folder.
+	Databases []string
+	Cluster   ClusterConfig
 	// AdminKey is made and kept in the data folder if it is empty.
 	AdminKey string
 	// The log is kept for Retention, or until it and its matches take up RetentionBytes.
@@ -53,6 +59,17 @@ type Config struct {
 	Upkeep time.Duration
 }
 
+// ClusterConfig makes the server a node of a cluster, if NATS has any URL. It then has no use for the data folder.
+type ClusterConfig struct {
+	NATS  eventlog.Remote
+	Roles []cluster.Role
+	Name  string
+	// Lapse is for tests.
+	Lapse time.Duration
+}
+
+func (c *Config) clustered() bool { return len(c.Cluster.NATS.URLs) > 0 }
+
 // TimelineConfig bounds the memory and the work of timelines. None of it changes what they hold.
 type TimelineConfig struct {
 	timeline.Config
@@ -82,7 +99,13 @@ func (c *Config) fillDefaults() {
 	if c.Now == nil {
 		c.Now = time.Now
 	}
-	if c.FreeSpace == nil {
+	if len(c.Cluster.Roles) == 0 {
+		c.Cluster.Roles = cluster.Roles()
+	}
+	if c.Cluster.Name == "" {
+		c.Cluster.Name, _ = os.Hostname() // only people read it
+	}
+	if c.FreeSpace == nil && !c.clustered() {
 		c.FreeSpace = func() (uint64, error) { return freeSpace(c.DataDir) }
 	}
 }

@@ -3,11 +3,13 @@ package app_test
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	natsserver "github.com/nats-io/nats-server/v2/server"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -47,8 +49,11 @@ func moveFrom(t *testing.T, s *server, to move.Cluster, interruptAt string) (map
 }
 
 func newTarget(t *testing.T, urls []string) (move.Cluster, eventlog.Streams) {
-	js := outsideNATS(t)
-	return move.Cluster{NATS: eventlog.Remote{URLs: []string{js.Conn().ConnectedUrl()}, Replicas: 1}, Databases: urls, Archive: t.TempDir()}, js
+	remote := outsideNATS(t, new(natsserver.Options))
+	js, err := eventlog.Connect(t.Context(), remote, "test", slog.New(slog.DiscardHandler))
+	require.NoError(t, err)
+	t.Cleanup(js.Conn().Close)
+	return move.Cluster{NATS: remote, Databases: urls, Archive: t.TempDir()}, js
 }
 
 // fillWithEverything returns requests, each with its key, whose answers a move must not change.
@@ -132,7 +137,7 @@ func TestAMovedInstallationAnswersAsBeforeAndCanBeSpreadFurther(t *testing.T) {
 
 	serveFrom := func(urls []string) {
 		s.config.Archive = to.Archive
-		s.serve = onURLs(urls, js)
+		stores{nats: to.NATS, databases: urls}.split(s)
 		s.restart()
 		assert.Equal(t, want, bodiesOf(s, requests))
 	}

@@ -1,7 +1,6 @@
 package app_test
 
 import (
-	"context"
 	"database/sql"
 	"fmt"
 	"strings"
@@ -10,10 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/app"
 	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/database/databasetest"
-	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/poststore"
 	"github.com/millrace/millrace/internal/social"
 )
@@ -21,22 +18,11 @@ import (
 // onDatabases has a server use count PostgreSQL databases, and returns the test's own way into them.
 func onDatabases(t *testing.T, count int) (func(*server), *database.DB) {
 	skipIfShort(t)
-	urls, js := databasetest.URLs(t, count), outsideNATS(t)
+	urls := databasetest.URLs(t, count)
 	db, err := database.OpenPostgres(t.Context(), urls, "test")
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, db.Close()) })
-	return func(s *server) { s.serve = onURLs(urls, js) }, db
-}
-
-func onURLs(urls []string, js eventlog.Streams) func(context.Context, app.Config, func(string)) error {
-	return func(ctx context.Context, c app.Config, ready func(string)) error {
-		db, err := database.OpenPostgres(ctx, urls, "test")
-		if err != nil {
-			return err
-		}
-		defer db.Close()
-		return app.ServeOn(ctx, c, db, js, ready)
-	}
+	return func(s *server) { s.config.Databases = urls }, db
 }
 
 // checkPlaces finds each spread table's rows in their homes and nowhere else, and in more than one database. It returns their text.

@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"fmt"
 
 	"golang.org/x/sync/errgroup"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/millrace/millrace/internal/archive"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/enrich"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/intake"
 	"github.com/millrace/millrace/internal/outbound"
@@ -20,21 +20,38 @@ import (
 	"github.com/millrace/millrace/internal/source"
 	"github.com/millrace/millrace/internal/spotlight"
 	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/timeline"
 	"github.com/millrace/millrace/internal/webhook"
 )
 
-// engine is every part that stands on the database and on NATS, wired together.
+// engine is the parts that stand on the database and on NATS, in a lone server (alone.go) or in a node of a cluster (member.go).
 type engine struct {
 	api.Parts
-	config      *Config
-	outbound    *outbound.Client
-	queues      []*queue.Memory
+	config   *Config
+	db       *database.DB
+	outbound *outbound.Client
+
+	catalog     *stream.Catalog
+	users       *social.Store
+	notices     *spotlight.Notices
 	projections []database.Projection
+	results     *enrich.Results
+	queues      []*queue.Memory
+	front       *timeline.Front
 }
 
-// openEngine brings the database up to the log's head, and loads all else from it.
-func openEngine(ctx context.Context, c *Config, db *database.DB, js eventlog.Streams, adminKey string) (*engine, error) {
-	e := &engine{config: c, Parts: api.Parts{Version: c.Version, Logger: c.Logger, Now: c.Now, Quiet: c.Quiet}}
+// way is what differs between the two.
+type way interface {
+	// run runs every loop until ctx ends or one of them fails.
+	run(ctx context.Context) error
+	// warm returns once requests can be answered, and settle once what has been acknowledged needs no more work at the next start.
+	warm(ctx context.Context) error
+	settle(ctx context.Context) error
+}
+
+// openEngine opens the log, the stores, and what reads them.
+func openEngine(ctx context.Context, c *Config, db *database.DB, js eventlog.Streams) (*engine, error) {
+	e := &engine{config: c, db: db, Parts: api.Parts{Version: c.Version, Logger: c.Logger, Now: c.Now, Quiet: c.Quiet}}
 	e.outbound = outbound.New(c.OutboundAllow, c.Version)
 	stored, err := db.Checkpoint(ctx)
 	if err != nil {
@@ -54,73 +71,69 @@ func openEngine(ctx context.Context, c *Config, db *database.DB, js eventlog.Str
 	if e.Posts, err = poststore.Open(ctx, db, e.Store, files); err != nil {
 		return nil, err
 	}
-	if err := e.Log.Observe(ctx, e.Log.Head(), e.Posts.Observe); err != nil {
-		return nil, err
-	}
-	catalog, users := stream.NewCatalog(db), social.NewStore(db, e.Posts.Restrictions)
-	notices := new(spotlight.Notices)
-	e.projections = []database.Projection{e.Posts, catalog, users, notices, relay.Erasure{Now: c.Now}}
-	if err := e.Store.CatchUp(ctx, e.projections...); err != nil {
-		return nil, err
-	}
-
-	marks, err := e.Posts.RecentMarks(ctx)
-	if err != nil {
-		return nil, err
-	}
-	e.Sequencer = eventlog.NewSequencer(e.Log, eventlog.SequencerConfig{Marks: marks, MaxLag: c.MaxLag, Patience: c.Patience})
-	e.checkDisk()
+	e.catalog, e.users, e.notices = stream.NewCatalog(db), social.NewStore(db, e.Posts.Restrictions), new(spotlight.Notices)
+	e.projections = []database.Projection{e.Posts, e.catalog, e.users, e.notices, relay.Erasure{Now: c.Now}}
 	enrichers, err := enrichment(c, e.outbound)
 	if err != nil {
 		return nil, err
 	}
-	if e.Matcher, err = stream.OpenMatcher(ctx, js, e.Log, e.Sequencer, catalog, enrichers, c.Logger); err != nil {
-		return nil, fmt.Errorf("loading rules: %w", err)
-	}
-	if e.Keys, err = auth.Open(ctx, db, adminKey, c.Now); err != nil {
+	if e.results, err = enrich.OpenResults(ctx, js, e.Log, enrichers, c.Logger); err != nil {
 		return nil, err
 	}
-	e.Intake = intake.New(e.Sequencer, db, e.Store, e.Posts, c.Now)
-	if e.Sources, err = source.Open(ctx, db, e.Intake, e.outbound, c.Now, c.Logger); err != nil {
+	if e.Matches, err = stream.OpenMatches(ctx, js, e.Log, e.catalog, e.results, c.Logger); err != nil {
 		return nil, err
 	}
-	e.Streams = stream.NewManager(catalog, e.Sequencer, e.Store, e.Matcher.Enrichments())
-	e.Delivery = stream.NewDelivery(e.Matcher, e.Posts, c.Quiet)
-	e.Users = social.NewManager(users, e.Sequencer, e.Store)
-	e.Keeper = poststore.NewKeeper(e.Posts, e.Sequencer, c.ArchiveAfter, c.Now, c.Logger)
-	e.openTimelines(users)
-	e.openBackups(db)
-	if e.Webhooks, err = webhook.Open(ctx, webhook.Parts{DB: db, Log: e.Log, Streams: catalog, Delivery: e.Delivery, Outbound: e.outbound, Now: c.Now, Logger: c.Logger}); err != nil {
-		return nil, err
-	}
-	if err := e.openRelay(ctx, db); err != nil {
-		return nil, err
-	}
-	return e, e.openSpotlight(ctx, db, users, notices)
+	e.Fetchers, e.Delivery = e.results.NewLocal(), stream.NewDelivery(e.Matches, e.Posts, c.Quiet)
+	e.openTimelines()
+	e.Keys, err = auth.Open(ctx, db, c.AdminKey, c.Now)
+	return e, err
 }
 
-// run runs every loop until ctx ends or one of them fails.
-func (e *engine) run(ctx context.Context) error {
-	defer e.outbound.Close()
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return e.Sequencer.Run(ctx) })
-	group.Go(func() error { return e.Store.Run(ctx, e.projections...) })
-	group.Go(func() error { return e.Matcher.Run(ctx) })
-	group.Go(func() error { e.guardDisk(ctx); return nil })
-	group.Go(func() error { e.retain(ctx); return nil })
-	group.Go(func() error { e.Keeper.Run(ctx, e.config.Upkeep); return nil })
-	group.Go(func() error { e.ageQueues(ctx); return nil })
-	group.Go(func() error { e.Sources.Run(ctx); return nil })
-	group.Go(func() error { e.Webhooks.Run(ctx); return nil })
-	group.Go(func() error { e.Spotlight.Run(ctx, e.config.Upkeep); return nil })
-	group.Go(func() error { e.Relay.Run(ctx, e.config.Upkeep); return nil })
-	return group.Wait()
-}
-
-// settle waits for every stage to finish what has been acknowledged, which spares the next start that work.
-func (e *engine) settle(ctx context.Context) error {
-	if err := e.Matcher.WaitSaved(ctx, e.Log.Head()); err != nil {
+// openWriters opens what writes through a sequencer. announce is nil on a lone server.
+func (e *engine) openWriters(ctx context.Context, sequencer eventlog.SequencerConfig, announce func(context.Context, []byte) error) error {
+	c := e.config
+	if err := e.Log.Observe(ctx, e.Store.Position(), e.Posts.Observe); err != nil {
 		return err
 	}
-	return e.Store.SyncAll(ctx)
+	sequencer.MaxLag, sequencer.Patience = c.MaxLag, c.Patience
+	e.Sequencer = eventlog.NewSequencer(e.Log, sequencer)
+	e.checkDisk()
+	e.Intake = intake.New(e.Sequencer, e.db, e.Store, e.Posts, c.Now)
+	e.Streams = stream.NewManager(e.catalog, e.Sequencer, e.Store, e.results.Names())
+	e.Users = social.NewManager(e.users, e.Sequencer, e.Store)
+	e.Keeper = poststore.NewKeeper(e.Posts, e.Sequencer, c.ArchiveAfter, c.Now, c.Logger)
+	e.openBackups()
+	if err := e.openRelay(ctx); err != nil {
+		return err
+	}
+	return e.openSpotlight(ctx, announce)
+}
+
+func (e *engine) sourceParts() source.Parts {
+	return source.Parts{DB: e.db, Intake: e.Intake, Outbound: e.outbound, Now: e.Now, Logger: e.Logger}
+}
+
+func (e *engine) webhookParts() webhook.Parts {
+	return webhook.Parts{DB: e.db, Log: e.Log, Streams: e.catalog, Delivery: e.Delivery, Outbound: e.outbound, Now: e.Now, Logger: e.Logger}
+}
+
+func (e *engine) wakeWebhooks() { e.Webhooks.Wake() }
+
+// loops are goroutines that all end when one of them fails.
+type loops struct {
+	*errgroup.Group
+	ctx context.Context //nolint:containedctx // that of the loops themselves
+}
+
+func newLoops(ctx context.Context) loops {
+	group, ctx := errgroup.WithContext(ctx)
+	return loops{group, ctx}
+}
+
+func (l loops) mayFail(run func(context.Context) error) { l.Go(func() error { return run(l.ctx) }) }
+
+func (l loops) start(all ...func(context.Context)) {
+	for _, run := range all {
+		l.Go(func() error { run(l.ctx); return nil })
+	}
 }

@@ -6,6 +6,9 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/api"
+	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/cluster"
+	"github.com/millrace/millrace/internal/console"
 )
 
 // maxConnections has room for every reader and live timeline, and half as many again.
@@ -18,4 +21,11 @@ func (e *engine) httpServer(handler http.Handler) *http.Server {
 		MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(e.Logger.Handler(), slog.LevelWarn)}
 	api.LimitConnections(server, int(min(maxConnections, mostFiles()/4*3)))
 	return server
+}
+
+func (e *engine) withConsole(handler http.Handler) http.Handler {
+	if e.Node != nil && !e.Node.Has(cluster.Web) {
+		return handler
+	}
+	return console.New(handler, e.Keys, auth.NewSessions(e.Keys, e.Node), e.config.PublicURL)
 }

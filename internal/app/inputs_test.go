@@ -1,18 +1,14 @@
 package app_test
 
 import (
-	"context"
 	"fmt"
 	"net/url"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/stretchr/testify/assert"
 
-	"github.com/millrace/millrace/internal/app"
-	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/post"
 )
 
@@ -61,18 +57,7 @@ func onEachDatabase(t *testing.T, test func(*testing.T, func(*server))) {
 	})
 	t.Run("PostgreSQL", func(t *testing.T) {
 		t.Parallel()
-		config, js := newSchema(t), outsideNATS(t)
-		test(t, func(s *server) {
-			s.config.Archive = t.TempDir()
-			s.serve = func(ctx context.Context, c app.Config, ready func(string)) error {
-				db, err := database.UsePostgres(ctx, stdlib.OpenDB(*config))
-				if err != nil {
-					return err
-				}
-				defer db.Close()
-				return app.ServeOn(ctx, c, db, js, ready)
-			}
-		})
+		test(t, inCluster(t))
 	})
 }
 

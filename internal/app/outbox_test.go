@@ -13,12 +13,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5/stdlib"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/database/databasetest"
 	"github.com/millrace/millrace/internal/outbound"
 	"github.com/millrace/millrace/internal/webhook"
 )
@@ -39,7 +39,8 @@ func withOutbox(t *testing.T, test func(*testing.T, *outbox, *receiver)) {
 			return database.OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "db"))
 		},
 		"PostgreSQL": func(t *testing.T) (*database.DB, error) {
-			return database.UsePostgres(t.Context(), stdlib.OpenDB(*newSchema(t)))
+			skipIfShort(t)
+			return database.OpenPostgres(t.Context(), databasetest.URLs(t, 1), "test")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

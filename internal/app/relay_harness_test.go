@@ -22,7 +22,7 @@ func withBothDatabases(t *testing.T, test func(*testing.T, *server)) {
 	})
 	t.Run("PostgreSQL", func(t *testing.T) {
 		t.Parallel()
-		test(t, start(t, allowLoopback, onPostgres(newSchema(t), outsideNATS(t))))
+		test(t, start(t, allowLoopback, inCluster(t)))
 	})
 }
 

@@ -45,7 +45,7 @@ func onBothDatabases(t *testing.T, test func(*testing.T, *town)) {
 				s.config.Upkeep, s.config.Now = 10*time.Millisecond, func() time.Time { return began.Add(time.Duration(s.skew.Load())) }
 			}}
 			if name == "PostgreSQL" {
-				options = append(options, onPostgres(newSchema(t), outsideNATS(t)))
+				options = append(options, inCluster(t))
 			}
 			s := &town{server: start(t, options...)}
 			require.Equal(t, 5, decode[ingested](s.spot("POST /places", somePlaces).is(200)).Accepted)

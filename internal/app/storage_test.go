@@ -1,8 +1,6 @@
 package app_test
 
 import (
-	"context"
-	"crypto/rand"
 	"database/sql"
 	"fmt"
 	"os"
@@ -11,16 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
-	natsserver "github.com/nats-io/nats-server/v2/server"
-	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace/internal/app"
-	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/post"
 )
@@ -110,24 +102,15 @@ func TestEveryQuery(t *testing.T) {
 			return db
 		})
 	})
-	t.Run("PostgreSQL and NATS over TCP", func(t *testing.T) {
+	t.Run("a cluster", func(t *testing.T) {
 		t.Parallel()
-		config := newSchema(t)
-		useEveryQuery(t, start(t, onPostgres(config, outsideNATS(t))), func(*server) *sql.DB { return stdlib.OpenDB(*config) })
+		st := newStores(t, 1)
+		useEveryQuery(t, start(t, st.split), func(*server) *sql.DB {
+			db, err := sql.Open("pgx", st.databases[0])
+			require.NoError(t, err)
+			return db
+		})
 	})
-}
-
-func onPostgres(config *pgx.ConnConfig, js eventlog.Streams) func(*server) {
-	return func(s *server) {
-		s.serve = func(ctx context.Context, c app.Config, ready func(string)) error {
-			db, err := database.UsePostgres(ctx, stdlib.OpenDB(*config))
-			if err != nil {
-				return err
-			}
-			defer db.Close()
-			return app.ServeOn(ctx, c, db, js, ready)
-		}
-	}
 }
 
 func useEveryQuery(t *testing.T, s *server, open func(*server) *sql.DB) {
@@ -183,45 +166,6 @@ func useEveryQuery(t *testing.T, s *server, open func(*server) *sql.DB) {
 	s.post("last", "w3")
 	assert.Contains(t, s.call("GET /v1/streams/s/events?follow=false&cursor="+end, "").is(200).body, `"matching_rules":[{"id":"w3"}]`)
 	assert.NotContains(t, s.logs.String(), "level=ERROR")
-}
-
-// newSchema makes an empty schema in the PostgreSQL database that MILLRACE_TEST_POSTGRES names.
-func newSchema(t *testing.T) *pgx.ConnConfig {
-	skipIfShort(t)
-	url := os.Getenv("MILLRACE_TEST_POSTGRES")
-	if url == "" && os.Getenv("MILLRACE_TEST_ALL") == "" {
-		t.Skip("set MILLRACE_TEST_POSTGRES to a database's URL, as .ci/run does")
-	}
-	require.NotEmpty(t, url, "MILLRACE_TEST_POSTGRES")
-	config, err := pgx.ParseConfig(url)
-	require.NoError(t, err)
-	conn, err := pgx.ConnectConfig(t.Context(), config)
-	require.NoError(t, err)
-	schema := "test_" + strings.ToLower(rand.Text())
-	_, err = conn.Exec(t.Context(), "CREATE SCHEMA "+schema)
-	require.NoError(t, err)
-	t.Cleanup(func() {
-		_, err := conn.Exec(context.Background(), "DROP SCHEMA "+schema+" CASCADE")
-		assert.NoError(t, err)
-		assert.NoError(t, conn.Close(context.Background()))
-	})
-	config.RuntimeParams["search_path"] = schema
-	return config
-}
-
-// outsideNATS starts a server with NATS's default limits on a loopback port.
-func outsideNATS(t *testing.T) eventlog.Streams {
-	server, err := natsserver.NewServer(&natsserver.Options{Host: "127.0.0.1", Port: -1, JetStream: true, StoreDir: t.TempDir(), NoSigs: true})
-	require.NoError(t, err)
-	server.Start()
-	t.Cleanup(server.Shutdown)
-	require.True(t, server.ReadyForConnections(patience))
-	conn, err := nats.Connect(server.ClientURL())
-	require.NoError(t, err)
-	t.Cleanup(conn.Close)
-	js, err := jetstream.New(conn)
-	require.NoError(t, err)
-	return eventlog.Streams{JetStream: js}
 }
 
 func TestTheLogKeepsEachEnvelope(t *testing.T) {

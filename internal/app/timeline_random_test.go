@@ -38,7 +38,7 @@ func TestEveryPageEqualsTheModel(t *testing.T) {
 	}
 	t.Run("PostgreSQL and NATS over TCP", func(t *testing.T) {
 		t.Parallel()
-		playAtRandom(t, seeds, onPostgres(newSchema(t), outsideNATS(t)))
+		playAtRandom(t, seeds, inCluster(t))
 	})
 }
 

@@ -29,13 +29,13 @@ func (e *engine) retain(ctx context.Context) {
 		}
 		// No step depends on another: on a full disk Expire cannot write its tick, and the rest must still run.
 		var err error
-		if now := e.Now(); now.Sub(expired).Abs() >= period && !e.Webhooks.Resuming() {
+		if now := e.Now(); now.Sub(expired).Abs() >= period && !e.Webhooks.Resuming(ctx) {
 			done, expireErr := e.Sequencer.Expire(ctx, e.config.Retention)
-			if err = errors.Join(expireErr, e.Matcher.Forget(ctx, e.Store.Position())); done && err == nil {
+			if err = errors.Join(expireErr, e.Matches.Forget(ctx, e.Store.Position())); done && err == nil {
 				expired = now
 			}
 		}
-		if err = errors.Join(err, e.shrink(ctx), e.Matcher.Purge(ctx)); err != nil && ctx.Err() == nil {
+		if err = errors.Join(err, e.shrink(ctx), e.Matches.Purge(ctx)); err != nil && ctx.Err() == nil {
 			e.Logger.Error("cannot apply retention; trying again", "error", err)
 		}
 		e.Backups.Retention.Release(1)
@@ -48,7 +48,7 @@ func (e *engine) shrink(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	matches, err := e.Matcher.Size(ctx)
+	matches, err := e.Matches.Size(ctx)
 	if err != nil || posts+matches <= e.config.RetentionBytes {
 		return err
 	}

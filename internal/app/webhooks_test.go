@@ -298,7 +298,7 @@ func TestAWebhooksURLIsServedWithoutItsSecrets(t *testing.T) {
 }
 
 func TestWebhooksOnPostgreSQL(t *testing.T) {
-	s, r := hooked(t, onPostgres(newSchema(t), outsideNATS(t)))
+	s, r := hooked(t, inCluster(t))
 	s.putHook(r.url, "").is(201)
 	s.post("a", "x")
 	first := r.expect("a").answer(429)

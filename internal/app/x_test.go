@@ -210,7 +210,7 @@ func TestXsOwnClients(t *testing.T) {
 }
 
 func TestXRulesOnPostgreSQL(t *testing.T) {
-	x := startX(t, onPostgres(newSchema(t), outsideNATS(t)))
+	x := startX(t, inCluster(t))
 	x.change("", `{"add":[{"value":"otter"}]}`).is(201)
 	assert.Equal(t, map[string]int{"deleted": 1, "not_deleted": 1}, decode[xRulesReply](x.change("", `{"delete":{"values":["otter","\u0000"]}}`).is(200)).Meta.Summary)
 }

@@ -67,14 +67,6 @@ func OpenSQLite(ctx context.Context, path string) (*DB, error) {
 	return db, nil
 }
 
-// UsePostgres migrates a PostgreSQL database and takes over its pool.
-func UsePostgres(ctx context.Context, pool *sql.DB) (*DB, error) {
-	if err := migrate(ctx, pool, goose.DialectPostgres); err != nil {
-		return nil, err
-	}
-	return &DB{Reader: pool, Writer: pool}, nil
-}
-
 // Close closes every pool.
 func (db *DB) Close() (err error) {
 	for _, one := range db.All() {

@@ -25,6 +25,9 @@ func (r *Results) NewLocal() *Local {
 	return &Local{config: &r.config, busy: make(chan struct{}, r.config.Fetchers)}
 }
 
+// Room returns how many there are.
+func (l *Local) Room() int { return cap(l.busy) }
+
 // Fetches returns how many lookups they have begun.
 func (l *Local) Fetches() uint64 { return l.fetches.Load() }
 

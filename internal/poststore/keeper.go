@@ -39,7 +39,8 @@ func (k *Keeper) Hold(ctx context.Context) (release func(), err error) {
 }
 
 // Run looks for work at an interval until ctx ends. A round that fails is only late.
-func (k *Keeper) Run(ctx context.Context, interval time.Duration) {
+// catchUp returns once this process knows every tombstone that the tables do.
+func (k *Keeper) Run(ctx context.Context, interval time.Duration, catchUp func(context.Context) error) {
 	// Each round of archiving makes a file, so rounds are few.
 	period := min(k.age/10, time.Hour)
 	var archived time.Time
@@ -49,6 +50,9 @@ func (k *Keeper) Run(ctx context.Context, interval time.Duration) {
 		case <-time.After(wait):
 		case <-ctx.Done():
 			return
+		}
+		if catchUp(ctx) != nil {
+			continue
 		}
 		release, err := k.Hold(ctx)
 		if err != nil {

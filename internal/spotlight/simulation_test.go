@@ -61,7 +61,7 @@ func TestABusyCityAndAQuietTown(t *testing.T) {
 	}
 	for second := range seconds {
 		now = start.Add(time.Duration(second) * time.Second)
-		_, err := s.Pace(ctx)
+		_, err := s.Pace(ctx, nil)
 		require.NoError(t, err)
 		for _, p := range places {
 			for range p.buys(second) {

@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/stream"
@@ -156,6 +157,13 @@ type sendError struct{ error }
 
 func (w *worker) fail(err error) {
 	h := &w.hook
+	// The cluster's own trouble is not the receiver's, and calls for no longer pause each time.
+	refusal, refused := errors.AsType[*fault.Error](err)
+	if refused && refusal.Kind == fault.Unavailable || database.IsUnavailable(err) && !errors.As(err, new(sendError)) {
+		h.RetryAt = w.Now().Add(time.Second)
+		w.Logger.Warn("a webhook is waiting for the server", "webhook", h.Name, "error", err)
+		return
+	}
 	h.Failures++
 	pause := backoff(h.Failures)
 	if failed, ok := errors.AsType[sendError](err); ok {
@@ -164,7 +172,7 @@ func (w *worker) fail(err error) {
 		if r, ok := errors.AsType[*rejection](failed.error); ok {
 			pause, h.Stopped = max(pause, r.retryAfter), r.status == http.StatusGone
 		}
-	} else if refusal, ok := errors.AsType[*fault.Error](err); ok {
+	} else if refused {
 		h.Error, h.Stopped = refusal.Code+": "+refusal.Detail, refusal.Kind == fault.Gone || refusal.Kind == fault.NotFound
 	} else {
 		h.Error = "the server failed; its log says why"
