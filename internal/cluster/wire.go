@@ -30,7 +30,7 @@ func (n *Node) send(subject, reply string, head, body []byte) error {
 	for i := range pieces {
 		piece := pack.AppendUint(pack.AppendUint(pack.AppendBytes(append(n.piece[:0], wireVersion), n.ID), i), pieces-1-i)
 		n.piece = append(append(piece, head...), body[i*pieceBytes:min((i+1)*pieceBytes, len(body))]...)
-		if err := n.conn.PublishRequest(subjectPrefix+subject, reply, n.piece); err != nil {
+		if err := n.conn.PublishMsg(&nats.Msg{Subject: subjectPrefix + subject, Reply: reply, Data: n.piece}); err != nil {
 			return err
 		}
 		head = nil
