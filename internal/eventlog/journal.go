@@ -65,7 +65,13 @@ func OpenJournal(ctx context.Context, js Streams, name string, after uint64, log
 	if j.stream, err = j.look(ctx); errors.Is(err, jetstream.ErrStreamNotFound) {
 		// Of nodes that start together, one makes it.
 		if j.stream, err = createStream(ctx, js, j.subject, after, map[string]string{epochKey: newEpoch()}); errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
-			j.stream, err = j.look(ctx)
+			// A server that has yet to hear of the new stream says that there is none.
+			err = Persist(ctx, func(ctx context.Context) (err error) {
+				if j.stream, err = j.look(ctx); errors.Is(err, jetstream.ErrStreamNotFound) {
+					return nats.ErrNoResponders
+				}
+				return err
+			})
 		}
 	}
 	if err == nil {
