@@ -17,6 +17,14 @@ groups:
           summary: Millrace {{ $labels.instance }} keeps restarting
           description: Its log says why it stopped. If it says nothing, the kernel may have ended it for lack of memory.
 
+      - alert: MillraceRoleMissing
+        expr: max by (duty) (millrace_cluster_unheld_shards) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No node of the Millrace cluster can take the duty {{ $labels.duty }}
+          description: Start a node with that role. docs/cluster.md lists the roles.
+
       - alert: MillraceDiskFull
         expr: millrace_disk_state > 0
         for: 1m
