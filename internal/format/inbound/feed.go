@@ -30,6 +30,9 @@ var (
 	opmlStart = regexp.MustCompile(`(?i)<opml\b`)
 )
 
+// maxRepeatedBytes bounds what a feed says once and each of its items or links then holds.
+const maxRepeatedBytes = 4 << 10
+
 // feedReader turns the items of one document into posts.
 type feedReader struct {
 	*gofeed.Feed
@@ -54,6 +57,8 @@ func (d *Decoder) feed(data []byte) error {
 		} else if slices.ContainsFunc(raw.Items, func(item jsontext.Value) bool { return item.Kind() != '{' }) {
 			return errors.New(`"items" must be a list of objects`)
 		}
+	} else if err := checkXML(data); err != nil {
+		return err
 	}
 	feed, err := parser.Parse(bytes.NewReader(data))
 	switch {
@@ -107,6 +112,15 @@ func newFeedReader(feed *gofeed.Feed, fetchedFrom string) *feedReader {
 	}
 	if feed.Image != nil {
 		r.author.AvatarURL = resolve(r.base, feed.Image.URL)
+	}
+	// Every item repeats these, so they must not be long.
+	for _, text := range []*string{&r.author.Name, &r.author.Bio} {
+		*text = strings.ToValidUTF8((*text)[:min(len(*text), maxRepeatedBytes)], "")
+	}
+	for _, text := range []*string{&r.author.Handle, &r.author.AvatarURL, &feed.Language} {
+		if len(*text) > maxRepeatedBytes {
+			*text = ""
+		}
 	}
 	for _, item := range feed.Items {
 		r.uses[itemKey(item)]++

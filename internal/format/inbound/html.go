@@ -140,7 +140,7 @@ func resolve(base *url.URL, link string) string {
 	if scheme, _, _ := strings.Cut(link, "://"); strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https") {
 		return link
 	}
-	if base == nil || link == "" || link[0] == '#' {
+	if base == nil || link == "" || link[0] == '#' || len(base.Host)+len(base.Path)+len(base.RawQuery) > maxRepeatedBytes {
 		return ""
 	}
 	u, err := base.Parse(link)
