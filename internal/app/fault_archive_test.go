@@ -1,6 +1,7 @@
 package app_test
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -34,6 +35,8 @@ func TestADamagedArchiveFileCostsOnlyItsOwnPosts(t *testing.T) {
 		r := s.call(request, body)
 		assert.Equal(t, "archive_unavailable", decode[struct{ Code string }](r).Code, "%s: %.200s", request, r.body)
 	}
+	_, err = io.ReadAll(s.open("GET /v1/backup", nil).Body)
+	require.ErrorIs(t, err, io.ErrUnexpectedEOF, "a backup with a damaged file must not pass for a whole one")
 	s.call("DELETE /v1/posts/doomed", "").is(204)
 	s.says("bob", "reply", `,"reply_to":"hurt"`)
 	s.says("bob", "quote", `,"quote_of":"hurt"`)

@@ -128,15 +128,10 @@ func (t *Taker) writeLogged(ctx context.Context, out io.Writer, summary Summary)
 }
 
 func (t *Taker) writeArchiveFile(ctx context.Context, w *writer, f poststore.ArchiveFile) error {
-	err := w.put(archiveRecord, []byte(f.Name))
-	buffer := make([]byte, min(f.Size, maxPayload))
-	for offset := int64(0); offset < f.Size && err == nil; offset += maxPayload {
-		chunk := buffer[:min(f.Size-offset, maxPayload)]
-		if err = t.Posts.Files().ReadAt(ctx, f.Name, offset, chunk); err == nil {
-			err = w.data(chunk)
-		}
+	if err := w.put(archiveRecord, []byte(f.Name)); err != nil {
+		return err
 	}
-	return err
+	return t.Posts.Files().Copy(ctx, f.Name, f.Size, maxPayload, w.data)
 }
 
 // guardedWriter ends a backup during which the disk fills, as what the backup holds back may be the cause.
