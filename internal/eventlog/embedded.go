@@ -126,7 +126,10 @@ func (e *Embedded) watch(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		for Pause(ctx, time.Second) == nil && (!hasRoom(e.dir) || !e.restart()) {
+		for Pause(ctx, time.Second) == nil {
+			if hasRoom(e.dir) && e.restart() {
+				break
+			}
 		}
 	}
 }
