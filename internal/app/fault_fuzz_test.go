@@ -22,6 +22,7 @@ import (
 var fuzzedRoutes = regexp.MustCompile(`^GET /(v1|2|api|account|comments)|^\w+ /v1/(posts|ingest|follows|users|feeds|keys|rules|insight|spotlight|relay/examples)|/rules`)
 
 // FuzzRequests covers what the routes parse themselves: paths, queries, cursors, headers and small bodies.
+// A server's coverage is never twice the same, so run it with -fuzzminimizetime 1x.
 func FuzzRequests(f *testing.F) {
 	routes := slices.DeleteFunc(append(slices.Collect(maps.Keys(everyRoute())), slices.Collect(maps.Keys(pageAccess))...), func(route string) bool {
 		return !fuzzedRoutes.MatchString(route) || strings.HasSuffix(route, "/backup")
