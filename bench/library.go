@@ -46,7 +46,12 @@ func (b *bench) library() error {
 		}
 		return nil
 	}
-	return costOfChanges(8*b.Rounds, change, func(int) (time.Duration, error) { return matchAll(index, posts), nil })
+	// Passes are short, so that the machine's own swings fall on both sides alike. Each four are of the same posts.
+	const parts = 4
+	return costOfChanges(8*parts*b.Rounds, change, func(n int) (time.Duration, error) {
+		size := len(posts) / parts
+		return matchAll(index, posts[n/4%parts*size:][:size]), nil
+	})
 }
 
 // readRules returns the workload's first rules, or all of them if most is negative.
