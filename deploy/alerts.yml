@@ -18,12 +18,12 @@ groups:
           description: Its log says why it stopped. If it says nothing, the kernel may have ended it for lack of memory.
 
       - alert: MillraceRoleMissing
-        expr: max by (duty) (millrace_cluster_unheld_shards) > 0
+        expr: millrace_cluster_unheld_shards > 0
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: No node of the Millrace cluster can take the duty {{ $labels.duty }}
-          description: Start a node with that role. docs/cluster.md lists the roles.
+          summary: The cluster of Millrace {{ $labels.instance }} has no node for one of its roles
+          description: GET /v1/insight/nodes shows who holds what. Start a node with the role that is missing.
 
       - alert: MillraceDiskFull
         expr: millrace_disk_state > 0

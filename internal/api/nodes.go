@@ -95,16 +95,17 @@ func (s *Server) describeNode(ctx context.Context) node {
 }
 
 func (s *Server) collectShards(emit func(kind prometheus.ValueType, name, help string, value float64, labels prometheus.Labels)) {
-	if s.Node == nil {
-		return
+	nodes, unheld := 1, 0
+	if s.Node != nil {
+		plan := s.Node.Plan()
+		nodes = len(plan.Members)
+		for _, d := range s.Node.Duties {
+			emit(prometheus.GaugeValue, "cluster_shards", "Shards that this node holds.", float64(len(s.Node.Held(d))), prometheus.Labels{"duty": d.Name})
+			unheld += len(plan.HeldBy(d, ""))
+		}
 	}
-	plan := s.Node.Plan()
-	emit(prometheus.GaugeValue, "cluster_nodes", "Members of the cluster.", float64(len(plan.Members)), nil)
-	for _, d := range s.Node.Duties {
-		duty := prometheus.Labels{"duty": d.Name}
-		emit(prometheus.GaugeValue, "cluster_shards", "Shards that this node holds.", float64(len(s.Node.Held(d))), duty)
-		emit(prometheus.GaugeValue, "cluster_unheld_shards", "Shards that no node has the role for.", float64(len(plan.HeldBy(d, ""))), duty)
-	}
+	emit(prometheus.GaugeValue, "cluster_nodes", "Members of the cluster.", float64(nodes), nil)
+	emit(prometheus.GaugeValue, "cluster_unheld_shards", "Shards that no node has the role for.", float64(unheld), nil)
 }
 
 // allStats is stats for the whole cluster.

@@ -39,7 +39,10 @@ func (s *Server) handlePage(pattern string, handler func(http.ResponseWriter, *h
 		}
 		var err error = newProblem(http.StatusForbidden, "cross_origin", "That form was sent from another site.")
 		if origins.Check(r) == nil {
-			if err = s.readForm(w, r, pageFormTimeout); err == nil {
+			if err = s.joinIn(new(route), r); err == nil {
+				err = s.readForm(w, r, pageFormTimeout)
+			}
+			if err == nil {
 				err = handler(w, r)
 			}
 		}

@@ -108,6 +108,9 @@ func (s *Server) serveRelayCall(w http.ResponseWriter, r *http.Request, call *re
 		w.Header().Set("Allow", call.Method)
 		return nil, newProblem(http.StatusMethodNotAllowed, "method_not_allowed", "this call takes "+call.Method)
 	}
+	if err := s.joinIn(&call.route, r); err != nil {
+		return nil, err
+	}
 	key, err := s.identify(&call.route, r)
 	switch {
 	case err != nil:

@@ -76,6 +76,7 @@ func TestEveryMetricThatAnAlertNamesIsServed(t *testing.T) {
 var troubles = map[string]map[string]string{
 	"MillraceDown":                  {`up{}`: "0x60"},
 	"MillraceRestarting":            {`process_start_time_seconds{}`: "0+60x60"},
+	"MillraceRoleMissing":           {`millrace_cluster_unheld_shards{}`: "16x60"},
 	"MillraceDiskFull":              {`millrace_disk_state{}`: "1x60"},
 	"MillraceStageBehind":           {`millrace_stage_lag_seconds{stage="store"}`: "40x60", `millrace_stage_lag_seconds{stage="enrich"}`: "60x60"},
 	"MillraceEnrichedStreamsBehind": {`millrace_stage_lag_seconds{stage="enrich"}`: "100x60"},

@@ -48,7 +48,7 @@ func (e *engine) openMember(ctx context.Context, js eventlog.Streams, id string)
 		return nil, err
 	}
 	m := &member{engine: e, unannounced: make(chan struct{}, 1), followsLog: e.Node.Has(cluster.Web, cluster.Pipeline, cluster.Matcher, cluster.Worker)}
-	e.Barrier, m.host = cluster.NewBarrier(m.catchUp), queue.NewHost(e.Node, e.queues, e.config.Timelines.QueueBytes)
+	e.Barrier, m.host = cluster.NewBarrier(e.Node, m.catchUp), queue.NewHost(e.Node, e.queues, e.config.Timelines.QueueBytes)
 	e.front.Join(m.host, e.Barrier)
 	e.Delivery.ServeRanks(e.Node)
 	e.Keys.Share(func(ctx context.Context, id string) error { return m.announce(ctx, keyTopic, []byte(id)) })

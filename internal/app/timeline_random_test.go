@@ -36,7 +36,7 @@ func TestEveryPageEqualsTheModel(t *testing.T) {
 			playAtRandom(t, seed)
 		})
 	}
-	t.Run("PostgreSQL and NATS over TCP", func(t *testing.T) {
+	t.Run("a cluster", func(t *testing.T) {
 		t.Parallel()
 		playAtRandom(t, seeds, inCluster(t))
 	})

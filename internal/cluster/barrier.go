@@ -15,6 +15,7 @@ const staleAfter = time.Second
 // Barrier makes a node's answers as good as any other's. It catches up in rounds, each of which serves all who were waiting
 // at its start, so its cost does not grow with the number of requests. A nil Barrier, as on a lone server, lets all pass.
 type Barrier struct {
+	node *Node
 	// catchUp returns a position that the log had reached when it had been called.
 	catchUp func(context.Context) (eventlog.Position, error)
 	wanted  chan struct{}
@@ -25,15 +26,15 @@ type Barrier struct {
 }
 
 type round struct {
-	began time.Time
-	head  eventlog.Position
-	done  chan struct{}
-	err   error
+	began, ended time.Time
+	head         eventlog.Position
+	done         chan struct{}
+	err          error
 }
 
 // NewBarrier returns a barrier whose rounds call catchUp.
-func NewBarrier(catchUp func(context.Context) (eventlog.Position, error)) *Barrier {
-	b := &Barrier{catchUp: catchUp, wanted: make(chan struct{}, 1), next: &round{done: make(chan struct{})}}
+func NewBarrier(node *Node, catchUp func(context.Context) (eventlog.Position, error)) *Barrier {
+	b := &Barrier{node: node, catchUp: catchUp, wanted: make(chan struct{}, 1), next: &round{done: make(chan struct{})}}
 	b.passed.Store(new(round))
 	return b
 }
@@ -43,18 +44,20 @@ func (b *Barrier) Pass(ctx context.Context) error {
 	if b == nil {
 		return nil
 	}
-	for deadline := time.Now().Add(Takeover); ; {
+	for patience := time.After(Takeover); ; {
 		b.mu.Lock()
 		r := b.next
 		b.mu.Unlock()
 		nudge(b.wanted)
 		select {
 		case <-r.done:
+			if r.err == nil {
+				return nil
+			}
+		case <-patience:
+			return ErrNoAnswer
 		case <-ctx.Done():
 			return ErrNoAnswer
-		}
-		if r.err == nil || time.Now().After(deadline) {
-			return r.err
 		}
 	}
 }
@@ -64,7 +67,7 @@ func (b *Barrier) Cover(ctx context.Context, p eventlog.Position) error {
 	if b == nil {
 		return nil
 	}
-	if r := b.passed.Load(); r.head >= p && time.Since(r.began) < staleAfter {
+	if r := b.passed.Load(); r.head >= p && time.Since(r.ended) < staleAfter && b.node.inTouchSince(r.began) {
 		return nil
 	}
 	return b.Pass(ctx)
@@ -86,14 +89,13 @@ func (b *Barrier) Run(ctx context.Context) {
 		b.next = &round{done: make(chan struct{})}
 		b.mu.Unlock()
 
-		// A question that was lost is soon asked again.
-		timed, cancel := context.WithTimeout(ctx, staleAfter)
+		timed, cancel := context.WithTimeout(ctx, Takeover)
 		r.began = time.Now()
 		if r.head, r.err = b.catchUp(timed); r.err == nil {
+			r.ended = time.Now()
 			b.passed.Store(r)
 		} else {
-			<-timed.Done()
-			r.err = ErrNoAnswer
+			_ = eventlog.Pause(ctx, Heartbeat/10)
 		}
 		cancel()
 		close(r.done)

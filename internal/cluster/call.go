@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"golang.org/x/time/rate"
 
+	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/pack"
 )
@@ -36,6 +37,8 @@ const (
 	answering
 	refusing
 	notHere
+	// working is said now and then until the answer. Silence means that a message was lost, or that the node has stalled.
+	working
 )
 
 type calls struct {
@@ -50,11 +53,12 @@ type calls struct {
 }
 
 type call struct {
-	to     string
-	report func([]byte)
-	done   chan struct{}
-	reply  []byte
-	err    error
+	to      string
+	report  func([]byte)
+	done    chan struct{}
+	silence *time.Timer
+	reply   []byte
+	err     error
 }
 
 func (n *Node) openCalls() error {
@@ -101,7 +105,8 @@ func (n *Node) Call(ctx context.Context, to, method string, request []byte, repo
 	ctx, cancel := context.WithTimeout(ctx, longestCall)
 	defer cancel()
 	deadline, _ := ctx.Deadline()
-	c := &call{to: to, report: report, done: make(chan struct{})}
+	c := &call{to: to, report: report, done: make(chan struct{}), silence: time.NewTimer(n.mostSilence())}
+	defer c.silence.Stop()
 	n.callMu.Lock()
 	n.lastCall++
 	number := n.lastCall
@@ -115,11 +120,13 @@ func (n *Node) Call(ctx context.Context, to, method string, request []byte, repo
 	select {
 	case <-c.done:
 	case <-ctx.Done():
-		n.finish(number, nil, ErrNoAnswer)
-		<-c.done
+	case <-c.silence.C:
 	}
+	n.finish(number, nil, ErrNoAnswer) // unless it has ended
 	return c.reply, c.err
 }
+
+func (n *Node) mostSilence() time.Duration { return n.Lapse * 3 / 4 }
 
 func appendHead(kind, number uint64) []byte {
 	return pack.AppendUint(pack.AppendUint(make([]byte, 0, 48), kind), number)
@@ -160,6 +167,12 @@ func (n *Node) dispatch(from string, data []byte) {
 		if c := n.waiting[number]; c != nil && c.report != nil {
 			c.report(r.Rest())
 		}
+	case working:
+		n.callMu.Lock()
+		defer n.callMu.Unlock()
+		if c := n.waiting[number]; c != nil {
+			c.silence.Reset(n.mostSilence())
+		}
 	case answering:
 		n.finish(number, r.Rest(), nil)
 	case refusing:
@@ -173,6 +186,11 @@ func (n *Node) serve(from string, number uint64, method string, patience time.Du
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	tell := func(kind uint64, data []byte) { _ = n.send("node."+from, "", appendHead(kind, number), data) } // the caller has a deadline
+	defer time.AfterFunc(n.mostSilence()/4, func() {
+		for tell(working, nil); eventlog.Pause(ctx, n.mostSilence()/4) == nil; {
+			tell(working, nil)
+		}
+	}).Stop()
 	reply, err := n.answer(ctx, method, request, func(progress []byte) { tell(reporting, progress) })
 	refusal, refused := errors.AsType[*fault.Error](err)
 	switch {

@@ -28,6 +28,12 @@ func (n *Node) Leased() bool {
 	return time.Since(n.lease.Load().renewed) < n.Lapse*3/4 && n.isIn(n.Plan())
 }
 
+// inTouchSince reports whether the node has been neither stalled nor cut off since a time.
+func (n *Node) inTouchSince(t time.Time) bool {
+	l := n.lease.Load()
+	return !l.steady.After(t) && time.Since(l.renewed) < n.Lapse/2
+}
+
 // Run keeps the node a member, and removes those that have gone silent, until ctx ends. Then it leaves.
 func (n *Node) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)

@@ -55,16 +55,19 @@ func (f *filer) flush(ctx context.Context) error {
 	}
 	batch := f.batch
 	f.batch = nil
-	err := f.sequencer.Submit(ctx, batch)
-	if err == nil {
-		// A slow log is no reason to stop matching for good.
-		for !batch.Done() && ctx.Err() == nil {
-			_ = batch.Wait(ctx) // asked again below
+	// A log that is slow, or between two writers, is no reason to stop matching and load the rules again.
+	for f.sequencer.Submit(ctx, batch) != nil || !settled(ctx, batch) {
+		if err := eventlog.Pause(ctx, generationAge/4); err != nil {
+			return fmt.Errorf("filing matches under feeds: %w", err)
 		}
-		err = batch.Wait(ctx)
-	}
-	if err != nil {
-		return fmt.Errorf("filing matches under feeds: %w", err)
 	}
 	return nil
+}
+
+// settled waits for as long as the sequencer has a batch, and reports whether it was written.
+func settled(ctx context.Context, batch *eventlog.Batch) bool {
+	for !batch.Done() && ctx.Err() == nil {
+		_ = batch.Wait(ctx) // asked again below
+	}
+	return batch.Wait(ctx) == nil
 }

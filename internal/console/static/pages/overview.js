@@ -31,16 +31,19 @@ const welcome = () => card({title: 'No post has come in since the server started
 
 function shards({of, held, total, items}) {
   const most = Math.max(1, ...items ?? []);
+  // A node of a cluster holds some, and does not say which: those with anything in them come first.
+  if (items && held < total) items = items.toSorted((a, b) => b - a);
   return h('div.shards', h('p', h('b', sentence(of)), ` ${held} of ${count(total, 'shard')}`),
     h('div', {'aria-hidden': 'true', class: total > 64 && 'many'}, Array.from({length: held}, (_, i) =>
-      h('i', {title: items && `Shard ${i}: ${whole(items[i])} ${of}`, style: {'--fill': `${items ? 12 + 88 * items[i] / most : 45}%`}}))));
+      h('i', {title: items && `${held < total ? '' : `Shard ${i}: `}${whole(items[i])} ${of}`, style: {'--fill': `${items ? 12 + 88 * items[i] / most : 45}%`}}))));
 }
 
-const node = ({name, version, started_at, cores, memory_bytes, disk, shards: kinds}) => h('div.node', {'data-key': name},
+const node = ({name, roles, version, started_at, cores, memory_bytes, disk, shards: kinds}) => h('div.node', {'data-key': name + started_at},
   h('div', h('h3', name, ' ', badge(disk, `Disk ${disk}`)),
     h('p.muted', `Version ${version || 'unknown'} · up ${duration(Math.max(0, Date.now() - Date.parse(started_at)) / 1000)}`),
+    h('p.muted', roles.join(', ')),
     h('p.muted', `${count(cores, 'core')} · ${bytes(memory_bytes)} of memory`)),
-  kinds.map(shards));
+  kinds.filter(kind => kind.held > 0).map(shards));
 
 export function overview({signal}) {
   const tiles = h('dl.tiles'), first = h('div.status'), flow = h('div.flowing');

@@ -1,0 +1,217 @@
+package cluster
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"testing"
+	"time"
+
+	natsserver "github.com/nats-io/nats-server/v2/server"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/pack"
+)
+
+var (
+	single = Duty{Name: "single", Role: Pipeline, Shards: 1}
+	quiet  = slog.New(slog.DiscardHandler)
+)
+
+func startNATS(t *testing.T) eventlog.Remote {
+	server, err := natsserver.NewServer(&natsserver.Options{Host: "127.0.0.1", Port: -1, JetStream: true, StoreDir: t.TempDir(), NoSigs: true})
+	require.NoError(t, err)
+	server.Start()
+	t.Cleanup(server.Shutdown)
+	require.True(t, server.ReadyForConnections(time.Minute))
+	return eventlog.Remote{URLs: []string{server.ClientURL()}}
+}
+
+func open(t *testing.T, nats eventlog.Remote, lapse time.Duration) (*Node, error) {
+	js, err := eventlog.Connect(t.Context(), nats, "test", quiet)
+	require.NoError(t, err)
+	t.Cleanup(js.Conn().Close)
+	return Open(t.Context(), js, Config{Member: Member{ID: NewID(), Roles: Roles()}, Duties: []Duty{single}, Lapse: lapse, Logger: quiet})
+}
+
+func background(t *testing.T, run func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { run(ctx) })
+	stop = func() { cancel(); running.Wait() }
+	t.Cleanup(stop)
+	return stop
+}
+
+func join(t *testing.T, nats eventlog.Remote, lapse time.Duration) (n *Node, leave func()) {
+	n, err := open(t, nats, lapse)
+	require.NoError(t, err)
+	leave = background(t, func(ctx context.Context) { assert.NoError(t, n.Run(ctx)) })
+	await(t, n, func(p *Plan) bool { return n.isIn(p) })
+	return n, leave
+}
+
+func await(t *testing.T, n *Node, condition func(*Plan) bool) {
+	t.Helper()
+	for changed := n.Changed(); !condition(n.Plan()); changed = n.Changed() {
+		select {
+		case <-changed:
+		case <-time.After(time.Minute):
+			t.Fatal("the plan never came")
+		}
+	}
+}
+
+func pair(t *testing.T) (a, b *Node, aLeaves func()) {
+	nats := startNATS(t)
+	a, aLeaves = join(t, nats, time.Minute)
+	b, _ = join(t, nats, time.Minute)
+	await(t, a, func(p *Plan) bool { return len(p.Members) == 2 })
+	return a, b, aLeaves
+}
+
+func TestASilentNodeLosesItsDutiesAndJoinsAgainWithoutThem(t *testing.T) {
+	t.Parallel()
+	const lapse = time.Second
+	nats, ctx := startNATS(t), t.Context()
+	silent, err := open(t, nats, lapse)
+	require.NoError(t, err)
+	for silent.lease.Load().revision == 0 {
+		silent.renew(ctx)
+	}
+	me := silent.Member
+	me.Lease = silent.lease.Load().key
+	require.NoError(t, silent.replan(ctx, silent.Plan(), nil, me))
+	began, ended := make(chan bool, 1), make(chan bool, 1)
+	background(t, func(ctx context.Context) {
+		silent.Hold(ctx, single, func(ctx context.Context, _ []int) error { began <- true; <-ctx.Done(); ended <- true; return nil })
+	})
+	<-began
+
+	other, _ := join(t, nats, lapse)
+	await(t, other, func(p *Plan) bool { return p.Holder(single, 0) == other.ID })
+	assert.Equal(t, []int{0}, silent.Held(single), "it has not heard")
+	assert.False(t, silent.Leased(), "but it knows that it may have been replaced")
+
+	background(t, func(ctx context.Context) { assert.NoError(t, silent.Run(ctx)) })
+	<-ended
+	await(t, other, func(p *Plan) bool { return p.Member(silent.ID) != nil })
+	assert.Equal(t, other.ID, other.Plan().Holder(single, 0))
+}
+
+func TestANewerPlanIsRefused(t *testing.T) {
+	t.Parallel()
+	nats := startNATS(t)
+	n, err := open(t, nats, time.Minute)
+	require.NoError(t, err)
+	_, err = n.kv.Put(t.Context(), planKey, []byte{planVersion + 1})
+	require.NoError(t, err)
+	_, err = open(t, nats, time.Minute)
+	assert.ErrorIs(t, err, pack.ErrNewer)
+}
+
+func TestCallsCarryAnySizeAndRefusalsButNoInternalError(t *testing.T) {
+	t.Parallel()
+	a, b, aLeaves := pair(t)
+	ctx, waiting := t.Context(), make(chan bool)
+	a.Handle("m", func(ctx context.Context, request []byte, report func([]byte)) ([]byte, error) {
+		switch string(request) {
+		case "refuse":
+			return nil, fault.New(fault.Gone, "gone", "It is 100%% gone.")
+		case "fail":
+			return nil, errors.New("a secret")
+		case "hang":
+			waiting <- true
+			<-t.Context().Done()
+		}
+		report([]byte("half"))
+		return bytes.ToUpper(request), ctx.Err()
+	})
+	var reported string
+	reply, err := b.Call(ctx, a.ID, "m", bytes.Repeat([]byte("ab"), 2<<20), func(progress []byte) { reported = string(progress) })
+	require.NoError(t, err)
+	assert.True(t, bytes.Equal(bytes.Repeat([]byte("AB"), 2<<20), reply))
+	assert.Equal(t, "half", reported)
+	for request, want := range map[string]error{"refuse": fault.New(fault.Gone, "gone", "It is 100%% gone."), "fail": ErrNoAnswer} {
+		_, err = b.Call(ctx, a.ID, "m", []byte(request), nil)
+		assert.Equal(t, want, err)
+	}
+	_, err = b.Call(ctx, a.ID, "unknown", nil, nil)
+	require.ErrorIs(t, err, ErrNotHere)
+
+	go func() { <-waiting; aLeaves() }()
+	_, err = b.Call(ctx, a.ID, "m", []byte("hang"), nil)
+	require.ErrorIs(t, err, ErrNoAnswer)
+	assert.Equal(t, []int{0}, b.Held(single))
+}
+
+// diary is a Reader that writes down what it is told.
+type diary struct {
+	mu    sync.Mutex
+	lines []string
+}
+
+func (d *diary) Read(_ context.Context, topic string, data []byte) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.lines = append(d.lines, topic+" "+string(data))
+	return nil
+}
+
+func (d *diary) Restart(ctx context.Context, summary []byte) error {
+	return d.Read(ctx, "from", summary)
+}
+
+func (d *diary) take() (lines []string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	lines, d.lines = d.lines, nil
+	return lines
+}
+
+func TestABulletinIsReadInOrderOrStartedAgain(t *testing.T) {
+	t.Parallel()
+	a, b, _ := pair(t)
+	text := func(s string) func() []byte { return func() []byte { return []byte(s) } }
+	edited, err := NewBulletin(a, single, new(diary))
+	require.NoError(t, err)
+	editor, d := edited.Edit(text("status"), text("0")), new(diary)
+	read, err := NewBulletin(b, single, d)
+	require.NoError(t, err)
+	background(t, read.Run)
+	heard := func() []string {
+		status, err := read.CatchUp(t.Context())
+		require.NoError(t, err)
+		require.Equal(t, "status", string(status))
+		return d.take()
+	}
+	assert.Equal(t, []string{"from 0"}, heard())
+
+	editor.Publish("t", []byte("1"), text("1"))
+	require.NoError(t, read.Announce(t.Context(), "u", []byte("2")))
+	// On a busy machine an issue may be late enough to be taken for lost.
+	assert.Contains(t, [][]string{{"t 1", "u 2"}, {"t 1", "from 1"}, {"from 1"}}, heard())
+
+	lose := func(summary string) {
+		editor.mu.Lock()
+		defer editor.mu.Unlock()
+		editor.last.number, editor.summary = editor.last.number+1, text(summary)
+	}
+	lose("3")
+	assert.Equal(t, []string{"from 3"}, heard(), "the last issue was lost")
+	lose("4")
+	editor.Publish("t", []byte("5"), text("5"))
+	assert.Equal(t, "from 5", heard()[0], "one before the last was lost")
+
+	editor.Close()
+	edited.Edit(text("status"), text("6"))
+	editor.Publish("t", []byte("deposed"), text(""))
+	assert.Contains(t, heard(), "from 6")
+	editor.Publish("t", []byte("deposed"), text(""))
+	assert.Empty(t, heard())
+}
