@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/database/databasetest"
 )
 
@@ -24,7 +23,7 @@ func TestAMoveGoesOnAfterSIGKILL(t *testing.T) {
 	nats.Start()
 	t.Cleanup(nats.Shutdown)
 	require.True(t, nats.ReadyForConnections(time.Minute))
-	places := []string{"--nats", nats.ClientURL(), "--nats-replicas", "1", "--database", urls[0], "--database", urls[1]}
+	places := []string{"--nats", nats.ClientURL(), "--nats-replicas", "1", "--database", urls[0], "--database", urls[1], "--archive", t.TempDir()}
 	move := append([]string{"move", "--data", "data"}, places...)
 
 	source := startServer(t, filepath.Join(s.dir, "data"))
@@ -37,6 +36,8 @@ func TestAMoveGoesOnAfterSIGKILL(t *testing.T) {
 	}
 	s.write("posts.jsonl", posts.String())
 	s.ok("ingest", "posts.jsonl")
+	events, exported := s.ok("tail", "s", "--cursor", "start", "--no-follow"), s.ok("export", "posts")
+	require.Equal(t, 3000, strings.Count(events, `"otter"`))
 	require.NoError(t, source.Stop())
 
 	for _, after := range []string{"journal log", "table bodies"} {
@@ -49,12 +50,16 @@ func TestAMoveGoesOnAfterSIGKILL(t *testing.T) {
 		}
 		require.NoError(t, killed.Process.Kill())
 		require.ErrorContains(t, killed.Wait(), "killed")
-		_, err = database.OpenPostgres(t.Context(), urls, "node")
-		require.ErrorContains(t, err, "`millrace move`")
+		refused := s.run("", append([]string{"serve", "--listen", "127.0.0.1:0", "--admin-key", source.Key}, places...)...)
+		require.Contains(t, refused.stderr, "`millrace move`")
 	}
 	o := s.run("", move...)
 	require.Zero(t, o.code, o.stderr)
 	assert.Regexp(t, `verified table posts +3,000 rows`, o.stderr)
 	assert.Contains(t, o.stderr, "millrace serve --nats")
 	assert.NotContains(t, o.stderr, source.Key)
+
+	s.use(startServer(t, t.TempDir(), places...))
+	assert.Equal(t, events, s.ok("tail", "s", "--cursor", "start", "--no-follow"))
+	assert.Equal(t, exported, s.ok("export", "posts"))
 }
