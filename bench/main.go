@@ -28,7 +28,7 @@ type options struct {
 	Workload string   `arg:"" type:"existingdir" help:"A folder with posts.jsonl and rules.jsonl. Each post starts with its id."`
 	Large    string   `placeholder:"DIR" help:"The same workload with ten times the rules. Without it, scale is left out."`
 	Peer     string   `placeholder:"FILE" help:"The peer's results on the same workload, as JSON lines. The best of each figure is used."`
-	Only     []string `enum:"match,scale,library,costly,decode,throughput,changes,latency,streams,links,timelines,spotlight" default:"match,scale,library,costly,decode,throughput,changes,latency,streams,links,timelines,spotlight" help:"Which benchmarks to run."`
+	Only     []string `enum:"match,scale,library,costly,decode,throughput,changes,latency,streams,links,timelines,spotlight,shares,cluster,costs" default:"match,scale,library,costly,decode,throughput,changes,latency,streams,links,timelines,spotlight,shares,cluster,costs" help:"Which benchmarks to run."`
 	Rounds   int      `default:"5" help:"Runs of match, and passes over the posts for throughput."`
 	Seconds  int      `default:"30" help:"Length of each latency run."`
 	Graph    string   `placeholder:"FILE" help:"Lines of follower and followed. Without it, timelines are left out."`
@@ -109,6 +109,9 @@ func (b *bench) run() (err error) {
 	}
 	if err == nil && b.wants("spotlight") && b.Places != "" {
 		err = b.spotlight(ctx)
+	}
+	if err == nil {
+		err = b.cluster(ctx)
 	}
 	// These come last, because Linux counts this process's peak memory in that of each child.
 	if err == nil && b.wants("library") {

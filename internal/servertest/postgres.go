@@ -94,3 +94,13 @@ func (c *Cluster) addPostgres(ctx context.Context) error {
 	}})
 	return err
 }
+
+// Size returns the bytes of the database's tables and indexes, without its write-ahead log.
+func (p *Postgres) Size(ctx context.Context) (size int64, _ error) {
+	conn, err := pgx.Connect(ctx, p.URL())
+	if err != nil {
+		return 0, err
+	}
+	err = conn.QueryRow(ctx, `SELECT pg_database_size(current_database())`).Scan(&size)
+	return size, errors.Join(err, conn.Close(ctx))
+}

@@ -1,0 +1,217 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/millrace/millrace/client"
+	"github.com/millrace/millrace/internal/servertest"
+)
+
+// A cluster's processes all share this machine, so its workload is the start of the standard one, and a made-up graph.
+const clusterRules, clusterPosts, clusterUsers, clusterFollows = 100_000, 50_000, 2000, 200
+
+type clusterBench struct {
+	bench
+	nats      string
+	shortener *httptest.Server
+	users     []string
+	expected  matches
+}
+
+// cluster runs those of the cluster's benchmarks that are wanted.
+func (b *bench) cluster(ctx context.Context) (err error) {
+	if !b.wants("shares") && !b.wants("cluster") && !b.wants("costs") {
+		return nil
+	}
+	c := &clusterBench{bench: *b, users: accounts("reader", clusterUsers)}
+	c.Workload, c.Only, c.Seconds, c.posts = filepath.Join(b.dir, "cluster"), nil, min(b.Seconds, 5), b.posts[:min(len(b.posts), clusterPosts)]
+	rules, err := os.ReadFile(b.file("rules.jsonl"))
+	lines := slices.Collect(bytes.Lines(rules))
+	if err = errors.Join(err, os.Mkdir(c.Workload, 0o700), os.WriteFile(c.file("posts.jsonl"), slices.Concat(c.posts...), 0o600),
+		os.WriteFile(c.file("rules.jsonl"), slices.Concat(lines[:min(len(lines), clusterRules)]...), 0o600)); err != nil {
+		return err
+	}
+	if c.expected, err = c.match(ctx); err != nil {
+		return err
+	}
+	c.shortener = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if w.Header().Set("Content-Type", "text/plain"); !strings.HasPrefix(r.URL.Path, "/story") {
+			http.Redirect(w, r, "/story"+r.URL.Path, http.StatusMovedPermanently)
+		}
+	}))
+	defer c.shortener.Close()
+	c.nats, err = servertest.BuildNATS(ctx, b.dir)
+	if err == nil && b.wants("shares") {
+		err = c.shares(ctx)
+	}
+	if err == nil && b.wants("cluster") {
+		err = c.speeds(ctx)
+	}
+	if err == nil && b.wants("costs") {
+		err = c.costs(ctx)
+	}
+	return err
+}
+
+func accounts(prefix string, count int) (names []string) {
+	for i := range count {
+		names = append(names, fmt.Sprint(prefix, i))
+	}
+	return names
+}
+
+// within runs a step on a new cluster that has a node for each of the roles, or with none on an embedded server.
+func (b *clusterBench) within(ctx context.Context, roles []string, step func(*servertest.Cluster) error) error {
+	plan := servertest.Plan{Millrace: b.binary, NATS: b.nats, Databases: 1, Roles: roles,
+		Flags: []string{"--outbound-allow", "127.0.0.1", "--shortener", strings.TrimPrefix(b.shortener.URL, "http://")}}
+	if len(roles) == 0 {
+		plan.NATS, plan.Databases, plan.Roles = "", 0, []string{""}
+	}
+	cluster, err := servertest.StartCluster(ctx, plan)
+	if err != nil {
+		return err
+	}
+	if len(roles) > 0 {
+		err = awaitSpread(ctx, cluster)
+	}
+	if err == nil {
+		err = step(cluster)
+	}
+	if err != nil {
+		for _, node := range cluster.Nodes {
+			fmt.Fprintf(os.Stderr, "The end of %s's log:\n%s\n", node.Name, node.LastWords())
+		}
+	}
+	return errors.Join(err, cluster.Close())
+}
+
+func (b *clusterBench) addRules(ctx context.Context, c client.Client) error {
+	if _, err := c.PutStream(ctx, client.Stream{Name: "all"}); err != nil {
+		return err
+	}
+	return b.command(ctx, "rules", "add", "all", "--file", b.file("rules.jsonl"), "--url", c.URL, "--key", c.Key).Run()
+}
+
+// bulk sends a body of lines, and waits until they are stored and readable.
+func bulk(ctx context.Context, c client.Client, path string, body []byte) error {
+	reply, err := client.Call[struct{ Accepted int }](ctx, c, http.MethodPost, path, body)
+	if lines := bytes.Count(body, []byte("\n")); err != nil || reply.Accepted != lines {
+		return errors.Join(fmt.Errorf("%s accepted %d of %d lines", path, reply.Accepted, lines), err)
+	}
+	return settle(ctx, c)
+}
+
+// follows has each user follow as many of the others.
+func (b *clusterBench) follows() (lines []byte) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	for i, user := range b.users {
+		for _, step := range rng.Perm(len(b.users) - 1)[:clusterFollows] {
+			lines = fmt.Appendf(lines, "%s %s\n", user, b.users[(i+1+step)%len(b.users)])
+		}
+	}
+	return lines
+}
+
+// postsBy returns the workload's posts under new ids, by the authors in turn.
+func (b *clusterBench) postsBy(authors []string, prefix string) (body []byte) {
+	for i, post := range b.posts {
+		line := bytes.TrimSpace(post)
+		body = fmt.Appendf(withID(body, line[:len(line)-1], prefix), `,"author":%q}`+"\n", authors[i%len(authors)])
+	}
+	return body
+}
+
+// linkPosts returns posts that each have a short link of their own.
+func (b *clusterBench) linkPosts(count int) (body []byte) {
+	for i := range count {
+		body = fmt.Appendf(body, `{"id":"link%d","author":"ada","text":"Look","links":["%s/%d"]}`+"\n", i, b.shortener.URL, i)
+	}
+	return body
+}
+
+// warm reads every home, which must have as many posts, and returns their paths.
+func (b *clusterBench) warm(ctx context.Context, c client.Client, posts int) (paths []string, err error) {
+	err = readHomes(ctx, c, b.users, func(user string, h home) error {
+		if paths = append(paths, homePath(user)); len(h.Items) != posts {
+			return fmt.Errorf("the home of %s has %d posts, not %d", user, len(h.Items), posts)
+		}
+		return nil
+	})
+	return paths, err
+}
+
+// speeds measures the same things on an embedded server, and through the first node of clusters of one and of three.
+func (b *clusterBench) speeds(ctx context.Context) error {
+	for _, nodes := range []int{0, 1, 3} {
+		name := fmt.Sprintf("A cluster of %d", nodes)
+		if nodes == 0 {
+			name = "An embedded server"
+		}
+		if err := b.within(ctx, make([]string, nodes), func(c *servertest.Cluster) error { return b.speed(ctx, name, c.Nodes[0].Client) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *clusterBench) speed(ctx context.Context, name string, c client.Client) error {
+	rate := func(measure string, count float64, took time.Duration, unit string) {
+		row(measure, "%s %s/s", humanize.Comma(int64(count/took.Seconds()/100)*100), unit)
+	}
+	if err := b.addRules(ctx, c); err != nil {
+		return err
+	}
+	toReader, toStore, err := b.sendAll(ctx, c, b.expected, "", 1)
+	if err != nil {
+		return err
+	}
+	rate(name+" with 100,000 rules, from ingest with fsync to a reader", float64(len(b.posts)), toReader, "posts")
+	rate("… until every post is in the store too", float64(len(b.posts)), toStore, "posts")
+
+	var times []float64
+	for i := range 100 {
+		started := time.Now()
+		if _, err := client.Call[struct{}](ctx, c, http.MethodPost, "/v1/posts", withID(nil, b.posts[i], "alone")); err != nil {
+			return err
+		}
+		times = append(times, time.Since(started).Seconds()*1000)
+	}
+	row("… one post at a time to `/v1/posts`, until its reply: median, worst of 100", "%.1f, %.0f ms", median(times), slices.Max(times))
+	if err := b.latency(ctx, c, map[string]client.Client{"all": c}, "/v1/ingest", 10); err != nil {
+		return err
+	}
+
+	// A page is the newest 20 posts however many are followed, and a smaller graph is soon made.
+	var follows []byte
+	for i, user := range b.users {
+		for step := range 10 {
+			follows = fmt.Appendf(follows, "%s %s\n", user, b.users[(i+1+step*97)%len(b.users)])
+		}
+	}
+	posts := slices.Collect(bytes.Lines(b.postsBy(b.users, "home")))
+	if err := errors.Join(bulk(ctx, c, "/v1/follows", follows), bulk(ctx, c, "/v1/ingest", slices.Concat(posts[:min(len(posts), 4*len(b.users))]...))); err != nil {
+		return err
+	}
+	paths, err := b.warm(ctx, c, 20)
+	if err != nil {
+		return err
+	}
+	pages, _, err := hammer(ctx, c, atRandom(paths, 3*time.Second))
+	rate("… a warm page of 20 posts, of 2,000 homes at random", pages, time.Second, "pages")
+	return err
+}

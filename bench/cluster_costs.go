@@ -1,0 +1,171 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/millrace/millrace/client"
+	"github.com/millrace/millrace/internal/servertest"
+)
+
+// usage is what a cluster has used: seconds of CPU by each node, by all of NATS and by PostgreSQL, and bytes.
+type usage struct {
+	cpu           [8]float64
+	log, database float64
+	at            time.Time
+}
+
+func usageOf(ctx context.Context, c *servertest.Cluster) (u usage, err error) {
+	add := func(i int, d *servertest.Daemon) {
+		cpu, failure := d.CPU()
+		u.cpu[i], err = u.cpu[i]+cpu.Seconds(), errors.Join(err, failure)
+	}
+	for i, node := range c.Nodes {
+		add(i, &node.Daemon)
+	}
+	for _, server := range c.NATS {
+		add(len(c.Nodes), &server.Daemon)
+	}
+	add(len(c.Nodes)+1, &c.Postgres[0].Daemon)
+	u.at = time.Now()
+	streams, streamsErr := c.NATS[0].Streams(ctx)
+	for _, stream := range streams {
+		u.log += float64(stream.State.Bytes)
+	}
+	size, sizeErr := c.Postgres[0].Size(ctx)
+	u.database = float64(size)
+	return u, errors.Join(err, streamsErr, sizeErr)
+}
+
+// less takes a multiple of another's CPU from a usage.
+func (u usage) less(other usage, times float64) usage {
+	for i := range u.cpu {
+		u.cpu[i] -= times * other.cpu[i]
+	}
+	return u
+}
+
+// meter measures steps on a cluster. After an error it does nothing.
+type meter struct {
+	cluster *servertest.Cluster
+	// idle is what a second of doing nothing costs.
+	idle usage
+	err  error
+}
+
+// of returns what a step used, beyond idling. That includes the second after it, in which the last matches are saved.
+func (m *meter) of(ctx context.Context, step func() error) usage {
+	if m.err != nil {
+		return usage{}
+	}
+	before, beforeErr := usageOf(ctx, m.cluster)
+	stepErr := step()
+	time.Sleep(time.Second)
+	after, afterErr := usageOf(ctx, m.cluster)
+	m.err, after.log, after.database = errors.Join(beforeErr, stepErr, afterErr), after.log-before.log, after.database-before.database
+	return after.less(before, 1).less(m.idle, after.at.Sub(before.at).Seconds())
+}
+
+func (m *meter) row(measure string, u usage, count int) {
+	var figures []string
+	for _, seconds := range u.cpu {
+		figures = append(figures, fmt.Sprintf("%.3f", seconds*1e6/float64(count)))
+	}
+	if m.err == nil {
+		row(measure, "%s", strings.Join(figures, "; "))
+	}
+}
+
+// costs runs a node for each role, and prints the CPU that each kind of work takes from each, and the bytes that it leaves.
+func (b *clusterBench) costs(ctx context.Context) error {
+	const readers, singles, links, pages = 20, 3000, 2000, 20_000
+	roles := []string{"web", "pipeline", "matcher", "queue", "fetcher", "worker"}
+	return b.within(ctx, roles, func(cluster *servertest.Cluster) error {
+		c, m, posts := cluster.Nodes[0].Client, &meter{cluster: cluster}, len(b.posts)
+		sending := func(path string, body []byte) usage {
+			return m.of(ctx, func() error { return bulk(ctx, c, path, body) })
+		}
+		row("CPU in µs", "%s; NATS, all three; PostgreSQL", strings.Join(roles, "; "))
+		idle := m.of(ctx, func() error { time.Sleep(3 * time.Second); return nil })
+		m.idle = m.idle.less(idle, -1.0/4)
+		m.row("… an idle second, which is taken off the rest", m.idle, 1)
+
+		m.of(ctx, func() error { return b.addRules(ctx, c) })
+		follows := sending("/v1/follows", b.follows())
+		m.row("… a follow, imported", follows, clusterUsers*clusterFollows)
+		m.of(ctx, func() error { _, err := b.warm(ctx, c, 0); return err })
+		alone := sending("/v1/ingest", b.postsBy(accounts("loner", clusterUsers), "alone"))
+		m.row("… a post in bulk: logged, matched against 100,000 rules and stored", alone, posts)
+		m.row("… more for each delivery to a follower's queue", sending("/v1/ingest", b.postsBy(b.users, "followed")).less(alone, 1), posts*clusterFollows)
+		body := b.postsBy(accounts("loner", clusterUsers), "read")
+		m.row("… more for each event to one of 20 readers of a stream", m.of(ctx, func() error { return b.toReaders(ctx, c, readers, body) }).less(alone, 1), readers*b.expected.events)
+
+		var paths []string
+		m.of(ctx, func() (err error) { paths, err = b.warm(ctx, c, 20); return err })
+		m.row("… a warm page of 20 posts", m.of(ctx, func() error {
+			var asked atomic.Int64
+			_, _, err := hammer(ctx, c, func() string {
+				if n := int(asked.Add(1)); n <= pages {
+					return paths[n%len(paths)]
+				}
+				return ""
+			})
+			return err
+		}), pages)
+		m.row("… a post to `/v1/posts`, 32 at a time", m.of(ctx, func() error { return b.singly(ctx, c, singles) }), singles)
+		m.row("… a post with a short link, expanded and read", m.of(ctx, func() error {
+			_, err := c.PutStream(ctx, client.Stream{Name: "links", Kind: "links", Enrich: []string{"links"}})
+			return errors.Join(err, b.fetchAll(ctx, c, links))
+		}), links)
+		if m.err == nil {
+			row("Bytes of a post: as sent; in each NATS server, with its matches; in PostgreSQL", "%d; %.0f; %.0f", b.meanPostBytes(), alone.log/float64(posts), alone.database/float64(posts))
+			row("Bytes of a follow: in each NATS server; in PostgreSQL", "%.0f; %.0f", follows.log/(clusterUsers*clusterFollows), follows.database/(clusterUsers*clusterFollows))
+		}
+		return m.err
+	})
+}
+
+func (b *clusterBench) meanPostBytes() (size int) {
+	for _, post := range b.posts {
+		size += len(post)
+	}
+	return size / len(b.posts)
+}
+
+// toReaders ingests the workload while readers take every match.
+func (b *clusterBench) toReaders(ctx context.Context, c client.Client, readers int, body []byte) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	group, ctx := errgroup.WithContext(ctx)
+	for range readers {
+		got := 0
+		reader, err := read(ctx, c, "all", 1<<20, func([]byte) bool { got++; return got == b.expected.events })
+		if err != nil {
+			return err
+		}
+		group.Go(reader)
+	}
+	group.Go(func() error { return bulk(ctx, c, "/v1/ingest", body) })
+	return group.Wait()
+}
+
+func (b *clusterBench) singly(ctx context.Context, c client.Client, count int) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(32)
+	for i := range count {
+		group.Go(func() error {
+			_, err := client.Call[struct{}](ctx, c, http.MethodPost, "/v1/posts", withID(nil, b.posts[i%len(b.posts)], fmt.Sprint("single", i)))
+			return err
+		})
+	}
+	return group.Wait()
+}

@@ -1,0 +1,121 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/millrace/millrace/client"
+	"github.com/millrace/millrace/internal/servertest"
+)
+
+type nodeInsight struct {
+	Rules, Queues, Fetches int
+	Shards                 []struct {
+		Of          string
+		Held, Total int
+	}
+}
+
+func listNodes(ctx context.Context, c client.Client) ([]nodeInsight, error) {
+	reply, err := client.Call[struct{ Nodes []nodeInsight }](ctx, c, http.MethodGet, client.Path("insight", "nodes"), nil)
+	return reply.Nodes, err
+}
+
+// awaitSpread waits until every node is known, every shard is held, and none has moved for a while.
+func awaitSpread(ctx context.Context, cluster *servertest.Cluster) error {
+	var before string
+	for range 30 {
+		nodes, err := listNodes(ctx, cluster.Nodes[0].Client)
+		held, total, now := map[string]int{}, map[string]int{}, ""
+		for _, node := range nodes {
+			for _, shards := range node.Shards {
+				held[shards.Of], total[shards.Of] = held[shards.Of]+shards.Held, shards.Total
+			}
+			now += fmt.Sprint(node.Shards)
+		}
+		if err == nil && len(nodes) == len(cluster.Nodes) && fmt.Sprint(held) == fmt.Sprint(total) && now == before {
+			return nil
+		}
+		before = now
+		time.Sleep(time.Second)
+	}
+	return fmt.Errorf("the shards did not settle: %s", before)
+}
+
+// fetchAll has an enriched stream, which must exist, expand as many links.
+func (b *clusterBench) fetchAll(ctx context.Context, c client.Client, links int) error {
+	if err := bulk(ctx, c, "/v1/ingest", b.linkPosts(links)); err != nil {
+		return err
+	}
+	expanded := 0
+	for event, err := range c.Events(ctx, "links", client.ReadOptions{Cursor: "start", NoFollow: true}) {
+		if err != nil {
+			return err
+		} else if event.Post != nil && strings.Contains(event.Post.Links[0].ExpandedURL, "/story/") {
+			expanded++
+		}
+	}
+	if expanded != links {
+		return fmt.Errorf("%d of %d links were expanded", expanded, links)
+	}
+	return nil
+}
+
+// shares gives clusters of several sizes the same rules, homes and links, and prints what each node took.
+func (b *clusterBench) shares(ctx context.Context) error {
+	const streams, rulesEach, links = 500, 40, 2000
+	rules, err := b.firstRules(streams * rulesEach)
+	if err != nil {
+		return err
+	}
+	for _, size := range []int{1, 2, 4} {
+		if err := b.within(ctx, make([]string, size), func(cluster *servertest.Cluster) error {
+			c := cluster.Nodes[0].Client
+			for some := range slices.Chunk(rules, rulesEach) {
+				var change client.RuleChange
+				for _, rule := range some {
+					change.Add = append(change.Add, client.Rule{ID: rule.ID, Value: rule.Value})
+				}
+				_, putErr := c.PutStream(ctx, client.Stream{Name: "for-" + some[0].ID})
+				if _, err := c.ChangeRules(ctx, "for-"+some[0].ID, change); err != nil {
+					return errors.Join(putErr, err)
+				}
+			}
+			_, streamErr := c.PutStream(ctx, client.Stream{Name: "links", Kind: "links", Enrich: []string{"links"}})
+			_, homesErr := b.warm(ctx, c, 0)
+			if err := errors.Join(streamErr, homesErr, b.fetchAll(ctx, c, links)); err != nil {
+				return err
+			}
+			nodes, err := listNodes(ctx, c)
+			return errors.Join(err,
+				shareRow(nodes, "rules", len(rules), func(n nodeInsight) int { return n.Rules }),
+				shareRow(nodes, "queues", len(b.users), func(n nodeInsight) int { return n.Queues }),
+				shareRow(nodes, "fetches", links, func(n nodeInsight) int { return n.Fetches }))
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func shareRow(nodes []nodeInsight, of string, least int, count func(nodeInsight) int) error {
+	var counts []string
+	total, most := 0, 0
+	for _, node := range nodes {
+		counts, total, most = append(counts, humanize.Comma(int64(count(node)))), total+count(node), max(most, count(node))
+	}
+	row(fmt.Sprintf("A cluster of %d: each node's %s", len(nodes), of), "%s (at most %.0f%%)", strings.Join(counts, "; "), 100*float64(most)/float64(total))
+	if total < least {
+		return fmt.Errorf("the nodes count %d %s of %d", total, of, least)
+	}
+	return nil
+}
