@@ -116,9 +116,8 @@ func (w *workload) finish(ctx context.Context, followers []*history.Reading, sto
 }
 
 // arrival waits until the webhook has had a post, or the blog a comment.
-func (w *workload) arrival(ctx context.Context, id string) (arrived bool) {
-	for !arrived && sleep(ctx, 20*time.Millisecond) {
+func (w *workload) arrival(ctx context.Context, id string) {
+	for arrived := false; !arrived && sleep(ctx, 20*time.Millisecond); {
 		w.record(func() { arrived = w.sites.arrived[id] })
 	}
-	return arrived
 }

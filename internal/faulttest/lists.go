@@ -65,16 +65,14 @@ func (w *workload) readEverywhere(ctx context.Context, source history.Source) {
 	w.askAll(ctx, get(listPath(source)), func(r reply) { w.readFirstPage(source, false, r) }, http.StatusOK)
 }
 
-func (c *caller) readPage(ctx context.Context, source history.Source, wait bool) bool {
+func (c *caller) readPage(ctx context.Context, source history.Source, wait bool) {
 	q := get(listPath(source))
 	if wait {
 		q.path += "?wait=true"
 	}
-	o := c.insist(ctx, q, http.StatusOK)
-	if o.ok {
+	if o := c.insist(ctx, q, http.StatusOK); o.ok {
 		c.readFirstPage(source, wait, o.reply)
 	}
-	return o.ok
 }
 
 func (c *caller) readAnyPage(ctx context.Context) {

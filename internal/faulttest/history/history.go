@@ -70,7 +70,11 @@ const LinkRule = "expanded"
 type Switch struct{ Kind, Of, To string }
 
 // The kinds of Switch.
-const Rule, Follow, Block = "rule", "follow", "block"
+const (
+	Rule   = "rule"
+	Follow = "follow"
+	Block  = "block"
+)
 
 // MarshalText lets a Switch be a key in JSON.
 func (s Switch) MarshalText() ([]byte, error) { return []byte(s.Kind + " " + s.Of + " " + s.To), nil }
@@ -85,7 +89,12 @@ type Change struct {
 type Source struct{ Kind, Name string }
 
 // The kinds of Source.
-const OfStream, OfHome, OfAuthor, OfFeed = "stream", "home", "author", "feed"
+const (
+	OfStream = "stream"
+	OfHome   = "home"
+	OfAuthor = "author"
+	OfFeed   = "feed"
+)
 
 // Event is a version of a post, or with version 0 its delete.
 type Event struct {
