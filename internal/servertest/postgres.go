@@ -36,7 +36,8 @@ func postgresURL(address string) string {
 // FindPostgres returns the folder of PostgreSQL's programs.
 func FindPostgres() (string, error) {
 	if path, err := exec.LookPath("initdb"); err == nil {
-		return filepath.Dir(path), nil
+		path, err = filepath.EvalSymlinks(path)
+		return filepath.Dir(path), err
 	}
 	if found, _ := filepath.Glob("/usr/lib/postgresql/*/bin"); len(found) > 0 { // the pattern is sound
 		if _, err := os.Stat(found[len(found)-1] + "/initdb"); err == nil {
