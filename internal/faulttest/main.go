@@ -88,10 +88,14 @@ func (o options) run(dir string) (err error) {
 		return err
 	}
 	late, err := w.play(ctx, o)
+	whole := err == nil
 	err = errors.Join(err, w.cluster.Close())
 	w.sites.close() // nothing writes the history from here on
 
-	if err = errors.Join(err, w.judge(late)); err != nil || o.Keep {
+	if whole { // the history of a run that was broken off lacks its last reads, so much would seem lost
+		err = errors.Join(err, w.judge(late))
+	}
+	if err != nil || o.Keep {
 		saved, encodingErr := json.Marshal(w.h)
 		err = errors.Join(err, encodingErr, os.WriteFile(filepath.Join(dir, "history.json"), saved, 0o600))
 	}

@@ -41,7 +41,7 @@ func (w *workload) probe(ctx context.Context, since history.Time, nodes []*serve
 	waiting, cancel := context.WithTimeout(ctx, 2*backWithin)
 	defer cancel()
 	var probes sync.WaitGroup
-	for _, node := range nodes {
+	for i, node := range nodes {
 		// Writes are never given up, or the history would have some that were not acknowledged.
 		try := func(s service, do func(*caller)) {
 			c := w.caller()
@@ -67,8 +67,10 @@ func (w *workload) probe(ctx context.Context, since history.Time, nodes []*serve
 				}
 			}
 		})
-		for _, country := range []string{"DE", "ES", "IT", "PL"} {
-			try(spotlight, func(c *caller) { c.awaitTurn(ctx, waiting, country) })
+		for j, country := range []string{"DE", "ES", "IT", "PL", "PT", "SE"} {
+			if j%len(nodes) == i {
+				try(spotlight, func(c *caller) { c.awaitTurn(ctx, waiting, country) })
+			}
 		}
 		try(relay, func(c *caller) { w.arrival(waiting, c.comment(ctx, c.newID("Is anyone there no"))) })
 	}
