@@ -105,9 +105,11 @@ func (b *clusterBench) costs(ctx context.Context) error {
 		m.of(ctx, func() error { _, err := b.warm(ctx, c, 0); return err })
 		alone := sending("/v1/ingest", b.postsBy(accounts("loner", clusterUsers), "alone"))
 		m.row("… a post in bulk: logged, matched against 100,000 rules and stored", alone, posts)
+		matched := 0
+		m.of(ctx, func() (err error) { matched, err = countPosts(ctx, c, "all"); return err })
 		m.row("… more for each delivery to a follower's queue", sending("/v1/ingest", b.postsBy(b.users, "followed")).less(alone, 1), posts*clusterFollows)
 		body := b.postsBy(accounts("loner", clusterUsers), "read")
-		m.row("… more for each event to one of 20 readers of a stream", m.of(ctx, func() error { return b.toReaders(ctx, c, readers, body) }).less(alone, 1), readers*b.expected.events)
+		m.row("… more for each event to one of 20 readers of a stream", m.of(ctx, func() error { return toReaders(ctx, c, readers, matched, body) }).less(alone, 1), readers*matched)
 
 		var paths []string
 		m.of(ctx, func() (err error) { paths, err = b.warm(ctx, c, 20); return err })
@@ -141,14 +143,25 @@ func (b *clusterBench) meanPostBytes() (size int) {
 	return size / len(b.posts)
 }
 
-// toReaders ingests the workload while readers take every match.
-func (b *clusterBench) toReaders(ctx context.Context, c client.Client, readers int, body []byte) error {
+func countPosts(ctx context.Context, c client.Client, stream string) (count int, _ error) {
+	for event, err := range c.Events(ctx, stream, client.ReadOptions{Cursor: "start", NoFollow: true, Raw: true}) {
+		if err != nil {
+			return 0, err
+		} else if event.Type != client.Checkpoint {
+			count++
+		}
+	}
+	return count, nil
+}
+
+// toReaders ingests posts while readers take every match.
+func toReaders(ctx context.Context, c client.Client, readers, matched int, body []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)
 	for range readers {
 		got := 0
-		reader, err := read(ctx, c, "all", 1<<20, func([]byte) bool { got++; return got == b.expected.events })
+		reader, err := read(ctx, c, "all", 1<<20, func([]byte) bool { got++; return got == matched })
 		if err != nil {
 			return err
 		}
