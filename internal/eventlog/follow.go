@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/millrace/millrace/internal/pack"
 )
@@ -37,9 +38,6 @@ func (l *Log) Reach(ctx context.Context, p Position) error {
 	return l.head.wait(ctx, p)
 }
 
-// Wait returns once the head is at p.
-func (l *Log) Wait(ctx context.Context, p Position) error { return l.head.wait(ctx, p) }
-
 // ReachEnd is Reach for all that the journal holds now.
 func (l *Log) ReachEnd(ctx context.Context) error {
 	last, err := l.journal.Last(ctx)
@@ -51,10 +49,15 @@ func (l *Log) ReachEnd(ctx context.Context) error {
 
 // Follow fetches the frames that Hear has missed, until ctx ends. It fails only if they are gone or cannot be understood.
 func (l *Log) Follow(ctx context.Context) error {
-	for l.known.wait(ctx, l.Head()+1) == nil {
-		switch f, err := l.load(ctx, l.Head().seq()+1); {
+	var fetched Position
+	for head := l.Head(); l.known.wait(ctx, head+1) == nil; head = l.Head() {
+		if head != fetched && l.arrives(ctx, head+1) {
+			continue
+		}
+		switch f, err := l.load(ctx, head.seq()+1); {
 		case err == nil:
 			l.publish(f)
+			fetched = f.End()
 		case errors.Is(err, ErrPurged), errors.Is(err, pack.ErrNewer), errors.Is(err, pack.ErrDamaged):
 			return fmt.Errorf("following the log: %w", err)
 		case Pause(ctx, retryPause) == nil:
@@ -62,6 +65,13 @@ func (l *Log) Follow(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// arrives gives a frame that is on its way the time to come.
+func (l *Log) arrives(ctx context.Context, p Position) bool {
+	ctx, cancel := context.WithTimeout(ctx, 50*time.Millisecond)
+	defer cancel()
+	return l.head.wait(ctx, p) == nil
 }
 
 // RaiseFloor takes note of another node's purge.
