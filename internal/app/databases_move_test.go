@@ -57,7 +57,7 @@ func newTarget(t *testing.T, urls []string) (move.Cluster, eventlog.Streams) {
 }
 
 // fillWithEverything returns requests, each with its key, whose answers a move must not change.
-func fillWithEverything(t *testing.T, s *server, link string) map[string]string {
+func fillWithEverything(s *server, link string) map[string]string {
 	s.enriched("rich", "", "url:page")
 	s.call("PUT /v1/streams/s", `{"feed":"found"}`).is(201)
 	s.addRules("s", "otter")
@@ -106,7 +106,7 @@ func TestAMovedInstallationAnswersAsBeforeAndCanBeSpreadFurther(t *testing.T) {
 	ctx, urls := t.Context(), databasetest.URLs(t, 3)
 	to, js := newTarget(t, urls[:2])
 	s, short := startWithShortener(t, patience, archiving, func(s *server) { s.config.Retention = 1000 * day })
-	requests := fillWithEverything(t, s, short.URL+"/a")
+	requests := fillWithEverything(s, short.URL+"/a")
 	_, err := moveFrom(t, s, to, "")
 	require.ErrorContains(t, err, "another server is using it")
 	s.stop()

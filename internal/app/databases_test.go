@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	natsserver "github.com/nats-io/nats-server/v2/server"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -49,10 +50,13 @@ func checkPlaces(t *testing.T, db *database.DB, mayBeEmpty ...string) string {
 	return text.String()
 }
 
-func TestEveryPageEqualsTheModelOnThreeDatabases(t *testing.T) {
+func TestEveryPageEqualsTheModelInAClusterOnThreeDatabases(t *testing.T) {
 	t.Parallel()
 	option, db := onDatabases(t, 3)
-	t.Run("play", func(t *testing.T) { playAtRandom(t, 100, option) })
+	nodes := func(s *server) {
+		stores{nats: outsideNATS(t, new(natsserver.Options)), databases: s.config.Databases, archive: t.TempDir()}.split(s)
+	}
+	t.Run("play", func(t *testing.T) { playAtRandom(t, 100, option, nodes) })
 	checkPlaces(t, db, "expiries")
 }
 

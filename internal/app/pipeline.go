@@ -82,16 +82,20 @@ func (m *member) enrich(ctx context.Context) {
 
 // write answers only under the lease: a successor, which must know of all that has been acknowledged, can then not have started.
 func (m *member) write(call, term context.Context, sequencer *eventlog.Sequencer, request []byte) ([]byte, error) {
-	if !m.Node.Leased() || term.Err() != nil {
+	if !m.leads(term) {
 		return nil, cluster.ErrNotHere
 	}
 	reply, err := sequencer.Accept(call, request)
-	for err == nil && !(m.Node.Leased() && len(m.Node.Held(pipelineDuty)) > 0 && term.Err() == nil) {
+	for err == nil && !m.leads(term) {
 		if term.Err() != nil || eventlog.Pause(call, 10*time.Millisecond) != nil {
 			err = cluster.ErrNoAnswer
 		}
 	}
 	return reply, err
+}
+
+func (m *member) leads(term context.Context) bool {
+	return m.Node.Leased() && len(m.Node.Held(pipelineDuty)) > 0 && term.Err() == nil
 }
 
 func (m *member) forward(ctx context.Context, request []byte) ([]byte, error) {

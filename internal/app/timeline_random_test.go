@@ -36,10 +36,6 @@ func TestEveryPageEqualsTheModel(t *testing.T) {
 			playAtRandom(t, seed)
 		})
 	}
-	t.Run("a cluster", func(t *testing.T) {
-		t.Parallel()
-		playAtRandom(t, seeds, inCluster(t))
-	})
 }
 
 // player does the same random things to a server and to the model.

@@ -140,7 +140,7 @@ func (n *Node) adopt(plan *Plan) {
 	if plan.revision > n.Plan().revision {
 		n.plan.Store(plan)
 		n.changed.Notify()
-		n.calls.abandon(plan)
+		n.abandon(plan)
 	}
 }
 
