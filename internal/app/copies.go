@@ -86,7 +86,15 @@ func (m *member) hearStore(ctx context.Context, data []byte, gap bool) error {
 func (m *member) announce(ctx context.Context, topic string, data []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, cluster.Takeover)
 	defer cancel()
-	if err := m.bulletin.Announce(ctx, topic, data); err != nil {
+	var err error
+	if topic != spotlightTopic {
+		// Every node will read the database for this, and answer nothing until it has.
+		err = m.db.Reader.PingContext(ctx)
+	}
+	if err == nil {
+		err = m.bulletin.Announce(ctx, topic, data)
+	}
+	if err != nil {
 		m.noteUnannounced()
 		return err
 	} else if topic == keyTopic {

@@ -45,7 +45,11 @@ func (n *Node) hold(ctx context.Context, d Duty, held func() []int, work func(co
 				}
 			}
 		})
-		if pause = 0; len(shards) > 0 {
+		if pause = 0; len(shards) > 0 && !n.Leased() {
+			// The plan that it knows may be old, and starting would fence the rightful holder.
+			pause = n.Lapse / 16
+			end()
+		} else if len(shards) > 0 {
 			if err := work(term, shards); term.Err() == nil {
 				n.Logger.Warn("a duty failed; starting it again", "duty", d.Name, "shards", shards, "error", err)
 				pause = n.Lapse / 8

@@ -98,7 +98,7 @@ func (n *Node) watch(ctx context.Context) error {
 		switch old := n.Plan().Member(n.ID); {
 		case errors.Is(err, pack.ErrNewer):
 			return err
-		case err != nil || l.revision == 0:
+		case err != nil || time.Since(l.renewed) > n.Lapse/2: // its lease may have been ended
 		case old != nil && old.Lease != l.key:
 			_ = n.replan(ctx, plan, []string{old.Lease}) // tried again
 		case old == nil && len(plan.Members) >= MaxNodes:

@@ -87,16 +87,23 @@ func TestASilentNodeLosesItsDutiesAndJoinsAgainWithoutThem(t *testing.T) {
 	me := silent.Member
 	me.Lease = silent.lease.Load().key
 	require.NoError(t, silent.replan(ctx, silent.Plan(), nil, me))
-	began, ended := make(chan bool, 1), make(chan bool, 1)
+	began, ended := make(chan struct{}, 1), make(chan struct{}, 1)
 	background(t, func(ctx context.Context) {
-		silent.Hold(ctx, single, func(ctx context.Context, _ []int) error { began <- true; <-ctx.Done(); ended <- true; return nil })
+		silent.Hold(ctx, single, func(ctx context.Context, _ []int) error { nudge(began); <-ctx.Done(); nudge(ended); return nil })
 	})
+	for len(began) == 0 {
+		silent.renew(ctx)
+	}
 	<-began
 
 	other, _ := join(t, nats, lapse)
 	await(t, other, func(p *Plan) bool { return p.Holder(single, 0) == other.ID })
 	assert.Equal(t, []int{0}, silent.Held(single), "it has not heard")
 	assert.False(t, silent.Leased(), "but it knows that it may have been replaced")
+
+	brief, cancel := context.WithTimeout(ctx, lapse/4)
+	defer cancel()
+	silent.Hold(brief, single, func(context.Context, []int) error { t.Error("it started work without a lease"); return nil })
 
 	background(t, func(ctx context.Context) { assert.NoError(t, silent.Run(ctx)) })
 	<-ended

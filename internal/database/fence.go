@@ -35,6 +35,14 @@ func (db *DB) Claim(ctx context.Context, duty string) (context.Context, Fence, e
 // On returns a context under which Transact checks the fence.
 func (f Fence) On(ctx context.Context) context.Context { return context.WithValue(ctx, fenceKey{}, f) }
 
+// After returns the error of a change. If that leaves open whether the change was stored, it ends Claim's context, so that the duty starts again from what is.
+func (f Fence) After(err error) error {
+	if IsUnavailable(err) {
+		f.lost()
+	}
+	return err
+}
+
 // checkFence shares the lock on the fence's row until the transaction ends, so no Claim can come in between.
 func checkFence(ctx context.Context, tx *sql.Tx) error {
 	f, _ := ctx.Value(fenceKey{}).(Fence)

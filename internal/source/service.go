@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/millrace/millrace/internal/cluster"
-	"github.com/millrace/millrace/internal/database"
 )
 
 // Service is all the sources: a [Manager] on a lone server, and [Shards] in a cluster.
@@ -62,25 +61,16 @@ func (s *Shards) Work(ctx context.Context, shard int) error {
 	}
 	s.here.Store(m, true)
 	defer s.here.Delete(m)
-	// A change that fails may have been stored, so the shard starts again from what is.
-	ctx, restart := context.WithCancelCause(ctx)
-	defer restart(nil)
-	checked := func(err error) error {
-		if database.IsUnavailable(err) {
-			restart(err)
-		}
-		return err
-	}
 	for _, stop := range []func(){
 		putMethod.Of(shard).Handle(s.node, func(ctx context.Context, n named) (putReply, error) {
 			source, isNew, err := m.Put(fence.On(ctx), n.Name, n.Settings)
-			return putReply{source, isNew}, checked(err)
+			return putReply{source, isNew}, fence.After(err)
 		}),
 		addMethod.Of(shard).Handle(s.node, func(ctx context.Context, all []named) (struct{}, error) {
-			return struct{}{}, checked(m.add(fence.On(ctx), all))
+			return struct{}{}, fence.After(m.add(fence.On(ctx), all))
 		}),
 		deleteMethod.Of(shard).Handle(s.node, func(ctx context.Context, name string) (struct{}, error) {
-			return struct{}{}, checked(m.Delete(fence.On(ctx), name))
+			return struct{}{}, fence.After(m.Delete(fence.On(ctx), name))
 		}),
 		getMethod.Of(shard).Handle(s.node, m.Get),
 		listMethod.Of(shard).Handle(s.node, func(ctx context.Context, r listRequest) ([]Source, error) { return m.List(ctx, r.After, r.Limit) }),
@@ -88,7 +78,7 @@ func (s *Shards) Work(ctx context.Context, shard int) error {
 		context.AfterFunc(ctx, stop)
 	}
 	m.Run(ctx)
-	return context.Cause(ctx)
+	return ctx.Err()
 }
 
 // Put implements Service.

@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/millrace/millrace/internal/cluster"
-	"github.com/millrace/millrace/internal/database"
 )
 
 // Service is all the webhooks: a [Manager] on a lone server, and [Shards] in a cluster.
@@ -71,26 +70,15 @@ func (s *Shards) Work(ctx context.Context, shard int) error {
 	}
 	s.here.Store(m, true)
 	defer s.here.Delete(m)
-	// A change that fails may have been stored, so the shard starts again from what is.
-	ctx, restart := context.WithCancelCause(ctx)
-	defer restart(nil)
-	checked := func(err error) error {
-		if database.IsUnavailable(err) {
-			restart(err)
-		}
-		return err
-	}
-	var running sync.WaitGroup
-	running.Go(func() { m.Run(ctx) })
 	for _, stop := range []func(){
 		putMethod.Of(shard).Handle(s.node, func(ctx context.Context, r putRequest) (reply putReply, err error) {
 			if err = s.barrier.Pass(ctx); err == nil {
 				reply.Hook, reply.IsNew, err = m.Put(fence.On(ctx), r.Name, r.Settings, r.Cursor)
 			}
-			return reply, checked(err)
+			return reply, fence.After(err)
 		}),
 		deleteMethod.Of(shard).Handle(s.node, func(ctx context.Context, name string) (struct{}, error) {
-			return struct{}{}, checked(m.Delete(fence.On(ctx), name))
+			return struct{}{}, fence.After(m.Delete(fence.On(ctx), name))
 		}),
 		getMethod.Of(shard).Handle(s.node, m.Get),
 		listMethod.Of(shard).Handle(s.node, func(ctx context.Context, _ struct{}) ([]Webhook, error) { return m.List(ctx) }),
@@ -98,8 +86,8 @@ func (s *Shards) Work(ctx context.Context, shard int) error {
 	} {
 		context.AfterFunc(ctx, stop)
 	}
-	running.Wait()
-	return context.Cause(ctx)
+	m.Run(ctx)
+	return ctx.Err()
 }
 
 // Put implements Service.
