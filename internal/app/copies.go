@@ -82,8 +82,14 @@ func (m *member) hearStore(ctx context.Context, data []byte, gap bool) error {
 	return nil
 }
 
+// beforeTerm marks the context of a change that needs no announcement, as a new term will make every node reload.
+type beforeTerm struct{}
+
 // announce returns once this node has acted on a change in SQL, and every other will before its next request.
 func (m *member) announce(ctx context.Context, topic string, data []byte) error {
+	if ctx.Value(beforeTerm{}) != nil {
+		return nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, cluster.Takeover)
 	defer cancel()
 	var err error

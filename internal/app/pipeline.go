@@ -62,6 +62,10 @@ func (m *member) takeOver(ctx context.Context) (*eventlog.Sequencer, *database.S
 	if err := runner.CatchUp(ctx, m.projections...); err != nil {
 		return nil, nil, err
 	}
+	// The last pipeline may have stored a hiding, and not got as far as the spotlight.
+	if err := m.Spotlight.HandleNotices(context.WithValue(ctx, beforeTerm{}, true)); err != nil {
+		return nil, nil, err
+	}
 	marks, err := m.Posts.RecentMarks(ctx)
 	return eventlog.NewSequencer(m.Log, eventlog.SequencerConfig{Marks: marks, Claim: claim,
 		Written: func(f *eventlog.Frame) { m.Node.Broadcast(framesTopic, f.AppendNews(nil)) }}), runner, err
