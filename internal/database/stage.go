@@ -90,6 +90,16 @@ func (s *Stage) Sync(ctx context.Context, p eventlog.Position) error {
 // SyncAll is Sync for everything acknowledged so far.
 func (s *Stage) SyncAll(ctx context.Context) error { return s.Sync(ctx, s.log.Head()) }
 
+// SyncStored is Sync for all that is in the tables already. Caches and queues follow a moment after them,
+// so whoever finds a write there that is being sent again must wait for that before acknowledging it.
+func (s *Stage) SyncStored(ctx context.Context) error {
+	stored, err := s.db.Checkpoint(ctx)
+	if err != nil {
+		return err
+	}
+	return s.Sync(ctx, stored.Position)
+}
+
 // CatchUp applies the log up to its head, and ties the database to its epoch.
 func (s *Stage) CatchUp(ctx context.Context, projections ...Projection) error {
 	for head := s.log.Head(); s.Position() < head || s.stored.Epoch != s.log.Epoch(); {

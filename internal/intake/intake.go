@@ -75,6 +75,9 @@ func (in *Intake) Create(ctx context.Context, body []byte) (stored poststore.Sto
 		if err := k.checkSame(ctx, &p, stored, undated); err != nil {
 			return stored, "", false, err
 		}
+		if err := in.stage.SyncStored(ctx); err != nil {
+			return stored, "", false, err
+		}
 		in.repeats.Add(1)
 	}
 	stored.Body, err = in.store.Redact(ctx, stored.Body)
@@ -131,6 +134,9 @@ func (in *Intake) Edit(ctx context.Context, id string, body []byte, matches func
 			}
 		}
 		if edit == nil {
+			if err := in.stage.SyncStored(ctx); err != nil {
+				return stored, false, err
+			}
 			break
 		}
 		// The sequencer takes one post for each version, so of two edits at once, one goes round again.
