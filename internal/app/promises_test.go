@@ -220,21 +220,25 @@ func TestOverloadIsRefusedAndDeletesStillFit(t *testing.T) {
 
 	body, ids := lines("p", 1000, "otter")
 	rest := strings.SplitAfter(body, "\n")
-	var refusal reply
-	for refusal.status != http.StatusTooManyRequests {
-		require.Greater(t, len(rest), 100, "nothing was refused")
-		if refusal = s.call("POST /v1/ingest", strings.Join(rest[:100], "")); refusal.status == http.StatusOK {
+	storeLag := func() int { return decode[stats](s.call("GET /v1/stats", "")).Lag["store"].Events }
+	// Any other stage can cause a refusal too, but only for a moment.
+	for storeLag() <= 500 {
+		require.Greater(t, len(rest), 200, "the store did not stall")
+		if answer := s.call("POST /v1/ingest", strings.Join(rest[:100], "")); answer.status == http.StatusOK {
 			rest = rest[100:]
+		} else {
+			rest = rest[decode[ingested](answer.refused(429, "overloaded")).NextLine-1:]
 		}
 	}
-	assert.NotEmpty(t, refusal.refused(429, "overloaded").header.Get("Retry-After"))
-	rest = rest[decode[ingested](refusal).NextLine-1:]
+	refusal := s.call("POST /v1/ingest", strings.Join(rest[:100], "")).refused(429, "overloaded")
+	assert.NotEmpty(t, refusal.header.Get("Retry-After"))
+	assert.Equal(t, 1, decode[ingested](refusal).NextLine)
 	s.call("POST /v1/posts", line("single", "x")).refused(429, "overloaded")
 	taken := len(ids) + 1 - len(rest)
 	assert.Equal(t, ids[:taken], names(live.take(taken)), "streams do not wait for the store")
 	s.call("DELETE /v1/posts/p0", "").is(204)
 	s.call("GET /v1/posts/p0", "").refused(410, "post_deleted")
-	assert.Greater(t, decode[stats](s.call("GET /v1/stats", "")).Lag["store"].Events, 500)
+	assert.Greater(t, storeLag(), 500)
 
 	require.NoError(t, lock.Rollback())
 	s.eventually(func() bool { return s.call("POST /v1/ingest", strings.Join(rest, "")).status == http.StatusOK })
