@@ -63,9 +63,26 @@ func (b *bench) latency(ctx context.Context, c client.Client, readers map[string
 	mu.Lock()
 	started = time.Now().Add(time.Second)
 	mu.Unlock()
+	name := fmt.Sprintf("latency-%d-readers-%d-a-request", len(readers), perRequest)
+	if err := b.profiled(ctx, c, name, func() error { return b.sendWhenDue(ctx, c, path, prefix, perRequest, due) }); err != nil {
+		return err
+	}
+	after, err := settledStats(ctx, c)
+	stop()
+	if group.Wait(); err != nil || after.Posts-before.Posts != total || after.Delivered-before.Delivered != len(latencies) {
+		return errors.Join(fmt.Errorf("sent %d posts and timed %d events, but the server went from %+v to %+v", total, len(latencies), before, after), err)
+	}
+	slices.Sort(latencies)
+	at := func(share float64) float64 { return latencies[int(share*float64(len(latencies)-1))].Seconds() * 1000 }
+	row(fmt.Sprintf("… at 5,000 posts/s, %d a request to `%s`: p50, p99, worst", perRequest, path), "%.1f, %.1f, %.0f ms", at(0.5), at(0.99), at(1))
+	return nil
+}
+
+// sendWhenDue sends posts whose ids start with the prefix and their number.
+func (b *bench) sendWhenDue(ctx context.Context, c client.Client, path, prefix string, perRequest int, due func(n int) time.Time) error {
 	requests, sending := errgroup.WithContext(ctx)
 	requests.SetLimit(4096)
-	for first := 0; first < total && sending.Err() == nil; first += perRequest {
+	for first := 0; first < b.Seconds*postsPerSecond && sending.Err() == nil; first += perRequest {
 		time.Sleep(time.Until(due(first)))
 		requests.Go(func() error {
 			var body []byte
@@ -80,18 +97,7 @@ func (b *bench) latency(ctx context.Context, c client.Client, readers map[string
 			return errors.Join(err, response.Body.Close())
 		})
 	}
-	if err := requests.Wait(); err != nil {
-		return err
-	}
-	after, err := settledStats(ctx, c)
-	stop()
-	if group.Wait(); err != nil || after.Posts-before.Posts != total || after.Delivered-before.Delivered != len(latencies) {
-		return errors.Join(fmt.Errorf("sent %d posts and timed %d events, but the server went from %+v to %+v", total, len(latencies), before, after), err)
-	}
-	slices.Sort(latencies)
-	at := func(share float64) float64 { return latencies[int(share*float64(len(latencies)-1))].Seconds() * 1000 }
-	row(fmt.Sprintf("… at 5,000 posts/s, %d a request to `%s`: p50, p99, worst", perRequest, path), "%.1f, %.1f, %.0f ms", at(0.5), at(0.99), at(1))
-	return nil
+	return requests.Wait()
 }
 
 type serverStats struct{ Posts, Delivered int }

@@ -150,21 +150,23 @@ func (b *bench) sendAll(ctx context.Context, c client.Client, expected matches, 
 	return delivered.Sub(started), time.Since(started), nil
 }
 
-// profiled saves a profile of the server's first ten seconds of a run, if that is wanted.
+// profiled saves a profile of the server's CPU in the first ten seconds of a run, and of its heap after them, if that is wanted.
 func (b *bench) profiled(ctx context.Context, c client.Client, name string, run func() error) error {
 	var profile errgroup.Group
-	if b.Profiles != "" {
-		profile.Go(func() error { return saveProfile(ctx, c, filepath.Join(b.Profiles, name+".pprof")) })
+	if path := filepath.Join(b.Profiles, name); b.Profiles != "" {
+		profile.Go(func() error {
+			return errors.Join(saveProfile(ctx, c, "profile?seconds=10", path+".pprof"), saveProfile(ctx, c, "heap", path+".heap"))
+		})
 	}
 	return errors.Join(run(), profile.Wait())
 }
 
-func saveProfile(ctx context.Context, c client.Client, path string) error {
-	response, err := c.Do(ctx, http.MethodGet, "/debug/pprof/profile?seconds=10", nil)
+func saveProfile(ctx context.Context, c client.Client, profile, path string) error {
+	response, err := c.Do(ctx, http.MethodGet, "/debug/pprof/"+profile, nil)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
-	profile, err := io.ReadAll(response.Body)
-	return errors.Join(err, os.WriteFile(path, profile, 0o600))
+	data, err := io.ReadAll(response.Body)
+	return errors.Join(err, os.WriteFile(path, data, 0o600))
 }

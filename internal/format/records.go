@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"sync"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
@@ -13,6 +14,15 @@ import (
 )
 
 const bufferBytes = 64 << 10
+
+// spareBuffers saves a small request from allocating many times its own size.
+var spareBuffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, bufferBytes) }}
+
+func buffered(r io.Reader) *bufio.Reader {
+	buffer := spareBuffers.Get().(*bufio.Reader)
+	buffer.Reset(r)
+	return buffer
+}
 
 // Record is one line of a file, or one object of a JSON document.
 type Record struct {
@@ -30,7 +40,7 @@ type Record struct {
 // It takes JSON lines, and also what JSON tools save: an array of objects, or
 // indented objects one after another. Any of them may be gzipped.
 type Reader struct {
-	in       *bufio.Reader
+	raw, in  *bufio.Reader
 	line     int
 	held     []byte
 	started  bool
@@ -49,7 +59,7 @@ func NewReader(r io.Reader, beforeWait func() error) (*Reader, error) {
 	if beforeWait != nil {
 		r = announced{r, beforeWait}
 	}
-	raw := bufio.NewReaderSize(r, bufferBytes)
+	raw := buffered(r)
 	r = raw
 	switch magic, err := raw.Peek(2); {
 	case err != nil && !errors.Is(err, io.EOF):
@@ -59,7 +69,16 @@ func NewReader(r io.Reader, beforeWait func() error) (*Reader, error) {
 			return nil, err
 		}
 	}
-	return &Reader{in: bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), bufferBytes), line: 1}, nil
+	return &Reader{raw: raw, in: buffered(transform.NewReader(r, unicode.BOMOverride(transform.Nop))), line: 1}, nil
+}
+
+// Release lets another reader have this one's buffers. It is optional, and ends the use of the reader and its records.
+func (r *Reader) Release() {
+	for _, buffer := range []*bufio.Reader{r.raw, r.in} {
+		buffer.Reset(nil)
+		spareBuffers.Put(buffer)
+	}
+	*r = Reader{}
 }
 
 type announced struct {

@@ -91,6 +91,9 @@ func (in *Intake) Ingest(ctx context.Context, r io.Reader, options Options) (Res
 		}
 		return addErr
 	})
+	if readErr == nil {
+		defer records.Release()
+	}
 	for readErr == nil && addErr == nil {
 		var record format.Record
 		if record, readErr = records.Next(); readErr == nil && addErr == nil {
