@@ -10,6 +10,8 @@ import (
 	"io"
 	"log"
 	"net/http"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"sync"
@@ -60,6 +62,9 @@ func (b *bench) latency(ctx context.Context, c client.Client, readers map[string
 		})
 	}
 
+	// With thousands of connections, this process's own collections would delay both posts and readers.
+	runtime.GC()
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	mu.Lock()
 	started = time.Now().Add(time.Second)
 	mu.Unlock()

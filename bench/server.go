@@ -150,15 +150,15 @@ func (b *bench) sendAll(ctx context.Context, c client.Client, expected matches, 
 	return delivered.Sub(started), time.Since(started), nil
 }
 
-// profiled saves a profile of the server's CPU in the first ten seconds of a run, and of its heap after them, if that is wanted.
+// profiled saves a profile of the server's CPU in the first ten seconds of a run, and of its heap at the end, if that is wanted.
 func (b *bench) profiled(ctx context.Context, c client.Client, name string, run func() error) error {
-	var profile errgroup.Group
-	if path := filepath.Join(b.Profiles, name); b.Profiles != "" {
-		profile.Go(func() error {
-			return errors.Join(saveProfile(ctx, c, "profile?seconds=10", path+".pprof"), saveProfile(ctx, c, "heap", path+".heap"))
-		})
+	if b.Profiles == "" {
+		return run()
 	}
-	return errors.Join(run(), profile.Wait())
+	var profile errgroup.Group
+	path := filepath.Join(b.Profiles, name)
+	profile.Go(func() error { return saveProfile(ctx, c, "profile?seconds=10", path+".pprof") })
+	return errors.Join(run(), profile.Wait(), saveProfile(ctx, c, "heap?gc=1", path+".heap"))
 }
 
 func saveProfile(ctx context.Context, c client.Client, profile, path string) error {

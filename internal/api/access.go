@@ -15,6 +15,10 @@ type keyInContext struct{}
 var feedReader = new(auth.Key)
 
 // keyOf returns the key of a request to a route that is not open.
+func withKey(ctx context.Context, key *auth.Key) context.Context {
+	return context.WithValue(ctx, keyInContext{}, key)
+}
+
 func keyOf(ctx context.Context) *auth.Key { return ctx.Value(keyInContext{}).(*auth.Key) }
 
 func (s *Server) authorise(rt *route, r *http.Request) (*http.Request, error) {
@@ -33,7 +37,7 @@ func (s *Server) authorise(rt *route, r *http.Request) (*http.Request, error) {
 	case strings.HasPrefix(rt.Path, streamPath) && !key.AllowsStream(r.PathValue("name")):
 		return r, fault.New(fault.Forbidden, "stream_forbidden", "That key is tied to other streams. Use this stream's key.")
 	}
-	return r.WithContext(context.WithValue(r.Context(), keyInContext{}, key)), nil
+	return r.WithContext(withKey(r.Context(), key)), nil
 }
 
 func (s *Server) identify(rt *route, r *http.Request) (*auth.Key, error) {

@@ -43,7 +43,7 @@ func (s *Server) serveDownload(w http.ResponseWriter, r *http.Request, contentTy
 	if r.Method == http.MethodHead {
 		return nil
 	}
-	ctx, end := s.whileWelcome(r)
+	ctx, end := s.whileWelcome(r.Context())
 	defer end()
 	control, begun := http.NewResponseController(w), false
 	defer afterFunc(ctx, func() { _ = control.SetWriteDeadline(time.Now().Add(farewell)) })()

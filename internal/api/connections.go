@@ -14,25 +14,31 @@ type connections struct {
 	most, mostBusy int
 
 	mu sync.Mutex
-	// busy counts those that are with a handler, WebSockets included.
+	// busy counts those that are with a handler, or have been taken over from one.
 	busy int
 	// waiting holds the rest, oldest first: they are idle, or a request is still on its way.
 	waiting list.List
 	places  map[net.Conn]*list.Element
 }
 
-type connInContext struct{}
+type placeInContext struct{}
+
+// place is one connection among those of a server.
+type place struct {
+	among *connections
+	conn  net.Conn
+}
 
 // LimitConnections holds a server to that many. At the limit, a new connection
 // closes the one that has gone longest without a request, and a request gets 429.
 func LimitConnections(server *http.Server, most int) {
 	c, handler := &connections{most: most, mostBusy: most * 9 / 10, places: map[net.Conn]*list.Element{}}, server.Handler
 	server.ConnContext = func(ctx context.Context, conn net.Conn) context.Context {
-		return context.WithValue(ctx, connInContext{}, conn)
+		return context.WithValue(ctx, placeInContext{}, place{c, conn})
 	}
 	server.ConnState = c.changed
 	server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		conn := r.Context().Value(connInContext{}).(net.Conn)
+		conn := r.Context().Value(placeInContext{}).(place).conn
 		if !c.begin(conn) {
 			w.Header().Set("Connection", "close")
 			sendProblem(w, newProblem(http.StatusTooManyRequests, "overloaded", "The server has as many requests open as it can. Send this again shortly."))
@@ -41,6 +47,18 @@ func LimitConnections(server *http.Server, most int) {
 		defer c.end(conn)
 		handler.ServeHTTP(w, r)
 	})
+}
+
+// holdPlace keeps a request's connection counted after its handler has returned.
+func holdPlace(request context.Context) (release func()) {
+	p, limited := request.Value(placeInContext{}).(place)
+	if !limited {
+		return func() {}
+	}
+	p.among.mu.Lock()
+	defer p.among.mu.Unlock()
+	p.among.busy++
+	return func() { p.among.end(p.conn) }
 }
 
 func (c *connections) changed(conn net.Conn, state http.ConnState) {
@@ -73,8 +91,8 @@ func (c *connections) add(conn net.Conn) (oldest net.Conn) {
 }
 
 func (c *connections) forget(conn net.Conn) {
-	if place := c.places[conn]; place != nil {
-		c.waiting.Remove(place)
+	if queued := c.places[conn]; queued != nil {
+		c.waiting.Remove(queued)
 	}
 	delete(c.places, conn)
 }
@@ -82,11 +100,11 @@ func (c *connections) forget(conn net.Conn) {
 func (c *connections) begin(conn net.Conn) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	place := c.places[conn]
-	if place == nil || c.busy >= c.mostBusy {
+	queued := c.places[conn]
+	if queued == nil || c.busy >= c.mostBusy {
 		return false
 	}
-	c.waiting.Remove(place)
+	c.waiting.Remove(queued)
 	c.places[conn], c.busy = nil, c.busy+1
 	return true
 }

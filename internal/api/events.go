@@ -43,32 +43,28 @@ func (s *Server) readEvents(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	ctx, end := s.whileWelcome(r)
+	ctx, end := s.whileWelcome(r.Context())
 	defer end()
-	reader, err := s.Delivery.Open(ctx, r.PathValue("name"), request)
+	name := r.PathValue("name")
+	reader, err := s.Delivery.Open(ctx, name, request)
 	if err != nil {
 		return err
 	}
-	defer reader.Close()
-
 	w.Header().Set("Millrace-Cursor", string(reader.Cursor()))
 	if strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
-		err = s.sendOverSocket(ctx, w, r, reader)
+		defer reader.Close()
+		s.logStreamEnd(ctx, name, s.sendOverSocket(ctx, w, r, reader))
 	} else {
-		err = sendOverHTTP(ctx, w, r, reader)
+		s.sendOverHTTP(w, r, name, reader, request.Follow)
 	}
-	s.endStream(ctx, r, r.PathValue("name"), request, err)
 	return nil
 }
 
-// endStream deals with why a reader ended, when the reply has already begun.
-func (s *Server) endStream(ctx context.Context, r *http.Request, name string, request stream.Request, err error) {
+// logStreamEnd reports why a reader ended, if that was the server's fault.
+func (s *Server) logStreamEnd(ctx context.Context, name string, err error) {
 	_, refused := errors.AsType[*fault.Error](err)
 	if _, gone := errors.AsType[clientError](err); err != nil && !refused && !gone && !errors.Is(err, context.Canceled) {
 		s.Logger.ErrorContext(ctx, "a stream failed", "stream", name, "error", err)
-	}
-	if err != nil && !request.Follow && r.Header.Get("Upgrade") == "" {
-		panic(http.ErrAbortHandler) // breaks the connection, so that the reader cannot take a part for the whole
 	}
 }
 

@@ -2,8 +2,10 @@ package api
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -25,47 +27,78 @@ var sinkBuffers = sync.Pool{New: func() any { return new(make([]byte, 0, sinkByt
 
 // httpSink writes JSON lines or server-sent events, and only ever whole ones.
 type httpSink struct {
-	ended   func() bool
-	control *http.ResponseController
+	ended func() bool
+	body  replyBody
+	// out is the body, or compresses into it.
 	out     io.Writer
 	sse     bool
 	buffer  *[]byte
 	renewed time.Time
 }
 
-func sendOverHTTP(ctx context.Context, w http.ResponseWriter, r *http.Request, reader *stream.Reader) error {
-	sink := &httpSink{ended: func() bool { return ctx.Err() != nil }, control: http.NewResponseController(w), out: w,
-		sse: strings.Contains(r.Header.Get("Accept"), sseType)}
-	header := w.Header()
-	header.Set("Content-Type", linesType)
-	if sink.sse {
+// newHTTPSink returns a sink that must be stopped before the reply ends.
+func newHTTPSink(ctx context.Context, body replyBody, sse bool) (sink *httpSink, stop func()) {
+	sink = &httpSink{ended: func() bool { return ctx.Err() != nil }, body: body, out: body, sse: sse}
+	return sink, afterFunc(ctx, sink.hurry)
+}
+
+// begin sends what has to go before any event.
+func (s *httpSink) begin(cursor []byte) (err error) {
+	// Some clients wait for gzip's header before they report the reply.
+	var start []byte
+	if s.sse {
+		// An EventSource that loses the connection before its first event still resumes from here.
+		start = slices.Concat([]byte("id: "), cursor, []byte("\n\n"))
+	}
+	if _, err = s.out.Write(start); err == nil {
+		err = s.body.Flush()
+	}
+	return blameClient(err)
+}
+
+func setEventHeaders(header http.Header, sse bool) {
+	if header.Set("Content-Type", linesType); sse {
 		header.Set("Content-Type", sseType)
 	}
 	header.Set("Cache-Control", "no-store")
 	header.Set("X-Accel-Buffering", "no") // or nginx holds events back
-	if r.Method == http.MethodHead {
-		return nil
+}
+
+// sendOverHTTP runs a reader and closes it, which may be after the handler has returned.
+func (s *Server) sendOverHTTP(w http.ResponseWriter, r *http.Request, name string, reader *stream.Reader, follow bool) {
+	sse, zipped := strings.Contains(r.Header.Get("Accept"), sseType), acceptsGzip(r)
+	if setEventHeaders(w.Header(), sse); r.Method == http.MethodHead {
+		reader.Close()
+		return
+	} else if zipped {
+		w.Header().Set("Content-Encoding", "gzip")
 	}
-	if acceptsGzip(r) {
-		header.Set("Content-Encoding", "gzip")
+	start := s.sendLong
+	if follow {
+		start = s.sendEndless
+	}
+	start(w, r, func(ctx context.Context, body replyBody) {
+		defer reader.Close()
+		err := runReader(ctx, reader, body, sse, zipped)
+		if errors.Is(err, errEndTime) {
+			return
+		} else if s.logStreamEnd(ctx, name, err); err != nil && !follow {
+			panic(http.ErrAbortHandler) // breaks the connection, so that the reader cannot take a part for the whole
+		}
+	})
+}
+
+func runReader(ctx context.Context, reader *stream.Reader, body replyBody, sse, zipped bool) error {
+	sink, stop := newHTTPSink(ctx, body, sse)
+	defer stop()
+	if zipped {
 		// This level keeps nothing between writes, where the others keep a megabyte for each reader.
-		zipper, _ := gzip.NewWriterLevel(w, gzip.StatelessCompression) // the level is valid
+		zipper, _ := gzip.NewWriterLevel(body, gzip.StatelessCompression) // the level is valid
 		defer zipper.Close()
 		sink.out = zipper
-		// Some clients wait for gzip's header before they report the reply.
-		if _, err := zipper.Write(nil); err != nil {
-			return clientError{err}
-		}
 	}
-	defer afterFunc(ctx, sink.hurry)()
-	if sink.sse {
-		// An EventSource that loses the connection before its first event still resumes from here.
-		if _, err := io.WriteString(sink.out, "id: "+string(reader.Cursor())+"\n\n"); err != nil {
-			return clientError{err}
-		}
-	}
-	if err := sink.control.Flush(); err != nil {
-		return clientError{err}
+	if err := sink.begin(reader.Cursor()); err != nil {
+		return err
 	}
 	return reader.Run(ctx, sink)
 }
@@ -101,13 +134,13 @@ func (s *httpSink) Flush() error {
 	}
 	if now := time.Now(); now.Sub(s.renewed) > time.Second {
 		s.renewed = now
-		if _ = s.control.SetWriteDeadline(now.Add(replyTimeout)); s.ended() {
+		if _ = s.body.SetWriteDeadline(now.Add(replyTimeout)); s.ended() {
 			s.hurry()
 		}
 	}
 	_, err := s.out.Write(*s.buffer)
 	if err == nil {
-		err = s.control.Flush()
+		err = s.body.Flush()
 	}
 	if *s.buffer = (*s.buffer)[:0]; cap(*s.buffer) <= 4*sinkBytes {
 		sinkBuffers.Put(s.buffer)
@@ -117,4 +150,4 @@ func (s *httpSink) Flush() error {
 }
 
 // hurry bounds a write that is stuck on a reader which has stopped reading.
-func (s *httpSink) hurry() { _ = s.control.SetWriteDeadline(time.Now().Add(farewell)) }
+func (s *httpSink) hurry() { _ = s.body.SetWriteDeadline(time.Now().Add(farewell)) }

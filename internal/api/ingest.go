@@ -78,7 +78,7 @@ func (s *Server) serveBulk(w http.ResponseWriter, r *http.Request, take func(con
 	}
 	defer body.leave()
 
-	ctx, end := s.whileWelcome(r)
+	ctx, end := s.whileWelcome(r.Context())
 	defer end()
 	control := http.NewResponseController(w)
 	stop := afterFunc(ctx, func() { _ = control.SetReadDeadline(time.Now()) })

@@ -79,7 +79,7 @@ type Server struct {
 	// draining ends when the server begins to shut down.
 	draining context.Context //nolint:containedctx // the server's own lifetime, not a request's
 	drain    context.CancelFunc
-	// sockets counts open WebSockets and the samplers of history, which http.Server.Shutdown does not wait for.
+	// sockets counts open WebSockets, endless replies and the samplers of history, which http.Server.Shutdown does not wait for.
 	sockets sync.WaitGroup
 }
 
@@ -128,5 +128,5 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.Serve
 // last checkpoint, and each ingest is told where to resume.
 func (s *Server) Drain() { s.drain() }
 
-// WaitForSockets returns once the WebSockets have closed, which Drain makes them do within seconds.
+// WaitForSockets returns once the WebSockets and endless replies have closed, which Drain makes them do within seconds.
 func (s *Server) WaitForSockets() { s.sockets.Wait() }

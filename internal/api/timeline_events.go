@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/internal/timeline"
@@ -39,28 +40,24 @@ func (s *Server) followHome(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	header := w.Header()
-	header.Set("Content-Type", sseType)
-	header.Set("Cache-Control", "no-store")
-	header.Set("X-Accel-Buffering", "no") // or nginx holds events back
-	if r.Method == http.MethodHead {
-		return nil
+	if setEventHeaders(w.Header(), true); r.Method != http.MethodHead {
+		s.sendEndless(w, r, func(ctx context.Context, body replyBody) { s.sendHome(ctx, body, user, at) })
 	}
-	ctx, end := s.whileWelcome(r)
-	defer end()
-	sink := &httpSink{ended: func() bool { return ctx.Err() != nil }, control: http.NewResponseController(w), out: w, sse: true}
-	defer afterFunc(ctx, sink.hurry)()
+	return nil
+}
+
+func (s *Server) sendHome(ctx context.Context, body replyBody, user string, at eventlog.Key) {
+	sink, stop := newHTTPSink(ctx, body, true)
+	defer stop()
 	checkpoint := func() error {
 		cursor := s.appendListCursor(nil, at, backward)
 		return cmp.Or(sink.Send(cursor, func(dst []byte) []byte { return format.AppendCheckpoint(dst, cursor) }), sink.Flush())
 	}
 
-	// An EventSource that loses the connection before its first event still resumes from here.
-	_, _ = w.Write([]byte("id: " + s.listCursor(at, backward) + "\n\n"))
-	if sink.control.Flush() != nil {
-		return nil // the client has gone
+	if sink.begin(s.appendListCursor(nil, at, backward)) != nil {
+		return // the client has gone
 	}
-	err = s.Timelines.Follow(ctx, user, at, s.Quiet, func(page *timeline.Page) error {
+	err := s.Timelines.Follow(ctx, user, at, s.Quiet, func(page *timeline.Page) error {
 		for i := range slices.Backward(page.Items) {
 			item := &page.Items[i]
 			if err := sink.Send(s.appendListCursor(nil, item.Key, backward), func(dst []byte) []byte { return s.appendItem(dst, item, `,"type":"post"`) }); err != nil {
@@ -77,12 +74,11 @@ func (s *Server) followHome(w http.ResponseWriter, r *http.Request) error {
 	}
 	refusal, refused := errors.AsType[*fault.Error](err)
 	if _, gone := errors.AsType[clientError](err); gone || errors.Is(err, context.Canceled) {
-		return nil
+		return
 	} else if !refused {
 		s.Logger.ErrorContext(ctx, "a live timeline failed", "error", err)
 	} else if cursor := s.appendListCursor(nil, at, backward); refusal.Kind != fault.Unavailable {
 		_ = sink.Send(cursor, func(dst []byte) []byte { return format.AppendError(dst, cursor, refusal.Code, refusal.Detail) }) // fails again below
 	}
 	_ = checkpoint() // the client has gone
-	return nil
 }

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"net/http"
 	"time"
 
 	"github.com/millrace/millrace/internal/auth"
@@ -12,8 +11,8 @@ import (
 
 // whileWelcome returns a context for a long request. It ends, with a refusal
 // as its cause, when the server drains or the request's key is revoked or expires.
-func (s *Server) whileWelcome(r *http.Request) (context.Context, func()) {
-	ctx, cancel := context.WithCancelCause(r.Context())
+func (s *Server) whileWelcome(request context.Context) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(request)
 	stopDrain := context.AfterFunc(s.draining, func() { cancel(eventlog.Stopping()) })
 	stopKey := keyOf(ctx).OnRevoke(func() { cancel(fault.New(fault.Unauthenticated, "key_invalid", "The key has been revoked.")) })
 	stopExpiry := func() bool { return false }

@@ -70,7 +70,7 @@ func (s *Server) xStream(ctx context.Context) (*stream.Stream, error) {
 }
 
 func (s *Server) readXStream(w http.ResponseWriter, r *http.Request) error {
-	ctx, done := s.whileWelcome(r)
+	ctx, done := s.whileWelcome(r.Context())
 	defer done()
 	st, err := s.xStream(ctx)
 	if err != nil {
@@ -102,12 +102,8 @@ func (s *Server) readXStream(w http.ResponseWriter, r *http.Request) error {
 	} else if err != nil {
 		return err
 	}
-	defer reader.Close()
-
 	r.Header.Del("Accept") // X has no server-sent events
-	if err := sendOverHTTP(ctx, w, r, reader); !errors.Is(err, errEndTime) {
-		s.endStream(ctx, r, st.Name, request, err)
-	}
+	s.sendOverHTTP(w, r, st.Name, reader, request.Follow)
 	return nil
 }
 

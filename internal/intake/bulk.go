@@ -67,7 +67,6 @@ type bulk struct {
 	envelopeMeta map[string]string
 	filling      *flight
 	flying       []*flight
-	spare        []*flight
 	// private holds the followers-only posts of this ingest that the store may not know yet.
 	private map[string]int
 	// unlanded holds what the flights do to aliases, and the posts and users that they take away.
@@ -77,7 +76,7 @@ type bulk struct {
 }
 
 func (in *Intake) newBulk(options Options) *bulk {
-	return &bulk{packer: &packer{Intake: in, importing: options.Import, keep: options.Keep}, Options: options, filling: new(flight),
+	return &bulk{packer: &packer{Intake: in, importing: options.Import, keep: options.Keep}, Options: options, filling: newFlight(),
 		private: map[string]int{}, unlanded: map[string]unlanded{}, result: Result{Errors: []LineError{}}}
 }
 
@@ -131,6 +130,8 @@ func (b *bulk) finish(ctx context.Context, addErr error) error {
 	if err := cmp.Or(landErr, addErr); err != nil {
 		return &Interrupted{Cause: err, NextLine: b.lastLine + 1}
 	}
+	b.filling.release()
+	b.filling = nil
 	return nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/millrace/millrace/internal/eventlog"
 )
@@ -31,6 +32,19 @@ type origin struct {
 	line int
 	// foreign marks a network's post. Its id names one post for good, however differently two captures spell it.
 	foreign bool
+}
+
+var spareFlights = sync.Pool{New: func() any { return new(flight) }}
+
+func newFlight() *flight { return spareFlights.Get().(*flight) }
+
+// release lets any ingest reuse a flight that is not with the sequencer.
+func (f *flight) release() {
+	if f.batch.Size() <= 2*batchBytes {
+		f.batch.Reset()
+		*f = flight{batch: f.batch, origins: f.origins[:0]}
+		spareFlights.Put(f)
+	}
 }
 
 func (f *flight) add(e *eventlog.Event, line int, foreign bool) {
@@ -65,11 +79,7 @@ func (b *bulk) submit(ctx context.Context) error {
 			return err
 		}
 	}
-	if n := len(b.spare); n > 0 {
-		b.filling, b.spare = b.spare[n-1], b.spare[:n-1]
-	} else {
-		b.filling = new(flight)
-	}
+	b.filling = newFlight()
 	return nil
 }
 
@@ -105,10 +115,6 @@ func (b *bulk) land(ctx context.Context) error {
 	maps.DeleteFunc(b.unlanded, func(_ string, u unlanded) bool { return u.in == f })
 
 	b.lastLine, b.flying = max(b.lastLine, f.lastLine), b.flying[1:]
-	if f.batch.Size() <= 2*batchBytes {
-		f.batch.Reset()
-		*f = flight{batch: f.batch, origins: f.origins[:0], rejected: f.rejected[:0]}
-		b.spare = append(b.spare, f)
-	}
+	f.release()
 	return nil
 }

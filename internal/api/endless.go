@@ -1,0 +1,108 @@
+package api
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"sync"
+	"time"
+)
+
+// replyBody is where a long reply goes once its headers have.
+type replyBody interface {
+	io.Writer
+	Flush() error
+	SetWriteDeadline(time.Time) error
+}
+
+type handlerBody struct {
+	io.Writer
+	*http.ResponseController
+}
+
+// sendLong sends w's headers, and has send write the body before the handler returns. Its context is that of whileWelcome.
+func (s *Server) sendLong(w http.ResponseWriter, r *http.Request, send func(context.Context, replyBody)) {
+	ctx, end := s.whileWelcome(r.Context())
+	defer end()
+	send(ctx, handlerBody{w, http.NewResponseController(w)})
+}
+
+// sendEndless is sendLong for a reply that lasts as long as its client stays. On HTTP/1.1, send outlives the handler: net/http
+// would hold buffers, the request and a deep stack for each idle reader, several times what the reader itself needs.
+func (s *Server) sendEndless(w http.ResponseWriter, r *http.Request, send func(context.Context, replyBody)) {
+	if r.Proto != "HTTP/1.1" {
+		s.sendLong(w, r, send)
+		return
+	}
+	s.sockets.Add(1) // while http.Server.Shutdown still waits for this request
+	w.Header().Set("Connection", "close")
+	w.WriteHeader(http.StatusOK)
+	control := http.NewResponseController(w)
+	_ = control.Flush() // if the client has gone, send finds out
+	conn, _, err := control.Hijack()
+	if err != nil {
+		s.sockets.Done()
+		s.sendLong(w, r, send)
+		return
+	}
+	release := holdPlace(r.Context())
+	connected, hungUp := context.WithCancel(withKey(context.Background(), keyOf(r.Context())))
+	go func() {
+		// The client has nothing more to say, so this returns when either side closes.
+		if _, err := conn.Read(make([]byte, 1)); err != nil {
+			hungUp()
+		}
+	}()
+	go func() { //nolint:contextcheck // it must not hold on to the request's
+		defer s.sockets.Done()
+		defer release()
+		defer hungUp()
+		ctx, end := s.whileWelcome(connected)
+		defer end()
+		body := &chunkedBody{Conn: conn}
+		defer body.end()
+		send(ctx, body)
+	}()
+}
+
+var chunkBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 16<<10) }}
+
+// chunkedBody goes on with a reply that net/http began. It has a buffer only between a write and the next flush.
+type chunkedBody struct {
+	net.Conn
+	buffer *bufio.Writer
+	// broken is set once a chunk may have been cut short.
+	broken error
+}
+
+func (b *chunkedBody) Write(p []byte) (n int, err error) {
+	if b.broken != nil {
+		return 0, b.broken
+	} else if b.buffer == nil {
+		b.buffer = chunkBuffers.Get().(*bufio.Writer)
+		b.buffer.Reset(b.Conn)
+	}
+	n, b.broken = httputil.NewChunkedWriter(b.buffer).Write(p)
+	return n, b.broken
+}
+
+func (b *chunkedBody) Flush() error {
+	if b.buffer != nil {
+		b.broken = b.buffer.Flush()
+		b.buffer.Reset(nil)
+		chunkBuffers.Put(b.buffer)
+		b.buffer = nil
+	}
+	return b.broken
+}
+
+// end sends the last chunk, if the client takes it soon, and closes the connection.
+func (b *chunkedBody) end() {
+	if _ = b.SetWriteDeadline(time.Now().Add(farewell)); b.Flush() == nil {
+		_, _ = io.WriteString(b.Conn, "0\r\n\r\n")
+	}
+	_ = b.Close()
+}
