@@ -101,7 +101,7 @@ func (c *crew) work(h *hand, frame *eventlog.Frame, withImplied bool) {
 			frame.Read(c.first+eventlog.Position(i), &h.event)
 			start := len(h.labels)
 			for _, id := range c.matchPost(h, withImplied) {
-				h.labels = append(h.labels, c.book.labels[id])
+				h.labels = append(h.labels, c.book.labels.at(id))
 			}
 			if c.results[i] = h.labels[start:]; c.enrichment != nil {
 				// The index's own order changes as it is tuned, and with a restart. Only this lane can afford to fix one.

@@ -154,7 +154,7 @@ func (t *tally) name(ctx context.Context, ids []match.ID, only ID, limit int) ([
 	var labels []string
 	err := t.lane.consult(ctx, func(book *ruleBook) {
 		for _, id := range ids {
-			if l := book.labels[id]; l.json != "" && (only == 0 || l.mailbox.id == only) {
+			if l := book.labels.at(id); l.json != "" && (only == 0 || l.mailbox.id == only) {
 				load := *t.loads[id]
 				load.stream, load.Stream = l.mailbox.id, book.live[l.mailbox.id].name
 				if loads, labels = append(loads, load), append(labels, l.json); len(loads) == limit {

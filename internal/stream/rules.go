@@ -19,14 +19,9 @@ type liveStream struct {
 	name    string
 	kind    Kind
 	mailbox *mailbox
-	rules   map[string]match.ID
-}
-
-// label says where a match goes and how it is written there.
-type label struct {
-	mailbox *mailbox
-	// json is a format.MatchingRule, or empty for a rule that stands for a stream's kind.
-	json string
+	// slot is its place in the book's labels.
+	slot  uint32
+	rules map[ruleKey]match.ID
 }
 
 // ruleBook is every stream and rule of a lane, at its position. Only the lane's goroutine changes it.
@@ -34,8 +29,7 @@ type ruleBook struct {
 	// written indexes users' rules, of all streams together so that equal ones
 	// are shared. implied indexes those that stand for other kinds, so that they are not counted.
 	written, implied *match.Index
-	labels           []label // by match.ID
-	freeIDs          []match.ID
+	labels           labelTable
 	// impliedStreams counts the streams that have rules in implied.
 	impliedStreams int
 
@@ -58,7 +52,7 @@ type ruleBook struct {
 
 // loadRuleBook reads what stood at a position from the database.
 func loadRuleBook(ctx context.Context, catalog *Catalog, at eventlog.Position, enriched bool, held shardSet, hub *hub, logger *slog.Logger) (*ruleBook, error) {
-	b := &ruleBook{written: match.New(), implied: match.New(), enriched: enriched, held: held, live: map[ID]*liveStream{},
+	b := &ruleBook{written: match.New(), implied: match.New(), labels: newLabelTable(), enriched: enriched, held: held, live: map[ID]*liveStream{},
 		noticed: map[*mailbox]bool{}, feeds: map[*mailbox]string{}, hub: hub, logger: logger}
 	streams, err := catalog.streamsAt(ctx, at)
 	if err != nil {
@@ -139,13 +133,14 @@ func (b *ruleBook) apply(e *eventlog.Event) error {
 		delete(b.live, c.id)
 		delete(b.noticed, s.mailbox)
 		delete(b.feeds, s.mailbox)
+		b.labels.leave(s.slot)
 		b.hub.close(s.mailbox)
 	case changeRules:
 		if err := c.decodeRules(); err != nil {
 			return err
 		}
 		for _, id := range c.Delete {
-			b.remove(s, id)
+			b.remove(s, keyOfRule(id))
 		}
 		for _, r := range c.Add {
 			b.add(s, r, b.parse(s, r))
@@ -165,7 +160,8 @@ func (b *ruleBook) put(name string, settings Settings, id ID) *liveStream {
 	s := b.live[id]
 	switch {
 	case s == nil:
-		s = &liveStream{name: name, kind: settings.Kind, mailbox: b.hub.open(id, shardOf(name)), rules: map[string]match.ID{}}
+		s = &liveStream{name: name, kind: settings.Kind, mailbox: b.hub.open(id, shardOf(name)), rules: map[ruleKey]match.ID{}}
+		s.slot = b.labels.join(s.mailbox)
 		if b.live[id] = s; s.kind != Rules {
 			b.impliedStreams++
 		}
@@ -193,39 +189,29 @@ func (b *ruleBook) indexOf(s *liveStream) *match.Index {
 }
 
 func (b *ruleBook) add(s *liveStream, r format.Rule, parsed *rule.Rule) {
-	if b.remove(s, r.ID); parsed == nil {
+	key := keyOfRule(r.ID)
+	if b.remove(s, key); parsed == nil {
 		return
 	}
-	l, key := label{mailbox: s.mailbox}, r.ID
+	json := make([]byte, 0, 64)
 	if s.kind == Rules {
-		var space [64]byte
-		l.json = string(format.AppendMatchingRule(space[:0], r.ID, r.Tag))
-		// Most ids stand unescaped in their label, which then serves for both.
-		if inside := l.json[len(`{"id":"`):][:len(r.ID)]; inside == r.ID {
-			key = inside
-		}
+		json = format.AppendMatchingRule(json, r.ID, r.Tag)
 	}
-	id := match.ID(len(b.labels))
-	if n := len(b.freeIDs); n > 0 {
-		id, b.freeIDs = b.freeIDs[n-1], b.freeIDs[:n-1]
-		b.labels[id] = l
-	} else {
-		b.labels = append(b.labels, l)
-	}
+	id := b.labels.add(s.slot, json)
 	s.rules[key] = id
 	b.indexOf(s).Add(id, parsed)
 }
 
-func (b *ruleBook) remove(s *liveStream, ruleID string) {
-	if id, ok := s.rules[ruleID]; ok {
+func (b *ruleBook) remove(s *liveStream, key ruleKey) {
+	if id, ok := s.rules[key]; ok {
 		b.indexOf(s).Delete(id)
-		delete(s.rules, ruleID)
-		b.labels[id], b.freeIDs = label{}, append(b.freeIDs, id)
+		b.labels.remove(id)
+		delete(s.rules, key)
 	}
 }
 
 func (b *ruleBook) clear(s *liveStream) {
-	for ruleID := range s.rules {
-		b.remove(s, ruleID)
+	for key := range s.rules {
+		b.remove(s, key)
 	}
 }

@@ -1,0 +1,39 @@
+package stream
+
+import (
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/match"
+)
+
+func TestLabelsSurviveChurnInBoundedSpace(t *testing.T) {
+	random, table := rand.New(rand.NewPCG(1, 2)), newLabelTable()
+	mailboxes := []*mailbox{{id: 1}, {id: 2}}
+	table.leave(table.join(&mailbox{id: 3}))
+	slots := []uint32{table.join(mailboxes[0]), table.join(mailboxes[1])}
+	want, handedOut := map[match.ID]label{}, map[match.ID]label{}
+	for step := range 20_000 {
+		if id := match.ID(random.IntN(200)); want[id].mailbox != nil {
+			table.remove(id)
+			require.Equal(t, want[id], handedOut[id], "what was handed out stays whole")
+			require.Zero(t, table.at(id))
+			delete(want, id)
+			continue
+		}
+		stream, json := random.IntN(2), strings.Repeat(strconv.Itoa(step), random.IntN(4))
+		id := table.add(slots[stream], []byte(json))
+		require.NotContains(t, want, id)
+		want[id], handedOut[id] = label{mailboxes[stream], json}, table.at(id)
+	}
+	for id, l := range want {
+		assert.Equal(t, l, table.at(id))
+	}
+	assert.Less(t, table.text.Len(), 2*200*15+200)
+	assert.Len(t, table.mailboxes, 3)
+}
