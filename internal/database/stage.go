@@ -17,6 +17,9 @@ const (
 	commitBytes  = 16 << 20
 	// A transaction is left to fill, unless someone is waiting for it. The fuller it is, the fewer pages each post costs.
 	linger, watchedLinger = 250 * time.Millisecond, 50 * time.Millisecond
+	// After a transaction of crowdFrames, the next waits crowdLinger even if hurried: with many writers
+	// waiting, commits would otherwise run back to back and take the CPU from their requests.
+	crowdFrames, crowdLinger = 4, 10 * time.Millisecond
 
 	syncTimeout = 30 * time.Second
 )
@@ -112,19 +115,13 @@ func (s *Stage) CatchUp(ctx context.Context, projections ...Projection) error {
 
 // Run follows the log until ctx ends. It outlasts a database that fails for a while; intake then backs off.
 func (s *Stage) Run(ctx context.Context, projections ...Projection) error {
-	for full := false; ctx.Err() == nil && s.stage.WaitForWork(ctx); {
-		if wait := linger; !full {
-			if s.Watched != nil && s.Watched(ctx) {
-				wait = watchedLinger
-			}
-			select {
-			case <-s.hurry:
-			case <-time.After(wait):
-			case <-ctx.Done():
-			}
+	var last load
+	for ctx.Err() == nil && s.stage.WaitForWork(ctx) {
+		if !last.full {
+			s.letFill(ctx, last)
 		}
 		var err error
-		if full, err = s.step(ctx, projections); errors.Is(err, errFenced) {
+		if last, err = s.step(ctx, projections); errors.Is(err, errFenced) {
 			return err
 		} else if err != nil && ctx.Err() == nil {
 			s.logger.Error("cannot write to the database; trying again", "error", err)
@@ -134,24 +131,46 @@ func (s *Stage) Run(ctx context.Context, projections ...Projection) error {
 	return nil
 }
 
+// load is what a transaction took. It is full if more was waiting than it could take.
+type load struct {
+	frames int
+	full   bool
+	ended  time.Time
+}
+
+func (s *Stage) letFill(ctx context.Context, last load) {
+	wait := linger
+	if s.Watched != nil && s.Watched(ctx) {
+		wait = watchedLinger
+	}
+	select {
+	case <-s.hurry:
+	case <-time.After(wait):
+	case <-ctx.Done():
+	}
+	if last.frames >= crowdFrames {
+		_ = eventlog.Pause(ctx, crowdLinger-time.Since(last.ended))
+	}
+}
+
 var errFenced = errors.New("another process is writing the log to this database")
 
-// step commits one transaction, and reports whether more was waiting than it could take.
-func (s *Stage) step(ctx context.Context, projections []Projection) (full bool, err error) {
+// step commits one transaction.
+func (s *Stage) step(ctx context.Context, projections []Projection) (taken load, err error) {
 	if s.unsure != nil {
 		if err := s.makeSure(ctx); err != nil {
-			return false, err
+			return load{}, err
 		}
 	}
 	next := eventlog.Checkpoint{Epoch: s.log.Epoch(), Position: s.Position(), Key: s.stored.Key}
 	var frames []*eventlog.Frame
-	for events, size := 0, 0; next.Position < s.log.Head() && !full; {
+	for events, size := 0, 0; next.Position < s.log.Head() && !taken.full; {
 		f, err := s.log.After(ctx, next.Position)
 		if err != nil {
-			return false, err
+			return load{}, err
 		}
 		frames, events, size = append(frames, f), events+f.Len(), size+f.Size()
-		next.Position, next.Key, full = f.End(), f.LastKey(), events >= commitEvents || size >= commitBytes
+		next.Position, next.Key, taken.full = f.End(), f.LastKey(), events >= commitEvents || size >= commitBytes
 	}
 	err = s.db.Transact(ctx, func(tx Tx) error {
 		result, err := tx.ExecContext(ctx, `UPDATE log_checkpoint SET epoch = $1, log_position = $2, last_key = $3 WHERE log_position = $4`,
@@ -171,10 +190,11 @@ func (s *Stage) step(ctx context.Context, projections []Projection) (full bool, 
 	})
 	if err != nil {
 		s.unsure = &next
-		return false, fmt.Errorf("storing the log: %w", err)
+		return load{}, fmt.Errorf("storing the log: %w", err)
 	}
 	s.finish(ctx, next)
-	return full, nil
+	taken.frames, taken.ended = len(frames), time.Now()
+	return taken, nil
 }
 
 func (s *Stage) makeSure(ctx context.Context) error {
