@@ -101,19 +101,12 @@ func (m *member) announce(ctx context.Context, topic string, data []byte) error 
 		err = m.bulletin.Announce(ctx, topic, data)
 	}
 	if err != nil {
-		m.noteUnannounced()
+		m.unannounced.Ring()
 		return err
 	} else if topic == keyTopic {
 		return m.Barrier.Pass(ctx) // the spotlight has seen to its own copies
 	}
 	return nil
-}
-
-func (m *member) noteUnannounced() {
-	select {
-	case m.unannounced <- struct{}{}:
-	default:
-	}
 }
 
 func (m *member) announceAgain(ctx context.Context) {

@@ -32,8 +32,8 @@ type member struct {
 	followsLog bool
 	// runner is the store's stage, while this node is the pipeline.
 	runner atomic.Pointer[database.Stage]
-	// unannounced is signalled when SQL may hold a change that nobody has been told of.
-	unannounced chan struct{}
+	// unannounced is rung when SQL may hold a change that nobody has been told of.
+	unannounced eventlog.Bell
 }
 
 // sessionName is what a node is called in PostgreSQL's list of sessions.
@@ -47,7 +47,7 @@ func (e *engine) openMember(ctx context.Context, js eventlog.Streams, id string)
 	if err != nil {
 		return nil, err
 	}
-	m := &member{engine: e, unannounced: make(chan struct{}, 1), followsLog: e.Node.Has(cluster.Web, cluster.Pipeline, cluster.Matcher, cluster.Worker)}
+	m := &member{engine: e, unannounced: eventlog.NewBell(), followsLog: e.Node.Has(cluster.Web, cluster.Pipeline, cluster.Matcher, cluster.Worker)}
 	e.Barrier, m.host = cluster.NewBarrier(e.Node, m.catchUp), queue.NewHost(e.Node, e.queues, e.config.Timelines.QueueBytes)
 	e.front.Join(m.host, e.Barrier)
 	e.Delivery.ServeRanks(e.Node)
@@ -141,7 +141,7 @@ func (m *member) clearUpAfter(ctx context.Context, gone cluster.Member) {
 		m.Logger.Warn("cannot end the transactions of a node that has left", "node", gone.Name, "error", err)
 	}
 	if len(m.Node.Held(pipelineDuty)) > 0 {
-		m.noteUnannounced()
+		m.unannounced.Ring()
 	}
 }
 

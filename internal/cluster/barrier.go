@@ -18,7 +18,7 @@ type Barrier struct {
 	node *Node
 	// catchUp returns a position that the log had reached when it had been called.
 	catchUp func(context.Context) (eventlog.Position, error)
-	wanted  chan struct{}
+	wanted  eventlog.Bell
 	passed  atomic.Pointer[round]
 
 	mu   sync.Mutex
@@ -34,7 +34,7 @@ type round struct {
 
 // NewBarrier returns a barrier whose rounds call catchUp.
 func NewBarrier(node *Node, catchUp func(context.Context) (eventlog.Position, error)) *Barrier {
-	b := &Barrier{node: node, catchUp: catchUp, wanted: make(chan struct{}, 1), next: &round{done: make(chan struct{})}}
+	b := &Barrier{node: node, catchUp: catchUp, wanted: eventlog.NewBell(), next: &round{done: make(chan struct{})}}
 	b.passed.Store(new(round))
 	return b
 }
@@ -48,7 +48,7 @@ func (b *Barrier) Pass(ctx context.Context) error {
 		b.mu.Lock()
 		r := b.next
 		b.mu.Unlock()
-		nudge(b.wanted)
+		b.wanted.Ring()
 		select {
 		case <-r.done:
 			if r.err == nil {

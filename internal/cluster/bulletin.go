@@ -19,8 +19,8 @@ type Bulletin struct {
 	duty   Duty
 	reader Reader
 	issues chan []byte
-	// ahead is signalled when the editor has named a later issue than has been read.
-	ahead chan struct{}
+	// ahead is rung when the editor has named a later issue than has been read.
+	ahead eventlog.Bell
 
 	mu sync.Mutex
 	// read is the last issue that has been acted on, and named the last that the editor spoke of.
@@ -56,7 +56,7 @@ const (
 
 // NewBulletin returns the bulletin that the holder of a duty's one shard edits.
 func NewBulletin(n *Node, d Duty, reader Reader) (*Bulletin, error) {
-	b := &Bulletin{node: n, duty: d, reader: reader, issues: make(chan []byte, issueBacklog), ahead: make(chan struct{}, 1)}
+	b := &Bulletin{node: n, duty: d, reader: reader, issues: make(chan []byte, issueBacklog), ahead: eventlog.NewBell()}
 	return b, n.Listen(bulletinTopic, func(data []byte) {
 		select {
 		case b.issues <- data:
@@ -92,7 +92,7 @@ func (b *Bulletin) CatchUp(ctx context.Context) (status []byte, err error) {
 		if done {
 			return r.Rest(), r.Err()
 		} else if first {
-			nudge(b.ahead)
+			b.ahead.Ring()
 		}
 		select {
 		case <-moved:
@@ -129,7 +129,7 @@ func (b *Bulletin) Run(ctx context.Context) {
 			if overdue = nil; len(b.issues) == 0 && !b.read.covers(awaited) && awaited.term == b.read.term {
 				b.restart(ctx)
 			} else if named := b.latest(); named != (issue{}) && !b.read.covers(named) {
-				nudge(b.ahead)
+				b.ahead.Ring()
 			}
 		case <-ctx.Done():
 		}

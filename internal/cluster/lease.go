@@ -69,7 +69,7 @@ func (n *Node) renew(ctx context.Context) {
 			l.steady = sent
 		}
 		if l.revision == 0 {
-			defer nudge(n.recheck)
+			defer n.recheck.Ring()
 		}
 		l.revision, l.renewed = revision, sent
 	case isOutdated(err):

@@ -46,9 +46,9 @@ type Node struct {
 
 	lease atomic.Pointer[lease]
 	plan  atomic.Pointer[Plan]
-	// changed is signalled for each new plan or lease, and recheck when another node has stored a plan.
+	// changed is signalled for each new plan or lease, and recheck rung when another node has stored a plan.
 	changed eventlog.Signal
-	recheck chan struct{}
+	recheck eventlog.Bell
 
 	calls
 	mu        sync.Mutex
@@ -60,7 +60,7 @@ func Open(ctx context.Context, js eventlog.Streams, config Config) (*Node, error
 	if config.Lapse == 0 {
 		config.Lapse = 4 * time.Second
 	}
-	n := &Node{Config: config, conn: js.Conn(), recheck: make(chan struct{}, 1), listeners: map[string]func([]byte){}}
+	n := &Node{Config: config, conn: js.Conn(), recheck: eventlog.NewBell(), listeners: map[string]func([]byte){}}
 	n.plan.Store(new(Plan))
 	n.lease.Store(new(lease))
 	var err error
@@ -70,7 +70,7 @@ func Open(ctx context.Context, js eventlog.Streams, config Config) (*Node, error
 	if _, err := n.readPlan(ctx); errors.Is(err, pack.ErrNewer) {
 		return nil, err
 	}
-	return n, errors.Join(n.openCalls(), n.Listen(planKey, func([]byte) { nudge(n.recheck) }))
+	return n, errors.Join(n.openCalls(), n.Listen(planKey, func([]byte) { n.recheck.Ring() }))
 }
 
 // OpenBucket opens or makes a KV bucket whose keys last for ttl, or with zero for good.
@@ -85,13 +85,6 @@ func OpenBucket(ctx context.Context, js eventlog.Streams, name string, ttl time.
 		return nil, fmt.Errorf("opening the NATS bucket %s with %d replicas: %w", name, max(1, js.Replicas), err)
 	}
 	return kv, nil
-}
-
-func nudge(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }
 
 // Plan returns the newest plan that the node has heard of.

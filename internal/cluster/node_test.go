@@ -87,9 +87,9 @@ func TestASilentNodeLosesItsDutiesAndJoinsAgainWithoutThem(t *testing.T) {
 	me := silent.Member
 	me.Lease = silent.lease.Load().key
 	require.NoError(t, silent.replan(ctx, silent.Plan(), nil, me))
-	began, ended := make(chan struct{}, 1), make(chan struct{}, 1)
+	began, ended := eventlog.NewBell(), eventlog.NewBell()
 	background(t, func(ctx context.Context) {
-		silent.Hold(ctx, single, func(ctx context.Context, _ []int) error { nudge(began); <-ctx.Done(); nudge(ended); return nil })
+		silent.Hold(ctx, single, func(ctx context.Context, _ []int) error { began.Ring(); <-ctx.Done(); ended.Ring(); return nil })
 	})
 	for len(began) == 0 {
 		silent.renew(ctx)

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/maypok86/otter/v2"
+
+	"github.com/millrace/millrace/internal/eventlog"
 )
 
 const (
@@ -52,7 +54,7 @@ type queue struct {
 	fetchers Fetchers
 	cache    *otter.Cache[taskID, cached]
 	// offered is signalled when a group joins turns.
-	offered chan struct{}
+	offered eventlog.Bell
 
 	mu     sync.Mutex
 	tasks  map[taskID]*task
@@ -63,7 +65,7 @@ type queue struct {
 }
 
 func newQueue(config *Config, fetchers Fetchers) *queue {
-	return &queue{config: config, fetchers: fetchers, offered: make(chan struct{}, 1), tasks: map[taskID]*task{}, groups: map[string]*group{},
+	return &queue{config: config, fetchers: fetchers, offered: eventlog.NewBell(), tasks: map[taskID]*task{}, groups: map[string]*group{},
 		cache: otter.Must(&otter.Options[taskID, cached]{
 			MaximumWeight: cacheBytes,
 			Weigher:       func(id taskID, c cached) uint32 { return uint32(len(id.key) + cap(c.result) + overhead) },
@@ -76,13 +78,6 @@ var finished = func() chan struct{} {
 	close(c)
 	return c
 }()
-
-func notify(signal chan<- struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default:
-	}
-}
 
 // join returns the task for a lookup, which may be done already. The caller must leave it.
 func (q *queue) join(by Enricher, lookup Lookup) *task {
@@ -130,7 +125,7 @@ func (q *queue) review(g *group) {
 	case g.inTurn:
 	case g.tasks.Len() > 0 && g.active < q.config.GroupLimit:
 		g.inTurn, q.turns = true, append(q.turns, g)
-		notify(q.offered)
+		q.offered.Ring()
 	case g.tasks.Len() == 0 && g.active == 0:
 		delete(q.groups, g.name)
 	}

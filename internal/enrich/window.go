@@ -33,7 +33,7 @@ type window struct {
 	// Past limit bytes, the oldest posts go on before their deadline.
 	limit int
 	// grown and shrunk tell each of the two what the other did.
-	grown, shrunk chan struct{}
+	grown, shrunk eventlog.Bell
 
 	mu      sync.Mutex
 	waiters []*waiter
@@ -43,7 +43,7 @@ type window struct {
 }
 
 func newWindow(at eventlog.Position, limit int) *window {
-	return &window{limit: limit, scanned: at, grown: make(chan struct{}, 1), shrunk: make(chan struct{}, 1)}
+	return &window{limit: limit, scanned: at, grown: eventlog.NewBell(), shrunk: eventlog.NewBell()}
 }
 
 // add moves the window's end to scanned. w may be nil.
@@ -53,7 +53,7 @@ func (win *window) add(scanned eventlog.Position, w *waiter) {
 	if win.scanned = scanned; w != nil {
 		win.waiters, win.size = append(win.waiters, w), win.size+w.size
 	}
-	notify(win.grown)
+	win.grown.Ring()
 }
 
 // crammed reports whether adding should wait for posts to be let go. The margin lets many go at once.
@@ -74,7 +74,7 @@ func (win *window) take(now time.Time) (ready []*waiter, through eventlog.Positi
 		}
 		ready, win.size = append(ready, w), win.size-w.size
 		win.waiters[0], win.waiters = nil, win.waiters[1:]
-		notify(win.shrunk)
+		win.shrunk.Ring()
 	}
 	return ready, win.scanned, nil
 }

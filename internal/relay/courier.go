@@ -27,10 +27,7 @@ const (
 
 func (r *Relay) wakeUp() {
 	for _, wake := range r.wake {
-		select {
-		case wake <- struct{}{}:
-		default:
-		}
+		wake.Ring()
 	}
 }
 

@@ -53,12 +53,12 @@ type Relay struct {
 	turns   [1024]sync.Mutex
 	// attempts holds the ids of the comments that this process is delivering.
 	attempts sync.Map
-	wake     [2]chan struct{}
+	wake     [2]eventlog.Bell
 }
 
 // Open returns the relay. Of nodes that start together, one makes the secret.
 func Open(ctx context.Context, parts Parts) (*Relay, error) {
-	r := &Relay{Parts: parts, blogs: blog.Client{Outbound: parts.Outbound, Now: parts.Now}, wake: [2]chan struct{}{make(chan struct{}, 1), make(chan struct{}, 1)}}
+	r := &Relay{Parts: parts, blogs: blog.Client{Outbound: parts.Outbound, Now: parts.Now}, wake: [2]eventlog.Bell{eventlog.NewBell(), eventlog.NewBell()}}
 	err := r.DB.Writer.QueryRowContext(ctx, `UPDATE relay SET secret = CASE WHEN secret = '' THEN $1 ELSE secret END RETURNING secret`, rand.Text()).Scan(&r.secret)
 	if err != nil {
 		return nil, fmt.Errorf("opening the relay: %w", err)

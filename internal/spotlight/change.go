@@ -103,16 +103,9 @@ func (c *change) run(ctx context.Context, work func(context.Context, *change) er
 		s.parts.Published()
 	}
 	if len(shown) > 0 {
-		s.paceSooner()
+		s.sooner.Ring()
 	}
 	return nil
-}
-
-func (s *Spotlight) paceSooner() {
-	select {
-	case s.sooner <- struct{}{}:
-	default:
-	}
 }
 
 // add is change for what takes more of the disk.

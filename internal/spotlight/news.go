@@ -60,7 +60,7 @@ func (s *Spotlight) Hear(ctx context.Context, data []byte) error {
 	}
 	s.Forget(n.Members)
 	s.heard.add(&n, data == nil)
-	s.paceSooner()
+	s.sooner.Ring()
 	return nil
 }
 

@@ -4,12 +4,13 @@ import (
 	"maps"
 	"sync"
 
+	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/queue"
 )
 
 // listener is a live reader's doorbell.
 type listener struct {
-	wake   chan struct{}
+	wake   eventlog.Bell
 	queues []queue.ID
 }
 
@@ -100,10 +101,7 @@ func (ls *listeners) wakeMarked() {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	for l := range ls.marked {
-		select {
-		case l.wake <- struct{}{}:
-		default:
-		}
+		l.wake.Ring()
 	}
 	clear(ls.marked)
 }

@@ -118,10 +118,7 @@ func (m *Manager) Wake() {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	for _, w := range m.workers {
-		select {
-		case w.wake <- struct{}{}:
-		default:
-		}
+		w.wake.Ring()
 	}
 }
 

@@ -36,11 +36,11 @@ type worker struct {
 	most int
 	stop func()
 	// wake says that the outbox may have grown.
-	wake chan struct{}
+	wake eventlog.Bell
 }
 
 func newWorker(parts *Parts, hook Webhook) *worker {
-	w := &worker{Parts: parts, hook: hook, saved: hook, savedAt: parts.Now(), most: hook.BatchSize, stop: func() {}, wake: make(chan struct{}, 1)}
+	w := &worker{Parts: parts, hook: hook, saved: hook, savedAt: parts.Now(), most: hook.BatchSize, stop: func() {}, wake: eventlog.NewBell()}
 	w.show()
 	return w
 }
