@@ -36,8 +36,8 @@ type Method[In, Out any] string
 
 var anyText = jsontext.AllowInvalidUTF8(true)
 
-// Of returns the method of one shard.
-func (m Method[In, Out]) Of(shard int) Method[In, Out] {
+// of returns the method of one shard.
+func (m Method[In, Out]) of(shard int) Method[In, Out] {
 	return m + Method[In, Out]("."+strconv.Itoa(shard))
 }
 
@@ -74,7 +74,7 @@ func (m Method[In, Out]) Call(ctx context.Context, n *Node, to string, in In) (O
 
 // CallHolder calls the method of a shard, on the node that holds it.
 func (m Method[In, Out]) CallHolder(ctx context.Context, n *Node, d Duty, shard int, in In) (Out, error) {
-	return m.through(in, func(request []byte) ([]byte, error) { return n.CallHolder(ctx, d, shard, string(m.Of(shard)), request) })
+	return m.through(in, func(request []byte) ([]byte, error) { return n.CallHolder(ctx, d, shard, string(m.of(shard)), request) })
 }
 
 // CallHolders is CallHolder for every shard at once.

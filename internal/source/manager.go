@@ -8,6 +8,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -62,12 +63,16 @@ type Source struct {
 
 // Open loads the sources. None connects until Run.
 func Open(ctx context.Context, parts Parts) (*Manager, error) {
-	m := newManager(parts, maxPolls)
-	return m, m.load(ctx, func(string) bool { return true })
+	names, err := database.Column[string](ctx, parts.DB, `SELECT name FROM sources`)
+	if err != nil {
+		return nil, fmt.Errorf("listing sources: %w", err)
+	}
+	return open(ctx, parts, maxPolls, names)
 }
 
-func newManager(parts Parts, polls int64) *Manager {
-	return &Manager{Parts: parts, polls: semaphore.NewWeighted(polls), connectors: map[string]*connector{}}
+func open(ctx context.Context, parts Parts, polls int64, names []string) (*Manager, error) {
+	m := &Manager{Parts: parts, polls: semaphore.NewWeighted(polls), connectors: map[string]*connector{}}
+	return m, m.load(ctx, names)
 }
 
 // Run keeps every source going until ctx ends, and returns once they have all saved their cursors.

@@ -65,13 +65,13 @@ func (p *Parts) readOPML(ctx context.Context, document []byte, like Settings) (r
 	} else if len(feeds) > maxSources {
 		return result, nil, fault.New(fault.TooLarge, "too_large", "The file is over the limit of %d feeds.", maxSources)
 	}
-	stored := newManager(*p, 0)
-	if err := stored.load(ctx, func(string) bool { return true }); err != nil {
+	stored, err := storedURLs(ctx, p.DB)
+	if err != nil {
 		return result, nil, err
 	}
 	polled, names := map[string]bool{}, map[string]int{}
-	for name, c := range stored.connectors {
-		polled[c.settings.URL], names[name] = true, 1
+	for name, url := range stored {
+		polled[url], names[name] = true, 1
 	}
 	result = Imported{Created: []string{}, Errors: []intake.LineError{}}
 	for _, feed := range feeds {

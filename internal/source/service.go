@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
-	"sync"
 
 	"github.com/millrace/millrace/internal/cluster"
 )
@@ -23,13 +21,17 @@ type Service interface {
 
 // Shards has a manager for each shard of work, on the node that holds it.
 type Shards struct {
+	cluster.Crew[*Manager]
 	parts Parts
-	node  *cluster.Node
-	here  sync.Map // of the *Manager that run
 }
 
 // NewShards returns the sources of a cluster.
-func NewShards(parts Parts, node *cluster.Node) *Shards { return &Shards{parts: parts, node: node} }
+func NewShards(parts Parts, node *cluster.Node) *Shards {
+	return &Shards{parts: parts, Crew: cluster.Crew[*Manager]{Node: node, DB: parts.DB, Table: "sources", Serve: serve,
+		Open: func(ctx context.Context, _ int, names []string) (*Manager, error) {
+			return open(ctx, parts, maxPolls/4, names)
+		}}}
+}
 
 type putReply struct {
 	Source Source
@@ -49,58 +51,37 @@ const (
 	listMethod   cluster.Method[listRequest, []Source] = "source.list"
 )
 
-// Work reads the sources of one shard, until ctx ends or another node has claimed them.
-func (s *Shards) Work(ctx context.Context, shard int) error {
-	ctx, fence, err := s.parts.DB.Claim(ctx, "sources."+strconv.Itoa(shard))
-	if err != nil {
-		return err
-	}
-	m := newManager(s.parts, maxPolls/4)
-	if err := m.load(ctx, func(name string) bool { return cluster.Work.ShardOf(name) == shard }); err != nil {
-		return err
-	}
-	s.here.Store(m, true)
-	defer s.here.Delete(m)
-	for _, stop := range []func(){
-		putMethod.Of(shard).Handle(s.node, func(ctx context.Context, n named) (putReply, error) {
-			source, isNew, err := m.Put(fence.On(ctx), n.Name, n.Settings)
-			return putReply{source, isNew}, fence.After(err)
-		}),
-		addMethod.Of(shard).Handle(s.node, func(ctx context.Context, all []named) (struct{}, error) {
-			return struct{}{}, fence.After(m.add(fence.On(ctx), all))
-		}),
-		deleteMethod.Of(shard).Handle(s.node, func(ctx context.Context, name string) (struct{}, error) {
-			return struct{}{}, fence.After(m.Delete(fence.On(ctx), name))
-		}),
-		getMethod.Of(shard).Handle(s.node, m.Get),
-		listMethod.Of(shard).Handle(s.node, func(ctx context.Context, r listRequest) ([]Source, error) { return m.List(ctx, r.After, r.Limit) }),
-	} {
-		context.AfterFunc(ctx, stop)
-	}
-	m.Run(ctx)
-	return ctx.Err()
+func serve(shift *cluster.Shift, m *Manager) {
+	putMethod.Change(shift, func(ctx context.Context, n named) (putReply, error) {
+		source, isNew, err := m.Put(ctx, n.Name, n.Settings)
+		return putReply{source, isNew}, err
+	})
+	addMethod.Change(shift, func(ctx context.Context, all []named) (struct{}, error) { return struct{}{}, m.add(ctx, all) })
+	deleteMethod.Change(shift, func(ctx context.Context, name string) (struct{}, error) { return struct{}{}, m.Delete(ctx, name) })
+	getMethod.Look(shift, m.Get)
+	listMethod.Look(shift, func(ctx context.Context, r listRequest) ([]Source, error) { return m.List(ctx, r.After, r.Limit) })
 }
 
 // Put implements Service.
 func (s *Shards) Put(ctx context.Context, name string, settings Settings) (Source, bool, error) {
-	reply, err := putMethod.CallHolder(ctx, s.node, cluster.Work, cluster.Work.ShardOf(name), named{name, settings})
+	reply, err := putMethod.CallFor(ctx, s.Node, name, named{name, settings})
 	return reply.Source, reply.IsNew, err
 }
 
 // Delete implements Service.
 func (s *Shards) Delete(ctx context.Context, name string) error {
-	_, err := deleteMethod.CallHolder(ctx, s.node, cluster.Work, cluster.Work.ShardOf(name), name)
+	_, err := deleteMethod.CallFor(ctx, s.Node, name, name)
 	return err
 }
 
 // Get implements Service.
 func (s *Shards) Get(ctx context.Context, name string) (Source, error) {
-	return getMethod.CallHolder(ctx, s.node, cluster.Work, cluster.Work.ShardOf(name), name)
+	return getMethod.CallFor(ctx, s.Node, name, name)
 }
 
 // List implements Service.
 func (s *Shards) List(ctx context.Context, after string, limit int) ([]Source, error) {
-	parts, err := listMethod.CallHolders(ctx, s.node, cluster.Work, listRequest{after, limit})
+	parts, err := listMethod.CallHolders(ctx, s.Node, cluster.Work, listRequest{after, limit})
 	all := slices.SortedFunc(slices.Values(slices.Concat(parts...)), func(a, b Source) int { return cmp.Compare(a.Name, b.Name) })
 	return all[:min(len(all), limit)], err
 }
@@ -115,7 +96,7 @@ func (s *Shards) ImportOPML(ctx context.Context, document []byte, like Settings)
 	}
 	for shard, some := range byShard {
 		if err == nil {
-			_, err = addMethod.CallHolder(ctx, s.node, cluster.Work, shard, some)
+			_, err = addMethod.CallHolder(ctx, s.Node, cluster.Work, shard, some)
 		}
 	}
 	return result, err
@@ -124,8 +105,8 @@ func (s *Shards) ImportOPML(ctx context.Context, document []byte, like Settings)
 // Census implements Service.
 func (s *Shards) Census() map[State]int {
 	census := new(Manager).Census()
-	for m := range s.here.Range {
-		for state, count := range m.(*Manager).Census() {
+	for m := range s.Here {
+		for state, count := range m.Census() {
 			census[state] += count
 		}
 	}

@@ -57,12 +57,12 @@ func decode[T any](data []byte, value *T) error {
 	return json.Unmarshal(data[1:], value)
 }
 
-func (m *Manager) load(ctx context.Context, wanted func(name string) bool) error {
-	return database.EachRow(ctx, m.DB.Reader, func(rows *sql.Rows) error {
+func (m *Manager) load(ctx context.Context, names []string) error {
+	return database.EachIn(ctx, m.DB, func(rows *sql.Rows) error {
 		c := &connector{Manager: m}
 		var settings, saved []byte
 		var created int64
-		if err := rows.Scan(&c.name, &settings, &saved, &created); err != nil || !wanted(c.name) {
+		if err := rows.Scan(&c.name, &settings, &saved, &created); err != nil {
 			return err
 		}
 		if err := cmp.Or(decode(settings, &c.settings), decode(saved, &c.progress)); err != nil {
@@ -70,7 +70,24 @@ func (m *Manager) load(ctx context.Context, wanted func(name string) bool) error
 		}
 		c.createdAt, m.connectors[c.name] = time.UnixMilli(created).UTC(), c
 		return nil
-	}, `SELECT name, settings, progress, created_ms FROM sources`)
+	}, `SELECT name, settings, progress, created_ms FROM sources WHERE name IN (...)`, names)
+}
+
+// storedURLs returns the URL of every source, by name.
+func storedURLs(ctx context.Context, db *database.DB) (map[string]string, error) {
+	urls := map[string]string{}
+	return urls, database.EachRow(ctx, db, func(rows *sql.Rows) error {
+		var name string
+		var stored []byte
+		var settings Settings
+		if err := rows.Scan(&name, &stored); err != nil {
+			return err
+		} else if err := decode(stored, &settings); err != nil {
+			return fmt.Errorf("loading the source %s: %w", name, err)
+		}
+		urls[name] = settings.URL
+		return nil
+	}, `SELECT name, settings FROM sources`)
 }
 
 func (m *Manager) insert(ctx context.Context, connectors ...*connector) error {

@@ -3,6 +3,7 @@ package webhook
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -28,14 +29,15 @@ type Parts struct {
 	Now      func() time.Time
 	Logger   *slog.Logger
 
-	// In a cluster, a manager has only one shard of the webhooks.
+	// barrier is nil on a lone server.
 	barrier *cluster.Barrier
-	shard   int
 }
 
 // Manager keeps the webhooks, and a worker for each.
 type Manager struct {
 	parts Parts
+	// prunes is set in one of a cluster's managers, as they share the outbox.
+	prunes bool
 	// changing is held throughout a change, which may wait for a request to end. mu guards workers for those who only look.
 	changing sync.Mutex
 	mu       sync.RWMutex
@@ -47,12 +49,17 @@ type Manager struct {
 
 // Open loads the webhooks. None is sent until Run.
 func Open(ctx context.Context, parts Parts) (*Manager, error) {
-	m := &Manager{parts: parts, workers: map[string]*worker{}, start: func(*worker) {}, opened: time.Now()}
-	hooks, err := load(ctx, parts.DB)
+	names, err := database.Column[string](ctx, parts.DB, `SELECT name FROM webhooks`)
+	if err != nil {
+		return nil, fmt.Errorf("listing webhooks: %w", err)
+	}
+	return open(ctx, parts, true, names)
+}
+
+func open(ctx context.Context, parts Parts, prunes bool, names []string) (*Manager, error) {
+	m := &Manager{parts: parts, prunes: prunes, workers: map[string]*worker{}, start: func(*worker) {}, opened: time.Now()}
+	hooks, err := load(ctx, parts.DB, names)
 	for _, hook := range hooks {
-		if parts.barrier != nil && cluster.Work.ShardOf(hook.Name) != parts.shard {
-			continue
-		}
 		w := newWorker(&m.parts, hook)
 		w.resuming.Store(hook.Stream != "" && !hook.Stopped && !hook.RetryAt.After(parts.Now()))
 		m.workers[hook.Name] = w
@@ -77,7 +84,7 @@ func (m *Manager) Run(ctx context.Context) {
 	}
 	m.changing.Unlock()
 
-	for ctx.Err() == nil && m.parts.shard == 0 {
+	for ctx.Err() == nil && m.prunes {
 		m.changing.Lock() // a webhook that is being put may be due old events
 		if err := prune(ctx, m.parts.DB, m.parts.Now()); err != nil && ctx.Err() == nil {
 			m.parts.Logger.Error("old events could not be removed from the outbox", "error", err)

@@ -3,6 +3,7 @@ package webhook
 import (
 	"bytes"
 	"context"
+	"database/sql"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -113,7 +114,13 @@ func prune(ctx context.Context, db *database.DB, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	hooks, err := load(ctx, db)
+	var hooks []Webhook
+	err = database.EachRow(ctx, db, func(rows *sql.Rows) error {
+		var hook Webhook
+		err := rows.Scan(&hook.Events, &hook.Cursor)
+		hooks = append(hooks, hook)
+		return err
+	}, `SELECT events, read_cursor FROM webhooks WHERE events <> ''`)
 	if err != nil {
 		return err
 	}

@@ -96,8 +96,8 @@ func (w *Webhook) State() State {
 const columns = `name, url, stream, batch_size, secret, created_ms, stream_id,
 	read_cursor, batch_id, batch_end, delivered, delivered_ms, failures, last_error, retry_ms, stopped, events`
 
-func load(ctx context.Context, db *database.DB) (all []Webhook, err error) {
-	err = database.EachRow(ctx, db.Reader, func(rows *sql.Rows) error {
+func load(ctx context.Context, db *database.DB, names []string) (all []Webhook, err error) {
+	err = database.EachIn(ctx, db, func(rows *sql.Rows) error {
 		var w Webhook
 		var created, delivered, retry int64
 		err := rows.Scan(&w.Name, &w.URL, &w.Stream, &w.BatchSize, &w.Secret, &created, &w.streamID,
@@ -106,7 +106,7 @@ func load(ctx context.Context, db *database.DB) (all []Webhook, err error) {
 		w.CreatedAt, w.DeliveredAt, w.RetryAt = time.UnixMilli(created).UTC(), time.UnixMilli(delivered).UTC(), time.UnixMilli(retry).UTC()
 		all = append(all, w)
 		return err
-	}, `SELECT `+columns+` FROM webhooks`)
+	}, `SELECT `+columns+` FROM webhooks WHERE name IN (...)`, names)
 	if err != nil {
 		return nil, fmt.Errorf("loading webhooks: %w", err)
 	}
