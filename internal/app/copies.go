@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 
-	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/pack"
 	"github.com/millrace/millrace/internal/timeline"
@@ -80,44 +79,4 @@ func (m *member) hearStore(ctx context.Context, data []byte, gap bool) error {
 	m.Timelines.Hear(news, gap)
 	m.Store.Advance(news.Position)
 	return nil
-}
-
-// beforeTerm marks the context of a change that needs no announcement, as a new term will make every node reload.
-type beforeTerm struct{}
-
-// announce returns once this node has acted on a change in SQL, and every other will before its next request.
-func (m *member) announce(ctx context.Context, topic string, data []byte) error {
-	if ctx.Value(beforeTerm{}) != nil {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, cluster.Takeover)
-	defer cancel()
-	var err error
-	if topic != spotlightTopic {
-		// Every node will read the database for this, and answer nothing until it has.
-		err = m.db.Reader.PingContext(ctx)
-	}
-	if err == nil {
-		err = m.bulletin.Announce(ctx, topic, data)
-	}
-	if err != nil {
-		m.unannounced.Ring()
-		return err
-	} else if topic == keyTopic {
-		return m.Barrier.Pass(ctx) // the spotlight has seen to its own copies
-	}
-	return nil
-}
-
-func (m *member) announceAgain(ctx context.Context) {
-	for {
-		select {
-		case <-m.unannounced:
-			if m.announce(ctx, reloadTopic, nil) != nil {
-				_ = eventlog.Pause(ctx, cluster.Heartbeat)
-			}
-		case <-ctx.Done():
-			return
-		}
-	}
 }

@@ -51,9 +51,8 @@ func (e *engine) openMember(ctx context.Context, js eventlog.Streams, id string)
 	e.Barrier, m.host = cluster.NewBarrier(e.Node, m.catchUp), queue.NewHost(e.Node, e.queues, e.config.Timelines.QueueBytes)
 	e.front.Join(m.host, e.Barrier)
 	e.Delivery.ServeRanks(e.Node)
-	e.Keys.Share(func(ctx context.Context, id string) error { return m.announce(ctx, keyTopic, []byte(id)) })
-	err = e.openWriters(ctx, eventlog.SequencerConfig{}, func(ctx context.Context, news []byte) error { return m.announce(ctx, spotlightTopic, news) })
-	if err != nil {
+	e.Keys.Share(m.announceKey)
+	if err := e.openWriters(ctx, eventlog.SequencerConfig{}, m.announceSpotlight); err != nil {
 		return nil, err
 	}
 	m.sources, m.webhooks = source.NewShards(e.sourceParts(), e.Node), webhook.NewShards(e.webhookParts(), e.Node, e.Barrier)

@@ -63,7 +63,8 @@ func (m *member) takeOver(ctx context.Context) (*eventlog.Sequencer, *database.S
 		return nil, nil, err
 	}
 	// The last pipeline may have stored a hiding, and not got as far as the spotlight.
-	if err := m.Spotlight.HandleNotices(context.WithValue(ctx, beforeTerm{}, true)); err != nil {
+	// There is no editor to announce that yet, and the new term will make every node reload.
+	if err := m.Spotlight.HandleNoticesUnannounced(ctx); err != nil {
 		return nil, nil, err
 	}
 	marks, err := m.Posts.RecentMarks(ctx)

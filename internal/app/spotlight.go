@@ -6,7 +6,7 @@ import (
 	"github.com/millrace/millrace/internal/spotlight"
 )
 
-func (e *engine) openSpotlight(ctx context.Context, announce func(context.Context, []byte) error) (err error) {
+func (e *engine) openSpotlight(ctx context.Context, announce spotlight.Announcer) (err error) {
 	e.Spotlight, err = spotlight.Open(ctx, spotlight.Parts{DB: e.db, Users: e.users, Restrictions: e.Posts.Restrictions,
 		Published: e.wakeWebhooks, Announce: announce, Now: e.Now, Logger: e.Logger, Room: e.checkRoom})
 	return err

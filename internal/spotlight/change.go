@@ -39,6 +39,10 @@ type change struct {
 
 // change runs work, settles what it touched, and brings memory up to date. Once begun it is seen through, so that the two agree.
 func (s *Spotlight) change(ctx context.Context, work func(context.Context, *change) error) error {
+	return s.changeAndTell(ctx, s.parts.Announce, work)
+}
+
+func (s *Spotlight) changeAndTell(ctx context.Context, tell Announcer, work func(context.Context, *change) error) error {
 	if err := s.takeTurn(ctx); err != nil {
 		return err
 	}
@@ -47,8 +51,8 @@ func (s *Spotlight) change(ctx context.Context, work func(context.Context, *chan
 		defer s.endTurn()
 		return c.run(context.WithoutCancel(ctx), work)
 	}()
-	if _, refused := errors.AsType[*fault.Error](err); !refused {
-		err = errors.Join(err, c.tellOthers(ctx, err != nil))
+	if _, refused := errors.AsType[*fault.Error](err); !refused && tell != nil {
+		err = errors.Join(err, c.tellOthers(ctx, tell, err != nil))
 	}
 	if err == nil && len(c.members) > 0 {
 		_, _ = s.viewersOf(ctx, c.members) // only spares their next view a read, and that would report the error

@@ -11,6 +11,9 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
+// Announcer passes news of a change on to the [Spotlight.Hear] of every node.
+type Announcer func(ctx context.Context, news []byte) error
+
 // news is what one node's change means for the others' copies.
 type news struct {
 	Blocks             []int64
@@ -31,16 +34,16 @@ type heard struct {
 // mostHeard bounds what a node that nobody views holds.
 const mostHeard = 100_000
 
-func (c *change) tellOthers(ctx context.Context, failed bool) error {
+func (c *change) tellOthers(ctx context.Context, tell Announcer, failed bool) error {
 	n := news{slices.Collect(maps.Keys(c.stale)), c.members, c.countries, c.settings != c.before}
-	if c.parts.Announce == nil || !failed && len(n.Blocks)+len(n.Members)+len(n.Countries) == 0 && !n.Settings {
+	if !failed && len(n.Blocks)+len(n.Members)+len(n.Countries) == 0 && !n.Settings {
 		return nil
 	}
 	data, err := json.Marshal(n)
 	if err != nil {
 		return err
 	}
-	return c.parts.Announce(context.WithoutCancel(ctx), data)
+	return tell(context.WithoutCancel(ctx), data)
 }
 
 // Hear takes what a change has announced. Without data, any may have been missed.

@@ -38,8 +38,17 @@ func (n *Notices) Apply(ctx context.Context, tx database.Tx, frames []*eventlog.
 
 // HandleNotices ends the entries of hidden and erased members, and forgets the erased.
 func (s *Spotlight) HandleNotices(ctx context.Context) error {
+	return s.handleNotices(ctx, s.parts.Announce)
+}
+
+// HandleNoticesUnannounced is HandleNotices for a caller who will have every node reload the spotlight.
+func (s *Spotlight) HandleNoticesUnannounced(ctx context.Context) error {
+	return s.handleNotices(ctx, nil)
+}
+
+func (s *Spotlight) handleNotices(ctx context.Context, tell Announcer) error {
 	erased := false
-	err := s.change(ctx, func(ctx context.Context, c *change) error {
+	err := s.changeAndTell(ctx, tell, func(ctx context.Context, c *change) error {
 		reasons := map[string]EndReason{}
 		err := database.EachRow(ctx, c.tx, func(rows *sql.Rows) error {
 			var user string

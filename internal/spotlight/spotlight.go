@@ -25,8 +25,8 @@ type Parts struct {
 	Room func() error
 	// Published is called after a change that has left events for webhooks.
 	Published func()
-	// Announce, in a cluster, passes a change on to the Hear of every node.
-	Announce func(context.Context, []byte) error
+	// Announce is nil on a lone server.
+	Announce Announcer
 	Now      func() time.Time
 	Logger   *slog.Logger
 }
