@@ -11,17 +11,11 @@ import (
 )
 
 func TestExports(t *testing.T) {
-	t.Parallel()
-	t.Run("SQLite", func(t *testing.T) {
-		t.Parallel()
-		checkExports(t, start(t, archiving))
-	})
-	t.Run("PostgreSQL", func(t *testing.T) {
-		t.Parallel()
-		s := start(t, archiving, inCluster(t))
-		checkExports(t, s)
-		s.call("GET /v1/backup", "").refused(409, "backup_unsupported")
-	})
+	onEachDatabase(t, func(t *testing.T, s *server) {
+		if checkExports(t, s); len(s.config.Databases) > 0 {
+			s.call("GET /v1/backup", "").refused(409, "backup_unsupported")
+		}
+	}, archiving)
 }
 
 func checkExports(t *testing.T, s *server) {

@@ -3,6 +3,7 @@ package app_test
 import (
 	"database/sql"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,6 +16,19 @@ import (
 	"github.com/millrace/millrace/internal/poststore"
 	"github.com/millrace/millrace/internal/social"
 )
+
+// onEachDatabase runs a test on a lone server with SQLite, and on a cluster with PostgreSQL.
+func onEachDatabase(t *testing.T, test func(*testing.T, *server), options ...func(*server)) {
+	t.Parallel()
+	t.Run("SQLite", func(t *testing.T) {
+		t.Parallel()
+		test(t, start(t, options...))
+	})
+	t.Run("PostgreSQL", func(t *testing.T) {
+		t.Parallel()
+		test(t, start(t, append(slices.Clone(options), inCluster(t))...))
+	})
+}
 
 // onDatabases has a server use count PostgreSQL databases, and returns the test's own way into them.
 func onDatabases(t *testing.T, count int) (func(*server), *database.DB) {

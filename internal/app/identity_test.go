@@ -9,7 +9,7 @@ import (
 )
 
 func TestALinkedIdentitysPostsAreItsOwners(t *testing.T) {
-	withBothDatabases(t, func(t *testing.T, s *server) {
+	onEachDatabase(t, func(t *testing.T, s *server) {
 		posts := func(user string) []string { return s.page("/v1/users/" + user + "/posts?wait=true").ids() }
 		byline := func() post.Author { return s.page(homeOf("direct")).Items[0].Post.Author }
 		s.says("twitter:12", "old", "")
@@ -67,5 +67,5 @@ func TestALinkedIdentitysPostsAreItsOwners(t *testing.T) {
 		s.call("DELETE /v1/users/bob", "").is(204)
 		assert.Empty(t, s.home("direct"))
 		assert.NotContains(t, s.call("GET /v1/comments", "").body, earlier)
-	})
+	}, allowLoopback)
 }

@@ -49,18 +49,6 @@ func (s *server) getPost(id string) reply {
 	return s.call("GET /v1/posts/"+url.PathEscape(id)+"?wait=true", "")
 }
 
-// onEachDatabase runs a test on SQLite and on PostgreSQL.
-func onEachDatabase(t *testing.T, test func(*testing.T, func(*server))) {
-	t.Run("SQLite", func(t *testing.T) {
-		t.Parallel()
-		test(t, func(*server) {})
-	})
-	t.Run("PostgreSQL", func(t *testing.T) {
-		t.Parallel()
-		test(t, inCluster(t))
-	})
-}
-
 func TestIngestTakesEveryFormatInOneBody(t *testing.T) {
 	t.Parallel()
 	s := start(t)
@@ -137,9 +125,7 @@ func TestADeleteReachesAPostThatWasSeenOnlyInsideAnother(t *testing.T) {
 }
 
 func TestMastodonsDeletesFindTheirPosts(t *testing.T) {
-	t.Parallel()
-	onEachDatabase(t, func(t *testing.T, database func(*server)) {
-		s := start(t, database)
+	onEachDatabase(t, func(t *testing.T, s *server) {
 		s.streamAll()
 		deleteOf := func(id int) string { return fmt.Sprintf(`{"event":"delete","payload":"%d"}`, id) + "\n" }
 		s.ingestAs("", mastodonStatus(1, "")+"\n"+mastodonStatus(2, "")+"\n"+deleteOf(2)+deleteOf(4))
@@ -156,9 +142,7 @@ func TestMastodonsDeletesFindTheirPosts(t *testing.T) {
 }
 
 func TestAccountsAndFollowsOfANetwork(t *testing.T) {
-	t.Parallel()
-	onEachDatabase(t, func(t *testing.T, database func(*server)) {
-		s := start(t, database)
+	onEachDatabase(t, func(t *testing.T, s *server) {
 		const id = "at://did:plc:a/app.bsky.feed.post/k"
 		follow := skyFrame(2, "b", skyCommit("create", "graph.follow", "f", `{"subject":"did:plc:a"}`))
 		home := func() string { return s.call("GET /v1/users/did:plc:b/timeline?wait=true", "").is(200).body }
@@ -187,9 +171,7 @@ func TestAccountsAndFollowsOfANetwork(t *testing.T) {
 }
 
 func TestASourcesPostsAreStoredForAsLongAsItSays(t *testing.T) {
-	t.Parallel()
-	onEachDatabase(t, func(t *testing.T, database func(*server)) {
-		s := start(t, database, allowLoopback, func(s *server) { s.config.ArchiveAfter, s.config.Retention = time.Minute, 1000*time.Hour })
+	onEachDatabase(t, func(t *testing.T, s *server) {
 		s.call("PUT /v1/streams/all", `{"kind":"firehose","deletes":"all","feed":"news"}`).is(201)
 		s.call("PUT /v1/users/bob/following/users/ada", "").is(204)
 		live := s.follow("all", "")
@@ -220,5 +202,5 @@ func TestASourcesPostsAreStoredForAsLongAsItSays(t *testing.T) {
 		s.getPost("post-forever").is(200)
 		assert.Len(t, s.all("all"), 6, "streams keep them until the log's retention ends, and hear of no delete")
 		assert.NotContains(t, s.logs.String(), "level=ERROR")
-	})
+	}, allowLoopback, func(s *server) { s.config.ArchiveAfter, s.config.Retention = time.Minute, 1000*time.Hour })
 }

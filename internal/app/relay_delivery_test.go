@@ -20,7 +20,7 @@ func (s *server) hookSite(name, blog string, r *receiver) (secret string) {
 }
 
 func TestARegisteredSiteGetsASignedWebhookUntilItAnswers(t *testing.T) {
-	withBothDatabases(t, func(t *testing.T, s *server) {
+	onEachDatabase(t, func(t *testing.T, s *server) {
 		r, inner, key := newReceiver(t), newReceiver(t), s.commenter("ada")
 		secret := s.hookSite("blog", "https://www.Blog.example", r)
 		s.hookSite("inner", "https://blog.example/guests/", inner)
@@ -80,7 +80,7 @@ func TestARegisteredSiteGetsASignedWebhookUntilItAnswers(t *testing.T) {
 		}
 		assert.Len(t, listed, 6)
 		assert.IsDecreasing(t, listed)
-	})
+	}, allowLoopback)
 }
 
 func TestASlowBlogHoldsUpNoOther(t *testing.T) {

@@ -13,19 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// withBothDatabases runs a test of the relay on SQLite and on PostgreSQL.
-func withBothDatabases(t *testing.T, test func(*testing.T, *server)) {
-	t.Parallel()
-	t.Run("SQLite", func(t *testing.T) {
-		t.Parallel()
-		test(t, start(t, allowLoopback))
-	})
-	t.Run("PostgreSQL", func(t *testing.T) {
-		t.Parallel()
-		test(t, start(t, allowLoopback, inCluster(t)))
-	})
-}
-
 type relayed struct {
 	Status  string `json:"status" xml:"status"`
 	ID      string `json:"comment_id" xml:"comment_id"`

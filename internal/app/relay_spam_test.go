@@ -18,7 +18,7 @@ func withLinks(count, salt int) string {
 }
 
 func TestSpamIsStoppedBeforeItIsForwarded(t *testing.T) {
-	withBothDatabases(t, func(t *testing.T, s *server) {
+	onEachDatabase(t, func(t *testing.T, s *server) {
 		blog, r, key := newMentioned(t), newReceiver(t), s.commenter("ada")
 		s.call("PUT /v1/webhooks/w", fmt.Sprintf(`{"url":%q,"events":["comment.*"]}`, r.url)).is(201)
 		held, stopped := s.comment(key, blog.url, withLinks(3, 0)), s.comment(key, blog.url, withLinks(6, 0))
@@ -70,11 +70,11 @@ func TestSpamIsStoppedBeforeItIsForwarded(t *testing.T) {
 		s.moderate(missed.ID, true)
 		assert.Equal(t, "spam", s.comment(s.commenter("cy"), blog.url, "i liked the part where you visit my CASINO tonight").State)
 		assert.Equal(t, "it reads like spam", s.comment(s.commenter("dee"), blog.url, "You visit my casino tonight").Reason)
-	})
+	}, allowLoopback)
 }
 
 func TestReportsFromThreePeopleHoldAComment(t *testing.T) {
-	withBothDatabases(t, func(t *testing.T, s *server) {
+	onEachDatabase(t, func(t *testing.T, s *server) {
 		id := s.comment(s.commenter("ada"), newMentioned(t).url, "Rude").ID
 		s.arrives(id)
 		s.call("PUT /v1/users/bob/identities/x/7", "").is(200)
@@ -89,11 +89,11 @@ func TestReportsFromThreePeopleHoldAComment(t *testing.T) {
 		s.moderate(id, false)
 		s.relay(s.commenter("eve"), "reportcomment.json", "comment_id", id).is(200)
 		assert.Equal(t, "delivered", s.storedComment(id).State, "a moderator has the last word")
-	})
+	}, allowLoopback)
 }
 
 func TestPersistentSpamDisablesAKeyAndItsAccount(t *testing.T) {
-	withBothDatabases(t, func(t *testing.T, s *server) {
+	onEachDatabase(t, func(t *testing.T, s *server) {
 		blog := newMentioned(t)
 		id, key := s.newKey(`{"scopes":["comments"],"user":"mallory"}`)
 		for i := range 5 {
@@ -122,7 +122,7 @@ func TestPersistentSpamDisablesAKeyAndItsAccount(t *testing.T) {
 		as(99, 99).failed(403, "account_disabled")
 		s.call("PATCH /v1/relay/accounts/ada", `{"disabled":true}`).is(200)
 		s.relay(s.commenter("ada"), "commentstatus.json").failed(403, "account_disabled")
-	})
+	}, allowLoopback)
 }
 
 func TestAkismetIsAskedAndCorrected(t *testing.T) {

@@ -82,7 +82,7 @@ func TestBadCommentsAreRefusedByName(t *testing.T) {
 }
 
 func TestRequest500PassesAnd501IsRefused(t *testing.T) {
-	withBothDatabases(t, func(t *testing.T, s *server) {
+	onEachDatabase(t, func(t *testing.T, s *server) {
 		blog := newMentioned(t)
 		id, key := s.newKey(`{"scopes":["comments"]}`)
 		s.skew.Add(int64(5 * time.Hour)) // the day starts with the first request
@@ -121,7 +121,7 @@ func TestRequest500PassesAnd501IsRefused(t *testing.T) {
 		s.skew.Add(int64(23 * time.Hour))
 		s.restart()
 		assert.Contains(t, status(".json").is(200).header.Get("RateLimit"), "r=519;t=86400")
-	})
+	}, allowLoopback)
 }
 
 func TestPartnersAndTokensCommentOnlyAsTheyMay(t *testing.T) {
@@ -162,7 +162,7 @@ func TestPartnersAndTokensCommentOnlyAsTheyMay(t *testing.T) {
 }
 
 func TestACommentIsAReplyPostAndAWebmentionUntilItIsWithdrawn(t *testing.T) {
-	withBothDatabases(t, func(t *testing.T, s *server) {
+	onEachDatabase(t, func(t *testing.T, s *server) {
 		blog, key := newMentioned(t), s.commenter("ada")
 		target := blog.url + "/otters_(café)?a=1&b=2"
 		s.call("POST /v1/ingest?format=feed", `<rss version="2.0"><channel><title>B</title><item><title>T</title><link>`+strings.ReplaceAll(target, "&", "&amp;")+`</link></item></channel></rss>`).is(200)
@@ -205,5 +205,5 @@ func TestACommentIsAReplyPostAndAWebmentionUntilItIsWithdrawn(t *testing.T) {
 		assert.JSONEq(t, `{"comments":[]}`, s.call("GET /v1/comments", "").body)
 		assert.JSONEq(t, `{"spam":0,"good":0,"trained":false}`, s.call("GET /v1/relay/examples", "").body)
 		s.relay(key, "sendcomment.json", "url", target, "comment", "Again").is(410)
-	})
+	}, allowLoopback)
 }

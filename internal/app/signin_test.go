@@ -72,7 +72,7 @@ func (r reply) find(pattern string) string {
 }
 
 func TestSigningInLinksIdentitiesAndGetsAKey(t *testing.T) {
-	withBothDatabases(t, func(t *testing.T, s *server) {
+	onEachDatabase(t, func(t *testing.T, s *server) {
 		const signedIn = `<code>(.+?)</code>`
 		provider, first, second, app := s.openID(), s.visitor(), s.visitor(), s.visitor()
 		s.says("sso:1", "earlier", "")
@@ -117,7 +117,7 @@ func TestSigningInLinksIdentitiesAndGetsAKey(t *testing.T) {
 		assert.Contains(t, second.send("POST /account/sign-out", "").body, "Sign in with Company SSO")
 		s.skew.Add(int64(13 * time.Hour))
 		assert.Contains(t, first.send("GET /account", "").body, "Sign in with")
-	})
+	}, allowLoopback)
 }
 
 func TestASignInEndsOnlyInTheBrowserThatBeganIt(t *testing.T) {

@@ -34,25 +34,19 @@ type town struct {
 	payments atomic.Int64
 }
 
-// onBothDatabases runs a test of the spotlight, whose state is all in SQL, on each.
-func onBothDatabases(t *testing.T, test func(*testing.T, *town)) {
-	t.Parallel()
-	for _, name := range []string{"SQLite", "PostgreSQL"} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			began := time.Now()
-			options := []func(*server){allowLoopback, func(s *server) {
-				s.config.Upkeep, s.config.Now = 10*time.Millisecond, func() time.Time { return began.Add(time.Duration(s.skew.Load())) }
-			}}
-			if name == "PostgreSQL" {
-				options = append(options, inCluster(t))
-			}
-			s := &town{server: start(t, options...)}
-			require.Equal(t, 5, decode[ingested](s.spot("POST /places", somePlaces).is(200)).Accepted)
-			test(t, s)
-			assert.NotContains(t, s.logs.String(), "level=ERROR")
-		})
-	}
+// inTown runs a test of the spotlight, whose state is all in SQL, on each database.
+func inTown(t *testing.T, test func(*testing.T, *town)) {
+	onEachDatabase(t, func(t *testing.T, started *server) {
+		s := &town{server: started}
+		require.Equal(t, 5, decode[ingested](s.spot("POST /places", somePlaces).is(200)).Accepted)
+		test(t, s)
+		assert.NotContains(t, s.logs.String(), "level=ERROR")
+	}, allowLoopback, stillClock)
+}
+
+func stillClock(s *server) {
+	began := time.Now()
+	s.config.Upkeep, s.config.Now = 10*time.Millisecond, func() time.Time { return began.Add(time.Duration(s.skew.Load())) }
 }
 
 func (s *town) spot(request, body string) reply {
@@ -140,7 +134,7 @@ func (s *town) told() <-chan string {
 }
 
 func TestEntriesGoIntoEveryDistrictAndViewsAreFilledUp(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, s *town) {
+	inTown(t, func(t *testing.T, s *town) {
 		s.spot("PUT /settings", `{"slots":2}`).is(200)
 		for user, lon := range map[string]float64{"west": 0, "middle": 0.4, "east": 3} {
 			s.join(user, lon, "")
@@ -175,7 +169,7 @@ func TestEntriesGoIntoEveryDistrictAndViewsAreFilledUp(t *testing.T) {
 }
 
 func TestPeopleSeeOnlyTheirAudiencesAndNeverABlocker(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, s *town) {
+	inTown(t, func(t *testing.T, s *town) {
 		s.join("likes-a", 0, `"sees":["a"]`)
 		s.join("likes-both", 0, `"sees":["a","b"]`)
 		s.show("a1", 0, `"shown_to":["a"]`)
@@ -195,7 +189,7 @@ func TestPeopleSeeOnlyTheirAudiencesAndNeverABlocker(t *testing.T) {
 }
 
 func TestEntriesQueueRotateAndExpire(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, s *town) {
+	inTown(t, func(t *testing.T, s *town) {
 		told := s.told()
 		s.spot("PUT /settings", `{"slots":2,"entry_seconds":600}`).is(200)
 		entries := map[string]spotlight.Entry{}
@@ -237,7 +231,7 @@ func TestEntriesQueueRotateAndExpire(t *testing.T) {
 }
 
 func TestOnlyApprovedPhotosAreShown(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, s *town) {
+	inTown(t, func(t *testing.T, s *town) {
 		told := s.told()
 		queue := func() (photos []string) {
 			for _, r := range decode[struct{ Photos []spotlight.Review }](s.spot("GET /moderation", "").is(200)).Photos {
@@ -274,7 +268,7 @@ func TestOnlyApprovedPhotosAreShown(t *testing.T) {
 }
 
 func TestBannedHiddenAndErasedMembersLeaveAtOnce(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, s *town) {
+	inTown(t, func(t *testing.T, s *town) {
 		told := s.told()
 		s.show("stays", 0, "")
 		for user, request := range map[string]string{
@@ -296,7 +290,7 @@ func TestBannedHiddenAndErasedMembersLeaveAtOnce(t *testing.T) {
 }
 
 func TestThreeFreePlacesGiveThreeInvitations(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, s *town) {
+	inTown(t, func(t *testing.T, s *town) {
 		const asking = 1000
 		var members strings.Builder
 		for i := range asking {
