@@ -171,3 +171,26 @@ func TestAPageOfLargeItemsEndsEarly(t *testing.T) {
 	}
 	require.Equal(t, []int{273, 27}, sizes)
 }
+
+func TestATimelinePageOfLargePostsEndsEarly(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
+	s := start(t)
+	before := s.page(homeOf("ada")).Newest
+	body, ids := lines("p", 66, letters(256<<10))
+	require.Equal(t, 66, s.ingest(body).Accepted)
+
+	newest := s.page(homeOf("ada"), "limit=200")
+	assert.Equal(t, reversed(ids[2:]), newest.ids())
+	rest := s.page(homeOf("ada"), "limit=200", "cursor="+newest.Next)
+	assert.Equal(t, reversed(ids[:2]), rest.ids())
+	assert.Empty(t, rest.Next)
+
+	oldest := s.page(homeOf("ada"), "limit=200", "after="+before)
+	assert.Equal(t, reversed(ids[:64]), oldest.ids())
+	assert.Equal(t, reversed(ids[64:]), s.page(homeOf("ada"), "limit=200", "after="+oldest.Newest).ids(), "polling misses nothing")
+
+	exact := s.page(homeOf("ada"), "limit=200", "cursor="+newest.Items[1].Cursor)
+	assert.Len(t, exact.Items, 64)
+	assert.Empty(t, exact.Next, "a full page can be the last")
+}

@@ -54,7 +54,8 @@ func (w *walk) judge(ctx context.Context, key eventlog.Key, c *card) error {
 	}
 	body, err := w.bodyOf(ctx, shown)
 	w.reasons = w.reasons[:start+min(len(reasons), maxReasons)]
-	w.page.Items = append(w.page.Items, Item{Key: key, Post: body, Reasons: w.reasons[start:], Unavailable: shown.unavailable, archived: shown.archived})
+	item := Item{Key: key, Post: body, Reasons: w.reasons[start:], Unavailable: shown.unavailable, archived: shown.archived}
+	w.page.Items, w.bytes = append(w.page.Items, item), w.bytes+item.bytes()
 	return err
 }
 

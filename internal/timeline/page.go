@@ -16,6 +16,9 @@ import (
 // MaxLimit is the most items in a page.
 const MaxLimit = 200
 
+// fullPageBytes of posts and reasons end a page, with the item that reaches them.
+const fullPageBytes = 16 << 20
+
 // List says which posts to page through.
 type List struct {
 	// Feed is empty for the viewer's home. For their mentions it is the one of their id.
@@ -47,6 +50,15 @@ type Item struct {
 	archived    bool
 }
 
+func (item *Item) bytes() int {
+	bytes := len(item.Post)
+	for i := range item.Reasons {
+		r := &item.Reasons[i]
+		bytes += len(r.Feed) + len(r.Reposter) + len(r.RepostID)
+	}
+	return bytes
+}
+
 // Page is the start of a span of a list. Its items are newest first, whichever way it was read.
 type Page struct {
 	Items []Item
@@ -76,6 +88,8 @@ type walk struct {
 	// places holds where each much-shared post that has been judged stands, or zero.
 	places map[string]eventlog.Key
 	page   Page
+	// bytes are those of the page's items.
+	bytes int
 	scratch
 }
 
@@ -178,6 +192,8 @@ func (w *walk) fill(ctx context.Context, span eventlog.Span, limit int) error {
 			if err = w.judge(ctx, keys[i], w.loaded[i]); len(w.page.Items) > limit {
 				w.page.Items[limit], w.page.Items, w.page.Next = Item{}, w.page.Items[:limit], w.page.Items[limit-1].Key
 				return err
+			} else if w.bytes >= fullPageBytes {
+				limit = len(w.page.Items)
 			}
 		}
 		if err = cmp.Or(err, ctx.Err()); err != nil || last {
