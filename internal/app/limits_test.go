@@ -1,9 +1,12 @@
 package app_test
 
 import (
+	"database/sql"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -193,4 +196,44 @@ func TestATimelinePageOfLargePostsEndsEarly(t *testing.T) {
 	exact := s.page(homeOf("ada"), "limit=200", "cursor="+newest.Items[1].Cursor)
 	assert.Len(t, exact.Items, 64)
 	assert.Empty(t, exact.Next, "a full page can be the last")
+}
+
+func TestTheNumberOfWebhooksIsLimited(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
+	s := start(t, allowLoopback)
+	hook := fmt.Sprintf(`{"url":%q,"events":["*"]}`, newReceiver(t).url)
+	for i := range 1000 {
+		s.call(fmt.Sprint("PUT /v1/webhooks/w", i), hook).is(201)
+	}
+	s.call("PUT /v1/webhooks/more", hook).refused(409, "too_many_webhooks")
+	s.restart()
+	s.call("PUT /v1/webhooks/w999", hook).is(200)
+	s.call("DELETE /v1/webhooks/w0", "").is(204)
+	s.call("PUT /v1/webhooks/more", hook).is(201)
+}
+
+func TestAMembersLiveEntriesAreLimited(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
+	s := &town{server: start(t, stillClock)}
+	s.spot("POST /places", somePlaces).is(200)
+	s.join("ada", 0, `"photos":[{"id":"1","url":"/1.jpg","status":"pending"}]`)
+	first := s.buy("ada")
+
+	// Each purchase goes over all the member's entries, so most are copied rather than bought.
+	s.stop()
+	db, err := sql.Open("sqlite", filepath.Join(s.config.DataDir, "millrace.db"))
+	require.NoError(t, err)
+	const kept = `user_id, country, category, photo_id, face, state, end_reason, created_ms, started_ms, expires_ms, showing_ms, shown_ms, views`
+	_, err = db.ExecContext(t.Context(), `WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < 998)
+		INSERT INTO spotlight_entries (number, id, reference, `+kept+`) SELECT -n, id || n, reference || '.' || n, `+kept+` FROM spotlight_entries, copies`)
+	require.NoError(t, errors.Join(err, db.Close(), s.tryStart()))
+
+	s.buy("ada")
+	const more = `{"user":"ada","payment":"more"}`
+	assert.Contains(t, s.spot("POST /entries", more).refused(409, "not_eligible").body, "1000 live entries")
+	s.spot("POST /entries", `{"user":"ada","payment":"pay1"}`).is(200)
+	s.spot("DELETE /entries/"+first.ID, "").is(204)
+	s.spot("POST /entries", more).is(201)
 }
