@@ -3,7 +3,6 @@ package queue
 import (
 	"context"
 	"encoding/binary"
-	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -104,39 +103,6 @@ func (c *Courier) Flush(ctx context.Context) [Shards]Route {
 		}
 	}
 	return c.routes
-}
-
-// Renew empties each shard whose route does not lead to its holder, and returns the routes for Adopt. It may overlap a fan-out.
-func (h *Host) Renew(ctx context.Context, routes [Shards]Route) map[int]Route {
-	due, plan := map[string][]int{}, h.node.Plan()
-	for shard, route := range routes {
-		if holder := plan.Holder(Duty, shard); holder != route.Node && holder != "" {
-			due[holder] = append(due[holder], shard)
-		}
-	}
-	ctx, cancel := context.WithTimeout(ctx, pushPatience)
-	defer cancel()
-	var mu sync.Mutex
-	var all sync.WaitGroup
-	renewed := map[int]Route{}
-	for holder, shards := range due {
-		all.Go(func() {
-			route := Route{holder, rand.Uint64() | 1}
-			var request []byte
-			for _, shard := range shards {
-				request = appendOperation(request, renewing, shard, route.Generation, 0)
-			}
-			if _, err := h.node.Call(ctx, holder, callMethod, request, nil); err == nil {
-				mu.Lock()
-				defer mu.Unlock()
-				for _, shard := range shards {
-					renewed[shard] = route
-				}
-			}
-		})
-	}
-	all.Wait()
-	return renewed
 }
 
 // Adopt delivers to a shard by a new route from now on.
