@@ -52,7 +52,7 @@ type Stage struct {
 	// unsure is where the last transaction ended, if that failed in a way that leaves open whether it committed.
 	unsure    *eventlog.Checkpoint
 	logger    *slog.Logger
-	hurry     chan struct{}
+	hurry     eventlog.Bell
 	committed []func(context.Context, eventlog.Checkpoint)
 	// Watched, if set before Run, says whether anyone is likely to be polling for what the next transaction brings.
 	Watched func(context.Context) bool
@@ -64,7 +64,7 @@ func NewStage(db *DB, log *eventlog.Log, stored eventlog.Checkpoint, logger *slo
 }
 
 func newStage(db *DB, log *eventlog.Log, stage *eventlog.Stage, stored eventlog.Checkpoint, logger *slog.Logger) *Stage {
-	return &Stage{db: db, log: log, stage: stage, stored: stored, logger: logger, hurry: make(chan struct{}, 1)}
+	return &Stage{db: db, log: log, stage: stage, stored: stored, logger: logger, hurry: eventlog.NewBell()}
 }
 
 // Position returns the position up to which the tables are complete.

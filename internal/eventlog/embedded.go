@@ -28,7 +28,7 @@ type Embedded struct {
 	dir        string
 	syncAlways bool
 	logger     *slog.Logger
-	stuck      chan struct{}
+	stuck      Bell
 	stop       context.CancelFunc
 	watching   sync.WaitGroup
 
@@ -50,7 +50,7 @@ func StartUnsynced(dir string, logger *slog.Logger) (*Embedded, error) {
 
 func start(dir string, syncAlways bool, logger *slog.Logger) (*Embedded, error) {
 	ctx, stop := context.WithCancel(context.Background())
-	e := &Embedded{dir: dir, syncAlways: syncAlways, logger: logger.With("part", "nats"), stuck: make(chan struct{}, 1), stop: stop}
+	e := &Embedded{dir: dir, syncAlways: syncAlways, logger: logger.With("part", "nats"), stuck: NewBell(), stop: stop}
 	var conn *nats.Conn
 	err := e.startServer()
 	if err == nil {
@@ -176,7 +176,7 @@ func (e *Embedded) Close() {
 type natsLogger struct {
 	*slog.Logger
 	fatal atomic.Pointer[string]
-	stuck chan<- struct{}
+	stuck Bell
 }
 
 func (l *natsLogger) Noticef(format string, v ...any) { l.Debug(fmt.Sprintf(format, v...)) }
@@ -197,10 +197,7 @@ func (l *natsLogger) Errorf(format string, v ...any) {
 	l.Error(message)
 	// After a fault of the device, what reads back may be in the cache alone. That is for a person to look at.
 	if strings.Contains(strings.ToLower(message), "critical write error") && !strings.Contains(message, "input/output error") {
-		select {
-		case l.stuck <- struct{}{}:
-		default:
-		}
+		l.stuck.Ring()
 	}
 }
 

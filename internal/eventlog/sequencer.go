@@ -42,12 +42,12 @@ type Sequencer struct {
 	queue   []*Batch
 	queued  int
 	stopped bool
-	arrived chan struct{}
+	arrived Bell
 }
 
 // NewSequencer returns the writer for a log. Nothing is written until Run.
 func NewSequencer(log *Log, config SequencerConfig) *Sequencer {
-	s := &Sequencer{log: log, config: config, arrived: make(chan struct{}, 1)}
+	s := &Sequencer{log: log, config: config, arrived: NewBell()}
 	s.window.newest = make(map[markID]uint32, len(config.Marks))
 	for i := range config.Marks {
 		s.window.add(&config.Marks[i])
@@ -115,10 +115,7 @@ func (s *Sequencer) enqueue(b *Batch) (bool, error) {
 
 func (s *Sequencer) add(b *Batch) {
 	s.queue, s.queued = append(s.queue, b), s.queued+b.Size()
-	select {
-	case s.arrived <- struct{}{}:
-	default:
-	}
+	s.arrived.Ring()
 }
 
 // Stopping is the refusal of a server that is shutting down.

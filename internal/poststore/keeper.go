@@ -20,14 +20,14 @@ type Keeper struct {
 	age    time.Duration
 	now    func() time.Time
 	logger *slog.Logger
-	wake   chan struct{}
+	wake   eventlog.Bell
 	// turn is held for each round.
 	turn *semaphore.Weighted
 }
 
 // NewKeeper returns a keeper that archives posts at an age, or never if that is zero.
 func NewKeeper(store *Store, sequencer *eventlog.Sequencer, age time.Duration, now func() time.Time, logger *slog.Logger) *Keeper {
-	return &Keeper{store, sequencer, age, now, logger, make(chan struct{}, 1), semaphore.NewWeighted(1)}
+	return &Keeper{store, sequencer, age, now, logger, eventlog.NewBell(), semaphore.NewWeighted(1)}
 }
 
 // Hold waits for the end of a round, and keeps the next from starting, so the archive stays as it is until release.
@@ -80,10 +80,7 @@ func (k *Keeper) Run(ctx context.Context, interval time.Duration, catchUp func(c
 
 // WaitErased reports whether an erasure that the store has begun was finished before ctx ended.
 func (k *Keeper) WaitErased(ctx context.Context, user string) bool {
-	select {
-	case k.wake <- struct{}{}:
-	default:
-	}
+	k.wake.Ring()
 	for pause := time.Millisecond; eventlog.Pause(ctx, pause) == nil; pause = min(2*pause, 200*time.Millisecond) {
 		if erasing, err := k.store.Erasing(ctx, user); err == nil && !erasing {
 			return true

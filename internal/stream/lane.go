@@ -39,7 +39,7 @@ type lane struct {
 	// What the generation that is being filled covers.
 	events, input int
 	sealed        chan *generation
-	hurry         chan struct{}
+	hurry         eventlog.Bell
 	// errands are what others need read from the book.
 	errands chan func()
 
@@ -49,7 +49,7 @@ type lane struct {
 }
 
 func newLane(log *eventlog.Log, held shardSet, sequencer *eventlog.Sequencer, now func() time.Time) *lane {
-	return &lane{log: log, held: held, sealed: make(chan *generation, 2), hurry: make(chan struct{}, 1), errands: make(chan func(), 1),
+	return &lane{log: log, held: held, sealed: make(chan *generation, 2), hurry: eventlog.NewBell(), errands: make(chan func(), 1),
 		filer: filer{sequencer: sequencer}, rate: dailyRate{now: now, since: now()}}
 }
 
@@ -70,15 +70,8 @@ func (l *lane) waitSaved(ctx context.Context, p eventlog.Position) error {
 	if err := l.matched.Wait(ctx, p); err != nil {
 		return err
 	}
-	l.sealSoon()
+	l.hurry.Ring()
 	return l.saved.Wait(ctx, p)
-}
-
-func (l *lane) sealSoon() {
-	select {
-	case l.hurry <- struct{}{}:
-	default:
-	}
 }
 
 func (l *lane) matchLoop(ctx context.Context) error {

@@ -179,7 +179,7 @@ func (l *lane) consult(ctx context.Context, read func(*ruleBook)) error {
 	done := make(chan struct{})
 	select {
 	case l.errands <- func() { read(l.book); close(done) }:
-		l.sealSoon()
+		l.hurry.Ring()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
