@@ -32,13 +32,15 @@ func TestSpamIsStoppedBeforeItIsForwarded(t *testing.T) {
 		assert.Contains(t, blog.next(t).source, held.ID, "the first to be sent")
 		s.call("GET /v1/posts/comment:"+held.ID, "").is(200)
 
-		var long, short []string
+		var long, linked, short []string
 		for i := range 6 {
 			other := s.commenter(fmt.Sprint("u", i))
 			long = append(long, s.comment(other, blog.url, "The very same words, pasted"+strings.Repeat(" ", i+1)+"everywhere").State)
+			linked = append(linked, s.comment(other, blog.url, "https://shop.example/x").State)
 			short = append(short, s.comment(other, blog.url, "Thanks!").State)
 		}
 		assert.Equal(t, "queued queued held held held spam", strings.Join(long, " "))
+		assert.Equal(t, long, linked, "a short text with a link counts as a long one")
 		assert.NotContains(t, short, "held")
 
 		var passed atomic.Int64

@@ -15,7 +15,7 @@ const (
 	linksToHold, linksToStop   = 3, 6
 	copiesToHold, copiesToStop = 3, 6
 	scoreToHold, scoreToStop   = 0.5, 0.9
-	// A text shorter than telling, such as "Thanks!", is one that honest people repeat.
+	// A text shorter than telling, such as "Thanks!", is one that honest people repeat, unless it has a link.
 	telling = 30
 )
 
@@ -31,13 +31,13 @@ func (r *Relay) judge(ctx context.Context, c *Comment) error {
 	links := spam.Links(c.Text)
 	weigh(links >= linksToHold, links >= linksToStop, "it has %d links", links)
 
-	hash, long := textHash(c.Text), len(c.Text) >= telling
+	hash, counts := textHash(c.Text), len(c.Text) >= telling || links > 0
 	earlier, err := database.Column[string](ctx, r.DB, `SELECT id FROM comments WHERE text_hash = $1 AND id >= $2 AND (account = $3 OR $4 = 1) LIMIT $5`,
-		hash, idAt(r.Now().Add(-24*time.Hour)), c.Account, database.Bit(long), copiesToStop)
+		hash, idAt(r.Now().Add(-24*time.Hour)), c.Account, database.Bit(counts), copiesToStop)
 	if err != nil {
 		return err
 	}
-	copies, counts := len(earlier)+1, long || links > 0
+	copies := len(earlier) + 1
 	weigh(counts && copies >= copiesToHold || copies >= copiesToStop && !c.Standing, counts && copies >= copiesToStop, "the same text has been sent %d times or more in a day", copies)
 
 	if known, err := database.Column[bool](ctx, r.DB, `SELECT spam FROM spam_examples WHERE text_hash = $1`, hash); err != nil {
