@@ -1,4 +1,4 @@
-// Package post defines a post and the envelope that carries it through Millrace.
+// Package post defines a post, and what can happen to one.
 //
 // The JSON tags give the native format as the server writes it. The server
 // accepts looser spellings than these on the way in.

@@ -199,10 +199,7 @@ func (b *bulk) addPost(ctx context.Context, line int, e *inbound.Event) error {
 		b.envelopeMeta = receivedAs(string(e.Format))
 	}
 	p.Source = cmp.Or(p.Source, b.Source)
-	envelope := post.Event{Type: post.Created, Post: p, Original: e.Original, Meta: b.envelopeMeta}
-	if e.Kind == inbound.Edited {
-		envelope.Type = post.Edited
-	}
+	in := envelope{post: p, edited: e.Kind == inbound.Edited, original: e.Original, meta: b.envelopeMeta}
 	if p.Version > 1 && p.ID != "" {
 		// The sequencer knows recent posts; this finds the edits of older ones.
 		stored, err := b.store.Find(ctx, p.ID)
@@ -211,11 +208,11 @@ func (b *bulk) addPost(ctx context.Context, line int, e *inbound.Event) error {
 		} else if foreign && stored.Version >= p.Version {
 			b.filling.repeats++
 			return nil
-		} else if err := b.asEditOf(stored, &envelope); err != nil {
+		} else if err := b.asEditOf(stored, &in); err != nil {
 			return err
 		}
 	}
-	packed, err := b.pack(ctx, &envelope)
+	packed, err := b.pack(ctx, &in)
 	if err != nil {
 		return err
 	}
@@ -226,16 +223,16 @@ func (b *bulk) addPost(ctx context.Context, line int, e *inbound.Event) error {
 }
 
 // asEditOf makes an envelope an edit of the stored post, if there is one.
-func (b *bulk) asEditOf(stored poststore.Stored, envelope *post.Event) error {
+func (b *bulk) asEditOf(stored poststore.Stored, in *envelope) error {
 	if stored.Version == 0 {
 		return nil
 	}
 	var old post.Post
-	if err := cmp.Or(b.decoder.DecodeStored(stored.Body, &old), checkFixed(&old, envelope.Post)); err != nil {
+	if err := cmp.Or(b.decoder.DecodeStored(stored.Body, &old), checkFixed(&old, in.post)); err != nil {
 		return err
 	}
-	if envelope.Type = post.Edited; envelope.Post.CreatedAt.IsZero() {
-		envelope.Post.CreatedAt = old.CreatedAt
+	if in.edited = true; in.post.CreatedAt.IsZero() {
+		in.post.CreatedAt = old.CreatedAt
 	}
 	return nil
 }

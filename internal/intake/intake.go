@@ -50,7 +50,7 @@ func (in *Intake) Create(ctx context.Context, body []byte) (stored poststore.Sto
 		return stored, "", false, invalid(err)
 	}
 	undated := p.CreatedAt.IsZero()
-	e, err := k.pack(ctx, &post.Event{Type: post.Created, Post: &p, Original: body, Meta: receivedAs("native")})
+	e, err := k.pack(ctx, &envelope{post: &p, original: body, meta: receivedAs("native")})
 	if err != nil {
 		return stored, "", false, err
 	}
@@ -179,7 +179,7 @@ func (k *packer) patched(ctx context.Context, stored poststore.Stored, patch for
 		return nil, err
 	}
 	edited.Version++
-	return k.pack(ctx, &post.Event{Type: post.Edited, Post: edited, Original: original, Meta: receivedAs("merge-patch")})
+	return k.pack(ctx, &envelope{post: edited, edited: true, original: original, meta: receivedAs("merge-patch")})
 }
 
 // checkFixed refuses an edit to what makes a post the post that it is.

@@ -22,6 +22,16 @@ import (
 	"github.com/millrace/millrace/post"
 )
 
+// envelope carries a new or edited post from its source into the log.
+type envelope struct {
+	post   *post.Post
+	edited bool
+	// original is the input as it was received, byte for byte.
+	original []byte
+	// meta is what the way in knows, such as the input's format. It is kept in the log and is no part of the post.
+	meta map[string]string
+}
+
 // packer turns envelopes into events for the log. It holds scratch space for one goroutine.
 type packer struct {
 	*Intake
@@ -37,11 +47,11 @@ type packer struct {
 }
 
 // pack completes the envelope's post and returns its event, which is valid until the next call.
-func (k *packer) pack(ctx context.Context, envelope *post.Event) (*eventlog.Event, error) {
-	p := envelope.Post
-	if p.ID == "" && k.importing && len(envelope.Original) > 0 {
+func (k *packer) pack(ctx context.Context, in *envelope) (*eventlog.Event, error) {
+	p := in.post
+	if p.ID == "" && k.importing && len(in.original) > 0 {
 		// So that an import can be run again.
-		hash := sha256.Sum256(envelope.Original)
+		hash := sha256.Sum256(in.original)
 		p.ID = idEncoding.EncodeToString(hash[:15])
 	} else if p.ID == "" {
 		p.ID = newID(k.now())
@@ -69,7 +79,7 @@ func (k *packer) pack(ctx context.Context, envelope *post.Event) (*eventlog.Even
 		}
 	}
 	// Counts and the like may differ when a source sends a post again.
-	digest, original := uint32(xxhash.Sum64String(p.Text)), envelope.Original
+	digest, original := uint32(xxhash.Sum64String(p.Text)), in.original
 	stripped, err := k.store.Strip(ctx, p, poststore.Lasting)
 	if err != nil {
 		return nil, err
@@ -82,7 +92,7 @@ func (k *packer) pack(ctx context.Context, envelope *post.Event) (*eventlog.Even
 		return nil, invalid(err)
 	}
 	header := poststore.HeaderOf(p)
-	if from := envelope.Meta["format"]; from != "native" && from != "merge-patch" {
+	if from := in.meta["format"]; from != "native" && from != "merge-patch" {
 		// Another network's "ada" is not the app's. Its ids, and handles with a domain, cannot be mistaken.
 		header.Mentions = slices.DeleteFunc(header.Mentions, func(name string) bool { return !strings.ContainsAny(name, ":@") })
 	}
@@ -100,7 +110,7 @@ func (k *packer) pack(ctx context.Context, envelope *post.Event) (*eventlog.Even
 	}
 	if k.importing {
 		k.event.Kind = eventlog.PostImported
-	} else if envelope.Type == post.Edited {
+	} else if in.edited {
 		k.event.Kind = eventlog.PostEdited
 	}
 	k.event.Carries = format.IsRetweet(p)
@@ -108,11 +118,11 @@ func (k *packer) pack(ctx context.Context, envelope *post.Event) (*eventlog.Even
 		k.event.Carries = k.event.Carries || ref != nil && ref.Post != nil
 	}
 	// One post's metadata is nearly always that of the one before.
-	if !maps.Equal(envelope.Meta, k.meta) {
-		if k.encodedMeta, err = json.Marshal(envelope.Meta, json.Deterministic(true)); err != nil {
+	if !maps.Equal(in.meta, k.meta) {
+		if k.encodedMeta, err = json.Marshal(in.meta, json.Deterministic(true)); err != nil {
 			return nil, fmt.Errorf("encoding an envelope's metadata: %w", err)
 		}
-		k.meta = maps.Clone(envelope.Meta)
+		k.meta = maps.Clone(in.meta)
 	}
 	k.event.Meta = k.encodedMeta
 	return &k.event, nil
