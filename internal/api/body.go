@@ -23,8 +23,6 @@ const (
 	freeBodyBytes    = 32 << 10
 	// smallBody is the limit of a body that holds only a few settings.
 	smallBody = 16 << 10
-	// maxValues is for bodies that are read into maps, where a value of two bytes can take five hundred.
-	maxValues = 200_000
 )
 
 // heldBody replaces a request's body once it has been read.
@@ -55,32 +53,17 @@ func (s *Server) readBody(w http.ResponseWriter, r *http.Request, limit int64) (
 	} else if err != nil {
 		return release, unreadable(err)
 	}
-	if err := format.CheckJSON(data); err != nil {
-		return release, format.Refusal("invalid_request", err)
+	// A change to rules has a limit on each of its lists instead.
+	if err = format.CheckJSON(data); err == nil && limit != maxRuleChangeBytes {
+		err = format.CheckValues("the body", data)
 	}
-	// A change to rules has a limit on each of its lists, and is never a map.
-	if limit != maxRuleChangeBytes && len(data) > 2*maxValues && countValues(data) > maxValues {
-		return release, fault.New(fault.TooLarge, "too_large", "The body is over the limit of %s JSON values.", humanize.Comma(maxValues))
+	if err != nil {
+		return release, format.Refusal("invalid_request", err)
 	}
 	// Whatever it is labelled: curl -d calls its body a form.
 	r.Header.Set("Content-Type", "application/json")
 	r.Body = heldBody{io.NopCloser(bytes.NewReader(data)), data}
 	return release, nil
-}
-
-// countValues counts the members of objects and the items of lists. An empty one counts as having one.
-func countValues(data []byte) (count int) {
-	for i, quoted := 0, false; i < len(data); i++ {
-		switch c := data[i]; {
-		case c == '"':
-			quoted = !quoted
-		case c == '\\':
-			i++
-		case !quoted && (c == ',' || c == '[' || c == '{'):
-			count++
-		}
-	}
-	return count
 }
 
 func tooLarge(limit int64) error {

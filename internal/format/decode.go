@@ -15,6 +15,8 @@ type Decoder struct {
 	scanner
 	hasText bool
 	unknown []string
+	// carried is how many more posts the one being read may carry.
+	carried int
 }
 
 // Unknown returns the names, in lower case, of the fields at the top of the last post that were passed over.
@@ -33,7 +35,10 @@ func (d *Decoder) DecodeDraft(data []byte, p *post.Post) error {
 	if err := CheckJSON(data); err != nil {
 		return err
 	}
-	if err := d.DecodeStored(data, p); err != nil {
+	if err := CheckValues("the post", data); err != nil {
+		return err
+	}
+	if err := d.decode(data, p, maxCarried); err != nil {
 		return err
 	}
 	return CheckLimits(p)
@@ -41,8 +46,12 @@ func (d *Decoder) DecodeDraft(data []byte, p *post.Post) error {
 
 // DecodeStored reads a post that an [Encoder] wrote. It applies no limit, so that tighter limits never lock out stored posts.
 func (d *Decoder) DecodeStored(data []byte, p *post.Post) error {
+	return d.decode(data, p, math.MaxInt)
+}
+
+func (d *Decoder) decode(data []byte, p *post.Post, carried int) error {
 	d.start(data)
-	*p, d.unknown = post.Post{}, d.unknown[:0]
+	*p, d.unknown, d.carried = post.Post{}, d.unknown[:0], carried
 	d.hasText = d.post(p)
 	return d.finish()
 }
@@ -315,6 +324,10 @@ func (d *Decoder) box() *[4]float64 {
 
 func (d *Decoder) ref() *post.Ref {
 	if d.kind() == '{' {
+		if d.carried--; d.carried < 0 {
+			d.cursor.Fail(&LimitError{"the post", "1,000 posts inside it"})
+			return nil
+		}
 		p := new(post.Post)
 		d.post(p)
 		return &post.Ref{ID: p.ID, Post: p}

@@ -3,25 +3,16 @@
 package format
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/millrace/millrace/internal/jsonscan"
 )
-
-// The limits of JSON input.
-const (
-	MaxLineBytes = 4 << 20
-	MaxNesting   = 100
-)
-
-const errNotUTF8 = SyntaxError("the text is not UTF-8; save it as UTF-8")
 
 // ErrBareReturns is a file whose lines have run together.
 const ErrBareReturns = SyntaxError("lines end in a carriage return alone; save the file with LF or CRLF line endings")
@@ -34,33 +25,6 @@ var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.Al
 
 // start copies data. Strings without escapes are slices of that copy, which spares an allocation each.
 func (s *scanner) start(data []byte) { s.cursor.Reset(string(data)) }
-
-// CheckJSON refuses what is not UTF-8 or is nested too deeply. It does not check syntax.
-func CheckJSON(data []byte) error {
-	if !utf8.Valid(data) {
-		return errNotUTF8
-	}
-	if bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) <= MaxNesting {
-		return nil
-	}
-	for i, depth := 0, 0; i < len(data); i++ {
-		switch data[i] {
-		case '"':
-			for i++; i < len(data) && data[i] != '"'; i++ {
-				if data[i] == '\\' {
-					i++
-				}
-			}
-		case '}', ']':
-			depth--
-		case '{', '[':
-			if depth++; depth > MaxNesting {
-				return &LimitError{"JSON nesting", strconv.Itoa(MaxNesting) + " levels"}
-			}
-		}
-	}
-	return nil
-}
 
 func (s *scanner) err() error {
 	if err := s.cursor.Err(); err != nil {
@@ -190,7 +154,22 @@ func list[T any](s *scanner, element func() T) []T {
 	}
 	elements := []T{}
 	for s.more() {
+		if len(elements) == longList {
+			elements = slices.Grow(elements, s.itemsLeft())
+		}
 		elements = append(elements, element())
 	}
 	return elements
+}
+
+// longList is where a list is worth counting ahead: growing by steps allocates five times its size.
+const longList = 64
+
+// itemsLeft counts the rest of the open array, from the item that more has just come to.
+func (s *scanner) itemsLeft() int {
+	count := 1
+	for ahead := s.cursor; ahead.Element(); {
+		count++
+	}
+	return count
 }

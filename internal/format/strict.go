@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -14,7 +15,7 @@ import (
 // DecodeStrictly reads a JSON object into a struct. A field that it does not know is refused, since a mistyped
 // setting must not pass for one that was left out. Any error is a refusal.
 func DecodeStrictly[T any](data []byte, into *T) error {
-	err := CheckJSON(data)
+	err := cmp.Or(CheckJSON(data), CheckValues("the object", data))
 	if err == nil {
 		err = json.Unmarshal(data, into, json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true))
 	}

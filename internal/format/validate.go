@@ -18,6 +18,7 @@ const (
 	MaxFeeds     = 100
 	MaxLangs     = 100
 	MaxVersion   = 1_000_000_000
+	maxCarried   = 1000
 )
 
 // CheckID refuses an id that could not be stored or put in a path. what names it in the message.

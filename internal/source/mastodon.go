@@ -79,6 +79,9 @@ func fetchJSON[T any](ctx context.Context, c *connector, path string, query url.
 	defer response.Body.Close()
 	if !strings.Contains(response.Header.Get("Content-Type"), "event-stream") {
 		body, err := io.ReadAll(response.Body)
+		if err == nil {
+			err = format.CheckParts(body)
+		}
 		if err != nil || json.Unmarshal(body, &reply, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) == nil {
 			return reply, err
 		}

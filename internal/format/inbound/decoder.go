@@ -26,16 +26,17 @@ type Decoder struct {
 	native  format.Decoder
 	post    post.Post
 	// foreign is set while the records are not native. It only chooses what is tried first.
-	foreign bool
-	fields  jsontext.Decoder
-	input   bytes.Buffer
-	walker  walker
+	foreign  bool
+	fields   jsontext.Decoder
+	input    bytes.Buffer
+	walker   walker
+	unfolded unfolded
 }
 
 // Decode returns at least one event for a record. They are valid until the next call, and for as long as its bytes are.
 func (d *Decoder) Decode(record format.Record) []Event {
 	clear(d.events)
-	d.events = d.events[:0]
+	d.events, d.unfolded = d.events[:0], 0
 	if record.Err == nil {
 		record.Err = d.decode(record.Data, &d.post, true)
 	}
@@ -60,7 +61,7 @@ func (d *Decoder) decode(data []byte, p *post.Post, outermost bool) error {
 	}
 	f, elements := d.detect(data)
 	if f == list && outermost {
-		if err := format.CheckJSON(data); err != nil {
+		if err := checkJSON(data); err != nil {
 			return err
 		}
 		if err := unmarshal(data, new(jsontext.Value)); err != nil {
@@ -74,7 +75,7 @@ func (d *Decoder) decode(data []byte, p *post.Post, outermost bool) error {
 	var err error
 	if d.foreign = f != Native && f != list; d.foreign {
 		before := len(d.events)
-		if err = d.decodeAs(f, data); err == nil && (!auto || !d.mistaken(data, d.events[before:])) {
+		if err = cmp.Or(d.decodeAs(f, data), d.unfolded.err()); err == nil && (!auto || !d.mistaken(data, d.events[before:])) {
 			return nil
 		}
 		d.events = d.events[:before]
@@ -109,7 +110,7 @@ func (d *Decoder) decodeAs(f Format, data []byte) error {
 	}
 	// XML says for itself how it is encoded.
 	if f != Feed || !bytes.HasPrefix(bytes.TrimSpace(data), []byte("<")) {
-		if err := format.CheckJSON(data); err != nil {
+		if err := checkJSON(data); err != nil {
 			return err
 		}
 	}
@@ -133,18 +134,19 @@ func (d *Decoder) each(array []byte, read func(element []byte) error) error {
 	if err := unmarshal(array, &elements); err != nil {
 		return err
 	}
-	if len(elements) > maxElements {
-		return &format.LimitError{What: "the list", Limit: "100,000 posts"}
+	if len(d.events)+len(elements) > maxPosts {
+		return tooManyPosts()
 	}
+	d.events = slices.Grow(d.events, len(elements))
 	for i, element := range elements {
-		if err := read(element); err != nil {
+		if err := read(element); d.unfolded.err() != nil {
+			return d.unfolded.err()
+		} else if err != nil {
 			d.events = append(d.events, Event{Kind: Broken, Err: fmt.Errorf("item %d: %w", i+1, err)})
 		}
 	}
 	return nil
 }
-
-const maxElements = 100_000
 
 // emit adds an event of the format that is being read, or the reason why it is past a limit.
 func (d *Decoder) emit(e Event) {

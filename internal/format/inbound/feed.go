@@ -18,7 +18,6 @@ import (
 	"github.com/mmcdole/gofeed"
 	jsonfeed "github.com/mmcdole/gofeed/json"
 
-	"github.com/millrace/millrace/internal/words"
 	"github.com/millrace/millrace/post"
 )
 
@@ -39,7 +38,8 @@ type feedReader struct {
 	author post.Author
 	base   *url.URL
 	// uses counts the items that share a guid or a link.
-	uses map[string]int
+	uses     map[string]int
+	unfolded *unfolded
 }
 
 func (d *Decoder) feed(data []byte) error {
@@ -54,6 +54,8 @@ func (d *Decoder) feed(data []byte) error {
 			return err
 		} else if raw.Items == nil {
 			return errors.New(`"items" is missing`)
+		} else if len(d.events)+len(raw.Items) > maxPosts {
+			return tooManyPosts()
 		} else if slices.ContainsFunc(raw.Items, func(item jsontext.Value) bool { return item.Kind() != '{' }) {
 			return errors.New(`"items" must be a list of objects`)
 		}
@@ -70,7 +72,7 @@ func (d *Decoder) feed(data []byte) error {
 		return err
 	}
 
-	r := newFeedReader(feed, d.FeedURL)
+	r := newFeedReader(feed, d.FeedURL, &d.unfolded)
 	source, _ := feed.OriginalFeed().(*jsonfeed.Feed)
 	for i, item := range feed.Items {
 		e := Event{Kind: Posted}
@@ -95,8 +97,8 @@ func fingerprint(parts ...string) string {
 // FeedAuthor returns the id under which the items of the feed at that URL are posted. It gives away no secret in the URL.
 func FeedAuthor(feedURL string) string { return "feed:" + fingerprint(feedURL) }
 
-func newFeedReader(feed *gofeed.Feed, fetchedFrom string) *feedReader {
-	r := &feedReader{Feed: feed, uses: map[string]int{}}
+func newFeedReader(feed *gofeed.Feed, fetchedFrom string, u *unfolded) *feedReader {
+	r := &feedReader{Feed: feed, uses: map[string]int{}, unfolded: u}
 	if u, err := url.Parse(cmp.Or(fetchedFrom, feed.FeedLink)); err == nil && u.Host != "" {
 		r.base = &url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}
 	}
@@ -145,13 +147,17 @@ func names(people []*gofeed.Person) string {
 
 func oneLine(text string) string {
 	if markup.MatchString(text) {
-		text = readHTML(text, nil, false).text
+		text = plainText(text)
 	}
-	return strings.Join(strings.Fields(text), " ")
+	line := make([]byte, 0, len(text)+1)
+	for word := range strings.FieldsSeq(text) {
+		line = append(append(line, word...), ' ')
+	}
+	return string(bytes.TrimSuffix(line, []byte(" ")))
 }
 
 func (r *feedReader) post(item *gofeed.Item, isText bool) *post.Post {
-	p := &post.Post{Author: r.author, Title: oneLine(item.Title), URL: resolve(r.base, item.Link), Langs: languages(r.Language)}
+	p := &post.Post{Author: r.author, Title: oneLine(item.Title), URL: r.unfolded.link(r.base, item.Link), Langs: languages(r.Language)}
 	p.Author.Name = cmp.Or(names(item.Authors), p.Author.Name)
 	if p.URL == "" {
 		p.URL = resolve(nil, item.GUID)
@@ -162,7 +168,7 @@ func (r *feedReader) post(item *gofeed.Item, isText bool) *post.Post {
 	}
 	body := page{text: strings.TrimSpace(cmp.Or(strings.TrimSpace(item.Content), item.Description))}
 	if !isText && markup.MatchString(body.text) {
-		body = readHTML(body.text, base, false)
+		body = readHTML(body.text, base, false, r.unfolded)
 	}
 	p.Text = body.text
 
@@ -179,14 +185,14 @@ func (r *feedReader) post(item *gofeed.Item, isText bool) *post.Post {
 	}
 
 	for _, link := range slices.Concat([]string{p.URL}, item.Links) {
-		p.Links = append(p.Links, post.Link{URL: resolve(r.base, link)})
+		p.Links = append(p.Links, post.Link{URL: r.unfolded.link(r.base, link)})
 	}
 	for _, link := range body.links {
 		p.Links = append(p.Links, post.Link{URL: link.url})
 	}
 	// The text of an anchor may be a URL that is cut short, so only a text without anchors is searched.
-	var found words.Entities
-	if found.Find(p.Text); len(body.links) == 0 {
+	found := r.unfolded.find(p.Text)
+	if len(body.links) == 0 {
 		for _, link := range found.URLs {
 			p.Links = append(p.Links, post.Link{URL: link})
 		}
@@ -196,11 +202,13 @@ func (r *feedReader) post(item *gofeed.Item, isText bool) *post.Post {
 	}
 	p.Hashtags = append(p.Hashtags, found.Hashtags...)
 	for _, enclosure := range item.Enclosures {
-		kind, _, _ := strings.Cut(enclosure.Type, "/")
-		p.Media = append(p.Media, post.Media{Type: kind, URL: resolve(base, enclosure.URL)})
+		if link := r.unfolded.link(base, enclosure.URL); link != "" {
+			kind, _, _ := strings.Cut(enclosure.Type, "/")
+			p.Media = append(p.Media, post.Media{Type: kind, URL: link})
+		}
 	}
 	if p.Media = append(p.Media, body.images...); item.Image != nil && len(body.images) == 0 {
-		p.Media = append(p.Media, post.Media{Type: "image", URL: resolve(base, item.Image.URL)})
+		p.Media = append(p.Media, post.Media{Type: "image", URL: r.unfolded.link(base, item.Image.URL)})
 	}
 	p.Media = distinct(p.Media, func(m post.Media) string { return m.URL })
 	return tidy(p)

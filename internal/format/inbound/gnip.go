@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/millrace/millrace/post"
@@ -99,7 +100,7 @@ func (d *Decoder) gnip(data []byte) error {
 		d.emit(Event{Kind: kind, ID: id})
 		return nil
 	}
-	expansions := make(map[string]gnipURL, len(a.Gnip.URLs))
+	expansions := map[string]gnipURL{}
 	for _, u := range a.Gnip.URLs {
 		expansions[u.URL] = u
 	}
@@ -128,6 +129,7 @@ func (a *gnipActivity) post(expansions map[string]gnipURL) *post.Post {
 	content.Entities.fill(p)
 	content.ExtendedEntities.fillMedia(p)
 	if content.Entities == nil {
+		p.Links = slices.Grow(p.Links, len(a.Gnip.URLs))
 		for _, u := range a.Gnip.URLs {
 			p.Links = append(p.Links, post.Link{URL: u.URL})
 		}
@@ -144,10 +146,10 @@ func (a *gnipActivity) post(expansions map[string]gnipURL) *post.Post {
 	noteEdit(p, a.EditHistory.IDs)
 
 	// The link is …/HANDLE/statuses/NUMBER.
-	if parts := strings.Split(a.InReplyTo.Link, "/"); len(parts) >= 3 {
-		if id := twitterID(exact(parts[len(parts)-1])); id != "" {
-			p.ReplyTo = parent(id, content.Entities.mentioned(post.Author{Handle: parts[len(parts)-3]}))
-		}
+	rest, number := path.Split(a.InReplyTo.Link)
+	if rest, _ = path.Split(strings.TrimSuffix(rest, "/")); rest != "" && exact(number).isNumber() {
+		_, handle := path.Split(strings.TrimSuffix(rest, "/"))
+		p.ReplyTo = parent(twitterID(exact(number)), content.Entities.mentioned(post.Author{Handle: handle}))
 	}
 	if a.Verb == "share" && a.Object != nil {
 		a.Object.Quoted = cmp.Or(a.Object.Quoted, a.Quoted)

@@ -2,8 +2,8 @@ package inbound
 
 import (
 	"bytes"
+	"cmp"
 	"net/url"
-	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -51,9 +51,13 @@ func (w *pageWriter) write(text []byte, verbatim bool) {
 	}
 }
 
+// plainText returns the text of a piece of HTML.
+func plainText(source string) string { return readHTML(source, nil, false, nil).text }
+
 // readHTML joins inline elements with no space, as Mastodon splits a link's text over three of them.
 // Relative links are resolved against base, or dropped. dropQuote leaves out the link that stands in for a quoted post.
-func readHTML(source string, base *url.URL, dropQuote bool) page {
+// Links and images are counted in u, and not collected if it is nil.
+func readHTML(source string, base *url.URL, dropQuote bool, u *unfolded) page {
 	var (
 		p page
 		w pageWriter
@@ -72,7 +76,7 @@ func readHTML(source string, base *url.URL, dropQuote bool) page {
 			}
 			continue
 		}
-		t, step := tokens.Token(), 0
+		step := 0
 		if kind == html.StartTagToken {
 			step = 1
 		} else if kind == html.EndTagToken {
@@ -82,24 +86,26 @@ func readHTML(source string, base *url.URL, dropQuote bool) page {
 		} else {
 			tokens.NextIsNotRawText() // XHTML may close an iframe or a script at once
 		}
+		name, _ := tokens.TagName()
 		if depth > 0 {
-			if t.Data == unseen {
+			if string(name) == unseen {
 				depth += step
 			}
 			continue
 		}
-		if step > 0 && (isUnseen(t.DataAtom) || dropQuote && hasWord(t, "class", "quote-inline") && t.DataAtom != atom.Br) {
-			unseen, depth = t.Data, 1
+		element, a := atom.Lookup(name), readAttributes(tokens)
+		if step > 0 && (isUnseen(element) || dropQuote && hasWord(a.class, "quote-inline") && element != atom.Br) {
+			unseen, depth = string(name), 1
 			continue
 		}
-		switch t.DataAtom {
+		switch element {
 		case atom.A:
-			if link := resolve(base, attribute(t, "href")); link != "" {
-				p.links = append(p.links, anchor{link, hasWord(t, "class", "mention") || hasWord(t, "class", "hashtag") || hasWord(t, "rel", "tag")})
+			if link := u.link(base, a.href); link != "" {
+				p.links = append(p.links, anchor{link, hasWord(a.class, "mention") || hasWord(a.class, "hashtag") || hasWord(a.rel, "tag")})
 			}
 		case atom.Img:
-			if link := resolve(base, attribute(t, "src")); link != "" && attribute(t, "width") != "1" && attribute(t, "width") != "0" {
-				p.images = append(p.images, post.Media{Type: "image", URL: link, Alt: attribute(t, "alt")})
+			if link := u.link(base, a.src); link != "" && a.width != "1" && a.width != "0" {
+				p.images = append(p.images, post.Media{Type: "image", URL: link, Alt: a.alt})
 			}
 		case atom.Br:
 			if w.gap == "\n" {
@@ -123,15 +129,42 @@ func isUnseen(element atom.Atom) bool {
 	return element == atom.Script || element == atom.Style || element == atom.Iframe || element == atom.Noscript || element == atom.Template
 }
 
-func attribute(t html.Token, name string) string {
-	if i := slices.IndexFunc(t.Attr, func(a html.Attribute) bool { return a.Key == name }); i >= 0 {
-		return t.Attr[i].Val
+// attributes are those of a tag that matter here.
+type attributes struct{ class, rel, href, src, alt, width string }
+
+// readAttributes keeps the first of each name. Tokenizer.Token would make a list of them all.
+func readAttributes(tokens *html.Tokenizer) (a attributes) {
+	for more := true; more; {
+		var name, value []byte
+		var field *string
+		switch name, value, more = tokens.TagAttr(); string(name) {
+		case "class":
+			field = &a.class
+		case "rel":
+			field = &a.rel
+		case "href":
+			field = &a.href
+		case "src":
+			field = &a.src
+		case "alt":
+			field = &a.alt
+		case "width":
+			field = &a.width
+		default:
+			continue
+		}
+		*field = cmp.Or(*field, string(value))
 	}
-	return ""
+	return a
 }
 
-func hasWord(t html.Token, name, word string) bool {
-	return slices.Contains(strings.Fields(attribute(t, name)), word)
+func hasWord(words, word string) bool {
+	for found := range strings.FieldsSeq(words) {
+		if found == word {
+			return true
+		}
+	}
+	return false
 }
 
 // resolve returns a link as an absolute http or https URL, or nothing. One that is so already stays as it was written.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/millrace/millrace/internal/words"
+	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/post"
 )
 
@@ -70,7 +70,7 @@ func (d *Decoder) jetstream(data []byte) error {
 	case f.Account != nil:
 		e = Event{Kind: accountKind(f.Account.Active, f.Account.Status), ID: f.DID}
 	default:
-		e = commit.event(f.DID, at)
+		e = commit.event(f.DID, at, &d.unfolded)
 		e.Original = data
 	}
 	if e.Seq = f.Seq.orZero(); !at.IsZero() {
@@ -92,7 +92,7 @@ func accountKind(active bool, status string) Kind {
 	return UserHidden
 }
 
-func (c *jetstreamCommit) event(did string, at time.Time) Event {
+func (c *jetstreamCommit) event(did string, at time.Time, u *unfolded) Event {
 	if c.Collection != BlueskyPosts && c.Collection != BlueskyReposts && c.Collection != BlueskyFollows {
 		return Event{}
 	}
@@ -124,7 +124,11 @@ func (c *jetstreamCommit) event(did string, at time.Time) Event {
 	p := &post.Post{ID: uri, Author: post.Author{ID: did}, CreatedAt: cmp.Or(instant(record.CreatedAt), at)}
 	if c.Collection == BlueskyPosts {
 		p.URL = "https://bsky.app/profile/" + did + "/post/" + c.Key
-		record.fill(p)
+		// Each picture's URL repeats the DID.
+		if err := format.CheckID("the id", did); err != nil {
+			return Event{Kind: Broken, Err: err}
+		}
+		record.fill(p, u)
 	} else if p.RepostOf = record.Subject.ref(); p.RepostOf == nil {
 		return Event{Kind: Broken, Err: errors.New(`the repost has no "subject"`)}
 	}
@@ -172,14 +176,13 @@ func (r blueskyRef) ref() *post.Ref {
 	return &post.Ref{ID: r.URI}
 }
 
-func (r *blueskyRecord) fill(p *post.Post) {
+func (r *blueskyRecord) fill(p *post.Post, u *unfolded) {
 	p.Text, p.Langs, p.ReplyTo, p.ConversationID = r.Text, languages(r.Langs...), r.Reply.Parent.ref(), r.Reply.Root.URI
 	// Where there are facets they are complete, and the links in the text are cut short. Many bots mark nothing up.
 	if len(r.Facets) > 0 {
 		p.Hashtags, p.Mentions, p.Links = []string{}, []string{}, []post.Link{}
 	} else {
-		var found words.Entities
-		found.Find(r.Text)
+		found := u.find(r.Text)
 		p.Hashtags = found.Hashtags
 		for _, link := range found.URLs {
 			p.Links = append(p.Links, post.Link{URL: link})

@@ -35,7 +35,7 @@ type mastodonStatus struct {
 	Application struct {
 		Name string `json:"name"`
 	} `json:"application"`
-	Mentions []mastodonAccount `json:"mentions"`
+	Mentions []mastodonMention `json:"mentions"`
 	Tags     []struct {
 		Name string `json:"name"`
 	} `json:"tags"`
@@ -65,10 +65,15 @@ type mastodonStatus struct {
 	} `json:"quote"`
 }
 
+// mastodonMention is the part of an account that names it.
+type mastodonMention struct {
+	ID   exact  `json:"id"`
+	Acct string `json:"acct"`
+	URL  string `json:"url"`
+}
+
 type mastodonAccount struct {
-	ID        exact  `json:"id"`
-	Acct      string `json:"acct"`
-	URL       string `json:"url"`
+	mastodonMention
 	Name      string `json:"display_name"`
 	Note      string `json:"note"`
 	Avatar    string `json:"avatar"`
@@ -104,6 +109,9 @@ func (d *Decoder) mastodon(data []byte) error {
 		status := []byte(m.Payload)
 		if m.Payload.Kind() == '"' {
 			status, _ = jsontext.AppendUnquote(nil, m.Payload) // fails only on what it has replaced
+			if err := checkJSON(status); err != nil {
+				return err
+			}
 		} else {
 			data = status
 		}
@@ -182,10 +190,10 @@ func (s *mastodonStatus) holdsUnshown() bool {
 }
 
 func (d *Decoder) mastodonPost(s *mastodonStatus) *post.Post {
-	content := readHTML(s.Content, nil, s.showsQuote())
+	content := readHTML(s.Content, nil, s.showsQuote(), &d.unfolded)
 	p := &post.Post{
 		ID: s.URI, URL: s.URL, Author: s.Account.author(), Text: content.text, ContentWarning: s.SpoilerText, CreatedAt: instant(s.CreatedAt),
-		Langs: languages(s.Language), App: s.Application.Name, Hashtags: []string{}, Mentions: []string{}, Links: []post.Link{},
+		Langs: languages(s.Language), App: s.Application.Name, Hashtags: []string{}, Mentions: []string{}, Links: make([]post.Link, 0, len(content.links)),
 	}
 	for _, tag := range s.Tags {
 		p.Hashtags = append(p.Hashtags, tag.Name)
@@ -209,8 +217,8 @@ func (d *Decoder) mastodonPost(s *mastodonStatus) *post.Post {
 
 	if s.ReplyToID != "" {
 		var to post.Author
-		accounts := append([]mastodonAccount{s.Account}, s.Mentions...)
-		if i := slices.IndexFunc(accounts, func(a mastodonAccount) bool { return a.ID == s.ReplyToAccountID }); i >= 0 {
+		accounts := append([]mastodonMention{s.Account.mastodonMention}, s.Mentions...)
+		if i := slices.IndexFunc(accounts, func(a mastodonMention) bool { return a.ID == s.ReplyToAccountID }); i >= 0 {
 			to = post.Author{ID: accounts[i].id(), Handle: accounts[i].handle()}
 		}
 		p.ReplyTo = parent(d.mastodonAlias(s.ReplyToID), to)
@@ -226,10 +234,10 @@ func (d *Decoder) mastodonPost(s *mastodonStatus) *post.Post {
 }
 
 // id is the profile's URL, which every server and version gives alike, in mentions too.
-func (a *mastodonAccount) id() string { return cmp.Or(a.URL, "acct:"+a.Acct) }
+func (a *mastodonMention) id() string { return cmp.Or(a.URL, "acct:"+a.Acct) }
 
 // handle adds the domain that a server leaves off its own users.
-func (a *mastodonAccount) handle() string {
+func (a *mastodonMention) handle() string {
 	if u, err := url.Parse(a.URL); err == nil && u.Host != "" && !strings.Contains(a.Acct, "@") {
 		return a.Acct + "@" + u.Hostname()
 	}
@@ -238,7 +246,7 @@ func (a *mastodonAccount) handle() string {
 
 func (a *mastodonAccount) author() post.Author {
 	return post.Author{
-		ID: a.id(), Handle: a.handle(), Name: a.Name, Bio: readHTML(a.Note, nil, false).text, AvatarURL: a.Avatar,
+		ID: a.id(), Handle: a.handle(), Name: a.Name, Bio: plainText(a.Note), AvatarURL: a.Avatar,
 		FollowersCount: a.Followers.n, FollowingCount: a.Following.n, PostsCount: a.Statuses.n,
 	}
 }

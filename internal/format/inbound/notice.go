@@ -3,8 +3,6 @@ package inbound
 import (
 	"cmp"
 	"errors"
-	"maps"
-	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -43,24 +41,33 @@ func (s noticeSubject) id() string { return twitterID(cmp.Or(s.IDStr, s.ID)) }
 
 // twitterNotice reads a message that is not a post, and is false if data is not one.
 func (d *Decoder) twitterNotice(data []byte) bool {
-	var fields map[string]jsontext.Value
-	if unmarshal(data, &fields) != nil {
+	var (
+		w                  walker
+		notice, value      string
+		fields             int
+		isObject, hasEvent bool
+	)
+	w.Reset(string(data))
+	w.object(func(name string) {
+		fields, isObject, hasEvent = fields+1, w.Kind() == '{', hasEvent || name == "event"
+		// Of several, the same one wins in whatever order they come.
+		if _, known := noticeKind(name); known && (notice == "" || name <= notice) {
+			notice, value = name, w.Raw()
+		}
+	})
+	switch {
+	case !w.ended():
+		return false
+	case notice != "":
+		kind, _ := noticeKind(notice)
+		d.emit(readNotice(notice, kind, jsontext.Value(value)))
+	// A message of a kind that is new to us has one key, around an object. User streams name theirs in "event".
+	case fields == 1 && isObject || hasEvent:
+		d.emit(Event{})
+	default:
 		return false
 	}
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		if kind, known := noticeKind(name); known {
-			d.emit(readNotice(name, kind, fields[name]))
-			return true
-		}
-	}
-	// A message of a kind that is new to us has one key, around an object. User streams name theirs in "event".
-	for _, value := range fields {
-		if len(fields) == 1 && value.Kind() == '{' || fields["event"] != nil {
-			d.emit(Event{})
-			return true
-		}
-	}
-	return false
+	return true
 }
 
 func readNotice(name string, kind Kind, value jsontext.Value) Event {

@@ -20,6 +20,9 @@ type Subscription struct {
 
 // ReadOPML returns the feeds of an OPML file, from folders at any depth.
 func ReadOPML(data []byte) (feeds []Subscription, err error) {
+	if err := checkAttributes(data); err != nil {
+		return nil, err
+	}
 	d := xml.NewDecoder(bytes.NewReader(data[len(declaredUTF16.Find(data)):]))
 	// Feed readers export titles with bare ampersands and HTML's entities.
 	d.Strict, d.Entity, d.CharsetReader = false, xml.HTMLEntity, charset.NewReaderLabel

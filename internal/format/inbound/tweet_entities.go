@@ -159,6 +159,13 @@ func tagNames(tags []tweetTag) []string {
 	return names
 }
 
+func (e *tweetEntities) items() int {
+	if e == nil {
+		return 0
+	}
+	return len(e.hashtags) + len(e.cashtags) + len(e.mentions) + len(e.links) + len(e.media)
+}
+
 // fill gives p its entities. Without any, they are left to be found in its text.
 func (e *tweetEntities) fill(p *post.Post) {
 	if e == nil {

@@ -171,13 +171,16 @@ func noteEdit(p *post.Post, history []exact) {
 }
 
 func (d *Decoder) twitter(data []byte) error {
+	if err := format.CheckParts(data); err != nil {
+		return err
+	}
 	var s twitterStatus
 	w := &d.walker
 	w.Reset(string(data))
 	s.read(w)
 	var err error
 	// The walk has checked nearly everything. The general checks are left to word a failure.
-	if _, rest := w.Split(); w.Err() != nil || strings.Trim(rest, " \t\r\n") != "" || w.Deepest() > format.MaxNesting || !utf8.Valid(data) {
+	if !w.ended() || w.Deepest() > format.MaxNesting || !utf8.Valid(data) {
 		if err = format.CheckJSON(data); err != nil {
 			return err
 		}

@@ -21,6 +21,12 @@ func (w *walker) wrongType(inside jsontext.Pointer) {
 	}
 }
 
+// ended reports whether all of the text has been read, without an error.
+func (w *walker) ended() bool {
+	_, rest := w.Split()
+	return w.Err() == nil && strings.Trim(rest, " \t\r\n") == ""
+}
+
 // null consumes the next value if it is null. It is also true after an error.
 func (w *walker) null() bool {
 	if w.Kind() != 'n' && w.Err() == nil {

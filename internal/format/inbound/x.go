@@ -18,12 +18,12 @@ const unknownAuthor = "twitter:unknown"
 type xMessage struct {
 	Data     jsontext.Value `json:"data"`
 	Includes struct {
-		Users  []xUser      `json:"users"`
-		Tweets []xTweet     `json:"tweets"`
-		Posts  []xTweet     `json:"posts"`
-		Media  []tweetMedia `json:"media"`
-		Places []xPlace     `json:"places"`
-		Polls  []tweetPoll  `json:"polls"`
+		Users  []*xUser      `json:"users"`
+		Tweets []*xTweet     `json:"tweets"`
+		Posts  []*xTweet     `json:"posts"`
+		Media  []*tweetMedia `json:"media"`
+		Places []*xPlace     `json:"places"`
+		Polls  []*tweetPoll  `json:"polls"`
 	} `json:"includes"`
 	Meta jsontext.Value `json:"meta"`
 
@@ -49,11 +49,11 @@ type xTweet struct {
 	ReplyToUserID  exact     `json:"in_reply_to_user_id"`
 	ReplyToUser    *xUser    `json:"in_reply_to_user"`
 	// Type is set in a reference.
-	Type            string   `json:"type"`
-	ReferencedTweet []xTweet `json:"referenced_tweets"`
-	ReferencedPosts []xTweet `json:"referenced_posts"`
-	TweetHistory    []exact  `json:"edit_history_tweet_ids"`
-	PostHistory     []exact  `json:"edit_history_post_ids"`
+	Type            string    `json:"type"`
+	ReferencedTweet []*xTweet `json:"referenced_tweets"`
+	ReferencedPosts []*xTweet `json:"referenced_posts"`
+	TweetHistory    []exact   `json:"edit_history_tweet_ids"`
+	PostHistory     []exact   `json:"edit_history_post_ids"`
 	Attachments     struct {
 		MediaKeys []string     `json:"media_keys"`
 		Media     []tweetMedia `json:"media"`
@@ -98,17 +98,20 @@ type xPlace struct {
 
 // xIncludes finds the objects that a message's posts refer to.
 type xIncludes struct {
-	users  map[exact]*xUser
-	tweets map[exact]*xTweet
-	media  map[string]*tweetMedia
-	places map[string]*xPlace
-	polls  map[exact]*tweetPoll
+	users    map[exact]*xUser
+	tweets   map[exact]*xTweet
+	media    map[string]*tweetMedia
+	places   map[string]*xPlace
+	polls    map[exact]*tweetPoll
+	unfolded *unfolded
 }
 
-func index[K comparable, T any](all []T, key func(*T) K) map[K]*T {
-	byKey := make(map[K]*T, len(all))
-	for i := range all {
-		byKey[key(&all[i])] = &all[i]
+func index[K comparable, T any](all []*T, key func(*T) K) map[K]*T {
+	byKey := map[K]*T{}
+	for _, element := range all {
+		if element != nil {
+			byKey[key(element)] = element
+		}
 	}
 	return byKey
 }
@@ -124,6 +127,7 @@ func (d *Decoder) x(data []byte) error {
 		index(m.Includes.Media, func(m *tweetMedia) string { return m.key }),
 		index(m.Includes.Places, func(p *xPlace) string { return p.ID }),
 		index(m.Includes.Polls, func(p *tweetPoll) exact { return p.ID }),
+		&d.unfolded,
 	}
 	switch {
 	case m.Data.Kind() == '{':
@@ -189,13 +193,14 @@ func (in *xIncludes) post(t *xTweet, depth int) *post.Post {
 	p.Author.ID, p.URL = cmp.Or(p.Author.ID, unknownAuthor), tweetURL(p.Author.Handle, t.ID)
 	content.Entities.fill(p)
 	in.attach(p, t)
+	in.unfolded.add(t.items(content, p), textBytes(p))
 	noteEdit(p, slices.Concat(t.TweetHistory, t.PostHistory))
 
 	// A post has one reference of each type. Following more would let a small message unfold without bound.
 	references := index(slices.Concat(t.ReferencedTweet, t.ReferencedPosts), func(r *xTweet) string { return r.Type })
 	// Two steps reach the post that a reposted post quotes.
 	resolve := func(r *xTweet) *post.Post {
-		if whole := cmp.Or(in.tweets[r.ID], r); whole.Text != nil && depth < 2 {
+		if whole := cmp.Or(in.tweets[r.ID], r); whole.Text != nil && depth < 2 && in.unfolded.err() == nil {
 			return in.post(whole, depth+1)
 		}
 		return nil
@@ -218,6 +223,20 @@ func (in *xIncludes) post(t *xTweet, depth int) *post.Post {
 		}
 	}
 	return p
+}
+
+// items counts the entries of the lists that were gone through to make p, repeats included.
+func (t *xTweet) items(content *xContent, p *post.Post) int {
+	count := len(t.Attachments.MediaKeys) + len(t.ReferencedTweet) + len(t.ReferencedPosts) + len(t.TweetHistory) + len(t.PostHistory)
+	if p.Poll != nil {
+		count += len(p.Poll.Options)
+	}
+	return count + content.Entities.items()
+}
+
+// textBytes is the size of those texts of a post that are copied each time that it is made.
+func textBytes(p *post.Post) int {
+	return len(p.Text) + len(p.URL) + len(p.Author.ID) + len(p.ConversationID)
 }
 
 // attach gives p its media, its poll and its place.
