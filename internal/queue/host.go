@@ -3,6 +3,7 @@ package queue
 import (
 	"context"
 	"encoding/binary"
+	"math"
 	"slices"
 	"sync"
 
@@ -93,7 +94,7 @@ func (h *Host) answer(ctx context.Context, request []byte, _ func([]byte)) (repl
 			err = h.renew(ctx, shard, generation)
 		case operation == pushing:
 			batch = batch[:0]
-			for d := range slices.Chunk(body, 16) {
+			for d := body; len(d) >= 16; d = d[16:] {
 				batch = append(batch, Delivery{ID(binary.LittleEndian.Uint64(d)), eventlog.Key(binary.LittleEndian.Uint64(d[8:]))})
 			}
 			if h.use(shard, generation, func(m *Memory) error { return m.Push(ctx, batch) }) != nil {
@@ -136,7 +137,7 @@ func (m *Memory) answer(ctx context.Context, operation uint64, r pack.Reader) ([
 		name, ticket, floor := r.Text(), r.Uint(), key()
 		return nil, m.Extend(ctx, name, ticket, readList[eventlog.Key](nil, r.Rest()), floor)
 	}
-	w, err := m.Read(ctx, r.Text(), eventlog.Span{After: key(), Before: key(), Forward: r.Uint() != 0}, int(r.Uint()), nil)
+	w, err := m.Read(ctx, r.Text(), eventlog.Span{After: key(), Before: key(), Forward: r.Uint() != 0}, int(min(r.Uint(), math.MaxInt32)), nil)
 	return appendList(pack.AppendUint(pack.AppendUint(nil, uint64(w.Floor)), w.Ticket), w.Keys), err
 }
 

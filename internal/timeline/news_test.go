@@ -1,0 +1,27 @@
+package timeline
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/poststore"
+	"github.com/millrace/millrace/internal/queue"
+)
+
+func FuzzNews(f *testing.F) {
+	n := News{Blockers: []string{"ada"}, stale: stale{posts: []string{"p"}, keys: []eventlog.Key{7}, arrivals: true}, touched: []byte{1}}
+	n.routes[1], n.popular = queue.Route{Node: "a", Generation: 2}, &popularFeeds{map[poststore.Feed]bool{"f": true}}
+	f.Add(n.encode())
+	f.Add(View{}.summary())
+	f.Fuzz(func(t *testing.T, data []byte) {
+		read, err := ReadNews(data)
+		if err != nil {
+			return
+		}
+		again, err := ReadNews(read.encode())
+		require.NoError(t, err)
+		require.Equal(t, read, again)
+	})
+}
