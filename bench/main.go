@@ -28,9 +28,10 @@ type options struct {
 	Workload string   `arg:"" type:"existingdir" help:"A folder with posts.jsonl and rules.jsonl. Each post starts with its id."`
 	Large    string   `placeholder:"DIR" help:"The same workload with ten times the rules. Without it, scale is left out."`
 	Peer     string   `placeholder:"FILE" help:"The peer's results on the same workload, as JSON lines. The best of each figure is used."`
-	Only     []string `enum:"match,scale,library,costly,decode,throughput,changes,latency,streams,links,timelines,spotlight,shares,cluster,costs" default:"match,scale,library,costly,decode,throughput,changes,latency,streams,links,timelines,spotlight,shares,cluster,costs" help:"Which benchmarks to run."`
+	Only     []string `enum:"match,scale,library,costly,decode,throughput,changes,latency,stored,streams,links,timelines,spotlight,shares,cluster,costs" default:"match,scale,library,costly,decode,throughput,changes,latency,stored,streams,links,timelines,spotlight,shares,cluster,costs" help:"Which benchmarks to run."`
 	Rounds   int      `default:"5" help:"Runs of match, and passes over the posts for throughput."`
 	Seconds  int      `default:"30" help:"Length of each latency run."`
+	Stored   int      `default:"10000000" help:"Posts to store before timing a restart."`
 	Graph    string   `placeholder:"FILE" help:"Lines of follower and followed. Without it, timelines are left out."`
 	Places   string   `placeholder:"FILE" help:"A GeoNames dump. Without it, the spotlight is left out."`
 	Profiles string   `placeholder:"DIR" type:"existingdir" help:"Save CPU profiles of the server here."`
@@ -94,6 +95,9 @@ func (b *bench) run() (err error) {
 	}
 	if err == nil && (b.wants("throughput") || b.wants("changes") || b.wants("latency")) {
 		err = b.oneStream(ctx, expected)
+	}
+	if err == nil && b.wants("stored") {
+		err = b.largeStore(ctx)
 	}
 	if err == nil && b.wants("decode") {
 		err = b.decode()

@@ -44,12 +44,20 @@ func (b *bench) oneStream(ctx context.Context, expected matches) error {
 	return server.Stop()
 }
 
-func (b *bench) measure(ctx context.Context, c client.Client, expected matches) error {
-	started := time.Now()
+// addRules puts all the rules in the stream "all".
+func (b *bench) addRules(ctx context.Context, c client.Client) error {
 	for _, args := range [][]string{{"streams", "create", "all"}, {"rules", "add", "all", "--file", b.file("rules.jsonl")}} {
 		if err := b.command(ctx, append(args, "--url", c.URL, "--key", c.Key)...).Run(); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func (b *bench) measure(ctx context.Context, c client.Client, expected matches) error {
+	started := time.Now()
+	if err := b.addRules(ctx, c); err != nil {
+		return err
 	}
 	took := time.Since(started).Seconds()
 	b.compare("The server: adding the rules, durably", fmt.Sprintf("%.1f s", took), b.peer.LoadSeconds/took)
@@ -76,6 +84,19 @@ func (b *bench) measure(ctx context.Context, c client.Client, expected matches) 
 // withID appends a post with a prefix on its id, which makes it a new post.
 func withID(dst, post []byte, prefix string) []byte {
 	return append(append(append(dst, idStart...), prefix...), post[len(idStart):]...)
+}
+
+func (b *bench) lastID() string {
+	id, _, _ := bytes.Cut(b.posts[len(b.posts)-1][len(idStart):], []byte(`"`))
+	return string(id)
+}
+
+// ingestAll sends one pass over the posts.
+func (b *bench) ingestAll(ctx context.Context, c client.Client, body []byte) error {
+	if reply, err := client.Call[struct{ Accepted int }](ctx, c, http.MethodPost, "/v1/ingest", body); err != nil || reply.Accepted != len(b.posts) {
+		return errors.Join(fmt.Errorf("%d of %d posts were accepted", reply.Accepted, len(b.posts)), err)
+	}
+	return nil
 }
 
 // read connects to a stream, and returns a function that passes each post event to handle until that says it has enough.
@@ -109,9 +130,9 @@ func (b *bench) throughput(ctx context.Context, c client.Client, expected matche
 // sendAll sends all posts several times over with new ids, a request a pass. It stops the clock
 // when the reader has every match, and again when the last post can be read from the store.
 func (b *bench) sendAll(ctx context.Context, c client.Client, expected matches, prefix string, rounds int) (toReader, toStore time.Duration, _ error) {
-	posts, bodies := b.posts, make([][]byte, rounds)
+	bodies := make([][]byte, rounds)
 	for round := range bodies {
-		for _, post := range posts {
+		for _, post := range b.posts {
 			bodies[round] = withID(bodies[round], post, prefix+strconv.Itoa(round)+"-")
 		}
 	}
@@ -131,8 +152,8 @@ func (b *bench) sendAll(ctx context.Context, c client.Client, expected matches, 
 	group.Go(reader)
 	group.Go(func() error {
 		for _, body := range bodies {
-			if reply, err := client.Call[struct{ Accepted int }](inner, c, http.MethodPost, "/v1/ingest", body); err != nil || reply.Accepted != len(posts) {
-				return errors.Join(fmt.Errorf("%d of %d posts were accepted", reply.Accepted, len(posts)), err)
+			if err := b.ingestAll(inner, c, body); err != nil {
+				return err
 			}
 		}
 		return nil
@@ -143,8 +164,7 @@ func (b *bench) sendAll(ctx context.Context, c client.Client, expected matches, 
 	if got.rules != rounds*expected.rules {
 		return 0, 0, fmt.Errorf("the reader got %d matches, not %d", got.rules, rounds*expected.rules)
 	}
-	lastID, _, _ := bytes.Cut(posts[len(posts)-1][len(idStart):], []byte(`"`))
-	if _, err := client.Call[struct{}](ctx, c, http.MethodGet, client.Path("posts", fmt.Sprintf("%s%d-%s", prefix, rounds-1, lastID)), nil); err != nil {
+	if _, err := client.Call[struct{}](ctx, c, http.MethodGet, client.Path("posts", fmt.Sprintf("%s%d-%s", prefix, rounds-1, b.lastID())), nil); err != nil {
 		return 0, 0, err
 	}
 	return delivered.Sub(started), time.Since(started), nil
