@@ -3,7 +3,6 @@ package app
 import (
 	"log/slog"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/millrace/millrace/internal/api"
@@ -28,19 +27,5 @@ func (e *engine) withConsole(handler http.Handler) http.Handler {
 	if e.Node != nil && !e.Node.Has(cluster.Web) {
 		return handler
 	}
-	both := console.New(handler, e.Keys, auth.NewSessions(e.Keys, e.Node), e.config.PublicURL)
-	if e.Node == nil {
-		return both
-	}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		// The console finds a request's key before the API does its own waiting.
-		if strings.HasPrefix(r.URL.Path, "/console/session") || strings.HasPrefix(r.URL.Path, "/console/api/") {
-			if e.Barrier.Pass(r.Context()) != nil {
-				w.Header().Set("Retry-After", "1")
-				http.Error(w, cluster.ErrNoAnswer.Detail, http.StatusServiceUnavailable)
-				return
-			}
-		}
-		both.ServeHTTP(w, r)
-	})
+	return console.New(handler, e.Keys, auth.NewSessions(e.Keys, e.Node), e.Barrier.Pass, e.config.PublicURL)
 }

@@ -7,6 +7,7 @@
 package console
 
 import (
+	"context"
 	"embed"
 	"net/http"
 	"strings"
@@ -24,8 +25,9 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; connect
 var static embed.FS
 
 // New returns a handler that serves the console, and leaves all else to api. publicURL has no slash at its end.
-func New(api http.Handler, keys *auth.Keyring, sessions *auth.Sessions, publicURL string) http.Handler {
-	d := newDoor(keys, sessions, publicURL)
+// catchUp returns once keys has every change that any node has acknowledged.
+func New(api http.Handler, keys *auth.Keyring, sessions *auth.Sessions, catchUp func(context.Context) error, publicURL string) http.Handler {
+	d := newDoor(keys, sessions, catchUp, publicURL)
 	mux := http.NewServeMux()
 	mux.Handle("GET /session", d.signedIn(d.describe))
 	mux.HandleFunc("POST /session", d.signIn)

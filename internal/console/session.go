@@ -1,6 +1,7 @@
 package console
 
 import (
+	"context"
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/json"
@@ -22,16 +23,17 @@ const (
 type door struct {
 	keys     *auth.Keyring
 	sessions *auth.Sessions
+	catchUp  func(context.Context) error
 	origins  *http.CrossOriginProtection
 	// cookie is named after the server, as browsers share cookies among the ports of a host.
 	cookie string
 	secure bool
 }
 
-func newDoor(keys *auth.Keyring, sessions *auth.Sessions, publicURL string) *door {
+func newDoor(keys *auth.Keyring, sessions *auth.Sessions, catchUp func(context.Context) error, publicURL string) *door {
 	scheme, rest, _ := strings.Cut(publicURL, "://")
 	host, _, _ := strings.Cut(rest, "/")
-	d := &door{keys: keys, sessions: sessions, origins: http.NewCrossOriginProtection(),
+	d := &door{keys: keys, sessions: sessions, catchUp: catchUp, origins: http.NewCrossOriginProtection(),
 		cookie: fmt.Sprintf("millrace_%.4x", sha256.Sum256([]byte(publicURL))), secure: scheme == "https"}
 	// A proxy may pass on another Host than the browser's. The URL was checked at the start.
 	_ = d.origins.AddTrustedOrigin(scheme + "://" + host)
@@ -47,6 +49,9 @@ type sessionHandler func(http.ResponseWriter, *http.Request, *auth.Session, *aut
 // port or subdomain is the same site. So the proof is told only at the sign-in, never for the cookie alone.
 func (d *door) signedIn(next sessionHandler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !d.keysAreCurrent(w, r) {
+			return
+		}
 		for _, cookie := range r.CookiesNamed(d.cookie) {
 			session, key := d.sessions.Find(r.Context(), cookie.Value)
 			if key == nil {
@@ -63,6 +68,15 @@ func (d *door) signedIn(next sessionHandler) http.Handler {
 	})
 }
 
+// keysAreCurrent refuses the request if this node may have missed a key's making or revoking.
+func (d *door) keysAreCurrent(w http.ResponseWriter, r *http.Request) bool {
+	err := d.catchUp(r.Context())
+	if err != nil {
+		unavailable(w, "This node cannot reach the rest of the cluster. Try again shortly.")
+	}
+	return err == nil
+}
+
 func (d *door) signIn(w http.ResponseWriter, r *http.Request) {
 	var body struct {
 		Key string `json:"key"`
@@ -70,6 +84,9 @@ func (d *door) signIn(w http.ResponseWriter, r *http.Request) {
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(signInTime))
 	if json.NewDecoder(http.MaxBytesReader(w, r.Body, signInBytes)).Decode(&body) != nil {
 		refuse(w, http.StatusBadRequest, "invalid_request", "That is not a key. Send one of up to 4 KiB.")
+		return
+	}
+	if !d.keysAreCurrent(w, r) {
 		return
 	}
 	switch key := d.keys.Find(strings.TrimSpace(body.Key)); {
@@ -86,7 +103,7 @@ func (d *door) signIn(w http.ResponseWriter, r *http.Request) {
 
 func (d *door) signOut(w http.ResponseWriter, r *http.Request, session *auth.Session, _ *auth.Key) {
 	if d.sessions.End(r.Context(), session) != nil {
-		refuse(w, http.StatusServiceUnavailable, "cluster_unavailable", "The node that keeps this session did not answer. Try again shortly.")
+		unavailable(w, "The node that keeps this session did not answer. Try again shortly.")
 		return
 	}
 	d.setCookie(w, r, "", -1)
@@ -104,6 +121,11 @@ func (*door) describe(w http.ResponseWriter, _ *http.Request, session *auth.Sess
 		Name  string `json:"key_name"`
 		Proof string `json:"proof"`
 	}{key.ID, key.Name, session.Proof})
+}
+
+func unavailable(w http.ResponseWriter, detail string) {
+	w.Header().Set("Retry-After", "1")
+	refuse(w, http.StatusServiceUnavailable, "cluster_unavailable", detail)
 }
 
 // refuse writes a problem like the API's.
