@@ -27,7 +27,9 @@ func TestADiskThatSomethingElseFills(t *testing.T) {
 
 	filler := filepath.Join(disk, "filler")
 	require.ErrorIs(t, os.WriteFile(filler, make([]byte, size), 0o600), syscall.ENOSPC)
-	s.eventually(func() bool { return s.call("GET /readyz", "").status == http.StatusServiceUnavailable })
+	// The guard may also look while the disk is filling, and then still takes deletes.
+	s.eventually(func() bool { return strings.Contains(s.call("GET /metrics", "").body, "\nmillrace_disk_state 2\n") })
+	s.call("GET /readyz", "").is(503)
 	for request, body := range map[string]string{
 		"POST /v1/posts": line("refused", "x"), "DELETE /v1/posts/before": "", "PUT /v1/streams/t": "", "PUT /v1/users/ada/following/users/bob": "",
 		"POST /v1/keys": `{"scopes":["ingest"]}`, "POST /v1/feeds/f/secret": "", "PUT /v1/spotlight/settings": `{"slots":3}`,
