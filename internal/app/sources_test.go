@@ -299,7 +299,7 @@ func TestSourcesAreManaged(t *testing.T) {
 	s.call("GET /v1/sources/zoo", "").refused(404, "source_not_found")
 	assert.Len(t, up.asked(), 1)
 
-	opml := strings.ReplaceAll(`<opml><body><outline text="Folder"><outline text="The Zoo!" xmlUrl="URL/1"/><outline text="the zoo" xmlUrl="URL/2"/></outline>
+	opml := strings.ReplaceAll(`<opml><body><outline text="Folder"><outline text="The Zoo!" xmlUrl="URL/1"/><outline text="thé zoö" xmlUrl="URL/2"/></outline>
 		<outline text="动物园" xmlUrl="feed:URL/3"/><outline xmlUrl="URL/1"/><outline xmlUrl="nowhere"/></body></opml>`, "URL", up.URL)
 	assert.JSONEq(t, `{"created":["the-zoo","the-zoo-2","127.0.0.1"],"existing":1,"errors":[{"line":2,"reason":"\"url\" must be a whole URL, such as https://example.com/stream."}]}`,
 		s.call("POST /v1/sources?store=30d", opml).is(200).body)
