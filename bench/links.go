@@ -57,7 +57,7 @@ func (b *bench) linkRun(ctx context.Context, title, pages string, delay time.Dur
 	row(title+": decorated in time", "%.2f%%", 100*float64(enriched.decorated*linkEvery)/float64(len(enriched.latencies)))
 	row("… to an enriched stream: p50, p99, worst", "%s", enriched.spread())
 	row("… to a plain stream", "%s", plain.spread())
-	row("… the server's peak memory", "%d MB", peakMB(server.State()))
+	row("… the server's peak memory", "%d MB", server.PeakMB)
 	return nil
 }
 

@@ -16,7 +16,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"syscall"
 
 	"github.com/alecthomas/kong"
 	"github.com/dustin/go-humanize"
@@ -87,6 +86,7 @@ func (b *bench) run() (err error) {
 		fmt.Printf("| The peer: posts/s, and loading the rules | | %.0f, %.1f s |\n", b.peer.PostsPerSecond, b.peer.LoadSeconds)
 	}
 	var expected matches
+	// These two come first, because Linux counts this process's peak memory in that of a child that has ended.
 	if b.wants("match") || b.wants("throughput") || b.wants("changes") {
 		expected, err = b.match(ctx)
 	}
@@ -117,7 +117,6 @@ func (b *bench) run() (err error) {
 	if err == nil {
 		err = b.cluster(ctx)
 	}
-	// These come last, because Linux counts this process's peak memory in that of each child.
 	if err == nil && b.wants("library") {
 		err = b.library()
 	}
@@ -166,10 +165,6 @@ func (b *bench) rate(measure string, perSecond float64) {
 }
 
 func postsASecond(rate float64) string { return humanize.Comma(int64(rate/100)*100) + " posts/s" }
-
-func peakMB(state *os.ProcessState) int64 {
-	return state.SysUsage().(*syscall.Rusage).Maxrss * 1024 / 1e6
-}
 
 func (b *bench) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, b.binary, args...)

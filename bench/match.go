@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/dustin/go-humanize"
 )
@@ -42,7 +43,7 @@ func (b *bench) runMatch(ctx context.Context, workload string) (run matchRun, er
 	if err := errors.Join(cmd.Run(), out.Close(), json.Unmarshal(stderr.Bytes(), &run)); err != nil {
 		return run, fmt.Errorf("millrace match: %w\n%s", err, &stderr)
 	}
-	run.peakMB = peakMB(cmd.ProcessState)
+	run.peakMB = cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss * 1024 / 1e6
 	return run, nil
 }
 

@@ -34,7 +34,7 @@ func (b *bench) oneStream(ctx context.Context, expected matches) error {
 	if server.Kill(); err != nil {
 		return err
 	}
-	row("The server's peak memory", "%d MB", peakMB(server.State()))
+	row("The server's peak memory", "%d MB", server.PeakMB)
 
 	started := time.Now()
 	if server, err = servertest.Start(ctx, b.binary, folder); err != nil {

@@ -36,7 +36,7 @@ func (b *bench) spotlight(ctx context.Context) error {
 	if err := errors.Join(b.views(ctx, server.Client, paths), server.Stop()); err != nil {
 		return err
 	}
-	row("… the server's peak memory", "%d MB", peakMB(server.State()))
+	row("… the server's peak memory", "%d MB", server.PeakMB)
 	if server, err = servertest.Start(ctx, b.binary, folder); err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ func (b *bench) largeStore(ctx context.Context) error {
 	if server.Kill(); err != nil {
 		return err
 	}
-	row("… the server's peak memory", "%d MB", peakMB(server.State()))
+	row("… the server's peak memory", "%d MB", server.PeakMB)
 
 	if server, err = b.restart(ctx, folder, last, "… ready again after `kill -9` at full load"); err != nil {
 		return err

@@ -39,7 +39,7 @@ func (b *bench) manyStreams(ctx context.Context) error {
 		err = b.latency(ctx, server.Client, readers, "/v1/ingest", 10)
 	}
 	if server.Kill(); err == nil {
-		row("… the server's peak memory", "%d MB", peakMB(server.State()))
+		row("… the server's peak memory", "%d MB", server.PeakMB)
 	}
 	return err
 }

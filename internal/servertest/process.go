@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -34,6 +35,8 @@ type Process struct {
 	client.Client
 	cmd    *exec.Cmd
 	logged chan struct{}
+	// PeakMB is the most memory that it held, once it has been stopped or killed. It stays zero outside Linux.
+	PeakMB int64
 }
 
 // Start runs a server on a free loopback port, and returns once it is ready. Its warnings and errors go to standard error.
@@ -74,10 +77,13 @@ func (p *Process) Stop() error { return p.end(syscall.SIGTERM) }
 func (p *Process) Kill() { _ = p.end(syscall.SIGKILL) } // the error is the signal
 
 func (p *Process) end(signal os.Signal) error {
+	// The figure that Wait gives would count this process's own peak as well.
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
+	if _, peak, found := strings.Cut(string(status), "VmHWM:"); found {
+		kib, _ := strconv.ParseInt(strings.Fields(peak)[0], 10, 64)
+		p.PeakMB = kib * 1024 / 1e6
+	}
 	err := p.cmd.Process.Signal(signal)
 	<-p.logged
 	return errors.Join(err, p.cmd.Wait())
 }
-
-// State describes a process that has ended.
-func (p *Process) State() *os.ProcessState { return p.cmd.ProcessState }
