@@ -3,7 +3,6 @@ package auth
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"time"
 )
@@ -42,9 +41,8 @@ type Key struct {
 	// MayComment is set for a token that may send its user's comments.
 	MayComment bool
 
-	hash   hash
-	valid  context.Context //nolint:containedctx // the key's own lifetime, not a request's
-	revoke context.CancelFunc
+	hash hash
+	life *lifetime
 }
 
 // Grants say what a key may do in the comment relay. They are stored as JSON.
@@ -77,6 +75,3 @@ func (k *Key) Allows(scopes ...Scope) bool {
 func (k *Key) AllowsStream(name string) bool {
 	return len(k.Streams) == 0 || slices.Contains(k.Streams, name)
 }
-
-// OnRevoke arranges for end to be called if the key is revoked before stop is.
-func (k *Key) OnRevoke(end func()) (stop func() bool) { return context.AfterFunc(k.valid, end) }

@@ -33,7 +33,7 @@ func (r *Keyring) Refresh(ctx context.Context, id string) error {
 		if key != nil && stored[id] == nil && id != adminID {
 			delete(r.keys, key.hash)
 			delete(r.byID, id)
-			key.revoke()
+			key.life.end()
 		}
 	}
 	for _, key := range stored {
@@ -45,9 +45,9 @@ func (r *Keyring) Refresh(ctx context.Context, id string) error {
 // put keeps the requests of a key that it replaces going.
 func (r *Keyring) put(key *Key) {
 	if old := r.byID[key.ID]; old != nil {
-		key.valid, key.revoke = old.valid, old.revoke
+		key.life = old.life
 	} else {
-		key.valid, key.revoke = context.WithCancel(context.Background())
+		key.life = new(lifetime)
 	}
 	r.keys[key.hash], r.byID[key.ID] = key, key
 }
