@@ -66,9 +66,10 @@ func (c *Change) Event() *eventlog.Event {
 
 func decodeChange(e *eventlog.Event) (Change, error) {
 	r := pack.NewVersionedReader(e.Body, relationVersion)
-	c := Change{Owner: string(e.ID), Kind: Kind(r.Uint()), Options: Options(r.Uint()), End: r.Uint() != 0, Target: poststore.Feed(r.Text())}
+	kind, options := r.Uint(), r.Uint()
+	c := Change{Owner: string(e.ID), Kind: Kind(kind), Options: Options(options), End: r.Uint() != 0, Target: poststore.Feed(r.Text())}
 	err := r.Err()
-	if err == nil && c.Target == "" {
+	if err == nil && (c.Target == "" || kind < uint64(Follow) || kind > uint64(Block) || options > uint64(NoReposts|NoReplies)) {
 		err = pack.ErrDamaged
 	}
 	if err != nil {
