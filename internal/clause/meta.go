@@ -42,7 +42,9 @@ func (m *metaReader) appendValue(dst []words.Term) []words.Term {
 		}
 		return dst
 	}
-	_, _ = m.decoder.ReadToken() // peeked above
+	if _, err := m.decoder.ReadToken(); err != nil {
+		return dst // out of place, or nested too deeply
+	}
 	parent := len(m.path)
 	for next := m.decoder.PeekKind(); next != '}' && next != ']' && next != 0; next = m.decoder.PeekKind() {
 		if kind == '{' {

@@ -1,6 +1,7 @@
 package clause
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -10,6 +11,7 @@ import (
 func FuzzMeta(f *testing.F) {
 	f.Add(`{"a":{"B":[1,"x",null,{"c":true}]}}`, "Name", "Välue")
 	f.Add(`{"a":[1,`, "a.b", "\n")
+	f.Add(strings.Repeat("[", 10_002), "a", "b")
 	f.Fuzz(func(t *testing.T, anything, name, value string) {
 		var m metaReader
 		require.LessOrEqual(t, len(m.appendTerms(nil, []byte(anything))), len(anything))
