@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/format/inbound"
 	"github.com/millrace/millrace/internal/intake"
@@ -95,7 +93,6 @@ func (p *Parts) readOPML(ctx context.Context, document []byte, like Settings) (r
 var (
 	// Some readers export feed://host/path, or feed:https://host/path.
 	feedScheme = regexp.MustCompile(`^feed:(?:http(s?):)?//`)
-	accents    = regexp.MustCompile(`\p{Mn}`)
 	notInName  = regexp.MustCompile(`[^a-z0-9.]+`)
 )
 
@@ -104,8 +101,7 @@ func shorten(text string, most int) string {
 }
 
 func slug(title string) string {
-	plain := accents.ReplaceAllString(norm.NFKD.String(words.Fold(title)), "")
-	return strings.Trim(shorten(notInName.ReplaceAllString(plain, "-"), 60), "-.")
+	return strings.Trim(shorten(notInName.ReplaceAllString(words.Unaccented(title), "-"), 60), "-.")
 }
 
 // freeName takes a name, with a number after it if need be. taken holds the last number tried for each.

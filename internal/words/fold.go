@@ -96,6 +96,12 @@ var accents = &unicode.RangeTable{R16: []unicode.Range16{
 	{0x1AB0, 0x1AFF, 1}, {0x1DC0, 0x1DFF, 1},
 }}
 
+// Unaccented returns the comparison form of s without its accents.
+func Unaccented(s string) string {
+	var f Folder
+	return string(f.withoutAccents(f.Append(nil, s)))
+}
+
 // withoutAccents strips a folded word. The result is valid until f's next use.
 func (f *Folder) withoutAccents(word []byte) []byte {
 	f.a = f.normalise(norm.NFD, f.a[:0], word)
