@@ -19,7 +19,7 @@ linters:
       - std-error-handling
     rules:
       # The tests' harness closes every body when the test ends.
-      - path: internal/app/.*_test\.go
+      - path: test/e2e/.*_test\.go
         linters: [bodyclose]
 issues:
   max-issues-per-linter: 0

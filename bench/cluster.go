@@ -19,7 +19,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/servertest"
+	"github.com/millrace/millrace/test/harness"
 )
 
 // A cluster's processes all share this machine, so its workload is the start of the standard one, and a made-up graph.
@@ -55,7 +55,7 @@ func (b *bench) cluster(ctx context.Context) (err error) {
 		}
 	}))
 	defer c.shortener.Close()
-	c.nats, err = servertest.BuildNATS(ctx, b.dir)
+	c.nats, err = harness.BuildNATS(ctx, b.dir)
 	if err == nil && b.wants("shares") {
 		err = c.shares(ctx)
 	}
@@ -76,13 +76,13 @@ func accounts(prefix string, count int) (names []string) {
 }
 
 // within runs a step on a new cluster that has a node for each of the roles, or with none on an embedded server.
-func (b *clusterBench) within(ctx context.Context, roles []string, step func(*servertest.Cluster) error) error {
-	plan := servertest.Plan{Millrace: b.binary, NATS: b.nats, Databases: 1, Roles: roles,
+func (b *clusterBench) within(ctx context.Context, roles []string, step func(*harness.Cluster) error) error {
+	plan := harness.Plan{Millrace: b.binary, NATS: b.nats, Databases: 1, Roles: roles,
 		Flags: []string{"--outbound-allow", "127.0.0.1", "--shortener", strings.TrimPrefix(b.shortener.URL, "http://")}}
 	if len(roles) == 0 {
 		plan.NATS, plan.Databases, plan.Roles = "", 0, []string{""}
 	}
-	cluster, err := servertest.StartCluster(ctx, plan)
+	cluster, err := harness.StartCluster(ctx, plan)
 	if err != nil {
 		return err
 	}
@@ -162,7 +162,7 @@ func (b *clusterBench) speeds(ctx context.Context) error {
 		if nodes == 0 {
 			name = "An embedded server"
 		}
-		if err := b.within(ctx, make([]string, nodes), func(c *servertest.Cluster) error { return b.speed(ctx, name, c.Nodes[0].Client) }); err != nil {
+		if err := b.within(ctx, make([]string, nodes), func(c *harness.Cluster) error { return b.speed(ctx, name, c.Nodes[0].Client) }); err != nil {
 			return err
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/servertest"
+	"github.com/millrace/millrace/test/harness"
 )
 
 // usage is what a cluster has used: seconds of CPU by each node, by all of NATS and by PostgreSQL, and bytes.
@@ -24,8 +24,8 @@ type usage struct {
 	at            time.Time
 }
 
-func usageOf(ctx context.Context, c *servertest.Cluster) (u usage, err error) {
-	add := func(i int, d *servertest.Daemon) {
+func usageOf(ctx context.Context, c *harness.Cluster) (u usage, err error) {
+	add := func(i int, d *harness.Daemon) {
 		cpu, failure := d.CPU()
 		u.cpu[i], err = u.cpu[i]+cpu.Seconds(), errors.Join(err, failure)
 	}
@@ -56,7 +56,7 @@ func (u usage) less(other usage, times float64) usage {
 
 // meter measures steps on a cluster. After an error it does nothing.
 type meter struct {
-	cluster *servertest.Cluster
+	cluster *harness.Cluster
 	// idle is what a second of doing nothing costs.
 	idle usage
 	err  error
@@ -89,7 +89,7 @@ func (m *meter) row(measure string, u usage, count int) {
 func (b *clusterBench) costs(ctx context.Context) error {
 	const readers, singles, links, pages = 20, 3000, 2000, 20_000
 	roles := []string{"web", "pipeline", "matcher", "queue", "fetcher", "worker"}
-	return b.within(ctx, roles, func(cluster *servertest.Cluster) error {
+	return b.within(ctx, roles, func(cluster *harness.Cluster) error {
 		c, m, posts := cluster.Nodes[0].Client, &meter{cluster: cluster}, len(b.posts)
 		sending := func(path string, body []byte) usage {
 			return m.of(ctx, func() error { return bulk(ctx, c, path, body) })

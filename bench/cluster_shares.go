@@ -14,7 +14,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/servertest"
+	"github.com/millrace/millrace/test/harness"
 )
 
 type nodeInsight struct {
@@ -31,7 +31,7 @@ func listNodes(ctx context.Context, c client.Client) ([]nodeInsight, error) {
 }
 
 // awaitSpread waits until every node is known, every shard is held, and none has moved for a while.
-func awaitSpread(ctx context.Context, cluster *servertest.Cluster) error {
+func awaitSpread(ctx context.Context, cluster *harness.Cluster) error {
 	var before string
 	for range 30 {
 		nodes, err := listNodes(ctx, cluster.Nodes[0].Client)
@@ -78,7 +78,7 @@ func (b *clusterBench) shares(ctx context.Context) error {
 		return err
 	}
 	for _, size := range []int{1, 2, 4} {
-		if err := b.within(ctx, make([]string, size), func(cluster *servertest.Cluster) error {
+		if err := b.within(ctx, make([]string, size), func(cluster *harness.Cluster) error {
 			c := cluster.Nodes[0].Client
 			for some := range slices.Chunk(rules, rulesEach) {
 				var change client.RuleChange

@@ -12,17 +12,17 @@ import (
 	"slices"
 	"time"
 
-	"github.com/millrace/millrace/internal/format"
-	"github.com/millrace/millrace/internal/format/inbound"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/network"
 	"github.com/millrace/millrace/post"
 )
 
 // decode times native posts and real tweets of v1.1, detection and checks included, beside encoding/json.
 func (b *bench) decode() error {
-	var d inbound.Decoder
-	var e format.Encoder
+	var d network.Decoder
+	var e native.Encoder
 	var line []byte
-	decode := func(data []byte) *post.Post { return d.Decode(format.Record{Data: data})[0].Post }
+	decode := func(data []byte) *post.Post { return d.Decode(native.Record{Data: data})[0].Post }
 	intoMap := func(data []byte) { _ = json.Unmarshal(data, new(map[string]any)) }
 	native := b.posts[:min(len(b.posts), 20_000)]
 	b.beside("Decoding native posts, on one core", "encoding/json into a map", native, func(data []byte) { decode(data) }, intoMap)
@@ -70,10 +70,10 @@ func readTweets(name string) (tweets [][]byte, err error) {
 		return nil, err
 	}
 	defer file.Close()
-	var d inbound.Decoder
-	records, err := format.NewReader(file, nil)
+	var d network.Decoder
+	records, err := native.NewReader(file, nil)
 	for err == nil {
-		var record format.Record
+		var record native.Record
 		if record, err = records.Next(); err == nil && d.Decode(record)[0].HasPost() {
 			tweets = append(tweets, slices.Clone(record.Data))
 		}

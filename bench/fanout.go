@@ -11,19 +11,19 @@ import (
 	"slices"
 	"time"
 
-	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/poststore"
-	"github.com/millrace/millrace/internal/queue"
-	"github.com/millrace/millrace/internal/social"
+	"github.com/millrace/millrace/internal/store/graph"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/timeline"
+	"github.com/millrace/millrace/internal/timeline/queue"
 )
 
 // fanoutAlone times the server's own fan-out and queues in this process, with the follows in a stopped server's folder.
-func (b *bench) fanoutAlone(ctx context.Context, g *graph, folder string, redis float64) error {
+func (b *bench) fanoutAlone(ctx context.Context, g *followGraph, folder string, redis float64) error {
 	// The store hands over this many posts at a time when it has a backlog, as it would at these rates.
 	const rounds, posts, together = 8, 500_000, 20_000
-	db, err := database.OpenSQLite(ctx, filepath.Join(folder, "millrace.db"))
+	db, err := sqldb.OpenSQLite(ctx, filepath.Join(folder, "millrace.db"))
 	if err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func (b *bench) fanoutAlone(ctx context.Context, g *graph, folder string, redis 
 	}
 
 	key := eventlog.KeyAt(time.Now())
-	fanout := timeline.NewFront(nil).NewDirect(social.NewStore(db, nil), shards, 10_000, key, slog.Default())
+	fanout := timeline.NewFront(nil).NewDirect(graph.NewStore(db, nil), shards, 10_000, key, slog.Default())
 	var rates []float64
 	for round := range uint64(rounds) {
 		authors, deliveries := g.authors(round, posts)
@@ -60,7 +60,7 @@ func (b *bench) fanoutAlone(ctx context.Context, g *graph, folder string, redis 
 		}
 		started := time.Now()
 		for some := range slices.Chunk(entries, together) {
-			fanout.Deliver(ctx, some[len(some)-1].Key, some, new(social.Changes))
+			fanout.Deliver(ctx, some[len(some)-1].Key, some, new(graph.Changes))
 		}
 		rates = append(rates, float64(deliveries)/time.Since(started).Seconds())
 		for _, follower := range g.followers[authors[posts-1]] {

@@ -8,23 +8,23 @@ import (
 	"os"
 	"slices"
 
-	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/codec/native"
 )
 
-// graph is who follows whom.
-type graph struct {
+// followGraph is who follows whom.
+type followGraph struct {
 	accounts  []string
 	followers map[string][]string
 }
 
-func readGraph(path string) (*graph, error) {
+func readGraph(path string) (*followGraph, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	g := &graph{followers: map[string][]string{}}
-	for f, err := range format.ReadFollows(file) {
+	g := &followGraph{followers: map[string][]string{}}
+	for f, err := range native.ReadFollows(file) {
 		if err != nil {
 			return nil, err
 		} else if f.Err != nil {
@@ -42,7 +42,7 @@ func readGraph(path string) (*graph, error) {
 }
 
 // authors picks accounts uniformly, and the same ones for the same seed. It also counts their followers, which are the deliveries.
-func (g *graph) authors(seed uint64, count int) (authors []string, deliveries int) {
+func (g *followGraph) authors(seed uint64, count int) (authors []string, deliveries int) {
 	rng := rand.New(rand.NewPCG(seed, 1))
 	for range count {
 		author := g.accounts[rng.IntN(len(g.accounts))]

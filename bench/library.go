@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/match"
 	"github.com/millrace/millrace/post"
 	"github.com/millrace/millrace/rule"
@@ -61,7 +61,7 @@ func (b *bench) readRules(most int) (rules []string, _ error) {
 		return nil, err
 	}
 	defer file.Close()
-	for r, err := range format.ReadRules(file, false) {
+	for r, err := range native.ReadRules(file, false) {
 		if err != nil || len(rules) == most {
 			return rules, err
 		}
@@ -71,7 +71,7 @@ func (b *bench) readRules(most int) (rules []string, _ error) {
 }
 
 func (b *bench) decodedPosts() ([]post.Post, error) {
-	var d format.Decoder
+	var d native.Decoder
 	posts := make([]post.Post, len(b.posts))
 	for i, line := range b.posts {
 		if err := d.Decode(line, &posts[i]); err != nil {

@@ -17,7 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/servertest"
+	"github.com/millrace/millrace/test/harness"
 )
 
 const (
@@ -45,7 +45,7 @@ func (b *bench) linkRun(ctx context.Context, title, pages string, delay time.Dur
 		}
 	}))
 	defer shortener.Close()
-	server, err := servertest.Start(ctx, b.binary, filepath.Join(b.dir, "links-"+delay.String()),
+	server, err := harness.Start(ctx, b.binary, filepath.Join(b.dir, "links-"+delay.String()),
 		"--shortener", shortener.Listener.Addr().String(), "--outbound-allow", "127.0.0.1/32")
 	if err != nil {
 		return err

@@ -20,7 +20,7 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/dustin/go-humanize"
 
-	"github.com/millrace/millrace/internal/servertest"
+	"github.com/millrace/millrace/test/harness"
 )
 
 type options struct {
@@ -77,7 +77,7 @@ func (b *bench) run() (err error) {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
-	if b.binary, err = servertest.Build(ctx, b.dir); err != nil {
+	if b.binary, err = harness.Build(ctx, b.dir); err != nil {
 		return err
 	}
 

@@ -17,7 +17,7 @@ import (
 
 // redis returns the deliveries a second of Redis at its fastest: no persistence, and one unbroken pipeline of LPUSH and
 // LTRIM on loopback. The commands are encoded before the clock starts, so that the client costs it next to nothing.
-func (b *bench) redis(ctx context.Context, g *graph) (float64, error) {
+func (b *bench) redis(ctx context.Context, g *followGraph) (float64, error) {
 	free, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
 		return 0, err

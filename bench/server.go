@@ -18,7 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/servertest"
+	"github.com/millrace/millrace/test/harness"
 )
 
 const idStart = `{"id":"`
@@ -26,7 +26,7 @@ const idStart = `{"id":"`
 // oneStream measures a server with all the rules in one stream, and one reader.
 func (b *bench) oneStream(ctx context.Context, expected matches) error {
 	folder := filepath.Join(b.dir, "data")
-	server, err := servertest.Start(ctx, b.binary, folder)
+	server, err := harness.Start(ctx, b.binary, folder)
 	if err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func (b *bench) oneStream(ctx context.Context, expected matches) error {
 	row("The server's peak memory", "%d MB", server.PeakMB)
 
 	started := time.Now()
-	if server, err = servertest.Start(ctx, b.binary, folder); err != nil {
+	if server, err = harness.Start(ctx, b.binary, folder); err != nil {
 		return err
 	}
 	row("Ready again after `kill -9`", "%.1f s", time.Since(started).Seconds())

@@ -17,8 +17,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/format"
-	"github.com/millrace/millrace/internal/servertest"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/test/harness"
 )
 
 const spotlightMembers, spotlightEntries = 1_000_000, 3000
@@ -29,7 +29,7 @@ func (b *bench) spotlight(ctx context.Context) error {
 	for i := range paths {
 		paths[i] = fmt.Sprint("/v1/spotlight/views/m", i)
 	}
-	server, err := servertest.Start(ctx, b.binary, folder)
+	server, err := harness.Start(ctx, b.binary, folder)
 	if err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func (b *bench) spotlight(ctx context.Context) error {
 		return err
 	}
 	row("… the server's peak memory", "%d MB", server.PeakMB)
-	if server, err = servertest.Start(ctx, b.binary, folder); err != nil {
+	if server, err = harness.Start(ctx, b.binary, folder); err != nil {
 		return err
 	}
 	cold, _, err := hammer(ctx, server.Client, atRandom(paths, 3*time.Second))
@@ -50,8 +50,8 @@ func (b *bench) views(ctx context.Context, c client.Client, paths []string) erro
 	if err != nil {
 		return err
 	}
-	var places []format.Place
-	for p, err := range format.ReadPlaces(bytes.NewReader(dump)) {
+	var places []native.Place
+	for p, err := range native.ReadPlaces(bytes.NewReader(dump)) {
 		if err != nil {
 			return err
 		} else if slices.Contains([]string{"FR", "DE", "GB", "ES"}, p.Country) {

@@ -16,14 +16,14 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/servertest"
+	"github.com/millrace/millrace/test/harness"
 )
 
 // largeStore fills a server that has all the rules, and times its restarts.
 func (b *bench) largeStore(ctx context.Context) error {
 	folder := filepath.Join(b.dir, "stored")
 	defer os.RemoveAll(folder)
-	server, err := servertest.Start(ctx, b.binary, folder)
+	server, err := harness.Start(ctx, b.binary, folder)
 	if err != nil {
 		return err
 	}
@@ -85,9 +85,9 @@ func (b *bench) fill(ctx context.Context, c client.Client) (last string, _ error
 }
 
 // restart counts a server as ready once it has served the last post.
-func (b *bench) restart(ctx context.Context, folder, last, measure string) (*servertest.Process, error) {
+func (b *bench) restart(ctx context.Context, folder, last, measure string) (*harness.Process, error) {
 	started := time.Now()
-	server, err := servertest.Start(ctx, b.binary, folder)
+	server, err := harness.Start(ctx, b.binary, folder)
 	if err != nil {
 		return nil, err
 	}

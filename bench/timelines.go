@@ -17,7 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/servertest"
+	"github.com/millrace/millrace/test/harness"
 )
 
 // timelines measures homes on a real graph, beside Redis.
@@ -38,7 +38,7 @@ func (b *bench) timelines(ctx context.Context) error {
 		func(ctx context.Context, c client.Client) error { return coldPages(ctx, c, g) },
 		millionFollowers,
 	} {
-		server, err := servertest.Start(ctx, b.binary, folder, "--cache-memory", "2GiB")
+		server, err := harness.Start(ctx, b.binary, folder, "--cache-memory", "2GiB")
 		if err != nil {
 			return err
 		}
@@ -87,7 +87,7 @@ type timelineStats struct {
 	Timelines struct{ Queues, Deliveries int }
 }
 
-func (b *bench) wholeServer(ctx context.Context, c client.Client, g *graph, redis float64) error {
+func (b *bench) wholeServer(ctx context.Context, c client.Client, g *followGraph, redis float64) error {
 	started := time.Now()
 	if err := b.command(ctx, "import", "follows", b.Graph, "--strict", "--url", c.URL, "--key", c.Key).Run(); err != nil {
 		return err
@@ -126,7 +126,7 @@ func (b *bench) wholeServer(ctx context.Context, c client.Client, g *graph, redi
 	return b.warmPages(ctx, c, g)
 }
 
-func (b *bench) warmPages(ctx context.Context, c client.Client, g *graph) error {
+func (b *bench) warmPages(ctx context.Context, c client.Client, g *followGraph) error {
 	var paths []string
 	err := readHomes(ctx, c, g.accounts, func(user string, h home) error {
 		if len(h.Items) == 20 {
@@ -148,7 +148,7 @@ func (b *bench) warmPages(ctx context.Context, c client.Client, g *graph) error 
 }
 
 // coldPages times the first read of each of some new readers, on a server that has just started.
-func coldPages(ctx context.Context, c client.Client, g *graph) error {
+func coldPages(ctx context.Context, c client.Client, g *followGraph) error {
 	const readers, following = 200, 500
 	var follows []byte
 	for reader := range uint64(readers) {

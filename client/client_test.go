@@ -21,12 +21,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/app"
+	"github.com/millrace/millrace/internal/server"
 	"github.com/millrace/millrace/post"
 )
 
-// server is shared by the tests and the examples, so each uses names of its own.
-var server = client.Client{Key: "an-admin-key-for-loopback-only"}
+// admin is shared by the tests and the examples, so each uses names of its own.
+var admin = client.Client{Key: "an-admin-key-for-loopback-only"}
 
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "millrace-test")
@@ -36,10 +36,10 @@ func TestMain(m *testing.M) {
 	defer os.RemoveAll(dir)
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
-	err = app.Serve(ctx, app.Config{DataDir: dir, Listen: "127.0.0.1:0", AdminKey: server.Key}, func(url string) {
+	err = server.Serve(ctx, server.Config{DataDir: dir, Listen: "127.0.0.1:0", AdminKey: admin.Key}, func(url string) {
 		defer stop()
-		server.URL = url
-		if err := errors.Join(os.Setenv("MILLRACE_URL", url), os.Setenv("MILLRACE_KEY", server.Key)); err != nil {
+		admin.URL = url
+		if err := errors.Join(os.Setenv("MILLRACE_URL", url), os.Setenv("MILLRACE_KEY", admin.Key)); err != nil {
 			log.Panic(err)
 		}
 		m.Run()
@@ -55,7 +55,7 @@ type transport func(*http.Request) (*http.Response, error)
 func (f transport) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
 func through(f transport) client.Client {
-	return client.Client{URL: server.URL, Key: server.Key, HTTP: &http.Client{Transport: f}}
+	return client.Client{URL: admin.URL, Key: admin.Key, HTTP: &http.Client{Transport: f}}
 }
 
 func problemOf(t *testing.T, err error) *client.Problem {
@@ -94,17 +94,17 @@ func TestAPostsLifeWhateverItsID(t *testing.T) {
 	t.Parallel()
 	ctx := t.Context()
 	for _, id := range []string{"plain", "at://did:plc:x/app.bsky.feed.post/1?a=b#c", "..", ".", "100% é"} {
-		made, err := server.CreatePost(ctx, post.Post{ID: id, Author: post.Author{ID: "life"}, Title: "T", Text: "<b>#one</b>"})
+		made, err := admin.CreatePost(ctx, post.Post{ID: id, Author: post.Author{ID: "life"}, Title: "T", Text: "<b>#one</b>"})
 		require.NoError(t, err, id)
 		assert.Equal(t, []string{"one"}, made.Hashtags)
-		edited, err := server.EditPost(ctx, id, map[string]any{"text": "two", "title": nil})
+		edited, err := admin.EditPost(ctx, id, map[string]any{"text": "two", "title": nil})
 		require.NoError(t, err, id)
 		assert.Equal(t, []any{id, "two", "", 2}, []any{edited.ID, edited.Text, edited.Title, edited.Version})
-		read, err := server.Post(ctx, id)
+		read, err := admin.Post(ctx, id)
 		require.NoError(t, err, id)
 		assert.Equal(t, edited, read)
-		require.NoError(t, server.DeletePost(ctx, id))
-		_, err = server.Post(ctx, id)
+		require.NoError(t, admin.DeletePost(ctx, id))
+		_, err = admin.Post(ctx, id)
 		assert.Equal(t, "post_deleted", problemOf(t, err).Code)
 	}
 }
@@ -112,9 +112,9 @@ func TestAPostsLifeWhateverItsID(t *testing.T) {
 func TestStreamsAndRules(t *testing.T) {
 	t.Parallel()
 	ctx := t.Context()
-	made, err := server.PutStream(ctx, client.Stream{Name: "many", Deletes: "all", Feed: "saved"})
+	made, err := admin.PutStream(ctx, client.Stream{Name: "many", Deletes: "all", Feed: "saved"})
 	require.NoError(t, err)
-	again, err := server.PutStream(ctx, made)
+	again, err := admin.PutStream(ctx, made)
 	require.NoError(t, err)
 	assert.Equal(t, client.Stream{Name: "many", Kind: "rules", Format: "native", Enrich: []string{}, Deletes: "all", Feed: "saved", CreatedAt: made.CreatedAt}, again)
 
@@ -122,43 +122,43 @@ func TestStreamsAndRules(t *testing.T) {
 	for i := range rules {
 		rules[i] = client.Rule{ID: fmt.Sprintf("r%04d", i), Value: fmt.Sprint("word", i), Tag: "t"}
 	}
-	_, err = server.ChangeRules(ctx, "many", client.RuleChange{Add: rules})
+	_, err = admin.ChangeRules(ctx, "many", client.RuleChange{Add: rules})
 	require.NoError(t, err)
-	checked, err := server.ChangeRules(ctx, "many", client.RuleChange{Add: []client.Rule{{Value: "c++"}}, Delete: []string{"r0000", "unknown"}, DryRun: true})
+	checked, err := admin.ChangeRules(ctx, "many", client.RuleChange{Add: []client.Rule{{Value: "c++"}}, Delete: []string{"r0000", "unknown"}, DryRun: true})
 	require.NoError(t, err)
 	assert.Equal(t, 1, checked.Deleted)
 	assert.NotEmpty(t, checked.Added[0].ID)
 	assert.Len(t, checked.Added[0].Warnings, 1)
-	_, err = server.ChangeRules(ctx, "many", client.RuleChange{Add: []client.Rule{{Value: "fine"}, {Value: "a AND b"}}})
+	_, err = admin.ChangeRules(ctx, "many", client.RuleChange{Add: []client.Rule{{Value: "fine"}, {Value: "a AND b"}}})
 	bad := problemOf(t, err).BadRules
 	require.Len(t, bad, 1)
 	assert.Equal(t, [2]int{1, 3}, [2]int{bad[0].Index, bad[0].Position})
 
-	listed, err := collect(server.Rules(ctx, "many"))
+	listed, err := collect(admin.Rules(ctx, "many"))
 	require.NoError(t, err)
 	assert.Equal(t, rules, listed)
-	stream, err := server.Stream(ctx, "many")
+	stream, err := admin.Stream(ctx, "many")
 	require.NoError(t, err)
 	assert.Equal(t, len(rules), stream.Rules)
-	streams, err := collect(server.Streams(ctx))
+	streams, err := collect(admin.Streams(ctx))
 	require.NoError(t, err)
 	assert.Contains(t, streams, stream)
 
-	require.NoError(t, server.DeleteStream(ctx, "many"))
-	_, err = collect(server.Rules(ctx, "many"))
+	require.NoError(t, admin.DeleteStream(ctx, "many"))
+	_, err = collect(admin.Rules(ctx, "many"))
 	assert.Equal(t, "stream_not_found", problemOf(t, err).Code)
 }
 
 func TestTimelines(t *testing.T) {
 	t.Parallel()
 	ctx, gil := t.Context(), post.Author{ID: "gil"}
-	_, err := server.Ingest(ctx, []post.Post{
+	_, err := admin.Ingest(ctx, []post.Post{
 		{ID: "t1", Author: post.Author{ID: "hal"}, Text: "Hello @ivy", Feeds: []string{"group:1"}},
 		{ID: "t2", Author: gil, Text: "For followers", Visibility: post.Followers},
 		{ID: "t3", Author: gil, Text: "A reply", ReplyTo: &post.Ref{ID: "t1"}},
 	})
 	require.NoError(t, err)
-	_, err = server.Import(ctx, []post.Post{{ID: "t0", Author: gil, Text: "Long ago", CreatedAt: time.Unix(1e9, 0)}})
+	_, err = admin.Import(ctx, []post.Post{{ID: "t0", Author: gil, Text: "Long ago", CreatedAt: time.Unix(1e9, 0)}})
 	require.NoError(t, err)
 	read := func(list func(context.Context, string, client.PageOptions) (client.Page, error), id string, o client.PageOptions) client.Page {
 		o.Wait = true
@@ -167,21 +167,21 @@ func TestTimelines(t *testing.T) {
 		return page
 	}
 
-	require.NoError(t, server.Follow(ctx, "ivy", client.Follow{User: "gil", NoReplies: true}))
-	require.NoError(t, server.Follow(ctx, "ivy", client.Follow{Feed: "group:1"}))
-	home := read(server.Home, "ivy", client.PageOptions{})
+	require.NoError(t, admin.Follow(ctx, "ivy", client.Follow{User: "gil", NoReplies: true}))
+	require.NoError(t, admin.Follow(ctx, "ivy", client.Follow{Feed: "group:1"}))
+	home := read(admin.Home, "ivy", client.PageOptions{})
 	require.Equal(t, []string{"t2", "t1", "t0"}, idsOf(home))
 	assert.Equal(t, []client.Reason{{Type: "feed", Feed: "group:1"}}, home.Items[1].Reasons)
-	assert.Equal(t, []string{"t2"}, idsOf(read(server.Home, "ivy", client.PageOptions{After: home.Items[1].Cursor})))
-	assert.Empty(t, read(server.Home, "ivy", client.PageOptions{After: home.Newest}).Items)
-	assert.Equal(t, []string{"t1"}, idsOf(read(server.Mentions, "ivy", client.PageOptions{})))
-	assert.Equal(t, []string{"t1"}, idsOf(read(server.Feed, "group:1", client.PageOptions{})))
-	assert.Equal(t, []string{"t3", "t0"}, idsOf(read(server.UserPosts, "gil", client.PageOptions{})))
-	assert.Equal(t, []string{"t3", "t2", "t0"}, idsOf(read(server.UserPosts, "gil", client.PageOptions{Viewer: "ivy"})))
+	assert.Equal(t, []string{"t2"}, idsOf(read(admin.Home, "ivy", client.PageOptions{After: home.Items[1].Cursor})))
+	assert.Empty(t, read(admin.Home, "ivy", client.PageOptions{After: home.Newest}).Items)
+	assert.Equal(t, []string{"t1"}, idsOf(read(admin.Mentions, "ivy", client.PageOptions{})))
+	assert.Equal(t, []string{"t1"}, idsOf(read(admin.Feed, "group:1", client.PageOptions{})))
+	assert.Equal(t, []string{"t3", "t0"}, idsOf(read(admin.UserPosts, "gil", client.PageOptions{})))
+	assert.Equal(t, []string{"t3", "t2", "t0"}, idsOf(read(admin.UserPosts, "gil", client.PageOptions{Viewer: "ivy"})))
 
-	require.NoError(t, server.Unfollow(ctx, "ivy", client.Follow{User: "gil"}))
-	assert.Equal(t, []string{"t1"}, idsOf(read(server.Home, "ivy", client.PageOptions{})))
-	assert.ErrorContains(t, server.Follow(ctx, "ivy", client.Follow{}), "either a User or a Feed")
+	require.NoError(t, admin.Unfollow(ctx, "ivy", client.Follow{User: "gil"}))
+	assert.Equal(t, []string{"t1"}, idsOf(read(admin.Home, "ivy", client.PageOptions{})))
+	assert.ErrorContains(t, admin.Follow(ctx, "ivy", client.Follow{}), "either a User or a Feed")
 }
 
 func TestIngestResumesWhereABusyServerSays(t *testing.T) {
@@ -194,7 +194,7 @@ func TestIngestResumesWhereABusyServerSays(t *testing.T) {
 		}
 		body, err := io.ReadAll(r.Body)
 		require.NoError(t, err)
-		reply, err := client.Call[map[string]any](r.Context(), server, r.Method, r.URL.RequestURI(), bytes.Join(bytes.Split(body, []byte("\n"))[:300], []byte("\n")))
+		reply, err := client.Call[map[string]any](r.Context(), admin, r.Method, r.URL.RequestURI(), bytes.Join(bytes.Split(body, []byte("\n"))[:300], []byte("\n")))
 		require.NoError(t, err)
 		reply["code"], reply["next_line"] = "overloaded", 301
 		body, err = json.Marshal(reply)
@@ -211,7 +211,7 @@ func TestIngestResumesWhereABusyServerSays(t *testing.T) {
 		assert.Contains(t, result.Rejected[i].Reason, "author")
 	}
 
-	_, err = client.Client{URL: server.URL, Key: "wrong"}.Ingest(t.Context(), posts[:1])
+	_, err = client.Client{URL: admin.URL, Key: "wrong"}.Ingest(t.Context(), posts[:1])
 	assert.Equal(t, "key_invalid", problemOf(t, err).Code)
 }
 

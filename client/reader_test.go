@@ -19,9 +19,9 @@ import (
 )
 
 func streamOf(t *testing.T, author, format string) {
-	_, err := server.PutStream(t.Context(), client.Stream{Name: author, Format: format})
+	_, err := admin.PutStream(t.Context(), client.Stream{Name: author, Format: format})
 	require.NoError(t, err)
-	_, err = server.ChangeRules(t.Context(), author, client.RuleChange{Add: []client.Rule{{ID: "r", Value: "from:" + author, Tag: "t"}}})
+	_, err = admin.ChangeRules(t.Context(), author, client.RuleChange{Add: []client.Rule{{ID: "r", Value: "from:" + author, Tag: "t"}}})
 	require.NoError(t, err)
 }
 
@@ -49,7 +49,7 @@ func TestEventsHaveNoGapOrRepeatAcrossBreaks(t *testing.T) {
 				require.NoError(t, err)
 				if got < 0 {
 					require.Equal(t, client.Checkpoint, event.Type)
-					_, err := server.Ingest(t.Context(), posts)
+					_, err := admin.Ingest(t.Context(), posts)
 					require.NoError(t, err)
 					got = 0
 				}
@@ -72,11 +72,11 @@ func TestEventsHaveNoGapOrRepeatAcrossBreaks(t *testing.T) {
 func TestPartitionsShareAStream(t *testing.T) {
 	t.Parallel()
 	streamOf(t, "shared", "")
-	_, err := server.Ingest(t.Context(), postsBy("shared", 50))
+	_, err := admin.Ingest(t.Context(), postsBy("shared", 50))
 	require.NoError(t, err)
 	seen := map[string]int{}
 	for _, partition := range []string{"1/2", "2/2"} {
-		events, err := collect(server.Events(t.Context(), "shared", client.ReadOptions{Cursor: "start", Partition: partition, NoFollow: true}))
+		events, err := collect(admin.Events(t.Context(), "shared", client.ReadOptions{Cursor: "start", Partition: partition, NoFollow: true}))
 		require.NoError(t, err)
 		for _, event := range events[1 : len(events)-1] {
 			seen[event.ID]++
@@ -93,20 +93,20 @@ func TestEventsEndWithWhatCannotBeCured(t *testing.T) {
 
 	ctx, cancel := context.WithCancel(t.Context())
 	var last error
-	for _, last = range server.Events(ctx, "doomed", options) {
+	for _, last = range admin.Events(ctx, "doomed", options) {
 		cancel()
 	}
 	cancel()
 	require.ErrorIs(t, last, context.Canceled)
 
-	_, err := collect(server.Events(t.Context(), "doomed", client.ReadOptions{Cursor: "nonsense"}))
+	_, err := collect(admin.Events(t.Context(), "doomed", client.ReadOptions{Cursor: "nonsense"}))
 	assert.Equal(t, "invalid_cursor", problemOf(t, err).Code)
 	_, err = collect(through(func(*http.Request) (*http.Response, error) { return nil, io.ErrClosedPipe }).Events(t.Context(), "doomed", options))
 	require.ErrorIs(t, err, io.ErrClosedPipe, "a wrong address shows at once")
 
-	for _, last = range server.Events(t.Context(), "doomed", options) {
+	for _, last = range admin.Events(t.Context(), "doomed", options) {
 		if last == nil {
-			_ = server.DeleteStream(t.Context(), "doomed") // perhaps again
+			_ = admin.DeleteStream(t.Context(), "doomed") // perhaps again
 		}
 	}
 	assert.Equal(t, "stream_deleted", problemOf(t, last).Code)

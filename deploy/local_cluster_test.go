@@ -18,8 +18,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/servertest"
 	"github.com/millrace/millrace/post"
+	"github.com/millrace/millrace/test/harness"
 )
 
 // ports is how many the script takes.
@@ -57,7 +57,7 @@ func script(t *testing.T, port int) *exec.Cmd {
 }
 
 func TestTheLocalClusterServesAndCtrlCEndsItAll(t *testing.T) {
-	if _, err := servertest.FindPostgres(); testing.Short() || err != nil && os.Getenv("MILLRACE_TEST_ALL") == "" {
+	if _, err := harness.FindPostgres(); testing.Short() || err != nil && os.Getenv("MILLRACE_TEST_ALL") == "" {
 		t.Skip("needs PostgreSQL")
 	}
 	scratch, err := os.MkdirTemp("", "millrace test")

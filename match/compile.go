@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/millrace/millrace/internal/clause"
+	"github.com/millrace/millrace/internal/text/clause"
 )
 
 // compiler turns rules into canonical programs: negations are pushed to the

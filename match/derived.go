@@ -5,8 +5,8 @@ import (
 	"math/bits"
 	"sync/atomic"
 
-	"github.com/millrace/millrace/internal/clause"
-	"github.com/millrace/millrace/internal/words"
+	"github.com/millrace/millrace/internal/text/clause"
+	"github.com/millrace/millrace/internal/text/words"
 )
 
 // Substrings, ranges and regions are turned into terms that a matching post

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/millrace/millrace/internal/clause"
+	"github.com/millrace/millrace/internal/text/clause"
 	"github.com/millrace/millrace/rule"
 )
 

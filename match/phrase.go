@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/millrace/millrace/internal/clause"
+	"github.com/millrace/millrace/internal/text/clause"
 )
 
 // Up to this many terms, a phrase is sought by a scan of the post.

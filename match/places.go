@@ -3,8 +3,8 @@ package match
 import (
 	"slices"
 
-	"github.com/millrace/millrace/internal/clause"
-	"github.com/millrace/millrace/internal/words"
+	"github.com/millrace/millrace/internal/text/clause"
+	"github.com/millrace/millrace/internal/text/words"
 )
 
 // places says where each term stands in the current post. It is built only

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/millrace/millrace/internal/words"
+	"github.com/millrace/millrace/internal/text/words"
 )
 
 // An AND of ORs is multiplied out to maxProduct entries, or to maxGrowth times its largest group.

@@ -4,8 +4,8 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/millrace/millrace/internal/clause"
-	"github.com/millrace/millrace/internal/words"
+	"github.com/millrace/millrace/internal/text/clause"
+	"github.com/millrace/millrace/internal/text/words"
 )
 
 // program is a clause in prefix form. Its first word holds an opcode, a

@@ -1,8 +1,8 @@
 package match
 
 import (
-	"github.com/millrace/millrace/internal/clause"
-	"github.com/millrace/millrace/internal/words"
+	"github.com/millrace/millrace/internal/text/clause"
+	"github.com/millrace/millrace/internal/text/words"
 )
 
 // priorWeight is the number of sampled posts at which traffic counts as much as the guess.

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/millrace/millrace/internal/words"
+	"github.com/millrace/millrace/internal/text/words"
 )
 
 // termID numbers a term. Zero is no term; in an entry, it is a test that always passes.

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/match"
 	"github.com/millrace/millrace/post"
 	"github.com/millrace/millrace/rule"
@@ -43,14 +43,14 @@ func TestCases(t *testing.T) {
 		}
 		require.NoError(t, err, c.Rule)
 		var p post.Post
-		require.NoError(t, new(format.Decoder).Decode(c.Post, &p))
+		require.NoError(t, new(native.Decoder).Decode(c.Post, &p))
 		index := match.New()
 		index.Add(1, r)
 
 		assert.Equal(t, c.Matches, r.Matches(&p), "%s on %s", c.Rule, c.Post)
 		assert.Equal(t, c.Matches, r.Explain(&p).Clause.Held, "explaining %s on %s", c.Rule, c.Post)
 		assert.Equal(t, c.Matches, len(index.NewMatcher().Match(nil, &p)) == 1, "indexed %s on %s", c.Rule, c.Post)
-		new(format.Encoder).Complete(&p)
+		new(native.Encoder).Complete(&p)
 		assert.Equal(t, c.Matches, r.Matches(&p), "%s on %s as stored", c.Rule, c.Post)
 	}
 }

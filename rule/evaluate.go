@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/millrace/millrace/internal/clause"
-	"github.com/millrace/millrace/internal/words"
+	"github.com/millrace/millrace/internal/text/clause"
+	"github.com/millrace/millrace/internal/text/words"
 	"github.com/millrace/millrace/post"
 )
 

@@ -3,8 +3,8 @@ package rule
 import (
 	"strings"
 
-	"github.com/millrace/millrace/internal/clause"
-	"github.com/millrace/millrace/internal/words"
+	"github.com/millrace/millrace/internal/text/clause"
+	"github.com/millrace/millrace/internal/text/words"
 	"github.com/millrace/millrace/post"
 )
 

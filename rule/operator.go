@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/text/language"
 
-	"github.com/millrace/millrace/internal/clause"
-	"github.com/millrace/millrace/internal/words"
+	"github.com/millrace/millrace/internal/text/clause"
+	"github.com/millrace/millrace/internal/text/words"
 )
 
 // operator ties a name to a field and to the way its value is read.

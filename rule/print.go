@@ -3,7 +3,7 @@ package rule
 import (
 	"strings"
 
-	"github.com/millrace/millrace/internal/clause"
+	"github.com/millrace/millrace/internal/text/clause"
 )
 
 // String returns the rule as it was read, with every group in parentheses.

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/millrace/millrace/internal/clause"
+	"github.com/millrace/millrace/internal/text/clause"
 )
 
 const (

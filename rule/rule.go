@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/millrace/millrace/internal/clause"
+	"github.com/millrace/millrace/internal/text/clause"
 )
 
 // MaxBytes is the limit of a rule's length.

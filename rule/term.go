@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/millrace/millrace/internal/clause"
-	"github.com/millrace/millrace/internal/words"
+	"github.com/millrace/millrace/internal/text/clause"
+	"github.com/millrace/millrace/internal/text/words"
 )
 
 // operand is a keyword or an operator's value.

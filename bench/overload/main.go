@@ -20,7 +20,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/servertest"
+	"github.com/millrace/millrace/test/harness"
 )
 
 type trial struct {
@@ -51,7 +51,7 @@ func (t *trial) run() error {
 	}
 	defer os.RemoveAll(dir)
 	if t.data = filepath.Join(dir, "data"); t.Binary == "" {
-		if t.Binary, err = servertest.Build(ctx, dir); err != nil {
+		if t.Binary, err = harness.Build(ctx, dir); err != nil {
 			return err
 		}
 	}
@@ -72,8 +72,8 @@ func (t *trial) run() error {
 	return errors.Join(checkStore(ctx, server.Client, acknowledged), server.Stop())
 }
 
-func (t *trial) start(ctx context.Context) (*servertest.Process, error) {
-	return servertest.Start(ctx, t.Binary, t.data, "--retention-size", t.RetentionSize)
+func (t *trial) start(ctx context.Context) (*harness.Process, error) {
+	return harness.Start(ctx, t.Binary, t.data, "--retention-size", t.RetentionSize)
 }
 
 // load takes a new server through the three phases, with one reader of every post throughout.

@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/millrace/millrace/internal/app"
-	"github.com/millrace/millrace/internal/backup"
-	"github.com/millrace/millrace/internal/command"
+	"github.com/millrace/millrace/internal/cli"
+	"github.com/millrace/millrace/internal/ops/backup"
+	"github.com/millrace/millrace/internal/server"
 )
 
 type backupCmd struct {
-	server
+	connection
 	SkipArchive bool   `help:"Leave out the archive, for one that is backed up by other means."`
 	File        string `arg:"" optional:"" help:"Where to save it, or \"-\" for standard output. The default is millrace-TIME.backup."`
 }
@@ -23,8 +23,8 @@ Example:
   millrace backup nightly.backup`
 }
 
-func (b *backupCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.Backup{File: b.File, SkipArchive: b.SkipArchive}.Run(untilSignal(ctx), t, b.client())
+func (b *backupCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.Backup{File: b.File, SkipArchive: b.SkipArchive}.Run(untilSignal(ctx), t, b.client())
 }
 
 type restoreCmd struct {
@@ -41,12 +41,12 @@ Example:
   millrace restore nightly.backup --data restored && millrace serve --data restored`
 }
 
-func (r *restoreCmd) Run(ctx context.Context, t command.Terminal) error {
+func (r *restoreCmd) Run(ctx context.Context, t cli.Terminal) error {
 	if ctx = untilSignal(ctx); r.Check {
-		return command.ReadBackup(t, r.File, "Checking", func(b *backup.Backup) error { return b.Check(ctx) })
+		return cli.ReadBackup(t, r.File, "Checking", func(b *backup.Backup) error { return b.Check(ctx) })
 	}
-	return command.ReadBackup(t, r.File, "Restoring", func(b *backup.Backup) (err error) {
-		switch err = app.Restore(ctx, r.Data, b); {
+	return cli.ReadBackup(t, r.File, "Restoring", func(b *backup.Backup) (err error) {
+		switch err = server.Restore(ctx, r.Data, b); {
 		case err != nil || b.ArchiveFiles == 0:
 		case b.ArchiveSkipped:
 			_, err = fmt.Fprintln(t.Err, "warning: this backup has no archive. Give serve a copy of it with --archive, or old posts will be unavailable.")

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/millrace/millrace/internal/app"
 	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/server"
 )
 
 // natsFlags go with the --nats of each command that has one.
@@ -32,8 +32,8 @@ type clusterFlags struct {
 	NodeName string   `placeholder:"NAME" help:"What the node is called in lists and logs (default: the host's name)."`
 }
 
-func (f *clusterFlags) cluster() app.ClusterConfig {
-	c := app.ClusterConfig{NATS: f.remote(f.NATS), Name: f.NodeName}
+func (f *clusterFlags) cluster() server.ClusterConfig {
+	c := server.ClusterConfig{NATS: f.remote(f.NATS), Name: f.NodeName}
 	for _, role := range f.Roles {
 		c.Roles = append(c.Roles, cluster.Role(strings.ToLower(strings.TrimSpace(role))))
 	}

@@ -6,7 +6,7 @@ import (
 	"net/url"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/command"
+	"github.com/millrace/millrace/internal/cli"
 )
 
 type commentsCmd struct {
@@ -19,53 +19,53 @@ type commentsCmd struct {
 }
 
 type listCommentsCmd struct {
-	server
+	connection
 	State string `help:"queued, held, spam, delivered, awaiting_moderation, failed, or review for held and spam."`
 	User  string `help:"Only this user's."`
 }
 
-func (l *listCommentsCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.List(ctx, t, l.client(), client.Path("comments")+"?"+url.Values{"state": {l.State}, "user": {l.User}}.Encode(), "comments")
+func (l *listCommentsCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.List(ctx, t, l.client(), client.Path("comments")+"?"+url.Values{"state": {l.State}, "user": {l.User}}.Encode(), "comments")
 }
 
 type onComment struct {
-	server
+	connection
 	ID string `arg:"" help:"The comment's id."`
 }
 
-func (c *onComment) decide(ctx context.Context, t command.Terminal, spam bool) error {
-	return command.Request(ctx, t, c.client(), http.MethodPatch, client.Path("comments", c.ID), &map[string]bool{"spam": spam})
+func (c *onComment) decide(ctx context.Context, t cli.Terminal, spam bool) error {
+	return cli.Request(ctx, t, c.client(), http.MethodPatch, client.Path("comments", c.ID), &map[string]bool{"spam": spam})
 }
 
 type approveCommentCmd struct{ onComment }
 
-func (c *approveCommentCmd) Run(ctx context.Context, t command.Terminal) error {
+func (c *approveCommentCmd) Run(ctx context.Context, t cli.Terminal) error {
 	return c.decide(ctx, t, false)
 }
 
 type spamCommentCmd struct{ onComment }
 
-func (c *spamCommentCmd) Run(ctx context.Context, t command.Terminal) error {
+func (c *spamCommentCmd) Run(ctx context.Context, t cli.Terminal) error {
 	return c.decide(ctx, t, true)
 }
 
 type retryCommentCmd struct{ onComment }
 
-func (c *retryCommentCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.Request(ctx, t, c.client(), http.MethodPost, client.Path("comments", c.ID, "retry"), command.NoBody)
+func (c *retryCommentCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.Request(ctx, t, c.client(), http.MethodPost, client.Path("comments", c.ID, "retry"), cli.NoBody)
 }
 
 type deleteCommentCmd struct{ onComment }
 
-func (c *deleteCommentCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.Request(ctx, t, c.client(), http.MethodDelete, client.Path("comments", c.ID), command.NoBody)
+func (c *deleteCommentCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.Request(ctx, t, c.client(), http.MethodDelete, client.Path("comments", c.ID), cli.NoBody)
 }
 
 type enableAccountCmd struct {
-	server
+	connection
 	User string `arg:"" help:"The user, or the id of a key that has none."`
 }
 
-func (c *enableAccountCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.Request(ctx, t, c.client(), http.MethodPatch, client.Path("relay", "accounts", c.User), &map[string]bool{"disabled": false})
+func (c *enableAccountCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.Request(ctx, t, c.client(), http.MethodPatch, client.Path("relay", "accounts", c.User), &map[string]bool{"disabled": false})
 }

@@ -3,7 +3,7 @@ package main
 import (
 	"io"
 
-	"github.com/millrace/millrace/internal/command"
+	"github.com/millrace/millrace/internal/cli"
 )
 
 type completionCmd struct {
@@ -45,7 +45,7 @@ complete --command millrace --no-files --arguments '(__millrace_complete)'
 `
 )
 
-func (c *completionCmd) Run(t command.Terminal) error {
+func (c *completionCmd) Run(t cli.Terminal) error {
 	_, err := io.WriteString(t.Out, map[string]string{"bash": bashCompletion, "zsh": zshCompletion, "fish": fishCompletion}[c.Shell])
 	return err
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/codec/native"
 )
 
 // A script is a sender's requests. Each is sent until it is acknowledged, and only then the next,
@@ -84,7 +84,7 @@ func (f *follower) read(t *testing.T, c client.Client, query string) {
 	defer response.Body.Close()
 	for lines := bufio.NewReader(response.Body); ; {
 		line, err := lines.ReadBytes('\n')
-		var e format.Event
+		var e native.Event
 		if err != nil || !assert.NoError(t, json.Unmarshal(line, &e)) {
 			return
 		}
@@ -160,7 +160,7 @@ func TestSIGKILLLosesNothingAcknowledged(t *testing.T) {
 			require.NoError(t, err)
 		}
 	}
-	rules, err := client.Call[struct{ Rules []format.Rule }](t.Context(), server.Client, http.MethodGet, "/v1/streams/s/rules", nil)
+	rules, err := client.Call[struct{ Rules []native.Rule }](t.Context(), server.Client, http.MethodGet, "/v1/streams/s/rules", nil)
 	require.NoError(t, err)
 	assert.Equal(t, "[{ada-rule119 from:ada } {bob-rule119 from:bob } {cy-rule119 from:cy }]", fmt.Sprint(rules.Rules))
 }

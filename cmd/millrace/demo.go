@@ -16,10 +16,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/app"
 	"github.com/millrace/millrace/internal/auth"
-	"github.com/millrace/millrace/internal/command"
+	"github.com/millrace/millrace/internal/cli"
 	"github.com/millrace/millrace/internal/demo"
+	"github.com/millrace/millrace/internal/server"
 )
 
 type demoFlags struct {
@@ -44,9 +44,9 @@ func (demoSwitch) BeforeReset(parsed *kong.Context, own *kong.Path) error { //no
 	return nil
 }
 
-func (d demoFlags) serve(ctx context.Context, t command.Terminal, config app.Config) (err error) {
+func (d demoFlags) serve(ctx context.Context, t cli.Terminal, config server.Config) (err error) {
 	if !d.Demo {
-		return app.Serve(ctx, config, func(string) {})
+		return server.Serve(ctx, config, func(string) {})
 	}
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP) // a terminal that is closed leaves no folder behind
 	defer stop()
@@ -64,7 +64,7 @@ func (d demoFlags) serve(ctx context.Context, t command.Terminal, config app.Con
 	key := auth.NewSecret()
 	group, running := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		return app.Serve(running, demoConfig(config, dir, key, world.Shortener()), func(url string) {
+		return server.Serve(running, demoConfig(config, dir, key, world.Shortener()), func(url string) {
 			// An address that stands for all of the machine's is not one that a browser can open.
 			url = strings.NewReplacer("//[::]:", "//127.0.0.1:", "//0.0.0.0:", "//127.0.0.1:").Replace(url)
 			group.Go(func() error {
@@ -96,12 +96,12 @@ Ctrl-C stops it, and removes all its data.
 
 // demoConfig starts from nothing, so that no setting of a real server can reach the demo.
 // The short queues and the early archive put all three tiers of a timeline within a few pages.
-func demoConfig(given app.Config, dir, key, shortener string) app.Config {
-	return app.Config{
+func demoConfig(given server.Config, dir, key, shortener string) server.Config {
+	return server.Config{
 		Listen: given.Listen, Logger: demo.Quiet(given.Logger), Version: given.Version,
 		DataDir: dir, AdminKey: key, Retention: time.Hour, RetentionBytes: 256 << 20, DiskReserve: 64 << 20,
-		ArchiveAfter: 5 * time.Minute, Timelines: app.TimelineConfig{QueueEntries: 50},
-		Links:         app.LinksConfig{Shorteners: []string{shortener}, Pages: true},
+		ArchiveAfter: 5 * time.Minute, Timelines: server.TimelineConfig{QueueEntries: 50},
+		Links:         server.LinksConfig{Shorteners: []string{shortener}, Pages: true},
 		OutboundAllow: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")},
 	}
 }

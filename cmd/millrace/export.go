@@ -5,7 +5,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/millrace/millrace/internal/command"
+	"github.com/millrace/millrace/internal/cli"
 )
 
 type exportCmd struct {
@@ -14,7 +14,7 @@ type exportCmd struct {
 	Rules   exportOneCmd `cmd:"" help:"Print every stream's settings and rules."`
 }
 
-type exportOneCmd struct{ server }
+type exportOneCmd struct{ connection }
 
 func (exportOneCmd) Help() string {
 	return `If the export breaks off, the exit code is 1. To move a whole server, use backup instead.
@@ -24,6 +24,6 @@ Example:
   millrace export posts | gzip > posts.jsonl.gz`
 }
 
-func (e *exportOneCmd) Run(ctx context.Context, t command.Terminal, parsed *kong.Context) error {
-	return command.Export(ctx, t, e.client(), parsed.Selected().Name)
+func (e *exportOneCmd) Run(ctx context.Context, t cli.Terminal, parsed *kong.Context) error {
+	return cli.Export(ctx, t, e.client(), parsed.Selected().Name)
 }

@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 
-	"github.com/millrace/millrace/internal/command"
+	"github.com/millrace/millrace/internal/cli"
 )
 
 type importCmd struct {
@@ -15,7 +15,7 @@ type importCmd struct {
 }
 
 type importFollowsCmd struct {
-	server
+	connection
 	Strict bool     `help:"Exit with 1 if any line is rejected."`
 	Files  []string `arg:"" optional:"" name:"file" help:"Lines of \"follower followed\", CSV or JSON lines; plain or gzipped. The default is standard input."`
 }
@@ -28,8 +28,8 @@ Example:
   echo 'ada bob' | millrace import follows`
 }
 
-func (i *importFollowsCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.ImportFollows{Files: i.Files, Strict: i.Strict}.Run(ctx, t, i.client())
+func (i *importFollowsCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.ImportFollows{Files: i.Files, Strict: i.Strict}.Run(ctx, t, i.client())
 }
 
 type importPostsCmd struct{ ingestCmd }
@@ -42,12 +42,12 @@ Example:
   echo '{"id":"p1","author":"ada","text":"Hello","created_at":"2019-05-01T12:00:00Z"}' | millrace import posts`
 }
 
-func (i *importPostsCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.Ingest{Files: i.Files, Format: i.Format, Follows: i.Follows, Source: i.Source, Strict: i.Strict, Import: true}.Run(ctx, t, i.client())
+func (i *importPostsCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.Ingest{Files: i.Files, Format: i.Format, Follows: i.Follows, Source: i.Source, Strict: i.Strict, Import: true}.Run(ctx, t, i.client())
 }
 
 type importRulesCmd struct {
-	server
+	connection
 	Files []string `arg:"" optional:"" name:"file" help:"JSON lines, plain or gzipped. The default is standard input."`
 }
 
@@ -59,12 +59,12 @@ Example:
   echo '{"stream":"wildlife","value":"otter -zoo"}' | millrace import rules`
 }
 
-func (i *importRulesCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.ImportRules(ctx, t, i.client(), i.Files)
+func (i *importRulesCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.ImportRules(ctx, t, i.client(), i.Files)
 }
 
 type importPlacesCmd struct {
-	server
+	connection
 	Strict bool     `help:"Exit with 1 if any line is rejected."`
 	Files  []string `arg:"" optional:"" name:"file" help:"A GeoNames dump, or CSV with a header; plain, gzipped or .zip. The default is standard input."`
 }
@@ -77,12 +77,12 @@ Example:
   millrace import places cities15000.zip`
 }
 
-func (i *importPlacesCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.ImportPlaces{Files: i.Files, Strict: i.Strict}.Run(ctx, t, i.client())
+func (i *importPlacesCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.ImportPlaces{Files: i.Files, Strict: i.Strict}.Run(ctx, t, i.client())
 }
 
 type importSpamCmd struct {
-	server
+	connection
 	Strict bool     `help:"Exit with 1 if any line is rejected."`
 	Files  []string `arg:"" optional:"" name:"file" help:"CSV with a header, plain or gzipped. The default is standard input."`
 }
@@ -95,6 +95,6 @@ Example:
   millrace import spam comments.csv`
 }
 
-func (i *importSpamCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.ImportSpam{Files: i.Files, Strict: i.Strict}.Run(ctx, t, i.client())
+func (i *importSpamCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.ImportSpam{Files: i.Files, Strict: i.Strict}.Run(ctx, t, i.client())
 }

@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/command"
+	"github.com/millrace/millrace/internal/cli"
 )
 
 type keysCmd struct {
@@ -14,10 +14,10 @@ type keysCmd struct {
 	Revoke revokeKeyCmd `cmd:"" aliases:"delete" help:"Revoke a key, and end its open requests."`
 }
 
-type listKeysCmd struct{ server }
+type listKeysCmd struct{ connection }
 
-func (l *listKeysCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.List(ctx, t, l.client(), client.Path("keys"), "keys")
+func (l *listKeysCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.List(ctx, t, l.client(), client.Path("keys"), "keys")
 }
 
 type keySettings struct {
@@ -32,19 +32,19 @@ type keySettings struct {
 }
 
 type createKeyCmd struct {
-	server
+	connection
 	keySettings
 }
 
-func (c *createKeyCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.Request(ctx, t, c.client(), http.MethodPost, client.Path("keys"), &c.keySettings)
+func (c *createKeyCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.Request(ctx, t, c.client(), http.MethodPost, client.Path("keys"), &c.keySettings)
 }
 
 type revokeKeyCmd struct {
-	server
+	connection
 	ID string `arg:"" help:"The key's id, not its secret."`
 }
 
-func (r *revokeKeyCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.Request(ctx, t, r.client(), http.MethodDelete, client.Path("keys", r.ID), command.NoBody)
+func (r *revokeKeyCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.Request(ctx, t, r.client(), http.MethodDelete, client.Path("keys", r.ID), cli.NoBody)
 }

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/millrace/millrace/internal/app"
-	"github.com/millrace/millrace/internal/enrich"
+	"github.com/millrace/millrace/internal/server"
+	"github.com/millrace/millrace/internal/stream/enrich"
 )
 
 // linkFlags are the part of serve that is about link expansion.
@@ -31,6 +31,6 @@ func (f *linkFlags) checkLinks() error {
 	return nil
 }
 
-func (f *linkFlags) links() app.LinksConfig {
-	return app.LinksConfig{Shorteners: f.Shortener, Deadline: f.LinkDeadline, Pages: f.LinkPages, Fetchers: f.LinkFetchers, HostLimit: f.LinkHostLimit}
+func (f *linkFlags) links() server.LinksConfig {
+	return server.LinksConfig{Shorteners: f.Shortener, Deadline: f.LinkDeadline, Pages: f.LinkPages, Fetchers: f.LinkFetchers, HostLimit: f.LinkHostLimit}
 }

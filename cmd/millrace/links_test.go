@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/codec/native"
 )
 
 // The shortener never gives the same answer twice, so a link that is fetched again after it was delivered shows in the replay.
@@ -44,7 +44,7 @@ func TestSIGKILLChangesNoEnrichment(t *testing.T) {
 		defer response.Body.Close()
 		for lines := bufio.NewScanner(response.Body); len(got) != most && lines.Scan(); {
 			var kind string
-			cursor, kind, err = format.EventHead(lines.Bytes())
+			cursor, kind, err = native.EventHead(lines.Bytes())
 			if require.NoError(t, err); kind == "post" {
 				got = append(got, lines.Text())
 			}

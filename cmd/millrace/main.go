@@ -14,12 +14,12 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/willabides/kongplete"
 
-	"github.com/millrace/millrace/internal/command"
+	"github.com/millrace/millrace/internal/cli"
 )
 
 const defaultData = "millrace-data"
 
-type cli struct {
+type commandLine struct {
 	Serve      serveCmd      `cmd:"" help:"Run the server."`
 	Match      matchCmd      `cmd:"" help:"Match posts against a file of rules. Needs no server."`
 	Ingest     ingestCmd     `cmd:"" help:"Send files of posts to a server."`
@@ -43,7 +43,7 @@ type cli struct {
 }
 
 func newParser() *kong.Kong {
-	return kong.Must(new(cli), kong.Name("millrace"), kong.DefaultEnvars("MILLRACE"), kong.ShortUsageOnError(),
+	return kong.Must(new(commandLine), kong.Name("millrace"), kong.DefaultEnvars("MILLRACE"), kong.ShortUsageOnError(),
 		kong.Description("A self-hosted engine for real-time social feeds. Start with: millrace serve"),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}), kong.Vars{"data": defaultData})
 }
@@ -57,12 +57,12 @@ func main() {
 	parsed, err := parser.Parse(os.Args[1:])
 	parser.FatalIfErrorf(err)
 	parsed.BindTo(context.Background(), (*context.Context)(nil))
-	if err := parsed.Run(command.Terminal{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}); err != nil {
+	if err := parsed.Run(cli.Terminal{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}); err != nil {
 		fmt.Fprintln(os.Stderr, "millrace:", err)
 		if hint := tlsHint(err); hint != "" {
 			fmt.Fprintln(os.Stderr, hint)
 		}
-		if errors.Is(err, command.ErrInvalidRules) {
+		if errors.Is(err, cli.ErrInvalidRules) {
 			os.Exit(2)
 		}
 		os.Exit(1)
@@ -78,7 +78,7 @@ func untilSignal(ctx context.Context) context.Context {
 
 type versionCmd struct{}
 
-func (versionCmd) Run(t command.Terminal) error {
+func (versionCmd) Run(t cli.Terminal) error {
 	_, err := fmt.Fprintf(t.Out, "millrace %s (%s, %s/%s)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	return err
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/servertest"
+	"github.com/millrace/millrace/test/harness"
 )
 
 var binary string
@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "millrace-test")
 	if err == nil {
 		defer os.RemoveAll(dir)
-		binary, err = servertest.Build(context.Background(), dir)
+		binary, err = harness.Build(context.Background(), dir)
 	}
 	if err != nil {
 		log.Panic(err)
@@ -43,7 +43,7 @@ type shell struct {
 
 func newShell(t *testing.T) *shell { return &shell{t: t, dir: t.TempDir()} }
 
-func (s *shell) use(server *servertest.Process) {
+func (s *shell) use(server *harness.Process) {
 	s.env = []string{"MILLRACE_URL=" + server.URL, "MILLRACE_KEY=" + server.Key}
 }
 
@@ -77,8 +77,8 @@ func (s *shell) ok(args ...string) string {
 	return o.stdout
 }
 
-func startServer(t *testing.T, data string, flags ...string) *servertest.Process {
-	server, err := servertest.Start(context.Background(), binary, data, flags...)
+func startServer(t *testing.T, data string, flags ...string) *harness.Process {
+	server, err := harness.Start(context.Background(), binary, data, flags...)
 	require.NoError(t, err)
 	t.Cleanup(server.Kill)
 	return server

@@ -7,9 +7,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/millrace/millrace/internal/app"
-	"github.com/millrace/millrace/internal/command"
-	"github.com/millrace/millrace/internal/move"
+	"github.com/millrace/millrace/internal/cli"
+	"github.com/millrace/millrace/internal/ops/move"
+	"github.com/millrace/millrace/internal/server"
 )
 
 type moveCmd struct {
@@ -29,14 +29,14 @@ Example:
   millrace move --data millrace-data --nats nats://n1,nats://n2,nats://n3 --database postgres://db1/millrace --archive s3://posts`
 }
 
-func (m *moveCmd) Run(ctx context.Context, t command.Terminal) error {
+func (m *moveCmd) Run(ctx context.Context, t cli.Terminal) error {
 	to := move.Cluster{Databases: m.Database, Archive: m.Archive,
 		NATS: m.remote(m.NATS)}
-	if err := watch(ctx, t, func(ctx context.Context, w move.Watcher) error { return app.Move(ctx, m.Data, m.FromArchive, to, w) }); err != nil {
+	if err := watch(ctx, t, func(ctx context.Context, w move.Watcher) error { return server.Move(ctx, m.Data, m.FromArchive, to, w) }); err != nil {
 		return err
 	}
 	key, archive := "the admin key that the server had", "--archive …"
-	if path := filepath.Join(m.Data, app.AdminKeyFile); exists(path) {
+	if path := filepath.Join(m.Data, server.AdminKeyFile); exists(path) {
 		key = "the admin key in " + path + ", unless the server was given another"
 	}
 	if m.Archive == "" {
@@ -71,7 +71,7 @@ Example:
   millrace spread --database postgres://db1/millrace --database postgres://db2/millrace`
 }
 
-func (s *spreadCmd) Run(ctx context.Context, t command.Terminal) error {
+func (s *spreadCmd) Run(ctx context.Context, t cli.Terminal) error {
 	if err := watch(ctx, t, func(ctx context.Context, w move.Watcher) error { return move.Spread(ctx, s.Database, w) }); err != nil {
 		return err
 	}
@@ -79,8 +79,8 @@ func (s *spreadCmd) Run(ctx context.Context, t command.Terminal) error {
 	return err
 }
 
-func watch(ctx context.Context, t command.Terminal, work func(context.Context, move.Watcher) error) error {
-	w := &command.MoveWatcher{Terminal: t}
+func watch(ctx context.Context, t cli.Terminal, work func(context.Context, move.Watcher) error) error {
+	w := &cli.MoveWatcher{Terminal: t}
 	defer w.Clear()
 	ctx = untilSignal(ctx)
 	err := work(ctx, w)

@@ -12,12 +12,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/database/databasetest"
+	"github.com/millrace/millrace/internal/store/sqldb/sqldbtest"
 )
 
 func TestAMoveGoesOnAfterSIGKILL(t *testing.T) {
 	t.Parallel()
-	urls, s := databasetest.URLs(t, 2), newShell(t)
+	urls, s := sqldbtest.URLs(t, 2), newShell(t)
 	nats, err := natsserver.NewServer(&natsserver.Options{Host: "127.0.0.1", Port: -1, JetStream: true, StoreDir: t.TempDir(), NoSigs: true})
 	require.NoError(t, err)
 	nats.Start()

@@ -4,13 +4,13 @@ import (
 	"context"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/command"
-	"github.com/millrace/millrace/internal/format/inbound"
+	"github.com/millrace/millrace/internal/cli"
+	"github.com/millrace/millrace/internal/codec/network"
 )
 
 // inputFormat is the flag of every command that reads posts.
 type inputFormat struct {
-	Format inbound.Format `default:"auto" help:"auto, native, twitter, x, gnip, jetstream, mastodon or feed."`
+	Format network.Format `default:"auto" help:"auto, native, twitter, x, gnip, jetstream, mastodon or feed."`
 }
 
 type matchCmd struct {
@@ -30,12 +30,12 @@ Example:
   millrace match --rules rules.txt --ids posts.jsonl.gz`
 }
 
-func (m *matchCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.Match{Rules: m.Rules, Posts: m.Posts, Format: m.Format, IDs: m.IDs, Strict: m.Strict, Stats: m.Stats}.Run(ctx, t)
+func (m *matchCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.Match{Rules: m.Rules, Posts: m.Posts, Format: m.Format, IDs: m.IDs, Strict: m.Strict, Stats: m.Stats}.Run(ctx, t)
 }
 
 type ingestCmd struct {
-	server
+	connection
 	inputFormat
 	Follows bool     `help:"Take Bluesky's follows too."`
 	Source  string   `placeholder:"NAME" help:"A source for the posts that name none."`
@@ -51,12 +51,12 @@ Example:
   echo '{"id":"p1","author":"ada","text":"An otter!"}' | millrace ingest`
 }
 
-func (i *ingestCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.Ingest{Files: i.Files, Format: i.Format, Follows: i.Follows, Source: i.Source, Strict: i.Strict}.Run(ctx, t, i.client())
+func (i *ingestCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.Ingest{Files: i.Files, Format: i.Format, Follows: i.Follows, Source: i.Source, Strict: i.Strict}.Run(ctx, t, i.client())
 }
 
 type tailCmd struct {
-	server
+	connection
 	Stream      string `arg:"" help:"The stream's name."`
 	Cursor      string `help:"An event's cursor to resume after, or \"start\" for the oldest that is kept. The default is now."`
 	Follow      bool   `default:"true" negatable:"" help:"Wait for new events. Otherwise end with those so far."`
@@ -70,6 +70,6 @@ func (tailCmd) Help() string {
   millrace tail otters --cursor start --no-follow`
 }
 
-func (c *tailCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.Tail(untilSignal(ctx), t, c.client(), c.Stream, client.ReadOptions{Cursor: c.Cursor, NoFollow: !c.Follow, Partition: c.Partition}, c.Checkpoints)
+func (c *tailCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.Tail(untilSignal(ctx), t, c.client(), c.Stream, client.ReadOptions{Cursor: c.Cursor, NoFollow: !c.Follow, Partition: c.Partition}, c.Checkpoints)
 }

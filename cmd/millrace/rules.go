@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/command"
+	"github.com/millrace/millrace/internal/cli"
 )
 
 type rulesCmd struct {
@@ -43,14 +43,14 @@ func (a *addRulesCmd) Validate() error {
 	return nil
 }
 
-func (a *addRulesCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.AddRules{Stream: a.Stream, Values: a.Values, ID: a.ID, Tag: a.Tag, File: a.File, DryRun: a.DryRun}.Run(ctx, t, a.client())
+func (a *addRulesCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.AddRules{Stream: a.Stream, Values: a.Values, ID: a.ID, Tag: a.Tag, File: a.File, DryRun: a.DryRun}.Run(ctx, t, a.client())
 }
 
 type listRulesCmd struct{ onStream }
 
-func (l *listRulesCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.List(ctx, t, l.client(), client.Path("streams", l.Stream, "rules"), "rules")
+func (l *listRulesCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.List(ctx, t, l.client(), client.Path("streams", l.Stream, "rules"), "rules")
 }
 
 type deleteRulesCmd struct {
@@ -58,8 +58,8 @@ type deleteRulesCmd struct {
 	IDs []string `arg:"" name:"id" help:"The rules' ids."`
 }
 
-func (d *deleteRulesCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.DeleteRules(ctx, t, d.client(), d.Stream, d.IDs)
+func (d *deleteRulesCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.DeleteRules(ctx, t, d.client(), d.Stream, d.IDs)
 }
 
 type explainCmd struct {
@@ -67,4 +67,4 @@ type explainCmd struct {
 	Post string `arg:"" optional:"" help:"A post to try it on: its text, or its JSON."`
 }
 
-func (e *explainCmd) Run(t command.Terminal) error { return command.Explain(t, e.Rule, e.Post) }
+func (e *explainCmd) Run(t cli.Terminal) error { return cli.Explain(t, e.Rule, e.Post) }

@@ -11,9 +11,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/millrace/millrace/internal/app"
-	"github.com/millrace/millrace/internal/command"
-	"github.com/millrace/millrace/internal/outbound"
+	"github.com/millrace/millrace/internal/base/outbound"
+	"github.com/millrace/millrace/internal/cli"
+	"github.com/millrace/millrace/internal/server"
 	"github.com/millrace/millrace/internal/timeline"
 )
 
@@ -62,10 +62,10 @@ func (s *serveCmd) Validate() error {
 	return errors.Join(s.checkLinks(), s.checkCluster())
 }
 
-func (s *serveCmd) Run(ctx context.Context, t command.Terminal) error {
+func (s *serveCmd) Run(ctx context.Context, t cli.Terminal) error {
 	options := &slog.HandlerOptions{Level: s.LogLevel}
 	logger := slog.New(slog.NewJSONHandler(t.Err, options))
-	if s.LogFormat == "text" || s.LogFormat == "auto" && command.IsTerminal(t.Err) {
+	if s.LogFormat == "text" || s.LogFormat == "auto" && cli.IsTerminal(t.Err) {
 		logger = slog.New(slog.NewTextHandler(t.Err, options))
 	}
 	var allowed []netip.Prefix
@@ -76,12 +76,12 @@ func (s *serveCmd) Run(ctx context.Context, t command.Terminal) error {
 		}
 		allowed = append(allowed, prefix)
 	}
-	return s.serve(untilSignal(ctx), t, app.Config{
+	return s.serve(untilSignal(ctx), t, server.Config{
 		Databases: s.Database, Cluster: s.cluster(),
 		DataDir: s.Data, Listen: s.Listen, PublicURL: s.PublicURL, TLSCert: s.TLSCert, TLSKey: s.TLSKey,
 		AdminKey: s.AdminKey, Retention: s.Retention, RetentionBytes: uint64(s.RetentionSize),
 		DiskReserve: uint64(s.DiskReserve), Version: version(), Logger: logger, Console: t.Out, Links: s.links(), OutboundAllow: allowed,
-		Archive: s.Archive, ArchiveAfter: s.ArchiveAfter, Timelines: app.TimelineConfig{Config: timeline.Config{CacheBytes: int(s.CacheMemory)},
+		Archive: s.Archive, ArchiveAfter: s.ArchiveAfter, Timelines: server.TimelineConfig{Config: timeline.Config{CacheBytes: int(s.CacheMemory)},
 			QueueEntries: s.QueueEntries, QueueBytes: int(s.QueueMemory), QueueAge: s.QueueAge, MostFollowers: s.FanoutLimit},
 	})
 }

@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/command"
+	"github.com/millrace/millrace/internal/cli"
 )
 
 type sitesCmd struct {
@@ -14,14 +14,14 @@ type sitesCmd struct {
 	Delete deleteSiteCmd `cmd:"" help:"Forget a blog."`
 }
 
-type listSitesCmd struct{ server }
+type listSitesCmd struct{ connection }
 
-func (l *listSitesCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.List(ctx, t, l.client(), client.Path("sites"), "sites")
+func (l *listSitesCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.List(ctx, t, l.client(), client.Path("sites"), "sites")
 }
 
 type onSite struct {
-	server
+	connection
 	Name string `arg:"" help:"A name for the blog."`
 }
 
@@ -38,15 +38,15 @@ type createSiteCmd struct {
 	siteSettings
 }
 
-func (c *createSiteCmd) Run(ctx context.Context, t command.Terminal) error {
+func (c *createSiteCmd) Run(ctx context.Context, t cli.Terminal) error {
 	if c.Kind = "wordpress"; c.Endpoint != "" {
 		c.Kind = "webhook"
 	}
-	return command.Request(ctx, t, c.client(), http.MethodPut, client.Path("sites", c.Name), &c.siteSettings)
+	return cli.Request(ctx, t, c.client(), http.MethodPut, client.Path("sites", c.Name), &c.siteSettings)
 }
 
 type deleteSiteCmd struct{ onSite }
 
-func (d *deleteSiteCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.Request(ctx, t, d.client(), http.MethodDelete, client.Path("sites", d.Name), command.NoBody)
+func (d *deleteSiteCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.Request(ctx, t, d.client(), http.MethodDelete, client.Path("sites", d.Name), cli.NoBody)
 }

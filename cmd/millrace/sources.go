@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/command"
+	"github.com/millrace/millrace/internal/cli"
 )
 
 type sourcesCmd struct {
@@ -23,14 +23,14 @@ type sourcesCmd struct {
 
 // onSource starts every command about one source.
 type onSource struct {
-	server
+	connection
 	Name string `arg:"" help:"The source's name."`
 }
 
-type listSourcesCmd struct{ server }
+type listSourcesCmd struct{ connection }
 
-func (l *listSourcesCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.List(ctx, t, l.client(), client.Path("sources"), "sources")
+func (l *listSourcesCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.List(ctx, t, l.client(), client.Path("sources"), "sources")
 }
 
 // sourceFlags are those that an import takes too.
@@ -62,7 +62,7 @@ func (addSourceCmd) Help() string {
   millrace sources add blog feed https://example.com/feed.xml --interval 1h`
 }
 
-func (a *addSourceCmd) Run(ctx context.Context, t command.Terminal) error {
+func (a *addSourceCmd) Run(ctx context.Context, t cli.Terminal) error {
 	body := struct {
 		*addSourceCmd
 		Headers         map[string]string `json:"headers,omitempty"`
@@ -76,28 +76,28 @@ func (a *addSourceCmd) Run(ctx context.Context, t command.Terminal) error {
 		}
 		body.Headers[strings.TrimSpace(name)] = strings.TrimSpace(value)
 	}
-	return command.Request(ctx, t, a.client(), http.MethodPut, client.Path("sources", a.Name), &body)
+	return cli.Request(ctx, t, a.client(), http.MethodPut, client.Path("sources", a.Name), &body)
 }
 
 type showSourceCmd struct{ onSource }
 
-func (s *showSourceCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.Request(ctx, t, s.client(), http.MethodGet, client.Path("sources", s.Name), command.NoBody)
+func (s *showSourceCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.Request(ctx, t, s.client(), http.MethodGet, client.Path("sources", s.Name), cli.NoBody)
 }
 
 type deleteSourceCmd struct{ onSource }
 
-func (d *deleteSourceCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.Request(ctx, t, d.client(), http.MethodDelete, client.Path("sources", d.Name), command.NoBody)
+func (d *deleteSourceCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.Request(ctx, t, d.client(), http.MethodDelete, client.Path("sources", d.Name), cli.NoBody)
 }
 
 type importSourcesCmd struct {
-	server
+	connection
 	sourceFlags
 	File string `arg:"" help:"An OPML file, or - for standard input. Importing it twice is safe."`
 }
 
-func (i *importSourcesCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.ImportOPML(ctx, t, i.client(), i.File,
+func (i *importSourcesCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.ImportOPML(ctx, t, i.client(), i.File,
 		url.Values{"store": {i.Store}, "interval_seconds": {strconv.Itoa(seconds(i.Interval))}, "paused": {strconv.FormatBool(i.Paused)}})
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/servertest"
+	"github.com/millrace/millrace/test/harness"
 )
 
 const (
@@ -32,7 +32,7 @@ func TestCommandsReadEveryFormat(t *testing.T) {
 	assert.Contains(t, s.run("", "match", "--format", "native", "--rules", "rules.txt", "page.json").stderr, `"author" is missing`)
 	assert.Contains(t, s.run("", "match", "--format", "csv", "--rules", "rules.txt").stderr, "no input format")
 
-	server, err := servertest.Start(t.Context(), binary, filepath.Join(s.dir, "data"))
+	server, err := harness.Start(t.Context(), binary, filepath.Join(s.dir, "data"))
 	require.NoError(t, err)
 	defer server.Kill()
 	s.use(server)
@@ -49,7 +49,7 @@ func TestSourcesFromTheCommandLine(t *testing.T) {
 	}))
 	defer zoo.Close()
 	s := newShell(t)
-	server, err := servertest.Start(t.Context(), binary, filepath.Join(s.dir, "data"), "--outbound-allow", "127.0.0.1/32")
+	server, err := harness.Start(t.Context(), binary, filepath.Join(s.dir, "data"), "--outbound-allow", "127.0.0.1/32")
 	require.NoError(t, err)
 	defer server.Kill()
 	s.use(server)

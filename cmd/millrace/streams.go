@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/command"
+	"github.com/millrace/millrace/internal/cli"
 )
 
 type streamsCmd struct {
@@ -17,14 +17,14 @@ type streamsCmd struct {
 
 // onStream starts every command about one stream.
 type onStream struct {
-	server
+	connection
 	Stream string `arg:"" help:"The stream's name."`
 }
 
-type listStreamsCmd struct{ server }
+type listStreamsCmd struct{ connection }
 
-func (l *listStreamsCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.List(ctx, t, l.client(), client.Path("streams"), "streams")
+func (l *listStreamsCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.List(ctx, t, l.client(), client.Path("streams"), "streams")
 }
 
 type streamSettings struct {
@@ -42,18 +42,18 @@ type createStreamCmd struct {
 	streamSettings
 }
 
-func (c *createStreamCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.Request(ctx, t, c.client(), http.MethodPut, client.Path("streams", c.Stream), &c.streamSettings)
+func (c *createStreamCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.Request(ctx, t, c.client(), http.MethodPut, client.Path("streams", c.Stream), &c.streamSettings)
 }
 
 type showStreamCmd struct{ onStream }
 
-func (s *showStreamCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.Request(ctx, t, s.client(), http.MethodGet, client.Path("streams", s.Stream), command.NoBody)
+func (s *showStreamCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.Request(ctx, t, s.client(), http.MethodGet, client.Path("streams", s.Stream), cli.NoBody)
 }
 
 type deleteStreamCmd struct{ onStream }
 
-func (d *deleteStreamCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.Request(ctx, t, d.client(), http.MethodDelete, client.Path("streams", d.Stream), command.NoBody)
+func (d *deleteStreamCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.Request(ctx, t, d.client(), http.MethodDelete, client.Path("streams", d.Stream), cli.NoBody)
 }

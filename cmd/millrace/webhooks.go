@@ -6,7 +6,7 @@ import (
 	"net/http"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/command"
+	"github.com/millrace/millrace/internal/cli"
 )
 
 type webhooksCmd struct {
@@ -17,14 +17,14 @@ type webhooksCmd struct {
 }
 
 type onWebhook struct {
-	server
+	connection
 	Name string `arg:"" help:"The webhook's name."`
 }
 
-type listWebhooksCmd struct{ server }
+type listWebhooksCmd struct{ connection }
 
-func (l *listWebhooksCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.List(ctx, t, l.client(), client.Path("webhooks"), "webhooks")
+func (l *listWebhooksCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.List(ctx, t, l.client(), client.Path("webhooks"), "webhooks")
 }
 
 type webhookSettings struct {
@@ -48,21 +48,21 @@ func (c *createWebhookCmd) Validate() error {
 	return nil
 }
 
-func (c *createWebhookCmd) Run(ctx context.Context, t command.Terminal) error {
+func (c *createWebhookCmd) Run(ctx context.Context, t cli.Terminal) error {
 	if c.Receiver == "" { // the one argument after the name is the URL
 		c.Stream, c.Receiver = "", c.Stream
 	}
-	return command.Request(ctx, t, c.client(), http.MethodPut, client.Path("webhooks", c.Name), &c.webhookSettings)
+	return cli.Request(ctx, t, c.client(), http.MethodPut, client.Path("webhooks", c.Name), &c.webhookSettings)
 }
 
 type showWebhookCmd struct{ onWebhook }
 
-func (s *showWebhookCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.Request(ctx, t, s.client(), http.MethodGet, client.Path("webhooks", s.Name), command.NoBody)
+func (s *showWebhookCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.Request(ctx, t, s.client(), http.MethodGet, client.Path("webhooks", s.Name), cli.NoBody)
 }
 
 type deleteWebhookCmd struct{ onWebhook }
 
-func (d *deleteWebhookCmd) Run(ctx context.Context, t command.Terminal) error {
-	return command.Request(ctx, t, d.client(), http.MethodDelete, client.Path("webhooks", d.Name), command.NoBody)
+func (d *deleteWebhookCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.Request(ctx, t, d.client(), http.MethodDelete, client.Path("webhooks", d.Name), cli.NoBody)
 }

@@ -11,14 +11,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/codec/native"
 )
 
 // The server is killed with a request under way, whose batch the receiver has already taken.
 func TestSIGKILLRepeatsOnlyAWebhooksLastBatch(t *testing.T) {
 	type batch struct {
 		id     string
-		Events []format.Event
+		Events []native.Event
 	}
 	batches, answer := make(chan batch), make(chan struct{})
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {

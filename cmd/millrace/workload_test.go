@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/codec/native"
 )
 
 func eachLine[T any](t *testing.T, r io.Reader, handle func(T)) {
@@ -45,7 +45,7 @@ func TestTheStandardWorkloadMatchesThePercolator(t *testing.T) {
 	s.ok("streams", "create", "s")
 	s.ok("rules", "add", "s", "--file", "rules.jsonl")
 	s.ok("ingest", "--strict", "posts.jsonl")
-	eachLine(t, strings.NewReader(s.ok("tail", "s", "--cursor", "start", "--no-follow")), func(e format.Event) {
+	eachLine(t, strings.NewReader(s.ok("tail", "s", "--cursor", "start", "--no-follow")), func(e native.Event) {
 		for _, r := range e.MatchingRules {
 			served[e.Post.ID] = append(served[e.Post.ID], r.ID)
 		}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/millrace/millrace/internal/auth"
-	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/base/fault"
 )
 
 type keyInContext struct{}

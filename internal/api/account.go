@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/auth"
-	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/identity"
-	"github.com/millrace/millrace/internal/social"
+	"github.com/millrace/millrace/internal/auth/identity"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/store/graph"
 )
 
 const (
@@ -166,9 +166,9 @@ type accountPage struct {
 	Providers  []*identity.Provider
 	Titles     map[string]string
 	Session    *identity.Session
-	User       social.User
+	User       graph.User
 	Disabled   bool
-	Identities []social.Identity
+	Identities []graph.Identity
 
 	Terms, TermsHash, Secret string
 	Key                      *auth.Key

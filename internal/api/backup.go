@@ -10,7 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/auth"
-	"github.com/millrace/millrace/internal/backup"
+	"github.com/millrace/millrace/internal/ops/backup"
 )
 
 const bytesType = "application/octet-stream"

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/native"
 )
 
 const (
@@ -54,11 +54,11 @@ func (s *Server) readBody(w http.ResponseWriter, r *http.Request, limit int64) (
 		return release, unreadable(err)
 	}
 	// A change to rules has a limit on each of its lists instead.
-	if err = format.CheckJSON(data); err == nil && limit != maxRuleChangeBytes {
-		err = format.CheckValues("the body", data)
+	if err = native.CheckJSON(data); err == nil && limit != maxRuleChangeBytes {
+		err = native.CheckValues("the body", data)
 	}
 	if err != nil {
-		return release, format.Refusal("invalid_request", err)
+		return release, native.Refusal("invalid_request", err)
 	}
 	// Whatever it is labelled: curl -d calls its body a form.
 	r.Header.Set("Content-Type", "application/json")

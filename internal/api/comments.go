@@ -11,10 +11,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/auth"
-	"github.com/millrace/millrace/internal/format"
-	"github.com/millrace/millrace/internal/intake"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/ingest"
 	"github.com/millrace/millrace/internal/relay"
-	"github.com/millrace/millrace/internal/spam"
+	"github.com/millrace/millrace/internal/relay/spam"
 )
 
 // CommentID is the part of an input that names a comment. It is exported for huma to see it when embedded.
@@ -178,10 +178,10 @@ func (s *Server) editAccount(ctx context.Context, in *struct {
 	return &reply[accountReply]{accountReply{in.User, len(disabled) > 0, disabled[in.User]}}, err
 }
 
-func (s *Server) addExamples(ctx context.Context, body io.Reader) (intake.Result, error) {
-	return intake.InBatches(func(yield func(intake.Row[spam.Example], error) bool) {
-		for e, err := range format.ReadLabelled(body) {
-			if !yield(intake.Row[spam.Example]{Line: e.Line, Value: spam.Example{Text: e.Text, Spam: e.Spam}, Size: len(e.Text), Err: e.Err}, err) {
+func (s *Server) addExamples(ctx context.Context, body io.Reader) (ingest.Result, error) {
+	return ingest.InBatches(func(yield func(ingest.Row[spam.Example], error) bool) {
+		for e, err := range native.ReadLabelled(body) {
+			if !yield(ingest.Row[spam.Example]{Line: e.Line, Value: spam.Example{Text: e.Text, Spam: e.Spam}, Size: len(e.Text), Err: e.Err}, err) {
 				return
 			}
 		}

@@ -3,7 +3,7 @@ package api
 import (
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/millrace/millrace/internal/enrich"
+	"github.com/millrace/millrace/internal/stream/enrich"
 )
 
 type enrichmentStats struct {

@@ -10,8 +10,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/auth"
-	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/stream"
 )
 
@@ -32,7 +32,7 @@ func (s *Server) addEventsRoute() {
 		param("query", "partition", huma.TypeString, "I/N: the I-th of N shares of the posts, divided by id. 0/N is the same as N/N."),
 		param("header", "Last-Event-ID", huma.TypeString, "Takes the place of cursor when an EventSource reconnects."),
 	}
-	events := &huma.Response{Description: "Events, in order.", Content: content(linesType, schemaOf[format.Event](s))}
+	events := &huma.Response{Description: "Events, in order.", Content: content(linesType, schemaOf[native.Event](s))}
 	events.Content[sseType] = events.Content[linesType]
 	op.Responses = map[string]*huma.Response{"200": events, "101": {Description: "A WebSocket."}}
 	s.handleRaw(route{Operation: op, scopes: scopes(auth.Streams)}, s.readEvents)

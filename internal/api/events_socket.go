@@ -8,7 +8,7 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/stream"
 )
 

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/auth"
-	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/identity"
+	"github.com/millrace/millrace/internal/auth/identity"
+	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/relay"
-	"github.com/millrace/millrace/internal/social"
+	"github.com/millrace/millrace/internal/store/graph"
 )
 
 type providerReply struct {
@@ -23,7 +23,7 @@ type providerList struct {
 }
 
 type identityList struct {
-	Identities []social.Identity `json:"identities"`
+	Identities []graph.Identity `json:"identities"`
 }
 
 type identityPath struct {
@@ -54,13 +54,13 @@ func (s *Server) addIdentityRoutes() {
 			return &reply[identityList]{identityList{owned}}, err
 		})
 	handle(s, adminRoute("link-identity", "PUT "+identityRoute, "Link an identity to a user, on the operator's word", 0),
-		func(ctx context.Context, in *identityPath) (*reply[social.Identity], error) {
+		func(ctx context.Context, in *identityPath) (*reply[graph.Identity], error) {
 			i, err := identity.Of(in.Provider, in.Subject, "")
 			if err := cmp.Or(err, checkID(in.User)); err != nil {
 				return nil, err
 			}
 			i.User = in.User
-			return &reply[social.Identity]{i}, s.Users.Link(ctx, i)
+			return &reply[graph.Identity]{i}, s.Users.Link(ctx, i)
 		})
 	handle(s, route{Operation: operation("unlink-identity", "DELETE "+identityRoute, "Unlink an identity"), scopes: allowed},
 		func(ctx context.Context, in *identityPath) (*struct{}, error) {

@@ -10,10 +10,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/auth"
-	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/format"
-	"github.com/millrace/millrace/internal/format/inbound"
-	"github.com/millrace/millrace/internal/intake"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/network"
+	"github.com/millrace/millrace/internal/ingest"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 // ingestProblem ends an ingest part of the way through.
 type ingestProblem struct {
 	problem
-	intake.Result
+	ingest.Result
 	NextLine int `json:"next_line" doc:"Every line before this one has been dealt with. Resume here."`
 }
 
@@ -33,7 +33,7 @@ func (s *Server) addIngestRoute() {
 	op := operation("ingest", "POST /v1/ingest", "Add posts in bulk")
 	op.Description = "The body is JSON lines of any length, or a feed, plain or gzipped. A broken line is reported, and the lines around it go through."
 	op.Parameters = []*huma.Param{
-		param("query", "format", huma.TypeString, inbound.Names+"."),
+		param("query", "format", huma.TypeString, network.Names+"."),
 		param("query", "follows", huma.TypeBoolean, "Take Bluesky's follows too."),
 		param("query", "source", huma.TypeString, "Given to each post that names no source, for source: rules."),
 		param("query", "import", huma.TypeBoolean, "Take the posts as history: place each by its created_at, and send none to streams."),
@@ -45,17 +45,17 @@ func (s *Server) addIngestRoute() {
 
 func (s *Server) bulkResponses(done string) map[string]*huma.Response {
 	partial := &huma.Response{Description: "Stopped part of the way through.", Content: content(problemType, schemaOf[ingestProblem](s))}
-	return map[string]*huma.Response{"200": jsonReply(done, schemaOf[intake.Result](s)), "429": partial, "503": partial}
+	return map[string]*huma.Response{"200": jsonReply(done, schemaOf[ingest.Result](s)), "429": partial, "503": partial}
 }
 
 func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 	query := r.URL.Query()
-	f, err := inbound.ParseFormat(query.Get("format"))
+	f, err := network.ParseFormat(query.Get("format"))
 	if err != nil {
-		return fault.New(fault.Malformed, "unknown_format", "There is no input format %s. Use %s.", format.Quote(query.Get("format")), inbound.Names)
+		return fault.New(fault.Malformed, "unknown_format", "There is no input format %s. Use %s.", native.Quote(query.Get("format")), network.Names)
 	}
-	if err := format.CheckID("source", query.Get("source")); err != nil {
-		return format.Refusal("invalid_request", err)
+	if err := native.CheckID("source", query.Get("source")); err != nil {
+		return native.Refusal("invalid_request", err)
 	}
 	history, err := boolQuery(r, "import", false)
 	if err != nil {
@@ -65,13 +65,13 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return s.serveBulk(w, r, func(ctx context.Context, body io.Reader) (intake.Result, error) {
-		return s.Intake.Ingest(ctx, body, intake.Options{Format: f, Source: query.Get("source"), Import: history, Follows: follows})
+	return s.serveBulk(w, r, func(ctx context.Context, body io.Reader) (ingest.Result, error) {
+		return s.Intake.Ingest(ctx, body, ingest.Options{Format: f, Source: query.Get("source"), Import: history, Follows: follows})
 	})
 }
 
 // serveBulk lets take read a body of any length, and replies with how far it got.
-func (s *Server) serveBulk(w http.ResponseWriter, r *http.Request, take func(context.Context, io.Reader) (intake.Result, error)) error {
+func (s *Server) serveBulk(w http.ResponseWriter, r *http.Request, take func(context.Context, io.Reader) (ingest.Result, error)) error {
 	body := s.ingests.enter(w, r.Body)
 	if !body.take(1) {
 		return fault.New(fault.Busy, "overloaded", "The limit of %d ingests at once has been reached. Send this again shortly.", maxIngests)
@@ -93,7 +93,7 @@ func (s *Server) serveBulk(w http.ResponseWriter, r *http.Request, take func(con
 	stop()
 
 	_ = control.SetWriteDeadline(time.Now().Add(replyTimeout))
-	interrupted, ok := errors.AsType[*intake.Interrupted](err)
+	interrupted, ok := errors.AsType[*ingest.Interrupted](err)
 	if !ok {
 		writeJSON(w, result)
 		return nil

@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/millrace/millrace/internal/format"
-	"github.com/millrace/millrace/internal/highlight"
+	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/stream/highlight"
 	"github.com/millrace/millrace/post"
 	"github.com/millrace/millrace/rule"
 )
@@ -21,7 +21,7 @@ type shownPost struct {
 	Lang      string              `json:"lang,omitempty"`
 	RepostOf  string              `json:"repost_of,omitempty" doc:"That post's id."`
 	Excerpts  []highlight.Excerpt `json:"excerpts" doc:"Its texts, with the words that matched marked."`
-	Rules     []format.Rule       `json:"rules,omitempty" doc:"In a tail: up to 10 of those that matched."`
+	Rules     []native.Rule       `json:"rules,omitempty" doc:"In a tail: up to 10 of those that matched."`
 	RuleCount int                 `json:"rule_count,omitempty" doc:"In a tail: how many matched."`
 }
 
@@ -64,7 +64,7 @@ type ruleRanking struct {
 
 type ruleLoad struct {
 	Stream    string      `json:"stream"`
-	Rule      format.Rule `json:"rule"`
+	Rule      native.Rule `json:"rule"`
 	Matches   int         `json:"matches"`
 	Evaluated int         `json:"evaluated" doc:"How often a branch of it had to be run in full."`
 	Cost      int         `json:"cost" doc:"The sizes of those branches together: about one for each term."`
@@ -81,7 +81,7 @@ type InsightLimit struct {
 
 func (s *Server) addRuleInsightRoutes() {
 	rt := insightRoute("try-rule", "POST", "/try", "Try a rule on recent posts, without saving it", recentPosts)
-	rt.bodyLimit = format.MaxLineBytes
+	rt.bodyLimit = native.MaxLineBytes
 	handle(s, rt, s.tryRule)
 	handle(s, insightRoute("rank-rules", "GET", "/rules", "List the rules that match most, and those that cost most", recentPosts), s.rankRules)
 	handle(s, insightRoute("tail-stream", "GET", "/tail/{name}", "Read a stream's newest matches, with the matched words marked",

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/millrace/millrace/internal/identity"
+	"github.com/millrace/millrace/internal/auth/identity"
 	"github.com/millrace/millrace/internal/relay"
 )
 

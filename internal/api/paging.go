@@ -11,9 +11,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/internal/timeline"
 )
 
@@ -115,8 +115,8 @@ func pathID(r *http.Request, name string) (string, error) {
 
 func checkID(ids ...string) error {
 	for _, id := range ids {
-		if err := format.CheckID("it", id); err != nil {
-			return fault.New(fault.Invalid, "invalid_request", "Nothing can have the id %s: %v.", format.Quote(id), err)
+		if err := native.CheckID("it", id); err != nil {
+			return fault.New(fault.Invalid, "invalid_request", "Nothing can have the id %s: %v.", native.Quote(id), err)
 		}
 	}
 	return nil

@@ -13,9 +13,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
-	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/stream"
 )
 
@@ -93,7 +93,7 @@ func (s *Server) plainProblemFor(ctx context.Context, err error) *problem {
 	if ctx.Err() != nil {
 		return newProblem(http.StatusServiceUnavailable, "request_ended", "The request was ended before it was done. Send it again.")
 	}
-	if database.IsUnavailable(err) {
+	if sqldb.IsUnavailable(err) {
 		s.Logger.WarnContext(ctx, "a request could not reach the database", "error", err)
 		return newProblem(http.StatusServiceUnavailable, "database_unavailable", "The database cannot be reached now. Send the request again.")
 	}

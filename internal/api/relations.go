@@ -11,11 +11,11 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/intake"
-	"github.com/millrace/millrace/internal/poststore"
-	"github.com/millrace/millrace/internal/social"
+	"github.com/millrace/millrace/internal/ingest"
+	"github.com/millrace/millrace/internal/store/graph"
+	"github.com/millrace/millrace/internal/store/poststore"
 )
 
 // Pair is the part of an input that names both ends of a relation. It is exported for huma to see it when embedded.
@@ -44,24 +44,24 @@ type relationPage struct {
 }
 
 func (s *Server) addRelationRoutes() {
-	s.addRelation("user-follow", "/following/users", "follow of a user", social.Follow, poststore.UserFeed)
-	s.addRelation("feed-follow", "/following/feeds", "follow of a feed", social.Follow, poststore.NamedFeed)
-	s.addRelation("mute", "/mutes", "mute", social.Mute, poststore.UserFeed)
-	s.addRelation("block", "/blocks", "block", social.Block, poststore.UserFeed)
+	s.addRelation("user-follow", "/following/users", "follow of a user", graph.Follow, poststore.UserFeed)
+	s.addRelation("feed-follow", "/following/feeds", "follow of a feed", graph.Follow, poststore.NamedFeed)
+	s.addRelation("mute", "/mutes", "mute", graph.Mute, poststore.UserFeed)
+	s.addRelation("block", "/blocks", "block", graph.Block, poststore.UserFeed)
 
-	from := func(kind social.Kind) relationLister {
-		return func(ctx context.Context, user string, span eventlog.Span, limit int) ([]social.Relation, error) {
+	from := func(kind graph.Kind) relationLister {
+		return func(ctx context.Context, user string, span eventlog.Span, limit int) ([]graph.Relation, error) {
 			return s.Users.From(ctx, user, kind, span, limit)
 		}
 	}
 	to := func(feedOf func(string) poststore.Feed) relationLister {
-		return func(ctx context.Context, id string, span eventlog.Span, limit int) ([]social.Relation, error) {
+		return func(ctx context.Context, id string, span eventlog.Span, limit int) ([]graph.Relation, error) {
 			return s.Users.To(ctx, feedOf(id), span, limit)
 		}
 	}
-	s.addRelationList(operation("list-following", "GET "+userPath+"/following", "List the users and feeds that a user follows"), "user", from(social.Follow))
-	s.addRelationList(operation("list-mutes", "GET "+userPath+"/mutes", "List whom a user mutes"), "user", from(social.Mute))
-	s.addRelationList(operation("list-blocks", "GET "+userPath+"/blocks", "List whom a user blocks"), "user", from(social.Block))
+	s.addRelationList(operation("list-following", "GET "+userPath+"/following", "List the users and feeds that a user follows"), "user", from(graph.Follow))
+	s.addRelationList(operation("list-mutes", "GET "+userPath+"/mutes", "List whom a user mutes"), "user", from(graph.Mute))
+	s.addRelationList(operation("list-blocks", "GET "+userPath+"/blocks", "List whom a user blocks"), "user", from(graph.Block))
 	s.addRelationList(operation("list-followers", "GET "+userPath+"/followers", "List a user's followers"), "user", to(poststore.UserFeed))
 	s.addRelationList(operation("list-feed-followers", "GET /v1/feeds/{id}/followers", "List a feed's followers"), "id", to(poststore.NamedFeed))
 
@@ -70,29 +70,29 @@ func (s *Server) addRelationRoutes() {
 	op.RequestBody = &huma.RequestBody{Required: true, Content: content("text/csv", &huma.Schema{Type: huma.TypeString})}
 	op.Responses = s.bulkResponses("Every accepted follow is on disk.")
 	s.handleRaw(route{Operation: op, scopes: scopes(auth.Timelines)}, func(w http.ResponseWriter, r *http.Request) error {
-		return s.serveBulk(w, r, func(ctx context.Context, body io.Reader) (intake.Result, error) {
+		return s.serveBulk(w, r, func(ctx context.Context, body io.Reader) (ingest.Result, error) {
 			return s.Intake.IngestFollows(ctx, body, s.Users.Store)
 		})
 	})
 }
 
-func (s *Server) addRelation(id, path, noun string, kind social.Kind, feedOf func(string) poststore.Feed) {
+func (s *Server) addRelation(id, path, noun string, kind graph.Kind, feedOf func(string) poststore.Feed) {
 	on := func(verb, method, summary string, bodyLimit int64) route {
 		return route{Operation: operation(verb+id, method+" "+userPath+path+"/{id}", summary+noun), scopes: scopes(auth.Timelines), bodyLimit: bodyLimit}
 	}
-	relate := func(ctx context.Context, in *Pair, options social.Options, end bool) error {
+	relate := func(ctx context.Context, in *Pair, options graph.Options, end bool) error {
 		if err := checkID(in.User, in.ID); err != nil {
 			return err
 		}
-		return s.Users.Relate(ctx, social.Change{Owner: in.User, Kind: kind, Target: feedOf(in.ID), Options: options, End: end})
+		return s.Users.Relate(ctx, graph.Change{Owner: in.User, Kind: kind, Target: feedOf(in.ID), Options: options, End: end})
 	}
-	if kind == social.Follow {
+	if kind == graph.Follow {
 		handle(s, on("put-", http.MethodPut, "Make or change a ", smallBody), func(ctx context.Context, in *struct {
 			Pair
 			Body *followRequest
 		}) (*struct{}, error) {
 			b := cmp.Or(in.Body, new(followRequest))
-			return nil, relate(ctx, &in.Pair, social.OptionsOf(b.Reposts == nil || *b.Reposts, b.Replies == nil || *b.Replies), false)
+			return nil, relate(ctx, &in.Pair, graph.OptionsOf(b.Reposts == nil || *b.Reposts, b.Replies == nil || *b.Replies), false)
 		})
 	} else {
 		handle(s, on("put-", http.MethodPut, "Make a ", 0), func(ctx context.Context, in *Pair) (*struct{}, error) { return nil, relate(ctx, in, 0, false) })
@@ -112,7 +112,7 @@ func (s *Server) addRelation(id, path, noun string, kind social.Kind, feedOf fun
 	})
 }
 
-type relationLister func(ctx context.Context, id string, span eventlog.Span, limit int) ([]social.Relation, error)
+type relationLister func(ctx context.Context, id string, span eventlog.Span, limit int) ([]graph.Relation, error)
 
 func (s *Server) addRelationList(op huma.Operation, inPath string, list relationLister) {
 	op.Parameters = append([]*huma.Param{param("path", inPath, huma.TypeString, "Percent-encoded.")}, pagingParams()...)
@@ -145,13 +145,13 @@ func (s *Server) addRelationList(op huma.Operation, inPath string, list relation
 	})
 }
 
-func (s *Server) describeRelation(r social.Relation) relationItem {
+func (s *Server) describeRelation(r graph.Relation) relationItem {
 	item := relationItem{Cursor: s.listCursor(r.Since, backward), Type: "user", ID: r.Other.Name(), Since: time.UnixMilli(r.Since.UnixMilli()).UTC()}
 	if r.Other.Kind() == poststore.Named {
 		item.Type = "feed"
 	}
-	if r.Kind == social.Follow {
-		item.Reposts, item.Replies = new(r.Options&social.NoReposts == 0), new(r.Options&social.NoReplies == 0)
+	if r.Kind == graph.Follow {
+		item.Reposts, item.Replies = new(r.Options&graph.NoReposts == 0), new(r.Options&graph.NoReplies == 0)
 	}
 	return item
 }

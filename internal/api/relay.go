@@ -15,11 +15,11 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/auth"
-	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/format"
-	"github.com/millrace/millrace/internal/identity"
+	"github.com/millrace/millrace/internal/auth/identity"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/relay"
-	"github.com/millrace/millrace/internal/social"
+	"github.com/millrace/millrace/internal/store/graph"
 )
 
 // relayCall is a route under /api. There the extension picks the format, of failures too, so one handler serves them all.
@@ -179,8 +179,8 @@ func (s *Server) sendComment(r *http.Request, key *auth.Key, p *params) ([]relay
 }
 
 // vouchedFor returns the partner's user whom a request names.
-func vouchedFor(key *auth.Key, p *params) (i social.Identity, err error) {
-	provider, subject, name := p.line("provider", 100), p.line("identity", format.MaxIDBytes), p.line("name", 400)
+func vouchedFor(key *auth.Key, p *params) (i graph.Identity, err error) {
+	provider, subject, name := p.line("provider", 100), p.line("identity", native.MaxIDBytes), p.line("name", 400)
 	if p.err != nil {
 		return i, p.err
 	}

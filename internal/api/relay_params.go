@@ -14,9 +14,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/format"
-	"github.com/millrace/millrace/internal/intake"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/ingest"
 	"github.com/millrace/millrace/internal/relay"
 )
 
@@ -101,9 +101,9 @@ func (p *params) url(name string, most int) string {
 // draft reads what both ways of sending a comment take.
 func (p *params) draft() relay.Draft {
 	p.require("url", "comment")
-	d := relay.Draft{URL: p.url("url", intake.MaxPageURLBytes), Text: p.text("comment", format.MaxCommentBytes), AuthorURL: p.url("author_url", 200),
-		ReplyTo: p.line("reply_to", format.MaxIDBytes), IP: p.line("ip", 100), UserAgent: p.line("user_agent", 1024)}
-	if err := format.CheckID("it", d.ReplyTo); err != nil {
+	d := relay.Draft{URL: p.url("url", ingest.MaxPageURLBytes), Text: p.text("comment", native.MaxCommentBytes), AuthorURL: p.url("author_url", 200),
+		ReplyTo: p.line("reply_to", native.MaxIDBytes), IP: p.line("ip", 100), UserAgent: p.line("user_agent", 1024)}
+	if err := native.CheckID("it", d.ReplyTo); err != nil {
 		p.refuse("reply_to", "is no post's id")
 	}
 	if _, err := netip.ParseAddr(d.IP); d.IP != "" && err != nil {

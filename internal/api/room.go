@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/base/fault"
 )
 
 // A sender is slow once it has kept the server waiting for slowAfter longer than its bytes would take at slowRate a second.

@@ -8,8 +8,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/auth"
-	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/post"
 	"github.com/millrace/millrace/rule"
@@ -18,7 +18,7 @@ import (
 const maxRuleChangeBytes = 64 << 20
 
 type ruleList struct {
-	Rules []format.Rule `json:"rules"`
+	Rules []native.Rule `json:"rules"`
 	Next  string        `json:"next,omitempty" doc:"Absent on the last page."`
 }
 
@@ -51,7 +51,7 @@ func (s *Server) addRuleRoutes() {
 	op := operation("change-rules", "POST "+streamPath+"/rules", "Add and delete rules")
 	op.Description = "All or nothing. The change applies to every post sent after the reply."
 	op.Parameters = []*huma.Param{param("path", "name", huma.TypeString, "The stream."), param("query", "dry_run", huma.TypeBoolean, "Check the change without making it.")}
-	op.RequestBody = &huma.RequestBody{Required: true, Content: content("application/json", schemaOf[format.RuleChange](s))}
+	op.RequestBody = &huma.RequestBody{Required: true, Content: content("application/json", schemaOf[native.RuleChange](s))}
 	op.Responses = map[string]*huma.Response{
 		"200": jsonReply("The change is on disk.", schemaOf[stream.RuleResult](s)),
 		"422": {Description: "Nothing was changed.", Content: content(problemType, schemaOf[rulesProblem](s))},
@@ -62,11 +62,11 @@ func (s *Server) addRuleRoutes() {
 	handle(s, route{Operation: operation("get-rule", "GET "+streamPath+"/rules/{id}", "Read one rule"), scopes: allowed}, s.getRule)
 	handle(s, route{Operation: operation("delete-rule", "DELETE "+streamPath+"/rules/{id}", "Delete one rule, if it is there"), scopes: allowed},
 		func(ctx context.Context, in *ruleName) (*struct{}, error) {
-			_, err := s.Streams.ChangeRules(ctx, in.Name, format.RuleChange{Delete: []string{in.ID}}, false)
+			_, err := s.Streams.ChangeRules(ctx, in.Name, native.RuleChange{Delete: []string{in.ID}}, false)
 			return nil, err
 		})
 	handle(s, route{Operation: operation("explain-rule", "POST /v1/rules/explain", "Show how a rule is read, and try it on a post"),
-		scopes: allowed, bodyLimit: format.MaxLineBytes}, explain)
+		scopes: allowed, bodyLimit: native.MaxLineBytes}, explain)
 }
 
 func (s *Server) changeRules(w http.ResponseWriter, r *http.Request) error {
@@ -74,9 +74,9 @@ func (s *Server) changeRules(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	change, err := format.ParseRuleChange(bodyOf(r))
+	change, err := native.ParseRuleChange(bodyOf(r))
 	if err != nil {
-		return format.Refusal("invalid_request", err)
+		return native.Refusal("invalid_request", err)
 	}
 	result, err := s.Streams.ChangeRules(r.Context(), r.PathValue("name"), change, dryRun)
 	if err == nil {
@@ -94,16 +94,16 @@ func (s *Server) listRules(ctx context.Context, in *struct {
 		return nil, err
 	}
 	var list ruleList
-	list.Rules, list.Next, err = readPage(in.Page, func(after string, limit int) ([]format.Rule, error) {
+	list.Rules, list.Next, err = readPage(in.Page, func(after string, limit int) ([]native.Rule, error) {
 		return s.Streams.Rules(ctx, found.ID, after, limit)
-	}, func(r *format.Rule) (string, int) { return r.ID, len(r.ID) + len(r.Value) + len(r.Tag) })
+	}, func(r *native.Rule) (string, int) { return r.ID, len(r.ID) + len(r.Value) + len(r.Tag) })
 	return &reply[ruleList]{list}, err
 }
 
-func (s *Server) getRule(ctx context.Context, in *ruleName) (*reply[format.Rule], error) {
+func (s *Server) getRule(ctx context.Context, in *ruleName) (*reply[native.Rule], error) {
 	found, err := s.Streams.Get(ctx, in.Name)
-	var rules []format.Rule
-	if err == nil && format.CheckID("", in.ID) == nil {
+	var rules []native.Rule
+	if err == nil && native.CheckID("", in.ID) == nil {
 		rules, err = s.Streams.RulesByID(ctx, found.ID, []string{in.ID})
 	}
 	if err != nil {
@@ -112,7 +112,7 @@ func (s *Server) getRule(ctx context.Context, in *ruleName) (*reply[format.Rule]
 	if len(rules) == 0 {
 		return nil, fault.New(fault.NotFound, "rule_not_found", "This stream has no rule with that id. GET its /rules to list them.")
 	}
-	return &reply[format.Rule]{rules[0]}, nil
+	return &reply[native.Rule]{rules[0]}, nil
 }
 
 // parseRule refuses one rule as a change to rules would.
@@ -120,7 +120,7 @@ func parseRule(value string) (*rule.Rule, error) {
 	parsed, err := rule.Parse(value)
 	if err != nil {
 		bad := new(stream.BadRules)
-		bad.Add(0, format.Rule{Value: value}, err)
+		bad.Add(0, native.Rule{Value: value}, err)
 		return nil, bad
 	}
 	return parsed, nil
@@ -134,8 +134,8 @@ func explain(_ context.Context, in *struct{ Body explainRequest }) (*reply[expla
 	var p *post.Post
 	if sent := in.Body.Post; len(sent) > 0 && string(sent) != "null" {
 		p = new(post.Post)
-		if err := new(format.Decoder).DecodeDraft(sent, p); err != nil {
-			return nil, format.Refusal("invalid_post", err)
+		if err := new(native.Decoder).DecodeDraft(sent, p); err != nil {
+			return nil, native.Refusal("invalid_post", err)
 		}
 	}
 	explained := parsed.Explain(p)

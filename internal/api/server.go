@@ -16,18 +16,18 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/auth/identity"
 	"github.com/millrace/millrace/internal/cluster"
-	"github.com/millrace/millrace/internal/database"
-	"github.com/millrace/millrace/internal/enrich"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/identity"
-	"github.com/millrace/millrace/internal/intake"
-	"github.com/millrace/millrace/internal/poststore"
+	"github.com/millrace/millrace/internal/ingest"
+	"github.com/millrace/millrace/internal/ingest/source"
 	"github.com/millrace/millrace/internal/relay"
-	"github.com/millrace/millrace/internal/social"
-	"github.com/millrace/millrace/internal/source"
 	"github.com/millrace/millrace/internal/spotlight"
+	"github.com/millrace/millrace/internal/store/graph"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/stream/enrich"
 	"github.com/millrace/millrace/internal/timeline"
 	"github.com/millrace/millrace/internal/webhook"
 )
@@ -42,12 +42,12 @@ type Parts struct {
 	Keys      *auth.Keyring
 	Log       *eventlog.Log
 	Sequencer *eventlog.Sequencer
-	Intake    *intake.Intake
+	Intake    *ingest.Intake
 	Sources   source.Service
-	Store     *database.Stage
+	Store     *sqldb.Stage
 	Posts     *poststore.Store
 	Keeper    *poststore.Keeper
-	Users     *social.Manager
+	Users     *graph.Manager
 	Timelines *timeline.Joiner
 	Spotlight *spotlight.Spotlight
 	Streams   *stream.Manager

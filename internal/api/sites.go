@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/millrace/millrace/internal/outbound"
+	"github.com/millrace/millrace/internal/base/outbound"
 	"github.com/millrace/millrace/internal/relay"
 )
 

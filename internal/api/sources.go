@@ -12,10 +12,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/auth"
-	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/format"
-	"github.com/millrace/millrace/internal/format/inbound"
-	"github.com/millrace/millrace/internal/source"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/network"
+	"github.com/millrace/millrace/internal/ingest/source"
 )
 
 // SourceName is the part of an input that names a source. It is exported for huma to see it when embedded.
@@ -77,7 +77,7 @@ func (s *Server) addSourceRoutes() {
 	allowed := scopes(auth.Admin)
 	op := operation("put-source", "PUT "+path, "Make a source, or replace its settings")
 	op.Description = "201 for a new source. The server keeps it running, across restarts."
-	handle(s, route{Operation: op, scopes: allowed, bodyLimit: format.MaxLineBytes}, s.putSource)
+	handle(s, route{Operation: op, scopes: allowed, bodyLimit: native.MaxLineBytes}, s.putSource)
 	handle(s, route{Operation: operation("get-source", "GET "+path, "Read a source's settings and state"), scopes: allowed},
 		func(ctx context.Context, in *SourceName) (*reply[sourceReply], error) {
 			found, err := s.Sources.Get(ctx, in.Name)
@@ -106,7 +106,7 @@ func (s *Server) putSource(ctx context.Context, in *struct {
 }) (*sourceOutput, error) {
 	b := &in.Body
 	made, isNew, err := s.Sources.Put(ctx, in.Name, source.Settings{Kind: b.Kind, URL: b.URL, Title: b.Title, Headers: b.Headers, Token: b.Token,
-		Format: inbound.Format(b.Format), Follows: b.Follows, Store: b.Store, IntervalSeconds: b.IntervalSeconds, SilenceSeconds: b.SilenceSeconds, Paused: b.Paused})
+		Format: network.Format(b.Format), Follows: b.Follows, Store: b.Store, IntervalSeconds: b.IntervalSeconds, SilenceSeconds: b.SilenceSeconds, Paused: b.Paused})
 	out := &sourceOutput{http.StatusOK, describeSource(&made)}
 	if isNew {
 		out.Status = http.StatusCreated
@@ -159,15 +159,15 @@ func (s *Server) importSources(w http.ResponseWriter, r *http.Request) (err erro
 	// The reader has the limit, which it applies after gzip.
 	body := s.meter(w, r, math.MaxInt64, bodyTimeout)
 	defer body.leave()
-	var document format.Record
-	records, err := format.NewPostReader(body, true, nil)
+	var document native.Record
+	records, err := native.NewPostReader(body, true, nil)
 	if err == nil {
 		document, err = records.Next()
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		return unreadable(err)
 	} else if document.Err != nil {
-		return format.Refusal("invalid_opml", document.Err)
+		return native.Refusal("invalid_opml", document.Err)
 	}
 	imported, err := s.Sources.ImportOPML(r.Context(), document.Data, like)
 	if err == nil {

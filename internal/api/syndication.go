@@ -13,10 +13,10 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/format"
-	"github.com/millrace/millrace/internal/poststore"
-	"github.com/millrace/millrace/internal/syndication"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/syndication"
+	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/timeline"
 	"github.com/millrace/millrace/post"
 )
@@ -28,7 +28,7 @@ func (s *Server) syndicate(w http.ResponseWriter, r *http.Request, query url.Val
 	name := query.Get("format")
 	contentType, known := syndication.ContentType(name)
 	if !known {
-		return fault.New(fault.Malformed, "unknown_format", "There is no format %s. Use native, atom, rss or jsonfeed.", format.Quote(name))
+		return fault.New(fault.Malformed, "unknown_format", "There is no format %s. Use native, atom, rss or jsonfeed.", native.Quote(name))
 	}
 	span, limit, err := s.openPage(r, query, syndicatedLimit)
 	if err != nil {
@@ -38,7 +38,7 @@ func (s *Server) syndicate(w http.ResponseWriter, r *http.Request, query url.Val
 	query.Del("wait")
 	feed := &syndication.Feed{ID: strings.TrimPrefix(r.URL.Path, "/v1/"), Title: titleOf(list), SelfURL: ownURL(r, r.URL.EscapedPath(), query)}
 	err = s.Timelines.Read(r.Context(), list, span, limit, func(page *timeline.Page) error {
-		var decoder format.Decoder
+		var decoder native.Decoder
 		for _, item := range page.Items {
 			// A reader would keep an empty entry for good, where it fetches a missing one later.
 			if !item.Unavailable {

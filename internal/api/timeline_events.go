@@ -10,9 +10,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/internal/timeline"
 )
 
@@ -51,7 +51,7 @@ func (s *Server) sendHome(ctx context.Context, body replyBody, user string, at e
 	defer stop()
 	checkpoint := func() error {
 		cursor := s.appendListCursor(nil, at, backward)
-		return cmp.Or(sink.Send(cursor, func(dst []byte) []byte { return format.AppendCheckpoint(dst, cursor) }), sink.Flush())
+		return cmp.Or(sink.Send(cursor, func(dst []byte) []byte { return native.AppendCheckpoint(dst, cursor) }), sink.Flush())
 	}
 
 	if sink.begin(s.appendListCursor(nil, at, backward)) != nil {
@@ -78,7 +78,7 @@ func (s *Server) sendHome(ctx context.Context, body replyBody, user string, at e
 	} else if !refused {
 		s.Logger.ErrorContext(ctx, "a live timeline failed", "error", err)
 	} else if cursor := s.appendListCursor(nil, at, backward); refusal.Kind != fault.Unavailable {
-		_ = sink.Send(cursor, func(dst []byte) []byte { return format.AppendError(dst, cursor, refusal.Code, refusal.Detail) }) // fails again below
+		_ = sink.Send(cursor, func(dst []byte) []byte { return native.AppendError(dst, cursor, refusal.Code, refusal.Detail) }) // fails again below
 	}
 	_ = checkpoint() // the client has gone
 }

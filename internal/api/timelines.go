@@ -9,8 +9,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/auth"
-	"github.com/millrace/millrace/internal/format"
-	"github.com/millrace/millrace/internal/poststore"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/timeline"
 	"github.com/millrace/millrace/post"
 )
@@ -156,17 +156,17 @@ func (s *Server) appendItem(dst []byte, item *timeline.Item, more string) []byte
 		}
 		switch kind := reason.Feed.Kind(); {
 		case reason.RepostID != "":
-			dst = format.AppendString(append(dst, `{"type":"repost","user":`...), reason.Reposter)
-			dst = format.AppendString(append(dst, `,"repost":`...), reason.RepostID)
+			dst = native.AppendString(append(dst, `{"type":"repost","user":`...), reason.Reposter)
+			dst = native.AppendString(append(dst, `,"repost":`...), reason.RepostID)
 		case kind == poststore.OfUser:
-			dst = format.AppendString(append(dst, `{"type":"author","user":`...), reason.Feed.Name())
+			dst = native.AppendString(append(dst, `{"type":"author","user":`...), reason.Feed.Name())
 		case kind == poststore.Named:
 			dst = append(dst, `{"type":"feed"`...)
 		default:
 			dst = append(dst, `{"type":"mention"`...)
 		}
 		if reason.Feed.Kind() == poststore.Named {
-			dst = format.AppendString(append(dst, `,"feed":`...), reason.Feed.Name())
+			dst = native.AppendString(append(dst, `,"feed":`...), reason.Feed.Name())
 		}
 		dst = append(dst, '}')
 	}

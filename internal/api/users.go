@@ -10,9 +10,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/auth"
-	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/format"
-	"github.com/millrace/millrace/internal/social"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/store/graph"
 )
 
 // erasurePatience is how long the reply to an erasure waits for it to finish.
@@ -36,12 +36,12 @@ type tokenReply struct {
 func (s *Server) addUserRoutes() {
 	allowed := scopes(auth.Timelines)
 	handle(s, route{Operation: operation("get-user", "GET "+userPath, "Read a user's profile"), scopes: allowed},
-		func(ctx context.Context, in *UserID) (*reply[social.User], error) {
+		func(ctx context.Context, in *UserID) (*reply[graph.User], error) {
 			if err := checkID(in.User); err != nil {
 				return nil, err
 			}
 			user, err := s.Users.User(ctx, in.User)
-			return &reply[social.User]{user}, err
+			return &reply[graph.User]{user}, err
 		})
 	s.addProfileWrite(operation("put-user", "PUT "+userPath, "Replace a user's profile"), "application/json")
 	s.addProfileWrite(operation("edit-user", "PATCH "+userPath, "Change a user's profile, or hide or unhide them"), "application/merge-patch+json")
@@ -56,12 +56,12 @@ func (s *Server) addUserRoutes() {
 }
 
 func (s *Server) addProfileWrite(op huma.Operation, mediaType string) {
-	stored := s.huma.OpenAPI().Components.Schemas.SchemaFromRef(schemaOf[social.User](s).Ref)
+	stored := s.huma.OpenAPI().Components.Schemas.SchemaFromRef(schemaOf[graph.User](s).Ref)
 	op.Description = `The profile is laid over the author of each of their posts when it is read. Without "hidden", that stays as it is.`
 	op.Parameters = []*huma.Param{userParam()}
 	op.RequestBody = &huma.RequestBody{Required: true, Content: content(mediaType, &huma.Schema{Type: huma.TypeObject, Properties: stored.Properties})}
-	op.Responses = map[string]*huma.Response{"200": jsonReply("The profile.", schemaOf[social.User](s))}
-	s.handleRaw(route{Operation: op, scopes: scopes(auth.Timelines), bodyLimit: format.MaxProfileBytes}, func(w http.ResponseWriter, r *http.Request) error {
+	op.Responses = map[string]*huma.Response{"200": jsonReply("The profile.", schemaOf[graph.User](s))}
+	s.handleRaw(route{Operation: op, scopes: scopes(auth.Timelines), bodyLimit: native.MaxProfileBytes}, func(w http.ResponseWriter, r *http.Request) error {
 		id, err := pathID(r, "user")
 		if err != nil {
 			return err

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/fault"
 )
 
 // whileWelcome returns a context for a long request. It ends, with a refusal

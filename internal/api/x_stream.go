@@ -11,9 +11,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/auth"
-	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/format"
-	"github.com/millrace/millrace/internal/format/output"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/output"
 	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/post"
 )
@@ -141,12 +141,12 @@ func renderForX(fields output.XFields, end time.Time) stream.Render {
 		switch {
 		case disconnected:
 			return nil, nil
-		case e.Type == format.ErrorEvent:
+		case e.Type == native.ErrorEvent:
 			disconnected = true
 			return xDisconnect("ForceDisconnect", e.Detail), nil
-		case e.Type == format.CheckpointEvent && ctx.Err() != nil:
+		case e.Type == native.CheckpointEvent && ctx.Err() != nil:
 			return xDisconnect("OperationalDisconnect", "The server is shutting down. Reconnect with backfill_minutes."), nil //nolint:nilerr // this is the last line
-		case e.Type == format.CheckpointEvent:
+		case e.Type == native.CheckpointEvent:
 			return keepAlive, nil
 		case !end.IsZero() && !e.Time().Before(end):
 			return nil, errEndTime
@@ -162,6 +162,6 @@ func renderForX(fields output.XFields, end time.Time) stream.Render {
 func xDisconnect(kind, detail string) func([]byte) []byte {
 	return func(dst []byte) []byte {
 		dst = append(dst, `{"errors":[{"title":"operational-disconnect","disconnect_type":"`+kind+`","detail":`...)
-		return append(output.AppendASCII(dst, format.AppendString(nil, detail)), `,"type":"`+xProblems+`operational-disconnect"}]}`...)
+		return append(output.AppendASCII(dst, native.AppendString(nil, detail)), `,"type":"`+xProblems+`operational-disconnect"}]}`...)
 	}
 }

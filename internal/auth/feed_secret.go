@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/millrace/millrace/internal/database"
-	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // NewFeedSecret returns the secret that opens one feed to feed readers, in place of any before it. It cannot be had again.
@@ -33,7 +33,7 @@ func (r *Keyring) RevokeFeedSecret(ctx context.Context, feed string) error {
 // CheckFeedSecret refuses all but the feed's current secret.
 func (r *Keyring) CheckFeedSecret(ctx context.Context, feed, secret string) error {
 	h := sha256.Sum256([]byte(secret))
-	found, err := database.Column[int](ctx, r.db, `SELECT 1 FROM feed_secrets WHERE feed = $1 AND hash = $2`, feed, h[:])
+	found, err := sqldb.Column[int](ctx, r.db, `SELECT 1 FROM feed_secrets WHERE feed = $1 AND hash = $2`, feed, h[:])
 	if err != nil {
 		return fmt.Errorf("reading a feed's secret: %w", err)
 	} else if len(found) == 0 {

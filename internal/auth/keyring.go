@@ -13,8 +13,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/millrace/millrace/internal/database"
-	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // hash is all that is kept of a secret. Secrets are random and long, so a quick hash is enough.
@@ -22,7 +22,7 @@ type hash = [sha256.Size]byte
 
 // Keyring holds the keys, in SQL and in memory.
 type Keyring struct {
-	db          *database.DB
+	db          *sqldb.DB
 	now         func() time.Time
 	tokenSecret []byte
 
@@ -44,7 +44,7 @@ const adminID = "admin"
 func NewSecret() string { return "mr_" + strings.ToLower(rand.Text()) }
 
 // Open loads the keys.
-func Open(ctx context.Context, db *database.DB, adminSecret string, now func() time.Time) (*Keyring, error) {
+func Open(ctx context.Context, db *sqldb.DB, adminSecret string, now func() time.Time) (*Keyring, error) {
 	r := &Keyring{db: db, now: now, keys: map[hash]*Key{}, byID: map[string]*Key{}}
 	r.changed = r.Refresh
 	r.put(&Key{ID: adminID, Name: adminID, Scopes: []Scope{Admin}, hash: sha256.Sum256([]byte(adminSecret))})
@@ -79,7 +79,7 @@ func (r *Keyring) Create(ctx context.Context, name string, scopes []Scope, strea
 	key := &Key{ID: "k_" + strings.ToLower(rand.Text()[:16]), Name: name, Scopes: scopes, Streams: streams, Grants: grants, CreatedAt: r.now().UTC().Truncate(time.Millisecond)}
 	// Once begun the write is seen through, so that memory and database agree.
 	_, err := r.db.Writer.ExecContext(context.WithoutCancel(ctx), `INSERT INTO api_keys (id, hash, name, scopes, streams, created_ms, grants) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-		key.ID, h[:], name, strings.Join(names, " "), strings.Join(streams, " "), key.CreatedAt.UnixMilli(), database.JSON(&grants))
+		key.ID, h[:], name, strings.Join(names, " "), strings.Join(streams, " "), key.CreatedAt.UnixMilli(), sqldb.JSON(&grants))
 	if err != nil {
 		return nil, "", fmt.Errorf("storing a key: %w", err)
 	}
@@ -111,12 +111,12 @@ func (r *Keyring) Regrant(ctx context.Context, id string, change func(*Grants)) 
 		return nil, err
 	}
 	ctx = context.WithoutCancel(ctx)
-	err := r.db.Transact(ctx, func(tx database.Tx) error {
+	err := r.db.Transact(ctx, func(tx sqldb.Tx) error {
 		// Read under the row's lock, so that of two changes neither is lost.
-		found, err := database.Records[Grants](ctx, tx, `UPDATE api_keys SET name = name WHERE id = $1 RETURNING grants`, id)
+		found, err := sqldb.Records[Grants](ctx, tx, `UPDATE api_keys SET name = name WHERE id = $1 RETURNING grants`, id)
 		if err == nil && len(found) > 0 {
 			change(found[0])
-			_, err = tx.ExecContext(ctx, `UPDATE api_keys SET grants = $1 WHERE id = $2`, database.JSON(found[0]), id)
+			_, err = tx.ExecContext(ctx, `UPDATE api_keys SET grants = $1 WHERE id = $2`, sqldb.JSON(found[0]), id)
 		}
 		return err
 	})

@@ -9,11 +9,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace/internal/auth"
-	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 func TestAKeysRequestsHaveEndedWhenRevokeReturns(t *testing.T) {
-	db, err := database.OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "db"))
+	db, err := sqldb.OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "db"))
 	require.NoError(t, err)
 	defer db.Close()
 	keys, err := auth.Open(t.Context(), db, auth.NewSecret(), time.Now)

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // Share has each change to a key announced, by its id, in place of a Refresh here. announce must
@@ -58,7 +58,7 @@ func (r *Keyring) load(ctx context.Context, id string) (map[string]*Key, error) 
 		query, args = query+` WHERE id = $1`, append(args, id)
 	}
 	keys := map[string]*Key{}
-	return keys, database.EachRow(ctx, r.db, func(rows *sql.Rows) error {
+	return keys, sqldb.EachRow(ctx, r.db, func(rows *sql.Rows) error {
 		var key Key
 		var hashed, grants []byte
 		var scopes, streams string

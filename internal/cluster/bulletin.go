@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/pack"
 )
 
 // Bulletin tells every node, in one order, what has changed in SQL. Its editor is the holder of one duty, and

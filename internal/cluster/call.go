@@ -11,9 +11,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"golang.org/x/time/rate"
 
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/pack"
 )
 
 // What a call can meet. Both are refusals that a user may be given.

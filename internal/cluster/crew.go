@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // Manager keeps some of a table's rows in memory, and works on them until its context ends.
@@ -16,7 +16,7 @@ type Manager interface{ Run(context.Context) }
 // Crew divides a table among the shards of [Work] by its column "name", and runs a manager for each shard that this node holds.
 type Crew[M Manager] struct {
 	Node *Node
-	DB   *database.DB
+	DB   *sqldb.DB
 	// Table also names the shards' fences.
 	Table string
 	// Open loads a shard's manager, and Serve has it answer calls, through [Method.Look] and [Method.Change].
@@ -30,7 +30,7 @@ type Crew[M Manager] struct {
 type Shift struct {
 	node  *Node
 	shard int
-	fence database.Fence
+	fence sqldb.Fence
 	stops []func()
 }
 
@@ -40,7 +40,7 @@ func (c *Crew[M]) Work(ctx context.Context, shard int) error {
 	if err != nil {
 		return err
 	}
-	names, err := database.Column[string](ctx, c.DB, `SELECT name FROM `+c.Table)
+	names, err := sqldb.Column[string](ctx, c.DB, `SELECT name FROM `+c.Table)
 	if err != nil {
 		return fmt.Errorf("listing %s: %w", c.Table, err)
 	}

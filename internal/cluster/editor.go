@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/millrace/millrace/internal/pack"
+	"github.com/millrace/millrace/internal/base/pack"
 )
 
 // Editor publishes a [Bulletin] for one term.

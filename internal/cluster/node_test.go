@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/pack"
 )
 
 var (

@@ -5,7 +5,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/millrace/millrace/internal/pack"
+	"github.com/millrace/millrace/internal/base/pack"
 )
 
 // A message travels in pieces: the wire's version, the sender's id, the piece's number, how many follow, and its bytes.

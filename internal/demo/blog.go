@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/millrace/millrace/internal/syndication"
+	"github.com/millrace/millrace/internal/codec/syndication"
 	"github.com/millrace/millrace/post"
 )
 

@@ -3,7 +3,7 @@ package eventlog
 import (
 	"context"
 
-	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/base/fault"
 )
 
 // MaxBatchEvents is the most events that a batch may hold.

@@ -3,7 +3,7 @@ package eventlog
 import (
 	"log/slog"
 
-	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/base/fault"
 )
 
 // DiskSpace says which writes the disk has room for. On one that is really

@@ -1,7 +1,7 @@
 package eventlog
 
 import (
-	"github.com/millrace/millrace/internal/pack"
+	"github.com/millrace/millrace/internal/base/pack"
 )
 
 // Kind is the type of an event. The values are stored.

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/pack"
+	"github.com/millrace/millrace/internal/base/pack"
 )
 
 var quiet = slog.New(slog.DiscardHandler)

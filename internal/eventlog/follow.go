@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/millrace/millrace/internal/pack"
+	"github.com/millrace/millrace/internal/base/pack"
 )
 
 // In a cluster every node has a Log, and one of them its sequencer. That one tells the others of each frame once it is

@@ -3,7 +3,7 @@ package eventlog
 import (
 	"context"
 
-	"github.com/millrace/millrace/internal/pack"
+	"github.com/millrace/millrace/internal/base/pack"
 )
 
 // In a cluster every node has a Sequencer that admits batches as usual, and forwards each frame's worth to the one that writes.

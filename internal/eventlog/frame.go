@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"iter"
 
-	"github.com/millrace/millrace/internal/pack"
+	"github.com/millrace/millrace/internal/base/pack"
 )
 
 // A frame is its format version, the key of its first event in eight bytes behind their length, and its events.

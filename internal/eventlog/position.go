@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 
-	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/base/fault"
 )
 
 // Position is an event's place in the log: its frame's sequence, and sixteen

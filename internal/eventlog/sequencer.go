@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/base/fault"
 )
 
 const (

@@ -5,20 +5,20 @@ import (
 	"database/sql"
 	"time"
 
-	"github.com/millrace/millrace/internal/database"
-	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // strike disables the author's account when half of its last ten comments are spam, and the key's when half of its
 // last hundred are. So one bad user does not cost a partner its key. The key of an app's tokens is never disabled in this way.
-func (r *Relay) strike(ctx context.Context, tx database.Tx, c *Comment) error {
+func (r *Relay) strike(ctx context.Context, tx sqldb.Tx, c *Comment) error {
 	if err := r.strikeOne(ctx, tx, c, c.Account, "account", c.Account, 10); err != nil || c.Partner == "" {
 		return err
 	}
 	return r.strikeOne(ctx, tx, c, c.Partner, "key_id", c.Key, 100)
 }
 
-func (r *Relay) strikeOne(ctx context.Context, tx database.Tx, c *Comment, account, column, value string, among int) error {
+func (r *Relay) strikeOne(ctx context.Context, tx sqldb.Tx, c *Comment, account, column, value string, among int) error {
 	var others int
 	err := tx.QueryRowContext(ctx, `SELECT COUNT(*) FROM (SELECT state FROM comments WHERE `+column+` = $1 AND id <> $2
 		AND id >= COALESCE((SELECT forgiven FROM relay_accounts WHERE user_id = $3), '') ORDER BY id DESC LIMIT $4) AS latest WHERE state = 'spam'`,
@@ -30,7 +30,7 @@ func (r *Relay) strikeOne(ctx context.Context, tx database.Tx, c *Comment, accou
 	return r.disable(ctx, tx, account)
 }
 
-func (r *Relay) disable(ctx context.Context, tx database.Tx, account string) error {
+func (r *Relay) disable(ctx context.Context, tx sqldb.Tx, account string) error {
 	_, err := tx.ExecContext(ctx, `INSERT INTO relay_accounts (user_id, disabled_ms, forgiven) VALUES ($1, $2, '')
 		ON CONFLICT (user_id) DO UPDATE SET disabled_ms = excluded.disabled_ms WHERE relay_accounts.disabled_ms = 0`, account, r.Now().UnixMilli())
 	return err
@@ -38,7 +38,7 @@ func (r *Relay) disable(ctx context.Context, tx database.Tx, account string) err
 
 // SetDisabled stops an account and its keys from using the relay, or lets them again with a clean record.
 func (r *Relay) SetDisabled(ctx context.Context, account string, disabled bool) error {
-	return r.DB.Transact(ctx, func(tx database.Tx) error {
+	return r.DB.Transact(ctx, func(tx sqldb.Tx) error {
 		if disabled {
 			return r.disable(ctx, tx, account)
 		}
@@ -59,9 +59,9 @@ func (r *Relay) Disabled(ctx context.Context, accounts ...string) (map[string]ti
 		return err
 	}
 	if len(accounts) == 0 {
-		return since, database.EachRow(ctx, r.DB, scan, query)
+		return since, sqldb.EachRow(ctx, r.DB, scan, query)
 	}
-	return since, database.EachIn(ctx, r.DB, scan, query+` AND user_id IN (...)`, accounts)
+	return since, sqldb.EachIn(ctx, r.DB, scan, query+` AND user_id IN (...)`, accounts)
 }
 
 // CheckEnabled refuses if any of the accounts is disabled.

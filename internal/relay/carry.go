@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/millrace/millrace/internal/blog"
-	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/relay/blog"
+	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/webhook"
 )
 
@@ -40,7 +40,7 @@ func (r *Relay) carry(ctx context.Context, c *Comment) (*blog.Outcome, error) {
 
 // commit records, before anything is sent, that the blog may get the comment. It refuses if the verdict has changed.
 func (r *Relay) commit(ctx context.Context, claimed *Comment, route Route) error {
-	_, err := r.change(ctx, claimed.ID, func(_ context.Context, _ database.Tx, c *Comment) error {
+	_, err := r.change(ctx, claimed.ID, func(_ context.Context, _ sqldb.Tx, c *Comment) error {
 		if c.Verdict != claimed.Verdict || !c.Delivery.Lease.Equal(claimed.Delivery.Lease) {
 			return errNotDue
 		}

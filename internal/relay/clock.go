@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 const (
@@ -17,9 +17,9 @@ const (
 // followClock brings near what a clock that was put back has left far off.
 func (r *Relay) followClock(ctx context.Context) error {
 	now := r.Now()
-	ids, err := database.Column[string](ctx, r.DB, `SELECT id FROM comments WHERE due_ms > 0 AND due_ms > $1 LIMIT 1000`, now.Add(longestWait+clockSlack).UnixMilli())
+	ids, err := sqldb.Column[string](ctx, r.DB, `SELECT id FROM comments WHERE due_ms > 0 AND due_ms > $1 LIMIT 1000`, now.Add(longestWait+clockSlack).UnixMilli())
 	for i := 0; i < len(ids) && err == nil; i++ {
-		_, err = r.change(ctx, ids[i], func(_ context.Context, _ database.Tx, c *Comment) error {
+		_, err = r.change(ctx, ids[i], func(_ context.Context, _ sqldb.Tx, c *Comment) error {
 			d := &c.Delivery
 			if d.Next = now; d.Began.After(now) {
 				d.Began = now
@@ -34,7 +34,7 @@ func (r *Relay) followClock(ctx context.Context) error {
 		return err
 	}
 	ahead := now.Add(clockSlack).UnixMilli()
-	some, err := database.Column[int](ctx, r.DB, `SELECT 1 FROM quotas WHERE started_ms > $1 LIMIT 1`, ahead)
+	some, err := sqldb.Column[int](ctx, r.DB, `SELECT 1 FROM quotas WHERE started_ms > $1 LIMIT 1`, ahead)
 	if len(some) > 0 {
 		_, err = r.DB.Writer.ExecContext(ctx, `UPDATE quotas SET started_ms = $2 WHERE started_ms > $1`, ahead, now.UnixMilli())
 	}

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/millrace/millrace/internal/database"
-	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // State is what a sender is told of a comment. The values are stored.
@@ -165,11 +165,11 @@ func millis(t time.Time) int64 {
 }
 
 // write runs a statement that takes every column, in the table's order, and reports whether it changed a row.
-func (c *Comment) write(ctx context.Context, tx database.Tx, statement string) (bool, error) {
+func (c *Comment) write(ctx context.Context, tx sqldb.Tx, statement string) (bool, error) {
 	state, _ := c.State()
 	host, _ := placeOf(c.URL)
 	result, err := tx.ExecContext(ctx, statement, c.ID, c.digest(), textHash(c.Text), c.Key, c.Author, c.Account, host,
-		string(state), millis(c.Due()), millis(c.Delivery.Lease), database.Bit(c.Unsettled), database.JSON(c))
+		string(state), millis(c.Due()), millis(c.Delivery.Lease), sqldb.Bit(c.Unsettled), sqldb.JSON(c))
 	if err != nil {
 		return false, fmt.Errorf("storing a comment: %w", err)
 	}
@@ -177,20 +177,20 @@ func (c *Comment) write(ctx context.Context, tx database.Tx, statement string) (
 	return changed > 0, err
 }
 
-func (c *Comment) insert(ctx context.Context, tx database.Tx) (bool, error) {
+func (c *Comment) insert(ctx context.Context, tx sqldb.Tx) (bool, error) {
 	return c.write(ctx, tx, `INSERT INTO comments (id, digest, text_hash, key_id, author, account, host, state, due_ms, lease_ms, unsettled, record)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT (digest) DO NOTHING`)
 }
 
-func (c *Comment) save(ctx context.Context, tx database.Tx) error {
+func (c *Comment) save(ctx context.Context, tx sqldb.Tx) error {
 	_, err := c.write(ctx, tx, `UPDATE comments SET digest = $2, text_hash = $3, key_id = $4, author = $5, account = $6, host = $7,
 		state = $8, due_ms = $9, lease_ms = $10, unsettled = $11, record = $12 WHERE id = $1`)
 	return err
 }
 
 // locked returns the comments that have a value in a column. Nobody else changes them until tx ends.
-func locked(ctx context.Context, tx database.Tx, column, value string) ([]*Comment, error) {
-	return database.Records[Comment](ctx, tx, `UPDATE comments SET state = state WHERE `+column+` = $1 RETURNING record`, value)
+func locked(ctx context.Context, tx sqldb.Tx, column, value string) ([]*Comment, error) {
+	return sqldb.Records[Comment](ctx, tx, `UPDATE comments SET state = state WHERE `+column+` = $1 RETURNING record`, value)
 }
 
 func notFound() error {
@@ -198,9 +198,9 @@ func notFound() error {
 }
 
 // change is the one way in which a stored comment is changed. Once begun it is seen through.
-func (r *Relay) change(ctx context.Context, id string, edit func(context.Context, database.Tx, *Comment) error) (c *Comment, err error) {
+func (r *Relay) change(ctx context.Context, id string, edit func(context.Context, sqldb.Tx, *Comment) error) (c *Comment, err error) {
 	ctx = context.WithoutCancel(ctx)
-	err = r.DB.Transact(ctx, func(tx database.Tx) error {
+	err = r.DB.Transact(ctx, func(tx sqldb.Tx) error {
 		found, err := locked(ctx, tx, "id", id)
 		if err != nil {
 			return err
@@ -218,7 +218,7 @@ func (r *Relay) change(ctx context.Context, id string, edit func(context.Context
 
 // Find returns a comment, even a deleted one.
 func (r *Relay) Find(ctx context.Context, id string) (*Comment, error) {
-	found, err := database.Records[Comment](ctx, r.DB, `SELECT record FROM comments WHERE id = $1`, id)
+	found, err := sqldb.Records[Comment](ctx, r.DB, `SELECT record FROM comments WHERE id = $1`, id)
 	if err != nil {
 		return nil, err
 	} else if len(found) == 0 {

@@ -6,9 +6,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/millrace/millrace/internal/blog"
-	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/relay/blog"
+	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/webhook"
 )
 
@@ -39,8 +39,8 @@ func (r *Relay) dispatch(ctx context.Context, registered bool, every time.Durati
 		for len(done) > 0 {
 			delete(busy, <-done)
 		}
-		hosts, err := database.Column[string](ctx, r.DB, `SELECT host FROM comments WHERE due_ms > 0 AND due_ms <= $1 AND lease_ms <= $1
-			GROUP BY host HAVING CASE WHEN host IN (SELECT host FROM sites) THEN 1 ELSE 0 END = $2 ORDER BY MIN(due_ms) LIMIT $3`, r.Now().UnixMilli(), database.Bit(registered), 2*mostCouriers)
+		hosts, err := sqldb.Column[string](ctx, r.DB, `SELECT host FROM comments WHERE due_ms > 0 AND due_ms <= $1 AND lease_ms <= $1
+			GROUP BY host HAVING CASE WHEN host IN (SELECT host FROM sites) THEN 1 ELSE 0 END = $2 ORDER BY MIN(due_ms) LIMIT $3`, r.Now().UnixMilli(), sqldb.Bit(registered), 2*mostCouriers)
 		r.complain(ctx, "cannot look for comments to deliver", err)
 		for _, host := range hosts {
 			if !busy[host] && len(busy) < mostCouriers {
@@ -60,7 +60,7 @@ func (r *Relay) dispatch(ctx context.Context, registered bool, every time.Durati
 			return
 		}
 		select {
-		case <-r.wake[database.Bit(registered)]:
+		case <-r.wake[sqldb.Bit(registered)]:
 		case <-time.After(every):
 		case <-ctx.Done():
 		}
@@ -70,7 +70,7 @@ func (r *Relay) dispatch(ctx context.Context, registered bool, every time.Durati
 var errNotDue = errors.New("there is nothing to do for the comment now")
 
 func (r *Relay) serve(ctx context.Context, host string) error {
-	ids, err := database.Column[string](ctx, r.DB, `SELECT id FROM comments WHERE host = $1 AND due_ms > 0 AND due_ms <= $2 AND lease_ms <= $2
+	ids, err := sqldb.Column[string](ctx, r.DB, `SELECT id FROM comments WHERE host = $1 AND due_ms > 0 AND due_ms <= $2 AND lease_ms <= $2
 		ORDER BY due_ms, id LIMIT $3`, host, r.Now().UnixMilli(), round)
 	for i, began := 0, time.Now(); i < len(ids) && err == nil && ctx.Err() == nil && time.Since(began) < roundTime; i++ {
 		if err = r.attempt(ctx, ids[i]); errors.Is(err, errNotDue) {
@@ -86,7 +86,7 @@ func (r *Relay) attempt(ctx context.Context, id string) error {
 		return errNotDue
 	}
 	defer r.attempts.Delete(id)
-	claimed, err := r.change(ctx, id, func(_ context.Context, _ database.Tx, c *Comment) error {
+	claimed, err := r.change(ctx, id, func(_ context.Context, _ sqldb.Tx, c *Comment) error {
 		if c.Due().IsZero() || c.Delivery.Lease.After(r.Now()) {
 			return errNotDue
 		}
@@ -103,7 +103,7 @@ func (r *Relay) attempt(ctx context.Context, id string) error {
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })()
 	outcome, failure := r.carry(timed, claimed)
-	_, err = r.change(ctx, id, func(_ context.Context, _ database.Tx, c *Comment) error {
+	_, err = r.change(ctx, id, func(_ context.Context, _ sqldb.Tx, c *Comment) error {
 		switch {
 		case !c.Delivery.Lease.Equal(claimed.Delivery.Lease):
 			return errNotDue // this one overran, and another has taken over

@@ -5,15 +5,15 @@ import (
 	"context"
 	"time"
 
-	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // Erasure is the projection by which a comment goes with its post, and with its author.
 type Erasure struct{ Now func() time.Time }
 
-// Apply implements database.Projection.
-func (p Erasure) Apply(ctx context.Context, tx database.Tx, frames []*eventlog.Frame) (err error) {
+// Apply implements sqldb.Projection.
+func (p Erasure) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) (err error) {
 	for _, f := range frames {
 		for at := f.First(); at <= f.End() && err == nil; at++ {
 			if kind := f.Kind(at); kind != eventlog.PostDeleted && kind != eventlog.UserErased {
@@ -30,7 +30,7 @@ func (p Erasure) Apply(ctx context.Context, tx database.Tx, frames []*eventlog.F
 	return err
 }
 
-func erase(ctx context.Context, tx database.Tx, user string, now time.Time) error {
+func erase(ctx context.Context, tx sqldb.Tx, user string, now time.Time) error {
 	for _, statement := range []string{`DELETE FROM spam_examples WHERE author <> '' AND author = $1`, `DELETE FROM comment_reports WHERE reporter = $1`} {
 		if _, err := tx.ExecContext(ctx, statement, user); err != nil {
 			return err
@@ -40,7 +40,7 @@ func erase(ctx context.Context, tx database.Tx, user string, now time.Time) erro
 }
 
 // wipe keeps an example of spam, so that clearing the queue unlearns nothing.
-func wipe(ctx context.Context, tx database.Tx, column, value string, now time.Time) error {
+func wipe(ctx context.Context, tx sqldb.Tx, column, value string, now time.Time) error {
 	found, err := locked(ctx, tx, column, value)
 	if err != nil {
 		return err

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/millrace/millrace/internal/database"
-	"github.com/millrace/millrace/internal/poststore"
-	"github.com/millrace/millrace/internal/spam"
+	"github.com/millrace/millrace/internal/relay/spam"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // Each signal holds a comment from its first figure on, and makes it spam from its second.
@@ -32,15 +32,15 @@ func (r *Relay) judge(ctx context.Context, c *Comment) error {
 	weigh(links >= linksToHold, links >= linksToStop, "it has %d links", links)
 
 	hash, counts := textHash(c.Text), len(c.Text) >= telling || links > 0
-	earlier, err := database.Column[string](ctx, r.DB, `SELECT id FROM comments WHERE text_hash = $1 AND id >= $2 AND (account = $3 OR $4 = 1) LIMIT $5`,
-		hash, idAt(r.Now().Add(-24*time.Hour)), c.Account, database.Bit(counts), copiesToStop)
+	earlier, err := sqldb.Column[string](ctx, r.DB, `SELECT id FROM comments WHERE text_hash = $1 AND id >= $2 AND (account = $3 OR $4 = 1) LIMIT $5`,
+		hash, idAt(r.Now().Add(-24*time.Hour)), c.Account, sqldb.Bit(counts), copiesToStop)
 	if err != nil {
 		return err
 	}
 	copies := len(earlier) + 1
 	weigh(counts && copies >= copiesToHold || copies >= copiesToStop && !c.Standing, counts && copies >= copiesToStop, "the same text has been sent %d times or more in a day", copies)
 
-	if known, err := database.Column[bool](ctx, r.DB, `SELECT spam FROM spam_examples WHERE text_hash = $1`, hash); err != nil {
+	if known, err := sqldb.Column[bool](ctx, r.DB, `SELECT spam FROM spam_examples WHERE text_hash = $1`, hash); err != nil {
 		return err
 	} else if len(known) > 0 {
 		weigh(known[0], known[0] && counts, "the same text was marked as spam before")

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/millrace/millrace/internal/database"
-	"github.com/millrace/millrace/internal/spam"
+	"github.com/millrace/millrace/internal/relay/spam"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // The classifier learns from the newest mostExamples of each kind, and from the first exampleBytes of each.
@@ -24,7 +24,7 @@ type learned struct {
 
 // classifier returns one that has seen all but a hundredth of the examples.
 func (r *Relay) classifier(ctx context.Context) (*spam.Classifier, error) {
-	changes, err := database.Column[int64](ctx, r.DB, `SELECT examples_changed FROM relay`)
+	changes, err := sqldb.Column[int64](ctx, r.DB, `SELECT examples_changed FROM relay`)
 	if err != nil {
 		return nil, err
 	}
@@ -36,10 +36,10 @@ func (r *Relay) classifier(ctx context.Context) (*spam.Classifier, error) {
 	}
 	var examples []spam.Example
 	for _, isSpam := range []bool{false, true} {
-		err := database.EachRow(context.WithoutCancel(ctx), r.DB, func(rows *sql.Rows) error {
+		err := sqldb.EachRow(context.WithoutCancel(ctx), r.DB, func(rows *sql.Rows) error {
 			examples = append(examples, spam.Example{Spam: isSpam})
 			return rows.Scan(&examples[len(examples)-1].Text)
-		}, `SELECT text FROM spam_examples WHERE spam = $1 ORDER BY added DESC LIMIT $2`, database.Bit(isSpam), mostExamples)
+		}, `SELECT text FROM spam_examples WHERE spam = $1 ORDER BY added DESC LIMIT $2`, sqldb.Bit(isSpam), mostExamples)
 		if err != nil {
 			return nil, fmt.Errorf("reading examples of spam: %w", err)
 		}
@@ -55,10 +55,10 @@ func (r *Relay) Learn(ctx context.Context, examples []spam.Example) error {
 	if err := r.Room(); err != nil {
 		return err
 	}
-	return r.DB.Transact(ctx, func(tx database.Tx) error { return learn(ctx, tx, "", examples...) })
+	return r.DB.Transact(ctx, func(tx sqldb.Tx) error { return learn(ctx, tx, "", examples...) })
 }
 
-func learn(ctx context.Context, tx database.Tx, author string, examples ...spam.Example) error {
+func learn(ctx context.Context, tx sqldb.Tx, author string, examples ...spam.Example) error {
 	var last int64
 	if err := tx.QueryRowContext(ctx, `UPDATE relay SET examples_changed = examples_changed + $1 RETURNING examples_changed`, len(examples)).Scan(&last); err != nil {
 		return err
@@ -66,7 +66,7 @@ func learn(ctx context.Context, tx database.Tx, author string, examples ...spam.
 	rows := tx.Each(`INSERT INTO spam_examples (text_hash, text, spam, author, added) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (text_hash) DO UPDATE SET spam = excluded.spam, added = excluded.added`, 5)
 	for i, e := range examples {
-		rows.Add(ctx, textHash(e.Text), strings.ToValidUTF8(e.Text[:min(len(e.Text), exampleBytes)], ""), database.Bit(e.Spam), author, last-int64(len(examples)-1-i))
+		rows.Add(ctx, textHash(e.Text), strings.ToValidUTF8(e.Text[:min(len(e.Text), exampleBytes)], ""), sqldb.Bit(e.Spam), author, last-int64(len(examples)-1-i))
 	}
 	return rows.Flush(ctx)
 }

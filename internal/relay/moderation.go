@@ -7,17 +7,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/millrace/millrace/internal/database"
-	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/spam"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/relay/spam"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // reportsToHold is how many people must report a comment.
 const reportsToHold = 3
 
 // changeLive is change for a comment that has not been deleted, followed by the work that results.
-func (r *Relay) changeLive(ctx context.Context, id string, edit func(context.Context, database.Tx, *Comment) error) (*Comment, error) {
-	c, err := r.change(ctx, id, func(ctx context.Context, tx database.Tx, c *Comment) error {
+func (r *Relay) changeLive(ctx context.Context, id string, edit func(context.Context, sqldb.Tx, *Comment) error) (*Comment, error) {
+	c, err := r.change(ctx, id, func(ctx context.Context, tx sqldb.Tx, c *Comment) error {
 		before := c.Verdict
 		if before == Deleted {
 			return notFound()
@@ -35,7 +35,7 @@ func (r *Relay) changeLive(ctx context.Context, id string, edit func(context.Con
 // Moderate records a moderator's decision, which the classifier and Akismet learn from.
 func (r *Relay) Moderate(ctx context.Context, id string, isSpam bool) (*Comment, error) {
 	var changed bool
-	c, err := r.changeLive(ctx, id, func(ctx context.Context, tx database.Tx, c *Comment) error {
+	c, err := r.changeLive(ctx, id, func(ctx context.Context, tx sqldb.Tx, c *Comment) error {
 		before := c.Verdict
 		if c.Moderated = true; isSpam {
 			c.rule(Spam, "a moderator marked it as spam", r.Now())
@@ -68,8 +68,8 @@ func (r *Relay) Report(ctx context.Context, id, reporter string) error {
 	if err != nil {
 		return err
 	}
-	_, err = r.changeLive(ctx, strings.TrimPrefix(id, postPrefix), func(ctx context.Context, tx database.Tx, c *Comment) error {
-		added, err := database.Column[int](ctx, tx, `INSERT INTO comment_reports (comment_id, reporter) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING 1`, c.ID, reporter)
+	_, err = r.changeLive(ctx, strings.TrimPrefix(id, postPrefix), func(ctx context.Context, tx sqldb.Tx, c *Comment) error {
+		added, err := sqldb.Column[int](ctx, tx, `INSERT INTO comment_reports (comment_id, reporter) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING 1`, c.ID, reporter)
 		if c.Reports += len(added); c.Reports >= reportsToHold && c.Verdict == "" && !c.Moderated {
 			c.rule(Held, "readers reported it", r.Now())
 		}
@@ -88,7 +88,7 @@ func (r *Relay) Retry(ctx context.Context, id string) (*Comment, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.changeLive(ctx, id, func(_ context.Context, _ database.Tx, c *Comment) error {
+	return r.changeLive(ctx, id, func(_ context.Context, _ sqldb.Tx, c *Comment) error {
 		switch state, _ := c.State(); {
 		case state == Failed || state == Queued:
 			c.Delivery.State, c.Delivery.Reason = Queued, ""
@@ -134,7 +134,7 @@ func (r *Relay) List(ctx context.Context, states []State, user, below string, li
 		column = "author"
 	}
 	for _, value := range values {
-		more, err := database.Records[Comment](ctx, r.DB.Reader,
+		more, err := sqldb.Records[Comment](ctx, r.DB.Reader,
 			fmt.Sprintf(`SELECT record FROM comments WHERE %s = $1 AND id < $2 AND state IN (%s) ORDER BY id DESC LIMIT $3`, column, wanted), value, below, limit)
 		if err != nil {
 			return nil, err
@@ -152,7 +152,7 @@ func (r *Relay) Counts(ctx context.Context) (map[State]int, error) {
 	for _, state := range States() {
 		counts[state] = 0
 	}
-	return counts, database.EachRow(ctx, r.DB, func(rows *sql.Rows) error {
+	return counts, sqldb.EachRow(ctx, r.DB, func(rows *sql.Rows) error {
 		var state State
 		var count int
 		err := rows.Scan(&state, &count)

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/auth"
-	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 const (
@@ -56,7 +56,7 @@ func (r *Relay) Spend(ctx context.Context, key *auth.Key) (Quota, error) {
 
 func (r *Relay) pruneQuotas(ctx context.Context) error {
 	ended := r.Now().Add(-Window).UnixMilli()
-	some, err := database.Column[int](ctx, r.DB, `SELECT 1 FROM quotas WHERE started_ms <= $1 LIMIT 1`, ended)
+	some, err := sqldb.Column[int](ctx, r.DB, `SELECT 1 FROM quotas WHERE started_ms <= $1 LIMIT 1`, ended)
 	if len(some) > 0 {
 		_, err = r.DB.Writer.ExecContext(ctx, `DELETE FROM quotas WHERE started_ms <= $1`, ended)
 	}

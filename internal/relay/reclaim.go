@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // reclaim ends the leases of couriers that are gone, so that in a cluster their comments need not wait for those to run out.
@@ -14,12 +14,12 @@ func (r *Relay) reclaim(ctx context.Context) error {
 	if r.Node == nil {
 		return nil
 	}
-	leased, err := database.Column[string](ctx, r.DB, `SELECT id FROM comments WHERE due_ms > 0 AND due_ms <= $1 AND lease_ms > $1`, r.Now().UnixMilli())
+	leased, err := sqldb.Column[string](ctx, r.DB, `SELECT id FROM comments WHERE due_ms > 0 AND due_ms <= $1 AND lease_ms > $1`, r.Now().UnixMilli())
 	for _, id := range leased {
 		if c, err := r.Find(ctx, id); err != nil || !r.abandoned(c) {
 			continue
 		}
-		_, failure := r.change(ctx, id, func(_ context.Context, _ database.Tx, c *Comment) error {
+		_, failure := r.change(ctx, id, func(_ context.Context, _ sqldb.Tx, c *Comment) error {
 			if !r.abandoned(c) {
 				return errNotDue
 			}

@@ -13,25 +13,25 @@ import (
 	"sync"
 	"time"
 
-	"github.com/millrace/millrace/internal/blog"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/base/outbound"
 	"github.com/millrace/millrace/internal/cluster"
-	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/intake"
-	"github.com/millrace/millrace/internal/outbound"
-	"github.com/millrace/millrace/internal/poststore"
-	"github.com/millrace/millrace/internal/social"
-	"github.com/millrace/millrace/internal/spam"
+	"github.com/millrace/millrace/internal/ingest"
+	"github.com/millrace/millrace/internal/relay/blog"
+	"github.com/millrace/millrace/internal/relay/spam"
+	"github.com/millrace/millrace/internal/store/graph"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // Parts are what the relay stands on.
 type Parts struct {
-	DB           *database.DB
-	Store        *database.Stage
-	Intake       *intake.Intake
+	DB           *sqldb.DB
+	Store        *sqldb.Stage
+	Intake       *ingest.Intake
 	Restrictions *poststore.Restrictions
-	Users        *social.Manager
+	Users        *graph.Manager
 	Outbound     *outbound.Client
 	// PublicURL is where blogs fetch the pages of comments.
 	PublicURL string
@@ -94,7 +94,7 @@ type Settings struct {
 
 // Settings returns them with their secret.
 func (r *Relay) Settings(ctx context.Context) (*Settings, error) {
-	found, err := database.Records[Settings](ctx, r.DB, `SELECT settings FROM relay`)
+	found, err := sqldb.Records[Settings](ctx, r.DB, `SELECT settings FROM relay`)
 	if err != nil {
 		return nil, fmt.Errorf("reading the relay's settings: %w", err)
 	}
@@ -117,6 +117,6 @@ func (r *Relay) PutSettings(ctx context.Context, s *Settings) error {
 			return fault.New(fault.Invalid, "invalid_request", `Akismet's "url" cannot be used: %v.`, err)
 		}
 	}
-	_, err = r.DB.Writer.ExecContext(ctx, `UPDATE relay SET settings = $1`, database.JSON(s))
+	_, err = r.DB.Writer.ExecContext(ctx, `UPDATE relay SET settings = $1`, sqldb.JSON(s))
 	return err
 }

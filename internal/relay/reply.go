@@ -7,15 +7,15 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/millrace/millrace/internal/database"
-	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/post"
 )
 
 // nameFor returns a page's URL, or a hash of one that would make too long an id.
 func nameFor(page string) string {
-	if len(page) > format.MaxIDBytes-len("comments:") {
+	if len(page) > native.MaxIDBytes-len("comments:") {
 		return hashOf(page)
 	}
 	return page
@@ -50,7 +50,7 @@ func (r *Relay) settle(ctx context.Context, c *Comment) error {
 		}
 	}
 	// If the verdict changed meanwhile, this may have undone what was done for the new one.
-	_, err := r.change(ctx, c.ID, func(_ context.Context, _ database.Tx, now *Comment) error {
+	_, err := r.change(ctx, c.ID, func(_ context.Context, _ sqldb.Tx, now *Comment) error {
 		now.Unsettled = now.Verdict != c.Verdict && now.Verdict != Deleted
 		return nil
 	})
@@ -65,7 +65,7 @@ func isFinal(err error) bool {
 }
 
 func (r *Relay) settleAll(ctx context.Context) error {
-	unsettled, err := database.Records[Comment](ctx, r.DB, `SELECT record FROM comments WHERE unsettled = 1 ORDER BY id LIMIT 100`)
+	unsettled, err := sqldb.Records[Comment](ctx, r.DB, `SELECT record FROM comments WHERE unsettled = 1 ORDER BY id LIMIT 100`)
 	for i := 0; i < len(unsettled) && err == nil; i++ {
 		err = r.settle(ctx, unsettled[i])
 	}

@@ -13,11 +13,11 @@ import (
 	"unicode"
 
 	"github.com/millrace/millrace/internal/auth"
-	"github.com/millrace/millrace/internal/database"
-	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/format"
-	"github.com/millrace/millrace/internal/intake"
-	"github.com/millrace/millrace/internal/poststore"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/ingest"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/webhook"
 )
 
@@ -25,7 +25,7 @@ import (
 func CheckPageURL(address string) error {
 	u, err := url.Parse(address)
 	switch {
-	case len(address) > intake.MaxPageURLBytes:
+	case len(address) > ingest.MaxPageURLBytes:
 		return errors.New("is over the limit of 2,048 bytes")
 	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.ContainsFunc(address, unicode.IsSpace):
 		return errors.New("must be a URL that starts with http:// or https://")
@@ -69,7 +69,7 @@ func (r *Relay) Send(ctx context.Context, key *auth.Key, d Draft) (*Comment, err
 	}
 	// An erasure that was applied just before the insert did not find this comment.
 	if err := r.Users.CheckNotErased(ctx, c.Author); err != nil {
-		return nil, errors.Join(err, r.DB.Transact(ctx, func(tx database.Tx) error { return erase(ctx, tx, c.Author, now) }))
+		return nil, errors.Join(err, r.DB.Transact(ctx, func(tx sqldb.Tx) error { return erase(ctx, tx, c.Author, now) }))
 	}
 	r.followUp(ctx, c)
 	return c, nil
@@ -84,7 +84,7 @@ func (r *Relay) admit(ctx context.Context, c *Comment) (isNew bool, err error) {
 		return false, err
 	}
 	c.Unsettled, ctx = c.Verdict == "", context.WithoutCancel(ctx)
-	err = r.DB.Transact(ctx, func(tx database.Tx) (err error) {
+	err = r.DB.Transact(ctx, func(tx sqldb.Tx) (err error) {
 		if isNew, err = c.insert(ctx, tx); err != nil || !isNew {
 			return err
 		}
@@ -114,7 +114,7 @@ func (r *Relay) identify(ctx context.Context, c *Comment) (err error) {
 }
 
 func (r *Relay) sentBefore(ctx context.Context, c *Comment) (*Comment, error) {
-	found, err := database.Records[Comment](ctx, r.DB, `SELECT record FROM comments WHERE digest = $1`, c.digest())
+	found, err := sqldb.Records[Comment](ctx, r.DB, `SELECT record FROM comments WHERE digest = $1`, c.digest())
 	if len(found) == 0 {
 		return nil, err
 	}
@@ -122,11 +122,11 @@ func (r *Relay) sentBefore(ctx context.Context, c *Comment) (*Comment, error) {
 }
 
 // afterVerdict does what must commit together with a new verdict.
-func (r *Relay) afterVerdict(ctx context.Context, tx database.Tx, c *Comment) error {
+func (r *Relay) afterVerdict(ctx context.Context, tx sqldb.Tx, c *Comment) error {
 	switch c.Verdict {
 	case Held:
 		// It holds nothing of the author's, so an erasure need not look for it.
-		event := fmt.Appendf(nil, `{"comment":"%s","reason":%s}`, c.ID, format.AppendString(nil, c.Why))
+		event := fmt.Appendf(nil, `{"comment":"%s","reason":%s}`, c.ID, native.AppendString(nil, c.Why))
 		return webhook.Publish(ctx, tx, r.Now(), webhook.CommentHeld, event)
 	case Spam:
 		return r.strike(ctx, tx, c)

@@ -8,8 +8,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/millrace/millrace/internal/database"
-	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/webhook"
 )
 
@@ -49,7 +49,7 @@ func isUnder(page, blog string) bool {
 // siteFor returns the innermost site that a page is under, or nil.
 func (r *Relay) siteFor(ctx context.Context, page string) (*Site, error) {
 	host, _ := placeOf(page)
-	sites, err := database.Records[Site](ctx, r.DB, `SELECT settings FROM sites WHERE host = $1 ORDER BY LENGTH(path) DESC`, host)
+	sites, err := sqldb.Records[Site](ctx, r.DB, `SELECT settings FROM sites WHERE host = $1 ORDER BY LENGTH(path) DESC`, host)
 	for _, site := range sites {
 		if isUnder(page, site.URL) {
 			return site, err
@@ -60,7 +60,7 @@ func (r *Relay) siteFor(ctx context.Context, page string) (*Site, error) {
 
 // Sites returns them all, with their secrets.
 func (r *Relay) Sites(ctx context.Context) ([]*Site, error) {
-	return database.Records[Site](ctx, r.DB, `SELECT settings FROM sites ORDER BY name`)
+	return sqldb.Records[Site](ctx, r.DB, `SELECT settings FROM sites ORDER BY name`)
 }
 
 func (r *Relay) checkSite(s *Site) error {
@@ -93,8 +93,8 @@ func (r *Relay) PutSite(ctx context.Context, name string, request SiteRequest) (
 	}
 	host, folder := placeOf(site.URL)
 	defer r.wakeUp()
-	err = r.DB.Transact(ctx, func(tx database.Tx) error {
-		others, err := database.Records[Site](ctx, tx, `SELECT settings FROM sites WHERE name = $1 OR host = $2 AND path = $3`, name, host, folder)
+	err = r.DB.Transact(ctx, func(tx sqldb.Tx) error {
+		others, err := sqldb.Records[Site](ctx, tx, `SELECT settings FROM sites WHERE name = $1 OR host = $2 AND path = $3`, name, host, folder)
 		if err != nil {
 			return err
 		}
@@ -107,7 +107,7 @@ func (r *Relay) PutSite(ctx context.Context, name string, request SiteRequest) (
 			site.Secret = ""
 		}
 		_, err = tx.ExecContext(ctx, `INSERT INTO sites (name, host, path, settings) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (name) DO UPDATE SET host = excluded.host, path = excluded.path, settings = excluded.settings`, name, host, folder, database.JSON(site))
+			ON CONFLICT (name) DO UPDATE SET host = excluded.host, path = excluded.path, settings = excluded.settings`, name, host, folder, sqldb.JSON(site))
 		if err == nil {
 			_, err = tx.ExecContext(ctx, `UPDATE comments SET due_ms = $1 WHERE host = $2 AND due_ms > 0 AND due_ms > $1`, r.Now().UnixMilli(), host)
 		}
@@ -118,7 +118,7 @@ func (r *Relay) PutSite(ctx context.Context, name string, request SiteRequest) (
 
 // DeleteSite leaves a blog to Webmention.
 func (r *Relay) DeleteSite(ctx context.Context, name string) error {
-	deleted, err := database.Column[string](ctx, r.DB.Writer, `DELETE FROM sites WHERE name = $1 RETURNING name`, name)
+	deleted, err := sqldb.Column[string](ctx, r.DB.Writer, `DELETE FROM sites WHERE name = $1 RETURNING name`, name)
 	if err != nil {
 		return fmt.Errorf("deleting a site: %w", err)
 	} else if len(deleted) == 0 {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/golang/geo/s2"
 
-	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 const (
@@ -42,7 +42,7 @@ type atlas struct {
 
 func pointAt(lat, lon float64) s2.Point { return s2.PointFromLatLng(s2.LatLngFromDegrees(lat, lon)) }
 
-func loadAtlas(ctx context.Context, from database.Tables, code string) (*atlas, error) {
+func loadAtlas(ctx context.Context, from sqldb.Tables, code string) (*atlas, error) {
 	country, err := loadCountry(ctx, from, code)
 	if err != nil {
 		return nil, err
@@ -50,7 +50,7 @@ func loadAtlas(ctx context.Context, from database.Tables, code string) (*atlas, 
 	return atlasFor(ctx, from, code, country)
 }
 
-func atlasFor(ctx context.Context, from database.Tables, code string, country Country) (a *atlas, err error) {
+func atlasFor(ctx context.Context, from sqldb.Tables, code string, country Country) (a *atlas, err error) {
 	a = &atlas{extraKM: *country.ExtraKM}
 	scan := func(rows *sql.Rows) error {
 		var c Centre
@@ -60,11 +60,11 @@ func atlasFor(ctx context.Context, from database.Tables, code string, country Co
 		return err
 	}
 	const places, largest = `SELECT id, name, lat, lon, population FROM places WHERE country = $1 AND `, `population > $2 ORDER BY population DESC, id LIMIT $3`
-	if err = database.EachRow(ctx, from, scan, places+largest, code, *country.MinPopulation, MaxCentres); err == nil {
-		err = database.EachIn(ctx, from, scan, places+`id IN (...)`, country.Centres, code)
+	if err = sqldb.EachRow(ctx, from, scan, places+largest, code, *country.MinPopulation, MaxCentres); err == nil {
+		err = sqldb.EachIn(ctx, from, scan, places+`id IN (...)`, country.Centres, code)
 	}
 	if err == nil && len(a.centres) == 0 {
-		err = database.EachRow(ctx, from, scan, places+largest, code, -1, 1)
+		err = sqldb.EachRow(ctx, from, scan, places+largest, code, -1, 1)
 	}
 	if a.placeless = len(a.centres) == 0; a.placeless {
 		a.centres = []Centre{{ID: code, Name: code, point: pointAt(0, 0)}}

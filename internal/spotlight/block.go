@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // A block's turns are in order within each state. Those waiting go by when they were bought, those resting by when
@@ -88,7 +88,7 @@ func (b *block) settle(ctx context.Context) (err error) {
 }
 
 func (b *block) slots(ctx context.Context, where string) (slots []slot, err error) {
-	err = database.EachRow(ctx, b.tx, func(rows *sql.Rows) error {
+	err = sqldb.EachRow(ctx, b.tx, func(rows *sql.Rows) error {
 		var s slot
 		err := rows.Scan(&s.entry, &s.turn, &s.user)
 		slots = append(slots, s)
@@ -168,10 +168,10 @@ func (b *block) move(ctx context.Context, s slot, state State) error {
 }
 
 // turnOf returns when a waiting entry is first expected to take first place in its nearest district.
-func (s *Spotlight) turnOf(ctx context.Context, from database.Querier, number, now int64) (int64, error) {
+func (s *Spotlight) turnOf(ctx context.Context, from sqldb.Querier, number, now int64) (int64, error) {
 	interval := s.settings.Load().interval()
 	var times []int64
-	err := database.EachRow(ctx, from, func(rows *sql.Rows) error {
+	err := sqldb.EachRow(ctx, from, func(rows *sql.Rows) error {
 		var shifted, ahead int64
 		err := rows.Scan(&shifted, &ahead)
 		times = append(times, max(now, min(shifted, now)+interval)+ahead*interval)

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // board is what is showing in one country. It never changes.
@@ -33,9 +33,9 @@ type shownBlock struct {
 	cards                       []card
 }
 
-func (s *Spotlight) loadShown(ctx context.Context, from database.Tables, numbers []int64) (blocks []shownBlock, err error) {
+func (s *Spotlight) loadShown(ctx context.Context, from sqldb.Tables, numbers []int64) (blocks []shownBlock, err error) {
 	var last int64
-	err = database.EachIn(ctx, from, func(rows *sql.Rows) error {
+	err = sqldb.EachIn(ctx, from, func(rows *sql.Rows) error {
 		var number int64
 		var b shownBlock
 		var c card
@@ -119,7 +119,7 @@ func (s *Spotlight) board(ctx context.Context, code string) (*board, error) {
 	var numbers []int64
 	var shown []shownBlock
 	if err == nil {
-		numbers, err = database.Column[int64](ctx, s.parts.DB, `SELECT number FROM spotlight_blocks WHERE country = $1 AND due_ms > 0`, code)
+		numbers, err = sqldb.Column[int64](ctx, s.parts.DB, `SELECT number FROM spotlight_blocks WHERE country = $1 AND due_ms > 0`, code)
 	}
 	if err == nil {
 		shown, err = s.loadShown(ctx, s.parts.DB, numbers)

@@ -10,8 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/millrace/millrace/internal/database"
-	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/webhook"
 )
 
@@ -21,7 +21,7 @@ const turnPatience = 30 * time.Second
 // change is one transaction, at one moment.
 type change struct {
 	*Spotlight
-	tx  database.Tx
+	tx  sqldb.Tx
 	now int64
 	// settings start as before, and are replaced if they change.
 	settings, before *Settings
@@ -63,7 +63,7 @@ func (s *Spotlight) changeAndTell(ctx context.Context, tell Announcer, work func
 func (c *change) run(ctx context.Context, work func(context.Context, *change) error) error {
 	s := c.Spotlight
 	var shown []shownBlock
-	err := s.parts.DB.Transact(ctx, func(tx database.Tx) (err error) {
+	err := s.parts.DB.Transact(ctx, func(tx sqldb.Tx) (err error) {
 		if err := tx.QueryRowContext(ctx, `UPDATE spotlight SET last_number = last_number + 1 RETURNING last_number`).Scan(&c.number); err != nil {
 			return err
 		}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/millrace/millrace/internal/database"
-	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // Country says how one is divided. Its JSON form is stored, and a field that is left out takes its default.
@@ -26,15 +26,15 @@ func (c *Country) fillDefaults() {
 
 // CountryCode returns a country's code as it is kept, and refuses what is not one.
 func CountryCode(code string) (string, error) {
-	kept, err := format.CountryCode(code)
+	kept, err := native.CountryCode(code)
 	if err != nil {
-		return "", invalid("%s is not a country's code. Write its two letters, such as FR.", format.Quote(code))
+		return "", invalid("%s is not a country's code. Write its two letters, such as FR.", native.Quote(code))
 	}
 	return kept, nil
 }
 
-func loadCountry(ctx context.Context, from database.Querier, code string) (country Country, err error) {
-	stored, err := database.Column[[]byte](ctx, from, `SELECT settings FROM spotlight_countries WHERE code = $1`, code)
+func loadCountry(ctx context.Context, from sqldb.Querier, code string) (country Country, err error) {
+	stored, err := sqldb.Column[[]byte](ctx, from, `SELECT settings FROM spotlight_countries WHERE code = $1`, code)
 	if err == nil && len(stored) > 0 {
 		err = json.Unmarshal(stored[0], &country)
 	}
@@ -52,8 +52,8 @@ func (s *Spotlight) PutCountry(ctx context.Context, code string, country Country
 	country.fillDefaults()
 	return country, s.change(ctx, func(ctx context.Context, c *change) error {
 		known := map[string]bool{}
-		asked := slices.DeleteFunc(slices.Clone(country.Centres), func(id string) bool { return format.CheckID("", id) != nil })
-		err := database.EachIn(ctx, c.tx, func(rows *sql.Rows) error {
+		asked := slices.DeleteFunc(slices.Clone(country.Centres), func(id string) bool { return native.CheckID("", id) != nil })
+		err := sqldb.EachIn(ctx, c.tx, func(rows *sql.Rows) error {
 			var id string
 			err := rows.Scan(&id)
 			known[id] = true
@@ -63,7 +63,7 @@ func (s *Spotlight) PutCountry(ctx context.Context, code string, country Country
 			return err
 		}
 		if i := slices.IndexFunc(country.Centres, func(id string) bool { return !known[id] }); i >= 0 {
-			return invalid(`There is no place %s in %s. Import places first, and give their ids as "centres".`, format.Quote(country.Centres[i]), code)
+			return invalid(`There is no place %s in %s. Import places first, and give their ids as "centres".`, native.Quote(country.Centres[i]), code)
 		}
 		encoded, err := json.Marshal(country)
 		if err == nil {
@@ -77,15 +77,15 @@ func (s *Spotlight) PutCountry(ctx context.Context, code string, country Country
 }
 
 // PutPlaces adds places, or replaces those with the same ids, and redraws their countries.
-func (s *Spotlight) PutPlaces(ctx context.Context, places []format.Place) error {
+func (s *Spotlight) PutPlaces(ctx context.Context, places []native.Place) error {
 	return s.add(ctx, func(ctx context.Context, c *change) error {
-		byID, countries := map[string]*format.Place{}, map[string]bool{}
+		byID, countries := map[string]*native.Place{}, map[string]bool{}
 		for i, p := range places {
 			byID[p.ID], countries[p.Country] = &places[i], true
 		}
 		ids := slices.Sorted(maps.Keys(byID))
 		// A place may have been in another country.
-		err := database.EachIn(ctx, c.tx, func(rows *sql.Rows) error {
+		err := sqldb.EachIn(ctx, c.tx, func(rows *sql.Rows) error {
 			var code string
 			err := rows.Scan(&code)
 			countries[code] = true
@@ -115,7 +115,7 @@ func (s *Spotlight) PutPlaces(ctx context.Context, places []format.Place) error 
 // redraw puts a country's live entries in the districts that it has now.
 func (c *change) redraw(ctx context.Context, code string) error {
 	c.countries = append(c.countries, code)
-	users, err := database.Column[string](ctx, c.tx, `SELECT DISTINCT user_id FROM spotlight_entries WHERE state <> 'ended' AND country = $1`, code)
+	users, err := sqldb.Column[string](ctx, c.tx, `SELECT DISTINCT user_id FROM spotlight_entries WHERE state <> 'ended' AND country = $1`, code)
 	if err != nil {
 		return err
 	}

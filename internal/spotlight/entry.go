@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // State is where an entry stands in its member's nearest district, or where a turn does in its block. The values are stored.
@@ -55,8 +55,8 @@ type entry struct {
 
 const entryColumns = `number, id, reference, user_id, country, category, photo_id, face, state, end_reason, created_ms, started_ms, expires_ms, showing_ms, shown_ms, views`
 
-func queryEntries(ctx context.Context, from database.Querier, where string, args ...any) (entries []*entry, err error) {
-	err = database.EachRow(ctx, from, func(rows *sql.Rows) error {
+func queryEntries(ctx context.Context, from sqldb.Querier, where string, args ...any) (entries []*entry, err error) {
+	err = sqldb.EachRow(ctx, from, func(rows *sql.Rows) error {
 		e := new(entry)
 		entries = append(entries, e)
 		return rows.Scan(&e.number, &e.id, &e.reference, &e.user, &e.country, &e.category, &e.photoID, &e.face, &e.state, &e.endReason,
@@ -65,7 +65,7 @@ func queryEntries(ctx context.Context, from database.Querier, where string, args
 	return entries, err
 }
 
-func liveEntries(ctx context.Context, from database.Querier, user string) ([]*entry, error) {
+func liveEntries(ctx context.Context, from sqldb.Querier, user string) ([]*entry, error) {
 	return queryEntries(ctx, from, `user_id = $1 AND state <> 'ended' ORDER BY number`, user)
 }
 
@@ -101,7 +101,7 @@ func (c *change) restate(ctx context.Context, number int64) error {
 	if err != nil {
 		return err
 	}
-	states, err := database.Column[State](ctx, c.tx, `SELECT state FROM spotlight_turns WHERE entry = $1 AND home`, number)
+	states, err := sqldb.Column[State](ctx, c.tx, `SELECT state FROM spotlight_turns WHERE entry = $1 AND home`, number)
 	if err != nil || len(states) == 0 {
 		return err // it has ended, or waits for a photo
 	}

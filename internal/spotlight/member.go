@@ -12,9 +12,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/millrace/millrace/internal/database"
-	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // The limits of a member.
@@ -73,7 +73,7 @@ func (m *Member) Check() (err error) {
 	if m.Country, err = CountryCode(m.Country); err != nil {
 		return err
 	}
-	err = errors.Join(format.CheckID(`"user"`, m.User), format.CheckID(`"name"`, m.Name), format.CheckID(`"category"`, m.Category))
+	err = errors.Join(native.CheckID(`"user"`, m.User), native.CheckID(`"name"`, m.Name), native.CheckID(`"category"`, m.Category))
 	for _, audiences := range []*[]string{&m.ShownTo, &m.Sees} {
 		if *audiences == nil {
 			*audiences = []string{everyone}
@@ -81,16 +81,16 @@ func (m *Member) Check() (err error) {
 		slices.Sort(*audiences)
 		*audiences = slices.Compact(*audiences)
 		for _, name := range *audiences {
-			err = cmp.Or(err, format.CheckID("an audience", name))
+			err = cmp.Or(err, native.CheckID("an audience", name))
 		}
 	}
 	for i := range m.Photos {
 		if err = cmp.Or(err, m.Photos[i].check()); m.photo(m.Photos[i].ID) != &m.Photos[i] {
-			err = cmp.Or(err, fmt.Errorf("two photos have the id %s", format.Quote(m.Photos[i].ID)))
+			err = cmp.Or(err, fmt.Errorf("two photos have the id %s", native.Quote(m.Photos[i].ID)))
 		}
 	}
 	if err != nil {
-		return format.Refusal("invalid_request", err)
+		return native.Refusal("invalid_request", err)
 	}
 	return nil
 }
@@ -102,13 +102,13 @@ func (p *Photo) check() error {
 	case p.ID == "":
 		return errors.New(`a photo needs an "id"`)
 	case len(p.URL) > maxURLBytes || len(p.Alt) > maxAltBytes:
-		return &format.LimitError{What: `a photo's "url" or "alt"`, Limit: "4,096 and 2,048 bytes"}
+		return &native.LimitError{What: `a photo's "url" or "alt"`, Limit: "4,096 and 2,048 bytes"}
 	case p.URL == "" || err != nil || address.Scheme != "" && address.Scheme != "http" && address.Scheme != "https":
 		return errors.New(`a photo needs a "url" that is http, https or relative`)
 	case p.Status != Pending && p.Status != Approved && p.Status != Rejected:
 		return errors.New(`a photo's "status" must be pending, approved or rejected`)
 	}
-	return format.CheckID("a photo's id", p.ID)
+	return native.CheckID("a photo's id", p.ID)
 }
 
 // photo returns nil if the member has none with that id.
@@ -133,12 +133,12 @@ func (m *Member) photoFor(preferred string) *Photo {
 }
 
 func noMember(user string) error {
-	return fault.New(fault.NotFound, "member_not_found", "There is no member %s. Make one with PUT /v1/spotlight/members/{user}.", format.Quote(user))
+	return fault.New(fault.NotFound, "member_not_found", "There is no member %s. Make one with PUT /v1/spotlight/members/{user}.", native.Quote(user))
 }
 
 // loadMember returns nil if there is none.
-func loadMember(ctx context.Context, from database.Querier, user string) (m *Member, err error) {
-	err = database.EachRow(ctx, from, func(rows *sql.Rows) error {
+func loadMember(ctx context.Context, from sqldb.Querier, user string) (m *Member, err error) {
+	err = sqldb.EachRow(ctx, from, func(rows *sql.Rows) error {
 		var encoded sql.RawBytes
 		if err := rows.Scan(&encoded); err != nil {
 			return err
@@ -148,7 +148,7 @@ func loadMember(ctx context.Context, from database.Querier, user string) (m *Mem
 	return m, err
 }
 
-func needMember(ctx context.Context, from database.Querier, user string) (*Member, error) {
+func needMember(ctx context.Context, from sqldb.Querier, user string) (*Member, error) {
 	m, err := loadMember(ctx, from, user)
 	if m == nil && err == nil {
 		return nil, noMember(user)
@@ -221,7 +221,7 @@ func (c *change) saveMembers(ctx context.Context, members []*Member) error {
 	// Most members have no entry and nothing to review, and so nothing to reconcile.
 	for _, query := range []string{`SELECT user_id FROM spotlight_entries WHERE state <> 'ended' AND user_id IN (...)`, `SELECT user_id FROM spotlight_reviews WHERE user_id IN (...)`} {
 		if err == nil {
-			err = database.EachIn(ctx, c.tx, func(rows *sql.Rows) error {
+			err = sqldb.EachIn(ctx, c.tx, func(rows *sql.Rows) error {
 				var user string
 				err := rows.Scan(&user)
 				busy[user] = true

@@ -4,9 +4,9 @@ import (
 	"context"
 	"database/sql"
 
-	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/webhook"
 )
 
@@ -17,8 +17,8 @@ type Notices struct{ noted bool }
 // Noted reports whether the latest Apply noted anything. It is for the stage's goroutine.
 func (n *Notices) Noted() bool { return n.noted }
 
-// Apply implements database.Projection.
-func (n *Notices) Apply(ctx context.Context, tx database.Tx, frames []*eventlog.Frame) error {
+// Apply implements sqldb.Projection.
+func (n *Notices) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) error {
 	n.noted = false
 	note := tx.Each(`INSERT INTO spotlight_notices (user_id, reason) SELECT user_id, CAST($1 AS TEXT) FROM spotlight_members WHERE user_id = $2
 		ON CONFLICT (user_id) DO UPDATE SET reason = excluded.reason WHERE excluded.reason = 'erased'`, 2)
@@ -50,7 +50,7 @@ func (s *Spotlight) handleNotices(ctx context.Context, tell Announcer) error {
 	erased := false
 	err := s.changeAndTell(ctx, tell, func(ctx context.Context, c *change) error {
 		reasons := map[string]EndReason{}
-		err := database.EachRow(ctx, c.tx, func(rows *sql.Rows) error {
+		err := sqldb.EachRow(ctx, c.tx, func(rows *sql.Rows) error {
 			var user string
 			var reason EndReason
 			err := rows.Scan(&user, &reason)
@@ -80,5 +80,5 @@ func (c *change) erase(ctx context.Context, user string) error {
 	if err := c.exec(ctx, `UPDATE spotlight_entries SET country = '', category = '', photo_id = '' WHERE user_id = $1`, user); err != nil {
 		return err
 	}
-	return webhook.Forget(ctx, c.tx, photoPending, string(format.AppendString([]byte(`"user":`), user)))
+	return webhook.Forget(ctx, c.tx, photoPending, string(native.AppendString([]byte(`"user":`), user)))
 }

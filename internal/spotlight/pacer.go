@@ -6,7 +6,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // paceStep is the most blocks, or entries that expire, in one change.
@@ -86,7 +86,7 @@ func (s *Spotlight) shiftDue(ctx context.Context, now, horizon int64, share Shar
 	if share != nil {
 		limit = math.MaxInt32 // others' blocks must not use it up
 	}
-	err = database.EachRow(ctx, s.parts.DB, func(rows *sql.Rows) error {
+	err = sqldb.EachRow(ctx, s.parts.DB, func(rows *sql.Rows) error {
 		var p part
 		var number int64
 		err := rows.Scan(&p.country, &p.audience, &number)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // reconcile brings a member's live entries, and their photos under review, into line with the member and their country.
@@ -88,7 +88,7 @@ func (c *change) blocksOf(ctx context.Context, m *Member) (map[int64]bool, error
 	districts, blocks := a.around(pointAt(*m.Lat, *m.Lon)), map[int64]bool{}
 	for i, district := range districts[:min(len(districts), MaxDistricts)] {
 		for _, audience := range m.ShownTo {
-			found, err := database.Column[int64](ctx, c.tx, `SELECT number FROM spotlight_blocks WHERE country = $1 AND audience = $2 AND district = $3`, m.Country, audience, district.ID)
+			found, err := sqldb.Column[int64](ctx, c.tx, `SELECT number FROM spotlight_blocks WHERE country = $1 AND audience = $2 AND district = $3`, m.Country, audience, district.ID)
 			if err == nil && len(found) == 0 {
 				found = append(found, c.nextNumber())
 				err = c.exec(ctx, `INSERT INTO spotlight_blocks (number, country, audience, district, shifted_ms, due_ms) VALUES ($1, $2, $3, $4, 0, 0)`, found[0], m.Country, audience, district.ID)
@@ -108,7 +108,7 @@ const MaxDistricts = 1000
 // setTurns makes an entry's turns those in the wanted blocks. It keeps its place in any that it is in already.
 func (c *change) setTurns(ctx context.Context, e *entry, wanted map[int64]bool, newFace bool) error {
 	has := map[int64]bool{}
-	err := database.EachRow(ctx, c.tx, func(rows *sql.Rows) error {
+	err := sqldb.EachRow(ctx, c.tx, func(rows *sql.Rows) error {
 		var block int64
 		var home bool
 		err := rows.Scan(&block, &home)

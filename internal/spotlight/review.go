@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // Review is a pending photo in the moderation queue.
@@ -20,7 +20,7 @@ type Review struct {
 
 // Reviews returns the head of the moderation queue: the photos that entries wait for, and then the rest, each oldest first.
 func (s *Spotlight) Reviews(ctx context.Context, limit int) (reviews []Review, err error) {
-	err = database.EachRow(ctx, s.parts.DB, func(rows *sql.Rows) error {
+	err = sqldb.EachRow(ctx, s.parts.DB, func(rows *sql.Rows) error {
 		var r Review
 		var urgency, since int64
 		err := rows.Scan(&r.User, &r.ID, &r.URL, &urgency, &since)
@@ -36,7 +36,7 @@ func (s *Spotlight) Reviews(ctx context.Context, limit int) (reviews []Review, e
 
 // saveReviews makes a member's part of the queue their pending photos. Each keeps its time.
 func (c *change) saveReviews(ctx context.Context, m *Member, awaited map[string]bool) error {
-	queued, err := database.Column[string](ctx, c.tx, `SELECT photo_id FROM spotlight_reviews WHERE user_id = $1`, m.User)
+	queued, err := sqldb.Column[string](ctx, c.tx, `SELECT photo_id FROM spotlight_reviews WHERE user_id = $1`, m.User)
 	for _, id := range queued {
 		if p := m.photo(id); err == nil && (p == nil || p.Status != Pending) {
 			err = c.exec(ctx, `DELETE FROM spotlight_reviews WHERE user_id = $1 AND photo_id = $2`, m.User, id)

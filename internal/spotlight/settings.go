@@ -7,8 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/millrace/millrace/internal/database"
-	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // Settings hold for all blocks. Their JSON form is stored, and a field that is left out takes its default.
@@ -43,8 +43,8 @@ func (s *Settings) leastTime() int64 { return int64(s.Slots) * s.interval() }
 // quota is how many of a block the balanced category should have. The margin keeps 0.1 of 30 from being rounded up to 4.
 func (s *Settings) quota() int { return int(math.Ceil(*s.Balance.MinShare*float64(s.Slots) - 1e-9)) }
 
-func loadSettings(ctx context.Context, from database.Querier) (*Settings, error) {
-	stored, err := database.Column[[]byte](ctx, from, `SELECT settings FROM spotlight`)
+func loadSettings(ctx context.Context, from sqldb.Querier) (*Settings, error) {
+	stored, err := sqldb.Column[[]byte](ctx, from, `SELECT settings FROM spotlight`)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func (s *Spotlight) Settings() Settings { return *s.settings.Load() }
 
 // PutSettings replaces the settings, and fits every block to them at once.
 func (s *Spotlight) PutSettings(ctx context.Context, settings Settings) (Settings, error) {
-	if err := format.CheckID(`"category"`, settings.Balance.Category); err != nil {
+	if err := native.CheckID(`"category"`, settings.Balance.Category); err != nil {
 		return settings, invalid("%v.", err)
 	}
 	settings.fillDefaults()
@@ -68,7 +68,7 @@ func (s *Spotlight) PutSettings(ctx context.Context, settings Settings) (Setting
 		if err != nil {
 			return err
 		}
-		blocks, err := database.Column[int64](ctx, c.tx, `SELECT DISTINCT block FROM spotlight_turns`)
+		blocks, err := sqldb.Column[int64](ctx, c.tx, `SELECT DISTINCT block FROM spotlight_turns`)
 		if err != nil {
 			return err
 		}

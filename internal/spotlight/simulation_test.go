@@ -12,31 +12,31 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/database"
-	"github.com/millrace/millrace/internal/format"
-	"github.com/millrace/millrace/internal/poststore"
-	"github.com/millrace/millrace/internal/social"
+	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/spotlight"
+	"github.com/millrace/millrace/internal/store/graph"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// The rest of the package is tested through the server, in internal/app.
+// The rest of the package is tested through the server, in test/e2e.
 
 // TestABusyCityAndAQuietTown watches both blocks second by second, with the default settings.
 func TestABusyCityAndAQuietTown(t *testing.T) {
 	const slots, interval, idle, seconds = 12, 5, 60, 1500
 	ctx, start, rng := t.Context(), time.Unix(1.8e9, 0), rand.New(rand.NewPCG(5, 5))
 	now := start
-	db, err := database.OpenSQLite(ctx, filepath.Join(t.TempDir(), "db"))
+	db, err := sqldb.OpenSQLite(ctx, filepath.Join(t.TempDir(), "db"))
 	require.NoError(t, err)
 	defer db.Close()
 	posts, err := poststore.Open(ctx, db, nil, nil)
 	require.NoError(t, err)
-	s, err := spotlight.Open(ctx, spotlight.Parts{DB: db, Users: social.NewStore(db, posts.Restrictions), Restrictions: posts.Restrictions,
+	s, err := spotlight.Open(ctx, spotlight.Parts{DB: db, Users: graph.NewStore(db, posts.Restrictions), Restrictions: posts.Restrictions,
 		Room: func() error { return nil }, Published: func() { t.Error("nothing is to be refunded") }, Now: func() time.Time { return now }, Logger: slog.Default()})
 	require.NoError(t, err)
 
 	// In countries of their own, so that the town's block is never filled up from the city's.
-	require.NoError(t, s.PutPlaces(ctx, []format.Place{{ID: "city", Country: "FR", Population: 2e6}, {ID: "town", Country: "DE", Population: 9000}}))
+	require.NoError(t, s.PutPlaces(ctx, []native.Place{{ID: "city", Country: "FR", Population: 2e6}, {ID: "town", Country: "DE", Population: 9000}}))
 	join := func(user, country string) {
 		m := &spotlight.Member{User: user, Country: country, Lat: new(0.0), Lon: new(0.0), Photos: []spotlight.Photo{{ID: "1", URL: "/1.jpg", Status: spotlight.Approved}}}
 		require.NoError(t, m.Check())
@@ -75,7 +75,7 @@ func TestABusyCityAndAQuietTown(t *testing.T) {
 			var block []string
 			for _, encoded := range view.Faces {
 				var face spotlight.Face
-				require.NoError(t, format.DecodeStrictly([]byte(encoded), &face))
+				require.NoError(t, native.DecodeStrictly([]byte(encoded), &face))
 				if block = append(block, face.User); seenFor[face.User] == 0 {
 					firstSeen[face.User] = second
 					require.Len(t, block, 1, "an entry starts in first place")

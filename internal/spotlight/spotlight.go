@@ -10,16 +10,16 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
-	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/poststore"
-	"github.com/millrace/millrace/internal/social"
+	"github.com/millrace/millrace/internal/store/graph"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // Parts are what the spotlight stands on.
 type Parts struct {
-	DB           *database.DB
-	Users        *social.Store
+	DB           *sqldb.DB
+	Users        *graph.Store
 	Restrictions *poststore.Restrictions
 	// Room refuses a write that the disk has no room for.
 	Room func() error

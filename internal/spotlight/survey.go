@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // surveyPlaces are enough to show a country's shape.
@@ -24,7 +24,7 @@ type KnownCountry struct {
 
 // Countries returns the known countries, by code.
 func (s *Spotlight) Countries(ctx context.Context) (countries []KnownCountry, err error) {
-	err = database.EachRow(ctx, s.parts.DB, func(rows *sql.Rows) error {
+	err = sqldb.EachRow(ctx, s.parts.DB, func(rows *sql.Rows) error {
 		var c KnownCountry
 		err := rows.Scan(&c.Code, &c.Places, &c.Blocks)
 		countries = append(countries, c)
@@ -58,7 +58,7 @@ func (s *Spotlight) Survey(ctx context.Context, code string, trial Country) (sur
 		return survey, err
 	}
 	survey.Centres = a.centres
-	err = database.EachRow(ctx, s.parts.DB, func(rows *sql.Rows) error {
+	err = sqldb.EachRow(ctx, s.parts.DB, func(rows *sql.Rows) error {
 		var p [2]float64
 		err := rows.Scan(&p[0], &p[1])
 		survey.Places = append(survey.Places, p)

@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // viewCounts holds the views that are not yet in SQL, by entry.
@@ -90,7 +90,7 @@ func (s *Spotlight) saveViews(ctx context.Context) error {
 	s.views.saving.Lock()
 	defer s.views.saving.Unlock()
 	ctx = context.WithoutCancel(ctx)
-	err := s.parts.DB.Transact(ctx, func(tx database.Tx) error {
+	err := s.parts.DB.Transact(ctx, func(tx sqldb.Tx) error {
 		// The lock of every change, without which two nodes could lock entries in opposite orders.
 		if _, err := tx.ExecContext(ctx, `UPDATE spotlight SET last_number = last_number`); err != nil {
 			return err

@@ -10,7 +10,7 @@ import (
 	"github.com/golang/geo/s2"
 	"github.com/maypok86/otter/v2"
 
-	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // viewerBytes holds about two million viewers.
@@ -43,7 +43,7 @@ func (s *Spotlight) loadViewers(ctx context.Context, users []string) (map[string
 		return nil, err
 	}
 	viewers := make(map[string]*viewer, len(users))
-	return viewers, database.EachIn(ctx, s.parts.DB, func(rows *sql.Rows) error {
+	return viewers, sqldb.EachIn(ctx, s.parts.DB, func(rows *sql.Rows) error {
 		var encoded sql.RawBytes
 		var m struct {
 			User    string   `json:"user"`

@@ -6,10 +6,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/cluster"
-	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/pack"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // Duty is matching, in shards of streams.
@@ -47,7 +47,7 @@ type news struct {
 }
 
 func (n *news) encode(through eventlog.Position, parts *[shards][]part) []byte {
-	data := pack.AppendUint(pack.AppendUint(nil, int(database.Bit(n.enriched))), int(n.held))
+	data := pack.AppendUint(pack.AppendUint(nil, int(sqldb.Bit(n.enriched))), int(n.held))
 	for _, p := range []eventlog.Position{n.after, n.matched, n.saved, n.feedsUntil} {
 		data = pack.AppendUint(data, p)
 	}

@@ -11,21 +11,21 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // Catalog is the streams and rules in the database, and the projection that writes them.
 type Catalog struct {
-	db *database.DB
+	db *sqldb.DB
 }
 
 // NewCatalog returns the catalog in db.
-func NewCatalog(db *database.DB) *Catalog { return &Catalog{db} }
+func NewCatalog(db *sqldb.DB) *Catalog { return &Catalog{db} }
 
-func queryStreams(ctx context.Context, q database.Querier, where string, args ...any) (streams []Stream, err error) {
-	err = database.EachRow(ctx, q, func(rows *sql.Rows) error {
+func queryStreams(ctx context.Context, q sqldb.Querier, where string, args ...any) (streams []Stream, err error) {
+	err = sqldb.EachRow(ctx, q, func(rows *sql.Rows) error {
 		var s Stream
 		var settings []byte
 		var created int64
@@ -44,7 +44,7 @@ func queryStreams(ctx context.Context, q database.Querier, where string, args ..
 }
 
 // find returns nil if there is no such stream.
-func find(ctx context.Context, q database.Querier, name string) (*Stream, error) {
+func find(ctx context.Context, q sqldb.Querier, name string) (*Stream, error) {
 	streams, err := queryStreams(ctx, q, `name = $1 AND removed IS NULL`, name)
 	if len(streams) == 0 {
 		return nil, err
@@ -71,14 +71,14 @@ func (c *Catalog) List(ctx context.Context, only []string, after string, limit i
 		args = append(args, name)
 	}
 	if len(only) > 0 {
-		where += database.In(` AND name IN (...)`, 2, len(only))
+		where += sqldb.In(` AND name IN (...)`, 2, len(only))
 	}
 	return queryStreams(ctx, c.db.Reader, where+` ORDER BY name LIMIT $2`, args...)
 }
 
-func (c *Catalog) queryRules(ctx context.Context, each func(format.Rule), where string, args ...any) error {
-	err := database.EachRow(ctx, c.db.Reader, func(rows *sql.Rows) error {
-		var r format.Rule
+func (c *Catalog) queryRules(ctx context.Context, each func(native.Rule), where string, args ...any) error {
+	err := sqldb.EachRow(ctx, c.db.Reader, func(rows *sql.Rows) error {
+		var r native.Rule
 		err := rows.Scan(&r.ID, &r.Value, &r.Tag)
 		each(r)
 		return err
@@ -90,21 +90,21 @@ func (c *Catalog) queryRules(ctx context.Context, each func(format.Rule), where 
 }
 
 // Rules returns up to limit of a stream's rules by id, after the given one.
-func (c *Catalog) Rules(ctx context.Context, id ID, after string, limit int) (rules []format.Rule, err error) {
-	err = c.queryRules(ctx, func(r format.Rule) { rules = append(rules, r) },
+func (c *Catalog) Rules(ctx context.Context, id ID, after string, limit int) (rules []native.Rule, err error) {
+	err = c.queryRules(ctx, func(r native.Rule) { rules = append(rules, r) },
 		`id > $2 AND removed IS NULL ORDER BY id LIMIT $3`, int64(id), after, limit)
 	return rules, err
 }
 
 // RulesByID returns those of the named rules that a stream has. ids must be distinct.
-func (c *Catalog) RulesByID(ctx context.Context, id ID, ids []string) (rules []format.Rule, err error) {
+func (c *Catalog) RulesByID(ctx context.Context, id ID, ids []string) (rules []native.Rule, err error) {
 	for some := range slices.Chunk(ids, 100) {
 		args := []any{int64(id)}
 		for _, ruleID := range some {
 			args = append(args, ruleID)
 		}
-		where := database.In(`removed IS NULL AND id IN (...)`, 1, len(some))
-		if err := c.queryRules(ctx, func(r format.Rule) { rules = append(rules, r) }, where, args...); err != nil {
+		where := sqldb.In(`removed IS NULL AND id IN (...)`, 1, len(some))
+		if err := c.queryRules(ctx, func(r native.Rule) { rules = append(rules, r) }, where, args...); err != nil {
 			return nil, err
 		}
 	}
@@ -125,7 +125,7 @@ func (c *Catalog) streamsAt(ctx context.Context, p eventlog.Position) ([]Stream,
 	return queryStreams(ctx, c.db.Reader, `added <= $1 AND (removed IS NULL OR removed > $1)`, int64(p))
 }
 
-func (c *Catalog) rulesAt(ctx context.Context, id ID, p eventlog.Position, each func(format.Rule)) error {
+func (c *Catalog) rulesAt(ctx context.Context, id ID, p eventlog.Position, each func(native.Rule)) error {
 	return c.queryRules(ctx, each, `added <= $2 AND (removed IS NULL OR removed > $2)`, int64(id), int64(p))
 }
 
@@ -165,8 +165,8 @@ func (c *Catalog) forget(ctx context.Context, p eventlog.Position) error {
 	return nil
 }
 
-// Apply implements database.Projection.
-func (c *Catalog) Apply(ctx context.Context, tx database.Tx, frames []*eventlog.Frame) error {
+// Apply implements sqldb.Projection.
+func (c *Catalog) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) error {
 	for e := range eventlog.Events(frames...) {
 		if e.Kind != eventlog.StreamChanged {
 			continue
@@ -190,12 +190,12 @@ func (c *Catalog) Apply(ctx context.Context, tx database.Tx, frames []*eventlog.
 	return nil
 }
 
-func retireStream(ctx context.Context, tx database.Tx, id ID, at eventlog.Position) error {
+func retireStream(ctx context.Context, tx sqldb.Tx, id ID, at eventlog.Position) error {
 	_, err := tx.ExecContext(ctx, `UPDATE streams SET removed = $1 WHERE id = $2 AND removed IS NULL`, int64(at), int64(id))
 	return err
 }
 
-func storeStream(ctx context.Context, tx database.Tx, c *change, e *eventlog.Event) error {
+func storeStream(ctx context.Context, tx sqldb.Tx, c *change, e *eventlog.Event) error {
 	s, err := find(ctx, tx, c.name)
 	switch {
 	case err != nil:
@@ -218,7 +218,7 @@ func storeStream(ctx context.Context, tx database.Tx, c *change, e *eventlog.Eve
 	return err
 }
 
-func storeRules(ctx context.Context, tx database.Tx, c *change, at eventlog.Position) error {
+func storeRules(ctx context.Context, tx sqldb.Tx, c *change, at eventlog.Position) error {
 	var exists int
 	err := tx.QueryRowContext(ctx, `SELECT 1 FROM streams WHERE id = $1 AND removed IS NULL`, int64(c.id)).Scan(&exists)
 	if errors.Is(err, sql.ErrNoRows) {

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/millrace/millrace/internal/enrich"
+	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/stream/enrich"
 	"github.com/millrace/millrace/match"
 	"github.com/millrace/millrace/post"
 )
@@ -44,7 +44,7 @@ type crew struct {
 // hand is one goroutine's scratch space.
 type hand struct {
 	written, implied *match.Matcher
-	decoder          format.Decoder
+	decoder          native.Decoder
 	event            eventlog.Event
 	post             post.Post
 	ids              []match.ID

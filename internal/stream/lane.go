@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/millrace/millrace/internal/enrich"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/stream/enrich"
 	"github.com/millrace/millrace/match"
 )
 

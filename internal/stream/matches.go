@@ -6,8 +6,8 @@ import (
 	"log/slog"
 	"sync/atomic"
 
-	"github.com/millrace/millrace/internal/enrich"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/stream/enrich"
 )
 
 // Matches is where readers find the hits that a [Matcher] makes, in this process or on any node.

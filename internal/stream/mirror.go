@@ -5,16 +5,16 @@ import (
 	"sync"
 	"time"
 
+	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/cluster"
-	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/pack"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // Cluster is what Matches needs to be one of several.
 type Cluster struct {
 	Node    *cluster.Node
-	Store   *database.Stage
+	Store   *sqldb.Stage
 	Barrier *cluster.Barrier
 }
 
@@ -106,7 +106,7 @@ func (r *mirror) mailbox(h *hub, id ID, shard int) *mailbox {
 func (r *mirror) hear(data []byte) {
 	in := pack.NewReader(data)
 	n := readNews(&in)
-	side, saved := r.matches.side(n.enriched), &r.saved[database.Bit(n.enriched)]
+	side, saved := r.matches.side(n.enriched), &r.saved[sqldb.Bit(n.enriched)]
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !n.enriched && n.matched >= r.feedsAt {

@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/millrace/millrace/internal/cluster"
-	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/match"
 	"github.com/millrace/millrace/post"
 )
@@ -20,7 +20,7 @@ const maxCharges = 1 << 20
 // Load is what one rule did with recent posts.
 type Load struct {
 	Stream string
-	format.Rule
+	native.Rule
 	// Evaluated counts its branches that were run in full, and Cost is the sum of their sizes.
 	Matches, Evaluated, Cost int
 

@@ -14,11 +14,11 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/millrace/millrace/internal/enrich"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/output"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/format"
-	"github.com/millrace/millrace/internal/format/output"
+	"github.com/millrace/millrace/internal/stream/enrich"
 	"github.com/millrace/millrace/post"
 )
 
@@ -166,7 +166,7 @@ func (r *Reader) Run(ctx context.Context, sink Sink) error {
 		err = eventlog.Expired()
 	}
 	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Kind != fault.Unavailable {
-		r.event = Event{Head: output.Head{Type: format.ErrorEvent}, Code: refusal.Code, Detail: refusal.Detail, delivery: r.Delivery}
+		r.event = Event{Head: output.Head{Type: native.ErrorEvent}, Code: refusal.Code, Detail: refusal.Detail, delivery: r.Delivery}
 		_, _ = r.emit(ctx, sink, r.at) // fails again below
 	}
 	if last := r.checkpoint(ctx, sink); err == nil {
@@ -328,7 +328,7 @@ func (r *Reader) decorate(ctx context.Context, seq uint64) (err error) {
 	e.key.variant = r.variant
 	s, err := e.sharePost(string(output.Native), func(p *post.Post, s *shared) (err error) {
 		if s.enrichments, err = r.matches.results.Decorate(p, r.batch.At(e.key.position), r.enrich); err == nil {
-			s.data, err = new(format.Encoder).Append(nil, p)
+			s.data, err = new(native.Encoder).Append(nil, p)
 		}
 		return err
 	})
@@ -348,7 +348,7 @@ func (r *Reader) emit(ctx context.Context, sink Sink, p eventlog.Position) (sent
 
 func (r *Reader) checkpoint(ctx context.Context, sink Sink) error {
 	r.lastSent = time.Now()
-	r.event = Event{Head: output.Head{Type: format.CheckpointEvent}, delivery: r.Delivery}
+	r.event = Event{Head: output.Head{Type: native.CheckpointEvent}, delivery: r.Delivery}
 	if _, err := r.emit(ctx, sink, r.at); err != nil {
 		return err
 	}

@@ -11,10 +11,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/database"
-	"github.com/millrace/millrace/internal/enrich"
+	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/store/sqldb"
+	"github.com/millrace/millrace/internal/stream/enrich"
 )
 
 // deliveryOf returns the delivery of one stream, on a real log and database.
@@ -23,14 +23,14 @@ func deliveryOf(t *testing.T, name string) *Delivery {
 	nats, err := eventlog.StartEmbedded(t.TempDir(), quiet)
 	require.NoError(t, err)
 	t.Cleanup(nats.Close)
-	db, err := database.OpenSQLite(ctx, filepath.Join(t.TempDir(), "db"))
+	db, err := sqldb.OpenSQLite(ctx, filepath.Join(t.TempDir(), "db"))
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, db.Close()) })
 	log, err := eventlog.Open(ctx, nats.Streams, eventlog.Checkpoint{}, time.Now, quiet)
 	require.NoError(t, err)
 	results, err := enrich.OpenResults(ctx, nats.Streams, log, enrich.Config{Now: time.Now}, quiet)
 	require.NoError(t, err)
-	catalog, store := NewCatalog(db), database.NewStage(db, log, eventlog.Checkpoint{}, quiet)
+	catalog, store := NewCatalog(db), sqldb.NewStage(db, log, eventlog.Checkpoint{}, quiet)
 	matches, err := OpenMatches(ctx, nats.Streams, log, catalog, results, quiet)
 	require.NoError(t, err)
 	sequencer := eventlog.NewSequencer(log, eventlog.SequencerConfig{MaxLag: 100, Patience: time.Minute})

@@ -3,8 +3,8 @@ package stream
 import (
 	"sync"
 
+	"github.com/millrace/millrace/internal/codec/output"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/format/output"
 )
 
 const (

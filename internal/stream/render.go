@@ -5,15 +5,15 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/output"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/format"
-	"github.com/millrace/millrace/internal/format/output"
 	"github.com/millrace/millrace/post"
 )
 
 // Event is one message for a reader, before it is written. It is valid until the sink has taken it.
 type Event struct {
-	// Head's Type may also be format.CheckpointEvent or format.ErrorEvent.
+	// Head's Type may also be native.CheckpointEvent or native.ErrorEvent.
 	output.Head
 	// Post is set for a post or an edit. It is native JSON, with what may not be shown left out and any enrichments put in.
 	Post []byte
@@ -50,7 +50,7 @@ func (e *Event) share(name string, fill func(*shared) error) (*shared, error) {
 func (e *Event) sharePost(name string, fill func(*post.Post, *shared) error) (*shared, error) {
 	return e.share(name, func(s *shared) error {
 		var p post.Post
-		if err := new(format.Decoder).DecodeStored(e.Post, &p); err != nil {
+		if err := new(native.Decoder).DecodeStored(e.Post, &p); err != nil {
 			return fmt.Errorf("reading the post at position %d of the log: %w", e.key.position, err)
 		}
 		return fill(&p, s)
@@ -61,14 +61,14 @@ func (e *Event) sharePost(name string, fill func(*post.Post, *shared) error) (*s
 func (e *Event) AppendNative(dst []byte) []byte {
 	switch {
 	case e.Post != nil:
-		dst = format.AppendPostEvent(dst, e.Cursor, e.Type, e.Post, e.Rules)
-		return append(format.AppendEnrichments(dst[:len(dst)-1], e.Enrichments), '}')
-	case e.Type == format.CheckpointEvent:
-		return format.AppendCheckpoint(dst, e.Cursor)
-	case e.Type == format.ErrorEvent:
-		return format.AppendError(dst, e.Cursor, e.Code, e.Detail)
+		dst = native.AppendPostEvent(dst, e.Cursor, e.Type, e.Post, e.Rules)
+		return append(native.AppendEnrichments(dst[:len(dst)-1], e.Enrichments), '}')
+	case e.Type == native.CheckpointEvent:
+		return native.AppendCheckpoint(dst, e.Cursor)
+	case e.Type == native.ErrorEvent:
+		return native.AppendError(dst, e.Cursor, e.Code, e.Detail)
 	}
-	return format.AppendNotice(dst, e.Cursor, e.Type, e.ID)
+	return native.AppendNotice(dst, e.Cursor, e.Type, e.ID)
 }
 
 // renderAs returns the rendering of e in a format. An event that the format has no shape for keeps its native one.

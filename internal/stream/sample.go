@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/match"
 	"github.com/millrace/millrace/post"
 	"github.com/millrace/millrace/rule"
@@ -35,7 +35,7 @@ func (d *Delivery) eachRecent(ctx context.Context, visit func(*post.Post) bool) 
 	}
 	defer d.looking.Release(1)
 	var e eventlog.Event
-	var decoder format.Decoder
+	var decoder native.Decoder
 	seen, frames, size := map[string]bool{}, 0, 0
 	for frame, err := range d.matches.log.Backward(ctx) {
 		if frames++; err != nil || frames > sampleFrames || size > sampleBytes {

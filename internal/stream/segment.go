@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/pack"
 )
 
 // A segment is one shard's share of a generation, as stored: the format

@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/millrace/millrace/internal/enrich"
+	"github.com/millrace/millrace/internal/stream/enrich"
 	"github.com/millrace/millrace/match"
 )
 

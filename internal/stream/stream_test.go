@@ -6,12 +6,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/post"
 )
 
-// The package is tested through the server, in internal/app. These cover what that cannot reach quickly.
+// The package is tested through the server, in test/e2e. These cover what that cannot reach quickly.
 
 func TestOnlyAReaderThatMissedHitsIsSentToTheJournal(t *testing.T) {
 	h := newHub(0, keptBytes)
@@ -33,7 +33,7 @@ func FuzzStored(f *testing.F) {
 	run.add(5, `{"id":"a"}`, 7)
 	run.add(9, "", 0)
 	f.Add(encodeSegment(9, []part{{&mailbox{id: 1}, &run}}))
-	e, err := (&change{action: changeRules, id: 1, RuleChange: format.RuleChange{Add: []format.Rule{{ID: "a", Value: "b"}}, Delete: []string{"c"}}}).event()
+	e, err := (&change{action: changeRules, id: 1, RuleChange: native.RuleChange{Add: []native.Rule{{ID: "a", Value: "b"}}, Delete: []string{"c"}}}).event()
 	require.NoError(f, err)
 	f.Add(e.Body)
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -6,8 +6,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/post"
 	"github.com/millrace/millrace/rule"
 )
@@ -27,7 +27,7 @@ type Tail struct {
 type Match struct {
 	Post *post.Post
 	// Rules are up to tailRules of the RuleCount that matched, less any deleted since. Reasons are the same, parsed.
-	Rules     []format.Rule
+	Rules     []native.Rule
 	RuleCount int
 	Reasons   []*rule.Rule
 }
@@ -72,10 +72,10 @@ func (r *Reader) matchAt(ctx context.Context, s *Stream, run *hits, i int) (m Ma
 		return m, err
 	}
 	m.Post = new(post.Post)
-	if err := new(format.Decoder).DecodeStored(r.event.Post, m.Post); err != nil {
+	if err := new(native.Decoder).DecodeStored(r.event.Post, m.Post); err != nil {
 		return m, err
 	}
-	var matching []format.MatchingRule
+	var matching []native.MatchingRule
 	if err := json.Unmarshal(slices.Concat([]byte("["), run.rulesOf(i), []byte("]")), &matching); err != nil {
 		return m, err
 	}

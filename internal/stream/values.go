@@ -3,29 +3,29 @@ package stream
 import (
 	"context"
 
-	"github.com/millrace/millrace/internal/database"
-	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // RulesByValue returns a stream's rules that have one of the values, to the letter.
 // It goes through all the stream's rules, as an index on values would slow every change for the sake of this.
-func (c *Catalog) RulesByValue(ctx context.Context, id ID, values []string) (rules []format.Rule, err error) {
+func (c *Catalog) RulesByValue(ctx context.Context, id ID, values []string) (rules []native.Rule, err error) {
 	wanted := make(map[string]bool, len(values))
 	where, args := `removed IS NULL`, []any{int64(id)}
 	for _, value := range values {
 		// A few values are quicker to look for in the database, provided that it takes them as text.
-		if wanted[value] = true; len(values) <= 1000 && format.CheckID("", value) == nil {
+		if wanted[value] = true; len(values) <= 1000 && native.CheckID("", value) == nil {
 			args = append(args, value)
 		}
 	}
 	if len(values) == 0 {
 		return nil, nil
 	} else if len(args) == 1+len(values) {
-		where += database.In(` AND value IN (...)`, 1, len(values))
+		where += sqldb.In(` AND value IN (...)`, 1, len(values))
 	} else {
 		args = args[:1]
 	}
-	err = c.queryRules(ctx, func(r format.Rule) {
+	err = c.queryRules(ctx, func(r native.Rule) {
 		if wanted[r.Value] {
 			rules = append(rules, r)
 		}
@@ -34,7 +34,7 @@ func (c *Catalog) RulesByValue(ctx context.Context, id ID, values []string) (rul
 }
 
 // CheckRules refuses the rules that ChangeRules would, with a *BadRules, and needs no stream.
-func CheckRules(rules []format.Rule) error {
+func CheckRules(rules []native.Rule) error {
 	_, _, err := checkRules(rules)
 	return err
 }

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"unique"
 
+	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/format"
-	"github.com/millrace/millrace/internal/poststore"
-	"github.com/millrace/millrace/internal/social"
+	"github.com/millrace/millrace/internal/store/graph"
+	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/post"
 )
 
@@ -145,11 +145,11 @@ func shownAuthor(h *poststore.Header) string {
 }
 
 // prepare returns a card's body, and notes the posts inside it.
-func (j *Joiner) prepare(c *card, body []byte, profile *social.Profile) ([]byte, error) {
+func (j *Joiner) prepare(c *card, body []byte, profile *graph.Profile) ([]byte, error) {
 	if profile == nil && c.CopyBy == "" && !poststore.MayCarry(body) {
 		return body, nil
 	}
-	return format.Rewrite(body, func(p *post.Post) *post.Post {
+	return native.Rewrite(body, func(p *post.Post) *post.Post {
 		if original := poststore.Original(p); original != nil && original.Post != nil {
 			p = original.Post
 		} else if original != nil {
@@ -164,8 +164,8 @@ func (j *Joiner) prepare(c *card, body []byte, profile *social.Profile) ([]byte,
 }
 
 func stub(id, author string) []byte {
-	body := format.AppendString([]byte(`{"id":`), id)
-	return append(format.AppendString(append(body, `,"author":{"id":`...), author), `},"text":""}`...)
+	body := native.AppendString([]byte(`{"id":`), id)
+	return append(native.AppendString(append(body, `,"author":{"id":`...), author), `},"text":""}`...)
 }
 
 // warm reads the memory that judging and sending the cards will. In loops as tight as these the misses

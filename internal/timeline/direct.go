@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/poststore"
-	"github.com/millrace/millrace/internal/queue"
-	"github.com/millrace/millrace/internal/social"
+	"github.com/millrace/millrace/internal/store/graph"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/timeline/queue"
 )
 
 // Direct is the fan-out of a server that has all queues and readers in its own process. Deliver is for one goroutine.
@@ -20,7 +20,7 @@ type Direct struct {
 }
 
 // NewDirect returns the fan-out to empty shards, for a store whose newest key is given.
-func (f *Front) NewDirect(users *social.Store, shards [queue.Shards]queue.Shard, mostFollowers int, newest eventlog.Key, logger *slog.Logger) *Direct {
+func (f *Front) NewDirect(users *graph.Store, shards [queue.Shards]queue.Shard, mostFollowers int, newest eventlog.Key, logger *slog.Logger) *Direct {
 	d := &Direct{front: f, shards: shards}
 	d.fanout = newFanout(users, d, mostFollowers, &f.deliveries, logger)
 	d.show(newest)
@@ -29,7 +29,7 @@ func (f *Front) NewDirect(users *social.Store, shards [queue.Shards]queue.Shard,
 
 // Deliver brings the queues up to a transaction that the store has just committed, and then lets readers see up to
 // its newest key. It cannot fail: a shard that misses anything is emptied, and the store answers for it meanwhile.
-func (d *Direct) Deliver(ctx context.Context, newest eventlog.Key, entries []poststore.Entry, users *social.Changes) {
+func (d *Direct) Deliver(ctx context.Context, newest eventlog.Key, entries []poststore.Entry, users *graph.Changes) {
 	for shard, broken := range d.broken {
 		d.broken[shard] = broken && d.shards[shard].Clear(ctx) != nil
 	}

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/millrace/millrace/internal/poststore"
-	"github.com/millrace/millrace/internal/queue"
-	"github.com/millrace/millrace/internal/social"
+	"github.com/millrace/millrace/internal/store/graph"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/timeline/queue"
 )
 
 // carrier takes the fan-out's work to the shards, and notes whose live readers it should wake. Different shards may be pushed to at once.
@@ -22,7 +22,7 @@ type carrier interface {
 
 // fanout works out which queues get each new key. It is for one goroutine.
 type fanout struct {
-	users *social.Store
+	users *graph.Store
 	to    carrier
 	// A feed with more than mostFollowers is popular.
 	mostFollowers int
@@ -36,12 +36,12 @@ type fanout struct {
 	shares [queue.Shards][]queue.Delivery
 }
 
-func newFanout(users *social.Store, to carrier, mostFollowers int, deliveries *atomic.Uint64, logger *slog.Logger) fanout {
+func newFanout(users *graph.Store, to carrier, mostFollowers int, deliveries *atomic.Uint64, logger *slog.Logger) fanout {
 	return fanout{users: users, to: to, mostFollowers: mostFollowers, popular: new(popularFeeds), deliveries: deliveries, logger: logger, audiences: newAudiences()}
 }
 
 // relate forgets the audiences that have changed, and removes the queues of readers whose homes are now made of other feeds.
-func (f *fanout) relate(ctx context.Context, users *social.Changes) {
+func (f *fanout) relate(ctx context.Context, users *graph.Changes) {
 	for _, feed := range users.Feeds {
 		f.audiences.forget(f.audiences.hash(feed))
 	}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/poststore"
-	"github.com/millrace/millrace/internal/queue"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/timeline/queue"
 )
 
 // state is what readers need to know of the fan-out. It never changes.

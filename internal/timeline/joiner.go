@@ -11,9 +11,9 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/poststore"
-	"github.com/millrace/millrace/internal/queue"
-	"github.com/millrace/millrace/internal/social"
+	"github.com/millrace/millrace/internal/store/graph"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/timeline/queue"
 )
 
 // Config bounds the joiner. None of it changes what a timeline holds.
@@ -30,7 +30,7 @@ type Config struct {
 type Joiner struct {
 	config Config
 	posts  *poststore.Store
-	users  *social.Store
+	users  *graph.Store
 	front  *Front
 	logger *slog.Logger
 
@@ -47,7 +47,7 @@ type Joiner struct {
 }
 
 // NewJoiner returns a joiner that reads the queues behind a front.
-func NewJoiner(config Config, posts *poststore.Store, users *social.Store, front *Front, logger *slog.Logger) *Joiner {
+func NewJoiner(config Config, posts *poststore.Store, users *graph.Store, front *Front, logger *slog.Logger) *Joiner {
 	j := &Joiner{config: config, posts: posts, users: users, front: front, logger: logger,
 		stamps: &stamps{seed: maphash.MakeSeed()}, complain: rate.Sometimes{Interval: time.Minute}}
 	j.views = newCache(config.CacheBytes/4, j.stamps, j.loadViews)
@@ -57,7 +57,7 @@ func NewJoiner(config Config, posts *poststore.Store, users *social.Store, front
 }
 
 // Expire makes the caches obey a transaction of the store. It must come after the commit, and before the fan-out.
-func (j *Joiner) Expire(posts *poststore.Changes, users *social.Changes) {
+func (j *Joiner) Expire(posts *poststore.Changes, users *graph.Changes) {
 	j.expire(staleness(posts, users))
 }
 

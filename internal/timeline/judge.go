@@ -5,10 +5,10 @@ import (
 	"context"
 	"slices"
 
+	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/format"
-	"github.com/millrace/millrace/internal/poststore"
-	"github.com/millrace/millrace/internal/social"
+	"github.com/millrace/millrace/internal/store/graph"
+	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/post"
 )
 
@@ -63,7 +63,7 @@ func (w *walk) judge(ctx context.Context, key eventlog.Key, c *card) error {
 func (w *walk) addPlaces(c *card) {
 	wanted := func(s source) bool {
 		options, found := w.sources[s]
-		return found && (!c.Reply || options&social.NoReplies == 0)
+		return found && (!c.Reply || options&graph.NoReplies == 0)
 	}
 	if wanted(c.ownSource) {
 		w.reasons = append(w.reasons, Reason{Entry: poststore.Entry{Feed: c.own, Key: c.key}})
@@ -97,10 +97,10 @@ func (w *walk) addShares(ctx context.Context, c *card, start int) (shown *card, 
 		case !found:
 			continue
 		case repost == nil:
-			if c.key == 0 || c.Reply && options&social.NoReplies != 0 {
+			if c.key == 0 || c.Reply && options&graph.NoReplies != 0 {
 				continue
 			}
-		case c.Private || options&social.NoReposts != 0:
+		case c.Private || options&graph.NoReposts != 0:
 			continue
 		default:
 			if visible, err := w.mayShow(ctx, share.RepostID, repost, w.posts.Probe(share.RepostID, repost.Author)); err != nil {
@@ -164,7 +164,7 @@ func (w *walk) copyIn(ctx context.Context, id string, share *poststore.Share) (*
 // mayShow reports whether nothing about a post or repost itself, or about its author, keeps it from the reader.
 // Deletes and hides are asked about here, and never cached, so they count from their acknowledgement.
 func (w *walk) mayShow(ctx context.Context, id string, h *poststore.Header, probe poststore.Probe) (bool, error) {
-	if shun := w.view.shunned[h.Author]; shun == social.Block || shun == social.Mute && !slices.Contains(w.visited, h.Author) || !w.view.mayRead(h) {
+	if shun := w.view.shunned[h.Author]; shun == graph.Block || shun == graph.Mute && !slices.Contains(w.visited, h.Author) || !w.view.mayRead(h) {
 		return false, nil
 	}
 	const withheld = poststore.Deleted | poststore.Hidden
@@ -188,7 +188,7 @@ func (w *walk) mayShow(ctx context.Context, id string, h *poststore.Header, prob
 // bodyOf reduces the posts inside a card's body to their ids, where anyone or this reader may not see them.
 func (w *walk) bodyOf(ctx context.Context, c *card) (string, error) {
 	suspect := func(p poststore.Probe) bool { ofPost, ofAuthor := w.posts.Suspects(p); return ofPost|ofAuthor != 0 }
-	blocked := func(user string) bool { return w.view.shunned[user] == social.Block }
+	blocked := func(user string) bool { return w.view.shunned[user] == graph.Block }
 	if len(c.carried) == 0 || !slices.ContainsFunc(c.carried, suspect) && !slices.ContainsFunc(c.Carried, blocked) {
 		return c.body, nil
 	}
@@ -196,7 +196,7 @@ func (w *walk) bodyOf(ctx context.Context, c *card) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	body, err = format.Rewrite(body, func(p *post.Post) *post.Post {
+	body, err = native.Rewrite(body, func(p *post.Post) *post.Post {
 		for _, outer := range append(poststore.Carried(p), p) {
 			for _, ref := range outer.Refs() {
 				if ref != nil && ref.Post != nil && blocked(ref.Post.Author.ID) {

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/poststore"
-	"github.com/millrace/millrace/internal/queue"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/timeline/queue"
 )
 
 // fillKeys is the least that a queue is extended by. More would slow a cold page for the sake of pages that few read.

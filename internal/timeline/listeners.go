@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/queue"
+	"github.com/millrace/millrace/internal/timeline/queue"
 )
 
 // listener is a live reader's doorbell.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/fault"
 )
 
 // MaxListeners may follow homes live at once.

@@ -5,12 +5,12 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
-	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/pack"
-	"github.com/millrace/millrace/internal/poststore"
-	"github.com/millrace/millrace/internal/queue"
-	"github.com/millrace/millrace/internal/social"
+	"github.com/millrace/millrace/internal/store/graph"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/sqldb"
+	"github.com/millrace/millrace/internal/timeline/queue"
 )
 
 // View is a front's state as it travels between nodes.
@@ -38,7 +38,7 @@ type stale struct {
 	arrivals                 bool
 }
 
-func staleness(posts *poststore.Changes, users *social.Changes) stale {
+func staleness(posts *poststore.Changes, users *graph.Changes) stale {
 	return stale{posts.Posts, users.Readers, users.Profiles, posts.Keys, len(posts.Entries) > 0}
 }
 
@@ -59,7 +59,7 @@ func (n *News) encode() []byte {
 			data = pack.AppendBytes(data, name)
 		}
 	}
-	data = pack.AppendUint(pack.AppendUint(data, int(database.Bit(n.stale.arrivals))), len(n.stale.keys))
+	data = pack.AppendUint(pack.AppendUint(data, int(sqldb.Bit(n.stale.arrivals))), len(n.stale.keys))
 	for _, key := range n.stale.keys {
 		data = pack.AppendUint(data, uint64(key))
 	}

@@ -9,8 +9,8 @@ import (
 	"unique"
 
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/poststore"
-	"github.com/millrace/millrace/internal/social"
+	"github.com/millrace/millrace/internal/store/graph"
+	"github.com/millrace/millrace/internal/store/poststore"
 )
 
 // MaxLimit is the most items in a page.
@@ -78,7 +78,7 @@ type walk struct {
 	at   uint64
 	view *view
 	// sources are the list's feeds, and feeds those that can show anything.
-	sources map[source]social.Options
+	sources map[source]graph.Options
 	feeds   []poststore.Feed
 	// queues is nil unless the list is a home.
 	queues *queueSet
@@ -150,7 +150,7 @@ func (w *walk) open(ctx context.Context) (err error) {
 		w.sources, w.feeds, w.queues = w.view.follows, w.view.feeds, w.view.queuesAmong(w.state.popular)
 		return nil
 	}
-	w.sources = map[source]social.Options{unique.Make(feed): 0}
+	w.sources = map[source]graph.Options{unique.Make(feed): 0}
 	if feed.Kind() == poststore.Mentioned && w.view.handle != "" {
 		w.sources[unique.Make(poststore.MentionFeed(strings.TrimPrefix(w.view.handle, "@")))] = 0
 	}
@@ -162,7 +162,7 @@ func (w *walk) open(ctx context.Context) (err error) {
 	if feed.Kind() == poststore.OfUser {
 		// Spares a scan of all their posts to show none.
 		restriction, err := w.posts.OfUser(ctx, feed.Name())
-		if err != nil || restriction != 0 || w.view.shunned[feed.Name()] == social.Block {
+		if err != nil || restriction != 0 || w.view.shunned[feed.Name()] == graph.Block {
 			return err
 		}
 		if w.visited, err = w.users.Authors(ctx, feed.Name()); err != nil {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/millrace/millrace/internal/poststore"
-	"github.com/millrace/millrace/internal/queue"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/timeline/queue"
 )
 
 // A delivery costs what its cache misses cost. So entries go out in runs, each shard gets

@@ -10,9 +10,9 @@ import (
 
 	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/poststore"
-	"github.com/millrace/millrace/internal/queue"
-	"github.com/millrace/millrace/internal/social"
+	"github.com/millrace/millrace/internal/store/graph"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/timeline/queue"
 )
 
 // Topic is that of the bulletin's issues that are [News].
@@ -34,7 +34,7 @@ type Spread struct {
 func (f *Front) Join(host *queue.Host, barrier *cluster.Barrier) { f.host, f.barrier = host, barrier }
 
 // NewSpread returns a fan-out that has no queues yet, for a store that is at a checkpoint.
-func (f *Front) NewSpread(users *social.Store, mostFollowers int, at eventlog.Checkpoint, logger *slog.Logger) *Spread {
+func (f *Front) NewSpread(users *graph.Store, mostFollowers int, at eventlog.Checkpoint, logger *slog.Logger) *Spread {
 	s := &Spread{host: f.host, courier: f.host.NewCourier()}
 	s.fanout = newFanout(users, s, mostFollowers, &f.deliveries, logger)
 	s.told = View{Position: at.Position, newest: at.Key, popular: s.popular}
@@ -48,7 +48,7 @@ func (s *Spread) Edit(b *cluster.Bulletin, status func() []byte) *cluster.Editor
 }
 
 // Deliver is [Direct.Deliver], for every node.
-func (s *Spread) Deliver(ctx context.Context, at eventlog.Checkpoint, posts *poststore.Changes, users *social.Changes) {
+func (s *Spread) Deliver(ctx context.Context, at eventlog.Checkpoint, posts *poststore.Changes, users *graph.Changes) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.relate(ctx, users)

@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 	"unique"
 
-	"github.com/millrace/millrace/internal/poststore"
-	"github.com/millrace/millrace/internal/social"
+	"github.com/millrace/millrace/internal/store/graph"
+	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/post"
 )
 
@@ -17,8 +17,8 @@ type view struct {
 	user, handle string
 	// own are the user's identities and the user, whose feeds are among follows.
 	own     []string
-	follows map[source]social.Options
-	shunned map[string]social.Kind
+	follows map[source]graph.Options
+	shunned map[string]graph.Kind
 	// feeds are those of follows that can show anything.
 	feeds  []poststore.Feed
 	queues atomic.Pointer[queueSet]
@@ -48,7 +48,7 @@ func (j *Joiner) loadViews(ctx context.Context, users []string) (map[string]*vie
 		for _, author := range v.own {
 			circle.Follows[poststore.UserFeed(author)] = 0
 		}
-		v.shunned, v.follows, v.feeds = circle.Shunned, make(map[source]social.Options, len(circle.Follows)), make([]poststore.Feed, 0, len(circle.Follows))
+		v.shunned, v.follows, v.feeds = circle.Shunned, make(map[source]graph.Options, len(circle.Follows)), make([]poststore.Feed, 0, len(circle.Follows))
 		for feed, options := range circle.Follows {
 			s := unique.Make(feed)
 			if v.follows[s] = options; feed.Kind() != poststore.OfUser || v.shunned[feed.Name()] == 0 {

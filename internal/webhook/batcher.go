@@ -3,7 +3,7 @@ package webhook
 import (
 	"cmp"
 
-	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/codec/native"
 )
 
 // batcher is the stream.Sink that gathers events into bodies. A batch goes as soon as it is
@@ -32,15 +32,15 @@ func (b *batcher) Send(cursor []byte, add func([]byte) []byte) error {
 		return b.finish(true)
 	}
 	event := add(nil)
-	_, kind, err := format.EventHead(event)
+	_, kind, err := native.EventHead(event)
 	switch {
 	case err != nil:
 		b.err = err
 		return err
-	case kind == format.ErrorEvent:
+	case kind == native.ErrorEvent:
 		b.err = errReadAgain // the reader returns the refusal itself
 		return nil
-	case kind == format.CheckpointEvent:
+	case kind == native.CheckpointEvent:
 	case !b.retrying && !b.hasRoom(event):
 		// The event is not kept for the next batch, as its post may be deleted while this one is being sent.
 		b.err = cmp.Or(b.finish(false), errReadAgain)

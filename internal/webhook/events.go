@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // outboxPoll finds the events for which no Wake came, such as another node's.
@@ -60,7 +60,7 @@ func (w *worker) gather(ctx context.Context) (*batcher, error) {
 	}
 	// The types are our own constants, never a user's text.
 	types := strings.Join(typesOf(h.Patterns()...), "', '")
-	err = database.EachRow(ctx, w.DB, func(rows *sql.Rows) error {
+	err = sqldb.EachRow(ctx, w.DB, func(rows *sql.Rows) error {
 		var seq, at int64
 		var kind string
 		var data []byte

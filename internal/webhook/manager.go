@@ -11,17 +11,17 @@ import (
 	"sync"
 	"time"
 
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/base/outbound"
 	"github.com/millrace/millrace/internal/cluster"
-	"github.com/millrace/millrace/internal/database"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/outbound"
+	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/stream"
 )
 
 // Parts are what webhooks stand on.
 type Parts struct {
-	DB       *database.DB
+	DB       *sqldb.DB
 	Log      *eventlog.Log
 	Streams  *stream.Catalog
 	Delivery *stream.Delivery
@@ -49,7 +49,7 @@ type Manager struct {
 
 // Open loads the webhooks. None is sent until Run.
 func Open(ctx context.Context, parts Parts) (*Manager, error) {
-	names, err := database.Column[string](ctx, parts.DB, `SELECT name FROM webhooks`)
+	names, err := sqldb.Column[string](ctx, parts.DB, `SELECT name FROM webhooks`)
 	if err != nil {
 		return nil, fmt.Errorf("listing webhooks: %w", err)
 	}
@@ -147,7 +147,7 @@ func (m *Manager) Put(ctx context.Context, name string, settings Settings, curso
 	if err != nil {
 		return hook, false, err
 	}
-	count, err := database.Column[int](ctx, m.parts.DB, `SELECT COUNT(*) FROM webhooks`)
+	count, err := sqldb.Column[int](ctx, m.parts.DB, `SELECT COUNT(*) FROM webhooks`)
 	switch {
 	case err != nil:
 		return hook, false, err

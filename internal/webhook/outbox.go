@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/millrace/millrace/internal/database"
-	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // The types of event that can be published.
@@ -32,7 +32,7 @@ const keepEvents = 30 * 24 * time.Hour
 //
 // Events are numbered from one row, which stays locked until tx ends. So they commit in the order of their
 // numbers, and no reader passes one that is still to come, as it could with a sequence of PostgreSQL's.
-func Publish(ctx context.Context, tx database.Tx, at time.Time, kind string, data []byte) error {
+func Publish(ctx context.Context, tx sqldb.Tx, at time.Time, kind string, data []byte) error {
 	data = bytes.TrimSpace(data)
 	if !slices.Contains(eventTypes, kind) {
 		return fmt.Errorf("publishing %q: no such type of event", kind)
@@ -52,7 +52,7 @@ func Publish(ctx context.Context, tx database.Tx, at time.Time, kind string, dat
 }
 
 // Forget deletes the events of one type whose data holds exactly these bytes, delivered or not. An empty string is in none.
-func Forget(ctx context.Context, tx database.Tx, kind, containing string) error {
+func Forget(ctx context.Context, tx sqldb.Tx, kind, containing string) error {
 	// Unlike LIKE, replace has no wildcards, and minds case in both databases.
 	if _, err := tx.ExecContext(ctx, `DELETE FROM outbox WHERE kind = $1 AND replace(data, $2, '') <> data`, kind, containing); err != nil {
 		return fmt.Errorf("forgetting %s: %w", kind, err)
@@ -70,7 +70,7 @@ func typesOf(patterns ...string) []string {
 }
 
 // extent returns the highest number that has been removed for its age, and the highest that has been committed.
-func extent(ctx context.Context, db *database.DB) (removed, last int64, err error) {
+func extent(ctx context.Context, db *sqldb.DB) (removed, last int64, err error) {
 	err = db.Reader.QueryRowContext(ctx, `SELECT removed_seq, last_seq FROM outbox_extent`).Scan(&removed, &last)
 	return removed, last, err
 }
@@ -86,7 +86,7 @@ func parseEventCursor(cursor string) (int64, error) {
 }
 
 // outboxCursor checks a cursor that a user has given, and resolves "start" and "now".
-func outboxCursor(ctx context.Context, db *database.DB, cursor string) (string, error) {
+func outboxCursor(ctx context.Context, db *sqldb.DB, cursor string) (string, error) {
 	removed, last, err := extent(ctx, db)
 	switch {
 	case err != nil:
@@ -109,13 +109,13 @@ func outboxCursor(ctx context.Context, db *database.DB, cursor string) (string, 
 }
 
 // prune removes the old events that no webhook is due. One that has stopped is still due its own.
-func prune(ctx context.Context, db *database.DB, now time.Time) error {
+func prune(ctx context.Context, db *sqldb.DB, now time.Time) error {
 	_, last, err := extent(ctx, db)
 	if err != nil {
 		return err
 	}
 	var hooks []Webhook
-	err = database.EachRow(ctx, db, func(rows *sql.Rows) error {
+	err = sqldb.EachRow(ctx, db, func(rows *sql.Rows) error {
 		var hook Webhook
 		err := rows.Scan(&hook.Events, &hook.Cursor)
 		hooks = append(hooks, hook)
@@ -135,7 +135,7 @@ func prune(ctx context.Context, db *database.DB, now time.Time) error {
 				through = min(through, seq)
 			}
 		}
-		err := db.Transact(ctx, func(tx database.Tx) error {
+		err := db.Transact(ctx, func(tx sqldb.Tx) error {
 			const old = `FROM outbox WHERE kind = $1 AND seq <= $2 AND at_ms < $3`
 			args := []any{kind, through, now.Add(-keepEvents).UnixMilli()}
 			if _, err := tx.ExecContext(ctx, `UPDATE outbox_extent SET removed_seq = (SELECT MAX(seq) `+old+`) WHERE removed_seq < (SELECT MAX(seq) `+old+`)`, args...); err != nil {

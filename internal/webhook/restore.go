@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // restoreMark is the kind of a row that is no event, so it is never sent or pruned.
@@ -16,12 +16,12 @@ import (
 const restoreMark = "restore"
 
 // MarkRestore skips the numbers that the server which was backed up may have given out since, so that no cursor stands for two events.
-func MarkRestore(ctx context.Context, db *database.DB, now time.Time) error {
+func MarkRestore(ctx context.Context, db *sqldb.DB, now time.Time) error {
 	_, last, err := extent(ctx, db)
 	if err == nil {
 		// Numbers rise far more slowly than keys do.
 		next := max(int64(eventlog.KeyAt(now)), last+1<<32)
-		err = db.Transact(ctx, func(tx database.Tx) error {
+		err = db.Transact(ctx, func(tx sqldb.Tx) error {
 			if _, err := tx.ExecContext(ctx, `UPDATE outbox_extent SET last_seq = $1`, next); err != nil {
 				return err
 			}
@@ -36,8 +36,8 @@ func MarkRestore(ctx context.Context, db *database.DB, now time.Time) error {
 }
 
 // checkRestored refuses a number that a restore skipped.
-func checkRestored(ctx context.Context, db *database.DB, seq int64) error {
-	ends, err := database.Column[int64](ctx, db, `SELECT data FROM outbox WHERE seq > $1 AND kind = $2 ORDER BY seq LIMIT 1`, seq, restoreMark)
+func checkRestored(ctx context.Context, db *sqldb.DB, seq int64) error {
+	ends, err := sqldb.Column[int64](ctx, db, `SELECT data FROM outbox WHERE seq > $1 AND kind = $2 ORDER BY seq LIMIT 1`, seq, restoreMark)
 	if len(ends) > 0 && seq > ends[0] {
 		return fault.New(fault.Gone, "cursor_unknown", `The server was restored from a backup that ends before that cursor. Send "start" or "now".`)
 	}

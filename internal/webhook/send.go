@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/millrace/millrace/internal/outbound"
+	"github.com/millrace/millrace/internal/base/outbound"
 )
 
 const (

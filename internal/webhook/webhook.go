@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/millrace/millrace/internal/database"
-	"github.com/millrace/millrace/internal/outbound"
+	"github.com/millrace/millrace/internal/base/outbound"
+	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/stream"
 )
 
@@ -96,8 +96,8 @@ func (w *Webhook) State() State {
 const columns = `name, url, stream, batch_size, secret, created_ms, stream_id,
 	read_cursor, batch_id, batch_end, delivered, delivered_ms, failures, last_error, retry_ms, stopped, events`
 
-func load(ctx context.Context, db *database.DB, names []string) (all []Webhook, err error) {
-	err = database.EachIn(ctx, db, func(rows *sql.Rows) error {
+func load(ctx context.Context, db *sqldb.DB, names []string) (all []Webhook, err error) {
+	err = sqldb.EachIn(ctx, db, func(rows *sql.Rows) error {
 		var w Webhook
 		var created, delivered, retry int64
 		err := rows.Scan(&w.Name, &w.URL, &w.Stream, &w.BatchSize, &w.Secret, &created, &w.streamID,
@@ -114,7 +114,7 @@ func load(ctx context.Context, db *database.DB, names []string) (all []Webhook, 
 }
 
 // save is seen through once begun, so that memory and database agree.
-func save(ctx context.Context, db *database.DB, w *Webhook) error {
+func save(ctx context.Context, db *sqldb.DB, w *Webhook) error {
 	err := db.Exec(context.WithoutCancel(ctx), `INSERT INTO webhooks (`+columns+`)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
 		ON CONFLICT (name) DO UPDATE SET url = $2, stream = $3, batch_size = $4, secret = $5, stream_id = $7, read_cursor = $8, batch_id = $9,
@@ -127,7 +127,7 @@ func save(ctx context.Context, db *database.DB, w *Webhook) error {
 	return nil
 }
 
-func remove(ctx context.Context, db *database.DB, name string) error {
+func remove(ctx context.Context, db *sqldb.DB, name string) error {
 	if err := db.Exec(context.WithoutCancel(ctx), `DELETE FROM webhooks WHERE name = $1`, name); err != nil {
 		return fmt.Errorf("deleting a webhook: %w", err)
 	}

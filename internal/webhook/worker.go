@@ -12,9 +12,9 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/millrace/millrace/internal/database"
+	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/stream"
 )
 
@@ -159,7 +159,7 @@ func (w *worker) fail(err error) {
 	h := &w.hook
 	// The cluster's own trouble is not the receiver's, and calls for no longer pause each time.
 	refusal, refused := errors.AsType[*fault.Error](err)
-	if refused && refusal.Kind == fault.Unavailable || database.IsUnavailable(err) && !errors.As(err, new(sendError)) {
+	if refused && refusal.Kind == fault.Unavailable || sqldb.IsUnavailable(err) && !errors.As(err, new(sendError)) {
 		h.RetryAt = w.Now().Add(time.Second)
 		w.Logger.Warn("a webhook is waiting for the server", "webhook", h.Name, "error", err)
 		return

@@ -1,5 +1,0 @@
-package app
-
-import "math"
-
-func mostFiles() uint64 { return math.MaxUint64 }

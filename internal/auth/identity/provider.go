@@ -1,0 +1,115 @@
+package identity
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"golang.org/x/oauth2/endpoints"
+
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/store/sqldb"
+)
+
+// ProviderRequest is how an operator sets up a service to sign in with.
+type ProviderRequest struct {
+	Preset       string `json:"preset,omitempty" enum:"x,google,wordpress" doc:"Fills in what is left out. The default is the provider's name, if that is a preset."`
+	Title        string `json:"title,omitempty" maxLength:"100" doc:"Shown on its button."`
+	ClientID     string `json:"client_id" minLength:"1" maxLength:"1000"`
+	ClientSecret string `json:"client_secret,omitempty" maxLength:"4000" doc:"Never shown again."`
+	Scope        string `json:"scope,omitempty" maxLength:"1000" doc:"Separated by spaces."`
+	Issuer       string `json:"issuer,omitempty" maxLength:"2048" doc:"For OpenID Connect. The fields below are for plain OAuth 2."`
+	AuthURL      string `json:"auth_url,omitempty" maxLength:"2048"`
+	TokenURL     string `json:"token_url,omitempty" maxLength:"2048"`
+	UserURL      string `json:"user_url,omitempty" maxLength:"2048" doc:"Answers with JSON that says who the token's user is."`
+	IDField      string `json:"id_field,omitempty" maxLength:"200" doc:"A path into that, such as data.id. The default is id."`
+	NameField    string `json:"name_field,omitempty" maxLength:"200" doc:"The default is name."`
+}
+
+// Provider is stored as JSON, as it was given. So a later correction to a preset reaches it.
+type Provider struct {
+	Name string `json:"name"`
+	ProviderRequest
+}
+
+var presets = map[string]ProviderRequest{
+	"x": {Title: "X", Scope: "users.read tweet.read", AuthURL: endpoints.X.AuthURL, TokenURL: endpoints.X.TokenURL,
+		UserURL: "https://api.x.com/2/users/me", IDField: "data.id", NameField: "data.name"},
+	"google": {Title: "Google", Issuer: "https://accounts.google.com"},
+	"wordpress": {Title: "WordPress.com", Scope: "auth", AuthURL: "https://public-api.wordpress.com/oauth2/authorize", TokenURL: "https://public-api.wordpress.com/oauth2/token",
+		UserURL: "https://public-api.wordpress.com/rest/v1.1/me", IDField: "ID", NameField: "display_name"},
+}
+
+func (p *Provider) complete() *Provider {
+	preset := presets[cmp.Or(p.Preset, p.Name)]
+	p.Title, p.Scope = cmp.Or(p.Title, preset.Title, p.Name), cmp.Or(p.Scope, preset.Scope)
+	if p.Issuer = cmp.Or(p.Issuer, preset.Issuer); p.Issuer != "" {
+		p.Scope = cmp.Or(p.Scope, "openid profile")
+		return p
+	}
+	p.AuthURL, p.TokenURL, p.UserURL = cmp.Or(p.AuthURL, preset.AuthURL), cmp.Or(p.TokenURL, preset.TokenURL), cmp.Or(p.UserURL, preset.UserURL)
+	p.IDField, p.NameField = cmp.Or(p.IDField, preset.IDField, "id"), cmp.Or(p.NameField, preset.NameField, "name")
+	return p
+}
+
+// RedirectURL is what must be registered with a provider. Each has its own, so that one cannot answer for another.
+func (s *Service) RedirectURL(provider string) string {
+	return s.PublicURL + "/account/callback/" + provider
+}
+
+// PutProvider adds or replaces a provider, and returns it with its preset filled in.
+func (s *Service) PutProvider(ctx context.Context, name string, request ProviderRequest) (*Provider, error) {
+	name, err := ProviderName(name)
+	if err != nil {
+		return nil, err
+	}
+	given := Provider{name, request}
+	p := new(given).complete()
+	addresses := map[string]string{"auth_url": p.AuthURL, "token_url": p.TokenURL, "user_url": p.UserURL}
+	if p.Issuer != "" {
+		if addresses = map[string]string{"issuer": p.Issuer}; p.AuthURL+p.TokenURL+p.UserURL != "" || !strings.Contains(p.Scope, "openid") {
+			return nil, fault.New(fault.Invalid, "invalid_provider", `With an "issuer", give no other URL, and keep openid in the scope.`)
+		}
+	}
+	for field, address := range addresses {
+		if address == "" {
+			return nil, fault.New(fault.Invalid, "invalid_provider", `Give a "preset", an "issuer", or all of "auth_url", "token_url" and "user_url".`)
+		} else if err := s.Outbound.CheckURL(address); err != nil {
+			return nil, fault.New(fault.Invalid, "invalid_provider", "%q cannot be used: %v.", field, err)
+		}
+	}
+	_, err = s.DB.Writer.ExecContext(ctx, `INSERT INTO providers (name, settings) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET settings = excluded.settings`, name, sqldb.JSON(&given))
+	return p, err
+}
+
+// Providers returns them all, with their secrets.
+func (s *Service) Providers(ctx context.Context) ([]*Provider, error) {
+	providers, err := sqldb.Records[Provider](ctx, s.DB, `SELECT settings FROM providers ORDER BY name`)
+	for _, p := range providers {
+		p.complete()
+	}
+	return providers, err
+}
+
+func (s *Service) provider(ctx context.Context, name string) (*Provider, error) {
+	name, err := ProviderName(name)
+	if err != nil {
+		return nil, err
+	}
+	found, err := sqldb.Records[Provider](ctx, s.DB, `SELECT settings FROM providers WHERE name = $1`, name)
+	if err != nil {
+		return nil, err
+	} else if len(found) == 0 {
+		return nil, fault.New(fault.NotFound, "provider_not_found", "There is no provider of that name.")
+	}
+	return found[0].complete(), nil
+}
+
+// DeleteProvider ends signing in with a provider. Its identities stay linked.
+func (s *Service) DeleteProvider(ctx context.Context, name string) error {
+	p, err := s.provider(ctx, name)
+	if err == nil {
+		_, err = s.DB.Writer.ExecContext(ctx, `DELETE FROM providers WHERE name = $1`, p.Name)
+	}
+	return err
+}

@@ -1,0 +1,168 @@
+package identity
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"github.com/tidwall/gjson"
+	"golang.org/x/oauth2"
+
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/base/outbound"
+	"github.com/millrace/millrace/internal/codec/native"
+)
+
+// exchange is one sign-in with one provider. Its state, nonce and PKCE verifier all derive from a seed that only the
+// browser keeps, in a cookie. So a stranger who starts sign-ins stores nothing here, and no other browser can finish one.
+type exchange struct {
+	*Provider
+	config oauth2.Config
+	openID *oidc.Provider
+	// bound is the seed with the provider and with the user who began, if any.
+	bound string
+}
+
+func (e *exchange) derive(purpose string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(purpose+" "+e.bound)))
+}
+
+func (s *Service) guarded(ctx context.Context) context.Context {
+	return oidc.ClientContext(ctx, s.Outbound.HTTP(outbound.Limits{Time: 15 * time.Second, Bytes: 1 << 20}))
+}
+
+func (s *Service) exchange(ctx context.Context, provider, seed string, session *Session) (*exchange, error) {
+	p, err := s.provider(ctx, provider)
+	if err != nil {
+		return nil, err
+	}
+	e := &exchange{Provider: p, bound: fmt.Sprintf("%q %q %q", seed, p.Name, cmp.Or(session, new(Session)).User),
+		config: oauth2.Config{ClientID: p.ClientID, ClientSecret: p.ClientSecret, Scopes: strings.Fields(p.Scope), RedirectURL: s.RedirectURL(p.Name),
+			Endpoint: oauth2.Endpoint{AuthURL: p.AuthURL, TokenURL: p.TokenURL}}}
+	if p.Issuer != "" {
+		if e.openID, err = oidc.NewProvider(ctx, p.Issuer); err != nil {
+			return nil, e.failed(err)
+		}
+		e.config.Endpoint = e.openID.Endpoint()
+	}
+	return e, nil
+}
+
+// Failure is a provider's fault, or its settings'. Cause is for the log.
+type Failure struct{ Title, Cause string }
+
+func (f *Failure) Error() string { return f.Title + ": " + f.Cause }
+
+func (e *exchange) failed(err error) error {
+	cause := outbound.Cause(err).Error()
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+		cause = fmt.Sprintf("it answered %d, %s", refusal.Response.StatusCode, native.Quote(refusal.ErrorCode)) // its body may repeat the secret
+	}
+	return &Failure{e.Title, cause[:min(len(cause), 300)]}
+}
+
+// Begin returns where to send a browser, and the seed that it must bring back.
+func (s *Service) Begin(ctx context.Context, provider string, session *Session) (address, seed string, err error) {
+	seed = rand.Text()
+	e, err := s.exchange(s.guarded(ctx), provider, seed, session)
+	if err != nil {
+		return "", "", err
+	}
+	options := []oauth2.AuthCodeOption{oauth2.S256ChallengeOption(e.derive("verifier"))}
+	if e.openID != nil {
+		options = append(options, oidc.Nonce(e.derive("nonce")))
+	}
+	return e.config.AuthCodeURL(e.derive("state"), options...), seed, nil
+}
+
+// Finish takes the provider's answer. With a session it links the identity to its user. Without, it signs
+// in the identity's owner, who is made if there is none, and returns the secret of the new session.
+func (s *Service) Finish(ctx context.Context, provider, seed string, session *Session, answer url.Values) (secret string, err error) {
+	ctx = s.guarded(ctx)
+	e, err := s.exchange(ctx, provider, seed, session)
+	switch {
+	case err != nil:
+		return "", err
+	case seed == "" || subtle.ConstantTimeCompare([]byte(answer.Get("state")), []byte(e.derive("state"))) != 1:
+		return "", fault.New(fault.Forbidden, "sign_in_unknown", "This sign-in took too long, or was not started in this browser. Start again.")
+	case answer.Has("error"):
+		return "", fault.New(fault.Forbidden, "sign_in_refused", "%s did not sign you in: %s.", e.Title, native.Quote(answer.Get("error")))
+	}
+	subject, name, err := e.whoIs(ctx, answer.Get("code"))
+	if err != nil {
+		return "", e.failed(err)
+	}
+	proven, err := Of(e.Name, subject, name)
+	if err != nil {
+		return "", e.failed(err)
+	}
+	if session != nil {
+		proven.User = session.User
+		return "", s.Users.Link(ctx, proven)
+	}
+	if proven.User, err = s.Users.Owner(ctx, proven.Author); err != nil {
+		return "", err
+	}
+	if proven.User == proven.Author {
+		proven.User = "user_" + strings.ToLower(rand.Text()[:16])
+		if err := s.Users.Link(ctx, proven); err != nil {
+			return "", err
+		}
+		if _, err := s.Users.Update(ctx, proven.User, append(native.AppendString([]byte(`{"name":`), proven.Name), '}'), false); err != nil {
+			return "", err
+		}
+	}
+	return s.issue(ctx, "session", &Session{User: proven.User, Via: proven.Author}, SessionLife)
+}
+
+func (e *exchange) whoIs(ctx context.Context, code string) (subject, name string, err error) {
+	token, err := e.config.Exchange(ctx, code, oauth2.VerifierOption(e.derive("verifier")))
+	if err != nil {
+		return "", "", err
+	} else if e.openID == nil {
+		return e.askUserURL(ctx, token)
+	}
+	signed, _ := token.Extra("id_token").(string)
+	verified, err := e.openID.VerifierContext(ctx, &oidc.Config{ClientID: e.ClientID}).Verify(ctx, signed)
+	if err != nil {
+		return "", "", err
+	} else if verified.Nonce != e.derive("nonce") {
+		return "", "", errors.New("its ID token is from another sign-in")
+	}
+	var claims struct {
+		Name     string `json:"name"`
+		Username string `json:"preferred_username"`
+	}
+	err = verified.Claims(&claims)
+	return verified.Subject, cmp.Or(claims.Name, claims.Username), err
+}
+
+func (e *exchange) askUserURL(ctx context.Context, token *oauth2.Token) (subject, name string, err error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, e.UserURL, nil)
+	if err != nil {
+		return "", "", err
+	}
+	token.SetAuthHeader(request)
+	request.Header.Set("Accept", "application/json")
+	response, err := oauth2.NewClient(ctx, nil).Do(request)
+	if err != nil {
+		return "", "", err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	id := gjson.GetBytes(body, e.IDField)
+	if err == nil && (response.StatusCode != http.StatusOK || id.Type != gjson.String && id.Type != gjson.Number) {
+		err = fmt.Errorf("its user_url answered %d, with no id at %q", response.StatusCode, e.IDField)
+	}
+	return id.String(), gjson.GetBytes(body, e.NameField).String(), err
+}

@@ -1,0 +1,28 @@
+package pack_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/base/pack"
+)
+
+func FuzzReader(f *testing.F) {
+	f.Add([]byte("\x80\x01\x02ab"))
+	f.Add([]byte("\x01\x03ab"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		r := pack.NewReader(data)
+		number, text := r.Uint(), r.Text()
+		if r.Err() != nil {
+			require.ErrorIs(t, r.Err(), pack.ErrDamaged)
+			require.Empty(t, r.Rest())
+			return
+		}
+		again := pack.NewReader(pack.AppendBytes(pack.AppendUint(nil, number), text))
+		require.Equal(t, number, again.Uint())
+		require.Equal(t, text, again.Text())
+		require.NoError(t, again.Err())
+		require.Empty(t, again.Rest())
+	})
+}

@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/millrace/millrace/client"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/rule"
+)
+
+// importedStream is all that the files say of one stream.
+type importedStream struct {
+	name, settings string
+	rules          []client.Rule
+	// places finds a rule by its id.
+	places map[string]int
+}
+
+type ruleImport struct {
+	streams []*importedStream
+	byName  map[string]*importedStream
+	faults  int
+}
+
+// ImportRules makes the streams in files that an export wrote, and adds their rules. It checks every rule before it sends any.
+func ImportRules(ctx context.Context, t Terminal, c client.Client, files []string) error {
+	all := ruleImport{byName: map[string]*importedStream{}}
+	for _, name := range orStdin(files) {
+		if err := all.read(t, name); err != nil {
+			return err
+		}
+	}
+	if all.faults > maxReported {
+		t.notef("and %d more", all.faults-maxReported)
+	}
+	if all.faults > 0 {
+		return ErrInvalidRules
+	}
+	if len(all.streams) == 0 {
+		t.notef("warning: the input is empty")
+	}
+	rules := 0
+	for i, s := range all.streams {
+		err := s.put(ctx, c)
+		if err == nil {
+			err = AddRules{Stream: s.name}.send(ctx, t, c, s.rules)
+		}
+		if rules += len(s.rules); err != nil {
+			return fmt.Errorf("stream %s (%d of %d): %w", s.name, i+1, len(all.streams), err)
+		}
+	}
+	return printJSON(t, map[string]int{"streams": len(all.streams), "rules": rules})
+}
+
+func (all *ruleImport) read(t Terminal, name string) error {
+	in, err := t.open(name, "Reading rules")
+	if err != nil {
+		return err
+	}
+	defer in.close()
+	for line, err := range native.ReadStreamLines(in) {
+		if bad, ok := errors.AsType[*native.LineError](err); ok {
+			line.Line, err = bad.Line, bad.Err
+		} else if err != nil {
+			return fmt.Errorf("reading %s: %w", in.name, err)
+		} else if err = all.add(line); err == nil {
+			continue
+		}
+		if all.faults++; all.faults <= maxReported {
+			in.report(line.Line, err.Error())
+		}
+	}
+	return nil
+}
+
+func (all *ruleImport) add(line native.StreamLine) error {
+	s := all.byName[line.Stream]
+	if s == nil {
+		if err := stream.CheckName(line.Stream); err != nil {
+			return err
+		}
+		s = &importedStream{name: line.Stream, places: map[string]int{}}
+		all.streams, all.byName[s.name] = append(all.streams, s), s
+	}
+	if line.Settings != "" {
+		s.settings = line.Settings
+		return nil
+	}
+	if _, err := rule.Parse(line.Value); err != nil {
+		return err
+	}
+	line.ID = cmp.Or(line.ID, line.DerivedID())
+	if place, repeated := s.places[line.ID]; !repeated {
+		s.places[line.ID], s.rules = len(s.rules), append(s.rules, client.Rule(line.Rule))
+	} else if s.rules[place] != client.Rule(line.Rule) {
+		return fmt.Errorf("the id %s already names another rule of this stream", native.Quote(line.ID))
+	}
+	return line.Check()
+}
+
+// put leaves the settings of a stream that exists alone, unless the files give some.
+func (s *importedStream) put(ctx context.Context, c client.Client) error {
+	path := client.Path("streams", s.name)
+	if s.settings == "" {
+		_, err := client.Call[struct{}](ctx, c, http.MethodGet, path, nil)
+		if problem, ok := errors.AsType[*client.Problem](err); !ok || problem.Status != http.StatusNotFound {
+			return err
+		}
+	}
+	_, err := client.Call[struct{}](ctx, c, http.MethodPut, path, []byte(s.settings))
+	return err
+}

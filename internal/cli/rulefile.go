@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"hash/maphash"
+
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/rule"
+)
+
+// maxReported bad rules are shown; a file in the wrong format would have one on every line.
+const maxReported = 100
+
+type parsedRule struct {
+	native.RuleLine
+	parsed *rule.Rule
+}
+
+// readRuleFile checks every rule of a file and passes on the good ones. A rule without an id gets one
+// from makeID. It reports each fault with its line, and then returns ErrInvalidRules.
+func (t Terminal) readRuleFile(name string, makeID func(native.RuleLine) string, take func(parsedRule)) error {
+	in, err := t.open(name, "Reading rules")
+	if err != nil {
+		return err
+	}
+	defer in.close()
+
+	// Hashes stand in for ids and values here, to keep a million of them small.
+	type earlier struct{ line, content uint32 }
+	seen, seed := map[uint64]earlier{}, maphash.MakeSeed()
+	faults := 0
+	fault := func(line int, err error) {
+		if faults++; faults <= maxReported {
+			in.report(line, err.Error())
+		}
+	}
+	for r, err := range native.ReadRules(in, native.IsPlainRules(name)) {
+		if bad, ok := errors.AsType[*native.LineError](err); ok {
+			fault(bad.Line, bad.Err)
+			continue
+		} else if err != nil {
+			return fmt.Errorf("reading %s: %w", in.name, err)
+		}
+		if r.ID == "" {
+			r.ID = makeID(r)
+		}
+		parsed, err := rule.Parse(r.Value)
+		if err == nil {
+			err = r.Check()
+		}
+		id, this := maphash.String(seed, r.ID), earlier{uint32(r.Line), uint32(maphash.Comparable(seed, r.Rule))}
+		first, repeated := seen[id]
+		switch {
+		case err != nil:
+			fault(r.Line, err)
+		case !repeated:
+			seen[id] = this
+			take(parsedRule{r, parsed})
+		case first.content != this.content:
+			fault(r.Line, fmt.Errorf("the id %s already names another rule, on line %d", native.Quote(r.ID), first.line))
+		}
+	}
+	if faults > maxReported {
+		t.notef("%s: and %d more", in.name, faults-maxReported)
+	}
+	if faults > 0 {
+		return ErrInvalidRules
+	}
+	if len(seen) == 0 {
+		t.notef("warning: %s has no rules", in.name)
+	}
+	return nil
+}

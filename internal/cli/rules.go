@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/millrace/millrace/client"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/post"
+	"github.com/millrace/millrace/rule"
+)
+
+// AddRules adds rules from the command line, from a file, or both.
+type AddRules struct {
+	Stream string
+	Values []string
+	// ID is for a single value. Tag is for every rule that has none.
+	ID, Tag string
+	File    string
+	DryRun  bool
+}
+
+// requestRuleBytes leaves room for JSON's escapes within the server's limit.
+const requestRuleBytes = 8 << 20
+
+// Run checks every rule before it sends any. It prints the rules from the command line, and a count of those from the file.
+func (a AddRules) Run(ctx context.Context, t Terminal, c client.Client) error {
+	var rules []client.Rule
+	for _, value := range a.Values {
+		parsed, err := t.parseRule(value)
+		if err != nil {
+			return err
+		}
+		for _, warning := range parsed.Warnings() {
+			t.notef("warning: %s", warning)
+		}
+		r := native.Rule{ID: a.ID, Value: value, Tag: a.Tag}
+		r.ID = cmp.Or(r.ID, r.DerivedID())
+		rules = append(rules, client.Rule(r))
+	}
+	if a.File != "" {
+		withTag := func(r native.Rule) native.Rule {
+			return native.Rule{ID: r.ID, Value: r.Value, Tag: cmp.Or(r.Tag, a.Tag)}
+		}
+		err := t.readRuleFile(a.File, func(r native.RuleLine) string { return withTag(r.Rule).DerivedID() },
+			func(r parsedRule) { rules = append(rules, client.Rule(withTag(r.Rule))) })
+		if err != nil {
+			return err
+		}
+	}
+	if err := a.send(ctx, t, c, rules); err != nil {
+		return err
+	}
+	for _, r := range rules[:len(a.Values)] {
+		if err := printJSON(t, r); err != nil {
+			return err
+		}
+	}
+	if a.File == "" {
+		return nil
+	}
+	return printJSON(t, struct {
+		Added  int  `json:"added"`
+		DryRun bool `json:"dry_run,omitempty"`
+	}{len(rules), a.DryRun})
+}
+
+func (a AddRules) send(ctx context.Context, t Terminal, c client.Client, rules []client.Rule) error {
+	bar := t.newProgress("Adding rules", int64(len(rules)), false)
+	defer bar.clear()
+	for sent := 0; sent < len(rules); {
+		end, size := sent, 0
+		for ; end < len(rules) && end-sent < native.MaxRuleChanges && size < requestRuleBytes; end++ {
+			size += len(rules[end].ID) + len(rules[end].Value) + len(rules[end].Tag)
+		}
+		if _, err := c.ChangeRules(ctx, a.Stream, client.RuleChange{Add: rules[sent:end], DryRun: a.DryRun}); err != nil && sent > 0 {
+			return fmt.Errorf("stopped after %d of %d rules, and may be run again: %w", sent, len(rules), err)
+		} else if err != nil {
+			return err
+		}
+		bar.add(end - sent)
+		sent = end
+	}
+	return nil
+}
+
+// DeleteRules deletes rules by id, and prints how many there were.
+func DeleteRules(ctx context.Context, t Terminal, c client.Client, stream string, ids []string) error {
+	reply, err := c.ChangeRules(ctx, stream, client.RuleChange{Delete: ids})
+	if err != nil {
+		return err
+	}
+	return printJSON(t, map[string]int{"deleted": reply.Deleted})
+}
+
+// parseRule points at the fault in a rule that was typed.
+func (t Terminal) parseRule(value string) (*rule.Rule, error) {
+	parsed, err := rule.Parse(value)
+	if refusal, ok := errors.AsType[*rule.Error](err); ok {
+		if len(value) <= 200 {
+			t.notef("  %s\n  %s^", value, strings.Repeat(" ", refusal.Position-1))
+		}
+		t.notef("%v", refusal)
+		return nil, ErrInvalidRules
+	}
+	return parsed, err
+}
+
+// Explain prints how a rule is read and, given a post as JSON or as bare text, which clauses held. It needs no server.
+func Explain(t Terminal, value, postOrText string) error {
+	parsed, err := t.parseRule(value)
+	if err != nil {
+		return err
+	}
+	var p *post.Post
+	if postOrText != "" {
+		if p = (&post.Post{Text: postOrText}); strings.HasPrefix(postOrText, "{") {
+			if err := new(native.Decoder).DecodeDraft([]byte(postOrText), p); err != nil {
+				return fmt.Errorf("the post: %w", err)
+			}
+		}
+	}
+	explained := parsed.Explain(p)
+	var out strings.Builder
+	fmt.Fprintf(&out, "Read as: %s\n\n", parsed)
+	var show func(c rule.Clause, indent string)
+	show = func(c rule.Clause, indent string) {
+		if p != nil {
+			out.WriteString(map[bool]string{true: "yes  ", false: "no   "}[c.Held])
+		}
+		if len(c.Parts) == 0 {
+			fmt.Fprintf(&out, "%s%s %s\n", indent, c.Kind, c.Text)
+			return
+		}
+		fmt.Fprintf(&out, "%s%s\n", indent, strings.ToUpper(c.Kind))
+		for _, part := range c.Parts {
+			show(part, indent+"  ")
+		}
+	}
+	show(explained.Clause, "")
+	for _, warning := range explained.Warnings {
+		fmt.Fprintf(&out, "\nWarning: %s\n", warning)
+	}
+	_, err = io.WriteString(t.Out, out.String())
+	return err
+}

@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"encoding/binary"
+	"errors"
+	"strconv"
+
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/match"
+)
+
+// ruleSet is a file of rules, indexed.
+type ruleSet struct {
+	index *match.Index
+	// labels holds what to print for each rule, behind its length. A rule's ID
+	// is the offset of its label, so matches come out in the file's order.
+	labels []byte
+}
+
+// loadRules parses on one core while it indexes on another.
+func (t Terminal) loadRules(name string, idsOnly bool) (*ruleSet, error) {
+	const batchSize = 512
+	batches := make(chan []parsedRule, 4)
+	var err error
+	go func() {
+		defer close(batches)
+		batch, last, onLine := make([]parsedRule, 0, batchSize), 0, 0
+		byLine := func(r native.RuleLine) string {
+			if onLine++; r.Line != last {
+				last, onLine = r.Line, 1
+				return strconv.Itoa(r.Line)
+			}
+			return strconv.Itoa(r.Line) + "." + strconv.Itoa(onLine)
+		}
+		err = t.readRuleFile(name, byLine, func(r parsedRule) {
+			if batch = append(batch, r); len(batch) == batchSize {
+				batches <- batch
+				batch = make([]parsedRule, 0, batchSize)
+			}
+		})
+		batches <- batch
+	}()
+
+	set := &ruleSet{index: match.New()}
+	var label []byte
+	for batch := range batches {
+		for _, r := range batch {
+			if idsOnly {
+				label = native.AppendString(label[:0], r.ID)
+			} else {
+				label = native.AppendMatchingRule(label[:0], r.ID, r.Tag)
+			}
+			set.index.Add(match.ID(min(uint64(len(set.labels)), uint64(match.MaxID))), r.parsed)
+			set.labels = append(binary.LittleEndian.AppendUint16(set.labels, uint16(len(label))), label...)
+		}
+	}
+	if err == nil && uint64(len(set.labels)) > uint64(match.MaxID) {
+		err = errors.New("the rules' ids and tags are over the limit of 4 GiB")
+	}
+	if err != nil {
+		return nil, err
+	}
+	set.index.Tune()
+	return set, nil
+}
+
+// appendLabels appends the labels of ids, separated by commas. sizes is scratch space.
+func (s *ruleSet) appendLabels(dst []byte, ids []match.ID, sizes *[]uint16) []byte {
+	*sizes = (*sizes)[:0]
+	for _, id := range ids { // a loop of its own, so that the cache misses overlap
+		*sizes = append(*sizes, binary.LittleEndian.Uint16(s.labels[id:]))
+	}
+	for i, id := range ids {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = append(dst, s.labels[id+2:][:(*sizes)[i]]...)
+	}
+	return dst
+}

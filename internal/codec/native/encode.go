@@ -1,0 +1,56 @@
+package native
+
+import (
+	"slices"
+
+	"github.com/millrace/millrace/internal/text/words"
+	"github.com/millrace/millrace/post"
+)
+
+// Encoder writes native posts. It serves one goroutine, and its zero value is ready.
+type Encoder struct{ found words.Entities }
+
+// Complete fills in what follows from the rest of p: both forms of its
+// language, and any entities that it leaves to be found in its text.
+func (e *Encoder) Complete(p *post.Post) {
+	if p.Lang != "" && !slices.Contains(p.Langs, p.Lang) {
+		p.Langs = slices.Insert(p.Langs, 0, p.Lang)
+	}
+	if p.Lang = ""; len(p.Langs) == 1 {
+		p.Lang = p.Langs[0]
+	}
+	e.found.Find(p.Text)
+	if p.Hashtags == nil {
+		p.Hashtags = distinct(e.found.Hashtags)
+	}
+	if p.Mentions == nil {
+		p.Mentions = distinct(e.found.Mentions)
+	}
+	if p.Cashtags == nil {
+		p.Cashtags = distinct(e.found.Cashtags)
+	}
+	if p.Links == nil {
+		for _, url := range distinct(e.found.URLs) {
+			p.Links = append(p.Links, post.Link{URL: url})
+		}
+	}
+}
+
+// distinct returns a copy without repeats, in order, or nil if there is nothing.
+func distinct(all []string) (kept []string) {
+	if len(all) <= 16 {
+		for _, s := range all {
+			if !slices.Contains(kept, s) {
+				kept = append(kept, s)
+			}
+		}
+		return kept
+	}
+	seen := make(map[string]bool, len(all))
+	for _, s := range all {
+		if !seen[s] {
+			seen[s], kept = true, append(kept, s)
+		}
+	}
+	return kept
+}

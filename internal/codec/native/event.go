@@ -1,0 +1,93 @@
+package native
+
+import (
+	"encoding/json"
+
+	"github.com/millrace/millrace/post"
+)
+
+// Event is one message of a stream. The server writes events with the Append
+// functions below, which must agree with it.
+type Event struct {
+	Cursor        string                       `json:"cursor" doc:"Resume from here to get every later event."`
+	Type          string                       `json:"type" doc:"post, edit, delete, hide, unhide, hide_user, unhide_user, erase_user, checkpoint or error. Ignore types that you do not know."`
+	Post          *post.Post                   `json:"post,omitempty" doc:"For post and edit."`
+	MatchingRules []MatchingRule               `json:"matching_rules,omitempty" doc:"For post and edit. Empty unless the stream's kind is rules."`
+	Enrichments   map[string][]json.RawMessage `json:"enrichments,omitempty" doc:"On an enriched stream: what was found for the post, by enrichment."`
+	ID            string                       `json:"id,omitempty" doc:"The post's id, for delete, hide and unhide; the user's, for the types that end in _user."`
+	Code          string                       `json:"code,omitempty" doc:"For error, which ends the stream."`
+	Detail        string                       `json:"detail,omitempty" doc:"For error."`
+}
+
+// MatchingRule names a rule that a post matched.
+type MatchingRule struct {
+	ID  string `json:"id"`
+	Tag string `json:"tag,omitempty"`
+}
+
+// The types of event that are not about a post.
+const (
+	CheckpointEvent = "checkpoint"
+	ErrorEvent      = "error"
+)
+
+// AppendMatchingRule appends the JSON of a [MatchingRule].
+func AppendMatchingRule(dst []byte, id, tag string) []byte {
+	dst = AppendString(append(dst, `{"id":`...), id)
+	if tag != "" {
+		dst = AppendString(append(dst, `,"tag":`...), tag)
+	}
+	return append(dst, '}')
+}
+
+// Cursors and types need no escaping.
+func appendEventStart(dst, cursor []byte, kind string) []byte {
+	dst = append(append(dst, `{"cursor":"`...), cursor...)
+	return append(append(append(dst, `","type":"`...), kind...), '"')
+}
+
+// AppendPostEvent appends an event around an encoded post and its encoded rules, which commas separate.
+func AppendPostEvent(dst, cursor []byte, kind post.EventType, encoded, rules []byte) []byte {
+	dst = append(append(appendEventStart(dst, cursor, string(kind)), `,"post":`...), encoded...)
+	return append(append(append(dst, `,"matching_rules":[`...), rules...), "]}"...)
+}
+
+// AppendNotice appends an event that carries only a post's id.
+func AppendNotice(dst, cursor []byte, kind post.EventType, id []byte) []byte {
+	return append(AppendString(append(appendEventStart(dst, cursor, string(kind)), `,"id":`...), id), '}')
+}
+
+// AppendCheckpoint appends an event that carries only a cursor.
+func AppendCheckpoint(dst, cursor []byte) []byte {
+	return append(appendEventStart(dst, cursor, CheckpointEvent), '}')
+}
+
+// AppendError appends the event that says why a stream ends.
+func AppendError(dst, cursor []byte, code, detail string) []byte {
+	dst = AppendString(append(appendEventStart(dst, cursor, ErrorEvent), `,"code":`...), code)
+	return append(AppendString(append(dst, `,"detail":`...), detail), '}')
+}
+
+// EventHead returns the cursor and type of an event in any format, and reads no further than it must.
+func EventHead(line []byte) (cursor, kind string, err error) {
+	var s scanner
+	s.start(line)
+	return eventHead(&s)
+}
+
+func eventHead(s *scanner) (cursor, kind string, err error) {
+	for name := range s.fields {
+		switch name {
+		case OwnField:
+			return eventHead(s)
+		case "cursor":
+			cursor = s.string()
+		case "type":
+			kind = s.string()
+		}
+		if cursor != "" && kind != "" {
+			break
+		}
+	}
+	return cursor, kind, s.err()
+}

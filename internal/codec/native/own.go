@@ -1,0 +1,12 @@
+package native
+
+// OwnField is the member that holds the cursor, and all else that Millrace adds, in an event of any format but native.
+const OwnField = "millrace"
+
+// AppendEnrichments adds a JSON object of enrichments, if there is one, to an open object.
+func AppendEnrichments(dst, enrichments []byte) []byte {
+	if len(enrichments) == 0 {
+		return dst
+	}
+	return append(append(dst, `,"enrichments":`...), enrichments...)
+}

@@ -1,0 +1,108 @@
+package native
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/millrace/millrace/post"
+)
+
+// Patch is a JSON merge patch to a post.
+type Patch struct {
+	// Hidden is nil unless the patch hides or unhides the post, which is no edit.
+	Hidden *bool
+	fields map[string]jsontext.Value
+}
+
+// ParsePatch reads a merge patch.
+func ParsePatch(data []byte) (Patch, error) {
+	if err := CheckJSON(data); err != nil {
+		return Patch{}, err
+	}
+	patch := Patch{fields: map[string]jsontext.Value{}}
+	var s scanner
+	s.start(data)
+	if s.kind() == 'n' {
+		return Patch{}, errors.New("a patch must be an object")
+	}
+	for name := range s.fields {
+		if name == "hidden" {
+			patch.Hidden = new(s.bool())
+		} else {
+			patch.fields[name] = jsontext.Value(s.raw())
+		}
+	}
+	return patch, s.finish()
+}
+
+// Apply returns the patched post. Entities that were found in the old text are found again in the new.
+func (patch Patch) Apply(old *post.Post) (*post.Post, error) {
+	var encoder Encoder
+	base, found := *old, post.Post{Text: old.Text}
+	encoder.Complete(&found)
+	if slices.Equal(base.Hashtags, found.Hashtags) {
+		base.Hashtags = nil
+	}
+	if slices.Equal(base.Mentions, found.Mentions) {
+		base.Mentions = nil
+	}
+	if slices.Equal(base.Cashtags, found.Cashtags) {
+		base.Cashtags = nil
+	}
+	if slices.Equal(base.Links, found.Links) {
+		base.Links = nil
+	}
+	if patch.fields["lang"] != nil || patch.fields["langs"] != nil {
+		base.Lang, base.Langs = "", nil
+	}
+
+	before, err := encoder.Append(nil, &base)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := json.Marshal(patch.fields, lenient...)
+	if err != nil {
+		return nil, fmt.Errorf("encoding patch: %w", err)
+	}
+	after, err := jsonpatch.MergePatch(before, changes)
+	if err != nil {
+		return nil, fmt.Errorf("applying patch: %w", err)
+	}
+	// The library escapes more than it needs to, which must not count against the limit.
+	if err := (*jsontext.Value)(&after).Format(lenient...); err != nil {
+		return nil, fmt.Errorf("applying patch: %w", err)
+	}
+	if len(after) > MaxLineBytes {
+		return nil, &LimitError{"the edited post", "4 MiB"}
+	}
+	edited := new(post.Post)
+	if err := new(Decoder).Decode(after, edited); err != nil {
+		return nil, err
+	}
+	encoder.Complete(edited)
+	return edited, nil
+}
+
+// SamePost reports whether two posts differ at most in the order of the fields of their meta.
+func SamePost(a, b *post.Post) (bool, error) {
+	var canonical [2]jsontext.Value
+	for i, p := range [...]*post.Post{a, b} {
+		encoded, err := new(Encoder).Append(nil, p)
+		if canonical[i] = encoded; err == nil {
+			err = canonical[i].Format(append(slices.Clip(lenient), jsontext.ReorderRawObjects(true))...)
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	return bytes.Equal(canonical[0], canonical[1]), nil
+}
+
+// IsEmpty reports whether the patch does no more than hide or unhide.
+func (patch Patch) IsEmpty() bool { return len(patch.fields) == 0 }

@@ -1,0 +1,252 @@
+package native
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"regexp"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const bufferBytes = 64 << 10
+
+// spareBuffers saves a small request from allocating many times its own size.
+var spareBuffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, bufferBytes) }}
+
+func buffered(r io.Reader) *bufio.Reader {
+	buffer := spareBuffers.Get().(*bufio.Reader)
+	buffer.Reset(r)
+	return buffer
+}
+
+// Record is one line of a file, or one object of a JSON document.
+type Record struct {
+	// Line is where the record starts, counted from 1.
+	Line int
+	// Data is valid until the next record is read.
+	Data []byte
+	// Err is set instead of Data when the record is too long. Reading goes on after it.
+	Err error
+	// Whole marks a record that is all of its input, and cannot be put on a line.
+	Whole bool
+}
+
+// Reader divides a file or a request's body into records, in constant memory.
+// It takes JSON lines, and also what JSON tools save: an array of objects, or
+// indented objects one after another. Any of them may be gzipped.
+type Reader struct {
+	raw, in  *bufio.Reader
+	line     int
+	held     []byte
+	started  bool
+	document bool
+	// wrapped is set inside {"rules":[…]}, where other fields may follow the list.
+	wrapped bool
+	// posts allows the layouts that only posts come in.
+	posts  bool
+	whole  bool
+	events *eventStream
+}
+
+// NewReader starts reading r. If beforeWait is not nil it is called whenever
+// reading may block, so that the caller can pass on what it has collected.
+func NewReader(r io.Reader, beforeWait func() error) (*Reader, error) {
+	if beforeWait != nil {
+		r = announced{r, beforeWait}
+	}
+	raw := buffered(r)
+	r = raw
+	switch magic, err := raw.Peek(2); {
+	case err != nil && !errors.Is(err, io.EOF):
+		return nil, err
+	case string(magic) == "\x1f\x8b":
+		if r, err = gzip.NewReader(raw); err != nil {
+			return nil, err
+		}
+	}
+	return &Reader{raw: raw, in: buffered(transform.NewReader(r, unicode.BOMOverride(transform.Nop))), line: 1}, nil
+}
+
+// Release lets another reader have this one's buffers. It is optional, and ends the use of the reader and its records.
+func (r *Reader) Release() {
+	for _, buffer := range []*bufio.Reader{r.raw, r.in} {
+		buffer.Reset(nil)
+		spareBuffers.Put(buffer)
+	}
+	*r = Reader{}
+}
+
+type announced struct {
+	io.Reader
+	before func() error
+}
+
+func (a announced) Read(p []byte) (int, error) {
+	if err := a.before(); err != nil {
+		return 0, err
+	}
+	return a.Reader.Read(p)
+}
+
+// Next returns the next JSON record, or io.EOF.
+func (r *Reader) Next() (Record, error) {
+	if !r.started && !r.whole {
+		r.started = true
+		if err := r.findLayout(); err != nil {
+			return Record{}, err
+		}
+	}
+	switch {
+	case r.whole:
+		return r.nextWhole()
+	case r.events != nil:
+		return r.nextEvent()
+	case r.document:
+		return r.nextObject()
+	}
+	return r.NextLine()
+}
+
+// NextLine returns the next line that is not blank, without its ending, or io.EOF.
+func (r *Reader) NextLine() (Record, error) {
+	for {
+		record, err := r.readLine()
+		if err != nil || record.Err != nil || len(bytes.TrimSpace(record.Data)) > 0 {
+			return record, err
+		}
+	}
+}
+
+func (r *Reader) readLine() (Record, error) {
+	record := Record{Line: r.line}
+	data, err := r.in.ReadSlice('\n')
+	if errors.Is(err, bufio.ErrBufferFull) {
+		for r.held = r.held[:0]; ; data, err = r.in.ReadSlice('\n') {
+			if r.hold(data); !errors.Is(err, bufio.ErrBufferFull) {
+				break
+			}
+		}
+		data = r.held
+	}
+	if err != nil && (len(data) == 0 || !errors.Is(err, io.EOF)) {
+		return Record{}, err
+	}
+	r.line++
+	// Files that were joined end to end have a byte order mark at each seam.
+	data = bytes.TrimPrefix(bytes.TrimSuffix(bytes.TrimSuffix(data, []byte("\n")), []byte("\r")), []byte("\ufeff"))
+	return record.with(data), nil
+}
+
+// hold collects a long record, and stops a little past the limit.
+func (r *Reader) hold(data []byte) {
+	if len(r.held) <= MaxLineBytes+len("\r\n") {
+		r.held = append(r.held, data...)
+	}
+}
+
+func (record Record) with(data []byte) Record {
+	if len(data) > MaxLineBytes {
+		record.Err = &LimitError{"the line", "4 MiB"}
+	} else {
+		record.Data = data
+	}
+	return record
+}
+
+var (
+	// A line that is merely broken, such as "{" or "[1]", starts none of these.
+	listStart     = regexp.MustCompile(`^\s*(\{\s*"(?i:rules|add|data)"\s*:\s*)?\[\s*([{\]])`)
+	indentedStart = regexp.MustCompile(`^\s*\{[ \t\r]*\n\s*"`)
+	// undecided is input that could still turn into either.
+	undecided = regexp.MustCompile(`^\s*(\{\s*("\w*("\s*(:\s*(\[\s*)?)?)?)?|\[\s*)?$`)
+)
+
+// findLayout looks at no more input than it needs, so that a live feed is not held up.
+func (r *Reader) findLayout() error {
+	var head []byte
+	for (undecided.Match(head) || r.posts && postsUndecided(head)) && len(head) < 1024 {
+		if _, err := r.in.Peek(len(head) + 1); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+		head, _ = r.in.Peek(r.in.Buffered())
+	}
+	if r.posts && r.findPostLayout(head) {
+		return nil
+	}
+	// A page of X's posts is no mere list: their authors follow it.
+	if found := listStart.FindSubmatchIndex(head); found != nil && (!r.posts || found[2] < 0) {
+		r.document, r.wrapped = true, found[2] >= 0
+		r.line += bytes.Count(head[:found[4]], []byte("\n"))
+		_, _ = r.in.Discard(found[4]) // peeked above
+	} else {
+		r.document = indentedStart.Match(head)
+	}
+	return nil
+}
+
+// nextObject returns the next object of a document. It only matches brackets;
+// the record's decoder judges the rest, so one bad object does not end the file.
+func (r *Reader) nextObject() (Record, error) {
+	var record Record
+	var depth int
+	var quoted, escaped, trailer bool
+	r.held = r.held[:0]
+	for {
+		c, err := r.in.ReadByte()
+		if errors.Is(err, io.EOF) && record.Line > 0 {
+			return record.with(r.held), nil
+		} else if err != nil {
+			return Record{}, err
+		}
+		if c == '\n' {
+			r.line++
+		}
+		if record.Line == 0 {
+			if c == ']' && r.wrapped {
+				r.wrapped, trailer, depth = false, true, 1
+			} else if c <= ' ' || c == ',' || c == '[' || c == ']' {
+				continue
+			}
+			record.Line = r.line
+		}
+		if len(r.held) <= MaxLineBytes {
+			r.held = append(r.held, c)
+		}
+		switch {
+		case c == '\n':
+			quoted, escaped = false, false
+			if r.startsAnew() {
+				depth = 0
+			}
+		case quoted:
+			quoted, escaped = c != '"' || escaped, c == '\\' && !escaped
+		case c == '"':
+			quoted = true
+		case c == '{':
+			depth++
+		case c == '}':
+			depth--
+		}
+		if depth <= 0 && !quoted && (c == '}' || c == '\n') {
+			if trailer {
+				return r.nextObject()
+			}
+			return record.with(r.held), nil
+		}
+	}
+}
+
+// startsAnew reports whether the next line opens an object where none can
+// belong, which means that the one before was cut short.
+func (r *Reader) startsAnew() bool {
+	last := bytes.TrimSpace(r.held[max(0, len(r.held)-16):])
+	next, _ := r.in.Peek(1)
+	return string(next) == "{" && len(last) > 0 && !bytes.ContainsAny(last[len(last)-1:], "[,:")
+}

@@ -1,0 +1,87 @@
+package native
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"iter"
+)
+
+// StreamLine is one line of an export of rules: a stream's settings, or one of its rules.
+type StreamLine struct {
+	Stream string
+	// Settings is a JSON object as PUT /v1/streams/{name} takes it, or empty if the line is a rule.
+	Settings string
+	RuleLine
+}
+
+// AppendStreamSettings appends the line for a stream, whose settings are a JSON object.
+func AppendStreamSettings(dst []byte, stream string, settings []byte) []byte {
+	dst = AppendString(append(dst, `{"stream":`...), stream)
+	return append(append(append(dst, `,"settings":`...), settings...), '}')
+}
+
+// AppendStreamRule appends the line for a rule.
+func AppendStreamRule(dst []byte, stream string, r Rule) []byte {
+	dst = AppendString(append(dst, `{"stream":`...), stream)
+	dst = AppendString(append(dst, `,"id":`...), r.ID)
+	if dst = AppendString(append(dst, `,"value":`...), r.Value); r.Tag != "" {
+		dst = AppendString(append(dst, `,"tag":`...), r.Tag)
+	}
+	return append(dst, '}')
+}
+
+// ReadStreamLines yields the lines of an export of rules. It goes on after a *LineError, and ends after any other error.
+func ReadStreamLines(r io.Reader) iter.Seq2[StreamLine, error] {
+	return func(yield func(StreamLine, error) bool) {
+		records, err := NewReader(r, nil)
+		var s scanner
+		for err == nil {
+			var record Record
+			if record, err = records.Next(); err != nil {
+				break
+			}
+			line, fault := s.streamLine(record)
+			if fault != nil {
+				line, fault = StreamLine{}, &LineError{record.Line, fault}
+			}
+			if !yield(line, fault) {
+				return
+			}
+		}
+		if !errors.Is(err, io.EOF) {
+			yield(StreamLine{}, err)
+		}
+	}
+}
+
+func (s *scanner) streamLine(record Record) (l StreamLine, err error) {
+	if err := cmp.Or(record.Err, CheckJSON(record.Data)); err != nil {
+		return l, err
+	}
+	s.start(record.Data)
+	l.Line = record.Line
+	for name := range s.fields {
+		switch {
+		case name == "stream":
+			l.Stream = s.name()
+		case name == "id":
+			l.ID = s.name()
+		case name == "value":
+			l.Value = s.string()
+		case name == "tag":
+			l.Tag = s.name()
+		case name == "settings" && s.kind() == '{':
+			l.Settings = s.raw()
+		}
+	}
+	switch err := s.finish(); {
+	case err != nil:
+		return l, err
+	case l.Stream == "":
+		return l, errors.New(`it has no "stream"; for a file of one stream's rules, use: millrace rules add STREAM --file FILE`)
+	case (l.Settings == "") == (l.Value == ""):
+		return l, errors.New(`it needs either a rule's "value" or a stream's "settings", which is an object`)
+	}
+	return l, nil
+}

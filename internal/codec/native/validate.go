@@ -1,0 +1,103 @@
+package native
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/millrace/millrace/post"
+)
+
+// The limits of a post.
+const (
+	MaxTextBytes = 256 << 10
+	MaxIDBytes   = 512
+	MaxFeeds     = 100
+	MaxLangs     = 100
+	MaxVersion   = 1_000_000_000
+	maxCarried   = 1000
+)
+
+// CheckID refuses an id that could not be stored or put in a path. what names it in the message.
+func CheckID(what, id string) error {
+	switch {
+	case len(id) > MaxIDBytes:
+		return &LimitError{what, strconv.Itoa(MaxIDBytes) + " bytes"}
+	case !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl):
+		return fmt.Errorf("%s has a control character or is not UTF-8", what)
+	case id == "/":
+		return fmt.Errorf("%s is a lone slash, which no path can hold", what)
+	}
+	return nil
+}
+
+func checkComplete(p *post.Post, hasText bool) error {
+	if p.Author.ID == "" {
+		return errors.New(`"author" is missing; give the author's id, or an object with an "id"`)
+	}
+	if !hasText && p.Title == "" && p.URL == "" && p.Type == "" && p.Media == nil && p.Links == nil &&
+		p.Poll == nil && p.Geo == nil && p.Meta == nil && p.RepostOf == nil && p.QuoteOf == nil {
+		return errors.New(`"text" is missing, and the post has nothing else to show`)
+	}
+	return nil
+}
+
+// CheckLimits refuses a post that is past a limit. It covers the posts that p carries too, which may lack an author or a text.
+func CheckLimits(p *post.Post) error {
+	switch {
+	case len(p.Text) > MaxTextBytes:
+		return &LimitError{`"text"`, "256 KiB"}
+	case p.Version > MaxVersion:
+		return &LimitError{`"version"`, strconv.Itoa(MaxVersion)}
+	case len(p.Feeds) > MaxFeeds:
+		return &LimitError{`"feeds"`, strconv.Itoa(MaxFeeds) + " feeds"}
+	case len(p.Langs) > MaxLangs:
+		return &LimitError{`"langs"`, strconv.Itoa(MaxLangs) + " languages"}
+	}
+	if err := errors.Join(CheckID(`"id"`, p.ID), CheckID(`"author"`, p.Author.ID), CheckID(`"conversation_id"`, p.ConversationID)); err != nil {
+		return err
+	}
+	if err := CheckLanguage(p.Lang); err != nil {
+		return err
+	}
+	for _, tag := range p.Langs {
+		if err := CheckLanguage(tag); err != nil {
+			return err
+		}
+	}
+	for _, feed := range p.Feeds {
+		if feed == "" {
+			return errors.New(`"feeds" has an empty name`)
+		}
+		if err := CheckID("a feed's name", feed); err != nil {
+			return err
+		}
+	}
+	for _, ref := range p.Refs() {
+		var err error
+		switch {
+		case ref == nil:
+		case ref.Post != nil:
+			err = CheckLimits(ref.Post)
+		default:
+			err = CheckID("the id of a post referred to", ref.ID)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CheckLanguage refuses what no lang: rule could match, which would otherwise go unnoticed.
+func CheckLanguage(tag string) error {
+	for i := range len(tag) {
+		if c := tag[i]; (c|0x20)-'a' >= 26 && c-'0' >= 10 && c != '-' && c != '_' {
+			return fmt.Errorf("%s is not a language code; write one like en or pt-BR", Quote(tag))
+		}
+	}
+	return nil
+}

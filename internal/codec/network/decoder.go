@@ -1,0 +1,164 @@
+package network
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/post"
+)
+
+// Decoder reads records. It serves one goroutine, and its zero value detects each record's format.
+type Decoder struct {
+	Format Format
+	// Origin names the sender, for ids that mean something only there.
+	Origin string
+	// FeedURL is where a feed was fetched from. Without it, a feed is known by what it says of itself.
+	FeedURL string
+
+	events  []Event
+	reading Format
+	native  native.Decoder
+	post    post.Post
+	// foreign is set while the records are not native. It only chooses what is tried first.
+	foreign  bool
+	fields   jsontext.Decoder
+	input    bytes.Buffer
+	walker   walker
+	unfolded unfolded
+}
+
+// Decode returns at least one event for a record. They are valid until the next call, and for as long as its bytes are.
+func (d *Decoder) Decode(record native.Record) []Event {
+	clear(d.events)
+	d.events, d.unfolded = d.events[:0], 0
+	if record.Err == nil {
+		record.Err = d.decode(record.Data, &d.post, true)
+	}
+	if record.Err != nil {
+		d.events = append(d.events[:0], Event{Kind: Broken, Err: record.Err})
+	} else if len(d.events) == 0 {
+		d.events = append(d.events, Event{Format: d.reading})
+	}
+	return d.events
+}
+
+// decode reads a native post into p. Only the outermost value may be a list.
+func (d *Decoder) decode(data []byte, p *post.Post, outermost bool) error {
+	auto := d.Format == "" || d.Format == Auto
+	// A native post is read once: the fields that its decoder passed over show whether it could be anything else.
+	if d.Format == Native || auto && !d.foreign {
+		err := d.native.Decode(data, p)
+		if err == nil && (!auto || !slices.ContainsFunc(d.native.Unknown(), func(name string) bool { return formatOnlyWith(name) != "" })) {
+			d.events = append(d.events, Event{Kind: Posted, Format: Native, Post: p, Original: data})
+			return nil
+		}
+	}
+	f, elements := d.detect(data)
+	if f == list && outermost {
+		if err := checkJSON(data); err != nil {
+			return err
+		}
+		if err := unmarshal(data, new(jsontext.Value)); err != nil {
+			return err
+		}
+		return d.each(elements, func(element []byte) error { return d.decode(element, new(post.Post), false) })
+	}
+	if !auto {
+		f = d.Format
+	}
+	var err error
+	if d.foreign = f != Native && f != list; d.foreign {
+		before := len(d.events)
+		if err = cmp.Or(d.decodeAs(f, data), d.unfolded.err()); err == nil && (!auto || !d.mistaken(data, d.events[before:])) {
+			return nil
+		}
+		d.events = d.events[:before]
+		if _, isSyntax := errors.AsType[native.SyntaxError](err); err != nil && !isSyntax {
+			err = fmt.Errorf("read as %s: %w", f, err)
+		}
+		if !auto {
+			return err
+		}
+	}
+	// An app's own post may have a field that looks like a network's.
+	if nativeErr := d.native.Decode(data, p); nativeErr != nil {
+		return cmp.Or(err, nativeErr)
+	}
+	d.events, d.foreign = append(d.events, Event{Kind: Posted, Format: Native, Post: p, Original: data}), false
+	return nil
+}
+
+// mistaken reports whether a record that was read as X's, or as a notice, is a native post after all.
+func (d *Decoder) mistaken(data []byte, events []Event) bool {
+	if len(events) != 1 {
+		return false
+	}
+	e := &events[0]
+	return (!e.HasPost() || e.Format == X && e.Post.Author.Handle == "") && bytes.Contains(data, []byte(`"author"`)) &&
+		d.native.Decode(data, new(post.Post)) == nil
+}
+
+func (d *Decoder) decodeAs(f Format, data []byte) error {
+	if d.reading = f; f == Twitter {
+		return d.twitter(data)
+	}
+	// XML says for itself how it is encoded.
+	if f != Feed || !bytes.HasPrefix(bytes.TrimSpace(data), []byte("<")) {
+		if err := checkJSON(data); err != nil {
+			return err
+		}
+	}
+	switch f {
+	case X:
+		return d.x(data)
+	case Gnip:
+		return d.gnip(data)
+	case Jetstream:
+		return d.jetstream(data)
+	case Mastodon:
+		return d.mastodon(data)
+	default:
+		return d.feed(data)
+	}
+}
+
+// each reads the elements of a JSON array. One that is broken does not harm the others.
+func (d *Decoder) each(array []byte, read func(element []byte) error) error {
+	var elements []jsontext.Value
+	if err := unmarshal(array, &elements); err != nil {
+		return err
+	}
+	if len(d.events)+len(elements) > maxPosts {
+		return tooManyPosts()
+	}
+	d.events = slices.Grow(d.events, len(elements))
+	for i, element := range elements {
+		if err := read(element); d.unfolded.err() != nil {
+			return d.unfolded.err()
+		} else if err != nil {
+			d.events = append(d.events, Event{Kind: Broken, Err: fmt.Errorf("item %d: %w", i+1, err)})
+		}
+	}
+	return nil
+}
+
+// emit adds an event of the format that is being read, or the reason why it is past a limit.
+func (d *Decoder) emit(e Event) {
+	e.Format = d.reading
+	err := errors.Join(native.CheckID("the id", e.ID), native.CheckID("the id", e.Target), native.CheckID("the id", e.Alias), native.CheckID("the id", e.ParentAlias))
+	if err == nil && e.HasPost() {
+		if err = native.CheckLimits(e.Post); err != nil {
+			err = fmt.Errorf("post %s: %w", native.Quote(cmp.Or(e.Post.Title, e.Post.ID)), err)
+		}
+	}
+	if err != nil {
+		e = Event{Kind: Broken, Format: e.Format, Err: err, Micros: e.Micros, Seq: e.Seq}
+	}
+	d.events = append(d.events, e)
+}

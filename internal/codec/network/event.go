@@ -1,0 +1,121 @@
+// Package network turns records of any input format into events: native posts,
+// Twitter v1.1, X v2, Gnip, Jetstream, Mastodon and feeds.
+//
+// Decoding needs no state, so a record means the same offline and on a server.
+// Where a network refers to something by a name that only its sender can
+// resolve, the event carries that name as an alias, for intake to look up.
+package network
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/post"
+)
+
+// Format names an input format. The values are stored, in each envelope's metadata.
+type Format string
+
+// The input formats. Auto tells them apart, record by record.
+const (
+	Auto      Format = "auto"
+	Native    Format = "native"
+	Twitter   Format = "twitter"
+	X         Format = "x"
+	Gnip      Format = "gnip"
+	Jetstream Format = "jetstream"
+	Mastodon  Format = "mastodon"
+	Feed      Format = "feed"
+)
+
+// Names lists the formats, for messages and help.
+const Names = "auto, native, twitter, x, gnip, jetstream, mastodon or feed"
+
+// ParseFormat reads a format's name, or another that it commonly goes by.
+func ParseFormat(name string) (Format, error) {
+	f := Format(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), "-", "_"))
+	switch f {
+	case "":
+		return Auto, nil
+	case "twitter_v1", "twitter_v1.1", "v1.1":
+		return Twitter, nil
+	case "x_v2", "twitter_v2":
+		return X, nil
+	case "as1":
+		return Gnip, nil
+	case "bluesky":
+		return Jetstream, nil
+	case "rss", "atom", "jsonfeed":
+		return Feed, nil
+	}
+	if !slices.Contains([]Format{Auto, Native, Twitter, X, Gnip, Jetstream, Mastodon, Feed}, f) {
+		return "", fmt.Errorf("there is no input format %s; use %s", native.Quote(name), Names)
+	}
+	return f, nil
+}
+
+// UnmarshalText is ParseFormat, for flags.
+func (f *Format) UnmarshalText(name []byte) (err error) {
+	*f, err = ParseFormat(string(name))
+	return err
+}
+
+// Kind says what an event reports.
+type Kind uint8
+
+// The kinds of event.
+const (
+	// Skipped is a notice, or a kind of record that Millrace has no use for.
+	Skipped Kind = iota
+	// Broken is a record, or one post in it, that cannot be read.
+	Broken
+	Posted
+	Edited
+	Deleted
+	Hidden
+	Unhidden
+	UserHidden
+	UserUnhidden
+	UserErased
+	Followed
+	Unfollowed
+)
+
+// Event is one thing that a record reports.
+type Event struct {
+	Kind   Kind
+	Format Format
+	// Post is set for Posted and Edited. Original is one JSON value for that post alone, or empty.
+	Post     *post.Post
+	Original []byte
+	// ID is the post, the user or the follower that the other kinds concern, and Target whom they followed.
+	ID, Target string
+	// Alias is the sender's own name for the post or the follow. A Deleted or Unfollowed may have nothing else.
+	// ParentAlias is that of the post replied to.
+	Alias, ParentAlias string
+	// Carried names the posts inside this one, whose deletes may come by alias too.
+	Carried []Aliased
+	// Notice is a warning from the sender that an operator should see.
+	Notice string
+	// Err says why the event is Broken.
+	Err error
+	// Micros and Seq give a Jetstream event's place in its stream, or are zero.
+	Micros, Seq int64
+}
+
+// Aliased is a post's id, and the sender's own name for it.
+type Aliased struct{ ID, Alias string }
+
+// HasPost reports whether the event carries a whole post.
+func (e *Event) HasPost() bool { return e.Kind == Posted || e.Kind == Edited }
+
+// EditVersion returns the version of an edit made at t: its seconds since 2020.
+// Networks do not count edits, and a version that follows from the record alone
+// makes the same edit a repeat, however late it comes again.
+func EditVersion(t time.Time) int {
+	const epoch = 1577836800
+	return int(min(max(t.Unix()-epoch, 2), native.MaxVersion))
+}

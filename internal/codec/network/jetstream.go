@@ -1,0 +1,268 @@
+package network
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/post"
+)
+
+// The collections of Bluesky's records that are read.
+const (
+	BlueskyPosts   = "app.bsky.feed.post"
+	BlueskyReposts = "app.bsky.feed.repost"
+	BlueskyFollows = "app.bsky.graph.follow"
+)
+
+// jetstreamFrame is a frame of either version. Version 2 wraps its event in "payload", with the commit's fields at the top.
+type jetstreamFrame struct {
+	Type    string          `json:"$type"`
+	Payload *jetstreamFrame `json:"payload"`
+	DID     string          `json:"did"`
+	Micros  count           `json:"time_us"`
+	Time    string          `json:"time"`
+	Seq     count           `json:"seq"`
+	Kind    string          `json:"kind"`
+	jetstreamCommit
+	Commit  *jetstreamCommit `json:"commit"`
+	Account *struct {
+		Active bool   `json:"active"`
+		Status string `json:"status"`
+	} `json:"account"`
+
+	Error   string `json:"error"`
+	Name    string `json:"name"`
+	Message string `json:"message"`
+}
+
+type jetstreamCommit struct {
+	Operation  string         `json:"operation"`
+	Collection string         `json:"collection"`
+	Key        string         `json:"rkey"`
+	Record     jsontext.Value `json:"record"`
+}
+
+func (d *Decoder) jetstream(data []byte) error {
+	var frame jetstreamFrame
+	if err := unmarshal(data, &frame); err != nil {
+		return err
+	}
+	f := cmp.Or(frame.Payload, &frame)
+	commit := cmp.Or(f.Commit, &f.jetstreamCommit)
+	var e Event
+	at := instant(f.Time)
+	if micros := f.Micros.orZero(); micros > 0 {
+		at = time.UnixMicro(micros).UTC()
+	}
+	switch {
+	case f.Type == "" && f.Kind == "":
+		return errors.New(`"kind" is missing`)
+	case f.Error != "" || f.Name != "":
+		e.Notice = cmp.Or(f.Error, f.Name) + ": " + f.Message
+	case f.Account == nil && commit.Operation == "":
+	case !strings.HasPrefix(f.DID, "did:") || strings.Contains(f.DID, "/"):
+		return errors.New(`"did" is missing, or is not a DID`)
+	case f.Account != nil:
+		e = Event{Kind: accountKind(f.Account.Active, f.Account.Status), ID: f.DID}
+	default:
+		e = commit.event(f.DID, at, &d.unfolded)
+		e.Original = data
+	}
+	if e.Seq = f.Seq.orZero(); !at.IsZero() {
+		e.Micros = at.UnixMicro()
+	}
+	d.emit(e)
+	return nil
+}
+
+func accountKind(active bool, status string) Kind {
+	switch {
+	case active:
+		return UserUnhidden
+	case status == "deleted":
+		return UserErased
+	case status == "desynchronized" || status == "throttled":
+		return Skipped // trouble between servers, and no judgement on the account
+	}
+	return UserHidden
+}
+
+func (c *jetstreamCommit) event(did string, at time.Time, u *unfolded) Event {
+	if c.Collection != BlueskyPosts && c.Collection != BlueskyReposts && c.Collection != BlueskyFollows {
+		return Event{}
+	}
+	uri := "at://" + did + "/" + c.Collection + "/" + c.Key
+	switch {
+	case c.Key == "":
+		return Event{Kind: Broken, Err: errors.New(`"rkey" is missing`)}
+	case c.Operation == "delete" && c.Collection == BlueskyFollows:
+		return Event{Kind: Unfollowed, ID: did, Alias: uri}
+	case c.Operation == "delete":
+		return Event{Kind: Deleted, ID: uri}
+	case c.Operation != "create" && c.Operation != "update":
+		return Event{}
+	case c.Record.Kind() != '{':
+		return Event{Kind: Broken, Err: errors.New(`"record" is missing`)}
+	case c.Collection == BlueskyFollows:
+		var follow struct {
+			Subject string `json:"subject"`
+		}
+		if unmarshal(c.Record, &follow) != nil || !strings.HasPrefix(follow.Subject, "did:") {
+			return Event{Kind: Broken, Err: errors.New(`the follow's "subject" is not a DID`)}
+		}
+		return Event{Kind: Followed, ID: did, Target: follow.Subject, Alias: uri}
+	}
+	var record blueskyRecord
+	if err := unmarshal(c.Record, &record); err != nil {
+		return Event{Kind: Broken, Err: err}
+	}
+	p := &post.Post{ID: uri, Author: post.Author{ID: did}, CreatedAt: cmp.Or(instant(record.CreatedAt), at)}
+	if c.Collection == BlueskyPosts {
+		p.URL = "https://bsky.app/profile/" + did + "/post/" + c.Key
+		// Each picture's URL repeats the DID.
+		if err := native.CheckID("the id", did); err != nil {
+			return Event{Kind: Broken, Err: err}
+		}
+		record.fill(p, u)
+	} else if p.RepostOf = record.Subject.ref(); p.RepostOf == nil {
+		return Event{Kind: Broken, Err: errors.New(`the repost has no "subject"`)}
+	}
+	if c.Operation == "update" {
+		p.Version = EditVersion(at)
+		return Event{Kind: Edited, Post: p}
+	}
+	return Event{Kind: Posted, Post: p}
+}
+
+// blueskyRecord is a post or a repost. Anyone may write one, so nothing in it is taken on trust.
+type blueskyRecord struct {
+	Text      string   `json:"text"`
+	CreatedAt exact    `json:"createdAt"`
+	Langs     []string `json:"langs"`
+	Tags      []string `json:"tags"`
+	Facets    []struct {
+		Index struct {
+			Start int `json:"byteStart"`
+			End   int `json:"byteEnd"`
+		} `json:"index"`
+		Features []struct {
+			Type string `json:"$type"`
+			URI  string `json:"uri"`
+			DID  string `json:"did"`
+			Tag  string `json:"tag"`
+		} `json:"features"`
+	} `json:"facets"`
+	Reply struct {
+		Root   blueskyRef `json:"root"`
+		Parent blueskyRef `json:"parent"`
+	} `json:"reply"`
+	Embed   jsontext.Value `json:"embed"`
+	Subject blueskyRef     `json:"subject"`
+}
+
+type blueskyRef struct {
+	URI string `json:"uri"`
+}
+
+func (r blueskyRef) ref() *post.Ref {
+	if !strings.HasPrefix(r.URI, "at://") {
+		return nil
+	}
+	return &post.Ref{ID: r.URI}
+}
+
+func (r *blueskyRecord) fill(p *post.Post, u *unfolded) {
+	p.Text, p.Langs, p.ReplyTo, p.ConversationID = r.Text, languages(r.Langs...), r.Reply.Parent.ref(), r.Reply.Root.URI
+	// Where there are facets they are complete, and the links in the text are cut short. Many bots mark nothing up.
+	if len(r.Facets) > 0 {
+		p.Hashtags, p.Mentions, p.Links = []string{}, []string{}, []post.Link{}
+	} else {
+		found := u.find(r.Text)
+		p.Hashtags = found.Hashtags
+		for _, link := range found.URLs {
+			p.Links = append(p.Links, post.Link{URL: link})
+		}
+	}
+	for _, facet := range r.Facets {
+		for _, feature := range facet.Features {
+			switch feature.Type {
+			case "app.bsky.richtext.facet#link":
+				p.Links = append(p.Links, post.Link{URL: feature.URI})
+			case "app.bsky.richtext.facet#tag":
+				p.Hashtags = append(p.Hashtags, strings.TrimPrefix(feature.Tag, "#"))
+			case "app.bsky.richtext.facet#mention":
+				p.Mentions = append(p.Mentions, feature.DID)
+				const maxHandleBytes = 254
+				if start, end := facet.Index.Start, facet.Index.End; 0 <= start && start < end && end <= min(len(r.Text), start+maxHandleBytes) && r.Text[start] == '@' {
+					p.Mentions = append(p.Mentions, strings.ToValidUTF8(r.Text[start+1:end], ""))
+				}
+			}
+		}
+	}
+	for _, tag := range r.Tags {
+		p.Hashtags = append(p.Hashtags, strings.TrimPrefix(tag, "#"))
+	}
+	// Other apps have embeds of their own, in any shape.
+	var embed blueskyEmbed
+	if r.Embed != nil && unmarshal(r.Embed, &embed) == nil {
+		embed.fill(p)
+	}
+	tidy(p)
+}
+
+type blueskyEmbed struct {
+	Type     string `json:"$type"`
+	External struct {
+		URI         string `json:"uri"`
+		Title       string `json:"title"`
+		Description string `json:"description"`
+	} `json:"external"`
+	Images       []blueskyImage `json:"images"`
+	Items        []blueskyImage `json:"items"`
+	Alt          string         `json:"alt"`
+	Presentation string         `json:"presentation"`
+	Record       struct {
+		blueskyRef
+		Record blueskyRef `json:"record"`
+	} `json:"record"`
+	Media *blueskyEmbed `json:"media"`
+}
+
+type blueskyImage struct {
+	Alt   string `json:"alt"`
+	Image struct {
+		Ref struct {
+			CID string `json:"$link"`
+		} `json:"ref"`
+	} `json:"image"`
+}
+
+func (e *blueskyEmbed) fill(p *post.Post) {
+	addCard(p, post.Link{URL: e.External.URI, Title: e.External.Title, Description: e.External.Description})
+	for _, image := range append(e.Images, e.Items...) {
+		m := post.Media{Type: "image", Alt: image.Alt}
+		if cid := image.Image.Ref.CID; cid != "" {
+			m.URL = "https://cdn.bsky.app/img/feed_fullsize/plain/" + p.Author.ID + "/" + cid + "@jpeg"
+		}
+		p.Media = append(p.Media, m)
+	}
+	if e.Type == "app.bsky.embed.video" {
+		m := post.Media{Type: "video", Alt: e.Alt}
+		if e.Presentation == "gif" {
+			m.Type = "gif"
+		}
+		p.Media = append(p.Media, m)
+	}
+	// An embedded record may also be a list or a feed, which is no quote.
+	if r := cmp.Or(e.Record.blueskyRef, e.Record.Record); strings.Contains(r.URI, "/"+BlueskyPosts+"/") {
+		p.QuoteOf = r.ref()
+	}
+	if e.Media != nil {
+		e.Media.fill(p)
+	}
+}

@@ -1,0 +1,63 @@
+package network
+
+import (
+	"net/url"
+
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/text/words"
+)
+
+// maxPosts is the most that a page, a list or a feed may hold.
+const maxPosts = 20_000
+
+func tooManyPosts() error { return &native.LimitError{What: "the record", Limit: "20,000 posts"} }
+
+// checkJSON applies the limits that can be checked before anything is decoded.
+func checkJSON(data []byte) error {
+	if err := native.CheckJSON(data); err != nil {
+		return err
+	}
+	return native.CheckParts(data)
+}
+
+const (
+	maxUnfoldedBytes = 32 << 20
+	// itemBytes is about what a tag, a link or an attachment takes on its way into a post, beside its text.
+	itemBytes = 256
+)
+
+// unfolded counts the bytes that a record grows by and that no count of its parts foretells: the links and tags found in
+// its texts, and what it says once for many posts. Past the limit nothing more is unfolded, and the record is refused.
+type unfolded int
+
+// add reports whether the record is still within the limit.
+func (u *unfolded) add(items, bytes int) bool {
+	*u += unfolded(items*itemBytes + bytes)
+	return *u <= maxUnfoldedBytes
+}
+
+func (u *unfolded) err() error {
+	if *u > maxUnfoldedBytes {
+		return &native.LimitError{What: "the record, with its links, tags and includes unfolded,", Limit: "32 MiB"}
+	}
+	return nil
+}
+
+// link is resolve for a link that a post will keep. A nil u keeps none.
+func (u *unfolded) link(base *url.URL, link string) string {
+	if u == nil || link == "" || !u.add(1, 0) {
+		return ""
+	}
+	link = resolve(base, link)
+	u.add(0, len(link))
+	return link
+}
+
+// find returns the entities of a text. It spares the work if the post will be refused.
+func (u *unfolded) find(text string) (found words.Entities) {
+	if len(text) <= native.MaxTextBytes && u.add(0, 0) {
+		found.Find(text)
+		u.add(len(found.Hashtags)+len(found.Mentions)+len(found.Cashtags)+len(found.URLs), 0)
+	}
+	return found
+}

@@ -1,0 +1,257 @@
+package network
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/post"
+)
+
+// twitterStatus is a post of Twitter v1.1, which PowerTrack calls its original format.
+type twitterStatus struct {
+	ID, IDStr, CreatedAt exact
+	twitterContent
+	Extended     *twitterContent
+	User         post.Author
+	Lang, Source string
+	Scopes       struct {
+		Followers *bool `json:"followers"`
+	}
+	EditHistory tweetEdits
+
+	Coordinates, Geo geoPoint
+	Place            *struct {
+		tweetPlace
+		Bounds geoShape `json:"bounding_box"`
+	}
+
+	ReplyToID, ReplyToIDStr, ReplyToUserID, ReplyToUserIDStr, QuotedIDStr exact
+	ReplyToHandle                                                         string
+	Retweeted, Quoted                                                     *twitterStatus
+}
+
+func (s *twitterStatus) read(w *walker) {
+	w.object(func(name string) {
+		switch name {
+		case "id":
+			s.ID = w.exact()
+		case "id_str":
+			s.IDStr = w.exact()
+		case "created_at":
+			s.CreatedAt = w.exact()
+		case "extended_tweet":
+			s.Extended = optional(w, (*twitterContent).read)
+		case "user":
+			readTwitterUser(&s.User, w)
+		case "lang":
+			s.Lang = w.string()
+		case "source":
+			s.Source = w.string()
+		case "scopes":
+			reflected(w, &s.Scopes)
+		case "edit_history":
+			reflected(w, &s.EditHistory)
+		case "coordinates":
+			reflected(w, &s.Coordinates)
+		case "geo":
+			reflected(w, &s.Geo)
+		case "place":
+			reflected(w, &s.Place)
+		case "in_reply_to_status_id":
+			s.ReplyToID = w.exact()
+		case "in_reply_to_status_id_str":
+			s.ReplyToIDStr = w.exact()
+		case "in_reply_to_user_id":
+			s.ReplyToUserID = w.exact()
+		case "in_reply_to_user_id_str":
+			s.ReplyToUserIDStr = w.exact()
+		case "in_reply_to_screen_name":
+			s.ReplyToHandle = w.string()
+		case "quoted_status_id_str":
+			s.QuotedIDStr = w.exact()
+		case "quoted_status":
+			s.Quoted = optional(w, (*twitterStatus).read)
+		case "retweeted_status":
+			s.Retweeted = optional(w, (*twitterStatus).read)
+		default:
+			s.readField(name, w)
+		}
+	})
+}
+
+type twitterContent struct {
+	Text, FullText             *string
+	Entities, ExtendedEntities *tweetEntities
+}
+
+func (c *twitterContent) read(w *walker) { w.object(func(name string) { c.readField(name, w) }) }
+
+func (c *twitterContent) readField(name string, w *walker) {
+	switch name {
+	case "text":
+		c.Text = w.optionalString()
+	case "full_text":
+		c.FullText = w.optionalString()
+	case "entities":
+		c.Entities = optional(w, (*tweetEntities).read)
+	case "extended_entities":
+		c.ExtendedEntities = optional(w, (*tweetEntities).read)
+	}
+}
+
+func readTwitterUser(a *post.Author, w *walker) {
+	var u struct {
+		id, idStr                            exact
+		followers, friends, statuses, listed count
+	}
+	w.object(func(name string) {
+		switch name {
+		case "id":
+			u.id = w.exact()
+		case "id_str":
+			u.idStr = w.exact()
+		case "screen_name":
+			a.Handle = w.string()
+		case "name":
+			a.Name = w.string()
+		case "description":
+			a.Bio = w.string()
+		case "location":
+			a.Location = w.string()
+		case "profile_image_url_https":
+			a.AvatarURL = w.string()
+		case "verified":
+			a.Verified = w.Raw() == "true"
+		case "followers_count":
+			u.followers = w.count()
+		case "friends_count":
+			u.friends = w.count()
+		case "statuses_count":
+			u.statuses = w.count()
+		case "listed_count":
+			u.listed = w.count()
+		}
+	})
+	a.ID = twitterID(cmp.Or(u.idStr, u.id))
+	a.FollowersCount, a.FollowingCount, a.PostsCount, a.ListedCount = u.followers.n, u.friends.n, u.statuses.n, u.listed.n
+}
+
+type tweetPlace struct {
+	ID       string `json:"id"`
+	Name     string `json:"name"`
+	FullName string `json:"full_name"`
+	Country  string `json:"country_code"`
+}
+
+func (t tweetPlace) place(bounds *[4]float64) *post.Place {
+	p := post.Place{ID: t.ID, Name: t.Name, FullName: t.FullName, Country: t.Country, BBox: bounds}
+	if p == (post.Place{}) {
+		return nil
+	}
+	return &p
+}
+
+type tweetEdits struct {
+	IDs []exact `json:"edit_tweet_ids"`
+}
+
+// noteEdit records which post p replaces: on X an edit is a new post, with an id of its own.
+func noteEdit(p *post.Post, history []exact) {
+	for i := 1; i < len(history); i++ {
+		if twitterID(history[i]) == p.ID && history[i-1].isNumber() {
+			p.Meta = []byte(`{"edit_of":"` + twitterID(history[i-1]) + `"}`)
+		}
+	}
+}
+
+func (d *Decoder) twitter(data []byte) error {
+	if err := native.CheckParts(data); err != nil {
+		return err
+	}
+	var s twitterStatus
+	w := &d.walker
+	w.Reset(string(data))
+	s.read(w)
+	var err error
+	// The walk has checked nearly everything. The general checks are left to word a failure.
+	if !w.ended() || w.Deepest() > native.MaxNesting || !utf8.Valid(data) {
+		if err = native.CheckJSON(data); err != nil {
+			return err
+		}
+		err = cmp.Or(unmarshal(data, new(jsontext.Value)), reword(data, w.Err()))
+	}
+	if s.Text == nil && s.FullText == nil && d.twitterNotice(data) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	p := s.post()
+	switch {
+	case p.ID == "":
+		return errors.New(`"id_str" is missing, or is not a whole number`)
+	case p.Author.ID == "":
+		return errors.New(`"user" is missing, or has no id`)
+	case s.Text == nil && s.FullText == nil:
+		return errors.New(`"text" is missing`)
+	}
+	d.emit(Event{Kind: Posted, Post: p, Original: data})
+	return nil
+}
+
+func (s *twitterStatus) post() *post.Post {
+	id := cmp.Or(s.IDStr, s.ID)
+	p := &post.Post{
+		ID: twitterID(id), URL: tweetURL(s.User.Handle, id), CreatedAt: s.createdAt(), Langs: languages(s.Lang), App: anchorText(s.Source),
+		Author:   s.User,
+		Geo:      cmp.Or(s.Coordinates.lonLat(), s.Geo.latLon()),
+		Nullcast: s.Scopes.Followers != nil && !*s.Scopes.Followers,
+	}
+	content := cmp.Or(s.Extended, &s.twitterContent)
+	if text := cmp.Or(content.FullText, content.Text, s.Text); text != nil {
+		p.Text = tweetText(*text)
+	}
+	content.Entities.fill(p)
+	content.ExtendedEntities.fillMedia(p)
+	s.Entities.fillPoll(p)
+	if s.Place != nil {
+		p.Place = s.Place.place(s.Place.Bounds.Coordinates.box)
+	}
+	noteEdit(p, s.EditHistory.IDs)
+
+	if id := twitterID(cmp.Or(s.ReplyToIDStr, s.ReplyToID)); id != "" {
+		p.ReplyTo = parent(id, post.Author{ID: twitterID(cmp.Or(s.ReplyToUserIDStr, s.ReplyToUserID)), Handle: s.ReplyToHandle})
+	}
+	switch {
+	case s.Retweeted != nil:
+		// A repost of a quote repeats the quoted post at its root, and REST has it only there or only inside.
+		s.Retweeted.Quoted = cmp.Or(s.Retweeted.Quoted, s.Quoted)
+		retweet(p, s.Retweeted.post())
+	case s.Quoted != nil:
+		p.QuoteOf = carried(s.Quoted.post())
+	case s.QuotedIDStr.isNumber():
+		p.QuoteOf = &post.Ref{ID: twitterID(s.QuotedIDStr)}
+	}
+	return p
+}
+
+func (s *twitterStatus) createdAt() time.Time {
+	if t, err := time.Parse(time.RubyDate, string(s.CreatedAt)); err == nil && t.Year() > 1 && t.Year() < 9999 {
+		return t.UTC()
+	}
+	return instant(s.CreatedAt)
+}
+
+// anchorText reads the name of an app, which Twitter sends as a link to it.
+func anchorText(source string) string {
+	if _, rest, ok := strings.Cut(source, ">"); ok && strings.HasPrefix(source, "<a") {
+		return tweetText(strings.TrimSuffix(rest, "</a>"))
+	}
+	return source
+}

@@ -1,0 +1,150 @@
+package network
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/post"
+)
+
+// Lone surrogates are common in posts that were cut short; they become U+FFFD.
+var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+// unmarshal reads JSON into one of the wire shapes, and words a failure for users.
+func unmarshal[T any](data []byte, into *T) error {
+	return reword(data, json.Unmarshal(data, into, lenient))
+}
+
+func reword(data []byte, err error) error {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && bytes.HasSuffix(data[:min(int(syntax.ByteOffset), len(data))], []byte("}\r")) && bytes.Contains(data, []byte("}\r{")) {
+		return native.ErrBareReturns
+	} else if ok || err == nil {
+		return native.Reword(err)
+	}
+	if semantic, ok := errors.AsType[*json.SemanticError](err); ok && semantic.JSONPointer != "" {
+		return fmt.Errorf("%s has the wrong type of value", native.Quote(strings.ReplaceAll(string(semantic.JSONPointer[1:]), "/", ".")))
+	}
+	return errors.New("the JSON value must be an object")
+}
+
+// exact is a string, or a whole number with all its digits. It is empty for anything else,
+// such as what a database's export makes of a long number: a record then has the string too.
+type exact string
+
+func (e *exact) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	value, err := d.ReadValue()
+	var w walker
+	if err == nil {
+		w.Reset(string(value))
+		*e = w.exact()
+	}
+	return err
+}
+
+func (e exact) isNumber() bool {
+	return e != "" && !strings.ContainsFunc(string(e), func(r rune) bool { return r < '0' || r > '9' })
+}
+
+// count is unknown unless it is a number from zero up: networks send -1 for one that its owner hides.
+type count struct{ n *int64 }
+
+func (c *count) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	raw, err := d.ReadValue()
+	*c = countOf(string(raw))
+	return err
+}
+
+func countOf(raw string) count {
+	if n, bad := strconv.ParseFloat(strings.Trim(raw, `"`), 64); bad == nil && n >= 0 && n <= 1<<53 {
+		return count{new(int64(n))}
+	}
+	return count{}
+}
+
+func (c count) orZero() int64 { return *cmp.Or(c.n, new(int64)) }
+
+// instant is zero if it cannot be read, which is no reason to lose a post.
+func instant[Text ~string](text Text) time.Time {
+	t, ok := native.ParseTime(string(text))
+	if t = t.UTC(); !ok || t.Year() < 1 || t.Year() > 9999 {
+		return time.Time{}
+	}
+	return t
+}
+
+// languages keeps those of the codes that a lang: rule could match.
+func languages(codes ...string) (kept []string) {
+	for _, code := range codes {
+		if code = strings.TrimSpace(code); code != "" && native.CheckLanguage(code) == nil && len(kept) < native.MaxLangs {
+			kept = append(kept, code)
+		}
+	}
+	return kept
+}
+
+func point(lat, lon float64) *post.Point {
+	if lat < -90 || lat > 90 || lon < -180 || lon > 180 {
+		return nil
+	}
+	return &post.Point{Lat: lat, Lon: lon}
+}
+
+// box returns nil for edges that enclose nothing on Earth.
+func box(west, south, east, north float64) *[4]float64 {
+	if point(south, west) == nil || point(north, east) == nil || south > north {
+		return nil
+	}
+	return &[4]float64{west, south, east, north}
+}
+
+// distinct drops empty keys and repeats in place. It keeps nil and empty apart, as a post does.
+func distinct[T any](all []T, key func(T) string) []T {
+	if len(all) == 1 && key(all[0]) != "" {
+		return all
+	}
+	seen := make(map[string]bool)
+	return slices.DeleteFunc(all, func(element T) bool {
+		k := key(element)
+		drop := k == "" || seen[k]
+		seen[k] = true
+		return drop
+	})
+}
+
+// tidy drops the repeats among a post's entities.
+func tidy(p *post.Post) *post.Post {
+	for _, tags := range [...]*[]string{&p.Hashtags, &p.Mentions, &p.Cashtags} {
+		*tags = distinct(*tags, func(tag string) string { return tag })
+	}
+	p.Links = distinct(p.Links, func(l post.Link) string { return l.URL })
+	return p
+}
+
+// addCard gives a link its page's title and description, and adds it if the text lacks it.
+func addCard(p *post.Post, card post.Link) {
+	if i := slices.IndexFunc(p.Links, func(l post.Link) bool { return l.URL == card.URL }); i >= 0 {
+		p.Links[i] = card
+	} else if card.URL != "" {
+		p.Links = append(p.Links, card)
+	}
+}
+
+func carried(p *post.Post) *post.Ref { return &post.Ref{ID: p.ID, Post: p} }
+
+// parent refers to a post of which only the author is known, which is what to: needs.
+func parent(id string, author post.Author) *post.Ref {
+	if author.ID == "" && author.Handle == "" {
+		return &post.Ref{ID: id}
+	}
+	return carried(&post.Post{ID: id, Author: author})
+}

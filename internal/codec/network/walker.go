@@ -1,0 +1,136 @@
+package network
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/millrace/millrace/internal/codec/jsonscan"
+)
+
+// walker reads the shapes that make up most of a tweet, where five fields in six are of no use.
+// Passing over those takes a fraction of the time that reflection does.
+type walker struct{ jsonscan.Cursor }
+
+// wrongType blames what lies at inside, within the value that was read last.
+func (w *walker) wrongType(inside jsontext.Pointer) {
+	if w.Err() == nil {
+		w.Fail(&json.SemanticError{JSONPointer: w.Pointer() + inside})
+	}
+}
+
+// ended reports whether all of the text has been read, without an error.
+func (w *walker) ended() bool {
+	_, rest := w.Split()
+	return w.Err() == nil && strings.Trim(rest, " \t\r\n") == ""
+}
+
+// null consumes the next value if it is null. It is also true after an error.
+func (w *walker) null() bool {
+	if w.Kind() != 'n' && w.Err() == nil {
+		return false
+	}
+	w.Raw()
+	return true
+}
+
+// comes reports whether the next value is of a kind. If not it is consumed, and must be null.
+func (w *walker) comes(kind jsontext.Kind) bool {
+	if w.Kind() == kind {
+		return true
+	}
+	if w.Raw() != "null" {
+		w.wrongType("")
+	}
+	return false
+}
+
+// object calls read with each name. A value that it leaves is passed over.
+func (w *walker) object(read func(name string)) {
+	if w.comes('{') {
+		w.Enter()
+		for name, ok := w.Field(); ok; name, ok = w.Field() {
+			read(name)
+		}
+	}
+}
+
+func (w *walker) string() string {
+	if w.comes('"') {
+		return w.String()
+	}
+	return ""
+}
+
+func (w *walker) optionalString() *string {
+	if w.null() {
+		return nil
+	}
+	return new(w.string())
+}
+
+func (w *walker) exact() exact {
+	switch w.Kind() {
+	case '"':
+		return exact(w.String())
+	case '0':
+		return exact(w.Raw())
+	}
+	w.Raw()
+	return ""
+}
+
+func (w *walker) count() count { return countOf(w.Raw()) }
+
+// reflected reads one of the rarer fields by its struct tags.
+func reflected[T any](w *walker, into *T) {
+	if w.null() {
+		return
+	}
+	if err := json.UnmarshalRead(strings.NewReader(w.Raw()), into, lenient); err != nil {
+		w.wrongType(pointerOf(err))
+	}
+}
+
+func pointerOf(err error) jsontext.Pointer {
+	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
+		return semantic.JSONPointer
+	}
+	return ""
+}
+
+// optional reads a value into a new T, and is nil for null.
+func optional[T any](w *walker, read func(*T, *walker)) *T {
+	if w.null() {
+		return nil
+	}
+	value := new(T)
+	read(value, w)
+	return value
+}
+
+func elements[T any](w *walker, read func(*T, *walker)) (all []T) {
+	if w.comes('[') {
+		for w.Enter(); w.Element(); {
+			all = append(all, *new(T))
+			read(&all[len(all)-1], w)
+		}
+	}
+	return all
+}
+
+// walk lets a shape that is read by reflection have a part that is walked.
+func walk[T any](d *jsontext.Decoder, into *T, read func(*T, *walker)) error {
+	value, err := d.ReadValue()
+	if err != nil {
+		return err
+	}
+	var w walker
+	w.Reset(string(value))
+	if read(into, &w); w.Err() != nil {
+		return &json.SemanticError{JSONPointer: d.StackPointer() + pointerOf(w.Err())}
+	}
+	return nil
+}

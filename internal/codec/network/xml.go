@@ -1,0 +1,86 @@
+package network
+
+import (
+	"bytes"
+	"encoding/xml"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html/charset"
+
+	"github.com/millrace/millrace/internal/codec/native"
+)
+
+const (
+	// maxXMLDepth is high, as each <br> that a sloppy feed leaves open counts as a level.
+	maxXMLDepth      = 10_000
+	maxXMLElements   = 500_000
+	maxXMLAttributes = 500_000
+	// itemDepth is that of rss, channel, item.
+	itemDepth = 3
+)
+
+// checkXML refuses a document that gofeed cannot be given: it reads nested elements
+// by recursion, and a stack that overflows ends the process. It reads XML as gofeed does.
+func checkXML(data []byte) error {
+	if err := checkAttributes(data); err != nil {
+		return err
+	}
+	if bytes.Count(data, []byte("<")) <= maxXMLDepth {
+		return nil
+	}
+	data = slices.DeleteFunc(slices.Clone(data), func(c byte) bool { return c < ' ' && c != '\t' && c != '\n' && c != '\r' })
+	d := xml.NewDecoder(bytes.NewReader(data))
+	d.Strict, d.CharsetReader = false, charset.NewReaderLabel
+	for depth, elements, items := 0, 0, 0; depth > 0 || elements == 0; {
+		token, err := d.Token()
+		switch token := token.(type) {
+		case xml.StartElement:
+			depth, elements = depth+1, elements+1
+			if name := token.Name.Local; depth <= itemDepth && (strings.EqualFold(name, "item") || strings.EqualFold(name, "entry")) {
+				items++
+			}
+		case xml.EndElement:
+			depth--
+		}
+		switch {
+		case err != nil:
+			return err
+		case depth > maxXMLDepth:
+			return &native.LimitError{What: "XML nesting", Limit: "10,000 levels"}
+		case items > maxPosts:
+			return tooManyPosts()
+		case elements > maxXMLElements:
+			return &native.LimitError{What: "the document", Limit: "500,000 elements"}
+		}
+	}
+	return nil
+}
+
+// checkAttributes counts on the bytes, since the XML decoder has listed all of a tag's attributes by the time that it returns.
+// What only looks like a tag, in a comment or in CDATA, counts too. No real tag holds a second "<".
+func checkAttributes(data []byte) error {
+	if len(data) <= 2*maxXMLAttributes {
+		return nil
+	}
+	count := 0
+	for tag := range bytes.SplitSeq(data, []byte("<")) {
+		if len(tag) == 0 || strings.IndexByte("!?/ ", tag[0]) >= 0 {
+			continue
+		}
+		for i, between := 0, false; i < len(tag) && tag[i] != '>'; i++ {
+			switch c := tag[i]; {
+			case c == '"' || c == '\'':
+				i, between = i+1+max(0, bytes.IndexByte(tag[i+1:], c)), true
+			case c <= ' ' || c == '/' || c == '?':
+				between = true
+			case between:
+				count, between = count+1, false
+			}
+		}
+	}
+	if count > maxXMLAttributes {
+		return &native.LimitError{What: "the document", Limit: "500,000 attributes"}
+	}
+	return nil
+}

@@ -1,0 +1,238 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/network"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/post"
+)
+
+// maxErrors lines are listed in a result; the rest are only counted.
+const maxErrors = 1000
+
+// Result says what became of the lines of a bulk ingest. A line that holds several posts counts as that many.
+type Result struct {
+	Accepted int         `json:"accepted" doc:"Posts and changes that are durable, repeats included."`
+	Repeats  int         `json:"repeats" doc:"Accepted ones that changed nothing, as the post was known or has been deleted."`
+	Skipped  int         `json:"skipped" doc:"Notices, and kinds of event that are of no use here."`
+	Rejected int         `json:"rejected"`
+	Errors   []LineError `json:"errors" doc:"The first 1,000 rejected lines."`
+}
+
+// LineError is a rejected line.
+type LineError struct {
+	Line   int    `json:"line"`
+	Reason string `json:"reason"`
+}
+
+// Interrupted ends an ingest early. Every line before NextLine has been dealt with, as the Result says.
+type Interrupted struct {
+	Cause    error
+	NextLine int
+	// Reading is set if the input itself failed.
+	Reading bool
+}
+
+func (e *Interrupted) Error() string { return e.Cause.Error() }
+func (e *Interrupted) Unwrap() error { return e.Cause }
+
+// Options say how to take the posts of an ingest.
+type Options struct {
+	Format network.Format
+	// Source is given to posts that name none.
+	Source string
+	// Import places them by their own time, and keeps them off streams.
+	Import bool
+	// Follows takes the follows that a network sends, which are otherwise skipped.
+	Follows bool
+	// Keep is how long the posts are stored. Zero is for ever.
+	Keep time.Duration
+}
+
+// NotStored is the Keep of posts that only go to streams.
+const NotStored time.Duration = -1
+
+// bulk is one ingest.
+type bulk struct {
+	*packer
+	Options
+	envelopeMeta map[string]string
+	filling      *flight
+	flying       []*flight
+	// private holds the followers-only posts of this ingest that the store may not know yet.
+	private map[string]int
+	// unlanded holds what the flights do to aliases, and the posts and users that they take away.
+	unlanded map[string]unlanded
+	result   Result
+	lastLine int
+}
+
+func (in *Intake) newBulk(options Options) *bulk {
+	return &bulk{packer: &packer{Intake: in, importing: options.Import, keep: options.Keep}, Options: options, filling: newFlight(),
+		private: map[string]int{}, unlanded: map[string]unlanded{}, result: Result{Errors: []LineError{}}}
+}
+
+// Ingest reads records to the end of r, in constant memory, and returns once they are durable. Any error is an *Interrupted.
+func (in *Intake) Ingest(ctx context.Context, r io.Reader, options Options) (Result, error) {
+	b, decoder := in.newBulk(options), network.Decoder{Format: options.Format, Origin: options.Source}
+	var addErr error
+	records, readErr := native.NewPostReader(r, options.Format == network.Feed, func() error {
+		if addErr == nil {
+			addErr = b.submit(ctx)
+		}
+		return addErr
+	})
+	if readErr == nil {
+		defer records.Release()
+	}
+	for readErr == nil && addErr == nil {
+		var record native.Record
+		if record, readErr = records.Next(); readErr == nil && addErr == nil {
+			addErr = b.addLine(ctx, record.Line, decoder.Decode(record))
+		}
+	}
+	if err := b.finish(ctx, addErr); err != nil {
+		return b.result, err
+	} else if !errors.Is(readErr, io.EOF) {
+		return b.result, &Interrupted{Cause: readErr, NextLine: b.lastLine + 1, Reading: true}
+	}
+	return b.result, nil
+}
+
+// Write is Ingest for events that have been decoded. Each is a line.
+func (in *Intake) Write(ctx context.Context, events []network.Event, options Options) (Result, error) {
+	b := in.newBulk(options)
+	var err error
+	for i := 0; i < len(events) && err == nil; i++ {
+		err = b.addLine(ctx, i+1, events[i:i+1])
+	}
+	err = b.finish(ctx, err)
+	return b.result, err
+}
+
+// finish sees through all that has been submitted, and the rest too unless adding failed.
+func (b *bulk) finish(ctx context.Context, addErr error) error {
+	if addErr == nil {
+		addErr = b.submit(ctx)
+	}
+	var landErr error
+	for len(b.flying) > 0 && landErr == nil {
+		landErr = b.land(ctx)
+	}
+	if err := cmp.Or(landErr, addErr); err != nil {
+		return &Interrupted{Cause: err, NextLine: b.lastLine + 1}
+	}
+	b.filling.release()
+	b.filling = nil
+	return nil
+}
+
+// addLine puts a record's events into batches. It fails only for reasons that are not the record's.
+func (b *bulk) addLine(ctx context.Context, line int, events []network.Event) error {
+	for i := range events {
+		f := b.filling
+		if err := b.add(ctx, line, &events[i]); err != nil {
+			switch refusal, refused := errors.AsType[*fault.Error](err); {
+			case !refused || refusal.Kind == fault.Unavailable:
+				return err
+			case refusal.Kind == fault.Gone:
+				f.repeats++
+			default:
+				f.rejected = append(f.rejected, LineError{line, refusal.Detail})
+			}
+		}
+		if f.events++; i == len(events)-1 {
+			f.lastLine = line
+		}
+		if f.batch.Size() >= batchBytes || f.events >= eventlog.MaxBatchEvents {
+			if err := b.submit(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (b *bulk) add(ctx context.Context, line int, e *network.Event) error {
+	switch e.Kind {
+	case network.Broken:
+		return invalid(e.Err)
+	case network.Skipped:
+		b.filling.skipped++
+		return nil
+	case network.Posted, network.Edited:
+		return b.addPost(ctx, line, e)
+	default:
+		return b.addChange(ctx, line, e)
+	}
+}
+
+func (b *bulk) addPost(ctx context.Context, line int, e *network.Event) error {
+	p, foreign := e.Post, e.Format != network.Native
+	if p.RepostOf != nil && b.private[p.RepostOf.ID] != 0 {
+		return privateRepost()
+	}
+	if e.Alias != "" {
+		if deleted, err := b.resolveAliases(ctx, e); err != nil {
+			return err
+		} else if deleted {
+			return b.takeAway(ctx, line, eventlog.PostDeleted, p.ID)
+		}
+	}
+	if e.Format == network.Feed && p.URL != "" && len(p.URL) <= MaxPageURLBytes && b.Keep != NotStored {
+		if _, err := b.remember(ctx, pageAlias(p.URL), p.ID); err != nil {
+			return err
+		}
+	}
+	if err := b.rememberCarried(ctx, line, e.Carried); err != nil {
+		return err
+	}
+	if b.envelopeMeta["format"] != string(e.Format) {
+		b.envelopeMeta = receivedAs(string(e.Format))
+	}
+	p.Source = cmp.Or(p.Source, b.Source)
+	in := envelope{post: p, edited: e.Kind == network.Edited, original: e.Original, meta: b.envelopeMeta}
+	if p.Version > 1 && p.ID != "" {
+		// The sequencer knows recent posts; this finds the edits of older ones.
+		stored, err := b.store.Find(ctx, p.ID)
+		if err != nil {
+			return err
+		} else if foreign && stored.Version >= p.Version {
+			b.filling.repeats++
+			return nil
+		} else if err := b.asEditOf(stored, &in); err != nil {
+			return err
+		}
+	}
+	packed, err := b.pack(ctx, &in)
+	if err != nil {
+		return err
+	}
+	if b.filling.add(packed, line, foreign); packed.Private {
+		b.private[p.ID] = line
+	}
+	return nil
+}
+
+// asEditOf makes an envelope an edit of the stored post, if there is one.
+func (b *bulk) asEditOf(stored poststore.Stored, in *envelope) error {
+	if stored.Version == 0 {
+		return nil
+	}
+	var old post.Post
+	if err := cmp.Or(b.decoder.DecodeStored(stored.Body, &old), checkFixed(&old, in.post)); err != nil {
+		return err
+	}
+	if in.edited = true; in.post.CreatedAt.IsZero() {
+		in.post.CreatedAt = old.CreatedAt
+	}
+	return nil
+}

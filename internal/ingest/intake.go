@@ -1,0 +1,221 @@
+// Package ingest takes posts, edits and deletes from users, wraps each in its
+// envelope and hands it to the sequencer.
+package ingest
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/sqldb"
+	"github.com/millrace/millrace/post"
+)
+
+// Intake is the way in for posts. Its methods may be called from any goroutine.
+type Intake struct {
+	sequencer *eventlog.Sequencer
+	db        *sqldb.DB
+	stage     *sqldb.Stage
+	store     *poststore.Store
+	now       func() time.Time
+	packers   sync.Pool
+
+	repeats, rejected atomic.Uint64
+}
+
+// New returns an intake.
+func New(sequencer *eventlog.Sequencer, db *sqldb.DB, stage *sqldb.Stage, store *poststore.Store, now func() time.Time) *Intake {
+	in := &Intake{sequencer: sequencer, db: db, stage: stage, store: store, now: now}
+	in.packers.New = func() any { return &packer{Intake: in} }
+	return in
+}
+
+// Counts returns how many posts were repeats, and how many bulk lines were rejected, since the start.
+func (in *Intake) Counts() (repeats, rejected uint64) { return in.repeats.Load(), in.rejected.Load() }
+
+func invalid(err error) error { return native.Refusal("invalid_post", err) }
+
+// Create adds one post, and returns once it can be read back. isNew is false if the same post was there already.
+func (in *Intake) Create(ctx context.Context, body []byte) (stored poststore.Stored, id string, isNew bool, err error) {
+	k := in.packers.Get().(*packer)
+	defer in.packers.Put(k)
+	var p post.Post
+	if err := k.decoder.Decode(body, &p); err != nil {
+		return stored, "", false, invalid(err)
+	}
+	undated := p.CreatedAt.IsZero()
+	e, err := k.pack(ctx, &envelope{post: &p, original: body, meta: receivedAs("native")})
+	if err != nil {
+		return stored, "", false, err
+	}
+	if stored, err = in.store.Find(ctx, p.ID); err != nil {
+		return stored, "", false, err
+	}
+	if stored.Version == 0 {
+		position, outcome, err := in.sequencer.Write(ctx, e)
+		if err == nil {
+			err = in.stage.Sync(ctx, position)
+		}
+		if isNew = outcome == eventlog.Appended; err == nil && isNew {
+			stored = poststore.Stored{Version: p.Version, Body: slices.Clone(e.Body)}
+		} else if err == nil {
+			stored, _, err = in.store.Latest(ctx, p.ID)
+		}
+		if err != nil {
+			return stored, "", false, err
+		}
+	}
+	if !isNew {
+		if err := k.checkSame(ctx, &p, stored, undated); err != nil {
+			return stored, "", false, err
+		}
+		if err := in.stage.SyncStored(ctx); err != nil {
+			return stored, "", false, err
+		}
+		in.repeats.Add(1)
+	}
+	stored.Body, err = in.store.Redact(ctx, stored.Body)
+	return stored, p.ID, isNew, err
+}
+
+// checkSame refuses a post that differs from the stored one in more than what the server filled in.
+func (k *packer) checkSame(ctx context.Context, p *post.Post, stored poststore.Stored, undated bool) error {
+	var old post.Post
+	if err := k.decoder.DecodeStored(stored.Body, &old); err != nil {
+		return err
+	}
+	if _, err := k.store.Strip(ctx, &old, poststore.Lasting); err != nil {
+		return err
+	}
+	if p.Version = old.Version; undated {
+		p.CreatedAt = old.CreatedAt
+	}
+	if same, err := native.SamePost(p, &old); err != nil || same {
+		return err
+	}
+	return fault.New(fault.Conflict, "post_exists", "Another post has that id. Use a new id, or PATCH the post to edit it.")
+}
+
+// Edit applies a merge patch, and returns once the result can be read back.
+// matches must accept the current version.
+func (in *Intake) Edit(ctx context.Context, id string, body []byte, matches func(version int) bool) (stored poststore.Stored, hidden bool, err error) {
+	patch, err := native.ParsePatch(body)
+	if err != nil {
+		return stored, false, invalid(err)
+	}
+	k := in.packers.Get().(*packer)
+	defer in.packers.Put(k)
+	var restriction poststore.Restriction
+	for written := false; !written; {
+		tried := stored.Version
+		if stored, restriction, err = in.store.Latest(ctx, id); err != nil {
+			return stored, false, err
+		}
+		if stored.Version == tried {
+			return stored, false, fault.New(fault.Conflict, "post_exists", "A different post was ingested under this id since, so it cannot be edited. Delete it and use a new id.")
+		}
+		if !matches(stored.Version) {
+			return stored, false, fault.New(fault.Stale, "version_mismatch", "The post is at version %d. Read it again and send that version in If-Match.", stored.Version)
+		}
+		edit, err := k.patched(ctx, stored, patch, body)
+		if err != nil {
+			return stored, false, err
+		}
+		// Hide before the edit and unhide after it, so that neither the new text nor the old one shows against the sender's wish.
+		if patch.Hidden != nil && *patch.Hidden && restriction&poststore.Hidden == 0 {
+			if err := in.notice(ctx, eventlog.PostHidden, id); err != nil {
+				return stored, false, err
+			}
+		}
+		if edit == nil {
+			if err := in.stage.SyncStored(ctx); err != nil {
+				return stored, false, err
+			}
+			break
+		}
+		// The sequencer takes one post for each version, so of two edits at once, one goes round again.
+		_, outcome, err := in.sequencer.Write(ctx, edit)
+		if err != nil {
+			return stored, false, err
+		}
+		written = outcome == eventlog.Appended
+	}
+	if patch.Hidden != nil && !*patch.Hidden && restriction&poststore.Hidden != 0 {
+		if err := in.notice(ctx, eventlog.PostUnhidden, id); err != nil {
+			return stored, false, err
+		}
+	}
+	if stored, restriction, err = in.store.Latest(ctx, id); err != nil {
+		return stored, false, err
+	}
+	stored.Body, err = in.store.Redact(ctx, stored.Body)
+	return stored, restriction&poststore.Hidden != 0, err
+}
+
+// patched returns the event for an edit, or nil if the patch changes nothing.
+func (k *packer) patched(ctx context.Context, stored poststore.Stored, patch native.Patch, original []byte) (*eventlog.Event, error) {
+	var old post.Post
+	if err := k.decoder.DecodeStored(stored.Body, &old); err != nil {
+		return nil, err
+	}
+	edited, err := patch.Apply(&old)
+	if err != nil {
+		return nil, invalid(err)
+	}
+	if edited.CreatedAt.IsZero() {
+		edited.CreatedAt = old.CreatedAt
+	}
+	edited.Version = old.Version
+	if err := checkFixed(&old, edited); err != nil {
+		return nil, err
+	}
+	if same, err := native.SamePost(&old, edited); err != nil || same {
+		return nil, err
+	}
+	edited.Version++
+	return k.pack(ctx, &envelope{post: edited, edited: true, original: original, meta: receivedAs("merge-patch")})
+}
+
+// checkFixed refuses an edit to what makes a post the post that it is.
+func checkFixed(old, edited *post.Post) error {
+	field := ""
+	switch {
+	case edited.ID != old.ID:
+		field = "id"
+	case edited.Author.ID != old.Author.ID:
+		field = "author"
+	case (edited.Visibility == post.Followers) != (old.Visibility == post.Followers):
+		field = "visibility"
+	case idOf(edited.RepostOf) != idOf(old.RepostOf):
+		field = "repost_of"
+	default:
+		return nil
+	}
+	return fault.New(fault.Invalid, "fixed_field", "a post's %q is fixed for good; delete the post and make another", field)
+}
+
+func idOf(ref *post.Ref) string {
+	if ref == nil {
+		return ""
+	}
+	return ref.ID
+}
+
+// Delete leaves a tombstone, even for an id that no post has yet. It is obeyed from the moment that Delete returns.
+func (in *Intake) Delete(ctx context.Context, id string) error {
+	if restriction, err := in.store.Of(ctx, []byte(id)); err != nil || restriction&poststore.Deleted != 0 {
+		return err
+	}
+	return in.notice(ctx, eventlog.PostDeleted, id)
+}
+
+func (in *Intake) notice(ctx context.Context, kind eventlog.Kind, id string) error {
+	_, _, err := in.sequencer.Write(ctx, &eventlog.Event{Kind: kind, ID: []byte(id)})
+	return err
+}

@@ -1,0 +1,169 @@
+package ingest
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base32"
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/go-json-experiment/json"
+
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/post"
+)
+
+// envelope carries a new or edited post from its source into the log.
+type envelope struct {
+	post   *post.Post
+	edited bool
+	// original is the input as it was received, byte for byte.
+	original []byte
+	// meta is what the way in knows, such as the input's format. It is kept in the log and is no part of the post.
+	meta map[string]string
+}
+
+// packer turns envelopes into events for the log. It holds scratch space for one goroutine.
+type packer struct {
+	*Intake
+	decoder          native.Decoder
+	encoder          native.Encoder
+	event            eventlog.Event
+	id, header, body []byte
+	// importing makes posts history, which is placed by its own time and goes to no stream.
+	importing   bool
+	keep        time.Duration
+	meta        map[string]string
+	encodedMeta []byte
+}
+
+// pack completes the envelope's post and returns its event, which is valid until the next call.
+func (k *packer) pack(ctx context.Context, in *envelope) (*eventlog.Event, error) {
+	p := in.post
+	if p.ID == "" && k.importing && len(in.original) > 0 {
+		// So that an import can be run again.
+		hash := sha256.Sum256(in.original)
+		p.ID = idEncoding.EncodeToString(hash[:15])
+	} else if p.ID == "" {
+		p.ID = newID(k.now())
+	}
+	if p.CreatedAt.IsZero() && k.importing {
+		return nil, fault.New(fault.Invalid, "invalid_post", `"created_at" is missing, and an imported post is placed by it`)
+	} else if p.CreatedAt.IsZero() {
+		p.CreatedAt = k.now().UTC().Truncate(time.Millisecond)
+	}
+	if p.Visibility == "" {
+		p.Visibility = post.Public
+	}
+	p.Version = max(p.Version, 1)
+	k.id = append(k.id[:0], p.ID...)
+	if err := k.checkRestrictions(ctx, p); err != nil {
+		return nil, err
+	}
+	// Hiding, blocks and erasure go by author, so a copy must name its own.
+	for _, inner := range poststore.Carried(p) {
+		if inner.Author.ID == "" && inner.ID != "" {
+			var err error
+			if inner.Author.ID, err = k.store.AuthorOf(ctx, inner.ID); err != nil {
+				return nil, err
+			}
+		}
+	}
+	// Counts and the like may differ when a source sends a post again.
+	digest, original := uint32(xxhash.Sum64String(p.Text)), in.original
+	stripped, err := k.store.Strip(ctx, p, poststore.Lasting)
+	if err != nil {
+		return nil, err
+	} else if stripped {
+		original = nil // it holds what may never be shown
+	}
+	k.encoder.Complete(p)
+
+	if k.body, err = k.encoder.Append(k.body[:0], p); err != nil {
+		return nil, invalid(err)
+	}
+	header := poststore.HeaderOf(p)
+	if from := in.meta["format"]; from != "native" && from != "merge-patch" {
+		// Another network's "ada" is not the app's. Its ids, and handles with a domain, cannot be mistaken.
+		header.Mentions = slices.DeleteFunc(header.Mentions, func(name string) bool { return !strings.ContainsAny(name, ":@") })
+	}
+	if k.importing {
+		header.ImportedAt = max(0, p.CreatedAt.UnixMilli())
+	}
+	if header.Unstored = k.keep == NotStored; k.keep > 0 {
+		header.ExpiresAt = k.now().Add(k.keep).UnixMilli()
+	}
+	k.header = header.Append(k.header[:0])
+	k.event = eventlog.Event{
+		Kind: eventlog.PostCreated, ID: k.id, Version: uint32(p.Version), Header: k.header, Body: k.body, Original: original,
+		Digest: digest, Identity: uint32(xxhash.Sum64String(p.Author.ID) + 3*xxhash.Sum64String(idOf(p.RepostOf))),
+		Private: p.Visibility == post.Followers,
+	}
+	if k.importing {
+		k.event.Kind = eventlog.PostImported
+	} else if in.edited {
+		k.event.Kind = eventlog.PostEdited
+	}
+	k.event.Carries = native.IsRetweet(p)
+	for _, ref := range p.Refs() {
+		k.event.Carries = k.event.Carries || ref != nil && ref.Post != nil
+	}
+	// One post's metadata is nearly always that of the one before.
+	if !maps.Equal(in.meta, k.meta) {
+		if k.encodedMeta, err = json.Marshal(in.meta, json.Deterministic(true)); err != nil {
+			return nil, fmt.Errorf("encoding an envelope's metadata: %w", err)
+		}
+		k.meta = maps.Clone(in.meta)
+	}
+	k.event.Meta = k.encodedMeta
+	return &k.event, nil
+}
+
+// receivedAs returns the metadata that says how an envelope's original bytes are to be read.
+func receivedAs(format string) map[string]string { return map[string]string{"format": format} }
+
+func (k *packer) checkRestrictions(ctx context.Context, p *post.Post) error {
+	restriction, err := k.store.Of(ctx, k.id)
+	if err != nil {
+		return err
+	} else if restriction&poststore.Deleted != 0 {
+		return poststore.WasDeleted()
+	}
+	if restriction, err = k.store.OfUser(ctx, p.Author.ID); err != nil {
+		return err
+	} else if restriction&poststore.Deleted != 0 {
+		return poststore.WasErased(p.Author.ID)
+	}
+	if ref := p.RepostOf; ref != nil {
+		if restriction, err = k.store.Of(ctx, []byte(ref.ID)); err != nil {
+			return err
+		}
+		if restriction&poststore.Private != 0 || ref.Post != nil && ref.Post.Visibility == post.Followers {
+			return privateRepost()
+		}
+	}
+	return nil
+}
+
+func privateRepost() error {
+	return fault.New(fault.Invalid, "private_repost", "a followers-only post cannot be reposted; quote it instead")
+}
+
+var idEncoding = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadding(base32.NoPadding)
+
+// newID makes an id that sorts by time, which keeps the store's index compact.
+func newID(now time.Time) string {
+	var id [15]byte
+	binary.BigEndian.PutUint64(id[:], uint64(now.UnixMilli())<<16)
+	_, _ = rand.Read(id[6:]) // never fails
+	return idEncoding.EncodeToString(id[:])
+}

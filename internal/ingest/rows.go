@@ -1,0 +1,60 @@
+package ingest
+
+import (
+	"iter"
+)
+
+// Row is a line of a bulk request that is not about posts.
+type Row[T any] struct {
+	Line  int
+	Value T
+	// Size is roughly the value's bytes in memory.
+	Size int
+	// Err rejects the line. Skipped passes over it, and Repeat accepts it with nothing to save.
+	Err             error
+	Skipped, Repeat bool
+}
+
+// InBatches passes rows to save, up to most at a time, in constant memory. An error among the rows ends the input. Any error is an *Interrupted.
+func InBatches[T any](rows iter.Seq2[Row[T], error], most int, save func([]T) error) (Result, error) {
+	const mostBytes = 4 << 20
+	done, next := Result{Errors: []LineError{}}, 1
+	// ahead is done with the rows that are not yet saved.
+	ahead, lastLine, size := done, 0, 0
+	var values []T
+	flush := func() error {
+		if len(values) > 0 {
+			if err := save(values); err != nil {
+				return &Interrupted{Cause: err, NextLine: next}
+			}
+		}
+		done, next, values, size = ahead, lastLine+1, values[:0], 0
+		return nil
+	}
+	for row, err := range rows {
+		switch {
+		case err != nil:
+			if err := flush(); err != nil {
+				return done, err
+			}
+			return done, &Interrupted{Cause: err, NextLine: next, Reading: true}
+		case row.Err != nil:
+			if ahead.Rejected++; len(ahead.Errors) < maxErrors {
+				ahead.Errors = append(ahead.Errors, LineError{row.Line, row.Err.Error()})
+			}
+		case row.Skipped:
+			ahead.Skipped++
+		case row.Repeat:
+			ahead.Accepted, ahead.Repeats = ahead.Accepted+1, ahead.Repeats+1
+		default:
+			ahead.Accepted, values, size = ahead.Accepted+1, append(values, row.Value), size+row.Size
+		}
+		if lastLine = row.Line; len(values) == most || size >= mostBytes {
+			if err := flush(); err != nil {
+				return done, err
+			}
+		}
+	}
+	err := flush()
+	return done, err
+}

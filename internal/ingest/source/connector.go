@@ -1,0 +1,131 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/millrace/millrace/internal/base/outbound"
+	"github.com/millrace/millrace/internal/codec/network"
+	"github.com/millrace/millrace/internal/eventlog"
+)
+
+// connector runs one source. Its settings never change: new ones make a new connector.
+type connector struct {
+	*Manager
+	name      string
+	settings  Settings
+	createdAt time.Time
+	scrubber  *strings.Replacer
+	cancel    context.CancelFunc
+	done      sync.WaitGroup
+
+	// These belong to its goroutine while that runs.
+	decoder  network.Decoder
+	progress progress
+	unsaved  bool
+	// advanced is set once an attempt has brought something new.
+	advanced bool
+
+	statusMu sync.Mutex
+	status   Status
+}
+
+func (c *connector) start(ctx context.Context) {
+	c.scrubber = c.settings.scrubber()
+	if c.showCursor(); c.settings.Paused {
+		c.enter(Paused, time.Time{})
+		return
+	}
+	c.decoder = network.Decoder{Format: c.settings.Format, Origin: c.settings.address().Host}
+	attempt := c.streamHTTP
+	switch c.settings.Kind {
+	case Bluesky:
+		attempt, c.decoder.Format = c.streamBluesky, network.Jetstream
+	case Mastodon:
+		attempt, c.decoder.Format = c.streamMastodon, network.Mastodon
+	case Feed:
+		attempt, c.decoder.Format, c.decoder.FeedURL = c.pollFeed, network.Feed, c.settings.identity()
+	case HTTP:
+	}
+	ctx, c.cancel = context.WithCancel(ctx)
+	c.done.Go(func() { c.run(ctx, attempt) })
+}
+
+func (c *connector) stop() {
+	if c.cancel != nil {
+		c.cancel()
+	}
+	c.done.Wait()
+}
+
+// steady is how long a connection must last to count as a success, if it brings nothing new.
+const steady = time.Minute
+
+// run makes attempts until ctx ends. Only a poll ends without an error.
+func (c *connector) run(ctx context.Context, attempt func(context.Context) error) {
+	// A restart is no reason to ask every feed again.
+	wait := min(c.progress.PolledAt.Add(c.settings.interval()).Sub(c.Now()), c.settings.interval())
+	for failures := 0; ; {
+		if failures == 0 && wait > 0 {
+			c.enter(Idle, c.Now().Add(wait))
+		}
+		if eventlog.Pause(ctx, max(wait, 0)) != nil {
+			return
+		}
+		c.enter(Connecting, time.Time{})
+		c.advanced = false
+		err := attempt(ctx)
+		if c.save(ctx); ctx.Err() != nil {
+			return
+		} else if err == nil {
+			failures, wait = 0, c.settings.interval()
+			continue
+		}
+
+		if errors.Is(err, io.EOF) {
+			err = errors.New("the server ended the stream")
+		}
+		reason := c.fit(outbound.Cause(err).Error())
+		c.update(func(s *Status) {
+			if c.advanced || s.State == Connected && c.Now().Sub(s.Since) > steady {
+				failures = 0
+			}
+			s.Error = reason
+		})
+		wait = c.settings.backoff(err, failures)
+		// Sources that failed together should not come back together.
+		wait, failures = wait+rand.N(wait/5), failures+1
+		c.enter(Retrying, c.Now().Add(wait))
+		c.Logger.Warn("a source failed; trying again", "source", c.name, "error", reason, "in", wait.Round(time.Millisecond))
+	}
+}
+
+// backoff returns the pause after a failure that follows some others in a row. The steps for refusals are those that X asks for, but for a quicker start.
+func (s *Settings) backoff(err error, earlier int) time.Duration {
+	first, most, least := 250*time.Millisecond, 16*time.Second, time.Duration(0)
+	if refusal, ok := errors.AsType[*refusal](err); ok {
+		first, most, least = time.Second, 320*time.Second, refusal.retryAfter
+		if least == 0 && (refusal.status == http.StatusTooManyRequests || refusal.status == statusEnhanceYourCalm) {
+			first, most = time.Minute, 15*time.Minute
+		}
+	}
+	if s.Kind == Feed {
+		first, most = max(first, min(s.interval(), 5*time.Second)), max(s.interval(), time.Hour)
+	}
+	return max(min(first<<min(earlier, 16), most), least)
+}
+
+// connected notes that the server has answered.
+func (c *connector) connected() {
+	c.enter(Connected, time.Time{})
+	c.update(func(s *Status) { s.Error, s.Connections = "", s.Connections+1 })
+	if c.settings.Kind != Feed {
+		c.Logger.Info("a source connected", "source", c.name)
+	}
+}

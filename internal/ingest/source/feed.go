@@ -1,0 +1,139 @@
+package source
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"github.com/cespare/xxhash/v2"
+	"golang.org/x/net/html/charset"
+
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/network"
+)
+
+// droppedItems are remembered after they leave a feed, as some come back.
+const droppedItems = 200
+
+// seenItem is what is remembered of a feed's item. The JSON is stored.
+type seenItem struct {
+	// ID is what the feed calls it now, and PostID what it first did, if that was something else.
+	ID      string      `json:"id"`
+	PostID  string      `json:"post_id,omitzero"`
+	Version int         `json:"version"`
+	Content itemContent `json:"content"`
+}
+
+type itemContent struct {
+	Digest  uint64 `json:"digest"`
+	Created int64  `json:"created"`
+}
+
+func (c *connector) pollFeed(ctx context.Context) error {
+	if err := c.polls.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer c.polls.Release(1)
+	p := &c.progress
+	response, err := c.get(ctx, c.fetching(), c.settings.address(), "If-None-Match", p.ETag, "If-Modified-Since", p.Modified,
+		"Accept", "application/atom+xml, application/rss+xml, application/feed+json, application/xml;q=0.9, */*;q=0.8")
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusNotModified {
+		record, err := readFeed(response)
+		if err != nil {
+			return err
+		}
+		events := c.decoder.Decode(record)
+		if events[0].Kind == network.Broken && events[0].Format == "" {
+			return events[0].Err
+		}
+		news, items := whatIsNew(events, p.Items)
+		// A feed's items may be large, and the next poll is far off.
+		c.decoder = network.Decoder{Format: network.Feed, FeedURL: c.settings.identity()}
+		if err := c.write(ctx, news); err != nil {
+			return err
+		}
+		p.Items, p.ETag, p.Modified = items, response.Header.Get("ETag"), response.Header.Get("Last-Modified")
+	}
+	c.connected()
+	p.PolledAt, c.unsaved = c.Now().UTC(), true
+	return nil
+}
+
+func readFeed(response *http.Response) (native.Record, error) {
+	records, err := native.NewPostReader(response.Body, true, nil)
+	if err != nil {
+		return native.Record{}, err
+	}
+	record, err := records.Next()
+	if errors.Is(err, io.EOF) {
+		return record, errors.New("the feed is empty")
+	}
+	// A feed that does not declare its encoding may leave that to HTTP.
+	_, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
+	prolog, _, _ := bytes.Cut(record.Data, []byte(">"))
+	if encoding, _ := charset.Lookup(parameters["charset"]); err == nil && encoding != nil && !bytes.Contains(prolog, []byte("encoding")) && !utf8.Valid(record.Data) {
+		record.Data, err = encoding.NewDecoder().Bytes(record.Data)
+	}
+	return record, err
+}
+
+// whatIsNew returns the items that are new or have changed, oldest first, and what to remember.
+// It goes by their content: feeds change dates without changing a word, and the other way round.
+func whatIsNew(events []network.Event, seen []seenItem) (news []network.Event, items []seenItem) {
+	present := map[string]bool{}
+	for _, e := range events {
+		if e.HasPost() {
+			present[e.Post.ID] = true
+		}
+	}
+	// Some sites give every item a new guid at each build.
+	byID, vanished := map[string]seenItem{}, map[itemContent]seenItem{}
+	for _, item := range seen {
+		if byID[item.ID] = item; !present[item.ID] {
+			vanished[item.Content] = item
+		}
+	}
+	for _, e := range slices.Backward(events) {
+		if !e.HasPost() {
+			news = append(news, e)
+			continue
+		}
+		p := e.Post
+		item := seenItem{ID: p.ID, Version: max(p.Version, 1), Content: itemContent{xxhash.Sum64String(p.URL + "\x00" + p.Title + "\x00" + p.Text), p.CreatedAt.Unix()}}
+		old, known := byID[p.ID]
+		if !known {
+			if old, known = vanished[item.Content]; known {
+				delete(vanished, item.Content)
+				old.PostID, present[old.ID] = cmp.Or(old.PostID, old.ID), true
+			}
+		}
+		if item.PostID = old.PostID; known && old.Content.Digest == item.Content.Digest {
+			item.Version = old.Version
+		} else if news = append(news, e); known {
+			item.Version = max(item.Version, old.Version+1)
+			news[len(news)-1].Kind, p.ID, p.Version = network.Edited, cmp.Or(old.PostID, p.ID), item.Version
+		}
+		items = append(items, item)
+	}
+	slices.SortStableFunc(news, func(a, b network.Event) int { return createdAt(a).Compare(createdAt(b)) })
+	dropped := slices.DeleteFunc(slices.Clone(seen), func(item seenItem) bool { return present[item.ID] })
+	return news, append(items, dropped[:min(len(dropped), droppedItems)]...)
+}
+
+func createdAt(e network.Event) time.Time {
+	if e.Post == nil {
+		return time.Time{}
+	}
+	return e.Post.CreatedAt
+}

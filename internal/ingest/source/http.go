@@ -1,0 +1,102 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/millrace/millrace/internal/base/outbound"
+	"github.com/millrace/millrace/internal/codec/native"
+)
+
+// statusEnhanceYourCalm is Twitter's 429.
+const statusEnhanceYourCalm = 420
+
+// refusal is an answer that is not a success.
+type refusal struct {
+	status     int
+	retryAfter time.Duration
+	body       string
+}
+
+func (r *refusal) Error() string {
+	return strings.TrimSuffix(fmt.Sprintf("the server answered %d %s: %s", r.status, http.StatusText(r.status), r.body), ": ")
+}
+
+func (c *connector) refusalIn(response *http.Response) *refusal {
+	r := &refusal{status: response.StatusCode}
+	if response.Body != nil && !strings.Contains(response.Header.Get("Content-Type"), "html") {
+		body, _ := io.ReadAll(io.LimitReader(response.Body, 2*maxHeaderBytes)) // the status says enough
+		r.body = string(body)
+	}
+	after := response.Header.Get("Retry-After")
+	if seconds, err := strconv.ParseInt(after, 10, 32); err == nil {
+		r.retryAfter = max(time.Duration(seconds)*time.Second, time.Nanosecond)
+	} else if at, err := http.ParseTime(after); err == nil {
+		r.retryAfter = max(at.Sub(c.Now()), time.Nanosecond)
+	}
+	r.retryAfter = min(r.retryAfter, 24*time.Hour)
+	return r
+}
+
+// streaming returns a client for a connection that may last for ever, but not be silent.
+func (c *connector) streaming() *http.Client {
+	return c.Outbound.HTTP(outbound.Limits{Silence: c.settings.silence()})
+}
+
+// fetching returns a client for one document.
+func (c *connector) fetching() *http.Client {
+	return c.Outbound.HTTP(outbound.Limits{Time: 2 * time.Minute, Silence: c.settings.silence(), Bytes: native.MaxDocumentBytes})
+}
+
+// get sends the source's headers and those given, as names and values in turn. Any answer but 2xx and 304 is a *refusal.
+func (c *connector) get(ctx context.Context, client *http.Client, u *url.URL, headers ...string) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header = c.settings.header()
+	for ; len(headers) > 0; headers = headers[2:] {
+		if headers[1] != "" && request.Header.Get(headers[0]) == "" {
+			request.Header.Set(headers[0], headers[1])
+		}
+	}
+	response, err := client.Do(request)
+	if err != nil || response.StatusCode/100 == 2 || response.StatusCode == http.StatusNotModified {
+		return response, err
+	}
+	defer response.Body.Close()
+	return nil, c.refusalIn(response)
+}
+
+func (c *connector) streamHTTP(ctx context.Context) error {
+	return c.readBody(ctx, c.streaming(), c.settings.address(), func() error { return nil }, "Last-Event-ID", c.progress.LastID)
+}
+
+// readBody takes in a stream of lines or of server-sent events. It calls catchUp once the server has answered, before it reads.
+func (c *connector) readBody(ctx context.Context, client *http.Client, u *url.URL, catchUp func() error, headers ...string) error {
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	response, err := c.get(ctx, client, u, headers...)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	c.connected()
+	if err := catchUp(); err != nil {
+		return err
+	}
+	records, err := native.NewPostReader(response.Body, false, nil)
+	if err != nil {
+		return err
+	}
+	return c.pump(ctx, func() (message, error) {
+		record, err := records.Next()
+		return message{record, records.LastEventID()}, err
+	}, hangUp)
+}

@@ -1,0 +1,150 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/network"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/ingest"
+)
+
+const (
+	// Reading runs this far ahead of the disk. Past it, the sender waits.
+	queuedRecords = 2048
+	queuedBytes   = native.MaxDocumentBytes
+	saveInterval  = time.Second
+)
+
+// message is a record, and the id that a stream of server-sent events gave it.
+type message struct {
+	native.Record
+	id string
+}
+
+// pump takes in messages until next fails, which hangUp must make it do. What arrives during one write is the next write.
+func (c *connector) pump(ctx context.Context, next func() (message, error), hangUp func()) error {
+	ctx, cancel := context.WithCancel(ctx)
+	queue, room := make(chan message, queuedRecords), semaphore.NewWeighted(queuedBytes)
+	var readErr error
+	go func() {
+		defer close(queue)
+		for readErr == nil {
+			var m message
+			if m, readErr = next(); readErr == nil {
+				readErr = room.Acquire(ctx, int64(len(m.Data)))
+			}
+			if readErr == nil {
+				m.Data = slices.Clone(m.Data)
+				queue <- m
+			}
+		}
+	}()
+	defer func() {
+		cancel()
+		hangUp()
+		for range queue {
+			continue // until the reader has ended
+		}
+	}()
+
+	saves := time.NewTicker(saveInterval)
+	defer saves.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-saves.C:
+			c.save(ctx)
+		case m, open := <-queue:
+			if !open {
+				return readErr
+			}
+			batch, size := []message{m}, len(m.Data)
+			for range len(queue) {
+				m = <-queue
+				batch, size = append(batch, m), size+len(m.Data)
+			}
+			if err := c.take(ctx, batch); err != nil {
+				return err
+			}
+			room.Release(int64(size))
+		}
+	}
+}
+
+// decode appends a record's events, as copies that outlast the next record.
+func (c *connector) decode(events []network.Event, record native.Record) []network.Event {
+	for _, e := range c.decoder.Decode(record) {
+		if e.Format == network.Native && e.Post != nil {
+			e.Post = new(*e.Post)
+		}
+		events = append(events, e)
+	}
+	return events
+}
+
+// take makes messages durable, and then moves the cursor past them.
+func (c *connector) take(ctx context.Context, messages []message) error {
+	var events []network.Event
+	for _, m := range messages {
+		events = c.decode(events, m.Record)
+	}
+	if err := c.write(ctx, events); err != nil {
+		return err
+	}
+	p := &c.progress
+	micros, seq, id := p.Micros, p.Seq, p.LastID
+	for i := range events {
+		switch e := &events[i]; {
+		case c.settings.Kind == Bluesky && e.Micros > 0:
+			p.Micros, p.Seq = e.Micros, e.Seq
+		case c.settings.Kind == Mastodon && e.Kind == network.Posted && isLater(e.LocalID(), p.LastID):
+			p.LastID = e.LocalID()
+		}
+	}
+	if c.settings.Kind == HTTP {
+		p.LastID = cmp.Or(messages[len(messages)-1].id, p.LastID)
+	}
+	c.unsaved = c.unsaved || p.Micros != micros || p.Seq != seq || p.LastID != id
+	return nil
+}
+
+// write waits out a log that is busy or full, as to hang up would lose what has no cursor.
+func (c *connector) write(ctx context.Context, events []network.Event) error {
+	for i := range events {
+		if notice := events[i].Notice; notice != "" {
+			c.warn(notice)
+		}
+	}
+	keep, _ := parseKeep(c.settings.Store)
+	for held := false; len(events) > 0; held = true {
+		result, err := c.Intake.Write(ctx, events, ingest.Options{Source: c.name, Follows: c.settings.Follows, Keep: keep})
+		c.advanced = c.advanced || result.Accepted > result.Repeats
+		interrupted, failed := errors.AsType[*ingest.Interrupted](err)
+		c.update(func(s *Status) {
+			s.Accepted, s.Repeats, s.Skipped, s.Rejected = s.Accepted+result.Accepted, s.Repeats+result.Repeats, s.Skipped+result.Skipped, s.Rejected+result.Rejected
+			if s.LastEventAt = c.Now().UTC(); len(result.Errors) > 0 {
+				s.Rejection = c.fit(result.Errors[len(result.Errors)-1].Reason)
+			}
+			if s.Error = ""; failed {
+				s.Error = "waiting, as posts cannot be stored now"
+			}
+		})
+		if !failed {
+			return nil
+		} else if !held && ctx.Err() == nil {
+			c.Logger.Warn("a source is waiting, as posts cannot be stored now", "source", c.name, "error", err)
+		}
+		if events = events[interrupted.NextLine-1:]; eventlog.Pause(ctx, time.Second) != nil {
+			return ctx.Err()
+		}
+	}
+	return nil
+}

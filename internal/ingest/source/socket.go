@@ -1,0 +1,59 @@
+package source
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+
+	"github.com/coder/websocket"
+
+	"github.com/millrace/millrace/internal/base/outbound"
+	"github.com/millrace/millrace/internal/codec/native"
+)
+
+// readSocket is readBody for a WebSocket.
+func (c *connector) readSocket(ctx context.Context, client *http.Client, u *url.URL, catchUp func() error) error {
+	socket, response, err := websocket.Dial(ctx, u.String(), &websocket.DialOptions{HTTPClient: client, HTTPHeader: c.settings.header()}) //nolint:bodyclose // the library does
+	if err != nil && response != nil && response.StatusCode >= http.StatusMultipleChoices {
+		return c.refusalIn(response)
+	} else if err != nil {
+		return err
+	}
+	defer socket.CloseNow() //nolint:errcheck // nothing is left to lose
+	// The library would hang up on a long message, and the cursor would lead to it again.
+	socket.SetReadLimit(-1)
+	c.connected()
+	if err := catchUp(); err != nil {
+		return err
+	}
+	var buffer bytes.Buffer
+	return c.pump(ctx, func() (message, error) {
+		// A stuck Jetstream goes on pinging, and a sound one is never quiet: it sends every account's changes.
+		reading, cancel := ctx, context.CancelFunc(func() {})
+		if c.settings.Kind == Bluesky {
+			reading, cancel = context.WithTimeout(ctx, c.settings.silence())
+		}
+		defer cancel()
+		record, err := readMessage(reading, socket, &buffer)
+		if err != nil && reading.Err() != nil {
+			err = fmt.Errorf("%w for %v", outbound.ErrSilent, c.settings.silence())
+		}
+		return message{Record: record}, err
+	}, func() { _ = socket.CloseNow() })
+}
+
+func readMessage(ctx context.Context, socket *websocket.Conn, buffer *bytes.Buffer) (native.Record, error) {
+	_, body, err := socket.Reader(ctx)
+	if err != nil {
+		return native.Record{}, err
+	}
+	buffer.Reset()
+	if _, err = buffer.ReadFrom(io.LimitReader(body, native.MaxLineBytes+1)); buffer.Len() <= native.MaxLineBytes {
+		return native.Record{Data: bytes.TrimSpace(buffer.Bytes())}, err
+	}
+	_, err = io.Copy(io.Discard, body)
+	return native.Record{Err: &native.LimitError{What: "the message", Limit: "4 MiB"}}, err
+}

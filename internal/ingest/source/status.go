@@ -1,0 +1,78 @@
+package source
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/millrace/millrace/internal/codec/network"
+)
+
+// State says what a source is doing.
+type State string
+
+// The states of a source. Idle is a feed between polls, and Retrying any source after a failure.
+const (
+	Connecting State = "connecting"
+	Connected  State = "connected"
+	Idle       State = "idle"
+	Retrying   State = "retrying"
+	Paused     State = "paused"
+)
+
+// Status is how a source is faring. All but the cursor starts afresh with the server.
+type Status struct {
+	State State
+	// NextAttemptAt is set while it is Idle or Retrying.
+	Since, NextAttemptAt, LastEventAt time.Time
+	// Error is why the last attempt failed, until one succeeds. Notice is the sender's last warning, and Rejection why a record was last refused.
+	Error, Notice, Rejection string
+	// Cursor is the one that has been saved.
+	Cursor string
+	Counts
+}
+
+// Counts are those of an ingest, and of the connections or polls that were answered.
+type Counts struct{ Accepted, Repeats, Skipped, Rejected, Connections int }
+
+func (c *connector) update(change func(*Status)) {
+	c.statusMu.Lock()
+	defer c.statusMu.Unlock()
+	change(&c.status)
+}
+
+func (c *connector) enter(state State, next time.Time) {
+	c.update(func(s *Status) { s.State, s.Since, s.NextAttemptAt = state, c.Now().UTC(), next.UTC() })
+}
+
+// fit makes a server's words fit to show and to log.
+func (c *connector) fit(text string) string {
+	const most = 400
+	if text = strings.Join(strings.Fields(c.scrubber.Replace(text)), " "); len(text) > most {
+		text = text[:most] + "…"
+	}
+	return strings.ToValidUTF8(text, "")
+}
+
+func (c *connector) warn(notice string) {
+	c.update(func(s *Status) { s.Notice = c.fit(notice) })
+}
+
+func (c *connector) showCursor() {
+	cursor := c.progress.LastID
+	if n := cmp.Or(c.progress.Seq, c.progress.Micros); n != 0 {
+		cursor = strconv.FormatInt(n, 10)
+	}
+	c.update(func(s *Status) { s.Cursor = cursor })
+}
+
+func (c *connector) describe() Source {
+	source := Source{Name: c.name, Settings: c.settings.shown(), CreatedAt: c.createdAt}
+	if c.settings.Kind == Feed {
+		source.Author = network.FeedAuthor(c.settings.identity())
+	}
+	c.update(func(s *Status) { source.Status = *s })
+	source.Status.State = cmp.Or(source.Status.State, Connecting)
+	return source
+}

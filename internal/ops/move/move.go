@@ -1,0 +1,155 @@
+package move
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/ops/backup"
+	"github.com/millrace/millrace/internal/store/archive"
+	"github.com/millrace/millrace/internal/store/graph"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/sqldb"
+)
+
+// Cluster is where an installation moves to.
+type Cluster struct {
+	NATS      eventlog.Remote
+	Databases []string
+	// Archive may be empty if there are no files to move.
+	Archive string
+}
+
+func placements() []sqldb.Placement { return append(poststore.Placements(), graph.Placements()...) }
+
+// mover is one run of Move.
+type mover struct {
+	Watcher
+	db                     *sqldb.DB
+	cut                    *eventlog.Cut
+	epoch                  string
+	files                  []poststore.ArchiveFile
+	oldArchive, newArchive *archive.Archive
+}
+
+// Move copies an embedded installation, which the caller keeps any server from using, to a cluster.
+// It opens the source as a server's start would, and changes none of its data.
+func Move(ctx context.Context, from backup.Paths, to Cluster, w Watcher) (err error) {
+	quiet := slog.New(slog.DiscardHandler)
+	m := &mover{Watcher: w}
+	if m.db, err = sqldb.OpenSQLite(ctx, from.Database); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, m.db.Close()) }()
+	embedded, err := eventlog.StartEmbedded(from.Log, quiet)
+	if err != nil {
+		return err
+	}
+	defer embedded.Close()
+	if err := m.openLog(ctx, embedded.Streams, quiet); err != nil {
+		return err
+	}
+	if err := m.openArchives(ctx, from.Archive, to.Archive); err != nil {
+		return err
+	}
+	js, err := eventlog.Connect(ctx, to.NATS, "millrace move", quiet)
+	if err != nil {
+		return err
+	}
+	defer js.Conn().Close()
+	var refusal error
+	target, err := sqldb.OpenForMove(ctx, to.Databases, m.epoch, func(installation string) error {
+		refusal = m.cut.CheckRoom(ctx, js, installation)
+		return refusal
+	})
+	if refusal != nil {
+		return refusal
+	} else if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, target.Close()) }()
+	return m.run(ctx, js, target)
+}
+
+func (m *mover) openLog(ctx context.Context, js eventlog.Streams, logger *slog.Logger) error {
+	stored, err := m.db.Checkpoint(ctx)
+	if err != nil {
+		return err
+	}
+	log, err := eventlog.Open(ctx, js, stored, time.Now, logger)
+	if err != nil {
+		return err
+	}
+	m.epoch = log.Epoch()
+	m.cut, err = log.Cut(ctx)
+	return err
+}
+
+func (m *mover) openArchives(ctx context.Context, from, to string) (err error) {
+	if m.files, err = poststore.ArchiveFilesIn(ctx, m.db); err != nil || len(m.files) == 0 {
+		return err
+	} else if to == "" {
+		return errors.New("some posts are in the archive. Say with --archive where the nodes will find it: a folder that they share, or s3://BUCKET/PREFIX")
+	}
+	if m.oldArchive, err = archive.Open(ctx, from); err != nil {
+		return fmt.Errorf("--from-archive: %w", err)
+	}
+	if err := m.oldArchive.ReadAt(ctx, m.files[0].Name, 0, make([]byte, 1)); err != nil {
+		return fmt.Errorf("%w. If the server ran with --archive, give that place as --from-archive", err)
+	}
+	m.newArchive, err = archive.Open(ctx, to)
+	return err
+}
+
+func (m *mover) run(ctx context.Context, js eventlog.Streams, target *sqldb.Target) error {
+	// The log is last in the cut. It is opened first and finished last, since it bears the mark.
+	var log *eventlog.Twin
+	for i := range slices.Backward(m.cut.Parts) {
+		twin, err := m.cut.Parts[i].Twin(ctx, js, target.Installation())
+		if err == nil {
+			err = moveJournal(ctx, &m.cut.Parts[i], twin, m)
+		}
+		if err != nil {
+			return err
+		} else if log == nil {
+			log = twin
+		}
+	}
+	if err := moveFiles(ctx, m.files, m.oldArchive, m.newArchive, m); err != nil {
+		return err
+	}
+	tables, err := m.db.DataTables(ctx)
+	for i := 0; i < len(tables) && err == nil; i++ {
+		err = m.moveTable(ctx, tables[i], target)
+	}
+	if err != nil {
+		return err
+	}
+	if err := log.Finish(ctx); err != nil {
+		return err
+	}
+	return target.Finish(ctx)
+}
+
+func (m *mover) moveTable(ctx context.Context, name string, target *sqldb.Target) error {
+	placement, homes := sqldb.Placement{Table: name}, sqldb.Homes(1)
+	at := slices.IndexFunc(placements(), func(p sqldb.Placement) bool { return p.Table == name })
+	if at >= 0 {
+		placement, homes = placements()[at], target.Everywhere()
+	}
+	t, err := describe(ctx, target.DB, placement, at >= 0)
+	if err != nil {
+		return fmt.Errorf("moving the table %s: %w", name, err)
+	}
+	total, err := t.count(ctx, m.db)
+	if err != nil {
+		return fmt.Errorf("reading the table %s: %w", name, err)
+	}
+	return t.fill(ctx, target, homes, func(each func(*row, sqldb.Homes) error) error {
+		return t.scan(ctx, m.db, t.By, func(r *row) error { return each(r, t.homes(target, r.names)) })
+	}, total, m)
+}

@@ -1,0 +1,111 @@
+package move
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/millrace/millrace/internal/store/sqldb"
+)
+
+// Spread gives the new databases at the end of a list their share of an installation's posts and follows.
+// It copies the rows, then stores the new shard map, and only then deletes the rows from where they were.
+func Spread(ctx context.Context, urls []string, w Watcher) (err error) {
+	target, err := sqldb.OpenForSpread(ctx, urls)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, target.Close()) }()
+	var tables []*table
+	for _, p := range placements() {
+		t, err := describe(ctx, target.DB, p, true)
+		if err != nil {
+			return err
+		}
+		tables = append(tables, t)
+	}
+	if target.Planned().Everywhere() != target.Everywhere() {
+		for _, t := range tables {
+			if err := t.copyToNew(ctx, target, w); err != nil {
+				return err
+			}
+		}
+		if err := target.Adopt(ctx); err != nil {
+			return err
+		}
+	}
+	for _, t := range tables {
+		if err := t.dropStrays(ctx, target, w); err != nil {
+			return fmt.Errorf("clearing up the table %s: %w", t.Table, err)
+		}
+	}
+	return target.Finish(ctx)
+}
+
+func (t *table) countAll(ctx context.Context, target *sqldb.Target) (total int64, err error) {
+	for number := range target.Everywhere().Numbers() {
+		count, err := t.count(ctx, target.All()[number])
+		if total += count; err != nil {
+			return 0, fmt.Errorf("reading the table %s: %w", t.Table, err)
+		}
+	}
+	return total, nil
+}
+
+func (t *table) copyToNew(ctx context.Context, target *sqldb.Target, w Watcher) error {
+	total, err := t.countAll(ctx, target)
+	if err != nil {
+		return err
+	}
+	planned := target.Planned()
+	return t.fill(ctx, target, planned.Everywhere()&^target.Everywhere(), func(each func(*row, sqldb.Homes) error) error {
+		for number := range target.Everywhere().Numbers() {
+			err := t.scan(ctx, target.All()[number], t.By, func(r *row) error {
+				// A row that is kept in several databases is taken from the first of them.
+				if homes := t.homes(target, r.names); homes&-homes != 1<<number {
+					return each(r, 0)
+				}
+				return each(r, t.homes(planned, r.names))
+			})
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}, total, w)
+}
+
+// dropStrays deletes rows from the databases that are no longer their homes.
+func (t *table) dropStrays(ctx context.Context, target *sqldb.Target, w Watcher) error {
+	total, err := t.countAll(ctx, target)
+	if err != nil {
+		return err
+	}
+	w.Begin("clearing "+t.Table, "rows", total)
+	// Nothing else writes, so a row keeps its place on disk.
+	places := &table{Placement: t.Placement, columns: []string{"ctid"}, types: []string{"text"}}
+	for number, db := range target.All() {
+		var strays []string
+		drop := func() error {
+			_, err := db.Writer.ExecContext(ctx, "DELETE FROM "+t.Table+" WHERE ctid = ANY (CAST(CAST($1 AS TEXT[]) AS tid[]))", strays)
+			strays = strays[:0]
+			return err
+		}
+		err := places.scan(ctx, db, t.By, func(r *row) error {
+			if w.Step(1); t.homes(target, r.names)&(1<<number) == 0 {
+				strays = append(strays, r.values[0].(string))
+			}
+			if len(strays) < loadRows {
+				return nil
+			}
+			return drop()
+		})
+		if err == nil {
+			err = drop()
+		}
+		if err != nil {
+			return fmt.Errorf("database %d: %w", number+1, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,90 @@
+// Package blog speaks the protocols by which a comment reaches a blog: WordPress's REST API and Webmention.
+// It keeps no state. Each call makes one attempt, and says what came of it.
+package blog
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/millrace/millrace/internal/base/outbound"
+	"github.com/millrace/millrace/internal/webhook"
+)
+
+// Status is what became of an attempt.
+type Status int
+
+// The statuses.
+const (
+	// Later is worth another attempt.
+	Later Status = iota
+	Delivered
+	Awaiting
+	Refused
+)
+
+// Outcome is the result of an attempt. As an error, it is why one could not be made.
+type Outcome struct {
+	Status Status
+	// Reason is for the sender to read, and holds no secret.
+	Reason string
+	// Remote is the blog's own id for the comment.
+	Remote int64
+	// Wait is the least time before another attempt.
+	Wait time.Duration
+	// Unsure is set if the blog may have taken the comment, or may still be doing so.
+	Unsure bool
+	// Untaken is set if it certainly took nothing from this attempt.
+	Untaken bool
+}
+
+func (o *Outcome) Error() string { return o.Reason }
+
+func refused(reason string, args ...any) *Outcome {
+	return &Outcome{Status: Refused, Reason: fmt.Sprintf(reason, args...), Untaken: true}
+}
+
+// OutcomeOf returns what an error means for a delivery.
+func OutcomeOf(err error) *Outcome {
+	if outcome, ok := errors.AsType[*Outcome](err); ok {
+		return outcome
+	}
+	// The guard's own message names an address, which a stranger must not learn.
+	if _, guarded := errors.AsType[*outbound.RefusedError](err); guarded {
+		return refused("the blog is at a private address, which this server calls only if --outbound-allow lists it")
+	}
+	// So do the network's errors.
+	cause, untaken := outbound.Cause(err).Error(), false
+	if failed, ok := errors.AsType[*net.OpError](err); ok {
+		cause, untaken = failed.Err.Error(), failed.Op == "dial"
+	}
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok && lookup.IsNotFound {
+		cause = "no such host"
+	} else if ok {
+		cause = "its name cannot be looked up"
+	}
+	return &Outcome{Reason: fmt.Sprintf("the blog cannot be reached: %.200s", cause), Untaken: untaken}
+}
+
+// Rejection returns the outcome of an HTTP status that is no success.
+func Rejection(who string, status int, wait time.Duration) *Outcome {
+	outcome := refused("%s answered %d %s", who, status, http.StatusText(status))
+	if status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout {
+		outcome.Status, outcome.Wait, outcome.Untaken = Later, wait, status < 500
+	}
+	return outcome
+}
+
+// Client makes the requests.
+type Client struct {
+	Outbound *outbound.Client
+	Now      func() time.Time
+}
+
+func (c *Client) rejection(who string, response *http.Response) *Outcome {
+	return Rejection(who, response.StatusCode, webhook.RetryAfter(response.Header.Get("Retry-After"), c.Now()))
+}
+
+var limits = outbound.Limits{Time: 30 * time.Second, Bytes: 16 << 20}

@@ -1,0 +1,5 @@
+package server
+
+import "math"
+
+func mostFiles() uint64 { return math.MaxUint64 }

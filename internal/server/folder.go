@@ -1,0 +1,78 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/base/durable"
+)
+
+// What the data folder holds.
+const (
+	AdminKeyFile  = "admin.key"
+	lockFile      = "lock"
+	databaseFile  = "millrace.db"
+	archiveFolder = "archive"
+	logFolder     = "log"
+	// restoringFile is there from the first write of a restore until after its last.
+	restoringFile = "restoring"
+)
+
+// lockFolder makes the data folder if need be, and keeps other servers out of it. The lock dies with the process.
+func lockFolder(dir string) (unlock func() error, err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("making the data folder: %w", err)
+	}
+	lock := flock.New(filepath.Join(dir, lockFile))
+	switch locked, err := lock.TryLock(); {
+	case err != nil:
+		return nil, fmt.Errorf("locking the data folder: %w", err)
+	case !locked:
+		return nil, fmt.Errorf("the data folder %s is locked, as another server is using it; stop that one, or choose another folder with --data", dir)
+	}
+	return lock.Unlock, nil
+}
+
+// adminKey returns the configured key, the saved one, or a new one, which it saves and shows.
+func adminKey(c *Config) (string, error) {
+	if key := strings.TrimSpace(c.AdminKey); key != "" {
+		if len(key) < 16 {
+			c.Logger.Warn("the admin key is short enough to guess; use at least 16 random characters")
+		}
+		return key, nil
+	}
+	path := filepath.Join(c.DataDir, AdminKeyFile)
+	saved, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("reading the admin key: %w", err)
+	}
+	if key := strings.TrimSpace(string(saved)); key != "" {
+		return key, nil
+	}
+	key := auth.NewSecret()
+	if err := writeDurably(path, key+"\n"); err != nil {
+		return "", fmt.Errorf("saving the admin key: %w", err)
+	}
+	_, _ = fmt.Fprintf(c.Console, "\nYour admin key, shown this once and kept in %s:\n\n    %s\n\n", path, key) // it is in the file too
+	return key, nil
+}
+
+// writeDurably leaves either the whole file or none, readable by its owner alone.
+func writeDurably(path, content string) error {
+	f, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = f.WriteString(content)
+	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	return durable.Rename(f.Name(), path)
+}

@@ -1,0 +1,149 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+
+	"github.com/millrace/millrace/internal/cluster"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/ingest/source"
+	"github.com/millrace/millrace/internal/store/sqldb"
+	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/timeline/queue"
+	"github.com/millrace/millrace/internal/webhook"
+)
+
+// The duties that one node does for all.
+var (
+	pipelineDuty = cluster.Duty{Name: "pipeline", Role: cluster.Pipeline, Shards: 1}
+	keeperDuty   = cluster.Duty{Name: "keeper", Role: cluster.Worker, Shards: 1}
+)
+
+// member is a node of a cluster. Whatever its roles, it keeps copies of what requests need (copies.go), and does the duties that the plan gives it.
+type member struct {
+	*engine
+	bulletin *cluster.Bulletin
+	host     *queue.Host
+	sources  *source.Shards
+	webhooks *webhook.Shards
+	// followsLog is false on a node that only keeps queues or fetches.
+	followsLog bool
+	// runner is the store's stage, while this node is the pipeline.
+	runner atomic.Pointer[sqldb.Stage]
+	// unannounced is rung when SQL may hold a change that nobody has been told of.
+	unannounced eventlog.Bell
+}
+
+// sessionName is what a node is called in PostgreSQL's list of sessions.
+func sessionName(id string) string { return "millrace " + id }
+
+func (e *engine) openMember(ctx context.Context, js eventlog.Streams, id string) (_ way, err error) {
+	c := &e.config.Cluster
+	e.Node, err = cluster.Open(ctx, js, cluster.Config{Lapse: c.Lapse, Logger: e.Logger,
+		Member: cluster.Member{ID: id, Name: c.Name, Roles: c.Roles, Started: e.Now(), Fetchers: e.Fetchers.Room()},
+		Duties: []cluster.Duty{pipelineDuty, stream.Duty, queue.Duty, cluster.Work, keeperDuty}})
+	if err != nil {
+		return nil, err
+	}
+	m := &member{engine: e, unannounced: eventlog.NewBell(), followsLog: e.Node.Has(cluster.Web, cluster.Pipeline, cluster.Matcher, cluster.Worker)}
+	e.Barrier, m.host = cluster.NewBarrier(e.Node, m.catchUp), queue.NewHost(e.Node, e.queues, e.config.Timelines.QueueBytes)
+	e.front.Join(m.host, e.Barrier)
+	e.Delivery.ServeRanks(e.Node)
+	e.Keys.Share(m.announceKey)
+	if err := e.openWriters(ctx, eventlog.SequencerConfig{}, m.announceSpotlight); err != nil {
+		return nil, err
+	}
+	m.sources, m.webhooks = source.NewShards(e.sourceParts(), e.Node), webhook.NewShards(e.webhookParts(), e.Node, e.Barrier)
+	e.Sources, e.Webhooks = m.sources, m.webhooks
+	if err := e.Matches.Mirror(ctx, stream.Cluster{Node: e.Node, Store: e.Store, Barrier: e.Barrier}, e.Node.Has(cluster.Web, cluster.Worker)); err != nil {
+		return nil, err
+	}
+	return m, m.listen()
+}
+
+func (m *member) listen() (err error) {
+	if m.bulletin, err = cluster.NewBulletin(m.Node, pipelineDuty, m); err != nil || !m.followsLog {
+		return err
+	}
+	return errors.Join(m.Node.Listen(framesTopic, m.Log.Hear), m.results.Listen(m.Node), m.Node.Listen(hurryTopic, func([]byte) {
+		if runner := m.runner.Load(); runner != nil {
+			runner.Hurry()
+		}
+	}))
+}
+
+// run ends the node's duties before its membership, so that whoever takes them over need not wait or be fenced.
+func (m *member) run(ctx context.Context) error {
+	base, leave := context.WithCancel(context.WithoutCancel(ctx))
+	l := newLoops(base)
+	l.mayFail(m.Node.Run)
+	l.mayFail(m.Log.Follow)
+	l.start(m.bulletin.Run, m.Barrier.Run, m.announceAgain, m.passOnHurry, m.guardDisk, m.ageQueues,
+		func(ctx context.Context) { m.Sequencer.Forward(ctx, m.forward) },
+		func(ctx context.Context) {
+			m.Node.OnDeparture(ctx, func(gone cluster.Member) { m.clearUpAfter(ctx, gone) })
+		})
+
+	working, stop := context.WithCancel(l.ctx)
+	defer stop()
+	defer context.AfterFunc(ctx, stop)()
+	m.doDuties(working)
+	leave()
+	return l.Wait()
+}
+
+func (m *member) doDuties(ctx context.Context) {
+	l, node, upkeep := newLoops(ctx), m.Node, m.config.Upkeep
+	hold := func(d cluster.Duty, work func(context.Context, []int) error) {
+		l.start(func(ctx context.Context) { node.Hold(ctx, d, work) })
+	}
+	holdEach := func(d cluster.Duty, work func(context.Context, int) error) {
+		l.start(func(ctx context.Context) { node.HoldEach(ctx, d, work) })
+	}
+	hold(pipelineDuty, m.runPipeline)
+	hold(stream.Duty, func(ctx context.Context, held []int) error { return m.Matches.Match(ctx, held, m.Sequencer, m.Now) })
+	hold(queue.Duty, m.host.Share)
+	holdEach(queue.Duty, m.host.Keep)
+	holdEach(cluster.Work, m.sources.Work)
+	holdEach(cluster.Work, m.webhooks.Work)
+	hold(cluster.Work, func(ctx context.Context, held []int) error {
+		m.Spotlight.Run(ctx, upkeep, func(part string) bool { return slices.Contains(held, cluster.Work.ShardOf(part)) })
+		return nil
+	})
+	hold(keeperDuty, func(ctx context.Context, _ []int) error {
+		ctx, _, err := m.db.Claim(ctx, keeperDuty.Name)
+		if err == nil {
+			m.Keeper.Run(ctx, upkeep, m.Barrier.Pass)
+		}
+		return err
+	})
+	if l.start(m.Spotlight.SaveViews); node.Has(cluster.Fetcher) {
+		l.start(func(ctx context.Context) { m.Fetchers.Serve(ctx, node) })
+	}
+	if node.Has(cluster.Worker) {
+		l.start(func(ctx context.Context) { m.Relay.Run(ctx, upkeep) }, func(ctx context.Context) {
+			for eventlog.Pause(ctx, upkeep) == nil {
+				m.webhooks.Wake() // for the events that other nodes publish
+			}
+		})
+	}
+	_ = l.Wait() // none can fail
+}
+
+// clearUpAfter frees the locks of a node that may be paused in a transaction, and makes up for what it may not have announced.
+func (m *member) clearUpAfter(ctx context.Context, gone cluster.Member) {
+	ctx, cancel := context.WithTimeout(ctx, cluster.Takeover)
+	defer cancel()
+	if err := m.db.Evict(ctx, sessionName(gone.ID)); err != nil && ctx.Err() == nil {
+		m.Logger.Warn("cannot end the transactions of a node that has left", "node", gone.Name, "error", err)
+	}
+	if len(m.Node.Held(pipelineDuty)) > 0 {
+		m.unannounced.Ring()
+	}
+}
+
+// A node answers as soon as it can, and its requests wait for the cluster. What it leaves undone, its successors do.
+func (*member) warm(context.Context) error   { return nil }
+func (*member) settle(context.Context) error { return nil }

@@ -1,0 +1,97 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+
+	"github.com/millrace/millrace/internal/cluster"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/sqldb"
+)
+
+// open opens the database and the log, wherever the configuration has them, and puts the server together on them. It passes each thing that must be closed to later.
+func open(ctx context.Context, c *Config, later func(func() error)) (e *engine, w way, err error) {
+	id := cluster.NewID()
+	var db *sqldb.DB
+	if len(c.Databases) > 0 {
+		db, err = sqldb.OpenPostgres(ctx, c.Databases, sessionName(id))
+	} else {
+		db, err = sqldb.OpenSQLite(ctx, filepath.Join(c.DataDir, databaseFile))
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	later(db.Close)
+	if c.clustered() {
+		return join(ctx, c, db, id, later)
+	}
+	logDir := filepath.Join(c.DataDir, logFolder)
+	nats, err := eventlog.StartEmbedded(logDir, c.Logger)
+	if err != nil {
+		return nil, nil, err
+	}
+	later(func() error { nats.Close(); return nil })
+	if e, err = openEngine(ctx, c, db, nats.Streams); err == nil {
+		w, err = e.openAlone(ctx)
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("opening %s and the database: %w", logDir, err)
+	}
+	return e, w, nil
+}
+
+func join(ctx context.Context, c *Config, db *sqldb.DB, id string, later func(func() error)) (e *engine, w way, err error) {
+	js, err := eventlog.Connect(ctx, c.Cluster.NATS, c.Cluster.Name, c.Logger)
+	if err != nil {
+		return nil, nil, err
+	}
+	later(func() error { js.Conn().Close(); return nil })
+	if err := eventlog.CheckMoved(ctx, js); err != nil {
+		return nil, nil, err
+	}
+	if c.FreeSpace == nil {
+		c.FreeSpace = accountSpace(js)
+	}
+	if e, err = openEngine(ctx, c, db, js); err == nil {
+		w, err = e.openMember(ctx, js, id)
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("joining the cluster: %w", err)
+	}
+	return e, w, nil
+}
+
+// accountSpace gives what is left of the NATS account's limit on storage, or the last answer while there is none. A node cannot see the servers' disks.
+func accountSpace(js eventlog.Streams) func() (uint64, error) {
+	free := uint64(math.MaxUint64)
+	return func() (uint64, error) {
+		ctx, cancel := context.WithTimeout(context.Background(), cluster.Heartbeat)
+		defer cancel()
+		if account, err := js.AccountInfo(ctx); err == nil && account.Limits.MaxStore > 0 {
+			free = uint64(max(0, account.Limits.MaxStore-int64(account.Store)))
+		} else if err == nil {
+			free = math.MaxUint64
+		}
+		return free, nil
+	}
+}
+
+// checkCluster refuses a node that would keep to itself what all must share.
+func (c *Config) checkCluster() error {
+	switch {
+	case !c.clustered() && len(c.Cluster.Roles) > 0:
+		return errors.New("--roles is for the nodes of a cluster; add --nats, or leave it out")
+	case !c.clustered():
+		return nil
+	case len(c.Databases) == 0:
+		return errors.New("--nats needs --database: the nodes of a cluster share PostgreSQL")
+	case c.AdminKey == "":
+		return errors.New("--nats needs --admin-key or MILLRACE_ADMIN_KEY, the same on every node")
+	case c.Archive == "" && c.ArchiveAfter > 0:
+		return errors.New("--nats needs --archive, with an s3:// URL or a folder that all nodes share, or else --archive-after 0")
+	}
+	return nil
+}

@@ -1,0 +1,64 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/millrace/millrace/internal/eventlog"
+)
+
+func (e *engine) checkDisk() {
+	e.Sequencer.CheckDisk(e.config.FreeSpace, e.config.DiskReserve, e.Logger)
+}
+
+func (e *engine) guardDisk(ctx context.Context) {
+	for eventlog.Pause(ctx, e.config.Upkeep) == nil {
+		e.checkDisk()
+	}
+}
+
+// retain keeps the log within its age and size. A round that fails is only late.
+func (e *engine) retain(ctx context.Context) {
+	// Erasing by age costs the most at its edge, so it is done seldom.
+	period := min(e.config.Retention/10, 10*time.Minute)
+	var expired time.Time
+	for eventlog.Pause(ctx, e.config.Upkeep) == nil {
+		if !e.Backups.Retention.TryAcquire(1) {
+			continue
+		}
+		// No step depends on another: on a full disk Expire cannot write its tick, and the rest must still run.
+		var err error
+		if now := e.Now(); now.Sub(expired).Abs() >= period && !e.Webhooks.Resuming(ctx) {
+			done, expireErr := e.Sequencer.Expire(ctx, e.config.Retention)
+			if err = errors.Join(expireErr, e.Matches.Forget(ctx, e.Store.Position())); done && err == nil {
+				expired = now
+			}
+		}
+		if err = errors.Join(err, e.shrink(ctx), e.Matches.Purge(ctx)); err != nil && ctx.Err() == nil {
+			e.Logger.Error("cannot apply retention; trying again", "error", err)
+		}
+		e.Backups.Retention.Release(1)
+	}
+}
+
+// shrink cuts the log, and with it the matches that point into it, to a little under the cap.
+func (e *engine) shrink(ctx context.Context) error {
+	posts, err := e.Log.Size(ctx)
+	if err != nil {
+		return err
+	}
+	matches, err := e.Matches.Size(ctx)
+	if err != nil || posts+matches <= e.config.RetentionBytes {
+		return err
+	}
+	return e.Log.Shrink(ctx, uint64(0.95*float64(e.config.RetentionBytes)*float64(posts)/float64(posts+matches)))
+}
+
+// checkRoom is for the parts that write to SQL without going through the log.
+func (e *engine) checkRoom() error {
+	if e.Sequencer.DiskSpace() != eventlog.DiskFine {
+		return eventlog.NoSpace()
+	}
+	return nil
+}

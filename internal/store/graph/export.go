@@ -1,0 +1,69 @@
+package graph
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/sqldb"
+)
+
+// exportStep follows are read at a time, so that a slow reader holds no transaction open.
+const exportStep = 2000
+
+// ExportFollows passes on each follow that is in force, by follower. One that a block has
+// suspended is left out: without the block, it would open followers-only posts.
+func (s *Store) ExportFollows(ctx context.Context, each func(native.Follow) error) error {
+	var parts []*followPages
+	for _, db := range s.db.All() {
+		parts = append(parts, &followPages{db: db})
+	}
+	for {
+		var first *followPages
+		for _, part := range parts {
+			if err := part.fill(ctx, s.db); err != nil {
+				return fmt.Errorf("reading follows: %w", err)
+			} else if len(part.page) > 0 && (first == nil || part.page[0].Follower < first.page[0].Follower) {
+				first = part
+			}
+		}
+		if first == nil {
+			return nil
+		} else if err := each(first.page[0]); err != nil {
+			return err
+		}
+		first.page = first.page[1:]
+	}
+}
+
+// followPages reads the follows of the users whose home is one database.
+type followPages struct {
+	db   *sqldb.DB
+	page []native.Follow
+	// owner and target are those of the last row.
+	owner, target string
+	ended         bool
+}
+
+// fill leaves the page empty only at the end.
+func (p *followPages) fill(ctx context.Context, all *sqldb.DB) (err error) {
+	for len(p.page) == 0 && !p.ended && err == nil {
+		p.ended = true
+		err = sqldb.EachRow(ctx, p.db, func(rows *sql.Rows) error {
+			var options Options
+			if err := rows.Scan(&p.owner, &p.target, &options); err != nil {
+				return err
+			}
+			if p.ended = false; all.For(placeOf(p.owner)) == p.db {
+				feed := poststore.Feed(p.target)
+				p.page = append(p.page, native.Follow{Follower: p.owner, Followed: feed.Name(), Feed: feed.Kind() == poststore.Named,
+					NoReposts: options&NoReposts != 0, NoReplies: options&NoReplies != 0})
+			}
+			return nil
+		}, `SELECT owner, target, options FROM relations r WHERE (owner, kind, target) > ($1, 1, $2) AND kind + 0 = 1`+inForce+`
+			ORDER BY owner, kind, target LIMIT $3`, p.owner, p.target, exportStep) // + 0 keeps SQLite on the table's own order
+	}
+	return err
+}

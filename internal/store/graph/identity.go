@@ -1,0 +1,148 @@
+package graph
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+
+	"github.com/millrace/millrace/internal/base/pack"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/sqldb"
+)
+
+// Identity is an author on another service that belongs to a user here.
+//
+// Posts stay filed under the author who wrote them, and ownership is applied when they are read.
+// So a link covers earlier posts at no cost, and an unlink gives them back whole.
+type Identity struct {
+	Author   string `json:"author" doc:"The author's id in the identity's posts and comments."`
+	User     string `json:"user"`
+	Provider string `json:"provider"`
+	Subject  string `json:"identity" doc:"The provider's own id."`
+	Name     string `json:"name,omitempty"`
+	// hiddenWithOwner tells the hiding that ends with the owner's from the author's own.
+	hiddenWithOwner bool
+}
+
+// What an event does to an identity. The values are stored.
+const (
+	link byte = iota + 1
+	unlink
+	hideWithOwner
+	showWithOwner
+	unlinkUnlessLast
+)
+
+const identityVersion = 1
+
+func (i *Identity) event(action byte) *eventlog.Event {
+	body := []byte{identityVersion, action}
+	for _, field := range []string{i.User, i.Provider, i.Subject, i.Name} {
+		body = pack.AppendBytes(body, field)
+	}
+	return &eventlog.Event{Kind: eventlog.IdentityChanged, ID: []byte(i.Author), Body: body}
+}
+
+// saveIdentity decides, in the log's order, who owns an identity: the first link wins, and links form no chains.
+func (s *Store) saveIdentity(ctx context.Context, tx sqldb.Tx, e *eventlog.Event) (err error) {
+	r := pack.NewVersionedReader(e.Body, identityVersion)
+	action := byte(r.Uint())
+	i := Identity{Author: string(e.ID), User: r.Text(), Provider: r.Text(), Subject: r.Text(), Name: r.Text()}
+	if r.Err() != nil {
+		return fmt.Errorf("reading a change to an identity: %w", r.Err())
+	}
+	switch action {
+	case link:
+		for _, party := range []string{i.Author, i.User} {
+			if erased, err := s.erased(ctx, party); err != nil || erased {
+				return err
+			}
+		}
+		_, err = tx.ExecContext(ctx, `INSERT INTO identities (author_id, user_id, provider, subject, name, hidden_with_owner, since)
+			SELECT CAST($1 AS TEXT), CAST($2 AS TEXT), CAST($3 AS TEXT), CAST($4 AS TEXT), CAST($5 AS TEXT), 0, CAST($6 AS BIGINT)
+			WHERE NOT EXISTS (SELECT 1 FROM identities WHERE user_id = $1 OR author_id = $2)
+			ON CONFLICT (author_id) DO UPDATE SET name = excluded.name WHERE identities.user_id = excluded.user_id`,
+			i.Author, i.User, i.Provider, i.Subject, i.Name, int64(e.Key))
+	case unlink, unlinkUnlessLast:
+		_, err = tx.ExecContext(ctx, `DELETE FROM identities WHERE author_id = $1 AND user_id = $2 AND (SELECT COUNT(*) FROM identities WHERE user_id = $2) > $3`,
+			i.Author, i.User, sqldb.Bit(action == unlinkUnlessLast))
+	default:
+		_, err = tx.ExecContext(ctx, `UPDATE identities SET hidden_with_owner = $1 WHERE author_id = $2 AND user_id = $3`, sqldb.Bit(action == hideWithOwner), i.Author, i.User)
+		return err
+	}
+	if err != nil {
+		return err
+	}
+	home, err := tx.For(placeOf(i.User))
+	if err != nil {
+		return err
+	}
+	// Whoever follows, mutes or blocks the owner, or is blocked by them, now sees another set of authors.
+	readers, err := sqldb.Column[string](ctx, home, `SELECT owner FROM relations WHERE target = $1
+		UNION ALL SELECT SUBSTR(target, 2) FROM relations WHERE owner = $2 AND kind = 3`, string(poststore.UserFeed(i.User)), i.User)
+	s.changes.Readers = append(append(s.changes.Readers, readers...), i.User)
+	s.changes.Feeds, s.changes.Profiles = append(s.changes.Feeds, poststore.UserFeed(i.Author)), append(s.changes.Profiles, i.Author)
+	return err
+}
+
+// extendChanges adds the identities of users whose followers or profiles changed.
+func (s *Store) extendChanges(ctx context.Context, tx sqldb.Tx) error {
+	owned, err := identitiesWhere(ctx, tx, "user_id", append(usersAmong(s.changes.Feeds), s.changes.Profiles...))
+	for _, i := range owned {
+		s.changes.Feeds, s.changes.Profiles = append(s.changes.Feeds, poststore.UserFeed(i.Author)), append(s.changes.Profiles, i.Author)
+	}
+	return err
+}
+
+func usersAmong(feeds []poststore.Feed) (users []string) {
+	for _, feed := range feeds {
+		if feed.Kind() == poststore.OfUser {
+			users = append(users, feed.Name())
+		}
+	}
+	return users
+}
+
+// identitiesWhere returns the identities that have one of the values in a column. It costs one small query on a server that has none.
+func identitiesWhere(ctx context.Context, from sqldb.Tables, column string, values []string) (found []Identity, err error) {
+	if len(values) > 1 {
+		if some, err := sqldb.Column[int](context.WithoutCancel(ctx), from, `SELECT 1 FROM identities LIMIT 1`); err != nil || len(some) == 0 {
+			return nil, err
+		}
+	}
+	err = sqldb.EachIn(ctx, from, func(rows *sql.Rows) error {
+		var i Identity
+		err := rows.Scan(&i.Author, &i.User, &i.Provider, &i.Subject, &i.Name, &i.hiddenWithOwner)
+		found = append(found, i)
+		return err
+	}, `SELECT author_id, user_id, provider, subject, name, hidden_with_owner FROM identities WHERE `+column+` IN (...) ORDER BY since`, values)
+	if err != nil {
+		return nil, fmt.Errorf("reading identities: %w", err)
+	}
+	return found, nil
+}
+
+// Identities returns a user's identities, oldest first.
+func (s *Store) Identities(ctx context.Context, user string) ([]Identity, error) {
+	return identitiesWhere(ctx, s.db, "user_id", []string{user})
+}
+
+// Authors returns the ids under which a user's posts are filed: their own, and then their identities'.
+func (s *Store) Authors(ctx context.Context, user string) ([]string, error) {
+	owned, err := s.Identities(ctx, user)
+	authors := []string{user}
+	for _, i := range owned {
+		authors = append(authors, i.Author)
+	}
+	return authors, err
+}
+
+// Owner returns the user to whom an author is linked, or else the author.
+func (s *Store) Owner(ctx context.Context, author string) (string, error) {
+	found, err := identitiesWhere(ctx, s.db, "author_id", []string{author})
+	if len(found) == 0 {
+		return author, err
+	}
+	return found[0].User, nil
+}

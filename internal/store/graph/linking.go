@@ -1,0 +1,93 @@
+package graph
+
+import (
+	"context"
+	"slices"
+
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/poststore"
+)
+
+// MaxIdentities may belong to one user.
+const MaxIdentities = 100
+
+// Link gives an identity to a user, unless it has another owner.
+func (m *Manager) Link(ctx context.Context, i Identity) error {
+	user, err := m.User(ctx, i.User)
+	if err == nil {
+		err = m.CheckNotErased(ctx, i.Author)
+	}
+	if err != nil {
+		return err
+	}
+	authors, err := m.Authors(ctx, i.User)
+	switch {
+	case err != nil:
+		return err
+	case i.Author == i.User:
+		return fault.New(fault.Invalid, "invalid_identity", "That identity is the user's own id already.")
+	case len(authors) > MaxIdentities && !slices.Contains(authors, i.Author):
+		return fault.New(fault.TooLarge, "too_large", "A user may have at most %d identities. Unlink one first.", MaxIdentities)
+	}
+	if err := m.write(ctx, i.event(link)); err != nil {
+		return err
+	}
+	if owner, err := m.Owner(ctx, i.Author); err != nil {
+		return err
+	} else if owner == i.Author {
+		return fault.New(fault.Conflict, "identity_taken", "An identity cannot own identities itself. Link this one to the user at the top.")
+	} else if owner != i.User {
+		return fault.New(fault.Conflict, "identity_taken", "That identity belongs to another user, who must unlink it first.")
+	}
+	events, err := m.shareHiding(ctx, i.User, user.Hidden)
+	if err != nil || len(events) == 0 {
+		return err
+	}
+	return m.write(ctx, events...)
+}
+
+// Unlink makes an identity's posts and comments its own again. keepOne is for a user who has no other way to sign in.
+func (m *Manager) Unlink(ctx context.Context, user, author string, keepOne bool) error {
+	owned, err := m.Identities(ctx, user)
+	if err != nil {
+		return err
+	}
+	at := slices.IndexFunc(owned, func(i Identity) bool { return i.Author == author })
+	if at < 0 {
+		return fault.New(fault.NotFound, "identity_not_found", "The user has no such identity.")
+	}
+	events := []*eventlog.Event{owned[at].event(unlink)}
+	if keepOne {
+		events[0] = owned[at].event(unlinkUnlessLast)
+	} else if owned[at].hiddenWithOwner {
+		events = append(events, &eventlog.Event{Kind: eventlog.UserUnhidden, ID: []byte(author)})
+	}
+	if err := m.write(ctx, events...); err != nil {
+		return err
+	}
+	owner, err := m.Owner(ctx, author)
+	if err == nil && keepOne && owner == user {
+		return fault.New(fault.Conflict, "last_identity", "This is your only way to sign in. Link another identity first.")
+	}
+	return err
+}
+
+// shareHiding returns the events that hide a user's identities with them, or undo that.
+func (m *Manager) shareHiding(ctx context.Context, user string, hidden bool) (events []*eventlog.Event, err error) {
+	owned, err := m.Identities(ctx, user)
+	if err != nil {
+		return nil, err
+	}
+	for _, i := range owned {
+		switch restriction, err := m.restrictions.OfUser(ctx, i.Author); {
+		case err != nil:
+			return nil, err
+		case hidden && restriction&poststore.Hidden == 0:
+			events = append(events, i.event(hideWithOwner), &eventlog.Event{Kind: eventlog.UserHidden, ID: []byte(i.Author)})
+		case !hidden && i.hiddenWithOwner:
+			events = append(events, i.event(showWithOwner), &eventlog.Event{Kind: eventlog.UserUnhidden, ID: []byte(i.Author)})
+		}
+	}
+	return events, nil
+}

@@ -1,0 +1,122 @@
+package graph
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+
+	"github.com/millrace/millrace/internal/base/pack"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/sqldb"
+	"github.com/millrace/millrace/post"
+)
+
+// A change to a profile is its version, whether it starts from an empty profile,
+// and a merge patch. It is merged where it is stored, so two at once both count.
+const profileVersion = 1
+
+func profileEvent(user string, patch []byte, replace bool) *eventlog.Event {
+	body := []byte{profileVersion, 0}
+	if replace {
+		body[1] = 1
+	}
+	return &eventlog.Event{Kind: eventlog.ProfileChanged, ID: []byte(user), Body: append(body, patch...)}
+}
+
+func storedProfile(ctx context.Context, from sqldb.Querier, user string) (profile []byte, err error) {
+	err = sqldb.EachRow(ctx, from, func(rows *sql.Rows) error { return rows.Scan(&profile) }, `SELECT profile FROM profiles WHERE user_id = $1`, user)
+	return profile, err
+}
+
+func (s *Store) saveProfile(ctx context.Context, tx sqldb.Tx, e *eventlog.Event) (err error) {
+	user, r := string(e.ID), pack.NewVersionedReader(e.Body, profileVersion)
+	var profile []byte
+	if replace := r.Uint() != 0; r.Err() != nil {
+		return fmt.Errorf("reading a change to a profile: %w", r.Err())
+	} else if !replace {
+		if profile, err = storedProfile(ctx, tx, user); err != nil {
+			return err
+		}
+	}
+	if erased, err := s.erased(ctx, user); err != nil || erased {
+		return err
+	}
+	patch, err := native.ParsePatch(r.Rest())
+	if err == nil {
+		profile, err = native.PatchProfile(user, profile, patch)
+	}
+	if err != nil {
+		return nil //nolint:nilerr // it was checked when sent, so only a race of two patches to pass the limit gets here
+	}
+	s.changes.Profiles = append(s.changes.Profiles, user)
+	_, err = tx.ExecContext(ctx, `INSERT INTO profiles (user_id, profile) VALUES ($1, $2) ON CONFLICT (user_id) DO UPDATE SET profile = excluded.profile`, user, profile)
+	return err
+}
+
+// Profile is how an author is shown. Nil leaves them as their posts have them.
+type Profile struct {
+	// owner is set for a linked identity, whose byline is its owner's.
+	owner  string
+	stored []byte
+}
+
+// LayOver replaces what a post says of its author by what the profile says.
+func (p *Profile) LayOver(a *post.Author) {
+	if p != nil && p.stored != nil {
+		_ = native.DecodeProfile(p.stored, a) // it was read in the same way before it was stored
+	}
+	if p != nil && p.owner != "" {
+		a.ID = p.owner
+	}
+}
+
+// Bylines is Profiles for the authors of posts. A linked identity gets its owner's.
+func (s *Store) Bylines(ctx context.Context, authors []string) (map[string]*Profile, error) {
+	linked, err := identitiesWhere(ctx, s.db, "author_id", authors)
+	if err != nil {
+		return nil, err
+	}
+	authors = slices.Clip(authors)
+	for _, i := range linked {
+		authors = append(authors, i.User)
+	}
+	profiles, err := s.Profiles(ctx, authors)
+	if err != nil {
+		return nil, err
+	}
+	for _, i := range linked {
+		profiles[i.Author] = &Profile{i.User, cmp.Or(profiles[i.User], profiles[i.Author], new(Profile)).stored}
+	}
+	return profiles, nil
+}
+
+// Profiles returns those that the users have.
+func (s *Store) Profiles(ctx context.Context, users []string) (map[string]*Profile, error) {
+	profiles := map[string]*Profile{}
+	err := sqldb.EachIn(ctx, s.db, func(rows *sql.Rows) error {
+		var user string
+		var profile []byte
+		err := rows.Scan(&user, &profile)
+		profiles[user] = &Profile{stored: profile}
+		return err
+	}, `SELECT user_id, profile FROM profiles WHERE user_id IN (...)`, users)
+	if err != nil {
+		return nil, fmt.Errorf("reading profiles: %w", err)
+	}
+	return profiles, nil
+}
+
+// Join returns an encoded post with its author's profile in it.
+func (s *Store) Join(ctx context.Context, body []byte, author string) ([]byte, error) {
+	profiles, err := s.Bylines(ctx, []string{author})
+	if err != nil || profiles[author] == nil {
+		return body, err
+	}
+	return native.Rewrite(body, func(p *post.Post) *post.Post {
+		profiles[author].LayOver(&p.Author)
+		return p
+	})
+}

@@ -1,0 +1,153 @@
+package graph
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/millrace/millrace/internal/base/pack"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/sqldb"
+)
+
+// Kind is the type of a relation. The values are stored, and stand in queries.
+type Kind uint8
+
+// The kinds of relation. Only a follow may have a named feed as its target.
+const (
+	Follow Kind = iota + 1
+	Mute
+	Block
+)
+
+// Options are what a follow leaves out. The values are stored.
+type Options uint8
+
+// The options.
+const (
+	NoReposts Options = 1 << iota
+	NoReplies
+)
+
+// OptionsOf returns the options of a follow that does or does not want these.
+func OptionsOf(reposts, replies bool) (o Options) {
+	if !reposts {
+		o |= NoReposts
+	}
+	if !replies {
+		o |= NoReplies
+	}
+	return o
+}
+
+// Change makes or ends a relation.
+type Change struct {
+	Owner   string
+	Kind    Kind
+	Target  poststore.Feed
+	Options Options
+	End     bool
+}
+
+const relationVersion = 1
+
+// Event returns the change as the log has it.
+func (c *Change) Event() *eventlog.Event {
+	end := byte(0)
+	if c.End {
+		end = 1
+	}
+	body := pack.AppendBytes([]byte{relationVersion, byte(c.Kind), byte(c.Options), end}, c.Target)
+	return &eventlog.Event{Kind: eventlog.RelationChanged, ID: []byte(c.Owner), Body: body}
+}
+
+func decodeChange(e *eventlog.Event) (Change, error) {
+	r := pack.NewVersionedReader(e.Body, relationVersion)
+	kind, options := r.Uint(), r.Uint()
+	c := Change{Owner: string(e.ID), Kind: Kind(kind), Options: Options(options), End: r.Uint() != 0, Target: poststore.Feed(r.Text())}
+	err := r.Err()
+	if err == nil && (c.Target == "" || kind < uint64(Follow) || kind > uint64(Block) || options > uint64(NoReposts|NoReplies)) {
+		err = pack.ErrDamaged
+	}
+	if err != nil {
+		return c, fmt.Errorf("reading a change to a relation: %w", err)
+	}
+	return c, nil
+}
+
+// CheckParties refuses a change that names an erased user.
+func (s *Store) CheckParties(ctx context.Context, c *Change) error {
+	if err := s.CheckNotErased(ctx, c.Owner); err != nil || c.Target.Kind() != poststore.OfUser {
+		return err
+	}
+	return s.CheckNotErased(ctx, c.Target.Name())
+}
+
+type pair struct {
+	owner  string
+	kind   Kind
+	target poststore.Feed
+}
+
+func (p pair) homes(tx sqldb.Tx) sqldb.Homes {
+	return tx.Home(placeOf(p.owner)) | tx.Home(string(p.target))
+}
+
+// netChange is what a transaction's events do to one relation: end it, and then make it if since is set.
+type netChange struct {
+	end     bool
+	since   eventlog.Key
+	options Options
+}
+
+func (s *Store) noteRelation(ctx context.Context, all map[pair]netChange, e *eventlog.Event) error {
+	c, err := decodeChange(e)
+	if err != nil {
+		return err
+	}
+	erased, err := s.erased(ctx, c.Owner)
+	if err == nil && !erased && c.Target.Kind() == poststore.OfUser {
+		erased, err = s.erased(ctx, c.Target.Name())
+	}
+	if err != nil || erased {
+		return err
+	}
+	if p := (pair{c.Owner, c.Kind, c.Target}); c.End {
+		all[p] = netChange{end: true}
+	} else {
+		all[p] = netChange{all[p].end, cmp.Or(all[p].since, e.Key), c.Options}
+	}
+	return nil
+}
+
+func (s *Store) saveRelations(ctx context.Context, tx sqldb.Tx, all map[pair]netChange) error {
+	// In the table's order, each page is visited once.
+	pairs := slices.SortedFunc(maps.Keys(all), func(a, b pair) int { return cmp.Compare(a.owner, b.owner) })
+	end := tx.Each(`DELETE FROM relations WHERE owner = $1 AND kind = $2 AND target = $3`, 3)
+	for i, p := range pairs {
+		if all[p].end {
+			end.AddTo(ctx, p.homes(tx), p.owner, int64(p.kind), string(p.target))
+		}
+		if i == 0 || p.owner != pairs[i-1].owner {
+			s.changes.Readers = append(s.changes.Readers, p.owner)
+		}
+		switch p.kind {
+		case Follow:
+			s.changes.Feeds = append(s.changes.Feeds, p.target)
+		case Block:
+			s.changes.Readers = append(s.changes.Readers, p.target.Name())
+			s.changes.Blockers = append(s.changes.Blockers, p.owner, p.target.Name())
+		}
+	}
+	begin := tx.Bulk(`INSERT INTO relations (owner, kind, target, options, since) VALUES ...
+		ON CONFLICT (owner, kind, target) DO UPDATE SET options = excluded.options`, 5)
+	for _, p := range pairs {
+		if c := all[p]; c.since != 0 {
+			begin.AddTo(ctx, p.homes(tx), p.owner, int64(p.kind), string(p.target), int64(c.options), int64(c.since))
+		}
+	}
+	return sqldb.Flush(ctx, end, begin)
+}

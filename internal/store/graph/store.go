@@ -1,0 +1,100 @@
+// Package graph keeps what is known of users: whom they follow, mute and block, their profiles, and their outside identities.
+// Users need no registration. Changes go through the log, and the tables follow it.
+package graph
+
+import (
+	"context"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/sqldb"
+)
+
+// Store reads relations and profiles, and is the projection that writes them.
+type Store struct {
+	db           *sqldb.DB
+	restrictions *poststore.Restrictions
+	changes      Changes
+}
+
+// NewStore returns the store in db.
+func NewStore(db *sqldb.DB, restrictions *poststore.Restrictions) *Store {
+	return &Store{db: db, restrictions: restrictions}
+}
+
+// Changes is what one transaction did, for those who keep copies.
+type Changes struct {
+	// Readers have a Circle that is no longer the same.
+	Readers []string
+	// Blockers are those on either side of a block that began or ended.
+	Blockers []string
+	// Feeds gained or lost a follower.
+	Feeds []poststore.Feed
+	// Profiles are those of these users.
+	Profiles []string
+}
+
+// Changes returns those of the latest Apply. It is for the stage's goroutine.
+func (s *Store) Changes() *Changes { return &s.changes }
+
+// Apply implements sqldb.Projection.
+func (s *Store) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) error {
+	s.changes = Changes{}
+	relations := map[pair]netChange{}
+	for _, f := range frames {
+		for p := f.First(); p <= f.End(); p++ {
+			if kind := f.Kind(p); kind != eventlog.RelationChanged && kind != eventlog.ProfileChanged && kind != eventlog.IdentityChanged && kind != eventlog.UserErased {
+				continue
+			}
+			var e eventlog.Event
+			var err error
+			switch f.Read(p, &e); e.Kind {
+			case eventlog.RelationChanged:
+				err = s.noteRelation(ctx, relations, &e)
+			case eventlog.ProfileChanged:
+				err = s.saveProfile(ctx, tx, &e)
+			case eventlog.IdentityChanged:
+				err = s.saveIdentity(ctx, tx, &e)
+			default:
+				err = s.erase(ctx, tx, string(e.ID))
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	if err := s.saveRelations(ctx, tx, relations); err != nil {
+		return err
+	}
+	return s.extendChanges(ctx, tx)
+}
+
+// erased is true from the moment that an erasure is acknowledged, so nothing about the user is written after it is applied.
+func (s *Store) erased(ctx context.Context, user string) (bool, error) {
+	restriction, err := s.restrictions.OfUser(ctx, user)
+	return restriction&poststore.Deleted != 0, err
+}
+
+// CheckNotErased refuses a user who was erased.
+func (s *Store) CheckNotErased(ctx context.Context, user string) error {
+	erased, err := s.erased(ctx, user)
+	if erased {
+		return poststore.WasErased(user)
+	}
+	return err
+}
+
+// erase leaves others' cached circles as they are: an erased user has nothing to show or to be kept from.
+func (s *Store) erase(ctx context.Context, tx sqldb.Tx, user string) error {
+	s.changes.Readers, s.changes.Profiles = append(s.changes.Readers, user), append(s.changes.Profiles, user)
+	for _, query := range []string{`DELETE FROM identities WHERE author_id = $1 OR user_id = $1`, `DELETE FROM profiles WHERE user_id = $1`} {
+		if _, err := tx.ExecContext(ctx, query, user); err != nil {
+			return err
+		}
+	}
+	// The other ends may be anywhere.
+	if err := tx.ExecIn(ctx, tx.Everywhere(), `DELETE FROM relations WHERE owner = $1`, user); err != nil {
+		return err
+	}
+	return tx.ExecIn(ctx, tx.Everywhere(), `DELETE FROM relations WHERE target = $1`, string(poststore.UserFeed(user)))
+}

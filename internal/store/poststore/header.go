@@ -1,0 +1,146 @@
+package poststore
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/millrace/millrace/internal/base/pack"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/post"
+)
+
+const headerVersion = 1
+
+// Header is all that decides where a post is filed and who sees it there. It stays in SQL when the body is archived.
+type Header struct {
+	Author         string
+	Private, Reply bool
+	// RepostOf is the post that this one stands for, through any reposts of reposts.
+	RepostOf string
+	// CopyBy is the author of that post, if this one carries a copy of it.
+	CopyBy string
+	// Feeds are those that the post names. Mentions are in lower case.
+	Feeds, Mentions []string
+	// Carried are the authors of all the posts inside this one.
+	Carried []string
+	// ImportedAt is the Unix millisecond to place an imported post at.
+	ImportedAt int64
+	// ExpiresAt is the Unix millisecond at which the post leaves the store, or zero. An Unstored post never enters it.
+	ExpiresAt int64
+	Unstored  bool
+}
+
+// HeaderOf returns the header of a post whose entities are complete.
+func HeaderOf(p *post.Post) Header {
+	h := Header{Author: p.Author.ID, Private: p.Visibility == post.Followers, Reply: p.ReplyTo != nil, Feeds: distinct(slices.Clone(p.Feeds))}
+	for _, inner := range Carried(p) {
+		if inner.Author.ID != "" {
+			h.Carried = append(h.Carried, inner.Author.ID)
+		}
+	}
+	h.Carried = distinct(h.Carried)
+	if original := Original(p); original != nil {
+		if h.RepostOf = original.ID; original.Post != nil {
+			h.CopyBy = original.Post.Author.ID
+		}
+		return h // the "@ada" of "RT @ada" mentions nobody
+	}
+	for _, name := range p.Mentions {
+		if native.CheckID("", name) == nil {
+			h.Mentions = append(h.Mentions, strings.ToLower(name))
+		}
+	}
+	h.Mentions = distinct(h.Mentions)
+	return h
+}
+
+// Original returns what a repost stands for, or nil if p is no repost of a post with an id.
+func Original(p *post.Post) (original *post.Ref) {
+	for ; p != nil && p.RepostOf != nil && p.RepostOf.ID != ""; p = original.Post {
+		original = p.RepostOf
+	}
+	return original
+}
+
+// Carried returns the posts inside p, at any depth.
+func Carried(p *post.Post) []*post.Post { return appendCarried(nil, p) }
+
+func appendCarried(all []*post.Post, p *post.Post) []*post.Post {
+	for _, ref := range p.Refs() {
+		if ref != nil && ref.Post != nil {
+			all = appendCarried(append(all, ref.Post), ref.Post)
+		}
+	}
+	return all
+}
+
+func distinct[T ~string](names []T) []T {
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Places returns the feeds that the post shows in: its author's first, then those that it names, then its mentions.
+func (h *Header) Places() []Feed { return h.appendPlaces(nil) }
+
+func (h *Header) appendPlaces(feeds []Feed) []Feed {
+	feeds = append(feeds, UserFeed(h.Author))
+	for _, name := range h.Feeds {
+		feeds = append(feeds, NamedFeed(name))
+	}
+	for _, name := range h.Mentions {
+		feeds = append(feeds, MentionFeed(name))
+	}
+	return feeds
+}
+
+const (
+	privateFlag = 1 << iota
+	replyFlag
+	unstoredFlag
+)
+
+// Append appends the stored form of h.
+func (h *Header) Append(dst []byte) []byte {
+	flags := 0
+	if h.Private {
+		flags |= privateFlag
+	}
+	if h.Reply {
+		flags |= replyFlag
+	}
+	if h.Unstored {
+		flags |= unstoredFlag
+	}
+	dst = pack.AppendUint(pack.AppendBytes(append(dst, headerVersion), h.Author), flags)
+	dst = pack.AppendBytes(pack.AppendBytes(dst, h.RepostOf), h.CopyBy)
+	for _, names := range [...][]string{h.Feeds, h.Mentions, h.Carried} {
+		dst = pack.AppendUint(dst, len(names))
+		for _, name := range names {
+			dst = pack.AppendBytes(dst, name)
+		}
+	}
+	return pack.AppendUint(pack.AppendUint(dst, uint64(h.ImportedAt)), uint64(h.ExpiresAt))
+}
+
+func decodeHeader(data []byte) (h Header, err error) {
+	r := pack.NewVersionedReader(data, headerVersion)
+	h.Author = r.Text()
+	flags := r.Uint()
+	h.Private, h.Reply, h.RepostOf, h.CopyBy = flags&privateFlag != 0, flags&replyFlag != 0, r.Text(), r.Text()
+	for _, names := range [...]*[]string{&h.Feeds, &h.Mentions, &h.Carried} {
+		for range r.Count() {
+			*names = append(*names, r.Text())
+		}
+	}
+	if h.ImportedAt, h.ExpiresAt, h.Unstored = int64(r.Uint()), int64(r.Uint()), flags&unstoredFlag != 0; r.Err() != nil {
+		return Header{}, fmt.Errorf("reading a post's header: %w", r.Err())
+	}
+	return h, nil
+}
+
+// authorIn reads no more of a header than its author, and shares its bytes.
+func authorIn(header []byte) []byte {
+	r := pack.NewVersionedReader(header, headerVersion)
+	return r.Bytes()
+}

@@ -1,0 +1,30 @@
+package poststore
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/base/pack"
+)
+
+// The package is tested through the server, in test/e2e.
+
+func FuzzHeader(f *testing.F) {
+	h := Header{Author: "ada", Private: true, RepostOf: "p", CopyBy: "bob", Feeds: []string{"g"}, Mentions: []string{"a", "b"}, Carried: []string{"bob"}, ImportedAt: 7}
+	f.Add(h.Append(nil))
+	f.Add([]byte{headerVersion + 1})
+	f.Fuzz(func(t *testing.T, data []byte) {
+		read, err := decodeHeader(data)
+		if len(data) > 0 && data[0] > headerVersion {
+			require.ErrorIs(t, err, pack.ErrNewer)
+		}
+		if err != nil {
+			return
+		}
+		again, err := decodeHeader(read.Append(nil))
+		require.NoError(t, err)
+		require.Equal(t, read, again)
+		require.Equal(t, read.Author, string(authorIn(data)))
+	})
+}

@@ -1,0 +1,186 @@
+package poststore
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"hash/maphash"
+	"sync"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/sqldb"
+)
+
+// Restriction is a set of reasons not to show a post, or any of a user's. The values are stored.
+type Restriction uint8
+
+// The reasons. Only Hidden can be undone.
+const (
+	Deleted Restriction = 1 << iota
+	Hidden
+	Private
+
+	// Lasting are those that can never be undone, so a carried post that has one need not be kept.
+	Lasting = Deleted | Private
+)
+
+// userMark goes before a user's id, to keep it among those of posts. No id has a control character.
+const userMark = "\x01"
+
+// change is the net effect of events on one post's restriction.
+type change struct {
+	set, clear Restriction
+	at         eventlog.Position
+}
+
+func (c change) then(next change) change {
+	return change{c.set&^next.clear | next.set, c.clear&^next.set | next.clear, next.at}
+}
+
+func changeOf(e *eventlog.Event) (id string, c change, ok bool) {
+	c.at = e.Position
+	switch {
+	case e.Kind == eventlog.PostDeleted, e.Kind == eventlog.UserErased:
+		c.set = Deleted
+	case e.Kind == eventlog.PostHidden, e.Kind == eventlog.UserHidden:
+		c.set = Hidden
+	case e.Kind == eventlog.PostUnhidden, e.Kind == eventlog.UserUnhidden:
+		c.clear = Hidden
+	case e.Private:
+		c.set = Private
+	default:
+		return "", c, false
+	}
+	if e.Kind.IsUserNotice() {
+		return userMark + string(e.ID), c, true
+	}
+	return string(e.ID), c, true
+}
+
+// Restrictions answers, at the moment that a post is about to be shown, whether
+// it may be. It is exact from the moment that a change is acknowledged.
+//
+// A filter in memory clears nearly every post at once. For the others, the
+// changes that the database has yet to store are laid over its answer.
+type Restrictions struct {
+	filter filter
+	stage  *sqldb.Stage
+	db     *sqldb.DB
+
+	mu       sync.RWMutex
+	observed eventlog.Position
+	pending  map[string]change
+	// arrivals lists pending's changes in order, to drop them once they are stored.
+	arrivals []arrival
+}
+
+type arrival struct {
+	id string
+	at eventlog.Position
+}
+
+func openRestrictions(ctx context.Context, db *sqldb.DB, stage *sqldb.Stage) (r *Restrictions, err error) {
+	r = &Restrictions{filter: newFilter(), stage: stage, db: db, pending: map[string]change{}}
+	return r, sqldb.EachRowOfAll(ctx, db, func(rows *sql.Rows) error {
+		var id sql.RawBytes
+		var flags Restriction
+		err := rows.Scan(&id, &flags)
+		r.filter.add(id, flags)
+		return err
+	}, `SELECT post_id, flags FROM restrictions WHERE flags <> 0`)
+}
+
+// Observe takes note of a frame. Frames must come in order; a repeat is ignored.
+func (r *Restrictions) Observe(f *eventlog.Frame) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if f.End() <= r.observed {
+		return
+	}
+	r.observed = f.End()
+	for stored := r.stage.Position(); len(r.arrivals) > 0 && r.arrivals[0].at <= stored; r.arrivals = r.arrivals[1:] {
+		if a := r.arrivals[0]; r.pending[a.id].at == a.at {
+			delete(r.pending, a.id)
+		}
+	}
+	for e := range eventlog.Events(f) {
+		if id, c, ok := changeOf(e); ok {
+			r.pending[id], r.arrivals = r.pending[id].then(c), append(r.arrivals, arrival{id, c.at})
+			r.filter.add([]byte(id), c.set)
+		}
+	}
+}
+
+// Of returns the restriction on a post, which need not exist.
+func (r *Restrictions) Of(ctx context.Context, id []byte) (Restriction, error) {
+	if r.filter.suspects(maphash.Bytes(r.filter.seed, id)) == 0 {
+		return 0, nil
+	}
+	return r.lookUp(ctx, string(id))
+}
+
+// OfUser returns the restriction on a user: Deleted if they were erased.
+func (r *Restrictions) OfUser(ctx context.Context, user string) (Restriction, error) {
+	var space [64]byte
+	return r.Of(ctx, append(append(space[:0], userMark...), user...))
+}
+
+// ofEvent returns the restrictions on an event's post and on its author together.
+func (r *Restrictions) ofEvent(ctx context.Context, e *eventlog.Event) (Restriction, error) {
+	own, err := r.Of(ctx, e.ID)
+	if err != nil {
+		return 0, err
+	}
+	author, err := r.OfUser(ctx, string(authorIn(e.Header)))
+	return own | author, err
+}
+
+// Probe is a post and its author, hashed once for [Restrictions.Suspects].
+type Probe [2]uint64
+
+// Probe prepares the question whether a post may be shown.
+func (r *Restrictions) Probe(id, author string) Probe {
+	return Probe{maphash.String(r.filter.seed, id), maphash.String(r.filter.seed, userMark+author)}
+}
+
+// Suspects returns the restrictions that the post, and its author, may have. They certainly have no others.
+func (r *Restrictions) Suspects(p Probe) (post, author Restriction) {
+	return r.filter.suspects(p[0]), r.filter.suspects(p[1])
+}
+
+func (r *Restrictions) lookUp(ctx context.Context, id string) (Restriction, error) {
+	// Pending first: a change leaves it only after the database has it.
+	r.mu.RLock()
+	c := r.pending[id]
+	r.mu.RUnlock()
+	var stored Restriction
+	if c.set&Deleted == 0 {
+		err := sqldb.EachRow(context.WithoutCancel(ctx), r.db.For(id), func(rows *sql.Rows) error { return rows.Scan(&stored) },
+			`SELECT flags FROM restrictions WHERE post_id = $1`, id)
+		if err != nil {
+			return 0, fmt.Errorf("reading a tombstone: %w", err)
+		}
+	}
+	return stored&^c.clear | c.set, nil
+}
+
+func saveRestrictions(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) error {
+	changes := map[string]change{}
+	for e := range eventlog.Events(frames...) {
+		if id, c, ok := changeOf(e); ok {
+			changes[id] = changes[id].then(c)
+		}
+	}
+	set := tx.Bulk(`INSERT INTO restrictions (post_id, flags) VALUES ...
+		ON CONFLICT (post_id) DO UPDATE SET flags = restrictions.flags | excluded.flags`, 2)
+	unhide := tx.Bulk(`UPDATE restrictions SET flags = flags & $1 WHERE post_id IN (...)`, 1, int64(^Hidden))
+	for id, c := range changes {
+		if c.set != 0 {
+			set.AddTo(ctx, tx.Home(id), id, int64(c.set))
+		}
+		if c.clear != 0 {
+			unhide.AddTo(ctx, tx.Home(id), id)
+		}
+	}
+	return sqldb.Flush(ctx, set, unhide)
+}

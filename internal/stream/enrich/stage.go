@@ -1,0 +1,248 @@
+package enrich
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/post"
+)
+
+// The defaults of a Config.
+const (
+	DefaultDeadline   = 5 * time.Second
+	DefaultFetchers   = 2048
+	DefaultGroupLimit = 512
+	defaultWindow     = 32 << 20
+)
+
+// saveEvery keeps the stage's fsyncs from crowding out the log's.
+const saveEvery = 20 * time.Millisecond
+
+// Config sets up a stage. A zero number takes its default.
+type Config struct {
+	Enrichers []Enricher
+	// Deadline is the longest that a post waits. A fetch may take twice as long, for the sake of later posts.
+	Deadline time.Duration
+	// Fetchers is how many lookups run at once, and GroupLimit how many of them may wait for one group's answer.
+	Fetchers, GroupLimit int
+	// WindowBytes bounds what is held for waiting posts.
+	WindowBytes int
+	// Now is the clock of the cache.
+	Now func() time.Time
+}
+
+// Demand follows the log to say which enrichments any stream wants.
+type Demand interface {
+	// Apply takes an eventlog.StreamChanged event.
+	Apply(e *eventlog.Event) error
+	Wants(enricher string) bool
+}
+
+// Stage turns the log into results.
+type Stage struct {
+	*Results
+	writer *eventlog.Journal
+	// start is where the stage carries on.
+	start  eventlog.Position
+	queue  *queue
+	window *window
+
+	inTime, late atomic.Uint64
+}
+
+// OpenStage returns a stage that carries on after from, or after the last result if that is later. It fences any before it.
+func (r *Results) OpenStage(ctx context.Context, from eventlog.Position, fetchers Fetchers) (*Stage, error) {
+	writer, err := r.entries.Reopened(ctx)
+	if err == nil {
+		err = r.catchUp(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.advance(from, 0)
+	s := &Stage{Results: r, writer: writer, start: max(r.Position(), r.log.Floor()), queue: newQueue(&r.config, fetchers)}
+	s.window = newWindow(s.start, r.config.WindowBytes)
+	return s, nil
+}
+
+// Start returns the position after which the stage carries on.
+func (s *Stage) Start() eventlog.Position { return s.start }
+
+// Run follows the log until ctx ends. demand must stand at Start.
+func (s *Stage) Run(ctx context.Context, demand Demand) error {
+	group, inner := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.scanLoop(inner, &scanner{demand: demand}) })
+	group.Go(func() error { return s.releaseLoop(inner) })
+	group.Go(func() error { s.queue.run(inner); return nil })
+	if err := group.Wait(); ctx.Err() == nil {
+		return fmt.Errorf("enriching: %w", err)
+	}
+	return nil
+}
+
+// scanner is the scan's scratch space.
+type scanner struct {
+	demand Demand
+	// wanted are the enrichers that some stream asks for.
+	wanted  []Enricher
+	decoder native.Decoder
+}
+
+func (sc *scanner) choose(all []Enricher) {
+	sc.wanted = sc.wanted[:0]
+	for _, e := range all {
+		if sc.demand.Wants(e.Name()) {
+			sc.wanted = append(sc.wanted, e)
+		}
+	}
+}
+
+// scanLoop starts the lookups of each post as soon as it is in the log.
+func (s *Stage) scanLoop(ctx context.Context, sc *scanner) error {
+	sc.choose(s.config.Enrichers)
+	for at := s.start; ctx.Err() == nil; {
+		if grown := s.log.Grown(); at >= s.log.Head() {
+			select {
+			case <-grown:
+			case <-ctx.Done():
+			}
+			continue
+		}
+		frame, err := s.log.After(ctx, at)
+		if err == nil {
+			err = s.scanFrame(ctx, sc, frame, at)
+		}
+		if err != nil {
+			return err
+		}
+		at = frame.End()
+		s.window.add(at, nil)
+	}
+	return ctx.Err()
+}
+
+func (s *Stage) scanFrame(ctx context.Context, sc *scanner, frame *eventlog.Frame, before eventlog.Position) error {
+	var e eventlog.Event
+	deadline := time.Now().Add(s.config.Deadline)
+	for p := max(before+1, frame.First()); p <= frame.End(); before, p = p, p+1 {
+		switch kind := frame.Kind(p); {
+		case kind == eventlog.StreamChanged:
+			frame.Read(p, &e)
+			if err := sc.demand.Apply(&e); err != nil {
+				return err
+			}
+			sc.choose(s.config.Enrichers)
+		case len(sc.wanted) > 0 && kind.IsLive():
+			frame.Read(p, &e)
+			w, err := s.begin(sc, &e)
+			if err != nil {
+				return err
+			} else if w == nil {
+				continue
+			}
+			w.before, w.position, w.deadline = before, p, deadline
+			for s.window.add(p, w); s.window.crammed(); {
+				select {
+				case <-s.window.shrunk:
+				case <-ctx.Done():
+					return ctx.Err()
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// begin joins the tasks of a post. It returns nil if there are none.
+func (s *Stage) begin(sc *scanner, e *eventlog.Event) (w *waiter, err error) {
+	var p *post.Post
+	for _, enricher := range sc.wanted {
+		// No stream shows a followers-only post, so nothing of it may leave the machine.
+		if e.Private || !enricher.MayNeed(e.Body) {
+			continue
+		}
+		if p == nil {
+			p = new(post.Post)
+			if err := sc.decoder.DecodeStored(e.Body, p); err != nil {
+				return nil, fmt.Errorf("reading the post at position %d of the log: %w", e.Position, err)
+			}
+		}
+		for _, lookup := range enricher.Lookups(p) {
+			if w == nil {
+				w = new(waiter)
+			}
+			// A post's strings share its whole text, which must not be held.
+			t := s.queue.join(enricher, Lookup{strings.Clone(lookup.Key), strings.Clone(lookup.Group)})
+			w.tasks, w.size = append(w.tasks, t), w.size+len(lookup.Key)+overhead
+		}
+	}
+	return w, nil
+}
+
+// releaseLoop lets posts go on in order, once what is known of them is durable.
+func (s *Stage) releaseLoop(ctx context.Context) error {
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for ctx.Err() == nil {
+		ready, through, next := s.window.take(time.Now())
+		if len(ready) > 0 {
+			timer.Reset(saveEvery)
+			if err := s.release(ctx, ready, through); err != nil {
+				return err
+			}
+			<-timer.C
+			continue
+		}
+		s.stage.Advance(through)
+		var done <-chan struct{}
+		if timer.Stop(); next != nil {
+			done = cmp.Or[<-chan struct{}](next.pending(), finished)
+			timer.Reset(time.Until(next.deadline))
+		}
+		select {
+		case <-s.window.grown:
+		case <-done:
+		case <-timer.C:
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err()
+}
+
+// release saves a batch even if it has no result: that a post went on without one must outlast a crash too.
+func (s *Stage) release(ctx context.Context, ready []*waiter, through eventlog.Position) error {
+	data := startBatch(through)
+	var results []Result
+	for _, w := range ready {
+		if w.pending() == nil {
+			s.inTime.Add(1)
+		} else {
+			s.late.Add(1)
+		}
+		results = results[:0]
+		for _, t := range w.tasks {
+			if result := s.queue.leave(t); result != nil {
+				results = append(results, Result{t.enricher, t.key, result})
+			}
+		}
+		data = appendResults(data, w.position, results)
+	}
+	seq, err := s.writer.Append(ctx, data)
+	if err != nil {
+		return fmt.Errorf("saving results: %w", err)
+	}
+	b, err := decodeBatch(eventlog.Entry{Seq: seq, Data: data})
+	if err == nil {
+		s.cache.Set(seq, b)
+		s.advance(through, seq)
+	}
+	return err
+}

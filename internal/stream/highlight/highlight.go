@@ -1,0 +1,220 @@
+// Package highlight finds the words of a post that made rules match it.
+//
+// It splits and folds with the matcher's own code, and marks only clauses that counted:
+// none under a negation, and none in a branch of an OR that failed.
+package highlight
+
+import (
+	"bytes"
+	"slices"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/millrace/millrace/internal/text/clause"
+	"github.com/millrace/millrace/internal/text/words"
+	"github.com/millrace/millrace/post"
+	"github.com/millrace/millrace/rule"
+)
+
+// These bound the work for one post.
+const (
+	maxTextBytes = 2000
+	maxClauses   = 64
+	maxExcerpts  = 8
+)
+
+// Excerpt is one text of a post.
+type Excerpt struct {
+	Field  string    `json:"field" doc:"text, title, content_warning, alt, poll, link, repost or quote."`
+	Pieces []Passage `json:"pieces" doc:"Together they are the text, cut after 2,000 bytes."`
+}
+
+// Passage is a run of text.
+type Passage struct {
+	Text   string `json:"text"`
+	Marked bool   `json:"marked,omitempty" doc:"It is part of why a rule matched."`
+}
+
+// Excerpts returns a post's title and text and those of the post that it carries, and any other of its texts that has a mark.
+func Excerpts(p *post.Post, rules ...*rule.Rule) []Excerpt {
+	var m marker
+	for _, r := range rules {
+		m.collect((*clause.Tree)(r).Root(), r.Explain(p).Clause)
+	}
+	m.addPost(p, "text")
+	return m.excerpts
+}
+
+type marker struct {
+	clauses  []*clause.Node
+	splitter words.Splitter
+	excerpts []Excerpt
+}
+
+// collect gathers the terms of a rule that held, where all around them did too.
+func (m *marker) collect(n *clause.Node, explained rule.Clause) {
+	switch {
+	case !explained.Held || n.Op == clause.Not || len(m.clauses) >= maxClauses:
+	case len(n.Kids) == 0:
+		m.clauses = append(m.clauses, n)
+	case n.Spelling != "": // one term that is read in several ways, as a domain is
+		for i := range n.Kids {
+			m.collect(&n.Kids[i], explained)
+		}
+	default:
+		for i := range n.Kids {
+			m.collect(&n.Kids[i], explained.Parts[i])
+		}
+	}
+}
+
+func (m *marker) addPost(p *post.Post, field string) {
+	m.add(p, "content_warning", p.ContentWarning, true)
+	m.add(p, "title", p.Title, true)
+	m.add(p, field, p.Text, true)
+	if p.RepostOf != nil && p.RepostOf.Post != nil {
+		m.addPost(p.RepostOf.Post, "repost")
+	}
+	if p.QuoteOf != nil && p.QuoteOf.Post != nil {
+		m.addPost(p.QuoteOf.Post, "quote")
+	}
+	for _, media := range p.Media {
+		m.add(p, "alt", media.Alt, false)
+	}
+	if p.Poll != nil {
+		for _, option := range p.Poll.Options {
+			m.add(p, "poll", option, false)
+		}
+	}
+	for _, link := range p.Links {
+		m.add(p, "link", link.ExpandedURL, false)
+		m.add(p, "link", link.Title, false)
+		m.add(p, "link", link.Description, false)
+	}
+}
+
+func (m *marker) add(p *post.Post, field, text string, always bool) {
+	if text == "" || len(m.excerpts) >= maxExcerpts {
+		return
+	}
+	if len(text) > maxTextBytes {
+		end := maxTextBytes
+		for end > 0 && !utf8.RuneStart(text[end]) {
+			end--
+		}
+		text = text[:end] + "…"
+	}
+	var spans []words.Span
+	for _, n := range m.clauses {
+		if sees(n.Field, field) {
+			spans = append(spans, m.find(n, p, text)...)
+		}
+	}
+	if always || len(spans) > 0 {
+		m.excerpts = append(m.excerpts, Excerpt{field, cut(text, spans)})
+	}
+}
+
+// sees reports whether a clause about one field of the language looks at a text of the post.
+func sees(f words.Field, field string) bool {
+	switch f {
+	case clause.Text:
+		return field == "text"
+	case clause.Contains:
+		return field == "text" || field == "repost"
+	case clause.URLTitle, clause.URLDescription:
+		return field == "link"
+	default:
+		return true
+	}
+}
+
+func (m *marker) find(n *clause.Node, p *post.Post, text string) []words.Span {
+	switch n.Field {
+	case clause.Keyword, clause.Text, clause.Unaccented, clause.URLTitle, clause.URLDescription:
+		return m.findWords(n, text)
+	case clause.Contains:
+		return m.findSubstring([]byte(n.Arg.Substring), text)
+	case clause.Hashtag, clause.Mention, clause.Cashtag, clause.URL, clause.URLContains, clause.Host:
+		return findEntities((*rule.Rule)(clause.NewTree(*n, nil)), p, text)
+	default:
+		return nil
+	}
+}
+
+func (m *marker) findWords(n *clause.Node, text string) (found []words.Span) {
+	terms, spans := m.splitter.Locate(text, n.Field, clause.SplitOptions(n.Field))
+	units := []clause.Unit{{Len: len(n.Terms)}}
+	if n.Slop > 0 {
+		units = clause.AppendUnits(nil, n.Terms, words.Term.Joined)
+	}
+	fits := func(want, got words.Term) bool { return want == got || want == got.Bare() }
+	for _, u := range units {
+		for i := 0; i+u.Len <= len(terms); i++ {
+			if slices.EqualFunc(n.Terms[u.Offset:][:u.Len], terms[i:][:u.Len], fits) {
+				found = append(found, words.Span{Start: spans[i].Start, End: spans[i+u.Len-1].End})
+			}
+		}
+	}
+	return found
+}
+
+// findSubstring folds the text a character at a time, to know where each folded byte came from.
+func (m *marker) findSubstring(wanted []byte, text string) (found []words.Span) {
+	var folded []byte
+	var from []words.Span
+	for i := 0; i < len(text); {
+		end := i + max(1, norm.NFKC.NextBoundaryInString(text[i:], true))
+		for folded = m.splitter.Folder.Append(folded, text[i:end]); len(from) < len(folded); {
+			from = append(from, words.Span{Start: i, End: end})
+		}
+		i = end
+	}
+	for i := range folded {
+		if len(wanted) > 0 && bytes.HasPrefix(folded[i:], wanted) {
+			found = append(found, words.Span{Start: from[i].Start, End: from[i+len(wanted)-1].End})
+		}
+	}
+	return found
+}
+
+// findEntities tries a clause on each tag and link of the text alone.
+func findEntities(r *rule.Rule, p *post.Post, text string) (found []words.Span) {
+	var e words.Entities
+	e.Find(text)
+	for _, tag := range slices.Concat(e.Hashtags, e.Mentions, e.Cashtags) {
+		span := words.SpanOf(text, tag)
+		_, sign := utf8.DecodeLastRuneInString(text[:span.Start])
+		if span.Start -= sign; r.Matches(&post.Post{Text: text[span.Start:span.End]}) {
+			found = append(found, span)
+		}
+	}
+	for _, url := range e.URLs {
+		link := post.Link{URL: url}
+		if i := slices.IndexFunc(p.Links, func(l post.Link) bool { return l.URL == url }); i >= 0 {
+			link = p.Links[i]
+		}
+		if r.Matches(&post.Post{Links: []post.Link{link}}) {
+			found = append(found, words.SpanOf(text, url))
+		}
+	}
+	return found
+}
+
+// cut divides a text into what the spans cover and what they do not.
+func cut(text string, spans []words.Span) (pieces []Passage) {
+	marked := make([]bool, len(text))
+	for _, span := range spans {
+		for i := span.Start; i < span.End; i++ {
+			marked[i] = true
+		}
+	}
+	start := 0
+	for i := 1; i <= len(text); i++ {
+		if i == len(text) || marked[i] != marked[start] {
+			pieces, start = append(pieces, Passage{text[start:i], marked[start]}), i
+		}
+	}
+	return pieces
+}

@@ -1,0 +1,66 @@
+// Package clause holds what the plain evaluator and the index must agree on:
+// the tree that a rule is parsed into, and the document that a post is read into.
+package clause
+
+import "github.com/millrace/millrace/internal/text/words"
+
+// The parts of a post that a rule can ask about.
+const (
+	_ words.Field = iota // words.Gap has field zero
+
+	// Split into words.
+	Keyword
+	Text
+	Unaccented
+	URL
+	URLTitle
+	URLDescription
+	Bio
+	BioName
+	BioLocation
+
+	// Compared whole.
+	Hashtag
+	Mention
+	Cashtag
+	From
+	To
+	RepostsOf
+	Host
+	Lang
+	Is
+	Has
+	Place
+	PlaceCountry
+	Conversation
+	ReplyToID
+	RepostOfID
+	Source
+	Type
+	Meta
+
+	// Searched for substrings.
+	Contains
+	URLContains
+
+	// Numbers.
+	Followers
+	Following
+	Posts
+	Listed
+	Sample
+
+	Location
+)
+
+// Fields is a set of fields.
+type Fields uint64
+
+// AllFields holds every field.
+const AllFields = ^Fields(0)
+
+// Has reports whether f is in the set.
+func (s Fields) Has(f words.Field) bool { return s>>f&1 != 0 }
+
+// With returns the set with f added.
+func (s Fields) With(f words.Field) Fields { return s | 1<<f }

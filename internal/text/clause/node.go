@@ -1,0 +1,52 @@
+package clause
+
+import "github.com/millrace/millrace/internal/text/words"
+
+// Tree is a parsed rule.
+type Tree struct {
+	root     Node
+	warnings []string
+}
+
+// NewTree returns the tree over root.
+func NewTree(root Node, warnings []string) *Tree { return &Tree{root, warnings} }
+
+// Root returns the outermost clause.
+func (t *Tree) Root() *Node { return &t.root }
+
+// Warnings returns what the parser had to say about a rule that it accepted.
+func (t *Tree) Warnings() []string { return t.warnings }
+
+// Op is the kind of a clause.
+type Op uint8
+
+// The kinds of clause.
+const (
+	And       Op = iota + 1 // all of Kids hold
+	Or                      // one of Kids holds
+	Not                     // the only one of Kids does not hold
+	Phrase                  // Terms stand in order, within Slop; one term is a plain look-up
+	Substring               // Field's text holds Arg.Substring
+	Range                   // Field's number is within Arg.Min and Arg.Max
+	Within                  // the post was made inside Arg.Region
+)
+
+// Node is a clause of a rule.
+type Node struct {
+	Op    Op
+	Field words.Field
+	Slop  uint8
+	// Spelling is set on what the user wrote as one term, even if it has Kids.
+	Spelling string
+	Kids     []Node
+	Terms    []words.Term
+	Arg      *Arg
+}
+
+// Arg holds the operands of the less common clauses, which keeps Node small.
+type Arg struct {
+	// Substring is folded.
+	Substring string
+	Min, Max  int64
+	Region    Region
+}

@@ -1,0 +1,115 @@
+package e2e_test
+
+import (
+	"database/sql"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	natsserver "github.com/nats-io/nats-server/v2/server"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/store/graph"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/sqldb"
+	"github.com/millrace/millrace/internal/store/sqldb/sqldbtest"
+)
+
+// onEachDatabase runs a test on a lone server with SQLite, and on a cluster with PostgreSQL.
+func onEachDatabase(t *testing.T, test func(*testing.T, *testServer), options ...func(*testServer)) {
+	t.Parallel()
+	t.Run("SQLite", func(t *testing.T) {
+		t.Parallel()
+		test(t, start(t, options...))
+	})
+	t.Run("PostgreSQL", func(t *testing.T) {
+		t.Parallel()
+		test(t, start(t, append(slices.Clone(options), inCluster(t))...))
+	})
+}
+
+// onDatabases has a server use count PostgreSQL databases, and returns the test's own way into them.
+func onDatabases(t *testing.T, count int) (func(*testServer), *sqldb.DB) {
+	skipIfShort(t)
+	urls := sqldbtest.URLs(t, count)
+	db, err := sqldb.OpenPostgres(t.Context(), urls, "test")
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, db.Close()) })
+	return func(s *testServer) { s.config.Databases = urls }, db
+}
+
+// checkPlaces finds each spread table's rows in their homes and nowhere else, and in more than one database. It returns their text.
+func checkPlaces(t *testing.T, db *sqldb.DB, mayBeEmpty ...string) string {
+	var text strings.Builder
+	for _, p := range append(poststore.Placements(), graph.Placements()...) {
+		want, got, used := map[string]sqldb.Homes{}, map[string]sqldb.Homes{}, sqldb.Homes(0)
+		for number, one := range db.All() {
+			names := append(p.By, "''", "''")[:2]
+			require.NoError(t, sqldb.EachRow(t.Context(), one.Reader, func(rows *sql.Rows) error {
+				var row, first, last string
+				err := rows.Scan(&row, &first, &last)
+				want[row] = [...]sqldb.Homes{db.Everywhere(), db.Home(first), db.Home(first) | db.Home(last)}[len(p.By)]
+				got[row], used = got[row]|1<<number, used|1<<number
+				text.WriteString(row)
+				return err
+			}, fmt.Sprintf(`SELECT CAST(%s AS TEXT), %s, %s FROM %[1]s`, p.Table, names[0], names[1])))
+		}
+		assert.Equal(t, want, got, p.Table)
+		if !strings.Contains(strings.Join(mayBeEmpty, " "), p.Table) {
+			assert.NotZero(t, used&(used-1), "%s is in several databases", p.Table)
+		}
+	}
+	return text.String()
+}
+
+func TestEveryPageEqualsTheModelInAClusterOnThreeDatabases(t *testing.T) {
+	t.Parallel()
+	option, db := onDatabases(t, 3)
+	nodes := func(s *testServer) {
+		stores{nats: outsideNATS(t, new(natsserver.Options)), databases: s.config.Databases, archive: t.TempDir()}.split(s)
+	}
+	t.Run("play", func(t *testing.T) { playAtRandom(t, 100, option, nodes) })
+	checkPlaces(t, db, "expiries")
+}
+
+func TestExportsExpiryAndErasureOnTwoDatabases(t *testing.T) {
+	t.Parallel()
+	option, db := onDatabases(t, 2)
+	s := start(t, archiving, allowLoopback, option)
+	checkExports(t, s)
+
+	var passing []string
+	for i := range 8 {
+		passing = append(passing, by("gus", fmt.Sprint("passing", i), ""))
+	}
+	s.putSource("brief", "http", newUpstream(t, sends(passing...)).URL, `,"store":"2d"`)
+	s.eventually(func() bool { return len(s.page("/v1/users/gus/posts?").Items) == 8 })
+	s.call("DELETE /v1/sources/brief", "").is(204)
+	checkPlaces(t, db, "filings", "shares", "archive_authors")
+	s.skew.Add(int64(3 * day))
+	s.eventually(func() bool { return len(s.page("/v1/users/gus/posts?").Items) == 0 })
+
+	secret := func(id string) string { return `{"id":"` + id + `","author":"eve","text":"Xyzzy"}` }
+	quoting := func(prefix string) (body string) {
+		for i := range 8 {
+			body += secret(fmt.Sprint(prefix, i)) + "\n" + by("fay", fmt.Sprint("q", prefix, i), `,"quote_of":`+secret(fmt.Sprint(prefix, i)))
+			s.follows(fmt.Sprint("fan", i), "eve")
+			s.follows("eve", fmt.Sprint("fan", i))
+		}
+		return body
+	}
+	s.ingest(quoting("old"))
+	s.archiveAll("fay")
+	s.ingest(quoting("new"))
+	require.Contains(t, archived(s), "Xyzzy")
+	s.call("DELETE /v1/users/eve", "").is(204)
+	assert.Len(t, s.page("/v1/users/fay/posts?").Items, 16)
+	s.stop()
+	rows := checkPlaces(t, db, "expiries", "filings", "shares", "archive_authors")
+	assert.NotContains(t, rows, fmt.Sprintf("%x", "Xyzzy"))
+	assert.NotContains(t, rows, "ueve")
+	assert.NotContains(t, archived(s), "Xyzzy")
+	assert.NotContains(t, s.logs.String(), "level=ERROR")
+}

@@ -1,0 +1,80 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/millrace/millrace/test/fault/history"
+)
+
+func (c *caller) makeKey(ctx context.Context, settings object) (id, secret string) {
+	var key struct{ ID, Key string }
+	if o := c.insist(ctx, request{method: http.MethodPost, path: "/v1/keys", body: settings}, http.StatusCreated); o.ok {
+		c.decode(o.body, &key)
+	}
+	return key.ID, key.Key
+}
+
+// revokeKey makes a key, uses it on every node, revokes it while it has a stream open on each, and tries it again.
+func (c *caller) revokeKey(ctx context.Context) {
+	id, secret := c.makeKey(ctx, object{"scopes": []string{"streams", "timelines"}})
+	if id == "" {
+		return
+	}
+	key := &history.Key{ID: id}
+	use := func() {
+		c.askAll(ctx, request{method: http.MethodGet, path: "/v1/users/" + herald + "/posts?limit=1", key: secret}, func(r reply) {
+			c.record(func() {
+				key.Uses = append(key.Uses, history.Use{Node: r.node, Asked: r.asked, Got: r.got, Accepted: r.status == http.StatusOK})
+			})
+		}, http.StatusOK, http.StatusUnauthorized)
+	}
+	use()
+	for _, node := range c.nodes {
+		c.asking.Go(func() {
+			ctx, cancel := context.WithTimeout(ctx, 2*backWithin)
+			defer cancel()
+			c.listen(ctx, node, request{method: http.MethodGet, path: "/v1/streams/" + firehose + "/events", key: secret}, func(e event, item history.Item) bool {
+				if e.isItem() {
+					c.record(func() { key.Streamed = append(key.Streamed, item) })
+				}
+				return true
+			})
+		})
+	}
+	sleep(ctx, 300*time.Millisecond)
+	q := request{method: http.MethodDelete, path: "/v1/keys/" + id}
+	o := c.insist(ctx, q, http.StatusNoContent, http.StatusNotFound)
+	if !o.unsure {
+		c.expect(q, o.reply, http.StatusNoContent)
+	}
+	c.record(func() { key.Revoked, c.h.Keys = o.span(), append(c.h.Keys, key) })
+	use()
+	c.postOne(ctx)
+}
+
+// spendQuota calls the relay on every node at once, with the key that has a daily limit.
+func (c *caller) spendQuota(ctx context.Context) {
+	c.record(func() { c.h.Quota.Unsure += len(c.nodes) })
+	c.askAll(ctx, request{method: http.MethodGet, path: "/api/commentstatus.json?comment_id=none", key: c.quotaKey}, func(r reply) {
+		c.record(func() {
+			if c.h.Quota.Unsure--; r.status == http.StatusTooManyRequests {
+				c.h.Quota.Refused++
+			} else {
+				c.h.Quota.Granted++
+			}
+		})
+	}, http.StatusNotFound, http.StatusTooManyRequests)
+}
+
+// exhaustQuota reaches the daily limit, if the run was too short to.
+func (w *workload) exhaustQuota(ctx context.Context) {
+	w.asking.Wait()
+	for c, calls := w.caller(), 0; w.h.Quota.Refused == 0 && calls <= dailyLimit; calls++ {
+		c.spendQuota(ctx)
+		w.asking.Wait()
+	}
+}

@@ -1,0 +1,121 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/millrace/millrace/test/fault/history"
+)
+
+func listPath(source history.Source) string {
+	switch source.Kind {
+	case history.OfHome:
+		return "/v1/users/" + source.Name + "/timeline"
+	case history.OfAuthor:
+		return "/v1/users/" + source.Name + "/posts"
+	}
+	return "/v1/feeds/" + url.PathEscape(source.Name)
+}
+
+// lists returns every list that has posts.
+func (w *workload) lists() (all []history.Source) {
+	for _, user := range w.users {
+		all = append(all, history.Source{Kind: history.OfHome, Name: user}, history.Source{Kind: history.OfAuthor, Name: user})
+	}
+	for _, feed := range []string{savedFeed, groupFeed, "comments:" + w.commentedPage()} {
+		all = append(all, history.Source{Kind: history.OfFeed, Name: feed})
+	}
+	return all
+}
+
+// page has its items oldest first.
+type page struct {
+	items        []history.Item
+	next, newest string
+}
+
+func (w *workload) page(r reply) (p page) {
+	var body struct {
+		Items        []event
+		Next, Newest string
+	}
+	w.decode(r.body, &body)
+	for _, e := range slices.Backward(body.Items) {
+		p.items = append(p.items, e.item(r.node, r.asked, r.got))
+	}
+	p.next, p.newest = body.Next, body.Newest
+	return p
+}
+
+func (w *workload) readFirstPage(source history.Source, waited bool, r reply) {
+	p := w.page(r)
+	reading := &history.Reading{Who: "a page from " + r.node, Source: source, Asked: r.asked, Through: r.asked, Done: r.got, Waited: waited, Items: p.items}
+	if p.next != "" && len(p.items) > 0 {
+		reading.From = history.Event{ID: p.items[0].ID, Version: 1}
+	}
+	w.read(reading)
+}
+
+func (w *workload) readEverywhere(ctx context.Context, source history.Source) {
+	w.askAll(ctx, get(listPath(source)), func(r reply) { w.readFirstPage(source, false, r) }, http.StatusOK)
+}
+
+func (c *caller) readPage(ctx context.Context, source history.Source, wait bool) {
+	q := get(listPath(source))
+	if wait {
+		q.path += "?wait=true"
+	}
+	if o := c.insist(ctx, q, http.StatusOK); o.ok {
+		c.readFirstPage(source, wait, o.reply)
+	}
+}
+
+func (c *caller) readAnyPage(ctx context.Context) {
+	c.readPage(ctx, pick(c.dice, c.lists()), c.dice.IntN(4) == 0)
+}
+
+// readWhole pages back to a list's first post, asking any node for each page.
+func (c *caller) readWhole(ctx context.Context, source history.Source) {
+	r := &history.Reading{Who: "paging", Source: source, Asked: c.now(), Through: c.now(), Waited: true}
+	for cursor, more := "", true; more; more = cursor != "" {
+		o := c.insist(ctx, get(listPath(source)+"?wait=true&limit=200&cursor="+url.QueryEscape(cursor)), http.StatusOK)
+		if !o.ok {
+			return
+		}
+		p := c.page(o.reply)
+		slices.Reverse(p.items)
+		r.Items, cursor = append(r.Items, p.items...), p.next
+	}
+	slices.Reverse(r.Items)
+	r.Done = c.now()
+	c.read(r)
+}
+
+// newest returns the cursor from which to poll a list.
+func (c *caller) newest(ctx context.Context, source history.Source) string {
+	if o := c.insist(ctx, get(listPath(source)), http.StatusOK); o.ok {
+		return c.page(o.reply).newest
+	}
+	return ""
+}
+
+// poll asks any node for what is new in a list, until it has the last post.
+func (c *caller) poll(ctx context.Context, r *history.Reading, after string) {
+	for finished := false; !finished; {
+		o := c.insist(ctx, get(listPath(r.Source)+"?limit=30&after="+url.QueryEscape(after)), http.StatusOK)
+		if !o.ok {
+			return
+		}
+		p := c.page(o.reply)
+		r.Items, after = append(r.Items, p.items...), p.newest
+		finished = slices.ContainsFunc(p.items, func(item history.Item) bool { return item.ID == lastPost })
+		if p.next == "" {
+			sleep(ctx, 200*time.Millisecond)
+		}
+	}
+}

@@ -1,0 +1,105 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/millrace/millrace/test/fault/history"
+	"github.com/millrace/millrace/test/harness"
+)
+
+// backWithin is the promise. A probe goes on for twice as long, to say by how much it was missed.
+const backWithin = 15 * time.Second
+
+type service int
+
+const (
+	writes service = iota
+	streams
+	webhooks
+	timelines
+	spotlight
+	relay
+	services
+)
+
+func (s service) String() string {
+	return [services]string{"write", "stream", "webhook", "timeline", "spotlight", "relay"}[s]
+}
+
+// recovery is how long it took until each service had worked through every node that was asked.
+type recovery [services]time.Duration
+
+// probe tries every service through each of the nodes, and goes wide enough to need every node's shards: a new post must
+// reach all streams and homes, entries must be paced in several countries, and a comment must reach the blog.
+func (w *workload) probe(ctx context.Context, since history.Time, nodes []*harness.Node) (took recovery) {
+	waiting, cancel := context.WithTimeout(ctx, 2*backWithin)
+	defer cancel()
+	var probes sync.WaitGroup
+	for i, node := range nodes {
+		// Writes are never given up, or the history would have some that were not acknowledged.
+		try := func(s service, do func(*caller)) {
+			c := w.caller()
+			c.nodes, c.eager = []*harness.Node{node}, true
+			probes.Go(func() {
+				do(c)
+				w.record(func() { took[s] = max(took[s], w.now()-since) })
+			})
+		}
+		try(writes, func(c *caller) {
+			id, from := c.newID("probe"), map[string]string{}
+			for stream := range w.h.Streams {
+				from[stream] = w.bookmark(stream).cursor
+			}
+			c.post(ctx, draft{ID: id, Author: herald, Text: everyWord})
+			for stream, cursor := range from {
+				try(streams, func(c *caller) { c.awaitPost(waiting, stream, cursor, id) })
+			}
+			try(webhooks, func(*caller) { w.arrival(waiting, id) })
+			for _, source := range w.lists() {
+				if source.Kind != history.OfAuthor { // the checker sees to it that they have the post
+					try(timelines, func(c *caller) { c.readPage(waiting, source, source.Kind == history.OfFeed) })
+				}
+			}
+		})
+		for j, country := range []string{"DE", "ES", "IT", "PL", "PT", "SE"} {
+			if j%len(nodes) == i {
+				try(spotlight, func(c *caller) { c.awaitTurn(ctx, waiting, country) })
+			}
+		}
+		try(relay, func(c *caller) { w.arrival(waiting, c.comment(ctx, c.newID("Is anyone there no"))) })
+	}
+	probes.Wait()
+	return took
+}
+
+func (c *caller) awaitPost(ctx context.Context, stream, cursor, id string) {
+	for found := false; !found && ctx.Err() == nil; {
+		c.listen(ctx, c.node(), get(streamEvents(stream, cursor)), func(e event, item history.Item) bool {
+			cursor, found = e.Cursor, item.ID == id
+			return !found
+		})
+		if !found {
+			sleep(ctx, retryPause)
+		}
+	}
+}
+
+// awaitTurn buys entries for two new members at once, so that one has to wait for the pacer, and looks until both show.
+func (c *caller) awaitTurn(ctx, waiting context.Context, country string) {
+	first, second := c.newID("member"), c.newID("member")
+	if !c.join(ctx, first, country) || !c.join(ctx, second, country) || !c.buy(ctx, first, "for-"+first) || !c.buy(ctx, second, "for-"+second) {
+		return
+	}
+	for {
+		o := c.insist(waiting, get("/v1/spotlight/views/"+first), http.StatusOK)
+		if !o.ok || slices.Contains(c.viewed(first, o.reply), second) || !sleep(waiting, retryPause) {
+			return
+		}
+	}
+}

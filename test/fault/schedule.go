@@ -1,0 +1,134 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/millrace/millrace/test/fault/history"
+	"github.com/millrace/millrace/test/harness"
+)
+
+const logStream = "MILLRACE_LOG"
+
+// fault is one thing that goes wrong.
+type fault struct {
+	name string
+	// node is the one that cannot serve meanwhile, if any.
+	node *harness.Node
+	// begin returns what ends it.
+	begin func(context.Context) (end func(context.Context) error, err error)
+	// lasts is set if it ends by the clock. Otherwise it lasts until service is back.
+	lasts time.Duration
+}
+
+func crash(d *harness.Daemon) (func(context.Context) error, error) {
+	d.Kill()
+	return d.Start, nil
+}
+
+func suspension(name string, node *harness.Node, begin, end func()) fault {
+	return fault{name: name + " " + node.Name, node: node, begin: func(context.Context) (func(context.Context) error, error) {
+		begin()
+		return func(ctx context.Context) error { end(); return node.Await(ctx) }, nil
+	}}
+}
+
+// round returns every kind of fault, in a random order. Later rounds add stalls that end about when a lease does.
+func round(c *harness.Cluster, dice *rand.Rand, first bool) (faults []fault) {
+	between := func(least, most time.Duration) time.Duration {
+		return (least + time.Duration(dice.Int64N(int64(most-least)))).Round(100 * time.Millisecond)
+	}
+	brief := func(f fault) fault {
+		f.lasts = between(time.Second, 6*time.Second)
+		f.name += fmt.Sprint(" for ", f.lasts)
+		return f
+	}
+	kill := func(node *harness.Node) fault {
+		return fault{name: "kill " + node.Name, node: node, begin: func(context.Context) (func(context.Context) error, error) { return crash(&node.Daemon) }}
+	}
+	pause := func(node *harness.Node) fault { return suspension("pause", node, node.Pause, node.Resume) }
+	cut := func(node *harness.Node) fault {
+		return suspension("cut off", node, node.Network.Cut, node.Network.Mend)
+	}
+
+	if len(c.NATS) == 0 {
+		return []fault{brief(kill(c.Nodes[0])), brief(pause(c.Nodes[0]))}
+	}
+	for _, node := range c.Nodes {
+		faults = append(faults, kill(node), pause(node))
+	}
+	faults = append(faults, cut(pick(dice, c.Nodes)), fault{name: "kill the NATS leader", begin: func(ctx context.Context) (func(context.Context) error, error) {
+		leader, err := c.Leader(ctx, logStream)
+		if err != nil {
+			return nil, err
+		}
+		return crash(&leader.Daemon)
+	}})
+	for _, server := range c.Postgres {
+		faults = append(faults, fault{name: "restart " + server.Name, lasts: between(100*time.Millisecond, time.Second),
+			begin: func(context.Context) (func(context.Context) error, error) { return crash(&server.Daemon) }})
+	}
+	if !first {
+		faults = append(faults, brief(kill(pick(dice, c.Nodes))), brief(pause(pick(dice, c.Nodes))), brief(cut(pick(dice, c.Nodes))))
+	}
+	dice.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
+	return faults
+}
+
+// inflict plays rounds of faults: one, and more until the time is up. It returns the services that were late.
+func (w *workload) inflict(ctx context.Context, length time.Duration, only string) (late []history.Breach, _ error) {
+	dice, end := rand.New(rand.NewPCG(w.seed, 0)), w.now()+length
+	report := func(name string, since history.Time, nodes []*harness.Node) {
+		took := w.probe(ctx, since, nodes)
+		fmt.Printf("%s %6.1f  %-26s", w.started.Add(since).Format("15:04:05.000"), since.Seconds(), name)
+		for s := range services {
+			if fmt.Printf(" %9.1f", took[s].Seconds()); took[s] > backWithin {
+				late = append(late, history.Breach{Kind: "late", Detail: fmt.Sprintf("the %s took %v after %q at %v", s, took[s], name, since)})
+			}
+		}
+		fmt.Println()
+	}
+	fmt.Printf("%-47s", "Seconds until each service worked, after")
+	for s := range services {
+		fmt.Printf(" %9s", s)
+	}
+	fmt.Println()
+	report("no fault", w.now(), w.cluster.Nodes)
+
+	for first := true; first || w.now() < end; first = false {
+		faults := slices.DeleteFunc(round(w.cluster, dice, first), func(f fault) bool { return !strings.Contains(f.name, only) })
+		if len(faults) == 0 {
+			return late, fmt.Errorf("no fault has %q in its name", only)
+		}
+		for _, f := range faults {
+			if !sleep(ctx, time.Duration(200+dice.IntN(800))*time.Millisecond) || !first && w.now() > end {
+				return late, ctx.Err()
+			}
+			mend, err := f.begin(ctx)
+			if err != nil {
+				return late, err
+			}
+			since := w.now()
+			if sleep(ctx, f.lasts); f.lasts == 0 {
+				report(f.name, since, slices.DeleteFunc(slices.Clone(w.cluster.Nodes), func(n *harness.Node) bool { return n == f.node }))
+				f.name, since = "  its return", w.now()
+			}
+			if err := mend(ctx); err != nil {
+				return late, err
+			}
+			report(f.name, since, w.cluster.Nodes)
+			for _, d := range w.cluster.Daemons() {
+				if !d.Running() {
+					return late, fmt.Errorf("%s ended by itself:\n%s", d.Name, d.LastWords())
+				}
+			}
+		}
+	}
+	return late, nil
+}

@@ -1,0 +1,179 @@
+//go:build linux
+
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/millrace/millrace/test/fault/history"
+	"github.com/millrace/millrace/test/harness"
+)
+
+// lastPost is written when all else has been. A reader that has it has finished.
+const lastPost = "last"
+
+type wirePost struct {
+	ID, Text string
+	Version  int
+	Links    []struct {
+		ExpandedURL string `json:"expanded_url"`
+	}
+}
+
+// event is a line of a stream or of a live timeline, or an item of a page.
+type event struct {
+	Cursor, Type, ID, Code string
+	Post                   wirePost
+	Rules                  []struct{ ID string } `json:"matching_rules"`
+}
+
+func (e event) isItem() bool { return e.Type == "post" || e.Type == "edit" || e.Type == "delete" }
+
+func (e event) item(node string, asked, got history.Time) history.Item {
+	item := history.Item{Event: history.Event{ID: e.Post.ID, Version: e.Post.Version}, Text: e.Post.Text, Node: node, Asked: asked, Got: got}
+	if e.Type == "delete" {
+		item.ID = e.ID
+	}
+	for _, rule := range e.Rules {
+		item.Rules = append(item.Rules, rule.ID)
+	}
+	for _, link := range e.Post.Links {
+		if strings.Contains(link.ExpandedURL, "/story/") {
+			item.Link = link.ExpandedURL
+		}
+	}
+	return item
+}
+
+// listen reads events from one connection while take wants more. It reports whether the reply was whole, or take had enough.
+func (w *workload) listen(ctx context.Context, node *harness.Node, q request, take func(event, history.Item) (more bool)) bool {
+	asked := w.now()
+	response, err := w.open(ctx, node, q)
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	revocable := q.key != ""
+	if response.StatusCode != http.StatusOK {
+		if body, _ := io.ReadAll(response.Body); !revocable { // the status says enough
+			w.expect(q, reply{status: response.StatusCode, body: body, node: node.Name, got: w.now()})
+		}
+		return false
+	}
+	var e event
+	for lines := bufio.NewReader(response.Body); ; {
+		line, err := lines.ReadBytes('\n')
+		if err != nil {
+			return errors.Is(err, io.EOF) && e.Type == "checkpoint"
+		}
+		if line = bytes.TrimPrefix(line, []byte("data: ")); line[0] != '{' { // the other lines of server-sent events
+			continue
+		}
+		if e = (event{}); !w.decode(line, &e) {
+			return false
+		}
+		if e.Type == "error" && !revocable {
+			w.surprise("%s ended %s for good at %v: %s", node.Name, q.path, w.now(), line)
+		}
+		if !take(e, e.item(node.Name, asked, w.now())) {
+			return true
+		}
+	}
+}
+
+// bookmark is a place in a stream: a cursor, and the event that it is after.
+type bookmark struct {
+	cursor string
+	after  history.Event
+	// next takes its place once it is a few seconds old, so that a replay has something to go over.
+	next *bookmark
+	made history.Time
+}
+
+var beginning = bookmark{cursor: "start"}
+
+func (w *workload) bookmark(stream string) bookmark {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if b, known := w.bookmarks[stream]; known {
+		return b
+	}
+	return beginning
+}
+
+func (w *workload) mark(stream, cursor string, after history.Event) {
+	b := w.bookmark(stream)
+	if b.next != nil && w.now()-b.next.made < 2*time.Second {
+		return
+	} else if b.next != nil {
+		b = *b.next
+	}
+	b.next = &bookmark{cursor: cursor, after: after, made: w.now()}
+	w.record(func() { w.bookmarks[stream] = b })
+}
+
+func streamEvents(stream, cursor string) string {
+	return "/v1/streams/" + stream + "/events?cursor=" + url.QueryEscape(cursor)
+}
+
+// follow reads events until the last post, and resumes from its cursor whenever a connection ends. A client with
+// several nodes also moves on every few seconds. One with a single node stays with it, whatever befalls that.
+func (c *caller) follow(ctx context.Context, r *history.Reading, cursor string, path func(cursor string) string) {
+	for finished := false; !finished && ctx.Err() == nil; sleep(ctx, retryPause) {
+		stay := 24 * time.Hour
+		if len(c.nodes) > 1 {
+			stay = time.Duration(1+c.dice.IntN(6)) * time.Second
+		}
+		visit, leave := context.WithTimeout(ctx, stay)
+		c.listen(visit, c.node(), get(path(cursor)), func(e event, item history.Item) bool {
+			if cursor = e.Cursor; e.isItem() {
+				r.Items, finished = append(r.Items, item), item.ID == lastPost
+			}
+			if r.Kind == history.OfStream && e.Type == "post" {
+				c.mark(r.Name, cursor, item.Event)
+			}
+			return !finished
+		})
+		leave()
+	}
+}
+
+// replay reads a stream from a bookmark to its present end.
+func (c *caller) replay(ctx context.Context, stream string, from bookmark) {
+	r := &history.Reading{Who: "a replay", Source: history.Source{Kind: history.OfStream, Name: stream}, From: from.after, Asked: c.now(), Through: c.now(), Waited: true}
+	for cursor := from.cursor; ctx.Err() == nil; sleep(ctx, retryPause) {
+		visit, leave := context.WithCancel(ctx)
+		silence, node := time.AfterFunc(2*patience, leave), c.node()
+		whole := c.listen(visit, node, get(streamEvents(stream, cursor)+"&follow=false"), func(e event, item history.Item) bool {
+			if cursor = e.Cursor; e.isItem() {
+				r.Items = append(r.Items, item)
+			}
+			silence.Reset(2 * patience)
+			return true
+		})
+		silence.Stop()
+		if leave(); whole {
+			r.Done = c.now()
+			c.read(r)
+			return
+		}
+		c.shunned[node] = c.now() + shunTime
+	}
+}
+
+func (c *caller) replayRecent(ctx context.Context) {
+	stream := pick(c.dice, append([]string{enriched, enriched, filer}, c.topics...))
+	c.replay(ctx, stream, c.bookmark(stream))
+}
+
+func (w *workload) read(r *history.Reading) {
+	w.record(func() { w.h.Readings = append(w.h.Readings, r) })
+}

@@ -1,0 +1,62 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/millrace/millrace/test/fault/history"
+)
+
+// An attempt that got no answer may take effect when its node is back, and so undo a later change. It is given this long.
+const unsureFor = time.Minute
+
+// turn makes or ends a rule, a follow or a block.
+func (c *caller) turn(ctx context.Context, s history.Switch, on bool) outcome {
+	q := request{method: http.MethodDelete}
+	if on {
+		q.method = http.MethodPut
+	}
+	switch s.Kind {
+	case history.Follow:
+		q.path = "/v1/users/" + s.Of + "/following/users/" + s.To
+	case history.Block:
+		q.path = "/v1/users/" + s.Of + "/blocks/" + s.To
+	case history.Rule:
+		q = request{method: http.MethodPost, path: "/v1/streams/" + s.Of + "/rules", body: object{"delete": []string{s.To}}}
+		if on {
+			q.body = object{"add": []object{{"id": s.To, "value": s.To}}}
+		}
+	}
+	o := c.insist(ctx, q, http.StatusOK, http.StatusCreated, http.StatusNoContent)
+	c.record(func() { c.h.Switches[s] = append(c.h.Switches[s], history.Change{Span: o.span(), On: on}) })
+	return o
+}
+
+// toggler returns one client's job of flipping switches, so that about one in oneIn is on.
+func (w *workload) toggler(kind string, of, to []string, oneIn int) func(*caller, context.Context) {
+	restUntil := map[history.Switch]history.Time{}
+	return func(c *caller, ctx context.Context) {
+		for range 100 {
+			s, on := history.Switch{Kind: kind, Of: pick(c.dice, of), To: pick(c.dice, to)}, c.dice.IntN(oneIn) == 0
+			var changes []history.Change
+			w.record(func() { changes = w.h.Switches[s] })
+			if was := len(changes) > 0 && changes[len(changes)-1].On; was == on || s.Of == s.To || w.now() < restUntil[s] {
+				continue
+			}
+			if c.turn(ctx, s, on).unsure {
+				restUntil[s] = w.now() + unsureFor
+			}
+			if kind != history.Rule {
+				w.readEverywhere(ctx, history.Source{Kind: history.OfHome, Name: s.Of})
+			}
+			if kind == history.Block {
+				w.readEverywhere(ctx, history.Source{Kind: history.OfHome, Name: s.To})
+				w.viewEverywhere(ctx, pick(c.dice, []string{s.Of, s.To}))
+			}
+			return
+		}
+	}
+}

@@ -1,0 +1,182 @@
+//go:build linux
+
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/millrace/millrace/client"
+)
+
+// BuildNATS compiles the NATS server of go.mod into dir, and returns its path.
+func BuildNATS(ctx context.Context, dir string) (string, error) {
+	binary := filepath.Join(dir, "nats-server")
+	if output, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "github.com/nats-io/nats-server/v2").CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building NATS: %w\n%s", err, output)
+	}
+	return binary, nil
+}
+
+// Plan says what a Cluster is made of.
+type Plan struct {
+	// Millrace and NATS are the binaries. Without NATS, each node is an embedded server.
+	Millrace, NATS string
+	Databases      int
+	// Roles has each node's value of --roles. An empty one stands for all.
+	Roles []string
+	// Flags are given to every node.
+	Flags []string
+	// Proxied gives each node a Network.
+	Proxied bool
+	// Logs is a folder for the servers' logs, if they are to outlast the cluster.
+	Logs string
+}
+
+// Cluster is real processes on loopback, with their data in a temporary folder.
+type Cluster struct {
+	NATS     []*NATS
+	Postgres []*Postgres
+	Nodes    []*Node
+
+	dir, logs string
+	ports     ports
+}
+
+// Node is a Millrace server.
+type Node struct {
+	Daemon
+	client.Client
+	// Network carries its traffic to NATS and PostgreSQL, if the plan is Proxied.
+	Network *Network
+}
+
+// StartCluster returns once every server is ready. The nodes start together. After an error, nothing is left of it but the logs.
+func StartCluster(ctx context.Context, plan Plan) (*Cluster, error) {
+	dir, err := os.MkdirTemp("", "millrace-cluster")
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{dir: dir, logs: cmp.Or(plan.Logs, dir), ports: ports{}}
+	if err := c.start(ctx, plan); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
+}
+
+func (c *Cluster) start(ctx context.Context, plan Plan) error {
+	err := os.Chmod(c.dir, 0o711) // for PostgreSQL's user
+	if err == nil && plan.NATS != "" {
+		err = c.addNATS(ctx, plan.NATS)
+	}
+	for err == nil && len(c.Postgres) < plan.Databases {
+		if err = c.launch(); err == nil { // so that NATS holds its election meanwhile
+			err = c.addPostgres(ctx)
+		}
+	}
+	if err == nil {
+		err = c.startAll(ctx)
+	}
+	for err == nil && len(c.Nodes) < len(plan.Roles) {
+		err = c.addNode(ctx, plan, plan.Roles[len(c.Nodes)])
+	}
+	if err != nil {
+		return err
+	}
+	return c.startAll(ctx)
+}
+
+// launch runs the servers that have never run.
+func (c *Cluster) launch() error {
+	for _, d := range c.Daemons() {
+		if d.cmd == nil {
+			if err := d.launch(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) startAll(ctx context.Context) error {
+	err := c.launch()
+	for _, d := range c.Daemons() {
+		if err == nil {
+			err = d.Await(ctx)
+		}
+	}
+	return err
+}
+
+func (c *Cluster) addNode(ctx context.Context, plan Plan, roles string) error {
+	address, err := c.ports.next(ctx)
+	if err != nil {
+		return err
+	}
+	name, url := fmt.Sprint("node", len(c.Nodes)+1), "http://"+address
+	node := &Node{Client: client.Client{URL: url, Key: AdminKey}, Daemon: Daemon{Name: name, Log: c.logOf(name), fatal: syscall.SIGKILL, ready: answers(url + "/readyz")}}
+	c.Nodes = append(c.Nodes, node)
+	if plan.Proxied {
+		node.Network = NewNetwork()
+	}
+	reach := func(target string) string {
+		if plan.Proxied && err == nil {
+			target, err = node.Network.Route(ctx, target)
+		}
+		return target
+	}
+
+	args := []string{plan.Millrace, "serve", "--listen", address, "--admin-key", AdminKey}
+	if plan.NATS == "" {
+		args = append(args, "--data", filepath.Join(c.dir, name))
+	} else {
+		args = append(args, "--node-name", name, "--archive", filepath.Join(c.dir, "archive"))
+	}
+	if roles != "" {
+		args = append(args, "--roles", roles)
+	}
+	for _, server := range c.NATS {
+		args = append(args, "--nats", "nats://"+reach(server.Address))
+	}
+	for _, server := range c.Postgres {
+		args = append(args, "--database", postgresURL(reach(server.Address)))
+	}
+	node.args = append(args, plan.Flags...)
+	return err
+}
+
+func (c *Cluster) logOf(name string) string { return filepath.Join(c.logs, name+".log") }
+
+// Daemons lists every server, the nodes last.
+func (c *Cluster) Daemons() (all []*Daemon) {
+	for _, server := range c.NATS {
+		all = append(all, &server.Daemon)
+	}
+	for _, server := range c.Postgres {
+		all = append(all, &server.Daemon)
+	}
+	for _, node := range c.Nodes {
+		all = append(all, &node.Daemon)
+	}
+	return all
+}
+
+// Close kills every server, and removes their data.
+func (c *Cluster) Close() error {
+	for _, d := range slices.Backward(c.Daemons()) {
+		d.Kill()
+	}
+	for _, node := range c.Nodes {
+		if node.Network != nil {
+			node.Network.Close()
+		}
+	}
+	return os.RemoveAll(c.dir)
+}
