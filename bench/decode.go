@@ -14,6 +14,7 @@ import (
 
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/codec/network"
+	"github.com/millrace/millrace/internal/codec/recordio"
 	"github.com/millrace/millrace/post"
 )
 
@@ -22,7 +23,7 @@ func (b *bench) decode() error {
 	var d network.Decoder
 	var e native.Encoder
 	var line []byte
-	decode := func(data []byte) *post.Post { return d.Decode(native.Record{Data: data})[0].Post }
+	decode := func(data []byte) *post.Post { return d.Decode(recordio.Record{Data: data})[0].Post }
 	intoMap := func(data []byte) { _ = json.Unmarshal(data, new(map[string]any)) }
 	native := b.posts[:min(len(b.posts), 20_000)]
 	b.beside("Decoding native posts, on one core", "encoding/json into a map", native, func(data []byte) { decode(data) }, intoMap)
@@ -71,9 +72,9 @@ func readTweets(name string) (tweets [][]byte, err error) {
 	}
 	defer file.Close()
 	var d network.Decoder
-	records, err := native.NewReader(file, nil)
+	records, err := recordio.NewReader(file, nil)
 	for err == nil {
-		var record native.Record
+		var record recordio.Record
 		if record, err = records.Next(); err == nil && d.Decode(record)[0].HasPost() {
 			tweets = append(tweets, slices.Clone(record.Data))
 		}

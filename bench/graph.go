@@ -8,7 +8,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/tabular"
 )
 
 // followGraph is who follows whom.
@@ -24,7 +24,7 @@ func readGraph(path string) (*followGraph, error) {
 	}
 	defer file.Close()
 	g := &followGraph{followers: map[string][]string{}}
-	for f, err := range native.ReadFollows(file) {
+	for f, err := range tabular.ReadFollows(file) {
 		if err != nil {
 			return nil, err
 		} else if f.Err != nil {

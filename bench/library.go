@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/match"
 	"github.com/millrace/millrace/post"
 	"github.com/millrace/millrace/rule"
@@ -61,7 +62,7 @@ func (b *bench) readRules(most int) (rules []string, _ error) {
 		return nil, err
 	}
 	defer file.Close()
-	for r, err := range native.ReadRules(file, false) {
+	for r, err := range rulefile.ReadRules(file, false) {
 		if err != nil || len(rules) == most {
 			return rules, err
 		}

@@ -17,7 +17,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/tabular"
 	"github.com/millrace/millrace/test/harness"
 )
 
@@ -50,8 +50,8 @@ func (b *bench) views(ctx context.Context, c client.Client, paths []string) erro
 	if err != nil {
 		return err
 	}
-	var places []native.Place
-	for p, err := range native.ReadPlaces(bytes.NewReader(dump)) {
+	var places []tabular.Place
+	for p, err := range tabular.ReadPlaces(bytes.NewReader(dump)) {
 		if err != nil {
 			return err
 		} else if slices.Contains([]string{"FR", "DE", "GB", "ES"}, p.Country) {

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/test/harness"
 )
 
@@ -44,13 +44,13 @@ func (b *bench) manyStreams(ctx context.Context) error {
 	return err
 }
 
-func (b *bench) firstRules(count int) (rules []native.Rule, err error) {
+func (b *bench) firstRules(count int) (rules []rulefile.Rule, err error) {
 	file, err := os.Open(b.file("rules.jsonl"))
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	for r, err := range native.ReadRules(file, false) {
+	for r, err := range rulefile.ReadRules(file, false) {
 		if err != nil || len(rules) == count {
 			return rules, err
 		}
@@ -59,7 +59,7 @@ func (b *bench) firstRules(count int) (rules []native.Rule, err error) {
 	return rules, nil
 }
 
-func makeStreams(ctx context.Context, admin client.Client, rules []native.Rule) (map[string]client.Client, error) {
+func makeStreams(ctx context.Context, admin client.Client, rules []rulefile.Rule) (map[string]client.Client, error) {
 	var mu sync.Mutex
 	readers := map[string]client.Client{}
 	group, ctx := errgroup.WithContext(ctx)
@@ -72,7 +72,7 @@ func makeStreams(ctx context.Context, admin client.Client, rules []native.Rule) 
 				return err
 			}
 			own := client.Client{URL: admin.URL, Key: key.Key}
-			body, err := json.Marshal(native.RuleChange{Add: some})
+			body, err := json.Marshal(rulefile.RuleChange{Add: some})
 			if err == nil {
 				_, err = client.Call[struct{}](ctx, own, http.MethodPut, client.Path("streams", name), nil)
 			}

@@ -18,7 +18,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 )
 
 // Client is a server and a key for it. It may be copied, and used by many goroutines at once.
@@ -111,13 +110,4 @@ func Call[Reply any](ctx context.Context, c Client, method, path string, body an
 func (c Client) send(ctx context.Context, method, path string, body any) error {
 	_, err := Call[struct{}](ctx, c, method, path, body)
 	return err
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/post"
 )
 
@@ -96,7 +97,7 @@ func (c Client) ingest(ctx context.Context, path string, posts []post.Post) (tot
 			total.Rejected = append(total.Rejected, Rejection{Index: done + bad.Line - 1, Reason: bad.Reason})
 		}
 		if refused && problem.RetryAfter > 0 {
-			if err = sleep(ctx, problem.RetryAfter); err != nil {
+			if err = retry.Pause(ctx, problem.RetryAfter); err != nil {
 				err = errors.Join(err, problem)
 			}
 		}

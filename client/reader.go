@@ -16,6 +16,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/post"
 )
 
@@ -50,7 +51,7 @@ type ReadOptions struct {
 // [*Problem] that trying again cannot cure, such as "cursor_expired" or "stream_deleted".
 func (c Client) Events(ctx context.Context, stream string, o ReadOptions) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
-		r := reader{client: c, stream: stream, ReadOptions: o, yield: yield, wait: shortestWait}
+		r := reader{client: c, stream: stream, ReadOptions: o, yield: yield}
 		if err := r.run(ctx); err != nil {
 			yield(Event{}, err)
 		}
@@ -64,7 +65,8 @@ type reader struct {
 	stream  string
 	yield   func(Event, error) bool
 	started bool
-	wait    time.Duration
+	// breaks counts the connections that have failed in a row.
+	breaks int
 }
 
 var (
@@ -77,7 +79,9 @@ func (r *reader) run(ctx context.Context) error {
 		err := r.connect(ctx)
 		problem, refused := errors.AsType[*Problem](err)
 		// Readers that lost the server together do not all come back at once.
-		wait := (r.wait/2 + rand.N(r.wait/2)).Round(time.Millisecond)
+		r.breaks++
+		longest := retry.Backoff{First: shortestWait, Longest: longestWait}.After(r.breaks)
+		wait := (longest/2 + rand.N(longest/2)).Round(time.Millisecond)
 		switch {
 		case err == nil:
 			return nil
@@ -92,10 +96,9 @@ func (r *reader) run(ctx context.Context) error {
 		if r.OnBreak != nil {
 			r.OnBreak(err, wait)
 		}
-		if err := sleep(ctx, wait); err != nil {
+		if err := retry.Pause(ctx, wait); err != nil {
 			return err
 		}
-		r.wait = min(2*r.wait, longestWait)
 	}
 }
 
@@ -119,7 +122,7 @@ func (r *reader) connect(ctx context.Context) error {
 	if start == "" {
 		return errors.New("the reply is not a Millrace stream")
 	}
-	if r.wait = shortestWait; !r.started {
+	if r.breaks = 0; !r.started {
 		r.Cursor, r.started = start, true
 		first := Event{Cursor: start, Type: Checkpoint}
 		first.JSON, _ = json.Marshal(first) // two strings

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 )
 
 const (
@@ -54,11 +54,11 @@ func (s *Server) readBody(w http.ResponseWriter, r *http.Request, limit int64) (
 		return release, unreadable(err)
 	}
 	// A change to rules has a limit on each of its lists instead.
-	if err = native.CheckJSON(data); err == nil && limit != maxRuleChangeBytes {
-		err = native.CheckValues("the body", data)
+	if err = input.CheckJSON(data); err == nil && limit != maxRuleChangeBytes {
+		err = input.CheckValues("the body", data)
 	}
 	if err != nil {
-		return release, native.Refusal("invalid_request", err)
+		return release, input.Refusal("invalid_request", err)
 	}
 	// Whatever it is labelled: curl -d calls its body a form.
 	r.Header.Set("Content-Type", "application/json")

@@ -11,7 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/auth"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/tabular"
 	"github.com/millrace/millrace/internal/ingest"
 	"github.com/millrace/millrace/internal/relay"
 	"github.com/millrace/millrace/internal/relay/spam"
@@ -180,7 +180,7 @@ func (s *Server) editAccount(ctx context.Context, in *struct {
 
 func (s *Server) addExamples(ctx context.Context, body io.Reader) (ingest.Result, error) {
 	return ingest.InBatches(func(yield func(ingest.Row[spam.Example], error) bool) {
-		for e, err := range native.ReadLabelled(body) {
+		for e, err := range tabular.ReadLabelled(body) {
 			if !yield(ingest.Row[spam.Example]{Line: e.Line, Value: spam.Example{Text: e.Text, Spam: e.Spam}, Size: len(e.Text), Err: e.Err}, err) {
 				return
 			}

@@ -12,8 +12,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/auth"
-	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/codec/output"
+	"github.com/millrace/millrace/internal/codec/rulefile"
+	"github.com/millrace/millrace/internal/codec/tabular"
 	"github.com/millrace/millrace/internal/stream"
 )
 
@@ -63,8 +64,8 @@ func (s *Server) exportPosts(ctx context.Context, trailer http.Header, emit func
 
 func (s *Server) exportFollows(ctx context.Context, _ http.Header, emit func([]byte) error) error {
 	var line []byte
-	return s.Users.ExportFollows(ctx, func(f native.Follow) error {
-		line = native.AppendFollowJSON(line[:0], f)
+	return s.Users.ExportFollows(ctx, func(f tabular.Follow) error {
+		line = tabular.AppendFollowJSON(line[:0], f)
 		return emit(line)
 	})
 }
@@ -101,13 +102,13 @@ func (s *Server) exportStream(ctx context.Context, st *stream.Stream, emit func(
 	}
 	line, err := json.Marshal(settings)
 	if err == nil {
-		err = emit(native.AppendStreamSettings(nil, st.Name, line))
+		err = emit(rulefile.AppendStreamSettings(nil, st.Name, line))
 	}
 	for after, more := "", true; more && err == nil; {
-		var rules []native.Rule
+		var rules []rulefile.Rule
 		rules, err = s.Streams.Rules(ctx, st.ID, after, exportStep)
 		for i := 0; i < len(rules) && err == nil; i++ {
-			line, after = native.AppendStreamRule(line[:0], st.Name, rules[i]), rules[i].ID
+			line, after = rulefile.AppendStreamRule(line[:0], st.Name, rules[i]), rules[i].ID
 			err = emit(line)
 		}
 		more = len(rules) == exportStep

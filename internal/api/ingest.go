@@ -11,7 +11,7 @@ import (
 
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/network"
 	"github.com/millrace/millrace/internal/ingest"
 )
@@ -52,10 +52,10 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 	query := r.URL.Query()
 	f, err := network.ParseFormat(query.Get("format"))
 	if err != nil {
-		return fault.New(fault.Malformed, "unknown_format", "There is no input format %s. Use %s.", native.Quote(query.Get("format")), network.Names)
+		return fault.New(fault.Malformed, "unknown_format", "There is no input format %s. Use %s.", input.Quote(query.Get("format")), network.Names)
 	}
-	if err := native.CheckID("source", query.Get("source")); err != nil {
-		return native.Refusal("invalid_request", err)
+	if err := input.CheckID("source", query.Get("source")); err != nil {
+		return input.Refusal("invalid_request", err)
 	}
 	history, err := boolQuery(r, "import", false)
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 
-	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/base/retry"
 )
 
 const (
@@ -84,7 +84,7 @@ type totals struct {
 }
 
 func (s *Server) record(ctx context.Context, h *history) {
-	for before := s.totals(ctx); eventlog.Pause(ctx, historyStep) == nil; {
+	for before := s.totals(ctx); retry.Pause(ctx, historyStep) == nil; {
 		now := s.totals(ctx)
 		p := historyPoint{At: s.Now().UTC().Truncate(time.Millisecond), Rates: map[string]float64{}, Latency: map[string]latencySpan{}}
 		for name, count := range now.counts {

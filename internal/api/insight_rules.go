@@ -4,7 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/internal/stream/highlight"
 	"github.com/millrace/millrace/post"
@@ -21,7 +22,7 @@ type shownPost struct {
 	Lang      string              `json:"lang,omitempty"`
 	RepostOf  string              `json:"repost_of,omitempty" doc:"That post's id."`
 	Excerpts  []highlight.Excerpt `json:"excerpts" doc:"Its texts, with the words that matched marked."`
-	Rules     []native.Rule       `json:"rules,omitempty" doc:"In a tail: up to 10 of those that matched."`
+	Rules     []rulefile.Rule     `json:"rules,omitempty" doc:"In a tail: up to 10 of those that matched."`
 	RuleCount int                 `json:"rule_count,omitempty" doc:"In a tail: how many matched."`
 }
 
@@ -63,11 +64,11 @@ type ruleRanking struct {
 }
 
 type ruleLoad struct {
-	Stream    string      `json:"stream"`
-	Rule      native.Rule `json:"rule"`
-	Matches   int         `json:"matches"`
-	Evaluated int         `json:"evaluated" doc:"How often a branch of it had to be run in full."`
-	Cost      int         `json:"cost" doc:"The sizes of those branches together: about one for each term."`
+	Stream    string        `json:"stream"`
+	Rule      rulefile.Rule `json:"rule"`
+	Matches   int           `json:"matches"`
+	Evaluated int           `json:"evaluated" doc:"How often a branch of it had to be run in full."`
+	Cost      int           `json:"cost" doc:"The sizes of those branches together: about one for each term."`
 }
 
 type authorList struct {
@@ -81,7 +82,7 @@ type InsightLimit struct {
 
 func (s *Server) addRuleInsightRoutes() {
 	rt := insightRoute("try-rule", "POST", "/try", "Try a rule on recent posts, without saving it", recentPosts)
-	rt.bodyLimit = native.MaxLineBytes
+	rt.bodyLimit = input.MaxLineBytes
 	handle(s, rt, s.tryRule)
 	handle(s, insightRoute("rank-rules", "GET", "/rules", "List the rules that match most, and those that cost most", recentPosts), s.rankRules)
 	handle(s, insightRoute("tail-stream", "GET", "/tail/{name}", "Read a stream's newest matches, with the matched words marked",

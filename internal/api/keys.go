@@ -10,7 +10,7 @@ import (
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/auth/identity"
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/relay"
 	"github.com/millrace/millrace/internal/stream"
 )
@@ -70,8 +70,8 @@ func (s *Server) addKeyRoutes() {
 }
 
 func (s *Server) createKey(ctx context.Context, in *struct{ Body keyRequest }) (*reply[keyReply], error) {
-	if err := native.CheckID(`"name"`, in.Body.Name); err != nil {
-		return nil, native.Refusal("invalid_key", err)
+	if err := input.CheckID(`"name"`, in.Body.Name); err != nil {
+		return nil, input.Refusal("invalid_key", err)
 	}
 	for _, name := range in.Body.Streams {
 		if err := stream.CheckName(name); err != nil {
@@ -101,7 +101,7 @@ func checkGrants(providers, blogs *[]string) (err error) {
 	}
 	for _, blog := range *cmp.Or(blogs, new([]string)) {
 		if err := relay.CheckPageURL(blog); err != nil {
-			return fault.New(fault.Invalid, "invalid_key", "The blog %s %v.", native.Quote(blog), err)
+			return fault.New(fault.Invalid, "invalid_key", "The blog %s %v.", input.Quote(blog), err)
 		}
 	}
 	return nil

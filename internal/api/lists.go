@@ -4,7 +4,7 @@ import (
 	"encoding/base64"
 
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 )
 
 // A page ends early once it holds listBytes. It is read listStep items at a time, as each may be large.
@@ -22,7 +22,7 @@ type Page struct {
 // after returns the name or id that the page starts after.
 func (p Page) after() (string, error) {
 	after, err := base64.RawURLEncoding.DecodeString(p.Cursor)
-	if err != nil || native.CheckID("", string(after)) != nil {
+	if err != nil || input.CheckID("", string(after)) != nil {
 		return "", fault.New(fault.Malformed, "invalid_cursor", `That is not a cursor for this list. Send the "next" of the page before, unchanged.`)
 	}
 	return string(after), nil

@@ -12,7 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/timeline"
 )
@@ -115,8 +115,8 @@ func pathID(r *http.Request, name string) (string, error) {
 
 func checkID(ids ...string) error {
 	for _, id := range ids {
-		if err := native.CheckID("it", id); err != nil {
-			return fault.New(fault.Invalid, "invalid_request", "Nothing can have the id %s: %v.", native.Quote(id), err)
+		if err := input.CheckID("it", id); err != nil {
+			return fault.New(fault.Invalid, "invalid_request", "Nothing can have the id %s: %v.", input.Quote(id), err)
 		}
 	}
 	return nil

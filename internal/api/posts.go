@@ -10,7 +10,7 @@ import (
 
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/post"
 )
@@ -23,7 +23,7 @@ func (s *Server) addPostRoutes() {
 	op.Description = "Returns once the post is on disk and can be read back. A known id is 409 for a different post, and 410 if deleted."
 	op.RequestBody = &huma.RequestBody{Required: true, Content: content("application/json", s.sentPostSchema("author"))}
 	op.Responses = map[string]*huma.Response{"201": reply("The new post."), "200": reply("The same post was there already.")}
-	s.handleRaw(route{Operation: op, scopes: scopes(auth.Ingest), bodyLimit: native.MaxLineBytes}, s.createPost)
+	s.handleRaw(route{Operation: op, scopes: scopes(auth.Ingest), bodyLimit: input.MaxLineBytes}, s.createPost)
 
 	op = operation("get-post", "GET /v1/posts/{id}", "Read a post")
 	op.Description = "A hidden post is 404, and a deleted one 410."
@@ -38,7 +38,7 @@ func (s *Server) addPostRoutes() {
 	op.Parameters = []*huma.Param{id, param("header", "If-Match", huma.TypeString, "The version that the post must be at.")}
 	op.RequestBody = &huma.RequestBody{Required: true, Content: content("application/merge-patch+json", patch)}
 	op.Responses = map[string]*huma.Response{"200": reply(`The post, with "hidden":true if it is hidden.`)}
-	s.handleRaw(route{Operation: op, scopes: scopes(auth.Ingest), bodyLimit: native.MaxLineBytes}, withPostID(s.editPost))
+	s.handleRaw(route{Operation: op, scopes: scopes(auth.Ingest), bodyLimit: input.MaxLineBytes}, withPostID(s.editPost))
 
 	op = operation("delete-post", "DELETE /v1/posts/{id}", "Delete a post for good")
 	op.Description = "The id need not be known: a post that arrives under it later is dropped."
@@ -50,7 +50,7 @@ func (s *Server) addPostRoutes() {
 func withPostID(handler func(http.ResponseWriter, *http.Request, string) error) func(http.ResponseWriter, *http.Request) error {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		id := r.PathValue("id")
-		if err := native.CheckID("the id", id); err != nil {
+		if err := input.CheckID("the id", id); err != nil {
 			return fault.New(fault.Invalid, "invalid_request", "No post can have that id: %v.", err)
 		}
 		return handler(w, r, id)

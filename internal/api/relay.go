@@ -17,7 +17,7 @@ import (
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/auth/identity"
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/relay"
 	"github.com/millrace/millrace/internal/store/graph"
 )
@@ -180,7 +180,7 @@ func (s *Server) sendComment(r *http.Request, key *auth.Key, p *params) ([]relay
 
 // vouchedFor returns the partner's user whom a request names.
 func vouchedFor(key *auth.Key, p *params) (i graph.Identity, err error) {
-	provider, subject, name := p.line("provider", 100), p.line("identity", native.MaxIDBytes), p.line("name", 400)
+	provider, subject, name := p.line("provider", 100), p.line("identity", input.MaxIDBytes), p.line("name", 400)
 	if p.err != nil {
 		return i, p.err
 	}

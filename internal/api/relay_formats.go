@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 )
 
 // relayField is a field of the relay's replies, which are flat and hold only text. Its name is never a user's.
@@ -35,7 +35,7 @@ func (f relayFormat) write(w http.ResponseWriter, status int, fields ...relayFie
 
 func relayJSON(fields []relayField) (out []byte) {
 	for _, f := range fields {
-		out = native.AppendString(fmt.Appendf(out, `,"%s":`, f.name), f.value)
+		out = input.AppendString(fmt.Appendf(out, `,"%s":`, f.name), f.value)
 	}
 	out[0] = '{'
 	return append(out, "}\n"...)

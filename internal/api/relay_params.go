@@ -15,7 +15,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/tabular"
 	"github.com/millrace/millrace/internal/ingest"
 	"github.com/millrace/millrace/internal/relay"
 )
@@ -101,9 +102,9 @@ func (p *params) url(name string, most int) string {
 // draft reads what both ways of sending a comment take.
 func (p *params) draft() relay.Draft {
 	p.require("url", "comment")
-	d := relay.Draft{URL: p.url("url", ingest.MaxPageURLBytes), Text: p.text("comment", native.MaxCommentBytes), AuthorURL: p.url("author_url", 200),
-		ReplyTo: p.line("reply_to", native.MaxIDBytes), IP: p.line("ip", 100), UserAgent: p.line("user_agent", 1024)}
-	if err := native.CheckID("it", d.ReplyTo); err != nil {
+	d := relay.Draft{URL: p.url("url", ingest.MaxPageURLBytes), Text: p.text("comment", tabular.MaxCommentBytes), AuthorURL: p.url("author_url", 200),
+		ReplyTo: p.line("reply_to", input.MaxIDBytes), IP: p.line("ip", 100), UserAgent: p.line("user_agent", 1024)}
+	if err := input.CheckID("it", d.ReplyTo); err != nil {
 		p.refuse("reply_to", "is no post's id")
 	}
 	if _, err := netip.ParseAddr(d.IP); d.IP != "" && err != nil {

@@ -9,7 +9,9 @@ import (
 
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/post"
 	"github.com/millrace/millrace/rule"
@@ -18,8 +20,8 @@ import (
 const maxRuleChangeBytes = 64 << 20
 
 type ruleList struct {
-	Rules []native.Rule `json:"rules"`
-	Next  string        `json:"next,omitempty" doc:"Absent on the last page."`
+	Rules []rulefile.Rule `json:"rules"`
+	Next  string          `json:"next,omitempty" doc:"Absent on the last page."`
 }
 
 type ruleName struct {
@@ -51,7 +53,7 @@ func (s *Server) addRuleRoutes() {
 	op := operation("change-rules", "POST "+streamPath+"/rules", "Add and delete rules")
 	op.Description = "All or nothing. The change applies to every post sent after the reply."
 	op.Parameters = []*huma.Param{param("path", "name", huma.TypeString, "The stream."), param("query", "dry_run", huma.TypeBoolean, "Check the change without making it.")}
-	op.RequestBody = &huma.RequestBody{Required: true, Content: content("application/json", schemaOf[native.RuleChange](s))}
+	op.RequestBody = &huma.RequestBody{Required: true, Content: content("application/json", schemaOf[rulefile.RuleChange](s))}
 	op.Responses = map[string]*huma.Response{
 		"200": jsonReply("The change is on disk.", schemaOf[stream.RuleResult](s)),
 		"422": {Description: "Nothing was changed.", Content: content(problemType, schemaOf[rulesProblem](s))},
@@ -62,11 +64,11 @@ func (s *Server) addRuleRoutes() {
 	handle(s, route{Operation: operation("get-rule", "GET "+streamPath+"/rules/{id}", "Read one rule"), scopes: allowed}, s.getRule)
 	handle(s, route{Operation: operation("delete-rule", "DELETE "+streamPath+"/rules/{id}", "Delete one rule, if it is there"), scopes: allowed},
 		func(ctx context.Context, in *ruleName) (*struct{}, error) {
-			_, err := s.Streams.ChangeRules(ctx, in.Name, native.RuleChange{Delete: []string{in.ID}}, false)
+			_, err := s.Streams.ChangeRules(ctx, in.Name, rulefile.RuleChange{Delete: []string{in.ID}}, false)
 			return nil, err
 		})
 	handle(s, route{Operation: operation("explain-rule", "POST /v1/rules/explain", "Show how a rule is read, and try it on a post"),
-		scopes: allowed, bodyLimit: native.MaxLineBytes}, explain)
+		scopes: allowed, bodyLimit: input.MaxLineBytes}, explain)
 }
 
 func (s *Server) changeRules(w http.ResponseWriter, r *http.Request) error {
@@ -74,9 +76,9 @@ func (s *Server) changeRules(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	change, err := native.ParseRuleChange(bodyOf(r))
+	change, err := rulefile.ParseRuleChange(bodyOf(r))
 	if err != nil {
-		return native.Refusal("invalid_request", err)
+		return input.Refusal("invalid_request", err)
 	}
 	result, err := s.Streams.ChangeRules(r.Context(), r.PathValue("name"), change, dryRun)
 	if err == nil {
@@ -94,16 +96,16 @@ func (s *Server) listRules(ctx context.Context, in *struct {
 		return nil, err
 	}
 	var list ruleList
-	list.Rules, list.Next, err = readPage(in.Page, func(after string, limit int) ([]native.Rule, error) {
+	list.Rules, list.Next, err = readPage(in.Page, func(after string, limit int) ([]rulefile.Rule, error) {
 		return s.Streams.Rules(ctx, found.ID, after, limit)
-	}, func(r *native.Rule) (string, int) { return r.ID, len(r.ID) + len(r.Value) + len(r.Tag) })
+	}, func(r *rulefile.Rule) (string, int) { return r.ID, len(r.ID) + len(r.Value) + len(r.Tag) })
 	return &reply[ruleList]{list}, err
 }
 
-func (s *Server) getRule(ctx context.Context, in *ruleName) (*reply[native.Rule], error) {
+func (s *Server) getRule(ctx context.Context, in *ruleName) (*reply[rulefile.Rule], error) {
 	found, err := s.Streams.Get(ctx, in.Name)
-	var rules []native.Rule
-	if err == nil && native.CheckID("", in.ID) == nil {
+	var rules []rulefile.Rule
+	if err == nil && input.CheckID("", in.ID) == nil {
 		rules, err = s.Streams.RulesByID(ctx, found.ID, []string{in.ID})
 	}
 	if err != nil {
@@ -112,7 +114,7 @@ func (s *Server) getRule(ctx context.Context, in *ruleName) (*reply[native.Rule]
 	if len(rules) == 0 {
 		return nil, fault.New(fault.NotFound, "rule_not_found", "This stream has no rule with that id. GET its /rules to list them.")
 	}
-	return &reply[native.Rule]{rules[0]}, nil
+	return &reply[rulefile.Rule]{rules[0]}, nil
 }
 
 // parseRule refuses one rule as a change to rules would.
@@ -120,7 +122,7 @@ func parseRule(value string) (*rule.Rule, error) {
 	parsed, err := rule.Parse(value)
 	if err != nil {
 		bad := new(stream.BadRules)
-		bad.Add(0, native.Rule{Value: value}, err)
+		bad.Add(0, rulefile.Rule{Value: value}, err)
 		return nil, bad
 	}
 	return parsed, nil
@@ -135,7 +137,7 @@ func explain(_ context.Context, in *struct{ Body explainRequest }) (*reply[expla
 	if sent := in.Body.Post; len(sent) > 0 && string(sent) != "null" {
 		p = new(post.Post)
 		if err := new(native.Decoder).DecodeDraft(sent, p); err != nil {
-			return nil, native.Refusal("invalid_post", err)
+			return nil, input.Refusal("invalid_post", err)
 		}
 	}
 	explained := parsed.Explain(p)

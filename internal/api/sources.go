@@ -13,8 +13,9 @@ import (
 
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/network"
+	"github.com/millrace/millrace/internal/codec/recordio"
 	"github.com/millrace/millrace/internal/ingest/source"
 )
 
@@ -77,7 +78,7 @@ func (s *Server) addSourceRoutes() {
 	allowed := scopes(auth.Admin)
 	op := operation("put-source", "PUT "+path, "Make a source, or replace its settings")
 	op.Description = "201 for a new source. The server keeps it running, across restarts."
-	handle(s, route{Operation: op, scopes: allowed, bodyLimit: native.MaxLineBytes}, s.putSource)
+	handle(s, route{Operation: op, scopes: allowed, bodyLimit: input.MaxLineBytes}, s.putSource)
 	handle(s, route{Operation: operation("get-source", "GET "+path, "Read a source's settings and state"), scopes: allowed},
 		func(ctx context.Context, in *SourceName) (*reply[sourceReply], error) {
 			found, err := s.Sources.Get(ctx, in.Name)
@@ -159,15 +160,15 @@ func (s *Server) importSources(w http.ResponseWriter, r *http.Request) (err erro
 	// The reader has the limit, which it applies after gzip.
 	body := s.meter(w, r, math.MaxInt64, bodyTimeout)
 	defer body.leave()
-	var document native.Record
-	records, err := native.NewPostReader(body, true, nil)
+	var document recordio.Record
+	records, err := recordio.NewPostReader(body, true, nil)
 	if err == nil {
 		document, err = records.Next()
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		return unreadable(err)
 	} else if document.Err != nil {
-		return native.Refusal("invalid_opml", document.Err)
+		return input.Refusal("invalid_opml", document.Err)
 	}
 	imported, err := s.Sources.ImportOPML(r.Context(), document.Data, like)
 	if err == nil {

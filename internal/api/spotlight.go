@@ -9,7 +9,7 @@ import (
 
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/spotlight"
 )
 
@@ -121,8 +121,8 @@ func (s *Server) getView(w http.ResponseWriter, r *http.Request) error {
 	}
 	buffer := pageBuffers.Get().(*[]byte)
 	defer pageBuffers.Put(buffer)
-	out := native.AppendString(append((*buffer)[:0], `{"district":{"id":`...), view.District.ID)
-	out = native.AppendString(append(out, `,"name":`...), view.District.Name)
+	out := input.AppendString(append((*buffer)[:0], `{"district":{"id":`...), view.District.ID)
+	out = input.AppendString(append(out, `,"name":`...), view.District.Name)
 	out = strconv.AppendFloat(append(out, `,"distance_km":`...), roundedKM(view.District.DistanceKM), 'f', -1, 64)
 	out = strconv.AppendInt(append(out, `},"slots":`...), int64(view.Settings.Slots), 10)
 	out = strconv.AppendFloat(append(out, `,"refresh_seconds":`...), view.Settings.MinInterval, 'f', -1, 64)

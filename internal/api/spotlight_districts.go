@@ -10,7 +10,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/tabular"
 	"github.com/millrace/millrace/internal/ingest"
 	"github.com/millrace/millrace/internal/spotlight"
 )
@@ -100,13 +101,13 @@ func (s *Server) addDistrictRoutes() {
 }
 
 func (s *Server) putPlaces(ctx context.Context, body io.Reader) (ingest.Result, error) {
-	return ingest.InBatches(func(yield func(ingest.Row[native.Place], error) bool) {
-		for p, err := range native.ReadPlaces(body) {
-			if !yield(ingest.Row[native.Place]{Line: p.Line, Value: p, Size: len(p.ID) + len(p.Name), Err: p.Err, Skipped: p.Skipped}, err) {
+	return ingest.InBatches(func(yield func(ingest.Row[tabular.Place], error) bool) {
+		for p, err := range tabular.ReadPlaces(body) {
+			if !yield(ingest.Row[tabular.Place]{Line: p.Line, Value: p, Size: len(p.ID) + len(p.Name), Err: p.Err, Skipped: p.Skipped}, err) {
 				return
 			}
 		}
-	}, 50_000, func(places []native.Place) error { return s.Spotlight.PutPlaces(ctx, places) })
+	}, 50_000, func(places []tabular.Place) error { return s.Spotlight.PutPlaces(ctx, places) })
 }
 
 func (s *Server) listDistricts(w http.ResponseWriter, r *http.Request) error {
@@ -146,7 +147,7 @@ func (s *Server) listDistricts(w http.ResponseWriter, r *http.Request) error {
 	case name == "" || name == "native":
 		writeJSON(w, list)
 	default:
-		return fault.New(fault.Malformed, "unknown_format", "There is no format %s. Use native or geojson.", native.Quote(name))
+		return fault.New(fault.Malformed, "unknown_format", "There is no format %s. Use native or geojson.", input.Quote(name))
 	}
 	return nil
 }

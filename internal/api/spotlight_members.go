@@ -11,7 +11,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/recordio"
 	"github.com/millrace/millrace/internal/ingest"
 	"github.com/millrace/millrace/internal/spotlight"
 )
@@ -55,13 +56,13 @@ func (s *Server) addMemberRoutes() {
 	member, photo := schemaOf[spotlight.Member](s), schemaOf[spotlight.Photo](s)
 	s.addMemberEdit("put-member", "PUT", "", "Make or replace a member", member, func(r *http.Request, _ *spotlight.Member) (*spotlight.Member, error) {
 		m := new(spotlight.Member)
-		return m, native.DecodeStrictly(bodyOf(r), m)
+		return m, input.DecodeStrictly(bodyOf(r), m)
 	})
 	s.addMemberEdit("edit-member", "PATCH", "", "Change a member", member, func(r *http.Request, m *spotlight.Member) (*spotlight.Member, error) {
 		if m == nil {
 			return nil, nil
 		}
-		return m, native.PatchStrictly(bodyOf(r), m)
+		return m, input.PatchStrictly(bodyOf(r), m)
 	})
 	s.addMemberEdit("put-photo", "PUT", "/photos/{id}", "Add or replace a photo", photo, editPhoto)
 	s.addMemberEdit("edit-photo", "PATCH", "/photos/{id}", "Change a photo, as by approving it", photo, editPhoto)
@@ -113,12 +114,12 @@ func editPhoto(r *http.Request, m *spotlight.Member) (_ *spotlight.Member, err e
 		m.Photos = slices.DeleteFunc(m.Photos, func(p spotlight.Photo) bool { return p.ID == id })
 		return m, nil
 	case r.Method == http.MethodPatch && i < 0:
-		return nil, fault.New(fault.NotFound, "photo_not_found", "The member has no photo %s. PUT adds one.", native.Quote(id))
+		return nil, fault.New(fault.NotFound, "photo_not_found", "The member has no photo %s. PUT adds one.", input.Quote(id))
 	case r.Method == http.MethodPatch:
 		// An approval is of an image, not of an id.
 		before := m.Photos[i]
 		m.Photos[i].Status = ""
-		if err = native.PatchStrictly(bodyOf(r), &m.Photos[i]); m.Photos[i].URL == before.URL {
+		if err = input.PatchStrictly(bodyOf(r), &m.Photos[i]); m.Photos[i].URL == before.URL {
 			m.Photos[i].Status = cmp.Or(m.Photos[i].Status, before.Status)
 		}
 	default:
@@ -126,7 +127,7 @@ func editPhoto(r *http.Request, m *spotlight.Member) (_ *spotlight.Member, err e
 			i, m.Photos = len(m.Photos), append(m.Photos, spotlight.Photo{})
 		}
 		m.Photos[i] = spotlight.Photo{ID: id}
-		err = native.DecodeStrictly(bodyOf(r), &m.Photos[i])
+		err = input.DecodeStrictly(bodyOf(r), &m.Photos[i])
 	}
 	if err == nil && m.Photos[i].ID != id {
 		err = fault.New(fault.Invalid, "invalid_request", `"id" is not the one in the path. Leave it out.`)
@@ -150,15 +151,15 @@ func (s *Server) listEntries(ctx context.Context, in *struct {
 func (s *Server) putMembers(ctx context.Context, body io.Reader) (ingest.Result, error) {
 	type row = ingest.Row[*spotlight.Member]
 	return ingest.InBatches(func(yield func(row, error) bool) {
-		records, err := native.NewReader(body, nil)
+		records, err := recordio.NewReader(body, nil)
 		for err == nil {
-			var record native.Record
+			var record recordio.Record
 			if record, err = records.Next(); err != nil {
 				break
 			}
 			m := new(spotlight.Member)
 			if record.Err == nil {
-				record.Err = cmp.Or(native.DecodeStrictly(record.Data, m), m.Check(), s.Users.CheckNotErased(ctx, m.User))
+				record.Err = cmp.Or(input.DecodeStrictly(record.Data, m), m.Check(), s.Users.CheckNotErased(ctx, m.User))
 			}
 			if !yield(row{Line: record.Line, Value: m, Size: len(record.Data), Err: record.Err}, nil) {
 				return

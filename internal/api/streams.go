@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/auth"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/output"
 	"github.com/millrace/millrace/internal/stream"
 )
@@ -54,7 +54,7 @@ func (s *Server) addStreamRoutes() {
 	allowed := scopes(auth.Streams)
 	op := operation("put-stream", "PUT "+streamPath, "Make a stream, or replace its settings")
 	op.Description = "201 for a new stream. A stream selects the posts sent after it was made."
-	handle(s, route{Operation: op, scopes: allowed, bodyLimit: native.MaxLineBytes}, s.putStream)
+	handle(s, route{Operation: op, scopes: allowed, bodyLimit: input.MaxLineBytes}, s.putStream)
 	handle(s, route{Operation: operation("get-stream", "GET "+streamPath, "Read a stream's settings"), scopes: allowed}, s.getStream)
 	handle(s, route{Operation: operation("list-streams", "GET /v1/streams", "List the streams that the key may use"), scopes: allowed}, s.listStreams)
 	handle(s, route{Operation: operation("delete-stream", "DELETE "+streamPath, "Delete a stream and its rules"), scopes: allowed},

@@ -14,6 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/codec/syndication"
 	"github.com/millrace/millrace/internal/store/poststore"
@@ -28,7 +29,7 @@ func (s *Server) syndicate(w http.ResponseWriter, r *http.Request, query url.Val
 	name := query.Get("format")
 	contentType, known := syndication.ContentType(name)
 	if !known {
-		return fault.New(fault.Malformed, "unknown_format", "There is no format %s. Use native, atom, rss or jsonfeed.", native.Quote(name))
+		return fault.New(fault.Malformed, "unknown_format", "There is no format %s. Use native, atom, rss or jsonfeed.", input.Quote(name))
 	}
 	span, limit, err := s.openPage(r, query, syndicatedLimit)
 	if err != nil {

@@ -9,7 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/auth"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/timeline"
 	"github.com/millrace/millrace/post"
@@ -156,17 +156,17 @@ func (s *Server) appendItem(dst []byte, item *timeline.Item, more string) []byte
 		}
 		switch kind := reason.Feed.Kind(); {
 		case reason.RepostID != "":
-			dst = native.AppendString(append(dst, `{"type":"repost","user":`...), reason.Reposter)
-			dst = native.AppendString(append(dst, `,"repost":`...), reason.RepostID)
+			dst = input.AppendString(append(dst, `{"type":"repost","user":`...), reason.Reposter)
+			dst = input.AppendString(append(dst, `,"repost":`...), reason.RepostID)
 		case kind == poststore.OfUser:
-			dst = native.AppendString(append(dst, `{"type":"author","user":`...), reason.Feed.Name())
+			dst = input.AppendString(append(dst, `{"type":"author","user":`...), reason.Feed.Name())
 		case kind == poststore.Named:
 			dst = append(dst, `{"type":"feed"`...)
 		default:
 			dst = append(dst, `{"type":"mention"`...)
 		}
 		if reason.Feed.Kind() == poststore.Named {
-			dst = native.AppendString(append(dst, `,"feed":`...), reason.Feed.Name())
+			dst = input.AppendString(append(dst, `,"feed":`...), reason.Feed.Name())
 		}
 		dst = append(dst, '}')
 	}

@@ -14,7 +14,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/auth"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/internal/stream"
 )
 
@@ -22,9 +23,9 @@ const xPageSize = 1000
 
 // xRules is every reply about rules. As at X, data is left out when there is none.
 type xRules struct {
-	Data   []native.Rule `json:"data,omitempty"`
-	Errors []xRuleError  `json:"errors,omitempty"`
-	Meta   xRulesMeta    `json:"meta"`
+	Data   []rulefile.Rule `json:"data,omitempty"`
+	Errors []xRuleError    `json:"errors,omitempty"`
+	Meta   xRulesMeta      `json:"meta"`
 }
 
 type xRulesMeta struct {
@@ -81,7 +82,7 @@ func (s *Server) addXRuleRoutes() {
 		param("query", "dry_run", huma.TypeBoolean, "Check the change without making it."),
 		param("query", "delete_all", huma.TypeBoolean, "Delete every rule. The body is not read."),
 	}
-	op.RequestBody = &huma.RequestBody{Content: content("application/json", schemaOf[native.XRuleChange](s))}
+	op.RequestBody = &huma.RequestBody{Content: content("application/json", schemaOf[rulefile.XRuleChange](s))}
 	op.Responses = map[string]*huma.Response{
 		"200": jsonReply("Rules were deleted; or one to add is invalid, and none was added.", answer),
 		"201": jsonReply("The rules were added, but for any duplicates.", answer),
@@ -136,8 +137,8 @@ func (s *Server) listXRules(r *http.Request, st *stream.Stream, out *xRules) (st
 		out.Data, err = s.Streams.Rules(r.Context(), st.ID, after, limit+1)
 	} else {
 		out.Data, err = s.xRulesByID(r.Context(), st, strings.Split(ids, ","))
-		out.Data = slices.DeleteFunc(out.Data, func(r native.Rule) bool { return r.ID <= after })
-		slices.SortFunc(out.Data, func(a, b native.Rule) int { return strings.Compare(a.ID, b.ID) })
+		out.Data = slices.DeleteFunc(out.Data, func(r rulefile.Rule) bool { return r.ID <= after })
+		slices.SortFunc(out.Data, func(a, b rulefile.Rule) int { return strings.Compare(a.ID, b.ID) })
 	}
 	if len(out.Data) > limit {
 		out.Data, out.Meta.NextToken = out.Data[:limit], xToken(out.Data[limit-1].ID)
@@ -146,8 +147,8 @@ func (s *Server) listXRules(r *http.Request, st *stream.Stream, out *xRules) (st
 	return http.StatusOK, err
 }
 
-func (s *Server) xRulesByID(ctx context.Context, st *stream.Stream, ids []string) ([]native.Rule, error) {
-	ids = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(ids))), func(id string) bool { return native.CheckID("", id) != nil })
+func (s *Server) xRulesByID(ctx context.Context, st *stream.Stream, ids []string) ([]rulefile.Rule, error) {
+	ids = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(ids))), func(id string) bool { return input.CheckID("", id) != nil })
 	return s.Streams.RulesByID(ctx, st.ID, ids)
 }
 
@@ -178,9 +179,9 @@ func (s *Server) changeXRules(r *http.Request, st *stream.Stream, out *xRules) (
 	} else if all {
 		return http.StatusOK, s.deleteAllXRules(r.Context(), st, dryRun, out)
 	}
-	change, err := native.ParseXRuleChange(bodyOf(r))
-	if _, over := errors.AsType[*native.LimitError](err); over {
-		return 0, native.Refusal("", err)
+	change, err := rulefile.ParseXRuleChange(bodyOf(r))
+	if _, over := errors.AsType[*input.LimitError](err); over {
+		return 0, input.Refusal("", err)
 	} else if err != nil {
 		return 0, xInvalid(err.Error())
 	}
@@ -191,7 +192,7 @@ func (s *Server) changeXRules(r *http.Request, st *stream.Stream, out *xRules) (
 }
 
 // addXRules keys rules by their value, as X does. A duplicate is reported and passed over; an invalid rule stops them all.
-func (s *Server) addXRules(ctx context.Context, st *stream.Stream, sent []native.Rule, dryRun bool, out *xRules) (status int, err error) {
+func (s *Server) addXRules(ctx context.Context, st *stream.Stream, sent []rulefile.Rule, dryRun bool, out *xRules) (status int, err error) {
 	values := make([]string, len(sent))
 	for i, r := range sent {
 		values[i] = r.Value
@@ -204,14 +205,14 @@ func (s *Server) addXRules(ctx context.Context, st *stream.Stream, sent []native
 	for _, r := range known {
 		idOf[r.Value] = r.ID
 	}
-	var fresh []native.Rule
+	var fresh []rulefile.Rule
 	for _, r := range sent {
 		if id, repeated := idOf[r.Value]; repeated {
 			out.Errors = append(out.Errors, xRuleError{Title: "DuplicateRule", Type: xProblems + "duplicate-rules", ID: id, Value: r.Value, Detail: "The stream already has this rule."})
 			continue
 		}
 		// From the value alone, so that two calls that add it at once make one rule.
-		r.ID = native.Rule{Value: r.Value}.DerivedID()
+		r.ID = rulefile.Rule{Value: r.Value}.DerivedID()
 		idOf[r.Value], fresh = r.ID, append(fresh, r)
 	}
 
@@ -232,7 +233,7 @@ func (s *Server) addXRules(ctx context.Context, st *stream.Stream, sent []native
 	return status, err
 }
 
-func (s *Server) applyXRules(ctx context.Context, st *stream.Stream, rules []native.Rule, dryRun bool) error {
+func (s *Server) applyXRules(ctx context.Context, st *stream.Stream, rules []rulefile.Rule, dryRun bool) error {
 	if st.ID == 0 {
 		if err := stream.CheckRules(rules); err != nil || dryRun || len(rules) == 0 {
 			return err
@@ -241,11 +242,11 @@ func (s *Server) applyXRules(ctx context.Context, st *stream.Stream, rules []nat
 			return err
 		}
 	}
-	_, err := s.Streams.ChangeRules(ctx, st.Name, native.RuleChange{Add: rules}, dryRun)
+	_, err := s.Streams.ChangeRules(ctx, st.Name, rulefile.RuleChange{Add: rules}, dryRun)
 	return err
 }
 
-func (s *Server) deleteXRules(ctx context.Context, st *stream.Stream, d *native.XRuleDeletion, dryRun bool, out *xRules) error {
+func (s *Server) deleteXRules(ctx context.Context, st *stream.Stream, d *rulefile.XRuleDeletion, dryRun bool, out *xRules) error {
 	byID, err := s.xRulesByID(ctx, st, d.IDs)
 	if err != nil {
 		return err
@@ -277,7 +278,7 @@ func (s *Server) deleteXRules(ctx context.Context, st *stream.Stream, d *native.
 func (s *Server) deleteAllXRules(ctx context.Context, st *stream.Stream, dryRun bool, out *xRules) error {
 	out.Meta.Summary = map[string]int{"deleted": 0, "not_deleted": 0}
 	for after := ""; ; {
-		rules, err := s.Streams.Rules(ctx, st.ID, after, native.MaxRuleChanges)
+		rules, err := s.Streams.Rules(ctx, st.ID, after, rulefile.MaxRuleChanges)
 		if err == nil {
 			err = s.dropRules(ctx, st, rules, dryRun)
 		}
@@ -289,11 +290,11 @@ func (s *Server) deleteAllXRules(ctx context.Context, st *stream.Stream, dryRun 
 	}
 }
 
-func (s *Server) dropRules(ctx context.Context, st *stream.Stream, rules []native.Rule, dryRun bool) error {
+func (s *Server) dropRules(ctx context.Context, st *stream.Stream, rules []rulefile.Rule, dryRun bool) error {
 	if dryRun || len(rules) == 0 {
 		return nil
 	}
-	var change native.RuleChange
+	var change rulefile.RuleChange
 	for _, r := range rules {
 		change.Delete = append(change.Delete, r.ID)
 	}

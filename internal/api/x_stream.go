@@ -12,6 +12,7 @@ import (
 
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/codec/output"
 	"github.com/millrace/millrace/internal/stream"
@@ -162,6 +163,6 @@ func renderForX(fields output.XFields, end time.Time) stream.Render {
 func xDisconnect(kind, detail string) func([]byte) []byte {
 	return func(dst []byte) []byte {
 		dst = append(dst, `{"errors":[{"title":"operational-disconnect","disconnect_type":"`+kind+`","detail":`...)
-		return append(output.AppendASCII(dst, native.AppendString(nil, detail)), `,"type":"`+xProblems+`operational-disconnect"}]}`...)
+		return append(output.AppendASCII(dst, input.AppendString(nil, detail)), `,"type":"`+xProblems+`operational-disconnect"}]}`...)
 	}
 }

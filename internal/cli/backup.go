@@ -95,8 +95,8 @@ func (b Backup) download(ctx context.Context, t Terminal, c client.Client, to io
 }
 
 // download reads a long reply, with a progress bar.
-func (t Terminal) download(body io.Reader, activity string) *input {
-	return &input{terminal: t, reader: reply{body}, progress: t.newProgress(activity, -1, true)}
+func (t Terminal) download(body io.Reader, activity string) *inputFile {
+	return &inputFile{terminal: t, reader: reply{body}, progress: t.newProgress(activity, -1, true)}
 }
 
 // reply explains a body that ends before it should.

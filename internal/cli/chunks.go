@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/codec/network"
+	"github.com/millrace/millrace/internal/codec/recordio"
+	"github.com/millrace/millrace/internal/codec/tabular"
 )
 
 // A chunk is passed on once it reaches one of these.
@@ -18,8 +19,8 @@ const (
 )
 
 // readChunks passes on a file's records in runs, each as soon as reading more might have to wait. take may keep them.
-func readChunks(in *input, f network.Format, take func([]native.Record) error) error {
-	var chunk []native.Record
+func readChunks(in *inputFile, f network.Format, take func([]recordio.Record) error) error {
+	var chunk []recordio.Record
 	var data []byte
 	flush := func() error {
 		full := chunk
@@ -28,14 +29,14 @@ func readChunks(in *input, f network.Format, take func([]native.Record) error) e
 		}
 		return take(full)
 	}
-	records, err := native.NewPostReader(in, f == network.Feed, flush)
+	records, err := recordio.NewPostReader(in, f == network.Feed, flush)
 	for err == nil {
-		var record native.Record
+		var record recordio.Record
 		if record, err = records.Next(); err != nil {
 			break
 		}
 		if chunk == nil {
-			chunk, data = make([]native.Record, 0, chunkLines), make([]byte, 0, chunkBytes+chunkBytes/8)
+			chunk, data = make([]recordio.Record, 0, chunkLines), make([]byte, 0, chunkBytes+chunkBytes/8)
 		}
 		data = append(data, record.Data...)
 		record.Data = data[len(data)-len(record.Data):]
@@ -50,15 +51,15 @@ func readChunks(in *input, f network.Format, take func([]native.Record) error) e
 }
 
 // readFollows is readChunks for a list of follows, each of which it writes as a line of plain CSV.
-func readFollows(in *input, take func([]native.Record) error) error {
-	var chunk []native.Record
-	for follow, err := range native.ReadFollows(in) {
+func readFollows(in *inputFile, take func([]recordio.Record) error) error {
+	var chunk []recordio.Record
+	for follow, err := range tabular.ReadFollows(in) {
 		if err != nil {
 			return errors.Join(take(chunk), fmt.Errorf("reading %s: %w", in.name, err))
 		}
-		record := native.Record{Line: follow.Line, Err: follow.Err}
+		record := recordio.Record{Line: follow.Line, Err: follow.Err}
 		if follow.Err == nil {
-			record.Data = bytes.TrimRight(native.AppendFollow(nil, follow), "\r\n")
+			record.Data = bytes.TrimRight(tabular.AppendFollow(nil, follow), "\r\n")
 		}
 		if chunk = append(chunk, record); len(chunk) == requestLines {
 			if err := take(chunk); err != nil {

@@ -8,7 +8,8 @@ import (
 	"net/http"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/rule"
 )
@@ -63,8 +64,8 @@ func (all *ruleImport) read(t Terminal, name string) error {
 		return err
 	}
 	defer in.close()
-	for line, err := range native.ReadStreamLines(in) {
-		if bad, ok := errors.AsType[*native.LineError](err); ok {
+	for line, err := range rulefile.ReadStreamLines(in) {
+		if bad, ok := errors.AsType[*input.LineError](err); ok {
 			line.Line, err = bad.Line, bad.Err
 		} else if err != nil {
 			return fmt.Errorf("reading %s: %w", in.name, err)
@@ -78,7 +79,7 @@ func (all *ruleImport) read(t Terminal, name string) error {
 	return nil
 }
 
-func (all *ruleImport) add(line native.StreamLine) error {
+func (all *ruleImport) add(line rulefile.StreamLine) error {
 	s := all.byName[line.Stream]
 	if s == nil {
 		if err := stream.CheckName(line.Stream); err != nil {
@@ -98,7 +99,7 @@ func (all *ruleImport) add(line native.StreamLine) error {
 	if place, repeated := s.places[line.ID]; !repeated {
 		s.places[line.ID], s.rules = len(s.rules), append(s.rules, client.Rule(line.Rule))
 	} else if s.rules[place] != client.Rule(line.Rule) {
-		return fmt.Errorf("the id %s already names another rule of this stream", native.Quote(line.ID))
+		return fmt.Errorf("the id %s already names another rule of this stream", input.Quote(line.ID))
 	}
 	return line.Check()
 }

@@ -10,11 +10,12 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/codec/network"
+	"github.com/millrace/millrace/internal/codec/recordio"
+	"github.com/millrace/millrace/internal/codec/tabular"
 )
 
 // Ingest sends files of posts to a server.
@@ -57,7 +58,7 @@ type ingestReply struct {
 // Run carries out the command, and prints the totals.
 func (i Ingest) Run(ctx context.Context, t Terminal, c client.Client) error {
 	query := url.Values{"source": {i.Source}, "import": {strconv.FormatBool(i.Import)}, "format": {string(i.Format)}, "follows": {strconv.FormatBool(i.Follows)}}
-	read := func(in *input, take func([]native.Record) error) error { return readChunks(in, i.Format, take) }
+	read := func(in *inputFile, take func([]recordio.Record) error) error { return readChunks(in, i.Format, take) }
 	u := &upload{client: c, path: client.Path("ingest") + "?" + query.Encode(), read: read, noun: "post", lines: requestLines}
 	return u.run(ctx, t, i.Files, i.Strict, u.sendFile)
 }
@@ -70,7 +71,7 @@ type ImportFollows struct {
 
 // Run carries out the command, and prints the totals.
 func (i ImportFollows) Run(ctx context.Context, t Terminal, c client.Client) error {
-	u := &upload{client: c, path: client.Path("follows"), read: readFollows, header: native.AppendFollowsHeader(nil), noun: "follow", lines: requestLines}
+	u := &upload{client: c, path: client.Path("follows"), read: readFollows, header: tabular.AppendFollowsHeader(nil), noun: "follow", lines: requestLines}
 	return u.run(ctx, t, i.Files, i.Strict, u.sendFile)
 }
 
@@ -93,13 +94,13 @@ func (u *upload) run(ctx context.Context, t Terminal, files []string, strict boo
 type upload struct {
 	client client.Client
 	path   string
-	read   func(*input, func([]native.Record) error) error
+	read   func(*inputFile, func([]recordio.Record) error) error
 	// header, if there is one, is the first line of every request.
 	header []byte
 	noun   string
 	// lines is the most in one request.
 	lines  int
-	in     *input
+	in     *inputFile
 	totals ingestTotals
 }
 
@@ -107,12 +108,12 @@ type upload struct {
 func (u *upload) sendFile(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	chunks, readErr := make(chan []native.Record, 16), make(chan error, 1)
+	chunks, readErr := make(chan []recordio.Record, 16), make(chan error, 1)
 	go func() {
 		defer close(chunks)
-		readErr <- u.read(u.in, func(chunk []native.Record) error { return send(ctx, chunks, chunk) })
+		readErr <- u.read(u.in, func(chunk []recordio.Record) error { return send(ctx, chunks, chunk) })
 	}()
-	var pending []native.Record
+	var pending []recordio.Record
 	for taken := 1; ; taken++ {
 		select {
 		case chunk, more := <-chunks:
@@ -132,7 +133,7 @@ func (u *upload) sendFile(ctx context.Context) error {
 }
 
 // sendAll waits out a server that is busy, and resumes where it says.
-func (u *upload) sendAll(ctx context.Context, records []native.Record) error {
+func (u *upload) sendAll(ctx context.Context, records []recordio.Record) error {
 	for refusals := 0; len(records) > 0; {
 		if records[0].Err != nil {
 			u.totals.Rejected++
@@ -164,16 +165,13 @@ func (u *upload) sendAll(ctx context.Context, records []native.Record) error {
 			return fmt.Errorf("%s: stopped at line %d: %w", u.in.name, records[0].Line, err)
 		}
 		u.in.report(records[0].Line, "waiting: "+problem.Detail)
-		select {
-		case <-time.After(problem.RetryAfter):
-		case <-ctx.Done():
-		}
+		_ = retry.Pause(ctx, problem.RetryAfter) // the next request reports a context that has ended
 	}
 	return nil
 }
 
 // joinRecords appends the first records to a request's body, one a line, and returns how many it took.
-func joinRecords(body []byte, records []native.Record) (_ []byte, count int) {
+func joinRecords(body []byte, records []recordio.Record) (_ []byte, count int) {
 	// The server tells a body's layout from its start, so what is no object must not lead others.
 	if records[0].Whole || len(body) == 0 && !bytes.HasPrefix(bytes.TrimSpace(records[0].Data), []byte("{")) {
 		return records[0].Data, 1

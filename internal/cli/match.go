@@ -9,8 +9,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/codec/network"
+	"github.com/millrace/millrace/internal/codec/recordio"
 	"github.com/millrace/millrace/match"
 	"github.com/millrace/millrace/post"
 )
@@ -35,11 +37,11 @@ const (
 
 // lineBatch is a run of input lines on its way through a worker to the output.
 type lineBatch struct {
-	in      *input
-	records []native.Record
+	in      *inputFile
+	records []recordio.Record
 	output  chan []byte
 	// The worker has set these by the time that it closes output.
-	bad     []native.LineError
+	bad     []input.LineError
 	skipped int
 }
 
@@ -142,7 +144,7 @@ func (r *matchRun) readFile(name string, submit func(*lineBatch) error) error {
 	}
 	defer in.close()
 
-	return readChunks(in, r.Format, func(records []native.Record) error {
+	return readChunks(in, r.Format, func(records []recordio.Record) error {
 		return submit(&lineBatch{in: in, records: records, output: make(chan []byte, 1)})
 	})
 }
@@ -185,7 +187,7 @@ func (w *matchWorker) serve(ctx context.Context) (err error) {
 					batch.skipped++
 				}
 				if e.Err != nil {
-					batch.bad = append(batch.bad, native.LineError{Line: record.Line, Err: e.Err})
+					batch.bad = append(batch.bad, input.LineError{Line: record.Line, Err: e.Err})
 				}
 				if len(output) >= outputBytes {
 					err = send(ctx, batch.output, output)
@@ -202,7 +204,7 @@ func (w *matchWorker) serve(ctx context.Context) (err error) {
 }
 
 // appendMatch appends the output line for a post, if it has one.
-func (w *matchWorker) appendMatch(dst []byte, in *input, line int, p *post.Post) ([]byte, error) {
+func (w *matchWorker) appendMatch(dst []byte, in *inputFile, line int, p *post.Post) ([]byte, error) {
 	if p.ID == "" {
 		if p.ID = strconv.Itoa(line); len(w.run.Posts) > 1 {
 			p.ID = in.name + ":" + p.ID
@@ -212,7 +214,7 @@ func (w *matchWorker) appendMatch(dst []byte, in *input, line int, p *post.Post)
 		return dst, nil
 	}
 	if w.run.IDs {
-		dst = append(native.AppendString(append(dst, `{"id":`...), p.ID), `,"rules":[`...)
+		dst = append(input.AppendString(append(dst, `{"id":`...), p.ID), `,"rules":[`...)
 	} else {
 		w.encoder.Complete(p)
 		encoded, err := w.encoder.Append(append(dst, `{"post":`...), p)

@@ -11,7 +11,9 @@ import (
 	"strings"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/recordio"
+	"github.com/millrace/millrace/internal/codec/tabular"
 )
 
 // placesInRequest is large, as each request has the server redraw the districts of the countries in it.
@@ -25,7 +27,7 @@ type ImportPlaces struct {
 
 // Run carries out the command, and prints the totals.
 func (i ImportPlaces) Run(ctx context.Context, t Terminal, c client.Client) error {
-	u := &upload{client: c, path: client.Path("spotlight", "places"), header: native.AppendPlacesHeader(nil), noun: "place", lines: placesInRequest}
+	u := &upload{client: c, path: client.Path("spotlight", "places"), header: tabular.AppendPlacesHeader(nil), noun: "place", lines: placesInRequest}
 	return u.run(ctx, t, i.Files, i.Strict, u.sendPlaceFile)
 }
 
@@ -48,7 +50,7 @@ func (u *upload) sendPlaceFile(ctx context.Context) error {
 		if file.FileInfo().IsDir() || strings.HasPrefix(base, "readme") || strings.HasPrefix(base, ".") {
 			continue
 		}
-		u.in.name, found = name+": "+native.Quote(file.Name), true
+		u.in.name, found = name+": "+input.Quote(file.Name), true
 		text, err := file.Open()
 		if err != nil {
 			return fmt.Errorf("reading %s: %w", u.in.name, err)
@@ -65,8 +67,8 @@ func (u *upload) sendPlaceFile(ctx context.Context) error {
 
 // sendPlaces sends only what the server keeps, which is a small part of a dump.
 func (u *upload) sendPlaces(ctx context.Context, r io.Reader) error {
-	var records []native.Record
-	for place, err := range native.ReadPlaces(r) {
+	var records []recordio.Record
+	for place, err := range tabular.ReadPlaces(r) {
 		switch {
 		case err != nil:
 			return errors.Join(u.sendAll(ctx, records), fmt.Errorf("reading %s: %w", u.in.name, err))
@@ -78,7 +80,7 @@ func (u *upload) sendPlaces(ctx context.Context, r io.Reader) error {
 			u.totals.Rejected++
 			u.in.report(place.Line, place.Err.Error())
 		default:
-			records = append(records, native.Record{Line: place.Line, Data: bytes.TrimSuffix(native.AppendPlace(nil, place), []byte("\n"))})
+			records = append(records, recordio.Record{Line: place.Line, Data: bytes.TrimSuffix(tabular.AppendPlace(nil, place), []byte("\n"))})
 		}
 		if len(records) == placesInRequest {
 			if err := u.sendAll(ctx, records); err != nil {
@@ -91,7 +93,7 @@ func (u *upload) sendPlaces(ctx context.Context, r io.Reader) error {
 }
 
 // ReadAt lets a zip file be read with progress.
-func (in *input) ReadAt(p []byte, offset int64) (int, error) {
+func (in *inputFile) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := in.file.ReadAt(p, offset)
 	in.progress.add(n)
 	return n, err

@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"hash/maphash"
 
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/rule"
 )
 
@@ -13,13 +14,13 @@ import (
 const maxReported = 100
 
 type parsedRule struct {
-	native.RuleLine
+	rulefile.RuleLine
 	parsed *rule.Rule
 }
 
 // readRuleFile checks every rule of a file and passes on the good ones. A rule without an id gets one
 // from makeID. It reports each fault with its line, and then returns ErrInvalidRules.
-func (t Terminal) readRuleFile(name string, makeID func(native.RuleLine) string, take func(parsedRule)) error {
+func (t Terminal) readRuleFile(name string, makeID func(rulefile.RuleLine) string, take func(parsedRule)) error {
 	in, err := t.open(name, "Reading rules")
 	if err != nil {
 		return err
@@ -35,8 +36,8 @@ func (t Terminal) readRuleFile(name string, makeID func(native.RuleLine) string,
 			in.report(line, err.Error())
 		}
 	}
-	for r, err := range native.ReadRules(in, native.IsPlainRules(name)) {
-		if bad, ok := errors.AsType[*native.LineError](err); ok {
+	for r, err := range rulefile.ReadRules(in, rulefile.IsPlainRules(name)) {
+		if bad, ok := errors.AsType[*input.LineError](err); ok {
 			fault(bad.Line, bad.Err)
 			continue
 		} else if err != nil {
@@ -58,7 +59,7 @@ func (t Terminal) readRuleFile(name string, makeID func(native.RuleLine) string,
 			seen[id] = this
 			take(parsedRule{r, parsed})
 		case first.content != this.content:
-			fault(r.Line, fmt.Errorf("the id %s already names another rule, on line %d", native.Quote(r.ID), first.line))
+			fault(r.Line, fmt.Errorf("the id %s already names another rule, on line %d", input.Quote(r.ID), first.line))
 		}
 	}
 	if faults > maxReported {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/millrace/millrace/client"
 	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/post"
 	"github.com/millrace/millrace/rule"
 )
@@ -38,15 +39,15 @@ func (a AddRules) Run(ctx context.Context, t Terminal, c client.Client) error {
 		for _, warning := range parsed.Warnings() {
 			t.notef("warning: %s", warning)
 		}
-		r := native.Rule{ID: a.ID, Value: value, Tag: a.Tag}
+		r := rulefile.Rule{ID: a.ID, Value: value, Tag: a.Tag}
 		r.ID = cmp.Or(r.ID, r.DerivedID())
 		rules = append(rules, client.Rule(r))
 	}
 	if a.File != "" {
-		withTag := func(r native.Rule) native.Rule {
-			return native.Rule{ID: r.ID, Value: r.Value, Tag: cmp.Or(r.Tag, a.Tag)}
+		withTag := func(r rulefile.Rule) rulefile.Rule {
+			return rulefile.Rule{ID: r.ID, Value: r.Value, Tag: cmp.Or(r.Tag, a.Tag)}
 		}
-		err := t.readRuleFile(a.File, func(r native.RuleLine) string { return withTag(r.Rule).DerivedID() },
+		err := t.readRuleFile(a.File, func(r rulefile.RuleLine) string { return withTag(r.Rule).DerivedID() },
 			func(r parsedRule) { rules = append(rules, client.Rule(withTag(r.Rule))) })
 		if err != nil {
 			return err
@@ -74,7 +75,7 @@ func (a AddRules) send(ctx context.Context, t Terminal, c client.Client, rules [
 	defer bar.clear()
 	for sent := 0; sent < len(rules); {
 		end, size := sent, 0
-		for ; end < len(rules) && end-sent < native.MaxRuleChanges && size < requestRuleBytes; end++ {
+		for ; end < len(rules) && end-sent < rulefile.MaxRuleChanges && size < requestRuleBytes; end++ {
 			size += len(rules[end].ID) + len(rules[end].Value) + len(rules[end].Tag)
 		}
 		if _, err := c.ChangeRules(ctx, a.Stream, client.RuleChange{Add: rules[sent:end], DryRun: a.DryRun}); err != nil && sent > 0 {

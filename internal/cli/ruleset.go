@@ -5,7 +5,9 @@ import (
 	"errors"
 	"strconv"
 
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/match"
 )
 
@@ -25,7 +27,7 @@ func (t Terminal) loadRules(name string, idsOnly bool) (*ruleSet, error) {
 	go func() {
 		defer close(batches)
 		batch, last, onLine := make([]parsedRule, 0, batchSize), 0, 0
-		byLine := func(r native.RuleLine) string {
+		byLine := func(r rulefile.RuleLine) string {
 			if onLine++; r.Line != last {
 				last, onLine = r.Line, 1
 				return strconv.Itoa(r.Line)
@@ -46,7 +48,7 @@ func (t Terminal) loadRules(name string, idsOnly bool) (*ruleSet, error) {
 	for batch := range batches {
 		for _, r := range batch {
 			if idsOnly {
-				label = native.AppendString(label[:0], r.ID)
+				label = input.AppendString(label[:0], r.ID)
 			} else {
 				label = native.AppendMatchingRule(label[:0], r.ID, r.Tag)
 			}

@@ -8,7 +8,7 @@ import (
 	"net/url"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/recordio"
 )
 
 // ImportOPML makes a source of each feed in a file, and prints the totals. settings are those that they all get.
@@ -18,7 +18,7 @@ func ImportOPML(ctx context.Context, t Terminal, c client.Client, file string, s
 		return err
 	}
 	defer in.close()
-	document, err := io.ReadAll(io.LimitReader(in, native.MaxDocumentBytes+1))
+	document, err := io.ReadAll(io.LimitReader(in, recordio.MaxDocumentBytes+1))
 	if err != nil {
 		return fmt.Errorf("reading %s: %w", in.name, err)
 	}

@@ -6,7 +6,8 @@ import (
 	"fmt"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/recordio"
+	"github.com/millrace/millrace/internal/codec/tabular"
 )
 
 const examplesInRequest = 1000
@@ -19,13 +20,13 @@ type ImportSpam struct {
 
 // Run carries out the command, and prints the totals.
 func (i ImportSpam) Run(ctx context.Context, t Terminal, c client.Client) error {
-	u := &upload{client: c, path: client.Path("relay", "examples"), header: []byte(native.LabelledHeader), noun: "comment", lines: examplesInRequest}
+	u := &upload{client: c, path: client.Path("relay", "examples"), header: []byte(tabular.LabelledHeader), noun: "comment", lines: examplesInRequest}
 	return u.run(ctx, t, i.Files, i.Strict, u.sendExamples)
 }
 
 func (u *upload) sendExamples(ctx context.Context) error {
-	var records []native.Record
-	for e, err := range native.ReadLabelled(u.in) {
+	var records []recordio.Record
+	for e, err := range tabular.ReadLabelled(u.in) {
 		switch {
 		case err != nil:
 			return errors.Join(u.sendAll(ctx, records), fmt.Errorf("reading %s: %w", u.in.name, err))
@@ -33,7 +34,7 @@ func (u *upload) sendExamples(ctx context.Context) error {
 			u.totals.Rejected++
 			u.in.report(e.Line, e.Err.Error())
 		default:
-			records = append(records, native.Record{Line: e.Line, Data: native.AppendLabelled(nil, e)})
+			records = append(records, recordio.Record{Line: e.Line, Data: tabular.AppendLabelled(nil, e)})
 		}
 		if len(records) == examplesInRequest {
 			if err := u.sendAll(ctx, records); err != nil {

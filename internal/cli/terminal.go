@@ -29,8 +29,8 @@ func IsTerminal[Stream any](stream Stream) bool {
 	return ok && term.IsTerminal(int(f.Fd()))
 }
 
-// input is a file being read.
-type input struct {
+// inputFile is a file being read.
+type inputFile struct {
 	name     string
 	terminal Terminal
 	reader   io.Reader
@@ -39,8 +39,8 @@ type input struct {
 }
 
 // open opens a file, or standard input for "-". An empty activity means no progress bar.
-func (t Terminal) open(name, activity string) (*input, error) {
-	in, size := &input{name: "stdin", terminal: t, reader: t.In}, int64(-1)
+func (t Terminal) open(name, activity string) (*inputFile, error) {
+	in, size := &inputFile{name: "stdin", terminal: t, reader: t.In}, int64(-1)
 	if name != "-" {
 		file, err := os.Open(name)
 		if err != nil {
@@ -57,19 +57,19 @@ func (t Terminal) open(name, activity string) (*input, error) {
 	return in, nil
 }
 
-func (in *input) Read(p []byte) (int, error) {
+func (in *inputFile) Read(p []byte) (int, error) {
 	n, err := in.reader.Read(p)
 	in.progress.add(n)
 	return n, err
 }
 
 // report notes a fault in one line.
-func (in *input) report(line int, reason string) {
+func (in *inputFile) report(line int, reason string) {
 	in.progress.clear()
 	in.terminal.notef("%s: line %d: %s", in.name, line, reason)
 }
 
-func (in *input) close() {
+func (in *inputFile) close() {
 	in.progress.clear()
 	if in.file != nil {
 		_ = in.file.Close() // it was only read

@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/millrace/millrace/internal/base/notify"
+	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
@@ -18,7 +20,7 @@ type Barrier struct {
 	node *Node
 	// catchUp returns a position that the log had reached when it had been called.
 	catchUp func(context.Context) (eventlog.Position, error)
-	wanted  eventlog.Bell
+	wanted  notify.Notifier
 	passed  atomic.Pointer[round]
 
 	mu   sync.Mutex
@@ -34,7 +36,7 @@ type round struct {
 
 // NewBarrier returns a barrier whose rounds call catchUp.
 func NewBarrier(node *Node, catchUp func(context.Context) (eventlog.Position, error)) *Barrier {
-	b := &Barrier{node: node, catchUp: catchUp, wanted: eventlog.NewBell(), next: &round{done: make(chan struct{})}}
+	b := &Barrier{node: node, catchUp: catchUp, wanted: notify.NewNotifier(), next: &round{done: make(chan struct{})}}
 	b.passed.Store(new(round))
 	return b
 }
@@ -48,7 +50,7 @@ func (b *Barrier) Pass(ctx context.Context) error {
 		b.mu.Lock()
 		r := b.next
 		b.mu.Unlock()
-		b.wanted.Ring()
+		b.wanted.Notify()
 		select {
 		case <-r.done:
 			if r.err == nil {
@@ -95,7 +97,7 @@ func (b *Barrier) Run(ctx context.Context) {
 			r.ended = time.Now()
 			b.passed.Store(r)
 		} else {
-			_ = eventlog.Pause(ctx, Heartbeat/10)
+			_ = retry.Pause(ctx, Heartbeat/10)
 		}
 		cancel()
 		close(r.done)

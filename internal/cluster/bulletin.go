@@ -6,8 +6,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/millrace/millrace/internal/base/notify"
 	"github.com/millrace/millrace/internal/base/pack"
-	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/base/retry"
 )
 
 // Bulletin tells every node, in one order, what has changed in SQL. Its editor is the holder of one duty, and
@@ -20,12 +21,12 @@ type Bulletin struct {
 	reader Reader
 	issues chan []byte
 	// ahead is rung when the editor has named a later issue than has been read.
-	ahead eventlog.Bell
+	ahead notify.Notifier
 
 	mu sync.Mutex
 	// read is the last issue that has been acted on, and named the last that the editor spoke of.
 	read, named issue
-	moved       eventlog.Signal
+	moved       notify.Signal
 }
 
 // Reader acts on a bulletin. Its methods are called from one goroutine, and again for as long as they fail.
@@ -56,7 +57,7 @@ const (
 
 // NewBulletin returns the bulletin that the holder of a duty's one shard edits.
 func NewBulletin(n *Node, d Duty, reader Reader) (*Bulletin, error) {
-	b := &Bulletin{node: n, duty: d, reader: reader, issues: make(chan []byte, issueBacklog), ahead: eventlog.NewBell()}
+	b := &Bulletin{node: n, duty: d, reader: reader, issues: make(chan []byte, issueBacklog), ahead: notify.NewNotifier()}
 	return b, n.Listen(bulletinTopic, func(data []byte) {
 		select {
 		case b.issues <- data:
@@ -92,7 +93,7 @@ func (b *Bulletin) CatchUp(ctx context.Context) (status []byte, err error) {
 		if done {
 			return r.Rest(), r.Err()
 		} else if first {
-			b.ahead.Ring()
+			b.ahead.Notify()
 		}
 		select {
 		case <-moved:
@@ -129,7 +130,7 @@ func (b *Bulletin) Run(ctx context.Context) {
 			if overdue = nil; len(b.issues) == 0 && !b.read.covers(awaited) && awaited.term == b.read.term {
 				b.restart(ctx)
 			} else if named := b.latest(); named != (issue{}) && !b.read.covers(named) {
-				b.ahead.Ring()
+				b.ahead.Notify()
 			}
 		case <-ctx.Done():
 		}
@@ -169,7 +170,7 @@ func (b *Bulletin) insist(ctx context.Context, act func() (issue, error)) {
 		if ctx.Err() == nil && !errors.Is(err, ErrNotHere) && !errors.Is(err, ErrNoAnswer) {
 			b.node.Logger.Error("cannot bring this node's caches up to date; trying again", "error", err)
 		}
-		if eventlog.Pause(ctx, 2*missedAfter) != nil {
+		if retry.Pause(ctx, 2*missedAfter) != nil {
 			return
 		}
 	}

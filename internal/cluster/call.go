@@ -13,7 +13,7 @@ import (
 
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/base/pack"
-	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/base/retry"
 )
 
 // What a call can meet. Both are refusals that a user may be given.
@@ -187,7 +187,7 @@ func (n *Node) serve(from string, number uint64, method string, patience time.Du
 	defer cancel()
 	tell := func(kind uint64, data []byte) { _ = n.send("node."+from, "", appendHead(kind, number), data) } // the caller has a deadline
 	defer time.AfterFunc(n.mostSilence()/4, func() {
-		for tell(working, nil); eventlog.Pause(ctx, n.mostSilence()/4) == nil; {
+		for tell(working, nil); retry.Pause(ctx, n.mostSilence()/4) == nil; {
 			tell(working, nil)
 		}
 	}).Stop()

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/base/retry"
 )
 
 // Hold has work do the node's shards of a duty, until ctx ends. It ends work and starts it afresh whenever
@@ -28,7 +28,7 @@ func (n *Node) HoldEach(ctx context.Context, d Duty, work func(ctx context.Conte
 }
 
 func (n *Node) hold(ctx context.Context, d Duty, held func() []int, work func(context.Context, []int) error) {
-	for pause := time.Duration(0); eventlog.Pause(ctx, pause) == nil && ctx.Err() == nil; {
+	for pause := time.Duration(0); retry.Pause(ctx, pause) == nil && ctx.Err() == nil; {
 		lease, shards := n.lease.Load().key, held()
 		term, end := context.WithCancel(ctx)
 		var watching sync.WaitGroup

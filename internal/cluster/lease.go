@@ -10,7 +10,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/millrace/millrace/internal/base/pack"
-	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/base/retry"
 )
 
 // A lease is a key that its node rewrites, naming the revision that it expects. Another node ends it by deleting
@@ -39,7 +39,7 @@ func (n *Node) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	var renewing sync.WaitGroup
 	renewing.Go(func() {
-		for n.renew(ctx); eventlog.Pause(ctx, n.Lapse/8) == nil; {
+		for n.renew(ctx); retry.Pause(ctx, n.Lapse/8) == nil; {
 			n.renew(ctx)
 		}
 	})
@@ -69,7 +69,7 @@ func (n *Node) renew(ctx context.Context) {
 			l.steady = sent
 		}
 		if l.revision == 0 {
-			defer n.recheck.Ring()
+			defer n.recheck.Notify()
 		}
 		l.revision, l.renewed = revision, sent
 	case isOutdated(err):
@@ -167,7 +167,7 @@ func (n *Node) leave(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, n.Lapse/2)
 	defer cancel()
 	key := n.lease.Swap(new(lease)).key
-	for ; key != ""; _ = eventlog.Pause(ctx, n.Lapse/100) {
+	for ; key != ""; _ = retry.Pause(ctx, n.Lapse/100) {
 		if plan, err := n.readPlan(ctx); ctx.Err() != nil || err == nil && n.replan(ctx, plan, []string{key}) == nil {
 			_ = n.kv.Purge(ctx, key) // a key that stays is only litter
 			return

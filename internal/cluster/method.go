@@ -9,6 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/millrace/millrace/internal/base/retry"
 )
 
 // Takeover is how long a call waits for a shard to get a holder that answers.
@@ -16,7 +18,9 @@ const Takeover = 10 * time.Second
 
 // CallHolder calls whichever node holds a shard. It tries again while nothing has been done.
 func (n *Node) CallHolder(ctx context.Context, d Duty, shard int, method string, request []byte) ([]byte, error) {
-	for deadline, pause := time.Now().Add(Takeover), time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
+	deadline := time.Now().Add(Takeover)
+	backoff := retry.Backoff{First: time.Millisecond, Longest: 100 * time.Millisecond}
+	for failures := 1; ; failures++ {
 		changed := n.Changed()
 		reply, err := n.Call(ctx, n.Plan().Holder(d, shard), method, request, nil)
 		if !errors.Is(err, ErrNotHere) || time.Now().After(deadline) {
@@ -24,7 +28,7 @@ func (n *Node) CallHolder(ctx context.Context, d Duty, shard int, method string,
 		}
 		select {
 		case <-changed:
-		case <-time.After(pause):
+		case <-time.After(backoff.After(failures)):
 		case <-ctx.Done():
 			return nil, err
 		}

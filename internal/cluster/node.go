@@ -16,6 +16,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/millrace/millrace/internal/base/notify"
 	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/eventlog"
 )
@@ -47,8 +48,8 @@ type Node struct {
 	lease atomic.Pointer[lease]
 	plan  atomic.Pointer[Plan]
 	// changed is signalled for each new plan or lease, and recheck rung when another node has stored a plan.
-	changed eventlog.Signal
-	recheck eventlog.Bell
+	changed notify.Signal
+	recheck notify.Notifier
 
 	calls
 	mu        sync.Mutex
@@ -60,7 +61,7 @@ func Open(ctx context.Context, js eventlog.Streams, config Config) (*Node, error
 	if config.Lapse == 0 {
 		config.Lapse = 4 * time.Second
 	}
-	n := &Node{Config: config, conn: js.Conn(), recheck: eventlog.NewBell(), listeners: map[string]func([]byte){}}
+	n := &Node{Config: config, conn: js.Conn(), recheck: notify.NewNotifier(), listeners: map[string]func([]byte){}}
 	n.plan.Store(new(Plan))
 	n.lease.Store(new(lease))
 	var err error
@@ -70,12 +71,12 @@ func Open(ctx context.Context, js eventlog.Streams, config Config) (*Node, error
 	if _, err := n.readPlan(ctx); errors.Is(err, pack.ErrNewer) {
 		return nil, err
 	}
-	return n, errors.Join(n.openCalls(), n.Listen(planKey, func([]byte) { n.recheck.Ring() }))
+	return n, errors.Join(n.openCalls(), n.Listen(planKey, func([]byte) { n.recheck.Notify() }))
 }
 
 // OpenBucket opens or makes a KV bucket whose keys last for ttl, or with zero for good.
 func OpenBucket(ctx context.Context, js eventlog.Streams, name string, ttl time.Duration) (kv jetstream.KeyValue, err error) {
-	err = eventlog.Persist(ctx, func(ctx context.Context) (err error) {
+	err = eventlog.RetryRequest(ctx, func(ctx context.Context) (err error) {
 		if kv, err = js.KeyValue(ctx, name); errors.Is(err, jetstream.ErrBucketNotFound) {
 			kv, err = js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name, Replicas: js.Replicas, TTL: ttl})
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/base/notify"
 	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/eventlog"
 )
@@ -87,9 +88,9 @@ func TestASilentNodeLosesItsDutiesAndJoinsAgainWithoutThem(t *testing.T) {
 	me := silent.Member
 	me.Lease = silent.lease.Load().key
 	require.NoError(t, silent.replan(ctx, silent.Plan(), nil, me))
-	began, ended := eventlog.NewBell(), eventlog.NewBell()
+	began, ended := notify.NewNotifier(), notify.NewNotifier()
 	background(t, func(ctx context.Context) {
-		silent.Hold(ctx, single, func(ctx context.Context, _ []int) error { began.Ring(); <-ctx.Done(); ended.Ring(); return nil })
+		silent.Hold(ctx, single, func(ctx context.Context, _ []int) error { began.Notify(); <-ctx.Done(); ended.Notify(); return nil })
 	})
 	for len(began) == 0 {
 		silent.renew(ctx)

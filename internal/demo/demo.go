@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/millrace/millrace/client"
+	"github.com/millrace/millrace/internal/base/retry"
 )
 
 // World is the people and their web.
@@ -75,18 +76,9 @@ func (w *World) repeat(ctx context.Context, a activity) {
 			reported = true
 			w.logger.Warn("a part of the demo failed, and will keep trying", "part", a.name, "error", err)
 		}
-		if !pause(ctx, a.period/2+rand.N(a.period)) {
+		if retry.Pause(ctx, a.period/2+rand.N(a.period)) != nil {
 			return
 		}
-	}
-}
-
-func pause(ctx context.Context, d time.Duration) (finished bool) {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
 

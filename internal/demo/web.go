@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"github.com/millrace/millrace/internal/base/retry"
 )
 
 // web is the world outside the server. The shortener has a port of its own, as the server knows one by its address.
@@ -66,7 +68,7 @@ func (w *web) redirect(reply http.ResponseWriter, r *http.Request) {
 		http.NotFound(reply, r)
 		return
 	}
-	pause(r.Context(), 20*time.Millisecond+rand.N(150*time.Millisecond)) // as if it were far away
+	_ = retry.Pause(r.Context(), 20*time.Millisecond+rand.N(150*time.Millisecond)) // as if it were far away
 	http.Redirect(reply, r, w.blog.articleURL(int(code-firstCode)/linksPerArticle), http.StatusMovedPermanently)
 }
 
@@ -74,7 +76,7 @@ func (w *web) redirect(reply http.ResponseWriter, r *http.Request) {
 func (w *web) firehose(reply http.ResponseWriter, r *http.Request) {
 	reply.Header().Set("Content-Type", "application/x-ndjson")
 	writer, lines := newWriter(w, stranger), json.NewEncoder(reply)
-	for pause(r.Context(), 125*time.Millisecond) {
+	for retry.Pause(r.Context(), 125*time.Millisecond) == nil {
 		seconds := float64(time.Now().UnixMilli()) / 1000
 		for range int(3.1 + math.Sin(seconds/7) + math.Sin(seconds/23)/2 + writer.Float64()) {
 			_ = lines.Encode(writer.write(time.Now())) // the flush fails too

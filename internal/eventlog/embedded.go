@@ -16,6 +16,9 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/millrace/millrace/internal/base/notify"
+	"github.com/millrace/millrace/internal/base/retry"
 )
 
 // Embedded is a NATS server inside this process. It has no socket.
@@ -28,7 +31,7 @@ type Embedded struct {
 	dir        string
 	syncAlways bool
 	logger     *slog.Logger
-	stuck      Bell
+	stuck      notify.Notifier
 	stop       context.CancelFunc
 	watching   sync.WaitGroup
 
@@ -50,7 +53,7 @@ func StartUnsynced(dir string, logger *slog.Logger) (*Embedded, error) {
 
 func start(dir string, syncAlways bool, logger *slog.Logger) (*Embedded, error) {
 	ctx, stop := context.WithCancel(context.Background())
-	e := &Embedded{dir: dir, syncAlways: syncAlways, logger: logger.With("part", "nats"), stuck: NewBell(), stop: stop}
+	e := &Embedded{dir: dir, syncAlways: syncAlways, logger: logger.With("part", "nats"), stuck: notify.NewNotifier(), stop: stop}
 	var conn *nats.Conn
 	err := e.startServer()
 	if err == nil {
@@ -126,7 +129,7 @@ func (e *Embedded) watch(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		for Pause(ctx, time.Second) == nil {
+		for retry.Pause(ctx, time.Second) == nil {
 			if hasRoom(e.dir) && e.restart() {
 				break
 			}
@@ -176,7 +179,7 @@ func (e *Embedded) Close() {
 type natsLogger struct {
 	*slog.Logger
 	fatal atomic.Pointer[string]
-	stuck Bell
+	stuck notify.Notifier
 }
 
 func (l *natsLogger) Noticef(format string, v ...any) { l.Debug(fmt.Sprintf(format, v...)) }
@@ -197,7 +200,7 @@ func (l *natsLogger) Errorf(format string, v ...any) {
 	l.Error(message)
 	// After a fault of the device, what reads back may be in the cache alone. That is for a person to look at.
 	if strings.Contains(strings.ToLower(message), "critical write error") && !strings.Contains(message, "input/output error") {
-		l.stuck.Ring()
+		l.stuck.Notify()
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/base/pack"
+	"github.com/millrace/millrace/internal/base/retry"
 )
 
 // In a cluster every node has a Log, and one of them its sequencer. That one tells the others of each frame once it is
@@ -60,7 +61,7 @@ func (l *Log) Follow(ctx context.Context) error {
 			fetched = f.End()
 		case errors.Is(err, ErrPurged), errors.Is(err, pack.ErrNewer), errors.Is(err, pack.ErrDamaged):
 			return fmt.Errorf("following the log: %w", err)
-		case Pause(ctx, retryPause) == nil:
+		case retry.Pause(ctx, retryPause) == nil:
 			l.journal.logger.Warn("cannot read; trying again", "error", err)
 		}
 	}

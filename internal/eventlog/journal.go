@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/millrace/millrace/internal/base/pack"
+	"github.com/millrace/millrace/internal/base/retry"
 )
 
 // Each message is the format version, its number within its entry, how many
@@ -66,7 +67,7 @@ func OpenJournal(ctx context.Context, js Streams, name string, after uint64, log
 		// Of nodes that start together, one makes it.
 		if j.stream, err = createStream(ctx, js, j.subject, after, map[string]string{epochKey: newEpoch()}); errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
 			// A server that has yet to hear of the new stream says that there is none.
-			err = Persist(ctx, func(ctx context.Context) (err error) {
+			err = RetryRequest(ctx, func(ctx context.Context) (err error) {
 				if j.stream, err = j.look(ctx); errors.Is(err, jetstream.ErrStreamNotFound) {
 					return nats.ErrNoResponders
 				}
@@ -87,7 +88,7 @@ func OpenJournal(ctx context.Context, js Streams, name string, after uint64, log
 
 // look asks the stream's leader. Stream.Info would write to the handle that readers share.
 func (j *Journal) look(ctx context.Context) (stream jetstream.Stream, err error) {
-	err = Persist(ctx, func(ctx context.Context) (err error) {
+	err = RetryRequest(ctx, func(ctx context.Context) (err error) {
 		// Without a leader, any replica answers for itself.
 		if stream, err = j.js.Stream(ctx, streamName(j.subject)); err == nil && stream.CachedInfo().Config.Replicas > 1 {
 			if c := stream.CachedInfo().Cluster; c == nil || c.Leader == "" {
@@ -119,7 +120,7 @@ func createStream(ctx context.Context, js Streams, subject string, after uint64,
 		Name: streamName(subject), Subjects: []string{subject}, Storage: jetstream.FileStorage, Discard: jetstream.DiscardNew,
 		AllowDirect: true, FirstSeq: after + 1, Metadata: metadata, Replicas: js.Replicas,
 	}
-	err = Persist(ctx, func(ctx context.Context) (err error) {
+	err = RetryRequest(ctx, func(ctx context.Context) (err error) {
 		stream, err = js.CreateStream(ctx, config)
 		return err
 	})
@@ -176,19 +177,9 @@ func (j *Journal) publish(ctx context.Context, message []byte) error {
 		if ctx.Err() == nil {
 			j.logger.Error("cannot append; trying again", "error", err)
 		}
-		if err := Pause(ctx, retryPause); err != nil {
+		if err := retry.Pause(ctx, retryPause); err != nil {
 			return err
 		}
-	}
-}
-
-// Pause waits, unless ctx ends first.
-func Pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
 	}
 }
 
@@ -218,7 +209,7 @@ func (j *Journal) message(ctx context.Context, seq uint64) ([]byte, error) {
 		message, err = j.stream.GetMsg(ctx, seq)
 		return err
 	}
-	err := Persist(ctx, get)
+	err := RetryRequest(ctx, get)
 	for errors.Is(err, jetstream.ErrMsgNotFound) {
 		switch extent, err := j.Extent(ctx); {
 		case err != nil:
@@ -229,10 +220,10 @@ func (j *Journal) message(ctx context.Context, seq uint64) ([]byte, error) {
 			return nil, ErrEnd
 		}
 		// A replica that is behind may have answered.
-		if Pause(ctx, retryPause/10) != nil {
+		if retry.Pause(ctx, retryPause/10) != nil {
 			break
 		}
-		err = Persist(ctx, get)
+		err = RetryRequest(ctx, get)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading message %d of %s: %w", seq, j.subject, err)

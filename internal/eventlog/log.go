@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/maypok86/otter/v2"
+
+	"github.com/millrace/millrace/internal/base/notify"
 )
 
 const (
@@ -34,7 +36,7 @@ type Log struct {
 	known  progress
 	replay *otter.Cache[uint64, *Frame]
 	// room is signalled whenever a writer that had to wait might now go on.
-	room Signal
+	room notify.Signal
 
 	// publishing keeps frames in order on their way to the observers.
 	publishing sync.Mutex

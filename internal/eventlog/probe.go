@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/millrace/millrace/internal/base/retry"
 )
 
 const (
@@ -57,7 +59,7 @@ func (l *Log) Probe(ctx context.Context, stages []string, report func(stage stri
 				}
 			}
 		}
-		if Pause(ctx, probePause) != nil {
+		if retry.Pause(ctx, probePause) != nil {
 			return
 		}
 	}

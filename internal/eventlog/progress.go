@@ -2,14 +2,15 @@ package eventlog
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
+
+	"github.com/millrace/millrace/internal/base/notify"
 )
 
 // progress is a position that only rises, and can be waited for.
 type progress struct {
 	at    atomic.Uint64
-	moved Signal
+	moved notify.Signal
 }
 
 func (p *progress) position() Position { return Position(p.at.Load()) }
@@ -35,30 +36,4 @@ func (p *progress) wait(ctx context.Context, target Position) error {
 		}
 	}
 	return nil
-}
-
-// Signal wakes all who wait. Take Next before checking the condition, or a change in between is missed.
-type Signal struct {
-	mu      sync.Mutex
-	channel chan struct{}
-}
-
-// Next returns a channel that the next Notify closes.
-func (s *Signal) Next() <-chan struct{} {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.channel == nil {
-		s.channel = make(chan struct{})
-	}
-	return s.channel
-}
-
-// Notify wakes them.
-func (s *Signal) Notify() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.channel != nil {
-		close(s.channel)
-		s.channel = nil
-	}
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/millrace/millrace/internal/base/retry"
 )
 
 // Streams is where journals are kept.
@@ -65,7 +67,7 @@ func Connect(ctx context.Context, r Remote, name string, logger *slog.Logger) (S
 		err = errors.New("its max_payload must be at least 1MB")
 	}
 	if err == nil {
-		err = Persist(ctx, func(ctx context.Context) error { _, err := js.AccountInfo(ctx); return err })
+		err = RetryRequest(ctx, func(ctx context.Context) error { _, err := js.AccountInfo(ctx); return err })
 	}
 	if err != nil {
 		conn.Close()
@@ -81,13 +83,13 @@ const (
 	electionTime = 20 * time.Second
 )
 
-// Persist makes a request to NATS again and again while its servers cannot answer, for as long as an election takes.
-func Persist(ctx context.Context, request func(context.Context) error) error {
+// RetryRequest makes a request to NATS again and again while its servers cannot answer, for as long as an election takes.
+func RetryRequest(ctx context.Context, request func(context.Context) error) error {
 	for deadline := time.Now().Add(electionTime); ; {
 		attempt, cancel := context.WithTimeout(ctx, answerTimeout)
 		err := request(attempt)
 		cancel()
-		if !isPassing(err) || time.Now().After(deadline) || Pause(ctx, retryPause) != nil {
+		if !isPassing(err) || time.Now().After(deadline) || retry.Pause(ctx, retryPause) != nil {
 			return err
 		}
 	}

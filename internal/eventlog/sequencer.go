@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/base/notify"
 )
 
 const (
@@ -42,12 +43,12 @@ type Sequencer struct {
 	queue   []*Batch
 	queued  int
 	stopped bool
-	arrived Bell
+	arrived notify.Notifier
 }
 
 // NewSequencer returns the writer for a log. Nothing is written until Run.
 func NewSequencer(log *Log, config SequencerConfig) *Sequencer {
-	s := &Sequencer{log: log, config: config, arrived: NewBell()}
+	s := &Sequencer{log: log, config: config, arrived: notify.NewNotifier()}
 	s.window.newest = make(map[markID]uint32, len(config.Marks))
 	for i := range config.Marks {
 		s.window.add(&config.Marks[i])
@@ -115,7 +116,7 @@ func (s *Sequencer) enqueue(b *Batch) (bool, error) {
 
 func (s *Sequencer) add(b *Batch) {
 	s.queue, s.queued = append(s.queue, b), s.queued+b.Size()
-	s.arrived.Ring()
+	s.arrived.Notify()
 }
 
 // Stopping is the refusal of a server that is shutting down.

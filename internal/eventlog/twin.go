@@ -91,7 +91,7 @@ func (t *Twin) create(ctx context.Context) (err error) {
 func (t *Twin) mark(ctx context.Context) error {
 	config := t.stream.CachedInfo().Config
 	maps.Copy(config.Metadata, t.metadata)
-	return Persist(ctx, func(ctx context.Context) error {
+	return RetryRequest(ctx, func(ctx context.Context) error {
 		_, err := t.js.UpdateStream(ctx, config)
 		return err
 	})
@@ -99,7 +99,7 @@ func (t *Twin) mark(ctx context.Context) error {
 
 // Clear starts the twin anew.
 func (t *Twin) Clear(ctx context.Context) error {
-	err := Persist(ctx, func(ctx context.Context) error { return t.js.DeleteStream(ctx, streamName(t.subject)) })
+	err := RetryRequest(ctx, func(ctx context.Context) error { return t.js.DeleteStream(ctx, streamName(t.subject)) })
 	if err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
 		return err
 	}

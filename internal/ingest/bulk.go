@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/codec/network"
+	"github.com/millrace/millrace/internal/codec/recordio"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/post"
@@ -84,7 +84,7 @@ func (in *Intake) newBulk(options Options) *bulk {
 func (in *Intake) Ingest(ctx context.Context, r io.Reader, options Options) (Result, error) {
 	b, decoder := in.newBulk(options), network.Decoder{Format: options.Format, Origin: options.Source}
 	var addErr error
-	records, readErr := native.NewPostReader(r, options.Format == network.Feed, func() error {
+	records, readErr := recordio.NewPostReader(r, options.Format == network.Feed, func() error {
 		if addErr == nil {
 			addErr = b.submit(ctx)
 		}
@@ -94,7 +94,7 @@ func (in *Intake) Ingest(ctx context.Context, r io.Reader, options Options) (Res
 		defer records.Release()
 	}
 	for readErr == nil && addErr == nil {
-		var record native.Record
+		var record recordio.Record
 		if record, readErr = records.Next(); readErr == nil && addErr == nil {
 			addErr = b.addLine(ctx, record.Line, decoder.Decode(record))
 		}

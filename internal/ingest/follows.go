@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/tabular"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
@@ -15,7 +15,7 @@ import (
 // IngestFollows reads follows to the end of r, in constant memory, and returns once they are durable. Any error is an *Interrupted.
 func (in *Intake) IngestFollows(ctx context.Context, r io.Reader, users *graph.Store) (Result, error) {
 	rows := func(yield func(Row[graph.Change], error) bool) {
-		for f, err := range native.ReadFollows(r) {
+		for f, err := range tabular.ReadFollows(r) {
 			row := Row[graph.Change]{Line: f.Line, Value: changeOf(&f), Size: len(f.Follower) + len(f.Followed), Err: f.Err}
 			if err == nil && f.Err == nil {
 				err = users.CheckParties(ctx, &row.Value)
@@ -37,7 +37,7 @@ func (in *Intake) IngestFollows(ctx context.Context, r io.Reader, users *graph.S
 	})
 }
 
-func changeOf(f *native.Follow) graph.Change {
+func changeOf(f *tabular.Follow) graph.Change {
 	c := graph.Change{Owner: f.Follower, Kind: graph.Follow, Target: poststore.UserFeed(f.Followed), Options: graph.OptionsOf(!f.NoReposts, !f.NoReplies)}
 	if f.Feed {
 		c.Target = poststore.NamedFeed(f.Followed)

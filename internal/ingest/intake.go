@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
@@ -39,7 +40,7 @@ func New(sequencer *eventlog.Sequencer, db *sqldb.DB, stage *sqldb.Stage, store 
 // Counts returns how many posts were repeats, and how many bulk lines were rejected, since the start.
 func (in *Intake) Counts() (repeats, rejected uint64) { return in.repeats.Load(), in.rejected.Load() }
 
-func invalid(err error) error { return native.Refusal("invalid_post", err) }
+func invalid(err error) error { return input.Refusal("invalid_post", err) }
 
 // Create adds one post, and returns once it can be read back. isNew is false if the same post was there already.
 func (in *Intake) Create(ctx context.Context, body []byte) (stored poststore.Stored, id string, isNew bool, err error) {

@@ -6,10 +6,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/relay/blog"
 	"github.com/millrace/millrace/internal/store/sqldb"
-	"github.com/millrace/millrace/internal/webhook"
 )
 
 const (
@@ -27,7 +26,7 @@ const (
 
 func (r *Relay) wakeUp() {
 	for _, wake := range r.wake {
-		wake.Ring()
+		wake.Notify()
 	}
 }
 
@@ -48,7 +47,7 @@ func (r *Relay) dispatch(ctx context.Context, registered bool, every time.Durati
 				couriers.Go(func() {
 					if err := r.serve(ctx, host); err != nil {
 						r.complain(ctx, "cannot deliver a comment", err)
-						_ = eventlog.Pause(ctx, every)
+						_ = retry.Pause(ctx, every)
 					}
 					done <- host
 					r.wakeUp()
@@ -56,7 +55,7 @@ func (r *Relay) dispatch(ctx context.Context, registered bool, every time.Durati
 			}
 		}
 		// The query costs as much as there is due, so a flood of comments must not run it for each.
-		if eventlog.Pause(ctx, 20*time.Millisecond) != nil {
+		if retry.Pause(ctx, 20*time.Millisecond) != nil {
 			return
 		}
 		select {
@@ -168,5 +167,6 @@ func (c *Comment) recordWithdrawal(o *blog.Outcome, now time.Time) {
 
 // nextAfter returns when to try again after an outcome that is worth it.
 func (d *Delivery) nextAfter(o *blog.Outcome, now time.Time) time.Time {
-	return now.Add(max(o.Wait, webhook.Backoff(d.Attempts, firstPause, longestPause)))
+	pause := retry.Backoff{First: firstPause, Longest: longestPause}.Jittered(d.Attempts)
+	return now.Add(max(o.Wait, pause))
 }

@@ -14,9 +14,10 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/base/notify"
 	"github.com/millrace/millrace/internal/base/outbound"
+	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/cluster"
-	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/ingest"
 	"github.com/millrace/millrace/internal/relay/blog"
 	"github.com/millrace/millrace/internal/relay/spam"
@@ -53,12 +54,12 @@ type Relay struct {
 	turns   [1024]sync.Mutex
 	// attempts holds the ids of the comments that this process is delivering.
 	attempts sync.Map
-	wake     [2]eventlog.Bell
+	wake     [2]notify.Notifier
 }
 
 // Open returns the relay. Of nodes that start together, one makes the secret.
 func Open(ctx context.Context, parts Parts) (*Relay, error) {
-	r := &Relay{Parts: parts, blogs: blog.Client{Outbound: parts.Outbound, Now: parts.Now}, wake: [2]eventlog.Bell{eventlog.NewBell(), eventlog.NewBell()}}
+	r := &Relay{Parts: parts, blogs: blog.Client{Outbound: parts.Outbound, Now: parts.Now}, wake: [2]notify.Notifier{notify.NewNotifier(), notify.NewNotifier()}}
 	err := r.DB.Writer.QueryRowContext(ctx, `UPDATE relay SET secret = CASE WHEN secret = '' THEN $1 ELSE secret END RETURNING secret`, rand.Text()).Scan(&r.secret)
 	if err != nil {
 		return nil, fmt.Errorf("opening the relay: %w", err)
@@ -72,7 +73,7 @@ func (r *Relay) Run(ctx context.Context, every time.Duration) {
 	defer loops.Wait()
 	loops.Go(func() { r.dispatch(ctx, true, every) })
 	loops.Go(func() { r.dispatch(ctx, false, every) })
-	for eventlog.Pause(ctx, every) == nil {
+	for retry.Pause(ctx, every) == nil {
 		r.complain(ctx, "cannot publish comments as posts", r.settleAll(ctx))
 		r.complain(ctx, "cannot take over from a lost courier", r.reclaim(ctx))
 		r.complain(ctx, "cannot remove ended quotas", r.pruneQuotas(ctx))

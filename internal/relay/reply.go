@@ -8,14 +8,14 @@ import (
 	"fmt"
 
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/post"
 )
 
 // nameFor returns a page's URL, or a hash of one that would make too long an id.
 func nameFor(page string) string {
-	if len(page) > native.MaxIDBytes-len("comments:") {
+	if len(page) > input.MaxIDBytes-len("comments:") {
 		return hashOf(page)
 	}
 	return page

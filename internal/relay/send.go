@@ -14,7 +14,7 @@ import (
 
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/ingest"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/sqldb"
@@ -126,7 +126,7 @@ func (r *Relay) afterVerdict(ctx context.Context, tx sqldb.Tx, c *Comment) error
 	switch c.Verdict {
 	case Held:
 		// It holds nothing of the author's, so an erasure need not look for it.
-		event := fmt.Appendf(nil, `{"comment":"%s","reason":%s}`, c.ID, native.AppendString(nil, c.Why))
+		event := fmt.Appendf(nil, `{"comment":"%s","reason":%s}`, c.ID, input.AppendString(nil, c.Why))
 		return webhook.Publish(ctx, tx, r.Now(), webhook.CommentHeld, event)
 	case Spam:
 		return r.strike(ctx, tx, c)

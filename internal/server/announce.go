@@ -3,8 +3,8 @@ package server
 import (
 	"context"
 
+	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/cluster"
-	"github.com/millrace/millrace/internal/eventlog"
 )
 
 // Keys and the spotlight change in SQL and not through the log, so the node that changes them tells the others (copies.go).
@@ -30,7 +30,7 @@ func (m *member) announceAgain(ctx context.Context) {
 		select {
 		case <-m.unannounced:
 			if m.announceIfReadable(ctx, reloadTopic, nil) != nil {
-				_ = eventlog.Pause(ctx, cluster.Heartbeat)
+				_ = retry.Pause(ctx, cluster.Heartbeat)
 			}
 		case <-ctx.Done():
 			return
@@ -43,7 +43,7 @@ func (m *member) announceIfReadable(ctx context.Context, topic string, data []by
 	ctx, cancel := context.WithTimeout(ctx, cluster.Takeover)
 	defer cancel()
 	if err := m.db.Reader.PingContext(ctx); err != nil {
-		m.unannounced.Ring()
+		m.unannounced.Notify()
 		return err
 	}
 	return m.announce(ctx, topic, data)
@@ -54,7 +54,7 @@ func (m *member) announce(ctx context.Context, topic string, data []byte) error 
 	defer cancel()
 	err := m.bulletin.Announce(ctx, topic, data)
 	if err != nil {
-		m.unannounced.Ring()
+		m.unannounced.Notify()
 	}
 	return err
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/millrace/millrace/internal/base/notify"
+	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/ingest/source"
@@ -33,7 +35,7 @@ type member struct {
 	// runner is the store's stage, while this node is the pipeline.
 	runner atomic.Pointer[sqldb.Stage]
 	// unannounced is rung when SQL may hold a change that nobody has been told of.
-	unannounced eventlog.Bell
+	unannounced notify.Notifier
 }
 
 // sessionName is what a node is called in PostgreSQL's list of sessions.
@@ -47,7 +49,7 @@ func (e *engine) openMember(ctx context.Context, js eventlog.Streams, id string)
 	if err != nil {
 		return nil, err
 	}
-	m := &member{engine: e, unannounced: eventlog.NewBell(), followsLog: e.Node.Has(cluster.Web, cluster.Pipeline, cluster.Matcher, cluster.Worker)}
+	m := &member{engine: e, unannounced: notify.NewNotifier(), followsLog: e.Node.Has(cluster.Web, cluster.Pipeline, cluster.Matcher, cluster.Worker)}
 	e.Barrier, m.host = cluster.NewBarrier(e.Node, m.catchUp), queue.NewHost(e.Node, e.queues, e.config.Timelines.QueueBytes)
 	e.front.Join(m.host, e.Barrier)
 	e.Delivery.ServeRanks(e.Node)
@@ -124,7 +126,7 @@ func (m *member) doDuties(ctx context.Context) {
 	}
 	if node.Has(cluster.Worker) {
 		l.start(func(ctx context.Context) { m.Relay.Run(ctx, upkeep) }, func(ctx context.Context) {
-			for eventlog.Pause(ctx, upkeep) == nil {
+			for retry.Pause(ctx, upkeep) == nil {
 				m.webhooks.Wake() // for the events that other nodes publish
 			}
 		})
@@ -140,7 +142,7 @@ func (m *member) clearUpAfter(ctx context.Context, gone cluster.Member) {
 		m.Logger.Warn("cannot end the transactions of a node that has left", "node", gone.Name, "error", err)
 	}
 	if len(m.Node.Held(pipelineDuty)) > 0 {
-		m.unannounced.Ring()
+		m.unannounced.Notify()
 	}
 }
 

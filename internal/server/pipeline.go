@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/sqldb"
@@ -79,7 +80,7 @@ func (m *member) enrich(ctx context.Context) {
 		if err == nil {
 			err = run(ctx)
 		}
-		if eventlog.Pause(ctx, cluster.Heartbeat) == nil {
+		if retry.Pause(ctx, cluster.Heartbeat) == nil {
 			m.Logger.Warn("enrichment failed; starting it again", "error", err)
 		}
 	}
@@ -92,7 +93,7 @@ func (m *member) write(call, term context.Context, sequencer *eventlog.Sequencer
 	}
 	reply, err := sequencer.Accept(call, request)
 	for err == nil && !m.leads(term) {
-		if term.Err() != nil || eventlog.Pause(call, 10*time.Millisecond) != nil {
+		if term.Err() != nil || retry.Pause(call, 10*time.Millisecond) != nil {
 			err = cluster.ErrNoAnswer
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/timeline"
 	"github.com/millrace/millrace/internal/timeline/queue"
 )
@@ -22,7 +22,7 @@ func (e *engine) openTimelines() {
 // ageQueues applies the queues' limit of age, to within a hundredth of it.
 func (e *engine) ageQueues(ctx context.Context) {
 	var swept time.Time
-	for eventlog.Pause(ctx, e.config.Upkeep) == nil {
+	for retry.Pause(ctx, e.config.Upkeep) == nil {
 		if now := e.Now(); now.Sub(swept).Abs() >= e.config.Timelines.QueueAge/100 {
 			for _, shard := range e.queues {
 				shard.Sweep(now)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
@@ -13,7 +14,7 @@ func (e *engine) checkDisk() {
 }
 
 func (e *engine) guardDisk(ctx context.Context) {
-	for eventlog.Pause(ctx, e.config.Upkeep) == nil {
+	for retry.Pause(ctx, e.config.Upkeep) == nil {
 		e.checkDisk()
 	}
 }
@@ -23,7 +24,7 @@ func (e *engine) retain(ctx context.Context) {
 	// Erasing by age costs the most at its edge, so it is done seldom.
 	period := min(e.config.Retention/10, 10*time.Minute)
 	var expired time.Time
-	for eventlog.Pause(ctx, e.config.Upkeep) == nil {
+	for retry.Pause(ctx, e.config.Upkeep) == nil {
 		if !e.Backups.Retention.TryAcquire(1) {
 			continue
 		}

@@ -107,7 +107,7 @@ func (c *change) run(ctx context.Context, work func(context.Context, *change) er
 		s.parts.Published()
 	}
 	if len(shown) > 0 {
-		s.sooner.Ring()
+		s.sooner.Notify()
 	}
 	return nil
 }

@@ -9,7 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/tabular"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
@@ -26,9 +27,9 @@ func (c *Country) fillDefaults() {
 
 // CountryCode returns a country's code as it is kept, and refuses what is not one.
 func CountryCode(code string) (string, error) {
-	kept, err := native.CountryCode(code)
+	kept, err := tabular.CountryCode(code)
 	if err != nil {
-		return "", invalid("%s is not a country's code. Write its two letters, such as FR.", native.Quote(code))
+		return "", invalid("%s is not a country's code. Write its two letters, such as FR.", input.Quote(code))
 	}
 	return kept, nil
 }
@@ -52,7 +53,7 @@ func (s *Spotlight) PutCountry(ctx context.Context, code string, country Country
 	country.fillDefaults()
 	return country, s.change(ctx, func(ctx context.Context, c *change) error {
 		known := map[string]bool{}
-		asked := slices.DeleteFunc(slices.Clone(country.Centres), func(id string) bool { return native.CheckID("", id) != nil })
+		asked := slices.DeleteFunc(slices.Clone(country.Centres), func(id string) bool { return input.CheckID("", id) != nil })
 		err := sqldb.EachIn(ctx, c.tx, func(rows *sql.Rows) error {
 			var id string
 			err := rows.Scan(&id)
@@ -63,7 +64,7 @@ func (s *Spotlight) PutCountry(ctx context.Context, code string, country Country
 			return err
 		}
 		if i := slices.IndexFunc(country.Centres, func(id string) bool { return !known[id] }); i >= 0 {
-			return invalid(`There is no place %s in %s. Import places first, and give their ids as "centres".`, native.Quote(country.Centres[i]), code)
+			return invalid(`There is no place %s in %s. Import places first, and give their ids as "centres".`, input.Quote(country.Centres[i]), code)
 		}
 		encoded, err := json.Marshal(country)
 		if err == nil {
@@ -77,9 +78,9 @@ func (s *Spotlight) PutCountry(ctx context.Context, code string, country Country
 }
 
 // PutPlaces adds places, or replaces those with the same ids, and redraws their countries.
-func (s *Spotlight) PutPlaces(ctx context.Context, places []native.Place) error {
+func (s *Spotlight) PutPlaces(ctx context.Context, places []tabular.Place) error {
 	return s.add(ctx, func(ctx context.Context, c *change) error {
-		byID, countries := map[string]*native.Place{}, map[string]bool{}
+		byID, countries := map[string]*tabular.Place{}, map[string]bool{}
 		for i, p := range places {
 			byID[p.ID], countries[p.Country] = &places[i], true
 		}

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/store/poststore"
 )
 
@@ -31,8 +31,8 @@ func (s *Spotlight) Enter(ctx context.Context, r Request) (made Entry, isNew boo
 	if (r.Payment == "") == (r.Invitation == "") {
 		return made, false, invalid(`Send one of "payment" and "invitation".`)
 	}
-	if err := cmp.Or(native.CheckID(`"user"`, r.User), native.CheckID("the reference", r.Payment+r.Invitation)); err != nil {
-		return made, false, native.Refusal("invalid_request", err)
+	if err := cmp.Or(input.CheckID(`"user"`, r.User), input.CheckID("the reference", r.Payment+r.Invitation)); err != nil {
+		return made, false, input.Refusal("invalid_request", err)
 	}
 	reference, id := paid+r.Payment, ""
 	if r.Invitation != "" {
@@ -77,7 +77,7 @@ func (c *change) enter(ctx context.Context, e *entry) error {
 	case len(live) >= MaxLiveEntries:
 		return notEligible("has %d live entries, which is the limit", MaxLiveEntries)
 	case e.photoID != "" && m.photo(e.photoID) == nil:
-		return invalid(`The member has no photo %s. Leave out "photo" for their first approved one.`, native.Quote(e.photoID))
+		return invalid(`The member has no photo %s. Leave out "photo" for their first approved one.`, input.Quote(e.photoID))
 	case m.photoFor("") == nil:
 		return notEligible("has no photo that is approved or pending")
 	}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 )
 
 // invitationMemory is how long one that has expired is still told from one that never was.
@@ -52,7 +52,7 @@ func (c *change) invitable(ctx context.Context, user string) (*Member, error) {
 	case category == "":
 		return nil, fault.New(fault.Conflict, "not_eligible", `Nobody is invited until PUT /v1/spotlight/settings names a "category" under "balance".`)
 	case m.Category != category:
-		return nil, notEligible("is not of the category %s", native.Quote(category))
+		return nil, notEligible("is not of the category %s", input.Quote(category))
 	case photo == nil || photo.Status != Approved:
 		return nil, notEligible("has no approved photo")
 	case slices.ContainsFunc(live, func(e *entry) bool { return e.state != Resting }):

@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
@@ -73,7 +73,7 @@ func (m *Member) Check() (err error) {
 	if m.Country, err = CountryCode(m.Country); err != nil {
 		return err
 	}
-	err = errors.Join(native.CheckID(`"user"`, m.User), native.CheckID(`"name"`, m.Name), native.CheckID(`"category"`, m.Category))
+	err = errors.Join(input.CheckID(`"user"`, m.User), input.CheckID(`"name"`, m.Name), input.CheckID(`"category"`, m.Category))
 	for _, audiences := range []*[]string{&m.ShownTo, &m.Sees} {
 		if *audiences == nil {
 			*audiences = []string{everyone}
@@ -81,16 +81,16 @@ func (m *Member) Check() (err error) {
 		slices.Sort(*audiences)
 		*audiences = slices.Compact(*audiences)
 		for _, name := range *audiences {
-			err = cmp.Or(err, native.CheckID("an audience", name))
+			err = cmp.Or(err, input.CheckID("an audience", name))
 		}
 	}
 	for i := range m.Photos {
 		if err = cmp.Or(err, m.Photos[i].check()); m.photo(m.Photos[i].ID) != &m.Photos[i] {
-			err = cmp.Or(err, fmt.Errorf("two photos have the id %s", native.Quote(m.Photos[i].ID)))
+			err = cmp.Or(err, fmt.Errorf("two photos have the id %s", input.Quote(m.Photos[i].ID)))
 		}
 	}
 	if err != nil {
-		return native.Refusal("invalid_request", err)
+		return input.Refusal("invalid_request", err)
 	}
 	return nil
 }
@@ -102,13 +102,13 @@ func (p *Photo) check() error {
 	case p.ID == "":
 		return errors.New(`a photo needs an "id"`)
 	case len(p.URL) > maxURLBytes || len(p.Alt) > maxAltBytes:
-		return &native.LimitError{What: `a photo's "url" or "alt"`, Limit: "4,096 and 2,048 bytes"}
+		return &input.LimitError{What: `a photo's "url" or "alt"`, Limit: "4,096 and 2,048 bytes"}
 	case p.URL == "" || err != nil || address.Scheme != "" && address.Scheme != "http" && address.Scheme != "https":
 		return errors.New(`a photo needs a "url" that is http, https or relative`)
 	case p.Status != Pending && p.Status != Approved && p.Status != Rejected:
 		return errors.New(`a photo's "status" must be pending, approved or rejected`)
 	}
-	return native.CheckID("a photo's id", p.ID)
+	return input.CheckID("a photo's id", p.ID)
 }
 
 // photo returns nil if the member has none with that id.
@@ -133,7 +133,7 @@ func (m *Member) photoFor(preferred string) *Photo {
 }
 
 func noMember(user string) error {
-	return fault.New(fault.NotFound, "member_not_found", "There is no member %s. Make one with PUT /v1/spotlight/members/{user}.", native.Quote(user))
+	return fault.New(fault.NotFound, "member_not_found", "There is no member %s. Make one with PUT /v1/spotlight/members/{user}.", input.Quote(user))
 }
 
 // loadMember returns nil if there is none.

@@ -63,7 +63,7 @@ func (s *Spotlight) Hear(ctx context.Context, data []byte) error {
 	}
 	s.Forget(n.Members)
 	s.heard.add(&n, data == nil)
-	s.sooner.Ring()
+	s.sooner.Notify()
 	return nil
 }
 

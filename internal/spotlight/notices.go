@@ -4,7 +4,7 @@ import (
 	"context"
 	"database/sql"
 
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/webhook"
@@ -80,5 +80,5 @@ func (c *change) erase(ctx context.Context, user string) error {
 	if err := c.exec(ctx, `UPDATE spotlight_entries SET country = '', category = '', photo_id = '' WHERE user_id = $1`, user); err != nil {
 		return err
 	}
-	return webhook.Forget(ctx, c.tx, photoPending, string(native.AppendString([]byte(`"user":`), user)))
+	return webhook.Forget(ctx, c.tx, photoPending, string(input.AppendString([]byte(`"user":`), user)))
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
@@ -59,7 +59,7 @@ func (s *Spotlight) Settings() Settings { return *s.settings.Load() }
 
 // PutSettings replaces the settings, and fits every block to them at once.
 func (s *Spotlight) PutSettings(ctx context.Context, settings Settings) (Settings, error) {
-	if err := native.CheckID(`"category"`, settings.Balance.Category); err != nil {
+	if err := input.CheckID(`"category"`, settings.Balance.Category); err != nil {
 		return settings, invalid("%v.", err)
 	}
 	settings.fillDefaults()

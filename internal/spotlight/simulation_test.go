@@ -12,7 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/tabular"
 	"github.com/millrace/millrace/internal/spotlight"
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
@@ -36,7 +37,7 @@ func TestABusyCityAndAQuietTown(t *testing.T) {
 	require.NoError(t, err)
 
 	// In countries of their own, so that the town's block is never filled up from the city's.
-	require.NoError(t, s.PutPlaces(ctx, []native.Place{{ID: "city", Country: "FR", Population: 2e6}, {ID: "town", Country: "DE", Population: 9000}}))
+	require.NoError(t, s.PutPlaces(ctx, []tabular.Place{{ID: "city", Country: "FR", Population: 2e6}, {ID: "town", Country: "DE", Population: 9000}}))
 	join := func(user, country string) {
 		m := &spotlight.Member{User: user, Country: country, Lat: new(0.0), Lon: new(0.0), Photos: []spotlight.Photo{{ID: "1", URL: "/1.jpg", Status: spotlight.Approved}}}
 		require.NoError(t, m.Check())
@@ -75,7 +76,7 @@ func TestABusyCityAndAQuietTown(t *testing.T) {
 			var block []string
 			for _, encoded := range view.Faces {
 				var face spotlight.Face
-				require.NoError(t, native.DecodeStrictly([]byte(encoded), &face))
+				require.NoError(t, input.DecodeStrictly([]byte(encoded), &face))
 				if block = append(block, face.User); seenFor[face.User] == 0 {
 					firstSeen[face.User] = second
 					require.Len(t, block, 1, "an entry starts in first place")

@@ -10,7 +10,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
-	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/base/notify"
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/sqldb"
@@ -37,7 +37,7 @@ type Spotlight struct {
 	// changing is held from the start of a change until memory has it.
 	changing chan struct{}
 	// sooner wakes the pacer, as something may be due before it would next look.
-	sooner eventlog.Bell
+	sooner notify.Notifier
 
 	settings atomic.Pointer[Settings]
 	// boards holds a *board for each country's code that has been asked for.
@@ -49,7 +49,7 @@ type Spotlight struct {
 
 // Open loads the settings. Blocks are loaded as they are first needed.
 func Open(ctx context.Context, parts Parts) (*Spotlight, error) {
-	s := &Spotlight{parts: parts, changing: make(chan struct{}, 1), sooner: eventlog.NewBell(), viewers: newViewerCache()}
+	s := &Spotlight{parts: parts, changing: make(chan struct{}, 1), sooner: notify.NewNotifier(), viewers: newViewerCache()}
 	settings, err := loadSettings(ctx, parts.DB)
 	if err != nil {
 		return nil, fmt.Errorf("loading the spotlight's settings: %w", err)

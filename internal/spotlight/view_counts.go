@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
@@ -61,7 +61,7 @@ const saveInterval = 5 * time.Second
 // SaveViews moves the counts of views to SQL now and then, and once more when ctx ends.
 func (s *Spotlight) SaveViews(ctx context.Context) {
 	for more := true; more; {
-		more = eventlog.Pause(ctx, saveInterval) == nil
+		more = retry.Pause(ctx, saveInterval) == nil
 		if err := s.saveViews(context.WithoutCancel(ctx)); err != nil {
 			s.parts.Logger.Error("cannot save the spotlight's views", "error", err)
 		}

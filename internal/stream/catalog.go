@@ -11,7 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
@@ -76,9 +76,9 @@ func (c *Catalog) List(ctx context.Context, only []string, after string, limit i
 	return queryStreams(ctx, c.db.Reader, where+` ORDER BY name LIMIT $2`, args...)
 }
 
-func (c *Catalog) queryRules(ctx context.Context, each func(native.Rule), where string, args ...any) error {
+func (c *Catalog) queryRules(ctx context.Context, each func(rulefile.Rule), where string, args ...any) error {
 	err := sqldb.EachRow(ctx, c.db.Reader, func(rows *sql.Rows) error {
-		var r native.Rule
+		var r rulefile.Rule
 		err := rows.Scan(&r.ID, &r.Value, &r.Tag)
 		each(r)
 		return err
@@ -90,21 +90,21 @@ func (c *Catalog) queryRules(ctx context.Context, each func(native.Rule), where 
 }
 
 // Rules returns up to limit of a stream's rules by id, after the given one.
-func (c *Catalog) Rules(ctx context.Context, id ID, after string, limit int) (rules []native.Rule, err error) {
-	err = c.queryRules(ctx, func(r native.Rule) { rules = append(rules, r) },
+func (c *Catalog) Rules(ctx context.Context, id ID, after string, limit int) (rules []rulefile.Rule, err error) {
+	err = c.queryRules(ctx, func(r rulefile.Rule) { rules = append(rules, r) },
 		`id > $2 AND removed IS NULL ORDER BY id LIMIT $3`, int64(id), after, limit)
 	return rules, err
 }
 
 // RulesByID returns those of the named rules that a stream has. ids must be distinct.
-func (c *Catalog) RulesByID(ctx context.Context, id ID, ids []string) (rules []native.Rule, err error) {
+func (c *Catalog) RulesByID(ctx context.Context, id ID, ids []string) (rules []rulefile.Rule, err error) {
 	for some := range slices.Chunk(ids, 100) {
 		args := []any{int64(id)}
 		for _, ruleID := range some {
 			args = append(args, ruleID)
 		}
 		where := sqldb.In(`removed IS NULL AND id IN (...)`, 1, len(some))
-		if err := c.queryRules(ctx, func(r native.Rule) { rules = append(rules, r) }, where, args...); err != nil {
+		if err := c.queryRules(ctx, func(r rulefile.Rule) { rules = append(rules, r) }, where, args...); err != nil {
 			return nil, err
 		}
 	}
@@ -125,7 +125,7 @@ func (c *Catalog) streamsAt(ctx context.Context, p eventlog.Position) ([]Stream,
 	return queryStreams(ctx, c.db.Reader, `added <= $1 AND (removed IS NULL OR removed > $1)`, int64(p))
 }
 
-func (c *Catalog) rulesAt(ctx context.Context, id ID, p eventlog.Position, each func(native.Rule)) error {
+func (c *Catalog) rulesAt(ctx context.Context, id ID, p eventlog.Position, each func(rulefile.Rule)) error {
 	return c.queryRules(ctx, each, `added <= $2 AND (removed IS NULL OR removed > $2)`, int64(id), int64(p))
 }
 

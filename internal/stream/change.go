@@ -7,7 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/millrace/millrace/internal/base/pack"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
@@ -31,7 +31,7 @@ type change struct {
 	name     string
 	settings Settings
 	id       ID
-	native.RuleChange
+	rulefile.RuleChange
 	encodedRules []byte
 }
 
@@ -79,7 +79,7 @@ func (c *change) decodeRules() error {
 		c.Delete = append(c.Delete, r.Text())
 	}
 	for range r.Count() {
-		c.Add = append(c.Add, native.Rule{ID: r.Text(), Value: r.Text(), Tag: r.Text()})
+		c.Add = append(c.Add, rulefile.Rule{ID: r.Text(), Value: r.Text(), Tag: r.Text()})
 	}
 	if err := r.Err(); err != nil {
 		return fmt.Errorf("reading a change to rules: %w", err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
@@ -57,7 +58,7 @@ func (f *filer) flush(ctx context.Context) error {
 	f.batch = nil
 	// A log that is slow, or between two writers, is no reason to stop matching and load the rules again.
 	for f.sequencer.Submit(ctx, batch) != nil || !settled(ctx, batch) {
-		if err := eventlog.Pause(ctx, generationAge/4); err != nil {
+		if err := retry.Pause(ctx, generationAge/4); err != nil {
 			return fmt.Errorf("filing matches under feeds: %w", err)
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/millrace/millrace/internal/base/notify"
+	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/stream/enrich"
 	"github.com/millrace/millrace/match"
@@ -39,7 +41,7 @@ type lane struct {
 	// What the generation that is being filled covers.
 	events, input int
 	sealed        chan *generation
-	hurry         eventlog.Bell
+	hurry         notify.Notifier
 	// errands are what others need read from the book.
 	errands chan func()
 
@@ -49,7 +51,7 @@ type lane struct {
 }
 
 func newLane(log *eventlog.Log, held shardSet, sequencer *eventlog.Sequencer, now func() time.Time) *lane {
-	return &lane{log: log, held: held, sealed: make(chan *generation, 2), hurry: eventlog.NewBell(), errands: make(chan func(), 1),
+	return &lane{log: log, held: held, sealed: make(chan *generation, 2), hurry: notify.NewNotifier(), errands: make(chan func(), 1),
 		filer: filer{sequencer: sequencer}, rate: dailyRate{now: now, since: now()}}
 }
 
@@ -70,7 +72,7 @@ func (l *lane) waitSaved(ctx context.Context, p eventlog.Position) error {
 	if err := l.matched.Wait(ctx, p); err != nil {
 		return err
 	}
-	l.hurry.Ring()
+	l.hurry.Notify()
 	return l.saved.Wait(ctx, p)
 }
 
@@ -224,7 +226,7 @@ func (l *lane) saveLoop(ctx context.Context) error {
 func (l *lane) tuneLoop(ctx context.Context) error {
 	const firstPosts, mostPosts = 5000, 1_000_000
 	var tuned Stats
-	for eventlog.Pause(ctx, time.Second) == nil {
+	for retry.Pause(ctx, time.Second) == nil {
 		now := l.stats()
 		if now.Posts-tuned.Posts >= min(firstPosts+4*tuned.Posts, mostPosts) || now.Rules > 1000+2*tuned.Rules {
 			l.book.written.Tune()

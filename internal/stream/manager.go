@@ -7,7 +7,8 @@ import (
 	"slices"
 
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/rule"
@@ -89,7 +90,7 @@ const maxBadRules = 1000
 
 func (e *BadRules) Error() string {
 	first := e.Rules[0]
-	where := fmt.Sprintf("rule %s", native.Quote(first.Value))
+	where := fmt.Sprintf("rule %s", input.Quote(first.Value))
 	if first.Position > 0 {
 		where += fmt.Sprintf(", position %d", first.Position)
 	}
@@ -103,11 +104,11 @@ func (e *BadRules) Error() string {
 }
 
 // Add notes a bad rule, which stood at index.
-func (e *BadRules) Add(index int, r native.Rule, cause error) {
+func (e *BadRules) Add(index int, r rulefile.Rule, cause error) {
 	if e.Count++; len(e.Rules) == maxBadRules {
 		return
 	}
-	bad := BadRule{Index: index, ID: r.ID[:min(len(r.ID), native.MaxIDBytes)], Value: r.Value[:min(len(r.Value), rule.MaxBytes)], Message: cause.Error()}
+	bad := BadRule{Index: index, ID: r.ID[:min(len(r.ID), input.MaxIDBytes)], Value: r.Value[:min(len(r.Value), rule.MaxBytes)], Message: cause.Error()}
 	if refusal, ok := errors.AsType[*rule.Error](cause); ok {
 		bad.Position, bad.Message, bad.Hint = refusal.Position, refusal.Message, refusal.Hint
 	}
@@ -116,7 +117,7 @@ func (e *BadRules) Add(index int, r native.Rule, cause error) {
 
 // AddedRule is a rule that was accepted.
 type AddedRule struct {
-	native.Rule
+	rulefile.Rule
 	Warnings []string `json:"warnings,omitempty"`
 }
 
@@ -128,7 +129,7 @@ type RuleResult struct {
 }
 
 // ChangeRules deletes and then adds rules, all or nothing. A refusal of the rules themselves is a *BadRules.
-func (m *Manager) ChangeRules(ctx context.Context, name string, request native.RuleChange, dryRun bool) (*RuleResult, error) {
+func (m *Manager) ChangeRules(ctx context.Context, name string, request rulefile.RuleChange, dryRun bool) (*RuleResult, error) {
 	s, err := m.Get(ctx, name)
 	if err != nil {
 		return nil, err
@@ -141,7 +142,7 @@ func (m *Manager) ChangeRules(ctx context.Context, name string, request native.R
 		return nil, err
 	}
 	// An id that could not have been added is just unknown.
-	c.Delete = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(request.Delete))), func(id string) bool { return native.CheckID("", id) != nil })
+	c.Delete = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(request.Delete))), func(id string) bool { return input.CheckID("", id) != nil })
 	known, err := m.RulesByID(ctx, s.ID, c.Delete)
 	if err != nil {
 		return nil, err
@@ -154,7 +155,7 @@ func (m *Manager) ChangeRules(ctx context.Context, name string, request native.R
 }
 
 // checkRules returns the distinct rules with their ids, and an answer for each that was sent.
-func checkRules(rules []native.Rule) (distinct []native.Rule, added []AddedRule, err error) {
+func checkRules(rules []rulefile.Rule) (distinct []rulefile.Rule, added []AddedRule, err error) {
 	var bad BadRules
 	byID := make(map[string]int, len(rules))
 	added = make([]AddedRule, len(rules))

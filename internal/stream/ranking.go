@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/millrace/millrace/internal/cluster"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/match"
 	"github.com/millrace/millrace/post"
 )
@@ -20,7 +20,7 @@ const maxCharges = 1 << 20
 // Load is what one rule did with recent posts.
 type Load struct {
 	Stream string
-	native.Rule
+	rulefile.Rule
 	// Evaluated counts its branches that were run in full, and Cost is the sum of their sizes.
 	Matches, Evaluated, Cost int
 
@@ -179,7 +179,7 @@ func (l *lane) consult(ctx context.Context, read func(*ruleBook)) error {
 	done := make(chan struct{})
 	select {
 	case l.errands <- func() { read(l.book); close(done) }:
-		l.hurry.Ring()
+		l.hurry.Notify()
 	case <-ctx.Done():
 		return ctx.Err()
 	}

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/codec/output"
 	"github.com/millrace/millrace/internal/eventlog"
@@ -240,7 +241,7 @@ func (r *Reader) look(ctx context.Context) (v view, err error) {
 		r.nextSegment = 0
 		return v, nil
 	} else if errors.Is(err, eventlog.ErrEnd) {
-		return v, eventlog.Pause(ctx, generationAge/5) // a mirror has missed hits that are yet to be saved
+		return v, retry.Pause(ctx, generationAge/5) // a mirror has missed hits that are yet to be saved
 	} else if err != nil {
 		return v, err
 	}

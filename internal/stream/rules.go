@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/match"
 	"github.com/millrace/millrace/rule"
@@ -70,7 +71,7 @@ func loadRuleBook(ctx context.Context, catalog *Catalog, at eventlog.Position, e
 	// One core reads and parses while another indexes.
 	type parsed struct {
 		stream *liveStream
-		native.Rule
+		rulefile.Rule
 		rule *rule.Rule
 	}
 	batches := make(chan []parsed, 4)
@@ -78,7 +79,7 @@ func loadRuleBook(ctx context.Context, catalog *Catalog, at eventlog.Position, e
 		defer close(batches)
 		var batch []parsed
 		for i := 0; i < len(streams) && err == nil; i++ {
-			err = catalog.rulesAt(ctx, streams[i].ID, at, func(r native.Rule) {
+			err = catalog.rulesAt(ctx, streams[i].ID, at, func(r rulefile.Rule) {
 				if batch = append(batch, parsed{live[i], r, b.parse(live[i], r)}); len(batch) == 512 {
 					batches <- batch
 					batch = make([]parsed, 0, len(batch))
@@ -100,7 +101,7 @@ func (b *ruleBook) holds(s *Stream) bool {
 }
 
 // parse returns nil for a stored rule that this release refuses. One bad rule must not stop the others.
-func (b *ruleBook) parse(s *liveStream, r native.Rule) *rule.Rule {
+func (b *ruleBook) parse(s *liveStream, r rulefile.Rule) *rule.Rule {
 	parsed, err := rule.Parse(r.Value)
 	if err != nil {
 		b.logger.Error("a stored rule is not valid and matches nothing; replace it", "stream", s.name, "rule", r.ID, "error", err)
@@ -169,7 +170,7 @@ func (b *ruleBook) put(name string, settings Settings, id ID) *liveStream {
 		b.clear(s)
 	}
 	for i, src := range settings.selection() {
-		r := native.Rule{ID: strconv.Itoa(i), Value: src}
+		r := rulefile.Rule{ID: strconv.Itoa(i), Value: src}
 		b.add(s, r, b.parse(s, r))
 	}
 	if delete(b.noticed, s.mailbox); settings.Notices {
@@ -188,7 +189,7 @@ func (b *ruleBook) indexOf(s *liveStream) *match.Index {
 	return b.implied
 }
 
-func (b *ruleBook) add(s *liveStream, r native.Rule, parsed *rule.Rule) {
+func (b *ruleBook) add(s *liveStream, r rulefile.Rule, parsed *rule.Rule) {
 	key := keyOfRule(r.ID)
 	if b.remove(s, key); parsed == nil {
 		return

@@ -11,7 +11,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/output"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/rule"
@@ -103,7 +103,7 @@ func (s *Settings) check(enrichments []string) error {
 		problem = `"users" is only for streams of kind mentions.`
 	case !s.Format.Valid():
 		problem = `"format" must be native, original, as1 or as2.`
-	case native.CheckID("", s.Feed) != nil:
+	case input.CheckID("", s.Feed) != nil:
 		problem = `"feed" may have up to 512 bytes, and no control characters.`
 	}
 	for _, src := range s.selection() {

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/post"
 )
@@ -33,7 +33,7 @@ func FuzzStored(f *testing.F) {
 	run.add(5, `{"id":"a"}`, 7)
 	run.add(9, "", 0)
 	f.Add(encodeSegment(9, []part{{&mailbox{id: 1}, &run}}))
-	e, err := (&change{action: changeRules, id: 1, RuleChange: native.RuleChange{Add: []native.Rule{{ID: "a", Value: "b"}}, Delete: []string{"c"}}}).event()
+	e, err := (&change{action: changeRules, id: 1, RuleChange: rulefile.RuleChange{Add: []rulefile.Rule{{ID: "a", Value: "b"}}, Delete: []string{"c"}}}).event()
 	require.NoError(f, err)
 	f.Add(e.Body)
 	f.Fuzz(func(t *testing.T, data []byte) {

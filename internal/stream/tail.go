@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/post"
 	"github.com/millrace/millrace/rule"
@@ -27,7 +28,7 @@ type Tail struct {
 type Match struct {
 	Post *post.Post
 	// Rules are up to tailRules of the RuleCount that matched, less any deleted since. Reasons are the same, parsed.
-	Rules     []native.Rule
+	Rules     []rulefile.Rule
 	RuleCount int
 	Reasons   []*rule.Rule
 }

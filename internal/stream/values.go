@@ -3,18 +3,19 @@ package stream
 import (
 	"context"
 
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // RulesByValue returns a stream's rules that have one of the values, to the letter.
 // It goes through all the stream's rules, as an index on values would slow every change for the sake of this.
-func (c *Catalog) RulesByValue(ctx context.Context, id ID, values []string) (rules []native.Rule, err error) {
+func (c *Catalog) RulesByValue(ctx context.Context, id ID, values []string) (rules []rulefile.Rule, err error) {
 	wanted := make(map[string]bool, len(values))
 	where, args := `removed IS NULL`, []any{int64(id)}
 	for _, value := range values {
 		// A few values are quicker to look for in the database, provided that it takes them as text.
-		if wanted[value] = true; len(values) <= 1000 && native.CheckID("", value) == nil {
+		if wanted[value] = true; len(values) <= 1000 && input.CheckID("", value) == nil {
 			args = append(args, value)
 		}
 	}
@@ -25,7 +26,7 @@ func (c *Catalog) RulesByValue(ctx context.Context, id ID, values []string) (rul
 	} else {
 		args = args[:1]
 	}
-	err = c.queryRules(ctx, func(r native.Rule) {
+	err = c.queryRules(ctx, func(r rulefile.Rule) {
 		if wanted[r.Value] {
 			rules = append(rules, r)
 		}
@@ -34,7 +35,7 @@ func (c *Catalog) RulesByValue(ctx context.Context, id ID, values []string) (rul
 }
 
 // CheckRules refuses the rules that ChangeRules would, with a *BadRules, and needs no stream.
-func CheckRules(rules []native.Rule) error {
+func CheckRules(rules []rulefile.Rule) error {
 	_, _, err := checkRules(rules)
 	return err
 }

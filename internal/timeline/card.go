@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unique"
 
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/graph"
@@ -164,8 +165,8 @@ func (j *Joiner) prepare(c *card, body []byte, profile *graph.Profile) ([]byte, 
 }
 
 func stub(id, author string) []byte {
-	body := native.AppendString([]byte(`{"id":`), id)
-	return append(native.AppendString(append(body, `,"author":{"id":`...), author), `},"text":""}`...)
+	body := input.AppendString([]byte(`{"id":`), id)
+	return append(input.AppendString(append(body, `,"author":{"id":`...), author), `},"text":""}`...)
 }
 
 // warm reads the memory that judging and sending the cards will. In loops as tight as these the misses

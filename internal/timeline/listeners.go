@@ -4,13 +4,13 @@ import (
 	"maps"
 	"sync"
 
-	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/base/notify"
 	"github.com/millrace/millrace/internal/timeline/queue"
 )
 
 // listener is a live reader's doorbell.
 type listener struct {
-	wake   eventlog.Bell
+	wake   notify.Notifier
 	queues []queue.ID
 }
 
@@ -101,7 +101,7 @@ func (ls *listeners) wakeMarked() {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	for l := range ls.marked {
-		l.wake.Ring()
+		l.wake.Notify()
 	}
 	clear(ls.marked)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/base/notify"
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
@@ -27,7 +28,7 @@ func (j *Joiner) CheckRoom() error {
 // Follow polls a user's home from a key on, whenever something may have come, until ctx ends or send fails.
 // It passes send each page that has items, and an empty one after a quiet time. A slow reader holds only its cursor and one page.
 func (j *Joiner) Follow(ctx context.Context, user string, after eventlog.Key, quiet time.Duration, send func(*Page) error) error {
-	l := &listener{wake: eventlog.NewBell()}
+	l := &listener{wake: notify.NewNotifier()}
 	defer j.front.listeners.watch(l, nil)
 	timer := time.NewTimer(quiet)
 	defer timer.Stop()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/base/outbound"
+	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/sqldb"
@@ -90,7 +91,7 @@ func (m *Manager) Run(ctx context.Context) {
 			m.parts.Logger.Error("old events could not be removed from the outbox", "error", err)
 		}
 		m.changing.Unlock()
-		_ = eventlog.Pause(ctx, time.Hour) // it fails only when ctx ends
+		_ = retry.Pause(ctx, time.Hour) // it fails only when ctx ends
 	}
 	<-ctx.Done()
 	m.changing.Lock()
@@ -125,7 +126,7 @@ func (m *Manager) Wake() {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	for _, w := range m.workers {
-		w.wake.Ring()
+		w.wake.Notify()
 	}
 }
 

@@ -10,13 +10,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	mathrand "math/rand/v2"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/millrace/millrace/internal/base/outbound"
+	"github.com/millrace/millrace/internal/base/retry"
 )
 
 const (
@@ -112,10 +112,6 @@ func RetryAfter(header string, now time.Time) time.Duration {
 	return min(time.Duration(seconds)*time.Second, longestRetryAfter)
 }
 
-func backoff(failures int) time.Duration { return Backoff(failures, firstPause, longestPause) }
-
-// Backoff doubles with each failure. Up to a fifth is taken off at random, so that those who failed together spread out.
-func Backoff(failures int, first, longest time.Duration) time.Duration {
-	pause := min(first<<min(max(failures-1, 0), 20), longest)
-	return pause - mathrand.N(pause/5)
+func backoff(failures int) time.Duration {
+	return retry.Backoff{First: firstPause, Longest: longestPause}.Jittered(failures)
 }

@@ -13,7 +13,8 @@ import (
 	"unicode"
 
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/base/notify"
+	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/stream"
 )
@@ -36,11 +37,11 @@ type worker struct {
 	most int
 	stop func()
 	// wake says that the outbox may have grown.
-	wake eventlog.Bell
+	wake notify.Notifier
 }
 
 func newWorker(parts *Parts, hook Webhook) *worker {
-	w := &worker{Parts: parts, hook: hook, saved: hook, savedAt: parts.Now(), most: hook.BatchSize, stop: func() {}, wake: eventlog.NewBell()}
+	w := &worker{Parts: parts, hook: hook, saved: hook, savedAt: parts.Now(), most: hook.BatchSize, stop: func() {}, wake: notify.NewNotifier()}
 	w.show()
 	return w
 }
@@ -65,7 +66,7 @@ func (w *worker) run(ctx context.Context) {
 		read = w.readOutbox
 	}
 	// The cap guards against a clock that has been put back.
-	for !w.hook.Stopped && eventlog.Pause(ctx, min(w.hook.RetryAt.Sub(w.Now()), longestRetryAfter)) == nil && ctx.Err() == nil {
+	for !w.hook.Stopped && retry.Pause(ctx, min(w.hook.RetryAt.Sub(w.Now()), longestRetryAfter)) == nil && ctx.Err() == nil {
 		err := w.barrier.Pass(ctx)
 		if err == nil {
 			err = read(ctx)

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/rulefile"
 )
 
 // Pages share a browser, as starting one takes longer than any page's task.
@@ -97,8 +97,8 @@ func (o operator) writesARuleAndWatchesItsMatches() {
 	o.sees("#trial .post", markup)
 	o.holds(`texts('#trial mark').join() === 'Otter'`)
 	o.inspect("rule-trial")
-	rules := func() []native.Rule {
-		return decode[struct{ Rules []native.Rule }](o.call("GET /v1/streams/wild/rules", "").is(200)).Rules
+	rules := func() []rulefile.Rule {
+		return decode[struct{ Rules []rulefile.Rule }](o.call("GET /v1/streams/wild/rules", "").is(200)).Rules
 	}
 	require.Empty(o.t, rules(), "a trial saves nothing")
 

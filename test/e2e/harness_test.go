@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/internal/server"
 )
 
@@ -182,9 +183,9 @@ func (s *testServer) stream(name string, rules ...string) {
 
 func (s *testServer) addRules(name string, rules ...string) {
 	s.t.Helper()
-	var change native.RuleChange
+	var change rulefile.RuleChange
 	for _, value := range rules {
-		change.Add = append(change.Add, native.Rule{ID: value, Value: value})
+		change.Add = append(change.Add, rulefile.Rule{ID: value, Value: value})
 	}
 	body, err := json.Marshal(change)
 	require.NoError(s.t, err)

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/post"
 )
@@ -121,8 +122,8 @@ func TestBrokenLinesAreReportedAndTheRestGoThrough(t *testing.T) {
 	t.Parallel()
 	s := start(t)
 	s.stream("s", "source:test")
-	atLimit := `{"id":"big","author":"ada","text":"","meta":{"a":"` + strings.Repeat("x", native.MaxLineBytes)
-	atLimit = atLimit[:native.MaxLineBytes-3] + `"}}`
+	atLimit := `{"id":"big","author":"ada","text":"","meta":{"a":"` + strings.Repeat("x", input.MaxLineBytes)
+	atLimit = atLimit[:input.MaxLineBytes-3] + `"}}`
 	body := "\ufeff" + line("a", "x") + "\r\n{\"id\":\n" + line("b", "x") + `{"text":"x"}` + "\n" + atLimit + " \n" + atLimit + "\r\n" + strings.TrimSpace(line("c", "x"))
 	var zipped bytes.Buffer
 	zipper := gzip.NewWriter(&zipped)

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 )
 
 const quickSilence = `,"silence_seconds":1`
@@ -121,7 +121,7 @@ func TestABlueskySourceLosesNothingAndRepeatsNothing(t *testing.T) {
 func TestABlueskySourceGetsPastWhatItCannotUse(t *testing.T) {
 	t.Parallel()
 	frame := `{"$type":"message","payload":{"$type":"x#identity","seq":7,"did":"did:plc:a","time":"2026-01-02T03:04:05Z"}}`
-	up := newUpstream(t, drops(strings.Repeat(" ", native.MaxLineBytes+1), frame), answers(400, `{"error":"CursorTooOld"}`), sends())
+	up := newUpstream(t, drops(strings.Repeat(" ", input.MaxLineBytes+1), frame), answers(400, `{"error":"CursorTooOld"}`), sends())
 	s := start(t, allowLoopback)
 	s.putSource("sky", "bluesky", up.socketURL()+"/xrpc/network.bsky.jetstream.subscribeEvents", "")
 	state := s.awaitSource("sky", func(s *sourceState) bool { return s.Status.Connections == 2 })
@@ -156,7 +156,7 @@ func TestAMastodonSourceRefillsItsGaps(t *testing.T) {
 	for scheme, frame := range map[string]func(event, payload string) string{
 		"http": func(event, payload string) string { return ":thump\nevent: " + event + "\ndata: " + payload + "\n\n" },
 		"ws": func(event, payload string) string {
-			return fmt.Sprintf(`{"stream":["public"],"event":%q,"payload":%s}`, event, native.AppendString(nil, payload))
+			return fmt.Sprintf(`{"stream":["public"],"event":%q,"payload":%s}`, event, input.AppendString(nil, payload))
 		},
 	} {
 		t.Run(scheme, func(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/rulefile"
 )
 
 func TestEachKindOfStream(t *testing.T) {
@@ -50,7 +51,7 @@ func TestEachKindOfStream(t *testing.T) {
 }
 
 type rulePage struct {
-	Rules []native.Rule
+	Rules []rulefile.Rule
 	Next  string
 }
 
@@ -60,7 +61,7 @@ func TestRulesChangeAllOrNothing(t *testing.T) {
 	s.stream("s")
 	s.stream("other", "a")
 	change := func(query, body string) reply { return s.call("POST /v1/streams/s/rules"+query, body) }
-	list := func() []native.Rule { return decode[rulePage](s.call("GET /v1/streams/s/rules", "")).Rules }
+	list := func() []rulefile.Rule { return decode[rulePage](s.call("GET /v1/streams/s/rules", "")).Rules }
 	change("", `{"add":[{"id":"a","value":"otter","tag":"<\"t\">"},{"id":"b\"","value":"river"}]}`).is(200)
 	before := list()
 
@@ -74,7 +75,7 @@ func TestRulesChangeAllOrNothing(t *testing.T) {
 	}](refusal).Errors))
 	assert.Contains(t, change("?dry_run=true", `{"delete":["a","nope"],"add":[{"value":"c++"}]}`).is(200).body, `"deleted":1`)
 	change("", `{"ad":[]}`).refused(422, "invalid_request")
-	change("", `{"delete":[`+strings.Repeat(`"a",`, native.MaxRuleChanges)+`"a"]}`).refused(413, "too_large")
+	change("", `{"delete":[`+strings.Repeat(`"a",`, rulefile.MaxRuleChanges)+`"a"]}`).refused(413, "too_large")
 	assert.Equal(t, before, list())
 
 	s.post("one", "otter river")

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/rulefile"
 )
 
 // xApp is a program written for X, with a key tied to the stream "x".
@@ -24,7 +24,7 @@ type xApp struct {
 }
 
 type xRulesReply struct {
-	Data   []native.Rule
+	Data   []rulefile.Rule
 	Errors []struct {
 		Title, ID, Value string
 		Details          []string
@@ -100,7 +100,7 @@ func TestXRules(t *testing.T) {
 	for _, body := range []string{"", "{}", "add=otter", `{"ad":[]}`, `{"add":["otter"]}`, `{"delete":["1"]}`, `{"add":[],"delete":{"ids":[]}}`} {
 		assert.Contains(t, x.change("", body).refused(400, "invalid_request").body, "2/problems/invalid-request", body)
 	}
-	x.change("", `{"delete":{"ids":[`+strings.Repeat("1,", native.MaxRuleChanges)+`1]}}`).refused(413, "too_large")
+	x.change("", `{"delete":{"ids":[`+strings.Repeat("1,", rulefile.MaxRuleChanges)+`1]}}`).refused(413, "too_large")
 	for _, query := range []string{"/rules?max_results=1001", "/rules?pagination_token=x", "?backfill_minutes=-1", "?start_time=today", "?end_time=2020-01-01T00:00:00Z"} {
 		x.get(query).refused(400, "invalid_request")
 	}
@@ -109,9 +109,9 @@ func TestXRules(t *testing.T) {
 
 func TestXRulesArePagedWhileTheyAreDeleted(t *testing.T) {
 	x := startX(t)
-	var change native.XRuleChange
+	var change rulefile.XRuleChange
 	for i := range 2500 {
-		change.Add = append(change.Add, native.Rule{Value: fmt.Sprint("w", i)})
+		change.Add = append(change.Add, rulefile.Rule{Value: fmt.Sprint("w", i)})
 	}
 	body, err := json.Marshal(change)
 	require.NoError(t, err)
@@ -133,7 +133,7 @@ func TestXRulesArePagedWhileTheyAreDeleted(t *testing.T) {
 
 	x.addRules("x", "zy", "zz")
 	token := decode[xRulesReply](x.get("/rules?ids=zz,zy&max_results=1")).Meta.NextToken
-	assert.Equal(t, []native.Rule{{ID: "zz", Value: "zz"}}, decode[xRulesReply](x.get("/rules?pagination_token="+token)).Data)
+	assert.Equal(t, []rulefile.Rule{{ID: "zz", Value: "zz"}}, decode[xRulesReply](x.get("/rules?pagination_token="+token)).Data)
 }
 
 func TestXStream(t *testing.T) {

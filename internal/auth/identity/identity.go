@@ -10,7 +10,7 @@ import (
 
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/base/outbound"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
@@ -31,7 +31,7 @@ var providerName = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`)
 func ProviderName(name string) (string, error) {
 	lower := strings.ToLower(strings.TrimSpace(name))
 	if !providerName.MatchString(lower) {
-		return "", fault.New(fault.Invalid, "invalid_provider", "%s cannot name a provider; use up to 64 letters, digits, dots, hyphens and underscores", native.Quote(name))
+		return "", fault.New(fault.Invalid, "invalid_provider", "%s cannot name a provider; use up to 64 letters, digits, dots, hyphens and underscores", input.Quote(name))
 	}
 	return cmp.Or(map[string]string{"twitter": "x"}[lower], lower), nil
 }
@@ -54,8 +54,8 @@ func Of(provider, subject, name string) (i graph.Identity, err error) {
 	case provider == "x":
 		i.Author = "twitter:" + subject
 	}
-	if err := native.CheckID("the identity", i.Author); err != nil {
-		return i, native.Refusal("invalid_identity", err)
+	if err := input.CheckID("the identity", i.Author); err != nil {
+		return i, input.Refusal("invalid_identity", err)
 	}
 	letters := []rune(strings.Join(strings.Fields(strings.ReplaceAll(name, "\x00", "")), " "))
 	i.Name = string(letters[:min(len(letters), 100)])

@@ -20,7 +20,7 @@ import (
 
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/base/outbound"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 )
 
 // exchange is one sign-in with one provider. Its state, nonce and PKCE verifier all derive from a seed that only the
@@ -66,7 +66,7 @@ func (f *Failure) Error() string { return f.Title + ": " + f.Cause }
 func (e *exchange) failed(err error) error {
 	cause := outbound.Cause(err).Error()
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		cause = fmt.Sprintf("it answered %d, %s", refusal.Response.StatusCode, native.Quote(refusal.ErrorCode)) // its body may repeat the secret
+		cause = fmt.Sprintf("it answered %d, %s", refusal.Response.StatusCode, input.Quote(refusal.ErrorCode)) // its body may repeat the secret
 	}
 	return &Failure{e.Title, cause[:min(len(cause), 300)]}
 }
@@ -96,7 +96,7 @@ func (s *Service) Finish(ctx context.Context, provider, seed string, session *Se
 	case seed == "" || subtle.ConstantTimeCompare([]byte(answer.Get("state")), []byte(e.derive("state"))) != 1:
 		return "", fault.New(fault.Forbidden, "sign_in_unknown", "This sign-in took too long, or was not started in this browser. Start again.")
 	case answer.Has("error"):
-		return "", fault.New(fault.Forbidden, "sign_in_refused", "%s did not sign you in: %s.", e.Title, native.Quote(answer.Get("error")))
+		return "", fault.New(fault.Forbidden, "sign_in_refused", "%s did not sign you in: %s.", e.Title, input.Quote(answer.Get("error")))
 	}
 	subject, name, err := e.whoIs(ctx, answer.Get("code"))
 	if err != nil {
@@ -118,7 +118,7 @@ func (s *Service) Finish(ctx context.Context, provider, seed string, session *Se
 		if err := s.Users.Link(ctx, proven); err != nil {
 			return "", err
 		}
-		if _, err := s.Users.Update(ctx, proven.User, append(native.AppendString([]byte(`{"name":`), proven.Name), '}'), false); err != nil {
+		if _, err := s.Users.Update(ctx, proven.User, append(input.AppendString([]byte(`{"name":`), proven.Name), '}'), false); err != nil {
 			return "", err
 		}
 	}

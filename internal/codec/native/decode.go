@@ -1,3 +1,4 @@
+// Package native reads and writes Millrace's own JSON: posts, patches, profiles and the events of a stream.
 package native
 
 import (
@@ -6,13 +7,14 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/text/words"
 	"github.com/millrace/millrace/post"
 )
 
 // Decoder reads native posts. It serves one goroutine, and its zero value is ready.
 type Decoder struct {
-	scanner
+	in      input.Scanner
 	hasText bool
 	unknown []string
 	// carried is how many more posts the one being read may carry.
@@ -32,10 +34,10 @@ func (d *Decoder) Decode(data []byte, p *post.Post) error {
 
 // DecodeDraft is Decode for a post that is only tried out, and may lack an author or a text.
 func (d *Decoder) DecodeDraft(data []byte, p *post.Post) error {
-	if err := CheckJSON(data); err != nil {
+	if err := input.CheckJSON(data); err != nil {
 		return err
 	}
-	if err := CheckValues("the post", data); err != nil {
+	if err := input.CheckValues("the post", data); err != nil {
 		return err
 	}
 	if err := d.decode(data, p, maxCarried); err != nil {
@@ -50,40 +52,40 @@ func (d *Decoder) DecodeStored(data []byte, p *post.Post) error {
 }
 
 func (d *Decoder) decode(data []byte, p *post.Post, carried int) error {
-	d.start(data)
+	d.in.Start(data)
 	*p, d.unknown, d.carried = post.Post{}, d.unknown[:0], carried
 	d.hasText = d.post(p)
-	return d.finish()
+	return d.in.Finish()
 }
 
 func (d *Decoder) post(p *post.Post) (hasText bool) {
-	for name := range d.fields {
+	for name := range d.in.Fields {
 		switch name {
 		case "id":
-			p.ID = d.name()
+			p.ID = d.in.Name()
 		case "author":
 			d.author(&p.Author)
 		case "text":
-			hasText = d.kind() == '"'
-			p.Text = d.string()
+			hasText = d.in.Kind() == '"'
+			p.Text = d.in.Text()
 		case "created_at":
-			p.CreatedAt = d.time()
+			p.CreatedAt = d.in.Time()
 		case "version":
-			if version := d.count(math.MaxInt32); version != nil {
+			if version := d.in.Count(math.MaxInt32); version != nil {
 				p.Version = int(*version)
 			}
 		case "title":
-			p.Title = d.string()
+			p.Title = d.in.Text()
 		case "content_warning":
-			p.ContentWarning = d.string()
+			p.ContentWarning = d.in.Text()
 		case "url":
-			p.URL = d.string()
+			p.URL = d.in.Text()
 		case "type":
-			p.Type = strings.TrimSpace(d.string())
+			p.Type = strings.TrimSpace(d.in.Text())
 		case "lang":
 			p.Lang = d.language()
 		case "langs":
-			p.Langs = slices.DeleteFunc(list(&d.scanner, d.language), isEmpty)
+			p.Langs = slices.DeleteFunc(input.List(&d.in, d.language), isEmpty)
 		case "hashtags":
 			p.Hashtags = d.tags("#" + words.WideHash)
 		case "mentions":
@@ -91,9 +93,9 @@ func (d *Decoder) post(p *post.Post) (hasText bool) {
 		case "cashtags":
 			p.Cashtags = d.tags("$")
 		case "links":
-			p.Links = slices.DeleteFunc(list(&d.scanner, d.link), func(l post.Link) bool { return l == post.Link{} })
+			p.Links = slices.DeleteFunc(input.List(&d.in, d.link), func(l post.Link) bool { return l == post.Link{} })
 		case "media":
-			p.Media = list(&d.scanner, d.media)
+			p.Media = input.List(&d.in, d.media)
 		case "poll":
 			p.Poll = d.poll()
 		case "geo":
@@ -107,25 +109,25 @@ func (d *Decoder) post(p *post.Post) (hasText bool) {
 		case "quote_of":
 			p.QuoteOf = d.ref()
 		case "conversation_id":
-			p.ConversationID = d.name()
+			p.ConversationID = d.in.Name()
 		case "feeds":
-			p.Feeds = list(&d.scanner, d.name)
+			p.Feeds = input.List(&d.in, d.in.Name)
 		case "visibility":
 			p.Visibility = d.visibility()
 		case "source":
-			p.Source = d.string()
+			p.Source = d.in.Text()
 		case "app":
-			p.App = d.string()
+			p.App = d.in.Text()
 		case "hidden":
-			if d.bool() {
-				d.failf("cannot be true in a post that is sent, which would be shown first; hide one with PATCH")
+			if d.in.Bool() {
+				d.in.Failf("cannot be true in a post that is sent, which would be shown first; hide one with PATCH")
 			}
 		case "nullcast":
-			p.Nullcast = d.bool()
+			p.Nullcast = d.in.Bool()
 		case "meta":
 			p.Meta = d.meta()
 		default:
-			if d.cursor.Depth() == 1 {
+			if d.in.Cursor.Depth() == 1 {
 				d.unknown = append(d.unknown, name)
 			}
 		}
@@ -137,36 +139,36 @@ func (d *Decoder) post(p *post.Post) (hasText bool) {
 const maxCount = 1 << 53
 
 func (d *Decoder) author(a *post.Author) {
-	if d.kind() != '{' {
-		a.ID = d.name()
+	if d.in.Kind() != '{' {
+		a.ID = d.in.Name()
 		return
 	}
-	for name := range d.fields {
+	for name := range d.in.Fields {
 		switch name {
 		case "id":
-			a.ID = d.name()
+			a.ID = d.in.Name()
 		case "handle":
-			a.Handle = d.string()
+			a.Handle = d.in.Text()
 		case "name":
-			a.Name = d.string()
+			a.Name = d.in.Text()
 		case "bio":
-			a.Bio = d.string()
+			a.Bio = d.in.Text()
 		case "location":
-			a.Location = d.string()
+			a.Location = d.in.Text()
 		case "avatar_url", "avatar":
-			a.AvatarURL = d.string()
+			a.AvatarURL = d.in.Text()
 		case "meta":
 			a.Meta = d.meta()
 		case "verified":
-			a.Verified = d.bool()
+			a.Verified = d.in.Bool()
 		case "followers_count", "followers":
-			a.FollowersCount = d.count(maxCount)
+			a.FollowersCount = d.in.Count(maxCount)
 		case "following_count", "following":
-			a.FollowingCount = d.count(maxCount)
+			a.FollowingCount = d.in.Count(maxCount)
 		case "posts_count", "posts", "tweets_count":
-			a.PostsCount = d.count(maxCount)
+			a.PostsCount = d.in.Count(maxCount)
 		case "listed_count":
-			a.ListedCount = d.count(maxCount)
+			a.ListedCount = d.in.Count(maxCount)
 		}
 	}
 	if a.ID == "" {
@@ -176,55 +178,55 @@ func (d *Decoder) author(a *post.Author) {
 
 func (d *Decoder) tags(signs string) []string {
 	leading := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(signs, r) }
-	tags := list(&d.scanner, func() string { return strings.TrimSpace(strings.TrimLeftFunc(d.name(), leading)) })
+	tags := input.List(&d.in, func() string { return strings.TrimSpace(strings.TrimLeftFunc(d.in.Name(), leading)) })
 	return slices.DeleteFunc(tags, isEmpty)
 }
 
 func isEmpty(s string) bool { return s == "" }
 
 // keyword reads one of a fixed set of words.
-func (d *Decoder) keyword() string { return strings.ToLower(strings.TrimSpace(d.string())) }
+func (d *Decoder) keyword() string { return strings.ToLower(strings.TrimSpace(d.in.Text())) }
 
-func (d *Decoder) language() string { return strings.TrimSpace(d.string()) }
+func (d *Decoder) language() string { return strings.TrimSpace(d.in.Text()) }
 
 func (d *Decoder) link() (l post.Link) {
-	if d.kind() == '"' {
-		return post.Link{URL: d.string()}
+	if d.in.Kind() == '"' {
+		return post.Link{URL: d.in.Text()}
 	}
-	for name := range d.fields {
+	for name := range d.in.Fields {
 		switch name {
 		case "url":
-			l.URL = d.string()
+			l.URL = d.in.Text()
 		case "expanded_url":
-			l.ExpandedURL = d.string()
+			l.ExpandedURL = d.in.Text()
 		case "status":
-			if status := d.count(999); status != nil {
+			if status := d.in.Count(999); status != nil {
 				l.Status = int(*status)
 			}
 		case "title":
-			l.Title = d.string()
+			l.Title = d.in.Text()
 		case "description":
-			l.Description = d.string()
+			l.Description = d.in.Text()
 		}
 	}
 	if l.URL == "" && l.ExpandedURL == "" {
-		d.failf(`needs a "url"`)
+		d.in.Failf(`needs a "url"`)
 	}
 	return l
 }
 
 func (d *Decoder) media() (m post.Media) {
-	if d.kind() == '"' {
-		return post.Media{URL: d.string()}
+	if d.in.Kind() == '"' {
+		return post.Media{URL: d.in.Text()}
 	}
-	for name := range d.fields {
+	for name := range d.in.Fields {
 		switch name {
 		case "type":
 			m.Type = MediaType(d.keyword())
 		case "url":
-			m.URL = d.string()
+			m.URL = d.in.Text()
 		case "alt", "alt_text":
-			m.Alt = d.string()
+			m.Alt = d.in.Text()
 		}
 	}
 	return m
@@ -243,12 +245,12 @@ func MediaType(name string) string {
 
 func (d *Decoder) poll() *post.Poll {
 	var options []string
-	if d.kind() == '[' {
-		options = list(&d.scanner, d.string)
+	if d.in.Kind() == '[' {
+		options = input.List(&d.in, d.in.Text)
 	} else {
-		for name := range d.fields {
+		for name := range d.in.Fields {
 			if name == "options" {
-				options = list(&d.scanner, d.string)
+				options = input.List(&d.in, d.in.Text)
 			}
 		}
 	}
@@ -259,29 +261,29 @@ func (d *Decoder) poll() *post.Poll {
 }
 
 func (d *Decoder) point() *post.Point {
-	given := d.kind() != 'n'
+	given := d.in.Kind() != 'n'
 	var lat, lon *float64
-	for name := range d.fields {
+	for name := range d.in.Fields {
 		switch name {
 		case "lat", "latitude":
-			lat = d.number(-90, 90)
+			lat = d.in.Number(-90, 90)
 		case "lon", "lng", "longitude":
-			lon = d.number(-180, 180)
+			lon = d.in.Number(-180, 180)
 		}
 	}
 	if lat != nil && lon != nil {
 		return &post.Point{Lat: *lat, Lon: *lon}
 	}
 	if given {
-		d.failf(`needs both "lat" and "lon"`)
+		d.in.Failf(`needs both "lat" and "lon"`)
 	}
 	return nil
 }
 
 func (d *Decoder) place() *post.Place {
 	var p post.Place
-	if d.kind() == '"' {
-		p.Name = d.string()
+	if d.in.Kind() == '"' {
+		p.Name = d.in.Text()
 	} else {
 		d.placeFields(&p)
 	}
@@ -292,16 +294,16 @@ func (d *Decoder) place() *post.Place {
 }
 
 func (d *Decoder) placeFields(p *post.Place) {
-	for name := range d.fields {
+	for name := range d.in.Fields {
 		switch name {
 		case "id":
-			p.ID = d.name()
+			p.ID = d.in.Name()
 		case "name":
-			p.Name = d.string()
+			p.Name = d.in.Text()
 		case "full_name":
-			p.FullName = d.string()
+			p.FullName = d.in.Text()
 		case "country", "country_code":
-			if country := d.string(); len(country) == 2 || p.Country == "" {
+			if country := d.in.Text(); len(country) == 2 || p.Country == "" {
 				p.Country = country
 			}
 		case "bbox":
@@ -311,28 +313,28 @@ func (d *Decoder) placeFields(p *post.Place) {
 }
 
 func (d *Decoder) box() *[4]float64 {
-	edges := list(&d.scanner, func() *float64 { return d.number(-180, 180) })
+	edges := input.List(&d.in, func() *float64 { return d.in.Number(-180, 180) })
 	if edges == nil {
 		return nil
 	}
 	if len(edges) != 4 || slices.Contains(edges, nil) || *edges[1] < -90 || *edges[1] > *edges[3] || *edges[3] > 90 {
-		d.failf("must be [west, south, east, north]")
+		d.in.Failf("must be [west, south, east, north]")
 		return nil
 	}
 	return &[4]float64{*edges[0], *edges[1], *edges[2], *edges[3]}
 }
 
 func (d *Decoder) ref() *post.Ref {
-	if d.kind() == '{' {
+	if d.in.Kind() == '{' {
 		if d.carried--; d.carried < 0 {
-			d.cursor.Fail(&LimitError{"the post", "1,000 posts inside it"})
+			d.in.Cursor.Fail(&input.LimitError{"the post", "1,000 posts inside it"})
 			return nil
 		}
 		p := new(post.Post)
 		d.post(p)
 		return &post.Ref{ID: p.ID, Post: p}
 	}
-	if id := d.name(); id != "" {
+	if id := d.in.Name(); id != "" {
 		return &post.Ref{ID: id}
 	}
 	return nil
@@ -341,18 +343,18 @@ func (d *Decoder) ref() *post.Ref {
 func (d *Decoder) visibility() post.Visibility {
 	v := post.Visibility(d.keyword())
 	if v != "" && v != post.Public && v != post.Followers {
-		d.failf(`must be "public" or "followers"`)
+		d.in.Failf(`must be "public" or "followers"`)
 	}
 	return v
 }
 
 func (d *Decoder) meta() []byte {
-	raw := d.raw()
+	raw := d.in.Raw()
 	if raw == "null" {
 		return nil
 	}
 	if raw[0] != '{' {
-		d.failf("must be an object")
+		d.in.Failf("must be an object")
 	}
 	return []byte(raw)
 }

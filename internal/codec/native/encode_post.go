@@ -5,13 +5,11 @@ import (
 	"fmt"
 	"strconv"
 	"time"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/millrace/millrace/internal/base/swar"
-	"github.com/millrace/millrace/internal/codec/jsonscan"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/post"
 )
 
@@ -118,7 +116,7 @@ func (w *postWriter) comma(i int) {
 	}
 }
 
-func (w *postWriter) always(name, s string) { w.out = AppendString(append(w.out, name...), s) }
+func (w *postWriter) always(name, s string) { w.out = input.AppendString(append(w.out, name...), s) }
 
 // The methods below leave out a zero value, with its name.
 
@@ -136,7 +134,7 @@ func (w *postWriter) strings(name string, all []string) {
 	w.raw("[")
 	for i, s := range all {
 		w.comma(i)
-		w.out = AppendString(w.out, s)
+		w.out = input.AppendString(w.out, s)
 	}
 	w.raw("]")
 }
@@ -174,7 +172,7 @@ func (w *postWriter) meta(object []byte) {
 }
 
 func (w *postWriter) reflected(name string, value any) {
-	encoded, err := json.Marshal(value, lenient...)
+	encoded, err := json.Marshal(value, input.Lenient...)
 	w.out, w.err = append(append(w.out, name...), encoded...), cmp.Or(w.err, err)
 }
 
@@ -185,24 +183,4 @@ func (*Encoder) Append(dst []byte, p *post.Post) ([]byte, error) {
 		return dst, fmt.Errorf("encoding post: %w", w.err)
 	}
 	return w.out, nil
-}
-
-// AppendString appends s as a JSON string.
-func AppendString[Text ~string | ~[]byte](dst []byte, s Text) []byte {
-	if text, ok := any(s).(string); ok && isVerbatim(text) {
-		return append(append(append(dst, '"'), text...), '"')
-	}
-	dst, _ = jsontext.AppendQuote(dst, s) // fails only on what it has replaced
-	return dst
-}
-
-// isVerbatim reports whether s needs no escape and no repair.
-func isVerbatim(s string) bool {
-	var seen uint64
-	for i := 0; ; i += 8 {
-		x := swar.Load(s, i)
-		if seen |= x; jsonscan.Special(x) != 0 {
-			return i+swar.First(jsonscan.Special(x)) == len(s) && (seen&swar.High == 0 || utf8.ValidString(s))
-		}
-	}
 }

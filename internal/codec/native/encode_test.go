@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/require"
 
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/post"
 )
@@ -76,6 +77,6 @@ func FuzzAppendString(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, s string) {
 		want, _ := jsontext.AppendQuote(nil, s)
-		require.Equal(t, want, native.AppendString(nil, s))
+		require.Equal(t, want, input.AppendString(nil, s))
 	})
 }

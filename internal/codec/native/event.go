@@ -3,6 +3,7 @@ package native
 import (
 	"encoding/json"
 
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/post"
 )
 
@@ -33,9 +34,9 @@ const (
 
 // AppendMatchingRule appends the JSON of a [MatchingRule].
 func AppendMatchingRule(dst []byte, id, tag string) []byte {
-	dst = AppendString(append(dst, `{"id":`...), id)
+	dst = input.AppendString(append(dst, `{"id":`...), id)
 	if tag != "" {
-		dst = AppendString(append(dst, `,"tag":`...), tag)
+		dst = input.AppendString(append(dst, `,"tag":`...), tag)
 	}
 	return append(dst, '}')
 }
@@ -54,7 +55,7 @@ func AppendPostEvent(dst, cursor []byte, kind post.EventType, encoded, rules []b
 
 // AppendNotice appends an event that carries only a post's id.
 func AppendNotice(dst, cursor []byte, kind post.EventType, id []byte) []byte {
-	return append(AppendString(append(appendEventStart(dst, cursor, string(kind)), `,"id":`...), id), '}')
+	return append(input.AppendString(append(appendEventStart(dst, cursor, string(kind)), `,"id":`...), id), '}')
 }
 
 // AppendCheckpoint appends an event that carries only a cursor.
@@ -64,30 +65,30 @@ func AppendCheckpoint(dst, cursor []byte) []byte {
 
 // AppendError appends the event that says why a stream ends.
 func AppendError(dst, cursor []byte, code, detail string) []byte {
-	dst = AppendString(append(appendEventStart(dst, cursor, ErrorEvent), `,"code":`...), code)
-	return append(AppendString(append(dst, `,"detail":`...), detail), '}')
+	dst = input.AppendString(append(appendEventStart(dst, cursor, ErrorEvent), `,"code":`...), code)
+	return append(input.AppendString(append(dst, `,"detail":`...), detail), '}')
 }
 
 // EventHead returns the cursor and type of an event in any format, and reads no further than it must.
 func EventHead(line []byte) (cursor, kind string, err error) {
-	var s scanner
-	s.start(line)
+	var s input.Scanner
+	s.Start(line)
 	return eventHead(&s)
 }
 
-func eventHead(s *scanner) (cursor, kind string, err error) {
-	for name := range s.fields {
+func eventHead(s *input.Scanner) (cursor, kind string, err error) {
+	for name := range s.Fields {
 		switch name {
 		case OwnField:
 			return eventHead(s)
 		case "cursor":
-			cursor = s.string()
+			cursor = s.Text()
 		case "type":
-			kind = s.string()
+			kind = s.Text()
 		}
 		if cursor != "" && kind != "" {
 			break
 		}
 	}
-	return cursor, kind, s.err()
+	return cursor, kind, s.Err()
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/post"
 )
 
@@ -22,23 +23,23 @@ type Patch struct {
 
 // ParsePatch reads a merge patch.
 func ParsePatch(data []byte) (Patch, error) {
-	if err := CheckJSON(data); err != nil {
+	if err := input.CheckJSON(data); err != nil {
 		return Patch{}, err
 	}
 	patch := Patch{fields: map[string]jsontext.Value{}}
-	var s scanner
-	s.start(data)
-	if s.kind() == 'n' {
+	var s input.Scanner
+	s.Start(data)
+	if s.Kind() == 'n' {
 		return Patch{}, errors.New("a patch must be an object")
 	}
-	for name := range s.fields {
+	for name := range s.Fields {
 		if name == "hidden" {
-			patch.Hidden = new(s.bool())
+			patch.Hidden = new(s.Bool())
 		} else {
-			patch.fields[name] = jsontext.Value(s.raw())
+			patch.fields[name] = jsontext.Value(s.Raw())
 		}
 	}
-	return patch, s.finish()
+	return patch, s.Finish()
 }
 
 // Apply returns the patched post. Entities that were found in the old text are found again in the new.
@@ -66,7 +67,7 @@ func (patch Patch) Apply(old *post.Post) (*post.Post, error) {
 	if err != nil {
 		return nil, err
 	}
-	changes, err := json.Marshal(patch.fields, lenient...)
+	changes, err := json.Marshal(patch.fields, input.Lenient...)
 	if err != nil {
 		return nil, fmt.Errorf("encoding patch: %w", err)
 	}
@@ -75,11 +76,11 @@ func (patch Patch) Apply(old *post.Post) (*post.Post, error) {
 		return nil, fmt.Errorf("applying patch: %w", err)
 	}
 	// The library escapes more than it needs to, which must not count against the limit.
-	if err := (*jsontext.Value)(&after).Format(lenient...); err != nil {
+	if err := (*jsontext.Value)(&after).Format(input.Lenient...); err != nil {
 		return nil, fmt.Errorf("applying patch: %w", err)
 	}
-	if len(after) > MaxLineBytes {
-		return nil, &LimitError{"the edited post", "4 MiB"}
+	if len(after) > input.MaxLineBytes {
+		return nil, &input.LimitError{"the edited post", "4 MiB"}
 	}
 	edited := new(post.Post)
 	if err := new(Decoder).Decode(after, edited); err != nil {
@@ -95,7 +96,7 @@ func SamePost(a, b *post.Post) (bool, error) {
 	for i, p := range [...]*post.Post{a, b} {
 		encoded, err := new(Encoder).Append(nil, p)
 		if canonical[i] = encoded; err == nil {
-			err = canonical[i].Format(append(slices.Clip(lenient), jsontext.ReorderRawObjects(true))...)
+			err = canonical[i].Format(append(slices.Clip(input.Lenient), jsontext.ReorderRawObjects(true))...)
 		}
 		if err != nil {
 			return false, err

@@ -8,6 +8,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/go-json-experiment/json"
 
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/post"
 )
 
@@ -19,7 +20,7 @@ func PatchProfile(user string, stored []byte, patch Patch) ([]byte, error) {
 	if len(stored) == 0 {
 		stored = []byte("{}")
 	}
-	changes, err := json.Marshal(patch.fields, lenient...)
+	changes, err := json.Marshal(patch.fields, input.Lenient...)
 	if err != nil {
 		return nil, fmt.Errorf("encoding patch: %w", err)
 	}
@@ -36,7 +37,7 @@ func PatchProfile(user string, stored []byte, patch Patch) ([]byte, error) {
 	// An empty value is kept, since it takes away what a post says. A field was given if it replaces any start.
 	over := post.Author{Handle: "?", Name: "?", Bio: "?", Location: "?", AvatarURL: "?", Verified: true}
 	err = DecodeProfile(merged, &over)
-	encoded, encodeErr := json.Marshal(&profile, lenient...)
+	encoded, encodeErr := json.Marshal(&profile, input.Lenient...)
 	if err = cmp.Or(err, encodeErr); err != nil {
 		return nil, err
 	}
@@ -51,7 +52,7 @@ func PatchProfile(user string, stored []byte, patch Patch) ([]byte, error) {
 	}
 	encoded = append(encoded, '}')
 	if len(encoded) > MaxProfileBytes {
-		return nil, &LimitError{"the profile", "64 KiB"}
+		return nil, &input.LimitError{"the profile", "64 KiB"}
 	}
 	return encoded, nil
 }
@@ -59,9 +60,9 @@ func PatchProfile(user string, stored []byte, patch Patch) ([]byte, error) {
 // DecodeProfile lays a profile over a, whose other fields stay.
 func DecodeProfile(data []byte, a *post.Author) error {
 	var d Decoder
-	d.start(data)
+	d.in.Start(data)
 	d.author(a)
-	return d.finish()
+	return d.in.Finish()
 }
 
 // Rewrite returns an encoded post as change leaves it.

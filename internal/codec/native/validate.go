@@ -4,35 +4,19 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/post"
 )
 
 // The limits of a post.
 const (
 	MaxTextBytes = 256 << 10
-	MaxIDBytes   = 512
 	MaxFeeds     = 100
 	MaxLangs     = 100
 	MaxVersion   = 1_000_000_000
 	maxCarried   = 1000
 )
-
-// CheckID refuses an id that could not be stored or put in a path. what names it in the message.
-func CheckID(what, id string) error {
-	switch {
-	case len(id) > MaxIDBytes:
-		return &LimitError{what, strconv.Itoa(MaxIDBytes) + " bytes"}
-	case !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl):
-		return fmt.Errorf("%s has a control character or is not UTF-8", what)
-	case id == "/":
-		return fmt.Errorf("%s is a lone slash, which no path can hold", what)
-	}
-	return nil
-}
 
 func checkComplete(p *post.Post, hasText bool) error {
 	if p.Author.ID == "" {
@@ -49,15 +33,15 @@ func checkComplete(p *post.Post, hasText bool) error {
 func CheckLimits(p *post.Post) error {
 	switch {
 	case len(p.Text) > MaxTextBytes:
-		return &LimitError{`"text"`, "256 KiB"}
+		return &input.LimitError{`"text"`, "256 KiB"}
 	case p.Version > MaxVersion:
-		return &LimitError{`"version"`, strconv.Itoa(MaxVersion)}
+		return &input.LimitError{`"version"`, strconv.Itoa(MaxVersion)}
 	case len(p.Feeds) > MaxFeeds:
-		return &LimitError{`"feeds"`, strconv.Itoa(MaxFeeds) + " feeds"}
+		return &input.LimitError{`"feeds"`, strconv.Itoa(MaxFeeds) + " feeds"}
 	case len(p.Langs) > MaxLangs:
-		return &LimitError{`"langs"`, strconv.Itoa(MaxLangs) + " languages"}
+		return &input.LimitError{`"langs"`, strconv.Itoa(MaxLangs) + " languages"}
 	}
-	if err := errors.Join(CheckID(`"id"`, p.ID), CheckID(`"author"`, p.Author.ID), CheckID(`"conversation_id"`, p.ConversationID)); err != nil {
+	if err := errors.Join(input.CheckID(`"id"`, p.ID), input.CheckID(`"author"`, p.Author.ID), input.CheckID(`"conversation_id"`, p.ConversationID)); err != nil {
 		return err
 	}
 	if err := CheckLanguage(p.Lang); err != nil {
@@ -72,7 +56,7 @@ func CheckLimits(p *post.Post) error {
 		if feed == "" {
 			return errors.New(`"feeds" has an empty name`)
 		}
-		if err := CheckID("a feed's name", feed); err != nil {
+		if err := input.CheckID("a feed's name", feed); err != nil {
 			return err
 		}
 	}
@@ -83,7 +67,7 @@ func CheckLimits(p *post.Post) error {
 		case ref.Post != nil:
 			err = CheckLimits(ref.Post)
 		default:
-			err = CheckID("the id of a post referred to", ref.ID)
+			err = input.CheckID("the id of a post referred to", ref.ID)
 		}
 		if err != nil {
 			return err
@@ -96,7 +80,7 @@ func CheckLimits(p *post.Post) error {
 func CheckLanguage(tag string) error {
 	for i := range len(tag) {
 		if c := tag[i]; (c|0x20)-'a' >= 26 && c-'0' >= 10 && c != '-' && c != '_' {
-			return fmt.Errorf("%s is not a language code; write one like en or pt-BR", Quote(tag))
+			return fmt.Errorf("%s is not a language code; write one like en or pt-BR", input.Quote(tag))
 		}
 	}
 	return nil

@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/codec/network"
+	"github.com/millrace/millrace/internal/codec/recordio"
 	"github.com/millrace/millrace/post"
 )
 
@@ -325,7 +325,7 @@ func BenchmarkTwitter(b *testing.B) {
 	}
 	var d network.Decoder
 	for name, decode := range map[string]func([]byte) error{
-		"millrace": func(line []byte) error { return d.Decode(native.Record{Data: line})[0].Err },
+		"millrace": func(line []byte) error { return d.Decode(recordio.Record{Data: line})[0].Err },
 		"map":      func(line []byte) error { return json.Unmarshal(line, new(map[string]any)) },
 	} {
 		b.Run(name, func(b *testing.B) {

@@ -9,7 +9,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/recordio"
 	"github.com/millrace/millrace/post"
 )
 
@@ -34,7 +36,7 @@ type Decoder struct {
 }
 
 // Decode returns at least one event for a record. They are valid until the next call, and for as long as its bytes are.
-func (d *Decoder) Decode(record native.Record) []Event {
+func (d *Decoder) Decode(record recordio.Record) []Event {
 	clear(d.events)
 	d.events, d.unfolded = d.events[:0], 0
 	if record.Err == nil {
@@ -79,7 +81,7 @@ func (d *Decoder) decode(data []byte, p *post.Post, outermost bool) error {
 			return nil
 		}
 		d.events = d.events[:before]
-		if _, isSyntax := errors.AsType[native.SyntaxError](err); err != nil && !isSyntax {
+		if _, isSyntax := errors.AsType[input.SyntaxError](err); err != nil && !isSyntax {
 			err = fmt.Errorf("read as %s: %w", f, err)
 		}
 		if !auto {
@@ -151,10 +153,10 @@ func (d *Decoder) each(array []byte, read func(element []byte) error) error {
 // emit adds an event of the format that is being read, or the reason why it is past a limit.
 func (d *Decoder) emit(e Event) {
 	e.Format = d.reading
-	err := errors.Join(native.CheckID("the id", e.ID), native.CheckID("the id", e.Target), native.CheckID("the id", e.Alias), native.CheckID("the id", e.ParentAlias))
+	err := errors.Join(input.CheckID("the id", e.ID), input.CheckID("the id", e.Target), input.CheckID("the id", e.Alias), input.CheckID("the id", e.ParentAlias))
 	if err == nil && e.HasPost() {
 		if err = native.CheckLimits(e.Post); err != nil {
-			err = fmt.Errorf("post %s: %w", native.Quote(cmp.Or(e.Post.Title, e.Post.ID)), err)
+			err = fmt.Errorf("post %s: %w", input.Quote(cmp.Or(e.Post.Title, e.Post.ID)), err)
 		}
 	}
 	if err != nil {

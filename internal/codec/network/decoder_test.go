@@ -14,6 +14,7 @@ import (
 
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/codec/network"
+	"github.com/millrace/millrace/internal/codec/recordio"
 	"github.com/millrace/millrace/post"
 	"github.com/millrace/millrace/rule"
 )
@@ -26,7 +27,7 @@ type located struct {
 // decodeAll reads a file as an ingest does, and copies what the decoder would reuse.
 func decodeAll(t testing.TB, f network.Format, r io.Reader) (events []located) {
 	t.Helper()
-	records, err := native.NewPostReader(r, f == network.Feed, nil)
+	records, err := recordio.NewPostReader(r, f == network.Feed, nil)
 	require.NoError(t, err)
 	d := network.Decoder{Format: f}
 	for {
@@ -144,7 +145,7 @@ func TestWhatIsNoPostIsRefusedByName(t *testing.T) {
 		`{"id_str":"1","text":"` + "\xff" + `"}`:                        "not UTF-8",
 		`{"id_str":"1","x":` + strings.Repeat("[", 101):                 "100 levels",
 		`{"id_str":"1","user":{"id":2},"text":"` + strings.Repeat("x", native.MaxTextBytes+1) + `"}`: "256 KiB",
-		"<rss>" + strings.Repeat(" ", native.MaxDocumentBytes):                                       "16 MiB",
+		"<rss>" + strings.Repeat(" ", recordio.MaxDocumentBytes):                                     "16 MiB",
 	} {
 		events := read(t, line)
 		require.Len(t, events, 1)
@@ -183,7 +184,7 @@ func TestListsAndPagesGiveEachPostItsOwnBytes(t *testing.T) {
 }
 
 func TestDetectionAddsNoWorkToNativePosts(t *testing.T) {
-	record := native.Record{Data: []byte(`{"id":"n","author":"ada","text":"hi","extra":1,"Data":{}}`)}
+	record := recordio.Record{Data: []byte(`{"id":"n","author":"ada","text":"hi","extra":1,"Data":{}}`)}
 	var native native.Decoder
 	var auto network.Decoder
 	var p post.Post

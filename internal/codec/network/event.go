@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/post"
 )
@@ -52,7 +53,7 @@ func ParseFormat(name string) (Format, error) {
 		return Feed, nil
 	}
 	if !slices.Contains([]Format{Auto, Native, Twitter, X, Gnip, Jetstream, Mastodon, Feed}, f) {
-		return "", fmt.Errorf("there is no input format %s; use %s", native.Quote(name), Names)
+		return "", fmt.Errorf("there is no input format %s; use %s", input.Quote(name), Names)
 	}
 	return f, nil
 }

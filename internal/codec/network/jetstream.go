@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/post"
 )
 
@@ -125,7 +125,7 @@ func (c *jetstreamCommit) event(did string, at time.Time, u *unfolded) Event {
 	if c.Collection == BlueskyPosts {
 		p.URL = "https://bsky.app/profile/" + did + "/post/" + c.Key
 		// Each picture's URL repeats the DID.
-		if err := native.CheckID("the id", did); err != nil {
+		if err := input.CheckID("the id", did); err != nil {
 			return Event{Kind: Broken, Err: err}
 		}
 		record.fill(p, u)

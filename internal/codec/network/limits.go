@@ -3,6 +3,7 @@ package network
 import (
 	"net/url"
 
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/text/words"
 )
@@ -10,14 +11,14 @@ import (
 // maxPosts is the most that a page, a list or a feed may hold.
 const maxPosts = 20_000
 
-func tooManyPosts() error { return &native.LimitError{What: "the record", Limit: "20,000 posts"} }
+func tooManyPosts() error { return &input.LimitError{What: "the record", Limit: "20,000 posts"} }
 
 // checkJSON applies the limits that can be checked before anything is decoded.
 func checkJSON(data []byte) error {
-	if err := native.CheckJSON(data); err != nil {
+	if err := input.CheckJSON(data); err != nil {
 		return err
 	}
-	return native.CheckParts(data)
+	return input.CheckParts(data)
 }
 
 const (
@@ -38,7 +39,7 @@ func (u *unfolded) add(items, bytes int) bool {
 
 func (u *unfolded) err() error {
 	if *u > maxUnfoldedBytes {
-		return &native.LimitError{What: "the record, with its links, tags and includes unfolded,", Limit: "32 MiB"}
+		return &input.LimitError{What: "the record, with its links, tags and includes unfolded,", Limit: "32 MiB"}
 	}
 	return nil
 }

@@ -9,8 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/network"
+	"github.com/millrace/millrace/internal/codec/recordio"
 )
 
 // allocated decodes one record, and counts every byte allocated meanwhile, garbage included. No test here may run in parallel.
@@ -21,7 +22,7 @@ func allocated(t *testing.T, record string) (events []network.Event, mebibytes u
 	var before, after runtime.MemStats
 	data := []byte(record)
 	runtime.ReadMemStats(&before)
-	events = new(network.Decoder).Decode(native.Record{Data: data})
+	events = new(network.Decoder).Decode(recordio.Record{Data: data})
 	runtime.ReadMemStats(&after)
 	return events, (after.TotalAlloc - before.TotalAlloc) >> 20
 }
@@ -33,7 +34,7 @@ func listing(shape, item string, count int) string {
 
 // filled has as many items as fit on a line.
 func filled(shape, item string) string {
-	return listing(shape, item, (native.MaxLineBytes-len(shape))/(len(item)+1))
+	return listing(shape, item, (input.MaxLineBytes-len(shape))/(len(item)+1))
 }
 
 func inNative(fields string) string { return `{"author":"a","text":"t",` + fields + `}` }
@@ -69,12 +70,12 @@ func TestListsOfTinyItemsTakeLittleMemory(t *testing.T) {
 			assert.LessOrEqual(t, size, uint64(16*4), "MiB to take %v", l)
 		}
 	}
-	check("200,000 JSON values", native.MaxValues-10,
+	check("200,000 JSON values", input.MaxValues-10,
 		list{inNative(`"hashtags":[…]`), `1`}, list{inNative(`"mentions":[…]`), `1`}, list{inNative(`"cashtags":[…]`), `1`},
 		list{inNative(`"links":[…]`), `"a"`}, list{inNative(`"media":[…]`), `""`}, list{inNative(`"poll":[…]`), `""`},
 		list{inNative(`"langs":[…]`), `""`}, list{inNative(`"quote_of":{"links":[…]}`), `"a"`},
 		list{inNative(`"meta":{"a":[…]}`), `1`}, list{inNative(`…`), `"A":1`})
-	check("100,000 objects and list items", native.MaxParts-10,
+	check("100,000 objects and list items", input.MaxParts-10,
 		list{inTweet(`"entities":{"hashtags":[…]}`), `{}`}, list{inTweet(`"entities":{"urls":[…]}`), `{}`},
 		list{inTweet(`"extended_entities":{"media":[…]}`), `{}`}, list{inTweet(`"entities":{"polls":[{"options":[…]}]}`), `{}`},
 		list{inTweet(`"place":{"bounding_box":{"coordinates":[…]}}`), `1`}, list{inTweet(`…`), `"quoted_status":{}`},

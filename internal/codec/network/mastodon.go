@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/post"
 )
 
@@ -164,7 +164,7 @@ func (d *Decoder) mastodonCarried(all []Aliased, s *mastodonStatus) []Aliased {
 		if inner == nil {
 			continue
 		}
-		if inner.ID != "" && strings.Contains(inner.URI, ":") && native.CheckID("", inner.URI) == nil {
+		if inner.ID != "" && strings.Contains(inner.URI, ":") && input.CheckID("", inner.URI) == nil {
 			all = append(all, Aliased{inner.URI, d.mastodonAlias(inner.ID)})
 		}
 		all = d.mastodonCarried(all, inner)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/post"
 )
 
@@ -171,7 +171,7 @@ func noteEdit(p *post.Post, history []exact) {
 }
 
 func (d *Decoder) twitter(data []byte) error {
-	if err := native.CheckParts(data); err != nil {
+	if err := input.CheckParts(data); err != nil {
 		return err
 	}
 	var s twitterStatus
@@ -180,8 +180,8 @@ func (d *Decoder) twitter(data []byte) error {
 	s.read(w)
 	var err error
 	// The walk has checked nearly everything. The general checks are left to word a failure.
-	if !w.ended() || w.Deepest() > native.MaxNesting || !utf8.Valid(data) {
-		if err = native.CheckJSON(data); err != nil {
+	if !w.ended() || w.Deepest() > input.MaxNesting || !utf8.Valid(data) {
+		if err = input.CheckJSON(data); err != nil {
 			return err
 		}
 		err = cmp.Or(unmarshal(data, new(jsontext.Value)), reword(data, w.Err()))

@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/codec/network"
+	"github.com/millrace/millrace/internal/codec/recordio"
 )
 
 const longTweet = `{"created_at":"Tue Jan 14 20:28:42 +0000 2020","id":1217181234567890400,"id_str":"1217181234567890465","text":"AT&amp;T is… https://t.co/self","truncated":true,` +
@@ -149,6 +149,6 @@ func TestWhatIsPassedOverInATweetIsStillChecked(t *testing.T) {
 		`"x":` + strings.Repeat("[", 100) + strings.Repeat("]", 100) + "}": "100 levels",
 	} {
 		d := network.Decoder{Format: network.Twitter}
-		assert.ErrorContains(t, d.Decode(native.Record{Data: []byte(start + rest)})[0].Err, want)
+		assert.ErrorContains(t, d.Decode(recordio.Record{Data: []byte(start + rest)})[0].Err, want)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/post"
 )
@@ -27,12 +28,12 @@ func unmarshal[T any](data []byte, into *T) error {
 
 func reword(data []byte, err error) error {
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && bytes.HasSuffix(data[:min(int(syntax.ByteOffset), len(data))], []byte("}\r")) && bytes.Contains(data, []byte("}\r{")) {
-		return native.ErrBareReturns
+		return input.ErrBareReturns
 	} else if ok || err == nil {
-		return native.Reword(err)
+		return input.Reword(err)
 	}
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok && semantic.JSONPointer != "" {
-		return fmt.Errorf("%s has the wrong type of value", native.Quote(strings.ReplaceAll(string(semantic.JSONPointer[1:]), "/", ".")))
+		return fmt.Errorf("%s has the wrong type of value", input.Quote(strings.ReplaceAll(string(semantic.JSONPointer[1:]), "/", ".")))
 	}
 	return errors.New("the JSON value must be an object")
 }
@@ -75,7 +76,7 @@ func (c count) orZero() int64 { return *cmp.Or(c.n, new(int64)) }
 
 // instant is zero if it cannot be read, which is no reason to lose a post.
 func instant[Text ~string](text Text) time.Time {
-	t, ok := native.ParseTime(string(text))
+	t, ok := input.ParseTime(string(text))
 	if t = t.UTC(); !ok || t.Year() < 1 || t.Year() > 9999 {
 		return time.Time{}
 	}

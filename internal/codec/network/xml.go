@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/net/html/charset"
 
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 )
 
 const (
@@ -47,11 +47,11 @@ func checkXML(data []byte) error {
 		case err != nil:
 			return err
 		case depth > maxXMLDepth:
-			return &native.LimitError{What: "XML nesting", Limit: "10,000 levels"}
+			return &input.LimitError{What: "XML nesting", Limit: "10,000 levels"}
 		case items > maxPosts:
 			return tooManyPosts()
 		case elements > maxXMLElements:
-			return &native.LimitError{What: "the document", Limit: "500,000 elements"}
+			return &input.LimitError{What: "the document", Limit: "500,000 elements"}
 		}
 	}
 	return nil
@@ -80,7 +80,7 @@ func checkAttributes(data []byte) error {
 		}
 	}
 	if count > maxXMLAttributes {
-		return &native.LimitError{What: "the document", Limit: "500,000 attributes"}
+		return &input.LimitError{What: "the document", Limit: "500,000 attributes"}
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/post"
 )
@@ -228,13 +229,13 @@ func appendGnipRules(dst, encoded []byte) []byte {
 		if dst = append(dst, `{"tag":`...); r.Tag == "" {
 			dst = append(dst, "null"...)
 		} else {
-			dst = native.AppendString(dst, r.Tag)
+			dst = input.AppendString(dst, r.Tag)
 		}
 		// Gnip's id is a 64-bit number, so a rule with any other id has only id_str.
 		if isNumber(r.ID) {
 			dst = append(append(dst, `,"id":`...), r.ID...)
 		}
-		dst = append(native.AppendString(append(dst, `,"id_str":`...), r.ID), '}')
+		dst = append(input.AppendString(append(dst, `,"id_str":`...), r.ID), '}')
 	}
 	return append(dst, "]}"...)
 }

@@ -16,12 +16,13 @@ import (
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/codec/network"
 	"github.com/millrace/millrace/internal/codec/output"
+	"github.com/millrace/millrace/internal/codec/recordio"
 	"github.com/millrace/millrace/post"
 )
 
 func eachPost(t *testing.T, r io.Reader, handle func(*network.Event)) {
 	t.Helper()
-	records, err := native.NewPostReader(r, false, nil)
+	records, err := recordio.NewPostReader(r, false, nil)
 	require.NoError(t, err)
 	for decoder := new(network.Decoder); ; {
 		record, err := records.Next()

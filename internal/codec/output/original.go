@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/post"
 )
@@ -47,7 +48,7 @@ func AsReceived(original, meta []byte) (*Body, Contents) {
 	if !ok {
 		return nil, Contents{}
 	}
-	return &Body{members: members, note: native.AppendString([]byte(`,"format":`), about.Format)}, c
+	return &Body{members: members, note: input.AppendString([]byte(`,"format":`), about.Format)}, c
 }
 
 func newDecoder(data []byte) *jsontext.Decoder {

@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/post"
 )
@@ -60,7 +61,7 @@ func (b *Body) Size() int { return cap(b.members) + cap(b.note) }
 func (b *Body) Append(dst []byte, h *Head) []byte {
 	dst = append(append(dst, `{"`+native.OwnField+`":{"cursor":"`...), h.Cursor...)
 	dst = append(append(dst, `","type":"`...), h.Type...)
-	dst = append(native.AppendString(append(dst, `","id":`...), h.ID), b.note...)
+	dst = append(input.AppendString(append(dst, `","id":`...), h.ID), b.note...)
 	if h.Type == post.Created || h.Type == post.Edited {
 		dst = append(append(append(dst, `,"matching_rules":[`...), h.Rules...), ']')
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/codec/output"
+	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/post"
 )
 
@@ -58,7 +59,7 @@ func FuzzX(f *testing.F) {
 	f.Add(`{"id":"a","author":"b","text":"\ud83e\udda6 #é","quote_of":{"id":"q","text":"x"},"poll":{"options":[]}}`, allOfX, `{"add":[{"value":"a"}]}`)
 	f.Add(`{}`, "", `{"delete":{"ids":[1,"2"],"values":["a"]}}`)
 	f.Fuzz(func(t *testing.T, text, query, change string) {
-		if parsed, err := native.ParseXRuleChange([]byte(change)); err == nil {
+		if parsed, err := rulefile.ParseXRuleChange([]byte(change)); err == nil {
 			require.True(t, json.Valid([]byte(strings.TrimSpace(change))))
 			require.True(t, parsed.Add == nil || parsed.Delete == nil)
 		}

@@ -4,15 +4,14 @@ import (
 	"context"
 	"errors"
 	"io"
-	"math/rand/v2"
 	"net/http"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/millrace/millrace/internal/base/outbound"
+	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/codec/network"
-	"github.com/millrace/millrace/internal/eventlog"
 )
 
 // connector runs one source. Its settings never change: new ones make a new connector.
@@ -75,7 +74,7 @@ func (c *connector) run(ctx context.Context, attempt func(context.Context) error
 		if failures == 0 && wait > 0 {
 			c.enter(Idle, c.Now().Add(wait))
 		}
-		if eventlog.Pause(ctx, max(wait, 0)) != nil {
+		if retry.Pause(ctx, max(wait, 0)) != nil {
 			return
 		}
 		c.enter(Connecting, time.Time{})
@@ -100,7 +99,8 @@ func (c *connector) run(ctx context.Context, attempt func(context.Context) error
 		})
 		wait = c.settings.backoff(err, failures)
 		// Sources that failed together should not come back together.
-		wait, failures = wait+rand.N(wait/5), failures+1
+		wait += retry.Jitter(wait)
+		failures++
 		c.enter(Retrying, c.Now().Add(wait))
 		c.Logger.Warn("a source failed; trying again", "source", c.name, "error", reason, "in", wait.Round(time.Millisecond))
 	}
@@ -118,7 +118,7 @@ func (s *Settings) backoff(err error, earlier int) time.Duration {
 	if s.Kind == Feed {
 		first, most = max(first, min(s.interval(), 5*time.Second)), max(s.interval(), time.Hour)
 	}
-	return max(min(first<<min(earlier, 16), most), least)
+	return max(retry.Backoff{First: first, Longest: most}.After(earlier+1), least)
 }
 
 // connected notes that the server has answered.

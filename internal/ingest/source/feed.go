@@ -15,8 +15,8 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"golang.org/x/net/html/charset"
 
-	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/codec/network"
+	"github.com/millrace/millrace/internal/codec/recordio"
 )
 
 // droppedItems are remembered after they leave a feed, as some come back.
@@ -70,10 +70,10 @@ func (c *connector) pollFeed(ctx context.Context) error {
 	return nil
 }
 
-func readFeed(response *http.Response) (native.Record, error) {
-	records, err := native.NewPostReader(response.Body, true, nil)
+func readFeed(response *http.Response) (recordio.Record, error) {
+	records, err := recordio.NewPostReader(response.Body, true, nil)
 	if err != nil {
-		return native.Record{}, err
+		return recordio.Record{}, err
 	}
 	record, err := records.Next()
 	if errors.Is(err, io.EOF) {

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/base/outbound"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/recordio"
 )
 
 // statusEnhanceYourCalm is Twitter's 429.
@@ -51,7 +51,7 @@ func (c *connector) streaming() *http.Client {
 
 // fetching returns a client for one document.
 func (c *connector) fetching() *http.Client {
-	return c.Outbound.HTTP(outbound.Limits{Time: 2 * time.Minute, Silence: c.settings.silence(), Bytes: native.MaxDocumentBytes})
+	return c.Outbound.HTTP(outbound.Limits{Time: 2 * time.Minute, Silence: c.settings.silence(), Bytes: recordio.MaxDocumentBytes})
 }
 
 // get sends the source's headers and those given, as names and values in turn. Any answer but 2xx and 304 is a *refusal.
@@ -91,7 +91,7 @@ func (c *connector) readBody(ctx context.Context, client *http.Client, u *url.UR
 	if err := catchUp(); err != nil {
 		return err
 	}
-	records, err := native.NewPostReader(response.Body, false, nil)
+	records, err := recordio.NewPostReader(response.Body, false, nil)
 	if err != nil {
 		return err
 	}

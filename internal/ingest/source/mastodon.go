@@ -14,7 +14,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/millrace/millrace/internal/base/outbound"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/recordio"
 )
 
 const (
@@ -80,7 +81,7 @@ func fetchJSON[T any](ctx context.Context, c *connector, path string, query url.
 	if !strings.Contains(response.Header.Get("Content-Type"), "event-stream") {
 		body, err := io.ReadAll(response.Body)
 		if err == nil {
-			err = native.CheckParts(body)
+			err = input.CheckParts(body)
 		}
 		if err != nil || json.Unmarshal(body, &reply, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) == nil {
 			return reply, err
@@ -121,7 +122,7 @@ func (c *connector) refill(ctx context.Context, stream *url.URL) error {
 		}
 		var page []message
 		for _, status := range slices.Backward(statuses) {
-			page = append(page, message{Record: native.Record{Data: status}})
+			page = append(page, message{Record: recordio.Record{Data: status}})
 		}
 		if err := c.take(ctx, page); err != nil || c.progress.LastID == after {
 			return err

@@ -9,22 +9,22 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/codec/network"
-	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/codec/recordio"
 	"github.com/millrace/millrace/internal/ingest"
 )
 
 const (
 	// Reading runs this far ahead of the disk. Past it, the sender waits.
 	queuedRecords = 2048
-	queuedBytes   = native.MaxDocumentBytes
+	queuedBytes   = recordio.MaxDocumentBytes
 	saveInterval  = time.Second
 )
 
 // message is a record, and the id that a stream of server-sent events gave it.
 type message struct {
-	native.Record
+	recordio.Record
 	id string
 }
 
@@ -80,7 +80,7 @@ func (c *connector) pump(ctx context.Context, next func() (message, error), hang
 }
 
 // decode appends a record's events, as copies that outlast the next record.
-func (c *connector) decode(events []network.Event, record native.Record) []network.Event {
+func (c *connector) decode(events []network.Event, record recordio.Record) []network.Event {
 	for _, e := range c.decoder.Decode(record) {
 		if e.Format == network.Native && e.Post != nil {
 			e.Post = new(*e.Post)
@@ -142,7 +142,7 @@ func (c *connector) write(ctx context.Context, events []network.Event) error {
 		} else if !held && ctx.Err() == nil {
 			c.Logger.Warn("a source is waiting, as posts cannot be stored now", "source", c.name, "error", err)
 		}
-		if events = events[interrupted.NextLine-1:]; eventlog.Pause(ctx, time.Second) != nil {
+		if events = events[interrupted.NextLine-1:]; retry.Pause(ctx, time.Second) != nil {
 			return ctx.Err()
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/network"
 	"github.com/millrace/millrace/internal/ingest"
 )
@@ -83,7 +83,7 @@ func (s *Settings) check() error {
 		return invalid(`"interval_seconds" is only for sources of kind feed.`)
 	case min(s.IntervalSeconds, s.SilenceSeconds) < 0 || max(s.IntervalSeconds, s.SilenceSeconds) > maxSeconds:
 		return invalid(`"interval_seconds" and "silence_seconds" must be from 1 to %d.`, maxSeconds)
-	case native.CheckID("", s.Title) != nil:
+	case input.CheckID("", s.Title) != nil:
 		return invalid(`"title" may have up to 512 bytes, and no control characters.`)
 	}
 	if s.Format = ""; s.Kind == HTTP {

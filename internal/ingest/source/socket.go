@@ -11,7 +11,8 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/millrace/millrace/internal/base/outbound"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/recordio"
 )
 
 // readSocket is readBody for a WebSocket.
@@ -45,15 +46,15 @@ func (c *connector) readSocket(ctx context.Context, client *http.Client, u *url.
 	}, func() { _ = socket.CloseNow() })
 }
 
-func readMessage(ctx context.Context, socket *websocket.Conn, buffer *bytes.Buffer) (native.Record, error) {
+func readMessage(ctx context.Context, socket *websocket.Conn, buffer *bytes.Buffer) (recordio.Record, error) {
 	_, body, err := socket.Reader(ctx)
 	if err != nil {
-		return native.Record{}, err
+		return recordio.Record{}, err
 	}
 	buffer.Reset()
-	if _, err = buffer.ReadFrom(io.LimitReader(body, native.MaxLineBytes+1)); buffer.Len() <= native.MaxLineBytes {
-		return native.Record{Data: bytes.TrimSpace(buffer.Bytes())}, err
+	if _, err = buffer.ReadFrom(io.LimitReader(body, input.MaxLineBytes+1)); buffer.Len() <= input.MaxLineBytes {
+		return recordio.Record{Data: bytes.TrimSpace(buffer.Bytes())}, err
 	}
 	_, err = io.Copy(io.Discard, body)
-	return native.Record{Err: &native.LimitError{What: "the message", Limit: "4 MiB"}}, err
+	return recordio.Record{Err: &input.LimitError{What: "the message", Limit: "4 MiB"}}, err
 }

@@ -17,7 +17,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 )
 
 // Login is an application password, and the site that alone may be sent it.
@@ -53,7 +53,7 @@ func (c *Client) Thread(ctx context.Context, login Login, address string) (*Thre
 	}
 	t := &Thread{Client: c, login: login, root: roots[0]}
 	if site, err := url.Parse(login.Site); err != nil || !strings.EqualFold(site.Host, t.root.Host) || site.Scheme != t.root.Scheme && t.root.Scheme != "https" {
-		return nil, &Outcome{Reason: fmt.Sprintf("the blog's API is at %s, where the registered site's password is not sent", native.Quote(t.root.Scheme+"://"+t.root.Host))}
+		return nil, &Outcome{Reason: fmt.Sprintf("the blog's API is at %s, where the registered site's password is not sent", input.Quote(t.root.Scheme+"://"+t.root.Host))}
 	}
 	for _, resource := range p.related("alternate") {
 		if found := postResource.FindStringSubmatch(resource.Path + resource.Query().Get("rest_route")); found != nil && t.post == 0 {
@@ -246,7 +246,7 @@ func (t *Thread) failure(response *http.Response, answer []byte) *apiError {
 	case e.code == "comment_content_column_length":
 		e.Reason = "the comment is too long for the blog"
 	case e.code != "":
-		e.Reason += ", " + native.Quote(e.code)
+		e.Reason += ", " + input.Quote(e.code)
 	}
 	return e
 }

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/base/outbound"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 )
 
 // Akismet is an account with that service, or with one that speaks its protocol.
@@ -45,7 +45,7 @@ func (a *Akismet) Check(ctx context.Context, client *outbound.Client, s Subject)
 	case body == "true":
 		return Spam, nil
 	case body != "false":
-		return Undecided, fmt.Errorf("it answered %s", native.Quote(strings.ReplaceAll(cmp.Or(header.Get("X-Akismet-Debug-Help"), body), a.Key, "KEY")))
+		return Undecided, fmt.Errorf("it answered %s", input.Quote(strings.ReplaceAll(cmp.Or(header.Get("X-Akismet-Debug-Help"), body), a.Key, "KEY")))
 	case header.Get("X-Akismet-Recheck-After") != "":
 		return Undecided, nil
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/tabular"
 	"github.com/millrace/millrace/internal/relay/spam"
 )
 
@@ -41,7 +41,7 @@ func TestItIsRightNineTimesInTenOnAnotherVideosComments(t *testing.T) {
 	for i, name := range names {
 		file, err := os.Open(name)
 		require.NoError(t, err)
-		for e, err := range native.ReadLabelled(file) {
+		for e, err := range tabular.ReadLabelled(file) {
 			require.NoError(t, err)
 			require.NoError(t, e.Err)
 			files[i] = append(files[i], spam.Example{Text: e.Text, Spam: e.Spam})

@@ -5,7 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/tabular"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
@@ -15,7 +15,7 @@ const exportStep = 2000
 
 // ExportFollows passes on each follow that is in force, by follower. One that a block has
 // suspended is left out: without the block, it would open followers-only posts.
-func (s *Store) ExportFollows(ctx context.Context, each func(native.Follow) error) error {
+func (s *Store) ExportFollows(ctx context.Context, each func(tabular.Follow) error) error {
 	var parts []*followPages
 	for _, db := range s.db.All() {
 		parts = append(parts, &followPages{db: db})
@@ -41,7 +41,7 @@ func (s *Store) ExportFollows(ctx context.Context, each func(native.Follow) erro
 // followPages reads the follows of the users whose home is one database.
 type followPages struct {
 	db   *sqldb.DB
-	page []native.Follow
+	page []tabular.Follow
 	// owner and target are those of the last row.
 	owner, target string
 	ended         bool
@@ -58,7 +58,7 @@ func (p *followPages) fill(ctx context.Context, all *sqldb.DB) (err error) {
 			}
 			if p.ended = false; all.For(placeOf(p.owner)) == p.db {
 				feed := poststore.Feed(p.target)
-				p.page = append(p.page, native.Follow{Follower: p.owner, Followed: feed.Name(), Feed: feed.Kind() == poststore.Named,
+				p.page = append(p.page, tabular.Follow{Follower: p.owner, Followed: feed.Name(), Feed: feed.Kind() == poststore.Named,
 					NoReposts: options&NoReposts != 0, NoReplies: options&NoReplies != 0})
 			}
 			return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
@@ -87,7 +88,7 @@ func (m *Manager) Update(ctx context.Context, id string, body []byte, replace bo
 		_, err = native.PatchProfile(id, stored, patch)
 	}
 	if err != nil {
-		return User{}, native.Refusal("invalid_profile", err)
+		return User{}, input.Refusal("invalid_profile", err)
 	}
 	var events []*eventlog.Event
 	if replace || !patch.IsEmpty() {

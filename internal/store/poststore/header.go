@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/millrace/millrace/internal/base/pack"
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/post"
 )
 
@@ -47,7 +47,7 @@ func HeaderOf(p *post.Post) Header {
 		return h // the "@ada" of "RT @ada" mentions nobody
 	}
 	for _, name := range p.Mentions {
-		if native.CheckID("", name) == nil {
+		if input.CheckID("", name) == nil {
 			h.Mentions = append(h.Mentions, strings.ToLower(name))
 		}
 	}

@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/millrace/millrace/internal/base/notify"
+	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
@@ -20,14 +22,14 @@ type Keeper struct {
 	age    time.Duration
 	now    func() time.Time
 	logger *slog.Logger
-	wake   eventlog.Bell
+	wake   notify.Notifier
 	// turn is held for each round.
 	turn *semaphore.Weighted
 }
 
 // NewKeeper returns a keeper that archives posts at an age, or never if that is zero.
 func NewKeeper(store *Store, sequencer *eventlog.Sequencer, age time.Duration, now func() time.Time, logger *slog.Logger) *Keeper {
-	return &Keeper{store, sequencer, age, now, logger, eventlog.NewBell(), semaphore.NewWeighted(1)}
+	return &Keeper{store, sequencer, age, now, logger, notify.NewNotifier(), semaphore.NewWeighted(1)}
 }
 
 // Hold waits for the end of a round, and keeps the next from starting, so the archive stays as it is until release.
@@ -80,8 +82,8 @@ func (k *Keeper) Run(ctx context.Context, interval time.Duration, catchUp func(c
 
 // WaitErased reports whether an erasure that the store has begun was finished before ctx ended.
 func (k *Keeper) WaitErased(ctx context.Context, user string) bool {
-	k.wake.Ring()
-	for pause := time.Millisecond; eventlog.Pause(ctx, pause) == nil; pause = min(2*pause, 200*time.Millisecond) {
+	k.wake.Notify()
+	for pause := time.Millisecond; retry.Pause(ctx, pause) == nil; pause = min(2*pause, 200*time.Millisecond) {
 		if erasing, err := k.store.Erasing(ctx, user); err == nil && !erasing {
 			return true
 		}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/base/retry"
 )
 
 // A transaction begins in the first database, and gains a branch in each of the others once it needs one. It then ends in
@@ -73,7 +73,7 @@ func (s *span) begin(ctx context.Context) error {
 			if time.Now().After(deadline) {
 				return cmp.Or(other.checkStep(ctx, last), errors.New("an earlier transaction does not end"))
 			}
-			_ = eventlog.Pause(ctx, branchPause) // the next statement fails if ctx has ended
+			_ = retry.Pause(ctx, branchPause) // the next statement fails if ctx has ended
 		}
 	})
 }
@@ -142,7 +142,7 @@ func (db *DB) commitBranch(ctx context.Context, name string) error {
 		if busy, err := db.endBranch(ctx, "COMMIT", db.branchID(name)); !busy {
 			return err
 		}
-		_ = eventlog.Pause(ctx, branchPause) // the next statement fails if ctx has ended
+		_ = retry.Pause(ctx, branchPause) // the next statement fails if ctx has ended
 	}
 }
 

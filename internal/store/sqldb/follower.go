@@ -20,4 +20,4 @@ func (s *Stage) Advance(p eventlog.Position) { s.stage.Advance(p) }
 func (s *Stage) Awaited() <-chan struct{} { return s.hurry }
 
 // Hurry ends the wait for a transaction to fill.
-func (s *Stage) Hurry() { s.hurry.Ring() }
+func (s *Stage) Hurry() { s.hurry.Notify() }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/pressly/goose/v3"
 
-	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/base/retry"
 )
 
 // The first halves of advisory locks' keys. The second stands for the schema, since installations may share a database.
@@ -38,7 +38,7 @@ func (db *DB) exclusively(ctx context.Context, work func() error) error {
 		if done, err := db.tryExclusively(ctx, work); done || err != nil {
 			return err
 		}
-		if err := eventlog.Pause(ctx, 20*time.Millisecond+mathrand.N(60*time.Millisecond)); err != nil {
+		if err := retry.Pause(ctx, 20*time.Millisecond+mathrand.N(60*time.Millisecond)); err != nil {
 			return fmt.Errorf("waiting for another node to finish starting: %w", err)
 		}
 	}

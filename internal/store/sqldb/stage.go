@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/base/notify"
+	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
@@ -52,7 +54,7 @@ type Stage struct {
 	// unsure is where the last transaction ended, if that failed in a way that leaves open whether it committed.
 	unsure    *eventlog.Checkpoint
 	logger    *slog.Logger
-	hurry     eventlog.Bell
+	hurry     notify.Notifier
 	committed []func(context.Context, eventlog.Checkpoint)
 	// Watched, if set before Run, says whether anyone is likely to be polling for what the next transaction brings.
 	Watched func(context.Context) bool
@@ -64,7 +66,7 @@ func NewStage(db *DB, log *eventlog.Log, stored eventlog.Checkpoint, logger *slo
 }
 
 func newStage(db *DB, log *eventlog.Log, stage *eventlog.Stage, stored eventlog.Checkpoint, logger *slog.Logger) *Stage {
-	return &Stage{db: db, log: log, stage: stage, stored: stored, logger: logger, hurry: eventlog.NewBell()}
+	return &Stage{db: db, log: log, stage: stage, stored: stored, logger: logger, hurry: notify.NewNotifier()}
 }
 
 // Position returns the position up to which the tables are complete.
@@ -125,7 +127,7 @@ func (s *Stage) Run(ctx context.Context, projections ...Projection) error {
 			return err
 		} else if err != nil && ctx.Err() == nil {
 			s.logger.Error("cannot write to the database; trying again", "error", err)
-			_ = eventlog.Pause(ctx, time.Second)
+			_ = retry.Pause(ctx, time.Second)
 		}
 	}
 	return nil
@@ -149,7 +151,7 @@ func (s *Stage) letFill(ctx context.Context, last load) {
 	case <-ctx.Done():
 	}
 	if last.frames >= crowdFrames {
-		_ = eventlog.Pause(ctx, crowdLinger-time.Since(last.ended))
+		_ = retry.Pause(ctx, crowdLinger-time.Since(last.ended))
 	}
 }
 

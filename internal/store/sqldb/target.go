@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 
-	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/base/retry"
 )
 
 // Target is PostgreSQL databases whose rows a command is moving. No node is running on them, and none can start until [Target.Finish].
@@ -81,7 +81,7 @@ func (t *Target) keepNodesOut(ctx context.Context) (err error) {
 		if err := t.lock.QueryRowContext(ctx, `SELECT pg_try_advisory_lock($1, `+thisSchema+`)`, useLock).Scan(&locked); err != nil || locked {
 			return err
 		}
-		_ = eventlog.Pause(ctx, 50*time.Millisecond) // the next statement fails if ctx has ended
+		_ = retry.Pause(ctx, 50*time.Millisecond) // the next statement fails if ctx has ended
 	}
 	return errors.New("a node, or another command like this one, is using them. Stop it first")
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/millrace/millrace/internal/base/notify"
 	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/eventlog"
@@ -67,7 +68,7 @@ func (l *Local) Serve(ctx context.Context, node *cluster.Node) {
 // remote are the fetchers of all nodes. Nodes take turns, and each has only as many lookups as it has said that it has room for.
 type remote struct {
 	node  *cluster.Node
-	freed eventlog.Signal
+	freed notify.Signal
 
 	mu    sync.Mutex
 	turn  uint64

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/post"
 )
 
@@ -85,7 +85,7 @@ func (r *Results) Decorate(p *post.Post, results []Result, names []string) (list
 			return nil, err
 		}
 		if len(used) > 0 {
-			listed = append(native.AppendString(append(listed, ','), e.Name()), ":["...)
+			listed = append(input.AppendString(append(listed, ','), e.Name()), ":["...)
 			listed = append(append(listed, bytes.Join(used, []byte(","))...), ']')
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
-	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/base/retry"
 )
 
 const (
@@ -38,7 +38,8 @@ type host struct {
 
 	mu       sync.Mutex
 	failures int
-	backoff  time.Duration
+	// backoffs counts the pauses since the last success.
+	backoffs int
 	until    time.Time
 }
 
@@ -54,7 +55,7 @@ func (hs *hosts) enter(ctx context.Context, address string) (*host, error) {
 	h.mu.Unlock()
 	if wait > hs.patience {
 		return nil, errHostBusy
-	} else if wait > 0 && eventlog.Pause(ctx, wait) != nil {
+	} else if wait > 0 && retry.Pause(ctx, wait) != nil {
 		return nil, context.Cause(ctx)
 	}
 	select {
@@ -75,12 +76,13 @@ func (h *host) leave(a *answer) {
 	now := h.now()
 	switch {
 	case !a.hostFailed():
-		h.failures, h.backoff = 0, 0
+		h.failures, h.backoffs = 0, 0
 	case now.Before(h.until): // it began before the backoff did
 	default:
 		if h.failures++; h.failures >= failuresAllowed || a.throttled() {
-			h.backoff = min(max(2*h.backoff, firstBackoff), longestBackoff)
-			h.until = now.Add(max(h.backoff, min(a.retryAfter, longestRetryAfter)))
+			h.backoffs++
+			pause := retry.Backoff{First: firstBackoff, Longest: longestBackoff}.After(h.backoffs)
+			h.until = now.Add(max(pause, min(a.retryAfter, longestRetryAfter)))
 		}
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
-	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/base/notify"
 )
 
 const (
@@ -54,7 +54,7 @@ type queue struct {
 	fetchers Fetchers
 	cache    *otter.Cache[taskID, cached]
 	// offered is signalled when a group joins turns.
-	offered eventlog.Bell
+	offered notify.Notifier
 
 	mu     sync.Mutex
 	tasks  map[taskID]*task
@@ -65,7 +65,7 @@ type queue struct {
 }
 
 func newQueue(config *Config, fetchers Fetchers) *queue {
-	return &queue{config: config, fetchers: fetchers, offered: eventlog.NewBell(), tasks: map[taskID]*task{}, groups: map[string]*group{},
+	return &queue{config: config, fetchers: fetchers, offered: notify.NewNotifier(), tasks: map[taskID]*task{}, groups: map[string]*group{},
 		cache: otter.Must(&otter.Options[taskID, cached]{
 			MaximumWeight: cacheBytes,
 			Weigher:       func(id taskID, c cached) uint32 { return uint32(len(id.key) + cap(c.result) + overhead) },
@@ -125,7 +125,7 @@ func (q *queue) review(g *group) {
 	case g.inTurn:
 	case g.tasks.Len() > 0 && g.active < q.config.GroupLimit:
 		g.inTurn, q.turns = true, append(q.turns, g)
-		q.offered.Ring()
+		q.offered.Notify()
 	case g.tasks.Len() == 0 && g.active == 0:
 		delete(q.groups, g.name)
 	}

@@ -4,6 +4,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/millrace/millrace/internal/base/notify"
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
@@ -33,7 +34,7 @@ type window struct {
 	// Past limit bytes, the oldest posts go on before their deadline.
 	limit int
 	// grown and shrunk tell each of the two what the other did.
-	grown, shrunk eventlog.Bell
+	grown, shrunk notify.Notifier
 
 	mu      sync.Mutex
 	waiters []*waiter
@@ -43,7 +44,7 @@ type window struct {
 }
 
 func newWindow(at eventlog.Position, limit int) *window {
-	return &window{limit: limit, scanned: at, grown: eventlog.NewBell(), shrunk: eventlog.NewBell()}
+	return &window{limit: limit, scanned: at, grown: notify.NewNotifier(), shrunk: notify.NewNotifier()}
 }
 
 // add moves the window's end to scanned. w may be nil.
@@ -53,7 +54,7 @@ func (win *window) add(scanned eventlog.Position, w *waiter) {
 	if win.scanned = scanned; w != nil {
 		win.waiters, win.size = append(win.waiters, w), win.size+w.size
 	}
-	win.grown.Ring()
+	win.grown.Notify()
 }
 
 // crammed reports whether adding should wait for posts to be let go. The margin lets many go at once.
@@ -74,7 +75,7 @@ func (win *window) take(now time.Time) (ready []*waiter, through eventlog.Positi
 		}
 		ready, win.size = append(ready, w), win.size-w.size
 		win.waiters[0], win.waiters = nil, win.waiters[1:]
-		win.shrunk.Ring()
+		win.shrunk.Notify()
 	}
 	return ready, win.scanned, nil
 }

@@ -1,10 +1,12 @@
-package native
+package tabular
 
 import (
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/millrace/millrace/internal/codec/input"
 )
 
 // placeField is what a column says of a place.
@@ -85,7 +87,7 @@ func findPlaceLayout(rows *rowReader) (placeLayout, error) {
 				rows.ahead = layout.withoutTitles(above)
 				return layout, nil
 			} else if named > mostNamed {
-				problem, mostNamed = &LineError{r.line, fmt.Errorf("the header has no column named %s", strings.Join(missing, " or "))}, named
+				problem, mostNamed = &input.LineError{r.line, fmt.Errorf("the header has no column named %s", strings.Join(missing, " or "))}, named
 			}
 			if layout = geoNamesLayout(separator); layout.fits(r.text) {
 				rows.ahead = append(layout.withoutTitles(above), r)

@@ -1,4 +1,4 @@
-package native_test
+package tabular_test
 
 import (
 	"bytes"
@@ -14,12 +14,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/tabular"
 )
 
 // readFollows gives "follower>followed" for a follow, and "line: reason" for a rejected line.
 func readFollows(r io.Reader) (lines []string, err error) {
-	for f, err := range native.ReadFollows(r) {
+	for f, err := range tabular.ReadFollows(r) {
 		switch {
 		case err != nil:
 			return lines, err
@@ -64,7 +65,7 @@ func TestIDsThatResembleSomethingElse(t *testing.T) {
 }
 
 func TestFollowOptions(t *testing.T) {
-	for file, want := range map[string]native.Follow{
+	for file, want := range map[string]tabular.Follow{
 		"follower,followed,feed,reposts,replies\na,b":           {},
 		"follower,followed,feed,reposts,replies\na,b,TRUE,no,0": {Feed: true, NoReposts: true, NoReplies: true},
 		"follower,followed,replies,show_reblogs\na,b,f,t":       {NoReplies: true},
@@ -72,12 +73,12 @@ func TestFollowOptions(t *testing.T) {
 		"user,feed\na,b":                                        {Feed: true},
 	} {
 		want.Line, want.Follower, want.Followed = 2, "a", "b"
-		var got []native.Follow
-		for f, err := range native.ReadFollows(strings.NewReader(file)) {
+		var got []tabular.Follow
+		for f, err := range tabular.ReadFollows(strings.NewReader(file)) {
 			require.NoError(t, err)
 			got = append(got, f)
 		}
-		assert.Equal(t, []native.Follow{want}, got, file)
+		assert.Equal(t, []tabular.Follow{want}, got, file)
 	}
 }
 
@@ -133,7 +134,7 @@ func TestARealGraphIsReadWhole(t *testing.T) {
 	require.NoError(t, err)
 	defer file.Close()
 	count := 0
-	for f, err := range native.ReadFollows(file) {
+	for f, err := range tabular.ReadFollows(file) {
 		if count++; err != nil || f.Err != nil {
 			t.Fatal(f.Line, err, f.Err)
 		}
@@ -147,21 +148,21 @@ func FuzzFollows(f *testing.F) {
 	f.Add("", "1.23E+17", "=\"", uint8(1))
 	f.Add("", "\ufeffa", "1,000", uint8(2))
 	f.Fuzz(func(t *testing.T, file, follower, followed string, flags uint8) {
-		var want []native.Follow
-		for f, err := range native.ReadFollows(strings.NewReader(file)) {
+		var want []tabular.Follow
+		for f, err := range tabular.ReadFollows(strings.NewReader(file)) {
 			if err == nil && f.Err == nil {
 				want = append(want, f)
 			}
 		}
-		if follower != "" && followed != "" && native.CheckID("", follower) == nil && native.CheckID("", followed) == nil {
-			want = append(want, native.Follow{Follower: follower, Followed: followed, Feed: flags&1 > 0, NoReposts: flags&2 > 0, NoReplies: flags&4 > 0})
+		if follower != "" && followed != "" && input.CheckID("", follower) == nil && input.CheckID("", followed) == nil {
+			want = append(want, tabular.Follow{Follower: follower, Followed: followed, Feed: flags&1 > 0, NoReposts: flags&2 > 0, NoReplies: flags&4 > 0})
 		}
-		canonical := native.AppendFollowsHeader(nil)
+		canonical := tabular.AppendFollowsHeader(nil)
 		for i := range want {
-			canonical, want[i].Line = native.AppendFollow(canonical, want[i]), i+2
+			canonical, want[i].Line = tabular.AppendFollow(canonical, want[i]), i+2
 		}
-		var got []native.Follow
-		for f, err := range native.ReadFollows(bytes.NewReader(canonical)) {
+		var got []tabular.Follow
+		for f, err := range tabular.ReadFollows(bytes.NewReader(canonical)) {
 			require.NoError(t, err)
 			got = append(got, f)
 		}

@@ -1,4 +1,6 @@
-package native
+// Package input checks and scans what users send: JSON within its limits, ids and times. Its errors are worded for
+// users, and the other codecs build on it.
+package input
 
 import (
 	"errors"
@@ -54,3 +56,12 @@ func Quote(value string) string {
 	}
 	return strconv.Quote(value)
 }
+
+// LineError is a fault in one line of a file.
+type LineError struct {
+	Line int
+	Err  error
+}
+
+func (e *LineError) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e.Err) }
+func (e *LineError) Unwrap() error { return e.Err }

@@ -1,10 +1,13 @@
-package native
+package rulefile
 
 import (
 	"cmp"
 	"errors"
 	"io"
 	"iter"
+
+	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/recordio"
 )
 
 // StreamLine is one line of an export of rules: a stream's settings, or one of its rules.
@@ -17,16 +20,16 @@ type StreamLine struct {
 
 // AppendStreamSettings appends the line for a stream, whose settings are a JSON object.
 func AppendStreamSettings(dst []byte, stream string, settings []byte) []byte {
-	dst = AppendString(append(dst, `{"stream":`...), stream)
+	dst = input.AppendString(append(dst, `{"stream":`...), stream)
 	return append(append(append(dst, `,"settings":`...), settings...), '}')
 }
 
 // AppendStreamRule appends the line for a rule.
 func AppendStreamRule(dst []byte, stream string, r Rule) []byte {
-	dst = AppendString(append(dst, `{"stream":`...), stream)
-	dst = AppendString(append(dst, `,"id":`...), r.ID)
-	if dst = AppendString(append(dst, `,"value":`...), r.Value); r.Tag != "" {
-		dst = AppendString(append(dst, `,"tag":`...), r.Tag)
+	dst = input.AppendString(append(dst, `{"stream":`...), stream)
+	dst = input.AppendString(append(dst, `,"id":`...), r.ID)
+	if dst = input.AppendString(append(dst, `,"value":`...), r.Value); r.Tag != "" {
+		dst = input.AppendString(append(dst, `,"tag":`...), r.Tag)
 	}
 	return append(dst, '}')
 }
@@ -34,16 +37,16 @@ func AppendStreamRule(dst []byte, stream string, r Rule) []byte {
 // ReadStreamLines yields the lines of an export of rules. It goes on after a *LineError, and ends after any other error.
 func ReadStreamLines(r io.Reader) iter.Seq2[StreamLine, error] {
 	return func(yield func(StreamLine, error) bool) {
-		records, err := NewReader(r, nil)
-		var s scanner
+		records, err := recordio.NewReader(r, nil)
+		var s input.Scanner
 		for err == nil {
-			var record Record
+			var record recordio.Record
 			if record, err = records.Next(); err != nil {
 				break
 			}
-			line, fault := s.streamLine(record)
+			line, fault := scanStreamLine(&s, record)
 			if fault != nil {
-				line, fault = StreamLine{}, &LineError{record.Line, fault}
+				line, fault = StreamLine{}, &input.LineError{record.Line, fault}
 			}
 			if !yield(line, fault) {
 				return
@@ -55,27 +58,27 @@ func ReadStreamLines(r io.Reader) iter.Seq2[StreamLine, error] {
 	}
 }
 
-func (s *scanner) streamLine(record Record) (l StreamLine, err error) {
-	if err := cmp.Or(record.Err, CheckJSON(record.Data)); err != nil {
+func scanStreamLine(s *input.Scanner, record recordio.Record) (l StreamLine, err error) {
+	if err := cmp.Or(record.Err, input.CheckJSON(record.Data)); err != nil {
 		return l, err
 	}
-	s.start(record.Data)
+	s.Start(record.Data)
 	l.Line = record.Line
-	for name := range s.fields {
+	for name := range s.Fields {
 		switch {
 		case name == "stream":
-			l.Stream = s.name()
+			l.Stream = s.Name()
 		case name == "id":
-			l.ID = s.name()
+			l.ID = s.Name()
 		case name == "value":
-			l.Value = s.string()
+			l.Value = s.Text()
 		case name == "tag":
-			l.Tag = s.name()
-		case name == "settings" && s.kind() == '{':
-			l.Settings = s.raw()
+			l.Tag = s.Name()
+		case name == "settings" && s.Kind() == '{':
+			l.Settings = s.Raw()
 		}
 	}
-	switch err := s.finish(); {
+	switch err := s.Finish(); {
 	case err != nil:
 		return l, err
 	case l.Stream == "":

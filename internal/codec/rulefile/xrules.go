@@ -1,8 +1,10 @@
-package native
+package rulefile
 
 import (
 	"errors"
 	"fmt"
+
+	"github.com/millrace/millrace/internal/codec/input"
 )
 
 // XRuleChange is the body of a request to change rules in X's API. It either adds or deletes.
@@ -19,51 +21,51 @@ type XRuleDeletion struct {
 
 // ParseXRuleChange reads a change. Ids to delete may be numbers, and those of rules to add are dropped.
 func ParseXRuleChange(data []byte) (change XRuleChange, err error) {
-	if err := CheckJSON(data); err != nil {
+	if err := input.CheckJSON(data); err != nil {
 		return change, err
 	}
 	const shapes = `send {"add":[{"value":…}]}, {"delete":{"ids":[…]}} or {"delete":{"values":[…]}}`
-	var s scanner
-	s.start(data)
+	var s input.Scanner
+	s.Start(data)
 	count, adds := 0, false
 	each := func(read func()) {
-		for open := s.enter('[', "a list"); open && s.more(); {
+		for open := s.Enter('[', "a list"); open && s.More(); {
 			if count++; count <= MaxRuleChanges {
 				read()
 			}
 		}
 	}
-	for name := range s.fields {
+	for name := range s.Fields {
 		switch {
-		case s.kind() == 'n':
+		case s.Kind() == 'n':
 		case name == "add":
 			adds = true
 			each(func() {
-				r := s.rule(nil, 0)[0]
+				r := scanRule(&s, nil, 0)[0]
 				change.Add = append(change.Add, Rule{Value: r.Value, Tag: r.Tag})
 			})
 		case name == "delete":
 			d := new(XRuleDeletion)
-			for by := range s.fields {
+			for by := range s.Fields {
 				switch by {
 				case "ids":
-					each(func() { d.IDs = append(d.IDs, s.name()) })
+					each(func() { d.IDs = append(d.IDs, s.Name()) })
 				case "values":
-					each(func() { d.Values = append(d.Values, s.string()) })
+					each(func() { d.Values = append(d.Values, s.Text()) })
 				default:
-					return change, fmt.Errorf("unknown field %s; %s", Quote(by), shapes)
+					return change, fmt.Errorf("unknown field %s; %s", input.Quote(by), shapes)
 				}
 			}
 			change.Delete = d
 		default:
-			return change, fmt.Errorf("unknown field %s; %s", Quote(name), shapes)
+			return change, fmt.Errorf("unknown field %s; %s", input.Quote(name), shapes)
 		}
 	}
-	switch err := s.finish(); {
+	switch err := s.Finish(); {
 	case err != nil:
 		return change, err
 	case count > MaxRuleChanges:
-		return change, &LimitError{"the change", "100,000 rules a call"}
+		return change, &input.LimitError{"the change", "100,000 rules a call"}
 	case adds == (change.Delete != nil):
 		return change, errors.New("a call either adds or deletes; " + shapes)
 	}

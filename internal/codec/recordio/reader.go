@@ -1,4 +1,5 @@
-package native
+// Package recordio splits a file or a request body into records, which are lines or JSON objects, in constant memory.
+package recordio
 
 import (
 	"bufio"
@@ -11,6 +12,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/millrace/millrace/internal/codec/input"
 )
 
 const bufferBytes = 64 << 10
@@ -71,6 +74,9 @@ func NewReader(r io.Reader, beforeWait func() error) (*Reader, error) {
 	}
 	return &Reader{raw: raw, in: buffered(transform.NewReader(r, unicode.BOMOverride(transform.Nop))), line: 1}, nil
 }
+
+// Peek returns the next n bytes of text without consuming them.
+func (r *Reader) Peek(n int) ([]byte, error) { return r.in.Peek(n) }
 
 // Release lets another reader have this one's buffers. It is optional, and ends the use of the reader and its records.
 func (r *Reader) Release() {
@@ -144,14 +150,14 @@ func (r *Reader) readLine() (Record, error) {
 
 // hold collects a long record, and stops a little past the limit.
 func (r *Reader) hold(data []byte) {
-	if len(r.held) <= MaxLineBytes+len("\r\n") {
+	if len(r.held) <= input.MaxLineBytes+len("\r\n") {
 		r.held = append(r.held, data...)
 	}
 }
 
 func (record Record) with(data []byte) Record {
-	if len(data) > MaxLineBytes {
-		record.Err = &LimitError{"the line", "4 MiB"}
+	if len(data) > input.MaxLineBytes {
+		record.Err = &input.LimitError{"the line", "4 MiB"}
 	} else {
 		record.Data = data
 	}
@@ -216,7 +222,7 @@ func (r *Reader) nextObject() (Record, error) {
 			}
 			record.Line = r.line
 		}
-		if len(r.held) <= MaxLineBytes {
+		if len(r.held) <= input.MaxLineBytes {
 			r.held = append(r.held, c)
 		}
 		switch {

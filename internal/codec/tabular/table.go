@@ -1,10 +1,15 @@
-package native
+// Package tabular reads and writes files of rows, as spreadsheets and databases export them: follows, places and
+// labelled comments.
+package tabular
 
 import (
 	"errors"
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/recordio"
 )
 
 // blanks, as a separator, stands for any run of spaces and tabs.
@@ -26,7 +31,7 @@ type row struct {
 
 // rowReader reads the lines that are not blank, and can be given some back.
 type rowReader struct {
-	records *Reader
+	records *recordio.Reader
 	ahead   []row
 	// rest is what follows a carriage return, which ends a line even by itself.
 	rest          string
@@ -44,7 +49,7 @@ func (r *rowReader) next() (row, bool) {
 		if r.rest != "" {
 			r.returns++
 		} else {
-			var record Record
+			var record recordio.Record
 			if record, r.err = r.records.NextLine(); record.Err != nil {
 				return row{line: record.Line + r.returns, err: record.Err}, true
 			}
@@ -81,7 +86,7 @@ const maxCells = 16_384
 func appendCells(dst []cell, text string, separator byte) ([]cell, error) {
 	for more := true; more; {
 		if len(dst) == maxCells {
-			return dst, &LimitError{"the line", "16,384 columns"}
+			return dst, &input.LimitError{"the line", "16,384 columns"}
 		}
 		var c cell
 		text = trimPadding(text, separator)

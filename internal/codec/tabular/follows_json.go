@@ -1,4 +1,4 @@
-package native
+package tabular
 
 import (
 	"cmp"
@@ -6,17 +6,20 @@ import (
 	"io"
 	"regexp"
 	"strconv"
+
+	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/recordio"
 )
 
 // AppendFollowJSON appends a follow as an object, which ReadFollows reads back exactly.
 func AppendFollowJSON(dst []byte, f Follow) []byte {
-	dst = AppendString(append(dst, `{"follower":`...), f.Follower)
+	dst = input.AppendString(append(dst, `{"follower":`...), f.Follower)
 	if f.Feed {
 		dst = append(dst, `,"feed":`...)
 	} else {
 		dst = append(dst, `,"followed":`...)
 	}
-	dst = strconv.AppendBool(append(AppendString(dst, f.Followed), `,"reposts":`...), !f.NoReposts)
+	dst = strconv.AppendBool(append(input.AppendString(dst, f.Followed), `,"reposts":`...), !f.NoReposts)
 	return append(strconv.AppendBool(append(dst, `,"replies":`...), !f.NoReplies), '}')
 }
 
@@ -27,17 +30,17 @@ var (
 )
 
 // holdsObjects reports whether the input starts with a JSON object, or a list of them.
-func (r *Reader) holdsObjects() bool {
+func holdsObjects(r *recordio.Reader) bool {
 	var head []byte
 	for more := true; more && len(head) < 1024 && objectUndecided.Match(head); {
-		next, err := r.in.Peek(len(head) + 1)
+		next, err := r.Peek(len(head) + 1)
 		head, more = next, err == nil // the next read meets the error again
 	}
 	return objectStart.Match(head)
 }
 
-func readFollowObjects(records *Reader, yield func(Follow, error) bool) {
-	var s scanner
+func readFollowObjects(records *recordio.Reader, yield func(Follow, error) bool) {
+	var s input.Scanner
 	for {
 		record, err := records.Next()
 		if err != nil {
@@ -46,7 +49,7 @@ func readFollowObjects(records *Reader, yield func(Follow, error) bool) {
 			}
 			return
 		}
-		follow, err := s.follow(record)
+		follow, err := scanFollow(&s, record)
 		if err != nil {
 			follow = Follow{Err: err}
 		}
@@ -56,30 +59,30 @@ func readFollowObjects(records *Reader, yield func(Follow, error) bool) {
 	}
 }
 
-func (s *scanner) follow(record Record) (f Follow, err error) {
-	if err := cmp.Or(record.Err, CheckJSON(record.Data)); err != nil {
+func scanFollow(s *input.Scanner, record recordio.Record) (f Follow, err error) {
+	if err := cmp.Or(record.Err, input.CheckJSON(record.Data)); err != nil {
 		return f, err
 	}
-	s.start(record.Data)
+	s.Start(record.Data)
 	var feed string
-	for name := range s.fields {
+	for name := range s.Fields {
 		switch {
-		case s.kind() == 'n':
+		case s.Kind() == 'n':
 		case name == "follower":
-			f.Follower = s.name()
+			f.Follower = s.Name()
 		case name == "followed":
-			f.Followed = s.name()
-		case name == "feed" && (s.kind() == 't' || s.kind() == 'f'): // as in CSV, it may say what "followed" is
-			f.Feed = s.bool()
+			f.Followed = s.Name()
+		case name == "feed" && (s.Kind() == 't' || s.Kind() == 'f'): // as in CSV, it may say what "followed" is
+			f.Feed = s.Bool()
 		case name == "feed":
-			feed = s.name()
+			feed = s.Name()
 		case name == "reposts":
-			f.NoReposts = !s.bool()
+			f.NoReposts = !s.Bool()
 		case name == "replies":
-			f.NoReplies = !s.bool()
+			f.NoReplies = !s.Bool()
 		}
 	}
-	switch err := s.finish(); {
+	switch err := s.Finish(); {
 	case err != nil:
 		return f, err
 	case f.Follower == "" || (f.Followed == "") == (feed == ""):
@@ -87,5 +90,5 @@ func (s *scanner) follow(record Record) (f Follow, err error) {
 	case feed != "":
 		f.Followed, f.Feed = feed, true
 	}
-	return f, cmp.Or(CheckID("the follower", f.Follower), CheckID("the followed id", f.Followed))
+	return f, cmp.Or(input.CheckID("the follower", f.Follower), input.CheckID("the followed id", f.Followed))
 }

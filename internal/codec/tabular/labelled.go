@@ -1,4 +1,4 @@
-package native
+package tabular
 
 import (
 	"errors"
@@ -9,6 +9,9 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/recordio"
 )
 
 // MaxCommentBytes is the longest text of a comment.
@@ -47,7 +50,7 @@ func ReadLabelled(r io.Reader) iter.Seq2[Labelled, error] {
 	return func(yield func(Labelled, error) bool) {
 		var l labelledReader
 		var err error
-		if l.rows.records, err = NewReader(r, nil); err == nil {
+		if l.rows.records, err = recordio.NewReader(r, nil); err == nil {
 			err = l.findHeader()
 		}
 		for err == nil {
@@ -110,13 +113,13 @@ func (l *labelledReader) read(r row) (e Labelled, err error) {
 	}
 	switch e.Spam, known = labels[label]; {
 	case !known:
-		return e, fmt.Errorf("the label %s is neither spam (1) nor ham (0)", Quote(cells[l.label].text))
+		return e, fmt.Errorf("the label %s is neither spam (1) nor ham (0)", input.Quote(cells[l.label].text))
 	case e.Text == "":
 		return e, errors.New("the text is missing")
 	case len(e.Text) > MaxCommentBytes:
-		return e, &LimitError{"the text", "64 KiB"}
+		return e, &input.LimitError{"the text", "64 KiB"}
 	case !utf8.ValidString(e.Text):
-		return e, fmt.Errorf("the text %s is not UTF-8; save the file as CSV UTF-8", Quote(e.Text))
+		return e, fmt.Errorf("the text %s is not UTF-8; save the file as CSV UTF-8", input.Quote(e.Text))
 	}
 	return e, nil
 }

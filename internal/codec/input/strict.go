@@ -1,4 +1,4 @@
-package native
+package input
 
 import (
 	"bytes"
@@ -68,5 +68,5 @@ func PatchStrictly[T any](patch []byte, into *T) error {
 	}
 	*into = *new(T)
 	// A name in another letter case stands beside the old one, and after it.
-	return json.Unmarshal(before, into, json.MatchCaseInsensitiveNames(true), lenient[0])
+	return json.Unmarshal(before, into, json.MatchCaseInsensitiveNames(true), Lenient[0])
 }

@@ -1,4 +1,4 @@
-package native
+package tabular
 
 import (
 	"errors"
@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/recordio"
 )
 
 // maxCellLines bounds what a stray quote can swallow.
@@ -32,7 +35,7 @@ func ReadFollows(r io.Reader) iter.Seq2[Follow, error] {
 		var f followReader
 		var above []row
 		var err error
-		if f.rows.records, err = NewReader(r, nil); err == nil && f.rows.records.holdsObjects() {
+		if f.rows.records, err = recordio.NewReader(r, nil); err == nil && holdsObjects(f.rows.records) {
 			readFollowObjects(f.rows.records, yield)
 			return
 		} else if err == nil {
@@ -141,7 +144,7 @@ func (f *followReader) split(r row) (err error) {
 	if f.cells = slices.DeleteFunc(f.cells, isEmptyCell); len(f.cells) > 2 {
 		return fmt.Errorf(`the line has %d columns, not two; to have the others ignored, add a header that names "follower" and "followed"`, len(f.cells))
 	} else if len(f.cells) < 2 {
-		return fmt.Errorf("%s is not two ids separated by %q", Quote(r.text), string(separator))
+		return fmt.Errorf("%s is not two ids separated by %q", input.Quote(r.text), string(separator))
 	}
 	return nil
 }
@@ -159,9 +162,9 @@ func (f *followReader) id(column int, what string) (string, error) {
 	case c.text == "":
 		return "", errors.New(what + " is missing")
 	case !c.literal && isMangled(c.text):
-		return "", fmt.Errorf(`%s %s was turned into a number by a spreadsheet, and may have lost digits; export the column as text, or write ="…" if that really is the id`, what, Quote(c.text))
+		return "", fmt.Errorf(`%s %s was turned into a number by a spreadsheet, and may have lost digits; export the column as text, or write ="…" if that really is the id`, what, input.Quote(c.text))
 	}
-	return c.text, CheckID(what, c.text)
+	return c.text, input.CheckID(what, c.text)
 }
 
 var mangled = regexp.MustCompile(`^\d([.,]\d+)?[eE]\+\d+$|^\d[.,]\d+[eE]\d+$|^\d+[.,]00?$|^\d{1,3}(,\d{3})+$`)
@@ -177,7 +180,7 @@ func (f *followReader) flag(column int, name string, otherwise bool) (bool, erro
 	}
 	value, ok := parseFlag(text)
 	if !ok {
-		return false, fmt.Errorf("%q is %s; write true or false", name, Quote(text))
+		return false, fmt.Errorf("%q is %s; write true or false", name, input.Quote(text))
 	}
 	return value, nil
 }

@@ -1,4 +1,4 @@
-package native
+package tabular
 
 import (
 	"fmt"
@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/millrace/millrace/internal/codec/input"
 )
 
 const maxPopulation = 10_000_000_000
@@ -30,11 +32,11 @@ func parseDegrees(what, text string, most float64, sides string) (float64, error
 	}
 	parts := degrees.FindStringSubmatch(plainDegrees.Replace(strings.ToUpper(strings.TrimSpace(text))))
 	if parts == nil || !strings.Contains(sides, parts[2]) || parts[2] != "" && parts[1][0] == '-' {
-		return 0, fmt.Errorf("%s %s is not in decimal degrees, such as -4.4861", what, Quote(text))
+		return 0, fmt.Errorf("%s %s is not in decimal degrees, such as -4.4861", what, input.Quote(text))
 	}
 	value, err := strconv.ParseFloat(parts[1], 64)
 	if err != nil || math.Abs(value) > most {
-		return 0, fmt.Errorf("%s %s is not between -%v and %[3]v; check the columns' order, and that it has kept its decimal mark", what, Quote(text), most)
+		return 0, fmt.Errorf("%s %s is not between -%v and %[3]v; check the columns' order, and that it has kept its decimal mark", what, input.Quote(text), most)
 	}
 	if parts[2] == sides[1:] {
 		value = -value
@@ -50,7 +52,7 @@ func parsePopulation(text, position string) (int64, error) {
 	plain := plainGroups.Replace(strings.TrimSpace(text))
 	if group := oneGroup.FindStringSubmatch(plain); group != nil {
 		if strings.Contains(position, group[1]) {
-			return 0, fmt.Errorf("the population %s is ambiguous, as %q is this line's decimal mark; write it with digits alone", Quote(text), group[1])
+			return 0, fmt.Errorf("the population %s is ambiguous, as %q is this line's decimal mark; write it with digits alone", input.Quote(text), group[1])
 		}
 		plain = noGroups.Replace(plain)
 	}
@@ -63,9 +65,9 @@ func parsePopulation(text, position string) (int64, error) {
 	}
 	value, err := strconv.ParseFloat(strings.Replace(plain, ",", ".", 1), 64)
 	if value > maxPopulation {
-		return 0, &LimitError{"the population", "10,000,000,000"}
+		return 0, &input.LimitError{"the population", "10,000,000,000"}
 	} else if err != nil || value != math.Trunc(value) {
-		return 0, fmt.Errorf("the population %s is not a whole number, such as 15000", Quote(text))
+		return 0, fmt.Errorf("the population %s is not a whole number, such as 15000", input.Quote(text))
 	}
 	return int64(value), nil
 }

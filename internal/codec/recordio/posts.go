@@ -1,4 +1,4 @@
-package native
+package recordio
 
 import (
 	"bytes"
@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/millrace/millrace/internal/codec/input"
 )
 
 // MaxDocumentBytes is the limit of a feed or a list of feeds, which is read whole.
@@ -51,7 +53,7 @@ func (r *Reader) nextWhole() (Record, error) {
 	case err != nil:
 		return Record{}, err
 	case len(data) > MaxDocumentBytes:
-		return Record{Line: 1, Err: &LimitError{"the document", "16 MiB"}}, nil
+		return Record{Line: 1, Err: &input.LimitError{"the document", "16 MiB"}}, nil
 	case len(bytes.TrimSpace(data)) == 0:
 		return Record{}, io.EOF
 	}
@@ -99,10 +101,10 @@ func (r *Reader) nextEvent() (Record, error) {
 		case string(field) == "event":
 			name = string(value)
 		case string(field) == "data" && len(value) > 0:
-			if len(s.data) <= MaxLineBytes {
+			if len(s.data) <= input.MaxLineBytes {
 				s.data = append(append(s.data, value...), '\n')
 			}
-		case string(field) == "id" && CheckID("", string(value)) == nil:
+		case string(field) == "id" && input.CheckID("", string(value)) == nil:
 			id = string(value)
 			continue
 		case len(field) == 0 || record.Line != 0 || slices.Contains([]string{"data", "id", "retry"}, string(field)):
@@ -124,9 +126,9 @@ func (s *eventStream) named(name string) []byte {
 	if len(data) > 0 && (name == "" || isObject && !isMastodon) {
 		return data
 	}
-	s.frame = append(AppendString(append(s.frame[:0], `{"event":`...), name), `,"payload":`...)
+	s.frame = append(input.AppendString(append(s.frame[:0], `{"event":`...), name), `,"payload":`...)
 	if isObject {
 		return append(append(s.frame, data...), '}')
 	}
-	return append(AppendString(s.frame, data), '}')
+	return append(input.AppendString(s.frame, data), '}')
 }

@@ -1,4 +1,4 @@
-package native_test
+package tabular_test
 
 import (
 	"bytes"
@@ -14,13 +14,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/tabular"
 )
 
 const placesHeader = "id,name,country,lat,lon,population\n"
 
 func readPlaces(r io.Reader) (lines []string, err error) {
-	for p, err := range native.ReadPlaces(r) {
+	for p, err := range tabular.ReadPlaces(r) {
 		switch {
 		case err != nil:
 			return lines, err
@@ -123,7 +123,7 @@ func TestARealDumpIsReadWhole(t *testing.T) {
 	require.NoError(t, err)
 	defer file.Close()
 	lines, countries := 0, map[string]int{}
-	for p, err := range native.ReadPlaces(file) {
+	for p, err := range tabular.ReadPlaces(file) {
 		require.NoError(t, errors.Join(err, p.Err), p.Line)
 		lines++
 		require.Equal(t, lines, p.Line)
@@ -139,15 +139,15 @@ func FuzzReadPlaces(f *testing.F) {
 		f.Add([]byte(file))
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {
-		var want, got []native.Place
-		written := native.AppendPlacesHeader(nil)
-		for p, err := range native.ReadPlaces(bytes.NewReader(file)) {
+		var want, got []tabular.Place
+		written := tabular.AppendPlacesHeader(nil)
+		for p, err := range tabular.ReadPlaces(bytes.NewReader(file)) {
 			if err == nil && p.Err == nil && !p.Skipped {
 				p.Line = len(want) + 2
-				want, written = append(want, p), native.AppendPlace(written, p)
+				want, written = append(want, p), tabular.AppendPlace(written, p)
 			}
 		}
-		for p, err := range native.ReadPlaces(bytes.NewReader(written)) {
+		for p, err := range tabular.ReadPlaces(bytes.NewReader(written)) {
 			require.NoError(t, err)
 			got = append(got, p)
 		}

@@ -2,21 +2,18 @@ package native_test
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"reflect"
 	"strings"
 	"testing"
-	"testing/iotest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/text/encoding/unicode"
 
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/post"
 )
 
@@ -96,13 +93,13 @@ func TestBadPostsNameTheCause(t *testing.T) {
 func TestLimitsOfAPost(t *testing.T) {
 	for limit, spell := range map[int]func(n int) string{
 		native.MaxTextBytes: func(n int) string { return `"text":"` + strings.Repeat("x", n) + `"` },
-		native.MaxIDBytes:   func(n int) string { return `"text":"","id":"` + strings.Repeat("x", n) + `"` },
-		native.MaxNesting:   func(n int) string { return `"text":"[[[","x":` + strings.Repeat("[", n-1) + strings.Repeat("]", n-1) },
+		input.MaxIDBytes:    func(n int) string { return `"text":"","id":"` + strings.Repeat("x", n) + `"` },
+		input.MaxNesting:    func(n int) string { return `"text":"[[[","x":` + strings.Repeat("[", n-1) + strings.Repeat("]", n-1) },
 	} {
 		_, err := decode(`{"author":"a",` + spell(limit) + `}`)
 		require.NoError(t, err)
 		_, err = decode(`{"author":"a",` + spell(limit+1) + `}`)
-		var over *native.LimitError
+		var over *input.LimitError
 		require.ErrorAs(t, err, &over)
 	}
 }
@@ -117,81 +114,6 @@ func TestPatchFindsEntitiesAgainUnlessTheyWereGiven(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, `{"id":"","author":{"id":"a"},"text":"#two @dan","lang":"fr","langs":["fr"],"hashtags":["two"],"mentions":["carol"],"meta":{"b":12345678901234567890}}`, encode(t, edited)) //nolint:testifylint // JSONEq rounds numbers
 	assert.True(t, *patch.Hidden)
-}
-
-// readAll gives each record as its line and its compacted JSON, or "bad".
-func readAll(r io.Reader) (got []string, err error) {
-	records, err := native.NewReader(r, nil)
-	for err == nil {
-		var record native.Record
-		if record, err = records.Next(); err == nil {
-			var compact bytes.Buffer
-			if json.Compact(&compact, record.Data) != nil {
-				compact.WriteString("bad")
-			}
-			got = append(got, fmt.Sprint(record.Line, " ", compact.String()))
-		}
-	}
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return got, err
-}
-
-func TestFilesAsPeopleSaveThem(t *testing.T) {
-	const a, b = `{"a":"é}\""}`, `{"b":[{}]}`
-	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(a + "\r\n" + b + "\r\n")
-	require.NoError(t, err)
-	var zipped bytes.Buffer
-	zipper := gzip.NewWriter(&zipped)
-	_, _ = zipper.Write([]byte(a + "\n" + b))
-	require.NoError(t, zipper.Close())
-	long := `"` + strings.Repeat("x", native.MaxLineBytes-2) + `"`
-
-	for name, c := range map[string]struct {
-		file string
-		want []string
-	}{
-		"empty":             {"", nil},
-		"empty array":       {"[]\n", nil},
-		"marks and blanks":  {"\ufeff" + a + "\r\n\r\n \n\ufeff" + b, []string{"1 " + a, "4 " + b}},
-		"UTF-16":            {utf16, []string{"1 " + a, "2 " + b}},
-		"gzip":              {zipped.String(), []string{"1 " + a, "2 " + b}},
-		"array":             {"[" + a + ",\n" + b + "]", []string{"1 " + a, "2 " + b}},
-		"indented":          {"{\n \"a\": \"é}\\\"\"\n}\n{\n \"b\": [{}]\n}\n", []string{"1 " + a, "4 " + b}},
-		"wrapped":           {"{\n\"rules\": [\n" + a + "," + b + "],\n\"meta\":{\"n\":2}\n}\n", []string{"3 " + a, "3 " + b}},
-		"broken first line": {"{\n" + a + "\n", []string{"1 bad", "2 " + a}},
-		"array cut short":   {"[" + a + ",\n{\"cut\":\"sho\n" + b + "]", []string{"1 " + a, "2 bad", "3 " + b}},
-		"array of numbers":  {"[1]\n" + a + "\n", []string{"1 [1]", "2 " + a}},
-		"longest line":      {long + "\r\n" + a, []string{"1 " + long, "2 " + a}},
-		"too long a line":   {long + " \n" + a, []string{"1 bad", "2 " + a}},
-	} {
-		got, err := readAll(strings.NewReader(c.file))
-		require.NoError(t, err, name)
-		assert.True(t, assert.ObjectsAreEqual(c.want, got), "%s: got %.200q", name, got)
-	}
-
-	_, err = readAll(bytes.NewReader(zipped.Bytes()[:zipped.Len()-4]))
-	assert.ErrorIs(t, err, io.ErrUnexpectedEOF)
-}
-
-func TestRuleFiles(t *testing.T) {
-	read := func(file string, plain bool) (got []string) {
-		for r, err := range native.ReadRules(strings.NewReader(file), plain) {
-			if err != nil {
-				got = append(got, err.Error())
-			} else {
-				got = append(got, fmt.Sprintf("%d %s|%s|%s", r.Line, r.ID, r.Value, r.Tag))
-			}
-		}
-		return got
-	}
-	assert.Equal(t, []string{"1 |a b|", "3 |#c|", "4 |d|"}, read("\ufeff a b\r\n\r\n#c\rd", true))
-	assert.Equal(t, []string{"1 7|a|t", `line 2: the JSON value has no "value"`, "3 |b|"},
-		read(`{"id":7,"value":"a","tag":"t","tree":[]}`+"\n{}\n"+`{"Value":"b","tag":null}`, false))
-	assert.Equal(t, []string{"2 |a|", "3 |b|"}, read("{\"rules\":[\n{\"value\":\"a\"},\n{\"value\":\"b\"}]}", false))
-	assert.Equal(t, []string{"3 |a|", "4 |b|"}, read("{\n\"sent\":1,\"rules\":[\n{\"value\":\"a\"},\n{\"value\":\"b\"}]}", false))
-	assert.Contains(t, read("otter", false)[0], ".txt")
 }
 
 // Whatever is accepted must read the same once it is stored, whichever field is blank or of an odd shape.
@@ -226,25 +148,10 @@ func FuzzDecode(f *testing.F) {
 	f.Add(`{"author":1,"text":"\ud83d #a","poll":["a"],"place":"x","created_at":1769851800,"meta":{"a":"\ud83d","a":1}}`)
 	f.Add(`{"add":[{"value":"a"}],"delete":[1],"hidden":true}`)
 	f.Fuzz(func(t *testing.T, line string) {
-		_, _ = native.ParseRuleChange([]byte(line))
+		_, _ = rulefile.ParseRuleChange([]byte(line))
 		if patch, err := native.ParsePatch([]byte(line)); err == nil {
 			_, _ = patch.Apply(&post.Post{Author: post.Author{ID: "a"}})
 		}
 		requireRoundTrip(t, line)
-	})
-}
-
-func FuzzReader(f *testing.F) {
-	for _, seed := range []string{"{}\n{}", "[{},\n{\"a\":\"\\\"\"}]", "{\"rules\":[{\"value\":\"a\"}],\"x\":1}", "{\n\"a\":1}", "\xff\xfe{\x00}\x00"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, file string) {
-		whole, err := readAll(strings.NewReader(file))
-		trickled, trickleErr := readAll(iotest.OneByteReader(strings.NewReader(file)))
-		require.Equal(t, err, trickleErr)
-		require.Equal(t, whole, trickled)
-		for r, err := range native.ReadRules(strings.NewReader(file), false) {
-			require.True(t, err != nil || r.Line > 0)
-		}
 	})
 }

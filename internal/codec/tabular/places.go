@@ -1,4 +1,4 @@
-package native
+package tabular
 
 import (
 	"crypto/sha256"
@@ -13,6 +13,9 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/language"
+
+	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/recordio"
 )
 
 const maxPlaceNameBytes = 1000
@@ -39,7 +42,7 @@ func ReadPlaces(r io.Reader) iter.Seq2[Place, error] {
 	return func(yield func(Place, error) bool) {
 		var p placeReader
 		var err error
-		if p.rows.records, err = NewReader(r, nil); err == nil {
+		if p.rows.records, err = recordio.NewReader(r, nil); err == nil {
 			p.placeLayout, err = findPlaceLayout(&p.rows)
 		}
 		for err == nil {
@@ -102,10 +105,10 @@ func (p *placeReader) read(r row) (place Place, err error) {
 		sum := sha256.Sum256(fmt.Appendf(nil, "%s %.5f %.5f %s", place.Country, place.Lat, place.Lon, place.Name))
 		id.text = fmt.Sprintf("%s-%x", strings.ToLower(place.Country), sum[:8])
 	case !id.literal && (isMangled(id.text) || groupedID.MatchString(id.text)):
-		return place, fmt.Errorf("the id %s was turned into a number by a spreadsheet; export the column as text", Quote(id.text))
+		return place, fmt.Errorf("the id %s was turned into a number by a spreadsheet; export the column as text", input.Quote(id.text))
 	}
 	place.ID = strings.Clone(id.text) // so that a kept place does not keep its whole line
-	return place, CheckID("the id", place.ID)
+	return place, input.CheckID("the id", place.ID)
 }
 
 // split sets p.cells to the cells of a row, which then has every column that is used.
@@ -147,11 +150,11 @@ func placeNameOf(text string) (string, error) {
 	case text == "":
 		return "", errors.New("the name is missing")
 	case len(text) > maxPlaceNameBytes:
-		return "", &LimitError{"the name", "1,000 bytes"}
+		return "", &input.LimitError{"the name", "1,000 bytes"}
 	case !utf8.ValidString(text):
-		return "", fmt.Errorf("the name %s is not UTF-8; save the file as CSV UTF-8", Quote(text))
+		return "", fmt.Errorf("the name %s is not UTF-8; save the file as CSV UTF-8", input.Quote(text))
 	case strings.ContainsFunc(text, unicode.IsControl):
-		return "", fmt.Errorf("the name %s has a control character", Quote(text))
+		return "", fmt.Errorf("the name %s has a control character", input.Quote(text))
 	}
 	return strings.Clone(text), nil
 }
@@ -163,7 +166,7 @@ func CountryCode(text string) (string, error) {
 	}
 	region, err := language.ParseRegion(strings.TrimSpace(text))
 	if region = region.Canonicalize(); err != nil || !region.IsCountry() {
-		return "", fmt.Errorf("the country %s is not an ISO 3166 code, such as FR", Quote(text))
+		return "", fmt.Errorf("the country %s is not an ISO 3166 code, such as FR", input.Quote(text))
 	}
 	return region.String(), nil
 }

@@ -1,4 +1,4 @@
-package native
+package input
 
 import (
 	"strconv"
@@ -22,16 +22,16 @@ var timeLayouts = func() []string {
 	return append(layouts, "20060102T150405Z0700", time.RubyDate, "Mon, 2 Jan 2006 15:04:05 -0700", "Mon, 2 Jan 2006 15:04:05 GMT", "Mon, 2 Jan 2006 15:04:05 UTC")
 }()
 
-func (s *scanner) time() time.Time {
+func (s *Scanner) Time() time.Time {
 	var text string
-	if s.kind() == '0' {
-		text = s.raw()
-	} else if text = strings.TrimSpace(s.string()); text == "" {
+	if s.Kind() == '0' {
+		text = s.Raw()
+	} else if text = strings.TrimSpace(s.Text()); text == "" {
 		return time.Time{}
 	}
 	t, ok := ParseTime(text)
 	if t = t.UTC(); !ok || t.Year() < 1 || t.Year() > 9999 {
-		s.failf("is %s, which is not a time or could be read in two ways; write it like 2026-01-31T09:30:00Z", Quote(text))
+		s.Failf("is %s, which is not a time or could be read in two ways; write it like 2026-01-31T09:30:00Z", Quote(text))
 	}
 	return t
 }

@@ -1,4 +1,5 @@
-package native
+// Package rulefile reads and writes rules as JSON: files of rules, exports of streams, and requests to change them.
+package rulefile
 
 import (
 	"bytes"
@@ -10,6 +11,9 @@ import (
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
+
+	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/recordio"
 )
 
 // MaxTagBytes is the limit of a rule's tag.
@@ -26,11 +30,11 @@ type Rule struct {
 func (r Rule) Check() error {
 	switch {
 	case len(r.Tag) > MaxTagBytes:
-		return &LimitError{`"tag"`, strconv.Itoa(MaxTagBytes) + " bytes"}
+		return &input.LimitError{`"tag"`, strconv.Itoa(MaxTagBytes) + " bytes"}
 	case strings.ContainsRune(r.Tag, 0):
 		return errors.New(`"tag" has a NUL character`)
 	}
-	return CheckID(`"id"`, r.ID)
+	return input.CheckID(`"id"`, r.ID)
 }
 
 // DerivedID is the id of a rule that was sent without one. It is up to 19 digits, as X's are.
@@ -44,15 +48,6 @@ type RuleLine struct {
 	Line int
 }
 
-// LineError is a fault in one line of a file.
-type LineError struct {
-	Line int
-	Err  error
-}
-
-func (e *LineError) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e.Err) }
-func (e *LineError) Unwrap() error { return e.Err }
-
 // IsPlainRules reports whether a rules file of this name has one bare rule a line.
 func IsPlainRules(name string) bool {
 	return strings.HasSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".txt")
@@ -61,11 +56,11 @@ func IsPlainRules(name string) bool {
 // ReadRules yields the rules of a file. It goes on after a *LineError, and ends after any other error.
 func ReadRules(r io.Reader, plain bool) iter.Seq2[RuleLine, error] {
 	return func(yield func(RuleLine, error) bool) {
-		records, err := NewReader(r, nil)
-		var s scanner
+		records, err := recordio.NewReader(r, nil)
+		var s input.Scanner
 		var rules []RuleLine
 		for extraLines := 0; err == nil; {
-			var record Record
+			var record recordio.Record
 			if plain {
 				record, err = records.NextLine()
 			} else {
@@ -82,9 +77,9 @@ func ReadRules(r io.Reader, plain bool) iter.Seq2[RuleLine, error] {
 					}
 				}
 			default:
-				rules, record.Err = s.appendRules(rules, record)
+				rules, record.Err = scanRules(&s, rules, record)
 			}
-			if record.Err != nil && !yield(RuleLine{}, &LineError{record.Line, record.Err}) {
+			if record.Err != nil && !yield(RuleLine{}, &input.LineError{record.Line, record.Err}) {
 				return
 			}
 			for _, rule := range rules {
@@ -99,40 +94,40 @@ func ReadRules(r io.Reader, plain bool) iter.Seq2[RuleLine, error] {
 	}
 }
 
-// appendRules reads a record that is one rule, or holds a list of them.
-func (s *scanner) appendRules(dst []RuleLine, record Record) ([]RuleLine, error) {
+// scanRules reads a record that is one rule, or holds a list of them.
+func scanRules(s *input.Scanner, dst []RuleLine, record recordio.Record) ([]RuleLine, error) {
 	if trimmed := bytes.TrimSpace(record.Data); trimmed[0] != '{' {
 		return nil, errors.New(`this is not a JSON object; a file with one bare rule a line must end in ".txt"`)
 	}
-	if err := CheckJSON(record.Data); err != nil {
+	if err := input.CheckJSON(record.Data); err != nil {
 		return nil, err
 	}
-	s.start(record.Data)
-	dst = s.rule(dst, record.Line)
-	if err := s.finish(); err != nil {
+	s.Start(record.Data)
+	dst = scanRule(s, dst, record.Line)
+	if err := s.Finish(); err != nil {
 		return nil, err
 	}
 	return dst, nil
 }
 
-// rule appends the next rule or, if the object has a list of rules and no value, those.
-func (s *scanner) rule(dst []RuleLine, line int) []RuleLine {
+// scanRule appends the next rule or, if the object has a list of rules and no value, those.
+func scanRule(s *input.Scanner, dst []RuleLine, line int) []RuleLine {
 	var r Rule
 	hasValue, hasList, start := false, false, len(dst)
-	for name := range s.fields {
+	for name := range s.Fields {
 		switch {
 		case name == "id":
-			r.ID = s.name()
+			r.ID = s.Name()
 		case name == "value":
-			r.Value, hasValue = s.string(), true
+			r.Value, hasValue = s.Text(), true
 		case name == "tag":
-			r.Tag = s.name()
-		case (name == "rules" || name == "add" || name == "data") && s.kind() == '[' && !hasValue && s.cursor.Depth() == 1:
-			hasList = s.enter('[', "a list")
-			for at, counted := line, 0; s.more(); {
-				read, _ := s.cursor.Split()
+			r.Tag = s.Name()
+		case (name == "rules" || name == "add" || name == "data") && s.Kind() == '[' && !hasValue && s.Cursor.Depth() == 1:
+			hasList = s.Enter('[', "a list")
+			for at, counted := line, 0; s.More(); {
+				read, _ := s.Cursor.Split()
 				at, counted = at+strings.Count(read[counted:], "\n"), len(read)
-				dst = s.rule(dst, at)
+				dst = scanRule(s, dst, at)
 			}
 		}
 	}
@@ -140,7 +135,7 @@ func (s *scanner) rule(dst []RuleLine, line int) []RuleLine {
 		return dst
 	}
 	if !hasValue {
-		s.failf(`has no "value"`)
+		s.Failf(`has no "value"`)
 	}
 	return append(dst[:start], RuleLine{r, line})
 }
@@ -156,27 +151,27 @@ const MaxRuleChanges = 100_000
 
 // ParseRuleChange reads a change. Unlike a post it may have no unknown field, as a misspelt "add" would do nothing in silence.
 func ParseRuleChange(data []byte) (change RuleChange, err error) {
-	if err := CheckJSON(data); err != nil {
+	if err := input.CheckJSON(data); err != nil {
 		return change, err
 	}
-	var s scanner
-	s.start(data)
+	var s input.Scanner
+	s.Start(data)
 	var one []RuleLine
-	for name := range s.fields {
+	for name := range s.Fields {
 		if name != "add" && name != "delete" {
-			return change, fmt.Errorf(`unknown field %s; send {"add":[…],"delete":[…]}`, Quote(name))
+			return change, fmt.Errorf(`unknown field %s; send {"add":[…],"delete":[…]}`, input.Quote(name))
 		}
-		for open := s.enter('[', "a list"); open && s.more(); {
+		for open := s.Enter('[', "a list"); open && s.More(); {
 			if name == "add" {
-				one = s.rule(one[:0], 0)
+				one = scanRule(&s, one[:0], 0)
 				change.Add = append(change.Add, one[0].Rule)
 			} else {
-				change.Delete = append(change.Delete, s.name())
+				change.Delete = append(change.Delete, s.Name())
 			}
 			if max(len(change.Add), len(change.Delete)) > MaxRuleChanges {
-				return change, &LimitError{Quote(name), "100,000 rules a call"}
+				return change, &input.LimitError{input.Quote(name), "100,000 rules a call"}
 			}
 		}
 	}
-	return change, s.finish()
+	return change, s.Finish()
 }

@@ -1,4 +1,4 @@
-package native
+package tabular
 
 import (
 	"cmp"
@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/millrace/millrace/internal/codec/input"
 )
 
 const (
@@ -70,7 +72,7 @@ func findFollowLayout(rows *rowReader) (layout followLayout, above []row, err er
 		layout.follower, layout.followed = 1, 0
 	}
 	if startsWithUnknownHeader(sample, layout.separator) {
-		return layout, nil, &LineError{sample[0].line, errors.New(Quote(sample[0].text) +
+		return layout, nil, &input.LineError{sample[0].line, errors.New(input.Quote(sample[0].text) +
 			` looks like a header, but does not say who follows whom; start the file with one that has "follower" and "followed"`)}
 	}
 	rows.ahead = sample
