@@ -49,7 +49,7 @@ func (b *bench) fanoutAlone(ctx context.Context, g *followGraph, folder string, 
 	}
 
 	key := eventlog.KeyAt(time.Now())
-	fanout := timeline.NewFront(nil).NewDirect(graph.NewStore(db, nil), shards, 10_000, key, slog.Default())
+	fanout := timeline.NewFront(nil).NewLocalFanout(graph.NewStore(db, nil), shards, 10_000, key, slog.Default())
 	var rates []float64
 	for round := range uint64(rounds) {
 		authors, deliveries := g.authors(round, posts)
@@ -64,7 +64,7 @@ func (b *bench) fanoutAlone(ctx context.Context, g *followGraph, folder string, 
 		}
 		rates = append(rates, float64(deliveries)/time.Since(started).Seconds())
 		for _, follower := range g.followers[authors[posts-1]] {
-			if _, window, err := read(follower); err != nil || !slices.Equal(window.Keys, []eventlog.Key{key}) {
+			if _, window, err := read(follower); err != nil || !slices.Equal(window.Keys, []eventlog.SortKey{key}) {
 				return fmt.Errorf("the queue of %s starts with %v, and not with %d", follower, window.Keys, key)
 			}
 		}

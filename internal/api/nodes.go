@@ -70,7 +70,7 @@ func (s *Server) listNodes(ctx context.Context, _ *struct{}) (*reply[nodeList], 
 	}
 	ctx, cancel := context.WithTimeout(ctx, surveyTime)
 	defer cancel()
-	return &reply[nodeList]{nodeList{nodeMethod.Survey(ctx, s.Node, struct{}{})}}, nil
+	return &reply[nodeList]{nodeList{nodeMethod.CallAll(ctx, s.Node, struct{}{})}}, nil
 }
 
 func (s *Server) describeNode(ctx context.Context) node {
@@ -88,8 +88,8 @@ func (s *Server) describeNode(ctx context.Context) node {
 		return n
 	}
 	n.Name, n.Roles = s.Node.Name, s.Node.Roles
-	for _, d := range s.Node.Duties {
-		n.Shards = append(n.Shards, nodeShards{d.Name, len(s.Node.Held(d)), d.Shards, map[string][]int{"streams": streams, "queues": queues}[d.Name]})
+	for _, d := range s.Node.Groups {
+		n.Shards = append(n.Shards, nodeShards{d.Name, len(s.Node.Owned(d)), d.Shards, map[string][]int{"streams": streams, "queues": queues}[d.Name]})
 	}
 	return n
 }
@@ -97,11 +97,11 @@ func (s *Server) describeNode(ctx context.Context) node {
 func (s *Server) collectShards(emit func(kind prometheus.ValueType, name, help string, value float64, labels prometheus.Labels)) {
 	nodes, unheld := 1, 0
 	if s.Node != nil {
-		plan := s.Node.Plan()
+		plan := s.Node.Assignment()
 		nodes = len(plan.Members)
-		for _, d := range s.Node.Duties {
-			emit(prometheus.GaugeValue, "cluster_shards", "Shards that this node holds.", float64(len(s.Node.Held(d))), prometheus.Labels{"duty": d.Name})
-			unheld += len(plan.HeldBy(d, ""))
+		for _, d := range s.Node.Groups {
+			emit(prometheus.GaugeValue, "cluster_shards", "Shards that this node holds.", float64(len(s.Node.Owned(d))), prometheus.Labels{"duty": d.Name})
+			unheld += len(plan.OwnedBy(d, ""))
 		}
 	}
 	emit(prometheus.GaugeValue, "cluster_nodes", "Members of the cluster.", float64(nodes), nil)
@@ -116,7 +116,7 @@ func (s *Server) allStats(ctx context.Context) stats {
 	ctx, cancel := context.WithTimeout(ctx, surveyTime)
 	defer cancel()
 	all := stats{Timelines: timelineStats{Pages: map[string]uint64{}}, Uptime: seconds(s.Now().Sub(s.started)), Version: s.Version}
-	for _, one := range statsMethod.Survey(ctx, s.Node, struct{}{}) {
+	for _, one := range statsMethod.CallAll(ctx, s.Node, struct{}{}) {
 		all.add(&one)
 	}
 	all.Hyperbole = float64(all.Rules) * float64(all.PostsPerDay)

@@ -29,22 +29,22 @@ const (
 	forward
 )
 
-func (s *Server) appendListCursor(dst []byte, key eventlog.Key, direction byte) []byte {
+func (s *Server) appendListCursor(dst []byte, key eventlog.SortKey, direction byte) []byte {
 	raw := [9]byte{direction}
 	binary.BigEndian.PutUint64(raw[1:], uint64(key))
 	return append(hex.AppendEncode(dst, raw[:]), s.Log.KeyEpoch()...)
 }
 
-func (s *Server) listCursor(key eventlog.Key, direction byte) string {
+func (s *Server) listCursor(key eventlog.SortKey, direction byte) string {
 	return string(s.appendListCursor(nil, key, direction))
 }
 
-func (s *Server) parseListCursor(cursor string) (key eventlog.Key, direction byte, err error) {
+func (s *Server) parseListCursor(cursor string) (key eventlog.SortKey, direction byte, err error) {
 	raw, err := hex.DecodeString(cursor)
 	if err != nil || len(raw) != 9 && len(raw) != 17 || raw[0] != backward && raw[0] != forward || raw[1] >= 0x7f {
 		return 0, 0, fault.New(fault.Malformed, "invalid_cursor", `That is not a cursor of this list. Send an item's "cursor", or a page's "next" or "newest", unchanged.`)
 	}
-	if key = eventlog.Key(binary.BigEndian.Uint64(raw[1:])); !s.Log.SharesKey(hex.EncodeToString(raw[9:]), key) {
+	if key = eventlog.SortKey(binary.BigEndian.Uint64(raw[1:])); !s.Log.SharesKey(hex.EncodeToString(raw[9:]), key) {
 		return 0, 0, fault.New(fault.Gone, "cursor_unknown", "That cursor is from another server, or from after the backup that this one was restored from. Read the list again without it.")
 	}
 	return key, raw[0], nil

@@ -38,23 +38,23 @@ type Parts struct {
 	Logger  *slog.Logger
 	Now     func() time.Time
 	// Quiet is how long a live timeline goes without an event before it gets a checkpoint.
-	Quiet     time.Duration
-	Keys      *auth.Keyring
-	Log       *eventlog.Log
-	Sequencer *eventlog.Sequencer
-	Intake    *ingest.Intake
-	Sources   source.Service
-	Store     *sqldb.Stage
-	Posts     *poststore.Store
-	Keeper    *poststore.Keeper
-	Users     *graph.Manager
-	Timelines *timeline.Joiner
-	Spotlight *spotlight.Spotlight
-	Streams   *stream.Manager
-	Matches   *stream.Matches
-	Fetchers  *enrich.Local
-	Delivery  *stream.Delivery
-	Webhooks  webhook.Service
+	Quiet       time.Duration
+	Keys        *auth.Keyring
+	Log         *eventlog.Log
+	Sequencer   *eventlog.Sequencer
+	Intake      *ingest.Intake
+	Sources     source.Service
+	Store       *sqldb.Stage
+	Posts       *poststore.Store
+	Maintenance *poststore.Maintenance
+	Users       *graph.Manager
+	Timelines   *timeline.Joiner
+	Spotlight   *spotlight.Spotlight
+	Streams     *stream.Manager
+	Matches     *stream.Matches
+	Fetchers    *enrich.Local
+	Delivery    *stream.Delivery
+	Webhooks    webhook.Service
 
 	Relay      *relay.Relay
 	Identities *identity.Service

@@ -46,7 +46,7 @@ func (s *Server) followHome(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-func (s *Server) sendHome(ctx context.Context, body replyBody, user string, at eventlog.Key) {
+func (s *Server) sendHome(ctx context.Context, body replyBody, user string, at eventlog.SortKey) {
 	sink, stop := newHTTPSink(ctx, body, true)
 	defer stop()
 	checkpoint := func() error {

@@ -91,7 +91,7 @@ func (s *Server) eraseUser(ctx context.Context, in *UserID) (*struct{ Status int
 	ctx, cancel := context.WithTimeout(ctx, erasurePatience)
 	defer cancel()
 	defer context.AfterFunc(s.draining, cancel)()
-	if !slices.ContainsFunc(authors, func(author string) bool { return !s.Keeper.WaitErased(ctx, author) }) {
+	if !slices.ContainsFunc(authors, func(author string) bool { return !s.Maintenance.WaitErased(ctx, author) }) {
 		return &struct{ Status int }{http.StatusNoContent}, nil
 	}
 	return &struct{ Status int }{http.StatusAccepted}, nil

@@ -11,9 +11,11 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// Share has each change to a key announced, by its id, in place of a Refresh here. announce must
+// AnnounceChanges has each change to a key announced, by its id, in place of a Refresh here. announce must
 // return only once this node has called Refresh, and every other will before its next request.
-func (r *Keyring) Share(announce func(ctx context.Context, id string) error) { r.changed = announce }
+func (r *Keyring) AnnounceChanges(announce func(ctx context.Context, id string) error) {
+	r.changed = announce
+}
 
 // Refresh makes memory agree with the database about one key, or without an id about all. It ends the requests of those that are gone.
 func (r *Keyring) Refresh(ctx context.Context, id string) error {

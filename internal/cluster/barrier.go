@@ -46,7 +46,7 @@ func (b *Barrier) Pass(ctx context.Context) error {
 	if b == nil {
 		return nil
 	}
-	for patience := time.After(Takeover); ; {
+	for patience := time.After(TakeoverTimeout); ; {
 		b.mu.Lock()
 		r := b.next
 		b.mu.Unlock()
@@ -91,7 +91,7 @@ func (b *Barrier) Run(ctx context.Context) {
 		b.next = &round{done: make(chan struct{})}
 		b.mu.Unlock()
 
-		timed, cancel := context.WithTimeout(ctx, Takeover)
+		timed, cancel := context.WithTimeout(ctx, TakeoverTimeout)
 		r.began = time.Now()
 		if r.head, r.err = b.catchUp(timed); r.err == nil {
 			r.ended = time.Now()

@@ -114,7 +114,7 @@ func (n *Node) Call(ctx context.Context, to, method string, request []byte, repo
 	n.callMu.Unlock()
 
 	head := pack.AppendUint(pack.AppendBytes(appendHead(asking, number), method), int(max(0, time.Until(deadline))))
-	if n.Plan().Member(to) == nil || n.send("node."+to, n.unheard()+strconv.FormatUint(number, 10), head, request) != nil {
+	if n.Assignment().Member(to) == nil || n.send("node."+to, n.unheard()+strconv.FormatUint(number, 10), head, request) != nil {
 		n.finish(number, nil, ErrNotHere)
 	}
 	select {
@@ -126,7 +126,7 @@ func (n *Node) Call(ctx context.Context, to, method string, request []byte, repo
 	return c.reply, c.err
 }
 
-func (n *Node) mostSilence() time.Duration { return n.Lapse * 3 / 4 }
+func (n *Node) mostSilence() time.Duration { return n.LeaseTimeout * 3 / 4 }
 
 func appendHead(kind, number uint64) []byte {
 	return pack.AppendUint(pack.AppendUint(make([]byte, 0, 48), kind), number)
@@ -143,7 +143,7 @@ func (c *calls) finish(number uint64, reply []byte, err error) {
 }
 
 // abandon ends the calls to nodes that are no longer members.
-func (c *calls) abandon(plan *Plan) {
+func (c *calls) abandon(plan *Assignment) {
 	c.callMu.Lock()
 	defer c.callMu.Unlock()
 	for number, waiting := range c.waiting {

@@ -25,13 +25,13 @@ type lease struct {
 
 // Leased reports whether no other node can have taken over what the plan gives this one.
 func (n *Node) Leased() bool {
-	return time.Since(n.lease.Load().renewed) < n.Lapse*3/4 && n.isIn(n.Plan())
+	return time.Since(n.lease.Load().renewed) < n.LeaseTimeout*3/4 && n.isIn(n.Assignment())
 }
 
 // inTouchSince reports whether the node has been neither stalled nor cut off since a time.
 func (n *Node) inTouchSince(t time.Time) bool {
 	l := n.lease.Load()
-	return !l.steady.After(t) && time.Since(l.renewed) < n.Lapse/2
+	return !l.steady.After(t) && time.Since(l.renewed) < n.LeaseTimeout/2
 }
 
 // Run keeps the node a member, and removes those that have gone silent, until ctx ends. Then it leaves.
@@ -39,7 +39,7 @@ func (n *Node) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	var renewing sync.WaitGroup
 	renewing.Go(func() {
-		for n.renew(ctx); retry.Pause(ctx, n.Lapse/8) == nil; {
+		for n.renew(ctx); retry.Pause(ctx, n.LeaseTimeout/8) == nil; {
 			n.renew(ctx)
 		}
 	})
@@ -56,7 +56,7 @@ func isOutdated(err error) bool {
 }
 
 func (n *Node) renew(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, n.Lapse/3)
+	ctx, cancel := context.WithTimeout(ctx, n.LeaseTimeout/3)
 	defer cancel()
 	l, sent := *n.lease.Load(), time.Now()
 	if l.key == "" {
@@ -65,7 +65,7 @@ func (n *Node) renew(ctx context.Context) {
 	revision, err := n.kv.Update(ctx, l.key, []byte{planVersion}, l.revision)
 	switch {
 	case err == nil:
-		if sent.Sub(l.renewed) > n.Lapse/2 {
+		if sent.Sub(l.renewed) > n.LeaseTimeout/2 {
 			l.steady = sent
 		}
 		if l.revision == 0 {
@@ -95,10 +95,10 @@ func (n *Node) watch(ctx context.Context) error {
 	for seen := map[string]sighting{}; ; {
 		plan, err := n.readPlan(ctx)
 		l := n.lease.Load()
-		switch old := n.Plan().Member(n.ID); {
+		switch old := n.Assignment().Member(n.ID); {
 		case errors.Is(err, pack.ErrNewer):
 			return err
-		case err != nil || time.Since(l.renewed) > n.Lapse/2: // its lease may have been ended
+		case err != nil || time.Since(l.renewed) > n.LeaseTimeout/2: // its lease may have been ended
 		case old != nil && old.Lease != l.key:
 			_ = n.replan(ctx, plan, []string{old.Lease}) // tried again
 		case old == nil && len(plan.Members) >= MaxNodes:
@@ -112,14 +112,14 @@ func (n *Node) watch(ctx context.Context) error {
 		}
 		select {
 		case <-n.recheck:
-		case <-time.After(n.Lapse / 16):
+		case <-time.After(n.LeaseTimeout / 16):
 		case <-ctx.Done():
 			return nil
 		}
 	}
 }
 
-func (n *Node) removeSilent(ctx context.Context, plan *Plan, seen map[string]sighting) {
+func (n *Node) removeSilent(ctx context.Context, plan *Assignment, seen map[string]sighting) {
 	now, ended := make([]sighting, len(plan.Members)), make([]bool, len(plan.Members))
 	var checks sync.WaitGroup
 	for i, m := range plan.Members {
@@ -142,7 +142,7 @@ func (n *Node) removeSilent(ctx context.Context, plan *Plan, seen map[string]sig
 
 // check ends another's lease if it has lapsed.
 func (n *Node) check(ctx context.Context, key string, last sighting) (_ sighting, ended bool) {
-	ctx, cancel := context.WithTimeout(ctx, n.Lapse/4)
+	ctx, cancel := context.WithTimeout(ctx, n.LeaseTimeout/4)
 	defer cancel()
 	entry, err := n.kv.Get(ctx, key)
 	missing := errors.Is(err, jetstream.ErrKeyNotFound)
@@ -154,7 +154,7 @@ func (n *Node) check(ctx context.Context, key string, last sighting) (_ sighting
 	case !missing && entry.Revision() > last.revision:
 		return sighting{entry.Revision(), time.Now()}, false
 	// Silence counts only while this node could itself be heard.
-	case time.Since(last.since) < n.Lapse || time.Since(own.steady) < n.Lapse || time.Since(own.renewed) > n.Lapse/2:
+	case time.Since(last.since) < n.LeaseTimeout || time.Since(own.steady) < n.LeaseTimeout || time.Since(own.renewed) > n.LeaseTimeout/2:
 		return last, false
 	case missing:
 		return last, true
@@ -164,10 +164,10 @@ func (n *Node) check(ctx context.Context, key string, last sighting) (_ sighting
 
 // leave spares the others the wait for the lease to lapse.
 func (n *Node) leave(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, n.Lapse/2)
+	ctx, cancel := context.WithTimeout(ctx, n.LeaseTimeout/2)
 	defer cancel()
 	key := n.lease.Swap(new(lease)).key
-	for ; key != ""; _ = retry.Pause(ctx, n.Lapse/100) {
+	for ; key != ""; _ = retry.Pause(ctx, n.LeaseTimeout/100) {
 		if plan, err := n.readPlan(ctx); ctx.Err() != nil || err == nil && n.replan(ctx, plan, []string{key}) == nil {
 			_ = n.kv.Purge(ctx, key) // a key that stays is only litter
 			return

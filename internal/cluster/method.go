@@ -13,16 +13,16 @@ import (
 	"github.com/millrace/millrace/internal/base/retry"
 )
 
-// Takeover is how long a call waits for a shard to get a holder that answers.
-const Takeover = 10 * time.Second
+// TakeoverTimeout is how long a call waits for a shard to get a holder that answers.
+const TakeoverTimeout = 10 * time.Second
 
-// CallHolder calls whichever node holds a shard. It tries again while nothing has been done.
-func (n *Node) CallHolder(ctx context.Context, d Duty, shard int, method string, request []byte) ([]byte, error) {
-	deadline := time.Now().Add(Takeover)
+// CallOwner calls whichever node holds a shard. It tries again while nothing has been done.
+func (n *Node) CallOwner(ctx context.Context, d ShardGroup, shard int, method string, request []byte) ([]byte, error) {
+	deadline := time.Now().Add(TakeoverTimeout)
 	backoff := retry.Backoff{First: time.Millisecond, Longest: 100 * time.Millisecond}
 	for failures := 1; ; failures++ {
 		changed := n.Changed()
-		reply, err := n.Call(ctx, n.Plan().Holder(d, shard), method, request, nil)
+		reply, err := n.Call(ctx, n.Assignment().Owner(d, shard), method, request, nil)
 		if !errors.Is(err, ErrNotHere) || time.Now().After(deadline) {
 			return reply, err
 		}
@@ -76,25 +76,25 @@ func (m Method[In, Out]) Call(ctx context.Context, n *Node, to string, in In) (O
 	return m.through(in, func(request []byte) ([]byte, error) { return n.Call(ctx, to, string(m), request, nil) })
 }
 
-// CallHolder calls the method of a shard, on the node that holds it.
-func (m Method[In, Out]) CallHolder(ctx context.Context, n *Node, d Duty, shard int, in In) (Out, error) {
-	return m.through(in, func(request []byte) ([]byte, error) { return n.CallHolder(ctx, d, shard, string(m.of(shard)), request) })
+// CallOwner calls the method of a shard, on the node that holds it.
+func (m Method[In, Out]) CallOwner(ctx context.Context, n *Node, d ShardGroup, shard int, in In) (Out, error) {
+	return m.through(in, func(request []byte) ([]byte, error) { return n.CallOwner(ctx, d, shard, string(m.of(shard)), request) })
 }
 
-// CallHolders is CallHolder for every shard at once.
-func (m Method[In, Out]) CallHolders(ctx context.Context, n *Node, d Duty, in In) ([]Out, error) {
+// CallOwners is CallHolder for every shard at once.
+func (m Method[In, Out]) CallOwners(ctx context.Context, n *Node, d ShardGroup, in In) ([]Out, error) {
 	outs, errs := make([]Out, d.Shards), make([]error, d.Shards)
 	var all sync.WaitGroup
 	for shard := range outs {
-		all.Go(func() { outs[shard], errs[shard] = m.CallHolder(ctx, n, d, shard, in) })
+		all.Go(func() { outs[shard], errs[shard] = m.CallOwner(ctx, n, d, shard, in) })
 	}
 	all.Wait()
 	return outs, errors.Join(errs...)
 }
 
-// Survey calls every member at once, and returns the replies of those that gave one, in the plan's order.
-func (m Method[In, Out]) Survey(ctx context.Context, n *Node, in In) (outs []Out) {
-	members := n.Plan().Members
+// CallAll calls every member at once, and returns the replies of those that gave one, in the plan's order.
+func (m Method[In, Out]) CallAll(ctx context.Context, n *Node, in In) (outs []Out) {
+	members := n.Assignment().Members
 	replies := make([]*Out, len(members))
 	var all sync.WaitGroup
 	for i, member := range members {

@@ -30,10 +30,10 @@ const (
 type Config struct {
 	// Member's ID is from NewID, and its Lease is left out.
 	Member
-	Duties []Duty
-	// Lapse is the silence after which others remove a node. Zero means 4 s.
-	Lapse  time.Duration
-	Logger *slog.Logger
+	Groups []ShardGroup
+	// LeaseTimeout is the silence after which others remove a node. Zero means 4 s.
+	LeaseTimeout time.Duration
+	Logger       *slog.Logger
 }
 
 // NewID returns an id for a process.
@@ -46,7 +46,7 @@ type Node struct {
 	kv   jetstream.KeyValue
 
 	lease atomic.Pointer[lease]
-	plan  atomic.Pointer[Plan]
+	plan  atomic.Pointer[Assignment]
 	// changed is signalled for each new plan or lease, and recheck rung when another node has stored a plan.
 	changed notify.Signal
 	recheck notify.Notifier
@@ -58,11 +58,11 @@ type Node struct {
 
 // Open returns a node that can call others. It holds no duty until Run.
 func Open(ctx context.Context, js eventlog.Streams, config Config) (*Node, error) {
-	if config.Lapse == 0 {
-		config.Lapse = 4 * time.Second
+	if config.LeaseTimeout == 0 {
+		config.LeaseTimeout = 4 * time.Second
 	}
 	n := &Node{Config: config, conn: js.Conn(), recheck: notify.NewNotifier(), listeners: map[string]func([]byte){}}
-	n.plan.Store(new(Plan))
+	n.plan.Store(new(Assignment))
 	n.lease.Store(new(lease))
 	var err error
 	if n.kv, err = OpenBucket(ctx, js, bucket, 0); err != nil {
@@ -88,36 +88,36 @@ func OpenBucket(ctx context.Context, js eventlog.Streams, name string, ttl time.
 	return kv, nil
 }
 
-// Plan returns the newest plan that the node has heard of.
-func (n *Node) Plan() *Plan { return n.plan.Load() }
+// Assignment returns the newest plan that the node has heard of.
+func (n *Node) Assignment() *Assignment { return n.plan.Load() }
 
 // Changed returns a channel that is closed when the plan may next have changed. Take it before the plan.
 func (n *Node) Changed() <-chan struct{} { return n.changed.Next() }
 
-// Held returns the node's shards of a duty.
-func (n *Node) Held(d Duty) []int {
-	if plan := n.Plan(); n.isIn(plan) {
-		return plan.HeldBy(d, n.ID)
+// Owned returns the node's shards of a duty.
+func (n *Node) Owned(d ShardGroup) []int {
+	if plan := n.Assignment(); n.isIn(plan) {
+		return plan.OwnedBy(d, n.ID)
 	}
 	return nil
 }
 
-func (n *Node) isIn(plan *Plan) bool {
+func (n *Node) isIn(plan *Assignment) bool {
 	m := plan.Member(n.ID)
 	return m != nil && m.Lease == n.lease.Load().key
 }
 
 // readPlan may hear from a replica that is behind, so it only ever moves on.
-func (n *Node) readPlan(ctx context.Context) (*Plan, error) {
-	ctx, cancel := context.WithTimeout(ctx, n.Lapse/4)
+func (n *Node) readPlan(ctx context.Context) (*Assignment, error) {
+	ctx, cancel := context.WithTimeout(ctx, n.LeaseTimeout/4)
 	defer cancel()
 	entry, err := n.kv.Get(ctx, planKey)
-	if errors.Is(err, jetstream.ErrKeyNotFound) || err == nil && entry.Revision() <= n.Plan().revision {
-		return n.Plan(), nil
+	if errors.Is(err, jetstream.ErrKeyNotFound) || err == nil && entry.Revision() <= n.Assignment().revision {
+		return n.Assignment(), nil
 	} else if err != nil {
 		return nil, err
 	}
-	plan, r := &Plan{revision: entry.Revision()}, pack.NewVersionedReader(entry.Value(), planVersion)
+	plan, r := &Assignment{revision: entry.Revision()}, pack.NewVersionedReader(entry.Value(), planVersion)
 	if err = r.Err(); err == nil {
 		err = json.Unmarshal(r.Rest(), plan)
 	}
@@ -125,13 +125,13 @@ func (n *Node) readPlan(ctx context.Context) (*Plan, error) {
 		return nil, fmt.Errorf("reading the cluster's plan: %w", err)
 	}
 	n.adopt(plan)
-	return n.Plan(), nil
+	return n.Assignment(), nil
 }
 
-func (n *Node) adopt(plan *Plan) {
+func (n *Node) adopt(plan *Assignment) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if plan.revision > n.Plan().revision {
+	if plan.revision > n.Assignment().revision {
 		n.plan.Store(plan)
 		n.changed.Notify()
 		n.abandon(plan)
@@ -139,14 +139,14 @@ func (n *Node) adopt(plan *Plan) {
 }
 
 // replan stores the plan without the members that have these leases, and with any that join. It fails if another node was first.
-func (n *Node) replan(ctx context.Context, old *Plan, without []string, joining ...Member) error {
+func (n *Node) replan(ctx context.Context, old *Assignment, without []string, joining ...Member) error {
 	staying := slices.DeleteFunc(slices.Clone(old.Members), func(m Member) bool { return slices.Contains(without, m.Lease) })
-	plan := old.with(append(staying, joining...), n.Duties)
+	plan := old.with(append(staying, joining...), n.Groups)
 	data, err := json.Marshal(plan)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, n.Lapse/2)
+	ctx, cancel := context.WithTimeout(ctx, n.LeaseTimeout/2)
 	defer cancel()
 	if plan.revision, err = n.kv.Update(ctx, planKey, append([]byte{planVersion}, data...), old.revision); err != nil {
 		return err

@@ -20,7 +20,7 @@ import (
 )
 
 var (
-	single = Duty{Name: "single", Role: Pipeline, Shards: 1}
+	single = ShardGroup{Name: "single", Role: Pipeline, Shards: 1}
 	quiet  = slog.New(slog.DiscardHandler)
 )
 
@@ -37,7 +37,7 @@ func open(t *testing.T, nats eventlog.Remote, lapse time.Duration) (*Node, error
 	js, err := eventlog.Connect(t.Context(), nats, "test", quiet)
 	require.NoError(t, err)
 	t.Cleanup(js.Conn().Close)
-	return Open(t.Context(), js, Config{Member: Member{ID: NewID(), Roles: Roles()}, Duties: []Duty{single}, Lapse: lapse, Logger: quiet})
+	return Open(t.Context(), js, Config{Member: Member{ID: NewID(), Roles: Roles()}, Groups: []ShardGroup{single}, LeaseTimeout: lapse, Logger: quiet})
 }
 
 func background(t *testing.T, run func(context.Context)) (stop func()) {
@@ -53,13 +53,13 @@ func join(t *testing.T, nats eventlog.Remote, lapse time.Duration) (n *Node, lea
 	n, err := open(t, nats, lapse)
 	require.NoError(t, err)
 	leave = background(t, func(ctx context.Context) { assert.NoError(t, n.Run(ctx)) })
-	await(t, n, func(p *Plan) bool { return n.isIn(p) })
+	await(t, n, func(p *Assignment) bool { return n.isIn(p) })
 	return n, leave
 }
 
-func await(t *testing.T, n *Node, condition func(*Plan) bool) {
+func await(t *testing.T, n *Node, condition func(*Assignment) bool) {
 	t.Helper()
-	for changed := n.Changed(); !condition(n.Plan()); changed = n.Changed() {
+	for changed := n.Changed(); !condition(n.Assignment()); changed = n.Changed() {
 		select {
 		case <-changed:
 		case <-time.After(time.Minute):
@@ -72,7 +72,7 @@ func pair(t *testing.T) (a, b *Node, aLeaves func()) {
 	nats := startNATS(t)
 	a, aLeaves = join(t, nats, time.Minute)
 	b, _ = join(t, nats, time.Minute)
-	await(t, a, func(p *Plan) bool { return len(p.Members) == 2 })
+	await(t, a, func(p *Assignment) bool { return len(p.Members) == 2 })
 	return a, b, aLeaves
 }
 
@@ -87,10 +87,10 @@ func TestASilentNodeLosesItsDutiesAndJoinsAgainWithoutThem(t *testing.T) {
 	}
 	me := silent.Member
 	me.Lease = silent.lease.Load().key
-	require.NoError(t, silent.replan(ctx, silent.Plan(), nil, me))
+	require.NoError(t, silent.replan(ctx, silent.Assignment(), nil, me))
 	began, ended := notify.NewNotifier(), notify.NewNotifier()
 	background(t, func(ctx context.Context) {
-		silent.Hold(ctx, single, func(ctx context.Context, _ []int) error { began.Notify(); <-ctx.Done(); ended.Notify(); return nil })
+		silent.RunOwned(ctx, single, func(ctx context.Context, _ []int) error { began.Notify(); <-ctx.Done(); ended.Notify(); return nil })
 	})
 	for len(began) == 0 {
 		silent.renew(ctx)
@@ -98,18 +98,18 @@ func TestASilentNodeLosesItsDutiesAndJoinsAgainWithoutThem(t *testing.T) {
 	<-began
 
 	other, _ := join(t, nats, lapse)
-	await(t, other, func(p *Plan) bool { return p.Holder(single, 0) == other.ID })
-	assert.Equal(t, []int{0}, silent.Held(single), "it has not heard")
+	await(t, other, func(p *Assignment) bool { return p.Owner(single, 0) == other.ID })
+	assert.Equal(t, []int{0}, silent.Owned(single), "it has not heard")
 	assert.False(t, silent.Leased(), "but it knows that it may have been replaced")
 
 	brief, cancel := context.WithTimeout(ctx, lapse/4)
 	defer cancel()
-	silent.Hold(brief, single, func(context.Context, []int) error { t.Error("it started work without a lease"); return nil })
+	silent.RunOwned(brief, single, func(context.Context, []int) error { t.Error("it started work without a lease"); return nil })
 
 	background(t, func(ctx context.Context) { assert.NoError(t, silent.Run(ctx)) })
 	<-ended
-	await(t, other, func(p *Plan) bool { return p.Member(silent.ID) != nil })
-	assert.Equal(t, other.ID, other.Plan().Holder(single, 0))
+	await(t, other, func(p *Assignment) bool { return p.Member(silent.ID) != nil })
+	assert.Equal(t, other.ID, other.Assignment().Owner(single, 0))
 }
 
 func TestANewerPlanIsRefused(t *testing.T) {
@@ -155,7 +155,7 @@ func TestCallsCarryAnySizeAndRefusalsButNoInternalError(t *testing.T) {
 	go func() { <-waiting; aLeaves() }()
 	_, err = b.Call(ctx, a.ID, "m", []byte("hang"), nil)
 	require.ErrorIs(t, err, ErrNoAnswer)
-	assert.Equal(t, []int{0}, b.Held(single))
+	assert.Equal(t, []int{0}, b.Owned(single))
 }
 
 // diary is a Reader that writes down what it is told.
@@ -186,10 +186,10 @@ func TestABulletinIsReadInOrderOrStartedAgain(t *testing.T) {
 	t.Parallel()
 	a, b, _ := pair(t)
 	text := func(s string) func() []byte { return func() []byte { return []byte(s) } }
-	edited, err := NewBulletin(a, single, new(diary))
+	edited, err := NewInvalidationLog(a, single, new(diary))
 	require.NoError(t, err)
-	editor, d := edited.Edit(text("status"), text("0")), new(diary)
-	read, err := NewBulletin(b, single, d)
+	editor, d := edited.BeginPublishing(text("status"), text("0")), new(diary)
+	read, err := NewInvalidationLog(b, single, d)
 	require.NoError(t, err)
 	background(t, read.Run)
 	heard := func() []string {
@@ -217,7 +217,7 @@ func TestABulletinIsReadInOrderOrStartedAgain(t *testing.T) {
 	assert.Equal(t, "from 5", heard()[0], "one before the last was lost")
 
 	editor.Close()
-	edited.Edit(text("status"), text("6"))
+	edited.BeginPublishing(text("status"), text("6"))
 	editor.Publish("t", []byte("deposed"), text(""))
 	assert.Contains(t, heard(), "from 6")
 	editor.Publish("t", []byte("deposed"), text(""))

@@ -87,7 +87,7 @@ func (n *Node) Broadcast(topic string, data []byte) {
 	n.mu.Lock()
 	hear := n.listeners[topic]
 	n.mu.Unlock()
-	if len(n.Plan().Members) > 1 || !n.isIn(n.Plan()) {
+	if len(n.Assignment().Members) > 1 || !n.isIn(n.Assignment()) {
 		_ = n.send("all."+topic, "", nil, data) // listeners notice a gap
 	}
 	if hear != nil {

@@ -26,7 +26,7 @@ type Batch struct {
 
 type batchItem struct {
 	end     int
-	mark    Mark
+	mark    Fingerprint
 	outcome Outcome
 }
 
@@ -35,7 +35,7 @@ func (b *Batch) Add(e *Event) {
 	b.data = e.append(b.data)
 	item := batchItem{end: len(b.data)}
 	if e.Kind.HasPost() {
-		item.mark = MarkOf(e)
+		item.mark = FingerprintOf(e)
 	}
 	b.items = append(b.items, item)
 	b.needsRoom = b.needsRoom || e.Kind.needsRoom()

@@ -57,7 +57,7 @@ type Event struct {
 	Kind Kind
 	// Position and Key are set by the log.
 	Position Position
-	Key      Key
+	Key      SortKey
 
 	// ID is that of a post or a user. All below but Body is set only where there is a whole post.
 	ID      []byte

@@ -128,7 +128,7 @@ func TestTheEnvelopeIsKeptAndKeysRiseWhenTheClockFalls(t *testing.T) {
 }
 
 func TestAKeysCounterNeverReachesTheImportBit(t *testing.T) {
-	key := Key(0)
+	key := SortKey(0)
 	for range 20 {
 		first := key.next(5, maxFrameEvents)
 		require.Greater(t, first, key)
@@ -159,18 +159,18 @@ func TestNothingIsPurgedThatAStageNeeds(t *testing.T) {
 func TestTheWindowHoldsAMillionAndNoMore(t *testing.T) {
 	w := window{newest: map[markID]uint32{}}
 	admit := func(n int, version uint32) Outcome {
-		mark := MarkOf(&Event{ID: strconv.AppendInt(nil, int64(n), 10), Version: version})
+		mark := FingerprintOf(&Event{ID: strconv.AppendInt(nil, int64(n), 10), Version: version})
 		outcome, _ := w.admit(&mark)
 		return outcome
 	}
-	for n := range WindowSize {
+	for n := range DedupWindowSize {
 		admit(n, 1)
 	}
 	assert.Equal(t, Repeat, admit(0, 1))
 	assert.Equal(t, Appended, admit(1, 2), "which pushes out the oldest")
 	assert.Equal(t, Appended, admit(0, 1))
 	assert.Equal(t, Repeat, admit(1, 1), "the edit outlasts the mark of its first version")
-	assert.Len(t, w.newest, WindowSize)
+	assert.Len(t, w.newest, DedupWindowSize)
 }
 
 func FuzzFrame(f *testing.F) {

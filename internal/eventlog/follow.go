@@ -13,13 +13,13 @@ import (
 // In a cluster every node has a Log, and one of them its sequencer. That one tells the others of each frame once it is
 // durable. They read from the journal whatever they miss, so they need no consumer that would have to be failed over.
 
-// AppendNews appends what Hear takes, for a frame that a sequencer has written.
-func (f *Frame) AppendNews(dst []byte) []byte {
+// AppendBroadcast appends what Hear takes, for a frame that a sequencer has written.
+func (f *Frame) AppendBroadcast(dst []byte) []byte {
 	return append(pack.AppendUint(pack.AppendUint(dst, f.after), f.seq), f.data...)
 }
 
-// Hear takes a frame that is next, and otherwise has Follow fetch up to it.
-func (l *Log) Hear(news []byte) {
+// Receive takes a frame that is next, and otherwise has Follow fetch up to it.
+func (l *Log) Receive(news []byte) {
 	r := pack.NewReader(news)
 	after, seq := Position(r.Uint()), r.Uint()
 	if head := l.Head(); after == head {

@@ -31,7 +31,7 @@ func (s *Sequencer) forward(ctx context.Context, batches []*Batch, send func(con
 	defer cancel()
 	size := 0
 	for _, b := range batches {
-		size += b.Size() + 8 + b.Len()*(len(Mark{})+4)
+		size += b.Size() + 8 + b.Len()*(len(Fingerprint{})+4)
 	}
 	request := make([]byte, 0, size)
 	for _, b := range batches {

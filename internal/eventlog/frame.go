@@ -17,14 +17,14 @@ const (
 // Frame is a run of events that became durable together. It never changes, so readers share it.
 type Frame struct {
 	seq      uint64
-	firstKey Key
+	firstKey SortKey
 	data     []byte
 	offsets  []uint32
 	// after is the end of the frame before. Only a sequencer sets it.
 	after Position
 }
 
-func putFrameHeader(data []byte, firstKey Key) {
+func putFrameHeader(data []byte, firstKey SortKey) {
 	data[0], data[1] = frameVersion, 8
 	binary.BigEndian.PutUint64(data[2:], uint64(firstKey))
 }
@@ -46,7 +46,7 @@ func decodeFrame(entry Entry) (*Frame, error) {
 	case len(key) != 8 || f.Len() == 0 || f.Len() > maxFrameEvents:
 		err = pack.ErrDamaged
 	default:
-		f.firstKey = Key(binary.BigEndian.Uint64(key))
+		f.firstKey = SortKey(binary.BigEndian.Uint64(key))
 		return f, nil
 	}
 	return nil, fmt.Errorf("frame %d of the log: %w", entry.Seq, err)
@@ -65,7 +65,7 @@ func (f *Frame) First() Position { return f.End() - Position(f.Len()-1) }
 func (f *Frame) End() Position { return endOf(f.seq) }
 
 // LastKey returns the key of the last event.
-func (f *Frame) LastKey() Key { return f.firstKey + Key(f.Len()-1) }
+func (f *Frame) LastKey() SortKey { return f.firstKey + SortKey(f.Len()-1) }
 
 // Holds reports whether the frame has an event at p.
 func (f *Frame) Holds(p Position) bool { return f.First() <= p && p <= f.End() }
@@ -78,7 +78,7 @@ func (f *Frame) Read(p Position, e *Event) {
 	i := p - f.First()
 	r := pack.NewReader(f.data[f.offsets[i]:])
 	e.read(&r)
-	e.Position, e.Key = p, f.firstKey+Key(i)
+	e.Position, e.Key = p, f.firstKey+SortKey(i)
 }
 
 // Events yields the events of frames in order. It reuses the Event that it yields.

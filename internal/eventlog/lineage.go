@@ -36,7 +36,7 @@ func (l *Lineage) UnmarshalText(text []byte) error {
 	if err == nil {
 		r := pack.NewVersionedReader(data, lineageVersion)
 		for len(r.Rest()) > 0 {
-			*l = append(*l, Checkpoint{r.Text(), Position(r.Uint()), Key(r.Uint())})
+			*l = append(*l, Checkpoint{r.Text(), Position(r.Uint()), SortKey(r.Uint())})
 		}
 		err = r.Err()
 	}
@@ -63,7 +63,7 @@ func (l *Log) KeyEpoch() string {
 }
 
 // SharesKey reports whether all that came up to a key, in the log with that KeyEpoch, is part of this one too.
-func (l *Log) SharesKey(epoch string, key Key) bool {
+func (l *Log) SharesKey(epoch string, key SortKey) bool {
 	if epoch == l.KeyEpoch() {
 		return true
 	} else if epoch == "" {

@@ -54,7 +54,7 @@ type Log struct {
 type Checkpoint struct {
 	Epoch    string
 	Position Position
-	Key      Key
+	Key      SortKey
 }
 
 // Open opens the log that a database has followed up to stored. If the log is
@@ -112,7 +112,7 @@ func (l *Log) Head() Position { return l.head.position() }
 // Floor returns the position after which every event is still held.
 func (l *Log) Floor() Position { return l.floor.position() }
 
-func (l *Log) lastKey() Key {
+func (l *Log) lastKey() SortKey {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	return l.end.Key

@@ -21,8 +21,8 @@ const (
 
 // SequencerConfig sets up a sequencer.
 type SequencerConfig struct {
-	// Marks are the newest of those in the log, oldest first.
-	Marks []Mark
+	// Fingerprints are the newest of those in the log, oldest first.
+	Fingerprints []Fingerprint
 	// Claim is needed if any other process has written since the log was opened.
 	Claim Claim
 	// Written, if set, sees each frame once it is durable.
@@ -49,11 +49,11 @@ type Sequencer struct {
 // NewSequencer returns the writer for a log. Nothing is written until Run.
 func NewSequencer(log *Log, config SequencerConfig) *Sequencer {
 	s := &Sequencer{log: log, config: config, arrived: notify.NewNotifier()}
-	s.window.newest = make(map[markID]uint32, len(config.Marks))
-	for i := range config.Marks {
-		s.window.add(&config.Marks[i])
+	s.window.newest = make(map[markID]uint32, len(config.Fingerprints))
+	for i := range config.Fingerprints {
+		s.window.add(&config.Fingerprints[i])
 	}
-	s.config.Marks, s.config.Claim.journal = nil, cmp.Or(config.Claim.journal, log.journal)
+	s.config.Fingerprints, s.config.Claim.journal = nil, cmp.Or(config.Claim.journal, log.journal)
 	return s
 }
 

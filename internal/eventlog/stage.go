@@ -30,8 +30,8 @@ func (l *Log) NewDelayedStage(name string, at Position, delay time.Duration) *St
 	return s
 }
 
-// NewMark returns a stage that only its holder watches: it holds back neither intake nor retention.
-func (l *Log) NewMark(at Position) *Stage {
+// NewUntrackedStage returns a stage that only its holder watches: it holds back neither intake nor retention.
+func (l *Log) NewUntrackedStage(at Position) *Stage {
 	s := &Stage{log: l}
 	s.progress.advance(at)
 	return s

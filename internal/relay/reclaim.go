@@ -41,6 +41,6 @@ func (r *Relay) abandoned(c *Comment) bool {
 		_, underWay := r.attempts.Load(c.ID)
 		return !underWay
 	default:
-		return r.Node.Leased() && r.Node.Plan().Member(d.Courier) == nil
+		return r.Node.Leased() && r.Node.Assignment().Member(d.Courier) == nil
 	}
 }

@@ -26,9 +26,9 @@ func (e *engine) openAlone(ctx context.Context) (way, error) {
 	if err := e.Store.CatchUp(ctx, e.projections...); err != nil {
 		return nil, err
 	}
-	marks, err := e.Posts.RecentMarks(ctx)
+	marks, err := e.Posts.RecentFingerprints(ctx)
 	if err == nil {
-		err = e.openWriters(ctx, eventlog.SequencerConfig{Marks: marks}, nil)
+		err = e.openWriters(ctx, eventlog.SequencerConfig{Fingerprints: marks}, nil)
 	}
 	if err != nil {
 		return nil, err
@@ -63,10 +63,10 @@ func (a *alone) followStore() {
 			shards[i] = c.WrapShard(memory)
 		}
 	}
-	fanout := a.front.NewDirect(a.users, shards, c.MostFollowers, a.Store.Stored().Key, a.Logger)
+	fanout := a.front.NewLocalFanout(a.users, shards, c.MostFollowers, a.Store.Stored().Key, a.Logger)
 	a.Store.Watched = fanout.Watched
 	a.Store.OnCommit(func(ctx context.Context, at eventlog.Checkpoint) {
-		a.Timelines.Expire(a.Posts.Changes(), a.users.Changes())
+		a.Timelines.Invalidate(a.Posts.Changes(), a.users.Changes())
 		fanout.Deliver(ctx, at.Key, a.Posts.Changes().Entries, a.users.Changes())
 		a.Spotlight.Forget(a.users.Changes().Blockers)
 		a.handleNotices(ctx)
@@ -80,7 +80,7 @@ func (a *alone) run(ctx context.Context) error {
 	l.mayFail(a.matcher.Run)
 	l.mayFail(a.enrich)
 	l.start(a.guardDisk, a.retain, a.ageQueues, a.sources.Run, a.webhooks.Run, a.Spotlight.SaveViews,
-		func(ctx context.Context) { a.Keeper.Run(ctx, upkeep, a.Barrier.Pass) },
+		func(ctx context.Context) { a.Maintenance.Run(ctx, upkeep, a.Barrier.Pass) },
 		func(ctx context.Context) { a.Spotlight.Run(ctx, upkeep, nil) },
 		func(ctx context.Context) { a.Relay.Run(ctx, upkeep) })
 	return l.Wait()

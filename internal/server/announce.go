@@ -11,7 +11,7 @@ import (
 
 // announceKey returns once this node has acted on a change to a key, and every other will before its next request.
 func (m *member) announceKey(ctx context.Context, id string) error {
-	ctx, cancel := context.WithTimeout(ctx, cluster.Takeover)
+	ctx, cancel := context.WithTimeout(ctx, cluster.TakeoverTimeout)
 	defer cancel()
 	if err := m.announceIfReadable(ctx, keyTopic, []byte(id)); err != nil {
 		return err
@@ -40,7 +40,7 @@ func (m *member) announceAgain(ctx context.Context) {
 
 // announceIfReadable is for what makes every node read the database, and answer nothing until it has.
 func (m *member) announceIfReadable(ctx context.Context, topic string, data []byte) error {
-	ctx, cancel := context.WithTimeout(ctx, cluster.Takeover)
+	ctx, cancel := context.WithTimeout(ctx, cluster.TakeoverTimeout)
 	defer cancel()
 	if err := m.db.Reader.PingContext(ctx); err != nil {
 		m.unannounced.Notify()
@@ -50,7 +50,7 @@ func (m *member) announceIfReadable(ctx context.Context, topic string, data []by
 }
 
 func (m *member) announce(ctx context.Context, topic string, data []byte) error {
-	ctx, cancel := context.WithTimeout(ctx, cluster.Takeover)
+	ctx, cancel := context.WithTimeout(ctx, cluster.TakeoverTimeout)
 	defer cancel()
 	err := m.bulletin.Announce(ctx, topic, data)
 	if err != nil {

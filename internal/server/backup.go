@@ -16,7 +16,7 @@ import (
 )
 
 func (e *engine) openBackups() {
-	e.Backups = &backup.Taker{DB: e.db, Log: e.Log, Sequencer: e.Sequencer, Posts: e.Posts, Keeper: e.Keeper, Retention: semaphore.NewWeighted(1),
+	e.Backups = &backup.Taker{DB: e.db, Log: e.Log, Sequencer: e.Sequencer, Posts: e.Posts, Keeper: e.Maintenance, Retention: semaphore.NewWeighted(1),
 		Release: e.Version, ArchiveElsewhere: e.config.Archive != filepath.Join(e.config.DataDir, archiveFolder), Now: e.Now}
 }
 

@@ -64,8 +64,8 @@ type ClusterConfig struct {
 	NATS  eventlog.Remote
 	Roles []cluster.Role
 	Name  string
-	// Lapse is for tests.
-	Lapse time.Duration
+	// LeaseTimeout is for tests.
+	LeaseTimeout time.Duration
 }
 
 func (c *Config) clustered() bool { return len(c.Cluster.NATS.URLs) > 0 }

@@ -68,7 +68,7 @@ func (m *member) reload(ctx context.Context) error {
 }
 
 func (m *member) hearStore(ctx context.Context, data []byte, gap bool) error {
-	news, err := timeline.ReadNews(data)
+	news, err := timeline.ReadUpdate(data)
 	if err == nil {
 		err = m.reach(ctx, news.Position) // for its tombstones
 	}
@@ -76,7 +76,7 @@ func (m *member) hearStore(ctx context.Context, data []byte, gap bool) error {
 		return err
 	}
 	m.Spotlight.Forget(news.Blockers)
-	m.Timelines.Hear(news, gap)
+	m.Timelines.ApplyUpdate(news, gap)
 	m.Store.Advance(news.Position)
 	return nil
 }

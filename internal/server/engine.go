@@ -101,7 +101,7 @@ func (e *engine) openWriters(ctx context.Context, sequencer eventlog.SequencerCo
 	e.Intake = ingest.New(e.Sequencer, e.db, e.Store, e.Posts, c.Now)
 	e.Streams = stream.NewManager(e.catalog, e.Sequencer, e.Store, e.results.Names())
 	e.Users = graph.NewManager(e.users, e.Sequencer, e.Store)
-	e.Keeper = poststore.NewKeeper(e.Posts, e.Sequencer, c.ArchiveAfter, c.Now, c.Logger)
+	e.Maintenance = poststore.NewMaintenance(e.Posts, e.Sequencer, c.ArchiveAfter, c.Now, c.Logger)
 	e.openBackups()
 	if err := e.openRelay(ctx); err != nil {
 		return err

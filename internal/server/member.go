@@ -19,14 +19,14 @@ import (
 
 // The duties that one node does for all.
 var (
-	pipelineDuty = cluster.Duty{Name: "pipeline", Role: cluster.Pipeline, Shards: 1}
-	keeperDuty   = cluster.Duty{Name: "keeper", Role: cluster.Worker, Shards: 1}
+	pipelineDuty = cluster.ShardGroup{Name: "pipeline", Role: cluster.Pipeline, Shards: 1}
+	keeperDuty   = cluster.ShardGroup{Name: "keeper", Role: cluster.Worker, Shards: 1}
 )
 
 // member is a node of a cluster. Whatever its roles, it keeps copies of what requests need (copies.go), and does the duties that the plan gives it.
 type member struct {
 	*engine
-	bulletin *cluster.Bulletin
+	bulletin *cluster.InvalidationLog
 	host     *queue.Host
 	sources  *source.Shards
 	webhooks *webhook.Shards
@@ -43,9 +43,9 @@ func sessionName(id string) string { return "millrace " + id }
 
 func (e *engine) openMember(ctx context.Context, js eventlog.Streams, id string) (_ way, err error) {
 	c := &e.config.Cluster
-	e.Node, err = cluster.Open(ctx, js, cluster.Config{Lapse: c.Lapse, Logger: e.Logger,
+	e.Node, err = cluster.Open(ctx, js, cluster.Config{LeaseTimeout: c.LeaseTimeout, Logger: e.Logger,
 		Member: cluster.Member{ID: id, Name: c.Name, Roles: c.Roles, Started: e.Now(), Fetchers: e.Fetchers.Room()},
-		Duties: []cluster.Duty{pipelineDuty, stream.Duty, queue.Duty, cluster.Work, keeperDuty}})
+		Groups: []cluster.ShardGroup{pipelineDuty, stream.ShardGroup, queue.ShardGroup, cluster.WorkerShards, keeperDuty}})
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func (e *engine) openMember(ctx context.Context, js eventlog.Streams, id string)
 	e.Barrier, m.host = cluster.NewBarrier(e.Node, m.catchUp), queue.NewHost(e.Node, e.queues, e.config.Timelines.QueueBytes)
 	e.front.Join(m.host, e.Barrier)
 	e.Delivery.ServeRanks(e.Node)
-	e.Keys.Share(m.announceKey)
+	e.Keys.AnnounceChanges(m.announceKey)
 	if err := e.openWriters(ctx, eventlog.SequencerConfig{}, m.announceSpotlight); err != nil {
 		return nil, err
 	}
@@ -66,10 +66,10 @@ func (e *engine) openMember(ctx context.Context, js eventlog.Streams, id string)
 }
 
 func (m *member) listen() (err error) {
-	if m.bulletin, err = cluster.NewBulletin(m.Node, pipelineDuty, m); err != nil || !m.followsLog {
+	if m.bulletin, err = cluster.NewInvalidationLog(m.Node, pipelineDuty, m); err != nil || !m.followsLog {
 		return err
 	}
-	return errors.Join(m.Node.Listen(framesTopic, m.Log.Hear), m.results.Listen(m.Node), m.Node.Listen(hurryTopic, func([]byte) {
+	return errors.Join(m.Node.Listen(framesTopic, m.Log.Receive), m.results.Listen(m.Node), m.Node.Listen(hurryTopic, func([]byte) {
 		if runner := m.runner.Load(); runner != nil {
 			runner.Hurry()
 		}
@@ -98,26 +98,26 @@ func (m *member) run(ctx context.Context) error {
 
 func (m *member) doDuties(ctx context.Context) {
 	l, node, upkeep := newLoops(ctx), m.Node, m.config.Upkeep
-	hold := func(d cluster.Duty, work func(context.Context, []int) error) {
-		l.start(func(ctx context.Context) { node.Hold(ctx, d, work) })
+	hold := func(d cluster.ShardGroup, work func(context.Context, []int) error) {
+		l.start(func(ctx context.Context) { node.RunOwned(ctx, d, work) })
 	}
-	holdEach := func(d cluster.Duty, work func(context.Context, int) error) {
-		l.start(func(ctx context.Context) { node.HoldEach(ctx, d, work) })
+	holdEach := func(d cluster.ShardGroup, work func(context.Context, int) error) {
+		l.start(func(ctx context.Context) { node.RunEachOwned(ctx, d, work) })
 	}
 	hold(pipelineDuty, m.runPipeline)
-	hold(stream.Duty, func(ctx context.Context, held []int) error { return m.Matches.Match(ctx, held, m.Sequencer, m.Now) })
-	hold(queue.Duty, m.host.Share)
-	holdEach(queue.Duty, m.host.Keep)
-	holdEach(cluster.Work, m.sources.Work)
-	holdEach(cluster.Work, m.webhooks.Work)
-	hold(cluster.Work, func(ctx context.Context, held []int) error {
-		m.Spotlight.Run(ctx, upkeep, func(part string) bool { return slices.Contains(held, cluster.Work.ShardOf(part)) })
+	hold(stream.ShardGroup, func(ctx context.Context, held []int) error { return m.Matches.Match(ctx, held, m.Sequencer, m.Now) })
+	hold(queue.ShardGroup, m.host.DivideMemory)
+	holdEach(queue.ShardGroup, m.host.ServeShard)
+	holdEach(cluster.WorkerShards, m.sources.RunShard)
+	holdEach(cluster.WorkerShards, m.webhooks.RunShard)
+	hold(cluster.WorkerShards, func(ctx context.Context, held []int) error {
+		m.Spotlight.Run(ctx, upkeep, func(part string) bool { return slices.Contains(held, cluster.WorkerShards.ShardOf(part)) })
 		return nil
 	})
 	hold(keeperDuty, func(ctx context.Context, _ []int) error {
 		ctx, _, err := m.db.Claim(ctx, keeperDuty.Name)
 		if err == nil {
-			m.Keeper.Run(ctx, upkeep, m.Barrier.Pass)
+			m.Maintenance.Run(ctx, upkeep, m.Barrier.Pass)
 		}
 		return err
 	})
@@ -136,12 +136,12 @@ func (m *member) doDuties(ctx context.Context) {
 
 // clearUpAfter frees the locks of a node that may be paused in a transaction, and makes up for what it may not have announced.
 func (m *member) clearUpAfter(ctx context.Context, gone cluster.Member) {
-	ctx, cancel := context.WithTimeout(ctx, cluster.Takeover)
+	ctx, cancel := context.WithTimeout(ctx, cluster.TakeoverTimeout)
 	defer cancel()
 	if err := m.db.Evict(ctx, sessionName(gone.ID)); err != nil && ctx.Err() == nil {
 		m.Logger.Warn("cannot end the transactions of a node that has left", "node", gone.Name, "error", err)
 	}
-	if len(m.Node.Held(pipelineDuty)) > 0 {
+	if len(m.Node.Owned(pipelineDuty)) > 0 {
 		m.unannounced.Notify()
 	}
 }

@@ -26,7 +26,7 @@ func (m *member) runPipeline(ctx context.Context, _ []int) error {
 	if err != nil {
 		return err
 	}
-	fanout := m.front.NewSpread(m.users, m.config.Timelines.MostFollowers, runner.Stored(), m.Logger)
+	fanout := m.front.NewClusterFanout(m.users, m.config.Timelines.MostFollowers, runner.Stored(), m.Logger)
 	runner.Watched = func(context.Context) bool { return true }
 	runner.OnCommit(func(ctx context.Context, at eventlog.Checkpoint) {
 		m.handleNotices(ctx)
@@ -34,7 +34,7 @@ func (m *member) runPipeline(ctx context.Context, _ []int) error {
 	})
 	m.runner.Store(runner)
 	defer m.runner.Store(nil)
-	defer fanout.Edit(m.bulletin, m.status).Close()
+	defer fanout.BeginPublishing(m.bulletin, m.status).Close()
 	defer m.Node.Handle(writeMethod, func(call context.Context, request []byte, _ func([]byte)) ([]byte, error) {
 		return m.write(call, ctx, sequencer, request)
 	})()
@@ -68,9 +68,9 @@ func (m *member) takeOver(ctx context.Context) (*eventlog.Sequencer, *sqldb.Stag
 	if err := m.Spotlight.HandleNoticesUnannounced(ctx); err != nil {
 		return nil, nil, err
 	}
-	marks, err := m.Posts.RecentMarks(ctx)
-	return eventlog.NewSequencer(m.Log, eventlog.SequencerConfig{Marks: marks, Claim: claim,
-		Written: func(f *eventlog.Frame) { m.Node.Broadcast(framesTopic, f.AppendNews(nil)) }}), runner, err
+	marks, err := m.Posts.RecentFingerprints(ctx)
+	return eventlog.NewSequencer(m.Log, eventlog.SequencerConfig{Fingerprints: marks, Claim: claim,
+		Written: func(f *eventlog.Frame) { m.Node.Broadcast(framesTopic, f.AppendBroadcast(nil)) }}), runner, err
 }
 
 // enrich is started again on its own, since a new term of the pipeline would empty every cache.
@@ -101,11 +101,11 @@ func (m *member) write(call, term context.Context, sequencer *eventlog.Sequencer
 }
 
 func (m *member) leads(term context.Context) bool {
-	return m.Node.Leased() && len(m.Node.Held(pipelineDuty)) > 0 && term.Err() == nil
+	return m.Node.Leased() && len(m.Node.Owned(pipelineDuty)) > 0 && term.Err() == nil
 }
 
 func (m *member) forward(ctx context.Context, request []byte) ([]byte, error) {
-	return m.Node.CallHolder(ctx, pipelineDuty, 0, writeMethod, request)
+	return m.Node.CallOwner(ctx, pipelineDuty, 0, writeMethod, request)
 }
 
 func (m *member) passOnHurry(ctx context.Context) {

@@ -12,8 +12,8 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// Duty is matching, in shards of streams.
-var Duty = cluster.Duty{Name: "streams", Role: cluster.Matcher, Shards: shards}
+// ShardGroup is matching, in shards of streams.
+var ShardGroup = cluster.ShardGroup{Name: "streams", Role: cluster.Matcher, Shards: shards}
 
 const (
 	hitsTopic, progressTopic = "hits", "matched"

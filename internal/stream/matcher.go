@@ -61,7 +61,7 @@ func (m *Matches) openLane(ctx context.Context, l *lane) (err error) {
 		l.saved.Advance(at)
 	} else {
 		// Readers are served by the mirror, even on this node.
-		l.matched, l.saved, l.hub.keptBytes, l.hub.unsent = m.log.NewMark(at), m.log.NewMark(at), 0, &unsent{after: at}
+		l.matched, l.saved, l.hub.keptBytes, l.hub.unsent = m.log.NewUntrackedStage(at), m.log.NewUntrackedStage(at), 0, &unsent{after: at}
 	}
 	return l.load(ctx, m.catalog, m.logger)
 }

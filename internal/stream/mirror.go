@@ -40,7 +40,7 @@ func (m *Matches) Mirror(ctx context.Context, c Cluster, readers bool) error {
 	r := &mirror{Cluster: c, matches: m, gone: map[ID]time.Time{}}
 	for _, side := range []*side{m.plain, m.enriched} {
 		for shard := range side.outlets {
-			side.outlets[shard] = outlet{newHub(0, keptBytes/shards), m.log.NewMark(0)}
+			side.outlets[shard] = outlet{newHub(0, keptBytes/shards), m.log.NewUntrackedStage(0)}
 		}
 	}
 	m.mirror, m.enrichedFeedsUntil = r, func() eventlog.Position {

@@ -72,7 +72,7 @@ func (d *Delivery) Rank(ctx context.Context, name string, limit int) (ranking Ra
 	if d.matches.mirror == nil {
 		return d.rankHere(ctx, request)
 	}
-	for _, part := range rankMethod.Survey(ctx, d.matches.mirror.Node, request) {
+	for _, part := range rankMethod.CallAll(ctx, d.matches.mirror.Node, request) {
 		if ranking.Cost += part.Cost; part.Posts > ranking.Posts {
 			ranking.Sampled = part.Sampled
 		}

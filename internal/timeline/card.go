@@ -28,7 +28,7 @@ type share struct {
 type card struct {
 	stamp
 	// key is zero for a post that is not stored, which may still have shares.
-	key   eventlog.Key
+	key   eventlog.SortKey
 	probe poststore.Probe
 	// body is ready to send, with its author's profile. That of a repost is its copy of the original.
 	body string
@@ -54,7 +54,7 @@ func (c *card) weight() int {
 }
 
 // loadAt returns the card of the post at each key, or one that only names the post that the key stands for.
-func (j *Joiner) loadAt(ctx context.Context, keys []eventlog.Key) (map[eventlog.Key]*card, error) {
+func (j *Joiner) loadAt(ctx context.Context, keys []eventlog.SortKey) (map[eventlog.SortKey]*card, error) {
 	stored, standIns, err := j.posts.LoadAt(ctx, keys)
 	if err != nil {
 		return nil, err
@@ -64,7 +64,7 @@ func (j *Joiner) loadAt(ctx context.Context, keys []eventlog.Key) (map[eventlog.
 		ids[i] = stored[i].ID
 	}
 	byID, err := j.makeCards(ctx, ids, stored)
-	cards := make(map[eventlog.Key]*card, len(keys))
+	cards := make(map[eventlog.SortKey]*card, len(keys))
 	for _, c := range byID {
 		cards[c.key] = c
 	}

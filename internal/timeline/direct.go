@@ -11,17 +11,17 @@ import (
 	"github.com/millrace/millrace/internal/timeline/queue"
 )
 
-// Direct is the fan-out of a server that has all queues and readers in its own process. Deliver is for one goroutine.
-type Direct struct {
+// LocalFanout is the fan-out of a server that has all queues and readers in its own process. Deliver is for one goroutine.
+type LocalFanout struct {
 	fanout
 	front  *Front
 	shards [queue.Shards]queue.Shard
 	broken [queue.Shards]bool
 }
 
-// NewDirect returns the fan-out to empty shards, for a store whose newest key is given.
-func (f *Front) NewDirect(users *graph.Store, shards [queue.Shards]queue.Shard, mostFollowers int, newest eventlog.Key, logger *slog.Logger) *Direct {
-	d := &Direct{front: f, shards: shards}
+// NewLocalFanout returns the fan-out to empty shards, for a store whose newest key is given.
+func (f *Front) NewLocalFanout(users *graph.Store, shards [queue.Shards]queue.Shard, mostFollowers int, newest eventlog.SortKey, logger *slog.Logger) *LocalFanout {
+	d := &LocalFanout{front: f, shards: shards}
 	d.fanout = newFanout(users, d, mostFollowers, &f.deliveries, logger)
 	d.show(newest)
 	return d
@@ -29,7 +29,7 @@ func (f *Front) NewDirect(users *graph.Store, shards [queue.Shards]queue.Shard, 
 
 // Deliver brings the queues up to a transaction that the store has just committed, and then lets readers see up to
 // its newest key. It cannot fail: a shard that misses anything is emptied, and the store answers for it meanwhile.
-func (d *Direct) Deliver(ctx context.Context, newest eventlog.Key, entries []poststore.Entry, users *graph.Changes) {
+func (d *LocalFanout) Deliver(ctx context.Context, newest eventlog.SortKey, entries []poststore.Entry, users *graph.Changes) {
 	for shard, broken := range d.broken {
 		d.broken[shard] = broken && d.shards[shard].Clear(ctx) != nil
 	}
@@ -39,7 +39,7 @@ func (d *Direct) Deliver(ctx context.Context, newest eventlog.Key, entries []pos
 	d.show(newest)
 }
 
-func (d *Direct) show(newest eventlog.Key) {
+func (d *LocalFanout) show(newest eventlog.SortKey) {
 	next := &state{newest, d.popular, new([queue.Shards]queue.Reader)}
 	for i, shard := range d.shards {
 		if !d.broken[i] {
@@ -51,27 +51,27 @@ func (d *Direct) show(newest eventlog.Key) {
 }
 
 // Watched is false on a server whose homes nobody reads. It then delivers nothing: a queue that is made later is filled from the store.
-func (d *Direct) Watched(ctx context.Context) bool {
+func (d *LocalFanout) Watched(ctx context.Context) bool {
 	return d.front.listeners.count() > 0 || slices.ContainsFunc(d.shards[:], func(shard queue.Shard) bool {
 		size, err := shard.Size(ctx)
 		return err != nil || size.Queues > 0
 	})
 }
 
-func (d *Direct) push(ctx context.Context, shard int, batch []queue.Delivery) {
+func (d *LocalFanout) push(ctx context.Context, shard int, batch []queue.Delivery) {
 	d.front.listeners.mark(batch)
 	d.send(shard, func(s queue.Shard) error { return s.Push(ctx, batch) })
 }
 
-func (d *Direct) drop(ctx context.Context, shard int, ids []queue.ID) {
+func (d *LocalFanout) drop(ctx context.Context, shard int, ids []queue.ID) {
 	d.front.listeners.markQueues(ids)
 	d.send(shard, func(s queue.Shard) error { return s.Drop(ctx, ids) })
 }
 
-func (d *Direct) spoil(shard int) { d.broken[shard] = true }
-func (d *Direct) wakeAll()        { d.front.listeners.markAll() }
+func (d *LocalFanout) spoil(shard int) { d.broken[shard] = true }
+func (d *LocalFanout) wakeAll()        { d.front.listeners.markAll() }
 
-func (d *Direct) send(shard int, call func(queue.Shard) error) {
+func (d *LocalFanout) send(shard int, call func(queue.Shard) error) {
 	if d.broken[shard] {
 		return
 	}

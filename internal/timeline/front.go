@@ -13,7 +13,7 @@ import (
 // state is what readers need to know of the fan-out. It never changes.
 type state struct {
 	// newest is the key up to which every shard has had all its deliveries.
-	newest  eventlog.Key
+	newest  eventlog.SortKey
 	popular *popularFeeds
 	// shards has nil for one that missed something, and is not read until it has been emptied.
 	shards *[queue.Shards]queue.Reader

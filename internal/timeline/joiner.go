@@ -37,7 +37,7 @@ type Joiner struct {
 	stamps *stamps
 	views  *cache[string, *view]
 	// Most posts are only ever needed at their own key. One that is reposted or filed is kept by its id too.
-	byKey   *cache[eventlog.Key, *card]
+	byKey   *cache[eventlog.SortKey, *card]
 	byID    *cache[string, *card]
 	flights singleflight.Group
 
@@ -56,8 +56,8 @@ func NewJoiner(config Config, posts *poststore.Store, users *graph.Store, front 
 	return j
 }
 
-// Expire makes the caches obey a transaction of the store. It must come after the commit, and before the fan-out.
-func (j *Joiner) Expire(posts *poststore.Changes, users *graph.Changes) {
+// Invalidate makes the caches obey a transaction of the store. It must come after the commit, and before the fan-out.
+func (j *Joiner) Invalidate(posts *poststore.Changes, users *graph.Changes) {
 	j.expire(staleness(posts, users))
 }
 

@@ -23,7 +23,7 @@ type Reason struct {
 const maxReasons = 100
 
 // judge adds the post to the page if key is the oldest of the places in which the reader can see it.
-func (w *walk) judge(ctx context.Context, key eventlog.Key, c *card) error {
+func (w *walk) judge(ctx context.Context, key eventlog.SortKey, c *card) error {
 	if c.RepostOf != "" {
 		return nil
 	}
@@ -89,7 +89,7 @@ func (w *walk) addShares(ctx context.Context, c *card, start int) (shown *card, 
 		}
 		shares = withSources(found)
 	}
-	var shownAt eventlog.Key
+	var shownAt eventlog.SortKey
 	for _, share := range shares {
 		options, found := w.sources[share.source]
 		reason := Reason{Entry: poststore.Entry{Feed: share.Feed, Key: share.Place(c.key)}, RepostID: share.RepostID}
@@ -134,7 +134,7 @@ func (w *walk) addShares(ctx context.Context, c *card, start int) (shown *card, 
 	}
 	if len(shares) > 4 || c.crowded {
 		if w.places == nil {
-			w.places = map[string]eventlog.Key{}
+			w.places = map[string]eventlog.SortKey{}
 		}
 		if w.places[c.id] = 0; len(reasons) > 0 {
 			w.places[c.id] = reasons[0].Key

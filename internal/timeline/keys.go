@@ -14,7 +14,7 @@ import (
 const fillKeys = 32
 
 // nextKeys returns up to count candidates from the start of a span, and at least one unless they are its last.
-func (w *walk) nextKeys(ctx context.Context, span eventlog.Span, count int) (keys []eventlog.Key, last bool, err error) {
+func (w *walk) nextKeys(ctx context.Context, span eventlog.Span, count int) (keys []eventlog.SortKey, last bool, err error) {
 	if w.queues != nil {
 		if keys, last, err = w.fromQueues(ctx, span, count); err != nil || last || len(keys) > 0 {
 			return keys, last, err
@@ -26,14 +26,14 @@ func (w *walk) nextKeys(ctx context.Context, span eventlog.Span, count int) (key
 		w.keyLoads.Add(1)
 		return w.posts.Keys(ctx, w.feeds, span, count)
 	})
-	keys = shared.([]eventlog.Key)
+	keys = shared.([]eventlog.SortKey)
 	return keys, len(keys) < count, err
 }
 
 // fromQueues merges a home's queues as far as all of them reach. It returns nothing if the store must answer.
-func (w *walk) fromQueues(ctx context.Context, span eventlog.Span, count int) (keys []eventlog.Key, last bool, err error) {
+func (w *walk) fromQueues(ctx context.Context, span eventlog.Span, count int) (keys []eventlog.SortKey, last bool, err error) {
 	keys = w.keys[:0]
-	var floor eventlog.Key
+	var floor eventlog.SortKey
 	for _, name := range w.queues.names {
 		shard := w.state.shards[queue.IDOf(name).Shard()]
 		if shard == nil {
@@ -96,7 +96,7 @@ func (w *walk) extend(ctx context.Context, shard queue.Reader, name string, wind
 		if err != nil {
 			return nil, err
 		}
-		var floor eventlog.Key
+		var floor eventlog.SortKey
 		if len(keys) == count {
 			floor = keys[count-1]
 		}

@@ -15,7 +15,7 @@ import (
 const MaxListeners = 50_000
 
 // Newest returns the key to poll from, for one who wants nothing older than now.
-func (j *Joiner) Newest() eventlog.Key { return j.front.state.Load().newest }
+func (j *Joiner) Newest() eventlog.SortKey { return j.front.state.Load().newest }
 
 // CheckRoom refuses a live reader if there are too many.
 func (j *Joiner) CheckRoom() error {
@@ -27,7 +27,7 @@ func (j *Joiner) CheckRoom() error {
 
 // Follow polls a user's home from a key on, whenever something may have come, until ctx ends or send fails.
 // It passes send each page that has items, and an empty one after a quiet time. A slow reader holds only its cursor and one page.
-func (j *Joiner) Follow(ctx context.Context, user string, after eventlog.Key, quiet time.Duration, send func(*Page) error) error {
+func (j *Joiner) Follow(ctx context.Context, user string, after eventlog.SortKey, quiet time.Duration, send func(*Page) error) error {
 	l := &listener{wake: notify.NewNotifier()}
 	defer j.front.listeners.watch(l, nil)
 	timer := time.NewTimer(quiet)

@@ -17,14 +17,14 @@ import (
 type View struct {
 	// Position is that of the store.
 	Position eventlog.Position
-	newest   eventlog.Key
+	newest   eventlog.SortKey
 	routes   [queue.Shards]queue.Route
 	// popular is nil if it is as before.
 	popular *popularFeeds
 }
 
-// News is what a transaction of the store and its fan-out did.
-type News struct {
+// Update is what a transaction of the store and its fan-out did.
+type Update struct {
 	View
 	Blockers []string
 	stale    stale
@@ -34,7 +34,7 @@ type News struct {
 // stale is what caches must load again.
 type stale struct {
 	posts, circles, profiles []string
-	keys                     []eventlog.Key
+	keys                     []eventlog.SortKey
 	arrivals                 bool
 }
 
@@ -42,13 +42,13 @@ func staleness(posts *poststore.Changes, users *graph.Changes) stale {
 	return stale{posts.Posts, users.Readers, users.Profiles, posts.Keys, len(posts.Entries) > 0}
 }
 
-func (v View) summary() []byte { return (&News{View: v}).encode() }
+func (v View) summary() []byte { return (&Update{View: v}).encode() }
 
-func (n *News) lists() []*[]string {
+func (n *Update) lists() []*[]string {
 	return []*[]string{&n.Blockers, &n.stale.posts, &n.stale.circles, &n.stale.profiles}
 }
 
-func (n *News) encode() []byte {
+func (n *Update) encode() []byte {
 	data := pack.AppendBytes(pack.AppendUint(pack.AppendUint(nil, n.Position), uint64(n.newest)), n.touched)
 	for _, route := range n.routes {
 		data = pack.AppendUint(pack.AppendBytes(data, route.Node), route.Generation)
@@ -72,10 +72,10 @@ func (n *News) encode() []byte {
 	return data
 }
 
-// ReadNews reads news, or a summary, from a [Spread].
-func ReadNews(data []byte) (*News, error) {
+// ReadUpdate reads news, or a summary, from a [Spread].
+func ReadUpdate(data []byte) (*Update, error) {
 	r := pack.NewReader(data)
-	n := &News{View: View{Position: eventlog.Position(r.Uint()), newest: eventlog.Key(r.Uint())}, touched: r.Bytes()}
+	n := &Update{View: View{Position: eventlog.Position(r.Uint()), newest: eventlog.SortKey(r.Uint())}, touched: r.Bytes()}
 	for shard := range n.routes {
 		n.routes[shard] = queue.Route{Node: r.Text(), Generation: r.Uint()}
 	}
@@ -86,7 +86,7 @@ func ReadNews(data []byte) (*News, error) {
 	}
 	n.stale.arrivals = r.Uint() != 0
 	for range r.Count() {
-		n.stale.keys = append(n.stale.keys, eventlog.Key(r.Uint()))
+		n.stale.keys = append(n.stale.keys, eventlog.SortKey(r.Uint()))
 	}
 	if len(r.Rest()) > 0 {
 		n.popular = &popularFeeds{map[poststore.Feed]bool{}}
@@ -100,9 +100,9 @@ func ReadNews(data []byte) (*News, error) {
 	return n, nil
 }
 
-// Hear makes caches obey news, and then lets readers see what it brings. After a gap in the news nothing that is cached holds.
+// ApplyUpdate makes caches obey news, and then lets readers see what it brings. After a gap in the news nothing that is cached holds.
 // It is for one goroutine.
-func (j *Joiner) Hear(n *News, gap bool) {
+func (j *Joiner) ApplyUpdate(n *Update, gap bool) {
 	f := j.front
 	if j.expire(n.stale); gap {
 		j.stamps.touchAll()

@@ -11,16 +11,16 @@ import (
 )
 
 func FuzzNews(f *testing.F) {
-	n := News{Blockers: []string{"ada"}, stale: stale{posts: []string{"p"}, keys: []eventlog.Key{7}, arrivals: true}, touched: []byte{1}}
+	n := Update{Blockers: []string{"ada"}, stale: stale{posts: []string{"p"}, keys: []eventlog.SortKey{7}, arrivals: true}, touched: []byte{1}}
 	n.routes[1], n.popular = queue.Route{Node: "a", Generation: 2}, &popularFeeds{map[poststore.Feed]bool{"f": true}}
 	f.Add(n.encode())
 	f.Add(View{}.summary())
 	f.Fuzz(func(t *testing.T, data []byte) {
-		read, err := ReadNews(data)
+		read, err := ReadUpdate(data)
 		if err != nil {
 			return
 		}
-		again, err := ReadNews(read.encode())
+		again, err := ReadUpdate(read.encode())
 		require.NoError(t, err)
 		require.Equal(t, read, again)
 	})

@@ -41,7 +41,7 @@ func (t Tier) String() string { return [...]string{"queue", "store", "archive"}[
 
 // Item is a post in its place.
 type Item struct {
-	Key eventlog.Key
+	Key eventlog.SortKey
 	// Post is in the native format.
 	Post    string
 	Reasons []Reason
@@ -63,9 +63,9 @@ func (item *Item) bytes() int {
 type Page struct {
 	Items []Item
 	// Next is the key to read on from. It is zero if the span has no more items.
-	Next eventlog.Key
+	Next eventlog.SortKey
 	// Newest is the key to poll from: nothing up to it is yet to come.
-	Newest eventlog.Key
+	Newest eventlog.SortKey
 	Tier   Tier
 }
 
@@ -86,7 +86,7 @@ type walk struct {
 	visited []string
 	authors map[string]poststore.Restriction
 	// places holds where each much-shared post that has been judged stands, or zero.
-	places map[string]eventlog.Key
+	places map[string]eventlog.SortKey
 	page   Page
 	// bytes are those of the page's items.
 	bytes int
@@ -95,7 +95,7 @@ type walk struct {
 
 // scratch is the space that one walk leaves to the next.
 type scratch struct {
-	keys    []eventlog.Key
+	keys    []eventlog.SortKey
 	shared  []*card
 	warmed  int
 	ids     []string
@@ -208,7 +208,7 @@ func (w *walk) fill(ctx context.Context, span eventlog.Span, limit int) error {
 }
 
 // loadAll sets loaded to the card of the post that each key stands for.
-func (w *walk) loadAll(ctx context.Context, keys []eventlog.Key) error {
+func (w *walk) loadAll(ctx context.Context, keys []eventlog.SortKey) error {
 	w.loaded, w.ids = resized(w.loaded, len(keys)), w.ids[:0]
 	if err := w.byKey.getAll(ctx, keys, w.loaded, w.at); err != nil {
 		return err

@@ -18,14 +18,14 @@ import (
 // Topic is that of the bulletin's issues that are [News].
 const Topic = "stored"
 
-// Spread is the fan-out of a cluster. It delivers to whichever nodes hold the queues, and then tells all nodes' fronts.
-type Spread struct {
+// ClusterFanout is the fan-out of a cluster. It delivers to whichever nodes hold the queues, and then tells all nodes' fronts.
+type ClusterFanout struct {
 	host   *queue.Host
-	editor *cluster.Editor
+	editor *cluster.Publisher
 
 	mu sync.Mutex
 	fanout
-	courier *queue.Courier
+	courier *queue.BatchClient
 	touched touched
 	told    View
 }
@@ -33,31 +33,31 @@ type Spread struct {
 // Join has the front follow a cluster's fan-out, through [Joiner.Hear].
 func (f *Front) Join(host *queue.Host, barrier *cluster.Barrier) { f.host, f.barrier = host, barrier }
 
-// NewSpread returns a fan-out that has no queues yet, for a store that is at a checkpoint.
-func (f *Front) NewSpread(users *graph.Store, mostFollowers int, at eventlog.Checkpoint, logger *slog.Logger) *Spread {
-	s := &Spread{host: f.host, courier: f.host.NewCourier()}
+// NewClusterFanout returns a fan-out that has no queues yet, for a store that is at a checkpoint.
+func (f *Front) NewClusterFanout(users *graph.Store, mostFollowers int, at eventlog.Checkpoint, logger *slog.Logger) *ClusterFanout {
+	s := &ClusterFanout{host: f.host, courier: f.host.NewBatchClient()}
 	s.fanout = newFanout(users, s, mostFollowers, &f.deliveries, logger)
 	s.told = View{Position: at.Position, newest: at.Key, popular: s.popular}
 	return s
 }
 
-// Edit begins a term of the bulletin, with the fan-out's view as its summary.
-func (s *Spread) Edit(b *cluster.Bulletin, status func() []byte) *cluster.Editor {
-	s.editor = b.Edit(status, s.told.summary)
+// BeginPublishing begins a term of the bulletin, with the fan-out's view as its summary.
+func (s *ClusterFanout) BeginPublishing(b *cluster.InvalidationLog, status func() []byte) *cluster.Publisher {
+	s.editor = b.BeginPublishing(status, s.told.summary)
 	return s.editor
 }
 
 // Deliver is [Direct.Deliver], for every node.
-func (s *Spread) Deliver(ctx context.Context, at eventlog.Checkpoint, posts *poststore.Changes, users *graph.Changes) {
+func (s *ClusterFanout) Deliver(ctx context.Context, at eventlog.Checkpoint, posts *poststore.Changes, users *graph.Changes) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.relate(ctx, users)
 	s.deliver(ctx, posts.Entries)
-	s.tell(&News{View: View{at.Position, at.Key, s.courier.Flush(ctx), s.popular}, Blockers: users.Blockers, touched: s.touched.take(),
+	s.tell(&Update{View: View{at.Position, at.Key, s.courier.Flush(ctx), s.popular}, Blockers: users.Blockers, touched: s.touched.take(),
 		stale: staleness(posts, users)})
 }
 
-func (s *Spread) tell(news *News) {
+func (s *ClusterFanout) tell(news *Update) {
 	view := news.View
 	if news.popular == s.told.popular {
 		news.popular = nil
@@ -67,7 +67,7 @@ func (s *Spread) tell(news *News) {
 }
 
 // Run keeps a route to the holder of each shard, until ctx ends.
-func (s *Spread) Run(ctx context.Context, node *cluster.Node) {
+func (s *ClusterFanout) Run(ctx context.Context, node *cluster.Node) {
 	for ctx.Err() == nil {
 		changed := node.Changed()
 		s.mu.Lock()
@@ -84,18 +84,18 @@ func (s *Spread) Run(ctx context.Context, node *cluster.Node) {
 	}
 }
 
-func (s *Spread) adopt(ctx context.Context, renewed map[int]queue.Route) {
+func (s *ClusterFanout) adopt(ctx context.Context, renewed map[int]queue.Route) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for shard, route := range renewed {
 		s.courier.Adopt(shard, route)
 	}
-	news := &News{View: s.told}
+	news := &Update{View: s.told}
 	news.routes = s.courier.Flush(ctx)
 	s.tell(news)
 }
 
-func (s *Spread) push(ctx context.Context, shard int, batch []queue.Delivery) {
+func (s *ClusterFanout) push(ctx context.Context, shard int, batch []queue.Delivery) {
 	for i, d := range batch {
 		if i == 0 || d.Queue != batch[i-1].Queue {
 			s.touched.add(d.Queue)
@@ -104,16 +104,16 @@ func (s *Spread) push(ctx context.Context, shard int, batch []queue.Delivery) {
 	s.courier.Push(ctx, shard, batch)
 }
 
-func (s *Spread) drop(ctx context.Context, shard int, ids []queue.ID) {
+func (s *ClusterFanout) drop(ctx context.Context, shard int, ids []queue.ID) {
 	for _, id := range ids {
 		s.touched.add(id)
 	}
 	s.courier.Drop(ctx, shard, ids)
 }
 
-func (s *Spread) spoil(shard int) { s.courier.Abandon(shard) }
+func (s *ClusterFanout) spoil(shard int) { s.courier.Abandon(shard) }
 
-func (s *Spread) wakeAll() {
+func (s *ClusterFanout) wakeAll() {
 	for i := range s.touched {
 		s.touched[i] = 0xff
 	}

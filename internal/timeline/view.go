@@ -40,7 +40,7 @@ func (j *Joiner) loadViews(ctx context.Context, users []string) (map[string]*vie
 	views := map[string]*view{}
 	for _, user := range users {
 		v := &view{user: user, stamp: stamp{from: [2]stripe{stripeOf(j.stamps, circleTopic, user), stripeOf(j.stamps, profileTopic, user)}}}
-		circle, err := j.users.Circle(ctx, user)
+		circle, err := j.users.Relations(ctx, user)
 		if err != nil {
 			return nil, err
 		}

@@ -21,12 +21,14 @@ type Service interface {
 }
 
 // Shards has a manager for each shard of work, on the node that holds it.
-type Shards struct{ cluster.Crew[*Manager] }
+type Shards struct {
+	cluster.ShardedManager[*Manager]
+}
 
 // NewShards returns the webhooks of a cluster.
 func NewShards(parts Parts, node *cluster.Node, barrier *cluster.Barrier) *Shards {
 	parts.barrier = barrier
-	return &Shards{cluster.Crew[*Manager]{Node: node, DB: parts.DB, Table: "webhooks", Serve: serve,
+	return &Shards{cluster.ShardedManager[*Manager]{Node: node, DB: parts.DB, Table: "webhooks", Serve: serve,
 		Open: func(ctx context.Context, shard int, names []string) (*Manager, error) {
 			// Their cursors may be further than this node has heard of.
 			if err := barrier.Pass(ctx); err != nil {
@@ -54,17 +56,17 @@ const (
 	resumingMethod cluster.Method[struct{}, bool]       = "webhook.resuming"
 )
 
-func serve(shift *cluster.Shift, m *Manager) {
-	putMethod.Change(shift, func(ctx context.Context, r putRequest) (reply putReply, err error) {
+func serve(shift *cluster.Ownership, m *Manager) {
+	putMethod.HandleWrite(shift, func(ctx context.Context, r putRequest) (reply putReply, err error) {
 		if err = m.parts.barrier.Pass(ctx); err == nil {
 			reply.Hook, reply.IsNew, err = m.Put(ctx, r.Name, r.Settings, r.Cursor)
 		}
 		return reply, err
 	})
-	deleteMethod.Change(shift, func(ctx context.Context, name string) (struct{}, error) { return struct{}{}, m.Delete(ctx, name) })
-	getMethod.Look(shift, m.Get)
-	listMethod.Look(shift, func(ctx context.Context, _ struct{}) ([]Webhook, error) { return m.List(ctx) })
-	resumingMethod.Look(shift, func(ctx context.Context, _ struct{}) (bool, error) { return m.Resuming(ctx), nil })
+	deleteMethod.HandleWrite(shift, func(ctx context.Context, name string) (struct{}, error) { return struct{}{}, m.Delete(ctx, name) })
+	getMethod.HandleRead(shift, m.Get)
+	listMethod.HandleRead(shift, func(ctx context.Context, _ struct{}) ([]Webhook, error) { return m.List(ctx) })
+	resumingMethod.HandleRead(shift, func(ctx context.Context, _ struct{}) (bool, error) { return m.Resuming(ctx), nil })
 }
 
 // Put implements Service.
@@ -86,23 +88,23 @@ func (s *Shards) Get(ctx context.Context, name string) (Webhook, error) {
 
 // List implements Service.
 func (s *Shards) List(ctx context.Context) ([]Webhook, error) {
-	parts, err := listMethod.CallHolders(ctx, s.Node, cluster.Work, struct{}{})
+	parts, err := listMethod.CallOwners(ctx, s.Node, cluster.WorkerShards, struct{}{})
 	return slices.SortedFunc(slices.Values(slices.Concat(parts...)), func(a, b Webhook) int { return cmp.Compare(a.Name, b.Name) }), err
 }
 
 // Resuming implements Service. A shard that no node is going to hold is no reason to keep old posts.
 func (s *Shards) Resuming(ctx context.Context) bool {
-	if s.Node.Plan().Holder(cluster.Work, 0) == "" {
+	if s.Node.Assignment().Owner(cluster.WorkerShards, 0) == "" {
 		return false
 	}
-	answers, err := resumingMethod.CallHolders(ctx, s.Node, cluster.Work, struct{}{})
+	answers, err := resumingMethod.CallOwners(ctx, s.Node, cluster.WorkerShards, struct{}{})
 	return err != nil || slices.Contains(answers, true)
 }
 
 // Counts implements Service.
 func (s *Shards) Counts() map[State]int {
 	counts := new(Manager).Counts()
-	for m := range s.Here {
+	for m := range s.Local {
 		for state, count := range m.Counts() {
 			counts[state] += count
 		}
@@ -112,7 +114,7 @@ func (s *Shards) Counts() map[State]int {
 
 // Wake implements Service.
 func (s *Shards) Wake() {
-	for m := range s.Here {
+	for m := range s.Local {
 		m.Wake()
 	}
 }

@@ -41,7 +41,7 @@ func outsideNATS(t *testing.T, options *natsserver.Options) eventlog.Remote {
 // node makes the server one node. Its lease is long, as these tests share a busy machine and stop nodes in order.
 func (st stores) node(name string, roles ...cluster.Role) func(*testServer) {
 	return func(s *testServer) {
-		s.config.Databases, s.config.Cluster = st.databases, server.ClusterConfig{NATS: st.nats, Name: name, Roles: roles, Lapse: patience / 8}
+		s.config.Databases, s.config.Cluster = st.databases, server.ClusterConfig{NATS: st.nats, Name: name, Roles: roles, LeaseTimeout: patience / 8}
 		if s.config.Archive == "" {
 			s.config.Archive = st.archive
 		}

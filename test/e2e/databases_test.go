@@ -44,13 +44,13 @@ func onDatabases(t *testing.T, count int) (func(*testServer), *sqldb.DB) {
 func checkPlaces(t *testing.T, db *sqldb.DB, mayBeEmpty ...string) string {
 	var text strings.Builder
 	for _, p := range append(poststore.Placements(), graph.Placements()...) {
-		want, got, used := map[string]sqldb.Homes{}, map[string]sqldb.Homes{}, sqldb.Homes(0)
+		want, got, used := map[string]sqldb.Databases{}, map[string]sqldb.Databases{}, sqldb.Databases(0)
 		for number, one := range db.All() {
 			names := append(p.By, "''", "''")[:2]
 			require.NoError(t, sqldb.EachRow(t.Context(), one.Reader, func(rows *sql.Rows) error {
 				var row, first, last string
 				err := rows.Scan(&row, &first, &last)
-				want[row] = [...]sqldb.Homes{db.Everywhere(), db.Home(first), db.Home(first) | db.Home(last)}[len(p.By)]
+				want[row] = [...]sqldb.Databases{db.AllDatabases(), db.DatabaseOf(first), db.DatabaseOf(first) | db.DatabaseOf(last)}[len(p.By)]
 				got[row], used = got[row]|1<<number, used|1<<number
 				text.WriteString(row)
 				return err

@@ -165,7 +165,7 @@ func (f flakyShard) Push(ctx context.Context, batch []queue.Delivery) error {
 	return f.unless(func() error { return f.Shard.Push(ctx, batch) })
 }
 
-func (f flakyShard) Read(ctx context.Context, name string, span eventlog.Span, count int, dst []eventlog.Key) (w queue.Window, err error) {
+func (f flakyShard) Read(ctx context.Context, name string, span eventlog.Span, count int, dst []eventlog.SortKey) (w queue.Window, err error) {
 	err = f.unless(func() error { w, err = f.Shard.Read(ctx, name, span, count, dst); return err })
 	return w, err
 }

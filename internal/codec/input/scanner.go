@@ -1,5 +1,3 @@
-// Package native reads and writes what users send and receive: native posts,
-// the files that hold posts and rules, and the events of a stream.
 package input
 
 import (

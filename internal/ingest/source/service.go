@@ -21,13 +21,13 @@ type Service interface {
 
 // Shards has a manager for each shard of work, on the node that holds it.
 type Shards struct {
-	cluster.Crew[*Manager]
+	cluster.ShardedManager[*Manager]
 	parts Parts
 }
 
 // NewShards returns the sources of a cluster.
 func NewShards(parts Parts, node *cluster.Node) *Shards {
-	return &Shards{parts: parts, Crew: cluster.Crew[*Manager]{Node: node, DB: parts.DB, Table: "sources", Serve: serve,
+	return &Shards{parts: parts, ShardedManager: cluster.ShardedManager[*Manager]{Node: node, DB: parts.DB, Table: "sources", Serve: serve,
 		Open: func(ctx context.Context, _ int, names []string) (*Manager, error) {
 			return open(ctx, parts, maxPolls/4, names)
 		}}}
@@ -51,15 +51,15 @@ const (
 	listMethod   cluster.Method[listRequest, []Source] = "source.list"
 )
 
-func serve(shift *cluster.Shift, m *Manager) {
-	putMethod.Change(shift, func(ctx context.Context, n named) (putReply, error) {
+func serve(shift *cluster.Ownership, m *Manager) {
+	putMethod.HandleWrite(shift, func(ctx context.Context, n named) (putReply, error) {
 		source, isNew, err := m.Put(ctx, n.Name, n.Settings)
 		return putReply{source, isNew}, err
 	})
-	addMethod.Change(shift, func(ctx context.Context, all []named) (struct{}, error) { return struct{}{}, m.add(ctx, all) })
-	deleteMethod.Change(shift, func(ctx context.Context, name string) (struct{}, error) { return struct{}{}, m.Delete(ctx, name) })
-	getMethod.Look(shift, m.Get)
-	listMethod.Look(shift, func(ctx context.Context, r listRequest) ([]Source, error) { return m.List(ctx, r.After, r.Limit) })
+	addMethod.HandleWrite(shift, func(ctx context.Context, all []named) (struct{}, error) { return struct{}{}, m.add(ctx, all) })
+	deleteMethod.HandleWrite(shift, func(ctx context.Context, name string) (struct{}, error) { return struct{}{}, m.Delete(ctx, name) })
+	getMethod.HandleRead(shift, m.Get)
+	listMethod.HandleRead(shift, func(ctx context.Context, r listRequest) ([]Source, error) { return m.List(ctx, r.After, r.Limit) })
 }
 
 // Put implements Service.
@@ -81,7 +81,7 @@ func (s *Shards) Get(ctx context.Context, name string) (Source, error) {
 
 // List implements Service.
 func (s *Shards) List(ctx context.Context, after string, limit int) ([]Source, error) {
-	parts, err := listMethod.CallHolders(ctx, s.Node, cluster.Work, listRequest{after, limit})
+	parts, err := listMethod.CallOwners(ctx, s.Node, cluster.WorkerShards, listRequest{after, limit})
 	all := slices.SortedFunc(slices.Values(slices.Concat(parts...)), func(a, b Source) int { return cmp.Compare(a.Name, b.Name) })
 	return all[:min(len(all), limit)], err
 }
@@ -91,12 +91,12 @@ func (s *Shards) ImportOPML(ctx context.Context, document []byte, like Settings)
 	result, made, err := s.parts.readOPML(ctx, document, like)
 	byShard := map[int][]named{}
 	for _, n := range made {
-		shard := cluster.Work.ShardOf(n.Name)
+		shard := cluster.WorkerShards.ShardOf(n.Name)
 		byShard[shard] = append(byShard[shard], n)
 	}
 	for shard, some := range byShard {
 		if err == nil {
-			_, err = addMethod.CallHolder(ctx, s.Node, cluster.Work, shard, some)
+			_, err = addMethod.CallOwner(ctx, s.Node, cluster.WorkerShards, shard, some)
 		}
 	}
 	return result, err
@@ -105,7 +105,7 @@ func (s *Shards) ImportOPML(ctx context.Context, document []byte, like Settings)
 // Census implements Service.
 func (s *Shards) Census() map[State]int {
 	census := new(Manager).Census()
-	for m := range s.Here {
+	for m := range s.Local {
 		for state, count := range m.Census() {
 			census[state] += count
 		}

@@ -41,7 +41,7 @@ type Taker struct {
 	Log       *eventlog.Log
 	Sequencer *eventlog.Sequencer
 	Posts     *poststore.Store
-	Keeper    *poststore.Keeper
+	Keeper    *poststore.Maintenance
 	// Retention has room for one. Whoever purges the log or a journal must hold it.
 	Retention        *semaphore.Weighted
 	Release          string

@@ -9,7 +9,7 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
-func moveJournal(ctx context.Context, part *eventlog.Part, twin *eventlog.Twin, w Watcher) error {
+func moveJournal(ctx context.Context, part *eventlog.Part, twin *eventlog.JournalCopy, w Watcher) error {
 	sum, err := pourJournal(ctx, part, twin, w)
 	if errors.Is(err, errDiffers) {
 		if err = twin.Clear(ctx); err == nil {
@@ -23,7 +23,7 @@ func moveJournal(ctx context.Context, part *eventlog.Part, twin *eventlog.Twin, 
 	return nil
 }
 
-func pourJournal(ctx context.Context, part *eventlog.Part, twin *eventlog.Twin, w Watcher) (sum Sum, err error) {
+func pourJournal(ctx context.Context, part *eventlog.Part, twin *eventlog.JournalCopy, w Watcher) (sum Sum, err error) {
 	w.Begin("journal "+part.Name, "messages", int64(part.Last+1-part.First))
 	var t tally
 	var buffer []byte

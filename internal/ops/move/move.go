@@ -107,7 +107,7 @@ func (m *mover) openArchives(ctx context.Context, from, to string) (err error) {
 
 func (m *mover) run(ctx context.Context, js eventlog.Streams, target *sqldb.Target) error {
 	// The log is last in the cut. It is opened first and finished last, since it bears the mark.
-	var log *eventlog.Twin
+	var log *eventlog.JournalCopy
 	for i := range slices.Backward(m.cut.Parts) {
 		twin, err := m.cut.Parts[i].Twin(ctx, js, target.Installation())
 		if err == nil {
@@ -136,10 +136,10 @@ func (m *mover) run(ctx context.Context, js eventlog.Streams, target *sqldb.Targ
 }
 
 func (m *mover) moveTable(ctx context.Context, name string, target *sqldb.Target) error {
-	placement, homes := sqldb.Placement{Table: name}, sqldb.Homes(1)
+	placement, homes := sqldb.Placement{Table: name}, sqldb.Databases(1)
 	at := slices.IndexFunc(placements(), func(p sqldb.Placement) bool { return p.Table == name })
 	if at >= 0 {
-		placement, homes = placements()[at], target.Everywhere()
+		placement, homes = placements()[at], target.AllDatabases()
 	}
 	t, err := describe(ctx, target.DB, placement, at >= 0)
 	if err != nil {
@@ -149,7 +149,7 @@ func (m *mover) moveTable(ctx context.Context, name string, target *sqldb.Target
 	if err != nil {
 		return fmt.Errorf("reading the table %s: %w", name, err)
 	}
-	return t.fill(ctx, target, homes, func(each func(*row, sqldb.Homes) error) error {
+	return t.fill(ctx, target, homes, func(each func(*row, sqldb.Databases) error) error {
 		return t.scan(ctx, m.db, t.By, func(r *row) error { return each(r, t.homes(target, r.names)) })
 	}, total, m)
 }

@@ -24,7 +24,7 @@ func Spread(ctx context.Context, urls []string, w Watcher) (err error) {
 		}
 		tables = append(tables, t)
 	}
-	if target.Planned().Everywhere() != target.Everywhere() {
+	if target.Planned().AllDatabases() != target.AllDatabases() {
 		for _, t := range tables {
 			if err := t.copyToNew(ctx, target, w); err != nil {
 				return err
@@ -43,7 +43,7 @@ func Spread(ctx context.Context, urls []string, w Watcher) (err error) {
 }
 
 func (t *table) countAll(ctx context.Context, target *sqldb.Target) (total int64, err error) {
-	for number := range target.Everywhere().Numbers() {
+	for number := range target.AllDatabases().Numbers() {
 		count, err := t.count(ctx, target.All()[number])
 		if total += count; err != nil {
 			return 0, fmt.Errorf("reading the table %s: %w", t.Table, err)
@@ -58,8 +58,8 @@ func (t *table) copyToNew(ctx context.Context, target *sqldb.Target, w Watcher) 
 		return err
 	}
 	planned := target.Planned()
-	return t.fill(ctx, target, planned.Everywhere()&^target.Everywhere(), func(each func(*row, sqldb.Homes) error) error {
-		for number := range target.Everywhere().Numbers() {
+	return t.fill(ctx, target, planned.AllDatabases()&^target.AllDatabases(), func(each func(*row, sqldb.Databases) error) error {
+		for number := range target.AllDatabases().Numbers() {
 			err := t.scan(ctx, target.All()[number], t.By, func(r *row) error {
 				// A row that is kept in several databases is taken from the first of them.
 				if homes := t.homes(target, r.names); homes&-homes != 1<<number {

@@ -37,14 +37,14 @@ func describe(ctx context.Context, db *sqldb.DB, p sqldb.Placement, spread bool)
 }
 
 // homes returns where a row with these names belongs.
-func (t *table) homes(layout sqldb.Layout, names []string) (homes sqldb.Homes) {
+func (t *table) homes(layout sqldb.Layout, names []string) (homes sqldb.Databases) {
 	if !t.spread {
 		return 1
 	} else if len(names) == 0 {
-		return layout.Everywhere()
+		return layout.AllDatabases()
 	}
 	for _, name := range names {
-		homes |= layout.Home(name)
+		homes |= layout.DatabaseOf(name)
 	}
 	return homes
 }
@@ -173,10 +173,10 @@ func (s *share) finish(ctx context.Context) error {
 }
 
 // source passes on each of a table's rows once, with the databases to write it to.
-type source func(each func(*row, sqldb.Homes) error) error
+type source func(each func(*row, sqldb.Databases) error) error
 
 // fill makes the table in some of the target's databases hold what a source has for them, and nothing else.
-func (t *table) fill(ctx context.Context, to *sqldb.Target, homes sqldb.Homes, from source, total int64, w Watcher) error {
+func (t *table) fill(ctx context.Context, to *sqldb.Target, homes sqldb.Databases, from source, total int64, w Watcher) error {
 	w.Begin("table "+t.Table, "rows", total)
 	sum, err := t.pour(ctx, to, homes, from, w)
 	if errors.Is(err, errDiffers) {
@@ -195,7 +195,7 @@ func (t *table) fill(ctx context.Context, to *sqldb.Target, homes sqldb.Homes, f
 	return nil
 }
 
-func (t *table) pour(ctx context.Context, to *sqldb.Target, homes sqldb.Homes, from source, w Watcher) (sum Sum, err error) {
+func (t *table) pour(ctx context.Context, to *sqldb.Target, homes sqldb.Databases, from source, w Watcher) (sum Sum, err error) {
 	shares := make([]*share, len(to.All()))
 	for number := range homes.Numbers() {
 		shares[number] = &share{table: t, db: to.All()[number]}
@@ -216,7 +216,7 @@ func (t *table) pour(ctx context.Context, to *sqldb.Target, homes sqldb.Homes, f
 	if err := eachShare(func(s *share) (err error) { s.held, err = s.read(ctx); return err }); err != nil {
 		return sum, err
 	}
-	err = from(func(r *row, wanted sqldb.Homes) error {
+	err = from(func(r *row, wanted sqldb.Databases) error {
 		if w.Step(1); wanted&homes != 0 {
 			sum.add(r.encoded)
 		}

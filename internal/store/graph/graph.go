@@ -12,8 +12,8 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// Circle is all the relations that decide what one user sees.
-type Circle struct {
+// Relations is all the relations that decide what one user sees.
+type Relations struct {
 	Follows map[poststore.Feed]Options
 	// Shunned holds Block for those who block the user too, and Mute for those who are only muted.
 	Shunned map[string]Kind
@@ -30,9 +30,9 @@ func Placements() []sqldb.Placement {
 // placeOf returns the name that places a user's relations.
 func placeOf(user string) string { return string(poststore.UserFeed(user)) }
 
-// Circle reads a user's relations.
-func (s *Store) Circle(ctx context.Context, user string) (Circle, error) {
-	c := Circle{Follows: map[poststore.Feed]Options{}}
+// Relations reads a user's relations.
+func (s *Store) Relations(ctx context.Context, user string) (Relations, error) {
+	c := Relations{Follows: map[poststore.Feed]Options{}}
 	err := sqldb.EachRow(ctx, s.db.For(placeOf(user)), func(rows *sql.Rows) error {
 		var kind, options int64
 		var target string
@@ -57,7 +57,7 @@ func (s *Store) Circle(ctx context.Context, user string) (Circle, error) {
 }
 
 // addIdentities extends each relation with a user to the identities that they own.
-func (s *Store) addIdentities(ctx context.Context, c *Circle, reader string) error {
+func (s *Store) addIdentities(ctx context.Context, c *Relations, reader string) error {
 	users := append(usersAmong(slices.Collect(maps.Keys(c.Follows))), reader)
 	owned, err := identitiesWhere(ctx, s.db, "user_id", slices.AppendSeq(users, maps.Keys(c.Shunned)))
 	for _, i := range owned {
@@ -124,7 +124,7 @@ func (s *Store) Followers(ctx context.Context, feeds []poststore.Feed, most int)
 		slices.Sort(feeds)
 		feeds = slices.Compact(feeds)
 	}
-	followers, err := sqldb.GroupsAtHome(ctx, s.db, func(rows *sql.Rows) (feed poststore.Feed, follower string, err error) {
+	followers, err := sqldb.GroupsByShard(ctx, s.db, func(rows *sql.Rows) (feed poststore.Feed, follower string, err error) {
 		err = rows.Scan((*string)(&feed), &follower)
 		return feed, follower, err
 	}, `SELECT target, owner FROM relations WHERE kind = 1 AND target IN (...)`, feeds, most)
@@ -143,7 +143,7 @@ type Relation struct {
 	Kind    Kind
 	Other   poststore.Feed
 	Options Options
-	Since   eventlog.Key
+	Since   eventlog.SortKey
 }
 
 // inForce leaves out the follows that a block, either way, has suspended.

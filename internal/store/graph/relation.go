@@ -92,14 +92,14 @@ type pair struct {
 	target poststore.Feed
 }
 
-func (p pair) homes(tx sqldb.Tx) sqldb.Homes {
-	return tx.Home(placeOf(p.owner)) | tx.Home(string(p.target))
+func (p pair) homes(tx sqldb.Tx) sqldb.Databases {
+	return tx.DatabaseOf(placeOf(p.owner)) | tx.DatabaseOf(string(p.target))
 }
 
 // netChange is what a transaction's events do to one relation: end it, and then make it if since is set.
 type netChange struct {
 	end     bool
-	since   eventlog.Key
+	since   eventlog.SortKey
 	options Options
 }
 

@@ -93,8 +93,8 @@ func (s *Store) erase(ctx context.Context, tx sqldb.Tx, user string) error {
 		}
 	}
 	// The other ends may be anywhere.
-	if err := tx.ExecIn(ctx, tx.Everywhere(), `DELETE FROM relations WHERE owner = $1`, user); err != nil {
+	if err := tx.ExecIn(ctx, tx.AllDatabases(), `DELETE FROM relations WHERE owner = $1`, user); err != nil {
 		return err
 	}
-	return tx.ExecIn(ctx, tx.Everywhere(), `DELETE FROM relations WHERE target = $1`, string(poststore.UserFeed(user)))
+	return tx.ExecIn(ctx, tx.AllDatabases(), `DELETE FROM relations WHERE target = $1`, string(poststore.UserFeed(user)))
 }

@@ -18,7 +18,7 @@ type Changes struct {
 	// Posts were edited or deleted, or gained or lost a share.
 	Posts []string
 	// Keys may have stood for another post before: an import can take that of a deleted one, and a repost can be passed on.
-	Keys []eventlog.Key
+	Keys []eventlog.SortKey
 }
 
 // Changes returns those of the latest Apply. It is for the stage's goroutine.
@@ -27,7 +27,7 @@ func (s *Store) Changes() *Changes { return &s.changes }
 // row is a post on its way into the tables, or as they have it but for its body.
 type row struct {
 	id      string
-	key     eventlog.Key
+	key     eventlog.SortKey
 	version uint32
 	Header
 	packed, body []byte
@@ -91,7 +91,7 @@ func (s *Store) sortEvents(ctx context.Context, frames []*eventlog.Frame) (*work
 		case e.Kind == eventlog.PostFiled:
 			todo.filings = append(todo.filings, filing{string(e.ID), Entry{NamedFeed(string(e.Body)), e.Key}})
 		case e.Kind.HasPost():
-			mark := eventlog.MarkOf(e)
+			mark := eventlog.FingerprintOf(e)
 			todo.marks = append(todo.marks, mark[:]...)
 			if restriction, err := s.ofEvent(ctx, e); err != nil {
 				return nil, err
@@ -126,7 +126,7 @@ type writer struct {
 // find returns the stored rows with these ids.
 func (w *writer) find(ctx context.Context, ids []string) (map[string]*row, error) {
 	found := map[string]*row{}
-	return found, sqldb.EachAtHome(ctx, w.tx, func(rows *sql.Rows) (err error) {
+	return found, sqldb.EachByShard(ctx, w.tx, func(rows *sql.Rows) (err error) {
 		r := new(row)
 		if err := rows.Scan(&r.id, (*int64)(&r.key), &r.version, &r.packed); err != nil {
 			return err
@@ -159,7 +159,7 @@ func (w *writer) insert(ctx context.Context, rows []*row) error {
 	}
 	posts := w.tx.Bulk(`INSERT INTO posts (post_key, id, shard, version, header) VALUES ... ON CONFLICT (id) DO NOTHING`, 5)
 	for _, r := range rows {
-		posts.AddTo(ctx, w.tx.Home(r.id), int64(r.key), r.id, int64(sqldb.ShardOf(r.id)), int64(r.version), r.packed)
+		posts.AddTo(ctx, w.tx.DatabaseOf(r.id), int64(r.key), r.id, int64(sqldb.ShardOf(r.id)), int64(r.version), r.packed)
 	}
 	if err := posts.Flush(ctx); err != nil {
 		return err
@@ -176,9 +176,9 @@ func (w *writer) insert(ctx context.Context, rows []*row) error {
 	expiries := w.tx.Bulk(`INSERT INTO expiries (post_key, expires_ms) VALUES ...`, 2)
 	var places placings
 	for _, r := range rows {
-		bodies.AddTo(ctx, w.tx.Home(r.id), int64(r.key), r.body)
+		bodies.AddTo(ctx, w.tx.DatabaseOf(r.id), int64(r.key), r.body)
 		if places.addOwn(r); r.ExpiresAt != 0 {
-			expiries.AddTo(ctx, w.tx.Home(r.id), int64(r.key), r.ExpiresAt)
+			expiries.AddTo(ctx, w.tx.DatabaseOf(r.id), int64(r.key), r.ExpiresAt)
 		}
 	}
 	if err := sqldb.Flush(ctx, bodies, expiries); err != nil {
@@ -246,8 +246,8 @@ func (w *writer) edit(ctx context.Context, edits map[string]*row) error {
 			after.addOwn(r)
 			moved = append(moved, id)
 		}
-		posts.AddTo(ctx, w.tx.Home(id), int64(r.key), id, int64(0), int64(r.version), r.packed)
-		bodies.AddTo(ctx, w.tx.Home(r.id), int64(r.key), r.body)
+		posts.AddTo(ctx, w.tx.DatabaseOf(id), int64(r.key), id, int64(0), int64(r.version), r.packed)
+		bodies.AddTo(ctx, w.tx.DatabaseOf(r.id), int64(r.key), r.body)
 		w.changes.Posts = append(w.changes.Posts, id)
 	}
 	if err := sqldb.Flush(ctx, posts, bodies); err != nil {
@@ -281,16 +281,16 @@ func (w *writer) remove(ctx context.Context, ids []string) error {
 	expiries := w.tx.Bulk(`DELETE FROM expiries WHERE post_key IN (...)`, 1)
 	var places placings
 	for id, r := range stored {
-		posts.AddTo(ctx, w.tx.Home(id), int64(r.key))
-		bodies.AddTo(ctx, w.tx.Home(id), int64(r.key))
+		posts.AddTo(ctx, w.tx.DatabaseOf(id), int64(r.key))
+		bodies.AddTo(ctx, w.tx.DatabaseOf(id), int64(r.key))
 		if r.ExpiresAt != 0 {
-			expiries.AddTo(ctx, w.tx.Home(id), int64(r.key))
+			expiries.AddTo(ctx, w.tx.DatabaseOf(id), int64(r.key))
 		}
 		places.addOwn(r)
 		w.changes.Posts = append(w.changes.Posts, id)
 	}
 	for _, f := range filed {
-		filings.AddTo(ctx, w.tx.Home(f.id), int64(f.Key))
+		filings.AddTo(ctx, w.tx.DatabaseOf(f.id), int64(f.Key))
 		places.addFiled(stored[f.id], f.Entry)
 	}
 	if err := sqldb.Flush(ctx, posts, bodies, filings, expiries); err != nil {

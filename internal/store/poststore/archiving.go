@@ -32,7 +32,7 @@ func (s *Store) Archive(ctx context.Context, before time.Time) (more bool, err e
 		return false, err
 	}
 	type body struct {
-		key    eventlog.Key
+		key    eventlog.SortKey
 		length int
 	}
 	var old []body
@@ -47,7 +47,7 @@ func (s *Store) Archive(ctx context.Context, before time.Time) (more bool, err e
 		return false, err
 	}
 	slices.SortFunc(old, func(a, b body) int { return cmp.Compare(a.key, b.key) })
-	var keys []eventlog.Key
+	var keys []eventlog.SortKey
 	size := 0
 	for _, b := range old {
 		if more = len(keys) == filePosts || size >= fileBytes; !more {
@@ -101,7 +101,7 @@ func (s *Store) writeFile(ctx context.Context, posts []Stored, also func(sqldb.T
 		}
 		insert := tx.Bulk(`INSERT INTO archive_authors (author, file) VALUES ...`, 2)
 		for _, author := range slices.Sorted(maps.Keys(authors)) {
-			insert.AddTo(ctx, tx.Home(author), author, name)
+			insert.AddTo(ctx, tx.DatabaseOf(author), author, name)
 		}
 		if err := insert.Flush(ctx); err != nil {
 			return err
@@ -132,12 +132,12 @@ func pointAt(ctx context.Context, tx sqldb.Tx, posts []Stored, blocks []archive.
 	insert, bodies := tx.Bulk(`INSERT INTO archive_blocks (id, file, start, size) VALUES ...`, 4), tx.Bulk(`DELETE FROM bodies WHERE post_key IN (...)`, 1)
 	for i, block := range blocks {
 		id++
-		insert.AddTo(ctx, tx.Everywhere(), id, block.File, block.Offset, block.Length)
+		insert.AddTo(ctx, tx.AllDatabases(), id, block.File, block.Offset, block.Length)
 		point := tx.Bulk(`UPDATE posts SET block = $1 WHERE post_key IN (...)`, 1, id)
 		for _, p := range posts[:counts[i]] {
 			if now := current[p.ID]; now != nil && int(now.version) == p.Version {
-				point.AddTo(ctx, tx.Home(p.ID), int64(p.Key))
-				bodies.AddTo(ctx, tx.Home(p.ID), int64(p.Key))
+				point.AddTo(ctx, tx.DatabaseOf(p.ID), int64(p.Key))
+				bodies.AddTo(ctx, tx.DatabaseOf(p.ID), int64(p.Key))
 			}
 		}
 		if err := point.Flush(ctx); err != nil {
@@ -158,7 +158,7 @@ func (s *Store) sweep(ctx context.Context) error {
 	if names, err = sqldb.Column[string](ctx, s.db.Writer, `UPDATE archive_files SET live = -1 WHERE live <= 0 RETURNING name`); err != nil {
 		return err
 	}
-	if err := s.db.Settle(ctx); err != nil {
+	if err := s.db.AwaitCommits(ctx); err != nil {
 		return err
 	}
 	for _, name := range names {

@@ -36,7 +36,7 @@ func (s *Store) Erase(ctx context.Context, sequencer *eventlog.Sequencer) error 
 	if err != nil || len(users) == 0 {
 		return err
 	}
-	if err := s.db.Settle(ctx); err != nil {
+	if err := s.db.AwaitCommits(ctx); err != nil {
 		return err
 	}
 	for _, user := range users {
@@ -54,7 +54,7 @@ func (s *Store) Erase(ctx context.Context, sequencer *eventlog.Sequencer) error 
 	// A file that cannot be rewritten holds up only its own authors.
 	return errors.Join(fileErr, s.db.Maintain(ctx, func(tx sqldb.Tx) error {
 		var waiting []string
-		if err := sqldb.EachAtHome(ctx, tx, sqldb.AppendTo(&waiting), `SELECT DISTINCT author FROM archive_authors WHERE author IN (...)`, users); err != nil {
+		if err := sqldb.EachByShard(ctx, tx, sqldb.AppendTo(&waiting), `SELECT DISTINCT author FROM archive_authors WHERE author IN (...)`, users); err != nil {
 			return err
 		}
 		slices.Sort(waiting)
@@ -76,9 +76,9 @@ func (s *Store) deletePostsOf(ctx context.Context, user string, sequencer *event
 			return err
 		}
 		span = span.Past(keys[len(keys)-1])
-		ids := map[eventlog.Key][]byte{}
+		ids := map[eventlog.SortKey][]byte{}
 		err = sqldb.EachInAll(ctx, s.db, func(rows *sql.Rows) error {
-			var key eventlog.Key
+			var key eventlog.SortKey
 			var id, header []byte
 			err := rows.Scan((*int64)(&key), &id, &header)
 			// Others' posts are here too, where the user reposted them early.
@@ -123,11 +123,11 @@ func (s *Store) stripCopiesOf(ctx context.Context, user string) error {
 				if err != nil {
 					return err
 				}
-				update.AddTo(ctx, tx.Home(p.ID), body, int64(p.Key))
+				update.AddTo(ctx, tx.DatabaseOf(p.ID), body, int64(p.Key))
 			}
 			done := tx.Bulk(`DELETE FROM entries WHERE feed = $1 AND entry_key IN (...)`, 1, string(carrierFeed(user)))
 			for _, key := range keys {
-				done.AddTo(ctx, tx.Home(string(carrierFeed(user))), int64(key))
+				done.AddTo(ctx, tx.DatabaseOf(string(carrierFeed(user))), int64(key))
 			}
 			return sqldb.Flush(ctx, update, done)
 		})
@@ -139,7 +139,7 @@ func (s *Store) stripCopiesOf(ctx context.Context, user string) error {
 
 func (s *Store) rewriteFilesOf(ctx context.Context, users []string) (failures error) {
 	var files []string
-	if err := sqldb.EachAtHome(ctx, s.db, sqldb.AppendTo(&files), `SELECT file FROM archive_authors WHERE author IN (...)`, users); err != nil {
+	if err := sqldb.EachByShard(ctx, s.db, sqldb.AppendTo(&files), `SELECT file FROM archive_authors WHERE author IN (...)`, users); err != nil {
 		return err
 	}
 	for _, file := range distinct(files) {
@@ -163,7 +163,7 @@ func (s *Store) rewrite(ctx context.Context, file string) error {
 		return err
 	}
 	// A post that did not yet seem to be in the file would be lost with it.
-	if err := s.db.Settle(ctx); err != nil {
+	if err := s.db.AwaitCommits(ctx); err != nil {
 		return err
 	}
 	var kept []Stored
@@ -172,9 +172,9 @@ func (s *Store) rewrite(ctx context.Context, file string) error {
 		if err != nil {
 			return err
 		}
-		keys, bodies := make([]eventlog.Key, len(records)), map[eventlog.Key][]byte{}
+		keys, bodies := make([]eventlog.SortKey, len(records)), map[eventlog.SortKey][]byte{}
 		for i, r := range records {
-			keys[i], bodies[eventlog.Key(r.Key)] = eventlog.Key(r.Key), r.Body
+			keys[i], bodies[eventlog.SortKey(r.Key)] = eventlog.SortKey(r.Key), r.Body
 		}
 		posts, err := storedAt(ctx, s.db, keys)
 		if err != nil {
@@ -188,7 +188,7 @@ func (s *Store) rewrite(ctx context.Context, file string) error {
 	}
 	return s.writeFile(ctx, kept, func(tx sqldb.Tx) error {
 		for _, table := range []string{"archive_blocks", "archive_authors"} {
-			if err := tx.ExecIn(ctx, tx.Everywhere(), `DELETE FROM `+table+` WHERE file = $1`, file); err != nil {
+			if err := tx.ExecIn(ctx, tx.AllDatabases(), `DELETE FROM `+table+` WHERE file = $1`, file); err != nil {
 				return err
 			}
 		}

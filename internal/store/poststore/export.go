@@ -23,7 +23,7 @@ func (s *Store) Export(ctx context.Context, each func(body []byte) error) (hidde
 	if err != nil {
 		return 0, fmt.Errorf("reading posts: %w", err)
 	}
-	for after := eventlog.Key(-1); ; {
+	for after := eventlog.SortKey(-1); ; {
 		posts, err := s.nextPosts(ctx, after, slices.Max(last))
 		if err != nil || len(posts) == 0 {
 			return hidden, err
@@ -42,7 +42,7 @@ func (s *Store) Export(ctx context.Context, each func(body []byte) error) (hidde
 }
 
 // nextPosts returns some of the posts after a key and up to another, in order and with none left out between them.
-func (s *Store) nextPosts(ctx context.Context, after eventlog.Key, last int64) (posts []Stored, err error) {
+func (s *Store) nextPosts(ctx context.Context, after eventlog.SortKey, last int64) (posts []Stored, err error) {
 	for _, db := range s.db.All() {
 		before := len(posts)
 		err := sqldb.EachRow(ctx, db, appendStored(&posts), selectPosts+`p.post_key > $1 AND p.post_key <= $2 ORDER BY p.post_key LIMIT $3`, int64(after), last, exportStep)

@@ -47,14 +47,14 @@ func (f Feed) Name() string { return string(f[1:]) }
 // Entry is a key in a feed.
 type Entry struct {
 	Feed Feed
-	Key  eventlog.Key
+	Key  eventlog.SortKey
 }
 
 // Keys returns the first count distinct keys of the feeds together, within a span and in its order.
 //
 // It looks up each feed's first key, and reads further only in those that lead.
 // So the cost follows the number of feeds and of keys returned, however long any feed is.
-func (s *Store) Keys(ctx context.Context, feeds []Feed, span eventlog.Span, count int) (keys []eventlog.Key, err error) {
+func (s *Store) Keys(ctx context.Context, feeds []Feed, span eventlog.Span, count int) (keys []eventlog.SortKey, err error) {
 	ctx = context.WithoutCancel(ctx)
 	if len(feeds) == 1 {
 		return s.readFeed(ctx, feeds[0], span, count)
@@ -84,13 +84,13 @@ func (s *Store) Keys(ctx context.Context, feeds []Feed, span eventlog.Span, coun
 	return keys, err
 }
 
-func (s *Store) readFeed(ctx context.Context, feed Feed, span eventlog.Span, count int) (keys []eventlog.Key, err error) {
+func (s *Store) readFeed(ctx context.Context, feed Feed, span eventlog.Span, count int) (keys []eventlog.SortKey, err error) {
 	const within = `SELECT entry_key FROM entries WHERE feed = $1 AND entry_key > $2 AND entry_key < $3 ORDER BY entry_key `
 	query := within + `DESC LIMIT $4`
 	if span.Forward {
 		query = within + `LIMIT $4`
 	}
-	if keys, err = sqldb.Column[eventlog.Key](ctx, s.db.For(string(feed)), query, string(feed), int64(span.After), int64(span.Before), int64(count)); err != nil {
+	if keys, err = sqldb.Column[eventlog.SortKey](ctx, s.db.For(string(feed)), query, string(feed), int64(span.After), int64(span.Before), int64(count)); err != nil {
 		return nil, fmt.Errorf("reading a feed: %w", err)
 	}
 	return keys, nil
@@ -101,12 +101,12 @@ func (s *Store) firstKeys(ctx context.Context, feeds []Feed, span eventlog.Span)
 	if span.Forward {
 		first = "MIN"
 	}
-	err := sqldb.EachAtHome(ctx, s.db, func(rows *sql.Rows) error {
+	err := sqldb.EachByShard(ctx, s.db, func(rows *sql.Rows) error {
 		var feed string
 		var key sql.NullInt64
 		err := rows.Scan(&feed, &key)
 		if key.Valid {
-			found.all = append(found.all, lead{Feed(feed), []eventlog.Key{eventlog.Key(key.Int64)}, 4})
+			found.all = append(found.all, lead{Feed(feed), []eventlog.SortKey{eventlog.SortKey(key.Int64)}, 4})
 		}
 		return err
 	}, `SELECT column1, (SELECT `+first+`(entry_key) FROM entries WHERE feed = column1 AND entry_key > $1 AND entry_key < $2) FROM (VALUES ...) AS feeds`,
@@ -120,7 +120,7 @@ func (s *Store) firstKeys(ctx context.Context, feeds []Feed, span eventlog.Span)
 // lead is what has been read of a feed and not yet taken, and how many keys to read next. That is zero at its end.
 type lead struct {
 	feed Feed
-	keys []eventlog.Key
+	keys []eventlog.SortKey
 	next int
 }
 

@@ -13,7 +13,7 @@ import (
 // placeImports gives each imported post a key at its own time, after any that were imported there before.
 func (w *writer) placeImports(ctx context.Context, rows []*row) error {
 	// last holds the highest key in use, by the first of each millisecond's range.
-	last := map[eventlog.Key]eventlog.Key{}
+	last := map[eventlog.SortKey]eventlog.SortKey{}
 	for _, r := range rows {
 		if r.imported {
 			// History lies behind every reader who polls, whatever time it claims.
@@ -29,7 +29,7 @@ func (w *writer) placeImports(ctx context.Context, rows []*row) error {
 		for at := r.ImportedAt; r.imported; at++ {
 			first, end := eventlog.ImportKeys(at)
 			if _, known := last[first]; !known {
-				if err := w.findLastImports(ctx, last, []eventlog.Key{first}); err != nil {
+				if err := w.findLastImports(ctx, last, []eventlog.SortKey{first}); err != nil {
 					return err
 				}
 			}
@@ -42,14 +42,14 @@ func (w *writer) placeImports(ctx context.Context, rows []*row) error {
 	return nil
 }
 
-func (w *writer) findLastImports(ctx context.Context, last map[eventlog.Key]eventlog.Key, firsts []eventlog.Key) error {
+func (w *writer) findLastImports(ctx context.Context, last map[eventlog.SortKey]eventlog.SortKey, firsts []eventlog.SortKey) error {
 	first, end := eventlog.ImportKeys(0)
 	// The row of NULL only tells PostgreSQL the list's type.
 	return sqldb.EachInAll(ctx, w.tx, func(rows *sql.Rows) error {
 		var first int64
 		var key sql.NullInt64
 		err := rows.Scan(&first, &key)
-		last[eventlog.Key(first)] = max(last[eventlog.Key(first)], eventlog.Key(key.Int64))
+		last[eventlog.SortKey(first)] = max(last[eventlog.SortKey(first)], eventlog.SortKey(key.Int64))
 		return err
 	}, `SELECT first, (SELECT MAX(post_key) FROM posts WHERE post_key BETWEEN first AND first + $1)
 		FROM (SELECT column1 AS first FROM (VALUES ..., (CAST(NULL AS BIGINT))) AS typed WHERE column1 IS NOT NULL) AS ranges`, firsts, int64(end-first))

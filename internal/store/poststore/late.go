@@ -14,7 +14,7 @@ import (
 
 // Place returns where a share stands, given the key of its post. A repost
 // without a copy has nothing to show before its post, so it stands no earlier.
-func (s *Share) Place(post eventlog.Key) eventlog.Key {
+func (s *Share) Place(post eventlog.SortKey) eventlog.SortKey {
 	if s.Repost != nil && s.Repost.CopyBy == "" {
 		return max(s.Key, post)
 	}
@@ -48,7 +48,7 @@ func (w *writer) mendEarlyShares(ctx context.Context, rows []*row) error {
 // sharesOf returns the stored posts among ids that have shares, and those.
 func (w *writer) sharesOf(ctx context.Context, ids []string) (map[string]*row, map[string][]Share, error) {
 	shares := map[string][]Share{}
-	err := sqldb.EachAtHome(ctx, w.tx, func(rows *sql.Rows) error {
+	err := sqldb.EachByShard(ctx, w.tx, func(rows *sql.Rows) error {
 		id, share, err := scanShare(rows)
 		shares[id] = append(shares[id], share)
 		return err
@@ -83,7 +83,7 @@ func (w *writer) passOnShares(ctx context.Context, ids []string) (originals []st
 			repost.packed = repost.Append(nil)
 			after.addFiled(repost, share.Entry)
 			if share.Feed == UserFeed(repost.Author) {
-				headers.AddTo(ctx, w.tx.Home(repost.id), repost.packed, repost.id)
+				headers.AddTo(ctx, w.tx.DatabaseOf(repost.id), repost.packed, repost.id)
 			}
 			w.changes.Posts, w.changes.Keys = append(w.changes.Posts, repost.id), append(w.changes.Keys, share.Key)
 		}

@@ -52,11 +52,11 @@ func (w *writer) place(ctx context.Context, p *placings) error {
 	slices.SortFunc(p.entries, func(a, b Entry) int { return cmp.Or(cmp.Compare(a.Feed, b.Feed), cmp.Compare(a.Key, b.Key)) })
 	entries := w.tx.Bulk(`INSERT INTO entries (feed, entry_key) VALUES ... ON CONFLICT DO NOTHING`, 2)
 	for _, e := range p.entries {
-		entries.AddTo(ctx, w.tx.Home(string(e.Feed)), string(e.Feed), int64(e.Key))
+		entries.AddTo(ctx, w.tx.DatabaseOf(string(e.Feed)), string(e.Feed), int64(e.Key))
 	}
 	shares := w.tx.Bulk(`INSERT INTO shares (post_id, feed, entry_key, repost_id, repost_header) VALUES ... ON CONFLICT DO NOTHING`, 5)
 	for _, s := range p.shares {
-		shares.AddTo(ctx, w.tx.Home(s.postID), s.postID, string(s.Feed), int64(s.Key), s.repostID, s.repostHeader)
+		shares.AddTo(ctx, w.tx.DatabaseOf(s.postID), s.postID, string(s.Feed), int64(s.Key), s.repostID, s.repostHeader)
 		w.changes.Posts = append(w.changes.Posts, s.postID)
 	}
 	return sqldb.Flush(ctx, entries, shares)
@@ -65,11 +65,11 @@ func (w *writer) place(ctx context.Context, p *placings) error {
 func (w *writer) unplace(ctx context.Context, p *placings) error {
 	entries := w.tx.Each(`DELETE FROM entries WHERE feed = $1 AND entry_key = $2`, 2)
 	for _, e := range p.entries {
-		entries.AddTo(ctx, w.tx.Home(string(e.Feed)), string(e.Feed), int64(e.Key))
+		entries.AddTo(ctx, w.tx.DatabaseOf(string(e.Feed)), string(e.Feed), int64(e.Key))
 	}
 	shares := w.tx.Each(`DELETE FROM shares WHERE post_id = $1 AND feed = $2 AND entry_key = $3`, 3)
 	for _, s := range p.shares {
-		shares.AddTo(ctx, w.tx.Home(s.postID), s.postID, string(s.Feed), int64(s.Key))
+		shares.AddTo(ctx, w.tx.DatabaseOf(s.postID), s.postID, string(s.Feed), int64(s.Key))
 		w.changes.Posts = append(w.changes.Posts, s.postID)
 	}
 	return sqldb.Flush(ctx, entries, shares)
@@ -82,7 +82,7 @@ type filing struct {
 }
 
 func (w *writer) filingsOf(ctx context.Context, ids []string) (filings []filing, err error) {
-	err = sqldb.EachAtHome(ctx, w.tx, func(rows *sql.Rows) error {
+	err = sqldb.EachByShard(ctx, w.tx, func(rows *sql.Rows) error {
 		var f filing
 		err := rows.Scan(&f.id, (*string)(&f.Feed), (*int64)(&f.Key))
 		filings = append(filings, f)
@@ -115,7 +115,7 @@ func (w *writer) file(ctx context.Context, filings []filing) error {
 	for _, f := range filings {
 		if pair := (filing{f.id, Entry{Feed: f.Feed}}); stored[f.id] != nil && !filed[pair] {
 			filed[pair] = true
-			insert.AddTo(ctx, w.tx.Home(f.id), int64(f.Key), f.id, string(f.Feed))
+			insert.AddTo(ctx, w.tx.DatabaseOf(f.id), int64(f.Key), f.id, string(f.Feed))
 			places.addFiled(stored[f.id], f.Entry)
 		}
 	}

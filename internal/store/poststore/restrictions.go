@@ -176,10 +176,10 @@ func saveRestrictions(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame
 	unhide := tx.Bulk(`UPDATE restrictions SET flags = flags & $1 WHERE post_id IN (...)`, 1, int64(^Hidden))
 	for id, c := range changes {
 		if c.set != 0 {
-			set.AddTo(ctx, tx.Home(id), id, int64(c.set))
+			set.AddTo(ctx, tx.DatabaseOf(id), id, int64(c.set))
 		}
 		if c.clear != 0 {
-			unhide.AddTo(ctx, tx.Home(id), id)
+			unhide.AddTo(ctx, tx.DatabaseOf(id), id)
 		}
 	}
 	return sqldb.Flush(ctx, set, unhide)

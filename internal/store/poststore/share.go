@@ -29,7 +29,7 @@ func scanShare(rows *sql.Rows) (id string, share Share, err error) {
 
 // Shares returns the shares of posts. Of a post that has more than most, it returns some number over most.
 func (s *Store) Shares(ctx context.Context, ids []string, most int) (map[string][]Share, error) {
-	shares, err := sqldb.GroupsAtHome(ctx, s.db, scanShare, selectShares+`post_id IN (...)`, ids, most)
+	shares, err := sqldb.GroupsByShard(ctx, s.db, scanShare, selectShares+`post_id IN (...)`, ids, most)
 	if err != nil {
 		return nil, fmt.Errorf("reading reposts: %w", err)
 	}

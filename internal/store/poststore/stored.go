@@ -19,7 +19,7 @@ import (
 // Stored is a post as the store has it. Its Version is zero if there is none.
 type Stored struct {
 	ID      string
-	Key     eventlog.Key
+	Key     eventlog.SortKey
 	Version int
 	Header
 	// Body is the post in the native format, unless Unavailable says why the archive could not give it.
@@ -56,7 +56,7 @@ func appendStored(posts *[]Stored) func(*sql.Rows) error {
 	}
 }
 
-func storedAt(ctx context.Context, from sqldb.Tables, keys []eventlog.Key) (posts []Stored, err error) {
+func storedAt(ctx context.Context, from sqldb.Tables, keys []eventlog.SortKey) (posts []Stored, err error) {
 	if err := sqldb.EachInAll(ctx, from, appendStored(&posts), selectPosts+`p.post_key IN (...)`, keys); err != nil {
 		return nil, fmt.Errorf("reading posts: %w", err)
 	}
@@ -68,7 +68,7 @@ const archiveReads = 16
 
 // Load returns those of the posts that are stored, whoever may see them, in no order.
 func (s *Store) Load(ctx context.Context, ids []string) (posts []Stored, err error) {
-	if err := sqldb.EachAtHome(ctx, s.db, appendStored(&posts), selectPosts+`p.id IN (...)`, ids); err != nil {
+	if err := sqldb.EachByShard(ctx, s.db, appendStored(&posts), selectPosts+`p.id IN (...)`, ids); err != nil {
 		return nil, fmt.Errorf("reading posts: %w", err)
 	}
 	s.fetchAll(ctx, posts)
@@ -115,14 +115,14 @@ func (s *Store) fetch(ctx context.Context, p *Stored) {
 }
 
 // LoadAt is Load by key. For the key of a repost or a filing it gives only the id of the post that it stands for.
-func (s *Store) LoadAt(ctx context.Context, keys []eventlog.Key) (posts []Stored, standIns map[eventlog.Key]string, err error) {
+func (s *Store) LoadAt(ctx context.Context, keys []eventlog.SortKey) (posts []Stored, standIns map[eventlog.SortKey]string, err error) {
 	if posts, err = storedAt(ctx, s.db, keys); err != nil {
 		return nil, nil, err
 	}
-	standIns = map[eventlog.Key]string{}
+	standIns = map[eventlog.SortKey]string{}
 	if len(posts) < len(keys) {
 		err = sqldb.EachInAll(ctx, s.db, func(rows *sql.Rows) error {
-			var key eventlog.Key
+			var key eventlog.SortKey
 			var id string
 			var packed sql.RawBytes
 			if err := rows.Scan((*int64)(&key), &id, &packed); err != nil {

@@ -55,7 +55,7 @@ func (b *Bulk) Add(ctx context.Context, row ...any) {
 }
 
 // AddTo is Add for a row of a table that is spread. With several databases the rows wait for Flush, which writes to all at once.
-func (b *Bulk) AddTo(ctx context.Context, homes Homes, row ...any) {
+func (b *Bulk) AddTo(ctx context.Context, homes Databases, row ...any) {
 	if b.tx.span == nil {
 		b.Add(ctx, row...)
 		return
@@ -68,7 +68,7 @@ func (b *Bulk) AddTo(ctx context.Context, homes Homes, row ...any) {
 }
 
 func (b *Bulk) flushHeld(ctx context.Context) error {
-	var homes Homes
+	var homes Databases
 	for number := range b.held {
 		homes |= 1 << number
 	}

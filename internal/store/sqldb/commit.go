@@ -48,7 +48,7 @@ func (db *DB) newSpan(ctx context.Context, first *sql.Tx) *span {
 }
 
 func (db *DB) eachOther(work func(number int, other *DB) error) error {
-	return atOnce(db.Everywhere()&^1, func(number int) error {
+	return atOnce(db.AllDatabases()&^1, func(number int) error {
 		if err := work(number, db.numbered(number)); err != nil {
 			return fmt.Errorf("database %d: %w", number+1, err)
 		}
@@ -153,7 +153,7 @@ func (s *span) commit(ctx context.Context, first *sql.Tx) error {
 	} else if s.err != nil {
 		return s.err
 	}
-	err := atOnce(s.db.Everywhere(), func(number int) (err error) {
+	err := atOnce(s.db.AllDatabases(), func(number int) (err error) {
 		if number == 0 {
 			_, err = first.ExecContext(ctx, `UPDATE installation SET last_commit = $1`, s.name)
 			return err
@@ -191,9 +191,9 @@ func (s *span) close() {
 	}
 }
 
-// Settle returns once every database shows all that the first had committed when it was called.
+// AwaitCommits returns once every database shows all that the first had committed when it was called.
 // So call it between reading the first and acting on what the others lack. It waits for no lock.
-func (db *DB) Settle(ctx context.Context) error {
+func (db *DB) AwaitCommits(ctx context.Context) error {
 	if db.last == 0 {
 		return nil
 	}
@@ -224,9 +224,9 @@ func (db *DB) mend(ctx context.Context) error {
 	if err != nil {
 		return err
 	} else if len(last) == 0 {
-		return db.Settle(ctx)
+		return db.AwaitCommits(ctx)
 	}
-	if err := errors.Join(db.eachOther(func(_ int, other *DB) error { return other.clearWay(ctx, lock, last[0]) }), db.Settle(ctx)); err != nil {
+	if err := errors.Join(db.eachOther(func(_ int, other *DB) error { return other.clearWay(ctx, lock, last[0]) }), db.AwaitCommits(ctx)); err != nil {
 		return err
 	}
 	return db.eachOther(func(_ int, other *DB) error { return other.checkStep(ctx, last[0]) })
@@ -242,7 +242,7 @@ func (db *DB) checkStep(ctx context.Context, last string) error {
 }
 
 // reach begins the branches, if they are needed. The first database must have no query under way.
-func (tx Tx) reach(homes Homes) error {
+func (tx Tx) reach(homes Databases) error {
 	if homes <= 1 {
 		return nil
 	} else if tx.span.name == "" {
@@ -263,14 +263,14 @@ func (tx Tx) numbered(number int) Tx {
 
 // For returns the transaction in the home of a name, for plain statements.
 func (tx Tx) For(name string) (Tx, error) {
-	if err := tx.reach(tx.Home(name)); err != nil {
+	if err := tx.reach(tx.DatabaseOf(name)); err != nil {
 		return Tx{}, err
 	}
 	return tx.numbered(tx.numberOf(name)), nil
 }
 
 // ExecIn runs a statement in each of some databases.
-func (tx Tx) ExecIn(ctx context.Context, homes Homes, query string, args ...any) error {
+func (tx Tx) ExecIn(ctx context.Context, homes Databases, query string, args ...any) error {
 	if err := tx.reach(homes); err != nil {
 		return err
 	}

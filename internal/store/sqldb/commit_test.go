@@ -94,7 +94,7 @@ func (w *wire) cut(databases int) {
 // write leaves a mark in every database, and changes a row that every other call does too.
 func write(ctx context.Context, db *sqldb.DB, mark string) error {
 	return db.Maintain(ctx, func(tx sqldb.Tx) error {
-		return tx.ExecIn(ctx, tx.Everywhere(), `INSERT INTO restrictions VALUES ($1, 1), ('shared', 1) ON CONFLICT (post_id) DO UPDATE SET flags = 2`, mark)
+		return tx.ExecIn(ctx, tx.AllDatabases(), `INSERT INTO restrictions VALUES ($1, 1), ('shared', 1) ON CONFLICT (post_id) DO UPDATE SET flags = 2`, mark)
 	})
 }
 
@@ -143,7 +143,7 @@ func TestATransactionIsWholeOrAbsentAfterAFaultAtEachOfItsMessages(t *testing.T)
 				require.NoError(t, other.Maintain(ctx, func(sqldb.Tx) error { return nil })) // a commit that was on its way has landed
 				switch point % 3 {
 				case 0:
-					require.NoError(t, other.Settle(ctx))
+					require.NoError(t, other.AwaitCommits(ctx))
 				case 1:
 					started, err := sqldb.OpenPostgres(ctx, urls, "started")
 					require.NoError(t, err, mark)
@@ -169,8 +169,8 @@ func TestAFailureInOneDatabaseUndoesAll(t *testing.T) {
 	t.Parallel()
 	ctx, db := t.Context(), open(t, sqldbtest.URLs(t, 2), "node")
 	require.Error(t, db.Transact(ctx, func(tx sqldb.Tx) error {
-		require.NoError(t, tx.ExecIn(ctx, tx.Everywhere(), `INSERT INTO restrictions VALUES ('mark', 1)`))
-		assert.Error(t, tx.ExecIn(ctx, tx.Everywhere()&^1, `SELECT 1/0`))
+		require.NoError(t, tx.ExecIn(ctx, tx.AllDatabases(), `INSERT INTO restrictions VALUES ('mark', 1)`))
+		assert.Error(t, tx.ExecIn(ctx, tx.AllDatabases()&^1, `SELECT 1/0`))
 		return nil
 	}))
 	assert.Zero(t, copies(t, db, "mark"))

@@ -134,12 +134,12 @@ type Querier interface {
 // Tables is a *DB, which reads what has been committed, or a Tx.
 type Tables interface {
 	Querier
-	Everywhere() Homes
+	AllDatabases() Databases
 	isSQLite() bool
 	numberOf(name string) int
 	// on returns the tables of one database, which reach has made ready.
 	on(number int) Tables
-	reach(Homes) error
+	reach(Databases) error
 }
 
 // QueryContext runs a query on the Reader, and keeps it compiled, which costs more than most queries. So its text must be one of few.

@@ -10,7 +10,7 @@ import (
 
 // NewRunner returns the stage that runs, on the node that holds the duty.
 func NewRunner(db *DB, log *eventlog.Log, stored eventlog.Checkpoint, logger *slog.Logger) *Stage {
-	return newStage(db, log, log.NewMark(max(stored.Position, log.Floor())), stored, logger)
+	return newStage(db, log, log.NewUntrackedStage(max(stored.Position, log.Floor())), stored, logger)
 }
 
 // Advance records that the runner has reached p.

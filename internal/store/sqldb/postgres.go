@@ -88,8 +88,8 @@ func checkFinished(command string) error {
 
 // connectAll calls admit with each new connection to the first database, which is closed if that fails.
 func connectAll(urls []string, application string, admit func(context.Context, *pgx.Conn) error) (first *DB, err error) {
-	if len(urls) == 0 || len(urls) > MostDatabases {
-		return nil, fmt.Errorf("name from 1 to %d databases", MostDatabases)
+	if len(urls) == 0 || len(urls) > MaxDatabases {
+		return nil, fmt.Errorf("name from 1 to %d databases", MaxDatabases)
 	}
 	for i, url := range urls {
 		db, err := connect(url, application, admit)

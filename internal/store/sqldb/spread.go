@@ -19,17 +19,17 @@ import (
 // Shards is the number of logical shards. It and [ShardOf] are part of the stored format.
 const Shards = 256
 
-// MostDatabases is the size of a set of [Homes].
-const MostDatabases = 64
+// MaxDatabases is the size of a set of [Homes].
+const MaxDatabases = 64
 
 // ShardOf returns the logical shard of a name.
 func ShardOf(name string) int { return int(xxhash.Sum64String(name) % Shards) }
 
-// Homes is a set of databases, with a bit for each.
-type Homes uint64
+// Databases is a set of databases, with a bit for each.
+type Databases uint64
 
 // Numbers yields the place of each in [DB.All].
-func (h Homes) Numbers() iter.Seq[int] {
+func (h Databases) Numbers() iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for left := h; left != 0 && yield(bits.TrailingZeros64(uint64(left))); {
 			left &= left - 1
@@ -51,11 +51,11 @@ func (m *shardMap) numberOf(name string) int {
 	return int(m.numbers[ShardOf(name)])
 }
 
-// Home returns the database that holds the rows which a name places.
-func (m *shardMap) Home(name string) Homes { return 1 << m.numberOf(name) }
+// DatabaseOf returns the database that holds the rows which a name places.
+func (m *shardMap) DatabaseOf(name string) Databases { return 1 << m.numberOf(name) }
 
-// Everywhere returns every database.
-func (m *shardMap) Everywhere() Homes { return 1<<(m.last+1) - 1 }
+// AllDatabases returns every database.
+func (m *shardMap) AllDatabases() Databases { return 1<<(m.last+1) - 1 }
 
 // Placement says how the rows of a table are spread, for those who move them. A table without one is in the first database.
 type Placement struct {
@@ -77,11 +77,11 @@ func (db *DB) numbered(number int) *DB {
 	return db.others[number-1]
 }
 
-func (db *DB) reach(Homes) error    { return nil }
-func (db *DB) on(number int) Tables { return db.numbered(number) }
+func (db *DB) reach(Databases) error { return nil }
+func (db *DB) on(number int) Tables  { return db.numbered(number) }
 
 // atOnce runs work for some databases at the same time, and waits for them all.
-func atOnce(homes Homes, work func(number int) error) error {
+func atOnce(homes Databases, work func(number int) error) error {
 	if homes&(homes-1) == 0 {
 		for number := range homes.Numbers() {
 			return work(number)
@@ -95,7 +95,7 @@ func atOnce(homes Homes, work func(number int) error) error {
 }
 
 // scanEach is atOnce for queries that share a scan, which gets one row at a time.
-func scanEach(from Tables, homes Homes, scan func(*sql.Rows) error, query func(number int, scan func(*sql.Rows) error) error) error {
+func scanEach(from Tables, homes Databases, scan func(*sql.Rows) error, query func(number int, scan func(*sql.Rows) error) error) error {
 	if homes == 1 {
 		return query(0, scan)
 	} else if err := from.reach(homes); err != nil {
@@ -112,7 +112,7 @@ func scanEach(from Tables, homes Homes, scan func(*sql.Rows) error, query func(n
 }
 
 // divide returns the homes of some names, and the names at each.
-func divide[Name ~string](from Tables, names []Name) (homes Homes, lists map[int][]Name) {
+func divide[Name ~string](from Tables, names []Name) (homes Databases, lists map[int][]Name) {
 	lists = map[int][]Name{}
 	for _, name := range names {
 		number := from.numberOf(string(name))
@@ -121,9 +121,9 @@ func divide[Name ~string](from Tables, names []Name) (homes Homes, lists map[int
 	return homes, lists
 }
 
-// EachAtHome is EachIn for a list of the names that place the rows. Each database is asked about its own.
-func EachAtHome[Name ~string](ctx context.Context, from Tables, scan func(*sql.Rows) error, query string, names []Name, fixed ...any) error {
-	if from.Everywhere() == 1 {
+// EachByShard is EachIn for a list of the names that place the rows. Each database is asked about its own.
+func EachByShard[Name ~string](ctx context.Context, from Tables, scan func(*sql.Rows) error, query string, names []Name, fixed ...any) error {
+	if from.AllDatabases() == 1 {
 		return EachIn(ctx, from, scan, query, names, fixed...)
 	}
 	homes, lists := divide(from, names)
@@ -132,9 +132,9 @@ func EachAtHome[Name ~string](ctx context.Context, from Tables, scan func(*sql.R
 	})
 }
 
-// GroupsAtHome is to Groups what EachAtHome is to EachIn. Its scan is called from several goroutines.
-func GroupsAtHome[Name ~string, Row any](ctx context.Context, db *DB, scan func(*sql.Rows) (Name, Row, error), query string, names []Name, most int) (map[Name][]Row, error) {
-	if db.Everywhere() == 1 {
+// GroupsByShard is to Groups what EachAtHome is to EachIn. Its scan is called from several goroutines.
+func GroupsByShard[Name ~string, Row any](ctx context.Context, db *DB, scan func(*sql.Rows) (Name, Row, error), query string, names []Name, most int) (map[Name][]Row, error) {
+	if db.AllDatabases() == 1 {
 		return Groups(ctx, db, scan, query, names, most)
 	}
 	homes, lists := divide(db, names)
@@ -154,14 +154,14 @@ func EachInAll[T any](ctx context.Context, from Tables, scan func(*sql.Rows) err
 	if len(list) == 0 {
 		return nil
 	}
-	return scanEach(from, from.Everywhere(), scan, func(number int, scan func(*sql.Rows) error) error {
+	return scanEach(from, from.AllDatabases(), scan, func(number int, scan func(*sql.Rows) error) error {
 		return EachIn(ctx, from.on(number), scan, query, list, fixed...)
 	})
 }
 
 // EachRowOfAll is EachRow on every database. An order or a limit holds only within each.
 func EachRowOfAll(ctx context.Context, from Tables, scan func(*sql.Rows) error, query string, args ...any) error {
-	return scanEach(from, from.Everywhere(), scan, func(number int, scan func(*sql.Rows) error) error {
+	return scanEach(from, from.AllDatabases(), scan, func(number int, scan func(*sql.Rows) error) error {
 		return EachRow(ctx, from.on(number), scan, query, args...)
 	})
 }

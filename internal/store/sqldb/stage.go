@@ -36,7 +36,7 @@ type Projection interface {
 func (db *DB) Checkpoint(ctx context.Context) (c eventlog.Checkpoint, err error) {
 	err = db.Reader.QueryRowContext(ctx, `SELECT epoch, log_position, last_key FROM log_checkpoint`).Scan(&c.Epoch, &c.Position, &c.Key)
 	if err == nil {
-		err = db.Settle(ctx)
+		err = db.AwaitCommits(ctx)
 	}
 	if err != nil {
 		return c, fmt.Errorf("reading the database's checkpoint: %w", err)
@@ -203,7 +203,7 @@ func (s *Stage) makeSure(ctx context.Context) error {
 	var at eventlog.Position
 	err := s.db.Maintain(ctx, func(tx Tx) error { return tx.QueryRowContext(ctx, `SELECT log_position FROM log_checkpoint`).Scan(&at) })
 	if err == nil {
-		err = s.db.Settle(ctx)
+		err = s.db.AwaitCommits(ctx)
 	}
 	if err != nil {
 		return fmt.Errorf("reading the database's checkpoint: %w", err)

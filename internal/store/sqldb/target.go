@@ -97,8 +97,8 @@ func (t *Target) Planned() Layout {
 
 // Layout says where rows are kept.
 type Layout interface {
-	Home(name string) Homes
-	Everywhere() Homes
+	DatabaseOf(name string) Databases
+	AllDatabases() Databases
 }
 
 // Adopt makes the planned map the stored one.

@@ -89,7 +89,7 @@ func OnNodes(node *cluster.Node) Fetchers { return &remote{node: node, loads: ma
 func (r *remote) take() (id string, best *load) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	members := r.node.Plan().Members
+	members := r.node.Assignment().Members
 	for i := range members {
 		m := &members[i]
 		if r.loads[m.ID] == nil {

@@ -12,8 +12,8 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
-// Duty is keeping queues in memory.
-var Duty = cluster.Duty{Name: "queues", Role: cluster.Queue, Shards: Shards}
+// ShardGroup is keeping queues in memory.
+var ShardGroup = cluster.ShardGroup{Name: "queues", Role: cluster.Queue, Shards: Shards}
 
 // Route leads to a shard as the fan-out knows it. The zero value leads nowhere.
 //
@@ -59,8 +59,8 @@ func NewHost(node *cluster.Node, shards []*Memory, bytes int) *Host {
 	return h
 }
 
-// Keep is the work of Duty for one shard.
-func (h *Host) Keep(ctx context.Context, shard int) error {
+// ServeShard is the work of Duty for one shard.
+func (h *Host) ServeShard(ctx context.Context, shard int) error {
 	<-ctx.Done()
 	h.shards[shard].renew(ctx, 0)
 	return nil
@@ -95,7 +95,7 @@ func (h *Host) answer(ctx context.Context, request []byte, _ func([]byte)) (repl
 		case operation == pushing:
 			batch = batch[:0]
 			for d := body; len(d) >= 16; d = d[16:] {
-				batch = append(batch, Delivery{ID(binary.LittleEndian.Uint64(d)), eventlog.Key(binary.LittleEndian.Uint64(d[8:]))})
+				batch = append(batch, Delivery{ID(binary.LittleEndian.Uint64(d)), eventlog.SortKey(binary.LittleEndian.Uint64(d[8:]))})
 			}
 			if h.use(shard, generation, func(m *Memory) error { return m.Push(ctx, batch) }) != nil {
 				reply = append(reply, byte(shard))
@@ -115,15 +115,15 @@ func (h *Host) answer(ctx context.Context, request []byte, _ func([]byte)) (repl
 }
 
 func (h *Host) renew(ctx context.Context, shard int, generation uint64) error {
-	if !slices.Contains(h.node.Held(Duty), shard) {
+	if !slices.Contains(h.node.Owned(ShardGroup), shard) {
 		return cluster.ErrNotHere
 	}
 	h.shards[shard].renew(ctx, generation)
 	return nil
 }
 
-// Share divides the node's memory for queues among the shards that it holds.
-func (h *Host) Share(ctx context.Context, held []int) error {
+// DivideMemory divides the node's memory for queues among the shards that it holds.
+func (h *Host) DivideMemory(ctx context.Context, held []int) error {
 	for _, shard := range held {
 		h.shards[shard].limit(h.bytes / len(held))
 	}
@@ -132,23 +132,23 @@ func (h *Host) Share(ctx context.Context, held []int) error {
 }
 
 func (m *Memory) answer(ctx context.Context, operation uint64, r pack.Reader) ([]byte, error) {
-	key := func() eventlog.Key { return eventlog.Key(r.Uint()) }
+	key := func() eventlog.SortKey { return eventlog.SortKey(r.Uint()) }
 	if operation == extending {
 		name, ticket, floor := r.Text(), r.Uint(), key()
-		return nil, m.Extend(ctx, name, ticket, readList[eventlog.Key](nil, r.Rest()), floor)
+		return nil, m.Extend(ctx, name, ticket, readList[eventlog.SortKey](nil, r.Rest()), floor)
 	}
 	w, err := m.Read(ctx, r.Text(), eventlog.Span{After: key(), Before: key(), Forward: r.Uint() != 0}, int(min(r.Uint(), math.MaxInt32)), nil)
 	return appendList(pack.AppendUint(pack.AppendUint(nil, uint64(w.Floor)), w.Ticket), w.Keys), err
 }
 
-func appendList[T ID | eventlog.Key](dst []byte, list []T) []byte {
+func appendList[T ID | eventlog.SortKey](dst []byte, list []T) []byte {
 	for _, item := range list {
 		dst = binary.LittleEndian.AppendUint64(dst, uint64(item))
 	}
 	return dst
 }
 
-func readList[T ID | eventlog.Key](dst []T, data []byte) []T {
+func readList[T ID | eventlog.SortKey](dst []T, data []byte) []T {
 	for ; len(data) >= 8; data = data[8:] {
 		dst = append(dst, T(binary.LittleEndian.Uint64(data)))
 	}

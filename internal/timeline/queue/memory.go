@@ -41,7 +41,7 @@ type Memory struct {
 
 	// targets is Push's scratch space, and warmed keeps its early reads from being compiled away.
 	targets []target
-	warmed  eventlog.Key
+	warmed  eventlog.SortKey
 }
 
 // target is a stretch of a batch that is for one queue.
@@ -53,9 +53,9 @@ type target struct {
 // queue has what a push needs in its first cache line.
 type queue struct {
 	// keys rise. newest is the last of them, or zero.
-	keys   []eventlog.Key
-	newest eventlog.Key
-	floor  eventlog.Key
+	keys   []eventlog.SortKey
+	newest eventlog.SortKey
+	floor  eventlog.SortKey
 	ticket uint64
 
 	id   ID
@@ -85,7 +85,7 @@ func (m *Memory) Push(_ context.Context, batch []Delivery) error {
 		targets[i].queue = m.queues[batch[t.start].Queue]
 	}
 	targets = slices.DeleteFunc(targets, func(t target) bool { return t.queue == nil })
-	var warmed eventlog.Key
+	var warmed eventlog.SortKey
 	for _, t := range targets {
 		warmed += t.queue.newest
 	}
@@ -112,7 +112,7 @@ func (m *Memory) Push(_ context.Context, batch []Delivery) error {
 }
 
 // insert is the slow way to add a key: out of order, or to a queue that is full.
-func (m *Memory) insert(q *queue, key eventlog.Key) {
+func (m *Memory) insert(q *queue, key eventlog.SortKey) {
 	if len(q.keys) == m.limits.Entries {
 		// A quarter at a time, so that few pushes move the rest.
 		if m.trim(q, 1+len(q.keys)/4); q.floor == eventlog.MaxKey {
@@ -144,7 +144,7 @@ func (m *Memory) trim(q *queue, count int) {
 func (m *Memory) resize(q *queue, room int) {
 	room = min(room, m.limits.Entries)
 	m.bytes += keyBytes * (room - cap(q.keys))
-	q.keys = append(make([]eventlog.Key, 0, room), q.keys...)
+	q.keys = append(make([]eventlog.SortKey, 0, room), q.keys...)
 }
 
 // trimOld takes away the keys that are past their age.
@@ -156,7 +156,7 @@ func (m *Memory) trimOld(q *queue) {
 }
 
 // Read implements Shard.
-func (m *Memory) Read(_ context.Context, name string, span eventlog.Span, count int, dst []eventlog.Key) (Window, error) {
+func (m *Memory) Read(_ context.Context, name string, span eventlog.Span, count int, dst []eventlog.SortKey) (Window, error) {
 	id := IDOf(name)
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -190,7 +190,7 @@ func (m *Memory) Read(_ context.Context, name string, span eventlog.Span, count 
 }
 
 // Extend implements Shard.
-func (m *Memory) Extend(_ context.Context, name string, ticket uint64, keys []eventlog.Key, floor eventlog.Key) error {
+func (m *Memory) Extend(_ context.Context, name string, ticket uint64, keys []eventlog.SortKey, floor eventlog.SortKey) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	q := m.queues[IDOf(name)]

@@ -17,7 +17,7 @@ func TestAQueueHasNoHoleAboveItsFloor(t *testing.T) {
 	for seed := range uint64(200) {
 		rng, ctx, now := rand.New(rand.NewPCG(seed, 0)), t.Context(), time.Unix(1e9, 0)
 		limits := Limits{Entries: 1 + rng.IntN(30), Age: time.Duration(20+rng.IntN(300)) * time.Second, Bytes: 100 + rng.IntN(1500)}
-		m, store, served := NewMemory(limits, now), map[string][]eventlog.Key{}, 0
+		m, store, served := NewMemory(limits, now), map[string][]eventlog.SortKey{}, 0
 		var extends []func()
 		for range 400 {
 			name := fmt.Sprint(rng.IntN(3))
@@ -39,14 +39,14 @@ func TestAQueueHasNoHoleAboveItsFloor(t *testing.T) {
 				span, count := eventlog.Span{After: eventlog.KeyAt(now.Add(-time.Duration(rng.IntN(200)) * time.Second)), Before: eventlog.KeyAt(now.Add(time.Duration(5-rng.IntN(20)) * time.Second)), Forward: move%2 == 0}, 1+rng.IntN(9)
 				window, err := m.Read(ctx, name, span, count, nil)
 				require.NoError(t, err)
-				want := slices.DeleteFunc(slices.Clone(store[name]), func(k eventlog.Key) bool { return k < window.Floor || k <= span.After || k >= span.Before })
+				want := slices.DeleteFunc(slices.Clone(store[name]), func(k eventlog.SortKey) bool { return k < window.Floor || k <= span.After || k >= span.Before })
 				if !span.Forward {
 					slices.Reverse(want)
 				}
 				require.Equal(t, fmt.Sprint(want[:min(len(want), count)]), fmt.Sprint(window.Keys), "seed %d", seed)
 				if served += len(window.Keys); window.Ticket != 0 {
 					end, _ := slices.BinarySearch(store[name], window.Floor)
-					keys, floor := slices.Clone(store[name][max(0, end-count):end]), eventlog.Key(0)
+					keys, floor := slices.Clone(store[name][max(0, end-count):end]), eventlog.SortKey(0)
 					if len(keys) == count {
 						floor = keys[0]
 					}
@@ -76,11 +76,11 @@ func TestOldKeysAndUnreadQueuesGo(t *testing.T) {
 		return window
 	}
 	for _, name := range []string{"read", "unread"} {
-		require.NoError(t, m.Extend(ctx, name, read(name).Ticket, []eventlog.Key{eventlog.KeyAt(at(0)), eventlog.KeyAt(at(30))}, 0))
+		require.NoError(t, m.Extend(ctx, name, read(name).Ticket, []eventlog.SortKey{eventlog.KeyAt(at(0)), eventlog.KeyAt(at(30))}, 0))
 	}
 	m.Sweep(at(40))
 	require.Len(t, read("read").Keys, 2)
 	m.Sweep(at(70))
 	require.Len(t, m.queues, 1)
-	require.Equal(t, Window{Keys: []eventlog.Key{eventlog.KeyAt(at(30))}, Floor: eventlog.KeyAt(at(0)) + 1}, read("read"))
+	require.Equal(t, Window{Keys: []eventlog.SortKey{eventlog.KeyAt(at(30))}, Floor: eventlog.KeyAt(at(0)) + 1}, read("read"))
 }

@@ -37,14 +37,14 @@ func (id ID) Shard() int { return int(id >> (64 - shardBits)) }
 // Delivery is a key for a queue.
 type Delivery struct {
 	Queue ID
-	Key   eventlog.Key
+	Key   eventlog.SortKey
 }
 
 // Window is what a queue has of a span.
 type Window struct {
 	// Keys are in the span's order. None is below Floor, and from there up none is missing.
-	Keys  []eventlog.Key
-	Floor eventlog.Key
+	Keys  []eventlog.SortKey
+	Floor eventlog.SortKey
 	// Ticket allows the queue to be extended. It is zero if the queue has no room for older keys.
 	Ticket uint64
 }
@@ -55,9 +55,9 @@ type Size struct{ Queues, Entries, Bytes int }
 // Reader is the part of a Shard that pages need.
 type Reader interface {
 	// Read appends the first count keys of a span to dst, and makes the queue if there is none.
-	Read(ctx context.Context, name string, span eventlog.Span, count int, dst []eventlog.Key) (Window, error)
+	Read(ctx context.Context, name string, span eventlog.Span, count int, dst []eventlog.SortKey) (Window, error)
 	// Extend adds all the keys between floor and the floor of the Read that gave the ticket, unless the queue has lost any since.
-	Extend(ctx context.Context, name string, ticket uint64, keys []eventlog.Key, floor eventlog.Key) error
+	Extend(ctx context.Context, name string, ticket uint64, keys []eventlog.SortKey, floor eventlog.SortKey) error
 }
 
 // Shard holds some of the queues. A call that fails may or may not have taken effect.

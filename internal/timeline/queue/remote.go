@@ -29,7 +29,7 @@ type near struct {
 	generation uint64
 }
 
-func (n *near) Read(ctx context.Context, name string, span eventlog.Span, count int, dst []eventlog.Key) (w Window, err error) {
+func (n *near) Read(ctx context.Context, name string, span eventlog.Span, count int, dst []eventlog.SortKey) (w Window, err error) {
 	err = n.host.use(n.shard, n.generation, func(m *Memory) (err error) {
 		w, err = m.Read(ctx, name, span, count, dst)
 		return err
@@ -37,7 +37,7 @@ func (n *near) Read(ctx context.Context, name string, span eventlog.Span, count 
 	return w, err
 }
 
-func (n *near) Extend(ctx context.Context, name string, ticket uint64, keys []eventlog.Key, floor eventlog.Key) error {
+func (n *near) Extend(ctx context.Context, name string, ticket uint64, keys []eventlog.SortKey, floor eventlog.SortKey) error {
 	return n.host.use(n.shard, n.generation, func(m *Memory) error { return m.Extend(ctx, name, ticket, keys, floor) })
 }
 
@@ -66,15 +66,15 @@ func (f *far) call(ctx context.Context, operation uint64, body []byte) ([]byte, 
 	return reply, err
 }
 
-func (f *far) Read(ctx context.Context, name string, span eventlog.Span, count int, dst []eventlog.Key) (Window, error) {
+func (f *far) Read(ctx context.Context, name string, span eventlog.Span, count int, dst []eventlog.SortKey) (Window, error) {
 	body := pack.AppendUint(pack.AppendUint(pack.AppendBytes(nil, name), uint64(span.After)), uint64(span.Before))
 	reply, err := f.call(ctx, reading, pack.AppendUint(pack.AppendUint(body, int(sqldb.Bit(span.Forward))), count))
 	r := pack.NewReader(reply)
-	floor, ticket := eventlog.Key(r.Uint()), r.Uint()
+	floor, ticket := eventlog.SortKey(r.Uint()), r.Uint()
 	return Window{Keys: readList(dst, r.Rest()), Floor: floor, Ticket: ticket}, err
 }
 
-func (f *far) Extend(ctx context.Context, name string, ticket uint64, keys []eventlog.Key, floor eventlog.Key) error {
+func (f *far) Extend(ctx context.Context, name string, ticket uint64, keys []eventlog.SortKey, floor eventlog.SortKey) error {
 	_, err := f.call(ctx, extending, appendList(pack.AppendUint(pack.AppendUint(pack.AppendBytes(nil, name), ticket), uint64(floor)), keys))
 	return err
 }

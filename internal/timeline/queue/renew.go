@@ -8,9 +8,9 @@ import (
 
 // Renew empties each shard whose route does not lead to it, and returns the routes for [Courier.Adopt]. It may overlap a fan-out.
 func (h *Host) Renew(ctx context.Context, routes [Shards]Route) map[int]Route {
-	held, plan := map[string][]int{}, h.node.Plan()
+	held, plan := map[string][]int{}, h.node.Assignment()
 	for shard := range routes {
-		if holder := plan.Holder(Duty, shard); holder != "" {
+		if holder := plan.Owner(ShardGroup, shard); holder != "" {
 			held[holder] = append(held[holder], shard)
 		}
 	}

@@ -23,12 +23,12 @@ func join(t *testing.T, url string, role cluster.Role) *queue.Host {
 	require.NoError(t, err)
 	t.Cleanup(js.Conn().Close)
 	node, err := cluster.Open(t.Context(), js, cluster.Config{Member: cluster.Member{ID: cluster.NewID(), Roles: []cluster.Role{role}},
-		Duties: []cluster.Duty{queue.Duty}, Lapse: time.Minute, Logger: quiet})
+		Groups: []cluster.ShardGroup{queue.ShardGroup}, LeaseTimeout: time.Minute, Logger: quiet})
 	require.NoError(t, err)
 	var running sync.WaitGroup
 	running.Go(func() { assert.NoError(t, node.Run(t.Context())) })
 	t.Cleanup(running.Wait)
-	for changed := node.Changed(); node.Plan().Member(node.ID) == nil; changed = node.Changed() {
+	for changed := node.Changed(); node.Assignment().Member(node.ID) == nil; changed = node.Changed() {
 		<-changed
 	}
 	var shards []*queue.Memory
@@ -69,7 +69,7 @@ func TestAShardThatComesBackToItsNodeGetsANewRouteWithoutADelivery(t *testing.T)
 
 	lost, lose := context.WithCancel(t.Context())
 	lose()
-	require.NoError(t, holder.Keep(lost, shard))
+	require.NoError(t, holder.ServeShard(lost, shard))
 	require.ErrorIs(t, read(), cluster.ErrNotHere)
 	assert.Len(t, renew(), 1)
 	assert.NoError(t, read())

@@ -11,8 +11,8 @@ import (
 func TestAPlanIsEvenAndMovesNoMoreThanItMust(t *testing.T) {
 	for seed := range uint64(100) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		d := Duty{Name: "d", Role: Queue, Shards: []int{1, 16, 64}[seed%3]}
-		plan := new(Plan)
+		d := ShardGroup{Name: "d", Role: Queue, Shards: []int{1, 16, 64}[seed%3]}
+		plan := new(Assignment)
 		for range 30 {
 			id := string(rune('a' + random.IntN(8)))
 			members := slices.DeleteFunc(slices.Clone(plan.Members), func(m Member) bool { return m.ID == id })
@@ -20,22 +20,22 @@ func TestAPlanIsEvenAndMovesNoMoreThanItMust(t *testing.T) {
 			if joins {
 				members = append(members, Member{ID: id, Roles: []Role{map[bool]Role{true: Web, false: Queue}[id == "a"]}})
 			}
-			next := plan.with(members, []Duty{d})
+			next := plan.with(members, []ShardGroup{d})
 			var counts []int
 			for _, m := range members {
 				if m.Has(Queue) {
-					counts = append(counts, len(next.HeldBy(d, m.ID)))
+					counts = append(counts, len(next.OwnedBy(d, m.ID)))
 				}
 			}
-			require.Empty(t, next.HeldBy(d, "a"), "it lacks the role")
+			require.Empty(t, next.OwnedBy(d, "a"), "it lacks the role")
 			if len(counts) == 0 {
-				require.Len(t, next.HeldBy(d, ""), d.Shards)
+				require.Len(t, next.OwnedBy(d, ""), d.Shards)
 			} else {
-				require.Empty(t, next.HeldBy(d, ""))
+				require.Empty(t, next.OwnedBy(d, ""))
 				require.LessOrEqual(t, slices.Max(counts)-slices.Min(counts), 1)
 			}
 			for shard := range d.Shards {
-				if before, after := plan.Holder(d, shard), next.Holder(d, shard); before != after {
+				if before, after := plan.Owner(d, shard), next.Owner(d, shard); before != after {
 					require.Equal(t, id, map[bool]string{true: after, false: before}[joins], "shard %d went from %q to %q", shard, before, after)
 				}
 			}

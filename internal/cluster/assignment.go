@@ -21,8 +21,8 @@ const (
 // Roles returns them all.
 func Roles() []Role { return []Role{Web, Pipeline, Matcher, Queue, Fetcher, Worker} }
 
-// Duty is work in shards, each of which one node with the role holds at a time.
-type Duty struct {
+// ShardGroup is work in shards, each of which one node with the role holds at a time.
+type ShardGroup struct {
 	Name   string
 	Role   Role
 	Shards int
@@ -51,25 +51,25 @@ const (
 	MaxNodes = 128
 )
 
-// Plan says who does what. One that has been stored never changes.
-type Plan struct {
+// Assignment says who does what. One that has been stored never changes.
+type Assignment struct {
 	Members []Member `json:"members"`
-	// Holders has a member's id, or nothing, for each shard of each duty.
-	Holders  map[string][]string `json:"holders"`
+	// Owners has a member's id, or nothing, for each shard of each duty.
+	Owners   map[string][]string `json:"holders"`
 	revision uint64
 }
 
-// Holder returns the id of the node that holds a shard, or nothing.
-func (p *Plan) Holder(d Duty, shard int) string {
-	if holders := p.Holders[d.Name]; shard < len(holders) {
+// Owner returns the id of the node that holds a shard, or nothing.
+func (p *Assignment) Owner(d ShardGroup, shard int) string {
+	if holders := p.Owners[d.Name]; shard < len(holders) {
 		return holders[shard]
 	}
 	return ""
 }
 
-// HeldBy returns a node's shards of a duty.
-func (p *Plan) HeldBy(d Duty, id string) (shards []int) {
-	for shard, holder := range p.Holders[d.Name] {
+// OwnedBy returns a node's shards of a duty.
+func (p *Assignment) OwnedBy(d ShardGroup, id string) (shards []int) {
+	for shard, holder := range p.Owners[d.Name] {
 		if holder == id {
 			shards = append(shards, shard)
 		}
@@ -78,7 +78,7 @@ func (p *Plan) HeldBy(d Duty, id string) (shards []int) {
 }
 
 // Member returns nil if the node is none.
-func (p *Plan) Member(id string) *Member {
+func (p *Assignment) Member(id string) *Member {
 	if i := slices.IndexFunc(p.Members, func(m Member) bool { return m.ID == id }); i >= 0 {
 		return &p.Members[i]
 	}
@@ -86,8 +86,8 @@ func (p *Plan) Member(id string) *Member {
 }
 
 // with returns the plan for other members. It is as even as can be, and moves no more shards than that takes.
-func (p *Plan) with(members []Member, duties []Duty) *Plan {
-	next := &Plan{Members: members, Holders: map[string][]string{}}
+func (p *Assignment) with(members []Member, duties []ShardGroup) *Assignment {
+	next := &Assignment{Members: members, Owners: map[string][]string{}}
 	for _, d := range duties {
 		var able []string
 		for _, m := range members {
@@ -96,8 +96,8 @@ func (p *Plan) with(members []Member, duties []Duty) *Plan {
 			}
 		}
 		holders := make([]string, d.Shards)
-		copy(holders, p.Holders[d.Name])
-		next.Holders[d.Name] = share(holders, able)
+		copy(holders, p.Owners[d.Name])
+		next.Owners[d.Name] = share(holders, able)
 	}
 	return next
 }

@@ -15,9 +15,9 @@ const (
 	pushPatience = time.Second
 )
 
-// Courier carries the fan-out's operations to the nodes that hold the shards, with one call for many.
+// BatchClient carries the fan-out's operations to the nodes that hold the shards, with one call for many.
 // Push and Drop may be called together, and the rest only between them.
-type Courier struct {
+type BatchClient struct {
 	host    *Host
 	routes  [Shards]Route
 	parcels [Shards]*parcel
@@ -33,11 +33,11 @@ type parcel struct {
 	refused []byte
 }
 
-// NewCourier returns a courier without routes.
-func (h *Host) NewCourier() *Courier { return &Courier{host: h} }
+// NewBatchClient returns a courier without routes.
+func (h *Host) NewBatchClient() *BatchClient { return &BatchClient{host: h} }
 
 // Push adds keys to the queues of a shard.
-func (c *Courier) Push(ctx context.Context, shard int, batch []Delivery) {
+func (c *BatchClient) Push(ctx context.Context, shard int, batch []Delivery) {
 	c.add(ctx, shard, pushing, 16*len(batch), func(m *Memory) error { return m.Push(ctx, batch) }, func(data []byte) []byte {
 		for _, d := range batch {
 			data = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(data, uint64(d.Queue)), uint64(d.Key))
@@ -47,11 +47,11 @@ func (c *Courier) Push(ctx context.Context, shard int, batch []Delivery) {
 }
 
 // Drop removes queues from a shard.
-func (c *Courier) Drop(ctx context.Context, shard int, ids []ID) {
+func (c *BatchClient) Drop(ctx context.Context, shard int, ids []ID) {
 	c.add(ctx, shard, dropping, 8*len(ids), func(m *Memory) error { return m.Drop(ctx, ids) }, func(data []byte) []byte { return appendList(data, ids) })
 }
 
-func (c *Courier) add(ctx context.Context, shard int, operation uint64, size int, direct func(*Memory) error, encode func([]byte) []byte) {
+func (c *BatchClient) add(ctx context.Context, shard int, operation uint64, size int, direct func(*Memory) error, encode func([]byte) []byte) {
 	p, generation := c.parcels[shard], c.routes[shard].Generation
 	if p == nil {
 		return
@@ -68,7 +68,7 @@ func (c *Courier) add(ctx context.Context, shard int, operation uint64, size int
 	}
 }
 
-func (c *Courier) send(ctx context.Context, p *parcel) {
+func (c *BatchClient) send(ctx context.Context, p *parcel) {
 	if len(p.data) > 0 && !p.lost {
 		ctx, cancel := context.WithTimeout(ctx, pushPatience)
 		defer cancel()
@@ -79,10 +79,10 @@ func (c *Courier) send(ctx context.Context, p *parcel) {
 }
 
 // Abandon gives up a shard's route.
-func (c *Courier) Abandon(shard int) { c.routes[shard], c.parcels[shard] = Route{}, nil }
+func (c *BatchClient) Abandon(shard int) { c.routes[shard], c.parcels[shard] = Route{}, nil }
 
 // Flush sends what is left, and returns the routes by which everything so far has arrived.
-func (c *Courier) Flush(ctx context.Context) [Shards]Route {
+func (c *BatchClient) Flush(ctx context.Context) [Shards]Route {
 	var all sync.WaitGroup
 	begun := map[*parcel]bool{nil: true}
 	for _, p := range c.parcels {
@@ -106,7 +106,7 @@ func (c *Courier) Flush(ctx context.Context) [Shards]Route {
 }
 
 // Adopt delivers to a shard by a new route from now on.
-func (c *Courier) Adopt(shard int, route Route) {
+func (c *BatchClient) Adopt(shard int, route Route) {
 	c.routes[shard], c.parcels[shard] = route, &parcel{to: route.Node}
 	for _, p := range c.parcels {
 		if p != nil && p.to == route.Node {

@@ -13,9 +13,9 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
-// Keeper does the store's slow work: archiving, erasure and expiry. One goroutine does
+// Maintenance does the store's slow work: archiving, erasure and expiry. One goroutine does
 // them all, so an erasure finds every file that was begun before it.
-type Keeper struct {
+type Maintenance struct {
 	store     *Store
 	sequencer *eventlog.Sequencer
 	// age is how old a post must be to be archived. Zero means never.
@@ -27,13 +27,13 @@ type Keeper struct {
 	turn *semaphore.Weighted
 }
 
-// NewKeeper returns a keeper that archives posts at an age, or never if that is zero.
-func NewKeeper(store *Store, sequencer *eventlog.Sequencer, age time.Duration, now func() time.Time, logger *slog.Logger) *Keeper {
-	return &Keeper{store, sequencer, age, now, logger, notify.NewNotifier(), semaphore.NewWeighted(1)}
+// NewMaintenance returns a keeper that archives posts at an age, or never if that is zero.
+func NewMaintenance(store *Store, sequencer *eventlog.Sequencer, age time.Duration, now func() time.Time, logger *slog.Logger) *Maintenance {
+	return &Maintenance{store, sequencer, age, now, logger, notify.NewNotifier(), semaphore.NewWeighted(1)}
 }
 
 // Hold waits for the end of a round, and keeps the next from starting, so the archive stays as it is until release.
-func (k *Keeper) Hold(ctx context.Context) (release func(), err error) {
+func (k *Maintenance) Hold(ctx context.Context) (release func(), err error) {
 	if err := k.turn.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
@@ -42,7 +42,7 @@ func (k *Keeper) Hold(ctx context.Context) (release func(), err error) {
 
 // Run looks for work at an interval until ctx ends. A round that fails is only late.
 // catchUp returns once this process knows every tombstone that the tables do.
-func (k *Keeper) Run(ctx context.Context, interval time.Duration, catchUp func(context.Context) error) {
+func (k *Maintenance) Run(ctx context.Context, interval time.Duration, catchUp func(context.Context) error) {
 	// Each round of archiving makes a file, so rounds are few.
 	period := min(k.age/10, time.Hour)
 	var archived time.Time
@@ -81,7 +81,7 @@ func (k *Keeper) Run(ctx context.Context, interval time.Duration, catchUp func(c
 }
 
 // WaitErased reports whether an erasure that the store has begun was finished before ctx ended.
-func (k *Keeper) WaitErased(ctx context.Context, user string) bool {
+func (k *Maintenance) WaitErased(ctx context.Context, user string) bool {
 	k.wake.Notify()
 	for pause := time.Millisecond; retry.Pause(ctx, pause) == nil; pause = min(2*pause, 200*time.Millisecond) {
 		if erasing, err := k.store.Erasing(ctx, user); err == nil && !erasing {

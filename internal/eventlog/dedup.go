@@ -5,15 +5,15 @@ import (
 	"encoding/binary"
 )
 
-// WindowSize is how many of the latest posts and edits the sequencer remembers.
-const WindowSize = 1_000_000
+// DedupWindowSize is how many of the latest posts and edits the sequencer remembers.
+const DedupWindowSize = 1_000_000
 
-// Mark is what is remembered of a post, to know it when it comes again: a hash
+// Fingerprint is what is remembered of a post, to know it when it comes again: a hash
 // of its id, its identity, whose lowest bit says whether it is private, its version and its digest. The layout is stored.
-type Mark [24]byte
+type Fingerprint [24]byte
 
-// MarkOf returns the mark of an event that has a post.
-func MarkOf(e *Event) (m Mark) {
+// FingerprintOf returns the mark of an event that has a post.
+func FingerprintOf(e *Event) (m Fingerprint) {
 	hash := sha256.Sum256(e.ID)
 	copy(m[:], hash[:len(markID{})])
 	if binary.LittleEndian.PutUint32(m[12:], e.Identity&^1); e.Private {
@@ -26,9 +26,9 @@ func MarkOf(e *Event) (m Mark) {
 
 type markID [12]byte
 
-func (m *Mark) id() markID       { return markID(m[:]) }
-func (m *Mark) identity() uint32 { return binary.LittleEndian.Uint32(m[12:]) }
-func (m *Mark) version() uint32  { return binary.LittleEndian.Uint32(m[16:]) }
+func (m *Fingerprint) id() markID       { return markID(m[:]) }
+func (m *Fingerprint) identity() uint32 { return binary.LittleEndian.Uint32(m[12:]) }
+func (m *Fingerprint) version() uint32  { return binary.LittleEndian.Uint32(m[16:]) }
 
 // Outcome is what the sequencer did with an event.
 type Outcome uint8
@@ -44,13 +44,13 @@ const (
 
 // window holds the newest marks in a ring.
 type window struct {
-	ring   []Mark
+	ring   []Fingerprint
 	next   uint32
 	newest map[markID]uint32 // to its place in the ring
 }
 
 // admit judges a post, and remembers it if it is new. known is whether an earlier version was seen.
-func (w *window) admit(m *Mark) (outcome Outcome, known bool) {
+func (w *window) admit(m *Fingerprint) (outcome Outcome, known bool) {
 	place, known := w.newest[m.id()]
 	if known {
 		switch old := &w.ring[place]; {
@@ -64,8 +64,8 @@ func (w *window) admit(m *Mark) (outcome Outcome, known bool) {
 	return Appended, known
 }
 
-func (w *window) add(m *Mark) {
-	if len(w.ring) < WindowSize {
+func (w *window) add(m *Fingerprint) {
+	if len(w.ring) < DedupWindowSize {
 		w.ring = append(w.ring, *m)
 	} else {
 		if oldest := w.ring[w.next].id(); w.newest[oldest] == w.next {
@@ -74,5 +74,5 @@ func (w *window) add(m *Mark) {
 		w.ring[w.next] = *m
 	}
 	w.newest[m.id()] = w.next
-	w.next = (w.next + 1) % WindowSize
+	w.next = (w.next + 1) % DedupWindowSize
 }

@@ -13,29 +13,29 @@ import (
 // Manager keeps some of a table's rows in memory, and works on them until its context ends.
 type Manager interface{ Run(context.Context) }
 
-// Crew divides a table among the shards of [Work] by its column "name", and runs a manager for each shard that this node holds.
-type Crew[M Manager] struct {
+// ShardedManager divides a table among the shards of [Work] by its column "name", and runs a manager for each shard that this node holds.
+type ShardedManager[M Manager] struct {
 	Node *Node
 	DB   *sqldb.DB
 	// Table also names the shards' fences.
 	Table string
 	// Open loads a shard's manager, and Serve has it answer calls, through [Method.Look] and [Method.Change].
 	Open  func(ctx context.Context, shard int, names []string) (M, error)
-	Serve func(*Shift, M)
+	Serve func(*Ownership, M)
 
 	running sync.Map // from *Shift to M
 }
 
-// Shift is one node's holding of a shard, from its claim until it is lost.
-type Shift struct {
+// Ownership is one node's holding of a shard, from its claim until it is lost.
+type Ownership struct {
 	node  *Node
 	shard int
 	fence sqldb.Fence
 	stops []func()
 }
 
-// Work runs one shard's manager, until ctx ends or another node has claimed the shard.
-func (c *Crew[M]) Work(ctx context.Context, shard int) error {
+// RunShard runs one shard's manager, until ctx ends or another node has claimed the shard.
+func (c *ShardedManager[M]) RunShard(ctx context.Context, shard int) error {
 	ctx, fence, err := c.DB.Claim(ctx, c.Table+"."+strconv.Itoa(shard))
 	if err != nil {
 		return err
@@ -44,11 +44,11 @@ func (c *Crew[M]) Work(ctx context.Context, shard int) error {
 	if err != nil {
 		return fmt.Errorf("listing %s: %w", c.Table, err)
 	}
-	m, err := c.Open(ctx, shard, slices.DeleteFunc(names, func(name string) bool { return Work.ShardOf(name) != shard }))
+	m, err := c.Open(ctx, shard, slices.DeleteFunc(names, func(name string) bool { return WorkerShards.ShardOf(name) != shard }))
 	if err != nil {
 		return err
 	}
-	shift := &Shift{node: c.Node, shard: shard, fence: fence}
+	shift := &Ownership{node: c.Node, shard: shard, fence: fence}
 	c.running.Store(shift, m)
 	defer c.running.Delete(shift)
 	c.Serve(shift, m)
@@ -60,19 +60,19 @@ func (c *Crew[M]) Work(ctx context.Context, shard int) error {
 	return ctx.Err()
 }
 
-// Here yields the managers that are running on this node.
-func (c *Crew[M]) Here(yield func(M) bool) {
+// Local yields the managers that are running on this node.
+func (c *ShardedManager[M]) Local(yield func(M) bool) {
 	c.running.Range(func(_, m any) bool { return yield(m.(M)) })
 }
 
-// Look answers the method for a shift's shard.
-func (m Method[In, Out]) Look(s *Shift, handler func(context.Context, In) (Out, error)) {
+// HandleRead answers the method for a shift's shard.
+func (m Method[In, Out]) HandleRead(s *Ownership, handler func(context.Context, In) (Out, error)) {
 	s.stops = append(s.stops, m.of(s.shard).Handle(s.node, handler))
 }
 
-// Change is Look for a handler that writes, which it then does behind the shard's fence.
-func (m Method[In, Out]) Change(s *Shift, handler func(context.Context, In) (Out, error)) {
-	m.Look(s, func(ctx context.Context, in In) (Out, error) {
+// HandleWrite is Look for a handler that writes, which it then does behind the shard's fence.
+func (m Method[In, Out]) HandleWrite(s *Ownership, handler func(context.Context, In) (Out, error)) {
+	m.HandleRead(s, func(ctx context.Context, in In) (Out, error) {
 		out, err := handler(s.fence.On(ctx), in)
 		return out, s.fence.After(err)
 	})
@@ -80,5 +80,5 @@ func (m Method[In, Out]) Change(s *Shift, handler func(context.Context, In) (Out
 
 // CallFor calls the manager that has a name, or would have it.
 func (m Method[In, Out]) CallFor(ctx context.Context, n *Node, name string, in In) (Out, error) {
-	return m.CallHolder(ctx, n, Work, Work.ShardOf(name), in)
+	return m.CallOwner(ctx, n, WorkerShards, WorkerShards.ShardOf(name), in)
 }

@@ -48,8 +48,8 @@ func (c *Cut) CheckRoom(ctx context.Context, js Streams, installation string) er
 	return nil
 }
 
-// Twin is a part's journal on other NATS servers, with the same name, epoch and sequences. Its Loader appends to it.
-type Twin struct {
+// JournalCopy is a part's journal on other NATS servers, with the same name, epoch and sequences. Its Loader appends to it.
+type JournalCopy struct {
 	Loader
 	part     *Part
 	metadata map[string]string
@@ -57,8 +57,8 @@ type Twin struct {
 }
 
 // Twin opens or makes one. That of the log keeps nodes from starting until it is finished.
-func (p *Part) Twin(ctx context.Context, js Streams, installation string) (*Twin, error) {
-	t := &Twin{Loader: Loader{js: js, subject: p.journal.subject}, part: p, metadata: map[string]string{epochKey: p.journal.Epoch}}
+func (p *Part) Twin(ctx context.Context, js Streams, installation string) (*JournalCopy, error) {
+	t := &JournalCopy{Loader: Loader{js: js, subject: p.journal.subject}, part: p, metadata: map[string]string{epochKey: p.journal.Epoch}}
 	if p.Name == logName {
 		t.metadata[lineageKey] = p.journal.stream.CachedInfo().Config.Metadata[lineageKey]
 		t.metadata[movedWithKey], t.metadata[unfinishedKey] = installation, "true"
@@ -75,20 +75,20 @@ func (p *Part) Twin(ctx context.Context, js Streams, installation string) (*Twin
 	return t, nil
 }
 
-func (t *Twin) look(ctx context.Context) (err error) {
+func (t *JournalCopy) look(ctx context.Context) (err error) {
 	if t.stream, err = (&Journal{js: t.js, subject: t.subject}).look(ctx); err == nil {
 		t.last = t.stream.CachedInfo().State.LastSeq
 	}
 	return err
 }
 
-func (t *Twin) create(ctx context.Context) (err error) {
+func (t *JournalCopy) create(ctx context.Context) (err error) {
 	t.last, t.pending, t.size = t.part.First-1, nil, 0
 	t.stream, err = createStream(ctx, t.js, t.subject, t.last, t.metadata)
 	return err
 }
 
-func (t *Twin) mark(ctx context.Context) error {
+func (t *JournalCopy) mark(ctx context.Context) error {
 	config := t.stream.CachedInfo().Config
 	maps.Copy(config.Metadata, t.metadata)
 	return RetryRequest(ctx, func(ctx context.Context) error {
@@ -98,7 +98,7 @@ func (t *Twin) mark(ctx context.Context) error {
 }
 
 // Clear starts the twin anew.
-func (t *Twin) Clear(ctx context.Context) error {
+func (t *JournalCopy) Clear(ctx context.Context) error {
 	err := RetryRequest(ctx, func(ctx context.Context) error { return t.js.DeleteStream(ctx, streamName(t.subject)) })
 	if err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
 		return err
@@ -107,7 +107,7 @@ func (t *Twin) Clear(ctx context.Context) error {
 }
 
 // Read passes on what the servers hold now, in order, and returns the sequence of the last message that they have taken.
-func (t *Twin) Read(ctx context.Context, each func(seq uint64, message []byte)) (last uint64, err error) {
+func (t *JournalCopy) Read(ctx context.Context, each func(seq uint64, message []byte)) (last uint64, err error) {
 	if err := t.look(ctx); err != nil || t.stream.CachedInfo().State.Msgs == 0 {
 		return t.last, err
 	}
@@ -138,7 +138,7 @@ func (t *Twin) Read(ctx context.Context, each func(seq uint64, message []byte)) 
 }
 
 // Finish lets nodes use the log.
-func (t *Twin) Finish(ctx context.Context) error {
+func (t *JournalCopy) Finish(ctx context.Context) error {
 	t.metadata[unfinishedKey] = ""
 	return t.mark(ctx)
 }

@@ -9,25 +9,25 @@ import (
 	"github.com/millrace/millrace/internal/base/retry"
 )
 
-// Hold has work do the node's shards of a duty, until ctx ends. It ends work and starts it afresh whenever
+// RunOwned has work do the node's shards of a duty, until ctx ends. It ends work and starts it afresh whenever
 // they change, and after it fails, as it does when it finds itself fenced.
-func (n *Node) Hold(ctx context.Context, d Duty, work func(ctx context.Context, shards []int) error) {
-	n.hold(ctx, d, func() []int { return n.Held(d) }, work)
+func (n *Node) RunOwned(ctx context.Context, d ShardGroup, work func(ctx context.Context, shards []int) error) {
+	n.hold(ctx, d, func() []int { return n.Owned(d) }, work)
 }
 
-// HoldEach is Hold for shards that are worked on apart, so that one's moving leaves the others alone.
-func (n *Node) HoldEach(ctx context.Context, d Duty, work func(ctx context.Context, shard int) error) {
+// RunEachOwned is Hold for shards that are worked on apart, so that one's moving leaves the others alone.
+func (n *Node) RunEachOwned(ctx context.Context, d ShardGroup, work func(ctx context.Context, shard int) error) {
 	var all sync.WaitGroup
 	for shard := range d.Shards {
 		all.Go(func() {
-			n.hold(ctx, d, func() []int { return slices.DeleteFunc(n.Held(d), func(held int) bool { return held != shard }) },
+			n.hold(ctx, d, func() []int { return slices.DeleteFunc(n.Owned(d), func(held int) bool { return held != shard }) },
 				func(ctx context.Context, _ []int) error { return work(ctx, shard) })
 		})
 	}
 	all.Wait()
 }
 
-func (n *Node) hold(ctx context.Context, d Duty, held func() []int, work func(context.Context, []int) error) {
+func (n *Node) hold(ctx context.Context, d ShardGroup, held func() []int, work func(context.Context, []int) error) {
 	for pause := time.Duration(0); retry.Pause(ctx, pause) == nil && ctx.Err() == nil; {
 		lease, shards := n.lease.Load().key, held()
 		term, end := context.WithCancel(ctx)
@@ -47,12 +47,12 @@ func (n *Node) hold(ctx context.Context, d Duty, held func() []int, work func(co
 		})
 		if pause = 0; len(shards) > 0 && !n.Leased() {
 			// The plan that it knows may be old, and starting would fence the rightful holder.
-			pause = n.Lapse / 16
+			pause = n.LeaseTimeout / 16
 			end()
 		} else if len(shards) > 0 {
 			if err := work(term, shards); term.Err() == nil {
 				n.Logger.Warn("a duty failed; starting it again", "duty", d.Name, "shards", shards, "error", err)
-				pause = n.Lapse / 8
+				pause = n.LeaseTimeout / 8
 			}
 			end()
 		}
@@ -62,9 +62,9 @@ func (n *Node) hold(ctx context.Context, d Duty, held func() []int, work func(co
 
 // OnDeparture calls gone for each other node that leaves the plan, until ctx ends.
 func (n *Node) OnDeparture(ctx context.Context, gone func(Member)) {
-	for before := n.Plan(); ctx.Err() == nil; {
+	for before := n.Assignment(); ctx.Err() == nil; {
 		changed := n.Changed()
-		now := n.Plan()
+		now := n.Assignment()
 		for _, m := range before.Members {
 			if stays := now.Member(m.ID); m.ID != n.ID && (stays == nil || stays.Lease != m.Lease) {
 				gone(m)

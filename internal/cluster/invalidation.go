@@ -11,14 +11,14 @@ import (
 	"github.com/millrace/millrace/internal/base/retry"
 )
 
-// Bulletin tells every node, in one order, what has changed in SQL. Its editor is the holder of one duty, and
+// InvalidationLog tells every node, in one order, what has changed in SQL. Its editor is the holder of one duty, and
 // numbers the issues within its term. Nothing is stored: a node that misses an issue, or meets a new term, takes
 // the editor's summary and drops what it has cached. The editor also says how far the issues have got, so a node
 // can wait until it has heard of everything that any other has acknowledged.
-type Bulletin struct {
+type InvalidationLog struct {
 	node   *Node
-	duty   Duty
-	reader Reader
+	duty   ShardGroup
+	reader Subscriber
 	issues chan []byte
 	// ahead is rung when the editor has named a later issue than has been read.
 	ahead notify.Notifier
@@ -29,8 +29,8 @@ type Bulletin struct {
 	moved       notify.Signal
 }
 
-// Reader acts on a bulletin. Its methods are called from one goroutine, and again for as long as they fail.
-type Reader interface {
+// Subscriber acts on a bulletin. Its methods are called from one goroutine, and again for as long as they fail.
+type Subscriber interface {
 	Read(ctx context.Context, topic string, data []byte) error
 	Restart(ctx context.Context, summary []byte) error
 }
@@ -55,9 +55,9 @@ const (
 	missedAfter  = 250 * time.Millisecond
 )
 
-// NewBulletin returns the bulletin that the holder of a duty's one shard edits.
-func NewBulletin(n *Node, d Duty, reader Reader) (*Bulletin, error) {
-	b := &Bulletin{node: n, duty: d, reader: reader, issues: make(chan []byte, issueBacklog), ahead: notify.NewNotifier()}
+// NewInvalidationLog returns the bulletin that the holder of a duty's one shard edits.
+func NewInvalidationLog(n *Node, d ShardGroup, reader Subscriber) (*InvalidationLog, error) {
+	b := &InvalidationLog{node: n, duty: d, reader: reader, issues: make(chan []byte, issueBacklog), ahead: notify.NewNotifier()}
 	return b, n.Listen(bulletinTopic, func(data []byte) {
 		select {
 		case b.issues <- data:
@@ -67,15 +67,15 @@ func NewBulletin(n *Node, d Duty, reader Reader) (*Bulletin, error) {
 }
 
 // Announce has every node act on data before it next answers a request.
-func (b *Bulletin) Announce(ctx context.Context, topic string, data []byte) error {
-	_, err := b.node.CallHolder(ctx, b.duty, 0, publishMethod, append(pack.AppendBytes(nil, topic), data...))
+func (b *InvalidationLog) Announce(ctx context.Context, topic string, data []byte) error {
+	_, err := b.node.CallOwner(ctx, b.duty, 0, publishMethod, append(pack.AppendBytes(nil, topic), data...))
 	return err
 }
 
 // CatchUp returns once all that was published before the call has been acted on. It returns the editor's status.
 // It is for one goroutine.
-func (b *Bulletin) CatchUp(ctx context.Context) (status []byte, err error) {
-	reply, err := b.node.CallHolder(ctx, b.duty, 0, latestMethod, nil)
+func (b *InvalidationLog) CatchUp(ctx context.Context) (status []byte, err error) {
+	reply, err := b.node.CallOwner(ctx, b.duty, 0, latestMethod, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +106,7 @@ func (b *Bulletin) CatchUp(ctx context.Context) (status []byte, err error) {
 func (i issue) covers(other issue) bool { return i.term == other.term && i.number >= other.number }
 
 // Run reads issues until ctx ends.
-func (b *Bulletin) Run(ctx context.Context) {
+func (b *InvalidationLog) Run(ctx context.Context) {
 	var overdue <-chan time.Time
 	var awaited issue
 	for ctx.Err() == nil {
@@ -137,17 +137,17 @@ func (b *Bulletin) Run(ctx context.Context) {
 	}
 }
 
-func (b *Bulletin) latest() issue {
+func (b *InvalidationLog) latest() issue {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.named
 }
 
-func (b *Bulletin) restart(ctx context.Context) {
+func (b *InvalidationLog) restart(ctx context.Context) {
 	var named issue
 	b.insist(ctx, func() (issue, error) {
 		named = b.latest()
-		reply, err := b.node.CallHolder(ctx, b.duty, 0, summaryMethod, nil)
+		reply, err := b.node.CallOwner(ctx, b.duty, 0, summaryMethod, nil)
 		if err != nil {
 			return issue{}, err
 		}
@@ -164,7 +164,7 @@ func (b *Bulletin) restart(ctx context.Context) {
 }
 
 // insist tries until it has acted on an issue.
-func (b *Bulletin) insist(ctx context.Context, act func() (issue, error)) {
+func (b *InvalidationLog) insist(ctx context.Context, act func() (issue, error)) {
 	i, err := act()
 	for ; err != nil; i, err = act() {
 		if ctx.Err() == nil && !errors.Is(err, ErrNotHere) && !errors.Is(err, ErrNoAnswer) {

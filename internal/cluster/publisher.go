@@ -7,8 +7,8 @@ import (
 	"github.com/millrace/millrace/internal/base/pack"
 )
 
-// Editor publishes a [Bulletin] for one term.
-type Editor struct {
+// Publisher publishes a [Bulletin] for one term.
+type Publisher struct {
 	node *Node
 	stop []func()
 
@@ -18,15 +18,15 @@ type Editor struct {
 	closed  bool
 }
 
-// Edit begins a term. status goes with each answer to CatchUp. summary is what a node starts again from, until Publish gives another.
-func (b *Bulletin) Edit(status, summary func() []byte) *Editor {
-	e := &Editor{node: b.node, last: issue{term: NewID()}, summary: summary}
+// BeginPublishing begins a term. status goes with each answer to CatchUp. summary is what a node starts again from, until Publish gives another.
+func (b *InvalidationLog) BeginPublishing(status, summary func() []byte) *Publisher {
+	e := &Publisher{node: b.node, last: issue{term: NewID()}, summary: summary}
 	handle := func(method string, answer func(request []byte) []byte) {
 		e.stop = append(e.stop, b.node.Handle(method, func(_ context.Context, request []byte, _ func([]byte)) ([]byte, error) {
 			e.mu.Lock()
 			defer e.mu.Unlock()
 			// The lease is checked last: the answer was then true while no other node could be editor.
-			if reply := answer(request); !e.closed && b.node.Leased() && len(b.node.Held(b.duty)) > 0 {
+			if reply := answer(request); !e.closed && b.node.Leased() && len(b.node.Owned(b.duty)) > 0 {
 				return reply, nil
 			}
 			return nil, ErrNotHere
@@ -44,20 +44,20 @@ func (b *Bulletin) Edit(status, summary func() []byte) *Editor {
 }
 
 // Publish sends an issue, and replaces the summary by one that takes it in.
-func (e *Editor) Publish(topic string, data []byte, summary func() []byte) {
+func (e *Publisher) Publish(topic string, data []byte, summary func() []byte) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.summary = summary
 	e.publish(topic, data)
 }
 
-func (e *Editor) publish(topic string, data []byte) {
+func (e *Publisher) publish(topic string, data []byte) {
 	e.last.number++
 	e.node.Broadcast(bulletinTopic, append(pack.AppendBytes(e.last.append(nil), topic), data...))
 }
 
 // Close ends the term.
-func (e *Editor) Close() {
+func (e *Publisher) Close() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.closed = true
