@@ -25,7 +25,7 @@ import (
 	"github.com/millrace/millrace/internal/spotlight"
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
-	"github.com/millrace/millrace/internal/store/sqldb"
+	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/internal/stream/enrich"
 	"github.com/millrace/millrace/internal/timeline"
@@ -44,7 +44,7 @@ type Parts struct {
 	Sequencer   *eventlog.Sequencer
 	Intake      *ingest.Intake
 	Sources     source.Service
-	Store       *sqldb.Stage
+	Store       *projection.Stage
 	Posts       *poststore.Store
 	Maintenance *poststore.Maintenance
 	Users       *graph.Manager

@@ -14,6 +14,7 @@ import (
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/post"
 )
@@ -22,7 +23,7 @@ import (
 type Intake struct {
 	sequencer *eventlog.Sequencer
 	db        *sqldb.DB
-	stage     *sqldb.Stage
+	stage     *projection.Stage
 	store     *poststore.Store
 	now       func() time.Time
 	packers   sync.Pool
@@ -31,7 +32,7 @@ type Intake struct {
 }
 
 // New returns an intake.
-func New(sequencer *eventlog.Sequencer, db *sqldb.DB, stage *sqldb.Stage, store *poststore.Store, now func() time.Time) *Intake {
+func New(sequencer *eventlog.Sequencer, db *sqldb.DB, stage *projection.Stage, store *poststore.Store, now func() time.Time) *Intake {
 	in := &Intake{sequencer: sequencer, db: db, stage: stage, store: store, now: now}
 	in.packers.New = func() any { return &packer{Intake: in} }
 	return in

@@ -23,13 +23,14 @@ import (
 	"github.com/millrace/millrace/internal/relay/spam"
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // Parts are what the relay stands on.
 type Parts struct {
 	DB           *sqldb.DB
-	Store        *sqldb.Stage
+	Store        *projection.Stage
 	Intake       *ingest.Intake
 	Restrictions *poststore.Restrictions
 	Users        *graph.Manager

@@ -16,6 +16,7 @@ import (
 	"github.com/millrace/millrace/internal/store/archive"
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/internal/stream/enrich"
@@ -34,7 +35,7 @@ type engine struct {
 	catalog     *stream.Catalog
 	users       *graph.Store
 	notices     *spotlight.Notices
-	projections []sqldb.Projection
+	projections []projection.Projection
 	results     *enrich.Results
 	queues      []*queue.Memory
 	front       *timeline.Front
@@ -63,7 +64,7 @@ func openEngine(ctx context.Context, c *Config, db *sqldb.DB, js eventlog.Stream
 	if stored.Epoch != "" && stored.Epoch != e.Log.Epoch() {
 		c.Logger.Warn("the log is new, so earlier cursors will be refused; posts, rules and keys are kept")
 	}
-	e.Store = sqldb.NewStage(db, e.Log, stored, c.Logger)
+	e.Store = projection.NewStage(db, e.Log, stored, c.Logger)
 	files, err := archive.Open(ctx, c.Archive)
 	if err != nil {
 		return nil, err
@@ -72,7 +73,7 @@ func openEngine(ctx context.Context, c *Config, db *sqldb.DB, js eventlog.Stream
 		return nil, err
 	}
 	e.catalog, e.users, e.notices = stream.NewCatalog(db), graph.NewStore(db, e.Posts.Restrictions), new(spotlight.Notices)
-	e.projections = []sqldb.Projection{e.Posts, e.catalog, e.users, e.notices, relay.Erasure{Now: c.Now}}
+	e.projections = []projection.Projection{e.Posts, e.catalog, e.users, e.notices, relay.Erasure{Now: c.Now}}
 	enrichers, err := enrichment(c, e.outbound)
 	if err != nil {
 		return nil, err

@@ -11,7 +11,7 @@ import (
 	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/ingest/source"
-	"github.com/millrace/millrace/internal/store/sqldb"
+	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/internal/timeline/queue"
 	"github.com/millrace/millrace/internal/webhook"
@@ -33,7 +33,7 @@ type member struct {
 	// followsLog is false on a node that only keeps queues or fetches.
 	followsLog bool
 	// runner is the store's stage, while this node is the pipeline.
-	runner atomic.Pointer[sqldb.Stage]
+	runner atomic.Pointer[projection.Stage]
 	// unannounced is rung when SQL may hold a change that nobody has been told of.
 	unannounced notify.Notifier
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/store/sqldb"
+	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/stream/enrich"
 )
 
@@ -50,7 +50,7 @@ func (m *member) runPipeline(ctx context.Context, _ []int) error {
 }
 
 // takeOver stores all that the last pipeline wrote, since the sequencer's window is loaded from there.
-func (m *member) takeOver(ctx context.Context) (*eventlog.Sequencer, *sqldb.Stage, error) {
+func (m *member) takeOver(ctx context.Context) (*eventlog.Sequencer, *projection.Stage, error) {
 	stored, err := m.db.Checkpoint(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -59,7 +59,7 @@ func (m *member) takeOver(ctx context.Context) (*eventlog.Sequencer, *sqldb.Stag
 	if err != nil {
 		return nil, nil, err
 	}
-	runner := sqldb.NewRunner(m.db, m.Log, stored, m.Logger)
+	runner := projection.NewRunner(m.db, m.Log, stored, m.Logger)
 	if err := runner.CatchUp(ctx, m.projections...); err != nil {
 		return nil, nil, err
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/store/sqldb"
+	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/rule"
 )
 
@@ -18,12 +18,12 @@ import (
 type Manager struct {
 	*Catalog
 	sequencer   *eventlog.Sequencer
-	stage       *sqldb.Stage
+	stage       *projection.Stage
 	enrichments []string
 }
 
 // NewManager returns a manager of streams that may ask for the named enrichments.
-func NewManager(catalog *Catalog, sequencer *eventlog.Sequencer, stage *sqldb.Stage, enrichments []string) *Manager {
+func NewManager(catalog *Catalog, sequencer *eventlog.Sequencer, stage *projection.Stage, enrichments []string) *Manager {
 	return &Manager{catalog, sequencer, stage, enrichments}
 }
 

@@ -8,13 +8,14 @@ import (
 	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // Cluster is what Matches needs to be one of several.
 type Cluster struct {
 	Node    *cluster.Node
-	Store   *sqldb.Stage
+	Store   *projection.Stage
 	Barrier *cluster.Barrier
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/stream/enrich"
 )
@@ -30,7 +31,7 @@ func deliveryOf(t *testing.T, name string) *Delivery {
 	require.NoError(t, err)
 	results, err := enrich.OpenResults(ctx, nats.Streams, log, enrich.Config{Now: time.Now}, quiet)
 	require.NoError(t, err)
-	catalog, store := NewCatalog(db), sqldb.NewStage(db, log, eventlog.Checkpoint{}, quiet)
+	catalog, store := NewCatalog(db), projection.NewStage(db, log, eventlog.Checkpoint{}, quiet)
 	matches, err := OpenMatches(ctx, nats.Streams, log, catalog, results, quiet)
 	require.NoError(t, err)
 	sequencer := eventlog.NewSequencer(log, eventlog.SequencerConfig{MaxLag: 100, Patience: time.Minute})

@@ -8,7 +8,7 @@ import (
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
-	"github.com/millrace/millrace/internal/store/sqldb"
+	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/post"
 )
 
@@ -16,11 +16,11 @@ import (
 type Manager struct {
 	*Store
 	sequencer *eventlog.Sequencer
-	stage     *sqldb.Stage
+	stage     *projection.Stage
 }
 
 // NewManager returns a manager.
-func NewManager(store *Store, sequencer *eventlog.Sequencer, stage *sqldb.Stage) *Manager {
+func NewManager(store *Store, sequencer *eventlog.Sequencer, stage *projection.Stage) *Manager {
 	return &Manager{store, sequencer, stage}
 }
 

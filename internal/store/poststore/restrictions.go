@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
@@ -64,7 +65,7 @@ func changeOf(e *eventlog.Event) (id string, c change, ok bool) {
 // changes that the database has yet to store are laid over its answer.
 type Restrictions struct {
 	filter filter
-	stage  *sqldb.Stage
+	stage  *projection.Stage
 	db     *sqldb.DB
 
 	mu       sync.RWMutex
@@ -79,7 +80,7 @@ type arrival struct {
 	at eventlog.Position
 }
 
-func openRestrictions(ctx context.Context, db *sqldb.DB, stage *sqldb.Stage) (r *Restrictions, err error) {
+func openRestrictions(ctx context.Context, db *sqldb.DB, stage *projection.Stage) (r *Restrictions, err error) {
 	r = &Restrictions{filter: newFilter(), stage: stage, db: db, pending: map[string]change{}}
 	return r, sqldb.EachRowOfAll(ctx, db, func(rows *sql.Rows) error {
 		var id sql.RawBytes

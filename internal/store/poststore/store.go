@@ -8,13 +8,14 @@ import (
 
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/store/archive"
+	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // Store reads posts, and is the projection that writes them.
 type Store struct {
 	*Restrictions
-	stage   *sqldb.Stage
+	stage   *projection.Stage
 	db      *sqldb.DB
 	archive *archive.Archive
 
@@ -23,7 +24,7 @@ type Store struct {
 }
 
 // Open prepares a store whose tables stage fills.
-func Open(ctx context.Context, db *sqldb.DB, stage *sqldb.Stage, files *archive.Archive) (*Store, error) {
+func Open(ctx context.Context, db *sqldb.DB, stage *projection.Stage, files *archive.Archive) (*Store, error) {
 	restrictions, err := openRestrictions(ctx, db, stage)
 	if err != nil {
 		return nil, fmt.Errorf("loading tombstones: %w", err)

@@ -1,4 +1,5 @@
-package sqldb
+// Package projection applies the event log to the SQL tables, in transactions that each record how far they got.
+package projection
 
 import (
 	"context"
@@ -11,6 +12,7 @@ import (
 	"github.com/millrace/millrace/internal/base/notify"
 	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 const (
@@ -29,25 +31,13 @@ const (
 // Projection keeps a capability's tables in step with the log.
 type Projection interface {
 	// Apply writes what frames imply. If the transaction fails, it gets them again.
-	Apply(ctx context.Context, tx Tx, frames []*eventlog.Frame) error
-}
-
-// Checkpoint returns how far into the log the tables have got.
-func (db *DB) Checkpoint(ctx context.Context) (c eventlog.Checkpoint, err error) {
-	err = db.Reader.QueryRowContext(ctx, `SELECT epoch, log_position, last_key FROM log_checkpoint`).Scan(&c.Epoch, &c.Position, &c.Key)
-	if err == nil {
-		err = db.AwaitCommits(ctx)
-	}
-	if err != nil {
-		return c, fmt.Errorf("reading the database's checkpoint: %w", err)
-	}
-	return c, nil
+	Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) error
 }
 
 // Stage applies the log to the database. Each transaction also records the
 // position that it covers, so every event is applied exactly once.
 type Stage struct {
-	db     *DB
+	db     *sqldb.DB
 	log    *eventlog.Log
 	stage  *eventlog.Stage
 	stored eventlog.Checkpoint
@@ -61,11 +51,11 @@ type Stage struct {
 }
 
 // NewStage returns the stage for a database that is at stored.
-func NewStage(db *DB, log *eventlog.Log, stored eventlog.Checkpoint, logger *slog.Logger) *Stage {
+func NewStage(db *sqldb.DB, log *eventlog.Log, stored eventlog.Checkpoint, logger *slog.Logger) *Stage {
 	return newStage(db, log, log.NewStage("store", stored.Position), stored, logger)
 }
 
-func newStage(db *DB, log *eventlog.Log, stage *eventlog.Stage, stored eventlog.Checkpoint, logger *slog.Logger) *Stage {
+func newStage(db *sqldb.DB, log *eventlog.Log, stage *eventlog.Stage, stored eventlog.Checkpoint, logger *slog.Logger) *Stage {
 	return &Stage{db: db, log: log, stage: stage, stored: stored, logger: logger, hurry: notify.NewNotifier()}
 }
 
@@ -174,7 +164,7 @@ func (s *Stage) step(ctx context.Context, projections []Projection) (taken load,
 		frames, events, size = append(frames, f), events+f.Len(), size+f.Size()
 		next.Position, next.Key, taken.full = f.End(), f.LastKey(), events >= commitEvents || size >= commitBytes
 	}
-	err = s.db.Transact(ctx, func(tx Tx) error {
+	err = s.db.Transact(ctx, func(tx sqldb.Tx) error {
 		result, err := tx.ExecContext(ctx, `UPDATE log_checkpoint SET epoch = $1, log_position = $2, last_key = $3 WHERE log_position = $4`,
 			next.Epoch, int64(next.Position), int64(next.Key), int64(s.stored.Position))
 		if err != nil {
@@ -201,7 +191,9 @@ func (s *Stage) step(ctx context.Context, projections []Projection) (taken load,
 
 func (s *Stage) makeSure(ctx context.Context) error {
 	var at eventlog.Position
-	err := s.db.Maintain(ctx, func(tx Tx) error { return tx.QueryRowContext(ctx, `SELECT log_position FROM log_checkpoint`).Scan(&at) })
+	err := s.db.Maintain(ctx, func(tx sqldb.Tx) error {
+		return tx.QueryRowContext(ctx, `SELECT log_position FROM log_checkpoint`).Scan(&at)
+	})
 	if err == nil {
 		err = s.db.AwaitCommits(ctx)
 	}

@@ -1,15 +1,16 @@
-package sqldb
+package projection
 
 import (
 	"log/slog"
 
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // In a cluster each node has a Stage that is never run, and is told how far the one that does run has got.
 
 // NewRunner returns the stage that runs, on the node that holds the duty.
-func NewRunner(db *DB, log *eventlog.Log, stored eventlog.Checkpoint, logger *slog.Logger) *Stage {
+func NewRunner(db *sqldb.DB, log *eventlog.Log, stored eventlog.Checkpoint, logger *slog.Logger) *Stage {
 	return newStage(db, log, log.NewUntrackedStage(max(stored.Position, log.Floor())), stored, logger)
 }
 
