@@ -36,7 +36,8 @@ func costOfChanges(passes int, change func(first int) error, pass func(n int) (t
 	for n := range passes {
 		if n%4 == 0 || n%4 == 3 {
 			took, err := pass(n)
-			if calm += took; err != nil {
+			calm += took
+			if err != nil {
 				return err
 			}
 			continue
@@ -58,9 +59,11 @@ func costOfChanges(passes int, change func(first int) error, pass func(n int) (t
 		if err := errors.Join(err, changer.Wait()); err != nil {
 			return err
 		}
-		changing, scheduled = changing+took, scheduled+time.Since(started)
+		changing = changing + took
+		scheduled = scheduled + time.Since(started)
 	}
-	row(fmt.Sprintf("… throughput lost to %.0f rule changes a second", float64(2*(next-changingRules))/scheduled.Seconds()), "%.1f%%", 100*(1-calm.Seconds()/changing.Seconds()))
+	row(fmt.Sprintf("… throughput lost to %.0f rule changes a second",
+		float64(2*(next-changingRules))/scheduled.Seconds()), "%.1f%%", 100*(1-calm.Seconds()/changing.Seconds()))
 	return nil
 }
 
@@ -77,7 +80,10 @@ func (b *bench) serverChanges(ctx context.Context, c client.Client, expected mat
 		var change client.RuleChange
 		for step := first; step < first+addsAtOnce; step++ {
 			// The negation keeps it from sharing the branches of the rule that it copies.
-			change.Add = append(change.Add, client.Rule{ID: strconv.Itoa(step), Value: fmt.Sprintf("(%s) -new%d", rules[step%len(rules)], step)})
+			change.Add = append(change.Add, client.Rule{
+				ID:    strconv.Itoa(step),
+				Value: fmt.Sprintf("(%s) -new%d", rules[step%len(rules)], step),
+			})
 			change.Delete = append(change.Delete, strconv.Itoa(step-changingRules))
 		}
 		_, err := c.ChangeRules(ctx, "changing", change)

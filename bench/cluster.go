@@ -39,10 +39,14 @@ func (b *bench) cluster(ctx context.Context) (err error) {
 		return nil
 	}
 	c := &clusterBench{bench: *b, users: accounts("reader", clusterUsers)}
-	c.Workload, c.Only, c.Seconds, c.posts = filepath.Join(b.dir, "cluster"), nil, min(b.Seconds, 5), b.posts[:min(len(b.posts), clusterPosts)]
+	c.Workload = filepath.Join(b.dir, "cluster")
+	c.Only = nil
+	c.Seconds = min(b.Seconds, 5)
+	c.posts = b.posts[:min(len(b.posts), clusterPosts)]
 	rules, err := os.ReadFile(b.file("rules.jsonl"))
 	lines := slices.Collect(bytes.Lines(rules))
-	if err = errors.Join(err, os.Mkdir(c.Workload, 0o700), os.WriteFile(c.file("posts.jsonl"), slices.Concat(c.posts...), 0o600),
+	if err = errors.Join(err, os.Mkdir(c.Workload, 0o700),
+		os.WriteFile(c.file("posts.jsonl"), slices.Concat(c.posts...), 0o600),
 		os.WriteFile(c.file("rules.jsonl"), slices.Concat(lines[:min(len(lines), clusterRules)]...), 0o600)); err != nil {
 		return err
 	}
@@ -50,7 +54,8 @@ func (b *bench) cluster(ctx context.Context) (err error) {
 		return err
 	}
 	c.shortener = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if w.Header().Set("Content-Type", "text/plain"); !strings.HasPrefix(r.URL.Path, "/story") {
+		w.Header().Set("Content-Type", "text/plain")
+		if !strings.HasPrefix(r.URL.Path, "/story") {
 			http.Redirect(w, r, "/story"+r.URL.Path, http.StatusMovedPermanently)
 		}
 	}))
@@ -77,10 +82,17 @@ func accounts(prefix string, count int) (names []string) {
 
 // within runs a step on a new cluster that has a node for each of the roles, or with none on an embedded server.
 func (b *clusterBench) within(ctx context.Context, roles []string, step func(*harness.Cluster) error) error {
-	plan := harness.Plan{Millrace: b.binary, NATS: b.nats, Databases: 1, Roles: roles,
-		Flags: []string{"--outbound-allow", "127.0.0.1", "--shortener", strings.TrimPrefix(b.shortener.URL, "http://")}}
+	plan := harness.Plan{
+		Millrace:  b.binary,
+		NATS:      b.nats,
+		Databases: 1,
+		Roles:     roles,
+		Flags:     []string{"--outbound-allow", "127.0.0.1", "--shortener", strings.TrimPrefix(b.shortener.URL, "http://")},
+	}
 	if len(roles) == 0 {
-		plan.NATS, plan.Databases, plan.Roles = "", 0, []string{""}
+		plan.NATS = ""
+		plan.Databases = 0
+		plan.Roles = []string{""}
 	}
 	cluster, err := harness.StartCluster(ctx, plan)
 	if err != nil {
@@ -147,7 +159,8 @@ func (b *clusterBench) linkPosts(count int) (body []byte) {
 // warm reads every home, which must have as many posts, and returns their paths.
 func (b *clusterBench) warm(ctx context.Context, c client.Client, posts int) (paths []string, err error) {
 	err = readHomes(ctx, c, b.users, func(user string, h home) error {
-		if paths = append(paths, homePath(user)); len(h.Items) != posts {
+		paths = append(paths, homePath(user))
+		if len(h.Items) != posts {
 			return fmt.Errorf("the home of %s has %d posts, not %d", user, len(h.Items), posts)
 		}
 		return nil
@@ -162,7 +175,9 @@ func (b *clusterBench) speeds(ctx context.Context) error {
 		if nodes == 0 {
 			name = "An embedded server"
 		}
-		if err := b.within(ctx, make([]string, nodes), func(c *harness.Cluster) error { return b.speed(ctx, name, c.Nodes[0].Client) }); err != nil {
+		if err := b.within(ctx, make([]string, nodes), func(c *harness.Cluster) error {
+			return b.speed(ctx, name, c.Nodes[0].Client)
+		}); err != nil {
 			return err
 		}
 	}
@@ -191,7 +206,8 @@ func (b *clusterBench) speed(ctx context.Context, name string, c client.Client) 
 		}
 		times = append(times, time.Since(started).Seconds()*1000)
 	}
-	row("… one post at a time to `/v1/posts`, until its reply: median, worst of 100", "%.1f, %.0f ms", median(times), slices.Max(times))
+	row("… one post at a time to `/v1/posts`, until its reply: median, worst of 100", "%.1f, %.0f ms", median(times),
+		slices.Max(times))
 	if err := b.latency(ctx, c, map[string]client.Client{"all": c}, "/v1/ingest", 10); err != nil {
 		return err
 	}
@@ -204,7 +220,8 @@ func (b *clusterBench) speed(ctx context.Context, name string, c client.Client) 
 		}
 	}
 	posts := slices.Collect(bytes.Lines(b.postsBy(b.users, "home")))
-	if err := errors.Join(bulk(ctx, c, "/v1/follows", follows), bulk(ctx, c, "/v1/ingest", slices.Concat(posts[:min(len(posts), 4*len(b.users))]...))); err != nil {
+	if err := errors.Join(bulk(ctx, c, "/v1/follows", follows),
+		bulk(ctx, c, "/v1/ingest", slices.Concat(posts[:min(len(posts), 4*len(b.users))]...))); err != nil {
 		return err
 	}
 	paths, err := b.warm(ctx, c, 20)

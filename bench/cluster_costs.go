@@ -71,7 +71,9 @@ func (m *meter) of(ctx context.Context, step func() error) usage {
 	stepErr := step()
 	time.Sleep(time.Second)
 	after, afterErr := usageOf(ctx, m.cluster)
-	m.err, after.log, after.database = errors.Join(beforeErr, stepErr, afterErr), after.log-before.log, after.database-before.database
+	m.err = errors.Join(beforeErr, stepErr, afterErr)
+	after.log = after.log - before.log
+	after.database = after.database - before.database
 	return after.less(before, 1).less(m.idle, after.at.Sub(before.at).Seconds())
 }
 
@@ -85,34 +87,52 @@ func (m *meter) row(measure string, u usage, count int) {
 	}
 }
 
-// costs runs a node for each role, and prints the CPU that each kind of work takes from each, and the bytes that it leaves.
+// costs runs a node for each role, and prints the CPU that each kind of work takes from each, and the bytes that it
+// leaves.
 func (b *clusterBench) costs(ctx context.Context) error {
 	const readers, singles, links, pages = 20, 3000, 2000, 20_000
 	roles := []string{"web", "pipeline", "matcher", "queue", "fetcher", "worker"}
 	return b.within(ctx, roles, func(cluster *harness.Cluster) error {
-		c, m, posts := cluster.Nodes[0].Client, &meter{cluster: cluster}, len(b.posts)
+		c := cluster.Nodes[0].Client
+		m := &meter{cluster: cluster}
+		posts := len(b.posts)
 		sending := func(path string, body []byte) usage {
 			return m.of(ctx, func() error { return bulk(ctx, c, path, body) })
 		}
 		row("CPU in µs", "%s; NATS, all three; PostgreSQL", strings.Join(roles, "; "))
-		idle := m.of(ctx, func() error { time.Sleep(3 * time.Second); return nil })
+		idle := m.of(ctx, func() error {
+			time.Sleep(3 * time.Second)
+			return nil
+		})
 		m.idle = m.idle.less(idle, -1.0/4)
 		m.row("… an idle second, which is taken off the rest", m.idle, 1)
 
 		m.of(ctx, func() error { return b.addRules(ctx, c) })
 		follows := sending("/v1/follows", b.follows())
 		m.row("… a follow, imported", follows, clusterUsers*clusterFollows)
-		m.of(ctx, func() error { _, err := b.warm(ctx, c, 0); return err })
+		m.of(ctx, func() error {
+			_, err := b.warm(ctx, c, 0)
+			return err
+		})
 		alone := sending("/v1/ingest", b.postsBy(accounts("loner", clusterUsers), "alone"))
 		m.row("… a post in bulk: logged, matched against 100,000 rules and stored", alone, posts)
 		matched := 0
-		m.of(ctx, func() (err error) { matched, err = countPosts(ctx, c, "all"); return err })
-		m.row("… more for each delivery to a follower's queue", sending("/v1/ingest", b.postsBy(b.users, "followed")).less(alone, 1), posts*clusterFollows)
+		m.of(ctx, func() (err error) {
+			matched, err = countPosts(ctx, c, "all")
+			return err
+		})
+		m.row("… more for each delivery to a follower's queue",
+			sending("/v1/ingest", b.postsBy(b.users, "followed")).less(alone, 1), posts*clusterFollows)
 		body := b.postsBy(accounts("loner", clusterUsers), "read")
-		m.row("… more for each event to one of 20 readers of a stream", m.of(ctx, func() error { return toReaders(ctx, c, readers, matched, body) }).less(alone, 1), readers*matched)
+		m.row("… more for each event to one of 20 readers of a stream", m.of(ctx, func() error {
+			return toReaders(ctx, c, readers, matched, body)
+		}).less(alone, 1), readers*matched)
 
 		var paths []string
-		m.of(ctx, func() (err error) { paths, err = b.warm(ctx, c, 20); return err })
+		m.of(ctx, func() (err error) {
+			paths, err = b.warm(ctx, c, 20)
+			return err
+		})
 		m.row("… a warm page of 20 posts", m.of(ctx, func() error {
 			var asked atomic.Int64
 			_, _, err := hammer(ctx, c, func() string {
@@ -129,8 +149,10 @@ func (b *clusterBench) costs(ctx context.Context) error {
 			return errors.Join(err, b.fetchAll(ctx, c, links))
 		}), links)
 		if m.err == nil {
-			row("Bytes of a post: as sent; in each NATS server, with its matches; in PostgreSQL", "%d; %.0f; %.0f", b.meanPostBytes(), alone.log/float64(posts), alone.database/float64(posts))
-			row("Bytes of a follow: in each NATS server; in PostgreSQL", "%.0f; %.0f", follows.log/(clusterUsers*clusterFollows), follows.database/(clusterUsers*clusterFollows))
+			row("Bytes of a post: as sent; in each NATS server, with its matches; in PostgreSQL", "%d; %.0f; %.0f",
+				b.meanPostBytes(), alone.log/float64(posts), alone.database/float64(posts))
+			row("Bytes of a follow: in each NATS server; in PostgreSQL", "%.0f; %.0f",
+				follows.log/(clusterUsers*clusterFollows), follows.database/(clusterUsers*clusterFollows))
 		}
 		return m.err
 	})
@@ -161,7 +183,10 @@ func toReaders(ctx context.Context, c client.Client, readers, matched int, body 
 	group, ctx := errgroup.WithContext(ctx)
 	for range readers {
 		got := 0
-		reader, err := read(ctx, c, "all", 1<<20, func([]byte) bool { got++; return got == matched })
+		reader, err := read(ctx, c, "all", 1<<20, func([]byte) bool {
+			got++
+			return got == matched
+		})
 		if err != nil {
 			return err
 		}
@@ -176,7 +201,8 @@ func (b *clusterBench) singly(ctx context.Context, c client.Client, count int) e
 	group.SetLimit(32)
 	for i := range count {
 		group.Go(func() error {
-			_, err := client.Call[struct{}](ctx, c, http.MethodPost, "/v1/posts", withID(nil, b.posts[i%len(b.posts)], fmt.Sprint("single", i)))
+			_, err := client.Call[struct{}](ctx, c, http.MethodPost, "/v1/posts",
+				withID(nil, b.posts[i%len(b.posts)], fmt.Sprint("single", i)))
 			return err
 		})
 	}

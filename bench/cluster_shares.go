@@ -35,10 +35,13 @@ func awaitSpread(ctx context.Context, cluster *harness.Cluster) error {
 	var before string
 	for range 30 {
 		nodes, err := listNodes(ctx, cluster.Nodes[0].Client)
-		held, total, now := map[string]int{}, map[string]int{}, ""
+		held := map[string]int{}
+		total := map[string]int{}
+		now := ""
 		for _, node := range nodes {
 			for _, shards := range node.Shards {
-				held[shards.Of], total[shards.Of] = held[shards.Of]+shards.Held, shards.Total
+				held[shards.Of] = held[shards.Of] + shards.Held
+				total[shards.Of] = shards.Total
 			}
 			now += fmt.Sprint(node.Shards)
 		}
@@ -111,9 +114,12 @@ func shareRow(nodes []nodeInsight, of string, least int, count func(nodeInsight)
 	var counts []string
 	total, most := 0, 0
 	for _, node := range nodes {
-		counts, total, most = append(counts, humanize.Comma(int64(count(node)))), total+count(node), max(most, count(node))
+		counts = append(counts, humanize.Comma(int64(count(node))))
+		total = total + count(node)
+		most = max(most, count(node))
 	}
-	row(fmt.Sprintf("A cluster of %d: each node's %s", len(nodes), of), "%s (at most %.0f%%)", strings.Join(counts, "; "), 100*float64(most)/float64(total))
+	row(fmt.Sprintf("A cluster of %d: each node's %s", len(nodes), of), "%s (at most %.0f%%)", strings.Join(counts, "; "),
+		100*float64(most)/float64(total))
 	if total < least {
 		return fmt.Errorf("the nodes count %d %s of %d", total, of, least)
 	}

@@ -10,15 +10,18 @@ import (
 	"github.com/millrace/millrace/post"
 )
 
-// costly times what an index of costly rules alone takes on one core: for the workload's posts, and for a post made to be its worst.
+// costly times what an index of costly rules alone takes on one core: for the workload's posts, and for a post made
+// to be its worst.
 func (b *bench) costly() error {
 	posts, err := b.decodedPosts()
 	if err != nil {
 		return err
 	}
 	posts = posts[:min(len(posts), 10_000)]
-	groups, accounts := strings.Join(numbered(40, "(the OR aN OR bN)"), " "), strings.Join(numbered(3000, "from:uN"), " OR ")
-	near, longest := `"`+strings.Repeat("a ", 63), strings.Repeat("a ", 128<<10-1)
+	groups := strings.Join(numbered(40, "(the OR aN OR bN)"), " ")
+	accounts := strings.Join(numbered(3000, "from:uN"), " OR ")
+	near := `"` + strings.Repeat("a ", 63)
+	longest := strings.Repeat("a ", 128<<10-1)
 	for _, c := range []struct {
 		name  string
 		rules []string
@@ -33,7 +36,8 @@ func (b *bench) costly() error {
 		{"… with nothing else, so that all match", numbered(100_000, "the"), "the"},
 		{"… each with its own negation, so that all match", numbered(100_000, "the -wN"), "the"},
 		{"64 words within a slop of 50, against 256 KiB of one word", []string{near + `a"~50`, near + `b"~50`}, longest + "b"},
-		{"… within a slop of 1, against 256 KiB of near misses", []string{near + `a"~1`}, strings.Repeat(longest[:2*62]+"c c ", 2048)},
+		{"… within a slop of 1, against 256 KiB of near misses", []string{near + `a"~1`},
+			strings.Repeat(longest[:2*62]+"c c ", 2048)},
 	} {
 		index, err := indexOf(c.rules, posts)
 		if err != nil {
@@ -44,7 +48,8 @@ func (b *bench) costly() error {
 		micros := func(posts ...post.Post) float64 {
 			return 1e6 / perSecond(posts, func(p post.Post) { ids = matcher.Match(ids[:0], &p) })
 		}
-		row(c.name+": an ordinary post, and its worst", "%.1f, %.1f µs", micros(posts...), micros(post.Post{Author: post.Author{ID: "u2999"}, Text: c.worst}))
+		row(c.name+": an ordinary post, and its worst", "%.1f, %.1f µs", micros(posts...),
+			micros(post.Post{Author: post.Author{ID: "u2999"}, Text: c.worst}))
 	}
 	return nil
 }

@@ -26,7 +26,9 @@ func (b *bench) decode() error {
 	decode := func(data []byte) *post.Post { return d.Decode(recordio.Record{Data: data})[0].Post }
 	intoMap := func(data []byte) { _ = json.Unmarshal(data, new(map[string]any)) }
 	native := b.posts[:min(len(b.posts), 20_000)]
-	b.beside("Decoding native posts, on one core", "encoding/json into a map", native, func(data []byte) { decode(data) }, intoMap)
+	b.beside("Decoding native posts, on one core", "encoding/json into a map", native, func(data []byte) {
+		decode(data)
+	}, intoMap)
 	b.beside("… and encoding them again, as intake does", "with encoding/json writing", native, func(data []byte) {
 		p := decode(data)
 		e.Complete(p)
@@ -50,7 +52,9 @@ func (b *bench) decode() error {
 		}
 		tweets = append(tweets, more...)
 	}
-	b.beside("Decoding real v1.1 tweets, on one core", "encoding/json into a map", tweets, func(data []byte) { decode(data) }, intoMap)
+	b.beside("Decoding real v1.1 tweets, on one core", "encoding/json into a map", tweets, func(data []byte) {
+		decode(data)
+	}, intoMap)
 	return nil
 }
 
@@ -59,7 +63,8 @@ func (b *bench) beside(measure, other string, records [][]byte, ours, theirs fun
 	var rates, times []float64
 	for range b.Rounds {
 		rate := perSecond(records, ours)
-		rates, times = append(rates, rate), append(times, rate/perSecond(records, theirs))
+		rates = append(rates, rate)
+		times = append(times, rate/perSecond(records, theirs))
 	}
 	row(measure, "%s, %.1f times as fast as %s", postsASecond(median(rates)), median(times), other)
 }
@@ -86,7 +91,8 @@ func readTweets(name string) (tweets [][]byte, err error) {
 }
 
 func perSecond[T any](items []T, handle func(T)) float64 {
-	started, done := time.Now(), 0
+	started := time.Now()
+	done := 0
 	for ; time.Since(started) < time.Second/2; done += len(items) {
 		for _, item := range items {
 			handle(item)

@@ -41,12 +41,14 @@ func readGraph(path string) (*followGraph, error) {
 	return g, nil
 }
 
-// authors picks accounts uniformly, and the same ones for the same seed. It also counts their followers, which are the deliveries.
+// authors picks accounts uniformly, and the same ones for the same seed. It also counts their followers, which are
+// the deliveries.
 func (g *followGraph) authors(seed uint64, count int) (authors []string, deliveries int) {
 	rng := rand.New(rand.NewPCG(seed, 1))
 	for range count {
 		author := g.accounts[rng.IntN(len(g.accounts))]
-		authors, deliveries = append(authors, author), deliveries+len(g.followers[author])
+		authors = append(authors, author)
+		deliveries = deliveries + len(g.followers[author])
 	}
 	return authors, deliveries
 }

@@ -24,10 +24,14 @@ import (
 
 const postsPerSecond = 5000
 
-// latency connects a reader to each stream, and sends posts on a fixed schedule, however slow the replies. Each is timed from the
-// moment that it was due until it reaches a reader, so a stall counts against every post that it delays.
-func (b *bench) latency(ctx context.Context, c client.Client, readers map[string]client.Client, path string, perRequest int) error {
-	total, prefix := b.Seconds*postsPerSecond, strconv.Itoa(perRequest)+"at"
+// latency connects a reader to each stream, and sends posts on a fixed schedule, however slow the replies. Each is
+// timed from the moment that it was due until it reaches a reader, so a stall counts against every post that it
+// delays.
+func (b *bench) latency(
+	ctx context.Context, c client.Client, readers map[string]client.Client, path string, perRequest int,
+) error {
+	total := b.Seconds * postsPerSecond
+	prefix := strconv.Itoa(perRequest) + "at"
 	var mu sync.Mutex
 	var started time.Time
 	var latencies []time.Duration
@@ -56,7 +60,8 @@ func (b *bench) latency(ctx context.Context, c client.Client, readers map[string
 			return err
 		}
 		group.Go(func() {
-			if err := reader(); reading.Err() == nil {
+			err := reader()
+			if reading.Err() == nil {
 				log.Fatal(err)
 			}
 		})
@@ -69,22 +74,29 @@ func (b *bench) latency(ctx context.Context, c client.Client, readers map[string
 	started = time.Now().Add(time.Second)
 	mu.Unlock()
 	name := fmt.Sprintf("latency-%d-readers-%d-a-request", len(readers), perRequest)
-	if err := b.profiled(ctx, c, name, func() error { return b.sendWhenDue(ctx, c, path, prefix, perRequest, due) }); err != nil {
+	if err := b.profiled(ctx, c, name, func() error {
+		return b.sendWhenDue(ctx, c, path, prefix, perRequest, due)
+	}); err != nil {
 		return err
 	}
 	after, err := settledStats(ctx, c)
 	stop()
-	if group.Wait(); err != nil || after.Posts-before.Posts != total || after.Delivered-before.Delivered != len(latencies) {
-		return errors.Join(fmt.Errorf("sent %d posts and timed %d events, but the server went from %+v to %+v", total, len(latencies), before, after), err)
+	group.Wait()
+	if err != nil || after.Posts-before.Posts != total || after.Delivered-before.Delivered != len(latencies) {
+		return errors.Join(fmt.Errorf("sent %d posts and timed %d events, but the server went from %+v to %+v", total,
+			len(latencies), before, after), err)
 	}
 	slices.Sort(latencies)
 	at := func(share float64) float64 { return latencies[int(share*float64(len(latencies)-1))].Seconds() * 1000 }
-	row(fmt.Sprintf("… at 5,000 posts/s, %d a request to `%s`: p50, p99, worst", perRequest, path), "%.1f, %.1f, %.0f ms", at(0.5), at(0.99), at(1))
+	row(fmt.Sprintf("… at 5,000 posts/s, %d a request to `%s`: p50, p99, worst", perRequest, path), "%.1f, %.1f, %.0f ms",
+		at(0.5), at(0.99), at(1))
 	return nil
 }
 
 // sendWhenDue sends posts whose ids start with the prefix and their number.
-func (b *bench) sendWhenDue(ctx context.Context, c client.Client, path, prefix string, perRequest int, due func(n int) time.Time) error {
+func (b *bench) sendWhenDue(
+	ctx context.Context, c client.Client, path, prefix string, perRequest int, due func(n int) time.Time,
+) error {
 	requests, sending := errgroup.WithContext(ctx)
 	requests.SetLimit(4096)
 	for first := 0; first < b.Seconds*postsPerSecond && sending.Err() == nil; first += perRequest {

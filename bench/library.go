@@ -38,7 +38,8 @@ func (b *bench) library() error {
 	// Each step deletes a rule, and brings back one that has been gone for a while.
 	change := func(first int) error {
 		for step := first; step < first+addsAtOnce; step++ {
-			if index.Delete(match.ID(step % len(rules))); step >= changingRules {
+			index.Delete(match.ID(step % len(rules)))
+			if step >= changingRules {
 				back := (step - changingRules) % len(rules)
 				if err := add(index, back, rules[back]); err != nil {
 					return err

@@ -29,7 +29,9 @@ const (
 
 // links measures link expansion, first with a shortener that answers and then with one that hangs.
 func (b *bench) links(ctx context.Context) error {
-	pages := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Type", "text/html") }))
+	pages := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/html")
+	}))
 	defer pages.Close()
 	return errors.Join(
 		b.linkRun(ctx, "10,000 posts/s, a fifth with a short link that takes 200 ms", pages.URL, linkDelay),
@@ -51,7 +53,8 @@ func (b *bench) linkRun(ctx context.Context, title, pages string, delay time.Dur
 		return err
 	}
 	plain, enriched, err := b.sendLinks(ctx, server.Client, shortener.URL, pages)
-	if server.Kill(); err != nil {
+	server.Kill()
+	if err != nil {
 		return err
 	}
 	row(title+": decorated in time", "%.2f%%", 100*float64(enriched.decorated*linkEvery)/float64(len(enriched.latencies)))
@@ -75,8 +78,11 @@ func (a *arrivals) spread() string {
 
 // sendLinks sends posts on a fixed schedule, and reads them all from two streams.
 // It writes its own posts, as the workload's have real links, which must not be fetched.
-func (b *bench) sendLinks(ctx context.Context, c client.Client, shortener, pages string) (plain, enriched arrivals, err error) {
-	total, started := b.Seconds*linkPostsPerSecond, time.Now().Add(time.Second)
+func (b *bench) sendLinks(
+	ctx context.Context, c client.Client, shortener, pages string,
+) (plain, enriched arrivals, err error) {
+	total := b.Seconds * linkPostsPerSecond
+	started := time.Now().Add(time.Second)
 	due := func(n int) time.Time {
 		return started.Add(time.Duration(n-n%linkPostsPerRequest) * time.Second / linkPostsPerSecond)
 	}
@@ -88,7 +94,8 @@ func (b *bench) sendLinks(ctx context.Context, c client.Client, shortener, pages
 		enrich string
 		got    *arrivals
 	}{"plain": {"", &plain}, "enriched": {`"links"`, &enriched}} {
-		if _, err := client.Call[struct{}](ctx, c, http.MethodPut, client.Path("streams", name), []byte(`{"kind":"firehose","enrich":[`+s.enrich+`]}`)); err != nil {
+		if _, err := client.Call[struct{}](ctx, c, http.MethodPut, client.Path("streams", name),
+			[]byte(`{"kind":"firehose","enrich":[`+s.enrich+`]}`)); err != nil {
 			return plain, enriched, err
 		}
 		reader, err := read(ctx, c, name, 1<<20, func(line []byte) bool {

@@ -140,7 +140,8 @@ func (b *bench) readPeer() error {
 		if err := json.Unmarshal(line, &run); err != nil {
 			return fmt.Errorf("reading %s: %w", b.Peer, err)
 		}
-		if b.peer.PostsPerSecond = max(b.peer.PostsPerSecond, run.PostsPerSecond); run.LoadSeconds > 0 && (b.peer.LoadSeconds == 0 || run.LoadSeconds < b.peer.LoadSeconds) {
+		b.peer.PostsPerSecond = max(b.peer.PostsPerSecond, run.PostsPerSecond)
+		if run.LoadSeconds > 0 && (b.peer.LoadSeconds == 0 || run.LoadSeconds < b.peer.LoadSeconds) {
 			b.peer.LoadSeconds = run.LoadSeconds
 		}
 	}

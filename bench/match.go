@@ -38,7 +38,8 @@ func (b *bench) runMatch(ctx context.Context, workload string) (run matchRun, er
 		return run, err
 	}
 	var stderr bytes.Buffer
-	cmd := b.command(ctx, "match", "--ids", "--stats", "--strict", "--rules", filepath.Join(workload, "rules.jsonl"), filepath.Join(workload, "posts.jsonl"))
+	cmd := b.command(ctx, "match", "--ids", "--stats", "--strict", "--rules", filepath.Join(workload, "rules.jsonl"),
+		filepath.Join(workload, "posts.jsonl"))
 	cmd.Stdout, cmd.Stderr = out, &stderr
 	if err := errors.Join(cmd.Run(), out.Close(), json.Unmarshal(stderr.Bytes(), &run)); err != nil {
 		return run, fmt.Errorf("millrace match: %w\n%s", err, &stderr)
@@ -56,7 +57,9 @@ func (b *bench) match(ctx context.Context) (_ matches, err error) {
 		if run, err = b.runMatch(ctx, b.Workload); err != nil {
 			return matches{}, err
 		}
-		rates, loads, peak = append(rates, run.Posts/run.MatchSeconds), append(loads, run.LoadSeconds), max(peak, run.peakMB)
+		rates = append(rates, run.Posts/run.MatchSeconds)
+		loads = append(loads, run.LoadSeconds)
+		peak = max(peak, run.peakMB)
 	}
 	if b.wants("match") {
 		b.rate("`millrace match --ids`", median(rates))
@@ -78,9 +81,11 @@ func (b *bench) scale(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	row("`millrace match --ids` with "+humanize.Comma(int64(large.Rules))+" rules", "%s", postsASecond(large.Posts/large.MatchSeconds))
+	row("`millrace match --ids` with "+humanize.Comma(int64(large.Rules))+" rules", "%s",
+		postsASecond(large.Posts/large.MatchSeconds))
 	row("… loading the rules, and peak memory", "%.0f s, %d MB", large.LoadSeconds, large.peakMB)
-	row("… growth of a post's matches, and of its cost", "%.1f times, %.1f times", large.Matches/small.Matches, large.MatchSeconds/small.MatchSeconds)
+	row("… growth of a post's matches, and of its cost", "%.1f times, %.1f times", large.Matches/small.Matches,
+		large.MatchSeconds/small.MatchSeconds)
 	return nil
 }
 

@@ -32,7 +32,8 @@ func serveFixedBytes(size int) error {
 	if err != nil {
 		return err
 	}
-	body, length := bytes.Repeat([]byte("x"), size), strconv.Itoa(size)
+	body := bytes.Repeat([]byte("x"), size)
+	length := strconv.Itoa(size)
 	return http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		w.Header().Set("Content-Length", length)
@@ -40,8 +41,11 @@ func serveFixedBytes(size int) error {
 	}))
 }
 
-// againstFixedBytes asks a server for the paths at random, and a plain one for as many bytes, in turns. It returns the median rate of each.
-func (b *bench) againstFixedBytes(ctx context.Context, c client.Client, paths []string) (ours, plain float64, size int, err error) {
+// againstFixedBytes asks a server for the paths at random, and a plain one for as many bytes, in turns. It returns
+// the median rate of each.
+func (b *bench) againstFixedBytes(
+	ctx context.Context, c client.Client, paths []string,
+) (ours, plain float64, size int, err error) {
 	if _, size, err = hammer(ctx, c, atRandom(paths, time.Second)); err != nil {
 		return 0, 0, 0, err
 	}
@@ -56,7 +60,9 @@ func (b *bench) againstFixedBytes(ctx context.Context, c client.Client, paths []
 	}
 	defer socket.Close()
 	server := exec.CommandContext(ctx, "/proc/self/exe")
-	server.Env, server.ExtraFiles, server.Stderr = []string{fixedBytes + "=" + strconv.Itoa(size)}, []*os.File{socket}, os.Stderr
+	server.Env = []string{fixedBytes + "=" + strconv.Itoa(size)}
+	server.ExtraFiles = []*os.File{socket}
+	server.Stderr = os.Stderr
 	if err := server.Start(); err != nil {
 		return 0, 0, 0, err
 	}
@@ -86,7 +92,8 @@ func atRandom(paths []string, length time.Duration) func() string {
 	}
 }
 
-// hammer asks for paths until there is none, and returns replies a second and their mean size. It speaks bare HTTP, as a heavier client would take most of both cores and flatter the ratio.
+// hammer asks for paths until there is none, and returns replies a second and their mean size. It speaks bare HTTP,
+// as a heavier client would take most of both cores and flatter the ratio.
 func hammer(ctx context.Context, c client.Client, next func() string) (rate float64, size int, err error) {
 	const connections = 32
 	var replies, total atomic.Int64
@@ -103,7 +110,8 @@ func hammer(ctx context.Context, c client.Client, next func() string) (rate floa
 			var request []byte
 			for path := next(); path != ""; path = next() {
 				request = append(append(request[:0], "GET "...), path...)
-				request = append(append(append(request, " HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer "...), c.Key...), "\r\n\r\n"...)
+				request = append(append(append(request, " HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer "...), c.Key...),
+					"\r\n\r\n"...)
 				if _, err := conn.Write(request); err != nil {
 					return err
 				}

@@ -23,7 +23,8 @@ func (b *bench) redis(ctx context.Context, g *followGraph) (float64, error) {
 		return 0, err
 	}
 	address := free.Addr().(*net.TCPAddr)
-	server := exec.CommandContext(ctx, "redis-server", "--bind", "127.0.0.1", "--port", strconv.Itoa(address.Port), "--save", "", "--appendonly", "no", "--dir", b.dir)
+	server := exec.CommandContext(ctx, "redis-server", "--bind", "127.0.0.1", "--port", strconv.Itoa(address.Port),
+		"--save", "", "--appendonly", "no", "--dir", b.dir)
 	if err := errors.Join(free.Close(), server.Start()); err != nil {
 		return 0, err
 	}
@@ -43,19 +44,24 @@ func (b *bench) redis(ctx context.Context, g *followGraph) (float64, error) {
 		var commands []byte
 		for i, author := range authors {
 			for _, follower := range g.followers[author] {
-				commands = fmt.Appendf(commands, "*3\r\n$5\r\nLPUSH\r\n$%d\r\n%s\r\n$19\r\n1%018d\r\n*4\r\n$5\r\nLTRIM\r\n$%[1]d\r\n%[2]s\r\n$1\r\n0\r\n$3\r\n799\r\n", len(follower), follower, i)
+				commands = fmt.Appendf(commands,
+					"*3\r\n$5\r\nLPUSH\r\n$%d\r\n%s\r\n$19\r\n1%018d\r\n*4\r\n$5\r\nLTRIM\r\n$%[1]d\r\n%[2]s\r\n$1\r\n0\r\n$3\r\n799\r\n", len(follower), follower, i)
 			}
 		}
 		started := time.Now()
 		var sender errgroup.Group
-		sender.Go(func() error { _, err := conn.Write(commands); return err })
+		sender.Go(func() error {
+			_, err := conn.Write(commands)
+			return err
+		})
 		replies := bufio.NewReaderSize(conn, 1<<20)
 		for range 2 * deliveries {
 			if reply, err := replies.ReadSlice('\n'); err != nil || reply[0] == '-' {
 				return 0, errors.Join(fmt.Errorf("the reply of Redis was %q", reply), err)
 			}
 		}
-		if best = max(best, float64(deliveries)/time.Since(started).Seconds()); sender.Wait() != nil {
+		best = max(best, float64(deliveries)/time.Since(started).Seconds())
+		if sender.Wait() != nil {
 			return 0, sender.Wait()
 		}
 	}

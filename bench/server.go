@@ -31,7 +31,8 @@ func (b *bench) oneStream(ctx context.Context, expected matches) error {
 		return err
 	}
 	err = b.measure(ctx, server.Client, expected)
-	if server.Kill(); err != nil {
+	server.Kill()
+	if err != nil {
 		return err
 	}
 	row("The server's peak memory", "%d MB", server.PeakMB)
@@ -93,14 +94,17 @@ func (b *bench) lastID() string {
 
 // ingestAll sends one pass over the posts.
 func (b *bench) ingestAll(ctx context.Context, c client.Client, body []byte) error {
-	if reply, err := client.Call[struct{ Accepted int }](ctx, c, http.MethodPost, "/v1/ingest", body); err != nil || reply.Accepted != len(b.posts) {
+	if reply, err := client.Call[struct{ Accepted int }](ctx, c, http.MethodPost, "/v1/ingest",
+		body); err != nil || reply.Accepted != len(b.posts) {
 		return errors.Join(fmt.Errorf("%d of %d posts were accepted", reply.Accepted, len(b.posts)), err)
 	}
 	return nil
 }
 
 // read connects to a stream, and returns a function that passes each post event to handle until that says it has enough.
-func read(ctx context.Context, c client.Client, stream string, bufferBytes int, handle func(line []byte) (enough bool)) (func() error, error) {
+func read(
+	ctx context.Context, c client.Client, stream string, bufferBytes int, handle func(line []byte) (enough bool),
+) (func() error, error) {
 	response, err := c.Do(ctx, http.MethodGet, client.Path("streams", stream, "events"), nil) //nolint:bodyclose // closed below
 	if err != nil {
 		return nil, err
@@ -129,7 +133,9 @@ func (b *bench) throughput(ctx context.Context, c client.Client, expected matche
 
 // sendAll sends all posts several times over with new ids, a request a pass. It stops the clock
 // when the reader has every match, and again when the last post can be read from the store.
-func (b *bench) sendAll(ctx context.Context, c client.Client, expected matches, prefix string, rounds int) (toReader, toStore time.Duration, _ error) {
+func (b *bench) sendAll(
+	ctx context.Context, c client.Client, expected matches, prefix string, rounds int,
+) (toReader, toStore time.Duration, _ error) {
 	bodies := make([][]byte, rounds)
 	for round := range bodies {
 		for _, post := range b.posts {
@@ -164,13 +170,15 @@ func (b *bench) sendAll(ctx context.Context, c client.Client, expected matches, 
 	if got.rules != rounds*expected.rules {
 		return 0, 0, fmt.Errorf("the reader got %d matches, not %d", got.rules, rounds*expected.rules)
 	}
-	if _, err := client.Call[struct{}](ctx, c, http.MethodGet, client.Path("posts", fmt.Sprintf("%s%d-%s", prefix, rounds-1, b.lastID())), nil); err != nil {
+	if _, err := client.Call[struct{}](ctx, c, http.MethodGet,
+		client.Path("posts", fmt.Sprintf("%s%d-%s", prefix, rounds-1, b.lastID())), nil); err != nil {
 		return 0, 0, err
 	}
 	return delivered.Sub(started), time.Since(started), nil
 }
 
-// profiled saves a profile of the server's CPU in the first ten seconds of a run, and of its heap at the end, if that is wanted.
+// profiled saves a profile of the server's CPU in the first ten seconds of a run, and of its heap at the end, if that
+// is wanted.
 func (b *bench) profiled(ctx context.Context, c client.Client, name string, run func() error) error {
 	if b.Profiles == "" {
 		return run()

@@ -25,7 +25,8 @@ const spotlightMembers, spotlightEntries = 1_000_000, 3000
 
 // spotlight measures views by a million members, who live near the places of four countries and make up two audiences.
 func (b *bench) spotlight(ctx context.Context) error {
-	folder, paths := filepath.Join(b.dir, "spotlight"), make([]string, spotlightMembers)
+	folder := filepath.Join(b.dir, "spotlight")
+	paths := make([]string, spotlightMembers)
 	for i := range paths {
 		paths[i] = fmt.Sprint("/v1/spotlight/views/m", i)
 	}
@@ -63,10 +64,12 @@ func (b *bench) views(ctx context.Context, c client.Client, paths []string) erro
 	for i := range paths {
 		p := places[rng.IntN(len(places))]
 		members = fmt.Appendf(members, `{"user":"m%d","name":"Member %[1]d","country":%q,"lat":%.4f,"lon":%.4f,"shown_to":["%d"],"sees":["%d"],`+
-			`"photos":[{"id":"1","url":"https://photos.example/members/%[1]d/1.jpg","status":"approved"}]}`+"\n", i, p.Country, p.Lat+rng.NormFloat64()/20, p.Lon+rng.NormFloat64()/20, i%2, 1-i%2)
+			`"photos":[{"id":"1","url":"https://photos.example/members/%[1]d/1.jpg","status":"approved"}]}`+"\n", i,
+			p.Country, p.Lat+rng.NormFloat64()/20, p.Lon+rng.NormFloat64()/20, i%2, 1-i%2)
 	}
 	send := func(method, path string, body []byte) {
-		if reply, callErr := client.Call[struct{ Rejected int }](ctx, c, method, "/v1/spotlight/"+path, body); callErr != nil || reply.Rejected > 0 {
+		if reply, callErr := client.Call[struct{ Rejected int }](ctx, c, method, "/v1/spotlight/"+path,
+			body); callErr != nil || reply.Rejected > 0 {
 			err = errors.Join(err, fmt.Errorf("%s: %d were rejected", path, reply.Rejected), callErr)
 		}
 	}
@@ -81,7 +84,8 @@ func (b *bench) views(ctx context.Context, c client.Client, paths []string) erro
 		send(http.MethodPost, "entries", fmt.Appendf(nil, `{"user":"m%d","payment":"%[1]d"}`, i))
 	}
 	row("… buying entries, one after another", "%.0f a second", spotlightEntries/time.Since(started).Seconds())
-	if send(http.MethodPut, "settings", []byte(`{}`)); err != nil {
+	send(http.MethodPut, "settings", []byte(`{}`))
+	if err != nil {
 		return err
 	}
 

@@ -32,7 +32,8 @@ func (b *bench) largeStore(ctx context.Context) error {
 		last, err = b.fill(ctx, server.Client)
 	}
 	// The last post has only just been acknowledged, so the store is as far behind the log as it gets.
-	if server.Kill(); err != nil {
+	server.Kill()
+	if err != nil {
 		return err
 	}
 	row("… the server's peak memory", "%d MB", server.PeakMB)
@@ -60,12 +61,14 @@ func (b *bench) largeStore(ctx context.Context) error {
 
 // fill sends passes over the posts until there are enough, and returns the id of the last.
 func (b *bench) fill(ctx context.Context, c client.Client) (last string, _ error) {
-	passes, perMillion := (b.Stored+len(b.posts)-1)/len(b.posts), (1_000_000+len(b.posts)-1)/len(b.posts)
+	passes := (b.Stored + len(b.posts) - 1) / len(b.posts)
+	perMillion := (1_000_000 + len(b.posts) - 1) / len(b.posts)
 	ends := []time.Time{time.Now()}
 	var body []byte
 	for pass := range passes {
 		prefix := strconv.Itoa(pass) + "-"
-		body, last = body[:0], prefix+b.lastID()
+		body = body[:0]
+		last = prefix + b.lastID()
 		for _, post := range b.posts {
 			body = withID(body, post, prefix)
 		}

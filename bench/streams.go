@@ -38,7 +38,8 @@ func (b *bench) manyStreams(ctx context.Context) error {
 		row("10,000 streams, each with five rules, a key and a reader: setting up", "%.1f s", time.Since(started).Seconds())
 		err = b.latency(ctx, server.Client, readers, "/v1/ingest", 10)
 	}
-	if server.Kill(); err == nil {
+	server.Kill()
+	if err == nil {
 		row("… the server's peak memory", "%d MB", server.PeakMB)
 	}
 	return err
@@ -67,7 +68,8 @@ func makeStreams(ctx context.Context, admin client.Client, rules []rulefile.Rule
 	for some := range slices.Chunk(rules, rulesPerStream) {
 		group.Go(func() error {
 			name := "for-" + some[0].ID
-			key, err := client.Call[struct{ Key string }](ctx, admin, http.MethodPost, client.Path("keys"), fmt.Appendf(nil, `{"scopes":["streams"],"streams":[%q]}`, name))
+			key, err := client.Call[struct{ Key string }](ctx, admin, http.MethodPost, client.Path("keys"),
+				fmt.Appendf(nil, `{"scopes":["streams"],"streams":[%q]}`, name))
 			if err != nil {
 				return err
 			}

@@ -50,7 +50,8 @@ func (b *bench) timelines(ctx context.Context) error {
 }
 
 func deliveryRate(measure string, perSecond, redis float64) {
-	fmt.Printf("| %s | %s deliveries/s | %.1f times Redis |\n", measure, humanize.Comma(int64(perSecond/1000)*1000), perSecond/redis)
+	fmt.Printf("| %s | %s deliveries/s | %.1f times Redis |\n", measure, humanize.Comma(int64(perSecond/1000)*1000),
+		perSecond/redis)
 }
 
 type home struct {
@@ -107,7 +108,8 @@ func (b *bench) wholeServer(ctx context.Context, c client.Client, g *followGraph
 		for i, author := range authors {
 			line := bytes.TrimSpace(b.posts[i%len(b.posts)])
 			// Of two fields with one name, the later counts.
-			body = fmt.Appendf(withID(body, line[:len(line)-1], fmt.Sprintf("%d%d-", pass, i/len(b.posts))), `,"author":%q}`+"\n", author)
+			body = fmt.Appendf(withID(body, line[:len(line)-1], fmt.Sprintf("%d%d-", pass, i/len(b.posts))),
+				`,"author":%q}`+"\n", author)
 		}
 		err := b.profiled(ctx, c, "posts", func() error {
 			started := time.Now()
@@ -118,9 +120,11 @@ func (b *bench) wholeServer(ctx context.Context, c client.Client, g *followGraph
 		})
 		// An author's own home gets each post too, which is not counted above.
 		sent += deliveries + len(authors)
-		if stats, statsErr := client.Call[timelineStats](ctx, c, http.MethodGet, client.Path("stats"), nil); err != nil || statsErr != nil ||
+		if stats, statsErr := client.Call[timelineStats](ctx, c, http.MethodGet, client.Path("stats"),
+			nil); err != nil || statsErr != nil ||
 			stats.Timelines.Queues != len(g.accounts) || stats.Timelines.Deliveries != sent {
-			return errors.Join(fmt.Errorf("wanted %d queues and %d deliveries, but got %+v", len(g.accounts), sent, stats), err, statsErr)
+			return errors.Join(fmt.Errorf("wanted %d queues and %d deliveries, but got %+v", len(g.accounts), sent, stats),
+				err, statsErr)
 		}
 	}
 	return b.warmPages(ctx, c, g)
@@ -141,7 +145,8 @@ func (b *bench) warmPages(ctx context.Context, c client.Client, g *followGraph) 
 		ours, plain, size, err := b.againstFixedBytes(ctx, c, paths)
 		if err == nil {
 			fmt.Printf("| A warm page of 20 posts (%.1f kB), of %s homes at random | %s pages/s | %.2f of net/http's %s |\n",
-				float64(size)/1000, humanize.Comma(int64(len(paths))), humanize.Comma(int64(ours/100)*100), ours/plain, humanize.Comma(int64(plain/100)*100))
+				float64(size)/1000, humanize.Comma(int64(len(paths))), humanize.Comma(int64(ours/100)*100), ours/plain,
+				humanize.Comma(int64(plain/100)*100))
 		}
 		return err
 	})
@@ -156,7 +161,8 @@ func coldPages(ctx context.Context, c client.Client, g *followGraph) error {
 		var chosen []string
 		for _, author := range authors {
 			if len(chosen) < following && !slices.Contains(chosen, author) {
-				chosen, follows = append(chosen, author), fmt.Appendf(follows, "cold%d %s\n", reader, author)
+				chosen = append(chosen, author)
+				follows = fmt.Appendf(follows, "cold%d %s\n", reader, author)
 			}
 		}
 	}
@@ -169,7 +175,8 @@ func coldPages(ctx context.Context, c client.Client, g *followGraph) error {
 	var times []float64
 	for reader := range readers {
 		started := time.Now()
-		if h, err := client.Call[home](ctx, c, http.MethodGet, homePath(fmt.Sprint("cold", reader)), nil); err != nil || len(h.Items) != 20 {
+		if h, err := client.Call[home](ctx, c, http.MethodGet, homePath(fmt.Sprint("cold", reader)),
+			nil); err != nil || len(h.Items) != 20 {
 			return errors.Join(fmt.Errorf("a cold page had %d posts", len(h.Items)), err)
 		}
 		times = append(times, time.Since(started).Seconds()*1000)
@@ -178,8 +185,8 @@ func coldPages(ctx context.Context, c client.Client, g *followGraph) error {
 	return nil
 }
 
-// millionFollowers times posts from sending until a follower has read them. Every follower can by then, as all merge in the
-// same queue; a thousand whose homes are in memory and a thousand whose homes are not are checked afterwards.
+// millionFollowers times posts from sending until a follower has read them. Every follower can by then, as all merge
+// in the same queue; a thousand whose homes are in memory and a thousand whose homes are not are checked afterwards.
 func millionFollowers(ctx context.Context, c client.Client) error {
 	const followers, sampled = 1_000_000, 1000
 	var follows []byte
@@ -208,7 +215,8 @@ func millionFollowers(ctx context.Context, c client.Client) error {
 			return nil
 		}
 		started := time.Now()
-		if _, err := client.Call[struct{}](ctx, c, http.MethodPost, "/v1/posts", fmt.Appendf(nil, `{"id":%q,"author":"star","text":"Hello, all"}`, id)); err != nil {
+		if _, err := client.Call[struct{}](ctx, c, http.MethodPost, "/v1/posts",
+			fmt.Appendf(nil, `{"id":%q,"author":"star","text":"Hello, all"}`, id)); err != nil {
 			return err
 		}
 		err := readHomes(ctx, c, sample(0)[n:n+1], leads)
@@ -217,6 +225,7 @@ func millionFollowers(ctx context.Context, c client.Client) error {
 			return err
 		}
 	}
-	row("A post to a million followers, until they can read it: median, worst of 10", "%.1f, %.1f ms", median(times), slices.Max(times))
+	row("A post to a million followers, until they can read it: median, worst of 10", "%.1f, %.1f ms", median(times),
+		slices.Max(times))
 	return nil
 }

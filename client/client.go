@@ -67,7 +67,8 @@ func (c Client) do(ctx context.Context, method, path, contentType string, body i
 	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	response, err := direct.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok && ctx.Err() == nil {
-		return nil, fmt.Errorf("cannot reach %s: %w; check that the server is running, and its URL", request.URL.Host, failure.Err)
+		return nil, fmt.Errorf("cannot reach %s: %w; check that the server is running, and its URL", request.URL.Host,
+			failure.Err)
 	} else if err != nil || response.StatusCode < http.StatusMultipleChoices {
 		return response, err
 	}
@@ -84,7 +85,8 @@ func Call[Reply any](ctx context.Context, c Client, method, path string, body an
 	case []byte:
 		encoded = body
 	case url.Values:
-		contentType, encoded = formType, []byte(body.Encode())
+		contentType = formType
+		encoded = []byte(body.Encode())
 	default:
 		if encoded, err = json.Marshal(body); err != nil {
 			return reply, fmt.Errorf("encoding the request: %w", err)

@@ -116,7 +116,8 @@ func TestStreamsAndRules(t *testing.T) {
 	require.NoError(t, err)
 	again, err := admin.PutStream(ctx, made)
 	require.NoError(t, err)
-	assert.Equal(t, client.Stream{Name: "many", Kind: "rules", Format: "native", Enrich: []string{}, Deletes: "all", Feed: "saved", CreatedAt: made.CreatedAt}, again)
+	assert.Equal(t, client.Stream{Name: "many", Kind: "rules", Format: "native", Enrich: []string{}, Deletes: "all",
+		Feed: "saved", CreatedAt: made.CreatedAt}, again)
 
 	rules := make([]client.Rule, 2100) // three pages
 	for i := range rules {
@@ -124,7 +125,8 @@ func TestStreamsAndRules(t *testing.T) {
 	}
 	_, err = admin.ChangeRules(ctx, "many", client.RuleChange{Add: rules})
 	require.NoError(t, err)
-	checked, err := admin.ChangeRules(ctx, "many", client.RuleChange{Add: []client.Rule{{Value: "c++"}}, Delete: []string{"r0000", "unknown"}, DryRun: true})
+	checked, err := admin.ChangeRules(ctx, "many",
+		client.RuleChange{Add: []client.Rule{{Value: "c++"}}, Delete: []string{"r0000", "unknown"}, DryRun: true})
 	require.NoError(t, err)
 	assert.Equal(t, 1, checked.Deleted)
 	assert.NotEmpty(t, checked.Added[0].ID)
@@ -151,7 +153,8 @@ func TestStreamsAndRules(t *testing.T) {
 
 func TestTimelines(t *testing.T) {
 	t.Parallel()
-	ctx, gil := t.Context(), post.Author{ID: "gil"}
+	ctx := t.Context()
+	gil := post.Author{ID: "gil"}
 	_, err := admin.Ingest(ctx, []post.Post{
 		{ID: "t1", Author: post.Author{ID: "hal"}, Text: "Hello @ivy", Feeds: []string{"group:1"}},
 		{ID: "t2", Author: gil, Text: "For followers", Visibility: post.Followers},
@@ -189,16 +192,19 @@ func TestIngestResumesWhereABusyServerSays(t *testing.T) {
 	requests := 0
 	// The second request gets only 300 lines through.
 	busy := through(func(r *http.Request) (*http.Response, error) {
-		if requests++; requests != 2 {
+		requests++
+		if requests != 2 {
 			return http.DefaultTransport.RoundTrip(r)
 		}
 		body, err := io.ReadAll(r.Body)
 		require.NoError(t, err)
-		reply, err := client.Call[map[string]any](r.Context(), admin, r.Method, r.URL.RequestURI(), bytes.Join(bytes.Split(body, []byte("\n"))[:300], []byte("\n")))
+		reply, err := client.Call[map[string]any](r.Context(), admin, r.Method, r.URL.RequestURI(),
+			bytes.Join(bytes.Split(body, []byte("\n"))[:300], []byte("\n")))
 		require.NoError(t, err)
 		reply["code"], reply["next_line"] = "overloaded", 301
 		body, err = json.Marshal(reply)
-		return &http.Response{StatusCode: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"1"}}, Body: io.NopCloser(bytes.NewReader(body))}, err
+		return &http.Response{StatusCode: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"1"}},
+			Body: io.NopCloser(bytes.NewReader(body))}, err
 	})
 	posts := postsBy("bulk", 1500)
 	posts[7].Author.ID, posts[1100].Author.ID, posts[1400].Author.ID, posts[20] = "", "", "", posts[19]

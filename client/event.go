@@ -33,7 +33,8 @@ type Event struct {
 func decodeEvent(line []byte, raw bool) (e Event, err error) {
 	// In the other formats, all that is Millrace's own comes first, in one member.
 	own, _ := bytes.CutPrefix(line, []byte(`{"millrace":`))
-	if decoder := json.NewDecoder(bytes.NewReader(own)); raw {
+	decoder := json.NewDecoder(bytes.NewReader(own))
+	if raw {
 		err = e.decodeHead(decoder)
 	} else {
 		err = decoder.Decode(&e)
@@ -41,7 +42,8 @@ func decodeEvent(line []byte, raw bool) (e Event, err error) {
 	if err == nil && (e.Cursor == "" || e.Type == "") {
 		err = errors.New("it has no cursor or no type")
 	}
-	if e.JSON = bytes.Clone(line); e.Post != nil {
+	e.JSON = bytes.Clone(line)
+	if e.Post != nil {
 		e.ID = e.Post.ID
 	}
 	return e, err
@@ -51,7 +53,8 @@ func (e *Event) decodeHead(decoder *json.Decoder) error {
 	_, err := decoder.Token() // the opening brace
 	for err == nil && decoder.More() && (e.Cursor == "" || e.Type == "") {
 		var name json.Token
-		switch name, err = decoder.Token(); {
+		name, err = decoder.Token()
+		switch {
 		case err != nil:
 		case name == "cursor":
 			err = decoder.Decode(&e.Cursor)

@@ -100,7 +100,8 @@ func ExampleClient_Home() {
 		for _, item := range page.Items {
 			fmt.Println(item.Post.Text)
 		}
-		if options.Cursor = page.Next; page.Next == "" {
+		options.Cursor = page.Next
+		if page.Next == "" {
 			break
 		}
 	}
@@ -122,7 +123,8 @@ func ExampleProblem() {
 func ExampleCall() {
 	c := client.Client{URL: os.Getenv("MILLRACE_URL"), Key: os.Getenv("MILLRACE_KEY")}
 	type explanation struct{ Reading string }
-	reply, err := client.Call[explanation](context.Background(), c, http.MethodPost, client.Path("rules", "explain"), map[string]string{"value": "heron OR otter pond"})
+	reply, err := client.Call[explanation](context.Background(), c, http.MethodPost, client.Path("rules", "explain"),
+		map[string]string{"value": "heron OR otter pond"})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -61,10 +61,12 @@ func readProblem(response *http.Response) *Problem {
 		Errors       []BadRule
 	}
 	_ = json.Unmarshal(p.Body, &said) // likewise
-	if p.Code, p.Detail = said.Code, cmp.Or(said.Detail, said.Message, p.Detail); p.Code == "invalid_rule" {
+	p.Code, p.Detail = said.Code, cmp.Or(said.Detail, said.Message, p.Detail)
+	if p.Code == "invalid_rule" {
 		p.BadRules = said.Errors
 	}
 	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-	p.Status, p.RetryAfter = response.StatusCode, time.Duration(seconds)*time.Second
+	p.Status = response.StatusCode
+	p.RetryAfter = time.Duration(seconds) * time.Second
 	return p
 }

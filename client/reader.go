@@ -90,7 +90,8 @@ func (r *reader) run(ctx context.Context) error {
 		case refused && problem.RetryAfter > 0:
 			wait += problem.RetryAfter
 		// A refusal without a code is a proxy's, which may say anything while the server is away.
-		case refused && problem.Code != "" && problem.Status < http.StatusInternalServerError, errors.Is(err, errUnreadable), !r.started:
+		case refused && problem.Code != "" && problem.Status < http.StatusInternalServerError,
+			errors.Is(err, errUnreadable), !r.started:
 			return err
 		}
 		if r.OnBreak != nil {
@@ -122,7 +123,8 @@ func (r *reader) connect(ctx context.Context) error {
 	if start == "" {
 		return errors.New("the reply is not a Millrace stream")
 	}
-	if r.breaks = 0; !r.started {
+	r.breaks = 0
+	if !r.started {
 		r.Cursor, r.started = start, true
 		first := Event{Cursor: start, Type: Checkpoint}
 		first.JSON, _ = json.Marshal(first) // two strings
@@ -152,7 +154,8 @@ func (r *reader) relay(ctx context.Context, body io.Reader) error {
 			_ = json.Unmarshal(event.JSON, problem) // it ends the stream whatever it says
 			return problem
 		}
-		if r.Cursor, last = event.Cursor, event.Type; !r.yield(event, nil) {
+		r.Cursor, last = event.Cursor, event.Type
+		if !r.yield(event, nil) {
 			return nil
 		}
 	}

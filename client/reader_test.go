@@ -32,7 +32,8 @@ func TestEventsHaveNoGapOrRepeatAcrossBreaks(t *testing.T) {
 			t.Parallel()
 			streamOf(t, format, format)
 			// Connections end before any event, inside the first, and inside later ones; every other one as if all were well.
-			cuts, breaks := []int64{0, 40, 1500, 2222, 3001}, 0
+			cuts := []int64{0, 40, 1500, 2222, 3001}
+			breaks := 0
 			c := through(func(r *http.Request) (*http.Response, error) {
 				response, err := http.DefaultTransport.RoundTrip(r)
 				if err == nil && breaks < len(cuts) {
@@ -44,7 +45,8 @@ func TestEventsHaveNoGapOrRepeatAcrossBreaks(t *testing.T) {
 				}
 				return response, err
 			})
-			posts, got := postsBy(format, 100), -1
+			posts := postsBy(format, 100)
+			got := -1
 			for event, err := range c.Events(t.Context(), format, client.ReadOptions{OnBreak: func(error, time.Duration) { breaks++ }}) {
 				require.NoError(t, err)
 				if got < 0 {
@@ -60,7 +62,8 @@ func TestEventsHaveNoGapOrRepeatAcrossBreaks(t *testing.T) {
 				assert.Equal(t, []client.Rule{{ID: "r", Tag: "t"}}, event.MatchingRules)
 				assert.Equal(t, format == "native", event.Post != nil)
 				assert.Contains(t, string(event.JSON), posts[got].Text)
-				if got++; got == len(posts) {
+				got++
+				if got == len(posts) {
 					break
 				}
 			}
@@ -101,7 +104,9 @@ func TestEventsEndWithWhatCannotBeCured(t *testing.T) {
 
 	_, err := collect(admin.Events(t.Context(), "doomed", client.ReadOptions{Cursor: "nonsense"}))
 	assert.Equal(t, "invalid_cursor", problemOf(t, err).Code)
-	_, err = collect(through(func(*http.Request) (*http.Response, error) { return nil, io.ErrClosedPipe }).Events(t.Context(), "doomed", options))
+	_, err = collect(through(func(*http.Request) (*http.Response, error) {
+		return nil, io.ErrClosedPipe
+	}).Events(t.Context(), "doomed", options))
 	require.ErrorIs(t, err, io.ErrClosedPipe, "a wrong address shows at once")
 
 	for _, last = range admin.Events(t.Context(), "doomed", options) {
@@ -126,10 +131,13 @@ func TestEventsOutlastSilenceAndOutages(t *testing.T) {
 		var waits []time.Duration
 		c := through(func(r *http.Request) (*http.Response, error) {
 			asked = append(asked, r.URL.Query().Get("cursor"))
-			status, header, body := http.StatusOK, http.Header{}, io.Reader(http.NoBody)
+			status := http.StatusOK
+			header := http.Header{}
+			body := io.Reader(http.NoBody)
 			switch len(asked) {
 			case 1:
-				status, header = http.StatusTooManyRequests, http.Header{"Retry-After": {"7"}}
+				status = http.StatusTooManyRequests
+				header = http.Header{"Retry-After": {"7"}}
 			case 2:
 				header.Set("Millrace-Cursor", "c0")
 				body = io.MultiReader(event(1), event(2), readerFunc(func([]byte) (int, error) {
@@ -143,14 +151,16 @@ func TestEventsOutlastSilenceAndOutages(t *testing.T) {
 				header.Set("Millrace-Cursor", "c2")
 				body = event(3)
 			default:
-				status, body = http.StatusGone, strings.NewReader(`{"code":"cursor_expired"}`)
+				status = http.StatusGone
+				body = strings.NewReader(`{"code":"cursor_expired"}`)
 			}
 			return &http.Response{StatusCode: status, Header: header, Body: io.NopCloser(body)}, nil
 		})
 		var got []string
 		var last error
 		for event, err := range c.Events(t.Context(), "s", client.ReadOptions{NoFollow: true, OnBreak: func(cause error, wait time.Duration) {
-			causes, waits = append(causes, cause.Error()), append(waits, wait)
+			causes = append(causes, cause.Error())
+			waits = append(waits, wait)
 		}}) {
 			got, last = append(got, event.Cursor), err
 			time.Sleep(time.Hour) // a slow caller is no silent server
@@ -172,7 +182,8 @@ func FuzzEvents(f *testing.F) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		c := through(func(*http.Request) (*http.Response, error) {
-			return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Millrace-Cursor": {"c0"}}, Body: io.NopCloser(strings.NewReader(body))}, nil
+			return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Millrace-Cursor": {"c0"}},
+				Body: io.NopCloser(strings.NewReader(body))}, nil
 		})
 		events, err := collect(c.Events(ctx, "s", client.ReadOptions{Raw: raw, OnBreak: func(error, time.Duration) { cancel() }}))
 		require.Error(t, err)

@@ -86,7 +86,8 @@ type AddedRule struct {
 // ChangeRules makes the whole change or none of it; see [Problem.BadRules].
 // The change applies to every post sent after it returns.
 func (c Client) ChangeRules(ctx context.Context, stream string, change RuleChange) (RulesChanged, error) {
-	return Call[RulesChanged](ctx, c, http.MethodPost, Path("streams", stream, "rules")+"?dry_run="+strconv.FormatBool(change.DryRun), change)
+	return Call[RulesChanged](ctx, c, http.MethodPost,
+		Path("streams", stream, "rules")+"?dry_run="+strconv.FormatBool(change.DryRun), change)
 }
 
 // Rules yields every rule of a stream, by id. An error is the last that it yields.

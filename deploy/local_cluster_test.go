@@ -67,7 +67,8 @@ func TestTheLocalClusterServesAndCtrlCEndsItAll(t *testing.T) {
 	port := freePorts(t)
 	cmd := script(t, port)
 	var complaints bytes.Buffer
-	cmd.Env, cmd.Stderr = append(cmd.Env, "TMPDIR="+scratch), &complaints
+	cmd.Env = append(cmd.Env, "TMPDIR="+scratch)
+	cmd.Stderr = &complaints
 	output, err := cmd.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, cmd.Start())

@@ -62,7 +62,8 @@ func (a *arena) alloc(words uint32) (ref, []uint32) {
 	case size > largeWords:
 		r = a.newPage(make([]uint32, size))
 	case len(free) > 0:
-		r, a.free[size] = free[len(free)-1], free[:len(free)-1]
+		r = free[len(free)-1]
+		a.free[size] = free[:len(free)-1]
 	default:
 		if uint32(a.end-a.next) < size {
 			a.next = a.newPage(a.sharedPage())
@@ -77,7 +78,8 @@ func (a *arena) alloc(words uint32) (ref, []uint32) {
 // sharedPage cuts a page from a slab. Slabs grow with the arena, so that few huge pages are lost at their ends.
 func (a *arena) sharedPage() []uint32 {
 	if len(a.slab) == 0 {
-		if a.slab = make([]uint32, pageWords*min(1+a.used/2, maxSlabPages)); a.used > 0 {
+		a.slab = make([]uint32, pageWords*min(1+a.used/2, maxSlabPages))
+		if a.used > 0 {
 			preferHugePages(a.slab)
 		}
 	}
@@ -89,10 +91,12 @@ func (a *arena) sharedPage() []uint32 {
 func (a *arena) newPage(words []uint32) ref {
 	var page uint32
 	if n := len(a.freePages); n > 0 {
-		page, a.freePages = a.freePages[n-1], a.freePages[:n-1]
+		page = a.freePages[n-1]
+		a.freePages = a.freePages[:n-1]
 	} else {
 		a.used++ // page zero stays empty
-		if page = a.used; page == maxPages {
+		page = a.used
+		if page == maxPages {
 			panic("match: the index has outgrown its 16 GiB of address space")
 		}
 	}

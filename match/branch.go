@@ -97,7 +97,8 @@ func (m *members) leave(r ref, id ID) (empty bool) {
 		place = uint32(slices.Index(othersOf(block), uint32(id)))
 	}
 	atomic.StoreUint32(&block[othersHeader+place], noRule)
-	switch block[othersLive]--; {
+	block[othersLive]--
+	switch {
 	case block[othersLive] == 0:
 		atomic.StoreUint32(&branch[branchOthers], 0)
 		m.arena.retire(at, block[othersSize])
@@ -115,7 +116,8 @@ func (m *members) repack(r ref) {
 	var live uint32
 	if at := ref(branch[branchOthers]); at != 0 {
 		old := m.arena.at(at)
-		ids, live = othersOf(old), old[othersLive]
+		ids = othersOf(old)
+		live = old[othersLive]
 		m.arena.retire(at, old[othersSize])
 	}
 	at, block := m.arena.alloc(othersHeader + 2*live + 1)

@@ -75,7 +75,8 @@ func (c *compiler) emitOperands(n *clause.Node) (op uint32) {
 	}
 	op = opPhrase
 	if n.Slop > 0 {
-		op, c.code = opNear, append(c.code, uint32(n.Slop))
+		op = opNear
+		c.code = append(c.code, uint32(n.Slop))
 	}
 	for _, term := range n.Terms {
 		id := c.terms.intern(term.Bare())

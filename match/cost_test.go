@@ -78,7 +78,8 @@ func TestEqualRulesAndBranchesAreEvaluatedOnce(t *testing.T) {
 
 func TestTuneLearnsRarityFromTraffic(t *testing.T) {
 	// By their length and use alone, the long words would seem the rare ones.
-	index, text := match.New(), ""
+	index := match.New()
+	text := ""
 	for i := range 100 {
 		add(t, index, i, fmt.Sprintf("everywhere%d zq", i))
 		text += fmt.Sprintf("everywhere%d ", i)
@@ -96,7 +97,8 @@ func TestTuneLearnsRarityFromTraffic(t *testing.T) {
 }
 
 func TestMatchingAllocatesNothing(t *testing.T) {
-	w, index := newWorld(1), match.New()
+	w := newWorld(1)
+	index := match.New()
 	for id := range match.ID(2000) {
 		index.Add(id, w.rule())
 	}
@@ -115,7 +117,8 @@ func TestMatchingAllocatesNothing(t *testing.T) {
 
 func TestChurnDoesNotGrowMemory(t *testing.T) {
 	skipIfShort(t)
-	index, next := match.New(), 0
+	index := match.New()
+	next := 0
 	heapAfterChurn := func() int64 {
 		for range 150_000 {
 			next++

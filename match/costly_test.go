@@ -26,7 +26,8 @@ func joined(n int, pattern, separator string) string {
 func TestACostlyRuleCostsAPostLittle(t *testing.T) {
 	const long = 100_000 // words
 	repeat := strings.Repeat
-	groups, accounts := joined(40, "(a%d OR b%[1]d OR c%[1]d)", " "), joined(3000, "from:u%d", " OR ")
+	groups := joined(40, "(a%d OR b%[1]d OR c%[1]d)", " ")
+	accounts := joined(3000, "from:u%d", " OR ")
 	nested := "z"
 	for i := range 32 {
 		nested = fmt.Sprintf("(%s OR y) (a%d OR b%[2]d OR c%[2]d OR d%[2]d)", nested, i)
@@ -94,7 +95,8 @@ func TestManyRulesOnOneWordCostOnlyTheirMatches(t *testing.T) {
 
 // Long posts of few words take the paths for frequent terms.
 func TestPhrasesInRepetitivePostsEqualPlainEvaluation(t *testing.T) {
-	w, matches := newWorld(1), 0
+	w := newWorld(1)
+	matches := 0
 	text := func(n int) string {
 		var b strings.Builder
 		for range n {
@@ -103,12 +105,14 @@ func TestPhrasesInRepetitivePostsEqualPlainEvaluation(t *testing.T) {
 		return b.String()
 	}
 	for range 30 {
-		index, rules := match.New(), map[match.ID]*rule.Rule{}
+		index := match.New()
+		rules := map[match.ID]*rule.Rule{}
 		source := text(100 + w.IntN(600))
 		for id := range match.ID(30) {
 			phrase := []rune(source + text(1))
 			phrase = phrase[w.IntN(len(phrase)):]
-			if r, err := rule.Parse(`"` + w.pick(text(2+w.IntN(8)), string(phrase[:min(len(phrase), 200)])) + `"` + w.pick("", "", "~1", "~4")); err == nil {
+			if r, err := rule.Parse(`"` + w.pick(text(2+w.IntN(8)), string(phrase[:min(len(phrase), 200)])) + `"` +
+				w.pick("", "", "~1", "~4")); err == nil {
 				rules[id] = r
 				index.Add(id, r)
 			}

@@ -121,11 +121,13 @@ func cellOf(degrees float64, level uint8) uint64 {
 
 func appendCells(dst []words.Term, bounds clause.Box) []words.Term {
 	const margin = 1e-7 // covers rounding, and lets 180 meet -180
-	across, up := levelFor(bounds.Width()), levelFor(bounds.North-bounds.South)
+	across := levelFor(bounds.Width())
+	up := levelFor(bounds.North - bounds.South)
 	west := bounds.West - margin
 	east := west + bounds.Width() + 2*margin
 	for _, turn := range [...]float64{-360, 0, 360} {
-		from, to := max(west+turn, -180), min(east+turn, 180)
+		from := max(west+turn, -180)
+		to := min(east+turn, 180)
 		for x := cellOf(from, across); from <= to && x <= cellOf(to, across); x++ {
 			for y := cellOf(bounds.South-margin, up); y <= cellOf(bounds.North+margin, up); y++ {
 				dst = append(dst, words.NumberTerm(clause.Location, across<<4|up, x<<32|y))
@@ -137,7 +139,8 @@ func appendCells(dst []words.Term, bounds clause.Box) []words.Term {
 
 func appendCellsHolding(dst []words.Term, scales []uint8, area clause.Box) []words.Term {
 	for _, scale := range scales {
-		dst = append(dst, words.NumberTerm(clause.Location, scale, cellOf(area.West, scale>>4)<<32|cellOf(area.South, scale&15)))
+		dst = append(dst, words.NumberTerm(clause.Location, scale,
+			cellOf(area.West, scale>>4)<<32|cellOf(area.South, scale&15)))
 	}
 	return dst
 }

@@ -125,7 +125,8 @@ func (ix *Index) countRule(at ref, change int32) uint32 {
 		count = &ix.arena.at(at)[branchRules]
 	}
 	before := *count
-	if *count += uint32(change); before == 0 || *count == 0 {
+	*count += uint32(change)
+	if before == 0 || *count == 0 {
 		ix.uniqueRules += int(change)
 	}
 	return *count
@@ -161,9 +162,11 @@ func (ix *Index) delete(id ID) bool {
 		return false
 	}
 	ix.rules.remove(uint32(id), at)
-	left, refs := ix.countRule(at, -1), []uint32{uint32(at)}
+	left := ix.countRule(at, -1)
+	refs := []uint32{uint32(at)}
 	if fork := at &^ isFork; fork != at {
-		if refs = ix.branchesOf(fork); left == 0 {
+		refs = ix.branchesOf(fork)
+		if left == 0 {
 			ix.forks.remove(ix.hash(refs), fork)
 			ix.arena.retire(fork, uint32(forkHeader+len(refs)))
 		}

@@ -87,7 +87,8 @@ func (m *Matcher) Match(dst []ID, p *post.Post) []ID {
 		m.present = make(bitmap, size)
 	}
 	m.work.Posts++
-	if m.sampling = m.work.Posts%samplePeriod == 0 || terms.samples.Load() < eagerSamples; m.sampling {
+	m.sampling = m.work.Posts%samplePeriod == 0 || terms.samples.Load() < eagerSamples
+	if m.sampling {
 		terms.samples.Add(1)
 	}
 
@@ -168,7 +169,8 @@ func (m *Matcher) lookUpDerived(want clause.Fields) {
 		default:
 			for _, size := range m.scales {
 				for text := m.doc.Haystack(f); len(text) >= int(size); text = text[1:] {
-					if m.derived = append(m.derived, words.ShortTerm(f, text, int(size))); len(m.derived) >= probeBatch {
+					m.derived = append(m.derived, words.ShortTerm(f, text, int(size)))
+					if len(m.derived) >= probeBatch {
 						flush()
 					}
 				}
@@ -225,14 +227,16 @@ func (m *Matcher) confirm(dst []ID, version uint64) []ID {
 		if join(branch[branchBorn:]) > version {
 			continue
 		}
-		first, more := atomic.LoadUint32(&branch[branchFirst]), ref(atomic.LoadUint32(&branch[branchOthers]))
+		first := atomic.LoadUint32(&branch[branchFirst])
+		more := ref(atomic.LoadUint32(&branch[branchOthers]))
 		if first == noRule && more == 0 {
 			continue
 		}
 		if more != 0 {
 			a.prefetch(more, hintWords)
 		}
-		if m.work.Evaluated++; !m.run(programOf(branch)) {
+		m.work.Evaluated++
+		if !m.run(programOf(branch)) {
 			continue
 		}
 		if first != noRule {

@@ -130,8 +130,11 @@ func TestIndexEqualsPlainEvaluation(t *testing.T) {
 	skipIfShort(t)
 	matches := 0
 	for seed := range uint64(12) {
-		w, index, model := newWorld(seed), match.New(), map[match.ID]*rule.Rule{}
-		matcher, popular := index.NewMatcher(), w.rule()
+		w := newWorld(seed)
+		index := match.New()
+		model := map[match.ID]*rule.Rule{}
+		matcher := index.NewMatcher()
+		popular := w.rule()
 		// Few ids leave fields unused; many make rules share branches.
 		ids := []int{3, 40, 400}[seed%3]
 		for step := range 6000 {
@@ -146,7 +149,8 @@ func TestIndexEqualsPlainEvaluation(t *testing.T) {
 				require.Equal(t, want, matcher.Match(nil, p), "seed %d, step %d, post %+v", seed, step, p)
 				matches += len(want)
 			case (roll%5 > 0) == growing:
-				if model[id] = w.rule(); w.IntN(3) == 0 {
+				model[id] = w.rule()
+				if w.IntN(3) == 0 {
 					model[id] = popular
 				}
 				index.Add(id, model[id])
@@ -167,13 +171,17 @@ func TestIndexEqualsPlainEvaluation(t *testing.T) {
 // While other rules come and go, a standing rule is never missed, and no rule is ever matched wrongly.
 func TestMatchingWhileRulesChange(t *testing.T) {
 	const standing, all = 100, 500
-	w, index, rules := newWorld(1), match.New(), map[match.ID]*rule.Rule{}
+	w := newWorld(1)
+	index := match.New()
+	rules := map[match.ID]*rule.Rule{}
 	for id := range match.ID(all) {
-		if rules[id] = w.rule(); id < standing {
+		rules[id] = w.rule()
+		if id < standing {
 			index.Add(id, rules[id])
 		}
 	}
-	posts, want := make([]*post.Post, 40), make([][]match.ID, 40)
+	posts := make([]*post.Post, 40)
+	want := make([][]match.ID, 40)
 	for i := range posts {
 		posts[i] = w.post()
 		want[i] = plainMatches(rules, posts[i])
@@ -222,7 +230,8 @@ func FuzzIndex(f *testing.F) {
 		if err != nil || len(text) > 1000 {
 			return
 		}
-		index, p := match.New(), &post.Post{Text: strings.Repeat(text, int(repeats))}
+		index := match.New()
+		p := &post.Post{Text: strings.Repeat(text, int(repeats))}
 		index.Add(0, r)
 		require.Equal(t, r.Matches(p), len(index.NewMatcher().Match(nil, p)) == 1)
 	})
@@ -232,7 +241,8 @@ func TestIDsComeRisingWhateverTheirSize(t *testing.T) {
 	w := newWorld(1)
 	for _, count := range []int{2, 40, 41, 1000} {
 		for _, shift := range []int{0, 8, 16} {
-			index, want := match.New(), []match.ID{0, match.MaxID >> shift}
+			index := match.New()
+			want := []match.ID{0, match.MaxID >> shift}
 			for len(want) < count {
 				want = append(want, match.ID(w.Uint32N(uint32(match.MaxID))>>shift))
 			}

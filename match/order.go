@@ -12,7 +12,8 @@ func (m *Matcher) order(ids []ID) int {
 		for i := 1; i < len(ids); i++ {
 			carried := ids[i]
 			for j, id := range ids[:i] {
-				ids[j], carried = min(id, carried), max(id, carried)
+				ids[j] = min(id, carried)
+				carried = max(id, carried)
 			}
 			ids[i] = carried
 		}

@@ -58,12 +58,14 @@ func (m *Matcher) rarest(phrase []termID) (fewest []int, offset int) {
 // frequent is the number of places above which startsOf beats trying each. Fewer than 64 terms can have more.
 func (m *Matcher) frequent() int { return 8 + len(m.sequence)/64 }
 
-// startsOf marks each index at which a phrase of frequent terms stands, trying 64 at once. The result is valid until the next call.
+// startsOf marks each index at which a phrase of frequent terms stands, trying 64 at once. The result is valid until
+// the next call.
 func (m *Matcher) startsOf(phrase []termID) bitmap {
 	starts := append(m.places.starts[:0], m.places.bitmapOf(phrase[0], m.sequence)...)
 	m.places.starts = starts
 	for i := 1; i < len(phrase); i++ {
-		at, shift := m.places.bitmapOf(phrase[i], m.sequence), uint(i%64)
+		at := m.places.bitmapOf(phrase[i], m.sequence)
+		shift := uint(i % 64)
 		starts = starts[:max(0, min(len(starts), len(at)-i/64-1))] // the rest are too near the end
 		for w := range starts {
 			starts[w] &= at[w+i/64]>>shift | at[w+i/64+1]<<(64-shift)
@@ -81,7 +83,8 @@ func (m *Matcher) standsAt(phrase []termID, start int) bool {
 		return false
 	}
 	for i, want := range phrase {
-		if m.steps++; !fits(m.sequence[start+i], want) {
+		m.steps++
+		if !fits(m.sequence[start+i], want) {
 			return false
 		}
 	}

@@ -32,15 +32,21 @@ func (p *places) build(sequence []termID, terms []words.Term) {
 	if p.built {
 		return
 	}
-	p.built, p.keys, p.indexes, p.distances, p.byIndex = true, p.keys[:0], p.indexes[:0], p.distances[:0], p.byIndex[:0]
+	p.built = true
+	p.keys = p.keys[:0]
+	p.indexes = p.indexes[:0]
+	p.distances = p.distances[:0]
+	p.byIndex = p.byIndex[:0]
 	p.mapped = p.mapped[:0]
 	distance := 0
 	for i, id := range sequence {
-		if id &^= joinedTerm; id != 0 {
+		id &^= joinedTerm
+		if id != 0 {
 			p.keys = append(p.keys, uint64(id)<<32|uint64(i))
 		}
 		p.byIndex = append(p.byIndex, distance)
-		if distance++; terms[i] == words.Gap {
+		distance++
+		if terms[i] == words.Gap {
 			distance += clause.GapWidth
 		}
 	}
@@ -57,7 +63,8 @@ func (p *places) bitmapOf(want termID, sequence []termID) bitmap {
 	if n >= 0 {
 		return p.bitmaps[n]
 	}
-	if n, p.mapped = len(p.mapped), append(p.mapped, want); n == len(p.bitmaps) {
+	n, p.mapped = len(p.mapped), append(p.mapped, want)
+	if n == len(p.bitmaps) {
 		p.bitmaps = append(p.bitmaps, nil)
 	}
 	size := len(sequence)/64 + 2

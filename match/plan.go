@@ -108,7 +108,8 @@ func (pl *planner) coverOr(parts program) {
 		var part program
 		part, parts = parts.cut()
 		before := len(pl.needs)
-		if pl.cover(part); len(pl.needs) == before {
+		pl.cover(part)
+		if len(pl.needs) == before {
 			pl.needs = pl.needs[:start]
 			return
 		}
@@ -128,7 +129,8 @@ func (pl *planner) coverAnd(parts program) {
 			o.cost += n.shares[0]
 		}
 		if o.end > o.start {
-			pl.options, limit = append(pl.options, o), max(limit, maxGrowth*min(o.end-o.start, size))
+			pl.options = append(pl.options, o)
+			limit = max(limit, maxGrowth*min(o.end-o.start, size))
 		}
 	}
 	options := pl.options[base:]

@@ -47,7 +47,8 @@ func (a *arena) prefetchEnd(l list) {
 // file appends an entry to a term's list.
 func (a *arena) file(s *slot, e entry) {
 	l := s.entries()
-	at, count := l.at(), l.count()
+	at := l.at()
+	count := l.count()
 	if listWords(count+1) > listWords(count) {
 		at = a.moveList(l, a.entries(l), count+1)
 	}

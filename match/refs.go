@@ -43,7 +43,8 @@ func (t *refTable) find(key uint32, wanted func(ref) bool) ref {
 }
 
 func (t *refTable) add(key uint32, at ref) {
-	if t.len++; t.len > len(t.cells)/4*3 {
+	t.len++
+	if t.len > len(t.cells)/4*3 {
 		old := t.cells
 		t.cells = make([]refCell, 2*len(old))
 		preferHugePages(t.cells)
@@ -66,7 +67,8 @@ func (t *refTable) place(c refCell) {
 
 // remove takes out a pair that is there, and moves back the cells that had probed past it.
 func (t *refTable) remove(key uint32, at ref) {
-	hole, mask := t.home(key), len(t.cells)-1
+	hole := t.home(key)
+	mask := len(t.cells) - 1
 	for t.cells[hole] != (refCell{key, at}) {
 		hole = t.next(hole)
 	}

@@ -13,7 +13,8 @@ func (m *Matcher) run(p program) bool {
 		for parts := p[1:]; len(parts) > 0; {
 			m.steps++
 			if word := parts[0]; word&opMask == opTerm {
-				held, parts = m.present.has(word&numberMask) != (word&negated != 0), parts[1:]
+				held = m.present.has(word&numberMask) != (word&negated != 0)
+				parts = parts[1:]
 			} else {
 				var part program
 				part, parts = parts.cut()

@@ -89,7 +89,8 @@ func (ix *Index) sweepEntries(s *sweep) {
 			return true
 		})
 	}
-	if s.next += len(slots); s.next == len(s.table.slots) {
+	s.next += len(slots)
+	if s.next == len(s.table.slots) {
 		s.marks = nil
 	}
 }

@@ -97,7 +97,8 @@ func (d *dictionary) intern(term words.Term) termID {
 		id, d.freeIDs = d.freeIDs[n-1], d.freeIDs[:n-1]
 		d.byID[id].slot = i
 	} else {
-		id, d.byID = termID(len(d.byID)), append(d.byID, termRecord{slot: i})
+		id = termID(len(d.byID))
+		d.byID = append(d.byID, termRecord{slot: i})
 	}
 	s := &t.slots[i]
 	s.term = term
@@ -119,7 +120,8 @@ func (d *dictionary) use(id termID, change int32) {
 
 // rebuild replaces the table by one with the terms that keep accepts, and returns the other ids.
 func (d *dictionary) rebuild(slots int, keep func(termID) bool) (dropped []termID) {
-	old, t := d.table.Load(), newTable(slots)
+	old := d.table.Load()
+	t := newTable(slots)
 	for i := range old.slots {
 		from := &old.slots[i]
 		id := from.id.Load()

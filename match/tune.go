@@ -19,7 +19,10 @@ func (ix *Index) Tune() {
 	ix.tuning.Lock()
 	defer ix.tuning.Unlock()
 	for range 2 { // a sweep that is under way leaves out what has died since its start
-		ix.inSteps(func() bool { ix.startSweep(); return false })
+		ix.inSteps(func() bool {
+			ix.startSweep()
+			return false
+		})
 		ix.inSteps(ix.stepSweep)
 	}
 	t := tuner{ix: ix}
@@ -42,7 +45,8 @@ type tuner struct {
 	table  *table
 	rarity rarity
 	next   int
-	// shares has each term's share of posts, or zero if it is unknown. common lists the terms whose lists are often scanned.
+	// shares has each term's share of posts, or zero if it is unknown. common lists the terms whose lists are often
+	// scanned.
 	shares []float32
 	common []termID
 }
@@ -59,14 +63,16 @@ func (t *tuner) estimate() (more bool) {
 		if id == 0 || int(id) >= len(t.shares) {
 			continue
 		}
-		if t.shares[id] = t.rarity.share(s, terms.byID[id].uses); t.shares[id] >= minTunedShare && s.entries() != 0 {
+		t.shares[id] = t.rarity.share(s, terms.byID[id].uses)
+		if t.shares[id] >= minTunedShare && s.entries() != 0 {
 			t.common = append(t.common, id)
 		}
 		if seen := s.seen.Load(); fade && seen > 0 {
 			s.seen.Store(seen / 2)
 		}
 	}
-	if more = t.next < len(t.table.slots); !more && fade {
+	more = t.next < len(t.table.slots)
+	if !more && fade {
 		terms.samples.Store(uint32(t.rarity.samples / 2))
 	}
 	return more

@@ -47,7 +47,8 @@ func read(p *post.Post) *subject {
 	for i, term := range s.Terms {
 		s.indexes[term.Bare()] = append(s.indexes[term.Bare()], i)
 		s.places = append(s.places, place)
-		if place++; term == words.Gap {
+		place++
+		if term == words.Gap {
 			place += clause.GapWidth
 		}
 	}

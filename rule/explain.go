@@ -57,7 +57,8 @@ func (e *explainer) explain(n *clause.Node) Clause {
 	held := 0
 	for i := range n.Kids {
 		part := e.explain(&n.Kids[i])
-		if c.Parts = append(c.Parts, part); part.Held {
+		c.Parts = append(c.Parts, part)
+		if part.Held {
 			held++
 		}
 	}

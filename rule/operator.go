@@ -113,11 +113,13 @@ func (p *parser) parseOperator(written string, start int) (clause.Node, *Error) 
 	case err != nil:
 		return clause.Node{}, err
 	case value.text == "":
-		return clause.Node{}, p.fail(value.at, shown(written+":")+" has no value", "write one directly after the colon, in quotes if it has spaces")
+		return clause.Node{}, p.fail(value.at, shown(written+":")+" has no value",
+			"write one directly after the colon, in quotes if it has spaces")
 	case value.slop != noSlop && (isMeta || op.field > clause.BioLocation):
 		return clause.Node{}, p.fail(value.at, shown(written+":")+" does not take a slop", "remove the ~ and its number")
 	case isMeta && len(words.Fold(path)) > clause.MaxMetaPathBytes:
-		return clause.Node{}, p.fail(start, fmt.Sprintf("this meta key is longer than the limit of %d bytes", clause.MaxMetaPathBytes), "use a shorter key")
+		return clause.Node{}, p.fail(start,
+			fmt.Sprintf("this meta key is longer than the limit of %d bytes", clause.MaxMetaPathBytes), "use a shorter key")
 	case isMeta:
 		return single(clause.MetaTerm(path, value.text)), nil
 	}
@@ -136,11 +138,13 @@ func (p *parser) unknownOperator(name string, at int) *Error {
 	if strings.HasPrefix(name, "profile_") {
 		return p.restsOnX(name+":", at)
 	}
-	return p.fail(at, "unknown operator "+shown(name+":"), "check its spelling against docs/rules.md; to search for this text, put it in quotes")
+	return p.fail(at, "unknown operator "+shown(name+":"),
+		"check its spelling against docs/rules.md; to search for this text, put it in quotes")
 }
 
 func (p *parser) restsOnX(name string, at int) *Error {
-	return p.fail(at, shown(name)+" rests on X's own models and is not supported", "use keywords, bio_location: or meta.KEY: instead")
+	return p.fail(at, shown(name)+" rests on X's own models and is not supported",
+		"use keywords, bio_location: or meta.KEY: instead")
 }
 
 func (p *parser) exact(field words.Field, value operand) (clause.Node, *Error) {
@@ -163,7 +167,8 @@ func (p *parser) user(field words.Field, value operand) (clause.Node, *Error) {
 	// A stray colon is most often two operators run together.
 	if scheme, rest, ok := strings.Cut(user, ":"); ok && !value.quoted &&
 		!strings.EqualFold(scheme, "did") && !strings.EqualFold(scheme, "twitter") && !strings.HasPrefix(rest, "//") {
-		return clause.Node{}, p.fail(value.at+strings.IndexByte(value.text, ':'), "this user has a colon in it", "if that is meant, put the user in quotes")
+		return clause.Node{}, p.fail(value.at+strings.IndexByte(value.text, ':'), "this user has a colon in it",
+			"if that is meant, put the user in quotes")
 	}
 	return p.whole(field, user), nil
 }
@@ -178,8 +183,10 @@ func (p *parser) country(field words.Field, value operand) (clause.Node, *Error)
 func (p *parser) language(field words.Field, value operand) (clause.Node, *Error) {
 	tag := clause.AppendLanguage(nil, value.text)
 	primary, rest, dashed := strings.Cut(string(tag), "-")
-	if _, err := language.ParseBase(primary); err != nil || dashed && (rest == "" || strings.Trim(rest, "abcdefghijklmnopqrstuvwxyz0123456789-") != "") {
-		return clause.Node{}, p.fail(value.at, "unknown language "+shown(value.text), "use a language code, as in: lang:en or lang:pt-BR")
+	if _, err := language.ParseBase(primary); err != nil ||
+		dashed && (rest == "" || strings.Trim(rest, "abcdefghijklmnopqrstuvwxyz0123456789-") != "") {
+		return clause.Node{}, p.fail(value.at, "unknown language "+shown(value.text),
+			"use a language code, as in: lang:en or lang:pt-BR")
 	}
 	return single(words.NewTerm(field, tag)), nil
 }
@@ -191,7 +198,8 @@ func (p *parser) is(field words.Field, value operand) (clause.Node, *Error) {
 	case "repost":
 		return p.whole(field, "retweet"), nil
 	}
-	return clause.Node{}, p.fail(value.at, "unknown value "+shown(value.text)+" for is:", "use retweet, repost, reply, quote, verified or nullcast")
+	return clause.Node{}, p.fail(value.at, "unknown value "+shown(value.text)+" for is:",
+		"use retweet, repost, reply, quote, verified or nullcast")
 }
 
 func (p *parser) has(field words.Field, value operand) (clause.Node, *Error) {
@@ -207,7 +215,8 @@ func (p *parser) has(field words.Field, value operand) (clause.Node, *Error) {
 	case "profile_geo":
 		return clause.Node{}, p.restsOnX("has:profile_geo", value.at)
 	}
-	return clause.Node{}, p.fail(value.at, "unknown value "+shown(value.text)+" for has:", "use links, mentions, hashtags, cashtags, media, images, videos, geo or lang")
+	return clause.Node{}, p.fail(value.at, "unknown value "+shown(value.text)+" for has:",
+		"use links, mentions, hashtags, cashtags, media, images, videos, geo or lang")
 }
 
 func (p *parser) count(field words.Field, value operand) (clause.Node, *Error) {
@@ -219,7 +228,8 @@ func (p *parser) count(field words.Field, value operand) (clause.Node, *Error) {
 	}
 	switch {
 	case err != nil:
-		return clause.Node{}, p.fail(value.at, shown(value.text)+" is not a count or a range", "write 500 for at least 500, or 100..500, with digits only")
+		return clause.Node{}, p.fail(value.at, shown(value.text)+" is not a count or a range",
+			"write 500 for at least 500, or 100..500, with digits only")
 	case least > most:
 		return clause.Node{}, p.fail(value.at, "this range is empty", "put the smaller number first")
 	}
@@ -229,7 +239,8 @@ func (p *parser) count(field words.Field, value operand) (clause.Node, *Error) {
 func (p *parser) sample(field words.Field, value operand) (clause.Node, *Error) {
 	percent, err := strconv.ParseUint(value.text, 10, 8)
 	if err != nil || percent < 1 || percent > 100 {
-		return clause.Node{}, p.fail(value.at, shown(value.text)+" is not a sample size", "use a whole percentage from 1 to 100")
+		return clause.Node{}, p.fail(value.at, shown(value.text)+" is not a sample size",
+			"use a whole percentage from 1 to 100")
 	}
 	return between(field, 0, int64(percent)-1), nil
 }

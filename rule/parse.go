@@ -39,7 +39,11 @@ var parsers = sync.Pool{New: func() any { return new(parser) }}
 func Parse(src string) (*Rule, error) {
 	p := parsers.Get().(*parser)
 	defer parsers.Put(p)
-	p.src, p.at, p.depth, p.warnings, p.stack = src, 0, 0, nil, p.stack[:0]
+	p.src = src
+	p.at = 0
+	p.depth = 0
+	p.warnings = nil
+	p.stack = p.stack[:0]
 	root, err := p.parseRule()
 	if err != nil {
 		return nil, err
@@ -49,7 +53,8 @@ func Parse(src string) (*Rule, error) {
 
 func (p *parser) parseRule() (root clause.Node, err *Error) {
 	if len(p.src) > MaxBytes {
-		return root, p.fail(MaxBytes, fmt.Sprintf("the rule is longer than the limit of 64 KiB (%d bytes)", MaxBytes), "split it into several rules with one tag")
+		return root, p.fail(MaxBytes, fmt.Sprintf("the rule is longer than the limit of 64 KiB (%d bytes)", MaxBytes),
+			"split it into several rules with one tag")
 	}
 	for i, r := range p.src {
 		if r == 0 || r == utf8.RuneError && !strings.HasPrefix(p.src[i:], string(utf8.RuneError)) {
@@ -61,14 +66,17 @@ func (p *parser) parseRule() (root clause.Node, err *Error) {
 		return root, p.fail(0, "the rule is empty", "give at least one keyword or operator")
 	}
 	p.compact = p.peek() == '+'
-	if root, err = p.parseOr(); err == nil && p.at < len(p.src) {
+	root, err = p.parseOr()
+	if err == nil && p.at < len(p.src) {
 		err = p.fail(p.at, `this ")" closes no group`, `remove it, or add its "("`)
 	}
 	return root, err
 }
 
 func (p *parser) parseOr() (clause.Node, *Error) {
-	base, start, mixed := len(p.stack), p.at, false
+	base := len(p.stack)
+	start := p.at
+	mixed := false
 	for {
 		p.skipSpace()
 		branchStart := p.at
@@ -77,9 +85,11 @@ func (p *parser) parseOr() (clause.Node, *Error) {
 			return branch, err
 		}
 		if p.depth == 0 && holdsOnNothing(&branch) && !p.atStrayParenthesis() {
-			return branch, p.fail(branchStart, "this would match a post only for what it lacks", "add a term that a post must have, as in: otter -zoo")
+			return branch, p.fail(branchStart, "this would match a post only for what it lacks",
+				"add a term that a post must have, as in: otter -zoo")
 		}
-		p.stack, mixed = append(p.stack, branch), mixed || terms > 1
+		p.stack = append(p.stack, branch)
+		mixed = mixed || terms > 1
 		if !p.atOr() {
 			break
 		}
@@ -96,12 +106,14 @@ func (p *parser) atStrayParenthesis() bool { return p.depth == 0 && p.peek() == 
 func (p *parser) parseAnd() (node clause.Node, terms int, err *Error) {
 	base := len(p.stack)
 	for ; p.at < len(p.src) && p.peek() != ')' && !p.atOr(); p.skipSpace() {
-		if node, err = p.parseUnary(); err != nil {
+		node, err = p.parseUnary()
+		if err != nil {
 			return node, 0, err
 		}
 		p.stack = append(p.stack, node)
 	}
-	if terms = len(p.stack) - base; terms == 0 {
+	terms = len(p.stack) - base
+	if terms == 0 {
 		return node, 0, p.missingTerm()
 	}
 	return p.reduce(clause.And, base), terms, nil
@@ -143,8 +155,10 @@ func (p *parser) parseUnary() (clause.Node, *Error) {
 		return p.parseAtom()
 	}
 	p.at++
-	if next, _ := p.peekRune(); p.at == len(p.src) || isSpace(next) || next == ')' || next == '-' || next == '+' && p.compact {
-		return clause.Node{}, p.fail(p.at-1, fmt.Sprintf("%q is not followed by a term", string(sign)), fmt.Sprintf("write it directly before one, as in: %cotter", sign))
+	if next, _ := p.peekRune(); p.at == len(p.src) || isSpace(next) || next == ')' || next == '-' ||
+		next == '+' && p.compact {
+		return clause.Node{}, p.fail(p.at-1, fmt.Sprintf("%q is not followed by a term", string(sign)),
+			fmt.Sprintf("write it directly before one, as in: %cotter", sign))
 	}
 	node, err := p.parseAtom()
 	if sign == '-' {
@@ -160,11 +174,14 @@ func (p *parser) parseAtom() (node clause.Node, err *Error) {
 		node.Spelling = p.src[start:p.at]
 		return node, err
 	}
-	if p.depth++; p.depth > maxDepth {
-		return node, p.fail(start, fmt.Sprintf("groups are nested deeper than the limit of %d levels", maxDepth), "remove parentheses that change nothing")
+	p.depth++
+	if p.depth > maxDepth {
+		return node, p.fail(start, fmt.Sprintf("groups are nested deeper than the limit of %d levels", maxDepth),
+			"remove parentheses that change nothing")
 	}
 	p.at++
-	if node, err = p.parseOr(); err != nil {
+	node, err = p.parseOr()
+	if err != nil {
 		return node, err
 	}
 	if p.peek() != ')' {

@@ -23,7 +23,8 @@ func (p *parser) parseCircle() (clause.Node, *Error) {
 	if err != nil {
 		return clause.Node{}, err
 	}
-	text, unit := strings.ToLower(args[2].text), 0.0
+	text := strings.ToLower(args[2].text)
+	unit := 0.0
 	switch {
 	case strings.HasSuffix(text, "km"):
 		unit = 1
@@ -33,8 +34,10 @@ func (p *parser) parseCircle() (clause.Node, *Error) {
 		unit = 0.001
 	}
 	radius, convErr := strconv.ParseFloat(strings.TrimRight(text, "kmi"), 64)
-	if radius *= unit; convErr != nil || math.IsNaN(radius) || radius <= 0 || math.IsInf(radius, 0) {
-		return clause.Node{}, p.fail(args[2].at, shown(args[2].text)+" is not a radius", "give a positive number and km, mi or m, as in: 10km")
+	radius *= unit
+	if convErr != nil || math.IsNaN(radius) || radius <= 0 || math.IsInf(radius, 0) {
+		return clause.Node{}, p.fail(args[2].at, shown(args[2].text)+" is not a radius",
+			"give a positive number and km, mi or m, as in: 10km")
 	}
 	return within(clause.Region{Box: clause.Box{West: degrees[0], South: degrees[1]}, RadiusKM: radius}), nil
 }
@@ -51,7 +54,12 @@ func (p *parser) parseBox() (clause.Node, *Error) {
 	if degrees[1] > degrees[3] {
 		return clause.Node{}, p.fail(args[1].at, "the south edge is north of the north edge", boxHint)
 	}
-	return within(clause.Region{Box: clause.Box{West: degrees[0], South: degrees[1], East: degrees[2], North: degrees[3]}}), nil
+	return within(clause.Region{Box: clause.Box{
+		West:  degrees[0],
+		South: degrees[1],
+		East:  degrees[2],
+		North: degrees[3],
+	}}), nil
 }
 
 func within(region clause.Region) clause.Node {
@@ -94,7 +102,8 @@ func (p *parser) coordinates(args []operand, hint string) ([]float64, *Error) {
 			what, most = "a latitude (-90 to 90)", 90
 		}
 		var err error
-		if degrees[i], err = strconv.ParseFloat(arg.text, 64); err != nil || math.IsNaN(degrees[i]) || math.Abs(degrees[i]) > most {
+		if degrees[i], err = strconv.ParseFloat(arg.text,
+			64); err != nil || math.IsNaN(degrees[i]) || math.Abs(degrees[i]) > most {
 			return nil, p.fail(arg.at, shown(arg.text)+" is not "+what, hint)
 		}
 	}

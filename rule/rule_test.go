@@ -131,7 +131,9 @@ func TestExplainShowsEveryClause(t *testing.T) {
 }
 
 func TestSampleIsAFixedShareAndNests(t *testing.T) {
-	tenth, half, hits := parse(t, "sample:10"), parse(t, "sample:50"), 0
+	tenth := parse(t, "sample:10")
+	half := parse(t, "sample:50")
+	hits := 0
 	for i := range 10_000 {
 		if p := (&post.Post{ID: "p" + strconv.Itoa(i)}); tenth.Matches(p) {
 			hits++

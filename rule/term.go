@@ -22,12 +22,15 @@ type operand struct {
 const noSlop = -1
 
 func (p *parser) parseTerm() (clause.Node, *Error) {
-	start, token := p.at, p.peekToken()
+	start := p.at
+	token := p.peekToken()
 	switch token {
 	case "AND":
-		return clause.Node{}, p.fail(start, "AND is not an operator", `a space already means AND; to search for the word, write "and"`)
+		return clause.Node{}, p.fail(start, "AND is not an operator",
+			`a space already means AND; to search for the word, write "and"`)
 	case "NOT":
-		return clause.Node{}, p.fail(start, "NOT is not an operator", `to exclude a term, write -term; to search for the word, write "not"`)
+		return clause.Node{}, p.fail(start, "NOT is not an operator",
+			`to exclude a term, write -term; to search for the word, write "not"`)
 	case "OR":
 		return clause.Node{}, p.fail(start, "OR cannot take a sign", `to search for the word, write "or"`)
 	}
@@ -54,7 +57,8 @@ func (p *parser) parseOperand() (operand, *Error) {
 	}
 	var err *Error
 	value.quoted = true
-	if value.text, err = p.parseQuoted(); err != nil || p.peek() != '~' {
+	value.text, err = p.parseQuoted()
+	if err != nil || p.peek() != '~' {
 		return value, err
 	}
 	tilde := p.at
@@ -63,7 +67,8 @@ func (p *parser) parseOperand() (operand, *Error) {
 	p.at += len(digits)
 	slop, convErr := strconv.ParseUint(digits, 10, 8)
 	if convErr != nil || slop > clause.MaxSlop {
-		return value, p.fail(tilde, fmt.Sprintf("a slop is a number from 0 to %d", clause.MaxSlop), `write it as in: "water deep"~3`)
+		return value, p.fail(tilde, fmt.Sprintf("a slop is a number from 0 to %d", clause.MaxSlop),
+			`write it as in: "water deep"~3`)
 	}
 	value.slop = int(slop)
 	return value, nil
@@ -88,7 +93,8 @@ func (p *parser) parseQuoted() (string, *Error) {
 			p.at += size
 		}
 	}
-	return "", p.fail(open, "this quote is never closed", `add " where the phrase ends; a quote inside a phrase is written \"`)
+	return "", p.fail(open, "this quote is never closed",
+		`add " where the phrase ends; a quote inside a phrase is written \"`)
 }
 
 // tagOf recognises #tag, @user and $SYM. It returns field zero for anything else.
@@ -108,7 +114,8 @@ func tagOf(token string) (words.Field, string) {
 }
 
 func (p *parser) tag(field words.Field, tag string, at int) (clause.Node, *Error) {
-	if p.terms = p.splitter.Append(p.terms[:0], tag, field, 0); len(p.terms) == 0 {
+	p.terms = p.splitter.Append(p.terms[:0], tag, field, 0)
+	if len(p.terms) == 0 {
 		return clause.Node{}, p.noWord(p.src[at:p.at], at)
 	}
 	if field == clause.Hashtag && words.Hashtag(tag) != tag {
@@ -144,7 +151,9 @@ func (p *parser) phrase(field words.Field, value operand) (clause.Node, *Error) 
 	case len(p.terms) == 0:
 		return clause.Node{}, p.noWord(value.text, value.at)
 	case len(p.terms) > most:
-		return clause.Node{}, p.fail(value.at, fmt.Sprintf("this phrase has %d words, over the limit of %d", len(p.terms), most), "shorten it, or split it into several")
+		return clause.Node{}, p.fail(value.at,
+			fmt.Sprintf("this phrase has %d words, over the limit of %d", len(p.terms), most),
+			"shorten it, or split it into several")
 	}
 	return clause.Node{Op: clause.Phrase, Field: field, Slop: uint8(max(value.slop, 0)), Terms: slices.Clone(p.terms)}, nil
 }

@@ -54,7 +54,8 @@ func (s *numbers) scan(r io.Reader) (ended bool, err error) {
 func (s *numbers) check(holder string, acknowledged *numbers) error {
 	total, lost := 0, 0
 	for i, word := range acknowledged.words {
-		if total += bits.OnesCount64(word); i < len(s.words) {
+		total += bits.OnesCount64(word)
+		if i < len(s.words) {
 			word &^= s.words[i]
 		}
 		lost += bits.OnesCount64(word)
@@ -73,7 +74,8 @@ type reader struct {
 }
 
 func openReader(ctx context.Context, c client.Client) (*reader, error) {
-	if _, err := client.Call[struct{}](ctx, c, http.MethodPut, client.Path("streams", "firehose"), []byte(`{"kind":"firehose"}`)); err != nil {
+	if _, err := client.Call[struct{}](ctx, c, http.MethodPut, client.Path("streams", "firehose"),
+		[]byte(`{"kind":"firehose"}`)); err != nil {
 		return nil, err
 	}
 	response, err := c.Do(ctx, http.MethodGet, client.Path("streams", "firehose", "events"), nil) //nolint:bodyclose // run closes it

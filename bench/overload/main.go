@@ -1,7 +1,8 @@
 //go:build linux
 
-// Overload finds how many posts a second the binary takes, offers it twice that for half an hour, and prints what became of
-// its memory, goroutines and disk. It fails on a reply that is neither a success nor a clear refusal, and on a lost post.
+// Overload finds how many posts a second the binary takes, offers it twice that for half an hour, and prints what
+// became of its memory, goroutines and disk. It fails on a reply that is neither a success nor a clear refusal, and
+// on a lost post.
 package main
 
 import (
@@ -50,7 +51,8 @@ func (t *trial) run() error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if t.data = filepath.Join(dir, "data"); t.Binary == "" {
+	t.data = filepath.Join(dir, "data")
+	if t.Binary == "" {
 		if t.Binary, err = harness.Build(ctx, dir); err != nil {
 			return err
 		}
@@ -60,7 +62,8 @@ func (t *trial) run() error {
 		return err
 	}
 	acknowledged, err := t.load(ctx, server.Client)
-	if server.Kill(); err != nil {
+	server.Kill()
+	if err != nil {
 		return err
 	}
 
@@ -78,8 +81,10 @@ func (t *trial) start(ctx context.Context) (*harness.Process, error) {
 
 // load takes a new server through the three phases, with one reader of every post throughout.
 func (t *trial) load(ctx context.Context, c client.Client) (*numbers, error) {
-	for _, args := range [][]string{{"streams", "create", "all"}, {"rules", "add", "all", "--file", filepath.Join(t.Workload, "rules.jsonl")}} {
-		if output, err := exec.CommandContext(ctx, t.Binary, append(args, "--url", c.URL, "--key", c.Key)...).CombinedOutput(); err != nil {
+	for _, args := range [][]string{{"streams", "create", "all"},
+		{"rules", "add", "all", "--file", filepath.Join(t.Workload, "rules.jsonl")}} {
+		if output, err := exec.CommandContext(ctx, t.Binary,
+			append(args, "--url", c.URL, "--key", c.Key)...).CombinedOutput(); err != nil {
 			return nil, fmt.Errorf("%w: %s", err, output)
 		}
 	}
@@ -97,7 +102,8 @@ func (t *trial) load(ctx context.Context, c client.Client) (*numbers, error) {
 		if err := t.phases(ctx, s); err != nil {
 			return err
 		}
-		_, err := client.Call[struct{}](ctx, c, http.MethodPost, "/v1/posts", []byte(idStart+lastID+`","author":"ada","text":"That is all."}`))
+		_, err := client.Call[struct{}](ctx, c, http.MethodPost, "/v1/posts",
+			[]byte(idStart+lastID+`","author":"ada","text":"That is all."}`))
 		return err
 	})
 	if err := group.Wait(); err != nil {
@@ -136,7 +142,8 @@ func (t *trial) phases(ctx context.Context, s *sender) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("\nThen %.0f posts/s for %v, which left %d goroutines and %d MB resident:\n\n%s\n", lastRate/2, short, after.goroutines, after.resident, s.takeReplies())
+	fmt.Printf("\nThen %.0f posts/s for %v, which left %d goroutines and %d MB resident:\n\n%s\n", lastRate/2, short,
+		after.goroutines, after.resident, s.takeReplies())
 	capacity, err = s.capacity(ctx, short)
 	fmt.Printf("Capacity at the end: %.0f posts/s.\n", capacity)
 	return err

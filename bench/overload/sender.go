@@ -79,7 +79,8 @@ func (s *sender) capacity(ctx context.Context, length time.Duration) (float64, e
 // offer sends on a fixed schedule, whatever the replies are and however slow.
 func (s *sender) offer(ctx context.Context, perSecond float64, length time.Duration) error {
 	group, ctx := errgroup.WithContext(ctx)
-	started, turn := time.Now(), time.Duration((ingestPosts+1)/perSecond*float64(time.Second))
+	started := time.Now()
+	turn := time.Duration((ingestPosts + 1) / perSecond * float64(time.Second))
 	for due := time.Duration(0); due < length && ctx.Err() == nil; due += turn {
 		time.Sleep(time.Until(started.Add(due)))
 		group.Go(func() error { return s.send(ctx, "/v1/ingest", ingestPosts) })
@@ -95,7 +96,8 @@ func (s *sender) send(ctx context.Context, path string, count int) error {
 	for n := first; n < first+count; n++ {
 		body = append(fmt.Appendf(body, idStart+"%010d", n), s.posts[n%len(s.posts)]...)
 	}
-	started, outcome := time.Now(), "success"
+	started := time.Now()
+	outcome := "success"
 	reply, err := client.Call[struct{ Rejected int }](ctx, s.Client, http.MethodPost, path, body)
 	if p, refused := errors.AsType[*client.Problem](err); refused && p.Code != "" && p.RetryAfter > 0 &&
 		(p.Status == http.StatusTooManyRequests || p.Status == http.StatusServiceUnavailable) {
@@ -103,7 +105,8 @@ func (s *sender) send(ctx context.Context, path string, count int) error {
 			NextLine int `json:"next_line"`
 		}
 		err = json.Unmarshal(p.Body, &partial)
-		count, outcome = max(0, partial.NextLine-1), fmt.Sprintf("%d `%s`", p.Status, p.Code)
+		count = max(0, partial.NextLine-1)
+		outcome = fmt.Sprintf("%d `%s`", p.Status, p.Code)
 	}
 	if err != nil || reply.Rejected > 0 {
 		return errors.Join(fmt.Errorf("an unclear reply from %s, with %d lines rejected", path, reply.Rejected), err)
@@ -128,7 +131,8 @@ func (s *sender) takeReplies() string {
 	for _, kind := range slices.Sorted(maps.Keys(s.replies)) {
 		times := s.replies[kind]
 		slices.Sort(times)
-		fmt.Fprintf(&table, "| %s | %d | %.2f s | %.2f s |\n", kind, len(times), times[len(times)/2].Seconds(), times[len(times)-1].Seconds())
+		fmt.Fprintf(&table, "| %s | %d | %.2f s | %.2f s |\n", kind, len(times), times[len(times)/2].Seconds(),
+			times[len(times)-1].Seconds())
 	}
 	clear(s.replies)
 	return table.String()

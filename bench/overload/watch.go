@@ -25,17 +25,21 @@ type usage struct {
 	cpuSeconds                                      float64
 }
 
-// watch prints a table of the most that the server held in each part of a run. It returns the posts taken a second in the last.
+// watch prints a table of the most that the server held in each part of a run. It returns the posts taken a second in
+// the last.
 func watch(ctx context.Context, s *sender, data string, length time.Duration) (rate float64, err error) {
 	fmt.Println("| Until | Offered/s | Taken/s | CPU | Resident MB | Goroutines | Open files | Log MB | WAL MB | Database MB |\n|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|")
-	started, part := time.Now(), length/tableRows
+	started := time.Now()
+	part := length / tableRows
 	before, err := measure(ctx, s.Client, data)
 	if err != nil {
 		return 0, err
 	}
 	for row := range time.Duration(tableRows) {
 		var most usage
-		offered, taken, from := s.offered.Load(), s.taken.Load(), time.Now()
+		offered := s.offered.Load()
+		taken := s.taken.Load()
+		from := time.Now()
 		for sample := range time.Duration(samplesPerRow) {
 			time.Sleep(time.Until(started.Add(row*part + (sample+1)*part/samplesPerRow)))
 			u, err := measure(ctx, s.Client, data)
@@ -47,8 +51,10 @@ func watch(ctx context.Context, s *sender, data string, length time.Duration) (r
 		}
 		took := time.Since(from).Seconds()
 		rate = float64(s.taken.Load()-taken) / took
-		fmt.Printf("| %v | %.0f | %.0f | %.0f%% | %d | %d | %d | %d | %d | %d |\n", (row+1)*part, float64(s.offered.Load()-offered)/took, rate,
-			100*(most.cpuSeconds-before.cpuSeconds)/took, most.resident, most.goroutines, most.files, most.log, most.wal, most.database)
+		fmt.Printf("| %v | %.0f | %.0f | %.0f%% | %d | %d | %d | %d | %d | %d |\n", (row+
+			1)*part, float64(s.offered.Load()-offered)/took, rate,
+			100*(most.cpuSeconds-before.cpuSeconds)/took, most.resident, most.goroutines, most.files, most.log, most.wal,
+			most.database)
 		before = most
 	}
 	return rate, nil
@@ -60,12 +66,17 @@ func measure(ctx context.Context, c client.Client, data string) (usage, error) {
 		return usage{}, err
 	}
 	defer response.Body.Close()
-	metrics, lines := map[string]float64{}, bufio.NewScanner(response.Body)
+	metrics := map[string]float64{}
+	lines := bufio.NewScanner(response.Body)
 	for lines.Scan() {
 		name, value, _ := strings.Cut(lines.Text(), " ")
 		metrics[name], _ = strconv.ParseFloat(value, 64) // comments are no numbers
 	}
-	u := usage{resident: int(metrics["process_resident_memory_bytes"] / 1e6), goroutines: int(metrics["go_goroutines"]), files: int(metrics["process_open_fds"])}
+	u := usage{
+		resident:   int(metrics["process_resident_memory_bytes"] / 1e6),
+		goroutines: int(metrics["go_goroutines"]),
+		files:      int(metrics["process_open_fds"]),
+	}
 	u.cpuSeconds, err = metrics["process_cpu_seconds_total"], lines.Err()
 	for name, size := range map[string]*int{"log": &u.log, "millrace.db-wal": &u.wal, "millrace.db": &u.database} {
 		bytes, sizeErr := sizeOf(filepath.Join(data, name))

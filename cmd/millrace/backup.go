@@ -42,11 +42,13 @@ Example:
 }
 
 func (r *restoreCmd) Run(ctx context.Context, t cli.Terminal) error {
-	if ctx = untilSignal(ctx); r.Check {
+	ctx = untilSignal(ctx)
+	if r.Check {
 		return cli.ReadBackup(t, r.File, "Checking", func(b *backup.Backup) error { return b.Check(ctx) })
 	}
 	return cli.ReadBackup(t, r.File, "Restoring", func(b *backup.Backup) (err error) {
-		switch err = server.Restore(ctx, r.Data, b); {
+		err = server.Restore(ctx, r.Data, b)
+		switch {
 		case err != nil || b.ArchiveFiles == 0:
 		case b.ArchiveSkipped:
 			_, err = fmt.Fprintln(t.Err, "warning: this backup has no archive. Give serve a copy of it with --archive, or old posts will be unavailable.")

@@ -21,7 +21,14 @@ type natsFlags struct {
 }
 
 func (f *natsFlags) remote(urls []string) eventlog.Remote {
-	return eventlog.Remote{URLs: urls, Creds: f.NATSCreds, CA: f.NATSCA, Cert: f.NATSCert, Key: f.NATSKey, Replicas: f.NATSReplicas}
+	return eventlog.Remote{
+		URLs:     urls,
+		Creds:    f.NATSCreds,
+		CA:       f.NATSCA,
+		Cert:     f.NATSCert,
+		Key:      f.NATSKey,
+		Replicas: f.NATSReplicas,
+	}
 }
 
 type clusterFlags struct {

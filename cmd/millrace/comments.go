@@ -25,7 +25,8 @@ type listCommentsCmd struct {
 }
 
 func (l *listCommentsCmd) Run(ctx context.Context, t cli.Terminal) error {
-	return cli.List(ctx, t, l.client(), client.Path("comments")+"?"+url.Values{"state": {l.State}, "user": {l.User}}.Encode(), "comments")
+	return cli.List(ctx, t, l.client(),
+		client.Path("comments")+"?"+url.Values{"state": {l.State}, "user": {l.User}}.Encode(), "comments")
 }
 
 type onComment struct {
@@ -67,5 +68,6 @@ type enableAccountCmd struct {
 }
 
 func (c *enableAccountCmd) Run(ctx context.Context, t cli.Terminal) error {
-	return cli.Request(ctx, t, c.client(), http.MethodPatch, client.Path("relay", "accounts", c.User), &map[string]bool{"disabled": false})
+	return cli.Request(ctx, t, c.client(), http.MethodPatch, client.Path("relay", "accounts", c.User),
+		&map[string]bool{"disabled": false})
 }

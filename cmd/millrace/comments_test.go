@@ -12,19 +12,22 @@ import (
 )
 
 func TestModeratingCommentsFromTheCommandLine(t *testing.T) {
-	s, server := newShell(t), startServer(t, t.TempDir())
+	s := newShell(t)
+	server := startServer(t, t.TempDir())
 	s.use(server)
 	s.write("labels.csv", "\ufeffText;Class\r\n\"Buy \"\"cheap\"\"\r\npills\";spam\r\nOdd;maybe\r\nLovely;ham\r\n")
 	taught := s.run("", "import", "spam", "labels.csv")
 	assert.Contains(t, taught.stdout, `"accepted":2`)
 	assert.Contains(t, taught.stderr, `line 4: the label "maybe"`)
 
-	assert.Contains(t, s.run("", "sites", "create", "b", "https://blog.example", "--username", "relay", "--password", "hunter2").stdout, `"kind":"wordpress"`)
+	assert.Contains(t, s.run("", "sites", "create", "b", "https://blog.example", "--username", "relay", "--password",
+		"hunter2").stdout, `"kind":"wordpress"`)
 	assert.NotContains(t, s.run("", "sites").stdout, "hunter2")
 	assert.Equal(t, outcome{}, s.run("", "sites", "delete", "b"))
 
 	var key struct{ Key string }
-	require.NoError(t, json.Unmarshal([]byte(s.run("", "keys", "create", "reader", "--scope", "comments", "--user", "ada", "--daily-limit", "7").stdout), &key))
+	require.NoError(t, json.Unmarshal([]byte(s.run("", "keys", "create", "reader", "--scope", "comments", "--user", "ada",
+		"--daily-limit", "7").stdout), &key))
 	form := url.Values{"url": {server.URL + "/a-page"}, "comment": {`buy "cheap" pills`}}
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, server.URL+"/api/sendcomment.json?"+form.Encode(), nil)
 	require.NoError(t, err)

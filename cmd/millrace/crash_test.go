@@ -39,12 +39,14 @@ func newScript(sender string, rng *rand.Rand, rounds int) *script {
 		s.requests = append(s.requests, request{http.MethodPost, "/v1/streams/s/rules",
 			fmt.Sprintf(`{"delete":["%s-rule%d"],"add":[{"id":%q,"value":"from:%[1]s"}]}`, sender, round-1, rule)})
 		var body strings.Builder
-		count, path := 1+rng.IntN(400), "/v1/ingest"
+		count := 1 + rng.IntN(400)
+		path := "/v1/ingest"
 		if round%3 == 0 {
 			count, path = 1, "/v1/posts"
 		}
 		for n := range count {
-			id, padding := fmt.Sprint(sender, "-", round, "-", n), 0
+			id := fmt.Sprint(sender, "-", round, "-", n)
+			padding := 0
 			if rng.IntN(3000) == 0 {
 				padding = 3 << 20 // several NATS messages
 			}
@@ -89,7 +91,8 @@ func (f *follower) read(t *testing.T, c client.Client, query string) {
 		if err != nil || !assert.NoError(t, json.Unmarshal(line, &e)) {
 			return
 		}
-		if f.cursor = e.Cursor; e.Type != "checkpoint" {
+		f.cursor = e.Cursor
+		if e.Type != "checkpoint" {
 			entry := e.Post.ID
 			for _, r := range e.MatchingRules {
 				entry += " " + r.ID
@@ -100,7 +103,8 @@ func (f *follower) read(t *testing.T, c client.Client, query string) {
 }
 
 func TestSIGKILLLosesNothingAcknowledged(t *testing.T) {
-	rng, data := rand.New(rand.NewPCG(1, 2)), t.TempDir()
+	rng := rand.New(rand.NewPCG(1, 2))
+	data := t.TempDir()
 	scripts := map[string]*script{}
 	for _, sender := range []string{"ada", "bob", "cy"} {
 		scripts[sender] = newScript(sender, rng, 120)
@@ -117,26 +121,32 @@ func TestSIGKILLLosesNothingAcknowledged(t *testing.T) {
 		doom, now := context.WithCancel(t.Context())
 		var mu sync.Mutex
 		var senders, reading sync.WaitGroup
-		left, c := 1+rng.IntN(60), server.Client
+		left := 1 + rng.IntN(60)
+		c := server.Client
 		for _, s := range scripts {
 			senders.Go(func() {
 				s.play(t, c, func() {
 					mu.Lock()
 					defer mu.Unlock()
-					if left--; left == 0 {
+					left--
+					if left == 0 {
 						now()
 					}
 				})
 			})
 		}
 		reading.Go(func() { live.read(t, c, "") })
-		reading.Go(func() { senders.Wait(); now() })
+		reading.Go(func() {
+			senders.Wait()
+			now()
+		})
 		<-doom.Done()
 		server.Kill()
 		reading.Wait()
 		require.False(t, t.Failed())
 
-		server, unfinished = startServer(t, data, archiving), false
+		server = startServer(t, data, archiving)
+		unfinished = false
 		for _, s := range scripts {
 			unfinished = unfinished || s.done < len(s.requests)
 		}

@@ -37,7 +37,8 @@ func (demoSwitch) BeforeReset(parsed *kong.Context, own *kong.Path) error { //no
 		flag.Tag.Envs = nil
 	}
 	for _, given := range parsed.Path {
-		if given.Flag != nil && !slices.Contains([]string{"demo", "help", "listen", "log-level", "log-format"}, given.Flag.Name) {
+		if given.Flag != nil && !slices.Contains([]string{"demo", "help", "listen", "log-level", "log-format"},
+			given.Flag.Name) {
 			_, _ = fmt.Fprintf(parsed.Stderr, "The demo ignores --%s.\n", given.Flag.Name) // there is nowhere else to say so
 		}
 	}

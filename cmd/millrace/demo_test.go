@@ -22,8 +22,10 @@ import (
 func TestTheDemoShowsEveryPartAndLeavesNothing(t *testing.T) {
 	t.Parallel()
 	needsPrograms(t, "bash")
-	s, temp := newShell(t), t.TempDir()
-	s.env = []string{"TMPDIR=" + temp, "MILLRACE_DATA=" + filepath.Join(s.dir, "real"), "MILLRACE_ARCHIVE=real-archive", "MILLRACE_RETENTION=nonsense", "MILLRACE_ADMIN_KEY=the-real-servers-key"}
+	s := newShell(t)
+	temp := t.TempDir()
+	s.env = []string{"TMPDIR=" + temp, "MILLRACE_DATA=" + filepath.Join(s.dir, "real"), "MILLRACE_ARCHIVE=real-archive",
+		"MILLRACE_RETENTION=nonsense", "MILLRACE_ADMIN_KEY=the-real-servers-key"}
 	demo := s.serve("millrace serve --demo --data also-real")
 	assert.NotEqual(t, "the-real-servers-key", demo.Key)
 	assert.Len(t, namesIn(t, temp), 1)
@@ -53,14 +55,16 @@ func awaitPost(t *testing.T, c client.Client, stream string, enough func(*post.P
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	for event, err := range c.Events(ctx, stream, client.ReadOptions{Cursor: "start"}) {
-		if require.NoError(t, err, stream); event.Post != nil && enough(event.Post) {
+		require.NoError(t, err, stream)
+		if event.Post != nil && enough(event.Post) {
 			return
 		}
 	}
 }
 
 func checkDemoStreams(t *testing.T, c client.Client) {
-	languages, sources := map[string]bool{}, map[string]bool{}
+	languages := map[string]bool{}
+	sources := map[string]bool{}
 	awaitPost(t, c, "everything", func(p *post.Post) bool {
 		for _, link := range p.Links {
 			require.True(t, strings.HasPrefix(link.URL, "http://127.0.0.1:"), link.URL)
@@ -103,7 +107,8 @@ func checkDemoComments(t *testing.T, c client.Client) {
 			assert.Positive(collect, counts[state], state)
 		}
 	}, time.Minute, 50*time.Millisecond)
-	list, err := client.Call[struct{ Comments []struct{ URL, Text string } }](t.Context(), c, http.MethodGet, client.Path("comments")+"?state=delivered", nil)
+	list, err := client.Call[struct{ Comments []struct{ URL, Text string } }](t.Context(), c, http.MethodGet,
+		client.Path("comments")+"?state=delivered", nil)
 	require.NoError(t, err)
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, list.Comments[0].URL, nil)
 	require.NoError(t, err)

@@ -13,8 +13,10 @@ import (
 
 func TestWhatIsExportedImportsAsTheSame(t *testing.T) {
 	t.Parallel()
-	from, to := newShell(t), newShell(t)
-	old, fresh := startServer(t, t.TempDir(), "--archive-after", "1s"), startServer(t, t.TempDir())
+	from := newShell(t)
+	to := newShell(t)
+	old := startServer(t, t.TempDir(), "--archive-after", "1s")
+	fresh := startServer(t, t.TempDir())
 	from.use(old)
 	to.use(fresh)
 	from.write("history", `{"id":"p1","author":{"id":"bob","name":"Bob"},"text":"<b>é\n#go @ada","created_at":"2019-05-01T12:00:00Z","lang":"fr","meta":{"n":1.50}}
@@ -24,7 +26,8 @@ func TestWhatIsExportedImportsAsTheSame(t *testing.T) {
 {"id":"deleted","author":"bob","text":"x","created_at":"2019-05-05T12:00:00Z"}
 {"id":"hidden","author":"bob","text":"x","created_at":"2019-05-06T12:00:00Z"}`)
 	from.ok("import", "posts", "history")
-	for _, call := range [][3]string{{http.MethodDelete, "deleted"}, {http.MethodPatch, "hidden", `{"hidden":true}`}, {http.MethodPatch, "p4", `{"text":"Edited"}`}} {
+	for _, call := range [][3]string{{http.MethodDelete, "deleted"}, {http.MethodPatch, "hidden", `{"hidden":true}`},
+		{http.MethodPatch, "p4", `{"text":"Edited"}`}} {
 		_, err := client.Call[struct{}](t.Context(), old.Client, call[0], client.Path("posts", call[1]), []byte(call[2]))
 		require.NoError(t, err)
 	}
@@ -60,6 +63,7 @@ func TestWhatIsExportedImportsAsTheSame(t *testing.T) {
 	assert.Regexp(t, `(?s)line 2: position 3.*line 3: it has no "stream".*line 5: the id "x"`, refused.stderr)
 	assert.Contains(t, to.run("", "import", "rules").stderr, "is empty")
 	assert.NotContains(t, to.ok("streams"), `"new"`)
-	assert.JSONEq(t, `{"streams":2,"rules":2}`, to.run(`{"stream":"new","value":"a"}`+"\n"+`{"stream":"otters","value":"a"}`, "import", "rules").stdout)
+	assert.JSONEq(t, `{"streams":2,"rules":2}`,
+		to.run(`{"stream":"new","value":"a"}`+"\n"+`{"stream":"otters","value":"a"}`, "import", "rules").stdout)
 	assert.Contains(t, to.ok("streams", "show", "otters"), `"format":"as2"`, "settings stay unless the file has some")
 }

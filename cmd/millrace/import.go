@@ -43,7 +43,14 @@ Example:
 }
 
 func (i *importPostsCmd) Run(ctx context.Context, t cli.Terminal) error {
-	return cli.Ingest{Files: i.Files, Format: i.Format, Follows: i.Follows, Source: i.Source, Strict: i.Strict, Import: true}.Run(ctx, t, i.client())
+	return cli.Ingest{
+		Files:   i.Files,
+		Format:  i.Format,
+		Follows: i.Follows,
+		Source:  i.Source,
+		Strict:  i.Strict,
+		Import:  true,
+	}.Run(ctx, t, i.client())
 }
 
 type importRulesCmd struct {

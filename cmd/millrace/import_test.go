@@ -24,7 +24,8 @@ func listed(t *testing.T, c client.Client, path string) (ids []string) {
 		for _, item := range page.Items {
 			ids = append(ids, item.Post.ID)
 		}
-		if cursor = page.Next; cursor == "" {
+		cursor = page.Next
+		if cursor == "" {
 			slices.Reverse(ids)
 			return ids
 		}
@@ -32,13 +33,15 @@ func listed(t *testing.T, c client.Client, path string) (ids []string) {
 }
 
 func TestMovingIn(t *testing.T) {
-	sh, server := newShell(t), startServer(t, t.TempDir())
+	sh := newShell(t)
+	server := startServer(t, t.TempDir())
 	sh.use(server)
 	var many strings.Builder
 	for i := range 2500 {
 		fmt.Fprintf(&many, "bob;fan%d;\r\n", i)
 	}
-	sh.write("follows.csv", "\ufeffOur follows\r\n\r\nFollowed;Follower;Replies\r\n"+many.String()+"\"Cy, Jr.\";ada;no\r\n;lost;\r\nbob;ada;yes\r\n")
+	sh.write("follows.csv", "\ufeffOur follows\r\n\r\nFollowed;Follower;Replies\r\n"+many.String()+
+		"\"Cy, Jr.\";ada;no\r\n;lost;\r\nbob;ada;yes\r\n")
 	got := sh.run("", "import", "follows", "follows.csv")
 	assert.Contains(t, got.stdout, `"accepted":2502,`)
 	assert.Contains(t, got.stderr, "follows.csv: line 2505: ")

@@ -32,5 +32,11 @@ func (f *linkFlags) checkLinks() error {
 }
 
 func (f *linkFlags) links() server.LinksConfig {
-	return server.LinksConfig{Shorteners: f.Shortener, Deadline: f.LinkDeadline, Pages: f.LinkPages, Fetchers: f.LinkFetchers, HostLimit: f.LinkHostLimit}
+	return server.LinksConfig{
+		Shorteners: f.Shortener,
+		Deadline:   f.LinkDeadline,
+		Pages:      f.LinkPages,
+		Fetchers:   f.LinkFetchers,
+		HostLimit:  f.LinkHostLimit,
+	}
 }

@@ -16,11 +16,13 @@ import (
 	"github.com/millrace/millrace/internal/codec/native"
 )
 
-// The shortener never gives the same answer twice, so a link that is fetched again after it was delivered shows in the replay.
+// The shortener never gives the same answer twice, so a link that is fetched again after it was delivered shows in
+// the replay.
 func TestSIGKILLChangesNoEnrichment(t *testing.T) {
 	var answers atomic.Int64
 	shortener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if w.Header().Set("Content-Type", "text/plain"); !strings.HasPrefix(r.URL.Path, "/short/") {
+		w.Header().Set("Content-Type", "text/plain")
+		if !strings.HasPrefix(r.URL.Path, "/short/") {
 			return
 		}
 		if n := answers.Add(1); n%40 == 0 {
@@ -30,7 +32,8 @@ func TestSIGKILLChangesNoEnrichment(t *testing.T) {
 		}
 	}))
 	t.Cleanup(shortener.Close)
-	data, sh := t.TempDir(), newShell(t)
+	data := t.TempDir()
+	sh := newShell(t)
 	flags := []string{"--shortener", shortener.Listener.Addr().String(), "--outbound-allow", "127.0.0.1/32", "--link-deadline", "200ms"}
 	server := startServer(t, data, flags...)
 	sh.use(server)
@@ -45,7 +48,8 @@ func TestSIGKILLChangesNoEnrichment(t *testing.T) {
 		for lines := bufio.NewScanner(response.Body); len(got) != most && lines.Scan(); {
 			var kind string
 			cursor, kind, err = native.EventHead(lines.Bytes())
-			if require.NoError(t, err); kind == "post" {
+			require.NoError(t, err)
+			if kind == "post" {
 				got = append(got, lines.Text())
 			}
 		}
@@ -56,7 +60,8 @@ func TestSIGKILLChangesNoEnrichment(t *testing.T) {
 	for round := range rounds {
 		var body []byte
 		for i := range perRound {
-			body = fmt.Appendf(body, `{"id":"%d-%d","author":"ada","text":"%s %s/short/%[1]d-%[2]d"}`+"\n", round, i, []string{"always", "", ""}[i%3], shortener.URL)
+			body = fmt.Appendf(body, `{"id":"%d-%d","author":"ada","text":"%s %s/short/%[1]d-%[2]d"}`+"\n", round, i,
+				[]string{"always", "", ""}[i%3], shortener.URL)
 		}
 		_, err := client.Call[struct{}](t.Context(), server.Client, http.MethodPost, "/v1/ingest", body)
 		require.NoError(t, err)
@@ -72,7 +77,8 @@ func TestSIGKILLChangesNoEnrichment(t *testing.T) {
 }
 
 func TestBadLinkFlagsAreRefused(t *testing.T) {
-	for flag, cure := range map[string]string{"--shortener=a.example/path": "write HOST or HOST:PORT", "--link-deadline=0s": "from 100ms to 1m"} {
+	for flag, cure := range map[string]string{"--shortener=a.example/path": "write HOST or HOST:PORT",
+		"--link-deadline=0s": "from 100ms to 1m"} {
 		output, err := newShell(t).command("serve", "--listen=127.0.0.1:0", flag).CombinedOutput()
 		require.Error(t, err)
 		assert.Contains(t, string(output), cure)

@@ -53,7 +53,8 @@ func (s *shell) write(name, content string) {
 
 func (s *shell) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(s.t.Context(), binary, args...)
-	cmd.Dir, cmd.Env = s.dir, append([]string{}, s.env...)
+	cmd.Dir = s.dir
+	cmd.Env = append([]string{}, s.env...)
 	return cmd
 }
 
@@ -65,7 +66,9 @@ type outcome struct {
 func (s *shell) run(stdin string, args ...string) outcome {
 	var stdout, stderr bytes.Buffer
 	cmd := s.command(args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
+	cmd.Stdin = strings.NewReader(stdin)
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	_ = cmd.Run() // the exit code says how it went
 	return outcome{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 }
@@ -106,7 +109,8 @@ func TestMatch(t *testing.T) {
 			`{"post":{"id":"3","author":{"id":"bob"},"text":"otter and heron"},"matching_rules":[{"id":"r1","tag":"t"},{"id":"r2"}]}` + "\n",
 		"stdin: line 2: invalid JSON: it ends too soon\n", 0,
 	}, s.run(threePosts, "match", "--rules", "rules.jsonl"))
-	assert.Equal(t, `{"id":"p1","rules":["1"]}`+"\n"+`{"id":"3","rules":["1","3"]}`+"\n", s.ok("match", "--ids", "--rules", "rules.txt", "posts.gz"))
+	assert.Equal(t, `{"id":"p1","rules":["1"]}`+"\n"+`{"id":"3","rules":["1","3"]}`+"\n",
+		s.ok("match", "--ids", "--rules", "rules.txt", "posts.gz"))
 	assert.Contains(t, s.ok("match", "--ids", "--rules", "rules.json", "posts.gz"), `["1","1.2"]`)
 	assert.Equal(t, 1, s.run(threePosts, "match", "--strict", "--rules", "rules.txt").code)
 	assert.Equal(t, 1, s.run("id,text\n", "match", "--rules", "rules.txt").code)
@@ -133,7 +137,8 @@ func TestMatchKeepsTheInputsOrder(t *testing.T) {
 }
 
 func TestCommandsThatCallAServer(t *testing.T) {
-	s, server := newShell(t), startServer(t, t.TempDir())
+	s := newShell(t)
+	server := startServer(t, t.TempDir())
 	s.use(server)
 	assert.Contains(t, s.ok("streams", "create", "s", "--deletes", "all"), `"deletes":"all"`)
 	assert.Equal(t, s.ok("streams", "show", "s"), s.ok("streams"))
@@ -143,7 +148,8 @@ func TestCommandsThatCallAServer(t *testing.T) {
 	assert.Equal(t, 2, s.run("", "rules", "add", "s", "fine", "(bad").code)
 	assert.Equal(t, 3, strings.Count(s.ok("rules", "list", "s"), "\n"))
 
-	assert.Equal(t, outcome{`{"accepted":3,"repeats":0,"rejected":1}` + "\n", "stdin: line 3: invalid JSON: it ends too soon\n", 0}, s.run("\n"+threePosts, "ingest"))
+	assert.Equal(t, outcome{`{"accepted":3,"repeats":0,"rejected":1}` + "\n",
+		"stdin: line 3: invalid JSON: it ends too soon\n", 0}, s.run("\n"+threePosts, "ingest"))
 	assert.Contains(t, s.run("[\n {\n  \"id\": \"p5\", \"author\": \"a\",\n  \"text\": \"weir\"\n }\n]", "ingest").stdout, `"accepted":1`)
 	assert.Equal(t, 3, strings.Count(s.ok("tail", "s", "--cursor", "start", "--no-follow"), `"type":"post"`))
 	assert.JSONEq(t, `{"deleted":1}`, s.ok("rules", "delete", "s", "r1", "unknown"))
@@ -164,7 +170,8 @@ func TestCommandsThatCallAServer(t *testing.T) {
 }
 
 func TestTailResumesAfterACrash(t *testing.T) {
-	s, data := newShell(t), t.TempDir()
+	s := newShell(t)
+	data := t.TempDir()
 	server := startServer(t, data)
 	s.use(server)
 	s.ok("streams", "create", "s", "--kind", "firehose")

@@ -30,12 +30,18 @@ Example:
 }
 
 func (m *moveCmd) Run(ctx context.Context, t cli.Terminal) error {
-	to := move.Cluster{Databases: m.Database, Archive: m.Archive,
-		NATS: m.remote(m.NATS)}
-	if err := watch(ctx, t, func(ctx context.Context, w move.Watcher) error { return server.Move(ctx, m.Data, m.FromArchive, to, w) }); err != nil {
+	to := move.Cluster{
+		Databases: m.Database,
+		Archive:   m.Archive,
+		NATS:      m.remote(m.NATS),
+	}
+	if err := watch(ctx, t, func(ctx context.Context, w move.Watcher) error {
+		return server.Move(ctx, m.Data, m.FromArchive, to, w)
+	}); err != nil {
 		return err
 	}
-	key, archive := "the admin key that the server had", "--archive …"
+	key := "the admin key that the server had"
+	archive := "--archive …"
 	if path := filepath.Join(m.Data, server.AdminKeyFile); exists(path) {
 		key = "the admin key in " + path + ", unless the server was given another"
 	}
@@ -72,7 +78,9 @@ Example:
 }
 
 func (s *spreadCmd) Run(ctx context.Context, t cli.Terminal) error {
-	if err := watch(ctx, t, func(ctx context.Context, w move.Watcher) error { return move.Spread(ctx, s.Database, w) }); err != nil {
+	if err := watch(ctx, t, func(ctx context.Context, w move.Watcher) error {
+		return move.Spread(ctx, s.Database, w)
+	}); err != nil {
 		return err
 	}
 	_, err := fmt.Fprintln(t.Err, "\nSpread and verified. Start each node with the same --database flags, in the same order.")

@@ -17,13 +17,15 @@ import (
 
 func TestAMoveGoesOnAfterSIGKILL(t *testing.T) {
 	t.Parallel()
-	urls, s := sqldbtest.URLs(t, 2), newShell(t)
+	urls := sqldbtest.URLs(t, 2)
+	s := newShell(t)
 	nats, err := natsserver.NewServer(&natsserver.Options{Host: "127.0.0.1", Port: -1, JetStream: true, StoreDir: t.TempDir(), NoSigs: true})
 	require.NoError(t, err)
 	nats.Start()
 	t.Cleanup(nats.Shutdown)
 	require.True(t, nats.ReadyForConnections(time.Minute))
-	places := []string{"--nats", nats.ClientURL(), "--nats-replicas", "1", "--database", urls[0], "--database", urls[1], "--archive", t.TempDir()}
+	places := []string{"--nats", nats.ClientURL(), "--nats-replicas", "1", "--database", urls[0], "--database", urls[1],
+		"--archive", t.TempDir()}
 	move := append([]string{"move", "--data", "data"}, places...)
 
 	source := startServer(t, filepath.Join(s.dir, "data"))
@@ -36,7 +38,8 @@ func TestAMoveGoesOnAfterSIGKILL(t *testing.T) {
 	}
 	s.write("posts.jsonl", posts.String())
 	s.ok("ingest", "posts.jsonl")
-	events, exported := s.ok("tail", "s", "--cursor", "start", "--no-follow"), s.ok("export", "posts")
+	events := s.ok("tail", "s", "--cursor", "start", "--no-follow")
+	exported := s.ok("export", "posts")
 	require.Equal(t, 3000, strings.Count(events, `"otter"`))
 	require.NoError(t, source.Stop())
 

@@ -14,7 +14,8 @@ import (
 )
 
 func TestImportingPlaces(t *testing.T) {
-	sh, server := newShell(t), startServer(t, t.TempDir())
+	sh := newShell(t)
+	server := startServer(t, t.TempDir())
 	sh.use(server)
 	var zipped strings.Builder
 	archive := zip.NewWriter(&zipped)
@@ -37,7 +38,8 @@ func TestImportingPlaces(t *testing.T) {
 	assert.JSONEq(t, `{"accepted":2,"repeats":0,"skipped":1,"rejected":1}`, got.stdout)
 	assert.Contains(t, got.stderr, "more.csv: line 2: the latitude")
 	for position, name := range map[string]string{"lat=45&lon=5": "Lyon", "lat=50&lon=3": "Lille, Nord"} {
-		reply, err := client.Call[struct{ Districts []struct{ Name string } }](t.Context(), server.Client, http.MethodGet, "/v1/spotlight/districts?country=FR&"+position, nil)
+		reply, err := client.Call[struct{ Districts []struct{ Name string } }](t.Context(), server.Client, http.MethodGet,
+			"/v1/spotlight/districts?country=FR&"+position, nil)
 		require.NoError(t, err)
 		require.Len(t, reply.Districts, 1)
 		assert.Equal(t, name, reply.Districts[0].Name)

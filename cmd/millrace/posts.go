@@ -31,7 +31,14 @@ Example:
 }
 
 func (m *matchCmd) Run(ctx context.Context, t cli.Terminal) error {
-	return cli.Match{Rules: m.Rules, Posts: m.Posts, Format: m.Format, IDs: m.IDs, Strict: m.Strict, Stats: m.Stats}.Run(ctx, t)
+	return cli.Match{
+		Rules:  m.Rules,
+		Posts:  m.Posts,
+		Format: m.Format,
+		IDs:    m.IDs,
+		Strict: m.Strict,
+		Stats:  m.Stats,
+	}.Run(ctx, t)
 }
 
 type ingestCmd struct {
@@ -52,7 +59,13 @@ Example:
 }
 
 func (i *ingestCmd) Run(ctx context.Context, t cli.Terminal) error {
-	return cli.Ingest{Files: i.Files, Format: i.Format, Follows: i.Follows, Source: i.Source, Strict: i.Strict}.Run(ctx, t, i.client())
+	return cli.Ingest{
+		Files:   i.Files,
+		Format:  i.Format,
+		Follows: i.Follows,
+		Source:  i.Source,
+		Strict:  i.Strict,
+	}.Run(ctx, t, i.client())
 }
 
 type tailCmd struct {
@@ -71,5 +84,9 @@ func (tailCmd) Help() string {
 }
 
 func (c *tailCmd) Run(ctx context.Context, t cli.Terminal) error {
-	return cli.Tail(untilSignal(ctx), t, c.client(), c.Stream, client.ReadOptions{Cursor: c.Cursor, NoFollow: !c.Follow, Partition: c.Partition}, c.Checkpoints)
+	return cli.Tail(untilSignal(ctx), t, c.client(), c.Stream, client.ReadOptions{
+		Cursor:    c.Cursor,
+		NoFollow:  !c.Follow,
+		Partition: c.Partition,
+	}, c.Checkpoints)
 }

@@ -111,7 +111,8 @@ func newPageReader(t *testing.T) *pageReader {
 	t.Cleanup(other.Close)
 	r := &pageReader{shell: newShell(t), otherHost: other.Listener.Addr().String()}
 	for name, content := range readersFiles {
-		if content = r.local(content); strings.HasSuffix(name, ".gz") {
+		content = r.local(content)
+		if strings.HasSuffix(name, ".gz") {
 			var zipped bytes.Buffer
 			zipper := gzip.NewWriter(&zipped)
 			_, _ = zipper.Write([]byte(content))
@@ -137,7 +138,8 @@ func (r *pageReader) follow(language, code, shown string) {
 	switch {
 	case language == "go" && strings.HasPrefix(code, "package main"):
 		r.write("main.go", code)
-		output, err := exec.CommandContext(r.t.Context(), "go", "build", "-o", filepath.Join(r.dir, "program"), filepath.Join(r.dir, "main.go")).CombinedOutput()
+		output, err := exec.CommandContext(r.t.Context(), "go", "build", "-o", filepath.Join(r.dir, "program"),
+			filepath.Join(r.dir, "main.go")).CombinedOutput()
 		require.NoError(r.t, err, "%s", output)
 		code = `MILLRACE_KEY=$(cat millrace-data/admin.key) ./program` + "\n"
 	case language != "sh":

@@ -44,7 +44,14 @@ func (a *addRulesCmd) Validate() error {
 }
 
 func (a *addRulesCmd) Run(ctx context.Context, t cli.Terminal) error {
-	return cli.AddRules{Stream: a.Stream, Values: a.Values, ID: a.ID, Tag: a.Tag, File: a.File, DryRun: a.DryRun}.Run(ctx, t, a.client())
+	return cli.AddRules{
+		Stream: a.Stream,
+		Values: a.Values,
+		ID:     a.ID,
+		Tag:    a.Tag,
+		File:   a.File,
+		DryRun: a.DryRun,
+	}.Run(ctx, t, a.client())
 }
 
 type listRulesCmd struct{ onStream }

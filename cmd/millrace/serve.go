@@ -46,7 +46,8 @@ type byteSize uint64
 
 func (b *byteSize) UnmarshalText(text []byte) error {
 	size, err := humanize.ParseBytes(string(text))
-	if *b = byteSize(size); err != nil {
+	*b = byteSize(size)
+	if err != nil {
 		return errors.New("write a size such as 500MB or 10GiB")
 	}
 	return nil
@@ -56,7 +57,8 @@ func (s *serveCmd) Validate() error {
 	if s.Retention < time.Second || s.RetentionSize < 1<<20 {
 		return errors.New("--retention must be at least 1s, and --retention-size at least 1MiB")
 	}
-	if s.ArchiveAfter < 0 || min(s.QueueMemory, s.CacheMemory) == 0 || max(s.QueueMemory, s.CacheMemory) > math.MaxInt || min(s.QueueEntries, s.FanoutLimit) < 1 || s.QueueAge <= 0 {
+	if s.ArchiveAfter < 0 || min(s.QueueMemory, s.CacheMemory) == 0 || max(s.QueueMemory, s.CacheMemory) > math.MaxInt ||
+		min(s.QueueEntries, s.FanoutLimit) < 1 || s.QueueAge <= 0 {
 		return errors.New("--archive-after cannot be negative, and the limits of queues, the cache and the fan-out must be above zero")
 	}
 	return errors.Join(s.checkLinks(), s.checkCluster())
@@ -77,11 +79,30 @@ func (s *serveCmd) Run(ctx context.Context, t cli.Terminal) error {
 		allowed = append(allowed, prefix)
 	}
 	return s.serve(untilSignal(ctx), t, server.Config{
-		Databases: s.Database, Cluster: s.cluster(),
-		DataDir: s.Data, Listen: s.Listen, PublicURL: s.PublicURL, TLSCert: s.TLSCert, TLSKey: s.TLSKey,
-		AdminKey: s.AdminKey, Retention: s.Retention, RetentionBytes: uint64(s.RetentionSize),
-		DiskReserve: uint64(s.DiskReserve), Version: version(), Logger: logger, Console: t.Out, Links: s.links(), OutboundAllow: allowed,
-		Archive: s.Archive, ArchiveAfter: s.ArchiveAfter, Timelines: server.TimelineConfig{Config: timeline.Config{CacheBytes: int(s.CacheMemory)},
-			QueueEntries: s.QueueEntries, QueueBytes: int(s.QueueMemory), QueueAge: s.QueueAge, MostFollowers: s.FanoutLimit},
+		Databases:      s.Database,
+		Cluster:        s.cluster(),
+		DataDir:        s.Data,
+		Listen:         s.Listen,
+		PublicURL:      s.PublicURL,
+		TLSCert:        s.TLSCert,
+		TLSKey:         s.TLSKey,
+		AdminKey:       s.AdminKey,
+		Retention:      s.Retention,
+		RetentionBytes: uint64(s.RetentionSize),
+		DiskReserve:    uint64(s.DiskReserve),
+		Version:        version(),
+		Logger:         logger,
+		Console:        t.Out,
+		Links:          s.links(),
+		OutboundAllow:  allowed,
+		Archive:        s.Archive,
+		ArchiveAfter:   s.ArchiveAfter,
+		Timelines: server.TimelineConfig{
+			Config:        timeline.Config{CacheBytes: int(s.CacheMemory)},
+			QueueEntries:  s.QueueEntries,
+			QueueBytes:    int(s.QueueMemory),
+			QueueAge:      s.QueueAge,
+			MostFollowers: s.FanoutLimit,
+		},
 	})
 }

@@ -39,7 +39,8 @@ type createSiteCmd struct {
 }
 
 func (c *createSiteCmd) Run(ctx context.Context, t cli.Terminal) error {
-	if c.Kind = "wordpress"; c.Endpoint != "" {
+	c.Kind = "wordpress"
+	if c.Endpoint != "" {
 		c.Kind = "webhook"
 	}
 	return cli.Request(ctx, t, c.client(), http.MethodPut, client.Path("sites", c.Name), &c.siteSettings)

@@ -99,5 +99,6 @@ type importSourcesCmd struct {
 
 func (i *importSourcesCmd) Run(ctx context.Context, t cli.Terminal) error {
 	return cli.ImportOPML(ctx, t, i.client(), i.File,
-		url.Values{"store": {i.Store}, "interval_seconds": {strconv.Itoa(seconds(i.Interval))}, "paused": {strconv.FormatBool(i.Paused)}})
+		url.Values{"store": {i.Store}, "interval_seconds": {strconv.Itoa(seconds(i.Interval))},
+			"paused": {strconv.FormatBool(i.Paused)}})
 }

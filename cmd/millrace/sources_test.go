@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	pageOfX = "{\n" + `"data": [{"id":"1","author_id":"7","text":"otter","created_at":"2020-01-02T03:04:05Z"},` + "\n" + `{"id":"2"}],` + "\n" + `"includes": {"users":[{"id":"7","username":"ada"}]}}`
+	pageOfX = "{\n" + `"data": [{"id":"1","author_id":"7","text":"otter","created_at":"2020-01-02T03:04:05Z"},` + "\n" +
+		`{"id":"2"}],` + "\n" + `"includes": {"users":[{"id":"7","username":"ada"}]}}`
 	zooFeed = "<?xml version=\"1.0\" encoding=\"ISO-8859-1\"?>\n<rss><channel><item><pubDate>Thu, 02 Jan 2020 03:04:05 GMT</pubDate><description>caf\xe9\notter</description></item></channel></rss>"
 )
 
@@ -36,7 +37,8 @@ func TestCommandsReadEveryFormat(t *testing.T) {
 	require.NoError(t, err)
 	defer server.Kill()
 	s.use(server)
-	assert.JSONEq(t, `{"accepted":2,"repeats":0,"skipped":1,"rejected":1}`, s.run("", "import", "posts", "page.json", "feed.xml", "notices.jsonl").stdout)
+	assert.JSONEq(t, `{"accepted":2,"repeats":0,"skipped":1,"rejected":1}`,
+		s.run("", "import", "posts", "page.json", "feed.xml", "notices.jsonl").stdout)
 	assert.JSONEq(t, `{"accepted":1,"repeats":1,"rejected":0}`, s.ok("ingest", "--format", "rss", "feed.xml"))
 }
 
@@ -54,7 +56,8 @@ func TestSourcesFromTheCommandLine(t *testing.T) {
 	defer server.Kill()
 	s.use(server)
 
-	assert.Contains(t, s.ok("sources", "add", "zoo", "feed", zoo.URL, "--interval", "1h", "--store", "none", "--header", "X-Key: a, b"), `"store":"none","interval_seconds":3600`)
+	assert.Contains(t, s.ok("sources", "add", "zoo", "feed", zoo.URL, "--interval", "1h", "--store", "none", "--header",
+		"X-Key: a, b"), `"store":"none","interval_seconds":3600`)
 	assert.Equal(t, "a, b", <-asked)
 	s.write("feeds.opml", `<opml><outline text="Zoo" xmlUrl="`+zoo.URL+`/2"/><outline xmlUrl="`+zoo.URL+`"/></opml>`)
 	assert.JSONEq(t, `{"created":1,"existing":1,"rejected":0}`, s.ok("sources", "import", "--paused", "feeds.opml"))

@@ -16,7 +16,9 @@ import (
 
 func TestSIGKILLKeepsEveryEntryOnceAndInOrder(t *testing.T) {
 	const buyers = 60
-	rng, data, ctx := rand.New(rand.NewPCG(3, 4)), t.TempDir(), t.Context()
+	rng := rand.New(rand.NewPCG(3, 4))
+	data := t.TempDir()
+	ctx := t.Context()
 	server := startServer(t, data)
 	var members strings.Builder
 	for i := range buyers {
@@ -27,7 +29,8 @@ func TestSIGKILLKeepsEveryEntryOnceAndInOrder(t *testing.T) {
 	_, err = client.Call[struct{}](ctx, server.Client, http.MethodPut, "/v1/spotlight/settings", []byte(`{"min_interval_seconds":3600}`))
 	require.NoError(t, err)
 	buy := func(c client.Client, i int) (spotlight.Entry, error) {
-		return client.Call[spotlight.Entry](ctx, c, http.MethodPost, "/v1/spotlight/entries", fmt.Appendf(nil, `{"user":"u%d","payment":"pay%[1]d"}`, i))
+		return client.Call[spotlight.Entry](ctx, c, http.MethodPost, "/v1/spotlight/entries",
+			fmt.Appendf(nil, `{"user":"u%d","payment":"pay%[1]d"}`, i))
 	}
 
 	var acknowledged []spotlight.Entry
@@ -40,8 +43,12 @@ func TestSIGKILLKeepsEveryEntryOnceAndInOrder(t *testing.T) {
 				require.NotErrorAs(t, err, new(*client.Problem))
 				break
 			}
-			if acknowledged, left = append(acknowledged, entry), left-1; left == 0 {
-				go func() { doomed.Kill(); close(dead) }()
+			acknowledged, left = append(acknowledged, entry), left-1
+			if left == 0 {
+				go func() {
+					doomed.Kill()
+					close(dead)
+				}()
 			}
 		}
 		<-dead
@@ -51,7 +58,8 @@ func TestSIGKILLKeepsEveryEntryOnceAndInOrder(t *testing.T) {
 		again, err := buy(server.Client, i)
 		require.NoError(t, err)
 		assert.Equal(t, []any{before.ID, float64(i)}, []any{again.ID, again.StartsAt.Sub(*acknowledged[0].StartsAt).Hours()})
-		all, err := client.Call[struct{ Entries []spotlight.Entry }](ctx, server.Client, http.MethodGet, fmt.Sprintf("/v1/spotlight/members/u%d/entries", i), nil)
+		all, err := client.Call[struct{ Entries []spotlight.Entry }](ctx, server.Client, http.MethodGet,
+			fmt.Sprintf("/v1/spotlight/members/u%d/entries", i), nil)
 		require.NoError(t, err)
 		assert.Len(t, all.Entries, 1)
 	}

@@ -29,7 +29,8 @@ var pin = flag.Bool("pin", false, "add what is new to "+surfaceFile)
 
 func TestNothingReleasedIsRemovedOrChanged(t *testing.T) {
 	t.Parallel()
-	present := slices.Concat(goSurface(t, "post", "rule", "match", "client"), commandSurface("millrace", newParser().Model.Node), httpSurface(t))
+	present := slices.Concat(goSurface(t, "post", "rule", "match", "client"),
+		commandSurface("millrace", newParser().Model.Node), httpSurface(t))
 	data, err := os.ReadFile(surfaceFile)
 	require.NoError(t, err)
 	released := strings.FieldsFunc(string(data), func(c rune) bool { return c == '\n' || c == '\r' })
@@ -108,7 +109,8 @@ func commandSurface(name string, command *kong.Node) []string {
 		if f.Hidden {
 			continue
 		}
-		if lines = append(lines, name+" --"+f.Name); f.Short != 0 {
+		lines = append(lines, name+" --"+f.Name)
+		if f.Short != 0 {
 			lines = append(lines, fmt.Sprintf("%s -%c", name, f.Short))
 		}
 		for _, variable := range f.Envs {

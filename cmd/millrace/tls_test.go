@@ -24,7 +24,8 @@ func selfSigned(t *testing.T) (certificate, key string) {
 	require.NoError(t, err)
 	encoded, err := x509.MarshalPKCS8PrivateKey(private)
 	require.NoError(t, err)
-	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed})), string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encoded}))
+	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE",
+		Bytes: signed})), string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encoded}))
 }
 
 func TestTLS(t *testing.T) {
@@ -45,7 +46,8 @@ func TestTLS(t *testing.T) {
 	}
 
 	sh.write("key.pem", firstKey)
-	server := startServer(t, filepath.Join(sh.dir, defaultData), "--admin-key=", "--tls-cert", filepath.Join(sh.dir, "cert.pem"), "--tls-key", filepath.Join(sh.dir, "key.pem"))
+	server := startServer(t, filepath.Join(sh.dir, defaultData), "--admin-key=", "--tls-cert",
+		filepath.Join(sh.dir, "cert.pem"), "--tls-key", filepath.Join(sh.dir, "key.pem"))
 	require.Regexp(t, "^https://", server.URL)
 	sh.env = []string{"MILLRACE_URL=" + server.URL} // the key is the data folder's
 	sh.ok("streams", "create", "s", "--kind", "firehose", "--ca-cert", "first.pem")

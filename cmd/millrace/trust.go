@@ -38,7 +38,8 @@ func tlsHint(err error) string {
 	if _, private := errors.AsType[x509.UnknownAuthorityError](err); private {
 		return "To trust a private certificate, name it or its authority's with --ca-cert."
 	}
-	if problem, ok := errors.AsType[*client.Problem](err); ok && problem.Code == "" && bytes.Contains(problem.Body, []byte("HTTP request to an HTTPS server")) {
+	if problem, ok := errors.AsType[*client.Problem](err); ok && problem.Code == "" &&
+		bytes.Contains(problem.Body, []byte("HTTP request to an HTTPS server")) {
 		return "The server speaks HTTPS. Start --url or MILLRACE_URL with https://."
 	}
 	return ""

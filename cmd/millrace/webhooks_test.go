@@ -20,7 +20,8 @@ func TestSIGKILLRepeatsOnlyAWebhooksLastBatch(t *testing.T) {
 		id     string
 		Events []native.Event
 	}
-	batches, answer := make(chan batch), make(chan struct{})
+	batches := make(chan batch)
+	answer := make(chan struct{})
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		b := batch{id: r.Header.Get("Webhook-Id")}
 		assert.NoError(t, json.NewDecoder(r.Body).Decode(&b))
@@ -32,7 +33,8 @@ func TestSIGKILLRepeatsOnlyAWebhooksLastBatch(t *testing.T) {
 	}))
 	t.Cleanup(receiver.Close)
 	defer close(answer)
-	data, sh := t.TempDir(), newShell(t)
+	data := t.TempDir()
+	sh := newShell(t)
 	server := startServer(t, data, "--outbound-allow", "127.0.0.1")
 	sh.use(server)
 	sh.ok("streams", "create", "s", "--kind", "firehose")
@@ -41,7 +43,8 @@ func TestSIGKILLRepeatsOnlyAWebhooksLastBatch(t *testing.T) {
 	var body []byte
 	var want, got []string
 	for i := range 100 {
-		want, body = append(want, fmt.Sprint(i)), fmt.Appendf(body, `{"id":"%d","author":"ada","text":"x"}`+"\n", i)
+		want = append(want, fmt.Sprint(i))
+		body = fmt.Appendf(body, `{"id":"%d","author":"ada","text":"x"}`+"\n", i)
 	}
 	response, err := server.Do(t.Context(), http.MethodPost, "/v1/ingest", bytes.NewReader(body))
 	require.NoError(t, err)
@@ -55,7 +58,8 @@ func TestSIGKILLRepeatsOnlyAWebhooksLastBatch(t *testing.T) {
 		for _, e := range b.Events {
 			got = append(got, e.Post.ID)
 		}
-		if lastID, taken = b.id, taken+1; taken%6 == 0 {
+		lastID, taken = b.id, taken+1
+		if taken%6 == 0 {
 			server.Kill()
 			server = startServer(t, data, "--outbound-allow", "127.0.0.1")
 		}

@@ -32,15 +32,19 @@ func TestTheStandardWorkloadMatchesThePercolator(t *testing.T) {
 		t.Skip("set MILLRACE_TESTDATA to the folder of real data; see docs/development.md")
 	}
 	s := newShell(t)
-	output, err := exec.CommandContext(t.Context(), "python3", filepath.Join(data, "tools", "workload.py"), s.dir, "--rules", "300000", "--posts", "20000").CombinedOutput()
+	output, err := exec.CommandContext(t.Context(), "python3", filepath.Join(data, "tools", "workload.py"), s.dir,
+		"--rules", "300000", "--posts", "20000").CombinedOutput()
 	require.NoError(t, err, "%s", output)
 
 	type answer struct {
 		ID    string
 		Rules []string
 	}
-	offline, served := map[string][]string{}, map[string][]string{}
-	eachLine(t, strings.NewReader(s.ok("match", "--ids", "--strict", "--rules", "rules.jsonl", "posts.jsonl")), func(a answer) { offline[a.ID] = a.Rules })
+	offline := map[string][]string{}
+	served := map[string][]string{}
+	eachLine(t, strings.NewReader(s.ok("match", "--ids", "--strict", "--rules", "rules.jsonl", "posts.jsonl")), func(a answer) {
+		offline[a.ID] = a.Rules
+	})
 	s.use(startServer(t, t.TempDir()))
 	s.ok("streams", "create", "s")
 	s.ok("rules", "add", "s", "--file", "rules.jsonl")

@@ -31,9 +31,11 @@ func (s *Server) authorise(rt *route, r *http.Request) (*http.Request, error) {
 		return r, err
 	case key == feedReader:
 	case key.User != "" && (!rt.forUser || key.User != r.PathValue("user")):
-		return r, fault.New(fault.Forbidden, "token_forbidden", "A user token reads only that user's own timelines and spotlight. Call this from your server, with a key.")
+		return r, fault.New(fault.Forbidden, "token_forbidden",
+			"A user token reads only that user's own timelines and spotlight. Call this from your server, with a key.")
 	case !key.Allows(rt.scopes...):
-		return r, fault.New(fault.Forbidden, "scope_missing", "This needs a key with the scope %q. Make one with POST /v1/keys.", rt.scopes[0])
+		return r, fault.New(fault.Forbidden, "scope_missing",
+			"This needs a key with the scope %q. Make one with POST /v1/keys.", rt.scopes[0])
 	case strings.HasPrefix(rt.Path, streamPath) && !key.AllowsStream(r.PathValue("name")):
 		return r, fault.New(fault.Forbidden, "stream_forbidden", "That key is tied to other streams. Use this stream's key.")
 	}
@@ -56,10 +58,12 @@ func (s *Server) identify(rt *route, r *http.Request) (*auth.Key, error) {
 	} else if strings.Count(secret, ".") == 2 {
 		return s.Keys.FindToken(secret)
 	}
-	return nil, fault.New(fault.Unauthenticated, "key_invalid", "That key is unknown or has been revoked. Ask the server's operator for another.")
+	return nil, fault.New(fault.Unauthenticated, "key_invalid",
+		"That key is unknown or has been revoked. Ask the server's operator for another.")
 }
 
-// identifyByURL is for an EventSource and a feed reader, which cannot set a header. A key is never taken from a URL, as those end up in logs.
+// identifyByURL is for an EventSource and a feed reader, which cannot set a header. A key is never taken from a URL,
+// as those end up in logs.
 func (s *Server) identifyByURL(rt *route, r *http.Request) (*auth.Key, error) {
 	query := r.URL.Query()
 	if rt.forUser && query.Has("token") {
@@ -72,7 +76,8 @@ func (s *Server) identifyByURL(rt *route, r *http.Request) (*auth.Key, error) {
 		}
 		return feedReader, err
 	}
-	return nil, fault.New(fault.Unauthenticated, "key_missing", `Send a key as "Authorization: Bearer KEY". The first is in admin.key in the server's data folder.`)
+	return nil, fault.New(fault.Unauthenticated, "key_missing",
+		`Send a key as "Authorization: Bearer KEY". The first is in admin.key in the server's data folder.`)
 }
 
 // Any page may call the routes that take user tokens. They use no cookie, so a page gets only what its own token opens.

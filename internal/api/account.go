@@ -68,11 +68,19 @@ func (v *visit) cookie(name string) string {
 	return ""
 }
 
-// setCookie removes the cookie if life is negative. It is lax, as it must come along when a provider sends the browser back.
+// setCookie removes the cookie if life is negative. It is lax, as it must come along when a provider sends the
+// browser back.
 func (v *visit) setCookie(name, value string, life time.Duration) {
 	public, _ := url.Parse(v.Identities.PublicURL) // checked at the start
-	http.SetCookie(v.w, &http.Cookie{Name: name, Value: value, Path: public.Path + accountPath, MaxAge: int(life.Seconds()),
-		HttpOnly: true, Secure: public.Scheme == "https", SameSite: http.SameSiteLaxMode})
+	http.SetCookie(v.w, &http.Cookie{
+		Name:     name,
+		Value:    value,
+		Path:     public.Path + accountPath,
+		MaxAge:   int(life.Seconds()),
+		HttpOnly: true,
+		Secure:   public.Scheme == "https",
+		SameSite: http.SameSiteLaxMode,
+	})
 }
 
 // goHome ends a step that went well, and keeps the secret of any new session.
@@ -130,7 +138,8 @@ func (v *visit) checkStanding(ctx context.Context) error {
 	return err
 }
 
-var errDisabled = fault.New(fault.Forbidden, "account_disabled", "This account has been disabled. The server's operator can undo that.")
+var errDisabled = fault.New(fault.Forbidden, "account_disabled",
+	"This account has been disabled. The server's operator can undo that.")
 
 func (v *visit) unlink(ctx context.Context) error {
 	if err := v.checkStanding(ctx); err != nil {
@@ -152,7 +161,8 @@ func (v *visit) grantKey(ctx context.Context) error {
 	case settings.DeveloperTerms == "" || v.session.NoKey:
 		return fault.New(fault.Forbidden, "no_developer_keys", "This server gives out no developer keys.")
 	case v.r.PostForm.Get("accept") != termsHash(settings.DeveloperTerms):
-		return fault.New(fault.Conflict, "terms_not_accepted", "Accept the terms first. They may have changed since you read them.")
+		return fault.New(fault.Conflict, "terms_not_accepted",
+			"Accept the terms first. They may have changed since you read them.")
 	}
 	secret, err := v.Keys.GrantDeveloper(ctx, v.session.User, termsHash(settings.DeveloperTerms))
 	if err != nil {
@@ -175,7 +185,12 @@ type accountPage struct {
 }
 
 func (v *visit) show(ctx context.Context, secret string) (err error) {
-	page := accountPage{Base: v.Identities.PublicURL + accountPath, Titles: map[string]string{}, Session: v.session, Secret: secret}
+	page := accountPage{
+		Base:    v.Identities.PublicURL + accountPath,
+		Titles:  map[string]string{},
+		Session: v.session,
+		Secret:  secret,
+	}
 	if page.Providers, err = v.Identities.Providers(ctx); err != nil {
 		return err
 	}

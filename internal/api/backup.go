@@ -24,20 +24,27 @@ func (s *Server) addBackupRoutes() {
 	op := operation("get-backup", "GET /v1/backup", "Take a backup")
 	op.Description = "One file for millrace restore, with all that was acknowledged before the request. It holds secrets. If it cannot be finished, the connection is broken."
 	op.Parameters = []*huma.Param{param("query", "skip_archive", huma.TypeBoolean, "Leave out the archive's files.")}
-	op.Responses = map[string]*huma.Response{"200": {Description: "The backup.", Content: content(bytesType, &huma.Schema{Type: huma.TypeString, Format: "binary"})}}
+	op.Responses = map[string]*huma.Response{"200": {
+		Description: "The backup.",
+		Content:     content(bytesType, &huma.Schema{Type: huma.TypeString, Format: "binary"}),
+	}}
 	s.handleRaw(route{Operation: op, scopes: scopes(auth.Admin)}, func(w http.ResponseWriter, r *http.Request) error {
 		skipArchive, err := boolQuery(r, "skip_archive", false)
 		if err != nil {
 			return err
 		}
-		return s.serveDownload(w, r, bytesType, func(ctx context.Context, out io.Writer) error { return s.Backups.Take(ctx, out, skipArchive) })
+		return s.serveDownload(w, r, bytesType, func(ctx context.Context, out io.Writer) error {
+			return s.Backups.Take(ctx, out, skipArchive)
+		})
 	})
 	s.addExportRoutes()
 }
 
 // serveDownload sends a reply of any length. If write fails once part of it has
 // gone, the connection is broken, so that no client takes that part for the whole.
-func (s *Server) serveDownload(w http.ResponseWriter, r *http.Request, contentType string, write func(context.Context, io.Writer) error) error {
+func (s *Server) serveDownload(
+	w http.ResponseWriter, r *http.Request, contentType string, write func(context.Context, io.Writer) error,
+) error {
 	w.Header().Set("Content-Type", contentType)
 	w.Header().Set("Cache-Control", "no-store")
 	if r.Method == http.MethodHead {
@@ -45,10 +52,12 @@ func (s *Server) serveDownload(w http.ResponseWriter, r *http.Request, contentTy
 	}
 	ctx, end := s.whileWelcome(r.Context())
 	defer end()
-	control, begun := http.NewResponseController(w), false
+	control := http.NewResponseController(w)
+	begun := false
 	defer afterFunc(ctx, func() { _ = control.SetWriteDeadline(time.Now().Add(farewell)) })()
 	err := write(ctx, writerFunc(func(p []byte) (int, error) {
-		if _ = control.SetWriteDeadline(time.Now().Add(replyTimeout)); ctx.Err() != nil {
+		_ = control.SetWriteDeadline(time.Now().Add(replyTimeout))
+		if ctx.Err() != nil {
 			return 0, ctx.Err()
 		}
 		begun = true

@@ -42,7 +42,8 @@ func (s *Server) readBody(w http.ResponseWriter, r *http.Request, limit int64) (
 		return release, tooLarge(limit)
 	}
 	if r.Header.Get("Content-Encoding") != "" && r.Header.Get("Content-Encoding") != "identity" {
-		return release, newProblem(http.StatusUnsupportedMediaType, "unsupported_encoding", "Only /v1/ingest takes a compressed body. Send this one plain.")
+		return release, newProblem(http.StatusUnsupportedMediaType, "unsupported_encoding",
+			"Only /v1/ingest takes a compressed body. Send this one plain.")
 	}
 	data, err := io.ReadAll(body)
 	if err == nil && len(data) > 0 && data[0] >= utf8.RuneSelf { // it may be a byte order mark
@@ -75,14 +76,17 @@ func unreadable(err error) error {
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
 		return refusal
 	}
-	return fault.New(fault.Malformed, "unreadable_body", "The body broke off, stalled or is damaged (%v). Send it again.", err)
+	return fault.New(fault.Malformed, "unreadable_body",
+		"The body broke off, stalled or is damaged (%v). Send it again.", err)
 }
 
-// meteredBody takes memory from the server's allowance as bytes really arrive, so that a client cannot hold any by promising them.
+// meteredBody takes memory from the server's allowance as bytes really arrive, so that a client cannot hold any by
+// promising them.
 type meteredBody struct {
 	*upload
 	owed int64
-	// due is the deadline for all of it. It is set at the first read, so that a body which is refused unread gets no more time.
+	// due is the deadline for all of it. It is set at the first read, so that a body which is refused unread gets no
+	// more time.
 	due time.Time
 }
 
@@ -97,10 +101,12 @@ func (s *Server) meter(w http.ResponseWriter, r *http.Request, limit int64, pati
 
 func (b *meteredBody) Read(p []byte) (int, error) {
 	if !b.due.IsZero() {
-		_, b.due = b.control.SetReadDeadline(b.due), time.Time{}
+		_ = b.control.SetReadDeadline(b.due)
+		b.due = time.Time{}
 	}
 	n, err := b.upload.Read(p)
-	if b.owed += int64(n); b.owed > 0 {
+	b.owed += int64(n)
+	if b.owed > 0 {
 		if !b.take(b.owed) {
 			return 0, fault.New(fault.Busy, "overloaded", "Too many large requests are under way. Send this again shortly.")
 		}

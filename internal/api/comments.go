@@ -98,7 +98,8 @@ func (s *Server) addCommentRoutes() {
 		func(ctx context.Context, in *CommentID) (*struct{}, error) { return nil, s.Relay.Delete(ctx, in.ID) })
 
 	handle(s, adminRoute("list-accounts", "GET /v1/relay/accounts", "List the accounts that are disabled", 0), s.listAccounts)
-	handle(s, adminRoute("edit-account", "PATCH /v1/relay/accounts/{user}", "Disable an account and its keys, or undo that", smallBody), s.editAccount)
+	handle(s, adminRoute("edit-account", "PATCH /v1/relay/accounts/{user}",
+		"Disable an account and its keys, or undo that", smallBody), s.editAccount)
 
 	handle(s, adminRoute("count-examples", "GET /v1/relay/examples", "Count the spam classifier's examples", 0),
 		func(ctx context.Context, _ *struct{}) (*reply[exampleCounts], error) {
@@ -113,9 +114,21 @@ func (s *Server) addCommentRoutes() {
 }
 
 func describeComment(c *relay.Comment) commentReply {
-	described := commentReply{ID: c.ID, URL: c.URL, Text: c.Text, Author: c.Author, Name: c.Name, Key: c.Key, Reports: c.Reports,
-		SpamScore: c.Score, CreatedAt: c.CreatedAt, Attempts: c.Delivery.Attempts, RetryAt: c.Due().UTC()}
-	if described.State, described.Reason = c.State(); c.Verdict == "" {
+	described := commentReply{
+		ID:        c.ID,
+		URL:       c.URL,
+		Text:      c.Text,
+		Author:    c.Author,
+		Name:      c.Name,
+		Key:       c.Key,
+		Reports:   c.Reports,
+		SpamScore: c.Score,
+		CreatedAt: c.CreatedAt,
+		Attempts:  c.Delivery.Attempts,
+		RetryAt:   c.Due().UTC(),
+	}
+	described.State, described.Reason = c.State()
+	if c.Verdict == "" {
 		described.Post = c.PostID()
 	}
 	return described
@@ -137,7 +150,8 @@ func (s *Server) listComments(ctx context.Context, in *struct {
 	if err := checkID(in.User); err != nil {
 		return nil, err
 	}
-	states, limit := []relay.State{relay.State(in.State)}, min(in.Limit, 200)
+	states := []relay.State{relay.State(in.State)}
+	limit := min(in.Limit, 200)
 	switch in.State {
 	case "":
 		states = relay.States()
@@ -181,7 +195,12 @@ func (s *Server) editAccount(ctx context.Context, in *struct {
 func (s *Server) addExamples(ctx context.Context, body io.Reader) (ingest.Result, error) {
 	return ingest.InBatches(func(yield func(ingest.Row[spam.Example], error) bool) {
 		for e, err := range tabular.ReadLabelled(body) {
-			if !yield(ingest.Row[spam.Example]{Line: e.Line, Value: spam.Example{Text: e.Text, Spam: e.Spam}, Size: len(e.Text), Err: e.Err}, err) {
+			if !yield(ingest.Row[spam.Example]{
+				Line:  e.Line,
+				Value: spam.Example{Text: e.Text, Spam: e.Spam},
+				Size:  len(e.Text),
+				Err:   e.Err,
+			}, err) {
 				return
 			}
 		}

@@ -32,7 +32,8 @@ type place struct {
 // LimitConnections holds a server to that many. At the limit, a new connection
 // closes the one that has gone longest without a request, and a request gets 429.
 func LimitConnections(server *http.Server, most int) {
-	c, handler := &connections{most: most, mostBusy: most * 9 / 10, places: map[net.Conn]*list.Element{}}, server.Handler
+	c := &connections{most: most, mostBusy: most * 9 / 10, places: map[net.Conn]*list.Element{}}
+	handler := server.Handler
 	server.ConnContext = func(ctx context.Context, conn net.Conn) context.Context {
 		return context.WithValue(ctx, placeInContext{}, place{c, conn})
 	}
@@ -41,7 +42,8 @@ func LimitConnections(server *http.Server, most int) {
 		conn := r.Context().Value(placeInContext{}).(place).conn
 		if !c.begin(conn) {
 			w.Header().Set("Connection", "close")
-			sendProblem(w, newProblem(http.StatusTooManyRequests, "overloaded", "The server has as many requests open as it can. Send this again shortly."))
+			sendProblem(w, newProblem(http.StatusTooManyRequests, "overloaded",
+				"The server has as many requests open as it can. Send this again shortly."))
 			return
 		}
 		defer c.end(conn)
@@ -83,7 +85,8 @@ func (c *connections) changed(conn net.Conn, state http.ConnState) {
 func (c *connections) add(conn net.Conn) (oldest net.Conn) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.places[conn] = c.waiting.PushBack(conn); c.busy+c.waiting.Len() > c.most {
+	c.places[conn] = c.waiting.PushBack(conn)
+	if c.busy+c.waiting.Len() > c.most {
 		oldest = c.waiting.Front().Value.(net.Conn)
 		c.forget(oldest)
 	}

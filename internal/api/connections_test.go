@@ -25,7 +25,8 @@ func TestConnectionsWithoutARequestMakeWayAndRequestsAreRefused(t *testing.T) {
 	api.LimitConnections(server.Config, 10)
 	limited := server.Config.Handler
 	server.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if limited.ServeHTTP(w, r); r.Context().Err() != nil {
+		limited.ServeHTTP(w, r)
+		if r.Context().Err() != nil {
 			ended <- struct{}{}
 		}
 	})

@@ -23,15 +23,17 @@ type handlerBody struct {
 	*http.ResponseController
 }
 
-// sendLong sends w's headers, and has send write the body before the handler returns. Its context is that of whileWelcome.
+// sendLong sends w's headers, and has send write the body before the handler returns. Its context is that of
+// whileWelcome.
 func (s *Server) sendLong(w http.ResponseWriter, r *http.Request, send func(context.Context, replyBody)) {
 	ctx, end := s.whileWelcome(r.Context())
 	defer end()
 	send(ctx, handlerBody{w, http.NewResponseController(w)})
 }
 
-// sendEndless is sendLong for a reply that lasts as long as its client stays. On HTTP/1.1, send outlives the handler: net/http
-// would hold buffers, the request and a deep stack for each idle reader, several times what the reader itself needs.
+// sendEndless is sendLong for a reply that lasts as long as its client stays. On HTTP/1.1, send outlives the handler:
+// net/http would hold buffers, the request and a deep stack for each idle reader, several times what the reader
+// itself needs.
 func (s *Server) sendEndless(w http.ResponseWriter, r *http.Request, send func(context.Context, replyBody)) {
 	if r.Proto != "HTTP/1.1" {
 		s.sendLong(w, r, send)
@@ -101,7 +103,8 @@ func (b *chunkedBody) Flush() error {
 
 // end sends the last chunk, if the client takes it soon, and closes the connection.
 func (b *chunkedBody) end() {
-	if _ = b.SetWriteDeadline(time.Now().Add(farewell)); b.Flush() == nil {
+	_ = b.SetWriteDeadline(time.Now().Add(farewell))
+	if b.Flush() == nil {
 		_, _ = io.WriteString(b.Conn, "0\r\n\r\n")
 	}
 	_ = b.Close()

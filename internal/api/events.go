@@ -27,9 +27,12 @@ func (s *Server) addEventsRoute() {
 		`The schema is that of the native format; in the others, a post's cursor is in its "millrace" member.`
 	op.Parameters = []*huma.Param{
 		param("path", "name", huma.TypeString, "The stream."),
-		param("query", "cursor", huma.TypeString, "An event's cursor to resume after, or start for the oldest that is kept. The default is now."),
-		param("query", "follow", huma.TypeBoolean, "With false, end once everything acknowledged before the request has been through."),
-		param("query", "partition", huma.TypeString, "I/N: the I-th of N shares of the posts, divided by id. 0/N is the same as N/N."),
+		param("query", "cursor", huma.TypeString,
+			"An event's cursor to resume after, or start for the oldest that is kept. The default is now."),
+		param("query", "follow", huma.TypeBoolean,
+			"With false, end once everything acknowledged before the request has been through."),
+		param("query", "partition", huma.TypeString,
+			"I/N: the I-th of N shares of the posts, divided by id. 0/N is the same as N/N."),
 		param("header", "Last-Event-ID", huma.TypeString, "Takes the place of cursor when an EventSource reconnects."),
 	}
 	events := &huma.Response{Description: "Events, in order.", Content: content(linesType, schemaOf[native.Event](s))}
@@ -80,7 +83,8 @@ func blameClient(err error) error {
 
 func parseEventsRequest(r *http.Request) (request stream.Request, err error) {
 	query := r.URL.Query()
-	if request.Cursor = r.Header.Get("Last-Event-ID"); request.Cursor == "" {
+	request.Cursor = r.Header.Get("Last-Event-ID")
+	if request.Cursor == "" {
 		request.Cursor = query.Get("cursor")
 	}
 	if request.Follow, err = boolQuery(r, "follow", true); err != nil || !query.Has("partition") {
@@ -91,7 +95,8 @@ func parseEventsRequest(r *http.Request) (request stream.Request, err error) {
 		request.Partitions, err = strconv.ParseUint(count, 10, 16)
 	}
 	if err != nil || request.Partitions == 0 || request.Partitions > maxPartitions || request.Partition > request.Partitions {
-		return request, fault.New(fault.Malformed, "invalid_request", "Write partition=I/N, with I from 1 to N and N at most %d.", maxPartitions)
+		return request, fault.New(fault.Malformed, "invalid_request",
+			"Write partition=I/N, with I from 1 to N and N at most %d.", maxPartitions)
 	}
 	return request, nil
 }

@@ -57,7 +57,8 @@ func (s *httpSink) begin(cursor []byte) (err error) {
 }
 
 func setEventHeaders(header http.Header, sse bool) {
-	if header.Set("Content-Type", linesType); sse {
+	header.Set("Content-Type", linesType)
+	if sse {
 		header.Set("Content-Type", sseType)
 	}
 	header.Set("Cache-Control", "no-store")
@@ -66,8 +67,10 @@ func setEventHeaders(header http.Header, sse bool) {
 
 // sendOverHTTP runs a reader and closes it, which may be after the handler has returned.
 func (s *Server) sendOverHTTP(w http.ResponseWriter, r *http.Request, name string, reader *stream.Reader, follow bool) {
-	sse, zipped := strings.Contains(r.Header.Get("Accept"), sseType), acceptsGzip(r)
-	if setEventHeaders(w.Header(), sse); r.Method == http.MethodHead {
+	sse := strings.Contains(r.Header.Get("Accept"), sseType)
+	zipped := acceptsGzip(r)
+	setEventHeaders(w.Header(), sse)
+	if r.Method == http.MethodHead {
 		reader.Close()
 		return
 	} else if zipped {
@@ -134,7 +137,8 @@ func (s *httpSink) Flush() error {
 	}
 	if now := time.Now(); now.Sub(s.renewed) > time.Second {
 		s.renewed = now
-		if _ = s.body.SetWriteDeadline(now.Add(replyTimeout)); s.ended() {
+		_ = s.body.SetWriteDeadline(now.Add(replyTimeout))
+		if s.ended() {
 			s.hurry()
 		}
 	}
@@ -142,7 +146,8 @@ func (s *httpSink) Flush() error {
 	if err == nil {
 		err = s.body.Flush()
 	}
-	if *s.buffer = (*s.buffer)[:0]; cap(*s.buffer) <= 4*sinkBytes {
+	*s.buffer = (*s.buffer)[:0]
+	if cap(*s.buffer) <= 4*sinkBytes {
 		sinkBuffers.Put(s.buffer)
 	}
 	s.buffer = nil

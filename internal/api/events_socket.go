@@ -38,14 +38,17 @@ func (s *Server) sendOverSocket(ctx context.Context, w http.ResponseWriter, r *h
 		_ = control.SetWriteDeadline(time.Now().Add(replyTimeout))
 		return conn.Write(connected, websocket.MessageText, message)
 	}})
-	status, reason := websocket.StatusInternalError, ""
+	status := websocket.StatusInternalError
+	reason := ""
 	switch refusal, refused := errors.AsType[*fault.Error](err); {
 	case err == nil:
 		status = websocket.StatusNormalClosure
 	case refused && refusal.Kind == fault.Unavailable:
-		status, reason = websocket.StatusGoingAway, refusal.Code
+		status = websocket.StatusGoingAway
+		reason = refusal.Code
 	case refused:
-		status, reason = websocket.StatusPolicyViolation, refusal.Code
+		status = websocket.StatusPolicyViolation
+		reason = refusal.Code
 	}
 	_ = conn.Close(status, reason) // the reader may have gone first
 	return err

@@ -28,15 +28,22 @@ const (
 type exporter func(ctx context.Context, trailer http.Header, emit func([]byte) error) error
 
 func (s *Server) addExportRoutes() {
-	s.addExport("posts", "Export every post", "Oldest first, archived and followers-only ones too. Deleted and hidden ones are left out; the trailer "+hiddenTrailer+" counts the hidden.", s.exportPosts)
-	s.addExport("follows", "Export every follow", `Each is {"follower","followed","reposts","replies"}, or has "feed" in place of "followed".`, s.exportFollows)
-	s.addExport("rules", "Export every stream and its rules", `Each stream is {"stream","settings"}, and then its rules are {"stream","id","value","tag"}.`, s.exportRules)
+	s.addExport("posts", "Export every post",
+		"Oldest first, archived and followers-only ones too. Deleted and hidden ones are left out; the trailer "+
+			hiddenTrailer+" counts the hidden.", s.exportPosts)
+	s.addExport("follows", "Export every follow",
+		`Each is {"follower","followed","reposts","replies"}, or has "feed" in place of "followed".`, s.exportFollows)
+	s.addExport("rules", "Export every stream and its rules",
+		`Each stream is {"stream","settings"}, and then its rules are {"stream","id","value","tag"}.`, s.exportRules)
 }
 
 func (s *Server) addExport(name, summary, description string, export exporter) {
 	op := operation("export-"+name, "GET /v1/export/"+name, summary)
 	op.Description = description + " If the export cannot be finished, the connection is broken."
-	op.Responses = map[string]*huma.Response{"200": {Description: "JSON lines.", Content: content(linesType, &huma.Schema{Type: huma.TypeObject})}}
+	op.Responses = map[string]*huma.Response{"200": {
+		Description: "JSON lines.",
+		Content:     content(linesType, &huma.Schema{Type: huma.TypeObject}),
+	}}
 	s.handleRaw(route{Operation: op, scopes: scopes(auth.Admin)}, func(w http.ResponseWriter, r *http.Request) error {
 		return s.serveDownload(w, r, linesType, func(ctx context.Context, out io.Writer) error {
 			if err := s.Store.SyncAll(ctx); err != nil {
@@ -108,7 +115,8 @@ func (s *Server) exportStream(ctx context.Context, st *stream.Stream, emit func(
 		var rules []rulefile.Rule
 		rules, err = s.Streams.Rules(ctx, st.ID, after, exportStep)
 		for i := 0; i < len(rules) && err == nil; i++ {
-			line, after = rulefile.AppendStreamRule(line[:0], st.Name, rules[i]), rules[i].ID
+			line = rulefile.AppendStreamRule(line[:0], st.Name, rules[i])
+			after = rules[i].ID
 			err = emit(line)
 		}
 		more = len(rules) == exportStep

@@ -45,7 +45,10 @@ func (s *Server) addIdentityRoutes() {
 	s.addProviderRoutes()
 	const identityRoute = userPath + "/identities/{provider}/{identity}"
 	allowed := scopes(auth.Timelines)
-	handle(s, route{Operation: operation("list-identities", "GET "+userPath+"/identities", "List a user's outside identities"), scopes: allowed},
+	handle(s, route{
+		Operation: operation("list-identities", "GET "+userPath+"/identities", "List a user's outside identities"),
+		scopes:    allowed,
+	},
 		func(ctx context.Context, in *UserID) (*reply[identityList], error) {
 			if err := checkID(in.User); err != nil {
 				return nil, err
@@ -89,7 +92,11 @@ func (s *Server) createSignIn(ctx context.Context, in *struct {
 	if err := relay.CheckPageURL(returnTo); returnTo != "" && err != nil {
 		return nil, fault.New(fault.Invalid, "invalid_request", `"return_to" %v.`, err)
 	}
-	link, err := s.Identities.NewLink(ctx, &identity.Session{User: in.User, ReturnTo: returnTo, NoKey: !keyOf(ctx).Allows(auth.Comments)})
+	link, err := s.Identities.NewLink(ctx, &identity.Session{
+		User:     in.User,
+		ReturnTo: returnTo,
+		NoKey:    !keyOf(ctx).Allows(auth.Comments),
+	})
 	return &reply[signInReply]{signInReply{link, s.Now().Add(identity.LinkLife).UTC().Truncate(time.Second)}}, err
 }
 
@@ -98,7 +105,8 @@ func (s *Server) addProviderRoutes() {
 		p.ClientSecret = ""
 		return providerReply{*p, s.Identities.RedirectURL(p.Name)}
 	}
-	handle(s, adminRoute("list-providers", "GET /v1/providers", "List the services to sign in with, without their secrets", 0),
+	handle(s, adminRoute("list-providers", "GET /v1/providers",
+		"List the services to sign in with, without their secrets", 0),
 		func(ctx context.Context, _ *struct{}) (*reply[providerList], error) {
 			providers, err := s.Identities.Providers(ctx)
 			var list providerList
@@ -107,7 +115,8 @@ func (s *Server) addProviderRoutes() {
 			}
 			return &reply[providerList]{list}, err
 		})
-	handle(s, adminRoute("put-provider", "PUT /v1/providers/{name}", "Add a service to sign in with, or replace its settings", smallBody),
+	handle(s, adminRoute("put-provider", "PUT /v1/providers/{name}",
+		"Add a service to sign in with, or replace its settings", smallBody),
 		func(ctx context.Context, in *struct {
 			Name string `path:"name"`
 			Body identity.ProviderRequest

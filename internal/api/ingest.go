@@ -36,7 +36,8 @@ func (s *Server) addIngestRoute() {
 		param("query", "format", huma.TypeString, network.Names+"."),
 		param("query", "follows", huma.TypeBoolean, "Take Bluesky's follows too."),
 		param("query", "source", huma.TypeString, "Given to each post that names no source, for source: rules."),
-		param("query", "import", huma.TypeBoolean, "Take the posts as history: place each by its created_at, and send none to streams."),
+		param("query", "import", huma.TypeBoolean,
+			"Take the posts as history: place each by its created_at, and send none to streams."),
 	}
 	op.RequestBody = &huma.RequestBody{Required: true, Content: content("application/x-ndjson", s.sentPostSchema("author"))}
 	op.Responses = s.bulkResponses("Every accepted post is on disk.")
@@ -44,7 +45,10 @@ func (s *Server) addIngestRoute() {
 }
 
 func (s *Server) bulkResponses(done string) map[string]*huma.Response {
-	partial := &huma.Response{Description: "Stopped part of the way through.", Content: content(problemType, schemaOf[ingestProblem](s))}
+	partial := &huma.Response{
+		Description: "Stopped part of the way through.",
+		Content:     content(problemType, schemaOf[ingestProblem](s)),
+	}
 	return map[string]*huma.Response{"200": jsonReply(done, schemaOf[ingest.Result](s)), "429": partial, "503": partial}
 }
 
@@ -52,7 +56,8 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 	query := r.URL.Query()
 	f, err := network.ParseFormat(query.Get("format"))
 	if err != nil {
-		return fault.New(fault.Malformed, "unknown_format", "There is no input format %s. Use %s.", input.Quote(query.Get("format")), network.Names)
+		return fault.New(fault.Malformed, "unknown_format", "There is no input format %s. Use %s.",
+			input.Quote(query.Get("format")), network.Names)
 	}
 	if err := input.CheckID("source", query.Get("source")); err != nil {
 		return input.Refusal("invalid_request", err)
@@ -66,15 +71,23 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return s.serveBulk(w, r, func(ctx context.Context, body io.Reader) (ingest.Result, error) {
-		return s.Intake.Ingest(ctx, body, ingest.Options{Format: f, Source: query.Get("source"), Import: history, Follows: follows})
+		return s.Intake.Ingest(ctx, body, ingest.Options{
+			Format:  f,
+			Source:  query.Get("source"),
+			Import:  history,
+			Follows: follows,
+		})
 	})
 }
 
 // serveBulk lets take read a body of any length, and replies with how far it got.
-func (s *Server) serveBulk(w http.ResponseWriter, r *http.Request, take func(context.Context, io.Reader) (ingest.Result, error)) error {
+func (s *Server) serveBulk(
+	w http.ResponseWriter, r *http.Request, take func(context.Context, io.Reader) (ingest.Result, error),
+) error {
 	body := s.ingests.enter(w, r.Body)
 	if !body.take(1) {
-		return fault.New(fault.Busy, "overloaded", "The limit of %d ingests at once has been reached. Send this again shortly.", maxIngests)
+		return fault.New(fault.Busy, "overloaded",
+			"The limit of %d ingests at once has been reached. Send this again shortly.", maxIngests)
 	}
 	defer body.leave()
 

@@ -46,7 +46,8 @@ func (s *Server) addHistoryRoute() {
 	h := &history{took: map[string][]time.Duration{}}
 	s.sockets.Go(func() { s.Log.Probe(s.draining, []string{"match", "store"}, h.note) })
 	s.sockets.Go(func() { s.record(s.draining, h) })
-	handle(s, insightRoute("get-history", "GET", "/history", "Read the last five minutes of rates and latencies", ""), func(_ context.Context, in *struct {
+	handle(s, insightRoute("get-history", "GET", "/history", "Read the last five minutes of rates and latencies",
+		""), func(_ context.Context, in *struct {
 		Since time.Time `query:"since" doc:"The at of the last point that you have."`
 	}) (*reply[historyReply], error) {
 		h.mu.Lock()
@@ -86,7 +87,11 @@ type totals struct {
 func (s *Server) record(ctx context.Context, h *history) {
 	for before := s.totals(ctx); retry.Pause(ctx, historyStep) == nil; {
 		now := s.totals(ctx)
-		p := historyPoint{At: s.Now().UTC().Truncate(time.Millisecond), Rates: map[string]float64{}, Latency: map[string]latencySpan{}}
+		p := historyPoint{
+			At:      s.Now().UTC().Truncate(time.Millisecond),
+			Rates:   map[string]float64{},
+			Latency: map[string]latencySpan{},
+		}
 		for name, count := range now.counts {
 			// A cluster's counts fall when a node leaves or its shards move.
 			p.Rates[name] = math.Round(100*float64(count-min(count, before.counts[name]))/now.at.Sub(before.at).Seconds()) / 100

@@ -27,7 +27,13 @@ type shownPost struct {
 }
 
 func showPost(p *post.Post, reasons ...*rule.Rule) shownPost {
-	shown := shownPost{ID: p.ID, Author: p.Author, CreatedAt: p.CreatedAt, Lang: p.Lang, Excerpts: highlight.Excerpts(p, reasons...)}
+	shown := shownPost{
+		ID:        p.ID,
+		Author:    p.Author,
+		CreatedAt: p.CreatedAt,
+		Lang:      p.Lang,
+		Excerpts:  highlight.Excerpts(p, reasons...),
+	}
 	if p.RepostOf != nil {
 		shown.RepostOf = p.RepostOf.ID
 	}
@@ -84,10 +90,13 @@ func (s *Server) addRuleInsightRoutes() {
 	rt := insightRoute("try-rule", "POST", "/try", "Try a rule on recent posts, without saving it", recentPosts)
 	rt.bodyLimit = input.MaxLineBytes
 	handle(s, rt, s.tryRule)
-	handle(s, insightRoute("rank-rules", "GET", "/rules", "List the rules that match most, and those that cost most", recentPosts), s.rankRules)
-	handle(s, insightRoute("tail-stream", "GET", "/tail/{name}", "Read a stream's newest matches, with the matched words marked",
+	handle(s, insightRoute("rank-rules", "GET", "/rules", "List the rules that match most, and those that cost most",
+		recentPosts), s.rankRules)
+	handle(s, insightRoute("tail-stream", "GET", "/tail/{name}",
+		"Read a stream's newest matches, with the matched words marked",
 		"For a person to watch: it goes back about 30 seconds, and skips what is over the limit. Programs read the stream's events."), s.tailStream)
-	handle(s, insightRoute("list-authors", "GET", "/authors", "List who has posted lately", recentPosts), func(ctx context.Context, in *InsightLimit) (*reply[authorList], error) {
+	handle(s, insightRoute("list-authors", "GET", "/authors", "List who has posted lately",
+		recentPosts), func(ctx context.Context, in *InsightLimit) (*reply[authorList], error) {
 		authors, err := s.Delivery.Authors(ctx, in.Limit)
 		return &reply[authorList]{authorList{authors}}, err
 	})
@@ -117,7 +126,8 @@ func (s *Server) rankRules(ctx context.Context, in *struct {
 		}
 		return described
 	}
-	return &reply[ruleRanking]{ruleRanking{postSample(ranking.Sampled), ranking.Cost, describe(ranking.Noisiest), describe(ranking.Costliest)}}, err
+	return &reply[ruleRanking]{ruleRanking{postSample(ranking.Sampled), ranking.Cost, describe(ranking.Noisiest),
+		describe(ranking.Costliest)}}, err
 }
 
 func (s *Server) tailStream(ctx context.Context, in *struct {
@@ -129,7 +139,8 @@ func (s *Server) tailStream(ctx context.Context, in *struct {
 	body := tailReply{Skipped: tail.Skipped, Cursor: tail.Cursor}
 	for _, m := range tail.Matches {
 		shown := showPost(m.Post, m.Reasons...)
-		shown.Rules, shown.RuleCount = m.Rules, m.RuleCount
+		shown.Rules = m.Rules
+		shown.RuleCount = m.RuleCount
 		body.Posts = append(body.Posts, shown)
 	}
 	return &reply[tailReply]{body}, err

@@ -33,13 +33,16 @@ type blockList struct {
 }
 
 func (s *Server) addSpotlightInsightRoutes() {
-	handle(s, insightRoute("list-countries", "GET", "/countries", "List the countries that have places or spotlight entries", ""),
+	handle(s, insightRoute("list-countries", "GET", "/countries",
+		"List the countries that have places or spotlight entries", ""),
 		func(ctx context.Context, _ *struct{}) (*reply[countryList], error) {
 			countries, err := s.Spotlight.Countries(ctx)
 			return &reply[countryList]{countryList{countries}}, err
 		})
-	handle(s, insightRoute("preview-districts", "GET", "/countries/{code}/districts", "Draw a country's districts as other settings would make them", "It saves nothing."), s.previewDistricts)
-	handle(s, insightRoute("list-live-blocks", "GET", "/countries/{code}/blocks", "Read what a country's blocks show now", "It counts no view."), s.listBlocks)
+	handle(s, insightRoute("preview-districts", "GET", "/countries/{code}/districts",
+		"Draw a country's districts as other settings would make them", "It saves nothing."), s.previewDistricts)
+	handle(s, insightRoute("list-live-blocks", "GET", "/countries/{code}/blocks", "Read what a country's blocks show now",
+		"It counts no view."), s.listBlocks)
 }
 
 func (s *Server) previewDistricts(ctx context.Context, in *struct {
@@ -64,9 +67,11 @@ func (s *Server) previewDistricts(ctx context.Context, in *struct {
 		return nil, err
 	}
 	preview := districtPreview{Settings: survey.Country, Places: survey.Places}
-	outlines, extents := spotlight.Outlines(survey.Centres, mostKM), spotlight.Extents(survey.Centres, *survey.ExtraKM, mostKM)
+	outlines := spotlight.Outlines(survey.Centres, mostKM)
+	extents := spotlight.Extents(survey.Centres, *survey.ExtraKM, mostKM)
 	for i, c := range survey.Centres {
-		preview.Districts = append(preview.Districts, previewedDistrict{c.ID, c.Name, c.Lat, c.Lon, c.Population, outlines[i], extents[i]})
+		preview.Districts = append(preview.Districts,
+			previewedDistrict{c.ID, c.Name, c.Lat, c.Lon, c.Population, outlines[i], extents[i]})
 	}
 	return &reply[districtPreview]{preview}, nil
 }

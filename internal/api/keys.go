@@ -59,9 +59,16 @@ func (s *Server) addKeyRoutes() {
 			}
 			return &reply[keyList]{list}, err
 		})
-	handle(s, route{Operation: operation("edit-key", "PATCH /v1/keys/{id}", "Change what a key may do in the relay"), scopes: allowed, bodyLimit: 256 << 10}, s.editKey)
+	handle(s, route{
+		Operation: operation("edit-key", "PATCH /v1/keys/{id}", "Change what a key may do in the relay"),
+		scopes:    allowed,
+		bodyLimit: 256 << 10,
+	}, s.editKey)
 
-	handle(s, route{Operation: operation("revoke-key", "DELETE /v1/keys/{id}", "Revoke a key, and end its open requests"), scopes: allowed},
+	handle(s, route{
+		Operation: operation("revoke-key", "DELETE /v1/keys/{id}", "Revoke a key, and end its open requests"),
+		scopes:    allowed,
+	},
 		func(ctx context.Context, in *struct {
 			ID string `path:"id"`
 		}) (*struct{}, error) {
@@ -79,7 +86,8 @@ func (s *Server) createKey(ctx context.Context, in *struct{ Body keyRequest }) (
 		}
 	}
 	grants := in.Body.Grants
-	if grants.Terms = ""; len(grants.Providers)+len(grants.Blogs) > 0 && !slices.Contains(in.Body.Scopes, auth.Partner) {
+	grants.Terms = ""
+	if len(grants.Providers)+len(grants.Blogs) > 0 && !slices.Contains(in.Body.Scopes, auth.Partner) {
 		return nil, fault.New(fault.Invalid, "invalid_key", `"providers" and "blogs" are for a key with the scope "partner".`)
 	}
 	if err := cmp.Or(checkID(grants.Owner), checkGrants(&grants.Providers, &grants.Blogs)); err != nil {
@@ -116,7 +124,8 @@ func (s *Server) editKey(ctx context.Context, in *struct {
 		return nil, err
 	}
 	key, err := s.Keys.Regrant(ctx, in.ID, func(g *auth.Grants) {
-		g.Providers, g.Blogs, g.DailyLimit = *cmp.Or(change.Providers, &g.Providers), *cmp.Or(change.Blogs, &g.Blogs), *cmp.Or(change.DailyLimit, &g.DailyLimit)
+		g.Providers, g.Blogs, g.DailyLimit = *cmp.Or(change.Providers,
+			&g.Providers), *cmp.Or(change.Blogs, &g.Blogs), *cmp.Or(change.DailyLimit, &g.DailyLimit)
 	})
 	if err == nil && change.Disabled != nil {
 		err = s.Relay.SetDisabled(ctx, key.Account(), *change.Disabled)
@@ -129,6 +138,14 @@ func (s *Server) editKey(ctx context.Context, in *struct {
 }
 
 func describeKey(key *auth.Key, secret string, disabled map[string]time.Time) keyReply {
-	return keyReply{ID: key.ID, Key: secret, Name: key.Name, Scopes: key.Scopes, Streams: key.Streams, CreatedAt: key.CreatedAt,
-		Grants: key.Grants, Disabled: !disabled[key.Account()].IsZero()}
+	return keyReply{
+		ID:        key.ID,
+		Key:       secret,
+		Name:      key.Name,
+		Scopes:    key.Scopes,
+		Streams:   key.Streams,
+		CreatedAt: key.CreatedAt,
+		Grants:    key.Grants,
+		Disabled:  !disabled[key.Account()].IsZero(),
+	}
 }

@@ -23,14 +23,17 @@ type Page struct {
 func (p Page) after() (string, error) {
 	after, err := base64.RawURLEncoding.DecodeString(p.Cursor)
 	if err != nil || input.CheckID("", string(after)) != nil {
-		return "", fault.New(fault.Malformed, "invalid_cursor", `That is not a cursor for this list. Send the "next" of the page before, unchanged.`)
+		return "", fault.New(fault.Malformed, "invalid_cursor",
+			`That is not a cursor for this list. Send the "next" of the page before, unchanged.`)
 	}
 	return string(after), nil
 }
 
 // readPage returns a page of a list that is in order of name, and the cursor of the next if there is one.
 // describe gives an item's name, and roughly its size.
-func readPage[T any](p Page, read func(after string, limit int) ([]T, error), describe func(*T) (name string, size int)) (page []T, next string, err error) {
+func readPage[T any](
+	p Page, read func(after string, limit int) ([]T, error), describe func(*T) (name string, size int),
+) (page []T, next string, err error) {
 	after, err := p.after()
 	for total := 0; err == nil; {
 		var items []T
@@ -41,7 +44,9 @@ func readPage[T any](p Page, read func(after string, limit int) ([]T, error), de
 				return page, base64.RawURLEncoding.EncodeToString([]byte(after)), err
 			}
 			name, size := describe(&items[i])
-			page, after, total = append(page, items[i]), name, total+size
+			page = append(page, items[i])
+			after = name
+			total = total + size
 		}
 		if len(items) < wanted {
 			break

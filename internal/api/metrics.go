@@ -41,9 +41,15 @@ func (w *statusWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 func (s *Server) addMetricsRoute() {
 	s.metrics = &httpMetrics{
-		requests: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "millrace_http_requests_total", Help: "Requests answered."}, []string{"operation", "status"}),
-		seconds: prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: "millrace_http_request_seconds", Help: "How long requests took.",
-			Buckets: prometheus.ExponentialBuckets(0.001, 4, 8)}, []string{"operation"}),
+		requests: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "millrace_http_requests_total",
+			Help: "Requests answered.",
+		}, []string{"operation", "status"}),
+		seconds: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name:    "millrace_http_request_seconds",
+			Help:    "How long requests took.",
+			Buckets: prometheus.ExponentialBuckets(0.001, 4, 8),
+		}, []string{"operation"}),
 	}
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(s.metrics.requests, s.metrics.seconds, prometheus.CollectorFunc(s.collect),
@@ -51,8 +57,15 @@ func (s *Server) addMetricsRoute() {
 	handler := promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 
 	op := operation("get-metrics", "GET /metrics", "Read metrics, for Prometheus")
-	op.Responses = map[string]*huma.Response{"200": {Description: "Metrics.", Content: content("text/plain", &huma.Schema{Type: huma.TypeString})}}
-	s.handleRaw(route{Operation: op, scopes: scopes(auth.Metrics), own: true}, func(w http.ResponseWriter, r *http.Request) error {
+	op.Responses = map[string]*huma.Response{"200": {
+		Description: "Metrics.",
+		Content:     content("text/plain", &huma.Schema{Type: huma.TypeString}),
+	}}
+	s.handleRaw(route{
+		Operation: op,
+		scopes:    scopes(auth.Metrics),
+		own:       true,
+	}, func(w http.ResponseWriter, r *http.Request) error {
 		handler.ServeHTTP(w, r)
 		return nil
 	})
@@ -68,7 +81,8 @@ func (s *Server) collect(out chan<- prometheus.Metric) {
 	emit(gauge, "rules", "Rules in all streams.", float64(now.Rules), nil)
 	emit(gauge, "unique_rules", "Rules that differ from each other.", float64(now.UniqueRules), nil)
 	emit(gauge, "readers", "Connected stream readers.", float64(now.Readers), nil)
-	emit(gauge, "disk_state", "0 when the disk has room, 1 when only deletes are taken, 2 when no write is.", float64(s.Sequencer.DiskSpace()), nil)
+	emit(gauge, "disk_state", "0 when the disk has room, 1 when only deletes are taken, 2 when no write is.",
+		float64(s.Sequencer.DiskSpace()), nil)
 	emit(counter, "posts_total", "New posts matched.", float64(now.Posts), nil)
 	emit(counter, "repeats_total", "Posts that were sent again.", float64(now.Repeats), nil)
 	emit(counter, "rejected_lines_total", "Lines of bulk ingests that were refused.", float64(now.Rejected), nil)
@@ -80,13 +94,15 @@ func (s *Server) collect(out chan<- prometheus.Metric) {
 	emit(gauge, "timeline_queues", "Queues in memory.", float64(t.Queues), nil)
 	emit(gauge, "timeline_queue_entries", "Keys in queues.", float64(t.QueueEntries), nil)
 	emit(gauge, "timeline_queue_bytes", "Memory that queues take.", float64(t.QueueBytes), nil)
-	emit(gauge, "timeline_popular_feeds", "Users and feeds that are merged in when a home is read.", float64(t.PopularFeeds), nil)
+	emit(gauge, "timeline_popular_feeds", "Users and feeds that are merged in when a home is read.",
+		float64(t.PopularFeeds), nil)
 	emit(gauge, "timeline_listeners", "Open live timelines.", float64(t.Listeners), nil)
 	emit(counter, "timeline_deliveries_total", "Keys sent to queues.", float64(t.Deliveries), nil)
 	emit(counter, "timeline_key_loads_total", "Reads of feeds in the store.", float64(t.KeyLoads), nil)
 	emit(counter, "timeline_post_loads_total", "Posts that were not in the cache.", float64(t.PostLoads), nil)
 	for tier, count := range t.Pages {
-		emit(counter, "timeline_pages_total", "Pages read, by the deepest tier that each needed.", float64(count), prometheus.Labels{"tier": tier})
+		emit(counter, "timeline_pages_total", "Pages read, by the deepest tier that each needed.", float64(count),
+			prometheus.Labels{"tier": tier})
 	}
 	now.Enrichment.collect(emit)
 	emit(counter, "fetches_total", "Lookups that this process has made.", float64(s.Fetchers.Fetches()), nil)
@@ -98,7 +114,9 @@ func (s *Server) collect(out chan<- prometheus.Metric) {
 		emit(gauge, "webhooks", "Webhooks, by state.", float64(count), prometheus.Labels{"state": string(state)})
 	}
 	for stage, lag := range s.lag() {
-		emit(gauge, "stage_lag_events", "Events that a stage has yet to handle.", float64(lag.Events), prometheus.Labels{"stage": stage})
-		emit(gauge, "stage_lag_seconds", "How long the oldest of those events has waited.", lag.Seconds, prometheus.Labels{"stage": stage})
+		emit(gauge, "stage_lag_events", "Events that a stage has yet to handle.", float64(lag.Events),
+			prometheus.Labels{"stage": stage})
+		emit(gauge, "stage_lag_seconds", "How long the oldest of those events has waited.", lag.Seconds,
+			prometheus.Labels{"stage": stage})
 	}
 }

@@ -52,7 +52,8 @@ func (s *Server) joinIn(rt *route, r *http.Request) error {
 	if rt.own || s.Node == nil {
 		return nil
 	} else if !s.Node.Has(cluster.Web) {
-		return fault.New(fault.NotFound, "route_not_found", "This node lacks the role web, so it serves only its health and metrics. Ask a node that has it.")
+		return fault.New(fault.NotFound, "route_not_found",
+			"This node lacks the role web, so it serves only its health and metrics. Ask a node that has it.")
 	}
 	return s.Barrier.Pass(r.Context())
 }
@@ -76,20 +77,30 @@ func (s *Server) listNodes(ctx context.Context, _ *struct{}) (*reply[nodeList], 
 func (s *Server) describeNode(ctx context.Context) node {
 	memory := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	metrics.Read(memory)
-	n := node{Version: s.Version, StartedAt: s.started.UTC().Truncate(time.Millisecond), Cores: runtime.GOMAXPROCS(0),
+	n := node{
+		Version:     s.Version,
+		StartedAt:   s.started.UTC().Truncate(time.Millisecond),
+		Cores:       runtime.GOMAXPROCS(0),
 		MemoryBytes: memory[0].Value.Uint64() - memory[1].Value.Uint64(),
-		Disk:        [...]string{eventlog.DiskFine: "fine", eventlog.DiskLow: "low", eventlog.DiskFull: "full"}[s.Sequencer.DiskSpace()],
-		Rules:       s.Matches.Stats().Rules, Queues: s.Timelines.Stats(ctx).Queues, Fetches: s.Fetchers.Fetches()}
-	streams, queues := s.Matches.StreamsByShard(), s.Timelines.QueuesByShard(ctx)
+		Disk: [...]string{eventlog.DiskFine: "fine", eventlog.DiskLow: "low",
+			eventlog.DiskFull: "full"}[s.Sequencer.DiskSpace()],
+		Rules:   s.Matches.Stats().Rules,
+		Queues:  s.Timelines.Stats(ctx).Queues,
+		Fetches: s.Fetchers.Fetches(),
+	}
+	streams := s.Matches.StreamsByShard()
+	queues := s.Timelines.QueuesByShard(ctx)
 	if s.Node == nil {
 		n.Name, _ = os.Hostname() // only people read it
-		n.Roles, n.Shards = cluster.Roles(), []nodeShards{{"streams", len(streams), len(streams), streams}, {"queues", len(queues), len(queues), queues},
+		n.Roles, n.Shards = cluster.Roles(), []nodeShards{{"streams", len(streams), len(streams), streams},
+			{"queues", len(queues), len(queues), queues},
 			{"posts", s.Posts.Shards(), s.Posts.Shards(), nil}}
 		return n
 	}
 	n.Name, n.Roles = s.Node.Name, s.Node.Roles
 	for _, d := range s.Node.Groups {
-		n.Shards = append(n.Shards, nodeShards{d.Name, len(s.Node.Owned(d)), d.Shards, map[string][]int{"streams": streams, "queues": queues}[d.Name]})
+		n.Shards = append(n.Shards, nodeShards{d.Name, len(s.Node.Owned(d)), d.Shards,
+			map[string][]int{"streams": streams, "queues": queues}[d.Name]})
 	}
 	return n
 }
@@ -100,7 +111,8 @@ func (s *Server) collectShards(emit func(kind prometheus.ValueType, name, help s
 		plan := s.Node.Assignment()
 		nodes = len(plan.Members)
 		for _, d := range s.Node.Groups {
-			emit(prometheus.GaugeValue, "cluster_shards", "Shards that this node holds.", float64(len(s.Node.Owned(d))), prometheus.Labels{"duty": d.Name})
+			emit(prometheus.GaugeValue, "cluster_shards", "Shards that this node holds.", float64(len(s.Node.Owned(d))),
+				prometheus.Labels{"duty": d.Name})
 			unheld += len(plan.OwnedBy(d, ""))
 		}
 	}
@@ -115,7 +127,11 @@ func (s *Server) allStats(ctx context.Context) stats {
 	}
 	ctx, cancel := context.WithTimeout(ctx, surveyTime)
 	defer cancel()
-	all := stats{Timelines: timelineStats{Pages: map[string]uint64{}}, Uptime: seconds(s.Now().Sub(s.started)), Version: s.Version}
+	all := stats{
+		Timelines: timelineStats{Pages: map[string]uint64{}},
+		Uptime:    seconds(s.Now().Sub(s.started)),
+		Version:   s.Version,
+	}
 	for _, one := range statsMethod.CallAll(ctx, s.Node, struct{}{}) {
 		all.add(&one)
 	}
@@ -131,12 +147,19 @@ func sum[N int | int64 | uint64](pairs ...*N) {
 
 // add takes in another node's counts. Every matcher sees every post, and every node knows every popular feed.
 func (a *stats) add(b *stats) {
-	at, bt, ae, be := &a.Timelines, &b.Timelines, &a.Enrichment, &b.Enrichment
-	a.Posts, a.PostsPerDay, at.PopularFeeds = max(a.Posts, b.Posts), max(a.PostsPerDay, b.PostsPerDay), max(at.PopularFeeds, bt.PopularFeeds)
+	at := &a.Timelines
+	bt := &b.Timelines
+	ae := &a.Enrichment
+	be := &b.Enrichment
+	a.Posts = max(a.Posts, b.Posts)
+	a.PostsPerDay = max(a.PostsPerDay, b.PostsPerDay)
+	at.PopularFeeds = max(at.PopularFeeds, bt.PopularFeeds)
 	sum(&a.Streams, &b.Streams, &a.Rules, &b.Rules, &a.UniqueRules, &b.UniqueRules)
-	sum(&a.Repeats, &b.Repeats, &a.Rejected, &b.Rejected, &a.Candidates, &b.Candidates, &a.Evaluated, &b.Evaluated, &a.Matches, &b.Matches, &a.EnrichedMatches, &b.EnrichedMatches)
+	sum(&a.Repeats, &b.Repeats, &a.Rejected, &b.Rejected, &a.Candidates, &b.Candidates, &a.Evaluated, &b.Evaluated,
+		&a.Matches, &b.Matches, &a.EnrichedMatches, &b.EnrichedMatches)
 	sum(&a.Delivered, &b.Delivered, &a.Readers, &b.Readers)
-	sum(&at.Queues, &bt.Queues, &at.QueueEntries, &bt.QueueEntries, &at.QueueBytes, &bt.QueueBytes, &at.Listeners, &bt.Listeners)
+	sum(&at.Queues, &bt.Queues, &at.QueueEntries, &bt.QueueEntries, &at.QueueBytes, &bt.QueueBytes, &at.Listeners,
+		&bt.Listeners)
 	sum(&at.Deliveries, &bt.Deliveries, &at.KeyLoads, &bt.KeyLoads, &at.PostLoads, &bt.PostLoads)
 	sum(&ae.InTime, &be.InTime, &ae.Late, &be.Late, &ae.Fetched, &be.Fetched, &ae.Failed, &be.Failed, &ae.Reused, &be.Reused)
 	sum(&ae.Waiting, &be.Waiting, &ae.Queued, &be.Queued, &ae.Fetching, &be.Fetching)

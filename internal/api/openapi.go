@@ -19,7 +19,10 @@ const schemaPrefix = "#/components/schemas/"
 func humaConfig(version string) huma.Config {
 	config := huma.DefaultConfig("Millrace", version)
 	config.Info.Description = "A self-hosted engine for real-time social feeds. Ignore fields and event types that you do not know."
-	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
+	config.OpenAPIPath = ""
+	config.DocsPath = ""
+	config.SchemasPath = ""
+	config.CreateHooks = nil
 	format := huma.Format{Marshal: marshal, Unmarshal: json.Unmarshal}
 	config.Formats = map[string]huma.Format{"application/json": format, "json": format}
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{

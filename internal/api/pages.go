@@ -24,17 +24,22 @@ var (
 	//go:embed pages.css
 	pagesCSS string
 
-	pages = template.Must(template.New("").Funcs(template.FuncMap{"styles": func() template.CSS { return template.CSS(pagesCSS) }}).Parse(pagesHTML))
+	pages = template.Must(template.New("").Funcs(template.FuncMap{"styles": func() template.CSS {
+		return template.CSS(pagesCSS)
+	}}).Parse(pagesHTML))
 )
 
 // handlePage adds a page. Its handler returns an error only if it has written nothing.
 func (s *Server) handlePage(pattern string, handler func(http.ResponseWriter, *http.Request) error) {
-	styles, origins := sha256.Sum256([]byte(pagesCSS)), http.NewCrossOriginProtection()
-	policy := "default-src 'none'; img-src data:; base-uri 'none'; frame-ancestors 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(styles[:]) + "'"
+	styles := sha256.Sum256([]byte(pagesCSS))
+	origins := http.NewCrossOriginProtection()
+	policy := "default-src 'none'; img-src data:; base-uri 'none'; frame-ancestors 'none'; style-src 'sha256-" +
+		base64.StdEncoding.EncodeToString(styles[:]) + "'"
 	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(bodyTimeout + replyTimeout))
-		for name, value := range map[string]string{"Content-Type": "text/html; charset=utf-8", "Content-Security-Policy": policy,
-			"X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin", "Cache-Control": "no-store"} {
+		for name, value := range map[string]string{"Content-Type": "text/html; charset=utf-8",
+			"Content-Security-Policy": policy,
+			"X-Content-Type-Options":  "nosniff", "Referrer-Policy": "same-origin", "Cache-Control": "no-store"} {
 			w.Header().Set(name, value)
 		}
 		var err error = newProblem(http.StatusForbidden, "cross_origin", "That form was sent from another site.")
@@ -48,10 +53,12 @@ func (s *Server) handlePage(pattern string, handler func(http.ResponseWriter, *h
 		}
 		if failure, ok := errors.AsType[*identity.Failure](err); ok {
 			s.Logger.Warn("a sign-in failed", "provider", failure.Title, "error", failure.Cause)
-			err = newProblem(http.StatusBadGateway, "provider_failed", failure.Title+" did not answer as expected. Try again, or tell this server's operator.")
+			err = newProblem(http.StatusBadGateway, "provider_failed",
+				failure.Title+" did not answer as expected. Try again, or tell this server's operator.")
 		}
 		if err != nil {
-			p, back := s.plainProblemFor(r.Context(), err), ""
+			p := s.plainProblemFor(r.Context(), err)
+			back := ""
 			if strings.Contains(pattern, accountPath) {
 				back = s.Identities.PublicURL + accountPath
 			}
@@ -79,7 +86,8 @@ func (s *Server) commentPage(w http.ResponseWriter, r *http.Request) error {
 			Page  string
 			// Target must hold the URL exactly as it was sent, which the template would normalise. Its scheme has been checked.
 			Target template.HTMLAttr
-		}{c, strings.Split(c.Text, "\n"), s.Relay.PageOf(c), template.HTMLAttr(`href="` + template.HTMLEscapeString(c.URL) + `"`)})
+		}{c, strings.Split(c.Text, "\n"), s.Relay.PageOf(c),
+			template.HTMLAttr(`href="` + template.HTMLEscapeString(c.URL) + `"`)})
 	}
 	return err
 }

@@ -42,10 +42,13 @@ func (s *Server) listCursor(key eventlog.SortKey, direction byte) string {
 func (s *Server) parseListCursor(cursor string) (key eventlog.SortKey, direction byte, err error) {
 	raw, err := hex.DecodeString(cursor)
 	if err != nil || len(raw) != 9 && len(raw) != 17 || raw[0] != backward && raw[0] != forward || raw[1] >= 0x7f {
-		return 0, 0, fault.New(fault.Malformed, "invalid_cursor", `That is not a cursor of this list. Send an item's "cursor", or a page's "next" or "newest", unchanged.`)
+		return 0, 0, fault.New(fault.Malformed, "invalid_cursor",
+			`That is not a cursor of this list. Send an item's "cursor", or a page's "next" or "newest", unchanged.`)
 	}
-	if key = eventlog.SortKey(binary.BigEndian.Uint64(raw[1:])); !s.Log.SharesKey(hex.EncodeToString(raw[9:]), key) {
-		return 0, 0, fault.New(fault.Gone, "cursor_unknown", "That cursor is from another server, or from after the backup that this one was restored from. Read the list again without it.")
+	key = eventlog.SortKey(binary.BigEndian.Uint64(raw[1:]))
+	if !s.Log.SharesKey(hex.EncodeToString(raw[9:]), key) {
+		return 0, 0, fault.New(fault.Gone, "cursor_unknown",
+			"That cursor is from another server, or from after the backup that this one was restored from. Read the list again without it.")
 	}
 	return key, raw[0], nil
 }
@@ -61,7 +64,8 @@ func pagingParams() []*huma.Param {
 	return []*huma.Param{
 		param("query", "limit", huma.TypeInteger, "1 to 200. The default is 20."),
 		param("query", "cursor", huma.TypeString, "The next of the page before, or an item's cursor to get what is older."),
-		param("query", "after", huma.TypeString, "The newest of an earlier page, or an item's cursor: get the items that came next after it."),
+		param("query", "after", huma.TypeString,
+			"The newest of an earlier page, or an item's cursor: get the items that came next after it."),
 		param("query", "wait", huma.TypeBoolean, "First wait for everything acknowledged so far, such as posts sent in bulk."),
 	}
 }
@@ -70,7 +74,8 @@ func pagingParams() []*huma.Param {
 func (s *Server) openPage(r *http.Request, query url.Values, limit int) (span eventlog.Span, _ int, err error) {
 	if text := query.Get("limit"); text != "" {
 		if limit, err = strconv.Atoi(text); err != nil || limit < 1 || limit > timeline.MaxLimit {
-			return span, 0, fault.New(fault.Invalid, "invalid_request", "Write limit as a whole number from 1 to %d.", timeline.MaxLimit)
+			return span, 0, fault.New(fault.Invalid, "invalid_request", "Write limit as a whole number from 1 to %d.",
+				timeline.MaxLimit)
 		}
 	}
 	span.Before = eventlog.MaxKey
@@ -102,7 +107,8 @@ func (s *Server) waitIfAsked(r *http.Request, query url.Values) error {
 	defer cancel()
 	// Matching first, as it adds its filings to the log.
 	if s.Matches.Wait(ctx, s.Log.Head()) != nil {
-		return fault.New(fault.Unavailable, "store_behind", "Matching is too far behind to wait for. Try again, or leave out wait.")
+		return fault.New(fault.Unavailable, "store_behind",
+			"Matching is too far behind to wait for. Try again, or leave out wait.")
 	}
 	return s.Store.SyncAll(ctx)
 }

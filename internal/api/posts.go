@@ -27,7 +27,8 @@ func (s *Server) addPostRoutes() {
 
 	op = operation("get-post", "GET /v1/posts/{id}", "Read a post")
 	op.Description = "A hidden post is 404, and a deleted one 410."
-	op.Parameters = []*huma.Param{id, param("query", "wait", huma.TypeBoolean, "First wait for everything acknowledged so far, such as edits sent in bulk.")}
+	op.Parameters = []*huma.Param{id, param("query", "wait", huma.TypeBoolean,
+		"First wait for everything acknowledged so far, such as edits sent in bulk.")}
 	op.Responses = map[string]*huma.Response{"200": reply("The post. Its ETag is its version.")}
 	s.handleRaw(route{Operation: op, scopes: scopes(auth.Ingest, auth.Timelines)}, withPostID(s.getPost))
 
@@ -102,7 +103,8 @@ func (s *Server) editPost(w http.ResponseWriter, r *http.Request, id string) err
 func ifMatch(r *http.Request, version int) bool {
 	tags := r.Header.Values("If-Match")
 	for tag := range strings.SplitSeq(strings.Join(tags, ","), ",") {
-		if tag = strings.Trim(strings.TrimPrefix(strings.TrimSpace(tag), "W/"), `"`); tag == "*" || tag == strconv.Itoa(version) {
+		tag = strings.Trim(strings.TrimPrefix(strings.TrimSpace(tag), "W/"), `"`)
+		if tag == "*" || tag == strconv.Itoa(version) {
 			return true
 		}
 	}

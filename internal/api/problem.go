@@ -65,8 +65,10 @@ type sendable interface {
 
 func statusOf(kind fault.Kind) int {
 	return [...]int{
-		fault.Malformed: http.StatusBadRequest, fault.Invalid: http.StatusUnprocessableEntity, fault.TooLarge: http.StatusRequestEntityTooLarge,
-		fault.Unauthenticated: http.StatusUnauthorized, fault.Forbidden: http.StatusForbidden, fault.NotFound: http.StatusNotFound,
+		fault.Malformed: http.StatusBadRequest, fault.Invalid: http.StatusUnprocessableEntity,
+		fault.TooLarge:        http.StatusRequestEntityTooLarge,
+		fault.Unauthenticated: http.StatusUnauthorized, fault.Forbidden: http.StatusForbidden,
+		fault.NotFound: http.StatusNotFound,
 		fault.Conflict: http.StatusConflict, fault.Gone: http.StatusGone, fault.Stale: http.StatusPreconditionFailed,
 		fault.Busy: http.StatusTooManyRequests, fault.Unavailable: http.StatusServiceUnavailable,
 	}[kind]
@@ -91,17 +93,20 @@ func (s *Server) plainProblemFor(ctx context.Context, err error) *problem {
 		return newProblem(statusOf(refusal.Kind), refusal.Code, refusal.Detail)
 	}
 	if ctx.Err() != nil {
-		return newProblem(http.StatusServiceUnavailable, "request_ended", "The request was ended before it was done. Send it again.")
+		return newProblem(http.StatusServiceUnavailable, "request_ended",
+			"The request was ended before it was done. Send it again.")
 	}
 	if sqldb.IsUnavailable(err) {
 		s.Logger.WarnContext(ctx, "a request could not reach the database", "error", err)
-		return newProblem(http.StatusServiceUnavailable, "database_unavailable", "The database cannot be reached now. Send the request again.")
+		return newProblem(http.StatusServiceUnavailable, "database_unavailable",
+			"The database cannot be reached now. Send the request again.")
 	}
 	s.Logger.ErrorContext(ctx, "a request failed", "error", err)
 	if isDiskFull(err) {
 		return s.plainProblemFor(ctx, eventlog.NoSpace())
 	}
-	return newProblem(http.StatusInternalServerError, "internal", "The server failed. Its log says why; the request may be tried again.")
+	return newProblem(http.StatusInternalServerError, "internal",
+		"The server failed. Its log says why; the request may be tried again.")
 }
 
 // isDiskFull knows the errors of SQLite and PostgreSQL, for the writes that the disk's guard lets through.
@@ -131,7 +136,8 @@ func writeJSON[T any](w http.ResponseWriter, value T) {
 
 // marshal ends with a newline, for the sake of terminals.
 func marshal(w io.Writer, value any) error {
-	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.AllowInvalidUTF8(true)), value, jsonv1.OmitEmptyWithLegacySemantics(true))
+	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.AllowInvalidUTF8(true)), value,
+		jsonv1.OmitEmptyWithLegacySemantics(true))
 }
 
 // useProblems has huma word its own refusals as ours. It offers only a global for that.

@@ -20,7 +20,11 @@ func (s *Server) addProfileRoute() {
 		param("query", "seconds", huma.TypeInteger, "How long to record the CPU for. The default is 30, and the most 600."),
 	}
 	op.Responses = map[string]*huma.Response{"200": {Description: "The profile."}}
-	s.handleRaw(route{Operation: op, scopes: scopes(auth.Admin), own: true}, func(w http.ResponseWriter, r *http.Request) error {
+	s.handleRaw(route{
+		Operation: op,
+		scopes:    scopes(auth.Admin),
+		own:       true,
+	}, func(w http.ResponseWriter, r *http.Request) error {
 		if seconds, _ := strconv.ParseFloat(r.URL.Query().Get("seconds"), 64); seconds > maxProfileSeconds {
 			return fault.New(fault.Invalid, "invalid_request", "Write seconds as a whole number up to %d.", maxProfileSeconds)
 		}

@@ -59,11 +59,15 @@ func (s *Server) addRelationRoutes() {
 			return s.Users.To(ctx, feedOf(id), span, limit)
 		}
 	}
-	s.addRelationList(operation("list-following", "GET "+userPath+"/following", "List the users and feeds that a user follows"), "user", from(graph.Follow))
+	s.addRelationList(operation("list-following", "GET "+userPath+"/following",
+		"List the users and feeds that a user follows"), "user", from(graph.Follow))
 	s.addRelationList(operation("list-mutes", "GET "+userPath+"/mutes", "List whom a user mutes"), "user", from(graph.Mute))
-	s.addRelationList(operation("list-blocks", "GET "+userPath+"/blocks", "List whom a user blocks"), "user", from(graph.Block))
-	s.addRelationList(operation("list-followers", "GET "+userPath+"/followers", "List a user's followers"), "user", to(poststore.UserFeed))
-	s.addRelationList(operation("list-feed-followers", "GET /v1/feeds/{id}/followers", "List a feed's followers"), "id", to(poststore.NamedFeed))
+	s.addRelationList(operation("list-blocks", "GET "+userPath+"/blocks", "List whom a user blocks"), "user",
+		from(graph.Block))
+	s.addRelationList(operation("list-followers", "GET "+userPath+"/followers", "List a user's followers"), "user",
+		to(poststore.UserFeed))
+	s.addRelationList(operation("list-feed-followers", "GET /v1/feeds/{id}/followers", "List a feed's followers"), "id",
+		to(poststore.NamedFeed))
 
 	op := operation("add-follows", "POST /v1/follows", "Add follows in bulk")
 	op.Description = `The body is "follower followed" lines, CSV or JSON lines, of any length, plain or gzipped. A broken line is reported, and the lines around it go through.`
@@ -78,7 +82,11 @@ func (s *Server) addRelationRoutes() {
 
 func (s *Server) addRelation(id, path, noun string, kind graph.Kind, feedOf func(string) poststore.Feed) {
 	on := func(verb, method, summary string, bodyLimit int64) route {
-		return route{Operation: operation(verb+id, method+" "+userPath+path+"/{id}", summary+noun), scopes: scopes(auth.Timelines), bodyLimit: bodyLimit}
+		return route{
+			Operation: operation(verb+id, method+" "+userPath+path+"/{id}", summary+noun),
+			scopes:    scopes(auth.Timelines),
+			bodyLimit: bodyLimit,
+		}
 	}
 	relate := func(ctx context.Context, in *Pair, options graph.Options, end bool) error {
 		if err := checkID(in.User, in.ID); err != nil {
@@ -92,12 +100,17 @@ func (s *Server) addRelation(id, path, noun string, kind graph.Kind, feedOf func
 			Body *followRequest
 		}) (*struct{}, error) {
 			b := cmp.Or(in.Body, new(followRequest))
-			return nil, relate(ctx, &in.Pair, graph.OptionsOf(b.Reposts == nil || *b.Reposts, b.Replies == nil || *b.Replies), false)
+			return nil, relate(ctx, &in.Pair,
+				graph.OptionsOf(b.Reposts == nil || *b.Reposts, b.Replies == nil || *b.Replies), false)
 		})
 	} else {
-		handle(s, on("put-", http.MethodPut, "Make a ", 0), func(ctx context.Context, in *Pair) (*struct{}, error) { return nil, relate(ctx, in, 0, false) })
+		handle(s, on("put-", http.MethodPut, "Make a ", 0), func(ctx context.Context, in *Pair) (*struct{}, error) {
+			return nil, relate(ctx, in, 0, false)
+		})
 	}
-	handle(s, on("delete-", http.MethodDelete, "End a ", 0), func(ctx context.Context, in *Pair) (*struct{}, error) { return nil, relate(ctx, in, 0, true) })
+	handle(s, on("delete-", http.MethodDelete, "End a ", 0), func(ctx context.Context, in *Pair) (*struct{}, error) {
+		return nil, relate(ctx, in, 0, true)
+	})
 	handle(s, on("get-", http.MethodGet, "Look up a ", 0), func(ctx context.Context, in *Pair) (*reply[relationItem], error) {
 		if err := checkID(in.User, in.ID); err != nil {
 			return nil, err
@@ -146,12 +159,18 @@ func (s *Server) addRelationList(op huma.Operation, inPath string, list relation
 }
 
 func (s *Server) describeRelation(r graph.Relation) relationItem {
-	item := relationItem{Cursor: s.listCursor(r.Since, backward), Type: "user", ID: r.Other.Name(), Since: time.UnixMilli(r.Since.UnixMilli()).UTC()}
+	item := relationItem{
+		Cursor: s.listCursor(r.Since, backward),
+		Type:   "user",
+		ID:     r.Other.Name(),
+		Since:  time.UnixMilli(r.Since.UnixMilli()).UTC(),
+	}
 	if r.Other.Kind() == poststore.Named {
 		item.Type = "feed"
 	}
 	if r.Kind == graph.Follow {
-		item.Reposts, item.Replies = new(r.Options&graph.NoReposts == 0), new(r.Options&graph.NoReplies == 0)
+		item.Reposts = new(r.Options&graph.NoReposts == 0)
+		item.Replies = new(r.Options&graph.NoReplies == 0)
 	}
 	return item
 }

@@ -42,13 +42,29 @@ func (s *Server) addRelayRoutes() {
 	const more = "reply_to author_url ip user_agent"
 	either := scopes(auth.Comments, auth.Partner)
 	calls := map[string]*relayCall{
-		"sendcomment": {route{Operation: operation("send-comment", "POST /api/sendcomment.{format}", "Send a comment as the key's own user"), scopes: scopes(auth.Comments), forUser: true},
+		"sendcomment": {route{
+			Operation: operation("send-comment", "POST /api/sendcomment.{format}", "Send a comment as the key's own user"),
+			scopes:    scopes(auth.Comments),
+			forUser:   true,
+		},
 			"url comment", more, s.sendComment},
-		"sendcommentas": {route{Operation: operation("send-comment-as", "POST /api/sendcommentas.{format}", "Send a comment for a partner's user"), scopes: scopes(auth.Partner)},
+		"sendcommentas": {route{
+			Operation: operation("send-comment-as", "POST /api/sendcommentas.{format}", "Send a comment for a partner's user"),
+			scopes:    scopes(auth.Partner),
+		},
 			"url comment provider identity name", more + " deliver created_at", s.sendCommentAs},
-		"commentstatus": {route{Operation: operation("get-comment-status", "GET /api/commentstatus.{format}", "Ask what became of one of the key's comments"), scopes: either, forUser: true},
+		"commentstatus": {route{
+			Operation: operation("get-comment-status", "GET /api/commentstatus.{format}",
+				"Ask what became of one of the key's comments"),
+			scopes:  either,
+			forUser: true,
+		},
 			"comment_id", "", s.commentStatus},
-		"reportcomment": {route{Operation: operation("report-comment", "POST /api/reportcomment.{format}", "Report a comment as spam"), scopes: either, forUser: true},
+		"reportcomment": {route{
+			Operation: operation("report-comment", "POST /api/reportcomment.{format}", "Report a comment as spam"),
+			scopes:    either,
+			forUser:   true,
+		},
 			"comment_id", "provider identity", s.reportComment},
 	}
 	for _, call := range calls {
@@ -59,7 +75,8 @@ func (s *Server) addRelayRoutes() {
 			preflight(inner, r)
 			return
 		}
-		w, extension := &statusWriter{ResponseWriter: inner}, path.Ext(r.URL.Path)
+		w := &statusWriter{ResponseWriter: inner}
+		extension := path.Ext(r.URL.Path)
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		allowAnyOrigin(w.Header())
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(bodyTimeout + replyTimeout))
@@ -68,7 +85,8 @@ func (s *Server) addRelayRoutes() {
 			f = relayFormats[""]
 		}
 		var fields []relayField
-		var err error = fault.New(fault.NotFound, "route_not_found", "no such call; use sendcomment, sendcommentas, commentstatus or reportcomment, with .json, .xml or .php")
+		var err error = fault.New(fault.NotFound, "route_not_found",
+			"no such call; use sendcomment, sendcommentas, commentstatus or reportcomment, with .json, .xml or .php")
 		if call := calls[strings.TrimSuffix(strings.TrimPrefix(r.URL.Path, "/api/"), extension)]; call != nil && known {
 			defer s.metrics.observe(call.OperationID, w, time.Now())
 			fields, err = s.serveRelayCall(w, r, call)
@@ -88,18 +106,31 @@ func (s *Server) addRelayRoutes() {
 }
 
 func (s *Server) documentRelayCall(call *relayCall) {
-	op, form := call.Operation, &huma.Schema{Type: huma.TypeObject, Required: strings.Fields(call.required), Properties: map[string]*huma.Schema{}}
-	op.Parameters = []*huma.Param{param("path", "format", huma.TypeString, "json, xml or php (serialized). With no extension, the reply is plain text.")}
+	op := call.Operation
+	form := &huma.Schema{
+		Type:       huma.TypeObject,
+		Required:   strings.Fields(call.required),
+		Properties: map[string]*huma.Schema{},
+	}
+	op.Parameters = []*huma.Param{param("path", "format", huma.TypeString,
+		"json, xml or php (serialized). With no extension, the reply is plain text.")}
 	for name := range strings.FieldsSeq(call.required + " " + call.optional) {
-		if form.Properties[name] = (&huma.Schema{Type: huma.TypeString}); op.Method == http.MethodGet {
-			op.Parameters = append(op.Parameters, &huma.Param{In: "query", Name: name, Required: true, Schema: form.Properties[name]})
+		form.Properties[name] = (&huma.Schema{Type: huma.TypeString})
+		if op.Method == http.MethodGet {
+			op.Parameters = append(op.Parameters, &huma.Param{
+				In:       "query",
+				Name:     name,
+				Required: true,
+				Schema:   form.Properties[name],
+			})
 		}
 	}
 	if op.Method == http.MethodPost {
 		op.RequestBody = &huma.RequestBody{Required: true, Content: content("application/x-www-form-urlencoded", form)}
 	}
 	op.Security = call.security()
-	op.Responses = map[string]*huma.Response{"200": jsonReply("Success.", schemaOf[relayReply](s)), "default": jsonReply("Failure.", schemaOf[relayReply](s))}
+	op.Responses = map[string]*huma.Response{"200": jsonReply("Success.", schemaOf[relayReply](s)),
+		"default": jsonReply("Failure.", schemaOf[relayReply](s))}
 	s.huma.OpenAPI().AddOperation(&op)
 }
 
@@ -116,7 +147,8 @@ func (s *Server) serveRelayCall(w http.ResponseWriter, r *http.Request, call *re
 	case err != nil:
 		return nil, err
 	case key.User != "" && (!call.forUser || !key.MayComment):
-		return nil, fault.New(fault.Forbidden, "token_forbidden", `a user token comments only as its user, and only if it was made with "comments": true`)
+		return nil, fault.New(fault.Forbidden, "token_forbidden",
+			`a user token comments only as its user, and only if it was made with "comments": true`)
 	case !key.Allows(call.scopes...):
 		return nil, fault.New(fault.Forbidden, "scope_missing", "this needs a key with the scope '%s'", call.scopes[0])
 	}
@@ -144,7 +176,8 @@ func (s *Server) spend(ctx context.Context, header http.Header, key *auth.Key) e
 		return nil
 	}
 	header.Set("Retry-After", fmt.Sprint(seconds))
-	return fault.New(fault.Busy, "rate_limited", "rate limit exceeded: %d requests in 24 hours; try again in %d seconds", quota.Limit, seconds)
+	return fault.New(fault.Busy, "rate_limited", "rate limit exceeded: %d requests in 24 hours; try again in %d seconds",
+		quota.Limit, seconds)
 }
 
 func stateFields(c *relay.Comment, err error) ([]relayField, error) {
@@ -164,7 +197,8 @@ func (s *Server) sendComment(r *http.Request, key *auth.Key, p *params) ([]relay
 	if p.Has("deliver") {
 		p.refuse("deliver", "is for sendcommentas")
 	}
-	if d.Author = key.Account(); p.err != nil {
+	d.Author = key.Account()
+	if p.err != nil {
 		return nil, p.err
 	}
 	if key.User == "" && key.Owner == "" {
@@ -180,7 +214,9 @@ func (s *Server) sendComment(r *http.Request, key *auth.Key, p *params) ([]relay
 
 // vouchedFor returns the partner's user whom a request names.
 func vouchedFor(key *auth.Key, p *params) (i graph.Identity, err error) {
-	provider, subject, name := p.line("provider", 100), p.line("identity", input.MaxIDBytes), p.line("name", 400)
+	provider := p.line("provider", 100)
+	subject := p.line("identity", input.MaxIDBytes)
+	name := p.line("name", 400)
 	if p.err != nil {
 		return i, p.err
 	}
@@ -188,7 +224,8 @@ func vouchedFor(key *auth.Key, p *params) (i graph.Identity, err error) {
 		return i, err
 	}
 	if key.User != "" || !key.Allows(auth.Partner) || !key.Allows(auth.Admin) && !slices.Contains(key.Providers, i.Provider) {
-		return i, fault.New(fault.Forbidden, "provider_forbidden", "this key has not been granted the provider '%s'", i.Provider)
+		return i, fault.New(fault.Forbidden, "provider_forbidden", "this key has not been granted the provider '%s'",
+			i.Provider)
 	}
 	return i, nil
 }
@@ -201,7 +238,8 @@ func (s *Server) sendCommentAs(r *http.Request, key *auth.Key, p *params) ([]rel
 	if err != nil {
 		return nil, err
 	}
-	if d.Author, d.Name = user.Author, user.Name; d.IP == "" {
+	d.Author, d.Name = user.Author, user.Name
+	if d.IP == "" {
 		d.IP, _, _ = net.SplitHostPort(r.RemoteAddr)
 	}
 	return stateFields(s.Relay.Send(r.Context(), key, d))
@@ -218,11 +256,13 @@ func (s *Server) commentStatus(r *http.Request, key *auth.Key, p *params) ([]rel
 
 func (s *Server) reportComment(r *http.Request, key *auth.Key, p *params) ([]relayField, error) {
 	p.require("comment_id")
-	id, reporter := p.line("comment_id", 100), key.Account()
+	id := p.line("comment_id", 100)
+	reporter := key.Account()
 	if p.Has("provider") || p.Has("identity") {
 		p.require("provider", "identity")
 		user, err := vouchedFor(key, p)
-		if reporter = user.Author; err != nil {
+		reporter = user.Author
+		if err != nil {
 			return nil, err
 		}
 	}

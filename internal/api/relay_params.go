@@ -40,7 +40,8 @@ func (s *Server) readForm(w http.ResponseWriter, r *http.Request, patience time.
 	} else if refusal, refused := errors.AsType[*fault.Error](err); refused {
 		return refusal
 	} else if err != nil {
-		return fault.New(fault.Malformed, "invalid_form", "the form cannot be read (%.100s); percent-encode each value", err.Error())
+		return fault.New(fault.Malformed, "invalid_form", "the form cannot be read (%.100s); percent-encode each value",
+			err.Error())
 	} else if strings.Contains(r.Header.Get("Content-Type"), "json") && len(r.Form) == 0 {
 		return newProblem(http.StatusUnsupportedMediaType, "invalid_form", "send the params as form fields, not as JSON")
 	}
@@ -66,7 +67,8 @@ func (p *params) text(name string, most int) string {
 	value := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(p.trimmed(name))
 	switch {
 	case len(value) > most:
-		p.err = cmp.Or(p.err, error(fault.New(fault.TooLarge, "too_large", "param '%s' is over the limit of %s", name, humanize.IBytes(uint64(most)))))
+		p.err = cmp.Or(p.err, error(fault.New(fault.TooLarge, "too_large", "param '%s' is over the limit of %s", name,
+			humanize.IBytes(uint64(most)))))
 	case !utf8.ValidString(value):
 		p.refuse(name, "is not UTF-8")
 	case strings.ContainsFunc(value, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }):
@@ -102,8 +104,14 @@ func (p *params) url(name string, most int) string {
 // draft reads what both ways of sending a comment take.
 func (p *params) draft() relay.Draft {
 	p.require("url", "comment")
-	d := relay.Draft{URL: p.url("url", ingest.MaxPageURLBytes), Text: p.text("comment", tabular.MaxCommentBytes), AuthorURL: p.url("author_url", 200),
-		ReplyTo: p.line("reply_to", input.MaxIDBytes), IP: p.line("ip", 100), UserAgent: p.line("user_agent", 1024)}
+	d := relay.Draft{
+		URL:       p.url("url", ingest.MaxPageURLBytes),
+		Text:      p.text("comment", tabular.MaxCommentBytes),
+		AuthorURL: p.url("author_url", 200),
+		ReplyTo:   p.line("reply_to", input.MaxIDBytes),
+		IP:        p.line("ip", 100),
+		UserAgent: p.line("user_agent", 1024),
+	}
 	if err := input.CheckID("it", d.ReplyTo); err != nil {
 		p.refuse("reply_to", "is no post's id")
 	}
@@ -124,7 +132,8 @@ func (p *params) standing(d *relay.Draft) {
 	}
 	if when := p.line("created_at", 100); when != "" {
 		written, err := time.Parse(time.RFC3339, when)
-		if d.CreatedAt = written.UTC(); err != nil || d.CreatedAt.Year() < 1970 {
+		d.CreatedAt = written.UTC()
+		if err != nil || d.CreatedAt.Year() < 1970 {
 			p.refuse("created_at", "must be a time such as 2024-05-01T12:00:00Z")
 		}
 	}

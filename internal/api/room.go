@@ -9,7 +9,8 @@ import (
 	"github.com/millrace/millrace/internal/base/fault"
 )
 
-// A sender is slow once it has kept the server waiting for slowAfter longer than its bytes would take at slowRate a second.
+// A sender is slow once it has kept the server waiting for slowAfter longer than its bytes would take at slowRate a
+// second.
 const (
 	slowAfter = 5 * time.Second
 	slowRate  = 4 << 10
@@ -63,7 +64,9 @@ func (u *upload) take(amount int64) bool {
 		slowest.ousted, _ = true, slowest.control.SetReadDeadline(time.Now())
 		r.release(slowest)
 	}
-	r.free, u.held, r.holders[u] = r.free-amount, u.held+amount, struct{}{}
+	r.free = r.free - amount
+	u.held = u.held + amount
+	r.holders[u] = struct{}{}
 	return true
 }
 
@@ -98,11 +101,13 @@ func (u *upload) Read(p []byte) (n int, err error) {
 		r.mu.Unlock()
 		n, err = u.body.Read(p)
 		r.mu.Lock()
-		u.credit, u.slowAt = min(slowAfter, max(0, u.slowAt.Sub(r.now()))+time.Duration(n)*time.Second/slowRate), time.Time{}
+		u.credit = min(slowAfter, max(0, u.slowAt.Sub(r.now()))+time.Duration(n)*time.Second/slowRate)
+		u.slowAt = time.Time{}
 	}
 	if u.ousted {
 		u.reply.Set("Connection", "close")
-		return 0, fault.New(fault.Busy, "overloaded", "This request was sending slowly, and others needed its place. Send it again shortly.")
+		return 0, fault.New(fault.Busy, "overloaded",
+			"This request was sending slowly, and others needed its place. Send it again shortly.")
 	}
 	return n, err
 }

@@ -54,7 +54,8 @@ func (s *Server) declare(rt *route) (pattern string) {
 	if rt.open == (len(rt.scopes) > 0) {
 		panic("api: " + pattern + " must be open or have scopes")
 	}
-	if rt.Security = rt.security(); rt.forUser {
+	rt.Security = rt.security()
+	if rt.forUser {
 		s.mux.HandleFunc(http.MethodOptions+" "+rt.Path, preflight)
 	}
 	rt.MaxBodyBytes, rt.BodyReadTimeout = -1, -1 // readBody has seen to both
@@ -125,9 +126,11 @@ func (s *Server) noRoute(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	if len(allowed) == 0 {
-		s.writeProblem(w, r, fault.New(fault.NotFound, "route_not_found", "There is no such route. GET /openapi.json lists them."))
+		s.writeProblem(w, r, fault.New(fault.NotFound, "route_not_found",
+			"There is no such route. GET /openapi.json lists them."))
 		return
 	}
 	w.Header().Set("Allow", strings.Join(allowed, ", "))
-	s.writeProblem(w, r, newProblem(http.StatusMethodNotAllowed, "method_not_allowed", "This path takes "+strings.Join(allowed, ", ")+"."))
+	s.writeProblem(w, r, newProblem(http.StatusMethodNotAllowed, "method_not_allowed",
+		"This path takes "+strings.Join(allowed, ", ")+"."))
 }

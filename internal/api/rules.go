@@ -52,7 +52,8 @@ func (s *Server) addRuleRoutes() {
 	allowed := scopes(auth.Streams)
 	op := operation("change-rules", "POST "+streamPath+"/rules", "Add and delete rules")
 	op.Description = "All or nothing. The change applies to every post sent after the reply."
-	op.Parameters = []*huma.Param{param("path", "name", huma.TypeString, "The stream."), param("query", "dry_run", huma.TypeBoolean, "Check the change without making it.")}
+	op.Parameters = []*huma.Param{param("path", "name", huma.TypeString, "The stream."),
+		param("query", "dry_run", huma.TypeBoolean, "Check the change without making it.")}
 	op.RequestBody = &huma.RequestBody{Required: true, Content: content("application/json", schemaOf[rulefile.RuleChange](s))}
 	op.Responses = map[string]*huma.Response{
 		"200": jsonReply("The change is on disk.", schemaOf[stream.RuleResult](s)),
@@ -60,15 +61,27 @@ func (s *Server) addRuleRoutes() {
 	}
 	s.handleRaw(route{Operation: op, scopes: allowed, bodyLimit: maxRuleChangeBytes}, s.changeRules)
 
-	handle(s, route{Operation: operation("list-rules", "GET "+streamPath+"/rules", "List a stream's rules, by id"), scopes: allowed}, s.listRules)
-	handle(s, route{Operation: operation("get-rule", "GET "+streamPath+"/rules/{id}", "Read one rule"), scopes: allowed}, s.getRule)
-	handle(s, route{Operation: operation("delete-rule", "DELETE "+streamPath+"/rules/{id}", "Delete one rule, if it is there"), scopes: allowed},
+	handle(s, route{
+		Operation: operation("list-rules", "GET "+streamPath+"/rules", "List a stream's rules, by id"),
+		scopes:    allowed,
+	}, s.listRules)
+	handle(s, route{
+		Operation: operation("get-rule", "GET "+streamPath+"/rules/{id}", "Read one rule"),
+		scopes:    allowed,
+	}, s.getRule)
+	handle(s, route{
+		Operation: operation("delete-rule", "DELETE "+streamPath+"/rules/{id}", "Delete one rule, if it is there"),
+		scopes:    allowed,
+	},
 		func(ctx context.Context, in *ruleName) (*struct{}, error) {
 			_, err := s.Streams.ChangeRules(ctx, in.Name, rulefile.RuleChange{Delete: []string{in.ID}}, false)
 			return nil, err
 		})
-	handle(s, route{Operation: operation("explain-rule", "POST /v1/rules/explain", "Show how a rule is read, and try it on a post"),
-		scopes: allowed, bodyLimit: input.MaxLineBytes}, explain)
+	handle(s, route{
+		Operation: operation("explain-rule", "POST /v1/rules/explain", "Show how a rule is read, and try it on a post"),
+		scopes:    allowed,
+		bodyLimit: input.MaxLineBytes,
+	}, explain)
 }
 
 func (s *Server) changeRules(w http.ResponseWriter, r *http.Request) error {
@@ -112,7 +125,8 @@ func (s *Server) getRule(ctx context.Context, in *ruleName) (*reply[rulefile.Rul
 		return nil, err
 	}
 	if len(rules) == 0 {
-		return nil, fault.New(fault.NotFound, "rule_not_found", "This stream has no rule with that id. GET its /rules to list them.")
+		return nil, fault.New(fault.NotFound, "rule_not_found",
+			"This stream has no rule with that id. GET its /rules to list them.")
 	}
 	return &reply[rulefile.Rule]{rules[0]}, nil
 }
@@ -142,7 +156,12 @@ func explain(_ context.Context, in *struct{ Body explainRequest }) (*reply[expla
 	}
 	explained := parsed.Explain(p)
 	clause := describeClause(explained.Clause, p != nil)
-	return &reply[explanation]{explanation{Reading: parsed.String(), Warnings: explained.Warnings, Matches: clause.Held, Clause: clause}}, nil
+	return &reply[explanation]{explanation{
+		Reading:  parsed.String(),
+		Warnings: explained.Warnings,
+		Matches:  clause.Held,
+		Clause:   clause,
+	}}, nil
 }
 
 func describeClause(c rule.Clause, tried bool) explainedClause {

@@ -79,14 +79,21 @@ type Server struct {
 	// draining ends when the server begins to shut down.
 	draining context.Context //nolint:containedctx // the server's own lifetime, not a request's
 	drain    context.CancelFunc
-	// sockets counts open WebSockets, endless replies and the samplers of history, which http.Server.Shutdown does not wait for.
+	// sockets counts open WebSockets, endless replies and the samplers of history, which http.Server.Shutdown does not
+	// wait for.
 	sockets sync.WaitGroup
 }
 
 // New returns the server for the parts.
 func New(parts Parts) *Server {
-	s := &Server{Parts: parts, mux: http.NewServeMux(), routes: map[string]*route{}, started: parts.Now(),
-		bodyBytes: newRoom(maxHeldBodyBytes, parts.Now), ingests: newRoom(maxIngests, parts.Now)}
+	s := &Server{
+		Parts:     parts,
+		mux:       http.NewServeMux(),
+		routes:    map[string]*route{},
+		started:   parts.Now(),
+		bodyBytes: newRoom(maxHeldBodyBytes, parts.Now),
+		ingests:   newRoom(maxIngests, parts.Now),
+	}
 	s.draining, s.drain = context.WithCancel(context.Background())
 	useProblems()
 	s.huma = humago.New(guardedMux{s}, humaConfig(parts.Version))

@@ -84,7 +84,10 @@ func (s *Server) addSourceRoutes() {
 			found, err := s.Sources.Get(ctx, in.Name)
 			return &reply[sourceReply]{describeSource(&found)}, err
 		})
-	handle(s, route{Operation: operation("list-sources", "GET /v1/sources", "List the sources"), scopes: allowed}, s.listSources)
+	handle(s, route{
+		Operation: operation("list-sources", "GET /v1/sources", "List the sources"),
+		scopes:    allowed,
+	}, s.listSources)
 	handle(s, route{Operation: operation("delete-source", "DELETE "+path, "Stop a source and forget it"), scopes: allowed},
 		func(ctx context.Context, in *SourceName) (*struct{}, error) {
 			return nil, s.Sources.Delete(ctx, in.Name)
@@ -106,8 +109,19 @@ func (s *Server) putSource(ctx context.Context, in *struct {
 	Body sourceRequest
 }) (*sourceOutput, error) {
 	b := &in.Body
-	made, isNew, err := s.Sources.Put(ctx, in.Name, source.Settings{Kind: b.Kind, URL: b.URL, Title: b.Title, Headers: b.Headers, Token: b.Token,
-		Format: network.Format(b.Format), Follows: b.Follows, Store: b.Store, IntervalSeconds: b.IntervalSeconds, SilenceSeconds: b.SilenceSeconds, Paused: b.Paused})
+	made, isNew, err := s.Sources.Put(ctx, in.Name, source.Settings{
+		Kind:            b.Kind,
+		URL:             b.URL,
+		Title:           b.Title,
+		Headers:         b.Headers,
+		Token:           b.Token,
+		Format:          network.Format(b.Format),
+		Follows:         b.Follows,
+		Store:           b.Store,
+		IntervalSeconds: b.IntervalSeconds,
+		SilenceSeconds:  b.SilenceSeconds,
+		Paused:          b.Paused,
+	})
 	out := &sourceOutput{http.StatusOK, describeSource(&made)}
 	if isNew {
 		out.Status = http.StatusCreated
@@ -140,10 +154,35 @@ func (s *Server) listSources(ctx context.Context, in *Page) (*reply[sourceList],
 func describeSource(s *source.Source) sourceReply {
 	now := &s.Status
 	return sourceReply{
-		Name: s.Name, Kind: s.Kind, URL: s.URL, Title: s.Title, Headers: s.Headers, Token: s.Token, Format: string(s.Format), Follows: s.Follows, Store: s.Store,
-		IntervalSeconds: s.IntervalSeconds, SilenceSeconds: s.SilenceSeconds, Paused: s.Paused, Author: s.Author, CreatedAt: s.CreatedAt, State: now.State,
-		Status: sourceStatus{Since: now.Since, NextAttemptAt: now.NextAttemptAt, LastEventAt: now.LastEventAt, Error: now.Error, Notice: now.Notice, Rejection: now.Rejection,
-			Cursor: now.Cursor, Accepted: now.Accepted, Repeats: now.Repeats, Skipped: now.Skipped, Rejected: now.Rejected, Connections: now.Connections},
+		Name:            s.Name,
+		Kind:            s.Kind,
+		URL:             s.URL,
+		Title:           s.Title,
+		Headers:         s.Headers,
+		Token:           s.Token,
+		Format:          string(s.Format),
+		Follows:         s.Follows,
+		Store:           s.Store,
+		IntervalSeconds: s.IntervalSeconds,
+		SilenceSeconds:  s.SilenceSeconds,
+		Paused:          s.Paused,
+		Author:          s.Author,
+		CreatedAt:       s.CreatedAt,
+		State:           now.State,
+		Status: sourceStatus{
+			Since:         now.Since,
+			NextAttemptAt: now.NextAttemptAt,
+			LastEventAt:   now.LastEventAt,
+			Error:         now.Error,
+			Notice:        now.Notice,
+			Rejection:     now.Rejection,
+			Cursor:        now.Cursor,
+			Accepted:      now.Accepted,
+			Repeats:       now.Repeats,
+			Skipped:       now.Skipped,
+			Rejected:      now.Rejected,
+			Connections:   now.Connections,
+		},
 	}
 }
 

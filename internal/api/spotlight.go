@@ -16,7 +16,11 @@ import (
 const spotlightPath = "/v1/spotlight"
 
 func spotlightRoute(id, method, path, summary string, bodyLimit int64) route {
-	return route{Operation: operation(id, method+" "+spotlightPath+path, summary), scopes: scopes(auth.Spotlight), bodyLimit: bodyLimit}
+	return route{
+		Operation: operation(id, method+" "+spotlightPath+path, summary),
+		scopes:    scopes(auth.Spotlight),
+		bodyLimit: bodyLimit,
+	}
 }
 
 // ThingID is the part of an input that names an entry or an invitation. It is exported for huma to see it when embedded.
@@ -53,32 +57,40 @@ func (s *Server) addSpotlightRoutes() {
 		})
 
 	rt := spotlightRoute("create-entry", "POST", "/entries", "Put a member in the spotlight", smallBody)
-	rt.Description, rt.DefaultStatus = "200 if the payment or invitation has made an entry already, and 409 if that is another user's.", http.StatusCreated
+	rt.Description = "200 if the payment or invitation has made an entry already, and 409 if that is another user's."
+	rt.DefaultStatus = http.StatusCreated
 	handle(s, rt, func(ctx context.Context, in *struct{ Body spotlight.Request }) (*made[spotlight.Entry], error) {
 		return madeOf(s.Spotlight.Enter(ctx, in.Body))
 	})
-	handle(s, spotlightRoute("get-entry", "GET", "/entries/{id}", "Read an entry", 0), func(ctx context.Context, in *ThingID) (*reply[spotlight.Entry], error) {
+	handle(s, spotlightRoute("get-entry", "GET", "/entries/{id}", "Read an entry",
+		0), func(ctx context.Context, in *ThingID) (*reply[spotlight.Entry], error) {
 		if err := checkID(in.ID); err != nil {
 			return nil, err
 		}
 		entry, err := s.Spotlight.Entry(ctx, in.ID)
 		return &reply[spotlight.Entry]{entry}, err
 	})
-	handle(s, spotlightRoute("withdraw-entry", "DELETE", "/entries/{id}", "Withdraw an entry", 0), withThing(s.Spotlight.Withdraw))
+	handle(s, spotlightRoute("withdraw-entry", "DELETE", "/entries/{id}", "Withdraw an entry", 0),
+		withThing(s.Spotlight.Withdraw))
 
 	rt = spotlightRoute("create-invitation", "POST", "/invitations", "Invite a member to enter free", smallBody)
-	rt.Description, rt.DefaultStatus = "200 if they hold an invitation already, and 409 if they do not qualify or no place is free.", http.StatusCreated
+	rt.Description = "200 if they hold an invitation already, and 409 if they do not qualify or no place is free."
+	rt.DefaultStatus = http.StatusCreated
 	handle(s, rt, func(ctx context.Context, in *struct{ Body invitationRequest }) (*made[spotlight.Invitation], error) {
 		if err := checkID(in.Body.User); err != nil {
 			return nil, err
 		}
 		return madeOf(s.Spotlight.Invite(ctx, in.Body.User))
 	})
-	handle(s, spotlightRoute("decline-invitation", "DELETE", "/invitations/{id}", "Decline an invitation", 0), withThing(s.Spotlight.Decline))
+	handle(s, spotlightRoute("decline-invitation", "DELETE", "/invitations/{id}", "Decline an invitation", 0),
+		withThing(s.Spotlight.Decline))
 
 	rt = spotlightRoute("get-view", "GET", "/views/{user}", "Read the block that a member sees", 0)
-	rt.Parameters = []*huma.Param{userParam(), param("query", "since", huma.TypeString, "The as_of of the read before. Entries that were showing then count no further view.")}
-	rt.Responses, rt.forUser = map[string]*huma.Response{"200": jsonReply("The block.", schemaOf[spotlightView](s))}, true
+	rt.Parameters = []*huma.Param{userParam(),
+		param("query", "since", huma.TypeString,
+			"The as_of of the read before. Entries that were showing then count no further view.")}
+	rt.Responses = map[string]*huma.Response{"200": jsonReply("The block.", schemaOf[spotlightView](s))}
+	rt.forUser = true
 	s.handleRaw(rt, s.getView)
 
 	s.addMemberRoutes()

@@ -64,7 +64,8 @@ type districtOnTheMap struct {
 func roundedKM(km float64) float64 { return math.Round(km*1000) / 1000 }
 
 func (s *Server) addDistrictRoutes() {
-	handle(s, spotlightRoute("get-country", "GET", "/countries/{code}", "Read how a country is divided", 0), func(ctx context.Context, in *CountryCode) (*reply[spotlight.Country], error) {
+	handle(s, spotlightRoute("get-country", "GET", "/countries/{code}", "Read how a country is divided",
+		0), func(ctx context.Context, in *CountryCode) (*reply[spotlight.Country], error) {
 		code, err := spotlight.CountryCode(in.Code)
 		if err != nil {
 			return nil, err
@@ -72,7 +73,8 @@ func (s *Server) addDistrictRoutes() {
 		country, err := s.Spotlight.Country(ctx, code)
 		return &reply[spotlight.Country]{country}, err
 	})
-	handle(s, spotlightRoute("put-country", "PUT", "/countries/{code}", "Say how a country is divided, and move its live entries", memberBytes), func(ctx context.Context, in *struct {
+	handle(s, spotlightRoute("put-country", "PUT", "/countries/{code}",
+		"Say how a country is divided, and move its live entries", memberBytes), func(ctx context.Context, in *struct {
 		CountryCode
 		Body spotlight.Country
 	}) (*reply[spotlight.Country], error) {
@@ -90,10 +92,12 @@ func (s *Server) addDistrictRoutes() {
 	rt.Responses = s.bulkResponses("Every accepted place is on disk.")
 	s.handleRaw(rt, func(w http.ResponseWriter, r *http.Request) error { return s.serveBulk(w, r, s.putPlaces) })
 
-	rt = spotlightRoute("list-districts", "GET", "/districts", "List the districts of a position, nearest first, or of a country, largest first", 0)
+	rt = spotlightRoute("list-districts", "GET", "/districts",
+		"List the districts of a position, nearest first, or of a country, largest first", 0)
 	country := param("query", "country", huma.TypeString, "Its two letters.")
 	country.Required = true
-	rt.Parameters = []*huma.Param{country, param("query", "lat", huma.TypeNumber, "With lon."), param("query", "lon", huma.TypeNumber, "With lat."),
+	rt.Parameters = []*huma.Param{country, param("query", "lat", huma.TypeNumber, "With lon."),
+		param("query", "lon", huma.TypeNumber, "With lat."),
 		param("query", "format", huma.TypeString, "geojson, as does Accept: application/geo+json.")}
 	rt.Responses = map[string]*huma.Response{"200": jsonReply("The districts.", schemaOf[districtList](s))}
 	rt.Responses["200"].Content[geoJSONType] = &huma.MediaType{Schema: schemaOf[featureCollection](s)}
@@ -103,7 +107,13 @@ func (s *Server) addDistrictRoutes() {
 func (s *Server) putPlaces(ctx context.Context, body io.Reader) (ingest.Result, error) {
 	return ingest.InBatches(func(yield func(ingest.Row[tabular.Place], error) bool) {
 		for p, err := range tabular.ReadPlaces(body) {
-			if !yield(ingest.Row[tabular.Place]{Line: p.Line, Value: p, Size: len(p.ID) + len(p.Name), Err: p.Err, Skipped: p.Skipped}, err) {
+			if !yield(ingest.Row[tabular.Place]{
+				Line:    p.Line,
+				Value:   p,
+				Size:    len(p.ID) + len(p.Name),
+				Err:     p.Err,
+				Skipped: p.Skipped,
+			}, err) {
 				return
 			}
 		}
@@ -125,7 +135,8 @@ func (s *Server) listDistricts(w http.ResponseWriter, r *http.Request) error {
 		lat, latErr := strconv.ParseFloat(query.Get("lat"), 64)
 		lon, lonErr := strconv.ParseFloat(query.Get("lon"), 64)
 		if inRange := math.Abs(lat) <= 90 && math.Abs(lon) <= 180; latErr != nil || lonErr != nil || !inRange {
-			return fault.New(fault.Invalid, "invalid_request", "Write lat from -90 to 90 and lon from -180 to 180, with a decimal point, or leave out both.")
+			return fault.New(fault.Invalid, "invalid_request",
+				"Write lat from -90 to 90 and lon from -180 to 180, with a decimal point, or leave out both.")
 		}
 		found, err := s.Spotlight.Districts(r.Context(), code, lat, lon)
 		if err != nil {
@@ -153,7 +164,8 @@ func (s *Server) listDistricts(w http.ResponseWriter, r *http.Request) error {
 }
 
 func mapOf(districts []district, centres []spotlight.Centre) featureCollection {
-	index, rings := map[string]int{}, spotlight.Outlines(centres, outlineKM)
+	index := map[string]int{}
+	rings := spotlight.Outlines(centres, outlineKM)
 	for i, c := range centres {
 		index[c.ID] = i
 	}
@@ -161,7 +173,8 @@ func mapOf(districts []district, centres []spotlight.Centre) featureCollection {
 	for _, d := range districts {
 		if i, drawn := index[d.ID]; drawn {
 			c := centres[i]
-			all.Features = append(all.Features, feature{"Feature", d.ID, polygon{"Polygon", rings[i : i+1]}, districtOnTheMap{d, c.Lat, c.Lon, c.Population}})
+			all.Features = append(all.Features,
+				feature{"Feature", d.ID, polygon{"Polygon", rings[i : i+1]}, districtOnTheMap{d, c.Lat, c.Lon, c.Population}})
 		}
 	}
 	return all

@@ -32,28 +32,32 @@ type reviewList struct {
 }
 
 func (s *Server) addMemberRoutes() {
-	handle(s, spotlightRoute("get-member", "GET", memberPath, "Read a member", 0), func(ctx context.Context, in *UserID) (*reply[*spotlight.Member], error) {
+	handle(s, spotlightRoute("get-member", "GET", memberPath, "Read a member",
+		0), func(ctx context.Context, in *UserID) (*reply[*spotlight.Member], error) {
 		if err := checkID(in.User); err != nil {
 			return nil, err
 		}
 		m, err := s.Spotlight.Member(ctx, in.User)
 		return &reply[*spotlight.Member]{m}, err
 	})
-	handle(s, spotlightRoute("delete-member", "DELETE", memberPath, "Withdraw a member's entries, and forget them", 0), func(ctx context.Context, in *UserID) (*struct{}, error) {
+	handle(s, spotlightRoute("delete-member", "DELETE", memberPath, "Withdraw a member's entries, and forget them",
+		0), func(ctx context.Context, in *UserID) (*struct{}, error) {
 		if err := checkID(in.User); err != nil {
 			return nil, err
 		}
 		return nil, s.Spotlight.DeleteMember(ctx, in.User)
 	})
 	handle(s, spotlightRoute("list-entries", "GET", memberPath+"/entries", "List a member's entries", 0), s.listEntries)
-	handle(s, spotlightRoute("list-reviews", "GET", "/moderation", "Read the head of the queue of pending photos", 0), func(ctx context.Context, in *struct {
+	handle(s, spotlightRoute("list-reviews", "GET", "/moderation", "Read the head of the queue of pending photos",
+		0), func(ctx context.Context, in *struct {
 		Limit int `query:"limit" minimum:"1" maximum:"10000" default:"100"`
 	}) (*reply[reviewList], error) {
 		reviews, err := s.Spotlight.Reviews(ctx, in.Limit)
 		return &reply[reviewList]{reviewList{reviews}}, err
 	})
 
-	member, photo := schemaOf[spotlight.Member](s), schemaOf[spotlight.Photo](s)
+	member := schemaOf[spotlight.Member](s)
+	photo := schemaOf[spotlight.Photo](s)
 	s.addMemberEdit("put-member", "PUT", "", "Make or replace a member", member, func(r *http.Request, _ *spotlight.Member) (*spotlight.Member, error) {
 		m := new(spotlight.Member)
 		return m, input.DecodeStrictly(bodyOf(r), m)
@@ -74,26 +78,41 @@ func (s *Server) addMemberRoutes() {
 	s.handleRaw(rt, func(w http.ResponseWriter, r *http.Request) error { return s.serveBulk(w, r, s.putMembers) })
 }
 
-// addMemberEdit adds a route that replies with the member as edit leaves them. Without a body's schema, it takes no body and gives none.
-func (s *Server) addMemberEdit(id, method, path, summary string, body *huma.Schema, edit func(*http.Request, *spotlight.Member) (*spotlight.Member, error)) {
+// addMemberEdit adds a route that replies with the member as edit leaves them. Without a body's schema, it takes no
+// body and gives none.
+func (s *Server) addMemberEdit(
+	id, method, path, summary string,
+	body *huma.Schema,
+	edit func(*http.Request, *spotlight.Member) (*spotlight.Member, error),
+) {
 	rt := spotlightRoute(id, method, memberPath+path, summary, 0)
-	if rt.Parameters = []*huma.Param{userParam()}; path != "" {
+	rt.Parameters = []*huma.Param{userParam()}
+	if path != "" {
 		rt.Parameters = append(rt.Parameters, param("path", "id", huma.TypeString, "The photo's id, percent-encoded."))
 	}
 	rt.Responses = map[string]*huma.Response{"204": {Description: "No block shows it any longer."}}
 	if body != nil {
 		if method == http.MethodPatch {
-			body = &huma.Schema{Type: huma.TypeObject, Properties: s.huma.OpenAPI().Components.Schemas.SchemaFromRef(body.Ref).Properties}
+			body = &huma.Schema{
+				Type:       huma.TypeObject,
+				Properties: s.huma.OpenAPI().Components.Schemas.SchemaFromRef(body.Ref).Properties,
+			}
 		}
-		rt.bodyLimit, rt.RequestBody = memberBytes, &huma.RequestBody{Required: true, Content: content("application/json", body)}
-		rt.Responses = map[string]*huma.Response{"200": jsonReply("The member. Every block obeys the change.", schemaOf[spotlight.Member](s))}
+		rt.bodyLimit, rt.RequestBody = memberBytes, &huma.RequestBody{
+			Required: true,
+			Content:  content("application/json", body),
+		}
+		rt.Responses = map[string]*huma.Response{"200": jsonReply("The member. Every block obeys the change.",
+			schemaOf[spotlight.Member](s))}
 	}
 	s.handleRaw(rt, func(w http.ResponseWriter, r *http.Request) error {
 		user, err := pathID(r, "user")
 		if err != nil {
 			return err
 		}
-		m, err := s.Spotlight.EditMember(r.Context(), user, func(m *spotlight.Member) (*spotlight.Member, error) { return edit(r, m) })
+		m, err := s.Spotlight.EditMember(r.Context(), user, func(m *spotlight.Member) (*spotlight.Member, error) {
+			return edit(r, m)
+		})
 		if err == nil && body == nil {
 			w.WriteHeader(http.StatusNoContent)
 		} else if err == nil {
@@ -119,12 +138,14 @@ func editPhoto(r *http.Request, m *spotlight.Member) (_ *spotlight.Member, err e
 		// An approval is of an image, not of an id.
 		before := m.Photos[i]
 		m.Photos[i].Status = ""
-		if err = input.PatchStrictly(bodyOf(r), &m.Photos[i]); m.Photos[i].URL == before.URL {
+		err = input.PatchStrictly(bodyOf(r), &m.Photos[i])
+		if m.Photos[i].URL == before.URL {
 			m.Photos[i].Status = cmp.Or(m.Photos[i].Status, before.Status)
 		}
 	default:
 		if i < 0 {
-			i, m.Photos = len(m.Photos), append(m.Photos, spotlight.Photo{})
+			i = len(m.Photos)
+			m.Photos = append(m.Photos, spotlight.Photo{})
 		}
 		m.Photos[i] = spotlight.Photo{ID: id}
 		err = input.DecodeStrictly(bodyOf(r), &m.Photos[i])

@@ -66,14 +66,26 @@ func (s *Server) addStatsRoute() {
 
 func (s *Server) stats() stats {
 	m := s.Matches.Stats()
-	body := stats{Streams: m.Streams, Rules: m.Rules, UniqueRules: m.UniqueRules, Posts: m.Posts, Candidates: m.Candidates, Evaluated: m.Evaluated,
-		Matches: m.Matches, EnrichedMatches: m.EnrichedMatches, PostsPerDay: m.PostsPerDay, Hyperbole: float64(m.Rules) * float64(m.PostsPerDay),
-		Uptime: seconds(s.Now().Sub(s.started)), Version: s.Version}
+	body := stats{
+		Streams:         m.Streams,
+		Rules:           m.Rules,
+		UniqueRules:     m.UniqueRules,
+		Posts:           m.Posts,
+		Candidates:      m.Candidates,
+		Evaluated:       m.Evaluated,
+		Matches:         m.Matches,
+		EnrichedMatches: m.EnrichedMatches,
+		PostsPerDay:     m.PostsPerDay,
+		Hyperbole:       float64(m.Rules) * float64(m.PostsPerDay),
+		Uptime:          seconds(s.Now().Sub(s.started)),
+		Version:         s.Version,
+	}
 	body.Repeats, body.Rejected = s.Intake.Counts()
 	body.Enrichment = enrichmentStatsOf(m.Enrichment)
 	body.Readers, body.Delivered = s.Delivery.Counts()
 	t := s.Timelines.Stats(context.Background())
-	body.Timelines = timelineStats{t.Queues, t.Entries, t.Bytes, t.PopularFeeds, t.Listeners, t.Deliveries, map[string]uint64{}, t.KeyLoads, t.PostLoads}
+	body.Timelines = timelineStats{t.Queues, t.Entries, t.Bytes, t.PopularFeeds, t.Listeners, t.Deliveries,
+		map[string]uint64{}, t.KeyLoads, t.PostLoads}
 	for tier, count := range t.Pages {
 		body.Timelines.Pages[timeline.Tier(tier).String()] = count
 	}

@@ -55,9 +55,18 @@ func (s *Server) addStreamRoutes() {
 	op := operation("put-stream", "PUT "+streamPath, "Make a stream, or replace its settings")
 	op.Description = "201 for a new stream. A stream selects the posts sent after it was made."
 	handle(s, route{Operation: op, scopes: allowed, bodyLimit: input.MaxLineBytes}, s.putStream)
-	handle(s, route{Operation: operation("get-stream", "GET "+streamPath, "Read a stream's settings"), scopes: allowed}, s.getStream)
-	handle(s, route{Operation: operation("list-streams", "GET /v1/streams", "List the streams that the key may use"), scopes: allowed}, s.listStreams)
-	handle(s, route{Operation: operation("delete-stream", "DELETE "+streamPath, "Delete a stream and its rules"), scopes: allowed},
+	handle(s, route{
+		Operation: operation("get-stream", "GET "+streamPath, "Read a stream's settings"),
+		scopes:    allowed,
+	}, s.getStream)
+	handle(s, route{
+		Operation: operation("list-streams", "GET /v1/streams", "List the streams that the key may use"),
+		scopes:    allowed,
+	}, s.listStreams)
+	handle(s, route{
+		Operation: operation("delete-stream", "DELETE "+streamPath, "Delete a stream and its rules"),
+		scopes:    allowed,
+	},
 		func(ctx context.Context, in *StreamName) (*struct{}, error) {
 			return nil, s.Streams.Delete(ctx, in.Name)
 		})
@@ -69,7 +78,14 @@ func (s *Server) putStream(ctx context.Context, in *struct {
 }) (*streamOutput, error) {
 	var settings stream.Settings
 	if b := in.Body; b != nil {
-		settings = stream.Settings{Kind: b.Kind, Percent: b.Percent, Users: b.Users, Format: b.Format, Enrich: b.Enrich, Notices: b.Deletes == "all"}
+		settings = stream.Settings{
+			Kind:    b.Kind,
+			Percent: b.Percent,
+			Users:   b.Users,
+			Format:  b.Format,
+			Enrich:  b.Enrich,
+			Notices: b.Deletes == "all",
+		}
 		if b.Feed != nil {
 			settings.Feed = *b.Feed
 		}
@@ -117,8 +133,16 @@ func (s *Server) listStreams(ctx context.Context, in *Page) (*reply[streamList],
 }
 
 func (s *Server) describeStream(ctx context.Context, st *stream.Stream) (body streamReply, err error) {
-	body = streamReply{Name: st.Name, Kind: st.Kind, Percent: st.Percent, Users: st.Users, Format: cmp.Or(st.Format, output.Native),
-		Enrich: st.Enrich, Deletes: "none", CreatedAt: st.CreatedAt}
+	body = streamReply{
+		Name:      st.Name,
+		Kind:      st.Kind,
+		Percent:   st.Percent,
+		Users:     st.Users,
+		Format:    cmp.Or(st.Format, output.Native),
+		Enrich:    st.Enrich,
+		Deletes:   "none",
+		CreatedAt: st.CreatedAt,
+	}
 	if st.Notices {
 		body.Deletes = "all"
 	}

@@ -29,7 +29,8 @@ func (s *Server) syndicate(w http.ResponseWriter, r *http.Request, query url.Val
 	name := query.Get("format")
 	contentType, known := syndication.ContentType(name)
 	if !known {
-		return fault.New(fault.Malformed, "unknown_format", "There is no format %s. Use native, atom, rss or jsonfeed.", input.Quote(name))
+		return fault.New(fault.Malformed, "unknown_format", "There is no format %s. Use native, atom, rss or jsonfeed.",
+			input.Quote(name))
 	}
 	span, limit, err := s.openPage(r, query, syndicatedLimit)
 	if err != nil {
@@ -37,7 +38,11 @@ func (s *Server) syndicate(w http.ResponseWriter, r *http.Request, query url.Val
 	}
 	query = maps.Clone(query)
 	query.Del("wait")
-	feed := &syndication.Feed{ID: strings.TrimPrefix(r.URL.Path, "/v1/"), Title: titleOf(list), SelfURL: ownURL(r, r.URL.EscapedPath(), query)}
+	feed := &syndication.Feed{
+		ID:      strings.TrimPrefix(r.URL.Path, "/v1/"),
+		Title:   titleOf(list),
+		SelfURL: ownURL(r, r.URL.EscapedPath(), query),
+	}
 	err = s.Timelines.Read(r.Context(), list, span, limit, func(page *timeline.Page) error {
 		var decoder native.Decoder
 		for _, item := range page.Items {
@@ -112,7 +117,8 @@ func (s *Server) addSecretRoutes(read route) {
 			return err
 		}
 		for _, name := range []string{"atom", "rss", "jsonfeed"} {
-			made.URLs[name] = ownURL(r, strings.TrimSuffix(r.URL.EscapedPath(), "/secret"), url.Values{"format": {name}, "secret": {made.Secret}})
+			made.URLs[name] = ownURL(r, strings.TrimSuffix(r.URL.EscapedPath(), "/secret"),
+				url.Values{"format": {name}, "secret": {made.Secret}})
 		}
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(http.StatusCreated)

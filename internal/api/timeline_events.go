@@ -20,10 +20,14 @@ func (s *Server) addLiveRoute() {
 	op := operation("follow-home", "GET "+userPath+"/timeline/events", "Follow a user's home timeline live")
 	op.Description = `Server-sent events, oldest first: each new item with "type":"post", and checkpoints and errors as on a stream.`
 	op.Parameters = []*huma.Param{userParam(),
-		param("query", "after", huma.TypeString, "The newest of a page, or an event's cursor, to start after. The default is now."),
+		param("query", "after", huma.TypeString,
+			"The newest of a page, or an event's cursor, to start after. The default is now."),
 		param("header", "Last-Event-ID", huma.TypeString, "Takes the place of after when an EventSource reconnects."),
 	}
-	op.Responses = map[string]*huma.Response{"200": {Description: "Events.", Content: content(sseType, schemaOf[timelineItem](s))}}
+	op.Responses = map[string]*huma.Response{"200": {
+		Description: "Events.",
+		Content:     content(sseType, schemaOf[timelineItem](s)),
+	}}
 	s.handleRaw(route{Operation: op, scopes: scopes(auth.Timelines), forUser: true}, s.followHome)
 }
 
@@ -40,7 +44,8 @@ func (s *Server) followHome(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if setEventHeaders(w.Header(), true); r.Method != http.MethodHead {
+	setEventHeaders(w.Header(), true)
+	if r.Method != http.MethodHead {
 		s.sendEndless(w, r, func(ctx context.Context, body replyBody) { s.sendHome(ctx, body, user, at) })
 	}
 	return nil
@@ -60,11 +65,14 @@ func (s *Server) sendHome(ctx context.Context, body replyBody, user string, at e
 	err := s.Timelines.Follow(ctx, user, at, s.Quiet, func(page *timeline.Page) error {
 		for i := range slices.Backward(page.Items) {
 			item := &page.Items[i]
-			if err := sink.Send(s.appendListCursor(nil, item.Key, backward), func(dst []byte) []byte { return s.appendItem(dst, item, `,"type":"post"`) }); err != nil {
+			if err := sink.Send(s.appendListCursor(nil, item.Key, backward), func(dst []byte) []byte {
+				return s.appendItem(dst, item, `,"type":"post"`)
+			}); err != nil {
 				return err
 			}
 		}
-		if at = page.Newest; len(page.Items) == 0 {
+		at = page.Newest
+		if len(page.Items) == 0 {
 			return checkpoint()
 		}
 		return sink.Flush()

@@ -48,18 +48,21 @@ func (s *Server) addTimelineRoutes() {
 	secret := param("query", "secret", huma.TypeString, "The feed's secret, in place of a key.")
 	list := func(id, path, summary string, params ...*huma.Param) route {
 		op := operation(id, "GET "+path, summary)
-		op.Parameters = append(append(params, pagingParams()...), param("query", "format", huma.TypeString, "native (the default), atom, rss or jsonfeed."))
+		op.Parameters = append(append(params, pagingParams()...),
+			param("query", "format", huma.TypeString, "native (the default), atom, rss or jsonfeed."))
 		op.Responses = map[string]*huma.Response{"200": jsonReply("A page.", schemaOf[timelinePage](s))}
 		return route{Operation: op, scopes: scopes(auth.Timelines), forUser: params[0].Name == "user"}
 	}
-	s.handleRaw(list("read-home", userPath+"/timeline", "Read a user's home timeline", userParam()), func(w http.ResponseWriter, r *http.Request) error {
+	s.handleRaw(list("read-home", userPath+"/timeline", "Read a user's home timeline",
+		userParam()), func(w http.ResponseWriter, r *http.Request) error {
 		user, err := s.livingUser(r)
 		if err != nil {
 			return err
 		}
 		return s.serveList(w, r, r.URL.Query(), timeline.List{Viewer: user})
 	})
-	s.handleRaw(list("read-mentions", userPath+"/mentions", "Read the posts that mention a user", userParam()), func(w http.ResponseWriter, r *http.Request) error {
+	s.handleRaw(list("read-mentions", userPath+"/mentions", "Read the posts that mention a user",
+		userParam()), func(w http.ResponseWriter, r *http.Request) error {
 		user, err := s.livingUser(r)
 		if err != nil {
 			return err
@@ -72,7 +75,8 @@ func (s *Server) addTimelineRoutes() {
 		user, err := s.livingUser(r)
 		return poststore.UserFeed(user), err
 	}
-	feed := list("read-feed", "/v1/feeds/{id}", "Read a feed", param("path", "id", huma.TypeString, "The feed's name, percent-encoded."), viewer, secret)
+	feed := list("read-feed", "/v1/feeds/{id}", "Read a feed",
+		param("path", "id", huma.TypeString, "The feed's name, percent-encoded."), viewer, secret)
 	feed.secretOf = func(r *http.Request) (poststore.Feed, error) {
 		name, err := pathID(r, "id")
 		return poststore.NamedFeed(name), err
@@ -80,7 +84,8 @@ func (s *Server) addTimelineRoutes() {
 	for _, rt := range []route{posts, feed} {
 		s.handleRaw(rt, func(w http.ResponseWriter, r *http.Request) error {
 			feed, err := rt.secretOf(r)
-			query, key := r.URL.Query(), keyOf(r.Context())
+			query := r.URL.Query()
+			key := keyOf(r.Context())
 			viewer := key.User
 			if err == nil && viewer == "" && key != feedReader {
 				viewer = query.Get("viewer")
@@ -122,23 +127,28 @@ func (s *Server) serveList(w http.ResponseWriter, r *http.Request, query url.Val
 		buffer := pageBuffers.Get().(*[]byte)
 		header := w.Header()
 		header["Content-Type"], header["Cache-Control"], header["Millrace-Tier"] = []string{"application/json"}, []string{"no-store"}, []string{page.Tier.String()}
-		out, whole := append((*buffer)[:0], `{"items":[`...), true
+		out := append((*buffer)[:0], `{"items":[`...)
+		whole := true
 		for i := range page.Items {
 			if i > 0 {
 				out = append(out, ',')
 			}
-			if out = s.appendItem(out, &page.Items[i], ""); len(out) > pageBytes {
+			out = s.appendItem(out, &page.Items[i], "")
+			if len(out) > pageBytes {
 				_, _ = w.Write(out) // the client has gone
 				out, whole = out[:0], false
 			}
 		}
-		if out = append(out, ']'); page.Next != 0 {
+		out = append(out, ']')
+		if page.Next != 0 {
 			out = append(s.appendListCursor(append(out, `,"next":"`...), page.Next, directionOf(span)), '"')
 		}
-		if out = append(s.appendListCursor(append(out, `,"newest":"`...), page.Newest, backward), "\"}\n"...); whole {
+		out = append(s.appendListCursor(append(out, `,"newest":"`...), page.Newest, backward), "\"}\n"...)
+		if whole {
 			header["Content-Length"] = []string{strconv.Itoa(len(out))}
 		}
-		if _, _ = w.Write(out); cap(out) <= 2*pageBytes {
+		_, _ = w.Write(out)
+		if cap(out) <= 2*pageBytes {
 			*buffer = out
 			pageBuffers.Put(buffer)
 		}

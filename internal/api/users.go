@@ -44,7 +44,8 @@ func (s *Server) addUserRoutes() {
 			return &reply[graph.User]{user}, err
 		})
 	s.addProfileWrite(operation("put-user", "PUT "+userPath, "Replace a user's profile"), "application/json")
-	s.addProfileWrite(operation("edit-user", "PATCH "+userPath, "Change a user's profile, or hide or unhide them"), "application/merge-patch+json")
+	s.addProfileWrite(operation("edit-user", "PATCH "+userPath, "Change a user's profile, or hide or unhide them"),
+		"application/merge-patch+json")
 
 	op := operation("erase-user", "DELETE "+userPath, "Erase a user and all that they wrote, for good")
 	op.Description = "Nothing of theirs is served from now on. 202 if it is still being removed from disk after 20 seconds; that carries on, and asking again tells when it is done."
@@ -59,9 +60,16 @@ func (s *Server) addProfileWrite(op huma.Operation, mediaType string) {
 	stored := s.huma.OpenAPI().Components.Schemas.SchemaFromRef(schemaOf[graph.User](s).Ref)
 	op.Description = `The profile is laid over the author of each of their posts when it is read. Without "hidden", that stays as it is.`
 	op.Parameters = []*huma.Param{userParam()}
-	op.RequestBody = &huma.RequestBody{Required: true, Content: content(mediaType, &huma.Schema{Type: huma.TypeObject, Properties: stored.Properties})}
+	op.RequestBody = &huma.RequestBody{
+		Required: true,
+		Content:  content(mediaType, &huma.Schema{Type: huma.TypeObject, Properties: stored.Properties}),
+	}
 	op.Responses = map[string]*huma.Response{"200": jsonReply("The profile.", schemaOf[graph.User](s))}
-	s.handleRaw(route{Operation: op, scopes: scopes(auth.Timelines), bodyLimit: native.MaxProfileBytes}, func(w http.ResponseWriter, r *http.Request) error {
+	s.handleRaw(route{
+		Operation: op,
+		scopes:    scopes(auth.Timelines),
+		bodyLimit: native.MaxProfileBytes,
+	}, func(w http.ResponseWriter, r *http.Request) error {
 		id, err := pathID(r, "user")
 		if err != nil {
 			return err
@@ -106,8 +114,10 @@ func (s *Server) createToken(ctx context.Context, in *struct {
 	}
 	request := cmp.Or(in.Body, new(tokenRequest))
 	if request.Comments && !keyOf(ctx).Allows(auth.Comments) {
-		return nil, fault.New(fault.Forbidden, "scope_missing", `A token does no more than its key. For "comments", use a key that has that scope too.`)
+		return nil, fault.New(fault.Forbidden, "scope_missing",
+			`A token does no more than its key. For "comments", use a key that has that scope too.`)
 	}
-	token, expires, err := s.Keys.NewToken(keyOf(ctx), in.User, time.Duration(cmp.Or(request.Seconds, 3600))*time.Second, request.Comments)
+	token, expires, err := s.Keys.NewToken(keyOf(ctx), in.User, time.Duration(cmp.Or(request.Seconds, 3600))*time.Second,
+		request.Comments)
 	return &reply[tokenReply]{tokenReply{token, expires}}, err
 }

@@ -59,12 +59,18 @@ func (s *Server) addWebhookRoutes() {
 	op.Description = `201 for a new webhook. It posts {"events":[…]}, signed as Standard Webhooks describes. One that is waiting or has stopped tries again at once.`
 	handle(s, route{Operation: op, scopes: allowed, bodyLimit: 32 << 10}, s.putWebhook)
 
-	handle(s, route{Operation: operation("get-webhook", "GET "+webhookPath, "Read a webhook's settings and state"), scopes: allowed},
+	handle(s, route{
+		Operation: operation("get-webhook", "GET "+webhookPath, "Read a webhook's settings and state"),
+		scopes:    allowed,
+	},
 		func(ctx context.Context, in *WebhookName) (*reply[webhookReply], error) {
 			hook, err := s.Webhooks.Get(ctx, in.Name)
 			return &reply[webhookReply]{describeWebhook(&hook)}, err
 		})
-	handle(s, route{Operation: operation("list-webhooks", "GET /v1/webhooks", "List webhooks, without their secrets"), scopes: allowed},
+	handle(s, route{
+		Operation: operation("list-webhooks", "GET /v1/webhooks", "List webhooks, without their secrets"),
+		scopes:    allowed,
+	},
 		func(ctx context.Context, _ *struct{}) (*reply[webhookList], error) {
 			var list webhookList
 			hooks, err := s.Webhooks.List(ctx)
@@ -84,13 +90,20 @@ func (s *Server) putWebhook(ctx context.Context, in *struct {
 	Body webhookRequest
 }) (*webhookOutput, error) {
 	b := &in.Body
-	settings := webhook.Settings{URL: b.URL, Stream: b.Stream, Events: strings.Join(b.Events, " "), BatchSize: b.BatchSize, Secret: b.Secret}
+	settings := webhook.Settings{
+		URL:       b.URL,
+		Stream:    b.Stream,
+		Events:    strings.Join(b.Events, " "),
+		BatchSize: b.BatchSize,
+		Secret:    b.Secret,
+	}
 	hook, isNew, err := s.Webhooks.Put(ctx, in.Name, settings, b.Cursor)
 	if err != nil {
 		return nil, err
 	}
 	out := &webhookOutput{http.StatusOK, describeWebhook(&hook)}
-	if out.Body.Secret = hook.Secret; isNew {
+	out.Body.Secret = hook.Secret
+	if isNew {
 		out.Status = http.StatusCreated
 	}
 	return out, nil
@@ -98,6 +111,19 @@ func (s *Server) putWebhook(ctx context.Context, in *struct {
 
 func describeWebhook(w *webhook.Webhook) webhookReply {
 	stamp := func(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
-	return webhookReply{Name: w.Name, URL: w.ShownURL(), Stream: w.Stream, Events: w.Patterns(), BatchSize: w.BatchSize, CreatedAt: stamp(w.CreatedAt), State: w.State(),
-		Cursor: w.Cursor, Delivered: w.Delivered, DeliveredAt: stamp(w.DeliveredAt), Failures: w.Failures, Error: w.Error, RetryAt: stamp(w.RetryAt)}
+	return webhookReply{
+		Name:        w.Name,
+		URL:         w.ShownURL(),
+		Stream:      w.Stream,
+		Events:      w.Patterns(),
+		BatchSize:   w.BatchSize,
+		CreatedAt:   stamp(w.CreatedAt),
+		State:       w.State(),
+		Cursor:      w.Cursor,
+		Delivered:   w.Delivered,
+		DeliveredAt: stamp(w.DeliveredAt),
+		Failures:    w.Failures,
+		Error:       w.Error,
+		RetryAt:     stamp(w.RetryAt),
+	}
 }

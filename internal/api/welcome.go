@@ -14,7 +14,9 @@ import (
 func (s *Server) whileWelcome(request context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(request)
 	stopDrain := context.AfterFunc(s.draining, func() { cancel(eventlog.Stopping()) })
-	stopKey := keyOf(ctx).OnRevoke(func() { cancel(fault.New(fault.Unauthenticated, "key_invalid", "The key has been revoked.")) })
+	stopKey := keyOf(ctx).OnRevoke(func() {
+		cancel(fault.New(fault.Unauthenticated, "key_invalid", "The key has been revoked."))
+	})
 	stopExpiry := func() bool { return false }
 	if expires := keyOf(ctx).Expires; !expires.IsZero() {
 		stopExpiry = time.AfterFunc(expires.Sub(s.Now()), func() { cancel(auth.TokenExpired()) }).Stop
@@ -27,7 +29,8 @@ func (s *Server) whileWelcome(request context.Context) (context.Context, func())
 	}
 }
 
-// afterFunc is context.AfterFunc with a stop that also waits for f, so that f cannot touch a connection that has moved on to its next request.
+// afterFunc is context.AfterFunc with a stop that also waits for f, so that f cannot touch a connection that has
+// moved on to its next request.
 func afterFunc(ctx context.Context, f func()) (stop func()) {
 	done := make(chan struct{})
 	cancel := context.AfterFunc(ctx, func() {

@@ -24,7 +24,8 @@ func (s *Server) addWidgetRoute() {
 	script := strings.Replace(widgetScript, "'widget.css'", strconv.Quote(widgetStyles), 1)
 	etag := fmt.Sprintf(`"%.12x"`, sha256.Sum256([]byte(script)))
 
-	op := operation("get-spotlight-widget", "GET /v1/spotlight/widget.js", "Get the script that shows the spotlight on a page")
+	op := operation("get-spotlight-widget", "GET /v1/spotlight/widget.js",
+		"Get the script that shows the spotlight on a page")
 	op.Responses = map[string]*huma.Response{
 		"200": {Description: "The script.", Content: content("text/javascript", &huma.Schema{Type: huma.TypeString})},
 		"304": {Description: "The caller's copy is current."},

@@ -66,7 +66,8 @@ type xAppRuleCount struct {
 }
 
 func (s *Server) addXRuleRoutes() {
-	allowed, answer := scopes(auth.Streams), schemaOf[xRules](s)
+	allowed := scopes(auth.Streams)
+	answer := schemaOf[xRules](s)
 	op := operation("x-list-rules", "GET "+xStreamPath+"/rules", "List the rules of the key's stream, as X does")
 	op.Parameters = []*huma.Param{
 		param("query", "ids", huma.TypeString, "Only these, separated by commas."),
@@ -89,7 +90,11 @@ func (s *Server) addXRuleRoutes() {
 	}
 	s.handleRaw(route{Operation: op, scopes: allowed, bodyLimit: maxRuleChangeBytes}, s.withXRules(s.changeXRules))
 
-	handle(s, route{Operation: operation("x-count-rules", "GET "+xStreamPath+"/rules/counts", "Count the rules of the key's stream, as X does"), scopes: allowed},
+	handle(s, route{
+		Operation: operation("x-count-rules", "GET "+xStreamPath+"/rules/counts",
+			"Count the rules of the key's stream, as X does"),
+		scopes: allowed,
+	},
 		func(ctx context.Context, _ *struct{}) (*reply[xRuleCounts], error) {
 			st, err := s.xStream(ctx)
 			if err != nil {
@@ -98,7 +103,9 @@ func (s *Server) addXRuleRoutes() {
 			var out reply[xRuleCounts]
 			d := &out.Body.Data
 			d.ProjectRules, err = s.Streams.CountRules(ctx, st.ID)
-			d.CapPerApp, d.CapPerProject, d.App = math.MaxInt32, math.MaxInt32, xAppRuleCount{st.Name, d.ProjectRules} // there is no cap
+			d.CapPerApp = math.MaxInt32
+			d.CapPerProject = math.MaxInt32
+			d.App = xAppRuleCount{st.Name, d.ProjectRules} // there is no cap
 			return &out, err
 		})
 }
@@ -123,7 +130,8 @@ func (s *Server) withXRules(fill func(*http.Request, *stream.Stream, *xRules) (s
 }
 
 func (s *Server) listXRules(r *http.Request, st *stream.Stream, out *xRules) (status int, err error) {
-	query, limit := r.URL.Query(), xPageSize
+	query := r.URL.Query()
+	limit := xPageSize
 	if text := query.Get("max_results"); text != "" {
 		if limit, err = strconv.Atoi(text); err != nil || limit < 1 || limit > xPageSize {
 			return 0, xInvalid("max_results must be from 1 to 1000.")
@@ -148,7 +156,9 @@ func (s *Server) listXRules(r *http.Request, st *stream.Stream, out *xRules) (st
 }
 
 func (s *Server) xRulesByID(ctx context.Context, st *stream.Stream, ids []string) ([]rulefile.Rule, error) {
-	ids = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(ids))), func(id string) bool { return input.CheckID("", id) != nil })
+	ids = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(ids))), func(id string) bool {
+		return input.CheckID("", id) != nil
+	})
 	return s.Streams.RulesByID(ctx, st.ID, ids)
 }
 
@@ -191,8 +201,11 @@ func (s *Server) changeXRules(r *http.Request, st *stream.Stream, out *xRules) (
 	return s.addXRules(r.Context(), st, change.Add, dryRun, out)
 }
 
-// addXRules keys rules by their value, as X does. A duplicate is reported and passed over; an invalid rule stops them all.
-func (s *Server) addXRules(ctx context.Context, st *stream.Stream, sent []rulefile.Rule, dryRun bool, out *xRules) (status int, err error) {
+// addXRules keys rules by their value, as X does. A duplicate is reported and passed over; an invalid rule stops them
+// all.
+func (s *Server) addXRules(
+	ctx context.Context, st *stream.Stream, sent []rulefile.Rule, dryRun bool, out *xRules,
+) (status int, err error) {
 	values := make([]string, len(sent))
 	for i, r := range sent {
 		values[i] = r.Value
@@ -208,7 +221,13 @@ func (s *Server) addXRules(ctx context.Context, st *stream.Stream, sent []rulefi
 	var fresh []rulefile.Rule
 	for _, r := range sent {
 		if id, repeated := idOf[r.Value]; repeated {
-			out.Errors = append(out.Errors, xRuleError{Title: "DuplicateRule", Type: xProblems + "duplicate-rules", ID: id, Value: r.Value, Detail: "The stream already has this rule."})
+			out.Errors = append(out.Errors, xRuleError{
+				Title:  "DuplicateRule",
+				Type:   xProblems + "duplicate-rules",
+				ID:     id,
+				Value:  r.Value,
+				Detail: "The stream already has this rule.",
+			})
 			continue
 		}
 		// From the value alone, so that two calls that add it at once make one rule.
@@ -219,17 +238,27 @@ func (s *Server) addXRules(ctx context.Context, st *stream.Stream, sent []rulefi
 	status, valid := http.StatusCreated, len(fresh)
 	err = s.applyXRules(ctx, st, fresh, dryRun)
 	if bad, ok := errors.AsType[*stream.BadRules](err); ok {
-		status, valid, fresh, err = http.StatusOK, valid-bad.Count, nil, nil
+		status = http.StatusOK
+		valid = valid - bad.Count
+		fresh = nil
+		err = nil
 		for _, r := range bad.Rules {
 			detail := strings.TrimSuffix(r.Message+"; "+r.Hint, "; ")
 			if r.Position > 0 {
 				detail += fmt.Sprintf(" (at position %d)", r.Position)
 			}
-			out.Errors = append(out.Errors, xRuleError{Title: "UnprocessableEntity", Type: xProblems + "invalid-rules", Value: r.Value, Detail: detail, Details: []string{detail}})
+			out.Errors = append(out.Errors, xRuleError{
+				Title:   "UnprocessableEntity",
+				Type:    xProblems + "invalid-rules",
+				Value:   r.Value,
+				Detail:  detail,
+				Details: []string{detail},
+			})
 		}
 	}
 	out.Data = fresh
-	out.Meta.Summary = map[string]int{"created": len(fresh), "not_created": len(sent) - len(fresh), "valid": valid, "invalid": len(sent) - valid}
+	out.Meta.Summary = map[string]int{"created": len(fresh), "not_created": len(sent) - len(fresh), "valid": valid,
+		"invalid": len(sent) - valid}
 	return status, err
 }
 
@@ -246,7 +275,9 @@ func (s *Server) applyXRules(ctx context.Context, st *stream.Stream, rules []rul
 	return err
 }
 
-func (s *Server) deleteXRules(ctx context.Context, st *stream.Stream, d *rulefile.XRuleDeletion, dryRun bool, out *xRules) error {
+func (s *Server) deleteXRules(
+	ctx context.Context, st *stream.Stream, d *rulefile.XRuleDeletion, dryRun bool, out *xRules,
+) error {
 	byID, err := s.xRulesByID(ctx, st, d.IDs)
 	if err != nil {
 		return err
@@ -256,7 +287,8 @@ func (s *Server) deleteXRules(ctx context.Context, st *stream.Stream, d *rulefil
 		return err
 	}
 	doomed := slices.Concat(byID, byValue)
-	ids, values := map[string]bool{}, map[string]bool{}
+	ids := map[string]bool{}
+	values := map[string]bool{}
 	for _, r := range doomed {
 		ids[r.ID], values[r.Value] = true, true
 	}
@@ -264,8 +296,12 @@ func (s *Server) deleteXRules(ctx context.Context, st *stream.Stream, d *rulefil
 		const message = "Rule does not exist"
 		for _, name := range sent {
 			if !found[name] {
-				out.Errors = append(out.Errors, xRuleError{Title: "Invalid Request", Type: xProblems + "invalid-request", Detail: message,
-					Errors: []xParameterError{{map[string][]string{parameter: {name}}, message}}})
+				out.Errors = append(out.Errors, xRuleError{
+					Title:  "Invalid Request",
+					Type:   xProblems + "invalid-request",
+					Detail: message,
+					Errors: []xParameterError{{map[string][]string{parameter: {name}}, message}},
+				})
 			}
 		}
 	}

@@ -33,11 +33,23 @@ type xProblem struct {
 }
 
 func xConnectionProblem(status int, code, issue, detail string) *xProblem {
-	return &xProblem{problem{Type: xProblems + "streaming-connection", Title: "ConnectionException", Status: status, Code: code, Detail: detail}, issue}
+	return &xProblem{problem{
+		Type:   xProblems + "streaming-connection",
+		Title:  "ConnectionException",
+		Status: status,
+		Code:   code,
+		Detail: detail,
+	}, issue}
 }
 
 func xInvalid(detail string) *problem {
-	return &problem{Type: xProblems + "invalid-request", Title: "Invalid Request", Status: http.StatusBadRequest, Code: "invalid_request", Detail: detail}
+	return &problem{
+		Type:   xProblems + "invalid-request",
+		Title:  "Invalid Request",
+		Status: http.StatusBadRequest,
+		Code:   "invalid_request",
+		Detail: detail,
+	}
 }
 
 func (s *Server) addXRoutes() {
@@ -48,15 +60,21 @@ func (s *Server) addXRoutes() {
 		param("query", "start_time", huma.TypeString, "Start with the posts that arrived at this time, in RFC 3339."),
 		param("query", "end_time", huma.TypeString, "End before the posts that arrived at this time."),
 	}
-	for _, name := range []string{"expansions", "tweet.fields", "user.fields", "media.fields", "place.fields", "poll.fields"} {
-		op.Parameters = append(op.Parameters, param("query", name, huma.TypeString, "Names, separated by commas. Unknown ones are ignored."))
+	for _, name := range []string{"expansions", "tweet.fields", "user.fields", "media.fields", "place.fields",
+		"poll.fields"} {
+		op.Parameters = append(op.Parameters,
+			param("query", name, huma.TypeString, "Names, separated by commas. Unknown ones are ignored."))
 	}
-	op.Responses = map[string]*huma.Response{"200": {Description: "Posts, in order.", Content: content(linesType, &huma.Schema{Type: huma.TypeObject})}}
+	op.Responses = map[string]*huma.Response{"200": {
+		Description: "Posts, in order.",
+		Content:     content(linesType, &huma.Schema{Type: huma.TypeObject}),
+	}}
 	s.handleRaw(route{Operation: op, scopes: scopes(auth.Streams)}, s.readXStream)
 	s.addXRuleRoutes()
 }
 
-// xStream returns the stream that the request's key is tied to. Its ID is zero, and it has no rules, if it has yet to be made.
+// xStream returns the stream that the request's key is tied to. Its ID is zero, and it has no rules, if it has yet to
+// be made.
 func (s *Server) xStream(ctx context.Context) (*stream.Stream, error) {
 	names := keyOf(ctx).Streams
 	if len(names) != 1 {
@@ -86,7 +104,8 @@ func (s *Server) readXStream(w http.ResponseWriter, r *http.Request) error {
 		if rules, err := s.Streams.Rules(ctx, st.ID, "", 1); err != nil {
 			return err
 		} else if len(rules) == 0 {
-			return xConnectionProblem(http.StatusConflict, "no_rules", "RuleConfigurationIssue", "The stream has no rules. Add one before connecting.")
+			return xConnectionProblem(http.StatusConflict, "no_rules", "RuleConfigurationIssue",
+				"The stream has no rules. Add one before connecting.")
 		}
 	}
 	request := stream.Request{Follow: end.IsZero(), Render: renderForX(output.ParseXFields(r.URL.Query()), end)}
@@ -134,9 +153,11 @@ func xWindow(query url.Values, now time.Time) (start, end time.Time, err error) 
 var errEndTime = errors.New("the stream has reached its end_time")
 
 func renderForX(fields output.XFields, end time.Time) stream.Render {
-	name, encode := fields.String(), func(p *post.Post) ([]byte, error) { return output.XPost(p, fields) }
+	name := fields.String()
+	encode := func(p *post.Post) ([]byte, error) { return output.XPost(p, fields) }
 	var start, rules []byte
-	line, keepAlive := func(dst []byte) []byte { return output.AppendXLine(dst, start, rules) }, func(dst []byte) []byte { return dst }
+	line := func(dst []byte) []byte { return output.AppendXLine(dst, start, rules) }
+	keepAlive := func(dst []byte) []byte { return dst }
 	disconnected := false
 	return func(ctx context.Context, e *stream.Event) (_ func([]byte) []byte, err error) {
 		switch {
@@ -163,6 +184,7 @@ func renderForX(fields output.XFields, end time.Time) stream.Render {
 func xDisconnect(kind, detail string) func([]byte) []byte {
 	return func(dst []byte) []byte {
 		dst = append(dst, `{"errors":[{"title":"operational-disconnect","disconnect_type":"`+kind+`","detail":`...)
-		return append(output.AppendASCII(dst, input.AppendString(nil, detail)), `,"type":"`+xProblems+`operational-disconnect"}]}`...)
+		return append(output.AppendASCII(dst, input.AppendString(nil, detail)),
+			`,"type":"`+xProblems+`operational-disconnect"}]}`...)
 	}
 }

@@ -14,11 +14,13 @@ func (r *Keyring) OfDeveloper(user string) *Key {
 	return nil
 }
 
-// GrantDeveloper makes a user's one key for comments, and returns its secret. It takes the place of any earlier one, and keeps its limit.
+// GrantDeveloper makes a user's one key for comments, and returns its secret. It takes the place of any earlier one,
+// and keeps its limit.
 func (r *Keyring) GrantDeveloper(ctx context.Context, user, terms string) (string, error) {
 	r.granting.Lock()
 	defer r.granting.Unlock()
-	grants, old := Grants{Owner: user, Terms: terms}, r.OfDeveloper(user)
+	grants := Grants{Owner: user, Terms: terms}
+	old := r.OfDeveloper(user)
 	if old != nil {
 		grants.DailyLimit = old.DailyLimit
 	}

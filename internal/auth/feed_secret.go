@@ -11,11 +11,14 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// NewFeedSecret returns the secret that opens one feed to feed readers, in place of any before it. It cannot be had again.
+// NewFeedSecret returns the secret that opens one feed to feed readers, in place of any before it. It cannot be had
+// again.
 func (r *Keyring) NewFeedSecret(ctx context.Context, feed string) (string, error) {
 	secret := strings.ToLower(rand.Text())
 	h := sha256.Sum256([]byte(secret))
-	_, err := r.db.Writer.ExecContext(ctx, `INSERT INTO feed_secrets (feed, hash) VALUES ($1, $2) ON CONFLICT (feed) DO UPDATE SET hash = excluded.hash`, feed, h[:])
+	_, err := r.db.Writer.ExecContext(ctx,
+		`INSERT INTO feed_secrets (feed, hash) VALUES ($1, $2) ON CONFLICT (feed) DO UPDATE SET hash = excluded.hash`,
+		feed, h[:])
 	if err != nil {
 		return "", fmt.Errorf("storing a feed's secret: %w", err)
 	}
@@ -37,7 +40,8 @@ func (r *Keyring) CheckFeedSecret(ctx context.Context, feed, secret string) erro
 	if err != nil {
 		return fmt.Errorf("reading a feed's secret: %w", err)
 	} else if len(found) == 0 {
-		return fault.New(fault.Unauthenticated, "key_invalid", "That is not this feed's secret, or it has been replaced. Ask the feed's owner for its URL.")
+		return fault.New(fault.Unauthenticated, "key_invalid",
+			"That is not this feed's secret, or it has been replaced. Ask the feed's owner for its URL.")
 	}
 	return nil
 }

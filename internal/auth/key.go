@@ -58,7 +58,8 @@ type Grants struct {
 // Account returns who answers for the key's use of the relay.
 func (k *Key) Account() string { return cmp.Or(k.User, k.Owner, k.ID) }
 
-// Sender returns what the key's comments and requests are counted under. A developer's new key carries on from the old one.
+// Sender returns what the key's comments and requests are counted under. A developer's new key carries on from the
+// old one.
 func (k *Key) Sender() string {
 	if k.Terms != "" {
 		return "developer " + k.Owner

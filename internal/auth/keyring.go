@@ -63,7 +63,9 @@ func (r *Keyring) Find(secret string) *Key {
 }
 
 // Create makes a key and returns it with its secret, which cannot be had again. Stream names must hold no space.
-func (r *Keyring) Create(ctx context.Context, name string, scopes []Scope, streams []string, grants Grants) (*Key, string, error) {
+func (r *Keyring) Create(
+	ctx context.Context, name string, scopes []Scope, streams []string, grants Grants,
+) (*Key, string, error) {
 	var names []string
 	for _, scope := range scopes {
 		if !slices.Contains(Scopes(), scope) {
@@ -72,14 +74,24 @@ func (r *Keyring) Create(ctx context.Context, name string, scopes []Scope, strea
 		names = append(names, string(scope))
 	}
 	if len(streams) > 0 && slices.Contains(scopes, Admin) {
-		return nil, "", fault.New(fault.Invalid, "invalid_key", `An admin key can make other keys, so it cannot be tied to streams. Use the scope "streams".`)
+		return nil, "", fault.New(fault.Invalid, "invalid_key",
+			`An admin key can make other keys, so it cannot be tied to streams. Use the scope "streams".`)
 	}
 	secret := NewSecret()
 	h := sha256.Sum256([]byte(secret))
-	key := &Key{ID: "k_" + strings.ToLower(rand.Text()[:16]), Name: name, Scopes: scopes, Streams: streams, Grants: grants, CreatedAt: r.now().UTC().Truncate(time.Millisecond)}
+	key := &Key{
+		ID:        "k_" + strings.ToLower(rand.Text()[:16]),
+		Name:      name,
+		Scopes:    scopes,
+		Streams:   streams,
+		Grants:    grants,
+		CreatedAt: r.now().UTC().Truncate(time.Millisecond),
+	}
 	// Once begun the write is seen through, so that memory and database agree.
-	_, err := r.db.Writer.ExecContext(context.WithoutCancel(ctx), `INSERT INTO api_keys (id, hash, name, scopes, streams, created_ms, grants) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-		key.ID, h[:], name, strings.Join(names, " "), strings.Join(streams, " "), key.CreatedAt.UnixMilli(), sqldb.JSON(&grants))
+	_, err := r.db.Writer.ExecContext(context.WithoutCancel(ctx),
+		`INSERT INTO api_keys (id, hash, name, scopes, streams, created_ms, grants) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+		key.ID, h[:], name, strings.Join(names, " "), strings.Join(streams, " "), key.CreatedAt.UnixMilli(),
+		sqldb.JSON(&grants))
 	if err != nil {
 		return nil, "", fmt.Errorf("storing a key: %w", err)
 	}

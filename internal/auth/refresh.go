@@ -17,7 +17,8 @@ func (r *Keyring) AnnounceChanges(announce func(ctx context.Context, id string) 
 	r.changed = announce
 }
 
-// Refresh makes memory agree with the database about one key, or without an id about all. It ends the requests of those that are gone.
+// Refresh makes memory agree with the database about one key, or without an id about all. It ends the requests of
+// those that are gone.
 func (r *Keyring) Refresh(ctx context.Context, id string) error {
 	r.refreshing.Lock()
 	defer r.refreshing.Unlock()
@@ -55,9 +56,11 @@ func (r *Keyring) put(key *Key) {
 }
 
 func (r *Keyring) load(ctx context.Context, id string) (map[string]*Key, error) {
-	query, args := `SELECT id, hash, name, scopes, streams, created_ms, grants FROM api_keys`, []any{}
+	query := `SELECT id, hash, name, scopes, streams, created_ms, grants FROM api_keys`
+	args := []any{}
 	if id != "" {
-		query, args = query+` WHERE id = $1`, append(args, id)
+		query = query + ` WHERE id = $1`
+		args = append(args, id)
 	}
 	keys := map[string]*Key{}
 	return keys, sqldb.EachRow(ctx, r.db, func(rows *sql.Rows) error {

@@ -50,16 +50,21 @@ func NewSessions(keys *Keyring, node *cluster.Node) *Sessions {
 	s := &Sessions{keys: keys, node: node}
 	if node != nil {
 		findSession.Handle(node, func(_ context.Context, h hash) (*Session, error) { return s.find(h), nil })
-		endSession.Handle(node, func(_ context.Context, h hash) (struct{}, error) { s.end(h); return struct{}{}, nil })
+		endSession.Handle(node, func(_ context.Context, h hash) (struct{}, error) {
+			s.end(h)
+			return struct{}{}, nil
+		})
 	}
 	return s
 }
 
 // Begin starts a session, and returns it with the secret that finds it again.
 func (s *Sessions) Begin(key *Key) (session *Session, secret string) {
-	session, secret = &Session{Proof: rand.Text(), KeyID: key.ID, Expires: s.keys.now().Add(SessionLife)}, rand.Text()
+	session = &Session{Proof: rand.Text(), KeyID: key.ID, Expires: s.keys.now().Add(SessionLife)}
+	secret = rand.Text()
 	if s.node != nil {
-		session.Node, secret = s.node.ID, s.node.ID+"."+secret
+		session.Node = s.node.ID
+		secret = s.node.ID + "." + secret
 	}
 	session.Hash = sha256.Sum256([]byte(secret))
 	s.mu.Lock()
@@ -70,7 +75,8 @@ func (s *Sessions) Begin(key *Key) (session *Session, secret string) {
 
 // Find returns a session and its key. The key is nil if the session is unknown, has ended, or has had its key revoked.
 func (s *Sessions) Find(ctx context.Context, secret string) (session *Session, _ *Key) {
-	if h := sha256.Sum256([]byte(secret)); s.node == nil {
+	h := sha256.Sum256([]byte(secret))
+	if s.node == nil {
 		session = s.find(h)
 	} else {
 		keeper, _, _ := strings.Cut(secret, ".")
@@ -93,7 +99,8 @@ func (s *Sessions) find(h hash) *Session {
 
 // End signs a session out.
 func (s *Sessions) End(ctx context.Context, session *Session) (err error) {
-	if s.end(session.Hash); s.node != nil {
+	s.end(session.Hash)
+	if s.node != nil {
 		_, err = endSession.Call(ctx, s.node, session.Node, session.Hash)
 	}
 	return err

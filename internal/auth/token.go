@@ -26,7 +26,8 @@ const tokenVersion = 1
 func (r *Keyring) openTokenSecret(ctx context.Context) error {
 	fresh := make([]byte, 32)
 	_, _ = rand.Read(fresh) // never fails
-	_, err := r.db.Writer.ExecContext(ctx, `INSERT INTO token_secret (id, secret) VALUES (1, $1) ON CONFLICT DO NOTHING`, fresh)
+	_, err := r.db.Writer.ExecContext(ctx,
+		`INSERT INTO token_secret (id, secret) VALUES (1, $1) ON CONFLICT DO NOTHING`, fresh)
 	if err == nil {
 		err = r.db.Writer.QueryRowContext(ctx, `SELECT secret FROM token_secret`).Scan(&r.tokenSecret)
 	}
@@ -42,7 +43,9 @@ func (r *Keyring) signingKey(maker *Key) []byte {
 }
 
 // NewToken returns a token with which a browser acts for one user.
-func (r *Keyring) NewToken(maker *Key, user string, life time.Duration, comments bool) (token string, expires time.Time, err error) {
+func (r *Keyring) NewToken(
+	maker *Key, user string, life time.Duration, comments bool,
+) (token string, expires time.Time, err error) {
 	// Tokens count in whole seconds. Rounding up gives each at least the life that was asked for.
 	expires = r.now().Add(life + time.Second - 1).UTC().Truncate(time.Second)
 	token, err = jwt.NewWithClaims(jwt.SigningMethodHS256, claims{
@@ -56,7 +59,8 @@ func (r *Keyring) FindToken(token string) (*Key, error) {
 	var c claims
 	var maker *Key
 	_, err := jwt.ParseWithClaims(token, &c, func(*jwt.Token) (any, error) {
-		if maker = r.withID(c.Issuer); maker == nil {
+		maker = r.withID(c.Issuer)
+		if maker == nil {
 			return nil, jwt.ErrTokenInvalidIssuer
 		}
 		return r.signingKey(maker), nil
@@ -64,10 +68,13 @@ func (r *Keyring) FindToken(token string) (*Key, error) {
 	if errors.Is(err, jwt.ErrTokenExpired) {
 		return nil, TokenExpired()
 	} else if err != nil || c.Version != tokenVersion || c.Subject == "" {
-		return nil, fault.New(fault.Unauthenticated, "key_invalid", "That token is not valid, or the key that made it has been revoked. Ask the app for another.")
+		return nil, fault.New(fault.Unauthenticated, "key_invalid",
+			"That token is not valid, or the key that made it has been revoked. Ask the app for another.")
 	}
 	key := *maker
-	key.User, key.Expires, key.MayComment = c.Subject, c.ExpiresAt.Time, c.Comments
+	key.User = c.Subject
+	key.Expires = c.ExpiresAt.Time
+	key.MayComment = c.Comments
 	return &key, nil
 }
 

@@ -120,7 +120,8 @@ func ReadBackup(t Terminal, name, activity string, use func(*backup.Backup) erro
 	if err == nil {
 		err = use(opened)
 	}
-	if in.close(); err != nil {
+	in.close()
+	if err != nil {
 		return fmt.Errorf("%s: %w", in.name, err)
 	}
 	return printJSON(t, opened.Summary)

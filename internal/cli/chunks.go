@@ -24,7 +24,8 @@ func readChunks(in *inputFile, f network.Format, take func([]recordio.Record) er
 	var data []byte
 	flush := func() error {
 		full := chunk
-		if chunk, data = nil, nil; full == nil {
+		chunk, data = nil, nil
+		if full == nil {
 			return nil
 		}
 		return take(full)
@@ -36,15 +37,18 @@ func readChunks(in *inputFile, f network.Format, take func([]recordio.Record) er
 			break
 		}
 		if chunk == nil {
-			chunk, data = make([]recordio.Record, 0, chunkLines), make([]byte, 0, chunkBytes+chunkBytes/8)
+			chunk = make([]recordio.Record, 0, chunkLines)
+			data = make([]byte, 0, chunkBytes+chunkBytes/8)
 		}
 		data = append(data, record.Data...)
 		record.Data = data[len(data)-len(record.Data):]
-		if chunk = append(chunk, record); len(chunk) == chunkLines || len(data) >= chunkBytes {
+		chunk = append(chunk, record)
+		if len(chunk) == chunkLines || len(data) >= chunkBytes {
 			err = flush()
 		}
 	}
-	if flushErr := flush(); errors.Is(err, io.EOF) {
+	flushErr := flush()
+	if errors.Is(err, io.EOF) {
 		return flushErr
 	}
 	return fmt.Errorf("reading %s: %w", in.name, err)
@@ -61,7 +65,8 @@ func readFollows(in *inputFile, take func([]recordio.Record) error) error {
 		if follow.Err == nil {
 			record.Data = bytes.TrimRight(tabular.AppendFollow(nil, follow), "\r\n")
 		}
-		if chunk = append(chunk, record); len(chunk) == requestLines {
+		chunk = append(chunk, record)
+		if len(chunk) == requestLines {
 			if err := take(chunk); err != nil {
 				return err
 			}

@@ -28,7 +28,8 @@ type ruleImport struct {
 	faults  int
 }
 
-// ImportRules makes the streams in files that an export wrote, and adds their rules. It checks every rule before it sends any.
+// ImportRules makes the streams in files that an export wrote, and adds their rules. It checks every rule before it
+// sends any.
 func ImportRules(ctx context.Context, t Terminal, c client.Client, files []string) error {
 	all := ruleImport{byName: map[string]*importedStream{}}
 	for _, name := range orStdin(files) {
@@ -51,7 +52,8 @@ func ImportRules(ctx context.Context, t Terminal, c client.Client, files []strin
 		if err == nil {
 			err = AddRules{Stream: s.name}.send(ctx, t, c, s.rules)
 		}
-		if rules += len(s.rules); err != nil {
+		rules += len(s.rules)
+		if err != nil {
 			return fmt.Errorf("stream %s (%d of %d): %w", s.name, i+1, len(all.streams), err)
 		}
 	}
@@ -72,7 +74,8 @@ func (all *ruleImport) read(t Terminal, name string) error {
 		} else if err = all.add(line); err == nil {
 			continue
 		}
-		if all.faults++; all.faults <= maxReported {
+		all.faults++
+		if all.faults <= maxReported {
 			in.report(line.Line, err.Error())
 		}
 	}
@@ -86,7 +89,8 @@ func (all *ruleImport) add(line rulefile.StreamLine) error {
 			return err
 		}
 		s = &importedStream{name: line.Stream, places: map[string]int{}}
-		all.streams, all.byName[s.name] = append(all.streams, s), s
+		all.streams = append(all.streams, s)
+		all.byName[s.name] = s
 	}
 	if line.Settings != "" {
 		s.settings = line.Settings
@@ -97,7 +101,8 @@ func (all *ruleImport) add(line rulefile.StreamLine) error {
 	}
 	line.ID = cmp.Or(line.ID, line.DerivedID())
 	if place, repeated := s.places[line.ID]; !repeated {
-		s.places[line.ID], s.rules = len(s.rules), append(s.rules, client.Rule(line.Rule))
+		s.places[line.ID] = len(s.rules)
+		s.rules = append(s.rules, client.Rule(line.Rule))
 	} else if s.rules[place] != client.Rule(line.Rule) {
 		return fmt.Errorf("the id %s already names another rule of this stream", input.Quote(line.ID))
 	}

@@ -57,7 +57,8 @@ type ingestReply struct {
 
 // Run carries out the command, and prints the totals.
 func (i Ingest) Run(ctx context.Context, t Terminal, c client.Client) error {
-	query := url.Values{"source": {i.Source}, "import": {strconv.FormatBool(i.Import)}, "format": {string(i.Format)}, "follows": {strconv.FormatBool(i.Follows)}}
+	query := url.Values{"source": {i.Source}, "import": {strconv.FormatBool(i.Import)}, "format": {string(i.Format)},
+		"follows": {strconv.FormatBool(i.Follows)}}
 	read := func(in *inputFile, take func([]recordio.Record) error) error { return readChunks(in, i.Format, take) }
 	u := &upload{client: c, path: client.Path("ingest") + "?" + query.Encode(), read: read, noun: "post", lines: requestLines}
 	return u.run(ctx, t, i.Files, i.Strict, u.sendFile)
@@ -71,24 +72,35 @@ type ImportFollows struct {
 
 // Run carries out the command, and prints the totals.
 func (i ImportFollows) Run(ctx context.Context, t Terminal, c client.Client) error {
-	u := &upload{client: c, path: client.Path("follows"), read: readFollows, header: tabular.AppendFollowsHeader(nil), noun: "follow", lines: requestLines}
+	u := &upload{
+		client: c,
+		path:   client.Path("follows"),
+		read:   readFollows,
+		header: tabular.AppendFollowsHeader(nil),
+		noun:   "follow",
+		lines:  requestLines,
+	}
 	return u.run(ctx, t, i.Files, i.Strict, u.sendFile)
 }
 
-func (u *upload) run(ctx context.Context, t Terminal, files []string, strict bool, sendFile func(context.Context) error) (err error) {
+func (u *upload) run(
+	ctx context.Context, t Terminal, files []string, strict bool, sendFile func(context.Context) error,
+) (err error) {
 	for _, name := range orStdin(files) {
 		if u.in, err = t.open(name, "Sending"); err != nil {
 			break
 		}
 		err = sendFile(ctx)
-		if u.in.close(); err != nil {
+		u.in.close()
+		if err != nil {
 			break
 		}
 	}
 	if err != nil && u.totals == (ingestTotals{}) {
 		return err
 	}
-	return errors.Join(err, json.NewEncoder(t.Out).Encode(u.totals), badLines(u.noun, u.totals.Accepted+u.totals.Skipped, u.totals.Rejected, strict))
+	return errors.Join(err, json.NewEncoder(t.Out).Encode(u.totals),
+		badLines(u.noun, u.totals.Accepted+u.totals.Skipped, u.totals.Rejected, strict))
 }
 
 type upload struct {
@@ -108,7 +120,8 @@ type upload struct {
 func (u *upload) sendFile(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	chunks, readErr := make(chan []recordio.Record, 16), make(chan error, 1)
+	chunks := make(chan []recordio.Record, 16)
+	readErr := make(chan error, 1)
 	go func() {
 		defer close(chunks)
 		readErr <- u.read(u.in, func(chunk []recordio.Record) error { return send(ctx, chunks, chunk) })
@@ -117,7 +130,8 @@ func (u *upload) sendFile(ctx context.Context) error {
 	for taken := 1; ; taken++ {
 		select {
 		case chunk, more := <-chunks:
-			if pending = append(pending, chunk...); !more {
+			pending = append(pending, chunk...)
+			if !more {
 				return errors.Join(u.sendAll(ctx, pending), <-readErr)
 			}
 		case <-ctx.Done():
@@ -151,11 +165,13 @@ func (u *upload) sendAll(ctx context.Context, records []recordio.Record) error {
 		if err != nil {
 			count = min(max(reply.NextLine-first, 0), count)
 		}
-		u.totals = ingestTotals{u.totals.Accepted + reply.Accepted, u.totals.Repeats + reply.Repeats, u.totals.Skipped + reply.Skipped, u.totals.Rejected + reply.Rejected}
+		u.totals = ingestTotals{u.totals.Accepted + reply.Accepted, u.totals.Repeats + reply.Repeats,
+			u.totals.Skipped + reply.Skipped, u.totals.Rejected + reply.Rejected}
 		for _, bad := range reply.Errors {
 			u.in.report(records[min(max(bad.Line-first, 0), len(records)-1)].Line, bad.Reason)
 		}
-		if records, refusals = records[count:], refusals+1; count > 0 {
+		records, refusals = records[count:], refusals+1
+		if count > 0 {
 			refusals = 0
 		}
 		if err == nil || len(records) == 0 {

@@ -65,8 +65,14 @@ func (m Match) Run(ctx context.Context, t Terminal) error {
 	loaded := time.Now()
 
 	workers := make([]matchWorker, runtime.GOMAXPROCS(0))
-	run := &matchRun{Match: m, terminal: t, rules: rules, work: make(chan *lineBatch, 4*len(workers)),
-		ordered: make(chan *lineBatch, 4*len(workers)), spare: make(chan []byte, 16*len(workers))}
+	run := &matchRun{
+		Match:    m,
+		terminal: t,
+		rules:    rules,
+		work:     make(chan *lineBatch, 4*len(workers)),
+		ordered:  make(chan *lineBatch, 4*len(workers)),
+		spare:    make(chan []byte, 16*len(workers)),
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return run.read(ctx) })
 	group.Go(run.write)
@@ -85,7 +91,8 @@ func (m Match) Run(ctx context.Context, t Terminal) error {
 	if m.Stats {
 		size := rules.index.Size()
 		t.notef(`{"rules":%d,"unique_rules":%d,"load_seconds":%.3f,"posts":%d,"skipped":%d,"bad_lines":%d,"match_seconds":%.3f,"candidates":%d,"evaluated":%d,"matches":%d}`,
-			size.Rules, size.UniqueRules, loaded.Sub(started).Seconds(), total.Posts, run.skipped, run.bad, time.Since(loaded).Seconds(), total.Candidates, total.Evaluated, total.Matches)
+			size.Rules, size.UniqueRules, loaded.Sub(started).Seconds(), total.Posts, run.skipped, run.bad,
+			time.Since(loaded).Seconds(), total.Candidates, total.Evaluated, total.Matches)
 	}
 	return badLines("post", int(total.Posts)+run.skipped, run.bad, m.Strict)
 }
@@ -120,7 +127,8 @@ func (r *matchRun) read(ctx context.Context) error {
 					return err
 				}
 			}
-			if lines += len(batch.records); lines >= tuneAt {
+			lines += len(batch.records)
+			if lines >= tuneAt {
 				tuneAt *= tuneFactor
 				tuning.Go(r.rules.index.Tune)
 			}
@@ -160,7 +168,8 @@ func (r *matchRun) write() error {
 		for _, bad := range batch.bad {
 			batch.in.report(bad.Line, bad.Err.Error())
 		}
-		r.bad, r.skipped = r.bad+len(batch.bad), r.skipped+batch.skipped
+		r.bad = r.bad + len(batch.bad)
+		r.skipped = r.skipped + batch.skipped
 	}
 	return nil
 }
@@ -206,11 +215,13 @@ func (w *matchWorker) serve(ctx context.Context) (err error) {
 // appendMatch appends the output line for a post, if it has one.
 func (w *matchWorker) appendMatch(dst []byte, in *inputFile, line int, p *post.Post) ([]byte, error) {
 	if p.ID == "" {
-		if p.ID = strconv.Itoa(line); len(w.run.Posts) > 1 {
+		p.ID = strconv.Itoa(line)
+		if len(w.run.Posts) > 1 {
 			p.ID = in.name + ":" + p.ID
 		}
 	}
-	if w.ids = w.matcher.Match(w.ids[:0], p); len(w.ids) == 0 {
+	w.ids = w.matcher.Match(w.ids[:0], p)
+	if len(w.ids) == 0 {
 		return dst, nil
 	}
 	if w.run.IDs {

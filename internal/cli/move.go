@@ -26,8 +26,10 @@ func (w *MoveWatcher) Step(count int) { w.bar.add(count) }
 
 // Verified implements move.Watcher.
 func (w *MoveWatcher) Verified(sum move.Sum) {
-	if w.Clear(); sum.Count > 0 {
-		_, _ = fmt.Fprintf(w.Err, "verified %-42s %13s %-8s checksum %016x\n", w.name, humanize.Comma(sum.Count), w.unit, sum.Checksum) // only for show
+	w.Clear()
+	if sum.Count > 0 {
+		_, _ = fmt.Fprintf(w.Err, "verified %-42s %13s %-8s checksum %016x\n", w.name, humanize.Comma(sum.Count), w.unit,
+			sum.Checksum) // only for show
 	}
 }
 

@@ -27,7 +27,13 @@ type ImportPlaces struct {
 
 // Run carries out the command, and prints the totals.
 func (i ImportPlaces) Run(ctx context.Context, t Terminal, c client.Client) error {
-	u := &upload{client: c, path: client.Path("spotlight", "places"), header: tabular.AppendPlacesHeader(nil), noun: "place", lines: placesInRequest}
+	u := &upload{
+		client: c,
+		path:   client.Path("spotlight", "places"),
+		header: tabular.AppendPlacesHeader(nil),
+		noun:   "place",
+		lines:  placesInRequest,
+	}
 	return u.run(ctx, t, i.Files, i.Strict, u.sendPlaceFile)
 }
 
@@ -50,7 +56,8 @@ func (u *upload) sendPlaceFile(ctx context.Context) error {
 		if file.FileInfo().IsDir() || strings.HasPrefix(base, "readme") || strings.HasPrefix(base, ".") {
 			continue
 		}
-		u.in.name, found = name+": "+input.Quote(file.Name), true
+		u.in.name = name + ": " + input.Quote(file.Name)
+		found = true
 		text, err := file.Open()
 		if err != nil {
 			return fmt.Errorf("reading %s: %w", u.in.name, err)
@@ -80,7 +87,10 @@ func (u *upload) sendPlaces(ctx context.Context, r io.Reader) error {
 			u.totals.Rejected++
 			u.in.report(place.Line, place.Err.Error())
 		default:
-			records = append(records, recordio.Record{Line: place.Line, Data: bytes.TrimSuffix(tabular.AppendPlace(nil, place), []byte("\n"))})
+			records = append(records, recordio.Record{
+				Line: place.Line,
+				Data: bytes.TrimSuffix(tabular.AppendPlace(nil, place), []byte("\n")),
+			})
 		}
 		if len(records) == placesInRequest {
 			if err := u.sendAll(ctx, records); err != nil {

@@ -35,7 +35,8 @@ func (p *progress) add(n int) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.done += int64(n); time.Now().After(p.showsAt) {
+	p.done += int64(n)
+	if time.Now().After(p.showsAt) {
 		_ = p.bar.Set64(p.done)
 	}
 }

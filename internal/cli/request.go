@@ -35,7 +35,8 @@ func List(ctx context.Context, t Terminal, c client.Client, path, field string) 
 		path += "?"
 	}
 	for cursor := ""; ; {
-		page, err := client.Call[map[string]json.RawMessage](ctx, c, http.MethodGet, path+"&"+url.Values{"limit": {"10000"}, "cursor": {cursor}}.Encode(), nil)
+		page, err := client.Call[map[string]json.RawMessage](ctx, c, http.MethodGet,
+			path+"&"+url.Values{"limit": {"10000"}, "cursor": {cursor}}.Encode(), nil)
 		if err != nil {
 			return err
 		}

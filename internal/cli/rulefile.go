@@ -29,10 +29,12 @@ func (t Terminal) readRuleFile(name string, makeID func(rulefile.RuleLine) strin
 
 	// Hashes stand in for ids and values here, to keep a million of them small.
 	type earlier struct{ line, content uint32 }
-	seen, seed := map[uint64]earlier{}, maphash.MakeSeed()
+	seen := map[uint64]earlier{}
+	seed := maphash.MakeSeed()
 	faults := 0
 	fault := func(line int, err error) {
-		if faults++; faults <= maxReported {
+		faults++
+		if faults <= maxReported {
 			in.report(line, err.Error())
 		}
 	}
@@ -50,7 +52,8 @@ func (t Terminal) readRuleFile(name string, makeID func(rulefile.RuleLine) strin
 		if err == nil {
 			err = r.Check()
 		}
-		id, this := maphash.String(seed, r.ID), earlier{uint32(r.Line), uint32(maphash.Comparable(seed, r.Rule))}
+		id := maphash.String(seed, r.ID)
+		this := earlier{uint32(r.Line), uint32(maphash.Comparable(seed, r.Rule))}
 		first, repeated := seen[id]
 		switch {
 		case err != nil:

@@ -28,7 +28,8 @@ type AddRules struct {
 // requestRuleBytes leaves room for JSON's escapes within the server's limit.
 const requestRuleBytes = 8 << 20
 
-// Run checks every rule before it sends any. It prints the rules from the command line, and a count of those from the file.
+// Run checks every rule before it sends any. It prints the rules from the command line, and a count of those from the
+// file.
 func (a AddRules) Run(ctx context.Context, t Terminal, c client.Client) error {
 	var rules []client.Rule
 	for _, value := range a.Values {
@@ -78,7 +79,8 @@ func (a AddRules) send(ctx context.Context, t Terminal, c client.Client, rules [
 		for ; end < len(rules) && end-sent < rulefile.MaxRuleChanges && size < requestRuleBytes; end++ {
 			size += len(rules[end].ID) + len(rules[end].Value) + len(rules[end].Tag)
 		}
-		if _, err := c.ChangeRules(ctx, a.Stream, client.RuleChange{Add: rules[sent:end], DryRun: a.DryRun}); err != nil && sent > 0 {
+		if _, err := c.ChangeRules(ctx, a.Stream,
+			client.RuleChange{Add: rules[sent:end], DryRun: a.DryRun}); err != nil && sent > 0 {
 			return fmt.Errorf("stopped after %d of %d rules, and may be run again: %w", sent, len(rules), err)
 		} else if err != nil {
 			return err
@@ -119,7 +121,8 @@ func Explain(t Terminal, value, postOrText string) error {
 	}
 	var p *post.Post
 	if postOrText != "" {
-		if p = (&post.Post{Text: postOrText}); strings.HasPrefix(postOrText, "{") {
+		p = (&post.Post{Text: postOrText})
+		if strings.HasPrefix(postOrText, "{") {
 			if err := new(native.Decoder).DecodeDraft([]byte(postOrText), p); err != nil {
 				return fmt.Errorf("the post: %w", err)
 			}

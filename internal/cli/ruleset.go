@@ -26,16 +26,20 @@ func (t Terminal) loadRules(name string, idsOnly bool) (*ruleSet, error) {
 	var err error
 	go func() {
 		defer close(batches)
-		batch, last, onLine := make([]parsedRule, 0, batchSize), 0, 0
+		batch := make([]parsedRule, 0, batchSize)
+		last := 0
+		onLine := 0
 		byLine := func(r rulefile.RuleLine) string {
-			if onLine++; r.Line != last {
+			onLine++
+			if r.Line != last {
 				last, onLine = r.Line, 1
 				return strconv.Itoa(r.Line)
 			}
 			return strconv.Itoa(r.Line) + "." + strconv.Itoa(onLine)
 		}
 		err = t.readRuleFile(name, byLine, func(r parsedRule) {
-			if batch = append(batch, r); len(batch) == batchSize {
+			batch = append(batch, r)
+			if len(batch) == batchSize {
 				batches <- batch
 				batch = make([]parsedRule, 0, batchSize)
 			}

@@ -36,7 +36,8 @@ func ImportOPML(ctx context.Context, t Terminal, c client.Client, file string, s
 	for _, bad := range reply.Errors {
 		in.report(bad.Line, bad.Reason)
 	}
-	if _, err := fmt.Fprintf(t.Out, `{"created":%d,"existing":%d,"rejected":%d}`+"\n", len(reply.Created), reply.Existing, len(reply.Errors)); err != nil {
+	if _, err := fmt.Fprintf(t.Out, `{"created":%d,"existing":%d,"rejected":%d}`+"\n", len(reply.Created), reply.Existing,
+		len(reply.Errors)); err != nil {
 		return err
 	}
 	return badLines("feed", len(reply.Created)+reply.Existing, len(reply.Errors), false)

@@ -20,7 +20,13 @@ type ImportSpam struct {
 
 // Run carries out the command, and prints the totals.
 func (i ImportSpam) Run(ctx context.Context, t Terminal, c client.Client) error {
-	u := &upload{client: c, path: client.Path("relay", "examples"), header: []byte(tabular.LabelledHeader), noun: "comment", lines: examplesInRequest}
+	u := &upload{
+		client: c,
+		path:   client.Path("relay", "examples"),
+		header: []byte(tabular.LabelledHeader),
+		noun:   "comment",
+		lines:  examplesInRequest,
+	}
 	return u.run(ctx, t, i.Files, i.Strict, u.sendExamples)
 }
 

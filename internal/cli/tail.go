@@ -9,7 +9,9 @@ import (
 )
 
 // Tail prints a stream's events as JSON lines.
-func Tail(ctx context.Context, t Terminal, c client.Client, stream string, options client.ReadOptions, checkpoints bool) error {
+func Tail(
+	ctx context.Context, t Terminal, c client.Client, stream string, options client.ReadOptions, checkpoints bool,
+) error {
 	options.Raw = true
 	options.OnBreak = func(cause error, wait time.Duration) { t.notef("%v; resuming in %v", cause, wait) }
 	cursor := options.Cursor

@@ -40,13 +40,16 @@ type inputFile struct {
 
 // open opens a file, or standard input for "-". An empty activity means no progress bar.
 func (t Terminal) open(name, activity string) (*inputFile, error) {
-	in, size := &inputFile{name: "stdin", terminal: t, reader: t.In}, int64(-1)
+	in := &inputFile{name: "stdin", terminal: t, reader: t.In}
+	size := int64(-1)
 	if name != "-" {
 		file, err := os.Open(name)
 		if err != nil {
 			return nil, err
 		}
-		in.name, in.reader, in.file = name, file, file
+		in.name = name
+		in.reader = file
+		in.file = file
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
 			size = info.Size()
 		}

@@ -118,7 +118,8 @@ func share(holders, able []string) []string {
 		room[id] = (len(holders) + len(able) - 1 - i) / len(able)
 	}
 	for shard, id := range holders {
-		if room[id]--; room[id] < 0 {
+		room[id]--
+		if room[id] < 0 {
 			holders[shard] = ""
 		}
 	}

@@ -14,8 +14,9 @@ import (
 // staleAfter is how long what is under way on a node may go on without the node's being in touch with the others.
 const staleAfter = time.Second
 
-// Barrier makes a node's answers as good as any other's. It catches up in rounds, each of which serves all who were waiting
-// at its start, so its cost does not grow with the number of requests. A nil Barrier, as on a lone server, lets all pass.
+// Barrier makes a node's answers as good as any other's. It catches up in rounds, each of which serves all who were
+// waiting at its start, so its cost does not grow with the number of requests. A nil Barrier, as on a lone server,
+// lets all pass.
 type Barrier struct {
 	node *Node
 	// catchUp returns a position that the log had reached when it had been called.
@@ -64,7 +65,8 @@ func (b *Barrier) Pass(ctx context.Context) error {
 	}
 }
 
-// Cover is Pass for one who is about to send the event at p. It returns at once if a round has passed both lately and since that event.
+// Cover is Pass for one who is about to send the event at p. It returns at once if a round has passed both lately and
+// since that event.
 func (b *Barrier) Cover(ctx context.Context, p eventlog.Position) error {
 	if b == nil {
 		return nil

@@ -19,9 +19,11 @@ import (
 // What a call can meet. Both are refusals that a user may be given.
 var (
 	// ErrNotHere means that nothing was done: the node is gone, or does not do that now.
-	ErrNotHere = fault.New(fault.Unavailable, "cluster_unavailable", "No node is doing that work just now. Try again shortly.")
+	ErrNotHere = fault.New(fault.Unavailable, "cluster_unavailable",
+		"No node is doing that work just now. Try again shortly.")
 	// ErrNoAnswer leaves open whether anything was done.
-	ErrNoAnswer = fault.New(fault.Unavailable, "cluster_unavailable", "The node that does that work did not answer. Try again shortly; a repeat is safe.")
+	ErrNoAnswer = fault.New(fault.Unavailable, "cluster_unavailable",
+		"The node that does that work did not answer. Try again shortly; a repeat is safe.")
 )
 
 // longestCall is the deadline of a call whose context has none sooner.
@@ -62,7 +64,9 @@ type call struct {
 }
 
 func (n *Node) openCalls() error {
-	n.handlers, n.waiting, n.complain.Interval = map[string]*Handler{}, map[uint64]*call{}, time.Minute
+	n.handlers = map[string]*Handler{}
+	n.waiting = map[uint64]*call{}
+	n.complain.Interval = time.Minute
 	_, err := n.conn.Subscribe(n.unheard()+"*", func(m *nats.Msg) {
 		number, _ := strconv.ParseUint(strings.TrimPrefix(m.Subject, n.unheard()), 10, 64) // no call has zero
 		n.finish(number, nil, ErrNotHere)
@@ -114,7 +118,8 @@ func (n *Node) Call(ctx context.Context, to, method string, request []byte, repo
 	n.callMu.Unlock()
 
 	head := pack.AppendUint(pack.AppendBytes(appendHead(asking, number), method), int(max(0, time.Until(deadline))))
-	if n.Assignment().Member(to) == nil || n.send("node."+to, n.unheard()+strconv.FormatUint(number, 10), head, request) != nil {
+	if n.Assignment().Member(to) == nil ||
+		n.send("node."+to, n.unheard()+strconv.FormatUint(number, 10), head, request) != nil {
 		n.finish(number, nil, ErrNotHere)
 	}
 	select {
@@ -159,7 +164,8 @@ func (n *Node) dispatch(from string, data []byte) {
 	r := pack.NewReader(data)
 	switch kind, number := r.Uint(), r.Uint(); kind {
 	case asking:
-		method, patience := r.Text(), time.Duration(r.Uint())
+		method := r.Text()
+		patience := time.Duration(r.Uint())
 		go n.serve(from, number, method, patience, r.Rest())
 	case reporting:
 		n.callMu.Lock()
@@ -200,10 +206,12 @@ func (n *Node) serve(from string, number uint64, method string, patience time.Du
 		tell(notHere, nil)
 	default:
 		if !refused {
-			if refusal = ErrNoAnswer; ctx.Err() == nil {
+			refusal = ErrNoAnswer
+			if ctx.Err() == nil {
 				n.Logger.Error("cannot answer another node", "method", method, "error", err)
 			}
 		}
-		tell(refusing, pack.AppendBytes(pack.AppendBytes(pack.AppendUint(nil, int(refusal.Kind)), refusal.Code), refusal.Detail))
+		tell(refusing, pack.AppendBytes(pack.AppendBytes(pack.AppendUint(nil, int(refusal.Kind)), refusal.Code),
+			refusal.Detail))
 	}
 }

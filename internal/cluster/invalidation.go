@@ -57,7 +57,13 @@ const (
 
 // NewInvalidationLog returns the bulletin that the holder of a duty's one shard edits.
 func NewInvalidationLog(n *Node, d ShardGroup, reader Subscriber) (*InvalidationLog, error) {
-	b := &InvalidationLog{node: n, duty: d, reader: reader, issues: make(chan []byte, issueBacklog), ahead: notify.NewNotifier()}
+	b := &InvalidationLog{
+		node:   n,
+		duty:   d,
+		reader: reader,
+		issues: make(chan []byte, issueBacklog),
+		ahead:  notify.NewNotifier(),
+	}
 	return b, n.Listen(bulletinTopic, func(data []byte) {
 		select {
 		case b.issues <- data:
@@ -113,7 +119,8 @@ func (b *InvalidationLog) Run(ctx context.Context) {
 		select {
 		case data := <-b.issues:
 			r := pack.NewReader(data)
-			// An issue of another term may be a deposed editor's. Only an answer, which needs the lease, shows whose term it is.
+			// An issue of another term may be a deposed editor's. Only an answer, which needs the lease, shows whose term
+			// it is.
 			if i := readIssue(&r); i == (issue{b.read.term, b.read.number + 1}) {
 				topic := r.Text()
 				b.insist(ctx, func() (issue, error) { return i, b.reader.Read(ctx, topic, r.Rest()) })
@@ -124,10 +131,12 @@ func (b *InvalidationLog) Run(ctx context.Context) {
 			if named := b.latest(); named.term != b.read.term && named != (issue{}) {
 				b.restart(ctx)
 			} else if overdue == nil || b.read.covers(awaited) {
-				awaited, overdue = named, time.After(missedAfter)
+				awaited = named
+				overdue = time.After(missedAfter)
 			}
 		case <-overdue:
-			if overdue = nil; len(b.issues) == 0 && !b.read.covers(awaited) && awaited.term == b.read.term {
+			overdue = nil
+			if len(b.issues) == 0 && !b.read.covers(awaited) && awaited.term == b.read.term {
 				b.restart(ctx)
 			} else if named := b.latest(); named != (issue{}) && !b.read.covers(named) {
 				b.ahead.Notify()

@@ -58,7 +58,8 @@ func isOutdated(err error) bool {
 func (n *Node) renew(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, n.LeaseTimeout/3)
 	defer cancel()
-	l, sent := *n.lease.Load(), time.Now()
+	l := *n.lease.Load()
+	sent := time.Now()
 	if l.key == "" {
 		l.key = "lease." + NewID()
 	}
@@ -120,7 +121,8 @@ func (n *Node) watch(ctx context.Context) error {
 }
 
 func (n *Node) removeSilent(ctx context.Context, plan *Assignment, seen map[string]sighting) {
-	now, ended := make([]sighting, len(plan.Members)), make([]bool, len(plan.Members))
+	now := make([]sighting, len(plan.Members))
+	ended := make([]bool, len(plan.Members))
 	var checks sync.WaitGroup
 	for i, m := range plan.Members {
 		if m.ID != n.ID {
@@ -131,8 +133,10 @@ func (n *Node) removeSilent(ctx context.Context, plan *Assignment, seen map[stri
 	clear(seen)
 	var gone, names []string
 	for i, m := range plan.Members {
-		if seen[m.Lease] = now[i]; ended[i] {
-			gone, names = append(gone, m.Lease), append(names, m.Name)
+		seen[m.Lease] = now[i]
+		if ended[i] {
+			gone = append(gone, m.Lease)
+			names = append(names, m.Name)
 		}
 	}
 	if len(gone) > 0 && n.replan(ctx, plan, gone) == nil {
@@ -154,7 +158,8 @@ func (n *Node) check(ctx context.Context, key string, last sighting) (_ sighting
 	case !missing && entry.Revision() > last.revision:
 		return sighting{entry.Revision(), time.Now()}, false
 	// Silence counts only while this node could itself be heard.
-	case time.Since(last.since) < n.LeaseTimeout || time.Since(own.steady) < n.LeaseTimeout || time.Since(own.renewed) > n.LeaseTimeout/2:
+	case time.Since(last.since) < n.LeaseTimeout || time.Since(own.steady) < n.LeaseTimeout ||
+		time.Since(own.renewed) > n.LeaseTimeout/2:
 		return last, false
 	case missing:
 		return last, true

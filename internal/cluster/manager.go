@@ -13,7 +13,8 @@ import (
 // Manager keeps some of a table's rows in memory, and works on them until its context ends.
 type Manager interface{ Run(context.Context) }
 
-// ShardedManager divides a table among the shards of [Work] by its column "name", and runs a manager for each shard that this node holds.
+// ShardedManager divides a table among the shards of [Work] by its column "name", and runs a manager for each shard
+// that this node holds.
 type ShardedManager[M Manager] struct {
 	Node *Node
 	DB   *sqldb.DB
@@ -44,7 +45,9 @@ func (c *ShardedManager[M]) RunShard(ctx context.Context, shard int) error {
 	if err != nil {
 		return fmt.Errorf("listing %s: %w", c.Table, err)
 	}
-	m, err := c.Open(ctx, shard, slices.DeleteFunc(names, func(name string) bool { return WorkerShards.ShardOf(name) != shard }))
+	m, err := c.Open(ctx, shard, slices.DeleteFunc(names, func(name string) bool {
+		return WorkerShards.ShardOf(name) != shard
+	}))
 	if err != nil {
 		return err
 	}

@@ -78,12 +78,15 @@ func (m Method[In, Out]) Call(ctx context.Context, n *Node, to string, in In) (O
 
 // CallOwner calls the method of a shard, on the node that holds it.
 func (m Method[In, Out]) CallOwner(ctx context.Context, n *Node, d ShardGroup, shard int, in In) (Out, error) {
-	return m.through(in, func(request []byte) ([]byte, error) { return n.CallOwner(ctx, d, shard, string(m.of(shard)), request) })
+	return m.through(in, func(request []byte) ([]byte, error) {
+		return n.CallOwner(ctx, d, shard, string(m.of(shard)), request)
+	})
 }
 
 // CallOwners is CallHolder for every shard at once.
 func (m Method[In, Out]) CallOwners(ctx context.Context, n *Node, d ShardGroup, in In) ([]Out, error) {
-	outs, errs := make([]Out, d.Shards), make([]error, d.Shards)
+	outs := make([]Out, d.Shards)
+	errs := make([]error, d.Shards)
 	var all sync.WaitGroup
 	for shard := range outs {
 		all.Go(func() { outs[shard], errs[shard] = m.CallOwner(ctx, n, d, shard, in) })

@@ -75,7 +75,9 @@ func Open(ctx context.Context, js eventlog.Streams, config Config) (*Node, error
 }
 
 // OpenBucket opens or makes a KV bucket whose keys last for ttl, or with zero for good.
-func OpenBucket(ctx context.Context, js eventlog.Streams, name string, ttl time.Duration) (kv jetstream.KeyValue, err error) {
+func OpenBucket(
+	ctx context.Context, js eventlog.Streams, name string, ttl time.Duration,
+) (kv jetstream.KeyValue, err error) {
 	err = eventlog.RetryRequest(ctx, func(ctx context.Context) (err error) {
 		if kv, err = js.KeyValue(ctx, name); errors.Is(err, jetstream.ErrBucketNotFound) {
 			kv, err = js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name, Replicas: js.Replicas, TTL: ttl})
@@ -117,7 +119,8 @@ func (n *Node) readPlan(ctx context.Context) (*Assignment, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	plan, r := &Assignment{revision: entry.Revision()}, pack.NewVersionedReader(entry.Value(), planVersion)
+	plan := &Assignment{revision: entry.Revision()}
+	r := pack.NewVersionedReader(entry.Value(), planVersion)
 	if err = r.Err(); err == nil {
 		err = json.Unmarshal(r.Rest(), plan)
 	}
@@ -138,7 +141,8 @@ func (n *Node) adopt(plan *Assignment) {
 	}
 }
 
-// replan stores the plan without the members that have these leases, and with any that join. It fails if another node was first.
+// replan stores the plan without the members that have these leases, and with any that join. It fails if another node
+// was first.
 func (n *Node) replan(ctx context.Context, old *Assignment, without []string, joining ...Member) error {
 	staying := slices.DeleteFunc(slices.Clone(old.Members), func(m Member) bool { return slices.Contains(without, m.Lease) })
 	plan := old.with(append(staying, joining...), n.Groups)

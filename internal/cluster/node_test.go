@@ -25,7 +25,8 @@ var (
 )
 
 func startNATS(t *testing.T) eventlog.Remote {
-	server, err := natsserver.NewServer(&natsserver.Options{Host: "127.0.0.1", Port: -1, JetStream: true, StoreDir: t.TempDir(), NoSigs: true})
+	server, err := natsserver.NewServer(&natsserver.Options{Host: "127.0.0.1", Port: -1, JetStream: true,
+		StoreDir: t.TempDir(), NoSigs: true})
 	require.NoError(t, err)
 	server.Start()
 	t.Cleanup(server.Shutdown)
@@ -37,14 +38,18 @@ func open(t *testing.T, nats eventlog.Remote, lapse time.Duration) (*Node, error
 	js, err := eventlog.Connect(t.Context(), nats, "test", quiet)
 	require.NoError(t, err)
 	t.Cleanup(js.Conn().Close)
-	return Open(t.Context(), js, Config{Member: Member{ID: NewID(), Roles: Roles()}, Groups: []ShardGroup{single}, LeaseTimeout: lapse, Logger: quiet})
+	return Open(t.Context(), js, Config{Member: Member{ID: NewID(), Roles: Roles()}, Groups: []ShardGroup{single},
+		LeaseTimeout: lapse, Logger: quiet})
 }
 
 func background(t *testing.T, run func(context.Context)) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { run(ctx) })
-	stop = func() { cancel(); running.Wait() }
+	stop = func() {
+		cancel()
+		running.Wait()
+	}
 	t.Cleanup(stop)
 	return stop
 }
@@ -79,7 +84,8 @@ func pair(t *testing.T) (a, b *Node, aLeaves func()) {
 func TestASilentNodeLosesItsDutiesAndJoinsAgainWithoutThem(t *testing.T) {
 	t.Parallel()
 	const lapse = time.Second
-	nats, ctx := startNATS(t), t.Context()
+	nats := startNATS(t)
+	ctx := t.Context()
 	silent, err := open(t, nats, lapse)
 	require.NoError(t, err)
 	for silent.lease.Load().revision == 0 {
@@ -88,9 +94,15 @@ func TestASilentNodeLosesItsDutiesAndJoinsAgainWithoutThem(t *testing.T) {
 	me := silent.Member
 	me.Lease = silent.lease.Load().key
 	require.NoError(t, silent.replan(ctx, silent.Assignment(), nil, me))
-	began, ended := notify.NewNotifier(), notify.NewNotifier()
+	began := notify.NewNotifier()
+	ended := notify.NewNotifier()
 	background(t, func(ctx context.Context) {
-		silent.RunOwned(ctx, single, func(ctx context.Context, _ []int) error { began.Notify(); <-ctx.Done(); ended.Notify(); return nil })
+		silent.RunOwned(ctx, single, func(ctx context.Context, _ []int) error {
+			began.Notify()
+			<-ctx.Done()
+			ended.Notify()
+			return nil
+		})
 	})
 	for len(began) == 0 {
 		silent.renew(ctx)
@@ -104,7 +116,10 @@ func TestASilentNodeLosesItsDutiesAndJoinsAgainWithoutThem(t *testing.T) {
 
 	brief, cancel := context.WithTimeout(ctx, lapse/4)
 	defer cancel()
-	silent.RunOwned(brief, single, func(context.Context, []int) error { t.Error("it started work without a lease"); return nil })
+	silent.RunOwned(brief, single, func(context.Context, []int) error {
+		t.Error("it started work without a lease")
+		return nil
+	})
 
 	background(t, func(ctx context.Context) { assert.NoError(t, silent.Run(ctx)) })
 	<-ended
@@ -126,7 +141,8 @@ func TestANewerPlanIsRefused(t *testing.T) {
 func TestCallsCarryAnySizeAndRefusalsButNoInternalError(t *testing.T) {
 	t.Parallel()
 	a, b, aLeaves := pair(t)
-	ctx, waiting := t.Context(), make(chan bool)
+	ctx := t.Context()
+	waiting := make(chan bool)
 	a.Handle("m", func(ctx context.Context, request []byte, report func([]byte)) ([]byte, error) {
 		switch string(request) {
 		case "refuse":
@@ -152,7 +168,10 @@ func TestCallsCarryAnySizeAndRefusalsButNoInternalError(t *testing.T) {
 	_, err = b.Call(ctx, a.ID, "unknown", nil, nil)
 	require.ErrorIs(t, err, ErrNotHere)
 
-	go func() { <-waiting; aLeaves() }()
+	go func() {
+		<-waiting
+		aLeaves()
+	}()
 	_, err = b.Call(ctx, a.ID, "m", []byte("hang"), nil)
 	require.ErrorIs(t, err, ErrNoAnswer)
 	assert.Equal(t, []int{0}, b.Owned(single))
@@ -188,7 +207,8 @@ func TestABulletinIsReadInOrderOrStartedAgain(t *testing.T) {
 	text := func(s string) func() []byte { return func() []byte { return []byte(s) } }
 	edited, err := NewInvalidationLog(a, single, new(diary))
 	require.NoError(t, err)
-	editor, d := edited.BeginPublishing(text("status"), text("0")), new(diary)
+	editor := edited.BeginPublishing(text("status"), text("0"))
+	d := new(diary)
 	read, err := NewInvalidationLog(b, single, d)
 	require.NoError(t, err)
 	background(t, read.Run)

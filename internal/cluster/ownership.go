@@ -29,7 +29,8 @@ func (n *Node) RunEachOwned(ctx context.Context, d ShardGroup, work func(ctx con
 
 func (n *Node) hold(ctx context.Context, d ShardGroup, held func() []int, work func(context.Context, []int) error) {
 	for pause := time.Duration(0); retry.Pause(ctx, pause) == nil && ctx.Err() == nil; {
-		lease, shards := n.lease.Load().key, held()
+		lease := n.lease.Load().key
+		shards := held()
 		term, end := context.WithCancel(ctx)
 		var watching sync.WaitGroup
 		watching.Go(func() {
@@ -45,12 +46,14 @@ func (n *Node) hold(ctx context.Context, d ShardGroup, held func() []int, work f
 				}
 			}
 		})
-		if pause = 0; len(shards) > 0 && !n.Leased() {
+		pause = 0
+		if len(shards) > 0 && !n.Leased() {
 			// The plan that it knows may be old, and starting would fence the rightful holder.
 			pause = n.LeaseTimeout / 16
 			end()
 		} else if len(shards) > 0 {
-			if err := work(term, shards); term.Err() == nil {
+			err := work(term, shards)
+			if term.Err() == nil {
 				n.Logger.Warn("a duty failed; starting it again", "duty", d.Name, "shards", shards, "error", err)
 				pause = n.LeaseTimeout / 8
 			}

@@ -18,7 +18,8 @@ type Publisher struct {
 	closed  bool
 }
 
-// BeginPublishing begins a term. status goes with each answer to CatchUp. summary is what a node starts again from, until Publish gives another.
+// BeginPublishing begins a term. status goes with each answer to CatchUp. summary is what a node starts again from,
+// until Publish gives another.
 func (b *InvalidationLog) BeginPublishing(status, summary func() []byte) *Publisher {
 	e := &Publisher{node: b.node, last: issue{term: NewID()}, summary: summary}
 	handle := func(method string, answer func(request []byte) []byte) {
@@ -26,7 +27,8 @@ func (b *InvalidationLog) BeginPublishing(status, summary func() []byte) *Publis
 			e.mu.Lock()
 			defer e.mu.Unlock()
 			// The lease is checked last: the answer was then true while no other node could be editor.
-			if reply := answer(request); !e.closed && b.node.Leased() && len(b.node.Owned(b.duty)) > 0 {
+			reply := answer(request)
+			if !e.closed && b.node.Leased() && len(b.node.Owned(b.duty)) > 0 {
 				return reply, nil
 			}
 			return nil, ErrNotHere

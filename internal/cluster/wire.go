@@ -47,7 +47,9 @@ func (n *Node) receive(subject string, handle func(from string, data []byte)) er
 	partials := map[string]partial{}
 	subscription, err := n.conn.Subscribe(subjectPrefix+subject, func(m *nats.Msg) {
 		r := pack.NewVersionedReader(m.Data, wireVersion)
-		from, number, toFollow := r.Text(), r.Uint(), r.Uint()
+		from := r.Text()
+		number := r.Uint()
+		toFollow := r.Uint()
 		p := partials[from]
 		delete(partials, from)
 		switch {

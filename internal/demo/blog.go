@@ -21,14 +21,22 @@ var drafts = []struct {
 	topic       topic
 	title, text string
 }{
-	{wildlife, "Otters are back {at the mill|below the weir|in the old harbour}", "Tracks on the bank gave them away {in March|last autumn}. A trail camera has since shown {a mother and two cubs|three adults}."},
-	{cooking, "Sourdough for people with {jobs|small kitchens|no patience}", "Mix it after dinner and bake it {before work|the next evening}. The fridge does the rest, and the timing forgives almost anything."},
-	{travel, "{Three days|A weekend|A week} along the river by bike", "The towpath is flat, the bakeries are {ten|fifteen} kilometres apart, and there is a train home from every second village."},
-	{software, "What {an outage|a slow Tuesday|one bad release} taught us about queues", "A queue with no limit only moves the trouble to a later hour. We gave ours {a size|a deadline}, and began to sleep again."},
-	{weather, "How to read the river before {a flood|a storm}", "The gauge at the bridge runs about {six|eight} hours behind the rain in the hills. The colour of the water tells you sooner."},
-	{wildlife, "A {beginner's|commuter's} guide to the kingfisher", "You will hear it first: one sharp whistle, low over the water. Then look for a favourite perch, and wait {ten minutes|without moving}."},
-	{cooking, "{Five|Seven} soups for a cold week", "Each starts with an onion and ends with {bread|cheese}. None takes more than forty minutes, and all are better on the second day."},
-	{travel, "In praise of the night train to {Nice|Toulouse|the Alps}", "You leave after dinner and arrive with the bakers. Bring {earplugs|a picnic}, and ask for the top bunk."},
+	{wildlife, "Otters are back {at the mill|below the weir|in the old harbour}",
+		"Tracks on the bank gave them away {in March|last autumn}. A trail camera has since shown {a mother and two cubs|three adults}."},
+	{cooking, "Sourdough for people with {jobs|small kitchens|no patience}",
+		"Mix it after dinner and bake it {before work|the next evening}. The fridge does the rest, and the timing forgives almost anything."},
+	{travel, "{Three days|A weekend|A week} along the river by bike",
+		"The towpath is flat, the bakeries are {ten|fifteen} kilometres apart, and there is a train home from every second village."},
+	{software, "What {an outage|a slow Tuesday|one bad release} taught us about queues",
+		"A queue with no limit only moves the trouble to a later hour. We gave ours {a size|a deadline}, and began to sleep again."},
+	{weather, "How to read the river before {a flood|a storm}",
+		"The gauge at the bridge runs about {six|eight} hours behind the rain in the hills. The colour of the water tells you sooner."},
+	{wildlife, "A {beginner's|commuter's} guide to the kingfisher",
+		"You will hear it first: one sharp whistle, low over the water. Then look for a favourite perch, and wait {ten minutes|without moving}."},
+	{cooking, "{Five|Seven} soups for a cold week",
+		"Each starts with an onion and ends with {bread|cheese}. None takes more than forty minutes, and all are better on the second day."},
+	{travel, "In praise of the night train to {Nice|Toulouse|the Alps}",
+		"You leave after dinner and arrive with the bakers. Bring {earplugs|a picnic}, and ask for the top bunk."},
 }
 
 // blog keeps no articles: each follows from its number, and their count from the time.
@@ -64,9 +72,22 @@ func (b *blog) published(digits string) (number int, ok bool) {
 func (b *blog) articleURL(number int) string { return b.url + "/articles/" + strconv.Itoa(number) }
 
 func (b *blog) article(number int) article {
-	d, draft, url := seeded(uint64(number)), drafts[number%len(drafts)], b.articleURL(number)
-	return article{number: number, topic: draft.topic, Post: post.Post{ID: url, URL: url, Author: post.Author{ID: "gazette", Name: blogTitle}, Lang: "en",
-		Title: d.say(draft.title), Text: d.say(draft.text), CreatedAt: b.opened.Add(time.Duration(number-frontPage) * articlePeriod).UTC()}}
+	d := seeded(uint64(number))
+	draft := drafts[number%len(drafts)]
+	url := b.articleURL(number)
+	return article{
+		number: number,
+		topic:  draft.topic,
+		Post: post.Post{
+			ID:        url,
+			URL:       url,
+			Author:    post.Author{ID: "gazette", Name: blogTitle},
+			Lang:      "en",
+			Title:     d.say(draft.title),
+			Text:      d.say(draft.text),
+			CreatedAt: b.opened.Add(time.Duration(number-frontPage) * articlePeriod).UTC(),
+		},
+	}
 }
 
 func (b *blog) recentArticle(d dice) article { return b.article(b.newest() - d.IntN(len(drafts))) }
@@ -81,7 +102,12 @@ func (b *blog) front() (articles []post.Post) {
 func (b *blog) serveFeed(w http.ResponseWriter, _ *http.Request) {
 	contentType, _ := syndication.ContentType("atom")
 	w.Header().Set("Content-Type", contentType)
-	_ = syndication.Write(w, "atom", &syndication.Feed{ID: b.url, Title: blogTitle, SelfURL: b.url + "/feed.xml", Posts: b.front()}) // the client has gone
+	_ = syndication.Write(w, "atom", &syndication.Feed{
+		ID:      b.url,
+		Title:   blogTitle,
+		SelfURL: b.url + "/feed.xml",
+		Posts:   b.front(),
+	}) // the client has gone
 }
 
 type blogPage struct {
@@ -101,7 +127,12 @@ func (b *blog) serveArticle(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	a := b.article(number)
-	_ = pageTemplate.Execute(w, blogPage{Title: a.Title, Description: a.Text, Articles: []post.Post{a.Post}, Comments: b.guestbook.on(a.URL)}) // the client has gone
+	_ = pageTemplate.Execute(w, blogPage{
+		Title:       a.Title,
+		Description: a.Text,
+		Articles:    []post.Post{a.Post},
+		Comments:    b.guestbook.on(a.URL),
+	}) // the client has gone
 }
 
 var pageTemplate = template.Must(template.New("").Parse(`<!doctype html>

@@ -35,7 +35,12 @@ func (w *World) startComments(ctx context.Context, admin client.Client) ([]activ
 	if err != nil {
 		return nil, fmt.Errorf("adding the blog as a site: %w", err)
 	}
-	partner, err := withKey(ctx, admin, keySettings{Name: "A feed reader", Scopes: []string{"partner"}, Providers: []string{provider}, DailyLimit: 100_000})
+	partner, err := withKey(ctx, admin, keySettings{
+		Name:       "A feed reader",
+		Scopes:     []string{"partner"},
+		Providers:  []string{provider},
+		DailyLimit: 100_000,
+	})
 	if err = cmp.Or(err, blog.guestbook.trust(site.Secret)); err != nil {
 		return nil, err
 	}
@@ -53,7 +58,8 @@ func (w *World) startComments(ctx context.Context, admin client.Client) ([]activ
 		return send(ctx, by.ID, by.Name, on, text)
 	}
 	advertise := func(ctx context.Context, d dice, phrase string, links int) error {
-		text, name := d.say(phrase), d.say("{deals|best|top|mega}{finder|offers|blog}")+strconv.Itoa(d.IntN(1000))
+		text := d.say(phrase)
+		name := d.say("{deals|best|top|mega}{finder|offers|blog}") + strconv.Itoa(d.IntN(1000))
 		for range links {
 			text += " " + w.web.url("/offers/"+strconv.Itoa(d.IntN(10_000)))
 		}

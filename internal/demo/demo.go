@@ -51,7 +51,8 @@ type activity struct {
 // Run fills an empty server, calls ready, and keeps the world going until ctx ends. admin has the admin key.
 func (w *World) Run(ctx context.Context, admin client.Client, ready func()) error {
 	var activities []activity
-	for _, part := range []func(context.Context, client.Client) ([]activity, error){w.startStreams, w.startSources, w.startPeople, w.startSpotlight, w.startComments} {
+	for _, part := range []func(context.Context, client.Client) ([]activity, error){w.startStreams, w.startSources,
+		w.startPeople, w.startSpotlight, w.startComments} {
 		more, err := part(ctx, admin)
 		if ctx.Err() != nil {
 			return ctx.Err()

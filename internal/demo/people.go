@@ -27,15 +27,21 @@ func makePeople(web *web) (people []*person) {
 	for i := range voices {
 		for entry := range strings.FieldsSeq(voices[i].names) {
 			id, name, _ := strings.Cut(entry, ":")
-			people = append(people, &person{voice: &voices[i], Author: post.Author{ID: id, Handle: id,
-				Name: cmp.Or(name, strings.ToUpper(id[:1])+id[1:]), Bio: d.say(voices[i].bio), AvatarURL: web.portraitURL(id)}})
+			people = append(people, &person{voice: &voices[i], Author: post.Author{
+				ID:        id,
+				Handle:    id,
+				Name:      cmp.Or(name, strings.ToUpper(id[:1])+id[1:]),
+				Bio:       d.say(voices[i].bio),
+				AvatarURL: web.portraitURL(id),
+			}})
 		}
 	}
 	rest := people[2:] // the manual's ada and bob stay first
 	d.Shuffle(len(rest), func(i, j int) { rest[i], rest[j] = rest[j], rest[i] })
 	followers := map[*person]int64{}
 	for i, p := range people {
-		if p.town = &towns[i%cities]; i >= 13*cities {
+		p.town = &towns[i%cities]
+		if i >= 13*cities {
 			p.town = &towns[cities+i-13*cities]
 		}
 		for range 15 + d.IntN(20) {
@@ -46,7 +52,10 @@ func makePeople(web *web) (people []*person) {
 		}
 	}
 	for i, p := range people {
-		p.Location, p.Verified, p.FollowersCount, p.FollowingCount = p.town.name, i < 6, new(followers[p]), new(int64(len(p.follows)))
+		p.Location = p.town.name
+		p.Verified = i < 6
+		p.FollowersCount = new(followers[p])
+		p.FollowingCount = new(int64(len(p.follows)))
 	}
 	return people
 }
@@ -56,8 +65,12 @@ func stranger(d dice) *person {
 	v := &voices[max(d.IntN(len(voices)+4)-4, 0)]
 	id, name, _ := strings.Cut(pick(d, strings.Fields(v.names)), ":")
 	handle := id + d.say("{_|.|}{walks|reads|bakes|rides|draws|codes|sings|rows}")
-	return &person{voice: v, town: new(favour(d, towns)), Author: post.Author{ID: "elsewhere:" + handle, Handle: handle,
-		Name: cmp.Or(name, strings.ToUpper(id[:1])+id[1:]), FollowersCount: new(int64(d.ExpFloat64() * 400))}}
+	return &person{voice: v, town: new(favour(d, towns)), Author: post.Author{
+		ID:             "elsewhere:" + handle,
+		Handle:         handle,
+		Name:           cmp.Or(name, strings.ToUpper(id[:1])+id[1:]),
+		FollowersCount: new(int64(d.ExpFloat64() * 400)),
+	}}
 }
 
 // startPeople gives everyone a profile, follows and a past, and has them post and read.
@@ -77,7 +90,8 @@ func (w *World) startPeople(ctx context.Context, admin client.Client) ([]activit
 	}
 	writer := newWriter(w.web, func(d dice) *person { return pick(d, w.people) })
 	// Imported posts are old enough for the archive, and the last few give every stream something to show.
-	history, latest := make([]post.Post, 700), make([]post.Post, 200)
+	history := make([]post.Post, 700)
+	latest := make([]post.Post, 200)
 	for i := range history {
 		history[i] = writer.write(time.Now().Add(time.Duration(i-len(history))*10*time.Minute - time.Hour))
 	}
@@ -85,7 +99,9 @@ func (w *World) startPeople(ctx context.Context, admin client.Client) ([]activit
 		latest[i] = writer.write(time.Now())
 	}
 	err = cmp.Or(
-		together(w.people, func(p *person) error { return call(ctx, app, http.MethodPut, client.Path("users", p.ID), p.Author) }),
+		together(w.people, func(p *person) error {
+			return call(ctx, app, http.MethodPut, client.Path("users", p.ID), p.Author)
+		}),
 		bulk(ctx, app, client.Path("follows"), follows), accepted(app.Import(ctx, history)), accepted(app.Ingest(ctx, latest)))
 
 	readers := freshDice()

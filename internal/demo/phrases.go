@@ -85,8 +85,10 @@ var voices = []voice{{
 		weather:  {"{Pluie battante|Brouillard épais|Grand soleil|Gros orage} sur {la ville|les quais|le port} {depuis ce matin|pour changer}. {#météo|}"},
 	},
 	replies: [topics]string{
-		"{Quelle chance !|C'était où exactement ?|Tu as une photo ?}", "{La recette, s'il te plaît !|Garde-m'en une part.|J'arrive.}",
-		"{Bon courage !|Je fais le même trajet demain.|Tu arrives à quelle heure ?}", "{Bravo à toute l'équipe !|Courageux.}", "{Pareil ici.|Et moi sans parapluie.}",
+		"{Quelle chance !|C'était où exactement ?|Tu as une photo ?}",
+		"{La recette, s'il te plaît !|Garde-m'en une part.|J'arrive.}",
+		"{Bon courage !|Je fais le même trajet demain.|Tu arrives à quelle heure ?}",
+		"{Bravo à toute l'équipe !|Courageux.}", "{Pareil ici.|Et moi sans parapluie.}",
 	},
 }, {
 	lang:  "es",
@@ -101,7 +103,8 @@ var voices = []voice{{
 		software: {"{Tres horas|Toda la tarde} buscando el error y era {una coma|la zona horaria|la caché}. {#programación|#golang|}"},
 		weather:  {"{Lluvia|Niebla|Tormenta} {desde las seis|todo el día}, y yo {sin paraguas|en bicicleta}."},
 	},
-	replies: [topics]string{"{¡Qué suerte!|¿Hay foto?}", "{¡Qué buena pinta!|Guárdame un poco.}", "{¡Ánimo!|A mí me pasó ayer.}", "{Un clásico.|Siempre es eso.}", "{Aquí igual.|¡Abrígate!}"},
+	replies: [topics]string{"{¡Qué suerte!|¿Hay foto?}", "{¡Qué buena pinta!|Guárdame un poco.}",
+		"{¡Ánimo!|A mí me pasó ayer.}", "{Un clásico.|Siempre es eso.}", "{Aquí igual.|¡Abrígate!}"},
 }, {
 	lang:  "de",
 	names: "anke bernd clara emil frieda greta hannes jonas lena moritz nele uwe",
@@ -115,7 +118,8 @@ var voices = []voice{{
 		software: {"Das {Update|Release} ist draußen, und {nichts brennt|die Tests sind grün}. {Feierabend!|#opensource}"},
 		weather:  {"{Regen|Nebel|Frost} seit heute Morgen, und die Straße ist {leer|spiegelglatt|ein Bach}. {#Wetter|}"},
 	},
-	replies: [topics]string{"{Wie schön!|Wo genau?}", "{Rezept, bitte!|Klingt gut.}", "{Gute Fahrt!|Kenne ich.}", "{Glückwunsch!|Stark.}", "{Hier auch.|Komm gut heim.}"},
+	replies: [topics]string{"{Wie schön!|Wo genau?}", "{Rezept, bitte!|Klingt gut.}", "{Gute Fahrt!|Kenne ich.}",
+		"{Glückwunsch!|Stark.}", "{Hier auch.|Komm gut heim.}"},
 }, {
 	lang:  "pt",
 	names: "beatriz caio duda joana luiz marta rafa tiago",
@@ -128,7 +132,8 @@ var voices = []voice{{
 		software: {"O erro era {um ponto e vírgula|o fuso horário}. {Duas horas da minha vida.|#golang}"},
 		weather:  {"{Chuva|Frio|Vento} {o dia inteiro|de novo}. {Que saudade do sol.|Dia de ficar em casa.}"},
 	},
-	replies: [topics]string{"{Que sorte!|Tem foto?}", "{Quero a receita!|Estou indo.}", "{Boa viagem!|Aproveita!}", "{Acontece sempre.|Clássico.}", "{Aqui também.|Força!}"},
+	replies: [topics]string{"{Que sorte!|Tem foto?}", "{Quero a receita!|Estou indo.}", "{Boa viagem!|Aproveita!}",
+		"{Acontece sempre.|Clássico.}", "{Aqui também.|Força!}"},
 }, {
 	lang:  "ja",
 	names: "aoi:あおい haru:はる kenji:健二 mei:めい ren:蓮 sora:そら yui:ゆい yuki:ゆき",
@@ -141,7 +146,8 @@ var voices = []voice{{
 		software: {"{半日|三時間}悩んだバグの原因は{タイムゾーン|タイプミス}でした。"},
 		weather:  {"{朝から|午後から}{雨|霧|雪}ですね。{傘を忘れました。|今日は家で過ごします。}"},
 	},
-	replies: [topics]string{"{いいなあ！|写真はありますか？}", "{おいしそう！|レシピを教えてください。}", "{お気をつけて！|よい旅を！}", "{あるあるですね。|お疲れさまでした。}", "{こちらも同じです。|暖かくしてくださいね。}"},
+	replies: [topics]string{"{いいなあ！|写真はありますか？}", "{おいしそう！|レシピを教えてください。}", "{お気をつけて！|よい旅を！}", "{あるあるですね。|お疲れさまでした。}",
+		"{こちらも同じです。|暖かくしてくださいね。}"},
 }, {
 	lang:  "ar",
 	names: "amal:أمل karim:كريم layla:ليلى nour:نور omar:عمر salma:سلمى",
@@ -154,5 +160,6 @@ var voices = []voice{{
 		software: {"بعد {ساعتين|يوم كامل} من البحث، كان الخطأ {فاصلة ناقصة|في التوقيت}."},
 		weather:  {"{مطر|ضباب} منذ الصباح، و{نسيت المظلة|الشوارع هادئة}."},
 	},
-	replies: [topics]string{"{ما أجمله!|هل التقطت صورة؟}", "{بالهناء والشفاء!|أريد الوصفة.}", "{رحلة سعيدة!|بالسلامة.}", "{يحدث دائماً.|أحسنت!}", "{عندنا أيضاً.|انتبه في الطريق.}"},
+	replies: [topics]string{"{ما أجمله!|هل التقطت صورة؟}", "{بالهناء والشفاء!|أريد الوصفة.}", "{رحلة سعيدة!|بالسلامة.}",
+		"{يحدث دائماً.|أحسنت!}", "{عندنا أيضاً.|انتبه في الطريق.}"},
 }}

@@ -26,7 +26,8 @@ var hairstyles = [][2]string{
 }
 
 func portrait(d dice) string {
-	hue, hair := d.IntN(360), pick(d, hairstyles)
+	hue := d.IntN(360)
+	hair := pick(d, hairstyles)
 	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 80 100" width="320" height="400">`+
 		`<rect width="80" height="100" fill="hsl(%[1]d,55%%,80%%)"/><circle cx="%[2]d" cy="14" r="30" fill="#fff" opacity=".22"/><g fill="%[3]s">%[4]s</g>`+
 		`<path d="M8 100c0-22 14-28 32-28s32 6 32 28z" fill="hsl(%[5]d,42%%,42%%)"/>`+

@@ -53,17 +53,20 @@ func (w *World) startSpotlight(ctx context.Context, admin client.Client) ([]acti
 		members = append(append(members, line...), '\n')
 	}
 	pace := func(seconds float64) error {
-		return call(ctx, app, http.MethodPut, client.Path("spotlight", "settings"), map[string]float64{"min_interval_seconds": seconds, "idle_seconds": 10, "entry_seconds": 1800})
+		return call(ctx, app, http.MethodPut, client.Path("spotlight", "settings"),
+			map[string]float64{"min_interval_seconds": seconds, "idle_seconds": 10, "entry_seconds": 1800})
 	}
 	enter := func(ctx context.Context, p *person) error {
-		return call(ctx, app, http.MethodPost, client.Path("spotlight", "entries"), map[string]string{"user": p.ID, "payment": "order-" + rand.Text()[:10]})
+		return call(ctx, app, http.MethodPost, client.Path("spotlight", "entries"),
+			map[string]string{"user": p.ID, "payment": "order-" + rand.Text()[:10]})
 	}
 	upload := func(ctx context.Context, p *person) error {
 		return call(ctx, app, http.MethodPut, client.Path("spotlight", "members", p.ID, "photos", "2"),
 			photo{"2", w.web.portraitURL(p.ID + "-" + strconv.FormatInt(time.Now().Unix(), 36)), "A new portrait", "pending"})
 	}
 	// The first entries are let in at once, so that no block starts empty.
-	err = cmp.Or(bulk(ctx, app, client.Path("spotlight", "places"), places), bulk(ctx, app, client.Path("spotlight", "members"), members), pace(0.01))
+	err = cmp.Or(bulk(ctx, app, client.Path("spotlight", "places"), places),
+		bulk(ctx, app, client.Path("spotlight", "members"), members), pace(0.01))
 	for i := 0; i < len(w.people) && err == nil; i++ {
 		err = enter(ctx, w.people[i])
 	}
@@ -71,13 +74,19 @@ func (w *World) startSpotlight(ctx context.Context, admin client.Client) ([]acti
 		err = cmp.Or(together(w.people[:3], func(p *person) error { return upload(ctx, p) }), pace(3))
 	}
 
-	buyers, viewers, uploaders := freshDice(), freshDice(), freshDice()
+	buyers := freshDice()
+	viewers := freshDice()
+	uploaders := freshDice()
 	return []activity{
-		{"entering the spotlight", 2 * time.Second, func(ctx context.Context) error { return enter(ctx, pick(buyers, w.people)) }},
+		{"entering the spotlight", 2 * time.Second, func(ctx context.Context) error {
+			return enter(ctx, pick(buyers, w.people))
+		}},
 		{"viewing the spotlight", 500 * time.Millisecond, func(ctx context.Context) error {
 			return call(ctx, app, http.MethodGet, client.Path("spotlight", "views", pick(viewers, w.people).ID), nil)
 		}},
 		// Only a few upload, each over their last, so the moderators' queue stays short.
-		{"uploading photos", 40 * time.Second, func(ctx context.Context) error { return upload(ctx, pick(uploaders, w.people[:8])) }},
+		{"uploading photos", 40 * time.Second, func(ctx context.Context) error {
+			return upload(ctx, pick(uploaders, w.people[:8]))
+		}},
 	}, err
 }

@@ -49,7 +49,8 @@ func (w *World) streams() []streamWithRules {
 			rule("about-rivers", "url_title:river OR url_title:otters OR url_title:mill", "blog"),
 			rule("any-english-link", "has:links lang:en -is:retweet", "broad"),
 		}},
-		{client.Stream{Name: savedSearch, Feed: savedSearch}, []client.Rule{rule("otters", "(otter OR loutre) -zoo -is:retweet -source:firehose", "")}},
+		{client.Stream{Name: savedSearch, Feed: savedSearch},
+			[]client.Rule{rule("otters", "(otter OR loutre) -zoo -is:retweet -source:firehose", "")}},
 		{client.Stream{Name: "customer-alerts"}, w.alerts()},
 		{Stream: client.Stream{Name: "everything", Kind: "firehose", Deletes: "all"}},
 		{Stream: client.Stream{Name: "one-in-ten", Kind: "sample", Percent: 10, Format: "as2"}},
@@ -59,7 +60,8 @@ func (w *World) streams() []streamWithRules {
 // alerts are the many narrow rules that an app's own customers would save.
 func (w *World) alerts() []client.Rule {
 	const subject = `{otter|kingfisher|heron|beaver|sourdough|espresso|soup|train|bike|release|outage|frost|fog|loutre|vélo|pluie|nutria|tren|zug|regen|"night train"|"mill pond"}`
-	d, rules := seeded(2), make([]client.Rule, 5000)
+	d := seeded(2)
+	rules := make([]client.Rule, 5000)
 	for i := range rules {
 		narrowed := []string{
 			"from:" + pick(d, w.people).ID + " " + subject,
@@ -67,7 +69,11 @@ func (w *World) alerts() []client.Rule {
 			"place:" + strconv.Quote(pick(d, towns).name) + " " + subject + " {lang:en|lang:fr|-is:reply|has:hashtags}",
 			subject + " " + subject + " followers_count:" + strconv.Itoa(100*(10+d.IntN(90))),
 		}
-		rules[i] = client.Rule{ID: fmt.Sprintf("alert-%04d", i+1), Value: d.say(pick(d, narrowed)), Tag: fmt.Sprint("customer-", 1+d.IntN(400))}
+		rules[i] = client.Rule{
+			ID:    fmt.Sprintf("alert-%04d", i+1),
+			Value: d.say(pick(d, narrowed)),
+			Tag:   fmt.Sprint("customer-", 1+d.IntN(400)),
+		}
 	}
 	return rules
 }
@@ -99,7 +105,11 @@ func (w *World) startStreams(ctx context.Context, admin client.Client) ([]activi
 		}
 	}
 	_, err = withKey(ctx, admin, keySettings{Name: "Prometheus", Scopes: []string{"metrics"}})
-	team, teamErr := withKey(ctx, admin, keySettings{Name: "Alerts team", Scopes: []string{"streams"}, Streams: []string{"customer-alerts"}})
+	team, teamErr := withKey(ctx, admin, keySettings{
+		Name:    "Alerts team",
+		Scopes:  []string{"streams"},
+		Streams: []string{"customer-alerts"},
+	})
 	return []activity{{"reading a stream", 5 * time.Second, func(ctx context.Context) (err error) {
 		for _, err = range team.Events(ctx, "customer-alerts", client.ReadOptions{Raw: true}) {
 			continue // being read is all that the stream needs

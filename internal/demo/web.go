@@ -31,13 +31,20 @@ func openWeb(ctx context.Context) (*web, error) {
 	if err != nil {
 		return nil, errors.Join(err, site.Close())
 	}
-	w, mux := new(web), http.NewServeMux()
+	w := new(web)
+	mux := http.NewServeMux()
 	w.site = &http.Server{Addr: site.Addr().String(), Handler: mux, ReadHeaderTimeout: 10 * time.Second}
-	w.shortener = &http.Server{Addr: shortener.Addr().String(), Handler: http.HandlerFunc(w.redirect), ReadHeaderTimeout: 10 * time.Second}
+	w.shortener = &http.Server{
+		Addr:              shortener.Addr().String(),
+		Handler:           http.HandlerFunc(w.redirect),
+		ReadHeaderTimeout: 10 * time.Second,
+	}
 	w.blog = newBlog(w.url(""), mux)
 	mux.HandleFunc("GET /portraits/{name}", servePortrait)
 	mux.HandleFunc("GET /firehose", w.firehose)
-	mux.HandleFunc("POST /hooks/{name}", func(reply http.ResponseWriter, _ *http.Request) { reply.WriteHeader(http.StatusNoContent) })
+	mux.HandleFunc("POST /hooks/{name}", func(reply http.ResponseWriter, _ *http.Request) {
+		reply.WriteHeader(http.StatusNoContent)
+	})
 	mux.HandleFunc("/closed/", func(reply http.ResponseWriter, _ *http.Request) {
 		http.Error(reply, "closed on purpose, for the demo", http.StatusServiceUnavailable)
 	})
@@ -59,7 +66,8 @@ func (w *web) portraitURL(name string) string { return w.url("/portraits/" + nam
 const linksPerArticle, firstCode = 200, 36 * 36 * 36 * 17
 
 func (w *web) shortLink(d dice, a article) string {
-	return "http://" + w.shortener.Addr + "/" + strconv.FormatInt(int64(firstCode+a.number*linksPerArticle+d.IntN(linksPerArticle)), 36)
+	return "http://" + w.shortener.Addr + "/" + strconv.FormatInt(int64(firstCode+a.number*linksPerArticle+
+		d.IntN(linksPerArticle)), 36)
 }
 
 func (w *web) redirect(reply http.ResponseWriter, r *http.Request) {
@@ -75,7 +83,8 @@ func (w *web) redirect(reply http.ResponseWriter, r *http.Request) {
 // firehose sends about 25 posts a second, in waves that give a plot some shape.
 func (w *web) firehose(reply http.ResponseWriter, r *http.Request) {
 	reply.Header().Set("Content-Type", "application/x-ndjson")
-	writer, lines := newWriter(w, stranger), json.NewEncoder(reply)
+	writer := newWriter(w, stranger)
+	lines := json.NewEncoder(reply)
 	for retry.Pause(r.Context(), 125*time.Millisecond) == nil {
 		seconds := float64(time.Now().UnixMilli()) / 1000
 		for range int(3.1 + math.Sin(seconds/7) + math.Sin(seconds/23)/2 + writer.Float64()) {

@@ -29,8 +29,13 @@ func newWriter(web *web, someone func(dice) *person) *writer {
 
 func (w *writer) write(at time.Time) post.Post {
 	by := w.someone(w.dice)
-	p := post.Post{ID: strconv.FormatUint(w.Uint64()>>12, 36), Author: by.Author, CreatedAt: at.UTC().Truncate(time.Millisecond), Lang: by.voice.lang,
-		App: w.say("{web|web|android|iphone}")}
+	p := post.Post{
+		ID:        strconv.FormatUint(w.Uint64()>>12, 36),
+		Author:    by.Author,
+		CreatedAt: at.UTC().Truncate(time.Millisecond),
+		Lang:      by.voice.lang,
+		App:       w.say("{web|web|android|iphone}"),
+	}
 	earlier, found := w.recall(by)
 	switch roll := w.IntN(100); {
 	case found && roll < 16:
@@ -38,7 +43,8 @@ func (w *writer) write(at time.Time) post.Post {
 		p.Text = "@" + earlier.post.Author.Handle + " " + w.say(by.voice.replies[earlier.topic])
 		return p
 	case found && roll < 26:
-		p.RepostOf, p.Text = &post.Ref{ID: earlier.post.ID, Post: &earlier.post}, earlier.post.Text
+		p.RepostOf = &post.Ref{ID: earlier.post.ID, Post: &earlier.post}
+		p.Text = earlier.post.Text
 		return p
 	case found && roll < 29:
 		p.QuoteOf, p.Text = &post.Ref{ID: earlier.post.ID, Post: &earlier.post}, w.say(by.voice.replies[earlier.topic])
@@ -48,12 +54,14 @@ func (w *writer) write(at time.Time) post.Post {
 	about := topic(w.IntN(int(topics)))
 	if w.chance(15) {
 		a := w.web.blog.recentArticle(w.dice)
-		about, p.Text = a.topic, w.say(by.voice.share)+" "+w.web.shortLink(w.dice, a)
+		about = a.topic
+		p.Text = w.say(by.voice.share) + " " + w.web.shortLink(w.dice, a)
 	} else {
 		p.Text = w.say(pick(w.dice, by.voice.posts[about]))
 	}
 	if w.chance(25) {
-		p.Geo, p.Place = by.town.near(w.dice), &post.Place{Name: by.town.name, FullName: by.town.name + ", France", Country: "FR"}
+		p.Geo = by.town.near(w.dice)
+		p.Place = &post.Place{Name: by.town.name, FullName: by.town.name + ", France", Country: "FR"}
 	}
 	w.recent = append(w.recent[max(len(w.recent)-60, 0):], said{p, by.voice, about})
 	return p

@@ -75,11 +75,13 @@ func (b *Batch) Wait(ctx context.Context) error {
 }
 
 func unconfirmed() error {
-	return fault.New(fault.Unavailable, "log_unavailable", "The log did not confirm the write in time. Send it again; a repeat is safe.")
+	return fault.New(fault.Unavailable, "log_unavailable",
+		"The log did not confirm the write in time. Send it again; a repeat is safe.")
 }
 
 // Outcome returns what became of the batch's i-th event. It may be called after Wait.
 func (b *Batch) Outcome(i int) Outcome { return b.items[i].outcome }
 
-// Position returns that of the batch's last appended event, or one after all that it repeats. It may be called after Wait.
+// Position returns that of the batch's last appended event, or one after all that it repeats. It may be called after
+// Wait.
 func (b *Batch) Position() Position { return b.position }

@@ -10,7 +10,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// The metadata of a log that was moved says which installation's databases it went with, and whether the move is still unfinished.
+// The metadata of a log that was moved says which installation's databases it went with, and whether the move is
+// still unfinished.
 const movedWithKey, unfinishedKey = "millrace.moved_with", "millrace.unfinished"
 
 // CheckMoved refuses NATS servers that hold only part of a log.
@@ -24,7 +25,8 @@ func CheckMoved(ctx context.Context, js Streams) error {
 	return err
 }
 
-// CheckRoom refuses NATS servers that hold any journal but the twins of the cut's own, as a move to this installation or an unfinished one left them.
+// CheckRoom refuses NATS servers that hold any journal but the twins of the cut's own, as a move to this installation
+// or an unfinished one left them.
 func (c *Cut) CheckRoom(ctx context.Context, js Streams, installation string) error {
 	streams := js.ListStreams(ctx, jetstream.WithStreamListSubject(subjectPrefix+">"))
 	var taken []string
@@ -48,7 +50,8 @@ func (c *Cut) CheckRoom(ctx context.Context, js Streams, installation string) er
 	return nil
 }
 
-// JournalCopy is a part's journal on other NATS servers, with the same name, epoch and sequences. Its Loader appends to it.
+// JournalCopy is a part's journal on other NATS servers, with the same name, epoch and sequences. Its Loader appends
+// to it.
 type JournalCopy struct {
 	Loader
 	part     *Part
@@ -58,7 +61,11 @@ type JournalCopy struct {
 
 // Twin opens or makes one. That of the log keeps nodes from starting until it is finished.
 func (p *Part) Twin(ctx context.Context, js Streams, installation string) (*JournalCopy, error) {
-	t := &JournalCopy{Loader: Loader{js: js, subject: p.journal.subject}, part: p, metadata: map[string]string{epochKey: p.journal.Epoch}}
+	t := &JournalCopy{
+		Loader:   Loader{js: js, subject: p.journal.subject},
+		part:     p,
+		metadata: map[string]string{epochKey: p.journal.Epoch},
+	}
 	if p.Name == logName {
 		t.metadata[lineageKey] = p.journal.stream.CachedInfo().Config.Metadata[lineageKey]
 		t.metadata[movedWithKey], t.metadata[unfinishedKey] = installation, "true"
@@ -83,7 +90,9 @@ func (t *JournalCopy) look(ctx context.Context) (err error) {
 }
 
 func (t *JournalCopy) create(ctx context.Context) (err error) {
-	t.last, t.pending, t.size = t.part.First-1, nil, 0
+	t.last = t.part.First - 1
+	t.pending = nil
+	t.size = 0
 	t.stream, err = createStream(ctx, t.js, t.subject, t.last, t.metadata)
 	return err
 }
@@ -124,7 +133,8 @@ func (t *JournalCopy) Read(ctx context.Context, each func(seq uint64, message []
 	for last < t.last {
 		waiting, cancel := context.WithTimeout(ctx, electionTime)
 		message, err := messages.Next(jetstream.NextContext(waiting))
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			return 0, err
 		}
 		about, err := message.Metadata()

@@ -16,7 +16,8 @@ type Fingerprint [24]byte
 func FingerprintOf(e *Event) (m Fingerprint) {
 	hash := sha256.Sum256(e.ID)
 	copy(m[:], hash[:len(markID{})])
-	if binary.LittleEndian.PutUint32(m[12:], e.Identity&^1); e.Private {
+	binary.LittleEndian.PutUint32(m[12:], e.Identity&^1)
+	if e.Private {
 		m[12] |= 1
 	}
 	binary.LittleEndian.PutUint32(m[16:], e.Version)

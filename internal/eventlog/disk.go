@@ -34,7 +34,8 @@ func (s *Sequencer) CheckDisk(free func() (uint64, error), reserve uint64, logge
 		space = DiskLow
 	}
 	if before := DiskSpace(s.space.Swap(int32(space))); space > before {
-		logger.Error("the disk is nearly full, so writes are refused; free some space or lower --retention-size", "free_bytes", bytes)
+		logger.Error("the disk is nearly full, so writes are refused; free some space or lower --retention-size",
+			"free_bytes", bytes)
 	} else if space == DiskFine && before != DiskFine {
 		logger.Info("the disk has room again", "free_bytes", bytes)
 	}
@@ -42,5 +43,6 @@ func (s *Sequencer) CheckDisk(free func() (uint64, error), reserve uint64, logge
 
 // NoSpace is the refusal of a write that the disk has no room for.
 func NoSpace() error {
-	return fault.New(fault.Unavailable, "disk_full", "The server's disk is nearly full. Its operator must free space or shorten retention.")
+	return fault.New(fault.Unavailable, "disk_full",
+		"The server's disk is nearly full. Its operator must free space or shorten retention.")
 }

@@ -53,7 +53,13 @@ func StartUnsynced(dir string, logger *slog.Logger) (*Embedded, error) {
 
 func start(dir string, syncAlways bool, logger *slog.Logger) (*Embedded, error) {
 	ctx, stop := context.WithCancel(context.Background())
-	e := &Embedded{dir: dir, syncAlways: syncAlways, logger: logger.With("part", "nats"), stuck: notify.NewNotifier(), stop: stop}
+	e := &Embedded{
+		dir:        dir,
+		syncAlways: syncAlways,
+		logger:     logger.With("part", "nats"),
+		stuck:      notify.NewNotifier(),
+		stop:       stop,
+	}
 	var conn *nats.Conn
 	err := e.startServer()
 	if err == nil {
@@ -199,7 +205,8 @@ func (l *natsLogger) Errorf(format string, v ...any) {
 	message := fmt.Sprintf(format, v...)
 	l.Error(message)
 	// After a fault of the device, what reads back may be in the cache alone. That is for a person to look at.
-	if strings.Contains(strings.ToLower(message), "critical write error") && !strings.Contains(message, "input/output error") {
+	if strings.Contains(strings.ToLower(message), "critical write error") &&
+		!strings.Contains(message, "input/output error") {
 		l.stuck.Notify()
 	}
 }

@@ -49,7 +49,8 @@ func (k Kind) IsUserNotice() bool { return k == UserHidden || k == UserUnhidden 
 
 // needsRoom is false for what only takes things away, and for the log's own consequences, which no stage may wait for.
 func (k Kind) needsRoom() bool {
-	return k != PostDeleted && k != PostHidden && k != UserHidden && k != UserErased && k != PostsExpired && k != Tick && k != PostFiled
+	return k != PostDeleted && k != PostHidden && k != UserHidden && k != UserErased && k != PostsExpired && k != Tick &&
+		k != PostFiled
 }
 
 // Event is one entry of the log. When read from a frame, its slices share the frame's bytes.
@@ -101,7 +102,8 @@ func (e *Event) append(dst []byte) []byte {
 func (e *Event) read(r *pack.Reader) {
 	e.Kind = Kind(r.Uint())
 	flags := r.Uint()
-	e.Private, e.Carries = flags&privateFlag != 0, flags&carriesFlag != 0
+	e.Private = flags&privateFlag != 0
+	e.Carries = flags&carriesFlag != 0
 	e.Version, e.Digest, e.Identity = uint32(r.Uint()), uint32(r.Uint()), uint32(r.Uint())
 	e.ID, e.Header, e.Body, e.Original, e.Meta = r.Bytes(), r.Bytes(), r.Bytes(), r.Bytes(), r.Bytes()
 }

@@ -35,7 +35,8 @@ func leaveUnfinished(t *testing.T, js Streams) {
 }
 
 func TestAnEntryWithoutItsCommitMarkIsPassedOver(t *testing.T) {
-	js, large := startNATS(t), bytes.Repeat([]byte("abc"), pieceBytes)
+	js := startNATS(t)
+	large := bytes.Repeat([]byte("abc"), pieceBytes)
 	first, err := openJournal(t, js).Append(t.Context(), []byte("first"))
 	require.NoError(t, err)
 	leaveUnfinished(t, js)
@@ -62,7 +63,8 @@ func TestAnEntryWithoutItsCommitMarkIsPassedOver(t *testing.T) {
 
 func TestASecondWriterFencesTheFirst(t *testing.T) {
 	js := startNATS(t)
-	old, usurper := openJournal(t, js), openJournal(t, js)
+	old := openJournal(t, js)
+	usurper := openJournal(t, js)
 	_, err := usurper.Append(t.Context(), []byte("a"))
 	require.NoError(t, err)
 	_, err = old.Append(t.Context(), []byte("b"))
@@ -140,7 +142,8 @@ func TestAKeysCounterNeverReachesTheImportBit(t *testing.T) {
 func TestNothingIsPurgedThatAStageNeeds(t *testing.T) {
 	s := startSequencer(t, startNATS(t), time.Now)
 	stage := s.log.NewStage("slow", 0)
-	first, second := write(t, s, "a"), write(t, s, "b")
+	first := write(t, s, "a")
+	second := write(t, s, "b")
 	write(t, s, "c")
 	stage.Advance(first)
 	assert.Equal(t, uint64(2), s.log.Lags()[0].Events)

@@ -21,7 +21,8 @@ func (f *Frame) AppendBroadcast(dst []byte) []byte {
 // Receive takes a frame that is next, and otherwise has Follow fetch up to it.
 func (l *Log) Receive(news []byte) {
 	r := pack.NewReader(news)
-	after, seq := Position(r.Uint()), r.Uint()
+	after := Position(r.Uint())
+	seq := r.Uint()
 	if head := l.Head(); after == head {
 		if f, err := decodeFrame(Entry{Seq: seq, Data: r.Rest()}); err == nil {
 			l.publish(f)

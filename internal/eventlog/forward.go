@@ -6,9 +6,11 @@ import (
 	"github.com/millrace/millrace/internal/base/pack"
 )
 
-// In a cluster every node has a Sequencer that admits batches as usual, and forwards each frame's worth to the one that writes.
+// In a cluster every node has a Sequencer that admits batches as usual, and forwards each frame's worth to the one
+// that writes.
 
-// Forward is Run for a sequencer that does not write. send carries a request to the writer's Accept, and returns its reply.
+// Forward is Run for a sequencer that does not write. send carries a request to the writer's Accept, and returns its
+// reply.
 func (s *Sequencer) Forward(ctx context.Context, send func(context.Context, []byte) ([]byte, error)) {
 	defer s.stop()
 	for batches := s.next(ctx); batches != nil; batches = s.next(ctx) {
@@ -26,7 +28,9 @@ func (s *Sequencer) Forward(ctx context.Context, send func(context.Context, []by
 	}
 }
 
-func (s *Sequencer) forward(ctx context.Context, batches []*Batch, send func(context.Context, []byte) ([]byte, error)) error {
+func (s *Sequencer) forward(
+	ctx context.Context, batches []*Batch, send func(context.Context, []byte) ([]byte, error),
+) error {
 	ctx, cancel := context.WithTimeout(ctx, electionTime)
 	defer cancel()
 	size := 0
@@ -44,7 +48,8 @@ func (s *Sequencer) forward(ctx context.Context, batches []*Batch, send func(con
 	if err != nil {
 		return err
 	}
-	r, end := pack.NewReader(reply), Position(0)
+	r := pack.NewReader(reply)
+	end := Position(0)
 	for _, b := range batches {
 		b.position = Position(r.Uint())
 		for i := range b.items {
@@ -65,7 +70,8 @@ func (s *Sequencer) Accept(ctx context.Context, request []byte) (reply []byte, e
 	r := pack.NewReader(request)
 	for len(r.Rest()) > 0 {
 		b := &Batch{data: r.Bytes(), done: make(chan struct{})}
-		b.items, batches = make([]batchItem, r.Count()), append(batches, b)
+		b.items = make([]batchItem, r.Count())
+		batches = append(batches, b)
 		for i := range b.items {
 			b.items[i].end = int(r.Uint())
 			copy(b.items[i].mark[:], r.Bytes())

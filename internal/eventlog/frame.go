@@ -87,7 +87,8 @@ func Events(frames ...*Frame) iter.Seq[*Event] {
 		var e Event
 		for _, f := range frames {
 			for p := f.First(); p <= f.End(); p++ {
-				if f.Read(p, &e); !yield(&e) {
+				f.Read(p, &e)
+				if !yield(&e) {
 					return
 				}
 			}

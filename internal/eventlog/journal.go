@@ -65,7 +65,8 @@ func OpenJournal(ctx context.Context, js Streams, name string, after uint64, log
 	var err error
 	if j.stream, err = j.look(ctx); errors.Is(err, jetstream.ErrStreamNotFound) {
 		// Of nodes that start together, one makes it.
-		if j.stream, err = createStream(ctx, js, j.subject, after, map[string]string{epochKey: newEpoch()}); errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+		if j.stream, err = createStream(ctx, js, j.subject, after,
+			map[string]string{epochKey: newEpoch()}); errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
 			// A server that has yet to hear of the new stream says that there is none.
 			err = RetryRequest(ctx, func(ctx context.Context) (err error) {
 				if j.stream, err = j.look(ctx); errors.Is(err, jetstream.ErrStreamNotFound) {
@@ -77,7 +78,8 @@ func OpenJournal(ctx context.Context, js Streams, name string, after uint64, log
 	}
 	if err == nil {
 		info := j.stream.CachedInfo()
-		j.Epoch, j.last = info.Config.Metadata[epochKey], info.State.LastSeq
+		j.Epoch = info.Config.Metadata[epochKey]
+		j.last = info.State.LastSeq
 		err = j.finishPurge(ctx, info.State)
 	}
 	if err != nil {
@@ -114,7 +116,9 @@ func newEpoch() string {
 	return hex.EncodeToString(epoch)
 }
 
-func createStream(ctx context.Context, js Streams, subject string, after uint64, metadata map[string]string) (stream jetstream.Stream, err error) {
+func createStream(
+	ctx context.Context, js Streams, subject string, after uint64, metadata map[string]string,
+) (stream jetstream.Stream, err error) {
 	// No age or size limit: JetStream would discard entries that a stage has yet to read.
 	config := jetstream.StreamConfig{
 		Name: streamName(subject), Subjects: []string{subject}, Storage: jetstream.FileStorage, Discard: jetstream.DiscardNew,
@@ -161,7 +165,8 @@ func (j *Journal) publish(ctx context.Context, message []byte) error {
 		call, cancel := context.WithTimeout(ctx, answerTimeout)
 		_, err := j.js.Publish(call, j.subject, message, jetstream.WithExpectLastSequence(j.last))
 		cancel()
-		if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence {
+		if refusal, ok := errors.AsType[*jetstream.APIError](err); ok &&
+			refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence {
 			if !unsure {
 				return ErrFenced
 			}
@@ -195,7 +200,8 @@ func (j *Journal) piece(ctx context.Context, seq uint64) (piece, error) {
 	}
 	r := pack.NewVersionedReader(message, journalVersion)
 	p := piece{number: r.Uint(), toFollow: r.Uint()}
-	if p.data = r.Rest(); r.Err() != nil {
+	p.data = r.Rest()
+	if r.Err() != nil {
 		return piece{}, fmt.Errorf("reading message %d of %s: %w", seq, j.subject, r.Err())
 	}
 	return p, nil
@@ -347,7 +353,8 @@ func (j *Journal) Erase(ctx context.Context, seq uint64) error {
 		if err != nil {
 			return err
 		}
-		if from, size = from-1, size+len(p.data); size >= blockBytes && p.number == 0 {
+		from, size = from-1, size+len(p.data)
+		if size >= blockBytes && p.number == 0 {
 			break
 		}
 	}

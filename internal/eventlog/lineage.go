@@ -29,7 +29,8 @@ func (l Lineage) MarshalText() ([]byte, error) {
 
 // UnmarshalText reads the stored form. A log that was never restored has none.
 func (l *Lineage) UnmarshalText(text []byte) error {
-	if *l = nil; len(text) == 0 {
+	*l = nil
+	if len(text) == 0 {
 		return nil
 	}
 	data, err := hex.AppendDecode(nil, text)

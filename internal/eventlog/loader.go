@@ -41,7 +41,8 @@ func (l *Loader) Begin(ctx context.Context, name string, first uint64) error {
 		lineage, _ := l.lineage.MarshalText() // never fails
 		metadata = map[string]string{epochKey: l.Epoch, lineageKey: string(lineage)}
 	}
-	l.subject, l.last = subjectPrefix+strings.Replace(name, l.lineage[len(l.lineage)-1].Epoch, l.Epoch, 1), first-1
+	l.subject = subjectPrefix + strings.Replace(name, l.lineage[len(l.lineage)-1].Epoch, l.Epoch, 1)
+	l.last = first - 1
 	if _, err := createStream(ctx, l.js, l.subject, l.last, metadata); err != nil {
 		return fmt.Errorf("making journal %s: %w", name, err)
 	}
@@ -54,7 +55,9 @@ func (l *Loader) Add(ctx context.Context, message []byte) error {
 	if err != nil {
 		return fmt.Errorf("writing to %s: %w", l.subject, err)
 	}
-	l.last, l.pending, l.size = l.last+1, append(l.pending, stored), l.size+len(message)
+	l.last = l.last + 1
+	l.pending = append(l.pending, stored)
+	l.size = l.size + len(message)
 	if len(l.pending) < loadMessages && l.size < loadBytes {
 		return nil
 	}

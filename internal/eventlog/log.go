@@ -167,7 +167,8 @@ func (l *Log) publish(f *Frame) {
 		see(f)
 	}
 	l.mu.Lock()
-	l.recent, l.recentSize = append(l.recent, f), l.recentSize+cap(f.data)+frameOverhead
+	l.recent = append(l.recent, f)
+	l.recentSize = l.recentSize + cap(f.data) + frameOverhead
 	for l.recentSize > recentBytes && len(l.recent) > 1 {
 		l.recentSize -= cap(l.recent[0].data) + frameOverhead
 		l.recent[0], l.recent = nil, l.recent[1:]

@@ -35,14 +35,18 @@ func (l *Log) AppendCursor(dst []byte, p Position) []byte {
 func (l *Log) ParseCursor(cursor string) (Position, error) {
 	raw, err := hex.DecodeString(cursor)
 	if err != nil || len(raw) != epochChars/2+8 {
-		return 0, fault.New(fault.Malformed, "invalid_cursor", `That is not a cursor. Send an event's "cursor" unchanged, or "start".`)
+		return 0, fault.New(fault.Malformed, "invalid_cursor",
+			`That is not a cursor. Send an event's "cursor" unchanged, or "start".`)
 	}
-	epoch, p := hex.EncodeToString(raw[:epochChars/2]), Position(binary.BigEndian.Uint64(raw[epochChars/2:]))
+	epoch := hex.EncodeToString(raw[:epochChars/2])
+	p := Position(binary.BigEndian.Uint64(raw[epochChars/2:]))
 	switch end, restored := l.lineage.endOf(epoch); {
 	case restored && p > end.Position:
-		return 0, fault.New(fault.Gone, "cursor_unknown", `The server was restored from a backup that ends before that cursor. Read from "start", or without a cursor.`)
+		return 0, fault.New(fault.Gone, "cursor_unknown",
+			`The server was restored from a backup that ends before that cursor. Read from "start", or without a cursor.`)
 	case !restored && epoch != l.Epoch() || p > l.Head():
-		return 0, fault.New(fault.Gone, "cursor_unknown", `That cursor is from another log. Read from "start", or without a cursor.`)
+		return 0, fault.New(fault.Gone, "cursor_unknown",
+			`That cursor is from another log. Read from "start", or without a cursor.`)
 	case p < l.Floor():
 		return 0, Expired()
 	}
@@ -51,5 +55,6 @@ func (l *Log) ParseCursor(cursor string) (Position, error) {
 
 // Expired is the refusal for a reader that is further back than the log reaches.
 func Expired() error {
-	return fault.New(fault.Gone, "cursor_expired", `Events after that cursor are past retention. Read from "start" to get those that remain.`)
+	return fault.New(fault.Gone, "cursor_expired",
+		`Events after that cursor are past retention. Read from "start" to get those that remain.`)
 }

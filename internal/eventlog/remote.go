@@ -44,7 +44,9 @@ func Connect(ctx context.Context, r Remote, name string, logger *slog.Logger) (S
 			}
 		}),
 		nats.ReconnectHandler(func(c *nats.Conn) { logger.Info("connected again", "server", c.ConnectedAddr()) }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { logger.Warn("messages were lost", "error", err) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			logger.Warn("messages were lost", "error", err)
+		}),
 	}
 	if r.Creds != "" {
 		options = append(options, nats.UserCredentials(r.Creds))
@@ -67,7 +69,10 @@ func Connect(ctx context.Context, r Remote, name string, logger *slog.Logger) (S
 		err = errors.New("its max_payload must be at least 1MB")
 	}
 	if err == nil {
-		err = RetryRequest(ctx, func(ctx context.Context) error { _, err := js.AccountInfo(ctx); return err })
+		err = RetryRequest(ctx, func(ctx context.Context) error {
+			_, err := js.AccountInfo(ctx)
+			return err
+		})
 	}
 	if err != nil {
 		conn.Close()
@@ -77,7 +82,8 @@ func Connect(ctx context.Context, r Remote, name string, logger *slog.Logger) (S
 }
 
 const (
-	// answerTimeout is how long one request to NATS may take before it is made again. One that went to a dead server gets no answer.
+	// answerTimeout is how long one request to NATS may take before it is made again. One that went to a dead server
+	// gets no answer.
 	answerTimeout = 2 * time.Second
 	// electionTime outlasts the election of a new leader among NATS servers.
 	electionTime = 20 * time.Second
@@ -98,7 +104,9 @@ func RetryRequest(ctx context.Context, request func(context.Context) error) erro
 func isPassing(err error) bool {
 	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
 		const noSuitablePeers, offline = 10005, 10118
-		return refusal.Code == 503 && refusal.ErrorCode != jetstream.JSErrCodeJetStreamNotEnabledForAccount || refusal.ErrorCode == noSuitablePeers || refusal.ErrorCode == offline
+		return refusal.Code == 503 && refusal.ErrorCode != jetstream.JSErrCodeJetStreamNotEnabledForAccount ||
+			refusal.ErrorCode == noSuitablePeers || refusal.ErrorCode == offline
 	}
-	return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, nats.ErrNoResponders) || errors.Is(err, nats.ErrTimeout) || errors.Is(err, nats.ErrReconnectBufExceeded)
+	return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, nats.ErrNoResponders) ||
+		errors.Is(err, nats.ErrTimeout) || errors.Is(err, nats.ErrReconnectBufExceeded)
 }

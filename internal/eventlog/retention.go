@@ -8,7 +8,8 @@ import (
 
 // Expire erases the frames that are older than age. done is false if a stage still needs some of them.
 func (s *Sequencer) Expire(ctx context.Context, age time.Duration) (done bool, err error) {
-	l, cutoff := s.log, s.log.now().Add(-age).UnixMilli()
+	l := s.log
+	cutoff := s.log.now().Add(-age).UnixMilli()
 	var lastOld *Frame
 	young, err := l.journal.Search(ctx, func(entry Entry) (bool, error) {
 		f, err := decodeFrame(entry)
@@ -41,7 +42,8 @@ func (l *Log) Size(ctx context.Context) (uint64, error) {
 	return extent.Bytes, err
 }
 
-// Purged returns the position up to which frames are really gone. Floor runs ahead of it, and a restart brings Floor back to it.
+// Purged returns the position up to which frames are really gone. Floor runs ahead of it, and a restart brings Floor
+// back to it.
 func (l *Log) Purged(ctx context.Context) (Position, error) {
 	extent, err := l.journal.Extent(ctx)
 	if err != nil {

@@ -173,16 +173,20 @@ func (s *Sequencer) stop() {
 func (s *Sequencer) take() []*Batch {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	n, size, events := 0, 0, 0
+	n := 0
+	size := 0
+	events := 0
 	for ; n < len(s.queue); n++ {
 		b := s.queue[n]
 		if n > 0 && (size+b.Size() > frameBytes || events+b.Len() > maxFrameEvents) {
 			break
 		}
-		size, events = size+b.Size(), events+b.Len()
+		size = size + b.Size()
+		events = events + b.Len()
 	}
 	taken := s.queue[:n:n]
-	s.queue, s.queued = append([]*Batch(nil), s.queue[n:]...), s.queued-size
+	s.queue = append([]*Batch(nil), s.queue[n:]...)
+	s.queued = s.queued - size
 	s.log.room.Notify()
 	return taken
 }
@@ -195,12 +199,14 @@ func (s *Sequencer) write(ctx context.Context, batches []*Batch) (err error) {
 		if f.seq, err = s.config.Claim.journal.Append(ctx, f.data); err != nil {
 			return err
 		}
-		if s.log.publish(f); s.config.Written != nil {
+		s.log.publish(f)
+		if s.config.Written != nil {
 			s.config.Written(f)
 		}
 	}
 	for _, b := range batches {
-		if b.position = s.log.Head(); b.last > 0 {
+		b.position = s.log.Head()
+		if b.last > 0 {
 			b.position = f.First() + Position(b.last-1)
 		}
 	}
@@ -211,7 +217,8 @@ func (s *Sequencer) write(ctx context.Context, batches []*Batch) (err error) {
 func (s *Sequencer) assemble(batches []*Batch) *Frame {
 	size, events := frameHeaderBytes, 0
 	for _, b := range batches {
-		size, events = size+b.Size(), events+b.Len()
+		size = size + b.Size()
+		events = events + b.Len()
 	}
 	f := &Frame{data: make([]byte, frameHeaderBytes, size), offsets: make([]uint32, 0, events)}
 	for _, b := range batches {
@@ -222,13 +229,15 @@ func (s *Sequencer) assemble(batches []*Batch) *Frame {
 			start = item.end
 			if Kind(event[0]).HasPost() {
 				var known bool
-				if item.outcome, known = s.window.admit(&item.mark); item.outcome != Appended {
+				item.outcome, known = s.window.admit(&item.mark)
+				if item.outcome != Appended {
 					continue
 				} else if known && Kind(event[0]) == PostCreated {
 					event[0] = byte(PostEdited)
 				}
 			}
-			f.offsets, f.data = append(f.offsets, uint32(len(f.data))), append(f.data, event...)
+			f.offsets = append(f.offsets, uint32(len(f.data)))
+			f.data = append(f.data, event...)
 			b.last = f.Len()
 		}
 	}

@@ -75,7 +75,8 @@ type tally struct {
 // record adds a frame to the ledger, which starts at the last frame that every stage has finished.
 func (l *Log) record(f *Frame) {
 	last := l.ledger[len(l.ledger)-1]
-	l.ledger = append(l.ledger[l.finished(l.slowest()):], tally{f.End(), last.events + uint64(f.Len()), last.bytes + uint64(f.Size()), l.now()})
+	l.ledger = append(l.ledger[l.finished(l.slowest()):],
+		tally{f.End(), last.events + uint64(f.Len()), last.bytes + uint64(f.Size()), l.now()})
 }
 
 // finished returns the index in the ledger of the last frame that ends at or before p.
@@ -93,8 +94,10 @@ func (l *Log) slowest() Position {
 
 func (l *Log) lagAt(p Position) (lag Lag) {
 	i := l.finished(p)
-	done, last := l.ledger[i], l.ledger[len(l.ledger)-1]
-	if lag.Events, lag.Bytes = last.events-done.events, last.bytes-done.bytes; lag.Events > 0 {
+	done := l.ledger[i]
+	last := l.ledger[len(l.ledger)-1]
+	lag.Events, lag.Bytes = last.events-done.events, last.bytes-done.bytes
+	if lag.Events > 0 {
 		lag.Age = max(0, l.now().Sub(l.ledger[i+1].at))
 	}
 	return lag
@@ -123,7 +126,8 @@ func (l *Log) worstLag() (worst Lag) {
 			due = due[:max(1, sort.Search(len(due), func(i int) bool { return now.Sub(due[i].at) < s.delay }))]
 		}
 		done, last := due[0], due[len(due)-1]
-		worst.Events, worst.Bytes = max(worst.Events, last.events-done.events), max(worst.Bytes, last.bytes-done.bytes)
+		worst.Events = max(worst.Events, last.events-done.events)
+		worst.Bytes = max(worst.Bytes, last.bytes-done.bytes)
 	}
 	return worst
 }

@@ -23,7 +23,8 @@ import (
 const (
 	// deletedFirst is the target of an alias whose delete came before its post. No id has a control character.
 	deletedFirst = "\x01"
-	// aliasGrace is how long an alias outlasts its post's time in the store, for streams that are replayed and consumers' own copies.
+	// aliasGrace is how long an alias outlasts its post's time in the store, for streams that are replayed and
+	// consumers' own copies.
 	aliasGrace = 30 * 24 * time.Hour
 )
 
@@ -53,7 +54,8 @@ func (in *Intake) ItemAt(ctx context.Context, url string) (string, error) {
 }
 
 func (in *Intake) storedAlias(ctx context.Context, name string) (target string, err error) {
-	err = in.db.Reader.QueryRowContext(context.WithoutCancel(ctx), `SELECT target FROM aliases WHERE name = $1`, []byte(name)).Scan(&target)
+	err = in.db.Reader.QueryRowContext(context.WithoutCancel(ctx), `SELECT target FROM aliases WHERE name = $1`,
+		[]byte(name)).Scan(&target)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return "", fmt.Errorf("reading an alias: %w", err)
 	}
@@ -62,7 +64,8 @@ func (in *Intake) storedAlias(ctx context.Context, name string) (target string, 
 
 // setAlias gives a name a target for a time, or with zero for good.
 func (b *bulk) setAlias(name, target string, life time.Duration) {
-	b.unlanded[name], b.filling.aliases = unlanded{target, life, b.filling}, append(b.filling.aliases, name)
+	b.unlanded[name] = unlanded{target, life, b.filling}
+	b.filling.aliases = append(b.filling.aliases, name)
 }
 
 // remember makes an alias lead to a post, and reports whether its delete has come already.
@@ -101,7 +104,8 @@ func (b *bulk) resolveAliases(ctx context.Context, e *network.Event) (deleted bo
 	if parent := e.Post.ReplyTo; parent != nil && e.ParentAlias != "" {
 		var target string
 		if target, err = b.alias(ctx, e.ParentAlias); target != "" && target != deletedFirst {
-			if parent.ID = target; parent.Post != nil {
+			parent.ID = target
+			if parent.Post != nil {
 				parent.Post.ID = target
 			}
 		}
@@ -126,7 +130,9 @@ func (b *bulk) saveAliases(ctx context.Context, f *flight) error {
 	}
 	now := b.now()
 	return b.db.Transact(ctx, func(tx sqldb.Tx) error {
-		if _, err := tx.ExecContext(ctx, `DELETE FROM aliases WHERE name IN (SELECT name FROM aliases WHERE expires_ms < $1 LIMIT $2)`, now.UnixMilli(), 100+len(names)); err != nil {
+		if _, err := tx.ExecContext(ctx,
+			`DELETE FROM aliases WHERE name IN (SELECT name FROM aliases WHERE expires_ms < $1 LIMIT $2)`, now.UnixMilli(),
+			100+len(names)); err != nil {
 			return err
 		}
 		rows := tx.Bulk(`INSERT INTO aliases (name, target, expires_ms) VALUES ... ON CONFLICT (name) DO UPDATE SET target = excluded.target, expires_ms = excluded.expires_ms`, 3)

@@ -76,13 +76,21 @@ type bulk struct {
 }
 
 func (in *Intake) newBulk(options Options) *bulk {
-	return &bulk{packer: &packer{Intake: in, importing: options.Import, keep: options.Keep}, Options: options, filling: newFlight(),
-		private: map[string]int{}, unlanded: map[string]unlanded{}, result: Result{Errors: []LineError{}}}
+	return &bulk{
+		packer:   &packer{Intake: in, importing: options.Import, keep: options.Keep},
+		Options:  options,
+		filling:  newFlight(),
+		private:  map[string]int{},
+		unlanded: map[string]unlanded{},
+		result:   Result{Errors: []LineError{}},
+	}
 }
 
-// Ingest reads records to the end of r, in constant memory, and returns once they are durable. Any error is an *Interrupted.
+// Ingest reads records to the end of r, in constant memory, and returns once they are durable. Any error is an
+// *Interrupted.
 func (in *Intake) Ingest(ctx context.Context, r io.Reader, options Options) (Result, error) {
-	b, decoder := in.newBulk(options), network.Decoder{Format: options.Format, Origin: options.Source}
+	b := in.newBulk(options)
+	decoder := network.Decoder{Format: options.Format, Origin: options.Source}
 	var addErr error
 	records, readErr := recordio.NewPostReader(r, options.Format == network.Feed, func() error {
 		if addErr == nil {
@@ -149,7 +157,8 @@ func (b *bulk) addLine(ctx context.Context, line int, events []network.Event) er
 				f.rejected = append(f.rejected, LineError{line, refusal.Detail})
 			}
 		}
-		if f.events++; i == len(events)-1 {
+		f.events++
+		if i == len(events)-1 {
 			f.lastLine = line
 		}
 		if f.batch.Size() >= batchBytes || f.events >= eventlog.MaxBatchEvents {
@@ -216,7 +225,8 @@ func (b *bulk) addPost(ctx context.Context, line int, e *network.Event) error {
 	if err != nil {
 		return err
 	}
-	if b.filling.add(packed, line, foreign); packed.Private {
+	b.filling.add(packed, line, foreign)
+	if packed.Private {
 		b.private[p.ID] = line
 	}
 	return nil
@@ -231,7 +241,8 @@ func (b *bulk) asEditOf(stored poststore.Stored, in *envelope) error {
 	if err := cmp.Or(b.decoder.DecodeStored(stored.Body, &old), checkFixed(&old, in.post)); err != nil {
 		return err
 	}
-	if in.edited = true; in.post.CreatedAt.IsZero() {
+	in.edited = true
+	if in.post.CreatedAt.IsZero() {
 		in.post.CreatedAt = old.CreatedAt
 	}
 	return nil

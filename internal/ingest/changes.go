@@ -9,7 +9,8 @@ import (
 	"github.com/millrace/millrace/internal/store/poststore"
 )
 
-// addChange adds what a network says of a post, an account or a follow. What would change nothing is a repeat, and stays out of the log.
+// addChange adds what a network says of a post, an account or a follow. What would change nothing is a repeat, and
+// stays out of the log.
 func (b *bulk) addChange(ctx context.Context, line int, e *network.Event) error {
 	switch e.Kind {
 	case network.Deleted:
@@ -90,11 +91,13 @@ func (b *bulk) hide(ctx context.Context, line int, kind eventlog.Kind, id string
 	if err != nil {
 		return err
 	}
-	name, needed := subject("hidden", kind, id), restriction&(poststore.Hidden|poststore.Deleted) == 0
+	name := subject("hidden", kind, id)
+	needed := restriction&(poststore.Hidden|poststore.Deleted) == 0
 	if u, onItsWay := b.unlanded[name]; onItsWay {
 		needed = u.target == ""
 	}
-	if b.note(needed, line, kind, id); needed {
+	b.note(needed, line, kind, id)
+	if needed {
 		b.setAlias(name, id, 0)
 	}
 	return nil
@@ -106,7 +109,8 @@ func (b *bulk) unhide(ctx context.Context, line int, kind eventlog.Kind, id stri
 	if err != nil {
 		return err
 	}
-	if b.note(hidden != "", line, kind, id); hidden != "" {
+	b.note(hidden != "", line, kind, id)
+	if hidden != "" {
 		b.setAlias(name, "", 0)
 	}
 	return nil
@@ -134,7 +138,13 @@ func (b *bulk) addFollow(ctx context.Context, line int, e *network.Event) (err e
 			return poststore.WasErased(user)
 		}
 	}
-	change := graph.Change{Owner: e.ID, Kind: graph.Follow, Target: poststore.UserFeed(followed), Options: graph.OptionsOf(true, true), End: e.Kind == network.Unfollowed}
+	change := graph.Change{
+		Owner:   e.ID,
+		Kind:    graph.Follow,
+		Target:  poststore.UserFeed(followed),
+		Options: graph.OptionsOf(true, true),
+		End:     e.Kind == network.Unfollowed,
+	}
 	b.filling.add(change.Event(), line, true)
 	b.setAlias(e.Alias, e.Target, 0)
 	return nil

@@ -72,7 +72,8 @@ func (b *bulk) submit(ctx context.Context) error {
 		for _, f := range b.flying {
 			size += f.batch.Size()
 		}
-		if oldest := &b.flying[0].batch; oldest.Len() > 0 && !oldest.Done() && len(b.flying) < batchesInFlight && size < bytesInFlight {
+		if oldest := &b.flying[0].batch; oldest.Len() > 0 && !oldest.Done() && len(b.flying) < batchesInFlight &&
+			size < bytesInFlight {
 			break
 		}
 		if err := b.land(ctx); err != nil {
@@ -102,19 +103,24 @@ func (b *bulk) land(ctx context.Context) error {
 			repeats++
 		default:
 			accepted--
-			f.rejected = append(f.rejected, LineError{from.line, `another post has this id; use a new id, or to edit that post raise "version" and keep its author, visibility and repost_of`})
+			f.rejected = append(f.rejected,
+				LineError{from.line, `another post has this id; use a new id, or to edit that post raise "version" and keep its author, visibility and repost_of`})
 		}
 	}
 	slices.SortStableFunc(f.rejected, func(a, b LineError) int { return a.Line - b.Line })
 	r := &b.result
-	r.Accepted, r.Repeats, r.Skipped, r.Rejected = r.Accepted+accepted, r.Repeats+repeats, r.Skipped+f.skipped, r.Rejected+len(f.rejected)
+	r.Accepted = r.Accepted + accepted
+	r.Repeats = r.Repeats + repeats
+	r.Skipped = r.Skipped + f.skipped
+	r.Rejected = r.Rejected + len(f.rejected)
 	r.Errors = append(r.Errors, f.rejected[:min(len(f.rejected), maxErrors-len(r.Errors))]...)
 	b.repeats.Add(uint64(repeats))
 	b.rejected.Add(uint64(len(f.rejected)))
 	maps.DeleteFunc(b.private, func(_ string, line int) bool { return line <= f.lastLine })
 	maps.DeleteFunc(b.unlanded, func(_ string, u unlanded) bool { return u.in == f })
 
-	b.lastLine, b.flying = max(b.lastLine, f.lastLine), b.flying[1:]
+	b.lastLine = max(b.lastLine, f.lastLine)
+	b.flying = b.flying[1:]
 	f.release()
 	return nil
 }

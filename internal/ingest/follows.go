@@ -12,7 +12,8 @@ import (
 	"github.com/millrace/millrace/internal/store/poststore"
 )
 
-// IngestFollows reads follows to the end of r, in constant memory, and returns once they are durable. Any error is an *Interrupted.
+// IngestFollows reads follows to the end of r, in constant memory, and returns once they are durable. Any error is an
+// *Interrupted.
 func (in *Intake) IngestFollows(ctx context.Context, r io.Reader, users *graph.Store) (Result, error) {
 	rows := func(yield func(Row[graph.Change], error) bool) {
 		for f, err := range tabular.ReadFollows(r) {
@@ -38,7 +39,12 @@ func (in *Intake) IngestFollows(ctx context.Context, r io.Reader, users *graph.S
 }
 
 func changeOf(f *tabular.Follow) graph.Change {
-	c := graph.Change{Owner: f.Follower, Kind: graph.Follow, Target: poststore.UserFeed(f.Followed), Options: graph.OptionsOf(!f.NoReposts, !f.NoReplies)}
+	c := graph.Change{
+		Owner:   f.Follower,
+		Kind:    graph.Follow,
+		Target:  poststore.UserFeed(f.Followed),
+		Options: graph.OptionsOf(!f.NoReposts, !f.NoReplies),
+	}
 	if f.Feed {
 		c.Target = poststore.NamedFeed(f.Followed)
 	}

@@ -32,7 +32,9 @@ type Intake struct {
 }
 
 // New returns an intake.
-func New(sequencer *eventlog.Sequencer, db *sqldb.DB, stage *projection.Stage, store *poststore.Store, now func() time.Time) *Intake {
+func New(
+	sequencer *eventlog.Sequencer, db *sqldb.DB, stage *projection.Stage, store *poststore.Store, now func() time.Time,
+) *Intake {
 	in := &Intake{sequencer: sequencer, db: db, stage: stage, store: store, now: now}
 	in.packers.New = func() any { return &packer{Intake: in} }
 	return in
@@ -64,7 +66,8 @@ func (in *Intake) Create(ctx context.Context, body []byte) (stored poststore.Sto
 		if err == nil {
 			err = in.stage.Sync(ctx, position)
 		}
-		if isNew = outcome == eventlog.Appended; err == nil && isNew {
+		isNew = outcome == eventlog.Appended
+		if err == nil && isNew {
 			stored = poststore.Stored{Version: p.Version, Body: slices.Clone(e.Body)}
 		} else if err == nil {
 			stored, _, err = in.store.Latest(ctx, p.ID)
@@ -95,7 +98,8 @@ func (k *packer) checkSame(ctx context.Context, p *post.Post, stored poststore.S
 	if _, err := k.store.Strip(ctx, &old, poststore.Lasting); err != nil {
 		return err
 	}
-	if p.Version = old.Version; undated {
+	p.Version = old.Version
+	if undated {
 		p.CreatedAt = old.CreatedAt
 	}
 	if same, err := native.SamePost(p, &old); err != nil || same {
@@ -106,7 +110,9 @@ func (k *packer) checkSame(ctx context.Context, p *post.Post, stored poststore.S
 
 // Edit applies a merge patch, and returns once the result can be read back.
 // matches must accept the current version.
-func (in *Intake) Edit(ctx context.Context, id string, body []byte, matches func(version int) bool) (stored poststore.Stored, hidden bool, err error) {
+func (in *Intake) Edit(
+	ctx context.Context, id string, body []byte, matches func(version int) bool,
+) (stored poststore.Stored, hidden bool, err error) {
 	patch, err := native.ParsePatch(body)
 	if err != nil {
 		return stored, false, invalid(err)
@@ -120,16 +126,19 @@ func (in *Intake) Edit(ctx context.Context, id string, body []byte, matches func
 			return stored, false, err
 		}
 		if stored.Version == tried {
-			return stored, false, fault.New(fault.Conflict, "post_exists", "A different post was ingested under this id since, so it cannot be edited. Delete it and use a new id.")
+			return stored, false, fault.New(fault.Conflict, "post_exists",
+				"A different post was ingested under this id since, so it cannot be edited. Delete it and use a new id.")
 		}
 		if !matches(stored.Version) {
-			return stored, false, fault.New(fault.Stale, "version_mismatch", "The post is at version %d. Read it again and send that version in If-Match.", stored.Version)
+			return stored, false, fault.New(fault.Stale, "version_mismatch",
+				"The post is at version %d. Read it again and send that version in If-Match.", stored.Version)
 		}
 		edit, err := k.patched(ctx, stored, patch, body)
 		if err != nil {
 			return stored, false, err
 		}
-		// Hide before the edit and unhide after it, so that neither the new text nor the old one shows against the sender's wish.
+		// Hide before the edit and unhide after it, so that neither the new text nor the old one shows against the
+		// sender's wish.
 		if patch.Hidden != nil && *patch.Hidden && restriction&poststore.Hidden == 0 {
 			if err := in.notice(ctx, eventlog.PostHidden, id); err != nil {
 				return stored, false, err
@@ -161,7 +170,9 @@ func (in *Intake) Edit(ctx context.Context, id string, body []byte, matches func
 }
 
 // patched returns the event for an edit, or nil if the patch changes nothing.
-func (k *packer) patched(ctx context.Context, stored poststore.Stored, patch native.Patch, original []byte) (*eventlog.Event, error) {
+func (k *packer) patched(
+	ctx context.Context, stored poststore.Stored, patch native.Patch, original []byte,
+) (*eventlog.Event, error) {
 	var old post.Post
 	if err := k.decoder.DecodeStored(stored.Body, &old); err != nil {
 		return nil, err

@@ -79,7 +79,8 @@ func (k *packer) pack(ctx context.Context, in *envelope) (*eventlog.Event, error
 		}
 	}
 	// Counts and the like may differ when a source sends a post again.
-	digest, original := uint32(xxhash.Sum64String(p.Text)), in.original
+	digest := uint32(xxhash.Sum64String(p.Text))
+	original := in.original
 	stripped, err := k.store.Strip(ctx, p, poststore.Lasting)
 	if err != nil {
 		return nil, err
@@ -99,7 +100,8 @@ func (k *packer) pack(ctx context.Context, in *envelope) (*eventlog.Event, error
 	if k.importing {
 		header.ImportedAt = max(0, p.CreatedAt.UnixMilli())
 	}
-	if header.Unstored = k.keep == NotStored; k.keep > 0 {
+	header.Unstored = k.keep == NotStored
+	if k.keep > 0 {
 		header.ExpiresAt = k.now().Add(k.keep).UnixMilli()
 	}
 	k.header = header.Append(k.header[:0])

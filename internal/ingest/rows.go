@@ -15,12 +15,15 @@ type Row[T any] struct {
 	Skipped, Repeat bool
 }
 
-// InBatches passes rows to save, up to most at a time, in constant memory. An error among the rows ends the input. Any error is an *Interrupted.
+// InBatches passes rows to save, up to most at a time, in constant memory. An error among the rows ends the input.
+// Any error is an *Interrupted.
 func InBatches[T any](rows iter.Seq2[Row[T], error], most int, save func([]T) error) (Result, error) {
 	const mostBytes = 4 << 20
 	done, next := Result{Errors: []LineError{}}, 1
 	// ahead is done with the rows that are not yet saved.
-	ahead, lastLine, size := done, 0, 0
+	ahead := done
+	lastLine := 0
+	size := 0
 	var values []T
 	flush := func() error {
 		if len(values) > 0 {
@@ -28,7 +31,10 @@ func InBatches[T any](rows iter.Seq2[Row[T], error], most int, save func([]T) er
 				return &Interrupted{Cause: err, NextLine: next}
 			}
 		}
-		done, next, values, size = ahead, lastLine+1, values[:0], 0
+		done = ahead
+		next = lastLine + 1
+		values = values[:0]
+		size = 0
 		return nil
 	}
 	for row, err := range rows {
@@ -39,17 +45,22 @@ func InBatches[T any](rows iter.Seq2[Row[T], error], most int, save func([]T) er
 			}
 			return done, &Interrupted{Cause: err, NextLine: next, Reading: true}
 		case row.Err != nil:
-			if ahead.Rejected++; len(ahead.Errors) < maxErrors {
+			ahead.Rejected++
+			if len(ahead.Errors) < maxErrors {
 				ahead.Errors = append(ahead.Errors, LineError{row.Line, row.Err.Error()})
 			}
 		case row.Skipped:
 			ahead.Skipped++
 		case row.Repeat:
-			ahead.Accepted, ahead.Repeats = ahead.Accepted+1, ahead.Repeats+1
+			ahead.Accepted = ahead.Accepted + 1
+			ahead.Repeats = ahead.Repeats + 1
 		default:
-			ahead.Accepted, values, size = ahead.Accepted+1, append(values, row.Value), size+row.Size
+			ahead.Accepted = ahead.Accepted + 1
+			values = append(values, row.Value)
+			size = size + row.Size
 		}
-		if lastLine = row.Line; len(values) == most || size >= mostBytes {
+		lastLine = row.Line
+		if len(values) == most || size >= mostBytes {
 			if err := flush(); err != nil {
 				return done, err
 			}

@@ -10,7 +10,8 @@ import (
 )
 
 // strike disables the author's account when half of its last ten comments are spam, and the key's when half of its
-// last hundred are. So one bad user does not cost a partner its key. The key of an app's tokens is never disabled in this way.
+// last hundred are. So one bad user does not cost a partner its key. The key of an app's tokens is never disabled in
+// this way.
 func (r *Relay) strike(ctx context.Context, tx sqldb.Tx, c *Comment) error {
 	if err := r.strikeOne(ctx, tx, c, c.Account, "account", c.Account, 10); err != nil || c.Partner == "" {
 		return err
@@ -32,7 +33,8 @@ func (r *Relay) strikeOne(ctx context.Context, tx sqldb.Tx, c *Comment, account,
 
 func (r *Relay) disable(ctx context.Context, tx sqldb.Tx, account string) error {
 	_, err := tx.ExecContext(ctx, `INSERT INTO relay_accounts (user_id, disabled_ms, forgiven) VALUES ($1, $2, '')
-		ON CONFLICT (user_id) DO UPDATE SET disabled_ms = excluded.disabled_ms WHERE relay_accounts.disabled_ms = 0`, account, r.Now().UnixMilli())
+		ON CONFLICT (user_id) DO UPDATE SET disabled_ms = excluded.disabled_ms WHERE relay_accounts.disabled_ms = 0`,
+		account, r.Now().UnixMilli())
 	return err
 }
 
@@ -42,7 +44,8 @@ func (r *Relay) SetDisabled(ctx context.Context, account string, disabled bool) 
 		if disabled {
 			return r.disable(ctx, tx, account)
 		}
-		_, err := tx.ExecContext(ctx, `UPDATE relay_accounts SET disabled_ms = 0, forgiven = $1 WHERE user_id = $2`, idAt(r.Now().Add(time.Millisecond)), account)
+		_, err := tx.ExecContext(ctx, `UPDATE relay_accounts SET disabled_ms = 0, forgiven = $1 WHERE user_id = $2`,
+			idAt(r.Now().Add(time.Millisecond)), account)
 		return err
 	})
 }
@@ -68,7 +71,8 @@ func (r *Relay) Disabled(ctx context.Context, accounts ...string) (map[string]ti
 func (r *Relay) CheckEnabled(ctx context.Context, account string, others ...string) error {
 	disabled, err := r.Disabled(ctx, append(others, account)...)
 	if err == nil && len(disabled) > 0 {
-		return fault.New(fault.Forbidden, "account_disabled", "this account has been disabled for spam; the server's operator can undo that")
+		return fault.New(fault.Forbidden, "account_disabled",
+			"this account has been disabled for spam; the server's operator can undo that")
 	}
 	return err
 }

@@ -31,7 +31,8 @@ func (r *Relay) carry(ctx context.Context, c *Comment) (*blog.Outcome, error) {
 	case taken == Webmention, taken == "" && site == nil:
 		return r.mention(ctx, c)
 	case site == nil || taken != "" && taken != site.Kind:
-		return &blog.Outcome{Reason: fmt.Sprintf("the blog may have it already, and is no longer registered as a %s site", taken)}, nil
+		return &blog.Outcome{Reason: fmt.Sprintf("the blog may have it already, and is no longer registered as a %s site",
+			taken)}, nil
 	case site.Kind == WordPress:
 		return r.toWordPress(ctx, site, c)
 	}
@@ -116,7 +117,8 @@ type sentComment struct {
 
 func (r *Relay) toWebhook(ctx context.Context, site *Site, c *Comment) (*blog.Outcome, error) {
 	body, err := json.Marshal(map[string][]sentComment{"events": {{"comment", c.ID, c.URL, c.Text,
-		strings.ReplaceAll(html.EscapeString(c.Text), "\n", "<br>\n"), sentAuthor{c.Author, c.Name, c.AuthorURL}, c.ReplyTo, c.CreatedAt}}})
+		strings.ReplaceAll(html.EscapeString(c.Text), "\n", "<br>\n"), sentAuthor{c.Author, c.Name, c.AuthorURL}, c.ReplyTo,
+		c.CreatedAt}}})
 	if err == nil {
 		err = r.commit(ctx, c, Webhook)
 	}

@@ -17,11 +17,13 @@ const (
 // followClock brings near what a clock that was put back has left far off.
 func (r *Relay) followClock(ctx context.Context) error {
 	now := r.Now()
-	ids, err := sqldb.Column[string](ctx, r.DB, `SELECT id FROM comments WHERE due_ms > 0 AND due_ms > $1 LIMIT 1000`, now.Add(longestWait+clockSlack).UnixMilli())
+	ids, err := sqldb.Column[string](ctx, r.DB, `SELECT id FROM comments WHERE due_ms > 0 AND due_ms > $1 LIMIT 1000`,
+		now.Add(longestWait+clockSlack).UnixMilli())
 	for i := 0; i < len(ids) && err == nil; i++ {
 		_, err = r.change(ctx, ids[i], func(_ context.Context, _ sqldb.Tx, c *Comment) error {
 			d := &c.Delivery
-			if d.Next = now; d.Began.After(now) {
+			d.Next = now
+			if d.Began.After(now) {
 				d.Began = now
 			}
 			if d.Lease.After(now) {

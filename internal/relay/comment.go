@@ -46,7 +46,8 @@ type Draft struct {
 	Standing bool `json:"standing,omitempty"`
 }
 
-// Comment is the stored record. What Millrace thinks of it and what the blog did with it are kept apart, as either can change after the other.
+// Comment is the stored record. What Millrace thinks of it and what the blog did with it are kept apart, as either
+// can change after the other.
 type Comment struct {
 	ID string `json:"id"`
 	Draft
@@ -110,7 +111,8 @@ func (c *Comment) State() (State, string) {
 
 // Due returns when a courier has to do something, or zero.
 func (c *Comment) Due() time.Time {
-	if c.withdrawn() || c.Verdict == "" && !c.Unsettled && (c.Delivery.State == Queued || c.Delivery.State == Awaiting && c.Delivery.Remote != 0) {
+	if c.withdrawn() || c.Verdict == "" && !c.Unsettled &&
+		(c.Delivery.State == Queued || c.Delivery.State == Awaiting && c.Delivery.Remote != 0) {
 		return c.Delivery.Next
 	}
 	return time.Time{}
@@ -123,13 +125,19 @@ func (c *Comment) withdrawn() bool {
 
 // rule changes the verdict, and starts any work that follows from it.
 func (c *Comment) rule(verdict State, why string, now time.Time) {
-	if c.Why = why; c.Verdict != verdict {
-		c.Verdict, c.Unsettled = verdict, verdict != Deleted
+	c.Why = why
+	if c.Verdict != verdict {
+		c.Verdict = verdict
+		c.Unsettled = verdict != Deleted
 		c.Delivery.restart(now)
 	}
 }
 
-func (d *Delivery) restart(now time.Time) { d.Attempts, d.Began, d.Next = 0, now, now }
+func (d *Delivery) restart(now time.Time) {
+	d.Attempts = 0
+	d.Began = now
+	d.Next = now
+}
 
 const postPrefix = "comment:"
 
@@ -198,7 +206,9 @@ func notFound() error {
 }
 
 // change is the one way in which a stored comment is changed. Once begun it is seen through.
-func (r *Relay) change(ctx context.Context, id string, edit func(context.Context, sqldb.Tx, *Comment) error) (c *Comment, err error) {
+func (r *Relay) change(
+	ctx context.Context, id string, edit func(context.Context, sqldb.Tx, *Comment) error,
+) (c *Comment, err error) {
 	ctx = context.WithoutCancel(ctx)
 	err = r.DB.Transact(ctx, func(tx sqldb.Tx) error {
 		found, err := locked(ctx, tx, "id", id)

@@ -15,7 +15,8 @@ const (
 	// One courier serves a host, so a slow blog holds up only its own comments. It makes way for others after a round.
 	// Registered sites have couriers of their own, which comments on strangers' pages cannot use up.
 	mostCouriers, round, roundTime = 64, 20, 5 * time.Second
-	// After a crash, or an answer that never came, nothing is sent until the lease is over. By then the blog is done with the request.
+	// After a crash, or an answer that never came, nothing is sent until the lease is over. By then the blog is done
+	// with the request.
 	attemptTime, leaseTime = 60 * time.Second, 90 * time.Second
 	// grace is how long an attempt may go on once the server is told to stop.
 	grace = 2 * time.Second
@@ -33,12 +34,14 @@ func (r *Relay) wakeUp() {
 func (r *Relay) dispatch(ctx context.Context, registered bool, every time.Duration) {
 	var couriers sync.WaitGroup
 	defer couriers.Wait()
-	busy, done := map[string]bool{}, make(chan string, mostCouriers)
+	busy := map[string]bool{}
+	done := make(chan string, mostCouriers)
 	for {
 		for len(done) > 0 {
 			delete(busy, <-done)
 		}
-		hosts, err := sqldb.Column[string](ctx, r.DB, `SELECT host FROM comments WHERE due_ms > 0 AND due_ms <= $1 AND lease_ms <= $1
+		hosts, err := sqldb.Column[string](ctx, r.DB,
+			`SELECT host FROM comments WHERE due_ms > 0 AND due_ms <= $1 AND lease_ms <= $1
 			GROUP BY host HAVING CASE WHEN host IN (SELECT host FROM sites) THEN 1 ELSE 0 END = $2 ORDER BY MIN(due_ms) LIMIT $3`, r.Now().UnixMilli(), sqldb.Bit(registered), 2*mostCouriers)
 		r.complain(ctx, "cannot look for comments to deliver", err)
 		for _, host := range hosts {
@@ -69,7 +72,8 @@ func (r *Relay) dispatch(ctx context.Context, registered bool, every time.Durati
 var errNotDue = errors.New("there is nothing to do for the comment now")
 
 func (r *Relay) serve(ctx context.Context, host string) error {
-	ids, err := sqldb.Column[string](ctx, r.DB, `SELECT id FROM comments WHERE host = $1 AND due_ms > 0 AND due_ms <= $2 AND lease_ms <= $2
+	ids, err := sqldb.Column[string](ctx, r.DB,
+		`SELECT id FROM comments WHERE host = $1 AND due_ms > 0 AND due_ms <= $2 AND lease_ms <= $2
 		ORDER BY due_ms, id LIMIT $3`, host, r.Now().UnixMilli(), round)
 	for i, began := 0, time.Now(); i < len(ids) && err == nil && ctx.Err() == nil && time.Since(began) < roundTime; i++ {
 		if err = r.attempt(ctx, ids[i]); errors.Is(err, errNotDue) {
@@ -90,7 +94,8 @@ func (r *Relay) attempt(ctx context.Context, id string) error {
 			return errNotDue
 		}
 		c.Delivery.Lease = r.Now().Add(leaseTime)
-		if c.Delivery.Attempts++; r.Node != nil {
+		c.Delivery.Attempts++
+		if r.Node != nil {
 			c.Delivery.Courier = r.Node.ID
 		}
 		return nil
@@ -134,20 +139,24 @@ func (c *Comment) record(o *blog.Outcome, before Route, now time.Time) {
 	if o.Untaken {
 		d.Route = before
 	}
-	switch d.Reason = o.Reason; o.Status {
+	d.Reason = o.Reason
+	switch o.Status {
 	case blog.Delivered:
 		d.State, d.Remote = Delivered, o.Remote
 	case blog.Awaiting:
 		// The longer a moderator has taken, the longer they will.
 		waited := now.Sub(d.Began)
-		if d.State, d.Remote, d.Next = Awaiting, o.Remote, now.Add(min(max(waited/4, time.Minute), longestWait)); waited > watchFor {
+		d.State, d.Remote, d.Next = Awaiting, o.Remote, now.Add(min(max(waited/4, time.Minute), longestWait))
+		if waited > watchFor {
 			d.Next = time.Time{}
 		}
 	case blog.Refused:
 		d.State = Failed
 	case blog.Later:
-		if d.Next = d.nextAfter(o, now); now.Sub(d.Began) > giveUpAfter {
-			d.State, d.Reason = Failed, "gave up after three days: "+o.Reason
+		d.Next = d.nextAfter(o, now)
+		if now.Sub(d.Began) > giveUpAfter {
+			d.State = Failed
+			d.Reason = "gave up after three days: " + o.Reason
 		}
 	}
 }
@@ -160,7 +169,8 @@ func (c *Comment) recordWithdrawal(o *blog.Outcome, now time.Time) {
 	}
 	// If a moderator passes it after all, it is sent anew.
 	*d = Delivery{State: Queued}
-	if d.restart(now); c.Verdict == Deleted {
+	d.restart(now)
+	if c.Verdict == Deleted {
 		c.URL = ""
 	}
 }

@@ -20,7 +20,8 @@ func (p Erasure) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Fram
 				continue
 			}
 			var e eventlog.Event
-			if f.Read(at, &e); e.Kind == eventlog.UserErased {
+			f.Read(at, &e)
+			if e.Kind == eventlog.UserErased {
 				err = erase(ctx, tx, string(e.ID), p.Now())
 			} else if id, isComment := bytes.CutPrefix(e.ID, []byte(postPrefix)); isComment {
 				err = wipe(ctx, tx, "id", string(id), p.Now())
@@ -31,7 +32,8 @@ func (p Erasure) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Fram
 }
 
 func erase(ctx context.Context, tx sqldb.Tx, user string, now time.Time) error {
-	for _, statement := range []string{`DELETE FROM spam_examples WHERE author <> '' AND author = $1`, `DELETE FROM comment_reports WHERE reporter = $1`} {
+	for _, statement := range []string{`DELETE FROM spam_examples WHERE author <> '' AND author = $1`,
+		`DELETE FROM comment_reports WHERE reporter = $1`} {
 		if _, err := tx.ExecContext(ctx, statement, user); err != nil {
 			return err
 		}
@@ -46,14 +48,16 @@ func wipe(ctx context.Context, tx sqldb.Tx, column, value string, now time.Time)
 		return err
 	}
 	for _, c := range found {
-		if _, err := tx.ExecContext(ctx, `DELETE FROM spam_examples WHERE text_hash = $1 AND spam = 0 AND author = $2`, textHash(c.Text), c.Author); err != nil {
+		if _, err := tx.ExecContext(ctx, `DELETE FROM spam_examples WHERE text_hash = $1 AND spam = 0 AND author = $2`,
+			textHash(c.Text), c.Author); err != nil {
 			return err
 		}
 		if _, err := tx.ExecContext(ctx, `DELETE FROM comment_reports WHERE comment_id = $1`, c.ID); err != nil {
 			return err
 		}
 		left := &Comment{ID: c.ID, Delivery: Delivery{Route: c.Delivery.Route, Lease: c.Delivery.Lease}}
-		if left.rule(Deleted, "", now); left.withdrawn() {
+		left.rule(Deleted, "", now)
+		if left.withdrawn() {
 			left.URL = c.URL
 		}
 		if err := left.save(ctx, tx); err != nil {

@@ -31,14 +31,17 @@ func (r *Relay) judge(ctx context.Context, c *Comment) error {
 	links := spam.Links(c.Text)
 	weigh(links >= linksToHold, links >= linksToStop, "it has %d links", links)
 
-	hash, counts := textHash(c.Text), len(c.Text) >= telling || links > 0
-	earlier, err := sqldb.Column[string](ctx, r.DB, `SELECT id FROM comments WHERE text_hash = $1 AND id >= $2 AND (account = $3 OR $4 = 1) LIMIT $5`,
+	hash := textHash(c.Text)
+	counts := len(c.Text) >= telling || links > 0
+	earlier, err := sqldb.Column[string](ctx, r.DB,
+		`SELECT id FROM comments WHERE text_hash = $1 AND id >= $2 AND (account = $3 OR $4 = 1) LIMIT $5`,
 		hash, idAt(r.Now().Add(-24*time.Hour)), c.Account, sqldb.Bit(counts), copiesToStop)
 	if err != nil {
 		return err
 	}
 	copies := len(earlier) + 1
-	weigh(counts && copies >= copiesToHold || copies >= copiesToStop && !c.Standing, counts && copies >= copiesToStop, "the same text has been sent %d times or more in a day", copies)
+	weigh(counts && copies >= copiesToHold || copies >= copiesToStop && !c.Standing, counts && copies >= copiesToStop,
+		"the same text has been sent %d times or more in a day", copies)
 
 	if known, err := sqldb.Column[bool](ctx, r.DB, `SELECT spam FROM spam_examples WHERE text_hash = $1`, hash); err != nil {
 		return err
@@ -73,5 +76,13 @@ func (r *Relay) judge(ctx context.Context, c *Comment) error {
 }
 
 func (c *Comment) subject() spam.Subject {
-	return spam.Subject{Permalink: c.URL, Text: c.Text, Name: c.Name, AuthorURL: c.AuthorURL, IP: c.IP, UserAgent: c.UserAgent, At: c.CreatedAt}
+	return spam.Subject{
+		Permalink: c.URL,
+		Text:      c.Text,
+		Name:      c.Name,
+		AuthorURL: c.AuthorURL,
+		IP:        c.IP,
+		UserAgent: c.UserAgent,
+		At:        c.CreatedAt,
+	}
 }

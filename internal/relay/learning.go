@@ -44,7 +44,8 @@ func (r *Relay) classifier(ctx context.Context) (*spam.Classifier, error) {
 			return nil, fmt.Errorf("reading examples of spam: %w", err)
 		}
 	}
-	if l.classifier, l.staleAt = spam.Train(examples), changes[0]+1; l.classifier != nil {
+	l.classifier, l.staleAt = spam.Train(examples), changes[0]+1
+	if l.classifier != nil {
 		l.staleAt += int64(len(examples) / 100)
 	}
 	return l.classifier, nil
@@ -66,13 +67,15 @@ func learn(ctx context.Context, tx sqldb.Tx, author string, examples ...spam.Exa
 	rows := tx.Each(`INSERT INTO spam_examples (text_hash, text, spam, author, added) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (text_hash) DO UPDATE SET spam = excluded.spam, added = excluded.added`, 5)
 	for i, e := range examples {
-		rows.Add(ctx, textHash(e.Text), strings.ToValidUTF8(e.Text[:min(len(e.Text), exampleBytes)], ""), sqldb.Bit(e.Spam), author, last-int64(len(examples)-1-i))
+		rows.Add(ctx, textHash(e.Text), strings.ToValidUTF8(e.Text[:min(len(e.Text), exampleBytes)], ""), sqldb.Bit(e.Spam),
+			author, last-int64(len(examples)-1-i))
 	}
 	return rows.Flush(ctx)
 }
 
 // Examples counts those that are stored.
 func (r *Relay) Examples(ctx context.Context) (ofSpam, good int, err error) {
-	err = r.DB.Reader.QueryRowContext(ctx, `SELECT COALESCE(SUM(spam), 0), COALESCE(SUM(1 - spam), 0) FROM spam_examples`).Scan(&ofSpam, &good)
+	err = r.DB.Reader.QueryRowContext(ctx,
+		`SELECT COALESCE(SUM(spam), 0), COALESCE(SUM(1 - spam), 0) FROM spam_examples`).Scan(&ofSpam, &good)
 	return ofSpam, good, err
 }

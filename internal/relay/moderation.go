@@ -16,7 +16,9 @@ import (
 const reportsToHold = 3
 
 // changeLive is change for a comment that has not been deleted, followed by the work that results.
-func (r *Relay) changeLive(ctx context.Context, id string, edit func(context.Context, sqldb.Tx, *Comment) error) (*Comment, error) {
+func (r *Relay) changeLive(
+	ctx context.Context, id string, edit func(context.Context, sqldb.Tx, *Comment) error,
+) (*Comment, error) {
 	c, err := r.change(ctx, id, func(ctx context.Context, tx sqldb.Tx, c *Comment) error {
 		before := c.Verdict
 		if before == Deleted {
@@ -37,7 +39,8 @@ func (r *Relay) Moderate(ctx context.Context, id string, isSpam bool) (*Comment,
 	var changed bool
 	c, err := r.changeLive(ctx, id, func(ctx context.Context, tx sqldb.Tx, c *Comment) error {
 		before := c.Verdict
-		if c.Moderated = true; isSpam {
+		c.Moderated = true
+		if isSpam {
 			c.rule(Spam, "a moderator marked it as spam", r.Now())
 		} else {
 			c.rule("", "", r.Now())
@@ -69,8 +72,11 @@ func (r *Relay) Report(ctx context.Context, id, reporter string) error {
 		return err
 	}
 	_, err = r.changeLive(ctx, strings.TrimPrefix(id, postPrefix), func(ctx context.Context, tx sqldb.Tx, c *Comment) error {
-		added, err := sqldb.Column[int](ctx, tx, `INSERT INTO comment_reports (comment_id, reporter) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING 1`, c.ID, reporter)
-		if c.Reports += len(added); c.Reports >= reportsToHold && c.Verdict == "" && !c.Moderated {
+		added, err := sqldb.Column[int](ctx, tx,
+			`INSERT INTO comment_reports (comment_id, reporter) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING 1`, c.ID,
+			reporter)
+		c.Reports += len(added)
+		if c.Reports >= reportsToHold && c.Verdict == "" && !c.Moderated {
 			c.rule(Held, "readers reported it", r.Now())
 		}
 		return err
@@ -78,7 +84,8 @@ func (r *Relay) Report(ctx context.Context, id, reporter string) error {
 	return err
 }
 
-// Retry starts a delivery over, by the route that the blog has now. The operator answers for any repeat that a change of route brings.
+// Retry starts a delivery over, by the route that the blog has now. The operator answers for any repeat that a change
+// of route brings.
 func (r *Relay) Retry(ctx context.Context, id string) (*Comment, error) {
 	c, err := r.FindLive(ctx, id)
 	if err != nil {
@@ -97,7 +104,8 @@ func (r *Relay) Retry(ctx context.Context, id string) (*Comment, error) {
 			}
 		case state == Awaiting && c.Delivery.Remote != 0:
 		default:
-			return fault.New(fault.Conflict, "comment_not_retryable", "The comment is %s, so there is nothing to try again.", state)
+			return fault.New(fault.Conflict, "comment_not_retryable",
+				"The comment is %s, so there is nothing to try again.", state)
 		}
 		c.Delivery.restart(r.Now())
 		return nil
@@ -122,7 +130,9 @@ func (r *Relay) List(ctx context.Context, states []State, user, below string, li
 		below = "z"
 	}
 	// A query for each value reads no more than a page from each index.
-	column, values, wanted := "state", []string(nil), "'"
+	column := "state"
+	values := []string(nil)
+	wanted := "'"
 	for _, state := range states {
 		values = append(values, string(state))
 	}
@@ -135,7 +145,8 @@ func (r *Relay) List(ctx context.Context, states []State, user, below string, li
 	}
 	for _, value := range values {
 		more, err := sqldb.Records[Comment](ctx, r.DB.Reader,
-			fmt.Sprintf(`SELECT record FROM comments WHERE %s = $1 AND id < $2 AND state IN (%s) ORDER BY id DESC LIMIT $3`, column, wanted), value, below, limit)
+			fmt.Sprintf(`SELECT record FROM comments WHERE %s = $1 AND id < $2 AND state IN (%s) ORDER BY id DESC LIMIT $3`,
+				column, wanted), value, below, limit)
 		if err != nil {
 			return nil, err
 		}

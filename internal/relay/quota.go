@@ -27,7 +27,8 @@ type Quota struct {
 
 // Spend counts a request. It is one statement, and so exact however many run at once.
 func (r *Relay) Spend(ctx context.Context, key *auth.Key) (Quota, error) {
-	q, subject := Quota{Limit: cmp.Or(key.DailyLimit, defaultLimit)}, key.Sender()
+	q := Quota{Limit: cmp.Or(key.DailyLimit, defaultLimit)}
+	subject := key.Sender()
 	switch {
 	case key.User != "":
 		q.Limit, subject = defaultLimit, "token "+key.User
@@ -35,22 +36,31 @@ func (r *Relay) Spend(ctx context.Context, key *auth.Key) (Quota, error) {
 		return Quota{}, nil
 	}
 	now := r.Now().UnixMilli()
-	started, used, ended := now, 0, now-Window.Milliseconds()
+	started := now
+	used := 0
+	ended := now - Window.Milliseconds()
 	// A key that is over its limit must not cost a write.
-	err := r.DB.Reader.QueryRowContext(ctx, `SELECT started_ms, used FROM quotas WHERE subject = $1 AND started_ms > $2`, subject, ended).Scan(&started, &used)
-	if q.Refused = used >= q.Limit; !q.Refused && (err == nil || errors.Is(err, sql.ErrNoRows)) {
-		err = r.DB.Writer.QueryRowContext(context.WithoutCancel(ctx), `INSERT INTO quotas (subject, started_ms, used) VALUES ($1, $2, 1) ON CONFLICT (subject) DO UPDATE SET
+	err := r.DB.Reader.QueryRowContext(ctx, `SELECT started_ms, used FROM quotas WHERE subject = $1 AND started_ms > $2`,
+		subject, ended).Scan(&started, &used)
+	q.Refused = used >= q.Limit
+	if !q.Refused && (err == nil || errors.Is(err, sql.ErrNoRows)) {
+		err = r.DB.Writer.QueryRowContext(context.WithoutCancel(ctx),
+			`INSERT INTO quotas (subject, started_ms, used) VALUES ($1, $2, 1) ON CONFLICT (subject) DO UPDATE SET
 			used = CASE WHEN quotas.started_ms <= $3 THEN 1 ELSE quotas.used + 1 END,
 			started_ms = CASE WHEN quotas.started_ms <= $3 THEN excluded.started_ms ELSE quotas.started_ms END
-			WHERE quotas.started_ms <= $3 OR quotas.used < $4 RETURNING started_ms, used`, subject, now, ended, q.Limit).Scan(&started, &used)
+			WHERE quotas.started_ms <= $3 OR quotas.used < $4 RETURNING started_ms, used`, subject, now, ended,
+			q.Limit).Scan(&started, &used)
 		if errors.Is(err, sql.ErrNoRows) {
-			q.Refused, used, err = true, q.Limit, nil
+			q.Refused = true
+			used = q.Limit
+			err = nil
 		}
 	}
 	if err != nil {
 		return Quota{}, fmt.Errorf("counting a request: %w", err)
 	}
-	q.Left, q.Reset = max(0, q.Limit-used), min(time.Duration(started-ended)*time.Millisecond, Window)
+	q.Left = max(0, q.Limit-used)
+	q.Reset = min(time.Duration(started-ended)*time.Millisecond, Window)
 	return q, nil
 }
 

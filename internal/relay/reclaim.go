@@ -8,13 +8,15 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// reclaim ends the leases of couriers that are gone, so that in a cluster their comments need not wait for those to run out.
-// A webhook site and a Webmention's receiver can tell a repeat. WordPress cannot while the first is under way, so its leases stand.
+// reclaim ends the leases of couriers that are gone, so that in a cluster their comments need not wait for those to
+// run out. A webhook site and a Webmention's receiver can tell a repeat. WordPress cannot while the first is under
+// way, so its leases stand.
 func (r *Relay) reclaim(ctx context.Context) error {
 	if r.Node == nil {
 		return nil
 	}
-	leased, err := sqldb.Column[string](ctx, r.DB, `SELECT id FROM comments WHERE due_ms > 0 AND due_ms <= $1 AND lease_ms > $1`, r.Now().UnixMilli())
+	leased, err := sqldb.Column[string](ctx, r.DB,
+		`SELECT id FROM comments WHERE due_ms > 0 AND due_ms <= $1 AND lease_ms > $1`, r.Now().UnixMilli())
 	for _, id := range leased {
 		if c, err := r.Find(ctx, id); err != nil || !r.abandoned(c) {
 			continue
@@ -23,7 +25,8 @@ func (r *Relay) reclaim(ctx context.Context) error {
 			if !r.abandoned(c) {
 				return errNotDue
 			}
-			c.Delivery.Lease, c.Delivery.Courier = time.Time{}, ""
+			c.Delivery.Lease = time.Time{}
+			c.Delivery.Courier = ""
 			return nil
 		})
 		if !errors.Is(failure, errNotDue) {

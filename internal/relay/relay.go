@@ -60,8 +60,13 @@ type Relay struct {
 
 // Open returns the relay. Of nodes that start together, one makes the secret.
 func Open(ctx context.Context, parts Parts) (*Relay, error) {
-	r := &Relay{Parts: parts, blogs: blog.Client{Outbound: parts.Outbound, Now: parts.Now}, wake: [2]notify.Notifier{notify.NewNotifier(), notify.NewNotifier()}}
-	err := r.DB.Writer.QueryRowContext(ctx, `UPDATE relay SET secret = CASE WHEN secret = '' THEN $1 ELSE secret END RETURNING secret`, rand.Text()).Scan(&r.secret)
+	r := &Relay{
+		Parts: parts,
+		blogs: blog.Client{Outbound: parts.Outbound, Now: parts.Now},
+		wake:  [2]notify.Notifier{notify.NewNotifier(), notify.NewNotifier()},
+	}
+	err := r.DB.Writer.QueryRowContext(ctx,
+		`UPDATE relay SET secret = CASE WHEN secret = '' THEN $1 ELSE secret END RETURNING secret`, rand.Text()).Scan(&r.secret)
 	if err != nil {
 		return nil, fmt.Errorf("opening the relay: %w", err)
 	}

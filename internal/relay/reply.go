@@ -28,11 +28,21 @@ func (r *Relay) replyPost(ctx context.Context, c *Comment) ([]byte, error) {
 		return nil, err
 	}
 	page := cmp.Or(item, nameFor(c.URL))
-	return json.Marshal(&post.Post{ID: c.PostID(), Author: post.Author{ID: c.Author, Name: c.Name}, Text: c.Text, CreatedAt: c.CreatedAt, URL: c.URL,
-		ReplyTo: &post.Ref{ID: cmp.Or(c.ReplyTo, page)}, ConversationID: page, Feeds: []string{"comments:" + nameFor(c.URL)}, Source: "relay"})
+	return json.Marshal(&post.Post{
+		ID:             c.PostID(),
+		Author:         post.Author{ID: c.Author, Name: c.Name},
+		Text:           c.Text,
+		CreatedAt:      c.CreatedAt,
+		URL:            c.URL,
+		ReplyTo:        &post.Ref{ID: cmp.Or(c.ReplyTo, page)},
+		ConversationID: page,
+		Feeds:          []string{"comments:" + nameFor(c.URL)},
+		Source:         "relay",
+	})
 }
 
-// settle makes or shows the reply post of a comment that has passed, and hides that of any other. Every step may be repeated.
+// settle makes or shows the reply post of a comment that has passed, and hides that of any other. Every step may be
+// repeated.
 func (r *Relay) settle(ctx context.Context, c *Comment) error {
 	isNew := false
 	if c.Verdict == "" {
@@ -45,7 +55,9 @@ func (r *Relay) settle(ctx context.Context, c *Comment) error {
 		}
 	}
 	if !isNew {
-		if _, _, err := r.Intake.Edit(ctx, c.PostID(), fmt.Appendf(nil, `{"hidden":%t}`, c.Verdict != ""), func(int) bool { return true }); !isFinal(err) {
+		if _, _, err := r.Intake.Edit(ctx, c.PostID(), fmt.Appendf(nil, `{"hidden":%t}`, c.Verdict != ""), func(int) bool {
+			return true
+		}); !isFinal(err) {
 			return err
 		}
 	}
@@ -65,7 +77,8 @@ func isFinal(err error) bool {
 }
 
 func (r *Relay) settleAll(ctx context.Context) error {
-	unsettled, err := sqldb.Records[Comment](ctx, r.DB, `SELECT record FROM comments WHERE unsettled = 1 ORDER BY id LIMIT 100`)
+	unsettled, err := sqldb.Records[Comment](ctx, r.DB,
+		`SELECT record FROM comments WHERE unsettled = 1 ORDER BY id LIMIT 100`)
 	for i := 0; i < len(unsettled) && err == nil; i++ {
 		err = r.settle(ctx, unsettled[i])
 	}

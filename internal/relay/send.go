@@ -27,7 +27,8 @@ func CheckPageURL(address string) error {
 	switch {
 	case len(address) > ingest.MaxPageURLBytes:
 		return errors.New("is over the limit of 2,048 bytes")
-	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.ContainsFunc(address, unicode.IsSpace):
+	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" ||
+		strings.ContainsFunc(address, unicode.IsSpace):
 		return errors.New("must be a URL that starts with http:// or https://")
 	case u.User != nil:
 		return errors.New("must hold no user name or password")
@@ -38,7 +39,14 @@ func CheckPageURL(address string) error {
 // Send stores a comment with its verdict. One that the key has sent before is returned as it stands, so a retry is safe.
 func (r *Relay) Send(ctx context.Context, key *auth.Key, d Draft) (*Comment, error) {
 	now := r.Now().UTC().Truncate(time.Millisecond)
-	c := &Comment{ID: newID(now), Draft: d, Key: key.ID, Sender: key.Sender(), TokenUser: key.User, Delivery: Delivery{State: Queued}}
+	c := &Comment{
+		ID:        newID(now),
+		Draft:     d,
+		Key:       key.ID,
+		Sender:    key.Sender(),
+		TokenUser: key.User,
+		Delivery:  Delivery{State: Queued},
+	}
 	if c.Author != key.Account() {
 		c.Partner = key.Account()
 	}
@@ -46,9 +54,13 @@ func (r *Relay) Send(ctx context.Context, key *auth.Key, d Draft) (*Comment, err
 	if c.CreatedAt.IsZero() || c.CreatedAt.After(now) {
 		c.CreatedAt = now
 	}
-	if c.Delivery.restart(now); d.Standing {
-		if !slices.Contains(key.Scopes, auth.Admin) && !slices.ContainsFunc(key.Blogs, func(blog string) bool { return isUnder(c.URL, blog) }) {
-			return nil, fault.New(fault.Forbidden, "blog_forbidden", "deliver=false is for the partner's own blogs, and this URL is under none of the key's 'blogs'")
+	c.Delivery.restart(now)
+	if d.Standing {
+		if !slices.Contains(key.Scopes, auth.Admin) && !slices.ContainsFunc(key.Blogs, func(blog string) bool {
+			return isUnder(c.URL, blog)
+		}) {
+			return nil, fault.New(fault.Forbidden, "blog_forbidden",
+				"deliver=false is for the partner's own blogs, and this URL is under none of the key's 'blogs'")
 		}
 		c.Delivery = Delivery{State: Delivered, Reason: "it was on the blog already"}
 	}
@@ -59,7 +71,8 @@ func (r *Relay) Send(ctx context.Context, key *auth.Key, d Draft) (*Comment, err
 		return earlier, err
 	}
 	isNew, err := r.admit(ctx, c)
-	if ctx = context.WithoutCancel(ctx); err != nil {
+	ctx = context.WithoutCancel(ctx)
+	if err != nil {
 		return nil, err
 	} else if !isNew {
 		if earlier, err := r.sentBefore(ctx, c); earlier != nil || err != nil {
@@ -136,7 +149,8 @@ func (r *Relay) afterVerdict(ctx context.Context, tx sqldb.Tx, c *Comment) error
 
 // followUp starts what follows from a verdict that has been committed. Run makes up for any failure.
 func (r *Relay) followUp(ctx context.Context, c *Comment) {
-	if r.wakeUp(); c.Verdict == Held {
+	r.wakeUp()
+	if c.Verdict == Held {
 		r.Published()
 	}
 	if c.Unsettled {
@@ -164,7 +178,8 @@ func (r *Relay) Shown(ctx context.Context, id string) (*Comment, error) {
 		return nil, err
 	}
 	ofAuthor, err := r.Restrictions.OfUser(ctx, c.Author)
-	switch withheld |= ofAuthor; {
+	withheld |= ofAuthor
+	switch {
 	case err != nil:
 		return nil, err
 	case c.Verdict == Spam || c.Verdict == Deleted || withheld&poststore.Deleted != 0:

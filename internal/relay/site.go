@@ -29,7 +29,8 @@ type Site struct {
 	Secret string `json:"secret,omitempty" doc:"Signs the webhook. It is shown only when the site is put."`
 }
 
-// placeOf returns where a URL is, in the form in which sites are compared: whatever the scheme, with or without www, and as a folder.
+// placeOf returns where a URL is, in the form in which sites are compared: whatever the scheme, with or without www,
+// and as a folder.
 func placeOf(address string) (host, folder string) {
 	u, err := url.Parse(address)
 	if err != nil {
@@ -49,7 +50,8 @@ func isUnder(page, blog string) bool {
 // siteFor returns the innermost site that a page is under, or nil.
 func (r *Relay) siteFor(ctx context.Context, page string) (*Site, error) {
 	host, _ := placeOf(page)
-	sites, err := sqldb.Records[Site](ctx, r.DB, `SELECT settings FROM sites WHERE host = $1 ORDER BY LENGTH(path) DESC`, host)
+	sites, err := sqldb.Records[Site](ctx, r.DB,
+		`SELECT settings FROM sites WHERE host = $1 ORDER BY LENGTH(path) DESC`, host)
 	for _, site := range sites {
 		if isUnder(page, site.URL) {
 			return site, err
@@ -94,22 +96,28 @@ func (r *Relay) PutSite(ctx context.Context, name string, request SiteRequest) (
 	host, folder := placeOf(site.URL)
 	defer r.wakeUp()
 	err = r.DB.Transact(ctx, func(tx sqldb.Tx) error {
-		others, err := sqldb.Records[Site](ctx, tx, `SELECT settings FROM sites WHERE name = $1 OR host = $2 AND path = $3`, name, host, folder)
+		others, err := sqldb.Records[Site](ctx, tx, `SELECT settings FROM sites WHERE name = $1 OR host = $2 AND path = $3`,
+			name, host, folder)
 		if err != nil {
 			return err
 		}
 		for _, old := range others {
-			if site.Secret = old.Secret; old.Name != name {
-				return fault.New(fault.Conflict, "site_exists", "The site %q has that URL already. Change or delete that one.", old.Name)
+			site.Secret = old.Secret
+			if old.Name != name {
+				return fault.New(fault.Conflict, "site_exists", "The site %q has that URL already. Change or delete that one.",
+					old.Name)
 			}
 		}
-		if isNew, site.Secret = len(others) == 0, cmp.Or(site.Secret, webhook.NewSecret()); site.Kind != Webhook {
+		isNew, site.Secret = len(others) == 0, cmp.Or(site.Secret, webhook.NewSecret())
+		if site.Kind != Webhook {
 			site.Secret = ""
 		}
 		_, err = tx.ExecContext(ctx, `INSERT INTO sites (name, host, path, settings) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (name) DO UPDATE SET host = excluded.host, path = excluded.path, settings = excluded.settings`, name, host, folder, sqldb.JSON(site))
+			ON CONFLICT (name) DO UPDATE SET host = excluded.host, path = excluded.path, settings = excluded.settings`, name,
+			host, folder, sqldb.JSON(site))
 		if err == nil {
-			_, err = tx.ExecContext(ctx, `UPDATE comments SET due_ms = $1 WHERE host = $2 AND due_ms > 0 AND due_ms > $1`, r.Now().UnixMilli(), host)
+			_, err = tx.ExecContext(ctx, `UPDATE comments SET due_ms = $1 WHERE host = $2 AND due_ms > 0 AND due_ms > $1`,
+				r.Now().UnixMilli(), host)
 		}
 		return err
 	})

@@ -59,7 +59,8 @@ func (a *alone) followStore() {
 	c := &a.config.Timelines
 	var shards [queue.Shards]queue.Shard
 	for i, memory := range a.queues {
-		if shards[i] = memory; c.WrapShard != nil {
+		shards[i] = memory
+		if c.WrapShard != nil {
 			shards[i] = c.WrapShard(memory)
 		}
 	}
@@ -74,7 +75,8 @@ func (a *alone) followStore() {
 }
 
 func (a *alone) run(ctx context.Context) error {
-	l, upkeep := newLoops(ctx), a.config.Upkeep
+	l := newLoops(ctx)
+	upkeep := a.config.Upkeep
 	l.mayFail(a.Sequencer.Run)
 	l.mayFail(func(ctx context.Context) error { return a.Store.Run(ctx, a.projections...) })
 	l.mayFail(a.matcher.Run)

@@ -7,7 +7,8 @@ import (
 	"github.com/millrace/millrace/internal/cluster"
 )
 
-// Keys and the spotlight change in SQL and not through the log, so the node that changes them tells the others (copies.go).
+// Keys and the spotlight change in SQL and not through the log, so the node that changes them tells the others
+// (copies.go).
 
 // announceKey returns once this node has acted on a change to a key, and every other will before its next request.
 func (m *member) announceKey(ctx context.Context, id string) error {

@@ -91,9 +91,11 @@ func (e *engine) serve(ctx context.Context, w way, listener net.Listener, ready 
 		served <- server.Serve(listener)
 		fail()
 	}()
-	url, stats := e.config.urlOf(listener), e.Matches.Stats()
+	url := e.config.urlOf(listener)
+	stats := e.Matches.Stats()
 	if e.Node == nil {
-		e.Logger.Info("listening", "url", url, "data", e.config.DataDir, "streams", stats.Streams, "rules", stats.Rules, "version", e.Version)
+		e.Logger.Info("listening", "url", url, "data", e.config.DataDir, "streams", stats.Streams, "rules", stats.Rules,
+			"version", e.Version)
 	} else {
 		e.Logger.Info("listening", "url", url, "node", e.Node.Name, "roles", e.Node.Roles, "version", e.Version)
 	}

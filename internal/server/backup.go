@@ -16,8 +16,17 @@ import (
 )
 
 func (e *engine) openBackups() {
-	e.Backups = &backup.Taker{DB: e.db, Log: e.Log, Sequencer: e.Sequencer, Posts: e.Posts, Keeper: e.Maintenance, Retention: semaphore.NewWeighted(1),
-		Release: e.Version, ArchiveElsewhere: e.config.Archive != filepath.Join(e.config.DataDir, archiveFolder), Now: e.Now}
+	e.Backups = &backup.Taker{
+		DB:               e.db,
+		Log:              e.Log,
+		Sequencer:        e.Sequencer,
+		Posts:            e.Posts,
+		Keeper:           e.Maintenance,
+		Retention:        semaphore.NewWeighted(1),
+		Release:          e.Version,
+		ArchiveElsewhere: e.config.Archive != filepath.Join(e.config.DataDir, archiveFolder),
+		Now:              e.Now,
+	}
 }
 
 // Restore fills a data folder that is empty, or does not exist, from a backup. After an error the folder is as it was.
@@ -38,7 +47,8 @@ func Restore(ctx context.Context, dir string, from *backup.Backup) (err error) {
 	if err = fill(ctx, dir, from); err == nil {
 		return unlock()
 	}
-	for _, name := range []string{databaseFile, databaseFile + "-wal", databaseFile + "-shm", logFolder, archiveFolder, restoringFile + ".new", restoringFile} {
+	for _, name := range []string{databaseFile, databaseFile + "-wal", databaseFile + "-shm", logFolder, archiveFolder,
+		restoringFile + ".new", restoringFile} {
 		err = errors.Join(err, os.RemoveAll(in(name)))
 	}
 	err = errors.Join(err, unlock(), os.Remove(in(lockFile)))
@@ -53,7 +63,11 @@ func fill(ctx context.Context, dir string, from *backup.Backup) error {
 	if err := writeDurably(marker, ""); err != nil {
 		return err
 	}
-	paths := backup.Paths{Database: filepath.Join(dir, databaseFile), Log: filepath.Join(dir, logFolder), Archive: filepath.Join(dir, archiveFolder)}
+	paths := backup.Paths{
+		Database: filepath.Join(dir, databaseFile),
+		Log:      filepath.Join(dir, logFolder),
+		Archive:  filepath.Join(dir, archiveFolder),
+	}
 	if err := from.Restore(ctx, paths, time.Now); err != nil {
 		return err
 	}

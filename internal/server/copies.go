@@ -10,14 +10,16 @@ import (
 
 // A node's copies are its log, with the tombstones in it, and its caches of posts, relations, keys and the spotlight.
 
-// The topics of the bulletin, beside the fan-out's. reloadTopic says that any key, or anything in the spotlight, may have changed.
+// The topics of the bulletin, beside the fan-out's. reloadTopic says that any key, or anything in the spotlight, may
+// have changed.
 const keyTopic, spotlightTopic, reloadTopic = "key", "spotlight", "reload"
 
 // catchUp is a round of the barrier.
 func (m *member) catchUp(ctx context.Context) (eventlog.Position, error) {
 	status, err := m.bulletin.CatchUp(ctx)
 	r := pack.NewReader(status)
-	head, floor := eventlog.Position(r.Uint()), eventlog.Position(r.Uint())
+	head := eventlog.Position(r.Uint())
+	floor := eventlog.Position(r.Uint())
 	if err == nil {
 		err = m.reach(ctx, head)
 	}

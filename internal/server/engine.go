@@ -25,7 +25,8 @@ import (
 	"github.com/millrace/millrace/internal/webhook"
 )
 
-// engine is the parts that stand on the database and on NATS, in a lone server (alone.go) or in a node of a cluster (member.go).
+// engine is the parts that stand on the database and on NATS, in a lone server (alone.go) or in a node of a cluster
+// (member.go).
 type engine struct {
 	api.Parts
 	config   *Config
@@ -45,7 +46,8 @@ type engine struct {
 type way interface {
 	// run runs every loop until ctx ends or one of them fails.
 	run(ctx context.Context) error
-	// warm returns once requests can be answered, and settle once what has been acknowledged needs no more work at the next start.
+	// warm returns once requests can be answered, and settle once what has been acknowledged needs no more work at the
+	// next start.
 	warm(ctx context.Context) error
 	settle(ctx context.Context) error
 }
@@ -91,12 +93,15 @@ func openEngine(ctx context.Context, c *Config, db *sqldb.DB, js eventlog.Stream
 }
 
 // openWriters opens what writes through a sequencer. announce is nil on a lone server.
-func (e *engine) openWriters(ctx context.Context, sequencer eventlog.SequencerConfig, announce func(context.Context, []byte) error) error {
+func (e *engine) openWriters(
+	ctx context.Context, sequencer eventlog.SequencerConfig, announce func(context.Context, []byte) error,
+) error {
 	c := e.config
 	if err := e.Log.Observe(ctx, e.Store.Position(), e.Posts.Observe); err != nil {
 		return err
 	}
-	sequencer.MaxLag, sequencer.Patience = c.MaxLag, c.Patience
+	sequencer.MaxLag = c.MaxLag
+	sequencer.Patience = c.Patience
 	e.Sequencer = eventlog.NewSequencer(e.Log, sequencer)
 	e.checkDisk()
 	e.Intake = ingest.New(e.Sequencer, e.db, e.Store, e.Posts, c.Now)
@@ -115,7 +120,15 @@ func (e *engine) sourceParts() source.Parts {
 }
 
 func (e *engine) webhookParts() webhook.Parts {
-	return webhook.Parts{DB: e.db, Log: e.Log, Streams: e.catalog, Delivery: e.Delivery, Outbound: e.outbound, Now: e.Now, Logger: e.Logger}
+	return webhook.Parts{
+		DB:       e.db,
+		Log:      e.Log,
+		Streams:  e.catalog,
+		Delivery: e.Delivery,
+		Outbound: e.outbound,
+		Now:      e.Now,
+		Logger:   e.Logger,
+	}
 }
 
 func (e *engine) wakeWebhooks() { e.Webhooks.Wake() }
@@ -135,6 +148,9 @@ func (l loops) mayFail(run func(context.Context) error) { l.Go(func() error { re
 
 func (l loops) start(all ...func(context.Context)) {
 	for _, run := range all {
-		l.Go(func() error { run(l.ctx); return nil })
+		l.Go(func() error {
+			run(l.ctx)
+			return nil
+		})
 	}
 }

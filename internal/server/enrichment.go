@@ -19,12 +19,22 @@ type LinksConfig struct {
 
 // enrichment lists every enricher that a stream may ask for.
 func enrichment(c *Config, client *outbound.Client) (enrich.Config, error) {
-	config := enrich.Config{Deadline: cmp.Or(c.Links.Deadline, enrich.DefaultDeadline), Fetchers: c.Links.Fetchers,
-		GroupLimit: cmp.Or(c.Links.HostLimit, enrich.DefaultGroupLimit), Now: c.Now}
+	config := enrich.Config{
+		Deadline:   cmp.Or(c.Links.Deadline, enrich.DefaultDeadline),
+		Fetchers:   c.Links.Fetchers,
+		GroupLimit: cmp.Or(c.Links.HostLimit, enrich.DefaultGroupLimit),
+		Now:        c.Now,
+	}
 	shorteners, err := enrich.NewShorteners(c.Links.Shorteners)
 	config.Enrichers = []enrich.Enricher{
-		enrich.NewLinks(enrich.LinksConfig{Client: client, Shorteners: shorteners, Pages: c.Links.Pages,
-			HostLimit: config.GroupLimit, Patience: config.Deadline / 3, Now: c.Now}),
+		enrich.NewLinks(enrich.LinksConfig{
+			Client:     client,
+			Shorteners: shorteners,
+			Pages:      c.Links.Pages,
+			HostLimit:  config.GroupLimit,
+			Patience:   config.Deadline / 3,
+			Now:        c.Now,
+		}),
 	}
 	return config, err
 }

@@ -17,8 +17,14 @@ const maxConnections = 150_000
 // httpServer bounds what a client may hold without a route's leave. A route that wants a body, or
 // has much to send, moves the deadlines. One that wants none would otherwise wait for it for ever.
 func (e *engine) httpServer(handler http.Handler) *http.Server {
-	server := &http.Server{Handler: handler, ReadTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
-		MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(e.Logger.Handler(), slog.LevelWarn)}
+	server := &http.Server{
+		Handler:        handler,
+		ReadTimeout:    10 * time.Second,
+		WriteTimeout:   time.Minute,
+		IdleTimeout:    2 * time.Minute,
+		MaxHeaderBytes: 64 << 10,
+		ErrorLog:       slog.NewLogLogger(e.Logger.Handler(), slog.LevelWarn),
+	}
 	api.LimitConnections(server, int(min(maxConnections, mostFiles()/4*3)))
 	return server
 }

@@ -23,7 +23,8 @@ var (
 	keeperDuty   = cluster.ShardGroup{Name: "keeper", Role: cluster.Worker, Shards: 1}
 )
 
-// member is a node of a cluster. Whatever its roles, it keeps copies of what requests need (copies.go), and does the duties that the plan gives it.
+// member is a node of a cluster. Whatever its roles, it keeps copies of what requests need (copies.go), and does the
+// duties that the plan gives it.
 type member struct {
 	*engine
 	bulletin *cluster.InvalidationLog
@@ -43,13 +44,20 @@ func sessionName(id string) string { return "millrace " + id }
 
 func (e *engine) openMember(ctx context.Context, js eventlog.Streams, id string) (_ way, err error) {
 	c := &e.config.Cluster
-	e.Node, err = cluster.Open(ctx, js, cluster.Config{LeaseTimeout: c.LeaseTimeout, Logger: e.Logger,
-		Member: cluster.Member{ID: id, Name: c.Name, Roles: c.Roles, Started: e.Now(), Fetchers: e.Fetchers.Room()},
-		Groups: []cluster.ShardGroup{pipelineDuty, stream.ShardGroup, queue.ShardGroup, cluster.WorkerShards, keeperDuty}})
+	e.Node, err = cluster.Open(ctx, js, cluster.Config{
+		LeaseTimeout: c.LeaseTimeout,
+		Logger:       e.Logger,
+		Member:       cluster.Member{ID: id, Name: c.Name, Roles: c.Roles, Started: e.Now(), Fetchers: e.Fetchers.Room()},
+		Groups:       []cluster.ShardGroup{pipelineDuty, stream.ShardGroup, queue.ShardGroup, cluster.WorkerShards, keeperDuty},
+	})
 	if err != nil {
 		return nil, err
 	}
-	m := &member{engine: e, unannounced: notify.NewNotifier(), followsLog: e.Node.Has(cluster.Web, cluster.Pipeline, cluster.Matcher, cluster.Worker)}
+	m := &member{
+		engine:      e,
+		unannounced: notify.NewNotifier(),
+		followsLog:  e.Node.Has(cluster.Web, cluster.Pipeline, cluster.Matcher, cluster.Worker),
+	}
 	e.Barrier, m.host = cluster.NewBarrier(e.Node, m.catchUp), queue.NewHost(e.Node, e.queues, e.config.Timelines.QueueBytes)
 	e.front.Join(m.host, e.Barrier)
 	e.Delivery.ServeRanks(e.Node)
@@ -59,7 +67,11 @@ func (e *engine) openMember(ctx context.Context, js eventlog.Streams, id string)
 	}
 	m.sources, m.webhooks = source.NewShards(e.sourceParts(), e.Node), webhook.NewShards(e.webhookParts(), e.Node, e.Barrier)
 	e.Sources, e.Webhooks = m.sources, m.webhooks
-	if err := e.Matches.Mirror(ctx, stream.Cluster{Node: e.Node, Store: e.Store, Barrier: e.Barrier}, e.Node.Has(cluster.Web, cluster.Worker)); err != nil {
+	if err := e.Matches.Mirror(ctx, stream.Cluster{
+		Node:    e.Node,
+		Store:   e.Store,
+		Barrier: e.Barrier,
+	}, e.Node.Has(cluster.Web, cluster.Worker)); err != nil {
 		return nil, err
 	}
 	return m, m.listen()
@@ -69,11 +81,12 @@ func (m *member) listen() (err error) {
 	if m.bulletin, err = cluster.NewInvalidationLog(m.Node, pipelineDuty, m); err != nil || !m.followsLog {
 		return err
 	}
-	return errors.Join(m.Node.Listen(framesTopic, m.Log.Receive), m.results.Listen(m.Node), m.Node.Listen(hurryTopic, func([]byte) {
-		if runner := m.runner.Load(); runner != nil {
-			runner.Hurry()
-		}
-	}))
+	return errors.Join(m.Node.Listen(framesTopic, m.Log.Receive), m.results.Listen(m.Node),
+		m.Node.Listen(hurryTopic, func([]byte) {
+			if runner := m.runner.Load(); runner != nil {
+				runner.Hurry()
+			}
+		}))
 }
 
 // run ends the node's duties before its membership, so that whoever takes them over need not wait or be fenced.
@@ -97,7 +110,9 @@ func (m *member) run(ctx context.Context) error {
 }
 
 func (m *member) doDuties(ctx context.Context) {
-	l, node, upkeep := newLoops(ctx), m.Node, m.config.Upkeep
+	l := newLoops(ctx)
+	node := m.Node
+	upkeep := m.config.Upkeep
 	hold := func(d cluster.ShardGroup, work func(context.Context, []int) error) {
 		l.start(func(ctx context.Context) { node.RunOwned(ctx, d, work) })
 	}
@@ -105,13 +120,17 @@ func (m *member) doDuties(ctx context.Context) {
 		l.start(func(ctx context.Context) { node.RunEachOwned(ctx, d, work) })
 	}
 	hold(pipelineDuty, m.runPipeline)
-	hold(stream.ShardGroup, func(ctx context.Context, held []int) error { return m.Matches.Match(ctx, held, m.Sequencer, m.Now) })
+	hold(stream.ShardGroup, func(ctx context.Context, held []int) error {
+		return m.Matches.Match(ctx, held, m.Sequencer, m.Now)
+	})
 	hold(queue.ShardGroup, m.host.DivideMemory)
 	holdEach(queue.ShardGroup, m.host.ServeShard)
 	holdEach(cluster.WorkerShards, m.sources.RunShard)
 	holdEach(cluster.WorkerShards, m.webhooks.RunShard)
 	hold(cluster.WorkerShards, func(ctx context.Context, held []int) error {
-		m.Spotlight.Run(ctx, upkeep, func(part string) bool { return slices.Contains(held, cluster.WorkerShards.ShardOf(part)) })
+		m.Spotlight.Run(ctx, upkeep, func(part string) bool {
+			return slices.Contains(held, cluster.WorkerShards.ShardOf(part))
+		})
 		return nil
 	})
 	hold(keeperDuty, func(ctx context.Context, _ []int) error {
@@ -121,7 +140,8 @@ func (m *member) doDuties(ctx context.Context) {
 		}
 		return err
 	})
-	if l.start(m.Spotlight.SaveViews); node.Has(cluster.Fetcher) {
+	l.start(m.Spotlight.SaveViews)
+	if node.Has(cluster.Fetcher) {
 		l.start(func(ctx context.Context) { m.Fetchers.Serve(ctx, node) })
 	}
 	if node.Has(cluster.Worker) {
@@ -134,7 +154,8 @@ func (m *member) doDuties(ctx context.Context) {
 	_ = l.Wait() // none can fail
 }
 
-// clearUpAfter frees the locks of a node that may be paused in a transaction, and makes up for what it may not have announced.
+// clearUpAfter frees the locks of a node that may be paused in a transaction, and makes up for what it may not have
+// announced.
 func (m *member) clearUpAfter(ctx context.Context, gone cluster.Member) {
 	ctx, cancel := context.WithTimeout(ctx, cluster.TakeoverTimeout)
 	defer cancel()

@@ -12,9 +12,14 @@ import (
 	"github.com/millrace/millrace/internal/ops/move"
 )
 
-// Move copies the installation in a data folder to a cluster. archive is where its server kept old posts, if that was not in the folder.
+// Move copies the installation in a data folder to a cluster. archive is where its server kept old posts, if that was
+// not in the folder.
 func Move(ctx context.Context, dir, archive string, to move.Cluster, w move.Watcher) (err error) {
-	from := backup.Paths{Database: filepath.Join(dir, databaseFile), Log: filepath.Join(dir, logFolder), Archive: cmp.Or(archive, filepath.Join(dir, archiveFolder))}
+	from := backup.Paths{
+		Database: filepath.Join(dir, databaseFile),
+		Log:      filepath.Join(dir, logFolder),
+		Archive:  cmp.Or(archive, filepath.Join(dir, archiveFolder)),
+	}
 	if _, err := os.Stat(from.Database); err != nil {
 		return fmt.Errorf("%s holds no installation (%w); name the server's folder with --data", dir, err)
 	}

@@ -69,8 +69,11 @@ func (m *member) takeOver(ctx context.Context) (*eventlog.Sequencer, *projection
 		return nil, nil, err
 	}
 	marks, err := m.Posts.RecentFingerprints(ctx)
-	return eventlog.NewSequencer(m.Log, eventlog.SequencerConfig{Fingerprints: marks, Claim: claim,
-		Written: func(f *eventlog.Frame) { m.Node.Broadcast(framesTopic, f.AppendBroadcast(nil)) }}), runner, err
+	return eventlog.NewSequencer(m.Log, eventlog.SequencerConfig{
+		Fingerprints: marks,
+		Claim:        claim,
+		Written:      func(f *eventlog.Frame) { m.Node.Broadcast(framesTopic, f.AppendBroadcast(nil)) },
+	}), runner, err
 }
 
 // enrich is started again on its own, since a new term of the pipeline would empty every cache.
@@ -86,7 +89,8 @@ func (m *member) enrich(ctx context.Context) {
 	}
 }
 
-// write answers only under the lease: a successor, which must know of all that has been acknowledged, can then not have started.
+// write answers only under the lease: a successor, which must know of all that has been acknowledged, can then not
+// have started.
 func (m *member) write(call, term context.Context, sequencer *eventlog.Sequencer, request []byte) ([]byte, error) {
 	if !m.leads(term) {
 		return nil, cluster.ErrNotHere

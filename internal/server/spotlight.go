@@ -7,12 +7,21 @@ import (
 )
 
 func (e *engine) openSpotlight(ctx context.Context, announce spotlight.Announcer) (err error) {
-	e.Spotlight, err = spotlight.Open(ctx, spotlight.Parts{DB: e.db, Users: e.users, Restrictions: e.Posts.Restrictions,
-		Published: e.wakeWebhooks, Announce: announce, Now: e.Now, Logger: e.Logger, Room: e.checkRoom})
+	e.Spotlight, err = spotlight.Open(ctx, spotlight.Parts{
+		DB:           e.db,
+		Users:        e.users,
+		Restrictions: e.Posts.Restrictions,
+		Published:    e.wakeWebhooks,
+		Announce:     announce,
+		Now:          e.Now,
+		Logger:       e.Logger,
+		Room:         e.checkRoom,
+	})
 	return err
 }
 
-// handleNotices follows a transaction of the store, so that the spotlight obeys hiding and erasure before they are acknowledged.
+// handleNotices follows a transaction of the store, so that the spotlight obeys hiding and erasure before they are
+// acknowledged.
 func (e *engine) handleNotices(ctx context.Context) {
 	if !e.notices.Noted() {
 		return

@@ -12,7 +12,8 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// open opens the database and the log, wherever the configuration has them, and puts the server together on them. It passes each thing that must be closed to later.
+// open opens the database and the log, wherever the configuration has them, and puts the server together on them. It
+// passes each thing that must be closed to later.
 func open(ctx context.Context, c *Config, later func(func() error)) (e *engine, w way, err error) {
 	id := cluster.NewID()
 	var db *sqldb.DB
@@ -33,7 +34,10 @@ func open(ctx context.Context, c *Config, later func(func() error)) (e *engine, 
 	if err != nil {
 		return nil, nil, err
 	}
-	later(func() error { nats.Close(); return nil })
+	later(func() error {
+		nats.Close()
+		return nil
+	})
 	if e, err = openEngine(ctx, c, db, nats.Streams); err == nil {
 		w, err = e.openAlone(ctx)
 	}
@@ -48,7 +52,10 @@ func join(ctx context.Context, c *Config, db *sqldb.DB, id string, later func(fu
 	if err != nil {
 		return nil, nil, err
 	}
-	later(func() error { js.Conn().Close(); return nil })
+	later(func() error {
+		js.Conn().Close()
+		return nil
+	})
 	if err := eventlog.CheckMoved(ctx, js); err != nil {
 		return nil, nil, err
 	}
@@ -64,7 +71,8 @@ func join(ctx context.Context, c *Config, db *sqldb.DB, id string, later func(fu
 	return e, w, nil
 }
 
-// accountSpace gives what is left of the NATS account's limit on storage, or the last answer while there is none. A node cannot see the servers' disks.
+// accountSpace gives what is left of the NATS account's limit on storage, or the last answer while there is none. A
+// node cannot see the servers' disks.
 func accountSpace(js eventlog.Streams) func() (uint64, error) {
 	free := uint64(math.MaxUint64)
 	return func() (uint64, error) {

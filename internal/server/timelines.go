@@ -13,7 +13,11 @@ import (
 func (e *engine) openTimelines() {
 	c := &e.config.Timelines
 	for range queue.Shards {
-		e.queues = append(e.queues, queue.NewMemory(queue.Limits{Entries: c.QueueEntries, Age: c.QueueAge, Bytes: c.QueueBytes / queue.Shards}, e.Now()))
+		e.queues = append(e.queues, queue.NewMemory(queue.Limits{
+			Entries: c.QueueEntries,
+			Age:     c.QueueAge,
+			Bytes:   c.QueueBytes / queue.Shards,
+		}, e.Now()))
 	}
 	e.front = timeline.NewFront(e.queues)
 	e.Timelines = timeline.NewJoiner(c.Config, e.Posts, e.users, e.front, e.Logger)

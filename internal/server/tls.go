@@ -66,7 +66,8 @@ func (f *certificateFiles) current(*tls.ClientHelloInfo) (*tls.Certificate, erro
 func (f *certificateFiles) load() error {
 	chain, chainErr := os.ReadFile(f.config.TLSCert)
 	key, keyErr := os.ReadFile(f.config.TLSKey)
-	if err := cmp.Or(chainErr, keyErr); err != nil || f.certificate != nil && bytes.Equal(chain, f.chain) && bytes.Equal(key, f.key) {
+	if err := cmp.Or(chainErr, keyErr); err != nil ||
+		f.certificate != nil && bytes.Equal(chain, f.chain) && bytes.Equal(key, f.key) {
 		return err
 	}
 	mark := []byte("\ufeff")
@@ -74,7 +75,9 @@ func (f *certificateFiles) load() error {
 	if err != nil {
 		return err
 	}
-	f.certificate, f.chain, f.key = &certificate, chain, key
+	f.certificate = &certificate
+	f.chain = chain
+	f.key = key
 	if leaf := certificate.Leaf; f.config.Now().After(leaf.NotAfter) {
 		f.config.Logger.Warn("the certificate has expired, so clients will refuse it", "expired", leaf.NotAfter)
 	} else {

@@ -66,10 +66,13 @@ func atlasFor(ctx context.Context, from sqldb.Tables, code string, country Count
 	if err == nil && len(a.centres) == 0 {
 		err = sqldb.EachRow(ctx, from, scan, places+largest, code, -1, 1)
 	}
-	if a.placeless = len(a.centres) == 0; a.placeless {
+	a.placeless = len(a.centres) == 0
+	if a.placeless {
 		a.centres = []Centre{{ID: code, Name: code, point: pointAt(0, 0)}}
 	}
-	slices.SortFunc(a.centres, func(a, b Centre) int { return cmp.Or(cmp.Compare(b.Population, a.Population), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(a.centres, func(a, b Centre) int {
+		return cmp.Or(cmp.Compare(b.Population, a.Population), cmp.Compare(a.ID, b.ID))
+	})
 	a.centres = slices.CompactFunc(a.centres, func(a, b Centre) bool { return a.ID == b.ID })
 	return a, err
 }

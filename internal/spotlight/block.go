@@ -43,7 +43,8 @@ func (c *change) settleAll(ctx context.Context) error {
 
 // settle fits a block to its slots, shifts it if it is time, and notes when it next will be.
 func (b *block) settle(ctx context.Context) (err error) {
-	if err := b.tx.QueryRowContext(ctx, `SELECT shifted_ms FROM spotlight_blocks WHERE number = $1`, b.number).Scan(&b.shifted); err != nil {
+	if err := b.tx.QueryRowContext(ctx, `SELECT shifted_ms FROM spotlight_blocks WHERE number = $1`,
+		b.number).Scan(&b.shifted); err != nil {
 		return err
 	}
 	// A clock that is put back must not stop the block, nor leave those resting behind all who drop out later.
@@ -64,7 +65,8 @@ func (b *block) settle(ctx context.Context) (err error) {
 	case len(waiting) > 0 && b.now >= b.shifted+b.settings.interval():
 		if err = b.shift(ctx, waiting[0]); err == nil {
 			// However late its turn has come, it lasts long enough to pass through.
-			err = b.exec(ctx, `UPDATE spotlight_entries SET expires_ms = $2 WHERE number = $1 AND expires_ms < $2`, waiting[0].entry, b.now+b.settings.leastTime())
+			err = b.exec(ctx, `UPDATE spotlight_entries SET expires_ms = $2 WHERE number = $1 AND expires_ms < $2`,
+				waiting[0].entry, b.now+b.settings.leastTime())
 		}
 		waiting = waiting[1:]
 	case len(waiting) == 0 && len(b.showing) > 0 && b.now >= b.shifted+b.settings.idle():
@@ -80,7 +82,8 @@ func (b *block) settle(ctx context.Context) (err error) {
 	if len(waiting) > 0 {
 		due = b.shifted + b.settings.interval()
 	} else if len(b.showing) > 0 {
-		if due = b.shifted + b.settings.idle(); due <= b.now {
+		due = b.shifted + b.settings.idle()
+		if due <= b.now {
 			due = b.now + b.settings.idle() // a lone entry has nothing to rotate with
 		}
 	}
@@ -110,7 +113,8 @@ func (b *block) shift(ctx context.Context, s slot) error {
 			return err
 		}
 	}
-	if b.shifted, s.turn = b.now, b.now; len(b.showing) > 0 {
+	b.shifted, s.turn = b.now, b.now
+	if len(b.showing) > 0 {
 		s.turn = max(s.turn, b.showing[0].turn+1)
 	}
 	b.showing = slices.Insert(b.showing, 0, s)
@@ -143,7 +147,8 @@ func (b *block) fit(ctx context.Context) error {
 		if err != nil || len(next) == 0 {
 			return err
 		}
-		if next[0].turn = b.now; len(b.showing) > 0 {
+		next[0].turn = b.now
+		if len(b.showing) > 0 {
 			next[0].turn = b.showing[len(b.showing)-1].turn - 1
 		} else if b.now >= b.shifted+b.settings.idle() {
 			b.shifted = b.now // so that it stands for a while as it is

@@ -40,13 +40,15 @@ func (s *Spotlight) loadShown(ctx context.Context, from sqldb.Tables, numbers []
 		var b shownBlock
 		var c card
 		var face []byte
-		if err := rows.Scan(&number, &b.country, &b.audience, &b.district, &c.number, &c.user, &face, &c.turn, &c.entered); err != nil {
+		if err := rows.Scan(&number, &b.country, &b.audience, &b.district, &c.number, &c.user, &face, &c.turn,
+			&c.entered); err != nil {
 			return err
 		}
 		if number != last {
 			blocks, last = append(blocks, b), number
 		}
-		if c.face = string(face); c.number != 0 {
+		c.face = string(face)
+		if c.number != 0 {
 			c.views = s.views.of(c.number)
 			blocks[len(blocks)-1].cards = append(blocks[len(blocks)-1].cards, c)
 		}
@@ -59,11 +61,13 @@ func (s *Spotlight) loadShown(ctx context.Context, from sqldb.Tables, numbers []
 
 // with returns the board with some of its blocks replaced.
 func (b *board) with(shown []shownBlock) *board {
-	next, copied := &board{b.atlas, b.index, maps.Clone(b.blocks)}, map[string]bool{}
+	next := &board{b.atlas, b.index, maps.Clone(b.blocks)}
+	copied := map[string]bool{}
 	for _, block := range shown {
 		centre, known := b.index[block.district]
 		if !copied[block.audience] {
-			copied[block.audience], next.blocks[block.audience] = true, map[int][]card{}
+			copied[block.audience] = true
+			next.blocks[block.audience] = map[int][]card{}
 			maps.Copy(next.blocks[block.audience], b.blocks[block.audience])
 		}
 		if known && len(block.cards) > 0 {
@@ -119,7 +123,8 @@ func (s *Spotlight) board(ctx context.Context, code string) (*board, error) {
 	var numbers []int64
 	var shown []shownBlock
 	if err == nil {
-		numbers, err = sqldb.Column[int64](ctx, s.parts.DB, `SELECT number FROM spotlight_blocks WHERE country = $1 AND due_ms > 0`, code)
+		numbers, err = sqldb.Column[int64](ctx, s.parts.DB,
+			`SELECT number FROM spotlight_blocks WHERE country = $1 AND due_ms > 0`, code)
 	}
 	if err == nil {
 		shown, err = s.loadShown(ctx, s.parts.DB, numbers)

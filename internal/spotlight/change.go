@@ -37,7 +37,8 @@ type change struct {
 	published          bool
 }
 
-// change runs work, settles what it touched, and brings memory up to date. Once begun it is seen through, so that the two agree.
+// change runs work, settles what it touched, and brings memory up to date. Once begun it is seen through, so that the
+// two agree.
 func (s *Spotlight) change(ctx context.Context, work func(context.Context, *change) error) error {
 	return s.changeAndTell(ctx, s.parts.Announce, work)
 }
@@ -46,7 +47,13 @@ func (s *Spotlight) changeAndTell(ctx context.Context, tell Announcer, work func
 	if err := s.takeTurn(ctx); err != nil {
 		return err
 	}
-	c := &change{Spotlight: s, atlases: map[string]*atlas{}, unsettled: map[int64]bool{}, stale: map[int64]bool{}, moved: map[int64]bool{}}
+	c := &change{
+		Spotlight: s,
+		atlases:   map[string]*atlas{},
+		unsettled: map[int64]bool{},
+		stale:     map[int64]bool{},
+		moved:     map[int64]bool{},
+	}
 	err := func() error {
 		defer s.endTurn()
 		return c.run(context.WithoutCancel(ctx), work)
@@ -64,7 +71,8 @@ func (c *change) run(ctx context.Context, work func(context.Context, *change) er
 	s := c.Spotlight
 	var shown []shownBlock
 	err := s.parts.DB.Transact(ctx, func(tx sqldb.Tx) (err error) {
-		if err := tx.QueryRowContext(ctx, `UPDATE spotlight SET last_number = last_number + 1 RETURNING last_number`).Scan(&c.number); err != nil {
+		if err := tx.QueryRowContext(ctx,
+			`UPDATE spotlight SET last_number = last_number + 1 RETURNING last_number`).Scan(&c.number); err != nil {
 			return err
 		}
 		first := c.number

@@ -64,7 +64,8 @@ func (s *Spotlight) PutCountry(ctx context.Context, code string, country Country
 			return err
 		}
 		if i := slices.IndexFunc(country.Centres, func(id string) bool { return !known[id] }); i >= 0 {
-			return invalid(`There is no place %s in %s. Import places first, and give their ids as "centres".`, input.Quote(country.Centres[i]), code)
+			return invalid(`There is no place %s in %s. Import places first, and give their ids as "centres".`,
+				input.Quote(country.Centres[i]), code)
 		}
 		encoded, err := json.Marshal(country)
 		if err == nil {
@@ -80,9 +81,11 @@ func (s *Spotlight) PutCountry(ctx context.Context, code string, country Country
 // PutPlaces adds places, or replaces those with the same ids, and redraws their countries.
 func (s *Spotlight) PutPlaces(ctx context.Context, places []tabular.Place) error {
 	return s.add(ctx, func(ctx context.Context, c *change) error {
-		byID, countries := map[string]*tabular.Place{}, map[string]bool{}
+		byID := map[string]*tabular.Place{}
+		countries := map[string]bool{}
 		for i, p := range places {
-			byID[p.ID], countries[p.Country] = &places[i], true
+			byID[p.ID] = &places[i]
+			countries[p.Country] = true
 		}
 		ids := slices.Sorted(maps.Keys(byID))
 		// A place may have been in another country.
@@ -116,7 +119,8 @@ func (s *Spotlight) PutPlaces(ctx context.Context, places []tabular.Place) error
 // redraw puts a country's live entries in the districts that it has now.
 func (c *change) redraw(ctx context.Context, code string) error {
 	c.countries = append(c.countries, code)
-	users, err := sqldb.Column[string](ctx, c.tx, `SELECT DISTINCT user_id FROM spotlight_entries WHERE state <> 'ended' AND country = $1`, code)
+	users, err := sqldb.Column[string](ctx, c.tx,
+		`SELECT DISTINCT user_id FROM spotlight_entries WHERE state <> 'ended' AND country = $1`, code)
 	if err != nil {
 		return err
 	}

@@ -53,8 +53,17 @@ func (s *Spotlight) Enter(ctx context.Context, r Request) (made Entry, isNew boo
 				return err
 			}
 		}
-		id, isNew = newID("e_"), true
-		return c.enter(ctx, &entry{number: c.nextNumber(), id: id, reference: reference, user: r.User, photoID: r.Photo, created: c.now, expires: c.now + millis(c.settings.Life)})
+		id = newID("e_")
+		isNew = true
+		return c.enter(ctx, &entry{
+			number:    c.nextNumber(),
+			id:        id,
+			reference: reference,
+			user:      r.User,
+			photoID:   r.Photo,
+			created:   c.now,
+			expires:   c.now + millis(c.settings.Life),
+		})
 	})
 	if err == nil {
 		made, err = s.Entry(ctx, id)
@@ -114,7 +123,8 @@ func notEligible(why string, args ...any) error {
 }
 
 func noEntry() error {
-	return fault.New(fault.NotFound, "entry_not_found", "There is no entry with that id. GET /v1/spotlight/members/{user}/entries lists a member's.")
+	return fault.New(fault.NotFound, "entry_not_found",
+		"There is no entry with that id. GET /v1/spotlight/members/{user}/entries lists a member's.")
 }
 
 // Entry returns one, or refuses its id.

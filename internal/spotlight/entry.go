@@ -9,7 +9,8 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// State is where an entry stands in its member's nearest district, or where a turn does in its block. The values are stored.
+// State is where an entry stands in its member's nearest district, or where a turn does in its block. The values are
+// stored.
 type State string
 
 // The states.
@@ -59,7 +60,8 @@ func queryEntries(ctx context.Context, from sqldb.Querier, where string, args ..
 	err = sqldb.EachRow(ctx, from, func(rows *sql.Rows) error {
 		e := new(entry)
 		entries = append(entries, e)
-		return rows.Scan(&e.number, &e.id, &e.reference, &e.user, &e.country, &e.category, &e.photoID, &e.face, &e.state, &e.endReason,
+		return rows.Scan(&e.number, &e.id, &e.reference, &e.user, &e.country, &e.category, &e.photoID, &e.face, &e.state,
+			&e.endReason,
 			&e.created, &e.started, &e.expires, &e.showingSince, &e.shown, &e.views)
 	}, `SELECT `+entryColumns+` FROM spotlight_entries WHERE `+where, args...)
 	return entries, err
@@ -74,15 +76,19 @@ func (c *change) saveEntry(ctx context.Context, e *entry) error {
 	return c.exec(ctx, `INSERT INTO spotlight_entries (`+entryColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, 0)
 		ON CONFLICT (number) DO UPDATE SET country = $5, category = $6, photo_id = $7, face = $8, state = $9, end_reason = $10,
 			started_ms = $12, expires_ms = $13, showing_ms = $14, shown_ms = $15`,
-		e.number, e.id, e.reference, e.user, e.country, e.category, e.photoID, append([]byte{}, e.face...), string(e.state), string(e.endReason),
+		e.number, e.id, e.reference, e.user, e.country, e.category, e.photoID, append([]byte{}, e.face...), string(e.state),
+		string(e.endReason),
 		e.created, e.started, e.expires, e.showingSince, e.shown)
 }
 
 // setState keeps count of the time shown.
 func (e *entry) setState(state State, now int64) {
-	e.shown, e.showingSince = e.shownBy(now), 0
-	if e.state = state; state == Showing {
-		if e.showingSince = now; e.started == 0 {
+	e.shown = e.shownBy(now)
+	e.showingSince = 0
+	e.state = state
+	if state == Showing {
+		e.showingSince = now
+		if e.started == 0 {
 			e.started = now
 		}
 	}
@@ -130,7 +136,12 @@ func (c *change) end(ctx context.Context, e *entry, reason EndReason) error {
 	e.setState(Ended, c.now)
 	e.endReason, e.face = reason, nil
 	if payment, isPaid := strings.CutPrefix(e.reference, paid); isPaid && e.started == 0 {
-		if err := c.announce(ctx, refundDue, event{Entry: e.id, User: e.user, Payment: payment, EndReason: reason}); err != nil {
+		if err := c.announce(ctx, refundDue, event{
+			Entry:     e.id,
+			User:      e.user,
+			Payment:   payment,
+			EndReason: reason,
+		}); err != nil {
 			return err
 		}
 	}
@@ -172,10 +183,20 @@ type Entry struct {
 }
 
 func (s *Spotlight) describe(ctx context.Context, e *entry) (d Entry, err error) {
-	now, starts := s.parts.Now().UnixMilli(), e.started
-	d = Entry{ID: e.id, User: e.user, Photo: e.photoID, State: e.state, CreatedAt: timeOf(e.created), ExpiresAt: timeOf(e.expires),
-		Views: e.views + s.views.unsaved(e.number), ShownSeconds: float64(e.shownBy(now)) / 1000}
-	if d.Payment = e.reference[1:]; e.reference[:1] == invited {
+	now := s.parts.Now().UnixMilli()
+	starts := e.started
+	d = Entry{
+		ID:           e.id,
+		User:         e.user,
+		Photo:        e.photoID,
+		State:        e.state,
+		CreatedAt:    timeOf(e.created),
+		ExpiresAt:    timeOf(e.expires),
+		Views:        e.views + s.views.unsaved(e.number),
+		ShownSeconds: float64(e.shownBy(now)) / 1000,
+	}
+	d.Payment = e.reference[1:]
+	if e.reference[:1] == invited {
 		d.Payment, d.Invitation = "", d.Payment
 	}
 	if e.state == Ended {

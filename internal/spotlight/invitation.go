@@ -30,7 +30,8 @@ func (s *Spotlight) Invite(ctx context.Context, user string) (made Invitation, i
 		}
 		var expires int64
 		err = c.tx.QueryRowContext(ctx, `SELECT id, expires_ms FROM spotlight_invitations WHERE user_id = $1 AND expires_ms > $2`, user, c.now).Scan(&made.ID, &expires)
-		if isNew = errors.Is(err, sql.ErrNoRows); isNew {
+		isNew = errors.Is(err, sql.ErrNoRows)
+		if isNew {
 			made.ID, expires = newID("i_"), c.now+millis(c.settings.Balance.Hold)
 			err = c.reserve(ctx, m, made.ID, expires)
 		}
@@ -50,7 +51,8 @@ func (c *change) invitable(ctx context.Context, user string) (*Member, error) {
 	case err != nil:
 		return nil, err
 	case category == "":
-		return nil, fault.New(fault.Conflict, "not_eligible", `Nobody is invited until PUT /v1/spotlight/settings names a "category" under "balance".`)
+		return nil, fault.New(fault.Conflict, "not_eligible",
+			`Nobody is invited until PUT /v1/spotlight/settings names a "category" under "balance".`)
 	case m.Category != category:
 		return nil, notEligible("is not of the category %s", input.Quote(category))
 	case photo == nil || photo.Status != Approved:
@@ -80,7 +82,8 @@ func (c *change) reserve(ctx context.Context, m *Member, id string, expires int6
 		if err != nil {
 			return err
 		} else if home && taken >= c.settings.quota() {
-			return fault.New(fault.Conflict, "no_place_free", "That category has its share of the member's nearest district. Ask again later.")
+			return fault.New(fault.Conflict, "no_place_free",
+				"That category has its share of the member's nearest district. Ask again later.")
 		}
 		if err := c.exec(ctx, `INSERT INTO spotlight_holds (invitation, block) VALUES ($1, $2)`, id, block); err != nil {
 			return err
@@ -100,9 +103,11 @@ func (s *Spotlight) Decline(ctx context.Context, id string) error {
 }
 
 func (c *change) invitation(ctx context.Context, id string) (user string, expires int64, err error) {
-	err = c.tx.QueryRowContext(ctx, `SELECT user_id, expires_ms FROM spotlight_invitations WHERE id = $1`, id).Scan(&user, &expires)
+	err = c.tx.QueryRowContext(ctx, `SELECT user_id, expires_ms FROM spotlight_invitations WHERE id = $1`, id).Scan(&user,
+		&expires)
 	if errors.Is(err, sql.ErrNoRows) {
-		err = fault.New(fault.NotFound, "invitation_not_found", "There is no invitation with that id. Ask for one with POST /v1/spotlight/invitations.")
+		err = fault.New(fault.NotFound, "invitation_not_found",
+			"There is no invitation with that id. Ask for one with POST /v1/spotlight/invitations.")
 	}
 	return user, expires, err
 }
@@ -120,9 +125,11 @@ func (c *change) redeem(ctx context.Context, id, user string) error {
 	return c.release(ctx, `id = $1`, id)
 }
 
-// release ends the open invitations that a condition on $1 picks. They are dated back, so that a clock which falls does not revive them.
+// release ends the open invitations that a condition on $1 picks. They are dated back, so that a clock which falls
+// does not revive them.
 func (c *change) release(ctx context.Context, where, arg string) error {
-	return c.exec(ctx, `UPDATE spotlight_invitations SET expires_ms = $2 WHERE expires_ms > $2 AND `+where, arg, c.now-invitationMemory.Milliseconds()/2)
+	return c.exec(ctx, `UPDATE spotlight_invitations SET expires_ms = $2 WHERE expires_ms > $2 AND `+where, arg,
+		c.now-invitationMemory.Milliseconds()/2)
 }
 
 func (c *change) forgetInvitations(ctx context.Context) error {

@@ -68,12 +68,14 @@ func (m *Member) Check() (err error) {
 	case m.Lat == nil || m.Lon == nil || max(*m.Lat, -*m.Lat) > 90 || max(*m.Lon, -*m.Lon) > 180:
 		return invalid(`A member needs "lat", from -90 to 90, and "lon", from -180 to 180.`)
 	case max(len(m.ShownTo), len(m.Sees)) > MaxAudiences || len(m.Photos) > MaxPhotos:
-		return fault.New(fault.TooLarge, "too_large", "A member may have %d audiences each way, and %d photos.", MaxAudiences, MaxPhotos)
+		return fault.New(fault.TooLarge, "too_large", "A member may have %d audiences each way, and %d photos.",
+			MaxAudiences, MaxPhotos)
 	}
 	if m.Country, err = CountryCode(m.Country); err != nil {
 		return err
 	}
-	err = errors.Join(input.CheckID(`"user"`, m.User), input.CheckID(`"name"`, m.Name), input.CheckID(`"category"`, m.Category))
+	err = errors.Join(input.CheckID(`"user"`, m.User), input.CheckID(`"name"`, m.Name),
+		input.CheckID(`"category"`, m.Category))
 	for _, audiences := range []*[]string{&m.ShownTo, &m.Sees} {
 		if *audiences == nil {
 			*audiences = []string{everyone}
@@ -85,7 +87,8 @@ func (m *Member) Check() (err error) {
 		}
 	}
 	for i := range m.Photos {
-		if err = cmp.Or(err, m.Photos[i].check()); m.photo(m.Photos[i].ID) != &m.Photos[i] {
+		err = cmp.Or(err, m.Photos[i].check())
+		if m.photo(m.Photos[i].ID) != &m.Photos[i] {
 			err = cmp.Or(err, fmt.Errorf("two photos have the id %s", input.Quote(m.Photos[i].ID)))
 		}
 	}
@@ -133,7 +136,8 @@ func (m *Member) photoFor(preferred string) *Photo {
 }
 
 func noMember(user string) error {
-	return fault.New(fault.NotFound, "member_not_found", "There is no member %s. Make one with PUT /v1/spotlight/members/{user}.", input.Quote(user))
+	return fault.New(fault.NotFound, "member_not_found",
+		"There is no member %s. Make one with PUT /v1/spotlight/members/{user}.", input.Quote(user))
 }
 
 // loadMember returns nil if there is none.
@@ -162,7 +166,9 @@ func (s *Spotlight) Member(ctx context.Context, user string) (*Member, error) {
 }
 
 // EditMember stores what edit makes of a member, who is nil if there is none yet. Their entries follow at once.
-func (s *Spotlight) EditMember(ctx context.Context, user string, edit func(*Member) (*Member, error)) (m *Member, err error) {
+func (s *Spotlight) EditMember(
+	ctx context.Context, user string, edit func(*Member) (*Member, error),
+) (m *Member, err error) {
 	err = s.change(ctx, func(ctx context.Context, c *change) error {
 		if err := s.parts.Users.CheckNotErased(ctx, user); err != nil {
 			return err
@@ -208,7 +214,8 @@ func (s *Spotlight) PutMembers(ctx context.Context, members []*Member) error {
 
 func (c *change) saveMembers(ctx context.Context, members []*Member) error {
 	insert := c.tx.Bulk(`INSERT INTO spotlight_members (user_id, member) VALUES ... ON CONFLICT (user_id) DO UPDATE SET member = excluded.member`, 2)
-	users, busy := make([]string, len(members)), map[string]bool{}
+	users := make([]string, len(members))
+	busy := map[string]bool{}
 	for i, m := range members {
 		encoded, err := json.Marshal(m)
 		if err != nil {
@@ -219,7 +226,8 @@ func (c *change) saveMembers(ctx context.Context, members []*Member) error {
 	}
 	err := insert.Flush(ctx)
 	// Most members have no entry and nothing to review, and so nothing to reconcile.
-	for _, query := range []string{`SELECT user_id FROM spotlight_entries WHERE state <> 'ended' AND user_id IN (...)`, `SELECT user_id FROM spotlight_reviews WHERE user_id IN (...)`} {
+	for _, query := range []string{`SELECT user_id FROM spotlight_entries WHERE state <> 'ended' AND user_id IN (...)`,
+		`SELECT user_id FROM spotlight_reviews WHERE user_id IN (...)`} {
 		if err == nil {
 			err = sqldb.EachIn(ctx, c.tx, func(rows *sql.Rows) error {
 				var user string

@@ -21,7 +21,8 @@ type news struct {
 	Settings           bool
 }
 
-// heard holds the blocks and countries of news until they are next viewed. Loading them takes a turn, which Hear may not wait for.
+// heard holds the blocks and countries of news until they are next viewed. Loading them takes a turn, which Hear may
+// not wait for.
 type heard struct {
 	due atomic.Bool
 
@@ -70,10 +71,12 @@ func (s *Spotlight) Hear(ctx context.Context, data []byte) error {
 func (h *heard) add(n *news, all bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.all = h.all || all || len(h.blocks)+len(h.countries) > mostHeard; h.all {
+	h.all = h.all || all || len(h.blocks)+len(h.countries) > mostHeard
+	if h.all {
 		h.blocks, h.countries = nil, nil
 	} else {
-		if h.countries = append(h.countries, n.Countries...); h.blocks == nil {
+		h.countries = append(h.countries, n.Countries...)
+		if h.blocks == nil {
 			h.blocks = map[int64]bool{}
 		}
 		for _, number := range n.Blocks {
@@ -87,8 +90,12 @@ func (h *heard) add(n *news, all bool) {
 func (s *Spotlight) actOnNews(ctx context.Context) {
 	h := &s.heard
 	h.mu.Lock()
-	all, blocks, countries := h.all, slices.Collect(maps.Keys(h.blocks)), h.countries
-	h.all, h.blocks, h.countries = false, nil, nil
+	all := h.all
+	blocks := slices.Collect(maps.Keys(h.blocks))
+	countries := h.countries
+	h.all = false
+	h.blocks = nil
+	h.countries = nil
 	h.mu.Unlock()
 
 	if shown, err := s.loadShown(ctx, s.parts.DB, blocks); err != nil || all {

@@ -27,7 +27,8 @@ func (n *Notices) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Fra
 			if kind := f.Kind(p); kind == eventlog.UserHidden || kind == eventlog.UserErased {
 				var e eventlog.Event
 				f.Read(p, &e)
-				note.Add(ctx, string(map[eventlog.Kind]EndReason{eventlog.UserHidden: Hidden, eventlog.UserErased: Erased}[kind]), string(e.ID))
+				note.Add(ctx, string(map[eventlog.Kind]EndReason{eventlog.UserHidden: Hidden,
+					eventlog.UserErased: Erased}[kind]), string(e.ID))
 			}
 		}
 	}
@@ -59,7 +60,8 @@ func (s *Spotlight) handleNotices(ctx context.Context, tell Announcer) error {
 		}, `DELETE FROM spotlight_notices RETURNING user_id, reason`)
 		for user, reason := range reasons {
 			if err == nil && reason == Erased {
-				erased, err = true, c.erase(ctx, user)
+				erased = true
+				err = c.erase(ctx, user)
 			} else if err == nil {
 				err = c.endAll(ctx, user, reason)
 			}
@@ -77,7 +79,8 @@ func (c *change) erase(ctx context.Context, user string) error {
 	if err := c.removeMember(ctx, user, Erased); err != nil {
 		return err
 	}
-	if err := c.exec(ctx, `UPDATE spotlight_entries SET country = '', category = '', photo_id = '' WHERE user_id = $1`, user); err != nil {
+	if err := c.exec(ctx, `UPDATE spotlight_entries SET country = '', category = '', photo_id = '' WHERE user_id = $1`,
+		user); err != nil {
 		return err
 	}
 	return webhook.Forget(ctx, c.tx, photoPending, string(input.AppendString([]byte(`"user":`), user)))

@@ -28,7 +28,8 @@ func Outlines(centres []Centre, reachKM float64) [][][2]float64 {
 	return rings
 }
 
-// Extents is Outlines for all that belongs to each district: where its centre is at most extraKM further than the nearest.
+// Extents is Outlines for all that belongs to each district: where its centre is at most extraKM further than the
+// nearest.
 func Extents(centres []Centre, extraKM, reachKM float64) [][][2]float64 {
 	// The smaller the districts, the fewer corners each needs.
 	rays := make([][2]float64, min(180, max(12, 30_000/max(1, len(centres)))))
@@ -37,7 +38,9 @@ func Extents(centres []Centre, extraKM, reachKM float64) [][][2]float64 {
 	}
 	rings := make([][][2]float64, len(centres))
 	for i := range centres {
-		around, lengths, longest := planeAt(&centres[i]), slices.Repeat([]float64{reachKM}, len(rays)), reachKM
+		around := planeAt(&centres[i])
+		lengths := slices.Repeat([]float64{reachKM}, len(rays))
+		longest := reachKM
 		for j := range centres {
 			x, y := around.place(&centres[j])
 			square := x*x + y*y

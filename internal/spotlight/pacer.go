@@ -71,7 +71,8 @@ func (s *Spotlight) Pace(ctx context.Context, share Share) (next time.Time, err 
 const othersPause = 100
 
 func (c *change) expire(ctx context.Context) error {
-	entries, err := queryEntries(ctx, c.tx, `state <> 'ended' AND expires_ms <= $1 ORDER BY expires_ms LIMIT $2`, c.now, paceStep)
+	entries, err := queryEntries(ctx, c.tx, `state <> 'ended' AND expires_ms <= $1 ORDER BY expires_ms LIMIT $2`, c.now,
+		paceStep)
 	for _, e := range entries {
 		if err == nil {
 			err = c.endOne(ctx, e, Expired)

@@ -39,7 +39,10 @@ func (c *change) reconcile(ctx context.Context, user string, m *Member) error {
 // place gives an entry its photo, and a turn in each of its member's blocks and in no other.
 func (c *change) place(ctx context.Context, e *entry, m *Member, photo *Photo) (err error) {
 	before := *e
-	e.country, e.category, e.photoID, e.face = m.Country, m.Category, photo.ID, []byte{}
+	e.country = m.Country
+	e.category = m.Category
+	e.photoID = photo.ID
+	e.face = []byte{}
 	var wanted map[int64]bool
 	if photo.Status == Approved {
 		if e.face, err = faceOf(m, *photo); err == nil {
@@ -79,16 +82,20 @@ type Face struct {
 	Photo Photo  `json:"photo"`
 }
 
-// blocksOf returns the numbers of the blocks that a member is shown in, and for each whether it is of their nearest district.
+// blocksOf returns the numbers of the blocks that a member is shown in, and for each whether it is of their nearest
+// district.
 func (c *change) blocksOf(ctx context.Context, m *Member) (map[int64]bool, error) {
 	a, err := c.atlasOf(ctx, m.Country)
 	if err != nil {
 		return nil, err
 	}
-	districts, blocks := a.around(pointAt(*m.Lat, *m.Lon)), map[int64]bool{}
+	districts := a.around(pointAt(*m.Lat, *m.Lon))
+	blocks := map[int64]bool{}
 	for i, district := range districts[:min(len(districts), MaxDistricts)] {
 		for _, audience := range m.ShownTo {
-			found, err := sqldb.Column[int64](ctx, c.tx, `SELECT number FROM spotlight_blocks WHERE country = $1 AND audience = $2 AND district = $3`, m.Country, audience, district.ID)
+			found, err := sqldb.Column[int64](ctx, c.tx,
+				`SELECT number FROM spotlight_blocks WHERE country = $1 AND audience = $2 AND district = $3`, m.Country,
+				audience, district.ID)
 			if err == nil && len(found) == 0 {
 				found = append(found, c.nextNumber())
 				err = c.exec(ctx, `INSERT INTO spotlight_blocks (number, country, audience, district, shifted_ms, due_ms) VALUES ($1, $2, $3, $4, 0, 0)`, found[0], m.Country, audience, district.ID)
@@ -127,10 +134,12 @@ func (c *change) setTurns(ctx context.Context, e *entry, wanted map[int64]bool, 
 			c.stale[block] = true
 		}
 	}
-	// One that has had its turn joins without a shift where there is room, and otherwise rotates in. Those showing go first, the newest foremost.
+	// One that has had its turn joins without a shift where there is room, and otherwise rotates in. Those showing go
+	// first, the newest foremost.
 	state, turn := Waiting, e.number
 	if e.started > 0 {
-		if state, turn = Resting, c.now; e.state != Resting {
+		state, turn = Resting, c.now
+		if e.state != Resting {
 			turn = -e.number
 		}
 	}

@@ -18,7 +18,8 @@ type Review struct {
 	Since  time.Time `json:"since"`
 }
 
-// Reviews returns the head of the moderation queue: the photos that entries wait for, and then the rest, each oldest first.
+// Reviews returns the head of the moderation queue: the photos that entries wait for, and then the rest, each oldest
+// first.
 func (s *Spotlight) Reviews(ctx context.Context, limit int) (reviews []Review, err error) {
 	err = sqldb.EachRow(ctx, s.parts.DB, func(rows *sql.Rows) error {
 		var r Review
@@ -49,7 +50,8 @@ func (c *change) saveReviews(ctx context.Context, m *Member, awaited map[string]
 		}
 		if err == nil && p.Status == Pending {
 			err = c.exec(ctx, `INSERT INTO spotlight_reviews (user_id, photo_id, url, urgency, since_ms) VALUES ($1, $2, $3, $4, $5)
-				ON CONFLICT (user_id, photo_id) DO UPDATE SET url = excluded.url, urgency = excluded.urgency`, m.User, p.ID, p.URL, urgency, c.now)
+				ON CONFLICT (user_id, photo_id) DO UPDATE SET url = excluded.url, urgency = excluded.urgency`, m.User, p.ID,
+				p.URL, urgency, c.now)
 		}
 	}
 	return err

@@ -28,7 +28,8 @@ type Balance struct {
 }
 
 func (s *Settings) fillDefaults() {
-	s.Slots, s.MinInterval, s.Idle, s.Life = cmp.Or(s.Slots, 12), cmp.Or(s.MinInterval, 5), cmp.Or(s.Idle, 60), cmp.Or(s.Life, 86400)
+	s.Slots, s.MinInterval, s.Idle, s.Life = cmp.Or(s.Slots,
+		12), cmp.Or(s.MinInterval, 5), cmp.Or(s.Idle, 60), cmp.Or(s.Life, 86400)
 	s.Balance.MinShare, s.Balance.Hold = cmp.Or(s.Balance.MinShare, new(0.25)), cmp.Or(s.Balance.Hold, 30)
 }
 

@@ -25,7 +25,9 @@ import (
 // TestABusyCityAndAQuietTown watches both blocks second by second, with the default settings.
 func TestABusyCityAndAQuietTown(t *testing.T) {
 	const slots, interval, idle, seconds = 12, 5, 60, 1500
-	ctx, start, rng := t.Context(), time.Unix(1.8e9, 0), rand.New(rand.NewPCG(5, 5))
+	ctx := t.Context()
+	start := time.Unix(1.8e9, 0)
+	rng := rand.New(rand.NewPCG(5, 5))
 	now := start
 	db, err := sqldb.OpenSQLite(ctx, filepath.Join(t.TempDir(), "db"))
 	require.NoError(t, err)
@@ -33,13 +35,17 @@ func TestABusyCityAndAQuietTown(t *testing.T) {
 	posts, err := poststore.Open(ctx, db, nil, nil)
 	require.NoError(t, err)
 	s, err := spotlight.Open(ctx, spotlight.Parts{DB: db, Users: graph.NewStore(db, posts.Restrictions), Restrictions: posts.Restrictions,
-		Room: func() error { return nil }, Published: func() { t.Error("nothing is to be refunded") }, Now: func() time.Time { return now }, Logger: slog.Default()})
+		Room: func() error {
+			return nil
+		}, Published: func() { t.Error("nothing is to be refunded") }, Now: func() time.Time { return now }, Logger: slog.Default()})
 	require.NoError(t, err)
 
 	// In countries of their own, so that the town's block is never filled up from the city's.
-	require.NoError(t, s.PutPlaces(ctx, []tabular.Place{{ID: "city", Country: "FR", Population: 2e6}, {ID: "town", Country: "DE", Population: 9000}}))
+	require.NoError(t, s.PutPlaces(ctx,
+		[]tabular.Place{{ID: "city", Country: "FR", Population: 2e6}, {ID: "town", Country: "DE", Population: 9000}}))
 	join := func(user, country string) {
-		m := &spotlight.Member{User: user, Country: country, Lat: new(0.0), Lon: new(0.0), Photos: []spotlight.Photo{{ID: "1", URL: "/1.jpg", Status: spotlight.Approved}}}
+		m := &spotlight.Member{User: user, Country: country, Lat: new(0.0), Lon: new(0.0),
+			Photos: []spotlight.Photo{{ID: "1", URL: "/1.jpg", Status: spotlight.Approved}}}
 		require.NoError(t, m.Check())
 		require.NoError(t, s.PutMembers(ctx, []*spotlight.Member{m}))
 	}
@@ -56,7 +62,9 @@ func TestABusyCityAndAQuietTown(t *testing.T) {
 		}},
 		{country: "DE", buys: func(second int) int { return map[int]int{0: 1, 20: 1, 700: 1}[second] }},
 	}
-	promised, firstSeen, seenFor := map[string]spotlight.Entry{}, map[string]int{}, map[string]int{}
+	promised := map[string]spotlight.Entry{}
+	firstSeen := map[string]int{}
+	seenFor := map[string]int{}
 	for _, p := range places {
 		join("viewer"+p.country, p.country)
 	}
@@ -77,7 +85,8 @@ func TestABusyCityAndAQuietTown(t *testing.T) {
 			for _, encoded := range view.Faces {
 				var face spotlight.Face
 				require.NoError(t, input.DecodeStrictly([]byte(encoded), &face))
-				if block = append(block, face.User); seenFor[face.User] == 0 {
+				block = append(block, face.User)
+				if seenFor[face.User] == 0 {
 					firstSeen[face.User] = second
 					require.Len(t, block, 1, "an entry starts in first place")
 				}
@@ -85,7 +94,8 @@ func TestABusyCityAndAQuietTown(t *testing.T) {
 			}
 			require.Len(t, slices.Compact(slices.Sorted(slices.Values(block))), len(block), "nobody is there twice")
 			for _, user := range p.block {
-				require.True(t, slices.Contains(block, user) || second-firstSeen[user] >= slots*interval, "%s left after %d seconds", user, second-firstSeen[user])
+				require.True(t, slices.Contains(block, user) || second-firstSeen[user] >= slots*interval,
+					"%s left after %d seconds", user, second-firstSeen[user])
 			}
 			if !slices.Equal(block, p.block) {
 				require.True(t, p.block == nil || second-p.shifted >= interval, "%s shifted after %d seconds", p.country, second-p.shifted)

@@ -52,7 +52,8 @@ func (s *Spotlight) Survey(ctx context.Context, code string, trial Country) (sur
 	if survey.Country, err = s.Country(ctx, code); err != nil {
 		return survey, err
 	}
-	survey.MinPopulation, survey.ExtraKM = cmp.Or(trial.MinPopulation, survey.MinPopulation), cmp.Or(trial.ExtraKM, survey.ExtraKM)
+	survey.MinPopulation, survey.ExtraKM = cmp.Or(trial.MinPopulation,
+		survey.MinPopulation), cmp.Or(trial.ExtraKM, survey.ExtraKM)
 	a, err := atlasFor(ctx, s.parts.DB, code, survey.Country)
 	if err != nil || a.placeless {
 		return survey, err
@@ -78,7 +79,9 @@ type LiveBlock struct {
 
 // LiveBlocks returns up to limit of the blocks that show anyone, largest district first, and how many there are.
 // If district is set it looks at no other. It counts no view.
-func (s *Spotlight) LiveBlocks(ctx context.Context, code, district string, limit int) (blocks []LiveBlock, total int, err error) {
+func (s *Spotlight) LiveBlocks(
+	ctx context.Context, code, district string, limit int,
+) (blocks []LiveBlock, total int, err error) {
 	b, err := s.board(ctx, code)
 	if err != nil {
 		return nil, 0, err
@@ -93,7 +96,8 @@ func (s *Spotlight) LiveBlocks(ctx context.Context, code, district string, limit
 	slices.SortFunc(blocks, func(x, y LiveBlock) int {
 		return cmp.Or(b.index[x.DistrictID]-b.index[y.DistrictID], cmp.Compare(x.Audience, y.Audience))
 	})
-	total, blocks = len(blocks), blocks[:min(len(blocks), limit)]
+	total = len(blocks)
+	blocks = blocks[:min(len(blocks), limit)]
 	for i := range blocks {
 		if err := s.fillBlock(ctx, code, &blocks[i], b); err != nil {
 			return nil, 0, fmt.Errorf("reading a block: %w", err)
@@ -110,6 +114,8 @@ func (s *Spotlight) fillBlock(ctx context.Context, code string, block *LiveBlock
 			return err
 		}
 	}
-	return s.parts.DB.Reader.QueryRowContext(ctx, `SELECT COUNT(*) FROM spotlight_blocks b JOIN spotlight_turns t ON t.block = b.number
-		WHERE country = $1 AND audience = $2 AND district = $3 AND state = 'waiting'`, code, block.Audience, block.DistrictID).Scan(&block.Waiting)
+	return s.parts.DB.Reader.QueryRowContext(ctx,
+		`SELECT COUNT(*) FROM spotlight_blocks b JOIN spotlight_turns t ON t.block = b.number
+		WHERE country = $1 AND audience = $2 AND district = $3 AND state = 'waiting'`, code, block.Audience,
+		block.DistrictID).Scan(&block.Waiting)
 }

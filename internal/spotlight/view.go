@@ -16,7 +16,8 @@ type View struct {
 	Settings *Settings
 }
 
-// View returns a member's block, and counts a view of each entry that came into it after since. It uses the space of faces.
+// View returns a member's block, and counts a view of each entry that came into it after since. It uses the space of
+// faces.
 func (s *Spotlight) View(ctx context.Context, user string, since int64, faces []string) (View, error) {
 	v, err := s.viewer(ctx, user)
 	if err != nil {
@@ -26,19 +27,22 @@ func (s *Spotlight) View(ctx context.Context, user string, since int64, faces []
 	if err != nil {
 		return View{}, err
 	}
-	settings, nearest := s.settings.Load(), b.atlas.nearest(v.point)
+	settings := s.settings.Load()
+	nearest := b.atlas.nearest(v.point)
 	var space [32]*card
 	cards := b.appendCards(space[:0], v, nearest, settings.Slots)
 	if len(cards) < settings.Slots {
 		for _, centre := range b.othersByDistance(v, nearest) {
-			if cards = b.appendCards(cards, v, centre, settings.Slots); len(cards) == settings.Slots {
+			cards = b.appendCards(cards, v, centre, settings.Slots)
+			if len(cards) == settings.Slots {
 				break
 			}
 		}
 	}
 	view := View{b.atlas.district(nearest, v.point), faces[:0], since, settings}
 	for _, c := range cards {
-		if view.Faces, view.AsOf = append(view.Faces, c.face), max(view.AsOf, c.entered); c.entered > since {
+		view.Faces, view.AsOf = append(view.Faces, c.face), max(view.AsOf, c.entered)
+		if c.entered > since {
 			c.views.Add(1)
 		}
 	}

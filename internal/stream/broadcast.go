@@ -34,7 +34,10 @@ func (m *Matches) Match(ctx context.Context, held []int, sequencer *eventlog.Seq
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return matcher.Run(ctx) })
 	for _, l := range matcher.lanes() {
-		group.Go(func() error { matcher.broadcast(ctx, l); return nil })
+		group.Go(func() error {
+			matcher.broadcast(ctx, l)
+			return nil
+		})
 	}
 	return group.Wait()
 }
@@ -65,17 +68,26 @@ func readNews(r *pack.Reader) news {
 }
 
 func (m *Matcher) broadcast(ctx context.Context, l *lane) {
-	node, timer := m.matches.mirror.Node, time.NewTimer(0)
+	node := m.matches.mirror.Node
+	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for told := (time.Time{}); ctx.Err() == nil; {
-		matched, saved := l.matched.Moved(), l.saved.Moved()
+		matched := l.matched.Moved()
+		saved := l.saved.Moved()
 		// Progress first, so that the hits reach at least as far.
-		n := news{enriched: l.enriched(), held: l.held, matched: l.matched.Position(), saved: l.saved.Position(), feedsUntil: m.enrichedFeedsUntil()}
+		n := news{
+			enriched:   l.enriched(),
+			held:       l.held,
+			matched:    l.matched.Position(),
+			saved:      l.saved.Position(),
+			feedsUntil: m.enrichedFeedsUntil(),
+		}
 		var through eventlog.Position
 		var parts [shards][]part
 		n.after, through = l.hub.takeUnsent(&parts)
 		node.Broadcast(hitsTopic, n.encode(through, &parts))
-		if timer.Reset(progressPause); time.Since(told) >= progressPause {
+		timer.Reset(progressPause)
+		if time.Since(told) >= progressPause {
 			n.after, told = through, time.Now()
 			node.Broadcast(progressTopic, n.encode(through, new([shards][]part)))
 			timer.Reset(cluster.Heartbeat)
@@ -107,7 +119,8 @@ func (h *hub) takeUnsent(parts *[shards][]part) (after, through eventlog.Positio
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, p := range h.unsent.parts {
-		p.mailbox.unsent, parts[p.mailbox.shard] = nil, append(parts[p.mailbox.shard], p)
+		p.mailbox.unsent = nil
+		parts[p.mailbox.shard] = append(parts[p.mailbox.shard], p)
 	}
 	after, *h.unsent = h.unsent.after, unsent{after: h.through}
 	return after, h.through

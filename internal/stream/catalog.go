@@ -66,7 +66,8 @@ func (c *Catalog) Get(ctx context.Context, name string) (*Stream, error) {
 
 // List returns up to limit streams by name, after the given one. If only has any names, it looks at no others.
 func (c *Catalog) List(ctx context.Context, only []string, after string, limit int) ([]Stream, error) {
-	where, args := `name > $1 AND removed IS NULL`, []any{after, limit}
+	where := `name > $1 AND removed IS NULL`
+	args := []any{after, limit}
 	for _, name := range only {
 		args = append(args, name)
 	}
@@ -113,7 +114,8 @@ func (c *Catalog) RulesByID(ctx context.Context, id ID, ids []string) (rules []r
 
 // CountRules returns how many rules a stream has.
 func (c *Catalog) CountRules(ctx context.Context, id ID) (n int, err error) {
-	if err := c.db.Reader.QueryRowContext(ctx, `SELECT COUNT(*) FROM rules WHERE stream_id = $1 AND removed IS NULL`, int64(id)).Scan(&n); err != nil {
+	if err := c.db.Reader.QueryRowContext(ctx, `SELECT COUNT(*) FROM rules WHERE stream_id = $1 AND removed IS NULL`,
+		int64(id)).Scan(&n); err != nil {
 		return 0, fmt.Errorf("counting rules: %w", err)
 	}
 	return n, nil
@@ -129,7 +131,8 @@ func (c *Catalog) rulesAt(ctx context.Context, id ID, p eventlog.Position, each 
 	return c.queryRules(ctx, each, `added <= $2 AND (removed IS NULL OR removed > $2)`, int64(id), int64(p))
 }
 
-// firstEnriched returns the lowest id of the enriched streams that stood at any time after p, or the highest position if none did.
+// firstEnriched returns the lowest id of the enriched streams that stood at any time after p, or the highest position
+// if none did.
 func (c *Catalog) firstEnriched(ctx context.Context, p eventlog.Position) (ID, error) {
 	streams, err := queryStreams(ctx, c.db.Reader, `removed IS NULL OR removed > $1`, int64(p))
 	first := ID(math.MaxUint64)
@@ -150,7 +153,8 @@ func (c *Catalog) forget(ctx context.Context, p eventlog.Position) error {
 	} {
 		for dropped := int64(1); dropped > 0; {
 			result, err := c.db.Writer.ExecContext(ctx,
-				`DELETE FROM rules WHERE (stream_id, id, added) IN (SELECT stream_id, id, added FROM rules WHERE `+doomed+` LIMIT 5000)`, int64(p))
+				`DELETE FROM rules WHERE (stream_id, id, added) IN (SELECT stream_id, id, added FROM rules WHERE `+doomed+
+					` LIMIT 5000)`, int64(p))
 			if err == nil {
 				dropped, err = result.RowsAffected()
 			}
@@ -226,7 +230,8 @@ func storeRules(ctx context.Context, tx sqldb.Tx, c *change, at eventlog.Positio
 	} else if err != nil {
 		return err
 	}
-	retire := tx.Bulk(`UPDATE rules SET removed = $1 WHERE stream_id = $2 AND removed IS NULL AND id IN (...)`, 1, int64(at), int64(c.id))
+	retire := tx.Bulk(`UPDATE rules SET removed = $1 WHERE stream_id = $2 AND removed IS NULL AND id IN (...)`, 1,
+		int64(at), int64(c.id))
 	for _, id := range c.Delete {
 		retire.Add(ctx, id)
 	}

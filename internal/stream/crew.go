@@ -93,7 +93,8 @@ func (c *crew) work(h *hand, frame *eventlog.Frame, withImplied bool) {
 	const step = 4
 	h.labels = h.labels[:0]
 	for c.matches.Load() < maxRunMatches {
-		end, before := int(c.next.Add(step)), len(h.labels)
+		end := int(c.next.Add(step))
+		before := len(h.labels)
 		for i := end - step; i < end; i++ {
 			if i >= len(c.results) {
 				return
@@ -103,7 +104,8 @@ func (c *crew) work(h *hand, frame *eventlog.Frame, withImplied bool) {
 			for _, id := range c.matchPost(h, withImplied) {
 				h.labels = append(h.labels, c.book.labels.at(id))
 			}
-			if c.results[i] = h.labels[start:]; c.enrichment != nil {
+			c.results[i] = h.labels[start:]
+			if c.enrichment != nil {
 				// The index's own order changes as it is tuned, and with a restart. Only this lane can afford to fix one.
 				slices.SortFunc(c.results[i], func(a, b label) int { return cmp.Compare(a.json, b.json) })
 			}
@@ -124,7 +126,8 @@ func (c *crew) matchPost(h *hand, withImplied bool) []match.ID {
 		h.err = fmt.Errorf("reading the post at position %d of the log: %w", h.event.Position, err)
 		return nil
 	}
-	if h.ids = h.written.Match(h.ids[:0], &h.post); withImplied {
+	h.ids = h.written.Match(h.ids[:0], &h.post)
+	if withImplied {
 		h.ids = h.implied.Match(h.ids, &h.post)
 	}
 	return h.ids
@@ -133,7 +136,8 @@ func (c *crew) matchPost(h *hand, withImplied bool) []match.ID {
 // deliver adds the hits of the last run to the hub.
 func (c *crew) deliver(to *hub) {
 	for i, labels := range c.results {
-		p, batch := c.first+eventlog.Position(i), uint64(0)
+		p := c.first + eventlog.Position(i)
+		batch := uint64(0)
 		if c.batch.At(p) != nil {
 			batch = c.batch.Seq
 		}
@@ -149,8 +153,12 @@ func (c *crew) takeWork() match.Work {
 	for i := range c.hands {
 		total = total.Plus(c.hands[i].written.Work())
 	}
-	fresh := match.Work{Posts: c.newPosts, Candidates: total.Candidates - c.counted.Candidates,
-		Evaluated: total.Evaluated - c.counted.Evaluated, Matches: total.Matches - c.counted.Matches}
+	fresh := match.Work{
+		Posts:      c.newPosts,
+		Candidates: total.Candidates - c.counted.Candidates,
+		Evaluated:  total.Evaluated - c.counted.Evaluated,
+		Matches:    total.Matches - c.counted.Matches,
+	}
 	c.counted, c.newPosts = total, 0
 	return fresh
 }

@@ -23,7 +23,9 @@ type filer struct {
 func (f *filer) idle() bool { return f.batch == nil }
 
 // add files a run of posts, which starts at first and matched the given labels.
-func (f *filer) add(ctx context.Context, frame *eventlog.Frame, first eventlog.Position, results [][]label, feeds map[*mailbox]string) error {
+func (f *filer) add(
+	ctx context.Context, frame *eventlog.Frame, first eventlog.Position, results [][]label, feeds map[*mailbox]string,
+) error {
 	if f.filed == nil {
 		f.filed = map[string]bool{}
 	}
@@ -35,11 +37,13 @@ func (f *filer) add(ctx context.Context, frame *eventlog.Frame, first eventlog.P
 			if feed == "" || f.filed[feed] {
 				continue
 			}
-			if f.filed[feed] = true; f.idle() {
+			f.filed[feed] = true
+			if f.idle() {
 				f.batch = new(eventlog.Batch)
 			}
 			frame.Read(first+eventlog.Position(i), &e)
-			if f.batch.Add(&eventlog.Event{Kind: eventlog.PostFiled, ID: e.ID, Body: []byte(feed)}); f.batch.Len() == eventlog.MaxBatchEvents {
+			f.batch.Add(&eventlog.Event{Kind: eventlog.PostFiled, ID: e.ID, Body: []byte(feed)})
+			if f.batch.Len() == eventlog.MaxBatchEvents {
 				if err := f.flush(ctx); err != nil {
 					return err
 				}

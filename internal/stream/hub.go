@@ -118,12 +118,14 @@ func (h *hub) deliver(through eventlog.Position, fill func()) int {
 // add may be called only inside deliver.
 func (h *hub) add(m *mailbox, p eventlog.Position, rule string, batch uint64) {
 	if m.newest != h.filling {
-		m.newest, m.recent = h.filling, append(m.recent, new(hits))
+		m.newest = h.filling
+		m.recent = append(m.recent, new(hits))
 		h.filling.parts = append(h.filling.parts, part{m, m.recent[len(m.recent)-1]})
 	}
 	m.recent[len(m.recent)-1].add(p, rule, batch)
 	h.filling.size += len(rule) + hitBytes
-	if m.wake(); h.unsent != nil {
+	m.wake()
+	if h.unsent != nil {
 		h.unsent.add(m, p, rule, batch)
 	}
 }
@@ -141,12 +143,14 @@ func (h *hub) seal() *generation {
 func (h *hub) saved(g *generation) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.kept, h.keptSize = append(h.kept, g), h.keptSize+g.size
+	h.kept = append(h.kept, g)
+	h.keptSize = h.keptSize + g.size
 	for h.keptSize > h.keptBytes || len(h.kept) > keptGenerations {
 		for _, p := range h.kept[0].parts {
 			m := p.mailbox
 			m.floor = p.hits.last()
-			if m.recent[0], m.recent = nil, m.recent[1:]; len(m.recent) == 0 {
+			m.recent[0], m.recent = nil, m.recent[1:]
+			if len(m.recent) == 0 {
 				m.newest = nil
 			}
 		}

@@ -47,7 +47,8 @@ func (t *labelTable) join(m *mailbox) uint32 { return occupy(&t.mailboxes, &t.fr
 
 // leave takes the slot of a stream that has no labels left.
 func (t *labelTable) leave(slot uint32) {
-	t.mailboxes[slot], t.freeSlots = nil, append(t.freeSlots, slot)
+	t.mailboxes[slot] = nil
+	t.freeSlots = append(t.freeSlots, slot)
 }
 
 func (t *labelTable) add(slot uint32, json []byte) match.ID {
@@ -58,7 +59,8 @@ func (t *labelTable) add(slot uint32, json []byte) match.ID {
 
 func (t *labelTable) remove(id match.ID) {
 	t.dead += int(t.entries[id].length)
-	t.entries[id], t.free = labelEntry{}, append(t.free, id)
+	t.entries[id] = labelEntry{}
+	t.free = append(t.free, id)
 	// The walk of all entries is paid for by the bytes that it frees.
 	if t.dead > t.text.Len()/2 && t.dead > len(t.entries) {
 		t.compact()

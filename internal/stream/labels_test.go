@@ -13,11 +13,13 @@ import (
 )
 
 func TestLabelsSurviveChurnInBoundedSpace(t *testing.T) {
-	random, table := rand.New(rand.NewPCG(1, 2)), newLabelTable()
+	random := rand.New(rand.NewPCG(1, 2))
+	table := newLabelTable()
 	mailboxes := []*mailbox{{id: 1}, {id: 2}}
 	table.leave(table.join(&mailbox{id: 3}))
 	slots := []uint32{table.join(mailboxes[0]), table.join(mailboxes[1])}
-	want, handedOut := map[match.ID]label{}, map[match.ID]label{}
+	want := map[match.ID]label{}
+	handedOut := map[match.ID]label{}
 	for step := range 20_000 {
 		if id := match.ID(random.IntN(200)); want[id].mailbox != nil {
 			table.remove(id)
@@ -26,7 +28,8 @@ func TestLabelsSurviveChurnInBoundedSpace(t *testing.T) {
 			delete(want, id)
 			continue
 		}
-		stream, json := random.IntN(2), strings.Repeat(strconv.Itoa(step), random.IntN(4))
+		stream := random.IntN(2)
+		json := strings.Repeat(strconv.Itoa(step), random.IntN(4))
 		id := table.add(slots[stream], []byte(json))
 		require.NotContains(t, want, id)
 		want[id], handedOut[id] = label{mailboxes[stream], json}, table.at(id)

@@ -51,8 +51,15 @@ type lane struct {
 }
 
 func newLane(log *eventlog.Log, held shardSet, sequencer *eventlog.Sequencer, now func() time.Time) *lane {
-	return &lane{log: log, held: held, sealed: make(chan *generation, 2), hurry: notify.NewNotifier(), errands: make(chan func(), 1),
-		filer: filer{sequencer: sequencer}, rate: dailyRate{now: now, since: now()}}
+	return &lane{
+		log:     log,
+		held:    held,
+		sealed:  make(chan *generation, 2),
+		hurry:   notify.NewNotifier(),
+		errands: make(chan func(), 1),
+		filer:   filer{sequencer: sequencer},
+		rate:    dailyRate{now: now, since: now()},
+	}
 }
 
 func (l *lane) enriched() bool { return l.enrichment != nil }

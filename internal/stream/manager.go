@@ -105,12 +105,20 @@ func (e *BadRules) Error() string {
 
 // Add notes a bad rule, which stood at index.
 func (e *BadRules) Add(index int, r rulefile.Rule, cause error) {
-	if e.Count++; len(e.Rules) == maxBadRules {
+	e.Count++
+	if len(e.Rules) == maxBadRules {
 		return
 	}
-	bad := BadRule{Index: index, ID: r.ID[:min(len(r.ID), input.MaxIDBytes)], Value: r.Value[:min(len(r.Value), rule.MaxBytes)], Message: cause.Error()}
+	bad := BadRule{
+		Index:   index,
+		ID:      r.ID[:min(len(r.ID), input.MaxIDBytes)],
+		Value:   r.Value[:min(len(r.Value), rule.MaxBytes)],
+		Message: cause.Error(),
+	}
 	if refusal, ok := errors.AsType[*rule.Error](cause); ok {
-		bad.Position, bad.Message, bad.Hint = refusal.Position, refusal.Message, refusal.Hint
+		bad.Position = refusal.Position
+		bad.Message = refusal.Message
+		bad.Hint = refusal.Hint
 	}
 	e.Rules = append(e.Rules, bad)
 }
@@ -129,25 +137,32 @@ type RuleResult struct {
 }
 
 // ChangeRules deletes and then adds rules, all or nothing. A refusal of the rules themselves is a *BadRules.
-func (m *Manager) ChangeRules(ctx context.Context, name string, request rulefile.RuleChange, dryRun bool) (*RuleResult, error) {
+func (m *Manager) ChangeRules(
+	ctx context.Context, name string, request rulefile.RuleChange, dryRun bool,
+) (*RuleResult, error) {
 	s, err := m.Get(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	if s.Kind != Rules {
-		return nil, fault.New(fault.Conflict, "stream_has_no_rules", "This stream is of kind %s, which takes no rules. Use a stream of kind rules.", s.Kind)
+		return nil, fault.New(fault.Conflict, "stream_has_no_rules",
+			"This stream is of kind %s, which takes no rules. Use a stream of kind rules.", s.Kind)
 	}
-	c, result := &change{action: changeRules, id: s.ID}, &RuleResult{DryRun: dryRun}
+	c := &change{action: changeRules, id: s.ID}
+	result := &RuleResult{DryRun: dryRun}
 	if c.Add, result.Added, err = checkRules(request.Add); err != nil {
 		return nil, err
 	}
 	// An id that could not have been added is just unknown.
-	c.Delete = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(request.Delete))), func(id string) bool { return input.CheckID("", id) != nil })
+	c.Delete = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(request.Delete))), func(id string) bool {
+		return input.CheckID("", id) != nil
+	})
 	known, err := m.RulesByID(ctx, s.ID, c.Delete)
 	if err != nil {
 		return nil, err
 	}
-	if result.Deleted = len(known); dryRun || len(c.Add)+len(c.Delete) == 0 {
+	result.Deleted = len(known)
+	if dryRun || len(c.Add)+len(c.Delete) == 0 {
 		return result, nil
 	}
 	_, err = m.write(ctx, c)

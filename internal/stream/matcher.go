@@ -16,7 +16,8 @@ type Matcher struct {
 	plain, enriched *lane
 }
 
-// OpenMatcher returns the matcher of all streams, whose readers are in this process. The catalog must be at the log's head.
+// OpenMatcher returns the matcher of all streams, whose readers are in this process. The catalog must be at the log's
+// head.
 func (m *Matches) OpenMatcher(ctx context.Context, sequencer *eventlog.Sequencer, now func() time.Time) (*Matcher, error) {
 	matcher, err := m.openMatcher(ctx, allShards, sequencer, now)
 	if err != nil {
@@ -32,7 +33,9 @@ func (m *Matches) OpenMatcher(ctx context.Context, sequencer *eventlog.Sequencer
 }
 
 // openMatcher loads the rules as they stood where matches were last saved.
-func (m *Matches) openMatcher(ctx context.Context, held shardSet, sequencer *eventlog.Sequencer, now func() time.Time) (*Matcher, error) {
+func (m *Matches) openMatcher(
+	ctx context.Context, held shardSet, sequencer *eventlog.Sequencer, now func() time.Time,
+) (*Matcher, error) {
 	matcher := &Matcher{m, newLane(m.log, held, sequencer, now), newLane(m.log, held, sequencer, now)}
 	matcher.enriched.enrichment = m.results
 	for _, l := range matcher.lanes() {
@@ -55,7 +58,8 @@ func (m *Matches) openLane(ctx context.Context, l *lane) (err error) {
 	if err != nil {
 		return err
 	}
-	if l.hub = newHub(at, keptBytes); m.mirror == nil {
+	l.hub = newHub(at, keptBytes)
+	if m.mirror == nil {
 		l.matched, l.saved = side.matched, side.saved
 		l.matched.Advance(at)
 		l.saved.Advance(at)
@@ -91,7 +95,8 @@ func (m *Matcher) Run(ctx context.Context) error {
 		group.Go(func() error { return l.saveLoop(inner) })
 		group.Go(func() error { return l.tuneLoop(inner) })
 	}
-	if err := group.Wait(); ctx.Err() == nil {
+	err := group.Wait()
+	if ctx.Err() == nil {
 		return err
 	}
 	return nil

@@ -43,11 +43,26 @@ type outlet struct {
 }
 
 // OpenMatches opens the saved hits. It must be followed by OpenMatcher, or by Mirror.
-func OpenMatches(ctx context.Context, js eventlog.Streams, log *eventlog.Log, catalog *Catalog, results *enrich.Results, logger *slog.Logger) (m *Matches, err error) {
+func OpenMatches(
+	ctx context.Context,
+	js eventlog.Streams,
+	log *eventlog.Log,
+	catalog *Catalog,
+	results *enrich.Results,
+	logger *slog.Logger,
+) (m *Matches, err error) {
 	delay := results.Delay()
-	m = &Matches{log: log, catalog: catalog, results: results, logger: logger,
-		plain:    &side{matched: log.NewStage("match", 0), saved: log.NewStage("match_save", 0)},
-		enriched: &side{matched: log.NewDelayedStage("match_enriched", 0, delay), saved: log.NewDelayedStage("match_enriched_save", 0, delay)}}
+	m = &Matches{
+		log:     log,
+		catalog: catalog,
+		results: results,
+		logger:  logger,
+		plain:   &side{matched: log.NewStage("match", 0), saved: log.NewStage("match_save", 0)},
+		enriched: &side{
+			matched: log.NewDelayedStage("match_enriched", 0, delay),
+			saved:   log.NewDelayedStage("match_enriched_save", 0, delay),
+		},
+	}
 	if err := m.plain.journals.open(ctx, js, log, "plain", logger); err != nil {
 		return nil, err
 	}
@@ -124,7 +139,8 @@ func (m *Matches) WaitPlain(ctx context.Context, p eventlog.Position) error {
 	return m.plain.matched.Wait(ctx, p)
 }
 
-// Wait is WaitPlain, and also waits until all matches for feeds are in the log. That takes in enrichment only if an enriched stream fills one.
+// Wait is WaitPlain, and also waits until all matches for feeds are in the log. That takes in enrichment only if an
+// enriched stream fills one.
 func (m *Matches) Wait(ctx context.Context, p eventlog.Position) error {
 	err := m.WaitPlain(ctx, p)
 	if err == nil {
@@ -150,7 +166,8 @@ func (m *Matches) Purge(ctx context.Context) error {
 	if err != nil || purged == m.purged {
 		return err
 	}
-	if err = errors.Join(m.plain.journals.purge(ctx, purged), m.enriched.journals.purge(ctx, purged), m.results.Purge(ctx, purged)); err == nil {
+	if err = errors.Join(m.plain.journals.purge(ctx, purged), m.enriched.journals.purge(ctx, purged),
+		m.results.Purge(ctx, purged)); err == nil {
 		m.purged = purged
 	}
 	return err

@@ -76,7 +76,8 @@ func (r *mirror) bury(id ID) {
 	// A few at a time, at random, which keeps ahead of the deletions.
 	looked := 0
 	for old, at := range r.gone {
-		if looked++; looked > 8 {
+		looked++
+		if looked > 8 {
 			break
 		} else if time.Since(at) > goneMemory {
 			delete(r.gone, old)
@@ -107,7 +108,8 @@ func (r *mirror) mailbox(h *hub, id ID, shard int) *mailbox {
 func (r *mirror) hear(data []byte) {
 	in := pack.NewReader(data)
 	n := readNews(&in)
-	side, saved := r.matches.side(n.enriched), &r.saved[sqldb.Bit(n.enriched)]
+	side := r.matches.side(n.enriched)
+	saved := &r.saved[sqldb.Bit(n.enriched)]
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !n.enriched && n.matched >= r.feedsAt {
@@ -123,7 +125,8 @@ func (r *mirror) hear(data []byte) {
 			o.matched.Advance(n.matched)
 			saved[shard] = max(saved[shard], n.saved)
 		}
-		leastMatched, leastSaved = min(leastMatched, o.matched.Position()), min(leastSaved, saved[shard])
+		leastMatched = min(leastMatched, o.matched.Position())
+		leastSaved = min(leastSaved, saved[shard])
 	}
 	side.matched.Advance(leastMatched)
 	side.saved.Advance(leastSaved)
@@ -143,16 +146,21 @@ func (r *mirror) take(h *hub, shard int, after eventlog.Position, segment eventl
 			m.wake()
 		}
 	}
-	_, err = readSegment(segment, func(id ID) bool { _, gone := r.gone[id]; return !gone }, func(id ID, found hits) {
+	_, err = readSegment(segment, func(id ID) bool {
+		_, gone := r.gone[id]
+		return !gone
+	}, func(id ID, found hits) {
 		for i, m := found.after(h.through), h.ensure(id, shard); i < len(found.list); i++ {
 			h.add(m, found.list[i].position, string(found.rulesOf(i)), found.list[i].batch)
 		}
 	})
-	if h.through = through; err != nil {
+	h.through = through
+	if err != nil {
 		h.floor = through
 	}
 	full := h.filling.size > h.keptBytes/4 || len(h.filling.parts) > 0 && time.Since(h.sealed) > generationAge
-	if h.mu.Unlock(); full {
+	h.mu.Unlock()
+	if full {
 		h.saved(h.seal()) // if it is not in the journal yet, a reader who needs it from there waits
 	}
 	return err

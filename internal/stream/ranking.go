@@ -59,7 +59,8 @@ const rankMethod cluster.Method[rankRequest, Ranking] = "rank"
 // ServeRanks answers other nodes' Rank for the rules of this one.
 func (d *Delivery) ServeRanks(node *cluster.Node) { rankMethod.Handle(node, d.rankHere) }
 
-// Rank runs recent posts through the live indexes once more, and returns up to limit rules each way. Without a name it covers all streams.
+// Rank runs recent posts through the live indexes once more, and returns up to limit rules each way. Without a name
+// it covers all streams.
 func (d *Delivery) Rank(ctx context.Context, name string, limit int) (ranking Ranking, _ error) {
 	request := rankRequest{Limit: limit}
 	if name != "" {
@@ -73,10 +74,12 @@ func (d *Delivery) Rank(ctx context.Context, name string, limit int) (ranking Ra
 		return d.rankHere(ctx, request)
 	}
 	for _, part := range rankMethod.CallAll(ctx, d.matches.mirror.Node, request) {
-		if ranking.Cost += part.Cost; part.Posts > ranking.Posts {
+		ranking.Cost += part.Cost
+		if part.Posts > ranking.Posts {
 			ranking.Sampled = part.Sampled
 		}
-		ranking.Noisiest, ranking.Costliest = append(ranking.Noisiest, part.Noisiest...), append(ranking.Costliest, part.Costliest...)
+		ranking.Noisiest = append(ranking.Noisiest, part.Noisiest...)
+		ranking.Costliest = append(ranking.Costliest, part.Costliest...)
 	}
 	ranking.Noisiest, ranking.Costliest = highest(ranking.Noisiest, limit, noise), highest(ranking.Costliest, limit, cost)
 	return ranking, nil
@@ -91,7 +94,9 @@ func highest(loads []Load, limit int, score func(*Load) int) []Load {
 }
 
 func (d *Delivery) rankHere(ctx context.Context, request rankRequest) (ranking Ranking, err error) {
-	matcher, only, limit := d.matches.matcher.Load(), request.Only, request.Limit
+	matcher := d.matches.matcher.Load()
+	only := request.Only
+	limit := request.Limit
 	if matcher == nil {
 		return ranking, nil
 	}
@@ -156,8 +161,10 @@ func (t *tally) name(ctx context.Context, ids []match.ID, only ID, limit int) ([
 		for _, id := range ids {
 			if l := book.labels.at(id); l.json != "" && (only == 0 || l.mailbox.id == only) {
 				load := *t.loads[id]
-				load.stream, load.Stream = l.mailbox.id, book.live[l.mailbox.id].name
-				if loads, labels = append(loads, load), append(labels, l.json); len(loads) == limit {
+				load.stream = l.mailbox.id
+				load.Stream = book.live[l.mailbox.id].name
+				loads, labels = append(loads, load), append(labels, l.json)
+				if len(loads) == limit {
 					return
 				}
 			}
@@ -174,11 +181,15 @@ func (t *tally) name(ctx context.Context, ids []match.ID, only ID, limit int) ([
 	return loads, nil
 }
 
-// consult has the lane's goroutine read the rule book for another, between two generations, so that matching needs no lock for it.
+// consult has the lane's goroutine read the rule book for another, between two generations, so that matching needs no
+// lock for it.
 func (l *lane) consult(ctx context.Context, read func(*ruleBook)) error {
 	done := make(chan struct{})
 	select {
-	case l.errands <- func() { read(l.book); close(done) }:
+	case l.errands <- func() {
+		read(l.book)
+		close(done)
+	}:
 		l.hurry.Notify()
 	case <-ctx.Done():
 		return ctx.Err()

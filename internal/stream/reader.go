@@ -119,23 +119,28 @@ func (d *Delivery) Open(ctx context.Context, name string, request Request) (*Rea
 	if err != nil {
 		return nil, err
 	}
-	if r.at = max(r.at, s.ID); r.mailbox == nil {
+	r.at = max(r.at, s.ID)
+	if r.mailbox == nil {
 		return nil, notFound(name)
 	}
-	if r.event.delivery = d; request.Render == nil {
+	r.event.delivery = d
+	if request.Render == nil {
 		r.request.Render = renderAs(s.Format, &r.event)
 	}
 	if d.readers.Add(1) > MaxReaders {
 		r.Close()
-		return nil, fault.New(fault.Busy, "too_many_readers", "The limit of %d connected readers has been reached. Close one, or try again shortly.", MaxReaders)
+		return nil, fault.New(fault.Busy, "too_many_readers",
+			"The limit of %d connected readers has been reached. Close one, or try again shortly.", MaxReaders)
 	}
 	return r, nil
 }
 
 // attach finds a stream's mailbox, unless it has been deleted.
 func (r *Reader) attach(ctx context.Context, s *Stream) error {
-	side, shard := r.matches.side(s.enriched()), shardOf(s.Name)
-	if r.outlet, r.journals = side.outlets[shard], &side.journals; r.matches.mirror != nil {
+	side := r.matches.side(s.enriched())
+	shard := shardOf(s.Name)
+	r.outlet, r.journals = side.outlets[shard], &side.journals
+	if r.matches.mirror != nil {
 		r.mailbox = r.matches.mirror.mailbox(r.hub, s.ID, shard)
 		return nil
 	}
@@ -167,10 +172,16 @@ func (r *Reader) Run(ctx context.Context, sink Sink) error {
 		err = eventlog.Expired()
 	}
 	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Kind != fault.Unavailable {
-		r.event = Event{Head: output.Head{Type: native.ErrorEvent}, Code: refusal.Code, Detail: refusal.Detail, delivery: r.Delivery}
+		r.event = Event{
+			Head:     output.Head{Type: native.ErrorEvent},
+			Code:     refusal.Code,
+			Detail:   refusal.Detail,
+			delivery: r.Delivery,
+		}
 		_, _ = r.emit(ctx, sink, r.at) // fails again below
 	}
-	if last := r.checkpoint(ctx, sink); err == nil {
+	last := r.checkpoint(ctx, sink)
+	if err == nil {
 		return last
 	}
 	return err
@@ -208,7 +219,9 @@ func (r *Reader) follow(ctx context.Context, sink Sink) error {
 			return err
 		}
 		if v.arrived != nil && r.at < r.end {
-			r.frame, r.batch, r.event = nil, nil, Event{delivery: r.Delivery} // a sleeping reader holds no part of the log
+			r.frame = nil
+			r.batch = nil
+			r.event = Event{delivery: r.Delivery} // a sleeping reader holds no part of the log
 			timer.Reset(r.quiet - time.Since(r.lastSent))
 			select {
 			case <-v.arrived:
@@ -222,7 +235,8 @@ func (r *Reader) follow(ctx context.Context, sink Sink) error {
 
 // look finds the next hits, in memory or else in the journal.
 func (r *Reader) look(ctx context.Context) (v view, err error) {
-	if v = r.hub.look(r.mailbox, r.at); v.closed {
+	v = r.hub.look(r.mailbox, r.at)
+	if v.closed {
 		return v, fault.New(fault.Gone, "stream_deleted", "The stream has been deleted.")
 	} else if !v.saved {
 		r.nextSegment = 0
@@ -302,14 +316,16 @@ func (r *Reader) read(ctx context.Context, p eventlog.Position) (wanted bool, er
 // prepare completes the event that has been read, and reports whether it may be shown.
 func (r *Reader) prepare(ctx context.Context, rules []byte, batch uint64) (shown bool, err error) {
 	e := &r.event
-	e.Head, e.Post = output.Head{Type: typeOf(e.logged.Kind), ID: e.logged.ID, Rules: rules}, nil
+	e.Head = output.Head{Type: typeOf(e.logged.Kind), ID: e.logged.ID, Rules: rules}
+	e.Post = nil
 	if !e.logged.Kind.HasPost() {
 		return true, nil
 	}
 	if e.Post, err = r.screen.ForStream(ctx, &e.logged); e.Post == nil || err != nil {
 		return false, err
 	}
-	if e.key = (sharedKey{position: e.logged.Position}); e.logged.Carries && !bytes.Equal(e.Post, e.logged.Body) {
+	e.key = (sharedKey{position: e.logged.Position})
+	if e.logged.Carries && !bytes.Equal(e.Post, e.logged.Body) {
 		e.key.redacted = xxhash.Sum64(e.Post) | 1
 	}
 	if batch != 0 {

@@ -20,7 +20,8 @@ import (
 
 // deliveryOf returns the delivery of one stream, on a real log and database.
 func deliveryOf(t *testing.T, name string) *Delivery {
-	ctx, quiet := t.Context(), slog.New(slog.DiscardHandler)
+	ctx := t.Context()
+	quiet := slog.New(slog.DiscardHandler)
 	nats, err := eventlog.StartEmbedded(t.TempDir(), quiet)
 	require.NoError(t, err)
 	t.Cleanup(nats.Close)
@@ -31,7 +32,8 @@ func deliveryOf(t *testing.T, name string) *Delivery {
 	require.NoError(t, err)
 	results, err := enrich.OpenResults(ctx, nats.Streams, log, enrich.Config{Now: time.Now}, quiet)
 	require.NoError(t, err)
-	catalog, store := NewCatalog(db), projection.NewStage(db, log, eventlog.Checkpoint{}, quiet)
+	catalog := NewCatalog(db)
+	store := projection.NewStage(db, log, eventlog.Checkpoint{}, quiet)
 	matches, err := OpenMatches(ctx, nats.Streams, log, catalog, results, quiet)
 	require.NoError(t, err)
 	sequencer := eventlog.NewSequencer(log, eventlog.SequencerConfig{MaxLag: 100, Patience: time.Minute})
@@ -40,7 +42,9 @@ func deliveryOf(t *testing.T, name string) *Delivery {
 
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
-	for _, run := range []func(context.Context) error{sequencer.Run, matcher.Run, func(ctx context.Context) error { return store.Run(ctx, catalog) }} {
+	for _, run := range []func(context.Context) error{sequencer.Run, matcher.Run, func(ctx context.Context) error {
+		return store.Run(ctx, catalog)
+	}} {
 		running.Go(func() { assert.NoError(t, run(ctx)) })
 	}
 	_, _, err = NewManager(catalog, sequencer, store, nil).Put(ctx, name, Settings{})

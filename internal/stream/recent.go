@@ -51,7 +51,8 @@ func (r *recent) get(key sharedKey, fill func(*shared) error) (*shared, error) {
 		}
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if r.size += size; r.size > recentBytes {
+		r.size += size
+		if r.size > recentBytes {
 			r.young, r.old, r.size = nil, r.young, 0
 		}
 	})

@@ -74,7 +74,8 @@ func (e *Event) AppendNative(dst []byte) []byte {
 // renderAs returns the rendering of e in a format. An event that the format has no shape for keeps its native one.
 func renderAs(f output.Format, e *Event) Render {
 	var body *output.Body
-	native, other := e.AppendNative, func(dst []byte) []byte { return body.Append(dst, &e.Head) }
+	native := e.AppendNative
+	other := func(dst []byte) []byte { return body.Append(dst, &e.Head) }
 	return func(ctx context.Context, e *Event) (_ func([]byte) []byte, err error) {
 		switch f {
 		case output.Original:
@@ -92,7 +93,11 @@ func renderAs(f output.Format, e *Event) Render {
 	}
 }
 
-func (e *Event) activity(f output.Format, ofPost func(post.EventType, *post.Post) (*output.Body, error), ofDelete func(string, time.Time) (*output.Body, error)) (*output.Body, error) {
+func (e *Event) activity(
+	f output.Format,
+	ofPost func(post.EventType, *post.Post) (*output.Body, error),
+	ofDelete func(string, time.Time) (*output.Body, error),
+) (*output.Body, error) {
 	if e.Type == post.Deleted {
 		return ofDelete(string(e.ID), e.Time())
 	} else if e.Post == nil {

@@ -8,7 +8,8 @@ import (
 type roster struct {
 	byID   map[ID]*Stream
 	byName map[string]*Stream
-	// wanted counts the streams that ask for each enrichment, enriched those that ask for any, and enrichedFeeds those of them that fill a feed.
+	// wanted counts the streams that ask for each enrichment, enriched those that ask for any, and enrichedFeeds those
+	// of them that fill a feed.
 	wanted                  map[string]int
 	enriched, enrichedFeeds int
 }
@@ -26,7 +27,8 @@ func (r *roster) apply(c *change, at eventlog.Position) *Stream {
 	s := r.byID[c.id]
 	switch {
 	case c.action == putStream:
-		if s = r.byName[c.name]; s == nil {
+		s = r.byName[c.name]
+		if s == nil {
 			s = &Stream{ID: at, Name: c.name}
 			r.byID[at], r.byName[c.name] = s, s
 		} else if s.checkFixed(&c.settings) != nil {

@@ -52,9 +52,27 @@ type ruleBook struct {
 }
 
 // loadRuleBook reads what stood at a position from the database.
-func loadRuleBook(ctx context.Context, catalog *Catalog, at eventlog.Position, enriched bool, held shardSet, hub *hub, logger *slog.Logger) (*ruleBook, error) {
-	b := &ruleBook{written: match.New(), implied: match.New(), labels: newLabelTable(), enriched: enriched, held: held, live: map[ID]*liveStream{},
-		noticed: map[*mailbox]bool{}, feeds: map[*mailbox]string{}, hub: hub, logger: logger}
+func loadRuleBook(
+	ctx context.Context,
+	catalog *Catalog,
+	at eventlog.Position,
+	enriched bool,
+	held shardSet,
+	hub *hub,
+	logger *slog.Logger,
+) (*ruleBook, error) {
+	b := &ruleBook{
+		written:  match.New(),
+		implied:  match.New(),
+		labels:   newLabelTable(),
+		enriched: enriched,
+		held:     held,
+		live:     map[ID]*liveStream{},
+		noticed:  map[*mailbox]bool{},
+		feeds:    map[*mailbox]string{},
+		hub:      hub,
+		logger:   logger,
+	}
 	streams, err := catalog.streamsAt(ctx, at)
 	if err != nil {
 		return nil, err
@@ -80,7 +98,8 @@ func loadRuleBook(ctx context.Context, catalog *Catalog, at eventlog.Position, e
 		var batch []parsed
 		for i := 0; i < len(streams) && err == nil; i++ {
 			err = catalog.rulesAt(ctx, streams[i].ID, at, func(r rulefile.Rule) {
-				if batch = append(batch, parsed{live[i], r, b.parse(live[i], r)}); len(batch) == 512 {
+				batch = append(batch, parsed{live[i], r, b.parse(live[i], r)})
+				if len(batch) == 512 {
 					batches <- batch
 					batch = make([]parsed, 0, len(batch))
 				}
@@ -104,7 +123,8 @@ func (b *ruleBook) holds(s *Stream) bool {
 func (b *ruleBook) parse(s *liveStream, r rulefile.Rule) *rule.Rule {
 	parsed, err := rule.Parse(r.Value)
 	if err != nil {
-		b.logger.Error("a stored rule is not valid and matches nothing; replace it", "stream", s.name, "rule", r.ID, "error", err)
+		b.logger.Error("a stored rule is not valid and matches nothing; replace it", "stream", s.name, "rule", r.ID,
+			"error", err)
 	}
 	return parsed
 }
@@ -120,7 +140,8 @@ func (b *ruleBook) apply(e *eventlog.Event) error {
 	if b.roster.enrichedFeeds != feedsBefore {
 		b.noteEnrichedFeeds(e.Position)
 	}
-	if b.inhabited = b.inhabited || b.roster.enriched > 0; changed == nil || !b.holds(changed) {
+	b.inhabited = b.inhabited || b.roster.enriched > 0
+	if changed == nil || !b.holds(changed) {
 		return nil
 	}
 	switch s := b.live[changed.ID]; c.action {
@@ -163,7 +184,8 @@ func (b *ruleBook) put(name string, settings Settings, id ID) *liveStream {
 	case s == nil:
 		s = &liveStream{name: name, kind: settings.Kind, mailbox: b.hub.open(id, shardOf(name)), rules: map[ruleKey]match.ID{}}
 		s.slot = b.labels.join(s.mailbox)
-		if b.live[id] = s; s.kind != Rules {
+		b.live[id] = s
+		if s.kind != Rules {
 			b.impliedStreams++
 		}
 	case s.kind != Rules:
@@ -173,10 +195,12 @@ func (b *ruleBook) put(name string, settings Settings, id ID) *liveStream {
 		r := rulefile.Rule{ID: strconv.Itoa(i), Value: src}
 		b.add(s, r, b.parse(s, r))
 	}
-	if delete(b.noticed, s.mailbox); settings.Notices {
+	delete(b.noticed, s.mailbox)
+	if settings.Notices {
 		b.noticed[s.mailbox] = true
 	}
-	if delete(b.feeds, s.mailbox); settings.Feed != "" {
+	delete(b.feeds, s.mailbox)
+	if settings.Feed != "" {
 		b.feeds[s.mailbox] = settings.Feed
 	}
 	return s
@@ -191,7 +215,8 @@ func (b *ruleBook) indexOf(s *liveStream) *match.Index {
 
 func (b *ruleBook) add(s *liveStream, r rulefile.Rule, parsed *rule.Rule) {
 	key := keyOfRule(r.ID)
-	if b.remove(s, key); parsed == nil {
+	b.remove(s, key)
+	if parsed == nil {
 		return
 	}
 	json := make([]byte, 0, 64)

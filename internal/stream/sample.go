@@ -36,14 +36,18 @@ func (d *Delivery) eachRecent(ctx context.Context, visit func(*post.Post) bool) 
 	defer d.looking.Release(1)
 	var e eventlog.Event
 	var decoder native.Decoder
-	seen, frames, size := map[string]bool{}, 0, 0
+	seen := map[string]bool{}
+	frames := 0
+	size := 0
 	for frame, err := range d.matches.log.Backward(ctx) {
-		if frames++; err != nil || frames > sampleFrames || size > sampleBytes {
+		frames++
+		if err != nil || frames > sampleFrames || size > sampleBytes {
 			return sampled, err
 		}
 		size += frame.Size()
 		for at := frame.End(); at >= frame.First(); at-- {
-			if frame.Read(at, &e); !e.Kind.IsLive() || e.Private || seen[string(e.ID)] {
+			frame.Read(at, &e)
+			if !e.Kind.IsLive() || e.Private || seen[string(e.ID)] {
 				continue
 			}
 			seen[string(e.ID)] = true // an edit stands for all versions before it
@@ -57,7 +61,8 @@ func (d *Delivery) eachRecent(ctx context.Context, visit func(*post.Post) bool) 
 			if err := decoder.DecodeStored(body, p); err != nil {
 				return sampled, fmt.Errorf("reading the post at position %d of the log: %w", at, err)
 			}
-			if sampled = (Sampled{sampled.Posts + 1, time.UnixMilli(e.Key.UnixMilli()).UTC()}); !visit(p) || sampled.Posts == samplePosts {
+			sampled = (Sampled{sampled.Posts + 1, time.UnixMilli(e.Key.UnixMilli()).UTC()})
+			if !visit(p) || sampled.Posts == samplePosts {
 				return sampled, nil
 			}
 		}
@@ -79,7 +84,8 @@ func (d *Delivery) Try(ctx context.Context, r *rule.Rule, limit int) (trial Tria
 	matcher := index.NewMatcher()
 	trial.Sampled, err = d.eachRecent(ctx, func(p *post.Post) bool {
 		if len(matcher.Match(nil, p)) > 0 {
-			if trial.Matches++; len(trial.Newest) < limit {
+			trial.Matches++
+			if len(trial.Newest) < limit {
 				trial.Newest = append(trial.Newest, p)
 			}
 		}

@@ -16,7 +16,9 @@ import (
 // journals keep one lane's hits, with one journal for each shard of streams.
 type journals [shards]*eventlog.Journal
 
-func (j *journals) open(ctx context.Context, js eventlog.Streams, log *eventlog.Log, lane string, logger *slog.Logger) error {
+func (j *journals) open(
+	ctx context.Context, js eventlog.Streams, log *eventlog.Log, lane string, logger *slog.Logger,
+) error {
 	return allShards.each(func(i int) (err error) {
 		// The epoch in the name keeps the hits of a lost log from being taken for this one's.
 		j[i], err = eventlog.OpenJournal(ctx, js, fmt.Sprintf("matches.%s.%s.%02d", log.Epoch(), lane, i), 0, logger)
@@ -100,7 +102,8 @@ func (s *saver) reach() (least, most eventlog.Position) {
 	least = math.MaxUint64
 	for i, reached := range s.reached {
 		if s.held.has(i) {
-			least, most = min(least, reached), max(most, reached)
+			least = min(least, reached)
+			most = max(most, reached)
 		}
 	}
 	return least, most

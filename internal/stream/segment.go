@@ -29,7 +29,8 @@ func encodeSegment(through eventlog.Position, parts []part) []byte {
 		list = list[:0]
 		for _, h := range p.hits.list {
 			list = pack.AppendUint(pack.AppendUint(list, h.position-before.position), h.end-before.end)
-			list, before = pack.AppendUint(list, h.batch), h
+			list = pack.AppendUint(list, h.batch)
+			before = h
 		}
 		data = pack.AppendBytes(pack.AppendBytes(pack.AppendUint(data, p.mailbox.id), list), p.hits.rules)
 	}
@@ -41,7 +42,8 @@ func readSegment(entry eventlog.Entry, wanted func(ID) bool, each func(ID, hits)
 	r := pack.NewVersionedReader(entry.Data, segmentVersion)
 	through = eventlog.Position(r.Uint())
 	for wanted != nil && len(r.Rest()) > 0 && err == nil {
-		if stream, list, rules := ID(r.Uint()), r.Bytes(), r.Bytes(); r.Err() == nil && wanted(stream) {
+		stream, list, rules := ID(r.Uint()), r.Bytes(), r.Bytes()
+		if r.Err() == nil && wanted(stream) {
 			var found hits
 			if found, err = readHits(pack.NewReader(list), rules); err == nil {
 				each(stream, found)
@@ -59,7 +61,8 @@ func readHits(list pack.Reader, rules []byte) (hits, error) {
 	for h := (hit{}); len(list.Rest()) > 0; found.list = append(found.list, h) {
 		h.position += eventlog.Position(list.Uint())
 		size := list.Uint()
-		if h.batch = list.Uint(); list.Err() != nil || size > uint64(len(rules)-h.end) {
+		h.batch = list.Uint()
+		if list.Err() != nil || size > uint64(len(rules)-h.end) {
 			return hits{}, pack.ErrDamaged
 		}
 		h.end += int(size)

@@ -30,12 +30,18 @@ func (m *Matches) Stats() (stats Stats) {
 	return stats
 }
 
-// stats returns the counts of both lanes together. A post counts once, and a rule that is on both lanes is unique on each.
+// stats returns the counts of both lanes together. A post counts once, and a rule that is on both lanes is unique on
+// each.
 func (m *Matcher) stats() Stats {
 	stats, other := m.plain.stats(), m.enriched.stats()
 	stats.Streams += other.Streams
-	stats.Size = match.Size{Rules: stats.Rules + other.Rules, UniqueRules: stats.UniqueRules + other.UniqueRules, Branches: stats.Branches + other.Branches}
-	other.Posts, stats.EnrichedMatches = 0, other.Matches
+	stats.Size = match.Size{
+		Rules:       stats.Rules + other.Rules,
+		UniqueRules: stats.UniqueRules + other.UniqueRules,
+		Branches:    stats.Branches + other.Branches,
+	}
+	other.Posts = 0
+	stats.EnrichedMatches = other.Matches
 	stats.Work = stats.Plus(other.Work)
 	return stats
 }

@@ -62,7 +62,8 @@ var validName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.:@-]{0,127}$`)
 // CheckName refuses what cannot be a stream's name.
 func CheckName(name string) error {
 	if !validName.MatchString(name) {
-		return fault.New(fault.Invalid, "invalid_stream", "%.40q cannot name a stream. Use up to 128 letters, digits and _ . : @ -, starting with a letter or digit.", name)
+		return fault.New(fault.Invalid, "invalid_stream",
+			"%.40q cannot name a stream. Use up to 128 letters, digits and _ . : @ -, starting with a letter or digit.", name)
 	}
 	return nil
 }
@@ -73,9 +74,11 @@ func (s *Settings) enriched() bool { return len(s.Enrich) > 0 }
 func (s *Settings) checkFixed(next *Settings) error {
 	switch {
 	case s.Kind != next.Kind:
-		return fault.New(fault.Conflict, "kind_fixed", "This stream is of kind %s, which cannot change. Send that kind, or delete the stream first.", s.Kind)
+		return fault.New(fault.Conflict, "kind_fixed",
+			"This stream is of kind %s, which cannot change. Send that kind, or delete the stream first.", s.Kind)
 	case !slices.Equal(s.Enrich, next.Enrich):
-		return fault.New(fault.Conflict, "enrich_fixed", `This stream was made with "enrich":%q, which cannot change. Send that, or delete the stream first.`, s.Enrich)
+		return fault.New(fault.Conflict, "enrich_fixed",
+			`This stream was made with "enrich":%q, which cannot change. Send that, or delete the stream first.`, s.Enrich)
 	}
 	return nil
 }
@@ -85,12 +88,14 @@ func (s *Settings) check(enrichments []string) error {
 	s.Enrich = slices.Compact(slices.Sorted(slices.Values(s.Enrich)))
 	for _, name := range s.Enrich {
 		if !slices.Contains(enrichments, name) {
-			return fault.New(fault.Invalid, "invalid_stream", `%.40q in "enrich" is not an enrichment. Use %s.`, name, strings.Join(enrichments, " or "))
+			return fault.New(fault.Invalid, "invalid_stream", `%.40q in "enrich" is not an enrichment. Use %s.`, name,
+				strings.Join(enrichments, " or "))
 		}
 	}
 	problem := ""
 	s.Format = cmp.Or(s.Format, output.Native)
-	switch s.Kind = cmp.Or(s.Kind, Rules); {
+	s.Kind = cmp.Or(s.Kind, Rules)
+	switch {
 	case s.Kind != Rules && s.Kind != Firehose && s.Kind != Sample && s.Kind != Links && s.Kind != Mentions:
 		problem = `"kind" must be rules, firehose, sample, links or mentions.`
 	case s.Kind == Sample && (s.Percent < 1 || s.Percent > 100):
@@ -111,7 +116,8 @@ func (s *Settings) check(enrichments []string) error {
 			break
 		}
 		if r, err := rule.Parse(src); s.Kind == Mentions && (err != nil || r.Explain(nil).Clause.Kind != "mention") {
-			return fault.New(fault.Invalid, "invalid_stream", `%.40q in "users" is not a handle or an id that could be mentioned.`, src[1:])
+			return fault.New(fault.Invalid, "invalid_stream",
+				`%.40q in "users" is not a handle or an id that could be mentioned.`, src[1:])
 		}
 	}
 	if problem != "" {
@@ -151,5 +157,6 @@ func (set shardSet) has(shard int) bool { return set&(1<<shard) != 0 }
 func shardOf(name string) int { return int(xxhash.Sum64String(name) % shards) }
 
 func notFound(name string) error {
-	return fault.New(fault.NotFound, "stream_not_found", "There is no stream %.40q. Make it with PUT /v1/streams/{name}.", name)
+	return fault.New(fault.NotFound, "stream_not_found",
+		"There is no stream %.40q. Make it with PUT /v1/streams/{name}.", name)
 }

@@ -15,7 +15,8 @@ import (
 
 func TestOnlyAReaderThatMissedHitsIsSentToTheJournal(t *testing.T) {
 	h := newHub(0, keptBytes)
-	busy, quiet := h.open(1, 0), h.open(2, 0)
+	busy := h.open(1, 0)
+	quiet := h.open(2, 0)
 	waiting := h.look(quiet, 0).arrived
 	const last = keptGenerations + 10
 	for p := eventlog.Position(1); p <= last; p++ {
@@ -33,7 +34,8 @@ func FuzzStored(f *testing.F) {
 	run.add(5, `{"id":"a"}`, 7)
 	run.add(9, "", 0)
 	f.Add(encodeSegment(9, []part{{&mailbox{id: 1}, &run}}))
-	e, err := (&change{action: changeRules, id: 1, RuleChange: rulefile.RuleChange{Add: []rulefile.Rule{{ID: "a", Value: "b"}}, Delete: []string{"c"}}}).event()
+	e, err := (&change{action: changeRules, id: 1,
+		RuleChange: rulefile.RuleChange{Add: []rulefile.Rule{{ID: "a", Value: "b"}}, Delete: []string{"c"}}}).event()
 	require.NoError(f, err)
 	f.Add(e.Body)
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -51,7 +51,8 @@ func (d *Delivery) Tail(ctx context.Context, name, cursor string, limit int) (ta
 	runs, through := r.hub.snapshot(r.mailbox)
 	tail.Cursor = string(r.cursorAt(max(r.at, through)))
 	for _, run := range slices.Backward(runs) {
-		first, i := run.after(r.at), len(run.list)-1
+		first := run.after(r.at)
+		i := len(run.list) - 1
 		for ; i >= first && limit > 0; i, limit = i-1, limit-1 {
 			if m, err := r.matchAt(ctx, s, &run, i); err != nil {
 				return tail, err

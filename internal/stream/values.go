@@ -15,7 +15,8 @@ func (c *Catalog) RulesByValue(ctx context.Context, id ID, values []string) (rul
 	where, args := `removed IS NULL`, []any{int64(id)}
 	for _, value := range values {
 		// A few values are quicker to look for in the database, provided that it takes them as text.
-		if wanted[value] = true; len(values) <= 1000 && input.CheckID("", value) == nil {
+		wanted[value] = true
+		if len(values) <= 1000 && input.CheckID("", value) == nil {
 			args = append(args, value)
 		}
 	}

@@ -44,12 +44,14 @@ func (a *audiences) forget(h feedHash) {
 func (a *audiences) add(feed poststore.Feed, ids []queue.ID) {
 	if a.bytes > audienceBytes {
 		for h := range a.of {
-			if a.forget(h); a.bytes < audienceBytes/8*7 {
+			a.forget(h)
+			if a.bytes < audienceBytes/8*7 {
 				break
 			}
 		}
 	}
-	a.of[a.hash(feed)], a.bytes = ids, a.bytes+feedBytes+8*len(ids)
+	a.of[a.hash(feed)] = ids
+	a.bytes = a.bytes + feedBytes + 8*len(ids)
 }
 
 // audiencesOf sets the queues that each entry goes to. A known audience is never nil.

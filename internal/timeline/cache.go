@@ -62,7 +62,8 @@ func (s *stamp) stamped() *stamp { return s }
 
 // holds reports whether a value has every change up to a time. One that is loaded at that time or later always has.
 func (s *stamps) holds(value *stamp, at uint64) bool {
-	return value.loaded >= at || s.changed[value.from[0]].Load() <= value.loaded && s.changed[value.from[1]].Load() <= value.loaded
+	return value.loaded >= at ||
+		s.changed[value.from[0]].Load() <= value.loaded && s.changed[value.from[1]].Load() <= value.loaded
 }
 
 type cacheable interface {
@@ -81,7 +82,9 @@ type cache[K comparable, V cacheable] struct {
 	loads atomic.Uint64
 }
 
-func newCache[K comparable, V cacheable](bytes int, s *stamps, load func(context.Context, []K) (map[K]V, error)) *cache[K, V] {
+func newCache[K comparable, V cacheable](
+	bytes int, s *stamps, load func(context.Context, []K) (map[K]V, error),
+) *cache[K, V] {
 	const entryBytes = 128
 	return &cache[K, V]{stamps: s, load: load, values: otter.Must(&otter.Options[K, V]{
 		MaximumWeight: uint64(max(1, bytes)),

@@ -24,7 +24,8 @@ type share struct {
 
 // card is all that timelines need of one post, for any reader. It never changes.
 //
-// A page of warm cards costs what its cache misses cost, so what most posts need lies in the card itself and in one string.
+// A page of warm cards costs what its cache misses cost, so what most posts need lies in the card itself and in one
+// string.
 type card struct {
 	stamp
 	// key is zero for a post that is not stored, which may still have shares.
@@ -102,14 +103,19 @@ func (j *Joiner) makeCards(ctx context.Context, ids []string, stored []poststore
 
 	cards := make(map[string]*card, len(ids))
 	for _, id := range ids {
-		c := &card{id: id, stamp: stamp{from: [2]stripe{stripeOf(j.stamps, postTopic, id), stripeOf(j.stamps, arrivalTopic, "")}}}
-		if cards[id], c.crowded = c, len(shares[id]) > j.config.CachedShares; !c.crowded {
+		c := &card{
+			id:    id,
+			stamp: stamp{from: [2]stripe{stripeOf(j.stamps, postTopic, id), stripeOf(j.stamps, arrivalTopic, "")}},
+		}
+		cards[id], c.crowded = c, len(shares[id]) > j.config.CachedShares
+		if !c.crowded {
 			c.shares = withSources(shares[id])
 		}
 	}
 	var failure error
 	for i, p := range stored {
-		c, places := cards[p.ID], p.Places()
+		c := cards[p.ID]
+		places := p.Places()
 		c.key, c.Header, c.archived, c.ownSource = p.Key, p.Header, p.Archived(), unique.Make(places[0])
 		c.probe, c.from[1] = j.posts.Probe(p.ID, p.Author), stripeOf(j.stamps, profileTopic, authors[i])
 		for _, feed := range places[1:] {
@@ -122,7 +128,8 @@ func (j *Joiner) makeCards(ctx context.Context, ids []string, stored []poststore
 			failure, c.unavailable, p.Body = p.Unavailable, true, stub(cmp.Or(p.RepostOf, p.ID), authors[i])
 		}
 		text := string(p.Body) + string(places[0])
-		c.body, c.own = text[:len(p.Body)], poststore.Feed(text[len(p.Body):])
+		c.body = text[:len(p.Body)]
+		c.own = poststore.Feed(text[len(p.Body):])
 		c.Author = c.own.Name()
 	}
 	if failure != nil {

@@ -11,7 +11,8 @@ import (
 	"github.com/millrace/millrace/internal/timeline/queue"
 )
 
-// LocalFanout is the fan-out of a server that has all queues and readers in its own process. Deliver is for one goroutine.
+// LocalFanout is the fan-out of a server that has all queues and readers in its own process. Deliver is for one
+// goroutine.
 type LocalFanout struct {
 	fanout
 	front  *Front
@@ -20,7 +21,13 @@ type LocalFanout struct {
 }
 
 // NewLocalFanout returns the fan-out to empty shards, for a store whose newest key is given.
-func (f *Front) NewLocalFanout(users *graph.Store, shards [queue.Shards]queue.Shard, mostFollowers int, newest eventlog.SortKey, logger *slog.Logger) *LocalFanout {
+func (f *Front) NewLocalFanout(
+	users *graph.Store,
+	shards [queue.Shards]queue.Shard,
+	mostFollowers int,
+	newest eventlog.SortKey,
+	logger *slog.Logger,
+) *LocalFanout {
 	d := &LocalFanout{front: f, shards: shards}
 	d.fanout = newFanout(users, d, mostFollowers, &f.deliveries, logger)
 	d.show(newest)
@@ -29,11 +36,14 @@ func (f *Front) NewLocalFanout(users *graph.Store, shards [queue.Shards]queue.Sh
 
 // Deliver brings the queues up to a transaction that the store has just committed, and then lets readers see up to
 // its newest key. It cannot fail: a shard that misses anything is emptied, and the store answers for it meanwhile.
-func (d *LocalFanout) Deliver(ctx context.Context, newest eventlog.SortKey, entries []poststore.Entry, users *graph.Changes) {
+func (d *LocalFanout) Deliver(
+	ctx context.Context, newest eventlog.SortKey, entries []poststore.Entry, users *graph.Changes,
+) {
 	for shard, broken := range d.broken {
 		d.broken[shard] = broken && d.shards[shard].Clear(ctx) != nil
 	}
-	if d.relate(ctx, users); len(entries) > 0 && d.Watched(ctx) {
+	d.relate(ctx, users)
+	if len(entries) > 0 && d.Watched(ctx) {
 		d.deliver(ctx, entries)
 	}
 	d.show(newest)
@@ -50,7 +60,8 @@ func (d *LocalFanout) show(newest eventlog.SortKey) {
 	d.front.listeners.wakeMarked()
 }
 
-// Watched is false on a server whose homes nobody reads. It then delivers nothing: a queue that is made later is filled from the store.
+// Watched is false on a server whose homes nobody reads. It then delivers nothing: a queue that is made later is
+// filled from the store.
 func (d *LocalFanout) Watched(ctx context.Context) bool {
 	return d.front.listeners.count() > 0 || slices.ContainsFunc(d.shards[:], func(shard queue.Shard) bool {
 		size, err := shard.Size(ctx)

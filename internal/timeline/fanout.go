@@ -11,7 +11,8 @@ import (
 	"github.com/millrace/millrace/internal/timeline/queue"
 )
 
-// carrier takes the fan-out's work to the shards, and notes whose live readers it should wake. Different shards may be pushed to at once.
+// carrier takes the fan-out's work to the shards, and notes whose live readers it should wake. Different shards may
+// be pushed to at once.
 type carrier interface {
 	push(ctx context.Context, shard int, batch []queue.Delivery)
 	drop(ctx context.Context, shard int, ids []queue.ID)
@@ -37,10 +38,19 @@ type fanout struct {
 }
 
 func newFanout(users *graph.Store, to carrier, mostFollowers int, deliveries *atomic.Uint64, logger *slog.Logger) fanout {
-	return fanout{users: users, to: to, mostFollowers: mostFollowers, popular: new(popularFeeds), deliveries: deliveries, logger: logger, audiences: newAudiences()}
+	return fanout{
+		users:         users,
+		to:            to,
+		mostFollowers: mostFollowers,
+		popular:       new(popularFeeds),
+		deliveries:    deliveries,
+		logger:        logger,
+		audiences:     newAudiences(),
+	}
 }
 
-// relate forgets the audiences that have changed, and removes the queues of readers whose homes are now made of other feeds.
+// relate forgets the audiences that have changed, and removes the queues of readers whose homes are now made of other
+// feeds.
 func (f *fanout) relate(ctx context.Context, users *graph.Changes) {
 	for _, feed := range users.Feeds {
 		f.audiences.forget(f.audiences.hash(feed))

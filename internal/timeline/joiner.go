@@ -48,8 +48,15 @@ type Joiner struct {
 
 // NewJoiner returns a joiner that reads the queues behind a front.
 func NewJoiner(config Config, posts *poststore.Store, users *graph.Store, front *Front, logger *slog.Logger) *Joiner {
-	j := &Joiner{config: config, posts: posts, users: users, front: front, logger: logger,
-		stamps: &stamps{seed: maphash.MakeSeed()}, complain: rate.Sometimes{Interval: time.Minute}}
+	j := &Joiner{
+		config:   config,
+		posts:    posts,
+		users:    users,
+		front:    front,
+		logger:   logger,
+		stamps:   &stamps{seed: maphash.MakeSeed()},
+		complain: rate.Sometimes{Interval: time.Minute},
+	}
 	j.views = newCache(config.CacheBytes/4, j.stamps, j.loadViews)
 	j.byKey = newCache(config.CacheBytes/2, j.stamps, j.loadAt)
 	j.byID = newCache(config.CacheBytes/4, j.stamps, j.loadByID)
@@ -86,13 +93,20 @@ type Stats struct {
 
 // Stats returns the counts of timelines.
 func (j *Joiner) Stats(ctx context.Context) Stats {
-	stats := Stats{Deliveries: j.front.deliveries.Load(), PopularFeeds: len(j.front.state.Load().popular.has), Listeners: j.front.listeners.count(),
-		KeyLoads: j.keyLoads.Load(), PostLoads: j.byKey.loads.Load() + j.byID.loads.Load()}
+	stats := Stats{
+		Deliveries:   j.front.deliveries.Load(),
+		PopularFeeds: len(j.front.state.Load().popular.has),
+		Listeners:    j.front.listeners.count(),
+		KeyLoads:     j.keyLoads.Load(),
+		PostLoads:    j.byKey.loads.Load() + j.byID.loads.Load(),
+	}
 	for tier := range j.pages {
 		stats.Pages[tier] = j.pages[tier].Load()
 	}
 	for _, size := range j.front.sizes(ctx) {
-		stats.Queues, stats.Entries, stats.Bytes = stats.Queues+size.Queues, stats.Entries+size.Entries, stats.Bytes+size.Bytes
+		stats.Queues = stats.Queues + size.Queues
+		stats.Entries = stats.Entries + size.Entries
+		stats.Bytes = stats.Bytes + size.Bytes
 	}
 	return stats
 }

@@ -27,7 +27,8 @@ func (w *walk) judge(ctx context.Context, key eventlog.SortKey, c *card) error {
 	if c.RepostOf != "" {
 		return nil
 	}
-	start, shared := len(w.reasons), c.crowded || len(c.shares) > 0
+	start := len(w.reasons)
+	shared := c.crowded || len(c.shares) > 0
 	// Each of a post's shares is a key that leads here, and must not cost a look at them all.
 	if shared {
 		if place, known := w.places[c.id]; known && place != key {
@@ -128,7 +129,9 @@ func (w *walk) addShares(ctx context.Context, c *card, start int) (shown *card, 
 	for _, r := range reasons {
 		if kept := w.reasons[start:]; len(kept) == maxReasons {
 			break
-		} else if r.Feed.Kind() != poststore.Named || !slices.ContainsFunc(kept, func(o Reason) bool { return o.Feed == r.Feed && o.RepostID == r.RepostID }) {
+		} else if r.Feed.Kind() != poststore.Named || !slices.ContainsFunc(kept, func(o Reason) bool {
+			return o.Feed == r.Feed && o.RepostID == r.RepostID
+		}) {
 			w.reasons = append(w.reasons, r)
 		}
 	}
@@ -136,7 +139,8 @@ func (w *walk) addShares(ctx context.Context, c *card, start int) (shown *card, 
 		if w.places == nil {
 			w.places = map[string]eventlog.SortKey{}
 		}
-		if w.places[c.id] = 0; len(reasons) > 0 {
+		w.places[c.id] = 0
+		if len(reasons) > 0 {
 			w.places[c.id] = reasons[0].Key
 		}
 	}
@@ -152,7 +156,8 @@ func (w *walk) copyIn(ctx context.Context, id string, share *poststore.Share) (*
 	if err != nil || carrier.CopyBy == "" {
 		return nil, err
 	}
-	if shown, err := w.mayShow(ctx, id, &poststore.Header{Author: carrier.CopyBy}, w.posts.Probe(id, carrier.CopyBy)); err != nil || !shown {
+	if shown, err := w.mayShow(ctx, id, &poststore.Header{Author: carrier.CopyBy},
+		w.posts.Probe(id, carrier.CopyBy)); err != nil || !shown {
 		return nil, err
 	}
 	if carrier.unavailable {
@@ -164,7 +169,8 @@ func (w *walk) copyIn(ctx context.Context, id string, share *poststore.Share) (*
 // mayShow reports whether nothing about a post or repost itself, or about its author, keeps it from the reader.
 // Deletes and hides are asked about here, and never cached, so they count from their acknowledgement.
 func (w *walk) mayShow(ctx context.Context, id string, h *poststore.Header, probe poststore.Probe) (bool, error) {
-	if shun := w.view.shunned[h.Author]; shun == graph.Block || shun == graph.Mute && !slices.Contains(w.visited, h.Author) || !w.view.mayRead(h) {
+	if shun := w.view.shunned[h.Author]; shun == graph.Block ||
+		shun == graph.Mute && !slices.Contains(w.visited, h.Author) || !w.view.mayRead(h) {
 		return false, nil
 	}
 	const withheld = poststore.Deleted | poststore.Hidden
@@ -172,8 +178,10 @@ func (w *walk) mayShow(ctx context.Context, id string, h *poststore.Header, prob
 	var err error
 	if ofAuthor&withheld != 0 {
 		var known bool
-		if ofAuthor, known = w.authors[h.Author]; !known {
-			if ofAuthor, err = w.posts.OfUser(ctx, h.Author); w.authors == nil {
+		ofAuthor, known = w.authors[h.Author]
+		if !known {
+			ofAuthor, err = w.posts.OfUser(ctx, h.Author)
+			if w.authors == nil {
 				w.authors = map[string]poststore.Restriction{}
 			}
 			w.authors[h.Author] = ofAuthor
@@ -187,7 +195,10 @@ func (w *walk) mayShow(ctx context.Context, id string, h *poststore.Header, prob
 
 // bodyOf reduces the posts inside a card's body to their ids, where anyone or this reader may not see them.
 func (w *walk) bodyOf(ctx context.Context, c *card) (string, error) {
-	suspect := func(p poststore.Probe) bool { ofPost, ofAuthor := w.posts.Suspects(p); return ofPost|ofAuthor != 0 }
+	suspect := func(p poststore.Probe) bool {
+		ofPost, ofAuthor := w.posts.Suspects(p)
+		return ofPost|ofAuthor != 0
+	}
 	blocked := func(user string) bool { return w.view.shunned[user] == graph.Block }
 	if len(c.carried) == 0 || !slices.ContainsFunc(c.carried, suspect) && !slices.ContainsFunc(c.Carried, blocked) {
 		return c.body, nil

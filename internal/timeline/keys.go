@@ -14,7 +14,9 @@ import (
 const fillKeys = 32
 
 // nextKeys returns up to count candidates from the start of a span, and at least one unless they are its last.
-func (w *walk) nextKeys(ctx context.Context, span eventlog.Span, count int) (keys []eventlog.SortKey, last bool, err error) {
+func (w *walk) nextKeys(
+	ctx context.Context, span eventlog.Span, count int,
+) (keys []eventlog.SortKey, last bool, err error) {
 	if w.queues != nil {
 		if keys, last, err = w.fromQueues(ctx, span, count); err != nil || last || len(keys) > 0 {
 			return keys, last, err
@@ -22,7 +24,8 @@ func (w *walk) nextKeys(ctx context.Context, span eventlog.Span, count int) (key
 	}
 	w.page.Tier = max(w.page.Tier, FromStore)
 	// Those who share a load must all need no more than was stored when it began.
-	shared, err, _ := w.flights.Do(fmt.Sprintf("%p %d %v %d %s", w.view, w.at, span, count, w.list.Feed), func() (any, error) {
+	shared, err, _ := w.flights.Do(fmt.Sprintf("%p %d %v %d %s", w.view, w.at, span, count,
+		w.list.Feed), func() (any, error) {
 		w.keyLoads.Add(1)
 		return w.posts.Keys(ctx, w.feeds, span, count)
 	})
@@ -31,7 +34,9 @@ func (w *walk) nextKeys(ctx context.Context, span eventlog.Span, count int) (key
 }
 
 // fromQueues merges a home's queues as far as all of them reach. It returns nothing if the store must answer.
-func (w *walk) fromQueues(ctx context.Context, span eventlog.Span, count int) (keys []eventlog.SortKey, last bool, err error) {
+func (w *walk) fromQueues(
+	ctx context.Context, span eventlog.Span, count int,
+) (keys []eventlog.SortKey, last bool, err error) {
 	keys = w.keys[:0]
 	var floor eventlog.SortKey
 	for _, name := range w.queues.names {
@@ -44,7 +49,8 @@ func (w *walk) fromQueues(ctx context.Context, span eventlog.Span, count int) (k
 			return window.Floor > span.After+1 && (span.Forward || len(window.Keys)-len(keys) < count)
 		}
 		// A queue is one unbroken window, so it grows only for a read that starts within it, or for the first.
-		if unreachable == nil && short() && window.Ticket != 0 && (window.Floor == eventlog.MaxKey || !span.Forward && window.Floor <= span.Before) {
+		if unreachable == nil && short() && window.Ticket != 0 &&
+			(window.Floor == eventlog.MaxKey || !span.Forward && window.Floor <= span.Before) {
 			if err := w.extend(ctx, shard, name, window, max(count, fillKeys)); err != nil {
 				return nil, false, err
 			}
@@ -60,14 +66,16 @@ func (w *walk) fromQueues(ctx context.Context, span eventlog.Span, count int) (k
 		}
 		keys = window.Keys
 	}
-	if w.keys = keys; span.Forward && floor > 0 {
+	w.keys = keys
+	if span.Forward && floor > 0 {
 		return nil, false, nil
 	}
 	if len(w.queues.names) > 1 {
 		slices.Sort(keys)
 		keys = slices.Compact(keys)
 		below, _ := slices.BinarySearch(keys, floor)
-		if keys = keys[below:]; !span.Forward {
+		keys = keys[below:]
+		if !span.Forward {
 			slices.Reverse(keys)
 		}
 	}
@@ -80,7 +88,8 @@ func (w *walk) extend(ctx context.Context, shard queue.Reader, name string, wind
 	_, err, _ := w.flights.Do(fmt.Sprintf("%p %d %d %s", shard, window.Ticket, window.Floor, name), func() (any, error) {
 		ctx := context.WithoutCancel(ctx)
 		// One who has just done this leaves nothing to do for those who saw the queue before.
-		if now, err := shard.Read(ctx, name, eventlog.Span{}, 0, nil); err != nil || now.Floor != window.Floor || now.Ticket != window.Ticket {
+		if now, err := shard.Read(ctx, name, eventlog.Span{}, 0,
+			nil); err != nil || now.Floor != window.Floor || now.Ticket != window.Ticket {
 			return nil, nil //nolint:nilerr // the read after this one meets the error again
 		}
 		feeds := []poststore.Feed{poststore.Feed(name)}

@@ -28,21 +28,26 @@ func (ls *listeners) watch(l *listener, names []string) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	if ls.all == nil {
-		ls.all, ls.byQueue, ls.marked = map[*listener]bool{}, map[queue.ID]map[*listener]bool{}, map[*listener]bool{}
+		ls.all = map[*listener]bool{}
+		ls.byQueue = map[queue.ID]map[*listener]bool{}
+		ls.marked = map[*listener]bool{}
 	}
 	for _, id := range l.queues {
-		if delete(ls.byQueue[id], l); len(ls.byQueue[id]) == 0 {
+		delete(ls.byQueue[id], l)
+		if len(ls.byQueue[id]) == 0 {
 			delete(ls.byQueue, id)
 		}
 	}
-	if l.queues = nil; len(names) == 0 {
+	l.queues = nil
+	if len(names) == 0 {
 		delete(ls.all, l)
 		delete(ls.marked, l)
 		return
 	}
 	for _, name := range names {
 		id := queue.IDOf(name)
-		if l.queues = append(l.queues, id); ls.byQueue[id] == nil {
+		l.queues = append(l.queues, id)
+		if ls.byQueue[id] == nil {
 			ls.byQueue[id] = map[*listener]bool{}
 		}
 		ls.byQueue[id][l] = true

@@ -20,14 +20,18 @@ func (j *Joiner) Newest() eventlog.SortKey { return j.front.state.Load().newest 
 // CheckRoom refuses a live reader if there are too many.
 func (j *Joiner) CheckRoom() error {
 	if j.front.listeners.count() >= MaxListeners {
-		return fault.New(fault.Busy, "too_many_readers", "The limit of %d live timelines has been reached. Close one, or try again shortly.", MaxListeners)
+		return fault.New(fault.Busy, "too_many_readers",
+			"The limit of %d live timelines has been reached. Close one, or try again shortly.", MaxListeners)
 	}
 	return nil
 }
 
 // Follow polls a user's home from a key on, whenever something may have come, until ctx ends or send fails.
-// It passes send each page that has items, and an empty one after a quiet time. A slow reader holds only its cursor and one page.
-func (j *Joiner) Follow(ctx context.Context, user string, after eventlog.SortKey, quiet time.Duration, send func(*Page) error) error {
+// It passes send each page that has items, and an empty one after a quiet time. A slow reader holds only its cursor
+// and one page.
+func (j *Joiner) Follow(
+	ctx context.Context, user string, after eventlog.SortKey, quiet time.Duration, send func(*Page) error,
+) error {
 	l := &listener{wake: notify.NewNotifier()}
 	defer j.front.listeners.watch(l, nil)
 	timer := time.NewTimer(quiet)
@@ -52,8 +56,13 @@ func (j *Joiner) Follow(ctx context.Context, user string, after eventlog.SortKey
 			j.front.listeners.watch(l, queues.names)
 		}
 		more := false
-		err := j.Read(ctx, List{Viewer: user}, eventlog.Span{After: after, Before: eventlog.MaxKey, Forward: true}, MaxLimit/4, func(page *Page) error {
-			if after, more = page.Newest, page.Next != 0; len(page.Items) == 0 && !due {
+		err := j.Read(ctx, List{Viewer: user}, eventlog.Span{
+			After:   after,
+			Before:  eventlog.MaxKey,
+			Forward: true,
+		}, MaxLimit/4, func(page *Page) error {
+			after, more = page.Newest, page.Next != 0
+			if len(page.Items) == 0 && !due {
 				return nil
 			}
 			due = false

@@ -100,16 +100,18 @@ func ReadUpdate(data []byte) (*Update, error) {
 	return n, nil
 }
 
-// ApplyUpdate makes caches obey news, and then lets readers see what it brings. After a gap in the news nothing that is cached holds.
-// It is for one goroutine.
+// ApplyUpdate makes caches obey news, and then lets readers see what it brings. After a gap in the news nothing that
+// is cached holds. It is for one goroutine.
 func (j *Joiner) ApplyUpdate(n *Update, gap bool) {
 	f := j.front
-	if j.expire(n.stale); gap {
+	j.expire(n.stale)
+	if gap {
 		j.stamps.touchAll()
 		f.listeners.markAll()
 	}
 	next := *f.state.Load()
-	if next.newest = n.newest; n.popular != nil {
+	next.newest = n.newest
+	if n.popular != nil {
 		next.popular = n.popular
 	}
 	if n.routes != f.routes {
@@ -124,11 +126,15 @@ func (j *Joiner) ApplyUpdate(n *Update, gap bool) {
 		f.routes = n.routes
 	}
 	// The state first, so that a reader who starts to listen after this has seen it.
-	if f.state.Store(&next); f.listeners.count() == 0 {
+	f.state.Store(&next)
+	if f.listeners.count() == 0 {
 		return
 	}
 	if bits, err := s2.Decode(nil, n.touched); err == nil && len(bits) == len(touched{}) {
-		f.listeners.markWhere(func(id queue.ID) bool { index, bit := placeOf(id); return bits[index]&bit != 0 })
+		f.listeners.markWhere(func(id queue.ID) bool {
+			index, bit := placeOf(id)
+			return bits[index]&bit != 0
+		})
 	}
 	f.listeners.wakeMarked()
 }

@@ -11,8 +11,10 @@ import (
 )
 
 func FuzzNews(f *testing.F) {
-	n := Update{Blockers: []string{"ada"}, stale: stale{posts: []string{"p"}, keys: []eventlog.SortKey{7}, arrivals: true}, touched: []byte{1}}
-	n.routes[1], n.popular = queue.Route{Node: "a", Generation: 2}, &popularFeeds{map[poststore.Feed]bool{"f": true}}
+	n := Update{Blockers: []string{"ada"},
+		stale: stale{posts: []string{"p"}, keys: []eventlog.SortKey{7}, arrivals: true}, touched: []byte{1}}
+	n.routes[1] = queue.Route{Node: "a", Generation: 2}
+	n.popular = &popularFeeds{map[poststore.Feed]bool{"f": true}}
 	f.Add(n.encode())
 	f.Add(View{}.summary())
 	f.Fuzz(func(t *testing.T, data []byte) {

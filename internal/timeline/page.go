@@ -125,8 +125,10 @@ func (j *Joiner) Read(ctx context.Context, list List, span eventlog.Span, limit 
 	if err := w.fill(ctx, span, limit); err != nil {
 		return err
 	}
-	if w.page.Newest = max(span.After, span.Before-1); span.Forward {
-		if slices.Reverse(w.page.Items); w.page.Next != 0 {
+	w.page.Newest = max(span.After, span.Before-1)
+	if span.Forward {
+		slices.Reverse(w.page.Items)
+		if w.page.Next != 0 {
 			w.page.Newest = w.page.Next
 		}
 	}
@@ -140,7 +142,8 @@ func (j *Joiner) Read(ctx context.Context, list List, span eventlog.Span, limit 
 var public view
 
 func (w *walk) open(ctx context.Context) (err error) {
-	if w.view = &public; w.list.Viewer != "" {
+	w.view = &public
+	if w.list.Viewer != "" {
 		if w.view, err = w.views.get(ctx, w.list.Viewer, w.at); err != nil {
 			return err
 		}
@@ -189,7 +192,8 @@ func (w *walk) fill(ctx context.Context, span eventlog.Span, limit int) error {
 			err = w.loadAll(ctx, keys)
 		}
 		for i := 0; i < len(keys) && err == nil; i++ {
-			if err = w.judge(ctx, keys[i], w.loaded[i]); len(w.page.Items) > limit {
+			err = w.judge(ctx, keys[i], w.loaded[i])
+			if len(w.page.Items) > limit {
 				w.page.Items[limit], w.page.Items, w.page.Next = Item{}, w.page.Items[:limit], w.page.Items[limit-1].Key
 				return err
 			} else if w.bytes >= fullPageBytes {
@@ -200,7 +204,8 @@ func (w *walk) fill(ctx context.Context, span eventlog.Span, limit int) error {
 			return err
 		}
 		span = span.Past(keys[len(keys)-1])
-		if looked += len(keys); looked >= w.config.MostLooks {
+		looked += len(keys)
+		if looked >= w.config.MostLooks {
 			w.page.Next = keys[len(keys)-1]
 			return nil
 		}
@@ -209,7 +214,8 @@ func (w *walk) fill(ctx context.Context, span eventlog.Span, limit int) error {
 
 // loadAll sets loaded to the card of the post that each key stands for.
 func (w *walk) loadAll(ctx context.Context, keys []eventlog.SortKey) error {
-	w.loaded, w.ids = resized(w.loaded, len(keys)), w.ids[:0]
+	w.loaded = resized(w.loaded, len(keys))
+	w.ids = w.ids[:0]
 	if err := w.byKey.getAll(ctx, keys, w.loaded, w.at); err != nil {
 		return err
 	}
@@ -227,7 +233,9 @@ func (w *walk) loadAll(ctx context.Context, keys []eventlog.SortKey) error {
 	shared := w.shared
 	for i, c := range w.loaded {
 		if c.RepostOf != "" {
-			c, w.loaded[i], shared = shared[0], shared[0], shared[1:]
+			c = shared[0]
+			w.loaded[i] = shared[0]
+			shared = shared[1:]
 		}
 		if c.unavailable {
 			// The next reader tries the archive again.

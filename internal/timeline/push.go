@@ -61,7 +61,8 @@ func (f *fanout) pushTo(ctx context.Context, first, end int, entries []poststore
 			if shard := id.Shard(); shard >= end {
 				break
 			} else if shard >= first {
-				if f.shares[shard] = append(f.shares[shard], queue.Delivery{Queue: id, Key: key}); len(f.shares[shard]) == mostHeld {
+				f.shares[shard] = append(f.shares[shard], queue.Delivery{Queue: id, Key: key})
+				if len(f.shares[shard]) == mostHeld {
 					flush(shard)
 				}
 			}

@@ -18,7 +18,8 @@ import (
 // Topic is that of the bulletin's issues that are [News].
 const Topic = "stored"
 
-// ClusterFanout is the fan-out of a cluster. It delivers to whichever nodes hold the queues, and then tells all nodes' fronts.
+// ClusterFanout is the fan-out of a cluster. It delivers to whichever nodes hold the queues, and then tells all
+// nodes' fronts.
 type ClusterFanout struct {
 	host   *queue.Host
 	editor *cluster.Publisher
@@ -34,7 +35,9 @@ type ClusterFanout struct {
 func (f *Front) Join(host *queue.Host, barrier *cluster.Barrier) { f.host, f.barrier = host, barrier }
 
 // NewClusterFanout returns a fan-out that has no queues yet, for a store that is at a checkpoint.
-func (f *Front) NewClusterFanout(users *graph.Store, mostFollowers int, at eventlog.Checkpoint, logger *slog.Logger) *ClusterFanout {
+func (f *Front) NewClusterFanout(
+	users *graph.Store, mostFollowers int, at eventlog.Checkpoint, logger *slog.Logger,
+) *ClusterFanout {
 	s := &ClusterFanout{host: f.host, courier: f.host.NewBatchClient()}
 	s.fanout = newFanout(users, s, mostFollowers, &f.deliveries, logger)
 	s.told = View{Position: at.Position, newest: at.Key, popular: s.popular}
@@ -48,13 +51,19 @@ func (s *ClusterFanout) BeginPublishing(b *cluster.InvalidationLog, status func(
 }
 
 // Deliver is [Direct.Deliver], for every node.
-func (s *ClusterFanout) Deliver(ctx context.Context, at eventlog.Checkpoint, posts *poststore.Changes, users *graph.Changes) {
+func (s *ClusterFanout) Deliver(
+	ctx context.Context, at eventlog.Checkpoint, posts *poststore.Changes, users *graph.Changes,
+) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.relate(ctx, users)
 	s.deliver(ctx, posts.Entries)
-	s.tell(&Update{View: View{at.Position, at.Key, s.courier.Flush(ctx), s.popular}, Blockers: users.Blockers, touched: s.touched.take(),
-		stale: staleness(posts, users)})
+	s.tell(&Update{
+		View:     View{at.Position, at.Key, s.courier.Flush(ctx), s.popular},
+		Blockers: users.Blockers,
+		touched:  s.touched.take(),
+		stale:    staleness(posts, users),
+	})
 }
 
 func (s *ClusterFanout) tell(news *Update) {

@@ -39,7 +39,10 @@ func (j *Joiner) loadViews(ctx context.Context, users []string) (map[string]*vie
 	}
 	views := map[string]*view{}
 	for _, user := range users {
-		v := &view{user: user, stamp: stamp{from: [2]stripe{stripeOf(j.stamps, circleTopic, user), stripeOf(j.stamps, profileTopic, user)}}}
+		v := &view{
+			user:  user,
+			stamp: stamp{from: [2]stripe{stripeOf(j.stamps, circleTopic, user), stripeOf(j.stamps, profileTopic, user)}},
+		}
 		circle, err := j.users.Relations(ctx, user)
 		if err != nil {
 			return nil, err
@@ -48,10 +51,13 @@ func (j *Joiner) loadViews(ctx context.Context, users []string) (map[string]*vie
 		for _, author := range v.own {
 			circle.Follows[poststore.UserFeed(author)] = 0
 		}
-		v.shunned, v.follows, v.feeds = circle.Shunned, make(map[source]graph.Options, len(circle.Follows)), make([]poststore.Feed, 0, len(circle.Follows))
+		v.shunned = circle.Shunned
+		v.follows = make(map[source]graph.Options, len(circle.Follows))
+		v.feeds = make([]poststore.Feed, 0, len(circle.Follows))
 		for feed, options := range circle.Follows {
 			s := unique.Make(feed)
-			if v.follows[s] = options; feed.Kind() != poststore.OfUser || v.shunned[feed.Name()] == 0 {
+			v.follows[s] = options
+			if feed.Kind() != poststore.OfUser || v.shunned[feed.Name()] == 0 {
 				v.feeds = append(v.feeds, s.Value())
 			}
 		}

@@ -51,7 +51,8 @@ func (b *batcher) Send(cursor []byte, add func([]byte) []byte) error {
 	if b.retrying {
 		return nil
 	}
-	if b.end = string(cursor); b.count == b.most {
+	b.end = string(cursor)
+	if b.count == b.most {
 		return b.finish(false)
 	}
 	return nil
@@ -62,7 +63,8 @@ func (b *batcher) hasRoom(event []byte) bool {
 }
 
 func (b *batcher) add(event []byte) {
-	if b.count++; b.count == 1 {
+	b.count++
+	if b.count == 1 {
 		b.body = append([]byte(`{"events":[`), event...)
 	} else {
 		b.body = append(append(b.body, ','), event...)

@@ -74,11 +74,13 @@ func (w *worker) gather(ctx context.Context) (*batcher, error) {
 		}
 		b.add(event)
 		return nil
-	}, `SELECT seq, kind, at_ms, data FROM outbox WHERE seq > $1 AND seq <= $2 AND kind IN ('`+types+`') ORDER BY seq LIMIT $3`, after, end, most+1)
+	}, `SELECT seq, kind, at_ms, data FROM outbox WHERE seq > $1 AND seq <= $2 AND kind IN ('`+types+
+		`') ORDER BY seq LIMIT $3`, after, end, most+1)
 	if err != nil && !errors.Is(err, errBatchFull) {
 		return nil, err
 	}
-	b.end, b.caughtUp = eventCursor(end), err == nil && !b.retrying
+	b.end = eventCursor(end)
+	b.caughtUp = err == nil && !b.retrying
 	return b, nil
 }
 

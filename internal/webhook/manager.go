@@ -68,7 +68,8 @@ func open(ctx context.Context, parts Parts, prunes bool, names []string) (*Manag
 	return m, err
 }
 
-// Run delivers until ctx ends and every webhook has saved its progress. A webhook's failure is its own, and ends nothing else.
+// Run delivers until ctx ends and every webhook has saved its progress. A webhook's failure is its own, and ends
+// nothing else.
 func (m *Manager) Run(ctx context.Context) {
 	m.changing.Lock()
 	m.start = func(w *worker) {
@@ -131,8 +132,11 @@ func (m *Manager) Wake() {
 }
 
 // Put makes a webhook or replaces its settings, and has it try at once. An empty secret is kept, or made.
-// cursor is an event's, "start" or "now". Without one, a webhook keeps its place in a stream or the outbox, or else starts now.
-func (m *Manager) Put(ctx context.Context, name string, settings Settings, cursor string) (hook Webhook, isNew bool, err error) {
+// cursor is an event's, "start" or "now". Without one, a webhook keeps its place in a stream or the outbox, or else
+// starts now.
+func (m *Manager) Put(
+	ctx context.Context, name string, settings Settings, cursor string,
+) (hook Webhook, isNew bool, err error) {
 	m.changing.Lock()
 	defer m.changing.Unlock()
 	old := m.workers[name]
@@ -156,20 +160,27 @@ func (m *Manager) Put(ctx context.Context, name string, settings Settings, curso
 		old.stop()
 		hook = old.hook
 	case count[0] >= MaxWebhooks:
-		return hook, false, fault.New(fault.Conflict, "too_many_webhooks", "The limit of %d webhooks has been reached. Delete one first.", MaxWebhooks)
+		return hook, false, fault.New(fault.Conflict, "too_many_webhooks",
+			"The limit of %d webhooks has been reached. Delete one first.", MaxWebhooks)
 	default:
 		hook = Webhook{Name: name, CreatedAt: m.parts.Now()}
 	}
 	settings.Secret = cmp.Or(settings.Secret, hook.Secret, NewSecret())
 	if cursor != "" || old == nil || hook.Stream != settings.Stream || hook.streamID != streamID {
-		hook.Cursor, hook.batchID, hook.batchEnd = start, "", ""
+		hook.Cursor = start
+		hook.batchID = ""
+		hook.batchEnd = ""
 	} else if settings.Stream != "" {
 		if _, lost := m.parts.Log.ParseCursor(hook.Cursor); lost != nil {
-			err = fault.New(fault.Gone, "cursor_expired", `The log no longer holds the events that this webhook is due. Send "cursor":"start" for those that remain, or "now".`)
+			err = fault.New(fault.Gone, "cursor_expired",
+				`The log no longer holds the events that this webhook is due. Send "cursor":"start" for those that remain, or "now".`)
 		}
 	}
 	hook.Settings, hook.streamID = settings, streamID
-	hook.Failures, hook.Error, hook.RetryAt, hook.Stopped = 0, "", time.Time{}, false
+	hook.Failures = 0
+	hook.Error = ""
+	hook.RetryAt = time.Time{}
+	hook.Stopped = false
 	if err == nil {
 		err = save(ctx, m.parts.DB, &hook)
 	}
@@ -209,7 +220,8 @@ func (m *Manager) check(name string, s *Settings) error {
 			return invalid(`"events": %.60q matches no type of event. Give a type, its start followed by .*, or * alone. The types are %s.`, pattern, strings.Join(eventTypes, ", "))
 		}
 	}
-	if s.BatchSize = cmp.Or(s.BatchSize, DefaultBatchSize); s.BatchSize < 1 || s.BatchSize > MaxBatchSize {
+	s.BatchSize = cmp.Or(s.BatchSize, DefaultBatchSize)
+	if s.BatchSize < 1 || s.BatchSize > MaxBatchSize {
 		return invalid(`"batch_size" must be from 1 to %d.`, MaxBatchSize)
 	}
 	if _, err := parseSecret(s.Secret); s.Secret != "" && err != nil {

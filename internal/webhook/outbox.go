@@ -43,7 +43,8 @@ func Publish(ctx context.Context, tx sqldb.Tx, at time.Time, kind string, data [
 	var seq int64
 	err := tx.QueryRowContext(ctx, `UPDATE outbox_extent SET last_seq = last_seq + 1 RETURNING last_seq`).Scan(&seq)
 	if err == nil {
-		_, err = tx.ExecContext(ctx, `INSERT INTO outbox (seq, kind, at_ms, data) VALUES ($1, $2, $3, $4)`, seq, kind, at.UnixMilli(), string(data))
+		_, err = tx.ExecContext(ctx, `INSERT INTO outbox (seq, kind, at_ms, data) VALUES ($1, $2, $3, $4)`, seq, kind,
+			at.UnixMilli(), string(data))
 	}
 	if err != nil {
 		return fmt.Errorf("publishing %s: %w", kind, err)
@@ -51,10 +52,12 @@ func Publish(ctx context.Context, tx sqldb.Tx, at time.Time, kind string, data [
 	return nil
 }
 
-// Forget deletes the events of one type whose data holds exactly these bytes, delivered or not. An empty string is in none.
+// Forget deletes the events of one type whose data holds exactly these bytes, delivered or not. An empty string is in
+// none.
 func Forget(ctx context.Context, tx sqldb.Tx, kind, containing string) error {
 	// Unlike LIKE, replace has no wildcards, and minds case in both databases.
-	if _, err := tx.ExecContext(ctx, `DELETE FROM outbox WHERE kind = $1 AND replace(data, $2, '') <> data`, kind, containing); err != nil {
+	if _, err := tx.ExecContext(ctx, `DELETE FROM outbox WHERE kind = $1 AND replace(data, $2, '') <> data`, kind,
+		containing); err != nil {
 		return fmt.Errorf("forgetting %s: %w", kind, err)
 	}
 	return nil
@@ -80,7 +83,8 @@ func eventCursor(seq int64) string { return fmt.Sprintf("ev%016x", seq) }
 func parseEventCursor(cursor string) (int64, error) {
 	seq, err := strconv.ParseInt(strings.TrimPrefix(cursor, "ev"), 16, 64)
 	if err != nil || seq < 0 || eventCursor(seq) != cursor {
-		return 0, fault.New(fault.Malformed, "invalid_cursor", `That is not the cursor of one of these events. Send an event's "cursor" unchanged, "start" or "now".`)
+		return 0, fault.New(fault.Malformed, "invalid_cursor",
+			`That is not the cursor of one of these events. Send an event's "cursor" unchanged, "start" or "now".`)
 	}
 	return seq, nil
 }
@@ -102,7 +106,8 @@ func outboxCursor(ctx context.Context, db *sqldb.DB, cursor string) (string, err
 	case seq > last:
 		return "", fault.New(fault.Gone, "cursor_unknown", `That cursor is from another database. Send "start" or "now".`)
 	case seq < removed:
-		return "", fault.New(fault.Gone, "cursor_expired", `Some events after that cursor have been removed. Send "start" for those that remain.`)
+		return "", fault.New(fault.Gone, "cursor_expired",
+			`Some events after that cursor have been removed. Send "start" for those that remain.`)
 	default:
 		return cursor, checkRestored(ctx, db, seq)
 	}
@@ -138,7 +143,9 @@ func prune(ctx context.Context, db *sqldb.DB, now time.Time) error {
 		err := db.Transact(ctx, func(tx sqldb.Tx) error {
 			const old = `FROM outbox WHERE kind = $1 AND seq <= $2 AND at_ms < $3`
 			args := []any{kind, through, now.Add(-keepEvents).UnixMilli()}
-			if _, err := tx.ExecContext(ctx, `UPDATE outbox_extent SET removed_seq = (SELECT MAX(seq) `+old+`) WHERE removed_seq < (SELECT MAX(seq) `+old+`)`, args...); err != nil {
+			if _, err := tx.ExecContext(ctx,
+				`UPDATE outbox_extent SET removed_seq = (SELECT MAX(seq) `+old+`) WHERE removed_seq < (SELECT MAX(seq) `+old+
+					`)`, args...); err != nil {
 				return err
 			}
 			_, err := tx.ExecContext(ctx, `DELETE `+old, args...)

@@ -15,7 +15,8 @@ import (
 // It ends a run of numbers that were skipped, and its data is the last number before them.
 const restoreMark = "restore"
 
-// MarkRestore skips the numbers that the server which was backed up may have given out since, so that no cursor stands for two events.
+// MarkRestore skips the numbers that the server which was backed up may have given out since, so that no cursor
+// stands for two events.
 func MarkRestore(ctx context.Context, db *sqldb.DB, now time.Time) error {
 	_, last, err := extent(ctx, db)
 	if err == nil {
@@ -25,7 +26,8 @@ func MarkRestore(ctx context.Context, db *sqldb.DB, now time.Time) error {
 			if _, err := tx.ExecContext(ctx, `UPDATE outbox_extent SET last_seq = $1`, next); err != nil {
 				return err
 			}
-			_, err := tx.ExecContext(ctx, `INSERT INTO outbox (seq, kind, at_ms, data) VALUES ($1, $2, $3, $4)`, next, restoreMark, now.UnixMilli(), strconv.FormatInt(last, 10))
+			_, err := tx.ExecContext(ctx, `INSERT INTO outbox (seq, kind, at_ms, data) VALUES ($1, $2, $3, $4)`, next,
+				restoreMark, now.UnixMilli(), strconv.FormatInt(last, 10))
 			return err
 		})
 	}
@@ -37,9 +39,11 @@ func MarkRestore(ctx context.Context, db *sqldb.DB, now time.Time) error {
 
 // checkRestored refuses a number that a restore skipped.
 func checkRestored(ctx context.Context, db *sqldb.DB, seq int64) error {
-	ends, err := sqldb.Column[int64](ctx, db, `SELECT data FROM outbox WHERE seq > $1 AND kind = $2 ORDER BY seq LIMIT 1`, seq, restoreMark)
+	ends, err := sqldb.Column[int64](ctx, db, `SELECT data FROM outbox WHERE seq > $1 AND kind = $2 ORDER BY seq LIMIT 1`,
+		seq, restoreMark)
 	if len(ends) > 0 && seq > ends[0] {
-		return fault.New(fault.Gone, "cursor_unknown", `The server was restored from a backup that ends before that cursor. Send "start" or "now".`)
+		return fault.New(fault.Gone, "cursor_unknown",
+			`The server was restored from a backup that ends before that cursor. Send "start" or "now".`)
 	}
 	return err
 }

@@ -22,7 +22,8 @@ import (
 const (
 	secretPrefix = "whsec_"
 	sendTimeout  = 30 * time.Second
-	// grace is how long a request that is under way may still take once its webhook is told to stop. It spares most repeats.
+	// grace is how long a request that is under way may still take once its webhook is told to stop. It spares most
+	// repeats.
 	grace = 2 * time.Second
 
 	firstPause, longestPause = time.Second, 5 * time.Minute
@@ -67,8 +68,11 @@ func send(ctx context.Context, client *outbound.Client, to *Settings, id string,
 	return &rejection{status, wait}
 }
 
-// Post makes one attempt, as Standard Webhooks describes, and returns the answer with its Retry-After. Its error never holds the URL.
-func Post(ctx context.Context, client *outbound.Client, url, secret, id string, body []byte, now time.Time) (status int, wait time.Duration, err error) {
+// Post makes one attempt, as Standard Webhooks describes, and returns the answer with its Retry-After. Its error
+// never holds the URL.
+func Post(
+	ctx context.Context, client *outbound.Client, url, secret, id string, body []byte, now time.Time,
+) (status int, wait time.Duration, err error) {
 	key, err := parseSecret(secret)
 	if err != nil {
 		return 0, 0, err

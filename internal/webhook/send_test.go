@@ -8,7 +8,8 @@ import (
 )
 
 func TestBackoffDoublesUpToItsCap(t *testing.T) {
-	for failures, want := range map[int]time.Duration{1: time.Second, 2: 2 * time.Second, 9: 256 * time.Second, 10: 5 * time.Minute, 1e6: 5 * time.Minute} {
+	for failures, want := range map[int]time.Duration{1: time.Second, 2: 2 * time.Second, 9: 256 * time.Second,
+		10: 5 * time.Minute, 1e6: 5 * time.Minute} {
 		assert.InDelta(t, want*9/10, backoff(failures), float64(want/10))
 	}
 }

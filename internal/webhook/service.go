@@ -28,14 +28,19 @@ type Shards struct {
 // NewShards returns the webhooks of a cluster.
 func NewShards(parts Parts, node *cluster.Node, barrier *cluster.Barrier) *Shards {
 	parts.barrier = barrier
-	return &Shards{cluster.ShardedManager[*Manager]{Node: node, DB: parts.DB, Table: "webhooks", Serve: serve,
+	return &Shards{cluster.ShardedManager[*Manager]{
+		Node:  node,
+		DB:    parts.DB,
+		Table: "webhooks",
+		Serve: serve,
 		Open: func(ctx context.Context, shard int, names []string) (*Manager, error) {
 			// Their cursors may be further than this node has heard of.
 			if err := barrier.Pass(ctx); err != nil {
 				return nil, err
 			}
 			return open(ctx, parts, shard == 0, names)
-		}}}
+		},
+	}}
 }
 
 type putRequest struct {
@@ -63,7 +68,9 @@ func serve(shift *cluster.Ownership, m *Manager) {
 		}
 		return reply, err
 	})
-	deleteMethod.HandleWrite(shift, func(ctx context.Context, name string) (struct{}, error) { return struct{}{}, m.Delete(ctx, name) })
+	deleteMethod.HandleWrite(shift, func(ctx context.Context, name string) (struct{}, error) {
+		return struct{}{}, m.Delete(ctx, name)
+	})
 	getMethod.HandleRead(shift, m.Get)
 	listMethod.HandleRead(shift, func(ctx context.Context, _ struct{}) ([]Webhook, error) { return m.List(ctx) })
 	resumingMethod.HandleRead(shift, func(ctx context.Context, _ struct{}) (bool, error) { return m.Resuming(ctx), nil })
@@ -89,7 +96,9 @@ func (s *Shards) Get(ctx context.Context, name string) (Webhook, error) {
 // List implements Service.
 func (s *Shards) List(ctx context.Context) ([]Webhook, error) {
 	parts, err := listMethod.CallOwners(ctx, s.Node, cluster.WorkerShards, struct{}{})
-	return slices.SortedFunc(slices.Values(slices.Concat(parts...)), func(a, b Webhook) int { return cmp.Compare(a.Name, b.Name) }), err
+	return slices.SortedFunc(slices.Values(slices.Concat(parts...)), func(a, b Webhook) int {
+		return cmp.Compare(a.Name, b.Name)
+	}), err
 }
 
 // Resuming implements Service. A shard that no node is going to hold is no reason to keep old posts.

@@ -120,7 +120,8 @@ func save(ctx context.Context, db *sqldb.DB, w *Webhook) error {
 		ON CONFLICT (name) DO UPDATE SET url = $2, stream = $3, batch_size = $4, secret = $5, stream_id = $7, read_cursor = $8, batch_id = $9,
 			batch_end = $10, delivered = $11, delivered_ms = $12, failures = $13, last_error = $14, retry_ms = $15, stopped = $16, events = $17`,
 		w.Name, w.URL, w.Stream, w.BatchSize, w.Secret, w.CreatedAt.UnixMilli(), int64(w.streamID),
-		w.Cursor, w.batchID, w.batchEnd, w.Delivered, w.DeliveredAt.UnixMilli(), w.Failures, w.Error, w.RetryAt.UnixMilli(), w.Stopped, w.Events)
+		w.Cursor, w.batchID, w.batchEnd, w.Delivered, w.DeliveredAt.UnixMilli(), w.Failures, w.Error, w.RetryAt.UnixMilli(),
+		w.Stopped, w.Events)
 	if err != nil {
 		return fmt.Errorf("saving a webhook: %w", err)
 	}

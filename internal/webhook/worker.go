@@ -41,7 +41,15 @@ type worker struct {
 }
 
 func newWorker(parts *Parts, hook Webhook) *worker {
-	w := &worker{Parts: parts, hook: hook, saved: hook, savedAt: parts.Now(), most: hook.BatchSize, stop: func() {}, wake: notify.NewNotifier()}
+	w := &worker{
+		Parts:   parts,
+		hook:    hook,
+		saved:   hook,
+		savedAt: parts.Now(),
+		most:    hook.BatchSize,
+		stop:    func() {},
+		wake:    notify.NewNotifier(),
+	}
 	w.show()
 	return w
 }
@@ -76,7 +84,8 @@ func (w *worker) run(ctx context.Context) {
 			w.fail(err)
 		}
 		if err := w.save(ctx); err != nil {
-			w.Logger.Error("a webhook's progress is not saved, so a restart may repeat a batch", "webhook", w.hook.Name, "error", err)
+			w.Logger.Error("a webhook's progress is not saved, so a restart may repeat a batch", "webhook", w.hook.Name,
+				"error", err)
 		}
 		if err == nil || failed {
 			w.resuming.Store(false)
@@ -88,7 +97,12 @@ func (w *worker) run(ctx context.Context) {
 // While resuming, it returns nil once it has caught up.
 func (w *worker) readStream(ctx context.Context) error {
 	h := &w.hook
-	b := &batcher{most: w.most, deliver: func(b *batcher) error { return w.deliver(ctx, b) }, end: h.Cursor, retrying: h.batchID != ""}
+	b := &batcher{
+		most:     w.most,
+		deliver:  func(b *batcher) error { return w.deliver(ctx, b) },
+		end:      h.Cursor,
+		retrying: h.batchID != "",
+	}
 	if b.retrying {
 		last, err := w.Log.ParseCursor(h.batchEnd)
 		if err != nil {
@@ -124,7 +138,8 @@ func (w *worker) deliver(ctx context.Context, b *batcher) error {
 			return err
 		}
 		if !b.retrying {
-			h.batchID, h.batchEnd = "msg_"+strings.ToLower(rand.Text()), b.end
+			h.batchID = "msg_" + strings.ToLower(rand.Text())
+			h.batchEnd = b.end
 		}
 		// This also records the success of the batch before, so a backlog costs one write a batch.
 		if err := w.save(ctx); err != nil {
@@ -136,7 +151,9 @@ func (w *worker) deliver(ctx context.Context, b *batcher) error {
 		}
 		err := send(ctx, w.Outbound, &h.Settings, h.batchID, append(b.body, "]}"...), w.Now())
 		if r, ok := errors.AsType[*rejection](err); ok && r.status == http.StatusRequestEntityTooLarge && b.count > 1 {
-			w.most, h.batchID, h.batchEnd = b.count/2, "", ""
+			w.most = b.count / 2
+			h.batchID = ""
+			h.batchEnd = ""
 			return errReadAgain
 		} else if err != nil {
 			return sendError{err}
@@ -146,8 +163,14 @@ func (w *worker) deliver(ctx context.Context, b *batcher) error {
 			w.Logger.Info("a webhook works again", "webhook", h.Name, "failures", h.Failures)
 		}
 	}
-	h.Cursor, h.batchID, h.batchEnd, h.Failures, h.Error, h.RetryAt = b.end, "", "", 0, "", time.Time{}
-	if w.show(); b.caughtUp && (w.saved.batchID != "" || w.Now().Sub(w.savedAt) >= idleSave) {
+	h.Cursor = b.end
+	h.batchID = ""
+	h.batchEnd = ""
+	h.Failures = 0
+	h.Error = ""
+	h.RetryAt = time.Time{}
+	w.show()
+	if b.caughtUp && (w.saved.batchID != "" || w.Now().Sub(w.savedAt) >= idleSave) {
 		return w.save(ctx)
 	}
 	return nil
@@ -171,10 +194,12 @@ func (w *worker) fail(err error) {
 		// It may quote what the receiver sent, which can be long and need not be text.
 		h.Error = fmt.Sprintf("%.300s", strings.Map(printable, failed.Error()))
 		if r, ok := errors.AsType[*rejection](failed.error); ok {
-			pause, h.Stopped = max(pause, r.retryAfter), r.status == http.StatusGone
+			pause = max(pause, r.retryAfter)
+			h.Stopped = r.status == http.StatusGone
 		}
 	} else if refused {
-		h.Error, h.Stopped = refusal.Code+": "+refusal.Detail, refusal.Kind == fault.Gone || refusal.Kind == fault.NotFound
+		h.Error = refusal.Code + ": " + refusal.Detail
+		h.Stopped = refusal.Kind == fault.Gone || refusal.Kind == fault.NotFound
 	} else {
 		h.Error = "the server failed; its log says why"
 	}
@@ -184,7 +209,8 @@ func (w *worker) fail(err error) {
 		return
 	}
 	h.RetryAt = w.Now().Add(pause)
-	w.Logger.Warn("a webhook failed, and will be tried again", "webhook", h.Name, "failures", h.Failures, "in", pause.Round(time.Second), "error", err)
+	w.Logger.Warn("a webhook failed, and will be tried again", "webhook", h.Name, "failures", h.Failures, "in",
+		pause.Round(time.Second), "error", err)
 }
 
 func printable(r rune) rune {

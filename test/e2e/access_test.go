@@ -26,12 +26,14 @@ var access = map[string]string{
 	"POST /v1/keys": "admin", "GET /v1/keys": "admin", "DELETE /v1/keys/{id}": "admin",
 	"POST /v1/posts": "ingest", "POST /v1/ingest": "ingest", "GET /v1/posts/{id}": "ingest timelines",
 	"PATCH /v1/posts/{id}": "ingest", "DELETE /v1/posts/{id}": "ingest",
-	"GET /v1/sources": "admin", "POST /v1/sources": "admin", "PUT /v1/sources/{name}": "admin", "GET /v1/sources/{name}": "admin", "DELETE /v1/sources/{name}": "admin",
+	"GET /v1/sources": "admin", "POST /v1/sources": "admin", "PUT /v1/sources/{name}": "admin",
+	"GET /v1/sources/{name}": "admin", "DELETE /v1/sources/{name}": "admin",
 	"GET /v1/streams": "streams", "POST /v1/rules/explain": "streams",
 	"PUT /v1/streams/{name}": "streams", "GET /v1/streams/{name}": "streams", "DELETE /v1/streams/{name}": "streams",
 	"GET /v1/streams/{name}/events": "streams", "POST /v1/streams/{name}/rules": "streams", "GET /v1/streams/{name}/rules": "streams",
 	"GET /v1/streams/{name}/rules/{id}": "streams", "DELETE /v1/streams/{name}/rules/{id}": "streams",
-	"GET /v1/webhooks": "admin", "PUT /v1/webhooks/{name}": "admin", "GET /v1/webhooks/{name}": "admin", "DELETE /v1/webhooks/{name}": "admin",
+	"GET /v1/webhooks": "admin", "PUT /v1/webhooks/{name}": "admin", "GET /v1/webhooks/{name}": "admin",
+	"DELETE /v1/webhooks/{name}":  "admin",
 	"GET /2/tweets/search/stream": "streams", "GET /2/tweets/search/stream/rules": "streams",
 	"POST /2/tweets/search/stream/rules": "streams", "GET /2/tweets/search/stream/rules/counts": "streams",
 
@@ -41,22 +43,30 @@ var access = map[string]string{
 	"POST /v1/spotlight/members": "spotlight", "GET /v1/spotlight/members/{user}/entries": "spotlight",
 	"GET /v1/spotlight/members/{user}": "spotlight", "PUT /v1/spotlight/members/{user}": "spotlight",
 	"PATCH /v1/spotlight/members/{user}": "spotlight", "DELETE /v1/spotlight/members/{user}": "spotlight",
-	"PUT /v1/spotlight/members/{user}/photos/{id}": "spotlight", "PATCH /v1/spotlight/members/{user}/photos/{id}": "spotlight", "DELETE /v1/spotlight/members/{user}/photos/{id}": "spotlight",
-	"POST /v1/spotlight/entries": "spotlight", "GET /v1/spotlight/entries/{id}": "spotlight", "DELETE /v1/spotlight/entries/{id}": "spotlight",
-	"POST /v1/spotlight/invitations": "spotlight", "DELETE /v1/spotlight/invitations/{id}": "spotlight",
+	"PUT /v1/spotlight/members/{user}/photos/{id}":   "spotlight",
+	"PATCH /v1/spotlight/members/{user}/photos/{id}": "spotlight", "DELETE /v1/spotlight/members/{user}/photos/{id}": "spotlight",
+	"POST /v1/spotlight/entries": "spotlight", "GET /v1/spotlight/entries/{id}": "spotlight",
+	"DELETE /v1/spotlight/entries/{id}": "spotlight",
+	"POST /v1/spotlight/invitations":    "spotlight", "DELETE /v1/spotlight/invitations/{id}": "spotlight",
 
 	"GET /v1/users/{user}/timeline": "timelines token", "GET /v1/users/{user}/timeline/events": "timelines token",
 	"GET /v1/users/{user}/posts": "timelines token", "GET /v1/users/{user}/mentions": "timelines token",
 	"POST /v1/users/{user}/posts/secret": "timelines", "DELETE /v1/users/{user}/posts/secret": "timelines",
-	"GET /v1/feeds/{id}": "timelines", "GET /v1/feeds/{id}/followers": "timelines", "POST /v1/feeds/{id}/secret": "timelines", "DELETE /v1/feeds/{id}/secret": "timelines",
-	"GET /v1/users/{user}": "timelines", "PUT /v1/users/{user}": "timelines", "PATCH /v1/users/{user}": "timelines", "DELETE /v1/users/{user}": "timelines",
+	"GET /v1/feeds/{id}": "timelines", "GET /v1/feeds/{id}/followers": "timelines",
+	"POST /v1/feeds/{id}/secret": "timelines", "DELETE /v1/feeds/{id}/secret": "timelines",
+	"GET /v1/users/{user}": "timelines", "PUT /v1/users/{user}": "timelines", "PATCH /v1/users/{user}": "timelines",
+	"DELETE /v1/users/{user}":      "timelines",
 	"POST /v1/users/{user}/tokens": "timelines spotlight", "POST /v1/follows": "timelines",
 	"GET /v1/users/{user}/following": "timelines", "GET /v1/users/{user}/followers": "timelines",
 	"GET /v1/users/{user}/mutes": "timelines", "GET /v1/users/{user}/blocks": "timelines",
-	"GET /v1/users/{user}/following/users/{id}": "timelines", "PUT /v1/users/{user}/following/users/{id}": "timelines", "DELETE /v1/users/{user}/following/users/{id}": "timelines",
-	"GET /v1/users/{user}/following/feeds/{id}": "timelines", "PUT /v1/users/{user}/following/feeds/{id}": "timelines", "DELETE /v1/users/{user}/following/feeds/{id}": "timelines",
-	"GET /v1/users/{user}/mutes/{id}": "timelines", "PUT /v1/users/{user}/mutes/{id}": "timelines", "DELETE /v1/users/{user}/mutes/{id}": "timelines",
-	"GET /v1/users/{user}/blocks/{id}": "timelines", "PUT /v1/users/{user}/blocks/{id}": "timelines", "DELETE /v1/users/{user}/blocks/{id}": "timelines",
+	"GET /v1/users/{user}/following/users/{id}": "timelines", "PUT /v1/users/{user}/following/users/{id}": "timelines",
+	"DELETE /v1/users/{user}/following/users/{id}": "timelines",
+	"GET /v1/users/{user}/following/feeds/{id}":    "timelines", "PUT /v1/users/{user}/following/feeds/{id}": "timelines",
+	"DELETE /v1/users/{user}/following/feeds/{id}": "timelines",
+	"GET /v1/users/{user}/mutes/{id}":              "timelines", "PUT /v1/users/{user}/mutes/{id}": "timelines",
+	"DELETE /v1/users/{user}/mutes/{id}": "timelines",
+	"GET /v1/users/{user}/blocks/{id}":   "timelines", "PUT /v1/users/{user}/blocks/{id}": "timelines",
+	"DELETE /v1/users/{user}/blocks/{id}": "timelines",
 }
 
 func everyRoute() map[string]string {
@@ -74,7 +84,8 @@ func requestTo(route string) string {
 
 func TestEveryRouteIsDocumentedAndGuarded(t *testing.T) {
 	t.Parallel()
-	s, access := start(t), everyRoute()
+	s := start(t)
+	access := everyRoute()
 	document := s.call("GET /openapi.json", "").is(200)
 	spec := decode[struct {
 		Paths      map[string]map[string]json.RawMessage
@@ -182,7 +193,8 @@ func TestEveryRouteRefusesWhatOpensAnother(t *testing.T) {
 	}
 	_, tied := s.newKey(`{"scopes":["streams"],"streams":["mine"]}`)
 	revokedID, revoked := s.newKey(`{"scopes":["admin"]}`)
-	orphan, expired := tokenOf(revoked, ""), s.token("theirs", `{"ttl_seconds":1}`)
+	orphan := tokenOf(revoked, "")
+	expired := s.token("theirs", `{"ttl_seconds":1}`)
 	s.call("DELETE /v1/keys/"+revokedID, "").is(204)
 	s.skew.Add(int64(time.Minute))
 	narrow := map[string]string{}
@@ -190,7 +202,8 @@ func TestEveryRouteRefusesWhatOpensAnother(t *testing.T) {
 		_, key := s.newKey(`{"scopes":["` + scope + `"]}`)
 		narrow[scope] = tokenOf(key, "")
 	}
-	others, commenter := s.token("other", ""), s.token("other", `{"comments":true}`)
+	others := s.token("other", "")
+	commenter := s.token("other", `{"comments":true}`)
 	inURL := []string{"key=" + adminKey, "token=" + adminKey, "secret=" + adminKey, "token=" + bare(others),
 		"secret=" + secretOf("/v1/feeds/other"), "secret=" + secretOf("/v1/users/other/posts")}
 

@@ -46,7 +46,8 @@ func TestEveryMetricThatAnAlertNamesIsServed(t *testing.T) {
 	manual, err := os.ReadFile("../../docs/operations.md")
 	require.NoError(t, err)
 	// Any name with an underscore is a metric's, unless it is called as a function.
-	selector, matcher := regexp.MustCompile(`(\w+_\w+|\bup\b)(\(|\{[^}]*\})?`), regexp.MustCompile(`(\w+)[=!]~?"([^"]*)"`)
+	selector := regexp.MustCompile(`(\w+_\w+|\bup\b)(\(|\{[^}]*\})?`)
+	matcher := regexp.MustCompile(`(\w+)[=!]~?"([^"]*)"`)
 	for _, rule := range readAlerts(t) {
 		assert.Contains(t, string(manual), "`"+rule.Alert+"`")
 		selectors := selector.FindAllStringSubmatch(rule.Expr, -1)
@@ -65,7 +66,8 @@ func TestEveryMetricThatAnAlertNamesIsServed(t *testing.T) {
 					label[2] = `\d+`
 				}
 				for value := range strings.SplitSeq(label[2], "|") {
-					assert.True(t, regexp.MustCompile(`(?m)^`+name+`\{.*\b`+label[1]+`="`+value+`"`).MatchString(served), "%s names %s{%s=%q}", rule.Alert, name, label[1], value)
+					assert.True(t, regexp.MustCompile(`(?m)^`+name+`\{.*\b`+label[1]+`="`+value+`"`).MatchString(served),
+						"%s names %s{%s=%q}", rule.Alert, name, label[1], value)
 				}
 			}
 		}
@@ -74,21 +76,23 @@ func TestEveryMetricThatAnAlertNamesIsServed(t *testing.T) {
 
 // troubles gives, for each alert, the series that set it off over an hour, in promtool's notation.
 var troubles = map[string]map[string]string{
-	"MillraceDown":                  {`up{}`: "0x60"},
-	"MillraceRestarting":            {`process_start_time_seconds{}`: "0+60x60"},
-	"MillraceRoleMissing":           {`millrace_cluster_unheld_shards{}`: "16x60"},
-	"MillraceDiskFull":              {`millrace_disk_state{}`: "1x60"},
-	"MillraceStageBehind":           {`millrace_stage_lag_seconds{stage="store"}`: "40x60", `millrace_stage_lag_seconds{stage="enrich"}`: "60x60"},
+	"MillraceDown":        {`up{}`: "0x60"},
+	"MillraceRestarting":  {`process_start_time_seconds{}`: "0+60x60"},
+	"MillraceRoleMissing": {`millrace_cluster_unheld_shards{}`: "16x60"},
+	"MillraceDiskFull":    {`millrace_disk_state{}`: "1x60"},
+	"MillraceStageBehind": {`millrace_stage_lag_seconds{stage="store"}`: "40x60",
+		`millrace_stage_lag_seconds{stage="enrich"}`: "60x60"},
 	"MillraceEnrichedStreamsBehind": {`millrace_stage_lag_seconds{stage="enrich"}`: "100x60"},
-	"MillraceRequestsFail":          {`millrace_http_requests_total{operation="ingest",status="500"}`: "0+2x60", `millrace_http_requests_total{operation="ingest",status="200"}`: "0+98x60"},
-	"MillraceOverloaded":            {`millrace_http_requests_total{operation="ingest",status="429"}`: "0+1x60"},
-	"MillraceTimelinesSlow":         {`millrace_http_request_seconds_bucket{operation="read-home",le="+Inf"}`: "1+10x60"},
-	"MillraceLinesRejected":         {`millrace_rejected_lines_total{}`: "0+6x60", `millrace_posts_total{}`: "0+94x60"},
-	"MillraceLinksLate":             {`millrace_enrichment_late_total{}`: "0+3x60", `millrace_enrichment_in_time_total{}`: "0+7x60"},
-	"MillraceSourceFailing":         {`millrace_sources{state="retrying"}`: "1x60"},
-	"MillraceWebhookFailing":        {`millrace_webhooks{state="retrying"}`: "1x60"},
-	"MillraceWebhookStopped":        {`millrace_webhooks{state="stopped"}`: "1x60"},
-	"MillraceOutOfFiles":            {`process_open_fds{}`: "900x60", `process_max_fds{}`: "1024x60"},
+	"MillraceRequestsFail": {`millrace_http_requests_total{operation="ingest",status="500"}`: "0+2x60",
+		`millrace_http_requests_total{operation="ingest",status="200"}`: "0+98x60"},
+	"MillraceOverloaded":     {`millrace_http_requests_total{operation="ingest",status="429"}`: "0+1x60"},
+	"MillraceTimelinesSlow":  {`millrace_http_request_seconds_bucket{operation="read-home",le="+Inf"}`: "1+10x60"},
+	"MillraceLinesRejected":  {`millrace_rejected_lines_total{}`: "0+6x60", `millrace_posts_total{}`: "0+94x60"},
+	"MillraceLinksLate":      {`millrace_enrichment_late_total{}`: "0+3x60", `millrace_enrichment_in_time_total{}`: "0+7x60"},
+	"MillraceSourceFailing":  {`millrace_sources{state="retrying"}`: "1x60"},
+	"MillraceWebhookFailing": {`millrace_webhooks{state="retrying"}`: "1x60"},
+	"MillraceWebhookStopped": {`millrace_webhooks{state="stopped"}`: "1x60"},
+	"MillraceOutOfFiles":     {`process_open_fds{}`: "900x60", `process_max_fds{}`: "1024x60"},
 }
 
 // Prometheus itself runs the rules: on a healthy server's metrics, and on copies of them that each have one trouble.

@@ -12,7 +12,8 @@ import (
 
 func TestExports(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, s *testServer) {
-		if checkExports(t, s); len(s.config.Databases) > 0 {
+		checkExports(t, s)
+		if len(s.config.Databases) > 0 {
 			s.call("GET /v1/backup", "").refused(409, "backup_unsupported")
 		}
 	}, archiving)
@@ -55,7 +56,8 @@ func checkExports(t *testing.T, s *testServer) {
 	s.relate("PUT blocker blocks/ada", "")
 	s.relate("PUT ada mutes/bob", "")
 	s.relate("PUT ada following/feeds/bob", `{"reposts":false}`)
-	assert.Equal(t, `{"follower":"ada","feed":"bob","reposts":false,"replies":true}`+"\n"+follows.String(), s.call("GET /v1/export/follows", "").is(200).body)
+	assert.Equal(t, `{"follower":"ada","feed":"bob","reposts":false,"replies":true}`+"\n"+follows.String(),
+		s.call("GET /v1/export/follows", "").is(200).body)
 
 	rules := make([]string, 1001)
 	for i := range rules {

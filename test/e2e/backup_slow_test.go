@@ -70,9 +70,13 @@ func TestNothingIsRemovedFromUnderASlowBackup(t *testing.T) {
 	var checks atomic.Int64
 	var full atomic.Bool
 	s := start(t, archiving, func(s *testServer) {
-		s.config.WrapListener = func(l net.Listener) net.Listener { link.Listener = l; return link }
+		s.config.WrapListener = func(l net.Listener) net.Listener {
+			link.Listener = l
+			return link
+		}
 		s.config.DiskReserve, s.config.FreeSpace = 100, func() (uint64, error) {
-			if checks.Add(1); full.Load() {
+			checks.Add(1)
+			if full.Load() {
 				return 50, nil
 			}
 			return 1000, nil

@@ -50,10 +50,12 @@ func restored(t *testing.T, file []byte, options ...func(*testServer)) *testServ
 	return start(t, append(options, func(s *testServer) { require.NoError(t, restoreInto(t, s.config.DataDir, file)) })...)
 }
 
-// load has a writer take turns until it is stopped. Turn N adds the rule "wN" to stream "s" and deletes the one before, and then
-// sends a post that only rule N matches. Ada follows its author. Another writer keeps the log and the store busy.
+// load has a writer take turns until it is stopped. Turn N adds the rule "wN" to stream "s" and deletes the one
+// before, and then sends a post that only rule N matches. Ada follows its author. Another writer keeps the log and
+// the store busy.
 func (s *testServer) load() (turns *atomic.Int64, stop func()) {
-	c, turns := client.Client{URL: s.url, Key: adminKey}, new(atomic.Int64)
+	c := client.Client{URL: s.url, Key: adminKey}
+	turns = new(atomic.Int64)
 	var stopped atomic.Bool
 	var writers sync.WaitGroup
 	send := func(method, path, body string) {
@@ -103,7 +105,8 @@ func TestABackupTakenUnderLoadRestores(t *testing.T) {
 	turns, stop := s.load()
 	s.eventually(func() bool { return turns.Load() >= 5 })
 	seen, before := s.replay("s", "start")
-	pageBefore, acknowledged := s.page(homeOf("ada"), "limit=200"), turns.Load()
+	pageBefore := s.page(homeOf("ada"), "limit=200")
+	acknowledged := turns.Load()
 	file := s.backup()
 	ended := turns.Load()
 	s.eventually(func() bool { return turns.Load() >= ended+3 })
@@ -140,9 +143,12 @@ func TestABackupTakenUnderLoadRestores(t *testing.T) {
 		polled := r.page(homeOf("ada"), "limit=200", "after="+pageBefore.Newest)
 		assert.Equal(t, slices.Concat(matched, since), reversed(slices.Concat(polled.ids(), pageBefore.ids())))
 
-		assert.Contains(t, r.call("GET /v1/streams/all/events?cursor="+original[cut].Cursor, "").refused(410, "cursor_unknown").body, "restored")
-		r.call("PUT /v1/webhooks/w", `{"url":"https://example.com","stream":"all","cursor":"`+original[cut].Cursor+`"}`).refused(410, "cursor_unknown")
-		for _, list := range []string{"timeline?after=", "timeline?cursor=", "timeline/events?after=", "following?after=", "posts?format=atom&after="} {
+		assert.Contains(t, r.call("GET /v1/streams/all/events?cursor="+original[cut].Cursor, "").refused(410,
+			"cursor_unknown").body, "restored")
+		r.call("PUT /v1/webhooks/w", `{"url":"https://example.com","stream":"all","cursor":"`+original[cut].Cursor+
+			`"}`).refused(410, "cursor_unknown")
+		for _, list := range []string{"timeline?after=", "timeline?cursor=", "timeline/events?after=", "following?after=",
+			"posts?format=atom&after="} {
 			r.call("GET /v1/users/ada/"+list+pageAfter.Newest, "").refused(410, "cursor_unknown")
 		}
 	}
@@ -168,7 +174,8 @@ func TestARestoredServerCanBeBackedUpInTurn(t *testing.T) {
 		_, cursor := s.replay("s", "")
 		return place{cursor, s.page(homeOf("ada")).Newest}
 	}
-	// The clocks differ, so keys alone cannot tell what was lost: the second's lie below the first's, and the third's above.
+	// The clocks differ, so keys alone cannot tell what was lost: the second's lie below the first's, and the third's
+	// above.
 	first := start(t, func(s *testServer) { s.skew.Store(int64(time.Hour)) })
 	first.firehose("s")
 	a := say(first, "a")
@@ -267,7 +274,8 @@ func newBucket(t *testing.T) string {
 	endpoint, err := url.Parse(u.Query().Get("endpoint"))
 	require.NoError(t, err)
 	secret, _ := u.User.Password()
-	s3, err := minio.New(endpoint.Host, &minio.Options{Creds: credentials.NewStaticV4(u.User.Username(), secret, ""), Secure: endpoint.Scheme == "https"})
+	s3, err := minio.New(endpoint.Host,
+		&minio.Options{Creds: credentials.NewStaticV4(u.User.Username(), secret, ""), Secure: endpoint.Scheme == "https"})
 	require.NoError(t, err)
 	u.Host += "-" + strings.ToLower(rand.Text())
 	require.NoError(t, s3.MakeBucket(t.Context(), u.Host, minio.MakeBucketOptions{}))

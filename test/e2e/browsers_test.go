@@ -55,7 +55,10 @@ func (l *live) take(count int) (ids []string) {
 func TestAHomeIsFollowedLiveAndResumed(t *testing.T) {
 	t.Parallel()
 	// With checkpoints an hour apart, only a wake-up can bring an event.
-	s := start(t, func(s *testServer) { s.config.Quiet, s.config.Timelines.MostFollowers = time.Hour, 1 })
+	s := start(t, func(s *testServer) {
+		s.config.Quiet = time.Hour
+		s.config.Timelines.MostFollowers = 1
+	})
 	s.follows("ada", "bob")
 	s.says("bob", "before", "")
 	home := s.listen("")
@@ -110,7 +113,8 @@ func TestAUserTokenReadsItsOwnTimelinesFromAnyPage(t *testing.T) {
 		assert.Equal(t, "*", r.header.Get("Access-Control-Allow-Origin"))
 	}
 	assert.Empty(t, s.page("/v1/users/ada/posts?").Items, "without a viewer, a list is public")
-	assert.Equal(t, "*", browse("/v1/users/bob/timeline?token="+token).refused(403, "token_forbidden").header.Get("Access-Control-Allow-Origin"))
+	assert.Equal(t, "*", browse("/v1/users/bob/timeline?token="+token).refused(403,
+		"token_forbidden").header.Get("Access-Control-Allow-Origin"))
 	browse("/v1/users/ada/timeline?token="+adminKey).refused(401, "key_invalid")
 	browse("/v1/users/ada/timeline?token="+token[:len(token)-4]+"AAAA").refused(401, "key_invalid")
 	preflight := s.call("OPTIONS /v1/users/ada/timeline", "", "Authorization", "", "Access-Control-Request-Headers", "authorization").is(204)
@@ -137,7 +141,8 @@ func TestASavedSearchIsServedToFeedReadersByItsSecret(t *testing.T) {
 	assert.Contains(t, s.call("PUT /v1/streams/s", `{"feed":"search/otters"}`).is(201).body, `"feed":"search/otters"`)
 	s.addRules("s", "otter", "pond")
 	const text = "An otter in the <b>pond</b> & ]]> more"
-	s.ingest(line("p1", text) + line("other", "heron") + line("p2", "otter") + by("bob", "private", `,"visibility":"followers","feeds":["search/otters"]`))
+	s.ingest(line("p1", text) + line("other", "heron") + line("p2", "otter") +
+		by("bob", "private", `,"visibility":"followers","feeds":["search/otters"]`))
 	const path = "/v1/feeds/search%2Fotters"
 	assert.Equal(t, []string{"p2", "p1"}, s.page(path+"?wait=true").ids())
 
@@ -168,5 +173,6 @@ func TestASavedSearchIsServedToFeedReadersByItsSecret(t *testing.T) {
 	fetch(path+"?format=html&secret="+secret).refused(400, "unknown_format")
 	s.call("DELETE "+path+"/secret", "").is(204)
 	fetch(urls["rss"]).refused(401, "key_invalid")
-	assert.Contains(t, fetch(decode[struct{ URLs map[string]string }](s.call("POST /v1/users/ada/posts/secret", "")).URLs["atom"]).is(200).body, "heron")
+	assert.Contains(t, fetch(decode[struct{ URLs map[string]string }](s.call("POST /v1/users/ada/posts/secret",
+		"")).URLs["atom"]).is(200).body, "heron")
 }

@@ -18,7 +18,8 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb/sqldbtest"
 )
 
-// natsOperator returns the options of a server that admits only signed users, and the credentials file of one who may use JetStream.
+// natsOperator returns the options of a server that admits only signed users, and the credentials file of one who may
+// use JetStream.
 func natsOperator(t *testing.T) (*natsserver.Options, []byte) {
 	made := func(pair nkeys.KeyPair, err error) (nkeys.KeyPair, string) {
 		require.NoError(t, err)
@@ -36,15 +37,18 @@ func natsOperator(t *testing.T) (*natsserver.Options, []byte) {
 	account, accountID := made(nkeys.CreateAccount())
 	user, userID := made(nkeys.CreateUser())
 
-	accounts, claims := new(natsserver.MemAccResolver), jwt.NewAccountClaims(accountID)
-	claims.Limits.JetStreamLimits = jwt.JetStreamLimits{MemoryStorage: jwt.NoLimit, DiskStorage: jwt.NoLimit, Streams: jwt.NoLimit, Consumer: jwt.NoLimit}
+	accounts := new(natsserver.MemAccResolver)
+	claims := jwt.NewAccountClaims(accountID)
+	claims.Limits.JetStreamLimits = jwt.JetStreamLimits{MemoryStorage: jwt.NoLimit, DiskStorage: jwt.NoLimit,
+		Streams: jwt.NoLimit, Consumer: jwt.NoLimit}
 	require.NoError(t, accounts.Store(accountID, signed(claims, operator)))
 	require.NoError(t, accounts.Store(systemID, signed(jwt.NewAccountClaims(systemID), operator)))
 	seed, err := user.Seed()
 	require.NoError(t, err)
 	creds, err := jwt.FormatUserConfig(signed(jwt.NewUserClaims(userID), account), seed)
 	require.NoError(t, err)
-	return &natsserver.Options{TrustedOperators: []*jwt.OperatorClaims{jwt.NewOperatorClaims(operatorID)}, AccountResolver: accounts, SystemAccount: systemID}, creds
+	return &natsserver.Options{TrustedOperators: []*jwt.OperatorClaims{jwt.NewOperatorClaims(operatorID)},
+		AccountResolver: accounts, SystemAccount: systemID}, creds
 }
 
 func TestNATSWithACredentialsFileAndAClientCertificate(t *testing.T) {
@@ -63,14 +67,17 @@ func TestNATSWithACredentialsFileAndAClientCertificate(t *testing.T) {
 	options.TLSConfig = &tls.Config{Certificates: holder.TLS.Certificates, ClientAuth: tls.RequireAnyClientCert, MinVersion: tls.VersionTLS12}
 	st := stores{databases: sqldbtest.URLs(t, 1), archive: t.TempDir(), nats: outsideNATS(t, options)}
 	st.nats.CA = saved(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: holder.Certificate().Raw}))
-	st.nats.Cert, st.nats.Key, st.nats.Creds = st.nats.CA, saved(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})), saved(creds)
+	st.nats.Cert, st.nats.Key, st.nats.Creds = st.nats.CA, saved(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY",
+		Bytes: key})), saved(creds)
 	s := start(t, st.node("n"))
 	s.firehose("s")
 	s.post("p", "otter")
 	require.Equal(t, []string{"p"}, s.all("s"))
 
 	anonymous, uncertified := s.config, s.config
-	anonymous.Cluster.NATS.Creds, uncertified.Cluster.NATS.Cert, uncertified.Cluster.NATS.Key = "", "", ""
+	anonymous.Cluster.NATS.Creds = ""
+	uncertified.Cluster.NATS.Cert = ""
+	uncertified.Cluster.NATS.Key = ""
 	require.ErrorContains(t, server.Serve(t.Context(), anonymous, nil), "Authorization")
 	require.ErrorContains(t, server.Serve(t.Context(), uncertified, nil), "connecting to NATS")
 }

@@ -41,14 +41,16 @@ func outsideNATS(t *testing.T, options *natsserver.Options) eventlog.Remote {
 // node makes the server one node. Its lease is long, as these tests share a busy machine and stop nodes in order.
 func (st stores) node(name string, roles ...cluster.Role) func(*testServer) {
 	return func(s *testServer) {
-		s.config.Databases, s.config.Cluster = st.databases, server.ClusterConfig{NATS: st.nats, Name: name, Roles: roles, LeaseTimeout: patience / 8}
+		s.config.Databases = st.databases
+		s.config.Cluster = server.ClusterConfig{NATS: st.nats, Name: name, Roles: roles, LeaseTimeout: patience / 8}
 		if s.config.Archive == "" {
 			s.config.Archive = st.archive
 		}
 	}
 }
 
-// split makes the server two nodes: one that only answers requests, and one that does all else. So whatever a test does crosses NATS.
+// split makes the server two nodes: one that only answers requests, and one that does all else. So whatever a test
+// does crosses NATS.
 func (st stores) split(s *testServer) {
 	st.node("front", cluster.Web)(s)
 	s.serve = func(ctx context.Context, c server.Config, ready func(string)) error {
@@ -68,7 +70,8 @@ func (st stores) split(s *testServer) {
 				ended <- err
 			}
 		})
-		if stop(); back.PublicURL != c.PublicURL || err == nil {
+		stop()
+		if back.PublicURL != c.PublicURL || err == nil {
 			err = errors.Join(err, <-ended)
 		}
 		return err

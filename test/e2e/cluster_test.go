@@ -27,7 +27,8 @@ import (
 // twoNodes returns a node that does everything, and one that only answers requests.
 func twoNodes(t *testing.T) (a, b *testServer) {
 	t.Parallel()
-	st, sameSite := newStores(t, 1), func(s *testServer) { s.config.PublicURL = "http://feeds.example" }
+	st := newStores(t, 1)
+	sameSite := func(s *testServer) { s.config.PublicURL = "http://feeds.example" }
 	return start(t, st.node("a"), sameSite, allowLoopback), start(t, st.node("b", cluster.Web), sameSite, allowLoopback)
 }
 
@@ -36,7 +37,10 @@ func TestEachNodeObeysAtOnceWhatAnotherHasAcknowledged(t *testing.T) {
 	a.firehose("all")
 	for i, pair := range [][2]*testServer{{a, b}, {b, a}} {
 		here, there := pair[0], pair[1]
-		ada, bob, first, second := fmt.Sprint("ada", i), fmt.Sprint("bob", i), fmt.Sprint("first", i), fmt.Sprint("second", i)
+		ada := fmt.Sprint("ada", i)
+		bob := fmt.Sprint("bob", i)
+		first := fmt.Sprint("first", i)
+		second := fmt.Sprint("second", i)
 		_, cursor := there.replay("all", "")
 		here.follows(ada, bob)
 		here.says(bob, first, "")
@@ -68,7 +72,8 @@ func TestEachNodeObeysAtOnceWhatAnotherHasAcknowledged(t *testing.T) {
 		here.call("GET /console/api/v1/streams", "", session...).refused(401, "signed_out")
 	}
 
-	here, there := &town{testServer: a}, &town{testServer: b}
+	here := &town{testServer: a}
+	there := &town{testServer: b}
 	here.spot("POST /places", somePlaces).is(200)
 	there.join("viewer", 0.1, "")
 	assert.Empty(t, there.sees("viewer"))
@@ -86,7 +91,8 @@ func TestQuotasAndInvitationsAreExactAcrossNodes(t *testing.T) {
 	var senders sync.WaitGroup
 	for i := range 8 {
 		senders.Go(func() {
-			if got := []*testServer{a, b}[i%2].relay(key, "sendcomment.json", "url", blog.url+"/page", "comment", fmt.Sprint("Thought number ", i)); got.status != http.StatusTooManyRequests {
+			if got := []*testServer{a, b}[i%2].relay(key, "sendcomment.json", "url", blog.url+"/page", "comment",
+				fmt.Sprint("Thought number ", i)); got.status != http.StatusTooManyRequests {
 				assert.Equal(t, http.StatusOK, got.status, got.body)
 				taken.Add(1)
 			}
@@ -103,7 +109,8 @@ func TestQuotasAndInvitationsAreExactAcrossNodes(t *testing.T) {
 	}
 	for i := range 12 {
 		senders.Go(func() {
-			if got := []*testServer{a, b}[i%2].call("POST /v1/spotlight/invitations", fmt.Sprintf(`{"user":"f%d"}`, i)); got.status == http.StatusCreated {
+			if got := []*testServer{a, b}[i%2].call("POST /v1/spotlight/invitations",
+				fmt.Sprintf(`{"user":"f%d"}`, i)); got.status == http.StatusCreated {
 				taken.Add(1)
 			} else {
 				assert.Contains(t, got.body, "no_place_free")
@@ -138,7 +145,8 @@ func TestWorkSpreadsOverNodesThatJoinAndGoesOnWhenTheyLeave(t *testing.T) {
 	}
 	first.call("POST /v1/follows", "follower,followed\n"+follows.String()).is(200)
 
-	nodes, fetched := []*testServer{first}, map[string]int{}
+	nodes := []*testServer{first}
+	fetched := map[string]int{}
 	var sent []string
 	send := func(through *testServer) {
 		for range links {
@@ -152,7 +160,9 @@ func TestWorkSpreadsOverNodesThatJoinAndGoesOnWhenTheyLeave(t *testing.T) {
 	}
 	for _, count := range []int{1, 2, 4} {
 		for len(nodes) < count {
-			nodes = append(nodes, start(t, st.node(fmt.Sprint("n", len(nodes))), allowLoopback, func(s *testServer) { s.config.Links = first.config.Links }))
+			nodes = append(nodes, start(t, st.node(fmt.Sprint("n", len(nodes))), allowLoopback, func(s *testServer) {
+				s.config.Links = first.config.Links
+			}))
 		}
 		last := nodes[count-1]
 		last.eventually(func() bool {
@@ -161,7 +171,8 @@ func TestWorkSpreadsOverNodesThatJoinAndGoesOnWhenTheyLeave(t *testing.T) {
 				last.page(fmt.Sprintf("/v1/users/u%d/timeline?limit=1", i))
 			}
 			for _, share := range last.shares() {
-				rules, queues = rules+share.Rules, queues+min(share.Queues, readers*5/4/count)
+				rules = rules + share.Rules
+				queues = queues + min(share.Queues, readers*5/4/count)
 			}
 			return rules == streams+1 && queues == readers
 		})
@@ -206,7 +217,8 @@ func TestANodeWithoutTheRoleWebServesOnlyItself(t *testing.T) {
 
 func TestNodesThatStartTogetherAgree(t *testing.T) {
 	t.Parallel()
-	st, nodes := newStores(t, 2), make([]*testServer, 3)
+	st := newStores(t, 2)
+	nodes := make([]*testServer, 3)
 	var starting sync.WaitGroup
 	for i := range nodes {
 		starting.Go(func() { nodes[i] = start(t, st.node(fmt.Sprint("n", i))) })
@@ -242,14 +254,16 @@ func TestNATSWithAPasswordAndTLS(t *testing.T) {
 	const password = "pass/word"
 	holder := httptest.NewTLSServer(nil) // for its certificate
 	holder.Close()
-	st := stores{databases: sqldbtest.URLs(t, 1), archive: t.TempDir(), nats: outsideNATS(t, &natsserver.Options{Username: "millrace", Password: password,
-		TLSConfig: &tls.Config{Certificates: holder.TLS.Certificates, MinVersion: tls.VersionTLS12}})}
+	st := stores{databases: sqldbtest.URLs(t, 1), archive: t.TempDir(),
+		nats: outsideNATS(t, &natsserver.Options{Username: "millrace", Password: password,
+			TLSConfig: &tls.Config{Certificates: holder.TLS.Certificates, MinVersion: tls.VersionTLS12}})}
 	address, err := url.Parse(st.nats.URLs[0])
 	require.NoError(t, err)
 	ca := filepath.Join(t.TempDir(), "ca.pem")
 	require.NoError(t, os.WriteFile(ca, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: holder.Certificate().Raw}), 0o600))
 	as := func(user string) []string { return []string{"tls://" + user + "@" + address.Host} }
-	st.nats.URLs, st.nats.CA = as(url.UserPassword("millrace", password).String()), ca
+	st.nats.URLs = as(url.UserPassword("millrace", password).String())
+	st.nats.CA = ca
 	s := start(t, st.node("n"))
 	s.post("p", "otter")
 	assert.NotContains(t, s.logs.String(), "word")

@@ -36,7 +36,8 @@ func (s *testServer) openConsole() operator {
 	o := operator{s.browse()}
 	o.prefer("prefers-reduced-motion", "reduce")
 	o.do(chromedp.EmulateViewport(1280, 900))
-	_, err := chromedp.Call(o.tab, devtools.AddScriptToEvaluateOnNewDocument, devtools.AddScriptToEvaluateOnNewDocumentParams{Source: consoleWatcher})
+	_, err := chromedp.Call(o.tab, devtools.AddScriptToEvaluateOnNewDocument,
+		devtools.AddScriptToEvaluateOnNewDocumentParams{Source: consoleWatcher})
 	require.NoError(s.t, err)
 	o.do(chromedp.Navigate(s.url + "/console/"))
 	return o

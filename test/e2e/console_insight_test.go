@@ -106,8 +106,9 @@ func TestHistoryHasRatesAndLatencies(t *testing.T) {
 func TestADrawnExtentEndsWhereMembershipDoes(t *testing.T) {
 	t.Parallel()
 	s := start(t)
-	s.call("POST /v1/spotlight/places", "name,country,lat,lon,population\nParis,FR,48.85,2.35,2000000\nRouen,FR,49.44,1.1,160000\nReims,FR,49.26,4.03,180000\n"+
-		"Orléans,FR,47.9,1.9,155000\nTroyes,FR,48.3,4.08,151000\nAmiens,FR,49.9,2.3,152000").is(200)
+	s.call("POST /v1/spotlight/places",
+		"name,country,lat,lon,population\nParis,FR,48.85,2.35,2000000\nRouen,FR,49.44,1.1,160000\nReims,FR,49.26,4.03,180000\n"+
+			"Orléans,FR,47.9,1.9,155000\nTroyes,FR,48.3,4.08,151000\nAmiens,FR,49.9,2.3,152000").is(200)
 	paris := decode[struct {
 		Districts []struct {
 			Lat, Lon float64

@@ -67,8 +67,10 @@ func (o operator) signsIn() {
 }
 
 func (o operator) findsHelpOnEmptyPages() {
-	for _, page := range [][2]string{{"Overview", "No post has come in"}, {"Streams", "No streams yet"}, {"Sources and webhooks", "No webhooks yet"},
-		{"Timelines", "No one has posted lately"}, {"Spotlight", "millrace import places"}, {"Comments", "Nothing to review"}, {"Keys", "No keys but the admin key"}} {
+	for _, page := range [][2]string{{"Overview",
+		"No post has come in"}, {"Streams", "No streams yet"}, {"Sources and webhooks", "No webhooks yet"},
+		{"Timelines", "No one has posted lately"}, {"Spotlight", "millrace import places"},
+		{"Comments", "Nothing to review"}, {"Keys", "No keys but the admin key"}} {
 		o.turnTo(page[0])
 		o.sees("main", page[1])
 		o.inspect("empty-" + page[0])
@@ -169,7 +171,8 @@ func (o operator) connectsASourceAndAWebhook() {
 	o.sees("#webhooks", "No webhooks yet")
 
 	file := filepath.Join(o.t.TempDir(), "feeds.opml")
-	require.NoError(o.t, os.WriteFile(file, fmt.Appendf(nil, "\ufeff<opml><body>\r\n<outline text='Weir' xmlUrl='%s/weir'/></body></opml>", broken.URL), 0o600))
+	require.NoError(o.t, os.WriteFile(file,
+		fmt.Appendf(nil, "\ufeff<opml><body>\r\n<outline text='Weir' xmlUrl='%s/weir'/></body></opml>", broken.URL), 0o600))
 	o.press("#sources", "Import OPML")
 	o.do(chromedp.SetUploadFiles("dialog input", []string{file}))
 	o.press("dialog", "Import")
@@ -241,7 +244,8 @@ func (o operator) moderatesPhotos() {
 }
 
 func (o operator) moderatesComments() {
-	blog, key := newMentioned(o.t), o.commenter(markup)
+	blog := newMentioned(o.t)
+	key := o.commenter(markup)
 	held := o.comment(key, blog.url, markup+withLinks(3, 0))
 	o.turnTo("Comments")
 	o.sees("#comments .excerpt", markup)

@@ -17,7 +17,8 @@ func (s *testServer) signIn(key string) (*http.Cookie, []string) {
 	got := s.call("POST /console/session", fmt.Sprintf(`{"key":%q}`, strings.TrimPrefix(key, "Bearer ")), "Authorization", "").is(200)
 	cookie, err := http.ParseSetCookie(got.header.Get("Set-Cookie"))
 	require.NoError(s.t, err)
-	return cookie, []string{"Authorization", "", "Cookie", cookie.Name + "=" + cookie.Value, "Millrace-Proof", decode[struct{ Proof string }](got).Proof}
+	return cookie, []string{"Authorization", "", "Cookie", cookie.Name + "=" + cookie.Value, "Millrace-Proof",
+		decode[struct{ Proof string }](got).Proof}
 }
 
 func TestAConsoleRequestNeedsItsCookieItsProofAndItsOrigin(t *testing.T) {

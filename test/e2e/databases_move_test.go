@@ -32,7 +32,8 @@ func (i *interrupter) Begin(name, _ string, total int64) { i.name, i.left = name
 func (i *interrupter) Verified(sum move.Sum)             { i.verified[i.name] = sum }
 
 func (i *interrupter) Step(count int) {
-	if i.left -= int64(count); i.left == 0 && i.at != "" && strings.HasPrefix(i.name, i.at) {
+	i.left -= int64(count)
+	if i.left == 0 && i.at != "" && strings.HasPrefix(i.name, i.at) {
 		i.cancel()
 	}
 }
@@ -45,7 +46,9 @@ func interrupted(t *testing.T, at string, run func(context.Context, move.Watcher
 }
 
 func moveFrom(t *testing.T, s *testServer, to move.Cluster, interruptAt string) (map[string]move.Sum, error) {
-	return interrupted(t, interruptAt, func(ctx context.Context, w move.Watcher) error { return server.Move(ctx, s.config.DataDir, "", to, w) })
+	return interrupted(t, interruptAt, func(ctx context.Context, w move.Watcher) error {
+		return server.Move(ctx, s.config.DataDir, "", to, w)
+	})
 }
 
 func newTarget(t *testing.T, urls []string) (move.Cluster, eventlog.Streams) {
@@ -85,7 +88,8 @@ func fillWithEverything(s *testServer, link string) map[string]string {
 	_, key := s.newKey(`{"scopes":["streams"]}`)
 	admin := "Bearer " + adminKey
 	return map[string]string{
-		"/v1/streams/s/rules": key, "/v1/users/ada/timeline?limit=200&wait=true": s.token("ada", ""), "/v1/users/ada/timeline?cursor=" + page.Next: admin,
+		"/v1/streams/s/rules": key, "/v1/users/ada/timeline?limit=200&wait=true": s.token("ada", ""),
+		"/v1/users/ada/timeline?cursor=" + page.Next:         admin,
 		"/v1/streams/s/events?follow=false&cursor=" + cursor: key, "/v1/streams/rich/events?follow=false&cursor=start": key,
 		"/v1/feeds/found?limit=200&wait=true": admin, "/v1/users/u5/followers": admin, "/v1/export/posts": admin, "/v1/export/follows": admin,
 		"/v1/spotlight/members/eve": admin,
@@ -103,7 +107,8 @@ func bodiesOf(s *testServer, requests map[string]string) map[string]string {
 func TestAMovedInstallationAnswersAsBeforeAndCanBeSpreadFurther(t *testing.T) {
 	t.Parallel()
 	skipIfShort(t)
-	ctx, urls := t.Context(), sqldbtest.URLs(t, 3)
+	ctx := t.Context()
+	urls := sqldbtest.URLs(t, 3)
 	to, js := newTarget(t, urls[:2])
 	s, short := startWithShortener(t, patience, archiving, func(s *testServer) { s.config.Retention = 1000 * day })
 	requests := fillWithEverything(s, short.URL+"/a")
@@ -177,7 +182,8 @@ func TestAMoveRefusesWhatBelongsToAnotherInstallation(t *testing.T) {
 	t.Parallel()
 	skipIfShort(t)
 	urls := sqldbtest.URLs(t, 2)
-	ours, theirs := start(t), start(t)
+	ours := start(t)
+	theirs := start(t)
 	ours.stop()
 	theirs.stop()
 	taken, _ := newTarget(t, urls[:1])

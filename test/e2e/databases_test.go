@@ -40,18 +40,22 @@ func onDatabases(t *testing.T, count int) (func(*testServer), *sqldb.DB) {
 	return func(s *testServer) { s.config.Databases = urls }, db
 }
 
-// checkPlaces finds each spread table's rows in their homes and nowhere else, and in more than one database. It returns their text.
+// checkPlaces finds each spread table's rows in their homes and nowhere else, and in more than one database. It
+// returns their text.
 func checkPlaces(t *testing.T, db *sqldb.DB, mayBeEmpty ...string) string {
 	var text strings.Builder
 	for _, p := range append(poststore.Placements(), graph.Placements()...) {
-		want, got, used := map[string]sqldb.Databases{}, map[string]sqldb.Databases{}, sqldb.Databases(0)
+		want := map[string]sqldb.Databases{}
+		got := map[string]sqldb.Databases{}
+		used := sqldb.Databases(0)
 		for number, one := range db.All() {
 			names := append(p.By, "''", "''")[:2]
 			require.NoError(t, sqldb.EachRow(t.Context(), one.Reader, func(rows *sql.Rows) error {
 				var row, first, last string
 				err := rows.Scan(&row, &first, &last)
 				want[row] = [...]sqldb.Databases{db.AllDatabases(), db.DatabaseOf(first), db.DatabaseOf(first) | db.DatabaseOf(last)}[len(p.By)]
-				got[row], used = got[row]|1<<number, used|1<<number
+				got[row] = got[row] | 1<<number
+				used = used | 1<<number
 				text.WriteString(row)
 				return err
 			}, fmt.Sprintf(`SELECT CAST(%s AS TEXT), %s, %s FROM %[1]s`, p.Table, names[0], names[1])))

@@ -39,7 +39,8 @@ func readGeoNames(dump string) (places []geoName) {
 
 func (p geoName) kmTo(q geoName) float64 {
 	const radians = math.Pi / 180
-	a := math.Pow(math.Sin((p.lat-q.lat)*radians/2), 2) + math.Cos(p.lat*radians)*math.Cos(q.lat*radians)*math.Pow(math.Sin((p.lon-q.lon)*radians/2), 2)
+	a := math.Pow(math.Sin((p.lat-q.lat)*radians/2),
+		2) + math.Cos(p.lat*radians)*math.Cos(q.lat*radians)*math.Pow(math.Sin((p.lon-q.lon)*radians/2), 2)
 	return 2 * 6371.0088 * math.Asin(math.Sqrt(a))
 }
 
@@ -52,7 +53,8 @@ func (s *testServer) districtsAt(p geoName, country string) (names []string) {
 
 // checkDistricts compares those of each place in a country with a brute-force computation.
 func checkDistricts(s *testServer, places []geoName, country string, threshold int, extraKM float64, byHand string) (checked int) {
-	s.call("PUT /v1/spotlight/countries/"+country, fmt.Sprintf(`{"min_population":%d,"extra_km":%v,"centres":[%q]}`, threshold, extraKM, byHand)).is(200)
+	s.call("PUT /v1/spotlight/countries/"+country,
+		fmt.Sprintf(`{"min_population":%d,"extra_km":%v,"centres":[%q]}`, threshold, extraKM, byHand)).is(200)
 	places = slices.DeleteFunc(slices.Clone(places), func(p geoName) bool { return p.country != country })
 	centres := slices.DeleteFunc(slices.Clone(places), func(p geoName) bool { return p.population <= threshold && p.id != byHand })
 	for _, p := range places {
@@ -80,7 +82,8 @@ func TestDistrictsOfFrance(t *testing.T) {
 	require.NoError(t, err)
 	dump, err := io.ReadAll(unpacked)
 	require.NoError(t, err)
-	s, places := start(t), readGeoNames(string(dump))
+	s := start(t)
+	places := readGeoNames(string(dump))
 	require.Equal(t, len(places), decode[ingested](s.call("POST /v1/spotlight/places", string(packed)).is(200)).Accepted)
 	named := func(name string) geoName {
 		return places[slices.IndexFunc(places, func(p geoName) bool { return p.name == name })]
@@ -95,7 +98,8 @@ func TestDistrictsOfFrance(t *testing.T) {
 
 func TestDistrictsAcrossTheDateLineAndOnAMap(t *testing.T) {
 	t.Parallel()
-	rng, s := rand.New(rand.NewPCG(7, 7)), start(t)
+	rng := rand.New(rand.NewPCG(7, 7))
+	s := start(t)
 	var dump strings.Builder
 	for i := range 200 {
 		fmt.Fprintf(&dump, "%d\tPlace %[1]d\t\t\t%.5f\t%.5f\tP\tPPL\t%s\t\t\t\t\t\t%d\t\t0\tUTC\t2020-01-01\n",
@@ -118,7 +122,8 @@ func TestDistrictsAcrossTheDateLineAndOnAMap(t *testing.T) {
 	}](r).Features
 	require.Greater(t, len(features), 10)
 	for _, f := range features {
-		ring, centre := f.Geometry.Coordinates[0], f.Properties
+		ring := f.Geometry.Coordinates[0]
+		centre := f.Properties
 		assert.Equal(t, ring[0], ring[len(ring)-1])
 		for _, corner := range ring {
 			inside := geoName{lon: centre.Lon + 0.8*(corner[0]-centre.Lon), lat: centre.Lat + 0.8*(corner[1]-centre.Lat)}

@@ -81,7 +81,8 @@ func TestErasureRemovesEveryWordOfAUser(t *testing.T) {
 	s.follows("ada", "bob", "cy")
 	s.follows("bob", "ada")
 	secret := func(id string) string { return `{"id":"` + id + `","author":"bob","text":"Xyzzy"}` }
-	s.ingest(secret("old") + "\n" + secret("deleted") + "\n" + secret("edited") + "\n" + by("cy", "quote", `,"quote_of":`+secret("old")) + by("cy", "plain", ""))
+	s.ingest(secret("old") + "\n" + secret("deleted") + "\n" + secret("edited") + "\n" +
+		by("cy", "quote", `,"quote_of":`+secret("old")) + by("cy", "plain", ""))
 	s.archiveAll("cy")
 	s.call("DELETE /v1/posts/deleted", "").is(204)
 	s.call("PATCH /v1/posts/edited", `{"text":"Harmless"}`).is(200)
@@ -98,7 +99,8 @@ func TestErasureRemovesEveryWordOfAUser(t *testing.T) {
 	for range 2 {
 		items := s.page(homeOf("ada")).Items
 		assert.Equal(t, []string{"plain", "quote"}, idsOf(items))
-		assert.Equal(t, []any{"Text of quote.", &post.Ref{ID: "old"}, 1}, []any{items[1].Post.Text, items[1].Post.QuoteOf, len(items[0].Reasons)})
+		assert.Equal(t, []any{"Text of quote.", &post.Ref{ID: "old"}, 1},
+			[]any{items[1].Post.Text, items[1].Post.QuoteOf, len(items[0].Reasons)})
 		assert.NotContains(t, s.call("GET /v1/streams/all/events?cursor=start&follow=false", "").body, `Xyzzy"`)
 		assert.NotContains(t, s.call("GET /v1/users/ada/followers", "").body+s.call("GET /v1/users/ada/following", "").body, "bob")
 		s.call("GET /v1/posts/old", "").refused(410, "post_deleted")

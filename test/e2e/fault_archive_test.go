@@ -16,7 +16,8 @@ func TestADamagedArchiveFileCostsOnlyItsOwnPosts(t *testing.T) {
 	s := start(t, archiving)
 	s.follows("ada", "bob")
 	// The long one fills a block of its own.
-	s.ingest(by("bob", "hurt", "") + by("bob", "doomed", "") + strings.Replace(by("bob", "whole", ""), "Text", strings.Repeat("x", 70<<10), 1))
+	s.ingest(by("bob", "hurt", "") + by("bob", "doomed",
+		"") + strings.Replace(by("bob", "whole", ""), "Text", strings.Repeat("x", 70<<10), 1))
 	s.archiveAll("bob")
 	s.stop()
 	file := archiveFiles(s)[0]

@@ -8,7 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-// settingBack runs a test twice. Its back sets the clock back a year: once under a running server, and once across a restart.
+// settingBack runs a test twice. Its back sets the clock back a year: once under a running server, and once across a
+// restart.
 func settingBack(t *testing.T, test func(t *testing.T, s *testServer, back func())) {
 	t.Parallel()
 	for name, restart := range map[string]bool{"running": false, "across a restart": true} {
@@ -36,7 +37,8 @@ func TestAClockSetBackKeepsOrderCursorsAndTokens(t *testing.T) {
 		s.follows("bob", "ada")
 		s.post("a", "x")
 		_, cursor := s.replay("s", "start")
-		newest, old := s.page(homeOf("bob")).Newest, s.token("bob", "")
+		newest := s.page(homeOf("bob")).Newest
+		old := s.token("bob", "")
 		back()
 		s.post("b", "x")
 		s.post("c", "x")
@@ -70,7 +72,10 @@ func TestAClockSetBackHoldsUpNoCommentOrQuota(t *testing.T) {
 		assert.Equal(t, http.StatusTooManyRequests, status())
 		r.expect("comment " + id).answer(200)
 		assert.Equal(t, "delivered", s.arrives(id))
-		s.eventually(func() bool { s.skew.Add(int64(day)); return status() == http.StatusOK })
+		s.eventually(func() bool {
+			s.skew.Add(int64(day))
+			return status() == http.StatusOK
+		})
 		assert.Less(t, time.Duration(s.skew.Load()), -300*day)
 	})
 }
@@ -86,8 +91,12 @@ func TestAClockSetBackLeavesNobodyOutOfTheSpotlight(t *testing.T) {
 		back()
 		for shown, rounds := "c", 0; rounds < 4; rounds++ {
 			next := map[string]string{"a": "b", "b": "c", "c": "a"}[shown]
-			s.eventually(func() bool { s.skew.Add(int64(30 * time.Second)); return s.sees("a") != shown })
-			if shown = s.sees("a"); !assert.Equal(t, next, shown) {
+			s.eventually(func() bool {
+				s.skew.Add(int64(30 * time.Second))
+				return s.sees("a") != shown
+			})
+			shown = s.sees("a")
+			if !assert.Equal(t, next, shown) {
 				break
 			}
 		}

@@ -20,7 +20,10 @@ func TestADiskThatSomethingElseFills(t *testing.T) {
 		t.Skipf("cannot mount a small disk: %v", err)
 	}
 	t.Cleanup(func() { assert.NoError(t, syscall.Unmount(disk, syscall.MNT_DETACH)) })
-	s := start(t, func(s *testServer) { s.config.DataDir, s.config.DiskReserve = filepath.Join(disk, "data"), 4<<20 })
+	s := start(t, func(s *testServer) {
+		s.config.DataDir = filepath.Join(disk, "data")
+		s.config.DiskReserve = 4 << 20
+	})
 	s.firehose("s")
 	s.post("before", "x")
 	s.restart()
@@ -31,9 +34,11 @@ func TestADiskThatSomethingElseFills(t *testing.T) {
 	s.eventually(func() bool { return strings.Contains(s.call("GET /metrics", "").body, "\nmillrace_disk_state 2\n") })
 	s.call("GET /readyz", "").is(503)
 	for request, body := range map[string]string{
-		"POST /v1/posts": line("refused", "x"), "DELETE /v1/posts/before": "", "PUT /v1/streams/t": "", "PUT /v1/users/ada/following/users/bob": "",
-		"POST /v1/keys": `{"scopes":["ingest"]}`, "POST /v1/feeds/f/secret": "", "PUT /v1/spotlight/settings": `{"slots":3}`,
-		"PUT /v1/relay/settings": `{"developer_terms":"` + strings.Repeat("x", 9000) + `"}`,
+		"POST /v1/posts": line("refused", "x"), "DELETE /v1/posts/before": "", "PUT /v1/streams/t": "",
+		"PUT /v1/users/ada/following/users/bob": "",
+		"POST /v1/keys":                         `{"scopes":["ingest"]}`, "POST /v1/feeds/f/secret": "",
+		"PUT /v1/spotlight/settings": `{"slots":3}`,
+		"PUT /v1/relay/settings":     `{"developer_terms":"` + strings.Repeat("x", 9000) + `"}`,
 	} {
 		assert.NotEmpty(t, s.call(request, body).refused(503, "disk_full").header.Get("Retry-After"), request)
 	}

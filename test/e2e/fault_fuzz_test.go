@@ -24,7 +24,8 @@ var fuzzedRoutes = regexp.MustCompile(`^GET /(v1|2|api|account|comments)|^\w+ /v
 // FuzzRequests covers what the routes parse themselves: paths, queries, cursors, headers and small bodies.
 // A server's coverage is never twice the same, so run it with -fuzzminimizetime 1x.
 func FuzzRequests(f *testing.F) {
-	routes := slices.DeleteFunc(append(slices.Collect(maps.Keys(everyRoute())), slices.Collect(maps.Keys(pageAccess))...), func(route string) bool {
+	routes := slices.DeleteFunc(append(slices.Collect(maps.Keys(everyRoute())),
+		slices.Collect(maps.Keys(pageAccess))...), func(route string) bool {
 		return !fuzzedRoutes.MatchString(route) || strings.HasSuffix(route, "/backup")
 	})
 	slices.Sort(routes)
@@ -45,7 +46,8 @@ func FuzzRequests(f *testing.F) {
 		{"POST /v1/spotlight/places", "", "", somePlaces},
 		{"PUT /v1/spotlight/members/{user}", "", "", member("fr", 0, "")},
 		{"POST /v1/spotlight/entries", "", "", `{"user":"fr","payment":"p","photo":"1"}`},
-		{"PUT /v1/spotlight/settings", "", "", `{"slots":2,"min_interval_seconds":1,"balance":{"category":"f","min_share":0.5,"hold_seconds":1}}`},
+		{"PUT /v1/spotlight/settings", "", "",
+			`{"slots":2,"min_interval_seconds":1,"balance":{"category":"f","min_share":0.5,"hold_seconds":1}}`},
 		{"GET /v1/spotlight/districts", "country=FR&lat=1&lon=2&format=geojson", "", ""},
 		{"GET /v1/spotlight/views/{user}", "since=1", "", ""},
 		{"GET /v1/comments", "state=review&user=a&limit=1&cursor=0", "", ""},
@@ -54,8 +56,10 @@ func FuzzRequests(f *testing.F) {
 	}
 
 	ctx, stop := context.WithCancel(context.Background())
-	ready, done := make(chan string), make(chan error, 1)
-	config := server.Config{DataDir: f.TempDir(), Listen: "127.0.0.1:0", AdminKey: adminKey, Logger: slog.New(slog.NewTextHandler(f.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))}
+	ready := make(chan string)
+	done := make(chan error, 1)
+	config := server.Config{DataDir: f.TempDir(), Listen: "127.0.0.1:0", AdminKey: adminKey,
+		Logger: slog.New(slog.NewTextHandler(f.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))}
 	go func() { done <- server.Serve(ctx, config, func(url string) { ready <- url }) }()
 	var base string
 	select {
@@ -63,21 +67,28 @@ func FuzzRequests(f *testing.F) {
 	case err := <-done:
 		f.Fatal(err)
 	}
-	f.Cleanup(func() { stop(); require.NoError(f, <-done) })
+	f.Cleanup(func() {
+		stop()
+		require.NoError(f, <-done)
+	})
 	var tied string
-	inPath, unsendable := regexp.MustCompile(`\{\w+\}`), regexp.MustCompile(`[\x00-\x20\x7f#]`)
+	inPath := regexp.MustCompile(`\{\w+\}`)
+	unsendable := regexp.MustCompile(`[\x00-\x20\x7f#]`)
 	client := &http.Client{Timeout: time.Minute, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
 	f.Fuzz(func(t *testing.T, number uint8, id, query, header, body string) {
-		if s := (&testServer{t: t, url: base}); tied == "" {
+		s := (&testServer{t: t, url: base})
+		if tied == "" {
 			s.stream("fr", "x")
 			_, tied = s.newKey(`{"scopes":["streams"],"streams":["fr"]}`)
 		}
 		route := routes[int(number)%len(routes)]
 		method, path, _ := strings.Cut(inPath.ReplaceAllLiteralString(strings.Replace(route, "{format}", "xml", 1), url.PathEscape(id)), " ")
-		request, err := http.NewRequestWithContext(t.Context(), method, base+path+"?"+unsendable.ReplaceAllStringFunc(query, url.QueryEscape), strings.NewReader(body))
+		request, err := http.NewRequestWithContext(t.Context(), method,
+			base+path+"?"+unsendable.ReplaceAllStringFunc(query, url.QueryEscape), strings.NewReader(body))
 		require.NoError(t, err)
-		if request.Header.Set("Authorization", "Bearer "+adminKey); strings.HasPrefix(path, "/2/") {
+		request.Header.Set("Authorization", "Bearer "+adminKey)
+		if strings.HasPrefix(path, "/2/") {
 			request.Header.Set("Authorization", tied)
 		}
 		for _, name := range []string{"Accept", "Accept-Encoding", "If-Match", "If-None-Match", "Last-Event-ID", "X-Forwarded-Proto"} {

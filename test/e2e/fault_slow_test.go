@@ -12,7 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-var bulkRoutes = []string{"POST /v1/ingest", "POST /v1/follows", "POST /v1/spotlight/places", "POST /v1/spotlight/members", "POST /v1/relay/examples"}
+var bulkRoutes = []string{"POST /v1/ingest", "POST /v1/follows", "POST /v1/spotlight/places",
+	"POST /v1/spotlight/members", "POST /v1/relay/examples"}
 
 func TestNoRouteWaitsForEverForASlowClient(t *testing.T) {
 	t.Parallel()
@@ -23,7 +24,8 @@ func TestNoRouteWaitsForEverForASlowClient(t *testing.T) {
 		limit time.Duration
 	}
 	const form = "Content-Type: application/x-www-form-urlencoded"
-	open := map[string]slow{"silent": {w.dial(s), 10 * time.Second}, "headers": {w.dial(s).send("GET /healthz HTTP/1.1\r\nHo"), 10 * time.Second}}
+	open := map[string]slow{"silent": {w.dial(s), 10 * time.Second},
+		"headers": {w.dial(s).send("GET /healthz HTTP/1.1\r\nHo"), 10 * time.Second}}
 	routes := slices.Concat(slices.Collect(maps.Keys(everyRoute())), slices.Collect(maps.Keys(pageAccess)),
 		[]string{"POST /nothing", "OPTIONS /v1/users/ada/timeline", "GET /console/", "POST /console/session", "POST /console/api/v1/ingest"})
 	for _, route := range routes {
@@ -32,7 +34,8 @@ func TestNoRouteWaitsForEverForASlowClient(t *testing.T) {
 			limit = 10 * time.Minute
 		}
 		open[route] = slow{w.dial(s).head(requestTo(route), form, "Content-Length: 1000").send("{"), 10 * time.Second}
-		open[route+" with a key"] = slow{w.dial(s).head(requestTo(route), form, "Transfer-Encoding: chunked", asAdmin).send("1\r\n{\r\n"), limit}
+		open[route+" with a key"] = slow{w.dial(s).head(requestTo(route), form, "Transfer-Encoding: chunked",
+			asAdmin).send("1\r\n{\r\n"), limit}
 	}
 	defer func() { assert.Empty(t, slices.Collect(maps.Keys(open))) }()
 	s.eventually(func() bool {
@@ -125,7 +128,8 @@ func TestAReaderThatNeverReadsIsDroppedAndHoldsUpNothing(t *testing.T) {
 	var rules []string
 	for i := range 2000 {
 		follows += noise(200) + " " + noise(200) + "\n"
-		if rules = append(rules, noise(200)); i < 50 {
+		rules = append(rules, noise(200))
+		if i < 50 {
 			posts += line(fmt.Sprint(i), noise(20<<10))
 		}
 	}
@@ -136,7 +140,8 @@ func TestAReaderThatNeverReadsIsDroppedAndHoldsUpNothing(t *testing.T) {
 	const events = "GET /v1/streams/s/events?cursor=start"
 	endless := map[string][]string{
 		"lines": {events}, "events": {events, "Accept: text/event-stream"}, "gzip": {events, "Accept-Encoding: gzip"},
-		"socket":  {events, "Connection: Upgrade", "Upgrade: websocket", "Sec-WebSocket-Version: 13", "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA=="},
+		"socket": {events, "Connection: Upgrade", "Upgrade: websocket", "Sec-WebSocket-Version: 13",
+			"Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA=="},
 		"x":       {"GET /2/tweets/search/stream?backfill_minutes=5", "Authorization: " + tied},
 		"home":    {"GET /v1/users/bob/timeline/events?wait=true&after=" + before},
 		"posts":   {"GET /v1/export/posts"},
@@ -152,7 +157,8 @@ func TestAReaderThatNeverReadsIsDroppedAndHoldsUpNothing(t *testing.T) {
 		return stalled
 	}
 	stalled := stall(endless)
-	maps.Copy(stalled, stall(map[string][]string{"page": {"GET /v1/users/bob/timeline?limit=50"}, "list": {"GET /v1/streams/rules/rules?limit=2000"}}))
+	maps.Copy(stalled, stall(map[string][]string{"page": {"GET /v1/users/bob/timeline?limit=50"},
+		"list": {"GET /v1/streams/rules/rules?limit=2000"}}))
 	live := s.follow("s", "")
 	s.post("later", "x")
 	s.call("DELETE /v1/posts/0", "").is(204)

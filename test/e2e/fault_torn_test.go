@@ -21,7 +21,8 @@ func (s *testServer) crashImage() map[string][]byte {
 		lag := decode[stats](s.call("GET /v1/stats", "").is(200)).Lag
 		return lag["store"].Events+lag["match_save"].Events == 0
 	})
-	files, folder := map[string][]byte{}, os.DirFS(s.config.DataDir)
+	files := map[string][]byte{}
+	folder := os.DirFS(s.config.DataDir)
 	require.NoError(s.t, fs.WalkDir(folder, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			files[path], err = fs.ReadFile(folder, path)
@@ -70,19 +71,24 @@ func TestATornLastWriteLosesNothingAcknowledged(t *testing.T) {
 	for name, tear := range tears {
 		// The log is synced before the post is acknowledged, and before the others are written at all.
 		for _, acknowledged := range []bool{false, true} {
-			files, want, torn := maps.Clone(before), []string{"second"}, 0
+			files := maps.Clone(before)
+			want := []string{"second"}
+			torn := 0
 			for path, data := range after {
 				added, grew := bytes.CutPrefix(data, before[path])
 				switch isLog := strings.Contains(path, "MILLRACE_LOG"); {
 				case !grew || len(added) == 0 || !isLog && !acknowledged:
 				case isLog && acknowledged:
-					files[path], want = data, []string{"second", "last"}
+					files[path] = data
+					want = []string{"second", "last"}
 				default:
-					files[path], torn = slices.Concat(before[path], tear(added)), torn+1
+					files[path] = slices.Concat(before[path], tear(added))
+					torn = torn + 1
 				}
 			}
 			title := "the log: "
-			if require.Positive(t, torn); acknowledged {
+			require.Positive(t, torn)
+			if acknowledged {
 				title = "the WAL and the matches: "
 				require.NotEqual(t, len(before["millrace.db-wal"]), len(files["millrace.db-wal"]))
 			}

@@ -20,7 +20,10 @@ type wires struct {
 }
 
 func (w *wires) listen(s *testServer) {
-	s.config.WrapListener = func(l net.Listener) net.Listener { w.Listener = l; return w }
+	s.config.WrapListener = func(l net.Listener) net.Listener {
+		w.Listener = l
+		return w
+	}
 }
 
 func (w *wires) Accept() (net.Conn, error) {

@@ -58,7 +58,8 @@ func TestEachFormatGoesOverEachTransportAndResumes(t *testing.T) {
 
 		path := "/v1/streams/" + name + "/events?follow=false&cursor=start"
 		sse := s.call("GET "+path, "", "Accept", "text/event-stream").is(200).body
-		conn, _, err := websocket.Dial(t.Context(), s.url+path, &websocket.DialOptions{HTTPHeader: map[string][]string{"Authorization": {"Bearer " + adminKey}}})
+		conn, _, err := websocket.Dial(t.Context(), s.url+path,
+			&websocket.DialOptions{HTTPHeader: map[string][]string{"Authorization": {"Bearer " + adminKey}}})
 		require.NoError(t, err)
 		for _, event := range events {
 			assert.Contains(t, sse, "id: "+cursorOf(t, event)+"\ndata: "+event+"\n\n")
@@ -70,8 +71,10 @@ func TestEachFormatGoesOverEachTransportAndResumes(t *testing.T) {
 
 		for _, raw := range []bool{false, true} {
 			var deleted []string
-			for event, err := range (client.Client{URL: s.url, Key: adminKey}).Events(t.Context(), name, client.ReadOptions{Cursor: "start", NoFollow: true, Raw: raw}) {
-				if require.NoError(t, err); event.Type == "delete" {
+			for event, err := range (client.Client{URL: s.url, Key: adminKey}).Events(t.Context(), name,
+				client.ReadOptions{Cursor: "start", NoFollow: true, Raw: raw}) {
+				require.NoError(t, err)
+				if event.Type == "delete" {
 					deleted = append(deleted, event.Cursor)
 				}
 			}
@@ -88,7 +91,8 @@ func TestNoFormatServesACarriedPostThatIsGone(t *testing.T) {
 		s.call("PUT /v1/streams/"+name, `{"kind":"firehose","format":"`+name+`"}`).is(201)
 	}
 	quote := func(id, inner string) {
-		s.call("POST /v1/posts", `{"id":"`+id+`","author":"ada","text":"look","quote_of":{"id":"`+id+`-inner","text":"secret-`+id+`",`+inner+`}}`).is(201)
+		s.call("POST /v1/posts", `{"id":"`+id+`","author":"ada","text":"look","quote_of":{"id":"`+id+
+			`-inner","text":"secret-`+id+`",`+inner+`}}`).is(201)
 	}
 	served := func(id string, want bool) {
 		t.Helper()

@@ -69,7 +69,8 @@ func start(t *testing.T, options ...func(*testServer)) *testServer {
 	}
 	require.NoError(t, s.tryStart())
 	t.Cleanup(func() {
-		if s.stop(); t.Failed() {
+		s.stop()
+		if t.Failed() {
 			t.Log(s.logs.String())
 		}
 	})
@@ -78,7 +79,8 @@ func start(t *testing.T, options ...func(*testServer)) *testServer {
 
 func (s *testServer) tryStart() error {
 	ctx, cancel := context.WithCancel(context.Background())
-	ready, done := make(chan string), make(chan error, 1)
+	ready := make(chan string)
+	done := make(chan error, 1)
 	go func() { done <- s.serve(ctx, s.config, func(url string) { ready <- url }) }()
 	select {
 	case s.url = <-ready:
@@ -161,7 +163,8 @@ func (r reply) is(status int) reply {
 
 func (r reply) refused(status int, code string) reply {
 	r.t.Helper()
-	if r.is(status); !strings.HasPrefix(r.body, `{"status":"failure"`) { // as the relay's calls have it
+	r.is(status)
+	if !strings.HasPrefix(r.body, `{"status":"failure"`) { // as the relay's calls have it
 		require.Equal(r.t, "application/problem+json", r.header.Get("Content-Type"))
 	}
 	require.Equal(r.t, code, decode[struct{ Code string }](r).Code)
@@ -288,7 +291,8 @@ func (r reader) rest() (events []native.Event, cursor string) {
 	r.t.Helper()
 	var last native.Event
 	for e := r.next(); e.Type != ""; e = r.next() {
-		if last = e; e.Type != "checkpoint" {
+		last = e
+		if e.Type != "checkpoint" {
 			events = append(events, e)
 		}
 	}
@@ -326,7 +330,8 @@ func names(events []native.Event) (names []string) {
 // eventually waits for something that the server does on a timer of its own.
 func (s *testServer) eventually(condition func() bool) {
 	s.t.Helper()
-	tick, deadline := time.NewTicker(20*time.Millisecond), time.After(patience)
+	tick := time.NewTicker(20 * time.Millisecond)
+	deadline := time.After(patience)
 	defer tick.Stop()
 	for !condition() {
 		select {

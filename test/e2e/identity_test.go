@@ -52,7 +52,8 @@ func TestALinkedIdentitysPostsAreItsOwners(t *testing.T) {
 		s.call("PATCH /v1/users/ada", `{"hidden":false}`).is(200)
 		s.restart()
 		assert.Equal(t, all, s.home("fan"))
-		assert.JSONEq(t, `{"identities":[{"author":"twitter:12","user":"ada","provider":"x","identity":"12"}]}`, s.call("GET /v1/users/ada/identities", "").body)
+		assert.JSONEq(t, `{"identities":[{"author":"twitter:12","user":"ada","provider":"x","identity":"12"}]}`,
+			s.call("GET /v1/users/ada/identities", "").body)
 
 		s.call("DELETE /v1/users/ada/identities/x/12", "").is(204)
 		s.says("twitter:12", "free", "")

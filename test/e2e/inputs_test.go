@@ -25,7 +25,8 @@ func skyFrame(micros int, did, rest string) string {
 }
 
 func skyCommit(operation, collection, key, record string) string {
-	return fmt.Sprintf(`"kind":"commit","commit":{"operation":%q,"collection":"app.bsky.%s","rkey":%q,"record":%s}`, operation, collection, key, record)
+	return fmt.Sprintf(`"kind":"commit","commit":{"operation":%q,"collection":"app.bsky.%s","rkey":%q,"record":%s}`,
+		operation, collection, key, record)
 }
 
 func skyAccount(status string) string {
@@ -56,9 +57,11 @@ func TestIngestTakesEveryFormatInOneBody(t *testing.T) {
 	s.stream("ada", "from:7")
 	s.call("PUT /v1/streams/raw", `{"kind":"firehose","format":"original"}`).is(201)
 	body := `{"data":[{"id":"2","author_id":"7","text":"kept"},{"id":"3","author_id":"8","text":"regretted"}],"includes":{"users":[]}}` + "\n" +
-		tweetLine(1, "") + `{"limit":{"track":5}}` + "\n" + line("n", "native") + `{"id_str":"9","text":` + "\n" + `{"delete":{"status":{"id":3}}}` + "\n"
+		tweetLine(1, "") + `{"limit":{"track":5}}` + "\n" + line("n", "native") + `{"id_str":"9","text":` + "\n" +
+		`{"delete":{"status":{"id":3}}}` + "\n"
 	assert.Equal(t, tally{Accepted: 5, Skipped: 1, Rejected: 1}, s.ingestAs("", body))
-	assert.Equal(t, tally{Accepted: 5, Repeats: 5, Skipped: 1, Rejected: 1}, s.ingestAs("format=auto", strings.Replace(body, "kept", "spelled otherwise", 1)))
+	assert.Equal(t, tally{Accepted: 5, Repeats: 5, Skipped: 1, Rejected: 1},
+		s.ingestAs("format=auto", strings.Replace(body, "kept", "spelled otherwise", 1)))
 	assert.Equal(t, []string{"twitter:2", "twitter:1", "n", "delete twitter:3"}, s.all("all"))
 	assert.Equal(t, []string{"twitter:2", "twitter:1"}, s.all("ada"))
 	raw := strings.Join(s.rawReplay("raw", "start"), "")
@@ -109,7 +112,8 @@ func TestADeleteReachesAPostThatWasSeenOnlyInsideAnother(t *testing.T) {
 				s := start(t)
 				s.firehose("native")
 				s.call("PUT /v1/streams/original", `{"kind":"firehose","format":"original"}`).is(201)
-				if s.ingestAs("", bodies[0]); order == "after" {
+				s.ingestAs("", bodies[0])
+				if order == "after" {
 					assert.Contains(t, s.getPost(c.id).body, "heron")
 				}
 				assert.Zero(t, s.ingestAs("", bodies[1]).Rejected)
@@ -137,7 +141,8 @@ func TestMastodonsDeletesFindTheirPosts(t *testing.T) {
 		edit := mastodonStatus(3, `,"content":"beaver","edited_at":"2026-01-02T03:04:05Z"`)
 		assert.Equal(t, tally{Accepted: 4, Repeats: 2}, s.ingestAs("", edit+"\n"+edit+"\n"+deleteOf(1)+deleteOf(1)))
 		assert.Equal(t, "beaver", decode[post.Post](s.getPost("https://b.example/s/3")).Text)
-		assert.Equal(t, []string{"delete https://b.example/s/2", "https://b.example/s/3", "delete https://b.example/s/4", "edit https://b.example/s/3", "delete https://b.example/s/1"}, s.all("all"))
+		assert.Equal(t, []string{"delete https://b.example/s/2", "https://b.example/s/3", "delete https://b.example/s/4",
+			"edit https://b.example/s/3", "delete https://b.example/s/1"}, s.all("all"))
 	})
 }
 
@@ -146,7 +151,8 @@ func TestAccountsAndFollowsOfANetwork(t *testing.T) {
 		const id = "at://did:plc:a/app.bsky.feed.post/k"
 		follow := skyFrame(2, "b", skyCommit("create", "graph.follow", "f", `{"subject":"did:plc:a"}`))
 		home := func() string { return s.call("GET /v1/users/did:plc:b/timeline?wait=true", "").is(200).body }
-		assert.Equal(t, tally{Accepted: 1, Skipped: 1}, s.ingestAs("", skyFrame(1, "a", skyCommit("create", "feed.post", "k", `{"text":"otter"}`))+follow))
+		assert.Equal(t, tally{Accepted: 1, Skipped: 1},
+			s.ingestAs("", skyFrame(1, "a", skyCommit("create", "feed.post", "k", `{"text":"otter"}`))+follow))
 		assert.NotContains(t, home(), id)
 		s.ingestAs("follows=true", follow)
 		assert.Contains(t, home(), id)
@@ -161,7 +167,8 @@ func TestAccountsAndFollowsOfANetwork(t *testing.T) {
 
 		// The network cannot undo a moderator's hiding.
 		s.call("PATCH /v1/users/did:plc:a", `{"hidden":true}`).is(200)
-		assert.Equal(t, tally{Accepted: 2, Repeats: 2}, s.ingestAs("", skyFrame(8, "a", skyAccount("deactivated"))+skyFrame(9, "a", skyAccount(""))))
+		assert.Equal(t, tally{Accepted: 2, Repeats: 2},
+			s.ingestAs("", skyFrame(8, "a", skyAccount("deactivated"))+skyFrame(9, "a", skyAccount(""))))
 		s.getPost(id).refused(404, "post_hidden")
 
 		s.ingestAs("", skyFrame(10, "a", skyAccount("deleted")))
@@ -176,7 +183,8 @@ func TestASourcesPostsAreStoredForAsLongAsItSays(t *testing.T) {
 		s.call("PUT /v1/users/bob/following/users/ada", "").is(204)
 		live := s.follow("all", "")
 		for _, store := range []string{"none", "2d", "forever"} {
-			up := newUpstream(t, sends(line("post-"+store, "otter-"+store), fmt.Sprintf(`{"id":"post-%s","author":"ada","text":"otter-%s!","version":2}`+"\n", store, store)))
+			up := newUpstream(t, sends(line("post-"+store, "otter-"+store),
+				fmt.Sprintf(`{"id":"post-%s","author":"ada","text":"otter-%s!","version":2}`+"\n", store, store)))
 			s.putSource(store, "http", up.URL, `,"store":"`+store+`"`)
 			assert.Equal(t, []string{"post-" + store, "edit post-" + store}, names(live.take(2)))
 		}
@@ -202,5 +210,8 @@ func TestASourcesPostsAreStoredForAsLongAsItSays(t *testing.T) {
 		s.getPost("post-forever").is(200)
 		assert.Len(t, s.all("all"), 6, "streams keep them until the log's retention ends, and hear of no delete")
 		assert.NotContains(t, s.logs.String(), "level=ERROR")
-	}, allowLoopback, func(s *testServer) { s.config.ArchiveAfter, s.config.Retention = time.Minute, 1000*time.Hour })
+	}, allowLoopback, func(s *testServer) {
+		s.config.ArchiveAfter = time.Minute
+		s.config.Retention = 1000 * time.Hour
+	})
 }

@@ -74,36 +74,47 @@ func limits(blog string) map[string]limit {
 		"parentheses": {64, nested("(", "a", ")"), rules, `{"add":[{"value":"$"}]}`},
 		"a phrase":    {512, listOf("w%d", " "), rules, `{"add":[{"value":"\"$\""}]}`},
 		"a slop":      {64, listOf("w%d", " "), rules, `{"add":[{"value":"\"$\"~3"}]}`},
-		"a rule's id": {512, letters, rules, `{"add":[{"id":"$","value":"a"}]}`}, "a tag": {1024, letters, rules, `{"add":[{"tag":"$","value":"a"}]}`},
+		"a rule's id": {512, letters, rules,
+			`{"add":[{"id":"$","value":"a"}]}`}, "a tag": {1024, letters, rules, `{"add":[{"tag":"$","value":"a"}]}`},
 		"a key of meta": {256, letters, rules, `{"add":[{"value":"meta.$:a"}]}`},
-		"rules added":   {100_000, listOf(`{"value":"w%d"}`, ","), rules, `{"add":[$]}`}, "rules deleted": {100_000, names, rules, `{"delete":[$]}`},
+		"rules added": {100_000, listOf(`{"value":"w%d"}`, ","), rules,
+			`{"add":[$]}`}, "rules deleted": {100_000, names, rules, `{"delete":[$]}`},
 
-		"a stream's name": {128, letters, "PUT /v1/streams/$", ""}, "a stream's users": {100_000, names, "PUT /v1/streams/m", `{"kind":"mentions","users":[$]}`},
-		"partitions":        {1024, nil, "GET /v1/streams/s/events?follow=false&partition=1/#", ""},
-		"a page of streams": {10_000, nil, "GET /v1/streams?limit=#", ""}, "a page of rules": {10_000, nil, "GET /v1/streams/s/rules?limit=#", ""},
-		"a page of a timeline": {200, nil, "GET /v1/users/ada/timeline?limit=#", ""}, "an insight": {100, nil, "GET /v1/insight/authors?limit=#", ""},
+		"a stream's name": {128, letters, "PUT /v1/streams/$",
+			""}, "a stream's users": {100_000, names, "PUT /v1/streams/m", `{"kind":"mentions","users":[$]}`},
+		"partitions": {1024, nil, "GET /v1/streams/s/events?follow=false&partition=1/#", ""},
+		"a page of streams": {10_000, nil, "GET /v1/streams?limit=#",
+			""}, "a page of rules": {10_000, nil, "GET /v1/streams/s/rules?limit=#", ""},
+		"a page of a timeline": {200, nil, "GET /v1/users/ada/timeline?limit=#",
+			""}, "an insight": {100, nil, "GET /v1/insight/authors?limit=#", ""},
 
-		"a key's name": {512, letters, "POST /v1/keys", `{"name":"$","scopes":["streams"]}`}, "a key's streams": {1000, names, "POST /v1/keys", `{"scopes":["streams"],"streams":[$]}`},
+		"a key's name": {512, letters, "POST /v1/keys",
+			`{"name":"$","scopes":["streams"]}`}, "a key's streams": {1000, names, "POST /v1/keys", `{"scopes":["streams"],"streams":[$]}`},
 		"a key's providers": {100, names, "POST /v1/keys", `{"scopes":["partner"],"providers":[$]}`},
 		"a key's blogs":     {1000, listOf(`"`+blog+`/%d"`, ","), "POST /v1/keys", `{"scopes":["partner"],"blogs":[$]}`},
 		"a token's life":    {365 * 24 * 3600, nil, "POST /v1/users/ada/tokens", `{"ttl_seconds":#}`},
 		"a profile":         {64<<10 - len(`{"id":"ada","bio":""}`), letters, "PUT /v1/users/ada", `{"bio":"$"}`},
 
-		"a source's URL": {512<<10 - len(blog+"/"), letters, source, feed + blog + `/$"}`}, "a source's headers": {16<<10 - 1, letters, source, feed + blog + `","headers":{"A":"$"}}`},
+		"a source's URL": {512<<10 - len(blog+"/"), letters, source,
+			feed + blog + `/$"}`}, "a source's headers": {16<<10 - 1, letters, source, feed + blog + `","headers":{"A":"$"}}`},
 		"a source's interval": {7 * 24 * 3600, nil, source, feed + blog + `","interval_seconds":#}`},
 		"a webhook's URL":     {4096 - len(blog+"/"), letters, "PUT /v1/webhooks/w", `{"stream":"s","url":"` + blog + `/$"}`},
 		"a batch":             {10_000, nil, "PUT /v1/webhooks/w", `{"stream":"s","url":"` + blog + `","batch_size":#}`},
 
-		"photos": {100, listOf(`{"id":"%d","url":"/a"}`, ","), member, home + `,"photos":[$]}`}, "audiences": {20, names, member, home + `,"sees":[$]}`},
-		"a photo's url": {4095, letters, member, home + `,"photos":[{"id":"1","url":"/$"}]}`}, "an alt": {2048, letters, member, home + `,"photos":[{"id":"1","url":"/a","alt":"$"}]}`},
-		"slots": {100, nil, "PUT /v1/spotlight/settings", `{"slots":#}`},
+		"photos": {100, listOf(`{"id":"%d","url":"/a"}`, ","), member,
+			home + `,"photos":[$]}`}, "audiences": {20, names, member, home + `,"sees":[$]}`},
+		"a photo's url": {4095, letters, member,
+			home + `,"photos":[{"id":"1","url":"/$"}]}`},
+		"an alt": {2048, letters, member, home + `,"photos":[{"id":"1","url":"/a","alt":"$"}]}`},
+		"slots":  {100, nil, "PUT /v1/spotlight/settings", `{"slots":#}`},
 
 		"a call to the relay": {256<<10 - len(form+"&name=A&comment=x&other="), letters, comment, form + "&name=A&comment=x&other=$"},
-		"a comment":           {64 << 10, letters, comment, form + "&name=A&comment=$"}, "a comment's name": {400, letters, comment, form + "&comment=x&name=$"},
-		"a comment's url": {2048 - len(blog+"/"), letters, comment, form + "$&name=A&comment=x"},
-		"an author_url":   {200 - len(blog+"/"), letters, comment, form + "&name=A&comment=x&author_url=" + blog + "/$"},
-		"the terms":       {100_000, letters, "PUT /v1/relay/settings", `{"developer_terms":"$"}`},
-		"a sign-in":       padded(4<<10, "POST /console/session", `{"key":"`+adminKey+`"}`),
+		"a comment":           {64 << 10, letters, comment, form + "&name=A&comment=$"},
+		"a comment's name":    {400, letters, comment, form + "&comment=x&name=$"},
+		"a comment's url":     {2048 - len(blog+"/"), letters, comment, form + "$&name=A&comment=x"},
+		"an author_url":       {200 - len(blog+"/"), letters, comment, form + "&name=A&comment=x&author_url=" + blog + "/$"},
+		"the terms":           {100_000, letters, "PUT /v1/relay/settings", `{"developer_terms":"$"}`},
+		"a sign-in":           padded(4<<10, "POST /console/session", `{"key":"`+adminKey+`"}`),
 	}
 }
 
@@ -170,7 +181,8 @@ func TestAPageOfLargeItemsEndsEarly(t *testing.T) {
 			Rules []struct{}
 			Next  string
 		}](s.call("GET /v1/streams/s/rules?limit=10000&cursor="+cursor, "").is(200))
-		sizes, cursor = append(sizes, len(page.Rules)), page.Next
+		sizes = append(sizes, len(page.Rules))
+		cursor = page.Next
 	}
 	require.Equal(t, []int{273, 27}, sizes)
 }
@@ -227,7 +239,8 @@ func TestAMembersLiveEntriesAreLimited(t *testing.T) {
 	require.NoError(t, err)
 	const kept = `user_id, country, category, photo_id, face, state, end_reason, created_ms, started_ms, expires_ms, showing_ms, shown_ms, views`
 	_, err = db.ExecContext(t.Context(), `WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < 998)
-		INSERT INTO spotlight_entries (number, id, reference, `+kept+`) SELECT -n, id || n, reference || '.' || n, `+kept+` FROM spotlight_entries, copies`)
+		INSERT INTO spotlight_entries (number, id, reference, `+kept+`) SELECT -n, id || n, reference || '.' || n, `+kept+
+		` FROM spotlight_entries, copies`)
 	require.NoError(t, errors.Join(err, db.Close(), s.tryStart()))
 
 	s.buy("ada")

@@ -47,13 +47,15 @@ func startWithShortener(t *testing.T, deadline time.Duration, options ...func(*t
 	t.Cleanup(short.Close)
 	return start(t, append(options, func(s *testServer) {
 		s.config.OutboundAllow = []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}
-		s.config.Links.Shorteners, s.config.Links.Deadline = []string{short.Listener.Addr().String()}, deadline
+		s.config.Links.Shorteners = []string{short.Listener.Addr().String()}
+		s.config.Links.Deadline = deadline
 	})...), short
 }
 
 func (s *testServer) enriched(name, settings string, rules ...string) {
 	s.t.Helper()
-	if s.call("PUT /v1/streams/"+name, `{"enrich":["links"]`+settings+`}`).is(201); len(rules) > 0 {
+	s.call("PUT /v1/streams/"+name, `{"enrich":["links"]`+settings+`}`).is(201)
+	if len(rules) > 0 {
 		s.addRules(name, rules...)
 	}
 }
@@ -88,7 +90,8 @@ func TestOnlyEnrichedStreamsSeeWhereLinksLead(t *testing.T) {
 	assert.Equal(t, []post.Link{link}, events[1].Post.QuoteOf.Post.Links)
 	assert.Len(t, events[0].MatchingRules, 4)
 	listed := fmt.Sprintf(`"enrichments":{"links":[{"url":"%s/a","expanded_url":"%[1]s/page/a","via":["%[1]s/via/tracker?/a"],"status":200,"title":"All about otters"}]}}`, short.URL)
-	for name, own := range map[string]string{"rich": `"matching_rules"`, "original": `,"text":"look ` + link.URL + `"}`, "as1": `"expanded_status":200`, "as2": `"url":"` + link.ExpandedURL} {
+	for name, own := range map[string]string{"rich": `"matching_rules"`, "original": `,"text":"look ` + link.URL + `"}`,
+		"as1": `"expanded_status":200`, "as2": `"url":"` + link.ExpandedURL} {
 		assert.Contains(t, s.rawReplay(name, "start")[0], listed)
 		assert.Contains(t, s.rawReplay(name, "start")[0], own)
 	}
@@ -127,7 +130,10 @@ func TestEnrichIsCheckedAndFixed(t *testing.T) {
 
 func TestWaitingPostsHoldUpNeitherIntakeNorPlainStreams(t *testing.T) {
 	t.Parallel()
-	s, short := startWithShortener(t, patience, func(s *testServer) { s.config.MaxLag, s.config.Patience = 500, patience/4 })
+	s, short := startWithShortener(t, patience, func(s *testServer) {
+		s.config.MaxLag = 500
+		s.config.Patience = patience / 4
+	})
 	s.call("PUT /v1/streams/plain", `{"kind":"firehose","feed":"plain"}`).is(201)
 	s.enriched("rich", "", "url:page", "early")
 	s.post("first", short.URL+"/held")

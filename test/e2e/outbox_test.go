@@ -63,7 +63,9 @@ func (o *outbox) restartAfter(downtime time.Duration) {
 	o.now = o.now.Add(downtime)
 	now := o.now
 	var err error
-	o.Manager, err = webhook.Open(o.t.Context(), webhook.Parts{DB: o.db, Now: func() time.Time { return now }, Logger: slog.New(slog.DiscardHandler),
+	o.Manager, err = webhook.Open(o.t.Context(), webhook.Parts{DB: o.db, Now: func() time.Time {
+		return now
+	}, Logger: slog.New(slog.DiscardHandler),
 		Outbound: outbound.New([]netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}, "")})
 	require.NoError(o.t, err)
 	ctx, cancel := context.WithCancel(o.t.Context())
@@ -94,7 +96,8 @@ func (o *outbox) publish(kind string, users ...string) {
 func (o *outbox) holds(users ...string) {
 	o.t.Helper()
 	require.EventuallyWithT(o.t, func(c *assert.CollectT) {
-		held, err := sqldb.Column[string](o.t.Context(), o.db, `SELECT replace(replace(data, '{"user":"', ''), '"}', '') FROM outbox ORDER BY seq`)
+		held, err := sqldb.Column[string](o.t.Context(), o.db,
+			`SELECT replace(replace(data, '{"user":"', ''), '"}', '') FROM outbox ORDER BY seq`)
 		assert.NoError(c, err)
 		assert.Equal(c, users, held)
 	}, patience, 5*time.Millisecond)
@@ -134,7 +137,8 @@ func TestPublishedEventsAreSentOnceCommitted(t *testing.T) {
 		o.publish(webhook.PhotoPending, "unwanted")
 		o.publish(webhook.RefundDue, "a")
 		first := r.expectUsers("a")
-		assert.JSONEq(t, `{"events":[{"cursor":"ev0000000000000003","type":"spotlight.refund_due","at":"`+o.now.Format(time.RFC3339)+`","user":"a"}]}`, string(first.body))
+		assert.JSONEq(t, `{"events":[{"cursor":"ev0000000000000003","type":"spotlight.refund_due","at":"`+
+			o.now.Format(time.RFC3339)+`","user":"a"}]}`, string(first.body))
 		verifier, err := standardwebhooks.NewWebhook(hook.Secret)
 		require.NoError(t, err)
 		require.NoError(t, verifier.Verify(first.body, first.header))

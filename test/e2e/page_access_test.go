@@ -31,7 +31,8 @@ func TestNoRouteIsAddedPastTheTables(t *testing.T) {
 	require.NoError(t, err)
 	var found []string
 	for _, file := range files {
-		if file = filepath.ToSlash(file); strings.HasSuffix(file, "_test.go") || strings.Contains(file, "/demo/") {
+		file = filepath.ToSlash(file)
+		if strings.HasSuffix(file, "_test.go") || strings.Contains(file, "/demo/") {
 			continue
 		}
 		source, err := os.ReadFile(file)

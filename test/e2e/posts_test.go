@@ -25,7 +25,8 @@ func TestAPostIsCompletedAndReadBack(t *testing.T) {
 	p := decode[post.Post](created)
 	assert.NotEmpty(t, p.ID)
 	assert.NotZero(t, p.CreatedAt)
-	assert.Equal(t, post.Post{ID: p.ID, CreatedAt: p.CreatedAt, Version: 1, Author: post.Author{ID: "ada"}, Text: p.Text, Lang: "en", Langs: []string{"en"},
+	assert.Equal(t, post.Post{ID: p.ID, CreatedAt: p.CreatedAt, Version: 1, Author: post.Author{ID: "ada"}, Text: p.Text,
+		Lang: "en", Langs: []string{"en"},
 		Hashtags: []string{"go"}, Mentions: []string{"bob"}, Links: []post.Link{{URL: "https://example.com/a"}}, Visibility: post.Public}, p)
 	assert.Equal(t, created.body, s.call("GET "+created.header.Get("Location"), "").is(200).body)
 	s.call("POST /v1/posts", created.body).is(200)
@@ -55,7 +56,8 @@ func TestAnEditGoesToTheStreamsThatItNowMatches(t *testing.T) {
 	}
 	s.call("PATCH /v1/posts/q", `{"text":"x"}`).refused(404, "post_not_found")
 
-	s.ingest(`{"id":"p","author":"ada","text":"#heron again","version":3}` + "\n" + line("p", "#otter") + `{"id":"q","author":"ada","text":"#heron","version":5}`)
+	s.ingest(`{"id":"p","author":"ada","text":"#heron again","version":3}` + "\n" + line("p", "#otter") +
+		`{"id":"q","author":"ada","text":"#heron","version":5}`)
 	assert.Equal(t, "#heron again", decode[post.Post](s.call("GET /v1/posts/p?wait=true", "")).Text)
 	assert.Equal(t, []string{"p"}, s.all("otters"))
 	assert.Equal(t, []string{"edit p", "edit p", "q"}, s.all("herons"))
@@ -124,7 +126,8 @@ func TestBrokenLinesAreReportedAndTheRestGoThrough(t *testing.T) {
 	s.stream("s", "source:test")
 	atLimit := `{"id":"big","author":"ada","text":"","meta":{"a":"` + strings.Repeat("x", input.MaxLineBytes)
 	atLimit = atLimit[:input.MaxLineBytes-3] + `"}}`
-	body := "\ufeff" + line("a", "x") + "\r\n{\"id\":\n" + line("b", "x") + `{"text":"x"}` + "\n" + atLimit + " \n" + atLimit + "\r\n" + strings.TrimSpace(line("c", "x"))
+	body := "\ufeff" + line("a", "x") + "\r\n{\"id\":\n" + line("b", "x") + `{"text":"x"}` + "\n" + atLimit + " \n" +
+		atLimit + "\r\n" + strings.TrimSpace(line("c", "x"))
 	var zipped bytes.Buffer
 	zipper := gzip.NewWriter(&zipped)
 	_, _ = io.WriteString(zipper, body)

@@ -54,7 +54,8 @@ func TestEveryCursorResumesWithoutGapOrRepeat(t *testing.T) {
 
 func TestACursorIsRefusedAndNeverMoved(t *testing.T) {
 	t.Parallel()
-	s, other := start(t), start(t)
+	s := start(t)
+	other := start(t)
 	s.firehose("s")
 	other.firehose("s")
 	_, old := s.replay("s", "")
@@ -144,10 +145,12 @@ func TestDeletedMeansGone(t *testing.T) {
 	}
 	s.call("POST /v1/posts", secret).is(201)
 	s.call("PATCH /v1/posts/p", `{"text":"regret more"}`).is(200)
-	s.ingest(carrying("quote", "quote_of") + "\n" + carrying("reply", "reply_to") + "\n" + `{"id":"deep","author":"cy","repost_of":` + carrying("quote", "quote_of") + "}")
+	s.ingest(carrying("quote", "quote_of") + "\n" + carrying("reply", "reply_to") + "\n" +
+		`{"id":"deep","author":"cy","repost_of":` + carrying("quote", "quote_of") + "}")
 	s.call("DELETE /v1/posts/p", "").is(204)
 	s.call("DELETE /v1/posts/early", "").is(204)
-	assert.Equal(t, ingested{Accepted: 2, Repeats: 1, Errors: s.ingest("").Errors}, s.ingest(line("early", "regret")+carrying("late", "repost_of")))
+	assert.Equal(t, ingested{Accepted: 2, Repeats: 1, Errors: s.ingest("").Errors},
+		s.ingest(line("early", "regret")+carrying("late", "repost_of")))
 
 	for range 2 {
 		for _, id := range []string{"p", "early"} {
@@ -193,7 +196,8 @@ func TestASlowReaderHoldsNobodyUpAndLosesNothing(t *testing.T) {
 	t.Parallel()
 	s := start(t)
 	s.firehose("s")
-	stalled, brisk := s.follow("s", "", "Accept-Encoding", "identity"), s.follow("s", "")
+	stalled := s.follow("s", "", "Accept-Encoding", "identity")
+	brisk := s.follow("s", "")
 	// More than sockets hold, and more than the server keeps in memory.
 	padding := `,"padding":"` + strings.Repeat("x", 1<<20) + `"}` + "\n"
 	var want []string
@@ -208,7 +212,10 @@ func TestASlowReaderHoldsNobodyUpAndLosesNothing(t *testing.T) {
 
 func TestOverloadIsRefusedAndDeletesStillFit(t *testing.T) {
 	t.Parallel()
-	s := start(t, func(s *testServer) { s.config.MaxLag, s.config.Patience = 500, 50*time.Millisecond })
+	s := start(t, func(s *testServer) {
+		s.config.MaxLag = 500
+		s.config.Patience = 50 * time.Millisecond
+	})
 	s.firehose("s")
 	live := s.follow("s", "")
 	// The store stalls while someone else holds SQLite's write lock.

@@ -16,15 +16,19 @@ import (
 
 func (s *testServer) hookSite(name, blog string, r *receiver) (secret string) {
 	s.t.Helper()
-	return decode[struct{ Secret string }](s.call("PUT /v1/sites/"+name, fmt.Sprintf(`{"kind":"webhook","url":%q,"endpoint":%q}`, blog, r.url)).is(201)).Secret
+	return decode[struct{ Secret string }](s.call("PUT /v1/sites/"+name,
+		fmt.Sprintf(`{"kind":"webhook","url":%q,"endpoint":%q}`, blog, r.url)).is(201)).Secret
 }
 
 func TestARegisteredSiteGetsASignedWebhookUntilItAnswers(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, s *testServer) {
-		r, inner, key := newReceiver(t), newReceiver(t), s.commenter("ada")
+		r := newReceiver(t)
+		inner := newReceiver(t)
+		key := s.commenter("ada")
 		secret := s.hookSite("blog", "https://www.Blog.example", r)
 		s.hookSite("inner", "https://blog.example/guests/", inner)
-		s.call("PUT /v1/sites/twin", fmt.Sprintf(`{"kind":"webhook","url":"http://blog.example/","endpoint":%q}`, r.url)).refused(409, "site_exists")
+		s.call("PUT /v1/sites/twin", fmt.Sprintf(`{"kind":"webhook","url":"http://blog.example/","endpoint":%q}`,
+			r.url)).refused(409, "site_exists")
 		s.call("PUT /v1/sites/bad", `{"kind":"wordpress","url":"http://blog.example/wp"}`).refused(422, "invalid_site")
 		assert.NotContains(t, s.call("GET /v1/sites", "").is(200).body, secret)
 
@@ -44,7 +48,8 @@ func TestARegisteredSiteGetsASignedWebhookUntilItAnswers(t *testing.T) {
 		assert.Equal(t, first.id(), r.expect("comment "+id).answer(200).id())
 		assert.Equal(t, "delivered", s.arrives(id))
 
-		for status, want := range map[int]string{202: "awaiting_moderation: the blog holds it for moderation", 403: "failed: comments are closed on this post",
+		for status, want := range map[int]string{202: "awaiting_moderation: the blog holds it for moderation",
+			403: "failed: comments are closed on this post",
 			409: "delivered", 404: "failed: the blog answered 404 Not Found"} {
 			id := s.comment(key, "https://blog.example/guests/2", fmt.Sprint("Status ", status)).ID
 			inner.expect("comment " + id).answer(status)
@@ -65,7 +70,8 @@ func TestARegisteredSiteGetsASignedWebhookUntilItAnswers(t *testing.T) {
 		r.expect("comment " + id).answer(204)
 		assert.Equal(t, "delivered", s.arrives(id))
 		s.call("POST /v1/comments/"+id+"/retry", "").refused(409, "comment_not_retryable")
-		assert.JSONEq(t, `{"queued":0,"held":0,"spam":0,"delivered":3,"awaiting_moderation":1,"failed":2}`, s.call("GET /v1/comments/counts", "").body)
+		assert.JSONEq(t, `{"queued":0,"held":0,"spam":0,"delivered":3,"awaiting_moderation":1,"failed":2}`,
+			s.call("GET /v1/comments/counts", "").body)
 
 		var listed []string
 		for cursor, more := "", true; more; more = cursor != "" {
@@ -85,7 +91,9 @@ func TestARegisteredSiteGetsASignedWebhookUntilItAnswers(t *testing.T) {
 
 func TestASlowBlogHoldsUpNoOther(t *testing.T) {
 	t.Parallel()
-	s, slow, quick := start(t, allowLoopback), newReceiver(t), newMentioned(t)
+	s := start(t, allowLoopback)
+	slow := newReceiver(t)
+	quick := newMentioned(t)
 	key := s.commenter("ada")
 	s.hookSite("slow", "https://slow.example", slow)
 	first := s.comment(key, "https://slow.example/1", "One").ID
@@ -108,16 +116,21 @@ func TestTheStateSaysWhyABlogCannotBeReached(t *testing.T) {
 	plain := httptest.NewServer(serveText("text/html", "<p>No endpoint"))
 	t.Cleanup(plain.Close)
 	s := start(t, allowLoopback)
-	assert.Equal(t, "failed: the blog is not registered here, and its page takes no Webmentions", s.arrives(s.comment(s.commenter("ada"), plain.URL, "x").ID))
+	assert.Equal(t, "failed: the blog is not registered here, and its page takes no Webmentions",
+		s.arrives(s.comment(s.commenter("ada"), plain.URL, "x").ID))
 
-	guarded, blog := start(t), newMentioned(t)
-	assert.Contains(t, guarded.arrives(guarded.comment(guarded.commenter("ada"), blog.url, "x").ID), "failed: the blog is at a private address")
+	guarded := start(t)
+	blog := newMentioned(t)
+	assert.Contains(t, guarded.arrives(guarded.comment(guarded.commenter("ada"), blog.url, "x").ID),
+		"failed: the blog is at a private address")
 	assert.Empty(t, blog.mentions)
 }
 
 func TestARouteThatTookNothingCanBeLeft(t *testing.T) {
 	t.Parallel()
-	s, r, blog := start(t, allowLoopback), newReceiver(t), newMentioned(t)
+	s := start(t, allowLoopback)
+	r := newReceiver(t)
+	blog := newMentioned(t)
 	key := s.commenter("ada")
 	s.hookSite("blog", blog.url, r)
 	refused := s.comment(key, blog.url, "Refused").ID

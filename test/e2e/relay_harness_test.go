@@ -108,7 +108,8 @@ func newMentioned(t *testing.T) *mentioned {
 		if response, err := http.DefaultClient.Do(request); err == nil {
 			page, _ := io.ReadAll(response.Body)
 			_ = response.Body.Close()
-			got.page, got.status = string(page), response.StatusCode
+			got.page = string(page)
+			got.status = response.StatusCode
 		}
 		m.mentions <- got
 		w.WriteHeader(http.StatusAccepted)

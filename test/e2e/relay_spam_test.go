@@ -19,9 +19,12 @@ func withLinks(count, salt int) string {
 
 func TestSpamIsStoppedBeforeItIsForwarded(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, s *testServer) {
-		blog, r, key := newMentioned(t), newReceiver(t), s.commenter("ada")
+		blog := newMentioned(t)
+		r := newReceiver(t)
+		key := s.commenter("ada")
 		s.call("PUT /v1/webhooks/w", fmt.Sprintf(`{"url":%q,"events":["comment.*"]}`, r.url)).is(201)
-		held, stopped := s.comment(key, blog.url, withLinks(3, 0)), s.comment(key, blog.url, withLinks(6, 0))
+		held := s.comment(key, blog.url, withLinks(3, 0))
+		stopped := s.comment(key, blog.url, withLinks(6, 0))
 		assert.Equal(t, "held: it has 3 links", held.State+": "+held.Reason)
 		assert.Equal(t, "spam", stopped.State)
 		assert.Contains(t, string(r.expect("comment.held ").answer(200).body), held.ID)
@@ -114,10 +117,12 @@ func TestPersistentSpamDisablesAKeyAndItsAccount(t *testing.T) {
 
 		_, partner := s.newKey(`{"scopes":["partner"],"providers":["forum"]}`)
 		as := func(user, n int) reply {
-			return s.relay(partner, "sendcommentas.json", "url", blog.url, "comment", withLinks(6, n), "provider", "forum", "identity", fmt.Sprint(user), "name", "N")
+			return s.relay(partner, "sendcommentas.json", "url", blog.url, "comment", withLinks(6, n), "provider", "forum",
+				"identity", fmt.Sprint(user), "name", "N")
 		}
 		for n := range 50 {
-			if as(n/5, n).is(200); n == 4 {
+			as(n/5, n).is(200)
+			if n == 4 {
 				as(0, 99).failed(403, "account_disabled")
 			}
 		}
@@ -131,11 +136,13 @@ func TestAkismetIsAskedAndCorrected(t *testing.T) {
 	t.Parallel()
 	calls := make(chan string, 100)
 	akismet := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		calls <- strings.Join([]string{r.URL.Path, r.PostFormValue("api_key"), r.PostFormValue("user_ip"), r.PostFormValue("comment_author")}, " ")
+		calls <- strings.Join([]string{r.URL.Path, r.PostFormValue("api_key"), r.PostFormValue("user_ip"),
+			r.PostFormValue("comment_author")}, " ")
 		_, _ = io.WriteString(w, r.PostFormValue("comment_content"))
 	}))
 	t.Cleanup(akismet.Close)
-	s, blog := start(t, allowLoopback), newMentioned(t)
+	s := start(t, allowLoopback)
+	blog := newMentioned(t)
 	key := s.commenter("ada")
 	shown := s.call("PUT /v1/relay/settings", fmt.Sprintf(`{"akismet":{"key":"hunter2","url":%q}}`, akismet.URL)).is(200).body
 	s.call("PUT /v1/relay/settings", shown).is(200)

@@ -32,7 +32,8 @@ func unserialize(t *testing.T, body string) (r relayed) {
 
 func TestEveryFormatSaysTheSame(t *testing.T) {
 	t.Parallel()
-	s, blog := start(t, allowLoopback), newMentioned(t)
+	s := start(t, allowLoopback)
+	blog := newMentioned(t)
 	key := s.commenter("ada")
 	sent := s.comment(key, blog.url+"/a", "Hello")
 	s.arrives(sent.ID)
@@ -41,7 +42,8 @@ func TestEveryFormatSaysTheSame(t *testing.T) {
 		{"Bearer " + adminKey, "sendcommentas", "url", blog.url, "comment", "x", "identity", "1", "name", "n", "provider", `Café 日本 <b>&";}`},
 	} {
 		as := func(extension string) reply { return s.relay(call[0], call[1]+extension, call[2:]...) }
-		want, fromXML := decode[relayed](as(".json")), relayed{}
+		want := decode[relayed](as(".json"))
+		fromXML := relayed{}
 		require.NoError(t, xml.Unmarshal([]byte(as(".xml").is(as(".json").status).body), &fromXML))
 		assert.Equal(t, want, fromXML)
 		assert.Equal(t, want, unserialize(t, as(".php").body))
@@ -57,7 +59,8 @@ func TestEveryFormatSaysTheSame(t *testing.T) {
 
 func TestBadCommentsAreRefusedByName(t *testing.T) {
 	t.Parallel()
-	s, blog := start(t, allowLoopback), newMentioned(t)
+	s := start(t, allowLoopback)
+	blog := newMentioned(t)
 	key := s.commenter("ada")
 	for want, fields := range map[string][]string{
 		"missing param 'comment'":                        {"comment", " \r\n\ufeff\u00a0"},
@@ -71,7 +74,8 @@ func TestBadCommentsAreRefusedByName(t *testing.T) {
 		"param 'deliver' is for sendcommentas":           {"deliver", "false"},
 		"param 'author_url' must be a URL that starts w": {"author_url", "data:text/html,x"},
 	} {
-		assert.Contains(t, decode[relayed](s.relay(key, "sendcomment.json", append([]string{"url", blog.url, "comment", "x"}, fields...)...)).Message, want)
+		assert.Contains(t, decode[relayed](s.relay(key, "sendcomment.json",
+			append([]string{"url", blog.url, "comment", "x"}, fields...)...)).Message, want)
 	}
 	s.call("POST /api/sendcomment.json", `{"url":"x"}`, "Content-Type", "application/json").failed(415, "invalid_form")
 	assert.JSONEq(t, `{"comments":[]}`, s.call("GET /v1/comments", "").is(200).body)
@@ -108,7 +112,8 @@ func TestRequest500PassesAnd501IsRefused(t *testing.T) {
 		s.restart()
 		assert.Contains(t, status(".json").is(200).header.Get("RateLimit"), `"daily";r=0;t=`)
 		for extension, want := range map[string]string{".json": `{"status":"failure","message":"rate limit exceeded: 500`,
-			".xml": "<status>failure</status><message>rate limit", ".php": `a:3:{s:6:"status";s:7:"failure";`, "": "status: failure\nmessage: rate limit"} {
+			".xml": "<status>failure</status><message>rate limit", ".php": `a:3:{s:6:"status";s:7:"failure";`,
+			"": "status: failure\nmessage: rate limit"} {
 			refusal := status(extension).is(429)
 			assert.Contains(t, refusal.body, want)
 			assert.Equal(t, `"daily";q=500;w=86400`, refusal.header.Get("RateLimit-Policy"))
@@ -126,10 +131,12 @@ func TestRequest500PassesAnd501IsRefused(t *testing.T) {
 
 func TestPartnersAndTokensCommentOnlyAsTheyMay(t *testing.T) {
 	t.Parallel()
-	s, blog := start(t, allowLoopback), newMentioned(t)
+	s := start(t, allowLoopback)
+	blog := newMentioned(t)
 	_, partner := s.newKey(fmt.Sprintf(`{"scopes":["partner"],"providers":["Twitter","bluesky","forum"],"blogs":["%s/ours"]}`, blog.url))
 	as := func(more ...string) reply {
-		return s.relay(partner, "sendcommentas.json", append([]string{"url", blog.url + "/ours/1", "comment", "Hi", "provider", "x", "identity", "12", "name", "Zoë"}, more...)...)
+		return s.relay(partner, "sendcommentas.json",
+			append([]string{"url", blog.url + "/ours/1", "comment", "Hi", "provider", "x", "identity", "12", "name", "Zoë"}, more...)...)
 	}
 	first := as().is(200)
 	assert.Empty(t, first.header.Get("RateLimit"))
@@ -163,9 +170,12 @@ func TestPartnersAndTokensCommentOnlyAsTheyMay(t *testing.T) {
 
 func TestACommentIsAReplyPostAndAWebmentionUntilItIsWithdrawn(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, s *testServer) {
-		blog, key := newMentioned(t), s.commenter("ada")
+		blog := newMentioned(t)
+		key := s.commenter("ada")
 		target := blog.url + "/otters_(café)?a=1&b=2"
-		s.call("POST /v1/ingest?format=feed", `<rss version="2.0"><channel><title>B</title><item><title>T</title><link>`+strings.ReplaceAll(target, "&", "&amp;")+`</link></item></channel></rss>`).is(200)
+		s.call("POST /v1/ingest?format=feed",
+			`<rss version="2.0"><channel><title>B</title><item><title>T</title><link>`+
+				strings.ReplaceAll(target, "&", "&amp;")+`</link></item></channel></rss>`).is(200)
 		s.stream("s", "otter is:reply")
 		s.follows("bob", "ada")
 		sent := s.comment(key, target+"#respond", "An otter <script>alert(1)</script>\nreally")
@@ -173,7 +183,8 @@ func TestACommentIsAReplyPostAndAWebmentionUntilItIsWithdrawn(t *testing.T) {
 
 		got := blog.next(t)
 		assert.Equal(t, mention{s.url + "/comments/" + sent.ID, target, got.page, 200}, got)
-		for _, want := range []string{`class="h-entry"`, `class="u-in-reply-to" rel="nofollow ugc" href="` + strings.ReplaceAll(target, "&", "&amp;"),
+		for _, want := range []string{`class="h-entry"`,
+			`class="u-in-reply-to" rel="nofollow ugc" href="` + strings.ReplaceAll(target, "&", "&amp;"),
 			`class="p-name">ada<`, `An otter &lt;script&gt;alert(1)&lt;/script&gt;<br>really`} {
 			assert.Contains(t, got.page, want)
 		}

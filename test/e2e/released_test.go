@@ -16,7 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Each file in testdata/released holds a data folder and a backup that a release wrote, and what it answered. None is ever rewritten.
+// Each file in testdata/released holds a data folder and a backup that a release wrote, and what it answered. None is
+// ever rewritten.
 const releasedDir = "testdata/released"
 
 var newRelease = flag.String("release", "", "write this name's file in "+releasedDir)
@@ -85,7 +86,8 @@ func checkRelease(t *testing.T, path string) {
 // assertStillSays compares JSON lines. A later release may add members to an object.
 func assertStillSays(t *testing.T, was, is, about string) {
 	t.Helper()
-	old, now := strings.Split(strings.TrimSpace(was), "\n"), strings.Split(strings.TrimSpace(is), "\n")
+	old := strings.Split(strings.TrimSpace(was), "\n")
+	now := strings.Split(strings.TrimSpace(is), "\n")
 	require.Len(t, now, len(old), about)
 	for i := range old {
 		var want, got any

@@ -23,7 +23,8 @@ func (h heldShard) Push(ctx context.Context, batch []queue.Delivery) error {
 
 func TestARepeatIsNotAcknowledgedBeforeItsFanOut(t *testing.T) {
 	t.Parallel()
-	pushing, repeated := make(chan struct{}), make(chan struct{})
+	pushing := make(chan struct{})
+	repeated := make(chan struct{})
 	hold := sync.OnceFunc(func() {
 		close(pushing)
 		select {

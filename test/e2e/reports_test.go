@@ -14,7 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// TestWhatUsersOfOtherTimelinesReport has a case for each of fifteen faults that were reported against other systems. In each, ada follows bob.
+// TestWhatUsersOfOtherTimelinesReport has a case for each of fifteen faults that were reported against other systems.
+// In each, ada follows bob.
 func TestWhatUsersOfOtherTimelinesReport(t *testing.T) {
 	t.Parallel()
 	for name, test := range map[string]func(*testing.T, *testServer){
@@ -144,7 +145,8 @@ func TestWhatUsersOfOtherTimelinesReport(t *testing.T) {
 			var polled []string
 			s.eventually(func() bool {
 				p := s.page("/v1/users/ada/timeline?limit=200&after=" + after)
-				polled, after = append(p.ids(), polled...), p.Newest
+				polled = append(p.ids(), polled...)
+				after = p.Newest
 				return len(polled) >= 1200
 			})
 			writers.Wait()
@@ -157,7 +159,8 @@ func TestWhatUsersOfOtherTimelinesReport(t *testing.T) {
 			s.says("bob", "p", `,"feeds":["g"],"mentions":["ada"]`)
 			s.reposts("ada", "r", "p")
 			s.says("ada", "q", `,"feeds":["g"],"quote_of":`+by("bob", "p", ""))
-			paths := []string{"/v1/users/ada/timeline", "/v1/users/ada/mentions", "/v1/users/ada/posts", "/v1/users/bob/posts", "/v1/feeds/g", "/v1/feeds/g?format=jsonfeed", "/v1/posts/p", "/v1/posts/q"}
+			paths := []string{"/v1/users/ada/timeline", "/v1/users/ada/mentions", "/v1/users/ada/posts",
+				"/v1/users/bob/posts", "/v1/feeds/g", "/v1/feeds/g?format=jsonfeed", "/v1/posts/p", "/v1/posts/q"}
 			for _, path := range paths {
 				assert.Contains(t, s.call("GET "+path, "").body, "Text of p.", path)
 			}

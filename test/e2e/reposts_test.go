@@ -40,7 +40,8 @@ func TestRepostsOfRepostsMayArriveInAnyOrder(t *testing.T) {
 			if n > 0 {
 				more += fmt.Sprintf(`,"repost_of":%q`, id(n-1))
 			}
-			if body += by(fmt.Sprint("u", n), id(n), more); round < 4 || n == order[3] {
+			body += by(fmt.Sprint("u", n), id(n), more)
+			if round < 4 || n == order[3] {
 				s.call("POST /v1/ingest?import=true", body).is(200)
 				s.home("ada")
 				body = ""

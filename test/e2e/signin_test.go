@@ -27,7 +27,9 @@ func (s *testServer) openID() *mockoidc.MockOIDC {
 	provider, err := mockoidc.Run()
 	require.NoError(s.t, err)
 	s.t.Cleanup(func() { _ = provider.Shutdown() })
-	put := s.call("PUT /v1/providers/sso", fmt.Sprintf(`{"title":"Company SSO","issuer":%q,"client_id":%q,"client_secret":%q}`, provider.Issuer(), provider.ClientID, provider.ClientSecret)).is(200)
+	put := s.call("PUT /v1/providers/sso",
+		fmt.Sprintf(`{"title":"Company SSO","issuer":%q,"client_id":%q,"client_secret":%q}`, provider.Issuer(),
+			provider.ClientID, provider.ClientSecret)).is(200)
 	assert.NotContains(s.t, put.body+s.call("GET /v1/providers", "").body, provider.ClientSecret)
 	return provider
 }
@@ -74,7 +76,10 @@ func (r reply) find(pattern string) string {
 func TestSigningInLinksIdentitiesAndGetsAKey(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, s *testServer) {
 		const signedIn = `<code>(.+?)</code>`
-		provider, first, second, app := s.openID(), s.visitor(), s.visitor(), s.visitor()
+		provider := s.openID()
+		first := s.visitor()
+		second := s.visitor()
+		app := s.visitor()
 		s.says("sso:1", "earlier", "")
 		user := first.signIn(provider, "1").find(signedIn)
 		assert.Equal(t, []string{"earlier"}, s.home(user))
@@ -101,7 +106,8 @@ func TestSigningInLinksIdentitiesAndGetsAKey(t *testing.T) {
 		old := newKey()
 		mine := s.comment(old, newMentioned(t).url, "Mine").ID
 		assert.Equal(t, "ada", s.storedComment(mine).Author)
-		assert.Contains(t, s.relay(newKey(), "commentstatus.json", "comment_id", mine).is(200).header.Get("RateLimit"), "r=498", "a new key brings no new count")
+		assert.Contains(t, s.relay(newKey(), "commentstatus.json", "comment_id", mine).is(200).header.Get("RateLimit"),
+			"r=498", "a new key brings no new count")
 		s.relay(old, "commentstatus.json").failed(401, "key_invalid")
 		s.call("PATCH /v1/relay/accounts/ada", `{"disabled":true}`).is(200)
 		app.send("POST /account/key", accept).is(403)
@@ -123,7 +129,9 @@ func TestSigningInLinksIdentitiesAndGetsAKey(t *testing.T) {
 func TestASignInEndsOnlyInTheBrowserThatBeganIt(t *testing.T) {
 	t.Parallel()
 	s := start(t, allowLoopback)
-	provider, starter, other := s.openID(), s.visitor(), s.visitor()
+	provider := s.openID()
+	starter := s.visitor()
+	other := s.visitor()
 	starter.CheckRedirect = func(next *http.Request, _ []*http.Request) error {
 		if strings.Contains(next.URL.Path, "/callback/") {
 			return http.ErrUseLastResponse
@@ -161,13 +169,15 @@ func TestThePresetOfXSignsInByPlainOAuth(t *testing.T) {
 	s := start(t, allowLoopback)
 	s.call("PUT /v1/providers/x", strings.ReplaceAll(`{"client_id":"i","auth_url":"X/authorize","token_url":"X/token","user_url":"X/me"}`, "X", x.URL)).is(200)
 	assert.Equal(t, "twitter:1234567890123456789", s.visitor().send("POST /account/start/x", "").find(`name="author" value="(.+?)"`))
-	assert.Contains(t, s.call("PUT /v1/providers/google", `{"client_id":"i"}`).is(200).body, `"redirect_url":"`+s.url+"/account/callback/google")
+	assert.Contains(t, s.call("PUT /v1/providers/google", `{"client_id":"i"}`).is(200).body,
+		`"redirect_url":"`+s.url+"/account/callback/google")
 	s.call("PUT /v1/providers/mine", `{"client_id":"i"}`).refused(422, "invalid_provider")
 }
 
 func TestTheAccountPagesWorkInABrowser(t *testing.T) {
 	t.Parallel()
-	s, blog := start(t, allowLoopback), newMentioned(t)
+	s := start(t, allowLoopback)
+	blog := newMentioned(t)
 	s.openID()
 	s.call("PUT /v1/relay/settings", `{"developer_terms":"Send only what people wrote.\n\n<b>No spam.</b>"}`).is(200)
 	b := s.browse()

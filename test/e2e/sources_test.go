@@ -24,7 +24,8 @@ func TestAnHTTPSourceOutlastsDropsStallsAndRefusals(t *testing.T) {
 	t.Parallel()
 	tweets := slices.Concat([]string{tweetLine(1, ""), "\r\n", tweetLine(2, ""), tweetLine(3, "")},
 		captured(t, "twitter_v1/powertrack_original_format.jsonl.gz"), captured(t, "gnip/gnacs_2013.jsonl.gz"),
-		[]string{`{"delete":{"status":{"id":99}}}` + "\r\n", `{"warning":{"code":"FALLING_BEHIND"}}` + "\r\n", "nonsense\r\n", tweetLine(4, "")})
+		[]string{`{"delete":{"status":{"id":99}}}` + "\r\n", `{"warning":{"code":"FALLING_BEHIND"}}` + "\r\n",
+			"nonsense\r\n", tweetLine(4, "")})
 	half := len(tweets) / 2
 	up := newUpstream(t, drops(tweets[0], tweets[2][:30]), answers(503, "busy"), sends(tweets[:half]...), sends(tweets[half-1:]...), sends())
 	s := start(t, allowLoopback)
@@ -45,7 +46,8 @@ func TestAnHTTPSourceOutlastsDropsStallsAndRefusals(t *testing.T) {
 
 func TestAnHTTPSourceResumesServerSentEvents(t *testing.T) {
 	t.Parallel()
-	up := newUpstream(t, drops("id: 1\ndata: "+line("a", "x")+"\n", "id: 2\ndata: "+line("b", "x")), sends("id: 2\ndata: "+line("b", "x")+"\n"))
+	up := newUpstream(t, drops("id: 1\ndata: "+line("a", "x")+"\n", "id: 2\ndata: "+line("b", "x")),
+		sends("id: 2\ndata: "+line("b", "x")+"\n"))
 	s := start(t, allowLoopback)
 	s.firehose("all")
 	s.putSource("sse", "http", up.URL, "")
@@ -54,7 +56,8 @@ func TestAnHTTPSourceResumesServerSentEvents(t *testing.T) {
 	assert.Equal(t, "1", up.asked()[1].Header.Get("Last-Event-ID"))
 }
 
-// replaysFromCursor sends frames from a cursor, inclusively, but no more than a third of them a connection. It drops and stalls by turns.
+// replaysFromCursor sends frames from a cursor, inclusively, but no more than a third of them a connection. It drops
+// and stalls by turns.
 func replaysFromCursor(frames []string, placeOf func(i int) int64) http.HandlerFunc {
 	var connections atomic.Int32
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -71,7 +74,8 @@ func TestABlueskySourceLosesNothingAndRepeatsNothing(t *testing.T) {
 	t.Parallel()
 	v1 := captured(t, "jetstream/production_v1_2026.jsonl.gz")
 	for i := range 12 {
-		v1 = append(v1, skyFrame(2*i, "a", skyCommit("create", "feed.post", fmt.Sprint(i), `{"text":"otter"}`)), skyFrame(2*i+1, "a", skyCommit("delete", "feed.post", fmt.Sprint("old", i), "null")))
+		v1 = append(v1, skyFrame(2*i, "a", skyCommit("create", "feed.post", fmt.Sprint(i), `{"text":"otter"}`)),
+			skyFrame(2*i+1, "a", skyCommit("delete", "feed.post", fmt.Sprint("old", i), "null")))
 	}
 	v1 = append(v1, skyFrame(99, "b", skyCommit("create", "graph.follow", "f", `{"subject":"did:plc:a"}`)))
 	var v2 []string
@@ -127,7 +131,8 @@ func TestABlueskySourceGetsPastWhatItCannotUse(t *testing.T) {
 	state := s.awaitSource("sky", func(s *sourceState) bool { return s.Status.Connections == 2 })
 	assert.Contains(t, state.Status.Rejection, "4 MiB")
 	assert.Contains(t, state.Status.Notice, "missed")
-	assert.Equal(t, []string{"7", "1767323045000000"}, []string{up.asked()[1].URL.Query().Get("cursor"), up.asked()[2].URL.Query().Get("cursor")})
+	assert.Equal(t, []string{"7", "1767323045000000"},
+		[]string{up.asked()[1].URL.Query().Get("cursor"), up.asked()[2].URL.Query().Get("cursor")})
 }
 
 func TestACursorWaitsForTheDisk(t *testing.T) {
@@ -165,11 +170,13 @@ func TestAMastodonSourceRefillsItsGaps(t *testing.T) {
 			uri := func(n int) string { return fmt.Sprint("https://b.example/s/", 2e17+n) }
 			var first, want []string
 			for _, line := range append(captured(t, "mastodon/stream_statuses.jsonl.gz"), status(1)) {
-				first, want = append(first, frame("update", strings.TrimSpace(line))), append(want, line+"\n")
+				first = append(first, frame("update", strings.TrimSpace(line)))
+				want = append(want, line+"\n")
 			}
 			want = append(ingestedAlone(t, "", want), uri(2), uri(3), uri(4), "edit "+uri(4), "delete "+uri(0))
 			streaming := newUpstream(t, drops(first...), sends(frame("update", status(3)), frame("update", status(4))),
-				sends(frame("status.update", mastodonStatus(2e17+4, `,"content":"beaver"`)), frame("delete", fmt.Sprint(int(2e17))), frame("update", status(0))))
+				sends(frame("status.update", mastodonStatus(2e17+4, `,"content":"beaver"`)),
+					frame("delete", fmt.Sprint(int(2e17))), frame("update", status(0))))
 			rest := newUpstream(t, func(w http.ResponseWriter, r *http.Request) {
 				switch query := r.URL.Query(); {
 				case r.URL.Path == "/api/v2/instance":
@@ -189,7 +196,8 @@ func TestAMastodonSourceRefillsItsGaps(t *testing.T) {
 			assert.Equal(t, want, s.all("all"))
 			asked := streaming.asked()[0]
 			assert.Equal(t, "Bearer t", asked.Header.Get("Authorization"))
-			assert.Equal(t, map[string]string{"http": "/api/v1/streaming/public/local", "ws": "/api/v1/streaming?stream=public%3Alocal"}[scheme], asked.URL.RequestURI())
+			assert.Equal(t, map[string]string{"http": "/api/v1/streaming/public/local",
+				"ws": "/api/v1/streaming?stream=public%3Alocal"}[scheme], asked.URL.RequestURI())
 		})
 	}
 }
@@ -270,13 +278,17 @@ func TestASourcesSecretsAreNeverShown(t *testing.T) {
 	again := up.asked()[2]
 	_, password, _ := again.BasicAuth()
 	assert.Equal(t, []string{"hush-1", "hush/2", "hush-3"}, []string{password, again.URL.Query().Get("api_key"), again.Header.Get("X-Key")})
-	s.call("PUT /v1/sources/a", `{"kind":"http","url":"`+newUpstream(t, echo).URL+`","headers":{"X-Key":"REDACTED"}}`).refused(422, "invalid_source")
+	s.call("PUT /v1/sources/a", `{"kind":"http","url":"`+newUpstream(t, echo).URL+
+		`","headers":{"X-Key":"REDACTED"}}`).refused(422, "invalid_source")
 }
 
 func TestSourcesAreManaged(t *testing.T) {
 	t.Parallel()
 	hungUp := make(chan struct{})
-	up := newUpstream(t, func(w http.ResponseWriter, r *http.Request) { sends()(w, r); close(hungUp) }, answers(200, rssOf("a")))
+	up := newUpstream(t, func(w http.ResponseWriter, r *http.Request) {
+		sends()(w, r)
+		close(hungUp)
+	}, answers(200, rssOf("a")))
 	s := start(t, allowLoopback)
 	for settings, reason := range map[string]string{
 		`"kind":"http","url":"example"`: "whole URL", `"kind":"feed","url":"` + up.socketURL() + `"`: "must start with",

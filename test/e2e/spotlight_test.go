@@ -19,7 +19,8 @@ import (
 	"github.com/millrace/millrace/internal/spotlight"
 )
 
-// Along the equator a tenth of a degree is 11 km. Westbury and Middleton are 44 km apart, Easton is far off, and Overborder is close.
+// Along the equator a tenth of a degree is 11 km. Westbury and Middleton are 44 km apart, Easton is far off, and
+// Overborder is close.
 const somePlaces = `id,name,country,lat,lon,population
 w,Westbury,FR,0,0,900000
 m,Middleton,FR,0,0.4,200000
@@ -56,7 +57,8 @@ func (s *town) spot(request, body string) reply {
 
 // member returns one in the country FR, with an approved photo. more is further fields, which replace these.
 func member(user string, lon float64, more string) string {
-	fields := map[string]any{"user": user, "country": "FR", "lat": 0, "lon": lon, "photos": []map[string]string{{"id": "1", "url": "/" + user + "/1.jpg", "status": "approved"}}}
+	fields := map[string]any{"user": user, "country": "FR", "lat": 0, "lon": lon,
+		"photos": []map[string]string{{"id": "1", "url": "/" + user + "/1.jpg", "status": "approved"}}}
 	if err := json.Unmarshal([]byte("{"+more+"}"), &fields); err != nil {
 		panic(err)
 	}
@@ -89,7 +91,8 @@ func (s *town) entry(e spotlight.Entry) spotlight.Entry {
 // outcome is an entry's state or, once it has ended, the reason.
 func (s *town) outcome(e spotlight.Entry) string {
 	s.t.Helper()
-	if e = s.entry(e); e.EndReason != nil {
+	e = s.entry(e)
+	if e.EndReason != nil {
 		return string(*e.EndReason)
 	}
 	return string(e.State)
@@ -163,7 +166,8 @@ func TestEntriesGoIntoEveryDistrictAndViewsAreFilledUp(t *testing.T) {
 		s.show("nowhere", 0, `"country":"AQ"`)
 		assert.Equal(t, "nowhere", s.sees("nowhere"), "a country without places is one district")
 		s.spot("PUT /countries/DE", `{"min_population":9000000}`).is(200)
-		assert.JSONEq(t, `{"districts":[{"id":"o","name":"Overborder","distance_km":1.112}]}`, s.spot("GET /districts?country=DE&lat=0&lon=0", "").is(200).body)
+		assert.JSONEq(t, `{"districts":[{"id":"o","name":"Overborder","distance_km":1.112}]}`,
+			s.spot("GET /districts?country=DE&lat=0&lon=0", "").is(200).body)
 		s.spot("PUT /countries/DE", `{"centres":["w"]}`).refused(422, "invalid_request")
 	})
 }
@@ -223,7 +227,10 @@ func TestEntriesQueueRotateAndExpire(t *testing.T) {
 		assert.Len(t, decode[struct{ Entries []spotlight.Entry }](s.spot("GET /members/b/entries", "").is(200)).Entries, 2)
 
 		s.after(-time.Hour, "a", "b c")
-		s.eventually(func() bool { s.skew.Add(int64(time.Second)); return s.sees("a") == "c b" })
+		s.eventually(func() bool {
+			s.skew.Add(int64(time.Second))
+			return s.sees("a") == "c b"
+		})
 		s.after(2*time.Hour, "a", "")
 		assert.Equal(t, "expired", s.outcome(entries["c"]))
 		assert.Empty(t, told, "those who were shown get no refund")
@@ -255,13 +262,15 @@ func TestOnlyApprovedPhotosAreShown(t *testing.T) {
 		s.spot("PATCH /members/ada/photos/r", `{"alt":"Ada"}`).is(200)
 		assert.Equal(t, "ada/r", s.sees("ada"))
 		s.spot("PATCH /members/ada/photos/r", `{"url":"/another.jpg"}`).is(200)
-		assert.Equal(t, []string{"", "waiting_for_photo", "spotlight.photo_pending ada r"}, []string{s.sees("ada"), s.outcome(ada), <-told}, "a new image is not approved")
+		assert.Equal(t, []string{"", "waiting_for_photo", "spotlight.photo_pending ada r"},
+			[]string{s.sees("ada"), s.outcome(ada), <-told}, "a new image is not approved")
 		s.spot("PATCH /members/ada/photos/r", `{"status":"approved"}`).is(200)
 		assert.Equal(t, "ada/r", s.sees("ada"))
 
 		early := s.buy("early")
 		s.spot("PATCH /members/early/photos/x", `{"status":"rejected"}`).is(200)
-		assert.Equal(t, []string{"no_photo", "spotlight.photo_pending early x", "spotlight.refund_due early pay2 no_photo"}, []string{s.outcome(early), <-told, <-told})
+		assert.Equal(t, []string{"no_photo", "spotlight.photo_pending early x", "spotlight.refund_due early pay2 no_photo"},
+			[]string{s.outcome(early), <-told, <-told})
 		assert.Empty(t, queue())
 		s.spot("POST /entries", `{"user":"early","payment":"again"}`).refused(409, "not_eligible")
 	})
@@ -275,7 +284,8 @@ func TestBannedHiddenAndErasedMembersLeaveAtOnce(t *testing.T) {
 			"banned": `PATCH /v1/spotlight/members/banned {"banned":true}`, "hidden": `PATCH /v1/users/hidden {"hidden":true}`,
 			"erased": "DELETE /v1/users/erased ", "withdrawn": "DELETE /v1/spotlight/members/withdrawn ",
 		} {
-			shown, waiting := s.show(user, 0, `"name":"Xyzzy"`), s.buy(user)
+			shown := s.show(user, 0, `"name":"Xyzzy"`)
+			waiting := s.buy(user)
 			require.Equal(t, user+" stays", s.sees("stays"))
 			words := strings.SplitN(request, " ", 3)
 			require.Less(t, s.call(words[0]+" "+words[1], words[2]).status, 300)
@@ -360,9 +370,12 @@ func TestBadSpotlightInputIsRefusedByName(t *testing.T) {
 	t.Parallel()
 	s := &town{testServer: start(t)}
 	for more, want := range map[string]string{
-		`"country":"France"`: "two letters", `"lat":91`: "-90", `"lat":null`: "lat", `"lat":"1"`: `\"lat\" must be a number`, `"baned":true`: `no field \"baned\"`,
-		`"user":"bob"`: "path", `"sees":"a"`: "must be a list", `"photos":[{"id":"1","url":"javascript:x"}]`: "http", `"photos":[{"url":"/a"}]`: "id",
-		`"photos":[{"id":"1","url":"/a"},{"id":"1","url":"/b"}]`: "two photos", `"photos":[{"id":"1","url":"/a","status":"ok"}]`: "status", `"name":"\u0000"`: "control",
+		`"country":"France"`: "two letters", `"lat":91`: "-90", `"lat":null`: "lat",
+		`"lat":"1"`: `\"lat\" must be a number`, `"baned":true`: `no field \"baned\"`,
+		`"user":"bob"`: "path", `"sees":"a"`: "must be a list", `"photos":[{"id":"1","url":"javascript:x"}]`: "http",
+		`"photos":[{"url":"/a"}]`:                                "id",
+		`"photos":[{"id":"1","url":"/a"},{"id":"1","url":"/b"}]`: "two photos",
+		`"photos":[{"id":"1","url":"/a","status":"ok"}]`:         "status", `"name":"\u0000"`: "control",
 	} {
 		assert.Contains(t, s.spot("PUT /members/ada", member("ada", 0, more)).refused(422, "invalid_request").body, want, more)
 	}
@@ -370,9 +383,11 @@ func TestBadSpotlightInputIsRefusedByName(t *testing.T) {
 	s.spot("PUT /members/ada", member("ada", 0, `"sees":[`+strings.Repeat(`"a",`, 20)+`"b"]`)).refused(413, "too_large")
 	s.spot("PATCH /members/ada", "{}").refused(404, "member_not_found")
 	s.spot("GET /views/ada", "").refused(404, "member_not_found")
-	result := decode[ingested](s.spot("POST /members", member("ada", 0, "")+"{\n"+member("", 0, "")+member("ada", 1, `"country":"fr"`)).is(200))
+	result := decode[ingested](s.spot("POST /members",
+		member("ada", 0, "")+"{\n"+member("", 0, "")+member("ada", 1, `"country":"fr"`)).is(200))
 	assert.Equal(t, [3]int{2, 2, 3}, [3]int{result.Accepted, result.Rejected, result.Errors[1].Line})
-	assert.Contains(t, s.spot("PATCH /members/ada", `{"Banned":true,"photos":null}`).is(200).body, `"country":"FR","lat":0,"lon":1,"shown_to":["everyone"],"sees":["everyone"],"banned":true,"photos":[]`)
+	assert.Contains(t, s.spot("PATCH /members/ada", `{"Banned":true,"photos":null}`).is(200).body,
+		`"country":"FR","lat":0,"lon":1,"shown_to":["everyone"],"sees":["everyone"],"banned":true,"photos":[]`)
 	s.spot("PATCH /members/ada/photos/1", "{}").refused(404, "photo_not_found")
 	s.spot("POST /entries", `{"user":"ada"}`).refused(422, "invalid_request")
 	s.spot("POST /entries", `{"user":"ada","invitation":"none"}`).refused(404, "invitation_not_found")

@@ -159,7 +159,8 @@ func useEveryQuery(t *testing.T, s *testServer, open func(*testServer) *sql.DB) 
 	s.skew.Add(int64(25 * time.Hour))
 	s.eventually(func() bool {
 		var rules, streams int
-		require.NoError(t, db.QueryRowContext(t.Context(), `SELECT (SELECT COUNT(*) FROM rules), (SELECT COUNT(*) FROM streams)`).Scan(&rules, &streams))
+		require.NoError(t, db.QueryRowContext(t.Context(),
+			`SELECT (SELECT COUNT(*) FROM rules), (SELECT COUNT(*) FROM streams)`).Scan(&rules, &streams))
 		return rules == 149 && streams == 1 && !strings.Contains(readAllowingBreak(s, "s"), "otter")
 	})
 	s.restart()
@@ -187,7 +188,8 @@ func TestTheLogKeepsEachEnvelope(t *testing.T) {
 		frame, err := log.After(t.Context(), at)
 		require.NoError(t, err)
 		for e := range eventlog.Events(frame) {
-			at, got = e.Position, append(got, string(e.Meta)+string(e.Original))
+			at = e.Position
+			got = append(got, string(e.Meta)+string(e.Original))
 		}
 	}
 	assert.Equal(t, []string{`{"format":"native"}` + single, `{"format":"native"}` + bulk, `{"format":"merge-patch"}` + patch}, got)

@@ -40,7 +40,8 @@ func TestEachKindOfStream(t *testing.T) {
 	assert.Equal(t, []string{"link"}, s.all("links"))
 	assert.Equal(t, []string{"both", "dan2"}, s.all("mentions"))
 
-	for _, settings := range []string{`{"kind":"sample"}`, `{"percent":5}`, `{"kind":"mentions"}`, `{"kind":"mentions","users":["a OR b"]}`, `{"enrich":["weather"]}`} {
+	for _, settings := range []string{`{"kind":"sample"}`, `{"percent":5}`, `{"kind":"mentions"}`,
+		`{"kind":"mentions","users":["a OR b"]}`, `{"enrich":["weather"]}`} {
 		s.call("PUT /v1/streams/bad", settings).refused(422, "invalid_stream")
 	}
 	s.call("PUT /v1/streams/bad", `{"knid":"links"}`).refused(422, "invalid_request")
@@ -170,7 +171,8 @@ func TestServerSentEventsResumeByLastEventID(t *testing.T) {
 	s.firehose("s")
 	s.ingest(line("a", "two\n\ndata: lines") + line("b", "x"))
 	events, _ := s.replay("s", "start")
-	r := s.call("GET /v1/streams/s/events?cursor=start&follow=false", "", "Accept", "text/event-stream", "Last-Event-ID", events[0].Cursor).is(200)
+	r := s.call("GET /v1/streams/s/events?cursor=start&follow=false", "", "Accept", "text/event-stream", "Last-Event-ID",
+		events[0].Cursor).is(200)
 	assert.Equal(t, "text/event-stream", r.header.Get("Content-Type"))
 	second, _, _ := strings.Cut(s.call("GET /v1/streams/s/events?follow=false&cursor="+events[0].Cursor, "").body, "\r\n")
 	assert.Equal(t, fmt.Sprintf("id: %s\n\nid: %s\ndata: %s\n\nid: %[2]s\ndata: {\"cursor\":%[2]q,\"type\":\"checkpoint\"}\n\n", events[0].Cursor, events[1].Cursor, second), r.body)
@@ -216,14 +218,18 @@ func TestWebSocket(t *testing.T) {
 	assert.Equal(t, []string{"a", "checkpoint "}, names(events))
 	assert.Equal(t, websocket.StatusNormalClosure, status)
 
-	live, leaving := dial("cursor="+events[1].Cursor), dial("")
+	live := dial("cursor=" + events[1].Cursor)
+	leaving := dial("")
 	require.NoError(t, leaving.Close(websocket.StatusNormalClosure, ""))
 	s.eventually(func() bool { return decode[stats](s.call("GET /v1/stats", "")).Readers == 1 })
 	s.post("b", "x")
 	require.NoError(t, wsjson.Read(t.Context(), live, &events[0]))
 	assert.Equal(t, "b", events[0].Post.ID)
 	var stopping errgroup.Group
-	stopping.Go(func() error { s.stop(); return nil })
+	stopping.Go(func() error {
+		s.stop()
+		return nil
+	})
 	events, status = untilClosed(live)
 	assert.Equal(t, []string{"checkpoint "}, names(events))
 	assert.Equal(t, websocket.StatusGoingAway, status)
@@ -234,7 +240,8 @@ func TestManySmallStreamsEachWithItsOwnKey(t *testing.T) {
 	t.Parallel()
 	const count = 200
 	s := start(t)
-	readers, keys := make([]reader, count), make([]string, count)
+	readers := make([]reader, count)
+	keys := make([]string, count)
 	var setUp errgroup.Group
 	setUp.SetLimit(32)
 	var body strings.Builder
@@ -283,13 +290,15 @@ func TestStatsAndMetrics(t *testing.T) {
 	s.call("GET /v1/stats", "")
 	s.skew.Add(int64(12 * time.Hour))
 	got := decode[stats](s.call("GET /v1/stats", "").is(200))
-	assert.Equal(t, stats{Rules: 3, UniqueRules: 2, Posts: 100, Matches: 200, Candidates: 100, PostsPerDay: 200, Hyperbole: 600, Lag: got.Lag}, got)
+	assert.Equal(t, stats{Rules: 3, UniqueRules: 2, Posts: 100, Matches: 200, Candidates: 100, PostsPerDay: 200,
+		Hyperbole: 600, Lag: got.Lag}, got)
 	assert.Contains(t, got.Lag, "store")
 	s.skew.Add(int64(13 * time.Hour))
 	assert.Zero(t, decode[stats](s.call("GET /v1/stats", "")).Hyperbole)
 
 	metrics := s.call("GET /metrics", "").is(200).body
-	for _, want := range []string{"millrace_matches_total 200", "millrace_repeats_total 100", `millrace_http_requests_total{operation="put-stream",status="201"} 3`} {
+	for _, want := range []string{"millrace_matches_total 200", "millrace_repeats_total 100",
+		`millrace_http_requests_total{operation="put-stream",status="201"} 3`} {
 		assert.Contains(t, metrics, want)
 	}
 }

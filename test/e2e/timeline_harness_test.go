@@ -53,13 +53,15 @@ func (s *testServer) page(list string, query ...string) page {
 	return p
 }
 
-// pageThrough reads a list to its end, and checks that only the last page is short, and that none is empty but an only one.
+// pageThrough reads a list to its end, and checks that only the last page is short, and that none is empty but an
+// only one.
 func (s *testServer) pageThrough(list string, limit int) (items []item) {
 	s.t.Helper()
 	for cursor := ""; ; {
 		p := s.page(list, fmt.Sprint("limit=", limit), "cursor="+cursor)
 		require.True(s.t, len(p.Items) > 0 || cursor == "", "next led to nothing")
-		if items, cursor = append(items, p.Items...), p.Next; cursor == "" {
+		items, cursor = append(items, p.Items...), p.Next
+		if cursor == "" {
 			return items
 		}
 		require.Len(s.t, p.Items, limit)
@@ -165,8 +167,13 @@ func (f flakyShard) Push(ctx context.Context, batch []queue.Delivery) error {
 	return f.unless(func() error { return f.Shard.Push(ctx, batch) })
 }
 
-func (f flakyShard) Read(ctx context.Context, name string, span eventlog.Span, count int, dst []eventlog.SortKey) (w queue.Window, err error) {
-	err = f.unless(func() error { w, err = f.Shard.Read(ctx, name, span, count, dst); return err })
+func (f flakyShard) Read(
+	ctx context.Context, name string, span eventlog.Span, count int, dst []eventlog.SortKey,
+) (w queue.Window, err error) {
+	err = f.unless(func() error {
+		w, err = f.Shard.Read(ctx, name, span, count, dst)
+		return err
+	})
 	return w, err
 }
 

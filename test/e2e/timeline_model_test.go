@@ -50,16 +50,20 @@ func (m *model) list(source, reader string) (lines []string) {
 			sources[followed] = options
 		}
 	}
-	ways, shown := map[string][]modelWay{}, map[string]string{}
+	ways := map[string][]modelWay{}
+	shown := map[string]string{}
 	arrive := func(p *modelPost, via string, place int) {
 		options, wanted := sources[via]
 		if !wanted || !m.visible(p, reader, source) {
 			return
 		}
 		kind, name, _ := strings.Cut(via, "/")
-		way, subject := modelWay{place, map[string]reason{"users": {Type: "author", User: name}, "feeds": {Type: "feed", Feed: name}, "mentions": {Type: "mention"}}[kind]}, p
+		way := modelWay{place, map[string]reason{"users": {Type: "author", User: name}, "feeds": {Type: "feed", Feed: name},
+			"mentions": {Type: "mention"}}[kind]}
+		subject := p
 		if p.original != "" {
-			if subject = m.posts[p.original]; subject == nil && p.copyBy != "" {
+			subject = m.posts[p.original]
+			if subject == nil && p.copyBy != "" {
 				subject = &modelPost{id: p.original, author: p.copyBy, text: "copy"}
 			}
 			if subject == nil || !options.reposts || !m.visible(subject, reader, source) {
@@ -72,7 +76,8 @@ func (m *model) list(source, reader string) (lines []string) {
 		} else if p.reply && !options.replies {
 			return
 		}
-		ways[subject.id], shown[subject.id] = append(ways[subject.id], way), subject.text
+		ways[subject.id] = append(ways[subject.id], way)
+		shown[subject.id] = subject.text
 	}
 	for _, p := range m.posts {
 		arrive(p, "users/"+p.author, p.place)
@@ -96,7 +101,8 @@ func (m *model) list(source, reader string) (lines []string) {
 			reasons = append(reasons, way.reason)
 		}
 		line := describe(id, shown[id], reasons, true)
-		lines, places[line] = append(lines, line), slices.MinFunc(all, func(a, b modelWay) int { return a.place - b.place }).place
+		lines = append(lines, line)
+		places[line] = slices.MinFunc(all, func(a, b modelWay) int { return a.place - b.place }).place
 	}
 	slices.SortFunc(lines, func(a, b string) int { return cmp.Compare(places[b], places[a]) })
 	return lines
@@ -108,7 +114,10 @@ func (m *model) visible(p *modelPost, reader, source string) bool {
 		m.shuns[reader+" mutes/"+p.author] && source != "users/"+p.author {
 		return false
 	}
-	follows := func(source string) bool { _, found := m.follows[reader][source]; return found }
+	follows := func(source string) bool {
+		_, found := m.follows[reader][source]
+		return found
+	}
 	return !p.private || p.author == reader || len(p.feeds) == 0 && follows("users/"+p.author) ||
 		slices.ContainsFunc(p.feeds, func(feed string) bool { return follows("feeds/" + feed) })
 }
@@ -119,7 +128,8 @@ func describe(id, text string, reasons []reason, once bool) string {
 	for _, r := range reasons {
 		said = append(said, fmt.Sprint(r))
 	}
-	if slices.Sort(said); once {
+	slices.Sort(said)
+	if once {
 		said = slices.Compact(said)
 	}
 	return fmt.Sprint(id, " ", text, " ", said)

@@ -55,7 +55,8 @@ type player struct {
 func playAtRandom(t *testing.T, seed int, options ...func(*testServer)) {
 	p := &player{Rand: rand.New(rand.NewPCG(uint64(seed), 3)), cut: new(atomic.Bool), tiers: map[string]int{},
 		users: []string{"u0", "u1", "u2", "u3", "u4", "u5"}, feeds: []string{"g0", "g1", "saved"},
-		model: model{posts: map[string]*modelPost{}, follows: map[string]map[string]modelFollow{}, shuns: map[string]bool{}, hiddenUsers: map[string]bool{}, erased: map[string]bool{}}}
+		model: model{posts: map[string]*modelPost{}, follows: map[string]map[string]modelFollow{}, shuns: map[string]bool{},
+			hiddenUsers: map[string]bool{}, erased: map[string]bool{}}}
 	p.testServer = start(t, append(options, archiving, cutBy(p.cut), p.shrink)...)
 	p.call("PUT /v1/streams/otters", `{"feed":"saved"}`).is(201)
 	p.addRules("otters", "otter")
@@ -66,18 +67,24 @@ func playAtRandom(t *testing.T, seed int, options ...func(*testServer)) {
 		weight int
 		play   func()
 	}{
-		{22, func() { p.write(1) }}, {5, func() { p.write(2 + p.IntN(8)) }}, {3, p.importSome}, {14, p.repost}, {7, p.edit}, {5, p.remove}, {3, p.hide},
-		{16, p.follow}, {6, p.shun}, {2, p.hideUser}, {3, func() { p.cut.Store(p.IntN(4) == 0) }}, {2, func() { p.skew.Add(int64(2 * day)) }}, {1, p.restartSmall},
+		{22, func() {
+			p.write(1)
+		}}, {5, func() { p.write(2 + p.IntN(8)) }}, {3, p.importSome}, {14, p.repost}, {7, p.edit}, {5, p.remove}, {3, p.hide},
+		{16, p.follow}, {6, p.shun}, {2, p.hideUser}, {3, func() {
+			p.cut.Store(p.IntN(4) == 0)
+		}}, {2, func() { p.skew.Add(int64(2 * day)) }}, {1, p.restartSmall},
 	} {
 		deck = append(deck, slices.Repeat([]func(){move.play}, move.weight)...)
 	}
 	const steps = 300
 	for step := 1; step <= steps; step++ {
-		if deck[p.IntN(len(deck))](); step%130 == 0 {
+		deck[p.IntN(len(deck))]()
+		if step%130 == 0 {
 			p.erase()
 		}
 		reader := pick(p, p.users)
-		if p.check(homeOf(reader), "", reader); step%50 == 0 {
+		p.check(homeOf(reader), "", reader)
+		if step%50 == 0 {
 			p.checkAll()
 		}
 	}
@@ -110,7 +117,8 @@ func (p *player) some(from []string, oneIn int) (chosen []string) {
 func (p *player) shrink(s *testServer) {
 	s.config.Timelines = server.TimelineConfig{
 		Config:       timeline.Config{CacheBytes: pick(p, []int{1, 20_000, 1 << 20, 1 << 20}), CachedShares: 1 + p.IntN(3)},
-		QueueEntries: pick(p, []int{1, 5, 12, 100}), QueueBytes: queue.Shards * pick(p, []int{100, 260, 400, 9000, 9000}), QueueAge: pick(p, []time.Duration{day, 5 * day, 9999 * day}),
+		QueueEntries: pick(p, []int{1, 5, 12, 100}), QueueBytes: queue.Shards * pick(p, []int{100, 260, 400, 9000, 9000}),
+		QueueAge:      pick(p, []time.Duration{day, 5 * day, 9999 * day}),
 		MostFollowers: 1 + p.IntN(4), WrapShard: s.config.Timelines.WrapShard,
 	}
 }
@@ -133,16 +141,19 @@ func (p *player) draft() *modelPost {
 	n := p.next()
 	post := &modelPost{id: fmt.Sprint("p", n), author: pick(p, p.users), text: fmt.Sprint("text", n), place: n,
 		feeds: p.some(p.feeds, 6), mentions: p.some(p.users, 8), private: p.IntN(6) == 0, reply: p.IntN(5) == 0}
-	p.posts[post.id], p.ids = post, append(p.ids, post.id)
+	p.posts[post.id] = post
+	p.ids = append(p.ids, post.id)
 	return post
 }
 
 func (post *modelPost) fields() map[string]any {
-	fields := map[string]any{"id": post.id, "author": post.author, "text": post.text, "feeds": post.feeds, "mentions": append([]string{}, post.mentions...)}
+	fields := map[string]any{"id": post.id, "author": post.author, "text": post.text, "feeds": post.feeds,
+		"mentions": append([]string{}, post.mentions...)}
 	if post.private {
 		fields["visibility"] = "followers"
 	}
-	if fields["reply_to"] = nil; post.reply {
+	fields["reply_to"] = nil
+	if post.reply {
 		fields["reply_to"] = "elsewhere"
 	}
 	return fields
@@ -155,7 +166,9 @@ func jsonLine(fields map[string]any) string {
 
 // settle notes that the stream files a post that has just been sent, and waits until it has.
 func (p *player) settle(post *modelPost) {
-	if strings.Contains(post.text, "otter") && !post.private && !slices.ContainsFunc(p.filings, func(f modelFiling) bool { return f.id == post.id }) {
+	if strings.Contains(post.text, "otter") && !post.private && !slices.ContainsFunc(p.filings, func(f modelFiling) bool {
+		return f.id == post.id
+	}) {
 		p.filings = append(p.filings, modelFiling{post.id, "saved", p.next()})
 	}
 	p.page("/v1/feeds/none?wait=true")
@@ -165,13 +178,18 @@ func (p *player) write(count int) {
 	var body string
 	var post *modelPost
 	for i := range count {
-		if post = p.draft(); i == count-1 && p.IntN(4) == 0 {
+		post = p.draft()
+		if i == count-1 && p.IntN(4) == 0 {
 			post.text += " otter"
 		}
 		if len(p.awaited) > 0 && p.IntN(8) == 0 && !p.erased[p.awaited[0][1]] {
 			delete(p.posts, post.id)
-			post.id, post.author, post.private, p.awaited = p.awaited[0][0], p.awaited[0][1], false, p.awaited[1:]
-			p.posts[post.id], p.ids[len(p.ids)-1] = post, post.id
+			post.id = p.awaited[0][0]
+			post.author = p.awaited[0][1]
+			post.private = false
+			p.awaited = p.awaited[1:]
+			p.posts[post.id] = post
+			p.ids[len(p.ids)-1] = post.id
 		}
 		body += jsonLine(post.fields())
 	}
@@ -186,8 +204,10 @@ func (p *player) write(count int) {
 func (p *player) importSome() {
 	var body string
 	for range 1 + p.IntN(5) {
-		post, second := p.draft(), p.IntN(6)
-		post.text, post.place = post.text+" otter", (second-10)*100_000+post.place
+		post := p.draft()
+		second := p.IntN(6)
+		post.text = post.text + " otter"
+		post.place = (second-10)*100_000 + post.place
 		fields := post.fields()
 		fields["created_at"] = time.Date(2020, 1, 1, 0, 0, second, 0, time.UTC)
 		body += jsonLine(fields)
@@ -209,19 +229,23 @@ func (p *player) repost() {
 		return
 	}
 	post := p.draft()
-	if post.reply = false; p.IntN(6) == 0 {
+	post.reply = false
+	if p.IntN(6) == 0 {
 		post.text += " otter"
 	}
 	fields := post.fields()
-	if post.original, fields["repost_of"] = target.id, target.id; target.original != "" {
+	post.original, fields["repost_of"] = target.id, target.id
+	if target.original != "" {
 		post.original = target.original
 	} else if p.IntN(4) == 0 {
 		if len(p.awaited) < 2 {
 			p.awaited = append(p.awaited, [2]string{fmt.Sprint("late", p.next()), pick(p, p.users)})
 		}
 		late := pick(p, p.awaited)
-		if post.original, fields["repost_of"] = late[0], late[0]; p.IntN(3) > 0 {
-			post.copyBy, fields["repost_of"] = late[1], map[string]string{"id": late[0], "author": late[1], "text": "copy"}
+		post.original, fields["repost_of"] = late[0], late[0]
+		if p.IntN(3) > 0 {
+			post.copyBy = late[1]
+			fields["repost_of"] = map[string]string{"id": late[0], "author": late[1], "text": "copy"}
 		}
 	}
 	p.call("POST /v1/posts", jsonLine(fields)).is(201)
@@ -255,7 +279,8 @@ func (p *player) hide() {
 }
 
 func (p *player) follow() {
-	reader, source := pick(p, p.users), pick(p, []string{"users/" + pick(p, p.users), "users/" + pick(p, p.users), "feeds/" + pick(p, p.feeds)})
+	reader := pick(p, p.users)
+	source := pick(p, []string{"users/" + pick(p, p.users), "users/" + pick(p, p.users), "feeds/" + pick(p, p.feeds)})
 	if p.model.follows[reader] == nil {
 		p.model.follows[reader] = map[string]modelFollow{}
 	}
@@ -272,7 +297,8 @@ func (p *player) follow() {
 }
 
 func (p *player) shun() {
-	reader, other := pick(p, p.users), pick(p, p.users)
+	reader := pick(p, p.users)
+	other := pick(p, p.users)
 	shun := reader + pick(p, []string{" mutes/", " blocks/"}) + other
 	if standing := slices.Sorted(maps.Keys(p.shuns)); len(standing) > p.IntN(5) {
 		shun = pick(p, standing)
@@ -301,7 +327,8 @@ func (p *player) erase() {
 // check pages through a list backwards, and then polls it forwards from one of its items.
 func (p *player) check(path, source, reader string) {
 	p.t.Helper()
-	want, limit := p.list(source, reader), pick(p, []int{3, 11, 40, 200})
+	want := p.list(source, reader)
+	limit := pick(p, []int{3, 11, 40, 200})
 	items := p.pageThrough(path, limit)
 	require.Equal(p.t, want, describeAll(items), "%s, with %+v", path, p.config.Timelines)
 	if len(items) == 0 {
@@ -311,7 +338,8 @@ func (p *player) check(path, source, reader string) {
 	var polled []item
 	for after := items[from].Cursor; ; {
 		got := p.page(path, "after="+after, fmt.Sprint("limit=", limit))
-		if polled, after = append(got.Items, polled...), got.Newest; got.Next == "" {
+		polled, after = append(got.Items, polled...), got.Newest
+		if got.Next == "" {
 			break
 		}
 	}

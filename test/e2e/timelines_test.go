@@ -28,7 +28,8 @@ func TestPagingReachesTheFirstPostEverWhileNewOnesArrive(t *testing.T) {
 	var got, tiers []string
 	for cursor, n := "", 0; ; n++ {
 		p := s.page(homeOf("ada"), "limit=37", "cursor="+cursor)
-		if got, tiers, cursor = append(got, p.ids()...), append(tiers, p.tier), p.Next; cursor == "" {
+		got, tiers, cursor = append(got, p.ids()...), append(tiers, p.tier), p.Next
+		if cursor == "" {
 			break
 		}
 		s.saysMany("cy", fmt.Sprint("new", n, "-"), 3)
@@ -49,7 +50,8 @@ func TestCrossingTheLimitOfFollowersChangesNoResult(t *testing.T) {
 		delivered := s.timelineStats().Deliveries
 		s.says("star", fmt.Sprint("p", i), "")
 		want = slices.Insert(want, 0, fmt.Sprint("p", i))
-		if stats := s.timelineStats(); i < 3 {
+		stats := s.timelineStats()
+		if i < 3 {
 			assert.Equal(t, [2]int{0, i + 2}, [2]int{stats.PopularFeeds, stats.Deliveries - delivered}, "to each follower, and to the author")
 		} else {
 			assert.Equal(t, [2]int{1, 1}, [2]int{stats.PopularFeeds, stats.Deliveries - delivered})
@@ -186,7 +188,8 @@ func TestProfilesAreJoinedOnReading(t *testing.T) {
 	s.call("POST /v1/posts", `{"id":"v","author":{"id":"u/7","verified":true,"bio":"Old","location":"Here"},"text":"x"}`).is(201)
 	s.call("PATCH /v1/users/u%2F7", `{"verified":false,"bio":""}`).is(200)
 	s.call("PATCH /v1/users/u%2F7", `{"meta":null}`).is(200)
-	assert.Equal(t, post.Author{ID: "u/7", Handle: "bobby", Name: "Robert", Location: "Here"}, s.page(homeOf("ada")).Items[0].Post.Author, "an empty value takes away")
+	assert.Equal(t, post.Author{ID: "u/7", Handle: "bobby", Name: "Robert", Location: "Here"},
+		s.page(homeOf("ada")).Items[0].Post.Author, "an empty value takes away")
 
 	s.call("PUT /v1/users/u%2F7", `{"id":"another"}`).refused(422, "invalid_profile")
 	s.call("PUT /v1/users/u%2F7", `{"name":7}`).refused(422, "invalid_profile")
@@ -203,7 +206,8 @@ func TestAHiddenUserIsHiddenEverywhereUntilUndone(t *testing.T) {
 	s.says("bob", "p", "")
 	s.says("ada", "q", `,"quote_of":`+by("bob", "p", ""))
 	seen := func() (count int) {
-		for _, path := range []string{homeOf("ada"), "/v1/users/bob/posts", "/v1/posts/p", "/v1/posts/q", "/v1/streams/all/events?cursor=start&follow=false"} {
+		for _, path := range []string{homeOf("ada"), "/v1/users/bob/posts", "/v1/posts/p", "/v1/posts/q",
+			"/v1/streams/all/events?cursor=start&follow=false"} {
 			count += strings.Count(s.call("GET "+path, "").body, "Text of p.")
 		}
 		return count
@@ -232,12 +236,14 @@ func TestListsOfRelations(t *testing.T) {
 			for _, it := range p.Items {
 				ids = append(ids, it.Type+" "+it.ID)
 			}
-			if cursor = p.Next; cursor == "" {
+			cursor = p.Next
+			if cursor == "" {
 				return ids
 			}
 		}
 	}
-	result := decode[ingested](s.call("POST /v1/follows", "\ufeffFollower;Followed\r\nada;bob\r\ncy;bob\r\nbroken\r\nada;ada\r\nada;cy\r\ndi;bob\r\n").is(200))
+	result := decode[ingested](s.call("POST /v1/follows",
+		"\ufeffFollower;Followed\r\nada;bob\r\ncy;bob\r\nbroken\r\nada;ada\r\nada;cy\r\ndi;bob\r\n").is(200))
 	assert.Equal(t, [4]int{5, 1, 1, 4}, [4]int{result.Accepted, result.Repeats, result.Rejected, result.Errors[0].Line})
 	s.relate("PUT ada following/feeds/group:42", `{"replies":false}`)
 	s.follows("ada", "bob")
@@ -268,7 +274,8 @@ func TestImportedHistoryIsPlacedByItsOwnTimeAndStaysOffStreams(t *testing.T) {
 	s.says("bob", "live", "")
 	after := "after=" + s.page(homeOf("ada")).Newest
 	at := func(id, time string) string { return by("bob", id, `,"created_at":"`+time+`"`) }
-	history := at("2015", "2015-01-01") + at("1960", "1960-01-01") + at("2020a", "2020-01-01") + by("bob", "undated", "") + at("2020b", "2020-01-01") + at("future", "2999-01-01")
+	history := at("2015", "2015-01-01") + at("1960", "1960-01-01") + at("2020a", "2020-01-01") +
+		by("bob", "undated", "") + at("2020b", "2020-01-01") + at("future", "2999-01-01")
 	result := decode[ingested](s.call("POST /v1/ingest?import=true", history).is(200))
 	require.Equal(t, 1, result.Rejected)
 	assert.Contains(t, result.Errors[0].Reason, "created_at")
@@ -276,7 +283,10 @@ func TestImportedHistoryIsPlacedByItsOwnTimeAndStaysOffStreams(t *testing.T) {
 	s.says("bob", "later", "")
 
 	home := s.home("ada")
-	assert.Equal(t, []string{"later", "live", "2020c", "2020b", "2020a", "2015", "1960"}, slices.DeleteFunc(slices.Clone(home), func(id string) bool { return id == "future" }))
+	assert.Equal(t, []string{"later", "live", "2020c", "2020b", "2020a", "2015", "1960"},
+		slices.DeleteFunc(slices.Clone(home), func(id string) bool {
+			return id == "future"
+		}))
 	assert.Contains(t, home[1:3], "future", "it counts as just before its import")
 	assert.Contains(t, s.page(homeOf("ada"), after).ids(), "later")
 	assert.Equal(t, []string{"live", "later"}, s.all("all"))

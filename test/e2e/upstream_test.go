@@ -84,7 +84,8 @@ func talk(w http.ResponseWriter, r *http.Request, drop bool, messages []string) 
 	zipped := gzip.NewWriter(w)
 	_, _ = io.WriteString(zipped, strings.Join(messages, ""))
 	_ = zipped.Flush()
-	if _ = http.NewResponseController(w).Flush(); drop {
+	_ = http.NewResponseController(w).Flush()
+	if drop {
 		panic(http.ErrAbortHandler)
 	}
 	<-r.Context().Done()

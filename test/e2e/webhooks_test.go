@@ -55,7 +55,8 @@ func newReceiver(t *testing.T) *receiver {
 		r.calls <- call
 		select {
 		case status := <-call.status:
-			if w.Header().Set("Location", "/elsewhere"); status == http.StatusTooManyRequests {
+			w.Header().Set("Location", "/elsewhere")
+			if status == http.StatusTooManyRequests {
 				w.Header().Set("Retry-After", "3000")
 			}
 			w.WriteHeader(status)
@@ -154,7 +155,8 @@ func TestAWebhookSendsSignedBatchesInOrder(t *testing.T) {
 func TestARetrySurvivesARestartAndLeavesOutDeletedPosts(t *testing.T) {
 	s, r := hooked(t)
 	s.putHook(r.url, "").is(201)
-	s.ingest(line("a", "x") + line("secret", "the words") + `{"id":"quote","author":"bob","text":"x","quote_of":{"id":"secret","author":"ada","text":"the words"}}` + "\n" + line("z", "x"))
+	s.ingest(line("a", "x") + line("secret",
+		"the words") + `{"id":"quote","author":"bob","text":"x","quote_of":{"id":"secret","author":"ada","text":"the words"}}` + "\n" + line("z", "x"))
 	first := r.expect("a", "secret", "quote", "z").answer(500)
 	second := r.expect("a", "secret", "quote", "z").answer(429)
 	assert.Equal(t, first.id(), second.id())
@@ -243,7 +245,8 @@ func TestAWebhookStopsRatherThanSkip(t *testing.T) {
 
 func TestAWebhookIsHeldToTheAllowedAddresses(t *testing.T) {
 	t.Parallel()
-	s, r := start(t), newReceiver(t)
+	s := start(t)
+	r := newReceiver(t)
 	s.firehose("s")
 	assert.Contains(t, s.putHook(r.url, "").refused(422, "invalid_webhook").body, "--outbound-allow 127.0.0.1/32")
 	byName := strings.Replace(r.url, "127.0.0.1", "localhost", 1) + "/?token=hunter2"
@@ -263,7 +266,10 @@ func TestAWebhookCatchesUpAfterAStopLongerThanRetention(t *testing.T) {
 	var upkeeps atomic.Int64
 	s, r := hooked(t, func(s *testServer) {
 		s.config.Retention = time.Hour
-		s.config.FreeSpace = func() (uint64, error) { upkeeps.Add(1); return 1 << 40, nil }
+		s.config.FreeSpace = func() (uint64, error) {
+			upkeeps.Add(1)
+			return 1 << 40, nil
+		}
 	})
 	s.stream("quiet", "otter")
 	s.call("PUT /v1/webhooks/idle", `{"url":"`+r.url+`","stream":"quiet"}`).is(201)
@@ -275,7 +281,8 @@ func TestAWebhookCatchesUpAfterAStopLongerThanRetention(t *testing.T) {
 	s.skew.Store(int64(2 * time.Hour))
 	require.NoError(t, s.tryStart())
 
-	slow, then := r.expect("a"), upkeeps.Load()
+	slow := r.expect("a")
+	then := upkeeps.Load()
 	s.eventually(func() bool { return upkeeps.Load() > then+5 })
 	slow.answer(200)
 	r.expect("b").answer(200)

@@ -35,7 +35,8 @@ func (b *browser) buy(user, name, photo string) (entry string) {
 	b.t.Helper()
 	b.enrol(user, name, photo)
 	b.skew.Add(int64(2 * time.Second))
-	entry = decode[struct{ ID string }](b.call("POST /v1/spotlight/entries", fmt.Sprintf(`{"user":%q,"payment":"%d"}`, user, b.skew.Load())).is(201)).ID
+	entry = decode[struct{ ID string }](b.call("POST /v1/spotlight/entries",
+		fmt.Sprintf(`{"user":%q,"payment":"%d"}`, user, b.skew.Load())).is(201)).ID
 	b.eventually(func() bool {
 		// Nothing came after this, so the read counts as no view.
 		view := decode[struct{ Entries []struct{ User string } }](b.call("GET /v1/spotlight/views/viewer?since=9000000000000000000", "").is(200))
@@ -57,7 +58,8 @@ func (b *browser) tag(attributes string) string {
 
 func (b *browser) prefer(feature, value string) {
 	b.t.Helper()
-	_, err := chromedp.Call(b.tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: feature, Value: value}}})
+	_, err := chromedp.Call(b.tab, emulation.SetEmulatedMedia,
+		emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: feature, Value: value}}})
 	require.NoError(b.t, err)
 }
 
@@ -86,7 +88,8 @@ func TestTheWidgetFitsThePage(t *testing.T) {
 	b.run(`tick()`)
 	b.until(`parts('item').length === 12 && parts('item').every(e => e.dataset.photo !== 'loading') && !widget().shadowRoot.getAnimations().length`)
 	assert.Equal(t, height, ask[int](b, `widget().offsetHeight`), "the page does not jump")
-	assert.Equal(t, []string{"Photo of Margot", "Photo of a member"}, ask[[]string](b, `parts('initial').filter(e => e.checkVisibility()).map(e => e.ariaLabel)`))
+	assert.Equal(t, []string{"Photo of Margot", "Photo of a member"},
+		ask[[]string](b, `parts('initial').filter(e => e.checkVisibility()).map(e => e.ariaLabel)`))
 	b.holds(`parts('photo').filter(e => e.checkVisibility() && e.naturalWidth > 0).length === 10 && part('photo').alt === 'Photo of Ada'`)
 	b.holds(`part('frame').ariaLabelledByElements[0].textContent === 'In the spotlight' && part('list').ariaLabel !== ''`)
 	b.holds(`parts('item')[0].offsetLeft < parts('item')[1].offsetLeft && part('title').offsetLeft < part('pause').offsetLeft`)

@@ -50,7 +50,8 @@ func runUntil(t *testing.T, cmd *exec.Cmd, ready string) string {
 }
 
 func startWordPress(t *testing.T) *wordPress {
-	php, mariadb := needProgram(t, "php"), needProgram(t, "/usr/sbin/mariadbd")
+	php := needProgram(t, "php")
+	mariadb := needProgram(t, "/usr/sbin/mariadbd")
 	if _, err := os.Stat("/usr/share/wordpress"); err != nil && os.Getenv("MILLRACE_TEST_ALL") == "" {
 		t.Skip("install wordpress, as .ci/run does")
 	}
@@ -63,7 +64,8 @@ func startWordPress(t *testing.T) *wordPress {
 	// Following links, of which .htaccess may dangle.
 	w.run("sh", "-c", "mkdir site db db/blog && cp -rL /usr/share/wordpress/* site")
 	socket := filepath.Join(scratch, "socket")
-	runUntil(t, exec.CommandContext(t.Context(), mariadb, "--no-defaults", "--user="+me.Username, "--datadir="+filepath.Join(scratch, "db"), "--socket="+socket,
+	runUntil(t, exec.CommandContext(t.Context(), mariadb, "--no-defaults", "--user="+me.Username,
+		"--datadir="+filepath.Join(scratch, "db"), "--socket="+socket,
 		"--skip-networking", "--skip-grant-tables", "--innodb-log-file-size=8M", "--innodb-flush-log-at-trx-commit=0"), "ready for connections")
 
 	w.dir = filepath.Join(scratch, "site")

@@ -16,10 +16,12 @@ import (
 func TestACommentReachesWordPressOnce(t *testing.T) {
 	skipIfShort(t)
 	t.Parallel()
-	blog, data := startWordPress(t), t.TempDir()
+	blog := startWordPress(t)
+	data := t.TempDir()
 	open := blog.url + "/?p=1"
 	stored := func(author string) string {
-		return html.UnescapeString(blog.php(`foreach (get_comments(['status' => 'any', 'search' => '` + author + `']) as $c) echo "$c->comment_author|$c->comment_content|$c->comment_approved\n";`))
+		return html.UnescapeString(blog.php(`foreach (get_comments(['status' => 'any', 'search' => '` + author +
+			`']) as $c) echo "$c->comment_author|$c->comment_content|$c->comment_approved\n";`))
 	}
 
 	// The real binary is killed when WordPress has the comment, and has not yet said so.
@@ -27,17 +29,20 @@ func TestACommentReachesWordPressOnce(t *testing.T) {
 	require.NoError(t, err)
 	process, err := harness.Start(t.Context(), binary, data, "--outbound-allow", "127.0.0.1/32")
 	require.NoError(t, err)
-	acknowledged, killed := make(chan struct{}), make(chan struct{})
+	acknowledged := make(chan struct{})
+	killed := make(chan struct{})
 	blog.onPosted.Store(new(func() {
 		<-acknowledged
 		process.Kill()
 		close(killed)
 	}))
-	doomed, admin := &testServer{t: t, url: process.URL}, "Bearer "+harness.AdminKey
+	doomed := &testServer{t: t, url: process.URL}
+	admin := "Bearer " + harness.AdminKey
 	doomed.call("PUT /v1/sites/blog", blog.site("admin", blog.admin), "Authorization", admin).is(201)
 	const name, text = `Zoë <i> 100%41 O'Hare`, `<script>alert("é")</script> & <b>bold</b> C:\new &amp; 日本 🦦`
 	doomed.call("PUT /v1/users/zoe", `{"name":"`+name+`"}`, "Authorization", admin).is(200)
-	key := "Bearer " + decode[struct{ Key string }](doomed.call("POST /v1/keys", `{"scopes":["comments"],"user":"zoe"}`, "Authorization", admin)).Key
+	key := "Bearer " + decode[struct{ Key string }](doomed.call("POST /v1/keys", `{"scopes":["comments"],"user":"zoe"}`,
+		"Authorization", admin)).Key
 	var sent relayed
 	require.NoError(t, xml.Unmarshal([]byte(doomed.relay(key, "sendcomment.xml", "url", open, "comment", text).is(200).body), &sent))
 	close(acknowledged)
@@ -54,10 +59,13 @@ func TestACommentReachesWordPressOnce(t *testing.T) {
 	assert.Equal(t, name+"|"+text+"|0\n", stored("Hare"))
 	assert.EqualValues(t, 1, blog.posts.Load())
 
-	assert.Contains(t, s.arrives(s.comment(key, open+"&utm_source=rss", text).ID), "awaiting_moderation", "a duplicate has the state of the first")
+	assert.Contains(t, s.arrives(s.comment(key, open+"&utm_source=rss", text).ID), "awaiting_moderation",
+		"a duplicate has the state of the first")
 	blog.php(`wp_update_post(['ID' => 1, 'post_status' => 'draft']);`)
 	s.call("POST /v1/comments/"+sent.ID+"/retry", "").is(200)
-	assert.Equal(t, "awaiting_moderation", s.commentWhen(sent.ID, func(c storedComment) bool { return c.RetryAt.IsZero() || time.Until(c.RetryAt) > 150*time.Second }).State)
+	assert.Equal(t, "awaiting_moderation", s.commentWhen(sent.ID, func(c storedComment) bool {
+		return c.RetryAt.IsZero() || time.Until(c.RetryAt) > 150*time.Second
+	}).State)
 
 	blog.php(`wp_publish_post(1); wp_set_comment_status(get_comments(['status' => 'hold'])[0], 'approve');`)
 	s.skew.Add(int64(time.Hour))
@@ -73,7 +81,8 @@ func TestACommentReachesWordPressOnce(t *testing.T) {
 	assert.Equal(t, "failed: the post's page answered 404 Not Found", s.arrives(s.comment(key, blog.url+"/?p=999", "Lost").ID))
 	assert.Equal(t, "failed: the page is not a WordPress post", s.arrives(s.comment(key, blog.url+"/", "Astray").ID))
 
-	// With a wrong password the comment waits. An account that cannot look comments up leans on WordPress's check for duplicates.
+	// With a wrong password the comment waits. An account that cannot look comments up leans on WordPress's check for
+	// duplicates.
 	s.call("PUT /v1/sites/blog", blog.site("subscriber", "wrong")).is(200)
 	waiting := s.comment(s.commenter("yves"), open, "Patient").ID
 	assert.Contains(t, s.commentWhen(waiting, func(c storedComment) bool { return c.Reason != "" }).Reason, "application password")

@@ -79,10 +79,12 @@ func TestXRules(t *testing.T) {
 	assert.Regexp(t, `^\d{1,19}$`, added.Data[0].ID)
 	x.addRules("x", "vole")
 
-	again := decode[xRulesReply](x.change("", `{"add":[{"value":"otter","tag":"other"},{"value":"vole"},{"value":"mink"},{"value":"mink"}]}`).is(201))
+	again := decode[xRulesReply](x.change("",
+		`{"add":[{"value":"otter","tag":"other"},{"value":"vole"},{"value":"mink"},{"value":"mink"}]}`).is(201))
 	assert.Equal(t, map[string]int{"created": 1, "not_created": 3, "valid": 1, "invalid": 3}, again.Meta.Summary)
 	assert.Equal(t, "DuplicateRule", again.Errors[0].Title)
-	assert.Equal(t, []string{added.Data[0].ID, "vole", again.Data[0].ID}, []string{again.Errors[0].ID, again.Errors[1].ID, again.Errors[2].ID})
+	assert.Equal(t, []string{added.Data[0].ID, "vole", again.Data[0].ID},
+		[]string{again.Errors[0].ID, again.Errors[1].ID, again.Errors[2].ID})
 
 	bad := decode[xRulesReply](x.change("", `{"add":[{"value":"stoat"},{"value":"a (b\u0000"}]}`).is(200))
 	assert.Equal(t, map[string]int{"created": 0, "not_created": 2, "valid": 1, "invalid": 1}, bad.Meta.Summary)
@@ -97,11 +99,13 @@ func TestXRules(t *testing.T) {
 	assert.Equal(t, 2, decode[xRulesReply](x.change("delete_all=true", "").is(200)).Meta.Summary["deleted"])
 	assert.Zero(t, decode[xRulesReply](x.get("/rules")).Meta.ResultCount)
 
-	for _, body := range []string{"", "{}", "add=otter", `{"ad":[]}`, `{"add":["otter"]}`, `{"delete":["1"]}`, `{"add":[],"delete":{"ids":[]}}`} {
+	for _, body := range []string{"", "{}", "add=otter", `{"ad":[]}`, `{"add":["otter"]}`, `{"delete":["1"]}`,
+		`{"add":[],"delete":{"ids":[]}}`} {
 		assert.Contains(t, x.change("", body).refused(400, "invalid_request").body, "2/problems/invalid-request", body)
 	}
 	x.change("", `{"delete":{"ids":[`+strings.Repeat("1,", rulefile.MaxRuleChanges)+`1]}}`).refused(413, "too_large")
-	for _, query := range []string{"/rules?max_results=1001", "/rules?pagination_token=x", "?backfill_minutes=-1", "?start_time=today", "?end_time=2020-01-01T00:00:00Z"} {
+	for _, query := range []string{"/rules?max_results=1001", "/rules?pagination_token=x", "?backfill_minutes=-1",
+		"?start_time=today", "?end_time=2020-01-01T00:00:00Z"} {
 		x.get(query).refused(400, "invalid_request")
 	}
 	x.call("GET /2/tweets/search/stream/rules", "").refused(400, "key_not_tied")
@@ -140,7 +144,8 @@ func TestXStream(t *testing.T) {
 	x := startX(t, func(s *testServer) { s.config.Quiet = 100 * time.Millisecond })
 	x.call("PUT /v1/streams/x", `{"deletes":"all","format":"as2"}`).is(201)
 	id := decode[xRulesReply](x.change("", `{"add":[{"value":"otter","tag":"é"}]}`).is(201)).Data[0].ID
-	plain, expanded := x.connect(""), x.connect("expansions=author_id%2Cunknown")
+	plain := x.connect("")
+	expanded := x.connect("expansions=author_id%2Cunknown")
 	assert.Equal(t, "\r\n", plain(), "a quiet stream is kept alive")
 	filled := func(next func() string) string {
 		for {
@@ -212,5 +217,6 @@ func TestXsOwnClients(t *testing.T) {
 func TestXRulesOnPostgreSQL(t *testing.T) {
 	x := startX(t, inCluster(t))
 	x.change("", `{"add":[{"value":"otter"}]}`).is(201)
-	assert.Equal(t, map[string]int{"deleted": 1, "not_deleted": 1}, decode[xRulesReply](x.change("", `{"delete":{"values":["otter","\u0000"]}}`).is(200)).Meta.Summary)
+	assert.Equal(t, map[string]int{"deleted": 1, "not_deleted": 1},
+		decode[xRulesReply](x.change("", `{"delete":{"values":["otter","\u0000"]}}`).is(200)).Meta.Summary)
 }

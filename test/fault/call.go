@@ -22,7 +22,8 @@ import (
 )
 
 const (
-	// patience is how long a client waits for an answer before it tries another node, and shunTime how long it then avoids the silent one.
+	// patience is how long a client waits for an answer before it tries another node, and shunTime how long it then
+	// avoids the silent one.
 	patience, shunTime = 2 * time.Second, 4 * time.Second
 	retryPause         = 100 * time.Millisecond
 	giveUpAfter        = 3 * backWithin
@@ -83,7 +84,8 @@ func (w *workload) try(ctx context.Context, node *harness.Node, q request, limit
 		defer response.Body.Close()
 		if r.body, err = io.ReadAll(response.Body); err == nil {
 			seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")) // none is 0
-			r.status, r.retryAfter = response.StatusCode, time.Duration(seconds)*time.Second
+			r.status = response.StatusCode
+			r.retryAfter = time.Duration(seconds) * time.Second
 		}
 	}
 	// Go sends a GET again by itself, but never a write that it may have sent.
@@ -108,13 +110,20 @@ type caller struct {
 }
 
 func (w *workload) caller() *caller {
-	return &caller{workload: w, dice: rand.New(rand.NewPCG(w.seed, w.callers.Add(1))), nodes: w.cluster.Nodes, shunned: map[*harness.Node]history.Time{}}
+	return &caller{
+		workload: w,
+		dice:     rand.New(rand.NewPCG(w.seed, w.callers.Add(1))),
+		nodes:    w.cluster.Nodes,
+		shunned:  map[*harness.Node]history.Time{},
+	}
 }
 
 func pick[T any](dice *rand.Rand, from []T) T { return from[dice.IntN(len(from))] }
 
 func (c *caller) node() *harness.Node {
-	if well := slices.DeleteFunc(slices.Clone(c.nodes), func(n *harness.Node) bool { return c.shunned[n] > c.now() }); len(well) > 0 {
+	if well := slices.DeleteFunc(slices.Clone(c.nodes), func(n *harness.Node) bool {
+		return c.shunned[n] > c.now()
+	}); len(well) > 0 {
 		return pick(c.dice, well)
 	}
 	return pick(c.dice, c.nodes)
@@ -135,7 +144,8 @@ func (c *caller) insist(ctx context.Context, q request, wanted ...int) outcome {
 	o := outcome{Span: history.Span{Sent: c.now()}}
 	for ctx.Err() == nil {
 		node := c.node()
-		if o.reply = c.try(ctx, node, q, patience); o.final() {
+		o.reply = c.try(ctx, node, q, patience)
+		if o.final() {
 			o.Acked, o.ok = o.got, c.expect(q, o.reply, wanted...)
 			c.record(func() {
 				if took := o.Acked - o.Sent; took > c.slowest.took {

@@ -18,7 +18,8 @@ import (
 // startFollowers starts the clients that read from the first post to the last, and returns their readings.
 func (w *workload) startFollowers(ctx context.Context) (readings []*history.Reading) {
 	start := func(who string, source history.Source, nodes []*harness.Node, read func(*caller, *history.Reading)) {
-		c, r := w.caller(), &history.Reading{Who: who, Source: source, Waited: true}
+		c := w.caller()
+		r := &history.Reading{Who: who, Source: source, Waited: true}
 		c.nodes, readings = nodes, append(readings, r)
 		w.read(r)
 		w.following.Go(func() { read(c, r) })
@@ -32,11 +33,14 @@ func (w *workload) startFollowers(ctx context.Context) (readings []*history.Read
 		home := history.Source{Kind: history.OfHome, Name: user}
 		after := w.caller().newest(ctx, home)
 		start(who, source, nodes, func(c *caller, r *history.Reading) {
-			c.follow(ctx, r, after, func(cursor string) string { return listPath(home) + "/events?after=" + url.QueryEscape(cursor) })
+			c.follow(ctx, r, after, func(cursor string) string {
+				return listPath(home) + "/events?after=" + url.QueryEscape(cursor)
+			})
 		})
 	}
 	home := func(i int) history.Source { return history.Source{Kind: history.OfHome, Name: w.users[i]} }
-	nodes, saved := w.cluster.Nodes, history.Source{Kind: history.OfFeed, Name: savedFeed}
+	nodes := w.cluster.Nodes
+	saved := history.Source{Kind: history.OfFeed, Name: savedFeed}
 
 	for _, name := range append([]string{firehose, enriched, filer}, w.topics...) {
 		stream("a roaming reader", name, nodes...)
@@ -58,16 +62,21 @@ func (w *workload) startFollowers(ctx context.Context) (readings []*history.Read
 
 // settle gives the relay and the spotlight time to finish, and notes what they then hold.
 func (w *workload) settle(ctx context.Context) {
-	c, deadline := w.caller(), w.now()+backWithin
+	c := w.caller()
+	deadline := w.now() + backWithin
 	members := map[string]bool{}
 	for _, purchase := range w.h.Purchases {
 		members[purchase.User] = true
 	}
 	var entries []history.Entry
 	for _, user := range slices.Sorted(maps.Keys(members)) {
-		entries = append(entries, until(ctx, c, deadline, "/v1/spotlight/members/"+user+"/entries", func(e history.Entry) bool { return e.State == "waiting" })...)
+		entries = append(entries, until(ctx, c, deadline, "/v1/spotlight/members/"+user+"/entries", func(e history.Entry) bool {
+			return e.State == "waiting"
+		})...)
 	}
-	comments := until(ctx, c, deadline, "/v1/comments", func(comment history.Comment) bool { return comment.State == "queued" })
+	comments := until(ctx, c, deadline, "/v1/comments", func(comment history.Comment) bool {
+		return comment.State == "queued"
+	})
 	w.record(func() {
 		w.h.Entries, w.h.Stored = entries, comments
 		for id, p := range w.h.Posts {
@@ -81,17 +90,20 @@ func (w *workload) settle(ctx context.Context) {
 // until reads a list until nothing in it is pending, or it is too late.
 func until[T any](ctx context.Context, c *caller, deadline history.Time, path string, pending func(T) bool) []T {
 	for {
-		if all := listAll[T](ctx, c, path); !slices.ContainsFunc(all, pending) || c.now() > deadline || !sleep(ctx, 200*time.Millisecond) {
+		if all := listAll[T](ctx, c, path); !slices.ContainsFunc(all, pending) || c.now() > deadline ||
+			!sleep(ctx, 200*time.Millisecond) {
 			return all
 		}
 	}
 }
 
-// finish writes the last post, gives the followers time to reach it, and reads every stream and list once more from end to end.
+// finish writes the last post, gives the followers time to reach it, and reads every stream and list once more from
+// end to end.
 func (w *workload) finish(ctx context.Context, followers []*history.Reading, stopFollowing func()) {
 	w.settle(ctx)
 	w.caller().post(ctx, draft{ID: lastPost, Author: herald, Text: everyWord})
-	through, late := w.now(), time.AfterFunc(backWithin, stopFollowing)
+	through := w.now()
+	late := time.AfterFunc(backWithin, stopFollowing)
 	defer late.Stop()
 	hook, cancel := context.WithTimeout(ctx, backWithin)
 	defer cancel()

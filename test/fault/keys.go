@@ -26,9 +26,18 @@ func (c *caller) revokeKey(ctx context.Context) {
 	}
 	key := &history.Key{ID: id}
 	use := func() {
-		c.askAll(ctx, request{method: http.MethodGet, path: "/v1/users/" + herald + "/posts?limit=1", key: secret}, func(r reply) {
+		c.askAll(ctx, request{
+			method: http.MethodGet,
+			path:   "/v1/users/" + herald + "/posts?limit=1",
+			key:    secret,
+		}, func(r reply) {
 			c.record(func() {
-				key.Uses = append(key.Uses, history.Use{Node: r.node, Asked: r.asked, Got: r.got, Accepted: r.status == http.StatusOK})
+				key.Uses = append(key.Uses, history.Use{
+					Node:     r.node,
+					Asked:    r.asked,
+					Got:      r.got,
+					Accepted: r.status == http.StatusOK,
+				})
 			})
 		}, http.StatusOK, http.StatusUnauthorized)
 	}
@@ -37,7 +46,11 @@ func (c *caller) revokeKey(ctx context.Context) {
 		c.asking.Go(func() {
 			ctx, cancel := context.WithTimeout(ctx, 2*backWithin)
 			defer cancel()
-			c.listen(ctx, node, request{method: http.MethodGet, path: "/v1/streams/" + firehose + "/events", key: secret}, func(e event, item history.Item) bool {
+			c.listen(ctx, node, request{
+				method: http.MethodGet,
+				path:   "/v1/streams/" + firehose + "/events",
+				key:    secret,
+			}, func(e event, item history.Item) bool {
 				if e.isItem() {
 					c.record(func() { key.Streamed = append(key.Streamed, item) })
 				}
@@ -51,7 +64,10 @@ func (c *caller) revokeKey(ctx context.Context) {
 	if !o.unsure {
 		c.expect(q, o.reply, http.StatusNoContent)
 	}
-	c.record(func() { key.Revoked, c.h.Keys = o.span(), append(c.h.Keys, key) })
+	c.record(func() {
+		key.Revoked = o.span()
+		c.h.Keys = append(c.h.Keys, key)
+	})
 	use()
 	c.postOne(ctx)
 }
@@ -59,9 +75,14 @@ func (c *caller) revokeKey(ctx context.Context) {
 // spendQuota calls the relay on every node at once, with the key that has a daily limit.
 func (c *caller) spendQuota(ctx context.Context) {
 	c.record(func() { c.h.Quota.Unsure += len(c.nodes) })
-	c.askAll(ctx, request{method: http.MethodGet, path: "/api/commentstatus.json?comment_id=none", key: c.quotaKey}, func(r reply) {
+	c.askAll(ctx, request{
+		method: http.MethodGet,
+		path:   "/api/commentstatus.json?comment_id=none",
+		key:    c.quotaKey,
+	}, func(r reply) {
 		c.record(func() {
-			if c.h.Quota.Unsure--; r.status == http.StatusTooManyRequests {
+			c.h.Quota.Unsure--
+			if r.status == http.StatusTooManyRequests {
 				c.h.Quota.Refused++
 			} else {
 				c.h.Quota.Granted++

@@ -15,7 +15,8 @@ import (
 func (c *caller) twice(send func(*caller)) {
 	var other sync.WaitGroup
 	defer other.Wait()
-	if second := c.caller(); c.dice.IntN(3) == 0 {
+	second := c.caller()
+	if c.dice.IntN(3) == 0 {
 		other.Go(func() { send(second) })
 	}
 	send(c)
@@ -23,23 +24,34 @@ func (c *caller) twice(send func(*caller)) {
 
 func (c *caller) join(ctx context.Context, user, country string) bool {
 	return c.insist(ctx, request{method: http.MethodPut, path: "/v1/spotlight/members/" + user, body: object{
-		"country": country, "lat": 48, "lon": 2, "photos": []object{{"id": "1", "url": "https://app.example/" + user, "status": "approved"}},
+		"country": country, "lat": 48, "lon": 2,
+		"photos": []object{{"id": "1", "url": "https://app.example/" + user, "status": "approved"}},
 	}}, http.StatusOK, http.StatusCreated).ok
 }
 
 func (c *caller) buy(ctx context.Context, user, payment string) bool {
-	o := c.insist(ctx, request{method: http.MethodPost, path: "/v1/spotlight/entries", body: object{"user": user, "payment": payment}}, http.StatusCreated, http.StatusOK)
+	o := c.insist(ctx, request{
+		method: http.MethodPost,
+		path:   "/v1/spotlight/entries",
+		body:   object{"user": user, "payment": payment},
+	}, http.StatusCreated, http.StatusOK)
 	var entry struct{ ID string }
 	if o.ok && c.decode(o.body, &entry) {
 		c.record(func() {
-			c.h.Purchases = append(c.h.Purchases, history.Entry{ID: entry.ID, User: user, Payment: payment, New: o.status == http.StatusCreated})
+			c.h.Purchases = append(c.h.Purchases, history.Entry{
+				ID:      entry.ID,
+				User:    user,
+				Payment: payment,
+				New:     o.status == http.StatusCreated,
+			})
 		})
 	}
 	return o.ok
 }
 
 func (c *caller) buyTwice(ctx context.Context) {
-	user, payment := pick(c.dice, c.users), c.newID("payment")
+	user := pick(c.dice, c.users)
+	payment := c.newID("payment")
 	c.twice(func(c *caller) { c.buy(ctx, user, payment) })
 }
 
@@ -62,9 +74,13 @@ func (w *workload) commentedPage() string { return w.sites.blog.URL + "/otters" 
 
 // comment returns the comment's id, or nothing if it was not acknowledged.
 func (c *caller) comment(ctx context.Context, text string) string {
-	o := c.insist(ctx, request{method: http.MethodPost, path: "/api/sendcomment.json", key: c.commentKey,
+	o := c.insist(ctx, request{
+		method: http.MethodPost,
+		path:   "/api/sendcomment.json",
+		key:    c.commentKey,
 		body:   url.Values{"url": {c.commentedPage()}, "comment": {text}}.Encode(),
-		header: http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}}, http.StatusOK, http.StatusCreated, http.StatusAccepted)
+		header: http.Header{"Content-Type": {"application/x-www-form-urlencoded"}},
+	}, http.StatusOK, http.StatusCreated, http.StatusAccepted)
 	var sent struct {
 		ID string `json:"comment_id"`
 	}
@@ -74,9 +90,14 @@ func (c *caller) comment(ctx context.Context, text string) string {
 	c.record(func() {
 		c.h.Comments = append(c.h.Comments, history.Comment{ID: sent.ID, Text: text})
 		// The manual does not say that its post is there by the acknowledgement, so that is due only at the end.
-		id, v := "comment:"+sent.ID, history.Version{Span: history.Span{Sent: o.Sent, Acked: unacknowledged}, Text: text}
+		id := "comment:" + sent.ID
+		v := history.Version{Span: history.Span{Sent: o.Sent, Acked: unacknowledged}, Text: text}
 		if p := c.h.Posts[id]; p == nil || o.Sent < p.Versions[0].Sent {
-			c.h.Posts[id] = &history.Post{Author: commenter, Feed: "comments:" + c.commentedPage(), Versions: []history.Version{v}}
+			c.h.Posts[id] = &history.Post{
+				Author:   commenter,
+				Feed:     "comments:" + c.commentedPage(),
+				Versions: []history.Version{v},
+			}
 		}
 	})
 	return sent.ID
@@ -97,7 +118,8 @@ func listAll[T any](ctx context.Context, c *caller, path string) (all []T) {
 		if o := c.insist(ctx, get(path+"?limit=200&cursor="+url.QueryEscape(cursor)), http.StatusOK); o.ok {
 			c.decode(o.body, &page)
 		}
-		all, cursor = append(append(all, page.Entries...), page.Comments...), page.Next
+		all = append(append(all, page.Entries...), page.Comments...)
+		cursor = page.Next
 	}
 	return all
 }

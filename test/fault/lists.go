@@ -54,7 +54,15 @@ func (w *workload) page(r reply) (p page) {
 
 func (w *workload) readFirstPage(source history.Source, waited bool, r reply) {
 	p := w.page(r)
-	reading := &history.Reading{Who: "a page from " + r.node, Source: source, Asked: r.asked, Through: r.asked, Done: r.got, Waited: waited, Items: p.items}
+	reading := &history.Reading{
+		Who:     "a page from " + r.node,
+		Source:  source,
+		Asked:   r.asked,
+		Through: r.asked,
+		Done:    r.got,
+		Waited:  waited,
+		Items:   p.items,
+	}
 	if p.next != "" && len(p.items) > 0 {
 		reading.From = history.Event{ID: p.items[0].ID, Version: 1}
 	}
@@ -89,7 +97,8 @@ func (c *caller) readWhole(ctx context.Context, source history.Source) {
 		}
 		p := c.page(o.reply)
 		slices.Reverse(p.items)
-		r.Items, cursor = append(r.Items, p.items...), p.next
+		r.Items = append(r.Items, p.items...)
+		cursor = p.next
 	}
 	slices.Reverse(r.Items)
 	r.Done = c.now()
@@ -112,7 +121,8 @@ func (c *caller) poll(ctx context.Context, r *history.Reading, after string) {
 			return
 		}
 		p := c.page(o.reply)
-		r.Items, after = append(r.Items, p.items...), p.newest
+		r.Items = append(r.Items, p.items...)
+		after = p.newest
 		finished = slices.ContainsFunc(p.items, func(item history.Item) bool { return item.ID == lastPost })
 		if p.next == "" {
 			sleep(ctx, 200*time.Millisecond)

@@ -1,7 +1,7 @@
 //go:build linux
 
-// Faulttest runs a cluster of real processes under steady writes and reads, breaks its parts one after another, and checks
-// what the clients saw against the manual's promises. It knows Millrace only through HTTP.
+// Faulttest runs a cluster of real processes under steady writes and reads, breaks its parts one after another, and
+// checks what the clients saw against the manual's promises. It knows Millrace only through HTTP.
 //
 // The seed fixes the order of the faults and each client's choices, but not how they interleave.
 package main
@@ -55,7 +55,8 @@ func main() {
 	if err = o.run(dir); err != nil {
 		log.Fatalf("FAIL with the seed %d: %v\nThe logs and the history are in %s", o.Seed, err, dir)
 	}
-	if fmt.Println("ok"); o.Keep {
+	fmt.Println("ok")
+	if o.Keep {
 		fmt.Println("The logs and the history are in", dir)
 	} else if err := os.RemoveAll(dir); err != nil {
 		log.Fatal(err)
@@ -70,10 +71,18 @@ func (o options) run(dir string) (err error) {
 	defer w.sites.close()
 
 	binaries := cmp.Or(o.Binaries, filepath.Join(dir, "bin"))
-	plan := harness.Plan{Millrace: filepath.Join(binaries, "millrace"), Roles: []string{""}, Logs: dir,
-		Flags: []string{"--outbound-allow", "127.0.0.1", "--shortener", strings.TrimPrefix(w.sites.shortener.URL, "http://")}}
+	plan := harness.Plan{
+		Millrace: filepath.Join(binaries, "millrace"),
+		Roles:    []string{""},
+		Logs:     dir,
+		Flags: []string{"--outbound-allow", "127.0.0.1", "--shortener",
+			strings.TrimPrefix(w.sites.shortener.URL, "http://")},
+	}
 	if !o.Embedded {
-		plan.NATS, plan.Databases, plan.Roles, plan.Proxied = filepath.Join(binaries, "nats-server"), o.Databases, []string{"", "", ""}, true
+		plan.NATS = filepath.Join(binaries, "nats-server")
+		plan.Databases = o.Databases
+		plan.Roles = []string{"", "", ""}
+		plan.Proxied = true
 	}
 	if o.Binaries == "" {
 		defer os.RemoveAll(binaries)
@@ -148,7 +157,8 @@ func (w *workload) judge(breaches []history.Breach) error {
 	}
 	kinds := map[string]int{}
 	for _, breach := range append(breaches, w.h.Check()...) {
-		if kinds[breach.Kind]++; kinds[breach.Kind] <= 8 {
+		kinds[breach.Kind]++
+		if kinds[breach.Kind] <= 8 {
 			fmt.Println(breach)
 		}
 	}

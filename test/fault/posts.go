@@ -34,7 +34,8 @@ func (c *caller) draft() draft {
 		kept = append(kept, keepWord)
 	}
 	if c.dice.IntN(6) == 0 {
-		kept, d.Links = append(kept, linkWord), []string{c.sites.shortener.URL + "/" + d.ID}
+		kept = append(kept, linkWord)
+		d.Links = []string{c.sites.shortener.URL + "/" + d.ID}
 	}
 	if c.dice.IntN(8) == 0 {
 		d.Feeds = []string{groupFeed}
@@ -56,7 +57,12 @@ func (o outcome) span() history.Span {
 func (w *workload) wrote(o outcome, bulk bool, drafts ...draft) {
 	w.record(func() {
 		for _, d := range drafts {
-			w.h.Posts[d.ID] = &history.Post{Author: d.Author, Feed: strings.Join(d.Feeds, ""), Bulk: bulk, Versions: []history.Version{{Span: o.span(), Text: d.Text}}}
+			w.h.Posts[d.ID] = &history.Post{
+				Author:   d.Author,
+				Feed:     strings.Join(d.Feeds, ""),
+				Bulk:     bulk,
+				Versions: []history.Version{{Span: o.span(), Text: d.Text}},
+			}
 		}
 	})
 }
@@ -74,7 +80,8 @@ func (w *workload) release(id string) {
 
 func (c *caller) postOne(ctx context.Context) {
 	if d := c.draft(); c.post(ctx, d) {
-		if c.release(d.ID); c.dice.IntN(10) == 0 {
+		c.release(d.ID)
+		if c.dice.IntN(10) == 0 {
 			c.lookUp(ctx, d.ID)
 		}
 	}
@@ -117,10 +124,17 @@ func (c *caller) editOrDelete(ctx context.Context) {
 	look()
 	sleep(ctx, 50*time.Millisecond)
 	if c.dice.IntN(2) == 0 {
-		kept := slices.DeleteFunc(strings.Fields(p.Versions[0].Text), func(word string) bool { return slices.Contains(c.words, word) })
+		kept := slices.DeleteFunc(strings.Fields(p.Versions[0].Text), func(word string) bool {
+			return slices.Contains(c.words, word)
+		})
 		text := c.text(append(kept, "edited")...)
 		// With If-Match an edit is safe to send again, and a 412 then says that an earlier attempt got through.
-		q := request{method: http.MethodPatch, path: "/v1/posts/" + id, body: object{"text": text}, header: http.Header{"If-Match": {`"1"`}}}
+		q := request{
+			method: http.MethodPatch,
+			path:   "/v1/posts/" + id,
+			body:   object{"text": text},
+			header: http.Header{"If-Match": {`"1"`}},
+		}
 		o := c.insist(ctx, q, http.StatusOK, http.StatusPreconditionFailed)
 		if !o.unsure {
 			c.expect(q, o.reply, http.StatusOK)

@@ -52,7 +52,8 @@ func (w *workload) probe(ctx context.Context, since history.Time, nodes []*harne
 			})
 		}
 		try(writes, func(c *caller) {
-			id, from := c.newID("probe"), map[string]string{}
+			id := c.newID("probe")
+			from := map[string]string{}
 			for stream := range w.h.Streams {
 				from[stream] = w.bookmark(stream).cursor
 			}
@@ -92,8 +93,10 @@ func (c *caller) awaitPost(ctx context.Context, stream, cursor, id string) {
 
 // awaitTurn buys entries for two new members at once, so that one has to wait for the pacer, and looks until both show.
 func (c *caller) awaitTurn(ctx, waiting context.Context, country string) {
-	first, second := c.newID("member"), c.newID("member")
-	if !c.join(ctx, first, country) || !c.join(ctx, second, country) || !c.buy(ctx, first, "for-"+first) || !c.buy(ctx, second, "for-"+second) {
+	first := c.newID("member")
+	second := c.newID("member")
+	if !c.join(ctx, first, country) || !c.join(ctx, second, country) || !c.buy(ctx, first, "for-"+first) ||
+		!c.buy(ctx, second, "for-"+second) {
 		return
 	}
 	for {

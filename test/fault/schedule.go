@@ -35,7 +35,10 @@ func crash(d *harness.Daemon) (func(context.Context) error, error) {
 func suspension(name string, node *harness.Node, begin, end func()) fault {
 	return fault{name: name + " " + node.Name, node: node, begin: func(context.Context) (func(context.Context) error, error) {
 		begin()
-		return func(ctx context.Context) error { end(); return node.Await(ctx) }, nil
+		return func(ctx context.Context) error {
+			end()
+			return node.Await(ctx)
+		}, nil
 	}}
 }
 
@@ -50,7 +53,11 @@ func round(c *harness.Cluster, dice *rand.Rand, first bool) (faults []fault) {
 		return f
 	}
 	kill := func(node *harness.Node) fault {
-		return fault{name: "kill " + node.Name, node: node, begin: func(context.Context) (func(context.Context) error, error) { return crash(&node.Daemon) }}
+		return fault{
+			name:  "kill " + node.Name,
+			node:  node,
+			begin: func(context.Context) (func(context.Context) error, error) { return crash(&node.Daemon) },
+		}
 	}
 	pause := func(node *harness.Node) fault { return suspension("pause", node, node.Pause, node.Resume) }
 	cut := func(node *harness.Node) fault {
@@ -63,19 +70,24 @@ func round(c *harness.Cluster, dice *rand.Rand, first bool) (faults []fault) {
 	for _, node := range c.Nodes {
 		faults = append(faults, kill(node), pause(node))
 	}
-	faults = append(faults, cut(pick(dice, c.Nodes)), fault{name: "kill the NATS leader", begin: func(ctx context.Context) (func(context.Context) error, error) {
-		leader, err := c.Leader(ctx, logStream)
-		if err != nil {
-			return nil, err
-		}
-		return crash(&leader.Daemon)
-	}})
+	faults = append(faults, cut(pick(dice, c.Nodes)),
+		fault{name: "kill the NATS leader", begin: func(ctx context.Context) (func(context.Context) error, error) {
+			leader, err := c.Leader(ctx, logStream)
+			if err != nil {
+				return nil, err
+			}
+			return crash(&leader.Daemon)
+		}})
 	for _, server := range c.Postgres {
-		faults = append(faults, fault{name: "restart " + server.Name, lasts: between(100*time.Millisecond, time.Second),
-			begin: func(context.Context) (func(context.Context) error, error) { return crash(&server.Daemon) }})
+		faults = append(faults, fault{
+			name:  "restart " + server.Name,
+			lasts: between(100*time.Millisecond, time.Second),
+			begin: func(context.Context) (func(context.Context) error, error) { return crash(&server.Daemon) },
+		})
 	}
 	if !first {
-		faults = append(faults, brief(kill(pick(dice, c.Nodes))), brief(pause(pick(dice, c.Nodes))), brief(cut(pick(dice, c.Nodes))))
+		faults = append(faults, brief(kill(pick(dice, c.Nodes))), brief(pause(pick(dice, c.Nodes))),
+			brief(cut(pick(dice, c.Nodes))))
 	}
 	dice.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
 	return faults
@@ -83,13 +95,18 @@ func round(c *harness.Cluster, dice *rand.Rand, first bool) (faults []fault) {
 
 // inflict plays rounds of faults: one, and more until the time is up. It returns the services that were late.
 func (w *workload) inflict(ctx context.Context, length time.Duration, only string) (late []history.Breach, _ error) {
-	dice, end := rand.New(rand.NewPCG(w.seed, 0)), w.now()+length
+	dice := rand.New(rand.NewPCG(w.seed, 0))
+	end := w.now() + length
 	report := func(name string, since history.Time, nodes []*harness.Node) {
 		took := w.probe(ctx, since, nodes)
 		fmt.Printf("%s %6.1f  %-26s", w.started.Add(since).Format("15:04:05.000"), since.Seconds(), name)
 		for s := range services {
-			if fmt.Printf(" %9.1f", took[s].Seconds()); took[s] > backWithin {
-				late = append(late, history.Breach{Kind: "late", Detail: fmt.Sprintf("the %s took %v after %q at %v", s, took[s], name, since)})
+			fmt.Printf(" %9.1f", took[s].Seconds())
+			if took[s] > backWithin {
+				late = append(late, history.Breach{
+					Kind:   "late",
+					Detail: fmt.Sprintf("the %s took %v after %q at %v", s, took[s], name, since),
+				})
 			}
 		}
 		fmt.Println()
@@ -102,7 +119,9 @@ func (w *workload) inflict(ctx context.Context, length time.Duration, only strin
 	report("no fault", w.now(), w.cluster.Nodes)
 
 	for first := true; first || w.now() < end; first = false {
-		faults := slices.DeleteFunc(round(w.cluster, dice, first), func(f fault) bool { return !strings.Contains(f.name, only) })
+		faults := slices.DeleteFunc(round(w.cluster, dice, first), func(f fault) bool {
+			return !strings.Contains(f.name, only)
+		})
 		if len(faults) == 0 {
 			return late, fmt.Errorf("no fault has %q in its name", only)
 		}
@@ -115,8 +134,11 @@ func (w *workload) inflict(ctx context.Context, length time.Duration, only strin
 				return late, err
 			}
 			since := w.now()
-			if sleep(ctx, f.lasts); f.lasts == 0 {
-				report(f.name, since, slices.DeleteFunc(slices.Clone(w.cluster.Nodes), func(n *harness.Node) bool { return n == f.node }))
+			sleep(ctx, f.lasts)
+			if f.lasts == 0 {
+				report(f.name, since, slices.DeleteFunc(slices.Clone(w.cluster.Nodes), func(n *harness.Node) bool {
+					return n == f.node
+				}))
 				f.name, since = "  its return", w.now()
 			}
 			if err := mend(ctx); err != nil {

@@ -19,16 +19,26 @@ const answerTime = 30 * time.Millisecond
 type sites struct {
 	shortener, stories, hook, blog *httptest.Server
 
-	// These are guarded by the workload's lock. arrived has the ids of the posts and comments that the hook and the blog got.
+	// These are guarded by the workload's lock. arrived has the ids of the posts and comments that the hook and the
+	// blog got.
 	hooked    *history.Reading
 	lastBatch string
 	arrived   map[string]bool
 }
 
 func (w *workload) startSites() {
-	s := &sites{arrived: map[string]bool{}, hooked: &history.Reading{Who: "the webhook", Source: history.Source{Kind: history.OfStream, Name: hooked}, Waited: true}}
+	s := &sites{
+		arrived: map[string]bool{},
+		hooked: &history.Reading{
+			Who:    "the webhook",
+			Source: history.Source{Kind: history.OfStream, Name: hooked},
+			Waited: true,
+		},
+	}
 	w.sites = s
-	s.stories = httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, _ *http.Request) { out.Header().Set("Content-Type", "text/plain") }))
+	s.stories = httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, _ *http.Request) {
+		out.Header().Set("Content-Type", "text/plain")
+	}))
 	// No answer is like the one before, so a replay that fetched again would show it.
 	s.shortener = httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		time.Sleep(answerTime)
@@ -40,12 +50,14 @@ func (w *workload) startSites() {
 		}
 		s.lastBatch = batch
 		for _, e := range events {
-			s.hooked.Items, s.arrived[e.Post.ID] = append(s.hooked.Items, e.item("the batch "+batch, 0, w.now())), true
+			s.hooked.Items = append(s.hooked.Items, e.item("the batch "+batch, 0, w.now()))
+			s.arrived[e.Post.ID] = true
 		}
 	})
 	s.blog = receiver(w, func(id string, comments []history.Comment) {
 		for _, comment := range comments {
-			w.h.Relayed, s.arrived[id] = append(w.h.Relayed, history.Comment{ID: id, Text: comment.Text}), true
+			w.h.Relayed = append(w.h.Relayed, history.Comment{ID: id, Text: comment.Text})
+			s.arrived[id] = true
 		}
 	})
 }

@@ -38,7 +38,13 @@ type event struct {
 func (e event) isItem() bool { return e.Type == "post" || e.Type == "edit" || e.Type == "delete" }
 
 func (e event) item(node string, asked, got history.Time) history.Item {
-	item := history.Item{Event: history.Event{ID: e.Post.ID, Version: e.Post.Version}, Text: e.Post.Text, Node: node, Asked: asked, Got: got}
+	item := history.Item{
+		Event: history.Event{ID: e.Post.ID, Version: e.Post.Version},
+		Text:  e.Post.Text,
+		Node:  node,
+		Asked: asked,
+		Got:   got,
+	}
 	if e.Type == "delete" {
 		item.ID = e.ID
 	}
@@ -53,8 +59,11 @@ func (e event) item(node string, asked, got history.Time) history.Item {
 	return item
 }
 
-// listen reads events from one connection while take wants more. It reports whether the reply was whole, or take had enough.
-func (w *workload) listen(ctx context.Context, node *harness.Node, q request, take func(event, history.Item) (more bool)) bool {
+// listen reads events from one connection while take wants more. It reports whether the reply was whole, or take had
+// enough.
+func (w *workload) listen(
+	ctx context.Context, node *harness.Node, q request, take func(event, history.Item) (more bool),
+) bool {
 	asked := w.now()
 	response, err := w.open(ctx, node, q)
 	if err != nil {
@@ -63,7 +72,8 @@ func (w *workload) listen(ctx context.Context, node *harness.Node, q request, ta
 	defer response.Body.Close()
 	revocable := q.key != ""
 	if response.StatusCode != http.StatusOK {
-		if body, _ := io.ReadAll(response.Body); !revocable { // the status says enough
+		body, _ := io.ReadAll(response.Body)
+		if !revocable { // the status says enough
 			w.expect(q, reply{status: response.StatusCode, body: body, node: node.Name, got: w.now()})
 		}
 		return false
@@ -74,10 +84,12 @@ func (w *workload) listen(ctx context.Context, node *harness.Node, q request, ta
 		if err != nil {
 			return errors.Is(err, io.EOF) && e.Type == "checkpoint"
 		}
-		if line = bytes.TrimPrefix(line, []byte("data: ")); line[0] != '{' { // the other lines of server-sent events
+		line = bytes.TrimPrefix(line, []byte("data: "))
+		if line[0] != '{' { // the other lines of server-sent events
 			continue
 		}
-		if e = (event{}); !w.decode(line, &e) {
+		e = (event{})
+		if !w.decode(line, &e) {
 			return false
 		}
 		if e.Type == "error" && !revocable {
@@ -134,8 +146,10 @@ func (c *caller) follow(ctx context.Context, r *history.Reading, cursor string, 
 		}
 		visit, leave := context.WithTimeout(ctx, stay)
 		c.listen(visit, c.node(), get(path(cursor)), func(e event, item history.Item) bool {
-			if cursor = e.Cursor; e.isItem() {
-				r.Items, finished = append(r.Items, item), item.ID == lastPost
+			cursor = e.Cursor
+			if e.isItem() {
+				r.Items = append(r.Items, item)
+				finished = item.ID == lastPost
 			}
 			if r.Kind == history.OfStream && e.Type == "post" {
 				c.mark(r.Name, cursor, item.Event)
@@ -148,19 +162,30 @@ func (c *caller) follow(ctx context.Context, r *history.Reading, cursor string, 
 
 // replay reads a stream from a bookmark to its present end.
 func (c *caller) replay(ctx context.Context, stream string, from bookmark) {
-	r := &history.Reading{Who: "a replay", Source: history.Source{Kind: history.OfStream, Name: stream}, From: from.after, Asked: c.now(), Through: c.now(), Waited: true}
+	r := &history.Reading{
+		Who:     "a replay",
+		Source:  history.Source{Kind: history.OfStream, Name: stream},
+		From:    from.after,
+		Asked:   c.now(),
+		Through: c.now(),
+		Waited:  true,
+	}
 	for cursor := from.cursor; ctx.Err() == nil; sleep(ctx, retryPause) {
 		visit, leave := context.WithCancel(ctx)
-		silence, node := time.AfterFunc(2*patience, leave), c.node()
-		whole := c.listen(visit, node, get(streamEvents(stream, cursor)+"&follow=false"), func(e event, item history.Item) bool {
-			if cursor = e.Cursor; e.isItem() {
+		silence := time.AfterFunc(2*patience, leave)
+		node := c.node()
+		whole := c.listen(visit, node, get(streamEvents(stream,
+			cursor)+"&follow=false"), func(e event, item history.Item) bool {
+			cursor = e.Cursor
+			if e.isItem() {
 				r.Items = append(r.Items, item)
 			}
 			silence.Reset(2 * patience)
 			return true
 		})
 		silence.Stop()
-		if leave(); whole {
+		leave()
+		if whole {
 			r.Done = c.now()
 			c.read(r)
 			return

@@ -40,7 +40,8 @@ func (w *workload) toggler(kind string, of, to []string, oneIn int) func(*caller
 	restUntil := map[history.Switch]history.Time{}
 	return func(c *caller, ctx context.Context) {
 		for range 100 {
-			s, on := history.Switch{Kind: kind, Of: pick(c.dice, of), To: pick(c.dice, to)}, c.dice.IntN(oneIn) == 0
+			s := history.Switch{Kind: kind, Of: pick(c.dice, of), To: pick(c.dice, to)}
+			on := c.dice.IntN(oneIn) == 0
 			var changes []history.Change
 			w.record(func() { changes = w.h.Switches[s] })
 			if was := len(changes) > 0 && changes[len(changes)-1].On; was == on || s.Of == s.To || w.now() < restUntil[s] {

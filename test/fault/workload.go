@@ -69,12 +69,19 @@ func numbered(prefix string, count int) (names []string) {
 
 func newWorkload(seed uint64) *workload {
 	w := &workload{
-		seed: seed, started: time.Now(), http: &http.Client{Transport: &http.Transport{DisableCompression: true, MaxIdleConnsPerHost: 64}},
-		users: numbered("user", 16), words: numbered("word", 12), topics: numbered("topic", 6),
-		bookmarks: map[string]bookmark{}, refusals: map[string]int{},
+		seed:      seed,
+		started:   time.Now(),
+		http:      &http.Client{Transport: &http.Transport{DisableCompression: true, MaxIdleConnsPerHost: 64}},
+		users:     numbered("user", 16),
+		words:     numbered("word", 12),
+		topics:    numbered("topic", 6),
+		bookmarks: map[string]bookmark{},
+		refusals:  map[string]int{},
 		h: &history.History{
-			Posts: map[string]*history.Post{}, Switches: map[history.Switch][]history.Change{}, Quota: history.Quota{Limit: dailyLimit},
-			Streams: map[string]history.Stream{firehose: {Firehose: true}, enriched: {Enriched: true}, filer: {Feed: savedFeed}},
+			Posts:    map[string]*history.Post{},
+			Switches: map[history.Switch][]history.Change{},
+			Quota:    history.Quota{Limit: dailyLimit},
+			Streams:  map[string]history.Stream{firehose: {Firehose: true}, enriched: {Enriched: true}, filer: {Feed: savedFeed}},
 		},
 	}
 	for _, name := range w.topics {
@@ -101,7 +108,11 @@ func (w *workload) surprise(format string, args ...any) {
 func (w *workload) setUp(ctx context.Context) error {
 	c := w.caller()
 	put := func(path string, body any) {
-		c.insist(ctx, request{method: http.MethodPut, path: path, body: body}, http.StatusOK, http.StatusCreated, http.StatusNoContent)
+		c.insist(ctx, request{
+			method: http.MethodPut,
+			path:   path,
+			body:   body,
+		}, http.StatusOK, http.StatusCreated, http.StatusNoContent)
 	}
 	turnOn := func(kind, of string, to ...string) {
 		for _, to := range to {
@@ -113,8 +124,11 @@ func (w *workload) setUp(ctx context.Context) error {
 	turnOn(history.Rule, filer, everyWord, keepWord)
 	put("/v1/streams/"+enriched, object{"enrich": []string{"links"}})
 	turnOn(history.Rule, enriched, everyWord, linkWord, w.words[0])
-	c.insist(ctx, request{method: http.MethodPost, path: "/v1/streams/" + enriched + "/rules",
-		body: object{"add": []object{{"id": history.LinkRule, "value": "url_contains:story"}}}}, http.StatusOK)
+	c.insist(ctx, request{
+		method: http.MethodPost,
+		path:   "/v1/streams/" + enriched + "/rules",
+		body:   object{"add": []object{{"id": history.LinkRule, "value": "url_contains:story"}}},
+	}, http.StatusOK)
 	for i, name := range w.topics {
 		put("/v1/streams/"+name, object{})
 		turnOn(history.Rule, name, everyWord, w.words[i])

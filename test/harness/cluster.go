@@ -19,7 +19,8 @@ import (
 // BuildNATS compiles the NATS server of go.mod into dir, and returns its path.
 func BuildNATS(ctx context.Context, dir string) (string, error) {
 	binary := filepath.Join(dir, "nats-server")
-	if output, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "github.com/nats-io/nats-server/v2").CombinedOutput(); err != nil {
+	if output, err := exec.CommandContext(ctx, "go", "build", "-o", binary,
+		"github.com/nats-io/nats-server/v2").CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building NATS: %w\n%s", err, output)
 	}
 	return binary, nil
@@ -58,7 +59,8 @@ type Node struct {
 	Network *Network
 }
 
-// StartCluster returns once every server is ready. The nodes start together. After an error, nothing is left of it but the logs.
+// StartCluster returns once every server is ready. The nodes start together. After an error, nothing is left of it
+// but the logs.
 func StartCluster(ctx context.Context, plan Plan) (*Cluster, error) {
 	dir, err := os.MkdirTemp("", "millrace-cluster")
 	if err != nil {
@@ -120,8 +122,12 @@ func (c *Cluster) addNode(ctx context.Context, plan Plan, roles string) error {
 	if err != nil {
 		return err
 	}
-	name, url := fmt.Sprint("node", len(c.Nodes)+1), "http://"+address
-	node := &Node{Client: client.Client{URL: url, Key: AdminKey}, Daemon: Daemon{Name: name, Log: c.logOf(name), fatal: syscall.SIGKILL, ready: answers(url + "/readyz")}}
+	name := fmt.Sprint("node", len(c.Nodes)+1)
+	url := "http://" + address
+	node := &Node{
+		Client: client.Client{URL: url, Key: AdminKey},
+		Daemon: Daemon{Name: name, Log: c.logOf(name), fatal: syscall.SIGKILL, ready: answers(url + "/readyz")},
+	}
 	c.Nodes = append(c.Nodes, node)
 	if plan.Proxied {
 		node.Network = NewNetwork()

@@ -21,7 +21,8 @@ import (
 
 const readyWithin = time.Minute
 
-// Daemon is a server that can be killed and started again at the same address. Its methods are for one goroutine at a time.
+// Daemon is a server that can be killed and started again at the same address. Its methods are for one goroutine at a
+// time.
 type Daemon struct {
 	Name string
 	// Log is the file that has the output of all its runs.
@@ -51,7 +52,9 @@ func (d *Daemon) launch() error {
 	}
 	defer log.Close()
 	cmd := exec.Command(d.args[0], d.args[1:]...) //nolint:noctx // it runs until Kill
-	cmd.Stdout, cmd.Stderr, cmd.Dir = log, log, "/"
+	cmd.Stdout = log
+	cmd.Stderr = log
+	cmd.Dir = "/"
 	// An interrupt reaches only its owner, and it ends with its owner however that ends.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: d.user, Setpgid: true, Pdeathsig: d.fatal}
 	if err := cmd.Start(); err != nil {
@@ -73,7 +76,8 @@ func (d *Daemon) Await(ctx context.Context) error {
 	for {
 		try, cancel := context.WithTimeout(ctx, 2*time.Second)
 		err := d.ready(try)
-		if cancel(); err == nil {
+		cancel()
+		if err == nil {
 			return nil
 		}
 		select {
@@ -134,7 +138,8 @@ func (d *Daemon) CPU() (time.Duration, error) {
 		}
 		for _, field := range fields[11:15] {
 			ticks, bad := strconv.Atoi(field)
-			total, err = total+time.Duration(ticks)*tick, errors.Join(err, bad)
+			total = total + time.Duration(ticks)*tick
+			err = errors.Join(err, bad)
 		}
 	}
 	return total, err

@@ -37,17 +37,29 @@ func (c *Cluster) addNATS(ctx context.Context, binary string) error {
 			return err
 		}
 	}
-	clients, monitors, routes := addresses[:servers], addresses[servers:2*servers], addresses[2*servers:]
+	clients := addresses[:servers]
+	monitors := addresses[servers : 2*servers]
+	routes := addresses[2*servers:]
 	for i := range servers {
 		name := fmt.Sprint("nats", i+1)
 		path := filepath.Join(c.dir, name+".conf")
-		config := fmt.Appendf(nil, natsConfig, name, clients[i], monitors[i], filepath.Join(c.dir, name), routes[i], `"nats://`+strings.Join(routes, `", "nats://`)+`"`)
+		config := fmt.Appendf(nil, natsConfig, name, clients[i], monitors[i], filepath.Join(c.dir, name), routes[i],
+			`"nats://`+strings.Join(routes, `", "nats://`)+`"`)
 		if err := os.WriteFile(path, config, 0o600); err != nil {
 			return err
 		}
 		monitor := "http://" + monitors[i]
-		c.NATS = append(c.NATS, &NATS{Address: clients[i], monitor: monitor,
-			Daemon: Daemon{Name: name, Log: c.logOf(name), args: []string{binary, "-c", path}, fatal: syscall.SIGKILL, ready: answers(monitor + "/healthz")}})
+		c.NATS = append(c.NATS, &NATS{
+			Address: clients[i],
+			monitor: monitor,
+			Daemon: Daemon{
+				Name:  name,
+				Log:   c.logOf(name),
+				args:  []string{binary, "-c", path},
+				fatal: syscall.SIGKILL,
+				ready: answers(monitor + "/healthz"),
+			},
+		})
 	}
 	return nil
 }

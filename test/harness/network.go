@@ -7,7 +7,8 @@ import (
 )
 
 // Network is one node's way to other servers: a TCP proxy for each. While it is cut nothing passes, not even the news
-// that a connection has closed, and what was sent meanwhile arrives once it is mended. So it is to TCP as a pulled cable is.
+// that a connection has closed, and what was sent meanwhile arrives once it is mended. So it is to TCP as a pulled
+// cable is.
 type Network struct {
 	mu      sync.Mutex
 	whole   chan struct{} // closed unless the network is cut
@@ -51,8 +52,14 @@ func (n *Network) join(ctx context.Context, near net.Conn, target string) {
 	}
 	defer far.Close()
 	ended := make(chan struct{}, 2)
-	n.running.Go(func() { n.carry(far, near); ended <- struct{}{} })
-	n.running.Go(func() { n.carry(near, far); ended <- struct{}{} })
+	n.running.Go(func() {
+		n.carry(far, near)
+		ended <- struct{}{}
+	})
+	n.running.Go(func() {
+		n.carry(near, far)
+		ended <- struct{}{}
+	})
 	select {
 	case <-ended:
 	case <-n.closing:

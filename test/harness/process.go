@@ -21,7 +21,8 @@ import (
 // Build compiles the binary into dir, and returns its path.
 func Build(ctx context.Context, dir string) (string, error) {
 	binary := filepath.Join(dir, "millrace")
-	if output, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "github.com/millrace/millrace/cmd/millrace").CombinedOutput(); err != nil {
+	if output, err := exec.CommandContext(ctx, "go", "build", "-o", binary,
+		"github.com/millrace/millrace/cmd/millrace").CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building: %w\n%s", err, output)
 	}
 	return binary, nil
@@ -39,9 +40,11 @@ type Process struct {
 	PeakMB int64
 }
 
-// Start runs a server on a free loopback port, and returns once it is ready. Its warnings and errors go to standard error.
+// Start runs a server on a free loopback port, and returns once it is ready. Its warnings and errors go to standard
+// error.
 func Start(ctx context.Context, binary, data string, flags ...string) (*Process, error) {
-	cmd := exec.CommandContext(ctx, binary, append([]string{"serve", "--data", data, "--listen", "127.0.0.1:0", "--admin-key", AdminKey}, flags...)...)
+	cmd := exec.CommandContext(ctx, binary,
+		append([]string{"serve", "--data", data, "--listen", "127.0.0.1:0", "--admin-key", AdminKey}, flags...)...)
 	stderr, err := cmd.StderrPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -49,7 +52,8 @@ func Start(ctx context.Context, binary, data string, flags ...string) (*Process,
 	if err != nil {
 		return nil, err
 	}
-	p, urls := &Process{cmd: cmd, logged: make(chan struct{})}, make(chan string, 1)
+	p := &Process{cmd: cmd, logged: make(chan struct{})}
+	urls := make(chan string, 1)
 	go func() {
 		defer close(p.logged)
 		for lines := bufio.NewScanner(stderr); lines.Scan(); {

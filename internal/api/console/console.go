@@ -26,15 +26,22 @@ var static embed.FS
 
 // New returns a handler that serves the console, and leaves all else to api. publicURL has no slash at its end.
 // catchUp returns once keys has every change that any node has acknowledged.
-func New(api http.Handler, keys *auth.Keyring, sessions *auth.Sessions, catchUp func(context.Context) error, publicURL string) http.Handler {
+func New(
+	api http.Handler,
+	keys *auth.Keyring,
+	sessions *auth.Sessions,
+	catchUp func(context.Context) error,
+	publicURL string,
+) http.Handler {
 	d := newDoor(keys, sessions, catchUp, publicURL)
 	mux := http.NewServeMux()
 	mux.Handle("GET /session", d.signedIn(d.describe))
 	mux.HandleFunc("POST /session", d.signIn)
 	mux.Handle("DELETE /session", d.signedIn(d.signOut))
-	mux.Handle("/api/", http.StripPrefix("/api", d.signedIn(func(w http.ResponseWriter, r *http.Request, _ *auth.Session, key *auth.Key) {
-		api.ServeHTTP(w, r.WithContext(auth.Vouch(r.Context(), key)))
-	})))
+	mux.Handle("/api/", http.StripPrefix("/api",
+		d.signedIn(func(w http.ResponseWriter, r *http.Request, _ *auth.Session, key *auth.Key) {
+			api.ServeHTTP(w, r.WithContext(auth.Vouch(r.Context(), key)))
+		})))
 	mux.Handle("/", files())
 	inside := http.StripPrefix(root, d.origins.Handler(mux))
 

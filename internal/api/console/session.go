@@ -33,12 +33,19 @@ type door struct {
 func newDoor(keys *auth.Keyring, sessions *auth.Sessions, catchUp func(context.Context) error, publicURL string) *door {
 	scheme, rest, _ := strings.Cut(publicURL, "://")
 	host, _, _ := strings.Cut(rest, "/")
-	d := &door{keys: keys, sessions: sessions, catchUp: catchUp, origins: http.NewCrossOriginProtection(),
-		cookie: fmt.Sprintf("millrace_%.4x", sha256.Sum256([]byte(publicURL))), secure: scheme == "https"}
+	d := &door{
+		keys:     keys,
+		sessions: sessions,
+		catchUp:  catchUp,
+		origins:  http.NewCrossOriginProtection(),
+		cookie:   fmt.Sprintf("millrace_%.4x", sha256.Sum256([]byte(publicURL))),
+		secure:   scheme == "https",
+	}
 	// A proxy may pass on another Host than the browser's. The URL was checked at the start.
 	_ = d.origins.AddTrustedOrigin(scheme + "://" + host)
 	d.origins.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		refuse(w, http.StatusForbidden, "cross_origin", "That request came from another site. Behind a proxy, set --public-url to the address in the browser.")
+		refuse(w, http.StatusForbidden, "cross_origin",
+			"That request came from another site. Behind a proxy, set --public-url to the address in the browser.")
 	}))
 	return d
 }
@@ -60,7 +67,8 @@ func (d *door) signedIn(next sessionHandler) http.Handler {
 			if subtle.ConstantTimeCompare([]byte(r.Header.Get(proofHeader)), []byte(session.Proof)) == 1 {
 				next(w, r, session, key)
 			} else {
-				refuse(w, http.StatusForbidden, "proof_missing", "That request did not come from the console. Programs call the API itself, with a key.")
+				refuse(w, http.StatusForbidden, "proof_missing",
+					"That request did not come from the console. Programs call the API itself, with a key.")
 			}
 			return
 		}
@@ -112,7 +120,14 @@ func (d *door) signOut(w http.ResponseWriter, r *http.Request, session *auth.Ses
 
 // setCookie names no path, so the browser takes the console's, with any prefix that a proxy adds.
 func (d *door) setCookie(w http.ResponseWriter, r *http.Request, secret string, seconds int) {
-	http.SetCookie(w, &http.Cookie{Name: d.cookie, Value: secret, MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: d.secure || r.TLS != nil})
+	http.SetCookie(w, &http.Cookie{
+		Name:     d.cookie,
+		Value:    secret,
+		MaxAge:   seconds,
+		HttpOnly: true,
+		SameSite: http.SameSiteStrictMode,
+		Secure:   d.secure || r.TLS != nil,
+	})
 }
 
 func (*door) describe(w http.ResponseWriter, _ *http.Request, session *auth.Session, key *auth.Key) {

@@ -31,12 +31,14 @@ var providerName = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`)
 func ProviderName(name string) (string, error) {
 	lower := strings.ToLower(strings.TrimSpace(name))
 	if !providerName.MatchString(lower) {
-		return "", fault.New(fault.Invalid, "invalid_provider", "%s cannot name a provider; use up to 64 letters, digits, dots, hyphens and underscores", input.Quote(name))
+		return "", fault.New(fault.Invalid, "invalid_provider",
+			"%s cannot name a provider; use up to 64 letters, digits, dots, hyphens and underscores", input.Quote(name))
 	}
 	return cmp.Or(map[string]string{"twitter": "x"}[lower], lower), nil
 }
 
-// Of returns an identity with no owner yet. Its author's id is the one that the network's posts have when they are ingested.
+// Of returns an identity with no owner yet. Its author's id is the one that the network's posts have when they are
+// ingested.
 func Of(provider, subject, name string) (i graph.Identity, err error) {
 	if provider, err = ProviderName(provider); err != nil {
 		return i, err

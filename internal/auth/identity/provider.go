@@ -33,21 +33,37 @@ type Provider struct {
 }
 
 var presets = map[string]ProviderRequest{
-	"x": {Title: "X", Scope: "users.read tweet.read", AuthURL: endpoints.X.AuthURL, TokenURL: endpoints.X.TokenURL,
-		UserURL: "https://api.x.com/2/users/me", IDField: "data.id", NameField: "data.name"},
+	"x": {
+		Title:     "X",
+		Scope:     "users.read tweet.read",
+		AuthURL:   endpoints.X.AuthURL,
+		TokenURL:  endpoints.X.TokenURL,
+		UserURL:   "https://api.x.com/2/users/me",
+		IDField:   "data.id",
+		NameField: "data.name",
+	},
 	"google": {Title: "Google", Issuer: "https://accounts.google.com"},
-	"wordpress": {Title: "WordPress.com", Scope: "auth", AuthURL: "https://public-api.wordpress.com/oauth2/authorize", TokenURL: "https://public-api.wordpress.com/oauth2/token",
-		UserURL: "https://public-api.wordpress.com/rest/v1.1/me", IDField: "ID", NameField: "display_name"},
+	"wordpress": {
+		Title:     "WordPress.com",
+		Scope:     "auth",
+		AuthURL:   "https://public-api.wordpress.com/oauth2/authorize",
+		TokenURL:  "https://public-api.wordpress.com/oauth2/token",
+		UserURL:   "https://public-api.wordpress.com/rest/v1.1/me",
+		IDField:   "ID",
+		NameField: "display_name",
+	},
 }
 
 func (p *Provider) complete() *Provider {
 	preset := presets[cmp.Or(p.Preset, p.Name)]
 	p.Title, p.Scope = cmp.Or(p.Title, preset.Title, p.Name), cmp.Or(p.Scope, preset.Scope)
-	if p.Issuer = cmp.Or(p.Issuer, preset.Issuer); p.Issuer != "" {
+	p.Issuer = cmp.Or(p.Issuer, preset.Issuer)
+	if p.Issuer != "" {
 		p.Scope = cmp.Or(p.Scope, "openid profile")
 		return p
 	}
-	p.AuthURL, p.TokenURL, p.UserURL = cmp.Or(p.AuthURL, preset.AuthURL), cmp.Or(p.TokenURL, preset.TokenURL), cmp.Or(p.UserURL, preset.UserURL)
+	p.AuthURL, p.TokenURL, p.UserURL = cmp.Or(p.AuthURL,
+		preset.AuthURL), cmp.Or(p.TokenURL, preset.TokenURL), cmp.Or(p.UserURL, preset.UserURL)
 	p.IDField, p.NameField = cmp.Or(p.IDField, preset.IDField, "id"), cmp.Or(p.NameField, preset.NameField, "name")
 	return p
 }
@@ -67,18 +83,22 @@ func (s *Service) PutProvider(ctx context.Context, name string, request Provider
 	p := new(given).complete()
 	addresses := map[string]string{"auth_url": p.AuthURL, "token_url": p.TokenURL, "user_url": p.UserURL}
 	if p.Issuer != "" {
-		if addresses = map[string]string{"issuer": p.Issuer}; p.AuthURL+p.TokenURL+p.UserURL != "" || !strings.Contains(p.Scope, "openid") {
-			return nil, fault.New(fault.Invalid, "invalid_provider", `With an "issuer", give no other URL, and keep openid in the scope.`)
+		addresses = map[string]string{"issuer": p.Issuer}
+		if p.AuthURL+p.TokenURL+p.UserURL != "" || !strings.Contains(p.Scope, "openid") {
+			return nil, fault.New(fault.Invalid, "invalid_provider",
+				`With an "issuer", give no other URL, and keep openid in the scope.`)
 		}
 	}
 	for field, address := range addresses {
 		if address == "" {
-			return nil, fault.New(fault.Invalid, "invalid_provider", `Give a "preset", an "issuer", or all of "auth_url", "token_url" and "user_url".`)
+			return nil, fault.New(fault.Invalid, "invalid_provider",
+				`Give a "preset", an "issuer", or all of "auth_url", "token_url" and "user_url".`)
 		} else if err := s.Outbound.CheckURL(address); err != nil {
 			return nil, fault.New(fault.Invalid, "invalid_provider", "%q cannot be used: %v.", field, err)
 		}
 	}
-	_, err = s.DB.Writer.ExecContext(ctx, `INSERT INTO providers (name, settings) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET settings = excluded.settings`, name, sqldb.JSON(&given))
+	_, err = s.DB.Writer.ExecContext(ctx,
+		`INSERT INTO providers (name, settings) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET settings = excluded.settings`, name, sqldb.JSON(&given))
 	return p, err
 }
 

@@ -46,9 +46,17 @@ func (s *Service) exchange(ctx context.Context, provider, seed string, session *
 	if err != nil {
 		return nil, err
 	}
-	e := &exchange{Provider: p, bound: fmt.Sprintf("%q %q %q", seed, p.Name, cmp.Or(session, new(Session)).User),
-		config: oauth2.Config{ClientID: p.ClientID, ClientSecret: p.ClientSecret, Scopes: strings.Fields(p.Scope), RedirectURL: s.RedirectURL(p.Name),
-			Endpoint: oauth2.Endpoint{AuthURL: p.AuthURL, TokenURL: p.TokenURL}}}
+	e := &exchange{
+		Provider: p,
+		bound:    fmt.Sprintf("%q %q %q", seed, p.Name, cmp.Or(session, new(Session)).User),
+		config: oauth2.Config{
+			ClientID:     p.ClientID,
+			ClientSecret: p.ClientSecret,
+			Scopes:       strings.Fields(p.Scope),
+			RedirectURL:  s.RedirectURL(p.Name),
+			Endpoint:     oauth2.Endpoint{AuthURL: p.AuthURL, TokenURL: p.TokenURL},
+		},
+	}
 	if p.Issuer != "" {
 		if e.openID, err = oidc.NewProvider(ctx, p.Issuer); err != nil {
 			return nil, e.failed(err)
@@ -87,16 +95,20 @@ func (s *Service) Begin(ctx context.Context, provider string, session *Session) 
 
 // Finish takes the provider's answer. With a session it links the identity to its user. Without, it signs
 // in the identity's owner, who is made if there is none, and returns the secret of the new session.
-func (s *Service) Finish(ctx context.Context, provider, seed string, session *Session, answer url.Values) (secret string, err error) {
+func (s *Service) Finish(
+	ctx context.Context, provider, seed string, session *Session, answer url.Values,
+) (secret string, err error) {
 	ctx = s.guarded(ctx)
 	e, err := s.exchange(ctx, provider, seed, session)
 	switch {
 	case err != nil:
 		return "", err
 	case seed == "" || subtle.ConstantTimeCompare([]byte(answer.Get("state")), []byte(e.derive("state"))) != 1:
-		return "", fault.New(fault.Forbidden, "sign_in_unknown", "This sign-in took too long, or was not started in this browser. Start again.")
+		return "", fault.New(fault.Forbidden, "sign_in_unknown",
+			"This sign-in took too long, or was not started in this browser. Start again.")
 	case answer.Has("error"):
-		return "", fault.New(fault.Forbidden, "sign_in_refused", "%s did not sign you in: %s.", e.Title, input.Quote(answer.Get("error")))
+		return "", fault.New(fault.Forbidden, "sign_in_refused", "%s did not sign you in: %s.", e.Title,
+			input.Quote(answer.Get("error")))
 	}
 	subject, name, err := e.whoIs(ctx, answer.Get("code"))
 	if err != nil {
@@ -118,7 +130,8 @@ func (s *Service) Finish(ctx context.Context, provider, seed string, session *Se
 		if err := s.Users.Link(ctx, proven); err != nil {
 			return "", err
 		}
-		if _, err := s.Users.Update(ctx, proven.User, append(input.AppendString([]byte(`{"name":`), proven.Name), '}'), false); err != nil {
+		if _, err := s.Users.Update(ctx, proven.User, append(input.AppendString([]byte(`{"name":`), proven.Name), '}'),
+			false); err != nil {
 			return "", err
 		}
 	}

@@ -38,7 +38,8 @@ func (s *Service) issue(ctx context.Context, kind string, session *Session, life
 		if _, err := tx.ExecContext(ctx, `DELETE FROM tickets WHERE expires_ms <= $1`, s.Now().UnixMilli()); err != nil {
 			return err
 		}
-		_, err := tx.ExecContext(ctx, `INSERT INTO tickets (hash, record, expires_ms) VALUES ($1, $2, $3)`, ticketHash(kind, secret), sqldb.JSON(session), s.Now().Add(life).UnixMilli())
+		_, err := tx.ExecContext(ctx, `INSERT INTO tickets (hash, record, expires_ms) VALUES ($1, $2, $3)`,
+			ticketHash(kind, secret), sqldb.JSON(session), s.Now().Add(life).UnixMilli())
 		return err
 	})
 }
@@ -51,18 +52,22 @@ func (s *Service) NewLink(ctx context.Context, session *Session) (string, error)
 
 // Enter trades a link's ticket for a session's secret.
 func (s *Service) Enter(ctx context.Context, ticket string) (string, error) {
-	found, err := sqldb.Records[Session](ctx, s.DB.Writer, `DELETE FROM tickets WHERE hash = $1 AND expires_ms > $2 RETURNING record`, ticketHash("link", ticket), s.Now().UnixMilli())
+	found, err := sqldb.Records[Session](ctx, s.DB.Writer,
+		`DELETE FROM tickets WHERE hash = $1 AND expires_ms > $2 RETURNING record`, ticketHash("link", ticket),
+		s.Now().UnixMilli())
 	if err != nil {
 		return "", err
 	} else if len(found) == 0 {
-		return "", fault.New(fault.Gone, "link_expired", "This link has been used or has expired. Go back to the app for another.")
+		return "", fault.New(fault.Gone, "link_expired",
+			"This link has been used or has expired. Go back to the app for another.")
 	}
 	return s.issue(ctx, "session", found[0], SessionLife)
 }
 
 // Session returns nil for a secret that is unknown or has expired.
 func (s *Service) Session(ctx context.Context, secret string) (*Session, error) {
-	found, err := sqldb.Records[Session](ctx, s.DB, `SELECT record FROM tickets WHERE hash = $1 AND expires_ms > $2`, ticketHash("session", secret), s.Now().UnixMilli())
+	found, err := sqldb.Records[Session](ctx, s.DB, `SELECT record FROM tickets WHERE hash = $1 AND expires_ms > $2`,
+		ticketHash("session", secret), s.Now().UnixMilli())
 	if len(found) == 0 {
 		return nil, err
 	}

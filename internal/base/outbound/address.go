@@ -13,12 +13,14 @@ import (
 type RefusedError struct{ Addr netip.Addr }
 
 func (e *RefusedError) Error() string {
-	return fmt.Sprintf("%v is not a public address; to reach it, start the server with --outbound-allow %v", e.Addr, netip.PrefixFrom(e.Addr, e.Addr.BitLen()))
+	return fmt.Sprintf("%v is not a public address; to reach it, start the server with --outbound-allow %v", e.Addr,
+		netip.PrefixFrom(e.Addr, e.Addr.BitLen()))
 }
 
 // notPublic follows IANA's registries of special-purpose addresses.
 var notPublic = prefixes(
-	"0.0.0.0/8", "10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16", "172.16.0.0/12", "192.0.0.0/24", "192.0.2.0/24",
+	"0.0.0.0/8", "10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16", "172.16.0.0/12", "192.0.0.0/24",
+	"192.0.2.0/24",
 	"192.88.99.0/24", "192.168.0.0/16", "198.18.0.0/15", "198.51.100.0/24", "203.0.113.0/24", "224.0.0.0/3",
 	"168.63.129.16/32",             // Azure's host services, which have a public number
 	"::/3", "4000::/2", "8000::/1", // all but global unicast

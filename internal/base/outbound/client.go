@@ -63,7 +63,8 @@ func (c *Client) HTTP(limits Limits) *http.Client {
 	return &http.Client{Transport: &limited{c, limits}, Timeout: limits.Time, CheckRedirect: checkRedirect}
 }
 
-var harmlessHeaders = []string{"Accept", "User-Agent", "Content-Type", "If-None-Match", "If-Modified-Since", "Connection", "Upgrade", "Sec-Websocket-Key", "Sec-Websocket-Version"}
+var harmlessHeaders = []string{"Accept", "User-Agent", "Content-Type", "If-None-Match", "If-Modified-Since",
+	"Connection", "Upgrade", "Sec-Websocket-Key", "Sec-Websocket-Version"}
 
 func checkRedirect(next *http.Request, via []*http.Request) error {
 	if len(via) > MaxRedirects {

@@ -85,7 +85,14 @@ func (l Limits) watch(ctx context.Context) (context.Context, *watch) {
 		ctx, stopDeadline = context.WithTimeout(ctx, l.Time)
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
-	w := &watch{Limits: l, stop: func() { cancel(nil); stopDeadline() }, cause: func() error { return context.Cause(ctx) }}
+	w := &watch{
+		Limits: l,
+		stop: func() {
+			cancel(nil)
+			stopDeadline()
+		},
+		cause: func() error { return context.Cause(ctx) },
+	}
 	if l.Silence > 0 {
 		w.silence = time.AfterFunc(l.Silence, func() { cancel(fmt.Errorf("%w for %v", ErrSilent, l.Silence)) })
 		w.silence.Stop()
@@ -121,7 +128,8 @@ func (b *body) Read(p []byte) (n int, err error) {
 		n, err = b.raw.Read(p)
 		return err
 	})
-	if b.read += int64(n); most > 0 && b.read > most {
+	b.read += int64(n)
+	if most > 0 && b.read > most {
 		return n - int(b.read-most), ErrTooLarge
 	}
 	return n, err

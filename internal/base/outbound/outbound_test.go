@@ -64,7 +64,8 @@ func TestWhichAddressesAreRefused(t *testing.T) {
 }
 
 func TestRanges(t *testing.T) {
-	for text, want := range map[string]string{" 10.1.2.3/8": "10.0.0.0/8", "127.0.0.1": "127.0.0.1/32", "::1": "::1/128", "::ffff:10.0.0.1": "10.0.0.1/32"} {
+	for text, want := range map[string]string{" 10.1.2.3/8": "10.0.0.0/8", "127.0.0.1": "127.0.0.1/32", "::1": "::1/128",
+		"::ffff:10.0.0.1": "10.0.0.1/32"} {
 		got, err := ParseRange(text)
 		require.NoError(t, err)
 		assert.Equal(t, want, got.String())
@@ -134,7 +135,9 @@ func TestSecretsDoNotFollowARedirectElsewhere(t *testing.T) {
 			_, _ = io.WriteString(w, r.UserAgent()+" "+r.Header.Get("X-Key")+r.Referer())
 		}
 	}
-	here, elsewhere, do := serve(t, show), serve(t, show), local(t).HTTP(patient).Do
+	here := serve(t, show)
+	elsewhere := serve(t, show)
+	do := local(t).HTTP(patient).Do
 	for to, want := range map[string]string{here: "Millrace/1.2 k", elsewhere: "Millrace/1.2 "} {
 		got, err := get(t, do, here+"?to="+to, "X-Key", "k")
 		require.NoError(t, err)

@@ -15,13 +15,15 @@ func Redact(address *url.URL) (shown string, secrets []string) {
 	u := *address
 	if u.User != nil {
 		password, _ := u.User.Password()
-		secrets = append(secrets, base64.StdEncoding.EncodeToString([]byte(u.User.Username()+":"+password)), u.User.Username(), password)
+		secrets = append(secrets, base64.StdEncoding.EncodeToString([]byte(u.User.Username()+":"+password)),
+			u.User.Username(), password)
 		u.User = url.User(Redacted)
 	}
 	segments := strings.Split(u.EscapedPath(), "/")
 	for i, segment := range segments {
 		if plain, _ := url.PathUnescape(segment); isTokenLike(plain) {
-			segments[i], secrets = Redacted, append(secrets, segment, plain)
+			segments[i] = Redacted
+			secrets = append(secrets, segment, plain)
 		}
 	}
 	u.RawPath = strings.Join(segments, "/")
@@ -33,10 +35,12 @@ func Redact(address *url.URL) (shown string, secrets []string) {
 			value = name
 		}
 		if plain, _ := url.QueryUnescape(value); parameter != "" && !isHarmless(name, plain) {
-			parameters[i], secrets = strings.TrimSuffix(parameter, value)+Redacted, append(secrets, value, plain)
+			parameters[i] = strings.TrimSuffix(parameter, value) + Redacted
+			secrets = append(secrets, value, plain)
 		}
 	}
-	if u.RawQuery = strings.Join(parameters, "&"); u.Fragment != "" {
+	u.RawQuery = strings.Join(parameters, "&")
+	if u.Fragment != "" {
 		u.Fragment, u.RawFragment = Redacted, ""
 	}
 	return u.String(), secrets
@@ -59,7 +63,8 @@ var (
 	encoded  = regexp.MustCompile(`[\w+/=-]{16,}`)
 )
 
-// isTokenLike reports whether a text holds something random rather than words. Nothing in a path says which it is, so this errs towards hiding.
+// isTokenLike reports whether a text holds something random rather than words. Nothing in a path says which it is, so
+// this errs towards hiding.
 func isTokenLike(text string) bool {
 	hasDigit := func(s string) bool { return strings.ContainsAny(s, "0123456789") }
 	for _, run := range unbroken.FindAllString(text, -1) {

@@ -43,7 +43,8 @@ func FuzzRedact(f *testing.F) {
 		if err != nil || u.Host == "" || u.Scheme != "https" {
 			return
 		}
-		u.User, u.RawQuery = url.UserPassword("name", "\x00"), u.RawQuery+"&key=%00"
+		u.User = url.UserPassword("name", "\x00")
+		u.RawQuery = u.RawQuery + "&key=%00"
 		shown, _ := outbound.Redact(u)
 		again, err := url.Parse(shown)
 		require.NoError(t, err)

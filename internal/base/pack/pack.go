@@ -84,7 +84,8 @@ func (r *Reader) Rest() []byte { return r.rest }
 func (r *Reader) Err() error { return r.err }
 
 func (r *Reader) fail() {
-	if r.rest = nil; r.err == nil {
+	r.rest = nil
+	if r.err == nil {
 		r.err = ErrDamaged
 	}
 }

@@ -13,7 +13,8 @@ func FuzzReader(f *testing.F) {
 	f.Add([]byte("\x01\x03ab"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		r := pack.NewReader(data)
-		number, text := r.Uint(), r.Text()
+		number := r.Uint()
+		text := r.Text()
 		if r.Err() != nil {
 			require.ErrorIs(t, r.Err(), pack.ErrDamaged)
 			require.Empty(t, r.Rest())

@@ -13,7 +13,9 @@ import (
 func TestMarksEqualTestingEachByte(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	for range 20_000 {
-		x, least, most := rng.Uint64(), byte(rng.IntN(128)), byte(rng.IntN(128))
+		x := rng.Uint64()
+		least := byte(rng.IntN(128))
+		most := byte(rng.IntN(128))
 		c := byte(x >> (8 * rng.IntN(8)))
 		var between, equal uint64
 		for shift := 0; shift < 64; shift += 8 {

@@ -23,7 +23,8 @@ func isVerbatim(s string) bool {
 	var seen uint64
 	for i := 0; ; i += 8 {
 		x := swar.Load(s, i)
-		if seen |= x; jsonscan.Special(x) != 0 {
+		seen |= x
+		if jsonscan.Special(x) != 0 {
 			return i+swar.First(jsonscan.Special(x)) == len(s) && (seen&swar.High == 0 || utf8.ValidString(s))
 		}
 	}

@@ -12,7 +12,8 @@ const (
 	MaxNesting   = 100
 	// MaxValues is there because a value of two bytes can take hundreds once it is decoded.
 	MaxValues = 200_000
-	// MaxParts is for the formats of networks and feeds, whose pages have more values than that, most of them never decoded.
+	// MaxParts is for the formats of networks and feeds, whose pages have more values than that, most of them never
+	// decoded.
 	MaxParts = 100_000
 )
 
@@ -74,13 +75,15 @@ func measure(data []byte) (s shape, err error) {
 			if depth == MaxNesting {
 				return s, &LimitError{"JSON nesting", strconv.Itoa(MaxNesting) + " levels"}
 			}
-			if s.values++; c == '[' || !inList[depth] {
+			s.values++
+			if c == '[' || !inList[depth] {
 				s.parts++
 			}
 			depth++
 			inList[depth] = c == '['
 		case ',':
-			if s.values++; inList[depth] {
+			s.values++
+			if inList[depth] {
 				s.parts++
 			}
 		}

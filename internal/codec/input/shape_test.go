@@ -18,12 +18,14 @@ func TestAnObjectOfTooManyValuesIsRefusedUnread(t *testing.T) {
 func (s *shape) add(value any, inList bool) {
 	switch value := value.(type) {
 	case []any:
-		s.values, s.parts = s.values+max(len(value), 1), s.parts+max(len(value), 1)
+		s.values = s.values + max(len(value), 1)
+		s.parts = s.parts + max(len(value), 1)
 		for _, item := range value {
 			s.add(item, true)
 		}
 	case map[string]any:
-		if s.values += max(len(value), 1); !inList {
+		s.values += max(len(value), 1)
+		if !inList {
 			s.parts++
 		}
 		for _, member := range value {

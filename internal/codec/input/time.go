@@ -16,10 +16,12 @@ var timeLayouts = func() []string {
 			}
 		}
 	}
-	for _, date := range []string{"2006-01-02", "2006/01/02", "2 Jan 2006", "2-Jan-2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006"} {
+	for _, date := range []string{"2006-01-02", "2006/01/02", "2 Jan 2006", "2-Jan-2006", "2 January 2006", "Jan 2, 2006",
+		"January 2, 2006"} {
 		layouts = append(layouts, date, date+" 15:04", date+" 15:04:05")
 	}
-	return append(layouts, "20060102T150405Z0700", time.RubyDate, "Mon, 2 Jan 2006 15:04:05 -0700", "Mon, 2 Jan 2006 15:04:05 GMT", "Mon, 2 Jan 2006 15:04:05 UTC")
+	return append(layouts, "20060102T150405Z0700", time.RubyDate, "Mon, 2 Jan 2006 15:04:05 -0700",
+		"Mon, 2 Jan 2006 15:04:05 GMT", "Mon, 2 Jan 2006 15:04:05 UTC")
 }()
 
 func (s *Scanner) Time() time.Time {
@@ -30,7 +32,8 @@ func (s *Scanner) Time() time.Time {
 		return time.Time{}
 	}
 	t, ok := ParseTime(text)
-	if t = t.UTC(); !ok || t.Year() < 1 || t.Year() > 9999 {
+	t = t.UTC()
+	if !ok || t.Year() < 1 || t.Year() > 9999 {
 		s.Failf("is %s, which is not a time or could be read in two ways; write it like 2026-01-31T09:30:00Z", Quote(text))
 	}
 	return t

@@ -91,8 +91,11 @@ func (c *Cursor) Kind() jsontext.Kind {
 
 // Enter consumes the start of an object or array, which Kind must have announced.
 func (c *Cursor) Enter() {
-	c.at, c.depth, c.opened = c.at+1, c.depth+1, true
-	if c.deepest = max(c.deepest, c.depth); c.depth > maxDepth {
+	c.at = c.at + 1
+	c.depth = c.depth + 1
+	c.opened = true
+	c.deepest = max(c.deepest, c.depth)
+	if c.depth > maxDepth {
 		c.failSyntax()
 	}
 }
@@ -102,8 +105,10 @@ func (c *Cursor) more(end byte) bool {
 	if c.at == c.unread {
 		c.skip()
 	}
-	b, first := c.peek(), c.opened
-	switch c.opened = false; {
+	b := c.peek()
+	first := c.opened
+	c.opened = false
+	switch {
 	case b == end:
 		c.at, c.depth = c.at+1, c.depth-1
 		return false
@@ -132,7 +137,8 @@ func (c *Cursor) Field() (name string, ok bool) {
 	if !c.more('}') {
 		return "", false
 	}
-	if name = c.String(); c.peek() != ':' {
+	name = c.String()
+	if c.peek() != ':' {
 		c.failSyntax()
 		return "", false
 	}
@@ -149,7 +155,8 @@ func (c *Cursor) String() string {
 		return ""
 	}
 	start := c.at
-	switch c.skipString(); {
+	c.skipString()
+	switch {
 	case c.err != nil:
 		return ""
 	case !c.escaped:
@@ -163,7 +170,8 @@ func (c *Cursor) String() string {
 func (c *Cursor) Raw() string {
 	c.peek()
 	start := c.at
-	if c.skip(); c.err != nil {
+	c.skip()
+	if c.err != nil {
 		return "null"
 	}
 	return c.text[start:c.at]

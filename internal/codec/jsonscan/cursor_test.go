@@ -51,7 +51,8 @@ func requireSameText(t *testing.T, want, got string) {
 func FuzzCursorEqualsTheLibrary(f *testing.F) {
 	for _, seed := range []string{
 		` { "a" : [ 1, -0.5e+7, true, false, null, {}, [] ], "\u00e9\n" : "\ud83d\ude00 \ud83d é\/ and some more" } `,
-		``, `{`, `[1,]`, `[,1]`, `{,}`, `{"a":1,}`, `{"a"}`, `{"a":}`, `{1:2}`, `[1 2]`, `[}`, `{"a":1]`, `[[]{}]`, `01`, `[01]`, `-`, `1.`, `1e`, `.5`,
+		``, `{`, `[1,]`, `[,1]`, `{,}`, `{"a":1,}`, `{"a"}`, `{"a":}`, `{1:2}`, `[1 2]`, `[}`, `{"a":1]`, `[[]{}]`, `01`,
+		`[01]`, `-`, `1.`, `1e`, `.5`,
 		`nul`, `"\x"`, `"\u12g4"`, `"\u12`, `"a`, `"\`, "\"a\tb\"", "\"\xff\"", "[\x00]", `" !#[]"`,
 		strings.Repeat("[", 10000) + strings.Repeat("]", 10000), strings.Repeat("[", 10001) + strings.Repeat("]", 10001),
 	} {
@@ -65,11 +66,13 @@ func FuzzCursorEqualsTheLibrary(f *testing.F) {
 		var c jsonscan.Cursor
 		c.Reset(text)
 		got := c.Raw()
-		if require.Equal(t, err, c.Err()); err != nil {
+		require.Equal(t, err, c.Err())
+		if err != nil {
 			return
 		}
 		require.Equal(t, string(want), got)
-		if c.Reset(text); len(text) < 500 {
+		c.Reset(text)
+		if len(text) < 500 {
 			walk(t, &c, decoder())
 		}
 	})

@@ -41,7 +41,8 @@ func (c *Cursor) skipWord(word string) {
 
 // Special marks the bytes that cannot stand for themselves in a JSON string. Only the first mark is exact.
 func Special(x uint64) uint64 {
-	// Subtracting borrows from the top bit of a byte that is too small. Bit 1 is flipped to bring the quote next to the controls.
+	// Subtracting borrows from the top bit of a byte that is too small. Bit 1 is flipped to bring the quote next to the
+	// controls.
 	return ((x ^ swar.Ones*0x02 - swar.Ones*0x21) | (x ^ swar.Ones*'\\' - swar.Ones)) &^ x & swar.High
 }
 
@@ -51,7 +52,8 @@ func (c *Cursor) skipString() {
 	for i := c.at + 1; ; {
 		var marks uint64
 		for ; i+8 <= len(text); i += 8 {
-			if marks = Special(swar.Word(text[i:])); marks != 0 {
+			marks = Special(swar.Word(text[i:]))
+			if marks != 0 {
 				break
 			}
 		}
@@ -90,7 +92,8 @@ func escapeSize(s string) int {
 }
 
 func (c *Cursor) skipNumber() {
-	if c.accept('-', '-'); !c.accept('0', '0') {
+	c.accept('-', '-')
+	if !c.accept('0', '0') {
 		c.skipDigits()
 	}
 	if c.accept('.', '.') {

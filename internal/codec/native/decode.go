@@ -46,14 +46,17 @@ func (d *Decoder) DecodeDraft(data []byte, p *post.Post) error {
 	return CheckLimits(p)
 }
 
-// DecodeStored reads a post that an [Encoder] wrote. It applies no limit, so that tighter limits never lock out stored posts.
+// DecodeStored reads a post that an [Encoder] wrote. It applies no limit, so that tighter limits never lock out
+// stored posts.
 func (d *Decoder) DecodeStored(data []byte, p *post.Post) error {
 	return d.decode(data, p, math.MaxInt)
 }
 
 func (d *Decoder) decode(data []byte, p *post.Post, carried int) error {
 	d.in.Start(data)
-	*p, d.unknown, d.carried = post.Post{}, d.unknown[:0], carried
+	*p = post.Post{}
+	d.unknown = d.unknown[:0]
+	d.carried = carried
 	d.hasText = d.post(p)
 	return d.in.Finish()
 }
@@ -326,7 +329,8 @@ func (d *Decoder) box() *[4]float64 {
 
 func (d *Decoder) ref() *post.Ref {
 	if d.in.Kind() == '{' {
-		if d.carried--; d.carried < 0 {
+		d.carried--
+		if d.carried < 0 {
 			d.in.Cursor.Fail(&input.LimitError{"the post", "1,000 posts inside it"})
 			return nil
 		}

@@ -16,7 +16,8 @@ func (e *Encoder) Complete(p *post.Post) {
 	if p.Lang != "" && !slices.Contains(p.Langs, p.Lang) {
 		p.Langs = slices.Insert(p.Langs, 0, p.Lang)
 	}
-	if p.Lang = ""; len(p.Langs) == 1 {
+	p.Lang = ""
+	if len(p.Langs) == 1 {
 		p.Lang = p.Langs[0]
 	}
 	e.found.Find(p.Text)

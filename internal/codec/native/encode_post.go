@@ -75,7 +75,8 @@ func (w *postWriter) author(a *post.Author) {
 	w.count(`,"following_count":`, a.FollowingCount)
 	w.count(`,"posts_count":`, a.PostsCount)
 	w.count(`,"listed_count":`, a.ListedCount)
-	if w.meta(a.Meta); a.ID == "" && len(w.out) == afterID {
+	w.meta(a.Meta)
+	if a.ID == "" && len(w.out) == afterID {
 		w.out = w.out[:start]
 	} else {
 		w.raw("}")
@@ -179,7 +180,8 @@ func (w *postWriter) reflected(name string, value any) {
 // Append appends p as one line of JSON, without a line ending.
 func (*Encoder) Append(dst []byte, p *post.Post) ([]byte, error) {
 	w := postWriter{out: dst}
-	if w.post(p); w.err != nil {
+	w.post(p)
+	if w.err != nil {
 		return dst, fmt.Errorf("encoding post: %w", w.err)
 	}
 	return w.out, nil

@@ -95,7 +95,8 @@ func SamePost(a, b *post.Post) (bool, error) {
 	var canonical [2]jsontext.Value
 	for i, p := range [...]*post.Post{a, b} {
 		encoded, err := new(Encoder).Append(nil, p)
-		if canonical[i] = encoded; err == nil {
+		canonical[i] = encoded
+		if err == nil {
 			err = canonical[i].Format(append(slices.Clip(input.Lenient), jsontext.ReorderRawObjects(true))...)
 		}
 		if err != nil {

@@ -15,7 +15,8 @@ import (
 // MaxProfileBytes is the limit of a profile as JSON.
 const MaxProfileBytes = 64 << 10
 
-// PatchProfile applies a merge patch to a user's stored profile, which is empty if there is none, and returns the new one.
+// PatchProfile applies a merge patch to a user's stored profile, which is empty if there is none, and returns the new
+// one.
 func PatchProfile(user string, stored []byte, patch Patch) ([]byte, error) {
 	if len(stored) == 0 {
 		stored = []byte("{}")
@@ -42,7 +43,8 @@ func PatchProfile(user string, stored []byte, patch Patch) ([]byte, error) {
 		return nil, err
 	}
 	encoded = encoded[:len(encoded)-1]
-	for _, field := range [...][2]string{{"handle", over.Handle}, {"name", over.Name}, {"bio", over.Bio}, {"location", over.Location}, {"avatar_url", over.AvatarURL}} {
+	for _, field := range [...][2]string{{"handle", over.Handle}, {"name", over.Name}, {"bio", over.Bio},
+		{"location", over.Location}, {"avatar_url", over.AvatarURL}} {
 		if field[1] == "" {
 			encoded = fmt.Appendf(encoded, `,%q:""`, field[0])
 		}

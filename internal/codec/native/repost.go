@@ -6,7 +6,8 @@ import (
 	"github.com/millrace/millrace/post"
 )
 
-// RepeatsRepost reports whether p's own text is only a copy of the post that it reposts, as in a boost or in "RT @ada: …".
+// RepeatsRepost reports whether p's own text is only a copy of the post that it reposts, as in a boost or in "RT
+// @ada: …".
 func RepeatsRepost(p *post.Post) bool {
 	if p.RepostOf == nil || p.RepostOf.Post == nil {
 		return false
@@ -15,5 +16,6 @@ func RepeatsRepost(p *post.Post) bool {
 	return copied && (before == "" || strings.HasPrefix(before, "RT") && strings.HasSuffix(before, ": "))
 }
 
-// IsRetweet reports whether a repost's text is Twitter's copy of the original's, which it has even if the original did not come along.
+// IsRetweet reports whether a repost's text is Twitter's copy of the original's, which it has even if the original
+// did not come along.
 func IsRetweet(p *post.Post) bool { return p.RepostOf != nil && strings.HasPrefix(p.Text, "RT @") }

@@ -29,7 +29,8 @@ func checkComplete(p *post.Post, hasText bool) error {
 	return nil
 }
 
-// CheckLimits refuses a post that is past a limit. It covers the posts that p carries too, which may lack an author or a text.
+// CheckLimits refuses a post that is past a limit. It covers the posts that p carries too, which may lack an author
+// or a text.
 func CheckLimits(p *post.Post) error {
 	switch {
 	case len(p.Text) > MaxTextBytes:
@@ -41,7 +42,8 @@ func CheckLimits(p *post.Post) error {
 	case len(p.Langs) > MaxLangs:
 		return &input.LimitError{`"langs"`, strconv.Itoa(MaxLangs) + " languages"}
 	}
-	if err := errors.Join(input.CheckID(`"id"`, p.ID), input.CheckID(`"author"`, p.Author.ID), input.CheckID(`"conversation_id"`, p.ConversationID)); err != nil {
+	if err := errors.Join(input.CheckID(`"id"`, p.ID), input.CheckID(`"author"`, p.Author.ID),
+		input.CheckID(`"conversation_id"`, p.ConversationID)); err != nil {
 		return err
 	}
 	if err := CheckLanguage(p.Lang); err != nil {

@@ -52,7 +52,8 @@ type node struct{ value any }
 
 func parse(data []byte) (n node) {
 	d := json.NewDecoder(bytes.NewReader(data))
-	if d.UseNumber(); json.Valid(data) {
+	d.UseNumber()
+	if json.Valid(data) {
 		_ = d.Decode(&n.value)
 	}
 	return n
@@ -128,15 +129,18 @@ func fromHTML(source string) (e expected) {
 }
 
 func tweet(id, author, handle, text string, urls node, expansions node) expected {
-	e := expected{event: "posted twitter:" + id, author: "twitter:" + author, handle: handle, text: unescape(text), rules: []string{"from:" + author}}
+	e := expected{event: "posted twitter:" + id, author: "twitter:" + author, handle: handle, text: unescape(text),
+		rules: []string{"from:" + author}}
 	for _, u := range urls.all() {
-		e.links = append(e.links, cmp.Or(expansions.find("url", u.text("url")).text("expanded_url"), u.text("unwound.url", "unwound_url", "expanded_url", "url")))
+		e.links = append(e.links, cmp.Or(expansions.find("url", u.text("url")).text("expanded_url"),
+			u.text("unwound.url", "unwound_url", "expanded_url", "url")))
 	}
 	return e
 }
 
 func (e expected) reposting(original expected) expected {
-	e.text, e.links = "RT @"+original.handle+": "+original.text, original.links
+	e.text = "RT @" + original.handle + ": " + original.text
+	e.links = original.links
 	e.rules = append(e.rules, "retweets_of:"+strings.TrimPrefix(original.author, "twitter:"))
 	return e
 }
@@ -147,9 +151,11 @@ func expectTwitter(n node) []expected {
 	} else if !n.has("user") {
 		return []expected{{event: "skipped"}}
 	}
-	e := tweet(n.text("id_str"), n.text("user.id_str"), n.text("user.screen_name"), n.text("extended_tweet.full_text", "text"), n.at("extended_tweet.entities.urls", "entities.urls"), node{})
+	e := tweet(n.text("id_str"), n.text("user.id_str"), n.text("user.screen_name"),
+		n.text("extended_tweet.full_text", "text"), n.at("extended_tweet.entities.urls", "entities.urls"), node{})
 	if n.has("in_reply_to_status_id_str") {
-		e.rules = append(e.rules, "to:"+n.text("in_reply_to_user_id_str"), "to:"+n.text("in_reply_to_screen_name"), "in_reply_to_tweet_id:"+n.text("in_reply_to_status_id_str"))
+		e.rules = append(e.rules, "to:"+n.text("in_reply_to_user_id_str"), "to:"+n.text("in_reply_to_screen_name"),
+			"in_reply_to_tweet_id:"+n.text("in_reply_to_status_id_str"))
 	}
 	if n.has("retweeted_status") {
 		e = e.reposting(expectTwitter(n.at("retweeted_status"))[0])
@@ -177,7 +183,8 @@ func expectX(n node) (all []expected) {
 		return []expected{{event: "deleted twitter:" + n.text("id")}}
 	}
 	read := func(t node) expected {
-		return tweet(t.text("id"), t.text("author_id"), n.at("includes.users").find("id", t.text("author_id")).text("username"), t.text("text"), t.at("entities.urls"), node{})
+		return tweet(t.text("id"), t.text("author_id"),
+			n.at("includes.users").find("id", t.text("author_id")).text("username"), t.text("text"), t.at("entities.urls"), node{})
 	}
 	for _, t := range n.at("data").all() {
 		e := read(t)
@@ -194,7 +201,9 @@ func expectX(n node) (all []expected) {
 }
 
 func expectJetstream(n node) []expected {
-	did, collection, record := n.text("did"), n.text("commit.collection"), n.at("commit.record")
+	did := n.text("did")
+	collection := n.text("commit.collection")
+	record := n.at("commit.record")
 	uri := "at://" + did + "/" + collection + "/" + n.text("commit.rkey")
 	e := expected{event: "skipped"}
 	switch n.text("commit.operation", "account.active") + " " + strings.TrimPrefix(collection, "app.bsky.") {
@@ -219,7 +228,8 @@ func expectJetstream(n node) []expected {
 			e.links = append(e.links, card.text("uri"))
 		}
 		if record.has("reply") {
-			e.rules = append(e.rules, "to:"+strings.Split(record.text("reply.parent.uri"), "/")[2], "conversation_id:"+record.text("reply.root.uri"))
+			e.rules = append(e.rules, "to:"+strings.Split(record.text("reply.parent.uri"), "/")[2],
+				"conversation_id:"+record.text("reply.root.uri"))
 		}
 	}
 	return []expected{e}
@@ -236,7 +246,8 @@ func expectMastodon(n node) (all []expected) {
 	}
 	for _, s := range n.all() {
 		e := fromHTML(s.text("content"))
-		if e.event, e.author, e.handle = "posted "+s.text("uri"), s.text("account.url"), s.text("account.acct"); !strings.Contains(e.handle, "@") {
+		e.event, e.author, e.handle = "posted "+s.text("uri"), s.text("account.url"), s.text("account.acct")
+		if !strings.Contains(e.handle, "@") {
 			e.handle += "@" + strings.Split(e.author, "/")[2]
 		}
 		e.rules = []string{"from:" + e.handle}

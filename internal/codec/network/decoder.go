@@ -56,7 +56,9 @@ func (d *Decoder) decode(data []byte, p *post.Post, outermost bool) error {
 	// A native post is read once: the fields that its decoder passed over show whether it could be anything else.
 	if d.Format == Native || auto && !d.foreign {
 		err := d.native.Decode(data, p)
-		if err == nil && (!auto || !slices.ContainsFunc(d.native.Unknown(), func(name string) bool { return formatOnlyWith(name) != "" })) {
+		if err == nil && (!auto || !slices.ContainsFunc(d.native.Unknown(), func(name string) bool {
+			return formatOnlyWith(name) != ""
+		})) {
 			d.events = append(d.events, Event{Kind: Posted, Format: Native, Post: p, Original: data})
 			return nil
 		}
@@ -75,7 +77,8 @@ func (d *Decoder) decode(data []byte, p *post.Post, outermost bool) error {
 		f = d.Format
 	}
 	var err error
-	if d.foreign = f != Native && f != list; d.foreign {
+	d.foreign = f != Native && f != list
+	if d.foreign {
 		before := len(d.events)
 		if err = cmp.Or(d.decodeAs(f, data), d.unfolded.err()); err == nil && (!auto || !d.mistaken(data, d.events[before:])) {
 			return nil
@@ -92,7 +95,8 @@ func (d *Decoder) decode(data []byte, p *post.Post, outermost bool) error {
 	if nativeErr := d.native.Decode(data, p); nativeErr != nil {
 		return cmp.Or(err, nativeErr)
 	}
-	d.events, d.foreign = append(d.events, Event{Kind: Posted, Format: Native, Post: p, Original: data}), false
+	d.events = append(d.events, Event{Kind: Posted, Format: Native, Post: p, Original: data})
+	d.foreign = false
 	return nil
 }
 
@@ -107,7 +111,8 @@ func (d *Decoder) mistaken(data []byte, events []Event) bool {
 }
 
 func (d *Decoder) decodeAs(f Format, data []byte) error {
-	if d.reading = f; f == Twitter {
+	d.reading = f
+	if f == Twitter {
 		return d.twitter(data)
 	}
 	// XML says for itself how it is encoded.
@@ -153,7 +158,8 @@ func (d *Decoder) each(array []byte, read func(element []byte) error) error {
 // emit adds an event of the format that is being read, or the reason why it is past a limit.
 func (d *Decoder) emit(e Event) {
 	e.Format = d.reading
-	err := errors.Join(input.CheckID("the id", e.ID), input.CheckID("the id", e.Target), input.CheckID("the id", e.Alias), input.CheckID("the id", e.ParentAlias))
+	err := errors.Join(input.CheckID("the id", e.ID), input.CheckID("the id", e.Target), input.CheckID("the id", e.Alias),
+		input.CheckID("the id", e.ParentAlias))
 	if err == nil && e.HasPost() {
 		if err = native.CheckLimits(e.Post); err != nil {
 			err = fmt.Errorf("post %s: %w", input.Quote(cmp.Or(e.Post.Title, e.Post.ID)), err)

@@ -37,7 +37,8 @@ func decodeAll(t testing.TB, f network.Format, r io.Reader) (events []located) {
 		}
 		require.NoError(t, err)
 		for _, e := range d.Decode(record) {
-			if e.Original = []byte(string(e.Original)); e.Post != nil {
+			e.Original = []byte(string(e.Original))
+			if e.Post != nil {
 				e.Post = new(*e.Post)
 			}
 			events = append(events, located{e, record.Line})
@@ -113,8 +114,10 @@ func TestFormatsAreToldApartInAnyOrder(t *testing.T) {
 
 func TestANativePostMayHaveFieldsThatNetworksUse(t *testing.T) {
 	for _, field := range []string{
-		`"id_str":"1"`, `"data":{"id":"1","text":"x"}`, `"delete":{"status":{"id":1}}`, `"event":"update"`, `"error":"x"`, `"items":[]`, `"time_us":1`, `"results":[]`,
-		`"user":{"screen_name":"x"}`, `"verb":"like","objectType":"note"`, `"spoiler_text":""`, `"public_metrics":{}`, `"retweet_count":1,"limit":3`, `"gnip":{}`,
+		`"id_str":"1"`, `"data":{"id":"1","text":"x"}`, `"delete":{"status":{"id":1}}`, `"event":"update"`, `"error":"x"`,
+		`"items":[]`, `"time_us":1`, `"results":[]`,
+		`"user":{"screen_name":"x"}`, `"verb":"like","objectType":"note"`, `"spoiler_text":""`, `"public_metrics":{}`,
+		`"retweet_count":1,"limit":3`, `"gnip":{}`,
 	} {
 		for _, before := range []string{samples[network.Native], longTweet} {
 			events := read(t, before+"\n{"+field+`,"id":"1","author":{"id":"7"},"text":"hi"}`)
@@ -200,7 +203,8 @@ func FuzzDecode(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, file string) {
-		if _, _ = network.ReadOPML([]byte(file)); strings.HasPrefix(file, "\x1f\x8b") {
+		_, _ = network.ReadOPML([]byte(file))
+		if strings.HasPrefix(file, "\x1f\x8b") {
 			return
 		}
 		events := read(t, file)
@@ -209,7 +213,9 @@ func FuzzDecode(f *testing.F) {
 			if e.HasPost() {
 				require.NotEmpty(t, e.Post.Author.ID)
 				require.NoError(t, new(native.Decoder).DecodeStored([]byte(encode(t, e.Post)), new(post.Post)), fmt.Sprint(e.Format))
-				require.True(t, len(e.Original) == 0 || jsontext.Value(e.Original).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) || e.Format == network.Native)
+				require.True(t, len(e.Original) == 0 ||
+					jsontext.Value(e.Original).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) ||
+					e.Format == network.Native)
 			}
 		}
 	})

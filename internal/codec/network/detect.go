@@ -10,9 +10,11 @@ import (
 // formatOnlyWith returns the format that alone has a field of this name, in lower case, at the top of a record.
 func formatOnlyWith(name string) Format {
 	switch name {
-	case "id_str", "retweet_count", "retweeted_status", "extended_tweet", "in_reply_to_status_id", "in_reply_to_status_id_str":
+	case "id_str", "retweet_count", "retweeted_status", "extended_tweet", "in_reply_to_status_id",
+		"in_reply_to_status_id_str":
 		return Twitter
-	case "edit_history_tweet_ids", "edit_history_post_ids", "referenced_tweets", "referenced_posts", "public_metrics", "reply_settings", "__twarc":
+	case "edit_history_tweet_ids", "edit_history_post_ids", "referenced_tweets", "referenced_posts", "public_metrics",
+		"reply_settings", "__twarc":
 		return X
 	case "objecttype", "postedtime", "twitter_entities", "gnip":
 		return Gnip
@@ -24,7 +26,8 @@ func formatOnlyWith(name string) Format {
 	return ""
 }
 
-// formatHinted returns the format that a field suggests. An app may use these names too, so they count only where there is no author.
+// formatHinted returns the format that a field suggests. An app may use these names too, so they count only where
+// there is no author.
 func formatHinted(name string) Format {
 	switch name {
 	case "data", "includes", "action", "errors":
@@ -88,12 +91,14 @@ func (d *Decoder) detect(data []byte) (f Format, elements []byte) {
 		case name == "user" && !bytes.Contains(value, []byte(`"screen_name"`)), hint == list && value.Kind() != '[':
 			hint = ""
 		case hint == list, name == "data" && value.Kind() == '[' && startsNative(value):
-			hint, elements = list, data[int(d.fields.InputOffset())-len(value):][:len(value)]
+			hint = list
+			elements = data[int(d.fields.InputOffset())-len(value):][:len(value)]
 		}
 		if hinted == "" || hint == Jetstream || name == "data" {
 			hinted = hint
 		}
-		hasAuthor, hasID = hasAuthor || name == "author", hasID || name == "id"
+		hasAuthor = hasAuthor || name == "author"
+		hasID = hasID || name == "id"
 		hasText = hasText || name == "text" || name == "full_text"
 		if name == "user" && hint != "" && !hasAuthor {
 			return Twitter, nil

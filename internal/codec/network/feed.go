@@ -78,9 +78,11 @@ func (d *Decoder) feed(data []byte) error {
 		e := Event{Kind: Posted}
 		isText := false
 		if source != nil && len(source.Items) == len(raw.Items) {
-			e.Original, isText = raw.Items[i], source.Items[i].ContentHTML == ""
+			e.Original = raw.Items[i]
+			isText = source.Items[i].ContentHTML == ""
 		}
-		if e.Post = r.post(item, isText); e.Post.Text == "" && e.Post.Title == "" && e.Post.URL == "" && e.Post.Media == nil {
+		e.Post = r.post(item, isText)
+		if e.Post.Text == "" && e.Post.Title == "" && e.Post.URL == "" && e.Post.Media == nil {
 			e = Event{}
 		}
 		d.emit(e)
@@ -157,7 +159,12 @@ func oneLine(text string) string {
 }
 
 func (r *feedReader) post(item *gofeed.Item, isText bool) *post.Post {
-	p := &post.Post{Author: r.author, Title: oneLine(item.Title), URL: r.unfolded.link(r.base, item.Link), Langs: languages(r.Language)}
+	p := &post.Post{
+		Author: r.author,
+		Title:  oneLine(item.Title),
+		URL:    r.unfolded.link(r.base, item.Link),
+		Langs:  languages(r.Language),
+	}
 	p.Author.Name = cmp.Or(names(item.Authors), p.Author.Name)
 	if p.URL == "" {
 		p.URL = resolve(nil, item.GUID)
@@ -207,7 +214,8 @@ func (r *feedReader) post(item *gofeed.Item, isText bool) *post.Post {
 			p.Media = append(p.Media, post.Media{Type: kind, URL: link})
 		}
 	}
-	if p.Media = append(p.Media, body.images...); item.Image != nil && len(body.images) == 0 {
+	p.Media = append(p.Media, body.images...)
+	if item.Image != nil && len(body.images) == 0 {
 		p.Media = append(p.Media, post.Media{Type: "image", URL: r.unfolded.link(base, item.Image.URL)})
 	}
 	p.Media = distinct(p.Media, func(m post.Media) string { return m.URL })

@@ -41,12 +41,15 @@ func expectItems(t *testing.T, data []byte) (items []expectedItem) {
 	t.Helper()
 	if n := parse(data); n.value != nil {
 		for _, item := range n.at("items").all() {
-			items = append(items, expectedItem{item.text("title"), item.text("url"), cmp.Or(item.text("author.name"), n.text("author.name")), item.text("content_html")})
+			items = append(items, expectedItem{item.text("title"), item.text("url"),
+				cmp.Or(item.text("author.name"), n.text("author.name")), item.text("content_html")})
 		}
 		return items
 	}
 	d := xml.NewDecoder(bytes.NewReader(data))
-	d.Strict, d.Entity, d.CharsetReader = false, xml.HTMLEntity, charset.NewReaderLabel
+	d.Strict = false
+	d.Entity = xml.HTMLEntity
+	d.CharsetReader = charset.NewReaderLabel
 	for token, err := d.Token(); err == nil; token, err = d.Token() {
 		if start, _ := token.(xml.StartElement); start.Name.Local == "item" || start.Name.Local == "entry" {
 			var item feedItem
@@ -54,7 +57,8 @@ func expectItems(t *testing.T, data []byte) (items []expectedItem) {
 			if strings.Contains(item.Content.Type, "xhtml") {
 				item.Content.Text = item.Content.Inner
 			}
-			e := expectedItem{title: item.Title, author: cmp.Or(item.Creator, item.Name), body: cmp.Or(item.Encoded, strings.TrimSpace(item.Content.Text), item.Description, item.Summary)}
+			e := expectedItem{title: item.Title, author: cmp.Or(item.Creator, item.Name),
+				body: cmp.Or(item.Encoded, strings.TrimSpace(item.Content.Text), item.Description, item.Summary)}
 			for _, link := range item.Links {
 				if link.Rel == "" || link.Rel == "alternate" {
 					e.link = cmp.Or(e.link, link.Href, strings.TrimSpace(link.Text))
@@ -81,16 +85,19 @@ func TestRealFeedsAgreeWithTheirOwnFields(t *testing.T) {
 				assert.ErrorContains(t, got[0].Err, "invalid JSON")
 				return
 			}
-			want, ids := expectItems(t, data), map[string]bool{}
+			want := expectItems(t, data)
+			ids := map[string]bool{}
 			require.Len(t, got, len(want))
 			for i, item := range want {
 				require.NoError(t, got[i].Err)
-				p, body := got[i].Post, fromHTML(item.body)
+				p := got[i].Post
+				body := fromHTML(item.body)
 				assert.Equal(t, squeeze(fromHTML(item.title).text), squeeze(p.Title))
 				assert.Equal(t, squeeze(body.text), squeeze(p.Text))
 				assert.Equal(t, item.link, p.URL)
 				assert.Subset(t, targets(p), append(body.links, item.link))
-				if assert.NotEmpty(t, p.Author.Name); item.author != "" {
+				assert.NotEmpty(t, p.Author.Name)
+				if item.author != "" {
 					assert.Equal(t, squeeze(item.author), squeeze(p.Author.Name))
 				}
 				ids[p.ID] = true

@@ -82,7 +82,8 @@ func TestAJSONFeed(t *testing.T) {
 }
 
 func TestOPML(t *testing.T) {
-	feeds, err := network.ReadOPML([]byte(`<opml><body><outline text="Folder">` + "\n" + `<outline text="A & B" xmlURL=" https://a.example/?a=1&amp;b "/></outline><outline text="Note"/></body></opml>`))
+	feeds, err := network.ReadOPML([]byte(`<opml><body><outline text="Folder">` + "\n" +
+		`<outline text="A & B" xmlURL=" https://a.example/?a=1&amp;b "/></outline><outline text="Note"/></body></opml>`))
 	require.NoError(t, err)
 	assert.Equal(t, []network.Subscription{{Title: "A & B", URL: "https://a.example/?a=1&b", Line: 2}}, feeds)
 	_, err = network.ReadOPML([]byte(rss))

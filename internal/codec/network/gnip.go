@@ -117,13 +117,23 @@ func (d *Decoder) gnip(data []byte) error {
 
 // post takes the expansions of the outermost activity, which cover the posts inside it.
 func (a *gnipActivity) post(expansions map[string]gnipURL) *post.Post {
-	actor, content := &a.Actor, cmp.Or(a.Long, &a.gnipContent)
+	actor := &a.Actor
+	content := cmp.Or(a.Long, &a.gnipContent)
 	p := &post.Post{
 		ID: a.ID.twitter(), URL: a.Link, Text: tweetText(cmp.Or(content.Body, a.Body)), CreatedAt: instant(a.PostedTime),
 		Langs: languages(cmp.Or(a.Lang, a.Gnip.Language.Value)), App: a.Generator.Name, Geo: a.Geo.latLon(),
 		Author: post.Author{
-			ID: actor.ID.twitter(), Handle: actor.Username, Name: actor.Name, Bio: actor.Summary, Location: actor.Location.Name, AvatarURL: actor.Image,
-			Verified: actor.Verified, FollowersCount: actor.Followers.n, FollowingCount: actor.Friends.n, PostsCount: actor.Statuses.n, ListedCount: actor.Listed.n,
+			ID:             actor.ID.twitter(),
+			Handle:         actor.Username,
+			Name:           actor.Name,
+			Bio:            actor.Summary,
+			Location:       actor.Location.Name,
+			AvatarURL:      actor.Image,
+			Verified:       actor.Verified,
+			FollowersCount: actor.Followers.n,
+			FollowingCount: actor.Friends.n,
+			PostsCount:     actor.Statuses.n,
+			ListedCount:    actor.Listed.n,
 		},
 	}
 	content.Entities.fill(p)
@@ -137,7 +147,12 @@ func (a *gnipActivity) post(expansions map[string]gnipURL) *post.Post {
 	}
 	for i := range p.Links {
 		u := expansions[p.Links[i].URL]
-		unwind(&p.Links[i], post.Link{URL: u.ExpandedURL, Status: u.Status.httpStatus(), Title: u.Title, Description: u.Description})
+		unwind(&p.Links[i], post.Link{
+			URL:         u.ExpandedURL,
+			Status:      u.Status.httpStatus(),
+			Title:       u.Title,
+			Description: u.Description,
+		})
 	}
 	if l := a.Location; l != nil {
 		_, file := path.Split(l.Link)
@@ -147,7 +162,8 @@ func (a *gnipActivity) post(expansions map[string]gnipURL) *post.Post {
 
 	// The link is …/HANDLE/statuses/NUMBER.
 	rest, number := path.Split(a.InReplyTo.Link)
-	if rest, _ = path.Split(strings.TrimSuffix(rest, "/")); rest != "" && exact(number).isNumber() {
+	rest, _ = path.Split(strings.TrimSuffix(rest, "/"))
+	if rest != "" && exact(number).isNumber() {
 		_, handle := path.Split(strings.TrimSuffix(rest, "/"))
 		p.ReplyTo = parent(twitterID(exact(number)), content.Entities.mentioned(post.Author{Handle: handle}))
 	}

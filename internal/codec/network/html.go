@@ -93,7 +93,8 @@ func readHTML(source string, base *url.URL, dropQuote bool, u *unfolded) page {
 			}
 			continue
 		}
-		element, a := atom.Lookup(name), readAttributes(tokens)
+		element := atom.Lookup(name)
+		a := readAttributes(tokens)
 		if step > 0 && (isUnseen(element) || dropQuote && hasWord(a.class, "quote-inline") && element != atom.Br) {
 			unseen, depth = string(name), 1
 			continue
@@ -101,7 +102,8 @@ func readHTML(source string, base *url.URL, dropQuote bool, u *unfolded) page {
 		switch element {
 		case atom.A:
 			if link := u.link(base, a.href); link != "" {
-				p.links = append(p.links, anchor{link, hasWord(a.class, "mention") || hasWord(a.class, "hashtag") || hasWord(a.rel, "tag")})
+				p.links = append(p.links, anchor{link,
+					hasWord(a.class, "mention") || hasWord(a.class, "hashtag") || hasWord(a.rel, "tag")})
 			}
 		case atom.Img:
 			if link := u.link(base, a.src); link != "" && a.width != "1" && a.width != "0" {
@@ -115,9 +117,11 @@ func readHTML(source string, base *url.URL, dropQuote bool, u *unfolded) page {
 		case atom.Pre:
 			pre = max(pre+step, 0)
 			w.space("\n\n")
-		case atom.P, atom.Blockquote, atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6, atom.Ul, atom.Ol, atom.Dl, atom.Table, atom.Hr, atom.Figure:
+		case atom.P, atom.Blockquote, atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6, atom.Ul, atom.Ol, atom.Dl,
+			atom.Table, atom.Hr, atom.Figure:
 			w.space("\n\n")
-		case atom.Div, atom.Li, atom.Tr, atom.Dt, atom.Dd, atom.Figcaption, atom.Section, atom.Article, atom.Header, atom.Footer, atom.Aside, atom.Center, atom.Summary:
+		case atom.Div, atom.Li, atom.Tr, atom.Dt, atom.Dd, atom.Figcaption, atom.Section, atom.Article, atom.Header,
+			atom.Footer, atom.Aside, atom.Center, atom.Summary:
 			w.space("\n")
 		case atom.Td, atom.Th:
 			w.space(" ")
@@ -126,7 +130,8 @@ func readHTML(source string, base *url.URL, dropQuote bool, u *unfolded) page {
 }
 
 func isUnseen(element atom.Atom) bool {
-	return element == atom.Script || element == atom.Style || element == atom.Iframe || element == atom.Noscript || element == atom.Template
+	return element == atom.Script || element == atom.Style || element == atom.Iframe || element == atom.Noscript ||
+		element == atom.Template
 }
 
 // attributes are those of a tag that matter here.
@@ -137,7 +142,8 @@ func readAttributes(tokens *html.Tokenizer) (a attributes) {
 	for more := true; more; {
 		var name, value []byte
 		var field *string
-		switch name, value, more = tokens.TagAttr(); string(name) {
+		name, value, more = tokens.TagAttr()
+		switch string(name) {
 		case "class":
 			field = &a.class
 		case "rel":

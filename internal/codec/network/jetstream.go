@@ -19,7 +19,8 @@ const (
 	BlueskyFollows = "app.bsky.graph.follow"
 )
 
-// jetstreamFrame is a frame of either version. Version 2 wraps its event in "payload", with the commit's fields at the top.
+// jetstreamFrame is a frame of either version. Version 2 wraps its event in "payload", with the commit's fields at
+// the top.
 type jetstreamFrame struct {
 	Type    string          `json:"$type"`
 	Payload *jetstreamFrame `json:"payload"`
@@ -73,7 +74,8 @@ func (d *Decoder) jetstream(data []byte) error {
 		e = commit.event(f.DID, at, &d.unfolded)
 		e.Original = data
 	}
-	if e.Seq = f.Seq.orZero(); !at.IsZero() {
+	e.Seq = f.Seq.orZero()
+	if !at.IsZero() {
 		e.Micros = at.UnixMicro()
 	}
 	d.emit(e)
@@ -180,7 +182,9 @@ func (r *blueskyRecord) fill(p *post.Post, u *unfolded) {
 	p.Text, p.Langs, p.ReplyTo, p.ConversationID = r.Text, languages(r.Langs...), r.Reply.Parent.ref(), r.Reply.Root.URI
 	// Where there are facets they are complete, and the links in the text are cut short. Many bots mark nothing up.
 	if len(r.Facets) > 0 {
-		p.Hashtags, p.Mentions, p.Links = []string{}, []string{}, []post.Link{}
+		p.Hashtags = []string{}
+		p.Mentions = []string{}
+		p.Links = []post.Link{}
 	} else {
 		found := u.find(r.Text)
 		p.Hashtags = found.Hashtags
@@ -198,7 +202,8 @@ func (r *blueskyRecord) fill(p *post.Post, u *unfolded) {
 			case "app.bsky.richtext.facet#mention":
 				p.Mentions = append(p.Mentions, feature.DID)
 				const maxHandleBytes = 254
-				if start, end := facet.Index.Start, facet.Index.End; 0 <= start && start < end && end <= min(len(r.Text), start+maxHandleBytes) && r.Text[start] == '@' {
+				if start, end := facet.Index.Start, facet.Index.End; 0 <= start && start < end &&
+					end <= min(len(r.Text), start+maxHandleBytes) && r.Text[start] == '@' {
 					p.Mentions = append(p.Mentions, strings.ToValidUTF8(r.Text[start+1:end], ""))
 				}
 			}

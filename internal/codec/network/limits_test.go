@@ -14,7 +14,8 @@ import (
 	"github.com/millrace/millrace/internal/codec/recordio"
 )
 
-// allocated decodes one record, and counts every byte allocated meanwhile, garbage included. No test here may run in parallel.
+// allocated decodes one record, and counts every byte allocated meanwhile, garbage included. No test here may run in
+// parallel.
 func allocated(t *testing.T, record string) (events []network.Event, mebibytes uint64) {
 	if testing.Short() {
 		t.Skip("long, on one goroutine; and the race detector adds allocations")
@@ -89,23 +90,25 @@ func TestListsOfTinyItemsTakeLittleMemory(t *testing.T) {
 
 func TestARecordIsRefusedBeforeItUnfolds(t *testing.T) {
 	reposts := func(included string) string {
-		return listing(`{"data":[…],"includes":{"tweets":[{"id":"2",`+included+`}]}}`, `{"id":"1","text":"","referenced_tweets":[{"type":"retweeted","id":"2"}]}`, 10_000)
+		return listing(`{"data":[…],"includes":{"tweets":[{"id":"2",`+included+`}]}}`,
+			`{"id":"1","text":"","referenced_tweets":[{"type":"retweeted","id":"2"}]}`, 10_000)
 	}
 	inString := func(status string) string { return fmt.Sprintf(`{"event":"update","payload":%q}`, status) }
 	for name, c := range map[string]struct{ record, limit string }{
-		"carried posts":        {listing(inNative(`…`), `"quote_of":{}`, 90_000), "1,000 posts inside it"},
-		"a list":               {listing(`[…]`, `{}`, 90_000), "20,000 posts"},
-		"a page":               {listing(`{"data":[…]}`, `{}`, 90_000), "20,000 posts"},
-		"a JSON Feed":          {listing(`{"version":"https://jsonfeed.org/version/1","items":[…]}`, `{}`, 90_000), "20,000 posts"},
-		"an XML feed":          {listing(`<rss><channel>…</channel></rss>`, `<item/>`, 400_000), "20,000 posts"},
-		"attributes":           {"<rss" + strings.Repeat(" a", 2<<20) + "/>", "500,000 attributes"},
-		"a list in a string":   {inString(listing(inMastodon(`"mentions":[…]`), `{}`, 1<<20)), "100,000 objects"},
-		"nesting in a string":  {inString(strings.Repeat(`{"reblog":`, 200)), "100 levels"},
-		"an included text":     {reposts(`"text":"` + strings.Repeat("a", 200<<10) + `"`), "32 MiB"},
-		"included tags":        {reposts(listing(`"text":"","entities":{"hashtags":[…]}`, `{}`, 50_000)), "32 MiB"},
-		"anchors":              {filled(inMastodon(`"content":"…"`), `<a href=http://a>`), "32 MiB"},
-		"tags in a long text":  {filled(inBluesky(`"text":"…"`), `#a`), "256 KiB"},
-		"a DID in each URL":    {strings.Replace(listing(inBluesky(`"embed":{"images":[…]}`), `{"image":{"ref":{"$link":"a"}}}`, 10_000), "plc", strings.Repeat("a", 1<<20), 1), "512 bytes"},
+		"carried posts":       {listing(inNative(`…`), `"quote_of":{}`, 90_000), "1,000 posts inside it"},
+		"a list":              {listing(`[…]`, `{}`, 90_000), "20,000 posts"},
+		"a page":              {listing(`{"data":[…]}`, `{}`, 90_000), "20,000 posts"},
+		"a JSON Feed":         {listing(`{"version":"https://jsonfeed.org/version/1","items":[…]}`, `{}`, 90_000), "20,000 posts"},
+		"an XML feed":         {listing(`<rss><channel>…</channel></rss>`, `<item/>`, 400_000), "20,000 posts"},
+		"attributes":          {"<rss" + strings.Repeat(" a", 2<<20) + "/>", "500,000 attributes"},
+		"a list in a string":  {inString(listing(inMastodon(`"mentions":[…]`), `{}`, 1<<20)), "100,000 objects"},
+		"nesting in a string": {inString(strings.Repeat(`{"reblog":`, 200)), "100 levels"},
+		"an included text":    {reposts(`"text":"` + strings.Repeat("a", 200<<10) + `"`), "32 MiB"},
+		"included tags":       {reposts(listing(`"text":"","entities":{"hashtags":[…]}`, `{}`, 50_000)), "32 MiB"},
+		"anchors":             {filled(inMastodon(`"content":"…"`), `<a href=http://a>`), "32 MiB"},
+		"tags in a long text": {filled(inBluesky(`"text":"…"`), `#a`), "256 KiB"},
+		"a DID in each URL": {strings.Replace(listing(inBluesky(`"embed":{"images":[…]}`),
+			`{"image":{"ref":{"$link":"a"}}}`, 10_000), "plc", strings.Repeat("a", 1<<20), 1), "512 bytes"},
 		"the keys of a notice": {filled(`{"id_str":"1",…}`, `"a":1`), `"user" is missing`},
 	} {
 		events, size := allocated(t, c.record)

@@ -133,7 +133,13 @@ func (d *Decoder) mastodon(data []byte) error {
 		d.emit(Event{})
 		return nil
 	}
-	e := Event{Kind: kind, Post: d.mastodonPost(s), Original: data, Alias: d.mastodonAlias(s.ID), ParentAlias: d.mastodonAlias(s.ReplyToID)}
+	e := Event{
+		Kind:        kind,
+		Post:        d.mastodonPost(s),
+		Original:    data,
+		Alias:       d.mastodonAlias(s.ID),
+		ParentAlias: d.mastodonAlias(s.ReplyToID),
+	}
 	e.Carried = d.mastodonCarried(nil, s)
 	if kind == Edited || s.EditedAt != "" {
 		e.Post.Version = EditVersion(instant(s.EditedAt))
@@ -175,7 +181,8 @@ func (d *Decoder) mastodonCarried(all []Aliased, s *mastodonStatus) []Aliased {
 // LocalID returns the id that a Mastodon server gave to the event's status.
 func (e *Event) LocalID() string { return e.Alias[strings.LastIndexByte(e.Alias, ':')+1:] }
 
-// isPublic is false for what a token's owner alone may read. Follows here need no approval, so nothing narrower would be safe.
+// isPublic is false for what a token's owner alone may read. Follows here need no approval, so nothing narrower would
+// be safe.
 func (s *mastodonStatus) isPublic() bool {
 	v := strings.ToLower(strings.TrimSpace(s.Visibility))
 	return (v == "" || v == "public" || v == "unlisted") && (s.Reblog == nil || s.Reblog.isPublic())
@@ -186,14 +193,24 @@ func (s *mastodonStatus) showsQuote() bool {
 }
 
 func (s *mastodonStatus) holdsUnshown() bool {
-	return s.Reblog != nil && s.Reblog.holdsUnshown() || s.Quote != nil && s.Quote.Status != nil && (!s.showsQuote() || s.Quote.Status.holdsUnshown())
+	return s.Reblog != nil && s.Reblog.holdsUnshown() ||
+		s.Quote != nil && s.Quote.Status != nil && (!s.showsQuote() || s.Quote.Status.holdsUnshown())
 }
 
 func (d *Decoder) mastodonPost(s *mastodonStatus) *post.Post {
 	content := readHTML(s.Content, nil, s.showsQuote(), &d.unfolded)
 	p := &post.Post{
-		ID: s.URI, URL: s.URL, Author: s.Account.author(), Text: content.text, ContentWarning: s.SpoilerText, CreatedAt: instant(s.CreatedAt),
-		Langs: languages(s.Language), App: s.Application.Name, Hashtags: []string{}, Mentions: []string{}, Links: make([]post.Link, 0, len(content.links)),
+		ID:             s.URI,
+		URL:            s.URL,
+		Author:         s.Account.author(),
+		Text:           content.text,
+		ContentWarning: s.SpoilerText,
+		CreatedAt:      instant(s.CreatedAt),
+		Langs:          languages(s.Language),
+		App:            s.Application.Name,
+		Hashtags:       []string{},
+		Mentions:       []string{},
+		Links:          make([]post.Link, 0, len(content.links)),
 	}
 	for _, tag := range s.Tags {
 		p.Hashtags = append(p.Hashtags, tag.Name)
@@ -208,7 +225,11 @@ func (d *Decoder) mastodonPost(s *mastodonStatus) *post.Post {
 	}
 	addCard(p, post.Link{URL: s.Card.URL, Title: s.Card.Title, Description: s.Card.Description})
 	for _, m := range s.Media {
-		p.Media = append(p.Media, post.Media{Type: strings.Replace(m.Type, "gifv", "gif", 1), URL: cmp.Or(m.URL, m.RemoteURL), Alt: m.Description})
+		p.Media = append(p.Media, post.Media{
+			Type: strings.Replace(m.Type, "gifv", "gif", 1),
+			URL:  cmp.Or(m.URL, m.RemoteURL),
+			Alt:  m.Description,
+		})
 	}
 	for _, option := range s.Poll.Options {
 		p.Poll = cmp.Or(p.Poll, new(post.Poll))

@@ -27,7 +27,8 @@ func TestABlueskyPost(t *testing.T) {
 		"created_at":"2026-01-02T03:04:05Z","url":"https://bsky.app/profile/did:plc:a/post/k","langs":["en-GB"],"hashtags":["otters","extra"],
 		"mentions":["did:plc:b","bob.example","did:plc:z"],"links":[{"url":"https://zoo.example/a-very-long-path"},{"url":"https://news.example/x","title":"Card","description":"D"}],
 		"reply_to":"at://did:plc:b/app.bsky.feed.post/p","quote_of":"at://did:plc:c/app.bsky.feed.post/q","conversation_id":"at://did:plc:c/app.bsky.feed.post/r"}`, encode(t, p))
-	assertMatches(t, p, "from:did:plc:a", "to:did:plc:b", "!to:did:plc:c", "@bob.example", "#otters lang:en", "news.example", "url_contains:long-path", "url_title:card",
+	assertMatches(t, p, "from:did:plc:a", "to:did:plc:b", "!to:did:plc:c", "@bob.example", "#otters lang:en",
+		"news.example", "url_contains:long-path", "url_title:card",
 		"conversation_id:at://did:plc:c/app.bsky.feed.post/r")
 
 	assert.Equal(t, p, onePost(t, strings.Replace(jetstreamPost, "1790000000000001", `"1790000000000001.0"`, 1)))
@@ -39,7 +40,8 @@ func TestABlueskyPost(t *testing.T) {
 
 func TestJetstreamsOtherEvents(t *testing.T) {
 	commit := func(operation, collection, record string) string {
-		return `"kind":"commit","commit":{"operation":"` + operation + `","collection":"app.bsky.` + collection + `","rkey":"k","record":` + record + `}`
+		return `"kind":"commit","commit":{"operation":"` + operation + `","collection":"app.bsky.` + collection +
+			`","rkey":"k","record":` + record + `}`
 	}
 	account := func(status string) string {
 		return `"kind":"account","account":{"active":false,"status":"` + status + `"}`
@@ -51,16 +53,17 @@ func TestJetstreamsOtherEvents(t *testing.T) {
 		commit("update", "feed.post", `{"text":"x","embed":{"images":7}}`): "edited at://did:plc:a/app.bsky.feed.post/k",
 		commit("delete", "feed.post", "null"):                              "deleted at://did:plc:a/app.bsky.feed.post/k",
 		commit("delete", "feed.repost", "null"):                            "deleted at://did:plc:a/app.bsky.feed.repost/k",
-		commit("create", "graph.follow", `{"subject":"did:plc:b"}`):        "followed did:plc:a did:plc:b at://did:plc:a/app.bsky.graph.follow/k",
-		commit("delete", "graph.follow", "null"):                           "unfollowed did:plc:a at://did:plc:a/app.bsky.graph.follow/k",
-		commit("create", "feed.like", `{"text":[]}`):                       "skipped",
-		commit("create", "feed.post", `{"text":[]}`):                       `broken "text" has the wrong type of value`,
-		`"kind":"identity","identity":{}`:                                  "skipped",
-		`"kind":"account","account":{"active":true}`:                       "user-unhidden did:plc:a",
-		account("takendown"):                                               "user-hidden did:plc:a",
-		account("deactivated"):                                             "user-hidden did:plc:a",
-		account("deleted"):                                                 "user-erased did:plc:a",
-		account("throttled"):                                               "skipped did:plc:a",
+		commit("create", "graph.follow",
+			`{"subject":"did:plc:b"}`): "followed did:plc:a did:plc:b at://did:plc:a/app.bsky.graph.follow/k",
+		commit("delete", "graph.follow", "null"):     "unfollowed did:plc:a at://did:plc:a/app.bsky.graph.follow/k",
+		commit("create", "feed.like", `{"text":[]}`): "skipped",
+		commit("create", "feed.post", `{"text":[]}`): `broken "text" has the wrong type of value`,
+		`"kind":"identity","identity":{}`:            "skipped",
+		`"kind":"account","account":{"active":true}`: "user-unhidden did:plc:a",
+		account("takendown"):                         "user-hidden did:plc:a",
+		account("deactivated"):                       "user-hidden did:plc:a",
+		account("deleted"):                           "user-erased did:plc:a",
+		account("throttled"):                         "skipped did:plc:a",
 	} {
 		events := read(t, frame(rest))
 		assert.Equal(t, []string{want}, summary(events))
@@ -70,7 +73,8 @@ func TestJetstreamsOtherEvents(t *testing.T) {
 	assert.EqualValues(t, 1790000000, p.CreatedAt.Unix())
 	assertMatches(t, p, "retweets_of:did:plc:b")
 	assert.Equal(t, []post.Media{{Type: "gif", Alt: "splash"}},
-		onePost(t, frame(commit("create", "feed.post", `{"embed":{"$type":"app.bsky.embed.video","alt":"splash","presentation":"gif"}}`))).Media)
+		onePost(t, frame(commit("create", "feed.post",
+			`{"embed":{"$type":"app.bsky.embed.video","alt":"splash","presentation":"gif"}}`))).Media)
 	assert.Equal(t, "ConsumerTooSlow: bye", read(t, `{"$type":"error","error":"ConsumerTooSlow","message":"bye"}`)[0].Notice)
 }
 
@@ -106,7 +110,8 @@ func TestAMastodonStatus(t *testing.T) {
 	}
 }
 
-var serverSent = ":)\n\nevent: update\ndata: " + status + "\n\n:thump\nevent: status.update\r\ndata: " + strings.Replace(status, `"edited_at":null`, `"edited_at":"2026-01-02T04:00:00Z"`, 1) +
+var serverSent = ":)\n\nevent: update\ndata: " + status + "\n\n:thump\nevent: status.update\r\ndata: " +
+	strings.Replace(status, `"edited_at":null`, `"edited_at":"2026-01-02T04:00:00Z"`, 1) +
 	"\r\n\r\nevent: filters_changed\n\nevent: notification\ndata: {\"account\":{}}\n\nevent: delete\ndata: 11\n"
 
 func TestMastodonsStreams(t *testing.T) {

@@ -49,10 +49,13 @@ func (d *Decoder) twitterNotice(data []byte) bool {
 	)
 	w.Reset(string(data))
 	w.object(func(name string) {
-		fields, isObject, hasEvent = fields+1, w.Kind() == '{', hasEvent || name == "event"
+		fields = fields + 1
+		isObject = w.Kind() == '{'
+		hasEvent = hasEvent || name == "event"
 		// Of several, the same one wins in whatever order they come.
 		if _, known := noticeKind(name); known && (notice == "" || name <= notice) {
-			notice, value = name, w.Raw()
+			notice = name
+			value = w.Raw()
 		}
 	})
 	switch {

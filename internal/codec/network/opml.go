@@ -25,7 +25,9 @@ func ReadOPML(data []byte) (feeds []Subscription, err error) {
 	}
 	d := xml.NewDecoder(bytes.NewReader(data[len(declaredUTF16.Find(data)):]))
 	// Feed readers export titles with bare ampersands and HTML's entities.
-	d.Strict, d.Entity, d.CharsetReader = false, xml.HTMLEntity, charset.NewReaderLabel
+	d.Strict = false
+	d.Entity = xml.HTMLEntity
+	d.CharsetReader = charset.NewReaderLabel
 	for isOPML := false; ; {
 		token, err := d.Token()
 		switch {

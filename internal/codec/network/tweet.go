@@ -44,8 +44,13 @@ func retweet(p, original *post.Post) {
 	} else if name, _, ok := strings.Cut(p.Text, ": "); ok && strings.HasPrefix(name, "RT @") {
 		prefix = name + ": "
 	}
-	p.Text, p.Hashtags, p.Cashtags, p.Links, p.Mentions = prefix+original.Text, original.Hashtags, original.Cashtags, original.Links, original.Mentions
-	if handle, ok := strings.CutPrefix(strings.TrimSuffix(prefix, ": "), "RT @"); ok && p.Mentions != nil && !slices.Contains(p.Mentions, handle) {
+	p.Text = prefix + original.Text
+	p.Hashtags = original.Hashtags
+	p.Cashtags = original.Cashtags
+	p.Links = original.Links
+	p.Mentions = original.Mentions
+	if handle, ok := strings.CutPrefix(strings.TrimSuffix(prefix, ": "),
+		"RT @"); ok && p.Mentions != nil && !slices.Contains(p.Mentions, handle) {
 		p.Mentions = slices.Concat([]string{handle}, p.Mentions)
 	}
 	p.Media, p.Poll = original.Media, original.Poll
@@ -93,7 +98,8 @@ func (b *geoBounds) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 			break
 		}
 	}
-	if lons, lats := axes[0], axes[1]; len(lats) > 0 {
+	lons, lats := axes[0], axes[1]
+	if len(lats) > 0 {
 		b.box = box(slices.Min(lons), slices.Min(lats), slices.Max(lons), slices.Max(lats))
 	}
 	return nil

@@ -139,7 +139,10 @@ func readTwitterUser(a *post.Author, w *walker) {
 		}
 	})
 	a.ID = twitterID(cmp.Or(u.idStr, u.id))
-	a.FollowersCount, a.FollowingCount, a.PostsCount, a.ListedCount = u.followers.n, u.friends.n, u.statuses.n, u.listed.n
+	a.FollowersCount = u.followers.n
+	a.FollowingCount = u.friends.n
+	a.PostsCount = u.statuses.n
+	a.ListedCount = u.listed.n
 }
 
 type tweetPlace struct {
@@ -208,10 +211,14 @@ func (d *Decoder) twitter(data []byte) error {
 func (s *twitterStatus) post() *post.Post {
 	id := cmp.Or(s.IDStr, s.ID)
 	p := &post.Post{
-		ID: twitterID(id), URL: tweetURL(s.User.Handle, id), CreatedAt: s.createdAt(), Langs: languages(s.Lang), App: anchorText(s.Source),
-		Author:   s.User,
-		Geo:      cmp.Or(s.Coordinates.lonLat(), s.Geo.latLon()),
-		Nullcast: s.Scopes.Followers != nil && !*s.Scopes.Followers,
+		ID:        twitterID(id),
+		URL:       tweetURL(s.User.Handle, id),
+		CreatedAt: s.createdAt(),
+		Langs:     languages(s.Lang),
+		App:       anchorText(s.Source),
+		Author:    s.User,
+		Geo:       cmp.Or(s.Coordinates.lonLat(), s.Geo.latLon()),
+		Nullcast:  s.Scopes.Followers != nil && !*s.Scopes.Followers,
 	}
 	content := cmp.Or(s.Extended, &s.twitterContent)
 	if text := cmp.Or(content.FullText, content.Text, s.Text); text != nil {

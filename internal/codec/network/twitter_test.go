@@ -30,8 +30,10 @@ func TestALongTweet(t *testing.T) {
 		"media":[{"type":"gif","url":"https://img.example/m","alt":"splash"}],"geo":{"lat":40.5,"lon":-105.25},
 		"place":{"id":"p","name":"Lyons","country":"US","bbox":[-106,40,-105,41]},
 		"reply_to":{"id":"twitter:40","author":{"id":"twitter:8","handle":"bob"},"text":""}}`, encode(t, p))
-	assertMatches(t, p, `"AT&T"`, "!amp", "from:7", "from:ada", "from:twitter:7", "!from:8", "to:8", "to:bob", "!to:7", "in_reply_to_tweet_id:40", "conversation_id:40",
-		"@bob", "#otters", "url:zoo", "url_title:river", "place_country:US", "point_radius:[-105.25 40.5 1km]", `source:"Tea & Toast"`, "otters lang:en is:reply has:media")
+	assertMatches(t, p, `"AT&T"`, "!amp", "from:7", "from:ada", "from:twitter:7", "!from:8", "to:8", "to:bob", "!to:7",
+		"in_reply_to_tweet_id:40", "conversation_id:40",
+		"@bob", "#otters", "url:zoo", "url_title:river", "place_country:US", "point_radius:[-105.25 40.5 1km]",
+		`source:"Tea & Toast"`, "otters lang:en is:reply has:media")
 }
 
 func TestATweetThatADatabaseHasExported(t *testing.T) {
@@ -41,7 +43,8 @@ func TestATweetThatADatabaseHasExported(t *testing.T) {
 
 func TestARetweetHasTheWholeText(t *testing.T) {
 	quote := `{"id_str":"50","user":{"id_str":"9","screen_name":"cy"},"full_text":"look","entities":{},"quoted_status":` + longTweet + `}`
-	p := onePost(t, `{"id":60,"user":{"id":1,"screen_name":"di"},"text":"RT @cy: lo…","retweeted_status":`+quote+`,"quoted_status":`+longTweet+`}`)
+	p := onePost(t, `{"id":60,"user":{"id":1,"screen_name":"di"},"text":"RT @cy: lo…","retweeted_status":`+quote+
+		`,"quoted_status":`+longTweet+`}`)
 	assert.Equal(t, "RT @cy: look", p.Text)
 	assert.Equal(t, []string{"cy"}, p.Mentions)
 	assert.Nil(t, p.QuoteOf)
@@ -71,7 +74,8 @@ func TestALineOfXsStream(t *testing.T) {
 		"reply_to":{"id":"twitter:39","author":{"id":"twitter:8","handle":"bob"},"text":""},"conversation_id":"twitter:30","meta":{"edit_of":"twitter:41"}}`, encode(t, p))
 	assertMatches(t, p, "from:7", "to:8", "to:bob", "conversation_id:30", "!conversation_id:42", "in_reply_to_tweet_id:39", "$OTR")
 
-	renamed := strings.NewReplacer("referenced_tweets", "referenced_posts", "note_tweet", "note_post", "tweet_ids", "post_ids", `"tweets"`, `"posts"`)
+	renamed := strings.NewReplacer("referenced_tweets", "referenced_posts", "note_tweet", "note_post", "tweet_ids",
+		"post_ids", `"tweets"`, `"posts"`)
 	assert.Equal(t, p, onePost(t, renamed.Replace(xLine)))
 	assert.Equal(t, read(t, xPage)[0].Post, read(t, renamed.Replace(xPage))[0].Post)
 }

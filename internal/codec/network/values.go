@@ -27,13 +27,15 @@ func unmarshal[T any](data []byte, into *T) error {
 }
 
 func reword(data []byte, err error) error {
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && bytes.HasSuffix(data[:min(int(syntax.ByteOffset), len(data))], []byte("}\r")) && bytes.Contains(data, []byte("}\r{")) {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok &&
+		bytes.HasSuffix(data[:min(int(syntax.ByteOffset), len(data))], []byte("}\r")) && bytes.Contains(data, []byte("}\r{")) {
 		return input.ErrBareReturns
 	} else if ok || err == nil {
 		return input.Reword(err)
 	}
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok && semantic.JSONPointer != "" {
-		return fmt.Errorf("%s has the wrong type of value", input.Quote(strings.ReplaceAll(string(semantic.JSONPointer[1:]), "/", ".")))
+		return fmt.Errorf("%s has the wrong type of value",
+			input.Quote(strings.ReplaceAll(string(semantic.JSONPointer[1:]), "/", ".")))
 	}
 	return errors.New("the JSON value must be an object")
 }
@@ -77,7 +79,8 @@ func (c count) orZero() int64 { return *cmp.Or(c.n, new(int64)) }
 // instant is zero if it cannot be read, which is no reason to lose a post.
 func instant[Text ~string](text Text) time.Time {
 	t, ok := input.ParseTime(string(text))
-	if t = t.UTC(); !ok || t.Year() < 1 || t.Year() > 9999 {
+	t = t.UTC()
+	if !ok || t.Year() < 1 || t.Year() > 9999 {
 		return time.Time{}
 	}
 	return t
@@ -86,7 +89,8 @@ func instant[Text ~string](text Text) time.Time {
 // languages keeps those of the codes that a lang: rule could match.
 func languages(codes ...string) (kept []string) {
 	for _, code := range codes {
-		if code = strings.TrimSpace(code); code != "" && native.CheckLanguage(code) == nil && len(kept) < native.MaxLangs {
+		code = strings.TrimSpace(code)
+		if code != "" && native.CheckLanguage(code) == nil && len(kept) < native.MaxLangs {
 			kept = append(kept, code)
 		}
 	}

@@ -129,7 +129,8 @@ func walk[T any](d *jsontext.Decoder, into *T, read func(*T, *walker)) error {
 	}
 	var w walker
 	w.Reset(string(value))
-	if read(into, &w); w.Err() != nil {
+	read(into, &w)
+	if w.Err() != nil {
 		return &json.SemanticError{JSONPointer: d.StackPointer() + pointerOf(w.Err())}
 	}
 	return nil

@@ -174,9 +174,17 @@ func (d *Decoder) xObject(data, original []byte, in *xIncludes) error {
 func (in *xIncludes) author(id exact, joined *xUser) post.Author {
 	u := cmp.Or(in.users[id], joined, &xUser{})
 	return post.Author{
-		ID: twitterID(cmp.Or(id, u.ID)), Handle: u.Username, Name: u.Name, Bio: u.Description, Location: u.Location, AvatarURL: u.Avatar, Verified: u.Verified,
-		FollowersCount: u.Metrics.Followers.n, FollowingCount: u.Metrics.Following.n,
-		PostsCount: cmp.Or(u.Metrics.Tweets.n, u.Metrics.Posts.n), ListedCount: u.Metrics.Listed.n,
+		ID:             twitterID(cmp.Or(id, u.ID)),
+		Handle:         u.Username,
+		Name:           u.Name,
+		Bio:            u.Description,
+		Location:       u.Location,
+		AvatarURL:      u.Avatar,
+		Verified:       u.Verified,
+		FollowersCount: u.Metrics.Followers.n,
+		FollowingCount: u.Metrics.Following.n,
+		PostsCount:     cmp.Or(u.Metrics.Tweets.n, u.Metrics.Posts.n),
+		ListedCount:    u.Metrics.Listed.n,
 	}
 }
 
@@ -187,8 +195,14 @@ func (in *xIncludes) post(t *xTweet, depth int) *post.Post {
 		content = note
 	}
 	p := &post.Post{
-		ID: twitterID(t.ID), Author: in.author(t.AuthorID, t.Author), Text: tweetText(*content.Text), CreatedAt: instant(t.CreatedAt),
-		Langs: languages(t.Lang), App: t.Source, ConversationID: twitterID(t.ConversationID), Geo: t.Geo.Coordinates.lonLat(),
+		ID:             twitterID(t.ID),
+		Author:         in.author(t.AuthorID, t.Author),
+		Text:           tweetText(*content.Text),
+		CreatedAt:      instant(t.CreatedAt),
+		Langs:          languages(t.Lang),
+		App:            t.Source,
+		ConversationID: twitterID(t.ConversationID),
+		Geo:            t.Geo.Coordinates.lonLat(),
 	}
 	p.Author.ID, p.URL = cmp.Or(p.Author.ID, unknownAuthor), tweetURL(p.Author.Handle, t.ID)
 	content.Entities.fill(p)
@@ -227,7 +241,8 @@ func (in *xIncludes) post(t *xTweet, depth int) *post.Post {
 
 // items counts the entries of the lists that were gone through to make p, repeats included.
 func (t *xTweet) items(content *xContent, p *post.Post) int {
-	count := len(t.Attachments.MediaKeys) + len(t.ReferencedTweet) + len(t.ReferencedPosts) + len(t.TweetHistory) + len(t.PostHistory)
+	count := len(t.Attachments.MediaKeys) + len(t.ReferencedTweet) + len(t.ReferencedPosts) + len(t.TweetHistory) +
+		len(t.PostHistory)
 	if p.Poll != nil {
 		count += len(p.Poll.Options)
 	}

@@ -31,13 +31,15 @@ func checkXML(data []byte) error {
 	}
 	data = slices.DeleteFunc(slices.Clone(data), func(c byte) bool { return c < ' ' && c != '\t' && c != '\n' && c != '\r' })
 	d := xml.NewDecoder(bytes.NewReader(data))
-	d.Strict, d.CharsetReader = false, charset.NewReaderLabel
+	d.Strict = false
+	d.CharsetReader = charset.NewReaderLabel
 	for depth, elements, items := 0, 0, 0; depth > 0 || elements == 0; {
 		token, err := d.Token()
 		switch token := token.(type) {
 		case xml.StartElement:
 			depth, elements = depth+1, elements+1
-			if name := token.Name.Local; depth <= itemDepth && (strings.EqualFold(name, "item") || strings.EqualFold(name, "entry")) {
+			if name := token.Name.Local; depth <= itemDepth &&
+				(strings.EqualFold(name, "item") || strings.EqualFold(name, "entry")) {
 				items++
 			}
 		case xml.EndElement:
@@ -57,8 +59,8 @@ func checkXML(data []byte) error {
 	return nil
 }
 
-// checkAttributes counts on the bytes, since the XML decoder has listed all of a tag's attributes by the time that it returns.
-// What only looks like a tag, in a comment or in CDATA, counts too. No real tag holds a second "<".
+// checkAttributes counts on the bytes, since the XML decoder has listed all of a tag's attributes by the time that it
+// returns. What only looks like a tag, in a comment or in CDATA, counts too. No real tag holds a second "<".
 func checkAttributes(data []byte) error {
 	if len(data) <= 2*maxXMLAttributes {
 		return nil
@@ -71,7 +73,8 @@ func checkAttributes(data []byte) error {
 		for i, between := 0, false; i < len(tag) && tag[i] != '>'; i++ {
 			switch c := tag[i]; {
 			case c == '"' || c == '\'':
-				i, between = i+1+max(0, bytes.IndexByte(tag[i+1:], c)), true
+				i = i + 1 + max(0, bytes.IndexByte(tag[i+1:], c))
+				between = true
 			case c <= ' ' || c == '/' || c == '?':
 				between = true
 			case between:

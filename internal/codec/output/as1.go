@@ -12,7 +12,8 @@ import (
 	"github.com/millrace/millrace/post"
 )
 
-// gnipActivity is JSON Activity Streams 1.0 as Gnip's PowerTrack sent it. A note, as an activity's object, has the same shape.
+// gnipActivity is JSON Activity Streams 1.0 as Gnip's PowerTrack sent it. A note, as an activity's object, has the
+// same shape.
 type gnipActivity struct {
 	ID         string        `json:"id"`
 	ObjectType string        `json:"objectType"`
@@ -96,12 +97,14 @@ type gnipURL struct {
 // AS1Post returns the body of a post or an edit.
 func AS1Post(kind post.EventType, p *post.Post) (*Body, error) {
 	a := gnipActivityOf(p)
-	if a.Gnip = new(gnipExtras); kind == post.Edited {
+	a.Gnip = new(gnipExtras)
+	if kind == post.Edited {
 		a.Verb = "update"
 	}
 	for _, link := range shown(p).Links {
 		if link.ExpandedURL != "" || link.Title != "" {
-			a.Gnip.URLs = append(a.Gnip.URLs, gnipURL{link.URL, cmp.Or(link.ExpandedURL, link.URL), link.Status, link.Title, link.Description})
+			a.Gnip.URLs = append(a.Gnip.URLs,
+				gnipURL{link.URL, cmp.Or(link.ExpandedURL, link.URL), link.Status, link.Title, link.Description})
 		}
 	}
 	body, err := bodyOf(a)
@@ -113,8 +116,13 @@ func AS1Post(kind post.EventType, p *post.Post) (*Body, error) {
 
 // AS1Delete returns the body that says that a post was deleted.
 func AS1Delete(id string, at time.Time) (*Body, error) {
-	return bodyOf(&gnipActivity{ID: gnipID("tag", id), ObjectType: "activity", Verb: "delete", Timestamp: timestamp(at),
-		Object: &gnipActivity{ID: gnipID("tag", id), ObjectType: "activity"}})
+	return bodyOf(&gnipActivity{
+		ID:         gnipID("tag", id),
+		ObjectType: "activity",
+		Verb:       "delete",
+		Timestamp:  timestamp(at),
+		Object:     &gnipActivity{ID: gnipID("tag", id), ObjectType: "activity"},
+	})
 }
 
 // shown returns the post whose content p shows: the one that it reposts, if that came along and p adds nothing to it.
@@ -131,14 +139,34 @@ func gnipActivityOf(p *post.Post) *gnipActivity {
 	if content != p {
 		text = "RT @" + escapeText(username(&content.Author)) + ": " + text
 	}
-	a := &gnipActivity{ID: gnipID("tag", p.ID), ObjectType: "activity", Verb: "post", PostedTime: timestamp(p.CreatedAt),
-		Link: permalink(p.ID, p), Title: p.Title, Body: &text, Actor: gnipActorOf(&p.Author), Lang: language(p),
-		Generator: gnipThing{DisplayName: p.App}, Provider: gnipThing{ObjectType: "service", DisplayName: cmp.Or(p.Source, "Millrace")},
-		Entities: gnipEntitiesOf(content, text), Quoted: gnipRef(p.QuoteOf), Object: gnipRef(p.RepostOf), Location: gnipPlaceOf(p.Place)}
-	if a.Extended.Media = a.Entities.Media; a.Object != nil {
+	a := &gnipActivity{
+		ID:         gnipID("tag", p.ID),
+		ObjectType: "activity",
+		Verb:       "post",
+		PostedTime: timestamp(p.CreatedAt),
+		Link:       permalink(p.ID, p),
+		Title:      p.Title,
+		Body:       &text,
+		Actor:      gnipActorOf(&p.Author),
+		Lang:       language(p),
+		Generator:  gnipThing{DisplayName: p.App},
+		Provider:   gnipThing{ObjectType: "service", DisplayName: cmp.Or(p.Source, "Millrace")},
+		Entities:   gnipEntitiesOf(content, text),
+		Quoted:     gnipRef(p.QuoteOf),
+		Object:     gnipRef(p.RepostOf),
+		Location:   gnipPlaceOf(p.Place),
+	}
+	a.Extended.Media = a.Entities.Media
+	if a.Object != nil {
 		a.Verb = "share"
 	} else {
-		a.Object = &gnipActivity{ID: gnipID("object", p.ID), ObjectType: "note", Summary: &text, Link: a.Link, PostedTime: a.PostedTime}
+		a.Object = &gnipActivity{
+			ID:         gnipID("object", p.ID),
+			ObjectType: "note",
+			Summary:    &text,
+			Link:       a.Link,
+			PostedTime: a.PostedTime,
+		}
 	}
 	if r := p.ReplyTo; r != nil {
 		a.InReplyTo = gnipThing{ID: gnipID("tag", r.ID), Link: permalink(r.ID, r.Post)}
@@ -189,11 +217,22 @@ func permalink(id string, p *post.Post) string {
 func username(a *post.Author) string { return cmp.Or(a.Handle, a.ID) }
 
 func gnipActorOf(a *post.Author) *gnipActor {
-	actor := &gnipActor{ObjectType: "person", ID: iri("user", a.ID), Username: username(a), DisplayName: cmp.Or(a.Name, username(a)),
-		Summary: a.Bio, Image: a.AvatarURL, Verified: a.Verified,
-		FollowersCount: a.FollowersCount, FriendsCount: a.FollowingCount, StatusesCount: a.PostsCount, ListedCount: a.ListedCount}
+	actor := &gnipActor{
+		ObjectType:     "person",
+		ID:             iri("user", a.ID),
+		Username:       username(a),
+		DisplayName:    cmp.Or(a.Name, username(a)),
+		Summary:        a.Bio,
+		Image:          a.AvatarURL,
+		Verified:       a.Verified,
+		FollowersCount: a.FollowersCount,
+		FriendsCount:   a.FollowingCount,
+		StatusesCount:  a.PostsCount,
+		ListedCount:    a.ListedCount,
+	}
 	if number, ok := strings.CutPrefix(a.ID, twitterPrefix); ok {
-		if actor.ID = "id:twitter.com:" + number; a.Handle != "" {
+		actor.ID = "id:twitter.com:" + number
+		if a.Handle != "" {
 			actor.Link = "http://www.twitter.com/" + a.Handle
 		}
 	}
@@ -226,7 +265,8 @@ func appendGnipRules(dst, encoded []byte) []byte {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		if dst = append(dst, `{"tag":`...); r.Tag == "" {
+		dst = append(dst, `{"tag":`...)
+		if r.Tag == "" {
 			dst = append(dst, "null"...)
 		} else {
 			dst = input.AppendString(dst, r.Tag)

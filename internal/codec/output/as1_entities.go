@@ -40,7 +40,8 @@ type gnipMedia struct {
 }
 
 func gnipEntitiesOf(p *post.Post, body string) *gnipEntities {
-	e, in := new(gnipEntities), locator{text: strings.ToLower(body)}
+	e := new(gnipEntities)
+	in := locator{text: strings.ToLower(body)}
 	for _, tag := range p.Hashtags {
 		e.Hashtags = append(e.Hashtags, gnipEntity{Text: tag, Indices: in.find("#" + tag)})
 	}
@@ -53,7 +54,12 @@ func gnipEntitiesOf(p *post.Post, body string) *gnipEntities {
 	for _, link := range p.Links {
 		target := cmp.Or(link.ExpandedURL, link.URL)
 		_, display, _ := strings.Cut(target, "://")
-		e.URLs = append(e.URLs, gnipEntity{URL: link.URL, ExpandedURL: target, DisplayURL: cmp.Or(display, target), Indices: in.find(escapeText(link.URL))})
+		e.URLs = append(e.URLs, gnipEntity{
+			URL:         link.URL,
+			ExpandedURL: target,
+			DisplayURL:  cmp.Or(display, target),
+			Indices:     in.find(escapeText(link.URL)),
+		})
 	}
 	for _, m := range p.Media {
 		e.Media = append(e.Media, gnipMedia{twitterMediaType(m.Type), m.URL, m.URL, m.Alt})

@@ -58,18 +58,33 @@ type as2Source struct {
 
 // AS2Post returns the body of a post or an edit.
 func AS2Post(kind post.EventType, p *post.Post) (*Body, error) {
-	a := &activity{Context: jsontext.Value(as2Context), Type: "Create", ID: urn("create", p.ID),
-		Published: timestamp(p.CreatedAt), To: []string{as2Public}, Actor: as2Person(&p.Author)}
+	a := &activity{
+		Context:   jsontext.Value(as2Context),
+		Type:      "Create",
+		ID:        urn("create", p.ID),
+		Published: timestamp(p.CreatedAt),
+		To:        []string{as2Public},
+		Actor:     as2Person(&p.Author),
+	}
 	if p.RepostOf != nil {
-		if a.Type, a.ID, a.Object = "Announce", iri("post", p.ID), as2Ref(p.RepostOf); shown(p) == p {
+		a.Type, a.ID, a.Object = "Announce", iri("post", p.ID), as2Ref(p.RepostOf)
+		if shown(p) == p {
 			a.Content = as2HTML(p.Text)
 		}
 	} else {
 		a.Object = as2Object(p, &activity{Type: "Person", ID: a.Actor.ID})
 	}
 	if kind == post.Edited {
-		update := activity{Context: a.Context, Type: "Update", ID: urn("update:"+strconv.Itoa(p.Version), p.ID), To: a.To, Actor: a.Actor, Object: a.Object}
-		if a.Context = nil; p.RepostOf != nil {
+		update := activity{
+			Context: a.Context,
+			Type:    "Update",
+			ID:      urn("update:"+strconv.Itoa(p.Version), p.ID),
+			To:      a.To,
+			Actor:   a.Actor,
+			Object:  a.Object,
+		}
+		a.Context = nil
+		if p.RepostOf != nil {
 			update.Object = a
 		}
 		a = &update
@@ -79,8 +94,14 @@ func AS2Post(kind post.EventType, p *post.Post) (*Body, error) {
 
 // AS2Delete returns the body that says that a post was deleted.
 func AS2Delete(id string, at time.Time) (*Body, error) {
-	return bodyOf(&activity{Context: jsontext.Value(as2Context), Type: "Delete", ID: urn("delete", id), Published: timestamp(at),
-		To: []string{as2Public}, Object: &activity{Type: "Tombstone", ID: iri("post", id), Deleted: timestamp(at)}})
+	return bodyOf(&activity{
+		Context:   jsontext.Value(as2Context),
+		Type:      "Delete",
+		ID:        urn("delete", id),
+		Published: timestamp(at),
+		To:        []string{as2Public},
+		Object:    &activity{Type: "Tombstone", ID: iri("post", id), Deleted: timestamp(at)},
+	})
 }
 
 func as2HTML(text string) string { return strings.ReplaceAll(escapeText(text), "\n", "<br>") }
@@ -94,7 +115,13 @@ func webURL(s string) string {
 }
 
 func as2Person(a *post.Author) *activity {
-	person := &activity{Type: "Person", ID: iri("user", a.ID), Username: a.Handle, Name: cmp.Or(a.Name, username(a)), Summary: as2HTML(a.Bio)}
+	person := &activity{
+		Type:     "Person",
+		ID:       iri("user", a.ID),
+		Username: a.Handle,
+		Name:     cmp.Or(a.Name, username(a)),
+		Summary:  as2HTML(a.Bio),
+	}
 	if isWebURL(a.AvatarURL) {
 		person.Icon = &activity{Type: "Image", URL: a.AvatarURL}
 	}
@@ -115,9 +142,22 @@ func as2Ref(r *post.Ref) *activity {
 }
 
 func as2Object(p *post.Post, author *activity) *activity {
-	o := &activity{Type: "Note", ID: iri("post", p.ID), AttributedTo: author, Name: p.Title, Summary: as2HTML(p.ContentWarning),
-		Content: as2HTML(p.Text), Source: as2Source{p.Text, "text/plain"}, URL: webURL(p.URL), Published: timestamp(p.CreatedAt),
-		To: []string{as2Public}, InReplyTo: as2Ref(p.ReplyTo), Location: as2Place(p), Tags: as2Tags(p), Attachments: as2Attachments(p)}
+	o := &activity{
+		Type:         "Note",
+		ID:           iri("post", p.ID),
+		AttributedTo: author,
+		Name:         p.Title,
+		Summary:      as2HTML(p.ContentWarning),
+		Content:      as2HTML(p.Text),
+		Source:       as2Source{p.Text, "text/plain"},
+		URL:          webURL(p.URL),
+		Published:    timestamp(p.CreatedAt),
+		To:           []string{as2Public},
+		InReplyTo:    as2Ref(p.ReplyTo),
+		Location:     as2Place(p),
+		Tags:         as2Tags(p),
+		Attachments:  as2Attachments(p),
+	}
 	if p.Lang != "" {
 		o.ContentMap = map[string]string{p.Lang: o.Content}
 	}
@@ -131,7 +171,8 @@ func as2Object(p *post.Post, author *activity) *activity {
 		}
 	}
 	if p.QuoteOf != nil {
-		if o.QuoteURL = iri("post", p.QuoteOf.ID); p.QuoteOf.Post != nil {
+		o.QuoteURL = iri("post", p.QuoteOf.ID)
+		if p.QuoteOf.Post != nil {
 			o.Attachments = append(o.Attachments, *as2Ref(p.QuoteOf))
 		}
 	}
@@ -153,7 +194,8 @@ func as2Place(p *post.Post) *activity {
 		place.Name = cmp.Or(p.Place.FullName, p.Place.Name)
 	}
 	if p.Geo != nil {
-		place.Latitude, place.Longitude = &p.Geo.Lat, &p.Geo.Lon
+		place.Latitude = &p.Geo.Lat
+		place.Longitude = &p.Geo.Lon
 	}
 	return place
 }
@@ -170,7 +212,8 @@ func as2Tags(p *post.Post) (tags []activity) {
 
 func as2Attachments(p *post.Post) (all []activity) {
 	for _, m := range p.Media {
-		kind := cmp.Or(map[string]string{"image": "Image", "gif": "Image", "video": "Video", "audio": "Audio"}[m.Type], "Document")
+		kind := cmp.Or(map[string]string{"image": "Image", "gif": "Image", "video": "Video", "audio": "Audio"}[m.Type],
+			"Document")
 		all = append(all, activity{Type: kind, URL: webURL(m.URL), Name: m.Alt})
 	}
 	for _, link := range p.Links {

@@ -60,7 +60,8 @@ func TestRealPostsInEveryFormat(t *testing.T) {
 	assert.Greater(t, carried, 100)
 }
 
-// checkOriginal returns how many posts the event carries. Deleting any of them, or erasing its author, must withhold the original.
+// checkOriginal returns how many posts the event carries. Deleting any of them, or erasing its author, must withhold
+// the original.
 func checkOriginal(t *testing.T, e *network.Event) (carried int) {
 	body, contents := asReceived(string(e.Original), string(e.Format))
 	if body == nil {
@@ -74,7 +75,8 @@ func checkOriginal(t *testing.T, e *network.Event) (carried int) {
 	for queue := []*post.Post{e.Post}; len(queue) > 0; queue = queue[1:] {
 		for _, ref := range queue[0].Refs() {
 			if ref != nil && ref.Post != nil && ref.Post.Text != "" {
-				carried, queue = carried+1, append(queue, ref.Post)
+				carried = carried + 1
+				queue = append(queue, ref.Post)
 				assert.Contains(t, contents.Posts, ref.ID)
 				assert.Contains(t, contents.Users, ref.Post.Author.ID)
 			}
@@ -94,7 +96,8 @@ func checkActivities(t *testing.T, p *post.Post) {
 
 	body, err = output.AS1Post(post.Created, p)
 	require.NoError(t, err)
-	if line := write(t, body, post.Created); strings.HasPrefix(p.ID, "twitter:") {
+	line := write(t, body, post.Created)
+	if strings.HasPrefix(p.ID, "twitter:") {
 		var got []string
 		eachPost(t, bytes.NewReader(line), func(e *network.Event) { got = []string{e.Post.ID, e.Post.Author.ID, e.Post.Text} })
 		assert.Equal(t, []string{p.ID, p.Author.ID, p.Text}, got, "as1 is read back as Gnip's")

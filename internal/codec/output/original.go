@@ -19,7 +19,8 @@ type Contents struct {
 	Posts, Users []string
 }
 
-// Rebuilt returns the body that stands in for an original which cannot be served: the post in the native format, whose bytes it shares.
+// Rebuilt returns the body that stands in for an original which cannot be served: the post in the native format,
+// whose bytes it shares.
 func Rebuilt(native []byte) *Body {
 	return &Body{members: inner(native), note: []byte(`,"format":"native","rebuilt":true`)}
 }
@@ -94,7 +95,8 @@ func (c *Contents) addCarried(p *post.Post) bool {
 		if ref == nil || ref.Post == nil {
 			continue
 		}
-		c.Posts, c.Users = append(c.Posts, ref.ID), append(c.Users, ref.Post.Author.ID)
+		c.Posts = append(c.Posts, ref.ID)
+		c.Users = append(c.Users, ref.Post.Author.ID)
 		if ref.Post.Visibility == post.Followers || !c.addCarried(ref.Post) {
 			return false
 		}

@@ -65,7 +65,8 @@ func (b *Body) Append(dst []byte, h *Head) []byte {
 	if h.Type == post.Created || h.Type == post.Edited {
 		dst = append(append(append(dst, `,"matching_rules":[`...), h.Rules...), ']')
 	}
-	if dst = append(native.AppendEnrichments(dst, h.Enrichments), '}'); len(b.members) > 0 {
+	dst = append(native.AppendEnrichments(dst, h.Enrichments), '}')
+	if len(b.members) > 0 {
 		dst = append(append(dst, ','), b.members...)
 	}
 	if b.gnip {

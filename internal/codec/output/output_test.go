@@ -33,7 +33,8 @@ func decode(t testing.TB, line string) *post.Post {
 
 func write(t testing.TB, body *output.Body, kind post.EventType) []byte {
 	t.Helper()
-	line := body.Append(nil, &output.Head{Cursor: []byte("c0"), Type: kind, ID: []byte("p"), Rules: []byte(`{"id":"7","tag":"t"},{"id":"r\"2"}`)})
+	line := body.Append(nil, &output.Head{Cursor: []byte("c0"), Type: kind, ID: []byte("p"),
+		Rules: []byte(`{"id":"7","tag":"t"},{"id":"r\"2"}`)})
 	require.NotContains(t, string(line), "\n")
 	require.NotContains(t, string(line), "\r")
 	cursor, got, err := native.EventHead(line)
@@ -78,7 +79,8 @@ func TestAS1SharesEditsAndDeletes(t *testing.T) {
 	body, err := output.AS1Post(post.Created, decode(t, `{"id":"r","author":"bob","repost_of":{"id":"p","author":"ada","text":"hi #go"}}`))
 	require.NoError(t, err)
 	share := members(t, write(t, body, post.Created))
-	assert.Equal(t, `"share" "RT @ada: hi #go" "hi #go"`, string(share["verb"])+" "+string(share["body"])+" "+string(members(t, share["object"])["body"]))
+	assert.Equal(t, `"share" "RT @ada: hi #go" "hi #go"`,
+		string(share["verb"])+" "+string(share["body"])+" "+string(members(t, share["object"])["body"]))
 
 	body, err = output.AS1Post(post.Edited, decode(t, tweet))
 	require.NoError(t, err)
@@ -87,7 +89,8 @@ func TestAS1SharesEditsAndDeletes(t *testing.T) {
 	body, err = output.AS1Delete("twitter:20", time.Unix(1, 0))
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"millrace":{"cursor":"c0","type":"delete","id":"p"},"id":"tag:search.twitter.com,2005:20","objectType":"activity","verb":"delete",
-		"timestamp":"1970-01-01T00:00:01.000Z","object":{"id":"tag:search.twitter.com,2005:20","objectType":"activity"}}`, string(write(t, body, post.Deleted)))
+		"timestamp":"1970-01-01T00:00:01.000Z","object":{"id":"tag:search.twitter.com,2005:20","objectType":"activity"}}`,
+		string(write(t, body, post.Deleted)))
 }
 
 // readAS2 reads an event back with GoActivityPub.
@@ -144,7 +147,8 @@ func TestAnotherParserReadsAS2(t *testing.T) {
 }
 
 func TestAnotherParserReadsAS2RepostsEditsAndDeletes(t *testing.T) {
-	body, err := output.AS2Post(post.Created, decode(t, `{"id":"r","author":"bob","repost_of":{"id":"https://m.example/1","author":"ada","text":"hi"}}`))
+	body, err := output.AS2Post(post.Created,
+		decode(t, `{"id":"r","author":"bob","repost_of":{"id":"https://m.example/1","author":"ada","text":"hi"}}`))
 	require.NoError(t, err)
 	reposted := object(t, readAS2(t, body, post.Created, vocab.AnnounceType).Object)
 	assert.Equal(t, "https://m.example/1 hi", reposted.ID.String()+" "+reposted.Content.First().String())

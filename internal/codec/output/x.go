@@ -43,7 +43,8 @@ var xFieldBits = func() map[xField]XFields {
 	return bits
 }()
 
-// ParseXFields reads a request's query. It passes over names that it does not know, as X leaves out a field that a post lacks.
+// ParseXFields reads a request's query. It passes over names that it does not know, as X leaves out a field that a
+// post lacks.
 func ParseXFields(query url.Values) (fields XFields) {
 	for parameter, lists := range query {
 		if parameter == "post.fields" { // X is renaming tweets to posts
@@ -151,7 +152,8 @@ func AppendXLine(dst, start, rules []byte) []byte {
 	return append(AppendASCII(append(append(dst, start...), `,"matching_rules":[`...), rules), "]}"...)
 }
 
-// AppendASCII appends JSON with all else escaped. Clients of X decode each chunk by itself, which garbles a character that spans two.
+// AppendASCII appends JSON with all else escaped. Clients of X decode each chunk by itself, which garbles a character
+// that spans two.
 func AppendASCII(dst, encoded []byte) []byte {
 	const digits = "0123456789abcdef"
 	var units [2]uint16
@@ -187,10 +189,14 @@ func xTweetOf(p *post.Post, f XFields) *xTweet {
 	if content != p {
 		text = "RT @" + escapeText(username(&content.Author)) + ": " + text
 	}
-	id, length := xID(p.ID), utf8.RuneCountInString(text)
+	id := xID(p.ID)
+	length := utf8.RuneCountInString(text)
 	t := &xTweet{
-		ID: id, Text: text, EditHistory: xEditHistory(p),
-		AuthorID:          when(f.tweet("author_id") || f.expands("author_id") || f.expands("referenced_tweets.id.author_id"), xID(p.Author.ID)),
+		ID:          id,
+		Text:        text,
+		EditHistory: xEditHistory(p),
+		AuthorID: when(f.tweet("author_id") || f.expands("author_id") ||
+			f.expands("referenced_tweets.id.author_id"), xID(p.Author.ID)),
 		CreatedAt:         when(f.tweet("created_at"), timestamp(p.CreatedAt)),
 		ConversationID:    when(f.tweet("conversation_id"), cmp.Or(xID(p.ConversationID), when(p.ReplyTo == nil, id))),
 		Lang:              when(f.tweet("lang"), cmp.Or(language(content), "und")),
@@ -214,7 +220,8 @@ func xTweetOf(p *post.Post, f XFields) *xTweet {
 	if f.tweet("note_tweet") && length > 280 {
 		t.Note = xNote{text, xEntitiesOf(content, text)}
 	}
-	if f.tweet("attachments") || f.expands("attachments.media_keys") || f.expands("referenced_tweets.id.attachments.media_keys") {
+	if f.tweet("attachments") || f.expands("attachments.media_keys") ||
+		f.expands("referenced_tweets.id.attachments.media_keys") {
 		for i := range content.Media {
 			t.Attachments.MediaKeys = append(t.Attachments.MediaKeys, xMediaKey(content, i))
 		}
@@ -245,15 +252,23 @@ func xEditHistory(p *post.Post) []string {
 }
 
 func (f XFields) expandsReferences() bool {
-	return slices.ContainsFunc([]string{"referenced_tweets.id", "referenced_tweets.id.author_id", "referenced_tweets.id.attachments.media_keys"}, f.expands)
+	return slices.ContainsFunc([]string{"referenced_tweets.id", "referenced_tweets.id.author_id",
+		"referenced_tweets.id.attachments.media_keys"}, f.expands)
 }
 
 // xEntitiesOf renames Gnip's, which were Twitter's own.
 func xEntitiesOf(p *post.Post, text string) xEntities {
 	rename := func(old []gnipEntity) (renamed []xEntity) {
 		for _, e := range old {
-			renamed = append(renamed, xEntity{Start: e.Indices[0], End: e.Indices[1], Tag: e.Text, Username: e.ScreenName,
-				URL: e.URL, ExpandedURL: e.ExpandedURL, DisplayURL: e.DisplayURL})
+			renamed = append(renamed, xEntity{
+				Start:       e.Indices[0],
+				End:         e.Indices[1],
+				Tag:         e.Text,
+				Username:    e.ScreenName,
+				URL:         e.URL,
+				ExpandedURL: e.ExpandedURL,
+				DisplayURL:  e.DisplayURL,
+			})
 		}
 		return renamed
 	}
@@ -261,7 +276,10 @@ func xEntitiesOf(p *post.Post, text string) xEntities {
 	e := xEntities{rename(old.Hashtags), rename(old.Symbols), rename(old.Mentions), rename(old.URLs)}
 	for i, link := range p.Links {
 		u := &e.URLs[i]
-		u.UnwoundURL, u.Status, u.Title, u.Description = when(link.Status != 0, u.ExpandedURL), link.Status, link.Title, link.Description
+		u.UnwoundURL = when(link.Status != 0, u.ExpandedURL)
+		u.Status = link.Status
+		u.Title = link.Title
+		u.Description = link.Description
 	}
 	return e
 }

@@ -85,20 +85,30 @@ func xIncludesOf(p *post.Post, f XFields) (in xIncludes) {
 		carried := ref.Post
 		// A reply often carries no more of its parent than the author, which does not make a tweet.
 		isWhole := carried.Text != "" || carried.Title != "" || carried.Media != nil
-		if f.expandsReferences() && isWhole && !slices.ContainsFunc(in.Tweets, func(t *xTweet) bool { return t.ID == xID(carried.ID) }) {
+		if f.expandsReferences() && isWhole && !slices.ContainsFunc(in.Tweets, func(t *xTweet) bool {
+			return t.ID == xID(carried.ID)
+		}) {
 			in.Tweets = append(in.Tweets, xTweetOf(carried, f))
 		}
-		mentioned := slices.ContainsFunc(content.Mentions, func(name string) bool { return strings.EqualFold(name, username(&carried.Author)) })
-		if f.expands("referenced_tweets.id.author_id") || ref == p.ReplyTo && f.expands("in_reply_to_user_id") || mentioned && f.expands("entities.mentions.username") {
+		mentioned := slices.ContainsFunc(content.Mentions, func(name string) bool {
+			return strings.EqualFold(name, username(&carried.Author))
+		})
+		if f.expands("referenced_tweets.id.author_id") || ref == p.ReplyTo && f.expands("in_reply_to_user_id") ||
+			mentioned && f.expands("entities.mentions.username") {
 			in.addUser(&carried.Author, f)
 		}
-		if f.expands("referenced_tweets.id.attachments.media_keys") && (carried != content || !f.expands("attachments.media_keys")) {
+		if f.expands("referenced_tweets.id.attachments.media_keys") &&
+			(carried != content || !f.expands("attachments.media_keys")) {
 			in.addMedia(carried, f)
 		}
 	}
 	if place := p.Place; place != nil && f.expands("geo.place_id") {
-		in.Places = []xPlace{{ID: xPlaceID(place), FullName: cmp.Or(place.FullName, place.Name),
-			Name: when(f.has("place.fields", "name"), place.Name), Country: when(f.has("place.fields", "country_code"), place.Country)}}
+		in.Places = []xPlace{{
+			ID:       xPlaceID(place),
+			FullName: cmp.Or(place.FullName, place.Name),
+			Name:     when(f.has("place.fields", "name"), place.Name),
+			Country:  when(f.has("place.fields", "country_code"), place.Country),
+		}}
 		if place.BBox != nil && f.has("place.fields", "geo") {
 			in.Places[0].Geo = xFeature{Type: "Feature", BBox: *place.BBox}
 		}
@@ -120,16 +130,23 @@ func (in *xIncludes) addUser(a *post.Author, f XFields) {
 	asked := func(name string) bool { return f.has("user.fields", name) }
 	count := func(n *int64) int64 { return *cmp.Or(n, new(int64)) }
 	in.Users = append(in.Users, xUser{
-		ID: id, Name: cmp.Or(a.Name, a.Handle, id), Username: cmp.Or(a.Handle, id),
-		Description: when(asked("description"), &a.Bio), Location: when(asked("location"), a.Location), Image: when(asked("profile_image_url"), a.AvatarURL),
-		Protected: when(asked("protected"), new(false)), Verified: when(asked("verified"), &a.Verified),
-		Metrics: when(asked("public_metrics"), &xUserMetrics{count(a.FollowersCount), count(a.FollowingCount), count(a.PostsCount), count(a.ListedCount)}),
+		ID:          id,
+		Name:        cmp.Or(a.Name, a.Handle, id),
+		Username:    cmp.Or(a.Handle, id),
+		Description: when(asked("description"), &a.Bio),
+		Location:    when(asked("location"), a.Location),
+		Image:       when(asked("profile_image_url"), a.AvatarURL),
+		Protected:   when(asked("protected"), new(false)),
+		Verified:    when(asked("verified"), &a.Verified),
+		Metrics: when(asked("public_metrics"),
+			&xUserMetrics{count(a.FollowersCount), count(a.FollowingCount), count(a.PostsCount), count(a.ListedCount)}),
 	})
 }
 
 func (in *xIncludes) addMedia(p *post.Post, f XFields) {
 	for i, m := range p.Media {
-		in.Media = append(in.Media, xMedia{xMediaKey(p, i), cmp.Or(twitterMediaType(m.Type), "photo"), when(f.has("media.fields", "url"), m.URL), when(f.has("media.fields", "alt_text"), m.Alt)})
+		in.Media = append(in.Media, xMedia{xMediaKey(p, i), cmp.Or(twitterMediaType(m.Type), "photo"),
+			when(f.has("media.fields", "url"), m.URL), when(f.has("media.fields", "alt_text"), m.Alt)})
 	}
 }
 

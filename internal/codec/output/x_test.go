@@ -51,12 +51,15 @@ func TestXGivesTheFieldsAskedFor(t *testing.T) {
 func TestXRepostsAndLongPosts(t *testing.T) {
 	long := strings.Repeat("é", 281)
 	assert.JSONEq(t, `{"data":{"id":"r","text":"RT @bob: `+long+`","edit_history_tweet_ids":["r"],"note_tweet":{"text":"RT @bob: `+long+`"},"referenced_tweets":[{"type":"retweeted","id":"o"}]},
-		"includes":{"tweets":[{"id":"o","text":"`+long+`","edit_history_tweet_ids":["o"],"note_tweet":{"text":"`+long+`"}}]},"matching_rules":[{"id":"1"}]}`,
-		xLine(t, `{"id":"r","author":"ada","repost_of":{"id":"o","author":"bob","text":"`+long+`"}}`, "post.fields=note_post&expansions=referenced_posts.id"))
+		"includes":{"tweets":[{"id":"o","text":"`+long+`","edit_history_tweet_ids":["o"],"note_tweet":{"text":"`+long+
+		`"}}]},"matching_rules":[{"id":"1"}]}`,
+		xLine(t, `{"id":"r","author":"ada","repost_of":{"id":"o","author":"bob","text":"`+long+`"}}`,
+			"post.fields=note_post&expansions=referenced_posts.id"))
 }
 
 func FuzzX(f *testing.F) {
-	f.Add(`{"id":"a","author":"b","text":"\ud83e\udda6 #é","quote_of":{"id":"q","text":"x"},"poll":{"options":[]}}`, allOfX, `{"add":[{"value":"a"}]}`)
+	f.Add(`{"id":"a","author":"b","text":"\ud83e\udda6 #é","quote_of":{"id":"q","text":"x"},"poll":{"options":[]}}`,
+		allOfX, `{"add":[{"value":"a"}]}`)
 	f.Add(`{}`, "", `{"delete":{"ids":[1,"2"],"values":["a"]}}`)
 	f.Fuzz(func(t *testing.T, text, query, change string) {
 		if parsed, err := rulefile.ParseXRuleChange([]byte(change)); err == nil {

@@ -37,7 +37,8 @@ func postsUndecided(head []byte) bool {
 }
 
 func (r *Reader) findPostLayout(head []byte) bool {
-	if r.whole = xmlStart.Match(head); eventsStart.Match(head) {
+	r.whole = xmlStart.Match(head)
+	if eventsStart.Match(head) {
 		r.events = new(eventStream)
 	}
 	return r.whole || r.events != nil
@@ -118,11 +119,13 @@ func (r *Reader) nextEvent() (Record, error) {
 	}
 }
 
-// named returns an event's data. Where the name says what it means, as Mastodon's do, the two are joined as its WebSocket would send them.
+// named returns an event's data. Where the name says what it means, as Mastodon's do, the two are joined as its
+// WebSocket would send them.
 func (s *eventStream) named(name string) []byte {
 	data := bytes.TrimSpace(s.data)
 	isObject := bytes.HasPrefix(data, []byte("{"))
-	isMastodon := name == "status.update" || name == "notification" || name == "conversation" || strings.HasPrefix(name, "announcement")
+	isMastodon := name == "status.update" || name == "notification" || name == "conversation" ||
+		strings.HasPrefix(name, "announcement")
 	if len(data) > 0 && (name == "" || isObject && !isMastodon) {
 		return data
 	}

@@ -133,7 +133,8 @@ func (r *Reader) readLine() (Record, error) {
 	data, err := r.in.ReadSlice('\n')
 	if errors.Is(err, bufio.ErrBufferFull) {
 		for r.held = r.held[:0]; ; data, err = r.in.ReadSlice('\n') {
-			if r.hold(data); !errors.Is(err, bufio.ErrBufferFull) {
+			r.hold(data)
+			if !errors.Is(err, bufio.ErrBufferFull) {
 				break
 			}
 		}
@@ -216,7 +217,9 @@ func (r *Reader) nextObject() (Record, error) {
 		}
 		if record.Line == 0 {
 			if c == ']' && r.wrapped {
-				r.wrapped, trailer, depth = false, true, 1
+				r.wrapped = false
+				trailer = true
+				depth = 1
 			} else if c <= ' ' || c == ',' || c == '[' || c == ']' {
 				continue
 			}
@@ -232,7 +235,8 @@ func (r *Reader) nextObject() (Record, error) {
 				depth = 0
 			}
 		case quoted:
-			quoted, escaped = c != '"' || escaped, c == '\\' && !escaped
+			quoted = c != '"' || escaped
+			escaped = c == '\\' && !escaped
 		case c == '"':
 			quoted = true
 		case c == '{':

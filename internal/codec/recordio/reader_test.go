@@ -77,7 +77,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func FuzzReader(f *testing.F) {
-	for _, seed := range []string{"{}\n{}", "[{},\n{\"a\":\"\\\"\"}]", "{\"rules\":[{\"value\":\"a\"}],\"x\":1}", "{\n\"a\":1}", "\xff\xfe{\x00}\x00"} {
+	for _, seed := range []string{"{}\n{}", "[{},\n{\"a\":\"\\\"\"}]", "{\"rules\":[{\"value\":\"a\"}],\"x\":1}",
+		"{\n\"a\":1}", "\xff\xfe{\x00}\x00"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, file string) {

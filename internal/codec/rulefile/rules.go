@@ -66,7 +66,8 @@ func ReadRules(r io.Reader, plain bool) iter.Seq2[RuleLine, error] {
 			} else {
 				record, err = records.Next()
 			}
-			switch rules = rules[:0]; {
+			rules = rules[:0]
+			switch {
 			case err != nil || record.Err != nil:
 			case plain:
 				// A carriage return alone ends a line too; as a space it would join rules by AND.
@@ -113,20 +114,24 @@ func scanRules(s *input.Scanner, dst []RuleLine, record recordio.Record) ([]Rule
 // scanRule appends the next rule or, if the object has a list of rules and no value, those.
 func scanRule(s *input.Scanner, dst []RuleLine, line int) []RuleLine {
 	var r Rule
-	hasValue, hasList, start := false, false, len(dst)
+	hasValue := false
+	hasList := false
+	start := len(dst)
 	for name := range s.Fields {
 		switch {
 		case name == "id":
 			r.ID = s.Name()
 		case name == "value":
-			r.Value, hasValue = s.Text(), true
+			r.Value = s.Text()
+			hasValue = true
 		case name == "tag":
 			r.Tag = s.Name()
 		case (name == "rules" || name == "add" || name == "data") && s.Kind() == '[' && !hasValue && s.Cursor.Depth() == 1:
 			hasList = s.Enter('[', "a list")
 			for at, counted := line, 0; s.More(); {
 				read, _ := s.Cursor.Split()
-				at, counted = at+strings.Count(read[counted:], "\n"), len(read)
+				at = at + strings.Count(read[counted:], "\n")
+				counted = len(read)
 				dst = scanRule(s, dst, at)
 			}
 		}
@@ -149,7 +154,8 @@ type RuleChange struct {
 // MaxRuleChanges is the most rules that one request may add, and the most that it may delete.
 const MaxRuleChanges = 100_000
 
-// ParseRuleChange reads a change. Unlike a post it may have no unknown field, as a misspelt "add" would do nothing in silence.
+// ParseRuleChange reads a change. Unlike a post it may have no unknown field, as a misspelt "add" would do nothing in
+// silence.
 func ParseRuleChange(data []byte) (change RuleChange, err error) {
 	if err := input.CheckJSON(data); err != nil {
 		return change, err

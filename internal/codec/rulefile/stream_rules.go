@@ -28,7 +28,8 @@ func AppendStreamSettings(dst []byte, stream string, settings []byte) []byte {
 func AppendStreamRule(dst []byte, stream string, r Rule) []byte {
 	dst = input.AppendString(append(dst, `{"stream":`...), stream)
 	dst = input.AppendString(append(dst, `,"id":`...), r.ID)
-	if dst = input.AppendString(append(dst, `,"value":`...), r.Value); r.Tag != "" {
+	dst = input.AppendString(append(dst, `,"value":`...), r.Value)
+	if r.Tag != "" {
 		dst = input.AppendString(append(dst, `,"tag":`...), r.Tag)
 	}
 	return append(dst, '}')
@@ -46,7 +47,8 @@ func ReadStreamLines(r io.Reader) iter.Seq2[StreamLine, error] {
 			}
 			line, fault := scanStreamLine(&s, record)
 			if fault != nil {
-				line, fault = StreamLine{}, &input.LineError{record.Line, fault}
+				line = StreamLine{}
+				fault = &input.LineError{record.Line, fault}
 			}
 			if !yield(line, fault) {
 				return

@@ -30,7 +30,8 @@ func ParseXRuleChange(data []byte) (change XRuleChange, err error) {
 	count, adds := 0, false
 	each := func(read func()) {
 		for open := s.Enter('[', "a list"); open && s.More(); {
-			if count++; count <= MaxRuleChanges {
+			count++
+			if count <= MaxRuleChanges {
 				read()
 			}
 		}

@@ -54,11 +54,21 @@ func appendLink(links []atomLink, link atomLink) []atomLink {
 }
 
 func pageLinks(f *Feed, mediaType string) []atomLink {
-	return appendLink(appendLink(nil, atomLink{Rel: "self", Href: f.SelfURL, Type: mediaType}), atomLink{Rel: "next", Href: f.NextURL, Type: mediaType})
+	return appendLink(appendLink(nil, atomLink{
+		Rel:  "self",
+		Href: f.SelfURL,
+		Type: mediaType,
+	}), atomLink{Rel: "next", Href: f.NextURL, Type: mediaType})
 }
 
 func newAtomFeed(f *Feed, entries []entry) *atomFeed {
-	feed := &atomFeed{ID: f.ID, Title: f.Title, Updated: f.Updated.Format(time.RFC3339), Generator: "Millrace", Links: pageLinks(f, atomType)}
+	feed := &atomFeed{
+		ID:        f.ID,
+		Title:     f.Title,
+		Updated:   f.Updated.Format(time.RFC3339),
+		Generator: "Millrace",
+		Links:     pageLinks(f, atomType),
+	}
 	for _, e := range entries {
 		out := atomEntry{
 			Lang: e.lang, ID: e.id, Title: e.title, Author: e.author, Published: e.date(time.RFC3339),

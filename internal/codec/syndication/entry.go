@@ -38,7 +38,8 @@ func newEntry(p *post.Post) entry {
 	if p.RepostOf != nil && p.Text == "" && p.Title == "" {
 		e.text = "Reposted " + p.RepostOf.ID
 		if original := p.RepostOf.Post; original != nil {
-			p, e.text = original, "Reposted "+authorName(original)+": "
+			p = original
+			e.text = "Reposted " + authorName(original) + ": "
 		}
 	}
 	e.text += p.Text
@@ -59,7 +60,8 @@ func newEntry(p *post.Post) entry {
 	e.tags = slices.DeleteFunc(slices.Clone(p.Hashtags), func(tag string) bool { return tag == "" })
 	links := p.Links
 	var found words.Entities
-	if found.Find(p.Text); p.Hashtags == nil {
+	found.Find(p.Text)
+	if p.Hashtags == nil {
 		e.tags = found.Hashtags
 	}
 	if links == nil {
@@ -111,7 +113,8 @@ func mediaType(kind, address string) string {
 			return guess
 		}
 	}
-	return cmp.Or(map[string]string{"image": "image/jpeg", "gif": "image/gif", "video": "video/mp4", "audio": "audio/mpeg"}[kind], "application/octet-stream")
+	return cmp.Or(map[string]string{"image": "image/jpeg", "gif": "image/gif", "video": "video/mp4",
+		"audio": "audio/mpeg"}[kind], "application/octet-stream")
 }
 
 // html shows the entry with its line breaks, pictures and links, which readers drop from plain text.
@@ -121,7 +124,8 @@ func (e *entry) html() string {
 		b.WriteString("<p>" + strings.NewReplacer("\r\n", "<br>", "\n", "<br>").Replace(html.EscapeString(e.text)) + "</p>")
 	}
 	anchor := func(address, label string) {
-		b.WriteString(`<p><a href="` + html.EscapeString(address) + `">` + html.EscapeString(cmp.Or(label, address)) + "</a></p>")
+		b.WriteString(`<p><a href="` + html.EscapeString(address) + `">` + html.EscapeString(cmp.Or(label, address)) +
+			"</a></p>")
 	}
 	for _, m := range e.media {
 		if strings.HasPrefix(m.mediaType, "image/") {

@@ -39,7 +39,13 @@ func ContentType(format string) (string, bool) {
 
 // Write writes f in a format that ContentType knows. The same feed always gives the same bytes.
 func Write(w io.Writer, format string, f *Feed) error {
-	page := Feed{ID: iri("feed", f.ID), Title: cmp.Or(f.Title, f.ID), SelfURL: webURL(f.SelfURL), NextURL: webURL(f.NextURL), Updated: f.Updated}
+	page := Feed{
+		ID:      iri("feed", f.ID),
+		Title:   cmp.Or(f.Title, f.ID),
+		SelfURL: webURL(f.SelfURL),
+		NextURL: webURL(f.NextURL),
+		Updated: f.Updated,
+	}
 	if f.Updated.IsZero() {
 		page.Updated = time.Unix(0, 0)
 		for i := range f.Posts {

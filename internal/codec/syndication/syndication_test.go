@@ -27,7 +27,8 @@ func readBack(t *testing.T, posts []post.Post, check func(t *testing.T, feed *go
 		t.Run(format, func(t *testing.T) {
 			var out bytes.Buffer
 			require.NoError(t, syndication.Write(&out, format, &syndication.Feed{
-				ID: "group:42", Title: "Otters & co", SelfURL: "https://feeds.example/f?a=1&b=2", NextURL: "https://feeds.example/older", Posts: posts,
+				ID: "group:42", Title: "Otters & co", SelfURL: "https://feeds.example/f?a=1&b=2",
+				NextURL: "https://feeds.example/older", Posts: posts,
 			}))
 			raw := out.String()
 			// gofeed forgives what is not well-formed, so ask a strict parser too.
@@ -137,7 +138,8 @@ func TestIDsAreDistinctIRIs(t *testing.T) {
 }
 
 func TestTitles(t *testing.T) {
-	ada, family := post.Author{ID: "ada"}, "👩‍👩‍👧"
+	ada := post.Author{ID: "ada"}
+	family := "👩‍👩‍👧"
 	var posts []post.Post
 	var titles []string
 	for title, p := range map[string]post.Post{
@@ -149,7 +151,8 @@ func TestTitles(t *testing.T) {
 		"Reposted o":                            {RepostOf: &post.Ref{ID: "o"}},
 		"A post by ada":                         {Author: ada},
 	} {
-		posts, titles = append(posts, p), append(titles, title)
+		posts = append(posts, p)
+		titles = append(titles, title)
 	}
 	readBack(t, posts, func(t *testing.T, feed *gofeed.Feed, _ string) {
 		for i, item := range feed.Items {
@@ -178,7 +181,8 @@ func FuzzWrite(f *testing.F) {
 			Links: []post.Link{{URL: link}}, Media: []post.Media{{Type: "image", URL: link, Alt: title}}, Hashtags: []string{title}}
 		for _, format := range []string{"atom", "rss", "jsonfeed"} {
 			var out bytes.Buffer
-			require.NoError(t, syndication.Write(&out, format, &syndication.Feed{ID: id, Title: title, SelfURL: "https://feeds.example/f", Posts: []post.Post{p}}))
+			require.NoError(t, syndication.Write(&out, format,
+				&syndication.Feed{ID: id, Title: title, SelfURL: "https://feeds.example/f", Posts: []post.Post{p}}))
 			if format == "jsonfeed" {
 				require.True(t, json.Valid(out.Bytes()))
 			} else {

@@ -59,7 +59,8 @@ func ReadFollows(r io.Reader) iter.Seq2[Follow, error] {
 			if err != nil {
 				follow = Follow{Err: err}
 			}
-			if follow.Line = r.line; !yield(follow, nil) {
+			follow.Line = r.line
+			if !yield(follow, nil) {
 				return
 			}
 		}
@@ -78,7 +79,9 @@ type followReader struct {
 // checkTitle keeps a follow that stands above the header from being dropped in silence.
 func (f *followReader) checkTitle(r row) error {
 	cells := filledCells(r.text, f.separator)
-	if len(cells) == f.width && !slices.ContainsFunc(cells, func(c cell) bool { return strings.Contains(c.text, " ") || strings.HasSuffix(c.text, ":") }) {
+	if len(cells) == f.width && !slices.ContainsFunc(cells, func(c cell) bool {
+		return strings.Contains(c.text, " ") || strings.HasSuffix(c.text, ":")
+	}) {
 		return errors.New("the line stands above the header; if it is a follow, move it below")
 	}
 	return r.err
@@ -93,7 +96,8 @@ func (f *followReader) read(r row) (follow Follow, err error) {
 	}
 	// The feed column holds either a feed's name, in place of the followed, or yes or no.
 	followed := f.followed
-	if _, isFlag := parseFlag(f.cell(f.feed).text); followed == absent || f.cell(followed).text == "" && f.cell(f.feed).text != "" && !isFlag {
+	if _, isFlag := parseFlag(f.cell(f.feed).text); followed == absent ||
+		f.cell(followed).text == "" && f.cell(f.feed).text != "" && !isFlag {
 		followed, follow.Feed = f.feed, true
 	} else if follow.Feed, err = f.flag(f.feed, "feed", false); err != nil {
 		return follow, err
@@ -106,7 +110,8 @@ func (f *followReader) read(r row) (follow Follow, err error) {
 		return follow, err
 	}
 	replies, err := f.flag(f.replies, "replies", true)
-	follow.NoReposts, follow.NoReplies = !reposts, !replies
+	follow.NoReposts = !reposts
+	follow.NoReplies = !replies
 	return follow, err
 }
 
@@ -141,7 +146,8 @@ func (f *followReader) split(r row) (err error) {
 		}
 		return nil
 	}
-	if f.cells = slices.DeleteFunc(f.cells, isEmptyCell); len(f.cells) > 2 {
+	f.cells = slices.DeleteFunc(f.cells, isEmptyCell)
+	if len(f.cells) > 2 {
 		return fmt.Errorf(`the line has %d columns, not two; to have the others ignored, add a header that names "follower" and "followed"`, len(f.cells))
 	} else if len(f.cells) < 2 {
 		return fmt.Errorf("%s is not two ids separated by %q", input.Quote(r.text), string(separator))

@@ -53,7 +53,8 @@ func readFollowObjects(records *recordio.Reader, yield func(Follow, error) bool)
 		if err != nil {
 			follow = Follow{Err: err}
 		}
-		if follow.Line = record.Line; !yield(follow, nil) {
+		follow.Line = record.Line
+		if !yield(follow, nil) {
 			return
 		}
 	}

@@ -67,7 +67,14 @@ func findFollowLayout(rows *rowReader) (layout followLayout, above []row, err er
 			sample = append(sample, r)
 		}
 	}
-	layout = followLayout{separator: bestSeparator(sample, candidates), width: 2, followed: 1, feed: absent, reposts: absent, replies: absent}
+	layout = followLayout{
+		separator: bestSeparator(sample, candidates),
+		width:     2,
+		followed:  1,
+		feed:      absent,
+		reposts:   absent,
+		replies:   absent,
+	}
 	if swapped {
 		layout.follower, layout.followed = 1, 0
 	}
@@ -172,17 +179,20 @@ func readHeader(text, candidates string) (followLayout, bool) {
 				columns[role], ranks[role] = i+1, rank
 			}
 		}
-		follower, followed := columns[roleFollower], columns[roleFollowed]
+		follower := columns[roleFollower]
+		followed := columns[roleFollowed]
 		switch user := columns[roleUser]; {
 		case follower > 0:
 			followed = cmp.Or(followed, user, columns[roleTarget])
 		case followed > 0:
 			follower = cmp.Or(user, columns[roleSource])
 		default:
-			follower, followed = cmp.Or(columns[roleSource], user), columns[roleTarget]
+			follower = cmp.Or(columns[roleSource], user)
+			followed = columns[roleTarget]
 		}
 		if follower > 0 && cmp.Or(followed, columns[roleFeed]) > 0 {
-			return followLayout{separator, text, len(cells), follower - 1, followed - 1, columns[roleFeed] - 1, columns[roleReposts] - 1, columns[roleReplies] - 1}, true
+			return followLayout{separator, text, len(cells), follower - 1, followed - 1, columns[roleFeed] - 1,
+				columns[roleReposts] - 1, columns[roleReplies] - 1}, true
 		}
 	}
 	return followLayout{}, false

@@ -37,7 +37,8 @@ func TestFollowsAsUsersSaveThem(t *testing.T) {
 	for _, file := range []string{
 		"ada bob\ncy 7", "  ada   bob \r\n\r\ncy\t7\r\n", "ada\tbob\ncy 7\n", "ada,bob\rcy,7\r", "\ufeffada;bob;;\n;;;\ncy;7;;\n",
 		"ada | bob\ncy | 7", "ada, bob\ncy, 7", `"ada" "bob"` + "\n" + `"cy" ="7"`, ",ada,bob\n,cy,7",
-		"# Directed graph: from A to B\n# FromNodeId\tToNodeId\nada\tbob\n# more\ncy\t7", "% asym\nada bob\ncy 7", "# followed follower\nbob ada\n7 cy",
+		"# Directed graph: from A to B\n# FromNodeId\tToNodeId\nada\tbob\n# more\ncy\t7", "% asym\nada bob\ncy 7",
+		"# followed follower\nbob ada\n7 cy",
 		"follower followed\nada bob\ncy 7", "Followed ID,Follower ID\nbob,ada\n7,cy", "Target;Source;Weight\nbob;ada;1,5\n7;cy;2",
 		"from_user_id\tto_user_id\nada\tbob\ncy\t7", "user_id,following_id,source\nada,bob,web\ncy,7,app", "user_id,follower_id\nbob,ada\n7,cy",
 		"id,created_at,account_id,target_account_id\n1,2026-01-31 09:30,ada,bob\n2,,cy,7",
@@ -56,7 +57,8 @@ func TestFollowsAsUsersSaveThem(t *testing.T) {
 func TestIDsThatResembleSomethingElse(t *testing.T) {
 	for file, want := range map[string]string{
 		"auth0|1 auth0|2": "auth0|1>auth0|2", "auth0|1 bob": "auth0|1>bob", "Ada L\tBob M": "Ada L>Bob M", "Ada L,Bob M": "Ada L>Bob M",
-		"user1 friend2": "user1>friend2", "follower1 user": "follower1>user", "007 1e5": "007>1e5", `"#a","b,""c"""`: `#a>b,"c"`, "зоя 猫": "зоя>猫",
+		"user1 friend2": "user1>friend2", "follower1 user": "follower1>user", "007 1e5": "007>1e5",
+		`"#a","b,""c"""`: `#a>b,"c"`, "зоя 猫": "зоя>猫",
 	} {
 		got, err := readFollows(strings.NewReader(file))
 		require.NoError(t, err, file)
@@ -72,7 +74,9 @@ func TestFollowOptions(t *testing.T) {
 		"follower,followed,feed\na,,b":                          {Feed: true},
 		"user,feed\na,b":                                        {Feed: true},
 	} {
-		want.Line, want.Follower, want.Followed = 2, "a", "b"
+		want.Line = 2
+		want.Follower = "a"
+		want.Followed = "b"
 		var got []tabular.Follow
 		for f, err := range tabular.ReadFollows(strings.NewReader(file)) {
 			require.NoError(t, err)
@@ -135,7 +139,8 @@ func TestARealGraphIsReadWhole(t *testing.T) {
 	defer file.Close()
 	count := 0
 	for f, err := range tabular.ReadFollows(file) {
-		if count++; err != nil || f.Err != nil {
+		count++
+		if err != nil || f.Err != nil {
 			t.Fatal(f.Line, err, f.Err)
 		}
 	}
@@ -155,11 +160,13 @@ func FuzzFollows(f *testing.F) {
 			}
 		}
 		if follower != "" && followed != "" && input.CheckID("", follower) == nil && input.CheckID("", followed) == nil {
-			want = append(want, tabular.Follow{Follower: follower, Followed: followed, Feed: flags&1 > 0, NoReposts: flags&2 > 0, NoReplies: flags&4 > 0})
+			want = append(want, tabular.Follow{Follower: follower, Followed: followed, Feed: flags&1 > 0,
+				NoReposts: flags&2 > 0, NoReplies: flags&4 > 0})
 		}
 		canonical := tabular.AppendFollowsHeader(nil)
 		for i := range want {
-			canonical, want[i].Line = tabular.AppendFollow(canonical, want[i]), i+2
+			canonical = tabular.AppendFollow(canonical, want[i])
+			want[i].Line = i + 2
 		}
 		var got []tabular.Follow
 		for f, err := range tabular.ReadFollows(bytes.NewReader(canonical)) {

@@ -34,7 +34,8 @@ var (
 
 var labels = map[string]bool{
 	"1": true, "spam": true, "true": true, "yes": true, "y": true,
-	"0": false, "ham": false, "false": false, "no": false, "n": false, "good": false, "ok": false, "not spam": false, "approved": false,
+	"0": false, "ham": false, "false": false, "no": false, "n": false, "good": false, "ok": false, "not spam": false,
+	"approved": false,
 }
 
 type labelledReader struct {
@@ -66,7 +67,8 @@ func ReadLabelled(r io.Reader) iter.Seq2[Labelled, error] {
 			if reason != nil {
 				example = Labelled{Err: reason}
 			}
-			if example.Line = r.line; !yield(example, nil) {
+			example.Line = r.line
+			if !yield(example, nil) {
 				return
 			}
 		}
@@ -86,8 +88,11 @@ func (l *labelledReader) findHeader() error {
 		}
 		for _, separator := range []byte(tableSeparators) {
 			names := columnNames(r.text, separator)
-			if l.text, l.label = columnNamed(names, textColumnNames), columnNamed(names, labelColumnNames); l.text != absent && l.label != absent {
-				l.header, l.separator, l.width = r.text, separator, len(names)
+			l.text, l.label = columnNamed(names, textColumnNames), columnNamed(names, labelColumnNames)
+			if l.text != absent && l.label != absent {
+				l.header = r.text
+				l.separator = separator
+				l.width = len(names)
 				return nil
 			}
 		}
@@ -111,7 +116,8 @@ func (l *labelledReader) read(r row) (e Labelled, err error) {
 	if number, err := strconv.ParseFloat(strings.Replace(label, ",", ".", 1), 64); err == nil {
 		label = fmt.Sprint(number)
 	}
-	switch e.Spam, known = labels[label]; {
+	e.Spam, known = labels[label]
+	switch {
 	case !known:
 		return e, fmt.Errorf("the label %s is neither spam (1) nor ham (0)", input.Quote(cells[l.label].text))
 	case e.Text == "":
@@ -136,12 +142,14 @@ func (l *labelledReader) split(r row) ([]cell, error) {
 		if !ok {
 			break
 		}
-		if taken, text = append(taken, next), text+"\n"+next.text; strings.Contains(next.text, `"`) {
+		taken, text = append(taken, next), text+"\n"+next.text
+		if strings.Contains(next.text, `"`) {
 			cells, err = appendCells(nil, text, l.separator)
 		}
 	}
 	if err != nil && len(taken) > 0 {
-		l.rows.ahead, err = append(taken, l.rows.ahead...), errOpenQuote
+		l.rows.ahead = append(taken, l.rows.ahead...)
+		err = errOpenQuote
 	}
 	return cells, err
 }

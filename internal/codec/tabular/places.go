@@ -60,7 +60,8 @@ func ReadPlaces(r io.Reader) iter.Seq2[Place, error] {
 			} else if reason != nil {
 				place = Place{Err: reason}
 			}
-			if place.Line = r.line; !yield(place, nil) {
+			place.Line = r.line
+			if !yield(place, nil) {
 				return
 			}
 		}
@@ -89,7 +90,8 @@ func (p *placeReader) read(r row) (place Place, err error) {
 	if place.Country, err = CountryCode(p.cell(placeCountry).text); err != nil {
 		return place, err
 	}
-	lat, lon := p.cell(placeLat).text, p.cell(placeLon).text
+	lat := p.cell(placeLat).text
+	lon := p.cell(placeLon).text
 	if place.Lat, err = parseDegrees("the latitude", lat, 90, "NS"); err != nil {
 		return place, err
 	}
@@ -105,7 +107,8 @@ func (p *placeReader) read(r row) (place Place, err error) {
 		sum := sha256.Sum256(fmt.Appendf(nil, "%s %.5f %.5f %s", place.Country, place.Lat, place.Lon, place.Name))
 		id.text = fmt.Sprintf("%s-%x", strings.ToLower(place.Country), sum[:8])
 	case !id.literal && (isMangled(id.text) || groupedID.MatchString(id.text)):
-		return place, fmt.Errorf("the id %s was turned into a number by a spreadsheet; export the column as text", input.Quote(id.text))
+		return place, fmt.Errorf("the id %s was turned into a number by a spreadsheet; export the column as text",
+			input.Quote(id.text))
 	}
 	place.ID = strings.Clone(id.text) // so that a kept place does not keep its whole line
 	return place, input.CheckID("the id", place.ID)
@@ -118,9 +121,11 @@ func (p *placeReader) split(r row) (err error) {
 	}
 	p.cells, err = p.appendCells(p.cells[:0], r.text)
 	// Only a column that is ignored, such as a note, can rightly go on in the next line.
-	for last := r.line; errors.Is(err, errOpenQuote) && len(p.cells) < p.width && !slices.Contains(p.columns[:], len(p.cells)); {
+	for last := r.line; errors.Is(err, errOpenQuote) && len(p.cells) < p.width &&
+		!slices.Contains(p.columns[:], len(p.cells)); {
 		next, ok := p.rows.next()
-		if last = max(last, next.line); !ok || last-r.line > maxCellLines {
+		last = max(last, next.line)
+		if !ok || last-r.line > maxCellLines {
 			return fmt.Errorf("%w; nothing was read from here to line %d", err, last)
 		}
 		if p.cells, err = p.appendCells(p.cells, `"`+next.text); err != nil && !errors.Is(err, errOpenQuote) {
@@ -133,7 +138,8 @@ func (p *placeReader) split(r row) (err error) {
 	case len(p.cells) <= slices.Max(p.columns[:]):
 		return fmt.Errorf("the line has only %d of the %d columns", len(p.cells), p.width)
 	case len(p.cells) > p.width && len(slices.DeleteFunc(p.cells[p.width:], isEmptyCell)) > 0:
-		return fmt.Errorf("the line has more than %d columns; quote any name or number that contains %q", p.width, string(p.separator))
+		return fmt.Errorf("the line has more than %d columns; quote any name or number that contains %q", p.width,
+			string(p.separator))
 	}
 	return nil
 }
@@ -146,7 +152,8 @@ func (p *placeReader) cell(field placeField) cell {
 }
 
 func placeNameOf(text string) (string, error) {
-	switch text = strings.TrimSpace(text); {
+	text = strings.TrimSpace(text)
+	switch {
 	case text == "":
 		return "", errors.New("the name is missing")
 	case len(text) > maxPlaceNameBytes:
@@ -165,7 +172,8 @@ func CountryCode(text string) (string, error) {
 		return "", errors.New("the country is missing; if it is Namibia, a program may have dropped its code, NA")
 	}
 	region, err := language.ParseRegion(strings.TrimSpace(text))
-	if region = region.Canonicalize(); err != nil || !region.IsCountry() {
+	region = region.Canonicalize()
+	if err != nil || !region.IsCountry() {
 		return "", fmt.Errorf("the country %s is not an ISO 3166 code, such as FR", input.Quote(text))
 	}
 	return region.String(), nil

@@ -27,8 +27,10 @@ const (
 // placeColumnNames gives the spellings of each field, without all but their letters. Where a header has several,
 // the first wins: a "country" beside a "country code" holds names.
 var placeColumnNames = [placeFields][]string{
-	placeName:       {"name", "placename", "cityname", "city", "town", "place", "municipality", "locality", "asciiname", "cityascii"},
-	placeCountry:    {"countrycode", "countryiso", "countryisocode", "isocountry", "isoalpha", "iso", "isoa", "isocode", "cc", "country"},
+	placeName: {"name", "placename", "cityname", "city", "town", "place", "municipality", "locality", "asciiname",
+		"cityascii"},
+	placeCountry: {"countrycode", "countryiso", "countryisocode", "isocountry", "isoalpha", "iso", "isoa", "isocode",
+		"cc", "country"},
 	placeLat:        {"lat", "latitude", "latitudedeg", "latdeg", "y"},
 	placeLon:        {"lon", "longitude", "lng", "long", "longitudedeg", "londeg", "x"},
 	placePopulation: {"population", "pop", "inhabitants", "populationtotal", "totalpopulation", "popmax", "residents"},
@@ -70,7 +72,8 @@ func (l *placeLayout) appendCells(dst []cell, text string) ([]cell, error) {
 // findPlaceLayout reads past the header, or up to the first row of a dump.
 func findPlaceLayout(rows *rowReader) (placeLayout, error) {
 	var above []row
-	problem, mostNamed := errors.New("this is neither a GeoNames dump, which has 19 columns, nor CSV with a header such as id,name,country,lat,lon,population"), 1
+	problem := errors.New("this is neither a GeoNames dump, which has 19 columns, nor CSV with a header such as id,name,country,lat,lon,population")
+	mostNamed := 1
 	for len(above) < sampleRows {
 		r, ok := rows.next()
 		if !ok {
@@ -83,13 +86,16 @@ func findPlaceLayout(rows *rowReader) (placeLayout, error) {
 		}
 		for _, separator := range []byte(tableSeparators) {
 			layout, missing := readPlaceHeader(r.text, separator)
-			if named := int(placeID) - len(missing); len(missing) == 0 {
+			named := int(placeID) - len(missing)
+			if len(missing) == 0 {
 				rows.ahead = layout.withoutTitles(above)
 				return layout, nil
 			} else if named > mostNamed {
-				problem, mostNamed = &input.LineError{r.line, fmt.Errorf("the header has no column named %s", strings.Join(missing, " or "))}, named
+				problem = &input.LineError{r.line, fmt.Errorf("the header has no column named %s", strings.Join(missing, " or "))}
+				mostNamed = named
 			}
-			if layout = geoNamesLayout(separator); layout.fits(r.text) {
+			layout = geoNamesLayout(separator)
+			if layout.fits(r.text) {
 				rows.ahead = append(layout.withoutTitles(above), r)
 				return layout, nil
 			}
@@ -127,7 +133,8 @@ func readPlaceHeader(text string, separator byte) (l placeLayout, missing []stri
 	names := columnNames(text, separator)
 	l = placeLayout{separator: separator, width: len(names)}
 	for field, spellings := range placeColumnNames {
-		if l.columns[field] = columnNamed(names, spellings); l.columns[field] == absent && placeField(field) < placeID {
+		l.columns[field] = columnNamed(names, spellings)
+		if l.columns[field] == absent && placeField(field) < placeID {
 			missing = append(missing, [...]string{"name", "country", "lat", "lon", "population"}[field])
 		}
 	}

@@ -36,7 +36,8 @@ func readPlaces(r io.Reader) (lines []string, err error) {
 }
 
 func dumpRow(id, name, lat, lon, class, country, population string) string {
-	return strings.Join([]string{id, name, name, `"a,b`, lat, lon, class, "PPL", country, "", "11", "", "", "", population, "", "42", "UTC", "2020-01-01"}, "\t") + "\n"
+	return strings.Join([]string{id, name, name, `"a,b`, lat, lon, class, "PPL", country, "", "11", "", "", "",
+		population, "", "42", "UTC", "2020-01-01"}, "\t") + "\n"
 }
 
 var placeFiles = []string{
@@ -56,7 +57,8 @@ func TestPlacesAsUsersSaveThem(t *testing.T) {
 }
 
 func TestADumpHasNoQuotingAndMoreThanTowns(t *testing.T) {
-	got, err := readPlaces(strings.NewReader("7\tcut short\n" + dumpRow("1", "Lake", "1", "2", "H", "", "0") + dumpRow("2", `"Old" Town`, "1", "2", "P", "XK", "")))
+	got, err := readPlaces(strings.NewReader("7\tcut short\n" + dumpRow("1", "Lake", "1", "2", "H", "", "0") +
+		dumpRow("2", `"Old" Town`, "1", "2", "P", "XK", "")))
 	require.NoError(t, err)
 	assert.Equal(t, []string{"1: the line has only 2 of the 19 columns", "skipped", `2|"Old" Town|XK|1|2|0`}, got)
 }
@@ -144,7 +146,8 @@ func FuzzReadPlaces(f *testing.F) {
 		for p, err := range tabular.ReadPlaces(bytes.NewReader(file)) {
 			if err == nil && p.Err == nil && !p.Skipped {
 				p.Line = len(want) + 2
-				want, written = append(want, p), tabular.AppendPlace(written, p)
+				want = append(want, p)
+				written = tabular.AppendPlace(written, p)
 			}
 		}
 		for p, err := range tabular.ReadPlaces(bytes.NewReader(written)) {

@@ -56,7 +56,8 @@ func (r *rowReader) next() (row, bool) {
 			r.line, r.rest = record.Line, string(record.Data)
 		}
 		var text string
-		if text, r.rest, _ = strings.Cut(r.rest, "\r"); strings.TrimSpace(text) != "" {
+		text, r.rest, _ = strings.Cut(r.rest, "\r")
+		if strings.TrimSpace(text) != "" {
 			return row{line: r.line + r.returns, text: text}, true
 		}
 	}
@@ -90,7 +91,8 @@ func appendCells(dst []cell, text string, separator byte) ([]cell, error) {
 		}
 		var c cell
 		text = trimPadding(text, separator)
-		if c.literal = strings.HasPrefix(text, `="`); c.literal {
+		c.literal = strings.HasPrefix(text, `="`)
+		if c.literal {
 			text = text[1:]
 		}
 		quoted := strings.HasPrefix(text, `"`)
@@ -114,7 +116,9 @@ func appendCells(dst []cell, text string, separator byte) ([]cell, error) {
 		default:
 			c.text = bare
 		}
-		dst, more, text = append(dst, c), end < len(text), text[min(end+1, len(text)):]
+		dst = append(dst, c)
+		more = end < len(text)
+		text = text[min(end+1, len(text)):]
 	}
 	return dst, nil
 }
@@ -146,7 +150,8 @@ func mixesSeparators(word string) bool {
 		case ',', ';':
 			return true
 		case '|':
-			if pipes++; pipes > 1 || i == 0 || i == len(word)-1 {
+			pipes++
+			if pipes > 1 || i == 0 || i == len(word)-1 {
 				return true
 			}
 		}

@@ -15,7 +15,8 @@ import (
 
 func (c *connector) streamBluesky(ctx context.Context) error {
 	err := c.readSocket(ctx, c.streaming(), c.jetstreamURL(), func() error { return nil })
-	if r, ok := errors.AsType[*refusal](err); ok && r.status == http.StatusBadRequest && c.progress.Seq != 0 && strings.Contains(r.body, "CursorTooOld") {
+	if r, ok := errors.AsType[*refusal](err); ok && r.status == http.StatusBadRequest && c.progress.Seq != 0 &&
+		strings.Contains(r.body, "CursorTooOld") {
 		// A time is never refused: the server starts from the oldest that it has.
 		c.progress.Seq, c.unsaved = 0, true
 		c.warn("the server no longer has the events after the cursor, so some have been missed")
@@ -29,9 +30,12 @@ func (c *connector) jetstreamURL() *url.URL {
 	if strings.Trim(u.Path, "/") == "" {
 		u.Path = "/subscribe"
 	}
-	query, filter, cursor := u.Query(), "wantedCollections", c.progress.Micros
+	query := u.Query()
+	filter := "wantedCollections"
+	cursor := c.progress.Micros
 	if strings.HasSuffix(u.Path, ".subscribeEvents") {
-		filter, cursor = "collections", cmp.Or(c.progress.Seq, cursor)
+		filter = "collections"
+		cursor = cmp.Or(c.progress.Seq, cursor)
 	}
 	if !query.Has(filter) {
 		query[filter] = []string{network.BlueskyPosts, network.BlueskyReposts}

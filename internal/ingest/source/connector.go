@@ -37,7 +37,8 @@ type connector struct {
 
 func (c *connector) start(ctx context.Context) {
 	c.scrubber = c.settings.scrubber()
-	if c.showCursor(); c.settings.Paused {
+	c.showCursor()
+	if c.settings.Paused {
 		c.enter(Paused, time.Time{})
 		return
 	}
@@ -45,9 +46,11 @@ func (c *connector) start(ctx context.Context) {
 	attempt := c.streamHTTP
 	switch c.settings.Kind {
 	case Bluesky:
-		attempt, c.decoder.Format = c.streamBluesky, network.Jetstream
+		attempt = c.streamBluesky
+		c.decoder.Format = network.Jetstream
 	case Mastodon:
-		attempt, c.decoder.Format = c.streamMastodon, network.Mastodon
+		attempt = c.streamMastodon
+		c.decoder.Format = network.Mastodon
 	case Feed:
 		attempt, c.decoder.Format, c.decoder.FeedURL = c.pollFeed, network.Feed, c.settings.identity()
 	case HTTP:
@@ -80,10 +83,12 @@ func (c *connector) run(ctx context.Context, attempt func(context.Context) error
 		c.enter(Connecting, time.Time{})
 		c.advanced = false
 		err := attempt(ctx)
-		if c.save(ctx); ctx.Err() != nil {
+		c.save(ctx)
+		if ctx.Err() != nil {
 			return
 		} else if err == nil {
-			failures, wait = 0, c.settings.interval()
+			failures = 0
+			wait = c.settings.interval()
 			continue
 		}
 
@@ -106,17 +111,23 @@ func (c *connector) run(ctx context.Context, attempt func(context.Context) error
 	}
 }
 
-// backoff returns the pause after a failure that follows some others in a row. The steps for refusals are those that X asks for, but for a quicker start.
+// backoff returns the pause after a failure that follows some others in a row. The steps for refusals are those that
+// X asks for, but for a quicker start.
 func (s *Settings) backoff(err error, earlier int) time.Duration {
-	first, most, least := 250*time.Millisecond, 16*time.Second, time.Duration(0)
+	first := 250 * time.Millisecond
+	most := 16 * time.Second
+	least := time.Duration(0)
 	if refusal, ok := errors.AsType[*refusal](err); ok {
-		first, most, least = time.Second, 320*time.Second, refusal.retryAfter
+		first = time.Second
+		most = 320 * time.Second
+		least = refusal.retryAfter
 		if least == 0 && (refusal.status == http.StatusTooManyRequests || refusal.status == statusEnhanceYourCalm) {
 			first, most = time.Minute, 15*time.Minute
 		}
 	}
 	if s.Kind == Feed {
-		first, most = max(first, min(s.interval(), 5*time.Second)), max(s.interval(), time.Hour)
+		first = max(first, min(s.interval(), 5*time.Second))
+		most = max(s.interval(), time.Hour)
 	}
 	return max(retry.Backoff{First: first, Longest: most}.After(earlier+1), least)
 }

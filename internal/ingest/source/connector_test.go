@@ -9,7 +9,8 @@ import (
 )
 
 func TestPausesGrowToALimit(t *testing.T) {
-	stream, feed := &Settings{Kind: HTTP}, &Settings{Kind: Feed, IntervalSeconds: 900}
+	stream := &Settings{Kind: HTTP}
+	feed := &Settings{Kind: Feed, IntervalSeconds: 900}
 	for _, c := range []struct {
 		settings             *Settings
 		err                  error
@@ -21,13 +22,16 @@ func TestPausesGrowToALimit(t *testing.T) {
 		{stream, &refusal{status: 429, retryAfter: 10 * time.Second}, 10 * time.Second, 10 * time.Second, 320 * time.Second},
 		{feed, &refusal{status: 404}, 5 * time.Second, 10 * time.Second, time.Hour},
 	} {
-		assert.Equal(t, []time.Duration{c.first, c.second, c.limit}, []time.Duration{c.settings.backoff(c.err, 0), c.settings.backoff(c.err, 1), c.settings.backoff(c.err, 1000)}, c.err)
+		assert.Equal(t, []time.Duration{c.first, c.second, c.limit},
+			[]time.Duration{c.settings.backoff(c.err, 0), c.settings.backoff(c.err, 1), c.settings.backoff(c.err, 1000)}, c.err)
 	}
 }
 
 func TestANewPasswordKeepsAFeedsAuthorAndItems(t *testing.T) {
 	author := func(s Settings) string { return (&connector{settings: s}).describe().Author }
-	old, rotated, other := Settings{Kind: Feed, URL: "https://ada:old@h/feed"}, Settings{Kind: Feed, URL: "https://ada:new@h/feed"}, Settings{Kind: Feed, URL: "https://bob:old@h/feed"}
+	old := Settings{Kind: Feed, URL: "https://ada:old@h/feed"}
+	rotated := Settings{Kind: Feed, URL: "https://ada:new@h/feed"}
+	other := Settings{Kind: Feed, URL: "https://bob:old@h/feed"}
 	seen := progress{Items: []seenItem{{ID: "a"}}}
 	assert.Equal(t, author(old), author(rotated))
 	assert.Equal(t, seen, seen.after(&old, &rotated))

@@ -66,7 +66,8 @@ func (c *connector) pollFeed(ctx context.Context) error {
 		p.Items, p.ETag, p.Modified = items, response.Header.Get("ETag"), response.Header.Get("Last-Modified")
 	}
 	c.connected()
-	p.PolledAt, c.unsaved = c.Now().UTC(), true
+	p.PolledAt = c.Now().UTC()
+	c.unsaved = true
 	return nil
 }
 
@@ -82,7 +83,8 @@ func readFeed(response *http.Response) (recordio.Record, error) {
 	// A feed that does not declare its encoding may leave that to HTTP.
 	_, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
 	prolog, _, _ := bytes.Cut(record.Data, []byte(">"))
-	if encoding, _ := charset.Lookup(parameters["charset"]); err == nil && encoding != nil && !bytes.Contains(prolog, []byte("encoding")) && !utf8.Valid(record.Data) {
+	if encoding, _ := charset.Lookup(parameters["charset"]); err == nil && encoding != nil &&
+		!bytes.Contains(prolog, []byte("encoding")) && !utf8.Valid(record.Data) {
 		record.Data, err = encoding.NewDecoder().Bytes(record.Data)
 	}
 	return record, err
@@ -98,9 +100,11 @@ func whatIsNew(events []network.Event, seen []seenItem) (news []network.Event, i
 		}
 	}
 	// Some sites give every item a new guid at each build.
-	byID, vanished := map[string]seenItem{}, map[itemContent]seenItem{}
+	byID := map[string]seenItem{}
+	vanished := map[itemContent]seenItem{}
 	for _, item := range seen {
-		if byID[item.ID] = item; !present[item.ID] {
+		byID[item.ID] = item
+		if !present[item.ID] {
 			vanished[item.Content] = item
 		}
 	}
@@ -110,15 +114,22 @@ func whatIsNew(events []network.Event, seen []seenItem) (news []network.Event, i
 			continue
 		}
 		p := e.Post
-		item := seenItem{ID: p.ID, Version: max(p.Version, 1), Content: itemContent{xxhash.Sum64String(p.URL + "\x00" + p.Title + "\x00" + p.Text), p.CreatedAt.Unix()}}
+		item := seenItem{
+			ID:      p.ID,
+			Version: max(p.Version, 1),
+			Content: itemContent{xxhash.Sum64String(p.URL + "\x00" + p.Title + "\x00" + p.Text), p.CreatedAt.Unix()},
+		}
 		old, known := byID[p.ID]
 		if !known {
-			if old, known = vanished[item.Content]; known {
+			old, known = vanished[item.Content]
+			if known {
 				delete(vanished, item.Content)
-				old.PostID, present[old.ID] = cmp.Or(old.PostID, old.ID), true
+				old.PostID = cmp.Or(old.PostID, old.ID)
+				present[old.ID] = true
 			}
 		}
-		if item.PostID = old.PostID; known && old.Content.Digest == item.Content.Digest {
+		item.PostID = old.PostID
+		if known && old.Content.Digest == item.Content.Digest {
 			item.Version = old.Version
 		} else if news = append(news, e); known {
 			item.Version = max(item.Version, old.Version+1)

@@ -51,7 +51,11 @@ func (c *connector) streaming() *http.Client {
 
 // fetching returns a client for one document.
 func (c *connector) fetching() *http.Client {
-	return c.Outbound.HTTP(outbound.Limits{Time: 2 * time.Minute, Silence: c.settings.silence(), Bytes: recordio.MaxDocumentBytes})
+	return c.Outbound.HTTP(outbound.Limits{
+		Time:    2 * time.Minute,
+		Silence: c.settings.silence(),
+		Bytes:   recordio.MaxDocumentBytes,
+	})
 }
 
 // get sends the source's headers and those given, as names and values in turn. Any answer but 2xx and 304 is a *refusal.
@@ -75,11 +79,16 @@ func (c *connector) get(ctx context.Context, client *http.Client, u *url.URL, he
 }
 
 func (c *connector) streamHTTP(ctx context.Context) error {
-	return c.readBody(ctx, c.streaming(), c.settings.address(), func() error { return nil }, "Last-Event-ID", c.progress.LastID)
+	return c.readBody(ctx, c.streaming(), c.settings.address(), func() error {
+		return nil
+	}, "Last-Event-ID", c.progress.LastID)
 }
 
-// readBody takes in a stream of lines or of server-sent events. It calls catchUp once the server has answered, before it reads.
-func (c *connector) readBody(ctx context.Context, client *http.Client, u *url.URL, catchUp func() error, headers ...string) error {
+// readBody takes in a stream of lines or of server-sent events. It calls catchUp once the server has answered, before
+// it reads.
+func (c *connector) readBody(
+	ctx context.Context, client *http.Client, u *url.URL, catchUp func() error, headers ...string,
+) error {
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	response, err := c.get(ctx, client, u, headers...)

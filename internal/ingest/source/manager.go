@@ -95,7 +95,8 @@ func (m *Manager) install(connectors ...*connector) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, c := range connectors {
-		if m.connectors[c.name] = c; m.running != nil && m.running.Err() == nil {
+		m.connectors[c.name] = c
+		if m.running != nil && m.running.Err() == nil {
 			c.start(m.running)
 		}
 	}
@@ -126,7 +127,8 @@ func (p *Parts) checkRoom(ctx context.Context, more int) error {
 	if count, err := sqldb.Column[int](ctx, p.DB, `SELECT COUNT(*) FROM sources`); err != nil {
 		return err
 	} else if count[0]+more > maxSources {
-		return fault.New(fault.TooLarge, "too_large", "That would be over the limit of %d sources. Delete some first.", maxSources)
+		return fault.New(fault.TooLarge, "too_large", "That would be over the limit of %d sources. Delete some first.",
+			maxSources)
 	}
 	return nil
 }
@@ -149,7 +151,8 @@ func (m *Manager) Put(ctx context.Context, name string, settings Settings) (s So
 			return s, false, nil
 		}
 		old.stop()
-		c.createdAt, c.progress, c.status = old.createdAt, old.progress.after(&old.settings, &settings), Status{Counts: old.status.Counts}
+		c.createdAt, c.progress, c.status = old.createdAt, old.progress.after(&old.settings,
+			&settings), Status{Counts: old.status.Counts}
 	}
 	if err := m.insert(context.WithoutCancel(ctx), c); err != nil {
 		if old != nil {

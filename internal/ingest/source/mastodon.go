@@ -31,9 +31,11 @@ func (c *connector) streamMastodon(ctx context.Context) error {
 		c.findStreamingHost(ctx, u)
 	}
 	query := u.Query()
-	if u.Path = strings.TrimSuffix(u.Path, "/"); u.Path == streamingPath {
+	u.Path = strings.TrimSuffix(u.Path, "/")
+	if u.Path == streamingPath {
 		name := cmp.Or(query.Get("stream"), "public")
-		if query.Set("stream", name); !isSocket(u) {
+		query.Set("stream", name)
+		if !isSocket(u) {
 			u.Path += "/" + strings.ReplaceAll(name, ":", "/")
 			query.Del("stream")
 		}
@@ -45,7 +47,8 @@ func (c *connector) streamMastodon(ctx context.Context) error {
 	guard := client.CheckRedirect
 	client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
 		err := guard(next, via)
-		if token := via[0].Header.Get("Authorization"); token != "" && strings.HasPrefix(next.URL.Path, streamingPath) && keepsTLS(via[0].URL, next.URL) {
+		if token := via[0].Header.Get("Authorization"); token != "" && strings.HasPrefix(next.URL.Path, streamingPath) &&
+			keepsTLS(via[0].URL, next.URL) {
 			next.Header.Set("Authorization", token)
 		}
 		return err
@@ -83,7 +86,8 @@ func fetchJSON[T any](ctx context.Context, c *connector, path string, query url.
 		if err == nil {
 			err = input.CheckParts(body)
 		}
-		if err != nil || json.Unmarshal(body, &reply, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) == nil {
+		if err != nil || json.Unmarshal(body, &reply, jsontext.AllowInvalidUTF8(true),
+			jsontext.AllowDuplicateNames(true)) == nil {
 			return reply, err
 		}
 	}

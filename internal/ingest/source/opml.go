@@ -42,7 +42,8 @@ func (m *Manager) add(ctx context.Context, all []named) error {
 	var made []*connector
 	for _, n := range all {
 		if m.connectors[n.Name] != nil {
-			return fault.New(fault.Conflict, "source_exists", "A source %q was made during the import. Import the file again.", n.Name)
+			return fault.New(fault.Conflict, "source_exists",
+				"A source %q was made during the import. Import the file again.", n.Name)
 		}
 		made = append(made, m.newConnector(n.Name, n.Settings))
 	}
@@ -70,21 +71,25 @@ func (p *Parts) readOPML(ctx context.Context, document []byte, like Settings) (r
 	if err != nil {
 		return result, nil, err
 	}
-	polled, names := map[string]bool{}, map[string]int{}
+	polled := map[string]bool{}
+	names := map[string]int{}
 	for name, url := range stored {
 		polled[url], names[name] = true, 1
 	}
 	result = Imported{Created: []string{}, Errors: []ingest.LineError{}}
 	for _, feed := range feeds {
 		settings := like
-		settings.URL, settings.Title = feedScheme.ReplaceAllString(feed.URL, "http$1://"), shorten(strings.Join(strings.Fields(feed.Title), " "), 200)
+		settings.URL, settings.Title = feedScheme.ReplaceAllString(feed.URL,
+			"http$1://"), shorten(strings.Join(strings.Fields(feed.Title), " "), 200)
 		if err := p.check(&settings); err != nil {
 			result.Errors = append(result.Errors, ingest.LineError{Line: feed.Line, Reason: err.Error()})
 		} else if polled[settings.URL] {
 			result.Existing++
 		} else {
 			name := freeName(names, cmp.Or(slug(feed.Title), slug(settings.address().Hostname()), "feed"))
-			polled[settings.URL], made, result.Created = true, append(made, named{name, settings}), append(result.Created, name)
+			polled[settings.URL] = true
+			made = append(made, named{name, settings})
+			result.Created = append(result.Created, name)
 		}
 	}
 	return result, made, p.checkRoom(ctx, len(made))

@@ -31,7 +31,8 @@ type message struct {
 // pump takes in messages until next fails, which hangUp must make it do. What arrives during one write is the next write.
 func (c *connector) pump(ctx context.Context, next func() (message, error), hangUp func()) error {
 	ctx, cancel := context.WithCancel(ctx)
-	queue, room := make(chan message, queuedRecords), semaphore.NewWeighted(queuedBytes)
+	queue := make(chan message, queuedRecords)
+	room := semaphore.NewWeighted(queuedBytes)
 	var readErr error
 	go func() {
 		defer close(queue)
@@ -100,7 +101,9 @@ func (c *connector) take(ctx context.Context, messages []message) error {
 		return err
 	}
 	p := &c.progress
-	micros, seq, id := p.Micros, p.Seq, p.LastID
+	micros := p.Micros
+	seq := p.Seq
+	id := p.LastID
 	for i := range events {
 		switch e := &events[i]; {
 		case c.settings.Kind == Bluesky && e.Micros > 0:
@@ -129,11 +132,16 @@ func (c *connector) write(ctx context.Context, events []network.Event) error {
 		c.advanced = c.advanced || result.Accepted > result.Repeats
 		interrupted, failed := errors.AsType[*ingest.Interrupted](err)
 		c.update(func(s *Status) {
-			s.Accepted, s.Repeats, s.Skipped, s.Rejected = s.Accepted+result.Accepted, s.Repeats+result.Repeats, s.Skipped+result.Skipped, s.Rejected+result.Rejected
-			if s.LastEventAt = c.Now().UTC(); len(result.Errors) > 0 {
+			s.Accepted = s.Accepted + result.Accepted
+			s.Repeats = s.Repeats + result.Repeats
+			s.Skipped = s.Skipped + result.Skipped
+			s.Rejected = s.Rejected + result.Rejected
+			s.LastEventAt = c.Now().UTC()
+			if len(result.Errors) > 0 {
 				s.Rejection = c.fit(result.Errors[len(result.Errors)-1].Reason)
 			}
-			if s.Error = ""; failed {
+			s.Error = ""
+			if failed {
 				s.Error = "waiting, as posts cannot be stored now"
 			}
 		})
@@ -142,7 +150,8 @@ func (c *connector) write(ctx context.Context, events []network.Event) error {
 		} else if !held && ctx.Err() == nil {
 			c.Logger.Warn("a source is waiting, as posts cannot be stored now", "source", c.name, "error", err)
 		}
-		if events = events[interrupted.NextLine-1:]; retry.Pause(ctx, time.Second) != nil {
+		events = events[interrupted.NextLine-1:]
+		if retry.Pause(ctx, time.Second) != nil {
 			return ctx.Err()
 		}
 	}

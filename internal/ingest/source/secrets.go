@@ -24,7 +24,8 @@ func (s Settings) shown() Settings {
 	return s
 }
 
-// identity is the URL less its password, which changes without making the source another, and which ids must not be made from.
+// identity is the URL less its password, which changes without making the source another, and which ids must not be
+// made from.
 func (s *Settings) identity() string {
 	u := s.address()
 	if u.User == nil {

@@ -27,10 +27,15 @@ type Shards struct {
 
 // NewShards returns the sources of a cluster.
 func NewShards(parts Parts, node *cluster.Node) *Shards {
-	return &Shards{parts: parts, ShardedManager: cluster.ShardedManager[*Manager]{Node: node, DB: parts.DB, Table: "sources", Serve: serve,
+	return &Shards{parts: parts, ShardedManager: cluster.ShardedManager[*Manager]{
+		Node:  node,
+		DB:    parts.DB,
+		Table: "sources",
+		Serve: serve,
 		Open: func(ctx context.Context, _ int, names []string) (*Manager, error) {
 			return open(ctx, parts, maxPolls/4, names)
-		}}}
+		},
+	}}
 }
 
 type putReply struct {
@@ -56,10 +61,16 @@ func serve(shift *cluster.Ownership, m *Manager) {
 		source, isNew, err := m.Put(ctx, n.Name, n.Settings)
 		return putReply{source, isNew}, err
 	})
-	addMethod.HandleWrite(shift, func(ctx context.Context, all []named) (struct{}, error) { return struct{}{}, m.add(ctx, all) })
-	deleteMethod.HandleWrite(shift, func(ctx context.Context, name string) (struct{}, error) { return struct{}{}, m.Delete(ctx, name) })
+	addMethod.HandleWrite(shift, func(ctx context.Context, all []named) (struct{}, error) {
+		return struct{}{}, m.add(ctx, all)
+	})
+	deleteMethod.HandleWrite(shift, func(ctx context.Context, name string) (struct{}, error) {
+		return struct{}{}, m.Delete(ctx, name)
+	})
 	getMethod.HandleRead(shift, m.Get)
-	listMethod.HandleRead(shift, func(ctx context.Context, r listRequest) ([]Source, error) { return m.List(ctx, r.After, r.Limit) })
+	listMethod.HandleRead(shift, func(ctx context.Context, r listRequest) ([]Source, error) {
+		return m.List(ctx, r.After, r.Limit)
+	})
 }
 
 // Put implements Service.
@@ -82,11 +93,14 @@ func (s *Shards) Get(ctx context.Context, name string) (Source, error) {
 // List implements Service.
 func (s *Shards) List(ctx context.Context, after string, limit int) ([]Source, error) {
 	parts, err := listMethod.CallOwners(ctx, s.Node, cluster.WorkerShards, listRequest{after, limit})
-	all := slices.SortedFunc(slices.Values(slices.Concat(parts...)), func(a, b Source) int { return cmp.Compare(a.Name, b.Name) })
+	all := slices.SortedFunc(slices.Values(slices.Concat(parts...)), func(a, b Source) int {
+		return cmp.Compare(a.Name, b.Name)
+	})
 	return all[:min(len(all), limit)], err
 }
 
-// ImportOPML implements Service. After an error some of the feeds may have been made, and importing the file again makes the rest.
+// ImportOPML implements Service. After an error some of the feeds may have been made, and importing the file again
+// makes the rest.
 func (s *Shards) ImportOPML(ctx context.Context, document []byte, like Settings) (Imported, error) {
 	result, made, err := s.parts.readOPML(ctx, document, like)
 	byShard := map[int][]named{}

@@ -86,7 +86,8 @@ func (s *Settings) check() error {
 	case input.CheckID("", s.Title) != nil:
 		return invalid(`"title" may have up to 512 bytes, and no control characters.`)
 	}
-	if s.Format = ""; s.Kind == HTTP {
+	s.Format = ""
+	if s.Kind == HTTP {
 		s.Format = f
 	}
 	if s.Kind == Feed {
@@ -124,7 +125,8 @@ func (s *Settings) checkURL() error {
 		return invalid(`"url" must be a whole URL, such as https://example.com/stream.`)
 	case isSocket(u) && (s.Kind == HTTP || s.Kind == Feed), !isSocket(u) && u.Scheme != "http" && u.Scheme != "https":
 		return invalid(`"url" must start with https:// or http://, or for bluesky and mastodon with wss:// or ws://.`)
-	case s.Kind == Bluesky && (u.Query().Get("compress") == "true" || u.Query().Has("zstdDictionary") || u.Query().Get("requireHello") == "true"):
+	case s.Kind == Bluesky && (u.Query().Get("compress") == "true" || u.Query().Has("zstdDictionary") ||
+		u.Query().Get("requireHello") == "true"):
 		return invalid(`Jetstream's compress, zstdDictionary and requireHello are not supported. Take them out of "url".`)
 	case strings.Contains(s.URL, redacted):
 		return errRedacted
@@ -137,7 +139,8 @@ var errRedacted = invalid("A secret is %s, and there is none to keep in its plac
 func (s *Settings) checkHeaders() error {
 	size := len(s.Token)
 	for name, value := range s.Headers {
-		if size += len(name) + len(value); !httpguts.ValidHeaderFieldName(name) {
+		size += len(name) + len(value)
+		if !httpguts.ValidHeaderFieldName(name) {
 			return invalid(`A name in "headers" is not one that HTTP allows. Write them as {"Name":"value"}.`)
 		} else if !httpguts.ValidHeaderFieldValue(value) {
 			return invalid(`The header %.40q has a line break or a control character.`, name)

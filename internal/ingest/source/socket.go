@@ -17,7 +17,8 @@ import (
 
 // readSocket is readBody for a WebSocket.
 func (c *connector) readSocket(ctx context.Context, client *http.Client, u *url.URL, catchUp func() error) error {
-	socket, response, err := websocket.Dial(ctx, u.String(), &websocket.DialOptions{HTTPClient: client, HTTPHeader: c.settings.header()}) //nolint:bodyclose // the library does
+	socket, response, err := websocket.Dial(ctx, u.String(),
+		&websocket.DialOptions{HTTPClient: client, HTTPHeader: c.settings.header()}) //nolint:bodyclose // the library does
 	if err != nil && response != nil && response.StatusCode >= http.StatusMultipleChoices {
 		return c.refusalIn(response)
 	} else if err != nil {
@@ -33,7 +34,8 @@ func (c *connector) readSocket(ctx context.Context, client *http.Client, u *url.
 	var buffer bytes.Buffer
 	return c.pump(ctx, func() (message, error) {
 		// A stuck Jetstream goes on pinging, and a sound one is never quiet: it sends every account's changes.
-		reading, cancel := ctx, context.CancelFunc(func() {})
+		reading := ctx
+		cancel := context.CancelFunc(func() {})
 		if c.settings.Kind == Bluesky {
 			reading, cancel = context.WithTimeout(ctx, c.settings.silence())
 		}
@@ -52,7 +54,8 @@ func readMessage(ctx context.Context, socket *websocket.Conn, buffer *bytes.Buff
 		return recordio.Record{}, err
 	}
 	buffer.Reset()
-	if _, err = buffer.ReadFrom(io.LimitReader(body, input.MaxLineBytes+1)); buffer.Len() <= input.MaxLineBytes {
+	_, err = buffer.ReadFrom(io.LimitReader(body, input.MaxLineBytes+1))
+	if buffer.Len() <= input.MaxLineBytes {
 		return recordio.Record{Data: bytes.TrimSpace(buffer.Bytes())}, err
 	}
 	_, err = io.Copy(io.Discard, body)

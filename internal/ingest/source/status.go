@@ -26,7 +26,8 @@ type Status struct {
 	State State
 	// NextAttemptAt is set while it is Idle or Retrying.
 	Since, NextAttemptAt, LastEventAt time.Time
-	// Error is why the last attempt failed, until one succeeds. Notice is the sender's last warning, and Rejection why a record was last refused.
+	// Error is why the last attempt failed, until one succeeds. Notice is the sender's last warning, and Rejection why
+	// a record was last refused.
 	Error, Notice, Rejection string
 	// Cursor is the one that has been saved.
 	Cursor string
@@ -49,7 +50,8 @@ func (c *connector) enter(state State, next time.Time) {
 // fit makes a server's words fit to show and to log.
 func (c *connector) fit(text string) string {
 	const most = 400
-	if text = strings.Join(strings.Fields(c.scrubber.Replace(text)), " "); len(text) > most {
+	text = strings.Join(strings.Fields(c.scrubber.Replace(text)), " ")
+	if len(text) > most {
 		text = text[:most] + "…"
 	}
 	return strings.ToValidUTF8(text, "")

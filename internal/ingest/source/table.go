@@ -68,7 +68,8 @@ func (m *Manager) load(ctx context.Context, names []string) error {
 		if err := cmp.Or(decode(settings, &c.settings), decode(saved, &c.progress)); err != nil {
 			return fmt.Errorf("loading the source %s: %w", c.name, err)
 		}
-		c.createdAt, m.connectors[c.name] = time.UnixMilli(created).UTC(), c
+		c.createdAt = time.UnixMilli(created).UTC()
+		m.connectors[c.name] = c
 		return nil
 	}, `SELECT name, settings, progress, created_ms FROM sources WHERE name IN (...)`, names)
 }
@@ -109,7 +110,8 @@ func (c *connector) save(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
 	err := c.DB.Exec(ctx, `UPDATE sources SET progress = $1 WHERE name = $2`, encode(&c.progress), c.name)
-	if c.unsaved = err != nil; c.unsaved {
+	c.unsaved = err != nil
+	if c.unsaved {
 		c.Logger.Error("cannot save a source's cursor", "source", c.name, "error", err)
 		return
 	}

@@ -29,7 +29,8 @@ type kind byte
 const (
 	// manifestRecord comes first, and holds a manifest as JSON.
 	manifestRecord kind = iota + 1
-	// The next three each start a part: the database; a journal, with its name and first sequence; a file of the archive, with its name.
+	// The next three each start a part: the database; a journal, with its name and first sequence; a file of the
+	// archive, with its name.
 	databaseRecord
 	journalRecord
 	archiveRecord
@@ -53,7 +54,8 @@ type writer struct {
 
 func newWriter(w io.Writer) (*writer, error) {
 	// One goroutine, which leaves the other cores to the server.
-	zipper, err := zstd.NewWriter(w, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(windowBytes))
+	zipper, err := zstd.NewWriter(w, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
+		zstd.WithWindowSize(windowBytes))
 	if err == nil {
 		_, err = w.Write(append([]byte{version}, magic...))
 	}
@@ -138,7 +140,8 @@ func (r *reader) next() (kind, []byte, error) {
 	if _, err := io.ReadFull(r.unzipper, head[:]); err != nil {
 		return 0, nil, r.blame(err)
 	}
-	k, length := kind(head[0]), binary.BigEndian.Uint32(head[1:])
+	k := kind(head[0])
+	length := binary.BigEndian.Uint32(head[1:])
 	if length > maxPayload {
 		return 0, nil, ErrDamaged
 	}
@@ -147,7 +150,8 @@ func (r *reader) next() (kind, []byte, error) {
 		return 0, nil, r.blame(err)
 	}
 	_, _ = r.sum.Write(head[:]) // never fails
-	if _, _ = r.sum.Write(rest[:length]); r.sum.Sum64() != binary.BigEndian.Uint64(rest[length:]) {
+	_, _ = r.sum.Write(rest[:length])
+	if r.sum.Sum64() != binary.BigEndian.Uint64(rest[length:]) {
 		return 0, nil, ErrDamaged
 	}
 	if k == endRecord {

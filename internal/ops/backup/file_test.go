@@ -23,7 +23,8 @@ func sample(t testing.TB, archiveFile string) []byte {
 	require.NoError(t, err)
 	start, err := json.Marshal(manifest{Lineage: eventlog.Lineage{{Epoch: "0123456789abcdef", Position: 65535}}})
 	require.NoError(t, err)
-	require.NoError(t, errors.Join(w.put(manifestRecord, start), w.put(archiveRecord, []byte(archiveFile)), w.data([]byte("some posts")), w.end()))
+	require.NoError(t, errors.Join(w.put(manifestRecord, start), w.put(archiveRecord, []byte(archiveFile)),
+		w.data([]byte("some posts")), w.end()))
 	return file.Bytes()
 }
 
@@ -68,7 +69,8 @@ func TestARestoreWritesOnlyInsideItsFolder(t *testing.T) {
 	b, err := Open(bytes.NewReader(sample(t, "../outside")))
 	require.NoError(t, err)
 	dir := t.TempDir()
-	require.ErrorIs(t, b.Restore(t.Context(), Paths{filepath.Join(dir, "db"), filepath.Join(dir, "log"), filepath.Join(dir, "archive")}, time.Now), ErrDamaged)
+	require.ErrorIs(t, b.Restore(t.Context(),
+		Paths{filepath.Join(dir, "db"), filepath.Join(dir, "log"), filepath.Join(dir, "archive")}, time.Now), ErrDamaged)
 	assert.NoFileExists(t, filepath.Join(dir, "outside"))
 }
 
@@ -76,7 +78,9 @@ func FuzzBackup(f *testing.F) {
 	f.Add(sample(f, "a.posts"))
 	f.Fuzz(func(t *testing.T, file []byte) {
 		if _, err := read(t, bytes.NewReader(file)); err != nil {
-			require.True(t, slices.ContainsFunc([]error{ErrNotBackup, ErrTruncated, ErrDamaged, ErrNewer}, func(known error) bool { return errors.Is(err, known) }), err)
+			require.True(t, slices.ContainsFunc([]error{ErrNotBackup, ErrTruncated, ErrDamaged, ErrNewer}, func(known error) bool {
+				return errors.Is(err, known)
+			}), err)
 		}
 		var lineage eventlog.Lineage
 		_ = lineage.UnmarshalText(file) // it must not panic

@@ -65,7 +65,8 @@ func (b *Backup) each(ctx context.Context, take func(kind, []byte) error) error 
 // Paths say where a restore puts each part. None may exist.
 type Paths struct{ Database, Log, Archive string }
 
-// Restore writes the parts, and checks that they open and fit together. The caller syncs them, or after an error removes them.
+// Restore writes the parts, and checks that they open and fit together. The caller syncs them, or after an error
+// removes them.
 func (b *Backup) Restore(ctx context.Context, paths Paths, now func() time.Time) (err error) {
 	logger := slog.New(slog.DiscardHandler)
 	nats, err := eventlog.StartUnsynced(paths.Log, logger)
@@ -128,7 +129,8 @@ func (u *unpacker) take(ctx context.Context, k kind, payload []byte) error {
 		}
 	case journalRecord:
 		r := pack.NewReader(payload)
-		if name, first := r.Text(), r.Uint(); r.Err() == nil {
+		name, first := r.Text(), r.Uint()
+		if r.Err() == nil {
 			return u.loader.Begin(ctx, name, first)
 		}
 	case endRecord:
@@ -147,7 +149,8 @@ func (u *unpacker) create(path string) (err error) {
 
 func (u *unpacker) closeFile() error {
 	file := u.file
-	if u.file = nil; file == nil {
+	u.file = nil
+	if file == nil {
 		return nil
 	}
 	return errors.Join(u.buffered.Flush(), file.Close())

@@ -51,7 +51,8 @@ type Taker struct {
 	taking sync.Mutex
 }
 
-// Take writes a backup of all that was acknowledged before the call. It writes nothing before a refusal that it can foresee.
+// Take writes a backup of all that was acknowledged before the call. It writes nothing before a refusal that it can
+// foresee.
 func (t *Taker) Take(ctx context.Context, out io.Writer, skipArchive bool) error {
 	if !t.taking.TryLock() {
 		return fault.New(fault.Conflict, "backup_running", "Another backup is being taken. Wait for it to end.")
@@ -66,13 +67,19 @@ func (t *Taker) Take(ctx context.Context, out io.Writer, skipArchive bool) error
 	if err != nil {
 		return err
 	}
-	summary := Summary{Release: t.Release, ArchiveFiles: len(files), ArchiveSkipped: skipArchive, ArchiveElsewhere: t.ArchiveElsewhere}
+	summary := Summary{
+		Release:          t.Release,
+		ArchiveFiles:     len(files),
+		ArchiveSkipped:   skipArchive,
+		ArchiveElsewhere: t.ArchiveElsewhere,
+	}
 	if skipArchive {
 		files = nil
 	}
 	for _, f := range files {
 		if err := t.Posts.Files().ReadAt(ctx, f.Name, f.Size-1, make([]byte, 1)); err != nil {
-			return fault.New(fault.Unavailable, "archive_unavailable", "The backup would lack posts (%v). Mend the archive, or skip it.", err)
+			return fault.New(fault.Unavailable, "archive_unavailable",
+				"The backup would lack posts (%v). Mend the archive, or skip it.", err)
 		}
 	}
 	w, err := t.writeLogged(ctx, &guardedWriter{out, t.Sequencer, t.Sequencer.DiskSpace()}, summary)
@@ -102,7 +109,8 @@ func (t *Taker) writeLogged(ctx context.Context, out io.Writer, summary Summary)
 	if err != nil {
 		return nil, err
 	}
-	summary.CreatedAt, summary.Cursor = t.Now().UTC().Truncate(time.Millisecond), cut.Cursor
+	summary.CreatedAt = t.Now().UTC().Truncate(time.Millisecond)
+	summary.Cursor = cut.Cursor
 	encoded, err := json.Marshal(manifest{summary, cut.Lineage})
 	if err != nil {
 		return nil, err

@@ -18,7 +18,10 @@ func moveFiles(ctx context.Context, files []poststore.ArchiveFile, from, to *arc
 	var sum Sum
 	for _, f := range files {
 		var data []byte
-		err := from.Copy(ctx, f.Name, f.Size, chunkBytes, func(chunk []byte) error { data = append(data, chunk...); return nil })
+		err := from.Copy(ctx, f.Name, f.Size, chunkBytes, func(chunk []byte) error {
+			data = append(data, chunk...)
+			return nil
+		})
 		if err != nil {
 			return err
 		}

@@ -43,7 +43,8 @@ func pourJournal(ctx context.Context, part *eventlog.Part, twin *eventlog.Journa
 	}
 	err = part.Messages(ctx, func(message []byte) error {
 		w.Step(1)
-		if write := t.take(numbered(part.First+uint64(t.wanted.Count), message)); t.astray(false) {
+		write := t.take(numbered(part.First+uint64(t.wanted.Count), message))
+		if t.astray(false) {
 			return errDiffers
 		} else if write {
 			return twin.Add(ctx, message)

@@ -136,10 +136,12 @@ func (m *mover) run(ctx context.Context, js eventlog.Streams, target *sqldb.Targ
 }
 
 func (m *mover) moveTable(ctx context.Context, name string, target *sqldb.Target) error {
-	placement, homes := sqldb.Placement{Table: name}, sqldb.Databases(1)
+	placement := sqldb.Placement{Table: name}
+	homes := sqldb.Databases(1)
 	at := slices.IndexFunc(placements(), func(p sqldb.Placement) bool { return p.Table == name })
 	if at >= 0 {
-		placement, homes = placements()[at], target.AllDatabases()
+		placement = placements()[at]
+		homes = target.AllDatabases()
 	}
 	t, err := describe(ctx, target.DB, placement, at >= 0)
 	if err != nil {

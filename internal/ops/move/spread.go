@@ -45,7 +45,8 @@ func Spread(ctx context.Context, urls []string, w Watcher) (err error) {
 func (t *table) countAll(ctx context.Context, target *sqldb.Target) (total int64, err error) {
 	for number := range target.AllDatabases().Numbers() {
 		count, err := t.count(ctx, target.All()[number])
-		if total += count; err != nil {
+		total += count
+		if err != nil {
 			return 0, fmt.Errorf("reading the table %s: %w", t.Table, err)
 		}
 	}
@@ -58,21 +59,22 @@ func (t *table) copyToNew(ctx context.Context, target *sqldb.Target, w Watcher) 
 		return err
 	}
 	planned := target.Planned()
-	return t.fill(ctx, target, planned.AllDatabases()&^target.AllDatabases(), func(each func(*row, sqldb.Databases) error) error {
-		for number := range target.AllDatabases().Numbers() {
-			err := t.scan(ctx, target.All()[number], t.By, func(r *row) error {
-				// A row that is kept in several databases is taken from the first of them.
-				if homes := t.homes(target, r.names); homes&-homes != 1<<number {
-					return each(r, 0)
+	return t.fill(ctx, target, planned.AllDatabases()&^target.AllDatabases(),
+		func(each func(*row, sqldb.Databases) error) error {
+			for number := range target.AllDatabases().Numbers() {
+				err := t.scan(ctx, target.All()[number], t.By, func(r *row) error {
+					// A row that is kept in several databases is taken from the first of them.
+					if homes := t.homes(target, r.names); homes&-homes != 1<<number {
+						return each(r, 0)
+					}
+					return each(r, t.homes(planned, r.names))
+				})
+				if err != nil {
+					return err
 				}
-				return each(r, t.homes(planned, r.names))
-			})
-			if err != nil {
-				return err
 			}
-		}
-		return nil
-	}, total, w)
+			return nil
+		}, total, w)
 }
 
 // dropStrays deletes rows from the databases that are no longer their homes.
@@ -87,12 +89,14 @@ func (t *table) dropStrays(ctx context.Context, target *sqldb.Target, w Watcher)
 	for number, db := range target.All() {
 		var strays []string
 		drop := func() error {
-			_, err := db.Writer.ExecContext(ctx, "DELETE FROM "+t.Table+" WHERE ctid = ANY (CAST(CAST($1 AS TEXT[]) AS tid[]))", strays)
+			_, err := db.Writer.ExecContext(ctx,
+				"DELETE FROM "+t.Table+" WHERE ctid = ANY (CAST(CAST($1 AS TEXT[]) AS tid[]))", strays)
 			strays = strays[:0]
 			return err
 		}
 		err := places.scan(ctx, db, t.By, func(r *row) error {
-			if w.Step(1); t.homes(target, r.names)&(1<<number) == 0 {
+			w.Step(1)
+			if t.homes(target, r.names)&(1<<number) == 0 {
 				strays = append(strays, r.values[0].(string))
 			}
 			if len(strays) < loadRows {

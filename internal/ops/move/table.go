@@ -18,7 +18,8 @@ import (
 // One COPY takes rows up to these sizes.
 const loadRows, loadBytes = 10_000, 4 << 20
 
-// table is one whose rows are read as PostgreSQL's types, from either kind of database, so that equal rows have equal sums.
+// table is one whose rows are read as PostgreSQL's types, from either kind of database, so that equal rows have equal
+// sums.
 type table struct {
 	sqldb.Placement
 	// spread is false for a table that is only in the first database.
@@ -31,7 +32,8 @@ func describe(ctx context.Context, db *sqldb.DB, p sqldb.Placement, spread bool)
 	return t, sqldb.EachRow(ctx, db.Reader, func(rows *sql.Rows) error {
 		var column, kind string
 		err := rows.Scan(&column, &kind)
-		t.columns, t.types = append(t.columns, column), append(t.types, kind)
+		t.columns = append(t.columns, column)
+		t.types = append(t.types, kind)
 		return err
 	}, `SELECT attname, format_type(atttypid, NULL) FROM pg_attribute WHERE attrelid = CAST(CAST($1 AS TEXT) AS regclass) AND attnum > 0 AND NOT attisdropped ORDER BY attnum`, p.Table)
 }
@@ -62,21 +64,25 @@ func (t *table) scan(ctx context.Context, db *sqldb.DB, by []string, each func(*
 	r := row{names: make([]string, len(by))}
 	var into []any
 	for i, kind := range t.types {
-		cell := map[string]any{"bigint": new(sql.NullInt64), "integer": new(sql.NullInt64), "text": new(sql.NullString), "bytea": new(sql.Null[[]byte]),
+		cell := map[string]any{"bigint": new(sql.NullInt64), "integer": new(sql.NullInt64), "text": new(sql.NullString),
+			"bytea":   new(sql.Null[[]byte]),
 			"boolean": new(sql.NullBool), "double precision": new(sql.NullFloat64)}[kind]
-		if into = append(into, cell); cell == nil {
+		into = append(into, cell)
+		if cell == nil {
 			return fmt.Errorf("its column %s has the type %s, which cannot be moved", t.columns[i], kind)
 		}
 	}
 	query := `SELECT "` + strings.Join(t.columns, `", "`) + `"`
 	for i, name := range by {
-		query, into = query+", COALESCE("+name+", '')", append(into, &r.names[i])
+		query = query + ", COALESCE(" + name + ", '')"
+		into = append(into, &r.names[i])
 	}
 	return sqldb.EachRow(ctx, db.Reader, func(rows *sql.Rows) error {
 		if err := rows.Scan(into...); err != nil {
 			return err
 		}
-		r.values, r.encoded = make([]any, 0, len(t.columns)), r.encoded[:0]
+		r.values = make([]any, 0, len(t.columns))
+		r.encoded = r.encoded[:0]
 		for _, cell := range into[:len(t.columns)] {
 			r.add(cell)
 		}
@@ -89,18 +95,28 @@ func (r *row) add(cell any) {
 	var valid bool
 	switch c := cell.(type) {
 	case *sql.NullInt64:
-		value, valid, r.encoded = c.Int64, c.Valid, binary.AppendVarint(r.encoded, c.Int64)
+		value = c.Int64
+		valid = c.Valid
+		r.encoded = binary.AppendVarint(r.encoded, c.Int64)
 	case *sql.NullString:
-		value, valid, r.encoded = c.String, c.Valid, pack.AppendBytes(r.encoded, c.String)
+		value = c.String
+		valid = c.Valid
+		r.encoded = pack.AppendBytes(r.encoded, c.String)
 	case *sql.NullBool:
-		value, valid, r.encoded = c.Bool, c.Valid, append(r.encoded, byte(sqldb.Bit(c.Bool)))
+		value = c.Bool
+		valid = c.Valid
+		r.encoded = append(r.encoded, byte(sqldb.Bit(c.Bool)))
 	case *sql.NullFloat64:
-		value, valid, r.encoded = c.Float64, c.Valid, binary.AppendUvarint(r.encoded, math.Float64bits(c.Float64))
+		value = c.Float64
+		valid = c.Valid
+		r.encoded = binary.AppendUvarint(r.encoded, math.Float64bits(c.Float64))
 	case *sql.Null[[]byte]:
 		if c.V == nil {
 			c.V = []byte{} // or an empty one would be written as NULL
 		}
-		value, valid, r.encoded = c.V, c.Valid, pack.AppendBytes(r.encoded, c.V)
+		value = c.V
+		valid = c.Valid
+		r.encoded = pack.AppendBytes(r.encoded, c.V)
 	}
 	if !valid {
 		value = nil
@@ -124,17 +140,22 @@ func (s *share) read(ctx context.Context) (sum Sum, err error) {
 	if _, err := s.db.Writer.ExecContext(ctx, "BEGIN; LOCK TABLE "+s.Table+" IN SHARE MODE; COMMIT"); err != nil {
 		return sum, err
 	}
-	err = s.scan(ctx, s.db, nil, func(r *row) error { sum.add(r.encoded); return nil })
+	err = s.scan(ctx, s.db, nil, func(r *row) error {
+		sum.add(r.encoded)
+		return nil
+	})
 	return sum, err
 }
 
 func (s *share) put(ctx context.Context, r *row) error {
-	if write := s.take(r.encoded); s.astray(false) {
+	write := s.take(r.encoded)
+	if s.astray(false) {
 		return errDiffers
 	} else if !write {
 		return nil
 	}
-	if s.rows, s.size = append(s.rows, r.values), s.size+len(r.encoded); len(s.rows) < loadRows && s.size < loadBytes {
+	s.rows, s.size = append(s.rows, r.values), s.size+len(r.encoded)
+	if len(s.rows) < loadRows && s.size < loadBytes {
 		return nil
 	}
 	return s.flush(ctx)
@@ -176,7 +197,9 @@ func (s *share) finish(ctx context.Context) error {
 type source func(each func(*row, sqldb.Databases) error) error
 
 // fill makes the table in some of the target's databases hold what a source has for them, and nothing else.
-func (t *table) fill(ctx context.Context, to *sqldb.Target, homes sqldb.Databases, from source, total int64, w Watcher) error {
+func (t *table) fill(
+	ctx context.Context, to *sqldb.Target, homes sqldb.Databases, from source, total int64, w Watcher,
+) error {
 	w.Begin("table "+t.Table, "rows", total)
 	sum, err := t.pour(ctx, to, homes, from, w)
 	if errors.Is(err, errDiffers) {
@@ -195,7 +218,9 @@ func (t *table) fill(ctx context.Context, to *sqldb.Target, homes sqldb.Database
 	return nil
 }
 
-func (t *table) pour(ctx context.Context, to *sqldb.Target, homes sqldb.Databases, from source, w Watcher) (sum Sum, err error) {
+func (t *table) pour(
+	ctx context.Context, to *sqldb.Target, homes sqldb.Databases, from source, w Watcher,
+) (sum Sum, err error) {
 	shares := make([]*share, len(to.All()))
 	for number := range homes.Numbers() {
 		shares[number] = &share{table: t, db: to.All()[number]}
@@ -213,11 +238,15 @@ func (t *table) pour(ctx context.Context, to *sqldb.Target, homes sqldb.Database
 		return all.Wait()
 	}
 	defer eachShare(func(s *share) error { return s.loading.Wait() }) //nolint:errcheck // only after another error is one still under way
-	if err := eachShare(func(s *share) (err error) { s.held, err = s.read(ctx); return err }); err != nil {
+	if err := eachShare(func(s *share) (err error) {
+		s.held, err = s.read(ctx)
+		return err
+	}); err != nil {
 		return sum, err
 	}
 	err = from(func(r *row, wanted sqldb.Databases) error {
-		if w.Step(1); wanted&homes != 0 {
+		w.Step(1)
+		if wanted&homes != 0 {
 			sum.add(r.encoded)
 		}
 		for number := range (wanted & homes).Numbers() {

@@ -56,9 +56,11 @@ func OutcomeOf(err error) *Outcome {
 		return refused("the blog is at a private address, which this server calls only if --outbound-allow lists it")
 	}
 	// So do the network's errors.
-	cause, untaken := outbound.Cause(err).Error(), false
+	cause := outbound.Cause(err).Error()
+	untaken := false
 	if failed, ok := errors.AsType[*net.OpError](err); ok {
-		cause, untaken = failed.Err.Error(), failed.Op == "dial"
+		cause = failed.Err.Error()
+		untaken = failed.Op == "dial"
 	}
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok && lookup.IsNotFound {
 		cause = "no such host"
@@ -72,7 +74,9 @@ func OutcomeOf(err error) *Outcome {
 func Rejection(who string, status int, wait time.Duration) *Outcome {
 	outcome := refused("%s answered %d %s", who, status, http.StatusText(status))
 	if status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout {
-		outcome.Status, outcome.Wait, outcome.Untaken = Later, wait, status < 500
+		outcome.Status = Later
+		outcome.Wait = wait
+		outcome.Untaken = status < 500
 	}
 	return outcome
 }

@@ -99,7 +99,8 @@ func (p *page) related(rel string) (targets []*url.URL) {
 		if !slices.Contains(l.rels, rel) {
 			continue
 		}
-		if target, err := p.url.Parse(strings.TrimSpace(l.href)); err == nil && (target.Scheme == "http" || target.Scheme == "https") {
+		if target, err := p.url.Parse(strings.TrimSpace(l.href)); err == nil &&
+			(target.Scheme == "http" || target.Scheme == "https") {
 			targets = append(targets, target)
 		}
 	}

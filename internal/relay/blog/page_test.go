@@ -16,7 +16,8 @@ import (
 	"github.com/millrace/millrace/internal/base/outbound"
 )
 
-// serve answers /blog/post with the headers and the body, in which HOST stands for the server, and redirects /moved there.
+// serve answers /blog/post with the headers and the body, in which HOST stands for the server, and redirects /moved
+// there.
 func serve(t *testing.T, body string, links ...string) (*Client, string) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/moved" {
@@ -51,13 +52,14 @@ func TestWebmentionEndpointsAreFoundInEveryForm(t *testing.T) {
 		"a, several rels":             {nil, `<a rel="me webmention" href="HOST/end">x</a>`, "/end"},
 		"a before link":               {nil, `<a rel="webmention" href="/end"></a>` + decoy, "/end"},
 		"link before a":               {nil, `<link rel="webmention" href="/end"><a rel="webmention" href="/wrong">`, "/end"},
-		"a longer rel":                {[]string{`</wrong>; rel=not-webmention`}, `<link rel="webmentions" href="/wrong"><a rel=webmention href=/end>`, "/end"},
-		"in a comment or a script":    {nil, `<!--` + decoy + `--><script>'` + decoy + `'</script><a rel=webmention href=/end>`, "/end"},
-		"escaped":                     {nil, `&lt;a rel="webmention" href="/wrong"&gt;<a rel=webmention href=/end>`, "/end"},
-		"no href":                     {nil, `<link rel="webmention"><a rel=webmention href=/end>`, "/end"},
-		"empty href":                  {nil, `<link rel="webmention" href="">`, "/blog/post"},
-		"query":                       {nil, `<link rel="webmention" href="/end?a=1&amp;b=2">`, "/end?a=1&b=2"},
-		"relative to the final URL":   {nil, `<link rel="webmention" href="end">`, "/blog/end"},
+		"a longer rel": {[]string{`</wrong>; rel=not-webmention`},
+			`<link rel="webmentions" href="/wrong"><a rel=webmention href=/end>`, "/end"},
+		"in a comment or a script":  {nil, `<!--` + decoy + `--><script>'` + decoy + `'</script><a rel=webmention href=/end>`, "/end"},
+		"escaped":                   {nil, `&lt;a rel="webmention" href="/wrong"&gt;<a rel=webmention href=/end>`, "/end"},
+		"no href":                   {nil, `<link rel="webmention"><a rel=webmention href=/end>`, "/end"},
+		"empty href":                {nil, `<link rel="webmention" href="">`, "/blog/post"},
+		"query":                     {nil, `<link rel="webmention" href="/end?a=1&amp;b=2">`, "/end?a=1&b=2"},
+		"relative to the final URL": {nil, `<link rel="webmention" href="end">`, "/blog/end"},
 	} {
 		client, host := serve(t, c.body, c.headers...)
 		endpoint, err := client.MentionEndpoint(t.Context(), host+"/moved")

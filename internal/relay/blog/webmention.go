@@ -44,5 +44,8 @@ func (c *Client) Mention(ctx context.Context, endpoint, source, target string) *
 	if response.StatusCode/100 != 2 && response.StatusCode != http.StatusSeeOther {
 		return c.rejection("the blog's Webmention endpoint", response)
 	}
-	return &Outcome{Status: Delivered, Reason: "the blog accepted the Webmention; whether it shows the comment, it does not say"}
+	return &Outcome{
+		Status: Delivered,
+		Reason: "the blog accepted the Webmention; whether it shows the comment, it does not say",
+	}
 }

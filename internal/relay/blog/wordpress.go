@@ -52,11 +52,13 @@ func (c *Client) Thread(ctx context.Context, login Login, address string) (*Thre
 		return nil, &Outcome{Reason: "the post's page names no WordPress REST API"}
 	}
 	t := &Thread{Client: c, login: login, root: roots[0]}
-	if site, err := url.Parse(login.Site); err != nil || !strings.EqualFold(site.Host, t.root.Host) || site.Scheme != t.root.Scheme && t.root.Scheme != "https" {
+	if site, err := url.Parse(login.Site); err != nil || !strings.EqualFold(site.Host, t.root.Host) ||
+		site.Scheme != t.root.Scheme && t.root.Scheme != "https" {
 		return nil, &Outcome{Reason: fmt.Sprintf("the blog's API is at %s, where the registered site's password is not sent", input.Quote(t.root.Scheme+"://"+t.root.Host))}
 	}
 	for _, resource := range p.related("alternate") {
-		if found := postResource.FindStringSubmatch(resource.Path + resource.Query().Get("rest_route")); found != nil && t.post == 0 {
+		if found := postResource.FindStringSubmatch(resource.Path + resource.Query().Get("rest_route")); found != nil &&
+			t.post == 0 {
 			t.post, _ = strconv.ParseInt(found[1], 10, 64)
 		}
 	}
@@ -127,7 +129,8 @@ func (t *Thread) find(ctx context.Context, c *Comment, wanted func(remoteComment
 	return nil, err
 }
 
-// An editor's password turns off WordPress's cleaning of HTML, so none is sent. Elsewhere it drops backslashes, and %xx in names.
+// An editor's password turns off WordPress's cleaning of HTML, so none is sent. Elsewhere it drops backslashes, and
+// %xx in names.
 var (
 	asText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, "&#092;")
 	asName = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, "&#092;", "%", "&#037;")
@@ -159,11 +162,16 @@ func (t *Thread) Post(ctx context.Context, c *Comment) *Outcome {
 	case err == nil:
 		return made.outcome()
 	case answered && failure.code == "comment_duplicate":
-		found, err := t.find(ctx, c, func(remote remoteComment) bool { return html.UnescapeString(remote.Content.Raw) == c.Text })
+		found, err := t.find(ctx, c, func(remote remoteComment) bool {
+			return html.UnescapeString(remote.Content.Raw) == c.Text
+		})
 		if err != nil {
 			return &Outcome{Reason: OutcomeOf(err).Reason}
 		}
-		return cmp.Or(found, &Outcome{Status: Delivered, Reason: "the blog has this comment already; whether it shows it, the site's account cannot see"})
+		return cmp.Or(found, &Outcome{
+			Status: Delivered,
+			Reason: "the blog has this comment already; whether it shows it, the site's account cannot see",
+		})
 	}
 	outcome := OutcomeOf(err)
 	outcome.Unsure = !outcome.Untaken
@@ -193,7 +201,8 @@ func (e *apiError) Unwrap() error { return e.Outcome }
 
 // call makes a GET, or with a body a POST. It follows no redirect, as it carries the password.
 func (t *Thread) call(ctx context.Context, route string, params url.Values, body []byte, reply any) error {
-	address, query := *t.root, t.root.Query()
+	address := *t.root
+	query := t.root.Query()
 	if query.Has("rest_route") {
 		query.Set("rest_route", "/wp/v2/"+route)
 	} else {
@@ -203,7 +212,8 @@ func (t *Thread) call(ctx context.Context, route string, params url.Values, body
 		query[name] = values
 	}
 	method := http.MethodGet
-	if address.RawQuery = query.Encode(); body != nil {
+	address.RawQuery = query.Encode()
+	if body != nil {
 		method = http.MethodPost
 	}
 	request, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(body))
@@ -222,7 +232,8 @@ func (t *Thread) call(ctx context.Context, route string, params url.Values, body
 		return err
 	}
 	// A plugin's file with a byte order mark puts one before every reply.
-	if answer = bytes.TrimPrefix(answer, []byte("\ufeff")); response.StatusCode/100 != 2 {
+	answer = bytes.TrimPrefix(answer, []byte("\ufeff"))
+	if response.StatusCode/100 != 2 {
 		return t.failure(response, answer)
 	} else if json.Unmarshal(answer, reply) != nil {
 		return &Outcome{Reason: "WordPress answered with something other than JSON"}
@@ -236,9 +247,12 @@ func (t *Thread) failure(response *http.Response, answer []byte) *apiError {
 	e := &apiError{t.rejection("WordPress", response), response.StatusCode, said.Code}
 	switch {
 	case e.status == http.StatusUnauthorized:
-		e.Status, e.Reason = Later, "WordPress does not accept the site's application password, which works only over HTTPS"
+		e.Status = Later
+		e.Reason = "WordPress does not accept the site's application password, which works only over HTTPS"
 	case e.code == "comment_flood":
-		e.Status, e.Wait, e.Reason = Later, 16*time.Second, "the blog takes one comment from an author every 15 seconds"
+		e.Status = Later
+		e.Wait = 16 * time.Second
+		e.Reason = "the blog takes one comment from an author every 15 seconds"
 	case e.code == "rest_comment_closed":
 		e.Reason = "comments are closed on this post"
 	case e.code == "rest_comment_draft_post", e.code == "rest_comment_trash_post", e.code == "rest_comment_invalid_post_id":

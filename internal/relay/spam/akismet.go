@@ -45,7 +45,8 @@ func (a *Akismet) Check(ctx context.Context, client *outbound.Client, s Subject)
 	case body == "true":
 		return Spam, nil
 	case body != "false":
-		return Undecided, fmt.Errorf("it answered %s", input.Quote(strings.ReplaceAll(cmp.Or(header.Get("X-Akismet-Debug-Help"), body), a.Key, "KEY")))
+		return Undecided, fmt.Errorf("it answered %s",
+			input.Quote(strings.ReplaceAll(cmp.Or(header.Get("X-Akismet-Debug-Help"), body), a.Key, "KEY")))
 	case header.Get("X-Akismet-Recheck-After") != "":
 		return Undecided, nil
 	}
@@ -58,13 +59,16 @@ func (a *Akismet) Correct(ctx context.Context, client *outbound.Client, s Subjec
 	return err
 }
 
-func (a *Akismet) call(ctx context.Context, client *outbound.Client, method string, s Subject) (string, http.Header, error) {
+func (a *Akismet) call(
+	ctx context.Context, client *outbound.Client, method string, s Subject,
+) (string, http.Header, error) {
 	page, err := url.Parse(s.Permalink)
 	if err != nil {
 		return "", nil, err
 	}
-	form := url.Values{"api_key": {a.Key}, "blog": {page.Scheme + "://" + page.Host + "/"}, "blog_charset": {"UTF-8"}, "permalink": {s.Permalink},
-		"user_ip": {s.IP}, "user_agent": {s.UserAgent}, "comment_type": {"comment"}, "comment_content": {s.Text},
+	form := url.Values{"api_key": {a.Key}, "blog": {page.Scheme + "://" + page.Host + "/"}, "blog_charset": {"UTF-8"},
+		"permalink": {s.Permalink},
+		"user_ip":   {s.IP}, "user_agent": {s.UserAgent}, "comment_type": {"comment"}, "comment_content": {s.Text},
 		"comment_author": {s.Name}, "comment_author_url": {s.AuthorURL}, "comment_date_gmt": {s.At.UTC().Format(time.RFC3339)}}
 	address := strings.TrimRight(cmp.Or(a.URL, "https://rest.akismet.com"), "/") + "/1.1/" + method
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, strings.NewReader(form.Encode()))

@@ -57,9 +57,11 @@ func features(splitter *words.Splitter, text string) []uint32 {
 func Train(examples []Example) *Classifier {
 	var splitter words.Splitter
 	var counts [2]float64
-	rows, labels := make([][]uint32, len(examples)), make([]int, len(examples))
+	rows := make([][]uint32, len(examples))
+	labels := make([]int, len(examples))
 	for i, e := range examples {
-		if rows[i] = features(&splitter, e.Text); e.Spam {
+		rows[i] = features(&splitter, e.Text)
+		if e.Spam {
 			labels[i] = 1
 		}
 		counts[labels[i]]++
@@ -68,7 +70,8 @@ func Train(examples []Example) *Classifier {
 		return nil
 	}
 	const rounds, decay = 20, 1e-3
-	c, random := new(Classifier), rand.New(rand.NewPCG(1, 1))
+	c := new(Classifier)
+	random := rand.New(rand.NewPCG(1, 1))
 	for round := range rounds {
 		rate := 0.2 / (1 + float64(round)/4)
 		for _, i := range random.Perm(len(rows)) {

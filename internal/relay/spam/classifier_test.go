@@ -57,12 +57,14 @@ func TestItIsRightNineTimesInTenOnAnotherVideosComments(t *testing.T) {
 				right++
 			}
 			if !e.Spam {
-				if good++; guess {
+				good++
+				if guess {
 					stopped++
 				}
 			}
 		}
-		t.Logf("%s: %d comments, right %.1f%%, good ones stopped %.1f%%", filepath.Base(names[i]), len(tried), 100*right/float64(len(tried)), 100*stopped/good)
+		t.Logf("%s: %d comments, right %.1f%%, good ones stopped %.1f%%", filepath.Base(names[i]), len(tried),
+			100*right/float64(len(tried)), 100*stopped/good)
 		assert.GreaterOrEqual(t, right/float64(len(tried)), 0.9)
 	}
 }

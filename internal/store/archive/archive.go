@@ -113,8 +113,10 @@ func (a *Archive) Write(ctx context.Context, name string, records []Record) (blo
 	for err = checkName(name); err == nil && len(records) > 0; {
 		start, count := len(file), 0
 		if file, count, err = a.codec.appendBlock(file, records); err == nil {
-			blocks, counts = append(blocks, Block{name, int64(start), int64(len(file) - start)}), append(counts, count)
-			records, err = records[count:], ctx.Err()
+			blocks = append(blocks, Block{name, int64(start), int64(len(file) - start)})
+			counts = append(counts, count)
+			records = records[count:]
+			err = ctx.Err()
 		}
 	}
 	if err == nil {
@@ -176,7 +178,8 @@ func (a *Archive) Copy(ctx context.Context, name string, size int64, chunkBytes 
 			return err
 		}
 		offset += int64(len(chunk))
-		if unchecked, err = a.codec.checkBlocks(append(unchecked, chunk...)); err == nil && offset == size && len(unchecked) > 0 {
+		if unchecked, err = a.codec.checkBlocks(append(unchecked,
+			chunk...)); err == nil && offset == size && len(unchecked) > 0 {
 			err = pack.ErrDamaged
 		}
 		if err != nil {

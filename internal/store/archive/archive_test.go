@@ -33,7 +33,8 @@ func open(t testing.TB, location string) *Archive {
 func someRecords(n int) []Record {
 	records := make([]Record, n)
 	for i := range records {
-		records[i] = Record{1<<50 + int64(i)*4096, 1 + i%3, fmt.Appendf(nil, `{"id":"p%d","author":{"id":"ada"},"text":"otter number %d"}`, i, i*i)}
+		records[i] = Record{1<<50 + int64(i)*4096, 1 + i%3,
+			fmt.Appendf(nil, `{"id":"p%d","author":{"id":"ada"},"text":"otter number %d"}`, i, i*i)}
 	}
 	return records
 }
@@ -61,11 +62,13 @@ func TestS3(t *testing.T) {
 }
 
 func testContract(t *testing.T, location string) {
-	ctx, a := t.Context(), open(t, location)
+	ctx := t.Context()
+	a := open(t, location)
 	require.NoError(t, a.Delete(ctx, "never-written"))
 
 	t.Run("records come back in order", func(t *testing.T) {
-		records := append(someRecords(5000), Record{math.MinInt64, 0, []byte{}}, Record{math.MaxInt64, 1e9, bytes.Repeat([]byte("big"), 1<<20)}, Record{-1, 1, []byte("last")})
+		records := append(someRecords(5000), Record{math.MinInt64, 0, []byte{}},
+			Record{math.MaxInt64, 1e9, bytes.Repeat([]byte("big"), 1<<20)}, Record{-1, 1, []byte("last")})
 		blocks, counts, err := a.Write(ctx, "2026/first", records)
 		require.NoError(t, err)
 		assert.InDelta(t, 8, len(blocks), 1)
@@ -76,7 +79,8 @@ func testContract(t *testing.T, location string) {
 			got, err := open(t, location).Read(ctx, b)
 			require.NoError(t, err)
 			require.Equal(t, records[:counts[i]], got)
-			records, offset = records[counts[i]:], offset+b.Length
+			records = records[counts[i]:]
+			offset = offset + b.Length
 		}
 		assert.Empty(t, records)
 	})
@@ -208,7 +212,8 @@ func TestManyReadersCauseOneLoadWhichHasATimeLimit(t *testing.T) {
 }
 
 func TestNoFlippedBitChangesARecord(t *testing.T) {
-	c, records := open(t, t.TempDir()).codec, someRecords(10)
+	c := open(t, t.TempDir()).codec
+	records := someRecords(10)
 	block, _, err := c.appendBlock(nil, records)
 	require.NoError(t, err)
 	for bit := range 8 * len(block) {
@@ -230,7 +235,10 @@ func TestACopyChecksEveryBlock(t *testing.T) {
 	require.NoError(t, err)
 	copyOf := func(data []byte, chunkBytes int) (copied []byte, err error) {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, "f"), data, 0o600))
-		err = a.Copy(t.Context(), "f", int64(len(file)), chunkBytes, func(chunk []byte) error { copied = append(copied, chunk...); return nil })
+		err = a.Copy(t.Context(), "f", int64(len(file)), chunkBytes, func(chunk []byte) error {
+			copied = append(copied, chunk...)
+			return nil
+		})
 		return copied, err
 	}
 	for _, chunkBytes := range []int{int(blocks[1].Offset) + 1, 100, 1 << 20} {

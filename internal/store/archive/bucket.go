@@ -38,7 +38,8 @@ func openBucket(u *url.URL) (*bucket, error) {
 		return nil, errors.New(`its only parameters are "endpoint" and "region"`)
 	}
 	endpoint, err := url.Parse(address)
-	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" || endpoint.User != nil || strings.Trim(endpoint.Path, "/") != "" {
+	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" || endpoint.User != nil ||
+		strings.Trim(endpoint.Path, "/") != "" {
 		return nil, errors.New("the endpoint must be http://HOST:PORT or https://HOST, and nothing more")
 	}
 	// None of these providers makes a request, as one that asks the instance's metadata would.
@@ -48,7 +49,12 @@ func openBucket(u *url.URL) (*bucket, error) {
 	} else if u.User != nil {
 		return nil, errors.New("it has an access key but no secret; write s3://KEY:SECRET@BUCKET")
 	}
-	client, err := minio.New(endpoint.Host, &minio.Options{Creds: keys, Secure: endpoint.Scheme == "https", Region: region, MaxRetries: 3})
+	client, err := minio.New(endpoint.Host, &minio.Options{
+		Creds:      keys,
+		Secure:     endpoint.Scheme == "https",
+		Region:     region,
+		MaxRetries: 3,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -56,10 +56,16 @@ func (p *followPages) fill(ctx context.Context, all *sqldb.DB) (err error) {
 			if err := rows.Scan(&p.owner, &p.target, &options); err != nil {
 				return err
 			}
-			if p.ended = false; all.For(placeOf(p.owner)) == p.db {
+			p.ended = false
+			if all.For(placeOf(p.owner)) == p.db {
 				feed := poststore.Feed(p.target)
-				p.page = append(p.page, tabular.Follow{Follower: p.owner, Followed: feed.Name(), Feed: feed.Kind() == poststore.Named,
-					NoReposts: options&NoReposts != 0, NoReplies: options&NoReplies != 0})
+				p.page = append(p.page, tabular.Follow{
+					Follower:  p.owner,
+					Followed:  feed.Name(),
+					Feed:      feed.Kind() == poststore.Named,
+					NoReposts: options&NoReposts != 0,
+					NoReplies: options&NoReplies != 0,
+				})
 			}
 			return nil
 		}, `SELECT owner, target, options FROM relations r WHERE (owner, kind, target) > ($1, 1, $2) AND kind + 0 = 1`+inForce+`

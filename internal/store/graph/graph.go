@@ -21,8 +21,9 @@ type Relations struct {
 	Own []string
 }
 
-// Placements says where relations are kept: each with its owner's feed, and again with its target if that is in another database.
-// So one database has all the relations from and to a user, and with any follow the blocks that may suspend it.
+// Placements says where relations are kept: each with its owner's feed, and again with its target if that is in
+// another database. So one database has all the relations from and to a user, and with any follow the blocks that may
+// suspend it.
 func Placements() []sqldb.Placement {
 	return []sqldb.Placement{{Table: "relations", By: []string{`'u' || owner`, "target"}}}
 }
@@ -39,7 +40,8 @@ func (s *Store) Relations(ctx context.Context, user string) (Relations, error) {
 		if err := rows.Scan(&kind, &target, &options); err != nil {
 			return err
 		}
-		if feed := poststore.Feed(target); Kind(kind) == Follow {
+		feed := poststore.Feed(target)
+		if Kind(kind) == Follow {
 			c.Follows[feed] = Options(options)
 		} else if c.Shunned == nil {
 			c.Shunned = map[string]Kind{feed.Name(): Kind(kind)}
@@ -48,7 +50,8 @@ func (s *Store) Relations(ctx context.Context, user string) (Relations, error) {
 		}
 		return nil
 	}, `SELECT kind, target, options FROM relations WHERE owner = $1
-		UNION ALL SELECT kind, 'u' || owner, 0 FROM relations WHERE target = $2 AND kind = 3`, user, string(poststore.UserFeed(user)))
+		UNION ALL SELECT kind, 'u' || owner, 0 FROM relations WHERE target = $2 AND kind = 3`, user,
+		string(poststore.UserFeed(user)))
 	if err != nil {
 		return c, fmt.Errorf("reading a user's relations: %w", err)
 	}
@@ -79,7 +82,8 @@ func (s *Store) addIdentities(ctx context.Context, c *Relations, reader string) 
 
 // Blocked returns, for each of the users who has any, those whom they block and those who block them.
 func (s *Store) Blocked(ctx context.Context, users []string) (map[string]map[string]bool, error) {
-	blocked, byHome := map[string]map[string]bool{}, map[*sqldb.DB][]string{}
+	blocked := map[string]map[string]bool{}
+	byHome := map[*sqldb.DB][]string{}
 	for _, user := range users {
 		home := s.db.For(placeOf(user))
 		byHome[home] = append(byHome[home], user)
@@ -98,9 +102,11 @@ func (s *Store) Blocked(ctx context.Context, users []string) (map[string]map[str
 		for i, user := range users {
 			feeds[i] = string(poststore.UserFeed(user))
 		}
-		err := sqldb.EachIn(ctx, home, scan, `SELECT owner, SUBSTR(target, 2) FROM relations WHERE kind = 3 AND owner IN (...)`, users)
+		err := sqldb.EachIn(ctx, home, scan,
+			`SELECT owner, SUBSTR(target, 2) FROM relations WHERE kind = 3 AND owner IN (...)`, users)
 		if err == nil {
-			err = sqldb.EachIn(ctx, home, scan, `SELECT SUBSTR(target, 2), owner FROM relations WHERE kind = 3 AND target IN (...)`, feeds)
+			err = sqldb.EachIn(ctx, home, scan,
+				`SELECT SUBSTR(target, 2), owner FROM relations WHERE kind = 3 AND target IN (...)`, feeds)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("reading blocks: %w", err)
@@ -153,15 +159,19 @@ const inForce = ` AND (r.kind <> 1 OR r.target NOT LIKE 'u%' OR
 
 // From lists a user's relations of one kind that began within a span, in its order.
 func (s *Store) From(ctx context.Context, user string, kind Kind, span eventlog.Span, limit int) ([]Relation, error) {
-	return list(ctx, s.db.For(placeOf(user)), `SELECT target, options, since FROM relations r WHERE owner = $1`, user, kind, span, limit)
+	return list(ctx, s.db.For(placeOf(user)), `SELECT target, options, since FROM relations r WHERE owner = $1`, user,
+		kind, span, limit)
 }
 
 // To lists the follows of a feed that began within a span, in its order.
 func (s *Store) To(ctx context.Context, feed poststore.Feed, span eventlog.Span, limit int) ([]Relation, error) {
-	return list(ctx, s.db.For(string(feed)), `SELECT 'u' || owner, options, since FROM relations r WHERE target = $1`, string(feed), Follow, span, limit)
+	return list(ctx, s.db.For(string(feed)), `SELECT 'u' || owner, options, since FROM relations r WHERE target = $1`,
+		string(feed), Follow, span, limit)
 }
 
-func list(ctx context.Context, home *sqldb.DB, query, end string, kind Kind, span eventlog.Span, limit int) (list []Relation, err error) {
+func list(
+	ctx context.Context, home *sqldb.DB, query, end string, kind Kind, span eventlog.Span, limit int,
+) (list []Relation, err error) {
 	order := "DESC"
 	if span.Forward {
 		order = "ASC"
@@ -171,7 +181,8 @@ func list(ctx context.Context, home *sqldb.DB, query, end string, kind Kind, spa
 		err := rows.Scan(&r.Other, &r.Options, &r.Since)
 		list = append(list, r)
 		return err
-	}, query+` AND kind = $2 AND since > $3 AND since < $4`+inForce+` ORDER BY since `+order+` LIMIT $5`, end, int64(kind), int64(span.After), int64(span.Before), limit)
+	}, query+` AND kind = $2 AND since > $3 AND since < $4`+inForce+` ORDER BY since `+order+` LIMIT $5`, end,
+		int64(kind), int64(span.After), int64(span.Before), limit)
 	if err != nil {
 		return nil, fmt.Errorf("listing relations: %w", err)
 	}
@@ -181,8 +192,11 @@ func list(ctx context.Context, home *sqldb.DB, query, end string, kind Kind, spa
 // Find returns a relation, whose Since is zero if there is none.
 func (s *Store) Find(ctx context.Context, owner string, kind Kind, target poststore.Feed) (r Relation, err error) {
 	r.Kind = kind
-	err = sqldb.EachRow(ctx, s.db.For(placeOf(owner)), func(rows *sql.Rows) error { return rows.Scan(&r.Other, &r.Options, &r.Since) },
-		`SELECT target, options, since FROM relations r WHERE owner = $1 AND kind = $2 AND target = $3`+inForce, owner, int64(kind), string(target))
+	err = sqldb.EachRow(ctx, s.db.For(placeOf(owner)), func(rows *sql.Rows) error {
+		return rows.Scan(&r.Other, &r.Options, &r.Since)
+	},
+		`SELECT target, options, since FROM relations r WHERE owner = $1 AND kind = $2 AND target = $3`+inForce, owner,
+		int64(kind), string(target))
 	if err != nil {
 		return r, fmt.Errorf("reading a relation: %w", err)
 	}

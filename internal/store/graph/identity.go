@@ -68,7 +68,8 @@ func (s *Store) saveIdentity(ctx context.Context, tx sqldb.Tx, e *eventlog.Event
 		_, err = tx.ExecContext(ctx, `DELETE FROM identities WHERE author_id = $1 AND user_id = $2 AND (SELECT COUNT(*) FROM identities WHERE user_id = $2) > $3`,
 			i.Author, i.User, sqldb.Bit(action == unlinkUnlessLast))
 	default:
-		_, err = tx.ExecContext(ctx, `UPDATE identities SET hidden_with_owner = $1 WHERE author_id = $2 AND user_id = $3`, sqldb.Bit(action == hideWithOwner), i.Author, i.User)
+		_, err = tx.ExecContext(ctx, `UPDATE identities SET hidden_with_owner = $1 WHERE author_id = $2 AND user_id = $3`,
+			sqldb.Bit(action == hideWithOwner), i.Author, i.User)
 		return err
 	}
 	if err != nil {
@@ -80,9 +81,11 @@ func (s *Store) saveIdentity(ctx context.Context, tx sqldb.Tx, e *eventlog.Event
 	}
 	// Whoever follows, mutes or blocks the owner, or is blocked by them, now sees another set of authors.
 	readers, err := sqldb.Column[string](ctx, home, `SELECT owner FROM relations WHERE target = $1
-		UNION ALL SELECT SUBSTR(target, 2) FROM relations WHERE owner = $2 AND kind = 3`, string(poststore.UserFeed(i.User)), i.User)
+		UNION ALL SELECT SUBSTR(target, 2) FROM relations WHERE owner = $2 AND kind = 3`,
+		string(poststore.UserFeed(i.User)), i.User)
 	s.changes.Readers = append(append(s.changes.Readers, readers...), i.User)
-	s.changes.Feeds, s.changes.Profiles = append(s.changes.Feeds, poststore.UserFeed(i.Author)), append(s.changes.Profiles, i.Author)
+	s.changes.Feeds = append(s.changes.Feeds, poststore.UserFeed(i.Author))
+	s.changes.Profiles = append(s.changes.Profiles, i.Author)
 	return err
 }
 
@@ -90,7 +93,8 @@ func (s *Store) saveIdentity(ctx context.Context, tx sqldb.Tx, e *eventlog.Event
 func (s *Store) extendChanges(ctx context.Context, tx sqldb.Tx) error {
 	owned, err := identitiesWhere(ctx, tx, "user_id", append(usersAmong(s.changes.Feeds), s.changes.Profiles...))
 	for _, i := range owned {
-		s.changes.Feeds, s.changes.Profiles = append(s.changes.Feeds, poststore.UserFeed(i.Author)), append(s.changes.Profiles, i.Author)
+		s.changes.Feeds = append(s.changes.Feeds, poststore.UserFeed(i.Author))
+		s.changes.Profiles = append(s.changes.Profiles, i.Author)
 	}
 	return err
 }
@@ -104,10 +108,12 @@ func usersAmong(feeds []poststore.Feed) (users []string) {
 	return users
 }
 
-// identitiesWhere returns the identities that have one of the values in a column. It costs one small query on a server that has none.
+// identitiesWhere returns the identities that have one of the values in a column. It costs one small query on a
+// server that has none.
 func identitiesWhere(ctx context.Context, from sqldb.Tables, column string, values []string) (found []Identity, err error) {
 	if len(values) > 1 {
-		if some, err := sqldb.Column[int](context.WithoutCancel(ctx), from, `SELECT 1 FROM identities LIMIT 1`); err != nil || len(some) == 0 {
+		if some, err := sqldb.Column[int](context.WithoutCancel(ctx), from,
+			`SELECT 1 FROM identities LIMIT 1`); err != nil || len(some) == 0 {
 			return nil, err
 		}
 	}
@@ -116,7 +122,8 @@ func identitiesWhere(ctx context.Context, from sqldb.Tables, column string, valu
 		err := rows.Scan(&i.Author, &i.User, &i.Provider, &i.Subject, &i.Name, &i.hiddenWithOwner)
 		found = append(found, i)
 		return err
-	}, `SELECT author_id, user_id, provider, subject, name, hidden_with_owner FROM identities WHERE `+column+` IN (...) ORDER BY since`, values)
+	}, `SELECT author_id, user_id, provider, subject, name, hidden_with_owner FROM identities WHERE `+column+
+		` IN (...) ORDER BY since`, values)
 	if err != nil {
 		return nil, fmt.Errorf("reading identities: %w", err)
 	}

@@ -36,7 +36,8 @@ func (m *Manager) Link(ctx context.Context, i Identity) error {
 	if owner, err := m.Owner(ctx, i.Author); err != nil {
 		return err
 	} else if owner == i.Author {
-		return fault.New(fault.Conflict, "identity_taken", "An identity cannot own identities itself. Link this one to the user at the top.")
+		return fault.New(fault.Conflict, "identity_taken",
+			"An identity cannot own identities itself. Link this one to the user at the top.")
 	} else if owner != i.User {
 		return fault.New(fault.Conflict, "identity_taken", "That identity belongs to another user, who must unlink it first.")
 	}

@@ -73,7 +73,8 @@ func (m *Manager) User(ctx context.Context, id string) (User, error) {
 	return user, err
 }
 
-// Update applies a merge patch to a user's profile, or with replace to an empty one. Only "hidden" itself changes whether they are hidden.
+// Update applies a merge patch to a user's profile, or with replace to an empty one. Only "hidden" itself changes
+// whether they are hidden.
 func (m *Manager) Update(ctx context.Context, id string, body []byte, replace bool) (User, error) {
 	user, err := m.User(ctx, id)
 	var stored []byte
@@ -112,7 +113,8 @@ func (m *Manager) Update(ctx context.Context, id string, body []byte, replace bo
 	return m.User(ctx, id)
 }
 
-// Erase leaves a tombstone for a user, even an unknown one, and for their identities, and removes their profile and relations. The post store then removes what they wrote.
+// Erase leaves a tombstone for a user, even an unknown one, and for their identities, and removes their profile and
+// relations. The post store then removes what they wrote.
 func (m *Manager) Erase(ctx context.Context, id string) error {
 	if erased, err := m.erased(ctx, id); err != nil {
 		return err

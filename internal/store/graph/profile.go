@@ -27,14 +27,18 @@ func profileEvent(user string, patch []byte, replace bool) *eventlog.Event {
 }
 
 func storedProfile(ctx context.Context, from sqldb.Querier, user string) (profile []byte, err error) {
-	err = sqldb.EachRow(ctx, from, func(rows *sql.Rows) error { return rows.Scan(&profile) }, `SELECT profile FROM profiles WHERE user_id = $1`, user)
+	err = sqldb.EachRow(ctx, from, func(rows *sql.Rows) error {
+		return rows.Scan(&profile)
+	}, `SELECT profile FROM profiles WHERE user_id = $1`, user)
 	return profile, err
 }
 
 func (s *Store) saveProfile(ctx context.Context, tx sqldb.Tx, e *eventlog.Event) (err error) {
-	user, r := string(e.ID), pack.NewVersionedReader(e.Body, profileVersion)
+	user := string(e.ID)
+	r := pack.NewVersionedReader(e.Body, profileVersion)
 	var profile []byte
-	if replace := r.Uint() != 0; r.Err() != nil {
+	replace := r.Uint() != 0
+	if r.Err() != nil {
 		return fmt.Errorf("reading a change to a profile: %w", r.Err())
 	} else if !replace {
 		if profile, err = storedProfile(ctx, tx, user); err != nil {

@@ -66,10 +66,18 @@ func (c *Change) Event() *eventlog.Event {
 
 func decodeChange(e *eventlog.Event) (Change, error) {
 	r := pack.NewVersionedReader(e.Body, relationVersion)
-	kind, options := r.Uint(), r.Uint()
-	c := Change{Owner: string(e.ID), Kind: Kind(kind), Options: Options(options), End: r.Uint() != 0, Target: poststore.Feed(r.Text())}
+	kind := r.Uint()
+	options := r.Uint()
+	c := Change{
+		Owner:   string(e.ID),
+		Kind:    Kind(kind),
+		Options: Options(options),
+		End:     r.Uint() != 0,
+		Target:  poststore.Feed(r.Text()),
+	}
 	err := r.Err()
-	if err == nil && (c.Target == "" || kind < uint64(Follow) || kind > uint64(Block) || options > uint64(NoReposts|NoReplies)) {
+	if err == nil && (c.Target == "" || kind < uint64(Follow) || kind > uint64(Block) ||
+		options > uint64(NoReposts|NoReplies)) {
 		err = pack.ErrDamaged
 	}
 	if err != nil {
@@ -115,7 +123,8 @@ func (s *Store) noteRelation(ctx context.Context, all map[pair]netChange, e *eve
 	if err != nil || erased {
 		return err
 	}
-	if p := (pair{c.Owner, c.Kind, c.Target}); c.End {
+	p := (pair{c.Owner, c.Kind, c.Target})
+	if c.End {
 		all[p] = netChange{end: true}
 	} else {
 		all[p] = netChange{all[p].end, cmp.Or(all[p].since, e.Key), c.Options}

@@ -1,5 +1,5 @@
-// Package graph keeps what is known of users: whom they follow, mute and block, their profiles, and their outside identities.
-// Users need no registration. Changes go through the log, and the tables follow it.
+// Package graph keeps what is known of users: whom they follow, mute and block, their profiles, and their outside
+// identities. Users need no registration. Changes go through the log, and the tables follow it.
 package graph
 
 import (
@@ -43,12 +43,14 @@ func (s *Store) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame
 	relations := map[pair]netChange{}
 	for _, f := range frames {
 		for p := f.First(); p <= f.End(); p++ {
-			if kind := f.Kind(p); kind != eventlog.RelationChanged && kind != eventlog.ProfileChanged && kind != eventlog.IdentityChanged && kind != eventlog.UserErased {
+			if kind := f.Kind(p); kind != eventlog.RelationChanged && kind != eventlog.ProfileChanged &&
+				kind != eventlog.IdentityChanged && kind != eventlog.UserErased {
 				continue
 			}
 			var e eventlog.Event
 			var err error
-			switch f.Read(p, &e); e.Kind {
+			f.Read(p, &e)
+			switch e.Kind {
 			case eventlog.RelationChanged:
 				err = s.noteRelation(ctx, relations, &e)
 			case eventlog.ProfileChanged:
@@ -69,7 +71,8 @@ func (s *Store) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame
 	return s.extendChanges(ctx, tx)
 }
 
-// erased is true from the moment that an erasure is acknowledged, so nothing about the user is written after it is applied.
+// erased is true from the moment that an erasure is acknowledged, so nothing about the user is written after it is
+// applied.
 func (s *Store) erased(ctx context.Context, user string) (bool, error) {
 	restriction, err := s.restrictions.OfUser(ctx, user)
 	return restriction&poststore.Deleted != 0, err
@@ -86,8 +89,10 @@ func (s *Store) CheckNotErased(ctx context.Context, user string) error {
 
 // erase leaves others' cached circles as they are: an erased user has nothing to show or to be kept from.
 func (s *Store) erase(ctx context.Context, tx sqldb.Tx, user string) error {
-	s.changes.Readers, s.changes.Profiles = append(s.changes.Readers, user), append(s.changes.Profiles, user)
-	for _, query := range []string{`DELETE FROM identities WHERE author_id = $1 OR user_id = $1`, `DELETE FROM profiles WHERE user_id = $1`} {
+	s.changes.Readers = append(s.changes.Readers, user)
+	s.changes.Profiles = append(s.changes.Profiles, user)
+	for _, query := range []string{`DELETE FROM identities WHERE author_id = $1 OR user_id = $1`,
+		`DELETE FROM profiles WHERE user_id = $1`} {
 		if _, err := tx.ExecContext(ctx, query, user); err != nil {
 			return err
 		}

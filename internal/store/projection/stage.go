@@ -55,14 +55,17 @@ func NewStage(db *sqldb.DB, log *eventlog.Log, stored eventlog.Checkpoint, logge
 	return newStage(db, log, log.NewStage("store", stored.Position), stored, logger)
 }
 
-func newStage(db *sqldb.DB, log *eventlog.Log, stage *eventlog.Stage, stored eventlog.Checkpoint, logger *slog.Logger) *Stage {
+func newStage(
+	db *sqldb.DB, log *eventlog.Log, stage *eventlog.Stage, stored eventlog.Checkpoint, logger *slog.Logger,
+) *Stage {
 	return &Stage{db: db, log: log, stage: stage, stored: stored, logger: logger, hurry: notify.NewNotifier()}
 }
 
 // Position returns the position up to which the tables are complete.
 func (s *Stage) Position() eventlog.Position { return s.stage.Position() }
 
-// OnCommit has a function called after each transaction, before anyone who waits for that goes on. It may not be called once Run has been.
+// OnCommit has a function called after each transaction, before anyone who waits for that goes on. It may not be
+// called once Run has been.
 func (s *Stage) OnCommit(committed func(context.Context, eventlog.Checkpoint)) {
 	s.committed = append(s.committed, committed)
 }
@@ -75,8 +78,10 @@ func (s *Stage) Sync(ctx context.Context, p eventlog.Position) error {
 	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
 	for at := s.Position(); at < p; at = s.Position() {
-		if s.Hurry(); s.stage.Wait(ctx, at+1) != nil {
-			return fault.New(fault.Unavailable, "store_behind", "The store is too far behind to answer. Try again; any write so far is durable, and a repeat is safe.")
+		s.Hurry()
+		if s.stage.Wait(ctx, at+1) != nil {
+			return fault.New(fault.Unavailable, "store_behind",
+				"The store is too far behind to answer. Try again; any write so far is durable, and a repeat is safe.")
 		}
 	}
 	return nil
@@ -161,11 +166,14 @@ func (s *Stage) step(ctx context.Context, projections []Projection) (taken load,
 		if err != nil {
 			return load{}, err
 		}
-		frames, events, size = append(frames, f), events+f.Len(), size+f.Size()
+		frames = append(frames, f)
+		events = events + f.Len()
+		size = size + f.Size()
 		next.Position, next.Key, taken.full = f.End(), f.LastKey(), events >= commitEvents || size >= commitBytes
 	}
 	err = s.db.Transact(ctx, func(tx sqldb.Tx) error {
-		result, err := tx.ExecContext(ctx, `UPDATE log_checkpoint SET epoch = $1, log_position = $2, last_key = $3 WHERE log_position = $4`,
+		result, err := tx.ExecContext(ctx,
+			`UPDATE log_checkpoint SET epoch = $1, log_position = $2, last_key = $3 WHERE log_position = $4`,
 			next.Epoch, int64(next.Position), int64(next.Key), int64(s.stored.Position))
 		if err != nil {
 			return err

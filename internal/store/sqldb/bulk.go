@@ -41,7 +41,8 @@ func (tx Tx) Each(query string, width int) *Bulk {
 
 // Add adds a row, whose values must stay unchanged until Flush. Flush reports any error.
 func (b *Bulk) Add(ctx context.Context, row ...any) {
-	if b.args = append(b.args, row...); len(b.args) < b.fixed+b.rows*b.width {
+	b.args = append(b.args, row...)
+	if len(b.args) < b.fixed+b.rows*b.width {
 		return
 	}
 	if b.full == nil && b.err == nil {
@@ -54,7 +55,8 @@ func (b *Bulk) Add(ctx context.Context, row ...any) {
 	b.args = b.args[:b.fixed]
 }
 
-// AddTo is Add for a row of a table that is spread. With several databases the rows wait for Flush, which writes to all at once.
+// AddTo is Add for a row of a table that is spread. With several databases the rows wait for Flush, which writes to
+// all at once.
 func (b *Bulk) AddTo(ctx context.Context, homes Databases, row ...any) {
 	if b.tx.span == nil {
 		b.Add(ctx, row...)
@@ -77,7 +79,14 @@ func (b *Bulk) flushHeld(ctx context.Context) error {
 	}
 	var changed atomic.Int64
 	err := atOnce(homes, func(number int) error {
-		one := &Bulk{tx: b.tx.numbered(number), query: b.query, fixed: b.fixed, width: b.width, rows: b.rows, args: slices.Clone(b.args[:b.fixed])}
+		one := &Bulk{
+			tx:    b.tx.numbered(number),
+			query: b.query,
+			fixed: b.fixed,
+			width: b.width,
+			rows:  b.rows,
+			args:  slices.Clone(b.args[:b.fixed]),
+		}
 		for row := range slices.Chunk(b.held[number], b.width) {
 			one.Add(ctx, row...)
 		}
@@ -85,7 +94,8 @@ func (b *Bulk) flushHeld(ctx context.Context) error {
 		changed.Add(one.changed)
 		return err
 	})
-	b.changed, b.held = b.changed+changed.Load(), nil
+	b.changed = b.changed + changed.Load()
+	b.held = nil
 	return err
 }
 
@@ -140,13 +150,15 @@ func numberedFrom(fixed int) func(int) string {
 }
 
 func expand(query string, rows, width int, placeholder func(int) string) string {
-	list, row := make([]string, rows), make([]string, width)
+	list := make([]string, rows)
+	row := make([]string, width)
 	inRows := width > 1 || strings.Contains(query, "VALUES ...")
 	for i := range list {
 		for j := range row {
 			row[j] = placeholder(i*width + j)
 		}
-		if list[i] = strings.Join(row, ","); inRows {
+		list[i] = strings.Join(row, ",")
+		if inRows {
 			list[i] = "(" + list[i] + ")"
 		}
 	}

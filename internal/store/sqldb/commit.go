@@ -18,9 +18,10 @@ import (
 // A transaction begins in the first database, and gains a branch in each of the others once it needs one. It then ends in
 // PostgreSQL's two-phase commit: the branches are prepared, the first database commits, and the branches follow.
 //
-// Such a transaction has a random name, which it writes to the row of installation in every database. So the first database's
-// commit is the decision: of the branches that a crash leaves prepared, the one that it names is to be committed, and any other is not.
-// The lock on its row lets one such transaction run at a time, and each settles what the last has left before it names itself.
+// Such a transaction has a random name, which it writes to the row of installation in every database. So the first
+// database's commit is the decision: of the branches that a crash leaves prepared, the one that it names is to be
+// committed, and any other is not. The lock on its row lets one such transaction run at a time, and each settles what
+// the last has left before it names itself.
 
 // A branch waits this long for the last one to get out of its way.
 const branchPatience, branchPause = 3 * time.Second, 10 * time.Millisecond
@@ -57,7 +58,8 @@ func (db *DB) eachOther(work func(number int, other *DB) error) error {
 }
 
 func (s *span) begin(ctx context.Context) error {
-	s.name, s.branches = rand.Text(), make([]*sql.Tx, 1+len(s.db.others))
+	s.name = rand.Text()
+	s.branches = make([]*sql.Tx, 1+len(s.db.others))
 	var last string
 	if err := s.first.QueryRowContext(ctx, `SELECT last_commit FROM installation FOR UPDATE`).Scan(&last); err != nil {
 		return err
@@ -93,9 +95,11 @@ func (db *DB) beginBranch(ctx context.Context, last, name string) (*sql.Tx, erro
 	return tx, nil
 }
 
-// clearWay ends every earlier branch in this database as was decided. lock has locked the first database's row, and read last from it.
+// clearWay ends every earlier branch in this database as was decided. lock has locked the first database's row, and
+// read last from it.
 func (db *DB) clearWay(ctx context.Context, lock *sql.Tx, last string) error {
-	prepared, err := Column[string](ctx, db.Reader, `SELECT gid FROM pg_prepared_xacts WHERE starts_with(gid, $1)`, db.branchID(""))
+	prepared, err := Column[string](ctx, db.Reader, `SELECT gid FROM pg_prepared_xacts WHERE starts_with(gid, $1)`,
+		db.branchID(""))
 	if err != nil {
 		return err
 	}
@@ -103,7 +107,8 @@ func (db *DB) clearWay(ctx context.Context, lock *sql.Tx, last string) error {
 	if err != nil {
 		return err
 	}
-	// If the lock is held after those reads, what they found began before it was taken, and is not the work of a node that has taken over since.
+	// If the lock is held after those reads, what they found began before it was taken, and is not the work of a node
+	// that has taken over since.
 	if _, err := lock.ExecContext(ctx, `SELECT 1`); err != nil {
 		return err
 	}
@@ -117,7 +122,8 @@ func (db *DB) clearWay(ctx context.Context, lock *sql.Tx, last string) error {
 		}
 	}
 	// A branch that was never prepared lasts as long as its session, whose node may have stalled.
-	_, err = db.Reader.ExecContext(ctx, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE CAST(backend_xid AS TEXT) = ANY ($1)`, holders)
+	_, err = db.Reader.ExecContext(ctx,
+		`SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE CAST(backend_xid AS TEXT) = ANY ($1)`, holders)
 	return err
 }
 
@@ -126,7 +132,8 @@ func (db *DB) branchID(name string) string {
 	return fmt.Sprintf("millrace-%s-%d-%s", db.installation, db.number, name)
 }
 
-// endBranch commits or rolls back a prepared branch, unless that has been done. It reports whether someone else is doing so now.
+// endBranch commits or rolls back a prepared branch, unless that has been done. It reports whether someone else is
+// doing so now.
 func (db *DB) endBranch(ctx context.Context, verdict, id string) (busy bool, err error) {
 	_, err = db.Writer.ExecContext(ctx, verdict+" PREPARED '"+id+"'")
 	const undefined, inUse = "42704", "55000"
@@ -146,7 +153,8 @@ func (db *DB) commitBranch(ctx context.Context, name string) error {
 	}
 }
 
-// commit commits first, and the branches if there are any. After an error, either all are committed in the end or none is.
+// commit commits first, and the branches if there are any. After an error, either all are committed in the end or
+// none is.
 func (s *span) commit(ctx context.Context, first *sql.Tx) error {
 	if s == nil || s.name == "" {
 		return first.Commit()
@@ -158,8 +166,10 @@ func (s *span) commit(ctx context.Context, first *sql.Tx) error {
 			_, err = first.ExecContext(ctx, `UPDATE installation SET last_commit = $1`, s.name)
 			return err
 		}
-		// After a failed statement PREPARE would roll back in silence, but SELECT fails. BEGIN leaves the pool a transaction to end.
-		_, err = s.branches[number].ExecContext(ctx, "SELECT 1; PREPARE TRANSACTION '"+s.db.numbered(number).branchID(s.name)+"'; BEGIN")
+		// After a failed statement PREPARE would roll back in silence, but SELECT fails. BEGIN leaves the pool a
+		// transaction to end.
+		_, err = s.branches[number].ExecContext(ctx,
+			"SELECT 1; PREPARE TRANSACTION '"+s.db.numbered(number).branchID(s.name)+"'; BEGIN")
 		return err
 	})
 	s.close()
@@ -210,7 +220,8 @@ func (db *DB) AwaitCommits(ctx context.Context) error {
 	})
 }
 
-// mend settles what a crash left, and checks that no database has lost a transaction. If one is under way, that has done both.
+// mend settles what a crash left, and checks that no database has lost a transaction. If one is under way, that has
+// done both.
 func (db *DB) mend(ctx context.Context) error {
 	if db.last == 0 {
 		return nil
@@ -226,7 +237,9 @@ func (db *DB) mend(ctx context.Context) error {
 	} else if len(last) == 0 {
 		return db.AwaitCommits(ctx)
 	}
-	if err := errors.Join(db.eachOther(func(_ int, other *DB) error { return other.clearWay(ctx, lock, last[0]) }), db.AwaitCommits(ctx)); err != nil {
+	if err := errors.Join(db.eachOther(func(_ int, other *DB) error {
+		return other.clearWay(ctx, lock, last[0])
+	}), db.AwaitCommits(ctx)); err != nil {
 		return err
 	}
 	return db.eachOther(func(_ int, other *DB) error { return other.checkStep(ctx, last[0]) })

@@ -24,7 +24,8 @@ type wire struct {
 
 	mu    sync.Mutex
 	links []*link
-	// fault is called in place of passing on the message at which left reaches zero. Until it returns, nothing else is passed on.
+	// fault is called in place of passing on the message at which left reaches zero. Until it returns, nothing else is
+	// passed on.
 	left  int
 	fault func(at *link, pass func())
 	dead  bool
@@ -44,7 +45,8 @@ func newWire(t *testing.T, urls []string) *wire {
 		require.NoError(t, err)
 		t.Cleanup(func() { _ = listener.Close() })
 		port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-		w.urls = append(w.urls, sqldbtest.With(t, sqldbtest.With(t, sqldbtest.With(t, url, "host", "127.0.0.1"), "port", port), "sslmode", "disable"))
+		w.urls = append(w.urls, sqldbtest.With(t,
+			sqldbtest.With(t, sqldbtest.With(t, url, "host", "127.0.0.1"), "port", port), "sslmode", "disable"))
 		go func() {
 			for node, err := listener.Accept(); err == nil; node, err = listener.Accept() {
 				network, address := pgconn.NetworkAddress(config.Host, config.Port)
@@ -94,7 +96,8 @@ func (w *wire) cut(databases int) {
 // write leaves a mark in every database, and changes a row that every other call does too.
 func write(ctx context.Context, db *sqldb.DB, mark string) error {
 	return db.Maintain(ctx, func(tx sqldb.Tx) error {
-		return tx.ExecIn(ctx, tx.AllDatabases(), `INSERT INTO restrictions VALUES ($1, 1), ('shared', 1) ON CONFLICT (post_id) DO UPDATE SET flags = 2`, mark)
+		return tx.ExecIn(ctx, tx.AllDatabases(),
+			`INSERT INTO restrictions VALUES ($1, 1), ('shared', 1) ON CONFLICT (post_id) DO UPDATE SET flags = 2`, mark)
 	})
 }
 
@@ -107,23 +110,41 @@ func copies(t *testing.T, db *sqldb.DB, mark string) int {
 func TestATransactionIsWholeOrAbsentAfterAFaultAtEachOfItsMessages(t *testing.T) {
 	t.Parallel()
 	const count = 3
-	ctx, urls := t.Context(), sqldbtest.URLs(t, count)
+	ctx := t.Context()
+	urls := sqldbtest.URLs(t, count)
 	w := newWire(t, urls)
-	node, other := open(t, w.urls, "node"), open(t, urls, "other")
+	node := open(t, w.urls, "node")
+	other := open(t, urls, "other")
 	// survive is another node's taking over.
 	for name, fault := range map[string]func(w *wire, at *link, pass, survive func()){
 		"a lost request": func(_ *wire, at *link, _, _ func()) { _ = at.server.Close() },
-		"a lost reply":   func(_ *wire, at *link, pass, _ func()) { _ = at.node.Close(); pass() },
-		"a crash before": func(w *wire, _ *link, _, _ func()) { w.cut(count); w.dead = true },
-		"a crash after":  func(w *wire, at *link, pass, _ func()) { _ = at.node.Close(); pass(); w.cut(count); w.dead = true },
-		"a stall":        func(w *wire, _ *link, pass, survive func()) { w.cut(1); survive(); pass() },
+		"a lost reply": func(_ *wire, at *link, pass, _ func()) {
+			_ = at.node.Close()
+			pass()
+		},
+		"a crash before": func(w *wire, _ *link, _, _ func()) {
+			w.cut(count)
+			w.dead = true
+		},
+		"a crash after": func(w *wire, at *link, pass, _ func()) {
+			_ = at.node.Close()
+			pass()
+			w.cut(count)
+			w.dead = true
+		},
+		"a stall": func(w *wire, _ *link, pass, survive func()) {
+			w.cut(1)
+			survive()
+			pass()
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			outcomes := map[int]int{}
 			for point, reached := 1, true; reached; point++ {
 				mark := fmt.Sprint(name, " at ", point)
 				survive := func() { assert.NoError(t, write(ctx, other, "after "+mark), mark) }
-				// Dead connections leave the pools, and the others have their statements ready, so each round has the same messages.
+				// Dead connections leave the pools, and the others have their statements ready, so each round has the same
+				// messages.
 				for tries := 0; write(ctx, node, "warm") != nil; tries++ {
 					require.Less(t, tries, 20, mark)
 				}
@@ -132,7 +153,9 @@ func TestATransactionIsWholeOrAbsentAfterAFaultAtEachOfItsMessages(t *testing.T)
 				w.mu.Unlock()
 				err := write(ctx, node, mark)
 				w.mu.Lock()
-				reached, w.left, w.dead = w.left <= 0, 0, false
+				reached = w.left <= 0
+				w.left = 0
+				w.dead = false
 				w.mu.Unlock()
 
 				if err == nil {
@@ -167,7 +190,8 @@ func TestATransactionIsWholeOrAbsentAfterAFaultAtEachOfItsMessages(t *testing.T)
 
 func TestAFailureInOneDatabaseUndoesAll(t *testing.T) {
 	t.Parallel()
-	ctx, db := t.Context(), open(t, sqldbtest.URLs(t, 2), "node")
+	ctx := t.Context()
+	db := open(t, sqldbtest.URLs(t, 2), "node")
 	require.Error(t, db.Transact(ctx, func(tx sqldb.Tx) error {
 		require.NoError(t, tx.ExecIn(ctx, tx.AllDatabases(), `INSERT INTO restrictions VALUES ('mark', 1)`))
 		assert.Error(t, tx.ExecIn(ctx, tx.AllDatabases()&^1, `SELECT 1/0`))
@@ -178,7 +202,8 @@ func TestAFailureInOneDatabaseUndoesAll(t *testing.T) {
 
 func TestADatabaseThatLostWritesIsRefusedUntilThatIsAccepted(t *testing.T) {
 	t.Parallel()
-	ctx, urls := t.Context(), sqldbtest.URLs(t, 2)
+	ctx := t.Context()
+	urls := sqldbtest.URLs(t, 2)
 	require.NoError(t, write(ctx, open(t, urls, "node"), "lost"))
 	sqldbtest.Exec(t, urls[1], `DELETE FROM restrictions; UPDATE installation SET last_commit = ''`)
 	_, err := sqldb.OpenPostgres(ctx, urls, "node")

@@ -116,11 +116,13 @@ func (db *DB) Maintain(ctx context.Context, work func(Tx) error) error {
 func (db *DB) Scrub(ctx context.Context) error {
 	db.scrubbing.Lock()
 	defer db.scrubbing.Unlock()
-	if db.scrubDue = db.snapshots > 0; db.scrubDue || !db.sqlite {
+	db.scrubDue = db.snapshots > 0
+	if db.scrubDue || !db.sqlite {
 		return nil
 	}
 	var busy, pages, moved int
-	if err := db.Writer.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &pages, &moved); err != nil || busy == 0 {
+	if err := db.Writer.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &pages,
+		&moved); err != nil || busy == 0 {
 		return err
 	}
 	return errors.New("a long read keeps the write-ahead log from being emptied")
@@ -142,7 +144,8 @@ type Tables interface {
 	reach(Databases) error
 }
 
-// QueryContext runs a query on the Reader, and keeps it compiled, which costs more than most queries. So its text must be one of few.
+// QueryContext runs a query on the Reader, and keeps it compiled, which costs more than most queries. So its text
+// must be one of few.
 func (db *DB) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
 	statement, found := db.prepared.Load(query)
 	if !found {

@@ -17,7 +17,8 @@ type Fence struct {
 }
 
 // ErrFenced is the refusal of a transaction whose duty another has claimed since.
-var ErrFenced = fault.New(fault.Unavailable, "cluster_unavailable", "That work has just moved to another node. Try again shortly.")
+var ErrFenced = fault.New(fault.Unavailable, "cluster_unavailable",
+	"That work has just moved to another node. Try again shortly.")
 
 type fenceKey struct{}
 
@@ -25,7 +26,9 @@ type fenceKey struct{}
 // carries the fence, and ends with ctx or when a transaction finds that another has claimed the duty in turn.
 func (db *DB) Claim(ctx context.Context, duty string) (context.Context, Fence, error) {
 	f := Fence{duty: duty, holder: rand.Text()}
-	if _, err := db.Writer.ExecContext(ctx, `INSERT INTO fences (duty, holder) VALUES ($1, $2) ON CONFLICT (duty) DO UPDATE SET holder = $2`, duty, f.holder); err != nil {
+	if _, err := db.Writer.ExecContext(ctx,
+		`INSERT INTO fences (duty, holder) VALUES ($1, $2) ON CONFLICT (duty) DO UPDATE SET holder = $2`, duty,
+		f.holder); err != nil {
 		return nil, f, fmt.Errorf("claiming %s: %w", duty, err)
 	}
 	ctx, f.lost = context.WithCancel(ctx)
@@ -35,7 +38,8 @@ func (db *DB) Claim(ctx context.Context, duty string) (context.Context, Fence, e
 // On returns a context under which Transact checks the fence.
 func (f Fence) On(ctx context.Context) context.Context { return context.WithValue(ctx, fenceKey{}, f) }
 
-// After returns the error of a change. If that leaves open whether the change was stored, it ends Claim's context, so that the duty starts again from what is.
+// After returns the error of a change. If that leaves open whether the change was stored, it ends Claim's context, so
+// that the duty starts again from what is.
 func (f Fence) After(err error) error {
 	if IsUnavailable(err) {
 		f.lost()
@@ -49,7 +53,8 @@ func checkFence(ctx context.Context, tx *sql.Tx) error {
 	if f.duty == "" {
 		return nil
 	}
-	err := tx.QueryRowContext(ctx, `SELECT 1 FROM fences WHERE duty = $1 AND holder = $2 FOR SHARE`, f.duty, f.holder).Scan(new(int))
+	err := tx.QueryRowContext(ctx, `SELECT 1 FROM fences WHERE duty = $1 AND holder = $2 FOR SHARE`, f.duty,
+		f.holder).Scan(new(int))
 	if errors.Is(err, sql.ErrNoRows) {
 		f.lost()
 		return ErrFenced

@@ -31,7 +31,8 @@ type identity struct {
 	origin, unfinished string
 }
 
-// exclusively runs work while no other process is starting on any of the databases. The locks are transactions', and end with their connections.
+// exclusively runs work while no other process is starting on any of the databases. The locks are transactions', and
+// end with their connections.
 func (db *DB) exclusively(ctx context.Context, work func() error) error {
 	for {
 		// All or none, since another process may have the databases in another order.
@@ -51,7 +52,8 @@ func (db *DB) tryExclusively(ctx context.Context, work func() error) (done bool,
 		tx, err := one.Reader.BeginTx(ctx, nil)
 		if err == nil {
 			defer tx.Rollback() //nolint:errcheck // nothing was written
-			err = tx.QueryRowContext(ctx, `SELECT pg_try_advisory_xact_lock($1, `+thisSchema+`), pg_try_advisory_xact_lock($2, `+thisSchema+`),
+			err = tx.QueryRowContext(ctx, `SELECT pg_try_advisory_xact_lock($1, `+thisSchema+
+				`), pg_try_advisory_xact_lock($2, `+thisSchema+`),
 				set_config('idle_in_transaction_session_timeout', '0', true)`, own, startLock).Scan(&unseen, &free, new(string))
 		}
 		switch {
@@ -66,7 +68,8 @@ func (db *DB) tryExclusively(ctx context.Context, work func() error) (done bool,
 	return true, work()
 }
 
-// identify reads who each database is, and the shard map, if there is one yet. It changes nothing, so a stranger stays as it is.
+// identify reads who each database is, and the shard map, if there is one yet. It changes nothing, so a stranger
+// stays as it is.
 func (db *DB) identify(ctx context.Context) (stored *shardMap, err error) {
 	for i, one := range db.All() {
 		tables, err := Column[int](ctx, one.Reader, `SELECT 1 WHERE to_regclass('installation') IS NOT NULL`)
@@ -88,7 +91,8 @@ func (db *DB) identify(ctx context.Context) (stored *shardMap, err error) {
 		if stored == nil {
 			stored = new(shardMap)
 		}
-		stored.numbers[shard], stored.last = number, max(stored.last, int(number))
+		stored.numbers[shard] = number
+		stored.last = max(stored.last, int(number))
 		return err
 	}, `SELECT shard, number FROM shard_map`)
 	return stored, err
@@ -124,7 +128,8 @@ func (db *DB) prepare(ctx context.Context, first identity) error {
 	last := ""
 	for i, one := range db.All() {
 		var allowed int
-		err := one.Reader.QueryRowContext(ctx, `SELECT CAST(current_setting('max_prepared_transactions') AS INTEGER)`).Scan(&allowed)
+		err := one.Reader.QueryRowContext(ctx,
+			`SELECT CAST(current_setting('max_prepared_transactions') AS INTEGER)`).Scan(&allowed)
 		if err == nil && i > 0 && allowed == 0 {
 			err = errors.New("its server has max_prepared_transactions = 0, and several databases commit together by prepared transactions. " +
 				"Set it to 10 for each database on that server, and restart the server")
@@ -133,10 +138,12 @@ func (db *DB) prepare(ctx context.Context, first identity) error {
 			err = migrate(ctx, one.Writer, goose.DialectPostgres)
 		}
 		if err == nil && one.installation == "" {
-			if one.identity = first; i > 0 {
+			one.identity = first
+			if i > 0 {
 				one.identity = identity{installation: db.installation, number: i}
 			}
-			_, err = one.Writer.ExecContext(ctx, `INSERT INTO installation (id, number, last_commit, origin, unfinished) VALUES ($1, $2, $3, $4, $5)`,
+			_, err = one.Writer.ExecContext(ctx,
+				`INSERT INTO installation (id, number, last_commit, origin, unfinished) VALUES ($1, $2, $3, $4, $5)`,
 				one.installation, one.number, last, one.origin, one.unfinished)
 		}
 		if err == nil && i == 0 {
@@ -149,8 +156,8 @@ func (db *DB) prepare(ctx context.Context, first identity) error {
 	return nil
 }
 
-// join takes the databases into use. If they are new, the first gets the identity that is given, and the shard map is written last.
-// admit may refuse them before anything is changed.
+// join takes the databases into use. If they are new, the first gets the identity that is given, and the shard map is
+// written last. admit may refuse them before anything is changed.
 func (db *DB) join(ctx context.Context, first identity, admit func() error) error {
 	stored, err := db.identify(ctx)
 	if err != nil {
@@ -209,7 +216,8 @@ func (m *shardMap) spreadOver(databases int) shardMap {
 					fullest = number
 				}
 			}
-			next.numbers[held[fullest][0]], held[fullest] = uint8(next.last+1), held[fullest][1:]
+			next.numbers[held[fullest][0]] = uint8(next.last + 1)
+			held[fullest] = held[fullest][1:]
 		}
 	}
 	return next

@@ -10,9 +10,11 @@ import (
 // listItems is the longest list in a query of EachIn.
 const listItems, keptItems = 256, 24
 
-// EachIn is EachRow for a query that has "..." for a list of any length, as in Bulk. It runs once for each piece of the list.
-// Its queries are taken to be short, and do not end with ctx.
-func EachIn[T any](ctx context.Context, from Tables, scan func(*sql.Rows) error, query string, list []T, fixed ...any) error {
+// EachIn is EachRow for a query that has "..." for a list of any length, as in Bulk. It runs once for each piece of
+// the list. Its queries are taken to be short, and do not end with ctx.
+func EachIn[T any](
+	ctx context.Context, from Tables, scan func(*sql.Rows) error, query string, list []T, fixed ...any,
+) error {
 	for piece := range slices.Chunk(list, listItems) {
 		args := append(make([]any, 0, len(fixed)+len(piece)), fixed...)
 		for _, item := range piece {
@@ -23,7 +25,8 @@ func EachIn[T any](ctx context.Context, from Tables, scan func(*sql.Rows) error,
 		if db, isDB := from.(*DB); isDB && len(piece) > keptItems && len(piece) < listItems {
 			on = db.Reader
 		}
-		if err := EachRow(context.WithoutCancel(ctx), on, scan, statement(from, query, len(fixed), len(piece), 1), args...); err != nil {
+		if err := EachRow(context.WithoutCancel(ctx), on, scan, statement(from, query, len(fixed), len(piece), 1),
+			args...); err != nil {
 			return err
 		}
 	}
@@ -32,13 +35,16 @@ func EachIn[T any](ctx context.Context, from Tables, scan func(*sql.Rows) error,
 
 // Groups is EachIn for a query that finds several rows for each item of the list, which scan names.
 // Of an item that has more than most rows, it returns some number over most.
-func Groups[Item comparable, Row any](ctx context.Context, from Tables, scan func(*sql.Rows) (Item, Row, error), query string, list []Item, most int) (map[Item][]Row, error) {
+func Groups[Item comparable, Row any](
+	ctx context.Context, from Tables, scan func(*sql.Rows) (Item, Row, error), query string, list []Item, most int,
+) (map[Item][]Row, error) {
 	groups := map[Item][]Row{}
 	for pending := slices.Collect(slices.Chunk(list, listItems)); len(pending) > 0; pending = pending[1:] {
 		piece, count := pending[0], 0
 		err := EachIn(ctx, from, func(rows *sql.Rows) error {
 			item, row, err := scan(rows)
-			groups[item], count = append(groups[item], row), count+1
+			groups[item] = append(groups[item], row)
+			count = count + 1
 			return err
 		}, query+" LIMIT "+strconv.Itoa(most+1), piece)
 		if err != nil {

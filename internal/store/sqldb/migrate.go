@@ -33,12 +33,14 @@ func migrate(ctx context.Context, pool *sql.DB, dialect goose.Dialect) error {
 		if err != nil {
 			return err
 		}
-		migrations = append(migrations, goose.NewGoMigration(int64(i+1), &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
-			_, err := tx.ExecContext(ctx, spell.Replace(string(script)))
-			return err
-		}}, nil))
+		migrations = append(migrations, goose.NewGoMigration(int64(i+1),
+			&goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
+				_, err := tx.ExecContext(ctx, spell.Replace(string(script)))
+				return err
+			}}, nil))
 	}
-	provider, err := goose.NewProvider(dialect, pool, nil, goose.WithGoMigrations(migrations...), goose.WithDisableGlobalRegistry(true))
+	provider, err := goose.NewProvider(dialect, pool, nil, goose.WithGoMigrations(migrations...),
+		goose.WithDisableGlobalRegistry(true))
 	if err != nil {
 		return fmt.Errorf("reading migrations: %w", err)
 	}

@@ -26,24 +26,30 @@ const (
 	connectTimeout, longestSilence = 5 * time.Second, 10 * time.Second
 )
 
-// sessionSettings make an acknowledged write durable whatever the server's default, and free the locks of a node that has vanished.
+// sessionSettings make an acknowledged write durable whatever the server's default, and free the locks of a node that
+// has vanished.
 const sessionSettings = `SELECT set_config(name, wanted, false) FROM (VALUES
 	('synchronous_commit', 'off', 'on'), ('idle_in_transaction_session_timeout', '0', '1min')
 	) AS settings (name, unwanted, wanted) WHERE current_setting(name) = unwanted;
 	SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3`
 
-// OpenPostgres connects a node to PostgreSQL databases and migrates them. Posts and follows are spread over them all, and the rest is in the first.
-// It refuses a list that is not the one which they were first opened with. Every connection bears the name of the application, by which [DB.Evict] finds it.
+// OpenPostgres connects a node to PostgreSQL databases and migrates them. Posts and follows are spread over them all,
+// and the rest is in the first. It refuses a list that is not the one which they were first opened with. Every
+// connection bears the name of the application, by which [DB.Evict] finds it.
 //
 // A URL takes libpq's parameters, and pool_max_conns for the most connections to keep.
 func OpenPostgres(ctx context.Context, urls []string, application string) (*DB, error) {
 	var joined atomic.Int64
-	db, err := connectAll(urls, application, func(ctx context.Context, conn *pgx.Conn) error { return admitNode(ctx, conn, int(joined.Load())) })
+	db, err := connectAll(urls, application, func(ctx context.Context, conn *pgx.Conn) error {
+		return admitNode(ctx, conn, int(joined.Load()))
+	})
 	if err != nil {
 		return nil, err
 	}
 	err = db.exclusively(ctx, func() error {
-		if err := db.join(ctx, identity{}, func() error { return checkFinished(db.unfinished) }); err != nil || db.origin == "" {
+		if err := db.join(ctx, identity{}, func() error {
+			return checkFinished(db.unfinished)
+		}); err != nil || db.origin == "" {
 			return err
 		}
 		// From here on they are no longer a copy that a move may bring up to date.
@@ -58,8 +64,8 @@ func OpenPostgres(ctx context.Context, urls []string, application string) (*DB, 
 	return db, nil
 }
 
-// admitNode keeps a node and a command that moves data apart, even if the node had lost its connections when the command began.
-// joined is how many databases the node has, once it has read the shard map.
+// admitNode keeps a node and a command that moves data apart, even if the node had lost its connections when the
+// command began. joined is how many databases the node has, once it has read the shard map.
 func admitNode(ctx context.Context, conn *pgx.Conn, joined int) error {
 	var free bool
 	if err := conn.QueryRow(ctx, `SELECT pg_try_advisory_lock_shared($1, `+thisSchema+`)`, useLock).Scan(&free); err != nil {
@@ -126,8 +132,10 @@ func connect(url, application string, admit func(context.Context, *pgx.Conn) err
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = connectTimeout
 	}
-	config.DialFunc = (&net.Dialer{Control: limitSilence,
-		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 5 * time.Second, Interval: 2 * time.Second, Count: 3}}).DialContext
+	config.DialFunc = (&net.Dialer{
+		Control:         limitSilence,
+		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 5 * time.Second, Interval: 2 * time.Second, Count: 3},
+	}).DialContext
 	open := func(connections int) *sql.DB {
 		pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 			_, err := conn.Exec(ctx, sessionSettings)
@@ -149,7 +157,8 @@ func connect(url, application string, admit func(context.Context, *pgx.Conn) err
 	return &DB{Reader: open(connections - writers), Writer: open(writers)}, nil
 }
 
-// sessionName returns a name that PostgreSQL keeps as it is: printable ASCII, and the last 63 bytes, where names differ most.
+// sessionName returns a name that PostgreSQL keeps as it is: printable ASCII, and the last 63 bytes, where names
+// differ most.
 func sessionName(application string) string {
 	name := strings.Map(func(r rune) rune {
 		if r < ' ' || r > '~' {
@@ -160,7 +169,8 @@ func sessionName(application string) string {
 	return name[max(0, len(name)-63):]
 }
 
-// Evict ends an application's sessions that are inside a transaction, on every database, so that a node which has stalled keeps no lock.
+// Evict ends an application's sessions that are inside a transaction, on every database, so that a node which has
+// stalled keeps no lock.
 func (db *DB) Evict(ctx context.Context, application string) (failures error) {
 	if db.sqlite {
 		return nil
@@ -176,16 +186,18 @@ func (db *DB) Evict(ctx context.Context, application string) (failures error) {
 	return failures
 }
 
-// IsUnavailable reports whether an error means that a database is out of reach for now, so that the same work may succeed later.
-// A commit that fails in this way may have happened.
+// IsUnavailable reports whether an error means that a database is out of reach for now, so that the same work may
+// succeed later. A commit that fails in this way may have happened.
 func IsUnavailable(err error) bool {
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		// Classes 08 and 57P are lost connections, shutdowns and starts. The rest are too many connections,
 		// a session that idled in a transaction, and a primary that has become a standby.
-		return strings.HasPrefix(refusal.Code, "08") || strings.HasPrefix(refusal.Code, "57P") || slices.Contains([]string{"53300", "25P03", "25006"}, refusal.Code)
+		return strings.HasPrefix(refusal.Code, "08") || strings.HasPrefix(refusal.Code, "57P") ||
+			slices.Contains([]string{"53300", "25P03", "25006"}, refusal.Code)
 	}
 	_, dialing := errors.AsType[*pgconn.ConnectError](err)
 	_, talking := errors.AsType[*net.OpError](err)
-	return dialing || talking || slices.ContainsFunc([]error{driver.ErrBadConn, sql.ErrConnDone, pgconn.ErrConnClosed, io.ErrUnexpectedEOF},
-		func(lost error) bool { return errors.Is(err, lost) })
+	return dialing || talking ||
+		slices.ContainsFunc([]error{driver.ErrBadConn, sql.ErrConnDone, pgconn.ErrConnClosed, io.ErrUnexpectedEOF},
+			func(lost error) bool { return errors.Is(err, lost) })
 }

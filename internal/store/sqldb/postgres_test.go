@@ -39,7 +39,8 @@ func TestNodesThatStartTogetherAllStart(t *testing.T) {
 
 func TestOfNodesThatStartTogetherWithTwoOrdersOneWins(t *testing.T) {
 	t.Parallel()
-	urls, results := sqldbtest.URLs(t, 2), make(chan error)
+	urls := sqldbtest.URLs(t, 2)
+	results := make(chan error)
 	for _, list := range [][]string{urls, {urls[1], urls[0]}} {
 		go func() {
 			db, err := sqldb.OpenPostgres(t.Context(), list, "node")
@@ -49,7 +50,8 @@ func TestOfNodesThatStartTogetherWithTwoOrdersOneWins(t *testing.T) {
 			results <- err
 		}()
 	}
-	first, second := <-results, <-results
+	first := <-results
+	second := <-results
 	assert.True(t, (first == nil) != (second == nil), "%v, %v", first, second)
 	assert.ErrorContains(t, errors.Join(first, second), "in the same order")
 }
@@ -57,7 +59,10 @@ func TestOfNodesThatStartTogetherWithTwoOrdersOneWins(t *testing.T) {
 func TestAListThatDisagreesWithTheShardMapIsRefused(t *testing.T) {
 	t.Parallel()
 	urls := sqldbtest.URLs(t, 6)
-	a, b, c, empty := urls[0], urls[1], urls[2], urls[5]
+	a := urls[0]
+	b := urls[1]
+	c := urls[2]
+	empty := urls[5]
 	db := open(t, urls[:3], "node")
 	open(t, urls[3:5], "stranger")
 	for want, list := range map[string][]string{
@@ -86,8 +91,11 @@ func TestAListThatDisagreesWithTheShardMapIsRefused(t *testing.T) {
 
 func TestAnEvictedNodeLosesItsLocksAndRecovers(t *testing.T) {
 	t.Parallel()
-	ctx, urls, name := t.Context(), sqldbtest.URLs(t, 1), "nœud with a name of well over sixty-three bytes in all "+rand.Text()
-	stalled, other := open(t, urls, name), open(t, urls, "other")
+	ctx := t.Context()
+	urls := sqldbtest.URLs(t, 1)
+	name := "nœud with a name of well over sixty-three bytes in all " + rand.Text()
+	stalled := open(t, urls, name)
+	other := open(t, urls, "other")
 	nothing := func(sqldb.Tx) error { return nil }
 	err := stalled.Maintain(ctx, func(sqldb.Tx) error {
 		require.NoError(t, other.Evict(ctx, name))

@@ -17,7 +17,8 @@ type Snapshot struct {
 // Snapshot takes one, which ends with ctx.
 func (db *DB) Snapshot(ctx context.Context) (*Snapshot, error) {
 	if !db.sqlite {
-		return nil, fault.New(fault.Conflict, "backup_unsupported", "The database is PostgreSQL, which only its own tools can back up. Use pg_dump.")
+		return nil, fault.New(fault.Conflict, "backup_unsupported",
+			"The database is PostgreSQL, which only its own tools can back up. Use pg_dump.")
 	}
 	tx, err := db.Reader.BeginTx(ctx, nil)
 	if err != nil {

@@ -12,7 +12,8 @@ import (
 )
 
 func TestASnapshotMissesLaterWritesAndPutsOffAScrub(t *testing.T) {
-	ctx, path := t.Context(), filepath.Join(t.TempDir(), "db")
+	ctx := t.Context()
+	path := filepath.Join(t.TempDir(), "db")
 	db, err := sqldb.OpenSQLite(ctx, path)
 	require.NoError(t, err)
 	defer db.Close()

@@ -12,9 +12,9 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// The tables that grow with posts and follows are spread over the databases. Each of their rows is placed by a name, such as a post's
-// id or a feed. A name hashes to a logical shard, and the shard map gives that a database, the name's home. With one database
-// all that is here comes down to the plain query.
+// The tables that grow with posts and follows are spread over the databases. Each of their rows is placed by a name,
+// such as a post's id or a feed. A name hashes to a logical shard, and the shard map gives that a database, the
+// name's home. With one database all that is here comes down to the plain query.
 
 // Shards is the number of logical shards. It and [ShardOf] are part of the stored format.
 const Shards = 256
@@ -57,7 +57,8 @@ func (m *shardMap) DatabaseOf(name string) Databases { return 1 << m.numberOf(na
 // AllDatabases returns every database.
 func (m *shardMap) AllDatabases() Databases { return 1<<(m.last+1) - 1 }
 
-// Placement says how the rows of a table are spread, for those who move them. A table without one is in the first database.
+// Placement says how the rows of a table are spread, for those who move them. A table without one is in the first
+// database.
 type Placement struct {
 	Table string
 	// By are SQL expressions for a row's names. It is kept in the home of each, or everywhere if there is none.
@@ -95,7 +96,9 @@ func atOnce(homes Databases, work func(number int) error) error {
 }
 
 // scanEach is atOnce for queries that share a scan, which gets one row at a time.
-func scanEach(from Tables, homes Databases, scan func(*sql.Rows) error, query func(number int, scan func(*sql.Rows) error) error) error {
+func scanEach(
+	from Tables, homes Databases, scan func(*sql.Rows) error, query func(number int, scan func(*sql.Rows) error) error,
+) error {
 	if homes == 1 {
 		return query(0, scan)
 	} else if err := from.reach(homes); err != nil {
@@ -116,13 +119,16 @@ func divide[Name ~string](from Tables, names []Name) (homes Databases, lists map
 	lists = map[int][]Name{}
 	for _, name := range names {
 		number := from.numberOf(string(name))
-		homes, lists[number] = homes|1<<number, append(lists[number], name)
+		homes = homes | 1<<number
+		lists[number] = append(lists[number], name)
 	}
 	return homes, lists
 }
 
 // EachByShard is EachIn for a list of the names that place the rows. Each database is asked about its own.
-func EachByShard[Name ~string](ctx context.Context, from Tables, scan func(*sql.Rows) error, query string, names []Name, fixed ...any) error {
+func EachByShard[Name ~string](
+	ctx context.Context, from Tables, scan func(*sql.Rows) error, query string, names []Name, fixed ...any,
+) error {
 	if from.AllDatabases() == 1 {
 		return EachIn(ctx, from, scan, query, names, fixed...)
 	}
@@ -133,7 +139,9 @@ func EachByShard[Name ~string](ctx context.Context, from Tables, scan func(*sql.
 }
 
 // GroupsByShard is to Groups what EachAtHome is to EachIn. Its scan is called from several goroutines.
-func GroupsByShard[Name ~string, Row any](ctx context.Context, db *DB, scan func(*sql.Rows) (Name, Row, error), query string, names []Name, most int) (map[Name][]Row, error) {
+func GroupsByShard[Name ~string, Row any](
+	ctx context.Context, db *DB, scan func(*sql.Rows) (Name, Row, error), query string, names []Name, most int,
+) (map[Name][]Row, error) {
 	if db.AllDatabases() == 1 {
 		return Groups(ctx, db, scan, query, names, most)
 	}
@@ -150,7 +158,9 @@ func GroupsByShard[Name ~string, Row any](ctx context.Context, db *DB, scan func
 }
 
 // EachInAll is EachIn on every database, for a list that does not say where its rows are.
-func EachInAll[T any](ctx context.Context, from Tables, scan func(*sql.Rows) error, query string, list []T, fixed ...any) error {
+func EachInAll[T any](
+	ctx context.Context, from Tables, scan func(*sql.Rows) error, query string, list []T, fixed ...any,
+) error {
 	if len(list) == 0 {
 		return nil
 	}

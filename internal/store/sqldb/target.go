@@ -13,15 +13,19 @@ import (
 	"github.com/millrace/millrace/internal/base/retry"
 )
 
-// Target is PostgreSQL databases whose rows a command is moving. No node is running on them, and none can start until [Target.Finish].
+// Target is PostgreSQL databases whose rows a command is moving. No node is running on them, and none can start until
+// [Target.Finish].
 type Target struct {
 	*DB
 	lock *sql.Conn
 }
 
-// OpenForMove opens databases that are empty, or that hold what an earlier move from the same origin wrote and no node has used since.
-// Before anything is changed, check is given their installation's id, which is empty if they have none yet.
-func OpenForMove(ctx context.Context, urls []string, origin string, check func(installation string) error) (*Target, error) {
+// OpenForMove opens databases that are empty, or that hold what an earlier move from the same origin wrote and no
+// node has used since. Before anything is changed, check is given their installation's id, which is empty if they
+// have none yet.
+func OpenForMove(
+	ctx context.Context, urls []string, origin string, check func(installation string) error,
+) (*Target, error) {
 	return openTarget(ctx, urls, "move", func(db *DB) error {
 		return db.join(ctx, identity{origin: origin, unfinished: "move"}, func() error {
 			if db.installation != "" && (db.origin != origin || db.unfinished == "spread") {
@@ -78,7 +82,8 @@ func (t *Target) keepNodesOut(ctx context.Context) (err error) {
 	// The sessions of a process that has just ended take a moment to follow it.
 	for range 20 {
 		var locked bool
-		if err := t.lock.QueryRowContext(ctx, `SELECT pg_try_advisory_lock($1, `+thisSchema+`)`, useLock).Scan(&locked); err != nil || locked {
+		if err := t.lock.QueryRowContext(ctx, `SELECT pg_try_advisory_lock($1, `+thisSchema+`)`,
+			useLock).Scan(&locked); err != nil || locked {
 			return err
 		}
 		_ = retry.Pause(ctx, 50*time.Millisecond) // the next statement fails if ctx has ended
@@ -89,7 +94,8 @@ func (t *Target) keepNodesOut(ctx context.Context) (err error) {
 // Installation returns the id that the databases share.
 func (t *Target) Installation() string { return t.installation }
 
-// Planned returns each name's home once the shards are spread over all the databases in the list. Shards move only to the new ones.
+// Planned returns each name's home once the shards are spread over all the databases in the list. Shards move only to
+// the new ones.
 func (t *Target) Planned() Layout {
 	planned := t.spreadOver(len(t.All()))
 	return &planned

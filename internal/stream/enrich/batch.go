@@ -53,11 +53,13 @@ func decodeBatch(entry eventlog.Entry) (*Batch, error) {
 	r := pack.NewVersionedReader(entry.Data, batchVersion)
 	b := &Batch{Seq: entry.Seq, Through: eventlog.Position(r.Uint()), size: overhead + 2*len(entry.Data)}
 	for len(r.Rest()) > 0 {
-		p, results := eventlog.Position(r.Uint()), make([]Result, r.Count())
+		p := eventlog.Position(r.Uint())
+		results := make([]Result, r.Count())
 		for i := range results {
 			results[i] = Result{r.Text(), r.Text(), r.Bytes()}
 		}
-		b.positions, b.results = append(b.positions, p), append(b.results, results)
+		b.positions = append(b.positions, p)
+		b.results = append(b.results, results)
 	}
 	if err := r.Err(); err != nil {
 		return nil, fmt.Errorf("batch %d of saved enrichments: %w", entry.Seq, err)

@@ -45,7 +45,8 @@ func (c *chain) follow(ctx context.Context, progress func(Expansion)) Expansion 
 		case a.next == "":
 			last := Expansion{Status: a.status}
 			if c.config.Pages {
-				last.Title, last.Description = a.title, a.description
+				last.Title = a.title
+				last.Description = a.description
 			}
 			return c.expansion(c.trail, last)
 		case len(c.trail) > maxRedirects:
@@ -77,14 +78,17 @@ func reasonFor(err error) string {
 // beforeLoop cuts the trail at the first page that it comes back to. A counter in the query may differ on each lap.
 func (c *chain) beforeLoop() []*url.URL {
 	for i, u := range c.trail {
-		if slices.ContainsFunc(c.trail[i+1:], func(later *url.URL) bool { return later.Host == u.Host && later.Path == u.Path }) {
+		if slices.ContainsFunc(c.trail[i+1:], func(later *url.URL) bool {
+			return later.Host == u.Host && later.Path == u.Path
+		}) {
 			return c.trail[:i+1]
 		}
 	}
 	return c.trail
 }
 
-// expansion adds a trail to what is known of its end. If a site sent us on from a page to a wall, the page is what was meant.
+// expansion adds a trail to what is known of its end. If a site sent us on from a page to a wall, the page is what
+// was meant.
 func (c *chain) expansion(trail []*url.URL, e Expansion) Expansion {
 	for n := len(trail); n > 2 && isWall(trail[n-1]) && !c.config.Shorteners.has(trail[n-2]) && !isWall(trail[1]); n-- {
 		trail, e = trail[:n-1], Expansion{Error: walled}

@@ -46,7 +46,8 @@ func (r *Results) Tell(ctx context.Context, node *cluster.Node) {
 func (l *Local) Serve(ctx context.Context, node *cluster.Node) {
 	defer node.Handle(fetchMethod, func(call context.Context, request []byte, report func([]byte)) ([]byte, error) {
 		r := pack.NewReader(request)
-		name, key := r.Text(), r.Text()
+		name := r.Text()
+		key := r.Text()
 		i := slices.IndexFunc(l.config.Enrichers, func(e Enricher) bool { return e.Name() == name })
 		if i < 0 {
 			return nil, cluster.ErrNotHere
@@ -56,7 +57,10 @@ func (l *Local) Serve(ctx context.Context, node *cluster.Node) {
 		defer context.AfterFunc(ctx, cancel)()
 		// The last result goes with the answer too, since a report may be lost.
 		var last []byte
-		outcome := l.fetch(call, l.config.Enrichers[i], key, func(result []byte) { last = result; report(result) })
+		outcome := l.fetch(call, l.config.Enrichers[i], key, func(result []byte) {
+			last = result
+			report(result)
+		})
 		if ctx.Err() != nil {
 			return nil, cluster.ErrNotHere
 		}
@@ -65,7 +69,8 @@ func (l *Local) Serve(ctx context.Context, node *cluster.Node) {
 	<-ctx.Done()
 }
 
-// remote are the fetchers of all nodes. Nodes take turns, and each has only as many lookups as it has said that it has room for.
+// remote are the fetchers of all nodes. Nodes take turns, and each has only as many lookups as it has said that it
+// has room for.
 type remote struct {
 	node  *cluster.Node
 	freed notify.Signal
@@ -95,7 +100,8 @@ func (r *remote) take() (id string, best *load) {
 		if r.loads[m.ID] == nil {
 			r.loads[m.ID] = new(load)
 		}
-		if l := r.loads[m.ID]; m.Has(cluster.Fetcher) && l.busy < m.Fetchers && time.Since(l.shunned) > shunTime && (best == nil || l.turn < best.turn) {
+		if l := r.loads[m.ID]; m.Has(cluster.Fetcher) && l.busy < m.Fetchers && time.Since(l.shunned) > shunTime &&
+			(best == nil || l.turn < best.turn) {
 			id, best = m.ID, l
 		}
 	}
@@ -109,7 +115,8 @@ func (r *remote) take() (id string, best *load) {
 func (r *remote) wait(ctx context.Context) (id string, l *load) {
 	for ctx.Err() == nil {
 		freed := r.freed.Next()
-		if id, l = r.take(); l != nil {
+		id, l = r.take()
+		if l != nil {
 			return id, l
 		}
 		select {
@@ -135,7 +142,8 @@ func (r *remote) reserve(ctx context.Context) (fetch, func()) {
 	}
 	return func(ctx context.Context, by Enricher, key string, report func([]byte)) Outcome {
 			for l != nil {
-				if outcome, err := r.call(ctx, id, l, pack.AppendBytes(pack.AppendBytes(nil, by.Name()), key), report); err == nil || ctx.Err() != nil {
+				if outcome, err := r.call(ctx, id, l, pack.AppendBytes(pack.AppendBytes(nil, by.Name()), key),
+					report); err == nil || ctx.Err() != nil {
 					return outcome
 				}
 				r.release(l)

@@ -19,7 +19,8 @@ type Enricher interface {
 	MayNeed(encoded []byte) bool
 	// Lookups returns what must be fetched for a post, without repeats.
 	Lookups(p *post.Post) []Lookup
-	// Fetch does a lookup, and reports a JSON value each time that it knows more. A post gets the last one before it goes on.
+	// Fetch does a lookup, and reports a JSON value each time that it knows more. A post gets the last one before it
+	// goes on.
 	Fetch(ctx context.Context, key string, report func(result []byte)) Outcome
 	// Decorate puts a result into a post, and reports whether it had a place there.
 	// What it does must follow from its arguments alone, as it is done again in replays.

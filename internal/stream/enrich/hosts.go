@@ -44,12 +44,15 @@ type host struct {
 }
 
 func newHosts(limit int, patience time.Duration, now func() time.Time) *hosts {
-	return &hosts{limit, patience, now, otter.Must(&otter.Options[string, *host]{MaximumSize: hostsKept, Logger: &otter.NoopLogger{}})}
+	return &hosts{limit, patience, now,
+		otter.Must(&otter.Options[string, *host]{MaximumSize: hostsKept, Logger: &otter.NoopLogger{}})}
 }
 
 // enter takes one of a host's places, which the caller must give back with leave.
 func (hs *hosts) enter(ctx context.Context, address string) (*host, error) {
-	h, _ := hs.known.ComputeIfAbsent(address, func() (*host, bool) { return &host{hosts: hs, busy: make(chan struct{}, hs.limit)}, false })
+	h, _ := hs.known.ComputeIfAbsent(address, func() (*host, bool) {
+		return &host{hosts: hs, busy: make(chan struct{}, hs.limit)}, false
+	})
 	h.mu.Lock()
 	wait := h.until.Sub(hs.now())
 	h.mu.Unlock()
@@ -79,7 +82,8 @@ func (h *host) leave(a *answer) {
 		h.failures, h.backoffs = 0, 0
 	case now.Before(h.until): // it began before the backoff did
 	default:
-		if h.failures++; h.failures >= failuresAllowed || a.throttled() {
+		h.failures++
+		if h.failures >= failuresAllowed || a.throttled() {
 			h.backoffs++
 			pause := retry.Backoff{First: firstBackoff, Longest: longestBackoff}.After(h.backoffs)
 			h.until = now.Add(max(pause, min(a.retryAfter, longestRetryAfter)))

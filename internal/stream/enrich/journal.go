@@ -50,13 +50,14 @@ func (j *journal) last(ctx context.Context) (*Batch, error) {
 // Batch returns the first batch whose Seq is at least seq.
 func (j *journal) Batch(ctx context.Context, seq uint64) (*Batch, error) {
 	// Others may be waiting for this load, so one reader's leaving must not end it.
-	b, err := j.cache.Get(context.WithoutCancel(ctx), seq, otter.LoaderFunc[uint64, *Batch](func(ctx context.Context, seq uint64) (*Batch, error) {
-		entry, err := j.entries.From(ctx, seq)
-		if err != nil {
-			return nil, err
-		}
-		return decodeBatch(entry)
-	}))
+	b, err := j.cache.Get(context.WithoutCancel(ctx), seq,
+		otter.LoaderFunc[uint64, *Batch](func(ctx context.Context, seq uint64) (*Batch, error) {
+			entry, err := j.entries.From(ctx, seq)
+			if err != nil {
+				return nil, err
+			}
+			return decodeBatch(entry)
+		}))
 	if err != nil {
 		return nil, fmt.Errorf("reading enrichments: %w", err)
 	}
@@ -110,9 +111,11 @@ func (r *Results) Follow(ctx context.Context, p eventlog.Position) (*Follower, e
 // After returns how far past p the results are known, and the one batch, or nil, that has all of them.
 func (f *Follower) After(ctx context.Context, p eventlog.Position) (through eventlog.Position, _ *Batch, err error) {
 	// In this order, as a batch is saved before the position moves.
-	through, newest := f.results.Position(), f.results.newest.Load()
+	through = f.results.Position()
+	newest := f.results.newest.Load()
 	for f.batch == nil || f.batch.Through <= p {
-		if f.batch = nil; f.next > newest {
+		f.batch = nil
+		if f.next > newest {
 			return through, nil, nil
 		}
 		if f.batch, err = f.results.Batch(ctx, f.next); err != nil {

@@ -122,7 +122,8 @@ func (l *Links) Fetch(ctx context.Context, key string, report func([]byte)) Outc
 		report(result)
 	}
 	e := (&chain{l, l.config.Client.Chain(requestLimits), []*url.URL{start}}).follow(ctx, tell)
-	switch tell(e); {
+	tell(e)
+	switch {
 	case e.Error == hostBusy:
 		return Outcome{Failed: true}
 	case e.Error == timedOut || e.Error == unreachable || e.ExpandedURL == "":
@@ -138,15 +139,19 @@ func (*Links) Decorate(p *post.Post, key string, result []byte, purpose Purpose)
 		return false, err
 	}
 	eachPost(p, func(p *post.Post) {
-		links, found := linksOf(p), false
+		links := linksOf(p)
+		found := false
 		for i := range links {
 			if link := &links[i]; targetOf(*link) == key {
 				p.Links = links
-				found, link.ExpandedURL, link.Status = true, cmp.Or(e.ExpandedURL, link.ExpandedURL), e.Status
+				found = true
+				link.ExpandedURL = cmp.Or(e.ExpandedURL, link.ExpandedURL)
+				link.Status = e.Status
 				link.Title, link.Description = cmp.Or(link.Title, e.Title), cmp.Or(link.Description, e.Description)
 			}
 		}
-		if used = used || found; found && purpose == ForRules {
+		used = used || found
+		if found && purpose == ForRules {
 			for _, hop := range append(e.Via, key) {
 				p.Links = append(p.Links, post.Link{URL: hop})
 			}

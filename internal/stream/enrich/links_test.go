@@ -33,7 +33,8 @@ func TestHeadAloneIsEnoughAsARule(t *testing.T) {
 
 func TestGetIsTriedWhereHeadFails(t *testing.T) {
 	for name, head := range map[string]http.HandlerFunc{
-		"405": status(405), "404": status(404), "403": status(403), "500": status(500), "no location": status(302), "hangs up": hangUp, "hangs": hang,
+		"405": status(405), "404": status(404), "403": status(403), "500": status(500), "no location": status(302),
+		"hangs up": hangUp, "hangs": hang,
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWeb(t, impatient)
@@ -45,20 +46,29 @@ func TestGetIsTriedWhereHeadFails(t *testing.T) {
 }
 
 func TestASlowHeadStillCountsAfterGetHasJoinedIt(t *testing.T) {
-	w, joined := newWeb(t, impatient), make(chan struct{})
+	w := newWeb(t, impatient)
+	joined := make(chan struct{})
 	w.short.mux.Handle("/a", choose(isHead,
-		func(rw http.ResponseWriter, r *http.Request) { <-joined; redirect(w.dest.URL+"/page")(rw, r) },
-		func(rw http.ResponseWriter, r *http.Request) { close(joined); hang(rw, r) }))
+		func(rw http.ResponseWriter, r *http.Request) {
+			<-joined
+			redirect(w.dest.URL+"/page")(rw, r)
+		},
+		func(rw http.ResponseWriter, r *http.Request) {
+			close(joined)
+			hang(rw, r)
+		}))
 	assert.Equal(t, w.found("/page"), w.expand("/a"))
 }
 
 func TestAnEndlessDownloadIsCutOff(t *testing.T) {
 	for _, contentType := range []string{"video/mp4", "text/html"} {
-		w, sent := newWeb(t, withPages), make(chan int, 1)
+		w := newWeb(t, withPages)
+		sent := make(chan int, 1)
 		w.short.mux.Handle("/a", redirect(w.dest.URL+"/huge"))
 		w.dest.mux.Handle("/huge", choose(isHead, status(405), func(rw http.ResponseWriter, _ *http.Request) {
 			rw.Header().Set("Content-Type", contentType)
-			chunks, chunk := 0, []byte(strings.Repeat("x", 64<<10))
+			chunks := 0
+			chunk := []byte(strings.Repeat("x", 64<<10))
 			for _, err := rw.Write(chunk); err == nil; _, err = rw.Write(chunk) {
 				chunks++
 			}
@@ -74,7 +84,8 @@ func TestShortenersThatJudgeByTheUserAgent(t *testing.T) {
 		return func(r *http.Request) bool { return strings.HasPrefix(r.UserAgent(), prefix) }
 	}
 	w := newWeb(t)
-	w.short.mux.Handle("/t.co", choose(agent("Millrace/test"), redirect(w.dest.URL+"/page"), htmlPage("<script>location.replace('/page')</script>")))
+	w.short.mux.Handle("/t.co", choose(agent("Millrace/test"), redirect(w.dest.URL+"/page"),
+		htmlPage("<script>location.replace('/page')</script>")))
 	w.short.mux.Handle("/fw.to", choose(agent("curl/"), redirect(w.dest.URL+"/page"), htmlPage("Please wait")))
 	assert.Equal(t, w.found("/page"), w.expand("/t.co"))
 	assert.Equal(t, []string{"HEAD /t.co"}, w.short.requests())
@@ -186,7 +197,8 @@ func TestTenRedirectsAreFollowedAndNoMore(t *testing.T) {
 			redirect(strconv.Itoa(n-1))(rw, r)
 		}
 	})
-	ten, eleven := w.expand("/hops/10"), w.expand("/hops/11")
+	ten := w.expand("/hops/10")
+	eleven := w.expand("/hops/11")
 	assert.Equal(t, []string{w.dest.URL + "/hops/1", ""}, []string{ten.ExpandedURL, ten.Error})
 	assert.Equal(t, []string{w.dest.URL + "/hops/2", tooManyRedirects}, []string{eleven.ExpandedURL, eleven.Error})
 
@@ -274,8 +286,12 @@ func TestAFailingHostIsLeftAloneForLongerEachTime(t *testing.T) {
 }
 
 func TestAFullHostIsNotAskedAgain(t *testing.T) {
-	w, arrived := newWeb(t, impatient, func(c *LinksConfig) { c.HostLimit = 1 }), make(chan struct{}, 2)
-	w.dest.mux.HandleFunc("/slow", func(rw http.ResponseWriter, r *http.Request) { arrived <- struct{}{}; hang(rw, r) })
+	w := newWeb(t, impatient, func(c *LinksConfig) { c.HostLimit = 1 })
+	arrived := make(chan struct{}, 2)
+	w.dest.mux.HandleFunc("/slow", func(rw http.ResponseWriter, r *http.Request) {
+		arrived <- struct{}{}
+		hang(rw, r)
+	})
 	w.short.mux.Handle("/a", redirect(w.dest.URL+"/page"))
 	go w.links.Fetch(t.Context(), w.dest.URL+"/slow", func([]byte) {})
 	<-arrived
@@ -289,9 +305,11 @@ func TestWhichLinksAreLookedUp(t *testing.T) {
 	links := &Links{config: LinksConfig{Shorteners: shorteners}}
 	for link, want := range map[post.Link]bool{
 		{URL: "https://bit.ly/a"}: true, {URL: "HTTP://WWW.Bit.ly./a"}: true, {URL: "bit.ly/a"}: true,
-		{URL: "https://bit.ly:25/a"}: false, {URL: "https://bit.ly.example/a"}: false, {URL: "https://bit.ly@x.example/"}: false, {URL: "ftp://bit.ly/a"}: false,
+		{URL: "https://bit.ly:25/a"}: false, {URL: "https://bit.ly.example/a"}: false,
+		{URL: "https://bit.ly@x.example/"}: false, {URL: "ftp://bit.ly/a"}: false,
 		{URL: "https://t.co/a", ExpandedURL: "https://bit.ly/a"}: true, {URL: "https://t.co/a", ExpandedURL: "https://x.example/"}: false,
-		{URL: "http://any.example:1/a"}: true, {URL: "http://one.example:8080/a"}: true, {URL: "http://one.example/a"}: false, {URL: "http://pasted.example/a"}: true,
+		{URL: "http://any.example:1/a"}: true, {URL: "http://one.example:8080/a"}: true,
+		{URL: "http://one.example/a"}: false, {URL: "http://pasted.example/a"}: true,
 	} {
 		p := &post.Post{Links: []post.Link{link, link}}
 		assert.Equal(t, want, len(links.Lookups(&post.Post{QuoteOf: &post.Ref{Post: p}})) == 1, link)

@@ -52,7 +52,8 @@ func resolve(base *url.URL, location string) (*url.URL, error) {
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
 		return nil, errBadURL
 	}
-	if u.Host = strings.ToLower(u.Host); strings.ContainsFunc(u.Host, func(r rune) bool { return r >= utf8.RuneSelf }) {
+	u.Host = strings.ToLower(u.Host)
+	if strings.ContainsFunc(u.Host, func(r rune) bool { return r >= utf8.RuneSelf }) {
 		name, err := idna.Lookup.ToASCII(u.Hostname())
 		if err != nil || name == "" {
 			return nil, errBadURL

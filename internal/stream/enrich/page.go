@@ -36,7 +36,8 @@ func readPage(body io.Reader, contentType string, shortener bool) (p page) {
 	meta := map[string]string{}
 	for z, more := html.NewTokenizer(text), true; more && p.refresh == ""; {
 		kind := z.Next()
-		if more = kind != html.ErrorToken; kind != html.StartTagToken && kind != html.SelfClosingTagToken {
+		more = kind != html.ErrorToken
+		if kind != html.StartTagToken && kind != html.SelfClosingTagToken {
 			continue
 		}
 		switch tag := z.Token(); {

@@ -65,12 +65,18 @@ type queue struct {
 }
 
 func newQueue(config *Config, fetchers Fetchers) *queue {
-	return &queue{config: config, fetchers: fetchers, offered: notify.NewNotifier(), tasks: map[taskID]*task{}, groups: map[string]*group{},
+	return &queue{
+		config:   config,
+		fetchers: fetchers,
+		offered:  notify.NewNotifier(),
+		tasks:    map[taskID]*task{},
+		groups:   map[string]*group{},
 		cache: otter.Must(&otter.Options[taskID, cached]{
 			MaximumWeight: cacheBytes,
 			Weigher:       func(id taskID, c cached) uint32 { return uint32(len(id.key) + cap(c.result) + overhead) },
 			Logger:        &otter.NoopLogger{},
-		})}
+		}),
+	}
 }
 
 var finished = func() chan struct{} {
@@ -110,7 +116,8 @@ func (q *queue) join(by Enricher, lookup Lookup) *task {
 func (q *queue) leave(t *task) []byte {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if t.waiters--; t.waiters == 0 && t.place != nil {
+	t.waiters--
+	if t.waiters == 0 && t.place != nil {
 		t.group.tasks.Remove(t.place)
 		delete(q.tasks, t.taskID)
 		q.stats.Queued--
@@ -137,9 +144,11 @@ func (q *queue) take() (t *task) {
 	defer q.mu.Unlock()
 	for t == nil && len(q.turns) > 0 {
 		g := q.turns[0]
-		if g.inTurn, q.turns = false, q.turns[1:]; g.tasks.Len() > 0 {
+		g.inTurn, q.turns = false, q.turns[1:]
+		if g.tasks.Len() > 0 {
 			// Under overload the oldest tasks would each begin just too late, and none would be of use.
-			if t = g.tasks.Front().Value.(*task); time.Since(t.since) > q.config.Deadline/2 {
+			t = g.tasks.Front().Value.(*task)
+			if time.Since(t.since) > q.config.Deadline/2 {
 				t = g.tasks.Back().Value.(*task)
 			}
 			g.tasks.Remove(t.place)

@@ -68,7 +68,8 @@ func (c *chain) headOrGet(ctx context.Context, u *url.URL) *answer {
 	got := make(chan *answer, 1)
 	get := func() {
 		a := c.request(ctx, http.MethodGet, u, ownAgent)
-		if got <- a; !a.hostFailed() {
+		got <- a
+		if !a.hostFailed() {
 			cancel()
 		}
 	}
@@ -76,7 +77,8 @@ func (c *chain) headOrGet(ctx context.Context, u *url.URL) *answer {
 	head := c.request(ctx, http.MethodHead, u, ownAgent)
 	joined := !timer.Stop()
 	if c.settles(head, u) {
-		if cancel(); joined {
+		cancel()
+		if joined {
 			<-got
 		}
 		return head
@@ -99,11 +101,16 @@ func (c *chain) settles(head *answer, u *url.URL) bool {
 	return head.ok() && (!head.html || !mayRefresh && !c.config.Pages)
 }
 
-var redirects = []int{http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect}
+var redirects = []int{http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect,
+	http.StatusPermanentRedirect}
 
 // request makes one round trip.
 func (c *chain) request(ctx context.Context, method string, u *url.URL, agent string) *answer {
-	request := (&http.Request{Method: method, URL: u, Header: http.Header{"User-Agent": {agent}, "Accept": {"*/*"}}}).WithContext(ctx)
+	request := (&http.Request{
+		Method: method,
+		URL:    u,
+		Header: http.Header{"User-Agent": {agent}, "Accept": {"*/*"}},
+	}).WithContext(ctx)
 	response, err := c.client.Do(request)
 	if err != nil {
 		return &answer{err: err}
@@ -112,8 +119,11 @@ func (c *chain) request(ctx context.Context, method string, u *url.URL, agent st
 
 	contentType := response.Header.Get("Content-Type")
 	mediaType, _, _ := mime.ParseMediaType(contentType) // a bad parameter still gives the type
-	a := &answer{status: response.StatusCode, length: response.ContentLength,
-		html: mediaType == "" || mediaType == "text/html" || mediaType == "application/xhtml+xml"}
+	a := &answer{
+		status: response.StatusCode,
+		length: response.ContentLength,
+		html:   mediaType == "" || mediaType == "text/html" || mediaType == "application/xhtml+xml",
+	}
 	switch {
 	case slices.Contains(redirects, a.status):
 		a.next = response.Header.Get("Location") // the first, if there are two

@@ -9,7 +9,8 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
-// Results are what a [Stage], here or on another node, has found. Those up to their position are durable, and never change.
+// Results are what a [Stage], here or on another node, has found. Those up to their position are durable, and never
+// change.
 type Results struct {
 	config Config
 	log    *eventlog.Log
@@ -18,9 +19,12 @@ type Results struct {
 }
 
 // OpenResults returns the results that have been saved so far.
-func OpenResults(ctx context.Context, js eventlog.Streams, log *eventlog.Log, config Config, logger *slog.Logger) (*Results, error) {
+func OpenResults(
+	ctx context.Context, js eventlog.Streams, log *eventlog.Log, config Config, logger *slog.Logger,
+) (*Results, error) {
 	config.Deadline, config.WindowBytes = cmp.Or(config.Deadline, DefaultDeadline), cmp.Or(config.WindowBytes, defaultWindow)
-	config.Fetchers, config.GroupLimit = cmp.Or(config.Fetchers, DefaultFetchers), cmp.Or(config.GroupLimit, DefaultGroupLimit)
+	config.Fetchers, config.GroupLimit = cmp.Or(config.Fetchers,
+		DefaultFetchers), cmp.Or(config.GroupLimit, DefaultGroupLimit)
 	journal, err := openJournal(ctx, js, log, logger)
 	if err != nil {
 		return nil, err

@@ -53,7 +53,8 @@ func hostOf(u *url.URL) string {
 func addressOf(u *url.URL) string {
 	port := u.Port()
 	if port == "" {
-		if port = "443"; u.Scheme == "http" {
+		port = "443"
+		if u.Scheme == "http" {
 			port = "80"
 		}
 	}

@@ -58,7 +58,8 @@ type Stage struct {
 	inTime, late atomic.Uint64
 }
 
-// OpenStage returns a stage that carries on after from, or after the last result if that is later. It fences any before it.
+// OpenStage returns a stage that carries on after from, or after the last result if that is later. It fences any
+// before it.
 func (r *Results) OpenStage(ctx context.Context, from eventlog.Position, fetchers Fetchers) (*Stage, error) {
 	writer, err := r.entries.Reopened(ctx)
 	if err == nil {
@@ -81,8 +82,12 @@ func (s *Stage) Run(ctx context.Context, demand Demand) error {
 	group, inner := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.scanLoop(inner, &scanner{demand: demand}) })
 	group.Go(func() error { return s.releaseLoop(inner) })
-	group.Go(func() error { s.queue.run(inner); return nil })
-	if err := group.Wait(); ctx.Err() == nil {
+	group.Go(func() error {
+		s.queue.run(inner)
+		return nil
+	})
+	err := group.Wait()
+	if ctx.Err() == nil {
 		return fmt.Errorf("enriching: %w", err)
 	}
 	return nil
@@ -109,7 +114,8 @@ func (sc *scanner) choose(all []Enricher) {
 func (s *Stage) scanLoop(ctx context.Context, sc *scanner) error {
 	sc.choose(s.config.Enrichers)
 	for at := s.start; ctx.Err() == nil; {
-		if grown := s.log.Grown(); at >= s.log.Head() {
+		grown := s.log.Grown()
+		if at >= s.log.Head() {
 			select {
 			case <-grown:
 			case <-ctx.Done():
@@ -148,7 +154,9 @@ func (s *Stage) scanFrame(ctx context.Context, sc *scanner, frame *eventlog.Fram
 			} else if w == nil {
 				continue
 			}
-			w.before, w.position, w.deadline = before, p, deadline
+			w.before = before
+			w.position = p
+			w.deadline = deadline
 			for s.window.add(p, w); s.window.crammed(); {
 				select {
 				case <-s.window.shrunk:
@@ -181,7 +189,8 @@ func (s *Stage) begin(sc *scanner, e *eventlog.Event) (w *waiter, err error) {
 			}
 			// A post's strings share its whole text, which must not be held.
 			t := s.queue.join(enricher, Lookup{strings.Clone(lookup.Key), strings.Clone(lookup.Group)})
-			w.tasks, w.size = append(w.tasks, t), w.size+len(lookup.Key)+overhead
+			w.tasks = append(w.tasks, t)
+			w.size = w.size + len(lookup.Key) + overhead
 		}
 	}
 	return w, nil
@@ -203,7 +212,8 @@ func (s *Stage) releaseLoop(ctx context.Context) error {
 		}
 		s.stage.Advance(through)
 		var done <-chan struct{}
-		if timer.Stop(); next != nil {
+		timer.Stop()
+		if next != nil {
 			done = cmp.Or[<-chan struct{}](next.pending(), finished)
 			timer.Reset(time.Until(next.deadline))
 		}

@@ -55,7 +55,8 @@ func newRig(t *testing.T, config Config) *rig {
 	r := &rig{web: newWeb(t), js: nats.Streams}
 	r.sequencer = eventlog.NewSequencer(log, eventlog.SequencerConfig{MaxLag: 1e6, Patience: never})
 	background(t, r.sequencer.Run)
-	config.Enrichers, config.Now = []Enricher{r.links}, r.now
+	config.Enrichers = []Enricher{r.links}
+	config.Now = r.now
 	r.open(log, config)
 	return r
 }
@@ -110,8 +111,12 @@ func numbered(prefix string, count int) (links []string) {
 }
 
 func TestPostsGoOnInOrderAndShareAFetch(t *testing.T) {
-	r, gate := newRig(t, Config{Deadline: never}), make(chan struct{})
-	r.short.mux.HandleFunc("/slow", func(w http.ResponseWriter, req *http.Request) { <-gate; redirect(r.dest.URL+"/1")(w, req) })
+	r := newRig(t, Config{Deadline: never})
+	gate := make(chan struct{})
+	r.short.mux.HandleFunc("/slow", func(w http.ResponseWriter, req *http.Request) {
+		<-gate
+		redirect(r.dest.URL+"/1")(w, req)
+	})
 	r.short.mux.Handle("/fast", redirect(r.dest.URL+"/2"))
 	plain := r.write(r.dest.URL + "/never-asked")
 	last := r.write(r.short.URL+"/slow", r.short.URL+"/slow", r.short.URL+"/fast")
@@ -119,7 +124,8 @@ func TestPostsGoOnInOrderAndShareAFetch(t *testing.T) {
 	assert.Equal(t, plain, r.Position(), "the fast link waits behind the slow one")
 
 	close(gate)
-	assert.Equal(t, []Expansion{r.found("/1"), r.found("/1"), r.found("/2")}, []Expansion{r.resultAt(last - 2), r.resultAt(last - 1), r.resultAt(last)})
+	assert.Equal(t, []Expansion{r.found("/1"), r.found("/1"), r.found("/2")},
+		[]Expansion{r.resultAt(last - 2), r.resultAt(last - 1), r.resultAt(last)})
 	assert.Equal(t, r.found("/1"), r.resultAt(r.write(r.short.URL+"/slow")))
 	assert.Equal(t, Stats{InTime: 4, LookupStats: LookupStats{Fetched: 2, Reused: 2}}, r.Stats())
 	assert.Len(t, append(r.short.requests(), r.dest.requests()...), 4)
@@ -130,8 +136,12 @@ func TestPostsGoOnInOrderAndShareAFetch(t *testing.T) {
 }
 
 func TestAPostGoesOnAtItsDeadlineAndThatOutlastsARestart(t *testing.T) {
-	r, gate := newRig(t, Config{Deadline: 100 * time.Millisecond}), make(chan struct{})
-	r.short.mux.HandleFunc("/a", func(w http.ResponseWriter, req *http.Request) { <-gate; redirect(r.dest.URL+"/page")(w, req) })
+	r := newRig(t, Config{Deadline: 100 * time.Millisecond})
+	gate := make(chan struct{})
+	r.short.mux.HandleFunc("/a", func(w http.ResponseWriter, req *http.Request) {
+		<-gate
+		redirect(r.dest.URL+"/page")(w, req)
+	})
 	late := r.write(r.short.URL + "/a")
 	missed := r.resultAt(late)
 	assert.Empty(t, missed.ExpandedURL)

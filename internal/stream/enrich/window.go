@@ -51,8 +51,10 @@ func newWindow(at eventlog.Position, limit int) *window {
 func (win *window) add(scanned eventlog.Position, w *waiter) {
 	win.mu.Lock()
 	defer win.mu.Unlock()
-	if win.scanned = scanned; w != nil {
-		win.waiters, win.size = append(win.waiters, w), win.size+w.size
+	win.scanned = scanned
+	if w != nil {
+		win.waiters = append(win.waiters, w)
+		win.size = win.size + w.size
 	}
 	win.grown.Notify()
 }
@@ -73,7 +75,8 @@ func (win *window) take(now time.Time) (ready []*waiter, through eventlog.Positi
 		if win.size <= win.limit && now.Before(w.deadline) && w.pending() != nil {
 			return ready, w.before, w
 		}
-		ready, win.size = append(ready, w), win.size-w.size
+		ready = append(ready, w)
+		win.size = win.size - w.size
 		win.waiters[0], win.waiters = nil, win.waiters[1:]
 		win.shrunk.Notify()
 	}

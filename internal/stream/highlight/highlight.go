@@ -36,7 +36,8 @@ type Passage struct {
 	Marked bool   `json:"marked,omitempty" doc:"It is part of why a rule matched."`
 }
 
-// Excerpts returns a post's title and text and those of the post that it carries, and any other of its texts that has a mark.
+// Excerpts returns a post's title and text and those of the post that it carries, and any other of its texts that has
+// a mark.
 func Excerpts(p *post.Post, rules ...*rule.Rule) []Excerpt {
 	var m marker
 	for _, r := range rules {
@@ -186,7 +187,8 @@ func findEntities(r *rule.Rule, p *post.Post, text string) (found []words.Span) 
 	for _, tag := range slices.Concat(e.Hashtags, e.Mentions, e.Cashtags) {
 		span := words.SpanOf(text, tag)
 		_, sign := utf8.DecodeLastRuneInString(text[:span.Start])
-		if span.Start -= sign; r.Matches(&post.Post{Text: text[span.Start:span.End]}) {
+		span.Start -= sign
+		if r.Matches(&post.Post{Text: text[span.Start:span.End]}) {
 			found = append(found, span)
 		}
 	}
@@ -213,7 +215,8 @@ func cut(text string, spans []words.Span) (pieces []Passage) {
 	start := 0
 	for i := 1; i <= len(text); i++ {
 		if i == len(text) || marked[i] != marked[start] {
-			pieces, start = append(pieces, Passage{text[start:i], marked[start]}), i
+			pieces = append(pieces, Passage{text[start:i], marked[start]})
+			start = i
 		}
 	}
 	return pieces

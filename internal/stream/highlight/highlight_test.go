@@ -58,7 +58,8 @@ func TestOnlyWhatMadeTheRuleMatchIsMarked(t *testing.T) {
 
 func TestOtherTextsAreShownWhereTheyHoldTheMatch(t *testing.T) {
 	t.Parallel()
-	p := &post.Post{Text: "Look", Media: []post.Media{{Alt: "a heron"}, {Alt: "an otter"}}, QuoteOf: &post.Ref{Post: &post.Post{Text: "look, an otter"}}}
+	p := &post.Post{Text: "Look", Media: []post.Media{{Alt: "a heron"}, {Alt: "an otter"}},
+		QuoteOf: &post.Ref{Post: &post.Post{Text: "look, an otter"}}}
 	assert.Equal(t, "text: [Look]\nquote: look, an [otter]\nalt: an [otter]", marked(t, "otter text:look", p))
 	long := marked(t, "otter", &post.Post{Text: "otter! " + strings.Repeat("é", 5000)})
 	assert.True(t, utf8.ValidString(long) && strings.HasSuffix(long, "é…") && len(long) < 2100)

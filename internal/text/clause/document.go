@@ -45,7 +45,10 @@ func (d *Document) Haystack(f words.Field) []byte {
 
 // Read replaces the document's contents by those of p. Fields outside want may be left out.
 func (d *Document) Read(p *post.Post, want Fields) {
-	d.Terms, d.text, d.urls, d.want = d.Terms[:0], d.text[:0], d.urls[:0], want
+	d.Terms = d.Terms[:0]
+	d.text = d.text[:0]
+	d.urls = d.urls[:0]
+	d.want = want
 	d.readContent(p, true)
 	d.words(Text, p.Text)
 	d.readAuthor(&p.Author)
@@ -158,11 +161,13 @@ func (d *Document) readPlace(p *post.Post) {
 		d.value(Place, place.FullName)
 		d.value(PlaceCountry, place.Country)
 		if b := place.BBox; b != nil {
-			d.Area, d.Located = Box{b[0], b[1], b[2], b[3]}, true
+			d.Area = Box{b[0], b[1], b[2], b[3]}
+			d.Located = true
 		}
 	}
 	if g := p.Geo; g != nil {
-		d.Area, d.Located = Box{g.Lon, g.Lat, g.Lon, g.Lat}, true
+		d.Area = Box{g.Lon, g.Lat, g.Lon, g.Lat}
+		d.Located = true
 	}
 }
 

@@ -34,8 +34,11 @@ func TestNearEqualsTryingEveryPlacement(t *testing.T) {
 		return words
 	}
 	for range 20_000 {
-		phrase, text, slop := draw(2+rng.IntN(3)), draw(rng.IntN(12)), rng.IntN(6)
-		units, complete := AppendUnits(nil, phrase, func(int) bool { return false }), true
+		phrase := draw(2 + rng.IntN(3))
+		text := draw(rng.IntN(12))
+		slop := rng.IntN(6)
+		units := AppendUnits(nil, phrase, func(int) bool { return false })
+		complete := true
 		for i := range units {
 			for place, word := range text {
 				if word == phrase[i] {

@@ -41,7 +41,8 @@ func (r Region) Contains(b Box) bool {
 
 // reaches applies the haversine formula.
 func (r Region) reaches(lat, lon float64) bool {
-	up, across := math.Sin((lat-r.South)*radians/2), math.Sin((lon-r.West)*radians/2)
+	up := math.Sin((lat - r.South) * radians / 2)
+	across := math.Sin((lon - r.West) * radians / 2)
 	h := up*up + math.Cos(lat*radians)*math.Cos(r.South*radians)*across*across
 	return 2*earthRadiusKM*math.Asin(math.Sqrt(min(h, 1))) <= r.RadiusKM
 }
@@ -52,7 +53,8 @@ func (r Region) Bounds() Box {
 		return r.Box
 	}
 	angle := r.RadiusKM / earthRadiusKM
-	south, north := r.South-angle/radians, r.South+angle/radians
+	south := r.South - angle/radians
+	north := r.South + angle/radians
 	if south <= -90 || north >= 90 {
 		return Box{-180, max(south, -90), 180, min(north, 90)}
 	}

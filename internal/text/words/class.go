@@ -63,7 +63,8 @@ func learnTrait(r rune) trait {
 		char = utf8.AppendRune(char[:0], r)
 		folded = folder.appendInContext(folded[:0], char)
 		to, size := utf8.DecodeRune(folded)
-		if size > 0 && size == len(folded) && norm.NFKC.Properties(char).BoundaryBefore() && norm.NFKC.Properties(folded).BoundaryBefore() {
+		if size > 0 && size == len(folded) && norm.NFKC.Properties(char).BoundaryBefore() &&
+			norm.NFKC.Properties(folded).BoundaryBefore() {
 			page[i] |= trait(to) << 8
 		}
 	}

@@ -16,7 +16,10 @@ type Entities struct {
 
 // Find replaces e's contents by the entities of s, reusing its space.
 func (e *Entities) Find(s string) {
-	e.Hashtags, e.Mentions, e.Cashtags, e.URLs = e.Hashtags[:0], e.Mentions[:0], e.Cashtags[:0], e.URLs[:0]
+	e.Hashtags = e.Hashtags[:0]
+	e.Mentions = e.Mentions[:0]
+	e.Cashtags = e.Cashtags[:0]
+	e.URLs = e.URLs[:0]
 	for {
 		start, end := findURL(s)
 		if start < 0 {

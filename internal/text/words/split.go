@@ -74,7 +74,8 @@ func (sp *Splitter) appendWords(dst []Term, s string, field Field, options Optio
 			size += more
 		}
 		if end := i + size; size <= inlineBytes && (end == len(s) || s[end] < utf8.RuneSelf) {
-			dst, i = append(dst, pack(field, lo, hi, size)), end
+			dst = append(dst, pack(field, lo, hi, size))
+			i = end
 		} else {
 			dst, i = sp.appendUnusual(dst, s, i, field, options)
 		}
@@ -111,7 +112,8 @@ func (sp *Splitter) quickWord(s string, i int) (end int) {
 		if t.folded() == 0 || r == keycap {
 			return i
 		}
-		word, end = appendRune(word, t.folded()), end+size
+		word = appendRune(word, t.folded())
+		end = end + size
 	}
 	sp.word = word
 	return end
@@ -167,7 +169,9 @@ func appendCharacters(dst []Term, run []byte, field Field) []Term {
 		_, size := utf8.DecodeRune(run)
 		term := NewTerm(field, run[:size])
 		term.Hi |= joined
-		dst, run, joined = append(dst, term), run[size:], joinedBit
+		dst = append(dst, term)
+		run = run[size:]
+		joined = joinedBit
 	}
 	return dst
 }

@@ -25,7 +25,8 @@ func findURL(s string) (start, end int) {
 		default:
 			continue
 		}
-		if end = urlEnd(s, from); end > from {
+		end = urlEnd(s, from)
+		if end > from {
 			return start, end
 		}
 	}
@@ -55,7 +56,8 @@ func urlEnd(s string, i int) int {
 		case '(', '[':
 			open++
 		case ')', ']':
-			if open--; open < 0 {
+			open--
+			if open < 0 {
 				return end
 			}
 			end = i

@@ -48,11 +48,16 @@ func (c *BatchClient) Push(ctx context.Context, shard int, batch []Delivery) {
 
 // Drop removes queues from a shard.
 func (c *BatchClient) Drop(ctx context.Context, shard int, ids []ID) {
-	c.add(ctx, shard, dropping, 8*len(ids), func(m *Memory) error { return m.Drop(ctx, ids) }, func(data []byte) []byte { return appendList(data, ids) })
+	c.add(ctx, shard, dropping, 8*len(ids), func(m *Memory) error {
+		return m.Drop(ctx, ids)
+	}, func(data []byte) []byte { return appendList(data, ids) })
 }
 
-func (c *BatchClient) add(ctx context.Context, shard int, operation uint64, size int, direct func(*Memory) error, encode func([]byte) []byte) {
-	p, generation := c.parcels[shard], c.routes[shard].Generation
+func (c *BatchClient) add(
+	ctx context.Context, shard int, operation uint64, size int, direct func(*Memory) error, encode func([]byte) []byte,
+) {
+	p := c.parcels[shard]
+	generation := c.routes[shard].Generation
 	if p == nil {
 		return
 	} else if p.to == c.host.node.ID {
@@ -63,7 +68,8 @@ func (c *BatchClient) add(ctx context.Context, shard int, operation uint64, size
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.data = encode(appendOperation(p.data, operation, shard, generation, size)); len(p.data) >= parcelBytes {
+	p.data = encode(appendOperation(p.data, operation, shard, generation, size))
+	if len(p.data) >= parcelBytes {
 		c.send(ctx, p)
 	}
 }
@@ -73,7 +79,8 @@ func (c *BatchClient) send(ctx context.Context, p *parcel) {
 		ctx, cancel := context.WithTimeout(ctx, pushPatience)
 		defer cancel()
 		refused, err := c.host.node.Call(ctx, p.to, callMethod, p.data, nil)
-		p.lost, p.refused = err != nil, append(p.refused, refused...)
+		p.lost = err != nil
+		p.refused = append(p.refused, refused...)
 	}
 	p.data = p.data[:0]
 }
@@ -107,7 +114,8 @@ func (c *BatchClient) Flush(ctx context.Context) [Shards]Route {
 
 // Adopt delivers to a shard by a new route from now on.
 func (c *BatchClient) Adopt(shard int, route Route) {
-	c.routes[shard], c.parcels[shard] = route, &parcel{to: route.Node}
+	c.routes[shard] = route
+	c.parcels[shard] = &parcel{to: route.Node}
 	for _, p := range c.parcels {
 		if p != nil && p.to == route.Node {
 			c.parcels[shard] = p

@@ -17,9 +17,9 @@ var ShardGroup = cluster.ShardGroup{Name: "queues", Role: cluster.Queue, Shards:
 
 // Route leads to a shard as the fan-out knows it. The zero value leads nowhere.
 //
-// The fan-out empties a shard, gives it a random generation, and only then tells readers of the route. It gives the route up
-// at the first delivery that may have been lost. A node refuses any other generation, so whoever reads by a route has every
-// key that was announced with it, whatever the plan says by then.
+// The fan-out empties a shard, gives it a random generation, and only then tells readers of the route. It gives the
+// route up at the first delivery that may have been lost. A node refuses any other generation, so whoever reads by a
+// route has every key that was announced with it, whatever the plan says by then.
 type Route struct {
 	Node       string
 	Generation uint64
@@ -27,7 +27,8 @@ type Route struct {
 
 const callMethod = "queue"
 
-// A request is a run of operations, each with its shard and generation. The reply to pushes and drops lists the shards that refused one.
+// A request is a run of operations, each with its shard and generation. The reply to pushes and drops lists the
+// shards that refused one.
 const (
 	renewing uint64 = iota
 	pushing
@@ -86,7 +87,10 @@ func (h *Host) use(shard int, generation uint64, do func(*Memory) error) error {
 func (h *Host) answer(ctx context.Context, request []byte, _ func([]byte)) (reply []byte, err error) {
 	var batch []Delivery
 	for r := pack.NewReader(request); len(r.Rest()) > 0 && err == nil; {
-		operation, shard, generation, body := r.Uint(), int(r.Uint()%Shards), r.Uint(), r.Bytes()
+		operation := r.Uint()
+		shard := int(r.Uint() % Shards)
+		generation := r.Uint()
+		body := r.Bytes()
 		switch {
 		case r.Err() != nil:
 			return nil, r.Err()
@@ -95,7 +99,8 @@ func (h *Host) answer(ctx context.Context, request []byte, _ func([]byte)) (repl
 		case operation == pushing:
 			batch = batch[:0]
 			for d := body; len(d) >= 16; d = d[16:] {
-				batch = append(batch, Delivery{ID(binary.LittleEndian.Uint64(d)), eventlog.SortKey(binary.LittleEndian.Uint64(d[8:]))})
+				batch = append(batch, Delivery{ID(binary.LittleEndian.Uint64(d)),
+					eventlog.SortKey(binary.LittleEndian.Uint64(d[8:]))})
 			}
 			if h.use(shard, generation, func(m *Memory) error { return m.Push(ctx, batch) }) != nil {
 				reply = append(reply, byte(shard))
@@ -134,10 +139,16 @@ func (h *Host) DivideMemory(ctx context.Context, held []int) error {
 func (m *Memory) answer(ctx context.Context, operation uint64, r pack.Reader) ([]byte, error) {
 	key := func() eventlog.SortKey { return eventlog.SortKey(r.Uint()) }
 	if operation == extending {
-		name, ticket, floor := r.Text(), r.Uint(), key()
+		name := r.Text()
+		ticket := r.Uint()
+		floor := key()
 		return nil, m.Extend(ctx, name, ticket, readList[eventlog.SortKey](nil, r.Rest()), floor)
 	}
-	w, err := m.Read(ctx, r.Text(), eventlog.Span{After: key(), Before: key(), Forward: r.Uint() != 0}, int(min(r.Uint(), math.MaxInt32)), nil)
+	w, err := m.Read(ctx, r.Text(), eventlog.Span{
+		After:   key(),
+		Before:  key(),
+		Forward: r.Uint() != 0,
+	}, int(min(r.Uint(), math.MaxInt32)), nil)
 	return appendList(pack.AppendUint(pack.AppendUint(nil, uint64(w.Floor)), w.Ticket), w.Keys), err
 }
 

@@ -115,7 +115,8 @@ func (m *Memory) Push(_ context.Context, batch []Delivery) error {
 func (m *Memory) insert(q *queue, key eventlog.SortKey) {
 	if len(q.keys) == m.limits.Entries {
 		// A quarter at a time, so that few pushes move the rest.
-		if m.trim(q, 1+len(q.keys)/4); q.floor == eventlog.MaxKey {
+		m.trim(q, 1+len(q.keys)/4)
+		if q.floor == eventlog.MaxKey {
 			m.remove(q) // it was never filled, and now cannot be
 			return
 		}
@@ -135,7 +136,8 @@ func (m *Memory) insert(q *queue, key eventlog.SortKey) {
 // trim takes away a queue's oldest keys.
 func (m *Memory) trim(q *queue, count int) {
 	if count > 0 {
-		q.floor, q.ticket = max(q.floor, q.keys[count-1]+1), 0
+		q.floor = max(q.floor, q.keys[count-1]+1)
+		q.ticket = 0
 		q.keys = q.keys[:copy(q.keys, q.keys[count:])]
 		m.entries -= count
 	}
@@ -150,13 +152,16 @@ func (m *Memory) resize(q *queue, room int) {
 // trimOld takes away the keys that are past their age.
 func (m *Memory) trimOld(q *queue) {
 	old, _ := slices.BinarySearch(q.keys, eventlog.KeyAt(m.swept.Add(-m.limits.Age)))
-	if m.trim(q, old); len(q.keys) < cap(q.keys)/2 {
+	m.trim(q, old)
+	if len(q.keys) < cap(q.keys)/2 {
 		m.resize(q, len(q.keys))
 	}
 }
 
 // Read implements Shard.
-func (m *Memory) Read(_ context.Context, name string, span eventlog.Span, count int, dst []eventlog.SortKey) (Window, error) {
+func (m *Memory) Read(
+	_ context.Context, name string, span eventlog.Span, count int, dst []eventlog.SortKey,
+) (Window, error) {
 	id := IDOf(name)
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -190,7 +195,9 @@ func (m *Memory) Read(_ context.Context, name string, span eventlog.Span, count 
 }
 
 // Extend implements Shard.
-func (m *Memory) Extend(_ context.Context, name string, ticket uint64, keys []eventlog.SortKey, floor eventlog.SortKey) error {
+func (m *Memory) Extend(
+	_ context.Context, name string, ticket uint64, keys []eventlog.SortKey, floor eventlog.SortKey,
+) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	q := m.queues[IDOf(name)]
@@ -200,11 +207,14 @@ func (m *Memory) Extend(_ context.Context, name string, ticket uint64, keys []ev
 	all := slices.Concat(q.keys, keys)
 	slices.Sort(all)
 	all = slices.Compact(all)
-	m.entries, m.bytes = m.entries+len(all)-len(q.keys), m.bytes+keyBytes*(cap(all)-cap(q.keys))
-	if q.keys, q.floor = all, min(q.floor, floor); len(all) > 0 {
+	m.entries = m.entries + len(all) - len(q.keys)
+	m.bytes = m.bytes + keyBytes*(cap(all)-cap(q.keys))
+	q.keys, q.floor = all, min(q.floor, floor)
+	if len(all) > 0 {
 		q.newest = all[len(all)-1]
 	}
-	if m.trim(q, len(all)-m.limits.Entries); len(q.keys) == m.limits.Entries {
+	m.trim(q, len(all)-m.limits.Entries)
+	if len(q.keys) == m.limits.Entries {
 		q.ticket = 0
 	}
 	m.resize(q, len(q.keys))
@@ -227,7 +237,9 @@ func (m *Memory) Drop(_ context.Context, queues []ID) error {
 func (m *Memory) Clear(context.Context) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.queues, m.entries, m.bytes = map[ID]*queue{}, 0, 0
+	m.queues = map[ID]*queue{}
+	m.entries = 0
+	m.bytes = 0
 	m.byUse.Init()
 	return nil
 }
@@ -245,7 +257,8 @@ func (m *Memory) Sweep(now time.Time) {
 	defer m.mu.Unlock()
 	m.swept = now
 	for _, q := range m.queues {
-		if m.trimOld(q); q.read < now.Add(-m.limits.Age).Unix() || q.floor == eventlog.MaxKey && q.ticket == 0 {
+		m.trimOld(q)
+		if q.read < now.Add(-m.limits.Age).Unix() || q.floor == eventlog.MaxKey && q.ticket == 0 {
 			m.remove(q)
 		}
 	}
@@ -268,7 +281,8 @@ func (m *Memory) remove(q *queue) {
 	if q != nil {
 		delete(m.queues, q.id)
 		m.byUse.Remove(q.use)
-		m.entries, m.bytes = m.entries-len(q.keys), m.bytes-queueBytes-len(q.name)-keyBytes*cap(q.keys)
+		m.entries = m.entries - len(q.keys)
+		m.bytes = m.bytes - queueBytes - len(q.name) - keyBytes*cap(q.keys)
 		q.keys, q.use = nil, nil // so that the rest of a push passes it by
 	}
 }

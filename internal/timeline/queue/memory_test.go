@@ -15,9 +15,13 @@ import (
 // Pushes in any order, sweeps, drops and evictions fall between a reader's Read, its look at the store and its Extend.
 func TestAQueueHasNoHoleAboveItsFloor(t *testing.T) {
 	for seed := range uint64(200) {
-		rng, ctx, now := rand.New(rand.NewPCG(seed, 0)), t.Context(), time.Unix(1e9, 0)
+		rng := rand.New(rand.NewPCG(seed, 0))
+		ctx := t.Context()
+		now := time.Unix(1e9, 0)
 		limits := Limits{Entries: 1 + rng.IntN(30), Age: time.Duration(20+rng.IntN(300)) * time.Second, Bytes: 100 + rng.IntN(1500)}
-		m, store, served := NewMemory(limits, now), map[string][]eventlog.SortKey{}, 0
+		m := NewMemory(limits, now)
+		store := map[string][]eventlog.SortKey{}
+		served := 0
 		var extends []func()
 		for range 400 {
 			name := fmt.Sprint(rng.IntN(3))
@@ -36,17 +40,23 @@ func TestAQueueHasNoHoleAboveItsFloor(t *testing.T) {
 			case move == 13 && rng.IntN(4) == 0:
 				require.NoError(t, m.Drop(ctx, []ID{IDOf(name)}))
 			default:
-				span, count := eventlog.Span{After: eventlog.KeyAt(now.Add(-time.Duration(rng.IntN(200)) * time.Second)), Before: eventlog.KeyAt(now.Add(time.Duration(5-rng.IntN(20)) * time.Second)), Forward: move%2 == 0}, 1+rng.IntN(9)
+				span := eventlog.Span{After: eventlog.KeyAt(now.Add(-time.Duration(rng.IntN(200)) * time.Second)),
+					Before: eventlog.KeyAt(now.Add(time.Duration(5-rng.IntN(20)) * time.Second)), Forward: move%2 == 0}
+				count := 1 + rng.IntN(9)
 				window, err := m.Read(ctx, name, span, count, nil)
 				require.NoError(t, err)
-				want := slices.DeleteFunc(slices.Clone(store[name]), func(k eventlog.SortKey) bool { return k < window.Floor || k <= span.After || k >= span.Before })
+				want := slices.DeleteFunc(slices.Clone(store[name]), func(k eventlog.SortKey) bool {
+					return k < window.Floor || k <= span.After || k >= span.Before
+				})
 				if !span.Forward {
 					slices.Reverse(want)
 				}
 				require.Equal(t, fmt.Sprint(want[:min(len(want), count)]), fmt.Sprint(window.Keys), "seed %d", seed)
-				if served += len(window.Keys); window.Ticket != 0 {
+				served += len(window.Keys)
+				if window.Ticket != 0 {
 					end, _ := slices.BinarySearch(store[name], window.Floor)
-					keys, floor := slices.Clone(store[name][max(0, end-count):end]), eventlog.SortKey(0)
+					keys := slices.Clone(store[name][max(0, end-count):end])
+					floor := eventlog.SortKey(0)
 					if len(keys) == count {
 						floor = keys[0]
 					}
@@ -67,7 +77,8 @@ func TestAQueueHasNoHoleAboveItsFloor(t *testing.T) {
 }
 
 func TestOldKeysAndUnreadQueuesGo(t *testing.T) {
-	ctx, start := t.Context(), time.Unix(1e9, 0)
+	ctx := t.Context()
+	start := time.Unix(1e9, 0)
 	at := func(minutes int) time.Time { return start.Add(time.Duration(minutes) * time.Minute) }
 	m := NewMemory(Limits{Entries: 10, Age: time.Hour, Bytes: 1 << 20}, start)
 	read := func(name string) Window {

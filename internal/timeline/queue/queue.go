@@ -56,7 +56,8 @@ type Size struct{ Queues, Entries, Bytes int }
 type Reader interface {
 	// Read appends the first count keys of a span to dst, and makes the queue if there is none.
 	Read(ctx context.Context, name string, span eventlog.Span, count int, dst []eventlog.SortKey) (Window, error)
-	// Extend adds all the keys between floor and the floor of the Read that gave the ticket, unless the queue has lost any since.
+	// Extend adds all the keys between floor and the floor of the Read that gave the ticket, unless the queue has lost
+	// any since.
 	Extend(ctx context.Context, name string, ticket uint64, keys []eventlog.SortKey, floor eventlog.SortKey) error
 }
 

@@ -29,7 +29,9 @@ type near struct {
 	generation uint64
 }
 
-func (n *near) Read(ctx context.Context, name string, span eventlog.Span, count int, dst []eventlog.SortKey) (w Window, err error) {
+func (n *near) Read(
+	ctx context.Context, name string, span eventlog.Span, count int, dst []eventlog.SortKey,
+) (w Window, err error) {
 	err = n.host.use(n.shard, n.generation, func(m *Memory) (err error) {
 		w, err = m.Read(ctx, name, span, count, dst)
 		return err
@@ -37,7 +39,9 @@ func (n *near) Read(ctx context.Context, name string, span eventlog.Span, count 
 	return w, err
 }
 
-func (n *near) Extend(ctx context.Context, name string, ticket uint64, keys []eventlog.SortKey, floor eventlog.SortKey) error {
+func (n *near) Extend(
+	ctx context.Context, name string, ticket uint64, keys []eventlog.SortKey, floor eventlog.SortKey,
+) error {
 	return n.host.use(n.shard, n.generation, func(m *Memory) error { return m.Extend(ctx, name, ticket, keys, floor) })
 }
 
@@ -59,22 +63,29 @@ func (f *far) call(ctx context.Context, operation uint64, body []byte) ([]byte, 
 	}
 	timed, cancel := context.WithTimeout(ctx, readPatience)
 	defer cancel()
-	reply, err := f.node.Call(timed, f.route.Node, callMethod, append(appendOperation(nil, operation, f.shard, f.route.Generation, len(body)), body...), nil)
+	reply, err := f.node.Call(timed, f.route.Node, callMethod,
+		append(appendOperation(nil, operation, f.shard, f.route.Generation, len(body)), body...), nil)
 	if errors.Is(err, cluster.ErrNoAnswer) && ctx.Err() == nil {
 		f.failed.Store(new(time.Now()))
 	}
 	return reply, err
 }
 
-func (f *far) Read(ctx context.Context, name string, span eventlog.Span, count int, dst []eventlog.SortKey) (Window, error) {
+func (f *far) Read(
+	ctx context.Context, name string, span eventlog.Span, count int, dst []eventlog.SortKey,
+) (Window, error) {
 	body := pack.AppendUint(pack.AppendUint(pack.AppendBytes(nil, name), uint64(span.After)), uint64(span.Before))
 	reply, err := f.call(ctx, reading, pack.AppendUint(pack.AppendUint(body, int(sqldb.Bit(span.Forward))), count))
 	r := pack.NewReader(reply)
-	floor, ticket := eventlog.SortKey(r.Uint()), r.Uint()
+	floor := eventlog.SortKey(r.Uint())
+	ticket := r.Uint()
 	return Window{Keys: readList(dst, r.Rest()), Floor: floor, Ticket: ticket}, err
 }
 
-func (f *far) Extend(ctx context.Context, name string, ticket uint64, keys []eventlog.SortKey, floor eventlog.SortKey) error {
-	_, err := f.call(ctx, extending, appendList(pack.AppendUint(pack.AppendUint(pack.AppendBytes(nil, name), ticket), uint64(floor)), keys))
+func (f *far) Extend(
+	ctx context.Context, name string, ticket uint64, keys []eventlog.SortKey, floor eventlog.SortKey,
+) error {
+	_, err := f.call(ctx, extending, appendList(pack.AppendUint(pack.AppendUint(pack.AppendBytes(nil, name), ticket),
+		uint64(floor)), keys))
 	return err
 }

@@ -6,9 +6,11 @@ import (
 	"sync"
 )
 
-// Renew empties each shard whose route does not lead to it, and returns the routes for [Courier.Adopt]. It may overlap a fan-out.
+// Renew empties each shard whose route does not lead to it, and returns the routes for [Courier.Adopt]. It may
+// overlap a fan-out.
 func (h *Host) Renew(ctx context.Context, routes [Shards]Route) map[int]Route {
-	held, plan := map[string][]int{}, h.node.Assignment()
+	held := map[string][]int{}
+	plan := h.node.Assignment()
 	for shard := range routes {
 		if holder := plan.Owner(ShardGroup, shard); holder != "" {
 			held[holder] = append(held[holder], shard)
@@ -21,7 +23,8 @@ func (h *Host) Renew(ctx context.Context, routes [Shards]Route) map[int]Route {
 	renewed := map[int]Route{}
 	for holder, shards := range held {
 		all.Go(func() {
-			route, due := Route{holder, rand.Uint64() | 1}, h.cutOff(ctx, holder, shards, &routes)
+			route := Route{holder, rand.Uint64() | 1}
+			due := h.cutOff(ctx, holder, shards, &routes)
 			if len(due) == 0 {
 				return
 			}
@@ -43,7 +46,8 @@ func (h *Host) Renew(ctx context.Context, routes [Shards]Route) map[int]Route {
 }
 
 // cutOff returns those of a node's shards that their routes do not reach. A node that has lost a shard and been given it
-// again refuses the old route, which the plan does not show. So an empty push tries each, as no delivery may come to do so.
+// again refuses the old route, which the plan does not show. So an empty push tries each, as no delivery may come to
+// do so.
 func (h *Host) cutOff(ctx context.Context, holder string, shards []int, routes *[Shards]Route) (due []int) {
 	var trial []byte
 	for _, shard := range shards {

@@ -39,7 +39,8 @@ func join(t *testing.T, url string, role cluster.Role) *queue.Host {
 }
 
 func TestAShardThatComesBackToItsNodeGetsANewRouteWithoutADelivery(t *testing.T) {
-	server, err := natsserver.NewServer(&natsserver.Options{Host: "127.0.0.1", Port: -1, JetStream: true, StoreDir: t.TempDir(), NoSigs: true})
+	server, err := natsserver.NewServer(&natsserver.Options{Host: "127.0.0.1", Port: -1, JetStream: true,
+		StoreDir: t.TempDir(), NoSigs: true})
 	require.NoError(t, err)
 	server.Start()
 	t.Cleanup(server.Shutdown)

@@ -66,7 +66,8 @@ func (c *checker) findOrder() {
 	for _, item := range c.Readings[0].Items {
 		_, ranked := c.rank[item.Event]
 		if _, known := c.written(item.Event); known && !ranked && item.Version > 0 {
-			c.rank[item.Event], c.order = len(c.order), append(c.order, item.Event)
+			c.rank[item.Event] = len(c.order)
+			c.order = append(c.order, item.Event)
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(c.Posts)) {
@@ -109,8 +110,10 @@ func (h *History) Counts() []Count {
 		}
 	}
 	var counts []Count
-	for _, of := range []string{"posts", "edits", "deletes", "rule changes", "follow changes", "block changes", "revoked keys", "paid entries", "comments",
-		"stream items", "expanded links", "home items", "author items", "feed items", "lookups", "spotlight views", "calls over a daily limit"} {
+	for _, of := range []string{"posts", "edits", "deletes", "rule changes", "follow changes", "block changes",
+		"revoked keys", "paid entries", "comments",
+		"stream items", "expanded links", "home items", "author items", "feed items", "lookups", "spotlight views",
+		"calls over a daily limit"} {
 		counts = append(counts, Count{n[of], of})
 	}
 	return counts

@@ -26,10 +26,12 @@ func sound() *History {
 		},
 		Streams: map[string]Stream{"all": {Firehose: true}, "wild": {}, "rich": {Enriched: true}, "filer": {Feed: "saved"}},
 		Switches: map[Switch][]Change{
-			{Rule, "wild", "otter"}: {{at(1), true}, {at(80), false}}, {Rule, "rich", "linked"}: {{at(1), true}}, {Rule, "filer", "keep"}: {{at(1), true}},
-			{Follow, "ada", "bob"}: {{at(1), true}}, {Follow, "ada", "cy"}: {{at(1), true}}, {Block, "cy", "ada"}: {{at(60), true}},
+			{Rule, "wild", "otter"}: {{at(1), true}, {at(80), false}}, {Rule, "rich", "linked"}: {{at(1), true}},
+			{Rule, "filer", "keep"}: {{at(1), true}},
+			{Follow, "ada", "bob"}:  {{at(1), true}}, {Follow, "ada", "cy"}: {{at(1), true}}, {Block, "cy", "ada"}: {{at(60), true}},
 		},
-		Views:     []View{{User: "ada", Asked: 55, Got: 56, Shown: []string{"bob", "cy"}}, {User: "ada", Asked: 65, Got: 66, Shown: []string{"bob"}}},
+		Views: []View{{User: "ada", Asked: 55, Got: 56, Shown: []string{"bob", "cy"}},
+			{User: "ada", Asked: 65, Got: 66, Shown: []string{"bob"}}},
 		Quota:     Quota{Limit: 5, Granted: 4, Unsure: 1, Refused: 3},
 		Purchases: []Entry{{ID: "1", User: "ada", Payment: "p", New: true}, {ID: "1", User: "ada", Payment: "p"}},
 		Entries:   []Entry{{ID: "1", User: "ada", Payment: "p", State: "showing"}},
@@ -37,7 +39,13 @@ func sound() *History {
 		Stored:    []Comment{{"1", "hi", "delivered"}},
 		Relayed:   []Comment{{ID: "1", Text: "hi"}, {ID: "1", Text: "hi"}},
 	}
-	a, a2, b, c, gone, d, e := Event{"a", 1}, Event{"a", 2}, Event{"b", 1}, Event{"c", 1}, Event{"gone", 1}, Event{"d", 1}, Event{"e", 1}
+	a := Event{"a", 1}
+	a2 := Event{"a", 2}
+	b := Event{"b", 1}
+	c := Event{"c", 1}
+	gone := Event{"gone", 1}
+	d := Event{"d", 1}
+	e := Event{"e", 1}
 	read := func(source Source, asked Time, rules []string, events ...Event) {
 		r := &Reading{Source: source, Asked: asked, Through: 100, Done: 101, Waited: true}
 		for _, e := range events {
@@ -55,7 +63,8 @@ func sound() *History {
 	read(Source{OfFeed, "saved"}, 100, nil, a2, e)
 	h.Readings[enriched].Items[0].Link = "/story/b/1"
 	h.Lookups = []Lookup{{h.item(a2, 35)}, {h.item(gone, 45)}, {h.item(Event{"gone", 0}, 55)}}
-	h.Keys = []*Key{{Revoked: at(25), Uses: []Use{{Asked: 15, Got: 16, Accepted: true}, {Asked: 28, Got: 29}}, Streamed: []Item{h.item(b, 15)}}}
+	h.Keys = []*Key{{Revoked: at(25), Uses: []Use{{Asked: 15, Got: 16, Accepted: true}, {Asked: 28, Got: 29}},
+		Streamed: []Item{h.item(b, 15)}}}
 	return h
 }
 
@@ -83,10 +92,19 @@ func TestDoctoredHistories(t *testing.T) {
 		doctor       func(*History)
 	}{
 		{"nothing", allowed, func(*History) {}},
-		{"a post that overlaps its rule's end matches for nobody", allowed, func(h *History) { h.drop(live, 5); h.drop(replay, 4) }},
+		{"a post that overlaps its rule's end matches for nobody", allowed, func(h *History) {
+			h.drop(live, 5)
+			h.drop(replay, 4)
+		}},
 		{"a post is deleted before a slow reader gets to it", allowed, func(h *History) { h.drop(live, 4) }},
-		{"a page that does not wait lacks a post sent in bulk", allowed, func(h *History) { h.drop(page, 2); h.Readings[page].Waited = false }},
-		{"a short page lacks what is older", allowed, func(h *History) { h.drop(page, 0); h.Readings[page].From = Event{"b", 1} }},
+		{"a page that does not wait lacks a post sent in bulk", allowed, func(h *History) {
+			h.drop(page, 2)
+			h.Readings[page].Waited = false
+		}},
+		{"a short page lacks what is older", allowed, func(h *History) {
+			h.drop(page, 0)
+			h.Readings[page].From = Event{"b", 1}
+		}},
 		{"a link is not expanded in time for anyone", "untried", func(h *History) {
 			h.Readings[enriched].Items[0] = h.item(Event{"b", 1}, 5, "linked")
 		}},
@@ -97,11 +115,15 @@ func TestDoctoredHistories(t *testing.T) {
 		{"a stream lacks an edit", "lost", func(h *History) { h.drop(live, 3) }},
 		{"a stream passes over a post that is deleted only later", "lost", func(h *History) {
 			h.drop(live, 4)
-			h.Posts["gone"].Deleted, h.Readings[firehose].Items[5].Got = &Span{85, 86}, 87
+			h.Posts["gone"].Deleted = &Span{85, 86}
+			h.Readings[firehose].Items[5].Got = 87
 		}},
 		{"only a replay has a post that overlaps its rule's end", "lost", func(h *History) { h.drop(live, 5) }},
 		{"polling misses a post by someone who is blocked only later", "lost", func(h *History) { h.drop(polled, 2) }},
-		{"a page has a gap", "lost", func(h *History) { h.drop(page, 1); h.Readings[page].From = Event{"a", 1} }},
+		{"a page has a gap", "lost", func(h *History) {
+			h.drop(page, 1)
+			h.Readings[page].From = Event{"a", 1}
+		}},
 		{"a page that waits lacks a post sent in bulk", "lost", func(h *History) { h.drop(page, 2) }},
 		{"an author's list lacks a post", "lost", func(h *History) { h.drop(authored, 0) }},
 		{"a stream does not file a match", "lost", func(h *History) { h.drop(saved, 1) }},
@@ -123,7 +145,10 @@ func TestDoctoredHistories(t *testing.T) {
 		{"a live home has a post sent after a block", "blocked", func(h *History) { h.insert(polled, 4, "d") }},
 		{"the spotlight shows someone blocked", "blocked", func(h *History) { h.Views[1].Shown = []string{"cy"} }},
 		{"the spotlight shows someone twice", "doubled", func(h *History) { h.Views[1].Shown = []string{"bob", "bob"} }},
-		{"a page is from before an edit", "stale", func(h *History) { h.drop(page, 0); h.insert(page, 0, "a") }},
+		{"a page is from before an edit", "stale", func(h *History) {
+			h.drop(page, 0)
+			h.insert(page, 0, "a")
+		}},
 		{"a lookup is from before an edit", "stale", func(h *History) { h.Lookups[0].Item = h.item(Event{"a", 1}, 35) }},
 		{"a stream changes a text", "altered", func(h *History) { h.Readings[live].Items[0].Text = "" }},
 		{"a post has another's link", "altered", func(h *History) { h.Readings[enriched].Items[0].Link = "/story/c/1" }},
@@ -132,7 +157,8 @@ func TestDoctoredHistories(t *testing.T) {
 		{"a replay fetches a link again", "inconsistent", func(h *History) {
 			again := *h.Readings[enriched]
 			again.Items = slices.Clone(again.Items)
-			again.Items[0].Link, h.Readings = "/story/b/2", append(h.Readings, &again)
+			again.Items[0].Link = "/story/b/2"
+			h.Readings = append(h.Readings, &again)
 		}},
 
 		{"a revoked key is accepted", "revoked", func(h *History) { h.Keys[0].Uses[1].Accepted = true }},

@@ -1,8 +1,8 @@
-// Package history holds what clients asked of a cluster and what they were told, and checks that against the manual's promises.
-// It imports nothing of Millrace, and knows only what HTTP showed.
+// Package history holds what clients asked of a cluster and what they were told, and checks that against the manual's
+// promises. It imports nothing of Millrace, and knows only what HTTP showed.
 //
-// A write takes effect at some moment between its first attempt and its acknowledgement, and a read sees some moment between
-// its request and its reply. Where the two overlap, either outcome passes. Where they do not, only one does.
+// A write takes effect at some moment between its first attempt and its acknowledgement, and a read sees some moment
+// between its request and its reply. Where the two overlap, either outcome passes. Where they do not, only one does.
 package history
 
 import "time"
@@ -29,7 +29,8 @@ type History struct {
 
 	// Purchases are the replies to paid entries, and Entries is what the spotlight listed in the end.
 	Purchases, Entries []Entry
-	// Comments are the replies to comments, Stored is what the relay listed in the end, and Relayed is what the blog was sent.
+	// Comments are the replies to comments, Stored is what the relay listed in the end, and Relayed is what the blog
+	// was sent.
 	Comments, Stored, Relayed []Comment
 
 	// Surprises are replies for which the manual gives no reason.

@@ -9,7 +9,8 @@ func (c *checker) checkViews() {
 				c.breach("doubled", "%s showed %s twice in %s's spotlight at %v", view.Node, user, view.User, view.Got)
 			}
 			if c.blocked(view.User, user, view.Asked, view.Got).must {
-				c.breach("blocked", "%s showed %s in %s's spotlight at %v, having been asked at %v", view.Node, user, view.User, view.Got, view.Asked)
+				c.breach("blocked", "%s showed %s in %s's spotlight at %v, having been asked at %v", view.Node, user, view.User,
+					view.Got, view.Asked)
 			}
 		}
 	}
@@ -19,14 +20,16 @@ func (c *checker) checkKeys() {
 	for _, key := range c.Keys {
 		for _, use := range key.Uses {
 			if use.Accepted && key.Revoked.Acked < use.Asked {
-				c.breach("revoked", "%s accepted the key %s when asked at %v, though it was revoked at %v", use.Node, key.ID, use.Asked, key.Revoked.Acked)
+				c.breach("revoked", "%s accepted the key %s when asked at %v, though it was revoked at %v", use.Node, key.ID,
+					use.Asked, key.Revoked.Acked)
 			} else if !use.Accepted && use.Got < key.Revoked.Sent {
 				c.breach("lost", "%s refused the key %s at %v, before it was revoked", use.Node, key.ID, use.Got)
 			}
 		}
 		for _, item := range key.Streamed {
 			if v, _ := c.written(item.Event); key.Revoked.Acked < v.Sent {
-				c.breach("revoked", "%s streamed %v, sent at %v, to the key %s, which was revoked at %v", item.Node, item.Event, v.Sent, key.ID, key.Revoked.Acked)
+				c.breach("revoked", "%s streamed %v, sent at %v, to the key %s, which was revoked at %v", item.Node, item.Event,
+					v.Sent, key.ID, key.Revoked.Acked)
 			}
 		}
 	}
@@ -36,13 +39,15 @@ func (c *checker) checkKeys() {
 }
 
 func (c *checker) checkEntries() {
-	listed, made := map[string]Entry{}, map[string]int{}
+	listed := map[string]Entry{}
+	made := map[string]int{}
 	for _, entry := range c.Entries {
 		if other, twice := listed[entry.Payment]; twice {
 			c.breach("doubled", "the payment %s has the entries %s and %s", entry.Payment, other.ID, entry.ID)
 			continue
 		}
-		if listed[entry.Payment] = entry; entry.State != "showing" && entry.State != "resting" {
+		listed[entry.Payment] = entry
+		if entry.State != "showing" && entry.State != "resting" {
 			c.breach("stuck", "the entry for the payment %s is %s", entry.Payment, entry.State)
 		}
 	}
@@ -53,7 +58,8 @@ func (c *checker) checkEntries() {
 			c.breach("lost", "the payment %s was acknowledged as %+v, but is listed as %+v", purchase.Payment, purchase, entry)
 		}
 		if purchase.New {
-			if made[purchase.Payment]++; made[purchase.Payment] > 1 {
+			made[purchase.Payment]++
+			if made[purchase.Payment] > 1 {
 				c.breach("doubled", "the payment %s got a second 201", purchase.Payment)
 			}
 		}

@@ -15,7 +15,8 @@ func (r *Reading) place(item Item) Event {
 }
 
 func (r *Reading) describe(item Item) string {
-	return fmt.Sprintf("%s (%s %s) got %v from %s at %v, having asked at %v", r.Who, r.Kind, r.Name, item.Event, item.Node, item.Got, item.Asked)
+	return fmt.Sprintf("%s (%s %s) got %v from %s at %v, having asked at %v", r.Who, r.Kind, r.Name, item.Event,
+		item.Node, item.Got, item.Asked)
 }
 
 // checkItems checks that each item belongs, comes once and in order, and says what was written.
@@ -34,7 +35,8 @@ func (c *checker) checkItems(r *Reading) {
 		}
 		v, _ := c.written(e)
 		// Items are sent in order, so this one left after the earlier ones had been written.
-		p, from := c.Posts[e.ID], max(item.Asked, v.Sent, latest.sent)
+		p := c.Posts[e.ID]
+		from := max(item.Asked, v.Sent, latest.sent)
 		switch {
 		case c.belongs(r.Source, e, from, item.Got).may:
 		case e.Version > 0 && p.deleted(from, item.Got).must:
@@ -53,11 +55,13 @@ func (c *checker) checkItems(r *Reading) {
 			c.breach("doubled", "%s, for the second time", r.describe(item))
 			continue
 		case v.Acked < latest.sent:
-			c.breach("disordered", "%s after %v, which was not sent until it had been acknowledged", r.describe(item), latest.Event)
+			c.breach("disordered", "%s after %v, which was not sent until it had been acknowledged", r.describe(item),
+				latest.Event)
 		case ranked && rank < lastRank:
 			c.breach("disordered", "%s after %v, but the firehose has it before", r.describe(item), c.order[lastRank])
 		}
-		if seen[e] = true; ranked {
+		seen[e] = true
+		if ranked {
 			lastRank = rank
 		}
 		if v.Sent > latest.sent {
@@ -82,7 +86,8 @@ func (c *checker) checkMatch(r *Reading, item Item, v Version) {
 			match = certainly(enriched && item.Link != "")
 		}
 		if listed := slices.Contains(item.Rules, rule); listed && !match.may || !listed && match.must {
-			c.breach("mismatched", "%s with the rules %v, which is wrong about %q; it was written in %v", r.describe(item), item.Rules, rule, v.Span)
+			c.breach("mismatched", "%s with the rules %v, which is wrong about %q; it was written in %v", r.describe(item),
+				item.Rules, rule, v.Span)
 		}
 	}
 	if item.Link != "" && (!enriched || !strings.Contains(item.Link, "/"+item.ID+"/")) {
@@ -91,8 +96,10 @@ func (c *checker) checkMatch(r *Reading, item Item, v Version) {
 	key := streamed{r.Name, item.Event}
 	if first, known := c.first[key]; !known {
 		c.first[key] = item
-	} else if first.Link != item.Link || !slices.Equal(slices.Sorted(slices.Values(first.Rules)), slices.Sorted(slices.Values(item.Rules))) {
-		c.breach("inconsistent", "%s with %v %s, but %s gave it with %v %s", r.describe(item), item.Rules, item.Link, first.Node, first.Rules, first.Link)
+	} else if first.Link != item.Link ||
+		!slices.Equal(slices.Sorted(slices.Values(first.Rules)), slices.Sorted(slices.Values(item.Rules))) {
+		c.breach("inconsistent", "%s with %v %s, but %s gave it with %v %s", r.describe(item), item.Rules, item.Link,
+			first.Node, first.Rules, first.Link)
 	}
 }
 
@@ -118,7 +125,8 @@ func (c *checker) checkNothingLost(r *Reading) {
 	sentBy := make([]Time, len(r.Items)) // when the items up to each had all been sent
 	for i, item := range r.Items {
 		v, _ := c.written(r.place(item))
-		has[r.place(item)], sentBy[i] = true, max(v.Sent, sentBy[max(i-1, 0)])
+		has[r.place(item)] = true
+		sentBy[i] = max(v.Sent, sentBy[max(i-1, 0)])
 	}
 	candidates := c.order[start:]
 	if ranked {
@@ -129,7 +137,8 @@ func (c *checker) checkNothingLost(r *Reading) {
 		if ranked && v.Sent > r.Through {
 			break
 		}
-		if has[e] || v.Acked >= r.Through || r.Kind != OfStream && (e.Version != 1 || !r.Waited && (c.Posts[e.ID].Bulk || r.Kind == OfFeed)) {
+		if has[e] || v.Acked >= r.Through ||
+			r.Kind != OfStream && (e.Version != 1 || !r.Waited && (c.Posts[e.ID].Bulk || r.Kind == OfFeed)) {
 			continue
 		}
 		// The reader had passed it by the time that it got something written later.
@@ -140,8 +149,10 @@ func (c *checker) checkNothingLost(r *Reading) {
 		// A match that one reader of a stream has had is a match for all.
 		_, matched := c.first[streamed{r.Name, e}]
 		from := max(r.Asked, v.Sent)
-		if c.belongs(r.Source, e, from, passed).must || r.Kind == OfStream && matched && !c.Posts[e.ID].deleted(from, passed).may {
-			c.breach("lost", "%s (%s %s, read from %v to %v) lacks %v, written in %v", r.Who, r.Kind, r.Name, r.Asked, passed, e, v.Span)
+		if c.belongs(r.Source, e, from, passed).must ||
+			r.Kind == OfStream && matched && !c.Posts[e.ID].deleted(from, passed).may {
+			c.breach("lost", "%s (%s %s, read from %v to %v) lacks %v, written in %v", r.Who, r.Kind, r.Name, r.Asked, passed,
+				e, v.Span)
 		}
 	}
 }
