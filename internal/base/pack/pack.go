@@ -27,23 +27,28 @@ func AppendBytes[Text ~string | ~[]byte](dst []byte, s Text) []byte {
 // Reader takes fields off the front of a buffer. After an error it gives zero
 // values, so a caller reads straight through and checks Err once.
 type Reader struct {
-	rest []byte
-	err  error
+	rest    []byte
+	err     error
+	version byte
 }
 
 // NewReader reads data, which has no version of its own.
 func NewReader(data []byte) Reader { return Reader{rest: data} }
 
-// NewVersionedReader reads data whose first byte must be the given format version.
-func NewVersionedReader(data []byte, version byte) Reader {
+// NewVersionedReader reads data whose first byte is its format version, from 1 up to latest.
+// A format that has more than one version asks [Reader.Version] which fields to expect.
+func NewVersionedReader(data []byte, latest byte) Reader {
 	switch {
-	case len(data) == 0 || data[0] < version:
+	case len(data) == 0 || data[0] == 0:
 		return Reader{err: ErrDamaged}
-	case data[0] > version:
-		return Reader{err: fmt.Errorf("format %d, where this release knows %d: %w", data[0], version, ErrNewer)}
+	case data[0] > latest:
+		return Reader{err: fmt.Errorf("format %d, where this release knows %d: %w", data[0], latest, ErrNewer)}
 	}
-	return Reader{rest: data[1:]}
+	return Reader{rest: data[1:], version: data[0]}
 }
+
+// Version returns the format version that the data was written in, or 0 if it has none or was refused.
+func (r *Reader) Version() byte { return r.version }
 
 // Uint reads a number.
 func (r *Reader) Uint() uint64 {

@@ -27,3 +27,18 @@ func FuzzReader(f *testing.F) {
 		require.Empty(t, again.Rest())
 	})
 }
+
+func TestAVersionedReaderAcceptsEveryVersionUpToItsOwn(t *testing.T) {
+	const latest = 3
+	for version := byte(1); version <= latest; version++ {
+		r := pack.NewVersionedReader([]byte{version, 7}, latest)
+		require.Equal(t, version, r.Version())
+		require.EqualValues(t, 7, r.Uint())
+		require.NoError(t, r.Err())
+	}
+	for data, want := range map[string]error{"": pack.ErrDamaged, "\x00\x07": pack.ErrDamaged, "\x04\x07": pack.ErrNewer} {
+		r := pack.NewVersionedReader([]byte(data), latest)
+		require.Zero(t, r.Uint())
+		require.ErrorIs(t, r.Err(), want)
+	}
+}
