@@ -20,7 +20,9 @@ type Post struct {
 
 	Title          string `json:"title,omitzero"`
 	ContentWarning string `json:"content_warning,omitzero"`
-	URL            string `json:"url,omitzero"`
+	// Labels are what its author or its network says of it, such as [LabelSensitive].
+	Labels []string `json:"labels,omitzero"`
+	URL    string   `json:"url,omitzero"`
 	// Type is the sender's own verb, such as "like" or "checkin".
 	Type string `json:"type,omitzero"`
 	// Lang is set when the post has exactly one language; Langs lists them all.
@@ -68,13 +70,15 @@ const (
 
 // Author is whoever wrote a post. A nil count is unknown, which is not zero.
 type Author struct {
-	ID             string `json:"id"`
-	Handle         string `json:"handle,omitzero"`
-	Name           string `json:"name,omitzero"`
-	Bio            string `json:"bio,omitzero"`
-	Location       string `json:"location,omitzero"`
-	AvatarURL      string `json:"avatar_url,omitzero"`
-	Verified       bool   `json:"verified,omitzero"`
+	ID        string `json:"id"`
+	Handle    string `json:"handle,omitzero"`
+	Name      string `json:"name,omitzero"`
+	Bio       string `json:"bio,omitzero"`
+	Location  string `json:"location,omitzero"`
+	AvatarURL string `json:"avatar_url,omitzero"`
+	Verified  bool   `json:"verified,omitzero"`
+	// Bot marks an account that says that it is automated.
+	Bot            bool   `json:"bot,omitzero"`
 	FollowersCount *int64 `json:"followers_count,omitzero"`
 	FollowingCount *int64 `json:"following_count,omitzero"`
 	PostsCount     *int64 `json:"posts_count,omitzero"`

@@ -81,6 +81,8 @@ func (d *Decoder) post(p *post.Post) (hasText bool) {
 			p.Title = d.in.Text()
 		case "content_warning":
 			p.ContentWarning = d.in.Text()
+		case "labels":
+			p.Labels = d.labels()
 		case "url":
 			p.URL = d.in.Text()
 		case "type":
@@ -164,6 +166,8 @@ func (d *Decoder) author(a *post.Author) {
 			a.Meta = d.meta()
 		case "verified":
 			a.Verified = d.in.Bool()
+		case "bot":
+			a.Bot = d.in.Bool()
 		case "followers_count", "followers":
 			a.FollowersCount = d.in.Count(maxCount)
 		case "following_count", "following":
@@ -183,6 +187,35 @@ func (d *Decoder) tags(signs string) []string {
 	leading := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(signs, r) }
 	tags := input.List(&d.in, func() string { return strings.TrimSpace(strings.TrimLeftFunc(d.in.Name(), leading)) })
 	return slices.DeleteFunc(tags, isEmpty)
+}
+
+// labels reads a list of labels, each a string or, as Bluesky's API gives them, an object with a "val". Apps have
+// long sent fields of their own under this name, so any other shape is passed over.
+func (d *Decoder) labels() []string {
+	var labels []string
+	switch d.in.Kind() {
+	case '"':
+		labels = []string{d.label()}
+	case '[':
+		labels = input.List(&d.in, d.label)
+	}
+	return distinct(slices.DeleteFunc(labels, isEmpty))
+}
+
+func (d *Decoder) label() (label string) {
+	switch d.in.Kind() {
+	case '"':
+		label = d.keyword()
+	case '{':
+		for name := range d.in.Fields {
+			if name == "val" && d.in.Kind() == '"' {
+				label = d.keyword()
+			}
+		}
+	default:
+		d.in.Raw()
+	}
+	return label
 }
 
 func isEmpty(s string) bool { return s == "" }

@@ -17,9 +17,9 @@ import (
 	"github.com/millrace/millrace/post"
 )
 
-const fullPost = `{"id":"p","author":{"id":"a","handle":"h","name":"N","bio":"b","location":"l","verified":true,` +
+const fullPost = `{"id":"p","author":{"id":"a","handle":"h","name":"N","bio":"b","location":"l","verified":true,"bot":true,` +
 	`"followers_count":0,"following_count":2,"posts_count":3,"listed_count":4},"text":"<b> \"é\"\n","created_at":"2026-01-31T09:30:00.5Z",` +
-	`"version":2,"title":"t","content_warning":"c","url":"u","type":"like","lang":"en","langs":["en"],"hashtags":[],"mentions":["m"],"cashtags":["c"],` +
+	`"version":2,"title":"t","content_warning":"c","labels":["sensitive"],"url":"u","type":"like","lang":"en","langs":["en"],"hashtags":[],"mentions":["m"],"cashtags":["c"],` +
 	`"links":[{"url":"u","expanded_url":"e","status":200,"title":"t","description":"d"}],"media":[{"type":"image","url":"u","alt":"a"}],` +
 	`"poll":{"options":["x"]},"geo":{"lat":0,"lon":-1.5},"place":{"id":"i","name":"n","full_name":"f","country":"FR","bbox":[1,2,3,4]},` +
 	`"reply_to":"r","repost_of":{"id":"o","author":{"id":"b"},"text":"<x>"},"quote_of":"q","conversation_id":"c","feeds":["group:1"],` +

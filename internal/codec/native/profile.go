@@ -36,7 +36,7 @@ func PatchProfile(user string, stored []byte, patch Patch) ([]byte, error) {
 		return nil, errors.New(`"id" is not the one in the path; leave it out`)
 	}
 	// An empty value is kept, since it takes away what a post says. A field was given if it replaces any start.
-	over := post.Author{Handle: "?", Name: "?", Bio: "?", Location: "?", AvatarURL: "?", Verified: true}
+	over := post.Author{Handle: "?", Name: "?", Bio: "?", Location: "?", AvatarURL: "?", Verified: true, Bot: true}
 	err = DecodeProfile(merged, &over)
 	encoded, encodeErr := json.Marshal(&profile, input.Lenient...)
 	if err = cmp.Or(err, encodeErr); err != nil {
@@ -51,6 +51,9 @@ func PatchProfile(user string, stored []byte, patch Patch) ([]byte, error) {
 	}
 	if !over.Verified {
 		encoded = append(encoded, `,"verified":false`...)
+	}
+	if !over.Bot {
+		encoded = append(encoded, `,"bot":false`...)
 	}
 	encoded = append(encoded, '}')
 	if len(encoded) > MaxProfileBytes {

@@ -14,6 +14,7 @@ const (
 	MaxTextBytes = 256 << 10
 	MaxFeeds     = 100
 	MaxLangs     = 100
+	MaxLabels    = 100
 	MaxVersion   = 1_000_000_000
 	maxCarried   = 1000
 )
@@ -41,6 +42,8 @@ func CheckLimits(p *post.Post) error {
 		return &input.LimitError{`"feeds"`, strconv.Itoa(MaxFeeds) + " feeds"}
 	case len(p.Langs) > MaxLangs:
 		return &input.LimitError{`"langs"`, strconv.Itoa(MaxLangs) + " languages"}
+	case len(p.Labels) > MaxLabels:
+		return &input.LimitError{`"labels"`, strconv.Itoa(MaxLabels) + " labels"}
 	}
 	if err := errors.Join(input.CheckID(`"id"`, p.ID), input.CheckID(`"author"`, p.Author.ID),
 		input.CheckID(`"conversation_id"`, p.ConversationID)); err != nil {
