@@ -14,8 +14,7 @@ const MaxBatchEvents = 4096
 type Batch struct {
 	data  []byte
 	items []batchItem
-	// needsRoom is false for a batch that never waits for stages, and fromUser for one that even a full disk must take.
-	needsRoom, fromUser bool
+	kinds kindSet
 
 	done chan struct{}
 	err  error
@@ -38,8 +37,7 @@ func (b *Batch) Add(e *Event) {
 		item.mark = FingerprintOf(e)
 	}
 	b.items = append(b.items, item)
-	b.needsRoom = b.needsRoom || e.Kind.needsRoom()
-	b.fromUser = b.fromUser || e.Kind != PostFiled
+	b.kinds.add(e.Kind)
 }
 
 // Len returns the number of events.

@@ -4,55 +4,6 @@ import (
 	"github.com/millrace/millrace/internal/base/pack"
 )
 
-// Kind is the type of an event. The values are stored.
-type Kind uint8
-
-// The kinds of event.
-const (
-	PostCreated Kind = iota + 1
-	PostEdited
-	PostDeleted
-	PostHidden
-	PostUnhidden
-	StreamChanged
-	// Tick does nothing. It lets retention purge every other frame of an idle log.
-	Tick
-	// PostImported is a post or an edit from the past, which is stored but goes to no stream.
-	PostImported
-	// PostFiled puts a post that a stream matched into the feed that Body names.
-	PostFiled
-	RelationChanged
-	ProfileChanged
-	UserHidden
-	UserUnhidden
-	UserErased
-	// PostsExpired takes posts out of the store whose time there had ended by the moment in Body.
-	PostsExpired
-	IdentityChanged
-
-	lastKind = IdentityChanged
-)
-
-// HasPost reports whether events of this kind carry a whole post.
-func (k Kind) HasPost() bool { return k.IsLive() || k == PostImported }
-
-// IsLive reports whether events of this kind carry a post for streams.
-func (k Kind) IsLive() bool { return k == PostCreated || k == PostEdited }
-
-// IsNotice reports whether events of this kind take a post or a user out of sight, or bring one back.
-func (k Kind) IsNotice() bool {
-	return k == PostDeleted || k == PostHidden || k == PostUnhidden || k.IsUserNotice()
-}
-
-// IsUserNotice is IsNotice for users alone.
-func (k Kind) IsUserNotice() bool { return k == UserHidden || k == UserUnhidden || k == UserErased }
-
-// needsRoom is false for what only takes things away, and for the log's own consequences, which no stage may wait for.
-func (k Kind) needsRoom() bool {
-	return k != PostDeleted && k != PostHidden && k != UserHidden && k != UserErased && k != PostsExpired && k != Tick &&
-		k != PostFiled
-}
-
 // Event is one entry of the log. When read from a frame, its slices share the frame's bytes.
 type Event struct {
 	Kind Kind

@@ -75,7 +75,7 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	for name, message := range map[string][]byte{
 		"journal": {journalVersion + 1, 0, 0},
 		"frame":   {journalVersion, 0, 0, frameVersion + 1},
-		"event":   (&Event{Kind: lastKind + 1}).append([]byte{journalVersion, 0, 0, frameVersion, 8, 0, 0, 0, 0, 0, 0, 0, 0}),
+		"event":   (&Event{Kind: maxKind}).append([]byte{journalVersion, 0, 0, frameVersion, 8, 0, 0, 0, 0, 0, 0, 0, 0}),
 	} {
 		js := startNATS(t)
 		require.NoError(t, openJournal(t, js).publish(t.Context(), message))

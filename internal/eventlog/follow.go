@@ -24,7 +24,7 @@ func (l *Log) Receive(news []byte) {
 	after := Position(r.Uint())
 	seq := r.Uint()
 	if head := l.Head(); after == head {
-		if f, err := decodeFrame(Entry{Seq: seq, Data: r.Rest()}); err == nil {
+		if f, err := l.decode(Entry{Seq: seq, Data: r.Rest()}); err == nil {
 			l.publish(f)
 			return
 		}

@@ -34,15 +34,13 @@ func decodeFrame(entry Entry) (*Frame, error) {
 	r := pack.NewVersionedReader(entry.Data, frameVersion)
 	key := r.Bytes()
 	var e Event
-	for len(r.Rest()) > 0 && e.Kind <= lastKind {
+	for len(r.Rest()) > 0 {
 		f.offsets = append(f.offsets, uint32(len(f.data)-len(r.Rest())))
 		e.read(&r)
 	}
 	err := r.Err()
 	switch {
 	case err != nil:
-	case e.Kind > lastKind:
-		err = pack.ErrNewer
 	case len(key) != 8 || f.Len() == 0 || f.Len() > maxFrameEvents:
 		err = pack.ErrDamaged
 	default:
@@ -50,6 +48,20 @@ func decodeFrame(entry Entry) (*Frame, error) {
 		return f, nil
 	}
 	return nil, fmt.Errorf("frame %d of the log: %w", entry.Seq, err)
+}
+
+// decode is decodeFrame for a frame whose events will be acted on. Passing over an unknown kind would lose it in silence.
+func (l *Log) decode(entry Entry) (*Frame, error) {
+	f, err := decodeFrame(entry)
+	if err != nil {
+		return nil, err
+	}
+	for _, offset := range f.offsets {
+		if kind := Kind(f.data[offset]); !l.Knows(kind) {
+			return nil, fmt.Errorf("frame %d of the log has an event of kind %d: %w", entry.Seq, kind, pack.ErrNewer)
+		}
+	}
+	return f, nil
 }
 
 // Len returns the number of events.
@@ -87,6 +99,28 @@ func Events(frames ...*Frame) iter.Seq[*Event] {
 		var e Event
 		for _, f := range frames {
 			for p := f.First(); p <= f.End(); p++ {
+				f.Read(p, &e)
+				if !yield(&e) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// EventsOf is Events for some kinds only. It does not decode the others.
+func EventsOf(frames []*Frame, kinds ...Kind) iter.Seq[*Event] {
+	var wanted kindSet
+	for _, kind := range kinds {
+		wanted.add(kind)
+	}
+	return func(yield func(*Event) bool) {
+		var e Event
+		for _, f := range frames {
+			for p := f.First(); p <= f.End(); p++ {
+				if !wanted.has(f.Kind(p)) {
+					continue
+				}
 				f.Read(p, &e)
 				if !yield(&e) {
 					return

@@ -29,6 +29,7 @@ const (
 type Log struct {
 	journal *Journal
 	lineage Lineage
+	kinds   kindTable
 	now     func() time.Time
 	head    progress
 	floor   progress
@@ -47,7 +48,9 @@ type Log struct {
 	recent     []*Frame
 	recentSize int
 	stages     []*Stage
-	ledger     []tally
+	// retained are the positions after which frames must be kept, beside those of the stages.
+	retained []func() Position
+	ledger   []tally
 }
 
 // Checkpoint says how far into which log the database has got.
@@ -59,12 +62,25 @@ type Checkpoint struct {
 
 // Open opens the log that a database has followed up to stored. If the log is
 // gone it starts another, with a new epoch, whose positions and keys carry on from there.
-func Open(ctx context.Context, js Streams, stored Checkpoint, now func() time.Time, logger *slog.Logger) (*Log, error) {
+// kinds are those that features declare.
+func Open(
+	ctx context.Context, js Streams, stored Checkpoint, now func() time.Time, logger *slog.Logger, kinds ...KindSpec,
+) (*Log, error) {
+	table, err := newKindTable(kinds)
+	if err != nil {
+		return nil, err
+	}
 	journal, err := OpenJournal(ctx, js, logName, stored.Position.seq(), logger)
 	if err != nil {
 		return nil, err
 	}
-	l := &Log{journal: journal, now: now, end: Checkpoint{Epoch: journal.Epoch, Key: stored.Key}, ledger: []tally{{}}}
+	l := &Log{
+		journal: journal,
+		kinds:   table,
+		now:     now,
+		end:     Checkpoint{Epoch: journal.Epoch, Key: stored.Key},
+		ledger:  []tally{{}},
+	}
 	if err := l.lineage.UnmarshalText([]byte(journal.stream.CachedInfo().Config.Metadata[lineageKey])); err != nil {
 		return nil, err
 	}
@@ -75,7 +91,7 @@ func Open(ctx context.Context, js Streams, stored Checkpoint, now func() time.Ti
 	l.floor.advance(floor)
 	l.head.advance(floor)
 	if entry, err := journal.Last(ctx); err == nil {
-		last, err := decodeFrame(entry)
+		last, err := l.decode(entry)
 		if err != nil {
 			return nil, err
 		}
@@ -143,7 +159,7 @@ func (l *Log) load(ctx context.Context, seq uint64) (*Frame, error) {
 	if err != nil {
 		return nil, err
 	}
-	return decodeFrame(entry)
+	return l.decode(entry)
 }
 
 func (l *Log) recentFrame(seq uint64) *Frame {

@@ -75,11 +75,22 @@ func (l *Log) Shrink(ctx context.Context, size uint64) error {
 	}
 }
 
+// Retain keeps the frames after a position, which may only rise, from being purged. Unlike a [Stage] that is behind,
+// it does not hold back intake.
+func (l *Log) Retain(position func() Position) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.retained = append(l.retained, position)
+}
+
 // raiseFloor stops the frames up to seq being read, short of the newest and of
 // any that a stage needs. It returns the sequence up to which they may be removed.
 func (l *Log) raiseFloor(ctx context.Context, seq uint64) (uint64, error) {
 	l.mu.RLock()
 	needed := min(l.slowest()+1, l.Head())
+	for _, position := range l.retained {
+		needed = min(needed, position()+1)
+	}
 	l.mu.RUnlock()
 	if needed > l.Floor() {
 		kept, err := l.journal.From(ctx, min(seq+1, needed.seq()))

@@ -3,6 +3,7 @@ package eventlog
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -97,7 +98,12 @@ func (s *Sequencer) Submit(ctx context.Context, b *Batch) error {
 }
 
 func (s *Sequencer) enqueue(b *Batch) (bool, error) {
-	if space := s.DiskSpace(); space == DiskFull && b.fromUser || space == DiskLow && b.needsRoom {
+	kinds := &s.log.kinds
+	if !b.kinds.within(&kinds.known) {
+		return false, errors.New("no feature declares the kind of an event that was to be written")
+	}
+	needsRoom := !b.kinds.within(&kinds.neverWait)
+	if space := s.DiskSpace(); space == DiskFull && !b.kinds.within(&kinds.derived) || space == DiskLow && needsRoom {
 		return false, NoSpace()
 	}
 	lag := s.log.worstLag()
@@ -106,7 +112,7 @@ func (s *Sequencer) enqueue(b *Batch) (bool, error) {
 	if s.stopped {
 		return false, Stopping()
 	}
-	if b.needsRoom && (s.queued > queueBytes || lag.Events > s.config.MaxLag || lag.Bytes > maxLagBytes) {
+	if needsRoom && (s.queued > queueBytes || lag.Events > s.config.MaxLag || lag.Bytes > maxLagBytes) {
 		return false, nil
 	}
 	b.done = make(chan struct{})

@@ -1,0 +1,133 @@
+package eventlog
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Kind is the type of an event. The values are stored, so one is never used again for something else.
+type Kind uint8
+
+// maxKind is the largest kind that fits the first byte of an event.
+const maxKind Kind = 127
+
+// The kinds that every log knows. A feature declares its own in its own package, and [Open] is given them.
+const (
+	PostCreated   Kind = 1
+	PostEdited    Kind = 2
+	PostDeleted   Kind = 3
+	PostHidden    Kind = 4
+	PostUnhidden  Kind = 5
+	StreamChanged Kind = 6
+	// Tick does nothing. It lets retention purge every other frame of an idle log.
+	Tick Kind = 7
+	// PostImported is a post or an edit from the past, which is stored but goes to no stream.
+	PostImported Kind = 8
+	// PostFiled puts a post that a stream matched into the feed that Body names.
+	PostFiled       Kind = 9
+	RelationChanged Kind = 10
+	ProfileChanged  Kind = 11
+	UserHidden      Kind = 12
+	UserUnhidden    Kind = 13
+	UserErased      Kind = 14
+	// PostsExpired takes posts out of the store whose time there had ended by the moment in Body.
+	PostsExpired    Kind = 15
+	IdentityChanged Kind = 16
+)
+
+func builtinKinds() []KindSpec {
+	return []KindSpec{
+		{Kind: PostCreated, Name: "post created"},
+		{Kind: PostEdited, Name: "post edited"},
+		{Kind: PostImported, Name: "post imported"},
+		{Kind: PostDeleted, Name: "post deleted", Admission: Removal},
+		{Kind: PostHidden, Name: "post hidden", Admission: Removal},
+		{Kind: PostUnhidden, Name: "post unhidden"},
+		{Kind: UserHidden, Name: "user hidden", Admission: Removal},
+		{Kind: UserUnhidden, Name: "user unhidden"},
+		{Kind: UserErased, Name: "user erased", Admission: Removal},
+		{Kind: Tick, Name: "tick", Admission: Removal},
+		{Kind: StreamChanged, Name: "stream changed"},
+		{Kind: PostFiled, Name: "post filed", Admission: Derived},
+		{Kind: PostsExpired, Name: "posts expired", Admission: Removal},
+		{Kind: RelationChanged, Name: "relation changed"},
+		{Kind: ProfileChanged, Name: "profile changed"},
+		{Kind: IdentityChanged, Name: "identity changed"},
+	}
+}
+
+// HasPost reports whether events of this kind carry a whole post.
+func (k Kind) HasPost() bool { return k.IsLive() || k == PostImported }
+
+// IsLive reports whether events of this kind carry a post for streams.
+func (k Kind) IsLive() bool { return k == PostCreated || k == PostEdited }
+
+// IsNotice reports whether events of this kind take a post or a user out of sight, or bring one back.
+func (k Kind) IsNotice() bool {
+	return k == PostDeleted || k == PostHidden || k == PostUnhidden || k.IsUserNotice()
+}
+
+// IsUserNotice is IsNotice for users alone.
+func (k Kind) IsUserNotice() bool { return k == UserHidden || k == UserUnhidden || k == UserErased }
+
+// KindSpec declares a kind of event.
+type KindSpec struct {
+	Kind Kind
+	// Name is for messages.
+	Name      string
+	Admission Admission
+}
+
+// Admission says when the sequencer takes an event. A batch is admitted as the strictest of its events is.
+type Admission uint8
+
+const (
+	// WhenRoom is for ordinary writes. They wait while a stage is far behind, and are refused while the disk is low.
+	WhenRoom Admission = iota
+	// Removal is for what only takes things away. It never waits, and is refused only when the disk is full.
+	Removal
+	// Derived is for what a stage writes as a result of earlier events. It is always taken, or that stage would stall.
+	Derived
+)
+
+// kindSet has a bit for each kind.
+type kindSet [4]uint64
+
+func (s *kindSet) add(k Kind)      { s[k/64] |= 1 << (k % 64) }
+func (s *kindSet) has(k Kind) bool { return s[k/64]&(1<<(k%64)) != 0 }
+
+func (s *kindSet) within(other *kindSet) bool {
+	return s[0]&^other[0]|s[1]&^other[1]|s[2]&^other[2]|s[3]&^other[3] == 0
+}
+
+// kindTable holds the declared kinds. It never changes.
+type kindTable struct {
+	known kindSet
+	// neverWait are the kinds of Removal and of Derived.
+	neverWait, derived kindSet
+}
+
+func newKindTable(declared []KindSpec) (kindTable, error) {
+	var t kindTable
+	names := map[Kind]string{}
+	for _, spec := range slices.Concat(builtinKinds(), declared) {
+		if spec.Kind == 0 || spec.Kind > maxKind {
+			return t, fmt.Errorf("the event kind %q is %d, and must be from 1 to %d", spec.Name, spec.Kind, maxKind)
+		}
+		if other, taken := names[spec.Kind]; taken {
+			return t, fmt.Errorf("the event kinds %q and %q are both %d", other, spec.Name, spec.Kind)
+		}
+		names[spec.Kind] = spec.Name
+		t.known.add(spec.Kind)
+		if spec.Admission != WhenRoom {
+			t.neverWait.add(spec.Kind)
+		}
+		if spec.Admission == Derived {
+			t.derived.add(spec.Kind)
+		}
+	}
+	return t, nil
+}
+
+// Knows reports whether a kind was declared. One that was not comes from a later release.
+func (l *Log) Knows(k Kind) bool { return l.kinds.known.has(k) }
