@@ -9,6 +9,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/millrace/millrace/internal/api/middleware"
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/sink"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/ops/backup"
 )
@@ -21,15 +24,18 @@ type BackupParts struct {
 }
 
 func (s *Server) addBackupRoutes() {
-	op := operation("get-backup", "GET /v1/backup", "Take a backup")
+	op := route.Operation("get-backup", "GET /v1/backup", "Take a backup")
 	op.Description = "One file for millrace restore, with all that was acknowledged before the request. It holds secrets. If it cannot be finished, the connection is broken."
-	op.Parameters = []*huma.Param{param("query", "skip_archive", huma.TypeBoolean, "Leave out the archive's files.")}
+	op.Parameters = []*huma.Param{route.Param("query", "skip_archive", huma.TypeBoolean, "Leave out the archive's files.")}
 	op.Responses = map[string]*huma.Response{"200": {
 		Description: "The backup.",
-		Content:     content(bytesType, &huma.Schema{Type: huma.TypeString, Format: "binary"}),
+		Content:     route.Content(bytesType, &huma.Schema{Type: huma.TypeString, Format: "binary"}),
 	}}
-	s.handleRaw(route{Operation: op, scopes: scopes(auth.Admin)}, func(w http.ResponseWriter, r *http.Request) error {
-		skipArchive, err := boolQuery(r, "skip_archive", false)
+	s.HandleRaw(route.Route{
+		Operation: op,
+		Scopes:    route.Scopes(auth.Admin),
+	}, func(w http.ResponseWriter, r *http.Request) error {
+		skipArchive, err := route.BoolQuery(r, "skip_archive", false)
 		if err != nil {
 			return err
 		}
@@ -50,19 +56,19 @@ func (s *Server) serveDownload(
 	if r.Method == http.MethodHead {
 		return nil
 	}
-	ctx, end := s.whileWelcome(r.Context())
+	ctx, end := s.Sessions.Begin(r.Context())
 	defer end()
 	control := http.NewResponseController(w)
 	begun := false
-	defer afterFunc(ctx, func() { _ = control.SetWriteDeadline(time.Now().Add(farewell)) })()
+	defer middleware.AfterFunc(ctx, func() { _ = control.SetWriteDeadline(time.Now().Add(middleware.CloseTimeout)) })()
 	err := write(ctx, writerFunc(func(p []byte) (int, error) {
-		_ = control.SetWriteDeadline(time.Now().Add(replyTimeout))
+		_ = control.SetWriteDeadline(time.Now().Add(middleware.ReplyTimeout))
 		if ctx.Err() != nil {
 			return 0, ctx.Err()
 		}
 		begun = true
 		n, err := w.Write(p)
-		return n, blameClient(err)
+		return n, sink.BlameClient(err)
 	}))
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
@@ -70,7 +76,7 @@ func (s *Server) serveDownload(
 	if err == nil || !begun {
 		return err
 	}
-	if _, gone := errors.AsType[clientError](err); !gone && r.Context().Err() == nil {
+	if _, gone := errors.AsType[sink.ClientError](err); !gone && r.Context().Err() == nil {
 		s.Logger.ErrorContext(ctx, "a download was broken off", "path", r.URL.Path, "error", err)
 	}
 	_ = control.Flush() // without the headers, a client could only say that there was no answer

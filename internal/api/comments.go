@@ -10,6 +10,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/codec/tabular"
 	"github.com/millrace/millrace/internal/ingest"
@@ -68,49 +70,59 @@ type exampleCounts struct {
 	Trained bool `json:"trained" doc:"It takes 20 of each."`
 }
 
-func adminRoute(id, pattern, summary string, bodyLimit int64) route {
-	return route{Operation: operation(id, pattern, summary), scopes: scopes(auth.Admin), bodyLimit: bodyLimit}
+func adminRoute(id, pattern, summary string, bodyLimit int64) route.Route {
+	return route.Route{
+		Operation: route.Operation(id, pattern, summary),
+		Scopes:    route.Scopes(auth.Admin),
+		BodyLimit: bodyLimit,
+	}
 }
 
 func (s *Server) addCommentRoutes() {
-	handle(s, adminRoute("list-comments", "GET /v1/comments", "List comments, newest first", 0), s.listComments)
-	handle(s, adminRoute("count-comments", "GET /v1/comments/counts", "Count the comments in each state", 0),
+	router.Handle(s.Router, adminRoute("list-comments", "GET /v1/comments", "List comments, newest first", 0), s.listComments)
+	router.Handle(s.Router, adminRoute("count-comments", "GET /v1/comments/counts", "Count the comments in each state", 0),
 		func(ctx context.Context, _ *struct{}) (*reply[map[relay.State]int], error) {
 			counts, err := s.Relay.Counts(ctx)
 			return &reply[map[relay.State]int]{counts}, err
 		})
-	handle(s, adminRoute("get-comment", "GET /v1/comments/{id}", "Read a comment", 0),
+	router.Handle(s.Router, adminRoute("get-comment", "GET /v1/comments/{id}", "Read a comment", 0),
 		func(ctx context.Context, in *CommentID) (*reply[commentReply], error) {
 			return replyWithComment(s.Relay.FindLive(ctx, in.ID))
 		})
-	handle(s, adminRoute("moderate-comment", "PATCH /v1/comments/{id}", "Mark a comment as spam, or let it pass", smallBody),
+	router.Handle(s.Router, adminRoute("moderate-comment", "PATCH /v1/comments/{id}",
+		"Mark a comment as spam, or let it pass", route.SmallBody),
 		func(ctx context.Context, in *struct {
 			CommentID
 			Body decisionRequest
 		}) (*reply[commentReply], error) {
 			return replyWithComment(s.Relay.Moderate(ctx, in.ID, in.Body.Spam))
 		})
-	handle(s, adminRoute("retry-comment", "POST /v1/comments/{id}/retry", "Try a comment's delivery again", 0),
+	router.Handle(s.Router, adminRoute("retry-comment", "POST /v1/comments/{id}/retry", "Try a comment's delivery again", 0),
 		func(ctx context.Context, in *CommentID) (*reply[commentReply], error) {
 			return replyWithComment(s.Relay.Retry(ctx, in.ID))
 		})
-	handle(s, adminRoute("delete-comment", "DELETE /v1/comments/{id}", "Delete a comment and its post, for good", 0),
+	router.Handle(s.Router, adminRoute("delete-comment", "DELETE /v1/comments/{id}",
+		"Delete a comment and its post, for good", 0),
 		func(ctx context.Context, in *CommentID) (*struct{}, error) { return nil, s.Relay.Delete(ctx, in.ID) })
 
-	handle(s, adminRoute("list-accounts", "GET /v1/relay/accounts", "List the accounts that are disabled", 0), s.listAccounts)
-	handle(s, adminRoute("edit-account", "PATCH /v1/relay/accounts/{user}",
-		"Disable an account and its keys, or undo that", smallBody), s.editAccount)
+	router.Handle(s.Router, adminRoute("list-accounts", "GET /v1/relay/accounts", "List the accounts that are disabled",
+		0), s.listAccounts)
+	router.Handle(s.Router, adminRoute("edit-account", "PATCH /v1/relay/accounts/{user}",
+		"Disable an account and its keys, or undo that", route.SmallBody), s.editAccount)
 
-	handle(s, adminRoute("count-examples", "GET /v1/relay/examples", "Count the spam classifier's examples", 0),
+	router.Handle(s.Router, adminRoute("count-examples", "GET /v1/relay/examples", "Count the spam classifier's examples", 0),
 		func(ctx context.Context, _ *struct{}) (*reply[exampleCounts], error) {
 			bad, good, err := s.Relay.Examples(ctx)
 			return &reply[exampleCounts]{exampleCounts{bad, good, min(bad, good) >= spam.MinExamples}}, err
 		})
 	rt := adminRoute("add-examples", "POST /v1/relay/examples", "Teach the spam classifier", 0)
 	rt.Description = "The body is CSV of any length, plain or gzipped, whose header names a text and a label."
-	rt.RequestBody = &huma.RequestBody{Required: true, Content: content("text/csv", &huma.Schema{Type: huma.TypeString})}
+	rt.RequestBody = &huma.RequestBody{
+		Required: true,
+		Content:  route.Content("text/csv", &huma.Schema{Type: huma.TypeString}),
+	}
 	rt.Responses = s.bulkResponses("Every accepted example is on disk.")
-	s.handleRaw(rt, func(w http.ResponseWriter, r *http.Request) error { return s.serveBulk(w, r, s.addExamples) })
+	s.HandleRaw(rt, func(w http.ResponseWriter, r *http.Request) error { return s.serveBulk(w, r, s.addExamples) })
 }
 
 func describeComment(c *relay.Comment) commentReply {
@@ -147,7 +159,7 @@ func (s *Server) listComments(ctx context.Context, in *struct {
 	Limit  int    `query:"limit" default:"50" minimum:"1" doc:"A page has at most 200."`
 	Cursor string `query:"cursor" pattern:"^[0-9a-z]{0,40}$"`
 }) (*reply[commentList], error) {
-	if err := checkID(in.User); err != nil {
+	if err := route.CheckID(in.User); err != nil {
 		return nil, err
 	}
 	states := []relay.State{relay.State(in.State)}
@@ -182,7 +194,7 @@ func (s *Server) editAccount(ctx context.Context, in *struct {
 	UserID
 	Body disabledRequest
 }) (*reply[accountReply], error) {
-	if err := checkID(in.User); err != nil {
+	if err := route.CheckID(in.User); err != nil {
 		return nil, err
 	}
 	if err := s.Relay.SetDisabled(ctx, in.User, in.Body.Disabled); err != nil {

@@ -1,44 +1,44 @@
 package api
 
 import (
-	"context"
-	"errors"
 	"net/http"
 	"strconv"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/router"
+	"github.com/millrace/millrace/internal/api/sink"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/stream"
 )
 
-const (
-	linesType     = "application/x-ndjson"
-	sseType       = "text/event-stream"
-	maxPartitions = 1024
-)
+const maxPartitions = 1024
 
 func (s *Server) addEventsRoute() {
-	op := operation("read-events", "GET "+streamPath+"/events", "Read a stream")
+	op := route.Operation("read-events", "GET "+route.StreamPath+"/events", "Read a stream")
 	op.Description = "JSON lines that end in CRLF; server-sent events if Accept asks for them; one message an event after a WebSocket upgrade. " +
 		`The schema is that of the native format; in the others, a post's cursor is in its "millrace" member.`
 	op.Parameters = []*huma.Param{
-		param("path", "name", huma.TypeString, "The stream."),
-		param("query", "cursor", huma.TypeString,
+		route.Param("path", "name", huma.TypeString, "The stream."),
+		route.Param("query", "cursor", huma.TypeString,
 			"An event's cursor to resume after, or start for the oldest that is kept. The default is now."),
-		param("query", "follow", huma.TypeBoolean,
+		route.Param("query", "follow", huma.TypeBoolean,
 			"With false, end once everything acknowledged before the request has been through."),
-		param("query", "partition", huma.TypeString,
+		route.Param("query", "partition", huma.TypeString,
 			"I/N: the I-th of N shares of the posts, divided by id. 0/N is the same as N/N."),
-		param("header", "Last-Event-ID", huma.TypeString, "Takes the place of cursor when an EventSource reconnects."),
+		route.Param("header", "Last-Event-ID", huma.TypeString, "Takes the place of cursor when an EventSource reconnects."),
 	}
-	events := &huma.Response{Description: "Events, in order.", Content: content(linesType, schemaOf[native.Event](s))}
-	events.Content[sseType] = events.Content[linesType]
+	events := &huma.Response{
+		Description: "Events, in order.",
+		Content:     route.Content(sink.LinesType, router.SchemaOf[native.Event](s.Router)),
+	}
+	events.Content[sink.SSEType] = events.Content[sink.LinesType]
 	op.Responses = map[string]*huma.Response{"200": events, "101": {Description: "A WebSocket."}}
-	s.handleRaw(route{Operation: op, scopes: scopes(auth.Streams)}, s.readEvents)
+	s.HandleRaw(route.Route{Operation: op, Scopes: route.Scopes(auth.Streams)}, s.readEvents)
 }
 
 func (s *Server) readEvents(w http.ResponseWriter, r *http.Request) error {
@@ -46,7 +46,7 @@ func (s *Server) readEvents(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	ctx, end := s.whileWelcome(r.Context())
+	ctx, end := s.Sessions.Begin(r.Context())
 	defer end()
 	name := r.PathValue("name")
 	reader, err := s.Delivery.Open(ctx, name, request)
@@ -55,31 +55,14 @@ func (s *Server) readEvents(w http.ResponseWriter, r *http.Request) error {
 	}
 	w.Header().Set("Millrace-Cursor", string(reader.Cursor()))
 	if strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
-		defer reader.Close()
-		s.logStreamEnd(ctx, name, s.sendOverSocket(ctx, w, r, reader))
+		s.sender().OverWebSocket(ctx, w, r, name, reader)
 	} else {
-		s.sendOverHTTP(w, r, name, reader, request.Follow)
+		s.sender().OverHTTP(w, r, name, reader, request.Follow)
 	}
 	return nil
 }
 
-// logStreamEnd reports why a reader ended, if that was the server's fault.
-func (s *Server) logStreamEnd(ctx context.Context, name string, err error) {
-	_, refused := errors.AsType[*fault.Error](err)
-	if _, gone := errors.AsType[clientError](err); err != nil && !refused && !gone && !errors.Is(err, context.Canceled) {
-		s.Logger.ErrorContext(ctx, "a stream failed", "stream", name, "error", err)
-	}
-}
-
-// clientError is a failure to write to a reader, which is the reader's own affair.
-type clientError struct{ error }
-
-func blameClient(err error) error {
-	if err == nil {
-		return nil
-	}
-	return clientError{err}
-}
+func (s *Server) sender() sink.Sender { return sink.Sender{Sessions: s.Sessions, Logger: s.Logger} }
 
 func parseEventsRequest(r *http.Request) (request stream.Request, err error) {
 	query := r.URL.Query()
@@ -87,7 +70,7 @@ func parseEventsRequest(r *http.Request) (request stream.Request, err error) {
 	if request.Cursor == "" {
 		request.Cursor = query.Get("cursor")
 	}
-	if request.Follow, err = boolQuery(r, "follow", true); err != nil || !query.Has("partition") {
+	if request.Follow, err = route.BoolQuery(r, "follow", true); err != nil || !query.Has("partition") {
 		return request, err
 	}
 	index, count, _ := strings.Cut(query.Get("partition"), "/")

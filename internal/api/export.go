@@ -11,6 +11,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/sink"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/codec/output"
 	"github.com/millrace/millrace/internal/codec/rulefile"
@@ -38,18 +40,21 @@ func (s *Server) addExportRoutes() {
 }
 
 func (s *Server) addExport(name, summary, description string, export exporter) {
-	op := operation("export-"+name, "GET /v1/export/"+name, summary)
+	op := route.Operation("export-"+name, "GET /v1/export/"+name, summary)
 	op.Description = description + " If the export cannot be finished, the connection is broken."
 	op.Responses = map[string]*huma.Response{"200": {
 		Description: "JSON lines.",
-		Content:     content(linesType, &huma.Schema{Type: huma.TypeObject}),
+		Content:     route.Content(sink.LinesType, &huma.Schema{Type: huma.TypeObject}),
 	}}
-	s.handleRaw(route{Operation: op, scopes: scopes(auth.Admin)}, func(w http.ResponseWriter, r *http.Request) error {
-		return s.serveDownload(w, r, linesType, func(ctx context.Context, out io.Writer) error {
+	s.HandleRaw(route.Route{
+		Operation: op,
+		Scopes:    route.Scopes(auth.Admin),
+	}, func(w http.ResponseWriter, r *http.Request) error {
+		return s.serveDownload(w, r, sink.LinesType, func(ctx context.Context, out io.Writer) error {
 			if err := s.Store.SyncAll(ctx); err != nil {
 				return err
 			}
-			lines := bufio.NewWriterSize(out, sinkBytes)
+			lines := bufio.NewWriterSize(out, 64<<10)
 			err := export(ctx, w.Header(), func(line []byte) error {
 				_, _ = lines.Write(line) // an error sticks
 				return lines.WriteByte('\n')

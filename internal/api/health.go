@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
@@ -13,21 +15,21 @@ type health struct {
 
 func (s *Server) addHealthRoutes() {
 	ok := &reply[health]{health{"ok"}}
-	handle(s, route{
-		Operation: operation("get-health", "GET /healthz", "Check that the process is up"),
-		open:      true,
-		own:       true,
+	router.Handle(s.Router, route.Route{
+		Operation: route.Operation("get-health", "GET /healthz", "Check that the process is up"),
+		Open:      true,
+		Local:     true,
 	},
 		func(context.Context, *struct{}) (*reply[health], error) { return ok, nil })
 
-	handle(s, route{
-		Operation: operation("get-readiness", "GET /readyz", "Check that the server takes posts"),
-		open:      true,
-		own:       true,
+	router.Handle(s.Router, route.Route{
+		Operation: route.Operation("get-readiness", "GET /readyz", "Check that the server takes posts"),
+		Open:      true,
+		Local:     true,
 	},
 		func(ctx context.Context, _ *struct{}) (*reply[health], error) {
 			switch {
-			case s.draining.Err() != nil:
+			case s.Sessions.Draining().Err() != nil:
 				return nil, eventlog.Stopping()
 			case s.Sequencer.DiskSpace() != eventlog.DiskFine:
 				return nil, eventlog.NoSpace()

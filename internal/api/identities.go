@@ -6,6 +6,9 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/millrace/millrace/internal/api/middleware"
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/auth/identity"
 	"github.com/millrace/millrace/internal/base/fault"
@@ -44,45 +47,49 @@ type signInReply struct {
 func (s *Server) addIdentityRoutes() {
 	s.addProviderRoutes()
 	const identityRoute = userPath + "/identities/{provider}/{identity}"
-	allowed := scopes(auth.Timelines)
-	handle(s, route{
-		Operation: operation("list-identities", "GET "+userPath+"/identities", "List a user's outside identities"),
-		scopes:    allowed,
+	allowed := route.Scopes(auth.Timelines)
+	router.Handle(s.Router, route.Route{
+		Operation: route.Operation("list-identities", "GET "+userPath+"/identities", "List a user's outside identities"),
+		Scopes:    allowed,
 	},
 		func(ctx context.Context, in *UserID) (*reply[identityList], error) {
-			if err := checkID(in.User); err != nil {
+			if err := route.CheckID(in.User); err != nil {
 				return nil, err
 			}
 			owned, err := s.Users.Identities(ctx, in.User)
 			return &reply[identityList]{identityList{owned}}, err
 		})
-	handle(s, adminRoute("link-identity", "PUT "+identityRoute, "Link an identity to a user, on the operator's word", 0),
+	router.Handle(s.Router, adminRoute("link-identity", "PUT "+identityRoute,
+		"Link an identity to a user, on the operator's word", 0),
 		func(ctx context.Context, in *identityPath) (*reply[graph.Identity], error) {
 			i, err := identity.Of(in.Provider, in.Subject, "")
-			if err := cmp.Or(err, checkID(in.User)); err != nil {
+			if err := cmp.Or(err, route.CheckID(in.User)); err != nil {
 				return nil, err
 			}
 			i.User = in.User
 			return &reply[graph.Identity]{i}, s.Users.Link(ctx, i)
 		})
-	handle(s, route{Operation: operation("unlink-identity", "DELETE "+identityRoute, "Unlink an identity"), scopes: allowed},
+	router.Handle(s.Router, route.Route{
+		Operation: route.Operation("unlink-identity", "DELETE "+identityRoute, "Unlink an identity"),
+		Scopes:    allowed,
+	},
 		func(ctx context.Context, in *identityPath) (*struct{}, error) {
 			i, err := identity.Of(in.Provider, in.Subject, "")
-			if err := cmp.Or(err, checkID(in.User)); err != nil {
+			if err := cmp.Or(err, route.CheckID(in.User)); err != nil {
 				return nil, err
 			}
 			return nil, s.Users.Unlink(ctx, in.User, i.Author, false)
 		})
-	op := operation("create-sign-in", "POST "+userPath+"/sign-in", "Make a one-time link to a user's account page")
+	op := route.Operation("create-sign-in", "POST "+userPath+"/sign-in", "Make a one-time link to a user's account page")
 	op.DefaultStatus = http.StatusCreated
-	handle(s, route{Operation: op, scopes: allowed, bodyLimit: smallBody}, s.createSignIn)
+	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed, BodyLimit: route.SmallBody}, s.createSignIn)
 }
 
 func (s *Server) createSignIn(ctx context.Context, in *struct {
 	UserID
 	Body *signInRequest
 }) (*reply[signInReply], error) {
-	if err := checkID(in.User); err != nil {
+	if err := route.CheckID(in.User); err != nil {
 		return nil, err
 	}
 	if err := s.Users.CheckNotErased(ctx, in.User); err != nil {
@@ -95,7 +102,7 @@ func (s *Server) createSignIn(ctx context.Context, in *struct {
 	link, err := s.Identities.NewLink(ctx, &identity.Session{
 		User:     in.User,
 		ReturnTo: returnTo,
-		NoKey:    !keyOf(ctx).Allows(auth.Comments),
+		NoKey:    !middleware.KeyOf(ctx).Allows(auth.Comments),
 	})
 	return &reply[signInReply]{signInReply{link, s.Now().Add(identity.LinkLife).UTC().Truncate(time.Second)}}, err
 }
@@ -105,7 +112,7 @@ func (s *Server) addProviderRoutes() {
 		p.ClientSecret = ""
 		return providerReply{*p, s.Identities.RedirectURL(p.Name)}
 	}
-	handle(s, adminRoute("list-providers", "GET /v1/providers",
+	router.Handle(s.Router, adminRoute("list-providers", "GET /v1/providers",
 		"List the services to sign in with, without their secrets", 0),
 		func(ctx context.Context, _ *struct{}) (*reply[providerList], error) {
 			providers, err := s.Identities.Providers(ctx)
@@ -115,8 +122,8 @@ func (s *Server) addProviderRoutes() {
 			}
 			return &reply[providerList]{list}, err
 		})
-	handle(s, adminRoute("put-provider", "PUT /v1/providers/{name}",
-		"Add a service to sign in with, or replace its settings", smallBody),
+	router.Handle(s.Router, adminRoute("put-provider", "PUT /v1/providers/{name}",
+		"Add a service to sign in with, or replace its settings", route.SmallBody),
 		func(ctx context.Context, in *struct {
 			Name string `path:"name"`
 			Body identity.ProviderRequest
@@ -127,7 +134,7 @@ func (s *Server) addProviderRoutes() {
 			}
 			return &reply[providerReply]{describe(p)}, nil
 		})
-	handle(s, adminRoute("delete-provider", "DELETE /v1/providers/{name}", "End signing in with a service", 0),
+	router.Handle(s.Router, adminRoute("delete-provider", "DELETE /v1/providers/{name}", "End signing in with a service", 0),
 		func(ctx context.Context, in *struct {
 			Name string `path:"name"`
 		}) (*struct{}, error) {

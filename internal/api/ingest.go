@@ -9,6 +9,10 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/millrace/millrace/internal/api/middleware"
+	"github.com/millrace/millrace/internal/api/respond"
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/input"
@@ -24,32 +28,36 @@ const (
 
 // ingestProblem ends an ingest part of the way through.
 type ingestProblem struct {
-	problem
+	respond.Problem
 	ingest.Result
 	NextLine int `json:"next_line" doc:"Every line before this one has been dealt with. Resume here."`
 }
 
 func (s *Server) addIngestRoute() {
-	op := operation("ingest", "POST /v1/ingest", "Add posts in bulk")
+	op := route.Operation("ingest", "POST /v1/ingest", "Add posts in bulk")
 	op.Description = "The body is JSON lines of any length, or a feed, plain or gzipped. A broken line is reported, and the lines around it go through."
 	op.Parameters = []*huma.Param{
-		param("query", "format", huma.TypeString, network.Names+"."),
-		param("query", "follows", huma.TypeBoolean, "Take Bluesky's follows too."),
-		param("query", "source", huma.TypeString, "Given to each post that names no source, for source: rules."),
-		param("query", "import", huma.TypeBoolean,
+		route.Param("query", "format", huma.TypeString, network.Names+"."),
+		route.Param("query", "follows", huma.TypeBoolean, "Take Bluesky's follows too."),
+		route.Param("query", "source", huma.TypeString, "Given to each post that names no source, for source: rules."),
+		route.Param("query", "import", huma.TypeBoolean,
 			"Take the posts as history: place each by its created_at, and send none to streams."),
 	}
-	op.RequestBody = &huma.RequestBody{Required: true, Content: content("application/x-ndjson", s.sentPostSchema("author"))}
+	op.RequestBody = &huma.RequestBody{
+		Required: true,
+		Content:  route.Content("application/x-ndjson", s.sentPostSchema("author")),
+	}
 	op.Responses = s.bulkResponses("Every accepted post is on disk.")
-	s.handleRaw(route{Operation: op, scopes: scopes(auth.Ingest)}, s.ingest)
+	s.HandleRaw(route.Route{Operation: op, Scopes: route.Scopes(auth.Ingest)}, s.ingest)
 }
 
 func (s *Server) bulkResponses(done string) map[string]*huma.Response {
 	partial := &huma.Response{
 		Description: "Stopped part of the way through.",
-		Content:     content(problemType, schemaOf[ingestProblem](s)),
+		Content:     route.Content(respond.ProblemType, router.SchemaOf[ingestProblem](s.Router)),
 	}
-	return map[string]*huma.Response{"200": jsonReply(done, schemaOf[ingest.Result](s)), "429": partial, "503": partial}
+	return map[string]*huma.Response{"200": route.JSONReply(done, router.SchemaOf[ingest.Result](s.Router)),
+		"429": partial, "503": partial}
 }
 
 func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
@@ -62,11 +70,11 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 	if err := input.CheckID("source", query.Get("source")); err != nil {
 		return input.Refusal("invalid_request", err)
 	}
-	history, err := boolQuery(r, "import", false)
+	history, err := route.BoolQuery(r, "import", false)
 	if err != nil {
 		return err
 	}
-	follows, err := boolQuery(r, "follows", false)
+	follows, err := route.BoolQuery(r, "follows", false)
 	if err != nil {
 		return err
 	}
@@ -84,17 +92,17 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 func (s *Server) serveBulk(
 	w http.ResponseWriter, r *http.Request, take func(context.Context, io.Reader) (ingest.Result, error),
 ) error {
-	body := s.ingests.enter(w, r.Body)
-	if !body.take(1) {
+	body := s.ingests.Begin(w, r.Body)
+	if !body.Acquire(1) {
 		return fault.New(fault.Busy, "overloaded",
 			"The limit of %d ingests at once has been reached. Send this again shortly.", maxIngests)
 	}
-	defer body.leave()
+	defer body.Release()
 
-	ctx, end := s.whileWelcome(r.Context())
+	ctx, end := s.Sessions.Begin(r.Context())
 	defer end()
 	control := http.NewResponseController(w)
-	stop := afterFunc(ctx, func() { _ = control.SetReadDeadline(time.Now()) })
+	stop := middleware.AfterFunc(ctx, func() { _ = control.SetReadDeadline(time.Now()) })
 	// What has been read is seen through to the disk, even if the body breaks off.
 	result, err := take(context.WithoutCancel(ctx), readerFunc(func(p []byte) (int, error) {
 		_ = control.SetReadDeadline(time.Now().Add(ingestSilence))
@@ -105,20 +113,20 @@ func (s *Server) serveBulk(
 	}))
 	stop()
 
-	_ = control.SetWriteDeadline(time.Now().Add(replyTimeout))
+	_ = control.SetWriteDeadline(time.Now().Add(middleware.ReplyTimeout))
 	interrupted, ok := errors.AsType[*ingest.Interrupted](err)
 	if !ok {
-		writeJSON(w, result)
+		respond.JSON(w, result)
 		return nil
 	}
 	if refusal, ok := errors.AsType[*fault.Error](context.Cause(ctx)); ok && interrupted.Reading {
 		err = refusal
 	} else if interrupted.Reading {
-		err = unreadable(interrupted.Cause)
+		err = middleware.Unreadable(interrupted.Cause)
 	}
 	// Without this, net/http would wait for more of the body before it replied.
 	w.Header().Set("Connection", "close")
-	return &ingestProblem{*s.plainProblemFor(ctx, err), result, interrupted.NextLine}
+	return &ingestProblem{*respond.PlainProblemFor(ctx, s.Logger, err), result, interrupted.NextLine}
 }
 
 type readerFunc func([]byte) (int, error)

@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 
+	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/base/retry"
 )
 
@@ -44,9 +45,10 @@ type history struct {
 
 func (s *Server) addHistoryRoute() {
 	h := &history{took: map[string][]time.Duration{}}
-	s.sockets.Go(func() { s.Log.Probe(s.draining, []string{"match", "store"}, h.note) })
-	s.sockets.Go(func() { s.record(s.draining, h) })
-	handle(s, insightRoute("get-history", "GET", "/history", "Read the last five minutes of rates and latencies",
+	s.Sessions.Go(func(ctx context.Context) { s.Log.Probe(ctx, []string{"match", "store"}, h.note) })
+	s.Sessions.Go(func(ctx context.Context) { s.record(ctx, h) })
+	router.Handle(s.Router, insightRoute("get-history", "GET", "/history",
+		"Read the last five minutes of rates and latencies",
 		""), func(_ context.Context, in *struct {
 		Since time.Time `query:"since" doc:"The at of the last point that you have."`
 	}) (*reply[historyReply], error) {
@@ -113,6 +115,6 @@ func (s *Server) totals(ctx context.Context) totals {
 		counts["pages"] += pages
 	}
 	var homes dto.Metric
-	_ = s.metrics.seconds.WithLabelValues("read-home").(prometheus.Metric).Write(&homes) // a histogram's never fails
+	_ = s.Metrics.Seconds.WithLabelValues("read-home").(prometheus.Metric).Write(&homes) // a histogram's never fails
 	return totals{time.Now(), counts, homes.GetHistogram().GetSampleCount(), homes.GetHistogram().GetSampleSum()}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/internal/stream"
@@ -88,14 +89,15 @@ type InsightLimit struct {
 
 func (s *Server) addRuleInsightRoutes() {
 	rt := insightRoute("try-rule", "POST", "/try", "Try a rule on recent posts, without saving it", recentPosts)
-	rt.bodyLimit = input.MaxLineBytes
-	handle(s, rt, s.tryRule)
-	handle(s, insightRoute("rank-rules", "GET", "/rules", "List the rules that match most, and those that cost most",
+	rt.BodyLimit = input.MaxLineBytes
+	router.Handle(s.Router, rt, s.tryRule)
+	router.Handle(s.Router, insightRoute("rank-rules", "GET", "/rules",
+		"List the rules that match most, and those that cost most",
 		recentPosts), s.rankRules)
-	handle(s, insightRoute("tail-stream", "GET", "/tail/{name}",
+	router.Handle(s.Router, insightRoute("tail-stream", "GET", "/tail/{name}",
 		"Read a stream's newest matches, with the matched words marked",
 		"For a person to watch: it goes back about 30 seconds, and skips what is over the limit. Programs read the stream's events."), s.tailStream)
-	handle(s, insightRoute("list-authors", "GET", "/authors", "List who has posted lately",
+	router.Handle(s.Router, insightRoute("list-authors", "GET", "/authors", "List who has posted lately",
 		recentPosts), func(ctx context.Context, in *InsightLimit) (*reply[authorList], error) {
 		authors, err := s.Delivery.Authors(ctx, in.Limit)
 		return &reply[authorList]{authorList{authors}}, err

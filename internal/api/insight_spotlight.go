@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 
+	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/spotlight"
 )
 
@@ -33,15 +34,16 @@ type blockList struct {
 }
 
 func (s *Server) addSpotlightInsightRoutes() {
-	handle(s, insightRoute("list-countries", "GET", "/countries",
+	router.Handle(s.Router, insightRoute("list-countries", "GET", "/countries",
 		"List the countries that have places or spotlight entries", ""),
 		func(ctx context.Context, _ *struct{}) (*reply[countryList], error) {
 			countries, err := s.Spotlight.Countries(ctx)
 			return &reply[countryList]{countryList{countries}}, err
 		})
-	handle(s, insightRoute("preview-districts", "GET", "/countries/{code}/districts",
+	router.Handle(s.Router, insightRoute("preview-districts", "GET", "/countries/{code}/districts",
 		"Draw a country's districts as other settings would make them", "It saves nothing."), s.previewDistricts)
-	handle(s, insightRoute("list-live-blocks", "GET", "/countries/{code}/blocks", "Read what a country's blocks show now",
+	router.Handle(s.Router, insightRoute("list-live-blocks", "GET", "/countries/{code}/blocks",
+		"Read what a country's blocks show now",
 		"It counts no view."), s.listBlocks)
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/auth/identity"
 	"github.com/millrace/millrace/internal/base/fault"
@@ -45,12 +47,15 @@ type keyList struct {
 }
 
 func (s *Server) addKeyRoutes() {
-	allowed := scopes(auth.Admin)
-	op := operation("create-key", "POST /v1/keys", "Make a key")
+	allowed := route.Scopes(auth.Admin)
+	op := route.Operation("create-key", "POST /v1/keys", "Make a key")
 	op.DefaultStatus = http.StatusCreated
-	handle(s, route{Operation: op, scopes: allowed, bodyLimit: 256 << 10}, s.createKey)
+	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed, BodyLimit: 256 << 10}, s.createKey)
 
-	handle(s, route{Operation: operation("list-keys", "GET /v1/keys", "List keys, without their secrets"), scopes: allowed},
+	router.Handle(s.Router, route.Route{
+		Operation: route.Operation("list-keys", "GET /v1/keys", "List keys, without their secrets"),
+		Scopes:    allowed,
+	},
 		func(ctx context.Context, _ *struct{}) (*reply[keyList], error) {
 			disabled, err := s.Relay.Disabled(ctx)
 			var list keyList
@@ -59,15 +64,15 @@ func (s *Server) addKeyRoutes() {
 			}
 			return &reply[keyList]{list}, err
 		})
-	handle(s, route{
-		Operation: operation("edit-key", "PATCH /v1/keys/{id}", "Change what a key may do in the relay"),
-		scopes:    allowed,
-		bodyLimit: 256 << 10,
+	router.Handle(s.Router, route.Route{
+		Operation: route.Operation("edit-key", "PATCH /v1/keys/{id}", "Change what a key may do in the relay"),
+		Scopes:    allowed,
+		BodyLimit: 256 << 10,
 	}, s.editKey)
 
-	handle(s, route{
-		Operation: operation("revoke-key", "DELETE /v1/keys/{id}", "Revoke a key, and end its open requests"),
-		scopes:    allowed,
+	router.Handle(s.Router, route.Route{
+		Operation: route.Operation("revoke-key", "DELETE /v1/keys/{id}", "Revoke a key, and end its open requests"),
+		Scopes:    allowed,
 	},
 		func(ctx context.Context, in *struct {
 			ID string `path:"id"`
@@ -90,7 +95,7 @@ func (s *Server) createKey(ctx context.Context, in *struct{ Body keyRequest }) (
 	if len(grants.Providers)+len(grants.Blogs) > 0 && !slices.Contains(in.Body.Scopes, auth.Partner) {
 		return nil, fault.New(fault.Invalid, "invalid_key", `"providers" and "blogs" are for a key with the scope "partner".`)
 	}
-	if err := cmp.Or(checkID(grants.Owner), checkGrants(&grants.Providers, &grants.Blogs)); err != nil {
+	if err := cmp.Or(route.CheckID(grants.Owner), checkGrants(&grants.Providers, &grants.Blogs)); err != nil {
 		return nil, err
 	}
 	key, secret, err := s.Keys.Create(ctx, in.Body.Name, in.Body.Scopes, in.Body.Streams, grants)

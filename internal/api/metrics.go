@@ -1,70 +1,32 @@
 package api
 
 import (
-	"cmp"
 	"net/http"
-	"strconv"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/auth"
 )
 
-type httpMetrics struct {
-	requests *prometheus.CounterVec
-	seconds  *prometheus.HistogramVec
-}
-
-func (m *httpMetrics) observe(operation string, w *statusWriter, started time.Time) {
-	m.requests.WithLabelValues(operation, strconv.Itoa(cmp.Or(w.status, http.StatusOK))).Inc()
-	m.seconds.WithLabelValues(operation).Observe(time.Since(started).Seconds())
-}
-
-type statusWriter struct {
-	http.ResponseWriter
-	status int
-}
-
-// WriteHeader keeps the first status. huma sends a second when the client goes before it has the whole reply.
-func (w *statusWriter) WriteHeader(status int) {
-	if w.status == 0 {
-		w.status = status
-		w.ResponseWriter.WriteHeader(status)
-	}
-}
-
-func (w *statusWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
-
 func (s *Server) addMetricsRoute() {
-	s.metrics = &httpMetrics{
-		requests: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: "millrace_http_requests_total",
-			Help: "Requests answered.",
-		}, []string{"operation", "status"}),
-		seconds: prometheus.NewHistogramVec(prometheus.HistogramOpts{
-			Name:    "millrace_http_request_seconds",
-			Help:    "How long requests took.",
-			Buckets: prometheus.ExponentialBuckets(0.001, 4, 8),
-		}, []string{"operation"}),
-	}
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(s.metrics.requests, s.metrics.seconds, prometheus.CollectorFunc(s.collect),
+	registry.MustRegister(s.Metrics.Requests, s.Metrics.Seconds, prometheus.CollectorFunc(s.collect),
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	handler := promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 
-	op := operation("get-metrics", "GET /metrics", "Read metrics, for Prometheus")
+	op := route.Operation("get-metrics", "GET /metrics", "Read metrics, for Prometheus")
 	op.Responses = map[string]*huma.Response{"200": {
 		Description: "Metrics.",
-		Content:     content("text/plain", &huma.Schema{Type: huma.TypeString}),
+		Content:     route.Content("text/plain", &huma.Schema{Type: huma.TypeString}),
 	}}
-	s.handleRaw(route{
+	s.HandleRaw(route.Route{
 		Operation: op,
-		scopes:    scopes(auth.Metrics),
-		own:       true,
+		Scopes:    route.Scopes(auth.Metrics),
+		Local:     true,
 	}, func(w http.ResponseWriter, r *http.Request) error {
 		handler.ServeHTTP(w, r)
 		return nil

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"net/http"
 	"os"
 	"runtime"
 	"runtime/metrics"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/eventlog"
 )
@@ -46,17 +44,6 @@ const (
 	// A node that takes longer than surveyTime is left out.
 	surveyTime = time.Second
 )
-
-// joinIn has a request wait until this node obeys all that any other has acknowledged.
-func (s *Server) joinIn(rt *route, r *http.Request) error {
-	if rt.own || s.Node == nil {
-		return nil
-	} else if !s.Node.Has(cluster.Web) {
-		return fault.New(fault.NotFound, "route_not_found",
-			"This node lacks the role web, so it serves only its health and metrics. Ask a node that has it.")
-	}
-	return s.Barrier.Pass(r.Context())
-}
 
 func (s *Server) answerOtherNodes() {
 	if s.Node != nil {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/timeline"
 )
@@ -62,11 +62,13 @@ func directionOf(span eventlog.Span) byte {
 
 func pagingParams() []*huma.Param {
 	return []*huma.Param{
-		param("query", "limit", huma.TypeInteger, "1 to 200. The default is 20."),
-		param("query", "cursor", huma.TypeString, "The next of the page before, or an item's cursor to get what is older."),
-		param("query", "after", huma.TypeString,
+		route.Param("query", "limit", huma.TypeInteger, "1 to 200. The default is 20."),
+		route.Param("query", "cursor", huma.TypeString,
+			"The next of the page before, or an item's cursor to get what is older."),
+		route.Param("query", "after", huma.TypeString,
 			"The newest of an earlier page, or an item's cursor: get the items that came next after it."),
-		param("query", "wait", huma.TypeBoolean, "First wait for everything acknowledged so far, such as posts sent in bulk."),
+		route.Param("query", "wait", huma.TypeBoolean,
+			"First wait for everything acknowledged so far, such as posts sent in bulk."),
 	}
 }
 
@@ -100,7 +102,7 @@ func (s *Server) waitIfAsked(r *http.Request, query url.Values) error {
 	if !query.Has("wait") {
 		return nil
 	}
-	if wait, err := boolQuery(r, "wait", false); err != nil || !wait {
+	if wait, err := route.BoolQuery(r, "wait", false); err != nil || !wait {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), settleTimeout)
@@ -111,19 +113,4 @@ func (s *Server) waitIfAsked(r *http.Request, query url.Values) error {
 			"Matching is too far behind to wait for. Try again, or leave out wait.")
 	}
 	return s.Store.SyncAll(ctx)
-}
-
-// pathID returns the id of a user or a feed from a request's path.
-func pathID(r *http.Request, name string) (string, error) {
-	id := r.PathValue(name)
-	return id, checkID(id)
-}
-
-func checkID(ids ...string) error {
-	for _, id := range ids {
-		if err := input.CheckID("it", id); err != nil {
-			return fault.New(fault.Invalid, "invalid_request", "Nothing can have the id %s: %v.", input.Quote(id), err)
-		}
-	}
-	return nil
 }

@@ -8,6 +8,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/millrace/millrace/internal/api/middleware"
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/input"
@@ -16,36 +19,43 @@ import (
 )
 
 func (s *Server) addPostRoutes() {
-	id := param("path", "id", huma.TypeString, "The post's id, percent-encoded.")
-	reply := func(description string) *huma.Response { return jsonReply(description, schemaOf[post.Post](s)) }
+	id := route.Param("path", "id", huma.TypeString, "The post's id, percent-encoded.")
+	reply := func(description string) *huma.Response {
+		return route.JSONReply(description, router.SchemaOf[post.Post](s.Router))
+	}
 
-	op := operation("create-post", "POST /v1/posts", "Add a post")
+	op := route.Operation("create-post", "POST /v1/posts", "Add a post")
 	op.Description = "Returns once the post is on disk and can be read back. A known id is 409 for a different post, and 410 if deleted."
-	op.RequestBody = &huma.RequestBody{Required: true, Content: content("application/json", s.sentPostSchema("author"))}
+	op.RequestBody = &huma.RequestBody{Required: true, Content: route.Content("application/json", s.sentPostSchema("author"))}
 	op.Responses = map[string]*huma.Response{"201": reply("The new post."), "200": reply("The same post was there already.")}
-	s.handleRaw(route{Operation: op, scopes: scopes(auth.Ingest), bodyLimit: input.MaxLineBytes}, s.createPost)
+	s.HandleRaw(route.Route{Operation: op, Scopes: route.Scopes(auth.Ingest), BodyLimit: input.MaxLineBytes}, s.createPost)
 
-	op = operation("get-post", "GET /v1/posts/{id}", "Read a post")
+	op = route.Operation("get-post", "GET /v1/posts/{id}", "Read a post")
 	op.Description = "A hidden post is 404, and a deleted one 410."
-	op.Parameters = []*huma.Param{id, param("query", "wait", huma.TypeBoolean,
+	op.Parameters = []*huma.Param{id, route.Param("query", "wait", huma.TypeBoolean,
 		"First wait for everything acknowledged so far, such as edits sent in bulk.")}
 	op.Responses = map[string]*huma.Response{"200": reply("The post. Its ETag is its version.")}
-	s.handleRaw(route{Operation: op, scopes: scopes(auth.Ingest, auth.Timelines)}, withPostID(s.getPost))
+	s.HandleRaw(route.Route{Operation: op, Scopes: route.Scopes(auth.Ingest, auth.Timelines)}, withPostID(s.getPost))
 
-	op = operation("edit-post", "PATCH /v1/posts/{id}", "Edit, hide or unhide a post")
+	op = route.Operation("edit-post", "PATCH /v1/posts/{id}", "Edit, hide or unhide a post")
 	op.Description = "A JSON merge patch. An edit raises the version; hiding does not."
 	patch := s.sentPostSchema()
 	patch.Properties["hidden"] = &huma.Schema{Type: huma.TypeBoolean, Description: "Hides the post everywhere until undone."}
-	op.Parameters = []*huma.Param{id, param("header", "If-Match", huma.TypeString, "The version that the post must be at.")}
-	op.RequestBody = &huma.RequestBody{Required: true, Content: content("application/merge-patch+json", patch)}
+	op.Parameters = []*huma.Param{id, route.Param("header", "If-Match", huma.TypeString,
+		"The version that the post must be at.")}
+	op.RequestBody = &huma.RequestBody{Required: true, Content: route.Content("application/merge-patch+json", patch)}
 	op.Responses = map[string]*huma.Response{"200": reply(`The post, with "hidden":true if it is hidden.`)}
-	s.handleRaw(route{Operation: op, scopes: scopes(auth.Ingest), bodyLimit: input.MaxLineBytes}, withPostID(s.editPost))
+	s.HandleRaw(route.Route{
+		Operation: op,
+		Scopes:    route.Scopes(auth.Ingest),
+		BodyLimit: input.MaxLineBytes,
+	}, withPostID(s.editPost))
 
-	op = operation("delete-post", "DELETE /v1/posts/{id}", "Delete a post for good")
+	op = route.Operation("delete-post", "DELETE /v1/posts/{id}", "Delete a post for good")
 	op.Description = "The id need not be known: a post that arrives under it later is dropped."
 	op.Parameters = []*huma.Param{id}
 	op.Responses = map[string]*huma.Response{"204": {Description: "No route will serve the post again."}}
-	s.handleRaw(route{Operation: op, scopes: scopes(auth.Ingest)}, withPostID(s.deletePost))
+	s.HandleRaw(route.Route{Operation: op, Scopes: route.Scopes(auth.Ingest)}, withPostID(s.deletePost))
 }
 
 func withPostID(handler func(http.ResponseWriter, *http.Request, string) error) func(http.ResponseWriter, *http.Request) error {
@@ -59,7 +69,7 @@ func withPostID(handler func(http.ResponseWriter, *http.Request, string) error) 
 }
 
 func (s *Server) createPost(w http.ResponseWriter, r *http.Request) error {
-	stored, id, isNew, err := s.Intake.Create(r.Context(), bodyOf(r))
+	stored, id, isNew, err := s.Intake.Create(r.Context(), middleware.BodyOf(r))
 	if err != nil {
 		return err
 	}
@@ -73,7 +83,7 @@ func (s *Server) createPost(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) getPost(w http.ResponseWriter, r *http.Request, id string) error {
-	wait, err := boolQuery(r, "wait", false)
+	wait, err := route.BoolQuery(r, "wait", false)
 	if err != nil {
 		return err
 	}
@@ -88,7 +98,9 @@ func (s *Server) getPost(w http.ResponseWriter, r *http.Request, id string) erro
 }
 
 func (s *Server) editPost(w http.ResponseWriter, r *http.Request, id string) error {
-	stored, hidden, err := s.Intake.Edit(r.Context(), id, bodyOf(r), func(version int) bool { return ifMatch(r, version) })
+	stored, hidden, err := s.Intake.Edit(r.Context(), id, middleware.BodyOf(r), func(version int) bool {
+		return ifMatch(r, version)
+	})
 	if err != nil {
 		return err
 	}
@@ -124,16 +136,4 @@ func writePost(w http.ResponseWriter, status int, stored poststore.Stored) {
 	w.Header().Set("ETag", `"`+strconv.Itoa(stored.Version)+`"`)
 	w.WriteHeader(status)
 	_, _ = w.Write(append(stored.Body, '\n')) // the client has gone
-}
-
-func boolQuery(r *http.Request, name string, absent bool) (bool, error) {
-	query := r.URL.Query()
-	if !query.Has(name) {
-		return absent, nil
-	}
-	value, err := strconv.ParseBool(query.Get(name))
-	if err != nil {
-		return false, fault.New(fault.Malformed, "invalid_request", "Write %s=true or %[1]s=false.", name)
-	}
-	return value, nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
 )
@@ -14,16 +15,17 @@ import (
 const maxProfileSeconds = 600
 
 func (s *Server) addProfileRoute() {
-	op := operation("get-profile", "GET /debug/pprof/{profile}", "Take a profile, for go tool pprof")
+	op := route.Operation("get-profile", "GET /debug/pprof/{profile}", "Take a profile, for go tool pprof")
 	op.Parameters = []*huma.Param{
-		param("path", "profile", huma.TypeString, "profile (CPU), heap, allocs or goroutine."),
-		param("query", "seconds", huma.TypeInteger, "How long to record the CPU for. The default is 30, and the most 600."),
+		route.Param("path", "profile", huma.TypeString, "profile (CPU), heap, allocs or goroutine."),
+		route.Param("query", "seconds", huma.TypeInteger,
+			"How long to record the CPU for. The default is 30, and the most 600."),
 	}
 	op.Responses = map[string]*huma.Response{"200": {Description: "The profile."}}
-	s.handleRaw(route{
+	s.HandleRaw(route.Route{
 		Operation: op,
-		scopes:    scopes(auth.Admin),
-		own:       true,
+		Scopes:    route.Scopes(auth.Admin),
+		Local:     true,
 	}, func(w http.ResponseWriter, r *http.Request) error {
 		if seconds, _ := strconv.ParseFloat(r.URL.Query().Get("seconds"), 64); seconds > maxProfileSeconds {
 			return fault.New(fault.Invalid, "invalid_request", "Write seconds as a whole number up to %d.", maxProfileSeconds)

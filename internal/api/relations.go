@@ -10,6 +10,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/millrace/millrace/internal/api/respond"
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/eventlog"
@@ -59,21 +62,28 @@ func (s *Server) addRelationRoutes() {
 			return s.Users.To(ctx, feedOf(id), span, limit)
 		}
 	}
-	s.addRelationList(operation("list-following", "GET "+userPath+"/following",
+	s.addRelationList(route.Operation("list-following", "GET "+userPath+"/following",
 		"List the users and feeds that a user follows"), "user", from(graph.Follow))
-	s.addRelationList(operation("list-mutes", "GET "+userPath+"/mutes", "List whom a user mutes"), "user", from(graph.Mute))
-	s.addRelationList(operation("list-blocks", "GET "+userPath+"/blocks", "List whom a user blocks"), "user",
+	s.addRelationList(route.Operation("list-mutes", "GET "+userPath+"/mutes", "List whom a user mutes"), "user",
+		from(graph.Mute))
+	s.addRelationList(route.Operation("list-blocks", "GET "+userPath+"/blocks", "List whom a user blocks"), "user",
 		from(graph.Block))
-	s.addRelationList(operation("list-followers", "GET "+userPath+"/followers", "List a user's followers"), "user",
+	s.addRelationList(route.Operation("list-followers", "GET "+userPath+"/followers", "List a user's followers"), "user",
 		to(poststore.UserFeed))
-	s.addRelationList(operation("list-feed-followers", "GET /v1/feeds/{id}/followers", "List a feed's followers"), "id",
+	s.addRelationList(route.Operation("list-feed-followers", "GET /v1/feeds/{id}/followers", "List a feed's followers"), "id",
 		to(poststore.NamedFeed))
 
-	op := operation("add-follows", "POST /v1/follows", "Add follows in bulk")
+	op := route.Operation("add-follows", "POST /v1/follows", "Add follows in bulk")
 	op.Description = `The body is "follower followed" lines, CSV or JSON lines, of any length, plain or gzipped. A broken line is reported, and the lines around it go through.`
-	op.RequestBody = &huma.RequestBody{Required: true, Content: content("text/csv", &huma.Schema{Type: huma.TypeString})}
+	op.RequestBody = &huma.RequestBody{
+		Required: true,
+		Content:  route.Content("text/csv", &huma.Schema{Type: huma.TypeString}),
+	}
 	op.Responses = s.bulkResponses("Every accepted follow is on disk.")
-	s.handleRaw(route{Operation: op, scopes: scopes(auth.Timelines)}, func(w http.ResponseWriter, r *http.Request) error {
+	s.HandleRaw(route.Route{
+		Operation: op,
+		Scopes:    route.Scopes(auth.Timelines),
+	}, func(w http.ResponseWriter, r *http.Request) error {
 		return s.serveBulk(w, r, func(ctx context.Context, body io.Reader) (ingest.Result, error) {
 			return s.Intake.IngestFollows(ctx, body, s.Users.Store)
 		})
@@ -81,21 +91,22 @@ func (s *Server) addRelationRoutes() {
 }
 
 func (s *Server) addRelation(id, path, noun string, kind graph.Kind, feedOf func(string) poststore.Feed) {
-	on := func(verb, method, summary string, bodyLimit int64) route {
-		return route{
-			Operation: operation(verb+id, method+" "+userPath+path+"/{id}", summary+noun),
-			scopes:    scopes(auth.Timelines),
-			bodyLimit: bodyLimit,
+	on := func(verb, method, summary string, bodyLimit int64) route.Route {
+		return route.Route{
+			Operation: route.Operation(verb+id, method+" "+userPath+path+"/{id}", summary+noun),
+			Scopes:    route.Scopes(auth.Timelines),
+			BodyLimit: bodyLimit,
 		}
 	}
 	relate := func(ctx context.Context, in *Pair, options graph.Options, end bool) error {
-		if err := checkID(in.User, in.ID); err != nil {
+		if err := route.CheckID(in.User, in.ID); err != nil {
 			return err
 		}
 		return s.Users.Relate(ctx, graph.Change{Owner: in.User, Kind: kind, Target: feedOf(in.ID), Options: options, End: end})
 	}
 	if kind == graph.Follow {
-		handle(s, on("put-", http.MethodPut, "Make or change a ", smallBody), func(ctx context.Context, in *struct {
+		router.Handle(s.Router, on("put-", http.MethodPut, "Make or change a ",
+			route.SmallBody), func(ctx context.Context, in *struct {
 			Pair
 			Body *followRequest
 		}) (*struct{}, error) {
@@ -104,15 +115,18 @@ func (s *Server) addRelation(id, path, noun string, kind graph.Kind, feedOf func
 				graph.OptionsOf(b.Reposts == nil || *b.Reposts, b.Replies == nil || *b.Replies), false)
 		})
 	} else {
-		handle(s, on("put-", http.MethodPut, "Make a ", 0), func(ctx context.Context, in *Pair) (*struct{}, error) {
+		router.Handle(s.Router, on("put-", http.MethodPut, "Make a ",
+			0), func(ctx context.Context, in *Pair) (*struct{}, error) {
 			return nil, relate(ctx, in, 0, false)
 		})
 	}
-	handle(s, on("delete-", http.MethodDelete, "End a ", 0), func(ctx context.Context, in *Pair) (*struct{}, error) {
+	router.Handle(s.Router, on("delete-", http.MethodDelete, "End a ",
+		0), func(ctx context.Context, in *Pair) (*struct{}, error) {
 		return nil, relate(ctx, in, 0, true)
 	})
-	handle(s, on("get-", http.MethodGet, "Look up a ", 0), func(ctx context.Context, in *Pair) (*reply[relationItem], error) {
-		if err := checkID(in.User, in.ID); err != nil {
+	router.Handle(s.Router, on("get-", http.MethodGet, "Look up a ",
+		0), func(ctx context.Context, in *Pair) (*reply[relationItem], error) {
+		if err := route.CheckID(in.User, in.ID); err != nil {
 			return nil, err
 		}
 		found, err := s.Users.Find(ctx, in.User, kind, feedOf(in.ID))
@@ -128,10 +142,13 @@ func (s *Server) addRelation(id, path, noun string, kind graph.Kind, feedOf func
 type relationLister func(ctx context.Context, id string, span eventlog.Span, limit int) ([]graph.Relation, error)
 
 func (s *Server) addRelationList(op huma.Operation, inPath string, list relationLister) {
-	op.Parameters = append([]*huma.Param{param("path", inPath, huma.TypeString, "Percent-encoded.")}, pagingParams()...)
-	op.Responses = map[string]*huma.Response{"200": jsonReply("A page.", schemaOf[relationPage](s))}
-	s.handleRaw(route{Operation: op, scopes: scopes(auth.Timelines)}, func(w http.ResponseWriter, r *http.Request) error {
-		id, err := pathID(r, inPath)
+	op.Parameters = append([]*huma.Param{route.Param("path", inPath, huma.TypeString, "Percent-encoded.")}, pagingParams()...)
+	op.Responses = map[string]*huma.Response{"200": route.JSONReply("A page.", router.SchemaOf[relationPage](s.Router))}
+	s.HandleRaw(route.Route{
+		Operation: op,
+		Scopes:    route.Scopes(auth.Timelines),
+	}, func(w http.ResponseWriter, r *http.Request) error {
+		id, err := route.PathID(r, inPath)
 		if inPath == "user" {
 			id, err = s.livingUser(r)
 		}
@@ -153,7 +170,7 @@ func (s *Server) addRelationList(op huma.Operation, inPath string, list relation
 		if span.Forward {
 			slices.Reverse(page.Items)
 		}
-		writeJSON(w, page)
+		respond.JSON(w, page)
 		return nil
 	})
 }

@@ -14,6 +14,10 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/millrace/millrace/internal/api/middleware"
+	"github.com/millrace/millrace/internal/api/respond"
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/auth/identity"
 	"github.com/millrace/millrace/internal/base/fault"
@@ -24,7 +28,7 @@ import (
 
 // relayCall is a route under /api. There the extension picks the format, of failures too, so one handler serves them all.
 type relayCall struct {
-	route
+	route.Route
 	required, optional string
 	do                 func(*http.Request, *auth.Key, *params) ([]relayField, error)
 }
@@ -40,46 +44,47 @@ type relayReply struct {
 
 func (s *Server) addRelayRoutes() {
 	const more = "reply_to author_url ip user_agent"
-	either := scopes(auth.Comments, auth.Partner)
+	either := route.Scopes(auth.Comments, auth.Partner)
 	calls := map[string]*relayCall{
-		"sendcomment": {route{
-			Operation: operation("send-comment", "POST /api/sendcomment.{format}", "Send a comment as the key's own user"),
-			scopes:    scopes(auth.Comments),
-			forUser:   true,
+		"sendcomment": {route.Route{
+			Operation: route.Operation("send-comment", "POST /api/sendcomment.{format}", "Send a comment as the key's own user"),
+			Scopes:    route.Scopes(auth.Comments),
+			ForUser:   true,
 		},
 			"url comment", more, s.sendComment},
-		"sendcommentas": {route{
-			Operation: operation("send-comment-as", "POST /api/sendcommentas.{format}", "Send a comment for a partner's user"),
-			scopes:    scopes(auth.Partner),
+		"sendcommentas": {route.Route{
+			Operation: route.Operation("send-comment-as", "POST /api/sendcommentas.{format}",
+				"Send a comment for a partner's user"),
+			Scopes: route.Scopes(auth.Partner),
 		},
 			"url comment provider identity name", more + " deliver created_at", s.sendCommentAs},
-		"commentstatus": {route{
-			Operation: operation("get-comment-status", "GET /api/commentstatus.{format}",
+		"commentstatus": {route.Route{
+			Operation: route.Operation("get-comment-status", "GET /api/commentstatus.{format}",
 				"Ask what became of one of the key's comments"),
-			scopes:  either,
-			forUser: true,
+			Scopes:  either,
+			ForUser: true,
 		},
 			"comment_id", "", s.commentStatus},
-		"reportcomment": {route{
-			Operation: operation("report-comment", "POST /api/reportcomment.{format}", "Report a comment as spam"),
-			scopes:    either,
-			forUser:   true,
+		"reportcomment": {route.Route{
+			Operation: route.Operation("report-comment", "POST /api/reportcomment.{format}", "Report a comment as spam"),
+			Scopes:    either,
+			ForUser:   true,
 		},
 			"comment_id", "provider identity", s.reportComment},
 	}
 	for _, call := range calls {
 		s.documentRelayCall(call)
 	}
-	s.mux.HandleFunc("/api/", func(inner http.ResponseWriter, r *http.Request) {
+	s.HandleUndeclared("/api/", func(inner http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodOptions {
-			preflight(inner, r)
+			middleware.Preflight(inner, r)
 			return
 		}
-		w := &statusWriter{ResponseWriter: inner}
+		w := &middleware.StatusWriter{ResponseWriter: inner}
 		extension := path.Ext(r.URL.Path)
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		allowAnyOrigin(w.Header())
-		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(bodyTimeout + replyTimeout))
+		middleware.AllowAnyOrigin(w.Header())
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(middleware.BodyTimeout + middleware.ReplyTimeout))
 		f, known := relayFormats[strings.ToLower(extension)]
 		if !known {
 			f = relayFormats[""]
@@ -88,14 +93,14 @@ func (s *Server) addRelayRoutes() {
 		var err error = fault.New(fault.NotFound, "route_not_found",
 			"no such call; use sendcomment, sendcommentas, commentstatus or reportcomment, with .json, .xml or .php")
 		if call := calls[strings.TrimSuffix(strings.TrimPrefix(r.URL.Path, "/api/"), extension)]; call != nil && known {
-			defer s.metrics.observe(call.OperationID, w, time.Now())
+			defer s.Metrics.Observe(call.OperationID, w, time.Now())
 			fields, err = s.serveRelayCall(w, r, call)
 		}
 		if err == nil {
 			f.write(w, http.StatusOK, append([]relayField{{"status", "success"}}, fields...)...)
 			return
 		}
-		p := s.plainProblemFor(r.Context(), err)
+		p := respond.PlainProblemFor(r.Context(), s.Logger, err)
 		for name, values := range p.GetHeaders() {
 			if w.Header().Get(name) == "" {
 				w.Header()[name] = values
@@ -112,7 +117,7 @@ func (s *Server) documentRelayCall(call *relayCall) {
 		Required:   strings.Fields(call.required),
 		Properties: map[string]*huma.Schema{},
 	}
-	op.Parameters = []*huma.Param{param("path", "format", huma.TypeString,
+	op.Parameters = []*huma.Param{route.Param("path", "format", huma.TypeString,
 		"json, xml or php (serialized). With no extension, the reply is plain text.")}
 	for name := range strings.FieldsSeq(call.required + " " + call.optional) {
 		form.Properties[name] = (&huma.Schema{Type: huma.TypeString})
@@ -126,31 +131,31 @@ func (s *Server) documentRelayCall(call *relayCall) {
 		}
 	}
 	if op.Method == http.MethodPost {
-		op.RequestBody = &huma.RequestBody{Required: true, Content: content("application/x-www-form-urlencoded", form)}
+		op.RequestBody = &huma.RequestBody{Required: true, Content: route.Content("application/x-www-form-urlencoded", form)}
 	}
-	op.Security = call.security()
-	op.Responses = map[string]*huma.Response{"200": jsonReply("Success.", schemaOf[relayReply](s)),
-		"default": jsonReply("Failure.", schemaOf[relayReply](s))}
-	s.huma.OpenAPI().AddOperation(&op)
+	op.Security = call.SecurityRequirements()
+	op.Responses = map[string]*huma.Response{"200": route.JSONReply("Success.", router.SchemaOf[relayReply](s.Router)),
+		"default": route.JSONReply("Failure.", router.SchemaOf[relayReply](s.Router))}
+	s.OpenAPI().AddOperation(&op)
 }
 
 func (s *Server) serveRelayCall(w http.ResponseWriter, r *http.Request, call *relayCall) ([]relayField, error) {
 	if r.Method != call.Method {
 		w.Header().Set("Allow", call.Method)
-		return nil, newProblem(http.StatusMethodNotAllowed, "method_not_allowed", "this call takes "+call.Method)
+		return nil, respond.NewProblem(http.StatusMethodNotAllowed, "method_not_allowed", "this call takes "+call.Method)
 	}
-	if err := s.joinIn(&call.route, r); err != nil {
+	if err := s.AwaitCluster(&call.Route, r); err != nil {
 		return nil, err
 	}
-	key, err := s.identify(&call.route, r)
+	key, err := middleware.Identify(s.Keys, &call.Route, r)
 	switch {
 	case err != nil:
 		return nil, err
-	case key.User != "" && (!call.forUser || !key.MayComment):
+	case key.User != "" && (!call.ForUser || !key.MayComment):
 		return nil, fault.New(fault.Forbidden, "token_forbidden",
 			`a user token comments only as its user, and only if it was made with "comments": true`)
-	case !key.Allows(call.scopes...):
-		return nil, fault.New(fault.Forbidden, "scope_missing", "this needs a key with the scope '%s'", call.scopes[0])
+	case !key.Allows(call.Scopes...):
+		return nil, fault.New(fault.Forbidden, "scope_missing", "this needs a key with the scope '%s'", call.Scopes[0])
 	}
 	if err := s.Relay.CheckEnabled(r.Context(), key.Account(), cmp.Or(key.Owner, key.ID)); err != nil {
 		return nil, err
@@ -158,7 +163,7 @@ func (s *Server) serveRelayCall(w http.ResponseWriter, r *http.Request, call *re
 	if err := s.spend(r.Context(), w.Header(), key); err != nil {
 		return nil, err
 	}
-	if err := s.readForm(w, r, bodyTimeout); err != nil {
+	if err := s.Bodies.ReadForm(w, r, middleware.BodyTimeout); err != nil {
 		return nil, err
 	}
 	return call.do(r, key, &params{Values: r.Form})

@@ -2,9 +2,6 @@ package api
 
 import (
 	"cmp"
-	"errors"
-	"io"
-	"net/http"
 	"net/netip"
 	"net/url"
 	"strings"
@@ -20,33 +17,6 @@ import (
 	"github.com/millrace/millrace/internal/ingest"
 	"github.com/millrace/millrace/internal/relay"
 )
-
-// maxFormBytes holds the longest comment with every byte percent-encoded.
-const maxFormBytes = 256 << 10
-
-// readForm reads a request's query and its form, of either encoding.
-func (s *Server) readForm(w http.ResponseWriter, r *http.Request, patience time.Duration) error {
-	body := s.meter(w, r, maxFormBytes, patience)
-	defer body.leave()
-	r.Body = io.NopCloser(body)
-	err := r.ParseForm()
-	if err == nil {
-		if err = r.ParseMultipartForm(maxFormBytes); errors.Is(err, http.ErrNotMultipart) {
-			err = nil
-		}
-	}
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return fault.New(fault.TooLarge, "too_large", "the form is over the limit of 256 KiB")
-	} else if refusal, refused := errors.AsType[*fault.Error](err); refused {
-		return refusal
-	} else if err != nil {
-		return fault.New(fault.Malformed, "invalid_form", "the form cannot be read (%.100s); percent-encode each value",
-			err.Error())
-	} else if strings.Contains(r.Header.Get("Content-Type"), "json") && len(r.Form) == 0 {
-		return newProblem(http.StatusUnsupportedMediaType, "invalid_form", "send the params as form fields, not as JSON")
-	}
-	return nil
-}
 
 // params reads form fields, and keeps the first fault among them.
 type params struct {

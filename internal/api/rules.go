@@ -7,6 +7,10 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/millrace/millrace/internal/api/middleware"
+	"github.com/millrace/millrace/internal/api/respond"
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/input"
@@ -16,8 +20,6 @@ import (
 	"github.com/millrace/millrace/post"
 	"github.com/millrace/millrace/rule"
 )
-
-const maxRuleChangeBytes = 64 << 20
 
 type ruleList struct {
 	Rules []rulefile.Rule `json:"rules"`
@@ -49,53 +51,59 @@ type explainedClause struct {
 }
 
 func (s *Server) addRuleRoutes() {
-	allowed := scopes(auth.Streams)
-	op := operation("change-rules", "POST "+streamPath+"/rules", "Add and delete rules")
+	allowed := route.Scopes(auth.Streams)
+	op := route.Operation("change-rules", "POST "+route.StreamPath+"/rules", "Add and delete rules")
 	op.Description = "All or nothing. The change applies to every post sent after the reply."
-	op.Parameters = []*huma.Param{param("path", "name", huma.TypeString, "The stream."),
-		param("query", "dry_run", huma.TypeBoolean, "Check the change without making it.")}
-	op.RequestBody = &huma.RequestBody{Required: true, Content: content("application/json", schemaOf[rulefile.RuleChange](s))}
-	op.Responses = map[string]*huma.Response{
-		"200": jsonReply("The change is on disk.", schemaOf[stream.RuleResult](s)),
-		"422": {Description: "Nothing was changed.", Content: content(problemType, schemaOf[rulesProblem](s))},
+	op.Parameters = []*huma.Param{route.Param("path", "name", huma.TypeString, "The stream."),
+		route.Param("query", "dry_run", huma.TypeBoolean, "Check the change without making it.")}
+	op.RequestBody = &huma.RequestBody{
+		Required: true,
+		Content:  route.Content("application/json", router.SchemaOf[rulefile.RuleChange](s.Router)),
 	}
-	s.handleRaw(route{Operation: op, scopes: allowed, bodyLimit: maxRuleChangeBytes}, s.changeRules)
+	op.Responses = map[string]*huma.Response{
+		"200": route.JSONReply("The change is on disk.", router.SchemaOf[stream.RuleResult](s.Router)),
+		"422": {
+			Description: "Nothing was changed.",
+			Content:     route.Content(respond.ProblemType, router.SchemaOf[respond.RulesProblem](s.Router)),
+		},
+	}
+	s.HandleRaw(route.Route{Operation: op, Scopes: allowed, BodyLimit: route.RuleChangeBody}, s.changeRules)
 
-	handle(s, route{
-		Operation: operation("list-rules", "GET "+streamPath+"/rules", "List a stream's rules, by id"),
-		scopes:    allowed,
+	router.Handle(s.Router, route.Route{
+		Operation: route.Operation("list-rules", "GET "+route.StreamPath+"/rules", "List a stream's rules, by id"),
+		Scopes:    allowed,
 	}, s.listRules)
-	handle(s, route{
-		Operation: operation("get-rule", "GET "+streamPath+"/rules/{id}", "Read one rule"),
-		scopes:    allowed,
+	router.Handle(s.Router, route.Route{
+		Operation: route.Operation("get-rule", "GET "+route.StreamPath+"/rules/{id}", "Read one rule"),
+		Scopes:    allowed,
 	}, s.getRule)
-	handle(s, route{
-		Operation: operation("delete-rule", "DELETE "+streamPath+"/rules/{id}", "Delete one rule, if it is there"),
-		scopes:    allowed,
+	router.Handle(s.Router, route.Route{
+		Operation: route.Operation("delete-rule", "DELETE "+route.StreamPath+"/rules/{id}", "Delete one rule, if it is there"),
+		Scopes:    allowed,
 	},
 		func(ctx context.Context, in *ruleName) (*struct{}, error) {
 			_, err := s.Streams.ChangeRules(ctx, in.Name, rulefile.RuleChange{Delete: []string{in.ID}}, false)
 			return nil, err
 		})
-	handle(s, route{
-		Operation: operation("explain-rule", "POST /v1/rules/explain", "Show how a rule is read, and try it on a post"),
-		scopes:    allowed,
-		bodyLimit: input.MaxLineBytes,
+	router.Handle(s.Router, route.Route{
+		Operation: route.Operation("explain-rule", "POST /v1/rules/explain", "Show how a rule is read, and try it on a post"),
+		Scopes:    allowed,
+		BodyLimit: input.MaxLineBytes,
 	}, explain)
 }
 
 func (s *Server) changeRules(w http.ResponseWriter, r *http.Request) error {
-	dryRun, err := boolQuery(r, "dry_run", false)
+	dryRun, err := route.BoolQuery(r, "dry_run", false)
 	if err != nil {
 		return err
 	}
-	change, err := rulefile.ParseRuleChange(bodyOf(r))
+	change, err := rulefile.ParseRuleChange(middleware.BodyOf(r))
 	if err != nil {
 		return input.Refusal("invalid_request", err)
 	}
 	result, err := s.Streams.ChangeRules(r.Context(), r.PathValue("name"), change, dryRun)
 	if err == nil {
-		writeJSON(w, result)
+		respond.JSON(w, result)
 	}
 	return err
 }

@@ -6,15 +6,14 @@
 package api
 
 import (
-	"context"
 	"log/slog"
 	"net/http"
-	"sync"
 	"time"
 
-	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humago"
-
+	"github.com/millrace/millrace/internal/api/middleware"
+	"github.com/millrace/millrace/internal/api/pages"
+	"github.com/millrace/millrace/internal/api/router"
+	"github.com/millrace/millrace/internal/api/xapi"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/auth/identity"
 	"github.com/millrace/millrace/internal/cluster"
@@ -69,36 +68,26 @@ type Parts struct {
 // Server is the handler for all routes.
 type Server struct {
 	Parts
-	mux     *http.ServeMux
-	huma    huma.API
-	routes  map[string]*route // by pattern
-	metrics *httpMetrics
+	*router.Router
 	started time.Time
-
-	bodyBytes, ingests *room
-	// draining ends when the server begins to shut down.
-	draining context.Context //nolint:containedctx // the server's own lifetime, not a request's
-	drain    context.CancelFunc
-	// sockets counts open WebSockets, endless replies and the samplers of history, which http.Server.Shutdown does not
-	// wait for.
-	sockets sync.WaitGroup
+	ingests *middleware.Limiter
 }
 
 // New returns the server for the parts.
 func New(parts Parts) *Server {
 	s := &Server{
-		Parts:     parts,
-		mux:       http.NewServeMux(),
-		routes:    map[string]*route{},
-		started:   parts.Now(),
-		bodyBytes: newRoom(maxHeldBodyBytes, parts.Now),
-		ingests:   newRoom(maxIngests, parts.Now),
+		Parts: parts,
+		Router: router.New(router.Config{
+			Version: parts.Version,
+			Logger:  parts.Logger,
+			Now:     parts.Now,
+			Keys:    parts.Keys,
+			Node:    parts.Node,
+			Barrier: parts.Barrier,
+		}),
+		started: parts.Now(),
+		ingests: middleware.NewLimiter(maxIngests, parts.Now),
 	}
-	s.draining, s.drain = context.WithCancel(context.Background())
-	useProblems()
-	s.huma = humago.New(guardedMux{s}, humaConfig(parts.Version))
-	s.mux.HandleFunc("/", s.noRoute)
-
 	s.addPostRoutes()
 	s.addIngestRoute()
 	s.addSourceRoutes()
@@ -106,17 +95,14 @@ func New(parts Parts) *Server {
 	s.addRuleRoutes()
 	s.addEventsRoute()
 	s.addWebhookRoutes()
-	s.addXRoutes()
 	s.addTimelineRoutes()
 	s.addRelationRoutes()
 	s.addUserRoutes()
 	s.addSpotlightRoutes()
-	s.addWidgetRoute()
 	s.addRelayRoutes()
 	s.addCommentRoutes()
 	s.addSiteRoutes()
 	s.addIdentityRoutes()
-	s.addPages()
 	s.addKeyRoutes()
 	s.addBackupRoutes()
 	s.addStatsRoute()
@@ -124,16 +110,35 @@ func New(parts Parts) *Server {
 	s.addInsightRoutes() // samples the metrics from now on
 	s.addProfileRoute()
 	s.addHealthRoutes()
-	s.addOpenAPIRoute()
+	for _, feature := range parts.features() {
+		feature.AddRoutes(s.Router)
+	}
 	s.answerOtherNodes()
 	return s
 }
 
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
+// features lists the sets of routes that have packages of their own.
+func (p *Parts) features() []router.Feature {
+	return []router.Feature{
+		&xapi.API{Logger: p.Logger, Now: p.Now, Log: p.Log, Streams: p.Streams, Delivery: p.Delivery},
+		&pages.Site{
+			Logger:     p.Logger,
+			Keys:       p.Keys,
+			Posts:      p.Posts,
+			Users:      p.Users,
+			Relay:      p.Relay,
+			Identities: p.Identities,
+		},
+	}
+}
 
 // Drain ends the requests that would not end by themselves: each reader gets a
 // last checkpoint, and each ingest is told where to resume.
-func (s *Server) Drain() { s.drain() }
+func (s *Server) Drain() { s.Sessions.Drain() }
 
-// WaitForSockets returns once the WebSockets and endless replies have closed, which Drain makes them do within seconds.
-func (s *Server) WaitForSockets() { s.sockets.Wait() }
+// WaitForSockets returns once the WebSockets and long-lived replies have closed, which Drain makes them do within
+// seconds.
+func (s *Server) WaitForSockets() { s.Sessions.Wait() }
+
+// LimitConnections holds a server to that many connections.
+func LimitConnections(server *http.Server, most int) { middleware.LimitConnections(server, most) }

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/base/outbound"
 	"github.com/millrace/millrace/internal/relay"
 )
@@ -27,7 +29,7 @@ type putSiteReply struct {
 }
 
 func (s *Server) addSiteRoutes() {
-	handle(s, adminRoute("list-sites", "GET /v1/sites", "List the registered blogs, without their secrets", 0),
+	router.Handle(s.Router, adminRoute("list-sites", "GET /v1/sites", "List the registered blogs, without their secrets", 0),
 		func(ctx context.Context, _ *struct{}) (*reply[siteList], error) {
 			sites, err := s.Relay.Sites(ctx)
 			for _, site := range sites {
@@ -35,7 +37,8 @@ func (s *Server) addSiteRoutes() {
 			}
 			return &reply[siteList]{siteList{sites}}, err
 		})
-	handle(s, adminRoute("put-site", "PUT /v1/sites/{name}", "Register a blog, or replace its settings", smallBody),
+	router.Handle(s.Router, adminRoute("put-site", "PUT /v1/sites/{name}", "Register a blog, or replace its settings",
+		route.SmallBody),
 		func(ctx context.Context, in *struct {
 			SiteName
 			Body relay.SiteRequest
@@ -46,16 +49,16 @@ func (s *Server) addSiteRoutes() {
 			}
 			return &putSiteReply{map[bool]int{true: http.StatusCreated, false: http.StatusOK}[isNew], redactSite(site)}, nil
 		})
-	handle(s, adminRoute("delete-site", "DELETE /v1/sites/{name}", "Forget a blog", 0),
+	router.Handle(s.Router, adminRoute("delete-site", "DELETE /v1/sites/{name}", "Forget a blog", 0),
 		func(ctx context.Context, in *SiteName) (*struct{}, error) {
 			return nil, s.Relay.DeleteSite(ctx, in.Name)
 		})
 
-	handle(s, adminRoute("get-relay-settings", "GET /v1/relay/settings", "Read the relay's settings", 0),
+	router.Handle(s.Router, adminRoute("get-relay-settings", "GET /v1/relay/settings", "Read the relay's settings", 0),
 		func(ctx context.Context, _ *struct{}) (*reply[*relaySettings], error) {
 			return s.showRelaySettings(ctx)
 		})
-	handle(s, adminRoute("put-relay-settings", "PUT /v1/relay/settings", "Replace the relay's settings", 1<<20),
+	router.Handle(s.Router, adminRoute("put-relay-settings", "PUT /v1/relay/settings", "Replace the relay's settings", 1<<20),
 		func(ctx context.Context, in *struct{ Body relaySettings }) (*reply[*relaySettings], error) {
 			if err := s.Relay.PutSettings(ctx, (*relay.Settings)(&in.Body)); err != nil {
 				return nil, err

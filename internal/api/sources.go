@@ -11,6 +11,10 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/millrace/millrace/internal/api/middleware"
+	"github.com/millrace/millrace/internal/api/respond"
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/input"
@@ -75,33 +79,43 @@ type sourceList struct {
 // A source makes the server send requests, so only an admin may touch one.
 func (s *Server) addSourceRoutes() {
 	const path = "/v1/sources/{name}"
-	allowed := scopes(auth.Admin)
-	op := operation("put-source", "PUT "+path, "Make a source, or replace its settings")
+	allowed := route.Scopes(auth.Admin)
+	op := route.Operation("put-source", "PUT "+path, "Make a source, or replace its settings")
 	op.Description = "201 for a new source. The server keeps it running, across restarts."
-	handle(s, route{Operation: op, scopes: allowed, bodyLimit: input.MaxLineBytes}, s.putSource)
-	handle(s, route{Operation: operation("get-source", "GET "+path, "Read a source's settings and state"), scopes: allowed},
+	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed, BodyLimit: input.MaxLineBytes}, s.putSource)
+	router.Handle(s.Router, route.Route{
+		Operation: route.Operation("get-source", "GET "+path, "Read a source's settings and state"),
+		Scopes:    allowed,
+	},
 		func(ctx context.Context, in *SourceName) (*reply[sourceReply], error) {
 			found, err := s.Sources.Get(ctx, in.Name)
 			return &reply[sourceReply]{describeSource(&found)}, err
 		})
-	handle(s, route{
-		Operation: operation("list-sources", "GET /v1/sources", "List the sources"),
-		scopes:    allowed,
+	router.Handle(s.Router, route.Route{
+		Operation: route.Operation("list-sources", "GET /v1/sources", "List the sources"),
+		Scopes:    allowed,
 	}, s.listSources)
-	handle(s, route{Operation: operation("delete-source", "DELETE "+path, "Stop a source and forget it"), scopes: allowed},
+	router.Handle(s.Router, route.Route{
+		Operation: route.Operation("delete-source", "DELETE "+path, "Stop a source and forget it"),
+		Scopes:    allowed,
+	},
 		func(ctx context.Context, in *SourceName) (*struct{}, error) {
 			return nil, s.Sources.Delete(ctx, in.Name)
 		})
 
-	op = operation("import-sources", "POST /v1/sources", "Make a source of each feed in an OPML file")
+	op = route.Operation("import-sources", "POST /v1/sources", "Make a source of each feed in an OPML file")
 	op.Parameters = []*huma.Param{
-		param("query", "store", huma.TypeString, "As for one source."),
-		param("query", "interval_seconds", huma.TypeInteger, "As for one source."),
-		param("query", "paused", huma.TypeBoolean, "Make them without polling them."),
+		route.Param("query", "store", huma.TypeString, "As for one source."),
+		route.Param("query", "interval_seconds", huma.TypeInteger, "As for one source."),
+		route.Param("query", "paused", huma.TypeBoolean, "Make them without polling them."),
 	}
-	op.RequestBody = &huma.RequestBody{Required: true, Content: content("text/x-opml", &huma.Schema{Type: huma.TypeString})}
-	op.Responses = map[string]*huma.Response{"200": jsonReply("The sources have been made.", schemaOf[source.Imported](s))}
-	s.handleRaw(route{Operation: op, scopes: allowed}, s.importSources)
+	op.RequestBody = &huma.RequestBody{
+		Required: true,
+		Content:  route.Content("text/x-opml", &huma.Schema{Type: huma.TypeString}),
+	}
+	op.Responses = map[string]*huma.Response{"200": route.JSONReply("The sources have been made.",
+		router.SchemaOf[source.Imported](s.Router))}
+	s.HandleRaw(route.Route{Operation: op, Scopes: allowed}, s.importSources)
 }
 
 func (s *Server) putSource(ctx context.Context, in *struct {
@@ -188,7 +202,7 @@ func describeSource(s *source.Source) sourceReply {
 
 func (s *Server) importSources(w http.ResponseWriter, r *http.Request) (err error) {
 	like := source.Settings{Store: r.URL.Query().Get("store")}
-	if like.Paused, err = boolQuery(r, "paused", false); err != nil {
+	if like.Paused, err = route.BoolQuery(r, "paused", false); err != nil {
 		return err
 	}
 	if seconds := r.URL.Query().Get("interval_seconds"); seconds != "" {
@@ -197,21 +211,21 @@ func (s *Server) importSources(w http.ResponseWriter, r *http.Request) (err erro
 		}
 	}
 	// The reader has the limit, which it applies after gzip.
-	body := s.meter(w, r, math.MaxInt64, bodyTimeout)
-	defer body.leave()
+	body := s.Bodies.Meter(w, r, math.MaxInt64, middleware.BodyTimeout)
+	defer body.Release()
 	var document recordio.Record
 	records, err := recordio.NewPostReader(body, true, nil)
 	if err == nil {
 		document, err = records.Next()
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
-		return unreadable(err)
+		return middleware.Unreadable(err)
 	} else if document.Err != nil {
 		return input.Refusal("invalid_opml", document.Err)
 	}
 	imported, err := s.Sources.ImportOPML(r.Context(), document.Data, like)
 	if err == nil {
-		writeJSON(w, imported)
+		respond.JSON(w, imported)
 	}
 	return err
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/input"
@@ -15,11 +17,11 @@ import (
 
 const spotlightPath = "/v1/spotlight"
 
-func spotlightRoute(id, method, path, summary string, bodyLimit int64) route {
-	return route{
-		Operation: operation(id, method+" "+spotlightPath+path, summary),
-		scopes:    scopes(auth.Spotlight),
-		bodyLimit: bodyLimit,
+func spotlightRoute(id, method, path, summary string, bodyLimit int64) route.Route {
+	return route.Route{
+		Operation: route.Operation(id, method+" "+spotlightPath+path, summary),
+		Scopes:    route.Scopes(auth.Spotlight),
+		BodyLimit: bodyLimit,
 	}
 }
 
@@ -46,52 +48,53 @@ type invitationRequest struct {
 }
 
 func (s *Server) addSpotlightRoutes() {
-	handle(s, spotlightRoute("get-spotlight-settings", "GET", "/settings", "Read the spotlight's settings", 0),
+	router.Handle(s.Router, spotlightRoute("get-spotlight-settings", "GET", "/settings", "Read the spotlight's settings", 0),
 		func(context.Context, *struct{}) (*reply[spotlight.Settings], error) {
 			return &reply[spotlight.Settings]{s.Spotlight.Settings()}, nil
 		})
-	handle(s, spotlightRoute("put-spotlight-settings", "PUT", "/settings", "Replace the spotlight's settings", smallBody),
+	router.Handle(s.Router, spotlightRoute("put-spotlight-settings", "PUT", "/settings",
+		"Replace the spotlight's settings", route.SmallBody),
 		func(ctx context.Context, in *struct{ Body spotlight.Settings }) (*reply[spotlight.Settings], error) {
 			settings, err := s.Spotlight.PutSettings(ctx, in.Body)
 			return &reply[spotlight.Settings]{settings}, err
 		})
 
-	rt := spotlightRoute("create-entry", "POST", "/entries", "Put a member in the spotlight", smallBody)
+	rt := spotlightRoute("create-entry", "POST", "/entries", "Put a member in the spotlight", route.SmallBody)
 	rt.Description = "200 if the payment or invitation has made an entry already, and 409 if that is another user's."
 	rt.DefaultStatus = http.StatusCreated
-	handle(s, rt, func(ctx context.Context, in *struct{ Body spotlight.Request }) (*made[spotlight.Entry], error) {
+	router.Handle(s.Router, rt, func(ctx context.Context, in *struct{ Body spotlight.Request }) (*made[spotlight.Entry], error) {
 		return madeOf(s.Spotlight.Enter(ctx, in.Body))
 	})
-	handle(s, spotlightRoute("get-entry", "GET", "/entries/{id}", "Read an entry",
+	router.Handle(s.Router, spotlightRoute("get-entry", "GET", "/entries/{id}", "Read an entry",
 		0), func(ctx context.Context, in *ThingID) (*reply[spotlight.Entry], error) {
-		if err := checkID(in.ID); err != nil {
+		if err := route.CheckID(in.ID); err != nil {
 			return nil, err
 		}
 		entry, err := s.Spotlight.Entry(ctx, in.ID)
 		return &reply[spotlight.Entry]{entry}, err
 	})
-	handle(s, spotlightRoute("withdraw-entry", "DELETE", "/entries/{id}", "Withdraw an entry", 0),
+	router.Handle(s.Router, spotlightRoute("withdraw-entry", "DELETE", "/entries/{id}", "Withdraw an entry", 0),
 		withThing(s.Spotlight.Withdraw))
 
-	rt = spotlightRoute("create-invitation", "POST", "/invitations", "Invite a member to enter free", smallBody)
+	rt = spotlightRoute("create-invitation", "POST", "/invitations", "Invite a member to enter free", route.SmallBody)
 	rt.Description = "200 if they hold an invitation already, and 409 if they do not qualify or no place is free."
 	rt.DefaultStatus = http.StatusCreated
-	handle(s, rt, func(ctx context.Context, in *struct{ Body invitationRequest }) (*made[spotlight.Invitation], error) {
-		if err := checkID(in.Body.User); err != nil {
+	router.Handle(s.Router, rt, func(ctx context.Context, in *struct{ Body invitationRequest }) (*made[spotlight.Invitation], error) {
+		if err := route.CheckID(in.Body.User); err != nil {
 			return nil, err
 		}
 		return madeOf(s.Spotlight.Invite(ctx, in.Body.User))
 	})
-	handle(s, spotlightRoute("decline-invitation", "DELETE", "/invitations/{id}", "Decline an invitation", 0),
+	router.Handle(s.Router, spotlightRoute("decline-invitation", "DELETE", "/invitations/{id}", "Decline an invitation", 0),
 		withThing(s.Spotlight.Decline))
 
 	rt = spotlightRoute("get-view", "GET", "/views/{user}", "Read the block that a member sees", 0)
 	rt.Parameters = []*huma.Param{userParam(),
-		param("query", "since", huma.TypeString,
+		route.Param("query", "since", huma.TypeString,
 			"The as_of of the read before. Entries that were showing then count no further view.")}
-	rt.Responses = map[string]*huma.Response{"200": jsonReply("The block.", schemaOf[spotlightView](s))}
-	rt.forUser = true
-	s.handleRaw(rt, s.getView)
+	rt.Responses = map[string]*huma.Response{"200": route.JSONReply("The block.", router.SchemaOf[spotlightView](s.Router))}
+	rt.ForUser = true
+	s.HandleRaw(rt, s.getView)
 
 	s.addMemberRoutes()
 	s.addDistrictRoutes()
@@ -99,7 +102,7 @@ func (s *Server) addSpotlightRoutes() {
 
 func withThing(do func(context.Context, string) error) func(context.Context, *ThingID) (*struct{}, error) {
 	return func(ctx context.Context, in *ThingID) (*struct{}, error) {
-		if err := checkID(in.ID); err != nil {
+		if err := route.CheckID(in.ID); err != nil {
 			return nil, err
 		}
 		return nil, do(ctx, in.ID)

@@ -9,6 +9,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/millrace/millrace/internal/api/respond"
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/tabular"
@@ -64,7 +67,7 @@ type districtOnTheMap struct {
 func roundedKM(km float64) float64 { return math.Round(km*1000) / 1000 }
 
 func (s *Server) addDistrictRoutes() {
-	handle(s, spotlightRoute("get-country", "GET", "/countries/{code}", "Read how a country is divided",
+	router.Handle(s.Router, spotlightRoute("get-country", "GET", "/countries/{code}", "Read how a country is divided",
 		0), func(ctx context.Context, in *CountryCode) (*reply[spotlight.Country], error) {
 		code, err := spotlight.CountryCode(in.Code)
 		if err != nil {
@@ -73,7 +76,7 @@ func (s *Server) addDistrictRoutes() {
 		country, err := s.Spotlight.Country(ctx, code)
 		return &reply[spotlight.Country]{country}, err
 	})
-	handle(s, spotlightRoute("put-country", "PUT", "/countries/{code}",
+	router.Handle(s.Router, spotlightRoute("put-country", "PUT", "/countries/{code}",
 		"Say how a country is divided, and move its live entries", memberBytes), func(ctx context.Context, in *struct {
 		CountryCode
 		Body spotlight.Country
@@ -88,20 +91,24 @@ func (s *Server) addDistrictRoutes() {
 
 	rt := spotlightRoute("put-places", "POST", "/places", "Add or replace places", 0)
 	rt.Description = "The body is a GeoNames dump, or CSV with a header, of any length, plain or gzipped."
-	rt.RequestBody = &huma.RequestBody{Required: true, Content: content("text/csv", &huma.Schema{Type: huma.TypeString})}
+	rt.RequestBody = &huma.RequestBody{
+		Required: true,
+		Content:  route.Content("text/csv", &huma.Schema{Type: huma.TypeString}),
+	}
 	rt.Responses = s.bulkResponses("Every accepted place is on disk.")
-	s.handleRaw(rt, func(w http.ResponseWriter, r *http.Request) error { return s.serveBulk(w, r, s.putPlaces) })
+	s.HandleRaw(rt, func(w http.ResponseWriter, r *http.Request) error { return s.serveBulk(w, r, s.putPlaces) })
 
 	rt = spotlightRoute("list-districts", "GET", "/districts",
 		"List the districts of a position, nearest first, or of a country, largest first", 0)
-	country := param("query", "country", huma.TypeString, "Its two letters.")
+	country := route.Param("query", "country", huma.TypeString, "Its two letters.")
 	country.Required = true
-	rt.Parameters = []*huma.Param{country, param("query", "lat", huma.TypeNumber, "With lon."),
-		param("query", "lon", huma.TypeNumber, "With lat."),
-		param("query", "format", huma.TypeString, "geojson, as does Accept: application/geo+json.")}
-	rt.Responses = map[string]*huma.Response{"200": jsonReply("The districts.", schemaOf[districtList](s))}
-	rt.Responses["200"].Content[geoJSONType] = &huma.MediaType{Schema: schemaOf[featureCollection](s)}
-	s.handleRaw(rt, s.listDistricts)
+	rt.Parameters = []*huma.Param{country, route.Param("query", "lat", huma.TypeNumber, "With lon."),
+		route.Param("query", "lon", huma.TypeNumber, "With lat."),
+		route.Param("query", "format", huma.TypeString, "geojson, as does Accept: application/geo+json.")}
+	rt.Responses = map[string]*huma.Response{"200": route.JSONReply("The districts.",
+		router.SchemaOf[districtList](s.Router))}
+	rt.Responses["200"].Content[geoJSONType] = &huma.MediaType{Schema: router.SchemaOf[featureCollection](s.Router)}
+	s.HandleRaw(rt, s.listDistricts)
 }
 
 func (s *Server) putPlaces(ctx context.Context, body io.Reader) (ingest.Result, error) {
@@ -154,9 +161,9 @@ func (s *Server) listDistricts(w http.ResponseWriter, r *http.Request) error {
 	switch name := query.Get("format"); {
 	case name == "geojson" || name == "" && r.Header.Get("Accept") == geoJSONType:
 		w.Header().Set("Content-Type", geoJSONType)
-		_ = marshal(w, mapOf(list.Districts, centres)) // the client has gone
+		_ = respond.Marshal(w, mapOf(list.Districts, centres)) // the client has gone
 	case name == "" || name == "native":
-		writeJSON(w, list)
+		respond.JSON(w, list)
 	default:
 		return fault.New(fault.Malformed, "unknown_format", "There is no format %s. Use native or geojson.", input.Quote(name))
 	}

@@ -10,6 +10,11 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/millrace/millrace/internal/api/middleware"
+	"github.com/millrace/millrace/internal/api/respond"
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/router"
+	"github.com/millrace/millrace/internal/api/sink"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/recordio"
@@ -32,23 +37,26 @@ type reviewList struct {
 }
 
 func (s *Server) addMemberRoutes() {
-	handle(s, spotlightRoute("get-member", "GET", memberPath, "Read a member",
+	router.Handle(s.Router, spotlightRoute("get-member", "GET", memberPath, "Read a member",
 		0), func(ctx context.Context, in *UserID) (*reply[*spotlight.Member], error) {
-		if err := checkID(in.User); err != nil {
+		if err := route.CheckID(in.User); err != nil {
 			return nil, err
 		}
 		m, err := s.Spotlight.Member(ctx, in.User)
 		return &reply[*spotlight.Member]{m}, err
 	})
-	handle(s, spotlightRoute("delete-member", "DELETE", memberPath, "Withdraw a member's entries, and forget them",
+	router.Handle(s.Router, spotlightRoute("delete-member", "DELETE", memberPath,
+		"Withdraw a member's entries, and forget them",
 		0), func(ctx context.Context, in *UserID) (*struct{}, error) {
-		if err := checkID(in.User); err != nil {
+		if err := route.CheckID(in.User); err != nil {
 			return nil, err
 		}
 		return nil, s.Spotlight.DeleteMember(ctx, in.User)
 	})
-	handle(s, spotlightRoute("list-entries", "GET", memberPath+"/entries", "List a member's entries", 0), s.listEntries)
-	handle(s, spotlightRoute("list-reviews", "GET", "/moderation", "Read the head of the queue of pending photos",
+	router.Handle(s.Router, spotlightRoute("list-entries", "GET", memberPath+"/entries", "List a member's entries", 0),
+		s.listEntries)
+	router.Handle(s.Router, spotlightRoute("list-reviews", "GET", "/moderation",
+		"Read the head of the queue of pending photos",
 		0), func(ctx context.Context, in *struct {
 		Limit int `query:"limit" minimum:"1" maximum:"10000" default:"100"`
 	}) (*reply[reviewList], error) {
@@ -56,26 +64,26 @@ func (s *Server) addMemberRoutes() {
 		return &reply[reviewList]{reviewList{reviews}}, err
 	})
 
-	member := schemaOf[spotlight.Member](s)
-	photo := schemaOf[spotlight.Photo](s)
+	member := router.SchemaOf[spotlight.Member](s.Router)
+	photo := router.SchemaOf[spotlight.Photo](s.Router)
 	s.addMemberEdit("put-member", "PUT", "", "Make or replace a member", member, func(r *http.Request, _ *spotlight.Member) (*spotlight.Member, error) {
 		m := new(spotlight.Member)
-		return m, input.DecodeStrictly(bodyOf(r), m)
+		return m, input.DecodeStrictly(middleware.BodyOf(r), m)
 	})
 	s.addMemberEdit("edit-member", "PATCH", "", "Change a member", member, func(r *http.Request, m *spotlight.Member) (*spotlight.Member, error) {
 		if m == nil {
 			return nil, nil
 		}
-		return m, input.PatchStrictly(bodyOf(r), m)
+		return m, input.PatchStrictly(middleware.BodyOf(r), m)
 	})
 	s.addMemberEdit("put-photo", "PUT", "/photos/{id}", "Add or replace a photo", photo, editPhoto)
 	s.addMemberEdit("edit-photo", "PATCH", "/photos/{id}", "Change a photo, as by approving it", photo, editPhoto)
 	s.addMemberEdit("delete-photo", "DELETE", "/photos/{id}", "Delete a photo", nil, editPhoto)
 
 	rt := spotlightRoute("put-members", "POST", "/members", "Make or replace members in bulk", 0)
-	rt.RequestBody = &huma.RequestBody{Required: true, Content: content(linesType, member)}
+	rt.RequestBody = &huma.RequestBody{Required: true, Content: route.Content(sink.LinesType, member)}
 	rt.Responses = s.bulkResponses("Every accepted member is on disk.")
-	s.handleRaw(rt, func(w http.ResponseWriter, r *http.Request) error { return s.serveBulk(w, r, s.putMembers) })
+	s.HandleRaw(rt, func(w http.ResponseWriter, r *http.Request) error { return s.serveBulk(w, r, s.putMembers) })
 }
 
 // addMemberEdit adds a route that replies with the member as edit leaves them. Without a body's schema, it takes no
@@ -88,25 +96,25 @@ func (s *Server) addMemberEdit(
 	rt := spotlightRoute(id, method, memberPath+path, summary, 0)
 	rt.Parameters = []*huma.Param{userParam()}
 	if path != "" {
-		rt.Parameters = append(rt.Parameters, param("path", "id", huma.TypeString, "The photo's id, percent-encoded."))
+		rt.Parameters = append(rt.Parameters, route.Param("path", "id", huma.TypeString, "The photo's id, percent-encoded."))
 	}
 	rt.Responses = map[string]*huma.Response{"204": {Description: "No block shows it any longer."}}
 	if body != nil {
 		if method == http.MethodPatch {
 			body = &huma.Schema{
 				Type:       huma.TypeObject,
-				Properties: s.huma.OpenAPI().Components.Schemas.SchemaFromRef(body.Ref).Properties,
+				Properties: s.OpenAPI().Components.Schemas.SchemaFromRef(body.Ref).Properties,
 			}
 		}
-		rt.bodyLimit, rt.RequestBody = memberBytes, &huma.RequestBody{
+		rt.BodyLimit, rt.RequestBody = memberBytes, &huma.RequestBody{
 			Required: true,
-			Content:  content("application/json", body),
+			Content:  route.Content("application/json", body),
 		}
-		rt.Responses = map[string]*huma.Response{"200": jsonReply("The member. Every block obeys the change.",
-			schemaOf[spotlight.Member](s))}
+		rt.Responses = map[string]*huma.Response{"200": route.JSONReply("The member. Every block obeys the change.",
+			router.SchemaOf[spotlight.Member](s.Router))}
 	}
-	s.handleRaw(rt, func(w http.ResponseWriter, r *http.Request) error {
-		user, err := pathID(r, "user")
+	s.HandleRaw(rt, func(w http.ResponseWriter, r *http.Request) error {
+		user, err := route.PathID(r, "user")
 		if err != nil {
 			return err
 		}
@@ -116,7 +124,7 @@ func (s *Server) addMemberEdit(
 		if err == nil && body == nil {
 			w.WriteHeader(http.StatusNoContent)
 		} else if err == nil {
-			writeJSON(w, m)
+			respond.JSON(w, m)
 		}
 		return err
 	})
@@ -138,7 +146,7 @@ func editPhoto(r *http.Request, m *spotlight.Member) (_ *spotlight.Member, err e
 		// An approval is of an image, not of an id.
 		before := m.Photos[i]
 		m.Photos[i].Status = ""
-		err = input.PatchStrictly(bodyOf(r), &m.Photos[i])
+		err = input.PatchStrictly(middleware.BodyOf(r), &m.Photos[i])
 		if m.Photos[i].URL == before.URL {
 			m.Photos[i].Status = cmp.Or(m.Photos[i].Status, before.Status)
 		}
@@ -148,7 +156,7 @@ func editPhoto(r *http.Request, m *spotlight.Member) (_ *spotlight.Member, err e
 			m.Photos = append(m.Photos, spotlight.Photo{})
 		}
 		m.Photos[i] = spotlight.Photo{ID: id}
-		err = input.DecodeStrictly(bodyOf(r), &m.Photos[i])
+		err = input.DecodeStrictly(middleware.BodyOf(r), &m.Photos[i])
 	}
 	if err == nil && m.Photos[i].ID != id {
 		err = fault.New(fault.Invalid, "invalid_request", `"id" is not the one in the path. Leave it out.`)
@@ -160,7 +168,7 @@ func (s *Server) listEntries(ctx context.Context, in *struct {
 	UserID
 	Page
 }) (*reply[entryList], error) {
-	if err := checkID(in.User); err != nil {
+	if err := route.CheckID(in.User); err != nil {
 		return nil, err
 	}
 	entries, next, err := readPage(in.Page, func(after string, limit int) ([]spotlight.Entry, error) {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/timeline"
 )
@@ -51,7 +53,10 @@ type stageLag struct {
 }
 
 func (s *Server) addStatsRoute() {
-	handle(s, route{Operation: operation("get-stats", "GET /v1/stats", "Read counts and lag"), scopes: scopes(auth.Metrics)},
+	router.Handle(s.Router, route.Route{
+		Operation: route.Operation("get-stats", "GET /v1/stats", "Read counts and lag"),
+		Scopes:    route.Scopes(auth.Metrics),
+	},
 		func(ctx context.Context, _ *struct{}) (*reply[stats], error) {
 			lag := s.lag()
 			// Counts should include what the caller has just sent, but an overloaded server must still answer.

@@ -6,14 +6,14 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/millrace/millrace/internal/api/middleware"
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/output"
 	"github.com/millrace/millrace/internal/stream"
 )
-
-// streamPath starts every route that a key tied to other streams may not use.
-const streamPath = "/v1/streams/{name}"
 
 // StreamName is the part of an input that names a stream. It is exported for huma to see it when embedded.
 type StreamName struct {
@@ -51,21 +51,21 @@ type streamList struct {
 type reply[T any] struct{ Body T }
 
 func (s *Server) addStreamRoutes() {
-	allowed := scopes(auth.Streams)
-	op := operation("put-stream", "PUT "+streamPath, "Make a stream, or replace its settings")
+	allowed := route.Scopes(auth.Streams)
+	op := route.Operation("put-stream", "PUT "+route.StreamPath, "Make a stream, or replace its settings")
 	op.Description = "201 for a new stream. A stream selects the posts sent after it was made."
-	handle(s, route{Operation: op, scopes: allowed, bodyLimit: input.MaxLineBytes}, s.putStream)
-	handle(s, route{
-		Operation: operation("get-stream", "GET "+streamPath, "Read a stream's settings"),
-		scopes:    allowed,
+	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed, BodyLimit: input.MaxLineBytes}, s.putStream)
+	router.Handle(s.Router, route.Route{
+		Operation: route.Operation("get-stream", "GET "+route.StreamPath, "Read a stream's settings"),
+		Scopes:    allowed,
 	}, s.getStream)
-	handle(s, route{
-		Operation: operation("list-streams", "GET /v1/streams", "List the streams that the key may use"),
-		scopes:    allowed,
+	router.Handle(s.Router, route.Route{
+		Operation: route.Operation("list-streams", "GET /v1/streams", "List the streams that the key may use"),
+		Scopes:    allowed,
 	}, s.listStreams)
-	handle(s, route{
-		Operation: operation("delete-stream", "DELETE "+streamPath, "Delete a stream and its rules"),
-		scopes:    allowed,
+	router.Handle(s.Router, route.Route{
+		Operation: route.Operation("delete-stream", "DELETE "+route.StreamPath, "Delete a stream and its rules"),
+		Scopes:    allowed,
 	},
 		func(ctx context.Context, in *StreamName) (*struct{}, error) {
 			return nil, s.Streams.Delete(ctx, in.Name)
@@ -113,7 +113,7 @@ func (s *Server) getStream(ctx context.Context, in *StreamName) (*reply[streamRe
 
 func (s *Server) listStreams(ctx context.Context, in *Page) (*reply[streamList], error) {
 	streams, next, err := readPage(*in, func(after string, limit int) ([]stream.Stream, error) {
-		return s.Streams.List(ctx, keyOf(ctx).Streams, after, limit)
+		return s.Streams.List(ctx, middleware.KeyOf(ctx).Streams, after, limit)
 	}, func(st *stream.Stream) (name string, size int) {
 		for _, user := range st.Users {
 			size += len(user) + len(`"",`)

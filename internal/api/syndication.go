@@ -13,6 +13,9 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/millrace/millrace/internal/api/respond"
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
@@ -101,14 +104,14 @@ type feedSecret struct {
 }
 
 // addSecretRoutes adds those that open and close the feed of a route to feed readers.
-func (s *Server) addSecretRoutes(read route) {
+func (s *Server) addSecretRoutes(read route.Route) {
 	what := strings.TrimPrefix(read.OperationID, "read-")
-	op := operation("create-"+what+"-secret", "POST "+read.Path+"/secret", "Make a secret URL for feed readers")
+	op := route.Operation("create-"+what+"-secret", "POST "+read.Path+"/secret", "Make a secret URL for feed readers")
 	op.Description = "It shows public posts only, and replaces the one before."
 	op.Parameters = read.Parameters[:1]
-	op.Responses = map[string]*huma.Response{"201": jsonReply("The secret.", schemaOf[feedSecret](s))}
-	s.handleRaw(route{Operation: op, scopes: read.scopes}, func(w http.ResponseWriter, r *http.Request) error {
-		feed, err := read.secretOf(r)
+	op.Responses = map[string]*huma.Response{"201": route.JSONReply("The secret.", router.SchemaOf[feedSecret](s.Router))}
+	s.HandleRaw(route.Route{Operation: op, Scopes: read.Scopes}, func(w http.ResponseWriter, r *http.Request) error {
+		feed, err := read.SecretOf(r)
 		made := feedSecret{URLs: map[string]string{}}
 		if err == nil {
 			made.Secret, err = s.Keys.NewFeedSecret(r.Context(), string(feed))
@@ -122,15 +125,15 @@ func (s *Server) addSecretRoutes(read route) {
 		}
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(http.StatusCreated)
-		_ = marshal(w, made) // the client has gone
+		_ = respond.Marshal(w, made) // the client has gone
 		return nil
 	})
 
-	op = operation("revoke-"+what+"-secret", "DELETE "+read.Path+"/secret", "End the secret URL")
+	op = route.Operation("revoke-"+what+"-secret", "DELETE "+read.Path+"/secret", "End the secret URL")
 	op.Parameters = read.Parameters[:1]
 	op.Responses = map[string]*huma.Response{"204": {Description: "The URL no longer works."}}
-	s.handleRaw(route{Operation: op, scopes: read.scopes}, func(w http.ResponseWriter, r *http.Request) error {
-		feed, err := read.secretOf(r)
+	s.HandleRaw(route.Route{Operation: op, Scopes: read.Scopes}, func(w http.ResponseWriter, r *http.Request) error {
+		feed, err := read.SecretOf(r)
 		if err == nil {
 			err = s.Keys.RevokeFeedSecret(r.Context(), string(feed))
 		}

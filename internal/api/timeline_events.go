@@ -9,6 +9,10 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/millrace/millrace/internal/api/middleware"
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/router"
+	"github.com/millrace/millrace/internal/api/sink"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/native"
@@ -17,18 +21,18 @@ import (
 )
 
 func (s *Server) addLiveRoute() {
-	op := operation("follow-home", "GET "+userPath+"/timeline/events", "Follow a user's home timeline live")
+	op := route.Operation("follow-home", "GET "+userPath+"/timeline/events", "Follow a user's home timeline live")
 	op.Description = `Server-sent events, oldest first: each new item with "type":"post", and checkpoints and errors as on a stream.`
 	op.Parameters = []*huma.Param{userParam(),
-		param("query", "after", huma.TypeString,
+		route.Param("query", "after", huma.TypeString,
 			"The newest of a page, or an event's cursor, to start after. The default is now."),
-		param("header", "Last-Event-ID", huma.TypeString, "Takes the place of after when an EventSource reconnects."),
+		route.Param("header", "Last-Event-ID", huma.TypeString, "Takes the place of after when an EventSource reconnects."),
 	}
 	op.Responses = map[string]*huma.Response{"200": {
 		Description: "Events.",
-		Content:     content(sseType, schemaOf[timelineItem](s)),
+		Content:     route.Content(sink.SSEType, router.SchemaOf[timelineItem](s.Router)),
 	}}
-	s.handleRaw(route{Operation: op, scopes: scopes(auth.Timelines), forUser: true}, s.followHome)
+	s.HandleRaw(route.Route{Operation: op, Scopes: route.Scopes(auth.Timelines), ForUser: true}, s.followHome)
 }
 
 func (s *Server) followHome(w http.ResponseWriter, r *http.Request) error {
@@ -44,28 +48,28 @@ func (s *Server) followHome(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	setEventHeaders(w.Header(), true)
+	sink.SetHeaders(w.Header(), true)
 	if r.Method != http.MethodHead {
-		s.sendEndless(w, r, func(ctx context.Context, body replyBody) { s.sendHome(ctx, body, user, at) })
+		s.Sessions.SendLongLived(w, r, func(ctx context.Context, body middleware.ReplyBody) { s.sendHome(ctx, body, user, at) })
 	}
 	return nil
 }
 
-func (s *Server) sendHome(ctx context.Context, body replyBody, user string, at eventlog.SortKey) {
-	sink, stop := newHTTPSink(ctx, body, true)
+func (s *Server) sendHome(ctx context.Context, body middleware.ReplyBody, user string, at eventlog.SortKey) {
+	out, stop := sink.NewHTTP(ctx, body, true)
 	defer stop()
 	checkpoint := func() error {
 		cursor := s.appendListCursor(nil, at, backward)
-		return cmp.Or(sink.Send(cursor, func(dst []byte) []byte { return native.AppendCheckpoint(dst, cursor) }), sink.Flush())
+		return cmp.Or(out.Send(cursor, func(dst []byte) []byte { return native.AppendCheckpoint(dst, cursor) }), out.Flush())
 	}
 
-	if sink.begin(s.appendListCursor(nil, at, backward)) != nil {
+	if out.Begin(s.appendListCursor(nil, at, backward)) != nil {
 		return // the client has gone
 	}
 	err := s.Timelines.Follow(ctx, user, at, s.Quiet, func(page *timeline.Page) error {
 		for i := range slices.Backward(page.Items) {
 			item := &page.Items[i]
-			if err := sink.Send(s.appendListCursor(nil, item.Key, backward), func(dst []byte) []byte {
+			if err := out.Send(s.appendListCursor(nil, item.Key, backward), func(dst []byte) []byte {
 				return s.appendItem(dst, item, `,"type":"post"`)
 			}); err != nil {
 				return err
@@ -75,18 +79,18 @@ func (s *Server) sendHome(ctx context.Context, body replyBody, user string, at e
 		if len(page.Items) == 0 {
 			return checkpoint()
 		}
-		return sink.Flush()
+		return out.Flush()
 	})
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
 	refusal, refused := errors.AsType[*fault.Error](err)
-	if _, gone := errors.AsType[clientError](err); gone || errors.Is(err, context.Canceled) {
+	if _, gone := errors.AsType[sink.ClientError](err); gone || errors.Is(err, context.Canceled) {
 		return
 	} else if !refused {
 		s.Logger.ErrorContext(ctx, "a live timeline failed", "error", err)
 	} else if cursor := s.appendListCursor(nil, at, backward); refusal.Kind != fault.Unavailable {
-		_ = sink.Send(cursor, func(dst []byte) []byte { return native.AppendError(dst, cursor, refusal.Code, refusal.Detail) }) // fails again below
+		_ = out.Send(cursor, func(dst []byte) []byte { return native.AppendError(dst, cursor, refusal.Code, refusal.Detail) }) // fails again below
 	}
 	_ = checkpoint() // the client has gone
 }

@@ -8,6 +8,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/millrace/millrace/internal/api/middleware"
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/store/poststore"
@@ -40,20 +43,21 @@ type timelineReason struct {
 }
 
 func userParam() *huma.Param {
-	return param("path", "user", huma.TypeString, "The user's id, percent-encoded.")
+	return route.Param("path", "user", huma.TypeString, "The user's id, percent-encoded.")
 }
 
 func (s *Server) addTimelineRoutes() {
-	viewer := param("query", "viewer", huma.TypeString, "Show what this user may see. The default is public posts only.")
-	secret := param("query", "secret", huma.TypeString, "The feed's secret, in place of a key.")
-	list := func(id, path, summary string, params ...*huma.Param) route {
-		op := operation(id, "GET "+path, summary)
+	viewer := route.Param("query", "viewer", huma.TypeString,
+		"Show what this user may see. The default is public posts only.")
+	secret := route.Param("query", "secret", huma.TypeString, "The feed's secret, in place of a key.")
+	list := func(id, path, summary string, params ...*huma.Param) route.Route {
+		op := route.Operation(id, "GET "+path, summary)
 		op.Parameters = append(append(params, pagingParams()...),
-			param("query", "format", huma.TypeString, "native (the default), atom, rss or jsonfeed."))
-		op.Responses = map[string]*huma.Response{"200": jsonReply("A page.", schemaOf[timelinePage](s))}
-		return route{Operation: op, scopes: scopes(auth.Timelines), forUser: params[0].Name == "user"}
+			route.Param("query", "format", huma.TypeString, "native (the default), atom, rss or jsonfeed."))
+		op.Responses = map[string]*huma.Response{"200": route.JSONReply("A page.", router.SchemaOf[timelinePage](s.Router))}
+		return route.Route{Operation: op, Scopes: route.Scopes(auth.Timelines), ForUser: params[0].Name == "user"}
 	}
-	s.handleRaw(list("read-home", userPath+"/timeline", "Read a user's home timeline",
+	s.HandleRaw(list("read-home", userPath+"/timeline", "Read a user's home timeline",
 		userParam()), func(w http.ResponseWriter, r *http.Request) error {
 		user, err := s.livingUser(r)
 		if err != nil {
@@ -61,7 +65,7 @@ func (s *Server) addTimelineRoutes() {
 		}
 		return s.serveList(w, r, r.URL.Query(), timeline.List{Viewer: user})
 	})
-	s.handleRaw(list("read-mentions", userPath+"/mentions", "Read the posts that mention a user",
+	s.HandleRaw(list("read-mentions", userPath+"/mentions", "Read the posts that mention a user",
 		userParam()), func(w http.ResponseWriter, r *http.Request) error {
 		user, err := s.livingUser(r)
 		if err != nil {
@@ -71,25 +75,25 @@ func (s *Server) addTimelineRoutes() {
 	})
 
 	posts := list("read-user-posts", userPath+"/posts", "Read what a user wrote and reposted", userParam(), viewer, secret)
-	posts.secretOf = func(r *http.Request) (poststore.Feed, error) {
+	posts.SecretOf = func(r *http.Request) (poststore.Feed, error) {
 		user, err := s.livingUser(r)
 		return poststore.UserFeed(user), err
 	}
 	feed := list("read-feed", "/v1/feeds/{id}", "Read a feed",
-		param("path", "id", huma.TypeString, "The feed's name, percent-encoded."), viewer, secret)
-	feed.secretOf = func(r *http.Request) (poststore.Feed, error) {
-		name, err := pathID(r, "id")
+		route.Param("path", "id", huma.TypeString, "The feed's name, percent-encoded."), viewer, secret)
+	feed.SecretOf = func(r *http.Request) (poststore.Feed, error) {
+		name, err := route.PathID(r, "id")
 		return poststore.NamedFeed(name), err
 	}
-	for _, rt := range []route{posts, feed} {
-		s.handleRaw(rt, func(w http.ResponseWriter, r *http.Request) error {
-			feed, err := rt.secretOf(r)
+	for _, rt := range []route.Route{posts, feed} {
+		s.HandleRaw(rt, func(w http.ResponseWriter, r *http.Request) error {
+			feed, err := rt.SecretOf(r)
 			query := r.URL.Query()
-			key := keyOf(r.Context())
+			key := middleware.KeyOf(r.Context())
 			viewer := key.User
-			if err == nil && viewer == "" && key != feedReader {
+			if err == nil && viewer == "" && key != middleware.FeedReader {
 				viewer = query.Get("viewer")
-				err = checkID(viewer)
+				err = route.CheckID(viewer)
 			}
 			if err != nil {
 				return err
@@ -103,7 +107,7 @@ func (s *Server) addTimelineRoutes() {
 
 // livingUser returns the user in a request's path, and refuses one who was erased.
 func (s *Server) livingUser(r *http.Request) (string, error) {
-	user, err := pathID(r, "user")
+	user, err := route.PathID(r, "user")
 	if err == nil {
 		err = s.Users.CheckNotErased(r.Context(), user)
 	}

@@ -9,6 +9,10 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/millrace/millrace/internal/api/middleware"
+	"github.com/millrace/millrace/internal/api/respond"
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/native"
@@ -34,56 +38,63 @@ type tokenReply struct {
 }
 
 func (s *Server) addUserRoutes() {
-	allowed := scopes(auth.Timelines)
-	handle(s, route{Operation: operation("get-user", "GET "+userPath, "Read a user's profile"), scopes: allowed},
+	allowed := route.Scopes(auth.Timelines)
+	router.Handle(s.Router, route.Route{
+		Operation: route.Operation("get-user", "GET "+userPath, "Read a user's profile"),
+		Scopes:    allowed,
+	},
 		func(ctx context.Context, in *UserID) (*reply[graph.User], error) {
-			if err := checkID(in.User); err != nil {
+			if err := route.CheckID(in.User); err != nil {
 				return nil, err
 			}
 			user, err := s.Users.User(ctx, in.User)
 			return &reply[graph.User]{user}, err
 		})
-	s.addProfileWrite(operation("put-user", "PUT "+userPath, "Replace a user's profile"), "application/json")
-	s.addProfileWrite(operation("edit-user", "PATCH "+userPath, "Change a user's profile, or hide or unhide them"),
+	s.addProfileWrite(route.Operation("put-user", "PUT "+userPath, "Replace a user's profile"), "application/json")
+	s.addProfileWrite(route.Operation("edit-user", "PATCH "+userPath, "Change a user's profile, or hide or unhide them"),
 		"application/merge-patch+json")
 
-	op := operation("erase-user", "DELETE "+userPath, "Erase a user and all that they wrote, for good")
+	op := route.Operation("erase-user", "DELETE "+userPath, "Erase a user and all that they wrote, for good")
 	op.Description = "Nothing of theirs is served from now on. 202 if it is still being removed from disk after 20 seconds; that carries on, and asking again tells when it is done."
-	handle(s, route{Operation: op, scopes: allowed}, s.eraseUser)
+	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed}, s.eraseUser)
 
-	op = operation("create-token", "POST "+userPath+"/tokens", "Make a token for a user's browser")
+	op = route.Operation("create-token", "POST "+userPath+"/tokens", "Make a token for a user's browser")
 	op.DefaultStatus = http.StatusCreated
-	handle(s, route{Operation: op, scopes: scopes(auth.Timelines, auth.Spotlight), bodyLimit: smallBody}, s.createToken)
+	router.Handle(s.Router, route.Route{
+		Operation: op,
+		Scopes:    route.Scopes(auth.Timelines, auth.Spotlight),
+		BodyLimit: route.SmallBody,
+	}, s.createToken)
 }
 
 func (s *Server) addProfileWrite(op huma.Operation, mediaType string) {
-	stored := s.huma.OpenAPI().Components.Schemas.SchemaFromRef(schemaOf[graph.User](s).Ref)
+	stored := s.OpenAPI().Components.Schemas.SchemaFromRef(router.SchemaOf[graph.User](s.Router).Ref)
 	op.Description = `The profile is laid over the author of each of their posts when it is read. Without "hidden", that stays as it is.`
 	op.Parameters = []*huma.Param{userParam()}
 	op.RequestBody = &huma.RequestBody{
 		Required: true,
-		Content:  content(mediaType, &huma.Schema{Type: huma.TypeObject, Properties: stored.Properties}),
+		Content:  route.Content(mediaType, &huma.Schema{Type: huma.TypeObject, Properties: stored.Properties}),
 	}
-	op.Responses = map[string]*huma.Response{"200": jsonReply("The profile.", schemaOf[graph.User](s))}
-	s.handleRaw(route{
+	op.Responses = map[string]*huma.Response{"200": route.JSONReply("The profile.", router.SchemaOf[graph.User](s.Router))}
+	s.HandleRaw(route.Route{
 		Operation: op,
-		scopes:    scopes(auth.Timelines),
-		bodyLimit: native.MaxProfileBytes,
+		Scopes:    route.Scopes(auth.Timelines),
+		BodyLimit: native.MaxProfileBytes,
 	}, func(w http.ResponseWriter, r *http.Request) error {
-		id, err := pathID(r, "user")
+		id, err := route.PathID(r, "user")
 		if err != nil {
 			return err
 		}
-		user, err := s.Users.Update(r.Context(), id, bodyOf(r), r.Method == http.MethodPut)
+		user, err := s.Users.Update(r.Context(), id, middleware.BodyOf(r), r.Method == http.MethodPut)
 		if err == nil {
-			writeJSON(w, user)
+			respond.JSON(w, user)
 		}
 		return err
 	})
 }
 
 func (s *Server) eraseUser(ctx context.Context, in *UserID) (*struct{ Status int }, error) {
-	if err := checkID(in.User); err != nil {
+	if err := route.CheckID(in.User); err != nil {
 		return nil, err
 	}
 	authors, err := s.Users.Authors(ctx, in.User)
@@ -98,7 +109,7 @@ func (s *Server) eraseUser(ctx context.Context, in *UserID) (*struct{ Status int
 	}
 	ctx, cancel := context.WithTimeout(ctx, erasurePatience)
 	defer cancel()
-	defer context.AfterFunc(s.draining, cancel)()
+	defer context.AfterFunc(s.Sessions.Draining(), cancel)()
 	if !slices.ContainsFunc(authors, func(author string) bool { return !s.Maintenance.WaitErased(ctx, author) }) {
 		return &struct{ Status int }{http.StatusNoContent}, nil
 	}
@@ -109,15 +120,16 @@ func (s *Server) createToken(ctx context.Context, in *struct {
 	UserID
 	Body *tokenRequest
 }) (*reply[tokenReply], error) {
-	if err := cmp.Or(checkID(in.User), s.Users.CheckNotErased(ctx, in.User)); err != nil {
+	if err := cmp.Or(route.CheckID(in.User), s.Users.CheckNotErased(ctx, in.User)); err != nil {
 		return nil, err
 	}
 	request := cmp.Or(in.Body, new(tokenRequest))
-	if request.Comments && !keyOf(ctx).Allows(auth.Comments) {
+	if request.Comments && !middleware.KeyOf(ctx).Allows(auth.Comments) {
 		return nil, fault.New(fault.Forbidden, "scope_missing",
 			`A token does no more than its key. For "comments", use a key that has that scope too.`)
 	}
-	token, expires, err := s.Keys.NewToken(keyOf(ctx), in.User, time.Duration(cmp.Or(request.Seconds, 3600))*time.Second,
+	token, expires, err := s.Keys.NewToken(middleware.KeyOf(ctx), in.User,
+		time.Duration(cmp.Or(request.Seconds, 3600))*time.Second,
 		request.Comments)
 	return &reply[tokenReply]{tokenReply{token, expires}}, err
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/webhook"
 )
@@ -54,22 +56,22 @@ type webhookList struct {
 
 func (s *Server) addWebhookRoutes() {
 	// A webhook has the server make requests, which is for the operator to allow.
-	allowed := scopes(auth.Admin)
-	op := operation("put-webhook", "PUT "+webhookPath, "Make a webhook, or replace its settings")
+	allowed := route.Scopes(auth.Admin)
+	op := route.Operation("put-webhook", "PUT "+webhookPath, "Make a webhook, or replace its settings")
 	op.Description = `201 for a new webhook. It posts {"events":[…]}, signed as Standard Webhooks describes. One that is waiting or has stopped tries again at once.`
-	handle(s, route{Operation: op, scopes: allowed, bodyLimit: 32 << 10}, s.putWebhook)
+	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed, BodyLimit: 32 << 10}, s.putWebhook)
 
-	handle(s, route{
-		Operation: operation("get-webhook", "GET "+webhookPath, "Read a webhook's settings and state"),
-		scopes:    allowed,
+	router.Handle(s.Router, route.Route{
+		Operation: route.Operation("get-webhook", "GET "+webhookPath, "Read a webhook's settings and state"),
+		Scopes:    allowed,
 	},
 		func(ctx context.Context, in *WebhookName) (*reply[webhookReply], error) {
 			hook, err := s.Webhooks.Get(ctx, in.Name)
 			return &reply[webhookReply]{describeWebhook(&hook)}, err
 		})
-	handle(s, route{
-		Operation: operation("list-webhooks", "GET /v1/webhooks", "List webhooks, without their secrets"),
-		scopes:    allowed,
+	router.Handle(s.Router, route.Route{
+		Operation: route.Operation("list-webhooks", "GET /v1/webhooks", "List webhooks, without their secrets"),
+		Scopes:    allowed,
 	},
 		func(ctx context.Context, _ *struct{}) (*reply[webhookList], error) {
 			var list webhookList
@@ -79,7 +81,10 @@ func (s *Server) addWebhookRoutes() {
 			}
 			return &reply[webhookList]{list}, err
 		})
-	handle(s, route{Operation: operation("delete-webhook", "DELETE "+webhookPath, "Delete a webhook"), scopes: allowed},
+	router.Handle(s.Router, route.Route{
+		Operation: route.Operation("delete-webhook", "DELETE "+webhookPath, "Delete a webhook"),
+		Scopes:    allowed,
+	},
 		func(ctx context.Context, in *WebhookName) (*struct{}, error) {
 			return nil, s.Webhooks.Delete(ctx, in.Name)
 		})

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/api"
+	"github.com/millrace/millrace/internal/api/pages"
 )
 
 // pageAccess has the routes that are not in the OpenAPI document, and what each answers to someone who is not signed in.
@@ -26,7 +26,7 @@ var pageAccess = map[string]int{
 // A route that goes straight onto a mux is in neither table, so each such place is listed.
 func TestNoRouteIsAddedPastTheTables(t *testing.T) {
 	t.Parallel()
-	require.ElementsMatch(t, api.Pages(), slices.Collect(maps.Keys(pageAccess)))
+	require.ElementsMatch(t, pages.Patterns(), slices.Collect(maps.Keys(pageAccess)))
 	files, err := sourceFiles("../../internal")
 	require.NoError(t, err)
 	var found []string

@@ -1,4 +1,4 @@
-package api
+package pages
 
 import (
 	"context"
@@ -18,13 +18,14 @@ import (
 )
 
 const (
-	accountPath               = "/account"
+	// AccountPath is where the account pages are.
+	AccountPath               = "/account"
 	sessionCookie, seedCookie = "millrace_account", "millrace_sign_in"
 )
 
 // visit is a request to the account pages. Its session is nil unless someone is signed in.
 type visit struct {
-	*Server
+	*Site
 	w       http.ResponseWriter
 	r       *http.Request
 	session *identity.Session
@@ -33,23 +34,23 @@ type visit struct {
 const commentPagePattern = "GET /comments/{id}"
 
 var accountPages = map[string]func(*visit, context.Context) error{
-	"GET " + accountPath:                          func(v *visit, ctx context.Context) error { return v.show(ctx, "") },
-	"GET " + accountPath + "/enter":               (*visit).enter,
-	"POST " + accountPath + "/start/{provider}":   (*visit).start,
-	"GET " + accountPath + "/callback/{provider}": (*visit).finish,
-	"POST " + accountPath + "/unlink":             (*visit).unlink,
-	"POST " + accountPath + "/key":                (*visit).grantKey,
-	"POST " + accountPath + "/sign-out":           (*visit).signOut,
+	"GET " + AccountPath:                          func(v *visit, ctx context.Context) error { return v.show(ctx, "") },
+	"GET " + AccountPath + "/enter":               (*visit).enter,
+	"POST " + AccountPath + "/start/{provider}":   (*visit).start,
+	"GET " + AccountPath + "/callback/{provider}": (*visit).finish,
+	"POST " + AccountPath + "/unlink":             (*visit).unlink,
+	"POST " + AccountPath + "/key":                (*visit).grantKey,
+	"POST " + AccountPath + "/sign-out":           (*visit).signOut,
 }
 
-// Pages returns the routes that the OpenAPI document leaves out.
-func Pages() []string { return append(slices.Collect(maps.Keys(accountPages)), commentPagePattern) }
+// Patterns returns the routes that the OpenAPI document leaves out.
+func Patterns() []string { return append(slices.Collect(maps.Keys(accountPages)), commentPagePattern) }
 
-func (s *Server) addPages() {
+func (s *Site) addPages() {
 	s.handlePage(commentPagePattern, s.commentPage)
 	for pattern, handler := range accountPages {
 		s.handlePage(pattern, func(w http.ResponseWriter, r *http.Request) (err error) {
-			v := &visit{Server: s, w: w, r: r}
+			v := &visit{Site: s, w: w, r: r}
 			if v.session, err = s.Identities.Session(r.Context(), v.cookie(sessionCookie)); err != nil {
 				return err
 			}
@@ -75,7 +76,7 @@ func (v *visit) setCookie(name, value string, life time.Duration) {
 	http.SetCookie(v.w, &http.Cookie{
 		Name:     name,
 		Value:    value,
-		Path:     public.Path + accountPath,
+		Path:     public.Path + AccountPath,
 		MaxAge:   int(life.Seconds()),
 		HttpOnly: true,
 		Secure:   public.Scheme == "https",
@@ -90,7 +91,7 @@ func (v *visit) goHome(secret string, err error) error {
 	} else if secret != "" {
 		v.setCookie(sessionCookie, secret, identity.SessionLife)
 	}
-	http.Redirect(v.w, v.r, v.Identities.PublicURL+accountPath, http.StatusSeeOther)
+	http.Redirect(v.w, v.r, v.Identities.PublicURL+AccountPath, http.StatusSeeOther)
 	return nil
 }
 
@@ -186,7 +187,7 @@ type accountPage struct {
 
 func (v *visit) show(ctx context.Context, secret string) (err error) {
 	page := accountPage{
-		Base:    v.Identities.PublicURL + accountPath,
+		Base:    v.Identities.PublicURL + AccountPath,
 		Titles:  map[string]string{},
 		Session: v.session,
 		Secret:  secret,

@@ -1,4 +1,4 @@
-package api
+package sink
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/millrace/millrace/internal/api/middleware"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/stream"
 )
@@ -18,24 +19,31 @@ type socketSink struct {
 	buffer []byte
 }
 
-func (s *Server) sendOverSocket(ctx context.Context, w http.ResponseWriter, r *http.Request, reader *stream.Reader) error {
-	s.sockets.Add(1)
-	defer s.sockets.Done()
+// OverWebSocket upgrades the request, runs a reader and closes it.
+func (s Sender) OverWebSocket(
+	ctx context.Context, w http.ResponseWriter, r *http.Request, name string, reader *stream.Reader,
+) {
+	defer reader.Close()
+	defer s.Sessions.Hold()()
+	s.logEnd(ctx, name, runWebSocket(ctx, w, r, reader))
+}
+
+func runWebSocket(ctx context.Context, w http.ResponseWriter, r *http.Request, reader *stream.Reader) error {
 	conn, err := websocket.Accept(w, r, nil)
 	if err != nil {
-		return clientError{err} // Accept has replied
+		return ClientError{err} // Accept has replied
 	}
 	// The connection outlasts ctx by a moment, for the last checkpoint and the closing handshake.
 	connected, hangUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer hangUp()
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	context.AfterFunc(ctx, func() { time.AfterFunc(farewell, hangUp) })
+	context.AfterFunc(ctx, func() { time.AfterFunc(middleware.CloseTimeout, hangUp) })
 	context.AfterFunc(conn.CloseRead(connected), end)
 
 	control := http.NewResponseController(w)
 	err = reader.Run(ctx, &socketSink{write: func(message []byte) error {
-		_ = control.SetWriteDeadline(time.Now().Add(replyTimeout))
+		_ = control.SetWriteDeadline(time.Now().Add(middleware.ReplyTimeout))
 		return conn.Write(connected, websocket.MessageText, message)
 	}})
 	status := websocket.StatusInternalError
@@ -56,7 +64,7 @@ func (s *Server) sendOverSocket(ctx context.Context, w http.ResponseWriter, r *h
 
 func (s *socketSink) Send(_ []byte, add func([]byte) []byte) error {
 	s.buffer = add(s.buffer[:0])
-	return blameClient(s.write(s.buffer))
+	return BlameClient(s.write(s.buffer))
 }
 
 func (s *socketSink) Flush() error {

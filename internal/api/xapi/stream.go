@@ -1,8 +1,10 @@
-package api
+// Package xapi serves a stream and its rules as X's filtered stream API does, so that X's clients work unchanged.
+package xapi
 
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -10,11 +12,17 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/millrace/millrace/internal/api/middleware"
+	"github.com/millrace/millrace/internal/api/respond"
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/router"
+	"github.com/millrace/millrace/internal/api/sink"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/codec/output"
+	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/post"
 )
@@ -26,14 +34,25 @@ const (
 	maxBackfill = 24 * 60
 )
 
+// API is X's routes, and what they act on.
+type API struct {
+	Logger   *slog.Logger
+	Now      func() time.Time
+	Log      *eventlog.Log
+	Streams  *stream.Manager
+	Delivery *stream.Delivery
+
+	router *router.Router
+}
+
 // xProblem adds what X's clients look for in a refusal.
 type xProblem struct {
-	problem
+	respond.Problem
 	ConnectionIssue string `json:"connection_issue"`
 }
 
 func xConnectionProblem(status int, code, issue, detail string) *xProblem {
-	return &xProblem{problem{
+	return &xProblem{respond.Problem{
 		Type:   xProblems + "streaming-connection",
 		Title:  "ConnectionException",
 		Status: status,
@@ -42,8 +61,8 @@ func xConnectionProblem(status int, code, issue, detail string) *xProblem {
 	}, issue}
 }
 
-func xInvalid(detail string) *problem {
-	return &problem{
+func xInvalid(detail string) *respond.Problem {
+	return &respond.Problem{
 		Type:   xProblems + "invalid-request",
 		Title:  "Invalid Request",
 		Status: http.StatusBadRequest,
@@ -52,31 +71,33 @@ func xInvalid(detail string) *problem {
 	}
 }
 
-func (s *Server) addXRoutes() {
-	op := operation("x-read-stream", "GET "+xStreamPath, "Read the key's stream as X's filtered stream")
+// AddRoutes adds the routes under /2.
+func (s *API) AddRoutes(r *router.Router) {
+	s.router = r
+	op := route.Operation("x-read-stream", "GET "+xStreamPath, "Read the key's stream as X's filtered stream")
 	op.Description = "JSON lines in X's shape, and an empty line after 10 quiet seconds. The key must be tied to one stream."
 	op.Parameters = []*huma.Param{
-		param("query", "backfill_minutes", huma.TypeInteger, "Start this long ago."),
-		param("query", "start_time", huma.TypeString, "Start with the posts that arrived at this time, in RFC 3339."),
-		param("query", "end_time", huma.TypeString, "End before the posts that arrived at this time."),
+		route.Param("query", "backfill_minutes", huma.TypeInteger, "Start this long ago."),
+		route.Param("query", "start_time", huma.TypeString, "Start with the posts that arrived at this time, in RFC 3339."),
+		route.Param("query", "end_time", huma.TypeString, "End before the posts that arrived at this time."),
 	}
 	for _, name := range []string{"expansions", "tweet.fields", "user.fields", "media.fields", "place.fields",
 		"poll.fields"} {
 		op.Parameters = append(op.Parameters,
-			param("query", name, huma.TypeString, "Names, separated by commas. Unknown ones are ignored."))
+			route.Param("query", name, huma.TypeString, "Names, separated by commas. Unknown ones are ignored."))
 	}
 	op.Responses = map[string]*huma.Response{"200": {
 		Description: "Posts, in order.",
-		Content:     content(linesType, &huma.Schema{Type: huma.TypeObject}),
+		Content:     route.Content(sink.LinesType, &huma.Schema{Type: huma.TypeObject}),
 	}}
-	s.handleRaw(route{Operation: op, scopes: scopes(auth.Streams)}, s.readXStream)
+	s.router.HandleRaw(route.Route{Operation: op, Scopes: route.Scopes(auth.Streams)}, s.readXStream)
 	s.addXRuleRoutes()
 }
 
 // xStream returns the stream that the request's key is tied to. Its ID is zero, and it has no rules, if it has yet to
 // be made.
-func (s *Server) xStream(ctx context.Context) (*stream.Stream, error) {
-	names := keyOf(ctx).Streams
+func (s *API) xStream(ctx context.Context) (*stream.Stream, error) {
+	names := middleware.KeyOf(ctx).Streams
 	if len(names) != 1 {
 		return nil, fault.New(fault.Malformed, "key_not_tied",
 			"X's routes name no stream, so they need a key that is tied to exactly one. Make it with: millrace keys create NAME --scope streams --stream STREAM")
@@ -88,8 +109,8 @@ func (s *Server) xStream(ctx context.Context) (*stream.Stream, error) {
 	return found, err
 }
 
-func (s *Server) readXStream(w http.ResponseWriter, r *http.Request) error {
-	ctx, done := s.whileWelcome(r.Context())
+func (s *API) readXStream(w http.ResponseWriter, r *http.Request) error {
+	ctx, done := s.router.Sessions.Begin(r.Context())
 	defer done()
 	st, err := s.xStream(ctx)
 	if err != nil {
@@ -123,7 +144,7 @@ func (s *Server) readXStream(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	r.Header.Del("Accept") // X has no server-sent events
-	s.sendOverHTTP(w, r, st.Name, reader, request.Follow)
+	sink.Sender{Sessions: s.router.Sessions, Logger: s.Logger}.OverHTTP(w, r, st.Name, reader, request.Follow)
 	return nil
 }
 
@@ -150,8 +171,6 @@ func xWindow(query url.Values, now time.Time) (start, end time.Time, err error) 
 	return start, end, nil
 }
 
-var errEndTime = errors.New("the stream has reached its end_time")
-
 func renderForX(fields output.XFields, end time.Time) stream.Render {
 	name := fields.String()
 	encode := func(p *post.Post) ([]byte, error) { return output.XPost(p, fields) }
@@ -171,7 +190,7 @@ func renderForX(fields output.XFields, end time.Time) stream.Render {
 		case e.Type == native.CheckpointEvent:
 			return keepAlive, nil
 		case !end.IsZero() && !e.Time().Before(end):
-			return nil, errEndTime
+			return nil, sink.ErrEnd
 		case e.Post == nil: // X sends deletes on another stream
 			return nil, nil
 		}

@@ -1,9 +1,11 @@
-package api
+// Package sink sends events to a connected reader: as JSON lines, as server-sent events, or over a WebSocket.
+package sink
 
 import (
 	"context"
 	"errors"
 	"io"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strconv"
@@ -13,22 +15,31 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/millrace/millrace/internal/api/middleware"
 	"github.com/millrace/millrace/internal/stream"
 )
 
+// The media types of events.
 const (
-	sinkBytes = 64 << 10
-	// farewell is how long a reader that is being ended has to take its last checkpoint.
-	farewell = 2 * time.Second
+	LinesType = "application/x-ndjson"
+	SSEType   = "text/event-stream"
 )
+
+const sinkBytes = 64 << 10
+
+// Sender connects the readers of streams to their requests.
+type Sender struct {
+	Sessions *middleware.Sessions
+	Logger   *slog.Logger
+}
 
 // sinkBuffers are held only between an event and the next flush, so an idle reader has none.
 var sinkBuffers = sync.Pool{New: func() any { return new(make([]byte, 0, sinkBytes+sinkBytes/4)) }}
 
-// httpSink writes JSON lines or server-sent events, and only ever whole ones.
-type httpSink struct {
+// HTTP writes JSON lines or server-sent events, and only ever whole ones.
+type HTTP struct {
 	ended func() bool
-	body  replyBody
+	body  middleware.ReplyBody
 	// out is the body, or compresses into it.
 	out     io.Writer
 	sse     bool
@@ -36,14 +47,14 @@ type httpSink struct {
 	renewed time.Time
 }
 
-// newHTTPSink returns a sink that must be stopped before the reply ends.
-func newHTTPSink(ctx context.Context, body replyBody, sse bool) (sink *httpSink, stop func()) {
-	sink = &httpSink{ended: func() bool { return ctx.Err() != nil }, body: body, out: body, sse: sse}
-	return sink, afterFunc(ctx, sink.hurry)
+// NewHTTP returns a sink that must be stopped before the reply ends.
+func NewHTTP(ctx context.Context, body middleware.ReplyBody, sse bool) (sink *HTTP, stop func()) {
+	sink = &HTTP{ended: func() bool { return ctx.Err() != nil }, body: body, out: body, sse: sse}
+	return sink, middleware.AfterFunc(ctx, sink.hurry)
 }
 
-// begin sends what has to go before any event.
-func (s *httpSink) begin(cursor []byte) (err error) {
+// Begin sends what has to go before any event.
+func (s *HTTP) Begin(cursor []byte) (err error) {
 	// Some clients wait for gzip's header before they report the reply.
 	var start []byte
 	if s.sse {
@@ -53,46 +64,49 @@ func (s *httpSink) begin(cursor []byte) (err error) {
 	if _, err = s.out.Write(start); err == nil {
 		err = s.body.Flush()
 	}
-	return blameClient(err)
+	return BlameClient(err)
 }
 
-func setEventHeaders(header http.Header, sse bool) {
-	header.Set("Content-Type", linesType)
+// SetHeaders sets the headers of a reply that carries events.
+func SetHeaders(header http.Header, sse bool) {
+	header.Set("Content-Type", LinesType)
 	if sse {
-		header.Set("Content-Type", sseType)
+		header.Set("Content-Type", SSEType)
 	}
 	header.Set("Cache-Control", "no-store")
 	header.Set("X-Accel-Buffering", "no") // or nginx holds events back
 }
 
-// sendOverHTTP runs a reader and closes it, which may be after the handler has returned.
-func (s *Server) sendOverHTTP(w http.ResponseWriter, r *http.Request, name string, reader *stream.Reader, follow bool) {
-	sse := strings.Contains(r.Header.Get("Accept"), sseType)
+// OverHTTP runs a reader and closes it, which may be after the handler has returned.
+func (s Sender) OverHTTP(w http.ResponseWriter, r *http.Request, name string, reader *stream.Reader, follow bool) {
+	sse := strings.Contains(r.Header.Get("Accept"), SSEType)
 	zipped := acceptsGzip(r)
-	setEventHeaders(w.Header(), sse)
+	SetHeaders(w.Header(), sse)
 	if r.Method == http.MethodHead {
 		reader.Close()
 		return
 	} else if zipped {
 		w.Header().Set("Content-Encoding", "gzip")
 	}
-	start := s.sendLong
+	start := s.Sessions.SendLong
 	if follow {
-		start = s.sendEndless
+		start = s.Sessions.SendLongLived
 	}
-	start(w, r, func(ctx context.Context, body replyBody) {
+	start(w, r, func(ctx context.Context, body middleware.ReplyBody) {
 		defer reader.Close()
 		err := runReader(ctx, reader, body, sse, zipped)
-		if errors.Is(err, errEndTime) {
+		if errors.Is(err, ErrEnd) {
 			return
-		} else if s.logStreamEnd(ctx, name, err); err != nil && !follow {
+		}
+		s.logEnd(ctx, name, err)
+		if err != nil && !follow {
 			panic(http.ErrAbortHandler) // breaks the connection, so that the reader cannot take a part for the whole
 		}
 	})
 }
 
-func runReader(ctx context.Context, reader *stream.Reader, body replyBody, sse, zipped bool) error {
-	sink, stop := newHTTPSink(ctx, body, sse)
+func runReader(ctx context.Context, reader *stream.Reader, body middleware.ReplyBody, sse, zipped bool) error {
+	sink, stop := NewHTTP(ctx, body, sse)
 	defer stop()
 	if zipped {
 		// This level keeps nothing between writes, where the others keep a megabyte for each reader.
@@ -100,7 +114,7 @@ func runReader(ctx context.Context, reader *stream.Reader, body replyBody, sse, 
 		defer zipper.Close()
 		sink.out = zipper
 	}
-	if err := sink.begin(reader.Cursor()); err != nil {
+	if err := sink.Begin(reader.Cursor()); err != nil {
 		return err
 	}
 	return reader.Run(ctx, sink)
@@ -116,7 +130,8 @@ func acceptsGzip(r *http.Request) bool {
 	return false
 }
 
-func (s *httpSink) Send(cursor []byte, add func([]byte) []byte) error {
+// Send buffers one event, which add appends.
+func (s *HTTP) Send(cursor []byte, add func([]byte) []byte) error {
 	if s.buffer == nil {
 		s.buffer = sinkBuffers.Get().(*[]byte)
 	}
@@ -131,13 +146,14 @@ func (s *httpSink) Send(cursor []byte, add func([]byte) []byte) error {
 	return nil
 }
 
-func (s *httpSink) Flush() error {
+// Flush writes what has been buffered.
+func (s *HTTP) Flush() error {
 	if s.buffer == nil {
 		return nil
 	}
 	if now := time.Now(); now.Sub(s.renewed) > time.Second {
 		s.renewed = now
-		_ = s.body.SetWriteDeadline(now.Add(replyTimeout))
+		_ = s.body.SetWriteDeadline(now.Add(middleware.ReplyTimeout))
 		if s.ended() {
 			s.hurry()
 		}
@@ -151,8 +167,8 @@ func (s *httpSink) Flush() error {
 		sinkBuffers.Put(s.buffer)
 	}
 	s.buffer = nil
-	return blameClient(err)
+	return BlameClient(err)
 }
 
 // hurry bounds a write that is stuck on a reader which has stopped reading.
-func (s *httpSink) hurry() { _ = s.body.SetWriteDeadline(time.Now().Add(farewell)) }
+func (s *HTTP) hurry() { _ = s.body.SetWriteDeadline(time.Now().Add(middleware.CloseTimeout)) }

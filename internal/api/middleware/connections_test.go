@@ -1,4 +1,4 @@
-package api_test
+package middleware_test
 
 import (
 	"bufio"
@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/api"
+	"github.com/millrace/millrace/internal/api/middleware"
 )
 
 func TestConnectionsWithoutARequestMakeWayAndRequestsAreRefused(t *testing.T) {
@@ -22,7 +22,7 @@ func TestConnectionsWithoutARequestMakeWayAndRequestsAreRefused(t *testing.T) {
 		_ = http.NewResponseController(w).Flush()
 		<-r.Context().Done()
 	}))
-	api.LimitConnections(server.Config, 10)
+	middleware.LimitConnections(server.Config, 10)
 	limited := server.Config.Handler
 	server.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		limited.ServeHTTP(w, r)

@@ -1,9 +1,8 @@
-package api
+package router
 
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/http"
 	"reflect"
 	"strings"
@@ -11,6 +10,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/millrace/millrace/internal/api/respond"
+	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/post"
 )
 
@@ -23,7 +24,7 @@ func humaConfig(version string) huma.Config {
 	config.DocsPath = ""
 	config.SchemasPath = ""
 	config.CreateHooks = nil
-	format := huma.Format{Marshal: marshal, Unmarshal: json.Unmarshal}
+	format := huma.Format{Marshal: respond.Marshal, Unmarshal: json.Unmarshal}
 	config.Formats = map[string]huma.Format{"application/json": format, "json": format}
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
 		"bearer": {Type: "http", Scheme: "bearer"},
@@ -38,46 +39,34 @@ func humaConfig(version string) huma.Config {
 type refSchema struct{}
 
 func (refSchema) Schema(huma.Registry) *huma.Schema {
-	return idOr(&huma.Schema{Ref: schemaPrefix + "Post"})
+	return IDOr(&huma.Schema{Ref: schemaPrefix + "Post"})
 }
 
-func idOr(object *huma.Schema) *huma.Schema {
+// IDOr describes a field that holds an object, or only its id.
+func IDOr(object *huma.Schema) *huma.Schema {
 	return &huma.Schema{OneOf: []*huma.Schema{{Type: huma.TypeString, Description: "The id alone."}, object}}
 }
 
-func schemaOf[T any](s *Server) *huma.Schema {
+// SchemaOf adds a type to the OpenAPI document, and returns a reference to it.
+func SchemaOf[T any](s *Router) *huma.Schema {
 	return s.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")
 }
 
-// sentPostSchema describes a post on its way in, where less is required.
-func (s *Server) sentPostSchema(required ...string) *huma.Schema {
-	stored := s.huma.OpenAPI().Components.Schemas.SchemaFromRef(schemaOf[post.Post](s).Ref)
-	sent := &huma.Schema{Type: huma.TypeObject, Required: required, Properties: maps.Clone(stored.Properties)}
-	sent.Properties["author"] = idOr(schemaOf[post.Author](s))
-	return sent
-}
-
-func content(mediaType string, schema *huma.Schema) map[string]*huma.MediaType {
-	return map[string]*huma.MediaType{mediaType: {Schema: schema}}
-}
-
-func jsonReply(description string, schema *huma.Schema) *huma.Response {
-	return &huma.Response{Description: description, Content: content("application/json", schema)}
-}
-
-func param(in, name, kind, description string) *huma.Param {
-	return &huma.Param{In: in, Name: name, Required: in == "path", Description: description, Schema: &huma.Schema{Type: kind}}
-}
+// OpenAPI returns the document that the routes add themselves to.
+func (s *Router) OpenAPI() *huma.OpenAPI { return s.huma.OpenAPI() }
 
 // document adds an operation that huma does not handle.
-func (s *Server) document(op *huma.Operation) {
-	op.Responses["default"] = &huma.Response{Description: "Error", Content: content(problemType, schemaOf[problem](s))}
+func (s *Router) document(op *huma.Operation) {
+	op.Responses["default"] = &huma.Response{
+		Description: "Error",
+		Content:     route.Content(respond.ProblemType, SchemaOf[respond.Problem](s)),
+	}
 	s.huma.OpenAPI().AddOperation(op)
 }
 
-func (s *Server) addOpenAPIRoute() {
-	op := operation("get-openapi", "GET /openapi.json", "Describe this API")
-	op.Responses = map[string]*huma.Response{"200": jsonReply("This document.", &huma.Schema{Type: huma.TypeObject})}
+func (s *Router) addOpenAPIRoute() {
+	op := route.Operation("get-openapi", "GET /openapi.json", "Describe this API")
+	op.Responses = map[string]*huma.Response{"200": route.JSONReply("This document.", &huma.Schema{Type: huma.TypeObject})}
 	document := sync.OnceValues(func() ([]byte, error) {
 		// Replies may gain fields. The schemas are copied, as huma checks requests against the originals.
 		spec := *s.huma.OpenAPI()
@@ -92,7 +81,7 @@ func (s *Server) addOpenAPIRoute() {
 		spec.Components = &huma.Components{Schemas: open, SecuritySchemes: spec.Components.SecuritySchemes}
 		return spec.MarshalJSON()
 	})
-	s.handleRaw(route{Operation: op, open: true}, func(w http.ResponseWriter, _ *http.Request) error {
+	s.HandleRaw(route.Route{Operation: op, Open: true}, func(w http.ResponseWriter, _ *http.Request) error {
 		data, err := document()
 		if err != nil {
 			return fmt.Errorf("writing the OpenAPI document: %w", err)

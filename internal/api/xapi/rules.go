@@ -1,4 +1,4 @@
-package api
+package xapi
 
 import (
 	"context"
@@ -13,6 +13,10 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/millrace/millrace/internal/api/middleware"
+	"github.com/millrace/millrace/internal/api/respond"
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/rulefile"
@@ -65,42 +69,47 @@ type xAppRuleCount struct {
 	Rules int    `json:"rule_count"`
 }
 
-func (s *Server) addXRuleRoutes() {
-	allowed := scopes(auth.Streams)
-	answer := schemaOf[xRules](s)
-	op := operation("x-list-rules", "GET "+xStreamPath+"/rules", "List the rules of the key's stream, as X does")
+func (s *API) addXRuleRoutes() {
+	allowed := route.Scopes(auth.Streams)
+	answer := router.SchemaOf[xRules](s.router)
+	op := route.Operation("x-list-rules", "GET "+xStreamPath+"/rules", "List the rules of the key's stream, as X does")
 	op.Parameters = []*huma.Param{
-		param("query", "ids", huma.TypeString, "Only these, separated by commas."),
-		param("query", "max_results", huma.TypeInteger, "1 to 1000, which is the default."),
-		param("query", "pagination_token", huma.TypeString, "The next_token of the page before."),
+		route.Param("query", "ids", huma.TypeString, "Only these, separated by commas."),
+		route.Param("query", "max_results", huma.TypeInteger, "1 to 1000, which is the default."),
+		route.Param("query", "pagination_token", huma.TypeString, "The next_token of the page before."),
 	}
-	op.Responses = map[string]*huma.Response{"200": jsonReply("A page of rules.", answer)}
-	s.handleRaw(route{Operation: op, scopes: allowed}, s.withXRules(s.listXRules))
+	op.Responses = map[string]*huma.Response{"200": route.JSONReply("A page of rules.", answer)}
+	s.router.HandleRaw(route.Route{Operation: op, Scopes: allowed}, s.withXRules(s.listXRules))
 
-	op = operation("x-change-rules", "POST "+xStreamPath+"/rules", "Add or delete rules of the key's stream, as X does")
+	op = route.Operation("x-change-rules", "POST "+xStreamPath+"/rules", "Add or delete rules of the key's stream, as X does")
 	op.Description = "The first rule makes the stream, if it is not there."
 	op.Parameters = []*huma.Param{
-		param("query", "dry_run", huma.TypeBoolean, "Check the change without making it."),
-		param("query", "delete_all", huma.TypeBoolean, "Delete every rule. The body is not read."),
+		route.Param("query", "dry_run", huma.TypeBoolean, "Check the change without making it."),
+		route.Param("query", "delete_all", huma.TypeBoolean, "Delete every rule. The body is not read."),
 	}
-	op.RequestBody = &huma.RequestBody{Content: content("application/json", schemaOf[rulefile.XRuleChange](s))}
+	op.RequestBody = &huma.RequestBody{Content: route.Content("application/json",
+		router.SchemaOf[rulefile.XRuleChange](s.router))}
 	op.Responses = map[string]*huma.Response{
-		"200": jsonReply("Rules were deleted; or one to add is invalid, and none was added.", answer),
-		"201": jsonReply("The rules were added, but for any duplicates.", answer),
+		"200": route.JSONReply("Rules were deleted; or one to add is invalid, and none was added.", answer),
+		"201": route.JSONReply("The rules were added, but for any duplicates.", answer),
 	}
-	s.handleRaw(route{Operation: op, scopes: allowed, bodyLimit: maxRuleChangeBytes}, s.withXRules(s.changeXRules))
+	s.router.HandleRaw(route.Route{
+		Operation: op,
+		Scopes:    allowed,
+		BodyLimit: route.RuleChangeBody,
+	}, s.withXRules(s.changeXRules))
 
-	handle(s, route{
-		Operation: operation("x-count-rules", "GET "+xStreamPath+"/rules/counts",
+	router.Handle(s.router, route.Route{
+		Operation: route.Operation("x-count-rules", "GET "+xStreamPath+"/rules/counts",
 			"Count the rules of the key's stream, as X does"),
-		scopes: allowed,
+		Scopes: allowed,
 	},
-		func(ctx context.Context, _ *struct{}) (*reply[xRuleCounts], error) {
+		func(ctx context.Context, _ *struct{}) (*struct{ Body xRuleCounts }, error) {
 			st, err := s.xStream(ctx)
 			if err != nil {
 				return nil, err
 			}
-			var out reply[xRuleCounts]
+			var out struct{ Body xRuleCounts }
 			d := &out.Body.Data
 			d.ProjectRules, err = s.Streams.CountRules(ctx, st.ID)
 			d.CapPerApp = math.MaxInt32
@@ -110,7 +119,7 @@ func (s *Server) addXRuleRoutes() {
 		})
 }
 
-func (s *Server) withXRules(fill func(*http.Request, *stream.Stream, *xRules) (status int, err error)) func(http.ResponseWriter, *http.Request) error {
+func (s *API) withXRules(fill func(*http.Request, *stream.Stream, *xRules) (status int, err error)) func(http.ResponseWriter, *http.Request) error {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		st, err := s.xStream(r.Context())
 		if err != nil {
@@ -124,12 +133,12 @@ func (s *Server) withXRules(fill func(*http.Request, *stream.Stream, *xRules) (s
 		out.Meta.Sent = s.Now().UTC().Format("2006-01-02T15:04:05.000Z")
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(status)
-		writeJSON(w, out)
+		respond.JSON(w, out)
 		return nil
 	}
 }
 
-func (s *Server) listXRules(r *http.Request, st *stream.Stream, out *xRules) (status int, err error) {
+func (s *API) listXRules(r *http.Request, st *stream.Stream, out *xRules) (status int, err error) {
 	query := r.URL.Query()
 	limit := xPageSize
 	if text := query.Get("max_results"); text != "" {
@@ -155,7 +164,7 @@ func (s *Server) listXRules(r *http.Request, st *stream.Stream, out *xRules) (st
 	return http.StatusOK, err
 }
 
-func (s *Server) xRulesByID(ctx context.Context, st *stream.Stream, ids []string) ([]rulefile.Rule, error) {
+func (s *API) xRulesByID(ctx context.Context, st *stream.Stream, ids []string) ([]rulefile.Rule, error) {
 	ids = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(ids))), func(id string) bool {
 		return input.CheckID("", id) != nil
 	})
@@ -172,24 +181,24 @@ func xToken(id string) string {
 
 func parseXToken(token string) (id string, ok bool) {
 	if encoded, other := strings.CutPrefix(token, "_"); other || token == "" {
-		id, err := Page{Cursor: encoded}.after()
-		return id, err == nil
+		id, err := base64.RawURLEncoding.DecodeString(encoded)
+		return string(id), err == nil && input.CheckID("", string(id)) == nil
 	}
 	n, err := strconv.ParseUint(token, 16, 64)
 	return strconv.FormatUint(n, 10), err == nil && len(token) == 16
 }
 
-func (s *Server) changeXRules(r *http.Request, st *stream.Stream, out *xRules) (status int, err error) {
-	dryRun, err := boolQuery(r, "dry_run", false)
+func (s *API) changeXRules(r *http.Request, st *stream.Stream, out *xRules) (status int, err error) {
+	dryRun, err := route.BoolQuery(r, "dry_run", false)
 	if err != nil {
 		return 0, err
 	}
-	if all, err := boolQuery(r, "delete_all", false); err != nil {
+	if all, err := route.BoolQuery(r, "delete_all", false); err != nil {
 		return 0, err
 	} else if all {
 		return http.StatusOK, s.deleteAllXRules(r.Context(), st, dryRun, out)
 	}
-	change, err := rulefile.ParseXRuleChange(bodyOf(r))
+	change, err := rulefile.ParseXRuleChange(middleware.BodyOf(r))
 	if _, over := errors.AsType[*input.LimitError](err); over {
 		return 0, input.Refusal("", err)
 	} else if err != nil {
@@ -203,7 +212,7 @@ func (s *Server) changeXRules(r *http.Request, st *stream.Stream, out *xRules) (
 
 // addXRules keys rules by their value, as X does. A duplicate is reported and passed over; an invalid rule stops them
 // all.
-func (s *Server) addXRules(
+func (s *API) addXRules(
 	ctx context.Context, st *stream.Stream, sent []rulefile.Rule, dryRun bool, out *xRules,
 ) (status int, err error) {
 	values := make([]string, len(sent))
@@ -262,7 +271,7 @@ func (s *Server) addXRules(
 	return status, err
 }
 
-func (s *Server) applyXRules(ctx context.Context, st *stream.Stream, rules []rulefile.Rule, dryRun bool) error {
+func (s *API) applyXRules(ctx context.Context, st *stream.Stream, rules []rulefile.Rule, dryRun bool) error {
 	if st.ID == 0 {
 		if err := stream.CheckRules(rules); err != nil || dryRun || len(rules) == 0 {
 			return err
@@ -275,7 +284,7 @@ func (s *Server) applyXRules(ctx context.Context, st *stream.Stream, rules []rul
 	return err
 }
 
-func (s *Server) deleteXRules(
+func (s *API) deleteXRules(
 	ctx context.Context, st *stream.Stream, d *rulefile.XRuleDeletion, dryRun bool, out *xRules,
 ) error {
 	byID, err := s.xRulesByID(ctx, st, d.IDs)
@@ -311,7 +320,7 @@ func (s *Server) deleteXRules(
 	return s.dropRules(ctx, st, doomed, dryRun)
 }
 
-func (s *Server) deleteAllXRules(ctx context.Context, st *stream.Stream, dryRun bool, out *xRules) error {
+func (s *API) deleteAllXRules(ctx context.Context, st *stream.Stream, dryRun bool, out *xRules) error {
 	out.Meta.Summary = map[string]int{"deleted": 0, "not_deleted": 0}
 	for after := ""; ; {
 		rules, err := s.Streams.Rules(ctx, st.ID, after, rulefile.MaxRuleChanges)
@@ -326,7 +335,7 @@ func (s *Server) deleteAllXRules(ctx context.Context, st *stream.Stream, dryRun 
 	}
 }
 
-func (s *Server) dropRules(ctx context.Context, st *stream.Stream, rules []rulefile.Rule, dryRun bool) error {
+func (s *API) dropRules(ctx context.Context, st *stream.Stream, rules []rulefile.Rule, dryRun bool) error {
 	if dryRun || len(rules) == 0 {
 		return nil
 	}

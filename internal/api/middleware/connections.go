@@ -1,4 +1,4 @@
-package api
+package middleware
 
 import (
 	"container/list"
@@ -6,6 +6,8 @@ import (
 	"net"
 	"net/http"
 	"sync"
+
+	"github.com/millrace/millrace/internal/api/respond"
 )
 
 // connections keeps clients from taking every file descriptor, which would stop the log and the store.
@@ -42,7 +44,7 @@ func LimitConnections(server *http.Server, most int) {
 		conn := r.Context().Value(placeInContext{}).(place).conn
 		if !c.begin(conn) {
 			w.Header().Set("Connection", "close")
-			sendProblem(w, newProblem(http.StatusTooManyRequests, "overloaded",
+			respond.Send(w, respond.NewProblem(http.StatusTooManyRequests, "overloaded",
 				"The server has as many requests open as it can. Send this again shortly."))
 			return
 		}

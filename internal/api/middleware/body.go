@@ -1,4 +1,4 @@
-package api
+package middleware
 
 import (
 	"bytes"
@@ -12,18 +12,25 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/millrace/millrace/internal/api/respond"
+	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/input"
 )
 
 const (
-	bodyTimeout = 2 * time.Minute
+	// BodyTimeout bounds how long a client may take to send a body that is held in memory.
+	BodyTimeout = 2 * time.Minute
 	// Requests may hold this much of their bodies in memory between them, beyond freeBodyBytes each.
 	maxHeldBodyBytes = 256 << 20
 	freeBodyBytes    = 32 << 10
-	// smallBody is the limit of a body that holds only a few settings.
-	smallBody = 16 << 10
 )
+
+// Bodies reads request bodies into memory, within one allowance for all requests.
+type Bodies struct{ memory *Limiter }
+
+// NewBodies returns a Bodies with its whole allowance free.
+func NewBodies(now func() time.Time) *Bodies { return &Bodies{NewLimiter(maxHeldBodyBytes, now)} }
 
 // heldBody replaces a request's body once it has been read.
 type heldBody struct {
@@ -31,18 +38,18 @@ type heldBody struct {
 	data []byte
 }
 
-// bodyOf returns the body of a request to a route with a bodyLimit.
-func bodyOf(r *http.Request) []byte { return r.Body.(heldBody).data }
+// BodyOf returns the body of a request to a route with a BodyLimit.
+func BodyOf(r *http.Request) []byte { return r.Body.(heldBody).data }
 
-// readBody reads a JSON body into memory. release must be called when the request ends, even after an error.
-func (s *Server) readBody(w http.ResponseWriter, r *http.Request, limit int64) (release func(), err error) {
-	body := s.meter(w, r, limit, bodyTimeout)
-	release = body.leave
+// ReadJSON reads a JSON body into memory. release must be called when the request ends, even after an error.
+func (b *Bodies) ReadJSON(w http.ResponseWriter, r *http.Request, limit int64) (release func(), err error) {
+	body := b.Meter(w, r, limit, BodyTimeout)
+	release = body.Release
 	if r.ContentLength > limit {
 		return release, tooLarge(limit)
 	}
 	if r.Header.Get("Content-Encoding") != "" && r.Header.Get("Content-Encoding") != "identity" {
-		return release, newProblem(http.StatusUnsupportedMediaType, "unsupported_encoding",
+		return release, respond.NewProblem(http.StatusUnsupportedMediaType, "unsupported_encoding",
 			"Only /v1/ingest takes a compressed body. Send this one plain.")
 	}
 	data, err := io.ReadAll(body)
@@ -52,10 +59,10 @@ func (s *Server) readBody(w http.ResponseWriter, r *http.Request, limit int64) (
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return release, tooLarge(limit)
 	} else if err != nil {
-		return release, unreadable(err)
+		return release, Unreadable(err)
 	}
 	// A change to rules has a limit on each of its lists instead.
-	if err = input.CheckJSON(data); err == nil && limit != maxRuleChangeBytes {
+	if err = input.CheckJSON(data); err == nil && limit != route.RuleChangeBody {
 		err = input.CheckValues("the body", data)
 	}
 	if err != nil {
@@ -71,8 +78,8 @@ func tooLarge(limit int64) error {
 	return fault.New(fault.TooLarge, "too_large", "The body is over the limit of %s.", humanize.IBytes(uint64(limit)))
 }
 
-// unreadable is the refusal for a body that could not be read to its end.
-func unreadable(err error) error {
+// Unreadable is the refusal for a body that could not be read to its end.
+func Unreadable(err error) error {
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
 		return refusal
 	}
@@ -80,34 +87,34 @@ func unreadable(err error) error {
 		"The body broke off, stalled or is damaged (%v). Send it again.", err)
 }
 
-// meteredBody takes memory from the server's allowance as bytes really arrive, so that a client cannot hold any by
+// MeteredBody takes memory from the server's allowance as bytes really arrive, so that a client cannot hold any by
 // promising them.
-type meteredBody struct {
-	*upload
+type MeteredBody struct {
+	*Upload
 	owed int64
 	// due is the deadline for all of it. It is set at the first read, so that a body which is refused unread gets no
 	// more time.
 	due time.Time
 }
 
-// meter returns a body that is to be held in memory. It must leave when the request ends.
-func (s *Server) meter(w http.ResponseWriter, r *http.Request, limit int64, patience time.Duration) *meteredBody {
-	b := &meteredBody{upload: s.bodyBytes.enter(w, http.MaxBytesReader(w, r.Body, limit)), owed: -freeBodyBytes}
+// Meter returns a body that is to be held in memory. Call its Release when the request ends.
+func (b *Bodies) Meter(w http.ResponseWriter, r *http.Request, limit int64, timeout time.Duration) *MeteredBody {
+	body := &MeteredBody{Upload: b.memory.Begin(w, http.MaxBytesReader(w, r.Body, limit)), owed: -freeBodyBytes}
 	if r.ContentLength != 0 {
-		b.due = time.Now().Add(patience)
+		body.due = time.Now().Add(timeout)
 	}
-	return b
+	return body
 }
 
-func (b *meteredBody) Read(p []byte) (int, error) {
+func (b *MeteredBody) Read(p []byte) (int, error) {
 	if !b.due.IsZero() {
 		_ = b.control.SetReadDeadline(b.due)
 		b.due = time.Time{}
 	}
-	n, err := b.upload.Read(p)
+	n, err := b.Upload.Read(p)
 	b.owed += int64(n)
 	if b.owed > 0 {
-		if !b.take(b.owed) {
+		if !b.Acquire(b.owed) {
 			return 0, fault.New(fault.Busy, "overloaded", "Too many large requests are under way. Send this again shortly.")
 		}
 		b.owed = 0

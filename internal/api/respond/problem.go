@@ -1,17 +1,14 @@
-package api
+package respond
 
 import (
 	"context"
 	"errors"
-	"io"
+	"log/slog"
 	"net/http"
 	"strings"
 	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/eventlog"
@@ -19,10 +16,11 @@ import (
 	"github.com/millrace/millrace/internal/stream"
 )
 
-const problemType = "application/problem+json"
+// ProblemType is the media type of a Problem.
+const ProblemType = "application/problem+json"
 
-// problem is an error as RFC 9457 gives it.
-type problem struct {
+// Problem is an error as RFC 9457 gives it.
+type Problem struct {
 	Type   string `json:"type"`
 	Title  string `json:"title"`
 	Status int    `json:"status"`
@@ -30,23 +28,27 @@ type problem struct {
 	Detail string `json:"detail" doc:"The cause and the cure, for people."`
 }
 
-// rulesProblem lists the rules that were refused.
-type rulesProblem struct {
-	problem
+// RulesProblem lists the rules that were refused.
+type RulesProblem struct {
+	Problem
 	Errors []stream.BadRule `json:"errors" doc:"The first 1,000 bad rules."`
 }
 
-func newProblem(status int, code, detail string) *problem {
-	return &problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Code: code, Detail: detail}
+// NewProblem returns a problem with the standard title for its status.
+func NewProblem(status int, code, detail string) *Problem {
+	return &Problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Code: code, Detail: detail}
 }
 
-// The next four are how huma, and writeProblem, send a problem.
+func (p *Problem) Error() string { return p.Detail }
 
-func (p *problem) Error() string             { return p.Detail }
-func (p *problem) GetStatus() int            { return p.Status }
-func (p *problem) ContentType(string) string { return problemType }
+// GetStatus returns the HTTP status, for huma.
+func (p *Problem) GetStatus() int { return p.Status }
 
-func (p *problem) GetHeaders() http.Header {
+// ContentType returns the media type, for huma.
+func (p *Problem) ContentType(string) string { return ProblemType }
+
+// GetHeaders returns the headers that go with the status.
+func (p *Problem) GetHeaders() http.Header {
 	switch p.Status {
 	case http.StatusTooManyRequests:
 		return http.Header{"Retry-After": {"1"}}
@@ -58,7 +60,8 @@ func (p *problem) GetHeaders() http.Header {
 	return nil
 }
 
-type sendable interface {
+// Sendable is a Problem, or a type that embeds one and adds fields.
+type Sendable interface {
 	huma.StatusError
 	huma.HeadersError
 }
@@ -74,38 +77,39 @@ func statusOf(kind fault.Kind) int {
 	}[kind]
 }
 
-// problemFor is the one place where errors become replies.
-func (s *Server) problemFor(ctx context.Context, err error) sendable {
-	if ready, ok := errors.AsType[sendable](err); ok {
+// ProblemFor is the one place where errors become replies. It logs those that are the server's fault.
+func ProblemFor(ctx context.Context, logger *slog.Logger, err error) Sendable {
+	if ready, ok := errors.AsType[Sendable](err); ok {
 		return ready
 	}
 	if bad, ok := errors.AsType[*stream.BadRules](err); ok {
-		return &rulesProblem{*newProblem(http.StatusUnprocessableEntity, "invalid_rule", bad.Error()), bad.Rules}
+		return &RulesProblem{*NewProblem(http.StatusUnprocessableEntity, "invalid_rule", bad.Error()), bad.Rules}
 	}
-	return s.plainProblemFor(ctx, err)
+	return PlainProblemFor(ctx, logger, err)
 }
 
-func (s *Server) plainProblemFor(ctx context.Context, err error) *problem {
-	if ready, ok := err.(*problem); ok { //nolint:errorlint // never wrapped
+// PlainProblemFor is ProblemFor for a reply that has no place for added fields.
+func PlainProblemFor(ctx context.Context, logger *slog.Logger, err error) *Problem {
+	if ready, ok := err.(*Problem); ok { //nolint:errorlint // never wrapped
 		return ready
 	}
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
-		return newProblem(statusOf(refusal.Kind), refusal.Code, refusal.Detail)
+		return NewProblem(statusOf(refusal.Kind), refusal.Code, refusal.Detail)
 	}
 	if ctx.Err() != nil {
-		return newProblem(http.StatusServiceUnavailable, "request_ended",
+		return NewProblem(http.StatusServiceUnavailable, "request_ended",
 			"The request was ended before it was done. Send it again.")
 	}
 	if sqldb.IsUnavailable(err) {
-		s.Logger.WarnContext(ctx, "a request could not reach the database", "error", err)
-		return newProblem(http.StatusServiceUnavailable, "database_unavailable",
+		logger.WarnContext(ctx, "a request could not reach the database", "error", err)
+		return NewProblem(http.StatusServiceUnavailable, "database_unavailable",
 			"The database cannot be reached now. Send the request again.")
 	}
-	s.Logger.ErrorContext(ctx, "a request failed", "error", err)
+	logger.ErrorContext(ctx, "a request failed", "error", err)
 	if isDiskFull(err) {
-		return s.plainProblemFor(ctx, eventlog.NoSpace())
+		return PlainProblemFor(ctx, logger, eventlog.NoSpace())
 	}
-	return newProblem(http.StatusInternalServerError, "internal",
+	return NewProblem(http.StatusInternalServerError, "internal",
 		"The server failed. Its log says why; the request may be tried again.")
 }
 
@@ -116,32 +120,18 @@ func isDiskFull(err error) bool {
 	return errors.As(err, &sqlite) && sqlite.Code() == 13 || errors.As(err, &postgres) && postgres.SQLState() == "53100"
 }
 
-func (s *Server) writeProblem(w http.ResponseWriter, r *http.Request, err error) {
-	sendProblem(w, s.problemFor(r.Context(), err))
-}
-
-func sendProblem(w http.ResponseWriter, p sendable) {
+// Send replies with a problem.
+func Send(w http.ResponseWriter, p Sendable) {
 	for name, values := range p.GetHeaders() {
 		w.Header()[name] = values
 	}
-	w.Header().Set("Content-Type", problemType)
+	w.Header().Set("Content-Type", ProblemType)
 	w.WriteHeader(p.GetStatus())
-	_ = marshal(w, p) // the client has gone
+	_ = Marshal(w, p) // the client has gone
 }
 
-func writeJSON[T any](w http.ResponseWriter, value T) {
-	w.Header().Set("Content-Type", "application/json")
-	_ = marshal(w, value) // the client has gone
-}
-
-// marshal ends with a newline, for the sake of terminals.
-func marshal(w io.Writer, value any) error {
-	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.AllowInvalidUTF8(true)), value,
-		jsonv1.OmitEmptyWithLegacySemantics(true))
-}
-
-// useProblems has huma word its own refusals as ours. It offers only a global for that.
-var useProblems = sync.OnceFunc(func() {
+// ConfigureHuma has huma word its own refusals as ours. It offers only a global for that.
+var ConfigureHuma = sync.OnceFunc(func() {
 	huma.NewError = func(status int, message string, causes ...error) huma.StatusError {
 		var details []string
 		for _, cause := range causes[:min(len(causes), 10)] {
@@ -156,6 +146,6 @@ var useProblems = sync.OnceFunc(func() {
 		if status == http.StatusBadRequest {
 			code = "invalid_json"
 		}
-		return newProblem(status, code, message)
+		return NewProblem(status, code, message)
 	}
 })

@@ -1,4 +1,4 @@
-package api
+package middleware
 
 import (
 	"bufio"
@@ -11,8 +11,15 @@ import (
 	"time"
 )
 
-// replyBody is where a long reply goes once its headers have.
-type replyBody interface {
+const (
+	// ReplyTimeout bounds how long a client may take to receive a reply, or one write of a stream.
+	ReplyTimeout = 5 * time.Minute
+	// CloseTimeout is how long a reader that is being ended has to take its last checkpoint.
+	CloseTimeout = 2 * time.Second
+)
+
+// ReplyBody is where a long reply goes once its headers have.
+type ReplyBody interface {
 	io.Writer
 	Flush() error
 	SetWriteDeadline(time.Time) error
@@ -23,35 +30,35 @@ type handlerBody struct {
 	*http.ResponseController
 }
 
-// sendLong sends w's headers, and has send write the body before the handler returns. Its context is that of
-// whileWelcome.
-func (s *Server) sendLong(w http.ResponseWriter, r *http.Request, send func(context.Context, replyBody)) {
-	ctx, end := s.whileWelcome(r.Context())
+// SendLong sends w's headers, and has send write the body before the handler returns. Its context is that of
+// Begin.
+func (s *Sessions) SendLong(w http.ResponseWriter, r *http.Request, send func(context.Context, ReplyBody)) {
+	ctx, end := s.Begin(r.Context())
 	defer end()
 	send(ctx, handlerBody{w, http.NewResponseController(w)})
 }
 
-// sendEndless is sendLong for a reply that lasts as long as its client stays. On HTTP/1.1, send outlives the handler:
+// SendLongLived is SendLong for a reply that lasts as long as its client stays. On HTTP/1.1, send outlives the handler:
 // net/http would hold buffers, the request and a deep stack for each idle reader, several times what the reader
 // itself needs.
-func (s *Server) sendEndless(w http.ResponseWriter, r *http.Request, send func(context.Context, replyBody)) {
+func (s *Sessions) SendLongLived(w http.ResponseWriter, r *http.Request, send func(context.Context, ReplyBody)) {
 	if r.Proto != "HTTP/1.1" {
-		s.sendLong(w, r, send)
+		s.SendLong(w, r, send)
 		return
 	}
-	s.sockets.Add(1) // while http.Server.Shutdown still waits for this request
+	s.detached.Add(1) // while http.Server.Shutdown still waits for this request
 	w.Header().Set("Connection", "close")
 	w.WriteHeader(http.StatusOK)
 	control := http.NewResponseController(w)
 	_ = control.Flush() // if the client has gone, send finds out
 	conn, _, err := control.Hijack()
 	if err != nil {
-		s.sockets.Done()
-		s.sendLong(w, r, send)
+		s.detached.Done()
+		s.SendLong(w, r, send)
 		return
 	}
 	release := holdPlace(r.Context())
-	connected, hungUp := context.WithCancel(withKey(context.Background(), keyOf(r.Context())))
+	connected, hungUp := context.WithCancel(withKey(context.Background(), KeyOf(r.Context())))
 	go func() {
 		// The client has nothing more to say, so this returns when either side closes.
 		if _, err := conn.Read(make([]byte, 1)); err != nil {
@@ -59,10 +66,10 @@ func (s *Server) sendEndless(w http.ResponseWriter, r *http.Request, send func(c
 		}
 	}()
 	go func() { //nolint:contextcheck // it must not hold on to the request's
-		defer s.sockets.Done()
+		defer s.detached.Done()
 		defer release()
 		defer hungUp()
-		ctx, end := s.whileWelcome(connected)
+		ctx, end := s.Begin(connected)
 		defer end()
 		body := &chunkedBody{Conn: conn}
 		defer body.end()
@@ -103,7 +110,7 @@ func (b *chunkedBody) Flush() error {
 
 // end sends the last chunk, if the client takes it soon, and closes the connection.
 func (b *chunkedBody) end() {
-	_ = b.SetWriteDeadline(time.Now().Add(farewell))
+	_ = b.SetWriteDeadline(time.Now().Add(CloseTimeout))
 	if b.Flush() == nil {
 		_, _ = io.WriteString(b.Conn, "0\r\n\r\n")
 	}

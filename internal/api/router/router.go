@@ -1,0 +1,175 @@
+// Package router serves declared routes. It puts each behind the checks that it declares, and describes it in the
+// OpenAPI document.
+package router
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/millrace/millrace/internal/api/middleware"
+	"github.com/millrace/millrace/internal/api/respond"
+	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/cluster"
+)
+
+// Feature is a set of routes. A server lists each of its features once, and everything else follows from the routes'
+// declarations.
+type Feature interface {
+	AddRoutes(*Router)
+}
+
+// Config is what the checks before a handler need.
+type Config struct {
+	Version string
+	Logger  *slog.Logger
+	Now     func() time.Time
+	Keys    *auth.Keyring
+	// Node and Barrier are nil on a standalone server.
+	Node    *cluster.Node
+	Barrier *cluster.Barrier
+}
+
+// Router is the handler for all routes.
+type Router struct {
+	Sessions *middleware.Sessions
+	Bodies   *middleware.Bodies
+	Metrics  *middleware.Metrics
+
+	config Config
+	mux    *http.ServeMux
+	huma   huma.API
+	routes map[string]*route.Route // by pattern
+}
+
+// New returns a router whose only route is the OpenAPI document.
+func New(config Config) *Router {
+	s := &Router{
+		Sessions: middleware.NewSessions(config.Now),
+		Bodies:   middleware.NewBodies(config.Now),
+		Metrics:  middleware.NewMetrics(),
+		config:   config,
+		mux:      http.NewServeMux(),
+		routes:   map[string]*route.Route{},
+	}
+	respond.ConfigureHuma()
+	s.huma = humago.New(guardedMux{s}, humaConfig(config.Version))
+	s.mux.HandleFunc("/", s.noRoute)
+	s.addOpenAPIRoute()
+	return s
+}
+
+func (s *Router) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
+
+func (s *Router) declare(rt *route.Route) (pattern string) {
+	pattern = rt.Method + " " + rt.Path
+	if rt.Open == (len(rt.Scopes) > 0) {
+		panic("api: " + pattern + " must be open or have scopes")
+	}
+	rt.Security = rt.SecurityRequirements()
+	if rt.ForUser {
+		s.mux.HandleFunc(http.MethodOptions+" "+rt.Path, middleware.Preflight)
+	}
+	rt.MaxBodyBytes, rt.BodyReadTimeout = -1, -1 // ReadJSON has seen to both
+	s.routes[pattern] = rt
+	return pattern
+}
+
+// Handle adds a route whose input and output huma maps to structs.
+func Handle[In, Out any](s *Router, rt route.Route, handler func(context.Context, *In) (*Out, error)) {
+	s.declare(&rt)
+	huma.Register(s.huma, rt.Operation, func(ctx context.Context, in *In) (*Out, error) {
+		out, err := handler(ctx, in)
+		if err != nil {
+			return nil, respond.ProblemFor(ctx, s.config.Logger, err)
+		}
+		return out, nil
+	})
+}
+
+// HandleRaw adds a route that does its own reading and writing. It returns an error only if it has written nothing.
+func (s *Router) HandleRaw(rt route.Route, handler func(http.ResponseWriter, *http.Request) error) {
+	pattern := s.declare(&rt)
+	s.document(&rt.Operation)
+	guardedMux{s}.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		if err := handler(w, r); err != nil {
+			s.writeProblem(w, r, err)
+		}
+	})
+}
+
+// HandleUndeclared adds a handler that makes its own checks, and that the OpenAPI document leaves out.
+func (s *Router) HandleUndeclared(pattern string, handler http.HandlerFunc) {
+	s.mux.HandleFunc(pattern, handler)
+}
+
+// AwaitCluster has a request wait until this node has applied every change that another has acknowledged.
+func (s *Router) AwaitCluster(rt *route.Route, r *http.Request) error {
+	if rt.Local || s.config.Node == nil {
+		return nil
+	} else if !s.config.Node.Has(cluster.Web) {
+		return fault.New(fault.NotFound, "route_not_found",
+			"This node lacks the role web, so it serves only its health and metrics. Ask a node that has it.")
+	}
+	return s.config.Barrier.Pass(r.Context())
+}
+
+func (s *Router) writeProblem(w http.ResponseWriter, r *http.Request, err error) {
+	respond.Send(w, respond.ProblemFor(r.Context(), s.config.Logger, err))
+}
+
+// guardedMux puts each handler behind what its route declares.
+type guardedMux struct{ *Router }
+
+func (m guardedMux) HandleFunc(pattern string, handler func(http.ResponseWriter, *http.Request)) {
+	rt := m.routes[pattern]
+	m.mux.HandleFunc(pattern, func(inner http.ResponseWriter, r *http.Request) {
+		w := &middleware.StatusWriter{ResponseWriter: inner}
+		defer m.Metrics.Observe(rt.OperationID, w, time.Now())
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		if rt.ForUser {
+			middleware.AllowAnyOrigin(w.Header())
+		}
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(middleware.BodyTimeout + middleware.ReplyTimeout))
+
+		err := m.AwaitCluster(rt, r)
+		if err == nil {
+			r, err = middleware.Authorize(m.config.Keys, rt, r)
+		}
+		if err == nil && rt.BodyLimit > 0 {
+			var release func()
+			release, err = m.Bodies.ReadJSON(w, r, rt.BodyLimit)
+			defer release()
+		}
+		if err != nil {
+			m.writeProblem(w, r, err)
+			return
+		}
+		handler(w, r)
+	})
+}
+
+// noRoute answers for the mux, whose own refusals are not problems.
+func (s *Router) noRoute(w http.ResponseWriter, r *http.Request) {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+		if _, pattern := s.mux.Handler(&http.Request{Method: method, URL: r.URL, Host: r.Host}); s.routes[pattern] != nil {
+			allowed = append(allowed, method)
+		}
+	}
+	if len(allowed) == 0 {
+		s.writeProblem(w, r, fault.New(fault.NotFound, "route_not_found",
+			"There is no such route. GET /openapi.json lists them."))
+		return
+	}
+	w.Header().Set("Allow", strings.Join(allowed, ", "))
+	s.writeProblem(w, r, respond.NewProblem(http.StatusMethodNotAllowed, "method_not_allowed",
+		"This path takes "+strings.Join(allowed, ", ")+"."))
+}
