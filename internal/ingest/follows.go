@@ -18,7 +18,8 @@ func (in *Intake) IngestFollows(ctx context.Context, r io.Reader, users *graph.S
 	rows := func(yield func(Row[graph.Change], error) bool) {
 		for f, err := range tabular.ReadFollows(r) {
 			row := Row[graph.Change]{Line: f.Line, Value: changeOf(&f), Size: len(f.Follower) + len(f.Followed), Err: f.Err}
-			if err == nil && f.Err == nil {
+			row.Skipped = f.NotInForce
+			if err == nil && f.Err == nil && !row.Skipped {
 				err = users.CheckParties(ctx, &row.Value)
 				if _, erased := errors.AsType[*fault.Error](err); erased || row.Value.Target == poststore.UserFeed(f.Follower) {
 					row.Repeat, err = true, nil

@@ -24,6 +24,8 @@ type Follow struct {
 	// Feed is set when Followed names a feed.
 	Feed                 bool
 	NoReposts, NoReplies bool
+	// NotInForce marks a row that is only a request, or a follow that has ended.
+	NotInForce bool
 	// Err is why the line is rejected. Only Line is set beside it.
 	Err error
 }
@@ -104,6 +106,13 @@ func (f *followReader) read(r row) (follow Follow, err error) {
 	}
 	if follow.Followed, err = f.id(followed, "the followed id"); err != nil {
 		return follow, err
+	}
+	for _, status := range f.statuses {
+		inForce, err := status.inForce(f.cell(status.index).text)
+		if err != nil {
+			return follow, err
+		}
+		follow.NotInForce = follow.NotInForce || !inForce
 	}
 	reposts, err := f.flag(f.reposts, "reposts", true)
 	if err != nil {

@@ -66,8 +66,15 @@ func scanFollow(s *input.Scanner, record recordio.Record) (f Follow, err error) 
 	}
 	s.Start(record.Data)
 	var feed string
+	var statusErr error
 	for name := range s.Fields {
 		switch {
+		case name != "follower" && name != "followed" && name != "reposts" && name != "replies" && name != "feed":
+			if status := (statusColumn{name: name, kind: statusKindOf(name)}); status.kind != notStatus {
+				inForce, err := status.inForce(s.Scalar())
+				f.NotInForce = f.NotInForce || !inForce
+				statusErr = cmp.Or(statusErr, err)
+			}
 		case s.Kind() == 'n':
 		case name == "follower":
 			f.Follower = s.Name()
@@ -83,7 +90,7 @@ func scanFollow(s *input.Scanner, record recordio.Record) (f Follow, err error) 
 			f.NoReplies = !s.Bool()
 		}
 	}
-	switch err := s.Finish(); {
+	switch err := cmp.Or(s.Finish(), statusErr); {
 	case err != nil:
 		return f, err
 	case f.Follower == "" || (f.Followed == "") == (feed == ""):

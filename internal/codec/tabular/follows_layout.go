@@ -26,10 +26,12 @@ type followLayout struct {
 	width  int
 	// These are columns, or absent.
 	follower, followed, feed, reposts, replies int
+	statuses                                   []statusColumn
 }
 
 func (l *followLayout) uses(column int) bool {
-	return slices.Contains([]int{l.follower, l.followed, l.feed, l.reposts, l.replies}, column)
+	return slices.Contains([]int{l.follower, l.followed, l.feed, l.reposts, l.replies}, column) ||
+		slices.ContainsFunc(l.statuses, func(s statusColumn) bool { return s.index == column })
 }
 
 var (
@@ -173,7 +175,11 @@ func readHeader(text, candidates string) (followLayout, bool) {
 			continue
 		}
 		var columns, ranks [roles]int // columns count from 1 here, so that cmp.Or can choose
+		var statuses []statusColumn
 		for i, c := range cells {
+			if kind := statusKindOf(c.text); kind != notStatus {
+				statuses = append(statuses, statusColumn{i, c.text, kind})
+			}
 			role, rank := readColumnName(c.text)
 			if rank > ranks[role] {
 				columns[role], ranks[role] = i+1, rank
@@ -192,7 +198,7 @@ func readHeader(text, candidates string) (followLayout, bool) {
 		}
 		if follower > 0 && cmp.Or(followed, columns[roleFeed]) > 0 {
 			return followLayout{separator, text, len(cells), follower - 1, followed - 1, columns[roleFeed] - 1,
-				columns[roleReposts] - 1, columns[roleReplies] - 1}, true
+				columns[roleReposts] - 1, columns[roleReplies] - 1, statuses}, true
 		}
 	}
 	return followLayout{}, false
