@@ -17,6 +17,7 @@ import (
 	"github.com/millrace/millrace/internal/codec/output"
 	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/internal/codec/tabular"
+	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/stream"
 )
 
@@ -69,7 +70,7 @@ func (s *Server) addExport(name, summary, description string, export exporter) {
 
 func (s *Server) exportPosts(ctx context.Context, trailer http.Header, emit func([]byte) error) error {
 	trailer.Set("Trailer", hiddenTrailer)
-	hidden, err := s.Posts.Export(ctx, emit)
+	hidden, err := s.Posts.Export(ctx, false, func(p *poststore.Stored) error { return emit(p.Body) })
 	trailer.Set(http.TrailerPrefix+hiddenTrailer, strconv.Itoa(hidden))
 	return err
 }

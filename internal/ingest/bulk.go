@@ -242,6 +242,7 @@ func (b *bulk) asEditOf(stored poststore.Stored, in *envelope) error {
 		return err
 	}
 	in.edited = true
+	in.earlier = &version{stored, old}
 	if in.post.CreatedAt.IsZero() {
 		in.post.CreatedAt = old.CreatedAt
 	}

@@ -68,7 +68,7 @@ func (in *Intake) Create(ctx context.Context, body []byte) (stored poststore.Sto
 		}
 		isNew = outcome == eventlog.Appended
 		if err == nil && isNew {
-			stored = poststore.Stored{Version: p.Version, Body: slices.Clone(e.Body)}
+			stored = poststore.Stored{Version: p.Version, Header: k.filedAs, Body: slices.Clone(e.Body)}
 		} else if err == nil {
 			stored, _, err = in.store.Latest(ctx, p.ID)
 		}
@@ -85,7 +85,7 @@ func (in *Intake) Create(ctx context.Context, body []byte) (stored poststore.Sto
 		}
 		in.repeats.Add(1)
 	}
-	stored.Body, err = in.store.Redact(ctx, stored.Body)
+	stored.Body, err = in.store.Redact(ctx, &stored.Header, stored.Body)
 	return stored, p.ID, isNew, err
 }
 
@@ -95,7 +95,7 @@ func (k *packer) checkSame(ctx context.Context, p *post.Post, stored poststore.S
 	if err := k.decoder.DecodeStored(stored.Body, &old); err != nil {
 		return err
 	}
-	if _, err := k.store.Strip(ctx, &old, poststore.Lasting); err != nil {
+	if _, err := k.store.Strip(ctx, &old, stored.OwnWords, poststore.Lasting); err != nil {
 		return err
 	}
 	p.Version = old.Version
@@ -165,7 +165,7 @@ func (in *Intake) Edit(
 	if stored, restriction, err = in.store.Latest(ctx, id); err != nil {
 		return stored, false, err
 	}
-	stored.Body, err = in.store.Redact(ctx, stored.Body)
+	stored.Body, err = in.store.Redact(ctx, &stored.Header, stored.Body)
 	return stored, restriction&poststore.Hidden != 0, err
 }
 
@@ -192,7 +192,7 @@ func (k *packer) patched(
 		return nil, err
 	}
 	edited.Version++
-	return k.pack(ctx, &envelope{post: edited, edited: true, original: original, meta: receivedAs("merge-patch")})
+	return k.pack(ctx, &envelope{post: edited, edited: true, earlier: &version{stored, old}, original: original, meta: receivedAs("merge-patch")})
 }
 
 // checkFixed refuses an edit to what makes a post the post that it is.

@@ -26,10 +26,18 @@ import (
 type envelope struct {
 	post   *post.Post
 	edited bool
+	// earlier is the stored version that an edit replaces, if that is known.
+	earlier *version
 	// original is the input as it was received, byte for byte.
 	original []byte
 	// meta is what the way in knows, such as the input's format. It is kept in the log and is no part of the post.
 	meta map[string]string
+}
+
+// version is a stored post, with its body decoded.
+type version struct {
+	poststore.Stored
+	post post.Post
 }
 
 // packer turns envelopes into events for the log. It holds scratch space for one goroutine.
@@ -39,6 +47,8 @@ type packer struct {
 	encoder          native.Encoder
 	event            eventlog.Event
 	id, header, body []byte
+	// filedAs is the header of the last post.
+	filedAs poststore.Header
 	// importing makes posts history, which is placed by its own time and goes to no stream.
 	importing   bool
 	keep        time.Duration
@@ -81,7 +91,11 @@ func (k *packer) pack(ctx context.Context, in *envelope) (*eventlog.Event, error
 	// Counts and the like may differ when a source sends a post again.
 	digest := uint32(xxhash.Sum64String(p.Text))
 	original := in.original
-	stripped, err := k.store.Strip(ctx, p, poststore.Lasting)
+	source, err := k.sourceOf(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	stripped, err := k.store.Strip(ctx, p, source.ownWords, poststore.Lasting)
 	if err != nil {
 		return nil, err
 	} else if stripped {
@@ -93,6 +107,10 @@ func (k *packer) pack(ctx context.Context, in *envelope) (*eventlog.Event, error
 		return nil, invalid(err)
 	}
 	header := poststore.HeaderOf(p)
+	header.OwnWords = source.ownWords
+	if source.copiedFrom != "" && !stripped && !slices.Contains(header.Carried, source.copiedFrom) {
+		header.Carried = append(header.Carried, source.copiedFrom)
+	}
 	if from := in.meta["format"]; from != "native" && from != "merge-patch" {
 		// Another network's "ada" is not the app's. Its ids, and handles with a domain, cannot be mistaken.
 		header.Mentions = slices.DeleteFunc(header.Mentions, func(name string) bool { return !strings.ContainsAny(name, ":@") })
@@ -104,6 +122,7 @@ func (k *packer) pack(ctx context.Context, in *envelope) (*eventlog.Event, error
 	if k.keep > 0 {
 		header.ExpiresAt = k.now().Add(k.keep).UnixMilli()
 	}
+	k.filedAs = header
 	k.header = header.Append(k.header[:0])
 	k.event = eventlog.Event{
 		Kind: eventlog.PostCreated, ID: k.id, Version: uint32(p.Version), Header: k.header, Body: k.body, Original: original,
@@ -115,7 +134,7 @@ func (k *packer) pack(ctx context.Context, in *envelope) (*eventlog.Event, error
 	} else if in.edited {
 		k.event.Kind = eventlog.PostEdited
 	}
-	k.event.Carries = native.IsRetweet(p)
+	k.event.Carries = p.RepostOf != nil && !source.ownWords && native.HasContent(p)
 	for _, ref := range p.Refs() {
 		k.event.Carries = k.event.Carries || ref != nil && ref.Post != nil
 	}

@@ -43,6 +43,8 @@ type card struct {
 	shares  []share
 	// carried are the posts inside body.
 	carried []poststore.Probe
+	// hasBareRepost is set if one of them is a repost with content and only the id of its original.
+	hasBareRepost bool
 	// Only RepostOf is set in the card at the key of a repost or a filing.
 	poststore.Header
 	// others are the feeds that the post names, and then its mentions.
@@ -166,6 +168,8 @@ func (j *Joiner) prepare(c *card, body []byte, profile *graph.Profile) ([]byte, 
 		profile.LayOver(&p.Author)
 		for _, inner := range poststore.Carried(p) {
 			c.carried = append(c.carried, j.posts.Probe(inner.ID, inner.Author.ID))
+			// It may hold the text of an original whose author is not known here.
+			c.hasBareRepost = c.hasBareRepost || inner.RepostOf != nil && inner.RepostOf.Post == nil && native.HasContent(inner)
 		}
 		return p
 	})

@@ -200,10 +200,11 @@ func (w *walk) bodyOf(ctx context.Context, c *card) (string, error) {
 		return ofPost|ofAuthor != 0
 	}
 	blocked := func(user string) bool { return w.view.shunned[user] == graph.Block }
-	if len(c.carried) == 0 || !slices.ContainsFunc(c.carried, suspect) && !slices.ContainsFunc(c.Carried, blocked) {
+	if len(c.carried) == 0 ||
+		!c.hasBareRepost && !slices.ContainsFunc(c.carried, suspect) && !slices.ContainsFunc(c.Carried, blocked) {
 		return c.body, nil
 	}
-	body, err := w.posts.Redact(ctx, []byte(c.body))
+	body, err := w.posts.Redact(ctx, &c.Header, []byte(c.body))
 	if err != nil {
 		return "", err
 	}
@@ -211,7 +212,7 @@ func (w *walk) bodyOf(ctx context.Context, c *card) (string, error) {
 		for _, outer := range append(poststore.Carried(p), p) {
 			for _, ref := range outer.Refs() {
 				if ref != nil && ref.Post != nil && blocked(ref.Post.Author.ID) {
-					ref.Post = nil
+					poststore.Withdraw(outer, ref, false)
 				}
 			}
 		}

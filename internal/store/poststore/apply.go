@@ -234,7 +234,7 @@ func (w *writer) edit(ctx context.Context, edits map[string]*row) error {
 		if old == nil {
 			unknown = append(unknown, r)
 		}
-		if old == nil || old.version >= r.version || old.Author != r.Author {
+		if old == nil || old.version >= r.version || old.Author != r.Author || !old.SameAudience(&r.Header) {
 			continue
 		}
 		r.ExpiresAt, r.Unstored = old.ExpiresAt, false

@@ -80,7 +80,7 @@ func (s *Store) writeFile(ctx context.Context, posts []Stored, also func(sqldb.T
 				authors[author] = true
 			}
 		}
-		body, err := s.redact(ctx, p.Body, Lasting)
+		body, err := s.redact(ctx, &p.Header, p.Body, Lasting)
 		if err != nil {
 			return err
 		}

@@ -119,7 +119,7 @@ func (s *Store) stripCopiesOf(ctx context.Context, user string) error {
 			}
 			update := tx.Each(`UPDATE bodies SET body = $1 WHERE post_key = $2`, 2)
 			for _, p := range slices.DeleteFunc(posts, func(p Stored) bool { return p.Archived() }) {
-				body, err := s.redact(ctx, p.Body, Lasting)
+				body, err := s.redact(ctx, &p.Header, p.Body, Lasting)
 				if err != nil {
 					return err
 				}

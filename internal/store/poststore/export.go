@@ -16,9 +16,10 @@ import (
 // exportStep posts are read at a time, so that a slow reader holds no transaction open.
 const exportStep = 200
 
-// Export passes on each post that was stored at its start and may still be served, oldest first.
-// It returns how many it left out because they, or their authors, are hidden.
-func (s *Store) Export(ctx context.Context, each func(body []byte) error) (hidden int, err error) {
+// Export passes on each post that was stored at its start and is not deleted, oldest first and redacted. With hidden
+// it passes on only those that are hidden, or whose authors are, and otherwise only the others. It returns how many
+// of the other sort it left out.
+func (s *Store) Export(ctx context.Context, hidden bool, each func(*Stored) error) (leftOut int, err error) {
 	last, err := sqldb.ColumnOfAll[int64](ctx, s.db, `SELECT COALESCE(MAX(post_key), 0) FROM posts`)
 	if err != nil {
 		return 0, fmt.Errorf("reading posts: %w", err)
@@ -26,16 +27,23 @@ func (s *Store) Export(ctx context.Context, each func(body []byte) error) (hidde
 	for after := eventlog.SortKey(-1); ; {
 		posts, err := s.nextPosts(ctx, after, slices.Max(last))
 		if err != nil || len(posts) == 0 {
-			return hidden, err
+			return leftOut, err
 		}
 		after = posts[len(posts)-1].Key
-		s.fetchAll(ctx, posts)
 		for i := range posts {
-			restriction, err := s.export(ctx, &posts[i], each)
-			if err != nil {
-				return hidden, err
-			} else if restriction&(Hidden|Deleted) == Hidden {
-				hidden++
+			p := &posts[i]
+			own, err := s.Of(ctx, []byte(p.ID))
+			author, authorErr := s.OfUser(ctx, p.Author)
+			switch restriction := own | author; {
+			case err != nil || authorErr != nil:
+				return leftOut, errors.Join(err, authorErr)
+			case restriction&Deleted != 0:
+			case (restriction&Hidden != 0) != hidden:
+				leftOut++
+			default:
+				if err := s.export(ctx, p, each); err != nil {
+					return leftOut, err
+				}
 			}
 		}
 	}
@@ -56,20 +64,18 @@ func (s *Store) nextPosts(ctx context.Context, after eventlog.SortKey, last int6
 	return slices.DeleteFunc(posts, func(p Stored) bool { return int64(p.Key) > last }), nil
 }
 
-func (s *Store) export(ctx context.Context, p *Stored, each func(body []byte) error) (Restriction, error) {
-	own, err := s.Of(ctx, []byte(p.ID))
-	author, authorErr := s.OfUser(ctx, p.Author)
-	if err = errors.Join(err, authorErr); err != nil || (own|author)&(Hidden|Deleted) != 0 {
-		return own | author, err
-	}
+func (s *Store) export(ctx context.Context, p *Stored, each func(*Stored) error) (err error) {
+	fetching, cancel := context.WithTimeout(ctx, archivePatience)
+	s.fetch(fetching, p)
+	cancel()
 	if p.Unavailable != nil {
-		return 0, fault.New(fault.Unavailable, "archive_unavailable", "The export would lack posts (%v). Mend the archive and try again.", p.Unavailable)
+		return fault.New(fault.Unavailable, "archive_unavailable",
+			"The export would lack posts (%v). Mend the archive and try again.", p.Unavailable)
 	}
-	body, err := s.Redact(ctx, p.Body)
-	if err != nil {
-		return 0, err
+	if p.Body, err = s.Redact(ctx, &p.Header, p.Body); err != nil {
+		return err
 	}
-	return 0, each(body)
+	return each(p)
 }
 
 // ArchiveFile is a file that posts point at.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/millrace/millrace/internal/eventlog"
@@ -25,6 +26,8 @@ const (
 	Mentioned FeedKind = 'm'
 	// carrying lists the posts that hold a copy of a user's, so that erasure finds them.
 	carrying FeedKind = 'c'
+	// backdated is the kind of a BackdatedFeed.
+	backdated FeedKind = 'b'
 )
 
 // UserFeed holds all that a user wrote and reposted.
@@ -35,6 +38,12 @@ func NamedFeed(name string) Feed { return Feed(string(Named) + name) }
 
 // MentionFeed holds the posts that mention a name, in any letter case.
 func MentionFeed(name string) Feed { return Feed(string(Mentioned) + strings.ToLower(name)) }
+
+// BackdatedFeed lists the posts that came into a named feed after it was emptied at the key floor, by an import or an
+// edit, and so may have keys below that floor.
+func BackdatedFeed(name string, floor eventlog.SortKey) Feed {
+	return Feed(string(backdated) + strconv.FormatInt(int64(floor), 36) + ":" + name)
+}
 
 func carrierFeed(user string) Feed { return Feed(string(carrying) + user) }
 

@@ -10,7 +10,8 @@ import (
 	"github.com/millrace/millrace/post"
 )
 
-const headerVersion = 1
+// Version 2 added OwnWords and Backdated.
+const headerVersion = 2
 
 // Header is all that decides where a post is filed and who sees it there. It stays in SQL when the body is archived.
 type Header struct {
@@ -20,8 +21,12 @@ type Header struct {
 	RepostOf string
 	// CopyBy is the author of that post, if this one carries a copy of it.
 	CopyBy string
+	// OwnWords marks a repost whose text and attachments are known to be no copy of that post's.
+	OwnWords bool
 	// Feeds are those that the post names. Mentions are in lower case.
 	Feeds, Mentions []string
+	// Backdated holds a [BackdatedFeed] for each emptied feed that the post came into afterwards, with an older key.
+	Backdated []Feed
 	// Carried are the authors of all the posts inside this one.
 	Carried []string
 	// ImportedAt is the Unix millisecond to place an imported post at.
@@ -80,6 +85,11 @@ func distinct[T ~string](names []T) []T {
 	return slices.Compact(names)
 }
 
+// SameAudience reports whether two versions of a post are for the same readers.
+func (h *Header) SameAudience(other *Header) bool {
+	return h.Private == other.Private && (!h.Private || slices.Equal(h.Feeds, other.Feeds))
+}
+
 // Places returns the feeds that the post shows in: its author's first, then those that it names, then its mentions.
 func (h *Header) Places() []Feed { return h.appendPlaces(nil) }
 
@@ -98,6 +108,7 @@ const (
 	privateFlag = 1 << iota
 	replyFlag
 	unstoredFlag
+	ownWordsFlag
 )
 
 // Append appends the stored form of h.
@@ -112,6 +123,9 @@ func (h *Header) Append(dst []byte) []byte {
 	if h.Unstored {
 		flags |= unstoredFlag
 	}
+	if h.OwnWords {
+		flags |= ownWordsFlag
+	}
 	dst = pack.AppendUint(pack.AppendBytes(append(dst, headerVersion), h.Author), flags)
 	dst = pack.AppendBytes(pack.AppendBytes(dst, h.RepostOf), h.CopyBy)
 	for _, names := range [...][]string{h.Feeds, h.Mentions, h.Carried} {
@@ -120,7 +134,12 @@ func (h *Header) Append(dst []byte) []byte {
 			dst = pack.AppendBytes(dst, name)
 		}
 	}
-	return pack.AppendUint(pack.AppendUint(dst, uint64(h.ImportedAt)), uint64(h.ExpiresAt))
+	dst = pack.AppendUint(pack.AppendUint(dst, uint64(h.ImportedAt)), uint64(h.ExpiresAt))
+	dst = pack.AppendUint(dst, len(h.Backdated))
+	for _, feed := range h.Backdated {
+		dst = pack.AppendBytes(dst, feed)
+	}
+	return dst
 }
 
 func decodeHeader(data []byte) (h Header, err error) {
@@ -133,7 +152,16 @@ func decodeHeader(data []byte) (h Header, err error) {
 			*names = append(*names, r.Text())
 		}
 	}
-	if h.ImportedAt, h.ExpiresAt, h.Unstored = int64(r.Uint()), int64(r.Uint()), flags&unstoredFlag != 0; r.Err() != nil {
+	h.Unstored = flags&unstoredFlag != 0
+	h.OwnWords = flags&ownWordsFlag != 0
+	h.ImportedAt = int64(r.Uint())
+	h.ExpiresAt = int64(r.Uint())
+	if r.Version() >= 2 {
+		for range r.Count() {
+			h.Backdated = append(h.Backdated, Feed(r.Text()))
+		}
+	}
+	if r.Err() != nil {
 		return Header{}, fmt.Errorf("reading a post's header: %w", r.Err())
 	}
 	return h, nil

@@ -35,6 +35,9 @@ func (p *placings) addOwn(r *row) {
 	for _, author := range r.Carried {
 		p.entries = append(p.entries, Entry{carrierFeed(author), r.key})
 	}
+	for _, feed := range r.Backdated {
+		p.entries = append(p.entries, Entry{feed, r.key})
+	}
 }
 
 // addFiled adds an entry that is a share, of the post or of what it reposts.

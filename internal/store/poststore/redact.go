@@ -5,28 +5,46 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/post"
 )
 
 // ForStream returns the post of an event as a stream may show it now, or nil if it may not.
+// It sets e.Carries if it takes anything out.
 func (r *Restrictions) ForStream(ctx context.Context, e *eventlog.Event) ([]byte, error) {
 	if restriction, err := r.ofEvent(ctx, e); err != nil || restriction != 0 {
 		return nil, err
 	}
-	if !e.Carries {
+	if !e.Carries && !isUnmarkedRepost(e.Header) {
 		return e.Body, nil
 	}
-	return r.Redact(ctx, e.Body)
+	header, err := decodeHeader(e.Header)
+	if err != nil {
+		return nil, err
+	}
+	e.Carries = true
+	return r.Redact(ctx, &header, e.Body)
+}
+
+// isUnmarkedRepost reports a repost with a header of version 1, whose event may lack Carries though it has a copy.
+func isUnmarkedRepost(header []byte) bool {
+	if len(header) == 0 || header[0] != 1 {
+		return false
+	}
+	r := pack.NewReader(header[1:])
+	r.Bytes() // the author
+	r.Uint()  // the flags
+	return len(r.Bytes()) > 0
 }
 
 // Redact reduces each restricted post inside an encoded post to its id.
-func (r *Restrictions) Redact(ctx context.Context, body []byte) ([]byte, error) {
-	return r.redact(ctx, body, Deleted|Hidden|Private)
+func (r *Restrictions) Redact(ctx context.Context, h *Header, body []byte) ([]byte, error) {
+	return r.redact(ctx, h, body, Deleted|Hidden|Private)
 }
 
-func (r *Restrictions) redact(ctx context.Context, body []byte, reasons Restriction) ([]byte, error) {
+func (r *Restrictions) redact(ctx context.Context, h *Header, body []byte, reasons Restriction) ([]byte, error) {
 	if !MayCarry(body) {
 		return body, nil
 	}
@@ -34,56 +52,70 @@ func (r *Restrictions) redact(ctx context.Context, body []byte, reasons Restrict
 	if err := new(native.Decoder).DecodeStored(body, &p); err != nil {
 		return nil, fmt.Errorf("reading a stored post: %w", err)
 	}
-	if changed, err := r.Strip(ctx, &p, reasons); err != nil || !changed {
+	if changed, err := r.Strip(ctx, &p, h.OwnWords, reasons); err != nil || !changed {
 		return body, err
 	}
 	return new(native.Encoder).Append(nil, &p)
 }
 
-// MayCarry is false only for an encoded post that has no other inside it, nor a copy of one's text.
+// MayCarry is false only for an encoded post that has no other inside it, nor a copy of one's content.
 func MayCarry(body []byte) bool {
 	// Quotes inside strings are escaped, so a post that carries another always has one of these.
-	return bytes.Contains(body, []byte(`_of":{`)) || bytes.Contains(body, []byte(`_to":{`)) || bytes.Contains(body, []byte(`"text":"RT @`))
+	return bytes.Contains(body, []byte(`_of":{`)) || bytes.Contains(body, []byte(`_to":{`)) ||
+		bytes.Contains(body, []byte(`"repost_of":"`))
 }
 
-// Strip reduces to its id each post inside p that is restricted for one of the reasons, or whose author is, or that says that it is private.
-// A repost loses its own copy of such a post's content too, even one that was cut short.
-func (r *Restrictions) Strip(ctx context.Context, p *post.Post, reasons Restriction) (changed bool, err error) {
+// Strip reduces to its id each post inside p that is restricted for one of the reasons, or whose author is, or that
+// says that it is private. A repost of such a post loses its own content too, unless that is known to be no copy:
+// from ownWords, which is that of p's header, or from a comparison with the post that it carries.
+func (r *Restrictions) Strip(
+	ctx context.Context, p *post.Post, ownWords bool, reasons Restriction,
+) (changed bool, err error) {
 	for _, ref := range p.Refs() {
-		if ref == nil || ref.Post == nil && (ref != p.RepostOf || !native.IsRetweet(p)) {
+		if ref == nil || ref.Post == nil && (ref != p.RepostOf || ownWords || !native.HasContent(p)) {
 			continue
 		}
-		restriction, err := r.Of(ctx, []byte(ref.ID))
+		restriction, err := r.ofRef(ctx, ref)
 		if err != nil {
 			return false, err
 		}
-		if ref.Post == nil {
-			if restriction&reasons != 0 {
-				dropCopy(p)
-				changed = true
+		if restriction&reasons != 0 || ref.Post != nil && ref.Post.Visibility == post.Followers {
+			Withdraw(p, ref, ownWords)
+			changed = true
+		} else if ref.Post != nil {
+			inner, err := r.Strip(ctx, ref.Post, false, reasons)
+			if err != nil {
+				return false, err
 			}
-			continue
-		}
-		author, err := r.OfUser(ctx, ref.Post.Author.ID)
-		if err != nil {
-			return false, err
-		}
-		if (restriction|author)&reasons != 0 || ref.Post.Visibility == post.Followers {
-			if ref == p.RepostOf && (native.RepeatsRepost(p) || native.IsRetweet(p)) {
-				dropCopy(p)
+			if inner && ref == p.RepostOf && !ownWords && ref.Post.RepostOf != nil && !native.HasContent(ref.Post) {
+				native.DropContent(p) // a copy of the copy that has just gone
 			}
-			ref.Post, changed = nil, true
-			continue
+			changed = changed || inner
 		}
-		inner, err := r.Strip(ctx, ref.Post, reasons)
-		if err != nil {
-			return false, err
-		}
-		changed = changed || inner
 	}
 	return changed, nil
 }
 
-func dropCopy(repost *post.Post) {
-	repost.Text, repost.Hashtags, repost.Cashtags, repost.Mentions, repost.Links, repost.Media, repost.Poll = "", nil, nil, nil, nil, nil, nil
+// Withdraw reduces one of p's references to its id, and takes any copy of that post's content out of a repost.
+func Withdraw(p *post.Post, ref *post.Ref, ownWords bool) {
+	if ref == p.RepostOf && !ownWords && (ref.Post == nil || native.Copies(p, ref.Post)) {
+		native.DropContent(p)
+	}
+	ref.Post = nil
+}
+
+// ofRef returns the restrictions on a post that is referred to and on its author together.
+func (r *Restrictions) ofRef(ctx context.Context, ref *post.Ref) (Restriction, error) {
+	own, err := r.Of(ctx, []byte(ref.ID))
+	if err != nil || !r.anyUser.Load() {
+		return own, err
+	}
+	var author string
+	if ref.Post != nil {
+		author = ref.Post.Author.ID
+	} else if author, err = r.authorOf(ctx, ref.ID); err != nil {
+		return 0, err
+	}
+	ofAuthor, err := r.OfUser(ctx, author)
+	return own | ofAuthor, err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"sync"
+	"sync/atomic"
 
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/projection"
@@ -67,6 +68,10 @@ type Restrictions struct {
 	filter filter
 	stage  *projection.Stage
 	db     *sqldb.DB
+	// authorOf returns the author of a stored post, or nothing.
+	authorOf func(ctx context.Context, id string) (string, error)
+	// anyUser is set once some user has been hidden or erased.
+	anyUser atomic.Bool
 
 	mu       sync.RWMutex
 	observed eventlog.Position
@@ -86,9 +91,16 @@ func openRestrictions(ctx context.Context, db *sqldb.DB, stage *projection.Stage
 		var id sql.RawBytes
 		var flags Restriction
 		err := rows.Scan(&id, &flags)
-		r.filter.add(id, flags)
+		r.add(id, flags)
 		return err
 	}, `SELECT post_id, flags FROM restrictions WHERE flags <> 0`)
+}
+
+func (r *Restrictions) add(id []byte, reasons Restriction) {
+	r.filter.add(id, reasons)
+	if len(id) > 0 && id[0] == userMark[0] {
+		r.anyUser.Store(true)
+	}
 }
 
 // Observe takes note of a frame. Frames must come in order; a repeat is ignored.
@@ -107,7 +119,7 @@ func (r *Restrictions) Observe(f *eventlog.Frame) {
 	for e := range eventlog.Events(f) {
 		if id, c, ok := changeOf(e); ok {
 			r.pending[id], r.arrivals = r.pending[id].then(c), append(r.arrivals, arrival{id, c.at})
-			r.filter.add([]byte(id), c.set)
+			r.add([]byte(id), c.set)
 		}
 	}
 }

@@ -29,7 +29,9 @@ func Open(ctx context.Context, db *sqldb.DB, stage *projection.Stage, files *arc
 	if err != nil {
 		return nil, fmt.Errorf("loading tombstones: %w", err)
 	}
-	return &Store{Restrictions: restrictions, stage: stage, db: db, archive: files}, nil
+	s := &Store{Restrictions: restrictions, stage: stage, db: db, archive: files}
+	restrictions.authorOf = s.AuthorOf
+	return s, nil
 }
 
 // Find returns what is stored now, whoever may see it.
@@ -61,6 +63,24 @@ func (s *Store) AuthorOf(ctx context.Context, id string) (string, error) {
 		return "", err
 	}
 	return string(authorIn(headers[0])), nil
+}
+
+// Headers returns the headers of those of the posts that are stored, by id. It reads no body.
+func (s *Store) Headers(ctx context.Context, ids []string) (map[string]Header, error) {
+	headers := map[string]Header{}
+	err := sqldb.EachByShard(ctx, s.db, func(rows *sql.Rows) (err error) {
+		var id string
+		var packed sql.RawBytes
+		if err := rows.Scan(&id, &packed); err != nil {
+			return err
+		}
+		headers[id], err = decodeHeader(packed)
+		return err
+	}, `SELECT id, header FROM posts WHERE id IN (...)`, ids)
+	if err != nil {
+		return nil, fmt.Errorf("reading posts: %w", err)
+	}
+	return headers, nil
 }
 
 // Latest returns a post as of everything acknowledged so far, hidden or not. It refuses one that is deleted or unknown.
@@ -124,6 +144,6 @@ func (s *Store) Get(ctx context.Context, id string, wait bool) (Stored, error) {
 	case author != 0:
 		return Stored{}, fault.New(fault.NotFound, "post_hidden", `That post's author is hidden. PATCH the user with {"hidden":false} to show their posts again.`)
 	}
-	stored.Body, err = s.Redact(ctx, stored.Body)
+	stored.Body, err = s.Redact(ctx, &stored.Header, stored.Body)
 	return stored, err
 }
