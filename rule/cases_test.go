@@ -22,7 +22,7 @@ type ruleCase struct {
 }
 
 func readCases(t testing.TB) (cases []ruleCase) {
-	for _, name := range []string{"testdata/cases.jsonl", "testdata/more_cases.jsonl"} {
+	for _, name := range []string{"testdata/cases.jsonl", "testdata/more_cases.jsonl", "testdata/words.jsonl"} {
 		data, err := os.ReadFile(name)
 		require.NoError(t, err)
 		for line := range bytes.Lines(data) {

@@ -14,7 +14,7 @@ func (r *Rule) Matches(p *post.Post) bool {
 	return combine(r.root(), read(p).holds)
 }
 
-// combine evaluates n, asking leaf for all but AND, OR and negation.
+// combine evaluates the ANDs, ORs and negations of n, and calls leaf for every other clause.
 func combine(n *clause.Node, leaf func(*clause.Node) bool) bool {
 	switch n.Op {
 	case clause.Not:
@@ -35,9 +35,10 @@ func combine(n *clause.Node, leaf func(*clause.Node) bool) bool {
 // subject is a post made ready for evaluation.
 type subject struct {
 	clause.Document
-	// indexes says where each bare term stands in Terms; places gives each index its distance from the start.
+	// indexes lists where each bare term stands in Terms.
 	indexes map[words.Term][]int
-	places  []int
+	// places has the position of each of Terms, with every gap counted at its full width.
+	places []int
 }
 
 func read(p *post.Post) *subject {
@@ -71,7 +72,10 @@ func (s *subject) holds(n *clause.Node) bool {
 	for i, u := range units {
 		if u.Twin >= 0 {
 			units[i].Places = units[u.Twin].Places
-		} else if units[i].Places = s.find(n.Terms[u.Offset:][:u.Len]); len(units[i].Places) == 0 {
+			continue
+		}
+		units[i].Places = s.find(n.Terms[u.Offset:][:u.Len])
+		if len(units[i].Places) == 0 {
 			return false
 		}
 	}

@@ -49,7 +49,7 @@ func (e *explainer) explain(n *clause.Node) Clause {
 	c := Clause{Kind: kindOf(n), Text: spell(n)}
 	if n.Spelling != "" {
 		c.Held = e.subject != nil && combine(n, e.subject.holds)
-		if e.needsProfile == "" && needsProfile(n) {
+		if e.needsProfile == "" && needsProfile(usualReading(n).Field, n.Spelling) {
 			e.needsProfile = n.Spelling
 		}
 		return c
@@ -75,8 +75,10 @@ func kindOf(n *clause.Node) string {
 		return "not"
 	case n.Op == clause.Or && n.Spelling == "":
 		return "or"
-	case n.Op == clause.Or:
+	case n.Op == clause.Or && n.Kids[1].Field == clause.Host:
 		return "domain"
+	case n.Op == clause.Or:
+		return kindOf(usualReading(n))
 	case n.Field == clause.Hashtag:
 		return "hashtag"
 	case n.Field == clause.Mention:
@@ -94,8 +96,17 @@ func kindOf(n *clause.Node) string {
 	return "keyword"
 }
 
-func needsProfile(n *clause.Node) bool {
-	switch spelling := strings.ToLower(n.Spelling); n.Field {
+// usualReading returns the first of the ways in which one term is read.
+func usualReading(term *clause.Node) *clause.Node {
+	for len(term.Kids) > 0 {
+		term = &term.Kids[0]
+	}
+	return term
+}
+
+func needsProfile(field words.Field, spelling string) bool {
+	spelling = strings.ToLower(spelling)
+	switch field {
 	case clause.Bio, clause.BioName, clause.BioLocation, clause.Followers, clause.Following, clause.Posts, clause.Listed:
 		return true
 	case clause.From, clause.To, clause.RepostsOf, clause.Mention:

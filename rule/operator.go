@@ -126,27 +126,6 @@ func (p *parser) parseOperator(written string, start int) (clause.Node, *Error) 
 	return op.read(p, op.field, value)
 }
 
-func (p *parser) unknownOperator(name string, at int) *Error {
-	switch name {
-	case "context", "entity", "embedding", "embedding_threshold", "from_affiliate_of", "to_affiliate_of":
-		return p.restsOnX(name+":", at)
-	case "http", "https":
-		return p.fail(at, "a link is not a keyword", `to match it, write url_contains:"`+name+`://…"`)
-	case "meta", "meta.":
-		return p.fail(at, "meta needs a key", "write it as in: meta.room:kitchen")
-	}
-	if strings.HasPrefix(name, "profile_") {
-		return p.restsOnX(name+":", at)
-	}
-	return p.fail(at, "unknown operator "+shown(name+":"),
-		"check its spelling against docs/rules.md; to search for this text, put it in quotes")
-}
-
-func (p *parser) restsOnX(name string, at int) *Error {
-	return p.fail(at, shown(name)+" rests on X's own models and is not supported",
-		"use keywords, bio_location: or meta.KEY: instead")
-}
-
 func (p *parser) exact(field words.Field, value operand) (clause.Node, *Error) {
 	return p.whole(field, value.text), nil
 }
@@ -154,9 +133,17 @@ func (p *parser) exact(field words.Field, value operand) (clause.Node, *Error) {
 func (p *parser) substring(field words.Field, value operand) (clause.Node, *Error) {
 	folded := string(p.splitter.Folder.Append(nil, value.text))
 	if folded == "" {
-		return clause.Node{}, p.noWord("", value.at)
+		return p.neverMatches(value.text, value.at), nil
 	}
-	return clause.Node{Op: clause.Substring, Field: field, Arg: &clause.Arg{Substring: folded}}, nil
+	node := substringNode(field, folded)
+	if hasDotlessReading(field, value.text) {
+		node = either(node, substringNode(field, string(p.splitter.AppendDotless(nil, value.text))))
+	}
+	return node, nil
+}
+
+func substringNode(field words.Field, folded string) clause.Node {
+	return clause.Node{Op: clause.Substring, Field: field, Arg: &clause.Arg{Substring: folded}}
 }
 
 func (p *parser) user(field words.Field, value operand) (clause.Node, *Error) {

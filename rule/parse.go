@@ -31,6 +31,7 @@ type parser struct {
 	stack    []clause.Node
 	terms    []words.Term
 	splitter words.Splitter
+	prose    clause.Prose
 }
 
 var parsers = sync.Pool{New: func() any { return new(parser) }}
@@ -155,8 +156,8 @@ func (p *parser) parseUnary() (clause.Node, *Error) {
 		return p.parseAtom()
 	}
 	p.at++
-	if next, _ := p.peekRune(); p.at == len(p.src) || isSpace(next) || next == ')' || next == '-' ||
-		next == '+' && p.compact {
+	next, _ := p.peekRune()
+	if p.at == len(p.src) || isSpace(next) || next == ')' || next == '-' || next == '+' && p.compact {
 		return clause.Node{}, p.fail(p.at-1, fmt.Sprintf("%q is not followed by a term", string(sign)),
 			fmt.Sprintf("write it directly before one, as in: %cotter", sign))
 	}
@@ -192,7 +193,7 @@ func (p *parser) parseAtom() (node clause.Node, err *Error) {
 	return node, nil
 }
 
-// holdsOnNothing evaluates n for a post that has nothing that n names.
+// holdsOnNothing reports whether n matches a post that has none of the terms that n names.
 func holdsOnNothing(n *clause.Node) bool {
 	return combine(n, func(*clause.Node) bool { return false })
 }
@@ -251,10 +252,12 @@ func (p *parser) warn(at int, message string) {
 }
 
 // shown quotes a piece of the rule for a message, cut to a readable length.
-func shown(s string) string {
+func shown(s string) string { return `"` + shorten(s) + `"` }
+
+func shorten(s string) string {
 	const most = 40
 	if utf8.RuneCountInString(s) > most {
-		s = string([]rune(s)[:most]) + "…"
+		return string([]rune(s)[:most]) + "…"
 	}
-	return `"` + s + `"`
+	return s
 }

@@ -101,11 +101,11 @@ func (p *parser) coordinates(args []operand, hint string) ([]float64, *Error) {
 		if i%2 == 1 {
 			what, most = "a latitude (-90 to 90)", 90
 		}
-		var err error
-		if degrees[i], err = strconv.ParseFloat(arg.text,
-			64); err != nil || math.IsNaN(degrees[i]) || math.Abs(degrees[i]) > most {
+		value, err := strconv.ParseFloat(arg.text, 64)
+		if err != nil || math.IsNaN(value) || math.Abs(value) > most {
 			return nil, p.fail(arg.at, shown(arg.text)+" is not "+what, hint)
 		}
+		degrees[i] = value
 	}
 	return degrees, nil
 }

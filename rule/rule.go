@@ -30,7 +30,7 @@ func (r *Rule) Warnings() []string { return slices.Clone((*clause.Tree)(r).Warni
 type Error struct {
 	// Position counts characters (code points) from 1.
 	Position int
-	// Message gives the cause, and Hint the cure.
+	// Message says what is wrong, and Hint what to write instead.
 	Message, Hint string
 }
 

@@ -53,6 +53,11 @@ func TestRefusalsGivePositionAndCause(t *testing.T) {
 		{"https://example.com", 1, "link"},
 		{"profile_region:x", 1, `"profile_region:" rests on X`},
 		{"entity:x", 1, `"entity:" rests on X`},
+		{"a list:12", 3, "X's operator for the members of a list"},
+		{"a min_faves:10", 3, "X's operator for a post's engagement"},
+		{"quotes_of_tweet_id:1", 1, "X's operator for the quotes"},
+		{"a -filter:replies", 4, "X's operator for kinds of post"},
+		{"a since:2026-01-01", 3, "X's operator for a span of time"},
 		{"from: ada", 6, "no value"},
 		{"from:contains:heart", 14, "colon"},
 		{"is:cool", 4, "unknown value"},
@@ -106,6 +111,7 @@ func TestWarnings(t *testing.T) {
 	for src, want := range map[string]string{
 		"a OR b c":              "OR is mixed",
 		"c++":                   `contains:"c++"`,
+		"contains:\u00ad":       "never compared",
 		"#2024":                 "never found",
 		`"https://example.com"`: "url_contains:",
 	} {
@@ -113,7 +119,7 @@ func TestWarnings(t *testing.T) {
 			assert.Contains(t, warnings[0], want)
 		}
 	}
-	for _, src := range []string{"a OR (b c)", "coca-cola", "example.com", "❤️", "1️⃣", "from:did:plc:a"} {
+	for _, src := range []string{"a OR (b c)", "coca-cola", "example.com", "❤️", "1️⃣", "from:did:plc:a", "#col·legi", "\u200eotter\u200f"} {
 		assert.Empty(t, parse(t, src).Explain(nil).Warnings, src)
 	}
 	assert.Contains(t, parse(t, "a bio:b").Explain(nil).Warnings[0], "Bluesky")
@@ -128,6 +134,14 @@ func TestExplainShowsEveryClause(t *testing.T) {
 		}},
 		{Kind: "not", Text: "-#zoo", Parts: []rule.Clause{{Kind: "hashtag", Text: "#zoo", Held: true}}},
 	}}, got)
+}
+
+func TestATermWithTwoReadingsKeepsItsKind(t *testing.T) {
+	for src, want := range map[string]string{
+		"AI": "keyword", `"I am"`: "phrase", "#AI": "hashtag", "contains:AI": "operator", "IBM.com": "domain",
+	} {
+		assert.Equal(t, rule.Clause{Kind: want, Text: src}, parse(t, src).Explain(nil).Clause)
+	}
 }
 
 func TestSampleIsAFixedShareAndNests(t *testing.T) {

@@ -116,10 +116,13 @@ func tagOf(token string) (words.Field, string) {
 func (p *parser) tag(field words.Field, tag string, at int) (clause.Node, *Error) {
 	p.terms = p.splitter.Append(p.terms[:0], tag, field, 0)
 	if len(p.terms) == 0 {
-		return clause.Node{}, p.noWord(p.src[at:p.at], at)
+		return p.wordless(p.src[at:p.at], at)
 	}
-	if field == clause.Hashtag && words.Hashtag(tag) != tag {
+	if found := words.Hashtag(tag); field == clause.Hashtag && found != tag && words.Fold(found) != words.Fold(tag) {
 		p.warn(at, shown("#"+tag)+" is never found in plain text, where a hashtag is letters, digits and _, not all digits")
+	}
+	if hasDotlessReading(field, tag) {
+		return either(p.whole(field, tag), single(p.splitter.DotlessValue(field, tag))), nil
 	}
 	return p.whole(field, tag), nil
 }
@@ -131,38 +134,71 @@ func (p *parser) keyword(value operand) (clause.Node, *Error) {
 	}
 	switch {
 	case words.IsDomain(value.text):
-		return clause.Node{Op: clause.Or, Kids: []clause.Node{node, p.whole(clause.Host, value.text)}}, nil
+		return either(node, p.whole(clause.Host, value.text)), nil
 	case strings.Contains(value.text, "://"):
 		p.warn(value.at, "keywords do not see links; to match one, use url: or url_contains:")
 	case words.LosesCharacters(strings.TrimSpace(value.text)):
-		p.warn(value.at, fmt.Sprintf("%s loses its punctuation, as a keyword matches words only; to keep it, write contains:%[1]s", shown(value.text)))
+		p.warn(value.at, shown(value.text)+" loses its punctuation, as a keyword matches words only; "+
+			"to keep it, write contains:"+shown(value.text))
 	}
 	return node, nil
 }
 
 // phrase makes a clause for the words of value, in order.
 func (p *parser) phrase(field words.Field, value operand) (clause.Node, *Error) {
-	p.terms = p.splitter.Append(p.terms[:0], value.text, field, clause.SplitOptions(field)&^words.SkipURLs)
+	text := value.text
+	if field != clause.URL {
+		text = p.prose.WithoutAddresses(text)
+	}
+	options := clause.SplitOptions(field) &^ words.SkipURLs
+	p.terms = p.splitter.Append(p.terms[:0], text, field, options)
 	most := clause.MaxPhraseTerms
 	if value.slop > 0 {
 		most = clause.MaxProximityTerms
 	}
 	switch {
 	case len(p.terms) == 0:
-		return clause.Node{}, p.noWord(value.text, value.at)
+		return p.wordless(value.text, value.at)
 	case len(p.terms) > most:
 		return clause.Node{}, p.fail(value.at,
 			fmt.Sprintf("this phrase has %d words, over the limit of %d", len(p.terms), most),
 			"shorten it, or split it into several")
 	}
-	return clause.Node{Op: clause.Phrase, Field: field, Slop: uint8(max(value.slop, 0)), Terms: slices.Clone(p.terms)}, nil
+	node := clause.Node{Op: clause.Phrase, Field: field, Slop: uint8(max(value.slop, 0)), Terms: slices.Clone(p.terms)}
+	if !hasDotlessReading(field, text) {
+		return node, nil
+	}
+	dotless := node
+	dotless.Terms = p.splitter.Append(nil, text, field, options|words.DotlessI)
+	return either(node, dotless), nil
 }
 
-func (p *parser) noWord(text string, at int) *Error {
-	if strings.TrimSpace(text) == "" {
-		return p.fail(at, "these quotes have no word in them", "put a phrase inside, or remove them")
+// hasDotlessReading reports whether a value has a capital I that may stand for ı. A rule has no language to tell.
+func hasDotlessReading(field words.Field, value string) bool {
+	return strings.IndexByte(value, 'I') >= 0 && clause.HasDotlessReading(field)
+}
+
+// either makes a clause for a term that can be read in two ways. The first is the usual one.
+func either(usual, other clause.Node) clause.Node {
+	return clause.Node{Op: clause.Or, Kids: []clause.Node{usual, other}}
+}
+
+// wordless answers for a term that has no word in it.
+func (p *parser) wordless(text string, at int) (clause.Node, *Error) {
+	switch {
+	case words.HasIgnoredLetter(text):
+		return p.neverMatches(text, at), nil
+	case strings.TrimSpace(text) == "":
+		return clause.Node{}, p.fail(at, "these quotes have no word in them", "put a phrase inside, or remove them")
 	}
-	return p.fail(at, shown(text)+" has no word in it", "to match punctuation, write contains:"+shown(text))
+	return clause.Node{}, p.fail(at, shown(text)+" has no word in it", "to match punctuation, write contains:"+shown(text))
+}
+
+// neverMatches makes a clause for a term whose characters are all ignored. It is a warning and not an error, because a
+// stored rule may have such a term, and the rest of that rule must keep working.
+func (p *parser) neverMatches(text string, at int) clause.Node {
+	p.warn(at, strconv.QuoteToASCII(shorten(text))+" has only characters that are never compared, so no post has it")
+	return single(words.NewTerm(clause.Keyword, nil))
 }
 
 // whole makes a clause for a value that is compared as one piece.

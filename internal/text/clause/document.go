@@ -13,7 +13,7 @@ import (
 // post, allocates nothing once warm, and serves one goroutine.
 type Document struct {
 	// Terms holds every word and value. The words of one text are adjacent and
-	// in order, and end in a words.Gap.
+	// in order, and end in a words.Gap. A text that Prose reads twice is here twice.
 	Terms []words.Term
 	// Area is where the post was made, if Located.
 	Area    Box
@@ -24,6 +24,7 @@ type Document struct {
 
 	want     Fields
 	splitter words.Splitter
+	prose    Prose
 	found    words.Entities
 	meta     metaReader
 }
@@ -52,6 +53,7 @@ func (d *Document) Read(p *post.Post, want Fields) {
 	d.readContent(p, true)
 	d.words(Text, p.Text)
 	d.readAuthor(&p.Author)
+	d.readCarried(p, true)
 	d.readRefs(p)
 	d.readPlace(p)
 
@@ -71,9 +73,10 @@ func (d *Document) Read(p *post.Post, want Fields) {
 	}
 }
 
-// readContent reads what rules see both of a post and of one that it carries.
+// readContent reads the parts that rules see both in a post and in one that it reposts or quotes.
 // isText is false for a quoted post, whose words are not the quoter's text.
 func (d *Document) readContent(p *post.Post, isText bool) {
+	d.prose.Reset(p)
 	d.keywords(p.Text)
 	d.keywords(p.Title)
 	d.keywords(p.ContentWarning)
@@ -84,6 +87,9 @@ func (d *Document) readContent(p *post.Post, isText bool) {
 	}
 	if isText && d.want.Has(Contains) {
 		d.text = append(d.splitter.Folder.Append(d.text, p.Text), 0xFF)
+		if d.prose.ReadsTwice(p.Text) {
+			d.text = append(d.splitter.AppendDotless(d.text, p.Text), 0xFF)
+		}
 	}
 	for _, m := range p.Media {
 		d.keywords(m.Alt)
@@ -112,12 +118,17 @@ func (d *Document) readContent(p *post.Post, isText bool) {
 		d.words(URLTitle, link.Title)
 		d.words(URLDescription, link.Description)
 	}
+}
 
+// readCarried reads the content of the posts that p reposts or quotes.
+func (d *Document) readCarried(p *post.Post, isText bool) {
 	if p.RepostOf != nil && p.RepostOf.Post != nil {
 		d.readContent(p.RepostOf.Post, isText)
+		d.readCarried(p.RepostOf.Post, isText)
 	}
 	if p.QuoteOf != nil && p.QuoteOf.Post != nil {
 		d.readContent(p.QuoteOf.Post, false)
+		d.readCarried(p.QuoteOf.Post, false)
 	}
 }
 
@@ -178,8 +189,25 @@ func (d *Document) keywords(s string) {
 
 func (d *Document) words(f words.Field, s string) {
 	if s != "" && d.want.Has(f) {
-		d.Terms = append(d.splitter.Append(d.Terms, s, f, SplitOptions(f)), words.Gap)
+		d.split(f, s)
 	}
+}
+
+func (d *Document) split(f words.Field, s string) {
+	options := SplitOptions(f)
+	if f != URL {
+		s = d.prose.WithoutAddresses(s)
+	}
+	d.Terms = append(d.splitter.Append(d.Terms, s, f, options), words.Gap)
+	if HasDotlessReading(f) && d.prose.ReadsTwice(s) {
+		d.Terms = append(d.splitter.Append(d.Terms, s, f, options|words.DotlessI), words.Gap)
+	}
+}
+
+// HasDotlessReading reports whether a capital I in a field may stand for ı. Addresses and ids are in no language, and
+// without accents the two letters are the same.
+func HasDotlessReading(f words.Field) bool {
+	return f <= BioLocation && f != URL && f != Unaccented || f == Hashtag || f == Contains
 }
 
 // SplitOptions returns how the texts of a field are split in a post.
@@ -240,6 +268,9 @@ func (d *Document) tags(f words.Field, has string, given, found []string) {
 	d.flag(Has, has, len(given) > 0)
 	for _, tag := range given {
 		d.id(f, tag)
+		if f == Hashtag && d.want.Has(f) && d.prose.ReadsTwice(tag) {
+			d.Terms = append(d.Terms, d.splitter.DotlessValue(f, tag))
+		}
 	}
 }
 

@@ -1,5 +1,5 @@
-// Package clause holds what the plain evaluator and the index must agree on:
-// the tree that a rule is parsed into, and the document that a post is read into.
+// Package clause defines the syntax tree of a rule, and the document that a post is read into for matching.
+// The plain evaluator and the indexes share both, so that they give the same answers.
 package clause
 
 import "github.com/millrace/millrace/internal/text/words"

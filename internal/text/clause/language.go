@@ -27,3 +27,12 @@ func AppendLanguage(dst []byte, tag string) []byte {
 	}
 	return dst
 }
+
+// isTurkic reports whether a language tag is Turkish or Azerbaijani.
+func isTurkic(tag string) bool {
+	if len(tag) < 2 || len(tag) > 2 && tag[2] != '-' && tag[2] != '_' {
+		return false
+	}
+	code := [2]byte{tag[0] | 0x20, tag[1] | 0x20}
+	return code == [2]byte{'t', 'r'} || code == [2]byte{'a', 'z'}
+}

@@ -14,7 +14,7 @@ func NewTree(root Node, warnings []string) *Tree { return &Tree{root, warnings} 
 // Root returns the outermost clause.
 func (t *Tree) Root() *Node { return &t.root }
 
-// Warnings returns what the parser had to say about a rule that it accepted.
+// Warnings returns the parser's warnings about the rule.
 func (t *Tree) Warnings() []string { return t.warnings }
 
 // Op is the kind of a clause.
@@ -36,7 +36,8 @@ type Node struct {
 	Op    Op
 	Field words.Field
 	Slop  uint8
-	// Spelling is set on what the user wrote as one term, even if it has Kids.
+	// Spelling is the source of what the user wrote as one term. Such a node has Kids if the term can be read in
+	// several ways, as a domain name can.
 	Spelling string
 	Kids     []Node
 	Terms    []words.Term

@@ -19,7 +19,7 @@ type Unit struct {
 	Offset, Len int
 	// Twin is the index of the nearest earlier unit with the same terms, or -1.
 	Twin int
-	// Places lists where the unit starts in the post, rising.
+	// Places lists the positions in the post where the unit starts, in ascending order.
 	Places []int
 }
 
@@ -37,14 +37,15 @@ func AppendUnits[T comparable](dst []Unit, terms []T, joined func(T) bool) []Uni
 				break
 			}
 		}
-		dst, start = append(dst, unit), end
+		dst = append(dst, unit)
+		start = end
 	}
 	return dst
 }
 
-// Near reports whether each unit can be given a place of its own such that
-// their shifts from the exact phrase differ by at most slop, which is how
-// Lucene counts. It consumes Places, and its steps are at most linear in their total length.
+// Near reports whether the units stand within slop of the exact phrase, as Lucene counts it. Each unit needs a position
+// of its own. A unit's shift is its position less its Offset, and the shifts may differ by at most slop.
+// Near consumes Places, and its steps are at most linear in their total length.
 func Near(units []Unit, slop int) (held bool, steps int) {
 	// The least shift only ever rises, and so does each unit's first usable place.
 	least := units[0].Places[0] - slop
@@ -57,10 +58,14 @@ attempt:
 				earliest = max(earliest, units[u.Twin].Places[0]+u.Len)
 			}
 			for stride := 1; u.Places[0] < earliest; steps++ {
-				// Strides double while they fall short, so a long way is soon covered.
+				// A galloping search: the stride doubles for as long as it falls short.
 				if stride < len(u.Places) && u.Places[stride-1] < earliest {
-					u.Places, stride = u.Places[stride:], 2*stride
-				} else if stride /= 2; stride == 0 {
+					u.Places = u.Places[stride:]
+					stride *= 2
+					continue
+				}
+				stride /= 2
+				if stride == 0 {
 					return false, steps
 				}
 			}

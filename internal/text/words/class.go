@@ -1,9 +1,7 @@
-// Package words splits text into the words, tags and links that rules see, and
-// folds them for comparison. Rules and posts go through the same code, so the
-// two cannot disagree about what a word is.
 package words
 
 import (
+	"strings"
 	"sync/atomic"
 	"unicode"
 	"unicode/utf8"
@@ -19,7 +17,8 @@ const (
 	letter          // a letter or digit of a script that puts spaces between words
 	unspaced        // a letter, digit or mark of a script that does not
 	mark            // belongs to whatever word it follows
-	selector        // a variation selector: never compared, never a boundary
+	ignorable       // invisible, or only stretches a word: never compared, never a boundary
+	softBreak       // the zero-width space: never compared, and a boundary only in spaced scripts
 	emoji
 	flagHalf // a regional indicator; two make a flag
 	skinTone
@@ -27,17 +26,27 @@ const (
 
 const (
 	zeroWidthJoiner = '\u200d'
+	zeroWidthSpace  = '\u200b'
 	keycap          = '\u20e3'
+	// Unicode calls these three letters. The first two stretch a word of Arabic or N'Ko.
+	tatweel            = '\u0640'
+	lajanyalan         = '\u07fa'
+	modifierApostrophe = '\u02bc'
+	// circledM is both an emoji and a letter of the circled alphabet.
+	circledM = 'Ⓜ'
 )
 
-// trait packs a character's class (low byte) with the one character that it
-// folds to whatever surrounds it (the rest), or zero if there is none such.
+// dropped reports whether folding removes the characters of a class.
+func (c class) dropped() bool { return c == ignorable || c == softBreak }
+
+// trait holds a character's class in its low byte, and the character that it folds to above that. The latter is zero
+// if the character folds to several, or if its folding depends on its neighbours.
 type trait uint32
 
 func (t trait) class() class { return class(t) }
 func (t trait) folded() rune { return rune(t >> 8) }
 
-// traitPages covers the two planes where nearly all text lives. A page is worked out when it is first needed.
+// traitPages covers the two planes where nearly all text lives. A page is computed when it is first needed.
 var traitPages [0x200]atomic.Pointer[[256]trait]
 
 func traitOf(r rune) trait {
@@ -57,7 +66,7 @@ func learnTrait(r rune) trait {
 	for i := range page {
 		r := r&^0xFF | rune(i)
 		page[i] = trait(classify(r))
-		if !unicode.IsGraphic(r) || page[i].class() == selector {
+		if !unicode.IsGraphic(r) || page[i].class().dropped() {
 			continue
 		}
 		char = utf8.AppendRune(char[:0], r)
@@ -99,7 +108,27 @@ func classAt(s string, i int) (class, int) {
 		return separator, 1
 	}
 	r, size := utf8.DecodeRuneInString(s[i:])
+	if r == circledM && besideCircledLetter(s[:i], s[i+size:]) {
+		return letter, size
+	}
 	return traitOf(r).class(), size
+}
+
+func besideCircledLetter(before, after string) bool {
+	previous, _ := utf8.DecodeLastRuneInString(strings.TrimSuffix(before, "\ufe0f"))
+	next, _ := utf8.DecodeRuneInString(strings.TrimPrefix(after, "\ufe0f"))
+	circled := func(r rune) bool { return r >= 'Ⓐ' && r <= 'ⓩ' && r != circledM }
+	return circled(previous) || circled(next)
+}
+
+// continuesAddress reports whether the character at s[i] is one that a tag or a URL may have inside but not at its end,
+// because it cannot be seen. Marks of writing direction are not among them: apps put those around tags and links.
+func continuesAddress(s string, i int) bool {
+	if s[i] < utf8.RuneSelf {
+		return false
+	}
+	r, _ := utf8.DecodeRuneInString(s[i:])
+	return traitOf(r).class() == ignorable && !unicode.Is(unicode.Bidi_Control, r)
 }
 
 func isAlnum(c byte) bool { return isDigit(c) || (c|0x20)-'a' < 26 }
@@ -107,15 +136,19 @@ func isDigit(c byte) bool { return c-'0' < 10 }
 
 func classify(r rune) class {
 	switch {
-	case unicode.Is(unicode.Variation_Selector, r):
-		return selector
+	case r == zeroWidthSpace:
+		return softBreak
+	case isIgnorable(r):
+		return ignorable
 	case r >= 0x1F3FB && r <= 0x1F3FF:
 		return skinTone
 	case unicode.Is(unicode.Regional_Indicator, r):
 		return flagHalf
 	case unicode.Is(pictographic, r):
 		return emoji
-	case r == keycap || !unicode.In(r, unicode.L, unicode.N, unicode.M):
+	case unicode.Is(unicode.So, r):
+		return classifySymbol(r)
+	case r == keycap || r == modifierApostrophe || !unicode.In(r, unicode.L, unicode.N, unicode.M):
 		return separator
 	case unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul,
 		unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unspacedByExtension):
@@ -125,4 +158,36 @@ func classify(r rune) class {
 	default:
 		return letter
 	}
+}
+
+// isIgnorable follows Unicode's Default_Ignorable_Code_Point. It leaves out the Hangul fillers, which people use as
+// blanks, and the tag characters, which tell one region's flag from another's.
+func isIgnorable(r rune) bool {
+	switch {
+	case r == tatweel, r == lajanyalan, unicode.Is(unicode.Variation_Selector, r):
+		return true
+	case unicode.Is(unicode.Other_Default_Ignorable_Code_Point, r):
+		return unicode.IsMark(r)
+	default:
+		return unicode.Is(unicode.Cf, r) && !unicode.Is(unicode.Prepended_Concatenation_Mark, r) && !isFlagTag(r)
+	}
+}
+
+// isFlagTag reports whether r is one of the characters that spell a region after a black flag.
+func isFlagTag(r rune) bool { return r >= 0xE0020 && r <= 0xE007F }
+
+// classifySymbol gives a symbol that is another form of a letter, such as ⓐ, 🄰 or ㋐, the class of that letter.
+// Abbreviations such as № and ℠ stay separators, so that the word beside them is still found.
+func classifySymbol(r rune) class {
+	plain := []rune(norm.NFKC.String(string(r)))
+	for _, c := range plain {
+		if !unicode.IsLetter(c) {
+			return separator
+		}
+	}
+	c := classify(plain[0])
+	if len(plain) > 1 && c != unspaced {
+		return separator
+	}
+	return c
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/millrace/millrace/internal/base/swar"
 )
 
-// Entities are what is marked out in plain text, in order, as written and
+// Entities are the tags and links in a plain text, in order, as written and
 // without their signs. Each is a slice of that text.
 type Entities struct {
 	Hashtags, Mentions, Cashtags, URLs []string
@@ -78,7 +78,7 @@ func appendFound(tags []string, tag string) []string {
 	return append(tags, tag)
 }
 
-// startsTag reports whether a sign that follows before stands outside any word.
+// startsTag reports whether a sign stands outside any word, given the text before it.
 func startsTag(before string, sign byte) bool {
 	r, size := utf8.DecodeLastRuneInString(before)
 	switch c, _ := classAt(before, len(before)-size); c {
@@ -87,22 +87,41 @@ func startsTag(before string, sign byte) bool {
 	case unspaced:
 		return sign != '#' // handles and symbols are in another script, which starts a word
 	default:
-		// The first is an HTML character reference, the second an e-mail address.
+		// "&#" starts an HTML character reference, and "_@" is inside an e-mail address.
 		return (r != '&' || sign != '#') && (r != '_' || sign != '@')
 	}
 }
 
+// X's twitter-text or Mastodon allows these in a hashtag, beside letters, marks, digits and connectors such as "_".
+const (
+	// hashtagJoiners count only between two parts of a tag: the middle dots of Catalan and Japanese, the Hebrew maqaf and
+	// gershayim, the wave dashes, the katakana double hyphen and the modifier apostrophe.
+	hashtagJoiners = "\u00b7\u30fb\u05be\u05f4\uff5e\u301c\u30a0\u02bc"
+	// hashtagMarks may also end one: the Hebrew geresh, the spacing voicing marks of kana, the ditto mark, the Tibetan
+	// tshegs and the Cyrillic kavyka.
+	hashtagMarks = "\u05f3\u309b\u309c\u3003\u0f0b\u0f0c\ua67e"
+)
+
 // Hashtag returns the hashtag that s starts with, its sign already taken off.
 func Hashtag(s string) string {
 	end, allDigits := 0, true
-	for end < len(s) {
-		c, size := classAt(s, end)
-		if c != letter && c != unspaced && c != mark && s[end] != '_' {
-			break
+scan:
+	for i := 0; i < len(s); {
+		c, size := classAt(s, i)
+		r, _ := utf8.DecodeRuneInString(s[i:])
+		switch {
+		case c == letter || c == unspaced || c == mark || r == '_':
+			allDigits = allDigits && unicode.IsDigit(r)
+			end = i + size
+		case r < utf8.RuneSelf:
+			break scan
+		case end > 0 && (strings.ContainsRune(hashtagMarks, r) || unicode.Is(unicode.Pc, r)):
+			end = i + size
+		case end > 0 && strings.ContainsRune(hashtagJoiners, r), continuesAddress(s, i):
+		default:
+			break scan
 		}
-		r, _ := utf8.DecodeRuneInString(s[end:])
-		allDigits = allDigits && unicode.IsDigit(r)
-		end += size
+		i += size
 	}
 	if allDigits {
 		return ""
@@ -141,6 +160,7 @@ func name(s, joiners string) string {
 		switch {
 		case c == script || c == mark || s[i] == '_':
 			end = i + size
+		case i > 0 && continuesAddress(s, i):
 		case i == 0 || i > end || strings.IndexByte(joiners, s[i]) < 0:
 			return s[:end]
 		}

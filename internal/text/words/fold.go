@@ -2,6 +2,7 @@ package words
 
 import (
 	"bytes"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 	"unsafe"
@@ -12,12 +13,13 @@ import (
 )
 
 // Folder brings text to the form in which it is compared: NFKC, case folded,
-// without variation selectors. It holds scratch space, so it allocates nothing
+// without invisible characters, and with İ as i. It holds scratch space, so it allocates nothing
 // once warm and serves one goroutine. The zero value is ready.
 type Folder struct {
-	caser transform.Transformer
-	iter  norm.Iter
-	a, b  []byte
+	caser   transform.Transformer
+	iter    norm.Iter
+	a, b    []byte
+	dotless []byte
 }
 
 // Fold returns the comparison form of s.
@@ -42,13 +44,26 @@ func (f *Folder) Append(dst []byte, s string) []byte {
 		switch t := traitOf(r); {
 		case t.folded() != 0:
 			dst = utf8.AppendRune(dst, t.folded())
-		case t.class() != selector:
-			f.b = appendWithout(f.b[:0], s, selector)
+		case !t.class().dropped():
+			f.b = appendCompared(f.b[:0], s)
 			return f.appendInContext(dst[:start], f.b)
 		}
 		i += size
 	}
 	return dst
+}
+
+// AppendDotless is Append with each capital I read as ı, as Turkish and Azerbaijani do.
+func (f *Folder) AppendDotless(dst []byte, s string) []byte {
+	f.dotless = f.dotless[:0]
+	for i := range len(s) {
+		if s[i] == 'I' && !strings.HasPrefix(s[i+1:], dotAbove) {
+			f.dotless = append(f.dotless, "ı"...)
+		} else {
+			f.dotless = append(f.dotless, s[i])
+		}
+	}
+	return f.AppendBytes(dst, f.dotless)
 }
 
 // AppendBytes is Append for bytes, which must not overlap dst.
@@ -64,10 +79,30 @@ func (f *Folder) appendInContext(dst, src []byte) []byte {
 	}
 	f.a = f.normalise(norm.NFKC, f.a[:0], src)
 	f.b, _, _ = transform.Append(f.caser, f.b[:0], f.a) // folding has no failure
+	f.b = simplify(f.b)
 	if bytes.Equal(f.a, f.b) {
 		return append(dst, f.a...)
 	}
 	return f.normalise(norm.NFKC, dst, f.b)
+}
+
+const dotAbove = "\u0307"
+
+// simplify works in place on folded text. It removes the dot that folding İ leaves above the i, and replaces the
+// modifier apostrophe by the plain one.
+func simplify(folded []byte) []byte {
+	kept := folded[:0]
+	for rest := folded; len(rest) > 0; {
+		r, size := utf8.DecodeRune(rest)
+		switch {
+		case r == modifierApostrophe:
+			kept = append(kept, '\'')
+		case string(rest[:size]) != dotAbove || !bytes.HasSuffix(kept, []byte("i")):
+			kept = append(kept, rest[:size]...)
+		}
+		rest = rest[size:]
+	}
+	return kept
 }
 
 // normalise is Form.Append without its allocation.
@@ -78,10 +113,11 @@ func (f *Folder) normalise(form norm.Form, dst, src []byte) []byte {
 	return dst
 }
 
-func appendWithout(dst []byte, s string, unwanted class) []byte {
+// appendCompared appends s without the characters that are never compared.
+func appendCompared(dst []byte, s string) []byte {
 	for i := 0; i < len(s); {
 		c, size := classAt(s, i)
-		if c != unwanted {
+		if !c.dropped() {
 			dst = append(dst, s[i:i+size]...)
 		}
 		i += size
@@ -96,7 +132,7 @@ var accents = &unicode.RangeTable{R16: []unicode.Range16{
 	{0x1AB0, 0x1AFF, 1}, {0x1DC0, 0x1DFF, 1},
 }}
 
-// Unaccented returns the comparison form of s without its accents.
+// Unaccented returns the comparison form of s without its accents and ligatures.
 func Unaccented(s string) string {
 	var f Folder
 	return string(f.withoutAccents(f.Append(nil, s)))
@@ -110,25 +146,24 @@ func (f *Folder) withoutAccents(word []byte) []byte {
 		r, size := utf8.DecodeRune(rest)
 		rest = rest[size:]
 		if !unicode.Is(accents, r) {
-			f.b = utf8.AppendRune(f.b, withoutStroke(r))
+			f.b = appendPlain(f.b, r)
 		}
 	}
 	return f.b
 }
 
-// withoutStroke covers the accented letters that Unicode does not decompose.
-func withoutStroke(r rune) rune {
-	switch r {
-	case 'ø':
-		return 'o'
-	case 'ł':
-		return 'l'
-	case 'đ':
-		return 'd'
-	case 'ħ':
-		return 'h'
-	case 'ı':
-		return 'i'
+// plainLetters spells the letters with a stroke, and the ligatures, that Unicode does not decompose.
+var plainLetters = map[rune]string{
+	'ø': "o", 'ł': "l", 'đ': "d", 'ħ': "h", 'ŧ': "t", 'ı': "i",
+	'æ': "ae", 'œ': "oe", 'ᵫ': "ue", 'ꜳ': "aa", 'ꜵ': "ao", 'ꜷ': "au", 'ꜹ': "av", 'ꜽ': "ay", 'ꝏ': "oo",
+	'\u05f0': "\u05d5\u05d5", '\u05f1': "\u05d5\u05d9", '\u05f2': "\u05d9\u05d9", // Yiddish
+}
+
+func appendPlain(dst []byte, r rune) []byte {
+	if r >= utf8.RuneSelf {
+		if plain, ok := plainLetters[r]; ok {
+			return append(dst, plain...)
+		}
 	}
-	return r
+	return utf8.AppendRune(dst, r)
 }

@@ -1,9 +1,6 @@
 package words
 
-import (
-	"unicode/utf8"
-	"unsafe"
-)
+import "unsafe"
 
 // Span is the bytes of a text from Start up to End.
 type Span struct{ Start, End int }
@@ -11,28 +8,39 @@ type Span struct{ Start, End int }
 // Locate is a slower Append for text with its URLs left out, which also says where each term stands.
 func (sp *Splitter) Locate(s string, field Field, options Options) (terms []Term, spans []Span) {
 	for i := 0; i < len(s); {
-		until, resume := len(s), len(s)
-		if start, end := findURL(s[i:]); start >= 0 {
-			until, resume = i+start, i+end
-		}
+		until, resume := nextURL(s, i)
 		for i < until {
 			var end int
 			terms, end = sp.appendWord(terms, s[:until], i, field, options)
-			// A run of an unspaced script has a term for each character, unless folding has joined or split some.
-			apart := len(terms)-len(spans) == utf8.RuneCountInString(s[i:end])
-			for len(spans) < len(terms) {
-				span := Span{i, end}
-				if apart {
-					_, size := utf8.DecodeRuneInString(s[i:])
-					span.End, i = i+size, i+size
-				}
-				spans = append(spans, span)
-			}
+			spans = appendSpans(spans, s, Span{i, end}, len(terms)-len(spans))
 			i = end
 		}
 		i = resume
 	}
 	return terms, spans
+}
+
+// appendSpans appends a span for each of the terms that one word gave. A run of an unspaced script has a term for each
+// character. If folding has joined or split some, each term gets the whole run.
+func appendSpans(spans []Span, s string, word Span, terms int) []Span {
+	first := len(spans)
+	if terms > 1 {
+		for i := word.Start; i < word.End; {
+			c, size := classAt(s, i)
+			if !c.dropped() {
+				spans = append(spans, Span{i, i + size})
+			}
+			i += size
+		}
+		if len(spans)-first == terms {
+			return spans
+		}
+	}
+	spans = spans[:first]
+	for range terms {
+		spans = append(spans, word)
+	}
+	return spans
 }
 
 // SpanOf returns where one of the [Entities] of s stands in it.

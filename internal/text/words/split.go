@@ -2,6 +2,7 @@ package words
 
 import (
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/millrace/millrace/internal/base/swar"
@@ -21,8 +22,10 @@ type Options uint8
 const (
 	// SkipURLs leaves out the words inside URLs.
 	SkipURLs Options = 1 << iota
-	// NoAccents strips accents from each word.
+	// NoAccents strips accents from each word, and spells out its ligatures.
 	NoAccents
+	// DotlessI reads a capital I as ı.
+	DotlessI
 )
 
 // Append appends the words of s to dst. In an unspaced script each character
@@ -50,7 +53,19 @@ func (sp *Splitter) Value(field Field, s string) Term {
 	return NewTerm(field, sp.word)
 }
 
+// DotlessValue is Value with each capital I read as ı.
+func (sp *Splitter) DotlessValue(field Field, s string) Term {
+	sp.word = sp.AppendDotless(sp.word[:0], s)
+	return NewTerm(field, sp.word)
+}
+
 func (sp *Splitter) appendWords(dst []Term, s string, field Field, options Options) []Term {
+	if options&DotlessI != 0 {
+		for i := 0; i < len(s); {
+			dst, i = sp.appendWord(dst, s, i, field, options)
+		}
+		return dst
+	}
 	for i := 0; i < len(s); {
 		c := s[i]
 		if c >= utf8.RuneSelf {
@@ -93,7 +108,7 @@ func alnumPrefix(x uint64) (lower uint64, size int) {
 func lowerASCII(x uint64) uint64 { return x | swar.Between(x, 'A', 'Z')>>2 }
 
 // quickWord folds a word of a spaced script as it reads it, into sp.word, and returns its end.
-// That is i if there is no such word at s[i], or if it has a character whose folding depends on its neighbours.
+// It returns i if there is no such word at s[i], or if the word has a character that needs the general path.
 func (sp *Splitter) quickWord(s string, i int) (end int) {
 	word := sp.word[:0]
 	for end = i; end < len(s); {
@@ -101,19 +116,23 @@ func (sp *Splitter) quickWord(s string, i int) (end int) {
 			if !isAlnum(c) {
 				break
 			}
-			word, end = append(word, c|0x20), end+1
+			word = append(word, c|0x20)
+			end++
 			continue
 		}
 		r, size := decode(s[end:])
 		t := traitOf(r)
-		if c := t.class(); c != letter && c != mark && c != selector && r != keycap {
+		if c := t.class(); c != letter && c != mark {
+			if c == ignorable || r == keycap || r == circledM {
+				return i
+			}
 			break
 		}
-		if t.folded() == 0 || r == keycap {
+		if t.folded() == 0 {
 			return i
 		}
 		word = appendRune(word, t.folded())
-		end = end + size
+		end += size
 	}
 	sp.word = word
 	return end
@@ -137,7 +156,11 @@ func (sp *Splitter) appendWord(dst []Term, s string, i int, field Field, options
 		end = emojiEnd(s, i)
 	case first == letter || first == mark || first == unspaced:
 		end = runEnd(s, i+size, first == unspaced)
-		sp.word = sp.Folder.Append(sp.word[:0], s[i:end])
+		if options&DotlessI != 0 {
+			sp.word = sp.AppendDotless(sp.word[:0], s[i:end])
+		} else {
+			sp.word = sp.Folder.Append(sp.word[:0], s[i:end])
+		}
 		if first == unspaced {
 			return appendCharacters(dst, sp.word, field), end
 		}
@@ -152,15 +175,18 @@ func (sp *Splitter) appendWord(dst []Term, s string, i int, field Field, options
 	default:
 		return dst, i + size
 	}
-	sp.a = sp.a[:0]
-	for j := i; j < end; {
-		c, size := classAt(s, j)
-		if c != selector && c != skinTone {
-			sp.a = append(sp.a, s[j:j+size]...)
+	return append(dst, sp.emojiTerm(field, s[i:end])), end
+}
+
+// emojiTerm leaves out the skin tones and variation selectors of an emoji.
+func (sp *Splitter) emojiTerm(field Field, emoji string) Term {
+	sp.word = sp.word[:0]
+	for _, r := range emoji {
+		if c := traitOf(r).class(); c != ignorable && c != skinTone || r == zeroWidthJoiner {
+			sp.word = utf8.AppendRune(sp.word, r)
 		}
-		j += size
 	}
-	return append(dst, NewTerm(field, sp.a)), end
+	return NewTerm(field, sp.word)
 }
 
 func appendCharacters(dst []Term, run []byte, field Field) []Term {
@@ -180,8 +206,8 @@ func appendCharacters(dst []Term, run []byte, field Field) []Term {
 func runEnd(s string, i int, inUnspaced bool) int {
 	for i < len(s) {
 		c, size := classAt(s, i)
-		sameScript := c == unspaced && inUnspaced || c == letter && !inUnspaced && keycapEnd(s, i) == i
-		if !sameScript && c != mark && c != selector {
+		sameScript := (c == unspaced || c == softBreak) && inUnspaced || c == letter && !inUnspaced && keycapEnd(s, i) == i
+		if !sameScript && c != mark && c != ignorable {
 			break
 		}
 		i += size
@@ -214,14 +240,13 @@ func emojiEnd(s string, i int) int {
 	for i < len(s) {
 		r, size := utf8.DecodeRuneInString(s[i:])
 		c, _ := classAt(s, i)
-		isTag := r >= 0xE0020 && r <= 0xE007F // spells a region after a black flag
 		if r == zeroWidthJoiner {
 			next, more := classAt(s, i+size)
 			if next != emoji {
 				break
 			}
 			size += more
-		} else if c != selector && c != skinTone && !isTag {
+		} else if c != ignorable && c != skinTone && !isFlagTag(r) {
 			break
 		}
 		i += size
@@ -237,4 +262,13 @@ func LosesCharacters(s string) bool {
 	first, _ := classAt(s, 0)
 	last, _ := classAt(s, len(s)-size)
 	return s != "" && (first == separator || last == separator) && !strings.HasSuffix(s, string(keycap))
+}
+
+// HasIgnoredLetter reports whether s has a character that Unicode counts as part of a word, such as the Arabic tatweel,
+// although it makes no word here.
+func HasIgnoredLetter(s string) bool {
+	return strings.ContainsFunc(s, func(r rune) bool {
+		return r == modifierApostrophe ||
+			traitOf(r).class() == ignorable && !unicode.In(r, unicode.Cf, unicode.Variation_Selector)
+	})
 }

@@ -11,8 +11,8 @@ type Field uint8
 
 // Term is a folded word or value with its field, in sixteen bytes with no
 // pointer. Up to inlineBytes are held as they are. Anything longer is a
-// 112-bit hash, seeded anew in each process so that no collision can be
-// prepared. Terms are therefore never stored or sent.
+// 112-bit hash, seeded anew in each process so that nobody can craft a
+// collision. Terms are therefore never stored or sent.
 //
 // The zero Term is Gap.
 type Term struct {
@@ -65,7 +65,8 @@ func (t Term) Field() Field { return Field(t.Hi >> 56 & 0x7F) }
 func (t Term) Size() uint8 { return uint8(t.Hi >> 48) }
 
 // Joined reports whether the term is a character of an unspaced script that
-// directly follows the one before. In a rule it demands that; in a post it offers it.
+// directly follows the one before. A rule's joined term matches only a joined
+// one in a post, while a term that is not joined matches either.
 func (t Term) Joined() bool { return t.Hi&joinedBit != 0 }
 
 // Bare returns the term without its joined bit.

@@ -32,6 +32,15 @@ func findURL(s string) (start, end int) {
 	}
 }
 
+// nextURL returns the bounds of the first URL in s from i on. If there is none, both are the end of s.
+func nextURL(s string, i int) (start, end int) {
+	start, end = findURL(s[i:])
+	if start < 0 {
+		return len(s), len(s)
+	}
+	return i + start, i + end
+}
+
 // urlEnd returns the end of the URL whose host starts at s[i]. Punctuation at
 // the end belongs to the sentence, as does a bracket that the URL did not open.
 func urlEnd(s string, i int) int {
@@ -39,6 +48,11 @@ func urlEnd(s string, i int) int {
 	for i < len(s) {
 		c := s[i]
 		if c >= utf8.RuneSelf {
+			if continuesAddress(s, i) || strings.HasPrefix(s[i:], string(modifierApostrophe)) {
+				_, size := classAt(s, i)
+				i += size
+				continue
+			}
 			// Unspaced text carries on straight after a link, but a path may be written in it.
 			next, size := classAt(s, i)
 			if next != letter && next != mark && (next != unspaced || isAlnum(s[i-1])) {

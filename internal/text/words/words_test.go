@@ -1,9 +1,10 @@
 package words
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
@@ -25,10 +26,12 @@ func TestFindEntities(t *testing.T) {
 
 // FuzzText checks the quick paths against the general ones.
 func FuzzText(f *testing.F) {
+	dottedI := regexp.MustCompile("i\u0307+")
 	for _, seed := range []string{
 		"Plain words, 12345678 abcdefghijklmn abcdefghijklmno @`[{/:", "Straße ＧＯ e\u0301 ﬃ İ ǅ Ⓜ ㌔",
 		"한국어 \u1112\u1161\u11ab ｶﾞ น้ำ", "1️⃣ a1\u20e3 👩🏽‍💻🇫🇷 \xff #a https://x/(", "কো\u09c7\u09be",
 		"@AZ[`az{ 09", "Été à Ελλάδα, ПРИВЕТ é1️⃣ é\u20e3 é\ufe0fa a東 \xc3 \xc0\x80 𐐀",
+		"so\u00adft عـاجل Adaʼs ⓐⓂ Ⓜ ไป\u200bมา a\u200bb i\u0307 #a·b· @a.b.example x.example/a... @a@b.example",
 	} {
 		f.Add(seed)
 	}
@@ -47,6 +50,15 @@ func FuzzText(f *testing.F) {
 		}
 		require.Equal(t, sign, nextSign(s, 0))
 
+		terms, spans := sp.Locate(s, 1, 0)
+		require.Equal(t, sp.Append(nil, s, 1, SkipURLs), terms)
+		for link := range BareLinks(s) {
+			require.True(t, strings.HasPrefix(s[link.Start:link.End], link.Host))
+		}
+		for _, span := range slices.AppendSeq(spans, HandleDomains(s, true)) {
+			require.NotEmpty(t, s[span.Start:span.End])
+		}
+
 		var e Entities
 		e.Find(s)
 		for _, url := range e.URLs {
@@ -54,12 +66,14 @@ func FuzzText(f *testing.F) {
 		}
 		if utf8.ValidString(s) {
 			bare := strings.Map(func(r rune) rune {
-				if unicode.Is(unicode.Variation_Selector, r) {
+				if r == zeroWidthSpace || isIgnorable(r) {
 					return -1
 				}
 				return r
 			}, s)
-			require.Equal(t, norm.NFKC.String(cases.Fold().String(norm.NFKC.String(bare))), Fold(s))
+			folded := cases.Fold().String(norm.NFKC.String(bare))
+			folded = strings.ReplaceAll(dottedI.ReplaceAllString(folded, "i"), "ʼ", "'")
+			require.Equal(t, norm.NFKC.String(folded), Fold(s))
 		}
 	})
 }
