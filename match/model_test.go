@@ -29,7 +29,8 @@ func (w world) word() string {
 	if w.IntN(8) == 0 {
 		return fmt.Sprint("w", w.IntN(3000)) // terms that come and go
 	}
-	return w.pick("a", "a", "b", "c", "Otter", "heron", "café", "cafe", "東京", "京都", "東", "👍", "internationalisation")
+	return w.pick("a", "a", "b", "c", "Otter", "heron", "café", "cafe", "東京", "京都", "東", "👍", "internationalisation",
+		"IŞIK", "ışık", "ot\u00adter")
 }
 
 func (w world) words(n int) string {
@@ -101,7 +102,7 @@ func (w world) post() *post.Post {
 		Author: post.Author{ID: w.word(), Bio: w.words(w.IntN(3))},
 		Text:   w.words(w.IntN([]int{8, 8, 150}[w.IntN(3)])) + w.pick("", " #"+w.word(), " @"+w.word(), " https://a.b.example/"+w.word()),
 		Title:  w.words(w.IntN(3)),
-		Lang:   w.pick("", "en-GB", "fr"),
+		Lang:   w.pick("", "en-GB", "fr", "tr"),
 		Meta:   fmt.Appendf(nil, `{"k":%q}`, w.word()),
 	}
 	lon, lat := w.point()
