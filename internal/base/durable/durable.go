@@ -1,4 +1,4 @@
-// Package durable makes changes to files outlast a power cut.
+// Package durable creates files and folders that survive a power cut, and that only their owner can read.
 package durable
 
 import (
@@ -35,6 +35,55 @@ func Rename(from, to string) error {
 		return err
 	}
 	return SyncFolder(filepath.Dir(to))
+}
+
+// MakeFolder is os.MkdirAll that also syncs the parent of each new folder.
+func MakeFolder(path string) error {
+	path = filepath.Clean(path)
+	parent := filepath.Dir(path)
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) || parent == path {
+		return err
+	}
+	if err := MakeFolder(parent); err != nil {
+		return err
+	}
+	if err := os.Mkdir(path, FolderMode); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return SyncFolder(parent)
+}
+
+// MakeFile creates an empty file, unless there is one of that name.
+func MakeFile(path string) error {
+	// An existing file is left unopened, since closing it would release this process's POSIX locks on it.
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, FileMode)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Close(), SyncFolder(filepath.Dir(path)))
+}
+
+// TempSuffix ends the name of a file while WriteFile is writing it. A crash may leave such a file behind.
+const TempSuffix = ".tmp"
+
+// WriteFile creates or replaces a file atomically.
+func WriteFile(path string, data []byte) error {
+	f, err := os.OpenFile(path+TempSuffix, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, FileMode)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	err = errors.Join(err, f.Sync(), f.Close())
+	if err == nil {
+		err = Rename(f.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(err, os.RemoveAll(f.Name()))
+	}
+	return nil
 }
 
 func sync(path string, flag int) error {
