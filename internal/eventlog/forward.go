@@ -3,6 +3,7 @@ package eventlog
 import (
 	"context"
 
+	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/base/pack"
 )
 
@@ -80,6 +81,11 @@ func (s *Sequencer) Accept(ctx context.Context, request []byte) (reply []byte, e
 	if r.Err() != nil {
 		return nil, r.Err()
 	}
+	for _, b := range batches {
+		if err := s.checkKinds(b); err != nil {
+			return nil, err
+		}
+	}
 	if err := s.push(batches); err != nil {
 		return nil, err
 	}
@@ -93,6 +99,23 @@ func (s *Sequencer) Accept(ctx context.Context, request []byte) (reply []byte, e
 		}
 	}
 	return reply, nil
+}
+
+// checkKinds refuses a forwarded event that this node would acknowledge, and then be unable to store.
+func (s *Sequencer) checkKinds(b *Batch) error {
+	start := 0
+	for _, item := range b.items {
+		if item.end <= start || item.end > len(b.data) {
+			return pack.ErrDamaged
+		}
+		if kind := Kind(b.data[start]); !s.log.Knows(kind) {
+			return fault.New(fault.Unavailable, "cluster_unavailable",
+				"The node that writes the log does not know events of kind %d, so nothing was written. "+
+					"Run the same release on every node.", kind)
+		}
+		start = item.end
+	}
+	return nil
 }
 
 func (s *Sequencer) push(batches []*Batch) error {
