@@ -17,6 +17,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/millrace/millrace/internal/base/durable"
 	"github.com/millrace/millrace/internal/base/notify"
 	"github.com/millrace/millrace/internal/base/retry"
 )
@@ -60,15 +61,7 @@ func start(dir string, syncAlways bool, logger *slog.Logger) (*Embedded, error) 
 		stuck:      notify.NewNotifier(),
 		stop:       stop,
 	}
-	var conn *nats.Conn
-	err := e.startServer()
-	if err == nil {
-		conn, err = nats.Connect("", nats.InProcessServer(e), nats.MaxReconnects(-1), nats.ReconnectWait(10*time.Millisecond))
-	}
-	if err == nil {
-		e.JetStream, err = jetstream.New(conn)
-	}
-	if err != nil {
+	if err := e.connect(); err != nil {
 		e.Close()
 		return nil, fmt.Errorf("starting NATS in %s: %w", dir, err)
 	}
@@ -76,6 +69,28 @@ func start(dir string, syncAlways bool, logger *slog.Logger) (*Embedded, error) 
 		e.watching.Go(func() { e.watch(ctx) })
 	}
 	return e, nil
+}
+
+// connect starts the server for the first time, and connects to it.
+func (e *Embedded) connect() error {
+	if err := durable.MakeFolder(e.dir); err != nil {
+		return err
+	}
+	if err := e.startServer(); err != nil {
+		return err
+	}
+	if e.syncAlways {
+		e.folders = newStreamFolders(e.dir)
+		if err := e.folders.syncRoot(); err != nil {
+			return err
+		}
+	}
+	conn, err := nats.Connect("", nats.InProcessServer(e), nats.MaxReconnects(-1), nats.ReconnectWait(10*time.Millisecond))
+	if err != nil {
+		return err
+	}
+	e.JetStream, err = jetstream.New(conn)
+	return err
 }
 
 func (e *Embedded) startServer() (err error) {
@@ -161,7 +176,7 @@ func (e *Embedded) restart() bool {
 
 // hasRoom reports whether one of JetStream's files can be written. Free space would not show a quota.
 func hasRoom(dir string) bool {
-	f, err := os.Create(filepath.Join(dir, "trial"))
+	f, err := os.OpenFile(filepath.Join(dir, "trial"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, durable.FileMode)
 	if err != nil {
 		return false
 	}

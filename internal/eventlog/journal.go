@@ -2,6 +2,7 @@ package eventlog
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/hex"
@@ -9,6 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -47,6 +49,7 @@ type Journal struct {
 	stream  jetstream.Stream
 	subject string
 	logger  *slog.Logger
+	blocks  *blockFolder
 	// Epoch is random, and lasts as long as the stream.
 	Epoch string
 	// last is the sequence that the next append expects.
@@ -62,30 +65,45 @@ type Entry struct {
 // OpenJournal opens a journal. If there is none of that name it makes one, whose entries come after the given sequence.
 func OpenJournal(ctx context.Context, js Streams, name string, after uint64, logger *slog.Logger) (*Journal, error) {
 	j := &Journal{js: js, subject: subjectPrefix + name, logger: logger.With("journal", name)}
-	var err error
-	if j.stream, err = j.look(ctx); errors.Is(err, jetstream.ErrStreamNotFound) {
-		// Of nodes that start together, one makes it.
-		if j.stream, err = createStream(ctx, js, j.subject, after,
-			map[string]string{epochKey: newEpoch()}); errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
-			// A server that has yet to hear of the new stream says that there is none.
-			err = RetryRequest(ctx, func(ctx context.Context) (err error) {
-				if j.stream, err = j.look(ctx); errors.Is(err, jetstream.ErrStreamNotFound) {
-					return nats.ErrNoResponders
-				}
-				return err
-			})
-		}
-	}
-	if err == nil {
-		info := j.stream.CachedInfo()
-		j.Epoch = info.Config.Metadata[epochKey]
-		j.last = info.State.LastSeq
-		err = j.finishPurge(ctx, info.State)
-	}
-	if err != nil {
+	if err := j.open(ctx, after); err != nil {
 		return nil, fmt.Errorf("opening journal %s: %w", name, err)
 	}
 	return j, nil
+}
+
+func (j *Journal) open(ctx context.Context, after uint64) (err error) {
+	j.stream, err = j.look(ctx)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		j.stream, err = j.create(ctx, after)
+	}
+	if err != nil {
+		return err
+	}
+	info := j.stream.CachedInfo()
+	j.Epoch = info.Config.Metadata[epochKey]
+	j.last = info.State.LastSeq
+	j.blocks = j.js.folders.of(info.Config.Name)
+	// The last process may have died between making a block and syncing its name, and readers are about to see it.
+	if err := j.blocks.appended(0); err != nil {
+		return err
+	}
+	return j.finishPurge(ctx, info.State)
+}
+
+// create makes the stream. If another node that is starting makes it first, it returns that one.
+func (j *Journal) create(ctx context.Context, after uint64) (jetstream.Stream, error) {
+	stream, err := createStream(ctx, j.js, j.subject, after, map[string]string{epochKey: newEpoch()})
+	if !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+		return stream, err
+	}
+	err = RetryRequest(ctx, func(ctx context.Context) (err error) {
+		stream, err = j.look(ctx)
+		if errors.Is(err, jetstream.ErrStreamNotFound) {
+			return nats.ErrNoResponders // from a server that has yet to hear of the new stream
+		}
+		return err
+	})
+	return stream, err
 }
 
 // look asks the stream's leader. Stream.Info would write to the handle that readers share.
@@ -105,7 +123,15 @@ func (j *Journal) look(ctx context.Context) (stream jetstream.Stream, err error)
 // Reopened returns the journal for a writer that starts where it now ends.
 func (j *Journal) Reopened(ctx context.Context) (*Journal, error) {
 	extent, err := j.Extent(ctx)
-	return &Journal{js: j.js, stream: j.stream, subject: j.subject, logger: j.logger, Epoch: j.Epoch, last: extent.Last}, err
+	return &Journal{
+		js:      j.js,
+		stream:  j.stream,
+		subject: j.subject,
+		logger:  j.logger,
+		blocks:  j.blocks,
+		Epoch:   j.Epoch,
+		last:    extent.Last,
+	}, err
 }
 
 func streamName(subject string) string { return strings.ToUpper(strings.ReplaceAll(subject, ".", "_")) }
@@ -161,23 +187,16 @@ func (j *Journal) Append(ctx context.Context, data []byte) (uint64, error) {
 }
 
 func (j *Journal) publish(ctx context.Context, message []byte) error {
-	for unsure := false; ; unsure = true {
-		call, cancel := context.WithTimeout(ctx, answerTimeout)
-		_, err := j.js.Publish(call, j.subject, message, jetstream.WithExpectLastSequence(j.last))
-		cancel()
-		if refusal, ok := errors.AsType[*jetstream.APIError](err); ok &&
-			refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence {
-			if !unsure {
-				return ErrFenced
-			}
-			// An attempt whose answer was lost may have been stored.
-			var stored []byte
-			if stored, err = j.message(ctx, j.last+1); err == nil && !bytes.Equal(stored, message) || errors.Is(err, ErrPurged) {
-				return ErrFenced
-			}
+	for retrying := false; ; retrying = true {
+		err := j.tryPublish(ctx, message, retrying)
+		// Even an attempt that failed may have started a block.
+		syncErr := j.blocks.appended(len(message))
+		if errors.Is(syncErr, syscall.EIO) {
+			return syncErr // a second sync could succeed without writing anything
 		}
-		if err == nil {
-			return nil
+		err = cmp.Or(err, syncErr)
+		if err == nil || errors.Is(err, ErrFenced) {
+			return err
 		}
 		if ctx.Err() == nil {
 			j.logger.Error("cannot append; trying again", "error", err)
@@ -186,6 +205,25 @@ func (j *Journal) publish(ctx context.Context, message []byte) error {
 			return err
 		}
 	}
+}
+
+func (j *Journal) tryPublish(ctx context.Context, message []byte, retrying bool) error {
+	call, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	_, err := j.js.Publish(call, j.subject, message, jetstream.WithExpectLastSequence(j.last))
+	refusal, refused := errors.AsType[*jetstream.APIError](err)
+	if !refused || refusal.ErrorCode != jetstream.JSErrCodeStreamWrongLastSequence {
+		return err
+	}
+	if !retrying {
+		return ErrFenced
+	}
+	// An earlier attempt, whose answer was lost, may have been stored.
+	stored, err := j.message(ctx, j.last+1)
+	if errors.Is(err, ErrPurged) || err == nil && !bytes.Equal(stored, message) {
+		return ErrFenced
+	}
+	return err
 }
 
 type piece struct {
@@ -330,14 +368,12 @@ func (j *Journal) Purge(ctx context.Context, seq uint64) error {
 	if seq == 0 {
 		return nil // JetStream would take "below 1" for "all"
 	}
-	if err := j.stream.Purge(ctx, jetstream.WithPurgeSequence(seq+1)); err != nil {
+	err := j.blocks.change(func() error { return j.stream.Purge(ctx, jetstream.WithPurgeSequence(seq+1)) })
+	if err != nil {
 		return fmt.Errorf("purging %s: %w", j.subject, err)
 	}
 	return nil
 }
-
-// blockBytes is the largest file in which JetStream keeps messages.
-const blockBytes = 8 << 20
 
 // Erase is Purge for messages that must leave the disk now. JetStream keeps a
 // file until its last message goes, so those that may share one with a message
@@ -364,7 +400,8 @@ func (j *Journal) Erase(ctx context.Context, seq uint64) error {
 		}
 	}
 	for ; from <= seq; from++ {
-		if err := j.stream.SecureDeleteMsg(ctx, from); err != nil {
+		err := j.blocks.change(func() error { return j.stream.SecureDeleteMsg(ctx, from) })
+		if err != nil {
 			return fmt.Errorf("erasing message %d of %s: %w", from, j.subject, err)
 		}
 	}

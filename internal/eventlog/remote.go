@@ -20,6 +20,8 @@ type Streams struct {
 	jetstream.JetStream
 	// Replicas is how many servers hold each new one. Zero means one.
 	Replicas int
+	// folders is nil unless the server is embedded, and syncs each write.
+	folders *streamFolders
 }
 
 // Remote says how to reach NATS servers outside the process. Creds, CA, Cert and Key are files.
@@ -78,7 +80,7 @@ func Connect(ctx context.Context, r Remote, name string, logger *slog.Logger) (S
 		conn.Close()
 		return Streams{}, fmt.Errorf("using NATS JetStream: %w", err)
 	}
-	return Streams{js, r.Replicas}, nil
+	return Streams{JetStream: js, Replicas: r.Replicas}, nil
 }
 
 const (
