@@ -5,6 +5,7 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,16 +13,20 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/millrace/millrace/internal/base/durable"
 	"github.com/millrace/millrace/internal/base/pack"
 )
 
 const (
 	cacheBytes  = 16 << 20
 	readTimeout = 5 * time.Second
+	// writeTimeout lets the largest file through a slow link.
+	writeTimeout = 10 * time.Minute
 	// recordOverhead is about what a Record takes in memory beside its body.
 	recordOverhead = 48
 )
@@ -50,6 +55,8 @@ type storage interface {
 	get(ctx context.Context, name string, offset int64, dst []byte) error
 	// remove succeeds if there is no such file.
 	remove(ctx context.Context, name string) error
+	// hasFile reports whether the name of any file, outside subfolders, ends in suffix.
+	hasFile(ctx context.Context, suffix string) (bool, error)
 }
 
 // Archive is safe for concurrent use, as long as one name is not written or deleted by two callers at once.
@@ -57,6 +64,8 @@ type Archive struct {
 	storage storage
 	codec   *codec
 	cache   *otter.Cache[Block, []Record]
+
+	failedReads, failedWrites, failedDeletes atomic.Uint64
 }
 
 // Open takes a folder's path, a file:// URL, or s3://BUCKET/PREFIX?endpoint=URL&region=NAME.
@@ -70,11 +79,12 @@ func Open(_ context.Context, location string) (*Archive, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Archive{storage, codec, otter.Must(&otter.Options[Block, []Record]{
+	cache := otter.Must(&otter.Options[Block, []Record]{
 		MaximumWeight: cacheBytes,
 		Weigher:       weigh,
 		Logger:        &otter.NoopLogger{},
-	})}, nil
+	})
+	return &Archive{storage: storage, codec: codec, cache: cache}, nil
 }
 
 func openStorage(location string) (storage, error) {
@@ -110,23 +120,37 @@ func weigh(_ Block, records []Record) uint32 {
 // blocks[i] holds. A name may have slashes. Writing it again, as after a crash, replaces the file.
 func (a *Archive) Write(ctx context.Context, name string, records []Record) (blocks []Block, counts []int, err error) {
 	var file []byte
-	for err = checkName(name); err == nil && len(records) > 0; {
-		start, count := len(file), 0
-		if file, count, err = a.codec.appendBlock(file, records); err == nil {
-			blocks = append(blocks, Block{name, int64(start), int64(len(file) - start)})
-			counts = append(counts, count)
-			records = records[count:]
-			err = ctx.Err()
+	for len(records) > 0 {
+		start := len(file)
+		var count int
+		file, count, err = a.codec.appendBlock(file, records)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return nil, nil, fmt.Errorf("writing %s to the archive: %w", name, err)
 		}
+		blocks = append(blocks, Block{name, int64(start), int64(len(file) - start)})
+		counts = append(counts, count)
+		records = records[count:]
 	}
+	if err := a.Put(ctx, name, file); err != nil {
+		return nil, nil, err
+	}
+	return blocks, counts, nil
+}
+
+// Put stores a whole file, such as one that [Archive.Copy] read from another archive. It is durable on return.
+func (a *Archive) Put(ctx context.Context, name string, file []byte) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	err := checkName(name)
 	if err == nil {
 		err = a.storage.put(ctx, name, file)
 		a.forget(name)
 	}
 	if err != nil {
-		return nil, nil, fmt.Errorf("writing %s to the archive: %w", name, err)
+		countFailure(&a.failedWrites, err)
+		return fmt.Errorf("writing %s to the archive: %w", name, err)
 	}
-	return blocks, counts, nil
+	return nil
 }
 
 // Read returns a block's records, which readers share and must not change.
@@ -138,6 +162,7 @@ func (a *Archive) Read(ctx context.Context, b Block) ([]Record, error) {
 	// Others may be waiting for the same load, so one reader's leaving does not end it.
 	records, err := a.cache.Get(context.WithoutCancel(ctx), b, otter.LoaderFunc[Block, []Record](a.load))
 	if err != nil {
+		countFailure(&a.failedReads, err)
 		return nil, fmt.Errorf("reading %s from the archive, at byte %d: %w", b.File, b.Offset, err)
 	}
 	return records, nil
@@ -161,6 +186,7 @@ func (a *Archive) ReadAt(ctx context.Context, name string, offset int64, dst []b
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	if err := a.storage.get(ctx, name, offset, dst); err != nil {
+		countFailure(&a.failedReads, err)
 		return fmt.Errorf("reading %s from the archive: %w", name, err)
 	}
 	return nil
@@ -178,11 +204,12 @@ func (a *Archive) Copy(ctx context.Context, name string, size int64, chunkBytes 
 			return err
 		}
 		offset += int64(len(chunk))
-		if unchecked, err = a.codec.checkBlocks(append(unchecked,
-			chunk...)); err == nil && offset == size && len(unchecked) > 0 {
+		unchecked, err = a.codec.checkBlocks(append(unchecked, chunk...))
+		if err == nil && offset == size && len(unchecked) > 0 {
 			err = pack.ErrDamaged
 		}
 		if err != nil {
+			countFailure(&a.failedReads, err)
 			return fmt.Errorf("reading %s from the archive: %w", name, err)
 		}
 		if err := each(chunk); err != nil {
@@ -200,6 +227,7 @@ func (a *Archive) Delete(ctx context.Context, name string) error {
 		a.forget(name)
 	}
 	if err != nil {
+		countFailure(&a.failedDeletes, err)
 		return fmt.Errorf("deleting %s from the archive: %w", name, err)
 	}
 	return nil
@@ -214,7 +242,7 @@ func (a *Archive) forget(name string) {
 }
 
 func checkName(name string) error {
-	if name == "." || !fs.ValidPath(name) || !filepath.IsLocal(name) || strings.HasSuffix(name, unfinished) {
+	if name == "." || !fs.ValidPath(name) || !filepath.IsLocal(name) || strings.HasSuffix(name, durable.TempSuffix) {
 		return errors.New("that cannot be the name of an archive file")
 	}
 	return nil

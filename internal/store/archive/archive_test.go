@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/millrace/millrace/internal/base/durable"
 	"github.com/millrace/millrace/internal/base/pack"
 )
 
@@ -124,7 +125,7 @@ func testContract(t *testing.T, location string) {
 	})
 
 	t.Run("what could not be read back is not written", func(t *testing.T) {
-		for _, name := range []string{"", ".", "../out", "/root", "a" + unfinished} {
+		for _, name := range []string{"", ".", "../out", "/root", "a" + durable.TempSuffix} {
 			_, _, err := a.Write(ctx, name, someRecords(1))
 			require.Error(t, err, name)
 		}
@@ -135,7 +136,7 @@ func testContract(t *testing.T, location string) {
 
 func TestDeleteRemovesWhatACrashLeft(t *testing.T) {
 	dir := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "f"+unfinished), []byte("half"), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "f"+durable.TempSuffix), []byte("half"), 0o600))
 	require.NoError(t, open(t, "file://"+filepath.ToSlash(dir)).Delete(t.Context(), "f"))
 	left, err := os.ReadDir(dir)
 	require.NoError(t, err)

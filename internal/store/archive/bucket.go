@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/minio/minio-go/v7"
-	"github.com/minio/minio-go/v7/pkg/credentials"
 	"github.com/minio/minio-go/v7/pkg/s3utils"
 
 	"github.com/millrace/millrace/internal/base/pack"
@@ -42,12 +41,9 @@ func openBucket(u *url.URL) (*bucket, error) {
 		strings.Trim(endpoint.Path, "/") != "" {
 		return nil, errors.New("the endpoint must be http://HOST:PORT or https://HOST, and nothing more")
 	}
-	// None of these providers makes a request, as one that asks the instance's metadata would.
-	keys := credentials.NewChainCredentials([]credentials.Provider{&credentials.EnvAWS{}, &credentials.EnvMinio{}})
-	if secret, ok := u.User.Password(); ok {
-		keys = credentials.NewStaticV4(u.User.Username(), secret, "")
-	} else if u.User != nil {
-		return nil, errors.New("it has an access key but no secret; write s3://KEY:SECRET@BUCKET")
+	keys, err := findCredentials(u.User, endpoint)
+	if err != nil {
+		return nil, err
 	}
 	client, err := minio.New(endpoint.Host, &minio.Options{
 		Creds:      keys,
@@ -97,4 +93,17 @@ func (b *bucket) remove(ctx context.Context, name string) error {
 		return nil
 	}
 	return err
+}
+
+func (b *bucket) hasFile(ctx context.Context, suffix string) (bool, error) {
+	options := minio.ListObjectsOptions{Prefix: strings.TrimPrefix(b.prefix+"/", "/")}
+	for object := range b.client.ListObjectsIter(ctx, b.name, options) {
+		if object.Err != nil {
+			return false, object.Err
+		}
+		if strings.HasSuffix(object.Key, suffix) {
+			return true, nil
+		}
+	}
+	return false, ctx.Err()
 }

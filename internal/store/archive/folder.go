@@ -7,13 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/millrace/millrace/internal/base/durable"
 	"github.com/millrace/millrace/internal/base/pack"
 )
-
-// unfinished ends the name of a file that is being written. It is not random, so that remove can find it.
-const unfinished = ".tmp"
 
 // folder is storage in the folder of that path.
 type folder string
@@ -22,21 +21,10 @@ func (f folder) path(name string) string { return filepath.Join(string(f), filep
 
 func (f folder) put(_ context.Context, name string, data []byte) error {
 	path := f.path(name)
-	if err := makeFolder(filepath.Dir(path)); err != nil {
+	if err := durable.MakeFolder(filepath.Dir(path)); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(path+unfinished, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return durable.SyncFolder(filepath.Dir(path))
+	return durable.WriteFile(path, data)
 }
 
 func (f folder) get(_ context.Context, name string, offset int64, dst []byte) error {
@@ -55,25 +43,22 @@ func (f folder) get(_ context.Context, name string, offset int64, dst []byte) er
 
 func (f folder) remove(_ context.Context, name string) error {
 	path := f.path(name)
-	for _, err := range []error{os.Remove(path + unfinished), os.Remove(path), durable.SyncFolder(filepath.Dir(path))} {
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	return nil
+	return errors.Join(
+		ignoreMissing(os.Remove(path+durable.TempSuffix)),
+		ignoreMissing(os.Remove(path)),
+		ignoreMissing(durable.SyncFolder(filepath.Dir(path))),
+	)
 }
 
-// makeFolder is os.MkdirAll, made durable: a new folder lasts only once its parent is synced.
-func makeFolder(path string) error {
-	parent := filepath.Dir(path)
-	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) || parent == path {
-		return err
+func (f folder) hasFile(_ context.Context, suffix string) (bool, error) {
+	entries, err := os.ReadDir(string(f))
+	found := slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return strings.HasSuffix(entry.Name(), suffix) })
+	return found, ignoreMissing(err)
+}
+
+func ignoreMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
 	}
-	if err := makeFolder(parent); err != nil {
-		return err
-	}
-	if err := os.Mkdir(path, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return durable.SyncFolder(parent)
+	return err
 }
