@@ -16,14 +16,17 @@ import (
 
 	"github.com/pressly/goose/v3"
 	_ "modernc.org/sqlite" // registers the driver
+
+	"github.com/millrace/millrace/internal/base/durable"
 )
 
 // DB is a migrated database. If there are several it is the first, and leads to the others (spread.go).
 type DB struct {
 	// Reader sees all that Writer has committed. On SQLite they are separate
 	// pools, so that reads never queue behind the one connection that may write.
-	Reader, Writer *sql.DB
-	sqlite         bool
+	Reader *ReadPool
+	Writer *sql.DB
+	sqlite bool
 	// others are the databases after the first.
 	others []*DB
 	shardMap
@@ -42,6 +45,10 @@ func OpenSQLite(ctx context.Context, path string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
+	// SQLite would make the file readable by all. Its other files take their mode from this one.
+	if err := durable.MakeFile(path); err != nil {
+		return nil, fmt.Errorf("opening %s: %w", path, err)
+	}
 	open := func(connections int, pragmas ...string) (*sql.DB, error) {
 		query := url.Values{"_pragma": append([]string{"busy_timeout(10000)"}, pragmas...)}
 		source := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query.Encode()}
@@ -58,7 +65,11 @@ func OpenSQLite(ctx context.Context, path string) (*DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening %s: %w", path, err)
 	}
-	if db.Reader, err = open(2+2*runtime.GOMAXPROCS(0), "query_only(ON)"); err != nil {
+	readers := 2 + 2*runtime.GOMAXPROCS(0)
+	db.Reader = newReadPool(readers)
+	db.Reader.interruptible = true
+	db.Reader.DB, err = open(readers, "query_only(ON)")
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), db.Writer.Close())
 	}
 	if err := migrate(ctx, db.Writer, goose.DialectSQLite3); err != nil {
@@ -176,12 +187,22 @@ func AppendTo[T any](values *[]T) func(*sql.Rows) error {
 	}
 }
 
-// EachRow runs a query and calls scan on each row.
+// EachRow runs a query and calls scan on each row. Outside a transaction, it keeps to [DB.SetReadTimeout].
 func EachRow(ctx context.Context, q Querier, scan func(*sql.Rows) error, query string, args ...any) error {
+	switch q := q.(type) {
+	case *DB:
+		return q.Reader.eachRow(ctx, q, scan, query, args)
+	case *ReadPool:
+		return q.eachRow(ctx, q, scan, query, args)
+	}
 	rows, err := q.QueryContext(ctx, query, args...)
 	if err != nil {
 		return err
 	}
+	return scanRows(rows, scan)
+}
+
+func scanRows(rows *sql.Rows, scan func(*sql.Rows) error) error {
 	defer rows.Close()
 	for rows.Next() {
 		if err := scan(rows); err != nil {

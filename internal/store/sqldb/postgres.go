@@ -40,7 +40,7 @@ const sessionSettings = `SELECT set_config(name, wanted, false) FROM (VALUES
 // A URL takes libpq's parameters, and pool_max_conns for the most connections to keep.
 func OpenPostgres(ctx context.Context, urls []string, application string) (*DB, error) {
 	var joined atomic.Int64
-	db, err := connectAll(urls, application, func(ctx context.Context, conn *pgx.Conn) error {
+	db, err := connectAll(ctx, urls, application, func(ctx context.Context, conn *pgx.Conn) error {
 		return admitNode(ctx, conn, int(joined.Load()))
 	})
 	if err != nil {
@@ -93,12 +93,14 @@ func checkFinished(command string) error {
 }
 
 // connectAll calls admit with each new connection to the first database, which is closed if that fails.
-func connectAll(urls []string, application string, admit func(context.Context, *pgx.Conn) error) (first *DB, err error) {
+func connectAll(
+	ctx context.Context, urls []string, application string, admit func(context.Context, *pgx.Conn) error,
+) (first *DB, err error) {
 	if len(urls) == 0 || len(urls) > MaxDatabases {
 		return nil, fmt.Errorf("name from 1 to %d databases", MaxDatabases)
 	}
 	for i, url := range urls {
-		db, err := connect(url, application, admit)
+		db, err := connect(ctx, url, application, admit)
 		if err != nil {
 			if first != nil {
 				_ = first.Close() // it has no connection yet
@@ -114,7 +116,7 @@ func connectAll(urls []string, application string, admit func(context.Context, *
 }
 
 // connect returns pools that dial when they are first used, and again whenever a connection is lost.
-func connect(url, application string, admit func(context.Context, *pgx.Conn) error) (*DB, error) {
+func connect(ctx context.Context, url, application string, admit func(context.Context, *pgx.Conn) error) (*DB, error) {
 	config, err := pgx.ParseConfig(url)
 	if err != nil || !strings.HasPrefix(url, "postgres://") && !strings.HasPrefix(url, "postgresql://") {
 		// The parser's own message quotes the URL, and cannot find the password in every malformed one.
@@ -136,7 +138,10 @@ func connect(url, application string, admit func(context.Context, *pgx.Conn) err
 		Control:         limitSilence,
 		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 5 * time.Second, Interval: 2 * time.Second, Count: 3},
 	}).DialContext
-	open := func(connections int) *sql.DB {
+	if err := checkSessions(ctx, &config.Config); err != nil {
+		return nil, err
+	}
+	open := func(config *pgx.ConnConfig, connections int) *sql.DB {
 		pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 			_, err := conn.Exec(ctx, sessionSettings)
 			if err == nil && admit != nil {
@@ -154,7 +159,11 @@ func connect(url, application string, admit func(context.Context, *pgx.Conn) err
 	}
 	// Two pools, since a transaction may read beside itself, and would wait for ever if transactions held every connection.
 	writers := max(2, connections/3)
-	return &DB{Reader: open(connections - writers), Writer: open(writers)}, nil
+	reader := newReadPool(connections - writers)
+	readerConfig := config.Copy()
+	readerConfig.DialFunc = reader.watchConnections(config.DialFunc)
+	reader.DB = open(readerConfig, connections-writers)
+	return &DB{Reader: reader, Writer: open(config, writers)}, nil
 }
 
 // sessionName returns a name that PostgreSQL keeps as it is: printable ASCII, and the last 63 bytes, where names
@@ -197,7 +206,6 @@ func IsUnavailable(err error) bool {
 	}
 	_, dialing := errors.AsType[*pgconn.ConnectError](err)
 	_, talking := errors.AsType[*net.OpError](err)
-	return dialing || talking ||
-		slices.ContainsFunc([]error{driver.ErrBadConn, sql.ErrConnDone, pgconn.ErrConnClosed, io.ErrUnexpectedEOF},
-			func(lost error) bool { return errors.Is(err, lost) })
+	lost := []error{ErrReadTimeout, driver.ErrBadConn, sql.ErrConnDone, pgconn.ErrConnClosed, io.ErrUnexpectedEOF}
+	return dialing || talking || slices.ContainsFunc(lost, func(target error) bool { return errors.Is(err, target) })
 }

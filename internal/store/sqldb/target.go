@@ -57,7 +57,7 @@ func OpenForSpread(ctx context.Context, urls []string) (*Target, error) {
 }
 
 func openTarget(ctx context.Context, urls []string, command string, join func(*DB) error) (*Target, error) {
-	db, err := connectAll(urls, "millrace "+command, nil)
+	db, err := connectAll(ctx, urls, "millrace "+command, nil)
 	if err != nil {
 		return nil, err
 	}
