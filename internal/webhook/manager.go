@@ -32,6 +32,8 @@ type Parts struct {
 
 	// barrier is nil on a lone server.
 	barrier *cluster.Barrier
+	// progress is shared by one manager's workers.
+	progress *progressWriter
 }
 
 // Manager keeps the webhooks, and a worker for each.
@@ -58,6 +60,7 @@ func Open(ctx context.Context, parts Parts) (*Manager, error) {
 }
 
 func open(ctx context.Context, parts Parts, prunes bool, names []string) (*Manager, error) {
+	parts.progress = &progressWriter{db: parts.DB}
 	m := &Manager{parts: parts, prunes: prunes, workers: map[string]*worker{}, start: func(*worker) {}, opened: time.Now()}
 	hooks, err := load(ctx, parts.DB, names)
 	for _, hook := range hooks {

@@ -61,7 +61,7 @@ func (w *worker) save(ctx context.Context) error {
 	if w.hook == w.saved {
 		return nil
 	}
-	if err := save(ctx, w.DB, &w.hook); err != nil {
+	if err := w.progress.save(ctx, &w.hook); err != nil {
 		return err
 	}
 	w.saved, w.savedAt = w.hook, w.Now()
