@@ -148,6 +148,12 @@ func (e expected) reposting(original expected) expected {
 func expectTwitter(n node) []expected {
 	if n.has("delete") {
 		return []expected{{event: "deleted twitter:" + n.text("delete.status.id_str")}}
+	} else if n.has("status_withheld") {
+		return []expected{{event: "hidden twitter:" + n.text("status_withheld.id")}}
+	} else if n.has("user_withheld") {
+		return []expected{{event: "user-hidden twitter:" + n.text("user_withheld.id")}}
+	} else if n.has("scrub_geo") {
+		return []expected{{event: "user-geo-scrubbed twitter:" + n.text("scrub_geo.user_id_str")}}
 	} else if !n.has("user") {
 		return []expected{{event: "skipped"}}
 	}
@@ -209,6 +215,8 @@ func expectJetstream(n node) []expected {
 	switch n.text("commit.operation", "account.active") + " " + strings.TrimPrefix(collection, "app.bsky.") {
 	case "true ":
 		e.event = "user-unhidden " + did
+	case "create actor.profile", "update actor.profile", "delete actor.profile":
+		e.event = "user-labeled " + did
 	case "delete feed.post", "delete feed.repost":
 		e.event = "deleted " + uri
 	case "create graph.follow":

@@ -33,6 +33,7 @@ type Decoder struct {
 	input    bytes.Buffer
 	walker   walker
 	unfolded unfolded
+	resyncs  resyncs
 }
 
 // Decode returns at least one event for a record. They are valid until the next call, and for as long as its bytes are.
@@ -111,6 +112,9 @@ func (d *Decoder) mistaken(data []byte, events []Event) bool {
 }
 
 func (d *Decoder) decodeAs(f Format, data []byte) error {
+	if f == XPosts || f == XUsers {
+		f = X
+	}
 	d.reading = f
 	if f == Twitter {
 		return d.twitter(data)
@@ -166,7 +170,7 @@ func (d *Decoder) emit(e Event) {
 		}
 	}
 	if err != nil {
-		e = Event{Kind: Broken, Format: e.Format, Err: err, Micros: e.Micros, Seq: e.Seq}
+		e = Event{Kind: Broken, Format: e.Format, Err: err, Micros: e.Micros}
 	}
 	d.events = append(d.events, e)
 }

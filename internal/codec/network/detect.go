@@ -43,7 +43,7 @@ func formatHinted(name string) Format {
 	case "statuses", "results":
 		return list
 	}
-	if _, known := noticeKind(name); known {
+	if isNotice(name) {
 		return Twitter
 	}
 	return ""

@@ -1,7 +1,7 @@
 // Package network turns records of any input format into events: native posts,
 // Twitter v1.1, X v2, Gnip, Jetstream, Mastodon and feeds.
 //
-// Decoding needs no state, so a record means the same offline and on a server.
+// Decoding looks nothing up, so a record means the same offline and on a server.
 // Where a network refers to something by a name that only its sender can
 // resolve, the event carries that name as an alias, for intake to look up.
 package network
@@ -30,10 +30,13 @@ const (
 	Jetstream Format = "jetstream"
 	Mastodon  Format = "mastodon"
 	Feed      Format = "feed"
+	// XPosts and XUsers are X, and say what the results of a batch compliance job are about.
+	XPosts Format = "x_posts"
+	XUsers Format = "x_users"
 )
 
 // Names lists the formats, for messages and help.
-const Names = "auto, native, twitter, x, gnip, jetstream, mastodon or feed"
+const Names = "auto, native, twitter, x, x_posts, x_users, gnip, jetstream, mastodon or feed"
 
 // ParseFormat reads a format's name, or another that it commonly goes by.
 func ParseFormat(name string) (Format, error) {
@@ -52,7 +55,7 @@ func ParseFormat(name string) (Format, error) {
 	case "rss", "atom", "jsonfeed":
 		return Feed, nil
 	}
-	if !slices.Contains([]Format{Auto, Native, Twitter, X, Gnip, Jetstream, Mastodon, Feed}, f) {
+	if !slices.Contains([]Format{Auto, Native, Twitter, X, XPosts, XUsers, Gnip, Jetstream, Mastodon, Feed}, f) {
 		return "", fmt.Errorf("there is no input format %s; use %s", input.Quote(name), Names)
 	}
 	return f, nil
@@ -83,6 +86,11 @@ const (
 	UserErased
 	Followed
 	Unfollowed
+	// PostGeoScrubbed takes the location off one post, and UserGeoScrubbed off a user's, up to a number.
+	PostGeoScrubbed
+	UserGeoScrubbed
+	// UserLabeled gives all the labels that an account now has.
+	UserLabeled
 )
 
 // Event is one thing that a record reports.
@@ -103,8 +111,25 @@ type Event struct {
 	Notice string
 	// Err says why the event is Broken.
 	Err error
-	// Micros and Seq give a Jetstream event's place in its stream, or are zero.
-	Micros, Seq int64
+
+	// Reason is set for the kinds that hide and unhide. Countries are all those in which the subject is now Withheld.
+	Reason    Reason
+	Countries []string
+	// Withheld lists the withholdings that a post, its author and the posts inside it came marked with.
+	Withheld []Withholding
+	// UpTo is the number of the last post that a UserGeoScrubbed covers.
+	UpTo int64
+	// Batch is set for a Deleted that comes from a batch compliance job, and so may be about a user.
+	Batch *BatchResult
+	// Labels are those of a UserLabeled.
+	Labels []string
+
+	// Micros is the Unix microsecond at which a Jetstream server saw the event. It is that server's cursor.
+	Micros int64
+	// Revision orders the changes to one Bluesky record or account, and is the same from every server.
+	Revision int64
+	// Historic marks a post that its network is sending again, long after it was written.
+	Historic bool
 }
 
 // Aliased is a post's id, and the sender's own name for it.

@@ -28,6 +28,8 @@ type gnipActivity struct {
 			Name string `json:"displayName"`
 		} `json:"location"`
 		Verified  bool  `json:"verified"`
+		Protected truth `json:"protected"`
+		Bot       truth `json:"bot"`
 		Followers count `json:"followersCount"`
 		Friends   count `json:"friendsCount"`
 		Statuses  count `json:"statusesCount"`
@@ -51,12 +53,21 @@ type gnipActivity struct {
 	Object      *gnipActivity `json:"object"`
 	Quoted      *gnipActivity `json:"twitter_quoted_status"`
 	EditHistory tweetEdits    `json:"edit_history"`
-	Gnip        struct {
+	Sensitive   truth         `json:"possibly_sensitive"`
+	Labels      labelList     `json:"labels"`
+	// These two are in compliance activities.
+	WithheldIn *countries `json:"withheldInCountries"`
+	UpTo       gnipTarget `json:"target"`
+	Gnip       struct {
 		URLs     []gnipURL `json:"urls"`
 		Language struct {
 			Value string `json:"value"`
 		} `json:"language"`
 	} `json:"gnip"`
+}
+
+type gnipTarget struct {
+	ID gnipID `json:"up_to_id"`
 }
 
 type gnipContent struct {
@@ -76,9 +87,9 @@ type gnipURL struct {
 // gnipID is a URI that ends in Twitter's number. The host in it has changed over time.
 type gnipID string
 
-func (id gnipID) twitter() string {
-	return twitterID(exact(id[strings.LastIndexByte(string(id), ':')+1:]))
-}
+func (id gnipID) number() exact { return exact(id[strings.LastIndexByte(string(id), ':')+1:]) }
+
+func (id gnipID) twitter() string { return twitterID(id.number()) }
 
 func (d *Decoder) gnip(data []byte) error {
 	var a gnipActivity
@@ -89,15 +100,18 @@ func (d *Decoder) gnip(data []byte) error {
 		return nil
 	}
 	if a.Verb != "" && a.Verb != "post" && a.Verb != "share" {
-		kind, _ := noticeKind(a.Verb)
+		kind, reason, _ := noticeEffect(a.Verb)
 		id := a.ID.twitter()
 		if a.Object != nil {
 			id = cmp.Or(a.Object.ID.twitter(), id)
 		}
+		if kind == UserGeoScrubbed {
+			id = cmp.Or(a.Actor.ID.twitter(), id)
+		}
 		if kind != Skipped && id == "" {
 			return errors.New(`"object" has no id`)
 		}
-		d.emit(Event{Kind: kind, ID: id})
+		d.emit(withScope(Event{Kind: kind, Reason: reason, ID: id}, a.WithheldIn, a.UpTo.ID.number()))
 		return nil
 	}
 	expansions := map[string]gnipURL{}
@@ -111,7 +125,7 @@ func (d *Decoder) gnip(data []byte) error {
 	case p.Author.ID == "":
 		return errors.New(`"actor" is missing, or has no id`)
 	}
-	d.emit(Event{Kind: Posted, Post: p, Original: data})
+	d.emit(tweetEvent(p, data, nil))
 	return nil
 }
 
@@ -130,12 +144,17 @@ func (a *gnipActivity) post(expansions map[string]gnipURL) *post.Post {
 			Location:       actor.Location.Name,
 			AvatarURL:      actor.Image,
 			Verified:       actor.Verified,
+			Bot:            bool(actor.Bot),
 			FollowersCount: actor.Followers.n,
 			FollowingCount: actor.Friends.n,
 			PostsCount:     actor.Statuses.n,
 			ListedCount:    actor.Listed.n,
 		},
 	}
+	if actor.Protected {
+		p.Visibility = post.Followers
+	}
+	setLabels(p, a.Labels, a.Sensitive)
 	content.Entities.fill(p)
 	content.ExtendedEntities.fillMedia(p)
 	if content.Entities == nil {

@@ -3,6 +3,8 @@ package network
 import (
 	"cmp"
 	"errors"
+	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,9 +16,10 @@ import (
 
 // The collections of Bluesky's records that are read.
 const (
-	BlueskyPosts   = "app.bsky.feed.post"
-	BlueskyReposts = "app.bsky.feed.repost"
-	BlueskyFollows = "app.bsky.graph.follow"
+	BlueskyPosts    = "app.bsky.feed.post"
+	BlueskyReposts  = "app.bsky.feed.repost"
+	BlueskyFollows  = "app.bsky.graph.follow"
+	BlueskyProfiles = "app.bsky.actor.profile"
 )
 
 // jetstreamFrame is a frame of either version. Version 2 wraps its event in "payload", with the commit's fields at
@@ -27,14 +30,17 @@ type jetstreamFrame struct {
 	DID     string          `json:"did"`
 	Micros  count           `json:"time_us"`
 	Time    string          `json:"time"`
-	Seq     count           `json:"seq"`
 	Kind    string          `json:"kind"`
 	jetstreamCommit
 	Commit  *jetstreamCommit `json:"commit"`
 	Account *struct {
 		Active bool   `json:"active"`
 		Status string `json:"status"`
+		Time   exact  `json:"time"`
 	} `json:"account"`
+	Sync *struct {
+		Rev string `json:"rev"`
+	} `json:"sync"`
 
 	Error   string `json:"error"`
 	Name    string `json:"name"`
@@ -42,6 +48,7 @@ type jetstreamFrame struct {
 }
 
 type jetstreamCommit struct {
+	Rev        exact          `json:"rev"`
 	Operation  string         `json:"operation"`
 	Collection string         `json:"collection"`
 	Key        string         `json:"rkey"`
@@ -65,19 +72,26 @@ func (d *Decoder) jetstream(data []byte) error {
 		return errors.New(`"kind" is missing`)
 	case f.Error != "" || f.Name != "":
 		e.Notice = cmp.Or(f.Error, f.Name) + ": " + f.Message
+	case f.Sync != nil && len(f.DID)+len(f.Sync.Rev) <= input.MaxIDBytes:
+		d.resyncs.begin(f.DID, f.Sync.Rev, at)
 	case f.Account == nil && commit.Operation == "":
 	case !strings.HasPrefix(f.DID, "did:") || strings.Contains(f.DID, "/"):
 		return errors.New(`"did" is missing, or is not a DID`)
 	case f.Account != nil:
-		e = Event{Kind: accountKind(f.Account.Active, f.Account.Status), ID: f.DID}
+		e = Event{Kind: accountKind(f.Account.Active, f.Account.Status), Reason: Inactive, ID: f.DID}
+		if relayed := instant(f.Account.Time); !relayed.IsZero() {
+			e.Revision = relayed.UnixMicro()
+		}
 	default:
 		e = commit.event(f.DID, at, &d.unfolded)
 		e.Original = data
+		e.Revision = revisionMicros(string(commit.Rev))
+		e.Historic = e.Kind == Posted && d.resyncs.isOld(f.DID, string(commit.Rev), at, e.Post.CreatedAt)
 	}
-	e.Seq = f.Seq.orZero()
 	if !at.IsZero() {
 		e.Micros = at.UnixMicro()
 	}
+	e.Revision = cmp.Or(e.Revision, e.Micros)
 	d.emit(e)
 	return nil
 }
@@ -95,6 +109,9 @@ func accountKind(active bool, status string) Kind {
 }
 
 func (c *jetstreamCommit) event(did string, at time.Time, u *unfolded) Event {
+	if c.Collection == BlueskyProfiles {
+		return c.profileEvent(did)
+	}
 	if c.Collection != BlueskyPosts && c.Collection != BlueskyReposts && c.Collection != BlueskyFollows {
 		return Event{}
 	}
@@ -141,6 +158,18 @@ func (c *jetstreamCommit) event(did string, at time.Time, u *unfolded) Event {
 	return Event{Kind: Posted, Post: p}
 }
 
+// profileEvent reads the labels of an account, which is where "!no-unauthenticated" and "bot" are set. A profile that
+// was deleted has none.
+func (c *jetstreamCommit) profileEvent(did string) Event {
+	var profile struct {
+		Labels jsontext.Value `json:"labels"`
+	}
+	if c.Key != "self" || c.Operation != "delete" && unmarshal(c.Record, &profile) != nil {
+		return Event{}
+	}
+	return Event{Kind: UserLabeled, ID: did, Labels: selfLabels(profile.Labels)}
+}
+
 // blueskyRecord is a post or a repost. Anyone may write one, so nothing in it is taken on trust.
 type blueskyRecord struct {
 	Text      string   `json:"text"`
@@ -164,6 +193,7 @@ type blueskyRecord struct {
 		Parent blueskyRef `json:"parent"`
 	} `json:"reply"`
 	Embed   jsontext.Value `json:"embed"`
+	Labels  jsontext.Value `json:"labels"`
 	Subject blueskyRef     `json:"subject"`
 }
 
@@ -188,6 +218,7 @@ func (r *blueskyRecord) fill(p *post.Post, u *unfolded) {
 	} else {
 		found := u.find(r.Text)
 		p.Hashtags = found.Hashtags
+		p.Cashtags = found.Cashtags
 		for _, link := range found.URLs {
 			p.Links = append(p.Links, post.Link{URL: link})
 		}
@@ -198,7 +229,7 @@ func (r *blueskyRecord) fill(p *post.Post, u *unfolded) {
 			case "app.bsky.richtext.facet#link":
 				p.Links = append(p.Links, post.Link{URL: feature.URI})
 			case "app.bsky.richtext.facet#tag":
-				p.Hashtags = append(p.Hashtags, strings.TrimPrefix(feature.Tag, "#"))
+				addBlueskyTag(p, feature.Tag)
 			case "app.bsky.richtext.facet#mention":
 				p.Mentions = append(p.Mentions, feature.DID)
 				const maxHandleBytes = 254
@@ -210,14 +241,25 @@ func (r *blueskyRecord) fill(p *post.Post, u *unfolded) {
 		}
 	}
 	for _, tag := range r.Tags {
-		p.Hashtags = append(p.Hashtags, strings.TrimPrefix(tag, "#"))
+		addBlueskyTag(p, tag)
 	}
+	setLabels(p, selfLabels(r.Labels), false)
+	p.Author.Bot = slices.Contains(p.Labels, "bot")
 	// Other apps have embeds of their own, in any shape.
 	var embed blueskyEmbed
 	if r.Embed != nil && unmarshal(r.Embed, &embed) == nil {
 		embed.fill(p)
 	}
 	tidy(p)
+}
+
+// addBlueskyTag adds a hashtag or a cashtag, which Bluesky writes as a tag that keeps its "$".
+func addBlueskyTag(p *post.Post, tag string) {
+	if symbol, isCashtag := strings.CutPrefix(tag, "$"); isCashtag {
+		p.Cashtags = append(p.Cashtags, symbol)
+		return
+	}
+	p.Hashtags = append(p.Hashtags, strings.TrimPrefix(tag, "#"))
 }
 
 type blueskyEmbed struct {
@@ -229,6 +271,7 @@ type blueskyEmbed struct {
 	} `json:"external"`
 	Images       []blueskyImage `json:"images"`
 	Items        []blueskyImage `json:"items"`
+	Video        blueskyBlob    `json:"video"`
 	Alt          string         `json:"alt"`
 	Presentation string         `json:"presentation"`
 	Record       struct {
@@ -239,12 +282,14 @@ type blueskyEmbed struct {
 }
 
 type blueskyImage struct {
-	Alt   string `json:"alt"`
-	Image struct {
-		Ref struct {
-			CID string `json:"$link"`
-		} `json:"ref"`
-	} `json:"image"`
+	Alt   string      `json:"alt"`
+	Image blueskyBlob `json:"image"`
+}
+
+type blueskyBlob struct {
+	Ref struct {
+		CID string `json:"$link"`
+	} `json:"ref"`
 }
 
 func (e *blueskyEmbed) fill(p *post.Post) {
@@ -258,6 +303,9 @@ func (e *blueskyEmbed) fill(p *post.Post) {
 	}
 	if e.Type == "app.bsky.embed.video" {
 		m := post.Media{Type: "video", Alt: e.Alt}
+		if cid := e.Video.Ref.CID; cid != "" {
+			m.URL = "https://video.bsky.app/watch/" + url.QueryEscape(p.Author.ID) + "/" + url.PathEscape(cid) + "/playlist.m3u8"
+		}
 		if e.Presentation == "gif" {
 			m.Type = "gif"
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/post"
 )
 
@@ -31,7 +32,10 @@ type mastodonStatus struct {
 	Content     string          `json:"content"`
 	SpoilerText string          `json:"spoiler_text"`
 	Visibility  string          `json:"visibility"`
-	Language    string          `json:"language"`
+	// LocalOnly is what Hometown, glitch-soc and GoToSocial set on a status that must not leave their server.
+	LocalOnly   truth  `json:"local_only"`
+	Sensitive   truth  `json:"sensitive"`
+	Language    string `json:"language"`
 	Application struct {
 		Name string `json:"name"`
 	} `json:"application"`
@@ -77,6 +81,7 @@ type mastodonAccount struct {
 	Name      string `json:"display_name"`
 	Note      string `json:"note"`
 	Avatar    string `json:"avatar"`
+	Bot       truth  `json:"bot"`
 	Followers count  `json:"followers_count"`
 	Following count  `json:"following_count"`
 	Statuses  count  `json:"statuses_count"`
@@ -141,8 +146,8 @@ func (d *Decoder) mastodon(data []byte) error {
 		ParentAlias: d.mastodonAlias(s.ReplyToID),
 	}
 	e.Carried = d.mastodonCarried(nil, s)
-	if kind == Edited || s.EditedAt != "" {
-		e.Post.Version = EditVersion(instant(s.EditedAt))
+	if kind == Edited || s.EditedAt != "" || s.quoteStage() == quoteWithdrawn {
+		e.Post.Version = min(EditVersion(instant(s.EditedAt))+s.quoteStage(), native.MaxVersion)
 	}
 	// The bytes may hold a post that the envelope leaves out, which no delete could then reach.
 	if s.holdsUnshown() {
@@ -185,7 +190,27 @@ func (e *Event) LocalID() string { return e.Alias[strings.LastIndexByte(e.Alias,
 // be safe.
 func (s *mastodonStatus) isPublic() bool {
 	v := strings.ToLower(strings.TrimSpace(s.Visibility))
-	return (v == "" || v == "public" || v == "unlisted") && (s.Reblog == nil || s.Reblog.isPublic())
+	return !bool(s.LocalOnly) && (v == "" || v == "public" || v == "unlisted") && (s.Reblog == nil || s.Reblog.isPublic())
+}
+
+// A quote goes through these stages without a change to "edited_at", so each is added to the version.
+const (
+	quotePending = iota
+	quoteAccepted
+	quoteWithdrawn
+)
+
+func (s *mastodonStatus) quoteStage() int {
+	if s.Quote == nil {
+		return quotePending
+	}
+	switch s.Quote.State {
+	case "", "pending":
+		return quotePending
+	case "revoked", "rejected", "deleted":
+		return quoteWithdrawn
+	}
+	return quoteAccepted // the other states say why the token's owner is not shown an accepted quote
 }
 
 func (s *mastodonStatus) showsQuote() bool {
@@ -212,6 +237,7 @@ func (d *Decoder) mastodonPost(s *mastodonStatus) *post.Post {
 		Mentions:       []string{},
 		Links:          make([]post.Link, 0, len(content.links)),
 	}
+	setLabels(p, nil, s.Sensitive)
 	for _, tag := range s.Tags {
 		p.Hashtags = append(p.Hashtags, tag.Name)
 	}
@@ -250,6 +276,7 @@ func (d *Decoder) mastodonPost(s *mastodonStatus) *post.Post {
 	if s.Reblog != nil {
 		p.RepostOf = carried(d.mastodonPost(s.Reblog))
 		p.Text = p.RepostOf.Post.Text
+		setLabels(p, p.RepostOf.Post.Labels, false)
 	}
 	return tidy(p)
 }
@@ -267,7 +294,7 @@ func (a *mastodonMention) handle() string {
 
 func (a *mastodonAccount) author() post.Author {
 	return post.Author{
-		ID: a.id(), Handle: a.handle(), Name: a.Name, Bio: plainText(a.Note), AvatarURL: a.Avatar,
+		ID: a.id(), Handle: a.handle(), Name: a.Name, Bio: plainText(a.Note), AvatarURL: a.Avatar, Bot: bool(a.Bot),
 		FollowersCount: a.Followers.n, FollowingCount: a.Following.n, PostsCount: a.Statuses.n,
 	}
 }

@@ -35,7 +35,7 @@ func TestABlueskyPost(t *testing.T) {
 
 	v2 := read(t, `{"$type":"message","payload":{"$type":"network.bsky.jetstream.subscribeEvents#commit","seq":7,"did":"did:plc:a","time":"2026-01-02T03:04:05.000006Z",`+blueskyCommit+`}}`)[0]
 	assert.Equal(t, p, v2.Post)
-	assert.Equal(t, [2]int64{7, 1767323045000006}, [2]int64{v2.Seq, v2.Micros})
+	assert.EqualValues(t, 1767323045000006, v2.Micros)
 }
 
 func TestJetstreamsOtherEvents(t *testing.T) {

@@ -3,29 +3,48 @@ package network
 import (
 	"cmp"
 	"errors"
+	"math"
+	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// noticeKind knows the messages of Twitter's, X's and Gnip's streams, each of which is named by a key or a verb.
-func noticeKind(name string) (kind Kind, known bool) {
+// noticeEffect knows the messages of Twitter's, X's and Gnip's streams, each of which is named by a key or a verb.
+func noticeEffect(name string) (kind Kind, reason Reason, known bool) {
 	switch name {
 	case "delete":
-		return Deleted, true
+		return Deleted, "", true
 	case "drop":
-		return Hidden, true
+		return Hidden, Dropped, true
 	case "undrop":
-		return Unhidden, true
-	// X's "user_delete" is a deactivation: it can be undone, and the deletes of the posts follow if it is not.
-	case "user_delete", "user_suspend", "user_protect":
-		return UserHidden, true
-	case "user_undelete", "user_unsuspend", "user_unprotect":
-		return UserUnhidden, true
-	case "limit", "scrub_geo", "withheld", "status_withheld", "user_withheld", "tweet_edit", "user_profile_modification",
-		"friends", "friends_str", "direct_message", "control", "info":
-		return Skipped, true
+		return Unhidden, Dropped, true
+	case "withheld", "status_withheld":
+		return Hidden, Withheld, true
+	case "user_withheld":
+		return UserHidden, Withheld, true
+	case "user_delete": // It can be undone, and the deletes of the posts follow if it is not.
+		return UserHidden, Deactivated, true
+	case "user_undelete":
+		return UserUnhidden, Deactivated, true
+	case "user_suspend":
+		return UserHidden, Suspended, true
+	case "user_unsuspend":
+		return UserUnhidden, Suspended, true
+	case "user_protect":
+		return UserHidden, Protected, true
+	case "user_unprotect":
+		return UserUnhidden, Protected, true
+	case "scrub_geo":
+		return UserGeoScrubbed, "", true
+	case "limit", "tweet_edit", "user_profile_modification", "friends", "friends_str", "direct_message", "control", "info":
+		return Skipped, "", true
 	}
-	return Skipped, isWarning(name)
+	return Skipped, "", isWarning(name)
+}
+
+func isNotice(name string) bool {
+	_, _, known := noticeEffect(name)
+	return known
 }
 
 func isWarning(name string) bool {
@@ -49,11 +68,11 @@ func (d *Decoder) twitterNotice(data []byte) bool {
 	)
 	w.Reset(string(data))
 	w.object(func(name string) {
-		fields = fields + 1
+		fields++
 		isObject = w.Kind() == '{'
 		hasEvent = hasEvent || name == "event"
 		// Of several, the same one wins in whatever order they come.
-		if _, known := noticeKind(name); known && (notice == "" || name <= notice) {
+		if isNotice(name) && (notice == "" || name <= notice) {
 			notice = name
 			value = w.Raw()
 		}
@@ -62,8 +81,7 @@ func (d *Decoder) twitterNotice(data []byte) bool {
 	case !w.ended():
 		return false
 	case notice != "":
-		kind, _ := noticeKind(notice)
-		d.emit(readNotice(notice, kind, jsontext.Value(value)))
+		d.emit(readNotice(notice, jsontext.Value(value)))
 	// A message of a kind that is new to us has one key, around an object. User streams name theirs in "event".
 	case fields == 1 && isObject || hasEvent:
 		d.emit(Event{})
@@ -73,34 +91,65 @@ func (d *Decoder) twitterNotice(data []byte) bool {
 	return true
 }
 
-func readNotice(name string, kind Kind, value jsontext.Value) Event {
+// twitterNoticeBody has the fields of every notice, in both versions of the API.
+type twitterNoticeBody struct {
+	noticeSubject
+	Status    noticeSubject `json:"status"`
+	Tweet     noticeSubject `json:"tweet"`
+	Post      noticeSubject `json:"post"`
+	User      noticeSubject `json:"user"`
+	UserID    exact         `json:"user_id"`
+	UserIDStr exact         `json:"user_id_str"`
+
+	Countries     *countries `json:"withheld_in_countries"`
+	UpToStatus    exact      `json:"up_to_status_id"`
+	UpToStatusStr exact      `json:"up_to_status_id_str"`
+	UpToTweet     exact      `json:"up_to_tweet_id"`
+	UpToPost      exact      `json:"up_to_post_id"`
+
+	Favorite      jsontext.Value `json:"favorite"`
+	DirectMessage jsontext.Value `json:"direct_message"`
+}
+
+func readNotice(name string, value jsontext.Value) Event {
 	if isWarning(name) {
 		return Event{Notice: name + ": " + string(value)}
-	} else if kind == Skipped {
+	}
+	kind, reason, _ := noticeEffect(name)
+	if kind == Skipped {
 		return Event{}
 	}
-	var n struct {
-		noticeSubject
-		Status noticeSubject `json:"status"`
-		Tweet  noticeSubject `json:"tweet"`
-		Post   noticeSubject `json:"post"`
-		User   noticeSubject `json:"user"`
-
-		Favorite      jsontext.Value `json:"favorite"`
-		DirectMessage jsontext.Value `json:"direct_message"`
-	}
+	var n twitterNoticeBody
 	if err := unmarshal(value, &n); err != nil {
 		return Event{Kind: Broken, Err: err}
 	}
-	id := cmp.Or(n.Status.id(), n.Tweet.id(), n.Post.id())
-	if kind == UserHidden || kind == UserUnhidden {
-		id = cmp.Or(n.User.id(), n.id())
+	e := Event{Kind: kind, Reason: reason, ID: cmp.Or(n.Status.id(), n.Tweet.id(), n.Post.id())}
+	switch {
+	case kind == UserHidden || kind == UserUnhidden || kind == UserGeoScrubbed:
+		e.ID = cmp.Or(n.User.id(), n.id(), twitterID(cmp.Or(n.UserIDStr, n.UserID)))
+	case reason == Withheld:
+		e.ID = cmp.Or(e.ID, n.id())
 	}
 	switch {
-	case id != "":
-		return Event{Kind: kind, ID: id}
-	case n.Favorite != nil || n.DirectMessage != nil:
+	case e.ID == "" && (n.Favorite != nil || n.DirectMessage != nil):
 		return Event{}
+	case e.ID == "":
+		return Event{Kind: Broken, Err: errors.New(`"` + name + `" has no id`)}
 	}
-	return Event{Kind: Broken, Err: errors.New(`"` + name + `" has no id`)}
+	return withScope(e, n.Countries, cmp.Or(n.UpToStatusStr, n.UpToStatus, n.UpToTweet, n.UpToPost))
+}
+
+// withScope says where a withholding holds, and how far a scrub reaches. One that does not say has no bound.
+func withScope(e Event, where *countries, upTo exact) Event {
+	if e.Reason == Withheld {
+		e.Countries = *cmp.Or(where, &countries{"XX"})
+	}
+	if e.Kind == UserGeoScrubbed {
+		number, err := strconv.ParseInt(string(upTo), 10, 64)
+		if err != nil || number <= 0 {
+			number = math.MaxInt64
+		}
+		e.UpTo = number
+	}
+	return e
 }

@@ -53,7 +53,9 @@ func retweet(p, original *post.Post) {
 		"RT @"); ok && p.Mentions != nil && !slices.Contains(p.Mentions, handle) {
 		p.Mentions = slices.Concat([]string{handle}, p.Mentions)
 	}
-	p.Media, p.Poll = original.Media, original.Poll
+	p.Media = original.Media
+	p.Poll = original.Poll
+	setLabels(p, original.Labels, false)
 }
 
 type geoPoint struct {

@@ -18,12 +18,14 @@ type twitterStatus struct {
 	ID, IDStr, CreatedAt exact
 	twitterContent
 	Extended     *twitterContent
-	User         post.Author
+	User         twitterUser
 	Lang, Source string
 	Scopes       struct {
 		Followers *bool `json:"followers"`
 	}
-	EditHistory tweetEdits
+	EditHistory                  tweetEdits
+	Sensitive, WithheldCopyright bool
+	Withheld                     countries
 
 	Coordinates, Geo geoPoint
 	Place            *struct {
@@ -48,11 +50,17 @@ func (s *twitterStatus) read(w *walker) {
 		case "extended_tweet":
 			s.Extended = optional(w, (*twitterContent).read)
 		case "user":
-			readTwitterUser(&s.User, w)
+			s.User.read(w)
 		case "lang":
 			s.Lang = w.string()
 		case "source":
 			s.Source = w.string()
+		case "possibly_sensitive":
+			s.Sensitive = w.Raw() == "true"
+		case "withheld_in_countries":
+			s.Withheld = countriesIn(w.Raw())
+		case "withheld_copyright":
+			s.WithheldCopyright = w.Raw() == "true"
 		case "scopes":
 			reflected(w, &s.Scopes)
 		case "edit_history":
@@ -105,7 +113,13 @@ func (c *twitterContent) readField(name string, w *walker) {
 	}
 }
 
-func readTwitterUser(a *post.Author, w *walker) {
+type twitterUser struct {
+	post.Author
+	protected bool
+	withheld  countries
+}
+
+func (a *twitterUser) read(w *walker) {
 	var u struct {
 		id, idStr                            exact
 		followers, friends, statuses, listed count
@@ -128,6 +142,10 @@ func readTwitterUser(a *post.Author, w *walker) {
 			a.AvatarURL = w.string()
 		case "verified":
 			a.Verified = w.Raw() == "true"
+		case "protected":
+			a.protected = w.Raw() == "true"
+		case "withheld_in_countries":
+			a.withheld = countriesIn(w.Raw())
 		case "followers_count":
 			u.followers = w.count()
 		case "friends_count":
@@ -195,7 +213,8 @@ func (d *Decoder) twitter(data []byte) error {
 	if err != nil {
 		return err
 	}
-	p := s.post()
+	var withheld withholdings
+	p := s.post(&withheld)
 	switch {
 	case p.ID == "":
 		return errors.New(`"id_str" is missing, or is not a whole number`)
@@ -204,11 +223,11 @@ func (d *Decoder) twitter(data []byte) error {
 	case s.Text == nil && s.FullText == nil:
 		return errors.New(`"text" is missing`)
 	}
-	d.emit(Event{Kind: Posted, Post: p, Original: data})
+	d.emit(tweetEvent(p, data, withheld))
 	return nil
 }
 
-func (s *twitterStatus) post() *post.Post {
+func (s *twitterStatus) post(withheld *withholdings) *post.Post {
 	id := cmp.Or(s.IDStr, s.ID)
 	p := &post.Post{
 		ID:        twitterID(id),
@@ -216,10 +235,15 @@ func (s *twitterStatus) post() *post.Post {
 		CreatedAt: s.createdAt(),
 		Langs:     languages(s.Lang),
 		App:       anchorText(s.Source),
-		Author:    s.User,
+		Author:    s.User.Author,
 		Geo:       cmp.Or(s.Coordinates.lonLat(), s.Geo.latLon()),
 		Nullcast:  s.Scopes.Followers != nil && !*s.Scopes.Followers,
 	}
+	if s.User.protected {
+		p.Visibility = post.Followers
+	}
+	withheld.add(p, s.Withheld, s.User.withheld, s.WithheldCopyright)
+	setLabels(p, nil, truth(s.Sensitive))
 	content := cmp.Or(s.Extended, &s.twitterContent)
 	if text := cmp.Or(content.FullText, content.Text, s.Text); text != nil {
 		p.Text = tweetText(*text)
@@ -239,9 +263,9 @@ func (s *twitterStatus) post() *post.Post {
 	case s.Retweeted != nil:
 		// A repost of a quote repeats the quoted post at its root, and REST has it only there or only inside.
 		s.Retweeted.Quoted = cmp.Or(s.Retweeted.Quoted, s.Quoted)
-		retweet(p, s.Retweeted.post())
+		retweet(p, s.Retweeted.post(withheld))
 	case s.Quoted != nil:
-		p.QuoteOf = carried(s.Quoted.post())
+		p.QuoteOf = carried(s.Quoted.post(withheld))
 	case s.QuotedIDStr.isNumber():
 		p.QuoteOf = &post.Ref{ID: twitterID(s.QuotedIDStr)}
 	}

@@ -125,7 +125,7 @@ func TestNoticesOfTwitterXAndGnip(t *testing.T) {
 		`{"user_protect":{"id":7}}`:                                                                  "user-hidden twitter:7",
 		`{"data":{"user_delete":{"user":{"id":"7"}}}}`:                                               "user-hidden twitter:7",
 		`{"data":{"user_undelete":{"user":{"id":"7"}}}}`:                                             "user-unhidden twitter:7",
-		`{"id":"5","action":"delete","reason":"scrub_geo"}`:                                          "skipped",
+		`{"id":"5","action":"delete","reason":"scrub_geo"}`:                                          "geo-scrubbed twitter:5",
 		`{"delete":{"favorite":{"tweet_id":5,"user_id":7}}}`:                                         "skipped",
 		`{"limit":{"track":1}}`:                                                                      "skipped",
 		`{"data":{"something_new":{"id":"5"}}}`:                                                      "skipped",

@@ -28,10 +28,11 @@ type xMessage struct {
 	Meta jsontext.Value `json:"meta"`
 
 	// A post may also stand alone, and so does each result of a batch compliance job.
-	ID     exact   `json:"id"`
-	Text   *string `json:"text"`
-	Action string  `json:"action"`
-	Reason string  `json:"reason"`
+	ID        exact   `json:"id"`
+	Text      *string `json:"text"`
+	Action    string  `json:"action"`
+	Reason    string  `json:"reason"`
+	CreatedAt exact   `json:"created_at"`
 }
 
 // xTweet also has the fields in which archiving tools put what they have joined from "includes".
@@ -48,6 +49,9 @@ type xTweet struct {
 	ConversationID exact     `json:"conversation_id"`
 	ReplyToUserID  exact     `json:"in_reply_to_user_id"`
 	ReplyToUser    *xUser    `json:"in_reply_to_user"`
+	Sensitive      truth     `json:"possibly_sensitive"`
+	Labels         labelList `json:"labels"`
+	Withheld       xWithheld `json:"withheld"`
 	// Type is set in a reference.
 	Type            string    `json:"type"`
 	ReferencedTweet []*xTweet `json:"referenced_tweets"`
@@ -67,19 +71,27 @@ type xTweet struct {
 	} `json:"geo"`
 }
 
+type xWithheld struct {
+	Countries countries `json:"country_codes"`
+	Copyright truth     `json:"copyright"`
+}
+
 type xContent struct {
 	Text     *string        `json:"text"`
 	Entities *tweetEntities `json:"entities"`
 }
 
 type xUser struct {
-	ID          exact  `json:"id"`
-	Username    string `json:"username"`
-	Name        string `json:"name"`
-	Description string `json:"description"`
-	Location    string `json:"location"`
-	Avatar      string `json:"profile_image_url"`
-	Verified    bool   `json:"verified"`
+	ID          exact     `json:"id"`
+	Username    string    `json:"username"`
+	Name        string    `json:"name"`
+	Description string    `json:"description"`
+	Location    string    `json:"location"`
+	Avatar      string    `json:"profile_image_url"`
+	Verified    bool      `json:"verified"`
+	Protected   truth     `json:"protected"`
+	Bot         truth     `json:"bot"`
+	Withheld    xWithheld `json:"withheld"`
 	Metrics     struct {
 		Followers count `json:"followers_count"`
 		Following count `json:"following_count"`
@@ -104,6 +116,8 @@ type xIncludes struct {
 	places   map[string]*xPlace
 	polls    map[exact]*tweetPoll
 	unfolded *unfolded
+	// withheld collects the marks of the post that is being converted.
+	withheld withholdings
 }
 
 func index[K comparable, T any](all []*T, key func(*T) K) map[K]*T {
@@ -122,12 +136,12 @@ func (d *Decoder) x(data []byte) error {
 		return err
 	}
 	in := &xIncludes{
-		index(m.Includes.Users, func(u *xUser) exact { return u.ID }),
-		index(append(m.Includes.Tweets, m.Includes.Posts...), func(t *xTweet) exact { return t.ID }),
-		index(m.Includes.Media, func(m *tweetMedia) string { return m.key }),
-		index(m.Includes.Places, func(p *xPlace) string { return p.ID }),
-		index(m.Includes.Polls, func(p *tweetPoll) exact { return p.ID }),
-		&d.unfolded,
+		users:    index(m.Includes.Users, func(u *xUser) exact { return u.ID }),
+		tweets:   index(append(m.Includes.Tweets, m.Includes.Posts...), func(t *xTweet) exact { return t.ID }),
+		media:    index(m.Includes.Media, func(m *tweetMedia) string { return m.key }),
+		places:   index(m.Includes.Places, func(p *xPlace) string { return p.ID }),
+		polls:    index(m.Includes.Polls, func(p *tweetPoll) exact { return p.ID }),
+		unfolded: &d.unfolded,
 	}
 	switch {
 	case m.Data.Kind() == '{':
@@ -136,8 +150,8 @@ func (d *Decoder) x(data []byte) error {
 		return d.each(m.Data, func(element []byte) error { return d.xObject(element, element, in) })
 	case m.Text != nil:
 		return d.xObject(data, data, in)
-	case m.Action == "delete" && m.Reason != "scrub_geo" && m.ID.isNumber():
-		d.emit(Event{Kind: Deleted, ID: twitterID(m.ID)})
+	case m.Action == "delete" && m.ID.isNumber():
+		d.emit(d.batchResult(&m))
 	case d.twitterNotice(data):
 	case m.Action != "" && m.ID.isNumber(), m.Meta != nil && m.ID == "":
 		d.emit(Event{})
@@ -166,7 +180,9 @@ func (d *Decoder) xObject(data, original []byte, in *xIncludes) error {
 	case t.Text == nil:
 		return fmt.Errorf(`post %s has no "text"`, t.ID)
 	default:
-		d.emit(Event{Kind: Posted, Post: in.post(&t.xTweet, 0), Original: original})
+		in.withheld = nil
+		p := in.post(&t.xTweet, 0)
+		d.emit(tweetEvent(p, original, in.withheld))
 	}
 	return nil
 }
@@ -181,6 +197,7 @@ func (in *xIncludes) author(id exact, joined *xUser) post.Author {
 		Location:       u.Location,
 		AvatarURL:      u.Avatar,
 		Verified:       u.Verified,
+		Bot:            bool(u.Bot),
 		FollowersCount: u.Metrics.Followers.n,
 		FollowingCount: u.Metrics.Following.n,
 		PostsCount:     cmp.Or(u.Metrics.Tweets.n, u.Metrics.Posts.n),
@@ -205,6 +222,12 @@ func (in *xIncludes) post(t *xTweet, depth int) *post.Post {
 		Geo:            t.Geo.Coordinates.lonLat(),
 	}
 	p.Author.ID, p.URL = cmp.Or(p.Author.ID, unknownAuthor), tweetURL(p.Author.Handle, t.ID)
+	user := cmp.Or(in.users[t.AuthorID], t.Author, &xUser{})
+	if user.Protected {
+		p.Visibility = post.Followers
+	}
+	in.withheld.add(p, t.Withheld.Countries, user.Withheld.Countries, bool(t.Withheld.Copyright))
+	setLabels(p, t.Labels, t.Sensitive)
 	content.Entities.fill(p)
 	in.attach(p, t)
 	in.unfolded.add(t.items(content, p), textBytes(p))

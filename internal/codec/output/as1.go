@@ -31,6 +31,8 @@ type gnipActivity struct {
 	InReplyTo  gnipThing     `json:"inReplyTo,omitzero"`
 	Quoted     *gnipActivity `json:"twitter_quoted_status,omitzero"`
 	Lang       string        `json:"twitter_lang,omitzero"`
+	Sensitive  bool          `json:"possibly_sensitive,omitzero"`
+	Labels     []string      `json:"labels,omitempty"`
 	Entities   *gnipEntities `json:"twitter_entities,omitzero"`
 	Extended   gnipExtended  `json:"twitter_extended_entities,omitzero"`
 	Geo        *gnipPoint    `json:"geo,omitzero"`
@@ -56,6 +58,7 @@ type gnipActor struct {
 	Image          string    `json:"image,omitzero"`
 	Location       gnipThing `json:"location,omitzero"`
 	Verified       bool      `json:"verified"`
+	Bot            bool      `json:"bot,omitzero"`
 	FollowersCount *int64    `json:"followersCount,omitzero"`
 	FriendsCount   *int64    `json:"friendsCount,omitzero"`
 	StatusesCount  *int64    `json:"statusesCount,omitzero"`
@@ -149,6 +152,8 @@ func gnipActivityOf(p *post.Post) *gnipActivity {
 		Body:       &text,
 		Actor:      gnipActorOf(&p.Author),
 		Lang:       language(p),
+		Sensitive:  isSensitive(p),
+		Labels:     p.Labels,
 		Generator:  gnipThing{DisplayName: p.App},
 		Provider:   gnipThing{ObjectType: "service", DisplayName: cmp.Or(p.Source, "Millrace")},
 		Entities:   gnipEntitiesOf(content, text),
@@ -225,6 +230,7 @@ func gnipActorOf(a *post.Author) *gnipActor {
 		Summary:        a.Bio,
 		Image:          a.AvatarURL,
 		Verified:       a.Verified,
+		Bot:            a.Bot,
 		FollowersCount: a.FollowersCount,
 		FriendsCount:   a.FollowingCount,
 		StatusesCount:  a.PostsCount,

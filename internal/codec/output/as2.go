@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	// The context makes our own member plain JSON, and names the two extensions that the fediverse shares.
-	as2Context = `["https://www.w3.org/ns/activitystreams",{"Hashtag":"as:Hashtag","quoteUrl":"as:quoteUrl","` +
+	// The context makes our own member plain JSON, and names the extensions.
+	as2Context = `["https://www.w3.org/ns/activitystreams",{"Hashtag":"as:Hashtag","quoteUrl":"as:quoteUrl",` +
+		`"sensitive":"as:sensitive","labels":"urn:millrace:labels","` +
 		native.OwnField + `":{"@id":"urn:millrace:event","@type":"@json"}}]`
 	as2Public = "https://www.w3.org/ns/activitystreams#Public"
 )
@@ -27,6 +28,8 @@ type activity struct {
 	Name         string            `json:"name,omitzero"`
 	Username     string            `json:"preferredUsername,omitzero"`
 	Summary      string            `json:"summary,omitzero"`
+	Sensitive    bool              `json:"sensitive,omitzero"`
+	Labels       []string          `json:"labels,omitempty"`
 	Content      string            `json:"content,omitzero"`
 	ContentMap   map[string]string `json:"contentMap,omitzero"`
 	Source       as2Source         `json:"source,omitzero"`
@@ -68,11 +71,13 @@ func AS2Post(kind post.EventType, p *post.Post) (*Body, error) {
 	}
 	if p.RepostOf != nil {
 		a.Type, a.ID, a.Object = "Announce", iri("post", p.ID), as2Ref(p.RepostOf)
+		a.Sensitive = isSensitive(p)
+		a.Labels = p.Labels
 		if shown(p) == p {
 			a.Content = as2HTML(p.Text)
 		}
 	} else {
-		a.Object = as2Object(p, &activity{Type: "Person", ID: a.Actor.ID})
+		a.Object = as2Object(p, &activity{Type: a.Actor.Type, ID: a.Actor.ID})
 	}
 	if kind == post.Edited {
 		update := activity{
@@ -122,6 +127,9 @@ func as2Person(a *post.Author) *activity {
 		Name:     cmp.Or(a.Name, username(a)),
 		Summary:  as2HTML(a.Bio),
 	}
+	if a.Bot {
+		person.Type = "Service" // as the fediverse marks an automated account
+	}
 	if isWebURL(a.AvatarURL) {
 		person.Icon = &activity{Type: "Image", URL: a.AvatarURL}
 	}
@@ -148,6 +156,8 @@ func as2Object(p *post.Post, author *activity) *activity {
 		AttributedTo: author,
 		Name:         p.Title,
 		Summary:      as2HTML(p.ContentWarning),
+		Sensitive:    isSensitive(p),
+		Labels:       p.Labels,
 		Content:      as2HTML(p.Text),
 		Source:       as2Source{p.Text, "text/plain"},
 		URL:          webURL(p.URL),

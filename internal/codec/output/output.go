@@ -114,6 +114,9 @@ func timestamp(t time.Time) string {
 // escapeText escapes just what Twitter and Gnip do, which is also enough for the text of an HTML element.
 var escapeText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
 
+// isSensitive covers a content warning too, which Mastodon always marks so.
+func isSensitive(p *post.Post) bool { return p.Sensitive() || shown(p).ContentWarning != "" }
+
 func language(p *post.Post) string {
 	if p.Lang == "" && len(p.Langs) > 0 {
 		return p.Langs[0]

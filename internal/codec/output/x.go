@@ -22,10 +22,10 @@ type XFields uint64
 // xFieldNames are the fields and expansions that there is something to say about. There may be up to 64.
 var xFieldNames = map[string]string{
 	"tweet.fields": "attachments author_id conversation_id created_at display_text_range entities geo in_reply_to_user_id lang note_tweet " +
-		"possibly_sensitive public_metrics referenced_tweets reply_settings source",
+		"labels possibly_sensitive public_metrics referenced_tweets reply_settings source",
 	"expansions": "attachments.media_keys attachments.poll_ids author_id entities.mentions.username geo.place_id in_reply_to_user_id " +
 		"referenced_tweets.id referenced_tweets.id.attachments.media_keys referenced_tweets.id.author_id",
-	"user.fields":  "description location profile_image_url protected public_metrics verified",
+	"user.fields":  "bot description location profile_image_url protected public_metrics verified",
 	"media.fields": "alt_text url",
 	"place.fields": "country_code geo name",
 }
@@ -81,6 +81,7 @@ type xTweet struct {
 	Source            string         `json:"source,omitzero"`
 	ReplySettings     string         `json:"reply_settings,omitzero"`
 	PossiblySensitive *bool          `json:"possibly_sensitive,omitzero"`
+	Labels            []string       `json:"labels,omitempty"`
 	DisplayTextRange  []int          `json:"display_text_range,omitzero"`
 	Referenced        []xReference   `json:"referenced_tweets,omitzero"`
 	Entities          xEntities      `json:"entities,omitzero"`
@@ -202,7 +203,8 @@ func xTweetOf(p *post.Post, f XFields) *xTweet {
 		Lang:              when(f.tweet("lang"), cmp.Or(language(content), "und")),
 		Source:            when(f.tweet("source"), p.App),
 		ReplySettings:     when(f.tweet("reply_settings"), "everyone"),
-		PossiblySensitive: when(f.tweet("possibly_sensitive"), new(content.ContentWarning != "")),
+		PossiblySensitive: when(f.tweet("possibly_sensitive"), new(isSensitive(p))),
+		Labels:            when(f.tweet("labels"), p.Labels),
 		DisplayTextRange:  when(f.tweet("display_text_range"), []int{0, length}),
 		PublicMetrics:     when(f.tweet("public_metrics"), jsontext.Value(xNoMetrics)),
 	}

@@ -27,6 +27,7 @@ type xUser struct {
 	Image       string        `json:"profile_image_url,omitzero"`
 	Protected   *bool         `json:"protected,omitzero"`
 	Verified    *bool         `json:"verified,omitzero"`
+	Bot         *bool         `json:"bot,omitzero"`
 	Metrics     *xUserMetrics `json:"public_metrics,omitzero"`
 }
 
@@ -138,6 +139,7 @@ func (in *xIncludes) addUser(a *post.Author, f XFields) {
 		Image:       when(asked("profile_image_url"), a.AvatarURL),
 		Protected:   when(asked("protected"), new(false)),
 		Verified:    when(asked("verified"), &a.Verified),
+		Bot:         when(asked("bot"), &a.Bot),
 		Metrics: when(asked("public_metrics"),
 			&xUserMetrics{count(a.FollowersCount), count(a.FollowingCount), count(a.PostsCount), count(a.ListedCount)}),
 	})
