@@ -48,11 +48,12 @@ type addSourceCmd struct {
 	Kind     string `json:"kind" arg:"" enum:"http,bluesky,mastodon,feed" help:"http, bluesky, mastodon or feed."`
 	Address  string `json:"url" arg:"" name:"source-url" help:"What to connect to."`
 	sourceFlags
-	Token   string        `json:"token,omitempty" help:"A bearer token. Prefer the variable, which other users cannot see."`
-	Header  []string      `json:"-" sep:"none" placeholder:"\"NAME: VALUE\"" help:"A header to send. May be repeated."`
-	Format  string        `json:"format,omitempty" placeholder:"auto" help:"For http: the input format."`
-	Follows bool          `json:"follows,omitempty" help:"Take Bluesky's follows too."`
-	Silence time.Duration `json:"-" placeholder:"60s" help:"Hang up on a server that is silent for this long."`
+	Fallback []string      `json:"fallback_hosts,omitempty" placeholder:"HOST" help:"For bluesky: another host to fail over to. May be repeated."`
+	Token    string        `json:"token,omitempty" help:"A bearer token. Prefer the variable, which other users cannot see."`
+	Header   []string      `json:"-" sep:"none" placeholder:"\"NAME: VALUE\"" help:"A header to send. May be repeated."`
+	Format   string        `json:"format,omitempty" placeholder:"auto" help:"For http: the input format."`
+	Follows  bool          `json:"follows,omitempty" help:"Take Bluesky's follows too."`
+	Silence  time.Duration `json:"-" placeholder:"60s" help:"Hang up on a server that is silent for this long."`
 }
 
 func (addSourceCmd) Help() string {

@@ -32,6 +32,7 @@ type SourceName struct {
 type sourceRequest struct {
 	Kind            source.Kind       `json:"kind" enum:"http,bluesky,mastodon,feed"`
 	URL             string            `json:"url" doc:"Its password, and parameters that may be secret, are served as REDACTED."`
+	FallbackHosts   []string          `json:"fallback_hosts,omitempty" doc:"For kind bluesky: other hosts to fail over to, with the same path and query."`
 	Title           string            `json:"title,omitempty"`
 	Headers         map[string]string `json:"headers,omitempty" doc:"Sent with each request. The values are served as REDACTED; send that back to keep one."`
 	Token           string            `json:"token,omitempty" doc:"Sent as a bearer token, and served as REDACTED."`
@@ -127,6 +128,7 @@ func (s *Server) putSource(ctx context.Context, in *struct {
 		Kind:            b.Kind,
 		URL:             b.URL,
 		Title:           b.Title,
+		FallbackHosts:   b.FallbackHosts,
 		Headers:         b.Headers,
 		Token:           b.Token,
 		Format:          network.Format(b.Format),
@@ -172,6 +174,7 @@ func describeSource(s *source.Source) sourceReply {
 		Kind:            s.Kind,
 		URL:             s.URL,
 		Title:           s.Title,
+		FallbackHosts:   s.FallbackHosts,
 		Headers:         s.Headers,
 		Token:           s.Token,
 		Format:          string(s.Format),

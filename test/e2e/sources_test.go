@@ -58,12 +58,12 @@ func TestAnHTTPSourceResumesServerSentEvents(t *testing.T) {
 
 // replaysFromCursor sends frames from a cursor, inclusively, but no more than a third of them a connection. It drops
 // and stalls by turns.
-func replaysFromCursor(frames []string, placeOf func(i int) int64) http.HandlerFunc {
+func replaysFromCursor(frames []string, times []int64) http.HandlerFunc {
 	var connections atomic.Int32
 	return func(w http.ResponseWriter, r *http.Request) {
 		cursor, _ := strconv.ParseInt(r.URL.Query().Get("cursor"), 10, 64)
 		from := 0
-		for from < len(frames) && placeOf(from) < cursor {
+		for from < len(frames) && times[from] < cursor {
 			from++
 		}
 		talk(w, r, connections.Add(1)%2 == 1, frames[from:min(from+len(frames)/3, len(frames))])
@@ -100,22 +100,22 @@ func TestABlueskySourceLosesNothingAndRepeatsNothing(t *testing.T) {
 	for _, c := range []struct {
 		path, filter string
 		frames       []string
-		placeOf      func(int) int64
 	}{
-		{"", "wantedCollections", v1, func(i int) int64 { return times[i] }},
-		{"/xrpc/network.bsky.jetstream.subscribeEvents", "collections", v2, func(i int) int64 { return int64(i + 1) }},
+		{"", "wantedCollections", v1},
+		{"/xrpc/network.bsky.jetstream.subscribeEvents", "collections", v2},
 	} {
 		t.Run(c.filter, func(t *testing.T) {
 			t.Parallel()
-			up := newUpstream(t, replaysFromCursor(c.frames, c.placeOf))
+			up := newUpstream(t, replaysFromCursor(c.frames, times))
 			s := start(t, allowLoopback)
 			s.streamAll()
 			s.putSource("sky", "bluesky", up.socketURL()+c.path, quickSilence+`,"follows":true`)
 			s.awaitSource("sky", func(s *sourceState) bool { return s.Status.Cursor != "" })
 			s.restart()
-			s.awaitSource("sky", func(s *sourceState) bool { return s.Status.Cursor == fmt.Sprint(c.placeOf(len(v1)-1)) })
+			s.awaitSource("sky", func(s *sourceState) bool { return s.Status.Cursor == fmt.Sprint(times[len(v1)-1]) })
 			assert.Equal(t, want, s.all("all"))
-			assert.Equal(t, []string{"app.bsky.feed.post", "app.bsky.feed.repost", "app.bsky.graph.follow"}, up.asked()[0].URL.Query()[c.filter])
+			assert.Equal(t, []string{"app.bsky.feed.post", "app.bsky.feed.repost", "app.bsky.graph.follow", "app.bsky.actor.profile"},
+				up.asked()[0].URL.Query()[c.filter])
 			assert.False(t, slices.ContainsFunc(up.asked()[1:], func(r *http.Request) bool { return !r.URL.Query().Has("cursor") }))
 			assert.Contains(t, s.call("GET /v1/users/did:plc:b/timeline?wait=true", "").body, "otter")
 		})
@@ -125,14 +125,14 @@ func TestABlueskySourceLosesNothingAndRepeatsNothing(t *testing.T) {
 func TestABlueskySourceGetsPastWhatItCannotUse(t *testing.T) {
 	t.Parallel()
 	frame := `{"$type":"message","payload":{"$type":"x#identity","seq":7,"did":"did:plc:a","time":"2026-01-02T03:04:05Z"}}`
-	up := newUpstream(t, drops(strings.Repeat(" ", input.MaxLineBytes+1), frame), answers(400, `{"error":"CursorTooOld"}`), sends())
+	later := strings.Replace(frame, "T03:", "T09:", 1)
+	up := newUpstream(t, drops(strings.Repeat(" ", input.MaxLineBytes+1), frame), sends(later))
 	s := start(t, allowLoopback)
 	s.putSource("sky", "bluesky", up.socketURL()+"/xrpc/network.bsky.jetstream.subscribeEvents", "")
-	state := s.awaitSource("sky", func(s *sourceState) bool { return s.Status.Connections == 2 })
+	state := s.awaitSource("sky", func(s *sourceState) bool { return s.Status.Skipped == 2 })
 	assert.Contains(t, state.Status.Rejection, "4 MiB")
-	assert.Contains(t, state.Status.Notice, "missed")
-	assert.Equal(t, []string{"7", "1767323045000000"},
-		[]string{up.asked()[1].URL.Query().Get("cursor"), up.asked()[2].URL.Query().Get("cursor")})
+	assert.Contains(t, state.Status.Notice, "from 2026-01-02T03:04:05Z to 2026-01-02T09:04:05Z, so they have been missed")
+	assert.Equal(t, "1767323015000000", up.asked()[1].URL.Query().Get("cursor"))
 }
 
 func TestACursorWaitsForTheDisk(t *testing.T) {

@@ -25,9 +25,11 @@ type connector struct {
 	done      sync.WaitGroup
 
 	// These belong to its goroutine while that runs.
-	decoder  network.Decoder
-	progress progress
-	unsaved  bool
+	decoder   network.Decoder
+	progress  progress
+	unsaved   bool
+	jetstream jetstreamState
+	refill    refillState
 	// advanced is set once an attempt has brought something new.
 	advanced bool
 

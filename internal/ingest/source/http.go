@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/base/outbound"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/recordio"
 )
 
@@ -34,14 +36,31 @@ func (c *connector) refusalIn(response *http.Response) *refusal {
 		body, _ := io.ReadAll(io.LimitReader(response.Body, 2*maxHeaderBytes)) // the status says enough
 		r.body = string(body)
 	}
-	after := response.Header.Get("Retry-After")
-	if seconds, err := strconv.ParseInt(after, 10, 32); err == nil {
-		r.retryAfter = max(time.Duration(seconds)*time.Second, time.Nanosecond)
-	} else if at, err := http.ParseTime(after); err == nil {
-		r.retryAfter = max(at.Sub(c.Now()), time.Nanosecond)
+	r.body = cmp.Or(r.body, response.Header.Get("X-Error-Message")) // where Mastodon says why it refused a WebSocket
+	if wait, named := c.waitNamedIn(response); named {
+		r.retryAfter = min(max(wait, time.Nanosecond), 24*time.Hour)
 	}
-	r.retryAfter = min(r.retryAfter, 24*time.Hour)
 	return r
+}
+
+// waitNamedIn reads Retry-After or, from a 429, the time at which the rate limit is reset. Mastodon gives that as a
+// date, and X in Unix seconds.
+func (c *connector) waitNamedIn(response *http.Response) (wait time.Duration, named bool) {
+	header := response.Header
+	if seconds, err := strconv.ParseInt(header.Get("Retry-After"), 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second, true
+	}
+	until, err := http.ParseTime(header.Get("Retry-After"))
+	named = err == nil
+	if !named && response.StatusCode == http.StatusTooManyRequests {
+		until, named = input.ParseTime(cmp.Or(header.Get("X-RateLimit-Reset"), header.Get("X-Rate-Limit-Reset")))
+	}
+	// The server's clock may differ from ours.
+	now, err := http.ParseTime(header.Get("Date"))
+	if err != nil {
+		now = c.Now()
+	}
+	return until.Sub(now), named && until.After(now)
 }
 
 // streaming returns a client for a connection that may last for ever, but not be silent.

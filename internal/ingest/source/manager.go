@@ -113,6 +113,11 @@ func (p *Parts) check(settings *Settings) error {
 	if err := p.Outbound.CheckURL(overHTTP(settings.address()).String()); err != nil {
 		return invalid(`"url" cannot be used: %v.`, err)
 	}
+	for _, host := range settings.hosts()[1:] {
+		if err := p.Outbound.CheckURL(overHTTP(host).String()); err != nil {
+			return invalid(`One of "fallback_hosts" cannot be used: %v.`, err)
+		}
+	}
 	return nil
 }
 

@@ -4,43 +4,59 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/millrace/millrace/internal/base/outbound"
 	"github.com/millrace/millrace/internal/codec/input"
-	"github.com/millrace/millrace/internal/codec/recordio"
+	"github.com/millrace/millrace/internal/codec/network"
 )
 
-const (
-	streamingPath = "/api/v1/streaming"
-	// A server allows 300 requests in five minutes, of up to 40 statuses each.
-	maxRefillPages = 200
+const streamingPath = "/api/v1/streaming"
+
+var (
+	errNotMastodon = errors.New("the answer is not Mastodon's")
+	lenient        = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 )
 
-func (c *connector) streamMastodon(ctx context.Context) error {
+// mastodonStreamURL returns the URL of the stream that the settings name.
+func (c *connector) mastodonStreamURL(ctx context.Context) *url.URL {
 	u := c.settings.address()
 	if strings.Trim(u.Path, "/") == "" {
 		u.Path = streamingPath
 		c.findStreamingHost(ctx, u)
 	}
-	query := u.Query()
 	u.Path = strings.TrimSuffix(u.Path, "/")
-	if u.Path == streamingPath {
-		name := cmp.Or(query.Get("stream"), "public")
-		query.Set("stream", name)
-		if !isSocket(u) {
-			u.Path += "/" + strings.ReplaceAll(name, ":", "/")
-			query.Del("stream")
-		}
-		u.RawQuery = query.Encode()
+	if u.Path != streamingPath {
+		return u
 	}
+	// A WebSocket asks for media in the stream's name, and server-sent events by a parameter.
+	query := u.Query()
+	name, onlyMedia := strings.CutSuffix(cmp.Or(query.Get("stream"), "public"), ":media")
+	onlyMedia = onlyMedia || query.Get("only_media") == "true"
+	if isSocket(u) {
+		if onlyMedia && strings.HasPrefix(name, "public") {
+			name += ":media"
+		}
+		query.Set("stream", name)
+	} else {
+		u.Path += "/" + strings.ReplaceAll(name, ":", "/")
+		query.Del("stream")
+		if onlyMedia {
+			query.Set("only_media", "true")
+		}
+	}
+	u.RawQuery = query.Encode()
+	return u
+}
+
+func (c *connector) streamMastodon(ctx context.Context) error {
+	u := c.mastodonStreamURL(ctx)
 
 	// A server may redirect to its streaming host, which needs the token too.
 	client := c.streaming()
@@ -53,12 +69,7 @@ func (c *connector) streamMastodon(ctx context.Context) error {
 		}
 		return err
 	}
-	refill := func() error {
-		if err := c.refill(ctx, u); err != nil && ctx.Err() == nil {
-			c.warn("statuses may have been missed while the stream was down: " + outbound.Cause(err).Error())
-		}
-		return ctx.Err()
-	}
+	refill := func() error { return c.beginRefill(ctx, u) }
 	if isSocket(u) {
 		return c.readSocket(ctx, client, u, refill)
 	}
@@ -81,17 +92,17 @@ func fetchJSON[T any](ctx context.Context, c *connector, path string, query url.
 		return reply, err
 	}
 	defer response.Body.Close()
-	if !strings.Contains(response.Header.Get("Content-Type"), "event-stream") {
-		body, err := io.ReadAll(response.Body)
-		if err == nil {
-			err = input.CheckParts(body)
-		}
-		if err != nil || json.Unmarshal(body, &reply, jsontext.AllowInvalidUTF8(true),
-			jsontext.AllowDuplicateNames(true)) == nil {
-			return reply, err
-		}
+	if strings.Contains(response.Header.Get("Content-Type"), "event-stream") {
+		return reply, fmt.Errorf("%s: %w", path, errNotMastodon)
 	}
-	return reply, errors.New(path + " is not Mastodon's")
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		return reply, err
+	}
+	if input.CheckParts(body) != nil || json.Unmarshal(body, &reply, lenient) != nil {
+		return reply, fmt.Errorf("%s: %w", path, errNotMastodon)
+	}
+	return reply, nil
 }
 
 // findStreamingHost points u at the host that the server names for streaming, if it names one.
@@ -111,53 +122,31 @@ func (c *connector) findStreamingHost(ctx context.Context, u *url.URL) {
 	}
 }
 
-// refill reads what was posted since the last status seen, as the stream itself has no cursor.
-func (c *connector) refill(ctx context.Context, stream *url.URL) error {
-	path, query := timelineOf(stream)
-	if path == "" || c.progress.LastID == "" {
-		return nil
-	}
-	for range maxRefillPages {
-		after := c.progress.LastID
-		query.Set("min_id", after)
-		statuses, err := fetchJSON[[]jsontext.Value](ctx, c, path, query)
-		if err != nil || len(statuses) == 0 {
-			return err
+// advanceMastodon moves the cursor to the newest of some statuses from the stream that are durable.
+func (c *connector) advanceMastodon(events []network.Event) {
+	for i := range events {
+		if events[i].Kind != network.Posted {
+			continue
 		}
-		var page []message
-		for _, status := range slices.Backward(statuses) {
-			page = append(page, message{Record: recordio.Record{Data: status}})
-		}
-		if err := c.take(ctx, page); err != nil || c.progress.LastID == after {
-			return err
+		if id := events[i].LocalID(); isLater(id, c.progress.LastID) {
+			c.refill.until = cmp.Or(c.refill.until, id)
+			c.progress.LastID = id
+			c.unsaved = true
 		}
 	}
-	return errors.New("there are too many to fetch")
 }
 
-// timelineOf returns the route that pages through the same statuses as a stream, if there is one.
-func timelineOf(stream *url.URL) (path string, query url.Values) {
-	given := stream.Query()
-	name := cmp.Or(given.Get("stream"), strings.TrimPrefix(stream.Path, streamingPath))
-	parts := strings.FieldsFunc(name, func(r rune) bool { return r == '/' || r == ':' })
-	query = url.Values{"limit": {"40"}}
-	for part, parameter := range map[string]string{"local": "local", "remote": "remote", "media": "only_media"} {
-		if slices.Contains(parts, part) || given.Get(parameter) == "true" {
-			query.Set(parameter, "true")
+// refusedSubscription returns the error among a WebSocket's messages, if there is one. The server accepts the
+// connection whatever it is asked for, and after refusing that it keeps it open and sends nothing.
+func refusedSubscription(messages []message) error {
+	for _, m := range messages {
+		var answer struct {
+			Error  string `json:"error"`
+			Status int    `json:"status"`
+		}
+		if json.Unmarshal(m.Data, &answer, lenient) == nil && answer.Error != "" {
+			return &refusal{status: cmp.Or(answer.Status, http.StatusBadRequest), body: answer.Error}
 		}
 	}
-	switch {
-	case slices.Contains(parts, "public"):
-		path = "/api/v1/timelines/public"
-	case slices.Contains(parts, "hashtag"):
-		path = "/api/v1/timelines/tag/" + given.Get("tag")
-	case slices.Contains(parts, "list"):
-		path = "/api/v1/timelines/list/" + given.Get("list")
-	case slices.Equal(parts, []string{"user"}):
-		path = "/api/v1/timelines/home"
-	}
-	return path, query
+	return nil
 }
-
-// isLater orders ids as Mastodon says to: by length, and then by their characters.
-func isLater(id, than string) bool { return cmp.Or(len(id)-len(than), strings.Compare(id, than)) > 0 }

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -62,6 +61,9 @@ func (c *connector) pump(ctx context.Context, next func() (message, error), hang
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-saves.C:
+			if err := c.continueRefill(ctx); err != nil {
+				return err
+			}
 			c.save(ctx)
 		case m, open := <-queue:
 			if !open {
@@ -91,31 +93,37 @@ func (c *connector) decode(events []network.Event, record recordio.Record) []net
 	return events
 }
 
-// take makes messages durable, and then moves the cursor past them.
-func (c *connector) take(ctx context.Context, messages []message) error {
-	var events []network.Event
+func (c *connector) decodeAll(messages []message) (events []network.Event) {
 	for _, m := range messages {
 		events = c.decode(events, m.Record)
+	}
+	return events
+}
+
+// take makes messages durable, and then moves the cursor past them.
+func (c *connector) take(ctx context.Context, messages []message) error {
+	events := c.decodeAll(messages)
+	if c.settings.Kind == Bluesky {
+		c.noteFirstEvent(events)
 	}
 	if err := c.write(ctx, events); err != nil {
 		return err
 	}
-	p := &c.progress
-	micros := p.Micros
-	seq := p.Seq
-	id := p.LastID
-	for i := range events {
-		switch e := &events[i]; {
-		case c.settings.Kind == Bluesky && e.Micros > 0:
-			p.Micros, p.Seq = e.Micros, e.Seq
-		case c.settings.Kind == Mastodon && e.Kind == network.Posted && isLater(e.LocalID(), p.LastID):
-			p.LastID = e.LocalID()
+	switch c.settings.Kind {
+	case Bluesky:
+		c.advanceJetstream(events)
+	case Mastodon:
+		c.advanceMastodon(events)
+		if slices.ContainsFunc(events, func(e network.Event) bool { return e.Notice != "" }) {
+			return refusedSubscription(messages)
 		}
+	case HTTP:
+		if id := messages[len(messages)-1].id; id != "" && id != c.progress.LastID {
+			c.progress.LastID = id
+			c.unsaved = true
+		}
+	case Feed:
 	}
-	if c.settings.Kind == HTTP {
-		p.LastID = cmp.Or(messages[len(messages)-1].id, p.LastID)
-	}
-	c.unsaved = c.unsaved || p.Micros != micros || p.Seq != seq || p.LastID != id
 	return nil
 }
 

@@ -37,6 +37,11 @@ func (s *Settings) identity() string {
 
 // restore puts back the secrets of settings that were read, changed and sent again. It never moves one to another server.
 func (s *Settings) restore(old *Settings) {
+	for _, host := range s.FallbackHosts {
+		if !slices.Contains(old.FallbackHosts, host) {
+			return
+		}
+	}
 	if s.URL == old.shown().URL {
 		s.URL = old.URL
 	}

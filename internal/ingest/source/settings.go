@@ -32,13 +32,15 @@ const (
 
 // Settings are what an operator says of a source. The JSON is stored.
 type Settings struct {
-	Kind    Kind              `json:"kind"`
-	URL     string            `json:"url"`
-	Title   string            `json:"title,omitzero"`
-	Headers map[string]string `json:"headers,omitzero"`
-	Token   string            `json:"token,omitzero"`
-	Format  network.Format    `json:"format,omitzero"`
-	Follows bool              `json:"follows,omitzero"`
+	Kind Kind   `json:"kind"`
+	URL  string `json:"url"`
+	// FallbackHosts are other Jetstream servers, each a scheme and a host, that take the same path and query.
+	FallbackHosts []string          `json:"fallback_hosts,omitempty"`
+	Title         string            `json:"title,omitzero"`
+	Headers       map[string]string `json:"headers,omitzero"`
+	Token         string            `json:"token,omitzero"`
+	Format        network.Format    `json:"format,omitzero"`
+	Follows       bool              `json:"follows,omitzero"`
 	// Store is "forever", "none" or a time such as "7d".
 	Store           string `json:"store"`
 	IntervalSeconds int    `json:"interval_seconds,omitzero"`
@@ -50,6 +52,7 @@ const (
 	// A URL may list thousands of Bluesky's accounts.
 	maxURLBytes    = 512 << 10
 	maxHeaderBytes = 16 << 10
+	maxFallbacks   = 16
 	maxSeconds     = 7 * 24 * 60 * 60
 )
 
@@ -97,7 +100,7 @@ func (s *Settings) check() error {
 	if _, ok := parseKeep(s.Store); !ok {
 		return invalid(`"store" must be "forever", "none", or a time from a second to 100 years, such as "36h" or "7d".`)
 	}
-	return cmp.Or(s.checkURL(), s.checkHeaders())
+	return cmp.Or(s.checkURL(), s.checkFallbacks(), s.checkHeaders())
 }
 
 func parseKeep(text string) (keep time.Duration, ok bool) {
@@ -132,6 +135,43 @@ func (s *Settings) checkURL() error {
 		return errRedacted
 	}
 	return nil
+}
+
+// checkFallbacks gives a bare host the scheme of the URL.
+func (s *Settings) checkFallbacks() error {
+	switch {
+	case len(s.FallbackHosts) == 0:
+		s.FallbackHosts = nil
+		return nil
+	case s.Kind != Bluesky:
+		return invalid(`"fallback_hosts" is only for sources of kind bluesky.`)
+	case len(s.FallbackHosts) > maxFallbacks:
+		return invalid(`"fallback_hosts" is over the limit of %d hosts.`, maxFallbacks)
+	}
+	for i, host := range s.FallbackHosts {
+		host = strings.TrimSuffix(strings.TrimSpace(host), "/")
+		if !strings.Contains(host, "://") {
+			host = s.address().Scheme + "://" + host
+		}
+		u, err := url.Parse(host)
+		if err != nil || u.Hostname() == "" || !strings.EqualFold(host, u.Scheme+"://"+u.Host) || input.CheckID("", host) != nil {
+			return invalid(`Each of "fallback_hosts" must be a host alone, such as wss://jetstream2.example.com. ` +
+				`It takes its path and query from "url".`)
+		}
+		s.FallbackHosts[i] = host
+	}
+	return nil
+}
+
+// hosts returns the URL and then the fallbacks, of settings that have been checked.
+func (s *Settings) hosts() []*url.URL {
+	hosts := []*url.URL{s.address()}
+	for _, host := range s.FallbackHosts {
+		if u, err := url.Parse(host); err == nil {
+			hosts = append(hosts, u)
+		}
+	}
+	return hosts
 }
 
 var errRedacted = invalid("A secret is %s, and there is none to keep in its place: the source is new, or its address has changed. Send the secret itself.", redacted)

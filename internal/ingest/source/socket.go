@@ -7,10 +7,13 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"sync"
+	"time"
 
 	"github.com/coder/websocket"
 
 	"github.com/millrace/millrace/internal/base/outbound"
+	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/recordio"
 )
@@ -31,12 +34,21 @@ func (c *connector) readSocket(ctx context.Context, client *http.Client, u *url.
 	if err := catchUp(); err != nil {
 		return err
 	}
+	// A stuck Jetstream goes on pinging, so only events show that one works, unless it has none to send for long.
+	quiet := c.settings.Kind == Bluesky && isQuiet(u)
+	needsEvents := c.settings.Kind == Bluesky && !quiet
+	if quiet {
+		pinging, stop := context.WithCancel(ctx)
+		var pinger sync.WaitGroup
+		pinger.Go(func() { keepPinging(pinging, socket, c.settings.silence()) })
+		defer pinger.Wait()
+		defer stop()
+	}
 	var buffer bytes.Buffer
 	return c.pump(ctx, func() (message, error) {
-		// A stuck Jetstream goes on pinging, and a sound one is never quiet: it sends every account's changes.
 		reading := ctx
 		cancel := context.CancelFunc(func() {})
-		if c.settings.Kind == Bluesky {
+		if needsEvents {
 			reading, cancel = context.WithTimeout(ctx, c.settings.silence())
 		}
 		defer cancel()
@@ -46,6 +58,15 @@ func (c *connector) readSocket(ctx context.Context, client *http.Client, u *url.
 		}
 		return message{Record: record}, err
 	}, func() { _ = socket.CloseNow() })
+}
+
+// keepPinging draws pongs from a server that is alive, so that the connection is never silent for that long.
+func keepPinging(ctx context.Context, socket *websocket.Conn, silence time.Duration) {
+	for retry.Pause(ctx, silence/3) == nil {
+		awaiting, cancel := context.WithTimeout(ctx, silence)
+		_ = socket.Ping(awaiting) // the reader notices a server that does not answer
+		cancel()
+	}
 }
 
 func readMessage(ctx context.Context, socket *websocket.Conn, buffer *bytes.Buffer) (recordio.Record, error) {

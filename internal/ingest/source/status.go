@@ -62,9 +62,9 @@ func (c *connector) warn(notice string) {
 }
 
 func (c *connector) showCursor() {
-	cursor := c.progress.LastID
-	if n := cmp.Or(c.progress.Seq, c.progress.Micros); n != 0 {
-		cursor = strconv.FormatInt(n, 10)
+	cursor := cmp.Or(c.progress.GapAfter, c.progress.LastID)
+	if c.progress.Micros != 0 {
+		cursor = strconv.FormatInt(c.progress.Micros, 10)
 	}
 	c.update(func(s *Status) { s.Cursor = cursor })
 }

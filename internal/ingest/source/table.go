@@ -19,11 +19,13 @@ const storedVersion = 1
 
 // progress is how far a source has got. All that lies before it is durable. The JSON is stored.
 type progress struct {
-	// Micros and Seq are Jetstream's. A Seq holds on one server only.
-	Micros int64 `json:"micros,omitzero"`
-	Seq    int64 `json:"seq,omitzero"`
+	// Micros is the time of Jetstream's last event, as Host stamped it.
+	Micros int64  `json:"micros,omitzero"`
+	Host   string `json:"host,omitzero"`
 	// LastID is that of a server-sent event, or of Mastodon's newest status.
 	LastID string `json:"last_id,omitzero"`
+	// GapAfter is the id from which Mastodon's statuses have still to be refilled. All before LastID but those is durable.
+	GapAfter string `json:"gap_after,omitzero"`
 
 	ETag     string     `json:"etag,omitzero"`
 	Modified string     `json:"modified,omitzero"`
@@ -42,7 +44,7 @@ func (p progress) after(old, now *Settings) progress {
 	case now.address().Query().Has("cursor"):
 		return progress{}
 	}
-	return progress{Micros: p.Micros}
+	return progress{Micros: p.Micros, Host: p.Host}
 }
 
 func encode[T any](value *T) []byte {
