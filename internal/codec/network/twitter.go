@@ -18,7 +18,7 @@ type twitterStatus struct {
 	ID, IDStr, CreatedAt exact
 	twitterContent
 	Extended     *twitterContent
-	User         twitterUser
+	User         *twitterUser
 	Lang, Source string
 	Scopes       struct {
 		Followers *bool `json:"followers"`
@@ -50,7 +50,7 @@ func (s *twitterStatus) read(w *walker) {
 		case "extended_tweet":
 			s.Extended = optional(w, (*twitterContent).read)
 		case "user":
-			s.User.read(w)
+			s.User = optional(w, (*twitterUser).read)
 		case "lang":
 			s.Lang = w.string()
 		case "source":
@@ -229,20 +229,21 @@ func (d *Decoder) twitter(data []byte) error {
 
 func (s *twitterStatus) post(withheld *withholdings) *post.Post {
 	id := cmp.Or(s.IDStr, s.ID)
+	user := cmp.Or(s.User, &twitterUser{})
 	p := &post.Post{
 		ID:        twitterID(id),
-		URL:       tweetURL(s.User.Handle, id),
+		URL:       tweetURL(user.Handle, id),
 		CreatedAt: s.createdAt(),
 		Langs:     languages(s.Lang),
 		App:       anchorText(s.Source),
-		Author:    s.User.Author,
+		Author:    user.Author,
 		Geo:       cmp.Or(s.Coordinates.lonLat(), s.Geo.latLon()),
 		Nullcast:  s.Scopes.Followers != nil && !*s.Scopes.Followers,
 	}
-	if s.User.protected {
+	if user.protected {
 		p.Visibility = post.Followers
 	}
-	withheld.add(p, s.Withheld, s.User.withheld, s.WithheldCopyright)
+	withheld.add(p, s.Withheld, user.withheld, s.WithheldCopyright)
 	setLabels(p, nil, truth(s.Sensitive))
 	content := cmp.Or(s.Extended, &s.twitterContent)
 	if text := cmp.Or(content.FullText, content.Text, s.Text); text != nil {

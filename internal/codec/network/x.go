@@ -39,19 +39,19 @@ type xMessage struct {
 type xTweet struct {
 	ID exact `json:"id"`
 	xContent
-	NoteTweet      *xContent `json:"note_tweet"`
-	NotePost       *xContent `json:"note_post"`
-	AuthorID       exact     `json:"author_id"`
-	Author         *xUser    `json:"author"`
-	CreatedAt      string    `json:"created_at"`
-	Lang           string    `json:"lang"`
-	Source         string    `json:"source"`
-	ConversationID exact     `json:"conversation_id"`
-	ReplyToUserID  exact     `json:"in_reply_to_user_id"`
-	ReplyToUser    *xUser    `json:"in_reply_to_user"`
-	Sensitive      truth     `json:"possibly_sensitive"`
-	Labels         labelList `json:"labels"`
-	Withheld       xWithheld `json:"withheld"`
+	NoteTweet      *xContent  `json:"note_tweet"`
+	NotePost       *xContent  `json:"note_post"`
+	AuthorID       exact      `json:"author_id"`
+	Author         *xUser     `json:"author"`
+	CreatedAt      string     `json:"created_at"`
+	Lang           string     `json:"lang"`
+	Source         string     `json:"source"`
+	ConversationID exact      `json:"conversation_id"`
+	ReplyToUserID  exact      `json:"in_reply_to_user_id"`
+	ReplyToUser    *xUser     `json:"in_reply_to_user"`
+	Sensitive      truth      `json:"possibly_sensitive"`
+	Labels         *labelList `json:"labels"`
+	Withheld       *xWithheld `json:"withheld"`
 	// Type is set in a reference.
 	Type            string    `json:"type"`
 	ReferencedTweet []*xTweet `json:"referenced_tweets"`
@@ -226,8 +226,9 @@ func (in *xIncludes) post(t *xTweet, depth int) *post.Post {
 	if user.Protected {
 		p.Visibility = post.Followers
 	}
-	in.withheld.add(p, t.Withheld.Countries, user.Withheld.Countries, bool(t.Withheld.Copyright))
-	setLabels(p, t.Labels, t.Sensitive)
+	withheld := cmp.Or(t.Withheld, &xWithheld{})
+	in.withheld.add(p, withheld.Countries, user.Withheld.Countries, bool(withheld.Copyright))
+	setLabels(p, *cmp.Or(t.Labels, &labelList{}), t.Sensitive)
 	content.Entities.fill(p)
 	in.attach(p, t)
 	in.unfolded.add(t.items(content, p), textBytes(p))
