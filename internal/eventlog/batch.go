@@ -18,15 +18,15 @@ type Batch struct {
 
 	done chan struct{}
 	err  error
-	// last is the place in its frame of the last event that was appended, counted from 1.
+	// last is the index in its frame of the last event that was appended, counted from 1.
 	last     int
 	position Position
 }
 
 type batchItem struct {
-	end     int
-	mark    Fingerprint
-	outcome Outcome
+	end         int
+	fingerprint Fingerprint
+	outcome     Outcome
 }
 
 // Add appends a copy of e.
@@ -34,7 +34,7 @@ func (b *Batch) Add(e *Event) {
 	b.data = e.append(b.data)
 	item := batchItem{end: len(b.data)}
 	if e.Kind.HasPost() {
-		item.mark = FingerprintOf(e)
+		item.fingerprint = FingerprintOf(e)
 	}
 	b.items = append(b.items, item)
 	b.kinds.add(e.Kind)
@@ -80,6 +80,6 @@ func unconfirmed() error {
 // Outcome returns what became of the batch's i-th event. It may be called after Wait.
 func (b *Batch) Outcome(i int) Outcome { return b.items[i].outcome }
 
-// Position returns that of the batch's last appended event, or one after all that it repeats. It may be called after
-// Wait.
+// Position returns that of the batch's last appended event. If all were repeats, it is at or after their originals.
+// It may be called after Wait.
 func (b *Batch) Position() Position { return b.position }

@@ -9,7 +9,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// Cut fixes the end of the log and of every journal that points into it, as a crash might have left them.
+// Cut is a consistent snapshot of the log and of every journal that points into it, as a crash might have left them.
 // It can be read for as long as nothing is purged.
 type Cut struct {
 	// Lineage ends with the log itself.
@@ -26,7 +26,7 @@ type Part struct {
 	journal *Journal
 }
 
-// Cut takes one. Whatever else points into the log must have been fixed before.
+// Cut takes a cut of the log as it is now. Take any snapshot that points into the log, such as the database's, first.
 func (l *Log) Cut(ctx context.Context) (*Cut, error) {
 	// Each is cut before what it points into: matches, then enrichments, then the log.
 	var matches, enrichments []string
@@ -59,7 +59,8 @@ func (l *Log) Cut(ctx context.Context) (*Cut, error) {
 	end := l.end
 	l.mu.RUnlock()
 	cut.Parts[len(cut.Parts)-1].Last = end.Position.seq()
-	cut.Lineage, cut.Cursor = append(slices.Clone(l.lineage), end), string(l.AppendCursor(nil, end.Position))
+	cut.Lineage = append(slices.Clone(l.lineage), end)
+	cut.Cursor = string(l.AppendCursor(nil, end.Position))
 	return cut, nil
 }
 

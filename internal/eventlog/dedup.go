@@ -8,28 +8,32 @@ import (
 // DedupWindowSize is how many of the latest posts and edits the sequencer remembers.
 const DedupWindowSize = 1_000_000
 
-// Fingerprint is what is remembered of a post, to know it when it comes again: a hash
-// of its id, its identity, whose lowest bit says whether it is private, its version and its digest. The layout is stored.
+// Fingerprint is what the dedup window keeps of a post, to know it when it comes again. The layout is stored:
+//
+//	bytes  0-11  a hash of its id
+//	bytes 12-15  its Identity, with the lowest bit set if it is private
+//	bytes 16-19  its Version
+//	bytes 20-23  its Digest
 type Fingerprint [24]byte
 
-// FingerprintOf returns the mark of an event that has a post.
-func FingerprintOf(e *Event) (m Fingerprint) {
+// FingerprintOf returns the fingerprint of an event that has a post.
+func FingerprintOf(e *Event) (f Fingerprint) {
 	hash := sha256.Sum256(e.ID)
-	copy(m[:], hash[:len(markID{})])
-	binary.LittleEndian.PutUint32(m[12:], e.Identity&^1)
+	copy(f[:], hash[:len(idHash{})])
+	binary.LittleEndian.PutUint32(f[12:], e.Identity&^1)
 	if e.Private {
-		m[12] |= 1
+		f[12] |= 1
 	}
-	binary.LittleEndian.PutUint32(m[16:], e.Version)
-	binary.LittleEndian.PutUint32(m[20:], e.Digest)
-	return m
+	binary.LittleEndian.PutUint32(f[16:], e.Version)
+	binary.LittleEndian.PutUint32(f[20:], e.Digest)
+	return f
 }
 
-type markID [12]byte
+type idHash [12]byte
 
-func (m *Fingerprint) id() markID       { return markID(m[:]) }
-func (m *Fingerprint) identity() uint32 { return binary.LittleEndian.Uint32(m[12:]) }
-func (m *Fingerprint) version() uint32  { return binary.LittleEndian.Uint32(m[16:]) }
+func (f *Fingerprint) id() idHash       { return idHash(f[:]) }
+func (f *Fingerprint) identity() uint32 { return binary.LittleEndian.Uint32(f[12:]) }
+func (f *Fingerprint) version() uint32  { return binary.LittleEndian.Uint32(f[16:]) }
 
 // Outcome is what the sequencer did with an event.
 type Outcome uint8
@@ -43,37 +47,37 @@ const (
 	Clash
 )
 
-// window holds the newest marks in a ring.
-type window struct {
+// dedupWindow holds the newest fingerprints in a ring.
+type dedupWindow struct {
 	ring   []Fingerprint
 	next   uint32
-	newest map[markID]uint32 // to its place in the ring
+	newest map[idHash]uint32 // to its slot in the ring
 }
 
-// admit judges a post, and remembers it if it is new. known is whether an earlier version was seen.
-func (w *window) admit(m *Fingerprint) (outcome Outcome, known bool) {
-	place, known := w.newest[m.id()]
+// admit compares a post with those in the window, and adds it if it is new. known is whether its id was there.
+func (w *dedupWindow) admit(f *Fingerprint) (outcome Outcome, known bool) {
+	slot, known := w.newest[f.id()]
 	if known {
-		switch old := &w.ring[place]; {
-		case *m == *old || m.version() < old.version():
+		switch old := &w.ring[slot]; {
+		case *f == *old || f.version() < old.version():
 			return Repeat, true
-		case m.version() == old.version() || m.identity() != old.identity():
+		case f.version() == old.version() || f.identity() != old.identity():
 			return Clash, true
 		}
 	}
-	w.add(m)
+	w.add(f)
 	return Appended, known
 }
 
-func (w *window) add(m *Fingerprint) {
+func (w *dedupWindow) add(f *Fingerprint) {
 	if len(w.ring) < DedupWindowSize {
-		w.ring = append(w.ring, *m)
+		w.ring = append(w.ring, *f)
 	} else {
 		if oldest := w.ring[w.next].id(); w.newest[oldest] == w.next {
 			delete(w.newest, oldest)
 		}
-		w.ring[w.next] = *m
+		w.ring[w.next] = *f
 	}
-	w.newest[m.id()] = w.next
+	w.newest[f.id()] = w.next
 	w.next = (w.next + 1) % DedupWindowSize
 }

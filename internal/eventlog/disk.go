@@ -6,8 +6,8 @@ import (
 	"github.com/millrace/millrace/internal/base/fault"
 )
 
-// DiskSpace says which writes the disk has room for. On one that is really
-// full nothing can be deleted either, so writes stop short of that.
+// DiskSpace says which writes the disk has room for. A delete is a write too, and would fail on a disk that is
+// really full, so other writes are refused first.
 type DiskSpace int32
 
 // The states of the disk.
@@ -33,7 +33,8 @@ func (s *Sequencer) CheckDisk(free func() (uint64, error), reserve uint64, logge
 	case bytes < reserve:
 		space = DiskLow
 	}
-	if before := DiskSpace(s.space.Swap(int32(space))); space > before {
+	before := DiskSpace(s.space.Swap(int32(space)))
+	if space > before {
 		logger.Error("the disk is nearly full, so writes are refused; free some space or lower --retention-size",
 			"free_bytes", bytes)
 	} else if space == DiskFine && before != DiskFine {

@@ -29,12 +29,12 @@ import (
 type Embedded struct {
 	Streams
 
-	dir        string
-	syncAlways bool
-	logger     *slog.Logger
-	stuck      notify.Notifier
-	stop       context.CancelFunc
-	watching   sync.WaitGroup
+	dir         string
+	syncAlways  bool
+	logger      *slog.Logger
+	writeFailed notify.Notifier
+	stop        context.CancelFunc
+	watching    sync.WaitGroup
 
 	// mu is held for all of a restart, which makes the client wait for it.
 	mu     sync.Mutex
@@ -55,11 +55,11 @@ func StartUnsynced(dir string, logger *slog.Logger) (*Embedded, error) {
 func start(dir string, syncAlways bool, logger *slog.Logger) (*Embedded, error) {
 	ctx, stop := context.WithCancel(context.Background())
 	e := &Embedded{
-		dir:        dir,
-		syncAlways: syncAlways,
-		logger:     logger.With("part", "nats"),
-		stuck:      notify.NewNotifier(),
-		stop:       stop,
+		dir:         dir,
+		syncAlways:  syncAlways,
+		logger:      logger.With("part", "nats"),
+		writeFailed: notify.NewNotifier(),
+		stop:        stop,
 	}
 	if err := e.connect(); err != nil {
 		e.Close()
@@ -107,10 +107,10 @@ func (e *Embedded) startServer() (err error) {
 	if err != nil {
 		return err
 	}
-	relay := &natsLogger{Logger: e.logger, stuck: e.stuck}
-	e.server.SetLoggerV2(relay, false, false, false)
+	natsLog := &natsLogger{Logger: e.logger, writeFailed: e.writeFailed}
+	e.server.SetLoggerV2(natsLog, false, false, false)
 	e.server.Start()
-	if fatal := relay.fatal.Load(); fatal != nil {
+	if fatal := natsLog.fatal.Load(); fatal != nil {
 		err = errors.New(*fatal)
 	} else if !e.server.ReadyForConnections(time.Minute) {
 		err = errors.New("not ready after a minute")
@@ -129,7 +129,8 @@ func (e *Embedded) stopServer() {
 		e.server.Shutdown()
 		e.server.WaitForShutdown()
 	}
-	e.server, e.pipe = nil, nil
+	e.server = nil
+	e.pipe = nil
 }
 
 // InProcessConn is how the client connects, and connects again.
@@ -146,7 +147,7 @@ func (e *Embedded) InProcessConn() (_ net.Conn, err error) {
 func (e *Embedded) watch(ctx context.Context) {
 	for {
 		select {
-		case <-e.stuck:
+		case <-e.writeFailed:
 		case <-ctx.Done():
 			return
 		}
@@ -163,7 +164,7 @@ func (e *Embedded) restart() bool {
 	defer e.mu.Unlock()
 	e.stopServer()
 	select {
-	case <-e.stuck: // said by the server that has gone
+	case <-e.writeFailed: // from the server that has been stopped
 	default:
 	}
 	if err := e.startServer(); err != nil {
@@ -174,7 +175,7 @@ func (e *Embedded) restart() bool {
 	return true
 }
 
-// hasRoom reports whether one of JetStream's files can be written. Free space would not show a quota.
+// hasRoom reports whether a whole block can be written. Free space would not show a quota.
 func hasRoom(dir string) bool {
 	f, err := os.OpenFile(filepath.Join(dir, "trial"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, durable.FileMode)
 	if err != nil {
@@ -199,8 +200,8 @@ func (e *Embedded) Close() {
 // natsLogger passes on what an operator should see. It is also the only way to hear of a failed write.
 type natsLogger struct {
 	*slog.Logger
-	fatal atomic.Pointer[string]
-	stuck notify.Notifier
+	fatal       atomic.Pointer[string]
+	writeFailed notify.Notifier
 }
 
 func (l *natsLogger) Noticef(format string, v ...any) { l.Debug(fmt.Sprintf(format, v...)) }
@@ -209,7 +210,8 @@ func (l *natsLogger) Tracef(string, ...any)           {}
 
 func (l *natsLogger) Warnf(format string, v ...any) {
 	// After any crash, each journal says twice that it is making its index again.
-	if message := fmt.Sprintf(format, v...); strings.Contains(strings.ToLower(message), "stream state") {
+	message := fmt.Sprintf(format, v...)
+	if strings.Contains(strings.ToLower(message), "stream state") {
 		l.Debug(message)
 	} else {
 		l.Warn(message)
@@ -222,7 +224,7 @@ func (l *natsLogger) Errorf(format string, v ...any) {
 	// After a fault of the device, what reads back may be in the cache alone. That is for a person to look at.
 	if strings.Contains(strings.ToLower(message), "critical write error") &&
 		!strings.Contains(message, "input/output error") {
-		l.stuck.Notify()
+		l.writeFailed.Notify()
 	}
 }
 

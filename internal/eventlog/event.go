@@ -42,7 +42,9 @@ func (e *Event) append(dst []byte) []byte {
 	if e.Carries {
 		flags |= carriesFlag
 	}
-	dst = pack.AppendUint(pack.AppendUint(append(dst, byte(e.Kind), flags), e.Version), e.Digest)
+	dst = append(dst, byte(e.Kind), flags)
+	dst = pack.AppendUint(dst, e.Version)
+	dst = pack.AppendUint(dst, e.Digest)
 	dst = pack.AppendUint(dst, e.Identity)
 	for _, field := range [...][]byte{e.ID, e.Header, e.Body, e.Original, e.Meta} {
 		dst = pack.AppendBytes(dst, field)
@@ -55,6 +57,12 @@ func (e *Event) read(r *pack.Reader) {
 	flags := r.Uint()
 	e.Private = flags&privateFlag != 0
 	e.Carries = flags&carriesFlag != 0
-	e.Version, e.Digest, e.Identity = uint32(r.Uint()), uint32(r.Uint()), uint32(r.Uint())
-	e.ID, e.Header, e.Body, e.Original, e.Meta = r.Bytes(), r.Bytes(), r.Bytes(), r.Bytes(), r.Bytes()
+	e.Version = uint32(r.Uint())
+	e.Digest = uint32(r.Uint())
+	e.Identity = uint32(r.Uint())
+	e.ID = r.Bytes()
+	e.Header = r.Bytes()
+	e.Body = r.Bytes()
+	e.Original = r.Bytes()
+	e.Meta = r.Bytes()
 }

@@ -160,10 +160,10 @@ func TestNothingIsPurgedThatAStageNeeds(t *testing.T) {
 }
 
 func TestTheWindowHoldsAMillionAndNoMore(t *testing.T) {
-	w := window{newest: map[markID]uint32{}}
+	w := dedupWindow{newest: map[idHash]uint32{}}
 	admit := func(n int, version uint32) Outcome {
-		mark := FingerprintOf(&Event{ID: strconv.AppendInt(nil, int64(n), 10), Version: version})
-		outcome, _ := w.admit(&mark)
+		fingerprint := FingerprintOf(&Event{ID: strconv.AppendInt(nil, int64(n), 10), Version: version})
+		outcome, _ := w.admit(&fingerprint)
 		return outcome
 	}
 	for n := range DedupWindowSize {

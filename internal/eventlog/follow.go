@@ -13,17 +13,19 @@ import (
 // In a cluster every node has a Log, and one of them its sequencer. That one tells the others of each frame once it is
 // durable. They read from the journal whatever they miss, so they need no consumer that would have to be failed over.
 
-// AppendBroadcast appends what Hear takes, for a frame that a sequencer has written.
+// AppendBroadcast appends what [Log.Receive] takes, for a frame that a sequencer has written.
 func (f *Frame) AppendBroadcast(dst []byte) []byte {
-	return append(pack.AppendUint(pack.AppendUint(dst, f.after), f.seq), f.data...)
+	dst = pack.AppendUint(dst, f.after)
+	dst = pack.AppendUint(dst, f.seq)
+	return append(dst, f.data...)
 }
 
-// Receive takes a frame that is next, and otherwise has Follow fetch up to it.
-func (l *Log) Receive(news []byte) {
-	r := pack.NewReader(news)
+// Receive publishes a broadcast frame if it is the next one. After a gap, it has Follow read up to it from the journal.
+func (l *Log) Receive(broadcast []byte) {
+	r := pack.NewReader(broadcast)
 	after := Position(r.Uint())
 	seq := r.Uint()
-	if head := l.Head(); after == head {
+	if after == l.Head() {
 		if f, err := l.decode(Entry{Seq: seq, Data: r.Rest()}); err == nil {
 			l.publish(f)
 			return
@@ -49,11 +51,12 @@ func (l *Log) ReachEnd(ctx context.Context) error {
 	return l.Reach(ctx, endOf(last.Seq))
 }
 
-// Follow fetches the frames that Hear has missed, until ctx ends. It fails only if they are gone or cannot be understood.
+// Follow fetches the frames that Receive has missed, until ctx ends. It fails only if they are gone or cannot be
+// understood.
 func (l *Log) Follow(ctx context.Context) error {
 	var fetched Position
 	for head := l.Head(); l.known.wait(ctx, head+1) == nil; head = l.Head() {
-		if head != fetched && l.arrives(ctx, head+1) {
+		if head != fetched && l.awaitBroadcast(ctx, head+1) {
 			continue
 		}
 		switch f, err := l.load(ctx, head.seq()+1); {
@@ -69,8 +72,8 @@ func (l *Log) Follow(ctx context.Context) error {
 	return nil
 }
 
-// arrives gives a frame that is on its way the time to come.
-func (l *Log) arrives(ctx context.Context, p Position) bool {
+// awaitBroadcast gives a frame that is on its way the time to come.
+func (l *Log) awaitBroadcast(ctx context.Context, p Position) bool {
 	ctx, cancel := context.WithTimeout(ctx, 50*time.Millisecond)
 	defer cancel()
 	return l.head.wait(ctx, p) == nil
@@ -86,16 +89,16 @@ func (l *Log) CheckFloor(ctx context.Context) error {
 	return err
 }
 
-// Observe has see called with every frame after a position, in order. It sees each later one once that
-// is durable, before anyone is told so. It may not be called while frames can arrive.
-func (l *Log) Observe(ctx context.Context, after Position, see func(*Frame)) error {
-	l.observers = append(l.observers, see)
+// Observe calls observe with every frame after a position, in order: those in the log now, and then each new one
+// once it is durable and before it is acknowledged. It may not be called while frames can arrive.
+func (l *Log) Observe(ctx context.Context, after Position, observe func(*Frame)) error {
+	l.observers = append(l.observers, observe)
 	for after = max(after, l.Floor()); after < l.Head(); {
 		f, err := l.After(ctx, after)
 		if err != nil {
 			return err
 		}
-		see(f)
+		observe(f)
 		after = f.End()
 	}
 	return nil

@@ -17,7 +17,7 @@ func (s *Sequencer) Forward(ctx context.Context, send func(context.Context, []by
 	for batches := s.next(ctx); batches != nil; batches = s.next(ctx) {
 		err := s.forward(ctx, batches, send)
 		if err != nil {
-			// Those behind must not pass those that may be lost.
+			// The queued batches fail too, or they would be written ahead of earlier ones that are sent again.
 			for more := s.take(); len(more) > 0; more = s.take() {
 				batches = append(batches, more...)
 			}
@@ -40,9 +40,11 @@ func (s *Sequencer) forward(
 	}
 	request := make([]byte, 0, size)
 	for _, b := range batches {
-		request = pack.AppendUint(pack.AppendBytes(request, b.data), len(b.items))
+		request = pack.AppendBytes(request, b.data)
+		request = pack.AppendUint(request, len(b.items))
 		for i := range b.items {
-			request = pack.AppendBytes(pack.AppendUint(request, b.items[i].end), b.items[i].mark[:])
+			request = pack.AppendUint(request, b.items[i].end)
+			request = pack.AppendBytes(request, b.items[i].fingerprint[:])
 		}
 	}
 	reply, err := send(ctx, request)
@@ -58,7 +60,7 @@ func (s *Sequencer) forward(
 		}
 		end = max(end, b.position)
 	}
-	// What is acknowledged here must be obeyed here.
+	// This node must have the events before it acknowledges them, so that its own reads see them.
 	if r.Err() != nil || s.log.Reach(ctx, end) != nil {
 		return unconfirmed()
 	}
@@ -75,7 +77,7 @@ func (s *Sequencer) Accept(ctx context.Context, request []byte) (reply []byte, e
 		batches = append(batches, b)
 		for i := range b.items {
 			b.items[i].end = int(r.Uint())
-			copy(b.items[i].mark[:], r.Bytes())
+			copy(b.items[i].fingerprint[:], r.Bytes())
 		}
 	}
 	if r.Err() != nil {
@@ -130,7 +132,7 @@ func (s *Sequencer) push(batches []*Batch) error {
 	return nil
 }
 
-// Claim is the right to append at where the log ended when it was made.
+// Claim lets a new writer append where the log ended when the claim was made.
 type Claim struct{ journal *Journal }
 
 // Claim returns once the head is where a new writer would start. If the log grows after that, the writer is fenced.

@@ -8,7 +8,7 @@ import (
 	"github.com/millrace/millrace/internal/base/pack"
 )
 
-// A frame is its format version, the key of its first event in eight bytes behind their length, and its events.
+// A frame is its format version, the sort key of its first event as a byte string of eight bytes, and its events.
 const (
 	frameVersion     = 1
 	frameHeaderBytes = 10
@@ -90,7 +90,8 @@ func (f *Frame) Read(p Position, e *Event) {
 	i := p - f.First()
 	r := pack.NewReader(f.data[f.offsets[i]:])
 	e.read(&r)
-	e.Position, e.Key = p, f.firstKey+SortKey(i)
+	e.Position = p
+	e.Key = f.firstKey + SortKey(i)
 }
 
 // Events yields the events of frames in order. It reuses the Event that it yields.

@@ -20,9 +20,8 @@ import (
 	"github.com/millrace/millrace/internal/base/retry"
 )
 
-// Each message is the format version, its number within its entry, how many
-// more follow, and a piece of the entry. The message with none to follow is the
-// commit mark: pieces that a crash left without one are passed over.
+// An entry is stored in pieces, a NATS message each. A message is the format version, the piece's number, how many
+// more follow, and its bytes. The last piece commits the entry: pieces that a crash left without it are skipped.
 const (
 	journalVersion = 1
 	// pieceBytes leaves room for headers within NATS's default payload limit of 1 MiB.
@@ -35,7 +34,7 @@ const (
 	subjectPrefix = "millrace."
 )
 
-// What reading or writing a journal can meet.
+// The errors of reading and writing a journal.
 var (
 	ErrPurged = errors.New("that part of the log has been purged")
 	ErrEnd    = errors.New("the journal has no such entry yet")
@@ -72,7 +71,7 @@ func OpenJournal(ctx context.Context, js Streams, name string, after uint64, log
 }
 
 func (j *Journal) open(ctx context.Context, after uint64) (err error) {
-	j.stream, err = j.look(ctx)
+	j.stream, err = j.fetchStream(ctx)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		j.stream, err = j.create(ctx, after)
 	}
@@ -97,7 +96,7 @@ func (j *Journal) create(ctx context.Context, after uint64) (jetstream.Stream, e
 		return stream, err
 	}
 	err = RetryRequest(ctx, func(ctx context.Context) (err error) {
-		stream, err = j.look(ctx)
+		stream, err = j.fetchStream(ctx)
 		if errors.Is(err, jetstream.ErrStreamNotFound) {
 			return nats.ErrNoResponders // from a server that has yet to hear of the new stream
 		}
@@ -106,16 +105,19 @@ func (j *Journal) create(ctx context.Context, after uint64) (jetstream.Stream, e
 	return stream, err
 }
 
-// look asks the stream's leader. Stream.Info would write to the handle that readers share.
-func (j *Journal) look(ctx context.Context) (stream jetstream.Stream, err error) {
+// fetchStream asks the stream's leader. Stream.Info would write to the handle that readers share.
+func (j *Journal) fetchStream(ctx context.Context) (stream jetstream.Stream, err error) {
 	err = RetryRequest(ctx, func(ctx context.Context) (err error) {
-		// Without a leader, any replica answers for itself.
-		if stream, err = j.js.Stream(ctx, streamName(j.subject)); err == nil && stream.CachedInfo().Config.Replicas > 1 {
-			if c := stream.CachedInfo().Cluster; c == nil || c.Leader == "" {
-				return nats.ErrNoResponders
-			}
+		stream, err = j.js.Stream(ctx, streamName(j.subject))
+		if err != nil {
+			return err
 		}
-		return err
+		// Without a leader, any replica answers for itself.
+		info := stream.CachedInfo()
+		if info.Config.Replicas > 1 && (info.Cluster == nil || info.Cluster.Leader == "") {
+			return nats.ErrNoResponders
+		}
+		return nil
 	})
 	return stream, err
 }
@@ -147,8 +149,14 @@ func createStream(
 ) (stream jetstream.Stream, err error) {
 	// No age or size limit: JetStream would discard entries that a stage has yet to read.
 	config := jetstream.StreamConfig{
-		Name: streamName(subject), Subjects: []string{subject}, Storage: jetstream.FileStorage, Discard: jetstream.DiscardNew,
-		AllowDirect: true, FirstSeq: after + 1, Metadata: metadata, Replicas: js.Replicas,
+		Name:        streamName(subject),
+		Subjects:    []string{subject},
+		Storage:     jetstream.FileStorage,
+		Discard:     jetstream.DiscardNew,
+		AllowDirect: true,
+		FirstSeq:    after + 1,
+		Metadata:    metadata,
+		Replicas:    js.Replicas,
 	}
 	err = RetryRequest(ctx, func(ctx context.Context) (err error) {
 		stream, err = js.CreateStream(ctx, config)
@@ -178,7 +186,10 @@ func (j *Journal) Append(ctx context.Context, data []byte) (uint64, error) {
 	for n := range pieces {
 		piece := data[n*pieceBytes : min((n+1)*pieceBytes, len(data))]
 		message := append(make([]byte, 0, 16+len(piece)), journalVersion)
-		if err := j.publish(ctx, append(pack.AppendUint(pack.AppendUint(message, n), pieces-1-n), piece...)); err != nil {
+		message = pack.AppendUint(message, n)
+		message = pack.AppendUint(message, pieces-1-n)
+		message = append(message, piece...)
+		if err := j.publish(ctx, message); err != nil {
 			return 0, err
 		}
 		j.last++
@@ -334,7 +345,8 @@ func (j *Journal) Search(ctx context.Context, found func(Entry) (bool, error)) (
 		case !ok:
 			low = max(middle, entry.Seq) + 1
 		case entry.Seq != 0:
-			best, high = entry, middle
+			best = entry
+			high = middle
 		default:
 			high = middle
 		}
@@ -352,7 +364,7 @@ type Extent struct {
 
 // Extent asks the stream's leader what it holds.
 func (j *Journal) Extent(ctx context.Context) (Extent, error) {
-	stream, err := j.look(ctx)
+	stream, err := j.fetchStream(ctx)
 	if err != nil {
 		return Extent{}, fmt.Errorf("asking about %s: %w", j.subject, err)
 	}
@@ -389,7 +401,8 @@ func (j *Journal) Erase(ctx context.Context, seq uint64) error {
 		if err != nil {
 			return err
 		}
-		from, size = from-1, size+len(p.data)
+		from--
+		size += len(p.data)
 		if size >= blockBytes && p.number == 0 {
 			break
 		}

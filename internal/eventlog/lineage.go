@@ -8,8 +8,8 @@ import (
 	"github.com/millrace/millrace/internal/base/pack"
 )
 
-// Lineage is the logs that a restored one carries on from, oldest first, each up to the end of its backup.
-// Up to there they share every position and key. Beyond it, the same ones stand for other events.
+// Lineage lists the logs that a restored log descends from, oldest first, each with the point where its backup ended.
+// Up to that point, a position or a sort key means the same event in both logs. Beyond it, they differ.
 type Lineage []Checkpoint
 
 const (
@@ -22,7 +22,9 @@ const (
 func (l Lineage) MarshalText() ([]byte, error) {
 	data := []byte{lineageVersion}
 	for _, end := range l {
-		data = pack.AppendUint(pack.AppendUint(pack.AppendBytes(data, end.Epoch), end.Position), uint64(end.Key))
+		data = pack.AppendBytes(data, end.Epoch)
+		data = pack.AppendUint(data, end.Position)
+		data = pack.AppendUint(data, uint64(end.Key))
 	}
 	return hex.AppendEncode(nil, data), nil
 }
@@ -54,8 +56,8 @@ func (l Lineage) endOf(epoch string) (Checkpoint, bool) {
 	return Checkpoint{}, false
 }
 
-// KeyEpoch is what a cursor that holds a key must carry beside it. Keys outlast the loss of a log, and
-// only a restore can make one stand for two events, so it is empty in a log that was never restored.
+// KeyEpoch returns the epoch that a cursor made of a sort key must carry. It is empty in a log that was never
+// restored: sort keys stay valid when a log is lost, and only a restore can make one stand for two events.
 func (l *Log) KeyEpoch() string {
 	if len(l.lineage) == 0 {
 		return ""
@@ -67,7 +69,8 @@ func (l *Log) KeyEpoch() string {
 func (l *Log) SharesKey(epoch string, key SortKey) bool {
 	if epoch == l.KeyEpoch() {
 		return true
-	} else if epoch == "" {
+	}
+	if epoch == "" {
 		epoch = l.lineage[0].Epoch
 	}
 	end, found := l.lineage.endOf(epoch)

@@ -55,9 +55,9 @@ func (l *Loader) Add(ctx context.Context, message []byte) error {
 	if err != nil {
 		return fmt.Errorf("writing to %s: %w", l.subject, err)
 	}
-	l.last = l.last + 1
+	l.last++
 	l.pending = append(l.pending, stored)
-	l.size = l.size + len(message)
+	l.size += len(message)
 	if len(l.pending) < loadMessages && l.size < loadBytes {
 		return nil
 	}
@@ -78,6 +78,7 @@ func (l *Loader) Flush(ctx context.Context) error {
 			return fmt.Errorf("writing the log: %w", context.Cause(ctx))
 		}
 	}
-	l.pending, l.size = nil, 0
+	l.pending = nil
+	l.size = 0
 	return nil
 }

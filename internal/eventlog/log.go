@@ -33,11 +33,11 @@ type Log struct {
 	now     func() time.Time
 	head    progress
 	floor   progress
-	// known is how far the log is known to go.
+	// known is how far other nodes have said that the log goes. It may be ahead of head.
 	known  progress
 	replay *otter.Cache[uint64, *Frame]
-	// room is signalled whenever a writer that had to wait might now go on.
-	room notify.Signal
+	// capacity is signalled whenever a writer that had to wait might now go on.
+	capacity notify.Signal
 
 	// publishing keeps frames in order on their way to the observers.
 	publishing sync.Mutex
@@ -50,7 +50,7 @@ type Log struct {
 	stages     []*Stage
 	// retained are the positions after which frames must be kept, beside those of the stages.
 	retained []func() Position
-	ledger   []tally
+	totals   []runningTotal
 }
 
 // Checkpoint says how far into which log the database has got.
@@ -79,7 +79,7 @@ func Open(
 		kinds:   table,
 		now:     now,
 		end:     Checkpoint{Epoch: journal.Epoch, Key: stored.Key},
-		ledger:  []tally{{}},
+		totals:  []runningTotal{{}},
 	}
 	if err := l.lineage.UnmarshalText([]byte(journal.stream.CachedInfo().Config.Metadata[lineageKey])); err != nil {
 		return nil, err
@@ -179,18 +179,20 @@ func (l *Log) publish(f *Frame) {
 	if f.End() <= l.Head() {
 		return
 	}
-	for _, see := range l.observers {
-		see(f)
+	for _, observe := range l.observers {
+		observe(f)
 	}
 	l.mu.Lock()
 	l.recent = append(l.recent, f)
-	l.recentSize = l.recentSize + cap(f.data) + frameOverhead
+	l.recentSize += cap(f.data) + frameOverhead
 	for l.recentSize > recentBytes && len(l.recent) > 1 {
 		l.recentSize -= cap(l.recent[0].data) + frameOverhead
-		l.recent[0], l.recent = nil, l.recent[1:]
+		l.recent[0] = nil
+		l.recent = l.recent[1:]
 	}
 	l.record(f)
-	l.end.Position, l.end.Key = f.End(), f.LastKey()
+	l.end.Position = f.End()
+	l.end.Key = f.LastKey()
 	l.mu.Unlock()
 	l.head.advance(f.End())
 }

@@ -8,19 +8,20 @@ import (
 )
 
 // Position is an event's place in the log: its frame's sequence, and sixteen
-// bits for its place there. Those count up to all ones at the frame's last
-// event, so adding one to any position leads to the frame that holds the next event.
+// bits for its index in the frame. The index is offset so that a frame's last
+// event has all ones. Adding one to any position thus leads into the frame that
+// holds the next event.
 type Position uint64
 
 const (
-	placeBits      = 16
-	maxFrameEvents = 1 << placeBits
+	indexBits      = 16
+	maxFrameEvents = 1 << indexBits
 )
 
 // endOf returns the position of the last event of a frame.
-func endOf(seq uint64) Position { return Position((seq+1)<<placeBits - 1) }
+func endOf(seq uint64) Position { return Position((seq+1)<<indexBits - 1) }
 
-func (p Position) seq() uint64 { return uint64(p >> placeBits) }
+func (p Position) seq() uint64 { return uint64(p >> indexBits) }
 
 const epochChars = 16
 

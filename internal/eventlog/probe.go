@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// probePause follows each frame that is timed, so probing costs the same at any load.
+	// probePause follows each frame that is timed, so that probing costs the same at any load.
 	probePause = 50 * time.Millisecond
 	// probeBacklog frames may be on their way to one stage. More go untimed.
 	probeBacklog = 1024

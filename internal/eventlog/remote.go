@@ -31,14 +31,14 @@ type Remote struct {
 	Replicas             int
 }
 
-// Connect returns once one of the servers has answered. The connection then mends itself for as long as it takes.
+// Connect returns once one of the servers has answered. The connection then reconnects whenever it is lost.
 func Connect(ctx context.Context, r Remote, name string, logger *slog.Logger) (Streams, error) {
 	logger = logger.With("part", "nats")
 	options := []nats.Option{
 		nats.Name(name), nats.NoEcho(), nats.MaxReconnects(-1), nats.ReconnectWait(retryPause), nats.IgnoreAuthErrorAbort(),
 		// A server that hangs must be left before others take the node for dead.
 		nats.PingInterval(time.Second), nats.MaxPingsOutstanding(2), nats.FlusherTimeout(answerTimeout),
-		// What was said while cut off is out of date by the time that it could be sent.
+		// A message buffered while disconnected would be out of date by the time that it was sent.
 		nats.ReconnectBufSize(-1),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
 			if err != nil {
@@ -97,13 +97,13 @@ func RetryRequest(ctx context.Context, request func(context.Context) error) erro
 		attempt, cancel := context.WithTimeout(ctx, answerTimeout)
 		err := request(attempt)
 		cancel()
-		if !isPassing(err) || time.Now().After(deadline) || retry.Pause(ctx, retryPause) != nil {
+		if !isTransient(err) || time.Now().After(deadline) || retry.Pause(ctx, retryPause) != nil {
 			return err
 		}
 	}
 }
 
-func isPassing(err error) bool {
+func isTransient(err error) bool {
 	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
 		const noSuitablePeers, offline = 10005, 10118
 		return refusal.Code == 503 && refusal.ErrorCode != jetstream.JSErrCodeJetStreamNotEnabledForAccount ||

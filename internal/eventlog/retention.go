@@ -19,10 +19,11 @@ func (s *Sequencer) Expire(ctx context.Context, age time.Duration) (done bool, e
 		}
 		return true, err
 	})
-	if err = ignoreEnd(err); lastOld == nil || err != nil {
+	err = ignoreEnd(err)
+	if lastOld == nil || err != nil {
 		return err == nil, err
 	}
-	// The newest frame always stays, as it fixes the head. If it is old too, make it one with nothing in it.
+	// The newest frame always stays, as it records the head. If it is old too, a Tick takes its place.
 	idle := young.Seq == 0 && lastOld.Len() == 1 && lastOld.Kind(lastOld.End()) == Tick
 	if young.Seq == 0 && !idle {
 		if _, _, err := s.Write(ctx, &Event{Kind: Tick}); err != nil {
@@ -60,8 +61,8 @@ func (l *Log) Shrink(ctx context.Context, size uint64) error {
 			return err
 		}
 		// Frames vary in size, so go half of the way that their average suggests, and look again.
-		share := float64(extent.Bytes-size) / float64(extent.Bytes) / 2
-		first, err := l.journal.From(ctx, extent.First+uint64(share*float64(extent.Last-extent.First)))
+		fraction := float64(extent.Bytes-size) / float64(extent.Bytes) / 2
+		first, err := l.journal.From(ctx, extent.First+uint64(fraction*float64(extent.Last-extent.First)))
 		if err != nil {
 			return ignoreEnd(err)
 		}

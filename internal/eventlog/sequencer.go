@@ -28,7 +28,7 @@ type SequencerConfig struct {
 	Claim Claim
 	// Written, if set, sees each frame once it is durable.
 	Written func(*Frame)
-	// Intake waits while a stage is more than MaxLag events behind, and is refused after Patience.
+	// Backpressure: a write waits while a stage is more than MaxLag events behind, and is refused after Patience.
 	MaxLag   uint64
 	Patience time.Duration
 }
@@ -37,7 +37,7 @@ type SequencerConfig struct {
 type Sequencer struct {
 	log    *Log
 	config SequencerConfig
-	window window
+	dedup  dedupWindow
 	space  atomic.Int32 // a DiskSpace
 
 	mu      sync.Mutex
@@ -50,11 +50,12 @@ type Sequencer struct {
 // NewSequencer returns the writer for a log. Nothing is written until Run.
 func NewSequencer(log *Log, config SequencerConfig) *Sequencer {
 	s := &Sequencer{log: log, config: config, arrived: notify.NewNotifier()}
-	s.window.newest = make(map[markID]uint32, len(config.Fingerprints))
+	s.dedup.newest = make(map[idHash]uint32, len(config.Fingerprints))
 	for i := range config.Fingerprints {
-		s.window.add(&config.Fingerprints[i])
+		s.dedup.add(&config.Fingerprints[i])
 	}
-	s.config.Fingerprints, s.config.Claim.journal = nil, cmp.Or(config.Claim.journal, log.journal)
+	s.config.Fingerprints = nil
+	s.config.Claim.journal = cmp.Or(config.Claim.journal, log.journal)
 	return s
 }
 
@@ -78,18 +79,18 @@ func (s *Sequencer) WriteBatch(ctx context.Context, b *Batch) error {
 
 // Submit queues a batch behind all those submitted before. After an error, nothing of it will be written.
 func (s *Sequencer) Submit(ctx context.Context, b *Batch) error {
-	var patience <-chan time.Time
+	var timeout <-chan time.Time
 	for {
-		room := s.log.room.Next()
+		freed := s.log.capacity.Next()
 		if queued, err := s.enqueue(b); queued || err != nil {
 			return err
 		}
-		if patience == nil {
-			patience = time.After(s.config.Patience)
+		if timeout == nil {
+			timeout = time.After(s.config.Patience)
 		}
 		select {
-		case <-room:
-		case <-patience:
+		case <-freed:
+		case <-timeout:
 			return fault.New(fault.Busy, "overloaded", "More is coming in than can be stored. Send this again shortly.")
 		case <-ctx.Done():
 			return ctx.Err()
@@ -121,7 +122,8 @@ func (s *Sequencer) enqueue(b *Batch) (bool, error) {
 }
 
 func (s *Sequencer) add(b *Batch) {
-	s.queue, s.queued = append(s.queue, b), s.queued+b.Size()
+	s.queue = append(s.queue, b)
+	s.queued += b.Size()
 	s.arrived.Notify()
 }
 
@@ -143,7 +145,8 @@ func (s *Sequencer) Run(ctx context.Context) error {
 		}
 		if ctx.Err() != nil {
 			return nil // the write was cut short on purpose
-		} else if err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("writing the log: %w", err)
 		}
 	}
@@ -171,8 +174,9 @@ func (s *Sequencer) stop() {
 		b.err = Stopping()
 		close(b.done)
 	}
-	s.queue, s.stopped = nil, true
-	s.log.room.Notify()
+	s.queue = nil
+	s.stopped = true
+	s.log.capacity.Notify()
 }
 
 // take removes a frame's worth of batches from the queue.
@@ -187,20 +191,21 @@ func (s *Sequencer) take() []*Batch {
 		if n > 0 && (size+b.Size() > frameBytes || events+b.Len() > maxFrameEvents) {
 			break
 		}
-		size = size + b.Size()
-		events = events + b.Len()
+		size += b.Size()
+		events += b.Len()
 	}
 	taken := s.queue[:n:n]
 	s.queue = append([]*Batch(nil), s.queue[n:]...)
-	s.queued = s.queued - size
-	s.log.room.Notify()
+	s.queued -= size
+	s.log.capacity.Notify()
 	return taken
 }
 
 func (s *Sequencer) write(ctx context.Context, batches []*Batch) (err error) {
 	f := s.assemble(batches)
 	if f.Len() > 0 {
-		f.after, f.firstKey = s.log.Head(), s.log.lastKey().next(s.log.now().UnixMilli(), f.Len())
+		f.after = s.log.Head()
+		f.firstKey = s.log.lastKey().next(s.log.now().UnixMilli(), f.Len())
 		putFrameHeader(f.data, f.firstKey)
 		if f.seq, err = s.config.Claim.journal.Append(ctx, f.data); err != nil {
 			return err
@@ -219,12 +224,12 @@ func (s *Sequencer) write(ctx context.Context, batches []*Batch) (err error) {
 	return nil
 }
 
-// assemble joins batches into a frame, leaving out the posts that the window knows.
+// assemble joins batches into a frame, leaving out the posts that are in the dedup window.
 func (s *Sequencer) assemble(batches []*Batch) *Frame {
 	size, events := frameHeaderBytes, 0
 	for _, b := range batches {
-		size = size + b.Size()
-		events = events + b.Len()
+		size += b.Size()
+		events += b.Len()
 	}
 	f := &Frame{data: make([]byte, frameHeaderBytes, size), offsets: make([]uint32, 0, events)}
 	for _, b := range batches {
@@ -235,10 +240,11 @@ func (s *Sequencer) assemble(batches []*Batch) *Frame {
 			start = item.end
 			if Kind(event[0]).HasPost() {
 				var known bool
-				item.outcome, known = s.window.admit(&item.mark)
+				item.outcome, known = s.dedup.admit(&item.fingerprint)
 				if item.outcome != Appended {
 					continue
-				} else if known && Kind(event[0]) == PostCreated {
+				}
+				if known && Kind(event[0]) == PostCreated {
 					event[0] = byte(PostEdited)
 				}
 			}

@@ -43,7 +43,7 @@ func (s *Stage) Position() Position { return s.progress.position() }
 // Advance records that everything up to p has been handled.
 func (s *Stage) Advance(p Position) {
 	s.progress.advance(p)
-	s.log.room.Notify()
+	s.log.capacity.Notify()
 }
 
 // Moved returns a channel that is closed when the stage next advances.
@@ -65,23 +65,28 @@ type Lag struct {
 	Age time.Duration
 }
 
-// tally is the running total of events and bytes at the end of a frame.
-type tally struct {
+// runningTotal counts the events and bytes up to the end of a frame.
+type runningTotal struct {
 	end           Position
 	events, bytes uint64
 	at            time.Time
 }
 
-// record adds a frame to the ledger, which starts at the last frame that every stage has finished.
+// record adds a frame to the totals, which start at the last frame that every stage has finished.
 func (l *Log) record(f *Frame) {
-	last := l.ledger[len(l.ledger)-1]
-	l.ledger = append(l.ledger[l.finished(l.slowest()):],
-		tally{f.End(), last.events + uint64(f.Len()), last.bytes + uint64(f.Size()), l.now()})
+	last := l.totals[len(l.totals)-1]
+	total := runningTotal{
+		end:    f.End(),
+		events: last.events + uint64(f.Len()),
+		bytes:  last.bytes + uint64(f.Size()),
+		at:     l.now(),
+	}
+	l.totals = append(l.totals[l.finished(l.slowest()):], total)
 }
 
-// finished returns the index in the ledger of the last frame that ends at or before p.
+// finished returns the index in the totals of the last frame that ends at or before p.
 func (l *Log) finished(p Position) int {
-	return max(0, sort.Search(len(l.ledger), func(i int) bool { return l.ledger[i].end > p })-1)
+	return max(0, sort.Search(len(l.totals), func(i int) bool { return l.totals[i].end > p })-1)
 }
 
 func (l *Log) slowest() Position {
@@ -94,11 +99,12 @@ func (l *Log) slowest() Position {
 
 func (l *Log) lagAt(p Position) (lag Lag) {
 	i := l.finished(p)
-	done := l.ledger[i]
-	last := l.ledger[len(l.ledger)-1]
-	lag.Events, lag.Bytes = last.events-done.events, last.bytes-done.bytes
+	done := l.totals[i]
+	last := l.totals[len(l.totals)-1]
+	lag.Events = last.events - done.events
+	lag.Bytes = last.bytes - done.bytes
 	if lag.Events > 0 {
-		lag.Age = max(0, l.now().Sub(l.ledger[i+1].at))
+		lag.Age = max(0, l.now().Sub(l.totals[i+1].at))
 	}
 	return lag
 }
@@ -121,7 +127,7 @@ func (l *Log) worstLag() (worst Lag) {
 	defer l.mu.RUnlock()
 	now := l.now()
 	for _, s := range l.stages {
-		due := l.ledger[l.finished(s.Position()):]
+		due := l.totals[l.finished(s.Position()):]
 		if s.delay > 0 {
 			due = due[:max(1, sort.Search(len(due), func(i int) bool { return now.Sub(due[i].at) < s.delay }))]
 		}

@@ -9,8 +9,8 @@ import (
 // batcher is the stream.Sink that gathers events into bodies. A batch goes as soon as it is
 // full or the reader has caught up, so it is whatever arrived during the request before it.
 type batcher struct {
-	most    int
-	deliver func(*batcher) error
+	batchSize int
+	deliver   func(*batcher) error
 	// While retrying, the batch is the events that are not past end, however many they are.
 	retrying bool
 	isPast   func(cursor []byte) bool
@@ -20,7 +20,7 @@ type batcher struct {
 	count    int
 	end      string
 	caughtUp bool
-	// err sticks, as a reader that fails still sends a last checkpoint.
+	// err is kept once set, as a reader that fails still sends a last checkpoint.
 	err error
 }
 
@@ -52,7 +52,7 @@ func (b *batcher) Send(cursor []byte, add func([]byte) []byte) error {
 		return nil
 	}
 	b.end = string(cursor)
-	if b.count == b.most {
+	if b.count == b.batchSize {
 		return b.finish(false)
 	}
 	return nil
@@ -67,7 +67,8 @@ func (b *batcher) add(event []byte) {
 	if b.count == 1 {
 		b.body = append([]byte(`{"events":[`), event...)
 	} else {
-		b.body = append(append(b.body, ','), event...)
+		b.body = append(b.body, ',')
+		b.body = append(b.body, event...)
 	}
 }
 
@@ -80,10 +81,12 @@ func (b *batcher) Flush() error {
 
 func (b *batcher) finish(caughtUp bool) error {
 	b.caughtUp = caughtUp
-	if b.err = b.deliver(b); b.err == nil && b.retrying {
+	b.err = b.deliver(b)
+	if b.err == nil && b.retrying {
 		b.err = errReadAgain
 	}
 	// Not reused: an idle webhook holds no memory, and the transport may still be reading a body that was answered early.
-	b.body, b.count = nil, 0
+	b.body = nil
+	b.count = 0
 	return b.err
 }

@@ -48,10 +48,10 @@ func (w *worker) gather(ctx context.Context) (*batcher, error) {
 		return nil, err
 	}
 	var end int64
-	most := w.most
+	batchSize := w.batchSize
 	if b.retrying {
 		end, err = parseEventCursor(h.batchEnd)
-		most = MaxBatchSize
+		batchSize = MaxBatchSize
 	} else {
 		_, end, err = extent(ctx, w.DB)
 	}
@@ -68,14 +68,14 @@ func (w *worker) gather(ctx context.Context) (*batcher, error) {
 			return err
 		}
 		event := encodeEvent(seq, kind, time.UnixMilli(at), data)
-		if b.count == most || !b.retrying && !b.hasRoom(event) {
+		if b.count == batchSize || !b.retrying && !b.hasRoom(event) {
 			end = seq - 1
 			return errBatchFull
 		}
 		b.add(event)
 		return nil
 	}, `SELECT seq, kind, at_ms, data FROM outbox WHERE seq > $1 AND seq <= $2 AND kind IN ('`+types+
-		`') ORDER BY seq LIMIT $3`, after, end, most+1)
+		`') ORDER BY seq LIMIT $3`, after, end, batchSize+1)
 	if err != nil && !errors.Is(err, errBatchFull) {
 		return nil, err
 	}

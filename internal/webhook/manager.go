@@ -20,7 +20,7 @@ import (
 	"github.com/millrace/millrace/internal/stream"
 )
 
-// Parts are what webhooks stand on.
+// Parts are the dependencies of a [Manager].
 type Parts struct {
 	DB       *sqldb.DB
 	Log      *eventlog.Log
@@ -41,7 +41,7 @@ type Manager struct {
 	parts Parts
 	// prunes is set in one of a cluster's managers, as they share the outbox.
 	prunes bool
-	// changing is held throughout a change, which may wait for a request to end. mu guards workers for those who only look.
+	// changing is held throughout a change, which may wait for a request to end. mu lets readers of workers pass it.
 	changing sync.Mutex
 	mu       sync.RWMutex
 	workers  map[string]*worker
@@ -144,7 +144,7 @@ func (m *Manager) Put(
 	defer m.changing.Unlock()
 	old := m.workers[name]
 	if old != nil {
-		if was := old.shown.Load(); settings.URL == was.ShownURL() {
+		if was := old.snapshot.Load(); settings.URL == was.ShownURL() {
 			settings.URL = was.URL
 		}
 	}
@@ -175,11 +175,12 @@ func (m *Manager) Put(
 		hook.batchEnd = ""
 	} else if settings.Stream != "" {
 		if _, lost := m.parts.Log.ParseCursor(hook.Cursor); lost != nil {
-			err = fault.New(fault.Gone, "cursor_expired",
-				`The log no longer holds the events that this webhook is due. Send "cursor":"start" for those that remain, or "now".`)
+			err = fault.New(fault.Gone, "cursor_expired", `The log no longer holds the events that this webhook is due. `+
+				`Send "cursor":"start" for those that remain, or "now".`)
 		}
 	}
-	hook.Settings, hook.streamID = settings, streamID
+	hook.Settings = settings
+	hook.streamID = streamID
 	hook.Failures = 0
 	hook.Error = ""
 	hook.RetryAt = time.Time{}
@@ -206,13 +207,15 @@ func (m *Manager) check(name string, s *Settings) error {
 		return fault.New(fault.Invalid, "invalid_webhook", detail, args...)
 	}
 	if stream.CheckName(name) != nil {
-		return invalid("%.40q cannot name a webhook. Use up to 128 letters, digits and _ . : @ -, starting with a letter or digit.", name)
+		return invalid("%.40q cannot name a webhook. "+
+			"Use up to 128 letters, digits and _ . : @ -, starting with a letter or digit.", name)
 	}
 	if err := m.parts.Outbound.CheckURL(s.URL); err != nil {
 		return invalid(`"url": %v.`, err)
 	}
 	if strings.Contains(s.URL, outbound.Redacted) {
-		return invalid(`"url" has %s in place of a secret, and the rest of it is not this webhook's. Send the secret itself.`, outbound.Redacted)
+		return invalid(`"url" has %s in place of a secret, and the rest of it is not this webhook's. `+
+			`Send the secret itself.`, outbound.Redacted)
 	}
 	if (s.Stream == "") == (len(s.Patterns()) == 0) {
 		return invalid(`Give either "stream" or "events", such as ["spotlight.*"].`)
@@ -220,7 +223,8 @@ func (m *Manager) check(name string, s *Settings) error {
 	s.Events = strings.Join(s.Patterns(), " ")
 	for _, pattern := range s.Patterns() {
 		if len(typesOf(pattern)) == 0 {
-			return invalid(`"events": %.60q matches no type of event. Give a type, its start followed by .*, or * alone. The types are %s.`, pattern, strings.Join(eventTypes, ", "))
+			return invalid(`"events": %.60q matches no type of event. `+
+				`Give a type, its start followed by .*, or * alone. The types are %s.`, pattern, strings.Join(eventTypes, ", "))
 		}
 	}
 	s.BatchSize = cmp.Or(s.BatchSize, DefaultBatchSize)
@@ -281,7 +285,7 @@ func (m *Manager) Get(_ context.Context, name string) (Webhook, error) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	if w := m.workers[name]; w != nil {
-		return *w.shown.Load(), nil
+		return *w.snapshot.Load(), nil
 	}
 	return Webhook{}, notFound(name)
 }
@@ -291,7 +295,7 @@ func (m *Manager) List(context.Context) (hooks []Webhook, _ error) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	for _, name := range slices.Sorted(maps.Keys(m.workers)) {
-		hooks = append(hooks, *m.workers[name].shown.Load())
+		hooks = append(hooks, *m.workers[name].snapshot.Load())
 	}
 	return hooks, nil
 }
@@ -302,7 +306,7 @@ func (m *Manager) Counts() map[State]int {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	for _, w := range m.workers {
-		counts[w.shown.Load().State()]++
+		counts[w.snapshot.Load().State()]++
 	}
 	return counts
 }

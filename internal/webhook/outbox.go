@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"context"
 	"database/sql"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/store/sqldb"
@@ -24,7 +25,7 @@ const (
 
 var eventTypes = []string{RefundDue, PhotoPending, CommentHeld}
 
-// keepEvents is how long an event stays even if no webhook is due it.
+// keepEvents is how long an event stays even if no webhook has yet to deliver it.
 const keepEvents = 30 * 24 * time.Hour
 
 // Publish adds an event to the outbox, if and only if tx commits. Call Manager.Wake afterwards.
@@ -37,7 +38,7 @@ func Publish(ctx context.Context, tx sqldb.Tx, at time.Time, kind string, data [
 	if !slices.Contains(eventTypes, kind) {
 		return fmt.Errorf("publishing %q: no such type of event", kind)
 	}
-	if !json.Valid(data) || data[0] != '{' {
+	if !jsonv1.Valid(data) || data[0] != '{' {
 		return fmt.Errorf("publishing %s: its data is not a JSON object", kind)
 	}
 	var seq int64
@@ -56,8 +57,8 @@ func Publish(ctx context.Context, tx sqldb.Tx, at time.Time, kind string, data [
 // none.
 func Forget(ctx context.Context, tx sqldb.Tx, kind, containing string) error {
 	// Unlike LIKE, replace has no wildcards, and minds case in both databases.
-	if _, err := tx.ExecContext(ctx, `DELETE FROM outbox WHERE kind = $1 AND replace(data, $2, '') <> data`, kind,
-		containing); err != nil {
+	_, err := tx.ExecContext(ctx, `DELETE FROM outbox WHERE kind = $1 AND replace(data, $2, '') <> data`, kind, containing)
+	if err != nil {
 		return fmt.Errorf("forgetting %s: %w", kind, err)
 	}
 	return nil
@@ -113,7 +114,7 @@ func outboxCursor(ctx context.Context, db *sqldb.DB, cursor string) (string, err
 	}
 }
 
-// prune removes the old events that no webhook is due. One that has stopped is still due its own.
+// prune removes the old events that every webhook which wants them has delivered. Stopped webhooks count too.
 func prune(ctx context.Context, db *sqldb.DB, now time.Time) error {
 	_, last, err := extent(ctx, db)
 	if err != nil {
@@ -143,12 +144,13 @@ func prune(ctx context.Context, db *sqldb.DB, now time.Time) error {
 		err := db.Transact(ctx, func(tx sqldb.Tx) error {
 			const old = `FROM outbox WHERE kind = $1 AND seq <= $2 AND at_ms < $3`
 			args := []any{kind, through, now.Add(-keepEvents).UnixMilli()}
-			if _, err := tx.ExecContext(ctx,
-				`UPDATE outbox_extent SET removed_seq = (SELECT MAX(seq) `+old+`) WHERE removed_seq < (SELECT MAX(seq) `+old+
-					`)`, args...); err != nil {
+			const newest = `(SELECT MAX(seq) ` + old + `)`
+			_, err := tx.ExecContext(ctx, `UPDATE outbox_extent SET removed_seq = `+newest+` WHERE removed_seq < `+
+				newest, args...)
+			if err != nil {
 				return err
 			}
-			_, err := tx.ExecContext(ctx, `DELETE `+old, args...)
+			_, err = tx.ExecContext(ctx, `DELETE `+old, args...)
 			return err
 		})
 		if err != nil {

@@ -39,7 +39,8 @@ func NewSecret() string {
 
 func parseSecret(secret string) (key []byte, err error) {
 	encoded, ok := strings.CutPrefix(secret, secretPrefix)
-	if key, err = base64.StdEncoding.DecodeString(encoded); !ok || err != nil || len(key) < 24 || len(key) > 64 {
+	key, err = base64.StdEncoding.DecodeString(encoded)
+	if !ok || err != nil || len(key) < 24 || len(key) > 64 {
 		return nil, errors.New("it must be whsec_ and then 24 to 64 random bytes in base64")
 	}
 	return key, nil
@@ -59,7 +60,7 @@ func (r *rejection) Error() string {
 	return message
 }
 
-// send is Post for those to whom every 2xx is the same.
+// send is Post with any answer but a 2xx turned into a *rejection.
 func send(ctx context.Context, client *outbound.Client, to *Settings, id string, body []byte, now time.Time) error {
 	status, wait, err := Post(ctx, client, to.URL, to.Secret, id, body, now)
 	if err != nil || status/100 == 2 {

@@ -20,7 +20,7 @@ type Service interface {
 	Resuming(ctx context.Context) bool
 }
 
-// Shards has a manager for each shard of work, on the node that holds it.
+// Shards has a manager for each shard of work, on the node that owns it.
 type Shards struct {
 	cluster.ShardedManager[*Manager]
 }
@@ -61,19 +61,20 @@ const (
 	resumingMethod cluster.Method[struct{}, bool]       = "webhook.resuming"
 )
 
-func serve(shift *cluster.Ownership, m *Manager) {
-	putMethod.HandleWrite(shift, func(ctx context.Context, r putRequest) (reply putReply, err error) {
-		if err = m.parts.barrier.Pass(ctx); err == nil {
-			reply.Hook, reply.IsNew, err = m.Put(ctx, r.Name, r.Settings, r.Cursor)
+func serve(ownership *cluster.Ownership, m *Manager) {
+	putMethod.HandleWrite(ownership, func(ctx context.Context, r putRequest) (reply putReply, err error) {
+		if err := m.parts.barrier.Pass(ctx); err != nil {
+			return reply, err
 		}
+		reply.Hook, reply.IsNew, err = m.Put(ctx, r.Name, r.Settings, r.Cursor)
 		return reply, err
 	})
-	deleteMethod.HandleWrite(shift, func(ctx context.Context, name string) (struct{}, error) {
+	deleteMethod.HandleWrite(ownership, func(ctx context.Context, name string) (struct{}, error) {
 		return struct{}{}, m.Delete(ctx, name)
 	})
-	getMethod.HandleRead(shift, m.Get)
-	listMethod.HandleRead(shift, func(ctx context.Context, _ struct{}) ([]Webhook, error) { return m.List(ctx) })
-	resumingMethod.HandleRead(shift, func(ctx context.Context, _ struct{}) (bool, error) { return m.Resuming(ctx), nil })
+	getMethod.HandleRead(ownership, m.Get)
+	listMethod.HandleRead(ownership, func(ctx context.Context, _ struct{}) ([]Webhook, error) { return m.List(ctx) })
+	resumingMethod.HandleRead(ownership, func(ctx context.Context, _ struct{}) (bool, error) { return m.Resuming(ctx), nil })
 }
 
 // Put implements Service.
@@ -96,12 +97,12 @@ func (s *Shards) Get(ctx context.Context, name string) (Webhook, error) {
 // List implements Service.
 func (s *Shards) List(ctx context.Context) ([]Webhook, error) {
 	parts, err := listMethod.CallOwners(ctx, s.Node, cluster.WorkerShards, struct{}{})
-	return slices.SortedFunc(slices.Values(slices.Concat(parts...)), func(a, b Webhook) int {
-		return cmp.Compare(a.Name, b.Name)
-	}), err
+	hooks := slices.Concat(parts...)
+	slices.SortFunc(hooks, func(a, b Webhook) int { return cmp.Compare(a.Name, b.Name) })
+	return hooks, err
 }
 
-// Resuming implements Service. A shard that no node is going to hold is no reason to keep old posts.
+// Resuming implements Service. A shard that no node is going to own is no reason to keep old posts.
 func (s *Shards) Resuming(ctx context.Context) bool {
 	if s.Node.Assignment().Owner(cluster.WorkerShards, 0) == "" {
 		return false

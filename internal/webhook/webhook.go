@@ -103,7 +103,9 @@ func load(ctx context.Context, db *sqldb.DB, names []string) (all []Webhook, err
 		err := rows.Scan(&w.Name, &w.URL, &w.Stream, &w.BatchSize, &w.Secret, &created, &w.streamID,
 			&w.Cursor, &w.batchID, &w.batchEnd, &w.Delivered, &delivered, &w.Failures, &w.Error, &retry, &w.Stopped, &w.Events)
 		// The zero time survives this round trip.
-		w.CreatedAt, w.DeliveredAt, w.RetryAt = time.UnixMilli(created).UTC(), time.UnixMilli(delivered).UTC(), time.UnixMilli(retry).UTC()
+		w.CreatedAt = time.UnixMilli(created).UTC()
+		w.DeliveredAt = time.UnixMilli(delivered).UTC()
+		w.RetryAt = time.UnixMilli(retry).UTC()
 		all = append(all, w)
 		return err
 	}, `SELECT `+columns+` FROM webhooks WHERE name IN (...)`, names)
@@ -113,12 +115,13 @@ func load(ctx context.Context, db *sqldb.DB, names []string) (all []Webhook, err
 	return all, nil
 }
 
-// save is seen through once begun, so that memory and database agree.
+// save stores a webhook that has been put. It does not end with ctx, so that memory and database agree.
 func save(ctx context.Context, db *sqldb.DB, w *Webhook) error {
 	err := db.Exec(context.WithoutCancel(ctx), `INSERT INTO webhooks (`+columns+`)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
-		ON CONFLICT (name) DO UPDATE SET url = $2, stream = $3, batch_size = $4, secret = $5, stream_id = $7, read_cursor = $8, batch_id = $9,
-			batch_end = $10, delivered = $11, delivered_ms = $12, failures = $13, last_error = $14, retry_ms = $15, stopped = $16, events = $17`,
+		ON CONFLICT (name) DO UPDATE SET url = $2, stream = $3, batch_size = $4, secret = $5, stream_id = $7,
+			read_cursor = $8, batch_id = $9, batch_end = $10, delivered = $11, delivered_ms = $12, failures = $13,
+			last_error = $14, retry_ms = $15, stopped = $16, events = $17`,
 		w.Name, w.URL, w.Stream, w.BatchSize, w.Secret, w.CreatedAt.UnixMilli(), int64(w.streamID),
 		w.Cursor, w.batchID, w.batchEnd, w.Delivered, w.DeliveredAt.UnixMilli(), w.Failures, w.Error, w.RetryAt.UnixMilli(),
 		w.Stopped, w.Events)

@@ -25,46 +25,47 @@ const idleSave = time.Minute
 // errReadAgain ends a reader that has nothing wrong with it.
 var errReadAgain = errors.New("reading starts again from the cursor")
 
-// worker delivers one webhook. Others may read shown, and the rest only while it is not running.
+// worker delivers one webhook. Others may read snapshot at any time, and the rest only while it is not running.
 type worker struct {
 	*Parts
 	hook, saved Webhook
 	savedAt     time.Time
-	shown       atomic.Pointer[Webhook]
+	snapshot    atomic.Pointer[Webhook]
 	// resuming lasts from the server's start until the webhook has caught up, or has failed.
 	resuming atomic.Bool
-	// most is the batch size, less what the receiver has refused as too large.
-	most int
-	stop func()
+	// batchSize starts as the setting, and is halved whenever the receiver refuses a batch as too large.
+	batchSize int
+	stop      func()
 	// wake says that the outbox may have grown.
 	wake notify.Notifier
 }
 
 func newWorker(parts *Parts, hook Webhook) *worker {
 	w := &worker{
-		Parts:   parts,
-		hook:    hook,
-		saved:   hook,
-		savedAt: parts.Now(),
-		most:    hook.BatchSize,
-		stop:    func() {},
-		wake:    notify.NewNotifier(),
+		Parts:     parts,
+		hook:      hook,
+		saved:     hook,
+		savedAt:   parts.Now(),
+		batchSize: hook.BatchSize,
+		stop:      func() {},
+		wake:      notify.NewNotifier(),
 	}
-	w.show()
+	w.publishSnapshot()
 	return w
 }
 
-func (w *worker) show() { w.shown.Store(new(w.hook)) }
+func (w *worker) publishSnapshot() { w.snapshot.Store(new(w.hook)) }
 
 func (w *worker) save(ctx context.Context) error {
-	defer w.show()
+	defer w.publishSnapshot()
 	if w.hook == w.saved {
 		return nil
 	}
 	if err := w.progress.save(ctx, &w.hook); err != nil {
 		return err
 	}
-	w.saved, w.savedAt = w.hook, w.Now()
+	w.saved = w.hook
+	w.savedAt = w.Now()
 	return nil
 }
 
@@ -98,17 +99,18 @@ func (w *worker) run(ctx context.Context) {
 func (w *worker) readStream(ctx context.Context) error {
 	h := &w.hook
 	b := &batcher{
-		most:     w.most,
-		deliver:  func(b *batcher) error { return w.deliver(ctx, b) },
-		end:      h.Cursor,
-		retrying: h.batchID != "",
+		batchSize: w.batchSize,
+		deliver:   func(b *batcher) error { return w.deliver(ctx, b) },
+		end:       h.Cursor,
+		retrying:  h.batchID != "",
 	}
 	if b.retrying {
 		last, err := w.Log.ParseCursor(h.batchEnd)
 		if err != nil {
 			return err
 		}
-		b.end, b.isPast = h.batchEnd, func(cursor []byte) bool {
+		b.end = h.batchEnd
+		b.isPast = func(cursor []byte) bool {
 			p, err := w.Log.ParseCursor(string(cursor))
 			return err == nil && p > last
 		}
@@ -119,9 +121,11 @@ func (w *worker) readStream(ctx context.Context) error {
 		return err
 	}
 	defer reader.Close()
-	if s, err := w.Streams.Get(ctx, h.Stream); err != nil {
+	s, err := w.Streams.Get(ctx, h.Stream)
+	if err != nil {
 		return err
-	} else if s.ID != h.streamID {
+	}
+	if s.ID != h.streamID {
 		return fault.New(fault.Gone, "stream_deleted", "The stream was deleted, and another has been made with its name.")
 	}
 	if err := reader.Run(ctx, b); err != nil || !b.retrying {
@@ -145,20 +149,22 @@ func (w *worker) deliver(ctx context.Context, b *batcher) error {
 		if err := w.save(ctx); err != nil {
 			return err
 		}
-		// A node that was paused here may have been replaced. Getting in touch again ends ctx.
+		// If this node has stalled, another may own the webhook by now. Hearing from the cluster again then ends ctx.
 		if err := cmp.Or(w.barrier.Cover(ctx, 0), ctx.Err()); err != nil {
 			return err
 		}
 		err := send(ctx, w.Outbound, &h.Settings, h.batchID, append(b.body, "]}"...), w.Now())
 		if r, ok := errors.AsType[*rejection](err); ok && r.status == http.StatusRequestEntityTooLarge && b.count > 1 {
-			w.most = b.count / 2
+			w.batchSize = b.count / 2
 			h.batchID = ""
 			h.batchEnd = ""
 			return errReadAgain
-		} else if err != nil {
+		}
+		if err != nil {
 			return sendError{err}
 		}
-		h.Delivered, h.DeliveredAt = h.Delivered+int64(b.count), w.Now()
+		h.Delivered += int64(b.count)
+		h.DeliveredAt = w.Now()
 		if h.Failures > 0 {
 			w.Logger.Info("a webhook works again", "webhook", h.Name, "failures", h.Failures)
 		}
@@ -169,7 +175,7 @@ func (w *worker) deliver(ctx context.Context, b *batcher) error {
 	h.Failures = 0
 	h.Error = ""
 	h.RetryAt = time.Time{}
-	w.show()
+	w.publishSnapshot()
 	if b.caughtUp && (w.saved.batchID != "" || w.Now().Sub(w.savedAt) >= idleSave) {
 		return w.save(ctx)
 	}
@@ -181,7 +187,7 @@ type sendError struct{ error }
 
 func (w *worker) fail(err error) {
 	h := &w.hook
-	// The cluster's own trouble is not the receiver's, and calls for no longer pause each time.
+	// Trouble with the cluster or the database is not the receiver's failure, so the pause does not grow.
 	refusal, refused := errors.AsType[*fault.Error](err)
 	if refused && refusal.Kind == fault.Unavailable || sqldb.IsUnavailable(err) && !errors.As(err, new(sendError)) {
 		h.RetryAt = w.Now().Add(time.Second)

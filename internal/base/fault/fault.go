@@ -27,7 +27,7 @@ type Error struct {
 	Kind Kind
 	// Code is for programs, and never changes once released.
 	Code string
-	// Detail names the cause and the cure.
+	// Detail names the cause and what to do about it.
 	Detail string
 }
 

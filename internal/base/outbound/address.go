@@ -20,8 +20,7 @@ func (e *RefusedError) Error() string {
 // notPublic follows IANA's registries of special-purpose addresses.
 var notPublic = prefixes(
 	"0.0.0.0/8", "10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16", "172.16.0.0/12", "192.0.0.0/24",
-	"192.0.2.0/24",
-	"192.88.99.0/24", "192.168.0.0/16", "198.18.0.0/15", "198.51.100.0/24", "203.0.113.0/24", "224.0.0.0/3",
+	"192.0.2.0/24", "192.88.99.0/24", "192.168.0.0/16", "198.18.0.0/15", "198.51.100.0/24", "203.0.113.0/24", "224.0.0.0/3",
 	"168.63.129.16/32",             // Azure's host services, which have a public number
 	"::/3", "4000::/2", "8000::/1", // all but global unicast
 	"2001::/23", "2001:db8::/32", "2002::/16", "3fff::/20",
@@ -51,7 +50,7 @@ func ParseRange(text string) (netip.Prefix, error) {
 }
 
 func (c *Client) checkAddress(addr netip.Addr) error {
-	addr = addr.Unmap().WithZone("") // no prefix contains an address in either disguise
+	addr = addr.Unmap().WithZone("") // a prefix never contains a mapped address, or one with a zone
 	if nat64.Contains(addr) {
 		addr = netip.AddrFrom4([4]byte(addr.AsSlice()[12:]))
 	}

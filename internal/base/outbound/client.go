@@ -1,4 +1,4 @@
-// Package outbound is the one way in which the server makes an HTTP request to a URL that it was given.
+// Package outbound is the HTTP client for URLs that users supply, guarded against server-side request forgery.
 //
 // Such a URL may come from a stranger's post, so the address is checked at each dial, after DNS, where
 // neither a redirect nor a name that changes its answer can get round it. For that reason no proxy is used.

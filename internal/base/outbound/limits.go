@@ -120,8 +120,8 @@ type body struct {
 }
 
 func (b *body) Read(p []byte) (n int, err error) {
-	most := b.watch.Bytes
-	if most > 0 && b.read > most {
+	limit := b.watch.Bytes
+	if limit > 0 && b.read > limit {
 		return 0, ErrTooLarge
 	}
 	err = b.watch.wait(func() (err error) {
@@ -129,8 +129,8 @@ func (b *body) Read(p []byte) (n int, err error) {
 		return err
 	})
 	b.read += int64(n)
-	if most > 0 && b.read > most {
-		return n - int(b.read-most), ErrTooLarge
+	if limit > 0 && b.read > limit {
+		return n - int(b.read-limit), ErrTooLarge
 	}
 	return n, err
 }

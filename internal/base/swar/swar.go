@@ -1,6 +1,6 @@
 // Package swar tests eight bytes of text at once, in an ordinary integer ("SIMD within a register"), on any processor.
 //
-// A test returns marks: the top bit of each byte that passes.
+// A test returns a mask, with the top bit set in each byte that passes.
 package swar
 
 import "math/bits"
@@ -33,18 +33,18 @@ func Word(s string) uint64 {
 		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
 }
 
-// Between marks the bytes from least to most, which must be ASCII.
+// Between returns the mask of the bytes from least to most, which must be ASCII.
 func Between(x uint64, least, most byte) uint64 {
 	// Adding 0x80-c to a seven-bit byte sets its top bit just when it is at least c.
 	low := x &^ High
 	return (low + Ones*uint64(0x80-least)) &^ (low + Ones*uint64(0x7F-most)) &^ x & High
 }
 
-// Equal marks the bytes that are c.
+// Equal returns the mask of the bytes that are c.
 func Equal(x uint64, c byte) uint64 {
 	x ^= Ones * uint64(c)
 	return ^((x&^High + Ones*0x7F) | x) & High
 }
 
-// First returns the place of the first mark, or 8 if there is none.
-func First(marks uint64) int { return bits.TrailingZeros64(marks) / 8 }
+// First returns the index of the first byte in a mask, or 8 if there is none.
+func First(mask uint64) int { return bits.TrailingZeros64(mask) / 8 }

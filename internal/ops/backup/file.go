@@ -48,18 +48,18 @@ var (
 )
 
 type writer struct {
-	zipper *zstd.Encoder
-	sum    *xxhash.Digest
+	compressor *zstd.Encoder
+	sum        *xxhash.Digest
 }
 
 func newWriter(w io.Writer) (*writer, error) {
 	// One goroutine, which leaves the other cores to the server.
-	zipper, err := zstd.NewWriter(w, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
+	compressor, err := zstd.NewWriter(w, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
 		zstd.WithWindowSize(windowBytes))
 	if err == nil {
 		_, err = w.Write(append([]byte{version}, magic...))
 	}
-	return &writer{zipper, xxhash.New()}, err
+	return &writer{compressor, xxhash.New()}, err
 }
 
 func (w *writer) put(k kind, payload []byte) error {
@@ -68,11 +68,11 @@ func (w *writer) put(k kind, payload []byte) error {
 	}
 	for _, part := range [][]byte{binary.BigEndian.AppendUint32([]byte{byte(k)}, uint32(len(payload))), payload} {
 		_, _ = w.sum.Write(part) // never fails
-		if _, err := w.zipper.Write(part); err != nil {
+		if _, err := w.compressor.Write(part); err != nil {
 			return err
 		}
 	}
-	_, err := w.zipper.Write(w.sum.Sum(nil))
+	_, err := w.compressor.Write(w.sum.Sum(nil))
 	return err
 }
 
@@ -82,10 +82,10 @@ func (w *writer) end() error {
 	if err := w.put(endRecord, nil); err != nil {
 		return err
 	}
-	return w.zipper.Close()
+	return w.compressor.Close()
 }
 
-// source remembers why its reader failed, which is no fault of the backup's.
+// source remembers an error of its reader, which must not be reported as damage to the backup.
 type source struct {
 	io.Reader
 	failure error
@@ -100,9 +100,9 @@ func (s *source) Read(p []byte) (int, error) {
 }
 
 type reader struct {
-	source   *source
-	unzipper *zstd.Decoder
-	sum      *xxhash.Digest
+	source       *source
+	decompressor *zstd.Decoder
+	sum          *xxhash.Digest
 }
 
 // newReader starts no goroutine, so nothing needs closing.
@@ -114,17 +114,17 @@ func newReader(from io.Reader) (_ *reader, err error) {
 	case n > 0 && !bytes.HasPrefix([]byte(magic), head[1:n]):
 		return nil, ErrNotBackup
 	case err != nil:
-		return nil, r.blame(err)
+		return nil, r.classify(err)
 	case head[0] > version:
 		return nil, fmt.Errorf("%w (format %d, where this release knows %d)", ErrNewer, head[0], version)
-	case head[0] < version:
+	case head[0] == 0:
 		return nil, ErrDamaged
 	}
-	r.unzipper, err = zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(windowBytes))
+	r.decompressor, err = zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(windowBytes))
 	return r, err
 }
 
-func (r *reader) blame(err error) error {
+func (r *reader) classify(err error) error {
 	switch {
 	case r.source.failure != nil:
 		return r.source.failure
@@ -137,8 +137,8 @@ func (r *reader) blame(err error) error {
 // next returns a record that has passed its check, and the last only once all of the input has.
 func (r *reader) next() (kind, []byte, error) {
 	var head [5]byte
-	if _, err := io.ReadFull(r.unzipper, head[:]); err != nil {
-		return 0, nil, r.blame(err)
+	if _, err := io.ReadFull(r.decompressor, head[:]); err != nil {
+		return 0, nil, r.classify(err)
 	}
 	k := kind(head[0])
 	length := binary.BigEndian.Uint32(head[1:])
@@ -146,8 +146,8 @@ func (r *reader) next() (kind, []byte, error) {
 		return 0, nil, ErrDamaged
 	}
 	rest := make([]byte, length+8)
-	if _, err := io.ReadFull(r.unzipper, rest); err != nil {
-		return 0, nil, r.blame(err)
+	if _, err := io.ReadFull(r.decompressor, rest); err != nil {
+		return 0, nil, r.classify(err)
 	}
 	_, _ = r.sum.Write(head[:]) // never fails
 	_, _ = r.sum.Write(rest[:length])
@@ -155,8 +155,8 @@ func (r *reader) next() (kind, []byte, error) {
 		return 0, nil, ErrDamaged
 	}
 	if k == endRecord {
-		if _, err := io.ReadFull(r.unzipper, head[:1]); !errors.Is(err, io.EOF) {
-			return 0, nil, r.blame(err)
+		if _, err := io.ReadFull(r.decompressor, head[:1]); !errors.Is(err, io.EOF) {
+			return 0, nil, r.classify(err)
 		}
 	}
 	return k, rest[:length], nil

@@ -3,7 +3,6 @@ package backup
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,13 +11,16 @@ import (
 	"path/filepath"
 	"time"
 
+	json "github.com/go-json-experiment/json/v1"
+
+	"github.com/millrace/millrace/internal/base/durable"
 	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/webhook"
 )
 
-// Backup is one that is being read. It can be checked or restored, once.
+// Backup is a backup that is being read. It can be checked or restored, once.
 type Backup struct {
 	Summary
 	lineage eventlog.Lineage
@@ -36,9 +38,11 @@ func Open(from io.Reader) (*Backup, error) {
 		return nil, err
 	}
 	var m manifest
-	if err := json.Unmarshal(payload, &m); errors.Is(err, pack.ErrNewer) {
+	err = json.Unmarshal(payload, &m)
+	if errors.Is(err, pack.ErrNewer) {
 		return nil, ErrNewer
-	} else if err != nil || k != manifestRecord || len(m.Lineage) == 0 {
+	}
+	if err != nil || k != manifestRecord || len(m.Lineage) == 0 {
 		return nil, ErrDamaged
 	}
 	return &Backup{m.Summary, m.Lineage, r}, nil
@@ -83,7 +87,8 @@ func (b *Backup) Restore(ctx context.Context, paths Paths, now func() time.Time)
 	db, err := sqldb.OpenSQLite(ctx, paths.Database)
 	if errors.Is(err, pack.ErrNewer) {
 		return fmt.Errorf("%w (release %s)", ErrNewer, b.Release)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
@@ -114,7 +119,8 @@ func (u *unpacker) take(ctx context.Context, k kind, payload []byte) error {
 	if k == dataRecord && u.file != nil {
 		_, err := u.buffered.Write(payload)
 		return err
-	} else if k == dataRecord {
+	}
+	if k == dataRecord {
 		return u.loader.Add(ctx, payload)
 	}
 	if err := errors.Join(u.closeFile(), u.loader.Flush(ctx)); err != nil {
@@ -139,12 +145,17 @@ func (u *unpacker) take(ctx context.Context, k kind, payload []byte) error {
 	return ErrDamaged
 }
 
-func (u *unpacker) create(path string) (err error) {
-	if err = os.MkdirAll(filepath.Dir(path), 0o700); err == nil {
-		u.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-		u.buffered = bufio.NewWriterSize(u.file, 256<<10)
+func (u *unpacker) create(path string) error {
+	if err := durable.MakeFolder(filepath.Dir(path)); err != nil {
+		return err
 	}
-	return err
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, durable.FileMode)
+	if err != nil {
+		return err
+	}
+	u.file = file
+	u.buffered = bufio.NewWriterSize(file, 256<<10)
+	return nil
 }
 
 func (u *unpacker) closeFile() error {

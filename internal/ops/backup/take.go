@@ -2,12 +2,13 @@ package backup
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/base/pack"
@@ -42,7 +43,7 @@ type Taker struct {
 	Sequencer *eventlog.Sequencer
 	Posts     *poststore.Store
 	Keeper    *poststore.Maintenance
-	// Retention has room for one. Whoever purges the log or a journal must hold it.
+	// Retention is a lock. Whoever purges the log or a journal must hold it.
 	Retention        *semaphore.Weighted
 	Release          string
 	ArchiveElsewhere bool
@@ -51,8 +52,8 @@ type Taker struct {
 	taking sync.Mutex
 }
 
-// Take writes a backup of all that was acknowledged before the call. It writes nothing before a refusal that it can
-// foresee.
+// Take writes a backup of all that was acknowledged before the call. It checks what it can before the first byte, so
+// that a caller can still answer with an error.
 func (t *Taker) Take(ctx context.Context, out io.Writer, skipArchive bool) error {
 	if !t.taking.TryLock() {
 		return fault.New(fault.Conflict, "backup_running", "Another backup is being taken. Wait for it to end.")
@@ -82,7 +83,7 @@ func (t *Taker) Take(ctx context.Context, out io.Writer, skipArchive bool) error
 				"The backup would lack posts (%v). Mend the archive, or skip it.", err)
 		}
 	}
-	w, err := t.writeLogged(ctx, &guardedWriter{out, t.Sequencer, t.Sequencer.DiskSpace()}, summary)
+	w, err := t.writeSnapshot(ctx, &guardedWriter{out, t.Sequencer, t.Sequencer.DiskSpace()}, summary)
 	if err != nil {
 		return err
 	}
@@ -94,8 +95,8 @@ func (t *Taker) Take(ctx context.Context, out io.Writer, skipArchive bool) error
 	return w.end()
 }
 
-// writeLogged starts the backup with the parts that must fit together.
-func (t *Taker) writeLogged(ctx context.Context, out io.Writer, summary Summary) (*writer, error) {
+// writeSnapshot starts the backup with the parts that must be consistent: the database and the journals.
+func (t *Taker) writeSnapshot(ctx context.Context, out io.Writer, summary Summary) (*writer, error) {
 	if err := t.Retention.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
@@ -116,23 +117,29 @@ func (t *Taker) writeLogged(ctx context.Context, out io.Writer, summary Summary)
 		return nil, err
 	}
 	w, err := newWriter(out)
-	if err == nil {
-		err = w.put(manifestRecord, encoded)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		err = w.put(databaseRecord, nil)
+	if err := w.put(manifestRecord, encoded); err != nil {
+		return nil, err
 	}
-	if err == nil {
-		err = snapshot.Pages(ctx, w.data)
+	if err := w.put(databaseRecord, nil); err != nil {
+		return nil, err
 	}
-	snapshot.Close(ctx)
-	for i := 0; i < len(cut.Parts) && err == nil; i++ {
-		part := &cut.Parts[i]
-		if err = w.put(journalRecord, pack.AppendUint(pack.AppendBytes(nil, part.Name), part.First)); err == nil {
-			err = part.Messages(ctx, w.data)
+	if err := snapshot.Pages(ctx, w.data); err != nil {
+		return nil, err
+	}
+	snapshot.Close(ctx) // now, so that SQLite's write-ahead log stops growing
+	for _, part := range cut.Parts {
+		head := pack.AppendUint(pack.AppendBytes(nil, part.Name), part.First)
+		if err := w.put(journalRecord, head); err != nil {
+			return nil, err
+		}
+		if err := part.Messages(ctx, w.data); err != nil {
+			return nil, err
 		}
 	}
-	return w, err
+	return w, nil
 }
 
 func (t *Taker) writeArchiveFile(ctx context.Context, w *writer, f poststore.ArchiveFile) error {

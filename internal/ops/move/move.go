@@ -63,12 +63,13 @@ func Move(ctx context.Context, from backup.Paths, to Cluster, w Watcher) (err er
 	defer js.Conn().Close()
 	var refusal error
 	target, err := sqldb.OpenForMove(ctx, to.Databases, m.epoch, func(installation string) error {
-		refusal = m.cut.CheckRoom(ctx, js, installation)
+		refusal = m.cut.CheckTarget(ctx, js, installation)
 		return refusal
 	})
 	if refusal != nil {
 		return refusal
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, target.Close()) }()
@@ -90,10 +91,13 @@ func (m *mover) openLog(ctx context.Context, js eventlog.Streams, logger *slog.L
 }
 
 func (m *mover) openArchives(ctx context.Context, from, to string) (err error) {
-	if m.files, err = poststore.ArchiveFilesIn(ctx, m.db); err != nil || len(m.files) == 0 {
+	m.files, err = poststore.ArchiveFilesIn(ctx, m.db)
+	if err != nil || len(m.files) == 0 {
 		return err
-	} else if to == "" {
-		return errors.New("some posts are in the archive. Say with --archive where the nodes will find it: a folder that they share, or s3://BUCKET/PREFIX")
+	}
+	if to == "" {
+		return errors.New("some posts are in the archive. Say with --archive where the nodes will find it: " +
+			"a folder that they share, or s3://BUCKET/PREFIX")
 	}
 	if m.oldArchive, err = archive.Open(ctx, from); err != nil {
 		return fmt.Errorf("--from-archive: %w", err)
@@ -106,28 +110,31 @@ func (m *mover) openArchives(ctx context.Context, from, to string) (err error) {
 }
 
 func (m *mover) run(ctx context.Context, js eventlog.Streams, target *sqldb.Target) error {
-	// The log is last in the cut. It is opened first and finished last, since it bears the mark.
+	// The log is last in the cut. It is opened first and finished last, since its flag keeps nodes out.
 	var log *eventlog.JournalCopy
-	for i := range slices.Backward(m.cut.Parts) {
-		twin, err := m.cut.Parts[i].Twin(ctx, js, target.Installation())
-		if err == nil {
-			err = moveJournal(ctx, &m.cut.Parts[i], twin, m)
-		}
+	for _, part := range slices.Backward(m.cut.Parts) {
+		journal, err := part.OpenCopy(ctx, js, target.Installation())
 		if err != nil {
 			return err
-		} else if log == nil {
-			log = twin
+		}
+		if err := moveJournal(ctx, &part, journal, m); err != nil {
+			return err
+		}
+		if log == nil {
+			log = journal
 		}
 	}
 	if err := moveFiles(ctx, m.files, m.oldArchive, m.newArchive, m); err != nil {
 		return err
 	}
 	tables, err := m.db.DataTables(ctx)
-	for i := 0; i < len(tables) && err == nil; i++ {
-		err = m.moveTable(ctx, tables[i], target)
-	}
 	if err != nil {
 		return err
+	}
+	for _, table := range tables {
+		if err := m.moveTable(ctx, table, target); err != nil {
+			return err
+		}
 	}
 	if err := log.Finish(ctx); err != nil {
 		return err
@@ -137,11 +144,11 @@ func (m *mover) run(ctx context.Context, js eventlog.Streams, target *sqldb.Targ
 
 func (m *mover) moveTable(ctx context.Context, name string, target *sqldb.Target) error {
 	placement := sqldb.Placement{Table: name}
-	homes := sqldb.Databases(1)
+	databases := sqldb.Databases(1)
 	at := slices.IndexFunc(placements(), func(p sqldb.Placement) bool { return p.Table == name })
 	if at >= 0 {
 		placement = placements()[at]
-		homes = target.AllDatabases()
+		databases = target.AllDatabases()
 	}
 	t, err := describe(ctx, target.DB, placement, at >= 0)
 	if err != nil {
@@ -151,7 +158,7 @@ func (m *mover) moveTable(ctx context.Context, name string, target *sqldb.Target
 	if err != nil {
 		return fmt.Errorf("reading the table %s: %w", name, err)
 	}
-	return t.fill(ctx, target, homes, func(each func(*row, sqldb.Databases) error) error {
-		return t.scan(ctx, m.db, t.By, func(r *row) error { return each(r, t.homes(target, r.names)) })
+	return t.fill(ctx, target, databases, func(each func(*row, sqldb.Databases) error) error {
+		return t.scan(ctx, m.db, t.By, func(r *row) error { return each(r, t.databases(target, r.names)) })
 	}, total, m)
 }

@@ -35,7 +35,7 @@ func Spread(ctx context.Context, urls []string, w Watcher) (err error) {
 		}
 	}
 	for _, t := range tables {
-		if err := t.dropStrays(ctx, target, w); err != nil {
+		if err := t.deleteMoved(ctx, target, w); err != nil {
 			return fmt.Errorf("clearing up the table %s: %w", t.Table, err)
 		}
 	}
@@ -64,10 +64,10 @@ func (t *table) copyToNew(ctx context.Context, target *sqldb.Target, w Watcher) 
 			for number := range target.AllDatabases().Numbers() {
 				err := t.scan(ctx, target.All()[number], t.By, func(r *row) error {
 					// A row that is kept in several databases is taken from the first of them.
-					if homes := t.homes(target, r.names); homes&-homes != 1<<number {
+					if databases := t.databases(target, r.names); databases&-databases != 1<<number {
 						return each(r, 0)
 					}
-					return each(r, t.homes(planned, r.names))
+					return each(r, t.databases(planned, r.names))
 				})
 				if err != nil {
 					return err
@@ -77,29 +77,29 @@ func (t *table) copyToNew(ctx context.Context, target *sqldb.Target, w Watcher) 
 		}, total, w)
 }
 
-// dropStrays deletes rows from the databases that are no longer their homes.
-func (t *table) dropStrays(ctx context.Context, target *sqldb.Target, w Watcher) error {
+// deleteMoved deletes rows from the databases that they no longer belong in.
+func (t *table) deleteMoved(ctx context.Context, target *sqldb.Target, w Watcher) error {
 	total, err := t.countAll(ctx, target)
 	if err != nil {
 		return err
 	}
 	w.Begin("clearing "+t.Table, "rows", total)
-	// Nothing else writes, so a row keeps its place on disk.
-	places := &table{Placement: t.Placement, columns: []string{"ctid"}, types: []string{"text"}}
+	// Nothing else writes, so a row keeps its ctid.
+	ctids := &table{Placement: t.Placement, columns: []string{"ctid"}, types: []string{"text"}}
 	for number, db := range target.All() {
-		var strays []string
+		var moved []string
 		drop := func() error {
 			_, err := db.Writer.ExecContext(ctx,
-				"DELETE FROM "+t.Table+" WHERE ctid = ANY (CAST(CAST($1 AS TEXT[]) AS tid[]))", strays)
-			strays = strays[:0]
+				"DELETE FROM "+t.Table+" WHERE ctid = ANY (CAST(CAST($1 AS TEXT[]) AS tid[]))", moved)
+			moved = moved[:0]
 			return err
 		}
-		err := places.scan(ctx, db, t.By, func(r *row) error {
+		err := ctids.scan(ctx, db, t.By, func(r *row) error {
 			w.Step(1)
-			if t.homes(target, r.names)&(1<<number) == 0 {
-				strays = append(strays, r.values[0].(string))
+			if t.databases(target, r.names)&(1<<number) == 0 {
+				moved = append(moved, r.values[0].(string))
 			}
-			if len(strays) < loadRows {
+			if len(moved) < loadRows {
 				return nil
 			}
 			return drop()

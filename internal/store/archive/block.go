@@ -10,8 +10,8 @@ import (
 	"github.com/millrace/millrace/internal/base/pack"
 )
 
-// A block is its format version and, behind its length, a zstd frame with a checksum. The frame holds
-// records: the key less the one before (modulo 2^64, so any order will do), the version and the body.
+// A block is its format version, a length, and a zstd frame with a checksum. The frame holds records: each is the
+// difference between its key and the one before (modulo 2^64, so any order will do), its version and its body.
 const (
 	blockVersion = 1
 	// blockBytes trades the ratio of compression against the cost of reading one post.
@@ -49,7 +49,8 @@ func (c *codec) appendBlock(dst []byte, records []Record) (_ []byte, count int, 
 		plain = pack.AppendUint(plain, uint64(r.Key-previous))
 		plain = pack.AppendUint(plain, r.Version)
 		plain = pack.AppendBytes(plain, r.Body)
-		previous, count = r.Key, count+1
+		previous = r.Key
+		count++
 	}
 	return pack.AppendBytes(append(dst, blockVersion), c.encoder.EncodeAll(plain, nil)), count, nil
 }

@@ -31,11 +31,13 @@ func (f folder) get(_ context.Context, name string, offset int64, dst []byte) er
 	file, err := os.Open(f.path(name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return ErrMissing
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer file.Close()
-	if _, err = file.ReadAt(dst, offset); errors.Is(err, io.EOF) {
+	_, err = file.ReadAt(dst, offset)
+	if errors.Is(err, io.EOF) {
 		return pack.ErrDamaged
 	}
 	return err

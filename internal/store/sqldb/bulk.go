@@ -55,30 +55,31 @@ func (b *Bulk) Add(ctx context.Context, row ...any) {
 	b.args = b.args[:b.fixed]
 }
 
-// AddTo is Add for a row of a table that is spread. With several databases the rows wait for Flush, which writes to
+// AddTo is Add for a row of a sharded table. With several databases the rows wait for Flush, which writes to
 // all at once.
-func (b *Bulk) AddTo(ctx context.Context, homes Databases, row ...any) {
+func (b *Bulk) AddTo(ctx context.Context, databases Databases, row ...any) {
 	if b.tx.span == nil {
 		b.Add(ctx, row...)
 		return
-	} else if b.held == nil {
+	}
+	if b.held == nil {
 		b.held = map[int][]any{}
 	}
-	for number := range homes.Numbers() {
+	for number := range databases.Numbers() {
 		b.held[number] = append(b.held[number], row...)
 	}
 }
 
 func (b *Bulk) flushHeld(ctx context.Context) error {
-	var homes Databases
+	var databases Databases
 	for number := range b.held {
-		homes |= 1 << number
+		databases |= 1 << number
 	}
-	if err := b.tx.reach(homes); err != nil {
+	if err := b.tx.reach(databases); err != nil {
 		return err
 	}
 	var changed atomic.Int64
-	err := atOnce(homes, func(number int) error {
+	err := atOnce(databases, func(number int) error {
 		one := &Bulk{
 			tx:    b.tx.numbered(number),
 			query: b.query,
@@ -94,7 +95,7 @@ func (b *Bulk) flushHeld(ctx context.Context) error {
 		changed.Add(one.changed)
 		return err
 	})
-	b.changed = b.changed + changed.Load()
+	b.changed += changed.Load()
 	b.held = nil
 	return err
 }
@@ -119,7 +120,8 @@ func (b *Bulk) count(result sql.Result, err error) {
 	if err == nil {
 		rows, err = result.RowsAffected()
 	}
-	b.changed, b.err = b.changed+rows, err
+	b.changed += rows
+	b.err = err
 }
 
 // Flush flushes statements in order, up to the first that fails.

@@ -9,8 +9,8 @@ import (
 
 // Checkpoint returns how far into the log the tables have got.
 func (db *DB) Checkpoint(ctx context.Context) (c eventlog.Checkpoint, err error) {
-	err = db.Reader.QueryRowContext(ctx, `SELECT epoch, log_position, last_key FROM log_checkpoint`).Scan(&c.Epoch,
-		&c.Position, &c.Key)
+	row := db.Reader.QueryRowContext(ctx, `SELECT epoch, log_position, last_key FROM log_checkpoint`)
+	err = row.Scan(&c.Epoch, &c.Position, &c.Key)
 	if err == nil {
 		err = db.AwaitCommits(ctx)
 	}

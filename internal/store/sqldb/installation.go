@@ -46,15 +46,17 @@ func (db *DB) exclusively(ctx context.Context, work func() error) error {
 }
 
 func (db *DB) tryExclusively(ctx context.Context, work func() error) (done bool, err error) {
+	// A lock of this call's own shows a database that is in the list twice.
 	own := mathrand.Int32()
 	for i, one := range db.All() {
 		var unseen, free bool
 		tx, err := one.Reader.BeginTx(ctx, nil)
 		if err == nil {
 			defer tx.Rollback() //nolint:errcheck // nothing was written
-			err = tx.QueryRowContext(ctx, `SELECT pg_try_advisory_xact_lock($1, `+thisSchema+
-				`), pg_try_advisory_xact_lock($2, `+thisSchema+`),
-				set_config('idle_in_transaction_session_timeout', '0', true)`, own, startLock).Scan(&unseen, &free, new(string))
+			const lockBoth = `SELECT pg_try_advisory_xact_lock($1, ` + thisSchema + `),
+				pg_try_advisory_xact_lock($2, ` + thisSchema + `),
+				set_config('idle_in_transaction_session_timeout', '0', true)`
+			err = tx.QueryRowContext(ctx, lockBoth, own, startLock).Scan(&unseen, &free, new(string))
 		}
 		switch {
 		case err != nil:
@@ -68,8 +70,8 @@ func (db *DB) tryExclusively(ctx context.Context, work func() error) (done bool,
 	return true, work()
 }
 
-// identify reads who each database is, and the shard map, if there is one yet. It changes nothing, so a stranger
-// stays as it is.
+// identify reads who each database is, and the shard map, if there is one yet. It changes nothing, so a database of
+// another installation stays as it is.
 func (db *DB) identify(ctx context.Context) (stored *shardMap, err error) {
 	for i, one := range db.All() {
 		tables, err := Column[int](ctx, one.Reader, `SELECT 1 WHERE to_regclass('installation') IS NOT NULL`)
@@ -101,27 +103,31 @@ func (db *DB) identify(ctx context.Context) (stored *shardMap, err error) {
 // checkList compares the databases with the used ones that the shard map names. Any after those must be free to take.
 func (db *DB) checkList(used int) error {
 	if len(db.All()) < used && db.number == 0 {
-		return fmt.Errorf("the list has %d, but the posts are spread over %d databases. Give every node the same --database flags", len(db.All()), used)
+		return fmt.Errorf("the list has %d, but the posts are spread over %d databases. "+
+			"Give every node the same --database flags", len(db.All()), used)
 	}
 	for i, one := range db.All() {
 		switch inUse := one.installation != ""; {
 		case inUse && one.number != i && (one.installation == db.installation || db.installation == ""):
-			return fmt.Errorf("database %d in the list is the installation's database %d. Give every node the same --database flags, in the same order", i+1, one.number+1)
+			return fmt.Errorf("database %d in the list is the installation's database %d. "+
+				"Give every node the same --database flags, in the same order", i+1, one.number+1)
 		case inUse && db.installation == "":
-			return fmt.Errorf("database 1 in the list is empty, but database %d is part of an installation. Name that one's first database, or empty ones", i+1)
+			return fmt.Errorf("database 1 in the list is empty, but database %d is part of an installation. "+
+				"Name that one's first database, or empty ones", i+1)
 		case inUse && one.installation != db.installation:
 			return fmt.Errorf("database %d in the list belongs to another installation than the first", i+1)
 		case !inUse && i < used:
-			return fmt.Errorf("database %d in the list is empty, so it is not the one that holds its share of the posts. Check its URL", i+1)
+			return fmt.Errorf("database %d in the list is empty, so it is not the one that holds its share of the posts. "+
+				"Check its URL", i+1)
 		}
 	}
 	return nil
 }
 
-// prepare settles and migrates databases that have passed checkList, and gives those without an identity theirs.
+// prepare recovers and migrates databases that have passed checkList, and gives those without an identity theirs.
 func (db *DB) prepare(ctx context.Context, first identity) error {
 	// Before migrating, which would wait for the locks of a prepared transaction.
-	if err := db.mend(ctx); err != nil {
+	if err := db.recoverCommits(ctx); err != nil {
 		return err
 	}
 	first.installation = rand.Text()
@@ -131,7 +137,8 @@ func (db *DB) prepare(ctx context.Context, first identity) error {
 		err := one.Reader.QueryRowContext(ctx,
 			`SELECT CAST(current_setting('max_prepared_transactions') AS INTEGER)`).Scan(&allowed)
 		if err == nil && i > 0 && allowed == 0 {
-			err = errors.New("its server has max_prepared_transactions = 0, and several databases commit together by prepared transactions. " +
+			err = errors.New("its server has max_prepared_transactions = 0, " +
+				"and several databases commit together by prepared transactions. " +
 				"Set it to 10 for each database on that server, and restart the server")
 		}
 		if err == nil {
@@ -170,7 +177,8 @@ func (db *DB) join(ctx context.Context, first identity, admit func() error) erro
 		return err
 	}
 	if stored != nil && len(db.others) > stored.last {
-		return fmt.Errorf("the list has %d databases, but the posts are spread over %d. Give every node the same --database flags; `millrace spread` adds a database",
+		return fmt.Errorf("the list has %d databases, but the posts are spread over %d. "+
+			"Give every node the same --database flags; `millrace spread` adds a database",
 			len(db.All()), stored.databases())
 	}
 	if stored != nil {
@@ -185,7 +193,8 @@ func (db *DB) join(ctx context.Context, first identity, admit func() error) erro
 
 func (db *DB) saveMap(ctx context.Context) error {
 	return db.Transact(ctx, func(tx Tx) error {
-		rows := tx.Bulk(`INSERT INTO shard_map (shard, number) VALUES ... ON CONFLICT (shard) DO UPDATE SET number = excluded.number`, 2)
+		rows := tx.Bulk(`INSERT INTO shard_map (shard, number) VALUES ...
+			ON CONFLICT (shard) DO UPDATE SET number = excluded.number`, 2)
 		for shard, number := range db.numbers {
 			rows.Add(ctx, shard, int(number))
 		}

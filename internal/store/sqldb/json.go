@@ -4,7 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"encoding/json"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // JSON returns an argument that stores a value as JSON text.

@@ -47,13 +47,12 @@ func OpenPostgres(ctx context.Context, urls []string, application string) (*DB, 
 		return nil, err
 	}
 	err = db.exclusively(ctx, func() error {
-		if err := db.join(ctx, identity{}, func() error {
-			return checkFinished(db.unfinished)
-		}); err != nil || db.origin == "" {
+		err := db.join(ctx, identity{}, func() error { return checkFinished(db.unfinished) })
+		if err != nil || db.origin == "" {
 			return err
 		}
 		// From here on they are no longer a copy that a move may bring up to date.
-		_, err := db.Writer.ExecContext(ctx, `UPDATE installation SET origin = ''`)
+		_, err = db.Writer.ExecContext(ctx, `UPDATE installation SET origin = ''`)
 		return err
 	})
 	if err != nil {
@@ -68,18 +67,23 @@ func OpenPostgres(ctx context.Context, urls []string, application string) (*DB, 
 // command began. joined is how many databases the node has, once it has read the shard map.
 func admitNode(ctx context.Context, conn *pgx.Conn, joined int) error {
 	var free bool
-	if err := conn.QueryRow(ctx, `SELECT pg_try_advisory_lock_shared($1, `+thisSchema+`)`, useLock).Scan(&free); err != nil {
+	err := conn.QueryRow(ctx, `SELECT pg_try_advisory_lock_shared($1, `+thisSchema+`)`, useLock).Scan(&free)
+	if err != nil {
 		return err
-	} else if !free {
+	}
+	if !free {
 		return errors.New("`millrace move` or `millrace spread` is at work on it. Start the nodes when that has finished")
-	} else if joined == 0 {
+	}
+	if joined == 0 {
 		return nil
 	}
 	var unfinished string
 	var databases int
-	if err := conn.QueryRow(ctx, `SELECT unfinished, (SELECT MAX(number) + 1 FROM shard_map) FROM installation`).Scan(&unfinished, &databases); err != nil {
+	row := conn.QueryRow(ctx, `SELECT unfinished, (SELECT MAX(number) + 1 FROM shard_map) FROM installation`)
+	if err := row.Scan(&unfinished, &databases); err != nil {
 		return err
-	} else if databases != joined {
+	}
+	if databases != joined {
 		return fmt.Errorf("the posts are now spread over %d databases. Start this node again with them all", databases)
 	}
 	return checkFinished(unfinished)
@@ -89,7 +93,8 @@ func checkFinished(command string) error {
 	if command == "" {
 		return nil
 	}
-	return fmt.Errorf("`millrace %s` has not finished with them. Run it again as before, and it goes on from where it stopped", command)
+	return fmt.Errorf("`millrace %s` has not finished with them. "+
+		"Run it again as before, and it goes on from where it stopped", command)
 }
 
 // connectAll calls admit with each new connection to the first database, which is closed if that fails.
@@ -106,8 +111,10 @@ func connectAll(
 				_ = first.Close() // it has no connection yet
 			}
 			return nil, fmt.Errorf("database %d: %w", i+1, err)
-		} else if admit = nil; i == 0 {
+		}
+		if i == 0 {
 			first = db
+			admit = nil
 		} else {
 			first.others = append(first.others, db)
 		}
@@ -125,7 +132,8 @@ func connect(ctx context.Context, url, application string, admit func(context.Co
 	}
 	connections := defaultConnections
 	if text, given := config.RuntimeParams["pool_max_conns"]; given {
-		if connections, err = strconv.Atoi(text); err != nil || connections < fewestConnections {
+		connections, err = strconv.Atoi(text)
+		if err != nil || connections < fewestConnections {
 			return nil, fmt.Errorf("pool_max_conns must be a number, and at least %d", fewestConnections)
 		}
 		delete(config.RuntimeParams, "pool_max_conns")
@@ -187,7 +195,8 @@ func (db *DB) Evict(ctx context.Context, application string) (failures error) {
 	for _, one := range db.All() {
 		// On the Reader, since every writer may be waiting for those locks.
 		_, err := one.Reader.ExecContext(ctx, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-			WHERE application_name = $1 AND datname = current_database() AND xact_start IS NOT NULL AND pid <> pg_backend_pid()`, sessionName(application))
+			WHERE application_name = $1 AND datname = current_database()
+			AND xact_start IS NOT NULL AND pid <> pg_backend_pid()`, sessionName(application))
 		if err != nil {
 			failures = errors.Join(failures, fmt.Errorf("ending the transactions of %s: %w", application, err))
 		}

@@ -29,7 +29,8 @@ func OpenForMove(
 	return openTarget(ctx, urls, "move", func(db *DB) error {
 		return db.join(ctx, identity{origin: origin, unfinished: "move"}, func() error {
 			if db.installation != "" && (db.origin != origin || db.unfinished == "spread") {
-				return errors.New("they already hold an installation, which a node has used or which was moved from another data folder. Name empty databases")
+				return errors.New("they already hold an installation, " +
+					"which a node has used or which was moved from another data folder. Name empty databases")
 			}
 			return check(db.installation)
 		})
@@ -82,8 +83,8 @@ func (t *Target) keepNodesOut(ctx context.Context) (err error) {
 	// The sessions of a process that has just ended take a moment to follow it.
 	for range 20 {
 		var locked bool
-		if err := t.lock.QueryRowContext(ctx, `SELECT pg_try_advisory_lock($1, `+thisSchema+`)`,
-			useLock).Scan(&locked); err != nil || locked {
+		err := t.lock.QueryRowContext(ctx, `SELECT pg_try_advisory_lock($1, `+thisSchema+`)`, useLock).Scan(&locked)
+		if err != nil || locked {
 			return err
 		}
 		_ = retry.Pause(ctx, 50*time.Millisecond) // the next statement fails if ctx has ended
@@ -94,7 +95,7 @@ func (t *Target) keepNodesOut(ctx context.Context) (err error) {
 // Installation returns the id that the databases share.
 func (t *Target) Installation() string { return t.installation }
 
-// Planned returns each name's home once the shards are spread over all the databases in the list. Shards move only to
+// Planned returns where rows belong once the shards are spread over all the databases in the list. Shards move only to
 // the new ones.
 func (t *Target) Planned() Layout {
 	planned := t.spreadOver(len(t.All()))
@@ -131,7 +132,7 @@ func (t *Target) Finish(ctx context.Context) error {
 // Close closes the databases.
 func (t *Target) Close() error {
 	if t.lock != nil {
-		// Said outright, as a node may start before the server has seen the connection close.
+		// Unlocked explicitly, as a node may start before the server has seen the connection close.
 		_, _ = t.lock.ExecContext(context.Background(), `SELECT pg_advisory_unlock_all()`)
 		_ = t.lock.Close() // only hands it back to its pool
 	}
@@ -154,5 +155,6 @@ func (db *DB) Load(ctx context.Context, table string, columns []string, rows [][
 // DataTables returns the names of a SQLite database's tables, but for those that describe the database itself.
 func (db *DB) DataTables(ctx context.Context) ([]string, error) {
 	return Column[string](ctx, db.Reader, `SELECT name FROM sqlite_schema
-		WHERE type = 'table' AND name NOT LIKE 'sqlite%' AND name NOT IN ('goose_db_version', 'installation', 'shard_map') ORDER BY name`)
+		WHERE type = 'table' AND name NOT LIKE 'sqlite%'
+		AND name NOT IN ('goose_db_version', 'installation', 'shard_map') ORDER BY name`)
 }

@@ -15,16 +15,19 @@ import (
 	"github.com/millrace/millrace/internal/base/retry"
 )
 
-// A transaction begins in the first database, and gains a branch in each of the others once it needs one. It then ends in
-// PostgreSQL's two-phase commit: the branches are prepared, the first database commits, and the branches follow.
+// A transaction begins in the first database, and gains a branch in each of the others once it needs one. It then ends
+// in two-phase commit: the branches are prepared, the first database commits, and the branches follow.
 //
-// Such a transaction has a random name, which it writes to the row of installation in every database. So the first
-// database's commit is the decision: of the branches that a crash leaves prepared, the one that it names is to be
-// committed, and any other is not. The lock on its row lets one such transaction run at a time, and each settles what
-// the last has left before it names itself.
+// Such a transaction has a random name, which it writes to installation.last_commit in every database. The first
+// database's commit is thus the decision. After a crash, a prepared branch is committed if the first database has its
+// name, and rolled back if not. The lock on that row lets one such transaction run at a time, and each resolves the
+// branches that the last has left before it writes its own name.
 
-// A branch waits this long for the last one to get out of its way.
-const branchPatience, branchPause = 3 * time.Second, 10 * time.Millisecond
+const (
+	// branchTimeout is how long a new branch waits for the last one to end.
+	branchTimeout = 3 * time.Second
+	branchPause   = 10 * time.Millisecond
+)
 
 // span is a transaction's part in the databases after the first.
 type span struct {
@@ -65,15 +68,16 @@ func (s *span) begin(ctx context.Context) error {
 		return err
 	}
 	return s.db.eachOther(func(number int, other *DB) (err error) {
-		for deadline := time.Now().Add(branchPatience); ; {
-			if s.branches[number], err = other.beginBranch(ctx, last, s.name); err != nil || s.branches[number] != nil {
+		for deadline := time.Now().Add(branchTimeout); ; {
+			s.branches[number], err = other.beginBranch(ctx, last, s.name)
+			if err != nil || s.branches[number] != nil {
 				return err
 			}
-			if err := other.clearWay(ctx, s.first, last); err != nil {
+			if err := other.resolveBranches(ctx, s.first, last); err != nil {
 				return err
 			}
 			if time.Now().After(deadline) {
-				return cmp.Or(other.checkStep(ctx, last), errors.New("an earlier transaction does not end"))
+				return cmp.Or(other.checkInSync(ctx, last), errors.New("an earlier transaction does not end"))
 			}
 			_ = retry.Pause(ctx, branchPause) // the next statement fails if ctx has ended
 		}
@@ -95,9 +99,9 @@ func (db *DB) beginBranch(ctx context.Context, last, name string) (*sql.Tx, erro
 	return tx, nil
 }
 
-// clearWay ends every earlier branch in this database as was decided. lock has locked the first database's row, and
-// read last from it.
-func (db *DB) clearWay(ctx context.Context, lock *sql.Tx, last string) error {
+// resolveBranches ends every earlier branch in this database as was decided. lock has locked the first database's
+// row, and read last from it.
+func (db *DB) resolveBranches(ctx context.Context, lock *sql.Tx, last string) error {
 	prepared, err := Column[string](ctx, db.Reader, `SELECT gid FROM pg_prepared_xacts WHERE starts_with(gid, $1)`,
 		db.branchID(""))
 	if err != nil {
@@ -113,11 +117,11 @@ func (db *DB) clearWay(ctx context.Context, lock *sql.Tx, last string) error {
 		return err
 	}
 	for _, id := range prepared {
-		verdict := "ROLLBACK"
+		decision := "ROLLBACK"
 		if id == db.branchID(last) {
-			verdict = "COMMIT"
+			decision = "COMMIT"
 		}
-		if _, err := db.endBranch(ctx, verdict, id); err != nil {
+		if _, err := db.endBranch(ctx, decision, id); err != nil {
 			return err
 		}
 	}
@@ -134,8 +138,8 @@ func (db *DB) branchID(name string) string {
 
 // endBranch commits or rolls back a prepared branch, unless that has been done. It reports whether someone else is
 // doing so now.
-func (db *DB) endBranch(ctx context.Context, verdict, id string) (busy bool, err error) {
-	_, err = db.Writer.ExecContext(ctx, verdict+" PREPARED '"+id+"'")
+func (db *DB) endBranch(ctx context.Context, decision, id string) (busy bool, err error) {
+	_, err = db.Writer.ExecContext(ctx, decision+" PREPARED '"+id+"'")
 	const undefined, inUse = "42704", "55000"
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && (refusal.Code == undefined || refusal.Code == inUse) {
 		return refusal.Code == inUse, nil
@@ -158,7 +162,8 @@ func (db *DB) commitBranch(ctx context.Context, name string) error {
 func (s *span) commit(ctx context.Context, first *sql.Tx) error {
 	if s == nil || s.name == "" {
 		return first.Commit()
-	} else if s.err != nil {
+	}
+	if s.err != nil {
 		return s.err
 	}
 	err := atOnce(s.db.AllDatabases(), func(number int) (err error) {
@@ -220,9 +225,9 @@ func (db *DB) AwaitCommits(ctx context.Context) error {
 	})
 }
 
-// mend settles what a crash left, and checks that no database has lost a transaction. If one is under way, that has
-// done both.
-func (db *DB) mend(ctx context.Context) error {
+// recoverCommits resolves the branches that a crash left, and checks that no database has lost a transaction. If one
+// is under way, that has done both.
+func (db *DB) recoverCommits(ctx context.Context) error {
 	if db.last == 0 {
 		return nil
 	}
@@ -234,31 +239,33 @@ func (db *DB) mend(ctx context.Context) error {
 	last, err := Column[string](ctx, lock, `SELECT last_commit FROM installation FOR UPDATE SKIP LOCKED`)
 	if err != nil {
 		return err
-	} else if len(last) == 0 {
+	}
+	if len(last) == 0 {
 		return db.AwaitCommits(ctx)
 	}
-	if err := errors.Join(db.eachOther(func(_ int, other *DB) error {
-		return other.clearWay(ctx, lock, last[0])
-	}), db.AwaitCommits(ctx)); err != nil {
+	err = db.eachOther(func(_ int, other *DB) error { return other.resolveBranches(ctx, lock, last[0]) })
+	if err := errors.Join(err, db.AwaitCommits(ctx)); err != nil {
 		return err
 	}
-	return db.eachOther(func(_ int, other *DB) error { return other.checkStep(ctx, last[0]) })
+	return db.eachOther(func(_ int, other *DB) error { return other.checkInSync(ctx, last[0]) })
 }
 
-func (db *DB) checkStep(ctx context.Context, last string) error {
+func (db *DB) checkInSync(ctx context.Context, last string) error {
 	own, err := Column[string](ctx, db.Reader, `SELECT last_commit FROM installation`)
 	if err != nil || slices.Contains(own, last) {
 		return err
 	}
-	return fmt.Errorf("it is not at the same transaction as the first, so one of them was restored or has lost writes. Restore all to one moment; "+
-		"or, to go on without what is lost, run this in it: UPDATE installation SET last_commit = '%s'", last)
+	return fmt.Errorf("it is not at the same transaction as the first, so one of them was restored or has lost writes. "+
+		"Restore all to one moment; or, to go on without what is lost, run this in it: "+
+		"UPDATE installation SET last_commit = '%s'", last)
 }
 
 // reach begins the branches, if they are needed. The first database must have no query under way.
-func (tx Tx) reach(homes Databases) error {
-	if homes <= 1 {
+func (tx Tx) reach(databases Databases) error {
+	if databases <= 1 {
 		return nil
-	} else if tx.span.name == "" {
+	}
+	if tx.span.name == "" {
 		tx.span.err = tx.span.open()
 	}
 	return tx.span.err
@@ -274,7 +281,7 @@ func (tx Tx) numbered(number int) Tx {
 	return tx
 }
 
-// For returns the transaction in the home of a name, for plain statements.
+// For returns the transaction in the database that holds a name, for plain statements.
 func (tx Tx) For(name string) (Tx, error) {
 	if err := tx.reach(tx.DatabaseOf(name)); err != nil {
 		return Tx{}, err
@@ -283,11 +290,11 @@ func (tx Tx) For(name string) (Tx, error) {
 }
 
 // ExecIn runs a statement in each of some databases.
-func (tx Tx) ExecIn(ctx context.Context, homes Databases, query string, args ...any) error {
-	if err := tx.reach(homes); err != nil {
+func (tx Tx) ExecIn(ctx context.Context, databases Databases, query string, args ...any) error {
+	if err := tx.reach(databases); err != nil {
 		return err
 	}
-	return atOnce(homes, func(number int) error {
+	return atOnce(databases, func(number int) error {
 		_, err := tx.numbered(number).ExecContext(ctx, query, args...)
 		return err
 	})

@@ -1,0 +1,73 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/pressly/goose/v3"
+	_ "modernc.org/sqlite" // registers the driver
+
+	"github.com/millrace/millrace/internal/base/durable"
+)
+
+// OpenSQLite opens or creates a database file.
+func OpenSQLite(ctx context.Context, path string) (*DB, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	// SQLite would make the file readable by all. Its other files take their mode from this one.
+	if err := durable.MakeFile(path); err != nil {
+		return nil, fmt.Errorf("opening %s: %w", path, err)
+	}
+	open := func(connections int, pragmas ...string) (*sql.DB, error) {
+		query := url.Values{"_pragma": append([]string{"busy_timeout(10000)"}, pragmas...)}
+		source := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query.Encode()}
+		pool, err := sql.Open("sqlite", source.String())
+		if err == nil {
+			pool.SetMaxOpenConns(connections)
+			pool.SetMaxIdleConns(connections)
+		}
+		return pool, err
+	}
+	db := &DB{sqlite: true}
+	db.Writer, err = open(1, "journal_mode(WAL)", "synchronous(FULL)", "secure_delete(ON)", "temp_store(MEMORY)",
+		"cache_size(-65536)", "wal_autocheckpoint(8192)", "journal_size_limit(134217728)")
+	if err != nil {
+		return nil, fmt.Errorf("opening %s: %w", path, err)
+	}
+	readers := 2 + 2*runtime.GOMAXPROCS(0)
+	db.Reader = newReadPool(readers)
+	db.Reader.interruptible = true
+	db.Reader.DB, err = open(readers, "query_only(ON)")
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), db.Writer.Close())
+	}
+	if err := migrate(ctx, db.Writer, goose.DialectSQLite3); err != nil {
+		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), db.Close())
+	}
+	return db, nil
+}
+
+// Scrub removes the earlier copies of rows that SQLite's write-ahead log holds.
+// While a [Snapshot] is open that is left to its Close, since waiting for it would hold up every write.
+func (db *DB) Scrub(ctx context.Context) error {
+	db.scrubbing.Lock()
+	defer db.scrubbing.Unlock()
+	db.scrubDue = db.snapshots > 0
+	if db.scrubDue || !db.sqlite {
+		return nil
+	}
+	var busy, pages, moved int
+	err := db.Writer.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &pages, &moved)
+	if err != nil || busy == 0 {
+		return err
+	}
+	return errors.New("a long read keeps the write-ahead log from being emptied")
+}
