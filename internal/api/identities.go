@@ -9,6 +9,7 @@ import (
 	"github.com/millrace/millrace/internal/api/middleware"
 	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/api/router"
+	"github.com/millrace/millrace/internal/api/wire"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/auth/identity"
 	"github.com/millrace/millrace/internal/base/fault"
@@ -17,7 +18,8 @@ import (
 )
 
 type providerReply struct {
-	identity.Provider
+	Name string `json:"name"`
+	wire.ProviderRequest
 	RedirectURL string `json:"redirect_url" doc:"Register this with the provider."`
 }
 
@@ -78,7 +80,7 @@ func (s *Server) addIdentityRoutes() {
 			if err := cmp.Or(err, route.CheckID(in.User)); err != nil {
 				return nil, err
 			}
-			return nil, s.Users.Unlink(ctx, in.User, i.Author, false)
+			return nil, s.Users.Unlink(ctx, in.User, i.Author)
 		})
 	op := route.Operation("create-sign-in", "POST "+userPath+"/sign-in", "Make a one-time link to a user's account page")
 	op.DefaultStatus = http.StatusCreated
@@ -110,7 +112,7 @@ func (s *Server) createSignIn(ctx context.Context, in *struct {
 func (s *Server) addProviderRoutes() {
 	describe := func(p *identity.Provider) providerReply {
 		p.ClientSecret = ""
-		return providerReply{*p, s.Identities.RedirectURL(p.Name)}
+		return providerReply{p.Name, wire.ProviderRequest(p.ProviderRequest), s.Identities.RedirectURL(p.Name)}
 	}
 	router.Handle(s.Router, adminRoute("list-providers", "GET /v1/providers",
 		"List the services to sign in with, without their secrets", 0),
@@ -126,9 +128,9 @@ func (s *Server) addProviderRoutes() {
 		"Add a service to sign in with, or replace its settings", route.SmallBody),
 		func(ctx context.Context, in *struct {
 			Name string `path:"name"`
-			Body identity.ProviderRequest
+			Body wire.ProviderRequest
 		}) (*reply[providerReply], error) {
-			p, err := s.Identities.PutProvider(ctx, in.Name, in.Body)
+			p, err := s.Identities.PutProvider(ctx, in.Name, identity.ProviderRequest(in.Body))
 			if err != nil {
 				return nil, err
 			}

@@ -20,7 +20,7 @@ import (
 var pageAccess = map[string]int{
 	"GET /comments/{id}": 404, "GET /account": 200, "GET /account/enter": 410, "POST /account/sign-out": 200,
 	"POST /account/start/{provider}": 404, "GET /account/callback/{provider}": 404,
-	"POST /account/unlink": 403, "POST /account/key": 403,
+	"POST /account/unlink": 403, "POST /account/key": 403, "POST /account/join": 403,
 }
 
 // A route that goes straight onto a mux is in neither table, so each such place is listed.

@@ -102,7 +102,9 @@ func TestSigningInLinksIdentitiesAndGetsAKey(t *testing.T) {
 		accept := "accept=" + app.send("GET /account", "").find(`name="accept" value="(\w+)"`)
 		app.send("POST /account/key", "").is(409)
 		s.visitor().send("POST /account/key", accept).is(403)
-		newKey := func() string { return "Bearer " + app.send("POST /account/key", accept).find(`id="key">(\w+)<`) }
+		newKey := func() string {
+			return "Bearer " + app.submit(app.send("GET /account", ""), "/key").find(`id="key">(\w+)<`)
+		}
 		old := newKey()
 		mine := s.comment(old, newMentioned(t).url, "Mine").ID
 		assert.Equal(t, "ada", s.storedComment(mine).Author)

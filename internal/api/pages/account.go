@@ -34,11 +34,12 @@ type visit struct {
 const commentPagePattern = "GET /comments/{id}"
 
 var accountPages = map[string]func(*visit, context.Context) error{
-	"GET " + AccountPath:                          func(v *visit, ctx context.Context) error { return v.show(ctx, "") },
+	"GET " + AccountPath:                          func(v *visit, ctx context.Context) error { return v.show(ctx, accountPage{}) },
 	"GET " + AccountPath + "/enter":               (*visit).enter,
 	"POST " + AccountPath + "/start/{provider}":   (*visit).start,
 	"GET " + AccountPath + "/callback/{provider}": (*visit).finish,
 	"POST " + AccountPath + "/unlink":             (*visit).unlink,
+	"POST " + AccountPath + "/join":               (*visit).join,
 	"POST " + AccountPath + "/key":                (*visit).grantKey,
 	"POST " + AccountPath + "/sign-out":           (*visit).signOut,
 }
@@ -57,9 +58,22 @@ func (s *Site) addPages() {
 			if v.session != nil && s.Users.CheckNotErased(r.Context(), v.session.User) != nil {
 				v.session = nil
 			}
+			if err := v.checkSameUser(); err != nil {
+				return err
+			}
 			return handler(v, r.Context())
 		})
 	}
+}
+
+// checkSameUser refuses a form from a page that was shown to another user than the one who is signed in now.
+func (v *visit) checkSameUser() error {
+	shownTo := v.r.PostForm["user"]
+	if len(shownTo) == 0 || v.session == nil || shownTo[0] == v.session.User {
+		return nil
+	}
+	return fault.New(fault.Conflict, "page_outdated",
+		"You have signed in to another account since that page was opened, so nothing was changed.")
 }
 
 func (v *visit) cookie(name string) string {
@@ -100,6 +114,10 @@ func (v *visit) enter(ctx context.Context) error {
 }
 
 func (v *visit) start(ctx context.Context) error {
+	// Once the session has ended, Link would make a second account.
+	if v.session == nil && v.r.PostForm.Get("user") != "" {
+		return errSignedOut
+	}
 	address, seed, err := v.Identities.Begin(ctx, v.r.PathValue("provider"), v.session)
 	if err == nil {
 		v.setCookie(seedCookie, seed, identity.LinkLife)
@@ -110,7 +128,40 @@ func (v *visit) start(ctx context.Context) error {
 
 func (v *visit) finish(ctx context.Context) error {
 	v.setCookie(seedCookie, "", -time.Second)
-	return v.goHome(v.Identities.Finish(ctx, v.r.PathValue("provider"), v.cookie(seedCookie), v.session, v.r.Form))
+	secret, offer, err := v.Identities.Finish(ctx, v.r.PathValue("provider"), v.cookie(seedCookie), v.session, v.r.Form)
+	if err != nil || offer == nil {
+		return v.goHome(secret, err)
+	}
+	page := joinPage{Base: v.Identities.PublicURL + AccountPath, Offer: offer}
+	if page.Kept, err = v.Users.User(ctx, offer.Kept); err != nil {
+		return err
+	}
+	if page.Absorbed, err = v.Users.User(ctx, offer.Absorbed); err != nil {
+		return err
+	}
+	v.w.WriteHeader(http.StatusConflict)
+	render(v.w, "join", &page)
+	return nil
+}
+
+type joinPage struct {
+	Base           string
+	Offer          *identity.Join
+	Kept, Absorbed graph.User
+}
+
+func (v *visit) join(ctx context.Context) error {
+	if err := v.checkStanding(ctx); err != nil {
+		return err
+	}
+	offer, err := v.Identities.RedeemJoin(ctx, v.r.PostForm.Get("ticket"), v.session)
+	if err != nil {
+		return err
+	}
+	if err := v.checkEnabled(ctx, offer.Other()); err != nil {
+		return err
+	}
+	return v.goHome(v.Identities.AcceptJoin(ctx, offer))
 }
 
 func (v *visit) signOut(ctx context.Context) error {
@@ -118,12 +169,17 @@ func (v *visit) signOut(ctx context.Context) error {
 	return v.goHome("", v.Identities.SignOut(ctx, v.cookie(sessionCookie)))
 }
 
-// checkStanding refuses a user who is disabled or hidden. They could otherwise shed an identity, and come back under it.
+// checkStanding refuses unless a user is signed in and enabled.
 func (v *visit) checkStanding(ctx context.Context) error {
 	if v.session == nil {
-		return fault.New(fault.Forbidden, "signed_out", "You are not signed in.")
+		return errSignedOut
 	}
-	authors, err := v.Users.Authors(ctx, v.session.User)
+	return v.checkEnabled(ctx, v.session.User)
+}
+
+// checkEnabled refuses a user who is disabled or hidden. They could otherwise shed an identity, and come back under it.
+func (v *visit) checkEnabled(ctx context.Context, user string) error {
+	authors, err := v.Users.Authors(ctx, user)
 	if err != nil {
 		return err
 	}
@@ -139,6 +195,8 @@ func (v *visit) checkStanding(ctx context.Context) error {
 	return err
 }
 
+var errSignedOut = fault.New(fault.Forbidden, "signed_out", "You are not signed in.")
+
 var errDisabled = fault.New(fault.Forbidden, "account_disabled",
 	"This account has been disabled. The server's operator can undo that.")
 
@@ -146,7 +204,7 @@ func (v *visit) unlink(ctx context.Context) error {
 	if err := v.checkStanding(ctx); err != nil {
 		return err
 	}
-	return v.goHome("", v.Users.Unlink(ctx, v.session.User, v.r.PostForm.Get("author"), v.session.Via != ""))
+	return v.goHome("", v.Identities.Unlink(ctx, v.session, v.r.PostForm.Get("author")))
 }
 
 func termsHash(terms string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(terms))) }
@@ -165,56 +223,87 @@ func (v *visit) grantKey(ctx context.Context) error {
 		return fault.New(fault.Conflict, "terms_not_accepted",
 			"Accept the terms first. They may have changed since you read them.")
 	}
-	secret, err := v.Keys.GrantDeveloper(ctx, v.session.User, termsHash(settings.DeveloperTerms))
+	authors, err := v.Users.Authors(ctx, v.session.User)
 	if err != nil {
 		return err
 	}
-	return v.show(ctx, secret)
+	secret, err := v.Keys.GrantDeveloper(ctx, authors, termsHash(settings.DeveloperTerms), v.r.PostForm.Get("replaces"))
+	if errors.Is(err, auth.ErrKeyReplaced) {
+		return v.show(ctx, accountPage{KeyKept: true})
+	}
+	if err != nil {
+		return err
+	}
+	return v.show(ctx, accountPage{Secret: secret})
 }
 
 type accountPage struct {
-	Base       string
-	Providers  []*identity.Provider
+	Base      string
+	Providers []*identity.Provider
+	// Titles has each provider's title by its name.
 	Titles     map[string]string
 	Session    *identity.Session
 	User       graph.User
 	Disabled   bool
 	Identities []graph.Identity
+	// Joined are the ids of the accounts that have become part of this one.
+	Joined []string
 
-	Terms, TermsHash, Secret string
-	Key                      *auth.Key
+	Terms, TermsHash string
+	Key              *auth.Key
+	// Secret is set if the request made a key, and KeyKept if it was a repeat of one that did.
+	Secret  string
+	KeyKept bool
 }
 
-func (v *visit) show(ctx context.Context, secret string) (err error) {
-	page := accountPage{
-		Base:    v.Identities.PublicURL + AccountPath,
-		Titles:  map[string]string{},
-		Session: v.session,
-		Secret:  secret,
-	}
+// show fills in the rest of a page, and sends it.
+func (v *visit) show(ctx context.Context, page accountPage) (err error) {
+	page.Base = v.Identities.PublicURL + AccountPath
+	page.Session = v.session
 	if page.Providers, err = v.Identities.Providers(ctx); err != nil {
 		return err
 	}
+	page.Titles = map[string]string{}
 	for _, p := range page.Providers {
 		page.Titles[p.Name] = p.Title
 	}
 	if v.session != nil {
-		if page.User, err = v.Users.User(ctx, v.session.User); err != nil {
+		if err := v.describeUser(ctx, &page); err != nil {
 			return err
 		}
-		if page.Identities, err = v.Users.Identities(ctx, v.session.User); err != nil {
-			return err
-		}
-		settings, err := v.Relay.Settings(ctx)
-		if err != nil {
-			return err
-		}
-		page.Terms, page.TermsHash, page.Key = settings.DeveloperTerms, termsHash(settings.DeveloperTerms), v.Keys.OfDeveloper(v.session.User)
-		if v.session.NoKey {
-			page.Terms = ""
-		}
-		page.Disabled = errors.Is(v.checkStanding(ctx), errDisabled)
 	}
 	render(v.w, "account", &page)
+	return nil
+}
+
+func (v *visit) describeUser(ctx context.Context, page *accountPage) (err error) {
+	if page.User, err = v.Users.User(ctx, v.session.User); err != nil {
+		return err
+	}
+	owned, err := v.Users.Identities(ctx, v.session.User)
+	if err != nil {
+		return err
+	}
+	for _, i := range owned {
+		if i.Provider == graph.JoinedAccount {
+			page.Joined = append(page.Joined, i.Author)
+		} else {
+			page.Identities = append(page.Identities, i)
+		}
+	}
+	authors, err := v.Users.Authors(ctx, v.session.User)
+	if err != nil {
+		return err
+	}
+	page.Key = v.Keys.OfDeveloper(authors...)
+	settings, err := v.Relay.Settings(ctx)
+	if err != nil {
+		return err
+	}
+	if !v.session.NoKey {
+		page.Terms = settings.DeveloperTerms
+		page.TermsHash = termsHash(page.Terms)
+	}
+	page.Disabled = errors.Is(v.checkStanding(ctx), errDisabled)
 	return nil
 }

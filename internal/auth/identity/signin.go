@@ -21,6 +21,7 @@ import (
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/base/outbound"
 	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/store/graph"
 )
 
 // exchange is one sign-in with one provider. Its state, nonce and PKCE verifier all derive from a seed that only the
@@ -93,49 +94,72 @@ func (s *Service) Begin(ctx context.Context, provider string, session *Session) 
 	return e.config.AuthCodeURL(e.derive("state"), options...), seed, nil
 }
 
-// Finish takes the provider's answer. With a session it links the identity to its user. Without, it signs
-// in the identity's owner, who is made if there is none, and returns the secret of the new session.
+// Finish takes the provider's answer. Without a session it signs in the identity's owner, and returns the new
+// session's secret. With one it links the identity to the session's user or, if another has it, offers to join the two.
 func (s *Service) Finish(
 	ctx context.Context, provider, seed string, session *Session, answer url.Values,
-) (secret string, err error) {
-	ctx = s.guarded(ctx)
+) (secret string, offer *Join, err error) {
+	proven, err := s.prove(s.guarded(ctx), provider, seed, session, answer)
+	if err != nil {
+		return "", nil, err
+	}
+	owner, err := s.Users.Owner(ctx, proven.Author)
+	if err != nil {
+		return "", nil, err
+	}
+	hasOwner := owner != proven.Author
+	if session != nil && hasOwner && owner != session.User {
+		offer, err = s.offerJoin(ctx, session, proven.Author, owner)
+		return "", offer, err
+	}
+	if session != nil {
+		proven.User = session.User
+		return "", nil, s.Users.Link(ctx, proven)
+	}
+	if !hasOwner {
+		if owner, err = s.createUser(ctx, proven); err != nil {
+			return "", nil, err
+		}
+	}
+	secret, err = issue(ctx, s, sessionTicket, &Session{User: owner, Via: proven.Author}, SessionLife)
+	return secret, nil, err
+}
+
+// prove returns the identity that a provider's answer vouches for.
+func (s *Service) prove(
+	ctx context.Context, provider, seed string, session *Session, answer url.Values,
+) (proven graph.Identity, err error) {
 	e, err := s.exchange(ctx, provider, seed, session)
-	switch {
-	case err != nil:
-		return "", err
-	case seed == "" || subtle.ConstantTimeCompare([]byte(answer.Get("state")), []byte(e.derive("state"))) != 1:
-		return "", fault.New(fault.Forbidden, "sign_in_unknown",
+	if err != nil {
+		return proven, err
+	}
+	if seed == "" || subtle.ConstantTimeCompare([]byte(answer.Get("state")), []byte(e.derive("state"))) != 1 {
+		return proven, fault.New(fault.Forbidden, "sign_in_unknown",
 			"This sign-in took too long, or was not started in this browser. Start again.")
-	case answer.Has("error"):
-		return "", fault.New(fault.Forbidden, "sign_in_refused", "%s did not sign you in: %s.", e.Title,
+	}
+	if answer.Has("error") {
+		return proven, fault.New(fault.Forbidden, "sign_in_refused", "%s did not sign you in: %s.", e.Title,
 			input.Quote(answer.Get("error")))
 	}
 	subject, name, err := e.whoIs(ctx, answer.Get("code"))
 	if err != nil {
-		return "", e.failed(err)
+		return proven, e.failed(err)
 	}
-	proven, err := Of(e.Name, subject, name)
-	if err != nil {
-		return "", e.failed(err)
+	if proven, err = Of(e.Name, subject, name); err != nil {
+		return proven, e.failed(err)
 	}
-	if session != nil {
-		proven.User = session.User
-		return "", s.Users.Link(ctx, proven)
-	}
-	if proven.User, err = s.Users.Owner(ctx, proven.Author); err != nil {
+	return proven, nil
+}
+
+// createUser makes an owner for an identity, with the identity's name.
+func (s *Service) createUser(ctx context.Context, i graph.Identity) (user string, err error) {
+	i.User = newUserID()
+	if err := s.Users.Link(ctx, i); err != nil {
 		return "", err
 	}
-	if proven.User == proven.Author {
-		proven.User = "user_" + strings.ToLower(rand.Text()[:16])
-		if err := s.Users.Link(ctx, proven); err != nil {
-			return "", err
-		}
-		if _, err := s.Users.Update(ctx, proven.User, append(input.AppendString([]byte(`{"name":`), proven.Name), '}'),
-			false); err != nil {
-			return "", err
-		}
-	}
-	return s.issue(ctx, "session", &Session{User: proven.User, Via: proven.Author}, SessionLife)
+	profile := fmt.Appendf(nil, `{"name":%s}`, input.AppendString(nil, i.Name))
+	_, err = s.Users.Update(ctx, i.User, profile, false)
+	return i.User, err
 }
 
 func (e *exchange) whoIs(ctx context.Context, code string) (subject, name string, err error) {

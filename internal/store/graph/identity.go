@@ -31,14 +31,22 @@ const (
 	unlink
 	hideWithOwner
 	showWithOwner
+	// unlinkUnlessLast is no longer written, but a log may hold it.
 	unlinkUnlessLast
+	// unlinkKeeping has no effect unless the user still owns the author that its condition names.
+	unlinkKeeping
+	// transfer has no effect unless the owner is still the user that its condition names.
+	transfer
 )
 
-const identityVersion = 1
+// identityVersion 2 added the condition.
+const identityVersion = 2
 
-func (i *Identity) event(action byte) *eventlog.Event {
+func (i *Identity) event(action byte) *eventlog.Event { return i.conditionalEvent(action, "") }
+
+func (i *Identity) conditionalEvent(action byte, condition string) *eventlog.Event {
 	body := []byte{identityVersion, action}
-	for _, field := range []string{i.User, i.Provider, i.Subject, i.Name} {
+	for _, field := range []string{i.User, i.Provider, i.Subject, i.Name, condition} {
 		body = pack.AppendBytes(body, field)
 	}
 	return &eventlog.Event{Kind: eventlog.IdentityChanged, ID: []byte(i.Author), Body: body}
@@ -49,6 +57,10 @@ func (s *Store) saveIdentity(ctx context.Context, tx sqldb.Tx, e *eventlog.Event
 	r := pack.NewVersionedReader(e.Body, identityVersion)
 	action := byte(r.Uint())
 	i := Identity{Author: string(e.ID), User: r.Text(), Provider: r.Text(), Subject: r.Text(), Name: r.Text()}
+	var condition string
+	if r.Version() >= 2 {
+		condition = r.Text()
+	}
 	if r.Err() != nil {
 		return fmt.Errorf("reading a change to an identity: %w", r.Err())
 	}
@@ -67,6 +79,18 @@ func (s *Store) saveIdentity(ctx context.Context, tx sqldb.Tx, e *eventlog.Event
 	case unlink, unlinkUnlessLast:
 		_, err = tx.ExecContext(ctx, `DELETE FROM identities WHERE author_id = $1 AND user_id = $2 AND (SELECT COUNT(*) FROM identities WHERE user_id = $2) > $3`,
 			i.Author, i.User, sqldb.Bit(action == unlinkUnlessLast))
+	case unlinkKeeping:
+		_, err = tx.ExecContext(ctx, `DELETE FROM identities WHERE author_id = $1 AND user_id = $2
+			AND EXISTS (SELECT 1 FROM identities WHERE author_id = $3 AND user_id = $2)`, i.Author, i.User, condition)
+	case transfer:
+		if erased, err := s.erased(ctx, i.User); err != nil || erased {
+			return err
+		}
+		_, err = tx.ExecContext(ctx, `UPDATE identities SET user_id = $2 WHERE author_id = $1 AND user_id = $3
+			AND NOT EXISTS (SELECT 1 FROM identities WHERE author_id = $2)`, i.Author, i.User, condition)
+		if err == nil {
+			err = s.noteOwnerChanged(ctx, tx, i.Author, condition)
+		}
 	default:
 		_, err = tx.ExecContext(ctx, `UPDATE identities SET hidden_with_owner = $1 WHERE author_id = $2 AND user_id = $3`,
 			sqldb.Bit(action == hideWithOwner), i.Author, i.User)
@@ -75,17 +99,22 @@ func (s *Store) saveIdentity(ctx context.Context, tx sqldb.Tx, e *eventlog.Event
 	if err != nil {
 		return err
 	}
-	home, err := tx.For(placeOf(i.User))
+	return s.noteOwnerChanged(ctx, tx, i.Author, i.User)
+}
+
+// noteOwnerChanged records what is out of date once a user has gained or lost an identity.
+func (s *Store) noteOwnerChanged(ctx context.Context, tx sqldb.Tx, author, user string) error {
+	home, err := tx.For(placeOf(user))
 	if err != nil {
 		return err
 	}
 	// Whoever follows, mutes or blocks the owner, or is blocked by them, now sees another set of authors.
 	readers, err := sqldb.Column[string](ctx, home, `SELECT owner FROM relations WHERE target = $1
 		UNION ALL SELECT SUBSTR(target, 2) FROM relations WHERE owner = $2 AND kind = 3`,
-		string(poststore.UserFeed(i.User)), i.User)
-	s.changes.Readers = append(append(s.changes.Readers, readers...), i.User)
-	s.changes.Feeds = append(s.changes.Feeds, poststore.UserFeed(i.Author))
-	s.changes.Profiles = append(s.changes.Profiles, i.Author)
+		string(poststore.UserFeed(user)), user)
+	s.changes.Readers = append(append(s.changes.Readers, readers...), user)
+	s.changes.Feeds = append(s.changes.Feeds, poststore.UserFeed(author))
+	s.changes.Profiles = append(s.changes.Profiles, author)
 	return err
 }
 

@@ -48,8 +48,8 @@ func (m *Manager) Link(ctx context.Context, i Identity) error {
 	return m.write(ctx, events...)
 }
 
-// Unlink makes an identity's posts and comments its own again. keepOne is for a user who has no other way to sign in.
-func (m *Manager) Unlink(ctx context.Context, user, author string, keepOne bool) error {
+// Unlink makes an identity's posts and comments its own again.
+func (m *Manager) Unlink(ctx context.Context, user, author string) error {
 	owned, err := m.Identities(ctx, user)
 	if err != nil {
 		return err
@@ -59,19 +59,28 @@ func (m *Manager) Unlink(ctx context.Context, user, author string, keepOne bool)
 		return fault.New(fault.NotFound, "identity_not_found", "The user has no such identity.")
 	}
 	events := []*eventlog.Event{owned[at].event(unlink)}
-	if keepOne {
-		events[0] = owned[at].event(unlinkUnlessLast)
-	} else if owned[at].hiddenWithOwner {
+	if owned[at].hiddenWithOwner {
 		events = append(events, &eventlog.Event{Kind: eventlog.UserUnhidden, ID: []byte(author)})
 	}
-	if err := m.write(ctx, events...); err != nil {
+	return m.write(ctx, events...)
+}
+
+// UnlinkKeeping unlinks an identity only if its owner still has the author kept. That is decided in the log's order,
+// so two unlinks at once cannot take both.
+func (m *Manager) UnlinkKeeping(ctx context.Context, i Identity, kept string) error {
+	if err := m.write(ctx, i.conditionalEvent(unlinkKeeping, kept)); err != nil {
 		return err
 	}
-	owner, err := m.Owner(ctx, author)
-	if err == nil && keepOne && owner == user {
-		return fault.New(fault.Conflict, "last_identity", "This is your only way to sign in. Link another identity first.")
+	owner, err := m.Owner(ctx, i.Author)
+	if err == nil && owner == i.User {
+		return LastIdentityError()
 	}
 	return err
+}
+
+// LastIdentityError refuses an unlink that would lock a user out.
+func LastIdentityError() error {
+	return fault.New(fault.Conflict, "last_identity", "This is your only way to sign in. Link another identity first.")
 }
 
 // shareHiding returns the events that hide a user's identities with them, or undo that.

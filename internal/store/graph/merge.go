@@ -1,0 +1,111 @@
+package graph
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/sqldb"
+)
+
+// JoinedAccount stands as the provider of an identity that was once a user of its own. No real provider can have this
+// name.
+const JoinedAccount = "_account"
+
+// joinBatch relations are written at a time.
+const joinBatch = 1000
+
+// MergeUsers makes one user of two. other's identities go to user, and so does other's own id, under which its posts stay
+// filed. Its follows, mutes and blocks are copied to user, in both directions. After an error it may be called again.
+func (m *Manager) MergeUsers(ctx context.Context, user, other string) error {
+	kept, err := m.Identities(ctx, user)
+	if err != nil {
+		return err
+	}
+	moving, err := m.Identities(ctx, other)
+	if err != nil {
+		return err
+	}
+	if len(kept)+len(moving) >= MaxIdentities {
+		return fault.New(fault.TooLarge, "too_large", "A user may have at most %d identities. Unlink some first.",
+			MaxIdentities)
+	}
+	// Blocks go first, so that there is no moment at which a blocked user can read the joined account.
+	for _, kind := range []Kind{Block, Mute, Follow} {
+		if err := m.copyRelations(ctx, user, other, kind); err != nil {
+			return fmt.Errorf("joining two users: %w", err)
+		}
+	}
+	var events []*eventlog.Event
+	for _, i := range moving {
+		i.User = user
+		events = append(events, i.conditionalEvent(transfer, other))
+	}
+	former := Identity{Author: other, User: user, Provider: JoinedAccount, Subject: other}
+	if err := m.write(ctx, append(events, former.event(link))...); err != nil {
+		return err
+	}
+	owner, err := m.Owner(ctx, other)
+	if err == nil && owner != user {
+		return fault.New(fault.Conflict, "identity_taken", "One of the accounts has changed meanwhile. Start again.")
+	}
+	return err
+}
+
+func (m *Manager) copyRelations(ctx context.Context, user, other string, kind Kind) error {
+	relations, err := m.relationsOf(ctx, other, kind)
+	if err != nil {
+		return err
+	}
+	existing, err := m.relationsOf(ctx, user, kind)
+	if err != nil {
+		return err
+	}
+	has := map[pair]bool{}
+	for _, c := range existing {
+		has[pair{c.Owner, kind, c.Target}] = true
+	}
+	blocked, err := m.Blocked(ctx, []string{user})
+	if err != nil {
+		return err
+	}
+	var events []*eventlog.Event
+	for _, c := range relations {
+		// peer is the user at the relation's other end, or empty for a named feed.
+		var peer string
+		if c.Owner != other {
+			peer = c.Owner
+			c.Target = poststore.UserFeed(user)
+		} else {
+			c.Owner = user
+			if c.Target.Kind() == poststore.OfUser {
+				peer = c.Target.Name()
+			}
+		}
+		if peer != user && !has[pair{c.Owner, kind, c.Target}] && (kind != Follow || !blocked[user][peer]) {
+			events = append(events, c.Event())
+		}
+	}
+	for batch := range slices.Chunk(events, joinBatch) {
+		if err := m.write(ctx, batch...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// relationsOf returns the relations of one kind that are in force, from a user and to them.
+func (s *Store) relationsOf(ctx context.Context, user string, kind Kind) (found []Change, err error) {
+	err = sqldb.EachRow(ctx, s.db.For(placeOf(user)), func(rows *sql.Rows) error {
+		c := Change{Kind: kind}
+		err := rows.Scan(&c.Owner, &c.Target, &c.Options)
+		found = append(found, c)
+		return err
+	}, `SELECT owner, target, options FROM relations r WHERE (owner = $1 OR target = $2) AND kind = $3`+inForce+
+		` ORDER BY since`, user, string(poststore.UserFeed(user)), int64(kind))
+	return found, err
+}
