@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/spotlight"
+	"github.com/millrace/millrace/internal/api/wire"
 )
 
 func TestSIGKILLKeepsEveryEntryOnceAndInOrder(t *testing.T) {
@@ -28,12 +28,12 @@ func TestSIGKILLKeepsEveryEntryOnceAndInOrder(t *testing.T) {
 	require.NoError(t, err)
 	_, err = client.Call[struct{}](ctx, server.Client, http.MethodPut, "/v1/spotlight/settings", []byte(`{"min_interval_seconds":3600}`))
 	require.NoError(t, err)
-	buy := func(c client.Client, i int) (spotlight.Entry, error) {
-		return client.Call[spotlight.Entry](ctx, c, http.MethodPost, "/v1/spotlight/entries",
+	buy := func(c client.Client, i int) (wire.Entry, error) {
+		return client.Call[wire.Entry](ctx, c, http.MethodPost, "/v1/spotlight/entries",
 			fmt.Appendf(nil, `{"user":"u%d","payment":"pay%[1]d"}`, i))
 	}
 
-	var acknowledged []spotlight.Entry
+	var acknowledged []wire.Entry
 	for len(acknowledged) < buyers {
 		// The server dies while the buyer goes on, so that a purchase may be stored and not acknowledged.
 		doomed, dead := server, make(chan struct{})
@@ -58,7 +58,7 @@ func TestSIGKILLKeepsEveryEntryOnceAndInOrder(t *testing.T) {
 		again, err := buy(server.Client, i)
 		require.NoError(t, err)
 		assert.Equal(t, []any{before.ID, float64(i)}, []any{again.ID, again.StartsAt.Sub(*acknowledged[0].StartsAt).Hours()})
-		all, err := client.Call[struct{ Entries []spotlight.Entry }](ctx, server.Client, http.MethodGet,
+		all, err := client.Call[struct{ Entries []wire.Entry }](ctx, server.Client, http.MethodGet,
 			fmt.Sprintf("/v1/spotlight/members/u%d/entries", i), nil)
 		require.NoError(t, err)
 		assert.Len(t, all.Entries, 1)

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -37,6 +39,7 @@ type commentReply struct {
 	Reports   int         `json:"reports"`
 	SpamScore float64     `json:"spam_score" doc:"From 0 to 1. It is 0 until the classifier has been trained."`
 	CreatedAt time.Time   `json:"created_at"`
+	Version   int         `json:"version" doc:"Rises with each verdict. Send it as If-Match."`
 	Attempts  int         `json:"attempts"`
 	RetryAt   time.Time   `json:"retry_at,omitzero"`
 }
@@ -47,7 +50,18 @@ type commentList struct {
 }
 
 type decisionRequest struct {
-	Spam bool `json:"spam"`
+	Spam  bool `json:"spam"`
+	Delay int  `json:"delay_seconds,omitempty" minimum:"0" maximum:"3600" doc:"A comment that passes waits this long before it goes to the blog, which leaves time for an undo."`
+}
+
+// SeenComment is the part of an input that names a comment as it was seen. It is exported for huma, like CommentID.
+type SeenComment struct {
+	CommentID
+	IfMatch string `header:"If-Match" doc:"The version that the comment must be at. At another, the reply is 412 and nothing changes."`
+}
+
+func (in *SeenComment) matches(version int) bool {
+	return in.IfMatch == "" || listsVersion(in.IfMatch, version)
 }
 
 type disabledRequest struct {
@@ -92,10 +106,16 @@ func (s *Server) addCommentRoutes() {
 	router.Handle(s.Router, adminRoute("moderate-comment", "PATCH /v1/comments/{id}",
 		"Mark a comment as spam, or let it pass", route.SmallBody),
 		func(ctx context.Context, in *struct {
-			CommentID
+			SeenComment
 			Body decisionRequest
 		}) (*reply[commentReply], error) {
-			return replyWithComment(s.Relay.Moderate(ctx, in.ID, in.Body.Spam))
+			decision := relay.Decision{Spam: in.Body.Spam, Delay: time.Duration(in.Body.Delay) * time.Second}
+			return replyWithComment(s.Relay.Moderate(ctx, in.ID, decision, in.matches))
+		})
+	router.Handle(s.Router, adminRoute("undo-comment-verdict", "POST /v1/comments/{id}/undo",
+		"Undo a moderator's latest verdict on a comment, and all that followed from it", 0),
+		func(ctx context.Context, in *SeenComment) (*reply[commentReply], error) {
+			return replyWithComment(s.Relay.Undo(ctx, in.ID, in.matches))
 		})
 	router.Handle(s.Router, adminRoute("retry-comment", "POST /v1/comments/{id}/retry", "Try a comment's delivery again", 0),
 		func(ctx context.Context, in *CommentID) (*reply[commentReply], error) {
@@ -103,7 +123,9 @@ func (s *Server) addCommentRoutes() {
 		})
 	router.Handle(s.Router, adminRoute("delete-comment", "DELETE /v1/comments/{id}",
 		"Delete a comment and its post, for good", 0),
-		func(ctx context.Context, in *CommentID) (*struct{}, error) { return nil, s.Relay.Delete(ctx, in.ID) })
+		func(ctx context.Context, in *SeenComment) (*struct{}, error) {
+			return nil, s.Relay.Delete(ctx, in.ID, in.matches)
+		})
 
 	router.Handle(s.Router, adminRoute("list-accounts", "GET /v1/relay/accounts", "List the accounts that are disabled",
 		0), s.listAccounts)
@@ -136,11 +158,12 @@ func describeComment(c *relay.Comment) commentReply {
 		Reports:   c.Reports,
 		SpamScore: c.Score,
 		CreatedAt: c.CreatedAt,
+		Version:   c.Version(),
 		Attempts:  c.Delivery.Attempts,
 		RetryAt:   c.Due().UTC(),
 	}
 	described.State, described.Reason = c.State()
-	if c.Verdict == "" {
+	if c.Verdict == relay.Passed {
 		described.Post = c.PostID()
 	}
 	return described
@@ -217,4 +240,16 @@ func (s *Server) addExamples(ctx context.Context, body io.Reader) (ingest.Result
 			}
 		}
 	}, 5000, func(examples []spam.Example) error { return s.Relay.Learn(ctx, examples) })
+}
+
+// listsVersion reports whether an If-Match header takes in a version. It also accepts one without its quotes, and one
+// that a proxy has marked weak.
+func listsVersion(ifMatch string, version int) bool {
+	for tag := range strings.SplitSeq(ifMatch, ",") {
+		tag = strings.Trim(strings.TrimPrefix(strings.TrimSpace(tag), "W/"), `"`)
+		if tag == "*" || tag == strconv.Itoa(version) {
+			return true
+		}
+	}
+	return false
 }

@@ -4,15 +4,16 @@ import (
 	"context"
 
 	"github.com/millrace/millrace/internal/api/router"
+	"github.com/millrace/millrace/internal/api/wire"
 	"github.com/millrace/millrace/internal/spotlight"
 )
 
 type countryList struct {
-	Countries []spotlight.KnownCountry `json:"countries"`
+	Countries []wire.KnownCountry `json:"countries"`
 }
 
 type districtPreview struct {
-	Settings  spotlight.Country   `json:"settings" doc:"Those that were used. PUT them to the country to save them."`
+	Settings  wire.Country        `json:"settings" doc:"Those that were used. PUT them to the country to save them."`
 	Districts []previewedDistrict `json:"districts" doc:"Largest first."`
 	Places    [][2]float64        `json:"places" doc:"The [lon, lat] of the country's 3,000 largest places."`
 }
@@ -28,9 +29,9 @@ type previewedDistrict struct {
 }
 
 type blockList struct {
-	Blocks []spotlight.LiveBlock `json:"blocks" doc:"Those that show anyone, largest district first."`
-	Total  int                   `json:"total" doc:"How many there are without the limit."`
-	Slots  int                   `json:"slots"`
+	Blocks []wire.LiveBlock `json:"blocks" doc:"Those that show anyone, largest district first."`
+	Total  int              `json:"total" doc:"How many there are without the limit."`
+	Slots  int              `json:"slots"`
 }
 
 func (s *Server) addSpotlightInsightRoutes() {
@@ -38,7 +39,8 @@ func (s *Server) addSpotlightInsightRoutes() {
 		"List the countries that have places or spotlight entries", ""),
 		func(ctx context.Context, _ *struct{}) (*reply[countryList], error) {
 			countries, err := s.Spotlight.Countries(ctx)
-			return &reply[countryList]{countryList{countries}}, err
+			list := wire.Map(countries, func(c spotlight.KnownCountry) wire.KnownCountry { return wire.KnownCountry(c) })
+			return &reply[countryList]{countryList{list}}, err
 		})
 	router.Handle(s.Router, insightRoute("preview-districts", "GET", "/countries/{code}/districts",
 		"Draw a country's districts as other settings would make them", "It saves nothing."), s.previewDistricts)
@@ -68,7 +70,7 @@ func (s *Server) previewDistricts(ctx context.Context, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	preview := districtPreview{Settings: survey.Country, Places: survey.Places}
+	preview := districtPreview{Settings: wire.Country(survey.Country), Places: survey.Places}
 	outlines := spotlight.Outlines(survey.Centres, mostKM)
 	extents := spotlight.Extents(survey.Centres, *survey.ExtraKM, mostKM)
 	for i, c := range survey.Centres {
@@ -88,5 +90,6 @@ func (s *Server) listBlocks(ctx context.Context, in *struct {
 		return nil, err
 	}
 	blocks, total, err := s.Spotlight.LiveBlocks(ctx, code, in.District, in.Limit)
-	return &reply[blockList]{blockList{blocks, total, s.Spotlight.Settings().Slots}}, err
+	list := blockList{wire.Map(blocks, wire.LiveBlockOf), total, s.Spotlight.Settings().Slots}
+	return &reply[blockList]{list}, err
 }

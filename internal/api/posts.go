@@ -111,16 +111,10 @@ func (s *Server) editPost(w http.ResponseWriter, r *http.Request, id string) err
 	return nil
 }
 
-// ifMatch also takes a version without its quotes, and one that a proxy has marked weak.
+// ifMatch is true without the header.
 func ifMatch(r *http.Request, version int) bool {
 	tags := r.Header.Values("If-Match")
-	for tag := range strings.SplitSeq(strings.Join(tags, ","), ",") {
-		tag = strings.Trim(strings.TrimPrefix(strings.TrimSpace(tag), "W/"), `"`)
-		if tag == "*" || tag == strconv.Itoa(version) {
-			return true
-		}
-	}
-	return len(tags) == 0
+	return len(tags) == 0 || listsVersion(strings.Join(tags, ","), version)
 }
 
 func (s *Server) deletePost(w http.ResponseWriter, r *http.Request, id string) error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/api/router"
+	"github.com/millrace/millrace/internal/api/wire"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/input"
@@ -36,11 +37,11 @@ type made[T any] struct {
 	Body   T
 }
 
-func madeOf[T any](thing T, isNew bool, err error) (*made[T], error) {
+func madeOf[T any](thing T, isNew bool) *made[T] {
 	if isNew {
-		return &made[T]{http.StatusCreated, thing}, err
+		return &made[T]{http.StatusCreated, thing}
 	}
-	return &made[T]{http.StatusOK, thing}, err
+	return &made[T]{http.StatusOK, thing}
 }
 
 type invitationRequest struct {
@@ -49,29 +50,30 @@ type invitationRequest struct {
 
 func (s *Server) addSpotlightRoutes() {
 	router.Handle(s.Router, spotlightRoute("get-spotlight-settings", "GET", "/settings", "Read the spotlight's settings", 0),
-		func(context.Context, *struct{}) (*reply[spotlight.Settings], error) {
-			return &reply[spotlight.Settings]{s.Spotlight.Settings()}, nil
+		func(context.Context, *struct{}) (*reply[wire.Settings], error) {
+			return &reply[wire.Settings]{wire.SettingsOf(s.Spotlight.Settings())}, nil
 		})
 	router.Handle(s.Router, spotlightRoute("put-spotlight-settings", "PUT", "/settings",
 		"Replace the spotlight's settings", route.SmallBody),
-		func(ctx context.Context, in *struct{ Body spotlight.Settings }) (*reply[spotlight.Settings], error) {
-			settings, err := s.Spotlight.PutSettings(ctx, in.Body)
-			return &reply[spotlight.Settings]{settings}, err
+		func(ctx context.Context, in *struct{ Body wire.Settings }) (*reply[wire.Settings], error) {
+			settings, err := s.Spotlight.PutSettings(ctx, in.Body.Domain())
+			return &reply[wire.Settings]{wire.SettingsOf(settings)}, err
 		})
 
 	rt := spotlightRoute("create-entry", "POST", "/entries", "Put a member in the spotlight", route.SmallBody)
 	rt.Description = "200 if the payment or invitation has made an entry already, and 409 if that is another user's."
 	rt.DefaultStatus = http.StatusCreated
-	router.Handle(s.Router, rt, func(ctx context.Context, in *struct{ Body spotlight.Request }) (*made[spotlight.Entry], error) {
-		return madeOf(s.Spotlight.Enter(ctx, in.Body))
+	router.Handle(s.Router, rt, func(ctx context.Context, in *struct{ Body wire.Request }) (*made[wire.Entry], error) {
+		entry, isNew, err := s.Spotlight.Enter(ctx, spotlight.Request(in.Body))
+		return madeOf(wire.Entry(entry), isNew), err
 	})
 	router.Handle(s.Router, spotlightRoute("get-entry", "GET", "/entries/{id}", "Read an entry",
-		0), func(ctx context.Context, in *ThingID) (*reply[spotlight.Entry], error) {
+		0), func(ctx context.Context, in *ThingID) (*reply[wire.Entry], error) {
 		if err := route.CheckID(in.ID); err != nil {
 			return nil, err
 		}
 		entry, err := s.Spotlight.Entry(ctx, in.ID)
-		return &reply[spotlight.Entry]{entry}, err
+		return &reply[wire.Entry]{wire.Entry(entry)}, err
 	})
 	router.Handle(s.Router, spotlightRoute("withdraw-entry", "DELETE", "/entries/{id}", "Withdraw an entry", 0),
 		withThing(s.Spotlight.Withdraw))
@@ -79,11 +81,12 @@ func (s *Server) addSpotlightRoutes() {
 	rt = spotlightRoute("create-invitation", "POST", "/invitations", "Invite a member to enter free", route.SmallBody)
 	rt.Description = "200 if they hold an invitation already, and 409 if they do not qualify or no place is free."
 	rt.DefaultStatus = http.StatusCreated
-	router.Handle(s.Router, rt, func(ctx context.Context, in *struct{ Body invitationRequest }) (*made[spotlight.Invitation], error) {
+	router.Handle(s.Router, rt, func(ctx context.Context, in *struct{ Body invitationRequest }) (*made[wire.Invitation], error) {
 		if err := route.CheckID(in.Body.User); err != nil {
 			return nil, err
 		}
-		return madeOf(s.Spotlight.Invite(ctx, in.Body.User))
+		invitation, isNew, err := s.Spotlight.Invite(ctx, in.Body.User)
+		return madeOf(wire.Invitation(invitation), isNew), err
 	})
 	router.Handle(s.Router, spotlightRoute("decline-invitation", "DELETE", "/invitations/{id}", "Decline an invitation", 0),
 		withThing(s.Spotlight.Decline))
@@ -111,11 +114,11 @@ func withThing(do func(context.Context, string) error) func(context.Context, *Th
 
 // spotlightView describes what getView writes.
 type spotlightView struct {
-	District district         `json:"district" doc:"The nearest."`
-	Slots    int              `json:"slots"`
-	Refresh  float64          `json:"refresh_seconds" doc:"The block shifts no more often than this."`
-	AsOf     string           `json:"as_of"`
-	Entries  []spotlight.Face `json:"entries" doc:"First place first."`
+	District district    `json:"district" doc:"The nearest."`
+	Slots    int         `json:"slots"`
+	Refresh  float64     `json:"refresh_seconds" doc:"The block shifts no more often than this."`
+	AsOf     string      `json:"as_of"`
+	Entries  []wire.Face `json:"entries" doc:"First place first."`
 }
 
 func (s *Server) getView(w http.ResponseWriter, r *http.Request) error {
@@ -150,7 +153,9 @@ func (s *Server) getView(w http.ResponseWriter, r *http.Request) error {
 	}
 	*buffer = append(out, "]}\n"...)
 	header := w.Header()
-	header["Content-Type"], header["Cache-Control"], header["Content-Length"] = []string{"application/json"}, []string{"no-store"}, []string{strconv.Itoa(len(*buffer))}
+	header["Content-Type"] = []string{"application/json"}
+	header["Cache-Control"] = []string{"no-store"}
+	header["Content-Length"] = []string{strconv.Itoa(len(*buffer))}
 	_, _ = w.Write(*buffer) // the client has gone
 	return nil
 }

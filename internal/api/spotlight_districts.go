@@ -12,6 +12,7 @@ import (
 	"github.com/millrace/millrace/internal/api/respond"
 	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/api/router"
+	"github.com/millrace/millrace/internal/api/wire"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/tabular"
@@ -68,25 +69,25 @@ func roundedKM(km float64) float64 { return math.Round(km*1000) / 1000 }
 
 func (s *Server) addDistrictRoutes() {
 	router.Handle(s.Router, spotlightRoute("get-country", "GET", "/countries/{code}", "Read how a country is divided",
-		0), func(ctx context.Context, in *CountryCode) (*reply[spotlight.Country], error) {
+		0), func(ctx context.Context, in *CountryCode) (*reply[wire.Country], error) {
 		code, err := spotlight.CountryCode(in.Code)
 		if err != nil {
 			return nil, err
 		}
 		country, err := s.Spotlight.Country(ctx, code)
-		return &reply[spotlight.Country]{country}, err
+		return &reply[wire.Country]{wire.Country(country)}, err
 	})
 	router.Handle(s.Router, spotlightRoute("put-country", "PUT", "/countries/{code}",
 		"Say how a country is divided, and move its live entries", memberBytes), func(ctx context.Context, in *struct {
 		CountryCode
-		Body spotlight.Country
-	}) (*reply[spotlight.Country], error) {
+		Body wire.Country
+	}) (*reply[wire.Country], error) {
 		code, err := spotlight.CountryCode(in.Code)
 		if err != nil {
 			return nil, err
 		}
-		country, err := s.Spotlight.PutCountry(ctx, code, in.Body)
-		return &reply[spotlight.Country]{country}, err
+		country, err := s.Spotlight.PutCountry(ctx, code, spotlight.Country(in.Body))
+		return &reply[wire.Country]{wire.Country(country)}, err
 	})
 
 	rt := spotlightRoute("put-places", "POST", "/places", "Add or replace places", 0)

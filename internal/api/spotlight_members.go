@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -15,7 +14,7 @@ import (
 	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/api/sink"
-	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/api/wire"
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/recordio"
 	"github.com/millrace/millrace/internal/ingest"
@@ -28,140 +27,112 @@ const (
 )
 
 type entryList struct {
-	Entries []spotlight.Entry `json:"entries" doc:"Newest first."`
-	Next    string            `json:"next,omitempty" doc:"Absent on the last page."`
-}
-
-type reviewList struct {
-	Photos []spotlight.Review `json:"photos"`
+	Entries []wire.Entry `json:"entries" doc:"Newest first."`
+	Next    string       `json:"next,omitempty" doc:"Absent on the last page."`
 }
 
 func (s *Server) addMemberRoutes() {
-	router.Handle(s.Router, spotlightRoute("get-member", "GET", memberPath, "Read a member",
-		0), func(ctx context.Context, in *UserID) (*reply[*spotlight.Member], error) {
-		if err := route.CheckID(in.User); err != nil {
-			return nil, err
-		}
-		m, err := s.Spotlight.Member(ctx, in.User)
-		return &reply[*spotlight.Member]{m}, err
-	})
-	router.Handle(s.Router, spotlightRoute("delete-member", "DELETE", memberPath,
-		"Withdraw a member's entries, and forget them",
-		0), func(ctx context.Context, in *UserID) (*struct{}, error) {
-		if err := route.CheckID(in.User); err != nil {
-			return nil, err
-		}
-		return nil, s.Spotlight.DeleteMember(ctx, in.User)
-	})
-	router.Handle(s.Router, spotlightRoute("list-entries", "GET", memberPath+"/entries", "List a member's entries", 0),
-		s.listEntries)
-	router.Handle(s.Router, spotlightRoute("list-reviews", "GET", "/moderation",
-		"Read the head of the queue of pending photos",
-		0), func(ctx context.Context, in *struct {
-		Limit int `query:"limit" minimum:"1" maximum:"10000" default:"100"`
-	}) (*reply[reviewList], error) {
-		reviews, err := s.Spotlight.Reviews(ctx, in.Limit)
-		return &reply[reviewList]{reviewList{reviews}}, err
-	})
+	router.Handle(s.Router, spotlightRoute("get-member", "GET", memberPath, "Read a member", 0), s.getMember)
+	rt := spotlightRoute("delete-member", "DELETE", memberPath, "Withdraw a member's entries, and forget them", 0)
+	router.Handle(s.Router, rt, s.deleteMember)
+	rt = spotlightRoute("list-entries", "GET", memberPath+"/entries", "List a member's entries", 0)
+	router.Handle(s.Router, rt, s.listEntries)
 
-	member := router.SchemaOf[spotlight.Member](s.Router)
-	photo := router.SchemaOf[spotlight.Photo](s.Router)
-	s.addMemberEdit("put-member", "PUT", "", "Make or replace a member", member, func(r *http.Request, _ *spotlight.Member) (*spotlight.Member, error) {
-		m := new(spotlight.Member)
-		return m, input.DecodeStrictly(middleware.BodyOf(r), m)
-	})
-	s.addMemberEdit("edit-member", "PATCH", "", "Change a member", member, func(r *http.Request, m *spotlight.Member) (*spotlight.Member, error) {
-		if m == nil {
-			return nil, nil
-		}
-		return m, input.PatchStrictly(middleware.BodyOf(r), m)
-	})
-	s.addMemberEdit("put-photo", "PUT", "/photos/{id}", "Add or replace a photo", photo, editPhoto)
-	s.addMemberEdit("edit-photo", "PATCH", "/photos/{id}", "Change a photo, as by approving it", photo, editPhoto)
-	s.addMemberEdit("delete-photo", "DELETE", "/photos/{id}", "Delete a photo", nil, editPhoto)
+	member := router.SchemaOf[wire.Member](s.Router)
+	s.HandleRaw(s.memberRoute("put-member", "PUT", "", "Make or replace a member", member), s.editMember(replaceMember))
+	s.HandleRaw(s.memberRoute("edit-member", "PATCH", "", "Change a member", member), s.editMember(patchMember))
 
-	rt := spotlightRoute("put-members", "POST", "/members", "Make or replace members in bulk", 0)
+	rt = spotlightRoute("put-members", "POST", "/members", "Make or replace members in bulk", 0)
 	rt.RequestBody = &huma.RequestBody{Required: true, Content: route.Content(sink.LinesType, member)}
 	rt.Responses = s.bulkResponses("Every accepted member is on disk.")
 	s.HandleRaw(rt, func(w http.ResponseWriter, r *http.Request) error { return s.serveBulk(w, r, s.putMembers) })
+
+	s.addPhotoRoutes()
 }
 
-// addMemberEdit adds a route that replies with the member as edit leaves them. Without a body's schema, it takes no
-// body and gives none.
-func (s *Server) addMemberEdit(
-	id, method, path, summary string,
-	body *huma.Schema,
-	edit func(*http.Request, *spotlight.Member) (*spotlight.Member, error),
-) {
+// memberRoute declares a route that changes a member and replies with them. With a nil body it has no body either way.
+func (s *Server) memberRoute(id, method, path, summary string, body *huma.Schema) route.Route {
 	rt := spotlightRoute(id, method, memberPath+path, summary, 0)
 	rt.Parameters = []*huma.Param{userParam()}
 	if path != "" {
 		rt.Parameters = append(rt.Parameters, route.Param("path", "id", huma.TypeString, "The photo's id, percent-encoded."))
 	}
-	rt.Responses = map[string]*huma.Response{"204": {Description: "No block shows it any longer."}}
-	if body != nil {
-		if method == http.MethodPatch {
-			body = &huma.Schema{
-				Type:       huma.TypeObject,
-				Properties: s.OpenAPI().Components.Schemas.SchemaFromRef(body.Ref).Properties,
-			}
-		}
-		rt.BodyLimit, rt.RequestBody = memberBytes, &huma.RequestBody{
-			Required: true,
-			Content:  route.Content("application/json", body),
-		}
-		rt.Responses = map[string]*huma.Response{"200": route.JSONReply("The member. Every block obeys the change.",
-			router.SchemaOf[spotlight.Member](s.Router))}
+	if body == nil {
+		rt.Responses = map[string]*huma.Response{"204": {Description: "No block shows it any longer."}}
+		return rt
 	}
-	s.HandleRaw(rt, func(w http.ResponseWriter, r *http.Request) error {
+	if method == http.MethodPatch {
+		// No field of a patch is required.
+		fields := s.OpenAPI().Components.Schemas.SchemaFromRef(body.Ref).Properties
+		body = &huma.Schema{Type: huma.TypeObject, Properties: fields}
+	}
+	rt.BodyLimit = memberBytes
+	rt.RequestBody = &huma.RequestBody{Required: true, Content: route.Content("application/json", body)}
+	member := router.SchemaOf[wire.Member](s.Router)
+	rt.Responses = map[string]*huma.Response{"200": route.JSONReply("The member. Every block obeys the change.", member)}
+	return rt
+}
+
+// A memberEdit returns what a request makes of the stored member. Both are nil if there is no such member.
+type memberEdit func(r *http.Request, stored *spotlight.Member) (*wire.Member, error)
+
+// editMember returns a handler that applies an edit in the spotlight's transaction.
+func (s *Server) editMember(edit memberEdit) func(http.ResponseWriter, *http.Request) error {
+	return func(w http.ResponseWriter, r *http.Request) error {
 		user, err := route.PathID(r, "user")
 		if err != nil {
 			return err
 		}
-		m, err := s.Spotlight.EditMember(r.Context(), user, func(m *spotlight.Member) (*spotlight.Member, error) {
-			return edit(r, m)
+		m, err := s.Spotlight.EditMember(r.Context(), user, func(stored *spotlight.Member) (*spotlight.Member, error) {
+			edited, err := edit(r, stored)
+			if err != nil || edited == nil {
+				return nil, err
+			}
+			return edited.Domain(), nil
 		})
-		if err == nil && body == nil {
-			w.WriteHeader(http.StatusNoContent)
-		} else if err == nil {
-			respond.JSON(w, m)
+		if err != nil {
+			return err
 		}
-		return err
-	})
+		if r.Method == http.MethodDelete {
+			w.WriteHeader(http.StatusNoContent)
+		} else {
+			respond.JSON(w, wire.MemberOf(m))
+		}
+		return nil
+	}
 }
 
-func editPhoto(r *http.Request, m *spotlight.Member) (_ *spotlight.Member, err error) {
-	if m == nil {
+func replaceMember(r *http.Request, _ *spotlight.Member) (*wire.Member, error) {
+	m := new(wire.Member)
+	return m, input.DecodeStrictly(middleware.BodyOf(r), m)
+}
+
+func patchMember(r *http.Request, stored *spotlight.Member) (*wire.Member, error) {
+	if stored == nil {
 		return nil, nil
 	}
-	id := r.PathValue("id")
-	i := slices.IndexFunc(m.Photos, func(p spotlight.Photo) bool { return p.ID == id })
-	switch {
-	case r.Method == http.MethodDelete:
-		m.Photos = slices.DeleteFunc(m.Photos, func(p spotlight.Photo) bool { return p.ID == id })
-		return m, nil
-	case r.Method == http.MethodPatch && i < 0:
-		return nil, fault.New(fault.NotFound, "photo_not_found", "The member has no photo %s. PUT adds one.", input.Quote(id))
-	case r.Method == http.MethodPatch:
-		// An approval is of an image, not of an id.
-		before := m.Photos[i]
-		m.Photos[i].Status = ""
-		err = input.PatchStrictly(middleware.BodyOf(r), &m.Photos[i])
-		if m.Photos[i].URL == before.URL {
-			m.Photos[i].Status = cmp.Or(m.Photos[i].Status, before.Status)
-		}
-	default:
-		if i < 0 {
-			i = len(m.Photos)
-			m.Photos = append(m.Photos, spotlight.Photo{})
-		}
-		m.Photos[i] = spotlight.Photo{ID: id}
-		err = input.DecodeStrictly(middleware.BodyOf(r), &m.Photos[i])
-	}
-	if err == nil && m.Photos[i].ID != id {
-		err = fault.New(fault.Invalid, "invalid_request", `"id" is not the one in the path. Leave it out.`)
-	}
+	m := wire.MemberOf(stored)
+	err := input.PatchStrictly(middleware.BodyOf(r), m)
+	m.Banned = cmp.Or(m.Banned, new(false)) // the patch set it to null
 	return m, err
+}
+
+func (s *Server) getMember(ctx context.Context, in *UserID) (*reply[*wire.Member], error) {
+	if err := route.CheckID(in.User); err != nil {
+		return nil, err
+	}
+	m, err := s.Spotlight.Member(ctx, in.User)
+	if err != nil {
+		return nil, err
+	}
+	return &reply[*wire.Member]{wire.MemberOf(m)}, nil
+}
+
+func (s *Server) deleteMember(ctx context.Context, in *UserID) (*struct{}, error) {
+	if err := route.CheckID(in.User); err != nil {
+		return nil, err
+	}
+	return nil, s.Spotlight.DeleteMember(ctx, in.User)
 }
 
 func (s *Server) listEntries(ctx context.Context, in *struct {
@@ -174,7 +145,8 @@ func (s *Server) listEntries(ctx context.Context, in *struct {
 	entries, next, err := readPage(in.Page, func(after string, limit int) ([]spotlight.Entry, error) {
 		return s.Spotlight.Entries(ctx, in.User, after, limit)
 	}, func(e *spotlight.Entry) (string, int) { return e.ID, 0 })
-	return &reply[entryList]{entryList{entries, next}}, err
+	list := wire.Map(entries, func(e spotlight.Entry) wire.Entry { return wire.Entry(e) })
+	return &reply[entryList]{entryList{list, next}}, err
 }
 
 func (s *Server) putMembers(ctx context.Context, body io.Reader) (ingest.Result, error) {
@@ -186,9 +158,9 @@ func (s *Server) putMembers(ctx context.Context, body io.Reader) (ingest.Result,
 			if record, err = records.Next(); err != nil {
 				break
 			}
-			m := new(spotlight.Member)
+			var m *spotlight.Member
 			if record.Err == nil {
-				record.Err = cmp.Or(input.DecodeStrictly(record.Data, m), m.Check(), s.Users.CheckNotErased(ctx, m.User))
+				m, record.Err = s.readMember(ctx, record.Data)
 			}
 			if !yield(row{Line: record.Line, Value: m, Size: len(record.Data), Err: record.Err}, nil) {
 				return
@@ -198,4 +170,16 @@ func (s *Server) putMembers(ctx context.Context, body io.Reader) (ingest.Result,
 			yield(row{}, err)
 		}
 	}, 2000, func(members []*spotlight.Member) error { return s.Spotlight.PutMembers(ctx, members) })
+}
+
+func (s *Server) readMember(ctx context.Context, data []byte) (*spotlight.Member, error) {
+	var sent wire.Member
+	if err := input.DecodeStrictly(data, &sent); err != nil {
+		return nil, err
+	}
+	m := sent.Domain()
+	if err := m.Check(); err != nil {
+		return nil, err
+	}
+	return m, s.Users.CheckNotErased(ctx, m.User)
 }

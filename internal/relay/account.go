@@ -9,45 +9,90 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// strike disables the author's account when half of its last ten comments are spam, and the key's when half of its
-// last hundred are. So one bad user does not cost a partner its key. The key of an app's tokens is never disabled in
-// this way.
-func (r *Relay) strike(ctx context.Context, tx sqldb.Tx, c *Comment) error {
-	if err := r.strikeOne(ctx, tx, c, c.Account, "account", c.Account, 10); err != nil || c.Partner == "" {
-		return err
-	}
-	return r.strikeOne(ctx, tx, c, c.Partner, "key_id", c.Key, 100)
+// spamLimit disables an account when half of the latest comments that it answers for are spam.
+type spamLimit struct {
+	account string
+	// The comments are those that have value in column.
+	column, value string
+	window        int
 }
 
-func (r *Relay) strikeOne(ctx context.Context, tx sqldb.Tx, c *Comment, account, column, value string, among int) error {
+// spamLimits returns the limits that a comment counts towards. A partner's window is larger than an author's, so that
+// one bad user does not cost it its key. A key that makes user tokens has no limit.
+func spamLimits(c *Comment) []spamLimit {
+	limits := []spamLimit{{account: c.Account, column: "account", value: c.Account, window: 10}}
+	if c.Partner != "" {
+		limits = append(limits, spamLimit{account: c.Partner, column: "key_id", value: c.Key, window: 100})
+	}
+	return limits
+}
+
+// reached reports whether the account is at the limit, given the verdict that c is about to be saved with.
+func (l spamLimit) reached(ctx context.Context, tx sqldb.Tx, c *Comment) (bool, error) {
+	own := 0
+	if c.Verdict == Spam {
+		own = 1
+	}
 	var others int
-	err := tx.QueryRowContext(ctx, `SELECT COUNT(*) FROM (SELECT state FROM comments WHERE `+column+` = $1 AND id <> $2
-		AND id >= COALESCE((SELECT forgiven FROM relay_accounts WHERE user_id = $3), '') ORDER BY id DESC LIMIT $4) AS latest WHERE state = 'spam'`,
-		value, c.ID, account, among-1).Scan(&others)
-	if err != nil || others+1 < among/2 {
-		return err
-	}
-	r.Logger.Warn("an account is disabled for persistent spam", "user", account)
-	return r.disable(ctx, tx, account)
+	err := tx.QueryRowContext(ctx, `SELECT COUNT(*) FROM (
+			SELECT state FROM comments WHERE `+l.column+` = $1 AND id <> $2
+			AND id >= COALESCE((SELECT forgiven FROM relay_accounts WHERE user_id = $3), '')
+			ORDER BY id DESC LIMIT $4
+		) AS latest WHERE state = 'spam'`, l.value, c.ID, l.account, l.window-own).Scan(&others)
+	return own+others >= l.window/2, err
 }
 
-func (r *Relay) disable(ctx context.Context, tx sqldb.Tx, account string) error {
-	_, err := tx.ExecContext(ctx, `INSERT INTO relay_accounts (user_id, disabled_ms, forgiven) VALUES ($1, $2, '')
-		ON CONFLICT (user_id) DO UPDATE SET disabled_ms = excluded.disabled_ms WHERE relay_accounts.disabled_ms = 0`,
-		account, r.Now().UnixMilli())
-	return err
+// strike disables each account that a comment, now spam, brings to its limit.
+func (r *Relay) strike(ctx context.Context, tx sqldb.Tx, c *Comment) error {
+	for _, limit := range spamLimits(c) {
+		reached, err := limit.reached(ctx, tx, c)
+		if err != nil {
+			return err
+		}
+		if !reached {
+			continue
+		}
+		r.Logger.Warn("an account is disabled for persistent spam", "user", limit.account)
+		_, err = tx.ExecContext(ctx, `INSERT INTO relay_accounts (user_id, disabled_ms, forgiven, automatic)
+			VALUES ($1, $2, '', 1) ON CONFLICT (user_id) DO UPDATE SET disabled_ms = excluded.disabled_ms, automatic = 1
+			WHERE relay_accounts.disabled_ms = 0`, limit.account, r.Now().UnixMilli())
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// liftStrikes enables each account that was disabled by its limit, and is under it now that a comment is no longer
+// spam. One that an operator disabled stays so.
+func liftStrikes(ctx context.Context, tx sqldb.Tx, c *Comment) error {
+	for _, limit := range spamLimits(c) {
+		reached, err := limit.reached(ctx, tx, c)
+		if err != nil {
+			return err
+		}
+		if reached {
+			continue
+		}
+		_, err = tx.ExecContext(ctx, `UPDATE relay_accounts SET disabled_ms = 0 WHERE user_id = $1 AND automatic = 1`,
+			limit.account)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // SetDisabled stops an account and its keys from using the relay, or lets them again with a clean record.
 func (r *Relay) SetDisabled(ctx context.Context, account string, disabled bool) error {
-	return r.DB.Transact(ctx, func(tx sqldb.Tx) error {
-		if disabled {
-			return r.disable(ctx, tx, account)
-		}
-		_, err := tx.ExecContext(ctx, `UPDATE relay_accounts SET disabled_ms = 0, forgiven = $1 WHERE user_id = $2`,
+	if !disabled {
+		return r.DB.Exec(ctx, `UPDATE relay_accounts SET disabled_ms = 0, forgiven = $1 WHERE user_id = $2`,
 			idAt(r.Now().Add(time.Millisecond)), account)
-		return err
-	})
+	}
+	return r.DB.Exec(ctx, `INSERT INTO relay_accounts (user_id, disabled_ms, forgiven, automatic) VALUES ($1, $2, '', 0)
+		ON CONFLICT (user_id) DO UPDATE SET automatic = 0, disabled_ms =
+			CASE WHEN relay_accounts.disabled_ms = 0 THEN excluded.disabled_ms ELSE relay_accounts.disabled_ms END`,
+		account, r.Now().UnixMilli())
 }
 
 // Disabled returns since when each disabled one among some accounts has been. With none named, it returns all.

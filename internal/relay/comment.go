@@ -26,6 +26,8 @@ const (
 	Failed    State = "failed"
 	// Deleted is never listed. Nothing is left of such a comment but what is needed to withdraw its Webmention.
 	Deleted State = "deleted"
+	// Passed is only a verdict. Such a comment has the state of its delivery.
+	Passed State = ""
 )
 
 // States returns those that are listed.
@@ -60,12 +62,15 @@ type Comment struct {
 	// Partner is the account of a key that vouched for the author.
 	Partner string `json:"partner,omitempty"`
 
-	// Verdict is Held, Spam, Deleted, or empty for a comment that has passed.
+	// Verdict is Held, Spam, Deleted, or Passed.
 	Verdict   State   `json:"verdict,omitempty"`
 	Why       string  `json:"why,omitempty"`
 	Score     float64 `json:"score,omitempty"`
 	Moderated bool    `json:"moderated,omitempty"`
 	Reports   int     `json:"reports,omitempty"`
+	// Revisions counts the verdicts since the first.
+	Revisions int           `json:"revisions,omitempty"`
+	Undo      *decisionUndo `json:"undo,omitempty"`
 	// Unsettled is set until the reply post is in line with the verdict.
 	Unsettled bool `json:"unsettled,omitempty"`
 
@@ -123,8 +128,12 @@ func (c *Comment) withdrawn() bool {
 	return (c.Verdict == Spam || c.Verdict == Deleted) && c.Delivery.Route == Webmention
 }
 
-// rule changes the verdict, and starts any work that follows from it.
-func (c *Comment) rule(verdict State, why string, now time.Time) {
+// Version starts at 1, and rises with each verdict and each undo. Delivery does not change it.
+func (c *Comment) Version() int { return c.Revisions + 1 }
+
+// setVerdict changes the verdict, and starts any work that follows from it.
+func (c *Comment) setVerdict(verdict State, why string, now time.Time) {
+	c.Revisions++
 	c.Why = why
 	if c.Verdict != verdict {
 		c.Verdict = verdict

@@ -56,7 +56,7 @@ func wipe(ctx context.Context, tx sqldb.Tx, column, value string, now time.Time)
 			return err
 		}
 		left := &Comment{ID: c.ID, Delivery: Delivery{Route: c.Delivery.Route, Lease: c.Delivery.Lease}}
-		left.rule(Deleted, "", now)
+		left.setVerdict(Deleted, "", now)
 		if left.withdrawn() {
 			left.URL = c.URL
 		}

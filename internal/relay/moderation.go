@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/relay/spam"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
@@ -23,8 +22,14 @@ func (r *Relay) changeLive(
 		before := c.Verdict
 		if before == Deleted {
 			return notFound()
-		} else if err := edit(ctx, tx, c); err != nil || c.Verdict == before {
+		}
+		if err := edit(ctx, tx, c); err != nil || c.Verdict == before {
 			return err
+		}
+		if before == Spam {
+			if err := liftStrikes(ctx, tx, c); err != nil {
+				return err
+			}
 		}
 		return r.afterVerdict(ctx, tx, c)
 	})
@@ -32,33 +37,6 @@ func (r *Relay) changeLive(
 		r.followUp(context.WithoutCancel(ctx), c)
 	}
 	return c, err
-}
-
-// Moderate records a moderator's decision, which the classifier and Akismet learn from.
-func (r *Relay) Moderate(ctx context.Context, id string, isSpam bool) (*Comment, error) {
-	var changed bool
-	c, err := r.changeLive(ctx, id, func(ctx context.Context, tx sqldb.Tx, c *Comment) error {
-		before := c.Verdict
-		c.Moderated = true
-		if isSpam {
-			c.rule(Spam, "a moderator marked it as spam", r.Now())
-		} else {
-			c.rule("", "", r.Now())
-		}
-		changed = c.Verdict != before
-		return learn(ctx, tx, c.Author, spam.Example{Text: c.Text, Spam: isSpam})
-	})
-	if err != nil || !changed {
-		return c, err
-	}
-	settings, err := r.Settings(ctx)
-	if err == nil && settings.Akismet != nil {
-		err = settings.Akismet.Correct(ctx, r.Outbound, c.subject(), isSpam)
-	}
-	if err != nil {
-		r.Logger.Warn("Akismet was not told of a decision", "error", err)
-	}
-	return c, nil
 }
 
 // Report notes that someone thinks a comment is spam. It takes the id of the comment or of its post.
@@ -77,7 +55,7 @@ func (r *Relay) Report(ctx context.Context, id, reporter string) error {
 			reporter)
 		c.Reports += len(added)
 		if c.Reports >= reportsToHold && c.Verdict == "" && !c.Moderated {
-			c.rule(Held, "readers reported it", r.Now())
+			c.setVerdict(Held, "readers reported it", r.Now())
 		}
 		return err
 	})
@@ -113,12 +91,15 @@ func (r *Relay) Retry(ctx context.Context, id string) (*Comment, error) {
 }
 
 // Delete deletes a comment's post, and with it the comment.
-func (r *Relay) Delete(ctx context.Context, id string) error {
+func (r *Relay) Delete(ctx context.Context, id string, seen Precondition) error {
 	c, err := r.Find(ctx, id)
-	if err == nil {
-		err = r.Intake.Delete(ctx, c.PostID())
-	}
 	if err != nil {
+		return err
+	}
+	if err := seen.check(c); err != nil && c.Verdict != Deleted {
+		return err
+	}
+	if err := r.Intake.Delete(ctx, c.PostID()); err != nil {
 		return err
 	}
 	return r.Store.SyncAll(ctx)

@@ -95,7 +95,7 @@ func (r *Relay) complain(ctx context.Context, what string, err error) {
 
 // Settings are the operator's choices. They are stored as JSON.
 type Settings struct {
-	DeveloperTerms string        `json:"developer_terms,omitempty" maxLength:"100000" doc:"Plain text. While it is set, a signed-in user who accepts it gets a key."`
+	DeveloperTerms string        `json:"developer_terms,omitempty"`
 	Akismet        *spam.Akismet `json:"akismet,omitempty"`
 }
 

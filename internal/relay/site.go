@@ -15,18 +15,18 @@ import (
 
 // SiteRequest is how an operator registers a blog.
 type SiteRequest struct {
-	Kind     Route  `json:"kind" enum:"wordpress,webhook"`
-	URL      string `json:"url" maxLength:"2048" doc:"The blog's address. It gets the comments on every page under it."`
-	Username string `json:"username,omitempty" maxLength:"200" doc:"For WordPress."`
-	Password string `json:"password,omitempty" maxLength:"200" doc:"An application password. It is never shown again."`
-	Endpoint string `json:"endpoint,omitempty" maxLength:"2048" doc:"For a webhook: where to post."`
+	Kind     Route  `json:"kind"`
+	URL      string `json:"url"`
+	Username string `json:"username,omitempty"`
+	Password string `json:"password,omitempty"`
+	Endpoint string `json:"endpoint,omitempty"`
 }
 
 // Site is a registered blog. It is stored as JSON.
 type Site struct {
 	Name string `json:"name"`
 	SiteRequest
-	Secret string `json:"secret,omitempty" doc:"Signs the webhook. It is shown only when the site is put."`
+	Secret string `json:"secret,omitempty"`
 }
 
 // placeOf returns where a URL is, in the form in which sites are compared: whatever the scheme, with or without www,

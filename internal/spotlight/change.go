@@ -152,15 +152,9 @@ func (c *change) nextNumber() int64 {
 	return c.number
 }
 
-// The types of event for webhooks.
-const (
-	refundDue    = "spotlight.refund_due"
-	photoPending = "spotlight.photo_pending"
-)
-
-// event is what webhooks are told of an entry.
+// event is what webhooks are told of an entry or a photo.
 type event struct {
-	Entry     string    `json:"entry"`
+	Entry     string    `json:"entry,omitempty"`
 	User      string    `json:"user"`
 	Payment   string    `json:"payment,omitempty"`
 	EndReason EndReason `json:"end_reason,omitempty"`

@@ -16,9 +16,9 @@ import (
 
 // Country says how one is divided. Its JSON form is stored, and a field that is left out takes its default.
 type Country struct {
-	MinPopulation *int64   `json:"min_population,omitempty" minimum:"0" doc:"Places with more people than this are centres. The default is 150,000."`
-	ExtraKM       *float64 `json:"extra_km,omitempty" minimum:"0" maximum:"20000" doc:"How much further than the nearest a member's other centres may be. The default is 30."`
-	Centres       []string `json:"centres" required:"false" maxItems:"5000" doc:"The ids of places that are centres whatever their size."`
+	MinPopulation *int64   `json:"min_population,omitempty"`
+	ExtraKM       *float64 `json:"extra_km,omitempty"`
+	Centres       []string `json:"centres"`
 }
 
 func (c *Country) fillDefaults() {

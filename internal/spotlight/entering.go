@@ -18,10 +18,10 @@ const MaxLiveEntries = 1000
 
 // Request asks for an entry, with a payment or an invitation.
 type Request struct {
-	User       string `json:"user" minLength:"1"`
-	Payment    string `json:"payment,omitempty" doc:"The app's own reference. The same one again is the same entry."`
-	Invitation string `json:"invitation,omitempty"`
-	Photo      string `json:"photo,omitempty" doc:"The id of the photo to show if it is approved. The default is the first that is."`
+	User       string
+	Payment    string
+	Invitation string
+	Photo      string
 }
 
 func newID(prefix string) string { return prefix + strings.ToLower(rand.Text()[:20]) }
@@ -85,7 +85,7 @@ func (c *change) enter(ctx context.Context, e *entry) error {
 		return err
 	case len(live) >= MaxLiveEntries:
 		return notEligible("has %d live entries, which is the limit", MaxLiveEntries)
-	case e.photoID != "" && m.photo(e.photoID) == nil:
+	case e.photoID != "" && m.Photo(e.photoID) == nil:
 		return invalid(`The member has no photo %s. Leave out "photo" for their first approved one.`, input.Quote(e.photoID))
 	case m.photoFor("") == nil:
 		return notEligible("has no photo that is approved or pending")
@@ -108,7 +108,7 @@ func (c *change) showable(ctx context.Context, user string) (*Member, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case m.Banned:
+	case *m.Banned:
 		return nil, notEligible("is banned")
 	case restriction != 0:
 		return nil, notEligible("is hidden")

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/store/sqldb"
+	"github.com/millrace/millrace/internal/webhook"
 )
 
 // State is where an entry stands in its member's nearest district, or where a turn does in its block. The values are
@@ -135,17 +136,19 @@ func (c *change) end(ctx context.Context, e *entry, reason EndReason) error {
 	}
 	e.setState(Ended, c.now)
 	e.endReason, e.face = reason, nil
-	if payment, isPaid := strings.CutPrefix(e.reference, paid); isPaid && e.started == 0 {
-		if err := c.announce(ctx, refundDue, event{
-			Entry:     e.id,
-			User:      e.user,
-			Payment:   payment,
-			EndReason: reason,
-		}); err != nil {
+	if payment, due := e.refund(); due {
+		refund := event{Entry: e.id, User: e.user, Payment: payment, EndReason: reason}
+		if err := c.announce(ctx, webhook.RefundDue, refund); err != nil {
 			return err
 		}
 	}
 	return c.saveEntry(ctx, e)
+}
+
+// refund returns the entry's payment, and whether that is to be given back if the entry ends now.
+func (e *entry) refund() (payment string, due bool) {
+	payment, isPaid := strings.CutPrefix(e.reference, paid)
+	return payment, isPaid && e.started == 0
 }
 
 // endAll ends a member's entries, and frees any place that is held for them.
@@ -167,19 +170,19 @@ func (c *change) endAll(ctx context.Context, user string, reason EndReason) erro
 
 // Entry is one member's go in the spotlight.
 type Entry struct {
-	ID         string    `json:"id"`
-	User       string    `json:"user"`
-	Payment    string    `json:"payment,omitempty"`
-	Invitation string    `json:"invitation,omitempty"`
-	Photo      string    `json:"photo" doc:"The id of the photo that it shows, or waits for."`
-	State      State     `json:"state" enum:"waiting_for_photo,waiting,showing,resting,ended" doc:"In the member's nearest district, as are the times."`
-	CreatedAt  time.Time `json:"created_at"`
+	ID         string
+	User       string
+	Payment    string
+	Invitation string
+	Photo      string
+	State      State
+	CreatedAt  time.Time
 	// StartsAt is nil if no turn has been given.
-	StartsAt     *time.Time `json:"starts_at" doc:"When its turn came, or is expected to. Null while it waits for a photo, or if it ended first."`
-	ExpiresAt    time.Time  `json:"expires_at"`
-	Views        int64      `json:"views" doc:"In any district."`
-	ShownSeconds float64    `json:"shown_seconds"`
-	EndReason    *EndReason `json:"end_reason" doc:"expired, withdrawn, no_photo, banned, hidden or erased. Null until it ends."`
+	StartsAt     *time.Time
+	ExpiresAt    time.Time
+	Views        int64
+	ShownSeconds float64
+	EndReason    *EndReason
 }
 
 func (s *Spotlight) describe(ctx context.Context, e *entry) (d Entry, err error) {

@@ -16,9 +16,9 @@ const invitationMemory = 24 * time.Hour
 
 // Invitation reserves a free entry for one member.
 type Invitation struct {
-	ID        string    `json:"id"`
-	User      string    `json:"user"`
-	ExpiresAt time.Time `json:"expires_at"`
+	ID        string
+	User      string
+	ExpiresAt time.Time
 }
 
 // Invite reserves a place for a member of the balanced category, or returns the invitation that they hold.

@@ -30,24 +30,33 @@ const everyone = "everyone"
 
 // Member is a user as the spotlight knows them. Its JSON form is stored.
 type Member struct {
-	User     string   `json:"user" required:"false" doc:"Needed only in bulk."`
-	Name     string   `json:"name,omitempty" doc:"Shown with the photo."`
+	User     string   `json:"user"`
+	Name     string   `json:"name,omitempty"`
 	Country  string   `json:"country"`
 	Lat      *float64 `json:"lat"`
 	Lon      *float64 `json:"lon"`
-	ShownTo  []string `json:"shown_to" required:"false" doc:"Audiences. Left out, it is the one called everyone."`
-	Sees     []string `json:"sees" required:"false" doc:"Likewise."`
+	ShownTo  []string `json:"shown_to"`
+	Sees     []string `json:"sees"`
 	Category string   `json:"category,omitempty"`
-	Banned   bool     `json:"banned" required:"false"`
-	Photos   []Photo  `json:"photos" required:"false" doc:"In order of preference."`
+	// Banned may be nil in a member who is being saved, and then keeps its stored value.
+	Banned *bool `json:"banned"`
+	// Photos are in order of preference.
+	Photos []Photo `json:"photos"`
 }
 
 // Photo is an image that the app keeps.
 type Photo struct {
-	ID     string      `json:"id" required:"false"`
-	URL    string      `json:"url"`
-	Alt    string      `json:"alt,omitempty"`
-	Status PhotoStatus `json:"status,omitempty" enum:"pending,approved,rejected" doc:"The default is pending."`
+	ID  string `json:"id"`
+	URL string `json:"url"`
+	Alt string `json:"alt,omitempty"`
+	// Status may be empty in a photo that is being saved. A known image then keeps its own, and a new one is pending.
+	Status PhotoStatus `json:"status,omitempty"`
+	Undo   *photoUndo  `json:"undo,omitempty"`
+}
+
+// public returns a copy of the photo that may be sent to others.
+func (p *Photo) public() *Photo {
+	return &Photo{ID: p.ID, URL: p.URL, Alt: p.Alt, Status: p.Status}
 }
 
 // PhotoStatus is what moderation has made of a photo.
@@ -88,7 +97,7 @@ func (m *Member) Check() (err error) {
 	}
 	for i := range m.Photos {
 		err = cmp.Or(err, m.Photos[i].check())
-		if m.photo(m.Photos[i].ID) != &m.Photos[i] {
+		if m.Photo(m.Photos[i].ID) != &m.Photos[i] {
 			err = cmp.Or(err, fmt.Errorf("two photos have the id %s", input.Quote(m.Photos[i].ID)))
 		}
 	}
@@ -99,7 +108,7 @@ func (m *Member) Check() (err error) {
 }
 
 func (p *Photo) check() error {
-	p.Status = PhotoStatus(strings.ToLower(string(cmp.Or(p.Status, Pending))))
+	p.Status = PhotoStatus(strings.ToLower(string(p.Status)))
 	address, err := url.Parse(p.URL)
 	switch {
 	case p.ID == "":
@@ -108,14 +117,14 @@ func (p *Photo) check() error {
 		return &input.LimitError{What: `a photo's "url" or "alt"`, Limit: "4,096 and 2,048 bytes"}
 	case p.URL == "" || err != nil || address.Scheme != "" && address.Scheme != "http" && address.Scheme != "https":
 		return errors.New(`a photo needs a "url" that is http, https or relative`)
-	case p.Status != Pending && p.Status != Approved && p.Status != Rejected:
+	case p.Status != "" && p.Status != Pending && p.Status != Approved && p.Status != Rejected:
 		return errors.New(`a photo's "status" must be pending, approved or rejected`)
 	}
 	return input.CheckID("a photo's id", p.ID)
 }
 
-// photo returns nil if the member has none with that id.
-func (m *Member) photo(id string) *Photo {
+// Photo returns the member's photo with an id, or nil.
+func (m *Member) Photo(id string) *Photo {
 	if i := slices.IndexFunc(m.Photos, func(p Photo) bool { return p.ID == id }); i >= 0 {
 		return &m.Photos[i]
 	}
@@ -125,7 +134,7 @@ func (m *Member) photo(id string) *Photo {
 // photoFor returns the photo that an entry shows, or else the one that it waits for, or nil.
 func (m *Member) photoFor(preferred string) *Photo {
 	for _, status := range [...]PhotoStatus{Approved, Pending} {
-		if p := m.photo(preferred); p != nil && p.Status == status {
+		if p := m.Photo(preferred); p != nil && p.Status == status {
 			return p
 		}
 		if i := slices.IndexFunc(m.Photos, func(p Photo) bool { return p.Status == status }); i >= 0 {
@@ -140,19 +149,31 @@ func noMember(user string) error {
 		"There is no member %s. Make one with PUT /v1/spotlight/members/{user}.", input.Quote(user))
 }
 
-// loadMember returns nil if there is none.
-func loadMember(ctx context.Context, from sqldb.Querier, user string) (m *Member, err error) {
-	err = sqldb.EachRow(ctx, from, func(rows *sql.Rows) error {
+// loadMembers returns those of the users who are members.
+func loadMembers(ctx context.Context, from sqldb.Tables, users ...string) (map[string]*Member, error) {
+	members := map[string]*Member{}
+	err := sqldb.EachIn(ctx, from, func(rows *sql.Rows) error {
 		var encoded sql.RawBytes
 		if err := rows.Scan(&encoded); err != nil {
 			return err
 		}
-		return json.Unmarshal(encoded, &m)
-	}, `SELECT member FROM spotlight_members WHERE user_id = $1`, user)
-	return m, err
+		m := new(Member)
+		if err := json.Unmarshal(encoded, m); err != nil {
+			return err
+		}
+		members[m.User] = m
+		return nil
+	}, `SELECT member FROM spotlight_members WHERE user_id IN (...)`, users)
+	return members, err
 }
 
-func needMember(ctx context.Context, from sqldb.Querier, user string) (*Member, error) {
+// loadMember returns nil if there is none.
+func loadMember(ctx context.Context, from sqldb.Tables, user string) (*Member, error) {
+	members, err := loadMembers(ctx, from, user)
+	return members[user], err
+}
+
+func needMember(ctx context.Context, from sqldb.Tables, user string) (*Member, error) {
 	m, err := loadMember(ctx, from, user)
 	if m == nil && err == nil {
 		return nil, noMember(user)
@@ -165,29 +186,37 @@ func (s *Spotlight) Member(ctx context.Context, user string) (*Member, error) {
 	return needMember(ctx, s.parts.DB, user)
 }
 
-// EditMember stores what edit makes of a member, who is nil if there is none yet. Their entries follow at once.
+// EditMember stores the member that edit returns, and updates their entries. edit is given the stored member, or nil,
+// and must not change it.
 func (s *Spotlight) EditMember(
-	ctx context.Context, user string, edit func(*Member) (*Member, error),
+	ctx context.Context, user string, edit func(stored *Member) (*Member, error),
 ) (m *Member, err error) {
 	err = s.change(ctx, func(ctx context.Context, c *change) error {
 		if err := s.parts.Users.CheckNotErased(ctx, user); err != nil {
 			return err
 		}
-		if m, err = loadMember(ctx, c.tx, user); err != nil {
+		stored, err := loadMember(ctx, c.tx, user)
+		if err != nil {
 			return err
 		}
 		// Banning, and taking a photo down, must work on a disk that is nearly full.
-		if err := s.parts.Room(); err != nil && m == nil {
+		if err := s.parts.Room(); err != nil && stored == nil {
 			return err
 		}
-		if m, err = edit(m); err != nil {
+		if m, err = edit(stored); err != nil {
 			return err
-		} else if m == nil {
+		}
+		if m == nil {
 			return noMember(user)
-		} else if m.User = cmp.Or(m.User, user); m.User != user {
+		}
+		m.User = cmp.Or(m.User, user)
+		if m.User != user {
 			return invalid(`"user" is not the one in the path. Leave it out.`)
 		}
 		if err := m.Check(); err != nil {
+			return err
+		}
+		if err := c.recordVerdicts(ctx, m, stored); err != nil {
 			return err
 		}
 		return c.saveMembers(ctx, []*Member{m})
@@ -195,17 +224,35 @@ func (s *Spotlight) EditMember(
 	return m, err
 }
 
-// PutMembers stores members that have been checked, but for those who were erased. Of two with one id, the later counts.
+// PutMembers stores members that have been checked, skipping erased users. Of two with one id, the later counts.
 func (s *Spotlight) PutMembers(ctx context.Context, members []*Member) error {
 	return s.add(ctx, func(ctx context.Context, c *change) error {
-		var kept []*Member
-		seen := map[string]bool{}
-		for _, m := range slices.Backward(members) {
+		var users []string
+		latest := map[string]*Member{}
+		for _, m := range members {
 			err := s.parts.Users.CheckNotErased(ctx, m.User)
-			if _, erased := errors.AsType[*fault.Error](err); err != nil && !erased {
+			if _, erased := errors.AsType[*fault.Error](err); erased {
+				continue
+			}
+			if err != nil {
 				return err
-			} else if !erased && !seen[m.User] {
-				kept, seen[m.User] = append(kept, m), true
+			}
+			if earlier := latest[m.User]; earlier != nil {
+				m.inherit(earlier)
+			} else {
+				users = append(users, m.User)
+			}
+			latest[m.User] = m
+		}
+		stored, err := loadMembers(ctx, c.tx, users...)
+		if err != nil {
+			return err
+		}
+		kept := make([]*Member, len(users))
+		for i, user := range users {
+			kept[i] = latest[user]
+			if err := c.recordVerdicts(ctx, kept[i], stored[user]); err != nil {
+				return err
 			}
 		}
 		return c.saveMembers(ctx, kept)

@@ -83,5 +83,12 @@ func (c *change) erase(ctx context.Context, user string) error {
 		user); err != nil {
 		return err
 	}
-	return webhook.Forget(ctx, c.tx, photoPending, string(input.AppendString([]byte(`"user":`), user)))
+	ofUser := string(input.AppendString([]byte(`"user":`), user))
+	photoEvents := []string{webhook.PhotoPending, webhook.PhotoApproved, webhook.PhotoRejected, webhook.PhotoReopened}
+	for _, kind := range photoEvents {
+		if err := webhook.Forget(ctx, c.tx, kind, ofUser); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/millrace/millrace/internal/store/sqldb"
+	"github.com/millrace/millrace/internal/webhook"
 )
 
 // reconcile brings a member's live entries, and their photos under review, into line with the member and their country.
@@ -19,7 +20,7 @@ func (c *change) reconcile(ctx context.Context, user string, m *Member) error {
 	awaited := map[string]bool{}
 	for _, e := range entries {
 		switch photo := m.photoFor(e.photoID); {
-		case m.Banned:
+		case *m.Banned:
 			err = c.end(ctx, e, Banned)
 		case photo == nil:
 			err = c.end(ctx, e, NoPhoto)
@@ -49,7 +50,7 @@ func (c *change) place(ctx context.Context, e *entry, m *Member, photo *Photo) (
 			wanted, err = c.blocksOf(ctx, m)
 		}
 	} else if before.state != WaitingForPhoto || before.photoID != photo.ID {
-		err = c.announce(ctx, photoPending, event{Entry: e.id, User: e.user, Photo: photo})
+		err = c.announce(ctx, webhook.PhotoPending, event{Entry: e.id, User: e.user, Photo: photo.public()})
 	}
 	if err == nil {
 		err = c.setTurns(ctx, e, wanted, !bytes.Equal(e.face, before.face))
@@ -71,8 +72,7 @@ func (c *change) place(ctx context.Context, e *entry, m *Member, photo *Photo) (
 }
 
 func faceOf(m *Member, photo Photo) ([]byte, error) {
-	photo.Status = ""
-	return json.Marshal(Face{m.User, m.Name, photo})
+	return json.Marshal(Face{m.User, m.Name, Photo{ID: photo.ID, URL: photo.URL, Alt: photo.Alt}})
 }
 
 // Face is an entry as a viewer gets it.

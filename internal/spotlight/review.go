@@ -11,11 +11,11 @@ import (
 
 // Review is a pending photo in the moderation queue.
 type Review struct {
-	User   string    `json:"user"`
-	ID     string    `json:"id"`
-	URL    string    `json:"url"`
-	Urgent bool      `json:"urgent" doc:"An entry is waiting for it."`
-	Since  time.Time `json:"since"`
+	User   string
+	ID     string
+	URL    string
+	Urgent bool
+	Since  time.Time
 }
 
 // Reviews returns the head of the moderation queue: the photos that entries wait for, and then the rest, each oldest
@@ -39,7 +39,7 @@ func (s *Spotlight) Reviews(ctx context.Context, limit int) (reviews []Review, e
 func (c *change) saveReviews(ctx context.Context, m *Member, awaited map[string]bool) error {
 	queued, err := sqldb.Column[string](ctx, c.tx, `SELECT photo_id FROM spotlight_reviews WHERE user_id = $1`, m.User)
 	for _, id := range queued {
-		if p := m.photo(id); err == nil && (p == nil || p.Status != Pending) {
+		if p := m.Photo(id); err == nil && (p == nil || p.Status != Pending) {
 			err = c.exec(ctx, `DELETE FROM spotlight_reviews WHERE user_id = $1 AND photo_id = $2`, m.User, id)
 		}
 	}

@@ -13,18 +13,18 @@ import (
 
 // Settings hold for all blocks. Their JSON form is stored, and a field that is left out takes its default.
 type Settings struct {
-	Slots       int     `json:"slots,omitempty" minimum:"1" maximum:"100" doc:"Photos in a block. The default is 12."`
-	MinInterval float64 `json:"min_interval_seconds,omitempty" minimum:"0.01" maximum:"86400" doc:"The least time between two shifts. The default is 5."`
-	Idle        float64 `json:"idle_seconds,omitempty" minimum:"0.01" maximum:"86400" doc:"How long a block stands before an earlier entry rotates back in. The default is 60."`
-	Life        float64 `json:"entry_seconds,omitempty" minimum:"0.01" maximum:"31536000" doc:"How long an entry lasts from its turn. The default is a day."`
-	Balance     Balance `json:"balance" required:"false"`
+	Slots       int     `json:"slots,omitempty"`
+	MinInterval float64 `json:"min_interval_seconds,omitempty"`
+	Idle        float64 `json:"idle_seconds,omitempty"`
+	Life        float64 `json:"entry_seconds,omitempty"`
+	Balance     Balance `json:"balance"`
 }
 
 // Balance says who is invited to enter free.
 type Balance struct {
-	Category string   `json:"category,omitempty" doc:"Without one, nobody is."`
-	MinShare *float64 `json:"min_share,omitempty" minimum:"0" maximum:"1" doc:"The default is 0.25."`
-	Hold     float64  `json:"hold_seconds,omitempty" minimum:"0.01" maximum:"86400" doc:"How long an invitation reserves a place. The default is 30."`
+	Category string   `json:"category,omitempty"`
+	MinShare *float64 `json:"min_share,omitempty"`
+	Hold     float64  `json:"hold_seconds,omitempty"`
 }
 
 func (s *Settings) fillDefaults() {

@@ -17,9 +17,9 @@ const surveyPlaces = 3000
 
 // KnownCountry is one that has places or blocks.
 type KnownCountry struct {
-	Code   string `json:"code"`
-	Places int    `json:"places"`
-	Blocks int    `json:"blocks" doc:"Those that have an entry."`
+	Code   string
+	Places int
+	Blocks int
 }
 
 // Countries returns the known countries, by code.
@@ -70,11 +70,11 @@ func (s *Spotlight) Survey(ctx context.Context, code string, trial Country) (sur
 
 // LiveBlock is what one district shows to one audience.
 type LiveBlock struct {
-	DistrictID   string `json:"district_id"`
-	DistrictName string `json:"district_name"`
-	Audience     string `json:"audience"`
-	Entries      []Face `json:"entries" doc:"First place first."`
-	Waiting      int    `json:"waiting" doc:"Entries that have yet to have their turn."`
+	DistrictID   string
+	DistrictName string
+	Audience     string
+	Entries      []Face
+	Waiting      int
 }
 
 // LiveBlocks returns up to limit of the blocks that show anyone, largest district first, and how many there are.

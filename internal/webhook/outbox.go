@@ -18,12 +18,18 @@ import (
 
 // The types of event that can be published.
 const (
-	RefundDue    = "spotlight.refund_due"
-	PhotoPending = "spotlight.photo_pending"
-	CommentHeld  = "comment.held"
+	RefundDue       = "spotlight.refund_due"
+	PhotoPending    = "spotlight.photo_pending"
+	RefundCancelled = "spotlight.refund_cancelled"
+	PhotoApproved   = "spotlight.photo_approved"
+	PhotoRejected   = "spotlight.photo_rejected"
+	PhotoReopened   = "spotlight.photo_reopened"
+	CommentHeld     = "comment.held"
 )
 
-var eventTypes = []string{RefundDue, PhotoPending, CommentHeld}
+var eventTypes = []string{
+	RefundDue, RefundCancelled, PhotoPending, PhotoApproved, PhotoRejected, PhotoReopened, CommentHeld,
+}
 
 // keepEvents is how long an event stays even if no webhook has yet to deliver it.
 const keepEvents = 30 * 24 * time.Hour

@@ -45,7 +45,8 @@ var access = map[string]string{
 	"PATCH /v1/spotlight/members/{user}": "spotlight", "DELETE /v1/spotlight/members/{user}": "spotlight",
 	"PUT /v1/spotlight/members/{user}/photos/{id}":   "spotlight",
 	"PATCH /v1/spotlight/members/{user}/photos/{id}": "spotlight", "DELETE /v1/spotlight/members/{user}/photos/{id}": "spotlight",
-	"POST /v1/spotlight/entries": "spotlight", "GET /v1/spotlight/entries/{id}": "spotlight",
+	"POST /v1/spotlight/members/{user}/photos/{id}/undo": "spotlight",
+	"POST /v1/spotlight/entries":                         "spotlight", "GET /v1/spotlight/entries/{id}": "spotlight",
 	"DELETE /v1/spotlight/entries/{id}": "spotlight",
 	"POST /v1/spotlight/invitations":    "spotlight", "DELETE /v1/spotlight/invitations/{id}": "spotlight",
 

@@ -20,7 +20,7 @@ func TestNoRouteWaitsForEverForASlowClient(t *testing.T) {
 	var w wires
 	s := start(t, w.listen)
 	type slow struct {
-		*wire
+		*rawClient
 		limit time.Duration
 	}
 	const form = "Content-Type: application/x-www-form-urlencoded"
@@ -51,8 +51,8 @@ func TestASlowIngestLastsUntilAnotherNeedsItsPlace(t *testing.T) {
 	s := start(t, w.listen, func(s *testServer) {
 		s.config.Now = func() time.Time { return frozen.Add(time.Duration(s.skew.Load())) }
 	})
-	var slow []*wire
-	starved := func() bool { return !slices.ContainsFunc(slow, func(c *wire) bool { return !c.starved() }) }
+	var slow []*rawClient
+	starved := func() bool { return !slices.ContainsFunc(slow, func(c *rawClient) bool { return !c.starved() }) }
 	slow = append(slow, w.dial(s).head("POST /v1/ingest", asAdmin, "Content-Length: 100000").send(line("first", "x")+"{"))
 	s.eventually(starved)
 	s.skew.Add(int64(time.Second))
@@ -91,7 +91,7 @@ func TestASlowBodyGivesUpItsMemoryToAnother(t *testing.T) {
 	s := start(t, w.listen, func(s *testServer) {
 		s.config.Now = func() time.Time { return frozen.Add(time.Duration(s.skew.Load())) }
 	})
-	var slow []*wire
+	var slow []*rawClient
 	for range 4 {
 		c := w.dial(s).head("POST /v1/streams/s/rules", asAdmin, fmt.Sprint("Content-Length: ", 64<<20)).send(strings.Repeat(" ", 64<<20-1))
 		s.eventually(c.starved)
@@ -147,8 +147,8 @@ func TestAReaderThatNeverReadsIsDroppedAndHoldsUpNothing(t *testing.T) {
 		"posts":   {"GET /v1/export/posts"},
 		"follows": {"GET /v1/export/follows"}, "rules": {"GET /v1/export/rules"}, "backup": {"GET /v1/backup"},
 	}
-	stall := func(requests map[string][]string) map[string]*wire {
-		stalled := map[string]*wire{}
+	stall := func(requests map[string][]string) map[string]*rawClient {
+		stalled := map[string]*rawClient{}
 		for name, r := range requests {
 			c := w.dial(s).head(r[0], append(r[1:len(r):len(r)], asAdmin)...)
 			s.eventually(func() bool { return c.sent.Load() > 8<<10 })
@@ -168,7 +168,7 @@ func TestAReaderThatNeverReadsIsDroppedAndHoldsUpNothing(t *testing.T) {
 	}
 	defer func() { assert.Empty(t, slices.Collect(maps.Keys(stalled))) }()
 	s.eventually(func() bool {
-		maps.DeleteFunc(stalled, func(_ string, c *wire) bool { return c.pass(7 * time.Minute) })
+		maps.DeleteFunc(stalled, func(_ string, c *rawClient) bool { return c.pass(7 * time.Minute) })
 		return len(stalled) == 0
 	})
 	s.eventually(func() bool { return decode[struct{ Readers int }](s.call("GET /v1/stats", "")).Readers == 1 })

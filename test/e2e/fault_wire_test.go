@@ -95,8 +95,8 @@ func (e *serverEnd) pass(d time.Duration) (closed bool) {
 	return e.closed.Load()
 }
 
-// wire is a client that sends and reads only what the test tells it to.
-type wire struct {
+// rawClient is a client that sends and reads only what the test tells it to.
+type rawClient struct {
 	*serverEnd
 	s       *testServer
 	client  net.Conn
@@ -104,7 +104,7 @@ type wire struct {
 }
 
 // dial returns a connection whose buffers hold little.
-func (w *wires) dial(s *testServer) *wire {
+func (w *wires) dial(s *testServer) *rawClient {
 	conn, err := new(net.Dialer).DialContext(s.t.Context(), "tcp", strings.TrimPrefix(s.url, "http://"))
 	require.NoError(s.t, err)
 	s.t.Cleanup(func() { _ = conn.Close() })
@@ -112,13 +112,13 @@ func (w *wires) dial(s *testServer) *wire {
 	for deadline := time.Now().Add(patience); ; time.Sleep(100 * time.Microsecond) {
 		if end, accepted := w.ends.Load(conn.LocalAddr().String()); accepted {
 			require.NoError(s.t, end.(*serverEnd).SetWriteBuffer(4<<10))
-			return &wire{serverEnd: end.(*serverEnd), s: s, client: conn}
+			return &rawClient{serverEnd: end.(*serverEnd), s: s, client: conn}
 		}
 		require.True(s.t, time.Now().Before(deadline))
 	}
 }
 
-func (w *wire) send(text string) *wire {
+func (w *rawClient) send(text string) *rawClient {
 	n, err := io.WriteString(w.client, text)
 	require.NoError(w.s.t, err)
 	w.written += int64(n)
@@ -126,14 +126,14 @@ func (w *wire) send(text string) *wire {
 }
 
 // head sends the head of a request such as "GET /v1/stats". Each header is a whole line.
-func (w *wire) head(request string, headers ...string) *wire {
+func (w *rawClient) head(request string, headers ...string) *rawClient {
 	return w.send(request + " HTTP/1.1\r\n" + strings.Join(append(headers, "Host: test"), "\r\n") + "\r\n\r\n")
 }
 
 // starved reports whether the server has read all that was sent, and waits for more.
-func (w *wire) starved() bool { return w.got.Load() == w.written && w.reading.Load() }
+func (w *rawClient) starved() bool { return w.got.Load() == w.written && w.reading.Load() }
 
-func (w *wire) reply() reply {
+func (w *rawClient) reply() reply {
 	response, err := http.ReadResponse(bufio.NewReader(w.client), nil)
 	require.NoError(w.s.t, err)
 	defer response.Body.Close()

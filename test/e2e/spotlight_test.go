@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/millrace/millrace/internal/api/wire"
 	"github.com/millrace/millrace/internal/spotlight"
 )
 
@@ -70,26 +71,26 @@ func (s *town) join(user string, lon float64, more string) {
 	s.spot("PUT /members/"+user, member(user, lon, more)).is(200)
 }
 
-func (s *town) buy(user string) spotlight.Entry {
+func (s *town) buy(user string) wire.Entry {
 	s.t.Helper()
-	return decode[spotlight.Entry](s.spot("POST /entries", fmt.Sprintf(`{"user":%q,"payment":"pay%d"}`, user, s.payments.Add(1))).is(201))
+	return decode[wire.Entry](s.spot("POST /entries", fmt.Sprintf(`{"user":%q,"payment":"pay%d"}`, user, s.payments.Add(1))).is(201))
 }
 
 // show has a new member buy once the blocks can shift again.
-func (s *town) show(user string, lon float64, more string) spotlight.Entry {
+func (s *town) show(user string, lon float64, more string) wire.Entry {
 	s.t.Helper()
 	s.join(user, lon, more)
 	s.skew.Add(int64(5 * time.Second))
 	return s.buy(user)
 }
 
-func (s *town) entry(e spotlight.Entry) spotlight.Entry {
+func (s *town) entry(e wire.Entry) wire.Entry {
 	s.t.Helper()
-	return decode[spotlight.Entry](s.spot("GET /entries/"+e.ID, "").is(200))
+	return decode[wire.Entry](s.spot("GET /entries/"+e.ID, "").is(200))
 }
 
 // outcome is an entry's state or, once it has ended, the reason.
-func (s *town) outcome(e spotlight.Entry) string {
+func (s *town) outcome(e wire.Entry) string {
 	s.t.Helper()
 	e = s.entry(e)
 	if e.EndReason != nil {
@@ -102,7 +103,7 @@ func (s *town) outcome(e spotlight.Entry) string {
 func (s *town) sees(user string) string {
 	s.t.Helper()
 	var shown []string
-	for _, face := range decode[struct{ Entries []spotlight.Face }](s.spot("GET /views/"+user, "").is(200)).Entries {
+	for _, face := range decode[struct{ Entries []wire.Face }](s.spot("GET /views/"+user, "").is(200)).Entries {
 		shown = append(shown, strings.TrimSuffix(face.User+"/"+face.Photo.ID, "/1"))
 	}
 	return strings.Join(shown, " ")
@@ -196,14 +197,14 @@ func TestEntriesQueueRotateAndExpire(t *testing.T) {
 	inTown(t, func(t *testing.T, s *town) {
 		told := s.told()
 		s.spot("PUT /settings", `{"slots":2,"entry_seconds":600}`).is(200)
-		entries := map[string]spotlight.Entry{}
+		entries := map[string]wire.Entry{}
 		for i, user := range []string{"a", "b", "quitter", "c"} {
 			s.join(user, 0, "")
 			entries[user] = s.buy(user)
 			assert.Equal(t, time.Duration(i)*5*time.Second, entries[user].StartsAt.Sub(entries[user].CreatedAt))
 		}
 		assert.Equal(t, []string{"showing", "waiting"}, []string{s.outcome(entries["a"]), s.outcome(entries["b"])})
-		assert.Equal(t, entries["a"].ID, decode[spotlight.Entry](s.spot("POST /entries", `{"user":"a","payment":"pay1"}`).is(200)).ID)
+		assert.Equal(t, entries["a"].ID, decode[wire.Entry](s.spot("POST /entries", `{"user":"a","payment":"pay1"}`).is(200)).ID)
 		s.spot("POST /entries", `{"user":"b","payment":"pay1"}`).refused(409, "reference_taken")
 		s.spot("DELETE /entries/"+entries["quitter"].ID, "").is(204)
 		assert.Equal(t, "spotlight.refund_due quitter pay3 withdrawn", <-told)
@@ -224,7 +225,7 @@ func TestEntriesQueueRotateAndExpire(t *testing.T) {
 		s.spot("GET /views/c?since="+asOf, "").is(200)
 		s.restart()
 		assert.Equal(t, before+1, s.entry(again).Views, "looking again at the same block is no new view")
-		assert.Len(t, decode[struct{ Entries []spotlight.Entry }](s.spot("GET /members/b/entries", "").is(200)).Entries, 2)
+		assert.Len(t, decode[struct{ Entries []wire.Entry }](s.spot("GET /members/b/entries", "").is(200)).Entries, 2)
 
 		s.after(-time.Hour, "a", "b c")
 		s.eventually(func() bool {
@@ -241,7 +242,7 @@ func TestOnlyApprovedPhotosAreShown(t *testing.T) {
 	inTown(t, func(t *testing.T, s *town) {
 		told := s.told()
 		queue := func() (photos []string) {
-			for _, r := range decode[struct{ Photos []spotlight.Review }](s.spot("GET /moderation", "").is(200)).Photos {
+			for _, r := range decode[struct{ Photos []wire.Review }](s.spot("GET /moderation", "").is(200)).Photos {
 				photos = append(photos, fmt.Sprint(r.User, "/", r.ID, " ", r.Urgent))
 			}
 			return photos
@@ -262,15 +263,19 @@ func TestOnlyApprovedPhotosAreShown(t *testing.T) {
 		s.spot("PATCH /members/ada/photos/r", `{"alt":"Ada"}`).is(200)
 		assert.Equal(t, "ada/r", s.sees("ada"))
 		s.spot("PATCH /members/ada/photos/r", `{"url":"/another.jpg"}`).is(200)
+		assert.Equal(t, []string{"spotlight.photo_approved ada p", "spotlight.photo_rejected ada p"}, []string{<-told, <-told})
 		assert.Equal(t, []string{"", "waiting_for_photo", "spotlight.photo_pending ada r"},
 			[]string{s.sees("ada"), s.outcome(ada), <-told}, "a new image is not approved")
 		s.spot("PATCH /members/ada/photos/r", `{"status":"approved"}`).is(200)
 		assert.Equal(t, "ada/r", s.sees("ada"))
 
+		assert.Equal(t, "spotlight.photo_approved ada r", <-told)
+
 		early := s.buy("early")
 		s.spot("PATCH /members/early/photos/x", `{"status":"rejected"}`).is(200)
-		assert.Equal(t, []string{"no_photo", "spotlight.photo_pending early x", "spotlight.refund_due early pay2 no_photo"},
-			[]string{s.outcome(early), <-told, <-told})
+		assert.Equal(t, []string{"no_photo", "spotlight.photo_pending early x", "spotlight.photo_rejected early x",
+			"spotlight.refund_due early pay2 no_photo"},
+			[]string{s.outcome(early), <-told, <-told, <-told})
 		assert.Empty(t, queue())
 		s.spot("POST /entries", `{"user":"early","payment":"again"}`).refused(409, "not_eligible")
 	})
@@ -312,7 +317,7 @@ func TestThreeFreePlacesGiveThreeInvitations(t *testing.T) {
 		s.spot("PUT /settings", `{"balance":{"category":"f"}}`).is(200)
 
 		var mu sync.Mutex
-		var given []spotlight.Invitation
+		var given []wire.Invitation
 		var all sync.WaitGroup
 		for i := range asking {
 			all.Go(func() {
@@ -323,7 +328,7 @@ func TestThreeFreePlacesGiveThreeInvitations(t *testing.T) {
 				mu.Lock()
 				defer mu.Unlock()
 				if r.status == 201 {
-					given = append(given, decode[spotlight.Invitation](r))
+					given = append(given, decode[wire.Invitation](r))
 				} else {
 					assert.Contains(t, r.body, "no_place_free")
 				}
@@ -333,15 +338,15 @@ func TestThreeFreePlacesGiveThreeInvitations(t *testing.T) {
 		require.Len(t, given, 3)
 		var others []string
 		for i := 0; len(others) < 4; i++ {
-			if user := fmt.Sprint("f", i); !slices.ContainsFunc(given, func(g spotlight.Invitation) bool { return g.User == user }) {
+			if user := fmt.Sprint("f", i); !slices.ContainsFunc(given, func(g wire.Invitation) bool { return g.User == user }) {
 				others = append(others, user)
 			}
 		}
-		use := func(user string, i spotlight.Invitation) reply {
+		use := func(user string, i wire.Invitation) reply {
 			return s.spot("POST /entries", fmt.Sprintf(`{"user":%q,"invitation":%q}`, user, i.ID))
 		}
 		s.restart()
-		assert.Equal(t, given[0], decode[spotlight.Invitation](invite(given[0].User).is(200)))
+		assert.Equal(t, given[0], decode[wire.Invitation](invite(given[0].User).is(200)))
 		use(others[0], given[0]).refused(409, "reference_taken")
 		use(given[0].User, given[0]).is(201)
 		use(given[0].User, given[0]).is(200)

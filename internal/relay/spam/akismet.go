@@ -16,8 +16,8 @@ import (
 
 // Akismet is an account with that service, or with one that speaks its protocol.
 type Akismet struct {
-	Key string `json:"key,omitempty" maxLength:"200" doc:"Never shown again."`
-	URL string `json:"url,omitempty" maxLength:"2048" doc:"The default is https://rest.akismet.com."`
+	Key string `json:"key,omitempty"`
+	URL string `json:"url,omitempty"`
 }
 
 // Subject is what Akismet is told of a comment.
