@@ -38,7 +38,8 @@ type atomLink struct {
 }
 
 type atomCategory struct {
-	Term string `xml:"term,attr"`
+	Term   string `xml:"term,attr"`
+	Scheme string `xml:"scheme,attr,omitempty"`
 }
 
 type atomContent struct {
@@ -78,11 +79,11 @@ func newAtomFeed(f *Feed, entries []entry) *atomFeed {
 		for _, link := range e.links {
 			out.Links = append(out.Links, atomLink{Rel: "related", Href: link.URL, Title: link.Title})
 		}
-		for _, m := range e.media {
+		for _, m := range e.enclosures() {
 			out.Links = append(out.Links, atomLink{"enclosure", m.url, m.mediaType, m.alt})
 		}
-		for _, tag := range e.tags {
-			out.Categories = append(out.Categories, atomCategory{tag})
+		for _, c := range e.categories() {
+			out.Categories = append(out.Categories, atomCategory{Term: c.term, Scheme: c.scheme})
 		}
 		feed.Entries = append(feed.Entries, out)
 	}

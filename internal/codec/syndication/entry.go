@@ -28,17 +28,27 @@ type entry struct {
 	tags            []string
 	links           []post.Link
 	media           []attachment
+	labels          []string
+	// A sensitive entry links to its media, and has no enclosure, since readers show those unasked.
+	sensitive, bot bool
 }
 
 type attachment struct{ url, mediaType, alt string }
 
 func newEntry(p *post.Post) entry {
 	e := entry{id: iri("post", p.ID), author: authorName(p), created: p.CreatedAt.UTC(), url: webURL(p.URL)}
+	e.labels = slices.Clone(p.Labels)
+	e.sensitive = p.Sensitive() || p.ContentWarning != ""
+	e.bot = p.Author.Bot
 	// A repost has no words of its own, so it shows those of the original.
 	if p.RepostOf != nil && p.Text == "" && p.Title == "" {
 		e.text = "Reposted " + p.RepostOf.ID
 		if original := p.RepostOf.Post; original != nil {
 			p = original
+			e.sensitive = e.sensitive || p.ContentWarning != ""
+			e.labels = append(e.labels, p.Labels...)
+			slices.Sort(e.labels)
+			e.labels = slices.Compact(e.labels)
 			e.text = "Reposted " + authorName(original) + ": "
 		}
 	}
@@ -82,6 +92,36 @@ func newEntry(p *post.Post) entry {
 	return e
 }
 
+// enclosures returns the media that a reader may show unasked.
+func (e *entry) enclosures() []attachment {
+	if e.sensitive {
+		return nil
+	}
+	return e.media
+}
+
+// category is a hashtag or, with a scheme, a label or the mark of a bot.
+type category struct{ term, scheme string }
+
+// The schemes of the categories that are not hashtags. Package network reads them back.
+const (
+	LabelScheme  = ownIRIs + "label"
+	AuthorScheme = ownIRIs + "author"
+)
+
+func (e *entry) categories() (all []category) {
+	for _, tag := range e.tags {
+		all = append(all, category{term: tag})
+	}
+	for _, label := range e.labels {
+		all = append(all, category{term: label, scheme: LabelScheme})
+	}
+	if e.bot {
+		all = append(all, category{term: "bot", scheme: AuthorScheme})
+	}
+	return all
+}
+
 func authorName(p *post.Post) string {
 	return cmp.Or(oneLine(p.Author.Name), p.Author.Handle, p.Author.ID, "someone")
 }
@@ -108,6 +148,9 @@ func shorten(text string) string {
 // mediaType is a guess, as RSS and JSON Feed require one and a post gives only its kind.
 func mediaType(kind, address string) string {
 	if u, err := url.Parse(address); err == nil {
+		if path.Ext(u.Path) == ".m3u8" { // a playlist, which some systems' tables call audio
+			return "application/vnd.apple.mpegurl"
+		}
 		guess := mime.TypeByExtension(path.Ext(u.Path))
 		if family, _, _ := strings.Cut(guess, "/"); family == "image" || family == "video" || family == "audio" {
 			return guess
@@ -128,7 +171,9 @@ func (e *entry) html() string {
 			"</a></p>")
 	}
 	for _, m := range e.media {
-		if strings.HasPrefix(m.mediaType, "image/") {
+		if e.sensitive {
+			anchor(m.url, "Sensitive media")
+		} else if strings.HasPrefix(m.mediaType, "image/") {
 			b.WriteString(`<p><img src="` + html.EscapeString(m.url) + `" alt="` + html.EscapeString(m.alt) + `"></p>`)
 		} else {
 			anchor(m.url, m.alt)

@@ -26,6 +26,13 @@ type jsonItem struct {
 	Tags          []string         `json:"tags,omitempty"`
 	Language      string           `json:"language,omitempty"`
 	Attachments   []jsonAttachment `json:"attachments,omitempty"`
+	Own           jsonExtension    `json:"_millrace,omitzero"`
+}
+
+// jsonExtension holds what JSON Feed has no field for.
+type jsonExtension struct {
+	Labels []string `json:"labels,omitempty"`
+	Bot    bool     `json:"bot,omitzero"`
 }
 
 type jsonAuthor struct {
@@ -45,10 +52,14 @@ func writeJSONFeed(w io.Writer, f *Feed, entries []entry) error {
 			ID: e.id, URL: e.url, Title: e.title, ContentText: e.text, ContentHTML: e.html(),
 			DatePublished: e.date(time.RFC3339), Authors: []jsonAuthor{{e.author}}, Tags: e.tags, Language: e.lang,
 		}
+		item.Own.Bot = e.bot
+		if len(e.labels) > 0 {
+			item.Own.Labels = e.labels
+		}
 		if len(e.links) > 0 {
 			item.ExternalURL = e.links[0].URL
 		}
-		for _, m := range e.media {
+		for _, m := range e.enclosures() {
 			item.Attachments = append(item.Attachments, jsonAttachment{m.url, m.mediaType, m.alt})
 		}
 		feed.Items[i] = item

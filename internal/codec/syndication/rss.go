@@ -35,8 +35,13 @@ type rssItem struct {
 	Creator    string        `xml:"dc:creator"`
 	Language   string        `xml:"dc:language,omitempty"`
 	PubDate    string        `xml:"pubDate,omitempty"`
-	Categories []string      `xml:"category"`
+	Categories []rssCategory `xml:"category"`
 	Enclosure  *rssEnclosure `xml:"enclosure"`
+}
+
+type rssCategory struct {
+	Domain string `xml:"domain,attr,omitempty"`
+	Term   string `xml:",chardata"`
 }
 
 type rssGUID struct {
@@ -64,10 +69,13 @@ func newRSS(f *Feed, entries []entry) *rss {
 	for _, e := range entries {
 		item := rssItem{
 			GUID: rssGUID{ID: e.id}, Title: inert(e.title), Link: e.url, Description: e.html(),
-			Creator: e.author, Language: e.lang, PubDate: e.date(time.RFC1123Z), Categories: e.tags,
+			Creator: e.author, Language: e.lang, PubDate: e.date(time.RFC1123Z),
 		}
-		if len(e.media) > 0 { // an item may have only one; the description shows them all
-			item.Enclosure = &rssEnclosure{URL: e.media[0].url, Type: e.media[0].mediaType}
+		for _, c := range e.categories() {
+			item.Categories = append(item.Categories, rssCategory{Domain: c.scheme, Term: c.term})
+		}
+		if media := e.enclosures(); len(media) > 0 { // an item may have only one; the description shows them all
+			item.Enclosure = &rssEnclosure{URL: media[0].url, Type: media[0].mediaType}
 		}
 		channel.Items = append(channel.Items, item)
 	}
