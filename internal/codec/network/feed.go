@@ -12,24 +12,22 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mmcdole/gofeed"
-	jsonfeed "github.com/mmcdole/gofeed/json"
 
 	"github.com/millrace/millrace/post"
 )
 
 var (
-	// A document in which this can be read has been turned into UTF-8 already.
-	declaredUTF16 = regexp.MustCompile(`(?i)^\s*<\?xml[^>]*utf-?16[^>]*>`)
-	// RSS does not say whether a text is HTML, and gofeed does not pass on what Atom says.
-	markup    = regexp.MustCompile(`(?i)</[a-z][\w:]*\s*>|<(p|br|hr|img|li)\b[^<>]*>|&(#\d+|#x[0-9a-f]+|[a-z]+\d*);`)
+	// markup tells HTML from plain text, as RSS does not say which it has. It finds an end tag, a tag that needs none, a
+	// tag with an attribute, or a character reference.
+	markup = regexp.MustCompile(`(?i)</[a-z][\w:]*\s*>|<(p|br|hr|img|li)\b[^<>]*>|` +
+		`<[a-z][\w:]*(\s+[\w:-]+=["'][^<>]*|\s*/)>|&(#\d+|#x[0-9a-f]+|[a-z]+\d*);`)
 	opmlStart = regexp.MustCompile(`(?i)<opml\b`)
 )
 
-// maxRepeatedBytes bounds what a feed says once and each of its items or links then holds.
+// maxRepeatedBytes limits a value of the feed that is copied into each of its items or links.
 const maxRepeatedBytes = 4 << 10
 
 // feedReader turns the items of one document into posts.
@@ -38,30 +36,27 @@ type feedReader struct {
 	author post.Author
 	base   *url.URL
 	// uses counts the items that share a guid or a link.
-	uses     map[string]int
-	unfolded *unfolded
+	uses   map[string]int
+	budget *unfolded
 }
 
+// feed reads RSS, Atom or JSON Feed in UTF-8.
 func (d *Decoder) feed(data []byte) error {
-	parser := gofeed.NewParser()
-	parser.KeepOriginalFeed = true
-	data = bytes.TrimSpace(data[len(declaredUTF16.Find(data)):])
-	var raw struct {
-		Items []jsontext.Value `json:"items"`
-	}
+	data = bytes.TrimSpace(data)
+	var originals []jsontext.Value
+	var err error
 	if bytes.HasPrefix(data, []byte("{")) {
-		if err := unmarshal(data, &raw); err != nil {
-			return err
-		} else if raw.Items == nil {
-			return errors.New(`"items" is missing`)
-		} else if len(d.events)+len(raw.Items) > maxPosts {
-			return tooManyPosts()
-		} else if slices.ContainsFunc(raw.Items, func(item jsontext.Value) bool { return item.Kind() != '{' }) {
-			return errors.New(`"items" must be a list of objects`)
-		}
-	} else if err := checkXML(data); err != nil {
+		originals, err = jsonFeedItems(data, maxPosts-len(d.events))
+	} else {
+		data = repairXML(data)
+		err = checkXML(data)
+	}
+	if err != nil {
 		return err
 	}
+
+	parser := gofeed.NewParser()
+	parser.KeepOriginalFeed = true
 	feed, err := parser.Parse(bytes.NewReader(data))
 	switch {
 	case errors.Is(err, gofeed.ErrFeedTypeNotDetected) && opmlStart.Match(data):
@@ -73,21 +68,33 @@ func (d *Decoder) feed(data []byte) error {
 	}
 
 	r := newFeedReader(feed, d.FeedURL, &d.unfolded)
-	source, _ := feed.OriginalFeed().(*jsonfeed.Feed)
-	for i, item := range feed.Items {
-		e := Event{Kind: Posted}
-		isText := false
-		if source != nil && len(source.Items) == len(raw.Items) {
-			e.Original = raw.Items[i]
-			isText = source.Items[i].ContentHTML == ""
-		}
-		e.Post = r.post(item, isText)
-		if e.Post.Text == "" && e.Post.Title == "" && e.Post.URL == "" && e.Post.Media == nil {
-			e = Event{}
+	for i := range feed.Items {
+		e := r.event(i)
+		if e.HasPost() && len(originals) == len(feed.Items) {
+			e.Original = originals[i]
 		}
 		d.emit(e)
 	}
 	return nil
+}
+
+// jsonFeedItems checks the items of a JSON Feed, and returns them as they were written.
+func jsonFeedItems(data []byte, most int) ([]jsontext.Value, error) {
+	var feed struct {
+		Items []jsontext.Value `json:"items"`
+	}
+	err := unmarshal(data, &feed)
+	switch {
+	case err != nil:
+		return nil, err
+	case feed.Items == nil:
+		return nil, errors.New(`"items" is missing`)
+	case len(feed.Items) > most:
+		return nil, tooManyPosts()
+	case slices.ContainsFunc(feed.Items, func(item jsontext.Value) bool { return item.Kind() != '{' }):
+		return nil, errors.New(`"items" must be a list of objects`)
+	}
+	return feed.Items, nil
 }
 
 // fingerprint is long enough that no feed can be made to share an id with another.
@@ -99,8 +106,8 @@ func fingerprint(parts ...string) string {
 // FeedAuthor returns the id under which the items of the feed at that URL are posted. It gives away no secret in the URL.
 func FeedAuthor(feedURL string) string { return "feed:" + fingerprint(feedURL) }
 
-func newFeedReader(feed *gofeed.Feed, fetchedFrom string, u *unfolded) *feedReader {
-	r := &feedReader{Feed: feed, uses: map[string]int{}, unfolded: u}
+func newFeedReader(feed *gofeed.Feed, fetchedFrom string, budget *unfolded) *feedReader {
+	r := &feedReader{Feed: feed, uses: map[string]int{}, budget: budget}
 	if u, err := url.Parse(cmp.Or(fetchedFrom, feed.FeedLink)); err == nil && u.Host != "" {
 		r.base = &url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}
 	}
@@ -109,7 +116,8 @@ func newFeedReader(feed *gofeed.Feed, fetchedFrom string, u *unfolded) *feedRead
 	}
 	r.author = post.Author{
 		ID:   FeedAuthor(cmp.Or(fetchedFrom, feed.FeedLink, feed.Link+" "+feed.Title)),
-		Name: cmp.Or(names(feed.Authors), oneLine(feed.Title)), Bio: oneLine(feed.Description),
+		Name: cmp.Or(names(feed.Authors), oneLine(feed.Title)),
+		Bio:  oneLine(feed.Description),
 	}
 	if r.base != nil {
 		r.author.Handle = strings.TrimPrefix(r.base.Hostname(), "www.")
@@ -153,71 +161,8 @@ func oneLine(text string) string {
 	}
 	line := make([]byte, 0, len(text)+1)
 	for word := range strings.FieldsSeq(text) {
-		line = append(append(line, word...), ' ')
+		line = append(line, word...)
+		line = append(line, ' ')
 	}
 	return string(bytes.TrimSuffix(line, []byte(" ")))
-}
-
-func (r *feedReader) post(item *gofeed.Item, isText bool) *post.Post {
-	p := &post.Post{
-		Author: r.author,
-		Title:  oneLine(item.Title),
-		URL:    r.unfolded.link(r.base, item.Link),
-		Langs:  languages(r.Language),
-	}
-	p.Author.Name = cmp.Or(names(item.Authors), p.Author.Name)
-	if p.URL == "" {
-		p.URL = resolve(nil, item.GUID)
-	}
-	base := r.base
-	if u, err := url.Parse(p.URL); err == nil && u.Host != "" {
-		base = u
-	}
-	body := page{text: strings.TrimSpace(cmp.Or(strings.TrimSpace(item.Content), item.Description))}
-	if !isText && markup.MatchString(body.text) {
-		body = readHTML(body.text, base, false, r.unfolded)
-	}
-	p.Text = body.text
-
-	key := itemKey(item)
-	if key == "" || r.uses[key] > 1 {
-		key = fingerprint(key, item.Link, cmp.Or(p.Title, p.Text), item.Published)
-	}
-	p.ID = r.author.ID + ":" + fingerprint(key)
-	if t := cmp.Or(item.PublishedParsed, item.UpdatedParsed); t != nil {
-		p.CreatedAt = instant(t.UTC().Format(time.RFC3339Nano))
-	}
-	if t := item.UpdatedParsed; t != nil && t.After(p.CreatedAt) {
-		p.Version = EditVersion(*t)
-	}
-
-	for _, link := range slices.Concat([]string{p.URL}, item.Links) {
-		p.Links = append(p.Links, post.Link{URL: r.unfolded.link(r.base, link)})
-	}
-	for _, link := range body.links {
-		p.Links = append(p.Links, post.Link{URL: link.url})
-	}
-	// The text of an anchor may be a URL that is cut short, so only a text without anchors is searched.
-	found := r.unfolded.find(p.Text)
-	if len(body.links) == 0 {
-		for _, link := range found.URLs {
-			p.Links = append(p.Links, post.Link{URL: link})
-		}
-	}
-	for _, category := range item.Categories {
-		p.Hashtags = append(p.Hashtags, strings.TrimPrefix(oneLine(category), "#"))
-	}
-	p.Hashtags = append(p.Hashtags, found.Hashtags...)
-	for _, enclosure := range item.Enclosures {
-		if link := r.unfolded.link(base, enclosure.URL); link != "" {
-			kind, _, _ := strings.Cut(enclosure.Type, "/")
-			p.Media = append(p.Media, post.Media{Type: kind, URL: link})
-		}
-	}
-	p.Media = append(p.Media, body.images...)
-	if item.Image != nil && len(body.images) == 0 {
-		p.Media = append(p.Media, post.Media{Type: "image", URL: r.unfolded.link(base, item.Image.URL)})
-	}
-	p.Media = distinct(p.Media, func(m post.Media) string { return m.URL })
-	return tidy(p)
 }

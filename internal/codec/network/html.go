@@ -28,7 +28,7 @@ type anchor struct {
 // pageWriter collapses white space as a browser does.
 type pageWriter struct {
 	text []byte
-	// gap is the space that is owed before the next character.
+	// gap is the white space to write before the next character.
 	gap string
 }
 
@@ -47,85 +47,96 @@ func (w *pageWriter) write(text []byte, verbatim bool) {
 		if len(w.text) > 0 {
 			w.text = append(w.text, w.gap...)
 		}
-		w.text, w.gap = append(w.text, c), ""
+		w.text = append(w.text, c)
+		w.gap = ""
 	}
 }
 
 // plainText returns the text of a piece of HTML.
 func plainText(source string) string { return readHTML(source, nil, false, nil).text }
 
-// readHTML joins inline elements with no space, as Mastodon splits a link's text over three of them.
-// Relative links are resolved against base, or dropped. dropQuote leaves out the link that stands in for a quoted post.
-// Links and images are counted in u, and not collected if it is nil.
+// readHTML returns the text, links and images of a piece of HTML. It joins inline elements with no space, as Mastodon
+// splits a link's text over three of them. Relative links are resolved against base, or dropped. dropQuote leaves out
+// the link that stands in for a quoted post. Links and images are counted in u, and not collected if it is nil.
 func readHTML(source string, base *url.URL, dropQuote bool, u *unfolded) page {
-	var (
-		p page
-		w pageWriter
-		// While an element is left out, unseen is its name and depth counts those of that name that are open.
-		unseen     string
-		depth, pre int
-	)
-	for tokens := html.NewTokenizer(strings.NewReader(source)); ; {
-		kind := tokens.Next()
-		if kind == html.ErrorToken {
-			p.text = string(bytes.TrimSpace(w.text))
-			return p
-		} else if kind == html.TextToken {
-			if depth == 0 {
-				w.write(tokens.Text(), pre > 0)
+	r := htmlReader{tokens: html.NewTokenizer(strings.NewReader(source)), base: base, dropQuote: dropQuote, budget: u}
+	for {
+		switch r.tokens.Next() {
+		case html.ErrorToken:
+			r.page.text = string(bytes.TrimSpace(r.out.text))
+			return r.page
+		case html.TextToken:
+			if r.hiddenDepth == 0 {
+				r.out.write(r.tokens.Text(), r.preDepth > 0)
 			}
-			continue
+		case html.StartTagToken:
+			r.tag(+1)
+		case html.EndTagToken:
+			r.tag(-1)
+		case html.SelfClosingTagToken:
+			r.tokens.NextIsNotRawText() // XHTML may close an iframe or a script at once
+			r.tag(0)
+		case html.CommentToken, html.DoctypeToken:
 		}
-		step := 0
-		if kind == html.StartTagToken {
-			step = 1
-		} else if kind == html.EndTagToken {
-			step = -1
-		} else if kind != html.SelfClosingTagToken {
-			continue
-		} else {
-			tokens.NextIsNotRawText() // XHTML may close an iframe or a script at once
+	}
+}
+
+type htmlReader struct {
+	tokens    *html.Tokenizer
+	base      *url.URL
+	dropQuote bool
+	budget    *unfolded
+
+	page page
+	out  pageWriter
+	// While an element is being left out, hidden is its name, and hiddenDepth counts the open elements of that name.
+	hidden      string
+	hiddenDepth int
+	preDepth    int
+}
+
+// tag takes the current tag, which changes the depth by step.
+func (r *htmlReader) tag(step int) {
+	name, _ := r.tokens.TagName()
+	if r.hiddenDepth > 0 {
+		if string(name) == r.hidden {
+			r.hiddenDepth += step
 		}
-		name, _ := tokens.TagName()
-		if depth > 0 {
-			if string(name) == unseen {
-				depth += step
-			}
-			continue
+		return
+	}
+	element := atom.Lookup(name)
+	a := readAttributes(r.tokens)
+	if step > 0 && (isUnseen(element) || r.dropQuote && hasWord(a.class, "quote-inline") && element != atom.Br) {
+		r.hidden = string(name)
+		r.hiddenDepth = 1
+		return
+	}
+	switch element {
+	case atom.A:
+		if link := r.budget.link(r.base, a.href); link != "" {
+			isTag := hasWord(a.class, "mention") || hasWord(a.class, "hashtag") || hasWord(a.rel, "tag")
+			r.page.links = append(r.page.links, anchor{link, isTag})
 		}
-		element := atom.Lookup(name)
-		a := readAttributes(tokens)
-		if step > 0 && (isUnseen(element) || dropQuote && hasWord(a.class, "quote-inline") && element != atom.Br) {
-			unseen, depth = string(name), 1
-			continue
+	case atom.Img:
+		if link := r.budget.link(r.base, a.src); link != "" && a.width != "1" && a.width != "0" {
+			r.page.images = append(r.page.images, post.Media{Type: "image", URL: link, Alt: a.alt})
 		}
-		switch element {
-		case atom.A:
-			if link := u.link(base, a.href); link != "" {
-				p.links = append(p.links, anchor{link,
-					hasWord(a.class, "mention") || hasWord(a.class, "hashtag") || hasWord(a.rel, "tag")})
-			}
-		case atom.Img:
-			if link := u.link(base, a.src); link != "" && a.width != "1" && a.width != "0" {
-				p.images = append(p.images, post.Media{Type: "image", URL: link, Alt: a.alt})
-			}
-		case atom.Br:
-			if w.gap == "\n" {
-				w.space("\n\n")
-			}
-			w.space("\n")
-		case atom.Pre:
-			pre = max(pre+step, 0)
-			w.space("\n\n")
-		case atom.P, atom.Blockquote, atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6, atom.Ul, atom.Ol, atom.Dl,
-			atom.Table, atom.Hr, atom.Figure:
-			w.space("\n\n")
-		case atom.Div, atom.Li, atom.Tr, atom.Dt, atom.Dd, atom.Figcaption, atom.Section, atom.Article, atom.Header,
-			atom.Footer, atom.Aside, atom.Center, atom.Summary:
-			w.space("\n")
-		case atom.Td, atom.Th:
-			w.space(" ")
+	case atom.Br:
+		if r.out.gap == "\n" {
+			r.out.space("\n\n")
 		}
+		r.out.space("\n")
+	case atom.Pre:
+		r.preDepth = max(r.preDepth+step, 0)
+		r.out.space("\n\n")
+	case atom.P, atom.Blockquote, atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6, atom.Ul, atom.Ol, atom.Dl,
+		atom.Table, atom.Hr, atom.Figure:
+		r.out.space("\n\n")
+	case atom.Div, atom.Li, atom.Tr, atom.Dt, atom.Dd, atom.Figcaption, atom.Section, atom.Article, atom.Header,
+		atom.Footer, atom.Aside, atom.Center, atom.Summary:
+		r.out.space("\n")
+	case atom.Td, atom.Th:
+		r.out.space(" ")
 	}
 }
 

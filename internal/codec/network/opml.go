@@ -18,12 +18,12 @@ type Subscription struct {
 	Line       int
 }
 
-// ReadOPML returns the feeds of an OPML file, from folders at any depth.
+// ReadOPML returns the feeds of an OPML file, from folders at any depth. data is UTF-8.
 func ReadOPML(data []byte) (feeds []Subscription, err error) {
 	if err := checkAttributes(data); err != nil {
 		return nil, err
 	}
-	d := xml.NewDecoder(bytes.NewReader(data[len(declaredUTF16.Find(data)):]))
+	d := xml.NewDecoder(bytes.NewReader(repairXML(data)))
 	// Feed readers export titles with bare ampersands and HTML's entities.
 	d.Strict = false
 	d.Entity = xml.HTMLEntity

@@ -3,7 +3,6 @@ package network
 import (
 	"bytes"
 	"encoding/xml"
-	"slices"
 	"strings"
 
 	"golang.org/x/net/html/charset"
@@ -20,8 +19,8 @@ const (
 	itemDepth = 3
 )
 
-// checkXML refuses a document that gofeed cannot be given: it reads nested elements
-// by recursion, and a stack that overflows ends the process. It reads XML as gofeed does.
+// checkXML applies the limits before gofeed sees a document, with the same XML settings. gofeed reads nested elements by
+// recursion, and a stack overflow would end the process.
 func checkXML(data []byte) error {
 	if err := checkAttributes(data); err != nil {
 		return err
@@ -29,17 +28,18 @@ func checkXML(data []byte) error {
 	if bytes.Count(data, []byte("<")) <= maxXMLDepth {
 		return nil
 	}
-	data = slices.DeleteFunc(slices.Clone(data), func(c byte) bool { return c < ' ' && c != '\t' && c != '\n' && c != '\r' })
 	d := xml.NewDecoder(bytes.NewReader(data))
 	d.Strict = false
 	d.CharsetReader = charset.NewReaderLabel
-	for depth, elements, items := 0, 0, 0; depth > 0 || elements == 0; {
+	var depth, elements, items int
+	for depth > 0 || elements == 0 {
 		token, err := d.Token()
 		switch token := token.(type) {
 		case xml.StartElement:
-			depth, elements = depth+1, elements+1
-			if name := token.Name.Local; depth <= itemDepth &&
-				(strings.EqualFold(name, "item") || strings.EqualFold(name, "entry")) {
+			depth++
+			elements++
+			isItem := strings.EqualFold(token.Name.Local, "item") || strings.EqualFold(token.Name.Local, "entry")
+			if isItem && depth <= itemDepth {
 				items++
 			}
 		case xml.EndElement:
@@ -59,7 +59,7 @@ func checkXML(data []byte) error {
 	return nil
 }
 
-// checkAttributes counts on the bytes, since the XML decoder has listed all of a tag's attributes by the time that it
+// checkAttributes scans the raw bytes, since the XML decoder allocates all of a tag's attributes before it
 // returns. What only looks like a tag, in a comment or in CDATA, counts too. No real tag holds a second "<".
 func checkAttributes(data []byte) error {
 	if len(data) <= 2*maxXMLAttributes {
@@ -78,7 +78,8 @@ func checkAttributes(data []byte) error {
 			case c <= ' ' || c == '/' || c == '?':
 				between = true
 			case between:
-				count, between = count+1, false
+				count++
+				between = false
 			}
 		}
 	}

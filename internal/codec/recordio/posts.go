@@ -11,29 +11,28 @@ import (
 	"github.com/millrace/millrace/internal/codec/input"
 )
 
-// MaxDocumentBytes is the limit of a feed or a list of feeds, which is read whole.
-const MaxDocumentBytes = 16 << 20
-
-// NewPostReader is NewReader for posts, which may also come as an XML feed or as server-sent events.
+// NewPostReader is NewReader for posts, which may also come as an XML feed, as server-sent events or as a network's
+// export.
 // With whole, all of the input is one record, whatever it looks like.
 func NewPostReader(r io.Reader, whole bool, beforeWait func() error) (*Reader, error) {
 	records, err := NewReader(r, beforeWait)
 	if err == nil {
-		records.posts, records.whole = true, whole
+		records.posts = true
+		records.whole = whole
 	}
 	return records, err
 }
 
 var (
 	// A stray line of HTML, or the second half of a line of JSON, starts neither.
-	xmlStart    = regexp.MustCompile(`(?i)^\s*<(\?xml|!--|(!doctype\s+)?(\w+:)?(rss|feed|rdf|opml)[\s>])`)
+	xmlStart    = regexp.MustCompile(`(?i)^\s*<(\?(php)?xml|!--|(!doctype\s+)?(\w+:)?(rss|feed|rdf|opml)[\s>])`)
 	eventsStart = regexp.MustCompile(`^\s*(:[^"{[\d]|(event|data|id|retry):)`)
 )
 
 // postsUndecided reports whether too little of a first line that is not JSON has come to tell what it starts.
 func postsUndecided(head []byte) bool {
 	head = bytes.TrimLeft(head, " \t\r\n")
-	return len(head) > 0 && len(head) < 32 && head[0] != '{' && head[0] != '[' && !bytes.Contains(head, []byte("\n"))
+	return len(head) > 0 && len(head) < 64 && head[0] != '{' && head[0] != '[' && !bytes.Contains(head, []byte("\n"))
 }
 
 func (r *Reader) findPostLayout(head []byte) bool {
@@ -41,24 +40,7 @@ func (r *Reader) findPostLayout(head []byte) bool {
 	if eventsStart.Match(head) {
 		r.events = new(eventStream)
 	}
-	return r.whole || r.events != nil
-}
-
-func (r *Reader) nextWhole() (Record, error) {
-	if r.line > 1 {
-		return Record{}, io.EOF
-	}
-	r.line++
-	data, err := io.ReadAll(io.LimitReader(r.in, MaxDocumentBytes+1))
-	switch {
-	case err != nil:
-		return Record{}, err
-	case len(data) > MaxDocumentBytes:
-		return Record{Line: 1, Err: &input.LimitError{"the document", "16 MiB"}}, nil
-	case len(bytes.TrimSpace(data)) == 0:
-		return Record{}, io.EOF
-	}
-	return Record{Line: 1, Data: data, Whole: true}, nil
+	return r.whole || r.events != nil || r.findExport(head)
 }
 
 // eventStream is the state of a stream of server-sent events.
@@ -80,7 +62,9 @@ func (r *Reader) nextEvent() (Record, error) {
 	s := r.events
 	s.data = s.data[:0]
 	var record Record
-	for name, id := "", s.lastID; ; {
+	name := ""
+	id := s.lastID
+	for {
 		line, err := r.readLine()
 		if err != nil && (record.Line == 0 || !errors.Is(err, io.EOF)) {
 			return Record{}, err
@@ -103,7 +87,8 @@ func (r *Reader) nextEvent() (Record, error) {
 			name = string(value)
 		case string(field) == "data" && len(value) > 0:
 			if len(s.data) <= input.MaxLineBytes {
-				s.data = append(append(s.data, value...), '\n')
+				s.data = append(s.data, value...)
+				s.data = append(s.data, '\n')
 			}
 		case string(field) == "id" && input.CheckID("", string(value)) == nil:
 			id = string(value)
@@ -111,7 +96,7 @@ func (r *Reader) nextEvent() (Record, error) {
 		case len(field) == 0 || record.Line != 0 || slices.Contains([]string{"data", "id", "retry"}, string(field)):
 			continue
 		default:
-			return line, nil // no event at all, which is for its decoder to say
+			return line, nil // not an event; the record's decoder reports it
 		}
 		if record.Line == 0 {
 			record.Line = line.Line
@@ -129,9 +114,13 @@ func (s *eventStream) named(name string) []byte {
 	if len(data) > 0 && (name == "" || isObject && !isMastodon) {
 		return data
 	}
-	s.frame = append(input.AppendString(append(s.frame[:0], `{"event":`...), name), `,"payload":`...)
+	s.frame = append(s.frame[:0], `{"event":`...)
+	s.frame = input.AppendString(s.frame, name)
+	s.frame = append(s.frame, `,"payload":`...)
 	if isObject {
-		return append(append(s.frame, data...), '}')
+		s.frame = append(s.frame, data...)
+	} else {
+		s.frame = input.AppendString(s.frame, data)
 	}
-	return append(input.AppendString(s.frame, data), '}')
+	return append(s.frame, '}')
 }

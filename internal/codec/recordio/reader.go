@@ -9,11 +9,11 @@ import (
 	"regexp"
 	"sync"
 
-	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/unpack"
 )
 
 const bufferBytes = 64 << 10
@@ -35,13 +35,13 @@ type Record struct {
 	Data []byte
 	// Err is set instead of Data when the record is too long. Reading goes on after it.
 	Err error
-	// Whole marks a record that is all of its input, and cannot be put on a line.
+	// Whole marks a record that is all of its input, and cannot be put on a line. It has been turned into UTF-8.
 	Whole bool
 }
 
 // Reader divides a file or a request's body into records, in constant memory.
 // It takes JSON lines, and also what JSON tools save: an array of objects, or
-// indented objects one after another. Any of them may be gzipped.
+// indented objects one after another. Any of them may be compressed, as [unpack.Stream] allows.
 type Reader struct {
 	raw, in  *bufio.Reader
 	line     int
@@ -51,28 +51,34 @@ type Reader struct {
 	// wrapped is set inside {"rules":[…]}, where other fields may follow the list.
 	wrapped bool
 	// posts allows the layouts that only posts come in.
-	posts  bool
-	whole  bool
-	events *eventStream
+	posts       bool
+	whole       bool
+	events      *eventStream
+	twitterPart string
+
+	// marked is set if the input starts with a byte order mark.
+	marked      bool
+	contentType string
 }
 
 // NewReader starts reading r. If beforeWait is not nil it is called whenever
 // reading may block, so that the caller can pass on what it has collected.
 func NewReader(r io.Reader, beforeWait func() error) (*Reader, error) {
 	if beforeWait != nil {
-		r = announced{r, beforeWait}
+		r = hookedReader{r, beforeWait}
 	}
 	raw := buffered(r)
-	r = raw
-	switch magic, err := raw.Peek(2); {
-	case err != nil && !errors.Is(err, io.EOF):
+	plain, err := unpack.Stream(raw)
+	if err != nil {
 		return nil, err
-	case string(magic) == "\x1f\x8b":
-		if r, err = gzip.NewReader(raw); err != nil {
-			return nil, err
-		}
 	}
-	return &Reader{raw: raw, in: buffered(transform.NewReader(r, unicode.BOMOverride(transform.Nop))), line: 1}, nil
+	start, _ := plain.Peek(min(plain.Buffered(), 1)) // it is buffered
+	return &Reader{
+		raw:    raw,
+		in:     buffered(transform.NewReader(plain, unicode.BOMOverride(transform.Nop))),
+		line:   1,
+		marked: len(start) > 0 && (start[0] == 0xEF || start[0] >= 0xFE),
+	}, nil
 }
 
 // Peek returns the next n bytes of text without consuming them.
@@ -87,16 +93,17 @@ func (r *Reader) Release() {
 	*r = Reader{}
 }
 
-type announced struct {
+// hookedReader calls a function before each read.
+type hookedReader struct {
 	io.Reader
 	before func() error
 }
 
-func (a announced) Read(p []byte) (int, error) {
-	if err := a.before(); err != nil {
+func (h hookedReader) Read(p []byte) (int, error) {
+	if err := h.before(); err != nil {
 		return 0, err
 	}
-	return a.Reader.Read(p)
+	return h.Reader.Read(p)
 }
 
 // Next returns the next JSON record, or io.EOF.
@@ -132,20 +139,22 @@ func (r *Reader) readLine() (Record, error) {
 	record := Record{Line: r.line}
 	data, err := r.in.ReadSlice('\n')
 	if errors.Is(err, bufio.ErrBufferFull) {
-		for r.held = r.held[:0]; ; data, err = r.in.ReadSlice('\n') {
+		r.held = r.held[:0]
+		for errors.Is(err, bufio.ErrBufferFull) {
 			r.hold(data)
-			if !errors.Is(err, bufio.ErrBufferFull) {
-				break
-			}
+			data, err = r.in.ReadSlice('\n')
 		}
+		r.hold(data)
 		data = r.held
 	}
 	if err != nil && (len(data) == 0 || !errors.Is(err, io.EOF)) {
 		return Record{}, err
 	}
 	r.line++
-	// Files that were joined end to end have a byte order mark at each seam.
-	data = bytes.TrimPrefix(bytes.TrimSuffix(bytes.TrimSuffix(data, []byte("\n")), []byte("\r")), []byte("\ufeff"))
+	data = bytes.TrimSuffix(data, []byte("\n"))
+	data = bytes.TrimSuffix(data, []byte("\r"))
+	// Files that were concatenated have a byte order mark at the start of each.
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	return record.with(data), nil
 }
 
@@ -158,7 +167,7 @@ func (r *Reader) hold(data []byte) {
 
 func (record Record) with(data []byte) Record {
 	if len(data) > input.MaxLineBytes {
-		record.Err = &input.LimitError{"the line", "4 MiB"}
+		record.Err = &input.LimitError{What: "the line", Limit: "4 MiB"}
 	} else {
 		record.Data = data
 	}
@@ -170,7 +179,7 @@ var (
 	listStart     = regexp.MustCompile(`^\s*(\{\s*"(?i:rules|add|data)"\s*:\s*)?\[\s*([{\]])`)
 	indentedStart = regexp.MustCompile(`^\s*\{[ \t\r]*\n\s*"`)
 	// undecided is input that could still turn into either.
-	undecided = regexp.MustCompile(`^\s*(\{\s*("\w*("\s*(:\s*(\[\s*)?)?)?)?|\[\s*)?$`)
+	undecided = regexp.MustCompile(`^\s*(\{\s*("@?\w*("\s*(:\s*(\[\s*)?)?)?)?|\[\s*)?$`)
 )
 
 // findLayout looks at no more input than it needs, so that a live feed is not held up.
@@ -189,9 +198,7 @@ func (r *Reader) findLayout() error {
 	}
 	// A page of X's posts is no mere list: their authors follow it.
 	if found := listStart.FindSubmatchIndex(head); found != nil && (!r.posts || found[2] < 0) {
-		r.document, r.wrapped = true, found[2] >= 0
-		r.line += bytes.Count(head[:found[4]], []byte("\n"))
-		_, _ = r.in.Discard(found[4]) // peeked above
+		r.startList(found[4], found[2] >= 0)
 	} else {
 		r.document = indentedStart.Match(head)
 	}
@@ -199,7 +206,7 @@ func (r *Reader) findLayout() error {
 }
 
 // nextObject returns the next object of a document. It only matches brackets;
-// the record's decoder judges the rest, so one bad object does not end the file.
+// the record's decoder checks the rest, so one bad object does not end the file.
 func (r *Reader) nextObject() (Record, error) {
 	var record Record
 	var depth int
@@ -231,7 +238,7 @@ func (r *Reader) nextObject() (Record, error) {
 		switch {
 		case c == '\n':
 			quoted, escaped = false, false
-			if r.startsAnew() {
+			if r.startsNewObject() {
 				depth = 0
 			}
 		case quoted:
@@ -253,9 +260,9 @@ func (r *Reader) nextObject() (Record, error) {
 	}
 }
 
-// startsAnew reports whether the next line opens an object where none can
+// startsNewObject reports whether the next line opens an object where none can
 // belong, which means that the one before was cut short.
-func (r *Reader) startsAnew() bool {
+func (r *Reader) startsNewObject() bool {
 	last := bytes.TrimSpace(r.held[max(0, len(r.held)-16):])
 	next, _ := r.in.Peek(1)
 	return string(next) == "{" && len(last) > 0 && !bytes.ContainsAny(last[len(last)-1:], "[,:")

@@ -1,25 +1,21 @@
 package source
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"io"
-	"mime"
 	"net/http"
 	"slices"
 	"time"
-	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
-	"golang.org/x/net/html/charset"
 
 	"github.com/millrace/millrace/internal/codec/network"
 	"github.com/millrace/millrace/internal/codec/recordio"
 )
 
-// droppedItems are remembered after they leave a feed, as some come back.
+// droppedItems is how many items are remembered after they leave a feed, as some come back.
 const droppedItems = 200
 
 // seenItem is what is remembered of a feed's item. The JSON is stored.
@@ -57,13 +53,15 @@ func (c *connector) pollFeed(ctx context.Context) error {
 		if events[0].Kind == network.Broken && events[0].Format == "" {
 			return events[0].Err
 		}
-		news, items := whatIsNew(events, p.Items)
-		// A feed's items may be large, and the next poll is far off.
+		changed, items := whatIsNew(events, p.Items)
+		// A new decoder frees the old one's buffers until the next poll.
 		c.decoder = network.Decoder{Format: network.Feed, FeedURL: c.settings.identity()}
-		if err := c.write(ctx, news); err != nil {
+		if err := c.write(ctx, changed); err != nil {
 			return err
 		}
-		p.Items, p.ETag, p.Modified = items, response.Header.Get("ETag"), response.Header.Get("Last-Modified")
+		p.Items = items
+		p.ETag = response.Header.Get("ETag")
+		p.Modified = response.Header.Get("Last-Modified")
 	}
 	c.connected()
 	p.PolledAt = c.Now().UTC()
@@ -76,23 +74,17 @@ func readFeed(response *http.Response) (recordio.Record, error) {
 	if err != nil {
 		return recordio.Record{}, err
 	}
+	records.SetContentType(response.Header.Get("Content-Type"))
 	record, err := records.Next()
 	if errors.Is(err, io.EOF) {
 		return record, errors.New("the feed is empty")
-	}
-	// A feed that does not declare its encoding may leave that to HTTP.
-	_, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
-	prolog, _, _ := bytes.Cut(record.Data, []byte(">"))
-	if encoding, _ := charset.Lookup(parameters["charset"]); err == nil && encoding != nil &&
-		!bytes.Contains(prolog, []byte("encoding")) && !utf8.Valid(record.Data) {
-		record.Data, err = encoding.NewDecoder().Bytes(record.Data)
 	}
 	return record, err
 }
 
 // whatIsNew returns the items that are new or have changed, oldest first, and what to remember.
 // It goes by their content: feeds change dates without changing a word, and the other way round.
-func whatIsNew(events []network.Event, seen []seenItem) (news []network.Event, items []seenItem) {
+func whatIsNew(events []network.Event, seen []seenItem) (changed []network.Event, items []seenItem) {
 	present := map[string]bool{}
 	for _, e := range events {
 		if e.HasPost() {
@@ -110,7 +102,7 @@ func whatIsNew(events []network.Event, seen []seenItem) (news []network.Event, i
 	}
 	for _, e := range slices.Backward(events) {
 		if !e.HasPost() {
-			news = append(news, e)
+			changed = append(changed, e)
 			continue
 		}
 		p := e.Post
@@ -129,17 +121,23 @@ func whatIsNew(events []network.Event, seen []seenItem) (news []network.Event, i
 			}
 		}
 		item.PostID = old.PostID
-		if known && old.Content.Digest == item.Content.Digest {
+		switch {
+		case !known:
+			changed = append(changed, e)
+		case old.Content.Digest == item.Content.Digest:
 			item.Version = old.Version
-		} else if news = append(news, e); known {
+		default:
 			item.Version = max(item.Version, old.Version+1)
-			news[len(news)-1].Kind, p.ID, p.Version = network.Edited, cmp.Or(old.PostID, p.ID), item.Version
+			e.Kind = network.Edited
+			p.ID = cmp.Or(old.PostID, p.ID)
+			p.Version = item.Version
+			changed = append(changed, e)
 		}
 		items = append(items, item)
 	}
-	slices.SortStableFunc(news, func(a, b network.Event) int { return createdAt(a).Compare(createdAt(b)) })
+	slices.SortStableFunc(changed, func(a, b network.Event) int { return createdAt(a).Compare(createdAt(b)) })
 	dropped := slices.DeleteFunc(slices.Clone(seen), func(item seenItem) bool { return present[item.ID] })
-	return news, append(items, dropped[:min(len(dropped), droppedItems)]...)
+	return changed, append(items, dropped[:min(len(dropped), droppedItems)]...)
 }
 
 func createdAt(e network.Event) time.Time {
