@@ -15,7 +15,7 @@ import (
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/sqldb"
-	"github.com/millrace/millrace/internal/timeline"
+	"github.com/millrace/millrace/internal/timeline/fanout"
 	"github.com/millrace/millrace/internal/timeline/queue"
 )
 
@@ -33,7 +33,7 @@ func (b *bench) fanoutAlone(ctx context.Context, g *followGraph, folder string, 
 		shards[i] = queue.NewMemory(queue.Limits{Entries: 800, Age: time.Hour, Bytes: 1 << 30}, time.Now())
 	}
 	read := func(user string) (queue.Shard, queue.Window, error) {
-		name := timeline.HomeQueue(user)
+		name := fanout.HomeQueue(user)
 		shard := shards[queue.IDOf(name).Shard()]
 		window, err := shard.Read(ctx, name, eventlog.Span{Before: eventlog.MaxKey}, 1, nil)
 		return shard, window, err
@@ -41,7 +41,7 @@ func (b *bench) fanoutAlone(ctx context.Context, g *followGraph, folder string, 
 	for _, user := range g.accounts {
 		shard, window, err := read(user)
 		if err == nil {
-			err = shard.Extend(ctx, timeline.HomeQueue(user), window.Ticket, nil, 0)
+			err = shard.Extend(ctx, fanout.HomeQueue(user), window.Ticket, nil, 0)
 		}
 		if err != nil {
 			return err
@@ -49,7 +49,8 @@ func (b *bench) fanoutAlone(ctx context.Context, g *followGraph, folder string, 
 	}
 
 	key := eventlog.KeyAt(time.Now())
-	fanout := timeline.NewFront(nil).NewLocalFanout(graph.NewStore(db, nil), shards, 10_000, key, slog.Default())
+	config := fanout.Config{Users: graph.NewStore(db, nil), MostFollowers: 10_000, Logger: slog.Default()}
+	local := fanout.NewLocal(config, fanout.NewFront(nil), shards, key)
 	var rates []float64
 	for round := range uint64(rounds) {
 		authors, deliveries := g.authors(round, posts)
@@ -60,7 +61,7 @@ func (b *bench) fanoutAlone(ctx context.Context, g *followGraph, folder string, 
 		}
 		started := time.Now()
 		for some := range slices.Chunk(entries, together) {
-			fanout.Deliver(ctx, some[len(some)-1].Key, some, new(graph.Changes))
+			local.Deliver(ctx, eventlog.Checkpoint{Key: some[len(some)-1].Key}, some, nil)
 		}
 		rates = append(rates, float64(deliveries)/time.Since(started).Seconds())
 		for _, follower := range g.followers[authors[posts-1]] {
@@ -80,7 +81,7 @@ func (b *bench) fanoutAlone(ctx context.Context, g *followGraph, folder string, 
 		_ = shard.Clear(ctx)
 	}
 	row("… memory for a queue entry, with all overhead", "%.1f bytes", float64(before-heapBytes())/float64(entries))
-	runtime.KeepAlive(fanout)
+	runtime.KeepAlive(local)
 	return nil
 }
 

@@ -31,8 +31,8 @@ type InvalidationLog struct {
 
 // Subscriber acts on a bulletin. Its methods are called from one goroutine, and again for as long as they fail.
 type Subscriber interface {
-	Read(ctx context.Context, topic string, data []byte) error
-	Restart(ctx context.Context, summary []byte) error
+	Apply(ctx context.Context, topic string, data []byte) error
+	Reset(ctx context.Context, summary []byte) error
 }
 
 type issue struct {
@@ -123,7 +123,7 @@ func (b *InvalidationLog) Run(ctx context.Context) {
 			// it is.
 			if i := readIssue(&r); i == (issue{b.read.term, b.read.number + 1}) {
 				topic := r.Text()
-				b.insist(ctx, func() (issue, error) { return i, b.reader.Read(ctx, topic, r.Rest()) })
+				b.insist(ctx, func() (issue, error) { return i, b.reader.Apply(ctx, topic, r.Rest()) })
 			} else if i.term == b.read.term && i.number > b.read.number {
 				b.restart(ctx)
 			}
@@ -162,7 +162,7 @@ func (b *InvalidationLog) restart(ctx context.Context) {
 		}
 		r := pack.NewReader(reply)
 		i := readIssue(&r)
-		return i, b.reader.Restart(ctx, r.Rest())
+		return i, b.reader.Reset(ctx, r.Rest())
 	})
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -183,15 +183,15 @@ type diary struct {
 	lines []string
 }
 
-func (d *diary) Read(_ context.Context, topic string, data []byte) error {
+func (d *diary) Apply(_ context.Context, topic string, data []byte) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.lines = append(d.lines, topic+" "+string(data))
 	return nil
 }
 
-func (d *diary) Restart(ctx context.Context, summary []byte) error {
-	return d.Read(ctx, "from", summary)
+func (d *diary) Reset(ctx context.Context, summary []byte) error {
+	return d.Apply(ctx, "from", summary)
 }
 
 func (d *diary) take() (lines []string) {

@@ -11,7 +11,7 @@ import (
 // A message travels in pieces: the wire's version, the sender's id, the piece's number, how many follow, and its bytes.
 // One sender's pieces are never mixed with each other, so a receiver has at most one message from each under way.
 const (
-	wireVersion = 1
+	wireVersion = 2
 	pieceBytes  = 1000 << 10
 	// backlogBytes may wait for one subscription's handler. Past that, messages are lost.
 	backlogBytes = 128 << 20
@@ -55,6 +55,9 @@ func (n *Node) receive(subject string, handle func(from string, data []byte)) er
 		switch {
 		case r.Err() != nil:
 			n.complain.Do(func() { n.Logger.Error("cannot read another node's message", "error", r.Err()) })
+			return
+		case r.Version() != wireVersion:
+			n.complain.Do(func() { n.Logger.Error("another node runs an earlier release; stop it and upgrade it") })
 			return
 		case number == 0:
 			p.data = r.Rest()

@@ -15,9 +15,9 @@ import (
 	"github.com/millrace/millrace/internal/ops/backup"
 )
 
-func (e *engine) openBackups() {
+func (e *Engine) openBackups() {
 	e.Backups = &backup.Taker{
-		DB:               e.db,
+		DB:               e.DB,
 		Log:              e.Log,
 		Sequencer:        e.Sequencer,
 		Posts:            e.Posts,

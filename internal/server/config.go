@@ -47,6 +47,8 @@ type Config struct {
 	Console io.Writer
 
 	// The rest are for tests.
+	// Features are added to the built-in ones.
+	Features     []Feature
 	Now          func() time.Time
 	FreeSpace    func() (uint64, error)
 	WrapListener func(net.Listener) net.Listener

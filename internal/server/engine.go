@@ -3,154 +3,113 @@ package server
 import (
 	"context"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/millrace/millrace/internal/api"
-	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/outbound"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/ingest"
 	"github.com/millrace/millrace/internal/ingest/source"
-	"github.com/millrace/millrace/internal/relay"
-	"github.com/millrace/millrace/internal/spotlight"
-	"github.com/millrace/millrace/internal/store/archive"
-	"github.com/millrace/millrace/internal/store/graph"
-	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/internal/stream/enrich"
-	"github.com/millrace/millrace/internal/timeline"
+	"github.com/millrace/millrace/internal/timeline/fanout"
 	"github.com/millrace/millrace/internal/timeline/queue"
 	"github.com/millrace/millrace/internal/webhook"
 )
 
-// engine is the parts that stand on the database and on NATS, in a lone server (alone.go) or in a node of a cluster
-// (member.go).
-type engine struct {
+// Engine holds the parts of one process, which features are made from and add to.
+type Engine struct {
 	api.Parts
-	config   *Config
-	db       *sqldb.DB
-	outbound *outbound.Client
+	DB *sqldb.DB
+	// Progress gives a feature the stage by which it waits for its projection.
+	Progress *projection.Tracker
+	Outbound *outbound.Client
 
-	catalog     *stream.Catalog
-	users       *graph.Store
-	notices     *spotlight.Notices
-	projections []projection.Projection
-	results     *enrich.Results
-	queues      []*queue.Memory
-	front       *timeline.Front
+	config *Config
+	js     eventlog.Streams
+	mode   mode
+
+	features    []openFeature
+	projections []projection.Spec
+	jobs        []Job
+
+	catalog      *stream.Catalog
+	catalogStage *projection.Stage
+	results      *enrich.Results
+	queues       []*queue.Memory
+	front        *fanout.Front
 }
 
-// way is what differs between the two.
-type way interface {
+// mode is what differs between a standalone server (standalone.go) and a node of a cluster (node.go).
+type mode interface {
+	// join sets the engine's Node and Barrier, if there is a cluster. It is called before the features are opened, and
+	// connect after.
+	join(ctx context.Context) error
+	connect(ctx context.Context) error
 	// run runs every loop until ctx ends or one of them fails.
 	run(ctx context.Context) error
-	// warm returns once requests can be answered, and settle once what has been acknowledged needs no more work at the
-	// next start.
+	// warm returns once requests can be answered.
 	warm(ctx context.Context) error
-	settle(ctx context.Context) error
+	// flush returns once what has been acknowledged needs no more work at the next start.
+	flush(ctx context.Context) error
+
+	// announce implements [Engine.Announce]. tellOthers is announce for a caller who has seen to this process's caches.
+	announce(ctx context.Context, stale projection.Invalidations) error
+	tellOthers(ctx context.Context, stale projection.Invalidations) error
 }
 
-// openEngine opens the log, the stores, and what reads them.
-func openEngine(ctx context.Context, c *Config, db *sqldb.DB, js eventlog.Streams) (*engine, error) {
-	e := &engine{config: c, db: db, Parts: api.Parts{Version: c.Version, Logger: c.Logger, Now: c.Now, Quiet: c.Quiet}}
-	e.outbound = outbound.New(c.OutboundAllow, c.Version)
-	stored, err := db.Checkpoint(ctx)
-	if err != nil {
-		return nil, err
+func newEngine(c *Config, db *sqldb.DB, js eventlog.Streams) *Engine {
+	return &Engine{
+		Parts:    api.Parts{Version: c.Version, Logger: c.Logger, Now: c.Now, Quiet: c.Quiet},
+		DB:       db,
+		Outbound: outbound.New(c.OutboundAllow, c.Version),
+		config:   c,
+		js:       js,
 	}
-	if e.Log, err = eventlog.Open(ctx, js, stored, c.Now, c.Logger); err != nil {
-		return nil, err
+}
+
+// open opens the log and every feature.
+func (e *Engine) open(ctx context.Context, m mode) error {
+	e.mode = m
+	features := allFeatures(e.config.Features)
+	stored, err := e.DB.Checkpoint(ctx)
+	if err != nil {
+		return err
+	}
+	if e.Log, err = eventlog.Open(ctx, e.js, stored, e.Now, e.Logger, kindsOf(features)...); err != nil {
+		return err
 	}
 	if stored.Epoch != "" && stored.Epoch != e.Log.Epoch() {
-		c.Logger.Warn("the log is new, so earlier cursors will be refused; posts, rules and keys are kept")
+		e.Logger.Warn("the log is new, so earlier cursors will be refused; posts, rules and keys are kept")
 	}
-	e.Store = projection.NewStage(db, e.Log, stored, c.Logger)
-	files, err := archive.Open(ctx, c.Archive)
-	if err != nil {
-		return nil, err
-	}
-	if e.Posts, err = poststore.Open(ctx, db, e.Store, files); err != nil {
-		return nil, err
-	}
-	e.catalog, e.users, e.notices = stream.NewCatalog(db), graph.NewStore(db, e.Posts.Restrictions), new(spotlight.Notices)
-	e.projections = []projection.Projection{e.Posts, e.catalog, e.users, e.notices, relay.Erasure{Now: c.Now}}
-	enrichers, err := enrichment(c, e.outbound)
-	if err != nil {
-		return nil, err
-	}
-	if e.results, err = enrich.OpenResults(ctx, js, e.Log, enrichers, c.Logger); err != nil {
-		return nil, err
-	}
-	if e.Matches, err = stream.OpenMatches(ctx, js, e.Log, e.catalog, e.results, c.Logger); err != nil {
-		return nil, err
-	}
-	e.Fetchers, e.Delivery = e.results.NewLocal(), stream.NewDelivery(e.Matches, e.Posts, c.Quiet)
-	e.openTimelines()
-	e.Keys, err = auth.Open(ctx, db, c.AdminKey, c.Now)
-	return e, err
-}
-
-// openWriters opens what writes through a sequencer. announce is nil on a lone server.
-func (e *engine) openWriters(
-	ctx context.Context, sequencer eventlog.SequencerConfig, announce func(context.Context, []byte) error,
-) error {
-	c := e.config
-	if err := e.Log.Observe(ctx, e.Store.Position(), e.Posts.Observe); err != nil {
-		return err
-	}
-	sequencer.MaxLag = c.MaxLag
-	sequencer.Patience = c.Patience
-	e.Sequencer = eventlog.NewSequencer(e.Log, sequencer)
+	e.Progress = projection.NewTracker(e.DB, e.Log, stored.Position)
+	// A delete or an erasure is acknowledged only once the spotlight and the relay have carried it out too.
+	e.Store = e.Progress.Stage(spotlightName, relayName)
+	e.Sequencer = eventlog.NewSequencer(e.Log, eventlog.SequencerConfig{MaxLag: e.config.MaxLag, Patience: e.config.Patience})
 	e.checkDisk()
-	e.Intake = ingest.New(e.Sequencer, e.db, e.Store, e.Posts, c.Now)
-	e.Streams = stream.NewManager(e.catalog, e.Sequencer, e.Store, e.results.Names())
-	e.Users = graph.NewManager(e.users, e.Sequencer, e.Store)
-	e.Maintenance = poststore.NewMaintenance(e.Posts, e.Sequencer, c.ArchiveAfter, c.Now, c.Logger)
-	e.openBackups()
-	if err := e.openRelay(ctx); err != nil {
+	if err := m.join(ctx); err != nil {
 		return err
 	}
-	return e.openSpotlight(ctx, announce)
+	if err := e.openFeatures(ctx, features); err != nil {
+		return err
+	}
+	e.openBackups()
+	return m.connect(ctx)
 }
 
-func (e *engine) sourceParts() source.Parts {
-	return source.Parts{DB: e.db, Intake: e.Intake, Outbound: e.outbound, Now: e.Now, Logger: e.Logger}
+func (e *Engine) sourceParts() source.Parts {
+	return source.Parts{DB: e.DB, Intake: e.Intake, Outbound: e.Outbound, Now: e.Now, Logger: e.Logger}
 }
 
-func (e *engine) webhookParts() webhook.Parts {
+func (e *Engine) webhookParts() webhook.Parts {
 	return webhook.Parts{
-		DB:       e.db,
+		DB:       e.DB,
 		Log:      e.Log,
 		Streams:  e.catalog,
 		Delivery: e.Delivery,
-		Outbound: e.outbound,
+		Outbound: e.Outbound,
 		Now:      e.Now,
 		Logger:   e.Logger,
 	}
 }
 
-func (e *engine) wakeWebhooks() { e.Webhooks.Wake() }
-
-// loops are goroutines that all end when one of them fails.
-type loops struct {
-	*errgroup.Group
-	ctx context.Context //nolint:containedctx // that of the loops themselves
-}
-
-func newLoops(ctx context.Context) loops {
-	group, ctx := errgroup.WithContext(ctx)
-	return loops{group, ctx}
-}
-
-func (l loops) mayFail(run func(context.Context) error) { l.Go(func() error { return run(l.ctx) }) }
-
-func (l loops) start(all ...func(context.Context)) {
-	for _, run := range all {
-		l.Go(func() error {
-			run(l.ctx)
-			return nil
-		})
-	}
-}
+func (e *Engine) wakeWebhooks() { e.Webhooks.Wake() }

@@ -16,7 +16,7 @@ const maxConnections = 150_000
 
 // httpServer bounds what a client may hold without a route's leave. A route that wants a body, or
 // has much to send, moves the deadlines. One that wants none would otherwise wait for it for ever.
-func (e *engine) httpServer(handler http.Handler) *http.Server {
+func (e *Engine) httpServer(handler http.Handler) *http.Server {
 	server := &http.Server{
 		Handler:        handler,
 		ReadTimeout:    10 * time.Second,
@@ -29,7 +29,7 @@ func (e *engine) httpServer(handler http.Handler) *http.Server {
 	return server
 }
 
-func (e *engine) withConsole(handler http.Handler) http.Handler {
+func (e *Engine) withConsole(handler http.Handler) http.Handler {
 	if e.Node != nil && !e.Node.Has(cluster.Web) {
 		return handler
 	}

@@ -9,18 +9,18 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
-func (e *engine) checkDisk() {
+func (e *Engine) checkDisk() {
 	e.Sequencer.CheckDisk(e.config.FreeSpace, e.config.DiskReserve, e.Logger)
 }
 
-func (e *engine) guardDisk(ctx context.Context) {
+func (e *Engine) guardDisk(ctx context.Context) {
 	for retry.Pause(ctx, e.config.Upkeep) == nil {
 		e.checkDisk()
 	}
 }
 
 // retain keeps the log within its age and size. A round that fails is only late.
-func (e *engine) retain(ctx context.Context) {
+func (e *Engine) retain(ctx context.Context) {
 	// Erasing by age costs the most at its edge, so it is done seldom.
 	period := min(e.config.Retention/10, 10*time.Minute)
 	var expired time.Time
@@ -32,7 +32,7 @@ func (e *engine) retain(ctx context.Context) {
 		var err error
 		if now := e.Now(); now.Sub(expired).Abs() >= period && !e.Webhooks.Resuming(ctx) {
 			done, expireErr := e.Sequencer.Expire(ctx, e.config.Retention)
-			if err = errors.Join(expireErr, e.Matches.Forget(ctx, e.Store.Position())); done && err == nil {
+			if err = errors.Join(expireErr, e.Matches.Forget(ctx, e.catalogStage.Position())); done && err == nil {
 				expired = now
 			}
 		}
@@ -44,7 +44,7 @@ func (e *engine) retain(ctx context.Context) {
 }
 
 // shrink cuts the log, and with it the matches that point into it, to a little under the cap.
-func (e *engine) shrink(ctx context.Context) error {
+func (e *Engine) shrink(ctx context.Context) error {
 	posts, err := e.Log.Size(ctx)
 	if err != nil {
 		return err
@@ -57,7 +57,7 @@ func (e *engine) shrink(ctx context.Context) error {
 }
 
 // checkRoom is for the parts that write to SQL without going through the log.
-func (e *engine) checkRoom() error {
+func (e *Engine) checkRoom() error {
 	if e.Sequencer.DiskSpace() != eventlog.DiskFine {
 		return eventlog.NoSpace()
 	}

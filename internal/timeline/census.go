@@ -4,7 +4,7 @@ import "context"
 
 // QueuesByShard returns how many queues each shard holds in this process.
 func (j *Joiner) QueuesByShard(ctx context.Context) (counts []int) {
-	for _, size := range j.front.sizes(ctx) {
+	for _, size := range j.front.Sizes(ctx) {
 		counts = append(counts, size.Queues)
 	}
 	return counts

@@ -1,8 +1,7 @@
 // Package timeline builds home timelines, and every other list of posts.
 //
-// After each transaction of the store, the fan-out pushes its new keys to the
-// queues of followers (fanout.go), and then publishes how far reads may go,
-// to the [Front] of this process (direct.go) or to those of all nodes (spread.go, news.go).
+// After each transaction of the store, package fanout pushes its new keys to the
+// queues of followers, and then publishes how far reads may go.
 //
 // The [Joiner] makes a page in three steps. It takes candidate keys from queues,
 // or from the store where they are short, cold or unreachable (keys.go). It

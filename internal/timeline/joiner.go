@@ -13,6 +13,8 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/projection"
+	"github.com/millrace/millrace/internal/timeline/fanout"
 	"github.com/millrace/millrace/internal/timeline/queue"
 )
 
@@ -26,13 +28,19 @@ type Config struct {
 	MostLooks int
 }
 
+// Barrier keeps a live reader from being sent anything by a process that has fallen behind the others.
+type Barrier interface {
+	Cover(ctx context.Context, p eventlog.Position) error
+}
+
 // Joiner reads timelines. Its methods may be called from any goroutine.
 type Joiner struct {
-	config Config
-	posts  *poststore.Store
-	users  *graph.Store
-	front  *Front
-	logger *slog.Logger
+	config  Config
+	posts   *poststore.Store
+	users   *graph.Store
+	front   *fanout.Front
+	barrier Barrier
+	logger  *slog.Logger
 
 	stamps *stamps
 	views  *cache[string, *view]
@@ -47,12 +55,15 @@ type Joiner struct {
 }
 
 // NewJoiner returns a joiner that reads the queues behind a front.
-func NewJoiner(config Config, posts *poststore.Store, users *graph.Store, front *Front, logger *slog.Logger) *Joiner {
+func NewJoiner(
+	config Config, posts *poststore.Store, users *graph.Store, front *fanout.Front, barrier Barrier, logger *slog.Logger,
+) *Joiner {
 	j := &Joiner{
 		config:   config,
 		posts:    posts,
 		users:    users,
 		front:    front,
+		barrier:  barrier,
 		logger:   logger,
 		stamps:   &stamps{seed: maphash.MakeSeed()},
 		complain: rate.Sometimes{Interval: time.Minute},
@@ -63,19 +74,18 @@ func NewJoiner(config Config, posts *poststore.Store, users *graph.Store, front 
 	return j
 }
 
-// Invalidate makes the caches obey a transaction of the store. It must come after the commit, and before the fan-out.
-func (j *Joiner) Invalidate(posts *poststore.Changes, users *graph.Changes) {
-	j.expire(staleness(posts, users))
-}
-
-func (j *Joiner) expire(s stale) {
+// Invalidate makes the caches drop what has changed. It must come after the commit, and before readers are let see it.
+func (j *Joiner) Invalidate(stale projection.Invalidations) {
 	j.stamps.now.Add(1)
-	touch(j.stamps, postTopic, s.posts...)
-	touch(j.stamps, keyTopic, s.keys...)
-	touch(j.stamps, circleTopic, s.circles...)
-	touch(j.stamps, profileTopic, s.profiles...)
-	if s.arrivals {
-		touch(j.stamps, arrivalTopic, "")
+	if stale.Has(projection.Everything) {
+		j.stamps.touchAll()
+	}
+	touch(j.stamps, postTopic, stale[poststore.PostsTopic]...)
+	touch(j.stamps, arrivalTopic, stale[poststore.ArrivalsTopic]...)
+	touch(j.stamps, circleTopic, stale[graph.RelationsTopic]...)
+	touch(j.stamps, profileTopic, stale[graph.ProfilesTopic]...)
+	for _, name := range stale[poststore.KeysTopic] {
+		touch(j.stamps, keyTopic, poststore.KeyNamed(name))
 	}
 }
 
@@ -94,16 +104,16 @@ type Stats struct {
 // Stats returns the counts of timelines.
 func (j *Joiner) Stats(ctx context.Context) Stats {
 	stats := Stats{
-		Deliveries:   j.front.deliveries.Load(),
-		PopularFeeds: len(j.front.state.Load().popular.has),
-		Listeners:    j.front.listeners.count(),
+		Deliveries:   j.front.Deliveries(),
+		PopularFeeds: j.front.State().Popular.Len(),
+		Listeners:    j.front.Listeners(),
 		KeyLoads:     j.keyLoads.Load(),
 		PostLoads:    j.byKey.loads.Load() + j.byID.loads.Load(),
 	}
 	for tier := range j.pages {
 		stats.Pages[tier] = j.pages[tier].Load()
 	}
-	for _, size := range j.front.sizes(ctx) {
+	for _, size := range j.front.Sizes(ctx) {
 		stats.Queues = stats.Queues + size.Queues
 		stats.Entries = stats.Entries + size.Entries
 		stats.Bytes = stats.Bytes + size.Bytes

@@ -40,7 +40,7 @@ func (w *walk) fromQueues(
 	keys = w.keys[:0]
 	var floor eventlog.SortKey
 	for _, name := range w.queues.names {
-		shard := w.state.shards[queue.IDOf(name).Shard()]
+		shard := w.state.Shards[queue.IDOf(name).Shard()]
 		if shard == nil {
 			return nil, false, nil
 		}
@@ -117,10 +117,9 @@ func (w *walk) extend(ctx context.Context, shard queue.Reader, name string, wind
 
 // latestView gives the reader's feeds as they are now that the queue exists: any later change drops it.
 func (w *walk) latestView(ctx context.Context) (*view, error) {
-	if w.front.host == nil {
+	if !w.front.DropsEarly() {
 		return w.views.get(ctx, w.view.user, w.stamps.now.Load())
 	}
-	// In a cluster, the queue is dropped before this node hears why.
 	views, err := w.loadViews(ctx, []string{w.view.user})
 	return views[w.view.user], err
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/base/notify"
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
@@ -15,11 +14,11 @@ import (
 const MaxListeners = 50_000
 
 // Newest returns the key to poll from, for one who wants nothing older than now.
-func (j *Joiner) Newest() eventlog.SortKey { return j.front.state.Load().newest }
+func (j *Joiner) Newest() eventlog.SortKey { return j.front.State().Newest }
 
 // CheckRoom refuses a live reader if there are too many.
 func (j *Joiner) CheckRoom() error {
-	if j.front.listeners.count() >= MaxListeners {
+	if j.front.Listeners() >= MaxListeners {
 		return fault.New(fault.Busy, "too_many_readers",
 			"The limit of %d live timelines has been reached. Close one, or try again shortly.", MaxListeners)
 	}
@@ -32,18 +31,18 @@ func (j *Joiner) CheckRoom() error {
 func (j *Joiner) Follow(
 	ctx context.Context, user string, after eventlog.SortKey, quiet time.Duration, send func(*Page) error,
 ) error {
-	l := &listener{wake: notify.NewNotifier()}
-	defer j.front.listeners.watch(l, nil)
+	listener := j.front.Listen()
+	defer listener.Close()
 	timer := time.NewTimer(quiet)
 	defer timer.Stop()
 	var watched *queueSet
 	for due := false; ; {
-		if err := cmp.Or(j.front.barrier.Cover(ctx, 0), ctx.Err(), j.users.CheckNotErased(ctx, user)); err != nil {
+		if err := cmp.Or(j.barrier.Cover(ctx, 0), ctx.Err(), j.users.CheckNotErased(ctx, user)); err != nil {
 			return err
 		}
 		// Until the queues that are watched are those of a moment after the watching began.
 		for {
-			popular := j.front.state.Load().popular
+			popular := j.front.State().Popular
 			v, err := j.views.get(ctx, user, j.stamps.now.Load())
 			if err != nil {
 				return err
@@ -53,7 +52,7 @@ func (j *Joiner) Follow(
 				break
 			}
 			watched = queues
-			j.front.listeners.watch(l, queues.names)
+			listener.Watch(queues.names)
 		}
 		more := false
 		err := j.Read(ctx, List{Viewer: user}, eventlog.Span{
@@ -75,7 +74,7 @@ func (j *Joiner) Follow(
 			continue
 		}
 		select {
-		case <-l.wake:
+		case <-listener.Woken():
 		case <-timer.C:
 			due = true
 		case <-ctx.Done():

@@ -11,6 +11,7 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/timeline/fanout"
 )
 
 // MaxLimit is the most items in a page.
@@ -73,7 +74,7 @@ type Page struct {
 type walk struct {
 	*Joiner
 	list  List
-	state *state
+	state *fanout.State
 	// at is the time up to which every change must count.
 	at   uint64
 	view *view
@@ -116,12 +117,12 @@ func (j *Joiner) Read(ctx context.Context, list List, span eventlog.Span, limit 
 		walks.Put(w)
 	}()
 	// The state first: what it lets be read was stamped before.
-	w.Joiner, w.list, w.state, w.reasons = j, list, j.front.state.Load(), w.reasons[:0]
+	w.Joiner, w.list, w.state, w.reasons = j, list, j.front.State(), w.reasons[:0]
 	w.at = j.stamps.now.Load()
 	if err := w.open(ctx); err != nil {
 		return err
 	}
-	span.Before = min(span.Before, w.state.newest+1)
+	span.Before = min(span.Before, w.state.Newest+1)
 	if err := w.fill(ctx, span, limit); err != nil {
 		return err
 	}
@@ -150,7 +151,7 @@ func (w *walk) open(ctx context.Context) (err error) {
 	}
 	feed := w.list.Feed
 	if feed == "" {
-		w.sources, w.feeds, w.queues = w.view.follows, w.view.feeds, w.view.queuesAmong(w.state.popular)
+		w.sources, w.feeds, w.queues = w.view.follows, w.view.feeds, w.view.queuesAmong(w.state.Popular)
 		return nil
 	}
 	w.sources = map[source]graph.Options{unique.Make(feed): 0}

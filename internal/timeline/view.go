@@ -8,6 +8,7 @@ import (
 
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/timeline/fanout"
 	"github.com/millrace/millrace/post"
 )
 
@@ -26,7 +27,7 @@ type view struct {
 
 // queueSet names the queues that make up a home: its own, and those of the popular feeds in it.
 type queueSet struct {
-	among *popularFeeds
+	among *fanout.PopularFeeds
 	names []string
 }
 
@@ -68,15 +69,12 @@ func (j *Joiner) loadViews(ctx context.Context, users []string) (map[string]*vie
 	return views, nil
 }
 
-// HomeQueue names a reader's queue. A popular feed's queue goes by the feed, whose first byte is never this.
-func HomeQueue(user string) string { return "h" + user }
-
-func (v *view) queuesAmong(popular *popularFeeds) *queueSet {
+func (v *view) queuesAmong(popular *fanout.PopularFeeds) *queueSet {
 	set := v.queues.Load()
 	if set == nil || set.among != popular {
-		set = &queueSet{popular, []string{HomeQueue(v.user)}}
+		set = &queueSet{popular, []string{fanout.HomeQueue(v.user)}}
 		for _, feed := range v.feeds {
-			if popular.has[feed] {
+			if popular.Has(feed) {
 				set.names = append(set.names, string(feed))
 			}
 		}

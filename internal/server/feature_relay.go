@@ -5,23 +5,26 @@ import (
 
 	"github.com/millrace/millrace/internal/auth/identity"
 	"github.com/millrace/millrace/internal/relay"
+	"github.com/millrace/millrace/internal/store/projection"
 )
 
-func (e *engine) openRelay(ctx context.Context) (err error) {
+func relayFeature() Feature { return Feature{Name: relayName, Open: openRelay} }
+
+func openRelay(ctx context.Context, e *Engine) (_ Hooks, err error) {
 	e.Identities = &identity.Service{
-		DB:        e.db,
+		DB:        e.DB,
 		Users:     e.Users,
-		Outbound:  e.outbound,
+		Outbound:  e.Outbound,
 		PublicURL: e.config.PublicURL,
 		Now:       e.Now,
 	}
 	e.Relay, err = relay.Open(ctx, relay.Parts{
-		DB:           e.db,
+		DB:           e.DB,
 		Store:        e.Store,
 		Intake:       e.Intake,
 		Restrictions: e.Posts.Restrictions,
 		Users:        e.Users,
-		Outbound:     e.outbound,
+		Outbound:     e.Outbound,
 		PublicURL:    e.config.PublicURL,
 		Room:         e.checkRoom,
 		Published:    e.wakeWebhooks,
@@ -29,5 +32,9 @@ func (e *engine) openRelay(ctx context.Context) (err error) {
 		Now:          e.Now,
 		Logger:       e.Logger,
 	})
-	return err
+	deliver := func(ctx context.Context) { e.Relay.Run(ctx, e.config.Upkeep) }
+	return Hooks{
+		Projection: projection.Uncached(relay.Erasure{Now: e.Now}.Apply),
+		Jobs:       []Job{{OnEveryWorker: deliver}},
+	}, err
 }

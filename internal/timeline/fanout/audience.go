@@ -1,4 +1,4 @@
-package timeline
+package fanout
 
 import (
 	"context"
@@ -16,9 +16,9 @@ const (
 	feedBytes     = 64
 )
 
-// audiences caches the queues of each feed's followers. It is a plain map from a hash too long to collide, with random
+// audienceCache holds the queues of each feed's followers. It is a plain map from a hash too long to collide, with random
 // eviction: a general cache's extra misses for each post cost more than all that post's deliveries.
-type audiences struct {
+type audienceCache struct {
 	seeds [2]maphash.Seed
 	of    map[feedHash][]queue.ID
 	bytes int
@@ -26,22 +26,22 @@ type audiences struct {
 
 type feedHash [2]uint64
 
-func newAudiences() audiences {
-	return audiences{seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}, of: map[feedHash][]queue.ID{}}
+func newAudienceCache() audienceCache {
+	return audienceCache{seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}, of: map[feedHash][]queue.ID{}}
 }
 
-func (a *audiences) hash(feed poststore.Feed) feedHash {
+func (a *audienceCache) hash(feed poststore.Feed) feedHash {
 	return feedHash{maphash.String(a.seeds[0], string(feed)), maphash.String(a.seeds[1], string(feed))}
 }
 
-func (a *audiences) forget(h feedHash) {
+func (a *audienceCache) forget(h feedHash) {
 	if ids, found := a.of[h]; found {
 		delete(a.of, h)
 		a.bytes -= feedBytes + 8*len(ids)
 	}
 }
 
-func (a *audiences) add(feed poststore.Feed, ids []queue.ID) {
+func (a *audienceCache) add(feed poststore.Feed, ids []queue.ID) {
 	if a.bytes > audienceBytes {
 		for h := range a.of {
 			a.forget(h)
@@ -51,47 +51,45 @@ func (a *audiences) add(feed poststore.Feed, ids []queue.ID) {
 		}
 	}
 	a.of[a.hash(feed)] = ids
-	a.bytes = a.bytes + feedBytes + 8*len(ids)
+	a.bytes += feedBytes + 8*len(ids)
 }
 
-// audiencesOf sets the queues that each entry goes to. A known audience is never nil.
-func (f *fanout) audiencesOf(ctx context.Context, entries []poststore.Entry, audiences [][]queue.ID) error {
+// audiencesOf sets the audience of each entry: the queues that it goes to. A known audience is never nil.
+func (d *dispatcher) audiencesOf(ctx context.Context, entries []poststore.Entry, audiences [][]queue.ID) error {
 	inParallel(len(entries), len(entries)/512, func(first, end int) {
 		// Hashed first, so that the lookups' misses overlap.
 		hashes := make([]feedHash, end-first)
 		for i := range hashes {
-			hashes[i] = f.audiences.hash(entries[first+i].Feed)
+			hashes[i] = d.audiences.hash(entries[first+i].Feed)
 		}
 		for i, h := range hashes {
-			audiences[first+i] = f.audiences.of[h]
+			audiences[first+i] = d.audiences.of[h]
 		}
 	})
 	missing := map[poststore.Feed][]int{}
 	for i, audience := range audiences {
 		switch feed := entries[i].Feed; {
 		case audience != nil, feed.Kind() != poststore.OfUser && feed.Kind() != poststore.Named:
-		case f.popular.has[feed]:
+		case d.popular.Has(feed):
 			audiences[i] = []queue.ID{queue.IDOf(string(feed))}
 		default:
 			missing[feed] = append(missing[feed], i)
 		}
 	}
-	followers, err := f.users.Followers(ctx, slices.Sorted(maps.Keys(missing)), f.mostFollowers)
+	followers, err := d.Users.Followers(ctx, slices.Sorted(maps.Keys(missing)), d.MostFollowers)
 	if err != nil {
 		return err
 	}
-	for feed, places := range missing {
+	for feed, indexes := range missing {
 		audience := []queue.ID{queue.IDOf(string(feed))}
-		if len(followers[feed]) > f.mostFollowers {
-			has := map[poststore.Feed]bool{feed: true}
-			maps.Copy(has, f.popular.has)
-			f.popular = &popularFeeds{has}
-			f.to.wakeAll()
+		if len(followers[feed]) > d.MostFollowers {
+			d.popular = d.popular.with(feed)
+			d.transport.wakeAll()
 		} else {
 			audience = homesOf(feed, followers[feed])
-			f.audiences.add(feed, audience)
+			d.audiences.add(feed, audience)
 		}
-		for _, i := range places {
+		for _, i := range indexes {
 			audiences[i] = audience
 		}
 	}

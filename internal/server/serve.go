@@ -9,8 +9,6 @@ import (
 	"net/http"
 	"slices"
 	"time"
-
-	"github.com/millrace/millrace/internal/api"
 )
 
 // Each step of a shutdown gets this long. Nothing acknowledged depends on any of them.
@@ -57,21 +55,21 @@ func Serve(ctx context.Context, c Config, ready func(url string)) (err error) {
 	if c.AdminKey, err = adminKey(&c); err != nil {
 		return err
 	}
-	e, w, err := open(ctx, &c, func(closer func() error) { closers = append(closers, closer) })
+	e, err := open(ctx, &c, func(closer func() error) { closers = append(closers, closer) })
 	if err != nil {
 		return err
 	}
-	defer e.outbound.Close()
-	return e.serve(ctx, w, listener, ready)
+	defer e.Outbound.Close()
+	return e.serve(ctx, listener, ready)
 }
 
-func (e *engine) serve(ctx context.Context, w way, listener net.Listener, ready func(url string)) (err error) {
+func (e *Engine) serve(ctx context.Context, listener net.Listener, ready func(url string)) (err error) {
 	// The loops outlast ctx, to finish the requests that are under way. If one fails, everything stops.
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	ctx, fail := context.WithCancel(ctx)
 	stopped := make(chan error)
 	go func() {
-		err := w.run(running)
+		err := e.mode.run(running)
 		stop()
 		fail()
 		stopped <- err
@@ -80,11 +78,11 @@ func (e *engine) serve(ctx context.Context, w way, listener net.Listener, ready 
 		stop()
 		err = errors.Join(err, <-stopped)
 	}()
-	if w.warm(ctx) != nil {
+	if e.mode.warm(ctx) != nil {
 		return nil // asked to stop, or a loop failed and says why
 	}
 
-	handler := api.New(e.Parts)
+	handler := e.newAPI()
 	server := e.httpServer(e.withConsole(handler))
 	served := make(chan error, 1)
 	go func() {
@@ -114,7 +112,7 @@ func (e *engine) serve(ctx context.Context, w way, listener net.Listener, ready 
 	step("requests", server.Shutdown)
 	_ = server.Close() // only cuts off what Shutdown gave up on
 	handler.WaitForSockets()
-	step("stages", w.settle)
+	step("stages", e.mode.flush)
 	if err := <-served; !errors.Is(err, http.ErrServerClosed) {
 		return fmt.Errorf("serving: %w", err)
 	}

@@ -14,7 +14,7 @@ import (
 
 // open opens the database and the log, wherever the configuration has them, and puts the server together on them. It
 // passes each thing that must be closed to later.
-func open(ctx context.Context, c *Config, later func(func() error)) (e *engine, w way, err error) {
+func open(ctx context.Context, c *Config, later func(func() error)) (_ *Engine, err error) {
 	id := cluster.NewID()
 	var db *sqldb.DB
 	if len(c.Databases) > 0 {
@@ -23,52 +23,48 @@ func open(ctx context.Context, c *Config, later func(func() error)) (e *engine, 
 		db, err = sqldb.OpenSQLite(ctx, filepath.Join(c.DataDir, databaseFile))
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	later(db.Close)
 	if c.clustered() {
-		return join(ctx, c, db, id, later)
+		return openNode(ctx, c, db, id, later)
 	}
 	logDir := filepath.Join(c.DataDir, logFolder)
 	nats, err := eventlog.StartEmbedded(logDir, c.Logger)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	later(func() error {
 		nats.Close()
 		return nil
 	})
-	if e, err = openEngine(ctx, c, db, nats.Streams); err == nil {
-		w, err = e.openAlone(ctx)
+	e := newEngine(c, db, nats.Streams)
+	if err := e.open(ctx, &standalone{Engine: e}); err != nil {
+		return nil, fmt.Errorf("opening %s and the database: %w", logDir, err)
 	}
-	if err != nil {
-		return nil, nil, fmt.Errorf("opening %s and the database: %w", logDir, err)
-	}
-	return e, w, nil
+	return e, nil
 }
 
-func join(ctx context.Context, c *Config, db *sqldb.DB, id string, later func(func() error)) (e *engine, w way, err error) {
+func openNode(ctx context.Context, c *Config, db *sqldb.DB, id string, later func(func() error)) (_ *Engine, err error) {
 	js, err := eventlog.Connect(ctx, c.Cluster.NATS, c.Cluster.Name, c.Logger)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	later(func() error {
 		js.Conn().Close()
 		return nil
 	})
 	if err := eventlog.CheckMoved(ctx, js); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if c.FreeSpace == nil {
 		c.FreeSpace = accountSpace(js)
 	}
-	if e, err = openEngine(ctx, c, db, js); err == nil {
-		w, err = e.openMember(ctx, js, id)
+	e := newEngine(c, db, js)
+	if err := e.open(ctx, newNode(e, id)); err != nil {
+		return nil, fmt.Errorf("joining the cluster: %w", err)
 	}
-	if err != nil {
-		return nil, nil, fmt.Errorf("joining the cluster: %w", err)
-	}
-	return e, w, nil
+	return e, nil
 }
 
 // accountSpace gives what is left of the NATS account's limit on storage, or the last answer while there is none. A

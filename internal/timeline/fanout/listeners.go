@@ -1,4 +1,4 @@
-package timeline
+package fanout
 
 import (
 	"maps"
@@ -8,29 +8,42 @@ import (
 	"github.com/millrace/millrace/internal/timeline/queue"
 )
 
-// listener is a live reader's doorbell.
-type listener struct {
+// Listener wakes one live reader when its queues may have something new.
+type Listener struct {
+	among  *listeners
 	wake   notify.Notifier
 	queues []queue.ID
 }
+
+// Listen returns a listener that watches nothing yet. It must be closed.
+func (f *Front) Listen() *Listener { return &Listener{among: &f.listeners, wake: notify.NewNotifier()} }
+
+// Watch replaces the queues that the listener waits on.
+func (l *Listener) Watch(queues []string) { l.among.watch(l, queues) }
+
+// Woken has a value once something may have come.
+func (l *Listener) Woken() <-chan struct{} { return l.wake }
+
+// Close removes the listener.
+func (l *Listener) Close() { l.among.watch(l, nil) }
 
 // listeners wakes only the live readers whose homes a transaction touched. They
 // are marked during the fan-out, and woken once what it delivered can be read.
 type listeners struct {
 	mu      sync.Mutex
-	all     map[*listener]bool
-	byQueue map[queue.ID]map[*listener]bool
-	marked  map[*listener]bool
+	all     map[*Listener]bool
+	byQueue map[queue.ID]map[*Listener]bool
+	marked  map[*Listener]bool
 }
 
 // watch replaces the queues that a listener waits on. With none, it is removed.
-func (ls *listeners) watch(l *listener, names []string) {
+func (ls *listeners) watch(l *Listener, names []string) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	if ls.all == nil {
-		ls.all = map[*listener]bool{}
-		ls.byQueue = map[queue.ID]map[*listener]bool{}
-		ls.marked = map[*listener]bool{}
+		ls.all = map[*Listener]bool{}
+		ls.byQueue = map[queue.ID]map[*Listener]bool{}
+		ls.marked = map[*Listener]bool{}
 	}
 	for _, id := range l.queues {
 		delete(ls.byQueue[id], l)
@@ -48,12 +61,13 @@ func (ls *listeners) watch(l *listener, names []string) {
 		id := queue.IDOf(name)
 		l.queues = append(l.queues, id)
 		if ls.byQueue[id] == nil {
-			ls.byQueue[id] = map[*listener]bool{}
+			ls.byQueue[id] = map[*Listener]bool{}
 		}
 		ls.byQueue[id][l] = true
 	}
 	// A fan-out that is under way may have passed these queues already.
-	ls.all[l], ls.marked[l] = true, true
+	ls.all[l] = true
+	ls.marked[l] = true
 }
 
 func (ls *listeners) count() int {
@@ -62,7 +76,7 @@ func (ls *listeners) count() int {
 	return len(ls.all)
 }
 
-func (ls *listeners) mark(batch []queue.Delivery) {
+func (ls *listeners) markDeliveries(batch []queue.Delivery) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	for i := 0; i < len(batch) && len(ls.marked) < len(ls.all); i++ {

@@ -1,0 +1,112 @@
+package server
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/millrace/millrace/internal/api"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/projection"
+	"github.com/millrace/millrace/internal/store/sqldb"
+)
+
+// Feature declares one part of the product. Listed in features.go, it works the same on a standalone server and in a
+// cluster, and is covered by backups and by the commands that move data.
+type Feature struct {
+	// Name is stored with the checkpoint of the feature's projection, so it never changes.
+	Name string
+	// Kinds are the events that it adds to the log.
+	Kinds []eventlog.KindSpec
+	// Placements say how its tables are spread over several databases. A table without one stays in the first.
+	Placements []sqldb.Placement
+	// Open makes its parts, in every process. It may use those of the features that are listed before it.
+	Open func(ctx context.Context, e *Engine) (Hooks, error)
+}
+
+// Hooks are how an open feature takes part in the server. Any may be left out.
+type Hooks struct {
+	// Projection writes the feature's tables from the log. See [projection.Spec] for Required.
+	Projection projection.Projection
+	Required   bool
+	// AfterCommit follows each transaction that Projection took part in, in the process that committed it, before
+	// anyone who waits for it goes on. A crash may cut it short.
+	AfterCommit func(ctx context.Context, c *projection.Commit)
+	// Recover finishes what a crash may have cut short. It is called in a process that is about to run the projections,
+	// and every cache is dropped afterwards.
+	Recover func(ctx context.Context) error
+	// Invalidate drops what the feature has cached. Every process gets all invalidations, in order, and picks its own
+	// topics; among them must be [projection.Everything]. After an error it gets them again.
+	Invalidate func(ctx context.Context, stale projection.Invalidations) error
+
+	Routes  func(*api.Server)
+	Exports []api.Export
+	Jobs    []Job
+}
+
+// Job is work in the background, which runs until its context ends. It has one of these.
+type Job struct {
+	// InEveryProcess runs whatever a node's roles are, and OnEveryWorker on each node that has that role.
+	InEveryProcess, OnEveryWorker func(ctx context.Context)
+	// OnOneWorker runs on one node at a time. Its context fences its transactions.
+	OnOneWorker func(ctx context.Context)
+	// Sharded runs on every worker, and is started again whenever that owns other names.
+	Sharded func(ctx context.Context, owns func(name string) bool)
+}
+
+// openFeature is a feature with its hooks.
+type openFeature struct {
+	Feature
+	Hooks
+}
+
+func kindsOf(features []Feature) (kinds []eventlog.KindSpec) {
+	for _, f := range features {
+		kinds = append(kinds, f.Kinds...)
+	}
+	return kinds
+}
+
+func placementsOf(features []Feature) (placements []sqldb.Placement) {
+	for _, f := range features {
+		placements = append(placements, f.Placements...)
+	}
+	return placements
+}
+
+func (e *Engine) openFeatures(ctx context.Context, features []Feature) error {
+	names := map[string]bool{}
+	for _, f := range features {
+		if names[f.Name] {
+			return fmt.Errorf("two features are named %q", f.Name)
+		}
+		names[f.Name] = true
+		hooks, err := f.Open(ctx, e)
+		if err != nil {
+			return err
+		}
+		e.features = append(e.features, openFeature{f, hooks})
+		e.jobs = append(e.jobs, hooks.Jobs...)
+		if hooks.Projection != nil {
+			e.projections = append(e.projections, projection.Spec{
+				Name:       f.Name,
+				Projection: hooks.Projection,
+				Required:   hooks.Required,
+			})
+		}
+	}
+	return e.Progress.Load(ctx, e.projections)
+}
+
+// newAPI returns the handler of every route.
+func (e *Engine) newAPI() *api.Server {
+	s := api.New(e.Parts)
+	for _, f := range e.features {
+		if f.Routes != nil {
+			f.Routes(s)
+		}
+		for _, export := range f.Exports {
+			s.AddExport(export)
+		}
+	}
+	return s
+}

@@ -1,0 +1,34 @@
+package server
+
+import (
+	"context"
+
+	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/store/projection"
+)
+
+// keysTopic names, by id, the API keys that were made, changed or revoked.
+const keysTopic projection.Topic = "keys"
+
+func keysFeature() Feature { return Feature{Name: "keys", Open: openKeys} }
+
+func openKeys(ctx context.Context, e *Engine) (_ Hooks, err error) {
+	if e.Keys, err = auth.Open(ctx, e.DB, e.config.AdminKey, e.Now); err != nil {
+		return Hooks{}, err
+	}
+	e.Keys.AnnounceChanges(func(ctx context.Context, id string) error {
+		return e.Announce(ctx, projection.Invalidations{keysTopic: {id}})
+	})
+	invalidate := func(ctx context.Context, stale projection.Invalidations) error {
+		if MissedAnnouncements(stale) {
+			return e.Keys.Refresh(ctx, "")
+		}
+		for _, id := range stale[keysTopic] {
+			if err := e.Keys.Refresh(ctx, id); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return Hooks{Invalidate: invalidate}, nil
+}

@@ -1,0 +1,46 @@
+package server
+
+import (
+	"context"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/ingest"
+	"github.com/millrace/millrace/internal/store/archive"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/projection"
+	"github.com/millrace/millrace/internal/store/sqldb"
+)
+
+func postsFeature() Feature {
+	return Feature{Name: "posts", Placements: poststore.Placements(), Open: openPosts}
+}
+
+func openPosts(ctx context.Context, e *Engine) (Hooks, error) {
+	files, err := archive.Open(ctx, e.config.Archive)
+	if err != nil {
+		return Hooks{}, err
+	}
+	stage := e.Progress.Stage()
+	if e.Posts, err = poststore.Open(ctx, e.DB, stage, files); err != nil {
+		return Hooks{}, err
+	}
+	// Tombstones hold from their acknowledgement, however far behind the store is.
+	if err := e.Log.Observe(ctx, stage.Position(), e.Posts.Observe); err != nil {
+		return Hooks{}, err
+	}
+	e.Intake = ingest.New(e.Sequencer, e.DB, e.Store, e.Posts, e.Now)
+	e.Maintenance = poststore.NewMaintenance(e.Posts, e.Sequencer, e.config.ArchiveAfter, e.Now, e.Logger)
+	maintain := func(ctx context.Context) { e.Maintenance.Run(ctx, e.config.Upkeep, e.Barrier.Pass) }
+	return Hooks{
+		Projection: postsProjection{e.Posts},
+		Required:   true,
+		Jobs:       []Job{{OnOneWorker: maintain}},
+	}, nil
+}
+
+type postsProjection struct{ *poststore.Store }
+
+func (p postsProjection) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) (projection.Invalidations, error) {
+	err := p.Store.Apply(ctx, tx, frames)
+	return p.Changes().Invalidations(), err
+}

@@ -1,0 +1,31 @@
+package server
+
+import (
+	"context"
+
+	"github.com/millrace/millrace/internal/store/projection"
+	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/stream/enrich"
+)
+
+func streamsFeature() Feature { return Feature{Name: streamsName, Open: openStreams} }
+
+// openStreams opens the catalog and the readers' side of matching. Each mode runs the matchers in its own way.
+func openStreams(ctx context.Context, e *Engine) (Hooks, error) {
+	e.catalog = stream.NewCatalog(e.DB)
+	e.catalogStage = e.Progress.Stage(streamsName)
+	enrichers, err := enrichment(e.config, e.Outbound)
+	if err != nil {
+		return Hooks{}, err
+	}
+	if e.results, err = enrich.OpenResults(ctx, e.js, e.Log, enrichers, e.Logger); err != nil {
+		return Hooks{}, err
+	}
+	if e.Matches, err = stream.OpenMatches(ctx, e.js, e.Log, e.catalog, e.results, e.Logger); err != nil {
+		return Hooks{}, err
+	}
+	e.Fetchers = e.results.NewLocal()
+	e.Delivery = stream.NewDelivery(e.Matches, e.Posts, e.Quiet)
+	e.Streams = stream.NewManager(e.catalog, e.Sequencer, e.catalogStage, e.results.Names())
+	return Hooks{Projection: projection.Uncached(e.catalog.Apply)}, nil
+}

@@ -1,0 +1,25 @@
+package server
+
+import (
+	"slices"
+)
+
+// The names of the features whose projections others wait for.
+const (
+	streamsName   = "streams"
+	spotlightName = "spotlight"
+	relayName     = "relay"
+)
+
+// allFeatures lists every feature, each after those that it uses. Projections are applied in this order too.
+func allFeatures(extra []Feature) []Feature {
+	return slices.Concat([]Feature{
+		keysFeature(),
+		postsFeature(),
+		streamsFeature(),
+		usersFeature(),
+		timelinesFeature(),
+		spotlightFeature(),
+		relayFeature(),
+	}, extra)
+}

@@ -1,0 +1,26 @@
+package graph
+
+import "github.com/millrace/millrace/internal/store/projection"
+
+// What the graph invalidates.
+const (
+	// RelationsTopic names the users whose [Relations] are no longer the same.
+	RelationsTopic projection.Topic = "relations"
+	// BlocksTopic names the users on either side of a block that began or ended.
+	BlocksTopic projection.Topic = "relations.blocks"
+	// FollowersTopic names the feeds that gained or lost a follower.
+	FollowersTopic projection.Topic = "relations.followers"
+	// ProfilesTopic names the users whose profiles changed.
+	ProfilesTopic projection.Topic = "profiles"
+)
+
+// Invalidations returns what the changes make stale.
+func (c *Changes) Invalidations() (stale projection.Invalidations) {
+	stale.Add(RelationsTopic, c.Readers...)
+	stale.Add(BlocksTopic, c.Blockers...)
+	stale.Add(ProfilesTopic, c.Profiles...)
+	for _, feed := range c.Feeds {
+		stale.Add(FollowersTopic, string(feed))
+	}
+	return stale
+}

@@ -1,0 +1,166 @@
+package projection
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/millrace/millrace/internal/base/retry"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/sqldb"
+)
+
+const (
+	// A transaction is left to fill (group commit), unless someone is waiting for it. The fuller it is, the fewer pages
+	// each post costs.
+	linger, watchedLinger = 250 * time.Millisecond, 50 * time.Millisecond
+	// After a transaction of busyFrames, the next waits busyLinger even if hurried: with many writers
+	// waiting, commits would otherwise run back to back and take the CPU from their requests.
+	busyFrames, busyLinger = 4, 10 * time.Millisecond
+
+	// databasePause follows a failure of the shared transaction.
+	databasePause = time.Second
+)
+
+// Observer follows a runner. Its methods are called from the runner's goroutine.
+type Observer interface {
+	// Committed follows each transaction. It must end by passing the progress on to every [Tracker].
+	Committed(ctx context.Context, c *Commit)
+	// Watched reports whether anyone is likely to be polling for what the next transaction brings.
+	Watched(ctx context.Context) bool
+}
+
+// Runner applies the log to the database. Each transaction also records the positions that it covers, so every event
+// is applied exactly once. It is for one goroutine.
+type Runner struct {
+	db     *sqldb.DB
+	log    *eventlog.Log
+	specs  []Spec
+	logger *slog.Logger
+
+	stored checkpoints
+	// inDoubt is the last transaction, if its commit failed in a way that leaves open whether it took effect.
+	inDoubt *transaction
+	retries map[string]retryState
+}
+
+// OpenRunner records the projections that are new to the database, and returns their runner.
+func OpenRunner(ctx context.Context, db *sqldb.DB, log *eventlog.Log, specs []Spec, logger *slog.Logger) (*Runner, error) {
+	r := &Runner{db: db, log: log, specs: specs, logger: logger, retries: map[string]retryState{}}
+	var err error
+	if r.stored, err = readCheckpoints(ctx, db); err != nil {
+		return nil, err
+	}
+	declared := r.stored.declare(specs)
+	if declared.equal(r.stored) {
+		return r, nil
+	}
+	err = db.Transact(ctx, func(tx sqldb.Tx) error {
+		if err := declared.advance(ctx, tx, r.stored); err != nil {
+			return err
+		}
+		return declared.saveNamed(ctx, tx, r.stored)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("recording new projections: %w", err)
+	}
+	r.stored = declared
+	return r, nil
+}
+
+// Checkpoint returns the shared checkpoint.
+func (r *Runner) Checkpoint() eventlog.Checkpoint { return r.stored.shared }
+
+// Progress returns how far the tables have got.
+func (r *Runner) Progress() Progress { return r.stored.progress(r.log.Floor()) }
+
+// position is that of the shared checkpoint, or the start of a new log.
+func (r *Runner) position() eventlog.Position { return max(r.stored.shared.Position, r.log.Floor()) }
+
+func (r *Runner) behindLog() bool {
+	return r.position() < r.log.Head() || r.stored.shared.Epoch != r.log.Epoch()
+}
+
+// TieToLog records the log's epoch in a database that is new, or whose log is. It must come before the log is written.
+func (r *Runner) TieToLog(ctx context.Context, observer Observer) error {
+	if r.stored.shared.Epoch == r.log.Epoch() {
+		return nil
+	}
+	_, err := r.stepShared(ctx, observer)
+	return err
+}
+
+// CatchUp applies the log up to its head.
+func (r *Runner) CatchUp(ctx context.Context, observer Observer) error {
+	for r.behindLog() {
+		if _, err := r.stepShared(ctx, observer); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Run follows the log until ctx ends, or until another runner has taken the database. It outlasts a database that
+// fails for a while; intake then backs off. A value on hurry ends the wait for a transaction to fill.
+func (r *Runner) Run(ctx context.Context, observer Observer, hurry <-chan struct{}) error {
+	// What was waiting at the start has no reason to linger.
+	last := batch{full: r.behindLog()}
+	var lastEnded time.Time
+	for r.waitForWork(ctx) {
+		moreApart, err := r.stepApart(ctx, observer)
+		if err == nil && r.behindLog() {
+			if !last.full && !moreApart {
+				letFill(ctx, observer, hurry)
+			}
+			if !last.full && len(last.frames) >= busyFrames {
+				_ = retry.Pause(ctx, busyLinger-time.Since(lastEnded))
+			}
+			last, err = r.stepShared(ctx, observer)
+			clear(last.frames) // only their number is needed
+			lastEnded = time.Now()
+		}
+		if errors.Is(err, errFenced) {
+			return err
+		}
+		if err != nil && ctx.Err() == nil {
+			r.logger.Error("cannot write to the database; trying again", "error", err)
+			_ = retry.Pause(ctx, databasePause)
+		}
+	}
+	return nil
+}
+
+// waitForWork returns false once ctx has ended.
+func (r *Runner) waitForWork(ctx context.Context) bool {
+	for ctx.Err() == nil {
+		grown := r.log.Grown()
+		if r.behindLog() {
+			return true
+		}
+		var due <-chan time.Time
+		if at, found := r.nextApart(); found {
+			due = time.After(time.Until(at))
+		}
+		select {
+		case <-grown:
+		case <-due:
+			return true
+		case <-ctx.Done():
+		}
+	}
+	return false
+}
+
+func letFill(ctx context.Context, observer Observer, hurry <-chan struct{}) {
+	wait := linger
+	if observer.Watched(ctx) {
+		wait = watchedLinger
+	}
+	select {
+	case <-hurry:
+	case <-time.After(wait):
+	case <-ctx.Done():
+	}
+}

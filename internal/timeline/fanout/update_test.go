@@ -1,0 +1,25 @@
+package fanout
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/timeline/queue"
+)
+
+func FuzzUpdate(f *testing.F) {
+	u := Update{Position: 3, newest: 7, touched: []byte{1}, popular: new(PopularFeeds).with("f")}
+	u.routes[1] = queue.Route{Node: "a", Generation: 2}
+	f.Add(u.encode())
+	f.Add(Update{}.encode())
+	f.Fuzz(func(t *testing.T, data []byte) {
+		read, err := DecodeUpdate(data)
+		if err != nil {
+			return
+		}
+		again, err := DecodeUpdate(read.encode())
+		require.NoError(t, err)
+		require.Equal(t, read, again)
+	})
+}
