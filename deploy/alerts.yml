@@ -97,6 +97,15 @@ groups:
           summary: On Millrace {{ $labels.instance }}, {{ $value | humanizePercentage }} of posts with short links go on without them
           description: Check outbound access, and raise --link-deadline, --link-fetchers or --link-host-limit.
 
+      # An archive that is failing is tried again every minute, so the count keeps rising until it works.
+      - alert: MillraceArchiveFailing
+        expr: sum without (operation) (increase(millrace_archive_failures_total[5m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The archive of Millrace {{ $labels.instance }} keeps failing
+          description: The log gives the cause. Meanwhile old posts stay in the database, erasures wait, and archived posts may be unavailable.
+
       - alert: MillraceSourceFailing
         expr: avg_over_time(millrace_sources{state="retrying"}[30m]) > 0.8
         for: 10m

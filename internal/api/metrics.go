@@ -75,6 +75,11 @@ func (s *Server) collect(out chan<- prometheus.Metric) {
 	for state, count := range s.Webhooks.Counts() {
 		emit(gauge, "webhooks", "Webhooks, by state.", float64(count), prometheus.Labels{"state": string(state)})
 	}
+	failed := s.Posts.Files().Failures()
+	for operation, count := range map[string]uint64{"read": failed.Reads, "write": failed.Writes, "delete": failed.Deletes} {
+		emit(counter, "archive_failures_total", "Requests to the archive that failed.", float64(count),
+			prometheus.Labels{"operation": operation})
+	}
 	for stage, lag := range s.lag() {
 		emit(gauge, "stage_lag_events", "Events that a stage has yet to handle.", float64(lag.Events),
 			prometheus.Labels{"stage": stage})

@@ -89,6 +89,7 @@ var troubles = map[string]map[string]string{
 	"MillraceTimelinesSlow":  {`millrace_http_request_seconds_bucket{operation="read-home",le="+Inf"}`: "1+10x60"},
 	"MillraceLinesRejected":  {`millrace_rejected_lines_total{}`: "0+6x60", `millrace_posts_total{}`: "0+94x60"},
 	"MillraceLinksLate":      {`millrace_enrichment_late_total{}`: "0+3x60", `millrace_enrichment_in_time_total{}`: "0+7x60"},
+	"MillraceArchiveFailing": {`millrace_archive_failures_total{operation="write"}`: "0+1x60"},
 	"MillraceSourceFailing":  {`millrace_sources{state="retrying"}`: "1x60"},
 	"MillraceWebhookFailing": {`millrace_webhooks{state="retrying"}`: "1x60"},
 	"MillraceWebhookStopped": {`millrace_webhooks{state="stopped"}`: "1x60"},
