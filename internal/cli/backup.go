@@ -28,11 +28,7 @@ type Backup struct {
 // Run checks the backup as it arrives. A file gets its name only once it is whole and on disk.
 func (b Backup) Run(ctx context.Context, t Terminal, c client.Client) error {
 	if b.File == "-" {
-		if IsTerminal(t.Out) {
-			return errors.New("a backup is not text; name a file, or send the output to one")
-		}
-		_, err := b.download(ctx, t, c, t.Out)
-		return err
+		return b.toOutput(ctx, t, c)
 	}
 	name := cmp.Or(b.File, time.Now().UTC().Format("millrace-2006-01-02T150405Z.backup"))
 	if err := checkReplaceable(name); err != nil {
@@ -55,6 +51,34 @@ func (b Backup) Run(ctx context.Context, t Terminal, c client.Client) error {
 		Bytes int64  `json:"bytes"`
 		backup.Summary
 	}{name, size, summary})
+}
+
+// toOutput writes the backup to standard output. If the shell has sent that to a file, the file is made private and
+// synced, as a named one is.
+func (b Backup) toOutput(ctx context.Context, t Terminal, c client.Client) error {
+	if IsTerminal(t.Out) {
+		return errors.New("a backup is not text; name a file, or send the output to one")
+	}
+	file := regularFile(t.Out)
+	if file != nil {
+		_ = file.Chmod(durable.FileMode) // it fails on another user's file, whose mode is theirs to choose
+	}
+	if _, err := b.download(ctx, t, c, t.Out); err != nil || file == nil {
+		return err
+	}
+	return file.Sync()
+}
+
+// regularFile returns nil for a pipe, a device or anything else.
+func regularFile(w io.Writer) *os.File {
+	file, isFile := w.(*os.File)
+	if !isFile {
+		return nil
+	}
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	return file
 }
 
 // checkReplaceable keeps a slip of the hand from replacing anything but an older backup.
