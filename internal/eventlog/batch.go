@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/base/pack"
 )
 
 // MaxBatchEvents is the most events that a batch may hold.
@@ -38,6 +39,17 @@ func (b *Batch) Add(e *Event) {
 	}
 	b.items = append(b.items, item)
 	b.kinds.add(e.Kind)
+}
+
+// Event returns the batch's i-th event, which shares its bytes. It may not be called while the sequencer has the batch.
+func (b *Batch) Event(i int) (e Event) {
+	start := 0
+	if i > 0 {
+		start = b.items[i-1].end
+	}
+	r := pack.NewReader(b.data[start:b.items[i].end])
+	e.read(&r)
+	return e
 }
 
 // Len returns the number of events.

@@ -20,6 +20,8 @@ type Event struct {
 	Private bool
 	// Carries marks a post that has another inside it, or a copy of its text.
 	Carries bool
+	// Missing marks an import of a post that the store lacks, which is taken whatever the dedup window holds.
+	Missing bool
 	// Header is what the store files the post by, so that it need not parse Body.
 	Header []byte
 	// Body is the post in the native format, or an encoded change.
@@ -31,6 +33,7 @@ type Event struct {
 const (
 	privateFlag = 1 << iota
 	carriesFlag
+	missingFlag
 )
 
 // append encodes e with its kind in the first byte, where the sequencer may change it.
@@ -41,6 +44,9 @@ func (e *Event) append(dst []byte) []byte {
 	}
 	if e.Carries {
 		flags |= carriesFlag
+	}
+	if e.Missing {
+		flags |= missingFlag
 	}
 	dst = append(dst, byte(e.Kind), flags)
 	dst = pack.AppendUint(dst, e.Version)
@@ -57,6 +63,7 @@ func (e *Event) read(r *pack.Reader) {
 	flags := r.Uint()
 	e.Private = flags&privateFlag != 0
 	e.Carries = flags&carriesFlag != 0
+	e.Missing = flags&missingFlag != 0
 	e.Version = uint32(r.Uint())
 	e.Digest = uint32(r.Uint())
 	e.Identity = uint32(r.Uint())

@@ -84,7 +84,8 @@ type Admission uint8
 const (
 	// WhenRoom is for ordinary writes. They wait while a stage is far behind, and are refused while the disk is low.
 	WhenRoom Admission = iota
-	// Removal is for what only takes things away. It never waits, and is refused only when the disk is full.
+	// Removal is for what only takes things away. It waits only behind a flood of other removals, and is taken while
+	// the disk is low.
 	Removal
 	// Derived is for what a stage writes as a result of earlier events. It is always taken, or that stage would stall.
 	Derived

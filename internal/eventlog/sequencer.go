@@ -18,6 +18,12 @@ const (
 	queueBytes = 16 << 20
 	// maxLagBytes keeps what stages have yet to read among the log's recent frames.
 	maxLagBytes = recentBytes * 3 / 4
+
+	// Removals pass writes that are waiting for room, but take memory too until they are stored. Those in bulk may
+	// double the limits on lag. Batches of up to smallBatch events then have room for smallRemovals more, so that a
+	// flood of deletes never holds up a moderator.
+	smallBatch    = 256
+	smallRemovals = 1_000_000
 )
 
 // SequencerConfig sets up a sequencer.
@@ -113,7 +119,15 @@ func (s *Sequencer) enqueue(b *Batch) (bool, error) {
 	if s.stopped {
 		return false, Stopping()
 	}
-	if needsRoom && (s.queued > queueBytes || lag.Events > s.config.MaxLag || lag.Bytes > maxLagBytes) {
+	overloaded := func(times int) bool {
+		return s.queued > times*queueBytes || lag.Events > uint64(times)*s.config.MaxLag ||
+			lag.Bytes > uint64(times)*maxLagBytes
+	}
+	switch {
+	case b.kinds.within(&kinds.derived):
+	case needsRoom && overloaded(1),
+		b.Len() > smallBatch && overloaded(2),
+		lag.Events > 2*s.config.MaxLag+smallRemovals:
 		return false, nil
 	}
 	b.done = make(chan struct{})
@@ -238,7 +252,9 @@ func (s *Sequencer) assemble(batches []*Batch) *Frame {
 			item := &b.items[i]
 			event := b.data[start:item.end]
 			start = item.end
-			if Kind(event[0]).HasPost() {
+			if event[1]&missingFlag != 0 {
+				s.dedup.add(&item.fingerprint)
+			} else if Kind(event[0]).HasPost() {
 				var known bool
 				item.outcome, known = s.dedup.admit(&item.fingerprint)
 				if item.outcome != Appended {
