@@ -9,6 +9,8 @@ import (
 	"net/http/httputil"
 	"sync"
 	"time"
+
+	"github.com/millrace/millrace/internal/base/panics"
 )
 
 const (
@@ -73,7 +75,14 @@ func (s *Sessions) SendLongLived(w http.ResponseWriter, r *http.Request, send fu
 		defer end()
 		body := &chunkedBody{Conn: conn}
 		defer body.end()
-		send(ctx, body)
+		crash := panics.Catch(func() error {
+			send(ctx, body)
+			return nil
+		})
+		if crash != nil {
+			s.logger.ErrorContext(ctx, "a reader was disconnected", "error", crash)
+			body.abort(crash)
+		}
 	}()
 }
 
@@ -106,6 +115,12 @@ func (b *chunkedBody) Flush() error {
 		b.buffer = nil
 	}
 	return b.broken
+}
+
+// abort keeps end from sending anything more, so that the client sees a reply that was broken off.
+func (b *chunkedBody) abort(cause error) {
+	b.buffer = nil
+	b.broken = cause
 }
 
 // end sends the last chunk, if the client takes it soon, and closes the connection.

@@ -2,6 +2,7 @@ package middleware
 
 import (
 	"context"
+	"log/slog"
 	"sync"
 	"time"
 
@@ -12,7 +13,8 @@ import (
 
 // Sessions keeps track of long requests, so that they end when their key does, and when the server shuts down.
 type Sessions struct {
-	now func() time.Time
+	logger *slog.Logger
+	now    func() time.Time
 	// draining ends when the server begins to shut down.
 	draining context.Context //nolint:containedctx // the server's own lifetime, not a request's
 	drain    context.CancelFunc
@@ -21,8 +23,8 @@ type Sessions struct {
 }
 
 // NewSessions returns a Sessions with none open.
-func NewSessions(now func() time.Time) *Sessions {
-	s := &Sessions{now: now}
+func NewSessions(logger *slog.Logger, now func() time.Time) *Sessions {
+	s := &Sessions{logger: logger, now: now}
 	s.draining, s.drain = context.WithCancel(context.Background())
 	return s
 }

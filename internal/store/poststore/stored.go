@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/millrace/millrace/internal/base/pack"
+	"github.com/millrace/millrace/internal/base/panics"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/archive"
 	"github.com/millrace/millrace/internal/store/sqldb"
@@ -83,7 +84,14 @@ func (s *Store) fetchAll(ctx context.Context, posts []Stored) {
 	fetches.SetLimit(archiveReads)
 	for i := range posts {
 		if posts[i].Archived() {
-			fetches.Go(func() error { s.fetch(ctx, &posts[i]); return nil })
+			fetches.Go(func() error {
+				crash := panics.Catch(func() error {
+					s.fetch(ctx, &posts[i])
+					return nil
+				})
+				posts[i].Unavailable = cmp.Or(crash, posts[i].Unavailable)
+				return nil
+			})
 		}
 	}
 	_ = fetches.Wait() // each post has its own error

@@ -10,6 +10,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/millrace/millrace/internal/base/panics"
 )
 
 // The tables that grow with posts and follows are spread over the databases. Each of their rows is placed by a name,
@@ -90,7 +92,9 @@ func atOnce(homes Databases, work func(number int) error) error {
 	}
 	var group errgroup.Group
 	for number := range homes.Numbers() {
-		group.Go(func() error { return work(number) })
+		group.Go(func() error {
+			return panics.Catch(func() error { return work(number) })
+		})
 	}
 	return group.Wait()
 }
