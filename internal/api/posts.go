@@ -1,12 +1,14 @@
 package api
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/go-json-experiment/json"
 
 	"github.com/millrace/millrace/internal/api/middleware"
 	"github.com/millrace/millrace/internal/api/route"
@@ -14,6 +16,7 @@ import (
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/post"
 )
@@ -25,7 +28,8 @@ func (s *Server) addPostRoutes() {
 	}
 
 	op := route.Operation("create-post", "POST /v1/posts", "Add a post")
-	op.Description = "Returns once the post is on disk and can be read back. A known id is 409 for a different post, and 410 if deleted."
+	op.Description = "Returns once the post is on disk and can be read back. A known id is 409 for a different post, and 410 if deleted. " +
+		`The reply names any unknown fields in "ignored_fields".`
 	op.RequestBody = &huma.RequestBody{Required: true, Content: route.Content("application/json", s.sentPostSchema("author"))}
 	op.Responses = map[string]*huma.Response{"201": reply("The new post."), "200": reply("The same post was there already.")}
 	s.HandleRaw(route.Route{Operation: op, Scopes: route.Scopes(auth.Ingest), BodyLimit: input.MaxLineBytes}, s.createPost)
@@ -69,16 +73,16 @@ func withPostID(handler func(http.ResponseWriter, *http.Request, string) error) 
 }
 
 func (s *Server) createPost(w http.ResponseWriter, r *http.Request) error {
-	stored, id, isNew, err := s.Intake.Create(r.Context(), middleware.BodyOf(r))
+	created, err := s.Intake.Create(r.Context(), middleware.BodyOf(r))
 	if err != nil {
 		return err
 	}
 	status := http.StatusOK
-	if isNew {
+	if created.IsNew {
 		status = http.StatusCreated
-		w.Header().Set("Location", "/v1/posts/"+url.PathEscape(id))
+		w.Header().Set("Location", "/v1/posts/"+url.PathEscape(created.ID))
 	}
-	writePost(w, status, stored)
+	writePost(w, status, withIgnored(created.Post, created.Ignored))
 	return nil
 }
 
@@ -98,6 +102,10 @@ func (s *Server) getPost(w http.ResponseWriter, r *http.Request, id string) erro
 }
 
 func (s *Server) editPost(w http.ResponseWriter, r *http.Request, id string) error {
+	ignored, err := native.IgnoredInPatch(middleware.BodyOf(r))
+	if err != nil {
+		return input.Refusal("invalid_post", err)
+	}
 	stored, hidden, err := s.Intake.Edit(r.Context(), id, middleware.BodyOf(r), func(version int) bool {
 		return ifMatch(r, version)
 	})
@@ -107,7 +115,7 @@ func (s *Server) editPost(w http.ResponseWriter, r *http.Request, id string) err
 	if hidden {
 		stored.Body = append(stored.Body[:len(stored.Body)-1], `,"hidden":true}`...)
 	}
-	writePost(w, http.StatusOK, stored)
+	writePost(w, http.StatusOK, withIgnored(stored, ignored))
 	return nil
 }
 
@@ -123,6 +131,15 @@ func (s *Server) deletePost(w http.ResponseWriter, r *http.Request, id string) e
 		w.WriteHeader(http.StatusNoContent)
 	}
 	return err
+}
+
+// withIgnored names a request's unknown fields in the post that it gets as its reply.
+func withIgnored(stored poststore.Stored, ignored input.Ignored) poststore.Stored {
+	if len(ignored) > 0 {
+		names, _ := json.Marshal(ignored, input.Lenient...) // strings always encode
+		stored.Body = fmt.Appendf(stored.Body[:len(stored.Body)-1], `,"ignored_fields":%s}`, names)
+	}
+	return stored
 }
 
 func writePost(w http.ResponseWriter, status int, stored poststore.Stored) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"net"
 	"net/http"
 	"path"
 	"slices"
@@ -211,7 +210,7 @@ func (s *Server) sendComment(r *http.Request, key *auth.Key, p *params) ([]relay
 	}
 	// A browser speaks for itself, and must not choose what Akismet is told.
 	if key.User != "" || d.IP == "" {
-		d.IP, _, _ = net.SplitHostPort(r.RemoteAddr)
+		d.IP = s.TrustedProxies.ClientIP(r).String()
 		d.UserAgent = fmt.Sprintf("%.1024s", r.UserAgent())
 	}
 	return stateFields(s.Relay.Send(r.Context(), key, d))
@@ -245,7 +244,7 @@ func (s *Server) sendCommentAs(r *http.Request, key *auth.Key, p *params) ([]rel
 	}
 	d.Author, d.Name = user.Author, user.Name
 	if d.IP == "" {
-		d.IP, _, _ = net.SplitHostPort(r.RemoteAddr)
+		d.IP = s.TrustedProxies.ClientIP(r).String()
 	}
 	return stateFields(s.Relay.Send(r.Context(), key, d))
 }

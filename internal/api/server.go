@@ -37,7 +37,10 @@ type Parts struct {
 	Logger  *slog.Logger
 	Now     func() time.Time
 	// Quiet is how long a live timeline goes without an event before it gets a checkpoint.
-	Quiet       time.Duration
+	Quiet time.Duration
+	// TrustedProxies may say which client a request came from.
+	TrustedProxies middleware.Proxies
+
 	Keys        *auth.Keyring
 	Log         *eventlog.Log
 	Sequencer   *eventlog.Sequencer

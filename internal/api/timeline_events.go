@@ -26,6 +26,8 @@ func (s *Server) addLiveRoute() {
 	op.Parameters = []*huma.Param{userParam(),
 		route.Param("query", "after", huma.TypeString,
 			"The newest of a page, or an event's cursor, to start after. The default is now."),
+		route.Param("query", "cursor", huma.TypeString, "Another name for after."),
+		route.Param("query", "wait", huma.TypeBoolean, "First wait for everything acknowledged so far."),
 		route.Param("header", "Last-Event-ID", huma.TypeString, "Takes the place of after when an EventSource reconnects."),
 	}
 	op.Responses = map[string]*huma.Response{"200": {

@@ -15,6 +15,7 @@ import (
 	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/store/graph"
 )
@@ -25,6 +26,11 @@ const erasurePatience = 20 * time.Second
 // UserID is the part of an input that names a user. It is exported for huma to see it when embedded.
 type UserID struct {
 	User string `path:"user" doc:"The user's id, percent-encoded."`
+}
+
+type writtenUser struct {
+	graph.User
+	Ignored input.Ignored `json:"ignored_fields,omitempty" doc:"Up to 100 fields that are unknown, and were not stored."`
 }
 
 type tokenRequest struct {
@@ -75,7 +81,7 @@ func (s *Server) addProfileWrite(op huma.Operation, mediaType string) {
 		Required: true,
 		Content:  route.Content(mediaType, &huma.Schema{Type: huma.TypeObject, Properties: stored.Properties}),
 	}
-	op.Responses = map[string]*huma.Response{"200": route.JSONReply("The profile.", router.SchemaOf[graph.User](s.Router))}
+	op.Responses = map[string]*huma.Response{"200": route.JSONReply("The profile.", router.SchemaOf[writtenUser](s.Router))}
 	s.HandleRaw(route.Route{
 		Operation: op,
 		Scopes:    route.Scopes(auth.Timelines),
@@ -85,9 +91,13 @@ func (s *Server) addProfileWrite(op huma.Operation, mediaType string) {
 		if err != nil {
 			return err
 		}
+		ignored, err := native.IgnoredInProfile(middleware.BodyOf(r))
+		if err != nil {
+			return input.Refusal("invalid_profile", err)
+		}
 		user, err := s.Users.Update(r.Context(), id, middleware.BodyOf(r), r.Method == http.MethodPut)
 		if err == nil {
-			respond.JSON(w, user)
+			respond.JSON(w, writtenUser{user, ignored})
 		}
 		return err
 	})

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/network"
 	"github.com/millrace/millrace/internal/codec/recordio"
 	"github.com/millrace/millrace/internal/eventlog"
@@ -20,11 +21,12 @@ const maxErrors = 1000
 
 // Result says what became of the lines of a bulk ingest. A line that holds several posts counts as that many.
 type Result struct {
-	Accepted int         `json:"accepted" doc:"Posts and changes that are durable, repeats included."`
-	Repeats  int         `json:"repeats" doc:"Accepted ones that changed nothing, as the post was known or has been deleted."`
-	Skipped  int         `json:"skipped" doc:"Notices, and kinds of event that are of no use here."`
-	Rejected int         `json:"rejected"`
-	Errors   []LineError `json:"errors" doc:"The first 1,000 rejected lines."`
+	Accepted int           `json:"accepted" doc:"Posts and changes that are durable, repeats included."`
+	Repeats  int           `json:"repeats" doc:"Accepted ones that changed nothing, as the post was known or has been deleted."`
+	Skipped  int           `json:"skipped" doc:"Notices, and kinds of event that are of no use here."`
+	Rejected int           `json:"rejected"`
+	Errors   []LineError   `json:"errors" doc:"The first 1,000 rejected lines."`
+	Ignored  input.Ignored `json:"ignored_fields,omitempty" doc:"Up to 100 fields of native posts that are unknown, and were not stored."`
 }
 
 // LineError is a rejected line.
@@ -107,6 +109,7 @@ func (in *Intake) Ingest(ctx context.Context, r io.Reader, options Options) (Res
 			addErr = b.addLine(ctx, record.Line, decoder.Decode(record))
 		}
 	}
+	b.result.Ignored = decoder.Ignored
 	if err := b.finish(ctx, addErr); err != nil {
 		return b.result, err
 	} else if !errors.Is(readErr, io.EOF) {

@@ -45,22 +45,35 @@ func (in *Intake) Counts() (repeats, rejected uint64) { return in.repeats.Load()
 
 func invalid(err error) error { return input.Refusal("invalid_post", err) }
 
-// Create adds one post, and returns once it can be read back. isNew is false if the same post was there already.
-func (in *Intake) Create(ctx context.Context, body []byte) (stored poststore.Stored, id string, isNew bool, err error) {
+// Created is what came of Create.
+type Created struct {
+	Post poststore.Stored
+	ID   string
+	// IsNew is false if the same post was there already.
+	IsNew   bool
+	Ignored input.Ignored
+}
+
+// Create adds one post, and returns once it can be read back.
+func (in *Intake) Create(ctx context.Context, body []byte) (Created, error) {
 	k := in.packers.Get().(*packer)
 	defer in.packers.Put(k)
 	var p post.Post
 	if err := k.decoder.Decode(body, &p); err != nil {
-		return stored, "", false, invalid(err)
+		return Created{}, invalid(err)
 	}
+	var ignored input.Ignored
+	ignored.Add(k.decoder.Unknown()...)
 	undated := p.CreatedAt.IsZero()
 	e, err := k.pack(ctx, &envelope{post: &p, original: body, meta: receivedAs("native")})
 	if err != nil {
-		return stored, "", false, err
+		return Created{}, err
 	}
-	if stored, err = in.store.Find(ctx, p.ID); err != nil {
-		return stored, "", false, err
+	stored, err := in.store.Find(ctx, p.ID)
+	if err != nil {
+		return Created{}, err
 	}
+	isNew := false
 	if stored.Version == 0 {
 		position, outcome, err := in.sequencer.Write(ctx, e)
 		if err == nil {
@@ -73,20 +86,20 @@ func (in *Intake) Create(ctx context.Context, body []byte) (stored poststore.Sto
 			stored, _, err = in.store.Latest(ctx, p.ID)
 		}
 		if err != nil {
-			return stored, "", false, err
+			return Created{}, err
 		}
 	}
 	if !isNew {
 		if err := k.checkSame(ctx, &p, stored, undated); err != nil {
-			return stored, "", false, err
+			return Created{}, err
 		}
 		if err := in.stage.SyncStored(ctx); err != nil {
-			return stored, "", false, err
+			return Created{}, err
 		}
 		in.repeats.Add(1)
 	}
 	stored.Body, err = in.store.Redact(ctx, &stored.Header, stored.Body)
-	return stored, p.ID, isNew, err
+	return Created{Post: stored, ID: p.ID, IsNew: isNew, Ignored: ignored}, err
 }
 
 // checkSame refuses a post that differs from the stored one in more than what the server filled in.

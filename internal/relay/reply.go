@@ -9,6 +9,7 @@ import (
 
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/ingest"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/post"
 )
@@ -48,7 +49,9 @@ func (r *Relay) settle(ctx context.Context, c *Comment) error {
 	if c.Verdict == "" {
 		body, err := r.replyPost(ctx, c)
 		if err == nil {
-			_, _, isNew, err = r.Intake.Create(ctx, body)
+			var created ingest.Created
+			created, err = r.Intake.Create(ctx, body)
+			isNew = created.IsNew
 		}
 		if !isFinal(err) {
 			return err

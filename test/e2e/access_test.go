@@ -83,6 +83,19 @@ func requestTo(route string) string {
 	return regexp.MustCompile(`\{\w+\}`).ReplaceAllString(strings.Replace(route, "{format}", "json", 1), "theirs")
 }
 
+// endingQuery keeps a route whose reply would go on for ever from starting one.
+func endingQuery(route string) string {
+	switch {
+	case strings.HasSuffix(route, "/timeline/events"):
+		return "?after=no-cursor"
+	case strings.HasSuffix(route, "/events"):
+		return "?follow=false"
+	case strings.HasPrefix(route, "GET /2/"):
+		return "?start_time=never"
+	}
+	return "?"
+}
+
 func TestEveryRouteIsDocumentedAndGuarded(t *testing.T) {
 	t.Parallel()
 	s := start(t)
@@ -112,7 +125,7 @@ func TestEveryRouteIsDocumentedAndGuarded(t *testing.T) {
 	for route, allowed := range access {
 		request := requestTo(route)
 		as := func(key string) reply {
-			return s.replyTo(s.open(request+"?follow=false&after=no-cursor", nil, "Authorization", key))
+			return s.replyTo(s.open(request+endingQuery(route), nil, "Authorization", key))
 		}
 		if allowed == "anyone" {
 			as("").is(200)
@@ -212,7 +225,7 @@ func TestEveryRouteRefusesWhatOpensAnother(t *testing.T) {
 		if allowed == "anyone" {
 			continue
 		}
-		request := requestTo(route) + "?follow=false&after=no-cursor&start_time=never"
+		request := requestTo(route) + endingQuery(route)
 		as := func(key string) reply { return s.call(request, "", "Authorization", key) }
 		as(revoked).refused(401, "key_invalid")
 		as(orphan).refused(401, "key_invalid")

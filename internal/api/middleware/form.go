@@ -32,7 +32,7 @@ func (b *Bodies) ReadForm(w http.ResponseWriter, r *http.Request, timeout time.D
 	} else if err != nil {
 		return fault.New(fault.Malformed, "invalid_form", "the form cannot be read (%.100s); percent-encode each value",
 			err.Error())
-	} else if strings.Contains(r.Header.Get("Content-Type"), "json") && len(r.Form) == 0 {
+	} else if strings.Contains(r.Header.Get("Content-Type"), "json") && r.ContentLength != 0 && len(r.Form) == 0 {
 		return respond.NewProblem(http.StatusUnsupportedMediaType, "invalid_form",
 			"send the params as form fields, not as JSON")
 	}

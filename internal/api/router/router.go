@@ -52,7 +52,7 @@ type Router struct {
 // New returns a router whose only route is the OpenAPI document.
 func New(config Config) *Router {
 	s := &Router{
-		Sessions: middleware.NewSessions(config.Now),
+		Sessions: middleware.NewSessions(config.Logger, config.Now),
 		Bodies:   middleware.NewBodies(config.Now),
 		Metrics:  middleware.NewMetrics(),
 		config:   config,
@@ -61,6 +61,7 @@ func New(config Config) *Router {
 	}
 	respond.ConfigureHuma()
 	s.huma = humago.New(guardedMux{s}, humaConfig(config.Version))
+	s.OpenAPI().OnAddOperation = []huma.AddOpFunc{s.noteParameters}
 	s.mux.HandleFunc("/", s.noRoute)
 	s.addOpenAPIRoute()
 	return s
@@ -80,6 +81,13 @@ func (s *Router) declare(rt *route.Route) (pattern string) {
 	rt.MaxBodyBytes, rt.BodyReadTimeout = -1, -1 // ReadJSON has seen to both
 	s.routes[pattern] = rt
 	return pattern
+}
+
+// noteParameters gives a route the parameters that huma has found in the tags of its handler's input.
+func (s *Router) noteParameters(_ *huma.OpenAPI, op *huma.Operation) {
+	if rt := s.routes[op.Method+" "+op.Path]; rt != nil {
+		rt.Parameters = op.Parameters
+	}
 }
 
 // Handle adds a route whose input and output huma maps to structs.
@@ -142,6 +150,9 @@ func (m guardedMux) HandleFunc(pattern string, handler func(http.ResponseWriter,
 		err := m.AwaitCluster(rt, r)
 		if err == nil {
 			r, err = middleware.Authorize(m.config.Keys, rt, r)
+		}
+		if err == nil {
+			err = middleware.CheckQuery(rt, r.URL.RawQuery)
 		}
 		if err == nil && rt.BodyLimit > 0 {
 			var release func()

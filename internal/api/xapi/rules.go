@@ -55,12 +55,14 @@ type xParameterError struct {
 	Message    string              `json:"message"`
 }
 
+// xRuleCounts has its totals as strings and each app's count as a number, as X's specification does.
 type xRuleCounts struct {
 	Data struct {
-		CapPerApp     int           `json:"cap_per_client_app"`
-		CapPerProject int           `json:"cap_per_project"`
-		ProjectRules  int           `json:"project_rules_count"`
-		App           xAppRuleCount `json:"client_app_rules_count"`
+		CapPerApp     int             `json:"cap_per_client_app,string"`
+		CapPerProject int             `json:"cap_per_project,string"`
+		ProjectRules  int             `json:"project_rules_count,string"`
+		App           xAppRuleCount   `json:"client_app_rules_count"`
+		AllApps       []xAppRuleCount `json:"all_project_client_apps"`
 	} `json:"data"`
 }
 
@@ -115,6 +117,7 @@ func (s *API) addXRuleRoutes() {
 			d.CapPerApp = math.MaxInt32
 			d.CapPerProject = math.MaxInt32
 			d.App = xAppRuleCount{st.Name, d.ProjectRules} // there is no cap
+			d.AllApps = []xAppRuleCount{d.App}
 			return &out, err
 		})
 }

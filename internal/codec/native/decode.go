@@ -19,12 +19,18 @@ type Decoder struct {
 	unknown []string
 	// carried is how many more posts the one being read may carry.
 	carried int
+	// inside is how many posts the one being read is inside.
+	inside int
+	// profileGuards is unset for a profile from the log, which has been accepted and must apply as it is.
+	profileGuards []input.Guard
 }
 
-// Unknown returns the names, in lower case, of the fields at the top of the last post that were passed over.
+// Unknown returns the names, in lower case, of the fields of the last post that were passed over. One in an object is
+// named like "author.email". Those of the posts that it carries are left out.
 func (d *Decoder) Unknown() []string { return d.unknown }
 
-// Decode reads a post that a user sent into p, and checks it. Unknown fields are ignored.
+// Decode reads a post that a user sent into p, and checks it. Unknown fields are ignored, but for a near miss of
+// one that restricts the post.
 func (d *Decoder) Decode(data []byte, p *post.Post) error {
 	if err := d.DecodeDraft(data, p); err != nil {
 		return err
@@ -53,12 +59,16 @@ func (d *Decoder) DecodeStored(data []byte, p *post.Post) error {
 }
 
 func (d *Decoder) decode(data []byte, p *post.Post, carried int) error {
-	d.in.Start(data)
+	d.start(data, carried)
 	*p = post.Post{}
-	d.unknown = d.unknown[:0]
-	d.carried = carried
 	d.hasText = d.post(p)
 	return d.in.Finish()
+}
+
+func (d *Decoder) start(data []byte, carried int) {
+	d.in.Start(data)
+	d.unknown = d.unknown[:0]
+	d.carried = carried
 }
 
 func (d *Decoder) post(p *post.Post) (hasText bool) {
@@ -132,9 +142,8 @@ func (d *Decoder) post(p *post.Post) (hasText bool) {
 		case "meta":
 			p.Meta = d.meta()
 		default:
-			if d.in.Cursor.Depth() == 1 {
-				d.unknown = append(d.unknown, name)
-			}
+			d.passOver("", name)
+			d.guard(name, postGuards)
 		}
 	}
 	return hasText
@@ -176,6 +185,13 @@ func (d *Decoder) author(a *post.Author) {
 			a.PostsCount = d.in.Count(maxCount)
 		case "listed_count":
 			a.ListedCount = d.in.Count(maxCount)
+		default:
+			if d.in.Cursor.Depth() > 1 {
+				d.passOver("author.", name)
+			} else { // a profile
+				d.passOver("", name)
+				d.guard(name, d.profileGuards)
+			}
 		}
 	}
 	if a.ID == "" {
@@ -243,6 +259,8 @@ func (d *Decoder) link() (l post.Link) {
 			l.Title = d.in.Text()
 		case "description":
 			l.Description = d.in.Text()
+		default:
+			d.passOver("links.", name)
 		}
 	}
 	if l.URL == "" && l.ExpandedURL == "" {
@@ -263,6 +281,8 @@ func (d *Decoder) media() (m post.Media) {
 			m.URL = d.in.Text()
 		case "alt", "alt_text":
 			m.Alt = d.in.Text()
+		default:
+			d.passOver("media.", name)
 		}
 	}
 	return m
@@ -287,6 +307,8 @@ func (d *Decoder) poll() *post.Poll {
 		for name := range d.in.Fields {
 			if name == "options" {
 				options = input.List(&d.in, d.in.Text)
+			} else {
+				d.passOver("poll.", name)
 			}
 		}
 	}
@@ -305,6 +327,8 @@ func (d *Decoder) point() *post.Point {
 			lat = d.in.Number(-90, 90)
 		case "lon", "lng", "longitude":
 			lon = d.in.Number(-180, 180)
+		default:
+			d.passOver("geo.", name)
 		}
 	}
 	if lat != nil && lon != nil {
@@ -344,6 +368,8 @@ func (d *Decoder) placeFields(p *post.Place) {
 			}
 		case "bbox":
 			p.BBox = d.box()
+		default:
+			d.passOver("place.", name)
 		}
 	}
 }
@@ -368,7 +394,9 @@ func (d *Decoder) ref() *post.Ref {
 			return nil
 		}
 		p := new(post.Post)
+		d.inside++
 		d.post(p)
+		d.inside--
 		return &post.Ref{ID: p.ID, Post: p}
 	}
 	if id := d.in.Name(); id != "" {

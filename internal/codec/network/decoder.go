@@ -22,6 +22,8 @@ type Decoder struct {
 	Origin string
 	// FeedURL is where a feed was fetched from. Without it, a feed is known by what it says of itself.
 	FeedURL string
+	// Ignored collects the unknown fields of the native posts that have been read.
+	Ignored input.Ignored
 
 	events  []Event
 	reading Format
@@ -60,7 +62,7 @@ func (d *Decoder) decode(data []byte, p *post.Post, outermost bool) error {
 		if err == nil && (!auto || !slices.ContainsFunc(d.native.Unknown(), func(name string) bool {
 			return formatOnlyWith(name) != ""
 		})) {
-			d.events = append(d.events, Event{Kind: Posted, Format: Native, Post: p, Original: data})
+			d.emitNative(p, data)
 			return nil
 		}
 	}
@@ -96,9 +98,14 @@ func (d *Decoder) decode(data []byte, p *post.Post, outermost bool) error {
 	if nativeErr := d.native.Decode(data, p); nativeErr != nil {
 		return cmp.Or(err, nativeErr)
 	}
-	d.events = append(d.events, Event{Kind: Posted, Format: Native, Post: p, Original: data})
+	d.emitNative(p, data)
 	d.foreign = false
 	return nil
+}
+
+func (d *Decoder) emitNative(p *post.Post, data []byte) {
+	d.Ignored.Add(d.native.Unknown()...)
+	d.events = append(d.events, Event{Kind: Posted, Format: Native, Post: p, Original: data})
 }
 
 // mistaken reports whether a record that was read as X's, or as a notice, is a native post after all.
@@ -107,8 +114,12 @@ func (d *Decoder) mistaken(data []byte, events []Event) bool {
 		return false
 	}
 	e := &events[0]
-	return (!e.HasPost() || e.Format == X && e.Post.Author.Handle == "") && bytes.Contains(data, []byte(`"author"`)) &&
-		d.native.Decode(data, new(post.Post)) == nil
+	if e.HasPost() && (e.Format != X || e.Post.Author.Handle != "") || !bytes.Contains(data, []byte(`"author"`)) {
+		return false
+	}
+	err := d.native.Decode(data, new(post.Post))
+	_, nearMiss := errors.AsType[*input.NearMissError](err)
+	return err == nil || nearMiss
 }
 
 func (d *Decoder) decodeAs(f Format, data []byte) error {

@@ -74,6 +74,8 @@ func scanFollow(s *input.Scanner, record recordio.Record) (f Follow, err error) 
 				inForce, err := status.inForce(s.Scalar())
 				f.NotInForce = f.NotInForce || !inForce
 				statusErr = cmp.Or(statusErr, err)
+			} else {
+				statusErr = cmp.Or(statusErr, input.CheckUnknown(name, s.Raw(), followGuards))
 			}
 		case s.Kind() == 'n':
 		case name == "follower":

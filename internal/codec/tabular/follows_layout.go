@@ -64,6 +64,9 @@ func findFollowLayout(rows *rowReader) (layout followLayout, above []row, err er
 				swapped = l.follower == 1
 			}
 		} else if l, ok := readHeader(r.text, candidates); ok && !isProse(l, rows) {
+			if err := l.checkUnusedColumns(); err != nil {
+				return layout, nil, &input.LineError{r.line, err}
+			}
 			return l, sample, nil
 		} else if r.err != nil || !isEmptyRow(r.text) {
 			sample = append(sample, r)
