@@ -10,8 +10,8 @@ import (
 // Encoder writes native posts. It serves one goroutine, and its zero value is ready.
 type Encoder struct{ found words.Entities }
 
-// Complete fills in what follows from the rest of p: both forms of its
-// language, and any entities that it leaves to be found in its text.
+// Complete fills in the fields of p that derive from others: Lang and Langs from each other, and any of its
+// hashtags, mentions, cashtags and links that are nil from its text.
 func (e *Encoder) Complete(p *post.Post) {
 	if p.Lang != "" && !slices.Contains(p.Langs, p.Lang) {
 		p.Langs = slices.Insert(p.Langs, 0, p.Lang)
@@ -39,7 +39,8 @@ func (e *Encoder) Complete(p *post.Post) {
 
 // distinct returns a copy without repeats, in order, or nil if there is nothing.
 func distinct(all []string) (kept []string) {
-	if len(all) <= 16 {
+	const shortList = 16
+	if len(all) <= shortList {
 		for _, s := range all {
 			if !slices.Contains(kept, s) {
 				kept = append(kept, s)
@@ -50,7 +51,8 @@ func distinct(all []string) (kept []string) {
 	seen := make(map[string]bool, len(all))
 	for _, s := range all {
 		if !seen[s] {
-			seen[s], kept = true, append(kept, s)
+			seen[s] = true
+			kept = append(kept, s)
 		}
 	}
 	return kept

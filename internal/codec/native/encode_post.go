@@ -14,7 +14,7 @@ import (
 )
 
 // postWriter writes what the JSON tags of package post describe, without the cost of reflection.
-// Each name is given with the comma before it and the colon after. The first error sticks.
+// Each name is given with the comma before it and the colon after. It keeps the first error.
 type postWriter struct {
 	out []byte
 	err error
@@ -119,7 +119,11 @@ func (w *postWriter) comma(i int) {
 	}
 }
 
-func (w *postWriter) always(name, s string) { w.out = input.AppendString(append(w.out, name...), s) }
+// always writes a string even if it is empty.
+func (w *postWriter) always(name, s string) {
+	w.raw(name)
+	w.out = input.AppendString(w.out, s)
+}
 
 // The methods below leave out a zero value, with its name.
 
@@ -144,7 +148,8 @@ func (w *postWriter) strings(name string, all []string) {
 
 func (w *postWriter) flag(name string, set bool) {
 	if set {
-		w.out = append(append(w.out, name...), "true"...)
+		w.raw(name)
+		w.raw("true")
 	}
 }
 
@@ -156,7 +161,8 @@ func (w *postWriter) int(name string, n int) {
 
 func (w *postWriter) count(name string, n *int64) {
 	if n != nil {
-		w.out = strconv.AppendInt(append(w.out, name...), *n, 10)
+		w.raw(name)
+		w.out = strconv.AppendInt(w.out, *n, 10)
 	}
 }
 
@@ -164,8 +170,11 @@ func (w *postWriter) time(name string, t time.Time) {
 	if t.IsZero() {
 		return
 	}
-	out, err := t.AppendText(append(append(w.out, name...), '"'))
-	w.out, w.err = append(out, '"'), cmp.Or(w.err, err)
+	w.raw(name)
+	w.raw(`"`)
+	out, err := t.AppendText(w.out)
+	w.out = append(out, '"')
+	w.err = cmp.Or(w.err, err)
 }
 
 func (w *postWriter) meta(object []byte) {
@@ -174,9 +183,12 @@ func (w *postWriter) meta(object []byte) {
 	}
 }
 
+// reflected writes one of the rarer fields through the JSON library.
 func (w *postWriter) reflected(name string, value any) {
 	encoded, err := json.Marshal(value, input.Lenient...)
-	w.out, w.err = append(append(w.out, name...), encoded...), cmp.Or(w.err, err)
+	w.raw(name)
+	w.out = append(w.out, encoded...)
+	w.err = cmp.Or(w.err, err)
 }
 
 // Append appends p as one line of JSON, without a line ending.

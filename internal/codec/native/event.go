@@ -34,39 +34,56 @@ const (
 
 // AppendMatchingRule appends the JSON of a [MatchingRule].
 func AppendMatchingRule(dst []byte, id, tag string) []byte {
-	dst = input.AppendString(append(dst, `{"id":`...), id)
+	dst = append(dst, `{"id":`...)
+	dst = input.AppendString(dst, id)
 	if tag != "" {
-		dst = input.AppendString(append(dst, `,"tag":`...), tag)
+		dst = append(dst, `,"tag":`...)
+		dst = input.AppendString(dst, tag)
 	}
 	return append(dst, '}')
 }
 
-// Cursors and types need no escaping.
+// appendEventStart opens an event. Cursors and types need no escaping.
 func appendEventStart(dst, cursor []byte, kind string) []byte {
-	dst = append(append(dst, `{"cursor":"`...), cursor...)
-	return append(append(append(dst, `","type":"`...), kind...), '"')
+	dst = append(dst, `{"cursor":"`...)
+	dst = append(dst, cursor...)
+	dst = append(dst, `","type":"`...)
+	dst = append(dst, kind...)
+	return append(dst, '"')
 }
 
 // AppendPostEvent appends an event around an encoded post and its encoded rules, which commas separate.
 func AppendPostEvent(dst, cursor []byte, kind post.EventType, encoded, rules []byte) []byte {
-	dst = append(append(appendEventStart(dst, cursor, string(kind)), `,"post":`...), encoded...)
-	return append(append(append(dst, `,"matching_rules":[`...), rules...), "]}"...)
+	dst = appendEventStart(dst, cursor, string(kind))
+	dst = append(dst, `,"post":`...)
+	dst = append(dst, encoded...)
+	dst = append(dst, `,"matching_rules":[`...)
+	dst = append(dst, rules...)
+	return append(dst, "]}"...)
 }
 
-// AppendNotice appends an event that carries only a post's id.
+// AppendNotice appends an event that carries only the id of a post or a user.
 func AppendNotice(dst, cursor []byte, kind post.EventType, id []byte) []byte {
-	return append(input.AppendString(append(appendEventStart(dst, cursor, string(kind)), `,"id":`...), id), '}')
+	dst = appendEventStart(dst, cursor, string(kind))
+	dst = append(dst, `,"id":`...)
+	dst = input.AppendString(dst, id)
+	return append(dst, '}')
 }
 
 // AppendCheckpoint appends an event that carries only a cursor.
 func AppendCheckpoint(dst, cursor []byte) []byte {
-	return append(appendEventStart(dst, cursor, CheckpointEvent), '}')
+	dst = appendEventStart(dst, cursor, CheckpointEvent)
+	return append(dst, '}')
 }
 
 // AppendError appends the event that says why a stream ends.
 func AppendError(dst, cursor []byte, code, detail string) []byte {
-	dst = input.AppendString(append(appendEventStart(dst, cursor, ErrorEvent), `,"code":`...), code)
-	return append(input.AppendString(append(dst, `,"detail":`...), detail), '}')
+	dst = appendEventStart(dst, cursor, ErrorEvent)
+	dst = append(dst, `,"code":`...)
+	dst = input.AppendString(dst, code)
+	dst = append(dst, `,"detail":`...)
+	dst = input.AppendString(dst, detail)
+	return append(dst, '}')
 }
 
 // EventHead returns the cursor and type of an event in any format, and reads no further than it must.

@@ -45,7 +45,8 @@ func ParsePatch(data []byte) (Patch, error) {
 // Apply returns the patched post. Entities that were found in the old text are found again in the new.
 func (patch Patch) Apply(old *post.Post) (*post.Post, error) {
 	var encoder Encoder
-	base, found := *old, post.Post{Text: old.Text}
+	base := *old
+	found := post.Post{Text: old.Text}
 	encoder.Complete(&found)
 	if slices.Equal(base.Hashtags, found.Hashtags) {
 		base.Hashtags = nil
@@ -60,7 +61,8 @@ func (patch Patch) Apply(old *post.Post) (*post.Post, error) {
 		base.Links = nil
 	}
 	if patch.fields["lang"] != nil || patch.fields["langs"] != nil {
-		base.Lang, base.Langs = "", nil
+		base.Lang = ""
+		base.Langs = nil
 	}
 
 	before, err := encoder.Append(nil, &base)
@@ -92,18 +94,26 @@ func (patch Patch) Apply(old *post.Post) (*post.Post, error) {
 
 // SamePost reports whether two posts differ at most in the order of the fields of their meta.
 func SamePost(a, b *post.Post) (bool, error) {
-	var canonical [2]jsontext.Value
-	for i, p := range [...]*post.Post{a, b} {
-		encoded, err := new(Encoder).Append(nil, p)
-		canonical[i] = encoded
-		if err == nil {
-			err = canonical[i].Format(append(slices.Clip(input.Lenient), jsontext.ReorderRawObjects(true))...)
-		}
-		if err != nil {
-			return false, err
-		}
+	first, err := canonicalJSON(a)
+	if err != nil {
+		return false, err
 	}
-	return bytes.Equal(canonical[0], canonical[1]), nil
+	second, err := canonicalJSON(b)
+	if err != nil {
+		return false, err
+	}
+	return bytes.Equal(first, second), nil
+}
+
+// canonicalJSON encodes a post with the fields of every object in order of name.
+func canonicalJSON(p *post.Post) (jsontext.Value, error) {
+	encoded, err := new(Encoder).Append(nil, p)
+	if err != nil {
+		return nil, err
+	}
+	value := jsontext.Value(encoded)
+	err = value.Format(append(slices.Clip(input.Lenient), jsontext.ReorderRawObjects(true))...)
+	return value, err
 }
 
 // IsEmpty reports whether the patch does no more than hide or unhide.

@@ -1,7 +1,6 @@
 package native
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -32,37 +31,48 @@ func PatchProfile(user string, stored []byte, patch Patch) ([]byte, error) {
 	profile := post.Author{ID: user}
 	if err := DecodeProfile(merged, &profile); err != nil {
 		return nil, err
-	} else if profile.ID != user {
+	}
+	if profile.ID != user {
 		return nil, errors.New(`"id" is not the one in the path; leave it out`)
 	}
-	// An empty value is kept, since it takes away what a post says. A field was given if it replaces any start.
-	over := post.Author{Handle: "?", Name: "?", Bio: "?", Location: "?", AvatarURL: "?", Verified: true, Bot: true}
-	err = DecodeProfile(merged, &over)
-	encoded, encodeErr := json.Marshal(&profile, input.Lenient...)
-	if err = cmp.Or(err, encodeErr); err != nil {
+	encoded, err := json.Marshal(&profile, input.Lenient...)
+	if err != nil {
 		return nil, err
 	}
-	encoded = encoded[:len(encoded)-1]
-	for _, field := range [...][2]string{{"handle", over.Handle}, {"name", over.Name}, {"bio", over.Bio},
-		{"location", over.Location}, {"avatar_url", over.AvatarURL}} {
-		if field[1] == "" {
-			encoded = fmt.Appendf(encoded, `,%q:""`, field[0])
-		}
+	if encoded, err = withClearedFields(encoded, merged); err != nil {
+		return nil, err
 	}
-	if !over.Verified {
-		encoded = append(encoded, `,"verified":false`...)
-	}
-	if !over.Bot {
-		encoded = append(encoded, `,"bot":false`...)
-	}
-	encoded = append(encoded, '}')
 	if len(encoded) > MaxProfileBytes {
-		return nil, &input.LimitError{"the profile", "64 KiB"}
+		return nil, &input.LimitError{What: "the profile", Limit: "64 KiB"}
 	}
 	return encoded, nil
 }
 
-// DecodeProfile lays a profile over a, whose other fields stay.
+// withClearedFields adds to an encoded profile the fields that were given as empty or false. The encoder leaves those
+// out, but in a profile they override what a post says of its author.
+func withClearedFields(encoded, given []byte) ([]byte, error) {
+	// A field that is still set after decoding over this was not cleared.
+	probe := post.Author{Handle: "?", Name: "?", Bio: "?", Location: "?", AvatarURL: "?", Verified: true, Bot: true}
+	if err := DecodeProfile(given, &probe); err != nil {
+		return nil, err
+	}
+	encoded = encoded[:len(encoded)-1]
+	addIf := func(cleared bool, member string) {
+		if cleared {
+			encoded = append(encoded, member...)
+		}
+	}
+	addIf(probe.Handle == "", `,"handle":""`)
+	addIf(probe.Name == "", `,"name":""`)
+	addIf(probe.Bio == "", `,"bio":""`)
+	addIf(probe.Location == "", `,"location":""`)
+	addIf(probe.AvatarURL == "", `,"avatar_url":""`)
+	addIf(!probe.Verified, `,"verified":false`)
+	addIf(!probe.Bot, `,"bot":false`)
+	return append(encoded, '}'), nil
+}
+
+// DecodeProfile sets the fields of a that a profile has, and leaves the others.
 func DecodeProfile(data []byte, a *post.Author) error {
 	var d Decoder
 	d.in.Start(data)
@@ -70,7 +80,7 @@ func DecodeProfile(data []byte, a *post.Author) error {
 	return d.in.Finish()
 }
 
-// Rewrite returns an encoded post as change leaves it.
+// Rewrite decodes a stored post, and encodes the post that change returns for it.
 func Rewrite(body []byte, change func(*post.Post) *post.Post) ([]byte, error) {
 	var p post.Post
 	if err := new(Decoder).DecodeStored(body, &p); err != nil {

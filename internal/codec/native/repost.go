@@ -8,8 +8,8 @@ import (
 	"github.com/millrace/millrace/post"
 )
 
-// RepeatsRepost reports whether p's own text is only a copy of the post that it reposts, as in a boost or in "RT
-// @ada: …".
+// RepeatsRepost reports whether p's own text is only a copy of the post that it reposts, as in a boost or in
+// "RT @ada: …".
 func RepeatsRepost(p *post.Post) bool {
 	if p.RepostOf == nil || p.RepostOf.Post == nil {
 		return false

@@ -45,8 +45,12 @@ func CheckLimits(p *post.Post) error {
 	case len(p.Labels) > MaxLabels:
 		return &input.LimitError{`"labels"`, strconv.Itoa(MaxLabels) + " labels"}
 	}
-	if err := errors.Join(input.CheckID(`"id"`, p.ID), input.CheckID(`"author"`, p.Author.ID),
-		input.CheckID(`"conversation_id"`, p.ConversationID)); err != nil {
+	err := errors.Join(
+		input.CheckID(`"id"`, p.ID),
+		input.CheckID(`"author"`, p.Author.ID),
+		input.CheckID(`"conversation_id"`, p.ConversationID),
+	)
+	if err != nil {
 		return err
 	}
 	if err := CheckLanguage(p.Lang); err != nil {
@@ -84,7 +88,10 @@ func CheckLimits(p *post.Post) error {
 // CheckLanguage refuses what no lang: rule could match, which would otherwise go unnoticed.
 func CheckLanguage(tag string) error {
 	for i := range len(tag) {
-		if c := tag[i]; (c|0x20)-'a' >= 26 && c-'0' >= 10 && c != '-' && c != '_' {
+		c := tag[i]
+		isLetter := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+		isDigit := '0' <= c && c <= '9'
+		if !isLetter && !isDigit && c != '-' && c != '_' {
 			return fmt.Errorf("%s is not a language code; write one like en or pt-BR", input.Quote(tag))
 		}
 	}

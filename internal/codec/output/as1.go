@@ -2,6 +2,7 @@ package output
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -104,15 +105,20 @@ func AS1Post(kind post.EventType, p *post.Post) (*Body, error) {
 	if kind == post.Edited {
 		a.Verb = "update"
 	}
-	for _, link := range shown(p).Links {
+	for _, link := range displayedPost(p).Links {
 		if link.ExpandedURL != "" || link.Title != "" {
-			a.Gnip.URLs = append(a.Gnip.URLs,
-				gnipURL{link.URL, cmp.Or(link.ExpandedURL, link.URL), link.Status, link.Title, link.Description})
+			a.Gnip.URLs = append(a.Gnip.URLs, gnipURL{
+				URL:         link.URL,
+				ExpandedURL: cmp.Or(link.ExpandedURL, link.URL),
+				Status:      link.Status,
+				Title:       link.Title,
+				Description: link.Description,
+			})
 		}
 	}
 	body, err := bodyOf(a)
 	if err == nil {
-		body.gnip = true
+		body.endsInGnip = true
 	}
 	return body, err
 }
@@ -128,8 +134,8 @@ func AS1Delete(id string, at time.Time) (*Body, error) {
 	})
 }
 
-// shown returns the post whose content p shows: the one that it reposts, if that came along and p adds nothing to it.
-func shown(p *post.Post) *post.Post {
+// displayedPost returns the post whose content p shows: the one that it reposts, if that came along and p adds nothing to it.
+func displayedPost(p *post.Post) *post.Post {
 	if r := p.RepostOf; r != nil && r.Post != nil && (p.Text == "" || native.RepeatsRepost(p)) {
 		return r.Post
 	}
@@ -137,7 +143,7 @@ func shown(p *post.Post) *post.Post {
 }
 
 func gnipActivityOf(p *post.Post) *gnipActivity {
-	content := shown(p)
+	content := displayedPost(p)
 	text := escapeText(content.Text)
 	if content != p {
 		text = "RT @" + escapeText(username(&content.Author)) + ": " + text
@@ -213,7 +219,8 @@ func permalink(id string, p *post.Post) string {
 	}
 	if number, ok := strings.CutPrefix(id, twitterPrefix); ok {
 		return "http://twitter.com/" + handle + "/statuses/" + number
-	} else if isWebURL(id) {
+	}
+	if isWebURL(id) {
 		return id
 	}
 	return ""
@@ -257,7 +264,9 @@ func gnipPlaceOf(p *post.Place) *gnipPlace {
 		place.Link = "https://api.twitter.com/1.1/geo/id/" + p.ID + ".json" // Gnip gave a place's id nowhere else
 	}
 	if b := p.BBox; b != nil {
-		place.Geo = &gnipPolygon{"Polygon", [1][4][2]float64{{{b[0], b[1]}, {b[0], b[3]}, {b[2], b[3]}, {b[2], b[1]}}}}
+		west, south, east, north := b[0], b[1], b[2], b[3]
+		ring := [4][2]float64{{west, south}, {west, north}, {east, north}, {east, south}}
+		place.Geo = &gnipPolygon{Type: "Polygon", Coordinates: [1][4][2]float64{ring}}
 	}
 	return place
 }
@@ -265,7 +274,8 @@ func gnipPlaceOf(p *post.Place) *gnipPlace {
 // appendGnipRules adds the matching rules to an open object, and closes it.
 func appendGnipRules(dst, encoded []byte) []byte {
 	var rules []native.MatchingRule
-	_ = json.Unmarshal(append(append([]byte{'['}, encoded...), ']'), &rules) // the matcher wrote them
+	list := slices.Concat([]byte("["), encoded, []byte("]"))
+	_ = json.Unmarshal(list, &rules) // the matcher wrote them
 	dst = append(dst, `,"matching_rules":[`...)
 	for i, r := range rules {
 		if i > 0 {
@@ -279,9 +289,12 @@ func appendGnipRules(dst, encoded []byte) []byte {
 		}
 		// Gnip's id is a 64-bit number, so a rule with any other id has only id_str.
 		if isNumber(r.ID) {
-			dst = append(append(dst, `,"id":`...), r.ID...)
+			dst = append(dst, `,"id":`...)
+			dst = append(dst, r.ID...)
 		}
-		dst = append(input.AppendString(append(dst, `,"id_str":`...), r.ID), '}')
+		dst = append(dst, `,"id_str":`...)
+		dst = input.AppendString(dst, r.ID)
+		dst = append(dst, '}')
 	}
 	return append(dst, "]}"...)
 }

@@ -62,12 +62,12 @@ func gnipEntitiesOf(p *post.Post, body string) *gnipEntities {
 		})
 	}
 	for _, m := range p.Media {
-		e.Media = append(e.Media, gnipMedia{twitterMediaType(m.Type), m.URL, m.URL, m.Alt})
+		e.Media = append(e.Media, gnipMedia{Type: twitterMediaType(m.Type), URL: m.URL, HTTPSURL: m.URL, Alt: m.Alt})
 	}
 	return e
 }
 
-// locator finds entities in a text in lower case, which has as many code points as the text itself.
+// locator finds where entities are written. Its text is in lower case, which keeps the number of code points.
 type locator struct {
 	text  string
 	finds int
@@ -85,7 +85,8 @@ func (l *locator) find(entity string) (indices [2]int) {
 			break
 		}
 		from += at + len(entity)
-		if next, _ := utf8.DecodeRuneInString(l.text[from:]); next != '_' && !unicode.In(next, unicode.Letter, unicode.Digit) {
+		next, _ := utf8.DecodeRuneInString(l.text[from:])
+		if next != '_' && !unicode.In(next, unicode.Letter, unicode.Digit) {
 			end := utf8.RuneCountInString(l.text[:from])
 			return [2]int{end - utf8.RuneCountInString(entity), end}
 		}

@@ -70,10 +70,12 @@ func AS2Post(kind post.EventType, p *post.Post) (*Body, error) {
 		Actor:     as2Person(&p.Author),
 	}
 	if p.RepostOf != nil {
-		a.Type, a.ID, a.Object = "Announce", iri("post", p.ID), as2Ref(p.RepostOf)
+		a.Type = "Announce"
+		a.ID = iri("post", p.ID)
+		a.Object = as2Ref(p.RepostOf)
 		a.Sensitive = isSensitive(p)
 		a.Labels = p.Labels
-		if shown(p) == p {
+		if displayedPost(p) == p {
 			a.Content = as2HTML(p.Text)
 		}
 	} else {
@@ -220,11 +222,21 @@ func as2Tags(p *post.Post) (tags []activity) {
 	return tags
 }
 
+func as2MediaType(kind string) string {
+	switch kind {
+	case "image", "gif":
+		return "Image"
+	case "video":
+		return "Video"
+	case "audio":
+		return "Audio"
+	}
+	return "Document"
+}
+
 func as2Attachments(p *post.Post) (all []activity) {
 	for _, m := range p.Media {
-		kind := cmp.Or(map[string]string{"image": "Image", "gif": "Image", "video": "Video", "audio": "Audio"}[m.Type],
-			"Document")
-		all = append(all, activity{Type: kind, URL: webURL(m.URL), Name: m.Alt})
+		all = append(all, activity{Type: as2MediaType(m.Type), URL: webURL(m.URL), Name: m.Alt})
 	}
 	for _, link := range p.Links {
 		if target := webURL(cmp.Or(link.ExpandedURL, link.URL)); target != "" {

@@ -13,7 +13,7 @@ import (
 	"github.com/millrace/millrace/post"
 )
 
-// Contents names the posts and users that may have content inside an original.
+// Contents names the posts and users whose words may be inside a record as it was received.
 // Bytes as received cannot be redacted, so they may be served only while none of these is restricted.
 type Contents struct {
 	Posts, Users []string
@@ -22,7 +22,7 @@ type Contents struct {
 // Rebuilt returns the body that stands in for an original which cannot be served: the post in the native format,
 // whose bytes it shares.
 func Rebuilt(native []byte) *Body {
-	return &Body{members: inner(native), note: []byte(`,"format":"native","rebuilt":true`)}
+	return &Body{members: membersOf(native), ownMembers: []byte(`,"format":"native","rebuilt":true`)}
 }
 
 // AsReceived returns the body for an event's original bytes, given its metadata. It is nil
@@ -49,14 +49,14 @@ func AsReceived(original, meta []byte) (*Body, Contents) {
 	if !ok {
 		return nil, Contents{}
 	}
-	return &Body{members: members, note: input.AppendString([]byte(`,"format":`), about.Format)}, c
+	return &Body{members: members, ownMembers: input.AppendString([]byte(`,"format":`), about.Format)}, c
 }
 
 func newDecoder(data []byte) *jsontext.Decoder {
 	return jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
 
-// foreignMembers returns an object's members on one line, less any under our own name, which could pass for a cursor.
+// foreignMembers returns an object's members on one line. It drops any named "millrace", which could forge a cursor.
 func foreignMembers(object []byte) (members []byte, ok bool) {
 	d := newDecoder(object)
 	if start, err := d.ReadToken(); err != nil || start.Kind() != '{' {
@@ -113,7 +113,9 @@ func (c *Contents) addForeign(object []byte) bool {
 		if err != nil {
 			break // the end, as the syntax has been checked
 		}
-		if container, read := d.StackIndex(d.StackDepth()); container != '{' || read%2 == 0 {
+		container, tokensRead := d.StackIndex(d.StackDepth())
+		isName := container == '{' && tokensRead%2 == 1
+		if !isName {
 			continue
 		}
 		name := token.String()

@@ -1,4 +1,4 @@
-// Package output writes a stream's events in the formats other than native.
+// Package output writes a stream's events as Activity Streams 1 and 2, as lines of X's API, or as they were received.
 //
 // An event is written in two steps. Its [Body] follows from the post alone, so
 // all readers share it. [Body.Append] then adds what differs between streams,
@@ -48,28 +48,36 @@ type Head struct {
 type Body struct {
 	// members is a JSON object on one line, without its braces.
 	members []byte
-	// note holds further members for "millrace", each after a comma.
-	note []byte
-	// gnip means that members ends in an object, which also takes the rules.
-	gnip bool
+	// ownMembers holds further members for "millrace", each after a comma.
+	ownMembers []byte
+	// endsInGnip means that members ends in an object, which also takes the rules.
+	endsInGnip bool
 }
 
 // Size returns the bytes that b holds.
-func (b *Body) Size() int { return cap(b.members) + cap(b.note) }
+func (b *Body) Size() int { return cap(b.members) + cap(b.ownMembers) }
 
 // Append appends the whole event.
 func (b *Body) Append(dst []byte, h *Head) []byte {
-	dst = append(append(dst, `{"`+native.OwnField+`":{"cursor":"`...), h.Cursor...)
-	dst = append(append(dst, `","type":"`...), h.Type...)
-	dst = append(input.AppendString(append(dst, `","id":`...), h.ID), b.note...)
+	dst = append(dst, `{"`+native.OwnField+`":{"cursor":"`...)
+	dst = append(dst, h.Cursor...)
+	dst = append(dst, `","type":"`...)
+	dst = append(dst, h.Type...)
+	dst = append(dst, `","id":`...)
+	dst = input.AppendString(dst, h.ID)
+	dst = append(dst, b.ownMembers...)
 	if h.Type == post.Created || h.Type == post.Edited {
-		dst = append(append(append(dst, `,"matching_rules":[`...), h.Rules...), ']')
+		dst = append(dst, `,"matching_rules":[`...)
+		dst = append(dst, h.Rules...)
+		dst = append(dst, ']')
 	}
-	dst = append(native.AppendEnrichments(dst, h.Enrichments), '}')
+	dst = native.AppendEnrichments(dst, h.Enrichments)
+	dst = append(dst, '}')
 	if len(b.members) > 0 {
-		dst = append(append(dst, ','), b.members...)
+		dst = append(dst, ',')
+		dst = append(dst, b.members...)
 	}
-	if b.gnip {
+	if b.endsInGnip {
 		dst = appendGnipRules(dst[:len(dst)-1], h.Rules)
 	}
 	return append(dst, '}')
@@ -80,11 +88,11 @@ func bodyOf[T gnipActivity | activity](value *T) (*Body, error) {
 	if err != nil {
 		return nil, fmt.Errorf("encoding an activity: %w", err)
 	}
-	return &Body{members: inner(data)}, nil
+	return &Body{members: membersOf(data)}, nil
 }
 
-// inner strips an object's braces.
-func inner(object []byte) []byte { return bytes.TrimSpace(object[1 : len(object)-1]) }
+// membersOf returns a JSON object without its braces.
+func membersOf(object []byte) []byte { return bytes.TrimSpace(object[1 : len(object)-1]) }
 
 // iri makes an id fit for Activity Streams, where every id is an absolute IRI.
 func iri(kind, id string) string {
@@ -115,7 +123,7 @@ func timestamp(t time.Time) string {
 var escapeText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
 
 // isSensitive covers a content warning too, which Mastodon always marks so.
-func isSensitive(p *post.Post) bool { return p.Sensitive() || shown(p).ContentWarning != "" }
+func isSensitive(p *post.Post) bool { return p.Sensitive() || displayedPost(p).ContentWarning != "" }
 
 func language(p *post.Post) string {
 	if p.Lang == "" && len(p.Langs) > 0 {

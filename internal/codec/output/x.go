@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -19,12 +18,14 @@ import (
 // XFields is what a reader of X's filtered stream has asked for, as a set of xFieldNames.
 type XFields uint64
 
-// xFieldNames are the fields and expansions that there is something to say about. There may be up to 64.
+// xFieldNames are the fields and expansions that Millrace can fill in. There may be up to 64.
 var xFieldNames = map[string]string{
-	"tweet.fields": "attachments author_id conversation_id created_at display_text_range entities geo in_reply_to_user_id lang note_tweet " +
-		"labels possibly_sensitive public_metrics referenced_tweets reply_settings source",
-	"expansions": "attachments.media_keys attachments.poll_ids author_id entities.mentions.username geo.place_id in_reply_to_user_id " +
-		"referenced_tweets.id referenced_tweets.id.attachments.media_keys referenced_tweets.id.author_id",
+	"tweet.fields": "attachments author_id conversation_id created_at display_text_range entities geo " +
+		"in_reply_to_user_id labels lang note_tweet possibly_sensitive public_metrics referenced_tweets " +
+		"reply_settings source",
+	"expansions": "attachments.media_keys attachments.poll_ids author_id entities.mentions.username geo.place_id " +
+		"in_reply_to_user_id referenced_tweets.id referenced_tweets.id.attachments.media_keys " +
+		"referenced_tweets.id.author_id",
 	"user.fields":  "bot description location profile_image_url protected public_metrics verified",
 	"media.fields": "alt_text url",
 	"place.fields": "country_code geo name",
@@ -51,7 +52,8 @@ func ParseXFields(query url.Values) (fields XFields) {
 			parameter = "tweet.fields"
 		}
 		for name := range strings.SplitSeq(strings.Join(lists, ","), ",") {
-			fields |= xFieldBits[xField{parameter, strings.Replace(strings.TrimSpace(name), "_post", "_tweet", 1)}]
+			name = strings.Replace(strings.TrimSpace(name), "_post", "_tweet", 1)
+			fields |= xFieldBits[xField{parameter, name}]
 		}
 	}
 	return fields
@@ -150,11 +152,14 @@ func XPost(p *post.Post, fields XFields) ([]byte, error) {
 
 // AppendXLine appends what XPost returned, with the rules of a Head.
 func AppendXLine(dst, start, rules []byte) []byte {
-	return append(AppendASCII(append(append(dst, start...), `,"matching_rules":[`...), rules), "]}"...)
+	dst = append(dst, start...)
+	dst = append(dst, `,"matching_rules":[`...)
+	dst = AppendASCII(dst, rules)
+	return append(dst, "]}"...)
 }
 
-// AppendASCII appends JSON with all else escaped. Clients of X decode each chunk by itself, which garbles a character
-// that spans two.
+// AppendASCII appends JSON with every character outside ASCII escaped. Clients of X decode each chunk by itself,
+// which garbles a character that spans two.
 func AppendASCII(dst, encoded []byte) []byte {
 	const digits = "0123456789abcdef"
 	var units [2]uint16
@@ -172,7 +177,7 @@ func AppendASCII(dst, encoded []byte) []byte {
 
 func xID(id string) string { return strings.TrimPrefix(id, twitterPrefix) }
 
-// when gives a field that was asked for its value.
+// when returns value if the field was asked for, and otherwise the zero value, which is not written.
 func when[T any](asked bool, value T) (otherwise T) {
 	if asked {
 		return value
@@ -181,23 +186,24 @@ func when[T any](asked bool, value T) (otherwise T) {
 }
 
 // xNoMetrics is what X says of a post that is new. Programs read these without checking that they are there.
-const xNoMetrics = `{"retweet_count":0,"reply_count":0,"like_count":0,"quote_count":0,"bookmark_count":0,"impression_count":0}`
+const xNoMetrics = `{"retweet_count":0,"reply_count":0,"like_count":0,` +
+	`"quote_count":0,"bookmark_count":0,"impression_count":0}`
 
-// xTweetOf follows X in that an expansion brings the field that it expands.
+// xTweetOf converts a post. As on X, asking for an expansion also brings the field that it expands.
 func xTweetOf(p *post.Post, f XFields) *xTweet {
-	content := shown(p)
+	content := displayedPost(p)
 	text := escapeText(cmp.Or(content.Text, content.Title))
 	if content != p {
 		text = "RT @" + escapeText(username(&content.Author)) + ": " + text
 	}
 	id := xID(p.ID)
 	length := utf8.RuneCountInString(text)
+	wantsAuthor := f.tweet("author_id") || f.expands("author_id") || f.expands("referenced_tweets.id.author_id")
 	t := &xTweet{
-		ID:          id,
-		Text:        text,
-		EditHistory: xEditHistory(p),
-		AuthorID: when(f.tweet("author_id") || f.expands("author_id") ||
-			f.expands("referenced_tweets.id.author_id"), xID(p.Author.ID)),
+		ID:                id,
+		Text:              text,
+		EditHistory:       xEditHistory(p),
+		AuthorID:          when(wantsAuthor, xID(p.Author.ID)),
 		CreatedAt:         when(f.tweet("created_at"), timestamp(p.CreatedAt)),
 		ConversationID:    when(f.tweet("conversation_id"), cmp.Or(xID(p.ConversationID), when(p.ReplyTo == nil, id))),
 		Lang:              when(f.tweet("lang"), cmp.Or(language(content), "und")),
@@ -211,9 +217,10 @@ func xTweetOf(p *post.Post, f XFields) *xTweet {
 	if r := p.ReplyTo; r != nil && r.Post != nil && (f.tweet("in_reply_to_user_id") || f.expands("in_reply_to_user_id")) {
 		t.InReplyToUserID = xID(r.Post.Author.ID)
 	}
+	referenceTypes := [...]string{"replied_to", "retweeted", "quoted"} // in the order of Refs
 	for i, ref := range p.Refs() {
 		if ref != nil && (f.tweet("referenced_tweets") || f.expandsReferences()) {
-			t.Referenced = append(t.Referenced, xReference{[...]string{"replied_to", "retweeted", "quoted"}[i], xID(ref.ID)})
+			t.Referenced = append(t.Referenced, xReference{Type: referenceTypes[i], ID: xID(ref.ID)})
 		}
 	}
 	if f.tweet("entities") || f.expands("entities.mentions.username") {
@@ -254,11 +261,11 @@ func xEditHistory(p *post.Post) []string {
 }
 
 func (f XFields) expandsReferences() bool {
-	return slices.ContainsFunc([]string{"referenced_tweets.id", "referenced_tweets.id.author_id",
-		"referenced_tweets.id.attachments.media_keys"}, f.expands)
+	return f.expands("referenced_tweets.id") || f.expands("referenced_tweets.id.author_id") ||
+		f.expands("referenced_tweets.id.attachments.media_keys")
 }
 
-// xEntitiesOf renames Gnip's, which were Twitter's own.
+// xEntitiesOf gives the entities of v1.1, which Gnip's format has too, under the names of v2.
 func xEntitiesOf(p *post.Post, text string) xEntities {
 	rename := func(old []gnipEntity) (renamed []xEntity) {
 		for _, e := range old {

@@ -72,7 +72,7 @@ type xOption struct {
 
 // xIncludesOf puts the post's own author first, where many programs look for them.
 func xIncludesOf(p *post.Post, f XFields) (in xIncludes) {
-	content := shown(p)
+	content := displayedPost(p)
 	if f.expands("author_id") || f.expands("referenced_tweets.id.author_id") {
 		in.addUser(&p.Author, f)
 	}
@@ -86,9 +86,8 @@ func xIncludesOf(p *post.Post, f XFields) (in xIncludes) {
 		carried := ref.Post
 		// A reply often carries no more of its parent than the author, which does not make a tweet.
 		isWhole := carried.Text != "" || carried.Title != "" || carried.Media != nil
-		if f.expandsReferences() && isWhole && !slices.ContainsFunc(in.Tweets, func(t *xTweet) bool {
-			return t.ID == xID(carried.ID)
-		}) {
+		included := slices.ContainsFunc(in.Tweets, func(t *xTweet) bool { return t.ID == xID(carried.ID) })
+		if f.expandsReferences() && isWhole && !included {
 			in.Tweets = append(in.Tweets, xTweetOf(carried, f))
 		}
 		mentioned := slices.ContainsFunc(content.Mentions, func(name string) bool {
@@ -140,15 +139,23 @@ func (in *xIncludes) addUser(a *post.Author, f XFields) {
 		Protected:   when(asked("protected"), new(false)),
 		Verified:    when(asked("verified"), &a.Verified),
 		Bot:         when(asked("bot"), &a.Bot),
-		Metrics: when(asked("public_metrics"),
-			&xUserMetrics{count(a.FollowersCount), count(a.FollowingCount), count(a.PostsCount), count(a.ListedCount)}),
+		Metrics: when(asked("public_metrics"), &xUserMetrics{
+			Followers: count(a.FollowersCount),
+			Following: count(a.FollowingCount),
+			Tweets:    count(a.PostsCount),
+			Listed:    count(a.ListedCount),
+		}),
 	})
 }
 
 func (in *xIncludes) addMedia(p *post.Post, f XFields) {
 	for i, m := range p.Media {
-		in.Media = append(in.Media, xMedia{xMediaKey(p, i), cmp.Or(twitterMediaType(m.Type), "photo"),
-			when(f.has("media.fields", "url"), m.URL), when(f.has("media.fields", "alt_text"), m.Alt)})
+		in.Media = append(in.Media, xMedia{
+			Key:  xMediaKey(p, i),
+			Type: cmp.Or(twitterMediaType(m.Type), "photo"),
+			URL:  when(f.has("media.fields", "url"), m.URL),
+			Alt:  when(f.has("media.fields", "alt_text"), m.Alt),
+		})
 	}
 }
 

@@ -8,5 +8,6 @@ func AppendEnrichments(dst, enrichments []byte) []byte {
 	if len(enrichments) == 0 {
 		return dst
 	}
-	return append(append(dst, `,"enrichments":`...), enrichments...)
+	dst = append(dst, `,"enrichments":`...)
+	return append(dst, enrichments...)
 }
