@@ -13,7 +13,7 @@ import (
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/native"
-	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/stream/delivery"
 )
 
 const maxPartitions = 1024
@@ -64,7 +64,7 @@ func (s *Server) readEvents(w http.ResponseWriter, r *http.Request) error {
 
 func (s *Server) sender() sink.Sender { return sink.Sender{Sessions: s.Sessions, Logger: s.Logger} }
 
-func parseEventsRequest(r *http.Request) (request stream.Request, err error) {
+func parseEventsRequest(r *http.Request) (request delivery.Request, err error) {
 	query := r.URL.Query()
 	request.Cursor = r.Header.Get("Last-Event-ID")
 	if request.Cursor == "" {

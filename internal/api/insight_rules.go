@@ -7,8 +7,8 @@ import (
 	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/rulefile"
-	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/internal/stream/highlight"
+	"github.com/millrace/millrace/internal/stream/matcher"
 	"github.com/millrace/millrace/post"
 	"github.com/millrace/millrace/rule"
 )
@@ -122,7 +122,7 @@ func (s *Server) rankRules(ctx context.Context, in *struct {
 	InsightLimit
 }) (*reply[ruleRanking], error) {
 	ranking, err := s.Delivery.Rank(ctx, in.Stream, in.Limit)
-	describe := func(loads []stream.Load) (described []ruleLoad) {
+	describe := func(loads []matcher.Load) (described []ruleLoad) {
 		for _, l := range loads {
 			described = append(described, ruleLoad{l.Stream, l.Rule, l.Matches, l.Evaluated, l.Cost})
 		}

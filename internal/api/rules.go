@@ -16,7 +16,7 @@ import (
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/codec/rulefile"
-	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/stream/catalog"
 	"github.com/millrace/millrace/post"
 	"github.com/millrace/millrace/rule"
 )
@@ -61,7 +61,7 @@ func (s *Server) addRuleRoutes() {
 		Content:  route.Content("application/json", router.SchemaOf[rulefile.RuleChange](s.Router)),
 	}
 	op.Responses = map[string]*huma.Response{
-		"200": route.JSONReply("The change is on disk.", router.SchemaOf[stream.RuleResult](s.Router)),
+		"200": route.JSONReply("The change is on disk.", router.SchemaOf[catalog.RuleResult](s.Router)),
 		"422": {
 			Description: "Nothing was changed.",
 			Content:     route.Content(respond.ProblemType, router.SchemaOf[respond.RulesProblem](s.Router)),
@@ -143,7 +143,7 @@ func (s *Server) getRule(ctx context.Context, in *ruleName) (*reply[rulefile.Rul
 func parseRule(value string) (*rule.Rule, error) {
 	parsed, err := rule.Parse(value)
 	if err != nil {
-		bad := new(stream.BadRules)
+		bad := new(catalog.BadRules)
 		bad.Add(0, rulefile.Rule{Value: value}, err)
 		return nil, bad
 	}

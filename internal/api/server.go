@@ -25,8 +25,10 @@ import (
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/projection"
-	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/stream/catalog"
+	"github.com/millrace/millrace/internal/stream/delivery"
 	"github.com/millrace/millrace/internal/stream/enrich"
+	"github.com/millrace/millrace/internal/stream/matcher"
 	"github.com/millrace/millrace/internal/timeline"
 	"github.com/millrace/millrace/internal/webhook"
 )
@@ -52,10 +54,10 @@ type Parts struct {
 	Users       *graph.Manager
 	Timelines   *timeline.Joiner
 	Spotlight   *spotlight.Spotlight
-	Streams     *stream.Manager
-	Matches     *stream.Matches
+	Streams     *catalog.Manager
+	Matches     *matcher.Service
 	Fetchers    *enrich.Local
-	Delivery    *stream.Delivery
+	Delivery    *delivery.Delivery
 	Webhooks    webhook.Service
 
 	Relay      *relay.Relay

@@ -9,7 +9,7 @@ import (
 	"github.com/millrace/millrace/internal/ingest/source"
 	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/store/sqldb"
-	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/stream/catalog"
 	"github.com/millrace/millrace/internal/stream/enrich"
 	"github.com/millrace/millrace/internal/timeline/fanout"
 	"github.com/millrace/millrace/internal/timeline/queue"
@@ -32,7 +32,7 @@ type Engine struct {
 	projections []projection.Spec
 	jobs        []Job
 
-	catalog      *stream.Catalog
+	catalog      *catalog.Catalog
 	catalogStage *projection.Stage
 	results      *enrich.Results
 	queues       []*queue.Memory

@@ -4,15 +4,17 @@ import (
 	"context"
 
 	"github.com/millrace/millrace/internal/store/projection"
-	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/stream/catalog"
+	"github.com/millrace/millrace/internal/stream/delivery"
 	"github.com/millrace/millrace/internal/stream/enrich"
+	"github.com/millrace/millrace/internal/stream/matcher"
 )
 
 func streamsFeature() Feature { return Feature{Name: streamsName, Open: openStreams} }
 
 // openStreams opens the catalog and the readers' side of matching. Each mode runs the matchers in its own way.
 func openStreams(ctx context.Context, e *Engine) (Hooks, error) {
-	e.catalog = stream.NewCatalog(e.DB)
+	e.catalog = catalog.New(e.DB)
 	e.catalogStage = e.Progress.Stage(streamsName)
 	enrichers, err := enrichment(e.config, e.Outbound)
 	if err != nil {
@@ -21,11 +23,11 @@ func openStreams(ctx context.Context, e *Engine) (Hooks, error) {
 	if e.results, err = enrich.OpenResults(ctx, e.js, e.Log, enrichers, e.Logger); err != nil {
 		return Hooks{}, err
 	}
-	if e.Matches, err = stream.OpenMatches(ctx, e.js, e.Log, e.catalog, e.results, e.Logger); err != nil {
+	if e.Matches, err = matcher.Open(ctx, e.js, e.Log, e.catalog, e.results, e.Logger); err != nil {
 		return Hooks{}, err
 	}
 	e.Fetchers = e.results.NewLocal()
-	e.Delivery = stream.NewDelivery(e.Matches, e.Posts, e.Quiet)
-	e.Streams = stream.NewManager(e.catalog, e.Sequencer, e.catalogStage, e.results.Names())
+	e.Delivery = delivery.New(e.Log, e.catalog, e.Matches, e.results, e.Posts, e.Quiet)
+	e.Streams = catalog.NewManager(e.catalog, e.Sequencer, e.catalogStage, e.results.Names())
 	return Hooks{Projection: projection.Uncached(e.catalog.Apply)}, nil
 }

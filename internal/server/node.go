@@ -9,7 +9,8 @@ import (
 	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/ingest/source"
-	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/stream/matcher"
+	"github.com/millrace/millrace/internal/stream/matches"
 	"github.com/millrace/millrace/internal/timeline/fanout"
 	"github.com/millrace/millrace/internal/timeline/queue"
 	"github.com/millrace/millrace/internal/webhook"
@@ -53,7 +54,7 @@ func (n *node) join(ctx context.Context) (err error) {
 		Logger:       n.Logger,
 		Member:       cluster.Member{ID: n.id, Name: c.Name, Roles: c.Roles, Started: n.Now()},
 		Groups: []cluster.ShardGroup{
-			pipelineGroup, stream.ShardGroup, queue.ShardGroup, cluster.WorkerShards, singletonGroup,
+			pipelineGroup, matcher.ShardGroup, queue.ShardGroup, cluster.WorkerShards, singletonGroup,
 		},
 	})
 	if err != nil {
@@ -73,7 +74,7 @@ func (n *node) connect(ctx context.Context) (err error) {
 	n.webhooks = webhook.NewShards(n.webhookParts(), n.Node, n.Barrier)
 	n.Sources = n.sources
 	n.Webhooks = n.webhooks
-	peers := stream.Cluster{Node: n.Node, Store: n.catalogStage, Barrier: n.Barrier}
+	peers := matches.Cluster{Node: n.Node, Store: n.catalogStage, Barrier: n.Barrier}
 	if err := n.Matches.Mirror(ctx, peers, n.Node.Has(cluster.Web, cluster.Worker)); err != nil {
 		return err
 	}
@@ -117,8 +118,8 @@ func (n *node) work(ctx context.Context) {
 		l.start(func(ctx context.Context) { n.Node.RunEachOwned(ctx, group, work) })
 	}
 	whileOwned(pipelineGroup, n.runPipeline)
-	whileOwned(stream.ShardGroup, func(ctx context.Context, owned []int) error {
-		return n.Matches.Match(ctx, owned, n.Sequencer, n.Now)
+	whileOwned(matcher.ShardGroup, func(ctx context.Context, owned []int) error {
+		return n.Matches.RunShards(ctx, owned, n.Sequencer, n.Now)
 	})
 	whileOwned(queue.ShardGroup, n.host.DivideMemory)
 	whileEachOwned(queue.ShardGroup, n.host.ServeShard)

@@ -9,7 +9,7 @@ import (
 	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/ingest/source"
 	"github.com/millrace/millrace/internal/store/projection"
-	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/stream/matcher"
 	"github.com/millrace/millrace/internal/timeline/fanout"
 	"github.com/millrace/millrace/internal/timeline/queue"
 	"github.com/millrace/millrace/internal/webhook"
@@ -20,7 +20,7 @@ type standalone struct {
 	*Engine
 	runner   *projection.Runner
 	observer projection.Observer
-	matcher  *stream.Matcher
+	matcher  *matcher.Matcher
 	enrich   func(context.Context) error
 	sources  *source.Manager
 	webhooks *webhook.Manager

@@ -13,35 +13,35 @@ import (
 
 const changeVersion = 1
 
-// action is what a change does. The values are stored.
-type action uint64
+// Action is what a change does. The values are stored.
+type Action uint64
 
 // Two requests can race to the log. So every consumer ignores a put that would
 // alter a stream's kind or enrichments, and any other change to a stream that is gone.
 const (
-	putStream action = iota + 1
-	deleteStream
-	changeRules
+	Put Action = iota + 1
+	Delete
+	ChangeRules
 )
 
-// change is the body of an eventlog.StreamChanged event.
-type change struct {
-	action action
-	// name and settings are for putStream, and id is for the others.
-	name     string
-	settings Settings
-	id       ID
+// Change is the body of an eventlog.StreamChanged event.
+type Change struct {
+	Action Action
+	// Name and settings are for putStream, and id is for the others.
+	Name     string
+	Settings Settings
+	ID       ID
 	rulefile.RuleChange
 	encodedRules []byte
 }
 
-func (c *change) event() (*eventlog.Event, error) {
-	settings, err := json.Marshal(c.settings)
+func (c *Change) Event() (*eventlog.Event, error) {
+	settings, err := json.Marshal(c.Settings)
 	if err != nil {
 		return nil, fmt.Errorf("encoding a stream's settings: %w", err)
 	}
-	body := pack.AppendUint(pack.AppendUint([]byte{changeVersion}, c.action), c.id)
-	body = pack.AppendBytes(pack.AppendBytes(body, c.name), settings)
+	body := pack.AppendUint(pack.AppendUint([]byte{changeVersion}, c.Action), c.ID)
+	body = pack.AppendBytes(pack.AppendBytes(body, c.Name), settings)
 	body = pack.AppendUint(body, len(c.Delete))
 	for _, id := range c.Delete {
 		body = pack.AppendBytes(body, id)
@@ -53,27 +53,27 @@ func (c *change) event() (*eventlog.Event, error) {
 	return &eventlog.Event{Kind: eventlog.StreamChanged, Body: body}, nil
 }
 
-func decodeChange(body []byte) (*change, error) {
-	c, err := decodeHead(body)
+func DecodeChange(body []byte) (*Change, error) {
+	c, err := DecodeChangeHead(body)
 	if err == nil {
-		err = c.decodeRules()
+		err = c.DecodeRules()
 	}
 	return c, err
 }
 
-// decodeHead reads all of a change but its rules, which may be many, and which only their own lane needs.
-func decodeHead(body []byte) (*change, error) {
+// DecodeChangeHead reads all of a change but its rules, which may be many, and which only their own lane needs.
+func DecodeChangeHead(body []byte) (*Change, error) {
 	r := pack.NewVersionedReader(body, changeVersion)
-	c := &change{action: action(r.Uint()), id: ID(r.Uint()), name: r.Text()}
+	c := &Change{Action: Action(r.Uint()), ID: ID(r.Uint()), Name: r.Text()}
 	settings := r.Bytes()
 	c.encodedRules = r.Rest()
-	if err := cmp.Or(r.Err(), json.Unmarshal(settings, &c.settings)); err != nil {
+	if err := cmp.Or(r.Err(), json.Unmarshal(settings, &c.Settings)); err != nil {
 		return nil, fmt.Errorf("reading a change to a stream: %w", err)
 	}
 	return c, nil
 }
 
-func (c *change) decodeRules() error {
+func (c *Change) DecodeRules() error {
 	r := pack.NewReader(c.encodedRules)
 	for range r.Count() {
 		c.Delete = append(c.Delete, r.Text())

@@ -4,40 +4,40 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
-// roster is which streams there are at a position of the log, on either lane. It implements enrich.Demand.
-type roster struct {
+// Directory is which streams there are at a position of the log, on either lane. It implements enrich.Demand.
+type Directory struct {
 	byID   map[ID]*Stream
 	byName map[string]*Stream
 	// wanted counts the streams that ask for each enrichment, enriched those that ask for any, and enrichedFeeds those
 	// of them that fill a feed.
 	wanted                  map[string]int
-	enriched, enrichedFeeds int
+	Enriched, EnrichedFeeds int
 }
 
-func newRoster(streams []Stream) *roster {
-	r := &roster{byID: map[ID]*Stream{}, byName: map[string]*Stream{}, wanted: map[string]int{}}
+func NewDirectory(streams []Stream) *Directory {
+	r := &Directory{byID: map[ID]*Stream{}, byName: map[string]*Stream{}, wanted: map[string]int{}}
 	for _, s := range streams {
-		r.apply(&change{action: putStream, name: s.Name, settings: s.Settings}, s.ID)
+		r.Change(&Change{Action: Put, Name: s.Name, Settings: s.Settings}, s.ID)
 	}
 	return r
 }
 
-// apply returns the stream that a change is to, or nil if the change is one to ignore.
-func (r *roster) apply(c *change, at eventlog.Position) *Stream {
-	s := r.byID[c.id]
+// Change returns the stream that a change is to, or nil if the change is one to ignore.
+func (r *Directory) Change(c *Change, at eventlog.Position) *Stream {
+	s := r.byID[c.ID]
 	switch {
-	case c.action == putStream:
-		s = r.byName[c.name]
+	case c.Action == Put:
+		s = r.byName[c.Name]
 		if s == nil {
-			s = &Stream{ID: at, Name: c.name}
-			r.byID[at], r.byName[c.name] = s, s
-		} else if s.checkFixed(&c.settings) != nil {
+			s = &Stream{ID: at, Name: c.Name}
+			r.byID[at], r.byName[c.Name] = s, s
+		} else if s.CheckFixed(&c.Settings) != nil {
 			return nil
 		}
 		r.count(s, -1)
-		s.Settings = Settings{Kind: c.settings.Kind, Enrich: c.settings.Enrich, Feed: c.settings.Feed}
+		s.Settings = Settings{Kind: c.Settings.Kind, Enrich: c.Settings.Enrich, Feed: c.Settings.Feed}
 		r.count(s, 1)
-	case c.action == deleteStream && s != nil:
+	case c.Action == Delete && s != nil:
 		r.count(s, -1)
 		delete(r.byID, s.ID)
 		delete(r.byName, s.Name)
@@ -45,26 +45,26 @@ func (r *roster) apply(c *change, at eventlog.Position) *Stream {
 	return s
 }
 
-func (r *roster) count(s *Stream, n int) {
+func (r *Directory) count(s *Stream, n int) {
 	for _, name := range s.Enrich {
 		r.wanted[name] += n
 	}
-	if s.enriched() {
-		r.enriched += n
+	if s.Enriched() {
+		r.Enriched += n
 	}
-	if s.enriched() && s.Feed != "" {
-		r.enrichedFeeds += n
+	if s.Enriched() && s.Feed != "" {
+		r.EnrichedFeeds += n
 	}
 }
 
 // Apply implements enrich.Demand.
-func (r *roster) Apply(e *eventlog.Event) error {
-	c, err := decodeHead(e.Body)
+func (r *Directory) Apply(e *eventlog.Event) error {
+	c, err := DecodeChangeHead(e.Body)
 	if err == nil {
-		r.apply(c, e.Position)
+		r.Change(c, e.Position)
 	}
 	return err
 }
 
 // Wants implements enrich.Demand.
-func (r *roster) Wants(enricher string) bool { return r.wanted[enricher] > 0 }
+func (r *Directory) Wants(enricher string) bool { return r.wanted[enricher] > 0 }

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/output"
@@ -68,10 +66,10 @@ func CheckName(name string) error {
 	return nil
 }
 
-func (s *Settings) enriched() bool { return len(s.Enrich) > 0 }
+func (s *Settings) Enriched() bool { return len(s.Enrich) > 0 }
 
-// checkFixed refuses settings that would change what is fixed at creation.
-func (s *Settings) checkFixed(next *Settings) error {
+// CheckFixed refuses settings that would change what is fixed at creation.
+func (s *Settings) CheckFixed(next *Settings) error {
 	switch {
 	case s.Kind != next.Kind:
 		return fault.New(fault.Conflict, "kind_fixed",
@@ -83,8 +81,8 @@ func (s *Settings) checkFixed(next *Settings) error {
 	return nil
 }
 
-// check fills in defaults, and refuses settings that do not fit together.
-func (s *Settings) check(enrichments []string) error {
+// Check fills in defaults, and refuses settings that do not fit together.
+func (s *Settings) Check(enrichments []string) error {
 	s.Enrich = slices.Compact(slices.Sorted(slices.Values(s.Enrich)))
 	for _, name := range s.Enrich {
 		if !slices.Contains(enrichments, name) {
@@ -111,7 +109,7 @@ func (s *Settings) check(enrichments []string) error {
 	case input.CheckID("", s.Feed) != nil:
 		problem = `"feed" may have up to 512 bytes, and no control characters.`
 	}
-	for _, src := range s.selection() {
+	for _, src := range s.ImpliedRules() {
 		if problem != "" {
 			break
 		}
@@ -126,8 +124,8 @@ func (s *Settings) check(enrichments []string) error {
 	return nil
 }
 
-// selection returns the rules that stand for a stream of any kind but Rules, so that all kinds take one path.
-func (s *Settings) selection() (rules []string) {
+// ImpliedRules returns the rules that stand for a stream of any kind but Rules, so that all kinds take one path.
+func (s *Settings) ImpliedRules() (rules []string) {
 	switch s.Kind {
 	case Firehose:
 		return []string{"sample:100"}
@@ -144,19 +142,7 @@ func (s *Settings) selection() (rules []string) {
 	return rules
 }
 
-// shards is the number of journals that hits are divided among. It is part of the stored format.
-const shards = 16
-
-// shardSet has a bit for each shard.
-type shardSet uint16
-
-const allShards shardSet = 1<<shards - 1
-
-func (set shardSet) has(shard int) bool { return set&(1<<shard) != 0 }
-
-func shardOf(name string) int { return int(xxhash.Sum64String(name) % shards) }
-
-func notFound(name string) error {
+func NotFound(name string) error {
 	return fault.New(fault.NotFound, "stream_not_found",
 		"There is no stream %.40q. Make it with PUT /v1/streams/{name}.", name)
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/millrace/millrace/internal/codec/native"
 )
 
-// batcher is the stream.Sink that gathers events into bodies. A batch goes as soon as it is
+// batcher is the delivery.Sink that gathers events into bodies. A batch goes as soon as it is
 // full or the reader has caught up, so it is whatever arrived during the request before it.
 type batcher struct {
 	batchSize int

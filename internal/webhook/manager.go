@@ -18,14 +18,16 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/stream/catalog"
+	"github.com/millrace/millrace/internal/stream/delivery"
 )
 
 // Parts are the dependencies of a [Manager].
 type Parts struct {
 	DB       *sqldb.DB
 	Log      *eventlog.Log
-	Streams  *stream.Catalog
-	Delivery *stream.Delivery
+	Streams  *catalog.Catalog
+	Delivery *delivery.Delivery
 	Outbound *outbound.Client
 	Now      func() time.Time
 	Logger   *slog.Logger

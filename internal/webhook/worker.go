@@ -16,7 +16,7 @@ import (
 	"github.com/millrace/millrace/internal/base/notify"
 	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/store/sqldb"
-	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/stream/delivery"
 )
 
 // idleSave is how often a quiet webhook saves its cursor, which would otherwise fall out of retention.
@@ -116,7 +116,7 @@ func (w *worker) readStream(ctx context.Context) error {
 		}
 	}
 	// A retry does not follow, so that it ends at once even if the batch's last post has been deleted.
-	reader, err := w.Delivery.Open(ctx, h.Stream, stream.Request{Cursor: h.Cursor, Follow: !b.retrying && !w.resuming.Load()})
+	reader, err := w.Delivery.Open(ctx, h.Stream, delivery.Request{Cursor: h.Cursor, Follow: !b.retrying && !w.resuming.Load()})
 	if err != nil {
 		return err
 	}

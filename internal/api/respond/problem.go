@@ -13,7 +13,7 @@ import (
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/sqldb"
-	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/stream/catalog"
 )
 
 // ProblemType is the media type of a Problem.
@@ -31,7 +31,7 @@ type Problem struct {
 // RulesProblem lists the rules that were refused.
 type RulesProblem struct {
 	Problem
-	Errors []stream.BadRule `json:"errors" doc:"The first 1,000 bad rules."`
+	Errors []catalog.BadRule `json:"errors" doc:"The first 1,000 bad rules."`
 }
 
 // NewProblem returns a problem with the standard title for its status.
@@ -82,7 +82,7 @@ func ProblemFor(ctx context.Context, logger *slog.Logger, err error) Sendable {
 	if ready, ok := errors.AsType[Sendable](err); ok {
 		return ready
 	}
-	if bad, ok := errors.AsType[*stream.BadRules](err); ok {
+	if bad, ok := errors.AsType[*catalog.BadRules](err); ok {
 		return &RulesProblem{*NewProblem(http.StatusUnprocessableEntity, "invalid_rule", bad.Error()), bad.Rules}
 	}
 	return PlainProblemFor(ctx, logger, err)

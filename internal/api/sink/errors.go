@@ -7,7 +7,7 @@ import (
 	"github.com/millrace/millrace/internal/base/fault"
 )
 
-// ErrEnd is what a stream.Render returns to end a reply cleanly.
+// ErrEnd is what a delivery.Render returns to end a reply cleanly.
 var ErrEnd = errors.New("the reader has reached the end that it asked for")
 
 // ClientError is a failure to write to a reader, which is no fault of the server's.

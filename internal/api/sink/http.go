@@ -16,7 +16,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/millrace/millrace/internal/api/middleware"
-	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/stream/delivery"
 )
 
 // The media types of events.
@@ -78,7 +78,7 @@ func SetHeaders(header http.Header, sse bool) {
 }
 
 // OverHTTP runs a reader and closes it, which may be after the handler has returned.
-func (s Sender) OverHTTP(w http.ResponseWriter, r *http.Request, name string, reader *stream.Reader, follow bool) {
+func (s Sender) OverHTTP(w http.ResponseWriter, r *http.Request, name string, reader *delivery.Reader, follow bool) {
 	sse := strings.Contains(r.Header.Get("Accept"), SSEType)
 	zipped := acceptsGzip(r)
 	SetHeaders(w.Header(), sse)
@@ -105,7 +105,7 @@ func (s Sender) OverHTTP(w http.ResponseWriter, r *http.Request, name string, re
 	})
 }
 
-func runReader(ctx context.Context, reader *stream.Reader, body middleware.ReplyBody, sse, zipped bool) error {
+func runReader(ctx context.Context, reader *delivery.Reader, body middleware.ReplyBody, sse, zipped bool) error {
 	sink, stop := NewHTTP(ctx, body, sse)
 	defer stop()
 	if zipped {

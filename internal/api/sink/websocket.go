@@ -10,7 +10,7 @@ import (
 
 	"github.com/millrace/millrace/internal/api/middleware"
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/stream/delivery"
 )
 
 // socketSink sends each event as one text message.
@@ -21,14 +21,14 @@ type socketSink struct {
 
 // OverWebSocket upgrades the request, runs a reader and closes it.
 func (s Sender) OverWebSocket(
-	ctx context.Context, w http.ResponseWriter, r *http.Request, name string, reader *stream.Reader,
+	ctx context.Context, w http.ResponseWriter, r *http.Request, name string, reader *delivery.Reader,
 ) {
 	defer reader.Close()
 	defer s.Sessions.Hold()()
 	s.logEnd(ctx, name, runWebSocket(ctx, w, r, reader))
 }
 
-func runWebSocket(ctx context.Context, w http.ResponseWriter, r *http.Request, reader *stream.Reader) error {
+func runWebSocket(ctx context.Context, w http.ResponseWriter, r *http.Request, reader *delivery.Reader) error {
 	conn, err := websocket.Accept(w, r, nil)
 	if err != nil {
 		return ClientError{err} // Accept has replied

@@ -21,6 +21,7 @@ import (
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/stream/catalog"
 )
 
 const xPageSize = 1000
@@ -249,7 +250,7 @@ func (s *API) addXRules(
 
 	status, valid := http.StatusCreated, len(fresh)
 	err = s.applyXRules(ctx, st, fresh, dryRun)
-	if bad, ok := errors.AsType[*stream.BadRules](err); ok {
+	if bad, ok := errors.AsType[*catalog.BadRules](err); ok {
 		status = http.StatusOK
 		valid = valid - bad.Count
 		fresh = nil
@@ -276,7 +277,7 @@ func (s *API) addXRules(
 
 func (s *API) applyXRules(ctx context.Context, st *stream.Stream, rules []rulefile.Rule, dryRun bool) error {
 	if st.ID == 0 {
-		if err := stream.CheckRules(rules); err != nil || dryRun || len(rules) == 0 {
+		if err := catalog.CheckRules(rules); err != nil || dryRun || len(rules) == 0 {
 			return err
 		}
 		if _, _, err := s.Streams.Put(ctx, st.Name, st.Settings); err != nil {

@@ -24,6 +24,8 @@ import (
 	"github.com/millrace/millrace/internal/codec/output"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/stream/catalog"
+	"github.com/millrace/millrace/internal/stream/delivery"
 	"github.com/millrace/millrace/post"
 )
 
@@ -39,8 +41,8 @@ type API struct {
 	Logger   *slog.Logger
 	Now      func() time.Time
 	Log      *eventlog.Log
-	Streams  *stream.Manager
-	Delivery *stream.Delivery
+	Streams  *catalog.Manager
+	Delivery *delivery.Delivery
 
 	router *router.Router
 }
@@ -129,7 +131,7 @@ func (s *API) readXStream(w http.ResponseWriter, r *http.Request) error {
 				"The stream has no rules. Add one before connecting.")
 		}
 	}
-	request := stream.Request{Follow: end.IsZero(), Render: renderForX(output.ParseXFields(r.URL.Query()), end)}
+	request := delivery.Request{Follow: end.IsZero(), Render: renderForX(output.ParseXFields(r.URL.Query()), end)}
 	if !start.IsZero() {
 		from, err := s.Log.Since(ctx, start)
 		if err != nil {
@@ -171,14 +173,14 @@ func xWindow(query url.Values, now time.Time) (start, end time.Time, err error) 
 	return start, end, nil
 }
 
-func renderForX(fields output.XFields, end time.Time) stream.Render {
+func renderForX(fields output.XFields, end time.Time) delivery.Render {
 	name := fields.String()
 	encode := func(p *post.Post) ([]byte, error) { return output.XPost(p, fields) }
 	var start, rules []byte
 	line := func(dst []byte) []byte { return output.AppendXLine(dst, start, rules) }
 	keepAlive := func(dst []byte) []byte { return dst }
 	disconnected := false
-	return func(ctx context.Context, e *stream.Event) (_ func([]byte) []byte, err error) {
+	return func(ctx context.Context, e *delivery.Event) (_ func([]byte) []byte, err error) {
 		switch {
 		case disconnected:
 			return nil, nil

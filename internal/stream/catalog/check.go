@@ -1,0 +1,100 @@
+package catalog
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/rulefile"
+	"github.com/millrace/millrace/rule"
+)
+
+// BadRule is a rule that was refused.
+type BadRule struct {
+	Index    int    `json:"index" doc:"The rule's place in add, counted from 0."`
+	ID       string `json:"id,omitempty"`
+	Value    string `json:"value"`
+	Position int    `json:"position,omitempty" doc:"Where in the value the fault lies, in characters from 1."`
+	Message  string `json:"message"`
+	Hint     string `json:"hint,omitempty"`
+}
+
+// BadRules refuses a whole change.
+type BadRules struct {
+	Count int
+	// Rules lists the first maxBadRules of them.
+	Rules []BadRule
+}
+
+const maxBadRules = 1000
+
+func (e *BadRules) Error() string {
+	first := e.Rules[0]
+	where := fmt.Sprintf("rule %s", input.Quote(first.Value))
+	if first.Position > 0 {
+		where += fmt.Sprintf(", position %d", first.Position)
+	}
+	if first.Hint != "" {
+		first.Message += "; " + first.Hint
+	}
+	if e.Count > 1 {
+		return fmt.Sprintf("%d rules are invalid, so nothing was changed. The first is %s: %s", e.Count, where, first.Message)
+	}
+	return fmt.Sprintf("Invalid %s: %s", where, first.Message)
+}
+
+// Add notes a bad rule, which stood at index.
+func (e *BadRules) Add(index int, r rulefile.Rule, cause error) {
+	e.Count++
+	if len(e.Rules) == maxBadRules {
+		return
+	}
+	bad := BadRule{
+		Index:   index,
+		ID:      r.ID[:min(len(r.ID), input.MaxIDBytes)],
+		Value:   r.Value[:min(len(r.Value), rule.MaxBytes)],
+		Message: cause.Error(),
+	}
+	if refusal, ok := errors.AsType[*rule.Error](cause); ok {
+		bad.Position = refusal.Position
+		bad.Message = refusal.Message
+		bad.Hint = refusal.Hint
+	}
+	e.Rules = append(e.Rules, bad)
+}
+
+// checkRules returns the distinct rules with their ids, and an answer for each that was sent.
+func checkRules(rules []rulefile.Rule) (distinct []rulefile.Rule, added []AddedRule, err error) {
+	var bad BadRules
+	byID := make(map[string]int, len(rules))
+	added = make([]AddedRule, len(rules))
+	for i, r := range rules {
+		parsed, err := rule.Parse(r.Value)
+		if err == nil {
+			err = r.Check()
+		}
+		if err != nil {
+			bad.Add(i, r, err)
+			continue
+		}
+		if r.ID == "" {
+			r.ID = r.DerivedID()
+		}
+		added[i] = AddedRule{r, parsed.Warnings()}
+		if first, repeated := byID[r.ID]; !repeated {
+			byID[r.ID], distinct = i, append(distinct, r)
+		} else if added[first].Rule != r {
+			bad.Add(i, r, fmt.Errorf("its id is also that of the rule at index %d", first))
+		}
+	}
+	if bad.Count > 0 {
+		return nil, nil, &bad
+	}
+	return distinct, added, nil
+}
+
+// CheckRules refuses the rules that ChangeRules would, with a *BadRules, and needs no stream.
+func CheckRules(rules []rulefile.Rule) error {
+	_, _, err := checkRules(rules)
+	return err
+}

@@ -1,0 +1,93 @@
+package catalog
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/sqldb"
+	"github.com/millrace/millrace/internal/stream"
+)
+
+// Apply implements sqldb.Projection.
+func (c *Catalog) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) error {
+	for e := range eventlog.Events(frames...) {
+		if e.Kind != eventlog.StreamChanged {
+			continue
+		}
+		change, err := stream.DecodeChange(e.Body)
+		if err != nil {
+			return err
+		}
+		switch change.Action {
+		case stream.Put:
+			err = storeStream(ctx, tx, change, e)
+		case stream.Delete:
+			err = retireStream(ctx, tx, change.ID, e.Position)
+		case stream.ChangeRules:
+			err = storeRules(ctx, tx, change, e.Position)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func retireStream(ctx context.Context, tx sqldb.Tx, id stream.ID, at eventlog.Position) error {
+	_, err := tx.ExecContext(ctx, `UPDATE streams SET removed = $1 WHERE id = $2 AND removed IS NULL`, int64(at), int64(id))
+	return err
+}
+
+func storeStream(ctx context.Context, tx sqldb.Tx, c *stream.Change, e *eventlog.Event) error {
+	s, err := find(ctx, tx, c.Name)
+	switch {
+	case err != nil:
+		return err
+	case s == nil:
+		s = &stream.Stream{ID: e.Position, CreatedAt: time.UnixMilli(e.Key.UnixMilli())}
+	case s.CheckFixed(&c.Settings) != nil:
+		return nil //nolint:nilerr // such a change is ignored, and its sender is told
+	default:
+		if err := retireStream(ctx, tx, s.ID, e.Position); err != nil {
+			return err
+		}
+	}
+	settings, err := json.Marshal(c.Settings)
+	if err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `INSERT INTO streams (added, id, name, settings, created_ms) VALUES ($1, $2, $3, $4, $5)`,
+		int64(e.Position), int64(s.ID), c.Name, string(settings), s.CreatedAt.UnixMilli())
+	return err
+}
+
+func storeRules(ctx context.Context, tx sqldb.Tx, c *stream.Change, at eventlog.Position) error {
+	var exists int
+	err := tx.QueryRowContext(ctx, `SELECT 1 FROM streams WHERE id = $1 AND removed IS NULL`, int64(c.ID)).Scan(&exists)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	retire := tx.Bulk(`UPDATE rules SET removed = $1 WHERE stream_id = $2 AND removed IS NULL AND id IN (...)`, 1,
+		int64(at), int64(c.ID))
+	for _, id := range c.Delete {
+		retire.Add(ctx, id)
+	}
+	for _, r := range c.Add {
+		retire.Add(ctx, r.ID)
+	}
+	if err := retire.Flush(ctx); err != nil {
+		return err
+	}
+	insert := tx.Bulk(`INSERT INTO rules (stream_id, id, added, value, tag) VALUES ...`, 5)
+	for _, r := range c.Add {
+		insert.Add(ctx, int64(c.ID), r.ID, int64(at), r.Value, r.Tag)
+	}
+	return insert.Flush(ctx)
+}

@@ -1,0 +1,75 @@
+package delivery
+
+import (
+	"context"
+	"log/slog"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/projection"
+	"github.com/millrace/millrace/internal/store/sqldb"
+	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/stream/catalog"
+	"github.com/millrace/millrace/internal/stream/enrich"
+	"github.com/millrace/millrace/internal/stream/matcher"
+)
+
+// deliveryOf returns the delivery of one stream, on a real log and database.
+func deliveryOf(t *testing.T, name string) *Delivery {
+	ctx := t.Context()
+	quiet := slog.New(slog.DiscardHandler)
+	nats, err := eventlog.StartEmbedded(t.TempDir(), quiet)
+	require.NoError(t, err)
+	t.Cleanup(nats.Close)
+	db, err := sqldb.OpenSQLite(ctx, filepath.Join(t.TempDir(), "db"))
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, db.Close()) })
+	log, err := eventlog.Open(ctx, nats.Streams, eventlog.Checkpoint{}, time.Now, quiet)
+	require.NoError(t, err)
+	results, err := enrich.OpenResults(ctx, nats.Streams, log, enrich.Config{Now: time.Now}, quiet)
+	require.NoError(t, err)
+	streams := catalog.New(db)
+	store := projection.NewStage(db, log, eventlog.Checkpoint{}, quiet)
+	service, err := matcher.Open(ctx, nats.Streams, log, streams, results, quiet)
+	require.NoError(t, err)
+	sequencer := eventlog.NewSequencer(log, eventlog.SequencerConfig{MaxLag: 100, Patience: time.Minute})
+	lanes, err := service.OpenMatcher(ctx, sequencer, time.Now)
+	require.NoError(t, err)
+
+	var running sync.WaitGroup
+	t.Cleanup(running.Wait)
+	for _, run := range []func(context.Context) error{sequencer.Run, lanes.Run, func(ctx context.Context) error {
+		return store.Run(ctx, streams)
+	}} {
+		running.Go(func() { assert.NoError(t, run(ctx)) })
+	}
+	_, _, err = catalog.NewManager(streams, sequencer, store, nil).Put(ctx, name, stream.Settings{})
+	require.NoError(t, err)
+	return New(log, streams, service, results, nil, time.Minute)
+}
+
+func TestReadersAreRefusedPastTheirLimitUntilOneLeaves(t *testing.T) {
+	d := deliveryOf(t, "s")
+	var last *Reader
+	for range MaxReaders {
+		var err error
+		last, err = d.Open(t.Context(), "s", Request{Follow: true})
+		require.NoError(t, err)
+	}
+	for range 2 { // a refusal takes no place
+		_, err := d.Open(t.Context(), "s", Request{Follow: true})
+		var refusal *fault.Error
+		require.ErrorAs(t, err, &refusal)
+		assert.Equal(t, "too_many_readers", refusal.Code)
+	}
+	last.Close()
+	_, err := d.Open(t.Context(), "s", Request{Follow: true})
+	assert.NoError(t, err)
+}

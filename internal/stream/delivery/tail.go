@@ -1,0 +1,97 @@
+package delivery
+
+import (
+	"context"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/rulefile"
+	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/stream/matches"
+	"github.com/millrace/millrace/post"
+	"github.com/millrace/millrace/rule"
+)
+
+// tailRules are looked up for one post.
+const tailRules = 10
+
+// Tail is the newest of a stream's matches, for a person to watch.
+type Tail struct {
+	// Matches are newest first. Skipped counts the earlier ones in memory that did not fit.
+	Matches []Match
+	Skipped int
+	Cursor  string
+}
+
+// Match is a post and why a stream has it.
+type Match struct {
+	Post *post.Post
+	// Rules are up to tailRules of the RuleCount that matched, less any deleted since. Reasons are the same, parsed.
+	Rules     []rulefile.Rule
+	RuleCount int
+	Reasons   []*rule.Rule
+}
+
+// Tail returns up to limit of the newest matches after a cursor, or without one of all that are in memory.
+// Unlike a reader it skips what does not fit, so it costs the same however busy the stream is.
+func (d *Delivery) Tail(ctx context.Context, name, cursor string, limit int) (tail Tail, _ error) {
+	s, err := d.catalog.Get(ctx, name)
+	if err != nil {
+		return tail, err
+	}
+	if cursor == "" {
+		cursor = "start"
+	}
+	r, err := d.Open(ctx, name, Request{Cursor: cursor})
+	if err != nil {
+		return tail, err
+	}
+	defer r.Close()
+	runs, through := r.Hub.Snapshot(r.mailbox)
+	tail.Cursor = string(r.cursorAt(max(r.at, through)))
+	for _, run := range slices.Backward(runs) {
+		first := run.After(r.at)
+		i := len(run.List) - 1
+		for ; i >= first && limit > 0; i, limit = i-1, limit-1 {
+			if m, err := r.matchAt(ctx, s, &run, i); err != nil {
+				return tail, err
+			} else if m.Post != nil {
+				tail.Matches = append(tail.Matches, m)
+			}
+		}
+		tail.Skipped += i + 1 - first
+	}
+	return tail, nil
+}
+
+// matchAt returns a match without a post if the hit has none that may be shown.
+func (r *Reader) matchAt(ctx context.Context, s *stream.Stream, run *matches.Hits, i int) (m Match, err error) {
+	if _, err = r.read(ctx, run.List[i].Position); err == nil {
+		_, err = r.prepare(ctx, nil, run.List[i].Batch)
+	}
+	if err != nil || r.event.Post == nil {
+		return m, err
+	}
+	m.Post = new(post.Post)
+	if err := new(native.Decoder).DecodeStored(r.event.Post, m.Post); err != nil {
+		return m, err
+	}
+	var matching []native.MatchingRule
+	if err := json.Unmarshal(slices.Concat([]byte("["), run.RulesOf(i), []byte("]")), &matching); err != nil {
+		return m, err
+	}
+	m.RuleCount = len(matching)
+	var ids []string
+	for _, matched := range matching[:min(len(matching), tailRules)] {
+		ids = append(ids, matched.ID)
+	}
+	m.Rules, err = r.catalog.RulesByID(ctx, s.ID, ids)
+	for _, stored := range m.Rules {
+		if parsed, refused := rule.Parse(stored.Value); refused == nil {
+			m.Reasons = append(m.Reasons, parsed)
+		}
+	}
+	return m, err
+}

@@ -1,0 +1,101 @@
+package matcher
+
+import (
+	"hash/maphash"
+	"strings"
+
+	"github.com/millrace/millrace/internal/stream/matches"
+	"github.com/millrace/millrace/match"
+)
+
+// label says where a match goes and how it is written there.
+type label struct {
+	mailbox *matches.Mailbox
+	// json is a format.MatchingRule, or empty for a rule that stands for a stream's kind.
+	json string
+}
+
+// labelTable gives each rule a match.ID, and holds its label. Nothing in it has a pointer for
+// each rule, or the garbage collector would spend most of its time here.
+type labelTable struct {
+	entries []labelEntry // by match.ID
+	free    []match.ID
+	// text is only appended to, so labels that have been handed out stay whole. dead counts its bytes that no entry has.
+	text *strings.Builder
+	dead int
+	// mailboxes are by slot. The first is nobody's.
+	mailboxes []*matches.Mailbox
+	freeSlots []uint32
+}
+
+type labelEntry struct {
+	start        int
+	length, slot uint32
+}
+
+func newLabelTable() labelTable {
+	return labelTable{text: new(strings.Builder), mailboxes: []*matches.Mailbox{nil}}
+}
+
+// at returns the zero label for an id that no rule has.
+func (t *labelTable) at(id match.ID) label {
+	e := t.entries[id]
+	return label{t.mailboxes[e.slot], t.text.String()[e.start:][:e.length]}
+}
+
+// join returns the slot under which a stream's labels are added.
+func (t *labelTable) join(m *matches.Mailbox) uint32 { return occupy(&t.mailboxes, &t.freeSlots, m) }
+
+// leave takes the slot of a stream that has no labels left.
+func (t *labelTable) leave(slot uint32) {
+	t.mailboxes[slot] = nil
+	t.freeSlots = append(t.freeSlots, slot)
+}
+
+func (t *labelTable) add(slot uint32, json []byte) match.ID {
+	entry := labelEntry{t.text.Len(), uint32(len(json)), slot}
+	t.text.Write(json)
+	return occupy(&t.entries, &t.free, entry)
+}
+
+func (t *labelTable) remove(id match.ID) {
+	t.dead += int(t.entries[id].length)
+	t.entries[id] = labelEntry{}
+	t.free = append(t.free, id)
+	// The walk of all entries is paid for by the bytes that it frees.
+	if t.dead > t.text.Len()/2 && t.dead > len(t.entries) {
+		t.compact()
+	}
+}
+
+func (t *labelTable) compact() {
+	old := t.text.String()
+	t.text = new(strings.Builder)
+	t.text.Grow(len(old) - t.dead)
+	for i, e := range t.entries {
+		t.entries[i].start = t.text.Len()
+		t.text.WriteString(old[e.start:][:e.length])
+	}
+	t.dead = 0
+}
+
+// occupy puts a value in a free place of a list, or else at its end.
+func occupy[T any, Place ~uint32](list *[]T, free *[]Place, value T) (place Place) {
+	if n := len(*free); n > 0 {
+		place, *free = (*free)[n-1], (*free)[:n-1]
+		(*list)[place] = value
+		return place
+	}
+	*list = append(*list, value)
+	return Place(len(*list) - 1)
+}
+
+// ruleKey stands for a rule's id in its stream. Its 96 bits are seeded at random, so nobody can make two ids share one.
+type ruleKey [3]uint32
+
+var keySeeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
+
+func keyOfRule(id string) ruleKey {
+	first := maphash.String(keySeeds[0], id)
+	return ruleKey{uint32(first), uint32(first >> 32), uint32(maphash.String(keySeeds[1], id))}
+}
