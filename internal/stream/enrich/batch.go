@@ -42,16 +42,19 @@ func appendResults(data []byte, p eventlog.Position, results []Result) []byte {
 	if len(results) == 0 {
 		return data
 	}
-	data = pack.AppendUint(pack.AppendUint(data, p), len(results))
+	data = pack.AppendUint(data, p)
+	data = pack.AppendUint(data, len(results))
 	for _, r := range results {
-		data = pack.AppendBytes(pack.AppendBytes(pack.AppendBytes(data, r.Enricher), r.Key), r.JSON)
+		data = pack.AppendBytes(data, r.Enricher)
+		data = pack.AppendBytes(data, r.Key)
+		data = pack.AppendBytes(data, r.JSON)
 	}
 	return data
 }
 
 func decodeBatch(entry eventlog.Entry) (*Batch, error) {
 	r := pack.NewVersionedReader(entry.Data, batchVersion)
-	b := &Batch{Seq: entry.Seq, Through: eventlog.Position(r.Uint()), size: overhead + 2*len(entry.Data)}
+	b := &Batch{Seq: entry.Seq, Through: eventlog.Position(r.Uint()), size: entryOverhead + 2*len(entry.Data)}
 	for len(r.Rest()) > 0 {
 		p := eventlog.Position(r.Uint())
 		results := make([]Result, r.Count())

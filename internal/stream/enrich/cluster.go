@@ -17,18 +17,19 @@ const (
 	progressTopic = "enriched"
 	fetchMethod   = "fetch"
 	// A node that has not answered is passed over for shunTime.
-	shunTime = 2 * time.Second
+	skipTime = 2 * time.Second
 )
 
 // Listen has the results follow the stage of another node.
 func (r *Results) Listen(node *cluster.Node) error {
 	return node.Listen(progressTopic, func(data []byte) {
-		news := pack.NewReader(data)
-		r.advance(eventlog.Position(news.Uint()), news.Uint())
+		message := pack.NewReader(data)
+		through := eventlog.Position(message.Uint())
+		r.advance(through, message.Uint())
 	})
 }
 
-// Tell keeps the other nodes' results up with these, until ctx ends.
+// Tell broadcasts how far the results have got, for the other nodes' Listen, until ctx ends.
 func (r *Results) Tell(ctx context.Context, node *cluster.Node) {
 	for ctx.Err() == nil {
 		moved := r.Moved()
@@ -64,55 +65,58 @@ func (l *Local) Serve(ctx context.Context, node *cluster.Node) {
 		if ctx.Err() != nil {
 			return nil, cluster.ErrNotHere
 		}
-		return append(pack.AppendUint(pack.AppendUint(nil, int(outcome.Keep)), int(sqldb.Bit(outcome.Failed))), last...), nil
+		reply := pack.AppendUint(nil, int(outcome.Keep))
+		reply = pack.AppendUint(reply, int(sqldb.Bit(outcome.Failed)))
+		return append(reply, last...), nil
 	})()
 	<-ctx.Done()
 }
 
-// remote are the fetchers of all nodes. Nodes take turns, and each has only as many lookups as it has said that it
-// has room for.
+// remote is the fetchers of all nodes. Lookups go round robin, up to the number that each node has advertised.
 type remote struct {
 	node  *cluster.Node
 	freed notify.Signal
 
 	mu    sync.Mutex
 	turn  uint64
-	loads map[string]*load
+	loads map[string]*nodeLoad
 }
 
-type load struct {
+type nodeLoad struct {
 	busy int
 	// turn is that of the node's last lookup.
-	turn    uint64
-	shunned time.Time
+	turn     uint64
+	failedAt time.Time
 }
 
 // OnNodes returns the fetchers of a cluster.
-func OnNodes(node *cluster.Node) Fetchers { return &remote{node: node, loads: map[string]*load{}} }
+func OnNodes(node *cluster.Node) Fetchers { return &remote{node: node, loads: map[string]*nodeLoad{}} }
 
 // take returns the node with room whose last lookup was longest ago, or nothing.
-func (r *remote) take() (id string, best *load) {
+func (r *remote) take() (id string, best *nodeLoad) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	members := r.node.Assignment().Members
 	for i := range members {
 		m := &members[i]
 		if r.loads[m.ID] == nil {
-			r.loads[m.ID] = new(load)
+			r.loads[m.ID] = new(nodeLoad)
 		}
-		if l := r.loads[m.ID]; m.Has(cluster.Fetcher) && l.busy < m.Fetchers && time.Since(l.shunned) > shunTime &&
-			(best == nil || l.turn < best.turn) {
+		l := r.loads[m.ID]
+		available := m.Has(cluster.Fetcher) && l.busy < m.Fetchers && time.Since(l.failedAt) > skipTime
+		if available && (best == nil || l.turn < best.turn) {
 			id, best = m.ID, l
 		}
 	}
 	if best != nil {
 		r.turn++
-		best.busy, best.turn = best.busy+1, r.turn
+		best.busy++
+		best.turn = r.turn
 	}
 	return id, best
 }
 
-func (r *remote) wait(ctx context.Context) (id string, l *load) {
+func (r *remote) wait(ctx context.Context) (id string, l *nodeLoad) {
 	for ctx.Err() == nil {
 		freed := r.freed.Next()
 		id, l = r.take()
@@ -121,14 +125,14 @@ func (r *remote) wait(ctx context.Context) (id string, l *load) {
 		}
 		select {
 		case <-freed:
-		case <-time.After(shunTime / 10):
+		case <-time.After(skipTime / 10):
 		case <-ctx.Done():
 		}
 	}
 	return "", nil
 }
 
-func (r *remote) release(l *load) {
+func (r *remote) release(l *nodeLoad) {
 	r.mu.Lock()
 	l.busy--
 	r.mu.Unlock()
@@ -140,29 +144,34 @@ func (r *remote) reserve(ctx context.Context) (fetch, func()) {
 	if l == nil {
 		return nil, nil
 	}
-	return func(ctx context.Context, by Enricher, key string, report func([]byte)) Outcome {
-			for l != nil {
-				if outcome, err := r.call(ctx, id, l, pack.AppendBytes(pack.AppendBytes(nil, by.Name()), key),
-					report); err == nil || ctx.Err() != nil {
-					return outcome
-				}
-				r.release(l)
-				id, l = r.wait(ctx)
+	// A lookup that a node does not answer moves to another.
+	fetchRemotely := func(ctx context.Context, enricher Enricher, key string, report func([]byte)) Outcome {
+		request := pack.AppendBytes(nil, enricher.Name())
+		request = pack.AppendBytes(request, key)
+		for l != nil {
+			outcome, err := r.call(ctx, id, l, request, report)
+			if err == nil || ctx.Err() != nil {
+				return outcome
 			}
-			return Outcome{Failed: true}
-		}, func() {
-			if l != nil {
-				r.release(l)
-			}
+			r.release(l)
+			id, l = r.wait(ctx)
 		}
+		return Outcome{Failed: true}
+	}
+	release := func() {
+		if l != nil {
+			r.release(l)
+		}
+	}
+	return fetchRemotely, release
 }
 
-func (r *remote) call(ctx context.Context, id string, l *load, request []byte, report func([]byte)) (Outcome, error) {
+func (r *remote) call(ctx context.Context, id string, l *nodeLoad, request []byte, report func([]byte)) (Outcome, error) {
 	reply, err := r.node.Call(ctx, id, fetchMethod, request, report)
 	if err != nil {
 		if ctx.Err() == nil {
 			r.mu.Lock()
-			l.shunned = time.Now()
+			l.failedAt = time.Now()
 			r.mu.Unlock()
 		}
 		return Outcome{Failed: true}, err

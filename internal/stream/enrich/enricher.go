@@ -20,7 +20,7 @@ type Enricher interface {
 	// Lookups returns what must be fetched for a post, without repeats.
 	Lookups(p *post.Post) []Lookup
 	// Fetch does a lookup, and reports a JSON value each time that it knows more. A post gets the last one before it
-	// goes on.
+	// is released.
 	Fetch(ctx context.Context, key string, report func(result []byte)) Outcome
 	// Decorate puts a result into a post, and reports whether it had a place there.
 	// What it does must follow from its arguments alone, as it is done again in replays.
@@ -30,7 +30,7 @@ type Enricher interface {
 // Lookup is something to fetch. Posts that share a key share the fetch.
 type Lookup struct {
 	Key string
-	// Group names who is asked. Groups take turns, so a slow one holds up only itself.
+	// Group names the host that is asked. Groups are served round robin, so a slow one holds up only itself.
 	Group string
 }
 
@@ -44,19 +44,19 @@ type Outcome struct {
 // Purpose says who will look at a decorated post.
 type Purpose bool
 
-// Rules may be shown more than fits the post that readers get.
+// Rules see more than readers do, such as each URL on the way to a link's target.
 const (
 	ForReaders Purpose = false
 	ForRules   Purpose = true
 )
 
-// Result is what one lookup had found when its post went on.
+// Result is what one lookup had found when its post was released.
 type Result struct {
 	Enricher, Key string
 	JSON          []byte
 }
 
-// Names returns those of the enrichers.
+// Names returns the enrichers' names.
 func (r *Results) Names() (names []string) {
 	for _, e := range r.config.Enrichers {
 		names = append(names, e.Name())
@@ -86,8 +86,9 @@ func (r *Results) Decorate(p *post.Post, results []Result, names []string) (list
 			return nil, err
 		}
 		if len(used) > 0 {
-			listed = append(input.AppendString(append(listed, ','), e.Name()), ":["...)
-			listed = append(append(listed, bytes.Join(used, []byte(","))...), ']')
+			listed = append(listed, ',')
+			listed = input.AppendString(listed, e.Name())
+			listed = fmt.Appendf(listed, ":[%s]", bytes.Join(used, []byte(",")))
 		}
 	}
 	if listed == nil {
@@ -102,9 +103,11 @@ func decorate(e Enricher, p *post.Post, results []Result, purpose Purpose) (used
 		if r.Enricher != e.Name() {
 			continue
 		}
-		if ok, err := e.Decorate(p, r.Key, r.JSON, purpose); err != nil {
+		ok, err := e.Decorate(p, r.Key, r.JSON, purpose)
+		if err != nil {
 			return nil, fmt.Errorf("reading a saved result of %s: %w", e.Name(), err)
-		} else if ok {
+		}
+		if ok {
 			used = append(used, r.JSON)
 		}
 	}

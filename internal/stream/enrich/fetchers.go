@@ -11,7 +11,7 @@ type Fetchers interface {
 	reserve(ctx context.Context) (_ fetch, release func())
 }
 
-type fetch func(ctx context.Context, by Enricher, key string, report func([]byte)) Outcome
+type fetch func(ctx context.Context, enricher Enricher, key string, report func([]byte)) Outcome
 
 // Local are the fetchers in this process.
 type Local struct {
@@ -40,7 +40,7 @@ func (l *Local) reserve(ctx context.Context) (fetch, func()) {
 	}
 }
 
-func (l *Local) fetch(ctx context.Context, by Enricher, key string, report func([]byte)) Outcome {
+func (l *Local) fetch(ctx context.Context, enricher Enricher, key string, report func([]byte)) Outcome {
 	l.fetches.Add(1)
-	return by.Fetch(ctx, key, report)
+	return enricher.Fetch(ctx, key, report)
 }

@@ -23,7 +23,7 @@ const (
 
 var errHostBusy = errors.New("the host is being left alone")
 
-// hosts limits what each host is asked.
+// hosts limits the concurrent requests to each host, and backs off from those that fail.
 type hosts struct {
 	limit int
 	// patience is the longest that a fetch waits for its turn at a host.
@@ -44,12 +44,12 @@ type host struct {
 }
 
 func newHosts(limit int, patience time.Duration, now func() time.Time) *hosts {
-	return &hosts{limit, patience, now,
-		otter.Must(&otter.Options[string, *host]{MaximumSize: hostsKept, Logger: &otter.NoopLogger{}})}
+	known := otter.Must(&otter.Options[string, *host]{MaximumSize: hostsKept, Logger: &otter.NoopLogger{}})
+	return &hosts{limit: limit, patience: patience, now: now, known: known}
 }
 
-// enter takes one of a host's places, which the caller must give back with leave.
-func (hs *hosts) enter(ctx context.Context, address string) (*host, error) {
+// acquire takes one of a host's slots, which the caller must release.
+func (hs *hosts) acquire(ctx context.Context, address string) (*host, error) {
 	h, _ := hs.known.ComputeIfAbsent(address, func() (*host, bool) {
 		return &host{hosts: hs, busy: make(chan struct{}, hs.limit)}, false
 	})
@@ -58,7 +58,8 @@ func (hs *hosts) enter(ctx context.Context, address string) (*host, error) {
 	h.mu.Unlock()
 	if wait > hs.patience {
 		return nil, errHostBusy
-	} else if wait > 0 && retry.Pause(ctx, wait) != nil {
+	}
+	if wait > 0 && retry.Pause(ctx, wait) != nil {
 		return nil, context.Cause(ctx)
 	}
 	select {
@@ -71,8 +72,8 @@ func (hs *hosts) enter(ctx context.Context, address string) (*host, error) {
 	}
 }
 
-// leave notes how a visit went.
-func (h *host) leave(a *answer) {
+// release frees the slot, and backs off from a host that keeps failing.
+func (h *host) release(a *hopResult) {
 	<-h.busy
 	h.mu.Lock()
 	defer h.mu.Unlock()

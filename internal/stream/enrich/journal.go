@@ -41,7 +41,8 @@ func (j *journal) last(ctx context.Context) (*Batch, error) {
 	entry, err := j.entries.Last(ctx)
 	if errors.Is(err, eventlog.ErrEnd) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return decodeBatch(entry)
@@ -73,7 +74,8 @@ func (j *journal) firstPast(ctx context.Context, p eventlog.Position) (uint64, e
 	})
 	if !errors.Is(err, eventlog.ErrEnd) {
 		return entry.First, err
-	} else if newest != 0 {
+	}
+	if newest != 0 {
 		return newest + 1, nil
 	}
 	extent, err := j.entries.Extent(ctx)

@@ -79,7 +79,7 @@ func linksOf(p *post.Post) []post.Link {
 	return draft.Links
 }
 
-// targetOf returns the furthest that a post itself says that a link leads. Behind t.co there is often another short link.
+// targetOf returns a link's target as far as the post gives it. Behind t.co there is often another short link.
 func targetOf(link post.Link) string { return cmp.Or(link.ExpandedURL, link.URL) }
 
 // eachPost visits a post and those whose content it shows.
@@ -116,13 +116,14 @@ func (l *Links) Fetch(ctx context.Context, key string, report func([]byte)) Outc
 	if err != nil {
 		return Outcome{Failed: true}
 	}
-	tell := func(e Expansion) {
+	reportExpansion := func(e Expansion) {
 		e.URL = key
 		result, _ := json.Marshal(&e, jsontext.AllowInvalidUTF8(true)) // strings and a number cannot fail
 		report(result)
 	}
-	e := (&chain{l, l.config.Client.Chain(requestLimits), []*url.URL{start}}).follow(ctx, tell)
-	tell(e)
+	redirects := &chain{Links: l, client: l.config.Client.Chain(requestLimits), hops: []*url.URL{start}}
+	e := redirects.follow(ctx, reportExpansion)
+	reportExpansion(e)
 	switch {
 	case e.Error == hostBusy:
 		return Outcome{Failed: true}
@@ -147,7 +148,8 @@ func (*Links) Decorate(p *post.Post, key string, result []byte, purpose Purpose)
 				found = true
 				link.ExpandedURL = cmp.Or(e.ExpandedURL, link.ExpandedURL)
 				link.Status = e.Status
-				link.Title, link.Description = cmp.Or(link.Title, e.Title), cmp.Or(link.Description, e.Description)
+				link.Title = cmp.Or(link.Title, e.Title)
+				link.Description = cmp.Or(link.Description, e.Description)
 			}
 		}
 		used = used || found

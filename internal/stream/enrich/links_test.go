@@ -97,7 +97,7 @@ func TestAWallIsNotTakenForTheTarget(t *testing.T) {
 		w := newWeb(t, withPages)
 		w.short.mux.Handle("/a", redirect(w.dest.URL+"/story"))
 		w.dest.mux.Handle("/story", redirect(wall))
-		assert.Equal(t, Expansion{ExpandedURL: w.dest.URL + "/story", Error: walled}, w.expand("/a"))
+		assert.Equal(t, Expansion{ExpandedURL: w.dest.URL + "/story", Error: loginRequired}, w.expand("/a"))
 
 		w.short.mux.Handle("/meant", redirect(w.dest.URL+wall))
 		assert.Equal(t, w.dest.URL+wall, w.expand("/meant").ExpandedURL)

@@ -76,7 +76,7 @@ func escapeQuery(query string) string {
 	return string(escaped)
 }
 
-var wall = regexp.MustCompile(`(?i)^(login|signin|consent)\.|/(log[-_]?in|sign[-_]?in|servicelogin|authwall|unsupported[-_]?browser)(\.\w+)?(/|$)`)
+var loginPage = regexp.MustCompile(`(?i)^(login|signin|consent)\.|/(log[-_]?in|sign[-_]?in|servicelogin|authwall|unsupported[-_]?browser)(\.\w+)?(/|$)`)
 
-// isWall reports whether a URL looks like a page that a site shows in place of the one asked for.
-func isWall(u *url.URL) bool { return wall.MatchString(u.Host + u.Path) }
+// isLoginPage reports whether a URL looks like a login, consent or unsupported-browser page.
+func isLoginPage(u *url.URL) bool { return loginPage.MatchString(u.Host + u.Path) }

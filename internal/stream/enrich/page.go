@@ -26,8 +26,8 @@ type page struct {
 	refresh string
 }
 
-// readPage reads a document's head. For a shortener's it reads on, and heeds what is meant for browsers
-// without scripts; on other sites that leads only to a page that asks for them.
+// readPage reads a document's head. On a shortener it reads the body too, with its noscript elements. On other
+// sites those lead only to a page that asks for JavaScript.
 func readPage(body io.Reader, contentType string, shortener bool) (p page) {
 	text, err := charset.NewReader(body, contentType)
 	if err != nil {

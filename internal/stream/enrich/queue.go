@@ -13,8 +13,8 @@ import (
 
 const (
 	cacheBytes = 32 << 20
-	// overhead is roughly what a task or a cached result costs in memory beside its bytes.
-	overhead = 320
+	// entryOverhead is roughly what a task or a cached result costs in memory beside its bytes.
+	entryOverhead = 320
 )
 
 type taskID struct{ enricher, key string }
@@ -22,7 +22,7 @@ type taskID struct{ enricher, key string }
 // task is one lookup, shared by all posts that wait for it.
 type task struct {
 	taskID
-	by Enricher
+	fetcher Enricher
 	// done is closed once result is final.
 	done chan struct{}
 
@@ -30,17 +30,17 @@ type task struct {
 	result  []byte
 	waiters int
 	since   time.Time
-	// group is nil once the task no longer counts against it, and place once a fetcher has taken it.
-	group *group
-	place *list.Element
+	// group is nil once the task no longer counts against it, and element once a fetcher has taken it.
+	group   *group
+	element *list.Element
 }
 
-// group holds the tasks for one party. A task counts as active from when it is taken until its first report.
+// group holds the tasks for one host. A task counts as active from when it is taken until its first report.
 type group struct {
-	name   string
-	tasks  list.List
-	active int
-	inTurn bool
+	name      string
+	tasks     list.List
+	active    int
+	scheduled bool
 }
 
 type cached struct {
@@ -48,46 +48,46 @@ type cached struct {
 	until  time.Time
 }
 
-// queue hands tasks to fetchers. It holds only those that a post is waiting for, so the window bounds it.
+// queue hands tasks to fetchers. It holds only those that a post is waiting for, so the wait queue bounds it.
 type queue struct {
 	config   *Config
 	fetchers Fetchers
 	cache    *otter.Cache[taskID, cached]
-	// offered is signalled when a group joins turns.
-	offered notify.Notifier
+	// scheduled is signalled when a group becomes ready.
+	scheduled notify.Notifier
 
 	mu     sync.Mutex
 	tasks  map[taskID]*task
 	groups map[string]*group
-	// turns lists the groups that may have a task to take.
-	turns []*group
+	// ready lists the groups that may have a task to take.
+	ready []*group
 	stats LookupStats
 }
 
 func newQueue(config *Config, fetchers Fetchers) *queue {
 	return &queue{
-		config:   config,
-		fetchers: fetchers,
-		offered:  notify.NewNotifier(),
-		tasks:    map[taskID]*task{},
-		groups:   map[string]*group{},
+		config:    config,
+		fetchers:  fetchers,
+		scheduled: notify.NewNotifier(),
+		tasks:     map[taskID]*task{},
+		groups:    map[string]*group{},
 		cache: otter.Must(&otter.Options[taskID, cached]{
 			MaximumWeight: cacheBytes,
-			Weigher:       func(id taskID, c cached) uint32 { return uint32(len(id.key) + cap(c.result) + overhead) },
+			Weigher:       func(id taskID, c cached) uint32 { return uint32(len(id.key) + cap(c.result) + entryOverhead) },
 			Logger:        &otter.NoopLogger{},
 		}),
 	}
 }
 
-var finished = func() chan struct{} {
+var closedChannel = func() chan struct{} {
 	c := make(chan struct{})
 	close(c)
 	return c
 }()
 
-// join returns the task for a lookup, which may be done already. The caller must leave it.
-func (q *queue) join(by Enricher, lookup Lookup) *task {
-	id := taskID{by.Name(), lookup.Key}
+// subscribe returns the task for a lookup, which may be done already. The caller must unsubscribe.
+func (q *queue) subscribe(enricher Enricher, lookup Lookup) *task {
+	id := taskID{enricher.Name(), lookup.Key}
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if t := q.tasks[id]; t != nil {
@@ -97,42 +97,44 @@ func (q *queue) join(by Enricher, lookup Lookup) *task {
 	}
 	if c, ok := q.cache.GetIfPresent(id); ok && q.config.Now().Before(c.until) {
 		q.stats.Reused++
-		return &task{taskID: id, done: finished, result: c.result}
+		return &task{taskID: id, done: closedChannel, result: c.result}
 	}
 	g := q.groups[lookup.Group]
 	if g == nil {
 		g = &group{name: lookup.Group}
 		q.groups[g.name] = g
 	}
-	t := &task{taskID: id, by: by, done: make(chan struct{}), waiters: 1, since: time.Now(), group: g}
-	q.tasks[id], t.place = t, g.tasks.PushBack(t)
+	t := &task{taskID: id, fetcher: enricher, done: make(chan struct{}), waiters: 1, since: time.Now(), group: g}
+	q.tasks[id] = t
+	t.element = g.tasks.PushBack(t)
 	q.stats.Queued++
-	q.review(g)
+	q.schedule(g)
 	return t
 }
 
-// leave returns what a task has found so far. One that has not begun is dropped with its last waiter;
+// unsubscribe returns what a task has found so far. One that has not begun is dropped with its last waiter;
 // one that has goes on, for the posts that come later.
-func (q *queue) leave(t *task) []byte {
+func (q *queue) unsubscribe(t *task) []byte {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	t.waiters--
-	if t.waiters == 0 && t.place != nil {
-		t.group.tasks.Remove(t.place)
+	if t.waiters == 0 && t.element != nil {
+		t.group.tasks.Remove(t.element)
 		delete(q.tasks, t.taskID)
 		q.stats.Queued--
-		q.review(t.group)
+		q.schedule(t.group)
 	}
 	return t.result
 }
 
-// review gives a group a turn if it can use one, and forgets one that is idle.
-func (q *queue) review(g *group) {
+// schedule marks a group as ready if it can start a task, and forgets one that is idle.
+func (q *queue) schedule(g *group) {
 	switch {
-	case g.inTurn:
+	case g.scheduled:
 	case g.tasks.Len() > 0 && g.active < q.config.GroupLimit:
-		g.inTurn, q.turns = true, append(q.turns, g)
-		q.offered.Notify()
+		g.scheduled = true
+		q.ready = append(q.ready, g)
+		q.scheduled.Notify()
 	case g.tasks.Len() == 0 && g.active == 0:
 		delete(q.groups, g.name)
 	}
@@ -142,22 +144,23 @@ func (q *queue) review(g *group) {
 func (q *queue) take() (t *task) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for t == nil && len(q.turns) > 0 {
-		g := q.turns[0]
-		g.inTurn, q.turns = false, q.turns[1:]
+	for t == nil && len(q.ready) > 0 {
+		g := q.ready[0]
+		g.scheduled = false
+		q.ready = q.ready[1:]
 		if g.tasks.Len() > 0 {
 			// Under overload the oldest tasks would each begin just too late, and none would be of use.
 			t = g.tasks.Front().Value.(*task)
 			if time.Since(t.since) > q.config.Deadline/2 {
 				t = g.tasks.Back().Value.(*task)
 			}
-			g.tasks.Remove(t.place)
-			t.place = nil
+			g.tasks.Remove(t.element)
+			t.element = nil
 			g.active++
 			q.stats.Queued--
 			q.stats.Fetching++
 		}
-		q.review(g)
+		q.schedule(g)
 	}
 	return t
 }
@@ -169,7 +172,7 @@ func (q *queue) run(ctx context.Context) {
 	for ctx.Err() == nil {
 		if !q.mayHaveTask() {
 			select {
-			case <-q.offered:
+			case <-q.scheduled:
 			case <-ctx.Done():
 			}
 			continue
@@ -177,31 +180,33 @@ func (q *queue) run(ctx context.Context) {
 		fetch, release := q.fetchers.reserve(ctx)
 		if fetch == nil {
 			return
-		} else if t := q.take(); t != nil {
-			fetchers.Go(func() {
-				q.fetch(ctx, t, fetch)
-				release()
-			})
-		} else {
-			release()
 		}
+		t := q.take()
+		if t == nil {
+			release()
+			continue
+		}
+		fetchers.Go(func() {
+			q.fetch(ctx, t, fetch)
+			release()
+		})
 	}
 }
 
 func (q *queue) mayHaveTask() bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return len(q.turns) > 0
+	return len(q.ready) > 0
 }
 
 func (q *queue) fetch(ctx context.Context, t *task, fetch fetch) {
 	timed, cancel := context.WithTimeout(ctx, 2*q.config.Deadline)
 	defer cancel()
-	outcome := fetch(timed, t.by, t.key, func(result []byte) {
+	outcome := fetch(timed, t.fetcher, t.key, func(result []byte) {
 		q.mu.Lock()
 		defer q.mu.Unlock()
 		t.result = result
-		q.ungroup(t)
+		q.leaveGroup(t)
 	})
 	if ctx.Err() != nil {
 		return // a fetch that a shutdown cut short is made again after the restart
@@ -216,15 +221,15 @@ func (q *queue) fetch(ctx context.Context, t *task, fetch fetch) {
 	}
 	q.stats.Fetching--
 	q.stats.Fetched++
-	q.ungroup(t)
+	q.leaveGroup(t)
 	delete(q.tasks, t.taskID)
 	close(t.done)
 }
 
-func (q *queue) ungroup(t *task) {
+func (q *queue) leaveGroup(t *task) {
 	if g := t.group; g != nil {
 		t.group = nil
 		g.active--
-		q.review(g)
+		q.schedule(g)
 	}
 }

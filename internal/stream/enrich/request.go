@@ -16,14 +16,15 @@ import (
 const (
 	// A page that only sends its reader on is no longer than stubBytes.
 	stubBytes = 2 << 10
-	// Neither passes for a browser, to which t.co sends a page in place of a redirect. The client fills in the empty one.
+	// Neither user agent looks like a browser, to which t.co sends a page instead of a redirect. The empty one stands
+	// for the client's default.
 	ownAgent, curlAgent = "", "curl/8 (compatible; Millrace)"
 )
 
 var requestLimits = outbound.Limits{Time: time.Minute, Bytes: 512 << 10}
 
-// answer is what a host said to a request.
-type answer struct {
+// hopResult is the outcome of one request.
+type hopResult struct {
 	err    error
 	status int
 	// next is the target of a redirect or a refresh, as it was written.
@@ -35,37 +36,39 @@ type answer struct {
 	page
 }
 
-func (a *answer) ok() bool { return a.err == nil && a.status/100 == 2 }
+func (a *hopResult) ok() bool { return a.err == nil && a.status/100 == 2 }
 
-func (a *answer) throttled() bool { return a.status == http.StatusTooManyRequests || a.retryAfter > 0 }
+func (a *hopResult) throttled() bool {
+	return a.status == http.StatusTooManyRequests || a.retryAfter > 0
+}
 
-func (a *answer) hostFailed() bool {
+func (a *hopResult) hostFailed() bool {
 	return a.err != nil && !isRefused(a.err) || a.throttled() || a.status >= http.StatusInternalServerError
 }
 
 // visit asks a host about one URL of a chain.
-func (c *chain) visit(ctx context.Context, u *url.URL) *answer {
-	h, err := c.hosts.enter(ctx, addressOf(u))
+func (c *chain) visit(ctx context.Context, u *url.URL) *hopResult {
+	h, err := c.hosts.acquire(ctx, addressOf(u))
 	if err != nil {
-		return &answer{err: err}
+		return &hopResult{err: err}
 	}
 	a := c.headOrGet(ctx, u)
 	// Some shorteners redirect only curl, and show all others a page or a refusal.
-	if len(c.trail) == 1 && a.next == "" && (a.ok() && a.html || a.status == http.StatusForbidden) {
+	if len(c.hops) == 1 && a.next == "" && (a.ok() && a.html || a.status == http.StatusForbidden) {
 		if again := c.request(ctx, http.MethodGet, u, curlAgent); again.next != "" {
 			a = again
 		}
 	}
-	h.leave(a)
+	h.release(a)
 	return a
 }
 
-// headOrGet prefers HEAD, which starts no download, and which bit.ly answers with the target where GET gets a warning.
-// Some hosts never answer it, so a GET joins one that is slow, and the first useful answer counts.
-func (c *chain) headOrGet(ctx context.Context, u *url.URL) *answer {
+// headOrGet prefers HEAD: it starts no download, and bit.ly answers it with the target where GET gets a warning page.
+// Some hosts never answer HEAD, so a slow one is hedged with a GET, and the first useful response counts.
+func (c *chain) headOrGet(ctx context.Context, u *url.URL) *hopResult {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	got := make(chan *answer, 1)
+	got := make(chan *hopResult, 1)
 	get := func() {
 		a := c.request(ctx, http.MethodGet, u, ownAgent)
 		got <- a
@@ -76,7 +79,7 @@ func (c *chain) headOrGet(ctx context.Context, u *url.URL) *answer {
 	timer := time.AfterFunc(c.config.Patience, get)
 	head := c.request(ctx, http.MethodHead, u, ownAgent)
 	joined := !timer.Stop()
-	if c.settles(head, u) {
+	if c.isConclusive(head, u) {
 		cancel()
 		if joined {
 			<-got
@@ -92,8 +95,8 @@ func (c *chain) headOrGet(ctx context.Context, u *url.URL) *answer {
 	return head
 }
 
-// settles reports whether an answer to HEAD leaves nothing for GET to find out.
-func (c *chain) settles(head *answer, u *url.URL) bool {
+// isConclusive reports whether an answer to HEAD leaves nothing for GET to find out.
+func (c *chain) isConclusive(head *hopResult, u *url.URL) bool {
 	if head.next != "" || head.throttled() || isRefused(head.err) {
 		return true
 	}
@@ -105,7 +108,7 @@ var redirects = []int{http.StatusMovedPermanently, http.StatusFound, http.Status
 	http.StatusPermanentRedirect}
 
 // request makes one round trip.
-func (c *chain) request(ctx context.Context, method string, u *url.URL, agent string) *answer {
+func (c *chain) request(ctx context.Context, method string, u *url.URL, agent string) *hopResult {
 	request := (&http.Request{
 		Method: method,
 		URL:    u,
@@ -113,13 +116,13 @@ func (c *chain) request(ctx context.Context, method string, u *url.URL, agent st
 	}).WithContext(ctx)
 	response, err := c.client.Do(request)
 	if err != nil {
-		return &answer{err: err}
+		return &hopResult{err: err}
 	}
 	defer response.Body.Close()
 
 	contentType := response.Header.Get("Content-Type")
 	mediaType, _, _ := mime.ParseMediaType(contentType) // a bad parameter still gives the type
-	a := &answer{
+	a := &hopResult{
 		status: response.StatusCode,
 		length: response.ContentLength,
 		html:   mediaType == "" || mediaType == "text/html" || mediaType == "application/xhtml+xml",
@@ -146,7 +149,8 @@ func (c *chain) request(ctx context.Context, method string, u *url.URL, agent st
 func (c *chain) retryAfter(value string) time.Duration {
 	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
 		return time.Duration(seconds) * time.Second
-	} else if at, err := http.ParseTime(value); err == nil {
+	}
+	if at, err := http.ParseTime(value); err == nil {
 		return at.Sub(c.config.Now())
 	}
 	return 0

@@ -22,9 +22,10 @@ type Results struct {
 func OpenResults(
 	ctx context.Context, js eventlog.Streams, log *eventlog.Log, config Config, logger *slog.Logger,
 ) (*Results, error) {
-	config.Deadline, config.WindowBytes = cmp.Or(config.Deadline, DefaultDeadline), cmp.Or(config.WindowBytes, defaultWindow)
-	config.Fetchers, config.GroupLimit = cmp.Or(config.Fetchers,
-		DefaultFetchers), cmp.Or(config.GroupLimit, DefaultGroupLimit)
+	config.Deadline = cmp.Or(config.Deadline, DefaultDeadline)
+	config.WindowBytes = cmp.Or(config.WindowBytes, defaultWindow)
+	config.Fetchers = cmp.Or(config.Fetchers, DefaultFetchers)
+	config.GroupLimit = cmp.Or(config.GroupLimit, DefaultGroupLimit)
 	journal, err := openJournal(ctx, js, log, logger)
 	if err != nil {
 		return nil, err
@@ -51,7 +52,7 @@ func (r *Results) advance(through eventlog.Position, newest uint64) {
 	r.stage.Advance(through)
 }
 
-// Delay is how far behind the log they may be by design.
+// Delay is how far behind the log the results may be without counting as lag.
 func (r *Results) Delay() time.Duration { return r.config.Deadline + time.Second }
 
 // Position returns the position up to which all results are known.

@@ -51,9 +51,9 @@ type Stage struct {
 	*Results
 	writer *eventlog.Journal
 	// start is where the stage carries on.
-	start  eventlog.Position
-	queue  *queue
-	window *window
+	start   eventlog.Position
+	queue   *queue
+	waiting *waitQueue
 
 	inTime, late atomic.Uint64
 }
@@ -70,7 +70,7 @@ func (r *Results) OpenStage(ctx context.Context, from eventlog.Position, fetcher
 	}
 	r.advance(from, 0)
 	s := &Stage{Results: r, writer: writer, start: max(r.Position(), r.log.Floor()), queue: newQueue(&r.config, fetchers)}
-	s.window = newWindow(s.start, r.config.WindowBytes)
+	s.waiting = newWaitQueue(s.start, r.config.WindowBytes)
 	return s, nil
 }
 
@@ -130,7 +130,7 @@ func (s *Stage) scanLoop(ctx context.Context, sc *scanner) error {
 			return err
 		}
 		at = frame.End()
-		s.window.add(at, nil)
+		s.waiting.add(at, nil)
 	}
 	return ctx.Err()
 }
@@ -148,18 +148,20 @@ func (s *Stage) scanFrame(ctx context.Context, sc *scanner, frame *eventlog.Fram
 			sc.choose(s.config.Enrichers)
 		case len(sc.wanted) > 0 && kind.IsLive():
 			frame.Read(p, &e)
-			w, err := s.begin(sc, &e)
+			w, err := s.startLookups(sc, &e)
 			if err != nil {
 				return err
-			} else if w == nil {
+			}
+			if w == nil {
 				continue
 			}
 			w.before = before
 			w.position = p
 			w.deadline = deadline
-			for s.window.add(p, w); s.window.crammed(); {
+			s.waiting.add(p, w)
+			for s.waiting.overfull() {
 				select {
-				case <-s.window.shrunk:
+				case <-s.waiting.shrunk:
 				case <-ctx.Done():
 					return ctx.Err()
 				}
@@ -169,8 +171,8 @@ func (s *Stage) scanFrame(ctx context.Context, sc *scanner, frame *eventlog.Fram
 	return nil
 }
 
-// begin joins the tasks of a post. It returns nil if there are none.
-func (s *Stage) begin(sc *scanner, e *eventlog.Event) (w *waiter, err error) {
+// startLookups subscribes to the tasks of a post. It returns nil if there are none.
+func (s *Stage) startLookups(sc *scanner, e *eventlog.Event) (w *waitingPost, err error) {
 	var p *post.Post
 	for _, enricher := range sc.wanted {
 		// No stream shows a followers-only post, so nothing of it may leave the machine.
@@ -185,23 +187,23 @@ func (s *Stage) begin(sc *scanner, e *eventlog.Event) (w *waiter, err error) {
 		}
 		for _, lookup := range enricher.Lookups(p) {
 			if w == nil {
-				w = new(waiter)
+				w = new(waitingPost)
 			}
 			// A post's strings share its whole text, which must not be held.
-			t := s.queue.join(enricher, Lookup{strings.Clone(lookup.Key), strings.Clone(lookup.Group)})
+			t := s.queue.subscribe(enricher, Lookup{strings.Clone(lookup.Key), strings.Clone(lookup.Group)})
 			w.tasks = append(w.tasks, t)
-			w.size = w.size + len(lookup.Key) + overhead
+			w.size += len(lookup.Key) + entryOverhead
 		}
 	}
 	return w, nil
 }
 
-// releaseLoop lets posts go on in order, once what is known of them is durable.
+// releaseLoop releases posts in order, once their results are durable.
 func (s *Stage) releaseLoop(ctx context.Context) error {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for ctx.Err() == nil {
-		ready, through, next := s.window.take(time.Now())
+		ready, through, next := s.waiting.take(time.Now())
 		if len(ready) > 0 {
 			timer.Reset(saveEvery)
 			if err := s.release(ctx, ready, through); err != nil {
@@ -214,11 +216,11 @@ func (s *Stage) releaseLoop(ctx context.Context) error {
 		var done <-chan struct{}
 		timer.Stop()
 		if next != nil {
-			done = cmp.Or[<-chan struct{}](next.pending(), finished)
+			done = cmp.Or[<-chan struct{}](next.pending(), closedChannel)
 			timer.Reset(time.Until(next.deadline))
 		}
 		select {
-		case <-s.window.grown:
+		case <-s.waiting.grown:
 		case <-done:
 		case <-timer.C:
 		case <-ctx.Done():
@@ -227,8 +229,8 @@ func (s *Stage) releaseLoop(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// release saves a batch even if it has no result: that a post went on without one must outlast a crash too.
-func (s *Stage) release(ctx context.Context, ready []*waiter, through eventlog.Position) error {
+// release saves a batch even if it has no result: the fact that a post was released without one must survive a crash too.
+func (s *Stage) release(ctx context.Context, ready []*waitingPost, through eventlog.Position) error {
 	data := startBatch(through)
 	var results []Result
 	for _, w := range ready {
@@ -239,7 +241,7 @@ func (s *Stage) release(ctx context.Context, ready []*waiter, through eventlog.P
 		}
 		results = results[:0]
 		for _, t := range w.tasks {
-			if result := s.queue.leave(t); result != nil {
+			if result := s.queue.unsubscribe(t); result != nil {
 				results = append(results, Result{t.enricher, t.key, result})
 			}
 		}

@@ -166,7 +166,7 @@ func TestAPostGoesOnAtItsDeadlineAndThatOutlastsARestart(t *testing.T) {
 
 func TestAHangingShortenerTakesBoundedRoomAndHoldsUpNoOther(t *testing.T) {
 	const room = 100
-	r := newRig(t, Config{Deadline: never, Fetchers: 8, GroupLimit: 4, WindowBytes: room * overhead})
+	r := newRig(t, Config{Deadline: never, Fetchers: 8, GroupLimit: 4, WindowBytes: room * entryOverhead})
 	r.short.mux.HandleFunc("/hang/", hang)
 	r.other.mux.Handle("/a", redirect(r.dest.URL+"/page"))
 	r.other.mux.Handle("/b", redirect(r.dest.URL+"/slow"))

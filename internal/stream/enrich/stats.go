@@ -2,7 +2,7 @@ package enrich
 
 // Stats counts from the start of the process.
 type Stats struct {
-	// InTime posts had all their lookups done, Late ones went on without, and Waiting ones have yet to go on.
+	// InTime posts had all their lookups done, Late ones were released without, and Waiting ones are still held.
 	InTime, Late uint64
 	Waiting      int
 	LookupStats
@@ -17,7 +17,7 @@ type LookupStats struct {
 
 // Stats returns the stage's counts.
 func (s *Stage) Stats() Stats {
-	stats := Stats{InTime: s.inTime.Load(), Late: s.late.Load(), Waiting: s.window.count()}
+	stats := Stats{InTime: s.inTime.Load(), Late: s.late.Load(), Waiting: s.waiting.count()}
 	s.queue.mu.Lock()
 	defer s.queue.mu.Unlock()
 	stats.LookupStats = s.queue.stats

@@ -36,8 +36,7 @@ type Passage struct {
 	Marked bool   `json:"marked,omitempty" doc:"It is part of why a rule matched."`
 }
 
-// Excerpts returns a post's title and text and those of the post that it carries, and any other of its texts that has
-// a mark.
+// Excerpts returns the title and text of a post and of any post inside it, and each other text that has a highlight.
 func Excerpts(p *post.Post, rules ...*rule.Rule) []Excerpt {
 	var m marker
 	for _, r := range rules {
@@ -53,7 +52,7 @@ type marker struct {
 	excerpts []Excerpt
 }
 
-// collect gathers the terms of a rule that held, where all around them did too.
+// collect gathers the leaf clauses that matched and whose parents all matched too.
 func (m *marker) collect(n *clause.Node, explained rule.Clause) {
 	switch {
 	case !explained.Held || n.Op == clause.Not || len(m.clauses) >= maxClauses:
@@ -117,7 +116,7 @@ func (m *marker) add(p *post.Post, field, text string, always bool) {
 	}
 }
 
-// sees reports whether a clause about one field of the language looks at a text of the post.
+// sees reports whether a clause on field f searches the text with the given name.
 func sees(f words.Field, field string) bool {
 	switch f {
 	case clause.Text:
@@ -167,7 +166,8 @@ func (m *marker) findSubstring(wanted []byte, text string) (found []words.Span) 
 	var from []words.Span
 	for i := 0; i < len(text); {
 		end := i + max(1, norm.NFKC.NextBoundaryInString(text[i:], true))
-		for folded = m.splitter.Folder.Append(folded, text[i:end]); len(from) < len(folded); {
+		folded = m.splitter.Folder.Append(folded, text[i:end])
+		for len(from) < len(folded) {
 			from = append(from, words.Span{Start: i, End: end})
 		}
 		i = end
