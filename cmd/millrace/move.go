@@ -79,7 +79,7 @@ Example:
 
 func (s *spreadCmd) Run(ctx context.Context, t cli.Terminal) error {
 	if err := watch(ctx, t, func(ctx context.Context, w move.Watcher) error {
-		return move.Spread(ctx, s.Database, w)
+		return server.Spread(ctx, s.Database, w)
 	}); err != nil {
 		return err
 	}

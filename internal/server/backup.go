@@ -68,7 +68,7 @@ func fill(ctx context.Context, dir string, from *backup.Backup) error {
 		Log:      filepath.Join(dir, logFolder),
 		Archive:  filepath.Join(dir, archiveFolder),
 	}
-	if err := from.Restore(ctx, paths, time.Now); err != nil {
+	if err := from.Restore(ctx, paths, kindsOf(allFeatures(nil)), time.Now); err != nil {
 		return err
 	}
 	for _, path := range []string{paths.Database, paths.Log, paths.Archive} {

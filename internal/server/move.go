@@ -31,5 +31,11 @@ func Move(ctx context.Context, dir, archive string, to move.Cluster, w move.Watc
 	if err := checkRestored(dir); err != nil {
 		return err
 	}
-	return move.Move(ctx, from, to, w)
+	features := allFeatures(nil)
+	return move.Move(ctx, from, to, move.Schema{Kinds: kindsOf(features), Placements: placementsOf(features)}, w)
+}
+
+// Spread gives the new databases at the end of a list their part of every feature's rows.
+func Spread(ctx context.Context, urls []string, w move.Watcher) error {
+	return move.Spread(ctx, urls, placementsOf(allFeatures(nil)), w)
 }

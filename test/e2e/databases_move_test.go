@@ -148,7 +148,7 @@ func TestAMovedInstallationAnswersAsBeforeAndCanBeSpreadFurther(t *testing.T) {
 	}
 	serveFrom(to.Databases)
 	spread := func(at string) error {
-		_, err := interrupted(t, at, func(ctx context.Context, w move.Watcher) error { return move.Spread(ctx, urls, w) })
+		_, err := interrupted(t, at, func(ctx context.Context, w move.Watcher) error { return server.Spread(ctx, urls, w) })
 		return err
 	}
 	require.ErrorContains(t, spread(""), "Stop it first")

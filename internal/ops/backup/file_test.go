@@ -70,7 +70,7 @@ func TestARestoreWritesOnlyInsideItsFolder(t *testing.T) {
 	require.NoError(t, err)
 	dir := t.TempDir()
 	require.ErrorIs(t, b.Restore(t.Context(),
-		Paths{filepath.Join(dir, "db"), filepath.Join(dir, "log"), filepath.Join(dir, "archive")}, time.Now), ErrDamaged)
+		Paths{filepath.Join(dir, "db"), filepath.Join(dir, "log"), filepath.Join(dir, "archive")}, nil, time.Now), ErrDamaged)
 	assert.NoFileExists(t, filepath.Join(dir, "outside"))
 }
 

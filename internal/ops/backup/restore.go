@@ -71,7 +71,7 @@ type Paths struct{ Database, Log, Archive string }
 
 // Restore writes the parts, and checks that they open and fit together. The caller syncs them, or after an error
 // removes them.
-func (b *Backup) Restore(ctx context.Context, paths Paths, now func() time.Time) (err error) {
+func (b *Backup) Restore(ctx context.Context, paths Paths, kinds []eventlog.KindSpec, now func() time.Time) (err error) {
 	logger := slog.New(slog.DiscardHandler)
 	nats, err := eventlog.StartUnsynced(paths.Log, logger)
 	if err != nil {
@@ -99,7 +99,7 @@ func (b *Backup) Restore(ctx context.Context, paths Paths, now func() time.Time)
 	if err != nil {
 		return err
 	}
-	log, err := eventlog.Open(ctx, nats.Streams, stored, now, logger)
+	log, err := eventlog.Open(ctx, nats.Streams, stored, now, logger, kinds...)
 	if err == nil && log.Head() != b.lineage[len(b.lineage)-1].Position {
 		return ErrDamaged
 	}

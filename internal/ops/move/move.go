@@ -11,7 +11,6 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/ops/backup"
 	"github.com/millrace/millrace/internal/store/archive"
-	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
@@ -24,11 +23,16 @@ type Cluster struct {
 	Archive string
 }
 
-func placements() []sqldb.Placement { return append(poststore.Placements(), graph.Placements()...) }
+// Schema is what the server's features declare about their data.
+type Schema struct {
+	Kinds      []eventlog.KindSpec
+	Placements []sqldb.Placement
+}
 
 // mover is one run of Move.
 type mover struct {
 	Watcher
+	Schema
 	db                     *sqldb.DB
 	cut                    *eventlog.Cut
 	epoch                  string
@@ -38,9 +42,9 @@ type mover struct {
 
 // Move copies an embedded installation, which the caller keeps any server from using, to a cluster.
 // It opens the source as a server's start would, and changes none of its data.
-func Move(ctx context.Context, from backup.Paths, to Cluster, w Watcher) (err error) {
+func Move(ctx context.Context, from backup.Paths, to Cluster, schema Schema, w Watcher) (err error) {
 	quiet := slog.New(slog.DiscardHandler)
-	m := &mover{Watcher: w}
+	m := &mover{Watcher: w, Schema: schema}
 	if m.db, err = sqldb.OpenSQLite(ctx, from.Database); err != nil {
 		return err
 	}
@@ -81,7 +85,7 @@ func (m *mover) openLog(ctx context.Context, js eventlog.Streams, logger *slog.L
 	if err != nil {
 		return err
 	}
-	log, err := eventlog.Open(ctx, js, stored, time.Now, logger)
+	log, err := eventlog.Open(ctx, js, stored, time.Now, logger, m.Kinds...)
 	if err != nil {
 		return err
 	}
@@ -145,9 +149,9 @@ func (m *mover) run(ctx context.Context, js eventlog.Streams, target *sqldb.Targ
 func (m *mover) moveTable(ctx context.Context, name string, target *sqldb.Target) error {
 	placement := sqldb.Placement{Table: name}
 	databases := sqldb.Databases(1)
-	at := slices.IndexFunc(placements(), func(p sqldb.Placement) bool { return p.Table == name })
+	at := slices.IndexFunc(m.Placements, func(p sqldb.Placement) bool { return p.Table == name })
 	if at >= 0 {
-		placement = placements()[at]
+		placement = m.Placements[at]
 		databases = target.AllDatabases()
 	}
 	t, err := describe(ctx, target.DB, placement, at >= 0)

@@ -10,14 +10,14 @@ import (
 
 // Spread gives the new databases at the end of a list their share of an installation's posts and follows.
 // It copies the rows, then stores the new shard map, and only then deletes the rows from where they were.
-func Spread(ctx context.Context, urls []string, w Watcher) (err error) {
+func Spread(ctx context.Context, urls []string, placements []sqldb.Placement, w Watcher) (err error) {
 	target, err := sqldb.OpenForSpread(ctx, urls)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, target.Close()) }()
 	var tables []*table
-	for _, p := range placements() {
+	for _, p := range placements {
 		t, err := describe(ctx, target.DB, p, true)
 		if err != nil {
 			return err
