@@ -121,7 +121,7 @@ func (p *parser) parseOperator(written string, start int) (clause.Node, *Error) 
 		return clause.Node{}, p.fail(start,
 			fmt.Sprintf("this meta key is longer than the limit of %d bytes", clause.MaxMetaPathBytes), "use a shorter key")
 	case isMeta:
-		return single(clause.MetaTerm(path, value.text)), nil
+		return single(clause.MetaTerm(path, value.text, &p.spellings)), nil
 	}
 	return op.read(p, op.field, value)
 }
@@ -175,7 +175,7 @@ func (p *parser) language(field words.Field, value operand) (clause.Node, *Error
 		return clause.Node{}, p.fail(value.at, "unknown language "+shown(value.text),
 			"use a language code, as in: lang:en or lang:pt-BR")
 	}
-	return single(words.NewTerm(field, tag)), nil
+	return single(p.spellings.NewTerm(field, tag)), nil
 }
 
 func (p *parser) is(field words.Field, value operand) (clause.Node, *Error) {

@@ -28,10 +28,11 @@ type parser struct {
 	warnings []string
 
 	// Scratch space that outlives one rule.
-	stack    []clause.Node
-	terms    []words.Term
-	splitter words.Splitter
-	prose    clause.Prose
+	stack     []clause.Node
+	terms     []words.Term
+	splitter  words.Splitter
+	prose     clause.Prose
+	spellings words.Spellings
 }
 
 var parsers = sync.Pool{New: func() any { return new(parser) }}
@@ -45,11 +46,15 @@ func Parse(src string) (*Rule, error) {
 	p.depth = 0
 	p.warnings = nil
 	p.stack = p.stack[:0]
+	p.spellings.Reset()
+	p.splitter.Spellings = &p.spellings
 	root, err := p.parseRule()
 	if err != nil {
 		return nil, err
 	}
-	return (*Rule)(clause.NewTree(root, p.warnings)), nil
+	tree := clause.NewTree(root, p.warnings)
+	tree.KeepSpellings(&p.spellings)
+	return (*Rule)(tree), nil
 }
 
 func (p *parser) parseRule() (root clause.Node, err *Error) {

@@ -44,6 +44,12 @@ func (d *Document) Haystack(f words.Field) []byte {
 	return d.urls
 }
 
+// KeepSpellings has the text of long terms remembered in s, which the caller resets between posts.
+func (d *Document) KeepSpellings(s *words.Spellings) {
+	d.splitter.Spellings = s
+	d.meta.spellings = s
+}
+
 // Read replaces the document's contents by those of p. Fields outside want may be left out.
 func (d *Document) Read(p *post.Post, want Fields) {
 	d.Terms = d.Terms[:0]
@@ -305,7 +311,7 @@ func (d *Document) language(tag string) {
 	folded := AppendLanguage(space[:0], tag)
 	for i := 1; i <= len(folded); i++ {
 		if i == len(folded) || folded[i] == '-' {
-			d.Terms = append(d.Terms, words.NewTerm(Lang, folded[:i]))
+			d.Terms = append(d.Terms, d.splitter.Spellings.NewTerm(Lang, folded[:i]))
 		}
 	}
 }

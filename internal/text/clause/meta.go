@@ -12,8 +12,8 @@ import (
 const MaxMetaPathBytes = 256
 
 // MetaTerm returns the term for a value under a dotted path in a post's meta.
-func MetaTerm(path, value string) words.Term {
-	m := metaReader{path: []byte(words.Fold(path))}
+func MetaTerm(path, value string, spellings *words.Spellings) words.Term {
+	m := metaReader{path: []byte(words.Fold(path)), spellings: spellings}
 	return m.term([]byte(value))
 }
 
@@ -24,6 +24,7 @@ type metaReader struct {
 	decoder      jsontext.Decoder
 	folder       words.Folder
 	path, scalar []byte
+	spellings    *words.Spellings
 }
 
 // appendTerms keeps what it found before any syntax error: meta is checked on the way in.
@@ -81,7 +82,7 @@ func (m *metaReader) readScalar() ([]byte, bool) {
 func (m *metaReader) term(value []byte) words.Term {
 	size := len(m.path)
 	m.path = m.folder.AppendBytes(append(m.path, 0xFF), value)
-	term := words.NewTerm(Meta, m.path)
+	term := m.spellings.NewTerm(Meta, m.path)
 	m.path = m.path[:size]
 	return term
 }

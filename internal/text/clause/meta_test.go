@@ -19,7 +19,7 @@ func FuzzMeta(f *testing.F) {
 		if object, err := json.Marshal(map[string][]string{name: {value}}); err == nil && len(name) <= MaxMetaPathBytes/16 {
 			terms := m.appendTerms(nil, object)
 			require.Len(t, terms, 1)
-			require.Equal(t, MetaTerm(name, value), terms[0])
+			require.Equal(t, MetaTerm(name, value, nil), terms[0])
 		}
 	})
 }

@@ -6,10 +6,23 @@ import "github.com/millrace/millrace/internal/text/words"
 type Tree struct {
 	root     Node
 	warnings []string
+	// spellings is nil if no term is long.
+	spellings *words.Spellings
 }
 
 // NewTree returns the tree over root.
-func NewTree(root Node, warnings []string) *Tree { return &Tree{root, warnings} }
+func NewTree(root Node, warnings []string) *Tree { return &Tree{root: root, warnings: warnings} }
+
+// KeepSpellings copies the text of the tree's long terms. It is for the parser, before the tree is shared.
+func (t *Tree) KeepSpellings(s *words.Spellings) { t.spellings = s.Clone() }
+
+// Spellings returns the text of the tree's long terms, for one goroutine.
+func (t *Tree) Spellings() words.Spellings {
+	if t.spellings == nil {
+		return words.Spellings{}
+	}
+	return *t.spellings
+}
 
 // Root returns the outermost clause.
 func (t *Tree) Root() *Node { return &t.root }

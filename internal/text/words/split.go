@@ -12,7 +12,9 @@ import (
 // goroutine, and its zero value is ready.
 type Splitter struct {
 	Folder
-	word []byte
+	// Spellings, if set, is told of each long term.
+	Spellings *Spellings
+	word      []byte
 }
 
 // Options vary how text is split.
@@ -50,13 +52,13 @@ func (sp *Splitter) Value(field Field, s string) Term {
 		}
 	}
 	sp.word = sp.Folder.Append(sp.word[:0], s)
-	return NewTerm(field, sp.word)
+	return sp.Spellings.NewTerm(field, sp.word)
 }
 
 // DotlessValue is Value with each capital I read as ı.
 func (sp *Splitter) DotlessValue(field Field, s string) Term {
 	sp.word = sp.AppendDotless(sp.word[:0], s)
-	return NewTerm(field, sp.word)
+	return sp.Spellings.NewTerm(field, sp.word)
 }
 
 func (sp *Splitter) appendWords(dst []Term, s string, field Field, options Options) []Term {
@@ -141,7 +143,7 @@ func (sp *Splitter) quickWord(s string, i int) (end int) {
 // appendUnusual takes the word or separator at s[i] that is not a short ASCII word, and returns its end.
 func (sp *Splitter) appendUnusual(dst []Term, s string, i int, field Field, options Options) ([]Term, int) {
 	if end := sp.quickWord(s, i); end > i && options&NoAccents == 0 {
-		return append(dst, NewTerm(field, sp.word)), end
+		return append(dst, sp.Spellings.NewTerm(field, sp.word)), end
 	}
 	return sp.appendWord(dst, s, i, field, options)
 }
@@ -169,7 +171,7 @@ func (sp *Splitter) appendWord(dst []Term, s string, i int, field Field, options
 			word = sp.withoutAccents(word)
 		}
 		if len(word) > 0 {
-			dst = append(dst, NewTerm(field, word))
+			dst = append(dst, sp.Spellings.NewTerm(field, word))
 		}
 		return dst, end
 	default:
@@ -186,7 +188,7 @@ func (sp *Splitter) emojiTerm(field Field, emoji string) Term {
 			sp.word = utf8.AppendRune(sp.word, r)
 		}
 	}
-	return NewTerm(field, sp.word)
+	return sp.Spellings.NewTerm(field, sp.word)
 }
 
 func appendCharacters(dst []Term, run []byte, field Field) []Term {
