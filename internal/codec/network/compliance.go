@@ -55,6 +55,10 @@ func countriesIn(raw string) countries {
 type withholdings []Withholding
 
 func (w *withholdings) add(p *post.Post, ofPost, ofAuthor countries, copyright bool) {
+	const most = 16 // far more than the posts that a real tweet has inside it
+	if len(*w) >= most {
+		return
+	}
 	if copyright {
 		ofPost = append(slices.Clip(ofPost), "XY")
 	}

@@ -68,11 +68,28 @@ func (s *Store) Erase(ctx context.Context, sequencer *eventlog.Sequencer) error 
 	}))
 }
 
+// Revive lets an erased user post again. Each of their stored posts first gets a tombstone of its own, so it need not
+// wait for the rest of the erasure.
+func (s *Store) Revive(ctx context.Context, user string, sequencer *eventlog.Sequencer) error {
+	if err := s.deletePostsOf(ctx, user, sequencer); err != nil {
+		return err
+	}
+	position, _, err := sequencer.Write(ctx, MarkEvent(UserReturned, user, 0))
+	if err != nil {
+		return err
+	}
+	return s.stage.Sync(ctx, position)
+}
+
 // deletePostsOf goes through the log, so that each post gets its tombstone and streams hear of it.
 func (s *Store) deletePostsOf(ctx context.Context, user string, sequencer *eventlog.Sequencer) error {
 	for span := (eventlog.Span{Before: eventlog.MaxKey, Forward: true}); ; {
 		keys, err := s.readFeed(ctx, UserFeed(user), span, erasureStep)
 		if err != nil || len(keys) == 0 {
+			return err
+		}
+		// After the read, since the keys may be those of new posts by a user who has returned.
+		if restriction, err := s.OfUser(ctx, user); err != nil || restriction&Deleted == 0 {
 			return err
 		}
 		span = span.Past(keys[len(keys)-1])

@@ -75,6 +75,9 @@ func (s *Store) export(ctx context.Context, p *Stored, each func(*Stored) error)
 	if p.Body, err = s.Redact(ctx, &p.Header, p.Body); err != nil {
 		return err
 	}
+	if p.Body, err = s.withAccountLabels(p.Author, p.Body); err != nil {
+		return err
+	}
 	return each(p)
 }
 

@@ -17,7 +17,7 @@ func (r *Restrictions) ForStream(ctx context.Context, e *eventlog.Event) ([]byte
 	if restriction, err := r.ofEvent(ctx, e); err != nil || restriction != 0 {
 		return nil, err
 	}
-	if !e.Carries && !isUnmarkedRepost(e.Header) {
+	if !e.Carries && !isUnmarkedRepost(e.Header) && !r.MayScrub(e.Body) {
 		return e.Body, nil
 	}
 	header, err := decodeHeader(e.Header)
@@ -39,13 +39,13 @@ func isUnmarkedRepost(header []byte) bool {
 	return len(r.Bytes()) > 0
 }
 
-// Redact reduces each restricted post inside an encoded post to its id.
+// Redact reduces each restricted post inside an encoded post to its id, and takes out scrubbed locations.
 func (r *Restrictions) Redact(ctx context.Context, h *Header, body []byte) ([]byte, error) {
 	return r.redact(ctx, h, body, Deleted|Hidden|Private)
 }
 
 func (r *Restrictions) redact(ctx context.Context, h *Header, body []byte, reasons Restriction) ([]byte, error) {
-	if !MayCarry(body) {
+	if !MayCarry(body) && !r.MayScrub(body) {
 		return body, nil
 	}
 	var p post.Post
@@ -68,9 +68,11 @@ func MayCarry(body []byte) bool {
 // Strip reduces to its id each post inside p that is restricted for one of the reasons, or whose author is, or that
 // says that it is private. A repost of such a post loses its own content too, unless that is known to be no copy:
 // from ownWords, which is that of p's header, or from a comparison with the post that it carries.
+// Scrubbed locations go whatever the reasons.
 func (r *Restrictions) Strip(
 	ctx context.Context, p *post.Post, ownWords bool, reasons Restriction,
 ) (changed bool, err error) {
+	changed = r.scrubGeo(p)
 	for _, ref := range p.Refs() {
 		if ref == nil || ref.Post == nil && (ref != p.RepostOf || ownWords || !native.HasContent(p)) {
 			continue

@@ -16,7 +16,7 @@ import (
 // Restriction is a set of reasons not to show a post, or any of a user's. The values are stored.
 type Restriction uint8
 
-// The reasons. Only Hidden can be undone.
+// The reasons. Only Hidden can be undone, though an erased user may return without their posts: see [UserReturned].
 const (
 	Deleted Restriction = 1 << iota
 	Hidden
@@ -48,6 +48,10 @@ func changeOf(e *eventlog.Event) (id string, c change, ok bool) {
 		c.set = Hidden
 	case e.Kind == eventlog.PostUnhidden, e.Kind == eventlog.UserUnhidden:
 		c.clear = Hidden
+	case e.Kind == Marked:
+		kind, _, _ := decodeMark(e) // storing it reports the error
+		c.clear = Deleted
+		return userMark + string(e.ID), c, kind == UserReturned
 	case e.Private:
 		c.set = Private
 	default:
@@ -66,6 +70,7 @@ func changeOf(e *eventlog.Event) (id string, c change, ok bool) {
 // changes that the database has yet to store are laid over its answer.
 type Restrictions struct {
 	filter filter
+	marks  *marks
 	stage  *projection.Stage
 	db     *sqldb.DB
 	// authorOf returns the author of a stored post, or nothing.
@@ -87,6 +92,9 @@ type arrival struct {
 
 func openRestrictions(ctx context.Context, db *sqldb.DB, stage *projection.Stage) (r *Restrictions, err error) {
 	r = &Restrictions{filter: newFilter(), stage: stage, db: db, pending: map[string]change{}}
+	if r.marks, err = loadMarks(ctx, db); err != nil {
+		return nil, err
+	}
 	return r, sqldb.EachRowOfAll(ctx, db, func(rows *sql.Rows) error {
 		var id sql.RawBytes
 		var flags Restriction
@@ -117,6 +125,11 @@ func (r *Restrictions) Observe(f *eventlog.Frame) {
 		}
 	}
 	for e := range eventlog.Events(f) {
+		if e.Kind == Marked {
+			if kind, value, err := decodeMark(e); err == nil {
+				r.marks.set(kind, e.ID, value)
+			}
+		}
 		if id, c, ok := changeOf(e); ok {
 			r.pending[id], r.arrivals = r.pending[id].then(c), append(r.arrivals, arrival{id, c.at})
 			r.add([]byte(id), c.set)
@@ -145,6 +158,9 @@ func (r *Restrictions) ofEvent(ctx context.Context, e *eventlog.Event) (Restrict
 		return 0, err
 	}
 	author, err := r.OfUser(ctx, string(authorIn(e.Header)))
+	if r.marks.used[UserReturned].Load() && int64(e.Key) < r.MarkOf(UserReturned, string(authorIn(e.Header))) {
+		author |= Deleted
+	}
 	return own | author, err
 }
 
@@ -187,13 +203,20 @@ func saveRestrictions(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame
 	set := tx.Bulk(`INSERT INTO restrictions (post_id, flags) VALUES ...
 		ON CONFLICT (post_id) DO UPDATE SET flags = restrictions.flags | excluded.flags`, 2)
 	unhide := tx.Bulk(`UPDATE restrictions SET flags = flags & $1 WHERE post_id IN (...)`, 1, int64(^Hidden))
+	revive := tx.Bulk(`UPDATE restrictions SET flags = flags & $1 WHERE post_id IN (...)`, 1, int64(^Deleted))
 	for id, c := range changes {
 		if c.set != 0 {
 			set.AddTo(ctx, tx.DatabaseOf(id), id, int64(c.set))
 		}
-		if c.clear != 0 {
+		if c.clear&Deleted != 0 {
+			revive.AddTo(ctx, tx.DatabaseOf(id), id)
+		}
+		if c.clear&Hidden != 0 {
 			unhide.AddTo(ctx, tx.DatabaseOf(id), id)
 		}
 	}
-	return sqldb.Flush(ctx, set, unhide)
+	if err := sqldb.Flush(ctx, set, unhide, revive); err != nil {
+		return err
+	}
+	return saveNetworkMarks(ctx, tx, frames)
 }

@@ -1,0 +1,90 @@
+package poststore
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/post"
+)
+
+// How marks change the posts that are shown.
+
+// ScrubsGeo reports whether any location has been scrubbed.
+func (r *Restrictions) ScrubsGeo() bool {
+	return r.marks.used[PostGeoScrubbed].Load() || r.marks.used[UserGeoScrubbed].Load()
+}
+
+// MayScrub is false only for an encoded post that has no scrubbed location in it.
+func (r *Restrictions) MayScrub(body []byte) bool {
+	return r.ScrubsGeo() && (bytes.Contains(body, []byte(`"geo":{`)) || bytes.Contains(body, []byte(`"place":{`)))
+}
+
+// scrubGeo takes p's own location off it, if that has been scrubbed.
+func (r *Restrictions) scrubGeo(p *post.Post) (changed bool) {
+	if p.Geo == nil && p.Place == nil {
+		return false
+	}
+	number, err := strconv.ParseInt(strings.TrimPrefix(p.ID, "twitter:"), 10, 64)
+	covered := err == nil && number > 0 && number <= r.MarkOf(UserGeoScrubbed, p.Author.ID)
+	if !covered && r.MarkOf(PostGeoScrubbed, p.ID) == 0 {
+		return false
+	}
+	p.Geo = nil
+	p.Place = nil
+	return true
+}
+
+// LabelsOf returns the labels of an account.
+func (r *Restrictions) LabelsOf(user string) AccountLabels {
+	return AccountLabels(r.MarkOf(UserLabels, user))
+}
+
+// AddTo gives a post the labels of its author's account.
+func (l AccountLabels) AddTo(p *post.Post) {
+	if l&NoUnauthenticated != 0 && !slices.Contains(p.Labels, post.LabelNoUnauthenticated) {
+		p.Labels = append(p.Labels, post.LabelNoUnauthenticated)
+	}
+	p.Author.Bot = p.Author.Bot || l&Bot != 0
+}
+
+// withAccountLabels is for a copy that leaves this server, and so its marks.
+func (r *Restrictions) withAccountLabels(author string, body []byte) ([]byte, error) {
+	labels := r.LabelsOf(author)
+	if labels == 0 {
+		return body, nil
+	}
+	return native.Rewrite(body, func(p *post.Post) *post.Post {
+		labels.AddTo(p)
+		return p
+	})
+}
+
+// ForLoggedOut returns an encoded post as a reader without a key may be shown it, or nil if they may not. A post inside
+// it that they may not see is reduced to its id.
+func (r *Restrictions) ForLoggedOut(body []byte) ([]byte, error) {
+	if !r.marks.used[UserLabels].Load() && !bytes.Contains(body, []byte(post.LabelNoUnauthenticated)) {
+		return body, nil
+	}
+	needsKey := func(p *post.Post) bool {
+		return slices.Contains(p.Labels, post.LabelNoUnauthenticated) || r.LabelsOf(p.Author.ID)&NoUnauthenticated != 0
+	}
+	shown := true
+	body, err := native.Rewrite(body, func(p *post.Post) *post.Post {
+		shown = !needsKey(p)
+		for _, outer := range append(Carried(p), p) {
+			for _, ref := range outer.Refs() {
+				if ref != nil && ref.Post != nil && needsKey(ref.Post) {
+					Withdraw(outer, ref, false)
+				}
+			}
+		}
+		return p
+	})
+	if !shown {
+		return nil, err
+	}
+	return body, err
+}
