@@ -46,7 +46,7 @@ func (s *Server) syndicate(w http.ResponseWriter, r *http.Request, query url.Val
 		Title:   titleOf(list),
 		SelfURL: ownURL(r, r.URL.EscapedPath(), query),
 	}
-	err = s.Timelines.Read(r.Context(), list, span, limit, func(page *timeline.Page) error {
+	err = s.readPage(r, list, span, limit, func(page *timeline.Page) error {
 		var decoder native.Decoder
 		for _, item := range page.Items {
 			// A reader would keep an empty entry for good, where it fetches a missing one later.

@@ -127,7 +127,7 @@ func (s *Server) serveList(w http.ResponseWriter, r *http.Request, query url.Val
 	if err != nil {
 		return err
 	}
-	return s.Timelines.Read(r.Context(), list, span, limit, func(page *timeline.Page) error {
+	return s.readPage(r, list, span, limit, func(page *timeline.Page) error {
 		buffer := pageBuffers.Get().(*[]byte)
 		header := w.Header()
 		header["Content-Type"], header["Cache-Control"], header["Millrace-Tier"] = []string{"application/json"}, []string{"no-store"}, []string{page.Tier.String()}

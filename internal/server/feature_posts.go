@@ -12,7 +12,12 @@ import (
 )
 
 func postsFeature() Feature {
-	return Feature{Name: "posts", Placements: poststore.Placements(), Open: openPosts}
+	return Feature{
+		Name:       "posts",
+		Kinds:      []eventlog.KindSpec{poststore.MarkedSpec()},
+		Placements: poststore.Placements(),
+		Open:       openPosts,
+	}
 }
 
 func openPosts(ctx context.Context, e *Engine) (Hooks, error) {
