@@ -72,6 +72,7 @@ func (d *Decoder) feed(data []byte) error {
 		e := r.event(i)
 		if e.HasPost() && len(originals) == len(feed.Items) {
 			e.Original = originals[i]
+			readJSONFeedLabels(originals[i], e.Post)
 		}
 		d.emit(e)
 	}

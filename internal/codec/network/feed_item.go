@@ -45,6 +45,7 @@ func (r *feedReader) event(i int) Event {
 	}
 	p.Title = cmp.Or(p.Title, oneLine(media.title))
 	p.Text = body.text
+	r.takeLabels(i, p, media.adult)
 	r.addEntities(p, item, body)
 	p.Media = r.attachments(item, media, body.images, base)
 	if p.Text == "" && p.Title == "" && p.URL == "" && len(p.Media) == 0 {

@@ -15,6 +15,7 @@ type mediaRSS struct {
 	title, description string
 	thumbnail          string
 	contents           []post.Media
+	adult              bool
 }
 
 // readMediaRSS takes each element from the outermost level that has it: the item, then a group, then a content.
@@ -42,6 +43,7 @@ func readMediaRSS(item map[string][]ext.Extension) mediaRSS {
 }
 
 func (m *mediaRSS) describe(level map[string][]ext.Extension) {
+	m.adult = m.adult || strings.EqualFold(strings.TrimSpace(firstElement(level["rating"]).Value), "adult")
 	m.title = cmp.Or(m.title, firstElement(level["title"]).Value)
 	m.description = cmp.Or(m.description, firstElement(level["description"]).Value)
 	m.thumbnail = cmp.Or(m.thumbnail, firstElement(level["thumbnail"]).Attrs["url"])

@@ -11,6 +11,7 @@ import (
 
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/codec/network"
+	"github.com/millrace/millrace/internal/codec/syndication"
 	"github.com/millrace/millrace/post"
 )
 
@@ -129,4 +130,24 @@ func TestBlueskysVideosAndCashtags(t *testing.T) {
 	assert.Equal(t, []string{"OTR"}, p.Cashtags)
 	require.Len(t, p.Media, 1)
 	assert.Equal(t, "https://video.bsky.app/watch/did%3Aplc%3Aa/bafy/playlist.m3u8", p.Media[0].URL)
+}
+
+func TestLabelsAreReadFromFeeds(t *testing.T) {
+	written := post.Post{
+		ID: "a", Text: "a", Hashtags: []string{"bot"}, Labels: []string{"nudity"}, Author: post.Author{ID: "ada", Bot: true},
+	}
+	for _, format := range []string{"atom", "rss", "jsonfeed"} {
+		var feed strings.Builder
+		require.NoError(t, syndication.Write(&feed, format, &syndication.Feed{ID: "f", Posts: []post.Post{written}}))
+		p := onePost(t, feed.String())
+		assert.Equal(t, written.Labels, p.Labels, format)
+		assert.Equal(t, written.Hashtags, p.Hashtags, format)
+		assert.True(t, p.Author.Bot, format)
+	}
+	for rating, want := range map[string]bool{"adult": true, "nonadult": false} {
+		p := onePost(t, `<rss xmlns:media="http://search.yahoo.com/mrss/"><channel><item><title>a</title>`+
+			`<media:content url="https://img.example/a" medium="image"><media:rating scheme="urn:simple">`+rating+
+			`</media:rating></media:content></item></channel></rss>`)
+		assert.Equal(t, want, p.Sensitive(), rating)
+	}
 }
