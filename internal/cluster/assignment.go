@@ -46,7 +46,6 @@ func (m *Member) Has(roles ...Role) bool {
 }
 
 const (
-	planVersion = 1
 	// MaxNodes bounds a cluster, in which each node watches every other's lease.
 	MaxNodes = 128
 )
@@ -55,8 +54,12 @@ const (
 type Assignment struct {
 	Members []Member `json:"members"`
 	// Owners has a member's id, or nothing, for each shard of each duty.
-	Owners   map[string][]string `json:"holders"`
+	Owners map[string][]string `json:"holders"`
+	// Format is that of every member.
+	Format   Format `json:"format"`
 	revision uint64
+	// older is set if the members are of an earlier release, with another format or protocol.
+	older bool
 }
 
 // Owner returns the id of the node that holds a shard, or nothing.

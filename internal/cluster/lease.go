@@ -63,7 +63,7 @@ func (n *Node) renew(ctx context.Context) {
 	if l.key == "" {
 		l.key = "lease." + NewID()
 	}
-	revision, err := n.kv.Update(ctx, l.key, []byte{planVersion}, l.revision)
+	revision, err := n.kv.Update(ctx, l.key, []byte{protocolVersion}, l.revision)
 	switch {
 	case err == nil:
 		if sent.Sub(l.renewed) > n.LeaseTimeout/2 {
@@ -100,6 +100,10 @@ func (n *Node) watch(ctx context.Context) error {
 		case errors.Is(err, pack.ErrNewer):
 			return err
 		case err != nil || time.Since(l.renewed) > n.LeaseTimeout/2: // its lease may have been ended
+		case plan.older:
+			if err := n.replaceOlder(ctx, plan, l.key); errors.Is(err, errOlderNodes) {
+				return err
+			}
 		case old != nil && old.Lease != l.key:
 			_ = n.replan(ctx, plan, []string{old.Lease}) // tried again
 		case old == nil && len(plan.Members) >= MaxNodes:
@@ -173,7 +177,10 @@ func (n *Node) leave(ctx context.Context) {
 	defer cancel()
 	key := n.lease.Swap(new(lease)).key
 	for ; key != ""; _ = retry.Pause(ctx, n.LeaseTimeout/100) {
-		if plan, err := n.readPlan(ctx); ctx.Err() != nil || err == nil && n.replan(ctx, plan, []string{key}) == nil {
+		plan, err := n.readPlan(ctx)
+		// The assignment of another release does not have this node, and must stay as it is.
+		foreign := errors.Is(err, pack.ErrNewer) || err == nil && plan.older
+		if foreign || ctx.Err() != nil || err == nil && n.replan(ctx, plan, []string{key}) == nil {
 			_ = n.kv.Purge(ctx, key) // a key that stays is only litter
 			return
 		}

@@ -24,6 +24,8 @@ import (
 const (
 	bucket  = "millrace_cluster"
 	planKey = "plan"
+
+	defaultLeaseTimeout = 4 * time.Second
 )
 
 // Config sets up a node.
@@ -31,6 +33,7 @@ type Config struct {
 	// Member's ID is from NewID, and its Lease is left out.
 	Member
 	Groups []ShardGroup
+	Format Format
 	// LeaseTimeout is the silence after which others remove a node. Zero means 4 s.
 	LeaseTimeout time.Duration
 	Logger       *slog.Logger
@@ -59,7 +62,7 @@ type Node struct {
 // Open returns a node that can call others. It holds no duty until Run.
 func Open(ctx context.Context, js eventlog.Streams, config Config) (*Node, error) {
 	if config.LeaseTimeout == 0 {
-		config.LeaseTimeout = 4 * time.Second
+		config.LeaseTimeout = defaultLeaseTimeout
 	}
 	n := &Node{Config: config, conn: js.Conn(), recheck: notify.NewNotifier(), listeners: map[string]func([]byte){}}
 	n.plan.Store(new(Assignment))
@@ -119,13 +122,12 @@ func (n *Node) readPlan(ctx context.Context) (*Assignment, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	plan := &Assignment{revision: entry.Revision()}
-	r := pack.NewVersionedReader(entry.Value(), planVersion)
-	if err = r.Err(); err == nil {
-		err = json.Unmarshal(r.Rest(), plan)
-	}
+	plan, err := decodeAssignment(entry, n.Format)
 	if err != nil {
-		return nil, fmt.Errorf("reading the cluster's plan: %w", err)
+		return nil, err
+	}
+	if plan.older {
+		return plan, nil // not adopted, so that no call goes to its members
 	}
 	n.adopt(plan)
 	return n.Assignment(), nil
@@ -146,13 +148,14 @@ func (n *Node) adopt(plan *Assignment) {
 func (n *Node) replan(ctx context.Context, old *Assignment, without []string, joining ...Member) error {
 	staying := slices.DeleteFunc(slices.Clone(old.Members), func(m Member) bool { return slices.Contains(without, m.Lease) })
 	plan := old.with(append(staying, joining...), n.Groups)
+	plan.Format = n.Format
 	data, err := json.Marshal(plan)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, n.LeaseTimeout/2)
 	defer cancel()
-	if plan.revision, err = n.kv.Update(ctx, planKey, append([]byte{planVersion}, data...), old.revision); err != nil {
+	if plan.revision, err = n.kv.Update(ctx, planKey, append([]byte{protocolVersion}, data...), old.revision); err != nil {
 		return err
 	}
 	n.adopt(plan)

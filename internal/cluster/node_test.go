@@ -132,7 +132,7 @@ func TestANewerPlanIsRefused(t *testing.T) {
 	nats := startNATS(t)
 	n, err := open(t, nats, time.Minute)
 	require.NoError(t, err)
-	_, err = n.kv.Put(t.Context(), planKey, []byte{planVersion + 1})
+	_, err = n.kv.Put(t.Context(), planKey, []byte{protocolVersion + 1})
 	require.NoError(t, err)
 	_, err = open(t, nats, time.Minute)
 	assert.ErrorIs(t, err, pack.ErrNewer)

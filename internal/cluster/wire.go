@@ -8,11 +8,10 @@ import (
 	"github.com/millrace/millrace/internal/base/pack"
 )
 
-// A message travels in pieces: the wire's version, the sender's id, the piece's number, how many follow, and its bytes.
+// A message travels in pieces: protocolVersion, the sender's id, the piece's number, how many follow, and its bytes.
 // One sender's pieces are never mixed with each other, so a receiver has at most one message from each under way.
 const (
-	wireVersion = 2
-	pieceBytes  = 1000 << 10
+	pieceBytes = 1000 << 10
 	// backlogBytes may wait for one subscription's handler. Past that, messages are lost.
 	backlogBytes = 128 << 20
 
@@ -28,7 +27,7 @@ func (n *Node) send(subject, reply string, head, body []byte) error {
 	defer n.sending.Unlock()
 	pieces := max(1, (len(body)+pieceBytes-1)/pieceBytes)
 	for i := range pieces {
-		piece := pack.AppendUint(pack.AppendUint(pack.AppendBytes(append(n.piece[:0], wireVersion), n.ID), i), pieces-1-i)
+		piece := pack.AppendUint(pack.AppendUint(pack.AppendBytes(append(n.piece[:0], protocolVersion), n.ID), i), pieces-1-i)
 		n.piece = append(append(piece, head...), body[i*pieceBytes:min((i+1)*pieceBytes, len(body))]...)
 		if err := n.conn.PublishMsg(&nats.Msg{Subject: subjectPrefix + subject, Reply: reply, Data: n.piece}); err != nil {
 			return err
@@ -46,7 +45,7 @@ func (n *Node) receive(subject string, handle func(from string, data []byte)) er
 	}
 	partials := map[string]partial{}
 	subscription, err := n.conn.Subscribe(subjectPrefix+subject, func(m *nats.Msg) {
-		r := pack.NewVersionedReader(m.Data, wireVersion)
+		r := pack.NewVersionedReader(m.Data, protocolVersion)
 		from := r.Text()
 		number := r.Uint()
 		toFollow := r.Uint()
@@ -56,7 +55,7 @@ func (n *Node) receive(subject string, handle func(from string, data []byte)) er
 		case r.Err() != nil:
 			n.complain.Do(func() { n.Logger.Error("cannot read another node's message", "error", r.Err()) })
 			return
-		case r.Version() != wireVersion:
+		case r.Version() != protocolVersion:
 			n.complain.Do(func() { n.Logger.Error("another node runs an earlier release; stop it and upgrade it") })
 			return
 		case number == 0:

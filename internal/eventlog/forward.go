@@ -103,6 +103,9 @@ func (s *Sequencer) Accept(ctx context.Context, request []byte) (reply []byte, e
 	return reply, nil
 }
 
+// CountKinds returns how many kinds of event a log knows that is opened with these. The nodes of a cluster compare it.
+func CountKinds(declared []KindSpec) int { return len(builtinKinds()) + len(declared) }
+
 // checkKinds refuses a forwarded event that this node would acknowledge, and then be unable to store.
 func (s *Sequencer) checkKinds(b *Batch) error {
 	start := 0

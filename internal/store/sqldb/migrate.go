@@ -16,6 +16,12 @@ import (
 //go:embed migrations/*.sql
 var migrationFiles embed.FS
 
+// SchemaVersion returns the number of this release's last migration.
+func SchemaVersion() int {
+	files, _ := migrationFiles.ReadDir("migrations") // embedded, so it never fails
+	return len(files)
+}
+
 // migrate applies each migration that the database lacks, in a transaction of
 // its own. The files are written once; the few words that differ are filled in here.
 func migrate(ctx context.Context, pool *sql.DB, dialect goose.Dialect) error {
