@@ -29,6 +29,7 @@ type serveCmd struct {
 	DiskReserve   byteSize      `default:"512MiB" help:"Refuse writes while less of the disk than this is free."`
 	Archive       string        `placeholder:"URL" help:"Where old posts go: a folder, or s3://BUCKET/PREFIX?endpoint=URL (default: DIR/archive)."`
 	ArchiveAfter  time.Duration `default:"720h" help:"The age at which posts move to the archive. 0 means never."`
+	Rebuild       bool          `help:"Once, after the database is lost and if there is no backup: fill a new one from what is left of the log."`
 	QueueMemory   byteSize      `default:"1GiB" help:"The most memory for the queues of home timelines."`
 	CacheMemory   byteSize      `default:"512MiB" help:"The most memory for cached posts and follows."`
 	QueueEntries  int           `default:"800" help:"The most keys in one home's queue. Older pages come from the store."`
@@ -96,6 +97,7 @@ func (s *serveCmd) Run(ctx context.Context, t cli.Terminal) error {
 		Links:          s.links(),
 		OutboundAllow:  allowed,
 		Archive:        s.Archive,
+		Rebuild:        s.Rebuild,
 		ArchiveAfter:   s.ArchiveAfter,
 		Timelines: server.TimelineConfig{
 			Config:        timeline.Config{CacheBytes: int(s.CacheMemory)},

@@ -24,7 +24,7 @@ func (e *Engine) openBackups() {
 		Keeper:           e.Maintenance,
 		Retention:        semaphore.NewWeighted(1),
 		Release:          e.Version,
-		ArchiveElsewhere: e.config.Archive != filepath.Join(e.config.DataDir, archiveFolder),
+		ArchiveElsewhere: e.config.archiveElsewhere(),
 		Now:              e.Now,
 	}
 }
@@ -48,7 +48,7 @@ func Restore(ctx context.Context, dir string, from *backup.Backup) (err error) {
 		return unlock()
 	}
 	for _, name := range []string{databaseFile, databaseFile + "-wal", databaseFile + "-shm", logFolder, archiveFolder,
-		restoringFile + ".new", restoringFile} {
+		restoringFile + durable.TempSuffix, restoringFile} {
 		err = errors.Join(err, os.RemoveAll(in(name)))
 	}
 	err = errors.Join(err, unlock(), os.Remove(in(lockFile)))
@@ -60,7 +60,7 @@ func Restore(ctx context.Context, dir string, from *backup.Backup) (err error) {
 
 func fill(ctx context.Context, dir string, from *backup.Backup) error {
 	marker := filepath.Join(dir, restoringFile)
-	if err := writeDurably(marker, ""); err != nil {
+	if err := durable.WriteFile(marker, nil); err != nil {
 		return err
 	}
 	paths := backup.Paths{

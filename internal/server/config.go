@@ -27,6 +27,8 @@ type Config struct {
 	// Databases are PostgreSQL's URLs. Without any, the database is SQLite, in the data folder.
 	Databases []string
 	Cluster   ClusterConfig
+	// Rebuild fills a new database from the log that a lost one has left.
+	Rebuild bool
 	// AdminKey is made and kept in the data folder if it is empty.
 	AdminKey string
 	// The log is kept for Retention, or until it and its matches take up RetentionBytes.
@@ -57,6 +59,8 @@ type Config struct {
 	// Intake waits while a stage is more than MaxLag events behind, and is refused after Patience.
 	MaxLag   uint64
 	Patience time.Duration
+	// ReadTimeout limits each wait of a read of the database.
+	ReadTimeout time.Duration
 	// Upkeep is how often the disk, the log's size and the certificate are checked.
 	Upkeep time.Duration
 }
@@ -99,6 +103,7 @@ func (c *Config) fillDefaults() {
 	c.Quiet = cmp.Or(c.Quiet, 10*time.Second)
 	c.MaxLag = cmp.Or(c.MaxLag, 100_000)
 	c.Patience = cmp.Or(c.Patience, 5*time.Second)
+	c.ReadTimeout = cmp.Or(c.ReadTimeout, 30*time.Second)
 	c.Upkeep = cmp.Or(c.Upkeep, time.Second)
 	if c.Now == nil {
 		c.Now = time.Now

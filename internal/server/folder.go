@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -27,7 +28,7 @@ const (
 
 // lockFolder makes the data folder if need be, and keeps other servers out of it. The lock dies with the process.
 func lockFolder(dir string) (unlock func() error, err error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := durable.MakeFolder(dir); err != nil {
 		return nil, fmt.Errorf("making the data folder: %w", err)
 	}
 	lock := flock.New(filepath.Join(dir, lockFile))
@@ -57,22 +58,20 @@ func adminKey(c *Config) (string, error) {
 		return key, nil
 	}
 	key := auth.NewSecret()
-	if err := writeDurably(path, key+"\n"); err != nil {
+	if err := durable.WriteFile(path, []byte(key+"\n")); err != nil {
 		return "", fmt.Errorf("saving the admin key: %w", err)
 	}
 	_, _ = fmt.Fprintf(c.Console, "\nYour admin key, shown this once and kept in %s:\n\n    %s\n\n", path, key) // it is in the file too
 	return key, nil
 }
 
-// writeDurably leaves either the whole file or none, readable by its owner alone.
-func writeDurably(path, content string) error {
-	f, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
+// makePrivate closes to other users what an earlier release, or a copy of the folder, has left open to them. The folder
+// itself may be there for other purposes, and stays as it is.
+func makePrivate(dir string, logger *slog.Logger) {
+	names := []string{AdminKeyFile, databaseFile, databaseFile + "-wal", databaseFile + "-shm", logFolder, archiveFolder, lockFile}
+	for _, name := range names {
+		if err := durable.MakePrivate(filepath.Join(dir, name)); err != nil {
+			logger.Warn("cannot keep other users from reading the data folder; make this user its owner", "error", err)
+		}
 	}
-	_, err = f.WriteString(content)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return durable.Rename(f.Name(), path)
 }

@@ -51,6 +51,7 @@ func (n *node) join(ctx context.Context) (err error) {
 	c := &n.config.Cluster
 	n.Node, err = cluster.Open(ctx, n.js, cluster.Config{
 		LeaseTimeout: c.LeaseTimeout,
+		Format:       n.config.format(),
 		Logger:       n.Logger,
 		Member:       cluster.Member{ID: n.id, Name: c.Name, Roles: c.Roles, Started: n.Now()},
 		Groups: []cluster.ShardGroup{

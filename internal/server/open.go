@@ -14,57 +14,71 @@ import (
 
 // open opens the database and the log, wherever the configuration has them, and puts the server together on them. It
 // passes each thing that must be closed to later.
-func open(ctx context.Context, c *Config, later func(func() error)) (_ *Engine, err error) {
-	id := cluster.NewID()
-	var db *sqldb.DB
-	if len(c.Databases) > 0 {
-		db, err = sqldb.OpenPostgres(ctx, c.Databases, sessionName(id))
-	} else {
-		db, err = sqldb.OpenSQLite(ctx, filepath.Join(c.DataDir, databaseFile))
+func open(ctx context.Context, c *Config, later func(func() error)) (*Engine, error) {
+	connect := startEmbedded
+	if c.clustered() {
+		connect = connectCluster
 	}
+	js, err := connect(ctx, c, later)
+	if err != nil {
+		return nil, err
+	}
+	id := cluster.NewID()
+	db, err := openDatabase(ctx, c, js, sessionName(id))
 	if err != nil {
 		return nil, err
 	}
 	later(db.Close)
+	e := newEngine(c, db, js)
 	if c.clustered() {
-		return openNode(ctx, c, db, id, later)
+		if err := e.open(ctx, newNode(e, id)); err != nil {
+			return nil, fmt.Errorf("joining the cluster: %w", err)
+		}
+	} else if err := e.open(ctx, &standalone{Engine: e}); err != nil {
+		return nil, fmt.Errorf("opening %s and the database: %w", filepath.Join(c.DataDir, logFolder), err)
 	}
-	logDir := filepath.Join(c.DataDir, logFolder)
-	nats, err := eventlog.StartEmbedded(logDir, c.Logger)
+	if c.monitorsArchive() {
+		monitor := func(ctx context.Context) { e.Posts.Files().Monitor(ctx, 60*c.Upkeep, c.Logger) }
+		e.jobs = append(e.jobs, Job{OnEveryWorker: monitor})
+	}
+	// Only now, as a start may take as long as it needs.
+	db.SetReadTimeout(c.ReadTimeout)
+	return e, nil
+}
+
+func startEmbedded(_ context.Context, c *Config, later func(func() error)) (eventlog.Streams, error) {
+	nats, err := eventlog.StartEmbedded(filepath.Join(c.DataDir, logFolder), c.Logger)
 	if err != nil {
-		return nil, err
+		return eventlog.Streams{}, err
 	}
 	later(func() error {
 		nats.Close()
 		return nil
 	})
-	e := newEngine(c, db, nats.Streams)
-	if err := e.open(ctx, &standalone{Engine: e}); err != nil {
-		return nil, fmt.Errorf("opening %s and the database: %w", logDir, err)
-	}
-	return e, nil
+	return nats.Streams, nil
 }
 
-func openNode(ctx context.Context, c *Config, db *sqldb.DB, id string, later func(func() error)) (_ *Engine, err error) {
+// connectCluster connects to NATS, and refuses a cluster that this node must not migrate or join.
+func connectCluster(ctx context.Context, c *Config, later func(func() error)) (eventlog.Streams, error) {
 	js, err := eventlog.Connect(ctx, c.Cluster.NATS, c.Cluster.Name, c.Logger)
 	if err != nil {
-		return nil, err
+		return js, err
 	}
 	later(func() error {
 		js.Conn().Close()
 		return nil
 	})
-	if err := eventlog.CheckMoved(ctx, js); err != nil {
-		return nil, err
-	}
 	if c.FreeSpace == nil {
 		c.FreeSpace = accountSpace(js)
 	}
-	e := newEngine(c, db, js)
-	if err := e.open(ctx, newNode(e, id)); err != nil {
-		return nil, fmt.Errorf("joining the cluster: %w", err)
+	if err := eventlog.CheckMoved(ctx, js); err != nil {
+		return js, err
 	}
-	return e, nil
+	return js, cluster.CheckFormat(ctx, js, c.format(), c.Cluster.LeaseTimeout)
+}
+
+func (c *Config) format() cluster.Format {
+	return cluster.Format{Schema: sqldb.SchemaVersion(), Kinds: eventlog.CountKinds(kindsOf(allFeatures(c.Features)))}
 }
 
 // accountSpace gives what is left of the NATS account's limit on storage, or the last answer while there is none. A

@@ -36,6 +36,7 @@ func Serve(ctx context.Context, c Config, ready func(url string)) (err error) {
 		if err := checkRestored(c.DataDir); err != nil {
 			return err
 		}
+		makePrivate(c.DataDir, c.Logger)
 	}
 	// Before the slow steps, so that a port in use is reported at once.
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)

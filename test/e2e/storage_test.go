@@ -59,26 +59,6 @@ func TestTheDatabaseStandsWithoutTheLog(t *testing.T) {
 	assert.Equal(t, []string{"new"}, s.all("s"))
 }
 
-func TestALostDatabaseIsRebuiltFromAWholeLog(t *testing.T) {
-	t.Parallel()
-	s := start(t)
-	s.stream("s", "otter")
-	s.ingest(line("kept", "otter") + line("gone", "otter"))
-	s.call("DELETE /v1/posts/gone", "").is(204)
-	s.stop()
-	path := filepath.Join(s.config.DataDir, "millrace.db")
-	require.NoError(t, os.Remove(path))
-	s.restart()
-	s.post("new", "otter")
-	assert.Equal(t, []string{"kept", "new"}, s.all("s"))
-
-	s.skew.Add(int64(25 * time.Hour))
-	s.eventually(func() bool { return !logHolds(s, `"text"`) })
-	s.stop()
-	require.NoError(t, os.Remove(path))
-	assert.ErrorContains(t, s.tryStart(), "older than the start of the log")
-}
-
 func TestANewerSchemaIsRefused(t *testing.T) {
 	t.Parallel()
 	s := start(t)

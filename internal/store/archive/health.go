@@ -46,8 +46,7 @@ func (a *Archive) HoldsPosts(ctx context.Context) (bool, error) {
 
 // Probe writes a small file, reads it and deletes it, which is all that the archive must allow.
 func (a *Archive) Probe(ctx context.Context) error {
-	// It is not cut short by ctx, which would leave the file behind.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), probeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	name := "probe-" + strings.ToLower(rand.Text())
 	written := []byte(name)
@@ -60,7 +59,10 @@ func (a *Archive) Probe(ctx context.Context) error {
 		a.failedReads.Add(1)
 		err = errors.New("a file that was written to the archive came back changed")
 	}
-	return errors.Join(err, a.Delete(ctx, name))
+	// Even a server that is stopping leaves no file behind.
+	deleting, stop := context.WithTimeout(context.WithoutCancel(ctx), readTimeout)
+	defer stop()
+	return errors.Join(err, a.Delete(deleting, name))
 }
 
 // Monitor probes the archive until ctx ends: at once, then after each interval while it fails, and after sixty while
@@ -69,6 +71,9 @@ func (a *Archive) Monitor(ctx context.Context, interval time.Duration, logger *s
 	failing := false
 	for wait := time.Duration(0); retry.Pause(ctx, wait) == nil; {
 		err := a.Probe(ctx)
+		if ctx.Err() != nil {
+			return
+		}
 		wait = 60 * interval
 		if err != nil {
 			wait = interval

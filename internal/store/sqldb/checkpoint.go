@@ -19,3 +19,21 @@ func (db *DB) Checkpoint(ctx context.Context) (c eventlog.Checkpoint, err error)
 	}
 	return c, nil
 }
+
+// TieTo has the database follow a log that was restored beside it.
+func (db *DB) TieTo(ctx context.Context, epoch string) error {
+	if _, err := db.Writer.ExecContext(ctx, `UPDATE log_checkpoint SET epoch = $1`, epoch); err != nil {
+		return fmt.Errorf("writing the database's checkpoint: %w", err)
+	}
+	return nil
+}
+
+// StartAt has a new database follow an existing log from a position on, as if it had stored all before that.
+func (db *DB) StartAt(ctx context.Context, start eventlog.Start) error {
+	err := db.Exec(ctx, `UPDATE log_checkpoint SET epoch = $1, log_position = $2 WHERE epoch = ''`,
+		start.Epoch, int64(start.Floor))
+	if err != nil {
+		return fmt.Errorf("writing the database's checkpoint: %w", err)
+	}
+	return nil
+}

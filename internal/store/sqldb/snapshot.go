@@ -14,7 +14,7 @@ type Snapshot struct {
 	tx *sql.Tx
 }
 
-// Snapshot takes one, which ends with ctx.
+// Snapshot takes a snapshot, which ends with ctx.
 func (db *DB) Snapshot(ctx context.Context) (*Snapshot, error) {
 	if !db.sqlite {
 		return nil, fault.New(fault.Conflict, "backup_unsupported",
@@ -59,14 +59,6 @@ func (s *Snapshot) Close(ctx context.Context) {
 	due := s.db.scrubDue
 	s.db.scrubbing.Unlock()
 	if due {
-		_ = s.db.Scrub(context.WithoutCancel(ctx)) // no fault of the snapshot's, and each erasure ends with another
+		_ = s.db.Scrub(context.WithoutCancel(ctx)) // its failure is not the snapshot's, and the next erasure scrubs again
 	}
-}
-
-// TieTo has the database follow a log that was restored beside it.
-func (db *DB) TieTo(ctx context.Context, epoch string) error {
-	if _, err := db.Writer.ExecContext(ctx, `UPDATE log_checkpoint SET epoch = $1`, epoch); err != nil {
-		return fmt.Errorf("writing the database's checkpoint: %w", err)
-	}
-	return nil
 }
