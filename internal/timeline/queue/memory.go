@@ -39,9 +39,9 @@ type Memory struct {
 	// swept is the time of the last sweep, which serves as the clock.
 	swept time.Time
 
-	// targets is Push's scratch space, and warmed keeps its early reads from being compiled away.
-	targets []target
-	warmed  eventlog.SortKey
+	// targets is Push's scratch space, and prefetched keeps its early reads from being compiled away.
+	targets    []target
+	prefetched eventlog.SortKey
 }
 
 // target is a stretch of a batch that is for one queue.
@@ -73,7 +73,7 @@ func NewMemory(limits Limits, now time.Time) *Memory {
 func (m *Memory) Push(_ context.Context, batch []Delivery) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	// A delivery costs what its cache misses cost. In loops as tight as these, they overlap.
+	// A delivery costs what its CPU cache misses cost. In loops as tight as these, they overlap.
 	targets := m.targets[:0]
 	for i, d := range batch {
 		if i == 0 || d.Queue != batch[i-1].Queue {
@@ -85,20 +85,21 @@ func (m *Memory) Push(_ context.Context, batch []Delivery) error {
 		targets[i].queue = m.queues[batch[t.start].Queue]
 	}
 	targets = slices.DeleteFunc(targets, func(t target) bool { return t.queue == nil })
-	var warmed eventlog.SortKey
+	var prefetched eventlog.SortKey
 	for _, t := range targets {
-		warmed += t.queue.newest
+		prefetched += t.queue.newest
 	}
 	for _, t := range targets {
 		if keys := t.queue.keys; len(keys) < cap(keys) {
-			warmed += keys[:cap(keys)][len(keys)]
+			prefetched += keys[:cap(keys)][len(keys)]
 		}
 	}
 	for _, t := range targets {
 		for _, d := range batch[t.start:t.end] {
 			if q := t.queue; d.Key > q.newest && len(q.keys) < cap(q.keys) {
 				q.keys = q.keys[:len(q.keys)+1]
-				q.keys[len(q.keys)-1], q.newest = d.Key, d.Key
+				q.keys[len(q.keys)-1] = d.Key
+				q.newest = d.Key
 				m.entries++
 			} else if q.use != nil {
 				m.insert(q, d.Key)
@@ -106,7 +107,8 @@ func (m *Memory) Push(_ context.Context, batch []Delivery) error {
 		}
 	}
 	clear(targets)
-	m.targets, m.warmed = targets, warmed
+	m.targets = targets
+	m.prefetched = prefetched
 	m.evict()
 	return nil
 }
@@ -124,7 +126,8 @@ func (m *Memory) insert(q *queue, key eventlog.SortKey) {
 		m.resize(q, len(q.keys)+8+len(q.keys)/2)
 	}
 	if key > q.newest {
-		q.keys, q.newest = append(q.keys, key), key
+		q.keys = append(q.keys, key)
+		q.newest = key
 	} else if i, found := slices.BinarySearch(q.keys, key); !found {
 		q.keys = slices.Insert(q.keys, i, key)
 	} else {
@@ -143,10 +146,10 @@ func (m *Memory) trim(q *queue, count int) {
 	}
 }
 
-func (m *Memory) resize(q *queue, room int) {
-	room = min(room, m.limits.Entries)
-	m.bytes += keyBytes * (room - cap(q.keys))
-	q.keys = append(make([]eventlog.SortKey, 0, room), q.keys...)
+func (m *Memory) resize(q *queue, capacity int) {
+	capacity = min(capacity, m.limits.Entries)
+	m.bytes += keyBytes * (capacity - cap(q.keys))
+	q.keys = append(make([]eventlog.SortKey, 0, capacity), q.keys...)
 }
 
 // trimOld takes away the keys that are past their age.
@@ -170,7 +173,9 @@ func (m *Memory) Read(
 		m.remove(q)
 		m.tickets++
 		q = &queue{floor: eventlog.MaxKey, ticket: m.tickets, id: id, name: name}
-		m.queues[id], q.use, m.bytes = q, m.byUse.PushFront(q), m.bytes+queueBytes+len(name)
+		q.use = m.byUse.PushFront(q)
+		m.queues[id] = q
+		m.bytes += queueBytes + len(name)
 		m.evict()
 	} else {
 		m.byUse.MoveToFront(q.use)
@@ -207,9 +212,10 @@ func (m *Memory) Extend(
 	all := slices.Concat(q.keys, keys)
 	slices.Sort(all)
 	all = slices.Compact(all)
-	m.entries = m.entries + len(all) - len(q.keys)
-	m.bytes = m.bytes + keyBytes*(cap(all)-cap(q.keys))
-	q.keys, q.floor = all, min(q.floor, floor)
+	m.entries += len(all) - len(q.keys)
+	m.bytes += keyBytes * (cap(all) - cap(q.keys))
+	q.keys = all
+	q.floor = min(q.floor, floor)
 	if len(all) > 0 {
 		q.newest = all[len(all)-1]
 	}
@@ -281,8 +287,10 @@ func (m *Memory) remove(q *queue) {
 	if q != nil {
 		delete(m.queues, q.id)
 		m.byUse.Remove(q.use)
-		m.entries = m.entries - len(q.keys)
-		m.bytes = m.bytes - queueBytes - len(q.name) - keyBytes*cap(q.keys)
-		q.keys, q.use = nil, nil // so that the rest of a push passes it by
+		m.entries -= len(q.keys)
+		m.bytes -= queueBytes + len(q.name) + keyBytes*cap(q.keys)
+		// So that the rest of a push passes it by.
+		q.keys = nil
+		q.use = nil
 	}
 }

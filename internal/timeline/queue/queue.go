@@ -45,7 +45,7 @@ type Window struct {
 	// Keys are in the span's order. None is below Floor, and from there up none is missing.
 	Keys  []eventlog.SortKey
 	Floor eventlog.SortKey
-	// Ticket allows the queue to be extended. It is zero if the queue has no room for older keys.
+	// Ticket is a version of the queue, which Extend must name. It is zero if the queue has no room for older keys.
 	Ticket uint64
 }
 

@@ -18,34 +18,36 @@ const readPatience = 500 * time.Millisecond
 // Reader returns a shard by a route, which may lead to this node or another.
 func (h *Host) Reader(shard int, route Route) Reader {
 	if route.Node == h.node.ID {
-		return &near{h, shard, route.Generation}
+		return &localShard{h, shard, route.Generation}
 	}
-	return &far{node: h.node, shard: shard, route: route}
+	return &remoteShard{node: h.node, shard: shard, route: route}
 }
 
-type near struct {
+// localShard is a shard on this node, which is read only at the generation of its route.
+type localShard struct {
 	host       *Host
 	shard      int
 	generation uint64
 }
 
-func (n *near) Read(
+func (s *localShard) Read(
 	ctx context.Context, name string, span eventlog.Span, count int, dst []eventlog.SortKey,
 ) (w Window, err error) {
-	err = n.host.use(n.shard, n.generation, func(m *Memory) (err error) {
+	err = s.host.use(s.shard, s.generation, func(m *Memory) (err error) {
 		w, err = m.Read(ctx, name, span, count, dst)
 		return err
 	})
 	return w, err
 }
 
-func (n *near) Extend(
+func (s *localShard) Extend(
 	ctx context.Context, name string, ticket uint64, keys []eventlog.SortKey, floor eventlog.SortKey,
 ) error {
-	return n.host.use(n.shard, n.generation, func(m *Memory) error { return m.Extend(ctx, name, ticket, keys, floor) })
+	return s.host.use(s.shard, s.generation, func(m *Memory) error { return m.Extend(ctx, name, ticket, keys, floor) })
 }
 
-type far struct {
+// remoteShard is a shard on another node.
+type remoteShard struct {
 	node  *cluster.Node
 	shard int
 	route Route
@@ -53,39 +55,41 @@ type far struct {
 	failed atomic.Pointer[time.Time]
 }
 
-func appendOperation(dst []byte, operation uint64, shard int, generation uint64, size int) []byte {
-	return pack.AppendUint(pack.AppendUint(pack.AppendUint(pack.AppendUint(dst, operation), shard), generation), size)
-}
-
-func (f *far) call(ctx context.Context, operation uint64, body []byte) ([]byte, error) {
-	if failed := f.failed.Load(); failed != nil && time.Since(*failed) < 2*readPatience {
+func (s *remoteShard) call(ctx context.Context, operation uint64, body []byte) ([]byte, error) {
+	if failed := s.failed.Load(); failed != nil && time.Since(*failed) < 2*readPatience {
 		return nil, cluster.ErrNoAnswer
 	}
 	timed, cancel := context.WithTimeout(ctx, readPatience)
 	defer cancel()
-	reply, err := f.node.Call(timed, f.route.Node, callMethod,
-		append(appendOperation(nil, operation, f.shard, f.route.Generation, len(body)), body...), nil)
+	request := appendOperation(nil, operation, s.shard, s.route.Generation, len(body))
+	reply, err := s.node.Call(timed, s.route.Node, callMethod, append(request, body...), nil)
 	if errors.Is(err, cluster.ErrNoAnswer) && ctx.Err() == nil {
-		f.failed.Store(new(time.Now()))
+		s.failed.Store(new(time.Now()))
 	}
 	return reply, err
 }
 
-func (f *far) Read(
+func (s *remoteShard) Read(
 	ctx context.Context, name string, span eventlog.Span, count int, dst []eventlog.SortKey,
 ) (Window, error) {
-	body := pack.AppendUint(pack.AppendUint(pack.AppendBytes(nil, name), uint64(span.After)), uint64(span.Before))
-	reply, err := f.call(ctx, reading, pack.AppendUint(pack.AppendUint(body, int(sqldb.Bit(span.Forward))), count))
+	body := pack.AppendBytes(nil, name)
+	body = pack.AppendUint(body, uint64(span.After))
+	body = pack.AppendUint(body, uint64(span.Before))
+	body = pack.AppendUint(body, int(sqldb.Bit(span.Forward)))
+	body = pack.AppendUint(body, count)
+	reply, err := s.call(ctx, opRead, body)
 	r := pack.NewReader(reply)
 	floor := eventlog.SortKey(r.Uint())
 	ticket := r.Uint()
 	return Window{Keys: readList(dst, r.Rest()), Floor: floor, Ticket: ticket}, err
 }
 
-func (f *far) Extend(
+func (s *remoteShard) Extend(
 	ctx context.Context, name string, ticket uint64, keys []eventlog.SortKey, floor eventlog.SortKey,
 ) error {
-	_, err := f.call(ctx, extending, appendList(pack.AppendUint(pack.AppendUint(pack.AppendBytes(nil, name), ticket),
-		uint64(floor)), keys))
+	body := pack.AppendBytes(nil, name)
+	body = pack.AppendUint(body, ticket)
+	body = pack.AppendUint(body, uint64(floor))
+	_, err := s.call(ctx, opExtend, appendList(body, keys))
 	return err
 }
