@@ -33,6 +33,8 @@ type Log struct {
 	now     func() time.Time
 	head    progress
 	floor   progress
+	// openedAt is where the head was when the log was opened.
+	openedAt Position
 	// known is how far other nodes have said that the log goes. It may be ahead of head.
 	known  progress
 	replay *otter.Cache[uint64, *Frame]
@@ -111,6 +113,7 @@ func Open(
 		return nil, errors.New("the database is missing, or older than the start of the log. " + cure)
 	}
 	l.end.Position = l.Head()
+	l.openedAt = l.Head()
 	l.replay = otter.Must(&otter.Options[uint64, *Frame]{
 		MaximumWeight: replayBytes,
 		Weigher:       func(_ uint64, f *Frame) uint32 { return uint32(f.Size() + frameOverhead) },
@@ -124,6 +127,9 @@ func (l *Log) Epoch() string { return l.journal.Epoch }
 
 // Head returns the position of the newest durable event.
 func (l *Log) Head() Position { return l.head.position() }
+
+// OpenedAt returns where the head was when the log was opened.
+func (l *Log) OpenedAt() Position { return l.openedAt }
 
 // Floor returns the position after which every event is still held.
 func (l *Log) Floor() Position { return l.floor.position() }

@@ -15,8 +15,8 @@ type Stage struct {
 	delay time.Duration
 }
 
-// NewStage registers a consumer that has handled everything up to at. It must
-// reach the head before the sequencer starts, as only later frames count towards its lag.
+// NewStage registers a consumer that has handled everything up to at. Frames from before the log was opened count
+// towards its lag only after [Log.CountBacklog].
 func (l *Log) NewStage(name string, at Position) *Stage { return l.NewDelayedStage(name, at, 0) }
 
 // NewDelayedStage is NewStage for a consumer that holds events back on purpose.

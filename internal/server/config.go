@@ -90,10 +90,12 @@ type TimelineConfig struct {
 
 func (c *Config) fillDefaults() {
 	t := &c.Timelines
-	t.QueueEntries, t.QueueBytes, t.QueueAge = cmp.Or(t.QueueEntries,
-		800), cmp.Or(t.QueueBytes, 1<<30), cmp.Or(t.QueueAge, 7*24*time.Hour)
-	t.CacheBytes, t.CachedShares, t.MostLooks = cmp.Or(t.CacheBytes,
-		512<<20), cmp.Or(t.CachedShares, 1000), cmp.Or(t.MostLooks, 50_000)
+	t.QueueEntries = cmp.Or(t.QueueEntries, 800)
+	t.QueueBytes = cmp.Or(t.QueueBytes, 1<<30)
+	t.QueueAge = cmp.Or(t.QueueAge, 7*24*time.Hour)
+	t.CacheBytes = cmp.Or(t.CacheBytes, 512<<20)
+	t.CachedShares = cmp.Or(t.CachedShares, 1000)
+	t.MostLooks = cmp.Or(t.MostLooks, 50_000)
 	t.MostFollowers = cmp.Or(t.MostFollowers, 10_000)
 	c.Archive = cmp.Or(c.Archive, filepath.Join(c.DataDir, archiveFolder))
 	c.Retention = cmp.Or(c.Retention, 24*time.Hour)

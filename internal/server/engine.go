@@ -47,8 +47,8 @@ type mode interface {
 	connect(ctx context.Context) error
 	// run runs every loop until ctx ends or one of them fails.
 	run(ctx context.Context) error
-	// warm returns once requests can be answered.
-	warm(ctx context.Context) error
+	// awaitCaughtUp returns once this process's stages have handled what was in the log at its start.
+	awaitCaughtUp(ctx context.Context) error
 	// flush returns once what has been acknowledged needs no more work at the next start.
 	flush(ctx context.Context) error
 

@@ -187,5 +187,5 @@ func (n *node) cleanUpAfter(ctx context.Context, gone cluster.Member) {
 }
 
 // A node answers as soon as it can, and its requests wait for the cluster. What it leaves undone, its successors do.
-func (*node) warm(context.Context) error  { return nil }
-func (*node) flush(context.Context) error { return nil }
+func (*node) awaitCaughtUp(context.Context) error { return nil }
+func (*node) flush(context.Context) error         { return nil }

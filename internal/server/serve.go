@@ -1,4 +1,3 @@
-// Package server puts the server together. It is the only package that knows all the others.
 package server
 
 import (
@@ -6,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"slices"
 	"time"
 )
@@ -15,7 +13,9 @@ import (
 const shutdownStep = 10 * time.Second
 
 // Serve runs a server until ctx ends, and then shuts it down in order: requests, stages, stores.
-// It calls ready with the server's URL once requests are being answered.
+//
+// It answers requests as soon as its data is open. It calls ready with its URL later, once the stages have also caught
+// up with what they found in the log.
 func Serve(ctx context.Context, c Config, ready func(url string)) (err error) {
 	if err := c.checkCluster(); err != nil {
 		return err
@@ -56,15 +56,21 @@ func Serve(ctx context.Context, c Config, ready func(url string)) (err error) {
 	if c.AdminKey, err = adminKey(&c); err != nil {
 		return err
 	}
+
+	// Health checks are answered from here on, however long the data takes to open.
+	ctx, fail := context.WithCancel(ctx)
+	defer fail()
+	web := startHTTP(&c, listener, fail)
+	defer func() { err = errors.Join(err, web.close()) }()
 	e, err := open(ctx, &c, func(closer func() error) { closers = append(closers, closer) })
 	if err != nil {
 		return err
 	}
 	defer e.Outbound.Close()
-	return e.serve(ctx, listener, ready)
+	return e.serve(ctx, web, ready)
 }
 
-func (e *Engine) serve(ctx context.Context, listener net.Listener, ready func(url string)) (err error) {
+func (e *Engine) serve(ctx context.Context, web *httpServer, ready func(url string)) (err error) {
 	// The loops outlast ctx, to finish the requests that are under way. If one fails, everything stops.
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	ctx, fail := context.WithCancel(ctx)
@@ -79,30 +85,22 @@ func (e *Engine) serve(ctx context.Context, listener net.Listener, ready func(ur
 		stop()
 		err = errors.Join(err, <-stopped)
 	}()
-	if e.mode.warm(ctx) != nil {
-		return nil // asked to stop, or a loop failed and says why
-	}
 
-	handler := e.newAPI()
-	server := e.httpServer(e.withConsole(handler))
-	served := make(chan error, 1)
-	go func() {
-		served <- server.Serve(listener)
-		fail()
-	}()
-	url := e.config.urlOf(listener)
-	stats := e.Matches.Stats()
-	if e.Node == nil {
-		e.Logger.Info("listening", "url", url, "data", e.config.DataDir, "streams", stats.Streams, "rules", stats.Rules,
-			"version", e.Version)
+	routes := e.newAPI()
+	web.startup.End(e.withConsole(routes))
+	if e.config.clustered() {
+		e.Logger.Info("listening", "url", web.url, "node", e.Node.Name, "roles", e.Node.Roles, "version", e.Version)
 	} else {
-		e.Logger.Info("listening", "url", url, "node", e.Node.Name, "roles", e.Node.Roles, "version", e.Version)
+		e.Logger.Info("listening", "url", web.url, "data", e.config.DataDir, "version", e.Version)
 	}
-	ready(url)
+	// An error means that the server was asked to stop, or that a loop has failed and says why.
+	if e.mode.awaitCaughtUp(ctx) == nil {
+		ready(web.url)
+	}
 	<-ctx.Done()
 
 	e.Logger.Info("shutting down")
-	handler.Drain()
+	routes.Drain()
 	step := func(what string, do func(context.Context) error) {
 		timed, cancel := context.WithTimeout(running, shutdownStep)
 		defer cancel()
@@ -110,12 +108,9 @@ func (e *Engine) serve(ctx context.Context, listener net.Listener, ready func(ur
 			e.Logger.Warn("gave up waiting for "+what, "error", err)
 		}
 	}
-	step("requests", server.Shutdown)
-	_ = server.Close() // only cuts off what Shutdown gave up on
-	handler.WaitForSockets()
+	step("requests", web.Shutdown)
+	_ = web.Close() // only cuts off what Shutdown gave up on
+	routes.WaitForSockets()
 	step("stages", e.mode.flush)
-	if err := <-served; !errors.Is(err, http.ErrServerClosed) {
-		return fmt.Errorf("serving: %w", err)
-	}
 	return nil
 }

@@ -94,10 +94,12 @@ func (s *standalone) run(ctx context.Context) error {
 	return l.Wait()
 }
 
-func (s *standalone) warm(ctx context.Context) error { return s.matcher.WaitSaved(ctx, s.Log.Head()) }
+func (s *standalone) awaitCaughtUp(ctx context.Context) error {
+	return s.matcher.WaitSaved(ctx, s.Log.Head())
+}
 
 func (s *standalone) flush(ctx context.Context) error {
-	if err := s.warm(ctx); err != nil {
+	if err := s.awaitCaughtUp(ctx); err != nil {
 		return err
 	}
 	return s.Store.SyncAll(ctx)
