@@ -21,7 +21,7 @@ const (
 // Roles returns them all.
 func Roles() []Role { return []Role{Web, Pipeline, Matcher, Queue, Fetcher, Worker} }
 
-// ShardGroup is work in shards, each of which one node with the role holds at a time.
+// ShardGroup is a kind of work, divided into shards. One node that has the role owns each shard at a time.
 type ShardGroup struct {
 	Name   string
 	Role   Role
@@ -30,7 +30,7 @@ type ShardGroup struct {
 
 // Member is a node as others know it.
 type Member struct {
-	// ID is the process's. Lease is another each time that the process has lost one.
+	// ID is the process's. Lease is the key of its lease, which is new each time that it joins.
 	ID      string    `json:"id"`
 	Lease   string    `json:"lease"`
 	Name    string    `json:"name"`
@@ -53,7 +53,7 @@ const (
 // Assignment says who does what. One that has been stored never changes.
 type Assignment struct {
 	Members []Member `json:"members"`
-	// Owners has a member's id, or nothing, for each shard of each duty.
+	// Owners has a member's id, or nothing, for each shard of each group.
 	Owners map[string][]string `json:"holders"`
 	// Format is that of every member.
 	Format   Format `json:"format"`
@@ -62,76 +62,77 @@ type Assignment struct {
 	older bool
 }
 
-// Owner returns the id of the node that holds a shard, or nothing.
-func (p *Assignment) Owner(d ShardGroup, shard int) string {
-	if holders := p.Owners[d.Name]; shard < len(holders) {
-		return holders[shard]
+// Owner returns the id of the node that owns a shard, or nothing.
+func (a *Assignment) Owner(group ShardGroup, shard int) string {
+	if owners := a.Owners[group.Name]; shard < len(owners) {
+		return owners[shard]
 	}
 	return ""
 }
 
-// OwnedBy returns a node's shards of a duty.
-func (p *Assignment) OwnedBy(d ShardGroup, id string) (shards []int) {
-	for shard, holder := range p.Owners[d.Name] {
-		if holder == id {
+// OwnedBy returns a node's shards of a group.
+func (a *Assignment) OwnedBy(group ShardGroup, id string) (shards []int) {
+	for shard, owner := range a.Owners[group.Name] {
+		if owner == id {
 			shards = append(shards, shard)
 		}
 	}
 	return shards
 }
 
-// Member returns nil if the node is none.
-func (p *Assignment) Member(id string) *Member {
-	if i := slices.IndexFunc(p.Members, func(m Member) bool { return m.ID == id }); i >= 0 {
-		return &p.Members[i]
+// Member returns nil if the node is not a member.
+func (a *Assignment) Member(id string) *Member {
+	if i := slices.IndexFunc(a.Members, func(m Member) bool { return m.ID == id }); i >= 0 {
+		return &a.Members[i]
 	}
 	return nil
 }
 
-// with returns the plan for other members. It is as even as can be, and moves no more shards than that takes.
-func (p *Assignment) with(members []Member, duties []ShardGroup) *Assignment {
+// with returns the assignment for other members. It is as even as can be, and moves no more shards than that takes.
+func (a *Assignment) with(members []Member, groups []ShardGroup) *Assignment {
 	next := &Assignment{Members: members, Owners: map[string][]string{}}
-	for _, d := range duties {
+	for _, group := range groups {
 		var able []string
 		for _, m := range members {
-			if m.Has(d.Role) {
+			if m.Has(group.Role) {
 				able = append(able, m.ID)
 			}
 		}
-		holders := make([]string, d.Shards)
-		copy(holders, p.Owners[d.Name])
-		next.Owners[d.Name] = share(holders, able)
+		owners := make([]string, group.Shards)
+		copy(owners, a.Owners[group.Name])
+		next.Owners[group.Name] = rebalance(owners, able)
 	}
 	return next
 }
 
-func share(holders, able []string) []string {
+// rebalance gives each of the able nodes an equal number of shards, leaving those where they are that it can.
+func rebalance(owners, able []string) []string {
 	if len(able) == 0 {
-		clear(holders)
-		return holders
+		clear(owners)
+		return owners
 	}
 	counts := map[string]int{}
-	for _, id := range holders {
+	for _, id := range owners {
 		counts[id]++
 	}
-	// Those who have most get the remainder.
-	slices.SortStableFunc(able, func(a, b string) int { return counts[b] - counts[a] })
-	room := map[string]int{}
+	// Those that own most get the remainder.
+	slices.SortStableFunc(able, func(x, y string) int { return counts[y] - counts[x] })
+	quota := map[string]int{}
 	for i, id := range able {
-		room[id] = (len(holders) + len(able) - 1 - i) / len(able)
+		quota[id] = (len(owners) + len(able) - 1 - i) / len(able)
 	}
-	for shard, id := range holders {
-		room[id]--
-		if room[id] < 0 {
-			holders[shard] = ""
+	for shard, id := range owners {
+		quota[id]--
+		if quota[id] < 0 {
+			owners[shard] = ""
 		}
 	}
-	for shard := range holders {
-		if holders[shard] == "" {
-			id := able[slices.IndexFunc(able, func(id string) bool { return room[id] > 0 })]
-			holders[shard] = id
-			room[id]--
+	for shard := range owners {
+		if owners[shard] == "" {
+			id := able[slices.IndexFunc(able, func(id string) bool { return quota[id] > 0 })]
+			owners[shard] = id
+			quota[id]--
 		}
 	}
-	return holders
+	return owners
 }

@@ -8,19 +8,19 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestAPlanIsEvenAndMovesNoMoreThanItMust(t *testing.T) {
+func TestAnAssignmentIsEvenAndMovesNoMoreThanItMust(t *testing.T) {
 	for seed := range uint64(100) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		d := ShardGroup{Name: "d", Role: Queue, Shards: []int{1, 16, 64}[seed%3]}
-		plan := new(Assignment)
+		assignment := new(Assignment)
 		for range 30 {
 			id := string(rune('a' + random.IntN(8)))
-			members := slices.DeleteFunc(slices.Clone(plan.Members), func(m Member) bool { return m.ID == id })
-			joins := len(members) == len(plan.Members)
+			members := slices.DeleteFunc(slices.Clone(assignment.Members), func(m Member) bool { return m.ID == id })
+			joins := len(members) == len(assignment.Members)
 			if joins {
 				members = append(members, Member{ID: id, Roles: []Role{map[bool]Role{true: Web, false: Queue}[id == "a"]}})
 			}
-			next := plan.with(members, []ShardGroup{d})
+			next := assignment.with(members, []ShardGroup{d})
 			var counts []int
 			for _, m := range members {
 				if m.Has(Queue) {
@@ -35,11 +35,11 @@ func TestAPlanIsEvenAndMovesNoMoreThanItMust(t *testing.T) {
 				require.LessOrEqual(t, slices.Max(counts)-slices.Min(counts), 1)
 			}
 			for shard := range d.Shards {
-				if before, after := plan.Owner(d, shard), next.Owner(d, shard); before != after {
+				if before, after := assignment.Owner(d, shard), next.Owner(d, shard); before != after {
 					require.Equal(t, id, map[bool]string{true: after, false: before}[joins], "shard %d went from %q to %q", shard, before, after)
 				}
 			}
-			plan = next
+			assignment = next
 		}
 	}
 }

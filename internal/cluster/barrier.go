@@ -11,15 +11,15 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
-// staleAfter is how long what is under way on a node may go on without the node's being in touch with the others.
+// staleAfter is how long a node may go on sending to its readers without checking that it is up to date.
 const staleAfter = time.Second
 
-// Barrier makes a node's answers as good as any other's. It catches up in rounds, each of which serves all who were
-// waiting at its start, so its cost does not grow with the number of requests. A nil Barrier, as on a lone server,
-// lets all pass.
+// Barrier is a read barrier: past it, a node has applied every write that any node has acknowledged. It catches up in
+// rounds, each of which serves all who were waiting at its start, so its cost does not grow with the number of
+// requests. A nil Barrier is that of a standalone server, and lets all pass.
 type Barrier struct {
 	node *Node
-	// catchUp returns a position that the log had reached when it had been called.
+	// catchUp returns the head of the log as it was at some moment during the call.
 	catchUp func(context.Context) (eventlog.Position, error)
 	wanted  notify.Notifier
 	passed  atomic.Pointer[round]
@@ -47,7 +47,7 @@ func (b *Barrier) Pass(ctx context.Context) error {
 	if b == nil {
 		return nil
 	}
-	for patience := time.After(TakeoverTimeout); ; {
+	for timeout := time.After(TakeoverTimeout); ; {
 		b.mu.Lock()
 		r := b.next
 		b.mu.Unlock()
@@ -57,7 +57,7 @@ func (b *Barrier) Pass(ctx context.Context) error {
 			if r.err == nil {
 				return nil
 			}
-		case <-patience:
+		case <-timeout:
 			return ErrNoAnswer
 		case <-ctx.Done():
 			return ErrNoAnswer
@@ -65,8 +65,8 @@ func (b *Barrier) Pass(ctx context.Context) error {
 	}
 }
 
-// Cover is Pass for one who is about to send the event at p. It returns at once if a round has passed both lately and
-// since that event.
+// Cover is Pass for a long-lived reply that is about to send the event at p. It returns at once if a recent round
+// has covered that event.
 func (b *Barrier) Cover(ctx context.Context, p eventlog.Position) error {
 	if b == nil {
 		return nil
@@ -95,7 +95,8 @@ func (b *Barrier) Run(ctx context.Context) {
 
 		timed, cancel := context.WithTimeout(ctx, TakeoverTimeout)
 		r.began = time.Now()
-		if r.head, r.err = b.catchUp(timed); r.err == nil {
+		r.head, r.err = b.catchUp(timed)
+		if r.err == nil {
 			r.ended = time.Now()
 			b.passed.Store(r)
 		} else {

@@ -16,7 +16,7 @@ import (
 	"github.com/millrace/millrace/internal/base/retry"
 )
 
-// What a call can meet. Both are refusals that a user may be given.
+// The ways in which a call can fail. Both may be shown to a user.
 var (
 	// ErrNotHere means that nothing was done: the node is gone, or does not do that now.
 	ErrNotHere = fault.New(fault.Unavailable, "cluster_unavailable",
@@ -34,15 +34,17 @@ type Handler func(ctx context.Context, request []byte, report func([]byte)) ([]b
 
 // The kinds of message that carry calls.
 const (
-	asking uint64 = iota
-	reporting
-	answering
-	refusing
-	notHere
-	// working is said now and then until the answer. Silence means that a message was lost, or that the node has stalled.
-	working
+	msgRequest uint64 = iota
+	msgProgress
+	msgReply
+	msgError
+	msgNotHere
+	// msgKeepAlive is sent now and then until the reply. Silence means that a message was lost, or that the node has
+	// stalled.
+	msgKeepAlive
 )
 
+// calls is the part of a node that makes and answers calls.
 type calls struct {
 	sending  sync.Mutex
 	piece    []byte
@@ -54,6 +56,7 @@ type calls struct {
 	lastCall uint64
 }
 
+// call is one that this node waits for.
 type call struct {
 	to      string
 	report  func([]byte)
@@ -67,15 +70,15 @@ func (n *Node) openCalls() error {
 	n.handlers = map[string]*Handler{}
 	n.waiting = map[uint64]*call{}
 	n.complain.Interval = time.Minute
-	_, err := n.conn.Subscribe(n.unheard()+"*", func(m *nats.Msg) {
-		number, _ := strconv.ParseUint(strings.TrimPrefix(m.Subject, n.unheard()), 10, 64) // no call has zero
+	_, err := n.conn.Subscribe(n.noRespondersPrefix()+"*", func(m *nats.Msg) {
+		number, _ := strconv.ParseUint(strings.TrimPrefix(m.Subject, n.noRespondersPrefix()), 10, 64) // no call has zero
 		n.finish(number, nil, ErrNotHere)
 	})
 	return errors.Join(err, n.receive("node."+n.ID, n.dispatch))
 }
 
-// unheard starts the subjects on which NATS reports a call to a node that is not connected.
-func (n *Node) unheard() string { return subjectPrefix + "unheard." + n.ID + "." }
+// noRespondersPrefix starts the subjects on which NATS reports a call to a node that is not connected.
+func (n *Node) noRespondersPrefix() string { return subjectPrefix + "unheard." + n.ID + "." }
 
 // Handle answers calls to a method until stop is called.
 func (n *Node) Handle(method string, handler Handler) (stop func()) {
@@ -117,9 +120,10 @@ func (n *Node) Call(ctx context.Context, to, method string, request []byte, repo
 	n.waiting[number] = c
 	n.callMu.Unlock()
 
-	head := pack.AppendUint(pack.AppendBytes(appendHead(asking, number), method), int(max(0, time.Until(deadline))))
-	if n.Assignment().Member(to) == nil ||
-		n.send("node."+to, n.unheard()+strconv.FormatUint(number, 10), head, request) != nil {
+	head := pack.AppendBytes(encodeHead(msgRequest, number), method)
+	head = pack.AppendUint(head, int(max(0, time.Until(deadline))))
+	noResponders := n.noRespondersPrefix() + strconv.FormatUint(number, 10)
+	if n.Assignment().Member(to) == nil || n.send("node."+to, noResponders, head, request) != nil {
 		n.finish(number, nil, ErrNotHere)
 	}
 	select {
@@ -133,7 +137,7 @@ func (n *Node) Call(ctx context.Context, to, method string, request []byte, repo
 
 func (n *Node) mostSilence() time.Duration { return n.LeaseTimeout * 3 / 4 }
 
-func appendHead(kind, number uint64) []byte {
+func encodeHead(kind, number uint64) []byte {
 	return pack.AppendUint(pack.AppendUint(make([]byte, 0, 48), kind), number)
 }
 
@@ -142,17 +146,18 @@ func (c *calls) finish(number uint64, reply []byte, err error) {
 	defer c.callMu.Unlock()
 	if waiting := c.waiting[number]; waiting != nil {
 		delete(c.waiting, number)
-		waiting.reply, waiting.err = reply, err
+		waiting.reply = reply
+		waiting.err = err
 		close(waiting.done)
 	}
 }
 
 // abandon ends the calls to nodes that are no longer members.
-func (c *calls) abandon(plan *Assignment) {
+func (c *calls) abandon(assignment *Assignment) {
 	c.callMu.Lock()
 	defer c.callMu.Unlock()
 	for number, waiting := range c.waiting {
-		if plan.Member(waiting.to) == nil {
+		if assignment.Member(waiting.to) == nil {
 			delete(c.waiting, number)
 			waiting.err = ErrNoAnswer
 			close(waiting.done)
@@ -162,48 +167,54 @@ func (c *calls) abandon(plan *Assignment) {
 
 func (n *Node) dispatch(from string, data []byte) {
 	r := pack.NewReader(data)
-	switch kind, number := r.Uint(), r.Uint(); kind {
-	case asking:
+	kind := r.Uint()
+	number := r.Uint()
+	switch kind {
+	case msgRequest:
 		method := r.Text()
-		patience := time.Duration(r.Uint())
-		go n.serve(from, number, method, patience, r.Rest())
-	case reporting:
+		timeout := time.Duration(r.Uint())
+		go n.serve(from, number, method, timeout, r.Rest())
+	case msgProgress:
 		n.callMu.Lock()
 		defer n.callMu.Unlock() // so that no report follows the call's return
 		if c := n.waiting[number]; c != nil && c.report != nil {
 			c.report(r.Rest())
 		}
-	case working:
+	case msgKeepAlive:
 		n.callMu.Lock()
 		defer n.callMu.Unlock()
 		if c := n.waiting[number]; c != nil {
 			c.silence.Reset(n.mostSilence())
 		}
-	case answering:
+	case msgReply:
 		n.finish(number, r.Rest(), nil)
-	case refusing:
+	case msgError:
 		n.finish(number, nil, &fault.Error{Kind: fault.Kind(r.Uint()), Code: r.Text(), Detail: r.Text()})
 	default:
 		n.finish(number, nil, ErrNotHere)
 	}
 }
 
-func (n *Node) serve(from string, number uint64, method string, patience time.Duration, request []byte) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+func (n *Node) serve(from string, number uint64, method string, timeout time.Duration, request []byte) {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
-	tell := func(kind uint64, data []byte) { _ = n.send("node."+from, "", appendHead(kind, number), data) } // the caller has a deadline
-	defer time.AfterFunc(n.mostSilence()/4, func() {
-		for tell(working, nil); retry.Pause(ctx, n.mostSilence()/4) == nil; {
-			tell(working, nil)
+	tell := func(kind uint64, data []byte) {
+		_ = n.send("node."+from, "", encodeHead(kind, number), data) // the caller has a deadline
+	}
+	keepAlive := time.AfterFunc(n.mostSilence()/4, func() {
+		tell(msgKeepAlive, nil)
+		for retry.Pause(ctx, n.mostSilence()/4) == nil {
+			tell(msgKeepAlive, nil)
 		}
-	}).Stop()
-	reply, err := n.answer(ctx, method, request, func(progress []byte) { tell(reporting, progress) })
+	})
+	defer keepAlive.Stop()
+	reply, err := n.answer(ctx, method, request, func(progress []byte) { tell(msgProgress, progress) })
 	refusal, refused := errors.AsType[*fault.Error](err)
 	switch {
 	case err == nil:
-		tell(answering, reply)
+		tell(msgReply, reply)
 	case refusal == ErrNotHere:
-		tell(notHere, nil)
+		tell(msgNotHere, nil)
 	default:
 		if !refused {
 			refusal = ErrNoAnswer
@@ -211,7 +222,8 @@ func (n *Node) serve(from string, number uint64, method string, patience time.Du
 				n.Logger.Error("cannot answer another node", "method", method, "error", err)
 			}
 		}
-		tell(refusing, pack.AppendBytes(pack.AppendBytes(pack.AppendUint(nil, int(refusal.Kind)), refusal.Code),
-			refusal.Detail))
+		data := pack.AppendUint(nil, int(refusal.Kind))
+		data = pack.AppendBytes(data, refusal.Code)
+		tell(msgError, pack.AppendBytes(data, refusal.Detail))
 	}
 }

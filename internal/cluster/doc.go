@@ -1,11 +1,11 @@
-// Package cluster lets nodes find each other, share out duties and call one another, all through NATS.
+// Package cluster lets nodes find each other, divide work among themselves and call one another, all through NATS.
 //
-// A node keeps a lease in NATS KV (lease.go). One [Plan], beside the leases, lists the members and who holds
-// each shard of each duty; whoever joins, leaves or finds a lease lapsed rewrites it, if nobody else has meanwhile.
-// A node does a duty for as long as the plan gives it that (duty.go). Nodes learn of a new plan at different
-// times, so two may do one duty for a moment: every duty fences its own writes.
-// A [Crew] does that for work that is divided by the names in a table.
+// Each node keeps a lease in NATS KV (lease.go). One [Assignment], beside the leases, lists the members and the owner
+// of each shard of each [ShardGroup]. A node that joins, leaves or finds a lease expired rewrites it by compare-and-swap,
+// so there is no leader. A node works on a shard for as long as it owns it (ownership.go). Nodes learn of a new
+// assignment at different times, so two may work on one shard for a moment, and all such work fences its own writes.
+// [ShardedManager] does that for work that is divided by the names in a table.
 //
-// Calls and broadcasts may be lost, and are of any size (call.go, wire.go). Within one node they are direct.
-// The [Bulletin] is what keeps every node's caches true.
+// Calls and broadcasts are of any size, and may be lost (call.go, wire.go). Within one node they are function calls.
+// The [InvalidationLog] keeps every node's caches up to date, and the [Barrier] makes a request wait until they are.
 package cluster

@@ -64,7 +64,7 @@ func CheckFormat(ctx context.Context, js eventlog.Streams, own Format, leaseTime
 	err := eventlog.RetryRequest(ctx, func(ctx context.Context) (err error) {
 		kv, err = js.KeyValue(ctx, bucket)
 		if err == nil {
-			entry, err = kv.Get(ctx, planKey)
+			entry, err = kv.Get(ctx, assignmentKey)
 		}
 		return err
 	})
@@ -142,5 +142,5 @@ func (n *Node) replaceOlder(ctx context.Context, old *Assignment, lease string) 
 	}
 	self := n.Member
 	self.Lease = lease
-	return n.replan(ctx, old, leases, self)
+	return n.reassign(ctx, old, leases, self)
 }

@@ -51,7 +51,7 @@ func TestNodesWhoseFormatsDifferNeverShareACluster(t *testing.T) {
 			// As if the older node had started just after that check.
 			early := openWithFormat(t, nats, "bob", newer, 5*briefLease)
 			require.ErrorIs(t, early.Run(t.Context()), errOlderNodes)
-			left, err := old.readPlan(t.Context())
+			left, err := old.readAssignment(t.Context())
 			require.NoError(t, err)
 			assert.Len(t, left.Members, 1)
 

@@ -11,95 +11,106 @@ import (
 	"github.com/millrace/millrace/internal/base/retry"
 )
 
-// InvalidationLog tells every node, in one order, what has changed in SQL. Its editor is the holder of one duty, and
-// numbers the issues within its term. Nothing is stored: a node that misses an issue, or meets a new term, takes
-// the editor's summary and drops what it has cached. The editor also says how far the issues have got, so a node
-// can wait until it has heard of everything that any other has acknowledged.
+// InvalidationLog sends every node the same updates in the same order. Its [Publisher] is the owner of one shard, and
+// gives each update a sequence number within its term.
+//
+// Nothing is stored. A node that misses an update, or meets a new term, drops what it has cached and starts again from
+// the publisher's snapshot. The publisher also tells its latest sequence number, so a node can wait until it has
+// applied everything that any other has acknowledged.
 type InvalidationLog struct {
-	node   *Node
-	duty   ShardGroup
-	reader Subscriber
-	issues chan []byte
-	// ahead is rung when the editor has named a later issue than has been read.
-	ahead notify.Notifier
+	node       *Node
+	group      ShardGroup
+	subscriber Subscriber
+	updates    chan []byte
+	// behind is notified when wanted is ahead of applied.
+	behind notify.Notifier
 
 	mu sync.Mutex
-	// read is the last issue that has been acted on, and named the last that the editor spoke of.
-	read, named issue
-	moved       notify.Signal
+	// applied is the last update that the subscriber has acted on. wanted is the one that CatchUp last waited for, or
+	// zero if a snapshot has been taken since.
+	applied, wanted sequence
+	moved           notify.Signal
 }
 
-// Subscriber acts on a bulletin. Its methods are called from one goroutine, and again for as long as they fail.
+// Subscriber acts on an invalidation log. Its methods are called from one goroutine, and again for as long as they fail.
 type Subscriber interface {
+	// Apply acts on the next update.
 	Apply(ctx context.Context, topic string, data []byte) error
-	Reset(ctx context.Context, summary []byte) error
+	// Reset starts again from a snapshot, after any number of missed updates.
+	Reset(ctx context.Context, snapshot []byte) error
 }
 
-type issue struct {
+// sequence numbers an update. A term is one run of one publisher, and has a random name.
+type sequence struct {
 	term   string
 	number uint64
 }
 
-func (i issue) append(dst []byte) []byte {
-	return pack.AppendUint(pack.AppendBytes(dst, i.term), i.number)
+func (s sequence) encode() []byte { return pack.AppendUint(pack.AppendBytes(nil, s.term), s.number) }
+
+func readSequence(r *pack.Reader) sequence { return sequence{r.Text(), r.Uint()} }
+
+func (s sequence) covers(other sequence) bool {
+	return s.term == other.term && s.number >= other.number
 }
-func readIssue(r *pack.Reader) issue { return issue{r.Text(), r.Uint()} }
 
 const (
-	bulletinTopic = "bulletin"
-	latestMethod  = "bulletin.latest"
-	summaryMethod = "bulletin.summary"
-	publishMethod = "bulletin.publish"
-	// issueBacklog may wait to be read. missedAfter is when an issue that was named and has not come is taken for lost.
-	issueBacklog = 4096
-	missedAfter  = 250 * time.Millisecond
+	updatesTopic   = "invalidations"
+	latestMethod   = "invalidations.latest"
+	snapshotMethod = "invalidations.snapshot"
+	publishMethod  = "invalidations.publish"
+	// updateBacklog may wait to be applied. Past that, updates are missed.
+	updateBacklog = 3 * 4096
+	// An update that is wanted and has not come after missedAfter is taken for lost.
+	missedAfter = 250 * time.Millisecond
 )
 
-// NewInvalidationLog returns the bulletin that the holder of a duty's one shard edits.
-func NewInvalidationLog(n *Node, d ShardGroup, reader Subscriber) (*InvalidationLog, error) {
-	b := &InvalidationLog{
-		node:   n,
-		duty:   d,
-		reader: reader,
-		issues: make(chan []byte, issueBacklog),
-		ahead:  notify.NewNotifier(),
+// NewInvalidationLog returns the log that the owner of a group's one shard publishes.
+func NewInvalidationLog(n *Node, group ShardGroup, subscriber Subscriber) (*InvalidationLog, error) {
+	l := &InvalidationLog{
+		node:       n,
+		group:      group,
+		subscriber: subscriber,
+		updates:    make(chan []byte, updateBacklog),
+		behind:     notify.NewNotifier(),
 	}
-	return b, n.Listen(bulletinTopic, func(data []byte) {
+	return l, n.Listen(updatesTopic, func(data []byte) {
 		select {
-		case b.issues <- data:
+		case l.updates <- data:
 		default: // a gap, which Run sees
 		}
 	})
 }
 
-// Announce has every node act on data before it next answers a request.
-func (b *InvalidationLog) Announce(ctx context.Context, topic string, data []byte) error {
-	_, err := b.node.CallOwner(ctx, b.duty, 0, publishMethod, append(pack.AppendBytes(nil, topic), data...))
+// Announce has the publisher send an update, which every node applies before it next answers a request.
+func (l *InvalidationLog) Announce(ctx context.Context, topic string, data []byte) error {
+	request := append(pack.AppendBytes(nil, topic), data...)
+	_, err := l.node.CallOwner(ctx, l.group, 0, publishMethod, request)
 	return err
 }
 
-// CatchUp returns once all that was published before the call has been acted on. It returns the editor's status.
+// CatchUp returns once all that was published before the call has been applied. It returns the publisher's status.
 // It is for one goroutine.
-func (b *InvalidationLog) CatchUp(ctx context.Context) (status []byte, err error) {
-	reply, err := b.node.CallOwner(ctx, b.duty, 0, latestMethod, nil)
+func (l *InvalidationLog) CatchUp(ctx context.Context) (status []byte, err error) {
+	reply, err := l.node.CallOwner(ctx, l.group, 0, latestMethod, nil)
 	if err != nil {
 		return nil, err
 	}
 	r := pack.NewReader(reply)
-	latest := readIssue(&r)
+	latest := readSequence(&r)
 	for first := true; ; first = false {
-		moved := b.moved.Next()
-		b.mu.Lock()
+		moved := l.moved.Next()
+		l.mu.Lock()
 		if first {
-			b.named = latest
+			l.wanted = latest
 		}
-		// A summary that was asked for since has taken the place of what was named.
-		done := b.read.covers(latest) || b.named == issue{}
-		b.mu.Unlock()
+		done := l.applied.covers(latest) || l.wanted == sequence{}
+		l.mu.Unlock()
 		if done {
 			return r.Rest(), r.Err()
-		} else if first {
-			b.ahead.Notify()
+		}
+		if first {
+			l.behind.Notify()
 		}
 		select {
 		case <-moved:
@@ -109,82 +120,91 @@ func (b *InvalidationLog) CatchUp(ctx context.Context) (status []byte, err error
 	}
 }
 
-func (i issue) covers(other issue) bool { return i.term == other.term && i.number >= other.number }
-
-// Run reads issues until ctx ends.
-func (b *InvalidationLog) Run(ctx context.Context) {
+// Run applies updates until ctx ends.
+func (l *InvalidationLog) Run(ctx context.Context) {
 	var overdue <-chan time.Time
-	var awaited issue
+	var awaited sequence
 	for ctx.Err() == nil {
 		select {
-		case data := <-b.issues:
-			r := pack.NewReader(data)
-			// An issue of another term may be a deposed editor's. Only an answer, which needs the lease, shows whose term
-			// it is.
-			if i := readIssue(&r); i == (issue{b.read.term, b.read.number + 1}) {
-				topic := r.Text()
-				b.insist(ctx, func() (issue, error) { return i, b.reader.Apply(ctx, topic, r.Rest()) })
-			} else if i.term == b.read.term && i.number > b.read.number {
-				b.restart(ctx)
-			}
-		case <-b.ahead:
-			if named := b.latest(); named.term != b.read.term && named != (issue{}) {
-				b.restart(ctx)
-			} else if overdue == nil || b.read.covers(awaited) {
-				awaited = named
+		case update := <-l.updates:
+			l.receive(ctx, update)
+		case <-l.behind:
+			if wanted := l.lastWanted(); wanted.term != l.applied.term && wanted != (sequence{}) {
+				l.reset(ctx)
+			} else if overdue == nil || l.applied.covers(awaited) {
+				awaited = wanted
 				overdue = time.After(missedAfter)
 			}
 		case <-overdue:
 			overdue = nil
-			if len(b.issues) == 0 && !b.read.covers(awaited) && awaited.term == b.read.term {
-				b.restart(ctx)
-			} else if named := b.latest(); named != (issue{}) && !b.read.covers(named) {
-				b.ahead.Notify()
+			if len(l.updates) == 0 && !l.applied.covers(awaited) && awaited.term == l.applied.term {
+				l.reset(ctx)
+			} else if wanted := l.lastWanted(); wanted != (sequence{}) && !l.applied.covers(wanted) {
+				l.behind.Notify()
 			}
 		case <-ctx.Done():
 		}
 	}
 }
 
-func (b *InvalidationLog) latest() issue {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.named
-}
-
-func (b *InvalidationLog) restart(ctx context.Context) {
-	var named issue
-	b.insist(ctx, func() (issue, error) {
-		named = b.latest()
-		reply, err := b.node.CallOwner(ctx, b.duty, 0, summaryMethod, nil)
-		if err != nil {
-			return issue{}, err
-		}
-		r := pack.NewReader(reply)
-		i := readIssue(&r)
-		return i, b.reader.Reset(ctx, r.Rest())
-	})
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.named == named && ctx.Err() == nil {
-		b.named = issue{}
-		b.moved.Notify()
+// receive ignores an update of another term, which may be a deposed publisher's. Only the answer to a call, which
+// needs the lease, shows whose term it is.
+func (l *InvalidationLog) receive(ctx context.Context, update []byte) {
+	r := pack.NewReader(update)
+	s := readSequence(&r)
+	switch {
+	case s.term != l.applied.term || s.number <= l.applied.number:
+	case s.number == l.applied.number+1:
+		topic := r.Text()
+		l.retry(ctx, func() (sequence, error) { return s, l.subscriber.Apply(ctx, topic, r.Rest()) })
+	default:
+		l.reset(ctx)
 	}
 }
 
-// insist tries until it has acted on an issue.
-func (b *InvalidationLog) insist(ctx context.Context, act func() (issue, error)) {
-	i, err := act()
-	for ; err != nil; i, err = act() {
+func (l *InvalidationLog) lastWanted() sequence {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.wanted
+}
+
+// reset starts again from a snapshot, which covers whatever was wanted when it was asked for.
+func (l *InvalidationLog) reset(ctx context.Context) {
+	var covered sequence
+	l.retry(ctx, func() (sequence, error) {
+		covered = l.lastWanted()
+		reply, err := l.node.CallOwner(ctx, l.group, 0, snapshotMethod, nil)
+		if err != nil {
+			return sequence{}, err
+		}
+		r := pack.NewReader(reply)
+		s := readSequence(&r)
+		return s, l.subscriber.Reset(ctx, r.Rest())
+	})
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.wanted == covered && ctx.Err() == nil {
+		l.wanted = sequence{}
+		l.moved.Notify()
+	}
+}
+
+// retry calls apply until it succeeds or ctx ends, and records how far it got.
+func (l *InvalidationLog) retry(ctx context.Context, apply func() (sequence, error)) {
+	for {
+		applied, err := apply()
+		if err == nil {
+			l.mu.Lock()
+			l.applied = applied
+			l.moved.Notify()
+			l.mu.Unlock()
+			return
+		}
 		if ctx.Err() == nil && !errors.Is(err, ErrNotHere) && !errors.Is(err, ErrNoAnswer) {
-			b.node.Logger.Error("cannot bring this node's caches up to date; trying again", "error", err)
+			l.node.Logger.Error("cannot bring this node's caches up to date; trying again", "error", err)
 		}
 		if retry.Pause(ctx, 2*missedAfter) != nil {
 			return
 		}
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.read = i
-	b.moved.Notify()
 }

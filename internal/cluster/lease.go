@@ -14,16 +14,16 @@ import (
 )
 
 // A lease is a key that its node rewrites, naming the revision that it expects. Another node ends it by deleting
-// the key at a revision that it has watched stand still for a whole Lapse. So one of the two writes fails, and
+// the key at a revision that it has seen unchanged for a whole LeaseTimeout. So one of the two writes fails, and
 // no clocks need agree. Keys have no TTL: an election among NATS servers would then end every lease at once.
 type lease struct {
 	key      string
 	revision uint64
-	// renewed is when the last renewal that succeeded was sent, and steady since when they all have.
+	// renewed is when the last successful renewal was sent. steady is since when they have come without a long gap.
 	renewed, steady time.Time
 }
 
-// Leased reports whether no other node can have taken over what the plan gives this one.
+// Leased reports whether no other node can have taken over what the assignment gives this one.
 func (n *Node) Leased() bool {
 	return time.Since(n.lease.Load().renewed) < n.LeaseTimeout*3/4 && n.isIn(n.Assignment())
 }
@@ -39,7 +39,8 @@ func (n *Node) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	var renewing sync.WaitGroup
 	renewing.Go(func() {
-		for n.renew(ctx); retry.Pause(ctx, n.LeaseTimeout/8) == nil; {
+		n.renew(ctx)
+		for retry.Pause(ctx, n.LeaseTimeout/8) == nil {
 			n.renew(ctx)
 		}
 	})
@@ -72,7 +73,8 @@ func (n *Node) renew(ctx context.Context) {
 		if l.revision == 0 {
 			defer n.recheck.Notify()
 		}
-		l.revision, l.renewed = revision, sent
+		l.revision = revision
+		l.renewed = sent
 	case isOutdated(err):
 		// Either a renewal whose answer was lost has been stored, or the lease has been ended.
 		if entry, err := n.kv.Get(ctx, l.key); err == nil {
@@ -86,34 +88,36 @@ func (n *Node) renew(ctx context.Context) {
 	n.lease.Store(&l)
 }
 
-// sighting is another's lease at a revision, since a time.
+// sighting is the revision that another node's lease was last seen at, and when that was first seen.
 type sighting struct {
 	revision uint64
 	since    time.Time
 }
 
+// watch keeps the node in the assignment, and takes out those that have gone silent.
 func (n *Node) watch(ctx context.Context) error {
-	for seen := map[string]sighting{}; ; {
-		plan, err := n.readPlan(ctx)
+	seen := map[string]sighting{}
+	for {
+		assignment, err := n.readAssignment(ctx)
 		l := n.lease.Load()
 		switch old := n.Assignment().Member(n.ID); {
 		case errors.Is(err, pack.ErrNewer):
 			return err
 		case err != nil || time.Since(l.renewed) > n.LeaseTimeout/2: // its lease may have been ended
-		case plan.older:
-			if err := n.replaceOlder(ctx, plan, l.key); errors.Is(err, errOlderNodes) {
+		case assignment.older:
+			if err := n.replaceOlder(ctx, assignment, l.key); errors.Is(err, errOlderNodes) {
 				return err
 			}
 		case old != nil && old.Lease != l.key:
-			_ = n.replan(ctx, plan, []string{old.Lease}) // tried again
-		case old == nil && len(plan.Members) >= MaxNodes:
+			_ = n.reassign(ctx, assignment, []string{old.Lease}) // tried again
+		case old == nil && len(assignment.Members) >= MaxNodes:
 			return fmt.Errorf("the cluster has %d nodes, which is the limit", MaxNodes)
 		case old == nil:
 			me := n.Member
 			me.Lease = l.key
-			_ = n.replan(ctx, plan, nil, me) // tried again
+			_ = n.reassign(ctx, assignment, nil, me) // tried again
 		default:
-			n.removeSilent(ctx, plan, seen)
+			n.removeSilent(ctx, assignment, seen)
 		}
 		select {
 		case <-n.recheck:
@@ -124,11 +128,11 @@ func (n *Node) watch(ctx context.Context) error {
 	}
 }
 
-func (n *Node) removeSilent(ctx context.Context, plan *Assignment, seen map[string]sighting) {
-	now := make([]sighting, len(plan.Members))
-	ended := make([]bool, len(plan.Members))
+func (n *Node) removeSilent(ctx context.Context, assignment *Assignment, seen map[string]sighting) {
+	now := make([]sighting, len(assignment.Members))
+	ended := make([]bool, len(assignment.Members))
 	var checks sync.WaitGroup
-	for i, m := range plan.Members {
+	for i, m := range assignment.Members {
 		if m.ID != n.ID {
 			checks.Go(func() { now[i], ended[i] = n.check(ctx, m.Lease, seen[m.Lease]) })
 		}
@@ -136,19 +140,19 @@ func (n *Node) removeSilent(ctx context.Context, plan *Assignment, seen map[stri
 	checks.Wait()
 	clear(seen)
 	var gone, names []string
-	for i, m := range plan.Members {
+	for i, m := range assignment.Members {
 		seen[m.Lease] = now[i]
 		if ended[i] {
 			gone = append(gone, m.Lease)
 			names = append(names, m.Name)
 		}
 	}
-	if len(gone) > 0 && n.replan(ctx, plan, gone) == nil {
+	if len(gone) > 0 && n.reassign(ctx, assignment, gone) == nil {
 		n.Logger.Warn("removed nodes that had gone silent", "nodes", names)
 	}
 }
 
-// check ends another's lease if it has lapsed.
+// check ends another node's lease if it has expired.
 func (n *Node) check(ctx context.Context, key string, last sighting) (_ sighting, ended bool) {
 	ctx, cancel := context.WithTimeout(ctx, n.LeaseTimeout/4)
 	defer cancel()
@@ -171,17 +175,17 @@ func (n *Node) check(ctx context.Context, key string, last sighting) (_ sighting
 	return last, n.kv.Purge(ctx, key, jetstream.LastRevision(last.revision)) == nil
 }
 
-// leave spares the others the wait for the lease to lapse.
+// leave spares the others the wait for the lease to expire.
 func (n *Node) leave(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, n.LeaseTimeout/2)
 	defer cancel()
 	key := n.lease.Swap(new(lease)).key
 	for ; key != ""; _ = retry.Pause(ctx, n.LeaseTimeout/100) {
-		plan, err := n.readPlan(ctx)
+		assignment, err := n.readAssignment(ctx)
 		// The assignment of another release does not have this node, and must stay as it is.
-		foreign := errors.Is(err, pack.ErrNewer) || err == nil && plan.older
-		if foreign || ctx.Err() != nil || err == nil && n.replan(ctx, plan, []string{key}) == nil {
-			_ = n.kv.Purge(ctx, key) // a key that stays is only litter
+		foreign := errors.Is(err, pack.ErrNewer) || err == nil && assignment.older
+		if foreign || ctx.Err() != nil || err == nil && n.reassign(ctx, assignment, []string{key}) == nil {
+			_ = n.kv.Purge(ctx, key) // a key that stays is harmless
 			return
 		}
 	}

@@ -13,16 +13,16 @@ import (
 	"github.com/millrace/millrace/internal/base/retry"
 )
 
-// TakeoverTimeout is how long a call waits for a shard to get a holder that answers.
+// TakeoverTimeout is how long a call waits for a shard to get an owner that answers.
 const TakeoverTimeout = 10 * time.Second
 
-// CallOwner calls whichever node holds a shard. It tries again while nothing has been done.
-func (n *Node) CallOwner(ctx context.Context, d ShardGroup, shard int, method string, request []byte) ([]byte, error) {
+// CallOwner calls whichever node owns a shard. It tries again for as long as the call is known not to have run.
+func (n *Node) CallOwner(ctx context.Context, group ShardGroup, shard int, method string, request []byte) ([]byte, error) {
 	deadline := time.Now().Add(TakeoverTimeout)
 	backoff := retry.Backoff{First: time.Millisecond, Longest: 100 * time.Millisecond}
 	for failures := 1; ; failures++ {
 		changed := n.Changed()
-		reply, err := n.Call(ctx, n.Assignment().Owner(d, shard), method, request, nil)
+		reply, err := n.Call(ctx, n.Assignment().Owner(group, shard), method, request, nil)
 		if !errors.Is(err, ErrNotHere) || time.Now().After(deadline) {
 			return reply, err
 		}
@@ -35,7 +35,7 @@ func (n *Node) CallOwner(ctx context.Context, d ShardGroup, shard int, method st
 	}
 }
 
-// Method names a call whose request and reply travel as JSON, which is for those that are seldom made.
+// Method names a call whose request and reply travel as JSON, which suits calls that are seldom made.
 type Method[In, Out any] string
 
 var anyText = jsontext.AllowInvalidUTF8(true)
@@ -60,7 +60,7 @@ func (m Method[In, Out]) Handle(n *Node, handler func(context.Context, In) (Out,
 	})
 }
 
-func (Method[In, Out]) through(in In, call func([]byte) ([]byte, error)) (out Out, err error) {
+func (Method[In, Out]) roundTrip(in In, call func([]byte) ([]byte, error)) (out Out, err error) {
 	data, err := json.Marshal(in, anyText)
 	if err == nil {
 		data, err = call(data)
@@ -73,29 +73,29 @@ func (Method[In, Out]) through(in In, call func([]byte) ([]byte, error)) (out Ou
 
 // Call calls one node.
 func (m Method[In, Out]) Call(ctx context.Context, n *Node, to string, in In) (Out, error) {
-	return m.through(in, func(request []byte) ([]byte, error) { return n.Call(ctx, to, string(m), request, nil) })
+	return m.roundTrip(in, func(request []byte) ([]byte, error) { return n.Call(ctx, to, string(m), request, nil) })
 }
 
-// CallOwner calls the method of a shard, on the node that holds it.
-func (m Method[In, Out]) CallOwner(ctx context.Context, n *Node, d ShardGroup, shard int, in In) (Out, error) {
-	return m.through(in, func(request []byte) ([]byte, error) {
-		return n.CallOwner(ctx, d, shard, string(m.of(shard)), request)
+// CallOwner calls the method of a shard, on the node that owns it.
+func (m Method[In, Out]) CallOwner(ctx context.Context, n *Node, group ShardGroup, shard int, in In) (Out, error) {
+	return m.roundTrip(in, func(request []byte) ([]byte, error) {
+		return n.CallOwner(ctx, group, shard, string(m.of(shard)), request)
 	})
 }
 
-// CallOwners is CallHolder for every shard at once.
-func (m Method[In, Out]) CallOwners(ctx context.Context, n *Node, d ShardGroup, in In) ([]Out, error) {
-	outs := make([]Out, d.Shards)
-	errs := make([]error, d.Shards)
+// CallOwners is CallOwner for every shard at once.
+func (m Method[In, Out]) CallOwners(ctx context.Context, n *Node, group ShardGroup, in In) ([]Out, error) {
+	outs := make([]Out, group.Shards)
+	errs := make([]error, group.Shards)
 	var all sync.WaitGroup
 	for shard := range outs {
-		all.Go(func() { outs[shard], errs[shard] = m.CallOwner(ctx, n, d, shard, in) })
+		all.Go(func() { outs[shard], errs[shard] = m.CallOwner(ctx, n, group, shard, in) })
 	}
 	all.Wait()
 	return outs, errors.Join(errs...)
 }
 
-// CallAll calls every member at once, and returns the replies of those that gave one, in the plan's order.
+// CallAll calls every member at once, and returns the replies of those that gave one, in the assignment's order.
 func (m Method[In, Out]) CallAll(ctx context.Context, n *Node, in In) (outs []Out) {
 	members := n.Assignment().Members
 	replies := make([]*Out, len(members))

@@ -22,8 +22,8 @@ import (
 )
 
 const (
-	bucket  = "millrace_cluster"
-	planKey = "plan"
+	bucket        = "millrace_cluster"
+	assignmentKey = "plan"
 
 	defaultLeaseTimeout = 4 * time.Second
 )
@@ -48,9 +48,10 @@ type Node struct {
 	conn *nats.Conn
 	kv   jetstream.KeyValue
 
-	lease atomic.Pointer[lease]
-	plan  atomic.Pointer[Assignment]
-	// changed is signalled for each new plan or lease, and recheck rung when another node has stored a plan.
+	lease      atomic.Pointer[lease]
+	assignment atomic.Pointer[Assignment]
+	// changed is signalled for each new assignment or lease, and recheck notified when another node has stored an
+	// assignment.
 	changed notify.Signal
 	recheck notify.Notifier
 
@@ -59,22 +60,22 @@ type Node struct {
 	listeners map[string]func([]byte)
 }
 
-// Open returns a node that can call others. It holds no duty until Run.
+// Open returns a node that can call others. It owns no shard until Run.
 func Open(ctx context.Context, js eventlog.Streams, config Config) (*Node, error) {
 	if config.LeaseTimeout == 0 {
 		config.LeaseTimeout = defaultLeaseTimeout
 	}
 	n := &Node{Config: config, conn: js.Conn(), recheck: notify.NewNotifier(), listeners: map[string]func([]byte){}}
-	n.plan.Store(new(Assignment))
+	n.assignment.Store(new(Assignment))
 	n.lease.Store(new(lease))
 	var err error
 	if n.kv, err = OpenBucket(ctx, js, bucket, 0); err != nil {
 		return nil, err
 	}
-	if _, err := n.readPlan(ctx); errors.Is(err, pack.ErrNewer) {
+	if _, err := n.readAssignment(ctx); errors.Is(err, pack.ErrNewer) {
 		return nil, err
 	}
-	return n, errors.Join(n.openCalls(), n.Listen(planKey, func([]byte) { n.recheck.Notify() }))
+	return n, errors.Join(n.openCalls(), n.Listen(assignmentKey, func([]byte) { n.recheck.Notify() }))
 }
 
 // OpenBucket opens or makes a KV bucket whose keys last for ttl, or with zero for good.
@@ -93,72 +94,73 @@ func OpenBucket(
 	return kv, nil
 }
 
-// Assignment returns the newest plan that the node has heard of.
-func (n *Node) Assignment() *Assignment { return n.plan.Load() }
+// Assignment returns the newest assignment that the node has read.
+func (n *Node) Assignment() *Assignment { return n.assignment.Load() }
 
-// Changed returns a channel that is closed when the plan may next have changed. Take it before the plan.
+// Changed returns a channel that is closed when the assignment may next have changed. Take it before the assignment.
 func (n *Node) Changed() <-chan struct{} { return n.changed.Next() }
 
-// Owned returns the node's shards of a duty.
-func (n *Node) Owned(d ShardGroup) []int {
-	if plan := n.Assignment(); n.isIn(plan) {
-		return plan.OwnedBy(d, n.ID)
+// Owned returns the node's shards of a group.
+func (n *Node) Owned(group ShardGroup) []int {
+	if assignment := n.Assignment(); n.isIn(assignment) {
+		return assignment.OwnedBy(group, n.ID)
 	}
 	return nil
 }
 
-func (n *Node) isIn(plan *Assignment) bool {
-	m := plan.Member(n.ID)
+func (n *Node) isIn(assignment *Assignment) bool {
+	m := assignment.Member(n.ID)
 	return m != nil && m.Lease == n.lease.Load().key
 }
 
-// readPlan may hear from a replica that is behind, so it only ever moves on.
-func (n *Node) readPlan(ctx context.Context) (*Assignment, error) {
+// readAssignment may hear from a replica that is behind, so it never goes back to an earlier revision.
+func (n *Node) readAssignment(ctx context.Context) (*Assignment, error) {
 	ctx, cancel := context.WithTimeout(ctx, n.LeaseTimeout/4)
 	defer cancel()
-	entry, err := n.kv.Get(ctx, planKey)
+	entry, err := n.kv.Get(ctx, assignmentKey)
 	if errors.Is(err, jetstream.ErrKeyNotFound) || err == nil && entry.Revision() <= n.Assignment().revision {
 		return n.Assignment(), nil
 	} else if err != nil {
 		return nil, err
 	}
-	plan, err := decodeAssignment(entry, n.Format)
+	assignment, err := decodeAssignment(entry, n.Format)
 	if err != nil {
 		return nil, err
 	}
-	if plan.older {
-		return plan, nil // not adopted, so that no call goes to its members
+	if assignment.older {
+		return assignment, nil // not adopted, so that no call goes to its members
 	}
-	n.adopt(plan)
+	n.adopt(assignment)
 	return n.Assignment(), nil
 }
 
-func (n *Node) adopt(plan *Assignment) {
+func (n *Node) adopt(assignment *Assignment) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if plan.revision > n.Assignment().revision {
-		n.plan.Store(plan)
+	if assignment.revision > n.Assignment().revision {
+		n.assignment.Store(assignment)
 		n.changed.Notify()
-		n.abandon(plan)
+		n.abandon(assignment)
 	}
 }
 
-// replan stores the plan without the members that have these leases, and with any that join. It fails if another node
-// was first.
-func (n *Node) replan(ctx context.Context, old *Assignment, without []string, joining ...Member) error {
+// reassign stores the assignment without the members that have these leases, and with any that join. It fails if
+// another node was first.
+func (n *Node) reassign(ctx context.Context, old *Assignment, without []string, joining ...Member) error {
 	staying := slices.DeleteFunc(slices.Clone(old.Members), func(m Member) bool { return slices.Contains(without, m.Lease) })
-	plan := old.with(append(staying, joining...), n.Groups)
-	plan.Format = n.Format
-	data, err := json.Marshal(plan)
+	assignment := old.with(append(staying, joining...), n.Groups)
+	assignment.Format = n.Format
+	data, err := json.Marshal(assignment)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, n.LeaseTimeout/2)
 	defer cancel()
-	if plan.revision, err = n.kv.Update(ctx, planKey, append([]byte{protocolVersion}, data...), old.revision); err != nil {
+	value := append([]byte{protocolVersion}, data...)
+	if assignment.revision, err = n.kv.Update(ctx, assignmentKey, value, old.revision); err != nil {
 		return err
 	}
-	n.adopt(plan)
-	n.Broadcast(planKey, nil)
+	n.adopt(assignment)
+	n.Broadcast(assignmentKey, nil)
 	return nil
 }

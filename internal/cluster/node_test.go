@@ -34,12 +34,12 @@ func startNATS(t *testing.T) eventlog.Remote {
 	return eventlog.Remote{URLs: []string{server.ClientURL()}}
 }
 
-func open(t *testing.T, nats eventlog.Remote, lapse time.Duration) (*Node, error) {
+func open(t *testing.T, nats eventlog.Remote, leaseTimeout time.Duration) (*Node, error) {
 	js, err := eventlog.Connect(t.Context(), nats, "test", quiet)
 	require.NoError(t, err)
 	t.Cleanup(js.Conn().Close)
 	return Open(t.Context(), js, Config{Member: Member{ID: NewID(), Roles: Roles()}, Groups: []ShardGroup{single},
-		LeaseTimeout: lapse, Logger: quiet})
+		LeaseTimeout: leaseTimeout, Logger: quiet})
 }
 
 func background(t *testing.T, run func(context.Context)) (stop func()) {
@@ -54,8 +54,8 @@ func background(t *testing.T, run func(context.Context)) (stop func()) {
 	return stop
 }
 
-func join(t *testing.T, nats eventlog.Remote, lapse time.Duration) (n *Node, leave func()) {
-	n, err := open(t, nats, lapse)
+func join(t *testing.T, nats eventlog.Remote, leaseTimeout time.Duration) (n *Node, leave func()) {
+	n, err := open(t, nats, leaseTimeout)
 	require.NoError(t, err)
 	leave = background(t, func(ctx context.Context) { assert.NoError(t, n.Run(ctx)) })
 	await(t, n, func(p *Assignment) bool { return n.isIn(p) })
@@ -68,7 +68,7 @@ func await(t *testing.T, n *Node, condition func(*Assignment) bool) {
 		select {
 		case <-changed:
 		case <-time.After(time.Minute):
-			t.Fatal("the plan never came")
+			t.Fatal("the assignment never came")
 		}
 	}
 }
@@ -81,19 +81,19 @@ func pair(t *testing.T) (a, b *Node, aLeaves func()) {
 	return a, b, aLeaves
 }
 
-func TestASilentNodeLosesItsDutiesAndJoinsAgainWithoutThem(t *testing.T) {
+func TestASilentNodeLosesItsShardsAndJoinsAgainWithoutThem(t *testing.T) {
 	t.Parallel()
-	const lapse = time.Second
+	const leaseTimeout = time.Second
 	nats := startNATS(t)
 	ctx := t.Context()
-	silent, err := open(t, nats, lapse)
+	silent, err := open(t, nats, leaseTimeout)
 	require.NoError(t, err)
 	for silent.lease.Load().revision == 0 {
 		silent.renew(ctx)
 	}
 	me := silent.Member
 	me.Lease = silent.lease.Load().key
-	require.NoError(t, silent.replan(ctx, silent.Assignment(), nil, me))
+	require.NoError(t, silent.reassign(ctx, silent.Assignment(), nil, me))
 	began := notify.NewNotifier()
 	ended := notify.NewNotifier()
 	background(t, func(ctx context.Context) {
@@ -109,12 +109,12 @@ func TestASilentNodeLosesItsDutiesAndJoinsAgainWithoutThem(t *testing.T) {
 	}
 	<-began
 
-	other, _ := join(t, nats, lapse)
+	other, _ := join(t, nats, leaseTimeout)
 	await(t, other, func(p *Assignment) bool { return p.Owner(single, 0) == other.ID })
 	assert.Equal(t, []int{0}, silent.Owned(single), "it has not heard")
 	assert.False(t, silent.Leased(), "but it knows that it may have been replaced")
 
-	brief, cancel := context.WithTimeout(ctx, lapse/4)
+	brief, cancel := context.WithTimeout(ctx, leaseTimeout/4)
 	defer cancel()
 	silent.RunOwned(brief, single, func(context.Context, []int) error {
 		t.Error("it started work without a lease")
@@ -127,12 +127,12 @@ func TestASilentNodeLosesItsDutiesAndJoinsAgainWithoutThem(t *testing.T) {
 	assert.Equal(t, other.ID, other.Assignment().Owner(single, 0))
 }
 
-func TestANewerPlanIsRefused(t *testing.T) {
+func TestANewerAssignmentIsRefused(t *testing.T) {
 	t.Parallel()
 	nats := startNATS(t)
 	n, err := open(t, nats, time.Minute)
 	require.NoError(t, err)
-	_, err = n.kv.Put(t.Context(), planKey, []byte{protocolVersion + 1})
+	_, err = n.kv.Put(t.Context(), assignmentKey, []byte{protocolVersion + 1})
 	require.NoError(t, err)
 	_, err = open(t, nats, time.Minute)
 	assert.ErrorIs(t, err, pack.ErrNewer)
@@ -177,38 +177,38 @@ func TestCallsCarryAnySizeAndRefusalsButNoInternalError(t *testing.T) {
 	assert.Equal(t, []int{0}, b.Owned(single))
 }
 
-// diary is a Reader that writes down what it is told.
-type diary struct {
+// recorder is a Subscriber that writes down what it is told.
+type recorder struct {
 	mu    sync.Mutex
 	lines []string
 }
 
-func (d *diary) Apply(_ context.Context, topic string, data []byte) error {
+func (d *recorder) Apply(_ context.Context, topic string, data []byte) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.lines = append(d.lines, topic+" "+string(data))
 	return nil
 }
 
-func (d *diary) Reset(ctx context.Context, summary []byte) error {
-	return d.Apply(ctx, "from", summary)
+func (d *recorder) Reset(ctx context.Context, snapshot []byte) error {
+	return d.Apply(ctx, "from", snapshot)
 }
 
-func (d *diary) take() (lines []string) {
+func (d *recorder) take() (lines []string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	lines, d.lines = d.lines, nil
 	return lines
 }
 
-func TestABulletinIsReadInOrderOrStartedAgain(t *testing.T) {
+func TestAnInvalidationLogIsReadInOrderOrStartedAgain(t *testing.T) {
 	t.Parallel()
 	a, b, _ := pair(t)
 	text := func(s string) func() []byte { return func() []byte { return []byte(s) } }
-	edited, err := NewInvalidationLog(a, single, new(diary))
+	published, err := NewInvalidationLog(a, single, new(recorder))
 	require.NoError(t, err)
-	editor := edited.BeginPublishing(text("status"), text("0"))
-	d := new(diary)
+	publisher := published.BeginPublishing(text("status"), text("0"))
+	d := new(recorder)
 	read, err := NewInvalidationLog(b, single, d)
 	require.NoError(t, err)
 	background(t, read.Run)
@@ -220,26 +220,27 @@ func TestABulletinIsReadInOrderOrStartedAgain(t *testing.T) {
 	}
 	assert.Equal(t, []string{"from 0"}, heard())
 
-	editor.Publish("t", []byte("1"), text("1"))
+	publisher.Publish("t", []byte("1"), text("1"))
 	require.NoError(t, read.Announce(t.Context(), "u", []byte("2")))
-	// On a busy machine an issue may be late enough to be taken for lost.
+	// On a busy machine an update may be late enough to be taken for lost.
 	assert.Contains(t, [][]string{{"t 1", "u 2"}, {"t 1", "from 1"}, {"from 1"}}, heard())
 
-	lose := func(summary string) {
-		editor.mu.Lock()
-		defer editor.mu.Unlock()
-		editor.last.number, editor.summary = editor.last.number+1, text(summary)
+	lose := func(snapshot string) {
+		publisher.mu.Lock()
+		defer publisher.mu.Unlock()
+		publisher.last.number++
+		publisher.snapshot = text(snapshot)
 	}
 	lose("3")
-	assert.Equal(t, []string{"from 3"}, heard(), "the last issue was lost")
+	assert.Equal(t, []string{"from 3"}, heard(), "the last update was lost")
 	lose("4")
-	editor.Publish("t", []byte("5"), text("5"))
+	publisher.Publish("t", []byte("5"), text("5"))
 	assert.Equal(t, "from 5", heard()[0], "one before the last was lost")
 
-	editor.Close()
-	edited.BeginPublishing(text("status"), text("6"))
-	editor.Publish("t", []byte("deposed"), text(""))
+	publisher.Close()
+	published.BeginPublishing(text("status"), text("6"))
+	publisher.Publish("t", []byte("deposed"), text(""))
 	assert.Contains(t, heard(), "from 6")
-	editor.Publish("t", []byte("deposed"), text(""))
+	publisher.Publish("t", []byte("deposed"), text(""))
 	assert.Empty(t, heard())
 }

@@ -9,35 +9,39 @@ import (
 	"github.com/millrace/millrace/internal/base/retry"
 )
 
-// RunOwned has work do the node's shards of a duty, until ctx ends. It ends work and starts it afresh whenever
-// they change, and after it fails, as it does when it finds itself fenced.
-func (n *Node) RunOwned(ctx context.Context, d ShardGroup, work func(ctx context.Context, shards []int) error) {
-	n.hold(ctx, d, func() []int { return n.Owned(d) }, work)
+// RunOwned calls work with the shards of a group that this node owns, until ctx ends. It cancels work and calls it
+// again whenever those change. It also calls it again after it fails, as it does when it finds itself fenced.
+func (n *Node) RunOwned(ctx context.Context, group ShardGroup, work func(ctx context.Context, shards []int) error) {
+	n.runWhileOwned(ctx, group, func() []int { return n.Owned(group) }, work)
 }
 
-// RunEachOwned is Hold for shards that are worked on apart, so that one's moving leaves the others alone.
-func (n *Node) RunEachOwned(ctx context.Context, d ShardGroup, work func(ctx context.Context, shard int) error) {
+// RunEachOwned calls work for each shard that this node owns, and cancels it when that shard moves.
+func (n *Node) RunEachOwned(ctx context.Context, group ShardGroup, work func(ctx context.Context, shard int) error) {
 	var all sync.WaitGroup
-	for shard := range d.Shards {
-		all.Go(func() {
-			n.hold(ctx, d, func() []int { return slices.DeleteFunc(n.Owned(d), func(held int) bool { return held != shard }) },
-				func(ctx context.Context, _ []int) error { return work(ctx, shard) })
-		})
+	for shard := range group.Shards {
+		owned := func() []int {
+			return slices.DeleteFunc(n.Owned(group), func(other int) bool { return other != shard })
+		}
+		workOnShard := func(ctx context.Context, _ []int) error { return work(ctx, shard) }
+		all.Go(func() { n.runWhileOwned(ctx, group, owned, workOnShard) })
 	}
 	all.Wait()
 }
 
-func (n *Node) hold(ctx context.Context, d ShardGroup, held func() []int, work func(context.Context, []int) error) {
-	for pause := time.Duration(0); retry.Pause(ctx, pause) == nil && ctx.Err() == nil; {
+func (n *Node) runWhileOwned(
+	ctx context.Context, group ShardGroup, owned func() []int, work func(context.Context, []int) error,
+) {
+	var pause time.Duration
+	for retry.Pause(ctx, pause) == nil && ctx.Err() == nil {
 		lease := n.lease.Load().key
-		shards := held()
+		shards := owned()
 		term, end := context.WithCancel(ctx)
 		var watching sync.WaitGroup
 		watching.Go(func() {
 			defer end()
 			for term.Err() == nil {
 				changed := n.Changed()
-				if lease != n.lease.Load().key || !slices.Equal(shards, held()) {
+				if lease != n.lease.Load().key || !slices.Equal(shards, owned()) {
 					return
 				}
 				select {
@@ -47,14 +51,16 @@ func (n *Node) hold(ctx context.Context, d ShardGroup, held func() []int, work f
 			}
 		})
 		pause = 0
-		if len(shards) > 0 && !n.Leased() {
-			// The plan that it knows may be old, and starting would fence the rightful holder.
+		switch {
+		case len(shards) == 0:
+		case !n.Leased():
+			// The assignment that it knows may be old, and starting would fence the rightful owner.
 			pause = n.LeaseTimeout / 16
 			end()
-		} else if len(shards) > 0 {
+		default:
 			err := work(term, shards)
 			if term.Err() == nil {
-				n.Logger.Warn("a duty failed; starting it again", "duty", d.Name, "shards", shards, "error", err)
+				n.Logger.Warn("work on some shards failed; starting it again", "group", group.Name, "shards", shards, "error", err)
 				pause = n.LeaseTimeout / 8
 			}
 			end()
@@ -63,7 +69,7 @@ func (n *Node) hold(ctx context.Context, d ShardGroup, held func() []int, work f
 	}
 }
 
-// OnDeparture calls gone for each other node that leaves the plan, until ctx ends.
+// OnDeparture calls gone for each other node that leaves the assignment, until ctx ends.
 func (n *Node) OnDeparture(ctx context.Context, gone func(Member)) {
 	for before := n.Assignment(); ctx.Err() == nil; {
 		changed := n.Changed()

@@ -7,63 +7,68 @@ import (
 	"github.com/millrace/millrace/internal/base/pack"
 )
 
-// Publisher publishes a [Bulletin] for one term.
+// Publisher writes an [InvalidationLog] for one term.
 type Publisher struct {
-	node *Node
+	log  *InvalidationLog
 	stop []func()
 
-	mu      sync.Mutex
-	last    issue
-	summary func() []byte
-	closed  bool
+	mu       sync.Mutex
+	last     sequence
+	snapshot func() []byte
+	closed   bool
 }
 
-// BeginPublishing begins a term. status goes with each answer to CatchUp. summary is what a node starts again from,
+// BeginPublishing begins a term. status goes with each answer to CatchUp. snapshot is what a node starts again from,
 // until Publish gives another.
-func (b *InvalidationLog) BeginPublishing(status, summary func() []byte) *Publisher {
-	e := &Publisher{node: b.node, last: issue{term: NewID()}, summary: summary}
-	handle := func(method string, answer func(request []byte) []byte) {
-		e.stop = append(e.stop, b.node.Handle(method, func(_ context.Context, request []byte, _ func([]byte)) ([]byte, error) {
-			e.mu.Lock()
-			defer e.mu.Unlock()
-			// The lease is checked last: the answer was then true while no other node could be editor.
-			reply := answer(request)
-			if !e.closed && b.node.Leased() && len(b.node.Owned(b.duty)) > 0 {
-				return reply, nil
-			}
-			return nil, ErrNotHere
-		}))
-	}
-	handle(latestMethod, func([]byte) []byte { return append(e.last.append(nil), status()...) })
-	handle(summaryMethod, func([]byte) []byte { return append(e.last.append(nil), e.summary()...) })
-	handle(publishMethod, func(request []byte) []byte {
+func (l *InvalidationLog) BeginPublishing(status, snapshot func() []byte) *Publisher {
+	p := &Publisher{log: l, last: sequence{term: NewID()}, snapshot: snapshot}
+	p.handle(latestMethod, func([]byte) []byte { return append(p.last.encode(), status()...) })
+	p.handle(snapshotMethod, func([]byte) []byte { return append(p.last.encode(), p.snapshot()...) })
+	p.handle(publishMethod, func(request []byte) []byte {
 		r := pack.NewReader(request)
 		topic := r.Text()
-		e.publish(topic, r.Rest())
+		p.publish(topic, r.Rest())
 		return nil
 	})
-	return e
+	return p
 }
 
-// Publish sends an issue, and replaces the summary by one that takes it in.
-func (e *Publisher) Publish(topic string, data []byte, summary func() []byte) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.summary = summary
-	e.publish(topic, data)
+// handle answers a method for as long as no other node can be the publisher.
+func (p *Publisher) handle(method string, answer func(request []byte) []byte) {
+	node := p.log.node
+	stop := node.Handle(method, func(_ context.Context, request []byte, _ func([]byte)) ([]byte, error) {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		// The lease is checked last, so that it held when the answer was made.
+		reply := answer(request)
+		if p.closed || !node.Leased() || len(node.Owned(p.log.group)) == 0 {
+			return nil, ErrNotHere
+		}
+		return reply, nil
+	})
+	p.stop = append(p.stop, stop)
 }
 
-func (e *Publisher) publish(topic string, data []byte) {
-	e.last.number++
-	e.node.Broadcast(bulletinTopic, append(pack.AppendBytes(e.last.append(nil), topic), data...))
+// Publish sends an update, and replaces the snapshot by one that includes it.
+func (p *Publisher) Publish(topic string, data []byte, snapshot func() []byte) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.snapshot = snapshot
+	p.publish(topic, data)
+}
+
+func (p *Publisher) publish(topic string, data []byte) {
+	p.last.number++
+	head := pack.AppendBytes(p.last.encode(), topic)
+	p.log.node.Broadcast(updatesTopic, append(head, data...))
 }
 
 // Close ends the term.
-func (e *Publisher) Close() {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.closed = true
-	for _, stop := range e.stop {
+func (p *Publisher) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.closed = true
+	for _, stop := range p.stop {
 		stop()
 	}
 }

@@ -21,14 +21,18 @@ const (
 	subjectPrefix = "millrace.cluster."
 )
 
-// send publishes the parts as one message. reply is where NATS says that nobody listens.
+// send publishes head and body as one message. NATS reports on the subject reply if nobody is subscribed.
 func (n *Node) send(subject, reply string, head, body []byte) error {
 	n.sending.Lock()
 	defer n.sending.Unlock()
 	pieces := max(1, (len(body)+pieceBytes-1)/pieceBytes)
 	for i := range pieces {
-		piece := pack.AppendUint(pack.AppendUint(pack.AppendBytes(append(n.piece[:0], protocolVersion), n.ID), i), pieces-1-i)
-		n.piece = append(append(piece, head...), body[i*pieceBytes:min((i+1)*pieceBytes, len(body))]...)
+		piece := append(n.piece[:0], protocolVersion)
+		piece = pack.AppendBytes(piece, n.ID)
+		piece = pack.AppendUint(piece, i)
+		piece = pack.AppendUint(piece, pieces-1-i)
+		piece = append(piece, head...)
+		n.piece = append(piece, body[i*pieceBytes:min((i+1)*pieceBytes, len(body))]...)
 		if err := n.conn.PublishMsg(&nats.Msg{Subject: subjectPrefix + subject, Reply: reply, Data: n.piece}); err != nil {
 			return err
 		}
@@ -77,24 +81,24 @@ func (n *Node) receive(subject string, handle func(from string, data []byte)) er
 	return subscription.SetPendingLimits(-1, backlogBytes)
 }
 
-// Listen has hear called with what any node broadcasts on a topic. It must be quick, may keep data but not change it,
+// Listen calls handle with what any node broadcasts on a topic. It must be quick, may keep data but not change it,
 // and may be called by two goroutines at once, as this node's own broadcasts are direct calls.
-func (n *Node) Listen(topic string, hear func(data []byte)) error {
+func (n *Node) Listen(topic string, handle func(data []byte)) error {
 	n.mu.Lock()
-	n.listeners[topic] = hear
+	n.listeners[topic] = handle
 	n.mu.Unlock()
-	return n.receive("all."+topic, func(_ string, data []byte) { hear(data) })
+	return n.receive("all."+topic, func(_ string, data []byte) { handle(data) })
 }
 
 // Broadcast sends data, which must not change afterwards, to every node that listens. Other nodes may miss it.
 func (n *Node) Broadcast(topic string, data []byte) {
 	n.mu.Lock()
-	hear := n.listeners[topic]
+	handle := n.listeners[topic]
 	n.mu.Unlock()
 	if len(n.Assignment().Members) > 1 || !n.isIn(n.Assignment()) {
 		_ = n.send("all."+topic, "", nil, data) // listeners notice a gap
 	}
-	if hear != nil {
-		hear(data)
+	if handle != nil {
+		handle(data)
 	}
 }
