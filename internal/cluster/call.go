@@ -13,6 +13,7 @@ import (
 
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/base/pack"
+	"github.com/millrace/millrace/internal/base/panics"
 	"github.com/millrace/millrace/internal/base/retry"
 )
 
@@ -208,7 +209,11 @@ func (n *Node) serve(from string, number uint64, method string, timeout time.Dur
 		}
 	})
 	defer keepAlive.Stop()
-	reply, err := n.answer(ctx, method, request, func(progress []byte) { tell(msgProgress, progress) })
+	var reply []byte
+	err := panics.Catch(func() (err error) {
+		reply, err = n.answer(ctx, method, request, func(progress []byte) { tell(msgProgress, progress) })
+		return err
+	})
 	refusal, refused := errors.AsType[*fault.Error](err)
 	switch {
 	case err == nil:

@@ -244,3 +244,15 @@ func TestAnInvalidationLogIsReadInOrderOrStartedAgain(t *testing.T) {
 	publisher.Publish("t", []byte("deposed"), text(""))
 	assert.Empty(t, heard())
 }
+
+func TestAHandlerThatPanicsFailsOnlyItsCall(t *testing.T) {
+	t.Parallel()
+	a, b, _ := pair(t)
+	a.Handle("m", func(_ context.Context, request []byte, _ func([]byte)) ([]byte, error) { return request, nil })
+	a.Handle("bug", func(context.Context, []byte, func([]byte)) ([]byte, error) { panic("bug") })
+	_, err := b.Call(t.Context(), a.ID, "bug", nil, nil)
+	assert.Equal(t, ErrNoAnswer, err)
+	reply, err := b.Call(t.Context(), a.ID, "m", []byte("x"), nil)
+	require.NoError(t, err)
+	assert.Equal(t, "x", string(reply))
+}
