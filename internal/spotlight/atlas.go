@@ -14,7 +14,7 @@ import (
 
 const (
 	earthKM = 6371.0088
-	// MaxCentres is the most that a country has by its threshold, and again by hand. Past it, the largest places count.
+	// MaxCentres limits the centres that a country's threshold gives, keeping the largest. As many may be listed by id.
 	MaxCentres = 5000
 )
 
@@ -26,13 +26,13 @@ type Centre struct {
 	point      s2.Point
 }
 
-// District is a centre as seen from somewhere.
+// District is a centre with its distance from some position.
 type District struct {
 	*Centre
 	DistanceKM float64
 }
 
-// atlas is one country's centres, largest first. It has at least one, and never changes.
+// districtMap is one country's centres, largest first. It has at least one, and is immutable.
 type atlas struct {
 	centres []Centre
 	extraKM float64
@@ -59,12 +59,21 @@ func atlasFor(ctx context.Context, from sqldb.Tables, code string, country Count
 		a.centres = append(a.centres, c)
 		return err
 	}
-	const places, largest = `SELECT id, name, lat, lon, population FROM places WHERE country = $1 AND `, `population > $2 ORDER BY population DESC, id LIMIT $3`
-	if err = sqldb.EachRow(ctx, from, scan, places+largest, code, *country.MinPopulation, MaxCentres); err == nil {
-		err = sqldb.EachIn(ctx, from, scan, places+`id IN (...)`, country.Centres, code)
+	const (
+		places  = `SELECT id, name, lat, lon, population FROM places WHERE country = $1 AND `
+		largest = places + `population > $2 ORDER BY population DESC, id LIMIT $3`
+	)
+	if err := sqldb.EachRow(ctx, from, scan, largest, code, *country.MinPopulation, MaxCentres); err != nil {
+		return nil, err
 	}
-	if err == nil && len(a.centres) == 0 {
-		err = sqldb.EachRow(ctx, from, scan, places+largest, code, -1, 1)
+	if err := sqldb.EachIn(ctx, from, scan, places+`id IN (...)`, country.Centres, code); err != nil {
+		return nil, err
+	}
+	if len(a.centres) == 0 {
+		// The largest place stands in, however small.
+		if err := sqldb.EachRow(ctx, from, scan, largest, code, -1, 1); err != nil {
+			return nil, err
+		}
 	}
 	a.placeless = len(a.centres) == 0
 	if a.placeless {
@@ -74,10 +83,10 @@ func atlasFor(ctx context.Context, from sqldb.Tables, code string, country Count
 		return cmp.Or(cmp.Compare(b.Population, a.Population), cmp.Compare(a.ID, b.ID))
 	})
 	a.centres = slices.CompactFunc(a.centres, func(a, b Centre) bool { return a.ID == b.ID })
-	return a, err
+	return a, nil
 }
 
-// chord orders centres by their distance from p, more cheaply than that distance.
+// chord returns the square of the straight line to p. It sorts as the distance does, and is cheaper.
 func (c *Centre) chord(p s2.Point) float64 { return c.point.Sub(p.Vector).Norm2() }
 
 func (a *atlas) district(i int, from s2.Point) District {
@@ -92,7 +101,8 @@ func (a *atlas) nearest(p s2.Point) (index int) {
 	least := math.Inf(1)
 	for i := range a.centres {
 		if chord := a.centres[i].chord(p); chord < least {
-			index, least = i, chord
+			index = i
+			least = chord
 		}
 	}
 	return index
@@ -110,7 +120,7 @@ func (a *atlas) around(p s2.Point) (districts []District) {
 	return districts
 }
 
-// Districts returns those that someone at a position in a country belongs to, nearest first.
+// Districts returns the districts that someone at a position in a country belongs to, nearest first.
 func (s *Spotlight) Districts(ctx context.Context, code string, lat, lon float64) ([]District, error) {
 	b, err := s.board(ctx, code)
 	if err != nil {

@@ -11,21 +11,24 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// board is what is showing in one country. It never changes.
+// snapshot is what is showing in one country. It is immutable.
 type board struct {
 	atlas *atlas
-	// index finds a centre in the atlas by its id.
+	// index gives a centre's place in the district map by its id.
 	index map[string]int
-	// blocks is by audience, and then by centre. Only those that show anyone are there.
+	// blocks is keyed by audience and then by that place. Empty blocks are left out.
 	blocks map[string]map[int][]card
 }
 
-// card is an entry that is showing.
+// shownEntry is an entry that is showing.
 type card struct {
-	user, face    string
+	number int64
+	user   string
+	// face is the encoded [Face].
+	face string
+	// rank is as in a slot, and entered is when the entry came into the block.
 	turn, entered int64
 	views         *atomic.Int64
-	number        int64
 }
 
 type shownBlock struct {
@@ -33,6 +36,7 @@ type shownBlock struct {
 	cards                       []card
 }
 
+// loadShown reads what some blocks show. Empty blocks are returned too.
 func (s *Spotlight) loadShown(ctx context.Context, from sqldb.Tables, numbers []int64) (blocks []shownBlock, err error) {
 	var last int64
 	err = sqldb.EachIn(ctx, from, func(rows *sql.Rows) error {
@@ -40,12 +44,13 @@ func (s *Spotlight) loadShown(ctx context.Context, from sqldb.Tables, numbers []
 		var b shownBlock
 		var c card
 		var face []byte
-		if err := rows.Scan(&number, &b.country, &b.audience, &b.district, &c.number, &c.user, &face, &c.turn,
-			&c.entered); err != nil {
+		err := rows.Scan(&number, &b.country, &b.audience, &b.district, &c.number, &c.user, &face, &c.turn, &c.entered)
+		if err != nil {
 			return err
 		}
 		if number != last {
-			blocks, last = append(blocks, b), number
+			blocks = append(blocks, b)
+			last = number
 		}
 		c.face = string(face)
 		if c.number != 0 {
@@ -53,13 +58,16 @@ func (s *Spotlight) loadShown(ctx context.Context, from sqldb.Tables, numbers []
 			blocks[len(blocks)-1].cards = append(blocks[len(blocks)-1].cards, c)
 		}
 		return nil
-	}, `SELECT b.number, b.country, audience, district, COALESCE(entry, 0), COALESCE(user_id, ''), face, COALESCE(turn, 0), COALESCE(entered_ms, 0)
-		FROM spotlight_blocks b LEFT JOIN spotlight_turns t ON t.block = b.number AND t.state = 'showing' LEFT JOIN spotlight_entries e ON e.number = t.entry
+	}, `SELECT b.number, b.country, audience, district,
+			COALESCE(entry, 0), COALESCE(user_id, ''), face, COALESCE(turn, 0), COALESCE(entered_ms, 0)
+		FROM spotlight_blocks b
+		LEFT JOIN spotlight_turns t ON t.block = b.number AND t.state = 'showing'
+		LEFT JOIN spotlight_entries e ON e.number = t.entry
 		WHERE b.number IN (...) ORDER BY b.number, turn DESC`, numbers)
 	return blocks, err
 }
 
-// with returns the board with some of its blocks replaced.
+// with returns a copy of the snapshot with some of its blocks replaced.
 func (b *board) with(shown []shownBlock) *board {
 	next := &board{b.atlas, b.index, maps.Clone(b.blocks)}
 	copied := map[string]bool{}
@@ -79,7 +87,8 @@ func (b *board) with(shown []shownBlock) *board {
 	return next
 }
 
-// publish gives viewers what a change has done. The boards of redrawn countries are loaded afresh when next asked for.
+// updateSnapshots puts changed blocks into the snapshots. Those of countries whose districts have changed are dropped,
+// and loaded again by their next reader.
 func (s *Spotlight) publish(shown []shownBlock, redrawn []string) {
 	for _, code := range redrawn {
 		s.boards.Delete(code)
@@ -102,7 +111,7 @@ func (s *Spotlight) loadedBoard(code string) *board {
 	return nil
 }
 
-// board loads a country's between two changes, so that it misses none.
+// snapshotOf returns a country's snapshot. One that is missing is loaded under the lock, so that it misses no change.
 func (s *Spotlight) board(ctx context.Context, code string) (*board, error) {
 	if !s.heard.due.Load() {
 		if b := s.loadedBoard(code); b != nil {
@@ -119,24 +128,31 @@ func (s *Spotlight) board(ctx context.Context, code string) (*board, error) {
 	if b := s.loadedBoard(code); b != nil {
 		return b, nil
 	}
-	a, err := loadAtlas(ctx, s.parts.DB, code)
-	var numbers []int64
-	var shown []shownBlock
-	if err == nil {
-		numbers, err = sqldb.Column[int64](ctx, s.parts.DB,
-			`SELECT number FROM spotlight_blocks WHERE country = $1 AND due_ms > 0`, code)
-	}
-	if err == nil {
-		shown, err = s.loadShown(ctx, s.parts.DB, numbers)
-	}
+	b, err := s.loadSnapshot(ctx, code)
 	if err != nil {
 		return nil, fmt.Errorf("loading the spotlight of %s: %w", code, err)
 	}
-	b := &board{a, map[string]int{}, map[string]map[int][]card{}}
-	for i, centre := range a.centres {
-		b.index[centre.ID] = i
-	}
-	b = b.with(shown)
 	s.boards.Store(code, b)
 	return b, nil
+}
+
+func (s *Spotlight) loadSnapshot(ctx context.Context, code string) (*board, error) {
+	a, err := loadAtlas(ctx, s.parts.DB, code)
+	if err != nil {
+		return nil, err
+	}
+	numbers, err := sqldb.Column[int64](ctx, s.parts.DB,
+		`SELECT number FROM spotlight_blocks WHERE country = $1 AND due_ms > 0`, code)
+	if err != nil {
+		return nil, err
+	}
+	shown, err := s.loadShown(ctx, s.parts.DB, numbers)
+	if err != nil {
+		return nil, err
+	}
+	empty := &board{a, map[string]int{}, map[string]map[int][]card{}}
+	for i, centre := range a.centres {
+		empty.index[centre.ID] = i
+	}
+	return empty.with(shown), nil
 }

@@ -15,38 +15,42 @@ import (
 	"github.com/millrace/millrace/internal/webhook"
 )
 
-// turnPatience is how long a change waits for those before it.
+// lockTimeout is how long a change waits for those before it.
 const turnPatience = 30 * time.Second
 
 // change is one transaction, at one moment.
 type change struct {
 	*Spotlight
-	tx  sqldb.Tx
+	tx sqldb.Tx
+	// now is in Unix milliseconds, as are all times in this package's rows.
 	now int64
-	// settings start as before, and are replaced if they change.
+	// settings is the same pointer as before, unless the change replaces them.
 	settings, before *Settings
-	number           int64
-	atlases          map[string]*atlas
+	// number is the last that has been given to an entry or a block.
+	number int64
+	// atlases caches the districts that the change has loaded, by country.
+	atlases map[string]*atlas
 
-	// unsettled are the blocks that may have to shift or fill, and stale those that viewers must be given anew.
-	unsettled, stale map[int64]bool
+	// unsettled are the blocks that may have to shift or be refilled.
+	unsettled map[int64]bool
+	// stale are the blocks whose snapshots are out of date.
+	stale map[int64]bool
 	// moved are the entries whose turns have changed.
 	moved map[int64]bool
-	// members and countries have copies in memory that are out of date.
+	// members and countries are those whose cached copies are out of date.
 	members, countries []string
-	published          bool
+	// published is set once an event is in the outbox.
+	published bool
 }
 
-// change runs work, settles what it touched, and brings memory up to date. Once begun it is seen through, so that the
-// two agree.
+// change runs work in a transaction, advances the blocks that it touched, and updates the caches of every node.
+// Once it has the lock it ignores cancellation, so that the database and the caches agree.
 func (s *Spotlight) change(ctx context.Context, work func(context.Context, *change) error) error {
 	return s.changeAndTell(ctx, s.parts.Announce, work)
 }
 
+// changeWith is change with the way to reach other nodes given, which is nil if they are not to be told.
 func (s *Spotlight) changeAndTell(ctx context.Context, tell Announcer, work func(context.Context, *change) error) error {
-	if err := s.takeTurn(ctx); err != nil {
-		return err
-	}
 	c := &change{
 		Spotlight: s,
 		atlases:   map[string]*atlas{},
@@ -54,53 +58,38 @@ func (s *Spotlight) changeAndTell(ctx context.Context, tell Announcer, work func
 		stale:     map[int64]bool{},
 		moved:     map[int64]bool{},
 	}
-	err := func() error {
-		defer s.endTurn()
-		return c.run(context.WithoutCancel(ctx), work)
-	}()
-	if _, refused := errors.AsType[*fault.Error](err); !refused && tell != nil {
+	if err := s.takeTurn(ctx); err != nil {
+		return err
+	}
+	err := c.runAndUnlock(context.WithoutCancel(ctx), work)
+	if tell != nil && !isRefusal(err) {
 		err = errors.Join(err, c.tellOthers(ctx, tell, err != nil))
 	}
 	if err == nil && len(c.members) > 0 {
-		_, _ = s.viewersOf(ctx, c.members) // only spares their next view a read, and that would report the error
+		_, _ = s.viewersOf(ctx, c.members) // this only warms the cache; their next view would report the error
 	}
 	return err
 }
 
-func (c *change) run(ctx context.Context, work func(context.Context, *change) error) error {
+// isRefusal reports whether an error is the caller's fault, in which case nothing was written.
+func isRefusal(err error) bool {
+	_, refused := errors.AsType[*fault.Error](err)
+	return refused
+}
+
+func (c *change) runAndUnlock(ctx context.Context, work func(context.Context, *change) error) error {
 	s := c.Spotlight
+	defer s.endTurn()
 	var shown []shownBlock
 	err := s.parts.DB.Transact(ctx, func(tx sqldb.Tx) (err error) {
-		if err := tx.QueryRowContext(ctx,
-			`UPDATE spotlight SET last_number = last_number + 1 RETURNING last_number`).Scan(&c.number); err != nil {
-			return err
-		}
-		first := c.number
-		c.tx, c.now, c.settings = tx, s.parts.Now().UnixMilli(), s.settings.Load()
-		if s.parts.Announce != nil {
-			// Another node may have changed them, and not said so yet.
-			if c.settings, err = loadSettings(ctx, tx); err != nil {
-				return err
-			}
-		}
-		c.before = c.settings
-		if err := work(ctx, c); err != nil {
-			return err
-		}
-		if err := c.settleAll(ctx); err != nil {
-			return err
-		}
-		if c.number > first {
-			err = c.exec(ctx, `UPDATE spotlight SET last_number = $1`, c.number)
-		}
-		if err == nil {
-			shown, err = s.loadShown(ctx, tx, slices.Collect(maps.Keys(c.stale)))
-		}
+		c.tx = tx
+		shown, err = c.apply(ctx, work)
 		return err
 	})
-	if _, refused := errors.AsType[*fault.Error](err); refused {
+	if isRefusal(err) {
 		return err
-	} else if err != nil {
+	}
+	if err != nil {
 		// A commit that reports failure may still have happened.
 		s.boards.Clear()
 		s.viewers.InvalidateAll()
@@ -120,7 +109,39 @@ func (c *change) run(ctx context.Context, work func(context.Context, *change) er
 	return nil
 }
 
-// add is change for what takes more of the disk.
+// apply is the body of the transaction. It returns what the stale blocks show now.
+func (c *change) apply(ctx context.Context, work func(context.Context, *change) error) ([]shownBlock, error) {
+	// This row's lock orders the changes of all nodes.
+	err := c.tx.QueryRowContext(ctx, `UPDATE spotlight SET last_number = last_number + 1 RETURNING last_number`).
+		Scan(&c.number)
+	if err != nil {
+		return nil, err
+	}
+	first := c.number
+	c.now = c.parts.Now().UnixMilli()
+	c.settings = c.Spotlight.settings.Load()
+	if c.parts.Announce != nil {
+		// Another node may have changed them, and its invalidation may still be on the way.
+		if c.settings, err = loadSettings(ctx, c.tx); err != nil {
+			return nil, err
+		}
+	}
+	c.before = c.settings
+	if err := work(ctx, c); err != nil {
+		return nil, err
+	}
+	if err := c.settleAll(ctx); err != nil {
+		return nil, err
+	}
+	if c.number > first {
+		if err := c.exec(ctx, `UPDATE spotlight SET last_number = $1`, c.number); err != nil {
+			return nil, err
+		}
+	}
+	return c.loadShown(ctx, c.tx, slices.Collect(maps.Keys(c.stale)))
+}
+
+// changeIfRoom is change for work that adds data, which is refused when the disk is nearly full.
 func (s *Spotlight) add(ctx context.Context, work func(context.Context, *change) error) error {
 	if err := s.parts.Room(); err != nil {
 		return err
@@ -161,6 +182,7 @@ type event struct {
 	Photo     *Photo    `json:"photo,omitempty"`
 }
 
+// emit puts a webhook event in the outbox.
 func (c *change) announce(ctx context.Context, kind string, e event) error {
 	data, err := json.Marshal(e)
 	if err != nil {
@@ -174,6 +196,7 @@ func invalid(detail string, args ...any) error {
 	return fault.New(fault.Invalid, "invalid_request", detail, args...)
 }
 
+// timeOf maps zero to the zero time.
 func timeOf(unixMilli int64) time.Time {
 	if unixMilli == 0 {
 		return time.Time{}

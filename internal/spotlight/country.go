@@ -14,7 +14,9 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// Country says how one is divided. Its JSON form is stored, and a field that is left out takes its default.
+// Country says how a country is divided into districts. Places with more than MinPopulation people are centres, and so
+// are those in Centres. A member belongs to each whose centre is at most ExtraKM further away than the nearest.
+// A nil field takes its default. The JSON form is stored.
 type Country struct {
 	MinPopulation *int64   `json:"min_population,omitempty"`
 	ExtraKM       *float64 `json:"extra_km,omitempty"`
@@ -22,10 +24,11 @@ type Country struct {
 }
 
 func (c *Country) fillDefaults() {
-	c.MinPopulation, c.ExtraKM = cmp.Or(c.MinPopulation, new(int64(150_000))), cmp.Or(c.ExtraKM, new(30.0))
+	c.MinPopulation = cmp.Or(c.MinPopulation, new(int64(150_000)))
+	c.ExtraKM = cmp.Or(c.ExtraKM, new(30.0))
 }
 
-// CountryCode returns a country's code as it is kept, and refuses what is not one.
+// CountryCode returns a country's code in its stored form, or refuses it.
 func CountryCode(code string) (string, error) {
 	kept, err := tabular.CountryCode(code)
 	if err != nil {
@@ -52,25 +55,15 @@ func (s *Spotlight) Country(ctx context.Context, code string) (Country, error) {
 func (s *Spotlight) PutCountry(ctx context.Context, code string, country Country) (Country, error) {
 	country.fillDefaults()
 	return country, s.change(ctx, func(ctx context.Context, c *change) error {
-		known := map[string]bool{}
-		asked := slices.DeleteFunc(slices.Clone(country.Centres), func(id string) bool { return input.CheckID("", id) != nil })
-		err := sqldb.EachIn(ctx, c.tx, func(rows *sql.Rows) error {
-			var id string
-			err := rows.Scan(&id)
-			known[id] = true
+		if err := c.checkCentres(ctx, code, country.Centres); err != nil {
 			return err
-		}, `SELECT id FROM places WHERE country = $1 AND id IN (...)`, asked, code)
+		}
+		encoded, err := json.Marshal(country)
 		if err != nil {
 			return err
 		}
-		if i := slices.IndexFunc(country.Centres, func(id string) bool { return !known[id] }); i >= 0 {
-			return invalid(`There is no place %s in %s. Import places first, and give their ids as "centres".`,
-				input.Quote(country.Centres[i]), code)
-		}
-		encoded, err := json.Marshal(country)
-		if err == nil {
-			err = c.exec(ctx, `INSERT INTO spotlight_countries (code, settings) VALUES ($1, $2) ON CONFLICT (code) DO UPDATE SET settings = excluded.settings`, code, string(encoded))
-		}
+		err = c.exec(ctx, `INSERT INTO spotlight_countries (code, settings) VALUES ($1, $2)
+			ON CONFLICT (code) DO UPDATE SET settings = excluded.settings`, code, string(encoded))
 		if err != nil {
 			return err
 		}
@@ -78,7 +71,29 @@ func (s *Spotlight) PutCountry(ctx context.Context, code string, country Country
 	})
 }
 
-// PutPlaces adds places, or replaces those with the same ids, and redraws their countries.
+// checkCentres refuses an id that is not one of a country's places.
+func (c *change) checkCentres(ctx context.Context, code string, ids []string) error {
+	wellFormed := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return input.CheckID("", id) != nil })
+	known := map[string]bool{}
+	err := sqldb.EachIn(ctx, c.tx, func(rows *sql.Rows) error {
+		var id string
+		err := rows.Scan(&id)
+		known[id] = true
+		return err
+	}, `SELECT id FROM places WHERE country = $1 AND id IN (...)`, wellFormed, code)
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		if !known[id] {
+			return invalid(`There is no place %s in %s. Import places first, and give their ids as "centres".`,
+				input.Quote(id), code)
+		}
+	}
+	return nil
+}
+
+// PutPlaces adds places, or replaces those with the same ids, and updates their countries' districts.
 func (s *Spotlight) PutPlaces(ctx context.Context, places []tabular.Place) error {
 	return s.add(ctx, func(ctx context.Context, c *change) error {
 		byID := map[string]*tabular.Place{}
@@ -98,8 +113,9 @@ func (s *Spotlight) PutPlaces(ctx context.Context, places []tabular.Place) error
 		if err != nil {
 			return err
 		}
-		insert := c.tx.Bulk(`INSERT INTO places (id, country, name, lat, lon, population) VALUES ... ON CONFLICT (id) DO UPDATE SET
-			country = excluded.country, name = excluded.name, lat = excluded.lat, lon = excluded.lon, population = excluded.population`, 6)
+		insert := c.tx.Bulk(`INSERT INTO places (id, country, name, lat, lon, population) VALUES ...
+			ON CONFLICT (id) DO UPDATE SET country = excluded.country, name = excluded.name,
+				lat = excluded.lat, lon = excluded.lon, population = excluded.population`, 6)
 		for _, id := range ids {
 			p := byID[id]
 			insert.Add(ctx, id, p.Country, p.Name, p.Lat, p.Lon, p.Population)
@@ -116,7 +132,7 @@ func (s *Spotlight) PutPlaces(ctx context.Context, places []tabular.Place) error
 	})
 }
 
-// redraw puts a country's live entries in the districts that it has now.
+// redistrict puts a country's live entries in the districts that it has now.
 func (c *change) redraw(ctx context.Context, code string) error {
 	c.countries = append(c.countries, code)
 	users, err := sqldb.Column[string](ctx, c.tx,
@@ -126,17 +142,17 @@ func (c *change) redraw(ctx context.Context, code string) error {
 	}
 	for _, user := range users {
 		m, err := loadMember(ctx, c.tx, user)
-		if err == nil {
-			err = c.reconcile(ctx, user, m)
-		}
 		if err != nil {
+			return err
+		}
+		if err := c.reconcile(ctx, m); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// atlasOf returns a country's atlas as this change leaves it.
+// districtsOf returns a country's districts, including anything that this change has done to them.
 func (c *change) atlasOf(ctx context.Context, code string) (a *atlas, err error) {
 	if b := c.loadedBoard(code); b != nil && !slices.Contains(c.countries, code) {
 		return b.atlas, nil

@@ -16,7 +16,7 @@ import (
 // MaxLiveEntries is the most that one member may have at once.
 const MaxLiveEntries = 1000
 
-// Request asks for an entry, with a payment or an invitation.
+// Request asks for an entry, with a payment or an invitation. Photo is the id of the photo to prefer.
 type Request struct {
 	User       string
 	Payment    string
@@ -31,10 +31,12 @@ func (s *Spotlight) Enter(ctx context.Context, r Request) (made Entry, isNew boo
 	if (r.Payment == "") == (r.Invitation == "") {
 		return made, false, invalid(`Send one of "payment" and "invitation".`)
 	}
-	if err := cmp.Or(input.CheckID(`"user"`, r.User), input.CheckID("the reference", r.Payment+r.Invitation)); err != nil {
+	err = cmp.Or(input.CheckID(`"user"`, r.User), input.CheckID("the reference", r.Payment+r.Invitation))
+	if err != nil {
 		return made, false, input.Refusal("invalid_request", err)
 	}
-	reference, id := paid+r.Payment, ""
+	var id string
+	reference := paid + r.Payment
 	if r.Invitation != "" {
 		reference = invited + r.Invitation
 	}
@@ -42,9 +44,11 @@ func (s *Spotlight) Enter(ctx context.Context, r Request) (made Entry, isNew boo
 		earlier, err := queryEntries(ctx, c.tx, `reference = $1`, reference)
 		if err != nil {
 			return err
-		} else if len(earlier) > 0 && earlier[0].user != r.User {
-			return referenceTaken()
-		} else if len(earlier) > 0 {
+		}
+		if len(earlier) > 0 {
+			if earlier[0].user != r.User {
+				return referenceTaken()
+			}
 			id = earlier[0].id
 			return nil
 		}
@@ -72,7 +76,8 @@ func (s *Spotlight) Enter(ctx context.Context, r Request) (made Entry, isNew boo
 }
 
 func referenceTaken() error {
-	return fault.New(fault.Conflict, "reference_taken", "That payment or invitation is another user's. Send this user's own.")
+	return fault.New(fault.Conflict, "reference_taken",
+		"That payment or invitation is another user's. Send this user's own.")
 }
 
 func (c *change) enter(ctx context.Context, e *entry) error {
@@ -80,7 +85,8 @@ func (c *change) enter(ctx context.Context, e *entry) error {
 	if err != nil {
 		return err
 	}
-	switch live, err := liveEntries(ctx, c.tx, e.user); {
+	live, err := liveEntries(ctx, c.tx, e.user)
+	switch {
 	case err != nil:
 		return err
 	case len(live) >= MaxLiveEntries:
@@ -93,15 +99,16 @@ func (c *change) enter(ctx context.Context, e *entry) error {
 	if err := c.saveEntry(ctx, e); err != nil {
 		return err
 	}
-	return c.reconcile(ctx, e.user, m)
+	return c.reconcile(ctx, m)
 }
 
-// showable returns a member whom nothing but their photos could keep out of a block.
+// eligibleMember returns a member, or refuses one who may not be shown. It does not look at their photos.
 func (c *change) showable(ctx context.Context, user string) (*Member, error) {
 	restriction, err := c.parts.Restrictions.OfUser(ctx, user)
 	if err != nil {
 		return nil, err
-	} else if restriction&poststore.Deleted != 0 {
+	}
+	if restriction&poststore.Deleted != 0 {
 		return nil, poststore.WasErased(user)
 	}
 	m, err := needMember(ctx, c.tx, user)
@@ -127,7 +134,7 @@ func noEntry() error {
 		"There is no entry with that id. GET /v1/spotlight/members/{user}/entries lists a member's.")
 }
 
-// Entry returns one, or refuses its id.
+// Entry returns an entry, or a not-found error.
 func (s *Spotlight) Entry(ctx context.Context, id string) (Entry, error) {
 	found, err := s.readEntries(ctx, `id = $1`, id)
 	if err != nil || len(found) == 0 {
@@ -138,21 +145,25 @@ func (s *Spotlight) Entry(ctx context.Context, id string) (Entry, error) {
 
 // Entries returns a member's entries, newest first, after the one with an id if that is given.
 func (s *Spotlight) Entries(ctx context.Context, user, after string, limit int) ([]Entry, error) {
-	return s.readEntries(ctx, `user_id = $1 AND number < COALESCE((SELECT number FROM spotlight_entries WHERE id = $2), $3) ORDER BY number DESC LIMIT $4`,
+	return s.readEntries(ctx, `user_id = $1
+		AND number < COALESCE((SELECT number FROM spotlight_entries WHERE id = $2), $3)
+		ORDER BY number DESC LIMIT $4`,
 		user, after, int64(math.MaxInt64), limit)
 }
 
 func (s *Spotlight) readEntries(ctx context.Context, where string, args ...any) ([]Entry, error) {
-	// Or views that are being saved would count twice, or not at all.
+	// Without the lock, views that are being saved would count twice, or not at all.
 	s.views.saving.RLock()
 	defer s.views.saving.RUnlock()
 	entries, err := queryEntries(ctx, s.parts.DB, where, args...)
-	described := make([]Entry, len(entries))
-	for i := 0; i < len(entries) && err == nil; i++ {
-		described[i], err = s.describe(ctx, entries[i])
-	}
 	if err != nil {
 		return nil, fmt.Errorf("reading entries: %w", err)
+	}
+	described := make([]Entry, len(entries))
+	for i, e := range entries {
+		if described[i], err = s.describe(ctx, e); err != nil {
+			return nil, fmt.Errorf("reading entries: %w", err)
+		}
 	}
 	return described, nil
 }
@@ -163,14 +174,15 @@ func (s *Spotlight) Withdraw(ctx context.Context, id string) error {
 		found, err := queryEntries(ctx, c.tx, `id = $1`, id)
 		if err != nil || len(found) == 0 {
 			return cmp.Or(err, noEntry())
-		} else if found[0].state == Ended {
+		}
+		if found[0].state == Ended {
 			return nil
 		}
 		return c.endOne(ctx, found[0], Withdrawn)
 	})
 }
 
-// endOne is end for a member who stays as they are. A photo that only this entry waited for is then urgent no longer.
+// endOne ends one of a member's entries. Their photos stop being urgent if no other entry waits for one.
 func (c *change) endOne(ctx context.Context, e *entry, reason EndReason) error {
 	if err := c.end(ctx, e, reason); err != nil {
 		return err

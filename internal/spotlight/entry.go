@@ -10,7 +10,7 @@ import (
 	"github.com/millrace/millrace/internal/webhook"
 )
 
-// State is where an entry stands in its member's nearest district, or where a turn does in its block. The values are
+// State is the state of a turn in its block. An entry has that of its turns in the nearest district. The values are
 // stored.
 type State string
 
@@ -37,7 +37,7 @@ const (
 	Erased    EndReason = "erased"
 )
 
-// A reference is one of these and then the app's payment reference or an invitation's id.
+// An entry's reference is one of these prefixes, followed by the app's payment reference or an invitation's id.
 const (
 	paid    = "p"
 	invited = "i"
@@ -45,25 +45,31 @@ const (
 
 // entry is a row of spotlight_entries.
 type entry struct {
-	number                     int64
-	id, reference, user        string
+	// number orders entries by purchase, and id is the one that users see.
+	number              int64
+	id, reference, user string
+	// These are copied from the member. face is the encoded [Face].
 	country, category, photoID string
 	face                       []byte
-	state                      State
-	endReason                  EndReason
-	created, started, expires  int64
-	showingSince, shown, views int64
+
+	state     State
+	endReason EndReason
+	// started is zero until the entry is first shown in the nearest district.
+	created, started, expires int64
+	// shown is the time shown before the current stretch, which began at showingSince.
+	showingSince, shown int64
+	views               int64
 }
 
-const entryColumns = `number, id, reference, user_id, country, category, photo_id, face, state, end_reason, created_ms, started_ms, expires_ms, showing_ms, shown_ms, views`
+const entryColumns = `number, id, reference, user_id, country, category, photo_id, face, state, end_reason,
+	created_ms, started_ms, expires_ms, showing_ms, shown_ms, views`
 
 func queryEntries(ctx context.Context, from sqldb.Querier, where string, args ...any) (entries []*entry, err error) {
 	err = sqldb.EachRow(ctx, from, func(rows *sql.Rows) error {
 		e := new(entry)
 		entries = append(entries, e)
-		return rows.Scan(&e.number, &e.id, &e.reference, &e.user, &e.country, &e.category, &e.photoID, &e.face, &e.state,
-			&e.endReason,
-			&e.created, &e.started, &e.expires, &e.showingSince, &e.shown, &e.views)
+		return rows.Scan(&e.number, &e.id, &e.reference, &e.user, &e.country, &e.category, &e.photoID, &e.face,
+			&e.state, &e.endReason, &e.created, &e.started, &e.expires, &e.showingSince, &e.shown, &e.views)
 	}, `SELECT `+entryColumns+` FROM spotlight_entries WHERE `+where, args...)
 	return entries, err
 }
@@ -72,14 +78,15 @@ func liveEntries(ctx context.Context, from sqldb.Querier, user string) ([]*entry
 	return queryEntries(ctx, from, `user_id = $1 AND state <> 'ended' ORDER BY number`, user)
 }
 
-// saveEntry leaves views alone, which are counted apart.
+// saveEntry leaves views alone, which are saved separately.
 func (c *change) saveEntry(ctx context.Context, e *entry) error {
-	return c.exec(ctx, `INSERT INTO spotlight_entries (`+entryColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, 0)
-		ON CONFLICT (number) DO UPDATE SET country = $5, category = $6, photo_id = $7, face = $8, state = $9, end_reason = $10,
-			started_ms = $12, expires_ms = $13, showing_ms = $14, shown_ms = $15`,
-		e.number, e.id, e.reference, e.user, e.country, e.category, e.photoID, append([]byte{}, e.face...), string(e.state),
-		string(e.endReason),
-		e.created, e.started, e.expires, e.showingSince, e.shown)
+	face := append([]byte{}, e.face...) // nil would be NULL
+	return c.exec(ctx, `INSERT INTO spotlight_entries (`+entryColumns+`)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, 0)
+		ON CONFLICT (number) DO UPDATE SET country = $5, category = $6, photo_id = $7, face = $8, state = $9,
+			end_reason = $10, started_ms = $12, expires_ms = $13, showing_ms = $14, shown_ms = $15`,
+		e.number, e.id, e.reference, e.user, e.country, e.category, e.photoID, face, string(e.state),
+		string(e.endReason), e.created, e.started, e.expires, e.showingSince, e.shown)
 }
 
 // setState keeps count of the time shown.
@@ -102,7 +109,7 @@ func (e *entry) shownBy(now int64) int64 {
 	return e.shown + max(0, min(now, e.expires)-e.showingSince)
 }
 
-// restate sets an entry's state from its turns in its nearest district.
+// refreshState sets an entry's state from its turns in its nearest district.
 func (c *change) restate(ctx context.Context, number int64) error {
 	entries, err := queryEntries(ctx, c.tx, `number = $1`, number)
 	if err != nil {
@@ -112,13 +119,14 @@ func (c *change) restate(ctx context.Context, number int64) error {
 	if err != nil || len(states) == 0 {
 		return err // it has ended, or waits for a photo
 	}
-	e, state := entries[0], Waiting
+	e := entries[0]
+	state := Waiting
 	for _, s := range states {
 		if s == Showing || s == Resting && state == Waiting {
 			state = s
 		}
 	}
-	// Its turn can have come already in a district that has only now become its nearest.
+	// It may have been shown already in a district that has only now become its nearest.
 	if state == Resting && e.started == 0 {
 		e.started = c.now
 	}
@@ -135,7 +143,8 @@ func (c *change) end(ctx context.Context, e *entry, reason EndReason) error {
 		return err
 	}
 	e.setState(Ended, c.now)
-	e.endReason, e.face = reason, nil
+	e.endReason = reason
+	e.face = nil
 	if payment, due := e.refund(); due {
 		refund := event{Entry: e.id, User: e.user, Payment: payment, EndReason: reason}
 		if err := c.announce(ctx, webhook.RefundDue, refund); err != nil {
@@ -154,21 +163,22 @@ func (e *entry) refund() (payment string, due bool) {
 // endAll ends a member's entries, and frees any place that is held for them.
 func (c *change) endAll(ctx context.Context, user string, reason EndReason) error {
 	entries, err := liveEntries(ctx, c.tx, user)
+	if err != nil {
+		return err
+	}
 	for _, e := range entries {
-		if err == nil {
-			err = c.end(ctx, e, reason)
+		if err := c.end(ctx, e, reason); err != nil {
+			return err
 		}
 	}
-	if err == nil {
-		err = c.exec(ctx, `UPDATE spotlight_reviews SET urgency = 1 WHERE user_id = $1`, user)
-	}
+	err = c.exec(ctx, `UPDATE spotlight_reviews SET urgency = 1 WHERE user_id = $1`, user)
 	if err != nil {
 		return err
 	}
 	return c.release(ctx, `user_id = $1`, user)
 }
 
-// Entry is one member's go in the spotlight.
+// Entry is a member's paid or invited place in the spotlight. Its state and times are those of the nearest district.
 type Entry struct {
 	ID         string
 	User       string
@@ -177,7 +187,7 @@ type Entry struct {
 	Photo      string
 	State      State
 	CreatedAt  time.Time
-	// StartsAt is nil if no turn has been given.
+	// StartsAt is when it was first shown, or is expected to be. It is nil if that is unknown.
 	StartsAt     *time.Time
 	ExpiresAt    time.Time
 	Views        int64
@@ -198,9 +208,10 @@ func (s *Spotlight) describe(ctx context.Context, e *entry) (d Entry, err error)
 		Views:        e.views + s.views.unsaved(e.number),
 		ShownSeconds: float64(e.shownBy(now)) / 1000,
 	}
-	d.Payment = e.reference[1:]
-	if e.reference[:1] == invited {
-		d.Payment, d.Invitation = "", d.Payment
+	if invitation, isInvited := strings.CutPrefix(e.reference, invited); isInvited {
+		d.Invitation = invitation
+	} else {
+		d.Payment = strings.TrimPrefix(e.reference, paid)
 	}
 	if e.state == Ended {
 		d.EndReason = &e.endReason

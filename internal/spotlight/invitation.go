@@ -11,7 +11,7 @@ import (
 	"github.com/millrace/millrace/internal/codec/input"
 )
 
-// invitationMemory is how long one that has expired is still told from one that never was.
+// invitationRetention is how long an expired invitation is kept, so that using it says "expired" and not "unknown".
 const invitationMemory = 24 * time.Hour
 
 // Invitation reserves a free entry for one member.
@@ -29,13 +29,17 @@ func (s *Spotlight) Invite(ctx context.Context, user string) (made Invitation, i
 			return err
 		}
 		var expires int64
-		err = c.tx.QueryRowContext(ctx, `SELECT id, expires_ms FROM spotlight_invitations WHERE user_id = $1 AND expires_ms > $2`, user, c.now).Scan(&made.ID, &expires)
+		err = c.tx.QueryRowContext(ctx,
+			`SELECT id, expires_ms FROM spotlight_invitations WHERE user_id = $1 AND expires_ms > $2`,
+			user, c.now).Scan(&made.ID, &expires)
 		isNew = errors.Is(err, sql.ErrNoRows)
 		if isNew {
-			made.ID, expires = newID("i_"), c.now+millis(c.settings.Balance.Hold)
+			made.ID = newID("i_")
+			expires = c.now + millis(c.settings.Balance.Hold)
 			err = c.reserve(ctx, m, made.ID, expires)
 		}
-		made.User, made.ExpiresAt = user, timeOf(expires)
+		made.User = user
+		made.ExpiresAt = timeOf(expires)
 		return err
 	})
 	return made, isNew, err
@@ -47,7 +51,9 @@ func (c *change) invitable(ctx context.Context, user string) (*Member, error) {
 		return nil, err
 	}
 	live, err := liveEntries(ctx, c.tx, user)
-	switch category, photo := c.settings.Balance.Category, m.photoFor(""); {
+	category := c.settings.Balance.Category
+	photo := m.photoFor("")
+	switch {
 	case err != nil:
 		return nil, err
 	case category == "":
@@ -63,7 +69,8 @@ func (c *change) invitable(ctx context.Context, user string) (*Member, error) {
 	return m, nil
 }
 
-// reserve holds a place in all the member's blocks, if each of their nearest district's has one free.
+// reserve holds a place in all the member's blocks, if the category is under its quota in each block of
+// their nearest district.
 func (c *change) reserve(ctx context.Context, m *Member, id string, expires int64) error {
 	if err := c.forgetInvitations(ctx); err != nil {
 		return err
@@ -72,24 +79,34 @@ func (c *change) reserve(ctx context.Context, m *Member, id string, expires int6
 	if err != nil {
 		return err
 	}
-	for block, home := range blocks {
-		var taken int
-		if home {
-			err = c.tx.QueryRowContext(ctx, `SELECT
-				(SELECT COUNT(DISTINCT user_id) FROM spotlight_turns t JOIN spotlight_entries ON number = entry WHERE block = $1 AND t.state IN ('showing', 'waiting') AND category = $2) +
-				(SELECT COUNT(*) FROM spotlight_holds JOIN spotlight_invitations ON id = invitation WHERE block = $1 AND expires_ms > $3)`, block, m.Category, c.now).Scan(&taken)
+	for block, nearest := range blocks {
+		if nearest {
+			if err := c.checkQuota(ctx, block, m.Category); err != nil {
+				return err
+			}
 		}
+		err := c.exec(ctx, `INSERT INTO spotlight_holds (invitation, block) VALUES ($1, $2)`, id, block)
 		if err != nil {
-			return err
-		} else if home && taken >= c.settings.quota() {
-			return fault.New(fault.Conflict, "no_place_free",
-				"That category has its share of the member's nearest district. Ask again later.")
-		}
-		if err := c.exec(ctx, `INSERT INTO spotlight_holds (invitation, block) VALUES ($1, $2)`, id, block); err != nil {
 			return err
 		}
 	}
-	return c.exec(ctx, `INSERT INTO spotlight_invitations (id, user_id, expires_ms) VALUES ($1, $2, $3)`, id, m.User, expires)
+	return c.exec(ctx, `INSERT INTO spotlight_invitations (id, user_id, expires_ms) VALUES ($1, $2, $3)`,
+		id, m.User, expires)
+}
+
+// checkQuota counts the category's members who are showing or waiting in a block, and the open invitations.
+func (c *change) checkQuota(ctx context.Context, block int64, category string) error {
+	var taken int
+	err := c.tx.QueryRowContext(ctx, `SELECT
+		(SELECT COUNT(DISTINCT user_id) FROM spotlight_turns t JOIN spotlight_entries ON number = entry
+			WHERE block = $1 AND t.state IN ('showing', 'waiting') AND category = $2) +
+		(SELECT COUNT(*) FROM spotlight_holds JOIN spotlight_invitations ON id = invitation
+			WHERE block = $1 AND expires_ms > $3)`, block, category, c.now).Scan(&taken)
+	if err == nil && taken >= c.settings.quota() {
+		return fault.New(fault.Conflict, "no_place_free",
+			"That category has its share of the member's nearest district. Ask again later.")
+	}
+	return err
 }
 
 // Decline frees an invitation's place. One that has been used or has expired stays as it is.
@@ -103,8 +120,8 @@ func (s *Spotlight) Decline(ctx context.Context, id string) error {
 }
 
 func (c *change) invitation(ctx context.Context, id string) (user string, expires int64, err error) {
-	err = c.tx.QueryRowContext(ctx, `SELECT user_id, expires_ms FROM spotlight_invitations WHERE id = $1`, id).Scan(&user,
-		&expires)
+	err = c.tx.QueryRowContext(ctx, `SELECT user_id, expires_ms FROM spotlight_invitations WHERE id = $1`, id).
+		Scan(&user, &expires)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = fault.New(fault.NotFound, "invitation_not_found",
 			"There is no invitation with that id. Ask for one with POST /v1/spotlight/invitations.")
@@ -112,9 +129,10 @@ func (c *change) invitation(ctx context.Context, id string) (user string, expire
 	return user, expires, err
 }
 
-// redeem turns an invitation's hold over to the entry that the same change makes.
+// redeem uses up an invitation. The caller makes the entry that takes its place, in the same change.
 func (c *change) redeem(ctx context.Context, id, user string) error {
-	switch holder, expires, err := c.invitation(ctx, id); {
+	holder, expires, err := c.invitation(ctx, id)
+	switch {
 	case err != nil:
 		return err
 	case holder != user:
@@ -125,15 +143,17 @@ func (c *change) redeem(ctx context.Context, id, user string) error {
 	return c.release(ctx, `id = $1`, id)
 }
 
-// release ends the open invitations that a condition on $1 picks. They are dated back, so that a clock which falls
-// does not revive them.
+// release expires the open invitations that match a condition on $1. Their expiry is set hours into the past, so that a
+// clock which is put back does not revive them.
 func (c *change) release(ctx context.Context, where, arg string) error {
 	return c.exec(ctx, `UPDATE spotlight_invitations SET expires_ms = $2 WHERE expires_ms > $2 AND `+where, arg,
 		c.now-invitationMemory.Milliseconds()/2)
 }
 
 func (c *change) forgetInvitations(ctx context.Context) error {
-	if err := c.exec(ctx, `DELETE FROM spotlight_holds WHERE EXISTS (SELECT 1 FROM spotlight_invitations WHERE id = invitation AND expires_ms <= $1)`, c.now); err != nil {
+	err := c.exec(ctx, `DELETE FROM spotlight_holds
+		WHERE EXISTS (SELECT 1 FROM spotlight_invitations WHERE id = invitation AND expires_ms <= $1)`, c.now)
+	if err != nil {
 		return err
 	}
 	return c.exec(ctx, `DELETE FROM spotlight_invitations WHERE expires_ms < $1`, c.now-invitationMemory.Milliseconds())

@@ -69,7 +69,7 @@ const (
 	Rejected PhotoStatus = "rejected"
 )
 
-// Check fills in defaults, and refuses a member that could not be kept.
+// Check fills in defaults, and refuses a member that is not valid.
 func (m *Member) Check() (err error) {
 	switch {
 	case m.User == "":
@@ -83,26 +83,45 @@ func (m *Member) Check() (err error) {
 	if m.Country, err = CountryCode(m.Country); err != nil {
 		return err
 	}
-	err = errors.Join(input.CheckID(`"user"`, m.User), input.CheckID(`"name"`, m.Name),
-		input.CheckID(`"category"`, m.Category))
-	for _, audiences := range []*[]string{&m.ShownTo, &m.Sees} {
-		if *audiences == nil {
-			*audiences = []string{everyone}
-		}
-		slices.Sort(*audiences)
-		*audiences = slices.Compact(*audiences)
-		for _, name := range *audiences {
-			err = cmp.Or(err, input.CheckID("an audience", name))
+	m.ShownTo = normalAudiences(m.ShownTo)
+	m.Sees = normalAudiences(m.Sees)
+	if err := m.checkFields(); err != nil {
+		return input.Refusal("invalid_request", err)
+	}
+	return nil
+}
+
+// normalAudiences sorts a list and removes repeats. Nil stands for the default, and an empty list for nobody.
+func normalAudiences(audiences []string) []string {
+	if audiences == nil {
+		return []string{everyone}
+	}
+	slices.Sort(audiences)
+	return slices.Compact(audiences)
+}
+
+func (m *Member) checkFields() error {
+	err := errors.Join(
+		input.CheckID(`"user"`, m.User),
+		input.CheckID(`"name"`, m.Name),
+		input.CheckID(`"category"`, m.Category),
+	)
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Concat(m.ShownTo, m.Sees) {
+		if err := input.CheckID("an audience", name); err != nil {
+			return err
 		}
 	}
 	for i := range m.Photos {
-		err = cmp.Or(err, m.Photos[i].check())
-		if m.Photo(m.Photos[i].ID) != &m.Photos[i] {
-			err = cmp.Or(err, fmt.Errorf("two photos have the id %s", input.Quote(m.Photos[i].ID)))
+		p := &m.Photos[i]
+		if err := p.check(); err != nil {
+			return err
 		}
-	}
-	if err != nil {
-		return input.Refusal("invalid_request", err)
+		if m.Photo(p.ID) != p {
+			return fmt.Errorf("two photos have the id %s", input.Quote(p.ID))
+		}
 	}
 	return nil
 }
@@ -181,7 +200,7 @@ func needMember(ctx context.Context, from sqldb.Tables, user string) (*Member, e
 	return m, err
 }
 
-// Member returns one, or refuses their id.
+// Member returns a member, or a not-found error.
 func (s *Spotlight) Member(ctx context.Context, user string) (*Member, error) {
 	return needMember(ctx, s.parts.DB, user)
 }
@@ -231,7 +250,7 @@ func (s *Spotlight) PutMembers(ctx context.Context, members []*Member) error {
 		latest := map[string]*Member{}
 		for _, m := range members {
 			err := s.parts.Users.CheckNotErased(ctx, m.User)
-			if _, erased := errors.AsType[*fault.Error](err); erased {
+			if isRefusal(err) {
 				continue
 			}
 			if err != nil {
@@ -259,38 +278,55 @@ func (s *Spotlight) PutMembers(ctx context.Context, members []*Member) error {
 	})
 }
 
+// saveMembers stores members, and reconciles those who have an entry or a photo under review. Most have neither.
 func (c *change) saveMembers(ctx context.Context, members []*Member) error {
-	insert := c.tx.Bulk(`INSERT INTO spotlight_members (user_id, member) VALUES ... ON CONFLICT (user_id) DO UPDATE SET member = excluded.member`, 2)
+	insert := c.tx.Bulk(`INSERT INTO spotlight_members (user_id, member) VALUES ...
+		ON CONFLICT (user_id) DO UPDATE SET member = excluded.member`, 2)
 	users := make([]string, len(members))
-	busy := map[string]bool{}
 	for i, m := range members {
 		encoded, err := json.Marshal(m)
 		if err != nil {
 			return err
 		}
 		insert.Add(ctx, m.User, encoded)
-		users[i], busy[m.User] = m.User, slices.ContainsFunc(m.Photos, func(p Photo) bool { return p.Status == Pending })
-	}
-	err := insert.Flush(ctx)
-	// Most members have no entry and nothing to review, and so nothing to reconcile.
-	for _, query := range []string{`SELECT user_id FROM spotlight_entries WHERE state <> 'ended' AND user_id IN (...)`,
-		`SELECT user_id FROM spotlight_reviews WHERE user_id IN (...)`} {
-		if err == nil {
-			err = sqldb.EachIn(ctx, c.tx, func(rows *sql.Rows) error {
-				var user string
-				err := rows.Scan(&user)
-				busy[user] = true
-				return err
-			}, query, users)
-		}
-	}
-	for _, m := range members {
-		if err == nil && busy[m.User] {
-			err = c.reconcile(ctx, m.User, m)
-		}
+		users[i] = m.User
 	}
 	c.members = append(c.members, users...)
-	return err
+	if err := insert.Flush(ctx); err != nil {
+		return err
+	}
+	active, err := c.activeAmong(ctx, users)
+	if err != nil {
+		return err
+	}
+	for _, m := range members {
+		hasPending := slices.ContainsFunc(m.Photos, func(p Photo) bool { return p.Status == Pending })
+		if !active[m.User] && !hasPending {
+			continue
+		}
+		if err := c.reconcile(ctx, m); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// activeAmong returns those of the users who have a live entry, or a photo in the moderation queue.
+func (c *change) activeAmong(ctx context.Context, users []string) (map[string]bool, error) {
+	active := map[string]bool{}
+	scan := func(rows *sql.Rows) error {
+		var user string
+		err := rows.Scan(&user)
+		active[user] = true
+		return err
+	}
+	err := sqldb.EachIn(ctx, c.tx, scan,
+		`SELECT user_id FROM spotlight_entries WHERE state <> 'ended' AND user_id IN (...)`, users)
+	if err != nil {
+		return nil, err
+	}
+	err = sqldb.EachIn(ctx, c.tx, scan, `SELECT user_id FROM spotlight_reviews WHERE user_id IN (...)`, users)
+	return active, err
 }
 
 // DeleteMember withdraws a member's entries and forgets them.

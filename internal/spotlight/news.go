@@ -11,19 +11,20 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// Announcer passes news of a change on to the [Spotlight.Hear] of every node.
-type Announcer func(ctx context.Context, news []byte) error
+// Announcer sends an encoded invalidation to the [Spotlight.Hear] of every node.
+type Announcer func(ctx context.Context, data []byte) error
 
-// news is what one node's change means for the others' copies.
+// invalidation names what a change has made out of date in other nodes' caches.
 type news struct {
 	Blocks             []int64
 	Members, Countries []string
 	Settings           bool
 }
 
-// heard holds the blocks and countries of news until they are next viewed. Loading them takes a turn, which Hear may
-// not wait for.
+// pendingInvalidations holds invalidated blocks and countries until the next view. Reloading them takes the lock, which
+// the receiver of an invalidation must not wait for.
 type heard struct {
+	// due is set while anything is pending.
 	due atomic.Bool
 
 	mu        sync.Mutex
@@ -32,11 +33,16 @@ type heard struct {
 	countries []string
 }
 
-// mostHeard bounds what a node that nobody views holds.
+// maxPending bounds the memory of a node that serves no views. Past it, all snapshots are dropped instead.
 const mostHeard = 100_000
 
 func (c *change) tellOthers(ctx context.Context, tell Announcer, failed bool) error {
-	n := news{slices.Collect(maps.Keys(c.stale)), c.members, c.countries, c.settings != c.before}
+	n := news{
+		Blocks:    slices.Collect(maps.Keys(c.stale)),
+		Members:   c.members,
+		Countries: c.countries,
+		Settings:  c.settings != c.before,
+	}
 	if !failed && len(n.Blocks)+len(n.Members)+len(n.Countries) == 0 && !n.Settings {
 		return nil
 	}
@@ -47,7 +53,7 @@ func (c *change) tellOthers(ctx context.Context, tell Announcer, failed bool) er
 	return tell(context.WithoutCancel(ctx), data)
 }
 
-// Hear takes what a change has announced. Without data, any may have been missed.
+// Hear applies the invalidation of a change. Nil data means that some may have been missed.
 func (s *Spotlight) Hear(ctx context.Context, data []byte) error {
 	n := news{Settings: true}
 	if data == nil {
@@ -86,7 +92,7 @@ func (h *heard) add(n *news, all bool) {
 	h.due.Store(true)
 }
 
-// actOnNews brings the boards up to date. It is called in a turn, and until it returns viewers wait for that turn.
+// applyPending brings the snapshots up to date. The caller holds the lock, which viewers wait for meanwhile.
 func (s *Spotlight) actOnNews(ctx context.Context) {
 	h := &s.heard
 	h.mu.Lock()
@@ -98,7 +104,8 @@ func (s *Spotlight) actOnNews(ctx context.Context) {
 	h.countries = nil
 	h.mu.Unlock()
 
-	if shown, err := s.loadShown(ctx, s.parts.DB, blocks); err != nil || all {
+	shown, err := s.loadShown(ctx, s.parts.DB, blocks)
+	if err != nil || all {
 		s.boards.Clear()
 	} else {
 		s.publish(shown, countries)

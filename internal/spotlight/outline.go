@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Outlines returns, for each centre, a closed ring of [lon, lat] around where it is the nearest, drawn anticlockwise.
+// Outlines returns each centre's Voronoi cell, as a closed anticlockwise ring of [lon, lat].
 // Borders are not known, so a ring ends at most reachKM out. Rings are for maps: membership goes by distance alone.
 func Outlines(centres []Centre, reachKM float64) [][][2]float64 {
 	const corners = 48
@@ -28,8 +28,8 @@ func Outlines(centres []Centre, reachKM float64) [][][2]float64 {
 	return rings
 }
 
-// Extents is Outlines for all that belongs to each district: where its centre is at most extraKM further than the
-// nearest.
+// Extents is like Outlines, but each ring covers the whole district: everywhere that its centre is at most extraKM
+// further away than the nearest. A ring is found by casting rays from the centre.
 func Extents(centres []Centre, extraKM, reachKM float64) [][][2]float64 {
 	// The smaller the districts, the fewer corners each needs.
 	rays := make([][2]float64, min(180, max(12, 30_000/max(1, len(centres)))))
@@ -64,7 +64,7 @@ func Extents(centres []Centre, extraKM, reachKM float64) [][][2]float64 {
 	return rings
 }
 
-// plane measures in kilometres east and north of a centre, which is true enough near to it.
+// plane is a flat projection in kilometres east and north of a centre. It is accurate enough near that centre.
 type plane struct{ lon, lat, kmPerLon float64 }
 
 const kmPerDegree = earthKM * math.Pi / 180
@@ -89,7 +89,7 @@ func rounded(degrees, most float64) float64 {
 	return math.Round(min(most, max(-most, degrees))*1e5) / 1e5
 }
 
-// nearerThan cuts a convex cell around the origin down to where that is nearer than the point x, y.
+// nearerThan clips a convex cell to the half-plane that is nearer to the origin than to the point x, y.
 func nearerThan(cell [][2]float64, x, y float64) [][2]float64 {
 	beyond := func(p [2]float64) float64 { return p[0]*x + p[1]*y - (x*x+y*y)/2 }
 	if !slices.ContainsFunc(cell, func(p [2]float64) bool { return beyond(p) > 0 }) {

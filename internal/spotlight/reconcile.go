@@ -11,9 +11,9 @@ import (
 	"github.com/millrace/millrace/internal/webhook"
 )
 
-// reconcile brings a member's live entries, and their photos under review, into line with the member and their country.
-func (c *change) reconcile(ctx context.Context, user string, m *Member) error {
-	entries, err := liveEntries(ctx, c.tx, user)
+// reconcile updates a member's live entries and the moderation queue to match the member and their country.
+func (c *change) reconcile(ctx context.Context, m *Member) error {
+	entries, err := liveEntries(ctx, c.tx, m.User)
 	if err != nil {
 		return err
 	}
@@ -46,27 +46,31 @@ func (c *change) place(ctx context.Context, e *entry, m *Member, photo *Photo) (
 	e.face = []byte{}
 	var wanted map[int64]bool
 	if photo.Status == Approved {
-		if e.face, err = faceOf(m, *photo); err == nil {
-			wanted, err = c.blocksOf(ctx, m)
+		if e.face, err = faceOf(m, *photo); err != nil {
+			return err
+		}
+		if wanted, err = c.blocksOf(ctx, m); err != nil {
+			return err
 		}
 	} else if before.state != WaitingForPhoto || before.photoID != photo.ID {
-		err = c.announce(ctx, webhook.PhotoPending, event{Entry: e.id, User: e.user, Photo: photo.public()})
+		pending := event{Entry: e.id, User: e.user, Photo: photo.public()}
+		if err := c.announce(ctx, webhook.PhotoPending, pending); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		err = c.setTurns(ctx, e, wanted, !bytes.Equal(e.face, before.face))
-	}
-	if err != nil {
+	if err := c.setTurns(ctx, e, wanted, !bytes.Equal(e.face, before.face)); err != nil {
 		return err
 	}
 	if wanted == nil {
 		e.setState(WaitingForPhoto, c.now)
 	} else if e.started == 0 && before.state != Waiting {
-		// Its life counts from its turn, so time in the queue is not taken from it.
-		turn, err := c.turnOf(ctx, c.tx, e.number, c.now)
+		// Its lifetime starts when it is first shown, so that waiting in the queue costs it nothing.
+		start, err := c.turnOf(ctx, c.tx, e.number, c.now)
 		if err != nil {
 			return err
 		}
-		e.state, e.expires = Waiting, turn+millis(c.settings.Life)
+		e.state = Waiting
+		e.expires = start + millis(c.settings.Life)
 	}
 	return c.saveEntry(ctx, e)
 }
@@ -93,62 +97,96 @@ func (c *change) blocksOf(ctx context.Context, m *Member) (map[int64]bool, error
 	blocks := map[int64]bool{}
 	for i, district := range districts[:min(len(districts), MaxDistricts)] {
 		for _, audience := range m.ShownTo {
-			found, err := sqldb.Column[int64](ctx, c.tx,
-				`SELECT number FROM spotlight_blocks WHERE country = $1 AND audience = $2 AND district = $3`, m.Country,
-				audience, district.ID)
-			if err == nil && len(found) == 0 {
-				found = append(found, c.nextNumber())
-				err = c.exec(ctx, `INSERT INTO spotlight_blocks (number, country, audience, district, shifted_ms, due_ms) VALUES ($1, $2, $3, $4, 0, 0)`, found[0], m.Country, audience, district.ID)
-			}
+			number, err := c.ensureBlock(ctx, m.Country, audience, district.ID)
 			if err != nil {
 				return nil, err
 			}
-			blocks[found[0]] = i == 0
+			blocks[number] = i == 0
 		}
 	}
 	return blocks, nil
 }
 
+// ensureBlock returns a block's number, and makes the block if there is none.
+func (c *change) ensureBlock(ctx context.Context, country, audience, district string) (int64, error) {
+	found, err := sqldb.Column[int64](ctx, c.tx,
+		`SELECT number FROM spotlight_blocks WHERE country = $1 AND audience = $2 AND district = $3`,
+		country, audience, district)
+	if err != nil {
+		return 0, err
+	}
+	if len(found) > 0 {
+		return found[0], nil
+	}
+	number := c.nextNumber()
+	return number, c.exec(ctx, `INSERT INTO spotlight_blocks (number, country, audience, district, shifted_ms, due_ms)
+		VALUES ($1, $2, $3, $4, 0, 0)`, number, country, audience, district)
+}
+
 // MaxDistricts is the most that one entry goes into: the nearest.
 const MaxDistricts = 1000
 
-// setTurns makes an entry's turns those in the wanted blocks. It keeps its place in any that it is in already.
+// setTurns gives an entry a turn in each of the wanted blocks, as blocksOf returns them, and in no other. It keeps its
+// place in any that it is in already.
 func (c *change) setTurns(ctx context.Context, e *entry, wanted map[int64]bool, newFace bool) error {
-	has := map[int64]bool{}
-	err := sqldb.EachRow(ctx, c.tx, func(rows *sql.Rows) error {
-		var block int64
-		var home bool
-		err := rows.Scan(&block, &home)
-		has[block] = home
+	c.moved[e.number] = true
+	current, err := c.blocksOfEntry(ctx, e.number)
+	if err != nil {
 		return err
-	}, `SELECT block, home FROM spotlight_turns WHERE entry = $1`, e.number)
-	for block, wasHome := range has {
-		home, kept := wanted[block]
-		if err == nil && !kept {
-			c.unsettled[block] = true
-			err = c.exec(ctx, `DELETE FROM spotlight_turns WHERE entry = $1 AND block = $2`, e.number, block)
-		} else if err == nil && home != wasHome {
-			err = c.exec(ctx, `UPDATE spotlight_turns SET home = $3 WHERE entry = $1 AND block = $2`, e.number, block, home)
-		}
+	}
+	for block, wasNearest := range current {
 		if newFace {
 			c.stale[block] = true
 		}
-	}
-	// One that has had its turn joins without a shift where there is room, and otherwise rotates in. Those showing go
-	// first, the newest foremost.
-	state, turn := Waiting, e.number
-	if e.started > 0 {
-		state, turn = Resting, c.now
-		if e.state != Resting {
-			turn = -e.number
-		}
-	}
-	for block, home := range wanted {
-		if _, kept := has[block]; err == nil && !kept {
+		nearest, kept := wanted[block]
+		if !kept {
 			c.unsettled[block] = true
-			err = c.exec(ctx, `INSERT INTO spotlight_turns (block, entry, home, state, turn, entered_ms) VALUES ($1, $2, $3, $4, $5, 0)`, block, e.number, home, string(state), turn)
+			err = c.exec(ctx, `DELETE FROM spotlight_turns WHERE entry = $1 AND block = $2`, e.number, block)
+		} else if nearest != wasNearest {
+			err = c.exec(ctx, `UPDATE spotlight_turns SET home = $3 WHERE entry = $1 AND block = $2`,
+				e.number, block, nearest)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	c.moved[e.number] = true
-	return err
+	state, rank := c.firstTurn(e)
+	for block, nearest := range wanted {
+		if _, kept := current[block]; kept {
+			continue
+		}
+		c.unsettled[block] = true
+		err := c.exec(ctx, `INSERT INTO spotlight_turns (block, entry, home, state, turn, entered_ms)
+			VALUES ($1, $2, $3, $4, $5, 0)`, block, e.number, nearest, string(state), rank)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// firstTurn returns how an entry joins a block. One that has been shown before does not queue again: it rests, and so
+// fills a free slot or rotates in.
+func (c *change) firstTurn(e *entry) (state State, rank int64) {
+	switch {
+	case e.started == 0:
+		return Waiting, e.number
+	case e.state == Resting:
+		return Resting, c.now
+	}
+	// It is showing elsewhere, so it goes ahead of all that rest here, the newest entry first.
+	return Resting, -e.number
+}
+
+// blocksOfEntry is blocksOf for the blocks that an entry is in now.
+func (c *change) blocksOfEntry(ctx context.Context, number int64) (map[int64]bool, error) {
+	blocks := map[int64]bool{}
+	err := sqldb.EachRow(ctx, c.tx, func(rows *sql.Rows) error {
+		var block int64
+		var nearest bool
+		err := rows.Scan(&block, &nearest)
+		blocks[block] = nearest
+		return err
+	}, `SELECT block, home FROM spotlight_turns WHERE entry = $1`, number)
+	return blocks, err
 }

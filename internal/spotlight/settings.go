@@ -11,7 +11,7 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// Settings hold for all blocks. Their JSON form is stored, and a field that is left out takes its default.
+// Settings apply to all blocks. Times are in seconds, and a zero field takes its default. The JSON form is stored.
 type Settings struct {
 	Slots       int     `json:"slots,omitempty"`
 	MinInterval float64 `json:"min_interval_seconds,omitempty"`
@@ -20,7 +20,8 @@ type Settings struct {
 	Balance     Balance `json:"balance"`
 }
 
-// Balance says who is invited to enter free.
+// Balance lets members of Category enter free while they have less than MinShare of a block. An invitation reserves a
+// place for Hold seconds.
 type Balance struct {
 	Category string   `json:"category,omitempty"`
 	MinShare *float64 `json:"min_share,omitempty"`
@@ -28,9 +29,12 @@ type Balance struct {
 }
 
 func (s *Settings) fillDefaults() {
-	s.Slots, s.MinInterval, s.Idle, s.Life = cmp.Or(s.Slots,
-		12), cmp.Or(s.MinInterval, 5), cmp.Or(s.Idle, 60), cmp.Or(s.Life, 86400)
-	s.Balance.MinShare, s.Balance.Hold = cmp.Or(s.Balance.MinShare, new(0.25)), cmp.Or(s.Balance.Hold, 30)
+	s.Slots = cmp.Or(s.Slots, 12)
+	s.MinInterval = cmp.Or(s.MinInterval, 5)
+	s.Idle = cmp.Or(s.Idle, 60)
+	s.Life = cmp.Or(s.Life, 86400)
+	s.Balance.MinShare = cmp.Or(s.Balance.MinShare, new(0.25))
+	s.Balance.Hold = cmp.Or(s.Balance.Hold, 30)
 }
 
 func millis(seconds float64) int64 { return int64(math.Round(seconds * 1000)) }
@@ -38,10 +42,10 @@ func millis(seconds float64) int64 { return int64(math.Round(seconds * 1000)) }
 func (s *Settings) interval() int64 { return millis(s.MinInterval) }
 func (s *Settings) idle() int64     { return millis(max(s.Idle, s.MinInterval)) }
 
-// leastTime is how long an entry takes to pass through a block at its fastest.
+// passThroughTime is how long an entry takes to pass through a block at its fastest.
 func (s *Settings) leastTime() int64 { return int64(s.Slots) * s.interval() }
 
-// quota is how many of a block the balanced category should have. The margin keeps 0.1 of 30 from being rounded up to 4.
+// quota is how many slots of a block the balanced category should have. The margin keeps 0.1 of 30 from being rounded up to 4.
 func (s *Settings) quota() int { return int(math.Ceil(*s.Balance.MinShare*float64(s.Slots) - 1e-9)) }
 
 func loadSettings(ctx context.Context, from sqldb.Querier) (*Settings, error) {
@@ -55,7 +59,7 @@ func loadSettings(ctx context.Context, from sqldb.Querier) (*Settings, error) {
 	return s, err
 }
 
-// Settings returns those in force.
+// Settings returns the current settings.
 func (s *Spotlight) Settings() Settings { return *s.settings.Load() }
 
 // PutSettings replaces the settings, and fits every block to them at once.

@@ -16,14 +16,14 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// Parts are what the spotlight stands on.
+// Parts are the spotlight's dependencies.
 type Parts struct {
 	DB           *sqldb.DB
 	Users        *graph.Store
 	Restrictions *poststore.Restrictions
-	// Room refuses a write that the disk has no room for.
+	// Room returns an error if the disk is too full for more data.
 	Room func() error
-	// Published is called after a change that has left events for webhooks.
+	// Published is called after a change that has put webhook events in the outbox.
 	Published func()
 	// Announce is nil on a lone server.
 	Announce Announcer
@@ -34,13 +34,13 @@ type Parts struct {
 // Spotlight is the whole service. Its methods may be called from any goroutine.
 type Spotlight struct {
 	parts Parts
-	// changing is held from the start of a change until memory has it.
+	// changing is the lock that is held from the start of a change until the snapshots include it.
 	changing chan struct{}
-	// sooner wakes the pacer, as something may be due before it would next look.
+	// wakePacer is notified when something may be due before the pacer's next look.
 	sooner notify.Notifier
 
 	settings atomic.Pointer[Settings]
-	// boards holds a *board for each country's code that has been asked for.
+	// snapshots holds a *snapshot for each country that has been read, by its code.
 	boards  sync.Map
 	viewers *otter.Cache[string, *viewer]
 	views   viewCounts
@@ -49,7 +49,12 @@ type Spotlight struct {
 
 // Open loads the settings. Blocks are loaded as they are first needed.
 func Open(ctx context.Context, parts Parts) (*Spotlight, error) {
-	s := &Spotlight{parts: parts, changing: make(chan struct{}, 1), sooner: notify.NewNotifier(), viewers: newViewerCache()}
+	s := &Spotlight{
+		parts:    parts,
+		changing: make(chan struct{}, 1),
+		sooner:   notify.NewNotifier(),
+		viewers:  newViewerCache(),
+	}
 	settings, err := loadSettings(ctx, parts.DB)
 	if err != nil {
 		return nil, fmt.Errorf("loading the spotlight's settings: %w", err)

@@ -12,10 +12,10 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// surveyPlaces are enough to show a country's shape.
+// previewPlaces is how many places a preview has, which is enough to show a country's shape.
 const surveyPlaces = 3000
 
-// KnownCountry is one that has places or blocks.
+// KnownCountry is a country that has places, or blocks with entries, and how many of each.
 type KnownCountry struct {
 	Code   string
 	Places int
@@ -31,7 +31,8 @@ func (s *Spotlight) Countries(ctx context.Context) (countries []KnownCountry, er
 		return err
 	}, `SELECT country, SUM(places), SUM(blocks) FROM (
 		SELECT country, COUNT(*) AS places, 0 AS blocks FROM places GROUP BY country UNION ALL
-		SELECT country, 0, COUNT(*) FROM spotlight_blocks WHERE number IN (SELECT block FROM spotlight_turns) GROUP BY country
+		SELECT country, 0, COUNT(*) FROM spotlight_blocks
+			WHERE number IN (SELECT block FROM spotlight_turns) GROUP BY country
 		) known GROUP BY country ORDER BY country`)
 	if err != nil {
 		return nil, fmt.Errorf("listing countries: %w", err)
@@ -39,7 +40,7 @@ func (s *Spotlight) Countries(ctx context.Context) (countries []KnownCountry, er
 	return countries, nil
 }
 
-// Survey is a country as some settings would divide it.
+// Preview is a country as some settings would divide it.
 type Survey struct {
 	Country
 	// Centres are largest first, and Places the [lon, lat] of the largest places.
@@ -47,13 +48,13 @@ type Survey struct {
 	Places  [][2]float64
 }
 
-// Survey divides a country by its settings, with those that are set in trial in their place. It changes nothing.
+// Preview divides a country by its settings, overridden by those that are set in trial. It changes nothing.
 func (s *Spotlight) Survey(ctx context.Context, code string, trial Country) (survey Survey, err error) {
 	if survey.Country, err = s.Country(ctx, code); err != nil {
 		return survey, err
 	}
-	survey.MinPopulation, survey.ExtraKM = cmp.Or(trial.MinPopulation,
-		survey.MinPopulation), cmp.Or(trial.ExtraKM, survey.ExtraKM)
+	survey.MinPopulation = cmp.Or(trial.MinPopulation, survey.MinPopulation)
+	survey.ExtraKM = cmp.Or(trial.ExtraKM, survey.ExtraKM)
 	a, err := atlasFor(ctx, s.parts.DB, code, survey.Country)
 	if err != nil || a.placeless {
 		return survey, err
@@ -68,7 +69,7 @@ func (s *Spotlight) Survey(ctx context.Context, code string, trial Country) (sur
 	return survey, err
 }
 
-// LiveBlock is what one district shows to one audience.
+// LiveBlock is what one district shows to one audience, and how many entries wait in its queue.
 type LiveBlock struct {
 	DistrictID   string
 	DistrictName string
@@ -78,7 +79,7 @@ type LiveBlock struct {
 }
 
 // LiveBlocks returns up to limit of the blocks that show anyone, largest district first, and how many there are.
-// If district is set it looks at no other. It counts no view.
+// If district is set it returns only that one's. It counts no view.
 func (s *Spotlight) LiveBlocks(
 	ctx context.Context, code, district string, limit int,
 ) (blocks []LiveBlock, total int, err error) {

@@ -3,7 +3,6 @@ package spotlight
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/millrace/millrace/internal/base/fault"
@@ -152,7 +151,7 @@ func (s *Spotlight) UndoVerdict(ctx context.Context, user, photoID string, seen 
 // restoreEntries leaves it to reconcile to put the entries in their blocks.
 func (c *change) restoreEntries(ctx context.Context, m *Member, entries []entryUndo) error {
 	_, err := c.showable(ctx, m.User)
-	if _, ineligible := errors.AsType[*fault.Error](err); ineligible {
+	if isRefusal(err) {
 		return nil
 	}
 	if err != nil {

@@ -9,15 +9,15 @@ import (
 // View is the block that one member sees.
 type View struct {
 	District District
-	// Faces are encoded, first place first.
+	// Faces holds each entry as an encoded [Face], in display order.
 	Faces []string
-	// AsOf is for the viewer's next read.
+	// AsOf is what the viewer passes as since in their next read.
 	AsOf     int64
 	Settings *Settings
 }
 
-// View returns a member's block, and counts a view of each entry that came into it after since. It uses the space of
-// faces.
+// View returns a member's block, and counts a view of each entry that came into it after since. The result reuses
+// the memory of faces.
 func (s *Spotlight) View(ctx context.Context, user string, since int64, faces []string) (View, error) {
 	v, err := s.viewer(ctx, user)
 	if err != nil {
@@ -41,7 +41,8 @@ func (s *Spotlight) View(ctx context.Context, user string, since int64, faces []
 	}
 	view := View{b.atlas.district(nearest, v.point), faces[:0], since, settings}
 	for _, c := range cards {
-		view.Faces, view.AsOf = append(view.Faces, c.face), max(view.AsOf, c.entered)
+		view.Faces = append(view.Faces, c.face)
+		view.AsOf = max(view.AsOf, c.entered)
 		if c.entered > since {
 			c.views.Add(1)
 		}
@@ -49,7 +50,7 @@ func (s *Spotlight) View(ctx context.Context, user string, since int64, faces []
 	return view, nil
 }
 
-// appendCards adds what a viewer may see of one district, up to a number in all, and nobody twice.
+// appendVisible adds the entries of one district that a viewer may see, up to slots in all, and no member twice.
 func (b *board) appendCards(cards []*card, v *viewer, centre, slots int) []*card {
 	start := len(cards)
 	for _, audience := range v.sees {
@@ -73,11 +74,12 @@ func (b *board) appendCards(cards []*card, v *viewer, centre, slots int) []*card
 	return kept
 }
 
-// othersByDistance returns the centres, but one, whose districts show anyone to a viewer's audiences, nearest first.
-func (b *board) othersByDistance(v *viewer, but int) (centres []int) {
+// othersByDistance returns the centres whose districts show anyone to a viewer's audiences, nearest first. It leaves
+// out the centre except.
+func (b *board) othersByDistance(v *viewer, except int) (centres []int) {
 	for _, audience := range v.sees {
 		for centre := range b.blocks[audience] {
-			if centre != but {
+			if centre != except {
 				centres = append(centres, centre)
 			}
 		}

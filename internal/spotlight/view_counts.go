@@ -12,13 +12,14 @@ import (
 
 // viewCounts holds the views that are not yet in SQL, by entry.
 type viewCounts struct {
-	// saving is held while counts move from here to there.
+	// saving is held while counts move from memory to SQL.
 	saving sync.RWMutex
 	mu     sync.Mutex
 	counts map[int64]*atomic.Int64
 }
 
-// of is called only in a turn, as is saveViews, so a counter on a board is always the one here.
+// of returns an entry's counter. It and saveViews both run under the spotlight's lock, so a counter is never dropped
+// while a snapshot has it.
 func (v *viewCounts) of(number int64) *atomic.Int64 {
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -40,7 +41,7 @@ func (v *viewCounts) unsaved(number int64) int64 {
 	return 0
 }
 
-// due returns the counts to save, and drops the empty counters that no board has.
+// due returns the counts to save, and drops the empty counters that no snapshot has.
 func (v *viewCounts) due(shown map[int64]bool) map[int64]int64 {
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -91,7 +92,7 @@ func (s *Spotlight) saveViews(ctx context.Context) error {
 	defer s.views.saving.Unlock()
 	ctx = context.WithoutCancel(ctx)
 	err := s.parts.DB.Transact(ctx, func(tx sqldb.Tx) error {
-		// The lock of every change, without which two nodes could lock entries in opposite orders.
+		// Take the row lock that every change takes, or two nodes could lock entries in opposite orders.
 		if _, err := tx.ExecContext(ctx, `UPDATE spotlight SET last_number = last_number`); err != nil {
 			return err
 		}
@@ -101,10 +102,11 @@ func (s *Spotlight) saveViews(ctx context.Context) error {
 		}
 		return add.Flush(ctx)
 	})
-	for number, n := range due {
-		if err == nil {
-			s.views.of(number).Add(-n)
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	for number, n := range due {
+		s.views.of(number).Add(-n)
+	}
+	return nil
 }

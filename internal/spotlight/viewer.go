@@ -13,15 +13,15 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// viewerBytes holds about two million viewers.
+// viewerBytes is the size of the cache, which is enough for about two million viewers.
 const viewerBytes = 512 << 20
 
-// viewer is what a member's view depends on. It never changes.
+// viewer is what a member's view depends on. It is immutable.
 type viewer struct {
 	point   s2.Point
 	country string
 	sees    []string
-	// one is the space for sees, as a rule.
+	// inline backs sees when there is one audience, as there usually is.
 	one [1]string
 	// blocked holds those whom they block, and those who block them.
 	blocked map[string]bool
@@ -69,8 +69,9 @@ func (s *Spotlight) loadViewers(ctx context.Context, users []string) (map[string
 
 // viewersOf returns those of the users who are members, and keeps them in memory.
 func (s *Spotlight) viewersOf(ctx context.Context, users []string) (map[string]*viewer, error) {
-	// Others may be waiting for this load, so one reader's leaving must not end it.
-	viewers, err := s.viewers.BulkGet(context.WithoutCancel(ctx), users, otter.BulkLoaderFunc[string, *viewer](s.loadViewers))
+	// Others may be waiting for this load, so one reader's cancellation must not end it.
+	loader := otter.BulkLoaderFunc[string, *viewer](s.loadViewers)
+	viewers, err := s.viewers.BulkGet(context.WithoutCancel(ctx), users, loader)
 	if err != nil {
 		return nil, fmt.Errorf("reading members: %w", err)
 	}
@@ -88,7 +89,7 @@ func (s *Spotlight) viewer(ctx context.Context, user string) (*viewer, error) {
 	return viewers[user], err
 }
 
-// Forget drops what is cached of users, whose blocks or membership may have changed.
+// Forget drops what is cached of users, whose blocked users or membership may have changed.
 func (s *Spotlight) Forget(users []string) {
 	for _, user := range users {
 		s.viewers.Invalidate(user)
