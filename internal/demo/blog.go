@@ -16,7 +16,7 @@ const (
 	frontPage, articlePeriod = 10, 45 * time.Second
 )
 
-// drafts are taken in turn, each time with other choices.
+// drafts are the templates of articles, which are used in turn.
 var drafts = []struct {
 	topic       topic
 	title, text string
@@ -39,7 +39,7 @@ var drafts = []struct {
 		"You leave after dinner and arrive with the bakers. Bring {earplugs|a picnic}, and ask for the top bunk."},
 }
 
-// blog keeps no articles: each follows from its number, and their count from the time.
+// blog keeps no articles: each is generated from its number, and the time says how many there are.
 type blog struct {
 	url       string
 	opened    time.Time
@@ -63,7 +63,7 @@ func newBlog(url string, mux *http.ServeMux) *blog {
 
 func (b *blog) newest() int { return frontPage + int(time.Since(b.opened)/articlePeriod) }
 
-// published reads an article's number, as its URL has it.
+// published parses the number in an article's URL, and reports whether that article exists yet.
 func (b *blog) published(digits string) (number int, ok bool) {
 	number, err := strconv.Atoi(digits)
 	return number, err == nil && number >= 1 && number <= b.newest()
@@ -93,7 +93,8 @@ func (b *blog) article(number int) article {
 func (b *blog) recentArticle(d dice) article { return b.article(b.newest() - d.IntN(len(drafts))) }
 
 func (b *blog) front() (articles []post.Post) {
-	for newest, i := b.newest(), 0; i < frontPage; i++ {
+	newest := b.newest()
+	for i := range frontPage {
 		articles = append(articles, b.article(newest-i).Post)
 	}
 	return articles

@@ -1,12 +1,13 @@
 package demo
 
 import (
-	"encoding/json"
 	"io"
 	"net/http"
 	"slices"
 	"strings"
 	"sync"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 )
@@ -17,13 +18,13 @@ const (
 	keptComments, maxDeliveryBytes  = 2000, 1 << 20
 )
 
-// comment is as the relay delivers it.
+// comment is a comment as the relay delivers it.
 type comment struct {
 	ID, URL, Text string
 	Author        struct{ Name string }
 }
 
-// guestbook holds the blog's newest comments.
+// commentStore holds the blog's newest comments.
 type guestbook struct {
 	mu       sync.Mutex
 	verifier *standardwebhooks.Webhook
@@ -52,7 +53,8 @@ func (b *blog) receiveComment(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "that is not one comment", http.StatusBadRequest)
 		return
 	}
-	c, g := delivery.Events[0], &b.guestbook
+	c := delivery.Events[0]
+	g := &b.guestbook
 	number, published := b.published(strings.TrimPrefix(c.URL, b.url+"/articles/"))
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -24,7 +24,8 @@ const (
 
 const (
 	eagerPhrase = "{I wrote about this too, in three parts:|Some further reading:|My notes and photos are here:}"
-	spamPhrase  = "{Great post!!|Very informative, dear admin.|I earn 900 a day from home.} {Cheap watches|Followers by the thousand|Instant loans}, {today only|no questions asked}:"
+	spamPhrase  = "{Great post!!|Very informative, dear admin.|I earn 900 a day from home.} " +
+		"{Cheap watches|Followers by the thousand|Instant loans}, {today only|no questions asked}:"
 )
 
 // startComments makes the blog a site of the relay, and has people comment on it through a partner.
@@ -41,7 +42,10 @@ func (w *World) startComments(ctx context.Context, admin client.Client) ([]activ
 		Providers:  []string{provider},
 		DailyLimit: 100_000,
 	})
-	if err = cmp.Or(err, blog.guestbook.trust(site.Secret)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := blog.guestbook.trust(site.Secret); err != nil {
 		return nil, err
 	}
 	send := func(ctx context.Context, identity, name string, on article, text string) error {
@@ -66,7 +70,7 @@ func (w *World) startComments(ctx context.Context, admin client.Client) ([]activ
 		return send(ctx, name, name, blog.recentArticle(d), text)
 	}
 
-	// The first comments end in every state that lasts.
+	// The first comments cover every final state.
 	d := freshDice()
 	for i, by := range w.people[:16] {
 		err = cmp.Or(err, reply(ctx, d, by, blog.article(1+i%frontPage)))
@@ -75,7 +79,8 @@ func (w *World) startComments(ctx context.Context, admin client.Client) ([]activ
 		}
 	}
 	return []activity{{"commenting", 8 * time.Second, func(ctx context.Context) error {
-		switch roll := d.IntN(100); {
+		roll := d.IntN(100)
+		switch {
 		case roll < 5:
 			return advertise(ctx, d, spamPhrase, 2*suspectLinks)
 		case roll < 10:

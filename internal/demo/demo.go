@@ -1,6 +1,6 @@
-// Package demo makes up a small world, and plays it against a server through the public API.
+// Package demo simulates a small social network, and drives a server with it through the public API.
 //
-// The world has people who post, follow, comment and enter the spotlight, and a web of its own on
+// The simulated world has people who post, follow, comment and enter the spotlight, and a web of its own on
 // loopback: a blog, a shortener, a firehose, portraits and receivers for webhooks. It talks to nothing else.
 package demo
 
@@ -48,15 +48,19 @@ type activity struct {
 	do     func(context.Context) error
 }
 
+// A worldPart sets up one feature on the server, and returns the activities that keep it busy.
+type worldPart func(context.Context, client.Client) ([]activity, error)
+
 // Run fills an empty server, calls ready, and keeps the world going until ctx ends. admin has the admin key.
 func (w *World) Run(ctx context.Context, admin client.Client, ready func()) error {
 	var activities []activity
-	for _, part := range []func(context.Context, client.Client) ([]activity, error){w.startStreams, w.startSources,
-		w.startPeople, w.startSpotlight, w.startComments} {
+	parts := []worldPart{w.startStreams, w.startSources, w.startPeople, w.startSpotlight, w.startComments}
+	for _, part := range parts {
 		more, err := part(ctx, admin)
 		if ctx.Err() != nil {
 			return ctx.Err()
-		} else if err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("setting up the demo: %w", err)
 		}
 		activities = append(activities, more...)
@@ -70,9 +74,11 @@ func (w *World) Run(ctx context.Context, admin client.Client, ready func()) erro
 	return ctx.Err()
 }
 
-// repeat outlasts failures, as the visitor is free to delete a stream or revoke a key. It reports the first.
+// repeat runs an activity until ctx ends. It goes on after failures, and logs only the first, as the visitor is free to
+// delete a stream or revoke a key.
 func (w *World) repeat(ctx context.Context, a activity) {
-	for reported := false; ; {
+	reported := false
+	for {
 		if err := a.do(ctx); err != nil && !reported && ctx.Err() == nil {
 			reported = true
 			w.logger.Warn("a part of the demo failed, and will keep trying", "part", a.name, "error", err)
@@ -83,7 +89,7 @@ func (w *World) repeat(ctx context.Context, a activity) {
 	}
 }
 
-// call sends a request whose reply is of no use.
+// call sends a request and discards its reply.
 func call(ctx context.Context, c client.Client, method, path string, body any) error {
 	if _, err := client.Call[struct{}](ctx, c, method, path, body); err != nil {
 		return fmt.Errorf("%s %s: %w", method, path, err)
@@ -100,7 +106,7 @@ func bulk(ctx context.Context, c client.Client, path string, lines []byte) error
 	return err
 }
 
-// accepted does the same for the result of an ingest.
+// accepted turns a rejected post in the result of an ingest into an error.
 func accepted(result client.Ingested, err error) error {
 	if len(result.Rejected) > 0 {
 		return errors.New("a post was rejected: " + result.Rejected[0].Reason)
@@ -108,7 +114,7 @@ func accepted(result client.Ingested, err error) error {
 	return err
 }
 
-// together does many small writes at once, so that they share their trips to the disk.
+// inParallel does many small writes at once, so that they share a group commit.
 func together[T any](items []T, do func(T) error) error {
 	var group errgroup.Group
 	group.SetLimit(32)

@@ -60,7 +60,7 @@ func makePeople(web *web) (people []*person) {
 	return people
 }
 
-// stranger is someone on another network, of whom the firehose tells.
+// stranger returns a user of the other network, whose posts come by the firehose.
 func stranger(d dice) *person {
 	v := &voices[max(d.IntN(len(voices)+4)-4, 0)]
 	id, name, _ := strings.Cut(pick(d, strings.Fields(v.names)), ":")
@@ -73,7 +73,7 @@ func stranger(d dice) *person {
 	}}
 }
 
-// startPeople gives everyone a profile, follows and a past, and has them post and read.
+// startPeople gives everyone a profile, follows and old posts, and has them post and read.
 func (w *World) startPeople(ctx context.Context, admin client.Client) ([]activity, error) {
 	app, err := withKey(ctx, admin, keySettings{Name: "The app's back end", Scopes: []string{"ingest", "timelines"}})
 	if err != nil {
@@ -98,11 +98,21 @@ func (w *World) startPeople(ctx context.Context, admin client.Client) ([]activit
 	for i := range latest {
 		latest[i] = writer.write(time.Now())
 	}
-	err = cmp.Or(
-		together(w.people, func(p *person) error {
-			return call(ctx, app, http.MethodPut, client.Path("users", p.ID), p.Author)
-		}),
-		bulk(ctx, app, client.Path("follows"), follows), accepted(app.Import(ctx, history)), accepted(app.Ingest(ctx, latest)))
+	err = together(w.people, func(p *person) error {
+		return call(ctx, app, http.MethodPut, client.Path("users", p.ID), p.Author)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := bulk(ctx, app, client.Path("follows"), follows); err != nil {
+		return nil, err
+	}
+	if err := accepted(app.Import(ctx, history)); err != nil {
+		return nil, err
+	}
+	if err := accepted(app.Ingest(ctx, latest)); err != nil {
+		return nil, err
+	}
 
 	readers := freshDice()
 	return []activity{
@@ -118,5 +128,5 @@ func (w *World) startPeople(ctx context.Context, admin client.Client) ([]activit
 			}
 			return err
 		}},
-	}, err
+	}, nil
 }

@@ -12,7 +12,7 @@ const (
 	topics
 )
 
-// voice is what the speakers of one language are called, and what they say. See dice.say for the braces.
+// language has the names of a language's speakers, and templates of what they say. See random.expand for the braces.
 type voice struct {
 	lang string
 	// names are "id" or "id:Name".
@@ -23,7 +23,7 @@ type voice struct {
 	replies [topics]string
 }
 
-// voices are in order of how much is said in them.
+// languages has the most used first.
 var voices = []voice{{
 	lang:  "en",
 	names: "ada bob cy dee eve finn grace hal ivy jack kit lily max nora owen pip quinn rose sam tess vic will",

@@ -1,14 +1,14 @@
 package demo
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"strconv"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/millrace/millrace/client"
 	"github.com/millrace/millrace/post"
@@ -50,7 +50,7 @@ func (w *World) startSpotlight(ctx context.Context, admin client.Client) ([]acti
 			first.Status = "pending"
 		}
 		line, _ := json.Marshal(member{p.ID, p.Name, "FR", p.town.near(d), []photo{first}}) // strings and finite numbers
-		members = append(append(members, line...), '\n')
+		members = fmt.Appendf(members, "%s\n", line)
 	}
 	pace := func(seconds float64) error {
 		return call(ctx, app, http.MethodPut, client.Path("spotlight", "settings"),
@@ -64,14 +64,26 @@ func (w *World) startSpotlight(ctx context.Context, admin client.Client) ([]acti
 		return call(ctx, app, http.MethodPut, client.Path("spotlight", "members", p.ID, "photos", "2"),
 			photo{"2", w.web.portraitURL(p.ID + "-" + strconv.FormatInt(time.Now().Unix(), 36)), "A new portrait", "pending"})
 	}
-	// The first entries are let in at once, so that no block starts empty.
-	err = cmp.Or(bulk(ctx, app, client.Path("spotlight", "places"), places),
-		bulk(ctx, app, client.Path("spotlight", "members"), members), pace(0.01))
-	for i := 0; i < len(w.people) && err == nil; i++ {
-		err = enter(ctx, w.people[i])
+	if err := bulk(ctx, app, client.Path("spotlight", "places"), places); err != nil {
+		return nil, err
 	}
-	if err == nil {
-		err = cmp.Or(together(w.people[:3], func(p *person) error { return upload(ctx, p) }), pace(3))
+	if err := bulk(ctx, app, client.Path("spotlight", "members"), members); err != nil {
+		return nil, err
+	}
+	// The first entries are let in at once, so that no block starts empty.
+	if err := pace(0.01); err != nil {
+		return nil, err
+	}
+	for _, p := range w.people {
+		if err := enter(ctx, p); err != nil {
+			return nil, err
+		}
+	}
+	if err := together(w.people[:3], func(p *person) error { return upload(ctx, p) }); err != nil {
+		return nil, err
+	}
+	if err := pace(3); err != nil {
+		return nil, err
 	}
 
 	buyers := freshDice()
@@ -84,9 +96,9 @@ func (w *World) startSpotlight(ctx context.Context, admin client.Client) ([]acti
 		{"viewing the spotlight", 500 * time.Millisecond, func(ctx context.Context) error {
 			return call(ctx, app, http.MethodGet, client.Path("spotlight", "views", pick(viewers, w.people).ID), nil)
 		}},
-		// Only a few upload, each over their last, so the moderators' queue stays short.
+		// Only a few upload, each replacing their last, so the moderators' queue stays short.
 		{"uploading photos", 40 * time.Second, func(ctx context.Context) error {
 			return upload(ctx, pick(uploaders, w.people[:8]))
 		}},
-	}, err
+	}, nil
 }

@@ -59,7 +59,8 @@ func (w *World) streams() []streamWithRules {
 
 // alerts are the many narrow rules that an app's own customers would save.
 func (w *World) alerts() []client.Rule {
-	const subject = `{otter|kingfisher|heron|beaver|sourdough|espresso|soup|train|bike|release|outage|frost|fog|loutre|vélo|pluie|nutria|tren|zug|regen|"night train"|"mill pond"}`
+	const subject = `{otter|kingfisher|heron|beaver|sourdough|espresso|soup|train|bike|release|outage|` +
+		`frost|fog|loutre|vélo|pluie|nutria|tren|zug|regen|"night train"|"mill pond"}`
 	d := seeded(2)
 	rules := make([]client.Rule, 5000)
 	for i := range rules {

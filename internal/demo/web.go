@@ -2,7 +2,6 @@ package demo
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"math"
 	"math/rand/v2"
@@ -11,6 +10,8 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/millrace/millrace/internal/base/retry"
 )
@@ -54,7 +55,8 @@ func openWeb(ctx context.Context) (*web, error) {
 }
 
 func (w *web) close() {
-	_, _ = w.site.Close(), w.shortener.Close() // nothing is kept
+	_ = w.site.Close() // neither holds anything to save
+	_ = w.shortener.Close()
 	w.serving.Wait()
 }
 
@@ -66,8 +68,8 @@ func (w *web) portraitURL(name string) string { return w.url("/portraits/" + nam
 const linksPerArticle, firstCode = 200, 36 * 36 * 36 * 17
 
 func (w *web) shortLink(d dice, a article) string {
-	return "http://" + w.shortener.Addr + "/" + strconv.FormatInt(int64(firstCode+a.number*linksPerArticle+
-		d.IntN(linksPerArticle)), 36)
+	code := firstCode + a.number*linksPerArticle + d.IntN(linksPerArticle)
+	return "http://" + w.shortener.Addr + "/" + strconv.FormatInt(int64(code), 36)
 }
 
 func (w *web) redirect(reply http.ResponseWriter, r *http.Request) {

@@ -8,12 +8,12 @@ import (
 	"github.com/millrace/millrace/post"
 )
 
-// writer makes one conversation's posts. It is for one goroutine.
+// writer generates posts that reply to, quote and repost each other. It is not safe for concurrent use.
 type writer struct {
 	dice
 	web     *web
 	someone func(dice) *person
-	// recent holds the last posts that stand by themselves, for others to answer and pass on.
+	// recent holds the latest original posts, for others to reply to and repost.
 	recent []said
 }
 
@@ -37,7 +37,8 @@ func (w *writer) write(at time.Time) post.Post {
 		App:       w.say("{web|web|android|iphone}"),
 	}
 	earlier, found := w.recall(by)
-	switch roll := w.IntN(100); {
+	roll := w.IntN(100)
+	switch {
 	case found && roll < 16:
 		p.ReplyTo = &post.Ref{ID: earlier.post.ID, Post: &earlier.post}
 		p.Text = "@" + earlier.post.Author.Handle + " " + w.say(by.voice.replies[earlier.topic])
@@ -47,7 +48,8 @@ func (w *writer) write(at time.Time) post.Post {
 		p.Text = earlier.post.Text
 		return p
 	case found && roll < 29:
-		p.QuoteOf, p.Text = &post.Ref{ID: earlier.post.ID, Post: &earlier.post}, w.say(by.voice.replies[earlier.topic])
+		p.QuoteOf = &post.Ref{ID: earlier.post.ID, Post: &earlier.post}
+		p.Text = w.say(by.voice.replies[earlier.topic])
 		return p
 	}
 

@@ -95,7 +95,7 @@ func (r *Relay) SetDisabled(ctx context.Context, account string, disabled bool) 
 		account, r.Now().UnixMilli())
 }
 
-// Disabled returns since when each disabled one among some accounts has been. With none named, it returns all.
+// Disabled returns those of the accounts that are disabled, with the time. With none named, it returns all that are.
 func (r *Relay) Disabled(ctx context.Context, accounts ...string) (map[string]time.Time, error) {
 	const query = `SELECT user_id, disabled_ms FROM relay_accounts WHERE disabled_ms > 0`
 	since := map[string]time.Time{}

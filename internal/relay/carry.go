@@ -4,42 +4,44 @@ import (
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"html"
 	"net/http"
 	"strings"
 	"time"
 
+	json "github.com/go-json-experiment/json/v1"
+
 	"github.com/millrace/millrace/internal/relay/blog"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/webhook"
 )
 
-// carry makes one attempt by the comment's route. An error is our own; the blog's are in the outcome.
+// deliver makes one attempt by the comment's route. An error is a failure on this side. The blog's is in the outcome.
 func (r *Relay) carry(ctx context.Context, c *Comment) (*blog.Outcome, error) {
 	site, err := r.siteFor(ctx, c.URL)
 	if err != nil {
 		return nil, err
 	}
 	hidden, err := r.Restrictions.Withholds(ctx, []string{c.PostID()}, []string{c.Author})
-	switch taken := c.Delivery.Route; {
+	taken := c.Delivery.Route
+	switch {
 	case err != nil:
 		return nil, err
-	case hidden && c.Verdict == "":
+	case hidden && c.Verdict == Passed:
 		return &blog.Outcome{Reason: "its post or its author is hidden"}, nil
 	case taken == Webmention, taken == "" && site == nil:
 		return r.mention(ctx, c)
 	case site == nil || taken != "" && taken != site.Kind:
-		return &blog.Outcome{Reason: fmt.Sprintf("the blog may have it already, and is no longer registered as a %s site",
-			taken)}, nil
+		reason := fmt.Sprintf("the blog may have it already, and is no longer registered as a %s site", taken)
+		return &blog.Outcome{Reason: reason}, nil
 	case site.Kind == WordPress:
 		return r.toWordPress(ctx, site, c)
 	}
 	return r.toWebhook(ctx, site, c)
 }
 
-// commit records, before anything is sent, that the blog may get the comment. It refuses if the verdict has changed.
+// recordRoute records, before anything is sent, that the blog may get the comment. It refuses if the verdict has changed.
 func (r *Relay) commit(ctx context.Context, claimed *Comment, route Route) error {
 	_, err := r.change(ctx, claimed.ID, func(_ context.Context, _ sqldb.Tx, c *Comment) error {
 		if c.Verdict != claimed.Verdict || !c.Delivery.Lease.Equal(claimed.Delivery.Lease) {
@@ -63,24 +65,29 @@ func (r *Relay) mention(ctx context.Context, c *Comment) (*blog.Outcome, error) 
 }
 
 func (r *Relay) toWordPress(ctx context.Context, site *Site, c *Comment) (*blog.Outcome, error) {
-	thread, err := r.blogs.Thread(ctx, blog.Login{Site: site.URL, Username: site.Username, Password: site.Password}, c.URL)
-	if err != nil && c.Delivery.State == Awaiting {
-		return &blog.Outcome{}, nil // this says nothing of the comment
-	} else if err != nil {
+	login := blog.Login{Site: site.URL, Username: site.Username, Password: site.Password}
+	thread, err := r.blogs.Thread(ctx, login, c.URL)
+	switch {
+	case err != nil && c.Delivery.State == Awaiting:
+		return &blog.Outcome{}, nil // a failed poll leaves the comment as it is
+	case err != nil:
 		return blog.OutcomeOf(err), nil
-	} else if c.Delivery.State == Awaiting {
+	case c.Delivery.State == Awaiting:
 		return thread.Check(ctx, c.Delivery.Remote), nil
 	}
 	sent := &blog.Comment{ID: c.ID, Text: c.Text, Name: c.Name, Email: r.emailOf(c.Author), AuthorURL: c.AuthorURL}
 	if c.Delivery.Route != "" {
-		if earlier, err := thread.Find(ctx, sent); err != nil {
+		earlier, err := thread.Find(ctx, sent)
+		if err != nil {
 			return blog.OutcomeOf(err), nil
-		} else if earlier != nil {
+		}
+		if earlier != nil {
 			return earlier, nil
 		}
 	}
 	if id, answers := strings.CutPrefix(c.ReplyTo, postPrefix); answers {
-		if parent, err := r.Find(ctx, id); err == nil && parent.URL == c.URL && parent.Delivery.State == Delivered {
+		parent, err := r.Find(ctx, id)
+		if err == nil && parent.URL == c.URL && parent.Delivery.State == Delivered {
 			sent.Parent = parent.Delivery.Remote
 		}
 	}
@@ -91,7 +98,7 @@ func (r *Relay) toWordPress(ctx context.Context, site *Site, c *Comment) (*blog.
 }
 
 // emailOf makes up an address, as WordPress demands one and goes by it to trust and to throttle a commenter.
-// It cannot be guessed, or anyone could comment on the blog with another's standing.
+// It must not be guessable, or anyone could comment on the blog as a trusted author.
 func (r *Relay) emailOf(author string) string {
 	mac := hmac.New(sha256.New, []byte(r.secret))
 	mac.Write([]byte(author))
@@ -116,16 +123,24 @@ type sentComment struct {
 }
 
 func (r *Relay) toWebhook(ctx context.Context, site *Site, c *Comment) (*blog.Outcome, error) {
-	body, err := json.Marshal(map[string][]sentComment{"events": {{"comment", c.ID, c.URL, c.Text,
-		strings.ReplaceAll(html.EscapeString(c.Text), "\n", "<br>\n"), sentAuthor{c.Author, c.Name, c.AuthorURL}, c.ReplyTo,
-		c.CreatedAt}}})
-	if err == nil {
-		err = r.commit(ctx, c, Webhook)
-	}
+	body, err := json.Marshal(map[string][]sentComment{"events": {{
+		Type:      "comment",
+		ID:        c.ID,
+		URL:       c.URL,
+		Text:      c.Text,
+		HTML:      strings.ReplaceAll(html.EscapeString(c.Text), "\n", "<br>\n"),
+		Author:    sentAuthor{c.Author, c.Name, c.AuthorURL},
+		ReplyTo:   c.ReplyTo,
+		CreatedAt: c.CreatedAt,
+	}}})
 	if err != nil {
 		return nil, err
 	}
-	switch status, wait, err := webhook.Post(ctx, r.Outbound, site.Endpoint, site.Secret, c.ID, body, r.Now()); {
+	if err := r.commit(ctx, c, Webhook); err != nil {
+		return nil, err
+	}
+	status, wait, err := webhook.Post(ctx, r.Outbound, site.Endpoint, site.Secret, c.ID, body, r.Now())
+	switch {
 	case err != nil:
 		return blog.OutcomeOf(err), nil
 	case status == http.StatusAccepted:

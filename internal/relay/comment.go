@@ -30,7 +30,7 @@ const (
 	Passed State = ""
 )
 
-// States returns those that are listed.
+// States returns the states in which a comment is listed.
 func States() []State { return []State{Queued, Held, Spam, Delivered, Awaiting, Failed} }
 
 // Draft is what a sender says of a comment.
@@ -44,21 +44,23 @@ type Draft struct {
 	IP        string    `json:"ip,omitempty"`
 	UserAgent string    `json:"user_agent,omitempty"`
 	CreatedAt time.Time `json:"created_at"`
-	// Standing marks a comment that is on the blog already.
+	// AlreadyOnBlog marks a comment that is only to be recorded, and not delivered.
 	Standing bool `json:"standing,omitempty"`
 }
 
-// Comment is the stored record. What Millrace thinks of it and what the blog did with it are kept apart, as either
-// can change after the other.
+// Comment is the stored record. Millrace's verdict and the outcome of delivery are separate fields, as either can
+// change after the other.
 type Comment struct {
 	ID string `json:"id"`
 	Draft
-	// Key sent it, for TokenUser if that is set. Account is who answers for it.
+	// Key is the id of the key that sent it.
 	Key string `json:"key"`
-	// Sender stays the same when a developer's key is replaced.
-	Sender    string `json:"sender"`
+	// Sender identifies that key, and stays the same when a developer's key is replaced.
+	Sender string `json:"sender"`
+	// TokenUser is set if it was sent with a user token.
 	TokenUser string `json:"token_user,omitempty"`
-	Account   string `json:"account"`
+	// Account is the user whom its spam counts against: the author, or the owner of that identity.
+	Account string `json:"account"`
 	// Partner is the account of a key that vouched for the author.
 	Partner string `json:"partner,omitempty"`
 
@@ -71,13 +73,13 @@ type Comment struct {
 	// Revisions counts the verdicts since the first.
 	Revisions int           `json:"revisions,omitempty"`
 	Undo      *decisionUndo `json:"undo,omitempty"`
-	// Unsettled is set until the reply post is in line with the verdict.
+	// PostOutdated is set until the reply post has been shown or hidden to match the verdict.
 	Unsettled bool `json:"unsettled,omitempty"`
 
 	Delivery Delivery `json:"delivery"`
 }
 
-// Delivery is a comment's way to the blog.
+// Delivery is the progress of sending a comment to its blog.
 type Delivery struct {
 	State  State  `json:"state"`
 	Reason string `json:"reason,omitempty"`
@@ -90,11 +92,11 @@ type Delivery struct {
 	Next     time.Time `json:"next,omitzero"`
 	// Lease is when the attempt under way is certainly over, here and at the blog.
 	Lease time.Time `json:"lease,omitzero"`
-	// Courier is the node of a cluster that is making that attempt.
+	// Node is the node of a cluster that is making that attempt.
 	Courier string `json:"courier,omitempty"`
 }
 
-// Route is a way to a blog. The values are stored.
+// Route is a protocol for reaching a blog. The values are stored.
 type Route string
 
 // The routes.
@@ -106,24 +108,27 @@ const (
 
 // State returns the state, and the reason for it if there is one.
 func (c *Comment) State() (State, string) {
-	if c.Verdict == "" {
+	if c.Verdict == Passed {
 		return c.Delivery.State, c.Delivery.Reason
-	} else if c.Delivery.State == Delivered || c.Delivery.State == Awaiting {
+	}
+	if c.Delivery.State == Delivered || c.Delivery.State == Awaiting {
 		return c.Verdict, c.Why + "; the blog has it already"
 	}
 	return c.Verdict, c.Why
 }
 
-// Due returns when a courier has to do something, or zero.
+// Due returns when the next attempt is to be made, or zero if there is nothing to do.
 func (c *Comment) Due() time.Time {
-	if c.withdrawn() || c.Verdict == "" && !c.Unsettled &&
-		(c.Delivery.State == Queued || c.Delivery.State == Awaiting && c.Delivery.Remote != 0) {
-		return c.Delivery.Next
+	d := &c.Delivery
+	deliverable := c.Verdict == Passed && !c.Unsettled
+	canPoll := d.State == Awaiting && d.Remote != 0
+	if c.withdrawn() || deliverable && (d.State == Queued || canPoll) {
+		return d.Next
 	}
 	return time.Time{}
 }
 
-// withdrawn is true while a blog has yet to be told that a mention's page is gone.
+// needsWithdrawal is true while a blog has yet to be told that a mention's page is gone.
 func (c *Comment) withdrawn() bool {
 	return (c.Verdict == Spam || c.Verdict == Deleted) && c.Delivery.Route == Webmention
 }
@@ -153,7 +158,7 @@ const postPrefix = "comment:"
 // PostID returns the id of the comment's reply post.
 func (c *Comment) PostID() string { return postPrefix + c.ID }
 
-// idAt returns a prefix that sorts after the ids made earlier, and before the others.
+// idAt returns the prefix of the ids made at a time. Ids sort by time, so it also serves as a bound in queries.
 func idAt(t time.Time) string { return fmt.Sprintf("%011x", t.UnixMilli()) }
 
 func newID(now time.Time) string { return idAt(now) + strings.ToLower(rand.Text()[:16]) }
@@ -166,7 +171,7 @@ func hashOf(parts ...string) string {
 // textHash is the same for texts that differ only in case and spacing.
 func textHash(text string) string { return hashOf(strings.Fields(strings.ToLower(text))...) }
 
-// digest is the same for a comment that is sent again.
+// digest is the idempotency key: it is the same for a comment that is sent again.
 func (c *Comment) digest() string {
 	if c.Verdict == Deleted {
 		return c.ID
@@ -195,26 +200,28 @@ func (c *Comment) write(ctx context.Context, tx sqldb.Tx, statement string) (boo
 }
 
 func (c *Comment) insert(ctx context.Context, tx sqldb.Tx) (bool, error) {
-	return c.write(ctx, tx, `INSERT INTO comments (id, digest, text_hash, key_id, author, account, host, state, due_ms, lease_ms, unsettled, record)
+	return c.write(ctx, tx, `INSERT INTO comments
+		(id, digest, text_hash, key_id, author, account, host, state, due_ms, lease_ms, unsettled, record)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT (digest) DO NOTHING`)
 }
 
 func (c *Comment) save(ctx context.Context, tx sqldb.Tx) error {
-	_, err := c.write(ctx, tx, `UPDATE comments SET digest = $2, text_hash = $3, key_id = $4, author = $5, account = $6, host = $7,
-		state = $8, due_ms = $9, lease_ms = $10, unsettled = $11, record = $12 WHERE id = $1`)
+	_, err := c.write(ctx, tx, `UPDATE comments SET digest = $2, text_hash = $3, key_id = $4, author = $5,
+		account = $6, host = $7, state = $8, due_ms = $9, lease_ms = $10, unsettled = $11, record = $12 WHERE id = $1`)
 	return err
 }
 
-// locked returns the comments that have a value in a column. Nobody else changes them until tx ends.
+// lockComments returns the comments that have a value in a column, and locks their rows until tx ends.
 func locked(ctx context.Context, tx sqldb.Tx, column, value string) ([]*Comment, error) {
-	return sqldb.Records[Comment](ctx, tx, `UPDATE comments SET state = state WHERE `+column+` = $1 RETURNING record`, value)
+	return sqldb.Records[Comment](ctx, tx,
+		`UPDATE comments SET state = state WHERE `+column+` = $1 RETURNING record`, value)
 }
 
 func notFound() error {
 	return fault.New(fault.NotFound, "comment_not_found", "no such comment")
 }
 
-// change is the one way in which a stored comment is changed. Once begun it is seen through.
+// change edits a stored comment under its row's lock. It ignores cancellation.
 func (r *Relay) change(
 	ctx context.Context, id string, edit func(context.Context, sqldb.Tx, *Comment) error,
 ) (c *Comment, err error) {
@@ -223,7 +230,8 @@ func (r *Relay) change(
 		found, err := locked(ctx, tx, "id", id)
 		if err != nil {
 			return err
-		} else if len(found) == 0 {
+		}
+		if len(found) == 0 {
 			return notFound()
 		}
 		c = found[0]
@@ -240,7 +248,8 @@ func (r *Relay) Find(ctx context.Context, id string) (*Comment, error) {
 	found, err := sqldb.Records[Comment](ctx, r.DB, `SELECT record FROM comments WHERE id = $1`, id)
 	if err != nil {
 		return nil, err
-	} else if len(found) == 0 {
+	}
+	if len(found) == 0 {
 		return nil, notFound()
 	}
 	return found[0], nil

@@ -12,17 +12,24 @@ import (
 )
 
 const (
-	// One courier serves a host, so a slow blog holds up only its own comments. It makes way for others after a round.
-	// Registered sites have couriers of their own, which comments on strangers' pages cannot use up.
-	mostCouriers, round, roundTime = 64, 20, 5 * time.Second
-	// After a crash, or an answer that never came, nothing is sent until the lease is over. By then the blog is done
-	// with the request.
-	attemptTime, leaseTime = 60 * time.Second, 90 * time.Second
+	// One worker serves a host, so a slow blog holds up only its own comments. Registered hosts and the others each have
+	// maxWorkers, so that comments on strangers' pages cannot use up the former's.
+	maxWorkers = 64
+	// A worker makes way for other hosts after roundComments comments or roundTime.
+	roundComments = 20
+	roundTime     = 5 * time.Second
+
+	attemptTime = 60 * time.Second
+	// After a crash, or an answer that never came, nothing is sent for leaseTime. By then the blog is done with the request.
+	leaseTime = 90 * time.Second
 	// grace is how long an attempt may go on once the server is told to stop.
 	grace = 2 * time.Second
 
-	firstPause, longestPause = 2 * time.Second, time.Hour
-	giveUpAfter, watchFor    = 3 * 24 * time.Hour, 30 * 24 * time.Hour
+	firstPause   = 2 * time.Second
+	longestPause = time.Hour
+	giveUpAfter  = 3 * 24 * time.Hour
+	// pollFor is how long a blog is asked about a comment that awaits its moderator.
+	pollFor = 30 * 24 * time.Hour
 )
 
 func (r *Relay) wakeUp() {
@@ -31,23 +38,26 @@ func (r *Relay) wakeUp() {
 	}
 }
 
+// dispatch starts a worker for each host that has comments due, until ctx ends. It serves either the registered hosts
+// or the others.
 func (r *Relay) dispatch(ctx context.Context, registered bool, every time.Duration) {
-	var couriers sync.WaitGroup
-	defer couriers.Wait()
+	var workers sync.WaitGroup
+	defer workers.Wait()
 	busy := map[string]bool{}
-	done := make(chan string, mostCouriers)
+	done := make(chan string, maxWorkers)
 	for {
 		for len(done) > 0 {
 			delete(busy, <-done)
 		}
 		hosts, err := sqldb.Column[string](ctx, r.DB,
 			`SELECT host FROM comments WHERE due_ms > 0 AND due_ms <= $1 AND lease_ms <= $1
-			GROUP BY host HAVING CASE WHEN host IN (SELECT host FROM sites) THEN 1 ELSE 0 END = $2 ORDER BY MIN(due_ms) LIMIT $3`, r.Now().UnixMilli(), sqldb.Bit(registered), 2*mostCouriers)
+			GROUP BY host HAVING CASE WHEN host IN (SELECT host FROM sites) THEN 1 ELSE 0 END = $2
+			ORDER BY MIN(due_ms) LIMIT $3`, r.Now().UnixMilli(), sqldb.Bit(registered), 2*maxWorkers)
 		r.complain(ctx, "cannot look for comments to deliver", err)
 		for _, host := range hosts {
-			if !busy[host] && len(busy) < mostCouriers {
+			if !busy[host] && len(busy) < maxWorkers {
 				busy[host] = true
-				couriers.Go(func() {
+				workers.Go(func() {
 					if err := r.serve(ctx, host); err != nil {
 						r.complain(ctx, "cannot deliver a comment", err)
 						_ = retry.Pause(ctx, every)
@@ -57,7 +67,7 @@ func (r *Relay) dispatch(ctx context.Context, registered bool, every time.Durati
 				})
 			}
 		}
-		// The query costs as much as there is due, so a flood of comments must not run it for each.
+		// The query takes time in proportion to the backlog, so it must not run once for each comment of a flood.
 		if retry.Pause(ctx, 20*time.Millisecond) != nil {
 			return
 		}
@@ -71,16 +81,24 @@ func (r *Relay) dispatch(ctx context.Context, registered bool, every time.Durati
 
 var errNotDue = errors.New("there is nothing to do for the comment now")
 
+// serveHost makes one round of attempts for a host.
 func (r *Relay) serve(ctx context.Context, host string) error {
 	ids, err := sqldb.Column[string](ctx, r.DB,
 		`SELECT id FROM comments WHERE host = $1 AND due_ms > 0 AND due_ms <= $2 AND lease_ms <= $2
-		ORDER BY due_ms, id LIMIT $3`, host, r.Now().UnixMilli(), round)
-	for i, began := 0, time.Now(); i < len(ids) && err == nil && ctx.Err() == nil && time.Since(began) < roundTime; i++ {
-		if err = r.attempt(ctx, ids[i]); errors.Is(err, errNotDue) {
-			err = nil
+		ORDER BY due_ms, id LIMIT $3`, host, r.Now().UnixMilli(), roundComments)
+	if err != nil {
+		return err
+	}
+	began := time.Now()
+	for _, id := range ids {
+		if ctx.Err() != nil || time.Since(began) >= roundTime {
+			break
+		}
+		if err := r.attempt(ctx, id); err != nil && !errors.Is(err, errNotDue) {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // attempt takes a comment's lease, does what is due, and records the outcome.
@@ -105,12 +123,13 @@ func (r *Relay) attempt(ctx context.Context, id string) error {
 	}
 	timed, cancel := context.WithTimeout(context.WithoutCancel(ctx), attemptTime)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })()
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+	defer stop()
 	outcome, failure := r.carry(timed, claimed)
 	_, err = r.change(ctx, id, func(_ context.Context, _ sqldb.Tx, c *Comment) error {
 		switch {
 		case !c.Delivery.Lease.Equal(claimed.Delivery.Lease):
-			return errNotDue // this one overran, and another has taken over
+			return errNotDue // this attempt outlasted its lease, and another has taken over
 		case failure != nil:
 			c.Delivery.Lease = time.Time{}
 		case claimed.withdrawn():
@@ -124,7 +143,7 @@ func (r *Relay) attempt(ctx context.Context, id string) error {
 	return errors.Join(failure, err)
 }
 
-// record takes in the outcome of sending a comment, or of asking after it. before is the route from before the attempt.
+// record applies the outcome of sending a comment, or of polling for it. before is the route from before the attempt.
 func (c *Comment) record(o *blog.Outcome, before Route, now time.Time) {
 	d := &c.Delivery
 	if !o.Unsure {
@@ -142,12 +161,15 @@ func (c *Comment) record(o *blog.Outcome, before Route, now time.Time) {
 	d.Reason = o.Reason
 	switch o.Status {
 	case blog.Delivered:
-		d.State, d.Remote = Delivered, o.Remote
+		d.State = Delivered
+		d.Remote = o.Remote
 	case blog.Awaiting:
-		// The longer a moderator has taken, the longer they will.
+		// Polls grow rarer the longer the moderator takes.
 		waited := now.Sub(d.Began)
-		d.State, d.Remote, d.Next = Awaiting, o.Remote, now.Add(min(max(waited/4, time.Minute), longestWait))
-		if waited > watchFor {
+		d.State = Awaiting
+		d.Remote = o.Remote
+		d.Next = now.Add(min(max(waited/4, time.Minute), longestWait))
+		if waited > pollFor {
 			d.Next = time.Time{}
 		}
 	case blog.Refused:
@@ -164,7 +186,8 @@ func (c *Comment) record(o *blog.Outcome, before Route, now time.Time) {
 func (c *Comment) recordWithdrawal(o *blog.Outcome, now time.Time) {
 	d := &c.Delivery
 	if o.Status == blog.Later && now.Sub(d.Began) <= giveUpAfter {
-		d.Lease, d.Next = time.Time{}, d.nextAfter(o, now)
+		d.Lease = time.Time{}
+		d.Next = d.nextAfter(o, now)
 		return
 	}
 	// If a moderator passes it after all, it is sent anew.
@@ -175,7 +198,7 @@ func (c *Comment) recordWithdrawal(o *blog.Outcome, now time.Time) {
 	}
 }
 
-// nextAfter returns when to try again after an outcome that is worth it.
+// nextAfter returns when to retry after a temporary failure.
 func (d *Delivery) nextAfter(o *blog.Outcome, now time.Time) time.Time {
 	pause := retry.Backoff{First: firstPause, Longest: longestPause}.Jittered(d.Attempts)
 	return now.Add(max(o.Wait, pause))

@@ -9,10 +9,10 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// Erasure is the projection by which a comment goes with its post, and with its author.
+// Erasure is the projection that erases a comment when its post is deleted or its author is erased.
 type Erasure struct{ Now func() time.Time }
 
-// Apply implements sqldb.Projection.
+// Apply erases the comments that the frames' events call for.
 func (p Erasure) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) (err error) {
 	for _, f := range frames {
 		for at := f.First(); at <= f.End() && err == nil; at++ {
@@ -32,24 +32,27 @@ func (p Erasure) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Fram
 }
 
 func erase(ctx context.Context, tx sqldb.Tx, user string, now time.Time) error {
-	for _, statement := range []string{`DELETE FROM spam_examples WHERE author <> '' AND author = $1`,
-		`DELETE FROM comment_reports WHERE reporter = $1`} {
-		if _, err := tx.ExecContext(ctx, statement, user); err != nil {
-			return err
-		}
+	_, err := tx.ExecContext(ctx, `DELETE FROM spam_examples WHERE author <> '' AND author = $1`, user)
+	if err != nil {
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, `DELETE FROM comment_reports WHERE reporter = $1`, user); err != nil {
+		return err
 	}
 	return wipe(ctx, tx, "author", user, now)
 }
 
-// wipe keeps an example of spam, so that clearing the queue unlearns nothing.
+// eraseComments replaces the comments that have a value in a column by tombstones. An example of spam stays, so that
+// clearing the queue unlearns nothing.
 func wipe(ctx context.Context, tx sqldb.Tx, column, value string, now time.Time) error {
 	found, err := locked(ctx, tx, column, value)
 	if err != nil {
 		return err
 	}
 	for _, c := range found {
-		if _, err := tx.ExecContext(ctx, `DELETE FROM spam_examples WHERE text_hash = $1 AND spam = 0 AND author = $2`,
-			textHash(c.Text), c.Author); err != nil {
+		_, err := tx.ExecContext(ctx, `DELETE FROM spam_examples WHERE text_hash = $1 AND spam = 0 AND author = $2`,
+			textHash(c.Text), c.Author)
+		if err != nil {
 			return err
 		}
 		if _, err := tx.ExecContext(ctx, `DELETE FROM comment_reports WHERE comment_id = $1`, c.ID); err != nil {

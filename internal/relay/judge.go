@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -10,58 +11,96 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// Each signal holds a comment from its first figure on, and makes it spam from its second.
+// Each check holds a comment from its first threshold on, and makes it spam from its second.
 const (
 	linksToHold, linksToStop   = 3, 6
 	copiesToHold, copiesToStop = 3, 6
 	scoreToHold, scoreToStop   = 0.5, 0.9
-	// A text shorter than telling, such as "Thanks!", is one that honest people repeat, unless it has a link.
-	telling = 30
+	// Honest people repeat a text that is shorter than distinctiveBytes, such as "Thanks!", unless it has a link.
+	distinctiveBytes = 30
 )
 
-// judge gives a new comment the gravest verdict that any check has for it.
-func (r *Relay) judge(ctx context.Context, c *Comment) error {
-	weigh := func(hold, stop bool, why string, args ...any) {
-		if stop && c.Verdict != Spam {
-			c.Verdict, c.Why = Spam, fmt.Sprintf(why, args...)
-		} else if hold && c.Verdict == "" {
-			c.Verdict, c.Why = Held, fmt.Sprintf(why, args...)
-		}
+// flag raises a new comment's verdict, and never lowers it.
+func (c *Comment) flag(verdict State, why string, args ...any) {
+	if c.Verdict == Passed || c.Verdict == Held && verdict == Spam {
+		c.Verdict = verdict
+		c.Why = fmt.Sprintf(why, args...)
 	}
+}
+
+// flagBy flags a comment if a measure has reached one of its thresholds.
+func flagBy[T cmp.Ordered](c *Comment, measure, toHold, toStop T, why string, args ...any) {
+	if measure >= toStop {
+		c.flag(Spam, why, args...)
+	} else if measure >= toHold {
+		c.flag(Held, why, args...)
+	}
+}
+
+// checkSpam gives a new comment the most severe verdict that any check has for it.
+func (r *Relay) checkSpam(ctx context.Context, c *Comment) error {
 	links := spam.Links(c.Text)
-	weigh(links >= linksToHold, links >= linksToStop, "it has %d links", links)
-
-	hash := textHash(c.Text)
-	counts := len(c.Text) >= telling || links > 0
-	earlier, err := sqldb.Column[string](ctx, r.DB,
-		`SELECT id FROM comments WHERE text_hash = $1 AND id >= $2 AND (account = $3 OR $4 = 1) LIMIT $5`,
-		hash, idAt(r.Now().Add(-24*time.Hour)), c.Account, sqldb.Bit(counts), copiesToStop)
-	if err != nil {
+	flagBy(c, links, linksToHold, linksToStop, "it has %d links", links)
+	distinctive := len(c.Text) >= distinctiveBytes || links > 0
+	if err := r.checkCopies(ctx, c, distinctive); err != nil {
 		return err
 	}
-	copies := len(earlier) + 1
-	weigh(counts && copies >= copiesToHold || copies >= copiesToStop && !c.Standing, counts && copies >= copiesToStop,
-		"the same text has been sent %d times or more in a day", copies)
-
-	if known, err := sqldb.Column[bool](ctx, r.DB, `SELECT spam FROM spam_examples WHERE text_hash = $1`, hash); err != nil {
+	if err := r.checkText(ctx, c, distinctive); err != nil {
 		return err
-	} else if len(known) > 0 {
-		weigh(known[0], known[0] && counts, "the same text was marked as spam before")
-	} else {
-		classifier, err := r.classifier(ctx)
-		if err != nil {
-			return err
-		}
-		c.Score = classifier.Score(c.Text)
-		weigh(c.Score >= scoreToHold, c.Score >= scoreToStop, "it reads like spam")
 	}
-
 	restriction, err := r.Restrictions.OfUser(ctx, c.Author)
 	if err != nil {
 		return err
 	}
-	weigh(restriction&poststore.Hidden != 0, false, "its author is hidden")
+	if restriction&poststore.Hidden != 0 {
+		c.flag(Held, "its author is hidden")
+	}
+	return r.checkAkismet(ctx, c)
+}
 
+// checkCopies counts the last day's copies of a distinctive text by anyone, and of any other by the same account.
+func (r *Relay) checkCopies(ctx context.Context, c *Comment, distinctive bool) error {
+	earlier, err := sqldb.Column[string](ctx, r.DB,
+		`SELECT id FROM comments WHERE text_hash = $1 AND id >= $2 AND (account = $3 OR $4 = 1) LIMIT $5`,
+		textHash(c.Text), idAt(r.Now().Add(-24*time.Hour)), c.Account, sqldb.Bit(distinctive), copiesToStop)
+	if err != nil {
+		return err
+	}
+	const why = "the same text has been sent %d times or more in a day"
+	copies := len(earlier) + 1
+	if distinctive {
+		flagBy(c, copies, copiesToHold, copiesToStop, why, copies)
+	} else if copies >= copiesToStop && !c.Standing {
+		c.flag(Held, why, copies)
+	}
+	return nil
+}
+
+// checkText goes by the label of a text that is an example, and asks the classifier about any other.
+func (r *Relay) checkText(ctx context.Context, c *Comment, distinctive bool) error {
+	labels, err := sqldb.Column[bool](ctx, r.DB, `SELECT spam FROM spam_examples WHERE text_hash = $1`, textHash(c.Text))
+	if err != nil {
+		return err
+	}
+	if len(labels) > 0 {
+		const why = "the same text was marked as spam before"
+		if labels[0] && distinctive {
+			c.flag(Spam, why)
+		} else if labels[0] {
+			c.flag(Held, why)
+		}
+		return nil
+	}
+	classifier, err := r.classifier(ctx)
+	if err != nil {
+		return err
+	}
+	c.Score = classifier.Score(c.Text)
+	flagBy(c, c.Score, scoreToHold, scoreToStop, "it reads like spam")
+	return nil
+}
+
+func (r *Relay) checkAkismet(ctx context.Context, c *Comment) error {
 	settings, err := r.Settings(ctx)
 	if err != nil || settings.Akismet == nil || c.Verdict == Spam {
 		return err
@@ -70,8 +109,11 @@ func (r *Relay) judge(ctx context.Context, c *Comment) error {
 	if err != nil {
 		r.Logger.Warn("Akismet cannot be asked, so the comment is held", "error", err)
 	}
-	weigh(false, opinion == spam.Spam, "Akismet says that it is spam")
-	weigh(opinion == spam.Undecided, false, "Akismet has not cleared it")
+	if opinion == spam.Spam {
+		c.flag(Spam, "Akismet says that it is spam")
+	} else if opinion == spam.Undecided {
+		c.flag(Held, "Akismet has not cleared it")
+	}
 	return ctx.Err()
 }
 

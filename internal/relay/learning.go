@@ -18,7 +18,7 @@ const mostExamples, exampleBytes = 25_000, 4 << 10
 // changesToRetrain is enough changes to make every node train its classifier again, however many examples it has.
 const changesToRetrain = 2*mostExamples/100 + 1
 
-// learned is the classifier. Only the examples are stored, so a better way to learn needs no migration.
+// classifierCache holds the trained classifier. Only the examples are stored, so a better model needs no migration.
 type learned struct {
 	sync.Mutex
 	classifier *spam.Classifier
@@ -26,7 +26,7 @@ type learned struct {
 	staleAt int64
 }
 
-// classifier returns one that has seen all but a hundredth of the examples.
+// classifier returns the cached classifier. It trains a new one once a hundredth of the examples have changed.
 func (r *Relay) classifier(ctx context.Context) (*spam.Classifier, error) {
 	changes, err := sqldb.Column[int64](ctx, r.DB, `SELECT examples_changed FROM relay`)
 	if err != nil {
@@ -48,7 +48,8 @@ func (r *Relay) classifier(ctx context.Context) (*spam.Classifier, error) {
 			return nil, fmt.Errorf("reading examples of spam: %w", err)
 		}
 	}
-	l.classifier, l.staleAt = spam.Train(examples), changes[0]+1
+	l.classifier = spam.Train(examples)
+	l.staleAt = changes[0] + 1
 	if l.classifier != nil {
 		l.staleAt += int64(len(examples) / 100)
 	}
@@ -141,13 +142,14 @@ func saveExamples(ctx context.Context, tx sqldb.Tx, author string, last int64, e
 	rows := tx.Each(`INSERT INTO spam_examples (text_hash, text, spam, author, added) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (text_hash) DO UPDATE SET spam = excluded.spam, added = excluded.added`, 5)
 	for i, e := range examples {
-		rows.Add(ctx, textHash(e.Text), strings.ToValidUTF8(e.Text[:min(len(e.Text), exampleBytes)], ""), sqldb.Bit(e.Spam),
-			author, last-int64(len(examples)-1-i))
+		text := strings.ToValidUTF8(e.Text[:min(len(e.Text), exampleBytes)], "")
+		serial := last - int64(len(examples)-1-i)
+		rows.Add(ctx, textHash(e.Text), text, sqldb.Bit(e.Spam), author, serial)
 	}
 	return rows.Flush(ctx)
 }
 
-// Examples counts those that are stored.
+// Examples counts the stored examples of each kind.
 func (r *Relay) Examples(ctx context.Context) (ofSpam, good int, err error) {
 	err = r.DB.Reader.QueryRowContext(ctx,
 		`SELECT COALESCE(SUM(spam), 0), COALESCE(SUM(1 - spam), 0) FROM spam_examples`).Scan(&ofSpam, &good)

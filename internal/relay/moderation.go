@@ -3,7 +3,6 @@ package relay
 import (
 	"context"
 	"database/sql"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -49,12 +48,13 @@ func (r *Relay) Report(ctx context.Context, id, reporter string) error {
 	if err != nil {
 		return err
 	}
-	_, err = r.changeLive(ctx, strings.TrimPrefix(id, postPrefix), func(ctx context.Context, tx sqldb.Tx, c *Comment) error {
+	id = strings.TrimPrefix(id, postPrefix)
+	_, err = r.changeLive(ctx, id, func(ctx context.Context, tx sqldb.Tx, c *Comment) error {
 		added, err := sqldb.Column[int](ctx, tx,
-			`INSERT INTO comment_reports (comment_id, reporter) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING 1`, c.ID,
-			reporter)
+			`INSERT INTO comment_reports (comment_id, reporter) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING 1`,
+			c.ID, reporter)
 		c.Reports += len(added)
-		if c.Reports >= reportsToHold && c.Verdict == "" && !c.Moderated {
+		if c.Reports >= reportsToHold && c.Verdict == Passed && !c.Moderated {
 			c.setVerdict(Held, "readers reported it", r.Now())
 		}
 		return err
@@ -62,8 +62,8 @@ func (r *Relay) Report(ctx context.Context, id, reporter string) error {
 	return err
 }
 
-// Retry starts a delivery over, by the route that the blog has now. The operator answers for any repeat that a change
-// of route brings.
+// Retry starts a delivery over, by the route that the blog has now. If that is another route than before, the blog
+// may get the comment twice.
 func (r *Relay) Retry(ctx context.Context, id string) (*Comment, error) {
 	c, err := r.FindLive(ctx, id)
 	if err != nil {
@@ -74,9 +74,11 @@ func (r *Relay) Retry(ctx context.Context, id string) (*Comment, error) {
 		return nil, err
 	}
 	return r.changeLive(ctx, id, func(_ context.Context, _ sqldb.Tx, c *Comment) error {
-		switch state, _ := c.State(); {
+		state, _ := c.State()
+		switch {
 		case state == Failed || state == Queued:
-			c.Delivery.State, c.Delivery.Reason = Queued, ""
+			c.Delivery.State = Queued
+			c.Delivery.Reason = ""
 			if site == nil && c.Delivery.Route != Webmention || site != nil && c.Delivery.Route != site.Kind {
 				c.Delivery.Route = ""
 			}
@@ -108,26 +110,26 @@ func (r *Relay) Delete(ctx context.Context, id string, seen Precondition) error 
 // List returns comments in some states, newest first, from below an id. With a user, only theirs and their identities'.
 func (r *Relay) List(ctx context.Context, states []State, user, below string, limit int) (list []*Comment, err error) {
 	if below == "" {
-		below = "z"
+		below = "z" // above every id
 	}
-	// A query for each value reads no more than a page from each index.
-	column := "state"
-	values := []string(nil)
-	wanted := "'"
+	var values []string
 	for _, state := range states {
 		values = append(values, string(state))
 	}
-	wanted += strings.Join(values, "','") + "'"
+	// The states are our own constants, never a user's text.
+	wanted := "'" + strings.Join(values, "','") + "'"
+	column := "state"
 	if user != "" {
 		if values, err = r.Users.Authors(ctx, user); err != nil {
 			return nil, err
 		}
 		column = "author"
 	}
+	// One query for each state or author reads at most a page from the index, which a query for all would not.
+	query := `SELECT record FROM comments WHERE ` + column + ` = $1 AND id < $2 AND state IN (` + wanted + `)
+		ORDER BY id DESC LIMIT $3`
 	for _, value := range values {
-		more, err := sqldb.Records[Comment](ctx, r.DB.Reader,
-			fmt.Sprintf(`SELECT record FROM comments WHERE %s = $1 AND id < $2 AND state IN (%s) ORDER BY id DESC LIMIT $3`,
-				column, wanted), value, below, limit)
+		more, err := sqldb.Records[Comment](ctx, r.DB.Reader, query, value, below, limit)
 		if err != nil {
 			return nil, err
 		}

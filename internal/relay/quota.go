@@ -13,25 +13,26 @@ import (
 )
 
 const (
-	// Window is counted from its first request.
+	// Window is the length of a quota's period, which starts with its first request.
 	Window       = 24 * time.Hour
 	defaultLimit = 500
 )
 
-// Quota is where a key stands after a request. With a zero Limit it has none.
+// Quota is the state of a key's daily allowance after a request. A zero Limit means that it has no limit.
 type Quota struct {
 	Limit, Left int
 	Reset       time.Duration
 	Refused     bool
 }
 
-// Spend counts a request. It is one statement, and so exact however many run at once.
+// Spend counts a request. The update is one statement, so the count is exact however many run at once.
 func (r *Relay) Spend(ctx context.Context, key *auth.Key) (Quota, error) {
 	q := Quota{Limit: cmp.Or(key.DailyLimit, defaultLimit)}
 	subject := key.Sender()
 	switch {
 	case key.User != "":
-		q.Limit, subject = defaultLimit, "token "+key.User
+		q.Limit = defaultLimit
+		subject = "token " + key.User
 	case key.DailyLimit == 0 && key.Allows(auth.Partner):
 		return Quota{}, nil
 	}
@@ -48,8 +49,8 @@ func (r *Relay) Spend(ctx context.Context, key *auth.Key) (Quota, error) {
 			`INSERT INTO quotas (subject, started_ms, used) VALUES ($1, $2, 1) ON CONFLICT (subject) DO UPDATE SET
 			used = CASE WHEN quotas.started_ms <= $3 THEN 1 ELSE quotas.used + 1 END,
 			started_ms = CASE WHEN quotas.started_ms <= $3 THEN excluded.started_ms ELSE quotas.started_ms END
-			WHERE quotas.started_ms <= $3 OR quotas.used < $4 RETURNING started_ms, used`, subject, now, ended,
-			q.Limit).Scan(&started, &used)
+			WHERE quotas.started_ms <= $3 OR quotas.used < $4 RETURNING started_ms, used`,
+			subject, now, ended, q.Limit).Scan(&started, &used)
 		if errors.Is(err, sql.ErrNoRows) {
 			q.Refused = true
 			used = q.Limit

@@ -8,9 +8,9 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// reclaim ends the leases of couriers that are gone, so that in a cluster their comments need not wait for those to
-// run out. A webhook site and a Webmention's receiver can tell a repeat. WordPress cannot while the first is under
-// way, so its leases stand.
+// reclaim ends the leases of nodes that are gone, so that their comments need not wait for those to run out. A webhook
+// site and a Webmention's receiver can detect a repeat. WordPress cannot while the first request is under way, so
+// its leases are left alone.
 func (r *Relay) reclaim(ctx context.Context) error {
 	if r.Node == nil {
 		return nil
@@ -37,7 +37,8 @@ func (r *Relay) reclaim(ctx context.Context) error {
 }
 
 func (r *Relay) abandoned(c *Comment) bool {
-	switch d := &c.Delivery; {
+	d := &c.Delivery
+	switch {
 	case d.Courier == "" || d.Route == WordPress:
 		return false
 	case d.Courier == r.Node.ID:

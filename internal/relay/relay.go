@@ -1,8 +1,9 @@
-// Package relay checks comments and carries them to the blogs that they are about.
+// Package relay checks comments for spam, and delivers them to the blogs that they are about.
 //
-// All state is in SQL, and each change to a comment is one transaction on its row, so any node may do any step.
-// A comment is acknowledged once it is stored with its verdict. Two kinds of work then follow from the row alone,
-// and so outlast a crash: bringing its reply post in line with the verdict, and delivery.
+// All state is in SQL, and each change to a comment is one transaction on its row, so any node may do any step. A
+// comment is acknowledged once it is stored with its verdict (send.go, spamcheck.go). Its row says what is left to do,
+// so a crash loses neither of the two jobs that follow: showing or hiding its reply post to match the verdict
+// (reply.go), and delivery (dispatch.go, deliver.go). Moderators can change the verdict later (decision.go).
 package relay
 
 import (
@@ -27,7 +28,7 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// Parts are what the relay stands on.
+// Parts are the relay's dependencies.
 type Parts struct {
 	DB           *sqldb.DB
 	Store        *projection.Stage
@@ -37,8 +38,9 @@ type Parts struct {
 	Outbound     *outbound.Client
 	// PublicURL is where blogs fetch the pages of comments.
 	PublicURL string
-	// Room refuses when the disk is full. Published is called after an event has gone into the outbox.
-	Room      func() error
+	// Room returns an error if the disk is too full for more data.
+	Room func() error
+	// Published is called after a webhook event has gone into the outbox.
 	Published func()
 	Now       func() time.Time
 	Logger    *slog.Logger
@@ -46,16 +48,19 @@ type Parts struct {
 	Node *cluster.Node
 }
 
-// Relay is safe for concurrent use.
+// Relay is the whole service. It is safe for concurrent use.
 type Relay struct {
 	Parts
-	blogs   blog.Client
+	blogs blog.Client
+	// secret is the key from which authors' email addresses are made up.
 	secret  string
 	learned learned
-	turns   [1024]sync.Mutex
+	// textLocks are striped by the hash of a comment's text.
+	turns [1024]sync.Mutex
 	// attempts holds the ids of the comments that this process is delivering.
 	attempts sync.Map
-	wake     [2]notify.Notifier
+	// wake has the notifier of the dispatcher for unregistered hosts, and then that for registered ones.
+	wake [2]notify.Notifier
 }
 
 // Open returns the relay. Of nodes that start together, one makes the secret.
@@ -66,7 +71,8 @@ func Open(ctx context.Context, parts Parts) (*Relay, error) {
 		wake:  [2]notify.Notifier{notify.NewNotifier(), notify.NewNotifier()},
 	}
 	err := r.DB.Writer.QueryRowContext(ctx,
-		`UPDATE relay SET secret = CASE WHEN secret = '' THEN $1 ELSE secret END RETURNING secret`, rand.Text()).Scan(&r.secret)
+		`UPDATE relay SET secret = CASE WHEN secret = '' THEN $1 ELSE secret END RETURNING secret`,
+		rand.Text()).Scan(&r.secret)
 	if err != nil {
 		return nil, fmt.Errorf("opening the relay: %w", err)
 	}
@@ -81,9 +87,9 @@ func (r *Relay) Run(ctx context.Context, every time.Duration) {
 	loops.Go(func() { r.dispatch(ctx, false, every) })
 	for retry.Pause(ctx, every) == nil {
 		r.complain(ctx, "cannot publish comments as posts", r.settleAll(ctx))
-		r.complain(ctx, "cannot take over from a lost courier", r.reclaim(ctx))
+		r.complain(ctx, "cannot take over the deliveries of a lost node", r.reclaim(ctx))
 		r.complain(ctx, "cannot remove ended quotas", r.pruneQuotas(ctx))
-		r.complain(ctx, "cannot follow a clock that was put back", r.followClock(ctx))
+		r.complain(ctx, "cannot reschedule after the clock was put back", r.followClock(ctx))
 	}
 }
 
@@ -99,7 +105,7 @@ type Settings struct {
 	Akismet        *spam.Akismet `json:"akismet,omitempty"`
 }
 
-// Settings returns them with their secret.
+// Settings returns the settings, with Akismet's key.
 func (r *Relay) Settings(ctx context.Context) (*Settings, error) {
 	found, err := sqldb.Records[Settings](ctx, r.DB, `SELECT settings FROM relay`)
 	if err != nil {
@@ -108,7 +114,7 @@ func (r *Relay) Settings(ctx context.Context) (*Settings, error) {
 	return found[0], nil
 }
 
-// PutSettings replaces them. Akismet's key is kept if it is left out, since it cannot be read back.
+// PutSettings replaces the settings. Akismet's key is kept if it is left out, since it cannot be read back.
 func (r *Relay) PutSettings(ctx context.Context, s *Settings) error {
 	old, err := r.Settings(ctx)
 	if err != nil {
@@ -120,7 +126,8 @@ func (r *Relay) PutSettings(ctx context.Context, s *Settings) error {
 		}
 		if a.Key == "" {
 			return fault.New(fault.Invalid, "invalid_request", `Akismet's "key" is missing.`)
-		} else if err := r.Outbound.CheckURL(a.URL); a.URL != "" && err != nil {
+		}
+		if err := r.Outbound.CheckURL(a.URL); a.URL != "" && err != nil {
 			return fault.New(fault.Invalid, "invalid_request", `Akismet's "url" cannot be used: %v.`, err)
 		}
 	}

@@ -3,9 +3,10 @@ package relay
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/input"
@@ -22,7 +23,8 @@ func nameFor(page string) string {
 	return page
 }
 
-// replyPost answers what the sender named, or else the feed item with the page's URL, or else that URL.
+// replyPost encodes a comment as a post. It replies to the post that the sender named, or else to the feed item with
+// the page's URL, or else to that URL.
 func (r *Relay) replyPost(ctx context.Context, c *Comment) ([]byte, error) {
 	item, err := r.Intake.ItemAt(ctx, c.URL)
 	if err != nil {
@@ -42,11 +44,11 @@ func (r *Relay) replyPost(ctx context.Context, c *Comment) ([]byte, error) {
 	})
 }
 
-// settle makes or shows the reply post of a comment that has passed, and hides that of any other. Every step may be
+// syncPost makes or shows the reply post of a comment that has passed, and hides that of any other. Every step may be
 // repeated.
 func (r *Relay) settle(ctx context.Context, c *Comment) error {
 	isNew := false
-	if c.Verdict == "" {
+	if c.Verdict == Passed {
 		body, err := r.replyPost(ctx, c)
 		if err == nil {
 			var created ingest.Created
@@ -58,9 +60,9 @@ func (r *Relay) settle(ctx context.Context, c *Comment) error {
 		}
 	}
 	if !isNew {
-		if _, _, err := r.Intake.Edit(ctx, c.PostID(), fmt.Appendf(nil, `{"hidden":%t}`, c.Verdict != ""), func(int) bool {
-			return true
-		}); !isFinal(err) {
+		patch := fmt.Appendf(nil, `{"hidden":%t}`, c.Verdict != Passed)
+		anyVersion := func(int) bool { return true }
+		if _, _, err := r.Intake.Edit(ctx, c.PostID(), patch, anyVersion); !isFinal(err) {
 			return err
 		}
 	}
@@ -73,17 +75,23 @@ func (r *Relay) settle(ctx context.Context, c *Comment) error {
 	return err
 }
 
-// isFinal is true of success, and of a post that exists already, was never made, or is gone for good.
+// isFinal reports whether a retry would be pointless: after success, or because the post exists already, was never
+// made, or is deleted.
 func isFinal(err error) bool {
 	refusal, ok := errors.AsType[*fault.Error](err)
 	return err == nil || ok && refusal.Kind != fault.Busy && refusal.Kind != fault.Unavailable
 }
 
 func (r *Relay) settleAll(ctx context.Context) error {
-	unsettled, err := sqldb.Records[Comment](ctx, r.DB,
+	outdated, err := sqldb.Records[Comment](ctx, r.DB,
 		`SELECT record FROM comments WHERE unsettled = 1 ORDER BY id LIMIT 100`)
-	for i := 0; i < len(unsettled) && err == nil; i++ {
-		err = r.settle(ctx, unsettled[i])
+	if err != nil {
+		return err
 	}
-	return err
+	for _, c := range outdated {
+		if err := r.settle(ctx, c); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -56,15 +56,17 @@ func (r *Relay) Send(ctx context.Context, key *auth.Key, d Draft) (*Comment, err
 	}
 	c.Delivery.restart(now)
 	if d.Standing {
-		if !slices.Contains(key.Scopes, auth.Admin) && !slices.ContainsFunc(key.Blogs, func(blog string) bool {
-			return isUnder(c.URL, blog)
-		}) {
+		ownBlog := slices.ContainsFunc(key.Blogs, func(blog string) bool { return isUnder(c.URL, blog) })
+		if !ownBlog && !slices.Contains(key.Scopes, auth.Admin) {
 			return nil, fault.New(fault.Forbidden, "blog_forbidden",
 				"deliver=false is for the partner's own blogs, and this URL is under none of the key's 'blogs'")
 		}
 		c.Delivery = Delivery{State: Delivered, Reason: "it was on the blog already"}
 	}
-	if err := cmp.Or(r.Room(), r.identify(ctx, c)); err != nil {
+	if err := r.Room(); err != nil {
+		return nil, err
+	}
+	if err := r.identify(ctx, c); err != nil {
 		return nil, err
 	}
 	if earlier, err := r.sentBefore(ctx, c); earlier != nil || err != nil {
@@ -74,7 +76,8 @@ func (r *Relay) Send(ctx context.Context, key *auth.Key, d Draft) (*Comment, err
 	ctx = context.WithoutCancel(ctx)
 	if err != nil {
 		return nil, err
-	} else if !isNew {
+	}
+	if !isNew {
 		if earlier, err := r.sentBefore(ctx, c); earlier != nil || err != nil {
 			return earlier, err
 		}
@@ -82,21 +85,24 @@ func (r *Relay) Send(ctx context.Context, key *auth.Key, d Draft) (*Comment, err
 	}
 	// An erasure that was applied just before the insert did not find this comment.
 	if err := r.Users.CheckNotErased(ctx, c.Author); err != nil {
-		return nil, errors.Join(err, r.DB.Transact(ctx, func(tx sqldb.Tx) error { return erase(ctx, tx, c.Author, now) }))
+		eraseErr := r.DB.Transact(ctx, func(tx sqldb.Tx) error { return erase(ctx, tx, c.Author, now) })
+		return nil, errors.Join(err, eraseErr)
 	}
 	r.followUp(ctx, c)
 	return c, nil
 }
 
-// admit judges and stores a comment. Copies of one text take turns, so that each counts those before it.
+// checkAndInsert gives a comment its verdict and stores it. Copies of one text go one at a time, so that each counts
+// those before it.
 func (r *Relay) admit(ctx context.Context, c *Comment) (isNew bool, err error) {
-	turn := &r.turns[crc32.ChecksumIEEE([]byte(textHash(c.Text)))%uint32(len(r.turns))]
-	turn.Lock()
-	defer turn.Unlock()
-	if err := r.judge(ctx, c); err != nil {
+	lock := &r.turns[crc32.ChecksumIEEE([]byte(textHash(c.Text)))%uint32(len(r.turns))]
+	lock.Lock()
+	defer lock.Unlock()
+	if err := r.checkSpam(ctx, c); err != nil {
 		return false, err
 	}
-	c.Unsettled, ctx = c.Verdict == "", context.WithoutCancel(ctx)
+	c.Unsettled = c.Verdict == Passed
+	ctx = context.WithoutCancel(ctx)
 	err = r.DB.Transact(ctx, func(tx sqldb.Tx) (err error) {
 		if isNew, err = c.insert(ctx, tx); err != nil || !isNew {
 			return err
@@ -106,7 +112,7 @@ func (r *Relay) admit(ctx context.Context, c *Comment) (isNew bool, err error) {
 	return isNew, err
 }
 
-// identify finds who answers for a comment, and the name that it goes under if the sender gave none.
+// identify sets a comment's account, and its name if the sender gave none. It refuses an erased or disabled author.
 func (r *Relay) identify(ctx context.Context, c *Comment) (err error) {
 	if err := r.Users.CheckNotErased(ctx, c.Author); err != nil {
 		return err
@@ -138,7 +144,7 @@ func (r *Relay) sentBefore(ctx context.Context, c *Comment) (*Comment, error) {
 func (r *Relay) afterVerdict(ctx context.Context, tx sqldb.Tx, c *Comment) error {
 	switch c.Verdict {
 	case Held:
-		// It holds nothing of the author's, so an erasure need not look for it.
+		// The event holds no personal data, so an erasure need not look for it.
 		event := fmt.Appendf(nil, `{"comment":"%s","reason":%s}`, c.ID, input.AppendString(nil, c.Why))
 		return webhook.Publish(ctx, tx, r.Now(), webhook.CommentHeld, event)
 	case Spam:
@@ -147,7 +153,7 @@ func (r *Relay) afterVerdict(ctx context.Context, tx sqldb.Tx, c *Comment) error
 	return nil
 }
 
-// followUp starts what follows from a verdict that has been committed. Run makes up for any failure.
+// followUp starts the work that follows from a committed verdict. If it fails, Run does that work later.
 func (r *Relay) followUp(ctx context.Context, c *Comment) {
 	r.wakeUp()
 	if c.Verdict == Held {
@@ -184,7 +190,7 @@ func (r *Relay) Shown(ctx context.Context, id string) (*Comment, error) {
 		return nil, err
 	case c.Verdict == Spam || c.Verdict == Deleted || withheld&poststore.Deleted != 0:
 		return nil, fault.New(fault.Gone, "comment_gone", "This comment has been withdrawn.")
-	case c.Verdict != "" || c.Delivery.Route != Webmention || withheld&poststore.Hidden != 0:
+	case c.Verdict != Passed || c.Delivery.Route != Webmention || withheld&poststore.Hidden != 0:
 		return nil, notFound()
 	}
 	return c, nil

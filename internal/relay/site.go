@@ -29,15 +29,20 @@ type Site struct {
 	Secret string `json:"secret,omitempty"`
 }
 
-// placeOf returns where a URL is, in the form in which sites are compared: whatever the scheme, with or without www,
-// and as a folder.
+// normalURL returns a URL's host and path in the form in which sites are compared: without www or a default port, and
+// with a slash at the end.
 func placeOf(address string) (host, folder string) {
 	u, err := url.Parse(address)
 	if err != nil {
 		return "", ""
 	}
 	host = strings.TrimPrefix(strings.ToLower(u.Host), "www.")
-	host = strings.TrimSuffix(host, map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
+	switch u.Scheme {
+	case "http":
+		host = strings.TrimSuffix(host, ":80")
+	case "https":
+		host = strings.TrimSuffix(host, ":443")
+	}
 	return host, strings.TrimSuffix(path.Clean("/"+u.Path), "/") + "/"
 }
 
@@ -60,7 +65,7 @@ func (r *Relay) siteFor(ctx context.Context, page string) (*Site, error) {
 	return nil, err
 }
 
-// Sites returns them all, with their secrets.
+// Sites returns all the sites, with their secrets.
 func (r *Relay) Sites(ctx context.Context) ([]*Site, error) {
 	return sqldb.Records[Site](ctx, r.DB, `SELECT settings FROM sites ORDER BY name`)
 }
@@ -108,13 +113,14 @@ func (r *Relay) PutSite(ctx context.Context, name string, request SiteRequest) (
 					old.Name)
 			}
 		}
-		isNew, site.Secret = len(others) == 0, cmp.Or(site.Secret, webhook.NewSecret())
+		isNew = len(others) == 0
+		site.Secret = cmp.Or(site.Secret, webhook.NewSecret())
 		if site.Kind != Webhook {
 			site.Secret = ""
 		}
 		_, err = tx.ExecContext(ctx, `INSERT INTO sites (name, host, path, settings) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (name) DO UPDATE SET host = excluded.host, path = excluded.path, settings = excluded.settings`, name,
-			host, folder, sqldb.JSON(site))
+			ON CONFLICT (name) DO UPDATE SET host = excluded.host, path = excluded.path, settings = excluded.settings`,
+			name, host, folder, sqldb.JSON(site))
 		if err == nil {
 			_, err = tx.ExecContext(ctx, `UPDATE comments SET due_ms = $1 WHERE host = $2 AND due_ms > 0 AND due_ms > $1`,
 				r.Now().UnixMilli(), host)
@@ -124,12 +130,13 @@ func (r *Relay) PutSite(ctx context.Context, name string, request SiteRequest) (
 	return site, isNew, err
 }
 
-// DeleteSite leaves a blog to Webmention.
+// DeleteSite forgets a blog, whose comments then go by Webmention.
 func (r *Relay) DeleteSite(ctx context.Context, name string) error {
 	deleted, err := sqldb.Column[string](ctx, r.DB.Writer, `DELETE FROM sites WHERE name = $1 RETURNING name`, name)
 	if err != nil {
 		return fmt.Errorf("deleting a site: %w", err)
-	} else if len(deleted) == 0 {
+	}
+	if len(deleted) == 0 {
 		return fault.New(fault.NotFound, "site_not_found", "There is no site of that name. GET /v1/sites lists them.")
 	}
 	return nil

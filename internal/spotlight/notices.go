@@ -10,26 +10,33 @@ import (
 	"github.com/millrace/millrace/internal/webhook"
 )
 
-// Notices is the projection that notes which members have been hidden or erased. It only takes note, since a
-// change may be waiting for the store's transaction; [Spotlight.HandleNotices] does the rest.
+// Notices is the projection that records which members have been hidden or erased. It cannot end their entries itself:
+// that takes the spotlight's lock, whose holder may be waiting for this very transaction. [Spotlight.HandleNotices]
+// does it afterwards.
 type Notices struct{ noted bool }
 
-// Noted reports whether the latest Apply noted anything. It is for the stage's goroutine.
+// Noted reports whether the latest Apply recorded anything. Only the goroutine that calls Apply may call it.
 func (n *Notices) Noted() bool { return n.noted }
 
-// Apply implements sqldb.Projection.
+// Apply records a notice for each member whom the frames hide or erase. An erasure overrides a hiding.
 func (n *Notices) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) error {
 	n.noted = false
-	note := tx.Each(`INSERT INTO spotlight_notices (user_id, reason) SELECT user_id, CAST($1 AS TEXT) FROM spotlight_members WHERE user_id = $2
+	note := tx.Each(`INSERT INTO spotlight_notices (user_id, reason)
+		SELECT user_id, CAST($1 AS TEXT) FROM spotlight_members WHERE user_id = $2
 		ON CONFLICT (user_id) DO UPDATE SET reason = excluded.reason WHERE excluded.reason = 'erased'`, 2)
 	for _, f := range frames {
 		for p := f.First(); p <= f.End(); p++ {
-			if kind := f.Kind(p); kind == eventlog.UserHidden || kind == eventlog.UserErased {
-				var e eventlog.Event
-				f.Read(p, &e)
-				note.Add(ctx, string(map[eventlog.Kind]EndReason{eventlog.UserHidden: Hidden,
-					eventlog.UserErased: Erased}[kind]), string(e.ID))
+			kind := f.Kind(p)
+			if kind != eventlog.UserHidden && kind != eventlog.UserErased {
+				continue
 			}
+			reason := Hidden
+			if kind == eventlog.UserErased {
+				reason = Erased
+			}
+			var e eventlog.Event
+			f.Read(p, &e)
+			note.Add(ctx, string(reason), string(e.ID))
 		}
 	}
 	err := note.Flush(ctx)
@@ -42,8 +49,12 @@ func (s *Spotlight) HandleNotices(ctx context.Context) error {
 	return s.handleNotices(ctx, s.parts.Announce)
 }
 
-// HandleNoticesUnannounced is HandleNotices for a caller who will have every node reload the spotlight.
-func (s *Spotlight) HandleNoticesUnannounced(ctx context.Context) error {
+// Recover handles the notices that a crash has left. It announces nothing, so every node must reload the spotlight.
+func (s *Spotlight) Recover(ctx context.Context) error {
+	left, err := sqldb.Column[int](ctx, s.parts.DB, `SELECT 1 FROM spotlight_notices LIMIT 1`)
+	if err != nil || len(left) == 0 {
+		return err
+	}
 	return s.handleNotices(ctx, nil)
 }
 
@@ -58,15 +69,21 @@ func (s *Spotlight) handleNotices(ctx context.Context, tell Announcer) error {
 			reasons[user] = reason
 			return err
 		}, `DELETE FROM spotlight_notices RETURNING user_id, reason`)
+		if err != nil {
+			return err
+		}
 		for user, reason := range reasons {
-			if err == nil && reason == Erased {
+			if reason == Erased {
 				erased = true
 				err = c.erase(ctx, user)
-			} else if err == nil {
+			} else {
 				err = c.endAll(ctx, user, reason)
 			}
+			if err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	})
 	if err == nil && erased {
 		return s.parts.DB.Scrub(ctx)
@@ -74,13 +91,13 @@ func (s *Spotlight) handleNotices(ctx context.Context, tell Announcer) error {
 	return err
 }
 
-// erase keeps the ids in a member's entries, which the app's books refer to.
+// erase removes a member. Their entries keep only the ids that the app's accounting refers to.
 func (c *change) erase(ctx context.Context, user string) error {
 	if err := c.removeMember(ctx, user, Erased); err != nil {
 		return err
 	}
-	if err := c.exec(ctx, `UPDATE spotlight_entries SET country = '', category = '', photo_id = '' WHERE user_id = $1`,
-		user); err != nil {
+	err := c.exec(ctx, `UPDATE spotlight_entries SET country = '', category = '', photo_id = '' WHERE user_id = $1`, user)
+	if err != nil {
 		return err
 	}
 	ofUser := string(input.AppendString([]byte(`"user":`), user))

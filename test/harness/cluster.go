@@ -19,14 +19,15 @@ import (
 // BuildNATS compiles the NATS server of go.mod into dir, and returns its path.
 func BuildNATS(ctx context.Context, dir string) (string, error) {
 	binary := filepath.Join(dir, "nats-server")
-	if output, err := exec.CommandContext(ctx, "go", "build", "-o", binary,
-		"github.com/nats-io/nats-server/v2").CombinedOutput(); err != nil {
+	output, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "github.com/nats-io/nats-server/v2").
+		CombinedOutput()
+	if err != nil {
 		return "", fmt.Errorf("building NATS: %w\n%s", err, output)
 	}
 	return binary, nil
 }
 
-// Plan says what a Cluster is made of.
+// Spec says what a Cluster is made of.
 type Plan struct {
 	// Millrace and NATS are the binaries. Without NATS, each node is an embedded server.
 	Millrace, NATS string
@@ -55,11 +56,11 @@ type Cluster struct {
 type Node struct {
 	Daemon
 	client.Client
-	// Network carries its traffic to NATS and PostgreSQL, if the plan is Proxied.
+	// Network carries its traffic to NATS and PostgreSQL, if the spec is Proxied.
 	Network *Network
 }
 
-// StartCluster returns once every server is ready. The nodes start together. After an error, nothing is left of it
+// StartCluster returns once every server is ready. The nodes start together. After an error, nothing is left
 // but the logs.
 func StartCluster(ctx context.Context, plan Plan) (*Cluster, error) {
 	dir, err := os.MkdirTemp("", "millrace-cluster")
@@ -74,23 +75,30 @@ func StartCluster(ctx context.Context, plan Plan) (*Cluster, error) {
 }
 
 func (c *Cluster) start(ctx context.Context, plan Plan) error {
-	err := os.Chmod(c.dir, 0o711) // for PostgreSQL's user
-	if err == nil && plan.NATS != "" {
-		err = c.addNATS(ctx, plan.NATS)
+	if err := os.Chmod(c.dir, 0o711); err != nil { // for PostgreSQL's user
+		return err
 	}
-	for err == nil && len(c.Postgres) < plan.Databases {
-		if err = c.launch(); err == nil { // so that NATS holds its election meanwhile
-			err = c.addPostgres(ctx)
+	if plan.NATS != "" {
+		if err := c.addNATS(ctx, plan.NATS); err != nil {
+			return err
 		}
 	}
-	if err == nil {
-		err = c.startAll(ctx)
+	for range plan.Databases {
+		// Launching first lets NATS hold its election while initdb runs.
+		if err := c.launch(); err != nil {
+			return err
+		}
+		if err := c.addPostgres(ctx); err != nil {
+			return err
+		}
 	}
-	for err == nil && len(c.Nodes) < len(plan.Roles) {
-		err = c.addNode(ctx, plan, plan.Roles[len(c.Nodes)])
-	}
-	if err != nil {
+	if err := c.startAll(ctx); err != nil {
 		return err
+	}
+	for _, roles := range plan.Roles {
+		if err := c.addNode(ctx, plan, roles); err != nil {
+			return err
+		}
 	}
 	return c.startAll(ctx)
 }
@@ -108,13 +116,15 @@ func (c *Cluster) launch() error {
 }
 
 func (c *Cluster) startAll(ctx context.Context) error {
-	err := c.launch()
+	if err := c.launch(); err != nil {
+		return err
+	}
 	for _, d := range c.Daemons() {
-		if err == nil {
-			err = d.Await(ctx)
+		if err := d.Await(ctx); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 func (c *Cluster) addNode(ctx context.Context, plan Plan, roles string) error {

@@ -55,7 +55,7 @@ func (d *Daemon) launch() error {
 	cmd.Stdout = log
 	cmd.Stderr = log
 	cmd.Dir = "/"
-	// An interrupt reaches only its owner, and it ends with its owner however that ends.
+	// Its own process group keeps Ctrl-C from it, and Pdeathsig ends it when this process ends.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: d.user, Setpgid: true, Pdeathsig: d.fatal}
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("starting %s: %w", d.Name, err)
@@ -90,7 +90,7 @@ func (d *Daemon) Await(ctx context.Context) error {
 	}
 }
 
-// LastWords returns the end of the log.
+// LogTail returns the end of the log.
 func (d *Daemon) LastWords() []byte {
 	log, _ := os.ReadFile(d.Log) // it only adds to another error
 	return bytes.TrimSpace(log[max(0, len(log)-2000):])
@@ -131,14 +131,14 @@ func (d *Daemon) CPU() (time.Duration, error) {
 	var total time.Duration
 	for _, process := range processes {
 		stat, _ := os.ReadFile("/proc/" + process.Name() + "/stat") // it has ended, or is no process
-		// From the state on: the parent is second, and the times, its own and its ended children's, are 12th to 15th.
+		// Counting from the state field, the parent is 2nd. The times of the process and its ended children are 12th to 15th.
 		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 		if len(fields) < 15 || process.Name() != pid && fields[1] != pid {
 			continue
 		}
 		for _, field := range fields[11:15] {
 			ticks, bad := strconv.Atoi(field)
-			total = total + time.Duration(ticks)*tick
+			total += time.Duration(ticks) * tick
 			err = errors.Join(err, bad)
 		}
 	}

@@ -4,13 +4,14 @@ package harness
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // NATS is one of a cluster's NATS servers.
@@ -20,7 +21,7 @@ type NATS struct {
 	monitor string
 }
 
-// A node that learned the servers' own addresses would go round its network, so they are not advertised.
+// A node that learned the servers' own addresses would bypass its proxies, so they are not advertised.
 const natsConfig = `server_name: %s
 listen: %s
 http: %s

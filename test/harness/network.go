@@ -6,9 +6,9 @@ import (
 	"sync"
 )
 
-// Network is one node's way to other servers: a TCP proxy for each. While it is cut nothing passes, not even the news
-// that a connection has closed, and what was sent meanwhile arrives once it is mended. So it is to TCP as a pulled
-// cable is.
+// Network is a set of TCP proxies between one node and the other servers, for simulating a partition. While it is cut
+// nothing passes, not even the close of a connection, and what was sent meanwhile arrives once it heals. To TCP that is
+// like a pulled cable.
 type Network struct {
 	mu      sync.Mutex
 	whole   chan struct{} // closed unless the network is cut
@@ -16,7 +16,7 @@ type Network struct {
 	running sync.WaitGroup
 }
 
-// NewNetwork returns a network that is whole, and leads nowhere yet.
+// NewNetwork returns a network that is connected, and has no routes yet.
 func NewNetwork() *Network {
 	n := &Network{whole: make(chan struct{}), closing: make(chan struct{})}
 	close(n.whole)
@@ -34,7 +34,11 @@ func (n *Network) Route(ctx context.Context, target string) (string, error) {
 		listener.Close()
 	})
 	n.running.Go(func() {
-		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+		for {
+			near, err := listener.Accept()
+			if err != nil {
+				return
+			}
 			n.running.Go(func() { n.join(context.WithoutCancel(ctx), near, target) })
 		}
 	})
@@ -79,7 +83,7 @@ func (n *Network) carry(to, from net.Conn) {
 	}
 }
 
-// passable waits while the network is cut. It is false once that has been closed.
+// awaitConnected waits while the network is cut. It returns false once the network has been closed.
 func (n *Network) passable() bool {
 	n.mu.Lock()
 	whole := n.whole
@@ -92,14 +96,14 @@ func (n *Network) passable() bool {
 	}
 }
 
-// Cut stops all traffic until Mend. The two must alternate.
+// Cut stops all traffic until Heal. The two must alternate.
 func (n *Network) Cut() {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.whole = make(chan struct{})
 }
 
-// Mend undoes Cut.
+// Heal undoes Cut.
 func (n *Network) Mend() {
 	n.mu.Lock()
 	defer n.mu.Unlock()

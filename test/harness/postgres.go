@@ -47,7 +47,8 @@ func FindPostgres() (string, error) {
 	return "", ErrNoPostgres
 }
 
-// postgresUser returns nobody to root, as whom PostgreSQL refuses to run, and nil to anyone else.
+// postgresUser returns the user "nobody" if this process is root, as PostgreSQL refuses to run as root. Otherwise it
+// returns nil.
 func postgresUser() (*syscall.Credential, error) {
 	if os.Getuid() != 0 {
 		return nil, nil
@@ -86,7 +87,8 @@ func (c *Cluster) addPostgres(ctx context.Context) error {
 		Name: name, Log: c.logOf(name), user: owner,
 		args: []string{filepath.Join(programs, "postgres"), "-D", data, "-h", host, "-p", port, "-k", "",
 			"-c", "max_prepared_transactions=64", "-c", "max_connections=300", "-c", "log_lock_waits=on"},
-		fatal: syscall.SIGQUIT, // with no checkpoint, so that the next start is a recovery; unlike SIGKILL, it ends the children too
+		// SIGQUIT makes no checkpoint, so the next start is a recovery. Unlike SIGKILL, it ends the children too.
+		fatal: syscall.SIGQUIT,
 		ready: func(ctx context.Context) error {
 			conn, err := pgx.Connect(ctx, postgresURL(address))
 			if err != nil {

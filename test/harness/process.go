@@ -4,7 +4,6 @@ package harness
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,14 +14,17 @@ import (
 	"strings"
 	"syscall"
 
+	json "github.com/go-json-experiment/json/v1"
+
 	"github.com/millrace/millrace/client"
 )
 
 // Build compiles the binary into dir, and returns its path.
 func Build(ctx context.Context, dir string) (string, error) {
 	binary := filepath.Join(dir, "millrace")
-	if output, err := exec.CommandContext(ctx, "go", "build", "-o", binary,
-		"github.com/millrace/millrace/cmd/millrace").CombinedOutput(); err != nil {
+	output, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "github.com/millrace/millrace/cmd/millrace").
+		CombinedOutput()
+	if err != nil {
 		return "", fmt.Errorf("building: %w\n%s", err, output)
 	}
 	return binary, nil

@@ -1,4 +1,4 @@
-// Package console serves the web console: the files in static/, as they are, and a door to the API for them.
+// Package console serves the web console: the files in static/, and a proxy to the API for them.
 //
 // A browser trades an admin key for a session (session.go). Its calls go to /console/api/, which
 // checks the session and hands them to the ordinary API, so the console can do nothing that a program cannot.
@@ -17,7 +17,7 @@ import (
 
 const root = "/console"
 
-// policy allows no inline code, and no way to turn a string into markup. Photos that await moderation may be anywhere.
+// policy allows no inline code, and no way to turn a string into markup. Photos that await moderation may be on any host.
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' http: https:; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
@@ -25,7 +25,7 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; connect
 var static embed.FS
 
 // New returns a handler that serves the console, and leaves all else to api. publicURL has no slash at its end.
-// catchUp returns once keys has every change that any node has acknowledged.
+// catchUp returns once the keyring has every change that any node has acknowledged.
 func New(
 	api http.Handler,
 	keys *auth.Keyring,
@@ -46,7 +46,8 @@ func New(
 	inside := http.StripPrefix(root, d.origins.Handler(mux))
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch path := r.URL.Path; {
+		path := r.URL.Path
+		switch {
 		case strings.HasPrefix(path, root+"/"):
 			header := w.Header()
 			header.Set("Content-Security-Policy", policy)

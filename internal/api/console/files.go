@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// files serves static/. A browser asks again each time, so it never runs the files of two releases together.
+// files serves static/. A browser revalidates each time, so it never runs the files of two releases together.
 func files() http.Handler {
 	// Not the system's table, which on Windows may call a script plain text.
 	types := map[string]string{".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}

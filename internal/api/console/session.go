@@ -4,11 +4,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/millrace/millrace/internal/auth"
 )
@@ -19,7 +20,7 @@ const (
 	signInTime  = 10 * time.Second
 )
 
-// door signs browsers in, and keeps other sites from acting through them.
+// authenticator signs browsers in, and keeps other sites from acting through them.
 type door struct {
 	keys     *auth.Keyring
 	sessions *auth.Sessions
@@ -52,8 +53,8 @@ func newDoor(keys *auth.Keyring, sessions *auth.Sessions, catchUp func(context.C
 
 type sessionHandler func(http.ResponseWriter, *http.Request, *auth.Session, *auth.Key)
 
-// signedIn asks for the session's cookie and its proof. The cookie is not enough: to a browser, another
-// port or subdomain is the same site. So the proof is told only at the sign-in, never for the cookie alone.
+// signedIn requires the session's cookie and its proof, which is a CSRF token. The cookie is not enough: to a browser,
+// another port or subdomain is the same site. So the proof is never given out in return for the cookie alone.
 func (d *door) signedIn(next sessionHandler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !d.keysAreCurrent(w, r) {
@@ -76,7 +77,7 @@ func (d *door) signedIn(next sessionHandler) http.Handler {
 	})
 }
 
-// keysAreCurrent refuses the request if this node may have missed a key's making or revoking.
+// keysAreCurrent refuses the request if this node may not know of a key that was made or revoked.
 func (d *door) keysAreCurrent(w http.ResponseWriter, r *http.Request) bool {
 	err := d.catchUp(r.Context())
 	if err != nil {
@@ -97,7 +98,8 @@ func (d *door) signIn(w http.ResponseWriter, r *http.Request) {
 	if !d.keysAreCurrent(w, r) {
 		return
 	}
-	switch key := d.keys.Find(strings.TrimSpace(body.Key)); {
+	key := d.keys.Find(strings.TrimSpace(body.Key))
+	switch {
 	case key == nil:
 		refuse(w, http.StatusUnauthorized, "key_invalid", "That key is unknown or has been revoked.")
 	case !key.Allows(auth.Admin):

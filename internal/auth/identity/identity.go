@@ -1,9 +1,8 @@
 // Package identity lets people prove who they are on another service, by OpenID Connect or OAuth 2.
-// It keeps no token of theirs: a provider is asked once who signed in. Who owns an identity is for package social.
+// It keeps no token of theirs: a provider is asked once who signed in. Package graph records who owns an identity.
 package identity
 
 import (
-	"cmp"
 	"regexp"
 	"strings"
 	"time"
@@ -15,7 +14,7 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// Service keeps providers and sign-ins. All of its state is in SQL.
+// Service manages providers, sign-ins and sessions. All of its state is in SQL.
 type Service struct {
 	DB       *sqldb.DB
 	Users    *graph.Manager
@@ -27,15 +26,22 @@ type Service struct {
 
 var providerName = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`)
 
-// ProviderName returns the one spelling of a provider's name.
+// ProviderName returns the canonical spelling of a provider's name.
 func ProviderName(name string) (string, error) {
 	lower := strings.ToLower(strings.TrimSpace(name))
 	if !providerName.MatchString(lower) {
 		return "", fault.New(fault.Invalid, "invalid_provider",
 			"%s cannot name a provider; use up to 64 letters, digits, dots, hyphens and underscores", input.Quote(name))
 	}
-	return cmp.Or(map[string]string{"twitter": "x"}[lower], lower), nil
+	if lower == "twitter" {
+		return "x", nil
+	}
+	return lower, nil
 }
+
+// barePrefixes lists the providers whose ids are used as author ids unchanged, and how those must start. That keeps them
+// from colliding with another provider's ids or the app's own.
+var barePrefixes = map[string]string{"bluesky": "did:", "mastodon": "https://"}
 
 // Of returns an identity with no owner yet. Its author's id is the one that the network's posts have when they are
 // ingested.
@@ -44,8 +50,7 @@ func Of(provider, subject, name string) (i graph.Identity, err error) {
 		return i, err
 	}
 	i = graph.Identity{Author: provider + ":" + subject, Provider: provider, Subject: subject}
-	// Ids that stand as they are must have a form that no other provider's, and no app's own, would have.
-	prefix, bare := map[string]string{"bluesky": "did:", "mastodon": "https://"}[provider]
+	prefix, bare := barePrefixes[provider]
 	switch {
 	case subject == "":
 		return i, fault.New(fault.Invalid, "invalid_identity", "the identity is empty")

@@ -26,7 +26,8 @@ type ProviderRequest struct {
 	NameField    string `json:"name_field,omitempty"`
 }
 
-// Provider is stored as JSON, as it was given. So a later correction to a preset reaches it.
+// Provider is a service to sign in with. It is stored as JSON without its preset's values, so that a later correction
+// to the preset applies to it.
 type Provider struct {
 	Name string `json:"name"`
 	ProviderRequest
@@ -54,17 +55,21 @@ var presets = map[string]ProviderRequest{
 	},
 }
 
+// withDefaults fills in what was left out, from the preset if there is one, and returns p.
 func (p *Provider) complete() *Provider {
 	preset := presets[cmp.Or(p.Preset, p.Name)]
-	p.Title, p.Scope = cmp.Or(p.Title, preset.Title, p.Name), cmp.Or(p.Scope, preset.Scope)
+	p.Title = cmp.Or(p.Title, preset.Title, p.Name)
+	p.Scope = cmp.Or(p.Scope, preset.Scope)
 	p.Issuer = cmp.Or(p.Issuer, preset.Issuer)
 	if p.Issuer != "" {
 		p.Scope = cmp.Or(p.Scope, "openid profile")
 		return p
 	}
-	p.AuthURL, p.TokenURL, p.UserURL = cmp.Or(p.AuthURL,
-		preset.AuthURL), cmp.Or(p.TokenURL, preset.TokenURL), cmp.Or(p.UserURL, preset.UserURL)
-	p.IDField, p.NameField = cmp.Or(p.IDField, preset.IDField, "id"), cmp.Or(p.NameField, preset.NameField, "name")
+	p.AuthURL = cmp.Or(p.AuthURL, preset.AuthURL)
+	p.TokenURL = cmp.Or(p.TokenURL, preset.TokenURL)
+	p.UserURL = cmp.Or(p.UserURL, preset.UserURL)
+	p.IDField = cmp.Or(p.IDField, preset.IDField, "id")
+	p.NameField = cmp.Or(p.NameField, preset.NameField, "name")
 	return p
 }
 
@@ -93,16 +98,18 @@ func (s *Service) PutProvider(ctx context.Context, name string, request Provider
 		if address == "" {
 			return nil, fault.New(fault.Invalid, "invalid_provider",
 				`Give a "preset", an "issuer", or all of "auth_url", "token_url" and "user_url".`)
-		} else if err := s.Outbound.CheckURL(address); err != nil {
+		}
+		if err := s.Outbound.CheckURL(address); err != nil {
 			return nil, fault.New(fault.Invalid, "invalid_provider", "%q cannot be used: %v.", field, err)
 		}
 	}
 	_, err = s.DB.Writer.ExecContext(ctx,
-		`INSERT INTO providers (name, settings) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET settings = excluded.settings`, name, sqldb.JSON(&given))
+		`INSERT INTO providers (name, settings) VALUES ($1, $2)
+		ON CONFLICT (name) DO UPDATE SET settings = excluded.settings`, name, sqldb.JSON(&given))
 	return p, err
 }
 
-// Providers returns them all, with their secrets.
+// Providers returns all the providers, with their secrets.
 func (s *Service) Providers(ctx context.Context) ([]*Provider, error) {
 	providers, err := sqldb.Records[Provider](ctx, s.DB, `SELECT settings FROM providers ORDER BY name`)
 	for _, p := range providers {
@@ -119,7 +126,8 @@ func (s *Service) provider(ctx context.Context, name string) (*Provider, error) 
 	found, err := sqldb.Records[Provider](ctx, s.DB, `SELECT settings FROM providers WHERE name = $1`, name)
 	if err != nil {
 		return nil, err
-	} else if len(found) == 0 {
+	}
+	if len(found) == 0 {
 		return nil, fault.New(fault.NotFound, "provider_not_found", "There is no provider of that name.")
 	}
 	return found[0].complete(), nil

@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
-	"github.com/tidwall/gjson"
 	"golang.org/x/oauth2"
 
 	"github.com/millrace/millrace/internal/base/fault"
@@ -30,7 +29,7 @@ type exchange struct {
 	*Provider
 	config oauth2.Config
 	openID *oidc.Provider
-	// bound is the seed with the provider and with the user who began, if any.
+	// bound is the seed, the provider, and any user who was signed in at the start. All must be the same at the end.
 	bound string
 }
 
@@ -38,6 +37,7 @@ func (e *exchange) derive(purpose string) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(purpose+" "+e.bound)))
 }
 
+// withClient makes the OAuth and OpenID libraries use the guarded HTTP client.
 func (s *Service) guarded(ctx context.Context) context.Context {
 	return oidc.ClientContext(ctx, s.Outbound.HTTP(outbound.Limits{Time: 15 * time.Second, Bytes: 1 << 20}))
 }
@@ -67,7 +67,7 @@ func (s *Service) exchange(ctx context.Context, provider, seed string, session *
 	return e, nil
 }
 
-// Failure is a provider's fault, or its settings'. Cause is for the log.
+// Failure is a sign-in that failed because of the provider or its settings. Cause is for the log, not for the user.
 type Failure struct{ Title, Cause string }
 
 func (f *Failure) Error() string { return f.Title + ": " + f.Cause }
@@ -75,7 +75,8 @@ func (f *Failure) Error() string { return f.Title + ": " + f.Cause }
 func (e *exchange) failed(err error) error {
 	cause := outbound.Cause(err).Error()
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		cause = fmt.Sprintf("it answered %d, %s", refusal.Response.StatusCode, input.Quote(refusal.ErrorCode)) // its body may repeat the secret
+		// The body is left out, as it may repeat the client's secret.
+		cause = fmt.Sprintf("it answered %d, %s", refusal.Response.StatusCode, input.Quote(refusal.ErrorCode))
 	}
 	return &Failure{e.Title, cause[:min(len(cause), 300)]}
 }
@@ -166,14 +167,16 @@ func (e *exchange) whoIs(ctx context.Context, code string) (subject, name string
 	token, err := e.config.Exchange(ctx, code, oauth2.VerifierOption(e.derive("verifier")))
 	if err != nil {
 		return "", "", err
-	} else if e.openID == nil {
+	}
+	if e.openID == nil {
 		return e.askUserURL(ctx, token)
 	}
 	signed, _ := token.Extra("id_token").(string)
 	verified, err := e.openID.VerifierContext(ctx, &oidc.Config{ClientID: e.ClientID}).Verify(ctx, signed)
 	if err != nil {
 		return "", "", err
-	} else if verified.Nonce != e.derive("nonce") {
+	}
+	if verified.Nonce != e.derive("nonce") {
 		return "", "", errors.New("its ID token is from another sign-in")
 	}
 	var claims struct {
@@ -197,9 +200,13 @@ func (e *exchange) askUserURL(ctx context.Context, token *oauth2.Token) (subject
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	id := gjson.GetBytes(body, e.IDField)
-	if err == nil && (response.StatusCode != http.StatusOK || id.Type != gjson.String && id.Type != gjson.Number) {
-		err = fmt.Errorf("its user_url answered %d, with no id at %q", response.StatusCode, e.IDField)
+	if err != nil {
+		return "", "", err
 	}
-	return id.String(), gjson.GetBytes(body, e.NameField).String(), err
+	subject, found := scalarAt(body, e.IDField)
+	if response.StatusCode != http.StatusOK || !found {
+		return "", "", fmt.Errorf("its user_url answered %d, with no id at %q", response.StatusCode, e.IDField)
+	}
+	name, _ = scalarAt(body, e.NameField)
+	return subject, name, nil
 }

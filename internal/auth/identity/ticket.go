@@ -19,9 +19,9 @@ const (
 // Session is a browser that is signed in to the account pages. It is stored as JSON.
 type Session struct {
 	User string `json:"user"`
-	// Via is the identity that signed in, with whose link the session ends. Without one, the app vouched for the user.
+	// Via is the identity that signed in. The session ends if that is unlinked. It is empty if the app signed the user in.
 	Via string `json:"via,omitempty"`
-	// NoKey is set if the app's key may not send comments itself, and so may not lead to a developer key.
+	// NoKey is set if the app's key may not send comments itself. The session then gets no developer key.
 	NoKey    bool   `json:"no_key,omitempty"`
 	ReturnTo string `json:"return_to,omitempty"`
 }

@@ -18,7 +18,7 @@ type Status int
 
 // The statuses.
 const (
-	// Later is worth another attempt.
+	// Later is a temporary failure.
 	Later Status = iota
 	Delivered
 	Awaiting
@@ -34,9 +34,9 @@ type Outcome struct {
 	Remote int64
 	// Wait is the least time before another attempt.
 	Wait time.Duration
-	// Unsure is set if the blog may have taken the comment, or may still be doing so.
+	// MaybeReceived is set if the blog may have taken the comment, or may still be doing so.
 	Unsure bool
-	// Untaken is set if it certainly took nothing from this attempt.
+	// NotReceived is set if it certainly took nothing from this attempt.
 	Untaken bool
 }
 
@@ -55,19 +55,19 @@ func OutcomeOf(err error) *Outcome {
 	if _, guarded := errors.AsType[*outbound.RefusedError](err); guarded {
 		return refused("the blog is at a private address, which this server calls only if --outbound-allow lists it")
 	}
-	// So do the network's errors.
+	// Network errors name addresses too, so only their cause is kept.
 	cause := outbound.Cause(err).Error()
-	untaken := false
+	notReceived := false
 	if failed, ok := errors.AsType[*net.OpError](err); ok {
 		cause = failed.Err.Error()
-		untaken = failed.Op == "dial"
+		notReceived = failed.Op == "dial"
 	}
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok && lookup.IsNotFound {
 		cause = "no such host"
 	} else if ok {
 		cause = "its name cannot be looked up"
 	}
-	return &Outcome{Reason: fmt.Sprintf("the blog cannot be reached: %.200s", cause), Untaken: untaken}
+	return &Outcome{Reason: fmt.Sprintf("the blog cannot be reached: %.200s", cause), Untaken: notReceived}
 }
 
 // Rejection returns the outcome of an HTTP status that is no success.
@@ -81,7 +81,7 @@ func Rejection(who string, status int, wait time.Duration) *Outcome {
 	return outcome
 }
 
-// Client makes the requests.
+// Client makes requests to blogs.
 type Client struct {
 	Outbound *outbound.Client
 	Now      func() time.Time

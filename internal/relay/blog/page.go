@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// pageBytes of a page are searched for links, and mostLinks of those that have a rel are kept.
+	// The first pageBytes of a page are searched for links that have a rel, and up to maxLinks are kept.
 	pageBytes = 4 << 20
 	mostLinks = 10_000
 )
@@ -54,7 +54,7 @@ func (c *Client) fetch(ctx context.Context, address string) (*page, error) {
 	return p, p.addElements(io.LimitReader(response.Body, pageBytes))
 }
 
-// As RFC 8288 has them. A comma or a semicolon may stand inside the brackets, or inside quotes.
+// These match the parts of a Link header (RFC 8288). A comma or a semicolon may stand inside the brackets, or inside quotes.
 var (
 	linkValue = regexp.MustCompile(`<([^>]*)>((?:"(?:\\.|[^"\\])*"|[^",])*)`)
 	linkParam = regexp.MustCompile(`;\s*([^\s;="]+)\s*=\s*(?:"((?:\\.|[^"\\])*)"|([^;"]*))`)
@@ -73,10 +73,12 @@ func headerLinks(header string) (links []link) {
 }
 
 func (p *page) addElements(document io.Reader) error {
-	for tokens := html.NewTokenizer(document); len(p.links) < mostLinks; {
-		if kind := tokens.Next(); kind == html.ErrorToken && errors.Is(tokens.Err(), io.EOF) {
-			break
-		} else if kind == html.ErrorToken {
+	tokens := html.NewTokenizer(document)
+	for len(p.links) < mostLinks {
+		if tokens.Next() == html.ErrorToken {
+			if errors.Is(tokens.Err(), io.EOF) {
+				return nil
+			}
 			return tokens.Err()
 		}
 		token := tokens.Token()
@@ -99,8 +101,8 @@ func (p *page) related(rel string) (targets []*url.URL) {
 		if !slices.Contains(l.rels, rel) {
 			continue
 		}
-		if target, err := p.url.Parse(strings.TrimSpace(l.href)); err == nil &&
-			(target.Scheme == "http" || target.Scheme == "https") {
+		target, err := p.url.Parse(strings.TrimSpace(l.href))
+		if err == nil && (target.Scheme == "http" || target.Scheme == "https") {
 			targets = append(targets, target)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"html"
@@ -16,6 +15,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/millrace/millrace/internal/codec/input"
 )
@@ -52,39 +53,66 @@ func (c *Client) Thread(ctx context.Context, login Login, address string) (*Thre
 		return nil, &Outcome{Reason: "the post's page names no WordPress REST API"}
 	}
 	t := &Thread{Client: c, login: login, root: roots[0]}
-	if site, err := url.Parse(login.Site); err != nil || !strings.EqualFold(site.Host, t.root.Host) ||
-		site.Scheme != t.root.Scheme && t.root.Scheme != "https" {
-		return nil, &Outcome{Reason: fmt.Sprintf("the blog's API is at %s, where the registered site's password is not sent", input.Quote(t.root.Scheme+"://"+t.root.Host))}
+	if !login.mayGoTo(t.root) {
+		origin := input.Quote(t.root.Scheme + "://" + t.root.Host)
+		reason := fmt.Sprintf("the blog's API is at %s, where the registered site's password is not sent", origin)
+		return nil, &Outcome{Reason: reason}
 	}
-	for _, resource := range p.related("alternate") {
-		if found := postResource.FindStringSubmatch(resource.Path + resource.Query().Get("rest_route")); found != nil &&
-			t.post == 0 {
-			t.post, _ = strconv.ParseInt(found[1], 10, 64)
-		}
-	}
-	for _, short := range append(p.related("shortlink"), p.url) {
-		if t.post == 0 {
-			t.post, _ = strconv.ParseInt(short.Query().Get("p"), 10, 64) // zero if it is no number
-		}
-	}
-	if slug := path.Base(p.url.Path); t.post == 0 && len(slug) > 1 {
-		var posts []struct {
-			ID   int64
-			Link string
-		}
-		if err := t.call(ctx, "posts", url.Values{"slug": {slug}, "_fields": {"id,link"}}, nil, &posts); err != nil {
+	if t.post = linkedPostID(p); t.post == 0 {
+		if t.post, err = t.postIDBySlug(ctx, p.url); err != nil {
 			return nil, err
-		}
-		for _, post := range posts {
-			if link, err := url.Parse(post.Link); err == nil && path.Clean(link.Path) == path.Clean(p.url.Path) {
-				t.post = post.ID
-			}
 		}
 	}
 	if t.post <= 0 {
 		return nil, refused("the page is not a WordPress post")
 	}
 	return t, nil
+}
+
+// mayGoTo reports whether an API is on the registered host, and no less secure than the registered URL.
+func (l Login) mayGoTo(api *url.URL) bool {
+	site, err := url.Parse(l.Site)
+	return err == nil && strings.EqualFold(site.Host, api.Host) && (site.Scheme == api.Scheme || api.Scheme == "https")
+}
+
+// linkedPostID returns the post's id if the page's links or its own URL give it, and otherwise zero.
+func linkedPostID(p *page) int64 {
+	var candidates []string
+	for _, resource := range p.related("alternate") {
+		if found := postResource.FindStringSubmatch(resource.Path + resource.Query().Get("rest_route")); found != nil {
+			candidates = append(candidates, found[1])
+		}
+	}
+	for _, short := range append(p.related("shortlink"), p.url) {
+		candidates = append(candidates, short.Query().Get("p"))
+	}
+	for _, candidate := range candidates {
+		if id, _ := strconv.ParseInt(candidate, 10, 64); id != 0 { // zero if it is no number
+			return id
+		}
+	}
+	return 0
+}
+
+// postIDBySlug asks the API for the post at an address. It returns zero if there is none.
+func (t *Thread) postIDBySlug(ctx context.Context, address *url.URL) (id int64, err error) {
+	slug := path.Base(address.Path)
+	if len(slug) <= 1 {
+		return 0, nil
+	}
+	var posts []struct {
+		ID   int64
+		Link string
+	}
+	if err := t.call(ctx, "posts", url.Values{"slug": {slug}, "_fields": {"id,link"}}, nil, &posts); err != nil {
+		return 0, err
+	}
+	for _, post := range posts {
+		if link, err := url.Parse(post.Link); err == nil && path.Clean(link.Path) == path.Clean(address.Path) {
+			id = post.ID
+		}
+	}
+	return id, nil
 }
 
 type remoteComment struct {
@@ -106,7 +134,7 @@ func (r *remoteComment) outcome() *Outcome {
 	return refused("the blog put it in the trash")
 }
 
-// agent marks a comment on the blog, where only moderators see it.
+// agent is sent as the comment's user agent, by which it can be found again. Only moderators see it.
 func (c *Comment) agent() string { return "Millrace comment " + c.ID }
 
 // Find returns what became of an earlier attempt, or nil if there is no trace of it that the account may see.
@@ -116,10 +144,17 @@ func (t *Thread) Find(ctx context.Context, c *Comment) (*Outcome, error) {
 
 func (t *Thread) find(ctx context.Context, c *Comment, wanted func(remoteComment) bool) (*Outcome, error) {
 	var found []remoteComment
-	err := t.call(ctx, "comments", url.Values{"post": {fmt.Sprint(t.post)}, "author_email": {c.Email}, "status": {"any"},
-		"context": {"edit"}, "per_page": {"100"}, "_fields": {"id,status,author_user_agent,content"}}, nil, &found)
+	query := url.Values{
+		"post":         {fmt.Sprint(t.post)},
+		"author_email": {c.Email},
+		"status":       {"any"},
+		"context":      {"edit"},
+		"per_page":     {"100"},
+		"_fields":      {"id,status,author_user_agent,content"},
+	}
+	err := t.call(ctx, "comments", query, nil, &found)
 	if failure, ok := errors.AsType[*apiError](err); ok && failure.Status == Refused {
-		return nil, nil // WordPress's own check for duplicates has to do
+		return nil, nil // the account may not look, so WordPress's own check for duplicates is all there is
 	}
 	for _, remote := range found {
 		if wanted(remote) {
@@ -129,8 +164,8 @@ func (t *Thread) find(ctx context.Context, c *Comment, wanted func(remoteComment
 	return nil, err
 }
 
-// An editor's password turns off WordPress's cleaning of HTML, so none is sent. Elsewhere it drops backslashes, and
-// %xx in names.
+// An editor's password turns off WordPress's cleaning of HTML, so markup is escaped here. So are backslashes, and %
+// in names, which WordPress would drop.
 var (
 	asText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, "&#092;")
 	asName = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, "&#092;", "%", "&#037;")
@@ -184,7 +219,8 @@ func (t *Thread) Check(ctx context.Context, remote int64) *Outcome {
 	err := t.call(ctx, fmt.Sprint("comments/", remote), url.Values{"_fields": {"id,status"}}, nil, &found)
 	if failure, ok := errors.AsType[*apiError](err); ok && failure.code == "rest_comment_invalid_id" {
 		return refused("the blog's moderator deleted it")
-	} else if err != nil {
+	}
+	if err != nil {
 		return &Outcome{Reason: OutcomeOf(err).Reason}
 	}
 	return found.outcome()
@@ -235,7 +271,8 @@ func (t *Thread) call(ctx context.Context, route string, params url.Values, body
 	answer = bytes.TrimPrefix(answer, []byte("\ufeff"))
 	if response.StatusCode/100 != 2 {
 		return t.failure(response, answer)
-	} else if json.Unmarshal(answer, reply) != nil {
+	}
+	if json.Unmarshal(answer, reply) != nil {
 		return &Outcome{Reason: "WordPress answered with something other than JSON"}
 	}
 	return nil

@@ -45,8 +45,8 @@ func (a *Akismet) Check(ctx context.Context, client *outbound.Client, s Subject)
 	case body == "true":
 		return Spam, nil
 	case body != "false":
-		return Undecided, fmt.Errorf("it answered %s",
-			input.Quote(strings.ReplaceAll(cmp.Or(header.Get("X-Akismet-Debug-Help"), body), a.Key, "KEY")))
+		answer := cmp.Or(header.Get("X-Akismet-Debug-Help"), body)
+		return Undecided, fmt.Errorf("it answered %s", input.Quote(strings.ReplaceAll(answer, a.Key, "KEY")))
 	case header.Get("X-Akismet-Recheck-After") != "":
 		return Undecided, nil
 	}
@@ -55,7 +55,11 @@ func (a *Akismet) Check(ctx context.Context, client *outbound.Client, s Subject)
 
 // Correct tells Akismet of a moderator's decision.
 func (a *Akismet) Correct(ctx context.Context, client *outbound.Client, s Subject, spam bool) error {
-	_, _, err := a.call(ctx, client, map[bool]string{true: "submit-spam", false: "submit-ham"}[spam], s)
+	method := "submit-ham"
+	if spam {
+		method = "submit-spam"
+	}
+	_, _, err := a.call(ctx, client, method, s)
 	return err
 }
 
@@ -66,10 +70,19 @@ func (a *Akismet) call(
 	if err != nil {
 		return "", nil, err
 	}
-	form := url.Values{"api_key": {a.Key}, "blog": {page.Scheme + "://" + page.Host + "/"}, "blog_charset": {"UTF-8"},
-		"permalink": {s.Permalink},
-		"user_ip":   {s.IP}, "user_agent": {s.UserAgent}, "comment_type": {"comment"}, "comment_content": {s.Text},
-		"comment_author": {s.Name}, "comment_author_url": {s.AuthorURL}, "comment_date_gmt": {s.At.UTC().Format(time.RFC3339)}}
+	form := url.Values{
+		"api_key":            {a.Key},
+		"blog":               {page.Scheme + "://" + page.Host + "/"},
+		"blog_charset":       {"UTF-8"},
+		"permalink":          {s.Permalink},
+		"user_ip":            {s.IP},
+		"user_agent":         {s.UserAgent},
+		"comment_type":       {"comment"},
+		"comment_content":    {s.Text},
+		"comment_author":     {s.Name},
+		"comment_author_url": {s.AuthorURL},
+		"comment_date_gmt":   {s.At.UTC().Format(time.RFC3339)},
+	}
 	address := strings.TrimRight(cmp.Or(a.URL, "https://rest.akismet.com"), "/") + "/1.1/" + method
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, strings.NewReader(form.Encode()))
 	if err != nil {

@@ -1,4 +1,4 @@
-// Package spam judges the text of comments: a classifier that learns from examples, and a client for Akismet.
+// Package spam detects spam in comments, with a classifier that learns from examples, and a client for Akismet.
 package spam
 
 import (
@@ -13,13 +13,13 @@ import (
 // MinExamples of each kind are needed before a classifier says anything.
 const MinExamples = 20
 
-// Example is a text that someone has judged.
+// Example is a text that someone has labelled.
 type Example struct {
 	Text string
 	Spam bool
 }
 
-// Classifier is a logistic regression on words and pairs of words. It never changes, and nil is an untrained one.
+// Classifier is a logistic regression on words and pairs of words. It is immutable, and nil is an untrained one.
 type Classifier struct {
 	// weights are by the hash of a feature, so memory does not grow with the vocabulary.
 	weights [1 << featureBits]float32
@@ -28,11 +28,11 @@ type Classifier struct {
 
 const (
 	featureBits = 20
-	// mostWords of a text count. What sells something does so early.
+	// Only the first maxWords of a text count, since spam makes its pitch early.
 	mostWords = 500
 )
 
-// features returns each distinct word and pair of neighbours once. Links count by their words, and once more as links.
+// features returns the hash of each distinct word and pair of adjacent words. Links count by their words, and as feature 0.
 func features(splitter *words.Splitter, text string) []uint32 {
 	const mix = 0x9e3779b97f4a7c15
 	text = html.UnescapeString(text)
@@ -42,7 +42,8 @@ func features(splitter *words.Splitter, text string) []uint32 {
 	var before uint64
 	for _, term := range terms {
 		word := (term.Lo*mix>>29 ^ term.Lo ^ term.Hi*mix) * mix
-		found = append(found, uint32(word>>(64-featureBits)), uint32((before>>7^before^word>>13)*mix>>(64-featureBits)))
+		pair := (before>>7 ^ before ^ word>>13) * mix
+		found = append(found, uint32(word>>(64-featureBits)), uint32(pair>>(64-featureBits)))
 		before = word
 	}
 	if Links(text) > 0 {
@@ -52,7 +53,7 @@ func features(splitter *words.Splitter, text string) []uint32 {
 	return slices.Compact(found)
 }
 
-// Train returns the same classifier for the same examples, or nil if there are too few.
+// Train fits a classifier by stochastic gradient descent, deterministically. It returns nil for too few examples.
 // Both kinds weigh the same in total, or a moderator who mostly confirms spam would teach it that everything is.
 func Train(examples []Example) *Classifier {
 	var splitter words.Splitter
