@@ -82,7 +82,7 @@ func accounts(prefix string, count int) (names []string) {
 
 // within runs a step on a new cluster that has a node for each of the roles, or with none on an embedded server.
 func (b *clusterBench) within(ctx context.Context, roles []string, step func(*harness.Cluster) error) error {
-	plan := harness.Plan{
+	plan := harness.Spec{
 		Millrace:  b.binary,
 		NATS:      b.nats,
 		Databases: 1,
@@ -106,7 +106,7 @@ func (b *clusterBench) within(ctx context.Context, roles []string, step func(*ha
 	}
 	if err != nil {
 		for _, node := range cluster.Nodes {
-			fmt.Fprintf(os.Stderr, "The end of %s's log:\n%s\n", node.Name, node.LastWords())
+			fmt.Fprintf(os.Stderr, "The end of %s's log:\n%s\n", node.Name, node.LogTail())
 		}
 	}
 	return errors.Join(err, cluster.Close())

@@ -66,7 +66,7 @@ func (s *Server) previewDistricts(ctx context.Context, in *struct {
 	if in.ExtraKM >= 0 {
 		trial.ExtraKM = &in.ExtraKM
 	}
-	survey, err := s.Spotlight.Survey(ctx, code, trial)
+	survey, err := s.Spotlight.Preview(ctx, code, trial)
 	if err != nil {
 		return nil, err
 	}

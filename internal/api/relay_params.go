@@ -95,7 +95,7 @@ func (p *params) draft() relay.Draft {
 func (p *params) standing(d *relay.Draft) {
 	switch strings.ToLower(p.line("deliver", 10)) {
 	case "false", "0", "no":
-		d.Standing = true
+		d.AlreadyOnBlog = true
 	case "", "true", "1", "yes":
 	default:
 		p.refuse("deliver", "must be true or false")

@@ -41,9 +41,9 @@ var drafts = []struct {
 
 // blog keeps no articles: each is generated from its number, and the time says how many there are.
 type blog struct {
-	url       string
-	opened    time.Time
-	guestbook guestbook
+	url      string
+	opened   time.Time
+	comments commentStore
 }
 
 type article struct {
@@ -72,7 +72,7 @@ func (b *blog) published(digits string) (number int, ok bool) {
 func (b *blog) articleURL(number int) string { return b.url + "/articles/" + strconv.Itoa(number) }
 
 func (b *blog) article(number int) article {
-	d := seeded(uint64(number))
+	r := seeded(uint64(number))
 	draft := drafts[number%len(drafts)]
 	url := b.articleURL(number)
 	return article{
@@ -83,14 +83,14 @@ func (b *blog) article(number int) article {
 			URL:       url,
 			Author:    post.Author{ID: "gazette", Name: blogTitle},
 			Lang:      "en",
-			Title:     d.say(draft.title),
-			Text:      d.say(draft.text),
+			Title:     r.expand(draft.title),
+			Text:      r.expand(draft.text),
 			CreatedAt: b.opened.Add(time.Duration(number-frontPage) * articlePeriod).UTC(),
 		},
 	}
 }
 
-func (b *blog) recentArticle(d dice) article { return b.article(b.newest() - d.IntN(len(drafts))) }
+func (b *blog) recentArticle(r random) article { return b.article(b.newest() - r.IntN(len(drafts))) }
 
 func (b *blog) front() (articles []post.Post) {
 	newest := b.newest()
@@ -132,7 +132,7 @@ func (b *blog) serveArticle(w http.ResponseWriter, r *http.Request) {
 		Title:       a.Title,
 		Description: a.Text,
 		Articles:    []post.Post{a.Post},
-		Comments:    b.guestbook.on(a.URL),
+		Comments:    b.comments.on(a.URL),
 	}) // the client has gone
 }
 

@@ -25,21 +25,21 @@ type comment struct {
 }
 
 // commentStore holds the blog's newest comments.
-type guestbook struct {
+type commentStore struct {
 	mu       sync.Mutex
 	verifier *standardwebhooks.Webhook
 	comments []comment
 }
 
 // trust sets the secret that deliveries must be signed with. Until then, all are refused.
-func (g *guestbook) trust(secret string) (err error) {
+func (g *commentStore) trust(secret string) (err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.verifier, err = standardwebhooks.NewWebhook(secret)
 	return err
 }
 
-func (g *guestbook) on(url string) []comment {
+func (g *commentStore) on(url string) []comment {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return slices.DeleteFunc(slices.Clone(g.comments), func(c comment) bool { return c.URL != url })
@@ -54,7 +54,7 @@ func (b *blog) receiveComment(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	c := delivery.Events[0]
-	g := &b.guestbook
+	g := &b.comments
 	number, published := b.published(strings.TrimPrefix(c.URL, b.url+"/articles/"))
 	g.mu.Lock()
 	defer g.mu.Unlock()

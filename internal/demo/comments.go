@@ -45,7 +45,7 @@ func (w *World) startComments(ctx context.Context, admin client.Client) ([]activ
 	if err != nil {
 		return nil, err
 	}
-	if err := blog.guestbook.trust(site.Secret); err != nil {
+	if err := blog.comments.trust(site.Secret); err != nil {
 		return nil, err
 	}
 	send := func(ctx context.Context, identity, name string, on article, text string) error {
@@ -53,39 +53,39 @@ func (w *World) startComments(ctx context.Context, admin client.Client) ([]activ
 			url.Values{"provider": {provider}, "identity": {identity}, "name": {name}, "url": {on.URL}, "comment": {text}})
 	}
 	used := map[string]bool{}
-	reply := func(ctx context.Context, d dice, by *person, on article) error {
-		text := d.say(by.voice.replies[on.topic])
+	reply := func(ctx context.Context, r random, by *person, on article) error {
+		text := r.expand(by.language.replies[on.topic])
 		if used[text] {
 			return nil
 		}
 		used[text] = len(text) >= suspectCopyBytes
 		return send(ctx, by.ID, by.Name, on, text)
 	}
-	advertise := func(ctx context.Context, d dice, phrase string, links int) error {
-		text := d.say(phrase)
-		name := d.say("{deals|best|top|mega}{finder|offers|blog}") + strconv.Itoa(d.IntN(1000))
+	advertise := func(ctx context.Context, r random, phrase string, links int) error {
+		text := r.expand(phrase)
+		name := r.expand("{deals|best|top|mega}{finder|offers|blog}") + strconv.Itoa(r.IntN(1000))
 		for range links {
-			text += " " + w.web.url("/offers/"+strconv.Itoa(d.IntN(10_000)))
+			text += " " + w.web.url("/offers/"+strconv.Itoa(r.IntN(10_000)))
 		}
-		return send(ctx, name, name, blog.recentArticle(d), text)
+		return send(ctx, name, name, blog.recentArticle(r), text)
 	}
 
 	// The first comments cover every final state.
-	d := freshDice()
+	r := unseeded()
 	for i, by := range w.people[:16] {
-		err = cmp.Or(err, reply(ctx, d, by, blog.article(1+i%frontPage)))
+		err = cmp.Or(err, reply(ctx, r, by, blog.article(1+i%frontPage)))
 		if i%6 == 3 {
-			err = cmp.Or(err, advertise(ctx, d, eagerPhrase, suspectLinks), advertise(ctx, d, spamPhrase, 2*suspectLinks))
+			err = cmp.Or(err, advertise(ctx, r, eagerPhrase, suspectLinks), advertise(ctx, r, spamPhrase, 2*suspectLinks))
 		}
 	}
 	return []activity{{"commenting", 8 * time.Second, func(ctx context.Context) error {
-		roll := d.IntN(100)
+		roll := r.IntN(100)
 		switch {
 		case roll < 5:
-			return advertise(ctx, d, spamPhrase, 2*suspectLinks)
+			return advertise(ctx, r, spamPhrase, 2*suspectLinks)
 		case roll < 10:
-			return advertise(ctx, d, eagerPhrase, suspectLinks)
+			return advertise(ctx, r, eagerPhrase, suspectLinks)
 		}
-		return reply(ctx, d, pick(d, w.people), blog.recentArticle(d))
+		return reply(ctx, r, pick(r, w.people), blog.recentArticle(r))
 	}}}, err
 }

@@ -115,7 +115,7 @@ func accepted(result client.Ingested, err error) error {
 }
 
 // inParallel does many small writes at once, so that they share a group commit.
-func together[T any](items []T, do func(T) error) error {
+func inParallel[T any](items []T, do func(T) error) error {
 	var group errgroup.Group
 	group.SetLimit(32)
 	for _, item := range items {

@@ -15,37 +15,37 @@ import (
 
 type person struct {
 	post.Author
-	voice *voice
-	town  *town
+	language *language
+	town     *town
 	// follows is empty for a stranger.
 	follows []*person
 }
 
 // makePeople returns the same people each time, the best known first.
 func makePeople(web *web) (people []*person) {
-	d := seeded(1)
-	for i := range voices {
-		for entry := range strings.FieldsSeq(voices[i].names) {
+	r := seeded(1)
+	for i := range languages {
+		for entry := range strings.FieldsSeq(languages[i].names) {
 			id, name, _ := strings.Cut(entry, ":")
-			people = append(people, &person{voice: &voices[i], Author: post.Author{
+			people = append(people, &person{language: &languages[i], Author: post.Author{
 				ID:        id,
 				Handle:    id,
 				Name:      cmp.Or(name, strings.ToUpper(id[:1])+id[1:]),
-				Bio:       d.say(voices[i].bio),
+				Bio:       r.expand(languages[i].bio),
 				AvatarURL: web.portraitURL(id),
 			}})
 		}
 	}
 	rest := people[2:] // the manual's ada and bob stay first
-	d.Shuffle(len(rest), func(i, j int) { rest[i], rest[j] = rest[j], rest[i] })
+	r.Shuffle(len(rest), func(i, j int) { rest[i], rest[j] = rest[j], rest[i] })
 	followers := map[*person]int64{}
 	for i, p := range people {
 		p.town = &towns[i%cities]
 		if i >= 13*cities {
 			p.town = &towns[cities+i-13*cities]
 		}
-		for range 15 + d.IntN(20) {
-			if other := favour(d, people); other != p && !slices.Contains(p.follows, other) {
+		for range 15 + r.IntN(20) {
+			if other := pickSkewed(r, people); other != p && !slices.Contains(p.follows, other) {
 				p.follows = append(p.follows, other)
 				followers[other]++
 			}
@@ -61,15 +61,15 @@ func makePeople(web *web) (people []*person) {
 }
 
 // stranger returns a user of the other network, whose posts come by the firehose.
-func stranger(d dice) *person {
-	v := &voices[max(d.IntN(len(voices)+4)-4, 0)]
-	id, name, _ := strings.Cut(pick(d, strings.Fields(v.names)), ":")
-	handle := id + d.say("{_|.|}{walks|reads|bakes|rides|draws|codes|sings|rows}")
-	return &person{voice: v, town: new(favour(d, towns)), Author: post.Author{
+func stranger(r random) *person {
+	v := &languages[max(r.IntN(len(languages)+4)-4, 0)]
+	id, name, _ := strings.Cut(pick(r, strings.Fields(v.names)), ":")
+	handle := id + r.expand("{_|.|}{walks|reads|bakes|rides|draws|codes|sings|rows}")
+	return &person{language: v, town: new(pickSkewed(r, towns)), Author: post.Author{
 		ID:             "elsewhere:" + handle,
 		Handle:         handle,
 		Name:           cmp.Or(name, strings.ToUpper(id[:1])+id[1:]),
-		FollowersCount: new(int64(d.ExpFloat64() * 400)),
+		FollowersCount: new(int64(r.ExpFloat64() * 400)),
 	}}
 }
 
@@ -88,7 +88,7 @@ func (w *World) startPeople(ctx context.Context, admin client.Client) ([]activit
 			follows = fmt.Appendf(follows, "%s,,%s\n", p.ID, savedSearch)
 		}
 	}
-	writer := newWriter(w.web, func(d dice) *person { return pick(d, w.people) })
+	writer := newWriter(w.web, func(r random) *person { return pick(r, w.people) })
 	// Imported posts are old enough for the archive, and the last few give every stream something to show.
 	history := make([]post.Post, 700)
 	latest := make([]post.Post, 200)
@@ -98,7 +98,7 @@ func (w *World) startPeople(ctx context.Context, admin client.Client) ([]activit
 	for i := range latest {
 		latest[i] = writer.write(time.Now())
 	}
-	err = together(w.people, func(p *person) error {
+	err = inParallel(w.people, func(p *person) error {
 		return call(ctx, app, http.MethodPut, client.Path("users", p.ID), p.Author)
 	})
 	if err != nil {
@@ -114,14 +114,14 @@ func (w *World) startPeople(ctx context.Context, admin client.Client) ([]activit
 		return nil, err
 	}
 
-	readers := freshDice()
+	readers := unseeded()
 	return []activity{
 		{"posting", 350 * time.Millisecond, func(ctx context.Context) error {
 			_, err := app.CreatePost(ctx, writer.write(time.Now()))
 			return err
 		}},
 		{"reading homes", 300 * time.Millisecond, func(ctx context.Context) error {
-			user := favour(readers, w.people).ID
+			user := pickSkewed(readers, w.people).ID
 			page, err := app.Home(ctx, user, client.PageOptions{})
 			for err == nil && page.Next != "" && readers.chance(30) {
 				page, err = app.Home(ctx, user, client.PageOptions{Cursor: page.Next, Limit: 50})

@@ -13,7 +13,7 @@ const (
 )
 
 // language has the names of a language's speakers, and templates of what they say. See random.expand for the braces.
-type voice struct {
+type language struct {
 	lang string
 	// names are "id" or "id:Name".
 	names, bio string
@@ -24,7 +24,7 @@ type voice struct {
 }
 
 // languages has the most used first.
-var voices = []voice{{
+var languages = []language{{
 	lang:  "en",
 	names: "ada bob cy dee eve finn grace hal ivy jack kit lily max nora owen pip quinn rose sam tess vic will",
 	bio:   "{Birdwatcher|Baker|Cyclist|Programmer|Teacher|Photographer}, {early riser|slow reader|tea first|always on a train}.",

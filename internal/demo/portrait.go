@@ -25,16 +25,16 @@ var hairstyles = [][2]string{
 	{``, `<path d="M24 40c0-22 32-22 32 0-5-11-27-11-32 0z"/>`},
 }
 
-func portrait(d dice) string {
-	hue := d.IntN(360)
-	hair := pick(d, hairstyles)
+func portrait(r random) string {
+	hue := r.IntN(360)
+	hair := pick(r, hairstyles)
 	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 80 100" width="320" height="400">`+
 		`<rect width="80" height="100" fill="hsl(%[1]d,55%%,80%%)"/><circle cx="%[2]d" cy="14" r="30" fill="#fff" opacity=".22"/><g fill="%[3]s">%[4]s</g>`+
 		`<path d="M8 100c0-22 14-28 32-28s32 6 32 28z" fill="hsl(%[5]d,42%%,42%%)"/>`+
 		`<g fill="%[6]s"><path d="M33 58h14v15q-7 8-14 0z"/><path d="M33 58h14v7q-7 5-14 0z" fill="#000" opacity=".12"/><ellipse cx="40" cy="45" rx="16" ry="19"/></g>`+
 		`<g fill="%[3]s">%[7]s</g><g fill="#241a17"><circle cx="33.5" cy="46" r="1.6"/><circle cx="46.5" cy="46" r="1.6"/></g>`+
 		`<g fill="none" stroke="#241a17" stroke-width="1.2" stroke-linecap="round">%[8]s</g></svg>`,
-		hue, d.IntN(80), d.say("{#2b2220|#2b2220|#4a3024|#7a4a2b|#b5652d|#d8b260|#a9a9b0}"), hair[0], (hue+120+d.IntN(120))%360,
-		d.say("{#f8d9c0|#efc19c|#dba578|#bd8256|#96603d|#7a4b31}"), hair[1],
-		d.say(`<path d="{M35 54q5 5 10 0|M36 55q4 2 8 0|M35 54q5 6 10 0z}"/>{|||<circle cx="33.5" cy="46" r="5"/><circle cx="46.5" cy="46" r="5"/><path d="M38.5 45h3"/>}`))
+		hue, r.IntN(80), r.expand("{#2b2220|#2b2220|#4a3024|#7a4a2b|#b5652d|#d8b260|#a9a9b0}"), hair[0], (hue+120+r.IntN(120))%360,
+		r.expand("{#f8d9c0|#efc19c|#dba578|#bd8256|#96603d|#7a4b31}"), hair[1],
+		r.expand(`<path d="{M35 54q5 5 10 0|M36 55q4 2 8 0|M35 54q5 6 10 0z}"/>{|||<circle cx="33.5" cy="46" r="5"/><circle cx="46.5" cy="46" r="5"/><path d="M38.5 45h3"/>}`))
 }

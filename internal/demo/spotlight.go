@@ -43,13 +43,13 @@ func (w *World) startSpotlight(ctx context.Context, admin client.Client) ([]acti
 		places = fmt.Appendf(places, "%d,%s,FR,%g,%g,%d\n", i+1, t.name, t.lat, t.lon, t.population)
 	}
 	var members []byte
-	d := seeded(3)
+	r := seeded(3)
 	for i, p := range w.people {
 		first := photo{"1", p.AvatarURL, "A drawn portrait", "approved"}
 		if waitsForPhoto(i) {
 			first.Status = "pending"
 		}
-		line, _ := json.Marshal(member{p.ID, p.Name, "FR", p.town.near(d), []photo{first}}) // strings and finite numbers
+		line, _ := json.Marshal(member{p.ID, p.Name, "FR", p.town.near(r), []photo{first}}) // strings and finite numbers
 		members = fmt.Appendf(members, "%s\n", line)
 	}
 	pace := func(seconds float64) error {
@@ -79,16 +79,16 @@ func (w *World) startSpotlight(ctx context.Context, admin client.Client) ([]acti
 			return nil, err
 		}
 	}
-	if err := together(w.people[:3], func(p *person) error { return upload(ctx, p) }); err != nil {
+	if err := inParallel(w.people[:3], func(p *person) error { return upload(ctx, p) }); err != nil {
 		return nil, err
 	}
 	if err := pace(3); err != nil {
 		return nil, err
 	}
 
-	buyers := freshDice()
-	viewers := freshDice()
-	uploaders := freshDice()
+	buyers := unseeded()
+	viewers := unseeded()
+	uploaders := unseeded()
 	return []activity{
 		{"entering the spotlight", 2 * time.Second, func(ctx context.Context) error {
 			return enter(ctx, pick(buyers, w.people))

@@ -61,19 +61,19 @@ func (w *World) streams() []streamWithRules {
 func (w *World) alerts() []client.Rule {
 	const subject = `{otter|kingfisher|heron|beaver|sourdough|espresso|soup|train|bike|release|outage|` +
 		`frost|fog|loutre|vélo|pluie|nutria|tren|zug|regen|"night train"|"mill pond"}`
-	d := seeded(2)
+	r := seeded(2)
 	rules := make([]client.Rule, 5000)
 	for i := range rules {
 		narrowed := []string{
-			"from:" + pick(d, w.people).ID + " " + subject,
-			"@" + pick(d, w.people).ID + " {photo|recipe|recette|(photo OR foto)}",
-			"place:" + strconv.Quote(pick(d, towns).name) + " " + subject + " {lang:en|lang:fr|-is:reply|has:hashtags}",
-			subject + " " + subject + " followers_count:" + strconv.Itoa(100*(10+d.IntN(90))),
+			"from:" + pick(r, w.people).ID + " " + subject,
+			"@" + pick(r, w.people).ID + " {photo|recipe|recette|(photo OR foto)}",
+			"place:" + strconv.Quote(pick(r, towns).name) + " " + subject + " {lang:en|lang:fr|-is:reply|has:hashtags}",
+			subject + " " + subject + " followers_count:" + strconv.Itoa(100*(10+r.IntN(90))),
 		}
 		rules[i] = client.Rule{
 			ID:    fmt.Sprintf("alert-%04d", i+1),
-			Value: d.say(pick(d, narrowed)),
-			Tag:   fmt.Sprint("customer-", 1+d.IntN(400)),
+			Value: r.expand(pick(r, narrowed)),
+			Tag:   fmt.Sprint("customer-", 1+r.IntN(400)),
 		}
 	}
 	return rules
@@ -81,7 +81,7 @@ func (w *World) alerts() []client.Rule {
 
 // startStreams makes the streams and their webhooks, and keeps a reader on one.
 func (w *World) startStreams(ctx context.Context, admin client.Client) ([]activity, error) {
-	err := together(w.streams(), func(s streamWithRules) error {
+	err := inParallel(w.streams(), func(s streamWithRules) error {
 		_, err := admin.PutStream(ctx, s.Stream)
 		if err == nil && s.rules != nil {
 			_, err = admin.ChangeRules(ctx, s.Name, client.RuleChange{Add: s.rules})

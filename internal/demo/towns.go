@@ -32,6 +32,6 @@ var towns = []town{
 }
 
 // near returns a point within a few kilometres of the centre.
-func (t *town) near(d dice) *post.Point {
-	return &post.Point{Lat: t.lat + float64(d.IntN(61)-30)/1000, Lon: t.lon + float64(d.IntN(81)-40)/1000}
+func (t *town) near(r random) *post.Point {
+	return &post.Point{Lat: t.lat + float64(r.IntN(61)-30)/1000, Lon: t.lon + float64(r.IntN(81)-40)/1000}
 }

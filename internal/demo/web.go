@@ -67,8 +67,8 @@ func (w *web) portraitURL(name string) string { return w.url("/portraits/" + nam
 // An article has many short links, so that some are new to the server and some are not.
 const linksPerArticle, firstCode = 200, 36 * 36 * 36 * 17
 
-func (w *web) shortLink(d dice, a article) string {
-	code := firstCode + a.number*linksPerArticle + d.IntN(linksPerArticle)
+func (w *web) shortLink(r random, a article) string {
+	code := firstCode + a.number*linksPerArticle + r.IntN(linksPerArticle)
 	return "http://" + w.shortener.Addr + "/" + strconv.FormatInt(int64(code), 36)
 }
 

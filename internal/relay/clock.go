@@ -16,7 +16,7 @@ const (
 
 // rescheduleAfterClockChange finds deliveries and quotas whose times are too far ahead, as they are after the clock has
 // been put back, and moves them to now.
-func (r *Relay) followClock(ctx context.Context) error {
+func (r *Relay) rescheduleAfterClockChange(ctx context.Context) error {
 	now := r.Now()
 	ids, err := sqldb.Column[string](ctx, r.DB, `SELECT id FROM comments WHERE due_ms > 0 AND due_ms > $1 LIMIT 1000`,
 		now.Add(longestWait+clockSlack).UnixMilli())

@@ -45,7 +45,7 @@ type Draft struct {
 	UserAgent string    `json:"user_agent,omitempty"`
 	CreatedAt time.Time `json:"created_at"`
 	// AlreadyOnBlog marks a comment that is only to be recorded, and not delivered.
-	Standing bool `json:"standing,omitempty"`
+	AlreadyOnBlog bool `json:"standing,omitempty"`
 }
 
 // Comment is the stored record. Millrace's verdict and the outcome of delivery are separate fields, as either can
@@ -74,7 +74,7 @@ type Comment struct {
 	Revisions int           `json:"revisions,omitempty"`
 	Undo      *decisionUndo `json:"undo,omitempty"`
 	// PostOutdated is set until the reply post has been shown or hidden to match the verdict.
-	Unsettled bool `json:"unsettled,omitempty"`
+	PostOutdated bool `json:"unsettled,omitempty"`
 
 	Delivery Delivery `json:"delivery"`
 }
@@ -85,15 +85,15 @@ type Delivery struct {
 	Reason string `json:"reason,omitempty"`
 	// Route is set before anything is sent. While it is, the blog may have the comment, and no other route is tried.
 	Route Route `json:"route,omitempty"`
-	// Remote is the blog's id for the comment.
-	Remote   int64     `json:"remote,omitempty"`
+	// RemoteID is the blog's id for the comment.
+	RemoteID int64     `json:"remote,omitempty"`
 	Attempts int       `json:"attempts,omitempty"`
 	Began    time.Time `json:"began,omitzero"`
 	Next     time.Time `json:"next,omitzero"`
 	// Lease is when the attempt under way is certainly over, here and at the blog.
 	Lease time.Time `json:"lease,omitzero"`
 	// Node is the node of a cluster that is making that attempt.
-	Courier string `json:"courier,omitempty"`
+	Node string `json:"courier,omitempty"`
 }
 
 // Route is a protocol for reaching a blog. The values are stored.
@@ -120,16 +120,16 @@ func (c *Comment) State() (State, string) {
 // Due returns when the next attempt is to be made, or zero if there is nothing to do.
 func (c *Comment) Due() time.Time {
 	d := &c.Delivery
-	deliverable := c.Verdict == Passed && !c.Unsettled
-	canPoll := d.State == Awaiting && d.Remote != 0
-	if c.withdrawn() || deliverable && (d.State == Queued || canPoll) {
+	deliverable := c.Verdict == Passed && !c.PostOutdated
+	canPoll := d.State == Awaiting && d.RemoteID != 0
+	if c.needsWithdrawal() || deliverable && (d.State == Queued || canPoll) {
 		return d.Next
 	}
 	return time.Time{}
 }
 
 // needsWithdrawal is true while a blog has yet to be told that a mention's page is gone.
-func (c *Comment) withdrawn() bool {
+func (c *Comment) needsWithdrawal() bool {
 	return (c.Verdict == Spam || c.Verdict == Deleted) && c.Delivery.Route == Webmention
 }
 
@@ -142,7 +142,7 @@ func (c *Comment) setVerdict(verdict State, why string, now time.Time) {
 	c.Why = why
 	if c.Verdict != verdict {
 		c.Verdict = verdict
-		c.Unsettled = verdict != Deleted
+		c.PostOutdated = verdict != Deleted
 		c.Delivery.restart(now)
 	}
 }
@@ -189,9 +189,9 @@ func millis(t time.Time) int64 {
 // write runs a statement that takes every column, in the table's order, and reports whether it changed a row.
 func (c *Comment) write(ctx context.Context, tx sqldb.Tx, statement string) (bool, error) {
 	state, _ := c.State()
-	host, _ := placeOf(c.URL)
+	host, _ := normalURL(c.URL)
 	result, err := tx.ExecContext(ctx, statement, c.ID, c.digest(), textHash(c.Text), c.Key, c.Author, c.Account, host,
-		string(state), millis(c.Due()), millis(c.Delivery.Lease), sqldb.Bit(c.Unsettled), sqldb.JSON(c))
+		string(state), millis(c.Due()), millis(c.Delivery.Lease), sqldb.Bit(c.PostOutdated), sqldb.JSON(c))
 	if err != nil {
 		return false, fmt.Errorf("storing a comment: %w", err)
 	}
@@ -212,7 +212,7 @@ func (c *Comment) save(ctx context.Context, tx sqldb.Tx) error {
 }
 
 // lockComments returns the comments that have a value in a column, and locks their rows until tx ends.
-func locked(ctx context.Context, tx sqldb.Tx, column, value string) ([]*Comment, error) {
+func lockComments(ctx context.Context, tx sqldb.Tx, column, value string) ([]*Comment, error) {
 	return sqldb.Records[Comment](ctx, tx,
 		`UPDATE comments SET state = state WHERE `+column+` = $1 RETURNING record`, value)
 }
@@ -227,7 +227,7 @@ func (r *Relay) change(
 ) (c *Comment, err error) {
 	ctx = context.WithoutCancel(ctx)
 	err = r.DB.Transact(ctx, func(tx sqldb.Tx) error {
-		found, err := locked(ctx, tx, "id", id)
+		found, err := lockComments(ctx, tx, "id", id)
 		if err != nil {
 			return err
 		}

@@ -22,16 +22,16 @@ func (p Erasure) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Fram
 			var e eventlog.Event
 			f.Read(at, &e)
 			if e.Kind == eventlog.UserErased {
-				err = erase(ctx, tx, string(e.ID), p.Now())
+				err = eraseAuthor(ctx, tx, string(e.ID), p.Now())
 			} else if id, isComment := bytes.CutPrefix(e.ID, []byte(postPrefix)); isComment {
-				err = wipe(ctx, tx, "id", string(id), p.Now())
+				err = eraseComments(ctx, tx, "id", string(id), p.Now())
 			}
 		}
 	}
 	return err
 }
 
-func erase(ctx context.Context, tx sqldb.Tx, user string, now time.Time) error {
+func eraseAuthor(ctx context.Context, tx sqldb.Tx, user string, now time.Time) error {
 	_, err := tx.ExecContext(ctx, `DELETE FROM spam_examples WHERE author <> '' AND author = $1`, user)
 	if err != nil {
 		return err
@@ -39,13 +39,13 @@ func erase(ctx context.Context, tx sqldb.Tx, user string, now time.Time) error {
 	if _, err := tx.ExecContext(ctx, `DELETE FROM comment_reports WHERE reporter = $1`, user); err != nil {
 		return err
 	}
-	return wipe(ctx, tx, "author", user, now)
+	return eraseComments(ctx, tx, "author", user, now)
 }
 
 // eraseComments replaces the comments that have a value in a column by tombstones. An example of spam stays, so that
 // clearing the queue unlearns nothing.
-func wipe(ctx context.Context, tx sqldb.Tx, column, value string, now time.Time) error {
-	found, err := locked(ctx, tx, column, value)
+func eraseComments(ctx context.Context, tx sqldb.Tx, column, value string, now time.Time) error {
+	found, err := lockComments(ctx, tx, column, value)
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func wipe(ctx context.Context, tx sqldb.Tx, column, value string, now time.Time)
 		}
 		left := &Comment{ID: c.ID, Delivery: Delivery{Route: c.Delivery.Route, Lease: c.Delivery.Lease}}
 		left.setVerdict(Deleted, "", now)
-		if left.withdrawn() {
+		if left.needsWithdrawal() {
 			left.URL = c.URL
 		}
 		if err := left.save(ctx, tx); err != nil {

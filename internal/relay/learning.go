@@ -12,14 +12,14 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// The classifier learns from the newest mostExamples of each kind, and from the first exampleBytes of each.
-const mostExamples, exampleBytes = 25_000, 4 << 10
+// The classifier learns from the newest maxExamples of each kind, and from the first exampleBytes of each.
+const maxExamples, exampleBytes = 25_000, 4 << 10
 
 // changesToRetrain is enough changes to make every node train its classifier again, however many examples it has.
-const changesToRetrain = 2*mostExamples/100 + 1
+const changesToRetrain = 2*maxExamples/100 + 1
 
 // classifierCache holds the trained classifier. Only the examples are stored, so a better model needs no migration.
-type learned struct {
+type classifierCache struct {
 	sync.Mutex
 	classifier *spam.Classifier
 	// It is trained again once the count of changes to the examples reaches staleAt.
@@ -32,7 +32,7 @@ func (r *Relay) classifier(ctx context.Context) (*spam.Classifier, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &r.learned
+	l := &r.trained
 	l.Lock()
 	defer l.Unlock()
 	if changes[0] < l.staleAt {
@@ -43,7 +43,7 @@ func (r *Relay) classifier(ctx context.Context) (*spam.Classifier, error) {
 		err := sqldb.EachRow(context.WithoutCancel(ctx), r.DB, func(rows *sql.Rows) error {
 			examples = append(examples, spam.Example{Spam: isSpam})
 			return rows.Scan(&examples[len(examples)-1].Text)
-		}, `SELECT text FROM spam_examples WHERE spam = $1 ORDER BY added DESC LIMIT $2`, sqldb.Bit(isSpam), mostExamples)
+		}, `SELECT text FROM spam_examples WHERE spam = $1 ORDER BY added DESC LIMIT $2`, sqldb.Bit(isSpam), maxExamples)
 		if err != nil {
 			return nil, fmt.Errorf("reading examples of spam: %w", err)
 		}

@@ -82,7 +82,7 @@ func (r *Relay) Retry(ctx context.Context, id string) (*Comment, error) {
 			if site == nil && c.Delivery.Route != Webmention || site != nil && c.Delivery.Route != site.Kind {
 				c.Delivery.Route = ""
 			}
-		case state == Awaiting && c.Delivery.Remote != 0:
+		case state == Awaiting && c.Delivery.RemoteID != 0:
 		default:
 			return fault.New(fault.Conflict, "comment_not_retryable",
 				"The comment is %s, so there is nothing to try again.", state)

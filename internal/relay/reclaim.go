@@ -26,7 +26,7 @@ func (r *Relay) reclaim(ctx context.Context) error {
 				return errNotDue
 			}
 			c.Delivery.Lease = time.Time{}
-			c.Delivery.Courier = ""
+			c.Delivery.Node = ""
 			return nil
 		})
 		if !errors.Is(failure, errNotDue) {
@@ -39,12 +39,12 @@ func (r *Relay) reclaim(ctx context.Context) error {
 func (r *Relay) abandoned(c *Comment) bool {
 	d := &c.Delivery
 	switch {
-	case d.Courier == "" || d.Route == WordPress:
+	case d.Node == "" || d.Route == WordPress:
 		return false
-	case d.Courier == r.Node.ID:
+	case d.Node == r.Node.ID:
 		_, underWay := r.attempts.Load(c.ID)
 		return !underWay
 	default:
-		return r.Node.Leased() && r.Node.Assignment().Member(d.Courier) == nil
+		return r.Node.Leased() && r.Node.Assignment().Member(d.Node) == nil
 	}
 }

@@ -54,9 +54,9 @@ type Relay struct {
 	blogs blog.Client
 	// secret is the key from which authors' email addresses are made up.
 	secret  string
-	learned learned
+	trained classifierCache
 	// textLocks are striped by the hash of a comment's text.
-	turns [1024]sync.Mutex
+	textLocks [1024]sync.Mutex
 	// attempts holds the ids of the comments that this process is delivering.
 	attempts sync.Map
 	// wake has the notifier of the dispatcher for unregistered hosts, and then that for registered ones.
@@ -86,14 +86,14 @@ func (r *Relay) Run(ctx context.Context, every time.Duration) {
 	loops.Go(func() { r.dispatch(ctx, true, every) })
 	loops.Go(func() { r.dispatch(ctx, false, every) })
 	for retry.Pause(ctx, every) == nil {
-		r.complain(ctx, "cannot publish comments as posts", r.settleAll(ctx))
-		r.complain(ctx, "cannot take over the deliveries of a lost node", r.reclaim(ctx))
-		r.complain(ctx, "cannot remove ended quotas", r.pruneQuotas(ctx))
-		r.complain(ctx, "cannot reschedule after the clock was put back", r.followClock(ctx))
+		r.logRetry(ctx, "cannot publish comments as posts", r.syncPosts(ctx))
+		r.logRetry(ctx, "cannot take over the deliveries of a lost node", r.reclaim(ctx))
+		r.logRetry(ctx, "cannot remove ended quotas", r.pruneQuotas(ctx))
+		r.logRetry(ctx, "cannot reschedule after the clock was put back", r.rescheduleAfterClockChange(ctx))
 	}
 }
 
-func (r *Relay) complain(ctx context.Context, what string, err error) {
+func (r *Relay) logRetry(ctx context.Context, what string, err error) {
 	if err != nil && ctx.Err() == nil {
 		r.Logger.Error(what+"; trying again", "error", err)
 	}

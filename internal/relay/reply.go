@@ -46,7 +46,7 @@ func (r *Relay) replyPost(ctx context.Context, c *Comment) ([]byte, error) {
 
 // syncPost makes or shows the reply post of a comment that has passed, and hides that of any other. Every step may be
 // repeated.
-func (r *Relay) settle(ctx context.Context, c *Comment) error {
+func (r *Relay) syncPost(ctx context.Context, c *Comment) error {
 	isNew := false
 	if c.Verdict == Passed {
 		body, err := r.replyPost(ctx, c)
@@ -68,7 +68,7 @@ func (r *Relay) settle(ctx context.Context, c *Comment) error {
 	}
 	// If the verdict changed meanwhile, this may have undone what was done for the new one.
 	_, err := r.change(ctx, c.ID, func(_ context.Context, _ sqldb.Tx, now *Comment) error {
-		now.Unsettled = now.Verdict != c.Verdict && now.Verdict != Deleted
+		now.PostOutdated = now.Verdict != c.Verdict && now.Verdict != Deleted
 		return nil
 	})
 	r.wakeUp()
@@ -82,14 +82,14 @@ func isFinal(err error) bool {
 	return err == nil || ok && refusal.Kind != fault.Busy && refusal.Kind != fault.Unavailable
 }
 
-func (r *Relay) settleAll(ctx context.Context) error {
+func (r *Relay) syncPosts(ctx context.Context) error {
 	outdated, err := sqldb.Records[Comment](ctx, r.DB,
 		`SELECT record FROM comments WHERE unsettled = 1 ORDER BY id LIMIT 100`)
 	if err != nil {
 		return err
 	}
 	for _, c := range outdated {
-		if err := r.settle(ctx, c); err != nil {
+		if err := r.syncPost(ctx, c); err != nil {
 			return err
 		}
 	}

@@ -55,7 +55,7 @@ func (r *Relay) Send(ctx context.Context, key *auth.Key, d Draft) (*Comment, err
 		c.CreatedAt = now
 	}
 	c.Delivery.restart(now)
-	if d.Standing {
+	if d.AlreadyOnBlog {
 		ownBlog := slices.ContainsFunc(key.Blogs, func(blog string) bool { return isUnder(c.URL, blog) })
 		if !ownBlog && !slices.Contains(key.Scopes, auth.Admin) {
 			return nil, fault.New(fault.Forbidden, "blog_forbidden",
@@ -72,7 +72,7 @@ func (r *Relay) Send(ctx context.Context, key *auth.Key, d Draft) (*Comment, err
 	if earlier, err := r.sentBefore(ctx, c); earlier != nil || err != nil {
 		return earlier, err
 	}
-	isNew, err := r.admit(ctx, c)
+	isNew, err := r.checkAndInsert(ctx, c)
 	ctx = context.WithoutCancel(ctx)
 	if err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ func (r *Relay) Send(ctx context.Context, key *auth.Key, d Draft) (*Comment, err
 	}
 	// An erasure that was applied just before the insert did not find this comment.
 	if err := r.Users.CheckNotErased(ctx, c.Author); err != nil {
-		eraseErr := r.DB.Transact(ctx, func(tx sqldb.Tx) error { return erase(ctx, tx, c.Author, now) })
+		eraseErr := r.DB.Transact(ctx, func(tx sqldb.Tx) error { return eraseAuthor(ctx, tx, c.Author, now) })
 		return nil, errors.Join(err, eraseErr)
 	}
 	r.followUp(ctx, c)
@@ -94,14 +94,14 @@ func (r *Relay) Send(ctx context.Context, key *auth.Key, d Draft) (*Comment, err
 
 // checkAndInsert gives a comment its verdict and stores it. Copies of one text go one at a time, so that each counts
 // those before it.
-func (r *Relay) admit(ctx context.Context, c *Comment) (isNew bool, err error) {
-	lock := &r.turns[crc32.ChecksumIEEE([]byte(textHash(c.Text)))%uint32(len(r.turns))]
+func (r *Relay) checkAndInsert(ctx context.Context, c *Comment) (isNew bool, err error) {
+	lock := &r.textLocks[crc32.ChecksumIEEE([]byte(textHash(c.Text)))%uint32(len(r.textLocks))]
 	lock.Lock()
 	defer lock.Unlock()
 	if err := r.checkSpam(ctx, c); err != nil {
 		return false, err
 	}
-	c.Unsettled = c.Verdict == Passed
+	c.PostOutdated = c.Verdict == Passed
 	ctx = context.WithoutCancel(ctx)
 	err = r.DB.Transact(ctx, func(tx sqldb.Tx) (err error) {
 		if isNew, err = c.insert(ctx, tx); err != nil || !isNew {
@@ -159,8 +159,8 @@ func (r *Relay) followUp(ctx context.Context, c *Comment) {
 	if c.Verdict == Held {
 		r.Published()
 	}
-	if c.Unsettled {
-		r.complain(ctx, "cannot publish a comment as a post", r.settle(ctx, c))
+	if c.PostOutdated {
+		r.logRetry(ctx, "cannot publish a comment as a post", r.syncPost(ctx, c))
 	}
 }
 

@@ -31,7 +31,7 @@ type Site struct {
 
 // normalURL returns a URL's host and path in the form in which sites are compared: without www or a default port, and
 // with a slash at the end.
-func placeOf(address string) (host, folder string) {
+func normalURL(address string) (host, folder string) {
 	u, err := url.Parse(address)
 	if err != nil {
 		return "", ""
@@ -47,14 +47,14 @@ func placeOf(address string) (host, folder string) {
 }
 
 func isUnder(page, blog string) bool {
-	pageHost, pageFolder := placeOf(page)
-	host, folder := placeOf(blog)
+	pageHost, pageFolder := normalURL(page)
+	host, folder := normalURL(blog)
 	return host == pageHost && strings.HasPrefix(pageFolder, folder)
 }
 
 // siteFor returns the innermost site that a page is under, or nil.
 func (r *Relay) siteFor(ctx context.Context, page string) (*Site, error) {
-	host, _ := placeOf(page)
+	host, _ := normalURL(page)
 	sites, err := sqldb.Records[Site](ctx, r.DB,
 		`SELECT settings FROM sites WHERE host = $1 ORDER BY LENGTH(path) DESC`, host)
 	for _, site := range sites {
@@ -98,7 +98,7 @@ func (r *Relay) PutSite(ctx context.Context, name string, request SiteRequest) (
 	if err := r.checkSite(site); err != nil {
 		return nil, false, err
 	}
-	host, folder := placeOf(site.URL)
+	host, folder := normalURL(site.URL)
 	defer r.wakeUp()
 	err = r.DB.Transact(ctx, func(tx sqldb.Tx) error {
 		others, err := sqldb.Records[Site](ctx, tx, `SELECT settings FROM sites WHERE name = $1 OR host = $2 AND path = $3`,

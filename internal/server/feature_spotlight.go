@@ -52,12 +52,12 @@ func openSpotlight(ctx context.Context, e *Engine) (_ Hooks, err error) {
 }
 
 func (e *Engine) invalidateSpotlight(ctx context.Context, stale projection.Invalidations) error {
-	e.Spotlight.Forget(stale[graph.BlocksTopic])
+	e.Spotlight.InvalidateViewers(stale[graph.BlocksTopic])
 	if MissedAnnouncements(stale) {
-		return e.Spotlight.Hear(ctx, nil)
+		return e.Spotlight.Invalidate(ctx, nil)
 	}
 	for _, change := range stale[spotlightTopic] {
-		if err := e.Spotlight.Hear(ctx, []byte(change)); err != nil {
+		if err := e.Spotlight.Invalidate(ctx, []byte(change)); err != nil {
 			return err
 		}
 	}

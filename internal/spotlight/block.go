@@ -14,7 +14,7 @@ type slot struct {
 	entry int64
 	// rank, the column "turn", orders the rows of one state. For those that wait it is the order of purchase, and for
 	// those that rest the time of dropping out. For those that show it is the time of coming in, and the highest is first.
-	turn int64
+	rank int64
 	user string
 }
 
@@ -29,16 +29,16 @@ type block struct {
 }
 
 // advanceBlocks advances every block that the change has touched, and then updates the states of entries.
-func (c *change) settleAll(ctx context.Context) error {
-	for _, number := range slices.Sorted(maps.Keys(c.unsettled)) {
+func (c *change) advanceBlocks(ctx context.Context) error {
+	for _, number := range slices.Sorted(maps.Keys(c.touched)) {
 		c.stale[number] = true
 		b := block{change: c, number: number}
-		if err := b.settle(ctx); err != nil {
+		if err := b.advance(ctx); err != nil {
 			return err
 		}
 	}
 	for number := range c.moved {
-		if err := c.restate(ctx, number); err != nil {
+		if err := c.refreshState(ctx, number); err != nil {
 			return err
 		}
 	}
@@ -66,7 +66,7 @@ func (b *block) load(ctx context.Context) error {
 }
 
 // advance shifts a block if it is time, fits it to its number of slots, and records when it is next due.
-func (b *block) settle(ctx context.Context) error {
+func (b *block) advance(ctx context.Context) error {
 	if err := b.load(ctx); err != nil {
 		return err
 	}
@@ -107,13 +107,13 @@ func (b *block) admit(ctx context.Context, s slot) error {
 		return err
 	}
 	return b.exec(ctx, `UPDATE spotlight_entries SET expires_ms = $2 WHERE number = $1 AND expires_ms < $2`,
-		s.entry, b.now+b.settings.leastTime())
+		s.entry, b.now+b.settings.passThroughTime())
 }
 
 func (b *block) slots(ctx context.Context, where string) (slots []slot, err error) {
 	err = sqldb.EachRow(ctx, b.tx, func(rows *sql.Rows) error {
 		var s slot
-		err := rows.Scan(&s.entry, &s.turn, &s.user)
+		err := rows.Scan(&s.entry, &s.rank, &s.user)
 		slots = append(slots, s)
 		return err
 	}, `SELECT t.entry, t.turn, e.user_id FROM spotlight_turns t JOIN spotlight_entries e ON e.number = t.entry
@@ -136,9 +136,9 @@ func (b *block) shift(ctx context.Context, s slot) error {
 		}
 	}
 	b.shifted = b.now
-	s.turn = b.now
+	s.rank = b.now
 	if len(b.showing) > 0 {
-		s.turn = max(s.turn, b.showing[0].turn+1)
+		s.rank = max(s.rank, b.showing[0].rank+1)
 	}
 	b.showing = slices.Insert(b.showing, 0, s)
 	return b.move(ctx, s, Showing)
@@ -171,9 +171,9 @@ func (b *block) fit(ctx context.Context) error {
 		if err != nil || len(next) == 0 {
 			return err
 		}
-		next[0].turn = b.now
+		next[0].rank = b.now
 		if len(b.showing) > 0 {
-			next[0].turn = b.showing[len(b.showing)-1].turn - 1
+			next[0].rank = b.showing[len(b.showing)-1].rank - 1
 		} else if b.now >= b.shifted+b.settings.idle() {
 			b.shifted = b.now // or it would rotate at once
 		}
@@ -187,7 +187,7 @@ func (b *block) fit(ctx context.Context) error {
 
 func (b *block) rest(ctx context.Context, place int) error {
 	s := b.showing[place]
-	s.turn = b.now
+	s.rank = b.now
 	b.showing = slices.Delete(b.showing, place, place+1)
 	return b.move(ctx, s, Resting)
 }
@@ -195,11 +195,11 @@ func (b *block) rest(ctx context.Context, place int) error {
 func (b *block) move(ctx context.Context, s slot, state State) error {
 	b.moved[s.entry] = true
 	return b.exec(ctx, `UPDATE spotlight_turns SET state = $3, turn = $4, entered_ms = $5
-		WHERE entry = $1 AND block = $2`, s.entry, b.number, string(state), s.turn, b.now)
+		WHERE entry = $1 AND block = $2`, s.entry, b.number, string(state), s.rank, b.now)
 }
 
 // expectedStart returns when a waiting entry is expected to take first place in its nearest district.
-func (s *Spotlight) turnOf(ctx context.Context, from sqldb.Querier, number, now int64) (int64, error) {
+func (s *Spotlight) expectedStart(ctx context.Context, from sqldb.Querier, number, now int64) (int64, error) {
 	interval := s.settings.Load().interval()
 	var times []int64
 	err := sqldb.EachRow(ctx, from, func(rows *sql.Rows) error {

@@ -16,7 +16,7 @@ import (
 )
 
 // lockTimeout is how long a change waits for those before it.
-const turnPatience = 30 * time.Second
+const lockTimeout = 30 * time.Second
 
 // change is one transaction, at one moment.
 type change struct {
@@ -28,11 +28,11 @@ type change struct {
 	settings, before *Settings
 	// number is the last that has been given to an entry or a block.
 	number int64
-	// atlases caches the districts that the change has loaded, by country.
-	atlases map[string]*atlas
+	// districts caches the districts that the change has loaded, by country.
+	districts map[string]*districtMap
 
-	// unsettled are the blocks that may have to shift or be refilled.
-	unsettled map[int64]bool
+	// touched are the blocks that may have to shift or be refilled.
+	touched map[int64]bool
 	// stale are the blocks whose snapshots are out of date.
 	stale map[int64]bool
 	// moved are the entries whose turns have changed.
@@ -46,24 +46,24 @@ type change struct {
 // change runs work in a transaction, advances the blocks that it touched, and updates the caches of every node.
 // Once it has the lock it ignores cancellation, so that the database and the caches agree.
 func (s *Spotlight) change(ctx context.Context, work func(context.Context, *change) error) error {
-	return s.changeAndTell(ctx, s.parts.Announce, work)
+	return s.changeWith(ctx, s.parts.Announce, work)
 }
 
 // changeWith is change with the way to reach other nodes given, which is nil if they are not to be told.
-func (s *Spotlight) changeAndTell(ctx context.Context, tell Announcer, work func(context.Context, *change) error) error {
+func (s *Spotlight) changeWith(ctx context.Context, announce Announcer, work func(context.Context, *change) error) error {
 	c := &change{
 		Spotlight: s,
-		atlases:   map[string]*atlas{},
-		unsettled: map[int64]bool{},
+		districts: map[string]*districtMap{},
+		touched:   map[int64]bool{},
 		stale:     map[int64]bool{},
 		moved:     map[int64]bool{},
 	}
-	if err := s.takeTurn(ctx); err != nil {
+	if err := s.lock(ctx); err != nil {
 		return err
 	}
 	err := c.runAndUnlock(context.WithoutCancel(ctx), work)
-	if tell != nil && !isRefusal(err) {
-		err = errors.Join(err, c.tellOthers(ctx, tell, err != nil))
+	if announce != nil && !isRefusal(err) {
+		err = errors.Join(err, c.announce(ctx, announce, err != nil))
 	}
 	if err == nil && len(c.members) > 0 {
 		_, _ = s.viewersOf(ctx, c.members) // this only warms the cache; their next view would report the error
@@ -79,7 +79,7 @@ func isRefusal(err error) bool {
 
 func (c *change) runAndUnlock(ctx context.Context, work func(context.Context, *change) error) error {
 	s := c.Spotlight
-	defer s.endTurn()
+	defer s.unlock()
 	var shown []shownBlock
 	err := s.parts.DB.Transact(ctx, func(tx sqldb.Tx) (err error) {
 		c.tx = tx
@@ -91,20 +91,20 @@ func (c *change) runAndUnlock(ctx context.Context, work func(context.Context, *c
 	}
 	if err != nil {
 		// A commit that reports failure may still have happened.
-		s.boards.Clear()
+		s.snapshots.Clear()
 		s.viewers.InvalidateAll()
 		return fmt.Errorf("changing the spotlight: %w", err)
 	}
 	if c.settings != c.before {
 		s.settings.Store(c.settings)
 	}
-	s.publish(shown, c.countries)
-	s.Forget(c.members)
+	s.updateSnapshots(shown, c.countries)
+	s.InvalidateViewers(c.members)
 	if c.published {
 		s.parts.Published()
 	}
 	if len(shown) > 0 {
-		s.sooner.Notify()
+		s.wakePacer.Notify()
 	}
 	return nil
 }
@@ -130,7 +130,7 @@ func (c *change) apply(ctx context.Context, work func(context.Context, *change) 
 	if err := work(ctx, c); err != nil {
 		return nil, err
 	}
-	if err := c.settleAll(ctx); err != nil {
+	if err := c.advanceBlocks(ctx); err != nil {
 		return nil, err
 	}
 	if c.number > first {
@@ -142,25 +142,25 @@ func (c *change) apply(ctx context.Context, work func(context.Context, *change) 
 }
 
 // changeIfRoom is change for work that adds data, which is refused when the disk is nearly full.
-func (s *Spotlight) add(ctx context.Context, work func(context.Context, *change) error) error {
+func (s *Spotlight) changeIfRoom(ctx context.Context, work func(context.Context, *change) error) error {
 	if err := s.parts.Room(); err != nil {
 		return err
 	}
 	return s.change(ctx, work)
 }
 
-func (s *Spotlight) takeTurn(ctx context.Context) error {
+func (s *Spotlight) lock(ctx context.Context) error {
 	select {
 	case s.changing <- struct{}{}:
 		return nil
-	case <-time.After(turnPatience):
+	case <-time.After(lockTimeout):
 		return fault.New(fault.Busy, "overloaded", "Too many changes to the spotlight are waiting. Send this again shortly.")
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-func (s *Spotlight) endTurn() { <-s.changing }
+func (s *Spotlight) unlock() { <-s.changing }
 
 func (c *change) exec(ctx context.Context, query string, args ...any) error {
 	_, err := c.tx.ExecContext(ctx, query, args...)
@@ -183,7 +183,7 @@ type event struct {
 }
 
 // emit puts a webhook event in the outbox.
-func (c *change) announce(ctx context.Context, kind string, e event) error {
+func (c *change) emit(ctx context.Context, kind string, e event) error {
 	data, err := json.Marshal(e)
 	if err != nil {
 		return err

@@ -67,7 +67,7 @@ func (s *Spotlight) PutCountry(ctx context.Context, code string, country Country
 		if err != nil {
 			return err
 		}
-		return c.redraw(ctx, code)
+		return c.redistrict(ctx, code)
 	})
 }
 
@@ -95,7 +95,7 @@ func (c *change) checkCentres(ctx context.Context, code string, ids []string) er
 
 // PutPlaces adds places, or replaces those with the same ids, and updates their countries' districts.
 func (s *Spotlight) PutPlaces(ctx context.Context, places []tabular.Place) error {
-	return s.add(ctx, func(ctx context.Context, c *change) error {
+	return s.changeIfRoom(ctx, func(ctx context.Context, c *change) error {
 		byID := map[string]*tabular.Place{}
 		countries := map[string]bool{}
 		for i, p := range places {
@@ -124,7 +124,7 @@ func (s *Spotlight) PutPlaces(ctx context.Context, places []tabular.Place) error
 			return err
 		}
 		for code := range countries {
-			if err := c.redraw(ctx, code); err != nil {
+			if err := c.redistrict(ctx, code); err != nil {
 				return err
 			}
 		}
@@ -133,7 +133,7 @@ func (s *Spotlight) PutPlaces(ctx context.Context, places []tabular.Place) error
 }
 
 // redistrict puts a country's live entries in the districts that it has now.
-func (c *change) redraw(ctx context.Context, code string) error {
+func (c *change) redistrict(ctx context.Context, code string) error {
 	c.countries = append(c.countries, code)
 	users, err := sqldb.Column[string](ctx, c.tx,
 		`SELECT DISTINCT user_id FROM spotlight_entries WHERE state <> 'ended' AND country = $1`, code)
@@ -153,12 +153,12 @@ func (c *change) redraw(ctx context.Context, code string) error {
 }
 
 // districtsOf returns a country's districts, including anything that this change has done to them.
-func (c *change) atlasOf(ctx context.Context, code string) (a *atlas, err error) {
-	if b := c.loadedBoard(code); b != nil && !slices.Contains(c.countries, code) {
-		return b.atlas, nil
+func (c *change) districtsOf(ctx context.Context, code string) (a *districtMap, err error) {
+	if b := c.cachedSnapshot(code); b != nil && !slices.Contains(c.countries, code) {
+		return b.districts, nil
 	}
-	if c.atlases[code] == nil {
-		c.atlases[code], err = loadAtlas(ctx, c.tx, code)
+	if c.districts[code] == nil {
+		c.districts[code], err = loadDistricts(ctx, c.tx, code)
 	}
-	return c.atlases[code], err
+	return c.districts[code], err
 }

@@ -110,7 +110,7 @@ func (e *entry) shownBy(now int64) int64 {
 }
 
 // refreshState sets an entry's state from its turns in its nearest district.
-func (c *change) restate(ctx context.Context, number int64) error {
+func (c *change) refreshState(ctx context.Context, number int64) error {
 	entries, err := queryEntries(ctx, c.tx, `number = $1`, number)
 	if err != nil {
 		return err
@@ -147,7 +147,7 @@ func (c *change) end(ctx context.Context, e *entry, reason EndReason) error {
 	e.face = nil
 	if payment, due := e.refund(); due {
 		refund := event{Entry: e.id, User: e.user, Payment: payment, EndReason: reason}
-		if err := c.announce(ctx, webhook.RefundDue, refund); err != nil {
+		if err := c.emit(ctx, webhook.RefundDue, refund); err != nil {
 			return err
 		}
 	}
@@ -216,7 +216,7 @@ func (s *Spotlight) describe(ctx context.Context, e *entry) (d Entry, err error)
 	if e.state == Ended {
 		d.EndReason = &e.endReason
 	} else if starts == 0 && e.state == Waiting {
-		starts, err = s.turnOf(ctx, s.parts.DB, e.number, now)
+		starts, err = s.expectedStart(ctx, s.parts.DB, e.number, now)
 	}
 	if starts > 0 {
 		d.StartsAt = new(timeOf(starts))

@@ -12,7 +12,7 @@ import (
 )
 
 // invitationRetention is how long an expired invitation is kept, so that using it says "expired" and not "unknown".
-const invitationMemory = 24 * time.Hour
+const invitationRetention = 24 * time.Hour
 
 // Invitation reserves a free entry for one member.
 type Invitation struct {
@@ -23,7 +23,7 @@ type Invitation struct {
 
 // Invite reserves a place for a member of the balanced category, or returns the invitation that they hold.
 func (s *Spotlight) Invite(ctx context.Context, user string) (made Invitation, isNew bool, err error) {
-	err = s.add(ctx, func(ctx context.Context, c *change) error {
+	err = s.changeIfRoom(ctx, func(ctx context.Context, c *change) error {
 		m, err := c.invitable(ctx, user)
 		if err != nil {
 			return err
@@ -46,7 +46,7 @@ func (s *Spotlight) Invite(ctx context.Context, user string) (made Invitation, i
 }
 
 func (c *change) invitable(ctx context.Context, user string) (*Member, error) {
-	m, err := c.showable(ctx, user)
+	m, err := c.eligibleMember(ctx, user)
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +147,7 @@ func (c *change) redeem(ctx context.Context, id, user string) error {
 // clock which is put back does not revive them.
 func (c *change) release(ctx context.Context, where, arg string) error {
 	return c.exec(ctx, `UPDATE spotlight_invitations SET expires_ms = $2 WHERE expires_ms > $2 AND `+where, arg,
-		c.now-invitationMemory.Milliseconds()/2)
+		c.now-invitationRetention.Milliseconds()/2)
 }
 
 func (c *change) forgetInvitations(ctx context.Context) error {
@@ -156,5 +156,5 @@ func (c *change) forgetInvitations(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.exec(ctx, `DELETE FROM spotlight_invitations WHERE expires_ms < $1`, c.now-invitationMemory.Milliseconds())
+	return c.exec(ctx, `DELETE FROM spotlight_invitations WHERE expires_ms < $1`, c.now-invitationRetention.Milliseconds())
 }

@@ -245,7 +245,7 @@ func (s *Spotlight) EditMember(
 
 // PutMembers stores members that have been checked, skipping erased users. Of two with one id, the later counts.
 func (s *Spotlight) PutMembers(ctx context.Context, members []*Member) error {
-	return s.add(ctx, func(ctx context.Context, c *change) error {
+	return s.changeIfRoom(ctx, func(ctx context.Context, c *change) error {
 		var users []string
 		latest := map[string]*Member{}
 		for _, m := range members {

@@ -58,9 +58,9 @@ func (s *Spotlight) Recover(ctx context.Context) error {
 	return s.handleNotices(ctx, nil)
 }
 
-func (s *Spotlight) handleNotices(ctx context.Context, tell Announcer) error {
+func (s *Spotlight) handleNotices(ctx context.Context, announce Announcer) error {
 	erased := false
-	err := s.changeAndTell(ctx, tell, func(ctx context.Context, c *change) error {
+	err := s.changeWith(ctx, announce, func(ctx context.Context, c *change) error {
 		reasons := map[string]EndReason{}
 		err := sqldb.EachRow(ctx, c.tx, func(rows *sql.Rows) error {
 			var user string

@@ -10,10 +10,10 @@ import (
 )
 
 // paceBatch is the most blocks that one change advances, and the most entries that it expires.
-const paceStep = 200
+const paceBatch = 200
 
 // partition is the unit of pacing: no block affects one of another country or audience.
-type part struct{ country, audience string }
+type partition struct{ country, audience string }
 
 // Share reports whether this node paces the partition with a name. Nil means that it paces all.
 type Share func(name string) bool
@@ -30,7 +30,7 @@ func (s *Spotlight) Run(ctx context.Context, interval time.Duration, share Share
 			s.parts.Logger.Error("cannot pace the spotlight; trying again", "error", err)
 		}
 		select {
-		case <-s.sooner:
+		case <-s.wakePacer:
 		case <-time.After(wait):
 		case <-ctx.Done():
 		}
@@ -80,7 +80,7 @@ const othersPause = 100
 
 func (c *change) expire(ctx context.Context) error {
 	entries, err := queryEntries(ctx, c.tx, `state <> 'ended' AND expires_ms <= $1 ORDER BY expires_ms LIMIT $2`,
-		c.now, paceStep)
+		c.now, paceBatch)
 	if err != nil {
 		return err
 	}
@@ -94,16 +94,16 @@ func (c *change) expire(ctx context.Context) error {
 
 // shiftDue advances the blocks that are due, in one change for each partition.
 func (s *Spotlight) shiftDue(ctx context.Context, now, horizon int64, share Share) (shifted bool, err error) {
-	due := map[part][]int64{}
-	limit := paceStep
+	due := map[partition][]int64{}
+	limit := paceBatch
 	if share != nil {
 		limit = math.MaxInt32 // other nodes' blocks must not crowd out this one's
 	}
 	err = sqldb.EachRow(ctx, s.parts.DB, func(rows *sql.Rows) error {
-		var p part
+		var p partition
 		var number int64
 		err := rows.Scan(&p.country, &p.audience, &number)
-		if len(due[p]) < paceStep && (share == nil || share(p.country+" "+p.audience)) {
+		if len(due[p]) < paceBatch && (share == nil || share(p.country+" "+p.audience)) {
 			due[p] = append(due[p], number)
 		}
 		return err
@@ -115,7 +115,7 @@ func (s *Spotlight) shiftDue(ctx context.Context, now, horizon int64, share Shar
 	for _, blocks := range due {
 		err := s.change(ctx, func(_ context.Context, c *change) error {
 			for _, number := range blocks {
-				c.unsettled[number] = true
+				c.touched[number] = true
 			}
 			return nil
 		})

@@ -54,7 +54,7 @@ func (c *change) place(ctx context.Context, e *entry, m *Member, photo *Photo) (
 		}
 	} else if before.state != WaitingForPhoto || before.photoID != photo.ID {
 		pending := event{Entry: e.id, User: e.user, Photo: photo.public()}
-		if err := c.announce(ctx, webhook.PhotoPending, pending); err != nil {
+		if err := c.emit(ctx, webhook.PhotoPending, pending); err != nil {
 			return err
 		}
 	}
@@ -65,12 +65,12 @@ func (c *change) place(ctx context.Context, e *entry, m *Member, photo *Photo) (
 		e.setState(WaitingForPhoto, c.now)
 	} else if e.started == 0 && before.state != Waiting {
 		// Its lifetime starts when it is first shown, so that waiting in the queue costs it nothing.
-		start, err := c.turnOf(ctx, c.tx, e.number, c.now)
+		start, err := c.expectedStart(ctx, c.tx, e.number, c.now)
 		if err != nil {
 			return err
 		}
 		e.state = Waiting
-		e.expires = start + millis(c.settings.Life)
+		e.expires = start + millis(c.settings.Lifetime)
 	}
 	return c.saveEntry(ctx, e)
 }
@@ -89,7 +89,7 @@ type Face struct {
 // blocksOf returns the numbers of the blocks that a member is shown in, and for each whether it is of their nearest
 // district.
 func (c *change) blocksOf(ctx context.Context, m *Member) (map[int64]bool, error) {
-	a, err := c.atlasOf(ctx, m.Country)
+	a, err := c.districtsOf(ctx, m.Country)
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +140,7 @@ func (c *change) setTurns(ctx context.Context, e *entry, wanted map[int64]bool, 
 		}
 		nearest, kept := wanted[block]
 		if !kept {
-			c.unsettled[block] = true
+			c.touched[block] = true
 			err = c.exec(ctx, `DELETE FROM spotlight_turns WHERE entry = $1 AND block = $2`, e.number, block)
 		} else if nearest != wasNearest {
 			err = c.exec(ctx, `UPDATE spotlight_turns SET home = $3 WHERE entry = $1 AND block = $2`,
@@ -155,7 +155,7 @@ func (c *change) setTurns(ctx context.Context, e *entry, wanted map[int64]bool, 
 		if _, kept := current[block]; kept {
 			continue
 		}
-		c.unsettled[block] = true
+		c.touched[block] = true
 		err := c.exec(ctx, `INSERT INTO spotlight_turns (block, entry, home, state, turn, entered_ms)
 			VALUES ($1, $2, $3, $4, $5, 0)`, block, e.number, nearest, string(state), rank)
 		if err != nil {

@@ -16,7 +16,7 @@ type Settings struct {
 	Slots       int     `json:"slots,omitempty"`
 	MinInterval float64 `json:"min_interval_seconds,omitempty"`
 	Idle        float64 `json:"idle_seconds,omitempty"`
-	Life        float64 `json:"entry_seconds,omitempty"`
+	Lifetime    float64 `json:"entry_seconds,omitempty"`
 	Balance     Balance `json:"balance"`
 }
 
@@ -32,7 +32,7 @@ func (s *Settings) fillDefaults() {
 	s.Slots = cmp.Or(s.Slots, 12)
 	s.MinInterval = cmp.Or(s.MinInterval, 5)
 	s.Idle = cmp.Or(s.Idle, 60)
-	s.Life = cmp.Or(s.Life, 86400)
+	s.Lifetime = cmp.Or(s.Lifetime, 86400)
 	s.Balance.MinShare = cmp.Or(s.Balance.MinShare, new(0.25))
 	s.Balance.Hold = cmp.Or(s.Balance.Hold, 30)
 }
@@ -43,7 +43,7 @@ func (s *Settings) interval() int64 { return millis(s.MinInterval) }
 func (s *Settings) idle() int64     { return millis(max(s.Idle, s.MinInterval)) }
 
 // passThroughTime is how long an entry takes to pass through a block at its fastest.
-func (s *Settings) leastTime() int64 { return int64(s.Slots) * s.interval() }
+func (s *Settings) passThroughTime() int64 { return int64(s.Slots) * s.interval() }
 
 // quota is how many slots of a block the balanced category should have. The margin keeps 0.1 of 30 from being rounded up to 4.
 func (s *Settings) quota() int { return int(math.Ceil(*s.Balance.MinShare*float64(s.Slots) - 1e-9)) }
@@ -78,7 +78,7 @@ func (s *Spotlight) PutSettings(ctx context.Context, settings Settings) (Setting
 			return err
 		}
 		for _, block := range blocks {
-			c.unsettled[block] = true
+			c.touched[block] = true
 		}
 		c.settings = &settings
 		return c.exec(ctx, `UPDATE spotlight SET settings = $1`, string(encoded))

@@ -37,23 +37,23 @@ type Spotlight struct {
 	// changing is the lock that is held from the start of a change until the snapshots include it.
 	changing chan struct{}
 	// wakePacer is notified when something may be due before the pacer's next look.
-	sooner notify.Notifier
+	wakePacer notify.Notifier
 
 	settings atomic.Pointer[Settings]
 	// snapshots holds a *snapshot for each country that has been read, by its code.
-	boards  sync.Map
-	viewers *otter.Cache[string, *viewer]
-	views   viewCounts
-	heard   heard
+	snapshots sync.Map
+	viewers   *otter.Cache[string, *viewer]
+	views     viewCounts
+	pending   pendingInvalidations
 }
 
 // Open loads the settings. Blocks are loaded as they are first needed.
 func Open(ctx context.Context, parts Parts) (*Spotlight, error) {
 	s := &Spotlight{
-		parts:    parts,
-		changing: make(chan struct{}, 1),
-		sooner:   notify.NewNotifier(),
-		viewers:  newViewerCache(),
+		parts:     parts,
+		changing:  make(chan struct{}, 1),
+		wakePacer: notify.NewNotifier(),
+		viewers:   newViewerCache(),
 	}
 	settings, err := loadSettings(ctx, parts.DB)
 	if err != nil {

@@ -114,7 +114,7 @@ var verdictEvents = map[PhotoStatus]string{
 }
 
 func (c *change) publishVerdict(ctx context.Context, user string, p *Photo) error {
-	return c.announce(ctx, verdictEvents[p.Status], event{User: user, Photo: p.public()})
+	return c.emit(ctx, verdictEvents[p.Status], event{User: user, Photo: p.public()})
 }
 
 // UndoVerdict gives a photo the status that it had before its latest verdict, and puts the member's entries back as
@@ -150,7 +150,7 @@ func (s *Spotlight) UndoVerdict(ctx context.Context, user, photoID string, seen 
 
 // restoreEntries leaves it to reconcile to put the entries in their blocks.
 func (c *change) restoreEntries(ctx context.Context, m *Member, entries []entryUndo) error {
-	_, err := c.showable(ctx, m.User)
+	_, err := c.eligibleMember(ctx, m.User)
 	if isRefusal(err) {
 		return nil
 	}
@@ -177,7 +177,7 @@ func (c *change) restoreEntry(ctx context.Context, m *Member, before entryUndo) 
 			return nil
 		}
 		if payment, due := e.refund(); due {
-			err := c.announce(ctx, webhook.RefundCancelled, event{Entry: e.id, User: e.user, Payment: payment})
+			err := c.emit(ctx, webhook.RefundCancelled, event{Entry: e.id, User: e.user, Payment: payment})
 			if err != nil {
 				return err
 			}

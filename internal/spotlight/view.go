@@ -23,24 +23,24 @@ func (s *Spotlight) View(ctx context.Context, user string, since int64, faces []
 	if err != nil {
 		return View{}, err
 	}
-	b, err := s.board(ctx, v.country)
+	b, err := s.snapshotOf(ctx, v.country)
 	if err != nil {
 		return View{}, err
 	}
 	settings := s.settings.Load()
-	nearest := b.atlas.nearest(v.point)
-	var space [32]*card
-	cards := b.appendCards(space[:0], v, nearest, settings.Slots)
-	if len(cards) < settings.Slots {
+	nearest := b.districts.nearest(v.point)
+	var space [32]*shownEntry
+	entries := b.appendVisible(space[:0], v, nearest, settings.Slots)
+	if len(entries) < settings.Slots {
 		for _, centre := range b.othersByDistance(v, nearest) {
-			cards = b.appendCards(cards, v, centre, settings.Slots)
-			if len(cards) == settings.Slots {
+			entries = b.appendVisible(entries, v, centre, settings.Slots)
+			if len(entries) == settings.Slots {
 				break
 			}
 		}
 	}
-	view := View{b.atlas.district(nearest, v.point), faces[:0], since, settings}
-	for _, c := range cards {
+	view := View{b.districts.district(nearest, v.point), faces[:0], since, settings}
+	for _, c := range entries {
 		view.Faces = append(view.Faces, c.face)
 		view.AsOf = max(view.AsOf, c.entered)
 		if c.entered > since {
@@ -51,23 +51,23 @@ func (s *Spotlight) View(ctx context.Context, user string, since int64, faces []
 }
 
 // appendVisible adds the entries of one district that a viewer may see, up to slots in all, and no member twice.
-func (b *board) appendCards(cards []*card, v *viewer, centre, slots int) []*card {
-	start := len(cards)
+func (b *snapshot) appendVisible(entries []*shownEntry, v *viewer, centre, slots int) []*shownEntry {
+	start := len(entries)
 	for _, audience := range v.sees {
 		block := b.blocks[audience][centre]
 		for i := range block {
 			if !v.blocked[block[i].user] {
-				cards = append(cards, &block[i])
+				entries = append(entries, &block[i])
 			}
 		}
 	}
 	if start == 0 && len(v.sees) == 1 {
-		return cards[:min(len(cards), slots)]
+		return entries[:min(len(entries), slots)]
 	}
-	slices.SortStableFunc(cards[start:], func(a, b *card) int { return cmp.Compare(b.turn, a.turn) })
-	kept := cards[:start]
-	for _, c := range cards[start:] {
-		if len(kept) < slots && !slices.ContainsFunc(kept, func(other *card) bool { return other.user == c.user }) {
+	slices.SortStableFunc(entries[start:], func(a, b *shownEntry) int { return cmp.Compare(b.rank, a.rank) })
+	kept := entries[:start]
+	for _, c := range entries[start:] {
+		if len(kept) < slots && !slices.ContainsFunc(kept, func(other *shownEntry) bool { return other.user == c.user }) {
 			kept = append(kept, c)
 		}
 	}
@@ -76,7 +76,7 @@ func (b *board) appendCards(cards []*card, v *viewer, centre, slots int) []*card
 
 // othersByDistance returns the centres whose districts show anyone to a viewer's audiences, nearest first. It leaves
 // out the centre except.
-func (b *board) othersByDistance(v *viewer, except int) (centres []int) {
+func (b *snapshot) othersByDistance(v *viewer, except int) (centres []int) {
 	for _, audience := range v.sees {
 		for centre := range b.blocks[audience] {
 			if centre != except {
@@ -85,7 +85,7 @@ func (b *board) othersByDistance(v *viewer, except int) (centres []int) {
 		}
 	}
 	slices.SortFunc(centres, func(i, j int) int {
-		return cmp.Or(cmp.Compare(b.atlas.centres[i].chord(v.point), b.atlas.centres[j].chord(v.point)), i-j)
+		return cmp.Or(cmp.Compare(b.districts.centres[i].chord(v.point), b.districts.centres[j].chord(v.point)), i-j)
 	})
 	return slices.Compact(centres)
 }

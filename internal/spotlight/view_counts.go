@@ -70,15 +70,15 @@ func (s *Spotlight) SaveViews(ctx context.Context) {
 }
 
 func (s *Spotlight) saveViews(ctx context.Context) error {
-	if err := s.takeTurn(ctx); err != nil {
+	if err := s.lock(ctx); err != nil {
 		return err
 	}
-	defer s.endTurn()
+	defer s.unlock()
 	shown := map[int64]bool{}
-	for _, b := range s.boards.Range {
-		for _, blocks := range b.(*board).blocks {
-			for _, cards := range blocks {
-				for _, c := range cards {
+	for _, b := range s.snapshots.Range {
+		for _, blocks := range b.(*snapshot).blocks {
+			for _, entries := range blocks {
+				for _, c := range entries {
 					shown[c.number] = true
 				}
 			}

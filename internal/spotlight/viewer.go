@@ -22,7 +22,7 @@ type viewer struct {
 	country string
 	sees    []string
 	// inline backs sees when there is one audience, as there usually is.
-	one [1]string
+	inline [1]string
 	// blocked holds those whom they block, and those who block them.
 	blocked map[string]bool
 }
@@ -58,7 +58,7 @@ func (s *Spotlight) loadViewers(ctx context.Context, users []string) (map[string
 		err := json.Unmarshal(encoded, &m)
 		// Countries and audiences are few, so viewers share their names.
 		v := &viewer{point: pointAt(m.Lat, m.Lon), country: unique.Make(m.Country).Value(), blocked: blocked[m.User]}
-		v.sees = v.one[:0]
+		v.sees = v.inline[:0]
 		for _, audience := range m.Sees {
 			v.sees = append(v.sees, unique.Make(audience).Value())
 		}
@@ -89,8 +89,8 @@ func (s *Spotlight) viewer(ctx context.Context, user string) (*viewer, error) {
 	return viewers[user], err
 }
 
-// Forget drops what is cached of users, whose blocked users or membership may have changed.
-func (s *Spotlight) Forget(users []string) {
+// InvalidateViewers drops what is cached of users, whose blocked users or membership may have changed.
+func (s *Spotlight) InvalidateViewers(users []string) {
 	for _, user := range users {
 		s.viewers.Invalidate(user)
 	}

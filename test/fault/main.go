@@ -71,7 +71,7 @@ func (o options) run(dir string) (err error) {
 	defer w.sites.close()
 
 	binaries := cmp.Or(o.Binaries, filepath.Join(dir, "bin"))
-	plan := harness.Plan{
+	plan := harness.Spec{
 		Millrace: filepath.Join(binaries, "millrace"),
 		Roles:    []string{""},
 		Logs:     dir,

@@ -61,7 +61,7 @@ func round(c *harness.Cluster, dice *rand.Rand, first bool) (faults []fault) {
 	}
 	pause := func(node *harness.Node) fault { return suspension("pause", node, node.Pause, node.Resume) }
 	cut := func(node *harness.Node) fault {
-		return suspension("cut off", node, node.Network.Cut, node.Network.Mend)
+		return suspension("cut off", node, node.Network.Cut, node.Network.Heal)
 	}
 
 	if len(c.NATS) == 0 {
@@ -147,7 +147,7 @@ func (w *workload) inflict(ctx context.Context, length time.Duration, only strin
 			report(f.name, since, w.cluster.Nodes)
 			for _, d := range w.cluster.Daemons() {
 				if !d.Running() {
-					return late, fmt.Errorf("%s ended by itself:\n%s", d.Name, d.LastWords())
+					return late, fmt.Errorf("%s ended by itself:\n%s", d.Name, d.LogTail())
 				}
 			}
 		}

@@ -28,7 +28,7 @@ func BuildNATS(ctx context.Context, dir string) (string, error) {
 }
 
 // Spec says what a Cluster is made of.
-type Plan struct {
+type Spec struct {
 	// Millrace and NATS are the binaries. Without NATS, each node is an embedded server.
 	Millrace, NATS string
 	Databases      int
@@ -62,28 +62,28 @@ type Node struct {
 
 // StartCluster returns once every server is ready. The nodes start together. After an error, nothing is left
 // but the logs.
-func StartCluster(ctx context.Context, plan Plan) (*Cluster, error) {
+func StartCluster(ctx context.Context, spec Spec) (*Cluster, error) {
 	dir, err := os.MkdirTemp("", "millrace-cluster")
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{dir: dir, logs: cmp.Or(plan.Logs, dir), ports: ports{}}
-	if err := c.start(ctx, plan); err != nil {
+	c := &Cluster{dir: dir, logs: cmp.Or(spec.Logs, dir), ports: ports{}}
+	if err := c.start(ctx, spec); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
 }
 
-func (c *Cluster) start(ctx context.Context, plan Plan) error {
+func (c *Cluster) start(ctx context.Context, spec Spec) error {
 	if err := os.Chmod(c.dir, 0o711); err != nil { // for PostgreSQL's user
 		return err
 	}
-	if plan.NATS != "" {
-		if err := c.addNATS(ctx, plan.NATS); err != nil {
+	if spec.NATS != "" {
+		if err := c.addNATS(ctx, spec.NATS); err != nil {
 			return err
 		}
 	}
-	for range plan.Databases {
+	for range spec.Databases {
 		// Launching first lets NATS hold its election while initdb runs.
 		if err := c.launch(); err != nil {
 			return err
@@ -95,8 +95,8 @@ func (c *Cluster) start(ctx context.Context, plan Plan) error {
 	if err := c.startAll(ctx); err != nil {
 		return err
 	}
-	for _, roles := range plan.Roles {
-		if err := c.addNode(ctx, plan, roles); err != nil {
+	for _, roles := range spec.Roles {
+		if err := c.addNode(ctx, spec, roles); err != nil {
 			return err
 		}
 	}
@@ -127,7 +127,7 @@ func (c *Cluster) startAll(ctx context.Context) error {
 	return nil
 }
 
-func (c *Cluster) addNode(ctx context.Context, plan Plan, roles string) error {
+func (c *Cluster) addNode(ctx context.Context, spec Spec, roles string) error {
 	address, err := c.ports.next(ctx)
 	if err != nil {
 		return err
@@ -139,18 +139,18 @@ func (c *Cluster) addNode(ctx context.Context, plan Plan, roles string) error {
 		Daemon: Daemon{Name: name, Log: c.logOf(name), fatal: syscall.SIGKILL, ready: answers(url + "/readyz")},
 	}
 	c.Nodes = append(c.Nodes, node)
-	if plan.Proxied {
+	if spec.Proxied {
 		node.Network = NewNetwork()
 	}
 	reach := func(target string) string {
-		if plan.Proxied && err == nil {
+		if spec.Proxied && err == nil {
 			target, err = node.Network.Route(ctx, target)
 		}
 		return target
 	}
 
-	args := []string{plan.Millrace, "serve", "--listen", address, "--admin-key", AdminKey}
-	if plan.NATS == "" {
+	args := []string{spec.Millrace, "serve", "--listen", address, "--admin-key", AdminKey}
+	if spec.NATS == "" {
 		args = append(args, "--data", filepath.Join(c.dir, name))
 	} else {
 		args = append(args, "--node-name", name, "--archive", filepath.Join(c.dir, "archive"))
@@ -164,7 +164,7 @@ func (c *Cluster) addNode(ctx context.Context, plan Plan, roles string) error {
 	for _, server := range c.Postgres {
 		args = append(args, "--database", postgresURL(reach(server.Address)))
 	}
-	node.args = append(args, plan.Flags...)
+	node.args = append(args, spec.Flags...)
 	return err
 }
 

@@ -35,7 +35,7 @@ func TestACutNetworkHoldsBytesAndClosuresUntilItIsMended(t *testing.T) {
 	_, err = far.Read(make([]byte, 1))
 	require.ErrorIs(t, err, os.ErrDeadlineExceeded)
 
-	network.Mend()
+	network.Heal()
 	require.NoError(t, far.SetReadDeadline(time.Time{}))
 	got, err := io.ReadAll(far)
 	require.NoError(t, err)

@@ -83,15 +83,15 @@ func (d *Daemon) Await(ctx context.Context) error {
 		select {
 		case <-time.After(50 * time.Millisecond):
 		case <-d.ended:
-			return fmt.Errorf("%s ended before it was ready:\n%s", d.Name, d.LastWords())
+			return fmt.Errorf("%s ended before it was ready:\n%s", d.Name, d.LogTail())
 		case <-ctx.Done():
-			return fmt.Errorf("%s is not ready: %w\n%s", d.Name, err, d.LastWords())
+			return fmt.Errorf("%s is not ready: %w\n%s", d.Name, err, d.LogTail())
 		}
 	}
 }
 
 // LogTail returns the end of the log.
-func (d *Daemon) LastWords() []byte {
+func (d *Daemon) LogTail() []byte {
 	log, _ := os.ReadFile(d.Log) // it only adds to another error
 	return bytes.TrimSpace(log[max(0, len(log)-2000):])
 }

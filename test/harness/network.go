@@ -10,16 +10,16 @@ import (
 // nothing passes, not even the close of a connection, and what was sent meanwhile arrives once it heals. To TCP that is
 // like a pulled cable.
 type Network struct {
-	mu      sync.Mutex
-	whole   chan struct{} // closed unless the network is cut
-	closing chan struct{}
-	running sync.WaitGroup
+	mu        sync.Mutex
+	connected chan struct{} // closed unless the network is cut
+	closing   chan struct{}
+	running   sync.WaitGroup
 }
 
 // NewNetwork returns a network that is connected, and has no routes yet.
 func NewNetwork() *Network {
-	n := &Network{whole: make(chan struct{}), closing: make(chan struct{})}
-	close(n.whole)
+	n := &Network{connected: make(chan struct{}), closing: make(chan struct{})}
+	close(n.connected)
 	return n
 }
 
@@ -35,33 +35,33 @@ func (n *Network) Route(ctx context.Context, target string) (string, error) {
 	})
 	n.running.Go(func() {
 		for {
-			near, err := listener.Accept()
+			client, err := listener.Accept()
 			if err != nil {
 				return
 			}
-			n.running.Go(func() { n.join(context.WithoutCancel(ctx), near, target) })
+			n.running.Go(func() { n.proxy(context.WithoutCancel(ctx), client, target) })
 		}
 	})
 	return listener.Addr().String(), nil
 }
 
-func (n *Network) join(ctx context.Context, near net.Conn, target string) {
-	defer near.Close()
-	if !n.passable() {
+func (n *Network) proxy(ctx context.Context, client net.Conn, target string) {
+	defer client.Close()
+	if !n.awaitConnected() {
 		return
 	}
-	far, err := new(net.Dialer).DialContext(ctx, "tcp", target)
+	server, err := new(net.Dialer).DialContext(ctx, "tcp", target)
 	if err != nil {
 		return
 	}
-	defer far.Close()
+	defer server.Close()
 	ended := make(chan struct{}, 2)
 	n.running.Go(func() {
-		n.carry(far, near)
+		n.copy(server, client)
 		ended <- struct{}{}
 	})
 	n.running.Go(func() {
-		n.carry(near, far)
+		n.copy(client, server)
 		ended <- struct{}{}
 	})
 	select {
@@ -70,11 +70,11 @@ func (n *Network) join(ctx context.Context, near net.Conn, target string) {
 	}
 }
 
-func (n *Network) carry(to, from net.Conn) {
+func (n *Network) copy(to, from net.Conn) {
 	buffer := make([]byte, 32<<10)
 	for {
 		size, readErr := from.Read(buffer)
-		if !n.passable() {
+		if !n.awaitConnected() {
 			return
 		}
 		if _, err := to.Write(buffer[:size]); err != nil || readErr != nil {
@@ -84,12 +84,12 @@ func (n *Network) carry(to, from net.Conn) {
 }
 
 // awaitConnected waits while the network is cut. It returns false once the network has been closed.
-func (n *Network) passable() bool {
+func (n *Network) awaitConnected() bool {
 	n.mu.Lock()
-	whole := n.whole
+	connected := n.connected
 	n.mu.Unlock()
 	select {
-	case <-whole:
+	case <-connected:
 		return true
 	case <-n.closing:
 		return false
@@ -100,14 +100,14 @@ func (n *Network) passable() bool {
 func (n *Network) Cut() {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.whole = make(chan struct{})
+	n.connected = make(chan struct{})
 }
 
 // Heal undoes Cut.
-func (n *Network) Mend() {
+func (n *Network) Heal() {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	close(n.whole)
+	close(n.connected)
 }
 
 // Close ends every route and connection, and waits.

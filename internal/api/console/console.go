@@ -33,17 +33,17 @@ func New(
 	catchUp func(context.Context) error,
 	publicURL string,
 ) http.Handler {
-	d := newDoor(keys, sessions, catchUp, publicURL)
+	a := newAuthenticator(keys, sessions, catchUp, publicURL)
 	mux := http.NewServeMux()
-	mux.Handle("GET /session", d.signedIn(d.describe))
-	mux.HandleFunc("POST /session", d.signIn)
-	mux.Handle("DELETE /session", d.signedIn(d.signOut))
+	mux.Handle("GET /session", a.signedIn(a.describe))
+	mux.HandleFunc("POST /session", a.signIn)
+	mux.Handle("DELETE /session", a.signedIn(a.signOut))
 	mux.Handle("/api/", http.StripPrefix("/api",
-		d.signedIn(func(w http.ResponseWriter, r *http.Request, _ *auth.Session, key *auth.Key) {
+		a.signedIn(func(w http.ResponseWriter, r *http.Request, _ *auth.Session, key *auth.Key) {
 			api.ServeHTTP(w, r.WithContext(auth.Vouch(r.Context(), key)))
 		})))
 	mux.Handle("/", files())
-	inside := http.StripPrefix(root, d.origins.Handler(mux))
+	inside := http.StripPrefix(root, a.origins.Handler(mux))
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		path := r.URL.Path

@@ -21,7 +21,7 @@ const (
 )
 
 // authenticator signs browsers in, and keeps other sites from acting through them.
-type door struct {
+type authenticator struct {
 	keys     *auth.Keyring
 	sessions *auth.Sessions
 	catchUp  func(context.Context) error
@@ -31,10 +31,10 @@ type door struct {
 	secure bool
 }
 
-func newDoor(keys *auth.Keyring, sessions *auth.Sessions, catchUp func(context.Context) error, publicURL string) *door {
+func newAuthenticator(keys *auth.Keyring, sessions *auth.Sessions, catchUp func(context.Context) error, publicURL string) *authenticator {
 	scheme, rest, _ := strings.Cut(publicURL, "://")
 	host, _, _ := strings.Cut(rest, "/")
-	d := &door{
+	a := &authenticator{
 		keys:     keys,
 		sessions: sessions,
 		catchUp:  catchUp,
@@ -43,25 +43,25 @@ func newDoor(keys *auth.Keyring, sessions *auth.Sessions, catchUp func(context.C
 		secure:   scheme == "https",
 	}
 	// A proxy may pass on another Host than the browser's. The URL was checked at the start.
-	_ = d.origins.AddTrustedOrigin(scheme + "://" + host)
-	d.origins.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	_ = a.origins.AddTrustedOrigin(scheme + "://" + host)
+	a.origins.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		refuse(w, http.StatusForbidden, "cross_origin",
 			"That request came from another site. Behind a proxy, set --public-url to the address in the browser.")
 	}))
-	return d
+	return a
 }
 
 type sessionHandler func(http.ResponseWriter, *http.Request, *auth.Session, *auth.Key)
 
 // signedIn requires the session's cookie and its proof, which is a CSRF token. The cookie is not enough: to a browser,
 // another port or subdomain is the same site. So the proof is never given out in return for the cookie alone.
-func (d *door) signedIn(next sessionHandler) http.Handler {
+func (a *authenticator) signedIn(next sessionHandler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !d.keysAreCurrent(w, r) {
+		if !a.keysAreCurrent(w, r) {
 			return
 		}
-		for _, cookie := range r.CookiesNamed(d.cookie) {
-			session, key := d.sessions.Find(r.Context(), cookie.Value)
+		for _, cookie := range r.CookiesNamed(a.cookie) {
+			session, key := a.sessions.Find(r.Context(), cookie.Value)
 			if key == nil {
 				continue
 			}
@@ -78,15 +78,15 @@ func (d *door) signedIn(next sessionHandler) http.Handler {
 }
 
 // keysAreCurrent refuses the request if this node may not know of a key that was made or revoked.
-func (d *door) keysAreCurrent(w http.ResponseWriter, r *http.Request) bool {
-	err := d.catchUp(r.Context())
+func (a *authenticator) keysAreCurrent(w http.ResponseWriter, r *http.Request) bool {
+	err := a.catchUp(r.Context())
 	if err != nil {
 		unavailable(w, "This node cannot reach the rest of the cluster. Try again shortly.")
 	}
 	return err == nil
 }
 
-func (d *door) signIn(w http.ResponseWriter, r *http.Request) {
+func (a *authenticator) signIn(w http.ResponseWriter, r *http.Request) {
 	var body struct {
 		Key string `json:"key"`
 	}
@@ -95,44 +95,44 @@ func (d *door) signIn(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusBadRequest, "invalid_request", "That is not a key. Send one of up to 4 KiB.")
 		return
 	}
-	if !d.keysAreCurrent(w, r) {
+	if !a.keysAreCurrent(w, r) {
 		return
 	}
-	key := d.keys.Find(strings.TrimSpace(body.Key))
+	key := a.keys.Find(strings.TrimSpace(body.Key))
 	switch {
 	case key == nil:
 		refuse(w, http.StatusUnauthorized, "key_invalid", "That key is unknown or has been revoked.")
 	case !key.Allows(auth.Admin):
 		refuse(w, http.StatusForbidden, "scope_missing", `The console needs a key with the scope "admin".`)
 	default:
-		session, secret := d.sessions.Begin(key)
-		d.setCookie(w, r, secret, int(auth.SessionLife.Seconds()))
-		d.describe(w, r, session, key)
+		session, secret := a.sessions.Begin(key)
+		a.setCookie(w, r, secret, int(auth.SessionLife.Seconds()))
+		a.describe(w, r, session, key)
 	}
 }
 
-func (d *door) signOut(w http.ResponseWriter, r *http.Request, session *auth.Session, _ *auth.Key) {
-	if d.sessions.End(r.Context(), session) != nil {
+func (a *authenticator) signOut(w http.ResponseWriter, r *http.Request, session *auth.Session, _ *auth.Key) {
+	if a.sessions.End(r.Context(), session) != nil {
 		unavailable(w, "The node that keeps this session did not answer. Try again shortly.")
 		return
 	}
-	d.setCookie(w, r, "", -1)
+	a.setCookie(w, r, "", -1)
 	w.WriteHeader(http.StatusNoContent)
 }
 
 // setCookie names no path, so the browser takes the console's, with any prefix that a proxy adds.
-func (d *door) setCookie(w http.ResponseWriter, r *http.Request, secret string, seconds int) {
+func (a *authenticator) setCookie(w http.ResponseWriter, r *http.Request, secret string, seconds int) {
 	http.SetCookie(w, &http.Cookie{
-		Name:     d.cookie,
+		Name:     a.cookie,
 		Value:    secret,
 		MaxAge:   seconds,
 		HttpOnly: true,
 		SameSite: http.SameSiteStrictMode,
-		Secure:   d.secure || r.TLS != nil,
+		Secure:   a.secure || r.TLS != nil,
 	})
 }
 
-func (*door) describe(w http.ResponseWriter, _ *http.Request, session *auth.Session, key *auth.Key) {
+func (*authenticator) describe(w http.ResponseWriter, _ *http.Request, session *auth.Session, key *auth.Key) {
 	send(w, http.StatusOK, "application/json", struct {
 		ID    string `json:"key_id"`
 		Name  string `json:"key_name"`

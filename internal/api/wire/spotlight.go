@@ -13,7 +13,7 @@ type Settings struct {
 	Slots       int     `json:"slots,omitempty" minimum:"1" maximum:"100" doc:"Photos in a block. The default is 12."`
 	MinInterval float64 `json:"min_interval_seconds,omitempty" minimum:"0.01" maximum:"86400" doc:"The least time between two shifts. The default is 5."`
 	Idle        float64 `json:"idle_seconds,omitempty" minimum:"0.01" maximum:"86400" doc:"How long a block stands before an earlier entry rotates back in. The default is 60."`
-	Life        float64 `json:"entry_seconds,omitempty" minimum:"0.01" maximum:"31536000" doc:"How long an entry lasts from its turn. The default is a day."`
+	Lifetime    float64 `json:"entry_seconds,omitempty" minimum:"0.01" maximum:"31536000" doc:"How long an entry lasts from its turn. The default is a day."`
 	Balance     Balance `json:"balance" required:"false"`
 }
 
@@ -89,7 +89,7 @@ type LiveBlock struct {
 
 // SettingsOf converts the domain's settings.
 func SettingsOf(s spotlight.Settings) Settings {
-	return Settings{s.Slots, s.MinInterval, s.Idle, s.Life, Balance(s.Balance)}
+	return Settings{s.Slots, s.MinInterval, s.Idle, s.Lifetime, Balance(s.Balance)}
 }
 
 // Domain converts the settings for the spotlight.
@@ -98,7 +98,7 @@ func (s Settings) Domain() spotlight.Settings {
 		Slots:       s.Slots,
 		MinInterval: s.MinInterval,
 		Idle:        s.Idle,
-		Life:        s.Life,
+		Lifetime:    s.Lifetime,
 		Balance:     spotlight.Balance(s.Balance),
 	}
 }

@@ -56,7 +56,7 @@ var presets = map[string]ProviderRequest{
 }
 
 // withDefaults fills in what was left out, from the preset if there is one, and returns p.
-func (p *Provider) complete() *Provider {
+func (p *Provider) withDefaults() *Provider {
 	preset := presets[cmp.Or(p.Preset, p.Name)]
 	p.Title = cmp.Or(p.Title, preset.Title, p.Name)
 	p.Scope = cmp.Or(p.Scope, preset.Scope)
@@ -85,7 +85,7 @@ func (s *Service) PutProvider(ctx context.Context, name string, request Provider
 		return nil, err
 	}
 	given := Provider{name, request}
-	p := new(given).complete()
+	p := new(given).withDefaults()
 	addresses := map[string]string{"auth_url": p.AuthURL, "token_url": p.TokenURL, "user_url": p.UserURL}
 	if p.Issuer != "" {
 		addresses = map[string]string{"issuer": p.Issuer}
@@ -113,7 +113,7 @@ func (s *Service) PutProvider(ctx context.Context, name string, request Provider
 func (s *Service) Providers(ctx context.Context) ([]*Provider, error) {
 	providers, err := sqldb.Records[Provider](ctx, s.DB, `SELECT settings FROM providers ORDER BY name`)
 	for _, p := range providers {
-		p.complete()
+		p.withDefaults()
 	}
 	return providers, err
 }
@@ -130,7 +130,7 @@ func (s *Service) provider(ctx context.Context, name string) (*Provider, error) 
 	if len(found) == 0 {
 		return nil, fault.New(fault.NotFound, "provider_not_found", "There is no provider of that name.")
 	}
-	return found[0].complete(), nil
+	return found[0].withDefaults(), nil
 }
 
 // DeleteProvider ends signing in with a provider. Its identities stay linked.

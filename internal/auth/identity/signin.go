@@ -38,7 +38,7 @@ func (e *exchange) derive(purpose string) string {
 }
 
 // withClient makes the OAuth and OpenID libraries use the guarded HTTP client.
-func (s *Service) guarded(ctx context.Context) context.Context {
+func (s *Service) withClient(ctx context.Context) context.Context {
 	return oidc.ClientContext(ctx, s.Outbound.HTTP(outbound.Limits{Time: 15 * time.Second, Bytes: 1 << 20}))
 }
 
@@ -84,7 +84,7 @@ func (e *exchange) failed(err error) error {
 // Begin returns where to send a browser, and the seed that it must bring back.
 func (s *Service) Begin(ctx context.Context, provider string, session *Session) (address, seed string, err error) {
 	seed = rand.Text()
-	e, err := s.exchange(s.guarded(ctx), provider, seed, session)
+	e, err := s.exchange(s.withClient(ctx), provider, seed, session)
 	if err != nil {
 		return "", "", err
 	}
@@ -100,7 +100,7 @@ func (s *Service) Begin(ctx context.Context, provider string, session *Session) 
 func (s *Service) Finish(
 	ctx context.Context, provider, seed string, session *Session, answer url.Values,
 ) (secret string, offer *Join, err error) {
-	proven, err := s.prove(s.guarded(ctx), provider, seed, session, answer)
+	proven, err := s.prove(s.withClient(ctx), provider, seed, session, answer)
 	if err != nil {
 		return "", nil, err
 	}

@@ -30,20 +30,20 @@ type Outcome struct {
 	Status Status
 	// Reason is for the sender to read, and holds no secret.
 	Reason string
-	// Remote is the blog's own id for the comment.
-	Remote int64
+	// RemoteID is the blog's own id for the comment.
+	RemoteID int64
 	// Wait is the least time before another attempt.
 	Wait time.Duration
 	// MaybeReceived is set if the blog may have taken the comment, or may still be doing so.
-	Unsure bool
+	MaybeReceived bool
 	// NotReceived is set if it certainly took nothing from this attempt.
-	Untaken bool
+	NotReceived bool
 }
 
 func (o *Outcome) Error() string { return o.Reason }
 
 func refused(reason string, args ...any) *Outcome {
-	return &Outcome{Status: Refused, Reason: fmt.Sprintf(reason, args...), Untaken: true}
+	return &Outcome{Status: Refused, Reason: fmt.Sprintf(reason, args...), NotReceived: true}
 }
 
 // OutcomeOf returns what an error means for a delivery.
@@ -67,7 +67,7 @@ func OutcomeOf(err error) *Outcome {
 	} else if ok {
 		cause = "its name cannot be looked up"
 	}
-	return &Outcome{Reason: fmt.Sprintf("the blog cannot be reached: %.200s", cause), Untaken: notReceived}
+	return &Outcome{Reason: fmt.Sprintf("the blog cannot be reached: %.200s", cause), NotReceived: notReceived}
 }
 
 // Rejection returns the outcome of an HTTP status that is no success.
@@ -76,7 +76,7 @@ func Rejection(who string, status int, wait time.Duration) *Outcome {
 	if status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout {
 		outcome.Status = Later
 		outcome.Wait = wait
-		outcome.Untaken = status < 500
+		outcome.NotReceived = status < 500
 	}
 	return outcome
 }

@@ -16,7 +16,7 @@ import (
 const (
 	// The first pageBytes of a page are searched for links that have a rel, and up to maxLinks are kept.
 	pageBytes = 4 << 20
-	mostLinks = 10_000
+	maxLinks  = 10_000
 )
 
 // page is a blog post's address after redirects, and its links: those of the header, and then the document's in order.
@@ -61,7 +61,7 @@ var (
 )
 
 func headerLinks(header string) (links []link) {
-	for _, value := range linkValue.FindAllStringSubmatch(header, mostLinks) {
+	for _, value := range linkValue.FindAllStringSubmatch(header, maxLinks) {
 		for _, param := range linkParam.FindAllStringSubmatch(value[2], -1) {
 			if strings.EqualFold(param[1], "rel") {
 				links = append(links, link{value[1], strings.Fields(strings.ToLower(param[2] + param[3]))})
@@ -74,7 +74,7 @@ func headerLinks(header string) (links []link) {
 
 func (p *page) addElements(document io.Reader) error {
 	tokens := html.NewTokenizer(document)
-	for len(p.links) < mostLinks {
+	for len(p.links) < maxLinks {
 		if tokens.Next() == html.ErrorToken {
 			if errors.Is(tokens.Err(), io.EOF) {
 				return nil

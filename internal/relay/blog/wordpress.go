@@ -125,9 +125,9 @@ type remoteComment struct {
 func (r *remoteComment) outcome() *Outcome {
 	switch r.Status {
 	case "approved":
-		return &Outcome{Status: Delivered, Remote: r.ID}
+		return &Outcome{Status: Delivered, RemoteID: r.ID}
 	case "hold":
-		return &Outcome{Status: Awaiting, Remote: r.ID, Reason: "the blog holds it for moderation"}
+		return &Outcome{Status: Awaiting, RemoteID: r.ID, Reason: "the blog holds it for moderation"}
 	case "spam":
 		return refused("the blog marked it as spam")
 	}
@@ -209,7 +209,7 @@ func (t *Thread) Post(ctx context.Context, c *Comment) *Outcome {
 		})
 	}
 	outcome := OutcomeOf(err)
-	outcome.Unsure = !outcome.Untaken
+	outcome.MaybeReceived = !outcome.NotReceived
 	return outcome
 }
 

@@ -29,7 +29,7 @@ type Classifier struct {
 const (
 	featureBits = 20
 	// Only the first maxWords of a text count, since spam makes its pitch early.
-	mostWords = 500
+	maxWords = 500
 )
 
 // features returns the hash of each distinct word and pair of adjacent words. Links count by their words, and as feature 0.
@@ -37,7 +37,7 @@ func features(splitter *words.Splitter, text string) []uint32 {
 	const mix = 0x9e3779b97f4a7c15
 	text = html.UnescapeString(text)
 	terms := splitter.Append(nil, text, 1, 0)
-	terms = terms[:min(len(terms), mostWords)]
+	terms = terms[:min(len(terms), maxWords)]
 	found := make([]uint32, 0, 2*len(terms)+1)
 	var before uint64
 	for _, term := range terms {

@@ -18,7 +18,7 @@ import (
 )
 
 // deliver makes one attempt by the comment's route. An error is a failure on this side. The blog's is in the outcome.
-func (r *Relay) carry(ctx context.Context, c *Comment) (*blog.Outcome, error) {
+func (r *Relay) deliver(ctx context.Context, c *Comment) (*blog.Outcome, error) {
 	site, err := r.siteFor(ctx, c.URL)
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func (r *Relay) carry(ctx context.Context, c *Comment) (*blog.Outcome, error) {
 }
 
 // recordRoute records, before anything is sent, that the blog may get the comment. It refuses if the verdict has changed.
-func (r *Relay) commit(ctx context.Context, claimed *Comment, route Route) error {
+func (r *Relay) recordRoute(ctx context.Context, claimed *Comment, route Route) error {
 	_, err := r.change(ctx, claimed.ID, func(_ context.Context, _ sqldb.Tx, c *Comment) error {
 		if c.Verdict != claimed.Verdict || !c.Delivery.Lease.Equal(claimed.Delivery.Lease) {
 			return errNotDue
@@ -58,7 +58,7 @@ func (r *Relay) mention(ctx context.Context, c *Comment) (*blog.Outcome, error) 
 	if err != nil {
 		return blog.OutcomeOf(err), nil
 	}
-	if err := r.commit(ctx, c, Webmention); err != nil {
+	if err := r.recordRoute(ctx, c, Webmention); err != nil {
 		return nil, err
 	}
 	return r.blogs.Mention(ctx, endpoint, r.PageOf(c), c.URL), nil
@@ -73,7 +73,7 @@ func (r *Relay) toWordPress(ctx context.Context, site *Site, c *Comment) (*blog.
 	case err != nil:
 		return blog.OutcomeOf(err), nil
 	case c.Delivery.State == Awaiting:
-		return thread.Check(ctx, c.Delivery.Remote), nil
+		return thread.Check(ctx, c.Delivery.RemoteID), nil
 	}
 	sent := &blog.Comment{ID: c.ID, Text: c.Text, Name: c.Name, Email: r.emailOf(c.Author), AuthorURL: c.AuthorURL}
 	if c.Delivery.Route != "" {
@@ -88,10 +88,10 @@ func (r *Relay) toWordPress(ctx context.Context, site *Site, c *Comment) (*blog.
 	if id, answers := strings.CutPrefix(c.ReplyTo, postPrefix); answers {
 		parent, err := r.Find(ctx, id)
 		if err == nil && parent.URL == c.URL && parent.Delivery.State == Delivered {
-			sent.Parent = parent.Delivery.Remote
+			sent.Parent = parent.Delivery.RemoteID
 		}
 	}
-	if err := r.commit(ctx, c, WordPress); err != nil {
+	if err := r.recordRoute(ctx, c, WordPress); err != nil {
 		return nil, err
 	}
 	return thread.Post(ctx, sent), nil
@@ -136,7 +136,7 @@ func (r *Relay) toWebhook(ctx context.Context, site *Site, c *Comment) (*blog.Ou
 	if err != nil {
 		return nil, err
 	}
-	if err := r.commit(ctx, c, Webhook); err != nil {
+	if err := r.recordRoute(ctx, c, Webhook); err != nil {
 		return nil, err
 	}
 	status, wait, err := webhook.Post(ctx, r.Outbound, site.Endpoint, site.Secret, c.ID, body, r.Now())
@@ -150,7 +150,7 @@ func (r *Relay) toWebhook(ctx context.Context, site *Site, c *Comment) (*blog.Ou
 	case status == http.StatusForbidden:
 		return &blog.Outcome{Status: blog.Refused, Reason: "comments are closed on this post"}, nil
 	case status == http.StatusUnauthorized:
-		return &blog.Outcome{Reason: "the blog does not accept the webhook's signature", Untaken: true}, nil
+		return &blog.Outcome{Reason: "the blog does not accept the webhook's signature", NotReceived: true}, nil
 	default:
 		return blog.Rejection("the blog", status, wait), nil
 	}

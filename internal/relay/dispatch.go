@@ -53,13 +53,13 @@ func (r *Relay) dispatch(ctx context.Context, registered bool, every time.Durati
 			`SELECT host FROM comments WHERE due_ms > 0 AND due_ms <= $1 AND lease_ms <= $1
 			GROUP BY host HAVING CASE WHEN host IN (SELECT host FROM sites) THEN 1 ELSE 0 END = $2
 			ORDER BY MIN(due_ms) LIMIT $3`, r.Now().UnixMilli(), sqldb.Bit(registered), 2*maxWorkers)
-		r.complain(ctx, "cannot look for comments to deliver", err)
+		r.logRetry(ctx, "cannot look for comments to deliver", err)
 		for _, host := range hosts {
 			if !busy[host] && len(busy) < maxWorkers {
 				busy[host] = true
 				workers.Go(func() {
-					if err := r.serve(ctx, host); err != nil {
-						r.complain(ctx, "cannot deliver a comment", err)
+					if err := r.serveHost(ctx, host); err != nil {
+						r.logRetry(ctx, "cannot deliver a comment", err)
 						_ = retry.Pause(ctx, every)
 					}
 					done <- host
@@ -82,7 +82,7 @@ func (r *Relay) dispatch(ctx context.Context, registered bool, every time.Durati
 var errNotDue = errors.New("there is nothing to do for the comment now")
 
 // serveHost makes one round of attempts for a host.
-func (r *Relay) serve(ctx context.Context, host string) error {
+func (r *Relay) serveHost(ctx context.Context, host string) error {
 	ids, err := sqldb.Column[string](ctx, r.DB,
 		`SELECT id FROM comments WHERE host = $1 AND due_ms > 0 AND due_ms <= $2 AND lease_ms <= $2
 		ORDER BY due_ms, id LIMIT $3`, host, r.Now().UnixMilli(), roundComments)
@@ -114,7 +114,7 @@ func (r *Relay) attempt(ctx context.Context, id string) error {
 		c.Delivery.Lease = r.Now().Add(leaseTime)
 		c.Delivery.Attempts++
 		if r.Node != nil {
-			c.Delivery.Courier = r.Node.ID
+			c.Delivery.Node = r.Node.ID
 		}
 		return nil
 	})
@@ -125,19 +125,19 @@ func (r *Relay) attempt(ctx context.Context, id string) error {
 	defer cancel()
 	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
 	defer stop()
-	outcome, failure := r.carry(timed, claimed)
+	outcome, failure := r.deliver(timed, claimed)
 	_, err = r.change(ctx, id, func(_ context.Context, _ sqldb.Tx, c *Comment) error {
 		switch {
 		case !c.Delivery.Lease.Equal(claimed.Delivery.Lease):
 			return errNotDue // this attempt outlasted its lease, and another has taken over
 		case failure != nil:
 			c.Delivery.Lease = time.Time{}
-		case claimed.withdrawn():
+		case claimed.needsWithdrawal():
 			c.recordWithdrawal(outcome, r.Now())
 		default:
 			c.record(outcome, claimed.Delivery.Route, r.Now())
 		}
-		c.Delivery.Courier = ""
+		c.Delivery.Node = ""
 		return nil
 	})
 	return errors.Join(failure, err)
@@ -146,28 +146,28 @@ func (r *Relay) attempt(ctx context.Context, id string) error {
 // record applies the outcome of sending a comment, or of polling for it. before is the route from before the attempt.
 func (c *Comment) record(o *blog.Outcome, before Route, now time.Time) {
 	d := &c.Delivery
-	if !o.Unsure {
+	if !o.MaybeReceived {
 		d.Lease = time.Time{}
 	}
-	if c.withdrawn() || c.Verdict == Deleted {
+	if c.needsWithdrawal() || c.Verdict == Deleted {
 		return
 	}
 	if o.Status == blog.Later && d.State == Awaiting {
-		o = &blog.Outcome{Status: blog.Awaiting, Reason: d.Reason, Remote: d.Remote}
+		o = &blog.Outcome{Status: blog.Awaiting, Reason: d.Reason, RemoteID: d.RemoteID}
 	}
-	if o.Untaken {
+	if o.NotReceived {
 		d.Route = before
 	}
 	d.Reason = o.Reason
 	switch o.Status {
 	case blog.Delivered:
 		d.State = Delivered
-		d.Remote = o.Remote
+		d.RemoteID = o.RemoteID
 	case blog.Awaiting:
 		// Polls grow rarer the longer the moderator takes.
 		waited := now.Sub(d.Began)
 		d.State = Awaiting
-		d.Remote = o.Remote
+		d.RemoteID = o.RemoteID
 		d.Next = now.Add(min(max(waited/4, time.Minute), longestWait))
 		if waited > pollFor {
 			d.Next = time.Time{}

@@ -11,11 +11,11 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// Announcer sends an encoded invalidation to the [Spotlight.Hear] of every node.
+// Announcer sends an encoded invalidation to the [Spotlight.Invalidate] of every node.
 type Announcer func(ctx context.Context, data []byte) error
 
 // invalidation names what a change has made out of date in other nodes' caches.
-type news struct {
+type invalidation struct {
 	Blocks             []int64
 	Members, Countries []string
 	Settings           bool
@@ -23,7 +23,7 @@ type news struct {
 
 // pendingInvalidations holds invalidated blocks and countries until the next view. Reloading them takes the lock, which
 // the receiver of an invalidation must not wait for.
-type heard struct {
+type pendingInvalidations struct {
 	// due is set while anything is pending.
 	due atomic.Bool
 
@@ -34,10 +34,10 @@ type heard struct {
 }
 
 // maxPending bounds the memory of a node that serves no views. Past it, all snapshots are dropped instead.
-const mostHeard = 100_000
+const maxPending = 100_000
 
-func (c *change) tellOthers(ctx context.Context, tell Announcer, failed bool) error {
-	n := news{
+func (c *change) announce(ctx context.Context, announce Announcer, failed bool) error {
+	n := invalidation{
 		Blocks:    slices.Collect(maps.Keys(c.stale)),
 		Members:   c.members,
 		Countries: c.countries,
@@ -50,12 +50,12 @@ func (c *change) tellOthers(ctx context.Context, tell Announcer, failed bool) er
 	if err != nil {
 		return err
 	}
-	return tell(context.WithoutCancel(ctx), data)
+	return announce(context.WithoutCancel(ctx), data)
 }
 
-// Hear applies the invalidation of a change. Nil data means that some may have been missed.
-func (s *Spotlight) Hear(ctx context.Context, data []byte) error {
-	n := news{Settings: true}
+// Invalidate applies the invalidation of a change. Nil data means that some may have been missed.
+func (s *Spotlight) Invalidate(ctx context.Context, data []byte) error {
+	n := invalidation{Settings: true}
 	if data == nil {
 		s.viewers.InvalidateAll()
 	} else if err := json.Unmarshal(data, &n); err != nil {
@@ -68,16 +68,16 @@ func (s *Spotlight) Hear(ctx context.Context, data []byte) error {
 		}
 		s.settings.Store(settings)
 	}
-	s.Forget(n.Members)
-	s.heard.add(&n, data == nil)
-	s.sooner.Notify()
+	s.InvalidateViewers(n.Members)
+	s.pending.add(&n, data == nil)
+	s.wakePacer.Notify()
 	return nil
 }
 
-func (h *heard) add(n *news, all bool) {
+func (h *pendingInvalidations) add(n *invalidation, all bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.all = h.all || all || len(h.blocks)+len(h.countries) > mostHeard
+	h.all = h.all || all || len(h.blocks)+len(h.countries) > maxPending
 	if h.all {
 		h.blocks, h.countries = nil, nil
 	} else {
@@ -93,8 +93,8 @@ func (h *heard) add(n *news, all bool) {
 }
 
 // applyPending brings the snapshots up to date. The caller holds the lock, which viewers wait for meanwhile.
-func (s *Spotlight) actOnNews(ctx context.Context) {
-	h := &s.heard
+func (s *Spotlight) applyPending(ctx context.Context) {
+	h := &s.pending
 	h.mu.Lock()
 	all := h.all
 	blocks := slices.Collect(maps.Keys(h.blocks))
@@ -106,9 +106,9 @@ func (s *Spotlight) actOnNews(ctx context.Context) {
 
 	shown, err := s.loadShown(ctx, s.parts.DB, blocks)
 	if err != nil || all {
-		s.boards.Clear()
+		s.snapshots.Clear()
 	} else {
-		s.publish(shown, countries)
+		s.updateSnapshots(shown, countries)
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()

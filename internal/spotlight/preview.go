@@ -13,7 +13,7 @@ import (
 )
 
 // previewPlaces is how many places a preview has, which is enough to show a country's shape.
-const surveyPlaces = 3000
+const previewPlaces = 3000
 
 // KnownCountry is a country that has places, or blocks with entries, and how many of each.
 type KnownCountry struct {
@@ -41,7 +41,7 @@ func (s *Spotlight) Countries(ctx context.Context) (countries []KnownCountry, er
 }
 
 // Preview is a country as some settings would divide it.
-type Survey struct {
+type Preview struct {
 	Country
 	// Centres are largest first, and Places the [lon, lat] of the largest places.
 	Centres []Centre
@@ -49,24 +49,24 @@ type Survey struct {
 }
 
 // Preview divides a country by its settings, overridden by those that are set in trial. It changes nothing.
-func (s *Spotlight) Survey(ctx context.Context, code string, trial Country) (survey Survey, err error) {
-	if survey.Country, err = s.Country(ctx, code); err != nil {
-		return survey, err
+func (s *Spotlight) Preview(ctx context.Context, code string, trial Country) (preview Preview, err error) {
+	if preview.Country, err = s.Country(ctx, code); err != nil {
+		return preview, err
 	}
-	survey.MinPopulation = cmp.Or(trial.MinPopulation, survey.MinPopulation)
-	survey.ExtraKM = cmp.Or(trial.ExtraKM, survey.ExtraKM)
-	a, err := atlasFor(ctx, s.parts.DB, code, survey.Country)
+	preview.MinPopulation = cmp.Or(trial.MinPopulation, preview.MinPopulation)
+	preview.ExtraKM = cmp.Or(trial.ExtraKM, preview.ExtraKM)
+	a, err := districtsFor(ctx, s.parts.DB, code, preview.Country)
 	if err != nil || a.placeless {
-		return survey, err
+		return preview, err
 	}
-	survey.Centres = a.centres
+	preview.Centres = a.centres
 	err = sqldb.EachRow(ctx, s.parts.DB, func(rows *sql.Rows) error {
 		var p [2]float64
 		err := rows.Scan(&p[0], &p[1])
-		survey.Places = append(survey.Places, p)
+		preview.Places = append(preview.Places, p)
 		return err
-	}, `SELECT lon, lat FROM places WHERE country = $1 ORDER BY population DESC LIMIT $2`, code, surveyPlaces)
-	return survey, err
+	}, `SELECT lon, lat FROM places WHERE country = $1 ORDER BY population DESC LIMIT $2`, code, previewPlaces)
+	return preview, err
 }
 
 // LiveBlock is what one district shows to one audience, and how many entries wait in its queue.
@@ -83,13 +83,13 @@ type LiveBlock struct {
 func (s *Spotlight) LiveBlocks(
 	ctx context.Context, code, district string, limit int,
 ) (blocks []LiveBlock, total int, err error) {
-	b, err := s.board(ctx, code)
+	b, err := s.snapshotOf(ctx, code)
 	if err != nil {
 		return nil, 0, err
 	}
 	for audience, byCentre := range b.blocks {
 		for i := range byCentre {
-			if centre := &b.atlas.centres[i]; district == "" || centre.ID == district {
+			if centre := &b.districts.centres[i]; district == "" || centre.ID == district {
 				blocks = append(blocks, LiveBlock{DistrictID: centre.ID, DistrictName: centre.Name, Audience: audience})
 			}
 		}
@@ -107,10 +107,10 @@ func (s *Spotlight) LiveBlocks(
 	return blocks, total, nil
 }
 
-func (s *Spotlight) fillBlock(ctx context.Context, code string, block *LiveBlock, b *board) error {
-	cards := b.blocks[block.Audience][b.index[block.DistrictID]]
-	block.Entries = make([]Face, len(cards))
-	for i, c := range cards {
+func (s *Spotlight) fillBlock(ctx context.Context, code string, block *LiveBlock, b *snapshot) error {
+	entries := b.blocks[block.Audience][b.index[block.DistrictID]]
+	block.Entries = make([]Face, len(entries))
+	for i, c := range entries {
 		if err := json.Unmarshal([]byte(c.face), &block.Entries[i]); err != nil {
 			return err
 		}

@@ -70,7 +70,7 @@ func (r *Relay) checkCopies(ctx context.Context, c *Comment, distinctive bool) e
 	copies := len(earlier) + 1
 	if distinctive {
 		flagBy(c, copies, copiesToHold, copiesToStop, why, copies)
-	} else if copies >= copiesToStop && !c.Standing {
+	} else if copies >= copiesToStop && !c.AlreadyOnBlog {
 		c.flag(Held, why, copies)
 	}
 	return nil

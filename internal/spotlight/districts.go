@@ -33,7 +33,7 @@ type District struct {
 }
 
 // districtMap is one country's centres, largest first. It has at least one, and is immutable.
-type atlas struct {
+type districtMap struct {
 	centres []Centre
 	extraKM float64
 	// placeless marks a country without places, which is one district.
@@ -42,16 +42,16 @@ type atlas struct {
 
 func pointAt(lat, lon float64) s2.Point { return s2.PointFromLatLng(s2.LatLngFromDegrees(lat, lon)) }
 
-func loadAtlas(ctx context.Context, from sqldb.Tables, code string) (*atlas, error) {
+func loadDistricts(ctx context.Context, from sqldb.Tables, code string) (*districtMap, error) {
 	country, err := loadCountry(ctx, from, code)
 	if err != nil {
 		return nil, err
 	}
-	return atlasFor(ctx, from, code, country)
+	return districtsFor(ctx, from, code, country)
 }
 
-func atlasFor(ctx context.Context, from sqldb.Tables, code string, country Country) (a *atlas, err error) {
-	a = &atlas{extraKM: *country.ExtraKM}
+func districtsFor(ctx context.Context, from sqldb.Tables, code string, country Country) (a *districtMap, err error) {
+	a = &districtMap{extraKM: *country.ExtraKM}
 	scan := func(rows *sql.Rows) error {
 		var c Centre
 		err := rows.Scan(&c.ID, &c.Name, &c.Lat, &c.Lon, &c.Population)
@@ -89,7 +89,7 @@ func atlasFor(ctx context.Context, from sqldb.Tables, code string, country Count
 // chord returns the square of the straight line to p. It sorts as the distance does, and is cheaper.
 func (c *Centre) chord(p s2.Point) float64 { return c.point.Sub(p.Vector).Norm2() }
 
-func (a *atlas) district(i int, from s2.Point) District {
+func (a *districtMap) district(i int, from s2.Point) District {
 	if a.placeless {
 		return District{&a.centres[i], 0}
 	}
@@ -97,7 +97,7 @@ func (a *atlas) district(i int, from s2.Point) District {
 }
 
 // nearest returns the index of the centre nearest to p. Of two as near, it is the larger.
-func (a *atlas) nearest(p s2.Point) (index int) {
+func (a *districtMap) nearest(p s2.Point) (index int) {
 	least := math.Inf(1)
 	for i := range a.centres {
 		if chord := a.centres[i].chord(p); chord < least {
@@ -109,7 +109,7 @@ func (a *atlas) nearest(p s2.Point) (index int) {
 }
 
 // around returns the districts that someone at p belongs to, nearest first.
-func (a *atlas) around(p s2.Point) (districts []District) {
+func (a *districtMap) around(p s2.Point) (districts []District) {
 	reach := a.district(a.nearest(p), p).DistanceKM + a.extraKM
 	for i := range a.centres {
 		if d := a.district(i, p); d.DistanceKM <= reach {
@@ -122,18 +122,18 @@ func (a *atlas) around(p s2.Point) (districts []District) {
 
 // Districts returns the districts that someone at a position in a country belongs to, nearest first.
 func (s *Spotlight) Districts(ctx context.Context, code string, lat, lon float64) ([]District, error) {
-	b, err := s.board(ctx, code)
+	b, err := s.snapshotOf(ctx, code)
 	if err != nil {
 		return nil, err
 	}
-	return b.atlas.around(pointAt(lat, lon)), nil
+	return b.districts.around(pointAt(lat, lon)), nil
 }
 
 // Centres returns a country's centres, largest first, which must not be changed. There are none if it has no places.
 func (s *Spotlight) Centres(ctx context.Context, code string) ([]Centre, error) {
-	b, err := s.board(ctx, code)
-	if err != nil || b.atlas.placeless {
+	b, err := s.snapshotOf(ctx, code)
+	if err != nil || b.districts.placeless {
 		return nil, err
 	}
-	return b.atlas.centres, nil
+	return b.districts.centres, nil
 }

@@ -12,28 +12,28 @@ import (
 )
 
 // snapshot is what is showing in one country. It is immutable.
-type board struct {
-	atlas *atlas
+type snapshot struct {
+	districts *districtMap
 	// index gives a centre's place in the district map by its id.
 	index map[string]int
 	// blocks is keyed by audience and then by that place. Empty blocks are left out.
-	blocks map[string]map[int][]card
+	blocks map[string]map[int][]shownEntry
 }
 
 // shownEntry is an entry that is showing.
-type card struct {
+type shownEntry struct {
 	number int64
 	user   string
 	// face is the encoded [Face].
 	face string
 	// rank is as in a slot, and entered is when the entry came into the block.
-	turn, entered int64
+	rank, entered int64
 	views         *atomic.Int64
 }
 
 type shownBlock struct {
 	country, audience, district string
-	cards                       []card
+	entries                     []shownEntry
 }
 
 // loadShown reads what some blocks show. Empty blocks are returned too.
@@ -42,9 +42,9 @@ func (s *Spotlight) loadShown(ctx context.Context, from sqldb.Tables, numbers []
 	err = sqldb.EachIn(ctx, from, func(rows *sql.Rows) error {
 		var number int64
 		var b shownBlock
-		var c card
+		var c shownEntry
 		var face []byte
-		err := rows.Scan(&number, &b.country, &b.audience, &b.district, &c.number, &c.user, &face, &c.turn, &c.entered)
+		err := rows.Scan(&number, &b.country, &b.audience, &b.district, &c.number, &c.user, &face, &c.rank, &c.entered)
 		if err != nil {
 			return err
 		}
@@ -55,7 +55,7 @@ func (s *Spotlight) loadShown(ctx context.Context, from sqldb.Tables, numbers []
 		c.face = string(face)
 		if c.number != 0 {
 			c.views = s.views.of(c.number)
-			blocks[len(blocks)-1].cards = append(blocks[len(blocks)-1].cards, c)
+			blocks[len(blocks)-1].entries = append(blocks[len(blocks)-1].entries, c)
 		}
 		return nil
 	}, `SELECT b.number, b.country, audience, district,
@@ -68,18 +68,18 @@ func (s *Spotlight) loadShown(ctx context.Context, from sqldb.Tables, numbers []
 }
 
 // with returns a copy of the snapshot with some of its blocks replaced.
-func (b *board) with(shown []shownBlock) *board {
-	next := &board{b.atlas, b.index, maps.Clone(b.blocks)}
+func (b *snapshot) with(shown []shownBlock) *snapshot {
+	next := &snapshot{b.districts, b.index, maps.Clone(b.blocks)}
 	copied := map[string]bool{}
 	for _, block := range shown {
 		centre, known := b.index[block.district]
 		if !copied[block.audience] {
 			copied[block.audience] = true
-			next.blocks[block.audience] = map[int][]card{}
+			next.blocks[block.audience] = map[int][]shownEntry{}
 			maps.Copy(next.blocks[block.audience], b.blocks[block.audience])
 		}
-		if known && len(block.cards) > 0 {
-			next.blocks[block.audience][centre] = block.cards
+		if known && len(block.entries) > 0 {
+			next.blocks[block.audience][centre] = block.entries
 		} else if known {
 			delete(next.blocks[block.audience], centre)
 		}
@@ -89,55 +89,55 @@ func (b *board) with(shown []shownBlock) *board {
 
 // updateSnapshots puts changed blocks into the snapshots. Those of countries whose districts have changed are dropped,
 // and loaded again by their next reader.
-func (s *Spotlight) publish(shown []shownBlock, redrawn []string) {
+func (s *Spotlight) updateSnapshots(shown []shownBlock, redrawn []string) {
 	for _, code := range redrawn {
-		s.boards.Delete(code)
+		s.snapshots.Delete(code)
 	}
 	byCountry := map[string][]shownBlock{}
 	for _, block := range shown {
 		byCountry[block.country] = append(byCountry[block.country], block)
 	}
 	for code, blocks := range byCountry {
-		if b := s.loadedBoard(code); b != nil && !slices.Contains(redrawn, code) {
-			s.boards.Store(code, b.with(blocks))
+		if b := s.cachedSnapshot(code); b != nil && !slices.Contains(redrawn, code) {
+			s.snapshots.Store(code, b.with(blocks))
 		}
 	}
 }
 
-func (s *Spotlight) loadedBoard(code string) *board {
-	if b, loaded := s.boards.Load(code); loaded {
-		return b.(*board)
+func (s *Spotlight) cachedSnapshot(code string) *snapshot {
+	if b, loaded := s.snapshots.Load(code); loaded {
+		return b.(*snapshot)
 	}
 	return nil
 }
 
 // snapshotOf returns a country's snapshot. One that is missing is loaded under the lock, so that it misses no change.
-func (s *Spotlight) board(ctx context.Context, code string) (*board, error) {
-	if !s.heard.due.Load() {
-		if b := s.loadedBoard(code); b != nil {
+func (s *Spotlight) snapshotOf(ctx context.Context, code string) (*snapshot, error) {
+	if !s.pending.due.Load() {
+		if b := s.cachedSnapshot(code); b != nil {
 			return b, nil
 		}
 	}
-	if err := s.takeTurn(ctx); err != nil {
+	if err := s.lock(ctx); err != nil {
 		return nil, err
 	}
-	defer s.endTurn()
-	if s.heard.due.Load() {
-		s.actOnNews(ctx)
+	defer s.unlock()
+	if s.pending.due.Load() {
+		s.applyPending(ctx)
 	}
-	if b := s.loadedBoard(code); b != nil {
+	if b := s.cachedSnapshot(code); b != nil {
 		return b, nil
 	}
 	b, err := s.loadSnapshot(ctx, code)
 	if err != nil {
 		return nil, fmt.Errorf("loading the spotlight of %s: %w", code, err)
 	}
-	s.boards.Store(code, b)
+	s.snapshots.Store(code, b)
 	return b, nil
 }
 
-func (s *Spotlight) loadSnapshot(ctx context.Context, code string) (*board, error) {
-	a, err := loadAtlas(ctx, s.parts.DB, code)
+func (s *Spotlight) loadSnapshot(ctx context.Context, code string) (*snapshot, error) {
+	a, err := loadDistricts(ctx, s.parts.DB, code)
 	if err != nil {
 		return nil, err
 	}
@@ -150,7 +150,7 @@ func (s *Spotlight) loadSnapshot(ctx context.Context, code string) (*board, erro
 	if err != nil {
 		return nil, err
 	}
-	empty := &board{a, map[string]int{}, map[string]map[int][]card{}}
+	empty := &snapshot{a, map[string]int{}, map[string]map[int][]shownEntry{}}
 	for i, centre := range a.centres {
 		empty.index[centre.ID] = i
 	}

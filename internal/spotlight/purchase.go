@@ -40,7 +40,7 @@ func (s *Spotlight) Enter(ctx context.Context, r Request) (made Entry, isNew boo
 	if r.Invitation != "" {
 		reference = invited + r.Invitation
 	}
-	err = s.add(ctx, func(ctx context.Context, c *change) error {
+	err = s.changeIfRoom(ctx, func(ctx context.Context, c *change) error {
 		earlier, err := queryEntries(ctx, c.tx, `reference = $1`, reference)
 		if err != nil {
 			return err
@@ -66,7 +66,7 @@ func (s *Spotlight) Enter(ctx context.Context, r Request) (made Entry, isNew boo
 			user:      r.User,
 			photoID:   r.Photo,
 			created:   c.now,
-			expires:   c.now + millis(c.settings.Life),
+			expires:   c.now + millis(c.settings.Lifetime),
 		})
 	})
 	if err == nil {
@@ -81,7 +81,7 @@ func referenceTaken() error {
 }
 
 func (c *change) enter(ctx context.Context, e *entry) error {
-	m, err := c.showable(ctx, e.user)
+	m, err := c.eligibleMember(ctx, e.user)
 	if err != nil {
 		return err
 	}
@@ -103,7 +103,7 @@ func (c *change) enter(ctx context.Context, e *entry) error {
 }
 
 // eligibleMember returns a member, or refuses one who may not be shown. It does not look at their photos.
-func (c *change) showable(ctx context.Context, user string) (*Member, error) {
+func (c *change) eligibleMember(ctx context.Context, user string) (*Member, error) {
 	restriction, err := c.parts.Restrictions.OfUser(ctx, user)
 	if err != nil {
 		return nil, err
