@@ -19,7 +19,7 @@ const (
 	changesPerSecond = 1000
 	// A call has this many adds, and as many deletes.
 	addsAtOnce = 5
-	// changingRules is how many adds lie between a rule's two changes.
+	// changingRules is how many other rules are added between a rule's add and its delete.
 	changingRules = 5000
 )
 
@@ -59,11 +59,12 @@ func costOfChanges(passes int, change func(first int) error, pass func(n int) (t
 		if err := errors.Join(err, changer.Wait()); err != nil {
 			return err
 		}
-		changing = changing + took
-		scheduled = scheduled + time.Since(started)
+		changing += took
+		scheduled += time.Since(started)
 	}
-	row(fmt.Sprintf("… throughput lost to %.0f rule changes a second",
-		float64(2*(next-changingRules))/scheduled.Seconds()), "%.1f%%", 100*(1-calm.Seconds()/changing.Seconds()))
+	rate := float64(2*(next-changingRules)) / scheduled.Seconds()
+	lost := 1 - calm.Seconds()/changing.Seconds()
+	row(fmt.Sprintf("… throughput lost to %.0f rule changes a second", rate), "%.1f%%", 100*lost)
 	return nil
 }
 

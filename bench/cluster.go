@@ -35,19 +35,12 @@ type clusterBench struct {
 
 // cluster runs those of the cluster's benchmarks that are wanted.
 func (b *bench) cluster(ctx context.Context) (err error) {
-	if !b.wants("shares") && !b.wants("cluster") && !b.wants("costs") {
-		return nil
-	}
 	c := &clusterBench{bench: *b, users: accounts("reader", clusterUsers)}
 	c.Workload = filepath.Join(b.dir, "cluster")
 	c.Only = nil
 	c.Seconds = min(b.Seconds, 5)
 	c.posts = b.posts[:min(len(b.posts), clusterPosts)]
-	rules, err := os.ReadFile(b.file("rules.jsonl"))
-	lines := slices.Collect(bytes.Lines(rules))
-	if err = errors.Join(err, os.Mkdir(c.Workload, 0o700),
-		os.WriteFile(c.file("posts.jsonl"), slices.Concat(c.posts...), 0o600),
-		os.WriteFile(c.file("rules.jsonl"), slices.Concat(lines[:min(len(lines), clusterRules)]...), 0o600)); err != nil {
+	if err := c.writeWorkload(b.file("rules.jsonl")); err != nil {
 		return err
 	}
 	if c.expected, err = c.match(ctx); err != nil {
@@ -73,6 +66,22 @@ func (b *bench) cluster(ctx context.Context) (err error) {
 	return err
 }
 
+// writeWorkload saves the cluster's posts, and the first rules of a file.
+func (b *clusterBench) writeWorkload(rulesFile string) error {
+	rules, err := os.ReadFile(rulesFile)
+	if err != nil {
+		return err
+	}
+	if err := os.Mkdir(b.Workload, 0o700); err != nil {
+		return err
+	}
+	if err := os.WriteFile(b.file("posts.jsonl"), slices.Concat(b.posts...), 0o600); err != nil {
+		return err
+	}
+	lines := slices.Collect(bytes.Lines(rules))
+	return os.WriteFile(b.file("rules.jsonl"), slices.Concat(lines[:min(len(lines), clusterRules)]...), 0o600)
+}
+
 func accounts(prefix string, count int) (names []string) {
 	for i := range count {
 		names = append(names, fmt.Sprint(prefix, i))
@@ -80,7 +89,8 @@ func accounts(prefix string, count int) (names []string) {
 	return names
 }
 
-// within runs a step on a new cluster that has a node for each of the roles, or with none on an embedded server.
+// onCluster runs a step on a new cluster that has a node for each of the roles. With no roles, it uses an embedded
+// server.
 func (b *clusterBench) within(ctx context.Context, roles []string, step func(*harness.Cluster) error) error {
 	plan := harness.Spec{
 		Millrace:  b.binary,
@@ -128,7 +138,7 @@ func bulk(ctx context.Context, c client.Client, path string, body []byte) error 
 	return settle(ctx, c)
 }
 
-// follows has each user follow as many of the others.
+// follows returns lines in which each user follows clusterFollows others.
 func (b *clusterBench) follows() (lines []byte) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	for i, user := range b.users {
@@ -156,7 +166,7 @@ func (b *clusterBench) linkPosts(count int) (body []byte) {
 	return body
 }
 
-// warm reads every home, which must have as many posts, and returns their paths.
+// warm reads every home, which must have the given number of posts, and returns their paths.
 func (b *clusterBench) warm(ctx context.Context, c client.Client, posts int) (paths []string, err error) {
 	err = readHomes(ctx, c, b.users, func(user string, h home) error {
 		paths = append(paths, homePath(user))
@@ -175,9 +185,10 @@ func (b *clusterBench) speeds(ctx context.Context) error {
 		if nodes == 0 {
 			name = "An embedded server"
 		}
-		if err := b.within(ctx, make([]string, nodes), func(c *harness.Cluster) error {
+		err := b.within(ctx, make([]string, nodes), func(c *harness.Cluster) error {
 			return b.speed(ctx, name, c.Nodes[0].Client)
-		}); err != nil {
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -220,8 +231,11 @@ func (b *clusterBench) speed(ctx context.Context, name string, c client.Client) 
 		}
 	}
 	posts := slices.Collect(bytes.Lines(b.postsBy(b.users, "home")))
-	if err := errors.Join(bulk(ctx, c, "/v1/follows", follows),
-		bulk(ctx, c, "/v1/ingest", slices.Concat(posts[:min(len(posts), 4*len(b.users))]...))); err != nil {
+	posts = posts[:min(len(posts), 4*len(b.users))]
+	if err := bulk(ctx, c, "/v1/follows", follows); err != nil {
+		return err
+	}
+	if err := bulk(ctx, c, "/v1/ingest", slices.Concat(posts...)); err != nil {
 		return err
 	}
 	paths, err := b.warm(ctx, c, 20)

@@ -27,7 +27,8 @@ type usage struct {
 func usageOf(ctx context.Context, c *harness.Cluster) (u usage, err error) {
 	add := func(i int, d *harness.Daemon) {
 		cpu, failure := d.CPU()
-		u.cpu[i], err = u.cpu[i]+cpu.Seconds(), errors.Join(err, failure)
+		u.cpu[i] += cpu.Seconds()
+		err = errors.Join(err, failure)
 	}
 	for i, node := range c.Nodes {
 		add(i, &node.Daemon)
@@ -46,7 +47,7 @@ func usageOf(ctx context.Context, c *harness.Cluster) (u usage, err error) {
 	return u, errors.Join(err, streamsErr, sizeErr)
 }
 
-// less takes a multiple of another's CPU from a usage.
+// minus subtracts a multiple of another usage's CPU.
 func (u usage) less(other usage, times float64) usage {
 	for i := range u.cpu {
 		u.cpu[i] -= times * other.cpu[i]
@@ -72,8 +73,8 @@ func (m *meter) of(ctx context.Context, step func() error) usage {
 	time.Sleep(time.Second)
 	after, afterErr := usageOf(ctx, m.cluster)
 	m.err = errors.Join(beforeErr, stepErr, afterErr)
-	after.log = after.log - before.log
-	after.database = after.database - before.database
+	after.log -= before.log
+	after.database -= before.database
 	return after.less(before, 1).less(m.idle, after.at.Sub(before.at).Seconds())
 }
 
@@ -169,7 +170,8 @@ func countPosts(ctx context.Context, c client.Client, stream string) (count int,
 	for event, err := range c.Events(ctx, stream, client.ReadOptions{Cursor: "start", NoFollow: true, Raw: true}) {
 		if err != nil {
 			return 0, err
-		} else if event.Type != client.Checkpoint {
+		}
+		if event.Type != client.Checkpoint {
 			count++
 		}
 	}
@@ -196,6 +198,7 @@ func toReaders(ctx context.Context, c client.Client, readers, matched int, body 
 	return group.Wait()
 }
 
+// postOneByOne sends each post in a request of its own.
 func (b *clusterBench) singly(ctx context.Context, c client.Client, count int) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(32)

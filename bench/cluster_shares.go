@@ -30,7 +30,7 @@ func listNodes(ctx context.Context, c client.Client) ([]nodeInsight, error) {
 	return reply.Nodes, err
 }
 
-// awaitSpread waits until every node is known, every shard is held, and none has moved for a while.
+// awaitBalanced waits until every node is known, every shard is held, and none has moved for a while.
 func awaitSpread(ctx context.Context, cluster *harness.Cluster) error {
 	var before string
 	for range 30 {
@@ -40,7 +40,7 @@ func awaitSpread(ctx context.Context, cluster *harness.Cluster) error {
 		now := ""
 		for _, node := range nodes {
 			for _, shards := range node.Shards {
-				held[shards.Of] = held[shards.Of] + shards.Held
+				held[shards.Of] += shards.Held
 				total[shards.Of] = shards.Total
 			}
 			now += fmt.Sprint(node.Shards)
@@ -54,7 +54,7 @@ func awaitSpread(ctx context.Context, cluster *harness.Cluster) error {
 	return fmt.Errorf("the shards did not settle: %s", before)
 }
 
-// fetchAll has an enriched stream, which must exist, expand as many links.
+// fetchAll has an enriched stream, which must exist, expand a number of links.
 func (b *clusterBench) fetchAll(ctx context.Context, c client.Client, links int) error {
 	if err := bulk(ctx, c, "/v1/ingest", b.linkPosts(links)); err != nil {
 		return err
@@ -63,7 +63,8 @@ func (b *clusterBench) fetchAll(ctx context.Context, c client.Client, links int)
 	for event, err := range c.Events(ctx, "links", client.ReadOptions{Cursor: "start", NoFollow: true}) {
 		if err != nil {
 			return err
-		} else if event.Post != nil && strings.Contains(event.Post.Links[0].ExpandedURL, "/story/") {
+		}
+		if event.Post != nil && strings.Contains(event.Post.Links[0].ExpandedURL, "/story/") {
 			expanded++
 		}
 	}
@@ -73,7 +74,8 @@ func (b *clusterBench) fetchAll(ctx context.Context, c client.Client, links int)
 	return nil
 }
 
-// shares gives clusters of several sizes the same rules, homes and links, and prints what each node took.
+// shares gives clusters of several sizes the same rules, homes and links, and prints how they were divided among the
+// nodes.
 func (b *clusterBench) shares(ctx context.Context) error {
 	const streams, rulesEach, links = 500, 40, 2000
 	rules, err := b.firstRules(streams * rulesEach)
@@ -81,7 +83,7 @@ func (b *clusterBench) shares(ctx context.Context) error {
 		return err
 	}
 	for _, size := range []int{1, 2, 4} {
-		if err := b.within(ctx, make([]string, size), func(cluster *harness.Cluster) error {
+		err := b.within(ctx, make([]string, size), func(cluster *harness.Cluster) error {
 			c := cluster.Nodes[0].Client
 			for some := range slices.Chunk(rules, rulesEach) {
 				var change client.RuleChange
@@ -103,7 +105,8 @@ func (b *clusterBench) shares(ctx context.Context) error {
 				shareRow(nodes, "rules", len(rules), func(n nodeInsight) int { return n.Rules }),
 				shareRow(nodes, "queues", len(b.users), func(n nodeInsight) int { return n.Queues }),
 				shareRow(nodes, "fetches", links, func(n nodeInsight) int { return n.Fetches }))
-		}); err != nil {
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -115,7 +118,7 @@ func shareRow(nodes []nodeInsight, of string, least int, count func(nodeInsight)
 	total, most := 0, 0
 	for _, node := range nodes {
 		counts = append(counts, humanize.Comma(int64(count(node))))
-		total = total + count(node)
+		total += count(node)
 		most = max(most, count(node))
 	}
 	row(fmt.Sprintf("A cluster of %d: each node's %s", len(nodes), of), "%s (at most %.0f%%)", strings.Join(counts, "; "),

@@ -10,8 +10,8 @@ import (
 	"github.com/millrace/millrace/post"
 )
 
-// costly times what an index of costly rules alone takes on one core: for the workload's posts, and for a post made
-// to be its worst.
+// costly times matching on one core against indexes that hold only expensive rules: with the workload's posts, and with
+// a worst-case post.
 func (b *bench) costly() error {
 	posts, err := b.decodedPosts()
 	if err != nil {

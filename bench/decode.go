@@ -18,7 +18,7 @@ import (
 	"github.com/millrace/millrace/post"
 )
 
-// decode times native posts and real tweets of v1.1, detection and checks included, beside encoding/json.
+// decode times native posts and real tweets of v1.1, detection and checks included. encoding/json is the baseline.
 func (b *bench) decode() error {
 	var d network.Decoder
 	var e native.Encoder
@@ -58,7 +58,7 @@ func (b *bench) decode() error {
 	return nil
 }
 
-// beside times two ways to handle the same records, in turn.
+// sideBySide times two ways to handle the same records, in turn.
 func (b *bench) beside(measure, other string, records [][]byte, ours, theirs func([]byte)) {
 	var rates, times []float64
 	for range b.Rounds {

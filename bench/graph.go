@@ -27,7 +27,8 @@ func readGraph(path string) (*followGraph, error) {
 	for f, err := range tabular.ReadFollows(file) {
 		if err != nil {
 			return nil, err
-		} else if f.Err != nil {
+		}
+		if f.Err != nil {
 			return nil, f.Err
 		}
 		if _, known := g.followers[f.Follower]; !known {
@@ -48,7 +49,7 @@ func (g *followGraph) authors(seed uint64, count int) (authors []string, deliver
 	for range count {
 		author := g.accounts[rng.IntN(len(g.accounts))]
 		authors = append(authors, author)
-		deliveries = deliveries + len(g.followers[author])
+		deliveries += len(g.followers[author])
 	}
 	return authors, deliveries
 }

@@ -26,7 +26,7 @@ const postsPerSecond = 5000
 
 // latency connects a reader to each stream, and sends posts on a fixed schedule, however slow the replies. Each is
 // timed from the moment that it was due until it reaches a reader, so a stall counts against every post that it
-// delays.
+// delays. That avoids coordinated omission.
 func (b *bench) latency(
 	ctx context.Context, c client.Client, readers map[string]client.Client, path string, perRequest int,
 ) error {
@@ -67,16 +67,15 @@ func (b *bench) latency(
 		})
 	}
 
-	// With thousands of connections, this process's own collections would delay both posts and readers.
+	// With thousands of connections, this process's own garbage collections would delay both posts and readers.
 	runtime.GC()
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	mu.Lock()
 	started = time.Now().Add(time.Second)
 	mu.Unlock()
 	name := fmt.Sprintf("latency-%d-readers-%d-a-request", len(readers), perRequest)
-	if err := b.profiled(ctx, c, name, func() error {
-		return b.sendWhenDue(ctx, c, path, prefix, perRequest, due)
-	}); err != nil {
+	err = b.profiled(ctx, c, name, func() error { return b.sendWhenDue(ctx, c, path, prefix, perRequest, due) })
+	if err != nil {
 		return err
 	}
 	after, err := settledStats(ctx, c)

@@ -48,7 +48,7 @@ func (b *bench) library() error {
 		}
 		return nil
 	}
-	// Passes are short, so that the machine's own swings fall on both sides alike. Each four are of the same posts.
+	// Passes are short, so that the machine's noise affects both sides alike. Each four in a row use the same posts.
 	const parts = 4
 	return costOfChanges(8*parts*b.Rounds, change, func(n int) (time.Duration, error) {
 		size := len(posts) / parts

@@ -94,8 +94,8 @@ func (b *bench) sendLinks(
 		enrich string
 		got    *arrivals
 	}{"plain": {"", &plain}, "enriched": {`"links"`, &enriched}} {
-		if _, err := client.Call[struct{}](ctx, c, http.MethodPut, client.Path("streams", name),
-			[]byte(`{"kind":"firehose","enrich":[`+s.enrich+`]}`)); err != nil {
+		settings := []byte(`{"kind":"firehose","enrich":[` + s.enrich + `]}`)
+		if _, err := client.Call[struct{}](ctx, c, http.MethodPut, client.Path("streams", name), settings); err != nil {
 			return plain, enriched, err
 		}
 		reader, err := read(ctx, c, name, 1<<20, func(line []byte) bool {
@@ -126,7 +126,8 @@ func (b *bench) sendLinks(
 
 func linkPosts(first int, shortener string) (body []byte) {
 	for n := first; n < first+linkPostsPerRequest; n++ {
-		body = fmt.Appendf(body, idStart+`%d","author":"user%d","lang":"en","text":"The mill's wheel turned again this morning, for the first time since the flood #millrace`, n, n%5000)
+		const text = "The mill's wheel turned again this morning, for the first time since the flood #millrace"
+		body = fmt.Appendf(body, idStart+`%d","author":"user%d","lang":"en","text":"%s`, n, n%5000, text)
 		if n%linkEvery == 0 {
 			body = fmt.Appendf(body, " %s/%d", shortener, n)
 		}

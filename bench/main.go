@@ -1,12 +1,12 @@
 //go:build linux
 
-// Bench measures the binary on a workload, beside a peer, and prints the table of docs/performance.md.
+// Bench measures the binary on a workload, compares it with a peer such as OpenSearch, and prints the table of
+// docs/performance.md.
 package main
 
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"log"
 	"net/http"
@@ -16,6 +16,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/alecthomas/kong"
 	"github.com/dustin/go-humanize"
@@ -86,47 +88,56 @@ func (b *bench) run() (err error) {
 		fmt.Printf("| The peer: posts/s, and loading the rules | | %.0f, %.1f s |\n", b.peer.PostsPerSecond, b.peer.LoadSeconds)
 	}
 	var expected matches
-	// These two come first, because Linux counts this process's peak memory in that of a child that has ended.
-	if b.wants("match") || b.wants("throughput") || b.wants("changes") {
+	// match and scale come first, because Linux counts this process's peak memory in that of a child that has ended.
+	if b.wants("match", "throughput", "changes") {
 		expected, err = b.match(ctx)
 	}
-	if err == nil && b.wants("scale") && b.Large != "" {
-		err = b.scale(ctx)
+	if err != nil {
+		return err
 	}
-	if err == nil && (b.wants("throughput") || b.wants("changes") || b.wants("latency")) {
-		err = b.oneStream(ctx, expected)
+	if b.wants("scale") && b.Large != "" {
+		if err := b.scale(ctx); err != nil {
+			return err
+		}
 	}
-	if err == nil && b.wants("stored") {
-		err = b.largeStore(ctx)
+	for _, group := range b.groups(expected) {
+		if !group.wanted {
+			continue
+		}
+		if err := group.run(ctx); err != nil {
+			return err
+		}
 	}
-	if err == nil && b.wants("decode") {
-		err = b.decode()
-	}
-	if err == nil && b.wants("links") {
-		err = b.links(ctx)
-	}
-	if err == nil && b.wants("streams") {
-		err = b.manyStreams(ctx)
-	}
-	if err == nil && b.wants("timelines") && b.Graph != "" {
-		err = b.timelines(ctx)
-	}
-	if err == nil && b.wants("spotlight") && b.Places != "" {
-		err = b.spotlight(ctx)
-	}
-	if err == nil {
-		err = b.cluster(ctx)
-	}
-	if err == nil && b.wants("library") {
-		err = b.library()
-	}
-	if err == nil && b.wants("costly") {
-		err = b.costly()
-	}
-	return err
+	return nil
 }
 
-func (b *bench) wants(name string) bool { return slices.Contains(b.Only, name) }
+// group is benchmarks that share a server or an index, and whether the options ask for any of them.
+type group struct {
+	wanted bool
+	run    func(context.Context) error
+}
+
+// groups lists all but match and scale, in the order of the table.
+func (b *bench) groups(expected matches) []group {
+	oneStream := func(ctx context.Context) error { return b.oneStream(ctx, expected) }
+	return []group{
+		{b.wants("throughput", "changes", "latency"), oneStream},
+		{b.wants("stored"), b.largeStore},
+		{b.wants("decode"), func(context.Context) error { return b.decode() }},
+		{b.wants("links"), b.links},
+		{b.wants("streams"), b.manyStreams},
+		{b.wants("timelines") && b.Graph != "", b.timelines},
+		{b.wants("spotlight") && b.Places != "", b.spotlight},
+		{b.wants("shares", "cluster", "costs"), b.cluster},
+		{b.wants("library"), func(context.Context) error { return b.library() }},
+		{b.wants("costly"), func(context.Context) error { return b.costly() }},
+	}
+}
+
+// wants reports whether any of the named benchmarks is to run.
+func (b *bench) wants(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(b.Only, name) })
+}
 
 func (b *bench) file(name string) string { return filepath.Join(b.Workload, name) }
 
@@ -152,7 +163,7 @@ func row(measure, format string, args ...any) {
 	fmt.Printf("| %s | %s | |\n", measure, fmt.Sprintf(format, args...))
 }
 
-// compare prints a row with how many times better we are, if there is a peer.
+// compare prints a row with how many times faster Millrace is, if there is a peer.
 func (b *bench) compare(measure, figure string, times float64) {
 	if b.Peer == "" {
 		row(measure, "%s", figure)

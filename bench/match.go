@@ -5,13 +5,14 @@ package main
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"syscall"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/dustin/go-humanize"
 )
@@ -40,7 +41,8 @@ func (b *bench) runMatch(ctx context.Context, workload string) (run matchRun, er
 	var stderr bytes.Buffer
 	cmd := b.command(ctx, "match", "--ids", "--stats", "--strict", "--rules", filepath.Join(workload, "rules.jsonl"),
 		filepath.Join(workload, "posts.jsonl"))
-	cmd.Stdout, cmd.Stderr = out, &stderr
+	cmd.Stdout = out
+	cmd.Stderr = &stderr
 	if err := errors.Join(cmd.Run(), out.Close(), json.Unmarshal(stderr.Bytes(), &run)); err != nil {
 		return run, fmt.Errorf("millrace match: %w\n%s", err, &stderr)
 	}
@@ -48,7 +50,7 @@ func (b *bench) runMatch(ctx context.Context, workload string) (run matchRun, er
 	return run, nil
 }
 
-// match times the command. Its output also checks the server's.
+// match times `millrace match`, and returns its counts, against which the server's output is checked.
 func (b *bench) match(ctx context.Context) (_ matches, err error) {
 	var run matchRun
 	var rates, loads []float64

@@ -24,7 +24,8 @@ import (
 	"github.com/millrace/millrace/client"
 )
 
-// fixedBytes is the variable that makes this program a plain net/http server, on the listener that it inherits.
+// fixedBytes is the environment variable that makes this program a plain net/http server, on the listener that it
+// inherits.
 const fixedBytes = "MILLRACE_BENCH_FIXED_BYTES"
 
 func serveFixedBytes(size int) error {
@@ -66,7 +67,7 @@ func (b *bench) againstFixedBytes(
 	if err := server.Start(); err != nil {
 		return 0, 0, 0, err
 	}
-	defer func() { _, _ = server.Process.Kill(), server.Wait() }() // the error is the signal
+	defer kill(server)
 
 	var rates [2][]float64
 	for range b.Rounds {
@@ -81,6 +82,12 @@ func (b *bench) againstFixedBytes(
 	return median(rates[0]), median(rates[1]), size, nil
 }
 
+// kill ends a child process, and waits for it.
+func kill(cmd *exec.Cmd) {
+	_ = cmd.Process.Kill() // it fails only once the process has ended
+	_ = cmd.Wait()         // the error is the signal
+}
+
 // atRandom gives paths for a time, and then nothing.
 func atRandom(paths []string, length time.Duration) func() string {
 	started := time.Now()
@@ -92,8 +99,8 @@ func atRandom(paths []string, length time.Duration) func() string {
 	}
 }
 
-// hammer asks for paths until there is none, and returns replies a second and their mean size. It speaks bare HTTP,
-// as a heavier client would take most of both cores and flatter the ratio.
+// generateLoad requests paths until next gives an empty one, and returns replies a second and their mean size. It
+// speaks bare HTTP, as a heavier client would take most of both cores and flatter the ratio.
 func hammer(ctx context.Context, c client.Client, next func() string) (rate float64, size int, err error) {
 	const connections = 32
 	var replies, total atomic.Int64
@@ -107,11 +114,12 @@ func hammer(ctx context.Context, c client.Client, next func() string) (rate floa
 			}
 			defer conn.Close()
 			in := bufio.NewReaderSize(conn, 64<<10)
+			rest := " HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer " + c.Key + "\r\n\r\n"
 			var request []byte
 			for path := next(); path != ""; path = next() {
-				request = append(append(request[:0], "GET "...), path...)
-				request = append(append(append(request, " HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer "...), c.Key...),
-					"\r\n\r\n"...)
+				request = append(request[:0], "GET "...)
+				request = append(request, path...)
+				request = append(request, rest...)
 				if _, err := conn.Write(request); err != nil {
 					return err
 				}

@@ -15,6 +15,11 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
+// pushAndTrim is LPUSH of a 19-digit id and LTRIM to 800, in RESP. It takes a list's name's length, the name and a
+// number.
+const pushAndTrim = "*3\r\n$5\r\nLPUSH\r\n$%d\r\n%s\r\n$19\r\n1%018d\r\n" +
+	"*4\r\n$5\r\nLTRIM\r\n$%[1]d\r\n%[2]s\r\n$1\r\n0\r\n$3\r\n799\r\n"
+
 // redis returns the deliveries a second of Redis at its fastest: no persistence, and one unbroken pipeline of LPUSH and
 // LTRIM on loopback. The commands are encoded before the clock starts, so that the client costs it next to nothing.
 func (b *bench) redis(ctx context.Context, g *followGraph) (float64, error) {
@@ -28,7 +33,7 @@ func (b *bench) redis(ctx context.Context, g *followGraph) (float64, error) {
 	if err := errors.Join(free.Close(), server.Start()); err != nil {
 		return 0, err
 	}
-	defer func() { _, _ = server.Process.Kill(), server.Wait() }() // the error is the signal
+	defer kill(server)
 	var conn net.Conn
 	for tries := 0; conn == nil; tries++ {
 		time.Sleep(100 * time.Millisecond)
@@ -44,8 +49,7 @@ func (b *bench) redis(ctx context.Context, g *followGraph) (float64, error) {
 		var commands []byte
 		for i, author := range authors {
 			for _, follower := range g.followers[author] {
-				commands = fmt.Appendf(commands,
-					"*3\r\n$5\r\nLPUSH\r\n$%d\r\n%s\r\n$19\r\n1%018d\r\n*4\r\n$5\r\nLTRIM\r\n$%[1]d\r\n%[2]s\r\n$1\r\n0\r\n$3\r\n799\r\n", len(follower), follower, i)
+				commands = fmt.Appendf(commands, pushAndTrim, len(follower), follower, i)
 			}
 		}
 		started := time.Now()
@@ -61,8 +65,8 @@ func (b *bench) redis(ctx context.Context, g *followGraph) (float64, error) {
 			}
 		}
 		best = max(best, float64(deliveries)/time.Since(started).Seconds())
-		if sender.Wait() != nil {
-			return 0, sender.Wait()
+		if err := sender.Wait(); err != nil {
+			return 0, err
 		}
 	}
 	return best, nil

@@ -47,12 +47,10 @@ func (b *bench) oneStream(ctx context.Context, expected matches) error {
 
 // addRules puts all the rules in the stream "all".
 func (b *bench) addRules(ctx context.Context, c client.Client) error {
-	for _, args := range [][]string{{"streams", "create", "all"}, {"rules", "add", "all", "--file", b.file("rules.jsonl")}} {
-		if err := b.command(ctx, append(args, "--url", c.URL, "--key", c.Key)...).Run(); err != nil {
-			return err
-		}
+	if err := b.command(ctx, "streams", "create", "all", "--url", c.URL, "--key", c.Key).Run(); err != nil {
+		return err
 	}
-	return nil
+	return b.command(ctx, "rules", "add", "all", "--file", b.file("rules.jsonl"), "--url", c.URL, "--key", c.Key).Run()
 }
 
 func (b *bench) measure(ctx context.Context, c client.Client, expected matches) error {
@@ -84,7 +82,9 @@ func (b *bench) measure(ctx context.Context, c client.Client, expected matches) 
 
 // withID appends a post with a prefix on its id, which makes it a new post.
 func withID(dst, post []byte, prefix string) []byte {
-	return append(append(append(dst, idStart...), prefix...), post[len(idStart):]...)
+	dst = append(dst, idStart...)
+	dst = append(dst, prefix...)
+	return append(dst, post[len(idStart):]...)
 }
 
 func (b *bench) lastID() string {
@@ -94,8 +94,8 @@ func (b *bench) lastID() string {
 
 // ingestAll sends one pass over the posts.
 func (b *bench) ingestAll(ctx context.Context, c client.Client, body []byte) error {
-	if reply, err := client.Call[struct{ Accepted int }](ctx, c, http.MethodPost, "/v1/ingest",
-		body); err != nil || reply.Accepted != len(b.posts) {
+	reply, err := client.Call[struct{ Accepted int }](ctx, c, http.MethodPost, "/v1/ingest", body)
+	if err != nil || reply.Accepted != len(b.posts) {
 		return errors.Join(fmt.Errorf("%d of %d posts were accepted", reply.Accepted, len(b.posts)), err)
 	}
 	return nil
@@ -105,14 +105,16 @@ func (b *bench) ingestAll(ctx context.Context, c client.Client, body []byte) err
 func read(
 	ctx context.Context, c client.Client, stream string, bufferBytes int, handle func(line []byte) (enough bool),
 ) (func() error, error) {
-	response, err := c.Do(ctx, http.MethodGet, client.Path("streams", stream, "events"), nil) //nolint:bodyclose // closed below
+	path := client.Path("streams", stream, "events")
+	response, err := c.Do(ctx, http.MethodGet, path, nil) //nolint:bodyclose // closed below
 	if err != nil {
 		return nil, err
 	}
 	return func() error {
 		defer response.Body.Close()
 		lines := bufio.NewScanner(response.Body)
-		for lines.Buffer(make([]byte, bufferBytes), 64<<20); lines.Scan(); {
+		lines.Buffer(make([]byte, bufferBytes), 64<<20)
+		for lines.Scan() {
 			if bytes.Contains(lines.Bytes(), []byte(`"type":"post"`)) && handle(lines.Bytes()) {
 				return nil
 			}
@@ -131,7 +133,7 @@ func (b *bench) throughput(ctx context.Context, c client.Client, expected matche
 	return err
 }
 
-// sendAll sends all posts several times over with new ids, a request a pass. It stops the clock
+// sendAll sends all posts several times over with new ids, in one request for each pass. It stops the clock
 // when the reader has every match, and again when the last post can be read from the store.
 func (b *bench) sendAll(
 	ctx context.Context, c client.Client, expected matches, prefix string, rounds int,
@@ -170,8 +172,8 @@ func (b *bench) sendAll(
 	if got.rules != rounds*expected.rules {
 		return 0, 0, fmt.Errorf("the reader got %d matches, not %d", got.rules, rounds*expected.rules)
 	}
-	if _, err := client.Call[struct{}](ctx, c, http.MethodGet,
-		client.Path("posts", fmt.Sprintf("%s%d-%s", prefix, rounds-1, b.lastID())), nil); err != nil {
+	last := fmt.Sprintf("%s%d-%s", prefix, rounds-1, b.lastID())
+	if _, err := client.Call[struct{}](ctx, c, http.MethodGet, client.Path("posts", last), nil); err != nil {
 		return 0, 0, err
 	}
 	return delivered.Sub(started), time.Since(started), nil

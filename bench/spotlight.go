@@ -55,7 +55,8 @@ func (b *bench) views(ctx context.Context, c client.Client, paths []string) erro
 	for p, err := range tabular.ReadPlaces(bytes.NewReader(dump)) {
 		if err != nil {
 			return err
-		} else if slices.Contains([]string{"FR", "DE", "GB", "ES"}, p.Country) {
+		}
+		if slices.Contains([]string{"FR", "DE", "GB", "ES"}, p.Country) {
 			places = append(places, p)
 		}
 	}
@@ -63,13 +64,14 @@ func (b *bench) views(ctx context.Context, c client.Client, paths []string) erro
 	var members []byte
 	for i := range paths {
 		p := places[rng.IntN(len(places))]
-		members = fmt.Appendf(members, `{"user":"m%d","name":"Member %[1]d","country":%q,"lat":%.4f,"lon":%.4f,"shown_to":["%d"],"sees":["%d"],`+
+		members = fmt.Appendf(members, `{"user":"m%d","name":"Member %[1]d","country":%q,"lat":%.4f,"lon":%.4f,`+
+			`"shown_to":["%d"],"sees":["%d"],`+
 			`"photos":[{"id":"1","url":"https://photos.example/members/%[1]d/1.jpg","status":"approved"}]}`+"\n", i,
 			p.Country, p.Lat+rng.NormFloat64()/20, p.Lon+rng.NormFloat64()/20, i%2, 1-i%2)
 	}
 	send := func(method, path string, body []byte) {
-		if reply, callErr := client.Call[struct{ Rejected int }](ctx, c, method, "/v1/spotlight/"+path,
-			body); callErr != nil || reply.Rejected > 0 {
+		reply, callErr := client.Call[struct{ Rejected int }](ctx, c, method, "/v1/spotlight/"+path, body)
+		if callErr != nil || reply.Rejected > 0 {
 			err = errors.Join(err, fmt.Errorf("%s: %d were rejected", path, reply.Rejected), callErr)
 		}
 	}

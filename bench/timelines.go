@@ -33,18 +33,21 @@ func (b *bench) timelines(ctx context.Context) error {
 	fmt.Printf("| Redis: deliveries/s | | %s |\n", humanize.Comma(int64(redis/1000)*1000))
 	folder := filepath.Join(b.dir, "timelines")
 	// Each step has a server of its own, which starts with nothing in memory.
-	for _, step := range []func(context.Context, client.Client) error{
-		func(ctx context.Context, c client.Client) error { return b.wholeServer(ctx, c, g, redis) },
-		func(ctx context.Context, c client.Client) error { return coldPages(ctx, c, g) },
-		millionFollowers,
-	} {
+	onNewServer := func(step func(client.Client) error) error {
 		server, err := harness.Start(ctx, b.binary, folder, "--cache-memory", "2GiB")
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(step(ctx, server.Client), server.Stop()); err != nil {
-			return err
-		}
+		return errors.Join(step(server.Client), server.Stop())
+	}
+	if err := onNewServer(func(c client.Client) error { return b.wholeServer(ctx, c, g, redis) }); err != nil {
+		return err
+	}
+	if err := onNewServer(func(c client.Client) error { return coldPages(ctx, c, g) }); err != nil {
+		return err
+	}
+	if err := onNewServer(func(c client.Client) error { return millionFollowers(ctx, c) }); err != nil {
+		return err
 	}
 	return b.fanoutAlone(ctx, g, folder, redis)
 }
@@ -79,6 +82,7 @@ func readHomes(ctx context.Context, c client.Client, users []string, check func(
 	return group.Wait()
 }
 
+// settle waits until all that has been sent is stored and in timelines.
 func settle(ctx context.Context, c client.Client) error {
 	_, err := client.Call[home](ctx, c, http.MethodGet, client.Path("feeds", "none")+"?wait=true", nil)
 	return err
@@ -102,7 +106,11 @@ func (b *bench) wholeServer(ctx context.Context, c client.Client, g *followGraph
 	}
 
 	sent := 0
-	for pass, measure := range []string{"The server, from ingest with fsync until stored and readable: first pass, loading followers", "… second pass"} {
+	passes := []string{
+		"The server, from ingest with fsync until stored and readable: first pass, loading followers",
+		"… second pass",
+	}
+	for pass, measure := range passes {
 		authors, deliveries := g.authors(uint64(pass), 2*len(b.posts))
 		var body []byte
 		for i, author := range authors {
@@ -120,8 +128,8 @@ func (b *bench) wholeServer(ctx context.Context, c client.Client, g *followGraph
 		})
 		// An author's own home gets each post too, which is not counted above.
 		sent += deliveries + len(authors)
-		if stats, statsErr := client.Call[timelineStats](ctx, c, http.MethodGet, client.Path("stats"),
-			nil); err != nil || statsErr != nil ||
+		stats, statsErr := client.Call[timelineStats](ctx, c, http.MethodGet, client.Path("stats"), nil)
+		if err != nil || statsErr != nil ||
 			stats.Timelines.Queues != len(g.accounts) || stats.Timelines.Deliveries != sent {
 			return errors.Join(fmt.Errorf("wanted %d queues and %d deliveries, but got %+v", len(g.accounts), sent, stats),
 				err, statsErr)
@@ -175,8 +183,8 @@ func coldPages(ctx context.Context, c client.Client, g *followGraph) error {
 	var times []float64
 	for reader := range readers {
 		started := time.Now()
-		if h, err := client.Call[home](ctx, c, http.MethodGet, homePath(fmt.Sprint("cold", reader)),
-			nil); err != nil || len(h.Items) != 20 {
+		h, err := client.Call[home](ctx, c, http.MethodGet, homePath(fmt.Sprint("cold", reader)), nil)
+		if err != nil || len(h.Items) != 20 {
 			return errors.Join(fmt.Errorf("a cold page had %d posts", len(h.Items)), err)
 		}
 		times = append(times, time.Since(started).Seconds()*1000)
@@ -215,8 +223,8 @@ func millionFollowers(ctx context.Context, c client.Client) error {
 			return nil
 		}
 		started := time.Now()
-		if _, err := client.Call[struct{}](ctx, c, http.MethodPost, "/v1/posts",
-			fmt.Appendf(nil, `{"id":%q,"author":"star","text":"Hello, all"}`, id)); err != nil {
+		body := fmt.Appendf(nil, `{"id":%q,"author":"star","text":"Hello, all"}`, id)
+		if _, err := client.Call[struct{}](ctx, c, http.MethodPost, "/v1/posts", body); err != nil {
 			return err
 		}
 		err := readHomes(ctx, c, sample(0)[n:n+1], leads)

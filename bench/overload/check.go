@@ -19,7 +19,7 @@ import (
 // lastID is that of the post which tells the reader to stop.
 const lastID = "last"
 
-// numbers is a set of posts.
+// postSet is a bit set of posts' numbers, which counts repeated additions.
 type numbers struct {
 	words   []uint64
 	repeats int
@@ -36,7 +36,8 @@ func (s *numbers) add(n int) {
 // scan adds the post of each line that has one, and reports whether it met the last.
 func (s *numbers) scan(r io.Reader) (ended bool, err error) {
 	lines := bufio.NewScanner(r)
-	for lines.Buffer(make([]byte, 1<<20), 8<<20); lines.Scan(); {
+	lines.Buffer(make([]byte, 1<<20), 8<<20)
+	for lines.Scan() {
 		_, rest, found := bytes.Cut(lines.Bytes(), []byte(idStart))
 		id, _, _ := bytes.Cut(rest, []byte(`"`))
 		if n, err := strconv.Atoi(string(id)); err == nil {
@@ -74,11 +75,11 @@ type reader struct {
 }
 
 func openReader(ctx context.Context, c client.Client) (*reader, error) {
-	if _, err := client.Call[struct{}](ctx, c, http.MethodPut, client.Path("streams", "firehose"),
-		[]byte(`{"kind":"firehose"}`)); err != nil {
+	if _, err := c.PutStream(ctx, client.Stream{Name: "firehose", Kind: "firehose"}); err != nil {
 		return nil, err
 	}
-	response, err := c.Do(ctx, http.MethodGet, client.Path("streams", "firehose", "events"), nil) //nolint:bodyclose // run closes it
+	path := client.Path("streams", "firehose", "events")
+	response, err := c.Do(ctx, http.MethodGet, path, nil) //nolint:bodyclose // run closes it
 	if err != nil {
 		return nil, err
 	}

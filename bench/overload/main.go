@@ -79,14 +79,23 @@ func (t *trial) start(ctx context.Context) (*harness.Process, error) {
 	return harness.Start(ctx, t.Binary, t.data, "--retention-size", t.RetentionSize)
 }
 
-// load takes a new server through the three phases, with one reader of every post throughout.
+// command runs the binary as a client of the server.
+func (t *trial) command(ctx context.Context, c client.Client, args ...string) error {
+	args = append(args, "--url", c.URL, "--key", c.Key)
+	output, err := exec.CommandContext(ctx, t.Binary, args...).CombinedOutput()
+	if err != nil {
+		return fmt.Errorf("%w: %s", err, output)
+	}
+	return nil
+}
+
+// load takes a new server through capacity, overload and recovery, with one reader of every post throughout.
 func (t *trial) load(ctx context.Context, c client.Client) (*numbers, error) {
-	for _, args := range [][]string{{"streams", "create", "all"},
-		{"rules", "add", "all", "--file", filepath.Join(t.Workload, "rules.jsonl")}} {
-		if output, err := exec.CommandContext(ctx, t.Binary,
-			append(args, "--url", c.URL, "--key", c.Key)...).CombinedOutput(); err != nil {
-			return nil, fmt.Errorf("%w: %s", err, output)
-		}
+	if err := t.command(ctx, c, "streams", "create", "all"); err != nil {
+		return nil, err
+	}
+	if err := t.command(ctx, c, "rules", "add", "all", "--file", filepath.Join(t.Workload, "rules.jsonl")); err != nil {
+		return nil, err
 	}
 	s, err := newSender(c, filepath.Join(t.Workload, "posts.jsonl"))
 	if err != nil {

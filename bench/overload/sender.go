@@ -5,7 +5,6 @@ package main
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,6 +16,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	json "github.com/go-json-experiment/json/v1"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/millrace/millrace/client"
@@ -24,7 +25,7 @@ import (
 
 const (
 	idStart = `{"id":"`
-	// A turn is one ingest of this many posts, and one post by itself.
+	// Each tick sends one ingest of this many posts, and one post by itself.
 	ingestPosts = 500
 	// capacitySenders are enough to keep the server busy, and too few to be refused.
 	capacitySenders = 8
@@ -33,7 +34,7 @@ const (
 // sender sends the workload's posts over and over, numbered, and notes which were acknowledged. It never sends one again.
 type sender struct {
 	client.Client
-	// posts lack all up to the end of their ids.
+	// posts holds each post from the end of its id on.
 	posts          [][]byte
 	offered, taken atomic.Int64
 	acknowledged   numbers
@@ -80,8 +81,8 @@ func (s *sender) capacity(ctx context.Context, length time.Duration) (float64, e
 func (s *sender) offer(ctx context.Context, perSecond float64, length time.Duration) error {
 	group, ctx := errgroup.WithContext(ctx)
 	started := time.Now()
-	turn := time.Duration((ingestPosts + 1) / perSecond * float64(time.Second))
-	for due := time.Duration(0); due < length && ctx.Err() == nil; due += turn {
+	tick := time.Duration((ingestPosts + 1) / perSecond * float64(time.Second))
+	for due := time.Duration(0); due < length && ctx.Err() == nil; due += tick {
 		time.Sleep(time.Until(started.Add(due)))
 		group.Go(func() error { return s.send(ctx, "/v1/ingest", ingestPosts) })
 		group.Go(func() error { return s.send(ctx, "/v1/posts", 1) })
@@ -94,7 +95,8 @@ func (s *sender) send(ctx context.Context, path string, count int) error {
 	first := int(s.offered.Add(int64(count))) - count
 	body := make([]byte, 0, count*300)
 	for n := first; n < first+count; n++ {
-		body = append(fmt.Appendf(body, idStart+"%010d", n), s.posts[n%len(s.posts)]...)
+		body = fmt.Appendf(body, idStart+"%010d", n)
+		body = append(body, s.posts[n%len(s.posts)]...)
 	}
 	started := time.Now()
 	outcome := "success"

@@ -28,7 +28,9 @@ type usage struct {
 // watch prints a table of the most that the server held in each part of a run. It returns the posts taken a second in
 // the last.
 func watch(ctx context.Context, s *sender, data string, length time.Duration) (rate float64, err error) {
-	fmt.Println("| Until | Offered/s | Taken/s | CPU | Resident MB | Goroutines | Open files | Log MB | WAL MB | Database MB |\n|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|")
+	fmt.Println("| Until | Offered/s | Taken/s | CPU | Resident MB | Goroutines | Open files |" +
+		" Log MB | WAL MB | Database MB |")
+	fmt.Println("|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|")
 	started := time.Now()
 	part := length / tableRows
 	before, err := measure(ctx, s.Client, data)
@@ -51,10 +53,9 @@ func watch(ctx context.Context, s *sender, data string, length time.Duration) (r
 		}
 		took := time.Since(from).Seconds()
 		rate = float64(s.taken.Load()-taken) / took
-		fmt.Printf("| %v | %.0f | %.0f | %.0f%% | %d | %d | %d | %d | %d | %d |\n", (row+
-			1)*part, float64(s.offered.Load()-offered)/took, rate,
-			100*(most.cpuSeconds-before.cpuSeconds)/took, most.resident, most.goroutines, most.files, most.log, most.wal,
-			most.database)
+		fmt.Printf("| %v | %.0f | %.0f | %.0f%% | %d | %d | %d | %d | %d | %d |\n",
+			(row+1)*part, float64(s.offered.Load()-offered)/took, rate, 100*(most.cpuSeconds-before.cpuSeconds)/took,
+			most.resident, most.goroutines, most.files, most.log, most.wal, most.database)
 		before = most
 	}
 	return rate, nil
@@ -76,11 +77,13 @@ func measure(ctx context.Context, c client.Client, data string) (usage, error) {
 		resident:   int(metrics["process_resident_memory_bytes"] / 1e6),
 		goroutines: int(metrics["go_goroutines"]),
 		files:      int(metrics["process_open_fds"]),
+		cpuSeconds: metrics["process_cpu_seconds_total"],
 	}
-	u.cpuSeconds, err = metrics["process_cpu_seconds_total"], lines.Err()
+	err = lines.Err()
 	for name, size := range map[string]*int{"log": &u.log, "millrace.db-wal": &u.wal, "millrace.db": &u.database} {
 		bytes, sizeErr := sizeOf(filepath.Join(data, name))
-		*size, err = int(bytes/1e6), errors.Join(err, sizeErr)
+		*size = int(bytes / 1e6)
+		err = errors.Join(err, sizeErr)
 	}
 	return u, err
 }

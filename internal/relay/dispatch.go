@@ -20,7 +20,8 @@ const (
 	roundTime     = 5 * time.Second
 
 	attemptTime = 60 * time.Second
-	// After a crash, or an answer that never came, nothing is sent for leaseTime. By then the blog is done with the request.
+	// After a crash, or an answer that never came, nothing is sent for leaseTime. By then the blog is done with the
+	// request.
 	leaseTime = 90 * time.Second
 	// grace is how long an attempt may go on once the server is told to stop.
 	grace = 2 * time.Second

@@ -109,8 +109,8 @@ func (r *Relay) PutSite(ctx context.Context, name string, request SiteRequest) (
 		for _, old := range others {
 			site.Secret = old.Secret
 			if old.Name != name {
-				return fault.New(fault.Conflict, "site_exists", "The site %q has that URL already. Change or delete that one.",
-					old.Name)
+				return fault.New(fault.Conflict, "site_exists",
+					"The site %q has that URL already. Change or delete that one.", old.Name)
 			}
 		}
 		isNew = len(others) == 0

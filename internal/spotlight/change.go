@@ -154,7 +154,8 @@ func (s *Spotlight) lock(ctx context.Context) error {
 	case s.changing <- struct{}{}:
 		return nil
 	case <-time.After(lockTimeout):
-		return fault.New(fault.Busy, "overloaded", "Too many changes to the spotlight are waiting. Send this again shortly.")
+		return fault.New(fault.Busy, "overloaded",
+			"Too many changes to the spotlight are waiting. Send this again shortly.")
 	case <-ctx.Done():
 		return ctx.Err()
 	}

@@ -92,7 +92,8 @@ func (c *change) enter(ctx context.Context, e *entry) error {
 	case len(live) >= MaxLiveEntries:
 		return notEligible("has %d live entries, which is the limit", MaxLiveEntries)
 	case e.photoID != "" && m.Photo(e.photoID) == nil:
-		return invalid(`The member has no photo %s. Leave out "photo" for their first approved one.`, input.Quote(e.photoID))
+		return invalid(`The member has no photo %s. Leave out "photo" for their first approved one.`,
+			input.Quote(e.photoID))
 	case m.photoFor("") == nil:
 		return notEligible("has no photo that is approved or pending")
 	}

@@ -45,7 +45,8 @@ func (s *Settings) idle() int64     { return millis(max(s.Idle, s.MinInterval)) 
 // passThroughTime is how long an entry takes to pass through a block at its fastest.
 func (s *Settings) passThroughTime() int64 { return int64(s.Slots) * s.interval() }
 
-// quota is how many slots of a block the balanced category should have. The margin keeps 0.1 of 30 from being rounded up to 4.
+// quota is how many slots of a block the balanced category should have. The margin keeps 0.1 of 30 from being rounded
+// up to 4.
 func (s *Settings) quota() int { return int(math.Ceil(*s.Balance.MinShare*float64(s.Slots) - 1e-9)) }
 
 func loadSettings(ctx context.Context, from sqldb.Querier) (*Settings, error) {

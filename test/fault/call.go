@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,16 +16,19 @@ import (
 	"syscall"
 	"time"
 
+	json "github.com/go-json-experiment/json/v1"
+
 	"github.com/millrace/millrace/test/fault/history"
 	"github.com/millrace/millrace/test/harness"
 )
 
 const (
-	// patience is how long a client waits for an answer before it tries another node, and shunTime how long it then
-	// avoids the silent one.
-	patience, shunTime = 2 * time.Second, 4 * time.Second
-	retryPause         = 100 * time.Millisecond
-	giveUpAfter        = 3 * backWithin
+	// requestTimeout is how long a client waits for an answer before it tries another node.
+	patience = 2 * time.Second
+	// avoidTime is how long it then avoids the silent one.
+	shunTime    = 4 * time.Second
+	retryPause  = 100 * time.Millisecond
+	giveUpAfter = 3 * backWithin
 )
 
 type object = map[string]any
@@ -89,7 +91,8 @@ func (w *workload) try(ctx context.Context, node *harness.Node, q request, limit
 		}
 	}
 	// Go sends a GET again by itself, but never a write that it may have sent.
-	r.got, r.unsent = w.now(), errors.Is(err, syscall.ECONNREFUSED) && q.method != http.MethodGet
+	r.got = w.now()
+	r.unsent = errors.Is(err, syscall.ECONNREFUSED) && q.method != http.MethodGet
 	if r.status >= http.StatusInternalServerError {
 		var problem struct{ Code string }
 		_ = json.Unmarshal(r.body, &problem) // the status says enough
@@ -98,12 +101,12 @@ func (w *workload) try(ctx context.Context, node *harness.Node, q request, limit
 	return r
 }
 
-// caller is one client. It is for one goroutine.
+// caller is one client. It is not safe for concurrent use.
 type caller struct {
 	*workload
 	dice  *rand.Rand
 	nodes []*harness.Node
-	// shunned says until when to avoid each node.
+	// avoidUntil says until when to avoid each node.
 	shunned map[*harness.Node]history.Time
 	// eager callers ignore Retry-After, as they are there to see when service is back.
 	eager bool
@@ -121,10 +124,9 @@ func (w *workload) caller() *caller {
 func pick[T any](dice *rand.Rand, from []T) T { return from[dice.IntN(len(from))] }
 
 func (c *caller) node() *harness.Node {
-	if well := slices.DeleteFunc(slices.Clone(c.nodes), func(n *harness.Node) bool {
-		return c.shunned[n] > c.now()
-	}); len(well) > 0 {
-		return pick(c.dice, well)
+	healthy := slices.DeleteFunc(slices.Clone(c.nodes), func(n *harness.Node) bool { return c.shunned[n] > c.now() })
+	if len(healthy) > 0 {
+		return pick(c.dice, healthy)
 	}
 	return pick(c.dice, c.nodes)
 }
@@ -135,18 +137,19 @@ type outcome struct {
 	history.Span
 	// ok is false if the run ended first, or the status was not one of those wanted.
 	ok bool
-	// unsure says that an earlier attempt may have taken effect, or may yet.
+	// indeterminate says that an earlier attempt may have taken effect, or may yet.
 	unsure bool
 }
 
-// insist sends a request to one node after another until it has a final reply.
+// retry sends a request to one node after another until it has a final reply.
 func (c *caller) insist(ctx context.Context, q request, wanted ...int) outcome {
 	o := outcome{Span: history.Span{Sent: c.now()}}
 	for ctx.Err() == nil {
 		node := c.node()
 		o.reply = c.try(ctx, node, q, patience)
 		if o.final() {
-			o.Acked, o.ok = o.got, c.expect(q, o.reply, wanted...)
+			o.Acked = o.got
+			o.ok = c.expect(q, o.reply, wanted...)
 			c.record(func() {
 				if took := o.Acked - o.Sent; took > c.slowest.took {
 					c.slowest = wait{took, fmt.Sprintf("%s %s at %.1f s", q.method, q.path, o.Sent.Seconds())}
@@ -154,7 +157,8 @@ func (c *caller) insist(ctx context.Context, q request, wanted ...int) outcome {
 			})
 			return o
 		}
-		o.unsure, c.shunned[node] = o.unsure || !o.unsent, c.now()+shunTime
+		o.unsure = o.unsure || !o.unsent
+		c.shunned[node] = c.now() + shunTime
 		if c.now()-o.Sent > giveUpAfter {
 			c.stuck(q)
 		}
@@ -166,7 +170,7 @@ func (c *caller) insist(ctx context.Context, q request, wanted ...int) outcome {
 	return o
 }
 
-// expect notes a surprise if a final reply's status is none of those wanted.
+// expect records an anomaly if a final reply's status is none of those wanted.
 func (w *workload) expect(q request, r reply, wanted ...int) bool {
 	if r.final() && !slices.Contains(wanted, r.status) {
 		w.surprise("%s answered %s %s with %d at %v: %s", r.node, q.method, q.path, r.status, r.got, bytes.TrimSpace(r.body))
@@ -183,7 +187,7 @@ func (w *workload) decode(data []byte, into any) bool {
 }
 
 // askAll asks every node once, in the background, and passes on the replies that it wanted. It waits long, so that a
-// node that is paused or cut off answers when it is back, with whatever it then believes.
+// node that is paused or cut off answers when it is back, when its state may be stale.
 func (w *workload) askAll(ctx context.Context, q request, note func(reply), wanted ...int) {
 	for _, node := range w.cluster.Nodes {
 		w.asking.Go(func() {

@@ -20,7 +20,8 @@ func (w *workload) startFollowers(ctx context.Context) (readings []*history.Read
 	start := func(who string, source history.Source, nodes []*harness.Node, read func(*caller, *history.Reading)) {
 		c := w.caller()
 		r := &history.Reading{Who: who, Source: source, Waited: true}
-		c.nodes, readings = nodes, append(readings, r)
+		c.nodes = nodes
+		readings = append(readings, r)
 		w.read(r)
 		w.following.Go(func() { read(c, r) })
 	}
@@ -60,7 +61,7 @@ func (w *workload) startFollowers(ctx context.Context) (readings []*history.Read
 	return append(readings, w.sites.hooked)
 }
 
-// settle gives the relay and the spotlight time to finish, and notes what they then hold.
+// quiesce gives the relay and the spotlight time to finish, and notes what they then hold.
 func (w *workload) settle(ctx context.Context) {
 	c := w.caller()
 	deadline := w.now() + backWithin
@@ -70,15 +71,16 @@ func (w *workload) settle(ctx context.Context) {
 	}
 	var entries []history.Entry
 	for _, user := range slices.Sorted(maps.Keys(members)) {
-		entries = append(entries, until(ctx, c, deadline, "/v1/spotlight/members/"+user+"/entries", func(e history.Entry) bool {
-			return e.State == "waiting"
-		})...)
+		path := "/v1/spotlight/members/" + user + "/entries"
+		waiting := func(e history.Entry) bool { return e.State == "waiting" }
+		entries = append(entries, until(ctx, c, deadline, path, waiting)...)
 	}
 	comments := until(ctx, c, deadline, "/v1/comments", func(comment history.Comment) bool {
 		return comment.State == "queued"
 	})
 	w.record(func() {
-		w.h.Entries, w.h.Stored = entries, comments
+		w.h.Entries = entries
+		w.h.Stored = comments
 		for id, p := range w.h.Posts {
 			if strings.HasPrefix(id, "comment:") {
 				p.Versions[0].Acked = w.now()
@@ -87,10 +89,11 @@ func (w *workload) settle(ctx context.Context) {
 	})
 }
 
-// until reads a list until nothing in it is pending, or it is too late.
+// listWhenDone reads a list until nothing in it is pending, or the deadline has passed.
 func until[T any](ctx context.Context, c *caller, deadline history.Time, path string, pending func(T) bool) []T {
 	for {
-		if all := listAll[T](ctx, c, path); !slices.ContainsFunc(all, pending) || c.now() > deadline ||
+		all := listAll[T](ctx, c, path)
+		if !slices.ContainsFunc(all, pending) || c.now() > deadline ||
 			!sleep(ctx, 200*time.Millisecond) {
 			return all
 		}
@@ -111,7 +114,8 @@ func (w *workload) finish(ctx context.Context, followers []*history.Reading, sto
 	w.following.Wait()
 	w.record(func() {
 		for _, r := range followers {
-			r.Through, r.Done = through, w.now()
+			r.Through = through
+			r.Done = w.now()
 		}
 	})
 
@@ -127,7 +131,7 @@ func (w *workload) finish(ctx context.Context, followers []*history.Reading, sto
 	reading.Wait()
 }
 
-// arrival waits until the webhook has had a post, or the blog a comment.
+// awaitDelivery waits until the webhook has had a post, or the blog a comment.
 func (w *workload) arrival(ctx context.Context, id string) {
 	for arrived := false; !arrived && sleep(ctx, 20*time.Millisecond); {
 		w.record(func() { arrived = w.sites.arrived[id] })

@@ -94,7 +94,8 @@ func (c *caller) spendQuota(ctx context.Context) {
 // exhaustQuota reaches the daily limit, if the run was too short to.
 func (w *workload) exhaustQuota(ctx context.Context) {
 	w.asking.Wait()
-	for c, calls := w.caller(), 0; w.h.Quota.Refused == 0 && calls <= dailyLimit; calls++ {
+	c := w.caller()
+	for calls := 0; w.h.Quota.Refused == 0 && calls <= dailyLimit; calls++ {
 		c.spendQuota(ctx)
 		w.asking.Wait()
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/millrace/millrace/test/fault/history"
 )
 
-// twice sends something from two clients at once, as an impatient app would.
+// sometimesTwice sends something, and one time in three has a second client send it at once, as an impatient app would.
 func (c *caller) twice(send func(*caller)) {
 	var other sync.WaitGroup
 	defer other.Wait()
@@ -118,7 +118,8 @@ func listAll[T any](ctx context.Context, c *caller, path string) (all []T) {
 		if o := c.insist(ctx, get(path+"?limit=200&cursor="+url.QueryEscape(cursor)), http.StatusOK); o.ok {
 			c.decode(o.body, &page)
 		}
-		all = append(append(all, page.Entries...), page.Comments...)
+		all = append(all, page.Entries...)
+		all = append(all, page.Comments...)
 		cursor = page.Next
 	}
 	return all

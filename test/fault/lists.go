@@ -48,7 +48,8 @@ func (w *workload) page(r reply) (p page) {
 	for _, e := range slices.Backward(body.Items) {
 		p.items = append(p.items, e.item(r.node, r.asked, r.got))
 	}
-	p.next, p.newest = body.Next, body.Newest
+	p.next = body.Next
+	p.newest = body.Newest
 	return p
 }
 

@@ -1,7 +1,8 @@
 //go:build linux
 
-// Faulttest runs a cluster of real processes under steady writes and reads, breaks its parts one after another, and
-// checks what the clients saw against the manual's promises. It knows Millrace only through HTTP.
+// Fault is a fault-injection test. It runs a cluster of real processes under steady writes and reads, breaks its parts
+// one after another, and checks the history that the clients saw against the documented guarantees. It knows Millrace
+// only through HTTP.
 //
 // The seed fixes the order of the faults and each client's choices, but not how they interleave.
 package main
@@ -9,7 +10,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
@@ -19,6 +19,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/alecthomas/kong"
 
@@ -86,28 +88,33 @@ func (o options) run(dir string) (err error) {
 	}
 	if o.Binaries == "" {
 		defer os.RemoveAll(binaries)
-		if _, err = harness.Build(ctx, binaries); err == nil && !o.Embedded {
-			_, err = harness.BuildNATS(ctx, binaries)
+		if err := o.build(ctx, binaries); err != nil {
+			return err
 		}
 	}
-	if err == nil {
-		w.cluster, err = harness.StartCluster(ctx, plan)
-	}
-	if err != nil {
+	if w.cluster, err = harness.StartCluster(ctx, plan); err != nil {
 		return err
 	}
 	late, err := w.play(ctx, o)
-	whole := err == nil
+	completed := err == nil
 	err = errors.Join(err, w.cluster.Close())
 	w.sites.close() // nothing writes the history from here on
 
-	if whole { // the history of a run that was broken off lacks its last reads, so much would seem lost
+	if completed { // the history of a run that was broken off lacks its last reads, so much would seem lost
 		err = errors.Join(err, w.judge(late))
 	}
 	if err != nil || o.Keep {
 		saved, encodingErr := json.Marshal(w.h)
 		err = errors.Join(err, encodingErr, os.WriteFile(filepath.Join(dir, "history.json"), saved, 0o600))
 	}
+	return err
+}
+
+func (o options) build(ctx context.Context, dir string) error {
+	if _, err := harness.Build(ctx, dir); err != nil || o.Embedded {
+		return err
+	}
+	_, err := harness.BuildNATS(ctx, dir)
 	return err
 }
 
@@ -143,7 +150,7 @@ func (w *workload) play(ctx context.Context, o options) (late []history.Breach, 
 	return late, context.Cause(ending)
 }
 
-// judge prints what there was to check, and the first few breaches of each kind.
+// report prints what there was to check, and the first few violations of each kind.
 func (w *workload) judge(breaches []history.Breach) error {
 	var counts []string
 	for _, count := range w.h.Counts() {
@@ -151,7 +158,7 @@ func (w *workload) judge(breaches []history.Breach) error {
 	}
 	fmt.Printf("Checked %s.\nRefusals that clients tried again: %v\nThe longest wait for an answer: %.1f s, by %s\n",
 		strings.Join(counts, ", "), w.refusals, w.slowest.took.Seconds(), w.slowest.what)
-	// A client may lose a spell of patience at each end.
+	// A client may wait out one request timeout as a fault begins, and another as it ends.
 	if w.slowest.took > backWithin+2*patience {
 		breaches = append(breaches, history.Breach{Kind: "late", Detail: w.slowest.what})
 	}

@@ -4,11 +4,12 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/millrace/millrace/test/fault/history"
 )
@@ -110,7 +111,8 @@ func (c *caller) editOrDelete(ctx context.Context) {
 	c.record(func() {
 		if len(c.untouched) > 0 {
 			i := c.dice.IntN(len(c.untouched))
-			id, p = c.untouched[i], c.h.Posts[c.untouched[i]]
+			id = c.untouched[i]
+			p = c.h.Posts[id]
 			c.untouched = slices.Delete(c.untouched, i, i+1)
 		}
 	})

@@ -13,7 +13,8 @@ import (
 	"github.com/millrace/millrace/test/harness"
 )
 
-// backWithin is the promise. A probe goes on for twice as long, to say by how much it was missed.
+// recoveryLimit is how soon service is promised to be back. A probe goes on for twice as long, to say by how much it
+// was missed.
 const backWithin = 15 * time.Second
 
 type service int
@@ -35,7 +36,7 @@ func (s service) String() string {
 // recovery is how long it took until each service had worked through every node that was asked.
 type recovery [services]time.Duration
 
-// probe tries every service through each of the nodes, and goes wide enough to need every node's shards: a new post must
+// probe tries every service through each of the nodes, widely enough to need every node's shards: a new post must
 // reach all streams and homes, entries must be paced in several countries, and a comment must reach the blog.
 func (w *workload) probe(ctx context.Context, since history.Time, nodes []*harness.Node) (took recovery) {
 	waiting, cancel := context.WithTimeout(ctx, 2*backWithin)
@@ -45,7 +46,8 @@ func (w *workload) probe(ctx context.Context, since history.Time, nodes []*harne
 		// Writes are never given up, or the history would have some that were not acknowledged.
 		try := func(s service, do func(*caller)) {
 			c := w.caller()
-			c.nodes, c.eager = []*harness.Node{node}, true
+			c.nodes = []*harness.Node{node}
+			c.eager = true
 			probes.Go(func() {
 				do(c)
 				w.record(func() { took[s] = max(took[s], w.now()-since) })
@@ -63,7 +65,7 @@ func (w *workload) probe(ctx context.Context, since history.Time, nodes []*harne
 			}
 			try(webhooks, func(*caller) { w.arrival(waiting, id) })
 			for _, source := range w.lists() {
-				if source.Kind != history.OfAuthor { // the checker sees to it that they have the post
+				if source.Kind != history.OfAuthor { // the checker verifies that they have the post
 					try(timelines, func(c *caller) { c.readPage(waiting, source, source.Kind == history.OfFeed) })
 				}
 			}
@@ -82,7 +84,8 @@ func (w *workload) probe(ctx context.Context, since history.Time, nodes []*harne
 func (c *caller) awaitPost(ctx context.Context, stream, cursor, id string) {
 	for found := false; !found && ctx.Err() == nil; {
 		c.listen(ctx, c.node(), get(streamEvents(stream, cursor)), func(e event, item history.Item) bool {
-			cursor, found = e.Cursor, item.ID == id
+			cursor = e.Cursor
+			found = item.ID == id
 			return !found
 		})
 		if !found {

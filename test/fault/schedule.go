@@ -19,11 +19,11 @@ const logStream = "MILLRACE_LOG"
 // fault is one thing that goes wrong.
 type fault struct {
 	name string
-	// node is the one that cannot serve meanwhile, if any.
+	// node is the node that cannot serve meanwhile, if any.
 	node *harness.Node
-	// begin returns what ends it.
+	// begin starts the fault, and returns the function that ends it.
 	begin func(context.Context) (end func(context.Context) error, err error)
-	// lasts is set if it ends by the clock. Otherwise it lasts until service is back.
+	// lasts is the fault's duration. With zero, it lasts until service is back on the other nodes.
 	lasts time.Duration
 }
 
@@ -93,7 +93,8 @@ func round(c *harness.Cluster, dice *rand.Rand, first bool) (faults []fault) {
 	return faults
 }
 
-// inflict plays rounds of faults: one, and more until the time is up. It returns the services that were late.
+// injectFaults plays at least one round of faults, and more until the time is up. It returns the recoveries that were
+// too slow.
 func (w *workload) inflict(ctx context.Context, length time.Duration, only string) (late []history.Breach, _ error) {
 	dice := rand.New(rand.NewPCG(w.seed, 0))
 	end := w.now() + length
@@ -129,7 +130,7 @@ func (w *workload) inflict(ctx context.Context, length time.Duration, only strin
 			if !sleep(ctx, time.Duration(200+dice.IntN(800))*time.Millisecond) || !first && w.now() > end {
 				return late, ctx.Err()
 			}
-			mend, err := f.begin(ctx)
+			heal, err := f.begin(ctx)
 			if err != nil {
 				return late, err
 			}
@@ -139,9 +140,10 @@ func (w *workload) inflict(ctx context.Context, length time.Duration, only strin
 				report(f.name, since, slices.DeleteFunc(slices.Clone(w.cluster.Nodes), func(n *harness.Node) bool {
 					return n == f.node
 				}))
-				f.name, since = "  its return", w.now()
+				f.name = "  its return"
+				since = w.now()
 			}
-			if err := mend(ctx); err != nil {
+			if err := heal(ctx); err != nil {
 				return late, err
 			}
 			report(f.name, since, w.cluster.Nodes)

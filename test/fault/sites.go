@@ -3,11 +3,12 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/millrace/millrace/test/fault/history"
 )

@@ -88,7 +88,7 @@ func (w *workload) listen(
 		if line[0] != '{' { // the other lines of server-sent events
 			continue
 		}
-		e = (event{})
+		e = event{}
 		if !w.decode(line, &e) {
 			return false
 		}
@@ -101,7 +101,7 @@ func (w *workload) listen(
 	}
 }
 
-// bookmark is a place in a stream: a cursor, and the event that it is after.
+// bookmark is a position in a stream: a cursor, and the event that it is after.
 type bookmark struct {
 	cursor string
 	after  history.Event
@@ -125,7 +125,8 @@ func (w *workload) mark(stream, cursor string, after history.Event) {
 	b := w.bookmark(stream)
 	if b.next != nil && w.now()-b.next.made < 2*time.Second {
 		return
-	} else if b.next != nil {
+	}
+	if b.next != nil {
 		b = *b.next
 	}
 	b.next = &bookmark{cursor: cursor, after: after, made: w.now()}
@@ -137,7 +138,7 @@ func streamEvents(stream, cursor string) string {
 }
 
 // follow reads events until the last post, and resumes from its cursor whenever a connection ends. A client with
-// several nodes also moves on every few seconds. One with a single node stays with it, whatever befalls that.
+// several nodes also moves on every few seconds. One with a single node stays with it, whatever happens to that node.
 func (c *caller) follow(ctx context.Context, r *history.Reading, cursor string, path func(cursor string) string) {
 	for finished := false; !finished && ctx.Err() == nil; sleep(ctx, retryPause) {
 		stay := 24 * time.Hour
@@ -174,8 +175,8 @@ func (c *caller) replay(ctx context.Context, stream string, from bookmark) {
 		visit, leave := context.WithCancel(ctx)
 		silence := time.AfterFunc(2*patience, leave)
 		node := c.node()
-		whole := c.listen(visit, node, get(streamEvents(stream,
-			cursor)+"&follow=false"), func(e event, item history.Item) bool {
+		q := get(streamEvents(stream, cursor) + "&follow=false")
+		whole := c.listen(visit, node, q, func(e event, item history.Item) bool {
 			cursor = e.Cursor
 			if e.isItem() {
 				r.Items = append(r.Items, item)

@@ -19,8 +19,8 @@ import (
 const (
 	firehose, enriched, filer, hooked = "all", "enriched", "filer", "topic0"
 	savedFeed, groupFeed              = "saved", "group"
-	// Everyone follows the herald, whose posts have the word that every stream matches.
-	herald, everyWord = "herald", "every"
+	// Everyone follows the celebrity, whose posts have the word that every stream matches.
+	herald, everyWord = "celebrity", "every"
 	// An edit keeps these words, so that it does not change whether a post is filed or has a link.
 	keepWord, linkWord = "keep", "linked"
 	// The curator follows the saved feed alone.
@@ -42,14 +42,14 @@ type workload struct {
 	commentKey, quotaKey string
 	callers, serial      atomic.Uint64
 
-	// Writers end first, then the questions that they asked, and then the readers, once they have the last post.
+	// Writers end first, then the background reads that they started, and then the followers, once they have the last post.
 	writing, asking, following sync.WaitGroup
 
 	mu sync.Mutex
 	h  *history.History
 	// untouched is recent posts that nobody has edited or deleted.
 	untouched []string
-	// bookmarks has a recent place in each stream.
+	// bookmarks has a recent position in each stream.
 	bookmarks map[string]bookmark
 	refusals  map[string]int
 	slowest   wait

@@ -53,7 +53,7 @@ func TestAClusterThatCannotStartLeavesOnlyItsLogs(t *testing.T) {
 	require.NoError(t, os.Chmod(scratch, 0o711))
 	t.Setenv("TMPDIR", scratch)
 
-	_, err = StartCluster(t.Context(), Plan{Millrace: "false", Databases: 1, Roles: []string{""}, Proxied: true, Logs: logs})
+	_, err = StartCluster(t.Context(), Spec{Millrace: "false", Databases: 1, Roles: []string{""}, Proxied: true, Logs: logs})
 	require.ErrorContains(t, err, "node1 ended before it was ready")
 	left, err := os.ReadDir(scratch)
 	require.NoError(t, err)

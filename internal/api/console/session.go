@@ -31,7 +31,9 @@ type authenticator struct {
 	secure bool
 }
 
-func newAuthenticator(keys *auth.Keyring, sessions *auth.Sessions, catchUp func(context.Context) error, publicURL string) *authenticator {
+func newAuthenticator(
+	keys *auth.Keyring, sessions *auth.Sessions, catchUp func(context.Context) error, publicURL string,
+) *authenticator {
 	scheme, rest, _ := strings.Cut(publicURL, "://")
 	host, _, _ := strings.Cut(rest, "/")
 	a := &authenticator{

@@ -54,7 +54,8 @@ func (c *Client) fetch(ctx context.Context, address string) (*page, error) {
 	return p, p.addElements(io.LimitReader(response.Body, pageBytes))
 }
 
-// These match the parts of a Link header (RFC 8288). A comma or a semicolon may stand inside the brackets, or inside quotes.
+// These match the parts of a Link header (RFC 8288). A comma or a semicolon may stand inside the brackets, or inside
+// quotes.
 var (
 	linkValue = regexp.MustCompile(`<([^>]*)>((?:"(?:\\.|[^"\\])*"|[^",])*)`)
 	linkParam = regexp.MustCompile(`;\s*([^\s;="]+)\s*=\s*(?:"((?:\\.|[^"\\])*)"|([^;"]*))`)

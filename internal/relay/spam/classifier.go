@@ -32,7 +32,8 @@ const (
 	maxWords = 500
 )
 
-// features returns the hash of each distinct word and pair of adjacent words. Links count by their words, and as feature 0.
+// features returns the hash of each distinct word and pair of adjacent words. Links count by their words, and as
+// feature 0.
 func features(splitter *words.Splitter, text string) []uint32 {
 	const mix = 0x9e3779b97f4a7c15
 	text = html.UnescapeString(text)

@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// Breach is a promise that was broken.
+// Violation is a guarantee that was broken.
 type Breach struct {
 	// Kind is one of a few words, such as "lost" or "doubled".
 	Kind, Detail string
@@ -29,7 +29,7 @@ type streamed struct {
 	Event
 }
 
-// Check returns every breach. A history that leaves some promise untried is one too.
+// Check returns every violation. A history that does not exercise some guarantee has one too.
 func (h *History) Check() []Breach {
 	c := &checker{History: h, rank: map[Event]int{}, first: map[streamed]Item{}}
 	for _, surprise := range h.Surprises {
@@ -89,8 +89,14 @@ type Count struct {
 
 // Counts says how much there is to check.
 func (h *History) Counts() []Count {
-	n := map[string]int{"lookups": len(h.Lookups), "spotlight views": len(h.Views), "revoked keys": len(h.Keys),
-		"paid entries": len(h.Entries), "comments": len(h.Stored), "calls over a daily limit": h.Quota.Refused}
+	n := map[string]int{
+		"lookups":                  len(h.Lookups),
+		"spotlight views":          len(h.Views),
+		"revoked keys":             len(h.Keys),
+		"paid entries":             len(h.Entries),
+		"comments":                 len(h.Stored),
+		"calls over a daily limit": h.Quota.Refused,
+	}
 	for _, p := range h.Posts {
 		n["posts"]++
 		n["edits"] += len(p.Versions) - 1
@@ -110,10 +116,12 @@ func (h *History) Counts() []Count {
 		}
 	}
 	var counts []Count
-	for _, of := range []string{"posts", "edits", "deletes", "rule changes", "follow changes", "block changes",
-		"revoked keys", "paid entries", "comments",
-		"stream items", "expanded links", "home items", "author items", "feed items", "lookups", "spotlight views",
-		"calls over a daily limit"} {
+	order := []string{
+		"posts", "edits", "deletes", "rule changes", "follow changes", "block changes", "revoked keys", "paid entries",
+		"comments", "stream items", "expanded links", "home items", "author items", "feed items", "lookups",
+		"spotlight views", "calls over a daily limit",
+	}
+	for _, of := range order {
 		counts = append(counts, Count{n[of], of})
 	}
 	return counts

@@ -1,5 +1,5 @@
-// Package history holds what clients asked of a cluster and what they were told, and checks that against the manual's
-// promises. It imports nothing of Millrace, and knows only what HTTP showed.
+// Package history records what clients asked of a cluster and what they were told, and checks that against the
+// documented guarantees. It imports nothing of Millrace, and knows only what HTTP showed.
 //
 // A write takes effect at some moment between its first attempt and its acknowledgement, and a read sees some moment
 // between its request and its reply. Where the two overlap, either outcome passes. Where they do not, only one does.
@@ -33,7 +33,7 @@ type History struct {
 	// was sent.
 	Comments, Stored, Relayed []Comment
 
-	// Surprises are replies for which the manual gives no reason.
+	// Anomalies are replies that the documentation does not allow for.
 	Surprises []string
 }
 
@@ -107,11 +107,11 @@ type Event struct {
 type Reading struct {
 	Who string
 	Source
-	// From is an event before which nothing is due. Without one, the reading reaches back to the start.
+	// From is the event after which it starts. Without one, the reading reaches back to the start.
 	From Event
-	// Asked and Done enclose it. It is due all that was acknowledged before Through.
+	// It began at Asked and ended at Done. It must have all that was acknowledged before Through.
 	Asked, Through, Done Time
-	// Waited says that posts sent in bulk and the filings of streams are due too.
+	// Waited says that posts sent in bulk and those that streams file under feeds are required too.
 	Waited bool
 	// Items are oldest first.
 	Items []Item
@@ -144,7 +144,7 @@ type Key struct {
 	ID      string
 	Revoked Span
 	Uses    []Use
-	// Streamed is what a stream gave that was opened with it.
+	// Streamed is what was received on streams opened with it.
 	Streamed []Item
 }
 

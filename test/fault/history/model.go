@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// verdict says whether something may be shown, and whether it must.
+// truth is a three-valued answer: whether something may be so, and whether it must be.
 type verdict struct{ may, must bool }
 
 func certainly(so bool) verdict { return verdict{so, so} }
@@ -14,11 +14,12 @@ func (v verdict) and(w verdict) verdict { return verdict{v.may && w.may, v.must 
 func (v verdict) or(w verdict) verdict  { return verdict{v.may || w.may, v.must || w.must} }
 func (v verdict) not() verdict          { return verdict{!v.must, !v.may} }
 
-// on judges whether a switch was on at an unknown moment between two times.
+// on says whether a switch was on at an unknown moment between two times.
 func (h *History) on(s Switch, from, to Time) verdict {
 	v := certainly(false)
 	for _, change := range h.Switches[s] {
-		switch now := certainly(change.On); {
+		now := certainly(change.On)
+		switch {
 		case change.Acked < from:
 			v = now
 		case change.Sent <= to:
@@ -32,7 +33,7 @@ func (h *History) blocked(a, b string, from, to Time) verdict {
 	return h.on(Switch{Block, a, b}, from, to).or(h.on(Switch{Block, b, a}, from, to))
 }
 
-// deleted judges whether the post was deleted at an unknown moment between two times.
+// deleted says whether the post was deleted at an unknown moment between two times.
 func (p *Post) deleted(from, to Time) verdict {
 	if p.Deleted == nil {
 		return certainly(false)
@@ -42,7 +43,8 @@ func (p *Post) deleted(from, to Time) verdict {
 
 // written returns the write that made an event, if there was one.
 func (h *History) written(e Event) (Version, bool) {
-	switch p := h.Posts[e.ID]; {
+	p := h.Posts[e.ID]
+	switch {
 	case p == nil || e.Version < 0 || e.Version > len(p.Versions) || e.Version == 0 && p.Deleted == nil:
 		return Version{}, false
 	case e.Version == 0:
@@ -52,7 +54,7 @@ func (h *History) written(e Event) (Version, bool) {
 	}
 }
 
-// matches judges a stream's rule against a version of a post.
+// matches says whether a stream's rule matched a version of a post.
 func (h *History) matches(stream, word string, v Version) verdict {
 	return certainly(slices.Contains(strings.Fields(v.Text), word)).and(h.on(Switch{Rule, stream, word}, v.Sent, v.Acked))
 }
@@ -65,7 +67,7 @@ func (h *History) selects(stream string, v Version) verdict {
 	return selected
 }
 
-// belongs judges whether a source had an event, when it was read at an unknown moment between two times.
+// belongs says whether a source had an event, when it was read at an unknown moment between two times.
 func (h *History) belongs(source Source, e Event, from, to Time) verdict {
 	p := h.Posts[e.ID]
 	if e.Version == 0 {

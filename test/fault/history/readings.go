@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// place is the event by which an item stands in a reading. A list shows a post's newest version where its first stood.
+// place returns the event that decides an item's position. A list shows a post's newest version in its first's place.
 func (r *Reading) place(item Item) Event {
 	if r.Kind != OfStream {
 		return Event{item.ID, 1}
@@ -65,7 +65,8 @@ func (c *checker) checkItems(r *Reading) {
 			lastRank = rank
 		}
 		if v.Sent > latest.sent {
-			latest.Event, latest.sent = e, v.Sent
+			latest.Event = e
+			latest.sent = v.Sent
 		}
 		if r.Kind == OfStream {
 			c.checkMatch(r, item, v)
@@ -113,12 +114,13 @@ func (c *checker) checkCurrent(item Item, describe func(Item) string) {
 	}
 }
 
-// checkNothingLost checks that a reading has all that it is due.
+// checkNothingLost checks that a reading has every event that it must have.
 func (c *checker) checkNothingLost(r *Reading) {
 	start, ranked := c.rank[r.From]
 	if r.From != (Event{}) && !ranked {
 		return // deleted before the firehose gave it, so there is no telling what came after it
-	} else if ranked {
+	}
+	if ranked {
 		start++
 	}
 	has := map[Event]bool{}
@@ -163,7 +165,8 @@ func (c *checker) checkLookups() {
 	}
 	for _, l := range c.Lookups {
 		p := c.Posts[l.ID]
-		switch v, known := c.written(l.Event); {
+		v, known := c.written(l.Event)
+		switch {
 		case l.Version == 0:
 			if p.Versions[0].Acked < l.Asked && !p.deleted(l.Asked, l.Got).may {
 				c.breach("lost", "%s, though the post was written in %v", describe(l.Item), p.Versions[0].Span)
