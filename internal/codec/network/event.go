@@ -1,9 +1,9 @@
-// Package network turns records of any input format into events: native posts,
+// Package network decodes records into events, from every input format: native,
 // Twitter v1.1, X v2, Gnip, Jetstream, Mastodon and feeds.
 //
 // Decoding looks nothing up, so a record means the same offline and on a server.
 // Where a network refers to something by a name that only its sender can
-// resolve, the event carries that name as an alias, for intake to look up.
+// resolve, the event carries that name as an alias, for ingest to look up.
 package network
 
 import (

@@ -129,13 +129,18 @@ func (d *Decoder) gnip(data []byte) error {
 	return nil
 }
 
-// post takes the expansions of the outermost activity, which cover the posts inside it.
+// post converts a. It takes the expanded links of the outermost activity, which cover the posts inside it.
 func (a *gnipActivity) post(expansions map[string]gnipURL) *post.Post {
 	actor := &a.Actor
 	content := cmp.Or(a.Long, &a.gnipContent)
 	p := &post.Post{
-		ID: a.ID.twitter(), URL: a.Link, Text: tweetText(cmp.Or(content.Body, a.Body)), CreatedAt: instant(a.PostedTime),
-		Langs: languages(cmp.Or(a.Lang, a.Gnip.Language.Value)), App: a.Generator.Name, Geo: a.Geo.latLon(),
+		ID:        a.ID.twitter(),
+		URL:       a.Link,
+		Text:      tweetText(cmp.Or(content.Body, a.Body)),
+		CreatedAt: instant(a.PostedTime),
+		Langs:     languages(cmp.Or(a.Lang, a.Gnip.Language.Value)),
+		App:       a.Generator.Name,
+		Geo:       a.Geo.latLon(),
 		Author: post.Author{
 			ID:             actor.ID.twitter(),
 			Handle:         actor.Username,
@@ -175,7 +180,8 @@ func (a *gnipActivity) post(expansions map[string]gnipURL) *post.Post {
 	}
 	if l := a.Location; l != nil {
 		_, file := path.Split(l.Link)
-		p.Place = tweetPlace{strings.TrimSuffix(file, ".json"), l.Name, l.FullName, l.Country}.place(l.Geo.Coordinates.box)
+		place := tweetPlace{ID: strings.TrimSuffix(file, ".json"), Name: l.Name, FullName: l.FullName, Country: l.Country}
+		p.Place = place.place(l.Geo.Coordinates.box)
 	}
 	noteEdit(p, a.EditHistory.IDs)
 

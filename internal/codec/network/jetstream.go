@@ -3,8 +3,6 @@ package network
 import (
 	"cmp"
 	"errors"
-	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -148,8 +146,11 @@ func (c *jetstreamCommit) event(did string, at time.Time, u *unfolded) Event {
 			return Event{Kind: Broken, Err: err}
 		}
 		record.fill(p, u)
-	} else if p.RepostOf = record.Subject.ref(); p.RepostOf == nil {
-		return Event{Kind: Broken, Err: errors.New(`the repost has no "subject"`)}
+	} else {
+		p.RepostOf = record.Subject.ref()
+		if p.RepostOf == nil {
+			return Event{Kind: Broken, Err: errors.New(`the repost has no "subject"`)}
+		}
 	}
 	if c.Operation == "update" {
 		p.Version = EditVersion(at)
@@ -168,154 +169,4 @@ func (c *jetstreamCommit) profileEvent(did string) Event {
 		return Event{}
 	}
 	return Event{Kind: UserLabeled, ID: did, Labels: selfLabels(profile.Labels)}
-}
-
-// blueskyRecord is a post or a repost. Anyone may write one, so nothing in it is taken on trust.
-type blueskyRecord struct {
-	Text      string   `json:"text"`
-	CreatedAt exact    `json:"createdAt"`
-	Langs     []string `json:"langs"`
-	Tags      []string `json:"tags"`
-	Facets    []struct {
-		Index struct {
-			Start int `json:"byteStart"`
-			End   int `json:"byteEnd"`
-		} `json:"index"`
-		Features []struct {
-			Type string `json:"$type"`
-			URI  string `json:"uri"`
-			DID  string `json:"did"`
-			Tag  string `json:"tag"`
-		} `json:"features"`
-	} `json:"facets"`
-	Reply struct {
-		Root   blueskyRef `json:"root"`
-		Parent blueskyRef `json:"parent"`
-	} `json:"reply"`
-	Embed   jsontext.Value `json:"embed"`
-	Labels  jsontext.Value `json:"labels"`
-	Subject blueskyRef     `json:"subject"`
-}
-
-type blueskyRef struct {
-	URI string `json:"uri"`
-}
-
-func (r blueskyRef) ref() *post.Ref {
-	if !strings.HasPrefix(r.URI, "at://") {
-		return nil
-	}
-	return &post.Ref{ID: r.URI}
-}
-
-func (r *blueskyRecord) fill(p *post.Post, u *unfolded) {
-	p.Text, p.Langs, p.ReplyTo, p.ConversationID = r.Text, languages(r.Langs...), r.Reply.Parent.ref(), r.Reply.Root.URI
-	// Where there are facets they are complete, and the links in the text are cut short. Many bots mark nothing up.
-	if len(r.Facets) > 0 {
-		p.Hashtags = []string{}
-		p.Mentions = []string{}
-		p.Links = []post.Link{}
-	} else {
-		found := u.find(r.Text)
-		p.Hashtags = found.Hashtags
-		p.Cashtags = found.Cashtags
-		for _, link := range found.URLs {
-			p.Links = append(p.Links, post.Link{URL: link})
-		}
-	}
-	for _, facet := range r.Facets {
-		for _, feature := range facet.Features {
-			switch feature.Type {
-			case "app.bsky.richtext.facet#link":
-				p.Links = append(p.Links, post.Link{URL: feature.URI})
-			case "app.bsky.richtext.facet#tag":
-				addBlueskyTag(p, feature.Tag)
-			case "app.bsky.richtext.facet#mention":
-				p.Mentions = append(p.Mentions, feature.DID)
-				const maxHandleBytes = 254
-				if start, end := facet.Index.Start, facet.Index.End; 0 <= start && start < end &&
-					end <= min(len(r.Text), start+maxHandleBytes) && r.Text[start] == '@' {
-					p.Mentions = append(p.Mentions, strings.ToValidUTF8(r.Text[start+1:end], ""))
-				}
-			}
-		}
-	}
-	for _, tag := range r.Tags {
-		addBlueskyTag(p, tag)
-	}
-	setLabels(p, selfLabels(r.Labels), false)
-	p.Author.Bot = slices.Contains(p.Labels, "bot")
-	// Other apps have embeds of their own, in any shape.
-	var embed blueskyEmbed
-	if r.Embed != nil && unmarshal(r.Embed, &embed) == nil {
-		embed.fill(p)
-	}
-	tidy(p)
-}
-
-// addBlueskyTag adds a hashtag or a cashtag, which Bluesky writes as a tag that keeps its "$".
-func addBlueskyTag(p *post.Post, tag string) {
-	if symbol, isCashtag := strings.CutPrefix(tag, "$"); isCashtag {
-		p.Cashtags = append(p.Cashtags, symbol)
-		return
-	}
-	p.Hashtags = append(p.Hashtags, strings.TrimPrefix(tag, "#"))
-}
-
-type blueskyEmbed struct {
-	Type     string `json:"$type"`
-	External struct {
-		URI         string `json:"uri"`
-		Title       string `json:"title"`
-		Description string `json:"description"`
-	} `json:"external"`
-	Images       []blueskyImage `json:"images"`
-	Items        []blueskyImage `json:"items"`
-	Video        blueskyBlob    `json:"video"`
-	Alt          string         `json:"alt"`
-	Presentation string         `json:"presentation"`
-	Record       struct {
-		blueskyRef
-		Record blueskyRef `json:"record"`
-	} `json:"record"`
-	Media *blueskyEmbed `json:"media"`
-}
-
-type blueskyImage struct {
-	Alt   string      `json:"alt"`
-	Image blueskyBlob `json:"image"`
-}
-
-type blueskyBlob struct {
-	Ref struct {
-		CID string `json:"$link"`
-	} `json:"ref"`
-}
-
-func (e *blueskyEmbed) fill(p *post.Post) {
-	addCard(p, post.Link{URL: e.External.URI, Title: e.External.Title, Description: e.External.Description})
-	for _, image := range append(e.Images, e.Items...) {
-		m := post.Media{Type: "image", Alt: image.Alt}
-		if cid := image.Image.Ref.CID; cid != "" {
-			m.URL = "https://cdn.bsky.app/img/feed_fullsize/plain/" + p.Author.ID + "/" + cid + "@jpeg"
-		}
-		p.Media = append(p.Media, m)
-	}
-	if e.Type == "app.bsky.embed.video" {
-		m := post.Media{Type: "video", Alt: e.Alt}
-		if cid := e.Video.Ref.CID; cid != "" {
-			m.URL = "https://video.bsky.app/watch/" + url.QueryEscape(p.Author.ID) + "/" + url.PathEscape(cid) + "/playlist.m3u8"
-		}
-		if e.Presentation == "gif" {
-			m.Type = "gif"
-		}
-		p.Media = append(p.Media, m)
-	}
-	// An embedded record may also be a list or a feed, which is no quote.
-	if r := cmp.Or(e.Record.blueskyRef, e.Record.Record); strings.Contains(r.URI, "/"+BlueskyPosts+"/") {
-		p.QuoteOf = r.ref()
-	}
-	if e.Media != nil {
-		e.Media.fill(p)
-	}
 }

@@ -27,8 +27,8 @@ const (
 	itemBytes = 256
 )
 
-// unfolded counts the bytes that a record grows by and that no count of its parts foretells: the links and tags found in
-// its texts, and what it says once for many posts. Past the limit nothing more is unfolded, and the record is refused.
+// unfolded counts the memory that decoding adds to a record: the links and tags found in its texts, and what it says
+// once and many posts copy. The record's size does not bound these. Past the limit, the record is refused.
 type unfolded int
 
 // add reports whether the record is still within the limit.
@@ -44,7 +44,7 @@ func (u *unfolded) err() error {
 	return nil
 }
 
-// link is resolve for a link that a post will keep. A nil u keeps none.
+// link resolves a link that a post will keep, and counts it. With a nil receiver it returns nothing.
 func (u *unfolded) link(base *url.URL, link string) string {
 	if u == nil || link == "" || !u.add(1, 0) {
 		return ""

@@ -149,7 +149,7 @@ func (d *Decoder) mastodon(data []byte) error {
 	if kind == Edited || s.EditedAt != "" || s.quoteStage() == quoteWithdrawn {
 		e.Post.Version = min(EditVersion(instant(s.EditedAt))+s.quoteStage(), native.MaxVersion)
 	}
-	// The bytes may hold a post that the envelope leaves out, which no delete could then reach.
+	// The original may hold a quoted status that the post leaves out, and that no delete could then reach.
 	if s.holdsUnshown() {
 		e.Original = nil
 	}
@@ -186,8 +186,7 @@ func (d *Decoder) mastodonCarried(all []Aliased, s *mastodonStatus) []Aliased {
 // LocalID returns the id that a Mastodon server gave to the event's status.
 func (e *Event) LocalID() string { return e.Alias[strings.LastIndexByte(e.Alias, ':')+1:] }
 
-// isPublic is false for what a token's owner alone may read. Follows here need no approval, so nothing narrower would
-// be safe.
+// isPublic is false for a status with a limited audience. That audience is not known here, so the status is skipped.
 func (s *mastodonStatus) isPublic() bool {
 	v := strings.ToLower(strings.TrimSpace(s.Visibility))
 	return !bool(s.LocalOnly) && (v == "" || v == "public" || v == "unlisted") && (s.Reblog == nil || s.Reblog.isPublic())
@@ -294,7 +293,14 @@ func (a *mastodonMention) handle() string {
 
 func (a *mastodonAccount) author() post.Author {
 	return post.Author{
-		ID: a.id(), Handle: a.handle(), Name: a.Name, Bio: plainText(a.Note), AvatarURL: a.Avatar, Bot: bool(a.Bot),
-		FollowersCount: a.Followers.n, FollowingCount: a.Following.n, PostsCount: a.Statuses.n,
+		ID:             a.id(),
+		Handle:         a.handle(),
+		Name:           a.Name,
+		Bio:            plainText(a.Note),
+		AvatarURL:      a.Avatar,
+		Bot:            bool(a.Bot),
+		FollowersCount: a.Followers.n,
+		FollowingCount: a.Following.n,
+		PostsCount:     a.Statuses.n,
 	}
 }

@@ -13,7 +13,8 @@ import (
 
 // What Twitter v1.1, X v2 and Gnip have in common.
 
-// twitterID is empty for anything but a number, such as one that a spreadsheet has rounded.
+// twitterID returns the id for one of Twitter's numbers. It is empty unless that is all digits, so that a number which a
+// spreadsheet has rounded names no post.
 func twitterID(number exact) string {
 	if !number.isNumber() {
 		return ""
@@ -49,8 +50,8 @@ func retweet(p, original *post.Post) {
 	p.Cashtags = original.Cashtags
 	p.Links = original.Links
 	p.Mentions = original.Mentions
-	if handle, ok := strings.CutPrefix(strings.TrimSuffix(prefix, ": "),
-		"RT @"); ok && p.Mentions != nil && !slices.Contains(p.Mentions, handle) {
+	handle, named := strings.CutPrefix(strings.TrimSuffix(prefix, ": "), "RT @")
+	if named && p.Mentions != nil && !slices.Contains(p.Mentions, handle) {
 		p.Mentions = slices.Concat([]string{handle}, p.Mentions)
 	}
 	p.Media = original.Media
@@ -86,7 +87,9 @@ type geoBounds struct{ box *[4]float64 }
 
 func (b *geoBounds) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 	var axes [2][]float64
-	for depth, axis := d.StackDepth(), 0; ; {
+	depth := d.StackDepth()
+	axis := 0
+	for {
 		token, err := d.ReadToken()
 		if err != nil {
 			return err
@@ -94,7 +97,8 @@ func (b *geoBounds) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 		if token.Kind() != '0' {
 			axis = 0
 		} else if n, err := strconv.ParseFloat(token.String(), 64); err == nil && axis < len(axes) {
-			axes[axis], axis = append(axes[axis], n), axis+1
+			axes[axis] = append(axes[axis], n)
+			axis++
 		}
 		if d.StackDepth() == depth {
 			break

@@ -83,14 +83,17 @@ func readLink(l *post.Link, w *walker) {
 		}
 	})
 
-	l.URL, l.Status = cmp.Or(l.URL, l.ExpandedURL), status.httpStatus()
+	l.URL = cmp.Or(l.URL, l.ExpandedURL)
+	l.Status = status.httpStatus()
 	unwind(l, unwound)
 }
 
 // unwind gives a link what is known of the page that it leads to.
 func unwind(l *post.Link, page post.Link) {
-	l.ExpandedURL, l.Status = cmp.Or(page.URL, l.ExpandedURL), cmp.Or(page.Status, l.Status)
-	l.Title, l.Description = cmp.Or(page.Title, l.Title), cmp.Or(page.Description, l.Description)
+	l.ExpandedURL = cmp.Or(page.URL, l.ExpandedURL)
+	l.Status = cmp.Or(page.Status, l.Status)
+	l.Title = cmp.Or(page.Title, l.Title)
+	l.Description = cmp.Or(page.Description, l.Description)
 }
 
 func (c count) httpStatus() int {
@@ -171,7 +174,10 @@ func (e *tweetEntities) fill(p *post.Post) {
 	if e == nil {
 		return
 	}
-	p.Hashtags, p.Cashtags, p.Mentions, p.Links = tagNames(e.hashtags), tagNames(e.cashtags), tagNames(e.mentions), append([]post.Link{}, e.links...)
+	p.Hashtags = tagNames(e.hashtags)
+	p.Cashtags = tagNames(e.cashtags)
+	p.Mentions = tagNames(e.mentions)
+	p.Links = append([]post.Link{}, e.links...)
 	e.fillMedia(p)
 	e.fillPoll(p)
 	tidy(p)
@@ -200,8 +206,10 @@ func (e *tweetEntities) mentioned(user post.Author) post.Author {
 		return user
 	}
 	for _, m := range e.mentions {
-		if id := twitterID(cmp.Or(m.idStr, m.id)); id != "" && id == user.ID || strings.EqualFold(m.name, user.Handle) {
-			user.ID, user.Handle = cmp.Or(user.ID, id), cmp.Or(user.Handle, m.name)
+		id := twitterID(cmp.Or(m.idStr, m.id))
+		if id != "" && id == user.ID || strings.EqualFold(m.name, user.Handle) {
+			user.ID = cmp.Or(user.ID, id)
+			user.Handle = cmp.Or(user.Handle, m.name)
 		}
 	}
 	return user

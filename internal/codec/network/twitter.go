@@ -200,7 +200,7 @@ func (d *Decoder) twitter(data []byte) error {
 	w.Reset(string(data))
 	s.read(w)
 	var err error
-	// The walk has checked nearly everything. The general checks are left to word a failure.
+	// The walk has validated nearly everything. The slower checks run only to explain a failure.
 	if !w.ended() || w.Deepest() > input.MaxNesting || !utf8.Valid(data) {
 		if err = input.CheckJSON(data); err != nil {
 			return err
@@ -258,7 +258,8 @@ func (s *twitterStatus) post(withheld *withholdings) *post.Post {
 	noteEdit(p, s.EditHistory.IDs)
 
 	if id := twitterID(cmp.Or(s.ReplyToIDStr, s.ReplyToID)); id != "" {
-		p.ReplyTo = parent(id, post.Author{ID: twitterID(cmp.Or(s.ReplyToUserIDStr, s.ReplyToUserID)), Handle: s.ReplyToHandle})
+		to := post.Author{ID: twitterID(cmp.Or(s.ReplyToUserIDStr, s.ReplyToUserID)), Handle: s.ReplyToHandle}
+		p.ReplyTo = parent(id, to)
 	}
 	switch {
 	case s.Retweeted != nil:

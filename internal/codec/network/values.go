@@ -26,22 +26,27 @@ func unmarshal[T any](data []byte, into *T) error {
 	return reword(data, json.Unmarshal(data, into, lenient))
 }
 
+// reword turns an error of the JSON library into a message for users.
 func reword(data []byte, err error) error {
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok &&
-		bytes.HasSuffix(data[:min(int(syntax.ByteOffset), len(data))], []byte("}\r")) && bytes.Contains(data, []byte("}\r{")) {
-		return input.ErrBareReturns
-	} else if ok || err == nil {
+	if err == nil {
+		return nil
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		before := data[:min(int(syntax.ByteOffset), len(data))]
+		if bytes.HasSuffix(before, []byte("}\r")) && bytes.Contains(data, []byte("}\r{")) {
+			return input.ErrBareReturns
+		}
 		return input.Reword(err)
 	}
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok && semantic.JSONPointer != "" {
-		return fmt.Errorf("%s has the wrong type of value",
-			input.Quote(strings.ReplaceAll(string(semantic.JSONPointer[1:]), "/", ".")))
+		field := strings.ReplaceAll(string(semantic.JSONPointer[1:]), "/", ".")
+		return fmt.Errorf("%s has the wrong type of value", input.Quote(field))
 	}
 	return errors.New("the JSON value must be an object")
 }
 
-// exact is a string, or a whole number with all its digits. It is empty for anything else,
-// such as what a database's export makes of a long number: a record then has the string too.
+// exact is a JSON string, or a number with all its digits. It is empty for any other value, such as the object that a
+// database's export makes of a long number. Such a record has the id as a string too.
 type exact string
 
 func (e *exact) UnmarshalJSONFrom(d *jsontext.Decoder) error {
@@ -76,7 +81,7 @@ func countOf(raw string) count {
 
 func (c count) orZero() int64 { return *cmp.Or(c.n, new(int64)) }
 
-// instant is zero if it cannot be read, which is no reason to lose a post.
+// instant returns zero for a time that cannot be read, which is no reason to lose a post.
 func instant[Text ~string](text Text) time.Time {
 	t, ok := input.ParseTime(string(text))
 	t = t.UTC()
@@ -144,6 +149,7 @@ func addCard(p *post.Post, card post.Link) {
 	}
 }
 
+// carried returns a reference that holds the post.
 func carried(p *post.Post) *post.Ref { return &post.Ref{ID: p.ID, Post: p} }
 
 // parent refers to a post of which only the author is known, which is what to: needs.

@@ -10,11 +10,11 @@ import (
 	"github.com/millrace/millrace/internal/codec/jsonscan"
 )
 
-// walker reads the shapes that make up most of a tweet, where five fields in six are of no use.
-// Passing over those takes a fraction of the time that reflection does.
+// walker decodes a tweet field by field. Five fields in six are not needed, and skipping them by hand is several times
+// faster than reflection.
 type walker struct{ jsonscan.Cursor }
 
-// wrongType blames what lies at inside, within the value that was read last.
+// wrongType fails with a type error, at a pointer that is relative to the last value read.
 func (w *walker) wrongType(inside jsontext.Pointer) {
 	if w.Err() == nil {
 		w.Fail(&json.SemanticError{JSONPointer: w.Pointer() + inside})
@@ -121,7 +121,7 @@ func elements[T any](w *walker, read func(*T, *walker)) (all []T) {
 	return all
 }
 
-// walk lets a shape that is read by reflection have a part that is walked.
+// walk decodes one field of a struct with a walker, while the JSON library decodes the rest.
 func walk[T any](d *jsontext.Decoder, into *T, read func(*T, *walker)) error {
 	value, err := d.ReadValue()
 	if err != nil {

@@ -35,7 +35,7 @@ type xMessage struct {
 	CreatedAt exact   `json:"created_at"`
 }
 
-// xTweet also has the fields in which archiving tools put what they have joined from "includes".
+// xTweet is a post of API v2. It also has the fields that archiving tools such as twarc copy in from "includes".
 type xTweet struct {
 	ID exact `json:"id"`
 	xContent
@@ -221,7 +221,8 @@ func (in *xIncludes) post(t *xTweet, depth int) *post.Post {
 		ConversationID: twitterID(t.ConversationID),
 		Geo:            t.Geo.Coordinates.lonLat(),
 	}
-	p.Author.ID, p.URL = cmp.Or(p.Author.ID, unknownAuthor), tweetURL(p.Author.Handle, t.ID)
+	p.Author.ID = cmp.Or(p.Author.ID, unknownAuthor)
+	p.URL = tweetURL(p.Author.Handle, t.ID)
 	user := cmp.Or(in.users[t.AuthorID], t.Author, &xUser{})
 	if user.Protected {
 		p.Visibility = post.Followers

@@ -49,8 +49,8 @@ func (c *connector) streamBluesky(ctx context.Context) error {
 	for i := range hosts {
 		host := hosts[(first+i)%len(hosts)]
 		if i > 0 {
-			c.warn(fmt.Sprintf("failed over from %s to %s: %v", c.jetstream.host, host.Host, outbound.Cause(err)))
-			c.enter(Connecting, time.Time{})
+			c.setNotice(fmt.Sprintf("failed over from %s to %s: %v", c.jetstream.host, host.Host, outbound.Cause(err)))
+			c.setState(Connecting, time.Time{})
 		}
 		cursor := c.progress.Micros
 		err = c.readJetstream(ctx, host)
@@ -68,10 +68,10 @@ func (c *connector) readJetstream(ctx context.Context, host *url.URL) error {
 	c.jetstream.heard = false
 	u := c.jetstreamURL(host)
 	var connectedAt time.Time
-	err := c.readSocket(ctx, c.streaming(), u, func() error {
+	err := c.readSocket(ctx, c.streamClient(), u, func() error {
 		connectedAt = c.Now()
 		if at := c.progress.Micros; at != 0 && isQuiet(u) && connectedAt.Sub(time.UnixMicro(at)) > jetstreamRetention {
-			c.warn("the last event is older than a server keeps by default, so some may have been missed")
+			c.setNotice("the last event is older than a server keeps by default, so some may have been missed")
 		}
 		return nil
 	})
@@ -120,7 +120,7 @@ func (c *connector) jetstreamURL(host *url.URL) *url.URL {
 		query.Set("cursor", strconv.FormatInt(c.progress.Micros-c.rewind().Microseconds(), 10))
 	case isFallback && given > 0 && given < leastTimeCursor:
 		query.Del("cursor")
-		c.warn("the cursor in the URL holds only on its own host, so " + host.Host + " is read from now on")
+		c.setNotice("the cursor in the URL holds only on its own host, so " + host.Host + " is read from now on")
 	}
 	u.RawQuery = query.Encode()
 	return u
@@ -152,7 +152,7 @@ func (c *connector) noteFirstEvent(events []network.Event) {
 	from := time.UnixMicro(c.progress.Micros).UTC()
 	to := time.UnixMicro(events[first].Micros).UTC()
 	if c.progress.Micros != 0 && to.Sub(from) > longestLull && !isQuiet(c.settings.address()) {
-		c.warn(fmt.Sprintf("the server no longer has the events from %s to %s, so they have been missed",
+		c.setNotice(fmt.Sprintf("the server no longer has the events from %s to %s, so they have been missed",
 			from.Format(time.RFC3339), to.Format(time.RFC3339)))
 	}
 }

@@ -24,7 +24,7 @@ type connector struct {
 	cancel    context.CancelFunc
 	done      sync.WaitGroup
 
-	// These belong to its goroutine while that runs.
+	// Only the connector's goroutine uses these while it runs.
 	decoder   network.Decoder
 	progress  progress
 	unsaved   bool
@@ -41,7 +41,7 @@ func (c *connector) start(ctx context.Context) {
 	c.scrubber = c.settings.scrubber()
 	c.showCursor()
 	if c.settings.Paused {
-		c.enter(Paused, time.Time{})
+		c.setState(Paused, time.Time{})
 		return
 	}
 	c.decoder = network.Decoder{Format: c.settings.Format, Origin: c.settings.address().Host}
@@ -54,7 +54,9 @@ func (c *connector) start(ctx context.Context) {
 		attempt = c.streamMastodon
 		c.decoder.Format = network.Mastodon
 	case Feed:
-		attempt, c.decoder.Format, c.decoder.FeedURL = c.pollFeed, network.Feed, c.settings.identity()
+		attempt = c.pollFeed
+		c.decoder.Format = network.Feed
+		c.decoder.FeedURL = c.settings.identity()
 	case HTTP:
 	}
 	ctx, c.cancel = context.WithCancel(ctx)
@@ -68,27 +70,28 @@ func (c *connector) stop() {
 	c.done.Wait()
 }
 
-// steady is how long a connection must last to count as a success, if it brings nothing new.
-const steady = time.Minute
+// stableAfter is how long a connection must last to count as a success, if it brings nothing new.
+const stableAfter = time.Minute
 
 // run makes attempts until ctx ends. Only a poll ends without an error.
 func (c *connector) run(ctx context.Context, attempt func(context.Context) error) {
-	// A restart is no reason to ask every feed again.
+	// After a restart, a feed waits out the rest of its interval.
 	wait := min(c.progress.PolledAt.Add(c.settings.interval()).Sub(c.Now()), c.settings.interval())
 	for failures := 0; ; {
 		if failures == 0 && wait > 0 {
-			c.enter(Idle, c.Now().Add(wait))
+			c.setState(Idle, c.Now().Add(wait))
 		}
 		if retry.Pause(ctx, max(wait, 0)) != nil {
 			return
 		}
-		c.enter(Connecting, time.Time{})
+		c.setState(Connecting, time.Time{})
 		c.advanced = false
 		err := attempt(ctx)
 		c.save(ctx)
 		if ctx.Err() != nil {
 			return
-		} else if err == nil {
+		}
+		if err == nil {
 			failures = 0
 			wait = c.settings.interval()
 			continue
@@ -97,9 +100,9 @@ func (c *connector) run(ctx context.Context, attempt func(context.Context) error
 		if errors.Is(err, io.EOF) {
 			err = errors.New("the server ended the stream")
 		}
-		reason := c.fit(outbound.Cause(err).Error())
-		c.update(func(s *Status) {
-			if c.advanced || s.State == Connected && c.Now().Sub(s.Since) > steady {
+		reason := c.sanitize(outbound.Cause(err).Error())
+		c.updateStatus(func(s *Status) {
+			if c.advanced || s.State == Connected && c.Now().Sub(s.Since) > stableAfter {
 				failures = 0
 			}
 			s.Error = reason
@@ -108,23 +111,25 @@ func (c *connector) run(ctx context.Context, attempt func(context.Context) error
 		// Sources that failed together should not come back together.
 		wait += retry.Jitter(wait)
 		failures++
-		c.enter(Retrying, c.Now().Add(wait))
-		c.Logger.Warn("a source failed; trying again", "source", c.name, "error", reason, "in", wait.Round(time.Millisecond))
+		c.setState(Retrying, c.Now().Add(wait))
+		c.Logger.Warn("a source failed; trying again",
+			"source", c.name, "error", reason, "in", wait.Round(time.Millisecond))
 	}
 }
 
-// backoff returns the pause after a failure that follows some others in a row. The steps for refusals are those that
-// X asks for, but for a quicker start.
+// backoff returns the pause after a failure, given how many came just before it. The steps for HTTP errors are those
+// that X asks for, except that the first is shorter.
 func (s *Settings) backoff(err error, earlier int) time.Duration {
 	first := 250 * time.Millisecond
 	most := 16 * time.Second
 	least := time.Duration(0)
-	if refusal, ok := errors.AsType[*refusal](err); ok {
+	if refusal, ok := errors.AsType[*statusError](err); ok {
 		first = time.Second
 		most = 320 * time.Second
 		least = refusal.retryAfter
 		if least == 0 && (refusal.status == http.StatusTooManyRequests || refusal.status == statusEnhanceYourCalm) {
-			first, most = time.Minute, 15*time.Minute
+			first = time.Minute
+			most = 15 * time.Minute
 		}
 	}
 	if s.Kind == Feed {
@@ -136,8 +141,11 @@ func (s *Settings) backoff(err error, earlier int) time.Duration {
 
 // connected notes that the server has answered.
 func (c *connector) connected() {
-	c.enter(Connected, time.Time{})
-	c.update(func(s *Status) { s.Error, s.Connections = "", s.Connections+1 })
+	c.setState(Connected, time.Time{})
+	c.updateStatus(func(s *Status) {
+		s.Error = ""
+		s.Connections++
+	})
 	if c.settings.Kind != Feed {
 		c.Logger.Info("a source connected", "source", c.name)
 	}

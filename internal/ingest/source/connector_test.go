@@ -17,10 +17,10 @@ func TestPausesGrowToALimit(t *testing.T) {
 		first, second, limit time.Duration
 	}{
 		{stream, io.EOF, 250 * time.Millisecond, 500 * time.Millisecond, 16 * time.Second},
-		{stream, &refusal{status: 503}, time.Second, 2 * time.Second, 320 * time.Second},
-		{stream, &refusal{status: 429}, time.Minute, 2 * time.Minute, 15 * time.Minute},
-		{stream, &refusal{status: 429, retryAfter: 10 * time.Second}, 10 * time.Second, 10 * time.Second, 320 * time.Second},
-		{feed, &refusal{status: 404}, 5 * time.Second, 10 * time.Second, time.Hour},
+		{stream, &statusError{status: 503}, time.Second, 2 * time.Second, 320 * time.Second},
+		{stream, &statusError{status: 429}, time.Minute, 2 * time.Minute, 15 * time.Minute},
+		{stream, &statusError{status: 429, retryAfter: 10 * time.Second}, 10 * time.Second, 10 * time.Second, 320 * time.Second},
+		{feed, &statusError{status: 404}, 5 * time.Second, 10 * time.Second, time.Hour},
 	} {
 		assert.Equal(t, []time.Duration{c.first, c.second, c.limit},
 			[]time.Duration{c.settings.backoff(c.err, 0), c.settings.backoff(c.err, 1), c.settings.backoff(c.err, 1000)}, c.err)
@@ -34,7 +34,7 @@ func TestANewPasswordKeepsAFeedsAuthorAndItems(t *testing.T) {
 	other := Settings{Kind: Feed, URL: "https://bob:old@h/feed"}
 	seen := progress{Items: []seenItem{{ID: "a"}}}
 	assert.Equal(t, author(old), author(rotated))
-	assert.Equal(t, seen, seen.after(&old, &rotated))
+	assert.Equal(t, seen, seen.keptAfterChange(&old, &rotated))
 	assert.NotEqual(t, author(old), author(other))
-	assert.Empty(t, seen.after(&old, &other))
+	assert.Empty(t, seen.keptAfterChange(&old, &other))
 }

@@ -38,7 +38,8 @@ func (c *connector) pollFeed(ctx context.Context) error {
 	}
 	defer c.polls.Release(1)
 	p := &c.progress
-	response, err := c.get(ctx, c.fetching(), c.settings.address(), "If-None-Match", p.ETag, "If-Modified-Since", p.Modified,
+	response, err := c.get(ctx, c.fetchClient(), c.settings.address(), "If-None-Match", p.ETag, "If-Modified-Since",
+		p.Modified,
 		"Accept", "application/atom+xml, application/rss+xml, application/feed+json, application/xml;q=0.9, */*;q=0.8")
 	if err != nil {
 		return err

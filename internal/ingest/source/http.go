@@ -19,19 +19,23 @@ import (
 // statusEnhanceYourCalm is Twitter's 429.
 const statusEnhanceYourCalm = 420
 
-// refusal is an answer that is not a success.
-type refusal struct {
+// statusError is an HTTP status that is not a success.
+type statusError struct {
 	status     int
 	retryAfter time.Duration
 	body       string
 }
 
-func (r *refusal) Error() string {
-	return strings.TrimSuffix(fmt.Sprintf("the server answered %d %s: %s", r.status, http.StatusText(r.status), r.body), ": ")
+func (r *statusError) Error() string {
+	text := fmt.Sprintf("the server answered %d %s", r.status, http.StatusText(r.status))
+	if r.body == "" {
+		return text
+	}
+	return text + ": " + r.body
 }
 
-func (c *connector) refusalIn(response *http.Response) *refusal {
-	r := &refusal{status: response.StatusCode}
+func (c *connector) statusErrorOf(response *http.Response) *statusError {
+	r := &statusError{status: response.StatusCode}
 	if response.Body != nil && !strings.Contains(response.Header.Get("Content-Type"), "html") {
 		body, _ := io.ReadAll(io.LimitReader(response.Body, 2*maxHeaderBytes)) // the status says enough
 		r.body = string(body)
@@ -63,13 +67,13 @@ func (c *connector) waitNamedIn(response *http.Response) (wait time.Duration, na
 	return until.Sub(now), named && until.After(now)
 }
 
-// streaming returns a client for a connection that may last for ever, but not be silent.
-func (c *connector) streaming() *http.Client {
+// streamClient returns a client for a connection that may last for ever, but not be silent.
+func (c *connector) streamClient() *http.Client {
 	return c.Outbound.HTTP(outbound.Limits{Silence: c.settings.silence()})
 }
 
-// fetching returns a client for one document.
-func (c *connector) fetching() *http.Client {
+// fetchClient returns a client for one document.
+func (c *connector) fetchClient() *http.Client {
 	return c.Outbound.HTTP(outbound.Limits{
 		Time:    2 * time.Minute,
 		Silence: c.settings.silence(),
@@ -77,7 +81,8 @@ func (c *connector) fetching() *http.Client {
 	})
 }
 
-// get sends the source's headers and those given, as names and values in turn. Any answer but 2xx and 304 is a *refusal.
+// get sends the source's headers and those given, as names and values in turn. Any answer but 2xx and 304 is a
+// *statusError.
 func (c *connector) get(ctx context.Context, client *http.Client, u *url.URL, headers ...string) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
 	if err != nil {
@@ -94,16 +99,15 @@ func (c *connector) get(ctx context.Context, client *http.Client, u *url.URL, he
 		return response, err
 	}
 	defer response.Body.Close()
-	return nil, c.refusalIn(response)
+	return nil, c.statusErrorOf(response)
 }
 
 func (c *connector) streamHTTP(ctx context.Context) error {
-	return c.readBody(ctx, c.streaming(), c.settings.address(), func() error {
-		return nil
-	}, "Last-Event-ID", c.progress.LastID)
+	nothing := func() error { return nil }
+	return c.readBody(ctx, c.streamClient(), c.settings.address(), nothing, "Last-Event-ID", c.progress.LastID)
 }
 
-// readBody takes in a stream of lines or of server-sent events. It calls catchUp once the server has answered, before
+// readBody ingests a stream of lines or of server-sent events. It calls catchUp once the server has answered, before
 // it reads.
 func (c *connector) readBody(
 	ctx context.Context, client *http.Client, u *url.URL, catchUp func() error, headers ...string,
@@ -123,7 +127,7 @@ func (c *connector) readBody(
 	if err != nil {
 		return err
 	}
-	return c.pump(ctx, func() (message, error) {
+	return c.readLoop(ctx, func() (message, error) {
 		record, err := records.Next()
 		return message{record, records.LastEventID()}, err
 	}, hangUp)

@@ -1,8 +1,8 @@
-// Package source keeps connectors running: each reads a firehose or polls a feed, and hands what comes to intake.
+// Package source runs the connectors that read other networks' streams and poll feeds, and ingests what they get.
 //
-// A connector is one goroutine, which tries again and again with a growing
-// pause. It moves its cursor only past what is durable, so a crash can make it
-// read something twice but never miss it, and intake drops the repeats.
+// A connector is one goroutine, which reconnects with exponential
+// backoff. It moves its cursor only past what is durable, so a crash can make it
+// read something twice but never miss it, and ingest drops the repeats.
 package source
 
 import (
@@ -30,7 +30,7 @@ const (
 	maxPolls = 32
 )
 
-// Parts are what sources stand on.
+// Parts are the dependencies of the sources.
 type Parts struct {
 	DB       *sqldb.DB
 	Intake   *ingest.Intake
@@ -90,7 +90,7 @@ func (m *Manager) Run(ctx context.Context) {
 	}
 }
 
-// install makes connectors those of their names, and starts them if the manager is running.
+// install registers connectors under their names, and starts them if the manager is running.
 func (m *Manager) install(connectors ...*connector) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -129,9 +129,11 @@ func (m *Manager) checkRunning() error {
 }
 
 func (p *Parts) checkRoom(ctx context.Context, more int) error {
-	if count, err := sqldb.Column[int](ctx, p.DB, `SELECT COUNT(*) FROM sources`); err != nil {
+	count, err := sqldb.Column[int](ctx, p.DB, `SELECT COUNT(*) FROM sources`)
+	if err != nil {
 		return err
-	} else if count[0]+more > maxSources {
+	}
+	if count[0]+more > maxSources {
 		return fault.New(fault.TooLarge, "too_large", "That would be over the limit of %d sources. Delete some first.",
 			maxSources)
 	}
@@ -142,9 +144,10 @@ func (p *Parts) checkRoom(ctx context.Context, more int) error {
 func (m *Manager) Put(ctx context.Context, name string, settings Settings) (s Source, isNew bool, err error) {
 	m.changing.Lock()
 	defer m.changing.Unlock()
-	old, more := m.connectors[name], 1
+	old := m.connectors[name]
+	more := 1
 	if old != nil {
-		settings.restore(&old.settings)
+		settings.restoreSecrets(&old.settings)
 		more = 0
 	}
 	if err := cmp.Or(checkName(name), m.check(&settings), m.checkRunning(), m.checkRoom(ctx, more)); err != nil {
@@ -156,8 +159,9 @@ func (m *Manager) Put(ctx context.Context, name string, settings Settings) (s So
 			return s, false, nil
 		}
 		old.stop()
-		c.createdAt, c.progress, c.status = old.createdAt, old.progress.after(&old.settings,
-			&settings), Status{Counts: old.status.Counts}
+		c.createdAt = old.createdAt
+		c.progress = old.progress.keptAfterChange(&old.settings, &settings)
+		c.status = Status{Counts: old.status.Counts}
 	}
 	if err := m.insert(context.WithoutCancel(ctx), c); err != nil {
 		if old != nil {
@@ -219,7 +223,7 @@ func (m *Manager) Census() map[State]int {
 	defer m.mu.RUnlock()
 	census := map[State]int{Connecting: 0, Connected: 0, Idle: 0, Retrying: 0, Paused: 0}
 	for _, c := range m.connectors {
-		c.update(func(s *Status) { census[cmp.Or(s.State, Connecting)]++ })
+		c.updateStatus(func(s *Status) { census[cmp.Or(s.State, Connecting)]++ })
 	}
 	return census
 }

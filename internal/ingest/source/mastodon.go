@@ -59,12 +59,12 @@ func (c *connector) streamMastodon(ctx context.Context) error {
 	u := c.mastodonStreamURL(ctx)
 
 	// A server may redirect to its streaming host, which needs the token too.
-	client := c.streaming()
+	client := c.streamClient()
 	guard := client.CheckRedirect
 	client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
 		err := guard(next, via)
-		if token := via[0].Header.Get("Authorization"); token != "" && strings.HasPrefix(next.URL.Path, streamingPath) &&
-			keepsTLS(via[0].URL, next.URL) {
+		token := via[0].Header.Get("Authorization")
+		if token != "" && strings.HasPrefix(next.URL.Path, streamingPath) && keepsTLS(via[0].URL, next.URL) {
 			next.Header.Set("Authorization", token)
 		}
 		return err
@@ -86,8 +86,10 @@ func fetchJSON[T any](ctx context.Context, c *connector, path string, query url.
 	if token := u.Query().Get("access_token"); token != "" {
 		query.Set("access_token", token)
 	}
-	u.Path, u.RawPath, u.RawQuery = path, "", query.Encode()
-	response, err := c.get(ctx, c.fetching(), u, "Accept", "application/json")
+	u.Path = path
+	u.RawPath = ""
+	u.RawQuery = query.Encode()
+	response, err := c.get(ctx, c.fetchClient(), u, "Accept", "application/json")
 	if err != nil {
 		return reply, err
 	}
@@ -107,18 +109,21 @@ func fetchJSON[T any](ctx context.Context, c *connector, path string, query url.
 
 // findStreamingHost points u at the host that the server names for streaming, if it names one.
 func (c *connector) findStreamingHost(ctx context.Context, u *url.URL) {
-	instance, _ := fetchJSON[struct { // without an answer, its own host is tried
+	type instanceInfo struct {
 		Configuration struct {
 			URLs struct {
 				Streaming string `json:"streaming"`
 			} `json:"urls"`
 		} `json:"configuration"`
-	}](ctx, c, "/api/v2/instance", url.Values{})
-	if named, err := url.Parse(instance.Configuration.URLs.Streaming); err == nil && isSocket(named) && keepsTLS(u, named) {
+	}
+	instance, _ := fetchJSON[instanceInfo](ctx, c, "/api/v2/instance", url.Values{}) // on failure, u is tried as it is
+	named, err := url.Parse(instance.Configuration.URLs.Streaming)
+	if err == nil && isSocket(named) && keepsTLS(u, named) {
 		if !isSocket(u) {
 			named = overHTTP(named)
 		}
-		u.Scheme, u.Host = named.Scheme, named.Host
+		u.Scheme = named.Scheme
+		u.Host = named.Host
 	}
 }
 
@@ -145,7 +150,7 @@ func refusedSubscription(messages []message) error {
 			Status int    `json:"status"`
 		}
 		if json.Unmarshal(m.Data, &answer, lenient) == nil && answer.Error != "" {
-			return &refusal{status: cmp.Or(answer.Status, http.StatusBadRequest), body: answer.Error}
+			return &statusError{status: cmp.Or(answer.Status, http.StatusBadRequest), body: answer.Error}
 		}
 	}
 	return nil

@@ -29,14 +29,14 @@ func (m *Manager) ImportOPML(ctx context.Context, document []byte, like Settings
 	return result, err
 }
 
-// named is a source that is yet to be made.
-type named struct {
+// namedSettings is a source that is yet to be made.
+type namedSettings struct {
 	Name     string
 	Settings Settings
 }
 
 // add makes sources, all or none. It never replaces one.
-func (m *Manager) add(ctx context.Context, all []named) error {
+func (m *Manager) add(ctx context.Context, all []namedSettings) error {
 	m.changing.Lock()
 	defer m.changing.Unlock()
 	var made []*connector
@@ -49,22 +49,28 @@ func (m *Manager) add(ctx context.Context, all []named) error {
 	}
 	if err := m.checkRunning(); err != nil {
 		return err
-	} else if err := m.insert(context.WithoutCancel(ctx), made...); err != nil {
+	}
+	if err := m.insert(context.WithoutCancel(ctx), made...); err != nil {
 		return err
 	}
 	m.install(made...)
 	return nil
 }
 
-// readOPML returns the sources that a file calls for.
-func (p *Parts) readOPML(ctx context.Context, document []byte, like Settings) (result Imported, made []named, _ error) {
-	like.Kind, like.URL = Feed, "https://example.com"
+// readOPML returns the sources to make for a file.
+func (p *Parts) readOPML(
+	ctx context.Context, document []byte, like Settings,
+) (result Imported, made []namedSettings, _ error) {
+	like.Kind = Feed
+	like.URL = "https://example.com" // so that the other settings can be checked once
 	feeds, err := network.ReadOPML(document)
 	if err != nil {
 		return result, nil, fault.New(fault.Malformed, "invalid_opml", "%v.", err)
-	} else if err := like.check(); err != nil {
+	}
+	if err := like.check(); err != nil {
 		return result, nil, err
-	} else if len(feeds) > maxSources {
+	}
+	if len(feeds) > maxSources {
 		return result, nil, fault.New(fault.TooLarge, "too_large", "The file is over the limit of %d feeds.", maxSources)
 	}
 	stored, err := storedURLs(ctx, p.DB)
@@ -74,13 +80,14 @@ func (p *Parts) readOPML(ctx context.Context, document []byte, like Settings) (r
 	polled := map[string]bool{}
 	names := map[string]int{}
 	for name, url := range stored {
-		polled[url], names[name] = true, 1
+		polled[url] = true
+		names[name] = 1
 	}
 	result = Imported{Created: []string{}, Errors: []ingest.LineError{}}
 	for _, feed := range feeds {
 		settings := like
-		settings.URL, settings.Title = feedScheme.ReplaceAllString(feed.URL,
-			"http$1://"), shorten(strings.Join(strings.Fields(feed.Title), " "), 200)
+		settings.URL = feedScheme.ReplaceAllString(feed.URL, "http$1://")
+		settings.Title = shorten(strings.Join(strings.Fields(feed.Title), " "), 200)
 		if err := p.check(&settings); err != nil {
 			result.Errors = append(result.Errors, ingest.LineError{Line: feed.Line, Reason: err.Error()})
 		} else if polled[settings.URL] {
@@ -88,7 +95,7 @@ func (p *Parts) readOPML(ctx context.Context, document []byte, like Settings) (r
 		} else {
 			name := freeName(names, cmp.Or(slug(feed.Title), slug(settings.address().Hostname()), "feed"))
 			polled[settings.URL] = true
-			made = append(made, named{name, settings})
+			made = append(made, namedSettings{name, settings})
 			result.Created = append(result.Created, name)
 		}
 	}

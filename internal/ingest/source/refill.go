@@ -57,17 +57,17 @@ func (c *connector) continueRefill(ctx context.Context) error {
 		return ctx.Err()
 	case err == nil:
 		if c.refill.failures > 0 {
-			c.warn("")
+			c.setNotice("")
 		}
 		c.refill.failures = 0
 	case isLasting(err):
 		c.progress.GapAfter = ""
 		c.unsaved = true
-		c.warn("statuses may have been missed while the stream was down: " + outbound.Cause(err).Error())
+		c.setNotice("statuses may have been missed while the stream was down: " + outbound.Cause(err).Error())
 	default:
 		c.refill.retryAt = c.Now().Add(c.settings.backoff(err, c.refill.failures))
 		c.refill.failures++
-		c.warn("waiting until " + c.refill.retryAt.UTC().Format(time.RFC3339) +
+		c.setNotice("waiting until " + c.refill.retryAt.UTC().Format(time.RFC3339) +
 			" to fetch more of the statuses from when the stream was down: " + outbound.Cause(err).Error())
 	}
 	return nil
@@ -75,7 +75,7 @@ func (c *connector) continueRefill(ctx context.Context) error {
 
 // isLasting reports whether asking again would get the same answer.
 func isLasting(err error) bool {
-	if r, refused := errors.AsType[*refusal](err); refused {
+	if r, refused := errors.AsType[*statusError](err); refused {
 		return r.status < http.StatusInternalServerError && r.status != http.StatusTooManyRequests
 	}
 	return errors.Is(err, errNotMastodon) || errors.Is(err, outbound.ErrTooLarge)

@@ -11,8 +11,8 @@ import (
 
 const redacted = outbound.Redacted
 
-// shown returns the settings as they may be served.
-func (s Settings) shown() Settings {
+// withoutSecrets returns the settings as they may be served.
+func (s Settings) withoutSecrets() Settings {
 	s.URL, _ = outbound.Redact(s.address())
 	s.Headers = maps.Clone(s.Headers)
 	for name := range s.Headers {
@@ -24,8 +24,8 @@ func (s Settings) shown() Settings {
 	return s
 }
 
-// identity is the URL less its password, which changes without making the source another, and which ids must not be
-// made from.
+// identity returns the URL without its password. A source stays the same when its password changes, and ids are made
+// from this.
 func (s *Settings) identity() string {
 	u := s.address()
 	if u.User == nil {
@@ -35,14 +35,15 @@ func (s *Settings) identity() string {
 	return u.String()
 }
 
-// restore puts back the secrets of settings that were read, changed and sent again. It never moves one to another server.
-func (s *Settings) restore(old *Settings) {
+// restoreSecrets puts back the secrets of settings that were read, changed and sent again. It never moves one to
+// another server.
+func (s *Settings) restoreSecrets(old *Settings) {
 	for _, host := range s.FallbackHosts {
 		if !slices.Contains(old.FallbackHosts, host) {
 			return
 		}
 	}
-	if s.URL == old.shown().URL {
+	if s.URL == old.withoutSecrets().URL {
 		s.URL = old.URL
 	}
 	if now, before := s.address(), old.address(); now.Host != before.Host || now.Scheme != before.Scheme {

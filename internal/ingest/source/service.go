@@ -49,33 +49,33 @@ type listRequest struct {
 }
 
 const (
-	putMethod    cluster.Method[named, putReply]       = "source.put"
-	addMethod    cluster.Method[[]named, struct{}]     = "source.add"
-	deleteMethod cluster.Method[string, struct{}]      = "source.delete"
-	getMethod    cluster.Method[string, Source]        = "source.get"
-	listMethod   cluster.Method[listRequest, []Source] = "source.list"
+	putMethod    cluster.Method[namedSettings, putReply]   = "source.put"
+	addMethod    cluster.Method[[]namedSettings, struct{}] = "source.add"
+	deleteMethod cluster.Method[string, struct{}]          = "source.delete"
+	getMethod    cluster.Method[string, Source]            = "source.get"
+	listMethod   cluster.Method[listRequest, []Source]     = "source.list"
 )
 
-func serve(shift *cluster.Ownership, m *Manager) {
-	putMethod.HandleWrite(shift, func(ctx context.Context, n named) (putReply, error) {
+func serve(owned *cluster.Ownership, m *Manager) {
+	putMethod.HandleWrite(owned, func(ctx context.Context, n namedSettings) (putReply, error) {
 		source, isNew, err := m.Put(ctx, n.Name, n.Settings)
 		return putReply{source, isNew}, err
 	})
-	addMethod.HandleWrite(shift, func(ctx context.Context, all []named) (struct{}, error) {
+	addMethod.HandleWrite(owned, func(ctx context.Context, all []namedSettings) (struct{}, error) {
 		return struct{}{}, m.add(ctx, all)
 	})
-	deleteMethod.HandleWrite(shift, func(ctx context.Context, name string) (struct{}, error) {
+	deleteMethod.HandleWrite(owned, func(ctx context.Context, name string) (struct{}, error) {
 		return struct{}{}, m.Delete(ctx, name)
 	})
-	getMethod.HandleRead(shift, m.Get)
-	listMethod.HandleRead(shift, func(ctx context.Context, r listRequest) ([]Source, error) {
+	getMethod.HandleRead(owned, m.Get)
+	listMethod.HandleRead(owned, func(ctx context.Context, r listRequest) ([]Source, error) {
 		return m.List(ctx, r.After, r.Limit)
 	})
 }
 
 // Put implements Service.
 func (s *Shards) Put(ctx context.Context, name string, settings Settings) (Source, bool, error) {
-	reply, err := putMethod.CallFor(ctx, s.Node, name, named{name, settings})
+	reply, err := putMethod.CallFor(ctx, s.Node, name, namedSettings{name, settings})
 	return reply.Source, reply.IsNew, err
 }
 
@@ -103,7 +103,7 @@ func (s *Shards) List(ctx context.Context, after string, limit int) ([]Source, e
 // makes the rest.
 func (s *Shards) ImportOPML(ctx context.Context, document []byte, like Settings) (Imported, error) {
 	result, made, err := s.parts.readOPML(ctx, document, like)
-	byShard := map[int][]named{}
+	byShard := map[int][]namedSettings{}
 	for _, n := range made {
 		shard := cluster.WorkerShards.ShardOf(n.Name)
 		byShard[shard] = append(byShard[shard], n)

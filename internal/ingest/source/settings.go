@@ -64,14 +64,17 @@ func invalid(detail string, args ...any) error {
 
 func checkName(name string) error {
 	if !validName.MatchString(name) {
-		return invalid("%.40q cannot name a source. Use up to 128 letters, digits and _ . : @ -, starting with a letter or digit.", name)
+		return invalid("%.40q cannot name a source. "+
+			"Use up to 128 letters, digits and _ . : @ -, starting with a letter or digit.", name)
 	}
 	return nil
 }
 
 // check fills in defaults, and refuses settings that do not fit together. No message repeats a secret.
 func (s *Settings) check() error {
-	s.URL, s.Token, s.Store = strings.TrimSpace(s.URL), strings.TrimSpace(s.Token), strings.ToLower(strings.TrimSpace(s.Store))
+	s.URL = strings.TrimSpace(s.URL)
+	s.Token = strings.TrimSpace(s.Token)
+	s.Store = strings.ToLower(strings.TrimSpace(s.Store))
 	f, err := network.ParseFormat(string(s.Format))
 	switch {
 	case s.Kind != HTTP && s.Kind != Bluesky && s.Kind != Mastodon && s.Kind != Feed:
@@ -94,9 +97,11 @@ func (s *Settings) check() error {
 		s.Format = f
 	}
 	if s.Kind == Feed {
-		s.Store, s.IntervalSeconds = cmp.Or(s.Store, "forever"), cmp.Or(s.IntervalSeconds, 15*60)
+		s.Store = cmp.Or(s.Store, "forever")
+		s.IntervalSeconds = cmp.Or(s.IntervalSeconds, 15*60)
 	}
-	s.Store, s.SilenceSeconds = cmp.Or(s.Store, "7d"), cmp.Or(s.SilenceSeconds, 60)
+	s.Store = cmp.Or(s.Store, "7d")
+	s.SilenceSeconds = cmp.Or(s.SilenceSeconds, 60)
 	if _, ok := parseKeep(s.Store); !ok {
 		return invalid(`"store" must be "forever", "none", or a time from a second to 100 years, such as "36h" or "7d".`)
 	}
@@ -104,7 +109,8 @@ func (s *Settings) check() error {
 }
 
 func parseKeep(text string) (keep time.Duration, ok bool) {
-	const day, longest = 24 * time.Hour, 36500
+	const day = 24 * time.Hour
+	const longest = 36500 // days
 	switch text {
 	case "forever":
 		return 0, true
@@ -154,7 +160,8 @@ func (s *Settings) checkFallbacks() error {
 			host = s.address().Scheme + "://" + host
 		}
 		u, err := url.Parse(host)
-		if err != nil || u.Hostname() == "" || !strings.EqualFold(host, u.Scheme+"://"+u.Host) || input.CheckID("", host) != nil {
+		if err != nil || u.Hostname() == "" || !strings.EqualFold(host, u.Scheme+"://"+u.Host) ||
+			input.CheckID("", host) != nil {
 			return invalid(`Each of "fallback_hosts" must be a host alone, such as wss://jetstream2.example.com. ` +
 				`It takes its path and query from "url".`)
 		}
@@ -174,7 +181,8 @@ func (s *Settings) hosts() []*url.URL {
 	return hosts
 }
 
-var errRedacted = invalid("A secret is %s, and there is none to keep in its place: the source is new, or its address has changed. Send the secret itself.", redacted)
+var errRedacted = invalid("A secret is %s, and there is none to keep in its place: "+
+	"the source is new, or its address has changed. Send the secret itself.", redacted)
 
 func (s *Settings) checkHeaders() error {
 	size := len(s.Token)
@@ -182,9 +190,11 @@ func (s *Settings) checkHeaders() error {
 		size += len(name) + len(value)
 		if !httpguts.ValidHeaderFieldName(name) {
 			return invalid(`A name in "headers" is not one that HTTP allows. Write them as {"Name":"value"}.`)
-		} else if !httpguts.ValidHeaderFieldValue(value) {
+		}
+		if !httpguts.ValidHeaderFieldValue(value) {
 			return invalid(`The header %.40q has a line break or a control character.`, name)
-		} else if value == redacted {
+		}
+		if value == redacted {
 			return errRedacted
 		}
 	}
@@ -230,6 +240,7 @@ func (s *Settings) interval() time.Duration { return time.Duration(s.IntervalSec
 
 func (s *Settings) equal(other *Settings) bool {
 	a, b := *s, *other
-	a.Headers, b.Headers = nil, nil
+	a.Headers = nil
+	b.Headers = nil
 	return maps.Equal(s.Headers, other.Headers) && reflect.DeepEqual(a, b)
 }

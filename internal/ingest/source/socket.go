@@ -23,12 +23,13 @@ func (c *connector) readSocket(ctx context.Context, client *http.Client, u *url.
 	socket, response, err := websocket.Dial(ctx, u.String(),
 		&websocket.DialOptions{HTTPClient: client, HTTPHeader: c.settings.header()}) //nolint:bodyclose // the library does
 	if err != nil && response != nil && response.StatusCode >= http.StatusMultipleChoices {
-		return c.refusalIn(response)
-	} else if err != nil {
+		return c.statusErrorOf(response)
+	}
+	if err != nil {
 		return err
 	}
 	defer socket.CloseNow() //nolint:errcheck // nothing is left to lose
-	// The library would hang up on a long message, and the cursor would lead to it again.
+	// readMessage applies the limit. The library would hang up, and the next connection would get the same message.
 	socket.SetReadLimit(-1)
 	c.connected()
 	if err := catchUp(); err != nil {
@@ -45,7 +46,7 @@ func (c *connector) readSocket(ctx context.Context, client *http.Client, u *url.
 		defer stop()
 	}
 	var buffer bytes.Buffer
-	return c.pump(ctx, func() (message, error) {
+	return c.readLoop(ctx, func() (message, error) {
 		reading := ctx
 		cancel := context.CancelFunc(func() {})
 		if needsEvents {

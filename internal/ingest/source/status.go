@@ -21,7 +21,7 @@ const (
 	Paused     State = "paused"
 )
 
-// Status is how a source is faring. All but the cursor starts afresh with the server.
+// Status is the health of a source. Only its cursor survives a restart.
 type Status struct {
 	State State
 	// NextAttemptAt is set while it is Idle or Retrying.
@@ -37,18 +37,22 @@ type Status struct {
 // Counts are those of an ingest, and of the connections or polls that were answered.
 type Counts struct{ Accepted, Repeats, Skipped, Rejected, Connections int }
 
-func (c *connector) update(change func(*Status)) {
+func (c *connector) updateStatus(change func(*Status)) {
 	c.statusMu.Lock()
 	defer c.statusMu.Unlock()
 	change(&c.status)
 }
 
-func (c *connector) enter(state State, next time.Time) {
-	c.update(func(s *Status) { s.State, s.Since, s.NextAttemptAt = state, c.Now().UTC(), next.UTC() })
+func (c *connector) setState(state State, next time.Time) {
+	c.updateStatus(func(s *Status) {
+		s.State = state
+		s.Since = c.Now().UTC()
+		s.NextAttemptAt = next.UTC()
+	})
 }
 
-// fit makes a server's words fit to show and to log.
-func (c *connector) fit(text string) string {
+// sanitize makes a server's message safe to show and to log: one short line, without secrets.
+func (c *connector) sanitize(text string) string {
 	const most = 400
 	text = strings.Join(strings.Fields(c.scrubber.Replace(text)), " ")
 	if len(text) > most {
@@ -57,8 +61,8 @@ func (c *connector) fit(text string) string {
 	return strings.ToValidUTF8(text, "")
 }
 
-func (c *connector) warn(notice string) {
-	c.update(func(s *Status) { s.Notice = c.fit(notice) })
+func (c *connector) setNotice(notice string) {
+	c.updateStatus(func(s *Status) { s.Notice = c.sanitize(notice) })
 }
 
 func (c *connector) showCursor() {
@@ -66,15 +70,15 @@ func (c *connector) showCursor() {
 	if c.progress.Micros != 0 {
 		cursor = strconv.FormatInt(c.progress.Micros, 10)
 	}
-	c.update(func(s *Status) { s.Cursor = cursor })
+	c.updateStatus(func(s *Status) { s.Cursor = cursor })
 }
 
 func (c *connector) describe() Source {
-	source := Source{Name: c.name, Settings: c.settings.shown(), CreatedAt: c.createdAt}
+	source := Source{Name: c.name, Settings: c.settings.withoutSecrets(), CreatedAt: c.createdAt}
 	if c.settings.Kind == Feed {
 		source.Author = network.FeedAuthor(c.settings.identity())
 	}
-	c.update(func(s *Status) { source.Status = *s })
+	c.updateStatus(func(s *Status) { source.Status = *s })
 	source.Status.State = cmp.Or(source.Status.State, Connecting)
 	return source
 }

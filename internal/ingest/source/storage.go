@@ -14,7 +14,7 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// storedVersion starts the settings and the progress in a row.
+// storedVersion is the first byte of a row's settings and of its progress.
 const storedVersion = 1
 
 // progress is how far a source has got. All that lies before it is durable. The JSON is stored.
@@ -33,8 +33,8 @@ type progress struct {
 	Items    []seenItem `json:"items,omitzero"`
 }
 
-// after returns what still holds once the settings have changed.
-func (p progress) after(old, now *Settings) progress {
+// keptAfterChange returns what still holds once the settings have changed.
+func (p progress) keptAfterChange(old, now *Settings) progress {
 	switch {
 	case old.Kind != now.Kind:
 		return progress{}
@@ -85,7 +85,8 @@ func storedURLs(ctx context.Context, db *sqldb.DB) (map[string]string, error) {
 		var settings Settings
 		if err := rows.Scan(&name, &stored); err != nil {
 			return err
-		} else if err := decode(stored, &settings); err != nil {
+		}
+		if err := decode(stored, &settings); err != nil {
 			return fmt.Errorf("loading the source %s: %w", name, err)
 		}
 		urls[name] = settings.URL

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// Reading runs this far ahead of the disk. Past it, the sender waits.
+	// Reading runs this far ahead of the disk. Beyond that, backpressure holds up the sender.
 	queuedRecords = 2048
 	queuedBytes   = recordio.MaxDocumentBytes
 	saveInterval  = time.Second
@@ -27,8 +27,9 @@ type message struct {
 	id string
 }
 
-// pump takes in messages until next fails, which hangUp must make it do. What arrives during one write is the next write.
-func (c *connector) pump(ctx context.Context, next func() (message, error), hangUp func()) error {
+// readLoop ingests messages until next fails, which it must once hangUp is called. Those that arrive during one write are
+// batched into the next.
+func (c *connector) readLoop(ctx context.Context, next func() (message, error), hangUp func()) error {
 	ctx, cancel := context.WithCancel(ctx)
 	queue := make(chan message, queuedRecords)
 	room := semaphore.NewWeighted(queuedBytes)
@@ -69,12 +70,14 @@ func (c *connector) pump(ctx context.Context, next func() (message, error), hang
 			if !open {
 				return readErr
 			}
-			batch, size := []message{m}, len(m.Data)
+			batch := []message{m}
+			size := len(m.Data)
 			for range len(queue) {
 				m = <-queue
-				batch, size = append(batch, m), size+len(m.Data)
+				batch = append(batch, m)
+				size += len(m.Data)
 			}
-			if err := c.take(ctx, batch); err != nil {
+			if err := c.ingestBatch(ctx, batch); err != nil {
 				return err
 			}
 			room.Release(int64(size))
@@ -100,8 +103,8 @@ func (c *connector) decodeAll(messages []message) (events []network.Event) {
 	return events
 }
 
-// take makes messages durable, and then moves the cursor past them.
-func (c *connector) take(ctx context.Context, messages []message) error {
+// ingestBatch makes messages durable, and then moves the cursor past them.
+func (c *connector) ingestBatch(ctx context.Context, messages []message) error {
 	events := c.decodeAll(messages)
 	if c.settings.Kind == Bluesky {
 		c.noteFirstEvent(events)
@@ -127,11 +130,11 @@ func (c *connector) take(ctx context.Context, messages []message) error {
 	return nil
 }
 
-// write waits out a log that is busy or full, as to hang up would lose what has no cursor.
+// write ingests events. While the log is busy or full it retries, since hanging up would lose a stream without a cursor.
 func (c *connector) write(ctx context.Context, events []network.Event) error {
 	for i := range events {
 		if notice := events[i].Notice; notice != "" {
-			c.warn(notice)
+			c.setNotice(notice)
 		}
 	}
 	keep, _ := parseKeep(c.settings.Store)
@@ -139,14 +142,14 @@ func (c *connector) write(ctx context.Context, events []network.Event) error {
 		result, err := c.Intake.Write(ctx, events, ingest.Options{Source: c.name, Follows: c.settings.Follows, Keep: keep})
 		c.advanced = c.advanced || result.Accepted > result.Repeats
 		interrupted, failed := errors.AsType[*ingest.Interrupted](err)
-		c.update(func(s *Status) {
-			s.Accepted = s.Accepted + result.Accepted
-			s.Repeats = s.Repeats + result.Repeats
-			s.Skipped = s.Skipped + result.Skipped
-			s.Rejected = s.Rejected + result.Rejected
+		c.updateStatus(func(s *Status) {
+			s.Accepted += result.Accepted
+			s.Repeats += result.Repeats
+			s.Skipped += result.Skipped
+			s.Rejected += result.Rejected
 			s.LastEventAt = c.Now().UTC()
 			if len(result.Errors) > 0 {
-				s.Rejection = c.fit(result.Errors[len(result.Errors)-1].Reason)
+				s.Rejection = c.sanitize(result.Errors[len(result.Errors)-1].Reason)
 			}
 			s.Error = ""
 			if failed {
@@ -155,7 +158,8 @@ func (c *connector) write(ctx context.Context, events []network.Event) error {
 		})
 		if !failed {
 			return nil
-		} else if !held && ctx.Err() == nil {
+		}
+		if !held && ctx.Err() == nil {
 			c.Logger.Warn("a source is waiting, as posts cannot be stored now", "source", c.name, "error", err)
 		}
 		events = events[interrupted.NextLine-1:]
