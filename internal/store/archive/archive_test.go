@@ -67,6 +67,23 @@ func testContract(t *testing.T, location string) {
 	a := open(t, location)
 	require.NoError(t, a.Delete(ctx, "never-written"))
 
+	t.Run("a probe passes, and only a file of posts counts as use", func(t *testing.T) {
+		holdsPosts := func() bool {
+			holds, err := a.HoldsPosts(ctx)
+			require.NoError(t, err)
+			return holds
+		}
+		assert.False(t, holdsPosts())
+		require.NoError(t, a.Probe(ctx))
+		require.NoError(t, a.Put(ctx, "neighbour/f"+FileSuffix, []byte("x")))
+		assert.False(t, holdsPosts())
+		require.NoError(t, a.Put(ctx, "f"+FileSuffix, []byte("x")))
+		assert.True(t, holdsPosts())
+		require.NoError(t, a.Delete(ctx, "f"+FileSuffix))
+		require.NoError(t, a.Delete(ctx, "neighbour/f"+FileSuffix))
+		assert.Zero(t, a.Failures())
+	})
+
 	t.Run("records come back in order", func(t *testing.T) {
 		records := append(someRecords(5000), Record{math.MinInt64, 0, []byte{}},
 			Record{math.MaxInt64, 1e9, bytes.Repeat([]byte("big"), 1<<20)}, Record{-1, 1, []byte("last")})
