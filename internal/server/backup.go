@@ -21,7 +21,7 @@ func (e *Engine) openBackups() {
 		Log:              e.Log,
 		Sequencer:        e.Sequencer,
 		Posts:            e.Posts,
-		Keeper:           e.Maintenance,
+		Maintenance:      e.Maintenance,
 		Retention:        semaphore.NewWeighted(1),
 		Release:          e.Version,
 		ArchiveElsewhere: e.config.archiveElsewhere(),

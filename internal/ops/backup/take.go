@@ -2,6 +2,7 @@ package backup
 
 import (
 	"context"
+	"errors"
 	"io"
 	"sync"
 	"time"
@@ -38,11 +39,11 @@ type manifest struct {
 
 // Taker takes backups of a running server, one at a time.
 type Taker struct {
-	DB        *sqldb.DB
-	Log       *eventlog.Log
-	Sequencer *eventlog.Sequencer
-	Posts     *poststore.Store
-	Keeper    *poststore.Maintenance
+	DB          *sqldb.DB
+	Log         *eventlog.Log
+	Sequencer   *eventlog.Sequencer
+	Posts       *poststore.Store
+	Maintenance *poststore.Maintenance
 	// Retention is a lock. Whoever purges the log or a journal must hold it.
 	Retention        *semaphore.Weighted
 	Release          string
@@ -59,7 +60,7 @@ func (t *Taker) Take(ctx context.Context, out io.Writer, skipArchive bool) error
 		return fault.New(fault.Conflict, "backup_running", "Another backup is being taken. Wait for it to end.")
 	}
 	defer t.taking.Unlock()
-	releaseArchive, err := t.Keeper.Hold(ctx)
+	releaseArchive, err := t.Maintenance.Hold(ctx)
 	if err != nil {
 		return err
 	}
@@ -102,6 +103,10 @@ func (t *Taker) writeSnapshot(ctx context.Context, out io.Writer, summary Summar
 	}
 	defer t.Retention.Release(1)
 	snapshot, err := t.DB.Snapshot(ctx)
+	if errors.Is(err, sqldb.ErrNotSQLite) {
+		return nil, fault.New(fault.Conflict, "backup_unsupported",
+			"The database is PostgreSQL, which only its own tools can back up. Use pg_dump.")
+	}
 	if err != nil {
 		return nil, err
 	}

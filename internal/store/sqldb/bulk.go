@@ -79,7 +79,7 @@ func (b *Bulk) flushHeld(ctx context.Context) error {
 		return err
 	}
 	var changed atomic.Int64
-	err := atOnce(databases, func(number int) error {
+	err := inParallel(databases, func(number int) error {
 		one := &Bulk{
 			tx:    b.tx.numbered(number),
 			query: b.query,

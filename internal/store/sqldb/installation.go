@@ -201,33 +201,3 @@ func (db *DB) saveMap(ctx context.Context) error {
 		return rows.Flush(ctx)
 	})
 }
-
-// databases returns how many the map names, which is none if there is no map.
-func (m *shardMap) databases() int {
-	if m == nil {
-		return 0
-	}
-	return m.last + 1
-}
-
-// spreadOver returns an even map for at least as many databases, in which shards move only to the new ones.
-func (m *shardMap) spreadOver(databases int) shardMap {
-	next := *m
-	for ; next.last+1 < databases; next.last++ {
-		held := make([][]int, next.last+1)
-		for shard, number := range next.numbers {
-			held[number] = append(held[number], shard)
-		}
-		for range Shards / (next.last + 2) {
-			fullest := 0
-			for number := range held {
-				if len(held[number]) > len(held[fullest]) {
-					fullest = number
-				}
-			}
-			next.numbers[held[fullest][0]] = uint8(next.last + 1)
-			held[fullest] = held[fullest][1:]
-		}
-	}
-	return next
-}

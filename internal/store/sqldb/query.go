@@ -18,6 +18,7 @@ type Tables interface {
 	numberOf(name string) int
 	// on returns the tables of one database, which reach has made ready.
 	on(number int) Tables
+	// reach begins a transaction's branches in other databases, if the set has any.
 	reach(Databases) error
 }
 

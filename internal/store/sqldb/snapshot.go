@@ -3,10 +3,12 @@ package sqldb
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
-
-	"github.com/millrace/millrace/internal/base/fault"
 )
+
+// ErrNotSQLite is the error of a snapshot of PostgreSQL.
+var ErrNotSQLite = errors.New("only SQLite can be copied by its pages")
 
 // Snapshot is a SQLite file as it stood at one moment. Writes go on, but the write-ahead log grows until it is closed.
 type Snapshot struct {
@@ -17,8 +19,7 @@ type Snapshot struct {
 // Snapshot takes a snapshot, which ends with ctx.
 func (db *DB) Snapshot(ctx context.Context) (*Snapshot, error) {
 	if !db.sqlite {
-		return nil, fault.New(fault.Conflict, "backup_unsupported",
-			"The database is PostgreSQL, which only its own tools can back up. Use pg_dump.")
+		return nil, ErrNotSQLite
 	}
 	tx, err := db.Reader.BeginTx(ctx, nil)
 	if err != nil {

@@ -52,7 +52,7 @@ func (db *DB) newSpan(ctx context.Context, first *sql.Tx) *span {
 }
 
 func (db *DB) eachOther(work func(number int, other *DB) error) error {
-	return atOnce(db.AllDatabases()&^1, func(number int) error {
+	return inParallel(db.AllDatabases()&^1, func(number int) error {
 		if err := work(number, db.numbered(number)); err != nil {
 			return fmt.Errorf("database %d: %w", number+1, err)
 		}
@@ -166,7 +166,7 @@ func (s *span) commit(ctx context.Context, first *sql.Tx) error {
 	if s.err != nil {
 		return s.err
 	}
-	err := atOnce(s.db.AllDatabases(), func(number int) (err error) {
+	err := inParallel(s.db.AllDatabases(), func(number int) (err error) {
 		if number == 0 {
 			_, err = first.ExecContext(ctx, `UPDATE installation SET last_commit = $1`, s.name)
 			return err
@@ -294,7 +294,7 @@ func (tx Tx) ExecIn(ctx context.Context, databases Databases, query string, args
 	if err := tx.reach(databases); err != nil {
 		return err
 	}
-	return atOnce(databases, func(number int) error {
+	return inParallel(databases, func(number int) error {
 		_, err := tx.numbered(number).ExecContext(ctx, query, args...)
 		return err
 	})
