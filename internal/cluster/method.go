@@ -46,7 +46,7 @@ func (m Method[In, Out]) of(shard int) Method[In, Out] {
 }
 
 // Handle answers the method until stop is called.
-func (m Method[In, Out]) Handle(n *Node, handler func(context.Context, In) (Out, error)) (stop func()) {
+func (m Method[In, Out]) Handle(n Peers, handler func(context.Context, In) (Out, error)) (stop func()) {
 	return n.Handle(string(m), func(ctx context.Context, request []byte, _ func([]byte)) ([]byte, error) {
 		var in In
 		if err := json.Unmarshal(request, &in, anyText); err != nil {
@@ -72,7 +72,7 @@ func (Method[In, Out]) roundTrip(in In, call func([]byte) ([]byte, error)) (out 
 }
 
 // Call calls one node.
-func (m Method[In, Out]) Call(ctx context.Context, n *Node, to string, in In) (Out, error) {
+func (m Method[In, Out]) Call(ctx context.Context, n Peers, to string, in In) (Out, error) {
 	return m.roundTrip(in, func(request []byte) ([]byte, error) { return n.Call(ctx, to, string(m), request, nil) })
 }
 
@@ -96,13 +96,13 @@ func (m Method[In, Out]) CallOwners(ctx context.Context, n *Node, group ShardGro
 }
 
 // CallAll calls every member at once, and returns the replies of those that gave one, in the assignment's order.
-func (m Method[In, Out]) CallAll(ctx context.Context, n *Node, in In) (outs []Out) {
-	members := n.Assignment().Members
+func (m Method[In, Out]) CallAll(ctx context.Context, n Peers, in In) (outs []Out) {
+	members := n.Members()
 	replies := make([]*Out, len(members))
 	var all sync.WaitGroup
 	for i, member := range members {
 		all.Go(func() {
-			if out, err := m.Call(ctx, n, member.ID, in); err == nil {
+			if out, err := m.Call(ctx, n, member, in); err == nil {
 				replies[i] = &out
 			}
 		})

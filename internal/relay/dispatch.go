@@ -114,9 +114,7 @@ func (r *Relay) attempt(ctx context.Context, id string) error {
 		}
 		c.Delivery.Lease = r.Now().Add(leaseTime)
 		c.Delivery.Attempts++
-		if r.Node != nil {
-			c.Delivery.Node = r.Node.ID
-		}
+		c.Delivery.Node = r.Peers.Self()
 		return nil
 	})
 	if err != nil {

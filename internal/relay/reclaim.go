@@ -12,9 +12,6 @@ import (
 // site and a Webmention's receiver can detect a repeat. WordPress cannot while the first request is under way, so
 // its leases are left alone.
 func (r *Relay) reclaim(ctx context.Context) error {
-	if r.Node == nil {
-		return nil
-	}
 	leased, err := sqldb.Column[string](ctx, r.DB,
 		`SELECT id FROM comments WHERE due_ms > 0 AND due_ms <= $1 AND lease_ms > $1`, r.Now().UnixMilli())
 	for _, id := range leased {
@@ -41,10 +38,10 @@ func (r *Relay) abandoned(c *Comment) bool {
 	switch {
 	case d.Node == "" || d.Route == WordPress:
 		return false
-	case d.Node == r.Node.ID:
+	case d.Node == r.Peers.Self():
 		_, underWay := r.attempts.Load(c.ID)
 		return !underWay
 	default:
-		return r.Node.Leased() && r.Node.Assignment().Member(d.Node) == nil
+		return r.Peers.HasLeft(d.Node)
 	}
 }

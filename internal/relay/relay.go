@@ -44,8 +44,7 @@ type Parts struct {
 	Published func()
 	Now       func() time.Time
 	Logger    *slog.Logger
-	// Node is nil on a lone server.
-	Node *cluster.Node
+	Peers     cluster.Peers
 }
 
 // Relay is the whole service. It is safe for concurrent use.

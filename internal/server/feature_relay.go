@@ -28,7 +28,7 @@ func openRelay(ctx context.Context, e *Engine) (_ Hooks, err error) {
 		PublicURL:    e.config.PublicURL,
 		Room:         e.checkRoom,
 		Published:    e.wakeWebhooks,
-		Node:         e.Node,
+		Peers:        e.Peers(),
 		Now:          e.Now,
 		Logger:       e.Logger,
 	})

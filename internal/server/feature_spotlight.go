@@ -22,11 +22,9 @@ func openSpotlight(ctx context.Context, e *Engine) (_ Hooks, err error) {
 		Now:          e.Now,
 		Logger:       e.Logger,
 		Room:         e.checkRoom,
-	}
-	if e.config.clustered() {
-		parts.Announce = func(ctx context.Context, change []byte) error {
+		Announce: func(ctx context.Context, change []byte) error {
 			return e.mode.tellOthers(ctx, projection.Invalidations{spotlightTopic: {string(change)}})
-		}
+		},
 	}
 	if e.Spotlight, err = spotlight.Open(ctx, parts); err != nil {
 		return Hooks{}, err

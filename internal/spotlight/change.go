@@ -119,12 +119,9 @@ func (c *change) apply(ctx context.Context, work func(context.Context, *change) 
 	}
 	first := c.number
 	c.now = c.parts.Now().UnixMilli()
-	c.settings = c.Spotlight.settings.Load()
-	if c.parts.Announce != nil {
-		// Another node may have changed them, and its invalidation may still be on the way.
-		if c.settings, err = loadSettings(ctx, c.tx); err != nil {
-			return nil, err
-		}
+	// Another node may have changed them, and its invalidation may still be on the way.
+	if c.settings, err = loadSettings(ctx, c.tx); err != nil {
+		return nil, err
 	}
 	c.before = c.settings
 	if err := work(ctx, c); err != nil {

@@ -25,7 +25,7 @@ type Parts struct {
 	Room func() error
 	// Published is called after a change that has put webhook events in the outbox.
 	Published func()
-	// Announce is nil on a lone server.
+	// Announce tells any other processes of a change.
 	Announce Announcer
 	Now      func() time.Time
 	Logger   *slog.Logger
