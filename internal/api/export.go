@@ -17,7 +17,7 @@ import (
 	"github.com/millrace/millrace/internal/codec/output"
 	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/internal/codec/tabular"
-	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/ops/export"
 	"github.com/millrace/millrace/internal/stream"
 )
 
@@ -36,6 +36,10 @@ func (s *Server) addExportRoutes() {
 			hiddenTrailer+" counts the hidden.", s.exportPosts)
 	s.addExport("follows", "Export every follow",
 		`Each is {"follower","followed","reposts","replies"}, or has "feed" in place of "followed".`, s.exportFollows)
+	s.addExport("users", "Export profiles, and who may see what",
+		`Each line has a "type": profiles, past handles, identities, mutes, blocks, private feeds, removals from feeds, `+
+			"hidings with the posts that they hide, and tombstones.", s.exportUsers)
+	s.addUserImportRoute()
 	s.addExport("rules", "Export every stream and its rules",
 		`Each stream is {"stream","settings"}, and then its rules are {"stream","id","value","tag"}.`, s.exportRules)
 }
@@ -70,9 +74,30 @@ func (s *Server) addExport(name, summary, description string, export exporter) {
 
 func (s *Server) exportPosts(ctx context.Context, trailer http.Header, emit func([]byte) error) error {
 	trailer.Set("Trailer", hiddenTrailer)
-	hidden, err := s.Posts.Export(ctx, false, func(p *poststore.Stored) error { return emit(p.Body) })
+	hidden, err := s.exporter().WritePosts(ctx, emit)
 	trailer.Set(http.TrailerPrefix+hiddenTrailer, strconv.Itoa(hidden))
 	return err
+}
+
+func (s *Server) exportUsers(ctx context.Context, _ http.Header, emit func([]byte) error) error {
+	return s.exporter().WriteUsers(ctx, emit)
+}
+
+func (s *Server) exporter() *export.Exporter {
+	return &export.Exporter{Posts: s.Posts, Users: s.Users.Store, Feeds: s.Feeds.Store, Now: s.Now}
+}
+
+func (s *Server) addUserImportRoute() {
+	op := route.Operation("import-users", "POST /v1/import/users", "Import an export of users")
+	op.Description = "The body is JSON lines of any length, plain or gzipped. A broken line is reported, and the lines around it go through."
+	op.RequestBody = &huma.RequestBody{
+		Required: true,
+		Content:  route.Content(sink.LinesType, &huma.Schema{Type: huma.TypeObject}),
+	}
+	op.Responses = s.bulkResponses("Every accepted line is on disk, and in force.")
+	s.HandleRaw(route.Route{Operation: op, Scopes: route.Scopes(auth.Admin)}, func(w http.ResponseWriter, r *http.Request) error {
+		return s.serveBulk(w, r, s.Intake.ImportUsers)
+	})
 }
 
 func (s *Server) exportFollows(ctx context.Context, _ http.Header, emit func([]byte) error) error {

@@ -37,7 +37,9 @@ func (s *Server) addPostRoutes() {
 	op = route.Operation("get-post", "GET /v1/posts/{id}", "Read a post")
 	op.Description = "A hidden post is 404, and a deleted one 410."
 	op.Parameters = []*huma.Param{id, route.Param("query", "wait", huma.TypeBoolean,
-		"First wait for everything acknowledged so far, such as edits sent in bulk.")}
+		"First wait for everything acknowledged so far, such as edits sent in bulk."),
+		route.Param("query", "viewer", huma.TypeString,
+			"404 unless this user may see the post, or if it is empty, anyone. Without it, any post is given.")}
 	op.Responses = map[string]*huma.Response{"200": reply("The post. Its ETag is its version.")}
 	s.HandleRaw(route.Route{Operation: op, Scopes: route.Scopes(auth.Ingest, auth.Timelines)}, withPostID(s.getPost))
 
@@ -91,7 +93,14 @@ func (s *Server) getPost(w http.ResponseWriter, r *http.Request, id string) erro
 	if err != nil {
 		return err
 	}
+	query := r.URL.Query()
+	if err := route.CheckID(query.Get("viewer")); err != nil {
+		return err
+	}
 	stored, err := s.Posts.Get(r.Context(), id, wait)
+	if err == nil && query.Has("viewer") {
+		stored.Body, err = s.Timelines.Show(r.Context(), query.Get("viewer"), &stored)
+	}
 	if err == nil {
 		stored.Body, err = s.Users.Join(r.Context(), stored.Body, stored.Author)
 	}

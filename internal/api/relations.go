@@ -85,7 +85,7 @@ func (s *Server) addRelationRoutes() {
 		Scopes:    route.Scopes(auth.Timelines),
 	}, func(w http.ResponseWriter, r *http.Request) error {
 		return s.serveBulk(w, r, func(ctx context.Context, body io.Reader) (ingest.Result, error) {
-			return s.Intake.IngestFollows(ctx, body, s.Users.Store)
+			return s.Intake.IngestFollows(ctx, body)
 		})
 	})
 }

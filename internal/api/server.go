@@ -22,6 +22,7 @@ import (
 	"github.com/millrace/millrace/internal/ingest/source"
 	"github.com/millrace/millrace/internal/relay"
 	"github.com/millrace/millrace/internal/spotlight"
+	"github.com/millrace/millrace/internal/store/feeds"
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/projection"
@@ -52,6 +53,7 @@ type Parts struct {
 	Posts       *poststore.Store
 	Maintenance *poststore.Maintenance
 	Users       *graph.Manager
+	Feeds       *feeds.Manager
 	Timelines   *timeline.Joiner
 	Spotlight   *spotlight.Spotlight
 	Streams     *catalog.Manager
@@ -101,6 +103,7 @@ func New(parts Parts) *Server {
 	s.addEventsRoute()
 	s.addWebhookRoutes()
 	s.addTimelineRoutes()
+	s.addFeedRoutes()
 	s.addRelationRoutes()
 	s.addUserRoutes()
 	s.addSpotlightRoutes()

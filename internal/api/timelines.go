@@ -23,9 +23,10 @@ const userPath = "/v1/users/{user}"
 // The three types below describe what appendPage writes.
 
 type timelinePage struct {
-	Items  []timelineItem `json:"items" doc:"Newest first."`
-	Next   string         `json:"next,omitempty" doc:"Send it as cursor to read on in the same direction. Absent only at the true end."`
-	Newest string         `json:"newest" doc:"Send it as after to get what is newer than this page."`
+	Items   []timelineItem `json:"items" doc:"Newest first."`
+	Next    string         `json:"next,omitempty" doc:"Send it as cursor to read on in the same direction. Absent only at the true end."`
+	Newest  string         `json:"newest" doc:"Send it as after to get what is newer than this page."`
+	Private *bool          `json:"private,omitempty" doc:"For a feed: whether the posts that name it are only for its followers."`
 }
 
 type timelineItem struct {
@@ -144,6 +145,9 @@ func (s *Server) serveList(w http.ResponseWriter, r *http.Request, query url.Val
 			}
 		}
 		out = append(out, ']')
+		if list.Feed != "" && list.Feed.Kind() == poststore.Named {
+			out = strconv.AppendBool(append(out, `,"private":`...), s.Feeds.Get(list.Feed.Name()).Private)
+		}
 		if page.Next != 0 {
 			out = append(s.appendListCursor(append(out, `,"next":"`...), page.Next, directionOf(span)), '"')
 		}

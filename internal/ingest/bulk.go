@@ -5,13 +5,16 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/codec/network"
 	"github.com/millrace/millrace/internal/codec/recordio"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/feeds"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/post"
 )
@@ -73,6 +76,8 @@ type bulk struct {
 	private map[string]int
 	// unlanded holds what the flights do to aliases, and the posts and users that they take away.
 	unlanded map[string]unlanded
+	// exported is scratch space for an import.
+	exported post.Post
 	result   Result
 	lastLine int
 }
@@ -93,8 +98,24 @@ func (in *Intake) newBulk(options Options) *bulk {
 func (in *Intake) Ingest(ctx context.Context, r io.Reader, options Options) (Result, error) {
 	b := in.newBulk(options)
 	decoder := network.Decoder{Format: options.Format, Origin: options.Source}
+	result, err := b.readAll(ctx, r, func(record recordio.Record) error {
+		if !options.Import {
+			return b.addLine(ctx, record.Line, decoder.Decode(record))
+		}
+		events, notes := b.decodeImported(&decoder, record)
+		if notes == nil {
+			return b.addLine(ctx, record.Line, events)
+		}
+		return b.count(ctx, record.Line, true, b.addPost(ctx, record.Line, &events[0], notes))
+	})
+	result.Ignored = decoder.Ignored
+	return result, err
+}
+
+// readAll passes each record to add, and returns once all that this added is durable.
+func (b *bulk) readAll(ctx context.Context, r io.Reader, add func(recordio.Record) error) (Result, error) {
 	var addErr error
-	records, readErr := recordio.NewPostReader(r, options.Format == network.Feed, func() error {
+	records, readErr := recordio.NewPostReader(r, b.Format == network.Feed, func() error {
 		if addErr == nil {
 			addErr = b.submit(ctx)
 		}
@@ -102,20 +123,40 @@ func (in *Intake) Ingest(ctx context.Context, r io.Reader, options Options) (Res
 	})
 	if readErr == nil {
 		defer records.Release()
+		if b.Import {
+			records.AllowExports()
+		}
 	}
 	for readErr == nil && addErr == nil {
 		var record recordio.Record
 		if record, readErr = records.Next(); readErr == nil && addErr == nil {
-			addErr = b.addLine(ctx, record.Line, decoder.Decode(record))
+			addErr = add(record)
 		}
 	}
-	b.result.Ignored = decoder.Ignored
 	if err := b.finish(ctx, addErr); err != nil {
 		return b.result, err
-	} else if !errors.Is(readErr, io.EOF) {
+	}
+	if !errors.Is(readErr, io.EOF) {
 		return b.result, &Interrupted{Cause: readErr, NextLine: b.lastLine + 1, Reading: true}
 	}
 	return b.result, nil
+}
+
+// decodeImported is decoder.Decode for an import. For a post that was exported as it is stored, it returns one event
+// and the export's notes.
+func (b *bulk) decodeImported(decoder *network.Decoder, record recordio.Record) ([]network.Event, *native.AsStored) {
+	if record.Err == nil && !record.Whole {
+		notes, err := b.decoder.DecodeAsStored(record.Data, &b.exported)
+		switch {
+		case err != nil:
+			record.Err = err
+		case notes != nil:
+			return []network.Event{{Kind: network.Posted, Format: network.Native, Post: &b.exported}}, notes
+		case len(record.Data) > input.MaxLineBytes:
+			record.Err = &input.LimitError{What: "the line", Limit: "4 MiB"}
+		}
+	}
+	return decoder.Decode(record), nil
 }
 
 // Write is Ingest for events that have been decoded. Each is a line.
@@ -134,10 +175,7 @@ func (b *bulk) finish(ctx context.Context, addErr error) error {
 	if addErr == nil {
 		addErr = b.submit(ctx)
 	}
-	var landErr error
-	for len(b.flying) > 0 && landErr == nil {
-		landErr = b.land(ctx)
-	}
+	landErr := b.landAll(ctx)
 	if err := cmp.Or(landErr, addErr); err != nil {
 		return &Interrupted{Cause: err, NextLine: b.lastLine + 1}
 	}
@@ -146,29 +184,56 @@ func (b *bulk) finish(ctx context.Context, addErr error) error {
 	return nil
 }
 
+func (b *bulk) landAll(ctx context.Context) error {
+	for len(b.flying) > 0 {
+		if err := b.land(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// awaitStore returns once the store has all that was added so far, here or by any request that has been answered.
+func (b *bulk) awaitStore(ctx context.Context) error {
+	if err := b.submit(ctx); err != nil {
+		return err
+	}
+	if err := b.landAll(ctx); err != nil {
+		return err
+	}
+	return b.stage.SyncAll(ctx)
+}
+
 // addLine puts a record's events into batches. It fails only for reasons that are not the record's.
 func (b *bulk) addLine(ctx context.Context, line int, events []network.Event) error {
 	for i := range events {
-		f := b.filling
-		if err := b.add(ctx, line, &events[i]); err != nil {
-			switch refusal, refused := errors.AsType[*fault.Error](err); {
-			case !refused || refusal.Kind == fault.Unavailable:
-				return err
-			case refusal.Kind == fault.Gone:
-				f.repeats++
-			default:
-				f.rejected = append(f.rejected, LineError{line, refusal.Detail})
-			}
+		if err := b.count(ctx, line, i == len(events)-1, b.add(ctx, line, &events[i])); err != nil {
+			return err
 		}
-		f.events++
-		if i == len(events)-1 {
-			f.lastLine = line
+	}
+	return nil
+}
+
+// count takes note of an event, given the result of adding it, and submits the batch if that is full.
+// It returns an error that is no fault of the event's.
+func (b *bulk) count(ctx context.Context, line int, endsLine bool, addErr error) error {
+	f := b.filling
+	if addErr != nil {
+		switch refusal, refused := errors.AsType[*fault.Error](addErr); {
+		case !refused || refusal.Kind == fault.Unavailable || refusal.Kind == fault.Busy:
+			return addErr
+		case refusal.Kind == fault.Gone:
+			f.repeats++
+		default:
+			f.rejected = append(f.rejected, LineError{line, refusal.Detail})
 		}
-		if f.batch.Size() >= batchBytes || f.events >= eventlog.MaxBatchEvents {
-			if err := b.submit(ctx); err != nil {
-				return err
-			}
-		}
+	}
+	f.events++
+	if endsLine {
+		f.lastLine = line
+	}
+	if f.batch.Size() >= batchBytes || max(f.events, f.batch.Len()) >= batchEvents {
+		return b.submit(ctx)
 	}
 	return nil
 }
@@ -176,20 +241,29 @@ func (b *bulk) addLine(ctx context.Context, line int, events []network.Event) er
 func (b *bulk) add(ctx context.Context, line int, e *network.Event) error {
 	switch e.Kind {
 	case network.Broken:
-		return invalid(e.Err)
+		deleted, isDeleted := errors.AsType[*native.DeletedError](e.Err)
+		if !isDeleted {
+			return invalid(e.Err)
+		}
+		if deleted.ID == "" {
+			b.filling.skipped++
+			return nil
+		}
+		return b.takeAway(ctx, line, eventlog.PostDeleted, deleted.ID)
 	case network.Skipped:
 		b.filling.skipped++
 		return nil
 	case network.Posted, network.Edited:
-		return b.addPost(ctx, line, e)
+		return b.addPost(ctx, line, e, nil)
 	default:
 		return b.addChange(ctx, line, e)
 	}
 }
 
-func (b *bulk) addPost(ctx context.Context, line int, e *network.Event) error {
+// addPost adds a new post or an edit. notes are nil unless it was exported as it is stored.
+func (b *bulk) addPost(ctx context.Context, line int, e *network.Event, notes *native.AsStored) error {
 	p, foreign := e.Post, e.Format != network.Native
-	if p.RepostOf != nil && b.private[p.RepostOf.ID] != 0 {
+	if p.RepostOf != nil && b.private[p.RepostOf.ID] != 0 && notes == nil {
 		return privateRepost()
 	}
 	if e.Alias != "" {
@@ -211,10 +285,10 @@ func (b *bulk) addPost(ctx context.Context, line int, e *network.Event) error {
 		b.envelopeMeta = receivedAs(string(e.Format))
 	}
 	p.Source = cmp.Or(p.Source, b.Source)
-	in := envelope{post: p, edited: e.Kind == network.Edited, original: e.Original, meta: b.envelopeMeta}
+	in := envelope{post: p, edited: e.Kind == network.Edited, asStored: notes, original: e.Original, meta: b.envelopeMeta}
 	if p.Version > 1 && p.ID != "" {
 		// The sequencer knows recent posts; this finds the edits of older ones.
-		stored, err := b.store.Find(ctx, p.ID)
+		stored, err := b.findEdited(ctx, p)
 		if err != nil {
 			return err
 		} else if foreign && stored.Version >= p.Version {
@@ -232,7 +306,37 @@ func (b *bulk) addPost(ctx context.Context, line int, e *network.Event) error {
 	if packed.Private {
 		b.private[p.ID] = line
 	}
+	if notes != nil {
+		b.addRemovals(p.ID, notes.RemovedFrom)
+	}
 	return nil
+}
+
+// findEdited returns the stored post that p may be an edit of. The dedup window does not know a post's feeds, so where
+// those are its audience, an earlier version that is still on its way is waited for.
+func (b *bulk) findEdited(ctx context.Context, p *post.Post) (poststore.Stored, error) {
+	stored, err := b.store.Find(ctx, p.ID)
+	if err != nil || stored.Version != 0 || !b.mayBePrivate(p) {
+		return stored, err
+	}
+	if b.private[p.ID] != 0 {
+		err = b.awaitStore(ctx)
+	} else {
+		err = b.stage.SyncAll(ctx)
+	}
+	if err != nil {
+		return stored, err
+	}
+	return b.store.Find(ctx, p.ID)
+}
+
+// addRemovals keeps the post that was just packed out of some of the feeds that it names.
+func (b *bulk) addRemovals(id string, from []string) {
+	for _, name := range b.filedAs.Feeds {
+		if slices.Contains(from, name) {
+			b.filling.addUncounted(feeds.RemovalOf(name, id, &b.filedAs).Event())
+		}
+	}
 }
 
 // asEditOf makes an envelope an edit of the stored post, if there is one.

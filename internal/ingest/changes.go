@@ -145,6 +145,9 @@ func (b *bulk) addFollow(ctx context.Context, line int, e *network.Event) (err e
 		Options: graph.OptionsOf(true, true),
 		End:     e.Kind == network.Unfollowed,
 	}
+	if err := b.users.CheckNotBlocked(ctx, &change); err != nil {
+		return err
+	}
 	b.filling.add(change.Event(), line, true)
 	b.setAlias(e.Alias, e.Target, 0)
 	return nil

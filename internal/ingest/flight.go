@@ -6,11 +6,14 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
 const (
 	batchBytes = 256 << 10
+	// batchEvents leaves room for the uncounted events of one more line.
+	batchEvents = eventlog.MaxBatchEvents - native.MaxFeeds
 	// Decoding runs this far ahead of the disk.
 	batchesInFlight = 16
 	bytesInFlight   = 4 << 20
@@ -32,6 +35,8 @@ type origin struct {
 	line int
 	// foreign marks a network's post. Its id names one post for good, however differently two captures spell it.
 	foreign bool
+	// uncounted marks an event that only completes the one before it.
+	uncounted bool
 }
 
 var spareFlights = sync.Pool{New: func() any { return new(flight) }}
@@ -49,7 +54,12 @@ func (f *flight) release() {
 
 func (f *flight) add(e *eventlog.Event, line int, foreign bool) {
 	f.batch.Add(e)
-	f.origins = append(f.origins, origin{line, foreign})
+	f.origins = append(f.origins, origin{line: line, foreign: foreign})
+}
+
+func (f *flight) addUncounted(e *eventlog.Event) {
+	f.batch.Add(e)
+	f.origins = append(f.origins, origin{uncounted: true})
 }
 
 // submit sends the batch that is being filled, and collects the earlier ones that are done or in the way.
@@ -92,12 +102,25 @@ func (b *bulk) land(ctx context.Context) error {
 			return err
 		}
 	}
+	var again map[int]eventlog.Outcome
+	if b.Import {
+		var err error
+		if again, err = b.importMissing(ctx, &f.batch); err != nil {
+			return err
+		}
+	}
 	if err := b.dropAliases(ctx, f); err != nil {
 		return err
 	}
 	repeats, accepted := f.repeats, f.repeats+len(f.origins)
 	for i, from := range f.origins {
-		switch outcome := f.batch.Outcome(i); {
+		outcome, sentAgain := again[i]
+		if !sentAgain {
+			outcome = f.batch.Outcome(i)
+		}
+		switch {
+		case from.uncounted:
+			accepted--
 		case outcome == eventlog.Appended:
 		case outcome == eventlog.Repeat || from.foreign:
 			repeats++

@@ -14,21 +14,40 @@ import (
 
 // IngestFollows reads follows to the end of r, in constant memory, and returns once they are durable. Any error is an
 // *Interrupted.
-func (in *Intake) IngestFollows(ctx context.Context, r io.Reader, users *graph.Store) (Result, error) {
-	rows := func(yield func(Row[graph.Change], error) bool) {
-		for f, err := range tabular.ReadFollows(r) {
-			row := Row[graph.Change]{Line: f.Line, Value: changeOf(&f), Size: len(f.Follower) + len(f.Followed), Err: f.Err}
-			row.Skipped = f.NotInForce
-			if err == nil && f.Err == nil && !row.Skipped {
-				err = users.CheckParties(ctx, &row.Value)
-				if _, erased := errors.AsType[*fault.Error](err); erased || row.Value.Target == poststore.UserFeed(f.Follower) {
-					row.Repeat, err = true, nil
+func (in *Intake) IngestFollows(ctx context.Context, r io.Reader) (Result, error) {
+	rows := func(yield func(followRow, error) bool) {
+		// Rows are held back until there are enough to look up their blocks together.
+		var held []followRow
+		release := func() bool {
+			if err := in.rejectBlocked(ctx, held); err != nil {
+				yield(followRow{}, err)
+				return false
+			}
+			for _, row := range held {
+				if !yield(row, nil) {
+					return false
 				}
 			}
-			if !yield(row, err) {
+			held = held[:0]
+			return true
+		}
+		for f, err := range tabular.ReadFollows(r) {
+			var row followRow
+			if err == nil {
+				row, err = in.followRow(ctx, &f)
+			}
+			if err != nil {
+				if release() {
+					yield(followRow{}, err)
+				}
+				return
+			}
+			held = append(held, row)
+			if len(held) == eventlog.MaxBatchEvents && !release() {
 				return
 			}
 		}
+		release()
 	}
 	return InBatches(rows, eventlog.MaxBatchEvents, func(changes []graph.Change) error {
 		var batch eventlog.Batch
@@ -37,6 +56,38 @@ func (in *Intake) IngestFollows(ctx context.Context, r io.Reader, users *graph.S
 		}
 		return in.sequencer.WriteBatch(ctx, &batch)
 	})
+}
+
+type followRow = Row[graph.Change]
+
+func (in *Intake) followRow(ctx context.Context, f *tabular.Follow) (followRow, error) {
+	row := followRow{Line: f.Line, Size: len(f.Follower) + len(f.Followed), Err: f.Err, Skipped: f.NotInForce}
+	if row.Err != nil || row.Skipped {
+		return row, nil
+	}
+	row.Value = changeOf(f)
+	err := in.users.CheckParties(ctx, &row.Value)
+	if refusal, refused := errors.AsType[*fault.Error](err); refused && refusal.Kind == fault.Gone {
+		row.Repeat = true
+		return row, nil
+	}
+	row.Repeat = row.Value.Target == poststore.UserFeed(f.Follower)
+	return row, err
+}
+
+// rejectBlocked tells the sender of the follows that the store would drop.
+func (in *Intake) rejectBlocked(ctx context.Context, rows []followRow) error {
+	changes := make([]graph.Change, len(rows))
+	for i := range rows {
+		changes[i] = rows[i].Value
+	}
+	forbidden, err := in.users.Forbidden(ctx, changes)
+	for i := range forbidden {
+		if forbidden[i] {
+			rows[i].Err = graph.BlockedError()
+		}
+	}
+	return err
 }
 
 func changeOf(f *tabular.Follow) graph.Change {

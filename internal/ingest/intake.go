@@ -13,6 +13,8 @@ import (
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/feeds"
+	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/store/sqldb"
@@ -25,17 +27,28 @@ type Intake struct {
 	db        *sqldb.DB
 	stage     *projection.Stage
 	store     *poststore.Store
+	users     *graph.Store
+	feeds     *feeds.Store
 	now       func() time.Time
 	packers   sync.Pool
 
 	repeats, rejected atomic.Uint64
 }
 
+// Parts are what an intake writes to and reads from.
+type Parts struct {
+	Sequencer *eventlog.Sequencer
+	DB        *sqldb.DB
+	Stage     *projection.Stage
+	Posts     *poststore.Store
+	Users     *graph.Store
+	Feeds     *feeds.Store
+	Now       func() time.Time
+}
+
 // New returns an intake.
-func New(
-	sequencer *eventlog.Sequencer, db *sqldb.DB, stage *projection.Stage, store *poststore.Store, now func() time.Time,
-) *Intake {
-	in := &Intake{sequencer: sequencer, db: db, stage: stage, store: store, now: now}
+func New(p Parts) *Intake {
+	in := &Intake{sequencer: p.Sequencer, db: p.DB, stage: p.Stage, store: p.Posts, users: p.Users, feeds: p.Feeds, now: p.Now}
 	in.packers.New = func() any { return &packer{Intake: in} }
 	return in
 }
@@ -83,7 +96,7 @@ func (in *Intake) Create(ctx context.Context, body []byte) (Created, error) {
 		if err == nil && isNew {
 			stored = poststore.Stored{Version: p.Version, Header: k.filedAs, Body: slices.Clone(e.Body)}
 		} else if err == nil {
-			stored, _, err = in.store.Latest(ctx, p.ID)
+			stored, isNew, err = in.storeIfMissing(ctx, &p, outcome)
 		}
 		if err != nil {
 			return Created{}, err
@@ -118,6 +131,10 @@ func (k *packer) checkSame(ctx context.Context, p *post.Post, stored poststore.S
 	if same, err := native.SamePost(p, &old); err != nil || same {
 		return err
 	}
+	return idTaken()
+}
+
+func idTaken() error {
 	return fault.New(fault.Conflict, "post_exists", "Another post has that id. Use a new id, or PATCH the post to edit it.")
 }
 
@@ -186,6 +203,9 @@ func (in *Intake) Edit(
 func (k *packer) patched(
 	ctx context.Context, stored poststore.Stored, patch native.Patch, original []byte,
 ) (*eventlog.Event, error) {
+	if patch.IsEmpty() {
+		return nil, nil // so a post that has grown past a limit can still be hidden
+	}
 	var old post.Post
 	if err := k.decoder.DecodeStored(stored.Body, &old); err != nil {
 		return nil, err
@@ -206,24 +226,6 @@ func (k *packer) patched(
 	}
 	edited.Version++
 	return k.pack(ctx, &envelope{post: edited, edited: true, earlier: &version{stored, old}, original: original, meta: receivedAs("merge-patch")})
-}
-
-// checkFixed refuses an edit to what makes a post the post that it is.
-func checkFixed(old, edited *post.Post) error {
-	field := ""
-	switch {
-	case edited.ID != old.ID:
-		field = "id"
-	case edited.Author.ID != old.Author.ID:
-		field = "author"
-	case (edited.Visibility == post.Followers) != (old.Visibility == post.Followers):
-		field = "visibility"
-	case idOf(edited.RepostOf) != idOf(old.RepostOf):
-		field = "repost_of"
-	default:
-		return nil
-	}
-	return fault.New(fault.Invalid, "fixed_field", "a post's %q is fixed for good; delete the post and make another", field)
 }
 
 func idOf(ref *post.Ref) string {

@@ -9,13 +9,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/go-json-experiment/json"
 
 	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
@@ -28,10 +28,18 @@ type envelope struct {
 	edited bool
 	// earlier is the stored version that an edit replaces, if that is known.
 	earlier *version
+	// asStored is set for an exported post that is to be taken as it stands.
+	asStored *native.AsStored
 	// original is the input as it was received, byte for byte.
 	original []byte
 	// meta is what the way in knows, such as the input's format. It is kept in the log and is no part of the post.
 	meta map[string]string
+}
+
+// foreign reports whether the post is from another network.
+func (in *envelope) foreign() bool {
+	format := in.meta["format"]
+	return format != "native" && format != "merge-patch"
 }
 
 // version is a stored post, with its body decoded.
@@ -71,12 +79,12 @@ func (k *packer) pack(ctx context.Context, in *envelope) (*eventlog.Event, error
 	} else if p.CreatedAt.IsZero() {
 		p.CreatedAt = k.now().UTC().Truncate(time.Millisecond)
 	}
-	if p.Visibility == "" {
-		p.Visibility = post.Public
-	}
 	p.Version = max(p.Version, 1)
 	k.id = append(k.id[:0], p.ID...)
-	if err := k.checkRestrictions(ctx, p); err != nil {
+	if err := k.checkRestrictions(ctx, in); err != nil {
+		return nil, err
+	}
+	if err := k.setVisibility(in); err != nil {
 		return nil, err
 	}
 	// Hiding, blocks and erasure go by author, so a copy must name its own.
@@ -106,14 +114,19 @@ func (k *packer) pack(ctx context.Context, in *envelope) (*eventlog.Event, error
 	if k.body, err = k.encoder.Append(k.body[:0], p); err != nil {
 		return nil, invalid(err)
 	}
+	if len(k.body) > input.MaxStoredBytes {
+		return nil, invalid(&input.LimitError{What: "the post, as it would be stored,", Limit: "16 MiB"})
+	}
 	header := poststore.HeaderOf(p)
+	header.Backdated = k.backdated(header.Feeds, in.earlier)
 	header.OwnWords = source.ownWords
 	if source.copiedFrom != "" && !stripped && !slices.Contains(header.Carried, source.copiedFrom) {
 		header.Carried = append(header.Carried, source.copiedFrom)
 	}
-	if from := in.meta["format"]; from != "native" && from != "merge-patch" {
-		// Another network's "ada" is not the app's. Its ids, and handles with a domain, cannot be mistaken.
-		header.Mentions = slices.DeleteFunc(header.Mentions, func(name string) bool { return !strings.ContainsAny(name, ":@") })
+	if len(header.Mentions) > 0 {
+		if header.Mentions, err = k.mentions(ctx, in, header.Mentions); err != nil {
+			return nil, err
+		}
 	}
 	if k.importing {
 		header.ImportedAt = max(0, p.CreatedAt.UnixMilli())
@@ -152,7 +165,8 @@ func (k *packer) pack(ctx context.Context, in *envelope) (*eventlog.Event, error
 // receivedAs returns the metadata that says how an envelope's original bytes are to be read.
 func receivedAs(format string) map[string]string { return map[string]string{"format": format} }
 
-func (k *packer) checkRestrictions(ctx context.Context, p *post.Post) error {
+func (k *packer) checkRestrictions(ctx context.Context, in *envelope) error {
+	p := in.post
 	restriction, err := k.store.Of(ctx, k.id)
 	if err != nil {
 		return err
@@ -164,7 +178,7 @@ func (k *packer) checkRestrictions(ctx context.Context, p *post.Post) error {
 	} else if restriction&poststore.Deleted != 0 {
 		return poststore.WasErased(p.Author.ID)
 	}
-	if ref := p.RepostOf; ref != nil {
+	if ref := p.RepostOf; ref != nil && in.asStored == nil {
 		if restriction, err = k.store.Of(ctx, []byte(ref.ID)); err != nil {
 			return err
 		}

@@ -21,6 +21,9 @@ func (k *packer) sourceOf(ctx context.Context, in *envelope) (contentSource, err
 	if p.RepostOf == nil || !native.HasContent(p) {
 		return contentSource{}, nil
 	}
+	if in.asStored != nil && in.asStored.OwnWords {
+		return contentSource{ownWords: true}, nil
+	}
 	if carried := p.RepostOf.Post; carried != nil && native.HasContent(carried) {
 		return contentSource{ownWords: !native.Copies(p, carried)}, nil
 	}

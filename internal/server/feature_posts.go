@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/ingest"
 	"github.com/millrace/millrace/internal/store/archive"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/projection"
@@ -33,7 +32,6 @@ func openPosts(ctx context.Context, e *Engine) (Hooks, error) {
 	if err := e.Log.Observe(ctx, stage.Position(), e.Posts.Observe); err != nil {
 		return Hooks{}, err
 	}
-	e.Intake = ingest.New(e.Sequencer, e.DB, e.Store, e.Posts, e.Now)
 	e.Maintenance = poststore.NewMaintenance(e.Posts, e.Sequencer, e.config.ArchiveAfter, e.Now, e.Logger)
 	maintain := func(ctx context.Context) { e.Maintenance.Run(ctx, e.config.Upkeep, e.Barrier.Pass) }
 	return Hooks{

@@ -21,7 +21,8 @@ func openTimelines(_ context.Context, e *Engine) (Hooks, error) {
 		e.queues = append(e.queues, queue.NewMemory(limits, e.Now()))
 	}
 	e.front = fanout.NewFront(e.queues)
-	e.Timelines = timeline.NewJoiner(c.Config, e.Posts, e.Users.Store, e.front, e.Barrier, e.Logger)
+	stores := timeline.Stores{Posts: e.Posts, Users: e.Users.Store, Feeds: e.Feeds.Store}
+	e.Timelines = timeline.NewJoiner(c.Config, stores, e.front, e.Barrier, e.Logger)
 	invalidate := func(_ context.Context, stale projection.Invalidations) error {
 		e.Timelines.Invalidate(stale)
 		return nil

@@ -10,10 +10,13 @@ import (
 )
 
 func usersFeature() Feature {
-	return Feature{Name: "users", Placements: graph.Placements(), Open: openUsers}
+	return Feature{Name: "users", Kinds: graph.Kinds(), Placements: graph.Placements(), Open: openUsers}
 }
 
-func openUsers(_ context.Context, e *Engine) (Hooks, error) {
+func openUsers(ctx context.Context, e *Engine) (Hooks, error) {
+	if err := graph.UpgradeHandles(ctx, e.DB, e.Logger); err != nil {
+		return Hooks{}, err
+	}
 	store := graph.NewStore(e.DB, e.Posts.Restrictions)
 	e.Users = graph.NewManager(store, e.Sequencer, e.Store)
 	return Hooks{Projection: usersProjection{store}, Required: true}, nil

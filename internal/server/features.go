@@ -18,6 +18,8 @@ func allFeatures(extra []Feature) []Feature {
 		postsFeature(),
 		streamsFeature(),
 		usersFeature(),
+		feedsFeature(),
+		intakeFeature(),
 		timelinesFeature(),
 		spotlightFeature(),
 		relayFeature(),

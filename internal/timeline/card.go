@@ -9,6 +9,7 @@ import (
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/feeds"
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/post"
@@ -41,6 +42,8 @@ type card struct {
 	// shares are left out if the post is too crowded with them.
 	crowded bool
 	shares  []share
+	// removals keep the post, or some of its reposts, out of feeds.
+	removals []feeds.Removal
 	// carried are the posts inside body.
 	carried []poststore.Probe
 	// hasBareRepost is set if one of them is a repost with content and only the id of its original.
@@ -53,7 +56,8 @@ type card struct {
 }
 
 func (c *card) weight() int {
-	return 384 + len(c.body) + 2*len(c.id) + len(c.RepostOf) + 64*len(c.others) + 320*len(c.shares) + 48*len(c.carried)
+	return 384 + len(c.body) + 2*len(c.id) + len(c.RepostOf) + 64*len(c.others) + 320*len(c.shares) +
+		48*len(c.carried) + 128*len(c.removals)
 }
 
 // loadAt returns the card of the post at each key, or one that only names the post that the key stands for.
@@ -94,6 +98,10 @@ func (j *Joiner) makeCards(ctx context.Context, ids []string, stored []poststore
 	if err != nil {
 		return nil, err
 	}
+	removals, err := j.named.Removals(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
 	authors := make([]string, len(stored))
 	for i := range stored {
 		authors[i] = shownAuthor(&stored[i].Header)
@@ -106,8 +114,9 @@ func (j *Joiner) makeCards(ctx context.Context, ids []string, stored []poststore
 	cards := make(map[string]*card, len(ids))
 	for _, id := range ids {
 		c := &card{
-			id:    id,
-			stamp: stamp{from: [2]stripe{stripeOf(j.stamps, postTopic, id), stripeOf(j.stamps, arrivalTopic, "")}},
+			id:       id,
+			removals: removals[id],
+			stamp:    stamp{from: [2]stripe{stripeOf(j.stamps, postTopic, id), stripeOf(j.stamps, arrivalTopic, "")}},
 		}
 		cards[id], c.crowded = c, len(shares[id]) > j.config.CachedShares
 		if !c.crowded {

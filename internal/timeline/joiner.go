@@ -11,6 +11,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/feeds"
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/projection"
@@ -38,6 +39,7 @@ type Joiner struct {
 	config  Config
 	posts   *poststore.Store
 	users   *graph.Store
+	named   *feeds.Store
 	front   *fanout.Front
 	barrier Barrier
 	logger  *slog.Logger
@@ -54,14 +56,20 @@ type Joiner struct {
 	pages    [FromArchive + 1]atomic.Uint64
 }
 
+// Stores are what a joiner reads.
+type Stores struct {
+	Posts *poststore.Store
+	Users *graph.Store
+	Feeds *feeds.Store
+}
+
 // NewJoiner returns a joiner that reads the queues behind a front.
-func NewJoiner(
-	config Config, posts *poststore.Store, users *graph.Store, front *fanout.Front, barrier Barrier, logger *slog.Logger,
-) *Joiner {
+func NewJoiner(config Config, stores Stores, front *fanout.Front, barrier Barrier, logger *slog.Logger) *Joiner {
 	j := &Joiner{
 		config:   config,
-		posts:    posts,
-		users:    users,
+		posts:    stores.Posts,
+		users:    stores.Users,
+		named:    stores.Feeds,
 		front:    front,
 		barrier:  barrier,
 		logger:   logger,

@@ -7,6 +7,7 @@ import (
 
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/feeds"
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/post"
@@ -18,6 +19,9 @@ type Reason struct {
 	// Reposter and RepostID are set for a repost.
 	Reposter, RepostID string
 }
+
+// noHeader stands for that of a filing, whose key is always that of its own time.
+var noHeader poststore.Header
 
 // maxReasons are given for one item: the oldest.
 const maxReasons = 100
@@ -73,10 +77,22 @@ func (w *walk) addPlaces(c *card) {
 		return // a home has no use for mentions
 	}
 	for _, s := range c.others {
-		if wanted(s) {
-			w.reasons = append(w.reasons, Reason{Entry: poststore.Entry{Feed: s.Value(), Key: c.key}})
+		entry := poststore.Entry{Feed: s.Value(), Key: c.key}
+		if wanted(s) && !w.takenOut(c, entry, "", &c.Header) || w.inWindow(entry.Feed, c.key) {
+			w.reasons = append(w.reasons, Reason{Entry: entry})
 		}
 	}
+}
+
+// takenOut reports whether an entry for a post has been taken out of a named feed, alone or with all the others.
+// h is the header of the post or the repost that the entry was made for.
+func (w *walk) takenOut(c *card, entry poststore.Entry, repostID string, h *poststore.Header) bool {
+	if entry.Feed.Kind() != poststore.Named {
+		return false
+	}
+	name := entry.Feed.Name()
+	return w.named.AnyEmptied() && w.named.Get(name).Emptied(entry.Key, h) ||
+		slices.ContainsFunc(c.removals, func(r feeds.Removal) bool { return r.Covers(name, repostID) })
 }
 
 // addShares adds the reposts and filings that the reader can see to the reasons from start on, and puts
@@ -95,7 +111,7 @@ func (w *walk) addShares(ctx context.Context, c *card, start int) (shown *card, 
 		options, found := w.sources[share.source]
 		reason := Reason{Entry: poststore.Entry{Feed: share.Feed, Key: share.Place(c.key)}, RepostID: share.RepostID}
 		switch repost := share.Repost; {
-		case !found:
+		case !found, w.takenOut(c, share.Entry, share.RepostID, cmp.Or(repost, &noHeader)):
 			continue
 		case repost == nil:
 			if c.key == 0 || c.Reply && options&graph.NoReplies != 0 {
@@ -170,7 +186,7 @@ func (w *walk) copyIn(ctx context.Context, id string, share *poststore.Share) (*
 // Deletes and hides are asked about here, and never cached, so they count from their acknowledgement.
 func (w *walk) mayShow(ctx context.Context, id string, h *poststore.Header, probe poststore.Probe) (bool, error) {
 	if shun := w.view.shunned[h.Author]; shun == graph.Block ||
-		shun == graph.Mute && !slices.Contains(w.visited, h.Author) || !w.view.mayRead(h) {
+		shun == graph.Mute && !slices.Contains(w.visited, h.Author) || !w.view.mayRead(h, w.named) {
 		return false, nil
 	}
 	const withheld = poststore.Deleted | poststore.Hidden
@@ -208,15 +224,33 @@ func (w *walk) bodyOf(ctx context.Context, c *card) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	body, err = native.Rewrite(body, func(p *post.Post) *post.Post {
+	body, err = w.withoutBlocked(ctx, w.view, &c.Header, body)
+	return string(body), err
+}
+
+// withoutBlocked reduces to their ids the posts inside a body whose authors block the reader, or are blocked by them.
+func (j *Joiner) withoutBlocked(ctx context.Context, v *view, h *poststore.Header, body []byte) ([]byte, error) {
+	var failure error
+	authorOf := func(outer *post.Post, ref *post.Ref) string {
+		if ref.Post != nil {
+			return ref.Post.Author.ID
+		}
+		if ref != outer.RepostOf || len(v.shunned) == 0 || !native.HasContent(outer) {
+			return ""
+		}
+		author, err := j.posts.AuthorOf(ctx, ref.ID)
+		failure = cmp.Or(failure, err)
+		return author
+	}
+	body, err := native.Rewrite(body, func(p *post.Post) *post.Post {
 		for _, outer := range append(poststore.Carried(p), p) {
 			for _, ref := range outer.Refs() {
-				if ref != nil && ref.Post != nil && blocked(ref.Post.Author.ID) {
-					poststore.Withdraw(outer, ref, false)
+				if ref != nil && v.shunned[authorOf(outer, ref)] == graph.Block {
+					poststore.Withdraw(outer, ref, outer == p && h.OwnWords)
 				}
 			}
 		}
 		return p
 	})
-	return string(body), err
+	return body, cmp.Or(failure, err)
 }

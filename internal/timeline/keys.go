@@ -27,7 +27,7 @@ func (w *walk) nextKeys(
 	shared, err, _ := w.flights.Do(fmt.Sprintf("%p %d %v %d %s", w.view, w.at, span, count,
 		w.list.Feed), func() (any, error) {
 		w.keyLoads.Add(1)
-		return w.posts.Keys(ctx, w.feeds, span, count)
+		return w.storedKeys(ctx, w.feeds, w.windows, span, count)
 	})
 	keys = shared.([]eventlog.SortKey)
 	return keys, len(keys) < count, err
@@ -101,7 +101,7 @@ func (w *walk) extend(ctx context.Context, shard queue.Reader, name string, wind
 			feeds = v.feeds
 		}
 		w.keyLoads.Add(1)
-		keys, err := w.posts.Keys(ctx, feeds, eventlog.Span{Before: window.Floor}, count)
+		keys, err := w.storedKeys(ctx, feeds, nil, eventlog.Span{Before: window.Floor}, count)
 		if err != nil {
 			return nil, err
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"sync"
 	"unique"
 
@@ -81,6 +80,8 @@ type walk struct {
 	// sources are the list's feeds, and feeds those that can show anything.
 	sources map[source]graph.Options
 	feeds   []poststore.Feed
+	// windows are further feeds, of which only a part counts.
+	windows []feedWindow
 	// queues is nil unless the list is a home.
 	queues *queueSet
 	// visited are the user whose own posts these are, and their identities. A mute does not hide those.
@@ -155,12 +156,9 @@ func (w *walk) open(ctx context.Context) (err error) {
 		return nil
 	}
 	w.sources = map[source]graph.Options{unique.Make(feed): 0}
-	if feed.Kind() == poststore.Mentioned && w.view.handle != "" {
-		w.sources[unique.Make(poststore.MentionFeed(strings.TrimPrefix(w.view.handle, "@")))] = 0
-	}
 	if feed.Kind() == poststore.Mentioned {
-		for _, author := range w.view.own {
-			w.sources[unique.Make(poststore.MentionFeed(author))] = 0
+		if err := w.openMentions(ctx); err != nil {
+			return err
 		}
 	}
 	if feed.Kind() == poststore.OfUser {

@@ -6,16 +6,16 @@ import (
 	"sync/atomic"
 	"unique"
 
+	"github.com/millrace/millrace/internal/store/feeds"
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/timeline/fanout"
-	"github.com/millrace/millrace/post"
 )
 
 // view is a user as a reader. The zero value is that of the public.
 type view struct {
 	stamp
-	user, handle string
+	user string
 	// own are the user's identities and the user, whose feeds are among follows.
 	own     []string
 	follows map[source]graph.Options
@@ -34,15 +34,12 @@ type queueSet struct {
 func (v *view) weight() int { return 256 + 64*len(v.follows) + 64*len(v.shunned) }
 
 func (j *Joiner) loadViews(ctx context.Context, users []string) (map[string]*view, error) {
-	profiles, err := j.users.Profiles(ctx, users)
-	if err != nil {
-		return nil, err
-	}
 	views := map[string]*view{}
 	for _, user := range users {
+		relations := stripeOf(j.stamps, circleTopic, user)
 		v := &view{
 			user:  user,
-			stamp: stamp{from: [2]stripe{stripeOf(j.stamps, circleTopic, user), stripeOf(j.stamps, profileTopic, user)}},
+			stamp: stamp{from: [2]stripe{relations, relations}},
 		}
 		circle, err := j.users.Relations(ctx, user)
 		if err != nil {
@@ -62,9 +59,7 @@ func (j *Joiner) loadViews(ctx context.Context, users []string) (map[string]*vie
 				v.feeds = append(v.feeds, s.Value())
 			}
 		}
-		var profile post.Author
-		profiles[user].LayOver(&profile)
-		views[user], v.handle = v, profile.Handle
+		views[user] = v
 	}
 	return views, nil
 }
@@ -84,8 +79,9 @@ func (v *view) queuesAmong(popular *fanout.PopularFeeds) *queueSet {
 	return set
 }
 
-// mayRead reports whether a post, or a repost, is meant for the reader.
-func (v *view) mayRead(h *poststore.Header) bool {
+// mayRead reports whether a post, or a repost, is meant for the reader. Anyone may follow a feed that is no longer
+// private, so that grants nothing.
+func (v *view) mayRead(h *poststore.Header, named *feeds.Store) bool {
 	if !h.Private || slices.Contains(v.own, h.Author) {
 		return true
 	}
@@ -94,7 +90,7 @@ func (v *view) mayRead(h *poststore.Header) bool {
 		return follows
 	}
 	for _, name := range h.Feeds {
-		if _, follows := v.follows[unique.Make(poststore.NamedFeed(name))]; follows {
+		if _, follows := v.follows[unique.Make(poststore.NamedFeed(name))]; follows && named.Get(name).Private {
 			return true
 		}
 	}

@@ -54,6 +54,7 @@ var access = map[string]string{
 	"GET /v1/users/{user}/posts": "timelines token", "GET /v1/users/{user}/mentions": "timelines token",
 	"POST /v1/users/{user}/posts/secret": "timelines", "DELETE /v1/users/{user}/posts/secret": "timelines",
 	"GET /v1/feeds/{id}": "timelines", "GET /v1/feeds/{id}/followers": "timelines",
+	"PUT /v1/feeds/{id}": "timelines", "DELETE /v1/feeds/{id}": "timelines", "DELETE /v1/feeds/{id}/items/{post}": "timelines",
 	"POST /v1/feeds/{id}/secret": "timelines", "DELETE /v1/feeds/{id}/secret": "timelines",
 	"GET /v1/users/{user}": "timelines", "PUT /v1/users/{user}": "timelines", "PATCH /v1/users/{user}": "timelines",
 	"DELETE /v1/users/{user}":      "timelines",

@@ -140,6 +140,7 @@ func TestASavedSearchIsServedToFeedReadersByItsSecret(t *testing.T) {
 	s.says("bob", "too-early", `,"title":"otter"`)
 	assert.Contains(t, s.call("PUT /v1/streams/s", `{"feed":"search/otters"}`).is(201).body, `"feed":"search/otters"`)
 	s.addRules("s", "otter", "pond")
+	s.privateFeed("search%2Fotters")
 	const text = "An otter in the <b>pond</b> & ]]> more"
 	s.ingest(line("p1", text) + line("other", "heron") + line("p2", "otter") +
 		by("bob", "private", `,"visibility":"followers","feeds":["search/otters"]`))

@@ -16,6 +16,11 @@ type model struct {
 	shuns       map[string]bool
 	hiddenUsers map[string]bool
 	erased      map[string]bool
+	// private holds the feeds that are private now, and removed "FEED ID" for each post that was taken out of one.
+	private, removed map[string]bool
+	// handles holds each user's handle, and everHeld those that have had a holder.
+	handles  map[string]string
+	everHeld map[string]bool
 }
 
 type modelFollow struct{ reposts, replies bool }
@@ -26,6 +31,10 @@ type modelPost struct {
 	place           int
 	feeds, mentions []string
 	private, reply  bool
+	// emptiedFrom holds those of its feeds that have been emptied since it named them.
+	emptiedFrom map[string]bool
+	// mentioned holds whom each of its mentions is for. A handle that has never had a holder is not in it yet.
+	mentioned       map[string]string
 	hidden, deleted bool
 	// original is set for a repost, and copyBy if it carries that post.
 	original, copyBy string
@@ -34,6 +43,7 @@ type modelPost struct {
 type modelFiling struct {
 	id, feed string
 	place    int
+	emptied  bool
 }
 
 type modelWay struct {
@@ -58,6 +68,9 @@ func (m *model) list(source, reader string) (lines []string) {
 			return
 		}
 		kind, name, _ := strings.Cut(via, "/")
+		if kind == "feeds" && (m.removed[name+" "+p.id] || m.removed[name+" "+p.original]) {
+			return
+		}
 		way := modelWay{place, map[string]reason{"users": {Type: "author", User: name}, "feeds": {Type: "feed", Feed: name},
 			"mentions": {Type: "mention"}}[kind]}
 		subject := p
@@ -82,16 +95,20 @@ func (m *model) list(source, reader string) (lines []string) {
 	for _, p := range m.posts {
 		arrive(p, "users/"+p.author, p.place)
 		for _, feed := range p.feeds {
-			arrive(p, "feeds/"+feed, p.place)
+			if !p.emptiedFrom[feed] {
+				arrive(p, "feeds/"+feed, p.place)
+			}
 		}
-		for _, user := range p.mentions {
-			if p.original == "" {
+		for _, name := range p.mentions {
+			if user := p.mentioned[name]; p.original == "" && user != "" {
 				arrive(p, "mentions/"+user, p.place)
 			}
 		}
 	}
 	for _, f := range m.filings {
-		arrive(m.posts[f.id], "feeds/"+f.feed, f.place)
+		if !f.emptied {
+			arrive(m.posts[f.id], "feeds/"+f.feed, f.place)
+		}
 	}
 
 	places := map[string]int{}
@@ -108,6 +125,64 @@ func (m *model) list(source, reader string) (lines []string) {
 	return lines
 }
 
+// holder returns the user who has a handle now, or nothing.
+func (m *model) holder(handle string) string {
+	for user, held := range m.handles {
+		if held == handle {
+			return user
+		}
+	}
+	return ""
+}
+
+// mention sets a post's mentions. Those that it had stay whose they were.
+func (m *model) mention(p *modelPost, names []string) {
+	was, before := p.mentions, p.mentioned
+	p.mentions, p.mentioned = names, map[string]string{}
+	for _, name := range names {
+		user, settled := before[name]
+		switch {
+		case !strings.HasPrefix(name, "h"):
+			user, settled = name, true
+		case !slices.Contains(was, name):
+			user, settled = m.holder(name), m.everHeld[name]
+		}
+		if settled {
+			p.mentioned[name] = user
+		}
+	}
+}
+
+// rename gives a user a handle that is free, or none. Its first holder gets its earlier mentions.
+func (m *model) rename(user, handle string) {
+	m.handles[user] = handle
+	if !m.everHeld[handle] {
+		m.everHeld[handle] = true
+		for _, p := range m.posts {
+			p.mentioned[handle] = user
+		}
+	}
+}
+
+func (m *model) empty(feed string) {
+	for _, p := range m.posts {
+		p.emptiedFrom[feed] = slices.Contains(p.feeds, feed)
+	}
+	for i := range m.filings {
+		m.filings[i].emptied = m.filings[i].emptied || m.filings[i].feed == feed
+	}
+}
+
+// takeOut takes a post out of a feed for good, if it or a repost of it was ever put there and is not deleted.
+func (m *model) takeOut(feed, id string) {
+	for _, p := range m.posts {
+		filed := slices.ContainsFunc(m.filings, func(f modelFiling) bool { return f.id == p.id && f.feed == feed })
+		if (p.id == id || p.original == id) && !p.deleted && !m.erased[p.author] && (filed || slices.Contains(p.feeds, feed)) {
+			m.removed[feed+" "+id] = true
+		}
+	}
+}
+
 func (m *model) visible(p *modelPost, reader, source string) bool {
 	if p.deleted || p.hidden || m.hiddenUsers[p.author] || m.erased[p.author] ||
 		m.shuns[reader+" blocks/"+p.author] || m.shuns[p.author+" blocks/"+reader] ||
@@ -119,7 +194,7 @@ func (m *model) visible(p *modelPost, reader, source string) bool {
 		return found
 	}
 	return !p.private || p.author == reader || len(p.feeds) == 0 && follows("users/"+p.author) ||
-		slices.ContainsFunc(p.feeds, func(feed string) bool { return follows("feeds/" + feed) })
+		slices.ContainsFunc(p.feeds, func(feed string) bool { return m.private[feed] && follows("feeds/"+feed) })
 }
 
 // describe puts an item in one line. Only the model may give a reason twice.

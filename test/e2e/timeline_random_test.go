@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -54,12 +55,15 @@ type player struct {
 
 func playAtRandom(t *testing.T, seed int, options ...func(*testServer)) {
 	p := &player{Rand: rand.New(rand.NewPCG(uint64(seed), 3)), cut: new(atomic.Bool), tiers: map[string]int{},
-		users: []string{"u0", "u1", "u2", "u3", "u4", "u5"}, feeds: []string{"g0", "g1", "saved"},
+		users: []string{"u0", "u1", "u2", "u3", "u4", "u5"}, feeds: []string{"g0", "g1", "saved", "club0", "club1"},
 		model: model{posts: map[string]*modelPost{}, follows: map[string]map[string]modelFollow{}, shuns: map[string]bool{},
-			hiddenUsers: map[string]bool{}, erased: map[string]bool{}}}
+			hiddenUsers: map[string]bool{}, erased: map[string]bool{}, private: map[string]bool{}, removed: map[string]bool{},
+			handles: map[string]string{}, everHeld: map[string]bool{}}}
 	p.testServer = start(t, append(options, archiving, cutBy(p.cut), p.shrink)...)
 	p.call("PUT /v1/streams/otters", `{"feed":"saved"}`).is(201)
 	p.addRules("otters", "otter")
+	p.setPrivate("club0", true)
+	p.setPrivate("club1", true)
 	p.write(1)
 
 	var deck []func()
@@ -73,6 +77,7 @@ func playAtRandom(t *testing.T, seed int, options ...func(*testServer)) {
 		{16, p.follow}, {6, p.shun}, {2, p.hideUser}, {3, func() {
 			p.cut.Store(p.IntN(4) == 0)
 		}}, {2, func() { p.skew.Add(int64(2 * day)) }}, {1, p.restartSmall},
+		{2, p.declare}, {5, p.takeOutOfFeed}, {2, p.emptyFeed}, {5, p.changeHandle},
 	} {
 		deck = append(deck, slices.Repeat([]func(){move.play}, move.weight)...)
 	}
@@ -140,10 +145,61 @@ func (p *player) next() int {
 func (p *player) draft() *modelPost {
 	n := p.next()
 	post := &modelPost{id: fmt.Sprint("p", n), author: pick(p, p.users), text: fmt.Sprint("text", n), place: n,
-		feeds: p.some(p.feeds, 6), mentions: p.some(p.users, 8), private: p.IntN(6) == 0, reply: p.IntN(5) == 0}
+		private: p.IntN(4) == 0, reply: p.IntN(5) == 0, emptiedFrom: map[string]bool{}}
+	post.feeds = p.some(p.feedsThatAre(post.private), 3)
+	p.mention(post, p.someNames(8))
 	p.posts[post.id] = post
 	p.ids = append(p.ids, post.id)
 	return post
+}
+
+func (p *player) feedsThatAre(private bool) []string {
+	return slices.DeleteFunc(slices.Clone(p.feeds), func(feed string) bool { return p.private[feed] != private })
+}
+
+// someNames returns ids, and at most one handle so that no post mentions a user in two ways.
+func (p *player) someNames(oneIn int) []string {
+	if p.IntN(3) == 0 {
+		return []string{pick(p, modelHandles)}
+	}
+	return p.some(p.users, oneIn)
+}
+
+var modelHandles = []string{"h0", "h1", "h2"}
+
+func (p *player) changeHandle() {
+	user, handle := pick(p, p.users), pick(p, append([]string{""}, modelHandles...))
+	answer := p.call("PATCH /v1/users/"+user, fmt.Sprintf(`{"handle":%q}`, handle))
+	if holder := p.holder(handle); handle != "" && holder != "" && holder != user {
+		answer.refused(409, "handle_taken")
+		return
+	}
+	answer.is(200)
+	p.rename(user, handle)
+}
+
+func (p *player) setPrivate(feed string, private bool) {
+	p.private[feed] = private
+	p.call("PUT /v1/feeds/"+feed, fmt.Sprintf(`{"private":%t}`, private)).is(200)
+}
+
+func (p *player) declare() {
+	feed := pick(p, []string{"g1", "saved", "club1"})
+	p.setPrivate(feed, !p.private[feed])
+}
+
+func (p *player) takeOutOfFeed() {
+	post := p.recent()
+	feed := pick(p, append([]string{"saved"}, post.feeds...))
+	id := pick(p, []string{post.id, cmp.Or(post.original, post.id)})
+	p.takeOut(feed, id)
+	p.call("DELETE /v1/feeds/"+feed+"/items/"+id, "").is(204)
+}
+
+func (p *player) emptyFeed() {
+	feed := pick(p, p.feeds)
+	p.empty(feed)
+	p.call("DELETE /v1/feeds/"+feed, "").is(204)
 }
 
 func (post *modelPost) fields() map[string]any {
@@ -169,7 +225,7 @@ func (p *player) settle(post *modelPost) {
 	if strings.Contains(post.text, "otter") && !post.private && !slices.ContainsFunc(p.filings, func(f modelFiling) bool {
 		return f.id == post.id
 	}) {
-		p.filings = append(p.filings, modelFiling{post.id, "saved", p.next()})
+		p.filings = append(p.filings, modelFiling{id: post.id, feed: "saved", place: p.next()})
 	}
 	p.page("/v1/feeds/none?wait=true")
 }
@@ -187,6 +243,7 @@ func (p *player) write(count int) {
 			post.id = p.awaited[0][0]
 			post.author = p.awaited[0][1]
 			post.private = false
+			post.feeds = p.some(p.feedsThatAre(false), 3)
 			p.awaited = p.awaited[1:]
 			p.posts[post.id] = post
 			p.ids[len(p.ids)-1] = post.id
@@ -205,6 +262,7 @@ func (p *player) importSome() {
 	var body string
 	for range 1 + p.IntN(5) {
 		post := p.draft()
+		p.mention(post, p.some(p.users, 8)) // a handle would go to its holder in 2020
 		second := p.IntN(6)
 		post.text = post.text + " otter"
 		post.place = (second-10)*100_000 + post.place
@@ -259,10 +317,27 @@ func (p *player) edit() {
 	}
 	post.text = fmt.Sprint("edit", p.next(), pick(p, []string{"", "", " otter"}))
 	if p.IntN(2) == 0 {
-		post.feeds, post.mentions, post.reply = p.some(p.feeds, 3), p.some(p.users, 4), p.IntN(4) == 0
+		p.mention(post, p.someNames(4))
+		post.reply = p.IntN(4) == 0
+		p.editFeeds(post)
 	}
 	p.call("PATCH /v1/posts/"+post.id, jsonLine(post.fields())).is(200)
 	p.settle(post)
+}
+
+// editFeeds moves a public post between open feeds, and finds that any other move is refused.
+func (p *player) editFeeds(post *modelPost) {
+	feeds := p.some(p.feeds, 4)
+	added := slices.DeleteFunc(slices.Clone(feeds), func(feed string) bool { return slices.Contains(post.feeds, feed) })
+	changed := len(added) > 0 || len(feeds) != len(post.feeds)
+	if post.private && changed || slices.ContainsFunc(added, func(feed string) bool { return p.private[feed] }) {
+		p.call("PATCH /v1/posts/"+post.id, jsonLine(map[string]any{"feeds": feeds})).refused(422, "fixed_field")
+		return
+	}
+	post.feeds = feeds
+	for _, feed := range added {
+		delete(post.emptiedFrom, feed)
+	}
 }
 
 func (p *player) remove() {
@@ -290,6 +365,10 @@ func (p *player) follow() {
 		return
 	}
 	options := modelFollow{p.IntN(5) > 0, p.IntN(5) > 0}
+	if other, isUser := strings.CutPrefix(source, "users/"); isUser && (p.shuns[reader+" blocks/"+other] || p.shuns[other+" blocks/"+reader]) {
+		p.call("PUT /v1/users/"+reader+"/following/"+source, "").refused(403, "blocked")
+		return
+	}
 	if source != "users/"+reader {
 		p.model.follows[reader][source] = options
 	}
@@ -321,6 +400,7 @@ func (p *player) hideUser() {
 func (p *player) erase() {
 	i := p.IntN(len(p.users))
 	p.call("DELETE /v1/users/"+p.users[i], "").is(204)
+	delete(p.handles, p.users[i])
 	p.erased[p.users[i]], p.users[i] = true, fmt.Sprint("u", p.next()+10)
 }
 
@@ -352,6 +432,10 @@ func (p *player) checkAll() {
 		p.check(homeOf(user), "", user)
 		p.check("/v1/users/"+user+"/mentions?wait=true", "mentions/"+user, user)
 		p.check("/v1/users/"+user+"/posts?viewer="+viewer, "users/"+user, viewer)
+		if post := p.recent(); !p.gone(post) {
+			visible := p.visible(post, viewer, "users/"+post.author) // as there, a mute does not hide it
+			require.Equal(p.t, visible, p.call("GET /v1/posts/"+post.id+"?viewer="+viewer, "").status == 200, post.id)
+		}
 		feed := pick(p, p.feeds)
 		p.check("/v1/feeds/"+feed+"?viewer="+viewer, "feeds/"+feed, viewer)
 	}

@@ -30,7 +30,23 @@ func (c *caller) turn(ctx context.Context, s history.Switch, on bool) outcome {
 			q.body = object{"add": []object{{"id": s.To, "value": s.To}}}
 		}
 	}
-	o := c.insist(ctx, q, http.StatusOK, http.StatusCreated, http.StatusNoContent)
+	wanted := []int{http.StatusOK, http.StatusCreated, http.StatusNoContent}
+	if s.Kind == history.Follow && on {
+		wanted = append(wanted, http.StatusForbidden) // during a block
+	}
+	o := c.insist(ctx, q, wanted...)
+	if o.status == http.StatusForbidden && !o.unsure {
+		return o
+	}
+	if o.status == http.StatusForbidden {
+		// An earlier attempt may have made the follow before the block, so it is in doubt until it has been ended.
+		q.method, on = http.MethodDelete, false
+		sent := o.Sent
+		o = c.insist(ctx, q, http.StatusNoContent)
+		o.unsure = true
+		doubt := history.Change{Span: history.Span{Sent: sent, Acked: o.span().Acked}, On: true}
+		c.record(func() { c.h.Switches[s] = append(c.h.Switches[s], doubt) })
+	}
 	c.record(func() { c.h.Switches[s] = append(c.h.Switches[s], history.Change{Span: o.span(), On: on}) })
 	return o
 }

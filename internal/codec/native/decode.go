@@ -16,6 +16,8 @@ import (
 type Decoder struct {
 	in      input.Scanner
 	hasText bool
+	// deleted is set if the post that is being read says that it has been deleted.
+	deleted bool
 	unknown []string
 	// carried is how many more posts the one being read may carry.
 	carried int
@@ -23,6 +25,16 @@ type Decoder struct {
 	inside int
 	// profileGuards is unset for a profile from the log, which has been accepted and must apply as it is.
 	profileGuards []input.Guard
+}
+
+// DeletedError is what Decode returns for a row from an app's own table whose "deleted_at" is set.
+type DeletedError struct {
+	// ID may be empty.
+	ID string
+}
+
+func (*DeletedError) Error() string {
+	return `"deleted_at" says that the post was deleted; to delete it here, send a DELETE, or send this in bulk`
 }
 
 // Unknown returns the names, in lower case, of the fields of the last post that were passed over. One in an object is
@@ -34,6 +46,9 @@ func (d *Decoder) Unknown() []string { return d.unknown }
 func (d *Decoder) Decode(data []byte, p *post.Post) error {
 	if err := d.DecodeDraft(data, p); err != nil {
 		return err
+	}
+	if d.deleted {
+		return &DeletedError{ID: p.ID}
 	}
 	return checkComplete(p, d.hasText)
 }
@@ -69,6 +84,7 @@ func (d *Decoder) start(data []byte, carried int) {
 	d.in.Start(data)
 	d.unknown = d.unknown[:0]
 	d.carried = carried
+	d.deleted = false
 }
 
 func (d *Decoder) post(p *post.Post) (hasText bool) {
@@ -137,6 +153,8 @@ func (d *Decoder) post(p *post.Post) (hasText bool) {
 			if d.in.Bool() {
 				d.in.Failf("cannot be true in a post that is sent, which would be shown first; hide one with PATCH")
 			}
+		case "deleted_at":
+			d.deleted = input.IsSet(d.in.Scalar())
 		case "nullcast":
 			p.Nullcast = d.in.Bool()
 		case "meta":
@@ -394,9 +412,16 @@ func (d *Decoder) ref() *post.Ref {
 			return nil
 		}
 		p := new(post.Post)
+		outerDeleted := d.deleted
+		d.deleted = false
 		d.inside++
 		d.post(p)
 		d.inside--
+		deleted := d.deleted
+		d.deleted = outerDeleted
+		if deleted {
+			return &post.Ref{ID: p.ID}
+		}
 		return &post.Ref{ID: p.ID, Post: p}
 	}
 	if id := d.in.Name(); id != "" {

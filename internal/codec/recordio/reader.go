@@ -43,8 +43,10 @@ type Record struct {
 // It takes JSON lines, and also what JSON tools save: an array of objects, or
 // indented objects one after another. Any of them may be compressed, as [unpack.Stream] allows.
 type Reader struct {
-	raw, in  *bufio.Reader
-	line     int
+	raw, in *bufio.Reader
+	line    int
+	// maxLine is the limit of a line, in bytes.
+	maxLine  int
 	held     []byte
 	started  bool
 	document bool
@@ -74,12 +76,16 @@ func NewReader(r io.Reader, beforeWait func() error) (*Reader, error) {
 	}
 	start, _ := plain.Peek(min(plain.Buffered(), 1)) // it is buffered
 	return &Reader{
-		raw:    raw,
-		in:     buffered(transform.NewReader(plain, unicode.BOMOverride(transform.Nop))),
-		line:   1,
-		marked: len(start) > 0 && (start[0] == 0xEF || start[0] >= 0xFE),
+		raw:     raw,
+		in:      buffered(transform.NewReader(plain, unicode.BOMOverride(transform.Nop))),
+		line:    1,
+		maxLine: input.MaxLineBytes,
+		marked:  len(start) > 0 && (start[0] == 0xEF || start[0] >= 0xFE),
 	}, nil
 }
+
+// AllowExports raises the limit of a line to that of an exported post.
+func (r *Reader) AllowExports() { r.maxLine = input.MaxExportedBytes }
 
 // Peek returns the next n bytes of text without consuming them.
 func (r *Reader) Peek(n int) ([]byte, error) { return r.in.Peek(n) }
@@ -155,12 +161,16 @@ func (r *Reader) readLine() (Record, error) {
 	data = bytes.TrimSuffix(data, []byte("\r"))
 	// Files that were concatenated have a byte order mark at the start of each.
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	return record.with(data), nil
+	if len(data) > r.maxLine {
+		return record.with(data), nil
+	}
+	record.Data = data
+	return record, nil
 }
 
 // hold collects a long record, and stops a little past the limit.
 func (r *Reader) hold(data []byte) {
-	if len(r.held) <= input.MaxLineBytes+len("\r\n") {
+	if len(r.held) <= r.maxLine+len("\r\n") {
 		r.held = append(r.held, data...)
 	}
 }

@@ -212,13 +212,13 @@ func parseFlag(text string) (value, ok bool) {
 
 // AppendFollowsHeader appends the line that must come before those of AppendFollow.
 func AppendFollowsHeader(dst []byte) []byte {
-	return append(dst, "follower,followed,feed,reposts,replies\n"...)
+	return append(dst, "follower,followed,feed,reposts,replies,pending\n"...)
 }
 
 // AppendFollow appends one line of CSV, which ReadFollows reads back exactly.
 func AppendFollow(dst []byte, f Follow) []byte {
 	dst = appendID(append(appendID(dst, f.Follower), ','), f.Followed)
-	for _, flag := range [...]bool{f.Feed, !f.NoReposts, !f.NoReplies} {
+	for _, flag := range [...]bool{f.Feed, !f.NoReposts, !f.NoReplies, f.NotInForce} {
 		dst = strconv.AppendBool(append(dst, ','), flag)
 	}
 	return append(dst, '\n')

@@ -9,6 +9,7 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/projection"
+	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/post"
 )
 
@@ -49,7 +50,43 @@ func (m *Manager) Relate(ctx context.Context, c Change) error {
 	if self {
 		return nil
 	}
-	return m.write(ctx, c.Event())
+	if err := m.CheckNotBlocked(ctx, &c); err != nil {
+		return err
+	}
+	if err := m.write(ctx, c.Event()); err != nil || !c.followsUser() {
+		return err
+	}
+	// A block may have got into the log first.
+	stored, err := sqldb.Column[int](ctx, m.db.For(placeOf(c.Owner)),
+		`SELECT 1 FROM relations WHERE owner = $1 AND kind = 1 AND target = $2`, c.Owner, string(c.Target))
+	if err != nil || len(stored) > 0 {
+		return err
+	}
+	return m.CheckNotBlocked(ctx, &c)
+}
+
+// CheckNotBlocked refuses a follow between two users of whom one blocks the other.
+func (s *Store) CheckNotBlocked(ctx context.Context, c *Change) error {
+	forbidden, err := s.Forbidden(ctx, []Change{*c})
+	if err == nil && forbidden[0] {
+		return BlockedError()
+	}
+	return err
+}
+
+// BlockedError is the refusal of a follow during a block.
+func BlockedError() error {
+	return fault.New(fault.Forbidden, "blocked", "One of these users blocks the other, so neither can follow the other until that ends.")
+}
+
+// CheckHandle refuses a handle, as HandleKey returns it, that another user holds.
+func (s *Store) CheckHandle(ctx context.Context, user, handle string) error {
+	history, err := s.TenuresOfHandle(ctx, handle)
+	if holder := history.Holder(); holder != "" && holder != user {
+		return fault.New(fault.Conflict, "handle_taken", "The handle %s belongs to the user %s. Choose another, or change theirs first.",
+			input.Quote(handle), input.Quote(holder))
+	}
+	return err
 }
 
 // User is a profile, which has only the id if none was given.
@@ -78,22 +115,33 @@ func (m *Manager) User(ctx context.Context, id string) (User, error) {
 func (m *Manager) Update(ctx context.Context, id string, body []byte, replace bool) (User, error) {
 	user, err := m.User(ctx, id)
 	var stored []byte
-	if err == nil && !replace {
+	if err == nil {
 		stored, err = storedProfile(ctx, m.db, id)
 	}
 	if err != nil {
 		return User{}, err
 	}
+	oldHandle := HandleIn(stored)
+	if replace {
+		stored = nil
+	}
 	patch, err := native.ParsePatch(body)
 	if err == nil {
-		_, err = native.PatchProfile(id, stored, patch)
+		stored, err = native.PatchProfile(id, stored, patch)
 	}
 	if err != nil {
 		return User{}, input.Refusal("invalid_profile", err)
 	}
+	handle := HandleIn(stored)
+	takesHandle := handle != "" && handle != oldHandle
+	if takesHandle {
+		if err := m.CheckHandle(ctx, id, handle); err != nil {
+			return User{}, err
+		}
+	}
 	var events []*eventlog.Event
 	if replace || !patch.IsEmpty() {
-		events = append(events, profileEvent(id, body, replace))
+		events = append(events, ProfileEvent(id, body, replace))
 	}
 	if patch.Hidden != nil && *patch.Hidden && !user.Hidden {
 		events = append(events, &eventlog.Event{Kind: eventlog.UserHidden, ID: []byte(id)})
@@ -109,6 +157,12 @@ func (m *Manager) Update(ctx context.Context, id string, body []byte, replace bo
 	}
 	if err := m.write(ctx, events...); err != nil {
 		return User{}, err
+	}
+	if takesHandle {
+		// Another user may have got into the log first.
+		if err := m.CheckHandle(ctx, id, handle); err != nil {
+			return User{}, err
+		}
 	}
 	return m.User(ctx, id)
 }

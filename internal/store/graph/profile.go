@@ -16,9 +16,11 @@ import (
 
 // A change to a profile is its version, whether it starts from an empty profile,
 // and a merge patch. It is merged where it is stored, so two at once both count.
-const profileVersion = 1
+// From version 2, one that takes another user's handle has no effect.
+const profileVersion = 2
 
-func profileEvent(user string, patch []byte, replace bool) *eventlog.Event {
+// ProfileEvent returns the event that applies a merge patch to a user's profile, or with replace to an empty one.
+func ProfileEvent(user string, patch []byte, replace bool) *eventlog.Event {
 	body := []byte{profileVersion, 0}
 	if replace {
 		body[1] = 1
@@ -36,14 +38,17 @@ func storedProfile(ctx context.Context, from sqldb.Querier, user string) (profil
 func (s *Store) saveProfile(ctx context.Context, tx sqldb.Tx, e *eventlog.Event) (err error) {
 	user := string(e.ID)
 	r := pack.NewVersionedReader(e.Body, profileVersion)
-	var profile []byte
 	replace := r.Uint() != 0
 	if r.Err() != nil {
 		return fmt.Errorf("reading a change to a profile: %w", r.Err())
-	} else if !replace {
-		if profile, err = storedProfile(ctx, tx, user); err != nil {
-			return err
-		}
+	}
+	profile, err := storedProfile(ctx, tx, user)
+	if err != nil {
+		return err
+	}
+	oldHandle := HandleIn(profile)
+	if replace {
+		profile = nil
 	}
 	if erased, err := s.erased(ctx, user); err != nil || erased {
 		return err
@@ -54,6 +59,18 @@ func (s *Store) saveProfile(ctx context.Context, tx sqldb.Tx, e *eventlog.Event)
 	}
 	if err != nil {
 		return nil //nolint:nilerr // it was checked when sent, so only a race of two patches to pass the limit gets here
+	}
+	if handle := HandleIn(profile); handle != "" || oldHandle != "" {
+		history, err := tenuresWhere(ctx, tx, `handle = $1`, handle)
+		if err != nil {
+			return err
+		}
+		if holder := history.Holder(); holder != "" && holder != user && handle != oldHandle && r.Version() >= 2 {
+			return nil
+		}
+		if err := moveHandle(ctx, tx, user, handle, history, e.Key); err != nil {
+			return err
+		}
 	}
 	s.changes.Profiles = append(s.changes.Profiles, user)
 	_, err = tx.ExecContext(ctx, `INSERT INTO profiles (user_id, profile) VALUES ($1, $2) ON CONFLICT (user_id) DO UPDATE SET profile = excluded.profile`, user, profile)

@@ -111,25 +111,42 @@ type netChange struct {
 	options Options
 }
 
-func (s *Store) noteRelation(ctx context.Context, all map[pair]netChange, e *eventlog.Event) error {
-	c, err := decodeChange(e)
+// netChanges sums up a transaction's changes, in the log's order. It leaves out those that name an erased user, and
+// follows that are made during a block.
+func (s *Store) netChanges(ctx context.Context, tx sqldb.Tx, events []eventlog.Event) (map[pair]netChange, error) {
+	changes := make([]Change, len(events))
+	for i := range events {
+		var err error
+		if changes[i], err = decodeChange(&events[i]); err != nil {
+			return nil, err
+		}
+	}
+	blocks, err := loadBlocks(ctx, tx, changes)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	erased, err := s.erased(ctx, c.Owner)
-	if err == nil && !erased && c.Target.Kind() == poststore.OfUser {
-		erased, err = s.erased(ctx, c.Target.Name())
+	all := map[pair]netChange{}
+	for i := range changes {
+		c := &changes[i]
+		erased, err := s.erased(ctx, c.Owner)
+		if err == nil && !erased && c.Target.Kind() == poststore.OfUser {
+			erased, err = s.erased(ctx, c.Target.Name())
+		}
+		if err != nil {
+			return nil, err
+		}
+		if erased || blocks.forbids(c) {
+			continue
+		}
+		blocks.apply(c)
+		p := pair{c.Owner, c.Kind, c.Target}
+		if c.End {
+			all[p] = netChange{end: true}
+		} else {
+			all[p] = netChange{all[p].end, cmp.Or(all[p].since, events[i].Key), c.Options}
+		}
 	}
-	if err != nil || erased {
-		return err
-	}
-	p := (pair{c.Owner, c.Kind, c.Target})
-	if c.End {
-		all[p] = netChange{end: true}
-	} else {
-		all[p] = netChange{all[p].end, cmp.Or(all[p].since, e.Key), c.Options}
-	}
-	return nil
+	return all, nil
 }
 
 func (s *Store) saveRelations(ctx context.Context, tx sqldb.Tx, all map[pair]netChange) error {

@@ -40,30 +40,29 @@ func (s *Store) Changes() *Changes { return &s.changes }
 // Apply implements sqldb.Projection.
 func (s *Store) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) error {
 	s.changes = Changes{}
-	relations := map[pair]netChange{}
-	for _, f := range frames {
-		for p := f.First(); p <= f.End(); p++ {
-			if kind := f.Kind(p); kind != eventlog.RelationChanged && kind != eventlog.ProfileChanged &&
-				kind != eventlog.IdentityChanged && kind != eventlog.UserErased {
-				continue
-			}
-			var e eventlog.Event
-			var err error
-			f.Read(p, &e)
-			switch e.Kind {
-			case eventlog.RelationChanged:
-				err = s.noteRelation(ctx, relations, &e)
-			case eventlog.ProfileChanged:
-				err = s.saveProfile(ctx, tx, &e)
-			case eventlog.IdentityChanged:
-				err = s.saveIdentity(ctx, tx, &e)
-			default:
-				err = s.erase(ctx, tx, string(e.ID))
-			}
-			if err != nil {
-				return err
-			}
+	var relationEvents []eventlog.Event
+	for e := range eventlog.EventsOf(frames, eventlog.RelationChanged, eventlog.ProfileChanged, eventlog.IdentityChanged,
+		eventlog.UserErased, TenureImported) {
+		var err error
+		switch e.Kind {
+		case eventlog.RelationChanged:
+			relationEvents = append(relationEvents, *e)
+		case eventlog.ProfileChanged:
+			err = s.saveProfile(ctx, tx, e)
+		case eventlog.IdentityChanged:
+			err = s.saveIdentity(ctx, tx, e)
+		case TenureImported:
+			err = s.saveTenure(ctx, tx, e)
+		default:
+			err = s.erase(ctx, tx, string(e.ID), e.Key)
 		}
+		if err != nil {
+			return err
+		}
+	}
+	relations, err := s.netChanges(ctx, tx, relationEvents)
+	if err != nil {
+		return err
 	}
 	if err := s.saveRelations(ctx, tx, relations); err != nil {
 		return err
@@ -88,7 +87,7 @@ func (s *Store) CheckNotErased(ctx context.Context, user string) error {
 }
 
 // erase leaves others' cached circles as they are: an erased user has nothing to show or to be kept from.
-func (s *Store) erase(ctx context.Context, tx sqldb.Tx, user string) error {
+func (s *Store) erase(ctx context.Context, tx sqldb.Tx, user string, at eventlog.SortKey) error {
 	s.changes.Readers = append(s.changes.Readers, user)
 	s.changes.Profiles = append(s.changes.Profiles, user)
 	for _, query := range []string{`DELETE FROM identities WHERE author_id = $1 OR user_id = $1`,
@@ -96,6 +95,9 @@ func (s *Store) erase(ctx context.Context, tx sqldb.Tx, user string) error {
 		if _, err := tx.ExecContext(ctx, query, user); err != nil {
 			return err
 		}
+	}
+	if err := eraseTenures(ctx, tx, user, at); err != nil {
+		return err
 	}
 	// The other ends may be anywhere.
 	if err := tx.ExecIn(ctx, tx.AllDatabases(), `DELETE FROM relations WHERE owner = $1`, user); err != nil {

@@ -1,0 +1,245 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/network"
+	"github.com/millrace/millrace/internal/codec/recordio"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/feeds"
+	"github.com/millrace/millrace/internal/store/graph"
+	"github.com/millrace/millrace/internal/store/poststore"
+)
+
+// maxUnstoredHandles bounds what an import of users remembers between two waits for the store.
+const maxUnstoredHandles = 10_000
+
+// userImport is one import of users.
+type userImport struct {
+	*bulk
+	records network.Decoder
+	// handles holds who took each handle since the store last caught up.
+	handles map[string]string
+	// hiding is set while hidings may be on their way to the log.
+	hiding bool
+}
+
+// ImportUsers reads the lines of an export of users to the end of r, in constant memory, and returns once every list
+// obeys them. Any error is an *Interrupted.
+func (in *Intake) ImportUsers(ctx context.Context, r io.Reader) (Result, error) {
+	u := &userImport{
+		bulk:    in.newBulk(Options{Import: true}),
+		records: network.Decoder{Format: network.Native},
+		handles: map[string]string{},
+	}
+	result, err := u.readAll(ctx, r, func(record recordio.Record) error {
+		return u.count(ctx, record.Line, true, u.add(ctx, record))
+	})
+	if err != nil {
+		return result, err
+	}
+	if err := in.stage.SyncAll(ctx); err != nil {
+		return result, &Interrupted{Cause: err, NextLine: u.lastLine + 1}
+	}
+	return result, nil
+}
+
+func invalidLine(err error) error { return input.Refusal("invalid_request", err) }
+
+func (u *userImport) add(ctx context.Context, record recordio.Record) error {
+	if record.Err != nil {
+		return invalidLine(record.Err)
+	}
+	line, err := native.DecodeUserLine(record.Data)
+	if err != nil {
+		return invalidLine(err)
+	}
+	switch line.Type {
+	case native.ErasedUserLine:
+		return u.takeAway(ctx, record.Line, eventlog.UserErased, line.User)
+	case native.DeletedPostLine:
+		return u.takeAway(ctx, record.Line, eventlog.PostDeleted, line.Post)
+	case native.HiddenUserLine:
+		return u.addHiding(ctx, record.Line, eventlog.UserHidden, line.User)
+	case native.HiddenPostLine:
+		return u.addHiding(ctx, record.Line, eventlog.PostHidden, line.Post)
+	case native.WithheldLine:
+		return u.addWithheld(ctx, recordio.Record{Line: record.Line, Data: line.Content})
+	}
+	for _, user := range [...]string{line.User, line.Target, line.Author} {
+		if err := u.users.CheckNotErased(ctx, user); err != nil {
+			return err
+		}
+	}
+	events, err := u.eventsOf(ctx, &line)
+	if err != nil {
+		return err
+	}
+	if len(events) == 0 {
+		u.filling.repeats++
+		return nil
+	}
+	u.filling.add(events[0], record.Line, true)
+	for _, e := range events[1:] {
+		u.filling.addUncounted(e)
+	}
+	return nil
+}
+
+func (u *userImport) eventsOf(ctx context.Context, line *native.UserLine) ([]*eventlog.Event, error) {
+	var e *eventlog.Event
+	switch line.Type {
+	case native.PrivateFeedLine:
+		if u.feeds.Get(line.Feed).Private {
+			return nil, nil
+		}
+		e = feeds.Declaration(line.Feed, true)
+	case native.FeedRemovalLine:
+		e = feeds.Removal{Feed: line.Feed, Post: line.Post, Repost: line.Repost}.Event()
+	case native.HandleLine:
+		e = tenureOf(line, u.now()).Event()
+	case native.IdentityLine:
+		identity := graph.Identity{
+			Author:   line.Author,
+			User:     line.User,
+			Provider: line.Provider,
+			Subject:  line.Identity,
+			Name:     line.Name,
+		}
+		if err := input.CheckID(`"name"`, line.Name); err != nil {
+			identity.Name = "" // it is only a label, and the link matters to blocks
+		}
+		return identity.ImportEvents(line.HiddenWithOwner), nil
+	case native.ProfileLine:
+		return u.profileEvents(ctx, line)
+	default:
+		return relationEvents(line), nil
+	}
+	return []*eventlog.Event{e}, nil
+}
+
+func tenureOf(line *native.UserLine, now time.Time) graph.Tenure {
+	// A later time would give the next holder's mentions to this one.
+	keyAt := func(t time.Time) eventlog.SortKey {
+		if latest := now.Add(time.Hour); t.After(latest) {
+			t = latest
+		}
+		return eventlog.KeyAt(t)
+	}
+	t := graph.Tenure{Handle: graph.HandleKey(line.Handle), User: line.User, Since: keyAt(line.Since), Until: eventlog.MaxKey}
+	if !line.Until.IsZero() {
+		t.Until = max(keyAt(line.Until), t.Since+1)
+	}
+	return t
+}
+
+// relationEvents puts the suspended follows first, since a block refuses later ones. All go into one frame, so those
+// follows are never in force.
+func relationEvents(line *native.UserLine) (events []*eventlog.Event) {
+	for _, suspended := range line.Suspends {
+		followed := line.Target
+		if suspended.Follower == line.Target {
+			followed = line.User
+		}
+		follow := graph.Change{
+			Owner:   suspended.Follower,
+			Kind:    graph.Follow,
+			Target:  poststore.UserFeed(followed),
+			Options: graph.OptionsOf(suspended.Reposts, suspended.Replies),
+		}
+		events = append(events, follow.Event())
+	}
+	change := graph.Change{Owner: line.User, Kind: graph.Mute, Target: poststore.UserFeed(line.Target)}
+	if line.Type == native.BlockLine {
+		change.Kind = graph.Block
+	}
+	return append(events, change.Event())
+}
+
+func (u *userImport) profileEvents(ctx context.Context, line *native.UserLine) ([]*eventlog.Event, error) {
+	patch, err := native.ParsePatch(line.Profile)
+	if err != nil {
+		return nil, invalidLine(err)
+	}
+	profile, err := native.PatchProfile(line.User, nil, patch)
+	if err != nil {
+		return nil, invalidLine(err)
+	}
+	if _, err := native.IgnoredInProfile(line.Profile); err != nil {
+		return nil, invalidLine(err)
+	}
+	if err := u.takeHandle(ctx, line.User, graph.HandleIn(profile)); err != nil {
+		return nil, err
+	}
+	events := []*eventlog.Event{graph.ProfileEvent(line.User, line.Profile, true)}
+	if patch.Hidden != nil && *patch.Hidden {
+		u.hiding = true
+		events = append(events, &eventlog.Event{Kind: eventlog.UserHidden, ID: []byte(line.User)})
+	}
+	return events, nil
+}
+
+// takeHandle refuses a handle that another user has, in the store or earlier in the import.
+func (u *userImport) takeHandle(ctx context.Context, user, handle string) error {
+	if handle == "" {
+		return nil
+	}
+	err := u.users.CheckHandle(ctx, user, handle)
+	_, taken := errors.AsType[*fault.Error](err)
+	if other := u.handles[handle]; taken || other != "" && other != user || len(u.handles) == maxUnstoredHandles {
+		// The holder may have given it up in a line that is not stored yet.
+		if err := u.awaitStore(ctx); err != nil {
+			return err
+		}
+		clear(u.handles)
+		err = u.users.CheckHandle(ctx, user, handle)
+	}
+	if err == nil {
+		u.handles[handle] = user
+	}
+	return err
+}
+
+// addHiding hides as a moderator does, so that no network can undo it.
+func (u *userImport) addHiding(ctx context.Context, line int, kind eventlog.Kind, id string) error {
+	restriction, err := u.restrictionFor(ctx, kind, id)
+	if err != nil {
+		return err
+	}
+	u.hiding = true
+	u.note(restriction&(poststore.Hidden|poststore.Deleted) == 0, line, kind, id)
+	return nil
+}
+
+// addWithheld adds a hidden post, but not without its hiding, which a file that was cut or filtered may lack.
+func (u *userImport) addWithheld(ctx context.Context, record recordio.Record) error {
+	if u.hiding {
+		if err := u.awaitStore(ctx); err != nil {
+			return err
+		}
+		u.hiding = false
+	}
+	events, notes := u.decodeImported(&u.records, record)
+	if len(events) != 1 || !events[0].HasPost() {
+		return invalidLine(errors.Join(errors.New(`"content" is not a post`), events[0].Err))
+	}
+	p := events[0].Post
+	own, err := u.store.Of(ctx, []byte(p.ID))
+	if err != nil {
+		return err
+	}
+	author, err := u.store.OfUser(ctx, p.Author.ID)
+	if err != nil {
+		return err
+	}
+	if (own|author)&(poststore.Hidden|poststore.Deleted) == 0 {
+		return invalidLine(errors.New("neither the post nor its author is hidden; keep the line that hides it before this one"))
+	}
+	return u.addPost(ctx, record.Line, &events[0], notes)
+}

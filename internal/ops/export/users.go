@@ -1,0 +1,136 @@
+package export
+
+import (
+	"context"
+	"time"
+
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/feeds"
+	"github.com/millrace/millrace/internal/store/graph"
+	"github.com/millrace/millrace/internal/store/poststore"
+)
+
+// WriteUsers exports profiles, and all but follows that decides who may see a post.
+// A handle's past holders come before its present one, and a hiding before the posts that it withholds.
+func (e *Exporter) WriteUsers(ctx context.Context, emit func([]byte) error) error {
+	w := userWriter{Exporter: e, emit: emit}
+	if err := w.writeFeeds(ctx); err != nil {
+		return err
+	}
+	if err := e.Users.ExportTenures(ctx, w.writeTenure); err != nil {
+		return err
+	}
+	if err := w.writeProfiles(ctx); err != nil {
+		return err
+	}
+	if err := e.Users.ExportIdentities(ctx, w.writeIdentity); err != nil {
+		return err
+	}
+	if err := e.Users.ExportMutesAndBlocks(ctx, w.writeRelation); err != nil {
+		return err
+	}
+	err := e.Posts.EachRestricted(ctx, poststore.Deleted|poststore.Hidden, w.writeRestricted)
+	if err != nil || !w.anyHidden {
+		return err
+	}
+	_, err = e.writePosts(ctx, true, func(content []byte) error {
+		return w.write(native.UserLine{Type: native.WithheldLine, Content: content})
+	})
+	return err
+}
+
+// userWriter is the state of one export of users.
+type userWriter struct {
+	*Exporter
+	emit      func([]byte) error
+	anyHidden bool
+}
+
+func (w *userWriter) write(line native.UserLine) error {
+	encoded, err := line.Encode()
+	if err != nil {
+		return err
+	}
+	return w.emit(encoded)
+}
+
+func (w *userWriter) writeFeeds(ctx context.Context) error {
+	for _, name := range w.Feeds.Private() {
+		if err := w.write(native.UserLine{Type: native.PrivateFeedLine, Feed: name}); err != nil {
+			return err
+		}
+	}
+	return w.Feeds.ExportRemovals(ctx, func(r feeds.Removal) error {
+		return w.write(native.UserLine{Type: native.FeedRemovalLine, Feed: r.Feed, Post: r.Post, Repost: r.Repost})
+	})
+}
+
+func (w *userWriter) writeTenure(t graph.Tenure) error {
+	if t.Since.UnixMilli() == t.Until.UnixMilli() {
+		return nil // no imported post can fall in it
+	}
+	line := native.UserLine{Type: native.HandleLine, Handle: t.Handle, User: t.User}
+	if t.Since != 0 {
+		line.Since = time.UnixMilli(t.Since.UnixMilli()).UTC()
+	}
+	if t.Until != eventlog.MaxKey {
+		line.Until = time.UnixMilli(t.Until.UnixMilli()).UTC()
+	}
+	return w.write(line)
+}
+
+func (w *userWriter) writeProfiles(ctx context.Context) error {
+	return w.Users.ExportProfiles(ctx, func(user string, profile []byte) error {
+		return w.write(native.UserLine{Type: native.ProfileLine, User: user, Profile: profile})
+	})
+}
+
+func (w *userWriter) writeIdentity(i graph.Identity, hiddenWithOwner bool) error {
+	return w.write(native.UserLine{
+		Type:            native.IdentityLine,
+		User:            i.User,
+		Author:          i.Author,
+		Provider:        i.Provider,
+		Identity:        i.Subject,
+		Name:            i.Name,
+		HiddenWithOwner: hiddenWithOwner,
+	})
+}
+
+func (w *userWriter) writeRelation(c graph.Change, suspended []graph.Change) error {
+	line := native.UserLine{Type: native.MuteLine, User: c.Owner, Target: c.Target.Name()}
+	if c.Kind == graph.Block {
+		line.Type = native.BlockLine
+	}
+	for _, follow := range suspended {
+		line.Suspends = append(line.Suspends, native.SuspendedFollow{
+			Follower: follow.Owner,
+			Reposts:  follow.Options&graph.NoReposts == 0,
+			Replies:  follow.Options&graph.NoReplies == 0,
+		})
+	}
+	return w.write(line)
+}
+
+func (w *userWriter) writeRestricted(page []poststore.Restricted) error {
+	for _, r := range page {
+		var line native.UserLine
+		deleted := r.Restriction&poststore.Deleted != 0
+		switch {
+		case r.IsUser && deleted:
+			line = native.UserLine{Type: native.ErasedUserLine, User: r.ID}
+		case r.IsUser:
+			line = native.UserLine{Type: native.HiddenUserLine, User: r.ID}
+		case deleted:
+			line = native.UserLine{Type: native.DeletedPostLine, Post: r.ID}
+		default:
+			line = native.UserLine{Type: native.HiddenPostLine, Post: r.ID}
+		}
+		w.anyHidden = w.anyHidden || !deleted
+		if err := w.write(line); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,26 @@
+package server
+
+import (
+	"context"
+
+	"github.com/millrace/millrace/internal/store/feeds"
+)
+
+func feedsFeature() Feature { return Feature{Name: "feeds", Kinds: feeds.Kinds(), Open: openFeeds} }
+
+func openFeeds(ctx context.Context, e *Engine) (Hooks, error) {
+	if err := feeds.Upgrade(ctx, e.DB, e.Posts, e.Log, e.Logger); err != nil {
+		return Hooks{}, err
+	}
+	store, err := feeds.Open(ctx, e.DB)
+	if err != nil {
+		return Hooks{}, err
+	}
+	stage := e.Progress.Stage()
+	if err := e.Log.Observe(ctx, stage.Position(), store.Observe); err != nil {
+		return Hooks{}, err
+	}
+	e.Feeds = feeds.NewManager(store, e.Posts, e.Sequencer, stage)
+	// It is required because a restart replays the log to Observe only from the shared checkpoint.
+	return Hooks{Projection: store, Required: true}, nil
+}

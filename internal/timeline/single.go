@@ -1,0 +1,26 @@
+package timeline
+
+import (
+	"context"
+
+	"github.com/millrace/millrace/internal/store/graph"
+	"github.com/millrace/millrace/internal/store/poststore"
+)
+
+// Show returns the body of a stored post as a viewer may see it, or as anyone may if viewer is empty. It refuses a post
+// that is not for them exactly as one that does not exist. A mute keeps nobody from a post that they ask for by id.
+func (j *Joiner) Show(ctx context.Context, viewer string, stored *poststore.Stored) (body []byte, err error) {
+	v := &public
+	if viewer != "" {
+		if v, err = j.views.get(ctx, viewer, j.stamps.now.Load()); err != nil {
+			return nil, err
+		}
+	}
+	if v.shunned[stored.Author] == graph.Block || !v.mayRead(&stored.Header, j.named) {
+		return nil, poststore.NotFound()
+	}
+	if len(v.shunned) == 0 || !poststore.MayCarry(stored.Body) {
+		return stored.Body, nil
+	}
+	return j.withoutBlocked(ctx, v, &stored.Header, stored.Body)
+}
