@@ -44,11 +44,10 @@ func Restore(ctx context.Context, dir string, from *backup.Backup) (err error) {
 		return errors.Join(err, unlock())
 	}
 	in := func(name string) string { return filepath.Join(dir, name) }
-	if err = fill(ctx, dir, from); err == nil {
+	if err = restoreInto(ctx, dir, from); err == nil {
 		return unlock()
 	}
-	for _, name := range []string{databaseFile, databaseFile + "-wal", databaseFile + "-shm", logFolder, archiveFolder,
-		restoringFile + durable.TempSuffix, restoringFile} {
+	for _, name := range append(dataFiles(), restoringFile+durable.TempSuffix, restoringFile) {
 		err = errors.Join(err, os.RemoveAll(in(name)))
 	}
 	err = errors.Join(err, unlock(), os.Remove(in(lockFile)))
@@ -58,7 +57,7 @@ func Restore(ctx context.Context, dir string, from *backup.Backup) (err error) {
 	return err
 }
 
-func fill(ctx context.Context, dir string, from *backup.Backup) error {
+func restoreInto(ctx context.Context, dir string, from *backup.Backup) error {
 	marker := filepath.Join(dir, restoringFile)
 	if err := durable.WriteFile(marker, nil); err != nil {
 		return err
@@ -90,7 +89,8 @@ func checkEmpty(dir string) error {
 	}
 	for _, entry := range entries {
 		if name := entry.Name(); name != lockFile && name != "lost+found" {
-			return fmt.Errorf("the data folder %s is not empty: it holds %s. Move it away, or choose another folder with --data", dir, name)
+			return fmt.Errorf("the data folder %s is not empty: it holds %s. "+
+				"Move it away, or choose another folder with --data", dir, name)
 		}
 	}
 	return nil

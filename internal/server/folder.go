@@ -26,17 +26,24 @@ const (
 	restoringFile = "restoring"
 )
 
+// dataFiles returns the names of the files and folders that hold the data itself.
+func dataFiles() []string {
+	return []string{databaseFile, databaseFile + "-wal", databaseFile + "-shm", logFolder, archiveFolder}
+}
+
 // lockFolder makes the data folder if need be, and keeps other servers out of it. The lock dies with the process.
 func lockFolder(dir string) (unlock func() error, err error) {
 	if err := durable.MakeFolder(dir); err != nil {
 		return nil, fmt.Errorf("making the data folder: %w", err)
 	}
 	lock := flock.New(filepath.Join(dir, lockFile))
-	switch locked, err := lock.TryLock(); {
+	locked, err := lock.TryLock()
+	switch {
 	case err != nil:
 		return nil, fmt.Errorf("locking the data folder: %w", err)
 	case !locked:
-		return nil, fmt.Errorf("the data folder %s is locked, as another server is using it; stop that one, or choose another folder with --data", dir)
+		return nil, fmt.Errorf("the data folder %s is locked, as another server is using it; "+
+			"stop that one, or choose another folder with --data", dir)
 	}
 	return lock.Unlock, nil
 }
@@ -61,14 +68,15 @@ func adminKey(c *Config) (string, error) {
 	if err := durable.WriteFile(path, []byte(key+"\n")); err != nil {
 		return "", fmt.Errorf("saving the admin key: %w", err)
 	}
-	_, _ = fmt.Fprintf(c.Console, "\nYour admin key, shown this once and kept in %s:\n\n    %s\n\n", path, key) // it is in the file too
+	// An error loses nothing, as the key is in the file too.
+	_, _ = fmt.Fprintf(c.Console, "\nYour admin key, shown this once and kept in %s:\n\n    %s\n\n", path, key)
 	return key, nil
 }
 
 // makePrivate closes to other users what an earlier release, or a copy of the folder, has left open to them. The folder
 // itself may be there for other purposes, and stays as it is.
 func makePrivate(dir string, logger *slog.Logger) {
-	names := []string{AdminKeyFile, databaseFile, databaseFile + "-wal", databaseFile + "-shm", logFolder, archiveFolder, lockFile}
+	names := append(dataFiles(), AdminKeyFile, lockFile)
 	for _, name := range names {
 		if err := durable.MakePrivate(filepath.Join(dir, name)); err != nil {
 			logger.Warn("cannot keep other users from reading the data folder; make this user its owner", "error", err)

@@ -13,13 +13,13 @@ import (
 )
 
 // open opens the database and the log, wherever the configuration has them, and puts the server together on them. It
-// passes each thing that must be closed to later.
-func open(ctx context.Context, c *Config, later func(func() error)) (*Engine, error) {
+// passes each thing that must be closed to onClose.
+func open(ctx context.Context, c *Config, onClose func(func() error)) (*Engine, error) {
 	connect := startEmbedded
 	if c.clustered() {
 		connect = connectCluster
 	}
-	js, err := connect(ctx, c, later)
+	js, err := connect(ctx, c, onClose)
 	if err != nil {
 		return nil, err
 	}
@@ -28,7 +28,7 @@ func open(ctx context.Context, c *Config, later func(func() error)) (*Engine, er
 	if err != nil {
 		return nil, err
 	}
-	later(db.Close)
+	onClose(db.Close)
 	e := newEngine(c, db, js)
 	if c.clustered() {
 		if err := e.open(ctx, newNode(e, id)); err != nil {
@@ -46,12 +46,12 @@ func open(ctx context.Context, c *Config, later func(func() error)) (*Engine, er
 	return e, nil
 }
 
-func startEmbedded(_ context.Context, c *Config, later func(func() error)) (eventlog.Streams, error) {
+func startEmbedded(_ context.Context, c *Config, onClose func(func() error)) (eventlog.Streams, error) {
 	nats, err := eventlog.StartEmbedded(filepath.Join(c.DataDir, logFolder), c.Logger)
 	if err != nil {
 		return eventlog.Streams{}, err
 	}
-	later(func() error {
+	onClose(func() error {
 		nats.Close()
 		return nil
 	})
@@ -59,12 +59,12 @@ func startEmbedded(_ context.Context, c *Config, later func(func() error)) (even
 }
 
 // connectCluster connects to NATS, and refuses a cluster that this node must not migrate or join.
-func connectCluster(ctx context.Context, c *Config, later func(func() error)) (eventlog.Streams, error) {
+func connectCluster(ctx context.Context, c *Config, onClose func(func() error)) (eventlog.Streams, error) {
 	js, err := eventlog.Connect(ctx, c.Cluster.NATS, c.Cluster.Name, c.Logger)
 	if err != nil {
 		return js, err
 	}
-	later(func() error {
+	onClose(func() error {
 		js.Conn().Close()
 		return nil
 	})
@@ -88,16 +88,19 @@ func accountSpace(js eventlog.Streams) func() (uint64, error) {
 	return func() (uint64, error) {
 		ctx, cancel := context.WithTimeout(context.Background(), cluster.Heartbeat)
 		defer cancel()
-		if account, err := js.AccountInfo(ctx); err == nil && account.Limits.MaxStore > 0 {
+		account, err := js.AccountInfo(ctx)
+		switch {
+		case err != nil:
+		case account.Limits.MaxStore > 0:
 			free = uint64(max(0, account.Limits.MaxStore-int64(account.Store)))
-		} else if err == nil {
+		default:
 			free = math.MaxUint64
 		}
 		return free, nil
 	}
 }
 
-// checkCluster refuses a node that would keep to itself what all must share.
+// checkCluster refuses a node that lacks the database, the admin key or the archive that all nodes must share.
 func (c *Config) checkCluster() error {
 	switch {
 	case !c.clustered() && len(c.Cluster.Roles) > 0:
@@ -109,7 +112,8 @@ func (c *Config) checkCluster() error {
 	case c.AdminKey == "":
 		return errors.New("--nats needs --admin-key or MILLRACE_ADMIN_KEY, the same on every node")
 	case c.Archive == "" && c.ArchiveAfter > 0:
-		return errors.New("--nats needs --archive, with an s3:// URL or a folder that all nodes share, or else --archive-after 0")
+		return errors.New("--nats needs --archive, with an s3:// URL or a folder that all nodes share, " +
+			"or else --archive-after 0")
 	}
 	return nil
 }

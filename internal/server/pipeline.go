@@ -62,7 +62,8 @@ func (n *node) runPipeline(ctx context.Context, _ []int) error {
 	return l.Wait()
 }
 
-// enrich is started again on its own, since a new term of the pipeline would empty every cache.
+// enrich runs the enrichment stage. After a failure it restarts only that, since a new term of the pipeline would empty
+// every cache.
 func (n *node) enrich(ctx context.Context) {
 	for ctx.Err() == nil {
 		run, err := n.Matches.OpenEnrichment(ctx, enrich.OnNodes(n.Node))
@@ -75,14 +76,14 @@ func (n *node) enrich(ctx context.Context) {
 	}
 }
 
-// write answers only under the lease: a successor, which must know of all that has been acknowledged, can then not
-// have started.
+// write appends the batches that a node has forwarded. It acknowledges them only while this node has its lease, so that
+// a successor starts after every acknowledged write, and knows of it.
 func (n *node) write(call, term context.Context, sequencer *eventlog.Sequencer, request []byte) ([]byte, error) {
-	if !n.leads(term) {
+	if !n.isPipeline(term) {
 		return nil, cluster.ErrNotHere
 	}
 	reply, err := sequencer.Accept(call, request)
-	for err == nil && !n.leads(term) {
+	for err == nil && !n.isPipeline(term) {
 		if term.Err() != nil || retry.Pause(call, 10*time.Millisecond) != nil {
 			err = cluster.ErrNoAnswer
 		}
@@ -90,7 +91,7 @@ func (n *node) write(call, term context.Context, sequencer *eventlog.Sequencer, 
 	return reply, err
 }
 
-func (n *node) leads(term context.Context) bool {
+func (n *node) isPipeline(term context.Context) bool {
 	return n.Node.Leased() && len(n.Node.Owned(pipelineGroup)) > 0 && term.Err() == nil
 }
 

@@ -23,7 +23,8 @@ func (c *Config) urlOf(listener net.Listener) string {
 func withTLS(listener net.Listener, c *Config) (net.Listener, error) {
 	if c.TLSCert == "" && c.TLSKey == "" {
 		return listener, nil
-	} else if c.TLSCert == "" || c.TLSKey == "" {
+	}
+	if c.TLSCert == "" || c.TLSKey == "" {
 		return nil, errors.New("give both --tls-cert and --tls-key; they may name one file that holds both")
 	}
 	files := &certificateFiles{config: c, checked: time.Now()}
@@ -66,12 +67,14 @@ func (f *certificateFiles) current(*tls.ClientHelloInfo) (*tls.Certificate, erro
 func (f *certificateFiles) load() error {
 	chain, chainErr := os.ReadFile(f.config.TLSCert)
 	key, keyErr := os.ReadFile(f.config.TLSKey)
-	if err := cmp.Or(chainErr, keyErr); err != nil ||
-		f.certificate != nil && bytes.Equal(chain, f.chain) && bytes.Equal(key, f.key) {
+	if err := cmp.Or(chainErr, keyErr); err != nil {
 		return err
 	}
-	mark := []byte("\ufeff")
-	certificate, err := tls.X509KeyPair(bytes.TrimPrefix(chain, mark), bytes.TrimPrefix(key, mark))
+	if f.certificate != nil && bytes.Equal(chain, f.chain) && bytes.Equal(key, f.key) {
+		return nil
+	}
+	byteOrderMark := []byte("\ufeff")
+	certificate, err := tls.X509KeyPair(bytes.TrimPrefix(chain, byteOrderMark), bytes.TrimPrefix(key, byteOrderMark))
 	if err != nil {
 		return err
 	}

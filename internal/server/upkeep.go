@@ -19,9 +19,9 @@ func (e *Engine) guardDisk(ctx context.Context) {
 	}
 }
 
-// retain keeps the log within its age and size. A round that fails is only late.
+// retain keeps the log within its age and size. The next round makes up for one that fails.
 func (e *Engine) retain(ctx context.Context) {
-	// Erasing by age costs the most at its edge, so it is done seldom.
+	// Expiry by age rewrites the file that holds the cut-off, so it is done seldom.
 	period := min(e.config.Retention/10, 10*time.Minute)
 	var expired time.Time
 	for retry.Pause(ctx, e.config.Upkeep) == nil {
@@ -32,11 +32,13 @@ func (e *Engine) retain(ctx context.Context) {
 		var err error
 		if now := e.Now(); now.Sub(expired).Abs() >= period && !e.Webhooks.Resuming(ctx) {
 			done, expireErr := e.Sequencer.Expire(ctx, e.config.Retention)
-			if err = errors.Join(expireErr, e.Matches.Forget(ctx, e.catalogStage.Position())); done && err == nil {
+			err = errors.Join(expireErr, e.Matches.Forget(ctx, e.catalogStage.Position()))
+			if done && err == nil {
 				expired = now
 			}
 		}
-		if err = errors.Join(err, e.shrink(ctx), e.Matches.Purge(ctx)); err != nil && ctx.Err() == nil {
+		err = errors.Join(err, e.shrink(ctx), e.Matches.Purge(ctx))
+		if err != nil && ctx.Err() == nil {
 			e.Logger.Error("cannot apply retention; trying again", "error", err)
 		}
 		e.Backups.Retention.Release(1)
@@ -53,10 +55,11 @@ func (e *Engine) shrink(ctx context.Context) error {
 	if err != nil || posts+matches <= e.config.RetentionBytes {
 		return err
 	}
-	return e.Log.Shrink(ctx, uint64(0.95*float64(e.config.RetentionBytes)*float64(posts)/float64(posts+matches)))
+	logFraction := float64(posts) / float64(posts+matches)
+	return e.Log.Shrink(ctx, uint64(0.95*float64(e.config.RetentionBytes)*logFraction))
 }
 
-// checkRoom is for the parts that write to SQL without going through the log.
+// checkRoom refuses a write while the disk is low. It is for the features that write to SQL, and not through the log.
 func (e *Engine) checkRoom() error {
 	if e.Sequencer.DiskSpace() != eventlog.DiskFine {
 		return eventlog.NoSpace()
