@@ -12,6 +12,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/millrace/millrace/internal/base/caching"
 	"github.com/millrace/millrace/internal/base/notify"
 )
 
@@ -37,7 +38,7 @@ type Log struct {
 	openedAt Position
 	// known is how far other nodes have said that the log goes. It may be ahead of head.
 	known  progress
-	replay *otter.Cache[uint64, *Frame]
+	replay caching.Cache[uint64, *Frame]
 	// capacity is signalled whenever a writer that had to wait might now go on.
 	capacity notify.Signal
 

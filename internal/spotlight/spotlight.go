@@ -8,8 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/maypok86/otter/v2"
-
+	"github.com/millrace/millrace/internal/base/caching"
 	"github.com/millrace/millrace/internal/base/notify"
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
@@ -42,7 +41,7 @@ type Spotlight struct {
 	settings atomic.Pointer[Settings]
 	// snapshots holds a *snapshot for each country that has been read, by its code.
 	snapshots sync.Map
-	viewers   *otter.Cache[string, *viewer]
+	viewers   caching.Cache[string, *viewer]
 	views     viewCounts
 	pending   pendingInvalidations
 }

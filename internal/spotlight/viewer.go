@@ -10,6 +10,7 @@ import (
 	"github.com/golang/geo/s2"
 	"github.com/maypok86/otter/v2"
 
+	"github.com/millrace/millrace/internal/base/caching"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
@@ -27,7 +28,7 @@ type viewer struct {
 	blocked map[string]bool
 }
 
-func newViewerCache() *otter.Cache[string, *viewer] {
+func newViewerCache() caching.Cache[string, *viewer] {
 	return otter.Must(&otter.Options[string, *viewer]{
 		MaximumWeight: viewerBytes,
 		Weigher: func(user string, v *viewer) uint32 {

@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 
 	"github.com/maypok86/otter/v2"
+
+	"github.com/millrace/millrace/internal/base/caching"
 )
 
 // stripeCount makes 4 MiB. At a thousand changes a second, a cached value is needlessly loaded again every few minutes.
@@ -75,7 +77,7 @@ type cacheable interface {
 
 // cache holds values that the store gave. Many who ask for one missing value share one load.
 type cache[K comparable, V cacheable] struct {
-	values *otter.Cache[K, V]
+	values caching.Cache[K, V]
 	stamps *stamps
 	// load returns a value for every key, with the stripes of its stamp.
 	load  func(context.Context, []K) (map[K]V, error)

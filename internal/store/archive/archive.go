@@ -18,6 +18,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/millrace/millrace/internal/base/caching"
 	"github.com/millrace/millrace/internal/base/durable"
 	"github.com/millrace/millrace/internal/base/pack"
 )
@@ -63,7 +64,7 @@ type storage interface {
 type Archive struct {
 	storage storage
 	codec   *codec
-	cache   *otter.Cache[Block, []Record]
+	cache   caching.Cache[Block, []Record]
 
 	failedReads, failedWrites, failedDeletes atomic.Uint64
 }
