@@ -43,7 +43,6 @@ func (s *Server) addBackupRoutes() {
 			return s.Backups.Take(ctx, out, skipArchive)
 		})
 	})
-	s.addExportRoutes()
 }
 
 // serveDownload sends a reply of any length. If write fails once part of it has

@@ -30,20 +30,6 @@ const (
 // exporter passes each line to emit, without its ending. It may set the reply's trailers.
 type exporter func(ctx context.Context, trailer http.Header, emit func([]byte) error) error
 
-func (s *Server) addExportRoutes() {
-	s.addExport("posts", "Export every post",
-		"Oldest first, archived and followers-only ones too. Deleted and hidden ones are left out; the trailer "+
-			hiddenTrailer+" counts the hidden.", s.exportPosts)
-	s.addExport("follows", "Export every follow",
-		`Each is {"follower","followed","reposts","replies"}, or has "feed" in place of "followed".`, s.exportFollows)
-	s.addExport("users", "Export profiles, and who may see what",
-		`Each line has a "type": profiles, past handles, identities, mutes, blocks, private feeds, removals from feeds, `+
-			"hidings with the posts that they hide, and tombstones.", s.exportUsers)
-	s.addUserImportRoute()
-	s.addExport("rules", "Export every stream and its rules",
-		`Each stream is {"stream","settings"}, and then its rules are {"stream","id","value","tag"}.`, s.exportRules)
-}
-
 func (s *Server) addExport(name, summary, description string, export exporter) {
 	op := route.Operation("export-"+name, "GET /v1/export/"+name, summary)
 	op.Description = description + " If the export cannot be finished, the connection is broken."

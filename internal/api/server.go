@@ -11,9 +11,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/api/middleware"
-	"github.com/millrace/millrace/internal/api/pages"
 	"github.com/millrace/millrace/internal/api/router"
-	"github.com/millrace/millrace/internal/api/xapi"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/auth/identity"
 	"github.com/millrace/millrace/internal/cluster"
@@ -80,7 +78,7 @@ type Server struct {
 	ingests *middleware.Limiter
 }
 
-// New returns the server for the parts.
+// New returns a server that has only the routes about the server as a whole. Each feature adds its own (routes.go).
 func New(parts Parts) *Server {
 	s := &Server{
 		Parts: parts,
@@ -95,49 +93,15 @@ func New(parts Parts) *Server {
 		started: parts.Now(),
 		ingests: middleware.NewLimiter(maxIngests, parts.Now),
 	}
-	s.addPostRoutes()
-	s.addIngestRoute()
-	s.addSourceRoutes()
-	s.addStreamRoutes()
-	s.addRuleRoutes()
-	s.addEventsRoute()
-	s.addWebhookRoutes()
-	s.addTimelineRoutes()
-	s.addFeedRoutes()
-	s.addRelationRoutes()
-	s.addUserRoutes()
-	s.addSpotlightRoutes()
-	s.addRelayRoutes()
-	s.addCommentRoutes()
-	s.addSiteRoutes()
-	s.addIdentityRoutes()
-	s.addKeyRoutes()
+	StreamRoutes(s)
 	s.addBackupRoutes()
 	s.addStatsRoute()
 	s.addMetricsRoute()
 	s.addInsightRoutes() // samples the metrics from now on
 	s.addProfileRoute()
 	s.addHealthRoutes()
-	for _, feature := range parts.features() {
-		feature.AddRoutes(s.Router)
-	}
 	s.answerOtherNodes()
 	return s
-}
-
-// features lists the sets of routes that have packages of their own.
-func (p *Parts) features() []router.Feature {
-	return []router.Feature{
-		&xapi.API{Logger: p.Logger, Now: p.Now, Log: p.Log, Streams: p.Streams, Delivery: p.Delivery},
-		&pages.Site{
-			Logger:     p.Logger,
-			Keys:       p.Keys,
-			Posts:      p.Posts,
-			Users:      p.Users,
-			Relay:      p.Relay,
-			Identities: p.Identities,
-		},
-	}
 }
 
 // Drain ends the requests that would not end by themselves: each reader gets a

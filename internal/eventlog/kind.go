@@ -24,15 +24,12 @@ const (
 	// PostImported is a post or an edit from the past, which is stored but goes to no stream.
 	PostImported Kind = 8
 	// PostFiled puts a post that a stream matched into the feed that Body names.
-	PostFiled       Kind = 9
-	RelationChanged Kind = 10
-	ProfileChanged  Kind = 11
-	UserHidden      Kind = 12
-	UserUnhidden    Kind = 13
-	UserErased      Kind = 14
+	PostFiled    Kind = 9
+	UserHidden   Kind = 12
+	UserUnhidden Kind = 13
+	UserErased   Kind = 14
 	// PostsExpired takes posts out of the store whose time there had ended by the moment in Body.
-	PostsExpired    Kind = 15
-	IdentityChanged Kind = 16
+	PostsExpired Kind = 15
 )
 
 func builtinKinds() []KindSpec {
@@ -50,9 +47,6 @@ func builtinKinds() []KindSpec {
 		{Kind: StreamChanged, Name: "stream changed"},
 		{Kind: PostFiled, Name: "post filed", Admission: Derived},
 		{Kind: PostsExpired, Name: "posts expired", Admission: Removal},
-		{Kind: RelationChanged, Name: "relation changed"},
-		{Kind: ProfileChanged, Name: "profile changed"},
-		{Kind: IdentityChanged, Name: "identity changed"},
 	}
 }
 

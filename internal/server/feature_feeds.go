@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 
+	"github.com/millrace/millrace/internal/api"
 	"github.com/millrace/millrace/internal/store/feeds"
 )
 
@@ -22,5 +23,5 @@ func openFeeds(ctx context.Context, e *Engine) (Hooks, error) {
 	}
 	e.Feeds = feeds.NewManager(store, e.Posts, e.Sequencer, stage)
 	// It is required because a restart replays the log to Observe only from the shared checkpoint.
-	return Hooks{Projection: store, Required: true}, nil
+	return Hooks{Projection: store, Required: true, Routes: api.FeedRoutes}, nil
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 
+	"github.com/millrace/millrace/internal/api"
 	"github.com/millrace/millrace/internal/ingest"
 )
 
@@ -18,5 +19,5 @@ func openIntake(_ context.Context, e *Engine) (Hooks, error) {
 		Feeds:     e.Feeds.Store,
 		Now:       e.Now,
 	})
-	return Hooks{}, nil
+	return Hooks{Routes: api.PostRoutes}, nil
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 
+	"github.com/millrace/millrace/internal/api"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/store/projection"
 )
@@ -30,5 +31,5 @@ func openKeys(ctx context.Context, e *Engine) (_ Hooks, err error) {
 		}
 		return nil
 	}
-	return Hooks{Invalidate: invalidate}, nil
+	return Hooks{Invalidate: invalidate, Routes: api.KeyRoutes}, nil
 }

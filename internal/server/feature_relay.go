@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 
+	"github.com/millrace/millrace/internal/api"
 	"github.com/millrace/millrace/internal/auth/identity"
 	"github.com/millrace/millrace/internal/relay"
 	"github.com/millrace/millrace/internal/store/projection"
@@ -35,6 +36,7 @@ func openRelay(ctx context.Context, e *Engine) (_ Hooks, err error) {
 	deliver := func(ctx context.Context) { e.Relay.Run(ctx, e.config.Upkeep) }
 	return Hooks{
 		Projection: projection.Uncached(relay.Erasure{Now: e.Now}.Apply),
+		Routes:     api.RelayRoutes,
 		Jobs:       []Job{{OnEveryWorker: deliver}},
 	}, err
 }

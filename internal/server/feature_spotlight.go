@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 
+	"github.com/millrace/millrace/internal/api"
 	"github.com/millrace/millrace/internal/spotlight"
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/projection"
@@ -45,6 +46,7 @@ func openSpotlight(ctx context.Context, e *Engine) (_ Hooks, err error) {
 		AfterCommit: afterCommit,
 		Recover:     e.Spotlight.Recover,
 		Invalidate:  e.invalidateSpotlight,
+		Routes:      api.SpotlightRoutes,
 		Jobs:        []Job{{Sharded: pace}, {InEveryProcess: e.Spotlight.SaveViews}},
 	}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/millrace/millrace/internal/api"
 	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/timeline"
@@ -27,7 +28,7 @@ func openTimelines(_ context.Context, e *Engine) (Hooks, error) {
 		e.Timelines.Invalidate(stale)
 		return nil
 	}
-	return Hooks{Invalidate: invalidate, Jobs: []Job{{InEveryProcess: e.sweepQueues}}}, nil
+	return Hooks{Invalidate: invalidate, Routes: api.TimelineRoutes, Jobs: []Job{{InEveryProcess: e.sweepQueues}}}, nil
 }
 
 func (e *Engine) fanoutConfig() fanout.Config {

@@ -3,10 +3,8 @@ package server
 import (
 	"context"
 
-	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/api"
 	"github.com/millrace/millrace/internal/store/graph"
-	"github.com/millrace/millrace/internal/store/projection"
-	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 func usersFeature() Feature {
@@ -19,12 +17,5 @@ func openUsers(ctx context.Context, e *Engine) (Hooks, error) {
 	}
 	store := graph.NewStore(e.DB, e.Posts.Restrictions)
 	e.Users = graph.NewManager(store, e.Sequencer, e.Store)
-	return Hooks{Projection: usersProjection{store}, Required: true}, nil
-}
-
-type usersProjection struct{ *graph.Store }
-
-func (p usersProjection) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) (projection.Invalidations, error) {
-	err := p.Store.Apply(ctx, tx, frames)
-	return p.Changes().Invalidations(), err
+	return Hooks{Projection: store, Required: true, Routes: api.UserRoutes}, nil
 }

@@ -21,7 +21,7 @@ func (e *Engine) guardDisk(ctx context.Context) {
 
 // retain keeps the log within its age and size. The next round makes up for one that fails.
 func (e *Engine) retain(ctx context.Context) {
-	// Expiry by age rewrites the file that holds the cut-off, so it is done seldom.
+	// Expiry by age overwrites the frames near the cut-off one by one, so it is done seldom.
 	period := min(e.config.Retention/10, 10*time.Minute)
 	var expired time.Time
 	for retry.Pause(ctx, e.config.Upkeep) == nil {

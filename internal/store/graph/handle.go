@@ -18,14 +18,6 @@ import (
 // Posts are indexed by the names that they mention, and intake looks none of those up. Whose mention it is follows
 // when it is read, from the post's key and the handle's tenures.
 
-// TenureImported is the kind of event that copies a tenure from another server. Its id is the handle.
-const TenureImported eventlog.Kind = 19
-
-// Kinds declares the package's own kinds of event.
-func Kinds() []eventlog.KindSpec {
-	return []eventlog.KindSpec{{Kind: TenureImported, Name: "tenure of a handle imported"}}
-}
-
 // Tenure is a time in which a user held a handle. Those of one handle never overlap.
 type Tenure struct {
 	// Handle is as HandleKey returns it. User is empty if they have been erased.

@@ -49,7 +49,7 @@ func (i *Identity) conditionalEvent(action byte, condition string) *eventlog.Eve
 	for _, field := range []string{i.User, i.Provider, i.Subject, i.Name, condition} {
 		body = pack.AppendBytes(body, field)
 	}
-	return &eventlog.Event{Kind: eventlog.IdentityChanged, ID: []byte(i.Author), Body: body}
+	return &eventlog.Event{Kind: IdentityChanged, ID: []byte(i.Author), Body: body}
 }
 
 // saveIdentity decides, in the log's order, who owns an identity: the first link wins, and links form no chains.

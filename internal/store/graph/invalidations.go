@@ -1,6 +1,9 @@
 package graph
 
-import "github.com/millrace/millrace/internal/store/projection"
+import (
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/projection"
+)
 
 // What the graph invalidates.
 const (
@@ -14,8 +17,13 @@ const (
 	ProfilesTopic projection.Topic = "profiles"
 )
 
-// Invalidations returns what the changes make stale.
-func (c *Changes) Invalidations() (stale projection.Invalidations) {
+// changes collects the names of each topic during one transaction.
+type changes struct {
+	Readers, Blockers, Profiles []string
+	Feeds                       []poststore.Feed
+}
+
+func (c *changes) invalidations() (stale projection.Invalidations) {
 	stale.Add(RelationsTopic, c.Readers...)
 	stale.Add(BlocksTopic, c.Blockers...)
 	stale.Add(ProfilesTopic, c.Profiles...)

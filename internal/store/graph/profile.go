@@ -25,7 +25,7 @@ func ProfileEvent(user string, patch []byte, replace bool) *eventlog.Event {
 	if replace {
 		body[1] = 1
 	}
-	return &eventlog.Event{Kind: eventlog.ProfileChanged, ID: []byte(user), Body: append(body, patch...)}
+	return &eventlog.Event{Kind: ProfileChanged, ID: []byte(user), Body: append(body, patch...)}
 }
 
 func storedProfile(ctx context.Context, from sqldb.Querier, user string) (profile []byte, err error) {

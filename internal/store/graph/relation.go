@@ -61,7 +61,7 @@ func (c *Change) Event() *eventlog.Event {
 		end = 1
 	}
 	body := pack.AppendBytes([]byte{relationVersion, byte(c.Kind), byte(c.Options), end}, c.Target)
-	return &eventlog.Event{Kind: eventlog.RelationChanged, ID: []byte(c.Owner), Body: body}
+	return &eventlog.Event{Kind: RelationChanged, ID: []byte(c.Owner), Body: body}
 }
 
 func decodeChange(e *eventlog.Event) (Change, error) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
@@ -14,7 +15,8 @@ import (
 type Store struct {
 	db           *sqldb.DB
 	restrictions *poststore.Restrictions
-	changes      Changes
+	// changes are those of the Apply that is under way.
+	changes changes
 }
 
 // NewStore returns the store in db.
@@ -22,34 +24,24 @@ func NewStore(db *sqldb.DB, restrictions *poststore.Restrictions) *Store {
 	return &Store{db: db, restrictions: restrictions}
 }
 
-// Changes is what one transaction did, for those who keep copies.
-type Changes struct {
-	// Readers have a Circle that is no longer the same.
-	Readers []string
-	// Blockers are those on either side of a block that began or ended.
-	Blockers []string
-	// Feeds gained or lost a follower.
-	Feeds []poststore.Feed
-	// Profiles are those of these users.
-	Profiles []string
+// Apply implements projection.Projection.
+func (s *Store) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) (projection.Invalidations, error) {
+	s.changes = changes{}
+	err := s.applyEvents(ctx, tx, frames)
+	return s.changes.invalidations(), err
 }
 
-// Changes returns those of the latest Apply. It is for the stage's goroutine.
-func (s *Store) Changes() *Changes { return &s.changes }
-
-// Apply implements sqldb.Projection.
-func (s *Store) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) error {
-	s.changes = Changes{}
+func (s *Store) applyEvents(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) error {
 	var relationEvents []eventlog.Event
-	for e := range eventlog.EventsOf(frames, eventlog.RelationChanged, eventlog.ProfileChanged, eventlog.IdentityChanged,
-		eventlog.UserErased, TenureImported) {
+	kinds := []eventlog.Kind{RelationChanged, ProfileChanged, IdentityChanged, TenureImported, eventlog.UserErased}
+	for e := range eventlog.EventsOf(frames, kinds...) {
 		var err error
 		switch e.Kind {
-		case eventlog.RelationChanged:
+		case RelationChanged:
 			relationEvents = append(relationEvents, *e)
-		case eventlog.ProfileChanged:
+		case ProfileChanged:
 			err = s.saveProfile(ctx, tx, e)
-		case eventlog.IdentityChanged:
+		case IdentityChanged:
 			err = s.saveIdentity(ctx, tx, e)
 		case TenureImported:
 			err = s.saveTenure(ctx, tx, e)
