@@ -49,7 +49,7 @@ func (j *Joiner) loadViews(ctx context.Context, users []string) (map[string]*vie
 		for _, author := range v.own {
 			circle.Follows[poststore.UserFeed(author)] = 0
 		}
-		v.shunned = circle.Shunned
+		v.shunned = circle.Excluded
 		v.follows = make(map[source]graph.Options, len(circle.Follows))
 		v.feeds = make([]poststore.Feed, 0, len(circle.Follows))
 		for feed, options := range circle.Follows {

@@ -42,6 +42,51 @@ func (b blockSet) apply(c *Change) {
 	}
 }
 
+// eachBlock passes on the blocks by and of some users, who are given as their feeds. It may pass one on twice.
+func eachBlock(ctx context.Context, from sqldb.Tables, users []poststore.Feed, each func(block)) error {
+	scan := func(rows *sql.Rows) error {
+		var b block
+		err := rows.Scan(&b.blocker, &b.blocked)
+		each(b)
+		return err
+	}
+	const selectBlocks = `SELECT owner, SUBSTR(target, 2) FROM relations WHERE kind = 3 AND `
+	err := sqldb.EachByShard(ctx, from, scan, selectBlocks+`target IN (...)`, users)
+	if err == nil {
+		err = sqldb.EachByShard(ctx, from, scan,
+			selectBlocks+`owner IN (SELECT SUBSTR(column1, 2) FROM (VALUES ...) AS feeds)`, users)
+	}
+	if err != nil {
+		return fmt.Errorf("reading blocks: %w", err)
+	}
+	return nil
+}
+
+// Blocked returns, for each of the users who has any, those whom they block and those who block them.
+func (s *Store) Blocked(ctx context.Context, users []string) (map[string]map[string]bool, error) {
+	asked := map[string]bool{}
+	feeds := make([]poststore.Feed, len(users))
+	for i, user := range users {
+		asked[user] = true
+		feeds[i] = poststore.UserFeed(user)
+	}
+	blocked := map[string]map[string]bool{}
+	add := func(user, other string) {
+		if !asked[user] {
+			return
+		}
+		if blocked[user] == nil {
+			blocked[user] = map[string]bool{}
+		}
+		blocked[user][other] = true
+	}
+	err := eachBlock(ctx, s.db, feeds, func(b block) {
+		add(b.blocker, b.blocked)
+		add(b.blocked, b.blocker)
+	})
+	return blocked, err
+}
+
 // loadBlocks reads the blocks by and of the followers in some changes.
 func loadBlocks(ctx context.Context, from sqldb.Tables, changes []Change) (blockSet, error) {
 	set := blockSet{blocks: map[block]bool{}, owners: map[string]string{}}
@@ -58,21 +103,9 @@ func loadBlocks(ctx context.Context, from sqldb.Tables, changes []Change) (block
 	}
 	slices.Sort(followers)
 	followers = slices.Compact(followers)
-	scan := func(rows *sql.Rows) error {
-		var b block
-		err := rows.Scan(&b.blocker, &b.blocked)
-		set.blocks[b] = true
-		return err
-	}
-	const selectBlocks = `SELECT owner, SUBSTR(target, 2) FROM relations WHERE kind = 3 AND `
-	err := sqldb.EachByShard(ctx, from, scan, selectBlocks+`target IN (...)`, followers)
-	if err == nil {
-		// The list holds feeds, since those are the names that place the rows.
-		err = sqldb.EachByShard(ctx, from, scan,
-			selectBlocks+`owner IN (SELECT SUBSTR(column1, 2) FROM (VALUES ...) AS feeds)`, followers)
-	}
+	err := eachBlock(ctx, from, followers, func(b block) { set.blocks[b] = true })
 	if err != nil {
-		return set, fmt.Errorf("reading blocks: %w", err)
+		return set, err
 	}
 	if len(set.blocks) == 0 && !blocking {
 		return set, nil
@@ -95,4 +128,13 @@ func (s *Store) Forbidden(ctx context.Context, changes []Change) ([]bool, error)
 		forbidden[i] = blocks.forbids(&changes[i])
 	}
 	return forbidden, nil
+}
+
+// CheckNotBlocked refuses a follow between two users of whom one blocks the other.
+func (s *Store) CheckNotBlocked(ctx context.Context, c *Change) error {
+	forbidden, err := s.Forbidden(ctx, []Change{*c})
+	if err == nil && forbidden[0] {
+		return BlockedError()
+	}
+	return err
 }

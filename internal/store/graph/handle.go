@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"log/slog"
 	"strings"
 
 	"github.com/millrace/millrace/internal/base/pack"
@@ -178,40 +177,11 @@ func (s *Store) saveTenure(ctx context.Context, tx sqldb.Tx, e *eventlog.Event) 
 	return err
 }
 
-// UpgradeHandles gives a holder to each handle in the profiles that were stored before handles had any. Of several
-// users with one handle, it goes to the one whose id it is, or else to the first by id.
-func UpgradeHandles(ctx context.Context, db *sqldb.DB, logger *slog.Logger) error {
-	holders := map[string]string{}
-	shared := map[string]bool{}
-	read := func() error {
-		return eachProfile(ctx, db, func(row profileRow) error {
-			handle := HandleIn(row.profile)
-			if handle == "" {
-				return nil
-			}
-			if holders[handle] != "" {
-				shared[handle] = true
-			}
-			if holders[handle] == "" || strings.ToLower(row.user) == handle {
-				holders[handle] = row.user
-			}
-			return nil
-		})
+// CheckHandle refuses a handle, as HandleKey returns it, that another user holds.
+func (s *Store) CheckHandle(ctx context.Context, user, handle string) error {
+	history, err := s.TenuresOfHandle(ctx, handle)
+	if holder := history.Holder(); holder != "" && holder != user {
+		return handleTakenError(handle, holder)
 	}
-	write := func(tx sqldb.Tx) error {
-		insert := tx.Bulk(`INSERT INTO handles (handle, user_id, since_key, until_key) VALUES ...`, 4)
-		for handle, user := range holders {
-			insert.Add(ctx, handle, user, int64(0), int64(eventlog.MaxKey))
-		}
-		return insert.Flush(ctx)
-	}
-	done, err := db.Upgrade(ctx, "holders of handles", read, write)
-	if !done {
-		return err
-	}
-	for handle := range shared {
-		logger.Warn("several profiles have one handle, and only one user gets its mentions; give the others new handles",
-			"handle", handle, "user", holders[handle])
-	}
-	return nil
+	return err
 }

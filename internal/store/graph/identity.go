@@ -21,7 +21,7 @@ type Identity struct {
 	Provider string `json:"provider"`
 	Subject  string `json:"identity" doc:"The provider's own id."`
 	Name     string `json:"name,omitempty"`
-	// hiddenWithOwner tells the hiding that ends with the owner's from the author's own.
+	// hiddenWithOwner is set if the author is hidden only because the owner is, and so is shown again with them.
 	hiddenWithOwner bool
 }
 
@@ -52,6 +52,12 @@ func (i *Identity) conditionalEvent(action byte, condition string) *eventlog.Eve
 	return &eventlog.Event{Kind: IdentityChanged, ID: []byte(i.Author), Body: body}
 }
 
+// linkIdentity has no effect if the author has another owner, or if the link would make a chain.
+const linkIdentity = `INSERT INTO identities (author_id, user_id, provider, subject, name, hidden_with_owner, since)
+	SELECT CAST($1 AS TEXT), CAST($2 AS TEXT), CAST($3 AS TEXT), CAST($4 AS TEXT), CAST($5 AS TEXT), 0, CAST($6 AS BIGINT)
+	WHERE NOT EXISTS (SELECT 1 FROM identities WHERE user_id = $1 OR author_id = $2)
+	ON CONFLICT (author_id) DO UPDATE SET name = excluded.name WHERE identities.user_id = excluded.user_id`
+
 // saveIdentity decides, in the log's order, who owns an identity: the first link wins, and links form no chains.
 func (s *Store) saveIdentity(ctx context.Context, tx sqldb.Tx, e *eventlog.Event) (err error) {
 	r := pack.NewVersionedReader(e.Body, identityVersion)
@@ -71,13 +77,10 @@ func (s *Store) saveIdentity(ctx context.Context, tx sqldb.Tx, e *eventlog.Event
 				return err
 			}
 		}
-		_, err = tx.ExecContext(ctx, `INSERT INTO identities (author_id, user_id, provider, subject, name, hidden_with_owner, since)
-			SELECT CAST($1 AS TEXT), CAST($2 AS TEXT), CAST($3 AS TEXT), CAST($4 AS TEXT), CAST($5 AS TEXT), 0, CAST($6 AS BIGINT)
-			WHERE NOT EXISTS (SELECT 1 FROM identities WHERE user_id = $1 OR author_id = $2)
-			ON CONFLICT (author_id) DO UPDATE SET name = excluded.name WHERE identities.user_id = excluded.user_id`,
-			i.Author, i.User, i.Provider, i.Subject, i.Name, int64(e.Key))
+		_, err = tx.ExecContext(ctx, linkIdentity, i.Author, i.User, i.Provider, i.Subject, i.Name, int64(e.Key))
 	case unlink, unlinkUnlessLast:
-		_, err = tx.ExecContext(ctx, `DELETE FROM identities WHERE author_id = $1 AND user_id = $2 AND (SELECT COUNT(*) FROM identities WHERE user_id = $2) > $3`,
+		_, err = tx.ExecContext(ctx, `DELETE FROM identities WHERE author_id = $1 AND user_id = $2
+			AND (SELECT COUNT(*) FROM identities WHERE user_id = $2) > $3`,
 			i.Author, i.User, sqldb.Bit(action == unlinkUnlessLast))
 	case unlinkKeeping:
 		_, err = tx.ExecContext(ctx, `DELETE FROM identities WHERE author_id = $1 AND user_id = $2
@@ -104,15 +107,16 @@ func (s *Store) saveIdentity(ctx context.Context, tx sqldb.Tx, e *eventlog.Event
 
 // noteOwnerChanged records what is out of date once a user has gained or lost an identity.
 func (s *Store) noteOwnerChanged(ctx context.Context, tx sqldb.Tx, author, user string) error {
-	home, err := tx.For(placeOf(user))
+	database, err := tx.For(placeOf(user))
 	if err != nil {
 		return err
 	}
 	// Whoever follows, mutes or blocks the owner, or is blocked by them, now sees another set of authors.
-	readers, err := sqldb.Column[string](ctx, home, `SELECT owner FROM relations WHERE target = $1
+	readers, err := sqldb.Column[string](ctx, database, `SELECT owner FROM relations WHERE target = $1
 		UNION ALL SELECT SUBSTR(target, 2) FROM relations WHERE owner = $2 AND kind = 3`,
 		string(poststore.UserFeed(user)), user)
-	s.changes.Readers = append(append(s.changes.Readers, readers...), user)
+	s.changes.Readers = append(s.changes.Readers, readers...)
+	s.changes.Readers = append(s.changes.Readers, user)
 	s.changes.Feeds = append(s.changes.Feeds, poststore.UserFeed(author))
 	s.changes.Profiles = append(s.changes.Profiles, author)
 	return err
@@ -141,8 +145,8 @@ func usersAmong(feeds []poststore.Feed) (users []string) {
 // server that has none.
 func identitiesWhere(ctx context.Context, from sqldb.Tables, column string, values []string) (found []Identity, err error) {
 	if len(values) > 1 {
-		if some, err := sqldb.Column[int](context.WithoutCancel(ctx), from,
-			`SELECT 1 FROM identities LIMIT 1`); err != nil || len(some) == 0 {
+		some, err := sqldb.Column[int](context.WithoutCancel(ctx), from, `SELECT 1 FROM identities LIMIT 1`)
+		if err != nil || len(some) == 0 {
 			return nil, err
 		}
 	}

@@ -4,12 +4,11 @@ import (
 	"context"
 	"slices"
 
-	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
 )
 
-// MaxIdentities may belong to one user.
+// MaxIdentities is the most that one user may own.
 const MaxIdentities = 100
 
 // Link gives an identity to a user, unless it has another owner.
@@ -26,20 +25,20 @@ func (m *Manager) Link(ctx context.Context, i Identity) error {
 	case err != nil:
 		return err
 	case i.Author == i.User:
-		return fault.New(fault.Invalid, "invalid_identity", "That identity is the user's own id already.")
+		return errOwnIdentity
 	case len(authors) > MaxIdentities && !slices.Contains(authors, i.Author):
-		return fault.New(fault.TooLarge, "too_large", "A user may have at most %d identities. Unlink one first.", MaxIdentities)
+		return errTooManyIdentities
 	}
 	if err := m.write(ctx, i.event(link)); err != nil {
 		return err
 	}
-	if owner, err := m.Owner(ctx, i.Author); err != nil {
+	switch owner, err := m.Owner(ctx, i.Author); {
+	case err != nil:
 		return err
-	} else if owner == i.Author {
-		return fault.New(fault.Conflict, "identity_taken",
-			"An identity cannot own identities itself. Link this one to the user at the top.")
-	} else if owner != i.User {
-		return fault.New(fault.Conflict, "identity_taken", "That identity belongs to another user, who must unlink it first.")
+	case owner == i.Author:
+		return errIdentityChain
+	case owner != i.User:
+		return errIdentityTaken
 	}
 	events, err := m.shareHiding(ctx, i.User, user.Hidden)
 	if err != nil || len(events) == 0 {
@@ -56,7 +55,7 @@ func (m *Manager) Unlink(ctx context.Context, user, author string) error {
 	}
 	at := slices.IndexFunc(owned, func(i Identity) bool { return i.Author == author })
 	if at < 0 {
-		return fault.New(fault.NotFound, "identity_not_found", "The user has no such identity.")
+		return errNoIdentity
 	}
 	events := []*eventlog.Event{owned[at].event(unlink)}
 	if owned[at].hiddenWithOwner {
@@ -76,11 +75,6 @@ func (m *Manager) UnlinkKeeping(ctx context.Context, i Identity, kept string) er
 		return LastIdentityError()
 	}
 	return err
-}
-
-// LastIdentityError refuses an unlink that would lock a user out.
-func LastIdentityError() error {
-	return fault.New(fault.Conflict, "last_identity", "This is your only way to sign in. Link another identity first.")
 }
 
 // shareHiding returns the events that hide a user's identities with them, or undo that.

@@ -2,8 +2,8 @@ package graph
 
 import (
 	"context"
+	"slices"
 
-	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
@@ -36,12 +36,12 @@ func (m *Manager) write(ctx context.Context, events ...*eventlog.Event) error {
 	return m.stage.Sync(ctx, batch.Position())
 }
 
-// Relate makes or ends a relation. Following oneself changes nothing, as a home has its owner's posts anyway.
+// Relate makes or ends a relation. Following oneself changes nothing, as a home timeline has its owner's posts anyway.
 func (m *Manager) Relate(ctx context.Context, c Change) error {
 	self := c.Target == poststore.UserFeed(c.Owner)
 	if !c.End {
 		if self && c.Kind != Follow {
-			return fault.New(fault.Invalid, "invalid_request", "Users cannot mute or block themselves. Name another user.")
+			return errSelfRelation
 		}
 		if err := m.CheckParties(ctx, &c); err != nil {
 			return err
@@ -63,30 +63,6 @@ func (m *Manager) Relate(ctx context.Context, c Change) error {
 		return err
 	}
 	return m.CheckNotBlocked(ctx, &c)
-}
-
-// CheckNotBlocked refuses a follow between two users of whom one blocks the other.
-func (s *Store) CheckNotBlocked(ctx context.Context, c *Change) error {
-	forbidden, err := s.Forbidden(ctx, []Change{*c})
-	if err == nil && forbidden[0] {
-		return BlockedError()
-	}
-	return err
-}
-
-// BlockedError is the refusal of a follow during a block.
-func BlockedError() error {
-	return fault.New(fault.Forbidden, "blocked", "One of these users blocks the other, so neither can follow the other until that ends.")
-}
-
-// CheckHandle refuses a handle, as HandleKey returns it, that another user holds.
-func (s *Store) CheckHandle(ctx context.Context, user, handle string) error {
-	history, err := s.TenuresOfHandle(ctx, handle)
-	if holder := history.Holder(); holder != "" && holder != user {
-		return fault.New(fault.Conflict, "handle_taken", "The handle %s belongs to the user %s. Choose another, or change theirs first.",
-			input.Quote(handle), input.Quote(holder))
-	}
-	return err
 }
 
 // User is a profile, which has only the id if none was given.
@@ -143,17 +119,12 @@ func (m *Manager) Update(ctx context.Context, id string, body []byte, replace bo
 	if replace || !patch.IsEmpty() {
 		events = append(events, ProfileEvent(id, body, replace))
 	}
-	if patch.Hidden != nil && *patch.Hidden && !user.Hidden {
-		events = append(events, &eventlog.Event{Kind: eventlog.UserHidden, ID: []byte(id)})
-	} else if patch.Hidden != nil && !*patch.Hidden && user.Hidden {
-		events = append(events, &eventlog.Event{Kind: eventlog.UserUnhidden, ID: []byte(id)})
-	}
 	if patch.Hidden != nil {
-		shared, err := m.shareHiding(ctx, id, *patch.Hidden)
+		hiding, err := m.hidingEvents(ctx, user, *patch.Hidden)
 		if err != nil {
 			return User{}, err
 		}
-		events = append(events, shared...)
+		events = append(events, hiding...)
 	}
 	if err := m.write(ctx, events...); err != nil {
 		return User{}, err
@@ -167,12 +138,27 @@ func (m *Manager) Update(ctx context.Context, id string, body []byte, replace bo
 	return m.User(ctx, id)
 }
 
+// hidingEvents returns the events that hide a user and their identities, or undo that.
+func (m *Manager) hidingEvents(ctx context.Context, user User, hidden bool) ([]*eventlog.Event, error) {
+	events, err := m.shareHiding(ctx, user.ID, hidden)
+	if err != nil || hidden == user.Hidden {
+		return events, err
+	}
+	own := &eventlog.Event{Kind: eventlog.UserUnhidden, ID: []byte(user.ID)}
+	if hidden {
+		own.Kind = eventlog.UserHidden
+	}
+	return slices.Insert(events, 0, own), nil
+}
+
 // Erase leaves a tombstone for a user, even an unknown one, and for their identities, and removes their profile and
 // relations. The post store then removes what they wrote.
 func (m *Manager) Erase(ctx context.Context, id string) error {
-	if erased, err := m.erased(ctx, id); err != nil {
+	erased, err := m.erased(ctx, id)
+	if err != nil {
 		return err
-	} else if erased {
+	}
+	if erased {
 		return m.stage.SyncAll(ctx)
 	}
 	authors, err := m.Authors(ctx, id)

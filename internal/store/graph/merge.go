@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/sqldb"
@@ -31,8 +30,7 @@ func (m *Manager) MergeUsers(ctx context.Context, user, other string) error {
 		return err
 	}
 	if len(kept)+len(moving) >= MaxIdentities {
-		return fault.New(fault.TooLarge, "too_large", "A user may have at most %d identities. Unlink some first.",
-			MaxIdentities)
+		return errTooManyToMerge
 	}
 	// Blocks go first, so that there is no moment at which a blocked user can read the joined account.
 	for _, kind := range []Kind{Block, Mute, Follow} {
@@ -51,7 +49,7 @@ func (m *Manager) MergeUsers(ctx context.Context, user, other string) error {
 	}
 	owner, err := m.Owner(ctx, other)
 	if err == nil && owner != user {
-		return fault.New(fault.Conflict, "identity_taken", "One of the accounts has changed meanwhile. Start again.")
+		return errMergeRace
 	}
 	return err
 }
@@ -65,9 +63,9 @@ func (m *Manager) copyRelations(ctx context.Context, user, other string, kind Ki
 	if err != nil {
 		return err
 	}
-	has := map[pair]bool{}
+	has := map[edge]bool{}
 	for _, c := range existing {
-		has[pair{c.Owner, kind, c.Target}] = true
+		has[edge{c.Owner, kind, c.Target}] = true
 	}
 	blocked, err := m.Blocked(ctx, []string{user})
 	if err != nil {
@@ -86,7 +84,7 @@ func (m *Manager) copyRelations(ctx context.Context, user, other string, kind Ki
 				peer = c.Target.Name()
 			}
 		}
-		if peer != user && !has[pair{c.Owner, kind, c.Target}] && (kind != Follow || !blocked[user][peer]) {
+		if peer != user && !has[edge{c.Owner, kind, c.Target}] && (kind != Follow || !blocked[user][peer]) {
 			events = append(events, c.Event())
 		}
 	}

@@ -58,7 +58,8 @@ func (s *Store) saveProfile(ctx context.Context, tx sqldb.Tx, e *eventlog.Event)
 		profile, err = native.PatchProfile(user, profile, patch)
 	}
 	if err != nil {
-		return nil //nolint:nilerr // it was checked when sent, so only a race of two patches to pass the limit gets here
+		// It was checked when it was sent. It can fail now only if two patches at once passed the limit on size.
+		return nil //nolint:nilerr // as above
 	}
 	if handle := HandleIn(profile); handle != "" || oldHandle != "" {
 		history, err := tenuresWhere(ctx, tx, `handle = $1`, handle)
@@ -73,11 +74,12 @@ func (s *Store) saveProfile(ctx context.Context, tx sqldb.Tx, e *eventlog.Event)
 		}
 	}
 	s.changes.Profiles = append(s.changes.Profiles, user)
-	_, err = tx.ExecContext(ctx, `INSERT INTO profiles (user_id, profile) VALUES ($1, $2) ON CONFLICT (user_id) DO UPDATE SET profile = excluded.profile`, user, profile)
+	_, err = tx.ExecContext(ctx, `INSERT INTO profiles (user_id, profile) VALUES ($1, $2)
+		ON CONFLICT (user_id) DO UPDATE SET profile = excluded.profile`, user, profile)
 	return err
 }
 
-// Profile is how an author is shown. Nil leaves them as their posts have them.
+// Profile is how an author is shown. A nil one leaves the author as each post describes them.
 type Profile struct {
 	// owner is set for a linked identity, whose byline is its owner's.
 	owner  string
@@ -114,7 +116,7 @@ func (s *Store) Bylines(ctx context.Context, authors []string) (map[string]*Prof
 	return profiles, nil
 }
 
-// Profiles returns those that the users have.
+// Profiles returns the profiles of those of the users who have one.
 func (s *Store) Profiles(ctx context.Context, users []string) (map[string]*Profile, error) {
 	profiles := map[string]*Profile{}
 	err := sqldb.EachIn(ctx, s.db, func(rows *sql.Rows) error {

@@ -43,7 +43,7 @@ func OptionsOf(reposts, replies bool) (o Options) {
 	return o
 }
 
-// Change makes or ends a relation.
+// Change makes or, with End, ends a relation.
 type Change struct {
 	Owner   string
 	Kind    Kind
@@ -75,9 +75,9 @@ func decodeChange(e *eventlog.Event) (Change, error) {
 		End:     r.Uint() != 0,
 		Target:  poststore.Feed(r.Text()),
 	}
+	valid := c.Target != "" && kind >= uint64(Follow) && kind <= uint64(Block) && options <= uint64(NoReposts|NoReplies)
 	err := r.Err()
-	if err == nil && (c.Target == "" || kind < uint64(Follow) || kind > uint64(Block) ||
-		options > uint64(NoReposts|NoReplies)) {
+	if err == nil && !valid {
 		err = pack.ErrDamaged
 	}
 	if err != nil {
@@ -94,13 +94,15 @@ func (s *Store) CheckParties(ctx context.Context, c *Change) error {
 	return s.CheckNotErased(ctx, c.Target.Name())
 }
 
-type pair struct {
+// edge identifies a relation.
+type edge struct {
 	owner  string
 	kind   Kind
 	target poststore.Feed
 }
 
-func (p pair) homes(tx sqldb.Tx) sqldb.Databases {
+// databases returns where the relation is kept.
+func (p edge) databases(tx sqldb.Tx) sqldb.Databases {
 	return tx.DatabaseOf(placeOf(p.owner)) | tx.DatabaseOf(string(p.target))
 }
 
@@ -113,7 +115,7 @@ type netChange struct {
 
 // netChanges sums up a transaction's changes, in the log's order. It leaves out those that name an erased user, and
 // follows that are made during a block.
-func (s *Store) netChanges(ctx context.Context, tx sqldb.Tx, events []eventlog.Event) (map[pair]netChange, error) {
+func (s *Store) netChanges(ctx context.Context, tx sqldb.Tx, events []eventlog.Event) (map[edge]netChange, error) {
 	changes := make([]Change, len(events))
 	for i := range events {
 		var err error
@@ -125,7 +127,7 @@ func (s *Store) netChanges(ctx context.Context, tx sqldb.Tx, events []eventlog.E
 	if err != nil {
 		return nil, err
 	}
-	all := map[pair]netChange{}
+	all := map[edge]netChange{}
 	for i := range changes {
 		c := &changes[i]
 		erased, err := s.erased(ctx, c.Owner)
@@ -139,7 +141,7 @@ func (s *Store) netChanges(ctx context.Context, tx sqldb.Tx, events []eventlog.E
 			continue
 		}
 		blocks.apply(c)
-		p := pair{c.Owner, c.Kind, c.Target}
+		p := edge{c.Owner, c.Kind, c.Target}
 		if c.End {
 			all[p] = netChange{end: true}
 		} else {
@@ -149,15 +151,15 @@ func (s *Store) netChanges(ctx context.Context, tx sqldb.Tx, events []eventlog.E
 	return all, nil
 }
 
-func (s *Store) saveRelations(ctx context.Context, tx sqldb.Tx, all map[pair]netChange) error {
-	// In the table's order, each page is visited once.
-	pairs := slices.SortedFunc(maps.Keys(all), func(a, b pair) int { return cmp.Compare(a.owner, b.owner) })
+func (s *Store) saveRelations(ctx context.Context, tx sqldb.Tx, all map[edge]netChange) error {
+	// In the table's order, each page of its B-tree is visited once.
+	edges := slices.SortedFunc(maps.Keys(all), func(a, b edge) int { return cmp.Compare(a.owner, b.owner) })
 	end := tx.Each(`DELETE FROM relations WHERE owner = $1 AND kind = $2 AND target = $3`, 3)
-	for i, p := range pairs {
+	for i, p := range edges {
 		if all[p].end {
-			end.AddTo(ctx, p.homes(tx), p.owner, int64(p.kind), string(p.target))
+			end.AddTo(ctx, p.databases(tx), p.owner, int64(p.kind), string(p.target))
 		}
-		if i == 0 || p.owner != pairs[i-1].owner {
+		if i == 0 || p.owner != edges[i-1].owner {
 			s.changes.Readers = append(s.changes.Readers, p.owner)
 		}
 		switch p.kind {
@@ -170,9 +172,9 @@ func (s *Store) saveRelations(ctx context.Context, tx sqldb.Tx, all map[pair]net
 	}
 	begin := tx.Bulk(`INSERT INTO relations (owner, kind, target, options, since) VALUES ...
 		ON CONFLICT (owner, kind, target) DO UPDATE SET options = excluded.options`, 5)
-	for _, p := range pairs {
+	for _, p := range edges {
 		if c := all[p]; c.since != 0 {
-			begin.AddTo(ctx, p.homes(tx), p.owner, int64(p.kind), string(p.target), int64(c.options), int64(c.since))
+			begin.AddTo(ctx, p.databases(tx), p.owner, int64(p.kind), string(p.target), int64(c.options), int64(c.since))
 		}
 	}
 	return sqldb.Flush(ctx, end, begin)

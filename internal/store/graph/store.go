@@ -1,5 +1,3 @@
-// Package graph keeps what is known of users: whom they follow, mute and block, their profiles, and their outside
-// identities. Users need no registration. Changes go through the log, and the tables follow it.
 package graph
 
 import (
@@ -23,6 +21,16 @@ type Store struct {
 func NewStore(db *sqldb.DB, restrictions *poststore.Restrictions) *Store {
 	return &Store{db: db, restrictions: restrictions}
 }
+
+// Placements says where relations are kept: each with its owner's feed, and again with its target if that is in
+// another database. So one database has all the relations from and to a user, and with any follow the blocks that may
+// suspend it.
+func Placements() []sqldb.Placement {
+	return []sqldb.Placement{{Table: "relations", By: []string{`'u' || owner`, "target"}}}
+}
+
+// placeOf returns the shard key of a user's relations.
+func placeOf(user string) string { return string(poststore.UserFeed(user)) }
 
 // Apply implements projection.Projection.
 func (s *Store) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) (projection.Invalidations, error) {
@@ -78,20 +86,20 @@ func (s *Store) CheckNotErased(ctx context.Context, user string) error {
 	return err
 }
 
-// erase leaves others' cached circles as they are: an erased user has nothing to show or to be kept from.
+// erase invalidates no other user's relations, as an erased user has no posts to show and cannot read.
 func (s *Store) erase(ctx context.Context, tx sqldb.Tx, user string, at eventlog.SortKey) error {
 	s.changes.Readers = append(s.changes.Readers, user)
 	s.changes.Profiles = append(s.changes.Profiles, user)
-	for _, query := range []string{`DELETE FROM identities WHERE author_id = $1 OR user_id = $1`,
-		`DELETE FROM profiles WHERE user_id = $1`} {
-		if _, err := tx.ExecContext(ctx, query, user); err != nil {
-			return err
-		}
+	if _, err := tx.ExecContext(ctx, `DELETE FROM identities WHERE author_id = $1 OR user_id = $1`, user); err != nil {
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, `DELETE FROM profiles WHERE user_id = $1`, user); err != nil {
+		return err
 	}
 	if err := eraseTenures(ctx, tx, user, at); err != nil {
 		return err
 	}
-	// The other ends may be anywhere.
+	// A relation is also kept with its other end, which may be in any database.
 	if err := tx.ExecIn(ctx, tx.AllDatabases(), `DELETE FROM relations WHERE owner = $1`, user); err != nil {
 		return err
 	}

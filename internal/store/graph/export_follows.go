@@ -10,11 +10,11 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// exportStep follows are read at a time, so that a slow reader holds no transaction open.
+// exportStep is how many rows an export reads at a time, so that a slow reader holds no transaction open.
 const exportStep = 2000
 
-// ExportFollows passes on each follow that is in force, by follower. One that a block has
-// suspended is left out: without the block, it would open followers-only posts.
+// ExportFollows passes on each follow that is in force, by follower. One that a block has suspended is exported with
+// that block, since without it the follow would open followers-only posts.
 func (s *Store) ExportFollows(ctx context.Context, each func(tabular.Follow) error) error {
 	var parts []*followPages
 	for _, db := range s.db.All() {
@@ -25,20 +25,22 @@ func (s *Store) ExportFollows(ctx context.Context, each func(tabular.Follow) err
 		for _, part := range parts {
 			if err := part.fill(ctx, s.db); err != nil {
 				return fmt.Errorf("reading follows: %w", err)
-			} else if len(part.page) > 0 && (first == nil || part.page[0].Follower < first.page[0].Follower) {
+			}
+			if len(part.page) > 0 && (first == nil || part.page[0].Follower < first.page[0].Follower) {
 				first = part
 			}
 		}
 		if first == nil {
 			return nil
-		} else if err := each(first.page[0]); err != nil {
+		}
+		if err := each(first.page[0]); err != nil {
 			return err
 		}
 		first.page = first.page[1:]
 	}
 }
 
-// followPages reads the follows of the users whose home is one database.
+// followPages reads the follows of the users whose shards are in one database.
 type followPages struct {
 	db   *sqldb.DB
 	page []tabular.Follow
@@ -47,7 +49,7 @@ type followPages struct {
 	ended         bool
 }
 
-// fill leaves the page empty only at the end.
+// fill reads on if the page is empty, and leaves it so only at the end.
 func (p *followPages) fill(ctx context.Context, all *sqldb.DB) (err error) {
 	for len(p.page) == 0 && !p.ended && err == nil {
 		p.ended = true
