@@ -23,6 +23,7 @@ type serveCmd struct {
 	TLSCert       string        `name:"tls-cert" placeholder:"FILE" help:"A certificate with its chain, in PEM, to serve HTTPS with. A renewed one is picked up without a restart."`
 	TLSKey        string        `name:"tls-key" placeholder:"FILE" help:"The certificate's private key, in PEM."`
 	PublicURL     string        `placeholder:"URL" help:"Where others reach this server, for sign-in and comments' pages (default: the address that it listens on)."`
+	TrustedProxy  []string      `placeholder:"CIDR" help:"A proxy whose X-Forwarded-For header gives the client's address. May be repeated."`
 	AdminKey      string        `placeholder:"KEY" help:"The key that may do everything. Without one, the first start makes one and keeps it in DIR/admin.key."`
 	Retention     time.Duration `default:"24h" help:"How long streams can be replayed."`
 	RetentionSize byteSize      `default:"10GiB" help:"The most disk that the log may take. Past it, the oldest events go early."`
@@ -65,19 +66,31 @@ func (s *serveCmd) Validate() error {
 	return errors.Join(s.checkLinks(), s.checkCluster())
 }
 
+func parseRanges(flag string, texts []string) ([]netip.Prefix, error) {
+	var ranges []netip.Prefix
+	for _, text := range texts {
+		prefix, err := outbound.ParseRange(text)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", flag, err)
+		}
+		ranges = append(ranges, prefix)
+	}
+	return ranges, nil
+}
+
 func (s *serveCmd) Run(ctx context.Context, t cli.Terminal) error {
 	options := &slog.HandlerOptions{Level: s.LogLevel}
 	logger := slog.New(slog.NewJSONHandler(t.Err, options))
 	if s.LogFormat == "text" || s.LogFormat == "auto" && cli.IsTerminal(t.Err) {
 		logger = slog.New(slog.NewTextHandler(t.Err, options))
 	}
-	var allowed []netip.Prefix
-	for _, text := range s.OutboundAllow {
-		prefix, err := outbound.ParseRange(text)
-		if err != nil {
-			return fmt.Errorf("--outbound-allow: %w", err)
-		}
-		allowed = append(allowed, prefix)
+	allowed, err := parseRanges("--outbound-allow", s.OutboundAllow)
+	if err != nil {
+		return err
+	}
+	proxies, err := parseRanges("--trusted-proxy", s.TrustedProxy)
+	if err != nil {
+		return err
 	}
 	return s.serve(untilSignal(ctx), t, server.Config{
 		Databases:      s.Database,
@@ -85,6 +98,7 @@ func (s *serveCmd) Run(ctx context.Context, t cli.Terminal) error {
 		DataDir:        s.Data,
 		Listen:         s.Listen,
 		PublicURL:      s.PublicURL,
+		TrustedProxies: proxies,
 		TLSCert:        s.TLSCert,
 		TLSKey:         s.TLSKey,
 		AdminKey:       s.AdminKey,

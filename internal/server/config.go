@@ -22,6 +22,8 @@ type Config struct {
 	DataDir, Listen string
 	// PublicURL is where others reach the server. The default is the address that it listens on.
 	PublicURL string
+	// TrustedProxies may say, in X-Forwarded-For, which client a request came from.
+	TrustedProxies []netip.Prefix
 	// TLSCert and TLSKey are PEM files. With them, the server speaks HTTPS.
 	TLSCert, TLSKey string
 	// Databases are PostgreSQL's URLs. Without any, the database is SQLite, in the data folder.

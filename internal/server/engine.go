@@ -59,7 +59,13 @@ type mode interface {
 
 func newEngine(c *Config, db *sqldb.DB, js eventlog.Streams) *Engine {
 	return &Engine{
-		Parts:    api.Parts{Version: c.Version, Logger: c.Logger, Now: c.Now, Quiet: c.Quiet},
+		Parts: api.Parts{
+			Version:        c.Version,
+			Logger:         c.Logger,
+			Now:            c.Now,
+			Quiet:          c.Quiet,
+			TrustedProxies: c.TrustedProxies,
+		},
 		DB:       db,
 		Outbound: outbound.New(c.OutboundAllow, c.Version),
 		config:   c,
