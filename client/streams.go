@@ -5,6 +5,7 @@ import (
 	"iter"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -95,10 +96,10 @@ func (c Client) Rules(ctx context.Context, stream string) iter.Seq2[Rule, error]
 	return list[Rule](ctx, c, Path("streams", stream, "rules"))
 }
 
-func list[Item Stream | Rule](ctx context.Context, c Client, path string) iter.Seq2[Item, error] {
+func list[Item Stream | Rule | Key](ctx context.Context, c Client, path string) iter.Seq2[Item, error] {
 	type page struct {
-		Streams, Rules []Item // a page has one or the other
-		Next           string
+		Streams, Rules, Keys []Item // a page has one of these
+		Next                 string
 	}
 	return func(yield func(Item, error) bool) {
 		for cursor, more := "", true; more; more = cursor != "" {
@@ -107,7 +108,7 @@ func list[Item Stream | Rule](ctx context.Context, c Client, path string) iter.S
 				yield(*new(Item), err)
 				return
 			}
-			for _, item := range append(p.Streams, p.Rules...) {
+			for _, item := range slices.Concat(p.Streams, p.Rules, p.Keys) {
 				if !yield(item, nil) {
 					return
 				}

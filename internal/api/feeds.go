@@ -47,11 +47,11 @@ func (s *Server) addFeedRoutes() {
 
 	op = route.Operation("empty-feed", "DELETE "+feedPath, "Empty a feed")
 	op.Description = "Its posts are not deleted, and its settings, followers and streams stay."
-	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed}, s.emptyFeed)
+	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed, ForFeedKey: true}, s.emptyFeed)
 
 	op = route.Operation("remove-feed-item", "DELETE "+feedPath+"/items/{post}", "Take a post out of a feed")
 	op.Description = "The post is not deleted. No edit, repost or stream brings it back into the feed."
-	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed}, s.removeFeedItem)
+	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed, ForFeedKey: true}, s.removeFeedItem)
 }
 
 func (s *Server) putFeed(ctx context.Context, in *putFeedInput) (*reply[feedSettings], error) {

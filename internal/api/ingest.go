@@ -99,7 +99,7 @@ func (s *Server) serveBulk(
 	}
 	defer body.Release()
 
-	ctx, end := s.Sessions.Begin(r.Context())
+	ctx, end := s.Sessions.BeginWrite(r.Context())
 	defer end()
 	control := http.NewResponseController(w)
 	stop := middleware.AfterFunc(ctx, func() { _ = control.SetReadDeadline(time.Now()) })

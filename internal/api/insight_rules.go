@@ -90,6 +90,7 @@ type InsightLimit struct {
 func (s *Server) addRuleInsightRoutes() {
 	rt := insightRoute("try-rule", "POST", "/try", "Try a rule on recent posts, without saving it", recentPosts)
 	rt.BodyLimit = input.MaxLineBytes
+	rt.Safe = true
 	router.Handle(s.Router, rt, s.tryRule)
 	router.Handle(s.Router, insightRoute("rank-rules", "GET", "/rules",
 		"List the rules that match most, and those that cost most",

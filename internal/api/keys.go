@@ -1,10 +1,9 @@
 package api
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/millrace/millrace/internal/api/route"
@@ -17,18 +16,40 @@ import (
 	"github.com/millrace/millrace/internal/stream"
 )
 
+const maxKeyBytes = 256 << 10
+
+// KeyID is the part of an input that names a key. It is exported for huma to see it when embedded.
+type KeyID struct {
+	ID string `path:"id" doc:"The key's id, not its secret."`
+}
+
+// KeySettings are in both the request that makes a key and the reply. It is exported for huma to see it when embedded.
+type KeySettings struct {
+	Streams    []string `json:"streams,omitempty" minItems:"1" maxItems:"1000" doc:"The only streams that the key may use. Leave it out for all."`
+	Feeds      []string `json:"feeds,omitempty" maxItems:"1000" doc:"For a key with streams: the feeds that those may fill, and that it may read, clean and make secret URLs for."`
+	ReadOnly   bool     `json:"read_only,omitempty" doc:"The key changes nothing."`
+	Disabled   bool     `json:"disabled,omitempty" doc:"The key is refused. Also shown when only the relay refuses its account, for spam."`
+	DailyLimit int      `json:"daily_limit,omitempty" minimum:"1" maximum:"1000000000" doc:"Requests in 24 hours, but for removals. By default only the relay has a limit: 500, and none for a partner."`
+	DailyBytes int64    `json:"daily_bytes,omitempty" minimum:"1" maximum:"1000000000000" doc:"For a key with streams: the bytes of rules and settings that it may add in 24 hours. The default is 64 MiB."`
+	User       string   `json:"user,omitempty" doc:"Whose comments the key sends. The default is the key's own id."`
+	Providers  []string `json:"providers,omitempty" maxItems:"100" doc:"The providers whose users a partner may vouch for."`
+	Blogs      []string `json:"blogs,omitempty" maxItems:"1000" doc:"The URLs of a partner's own blogs, whose standing comments it may supply."`
+}
+
 type keyRequest struct {
-	Name    string       `json:"name" required:"false" doc:"A note on what the key is for."`
-	Scopes  []auth.Scope `json:"scopes" minItems:"1" maxItems:"8" nullable:"false" doc:"admin, ingest, streams, timelines, spotlight, comments, partner or metrics."`
-	Streams []string     `json:"streams,omitempty" minItems:"1" maxItems:"1000" doc:"The only streams that the key may use. Leave it out for all."`
-	auth.Grants
+	Name   string       `json:"name" required:"false" doc:"A note on what the key is for."`
+	Scopes []auth.Scope `json:"scopes" minItems:"1" maxItems:"8" nullable:"false" doc:"admin, ingest, streams, timelines, spotlight, comments, partner or metrics."`
+	KeySettings
 }
 
 type keyChangeRequest struct {
-	Disabled   *bool     `json:"disabled,omitempty" doc:"Stops the key's account from using the relay, or lets it again."`
+	Feeds      *[]string `json:"feeds,omitempty" maxItems:"1000"`
+	ReadOnly   *bool     `json:"read_only,omitempty"`
+	Disabled   *bool     `json:"disabled,omitempty" doc:"Refuses the key and ends its open requests, or undoes that. For a key that may comment, it does the same to its account in the relay."`
+	DailyLimit *int      `json:"daily_limit,omitempty" minimum:"0" maximum:"1000000000" doc:"0 brings back the default."`
+	DailyBytes *int64    `json:"daily_bytes,omitempty" minimum:"0" maximum:"1000000000000" doc:"0 brings back the default."`
 	Providers  *[]string `json:"providers,omitempty" maxItems:"100"`
 	Blogs      *[]string `json:"blogs,omitempty" maxItems:"1000"`
-	DailyLimit *int      `json:"daily_limit,omitempty" minimum:"0" maximum:"1000000000" doc:"0 brings back the default."`
 }
 
 type keyReply struct {
@@ -36,83 +57,79 @@ type keyReply struct {
 	Key       string       `json:"key,omitempty" doc:"The secret. It is shown only when the key is made."`
 	Name      string       `json:"name"`
 	Scopes    []auth.Scope `json:"scopes"`
-	Streams   []string     `json:"streams,omitempty"`
 	CreatedAt time.Time    `json:"created_at"`
-	auth.Grants
-	Disabled bool `json:"disabled,omitempty" doc:"The relay refuses the key."`
+	KeySettings
+	Terms string `json:"terms,omitempty" doc:"For a developer's key, the SHA-256 of the terms that they accepted."`
 }
 
 type keyList struct {
 	Keys []keyReply `json:"keys"`
+	Next string     `json:"next,omitempty" doc:"Absent on the last page."`
 }
 
 func (s *Server) addKeyRoutes() {
-	allowed := route.Scopes(auth.Admin)
-	op := route.Operation("create-key", "POST /v1/keys", "Make a key")
-	op.DefaultStatus = http.StatusCreated
-	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed, BodyLimit: 256 << 10}, s.createKey)
-
-	router.Handle(s.Router, route.Route{
-		Operation: route.Operation("list-keys", "GET /v1/keys", "List keys, without their secrets"),
-		Scopes:    allowed,
-	},
-		func(ctx context.Context, _ *struct{}) (*reply[keyList], error) {
-			disabled, err := s.Relay.Disabled(ctx)
-			var list keyList
-			for _, key := range s.Keys.List() {
-				list.Keys = append(list.Keys, describeKey(key, "", disabled))
-			}
-			return &reply[keyList]{list}, err
-		})
-	router.Handle(s.Router, route.Route{
-		Operation: route.Operation("edit-key", "PATCH /v1/keys/{id}", "Change what a key may do in the relay"),
-		Scopes:    allowed,
-		BodyLimit: 256 << 10,
-	}, s.editKey)
-
-	router.Handle(s.Router, route.Route{
-		Operation: route.Operation("revoke-key", "DELETE /v1/keys/{id}", "Revoke a key, and end its open requests"),
-		Scopes:    allowed,
-	},
-		func(ctx context.Context, in *struct {
-			ID string `path:"id"`
-		}) (*struct{}, error) {
-			return nil, s.Keys.Revoke(ctx, in.ID)
-		})
+	create := adminRoute("create-key", "POST /v1/keys", "Make a key", maxKeyBytes)
+	create.DefaultStatus = http.StatusCreated
+	router.Handle(s.Router, create, s.createKey)
+	router.Handle(s.Router, adminRoute("list-keys", "GET /v1/keys", "List keys, without their secrets", 0), s.listKeys)
+	router.Handle(s.Router, adminRoute("get-key", "GET /v1/keys/{id}", "Read a key, without its secret", 0), s.getKey)
+	edit := adminRoute("edit-key", "PATCH /v1/keys/{id}", "Change what a key may do", maxKeyBytes)
+	router.Handle(s.Router, edit, s.editKey)
+	revoke := adminRoute("revoke-key", "DELETE /v1/keys/{id}", "Revoke a key, and end its open requests", 0)
+	router.Handle(s.Router, revoke, func(ctx context.Context, in *KeyID) (*struct{}, error) {
+		return nil, s.Keys.Revoke(ctx, in.ID)
+	})
 }
 
 func (s *Server) createKey(ctx context.Context, in *struct{ Body keyRequest }) (*reply[keyReply], error) {
-	if err := input.CheckID(`"name"`, in.Body.Name); err != nil {
+	b := &in.Body
+	if err := input.CheckID(`"name"`, b.Name); err != nil {
 		return nil, input.Refusal("invalid_key", err)
 	}
-	for _, name := range in.Body.Streams {
+	for _, name := range b.Streams {
 		if err := stream.CheckName(name); err != nil {
 			return nil, err
 		}
 	}
-	grants := in.Body.Grants
-	grants.Terms = ""
-	if len(grants.Providers)+len(grants.Blogs) > 0 && !slices.Contains(in.Body.Scopes, auth.Partner) {
-		return nil, fault.New(fault.Invalid, "invalid_key", `"providers" and "blogs" are for a key with the scope "partner".`)
-	}
-	if err := cmp.Or(route.CheckID(grants.Owner), checkGrants(&grants.Providers, &grants.Blogs)); err != nil {
+	if err := route.CheckID(b.User); err != nil {
 		return nil, err
 	}
-	key, secret, err := s.Keys.Create(ctx, in.Body.Name, in.Body.Scopes, in.Body.Streams, grants)
+	grants := auth.Grants{
+		Feeds:      b.Feeds,
+		ReadOnly:   b.ReadOnly,
+		Disabled:   b.Disabled,
+		DailyLimit: b.DailyLimit,
+		DailyBytes: b.DailyBytes,
+		Owner:      b.User,
+		Providers:  b.Providers,
+		Blogs:      b.Blogs,
+	}
+	if err := checkGrantLists(&grants); err != nil {
+		return nil, err
+	}
+	key, secret, err := s.Keys.Create(ctx, b.Name, b.Scopes, b.Streams, grants)
 	if err != nil {
 		return nil, err
 	}
-	return &reply[keyReply]{describeKey(key, secret, nil)}, nil
+	described := describeKey(key, nil)
+	described.Key = secret
+	return &reply[keyReply]{described}, nil
 }
 
-// checkGrants takes nil for a list that is not given, and gives each provider its one spelling.
-func checkGrants(providers, blogs *[]string) (err error) {
-	for i, name := range *cmp.Or(providers, new([]string)) {
-		if (*providers)[i], err = identity.ProviderName(name); err != nil {
+// checkGrantLists refuses a name that nothing can have, and gives each provider its one spelling.
+func checkGrantLists(grants *auth.Grants) (err error) {
+	for _, feed := range grants.Feeds {
+		if feed == "" || input.CheckID("", feed) != nil {
+			return fault.New(fault.Invalid, "invalid_key",
+				"%s cannot name a feed. Use 1 to 512 bytes, with no control characters.", input.Quote(feed))
+		}
+	}
+	for i, name := range grants.Providers {
+		if grants.Providers[i], err = identity.ProviderName(name); err != nil {
 			return err
 		}
 	}
-	for _, blog := range *cmp.Or(blogs, new([]string)) {
+	for _, blog := range grants.Blogs {
 		if err := relay.CheckPageURL(blog); err != nil {
 			return fault.New(fault.Invalid, "invalid_key", "The blog %s %v.", input.Quote(blog), err)
 		}
@@ -120,37 +137,81 @@ func checkGrants(providers, blogs *[]string) (err error) {
 	return nil
 }
 
-func (s *Server) editKey(ctx context.Context, in *struct {
-	ID   string `path:"id"`
-	Body keyChangeRequest
-}) (*reply[keyReply], error) {
-	change := &in.Body
-	if err := checkGrants(change.Providers, change.Blogs); err != nil {
-		return nil, err
-	}
-	key, err := s.Keys.Regrant(ctx, in.ID, func(g *auth.Grants) {
-		g.Providers, g.Blogs, g.DailyLimit = *cmp.Or(change.Providers,
-			&g.Providers), *cmp.Or(change.Blogs, &g.Blogs), *cmp.Or(change.DailyLimit, &g.DailyLimit)
-	})
-	if err == nil && change.Disabled != nil {
-		err = s.Relay.SetDisabled(ctx, key.Account(), *change.Disabled)
-	}
+func (s *Server) listKeys(ctx context.Context, in *OptionalPage) (*reply[keyList], error) {
+	oldestFirst := func(key *auth.Key) string { return fmt.Sprintf("%015d %s", key.CreatedAt.UnixMilli(), key.ID) }
+	keys, next, err := slicePage(*in, s.Keys.List(), oldestFirst)
 	if err != nil {
 		return nil, err
 	}
-	disabled, err := s.Relay.Disabled(ctx, key.Account())
-	return &reply[keyReply]{describeKey(key, "", disabled)}, err
+	disabledAccounts, err := s.Relay.Disabled(ctx)
+	list := keyList{Next: next}
+	for _, key := range keys {
+		list.Keys = append(list.Keys, describeKey(key, disabledAccounts))
+	}
+	return &reply[keyList]{list}, err
 }
 
-func describeKey(key *auth.Key, secret string, disabled map[string]time.Time) keyReply {
+func (s *Server) getKey(ctx context.Context, in *KeyID) (*reply[keyReply], error) {
+	key, err := s.Keys.Get(in.ID)
+	if err != nil {
+		return nil, err
+	}
+	disabledAccounts, err := s.Relay.Disabled(ctx, key.Account())
+	return &reply[keyReply]{describeKey(key, disabledAccounts)}, err
+}
+
+func (s *Server) editKey(ctx context.Context, in *struct {
+	KeyID
+	Body keyChangeRequest
+}) (*reply[keyReply], error) {
+	change := &in.Body
+	key, err := s.Keys.Regrant(ctx, in.ID, func(grants *auth.Grants) error {
+		setIfGiven(&grants.Feeds, change.Feeds)
+		setIfGiven(&grants.ReadOnly, change.ReadOnly)
+		setIfGiven(&grants.Disabled, change.Disabled)
+		setIfGiven(&grants.DailyLimit, change.DailyLimit)
+		setIfGiven(&grants.DailyBytes, change.DailyBytes)
+		setIfGiven(&grants.Providers, change.Providers)
+		setIfGiven(&grants.Blogs, change.Blogs)
+		return checkGrantLists(grants)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if change.Disabled != nil && usesRelay(key) {
+		if err := s.Relay.SetDisabled(ctx, key.Account(), *change.Disabled); err != nil {
+			return nil, err
+		}
+	}
+	return s.getKey(ctx, &in.KeyID)
+}
+
+func setIfGiven[T any](field, given *T) {
+	if given != nil {
+		*field = *given
+	}
+}
+
+func usesRelay(key *auth.Key) bool { return key.Allows(auth.Comments, auth.Partner) }
+
+func describeKey(key *auth.Key, disabledAccounts map[string]time.Time) keyReply {
+	_, accountDisabled := disabledAccounts[key.Account()]
 	return keyReply{
 		ID:        key.ID,
-		Key:       secret,
 		Name:      key.Name,
 		Scopes:    key.Scopes,
-		Streams:   key.Streams,
 		CreatedAt: key.CreatedAt,
-		Grants:    key.Grants,
-		Disabled:  !disabled[key.Account()].IsZero(),
+		KeySettings: KeySettings{
+			Streams:    key.Streams,
+			Feeds:      key.Feeds,
+			ReadOnly:   key.ReadOnly,
+			Disabled:   key.Disabled || accountDisabled && usesRelay(key),
+			DailyLimit: key.DailyLimit,
+			DailyBytes: key.DailyBytes,
+			User:       key.Owner,
+			Providers:  key.Providers,
+			Blogs:      key.Blogs,
+		},
+		Terms: key.Terms,
 	}
 }

@@ -2,6 +2,8 @@ package api
 
 import (
 	"encoding/base64"
+	"slices"
+	"strings"
 
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/input"
@@ -46,11 +48,32 @@ func readPage[T any](
 			name, size := describe(&items[i])
 			page = append(page, items[i])
 			after = name
-			total = total + size
+			total += size
 		}
 		if len(items) < wanted {
 			break
 		}
 	}
 	return page, "", err
+}
+
+// OptionalPage is Page for a list that is short enough to send whole, as it is if there is no limit.
+type OptionalPage struct {
+	Limit  int    `query:"limit" minimum:"1" maximum:"10000" doc:"The default is the whole list."`
+	Cursor string `query:"cursor" doc:"The next of the page before."`
+}
+
+// slicePage is readPage for a list that is in memory. It sorts the list by name.
+func slicePage[T any](p OptionalPage, all []T, name func(T) string) (page []T, next string, err error) {
+	after, err := Page(p).after()
+	if err != nil {
+		return nil, "", err
+	}
+	page = slices.DeleteFunc(all, func(item T) bool { return name(item) <= after })
+	slices.SortFunc(page, func(a, b T) int { return strings.Compare(name(a), name(b)) })
+	if p.Limit == 0 || len(page) <= p.Limit {
+		return page, "", nil
+	}
+	page = page[:p.Limit]
+	return page, base64.RawURLEncoding.EncodeToString([]byte(name(page[p.Limit-1]))), nil
 }

@@ -2,9 +2,7 @@ package api
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"math"
 	"net/http"
 	"path"
 	"slices"
@@ -159,29 +157,20 @@ func (s *Server) serveRelayCall(w http.ResponseWriter, r *http.Request, call *re
 	if err := s.Relay.CheckEnabled(r.Context(), key.Account(), cmp.Or(key.Owner, key.ID)); err != nil {
 		return nil, err
 	}
-	if err := s.spend(r.Context(), w.Header(), key); err != nil {
+	if err := key.CheckUsable(call.Writes()); err != nil {
+		return nil, err
+	}
+	quota, err := s.Keys.SpendRelayCall(r.Context(), key)
+	if err != nil {
+		return nil, err
+	}
+	if err := middleware.ReportQuota(w.Header(), quota); err != nil {
 		return nil, err
 	}
 	if err := s.Bodies.ReadForm(w, r, middleware.BodyTimeout); err != nil {
 		return nil, err
 	}
 	return call.do(r, key, &params{Values: r.Form})
-}
-
-func (s *Server) spend(ctx context.Context, header http.Header, key *auth.Key) error {
-	quota, err := s.Relay.Spend(ctx, key)
-	if err != nil || quota.Limit == 0 {
-		return err
-	}
-	seconds := int(math.Ceil(quota.Reset.Seconds()))
-	header["RateLimit-Policy"] = []string{fmt.Sprintf(`"daily";q=%d;w=%.0f`, quota.Limit, relay.Window.Seconds())}
-	header["RateLimit"] = []string{fmt.Sprintf(`"daily";r=%d;t=%d`, quota.Left, seconds)}
-	if !quota.Refused {
-		return nil
-	}
-	header.Set("Retry-After", fmt.Sprint(seconds))
-	return fault.New(fault.Busy, "rate_limited", "rate limit exceeded: %d requests in 24 hours; try again in %d seconds",
-		quota.Limit, seconds)
 }
 
 func stateFields(c *relay.Comment, err error) ([]relayField, error) {

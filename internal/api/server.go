@@ -7,7 +7,6 @@ package api
 
 import (
 	"log/slog"
-	"net/http"
 	"time"
 
 	"github.com/millrace/millrace/internal/api/middleware"
@@ -111,6 +110,3 @@ func (s *Server) Drain() { s.Sessions.Drain() }
 // WaitForSockets returns once the WebSockets and long-lived replies have closed, which Drain makes them do within
 // seconds.
 func (s *Server) WaitForSockets() { s.Sessions.Wait() }
-
-// LimitConnections holds a server to that many connections.
-func LimitConnections(server *http.Server, most int) { middleware.LimitConnections(server, most) }

@@ -20,6 +20,7 @@ type SiteName struct {
 
 type siteList struct {
 	Sites []*wire.Site `json:"sites"`
+	Next  string       `json:"next,omitempty" doc:"Absent on the last page."`
 }
 
 type putSiteReply struct {
@@ -28,47 +29,61 @@ type putSiteReply struct {
 }
 
 func (s *Server) addSiteRoutes() {
-	router.Handle(s.Router, adminRoute("list-sites", "GET /v1/sites", "List the registered blogs, without their secrets", 0),
-		func(ctx context.Context, _ *struct{}) (*reply[siteList], error) {
-			sites, err := s.Relay.Sites(ctx)
-			list := siteList{wire.Map(sites, describeSite)}
-			for _, site := range list.Sites {
-				site.Secret = ""
-			}
-			return &reply[siteList]{list}, err
-		})
-	router.Handle(s.Router, adminRoute("put-site", "PUT /v1/sites/{name}", "Register a blog, or replace its settings",
-		route.SmallBody),
-		func(ctx context.Context, in *struct {
-			SiteName
-			Body wire.SiteRequest
-		}) (*putSiteReply, error) {
-			site, isNew, err := s.Relay.PutSite(ctx, in.Name, relay.SiteRequest(in.Body))
-			if err != nil {
-				return nil, err
-			}
-			if isNew {
-				return &putSiteReply{http.StatusCreated, describeSite(site)}, nil
-			}
-			return &putSiteReply{http.StatusOK, describeSite(site)}, nil
-		})
-	router.Handle(s.Router, adminRoute("delete-site", "DELETE /v1/sites/{name}", "Forget a blog", 0),
-		func(ctx context.Context, in *SiteName) (*struct{}, error) {
-			return nil, s.Relay.DeleteSite(ctx, in.Name)
-		})
+	rt := adminRoute("list-sites", "GET /v1/sites", "List the registered blogs, without their secrets", 0)
+	router.Handle(s.Router, rt, s.listSites)
 
-	router.Handle(s.Router, adminRoute("get-relay-settings", "GET /v1/relay/settings", "Read the relay's settings", 0),
-		func(ctx context.Context, _ *struct{}) (*reply[*wire.RelaySettings], error) {
-			return s.showRelaySettings(ctx)
-		})
-	router.Handle(s.Router, adminRoute("put-relay-settings", "PUT /v1/relay/settings", "Replace the relay's settings", 1<<20),
-		func(ctx context.Context, in *struct{ Body wire.RelaySettings }) (*reply[*wire.RelaySettings], error) {
-			settings := &relay.Settings{DeveloperTerms: in.Body.DeveloperTerms, Akismet: (*spam.Akismet)(in.Body.Akismet)}
-			if err := s.Relay.PutSettings(ctx, settings); err != nil {
-				return nil, err
-			}
-			return s.showRelaySettings(ctx)
-		})
+	rt = adminRoute("put-site", "PUT /v1/sites/{name}", "Register a blog, or replace its settings", route.SmallBody)
+	router.Handle(s.Router, rt, s.putSite)
+
+	rt = adminRoute("delete-site", "DELETE /v1/sites/{name}", "Forget a blog", 0)
+	router.Handle(s.Router, rt, func(ctx context.Context, in *SiteName) (*struct{}, error) {
+		return nil, s.Relay.DeleteSite(ctx, in.Name)
+	})
+
+	rt = adminRoute("get-relay-settings", "GET /v1/relay/settings", "Read the relay's settings", 0)
+	router.Handle(s.Router, rt, func(ctx context.Context, _ *struct{}) (*reply[*wire.RelaySettings], error) {
+		return s.showRelaySettings(ctx)
+	})
+
+	rt = adminRoute("put-relay-settings", "PUT /v1/relay/settings", "Replace the relay's settings", 1<<20)
+	router.Handle(s.Router, rt, s.putRelaySettings)
+}
+
+func (s *Server) listSites(ctx context.Context, in *OptionalPage) (*reply[siteList], error) {
+	sites, err := s.Relay.Sites(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sites, next, err := slicePage(*in, sites, func(site *relay.Site) string { return site.Name })
+	list := siteList{Sites: wire.Map(sites, describeSite), Next: next}
+	for _, site := range list.Sites {
+		site.Secret = ""
+	}
+	return &reply[siteList]{list}, err
+}
+
+func (s *Server) putSite(ctx context.Context, in *struct {
+	SiteName
+	Body wire.SiteRequest
+}) (*putSiteReply, error) {
+	site, isNew, err := s.Relay.PutSite(ctx, in.Name, relay.SiteRequest(in.Body))
+	if err != nil {
+		return nil, err
+	}
+	if isNew {
+		return &putSiteReply{http.StatusCreated, describeSite(site)}, nil
+	}
+	return &putSiteReply{http.StatusOK, describeSite(site)}, nil
+}
+
+func (s *Server) putRelaySettings(
+	ctx context.Context, in *struct{ Body wire.RelaySettings },
+) (*reply[*wire.RelaySettings], error) {
+	settings := &relay.Settings{DeveloperTerms: in.Body.DeveloperTerms, Akismet: (*spam.Akismet)(in.Body.Akismet)}
+	if err := s.Relay.PutSettings(ctx, settings); err != nil {
+		return nil, err
+	}
+	return s.showRelaySettings(ctx)
 }
 
 // describeSite leaves out the password, and what may be secret in the endpoint.

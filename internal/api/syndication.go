@@ -13,6 +13,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/millrace/millrace/internal/api/middleware"
 	"github.com/millrace/millrace/internal/api/respond"
 	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/api/router"
@@ -105,16 +106,18 @@ type feedSecret struct {
 
 // addSecretRoutes adds those that open and close the feed of a route to feed readers.
 func (s *Server) addSecretRoutes(read route.Route) {
+	rt := route.Route{Scopes: read.Scopes, ForFeedKey: read.ForFeedKey}
 	what := strings.TrimPrefix(read.OperationID, "read-")
 	op := route.Operation("create-"+what+"-secret", "POST "+read.Path+"/secret", "Make a secret URL for feed readers")
 	op.Description = "It shows public posts only, and replaces the one before."
 	op.Parameters = read.Parameters[:1]
 	op.Responses = map[string]*huma.Response{"201": route.JSONReply("The secret.", router.SchemaOf[feedSecret](s.Router))}
-	s.HandleRaw(route.Route{Operation: op, Scopes: read.Scopes}, func(w http.ResponseWriter, r *http.Request) error {
+	rt.Operation = op
+	s.HandleRaw(rt, func(w http.ResponseWriter, r *http.Request) error {
 		feed, err := read.SecretOf(r)
 		made := feedSecret{URLs: map[string]string{}}
 		if err == nil {
-			made.Secret, err = s.Keys.NewFeedSecret(r.Context(), string(feed))
+			made.Secret, err = s.Keys.NewFeedSecret(r.Context(), feed, middleware.KeyOf(r.Context()))
 		}
 		if err != nil {
 			return err
@@ -132,10 +135,11 @@ func (s *Server) addSecretRoutes(read route.Route) {
 	op = route.Operation("revoke-"+what+"-secret", "DELETE "+read.Path+"/secret", "End the secret URL")
 	op.Parameters = read.Parameters[:1]
 	op.Responses = map[string]*huma.Response{"204": {Description: "The URL no longer works."}}
-	s.HandleRaw(route.Route{Operation: op, Scopes: read.Scopes}, func(w http.ResponseWriter, r *http.Request) error {
+	rt.Operation = op
+	s.HandleRaw(rt, func(w http.ResponseWriter, r *http.Request) error {
 		feed, err := read.SecretOf(r)
 		if err == nil {
-			err = s.Keys.RevokeFeedSecret(r.Context(), string(feed))
+			err = s.Keys.RevokeFeedSecret(r.Context(), feed)
 		}
 		if err == nil {
 			w.WriteHeader(http.StatusNoContent)

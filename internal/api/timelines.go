@@ -82,6 +82,7 @@ func (s *Server) addTimelineRoutes() {
 	}
 	feed := list("read-feed", "/v1/feeds/{id}", "Read a feed",
 		route.Param("path", "id", huma.TypeString, "The feed's name, percent-encoded."), viewer, secret)
+	feed.ForFeedKey = true
 	feed.SecretOf = func(r *http.Request) (poststore.Feed, error) {
 		name, err := route.PathID(r, "id")
 		return poststore.NamedFeed(name), err

@@ -6,9 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/api/router"
-	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/webhook"
 )
 
@@ -52,42 +50,42 @@ type webhookOutput struct {
 
 type webhookList struct {
 	Webhooks []webhookReply `json:"webhooks"`
+	Next     string         `json:"next,omitempty" doc:"Absent on the last page."`
 }
 
+// addWebhookRoutes adds them for admin keys only, as a webhook makes the server send requests.
 func (s *Server) addWebhookRoutes() {
-	// A webhook has the server make requests, which is for the operator to allow.
-	allowed := route.Scopes(auth.Admin)
-	op := route.Operation("put-webhook", "PUT "+webhookPath, "Make a webhook, or replace its settings")
-	op.Description = `201 for a new webhook. It posts {"events":[…]}, signed as Standard Webhooks describes. One that is waiting or has stopped tries again at once.`
-	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed, BodyLimit: 32 << 10}, s.putWebhook)
+	rt := adminRoute("put-webhook", "PUT "+webhookPath, "Make a webhook, or replace its settings", 32<<10)
+	rt.Description = `201 for a new webhook. It posts {"events":[…]}, signed as Standard Webhooks describes. ` +
+		"One that is waiting or has stopped tries again at once."
+	router.Handle(s.Router, rt, s.putWebhook)
 
-	router.Handle(s.Router, route.Route{
-		Operation: route.Operation("get-webhook", "GET "+webhookPath, "Read a webhook's settings and state"),
-		Scopes:    allowed,
-	},
-		func(ctx context.Context, in *WebhookName) (*reply[webhookReply], error) {
-			hook, err := s.Webhooks.Get(ctx, in.Name)
-			return &reply[webhookReply]{describeWebhook(&hook)}, err
-		})
-	router.Handle(s.Router, route.Route{
-		Operation: route.Operation("list-webhooks", "GET /v1/webhooks", "List webhooks, without their secrets"),
-		Scopes:    allowed,
-	},
-		func(ctx context.Context, _ *struct{}) (*reply[webhookList], error) {
-			var list webhookList
-			hooks, err := s.Webhooks.List(ctx)
-			for _, hook := range hooks {
-				list.Webhooks = append(list.Webhooks, describeWebhook(&hook))
-			}
-			return &reply[webhookList]{list}, err
-		})
-	router.Handle(s.Router, route.Route{
-		Operation: route.Operation("delete-webhook", "DELETE "+webhookPath, "Delete a webhook"),
-		Scopes:    allowed,
-	},
-		func(ctx context.Context, in *WebhookName) (*struct{}, error) {
-			return nil, s.Webhooks.Delete(ctx, in.Name)
-		})
+	rt = adminRoute("get-webhook", "GET "+webhookPath, "Read a webhook's settings and state", 0)
+	router.Handle(s.Router, rt, func(ctx context.Context, in *WebhookName) (*reply[webhookReply], error) {
+		hook, err := s.Webhooks.Get(ctx, in.Name)
+		return &reply[webhookReply]{describeWebhook(&hook)}, err
+	})
+
+	rt = adminRoute("list-webhooks", "GET /v1/webhooks", "List webhooks, without their secrets", 0)
+	router.Handle(s.Router, rt, s.listWebhooks)
+
+	rt = adminRoute("delete-webhook", "DELETE "+webhookPath, "Delete a webhook", 0)
+	router.Handle(s.Router, rt, func(ctx context.Context, in *WebhookName) (*struct{}, error) {
+		return nil, s.Webhooks.Delete(ctx, in.Name)
+	})
+}
+
+func (s *Server) listWebhooks(ctx context.Context, in *OptionalPage) (*reply[webhookList], error) {
+	hooks, err := s.Webhooks.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var list webhookList
+	hooks, list.Next, err = slicePage(*in, hooks, func(hook webhook.Webhook) string { return hook.Name })
+	for _, hook := range hooks {
+		list.Webhooks = append(list.Webhooks, describeWebhook(&hook))
+	}
+	return &reply[webhookList]{list}, err
 }
 
 func (s *Server) putWebhook(ctx context.Context, in *struct {

@@ -26,7 +26,7 @@ func (r *Keyring) developerKeys(users []string) []*Key {
 }
 
 // GrantDeveloper makes a user's one key for comments, and returns its secret. authors are the user's id and then those
-// of their identities. The key takes the place of any earlier one, and keeps its limit.
+// of their identities. The key takes the place of any earlier one, and keeps its limits.
 //
 // replaces is the id of that earlier key as the user last saw it, or empty. If it is wrong, the error is
 // ErrKeyReplaced, so a request that is sent again revokes nothing.
@@ -39,6 +39,8 @@ func (r *Keyring) GrantDeveloper(ctx context.Context, authors []string, terms, r
 			return "", ErrKeyReplaced
 		}
 		grants.DailyLimit = old.DailyLimit
+		grants.ReadOnly = old.ReadOnly
+		grants.Disabled = old.Disabled
 	}
 	made, secret, err := r.Create(ctx, "developer", []Scope{Comments}, nil, grants)
 	if err != nil {

@@ -30,11 +30,12 @@ type Keyring struct {
 	changed func(ctx context.Context, id string) error
 	// refreshing keeps an older load from undoing a newer one.
 	refreshing sync.Mutex
-	granting   sync.Mutex
+	// granting keeps a developer from getting two keys at once.
+	granting sync.Mutex
 
-	mu   sync.RWMutex
-	keys map[hash]*Key
-	byID map[string]*Key
+	mu     sync.RWMutex
+	byHash map[hash]*Key
+	byID   map[string]*Key
 }
 
 // adminID is the id of the key that the operator gives the server, which is not in the database.
@@ -45,9 +46,12 @@ func NewSecret() string { return "mr_" + strings.ToLower(rand.Text()) }
 
 // Open loads the keys.
 func Open(ctx context.Context, db *sqldb.DB, adminSecret string, now func() time.Time) (*Keyring, error) {
-	r := &Keyring{db: db, now: now, keys: map[hash]*Key{}, byID: map[string]*Key{}}
+	r := &Keyring{db: db, now: now, byHash: map[hash]*Key{}, byID: map[string]*Key{}}
 	r.changed = r.Refresh
 	r.put(&Key{ID: adminID, Name: adminID, Scopes: []Scope{Admin}, hash: sha256.Sum256([]byte(adminSecret))})
+	if err := r.upgrade(ctx); err != nil {
+		return nil, err
+	}
 	if err := r.Refresh(ctx, ""); err != nil {
 		return nil, err
 	}
@@ -59,24 +63,13 @@ func (r *Keyring) Find(secret string) *Key {
 	h := sha256.Sum256([]byte(secret))
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	return r.keys[h]
+	return r.byHash[h]
 }
 
 // Create makes a key and returns it with its secret, which cannot be had again. Stream names must hold no space.
 func (r *Keyring) Create(
 	ctx context.Context, name string, scopes []Scope, streams []string, grants Grants,
 ) (*Key, string, error) {
-	var names []string
-	for _, scope := range scopes {
-		if !slices.Contains(Scopes(), scope) {
-			return nil, "", fault.New(fault.Invalid, "invalid_key", "There is no scope %.40q. Choose from %v.", scope, Scopes())
-		}
-		names = append(names, string(scope))
-	}
-	if len(streams) > 0 && slices.Contains(scopes, Admin) {
-		return nil, "", fault.New(fault.Invalid, "invalid_key",
-			`An admin key can make other keys, so it cannot be tied to streams. Use the scope "streams".`)
-	}
 	secret := NewSecret()
 	h := sha256.Sum256([]byte(secret))
 	key := &Key{
@@ -87,11 +80,19 @@ func (r *Keyring) Create(
 		Grants:    grants,
 		CreatedAt: r.now().UTC().Truncate(time.Millisecond),
 	}
+	if err := key.checkNew(); err != nil {
+		return nil, "", err
+	}
+	scopeNames := make([]string, len(scopes))
+	for i, scope := range scopes {
+		scopeNames[i] = string(scope)
+	}
 	// Once begun the write is seen through, so that memory and database agree.
 	_, err := r.db.Writer.ExecContext(context.WithoutCancel(ctx),
-		`INSERT INTO api_keys (id, hash, name, scopes, streams, created_ms, grants) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-		key.ID, h[:], name, strings.Join(names, " "), strings.Join(streams, " "), key.CreatedAt.UnixMilli(),
-		sqldb.JSON(&grants))
+		`INSERT INTO api_keys (id, hash, name, scopes, streams, created_ms, grants, version)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
+		key.ID, h[:], name, strings.Join(scopeNames, " "), strings.Join(streams, " "), key.CreatedAt.UnixMilli(),
+		sqldb.JSON(&grants), keyVersion)
 	if err != nil {
 		return nil, "", fmt.Errorf("storing a key: %w", err)
 	}
@@ -101,10 +102,12 @@ func (r *Keyring) Create(
 // List returns the keys that were made through Create, oldest first.
 func (r *Keyring) List() []*Key {
 	r.mu.RLock()
-	keys := slices.Collect(maps.Values(r.keys))
+	keys := slices.Collect(maps.Values(r.byID))
 	r.mu.RUnlock()
 	keys = slices.DeleteFunc(keys, func(k *Key) bool { return k.ID == adminID })
-	slices.SortFunc(keys, func(a, b *Key) int { return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(keys, func(a, b *Key) int {
+		return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID))
+	})
 	return keys
 }
 
@@ -117,22 +120,32 @@ func (r *Keyring) Get(id string) (*Key, error) {
 	return key, nil
 }
 
-// Regrant replaces a key by one with changed grants and the same secret.
-func (r *Keyring) Regrant(ctx context.Context, id string, change func(*Grants)) (*Key, error) {
-	if _, err := r.Get(id); err != nil {
+// Regrant changes a key's grants, and tells the requests that are using it. An error from change leaves them as they
+// were.
+func (r *Keyring) Regrant(ctx context.Context, id string, change func(*Grants) error) (*Key, error) {
+	key, err := r.Get(id)
+	if err != nil {
 		return nil, err
 	}
 	ctx = context.WithoutCancel(ctx)
-	err := r.db.Transact(ctx, func(tx sqldb.Tx) error {
+	err = r.db.Transact(ctx, func(tx sqldb.Tx) error {
 		// Read under the row's lock, so that of two changes neither is lost.
 		found, err := sqldb.Records[Grants](ctx, tx, `UPDATE api_keys SET name = name WHERE id = $1 RETURNING grants`, id)
-		if err == nil && len(found) > 0 {
-			change(found[0])
-			_, err = tx.ExecContext(ctx, `UPDATE api_keys SET grants = $1 WHERE id = $2`, sqldb.JSON(found[0]), id)
+		if err != nil || len(found) == 0 {
+			return err
 		}
+		next := *found[0]
+		if err := change(&next); err != nil {
+			return err
+		}
+		if err := key.checkChange(found[0], &next); err != nil {
+			return err
+		}
+		_, err = tx.ExecContext(ctx, `UPDATE api_keys SET grants = $1 WHERE id = $2`, sqldb.JSON(&next), id)
 		return err
 	})
-	if err = errors.Join(err, r.changed(ctx, id)); err != nil {
+	// A commit that reports failure may still have happened.
+	if err := errors.Join(err, r.changed(ctx, id)); err != nil {
 		return nil, fmt.Errorf("changing a key: %w", err)
 	}
 	return r.Get(id)

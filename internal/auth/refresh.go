@@ -3,22 +3,22 @@ package auth
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
 
+	json "github.com/go-json-experiment/json/v1"
+
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// AnnounceChanges has each change to a key announced, by its id, in place of a Refresh here. announce must
-// return only once this node has called Refresh, and every other will before its next request.
+// AnnounceChanges makes the keyring call announce with the id of each key that it changes, in place of Refresh.
+// When announce returns, this node must have called Refresh, and every other must do so before its next request.
 func (r *Keyring) AnnounceChanges(announce func(ctx context.Context, id string) error) {
 	r.changed = announce
 }
 
-// Refresh makes memory agree with the database about one key, or without an id about all. It ends the requests of
-// those that are gone.
+// Refresh reloads one key from the database or, without an id, all. Their open requests hear of it before it returns.
 func (r *Keyring) Refresh(ctx context.Context, id string) error {
 	r.refreshing.Lock()
 	defer r.refreshing.Unlock()
@@ -34,9 +34,9 @@ func (r *Keyring) Refresh(ctx context.Context, id string) error {
 	}
 	for id, key := range known {
 		if key != nil && stored[id] == nil && id != adminID {
-			delete(r.keys, key.hash)
+			delete(r.byHash, key.hash)
 			delete(r.byID, id)
-			key.life.end()
+			key.watchers.notify(nil)
 		}
 	}
 	for _, key := range stored {
@@ -45,21 +45,26 @@ func (r *Keyring) Refresh(ctx context.Context, id string) error {
 	return nil
 }
 
-// put keeps the requests of a key that it replaces going.
+// put adds a key, or a new version of one, which takes over the old one's open requests.
 func (r *Keyring) put(key *Key) {
 	if old := r.byID[key.ID]; old != nil {
-		key.life = old.life
+		key.watchers = old.watchers
+		key.requests = old.requests
 	} else {
-		key.life = new(lifetime)
+		key.watchers = new(watchers)
+		key.requests = new(lease)
 	}
-	r.keys[key.hash], r.byID[key.ID] = key, key
+	r.byHash[key.hash] = key
+	r.byID[key.ID] = key
+	key.watchers.notify(key)
 }
 
+// load reads one key or, without an id, all.
 func (r *Keyring) load(ctx context.Context, id string) (map[string]*Key, error) {
 	query := `SELECT id, hash, name, scopes, streams, created_ms, grants FROM api_keys`
-	args := []any{}
+	var args []any
 	if id != "" {
-		query = query + ` WHERE id = $1`
+		query += ` WHERE id = $1`
 		args = append(args, id)
 	}
 	keys := map[string]*Key{}
@@ -74,7 +79,9 @@ func (r *Keyring) load(ctx context.Context, id string) (map[string]*Key, error) 
 		for scope := range strings.FieldsSeq(scopes) {
 			key.Scopes = append(key.Scopes, Scope(scope))
 		}
-		key.hash, key.Streams, key.CreatedAt = hash(hashed), strings.Fields(streams), time.UnixMilli(created).UTC()
+		key.hash = hash(hashed)
+		key.Streams = strings.Fields(streams)
+		key.CreatedAt = time.UnixMilli(created).UTC()
 		keys[key.ID] = &key
 		return json.Unmarshal(grants, &key.Grants)
 	}, query, args...)

@@ -15,11 +15,11 @@ import (
 const (
 	// SessionLife is how long a sign-in lasts.
 	SessionLife = 12 * time.Hour
-	// maxSessions are kept. One more ends the oldest.
+	// Past maxSessions, a new one ends the oldest.
 	maxSessions = 1000
 )
 
-// Session is a browser that has shown a key, and need not keep it.
+// Session is a sign-in to the console. It lets a browser act with a key without storing the key.
 type Session struct {
 	// Proof goes with each request. Unlike a cookie, no other site can make a browser send it.
 	Proof   string
@@ -45,7 +45,7 @@ const (
 	endSession  cluster.Method[hash, struct{}] = "session.end"
 )
 
-// NewSessions returns an empty set of sessions for a keyring's keys. node is nil on a lone server.
+// NewSessions returns an empty set of sessions for a keyring's keys. node is nil on a standalone server.
 func NewSessions(keys *Keyring, node *cluster.Node) *Sessions {
 	s := &Sessions{keys: keys, node: node}
 	if node != nil {
@@ -79,8 +79,8 @@ func (s *Sessions) Find(ctx context.Context, secret string) (session *Session, _
 	if s.node == nil {
 		session = s.find(h)
 	} else {
-		keeper, _, _ := strings.Cut(secret, ".")
-		session, _ = findSession.Call(ctx, s.node, keeper, h) // it has ended with its node
+		holder, _, _ := strings.Cut(secret, ".")
+		session, _ = findSession.Call(ctx, s.node, holder, h) // on an error, it has ended with its node
 	}
 	if session == nil || !s.keys.now().Before(session.Expires) {
 		return nil, nil

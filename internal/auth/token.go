@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -12,8 +13,8 @@ import (
 	"github.com/millrace/millrace/internal/base/fault"
 )
 
-// A user token is signed rather than stored, so that an app can make one for every page view.
-// It names the key that made it, and does no more than that key, for no longer.
+// claims are what a user token holds. It is signed rather than stored, so that an app can make one for every page
+// view. It names the key that made it, and is valid only where and while that key is.
 type claims struct {
 	jwt.RegisteredClaims
 	Version  int  `json:"v"`
@@ -39,7 +40,7 @@ func (r *Keyring) openTokenSecret(ctx context.Context) error {
 
 // signingKey ties a token to its maker's secret, so that a new admin key ends the old one's tokens too.
 func (r *Keyring) signingKey(maker *Key) []byte {
-	return append(r.tokenSecret[:len(r.tokenSecret):len(r.tokenSecret)], maker.hash[:]...)
+	return slices.Concat(r.tokenSecret, maker.hash[:])
 }
 
 // NewToken returns a token with which a browser acts for one user.
@@ -48,9 +49,12 @@ func (r *Keyring) NewToken(
 ) (token string, expires time.Time, err error) {
 	// Tokens count in whole seconds. Rounding up gives each at least the life that was asked for.
 	expires = r.now().Add(life + time.Second - 1).UTC().Truncate(time.Second)
-	token, err = jwt.NewWithClaims(jwt.SigningMethodHS256, claims{
-		jwt.RegisteredClaims{Issuer: maker.ID, Subject: user, ExpiresAt: jwt.NewNumericDate(expires)}, tokenVersion, comments,
-	}).SignedString(r.signingKey(maker))
+	c := claims{
+		RegisteredClaims: jwt.RegisteredClaims{Issuer: maker.ID, Subject: user, ExpiresAt: jwt.NewNumericDate(expires)},
+		Version:          tokenVersion,
+		Comments:         comments,
+	}
+	token, err = jwt.NewWithClaims(jwt.SigningMethodHS256, c).SignedString(r.signingKey(maker))
 	return token, expires, err
 }
 
@@ -67,7 +71,8 @@ func (r *Keyring) FindToken(token string) (*Key, error) {
 	}, jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Name}), jwt.WithExpirationRequired(), jwt.WithTimeFunc(r.now))
 	if errors.Is(err, jwt.ErrTokenExpired) {
 		return nil, TokenExpired()
-	} else if err != nil || c.Version != tokenVersion || c.Subject == "" {
+	}
+	if err != nil || c.Version != tokenVersion || c.Subject == "" {
 		return nil, fault.New(fault.Unauthenticated, "key_invalid",
 			"That token is not valid, or the key that made it has been revoked. Ask the app for another.")
 	}

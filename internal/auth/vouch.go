@@ -4,7 +4,7 @@ import "context"
 
 type vouchedKey struct{}
 
-// Vouch marks a request, inside the process, as made with a key whose holder has proved it in another way.
+// Vouch gives a request a key without its secret. The console does so for a request that has a valid session.
 func Vouch(ctx context.Context, key *Key) context.Context {
 	return context.WithValue(ctx, vouchedKey{}, key)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/millrace/millrace/internal/api"
 	"github.com/millrace/millrace/internal/api/console"
+	"github.com/millrace/millrace/internal/api/middleware"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/cluster"
 )
@@ -38,7 +39,7 @@ func startHTTP(c *Config, listener net.Listener, ended func()) *httpServer {
 		MaxHeaderBytes: 64 << 10,
 		ErrorLog:       slog.NewLogLogger(c.Logger.Handler(), slog.LevelWarn),
 	}
-	api.LimitConnections(s.Server, int(min(maxConnections, mostFiles()/4*3)))
+	middleware.LimitConnections(s.Server, int(min(maxConnections, mostFiles()/4*3)))
 	go func() {
 		s.served <- s.Serve(listener)
 		ended()

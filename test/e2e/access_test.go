@@ -155,6 +155,76 @@ func TestEveryRouteIsDocumentedAndGuarded(t *testing.T) {
 	assert.Equal(t, "POST", s.call("GET /v1/ingest", "").refused(405, "method_not_allowed").header.Get("Allow"))
 }
 
+// Beside the table: the routes that are no GET and still open to a read-only key, and those that a grant of a feed opens.
+var (
+	safeRoutes    = []string{"POST /v1/insight/try"}
+	feedKeyRoutes = []string{
+		"GET /v1/feeds/{id}", "DELETE /v1/feeds/{id}", "DELETE /v1/feeds/{id}/items/{post}",
+		"POST /v1/feeds/{id}/secret", "DELETE /v1/feeds/{id}/secret",
+	}
+)
+
+func TestAKeysSettingsHoldOnEveryRoute(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	disabled := s.newCaller(`{"scopes":["admin"]}`)
+	readOnly := s.newCaller(`{"scopes":["admin"]}`)
+	spent := s.newCaller(`{"scopes":["admin"],"daily_limit":1}`)
+	tokenOf := func(maker caller) caller {
+		made := maker.call("POST /v1/users/theirs/tokens", `{"comments":true}`).is(201)
+		return caller{server: s, key: "Bearer " + decode[struct{ Token string }](made).Token}
+	}
+	disabledToken, readOnlyToken, spentToken := tokenOf(disabled), tokenOf(readOnly), tokenOf(spent)
+	disabled.regrant(`{"disabled":true}`)
+	readOnly.regrant(`{"read_only":true}`)
+	owner := s.newCaller(`{"scopes":["streams"],"streams":["mine"],"feeds":["theirs"]}`)
+	neighbour := s.newCaller(`{"scopes":["streams"],"streams":["mine"],"feeds":["mine"]}`)
+
+	for route, allowed := range everyRoute() {
+		if allowed == "anyone" {
+			continue
+		}
+		request := requestTo(route) + endingQuery(route)
+		isRelay := strings.Contains(route, " /api/")
+		served := func(c caller) {
+			assert.NotContains(t, []int{401, 403, 429, 500}, c.call(request, "").status, route)
+		}
+
+		disabledToken.call(request, "").is(403)
+		if isRelay {
+			disabled.call(request, "").refused(403, "account_disabled")
+		} else {
+			disabled.call(request, "").refused(403, "key_disabled")
+		}
+
+		if strings.HasPrefix(route, "GET ") || slices.Contains(safeRoutes, route) {
+			served(readOnly)
+		} else {
+			readOnly.call(request, "").refused(403, "key_read_only")
+			readOnlyToken.call(request, "").is(403)
+		}
+
+		if strings.HasPrefix(route, "DELETE ") {
+			served(spent)
+		} else {
+			spent.call(request, "").refused(429, "rate_limited")
+		}
+		if strings.Contains(allowed, "token") && !isRelay {
+			spentToken.call(request, "").refused(429, "rate_limited")
+		}
+
+		switch {
+		case slices.Contains(feedKeyRoutes, route):
+			served(owner)
+			neighbour.call(request, "").refused(403, "feed_forbidden")
+		case !strings.Contains(allowed, "streams"):
+			owner.call(request, "").refused(403, "scope_missing")
+		case strings.Contains(route, "{name}"):
+			owner.call(request, "").refused(403, "stream_forbidden")
+		}
+	}
+}
+
 func TestAKeyLastsUntilItIsRevoked(t *testing.T) {
 	t.Parallel()
 	s := start(t)

@@ -6,7 +6,7 @@ var relayAccess = map[string]string{
 	"GET /v1/comments": "admin", "GET /v1/comments/counts": "admin", "POST /v1/comments/{id}/retry": "admin",
 	"GET /v1/comments/{id}": "admin", "PATCH /v1/comments/{id}": "admin", "DELETE /v1/comments/{id}": "admin",
 	"POST /v1/comments/{id}/undo": "admin",
-	"GET /v1/relay/accounts":      "admin", "PATCH /v1/relay/accounts/{user}": "admin", "PATCH /v1/keys/{id}": "admin",
+	"GET /v1/relay/accounts":      "admin", "PATCH /v1/relay/accounts/{user}": "admin", "GET /v1/keys/{id}": "admin", "PATCH /v1/keys/{id}": "admin",
 	"GET /v1/relay/examples": "admin", "POST /v1/relay/examples": "admin", "GET /v1/relay/settings": "admin",
 	"PUT /v1/relay/settings": "admin",
 	"GET /v1/sites":          "admin", "PUT /v1/sites/{name}": "admin", "DELETE /v1/sites/{name}": "admin",

@@ -104,6 +104,8 @@ func (a *authenticator) signIn(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case key == nil:
 		refuse(w, http.StatusUnauthorized, "key_invalid", "That key is unknown or has been revoked.")
+	case key.Disabled:
+		refuse(w, http.StatusForbidden, "key_disabled", "That key has been disabled.")
 	case !key.Allows(auth.Admin):
 		refuse(w, http.StatusForbidden, "scope_missing", `The console needs a key with the scope "admin".`)
 	default:

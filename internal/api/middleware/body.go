@@ -27,10 +27,16 @@ const (
 )
 
 // Bodies reads request bodies into memory, within one allowance for all requests.
-type Bodies struct{ memory *Limiter }
+type Bodies struct {
+	memory *Limiter
+	// customers counts the part of it that each tied key holds.
+	customers perKey
+}
 
 // NewBodies returns a Bodies with its whole allowance free.
-func NewBodies(now func() time.Time) *Bodies { return &Bodies{NewLimiter(maxHeldBodyBytes, now)} }
+func NewBodies(now func() time.Time) *Bodies {
+	return &Bodies{memory: NewLimiter(maxHeldBodyBytes, now)}
+}
 
 // heldBody replaces a request's body once it has been read.
 type heldBody struct {
@@ -91,7 +97,12 @@ func Unreadable(err error) error {
 // promising them.
 type MeteredBody struct {
 	*Upload
+	// owed is what has arrived beyond the allowance that it holds. It starts below zero, by the bytes that are free.
 	owed int64
+	// customer is the id of the request's key, if that is tied, and charged is what it holds for this body.
+	customer  string
+	charged   int64
+	customers *perKey
 	// due is the deadline for all of it. It is set at the first read, so that a body which is refused unread gets no
 	// more time.
 	due time.Time
@@ -100,6 +111,10 @@ type MeteredBody struct {
 // Meter returns a body that is to be held in memory. Call its Release when the request ends.
 func (b *Bodies) Meter(w http.ResponseWriter, r *http.Request, limit int64, timeout time.Duration) *MeteredBody {
 	body := &MeteredBody{Upload: b.memory.Begin(w, http.MaxBytesReader(w, r.Body, limit)), owed: -freeBodyBytes}
+	if key := keyIn(r.Context()); key != nil && key.Tied() {
+		body.customer = key.ID
+		body.customers = &b.customers
+	}
 	if r.ContentLength != 0 {
 		body.due = time.Now().Add(timeout)
 	}
@@ -114,10 +129,30 @@ func (b *MeteredBody) Read(p []byte) (int, error) {
 	n, err := b.Upload.Read(p)
 	b.owed += int64(n)
 	if b.owed > 0 {
-		if !b.Acquire(b.owed) {
+		if !b.chargeCustomer(b.owed) || !b.Acquire(b.owed) {
 			return 0, fault.New(fault.Busy, "overloaded", "Too many large requests are under way. Send this again shortly.")
 		}
 		b.owed = 0
 	}
 	return n, err
+}
+
+func (b *MeteredBody) chargeCustomer(size int64) bool {
+	if b.customer == "" {
+		return true
+	}
+	if !b.customers.add(b.customer, size, maxCustomerBodyBytes) {
+		return false
+	}
+	b.charged += size
+	return true
+}
+
+// Release gives back the memory that the body holds.
+func (b *MeteredBody) Release() {
+	b.Upload.Release()
+	if b.charged > 0 {
+		b.customers.add(b.customer, -b.charged, maxCustomerBodyBytes)
+		b.charged = 0
+	}
 }

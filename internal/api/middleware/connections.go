@@ -32,7 +32,7 @@ type place struct {
 }
 
 // LimitConnections holds a server to that many. At the limit, a new connection
-// closes the one that has gone longest without a request, and a request gets 429.
+// closes the one that has gone longest without a request, and a request that is no DELETE gets 429.
 func LimitConnections(server *http.Server, most int) {
 	c := &connections{most: most, mostBusy: most * 9 / 10, places: map[net.Conn]*list.Element{}}
 	handler := server.Handler
@@ -42,7 +42,7 @@ func LimitConnections(server *http.Server, most int) {
 	server.ConnState = c.changed
 	server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		conn := r.Context().Value(placeInContext{}).(place).conn
-		if !c.begin(conn) {
+		if !c.begin(conn, r.Method == http.MethodDelete) {
 			w.Header().Set("Connection", "close")
 			respond.Send(w, respond.NewProblem(http.StatusTooManyRequests, "overloaded",
 				"The server has as many requests open as it can. Send this again shortly."))
@@ -102,11 +102,12 @@ func (c *connections) forget(conn net.Conn) {
 	delete(c.places, conn)
 }
 
-func (c *connections) begin(conn net.Conn) bool {
+// begin counts a connection as busy, if it may be. A removal always may: it is how an operator ends a flood.
+func (c *connections) begin(conn net.Conn, removal bool) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	queued := c.places[conn]
-	if queued == nil || c.busy >= c.mostBusy {
+	if queued == nil || c.busy >= c.mostBusy && !removal {
 		return false
 	}
 	c.waiting.Remove(queued)

@@ -19,6 +19,10 @@ func TestConnectionsWithoutARequestMakeWayAndRequestsAreRefused(t *testing.T) {
 	t.Parallel()
 	ended := make(chan struct{}, 10)
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodDelete {
+			w.WriteHeader(http.StatusNoContent)
+			return
+		}
 		_ = http.NewResponseController(w).Flush()
 		<-r.Context().Done()
 	}))
@@ -59,6 +63,10 @@ func TestConnectionsWithoutARequestMakeWayAndRequestsAreRefused(t *testing.T) {
 		request(http.StatusOK)
 	}
 	request(http.StatusTooManyRequests)
+	removal, err := http.ReadResponse(bufio.NewReader(dial("DELETE / HTTP/1.1\r\nHost: test\r\n\r\n")), nil)
+	require.NoError(t, err)
+	assert.Equal(t, http.StatusNoContent, removal.StatusCode, "a removal is never refused")
+	require.NoError(t, removal.Body.Close())
 	for _, conn := range silent {
 		_, err := conn.Read(make([]byte, 1))
 		require.ErrorIs(t, err, io.EOF)

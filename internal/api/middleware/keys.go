@@ -10,6 +10,7 @@ import (
 	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/input"
 )
 
 type keyInContext struct{}
@@ -24,26 +25,62 @@ func withKey(ctx context.Context, key *auth.Key) context.Context {
 // KeyOf returns the key of a request to a route that is not open.
 func KeyOf(ctx context.Context) *auth.Key { return ctx.Value(keyInContext{}).(*auth.Key) }
 
+// keyIn is KeyOf for any route. It returns nil for an open one.
+func keyIn(ctx context.Context) *auth.Key {
+	key, _ := ctx.Value(keyInContext{}).(*auth.Key)
+	return key
+}
+
 // Authorize refuses a request whose credentials do not open the route. It returns the request with its key.
 func Authorize(keys *auth.Keyring, rt *route.Route, r *http.Request) (*http.Request, error) {
 	if rt.Open {
 		return r, nil
 	}
 	key, err := Identify(keys, rt, r)
-	switch {
-	case err != nil:
+	if err == nil && key != FeedReader {
+		err = checkAccess(key, rt, r)
+	}
+	if err != nil {
 		return r, err
-	case key == FeedReader:
-	case key.User != "" && (!rt.ForUser || key.User != r.PathValue("user")):
-		return r, fault.New(fault.Forbidden, "token_forbidden",
-			"A user token reads only that user's own timelines and spotlight. Call this from your server, with a key.")
-	case !key.Allows(rt.Scopes...):
-		return r, fault.New(fault.Forbidden, "scope_missing",
-			"This needs a key with the scope %q. Make one with POST /v1/keys.", rt.Scopes[0])
-	case strings.HasPrefix(rt.Path, route.StreamPath) && !key.AllowsStream(r.PathValue("name")):
-		return r, fault.New(fault.Forbidden, "stream_forbidden", "That key is tied to other streams. Use this stream's key.")
 	}
 	return r.WithContext(withKey(r.Context(), key)), nil
+}
+
+func checkAccess(key *auth.Key, rt *route.Route, r *http.Request) error {
+	if err := key.CheckUsable(rt.Writes()); err != nil {
+		return err
+	}
+	switch {
+	case key.User != "" && (!rt.ForUser || key.User != r.PathValue("user")):
+		return fault.New(fault.Forbidden, "token_forbidden",
+			"A user token reads only that user's own timelines and spotlight. Call this from your server, with a key.")
+	case rt.ForFeedKey && len(key.Feeds) > 0 && !key.Allows(rt.Scopes...):
+		return checkFeedKey(key, r)
+	case !key.Allows(rt.Scopes...):
+		return fault.New(fault.Forbidden, "scope_missing",
+			"This needs a key with the scope %q. Make one with POST /v1/keys.", rt.Scopes[0])
+	case strings.HasPrefix(rt.Path, route.StreamPath) && !key.AllowsStream(r.PathValue("name")):
+		return fault.New(fault.Forbidden, "stream_forbidden", "That key is tied to other streams. Use this stream's key.")
+	}
+	return nil
+}
+
+// checkFeedKey holds a key that has only been granted feeds to those, and to what the public may see in them.
+func checkFeedKey(key *auth.Key, r *http.Request) error {
+	if feed := r.PathValue("id"); !key.HasFeed(feed) {
+		return FeedForbidden(feed)
+	}
+	if r.URL.Query().Get("viewer") != "" {
+		return fault.New(fault.Forbidden, "scope_missing", `"viewer" needs a key with the scope "timelines". Leave it out.`)
+	}
+	return nil
+}
+
+// FeedForbidden is the refusal of a feed that a tied key has not been granted.
+func FeedForbidden(feed string) error {
+	return fault.New(fault.Forbidden, "feed_forbidden",
+		`That key has not been granted the feed %s. The server's operator can add it to the key's "feeds".`,
+		input.Quote(feed))
 }
 
 // Identify returns the key that a request came with.
@@ -60,7 +97,8 @@ func Identify(keys *auth.Keyring, rt *route.Route, r *http.Request) (*auth.Key, 
 	}
 	if key := keys.Find(secret); key != nil {
 		return key, nil
-	} else if strings.Count(secret, ".") == 2 {
+	}
+	if strings.Count(secret, ".") == 2 {
 		return keys.FindToken(secret)
 	}
 	return nil, fault.New(fault.Unauthenticated, "key_invalid",
@@ -77,7 +115,7 @@ func identifyByURL(keys *auth.Keyring, rt *route.Route, r *http.Request) (*auth.
 	if rt.SecretOf != nil && query.Has("secret") {
 		feed, err := rt.SecretOf(r)
 		if err == nil {
-			err = keys.CheckFeedSecret(r.Context(), string(feed), query.Get("secret"))
+			err = keys.CheckFeedSecret(r.Context(), feed, query.Get("secret"))
 		}
 		return FeedReader, err
 	}

@@ -50,5 +50,10 @@ func (w *StatusWriter) WriteHeader(status int) {
 	}
 }
 
+// Refused reports whether the reply blames the request.
+func (w *StatusWriter) Refused() bool {
+	return w.status >= http.StatusBadRequest && w.status < http.StatusInternalServerError
+}
+
 // Unwrap lets an http.ResponseController reach the connection.
 func (w *StatusWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }

@@ -47,13 +47,26 @@ func (s *Sessions) Go(work func(context.Context)) { s.detached.Go(func() { work(
 // Wait returns once everything counted by Hold and Go has ended.
 func (s *Sessions) Wait() { s.detached.Wait() }
 
-// Begin returns a context for a long request. It ends, with a refusal as its cause, when the server drains or the
-// request's key is revoked or expires.
+// Begin returns a context for a long request that only reads. It ends, with a refusal as its cause, when the server
+// drains or the request's key expires, is revoked or is disabled.
 func (s *Sessions) Begin(request context.Context) (context.Context, func()) {
+	return s.begin(request, false)
+}
+
+// BeginWrite is Begin for a request that writes, which also ends when its key is made read-only.
+func (s *Sessions) BeginWrite(request context.Context) (context.Context, func()) {
+	return s.begin(request, true)
+}
+
+func (s *Sessions) begin(request context.Context, writes bool) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(request)
 	stopDrain := context.AfterFunc(s.draining, func() { cancel(eventlog.Stopping()) })
-	stopKey := KeyOf(ctx).OnRevoke(func() {
-		cancel(fault.New(fault.Unauthenticated, "key_invalid", "The key has been revoked."))
+	stopKey := KeyOf(ctx).Watch(func(latest *auth.Key) {
+		if latest == nil {
+			cancel(fault.New(fault.Unauthenticated, "key_invalid", "The key has been revoked."))
+		} else if err := latest.CheckUsable(writes); err != nil {
+			cancel(err)
+		}
 	})
 	stopExpiry := func() bool { return false }
 	if expires := KeyOf(ctx).Expires; !expires.IsZero() {

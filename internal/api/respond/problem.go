@@ -123,7 +123,9 @@ func isDiskFull(err error) bool {
 // Send replies with a problem.
 func Send(w http.ResponseWriter, p Sendable) {
 	for name, values := range p.GetHeaders() {
-		w.Header()[name] = values
+		if w.Header()[name] == nil { // a quota sets its own Retry-After
+			w.Header()[name] = values
+		}
 	}
 	w.Header().Set("Content-Type", ProblemType)
 	w.WriteHeader(p.GetStatus())

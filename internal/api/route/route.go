@@ -33,10 +33,16 @@ type Route struct {
 	Local bool
 	// ForUser also opens the route to a token of the user in its path, from any web page.
 	ForUser bool
+	// ForFeedKey also opens the route to a tied key that has been granted the feed whose name is the path's {id}.
+	ForFeedKey bool
 	// SecretOf, if set, names the feed whose secret opens the route.
 	SecretOf func(*http.Request) (poststore.Feed, error)
 	// BodyLimit, if set, has the body read and checked as JSON text before the handler runs.
 	BodyLimit int64
+	// Safe marks a route that changes nothing, though it is no GET.
+	Safe bool
+	// EffectOf is for a route whose method does not tell whether a request adds, removes or only checks.
+	EffectOf func(r *http.Request, body []byte) Effect
 }
 
 // Operation returns an operation for a pattern such as "GET /v1/posts/{id}".
@@ -52,6 +58,9 @@ func Scopes(s ...auth.Scope) []auth.Scope { return s }
 func (rt *Route) SecurityRequirements() (ways []map[string][]string) {
 	for _, scope := range rt.Scopes {
 		ways = append(ways, map[string][]string{"bearer": {string(scope)}}, map[string][]string{"basic": {string(scope)}})
+	}
+	if rt.ForFeedKey {
+		ways = append(ways, map[string][]string{"bearer": {string(auth.Streams)}})
 	}
 	if rt.ForUser {
 		ways = append(ways, map[string][]string{"token": {}})

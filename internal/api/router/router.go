@@ -43,10 +43,11 @@ type Router struct {
 	Bodies   *middleware.Bodies
 	Metrics  *middleware.Metrics
 
-	config Config
-	mux    *http.ServeMux
-	huma   huma.API
-	routes map[string]*route.Route // by pattern
+	config    Config
+	customers middleware.Customers
+	mux       *http.ServeMux
+	huma      huma.API
+	routes    map[string]*route.Route // by pattern
 }
 
 // New returns a router whose only route is the OpenAPI document.
@@ -147,24 +148,47 @@ func (m guardedMux) HandleFunc(pattern string, handler func(http.ResponseWriter,
 		}
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(middleware.BodyTimeout + middleware.ReplyTimeout))
 
-		err := m.AwaitCluster(rt, r)
-		if err == nil {
-			r, err = middleware.Authorize(m.config.Keys, rt, r)
-		}
-		if err == nil {
-			err = middleware.CheckQuery(rt, r.URL.RawQuery)
-		}
-		if err == nil && rt.BodyLimit > 0 {
-			var release func()
-			release, err = m.Bodies.ReadJSON(w, r, rt.BodyLimit)
-			defer release()
-		}
-		if err != nil {
+		if err := m.serve(rt, handler, w, r); err != nil {
 			m.writeProblem(w, r, err)
-			return
 		}
-		handler(w, r)
 	})
+}
+
+// serve makes the checks that a route declares, in order, and then calls its handler.
+func (s *Router) serve(rt *route.Route, handler http.HandlerFunc, w *middleware.StatusWriter, r *http.Request) error {
+	if err := s.AwaitCluster(rt, r); err != nil {
+		return err
+	}
+	r, err := middleware.Authorize(s.config.Keys, rt, r)
+	if err != nil {
+		return err
+	}
+	if err := middleware.CheckQuery(rt, r.URL.RawQuery); err != nil {
+		return err
+	}
+	leave, err := s.customers.Admit(r)
+	if err != nil {
+		return err
+	}
+	if leave != nil {
+		defer leave()
+	}
+	if rt.BodyLimit > 0 {
+		release, err := s.Bodies.ReadJSON(w, r, rt.BodyLimit)
+		defer release()
+		if err != nil {
+			return err
+		}
+	}
+	refund, err := middleware.Charge(s.config.Keys, rt, w, r)
+	if err != nil {
+		return err
+	}
+	handler(w, r)
+	if refund != nil && w.Refused() {
+		refund()
+	}
+	return nil
 }
 
 // noRoute answers for the mux, whose own refusals are not problems.

@@ -21,16 +21,29 @@ func TestAKeysRequestsHaveEndedWhenRevokeReturns(t *testing.T) {
 	created, secret, err := keys.Create(t.Context(), "reader", []auth.Scope{auth.Admin}, nil, auth.Grants{})
 	require.NoError(t, err)
 
-	var ended []string
+	var heard []string
+	watcher := func(name string) func(*auth.Key) {
+		return func(latest *auth.Key) {
+			if latest == nil {
+				heard = append(heard, name+" revoked")
+			} else if latest.Disabled {
+				heard = append(heard, name+" disabled")
+			}
+		}
+	}
 	key := keys.Find(secret)
-	key.OnRevoke(func() { ended = append(ended, "open") })
-	stop := key.OnRevoke(func() { ended = append(ended, "finished") })
+	key.Watch(watcher("open"))
+	stop := key.Watch(watcher("finished"))
 	stop()
-	_, err = keys.Regrant(t.Context(), created.ID, func(g *auth.Grants) { g.DailyLimit = 1 })
+	_, err = keys.Regrant(t.Context(), created.ID, func(g *auth.Grants) error {
+		g.Disabled = true
+		return nil
+	})
 	require.NoError(t, err)
-	assert.Empty(t, ended)
+	key.Watch(watcher("late"))()
+	assert.Equal(t, []string{"open disabled", "late disabled"}, heard)
 
 	require.NoError(t, keys.Revoke(t.Context(), created.ID))
-	key.OnRevoke(func() { ended = append(ended, "late") })
-	assert.Equal(t, []string{"open", "late"}, ended)
+	key.Watch(watcher("later"))
+	assert.Equal(t, []string{"open revoked", "later revoked"}, heard[2:])
 }

@@ -1,0 +1,29 @@
+package route
+
+import "net/http"
+
+// Effect is what a request does to the server's data. It decides which of its key's limits apply.
+type Effect int
+
+// The effects. Any write that is not purely a removal Adds.
+const (
+	Reads Effect = iota
+	Adds
+	Removes
+)
+
+// Writes reports whether the route is closed to a read-only key.
+func (rt *Route) Writes() bool { return rt.Method != http.MethodGet && !rt.Safe }
+
+// Effect returns what a request to the route would do.
+func (rt *Route) Effect(r *http.Request, body []byte) Effect {
+	switch {
+	case !rt.Writes():
+		return Reads
+	case rt.EffectOf != nil:
+		return rt.EffectOf(r, body)
+	case rt.Method == http.MethodDelete:
+		return Removes
+	}
+	return Adds
+}
