@@ -17,6 +17,7 @@ import (
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/graph"
 )
 
@@ -94,6 +95,12 @@ func (s *Server) addProfileWrite(op huma.Operation, mediaType string) {
 		ignored, err := native.IgnoredInProfile(middleware.BodyOf(r))
 		if err != nil {
 			return input.Refusal("invalid_profile", err)
+		}
+		// Update reports a body that cannot be read.
+		if patch, err := native.ParsePatch(middleware.BodyOf(r)); err == nil && patch.Hidden != nil && *patch.Hidden {
+			if err := s.Intake.KeepHidden(r.Context(), eventlog.UserHidden, id); err != nil {
+				return err
+			}
 		}
 		user, err := s.Users.Update(r.Context(), id, middleware.BodyOf(r), r.Method == http.MethodPut)
 		if err == nil {

@@ -76,6 +76,10 @@ type bulk struct {
 	private map[string]int
 	// unlanded holds what the flights do to aliases, and the posts and users that they take away.
 	unlanded map[string]unlanded
+	// labels holds those that this ingest has given to accounts, which the store may not know yet.
+	labels map[string]poststore.AccountLabels
+	// storeIsCurrent is set while the store is known to have all the posts of this ingest.
+	storeIsCurrent bool
 	// exported is scratch space for an import.
 	exported post.Post
 	result   Result
@@ -254,6 +258,10 @@ func (b *bulk) add(ctx context.Context, line int, e *network.Event) error {
 		b.filling.skipped++
 		return nil
 	case network.Posted, network.Edited:
+		if e.Historic && b.Keep == NotStored {
+			b.filling.skipped++
+			return nil
+		}
 		return b.addPost(ctx, line, e, nil)
 	default:
 		return b.addChange(ctx, line, e)
@@ -266,6 +274,13 @@ func (b *bulk) addPost(ctx context.Context, line int, e *network.Event, notes *n
 	if p.RepostOf != nil && b.private[p.RepostOf.ID] != 0 && notes == nil {
 		return privateRepost()
 	}
+	if foreign {
+		if err := b.prepareForeign(ctx, e); err != nil {
+			return err
+		}
+	}
+	b.importing = b.Import || e.Historic
+	b.storeIsCurrent = false
 	if e.Alias != "" {
 		if deleted, err := b.resolveAliases(ctx, e); err != nil {
 			return err

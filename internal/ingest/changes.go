@@ -16,22 +16,32 @@ func (b *bulk) addChange(ctx context.Context, line int, e *network.Event) error 
 	case network.Deleted:
 		return b.addDelete(ctx, line, e)
 	case network.UserErased:
-		b.setAlias("at://"+e.ID+"/", "", 0)
-		return b.takeAway(ctx, line, eventlog.UserErased, e.ID)
-	case network.Hidden:
-		return b.hide(ctx, line, eventlog.PostHidden, e.ID)
-	case network.UserHidden:
-		return b.hide(ctx, line, eventlog.UserHidden, e.ID)
-	case network.Unhidden:
-		return b.unhide(ctx, line, eventlog.PostUnhidden, e.ID)
+		return b.eraseAccount(ctx, line, e)
 	case network.UserUnhidden:
-		return b.unhide(ctx, line, eventlog.UserUnhidden, e.ID)
+		if err := b.reviveAccount(ctx, e); err != nil {
+			return err
+		}
+		return b.addHiding(ctx, line, e)
+	case network.Hidden, network.Unhidden, network.UserHidden:
+		return b.addHiding(ctx, line, e)
+	case network.PostGeoScrubbed, network.UserGeoScrubbed:
+		b.addGeoScrub(line, e)
+		return nil
+	case network.UserLabeled:
+		b.labelAccount(line, e)
+		return nil
 	default:
 		return b.addFollow(ctx, line, e)
 	}
 }
 
 func (b *bulk) addDelete(ctx context.Context, line int, e *network.Event) (err error) {
+	switch {
+	case e.Batch != nil:
+		return b.addBatchResult(ctx, line, e)
+	case e.Format == network.Jetstream:
+		return b.deleteRecord(ctx, line, e)
+	}
 	id := e.ID
 	if id == "" {
 		if id, err = b.alias(ctx, e.Alias); err != nil {
@@ -72,48 +82,34 @@ func (b *bulk) note(needed bool, line int, kind eventlog.Kind, id string) {
 	}
 }
 
+// isGone reports whether a post has been deleted or a user erased, if only in a batch that is on its way.
+func (b *bulk) isGone(ctx context.Context, kind eventlog.Kind, id string) (bool, error) {
+	if len(b.unlanded) > 0 {
+		if _, onItsWay := b.unlanded[subject("gone", kind, id)]; onItsWay {
+			return true, nil
+		}
+	}
+	restriction, err := b.restrictionFor(ctx, kind, id)
+	return restriction&poststore.Deleted != 0, err
+}
+
 // takeAway deletes a post or erases a user.
 func (b *bulk) takeAway(ctx context.Context, line int, kind eventlog.Kind, id string) error {
-	restriction, err := b.restrictionFor(ctx, kind, id)
+	gone, err := b.isGone(ctx, kind, id)
 	if err != nil {
 		return err
 	}
-	name := subject("gone", kind, id)
-	_, onItsWay := b.unlanded[name]
-	b.note(!onItsWay && restriction&poststore.Deleted == 0, line, kind, id)
-	b.unlanded[name] = unlanded{in: b.filling}
+	b.note(!gone, line, kind, id)
+	b.unlanded[subject("gone", kind, id)] = unlanded{in: b.filling}
 	return nil
 }
 
-// hide leaves an alias, since a network may undo its own hiding but not a moderator's here.
-func (b *bulk) hide(ctx context.Context, line int, kind eventlog.Kind, id string) error {
-	restriction, err := b.restrictionFor(ctx, kind, id)
-	if err != nil {
-		return err
+// prepareForeign does for a post what its network asks beside storing it.
+func (b *bulk) prepareForeign(ctx context.Context, e *network.Event) error {
+	if e.Format == network.Jetstream {
+		return b.prepareRecord(ctx, e)
 	}
-	name := subject("hidden", kind, id)
-	needed := restriction&(poststore.Hidden|poststore.Deleted) == 0
-	if u, onItsWay := b.unlanded[name]; onItsWay {
-		needed = u.target == ""
-	}
-	b.note(needed, line, kind, id)
-	if needed {
-		b.setAlias(name, id, 0)
-	}
-	return nil
-}
-
-func (b *bulk) unhide(ctx context.Context, line int, kind eventlog.Kind, id string) error {
-	name := subject("hidden", kind, id)
-	hidden, err := b.alias(ctx, name)
-	if err != nil {
-		return err
-	}
-	b.note(hidden != "", line, kind, id)
-	if hidden != "" {
-		b.setAlias(name, "", 0)
-	}
-	return nil
+	return b.hideWithheld(ctx, e.Withheld)
 }
 
 func (b *bulk) addFollow(ctx context.Context, line int, e *network.Event) (err error) {

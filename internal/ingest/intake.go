@@ -32,6 +32,8 @@ type Intake struct {
 	now       func() time.Time
 	packers   sync.Pool
 
+	readerCountries []string
+
 	repeats, rejected atomic.Uint64
 }
 
@@ -44,11 +46,22 @@ type Parts struct {
 	Users     *graph.Store
 	Feeds     *feeds.Store
 	Now       func() time.Time
+	// ReaderCountries are the ISO 3166 codes of all the countries that readers are in. Without any, they may be anywhere.
+	ReaderCountries []string
 }
 
 // New returns an intake.
 func New(p Parts) *Intake {
-	in := &Intake{sequencer: p.Sequencer, db: p.DB, stage: p.Stage, store: p.Posts, users: p.Users, feeds: p.Feeds, now: p.Now}
+	in := &Intake{
+		sequencer:       p.Sequencer,
+		db:              p.DB,
+		stage:           p.Stage,
+		store:           p.Posts,
+		users:           p.Users,
+		feeds:           p.Feeds,
+		now:             p.Now,
+		readerCountries: p.ReaderCountries,
+	}
 	in.packers.New = func() any { return &packer{Intake: in} }
 	return in
 }
@@ -171,6 +184,11 @@ func (in *Intake) Edit(
 		// sender's wish.
 		if patch.Hidden != nil && *patch.Hidden && restriction&poststore.Hidden == 0 {
 			if err := in.notice(ctx, eventlog.PostHidden, id); err != nil {
+				return stored, false, err
+			}
+		}
+		if patch.Hidden != nil && *patch.Hidden && restriction&poststore.Hidden != 0 {
+			if err := in.KeepHidden(ctx, eventlog.PostHidden, id); err != nil {
 				return stored, false, err
 			}
 		}

@@ -216,8 +216,9 @@ func (w *walk) bodyOf(ctx context.Context, c *card) (string, error) {
 		return ofPost|ofAuthor != 0
 	}
 	blocked := func(user string) bool { return w.view.shunned[user] == graph.Block }
-	if len(c.carried) == 0 ||
-		!c.hasBareRepost && !slices.ContainsFunc(c.carried, suspect) && !slices.ContainsFunc(c.Carried, blocked) {
+	carriesNothingWithheld := len(c.carried) == 0 ||
+		!c.hasBareRepost && !slices.ContainsFunc(c.carried, suspect) && !slices.ContainsFunc(c.Carried, blocked)
+	if carriesNothingWithheld && (!w.posts.ScrubsGeo() || !w.posts.MayScrub([]byte(c.body))) {
 		return c.body, nil
 	}
 	body, err := w.posts.Redact(ctx, &c.Header, []byte(c.body))
