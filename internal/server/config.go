@@ -43,6 +43,8 @@ type Config struct {
 	ArchiveAfter time.Duration
 	Timelines    TimelineConfig
 	Links        LinksConfig
+	// ReaderCountries are the only countries in which a withholding by X hides a post. Without any, each does.
+	ReaderCountries []string
 	// OutboundAllow are the private ranges that the server may make requests to.
 	OutboundAllow []netip.Prefix
 	Version       string

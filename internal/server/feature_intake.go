@@ -11,13 +11,14 @@ func intakeFeature() Feature { return Feature{Name: "intake", Open: openIntake} 
 
 func openIntake(_ context.Context, e *Engine) (Hooks, error) {
 	e.Intake = ingest.New(ingest.Parts{
-		Sequencer: e.Sequencer,
-		DB:        e.DB,
-		Stage:     e.Store,
-		Posts:     e.Posts,
-		Users:     e.Users.Store,
-		Feeds:     e.Feeds.Store,
-		Now:       e.Now,
+		ReaderCountries: e.config.ReaderCountries,
+		Sequencer:       e.Sequencer,
+		DB:              e.DB,
+		Stage:           e.Store,
+		Posts:           e.Posts,
+		Users:           e.Users.Store,
+		Feeds:           e.Feeds.Store,
+		Now:             e.Now,
 	})
 	return Hooks{Routes: api.PostRoutes}, nil
 }

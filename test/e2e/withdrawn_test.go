@@ -59,8 +59,8 @@ func TestWithheldPostsAreHiddenWhereReadersMayBe(t *testing.T) {
 		`{"status_withheld":{"id":1,"user_id":7,"withheld_in_countries":["DE"]}}` + "\n" +
 		`{"user_withheld":{"id":8,"withheld_in_countries":["IN"]}}` + "\n" + userNotices(8, "unsuspend") +
 		`{"undrop":{"status":{"id":1}}}` + "\n"
-	for _, want := range map[string][]string{"": {"twitter:4"}} {
-		s := start(t)
+	for countries, want := range map[string][]string{"": {"twitter:4"}, "us de": {"twitter:2", "twitter:3", "twitter:4"}} {
+		s := start(t, func(s *testServer) { s.config.ReaderCountries = strings.Fields(countries) })
 		s.firehose("all")
 		assert.Zero(t, s.ingestAs("", body).Rejected)
 		var shown []string
