@@ -2,71 +2,12 @@ package timeline
 
 import (
 	"context"
-	"hash/maphash"
 	"sync/atomic"
 
 	"github.com/maypok86/otter/v2"
 
 	"github.com/millrace/millrace/internal/base/caching"
 )
-
-// stripeCount makes 4 MiB. At a thousand changes a second, a cached value is needlessly loaded again every few minutes.
-const stripeCount = 1 << 19
-
-// stripe stands for all the things that hash to it.
-type stripe uint32
-
-// topic keeps apart the things that one name can stand for.
-type topic uint8
-
-const (
-	postTopic topic = iota
-	profileTopic
-	circleTopic
-	keyTopic
-	// arrivalTopic has one name, the empty one. It changes whenever a post is stored.
-	arrivalTopic
-)
-
-// stamps say when things last changed, so that nothing has to be found and taken out of a cache.
-// Time is the count of the store's transactions.
-type stamps struct {
-	seed    maphash.Seed
-	now     atomic.Uint64
-	changed [stripeCount]atomic.Uint64
-}
-
-func stripeOf[Name comparable](s *stamps, t topic, name Name) stripe {
-	return stripe((maphash.Comparable(s.seed, name) + uint64(t)) % stripeCount)
-}
-
-// touch marks things as changed by the latest transaction.
-func touch[Name comparable](s *stamps, t topic, names ...Name) {
-	now := s.now.Load()
-	for _, name := range names {
-		s.changed[stripeOf(s, t, name)].Store(now)
-	}
-}
-
-func (s *stamps) touchAll() {
-	for i, now := 0, s.now.Load(); i < stripeCount; i++ {
-		s.changed[i].Store(now)
-	}
-}
-
-// stamp says when a value's load began, and what it was made from.
-type stamp struct {
-	loaded uint64
-	from   [2]stripe
-}
-
-func (s *stamp) stamped() *stamp { return s }
-
-// holds reports whether a value has every change up to a time. One that is loaded at that time or later always has.
-func (s *stamps) holds(value *stamp, at uint64) bool {
-	return value.loaded >= at ||
-		s.changed[value.from[0]].Load() <= value.loaded && s.changed[value.from[1]].Load() <= value.loaded
-}
 
 type cacheable interface {
 	comparable
@@ -75,7 +16,7 @@ type cacheable interface {
 	weight() int
 }
 
-// cache holds values that the store gave. Many who ask for one missing value share one load.
+// cache holds values from the store. Readers who miss the same value at once share one load.
 type cache[K comparable, V cacheable] struct {
 	values caching.Cache[K, V]
 	stamps *stamps
@@ -102,10 +43,10 @@ func (c *cache[K, V]) getAll(ctx context.Context, keys []K, values []V, at uint6
 	for i, key := range keys {
 		values[i], _ = c.values.GetIfPresent(key)
 	}
-	// A load that was joined may have begun too early, so this can go round twice.
+	// Another reader's load may have begun before the latest change, so this can go round twice.
 	for {
 		for i, key := range keys {
-			if v := values[i]; v != noValue && !c.stamps.holds(v.stamped(), at) {
+			if v := values[i]; v != noValue && !c.stamps.isFresh(v.stamped(), at) {
 				c.forget(key, v)
 				values[i] = noValue
 			}

@@ -1,12 +1,12 @@
-// Package timeline builds home timelines, and every other list of posts.
+// Package timeline reads home timelines, and every other list of posts, a page at a time.
 //
-// After each transaction of the store, package fanout pushes its new keys to the
-// queues of followers, and then publishes how far reads may go.
+// Home timelines use fan-out on write: package fanout pushes each new post's key to its readers' queues. Posts
+// themselves are joined on when a page is read, by the [Joiner], in three steps (builder.go):
 //
-// The [Joiner] makes a page in three steps. It takes candidate keys from queues,
-// or from the store where they are short, cold or unreachable (keys.go). It
-// looks up the post that each stands for, through caches (card.go, cache.go).
-// Then it decides from that post and the reader's relations alone whether the
-// post stands at that key (judge.go). As nothing but the last step decides what
-// is shown, a page is the same whatever is in memory, and every change acts on history at once.
+//  1. It takes candidate keys from the queues, or from the store where those are short, cold or unreachable (keys.go).
+//  2. It looks up the post that each key stands for, through a cache (cached_post.go, cache.go, stamps.go).
+//  3. It decides, from that post and the reader's relations alone, whether the post belongs at that key (filter.go).
+//
+// Only the last step decides what is shown. So a page is the same whatever is in memory, and a follow, a block or a
+// delete acts on all of history at once, without a change to any queue.
 package timeline

@@ -16,7 +16,6 @@ import (
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/timeline/fanout"
-	"github.com/millrace/millrace/internal/timeline/queue"
 )
 
 // Config bounds the joiner. None of it changes what a timeline holds.
@@ -25,7 +24,7 @@ type Config struct {
 	CacheBytes int
 	// A post with more than CachedShares reposts and filings has those that matter looked up for each reader.
 	CachedShares int
-	// A page ends early once it has looked at MostLooks keys.
+	// A page ends early once MostLooks keys have been examined for it.
 	MostLooks int
 }
 
@@ -47,10 +46,12 @@ type Joiner struct {
 	stamps *stamps
 	views  *cache[string, *view]
 	// Most posts are only ever needed at their own key. One that is reposted or filed is kept by its id too.
-	byKey   *cache[eventlog.SortKey, *card]
-	byID    *cache[string, *card]
-	flights singleflight.Group
+	byKey *cache[eventlog.SortKey, *card]
+	byID  *cache[string, *card]
+	// sharedLoads joins reads of the same keys from the store.
+	sharedLoads singleflight.Group
 
+	// logLimit keeps a fault that every page meets from flooding the log.
 	complain rate.Sometimes
 	keyLoads atomic.Uint64
 	pages    [FromArchive + 1]atomic.Uint64
@@ -82,7 +83,7 @@ func NewJoiner(config Config, stores Stores, front *fanout.Front, barrier Barrie
 	return j
 }
 
-// Invalidate makes the caches drop what has changed. It must come after the commit, and before readers are let see it.
+// Invalidate makes the caches drop what has changed. It must come after the commit, and before pages may include that.
 func (j *Joiner) Invalidate(stale projection.Invalidations) {
 	j.stamps.now.Add(1)
 	if stale.Has(projection.Everything) {
@@ -90,41 +91,9 @@ func (j *Joiner) Invalidate(stale projection.Invalidations) {
 	}
 	touch(j.stamps, postTopic, stale[poststore.PostsTopic]...)
 	touch(j.stamps, arrivalTopic, stale[poststore.ArrivalsTopic]...)
-	touch(j.stamps, circleTopic, stale[graph.RelationsTopic]...)
+	touch(j.stamps, relationsTopic, stale[graph.RelationsTopic]...)
 	touch(j.stamps, profileTopic, stale[graph.ProfilesTopic]...)
 	for _, name := range stale[poststore.KeysTopic] {
 		touch(j.stamps, keyTopic, poststore.KeyNamed(name))
 	}
-}
-
-// Stats counts work from the start of the process, and says what its queues hold now.
-type Stats struct {
-	queue.Size
-	Deliveries   uint64
-	PopularFeeds int
-	Listeners    int
-	// Pages is by Tier.
-	Pages [FromArchive + 1]uint64
-	// KeyLoads are reads of feeds in the store, and PostLoads posts that were not in the cache.
-	KeyLoads, PostLoads uint64
-}
-
-// Stats returns the counts of timelines.
-func (j *Joiner) Stats(ctx context.Context) Stats {
-	stats := Stats{
-		Deliveries:   j.front.Deliveries(),
-		PopularFeeds: j.front.State().Popular.Len(),
-		Listeners:    j.front.Listeners(),
-		KeyLoads:     j.keyLoads.Load(),
-		PostLoads:    j.byKey.loads.Load() + j.byID.loads.Load(),
-	}
-	for tier := range j.pages {
-		stats.Pages[tier] = j.pages[tier].Load()
-	}
-	for _, size := range j.front.Sizes(ctx) {
-		stats.Queues = stats.Queues + size.Queues
-		stats.Entries = stats.Entries + size.Entries
-		stats.Bytes = stats.Bytes + size.Bytes
-	}
-	return stats
 }

@@ -8,12 +8,13 @@ import (
 
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/timeline/fanout"
 )
 
-// MaxListeners may follow homes live at once.
+// MaxListeners is how many live timelines may be open at once.
 const MaxListeners = 50_000
 
-// Newest returns the key to poll from, for one who wants nothing older than now.
+// Newest returns the key to poll from, for a reader who wants nothing older than now.
 func (j *Joiner) Newest() eventlog.SortKey { return j.front.State().Newest }
 
 // CheckRoom refuses a live reader if there are too many.
@@ -25,7 +26,7 @@ func (j *Joiner) CheckRoom() error {
 	return nil
 }
 
-// Follow polls a user's home from a key on, whenever something may have come, until ctx ends or send fails.
+// Follow polls a user's home timeline from a key on, whenever something may have come, until ctx ends or send fails.
 // It passes send each page that has items, and an empty one after a quiet time. A slow reader holds only its cursor
 // and one page.
 func (j *Joiner) Follow(
@@ -40,27 +41,15 @@ func (j *Joiner) Follow(
 		if err := cmp.Or(j.barrier.Cover(ctx, 0), ctx.Err(), j.users.CheckNotErased(ctx, user)); err != nil {
 			return err
 		}
-		// Until the queues that are watched are those of a moment after the watching began.
-		for {
-			popular := j.front.State().Popular
-			v, err := j.views.get(ctx, user, j.stamps.now.Load())
-			if err != nil {
-				return err
-			}
-			queues := v.queuesAmong(popular)
-			if watched != nil && slices.Equal(watched.names, queues.names) {
-				break
-			}
-			watched = queues
-			listener.Watch(queues.names)
+		var err error
+		if watched, err = j.watch(ctx, listener, user, watched); err != nil {
+			return err
 		}
 		more := false
-		err := j.Read(ctx, List{Viewer: user}, eventlog.Span{
-			After:   after,
-			Before:  eventlog.MaxKey,
-			Forward: true,
-		}, MaxLimit/4, func(page *Page) error {
-			after, more = page.Newest, page.Next != 0
+		span := eventlog.Span{After: after, Before: eventlog.MaxKey, Forward: true}
+		err = j.Read(ctx, List{Viewer: user}, span, MaxLimit/4, func(page *Page) error {
+			after = page.Newest
+			more = page.Next != 0
 			if len(page.Items) == 0 && !due {
 				return nil
 			}
@@ -70,7 +59,8 @@ func (j *Joiner) Follow(
 		})
 		if err != nil {
 			return err
-		} else if more {
+		}
+		if more {
 			continue
 		}
 		select {
@@ -80,5 +70,23 @@ func (j *Joiner) Follow(
 		case <-ctx.Done():
 			return ctx.Err()
 		}
+	}
+}
+
+// watch has a listener watch a user's queues, and returns them. It looks again after each change, since the user's
+// relations may have changed before the watching began, and nothing would then wake the listener.
+func (j *Joiner) watch(ctx context.Context, listener *fanout.Listener, user string, watched *queueSet) (*queueSet, error) {
+	for {
+		popular := j.front.State().Popular
+		v, err := j.views.get(ctx, user, j.stamps.now.Load())
+		if err != nil {
+			return nil, err
+		}
+		queues := v.queuesAmong(popular)
+		if watched != nil && slices.Equal(watched.names, queues.names) {
+			return watched, nil
+		}
+		watched = queues
+		listener.Watch(queues.names)
 	}
 }

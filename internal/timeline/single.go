@@ -16,10 +16,10 @@ func (j *Joiner) Show(ctx context.Context, viewer string, stored *poststore.Stor
 			return nil, err
 		}
 	}
-	if v.shunned[stored.Author] == graph.Block || !v.mayRead(&stored.Header, j.named) {
+	if v.excluded[stored.Author] == graph.Block || !v.mayRead(&stored.Header, j.named) {
 		return nil, poststore.NotFound()
 	}
-	if len(v.shunned) == 0 || !poststore.MayCarry(stored.Body) {
+	if len(v.excluded) == 0 || !poststore.MayCarry(stored.Body) {
 		return stored.Body, nil
 	}
 	return j.withoutBlocked(ctx, v, &stored.Header, stored.Body)

@@ -12,50 +12,51 @@ import (
 	"github.com/millrace/millrace/internal/timeline/fanout"
 )
 
-// view is a user as a reader. The zero value is that of the public.
+// view is a reader's relations, as they are cached.
 type view struct {
 	stamp
 	user string
 	// own are the user's identities and the user, whose feeds are among follows.
 	own     []string
 	follows map[source]graph.Options
-	shunned map[string]graph.Kind
-	// feeds are those of follows that can show anything.
+	// excluded is as in graph.Relations.
+	excluded map[string]graph.Kind
+	// feeds are those in follows, less those of users who are muted or blocked.
 	feeds  []poststore.Feed
 	queues atomic.Pointer[queueSet]
 }
 
-// queueSet names the queues that make up a home: its own, and those of the popular feeds in it.
+// queueSet names the queues that make up a home timeline: its own, and those of the popular feeds in it.
 type queueSet struct {
 	among *fanout.PopularFeeds
 	names []string
 }
 
-func (v *view) weight() int { return 256 + 64*len(v.follows) + 64*len(v.shunned) }
+func (v *view) weight() int { return 256 + 64*len(v.follows) + 64*len(v.excluded) }
 
 func (j *Joiner) loadViews(ctx context.Context, users []string) (map[string]*view, error) {
 	views := map[string]*view{}
 	for _, user := range users {
-		relations := stripeOf(j.stamps, circleTopic, user)
+		relations := stripeOf(j.stamps, relationsTopic, user)
 		v := &view{
 			user:  user,
 			stamp: stamp{from: [2]stripe{relations, relations}},
 		}
-		circle, err := j.users.Relations(ctx, user)
+		loaded, err := j.users.Relations(ctx, user)
 		if err != nil {
 			return nil, err
 		}
-		v.own = append(circle.Own, user)
+		v.own = append(loaded.Own, user)
 		for _, author := range v.own {
-			circle.Follows[poststore.UserFeed(author)] = 0
+			loaded.Follows[poststore.UserFeed(author)] = 0
 		}
-		v.shunned = circle.Excluded
-		v.follows = make(map[source]graph.Options, len(circle.Follows))
-		v.feeds = make([]poststore.Feed, 0, len(circle.Follows))
-		for feed, options := range circle.Follows {
+		v.excluded = loaded.Excluded
+		v.follows = make(map[source]graph.Options, len(loaded.Follows))
+		v.feeds = make([]poststore.Feed, 0, len(loaded.Follows))
+		for feed, options := range loaded.Follows {
 			s := unique.Make(feed)
 			v.follows[s] = options
-			if feed.Kind() != poststore.OfUser || v.shunned[feed.Name()] == 0 {
+			if feed.Kind() != poststore.OfUser || v.excluded[feed.Name()] == 0 {
 				v.feeds = append(v.feeds, s.Value())
 			}
 		}
@@ -64,6 +65,7 @@ func (j *Joiner) loadViews(ctx context.Context, users []string) (map[string]*vie
 	return views, nil
 }
 
+// queuesAmong returns the reader's queues while these are the popular feeds.
 func (v *view) queuesAmong(popular *fanout.PopularFeeds) *queueSet {
 	set := v.queues.Load()
 	if set == nil || set.among != popular {

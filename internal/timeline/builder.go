@@ -1,0 +1,206 @@
+package timeline
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"unique"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/graph"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/timeline/fanout"
+)
+
+// pageBuilder holds the state of one page while it is built.
+type pageBuilder struct {
+	*Joiner
+	list  List
+	state *fanout.State
+	// at is the time, as stamps count it, up to which every change must show in the page.
+	at   uint64
+	view *view
+	// sources are the list's feeds. feeds leaves out those whose authors are muted or blocked.
+	sources map[source]graph.Options
+	feeds   []poststore.Feed
+	// windows are further feeds, of which only a part counts.
+	windows []feedWindow
+	// queues is nil unless the list is a home timeline.
+	queues *queueSet
+	// profileOwners is set for the list of a user's own posts: the user, and their identities. A mute does not hide those.
+	profileOwners []string
+	// authors caches the restrictions that had to be looked up.
+	authors map[string]poststore.Restriction
+	// keyOf holds the key at which each widely shared post belongs, once that is known, or zero if it is not shown.
+	keyOf map[string]eventlog.SortKey
+	page  Page
+	// bytes is the size of the page's items.
+	bytes int
+	scratch
+}
+
+// scratch is memory that one page leaves to the next.
+type scratch struct {
+	keys   []eventlog.SortKey
+	shared []*card
+	// warmed keeps the reads that warm the CPU's cache from being compiled away.
+	warmed  int
+	ids     []string
+	loaded  []*card
+	reasons []Reason
+}
+
+var pageBuilders = sync.Pool{New: func() any { return new(pageBuilder) }}
+
+// Read passes a page to use, which must not keep it.
+func (j *Joiner) Read(ctx context.Context, list List, span eventlog.Span, limit int, use func(*Page) error) error {
+	b := pageBuilders.Get().(*pageBuilder)
+	defer func() {
+		clear(b.page.Items)
+		clear(b.loaded[:cap(b.loaded)])
+		clear(b.shared[:cap(b.shared)])
+		*b = pageBuilder{scratch: b.scratch, page: Page{Items: b.page.Items[:0]}}
+		pageBuilders.Put(b)
+	}()
+	b.Joiner = j
+	b.list = list
+	b.reasons = b.reasons[:0]
+	// The state is read before the time, so that the caches have been invalidated for every key that it admits.
+	b.state = j.front.State()
+	b.at = j.stamps.now.Load()
+	if err := b.open(ctx); err != nil {
+		return err
+	}
+	span.Before = min(span.Before, b.state.Newest+1)
+	if err := b.fill(ctx, span, limit); err != nil {
+		return err
+	}
+	b.page.Newest = max(span.After, span.Before-1)
+	if span.Forward {
+		slices.Reverse(b.page.Items)
+		if b.page.Next != 0 {
+			b.page.Newest = b.page.Next
+		}
+	}
+	if slices.ContainsFunc(b.page.Items, func(item Item) bool { return item.archived }) {
+		b.page.Tier = FromArchive
+	}
+	j.pages[b.page.Tier].Add(1)
+	return use(&b.page)
+}
+
+// public is the view of a reader who is not named.
+var public view
+
+// open loads the reader's relations, and works out the list's feeds.
+func (b *pageBuilder) open(ctx context.Context) (err error) {
+	b.view = &public
+	if b.list.Viewer != "" {
+		if b.view, err = b.views.get(ctx, b.list.Viewer, b.at); err != nil {
+			return err
+		}
+	}
+	feed := b.list.Feed
+	if feed == "" {
+		b.sources = b.view.follows
+		b.feeds = b.view.feeds
+		b.queues = b.view.queuesAmong(b.state.Popular)
+		return nil
+	}
+	b.sources = map[source]graph.Options{unique.Make(feed): 0}
+	if feed.Kind() == poststore.Mentioned {
+		if err := b.openMentions(ctx); err != nil {
+			return err
+		}
+	}
+	if feed.Kind() == poststore.OfUser {
+		// If none of their posts can be shown, none need be read.
+		restriction, err := b.posts.OfUser(ctx, feed.Name())
+		if err != nil || restriction != 0 || b.view.excluded[feed.Name()] == graph.Block {
+			return err
+		}
+		if b.profileOwners, err = b.users.Authors(ctx, feed.Name()); err != nil {
+			return err
+		}
+		for _, author := range b.profileOwners[1:] {
+			b.sources[unique.Make(poststore.UserFeed(author))] = 0
+		}
+	}
+	for s := range b.sources {
+		b.feeds = append(b.feeds, s.Value())
+	}
+	return nil
+}
+
+// fill looks for one item more than the limit, to know whether the page is the last.
+func (b *pageBuilder) fill(ctx context.Context, span eventlog.Span, limit int) error {
+	const mostAtOnce = 512
+	for examined := 0; ; {
+		// Ask for as many more as have been filtered out so far, since as many again are likely to be.
+		wanted := limit + 1 - len(b.page.Items)
+		filtered := examined - len(b.page.Items)
+		count := min(wanted+filtered, mostAtOnce)
+		keys, last, err := b.nextKeys(ctx, span, count)
+		if err == nil {
+			err = b.loadAll(ctx, keys)
+		}
+		for i := 0; i < len(keys) && err == nil; i++ {
+			err = b.filter(ctx, keys[i], b.loaded[i])
+			if len(b.page.Items) > limit {
+				b.page.Items[limit] = Item{}
+				b.page.Items = b.page.Items[:limit]
+				b.page.Next = b.page.Items[limit-1].Key
+				return err
+			}
+			if b.bytes >= fullPageBytes {
+				limit = len(b.page.Items)
+			}
+		}
+		if err = cmp.Or(err, ctx.Err()); err != nil || last {
+			return err
+		}
+		span = span.Past(keys[len(keys)-1])
+		examined += len(keys)
+		if examined >= b.config.MostLooks {
+			b.page.Next = keys[len(keys)-1]
+			return nil
+		}
+	}
+}
+
+// loadAll sets loaded to the card of the post that each key stands for.
+func (b *pageBuilder) loadAll(ctx context.Context, keys []eventlog.SortKey) error {
+	b.loaded = resized(b.loaded, len(keys))
+	b.ids = b.ids[:0]
+	if err := b.byKey.getAll(ctx, keys, b.loaded, b.at); err != nil {
+		return err
+	}
+	b.warmed = b.warm(b.loaded)
+	for _, c := range b.loaded {
+		if c.RepostOf != "" {
+			b.ids = append(b.ids, c.RepostOf)
+		}
+	}
+	b.shared = resized(b.shared, len(b.ids))
+	if err := b.byID.getAll(ctx, b.ids, b.shared, b.at); err != nil {
+		return err
+	}
+	b.warmed = b.warm(b.shared)
+	shared := b.shared
+	for i, c := range b.loaded {
+		if c.RepostOf != "" {
+			c = shared[0]
+			b.loaded[i] = c
+			shared = shared[1:]
+		}
+		if c.unavailable {
+			// The next reader tries the archive again.
+			b.byKey.forget(c.key, c)
+			b.byID.forget(c.id, c)
+		}
+	}
+	return nil
+}
+
+func resized[T any](space []T, length int) []T { return slices.Grow(space[:0], length)[:length] }
