@@ -58,6 +58,8 @@ type Page struct {
 	Next string `json:"next"`
 	// Newest is the After with which to poll.
 	Newest string `json:"newest"`
+	// Private is set on a page of a private feed.
+	Private bool `json:"private,omitempty"`
 }
 
 // Item is a post in a timeline.
