@@ -3,6 +3,7 @@ package rule
 import (
 	"bytes"
 	"slices"
+	"sync"
 
 	"github.com/millrace/millrace/internal/text/clause"
 	"github.com/millrace/millrace/internal/text/words"
@@ -11,7 +12,25 @@ import (
 
 // Matches reports whether p satisfies the rule.
 func (r *Rule) Matches(p *post.Post) bool {
-	return combine(r.root(), read(p).holds)
+	s := subjects.Get().(*subject)
+	defer subjects.Put(s)
+	s.read(p, fieldsOf(r.root()))
+	return combine(r.root(), s.holds)
+}
+
+// subjects are reused, since a search evaluates one rule on many posts.
+var subjects = sync.Pool{New: func() any { return new(subject) }}
+
+// fieldsOf returns the fields that a clause asks about.
+func fieldsOf(n *clause.Node) clause.Fields {
+	fields := clause.Fields(0).With(n.Field)
+	for _, term := range n.Terms {
+		fields = fields.With(term.Field())
+	}
+	for i := range n.Kids {
+		fields |= fieldsOf(&n.Kids[i])
+	}
+	return fields
 }
 
 // combine evaluates the ANDs, ORs and negations of n, and calls leaf for every other clause.
@@ -35,25 +54,36 @@ func combine(n *clause.Node, leaf func(*clause.Node) bool) bool {
 // subject is a post made ready for evaluation.
 type subject struct {
 	clause.Document
-	// indexes lists where each bare term stands in Terms.
-	indexes map[words.Term][]int
+	// first says where each bare term first stands in Terms, and next where the same one stands again, or zero.
+	first map[words.Term]int
+	next  []int
 	// places has the position of each of Terms, with every gap counted at its full width.
 	places []int
 }
 
-func read(p *post.Post) *subject {
-	s := &subject{indexes: map[words.Term][]int{}}
-	s.Read(p, clause.AllFields)
+// maxReusedTerms keeps one long post from leaving a map that is slow to clear.
+const maxReusedTerms = 256
+
+func (s *subject) read(p *post.Post, fields clause.Fields) {
+	if s.first == nil || len(s.first) > maxReusedTerms {
+		s.first = map[words.Term]int{}
+	}
+	clear(s.first)
+	s.Read(p, fields)
+	s.next = slices.Grow(s.next[:0], len(s.Terms))[:len(s.Terms)]
+	for i, term := range slices.Backward(s.Terms) {
+		s.next[i] = s.first[term.Bare()]
+		s.first[term.Bare()] = i
+	}
+	s.places = s.places[:0]
 	place := 0
-	for i, term := range s.Terms {
-		s.indexes[term.Bare()] = append(s.indexes[term.Bare()], i)
+	for _, term := range s.Terms {
 		s.places = append(s.places, place)
 		place++
 		if term == words.Gap {
 			place += clause.GapWidth
 		}
 	}
-	return s
 }
 
 func (s *subject) holds(n *clause.Node) bool {
@@ -86,10 +116,12 @@ func (s *subject) holds(n *clause.Node) bool {
 // find returns the places where the terms stand, adjacent and in order.
 func (s *subject) find(terms []words.Term) (places []int) {
 	fits := func(want, got words.Term) bool { return want == got || want == got.Bare() }
-	for _, i := range s.indexes[terms[0]] {
+	i, found := s.first[terms[0]]
+	for ; found; found = i != 0 {
 		if slices.EqualFunc(terms, s.Terms[i:min(i+len(terms), len(s.Terms))], fits) {
 			places = append(places, s.places[i])
 		}
+		i = s.next[i]
 	}
 	return places
 }

@@ -30,7 +30,8 @@ type Clause struct {
 func (r *Rule) Explain(p *post.Post) Explanation {
 	var e explainer
 	if p != nil {
-		e.subject = read(p)
+		e.subject = new(subject)
+		e.subject.read(p, clause.AllFields)
 	}
 	explanation := Explanation{Warnings: r.Warnings(), Clause: e.explain(r.root())}
 	if e.needsProfile != "" {
