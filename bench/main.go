@@ -26,16 +26,19 @@ import (
 )
 
 type options struct {
-	Workload string   `arg:"" type:"existingdir" help:"A folder with posts.jsonl and rules.jsonl. Each post starts with its id."`
-	Large    string   `placeholder:"DIR" help:"The same workload with ten times the rules. Without it, scale is left out."`
-	Peer     string   `placeholder:"FILE" help:"The peer's results on the same workload, as JSON lines. The best of each figure is used."`
-	Only     []string `enum:"match,scale,library,costly,decode,throughput,changes,latency,stored,streams,links,timelines,spotlight,shares,cluster,costs" default:"match,scale,library,costly,decode,throughput,changes,latency,stored,streams,links,timelines,spotlight,shares,cluster,costs" help:"Which benchmarks to run."`
-	Rounds   int      `default:"5" help:"Runs of match, and passes over the posts for throughput."`
-	Seconds  int      `default:"30" help:"Length of each latency run."`
-	Stored   int      `default:"10000000" help:"Posts to store before timing a restart."`
-	Graph    string   `placeholder:"FILE" help:"Lines of follower and followed. Without it, timelines are left out."`
-	Places   string   `placeholder:"FILE" help:"A GeoNames dump. Without it, the spotlight is left out."`
-	Profiles string   `placeholder:"DIR" type:"existingdir" help:"Save CPU profiles of the server here."`
+	Workload   string   `arg:"" type:"existingdir" help:"A folder with posts.jsonl and rules.jsonl. Each post starts with its id."`
+	Large      string   `placeholder:"DIR" help:"The same workload with ten times the rules. Without it, scale is left out."`
+	Peer       string   `placeholder:"FILE" help:"The peer's results on the same workload, as JSON lines. The best of each figure is used."`
+	Only       []string `enum:"match,scale,library,costly,decode,throughput,changes,latency,stored,search,streams,links,timelines,spotlight,shares,cluster,costs" default:"match,scale,library,costly,decode,throughput,changes,latency,stored,search,streams,links,timelines,spotlight,shares,cluster,costs" help:"Which benchmarks to run."`
+	Rounds     int      `default:"5" help:"Runs of match, and passes over the posts for throughput."`
+	Seconds    int      `default:"30" help:"Length of each latency run."`
+	Stored     int      `default:"10000000" help:"Posts to store before timing a restart."`
+	Searched   int      `default:"3000000" help:"Posts to store and search."`
+	SearchPeer string   `placeholder:"FILE" help:"The peer's results for storing and searching the same posts, as JSON."`
+	WritePosts string   `placeholder:"DIR" type:"existingdir" help:"Only write the posts of search here, for the peer."`
+	Graph      string   `placeholder:"FILE" help:"Lines of follower and followed. Without it, timelines are left out."`
+	Places     string   `placeholder:"FILE" help:"A GeoNames dump. Without it, the spotlight is left out."`
+	Profiles   string   `placeholder:"DIR" type:"existingdir" help:"Save CPU profiles of the server here."`
 }
 
 // bench is one run of the benchmarks.
@@ -73,6 +76,9 @@ func (b *bench) run() (err error) {
 		return err
 	}
 	b.posts = slices.Collect(bytes.Lines(posts))
+	if b.WritePosts != "" {
+		return b.writePosts(b.WritePosts)
+	}
 	// Go asks for gzip unless told not to, and keeps only two idle connections.
 	http.DefaultClient.Transport = &http.Transport{DisableCompression: true, MaxIdleConnsPerHost: 4096}
 	if b.dir, err = os.MkdirTemp("", "millrace-bench"); err != nil {
@@ -123,6 +129,7 @@ func (b *bench) groups(expected matches) []group {
 	return []group{
 		{b.wants("throughput", "changes", "latency"), oneStream},
 		{b.wants("stored"), b.largeStore},
+		{b.wants("search"), b.search},
 		{b.wants("decode"), func(context.Context) error { return b.decode() }},
 		{b.wants("links"), b.links},
 		{b.wants("streams"), b.manyStreams},

@@ -92,11 +92,11 @@ func (b *bench) lastID() string {
 	return string(id)
 }
 
-// ingestAll sends one pass over the posts.
-func (b *bench) ingestAll(ctx context.Context, c client.Client, body []byte) error {
+// ingest sends lines in one request, all of which must be accepted.
+func ingest(ctx context.Context, c client.Client, body []byte, lines int) error {
 	reply, err := client.Call[struct{ Accepted int }](ctx, c, http.MethodPost, "/v1/ingest", body)
-	if err != nil || reply.Accepted != len(b.posts) {
-		return errors.Join(fmt.Errorf("%d of %d posts were accepted", reply.Accepted, len(b.posts)), err)
+	if err != nil || reply.Accepted != lines {
+		return errors.Join(fmt.Errorf("%d of %d lines were accepted", reply.Accepted, lines), err)
 	}
 	return nil
 }
@@ -160,7 +160,7 @@ func (b *bench) sendAll(
 	group.Go(reader)
 	group.Go(func() error {
 		for _, body := range bodies {
-			if err := b.ingestAll(inner, c, body); err != nil {
+			if err := ingest(inner, c, body, len(b.posts)); err != nil {
 				return err
 			}
 		}

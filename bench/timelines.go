@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"path/filepath"
 	"slices"
@@ -162,35 +163,10 @@ func (b *bench) warmPages(ctx context.Context, c client.Client, g *followGraph) 
 
 // coldPages times the first read of each of some new readers, on a server that has just started.
 func coldPages(ctx context.Context, c client.Client, g *followGraph) error {
-	const readers, following = 200, 500
-	var follows []byte
-	for reader := range uint64(readers) {
-		authors, _ := g.authors(100+reader, 2*following)
-		var chosen []string
-		for _, author := range authors {
-			if len(chosen) < following && !slices.Contains(chosen, author) {
-				chosen = append(chosen, author)
-				follows = fmt.Appendf(follows, "cold%d %s\n", reader, author)
-			}
-		}
-	}
-	if _, err := client.Call[struct{}](ctx, c, http.MethodPost, "/v1/follows", follows); err != nil {
-		return err
-	}
-	if err := settle(ctx, c); err != nil {
-		return err
-	}
-	var times []float64
-	for reader := range readers {
-		started := time.Now()
-		h, err := client.Call[home](ctx, c, http.MethodGet, homePath(fmt.Sprint("cold", reader)), nil)
-		if err != nil || len(h.Items) != 20 {
-			return errors.Join(fmt.Errorf("a cold page had %d posts", len(h.Items)), err)
-		}
-		times = append(times, time.Since(started).Seconds()*1000)
-	}
-	row("A cold page, for a reader who follows 500: median, worst of 200", "%.1f, %.1f ms", median(times), slices.Max(times))
-	return nil
+	rng := rand.New(rand.NewPCG(100, 1))
+	return timeColdHomes(ctx, c, "A cold page, for a reader who follows 500", "cold", func() string {
+		return g.accounts[rng.IntN(len(g.accounts))]
+	})
 }
 
 // millionFollowers times posts from sending until a follower has read them. Every follower can by then, as all merge
