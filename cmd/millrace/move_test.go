@@ -43,7 +43,7 @@ func TestAMoveGoesOnAfterSIGKILL(t *testing.T) {
 	require.Equal(t, 3000, strings.Count(events, `"otter"`))
 	require.NoError(t, source.Stop())
 
-	for _, after := range []string{"journal log", "table bodies"} {
+	for _, after := range []string{"journal log", "table segment_blocks"} {
 		killed := s.command(move...)
 		progress, err := killed.StderrPipe()
 		require.NoError(t, err)
@@ -58,7 +58,7 @@ func TestAMoveGoesOnAfterSIGKILL(t *testing.T) {
 	}
 	o := s.run("", move...)
 	require.Zero(t, o.code, o.stderr)
-	assert.Regexp(t, `verified table posts +3,000 rows`, o.stderr)
+	assert.Regexp(t, `verified stored posts +3,000 posts`, o.stderr)
 	assert.Contains(t, o.stderr, "millrace serve --nats")
 	assert.NotContains(t, o.stderr, source.Key)
 

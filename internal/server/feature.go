@@ -47,6 +47,8 @@ type Hooks struct {
 type Job struct {
 	// InEveryProcess runs whatever a node's roles are, and OnEveryWorker on each node that has that role.
 	InEveryProcess, OnEveryWorker func(ctx context.Context)
+	// BesideProjections runs in the one process that applies the log. Its context fences its transactions.
+	BesideProjections func(ctx context.Context)
 	// OnOneWorker runs on one node at a time. Its context fences its transactions.
 	OnOneWorker func(ctx context.Context)
 	// Sharded runs on every worker, and is started again whenever that owns other names.

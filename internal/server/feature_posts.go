@@ -7,7 +7,6 @@ import (
 	"github.com/millrace/millrace/internal/store/archive"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/projection"
-	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 func postsFeature() Feature {
@@ -25,7 +24,7 @@ func openPosts(ctx context.Context, e *Engine) (Hooks, error) {
 		return Hooks{}, err
 	}
 	stage := e.Progress.Stage()
-	if e.Posts, err = poststore.Open(ctx, e.DB, stage, files); err != nil {
+	if e.Posts, err = poststore.Open(ctx, e.DB, stage, files, e.Logger); err != nil {
 		return Hooks{}, err
 	}
 	// Tombstones hold from their acknowledgement, however far behind the store is.
@@ -33,17 +32,20 @@ func openPosts(ctx context.Context, e *Engine) (Hooks, error) {
 		return Hooks{}, err
 	}
 	e.Maintenance = poststore.NewMaintenance(e.Posts, e.Sequencer, e.config.ArchiveAfter, e.Now, e.Logger)
-	maintain := func(ctx context.Context) { e.Maintenance.Run(ctx, e.config.Upkeep, e.Barrier.Pass) }
+	maintain := func(ctx context.Context) {
+		e.Maintenance.Run(ctx, e.config.Upkeep, poststore.Peers{CatchUp: e.Barrier.Pass, Announce: e.Announce})
+	}
+	job := Job{BesideProjections: maintain}
+	if !e.config.clustered() {
+		job = Job{InEveryProcess: maintain}
+	}
 	return Hooks{
-		Projection: postsProjection{e.Posts},
+		Projection: e.Posts,
 		Required:   true,
-		Jobs:       []Job{{OnOneWorker: maintain}},
+		Invalidate: func(_ context.Context, stale projection.Invalidations) error {
+			e.Posts.Invalidate(stale)
+			return nil
+		},
+		Jobs: []Job{job},
 	}, nil
-}
-
-type postsProjection struct{ *poststore.Store }
-
-func (p postsProjection) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) (projection.Invalidations, error) {
-	err := p.Store.Apply(ctx, tx, frames)
-	return p.Changes().Invalidations(), err
 }

@@ -57,6 +57,9 @@ func (n *node) runPipeline(ctx context.Context, _ []int) error {
 	l.mayFail(sequencer.Run)
 	l.mayFail(func(ctx context.Context) error { return runner.Run(ctx, observer, n.hurry) })
 	l.start(n.retain, n.enrich)
+	for _, job := range n.jobs {
+		l.start(job.BesideProjections)
+	}
 	l.start(func(ctx context.Context) { fanouter.Run(ctx, n.Node) })
 	l.start(func(ctx context.Context) { n.results.Tell(ctx, n.Node) })
 	return l.Wait()

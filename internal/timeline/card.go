@@ -94,7 +94,7 @@ func (j *Joiner) loadByID(ctx context.Context, ids []string) (map[string]*card, 
 
 // makeCards returns a card for each id, of which some are stored.
 func (j *Joiner) makeCards(ctx context.Context, ids []string, stored []poststore.Stored) (map[string]*card, error) {
-	shares, err := j.posts.Shares(ctx, ids, j.config.CachedShares)
+	shares, tooMany, err := j.posts.Shares(ctx, ids, j.config.CachedShares)
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +118,7 @@ func (j *Joiner) makeCards(ctx context.Context, ids []string, stored []poststore
 			removals: removals[id],
 			stamp:    stamp{from: [2]stripe{stripeOf(j.stamps, postTopic, id), stripeOf(j.stamps, arrivalTopic, "")}},
 		}
-		cards[id], c.crowded = c, len(shares[id]) > j.config.CachedShares
+		cards[id], c.crowded = c, tooMany[id]
 		if !c.crowded {
 			c.shares = withSources(shares[id])
 		}

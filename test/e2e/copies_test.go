@@ -19,6 +19,7 @@ func TestARepostLosesWhatItCopiedAndKeepsItsOwnWords(t *testing.T) {
 			t.Parallel()
 			s := start(t)
 			s.firehose("all")
+			s.call("PUT /v1/streams/raw", `{"kind":"firehose","format":"original"}`).is(201)
 			reposts := []string{"early"}
 			s.call("POST /v1/posts", fmt.Sprintf(`{"id":"early","author":"tom","text":%q,"repost_of":"o"}`, text)).is(201)
 			s.call("POST /v1/posts", original).is(201)
@@ -38,7 +39,7 @@ func TestARepostLosesWhatItCopiedAndKeepsItsOwnWords(t *testing.T) {
 
 			assert.Less(t, s.call(withdraw[0], withdraw[1]).status, 300)
 			paths := []string{"/v1/users/tom/posts", "/v1/export/posts", "/v1/streams/all/events?cursor=start&follow=false",
-				"/v1/streams/all/events?cursor=start&follow=false&format=original"}
+				"/v1/streams/raw/events?cursor=start&follow=false"}
 			for _, id := range reposts {
 				paths = append(paths, "/v1/posts/"+id)
 			}

@@ -118,7 +118,7 @@ func TestAMovedInstallationAnswersAsBeforeAndCanBeSpreadFurther(t *testing.T) {
 	_, err = moveFrom(t, s, move.Cluster{NATS: to.NATS, Databases: to.Databases}, "")
 	require.ErrorContains(t, err, "--archive")
 
-	for _, at := range []string{"journal log", "archive", "table shares"} {
+	for _, at := range []string{"journal log", "archive", "table segment_pages"} {
 		_, err := moveFrom(t, s, to, at)
 		require.ErrorIs(t, err, context.Canceled, at)
 		_, err = sqldb.OpenPostgres(ctx, to.Databases, "node")
@@ -137,7 +137,7 @@ func TestAMovedInstallationAnswersAsBeforeAndCanBeSpreadFurther(t *testing.T) {
 	require.NoError(t, log.DeleteMsg(ctx, 3))
 	verified, err := moveFrom(t, s, to, "")
 	require.NoError(t, err)
-	assert.EqualValues(t, 12+1+300+1+8-8-1, verified["table posts"].Count)
+	assert.EqualValues(t, 12+1+300+1+8-8-1, verified["stored posts"].Count)
 	require.NoError(t, eventlog.CheckMoved(ctx, js))
 
 	serveFrom := func(urls []string) {
@@ -156,7 +156,7 @@ func TestAMovedInstallationAnswersAsBeforeAndCanBeSpreadFurther(t *testing.T) {
 	_, err = moveFrom(t, s, to, "")
 	require.ErrorContains(t, err, "already hold an installation")
 
-	for _, at := range []string{"table entries", "clearing posts"} {
+	for _, at := range []string{"table segment_pages", "clearing segment_blocks"} {
 		require.ErrorIs(t, spread(at), context.Canceled, at)
 		_, err = sqldb.OpenPostgres(ctx, urls, "node")
 		require.ErrorContains(t, err, "`millrace spread` has not finished")
@@ -174,7 +174,7 @@ func TestAMovedInstallationAnswersAsBeforeAndCanBeSpreadFurther(t *testing.T) {
 	db, err := sqldb.OpenPostgres(ctx, urls, "test")
 	require.NoError(t, err)
 	defer db.Close()
-	checkPlaces(t, db, "expiries")
+	checkPlaces(t, db)
 	assert.NotContains(t, s.logs.String(), "level=ERROR")
 }
 

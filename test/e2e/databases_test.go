@@ -40,9 +40,12 @@ func onDatabases(t *testing.T, count int) (func(*testServer), *sqldb.DB) {
 	return func(s *testServer) { s.config.Databases = urls }, db
 }
 
+// rowTables are those that held posts before segments did.
+var rowTables = []string{"posts", "bodies", "expiries", "entries", "filings", "shares", "archive_authors", "archive_blocks"}
+
 // checkPlaces finds each spread table's rows in their homes and nowhere else, and in more than one database. It
 // returns their text.
-func checkPlaces(t *testing.T, db *sqldb.DB, mayBeEmpty ...string) string {
+func checkPlaces(t *testing.T, db *sqldb.DB) string {
 	var text strings.Builder
 	for _, p := range append(poststore.Placements(), graph.Placements()...) {
 		want := map[string]sqldb.Databases{}
@@ -61,7 +64,9 @@ func checkPlaces(t *testing.T, db *sqldb.DB, mayBeEmpty ...string) string {
 			}, fmt.Sprintf(`SELECT CAST(%s AS TEXT), %s, %s FROM %[1]s`, p.Table, names[0], names[1])))
 		}
 		assert.Equal(t, want, got, p.Table)
-		if !strings.Contains(strings.Join(mayBeEmpty, " "), p.Table) {
+		if slices.Contains(rowTables, p.Table) {
+			assert.Zero(t, used, "%s is empty", p.Table)
+		} else {
 			assert.NotZero(t, used&(used-1), "%s is in several databases", p.Table)
 		}
 	}
@@ -75,7 +80,7 @@ func TestEveryPageEqualsTheModelInAClusterOnThreeDatabases(t *testing.T) {
 		stores{nats: outsideNATS(t, new(natsserver.Options)), databases: s.config.Databases, archive: t.TempDir()}.split(s)
 	}
 	t.Run("play", func(t *testing.T) { playAtRandom(t, 100, option, nodes) })
-	checkPlaces(t, db, "expiries")
+	checkPlaces(t, db)
 }
 
 func TestExportsExpiryAndErasureOnTwoDatabases(t *testing.T) {
@@ -91,7 +96,7 @@ func TestExportsExpiryAndErasureOnTwoDatabases(t *testing.T) {
 	s.putSource("brief", "http", newUpstream(t, sends(passing...)).URL, `,"store":"2d"`)
 	s.eventually(func() bool { return len(s.page("/v1/users/gus/posts?").Items) == 8 })
 	s.call("DELETE /v1/sources/brief", "").is(204)
-	checkPlaces(t, db, "filings", "shares", "archive_authors")
+	checkPlaces(t, db)
 	s.skew.Add(int64(3 * day))
 	s.eventually(func() bool { return len(s.page("/v1/users/gus/posts?").Items) == 0 })
 
@@ -111,7 +116,7 @@ func TestExportsExpiryAndErasureOnTwoDatabases(t *testing.T) {
 	s.call("DELETE /v1/users/eve", "").is(204)
 	assert.Len(t, s.page("/v1/users/fay/posts?").Items, 16)
 	s.stop()
-	rows := checkPlaces(t, db, "expiries", "filings", "shares", "archive_authors")
+	rows := checkPlaces(t, db)
 	assert.NotContains(t, rows, fmt.Sprintf("%x", "Xyzzy"))
 	assert.NotContains(t, rows, "ueve")
 	assert.NotContains(t, archived(s), "Xyzzy")

@@ -144,8 +144,8 @@ func TestARequestThatTheDatabaseDoesNotAnswerGets503(t *testing.T) {
 	s := start(t, option, func(s *testServer) { s.config.ReadTimeout = time.Second })
 	s.post("p", "otter")
 	require.NoError(t, db.Transact(t.Context(), func(tx sqldb.Tx) error {
-		_, err := tx.ExecContext(t.Context(), `LOCK TABLE posts`)
-		s.getPost("unknown").refused(503, "database_unavailable")
+		_, err := tx.ExecContext(t.Context(), `LOCK TABLE segment_pages, segment_blocks`)
+		s.getPost("p").refused(503, "database_unavailable")
 		return err
 	}))
 	s.getPost("p").is(200)

@@ -15,6 +15,7 @@ import (
 	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/segment"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
@@ -147,7 +148,7 @@ func (t *Taker) writeSnapshot(ctx context.Context, out io.Writer, summary Summar
 	return w, nil
 }
 
-func (t *Taker) writeArchiveFile(ctx context.Context, w *writer, f poststore.ArchiveFile) error {
+func (t *Taker) writeArchiveFile(ctx context.Context, w *writer, f segment.ArchiveFile) error {
 	if err := w.put(archiveRecord, []byte(f.Name)); err != nil {
 		return err
 	}

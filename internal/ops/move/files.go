@@ -8,12 +8,12 @@ import (
 
 	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/store/archive"
-	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/segment"
 )
 
 const chunkBytes = 8 << 20
 
-func moveFiles(ctx context.Context, files []poststore.ArchiveFile, from, to *archive.Archive, w Watcher) error {
+func moveFiles(ctx context.Context, files []segment.ArchiveFile, from, to *archive.Archive, w Watcher) error {
 	w.Begin("archive", "files", int64(len(files)))
 	var sum Sum
 	for _, f := range files {

@@ -11,7 +11,7 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/ops/backup"
 	"github.com/millrace/millrace/internal/store/archive"
-	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/segment"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
@@ -36,7 +36,7 @@ type mover struct {
 	db                     *sqldb.DB
 	cut                    *eventlog.Cut
 	epoch                  string
-	files                  []poststore.ArchiveFile
+	files                  []segment.ArchiveFile
 	oldArchive, newArchive *archive.Archive
 }
 
@@ -95,7 +95,7 @@ func (m *mover) openLog(ctx context.Context, js eventlog.Streams, logger *slog.L
 }
 
 func (m *mover) openArchives(ctx context.Context, from, to string) (err error) {
-	m.files, err = poststore.ArchiveFilesIn(ctx, m.db)
+	m.files, err = segment.ArchiveFiles(ctx, m.db)
 	if err != nil || len(m.files) == 0 {
 		return err
 	}
@@ -139,6 +139,9 @@ func (m *mover) run(ctx context.Context, js eventlog.Streams, target *sqldb.Targ
 		if err := m.moveTable(ctx, table, target); err != nil {
 			return err
 		}
+	}
+	if err := verifyPosts(ctx, m.db, target.DB, m); err != nil {
+		return err
 	}
 	if err := log.Finish(ctx); err != nil {
 		return err

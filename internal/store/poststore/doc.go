@@ -1,11 +1,11 @@
-// Package poststore is the normalised record of posts, from which any timeline can be built.
+// Package poststore is the record of every post, from which timelines are built and which is searched.
 //
-// A post is a [Header], which says where it is filed, and a body, which moves
-// to the archive with age (archiving.go). A [Feed] is a list of keys (feed.go).
-// A key is a post's own, or that of a filing by a stream. A repost or a filing
-// is also a [Share] of the post that it stands for, so that all the ways in
-// which one post reaches a reader can be found from that post.
+// It keeps three kinds of record in a segment index (record.go, package segment): posts, filings of a post under a
+// feed by a stream, and pointers. A post is a [Header], which says where it is listed, and a body, which moves to the
+// archive with age. Everything that finds records is a term of that index (terms.go): a word, a post's id, and a
+// [Feed], which is a list of sort keys. A repost or a filing is also a [Share] of the post that it stands for, so all
+// the ways in which one post reaches a reader can be found from that post.
 //
-// The tables follow the log (apply.go). What may not be shown is known sooner,
-// from the moment that a change is acknowledged (restrictions.go). The tables may be spread over several databases (shards.go).
+// The index follows the log (apply.go, writer.go). What may not be shown is known sooner, from the moment that a
+// change is acknowledged (restrictions.go). [Maintenance] takes deleted text off the disk.
 package poststore

@@ -3,50 +3,98 @@ package poststore
 import (
 	"context"
 	"fmt"
+	"maps"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/store/sqldb"
+	"github.com/millrace/millrace/internal/store/segment"
 )
 
 const (
 	expiryVersion = 1
-	// expiryStep is the most posts that one event removes from a database, which bounds its transaction.
-	expiryStep = 2000
+	// expiryStep is about the most posts that one event removes, which bounds its transaction.
+	expiryStep = 20_000
 )
+
+// dueBy returns how many stored posts expire in each second up to a time. It may leave out later seconds once it has
+// found more than most posts in earlier ones.
+func dueBy(ctx context.Context, s *segment.Snapshot, unixMilli int64, most int) (map[int64]int, error) {
+	due := map[int64]int{}
+	from, to := appendTimeTerm(nil, expiresAt, 0), appendTimeTerm(nil, expiresAt, unixMilli/1000)
+	err := s.Terms(ctx, from, to, most, func(term []byte, posts int) { due[timeOfTerm(term)] += posts })
+	return due, err
+}
 
 // Expire removes posts whose time in the store is up, and reports whether there are more. It leaves no
 // tombstones and tells no stream: they were not deleted. It goes through the log, so that caches hear of it.
 func (s *Store) Expire(ctx context.Context, sequencer *eventlog.Sequencer, now time.Time) (more bool, err error) {
-	due, err := sqldb.ColumnOfAll[int](ctx, s.db, `SELECT 1 FROM expiries WHERE expires_ms <= $1 LIMIT $2`, now.UnixMilli(), expiryStep+1)
+	var due map[int64]int
+	err = s.index.Read(ctx, func(snapshot *segment.Snapshot) (err error) {
+		due, err = dueBy(ctx, snapshot, now.UnixMilli(), expiryStep)
+		return err
+	})
 	if err != nil || len(due) == 0 {
 		return false, err
 	}
-	position, _, err := sequencer.Write(ctx, &eventlog.Event{Kind: eventlog.PostsExpired, Body: pack.AppendUint([]byte{expiryVersion}, uint64(now.UnixMilli()))})
+	var until int64
+	posts := 0
+	for _, until = range slices.Sorted(maps.Keys(due)) {
+		posts += due[until]
+		if posts >= expiryStep {
+			break
+		}
+	}
+	body := pack.AppendUint([]byte{expiryVersion}, uint64(until*1000))
+	position, _, err := sequencer.Write(ctx, &eventlog.Event{Kind: eventlog.PostsExpired, Body: body})
 	if err != nil {
 		return false, err
 	}
-	return len(due) > expiryStep, s.stage.Sync(ctx, position)
+	return posts >= expiryStep, s.stage.Sync(ctx, position)
 }
 
-func decodeExpiry(e *eventlog.Event) (unixMilli int64, err error) {
-	r := pack.NewVersionedReader(e.Body, expiryVersion)
-	if unixMilli = int64(r.Uint()); r.Err() != nil {
-		return 0, fmt.Errorf("reading an expiry: %w", r.Err())
+// expire removes every post that is due by the time in an event.
+func (w *writer) expire(ctx context.Context, e *eventlog.Event) error {
+	body := pack.NewVersionedReader(e.Body, expiryVersion)
+	until := int64(body.Uint())
+	if body.Err() != nil {
+		return fmt.Errorf("reading an expiry: %w", body.Err())
 	}
-	return unixMilli, nil
-}
-
-func (w *writer) expire(ctx context.Context, times []int64) error {
-	for _, until := range times {
-		ids, err := sqldb.ColumnOfAll[string](ctx, w.tx,
-			`SELECT p.id FROM expiries e JOIN posts p ON p.post_key = e.post_key WHERE e.expires_ms <= $1 ORDER BY e.expires_ms LIMIT $2`, until, expiryStep)
+	for _, r := range w.added {
+		if r.kind == postRecord && !r.removed && r.ExpiresAt != 0 && expirySecond(r.ExpiresAt) <= until/1000 {
+			if err := w.removeRecord(ctx, r); err != nil {
+				return err
+			}
+		}
+	}
+	due, err := dueBy(ctx, w.index.Snapshot, until, math.MaxInt)
+	if err != nil {
+		return err
+	}
+	for second := range due {
+		hits, err := w.hits(ctx, appendTimeTerm(nil, expiresAt, second))
 		if err != nil {
 			return err
 		}
-		if err := w.remove(ctx, ids); err != nil {
+		if err := w.removeAll(ctx, hits); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+func (w *writer) removeAll(ctx context.Context, hits []segment.Hit) error {
+	for some := range slices.Chunk(hits, readStep) {
+		records, err := readRecords(ctx, w.index.Snapshot, some)
+		if err != nil {
+			return err
+		}
+		for i := range records {
+			if err := w.removeRecord(ctx, &records[i]); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -38,7 +38,12 @@ type Header struct {
 
 // HeaderOf returns the header of a post whose entities are complete.
 func HeaderOf(p *post.Post) Header {
-	h := Header{Author: p.Author.ID, Private: p.Visibility == post.Followers, Reply: p.ReplyTo != nil, Feeds: distinct(slices.Clone(p.Feeds))}
+	h := Header{
+		Author:  p.Author.ID,
+		Private: p.Visibility == post.Followers,
+		Reply:   p.ReplyTo != nil,
+		Feeds:   distinct(slices.Clone(p.Feeds)),
+	}
 	for _, inner := range Carried(p) {
 		if inner.Author.ID != "" {
 			h.Carried = append(h.Carried, inner.Author.ID)

@@ -8,10 +8,9 @@ import (
 	"github.com/millrace/millrace/internal/base/pack"
 )
 
-// The package is tested through the server, in test/e2e.
-
 func FuzzHeader(f *testing.F) {
-	h := Header{Author: "ada", Private: true, RepostOf: "p", CopyBy: "bob", Feeds: []string{"g"}, Mentions: []string{"a", "b"}, Carried: []string{"bob"}, ImportedAt: 7,
+	h := Header{Author: "ada", Private: true, RepostOf: "p", CopyBy: "bob", Feeds: []string{"g"},
+		Mentions: []string{"a", "b"}, Carried: []string{"bob"}, ImportedAt: 7,
 		OwnWords: true, Backdated: []Feed{BackdatedFeed("g", 9)}}
 	f.Add(h.Append(nil))
 	f.Add([]byte{headerVersion + 1})

@@ -15,6 +15,10 @@ const (
 	KeysTopic projection.Topic = "posts.keys"
 	// ArrivalsTopic has one name, the empty one. It is invalidated whenever a post is stored.
 	ArrivalsTopic projection.Topic = "posts.arrivals"
+	// indexTopic has one name, the empty one. It is invalidated whenever the index changes.
+	indexTopic projection.Topic = "posts.index"
+	// blocksTopic is likewise for blocks that have been archived or purged.
+	blocksTopic projection.Topic = "posts.blocks"
 )
 
 // Invalidations returns what the changes make stale.
@@ -25,6 +29,9 @@ func (c *Changes) Invalidations() (stale projection.Invalidations) {
 	}
 	if len(c.Entries) > 0 {
 		stale.Add(ArrivalsTopic, "")
+	}
+	if c.indexed {
+		stale.Add(indexTopic, "")
 	}
 	return stale
 }

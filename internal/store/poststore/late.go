@@ -2,15 +2,16 @@ package poststore
 
 import (
 	"context"
-	"database/sql"
-	"maps"
 	"slices"
 
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// A repost can arrive before the post that it names, from a firehose or an import. This file mends its shares when that post comes.
+// A repost can arrive before the post that it names, from a firehose or an import. This file mends its shares when
+// that post comes.
+
+// feedsPerPointer bounds a pointer's record.
+const feedsPerPointer = 100
 
 // Place returns where a share stands, given the key of its post. A repost
 // without a copy has nothing to show before its post, so it stands no earlier.
@@ -21,108 +22,74 @@ func (s *Share) Place(post eventlog.SortKey) eventlog.SortKey {
 	return s.Key
 }
 
-// mendEarlyShares looks after the shares of posts that have just been inserted.
-func (w *writer) mendEarlyShares(ctx context.Context, rows []*row) error {
-	var ids []string
-	live := eventlog.Span{After: eventlog.MaxKey}
-	for _, r := range rows {
-		if !r.key.IsImported() {
-			live.After, live.Before = min(live.After, r.key-1), max(live.Before, r.key+1)
-		} else if ids = append(ids, r.id); r.RepostOf != "" {
-			ids = append(ids, r.RepostOf) // the repost may be the older of the two
+// redirect makes a repost stand for another post than the one that it names, and may carry.
+func (r *record) redirect(original string) {
+	r.RepostOf = original
+	r.CopyBy = ""
+	r.packed = r.Append(nil)
+}
+
+// adoptEarlyShares looks after the shares of a post that has just been inserted.
+func (w *writer) adoptEarlyShares(ctx context.Context, r *record) error {
+	shares, err := w.sharesOf(ctx, r.ID)
+	if err != nil || len(shares) == 0 {
+		return err
+	}
+	if r.RepostOf == "" {
+		return w.pointAt(ctx, r.ID, shares)
+	}
+	if r.RepostOf == r.ID {
+		return nil // a circle of reposts ends where it closes
+	}
+	// The post has turned out to be a repost, so its shares stand for the post behind it.
+	for i, share := range shares {
+		if share.Archived() {
+			w.store.fetch(ctx, &share.Stored)
 		}
-	}
-	// Few new posts have shares, and a range finds those without a lookup for each from here.
-	shared, err := sqldb.ColumnOfAll[string](ctx, w.tx, `SELECT id FROM posts WHERE post_key > $1 AND post_key < $2
-		AND EXISTS (SELECT 1 FROM shares WHERE post_id = posts.id)`, int64(live.After), int64(live.Before))
-	if err != nil {
-		return err
-	}
-	originals, err := w.passOnShares(ctx, distinct(append(ids, shared...)))
-	if err != nil {
-		return err
-	}
-	return w.pointAtOriginals(ctx, originals)
-}
-
-// sharesOf returns the stored posts among ids that have shares, and those.
-func (w *writer) sharesOf(ctx context.Context, ids []string) (map[string]*row, map[string][]Share, error) {
-	shares := map[string][]Share{}
-	err := sqldb.EachByShard(ctx, w.tx, func(rows *sql.Rows) error {
-		id, share, err := scanShare(rows)
-		shares[id] = append(shares[id], share)
-		return err
-	}, selectShares+`post_id IN (...)`, ids)
-	if err != nil {
-		return nil, nil, err
-	}
-	posts, err := w.find(ctx, slices.Collect(maps.Keys(shares)))
-	return posts, shares, err
-}
-
-// passOnShares hands the shares of posts that have turned out to be reposts to the posts behind those. It returns all that hold any now.
-func (w *writer) passOnShares(ctx context.Context, ids []string) (originals []string, err error) {
-	posts, shares, err := w.sharesOf(ctx, ids)
-	if err != nil {
-		return nil, err
-	}
-	var before, after placings
-	headers := w.tx.Each(`UPDATE posts SET header = $1 WHERE id = $2`, 2)
-	for id := range posts {
-		original := originalOf(posts, id)
-		if originals = append(originals, original); original == id {
-			continue
+		if share.Unavailable != nil {
+			continue // the store must not wait for the archive, and this repost goes on showing nothing
 		}
-		for _, share := range shares[id] {
-			if share.Repost == nil {
-				continue
-			}
-			repost := &row{id: share.RepostID, Header: *share.Repost}
-			before.addFiled(repost, share.Entry)
-			repost.RepostOf, repost.CopyBy = original, ""
-			repost.packed = repost.Append(nil)
-			after.addFiled(repost, share.Entry)
-			if share.Feed == UserFeed(repost.Author) {
-				headers.AddTo(ctx, w.tx.DatabaseOf(repost.id), repost.packed, repost.id)
-			}
-			w.changes.Posts, w.changes.Keys = append(w.changes.Posts, repost.id), append(w.changes.Keys, share.Key)
-		}
+		moved := *share
+		moved.redirect(r.RepostOf)
+		moved.placedLast = false
+		w.drop(share)
+		w.add(&moved)
+		w.announce(&moved)
+		w.changes.Posts = append(w.changes.Posts, r.ID, moved.ID)
+		w.changes.Keys = append(w.changes.Keys, moved.Key)
+		shares[i] = &moved
 	}
-	if err := headers.Flush(ctx); err != nil {
-		return nil, err
-	}
-	if err := w.unplace(ctx, &before); err != nil {
-		return nil, err
-	}
-	return distinct(originals), w.place(ctx, &after)
+	return w.pointAt(ctx, r.RepostOf, shares)
 }
 
-// originalOf follows reposts among posts to their end, and shortens the way for the next call. A circle ends where it closes.
-func originalOf(posts map[string]*row, id string) string {
-	passed := map[string]bool{}
-	for r := posts[id]; r != nil && r.RepostOf != "" && !passed[id]; r = posts[id] {
-		passed[id], id = true, r.RepostOf
-	}
-	for repost := range passed {
-		posts[repost].RepostOf = id
-	}
-	return id
-}
-
-// pointAtOriginals enters a post's own key in each feed where a share stands at it. Nothing takes such an entry out
-// again: like a key in a queue, it only says where to look.
-func (w *writer) pointAtOriginals(ctx context.Context, ids []string) error {
-	posts, shares, err := w.sharesOf(ctx, ids)
-	if err != nil {
+// pointAt lists a post's own key in each feed where one of the shares stands at it.
+func (w *writer) pointAt(ctx context.Context, id string, shares []*record) error {
+	original, err := w.find(ctx, id)
+	if err != nil || original == nil || original.RepostOf != "" {
 		return err
 	}
-	var places placings
-	for id, r := range posts {
-		for _, share := range shares[id] {
-			if r.RepostOf == "" && share.Place(r.key) != share.Key {
-				places.entries = append(places.entries, Entry{share.Feed, r.key})
+	var feeds []Feed
+	for _, r := range shares {
+		for _, share := range r.appendShares(nil) {
+			if r.standsFor() == id && share.Place(original.Key) != share.Key {
+				feeds = append(feeds, share.Feed)
 			}
 		}
 	}
-	return w.place(ctx, &places)
+	for _, pointer := range newPointers(original, feeds) {
+		w.add(pointer)
+		w.announce(pointer)
+	}
+	return nil
+}
+
+func newPointers(original *record, feeds []Feed) (pointers []*record) {
+	for some := range slices.Chunk(distinct(feeds), feedsPerPointer) {
+		pointers = append(pointers, &record{
+			kind:   pointerRecord,
+			Stored: Stored{ID: original.ID, Key: original.Key},
+			feeds:  some,
+		})
+	}
+	return pointers
 }

@@ -11,11 +11,13 @@ import (
 	"github.com/millrace/millrace/internal/base/notify"
 	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/projection"
 )
 
-// Maintenance does the store's slow work: archiving, erasure and expiry. One goroutine archives and erases, so an
-// erasure finds every file that was begun before it. Expiry needs no archive, and has a goroutine of its own, so
-// that an archive which fails or hangs cannot let the disk fill.
+// Maintenance does the store's slow work. It must run in the process that applies the log, which is the index's one
+// writer. Erasing, purging, rebuilding and archiving take turns on one goroutine, so an erasure finds every file that
+// was begun before it. Merges and expiry need no archive, and run beside those, so that an archive which fails or
+// hangs can neither slow reads nor let the disk fill.
 type Maintenance struct {
 	store     *Store
 	sequencer *eventlog.Sequencer
@@ -24,13 +26,24 @@ type Maintenance struct {
 	now    func() time.Time
 	logger *slog.Logger
 	wake   notify.Notifier
-	// turn is held for each round of erasing and archiving.
-	turn *semaphore.Weighted
+	// turn is held for each round of the jobs that take turns.
+	turn       *semaphore.Weighted
+	archivedAt time.Time
 }
 
 // NewMaintenance returns a Maintenance that archives posts at an age, or never if that is zero.
-func NewMaintenance(store *Store, sequencer *eventlog.Sequencer, age time.Duration, now func() time.Time, logger *slog.Logger) *Maintenance {
-	return &Maintenance{store, sequencer, age, now, logger, notify.NewNotifier(), semaphore.NewWeighted(1)}
+func NewMaintenance(
+	store *Store, sequencer *eventlog.Sequencer, age time.Duration, now func() time.Time, logger *slog.Logger,
+) *Maintenance {
+	return &Maintenance{
+		store:     store,
+		sequencer: sequencer,
+		age:       age,
+		now:       now,
+		logger:    logger,
+		wake:      notify.NewNotifier(),
+		turn:      semaphore.NewWeighted(1),
+	}
 }
 
 // Hold waits for the end of a round, and keeps the next from starting, so the archive stays as it is until release.
@@ -41,59 +54,120 @@ func (k *Maintenance) Hold(ctx context.Context) (release func(), err error) {
 	return func() { k.turn.Release(1) }, nil
 }
 
-// Run looks for work at an interval until ctx ends. A job that fails is tried again later, and delays no other.
-// catchUp returns once this process knows every tombstone that the tables do.
-func (k *Maintenance) Run(ctx context.Context, interval time.Duration, catchUp func(context.Context) error) {
-	var expiry sync.WaitGroup
-	defer expiry.Wait()
-	expiry.Go(func() { k.runExpiry(ctx, interval) })
+const (
+	// intervalsAfterFailure is how many intervals a job that has failed waits before its next attempt.
+	intervalsAfterFailure = 30
+	// Erasures that nobody waits for, such as a firehose's, rest for erasureRest times as long as they took. Each round
+	// reads the postings of many segments, however few users it is for.
+	erasureRest = 10
+)
 
-	// Each round of archiving makes a file, so rounds are few.
-	period := min(k.age/10, time.Hour)
-	var archived time.Time
-	// After a failure, the job is left alone until its time here.
-	var eraseAt, archiveAt time.Time
+// Peers is how maintenance keeps in step with the other processes.
+type Peers struct {
+	// CatchUp returns once this process knows every tombstone that the tables do.
+	CatchUp func(context.Context) error
+	// Announce passes invalidations to every process.
+	Announce func(context.Context, projection.Invalidations) error
+}
+
+// job is one kind of maintenance.
+type job struct {
+	// verb names it in the server's log.
+	verb string
+	// run does a bounded amount, and reports whether there is more.
+	run func(ctx context.Context) (more bool, err error)
+	// notBefore is real time, which tests do not move.
+	notBefore time.Time
+}
+
+// Run looks for work at an interval until ctx ends. A job that fails is tried again later, and delays no other.
+func (k *Maintenance) Run(ctx context.Context, interval time.Duration, peers Peers) {
+	var others sync.WaitGroup
+	defer others.Wait()
+	others.Go(func() { k.store.index.RunMerges(ctx, k.hasRoom, k.logger) })
+	others.Go(func() { k.runExpiry(ctx, interval) })
+
+	erase := &job{verb: "erase"}
+	erase.run = func(ctx context.Context) (bool, error) {
+		started := time.Now()
+		err := k.store.Erase(ctx, k.sequencer)
+		erase.notBefore = time.Now().Add(erasureRest * time.Since(started))
+		return false, err
+	}
+	jobs := []*job{erase, {verb: "reindex", run: k.rebuild}, {verb: "purge", run: k.purge}, {verb: "archive", run: k.archive}}
 	for wait := interval; ; {
 		select {
 		case <-k.wake:
-			eraseAt = time.Time{}
+			erase.notBefore = time.Time{}
 		case <-time.After(wait):
 		case <-ctx.Done():
 			return
 		}
 		wait = interval
-		if catchUp(ctx) != nil {
-			continue
+		rewrites := k.store.index.Rewrites()
+		if peers.CatchUp(ctx) == nil && k.runRound(ctx, jobs, interval) {
+			wait = 0
 		}
-		release, err := k.Hold(ctx)
-		if err != nil {
-			return
+		if k.store.index.Rewrites() != rewrites {
+			var stale projection.Invalidations
+			stale.Add(blocksTopic, "")
+			_ = peers.Announce(ctx, stale) // a cached block gives the same answers
 		}
-		if time.Now().After(eraseAt) {
-			if err := k.store.Erase(ctx, k.sequencer); err != nil {
-				k.logFailure(ctx, "erase", err)
-				eraseAt = time.Now().Add(intervalsAfterFailure * interval)
-			}
-		}
-		now := k.now()
-		due := k.age > 0 && now.Sub(archived).Abs() >= period && time.Now().After(archiveAt)
-		if due && k.sequencer.DiskSpace() != eventlog.DiskFull {
-			switch more, err := k.store.Archive(ctx, now.Add(-k.age)); {
-			case err != nil:
-				k.logFailure(ctx, "archive", err)
-				archiveAt = time.Now().Add(intervalsAfterFailure * interval)
-			case more:
-				wait = 0
-			default:
-				archived = now
-			}
-		}
-		release()
 	}
 }
 
-// intervalsAfterFailure is how many intervals a job that has failed waits before its next attempt.
-const intervalsAfterFailure = 30
+// runRound runs each job that is due once, and reports whether any has more to do.
+func (k *Maintenance) runRound(ctx context.Context, jobs []*job, interval time.Duration) (anyMore bool) {
+	release, err := k.Hold(ctx)
+	if err != nil {
+		return false
+	}
+	defer release()
+	for _, j := range jobs {
+		if time.Now().Before(j.notBefore) {
+			continue
+		}
+		more, err := j.run(ctx)
+		if err != nil {
+			k.logFailure(ctx, j.verb, err)
+			j.notBefore = time.Now().Add(intervalsAfterFailure * interval)
+		}
+		anyMore = anyMore || more && err == nil
+	}
+	return anyMore
+}
+
+func (k *Maintenance) hasRoom() bool { return k.sequencer.DiskSpace() != eventlog.DiskFull }
+
+func (k *Maintenance) rebuild(ctx context.Context) (more bool, err error) {
+	if !k.hasRoom() {
+		return false, nil
+	}
+	return k.store.index.Rebuild(ctx)
+}
+
+func (k *Maintenance) purge(ctx context.Context) (more bool, err error) {
+	if !k.hasRoom() {
+		return false, nil
+	}
+	if err := k.store.Purge(ctx, k.now()); err != nil {
+		return false, err
+	}
+	return k.store.index.RewriteSomeFiles(ctx)
+}
+
+func (k *Maintenance) archive(ctx context.Context) (more bool, err error) {
+	now := k.now()
+	// Each round of archiving makes a file, so rounds are few.
+	if k.age <= 0 || now.Sub(k.archivedAt).Abs() < min(k.age/10, time.Hour) || !k.hasRoom() {
+		return false, nil
+	}
+	more, err = k.store.index.ArchiveOld(ctx, now.Add(-k.age))
+	if err == nil && !more {
+		k.archivedAt = now
+	}
+	return more, err
+}
 
 func (k *Maintenance) runExpiry(ctx context.Context, interval time.Duration) {
 	for wait := interval; retry.Pause(ctx, wait) == nil; {
@@ -118,7 +192,8 @@ func (k *Maintenance) logFailure(ctx context.Context, job string, err error) {
 // WaitErased reports whether an erasure that the store has begun was finished before ctx ended.
 func (k *Maintenance) WaitErased(ctx context.Context, user string) bool {
 	k.wake.Notify()
-	for pause := time.Millisecond; retry.Pause(ctx, pause) == nil; pause = min(2*pause, 200*time.Millisecond) {
+	backoff := retry.Backoff{First: time.Millisecond, Longest: 200 * time.Millisecond}
+	for attempt := 1; retry.Pause(ctx, backoff.After(attempt)) == nil; attempt++ {
 		if erasing, err := k.store.Erasing(ctx, user); err == nil && !erasing {
 			return true
 		}

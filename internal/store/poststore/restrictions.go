@@ -111,8 +111,8 @@ func (r *Restrictions) add(id []byte, reasons Restriction) {
 	}
 }
 
-// Observe takes note of a frame. Frames must come in order; a repeat is ignored.
-func (r *Restrictions) Observe(f *eventlog.Frame) {
+// observe takes note of a frame, and passes its events on to also. A repeat is ignored.
+func (r *Restrictions) observe(f *eventlog.Frame, also func(*eventlog.Event)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if f.End() <= r.observed {
@@ -125,6 +125,7 @@ func (r *Restrictions) Observe(f *eventlog.Frame) {
 		}
 	}
 	for e := range eventlog.Events(f) {
+		also(e)
 		if e.Kind == Marked {
 			if kind, value, err := decodeMark(e); err == nil {
 				r.marks.set(kind, e.ID, value)
@@ -182,15 +183,22 @@ func (r *Restrictions) lookUp(ctx context.Context, id string) (Restriction, erro
 	r.mu.RLock()
 	c := r.pending[id]
 	r.mu.RUnlock()
-	var stored Restriction
-	if c.set&Deleted == 0 {
-		err := sqldb.EachRow(context.WithoutCancel(ctx), r.db.For(id), func(rows *sql.Rows) error { return rows.Scan(&stored) },
-			`SELECT flags FROM restrictions WHERE post_id = $1`, id)
-		if err != nil {
-			return 0, fmt.Errorf("reading a tombstone: %w", err)
-		}
+	// Of a deleted post, all that still matters is whether it was private.
+	if c.set&Deleted != 0 && r.filter.suspects(maphash.String(r.filter.seed, id))&Private == 0 {
+		return c.set, nil
 	}
-	return stored&^c.clear | c.set, nil
+	stored, err := r.storedRestriction(ctx, id)
+	return stored&^c.clear | c.set, err
+}
+
+// storedRestriction leaves out the changes that are not yet stored.
+func (r *Restrictions) storedRestriction(ctx context.Context, id string) (stored Restriction, err error) {
+	err = sqldb.EachRow(context.WithoutCancel(ctx), r.db.For(id), func(rows *sql.Rows) error { return rows.Scan(&stored) },
+		`SELECT flags FROM restrictions WHERE post_id = $1`, id)
+	if err != nil {
+		return 0, fmt.Errorf("reading a tombstone: %w", err)
+	}
+	return stored, nil
 }
 
 func saveRestrictions(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) error {

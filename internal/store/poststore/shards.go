@@ -1,26 +1,36 @@
 package poststore
 
-import "github.com/millrace/millrace/internal/store/sqldb"
+import (
+	"context"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/segment"
+	"github.com/millrace/millrace/internal/store/sqldb"
+)
 
 // Shards returns the number of logical shards that posts are divided among.
 func (*Store) Shards() int { return sqldb.Shards }
 
-// Placements says where the store's rows are kept. All that is about one post is in one database, and so is each feed.
-// A key does not say where its post is, so a read by key asks every database.
-//
-// Rows come before those that they are placed by.
+// Placements says where the store's rows are kept.
 func Placements() []sqldb.Placement {
-	withPost := func(table string) sqldb.Placement {
-		return sqldb.Placement{Table: table, By: []string{`(SELECT id FROM posts WHERE posts.post_key = ` + table + `.post_key)`}}
+	tombstones := sqldb.Placement{Table: "restrictions", By: []string{"post_id"}}
+	return append(append(segment.Placements(), tombstones), rowPlacements()...)
+}
+
+// EachKey passes on the key of every post in the segments of a database that no server is using.
+func EachKey(ctx context.Context, db *sqldb.DB, each func(eventlog.SortKey)) error {
+	snapshot, err := segment.New(segment.Config{DB: db}).Snapshot(ctx)
+	if err != nil {
+		return err
 	}
-	return []sqldb.Placement{
-		withPost("bodies"), withPost("expiries"),
-		{Table: "posts", By: []string{"id"}},
-		{Table: "filings", By: []string{"post_id"}},
-		{Table: "shares", By: []string{"post_id"}},
-		{Table: "restrictions", By: []string{"post_id"}},
-		{Table: "entries", By: []string{"feed"}},
-		{Table: "archive_authors", By: []string{"author"}},
-		{Table: "archive_blocks"}, // a post is read together with its block
+	for scan := snapshot.Scan(segment.Not(notAPost.query()), allTime); !scan.Done(); {
+		hit, found, err := scan.Step(ctx)
+		if err != nil {
+			return err
+		}
+		if found {
+			each(hit.Key)
+		}
 	}
+	return nil
 }

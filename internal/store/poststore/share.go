@@ -2,10 +2,11 @@ package poststore
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
+	"math"
+	"slices"
 
-	"github.com/millrace/millrace/internal/store/sqldb"
+	"github.com/millrace/millrace/internal/store/segment"
 )
 
 // Share is an entry that stands for another post: a repost of it, or a stream's filing of it or of a repost.
@@ -16,35 +17,92 @@ type Share struct {
 	Repost   *Header
 }
 
-const selectShares = `SELECT post_id, feed, entry_key, repost_id, repost_header FROM shares WHERE `
+func (r *record) isShare() bool { return r.kind == filingRecord || r.RepostOf != "" }
 
-func scanShare(rows *sql.Rows) (id string, share Share, err error) {
-	var packed sql.RawBytes
-	if err = rows.Scan(&id, (*string)(&share.Feed), (*int64)(&share.Key), &share.RepostID, &packed); err == nil && share.RepostID != "" {
-		share.Repost = new(Header)
-		*share.Repost, err = decodeHeader(packed)
+// standsFor returns the id of the post that a reader is shown for the record.
+func (r *record) standsFor() string {
+	if r.RepostOf != "" {
+		return r.RepostOf
 	}
-	return id, share, err
+	return r.ID
 }
 
-// Shares returns the shares of posts. Of a post that has more than most, it returns some number over most.
-func (s *Store) Shares(ctx context.Context, ids []string, most int) (map[string][]Share, error) {
-	shares, err := sqldb.GroupsByShard(ctx, s.db, scanShare, selectShares+`post_id IN (...)`, ids, most)
-	if err != nil {
-		return nil, fmt.Errorf("reading reposts: %w", err)
+// appendFeeds appends the feeds that show the record.
+func (r *record) appendFeeds(feeds []Feed) []Feed {
+	if r.kind == postRecord {
+		return r.appendPlaces(feeds)
 	}
-	return shares, nil
+	return append(feeds, r.feeds...)
+}
+
+// appendShares appends the entries of a repost or a filing.
+func (r *record) appendShares(shares []Share) []Share {
+	share := Share{Entry: Entry{Key: r.Key}}
+	if r.RepostOf != "" {
+		share.RepostID = r.ID
+		share.Repost = new(r.Header) // a copy, which does not keep the record's block in memory
+	}
+	for _, share.Feed = range r.appendFeeds(nil) {
+		shares = append(shares, share)
+	}
+	return shares
+}
+
+// sharesAmong returns the shares of a post among hits, in the order of their feeds and keys.
+func sharesAmong(ctx context.Context, s *segment.Snapshot, id string, hits []segment.Hit) (shares []Share, err error) {
+	records, err := readRecords(ctx, s, hits)
+	for i := range records {
+		if records[i].standsFor() == id {
+			shares = records[i].appendShares(shares)
+		}
+	}
+	slices.SortFunc(shares, func(a, b Share) int { return a.compare(b.Entry) })
+	return shares, err
+}
+
+// Shares returns the shares of posts. Those that have more than most are left out, and named in tooMany.
+func (s *Store) Shares(
+	ctx context.Context, ids []string, most int,
+) (shares map[string][]Share, tooMany map[string]bool, err error) {
+	err = s.index.Read(ctx, func(snapshot *segment.Snapshot) error {
+		shares = map[string][]Share{}
+		tooMany = map[string]bool{}
+		for _, id := range ids {
+			term := termOfID(sharesPost, id)
+			hits, err := snapshot.Lookup(ctx, term[:], most)
+			if err != nil {
+				return err
+			}
+			if len(hits) > most {
+				tooMany[id] = true
+				continue
+			}
+			shares[id], err = sharesAmong(ctx, snapshot, id, hits)
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, nil, fmt.Errorf("reading reposts: %w", err)
+	}
+	return shares, tooMany, nil
 }
 
 // SharesIn returns a post's shares in some feeds.
 func (s *Store) SharesIn(ctx context.Context, id string, feeds []Feed) (shares []Share, err error) {
-	err = sqldb.EachIn(ctx, s.db.For(id), func(rows *sql.Rows) error {
-		_, share, err := scanShare(rows)
-		shares = append(shares, share)
+	q := segment.And(termOfID(sharesPost, id).query(), inFeeds(feeds))
+	err = s.index.Read(ctx, func(snapshot *segment.Snapshot) error {
+		hits, err := snapshot.Scan(q, allTime).Next(ctx, nil, math.MaxInt)
+		if err != nil {
+			return err
+		}
+		shares, err = sharesAmong(ctx, snapshot, id, hits)
 		return err
-	}, selectShares+`post_id = $1 AND feed IN (...)`, feeds, id)
+	})
 	if err != nil {
 		return nil, fmt.Errorf("reading reposts: %w", err)
 	}
-	return shares, nil
+	return slices.DeleteFunc(shares, func(share Share) bool { return !slices.Contains(feeds, share.Feed) }), nil
 }

@@ -2,85 +2,133 @@ package poststore
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
+	"log/slog"
+	"sync/atomic"
 
 	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/archive"
+	"github.com/millrace/millrace/internal/store/fulltext"
 	"github.com/millrace/millrace/internal/store/projection"
+	"github.com/millrace/millrace/internal/store/segment"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // Store reads posts, and is the projection that writes them.
 type Store struct {
 	*Restrictions
-	stage   *projection.Stage
-	db      *sqldb.DB
-	archive *archive.Archive
+	stage *projection.Stage
+	db    *sqldb.DB
+	index *segment.Index
 
+	// lastEdit and lastWithheld are the positions of the log's last edit, and of its last event that keeps a post or a
+	// part of one from being shown. A search waits for the store only as far as those.
+	lastEdit, lastWithheld atomic.Uint64
 	// changes are those of the latest Apply.
 	changes Changes
 }
 
-// Open prepares a store whose tables stage fills.
-func Open(ctx context.Context, db *sqldb.DB, stage *projection.Stage, files *archive.Archive) (*Store, error) {
+// Open prepares a store whose tables stage fills. It first converts any posts that an earlier release stored as rows.
+func Open(
+	ctx context.Context, db *sqldb.DB, stage *projection.Stage, files *archive.Archive, logger *slog.Logger,
+) (*Store, error) {
 	restrictions, err := openRestrictions(ctx, db, stage)
 	if err != nil {
 		return nil, fmt.Errorf("loading tombstones: %w", err)
 	}
-	s := &Store{Restrictions: restrictions, stage: stage, db: db, archive: files}
+	s := &Store{Restrictions: restrictions, stage: stage, db: db}
 	restrictions.authorOf = s.AuthorOf
+	s.index = segment.New(segment.Config{
+		DB:         db,
+		Archive:    files,
+		Version:    fulltext.Version,
+		NewIndexer: func() segment.Indexer { return &indexer{restrictions: restrictions} },
+	})
+	if err := s.upgradeRowsToSegments(ctx, logger); err != nil {
+		return nil, fmt.Errorf("converting stored posts to segments: %w", err)
+	}
 	return s, nil
+}
+
+// Observe takes note of a frame as soon as it is durable. Frames must come in order; a repeat is ignored.
+func (s *Store) Observe(f *eventlog.Frame) {
+	s.observe(f, func(e *eventlog.Event) {
+		switch {
+		case e.Kind == eventlog.PostEdited || e.Kind.HasPost() && e.Version > 1:
+			s.lastEdit.Store(uint64(e.Position))
+		case e.Kind.IsNotice() || e.Kind == Marked:
+			s.lastWithheld.Store(uint64(e.Position))
+		}
+	})
+}
+
+// Invalidate makes reads see what has been stored since. Every process must call it with all invalidations, before
+// anything that caches posts hears of them.
+func (s *Store) Invalidate(stale projection.Invalidations) {
+	if stale.Has(indexTopic) || stale.Has(projection.Everything) {
+		s.index.Invalidate()
+	}
+	if stale.Has(blocksTopic) {
+		s.index.ForgetBlocks()
+	}
+}
+
+// Stats says how much the store holds.
+func (s *Store) Stats(ctx context.Context) (segment.Stats, error) {
+	snapshot, err := s.index.Snapshot(ctx)
+	if err != nil {
+		return segment.Stats{}, err
+	}
+	return snapshot.Stats(), nil
+}
+
+// MayHold is false only if no stored post has the id. It nearly always answers from memory.
+func (s *Store) MayHold(ctx context.Context, id string) (bool, error) {
+	snapshot, err := s.index.Snapshot(ctx)
+	if err != nil {
+		return false, err
+	}
+	original := termOfID(isOriginal, id)
+	repost := original.as(isRepost)
+	return snapshot.MayHave(original[:]) || snapshot.MayHave(repost[:]), nil
 }
 
 // Find returns what is stored now, whoever may see it.
 func (s *Store) Find(ctx context.Context, id string) (Stored, error) {
-	stored, err := s.readRow(ctx, id)
-	if err != nil {
-		return Stored{}, fmt.Errorf("reading a post: %w", err)
+	held, err := s.MayHold(ctx, id)
+	if err != nil || !held {
+		return Stored{}, err
 	}
-	if s.fetch(ctx, &stored); stored.Unavailable != nil {
+	posts, err := s.Load(ctx, []string{id})
+	if len(posts) == 0 {
+		return Stored{}, err
+	}
+	if posts[0].Unavailable != nil {
 		return Stored{}, errors.Join(fault.New(fault.Unavailable, "archive_unavailable",
-			"That post is in the archive, which cannot be read now. Try again; the server's log says why."), stored.Unavailable)
+			"That post is in the archive, which cannot be read now. Try again; the server's log says why."), posts[0].Unavailable)
 	}
-	return stored, nil
-}
-
-func (s *Store) readRow(ctx context.Context, id string) (stored Stored, err error) {
-	// A context that can end costs two goroutines a query, which is more than this query does.
-	err = sqldb.EachRow(context.WithoutCancel(ctx), s.db.For(id), func(rows *sql.Rows) (err error) {
-		stored, err = scanStored(rows)
-		return err
-	}, selectPosts+`p.id = $1`, id)
-	return stored, err
+	return posts[0], nil
 }
 
 // AuthorOf returns the author of a stored post, or nothing.
 func (s *Store) AuthorOf(ctx context.Context, id string) (string, error) {
-	headers, err := sqldb.Column[[]byte](ctx, s.db.For(id), `SELECT header FROM posts WHERE id = $1`, id)
-	if err != nil || len(headers) == 0 {
+	posts, err := s.loadHeads(ctx, id)
+	if len(posts) == 0 {
 		return "", err
 	}
-	return string(authorIn(headers[0])), nil
+	return posts[0].Author, nil
 }
 
-// Headers returns the headers of those of the posts that are stored, by id. It reads no body.
+// Headers returns the headers of those of the posts that are stored, by id. It does not read the archive.
 func (s *Store) Headers(ctx context.Context, ids []string) (map[string]Header, error) {
-	headers := map[string]Header{}
-	err := sqldb.EachByShard(ctx, s.db, func(rows *sql.Rows) (err error) {
-		var id string
-		var packed sql.RawBytes
-		if err := rows.Scan(&id, &packed); err != nil {
-			return err
-		}
-		headers[id], err = decodeHeader(packed)
-		return err
-	}, `SELECT id, header FROM posts WHERE id IN (...)`, ids)
-	if err != nil {
-		return nil, fmt.Errorf("reading posts: %w", err)
+	posts, err := s.loadHeads(ctx, ids...)
+	headers := make(map[string]Header, len(posts))
+	for i := range posts {
+		headers[posts[i].ID] = posts[i].Header
 	}
-	return headers, nil
+	return headers, err
 }
 
 // Latest returns a post as of everything acknowledged so far, hidden or not. It refuses one that is deleted or unknown.
@@ -114,20 +162,24 @@ var errNotFound = NotFound()
 
 // NotFound is the refusal for an id that no post has.
 func NotFound() error {
-	return fault.New(fault.NotFound, "post_not_found", "There is no post with that id. Check that the id is percent-encoded in the path.")
+	return fault.New(fault.NotFound, "post_not_found",
+		"There is no post with that id. Check that the id is percent-encoded in the path.")
 }
 
 // WasDeleted is the refusal for the id of a deleted post.
 func WasDeleted() error {
-	return fault.New(fault.Gone, "post_deleted", "The post with that id was deleted, which is for good. A new post needs a new id.")
+	return fault.New(fault.Gone, "post_deleted",
+		"The post with that id was deleted, which is for good. A new post needs a new id.")
 }
 
 // WasErased is the refusal for the id of an erased user.
 func WasErased(user string) error {
-	return fault.New(fault.Gone, "user_erased", "The user %.60q was erased, which is for good. A new account needs a new id.", user)
+	return fault.New(fault.Gone, "user_erased",
+		"The user %.60q was erased, which is for good. A new account needs a new id.", user)
 }
 
-// Get returns a post as it may be served. It waits for the store only if wait is set, or before it says that there is no such post.
+// Get returns a post as it may be served. It waits for the store only if wait is set, or before it says that there is
+// no such post.
 func (s *Store) Get(ctx context.Context, id string, wait bool) (Stored, error) {
 	stored, restriction, err := s.current(ctx, id)
 	if wait || errors.Is(err, errNotFound) {
@@ -140,9 +192,11 @@ func (s *Store) Get(ctx context.Context, id string, wait bool) (Stored, error) {
 	case err != nil:
 		return Stored{}, err
 	case restriction&Hidden != 0:
-		return Stored{}, fault.New(fault.NotFound, "post_hidden", `That post is hidden. PATCH it with {"hidden":false} to show it again.`)
+		return Stored{}, fault.New(fault.NotFound, "post_hidden",
+			`That post is hidden. PATCH it with {"hidden":false} to show it again.`)
 	case author != 0:
-		return Stored{}, fault.New(fault.NotFound, "post_hidden", `That post's author is hidden. PATCH the user with {"hidden":false} to show their posts again.`)
+		return Stored{}, fault.New(fault.NotFound, "post_hidden",
+			`That post's author is hidden. PATCH the user with {"hidden":false} to show their posts again.`)
 	}
 	stored.Body, err = s.Redact(ctx, &stored.Header, stored.Body)
 	return stored, err

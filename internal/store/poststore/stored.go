@@ -3,18 +3,15 @@ package poststore
 import (
 	"cmp"
 	"context"
-	"database/sql"
-	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/base/panics"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/store/archive"
-	"github.com/millrace/millrace/internal/store/sqldb"
+	"github.com/millrace/millrace/internal/store/segment"
 )
 
 // Stored is a post as the store has it. Its Version is zero if there is none.
@@ -23,133 +20,145 @@ type Stored struct {
 	Key     eventlog.SortKey
 	Version int
 	Header
-	// Body is the post in the native format, unless Unavailable says why the archive could not give it.
+	// Body is the post in the native format, unless Unavailable says why the archive could not give it. Its bytes are
+	// shared with a cache, and must not be changed.
 	Body        []byte
 	Unavailable error
 
-	block archive.Block
+	hit      segment.Hit
+	archived segment.ArchivedBody
 }
-
-func byKey(a, b Stored) int { return cmp.Compare(a.Key, b.Key) }
 
 // Archived reports whether the body came from the archive.
-func (s *Stored) Archived() bool { return s.block.File != "" }
+func (s *Stored) Archived() bool { return s.archived.File != "" }
 
-// One statement, so that a body which is moving to the archive is found in one place or the other.
-const selectPosts = `SELECT p.id, p.post_key, p.version, p.header, b.body, COALESCE(a.file, ''), COALESCE(a.start, 0), COALESCE(a.size, 0)
-	FROM posts p LEFT JOIN bodies b ON b.post_key = p.post_key LEFT JOIN archive_blocks a ON a.id = p.block WHERE `
+const (
+	// archiveReads is how many blocks one load fetches at once.
+	archiveReads = 16
+	// archivePatience bounds one load from an archive that hangs.
+	archivePatience = 5 * time.Second
+	// sameHash is more posts than have ever had ids that differ only in letter case, or by chance not in their hash.
+	sameHash = 1 << 20
+)
 
-func scanStored(row *sql.Rows) (s Stored, err error) {
-	var header []byte
-	if err := row.Scan(&s.ID, (*int64)(&s.Key), &s.Version, &header, &s.Body, &s.block.File, &s.block.Offset, &s.block.Length); err != nil {
-		return Stored{}, err
+// findAll returns those of the posts that a snapshot has, without the bodies that are in the archive.
+func findAll(ctx context.Context, s *segment.Snapshot, ids []string) (posts []Stored, err error) {
+	var hits []segment.Hit
+	var wanted []string
+	for _, id := range ids {
+		term := termOfID(isOriginal, id)
+		for _, term := range [...]idTerm{term, term.as(isRepost)} {
+			found, err := s.Lookup(ctx, term[:], sameHash)
+			if err != nil {
+				return nil, err
+			}
+			hits = append(hits, found...)
+			wanted = append(wanted, slices.Repeat([]string{id}, len(found))...)
+		}
 	}
-	s.Header, err = decodeHeader(header)
-	return s, err
+	records, err := readRecords(ctx, s, hits)
+	for i := range records {
+		if records[i].ID == wanted[i] {
+			posts = append(posts, records[i].Stored)
+		}
+	}
+	return posts, err
 }
 
-// appendStored returns a scan for selectPosts.
-func appendStored(posts *[]Stored) func(*sql.Rows) error {
-	return func(rows *sql.Rows) error {
-		stored, err := scanStored(rows)
-		*posts = append(*posts, stored)
+// loadHeads is Load without the bodies that are in the archive.
+func (s *Store) loadHeads(ctx context.Context, ids ...string) (posts []Stored, err error) {
+	err = s.index.Read(ctx, func(snapshot *segment.Snapshot) (err error) {
+		posts, err = findAll(ctx, snapshot, ids)
 		return err
-	}
-}
-
-func storedAt(ctx context.Context, from sqldb.Tables, keys []eventlog.SortKey) (posts []Stored, err error) {
-	if err := sqldb.EachInAll(ctx, from, appendStored(&posts), selectPosts+`p.post_key IN (...)`, keys); err != nil {
+	})
+	if err != nil {
 		return nil, fmt.Errorf("reading posts: %w", err)
 	}
 	return posts, nil
 }
-
-// archiveReads is how many blocks one load fetches at once.
-const archiveReads = 16
 
 // Load returns those of the posts that are stored, whoever may see them, in no order.
 func (s *Store) Load(ctx context.Context, ids []string) (posts []Stored, err error) {
-	if err := sqldb.EachByShard(ctx, s.db, appendStored(&posts), selectPosts+`p.id IN (...)`, ids); err != nil {
+	err = s.index.Read(ctx, func(snapshot *segment.Snapshot) (err error) {
+		posts, err = findAll(ctx, snapshot, ids)
+		if err != nil {
+			return err
+		}
+		return s.fetchAll(ctx, posts)
+	})
+	if err != nil {
 		return nil, fmt.Errorf("reading posts: %w", err)
 	}
-	s.fetchAll(ctx, posts)
 	return posts, nil
 }
 
-func (s *Store) fetchAll(ctx context.Context, posts []Stored) {
+// LoadAt is Load by key. For the key of a repost or a filing it gives only the id of the post that it stands for.
+func (s *Store) LoadAt(
+	ctx context.Context, keys []eventlog.SortKey,
+) (posts []Stored, standIns map[eventlog.SortKey]string, err error) {
+	err = s.index.Read(ctx, func(snapshot *segment.Snapshot) error {
+		var hits []segment.Hit
+		for _, key := range keys {
+			found, err := snapshot.At(ctx, key)
+			if err != nil {
+				return err
+			}
+			hits = append(hits, found...)
+		}
+		records, err := readRecords(ctx, snapshot, hits)
+		if err != nil {
+			return err
+		}
+		posts = nil
+		standIns = map[eventlog.SortKey]string{}
+		for i := range records {
+			if r := &records[i]; r.isShare() {
+				standIns[r.Key] = r.standsFor()
+			} else if r.kind == postRecord {
+				posts = append(posts, r.Stored)
+			}
+		}
+		return s.fetchAll(ctx, posts)
+	})
+	if err != nil {
+		return nil, nil, fmt.Errorf("reading posts: %w", err)
+	}
+	return posts, standIns, nil
+}
+
+// fetchAll fills in the bodies of archived posts. Each post has its own error, so this one is only for a snapshot that
+// has become too old.
+func (s *Store) fetchAll(ctx context.Context, posts []Stored) error {
+	if !slices.ContainsFunc(posts, func(p Stored) bool { return p.Archived() }) {
+		return nil
+	}
 	// Blocks that are already asked for share one read, and one deadline bounds an archive that hangs.
 	ctx, cancel := context.WithTimeout(ctx, archivePatience)
 	defer cancel()
 	var fetches errgroup.Group
 	fetches.SetLimit(archiveReads)
 	for i := range posts {
-		if posts[i].Archived() {
-			fetches.Go(func() error {
-				crash := panics.Catch(func() error {
-					s.fetch(ctx, &posts[i])
-					return nil
-				})
-				posts[i].Unavailable = cmp.Or(crash, posts[i].Unavailable)
+		p := &posts[i]
+		if !p.Archived() {
+			continue
+		}
+		fetches.Go(func() error {
+			crash := panics.Catch(func() error {
+				s.fetch(ctx, p)
 				return nil
 			})
-		}
-	}
-	_ = fetches.Wait() // each post has its own error
-}
-
-// fetch fills in the body of an archived post.
-func (s *Store) fetch(ctx context.Context, p *Stored) {
-	if !p.Archived() {
-		return
-	}
-	records, err := s.archive.Read(ctx, p.block)
-	if errors.Is(err, archive.ErrMissing) {
-		// An erasure may have replaced the file just now.
-		if now, nowErr := s.readRow(ctx, p.ID); nowErr == nil && now.Version != 0 && now.block != p.block {
-			*p = now
-			s.fetch(ctx, p)
-			return
-		}
-	}
-	i, found := slices.BinarySearchFunc(records, int64(p.Key), func(r archive.Record, key int64) int { return cmp.Compare(r.Key, key) })
-	if err == nil && (!found || records[i].Version != p.Version) {
-		err = pack.ErrDamaged
-	}
-	if err != nil {
-		p.Unavailable = fmt.Errorf("reading the archive file %s: %w", p.block.File, err)
-		return
-	}
-	p.Body = slices.Clone(records[i].Body)
-}
-
-// LoadAt is Load by key. For the key of a repost or a filing it gives only the id of the post that it stands for.
-func (s *Store) LoadAt(ctx context.Context, keys []eventlog.SortKey) (posts []Stored, standIns map[eventlog.SortKey]string, err error) {
-	if posts, err = storedAt(ctx, s.db, keys); err != nil {
-		return nil, nil, err
-	}
-	standIns = map[eventlog.SortKey]string{}
-	if len(posts) < len(keys) {
-		err = sqldb.EachInAll(ctx, s.db, func(rows *sql.Rows) error {
-			var key eventlog.SortKey
-			var id string
-			var packed sql.RawBytes
-			if err := rows.Scan((*int64)(&key), &id, &packed); err != nil {
-				return err
+			p.Unavailable = cmp.Or(crash, p.Unavailable)
+			if segment.IsStale(p.Unavailable) {
+				return p.Unavailable
 			}
-			header, err := decodeHeader(packed)
-			standIns[key] = cmp.Or(header.RepostOf, id)
-			return err
-		}, `SELECT filing_key, id, header FROM filings JOIN posts ON id = post_id WHERE filing_key IN (...)`, keys)
-		if err != nil {
-			return nil, nil, fmt.Errorf("reading filings: %w", err)
-		}
+			return nil
+		})
 	}
-	posts = slices.DeleteFunc(posts, func(p Stored) bool {
-		if p.RepostOf != "" {
-			standIns[p.Key] = p.RepostOf
-		}
-		return p.RepostOf != ""
-	})
-	s.fetchAll(ctx, posts)
-	return posts, standIns, nil
+	return fetches.Wait()
+}
+
+func (s *Store) fetch(ctx context.Context, p *Stored) {
+	d := segment.Document{Archived: p.archived}
+	p.Unavailable = s.index.FetchBody(ctx, p.hit, &d)
+	p.Body = d.Body
 }

@@ -1,0 +1,119 @@
+package fulltext
+
+import (
+	"github.com/millrace/millrace/internal/store/segment"
+	"github.com/millrace/millrace/internal/text/clause"
+	"github.com/millrace/millrace/internal/text/words"
+	"github.com/millrace/millrace/rule"
+)
+
+// Plan is what postings can say about a rule. A post that is Possible but not Certain must be read, and confirmed by
+// the rule's own evaluation: the index has no positions for phrases, and no terms for substrings, numbers or places.
+type Plan struct {
+	// Possible holds for every post that matches, and Certain only for posts that do. Unsure is the difference.
+	Possible, Certain, Unsure segment.Query
+}
+
+// NewPlan plans a rule. withID must hold for the posts whose id is the given one, in any ASCII letter case.
+func NewPlan(r *rule.Rule, withID func(id string) segment.Query) Plan {
+	tree := (*clause.Tree)(r)
+	p := planner{spellings: tree.Spellings(), withID: withID, exact: true}
+	b := p.bounds(tree.Root())
+	unsure := segment.Or(segment.Outdated(), segment.Suspect())
+	plan := Plan{
+		Possible: segment.Or(segment.Outdated(), b.upper, segment.And(segment.Suspect(), b.ifRedacted)),
+		Certain:  segment.And(segment.Not(unsure), b.lower),
+	}
+	plan.Unsure = segment.And(plan.Possible, segment.Not(plan.Certain))
+	if p.exact {
+		// The same, but it reads no postings of a segment that has nothing to be unsure of.
+		plan.Unsure = segment.And(unsure, plan.Possible)
+	}
+	return plan
+}
+
+type planner struct {
+	spellings words.Spellings
+	withID    func(string) segment.Query
+	exact     bool
+}
+
+// bounds are those of the set of posts for which a clause holds.
+type bounds struct {
+	lower, upper segment.Query
+	// ifRedacted is the upper bound for a post that is served with less than was indexed, as when the post that it
+	// quotes has been deleted. A negation may then hold whatever the postings say.
+	ifRedacted segment.Query
+}
+
+func (p *planner) bounds(n *clause.Node) bounds {
+	switch n.Op {
+	case clause.Not:
+		kid := p.bounds(&n.Kids[0])
+		return bounds{lower: segment.Not(kid.upper), upper: segment.Not(kid.lower), ifRedacted: segment.And()}
+	case clause.And:
+		return p.group(n, segment.And)
+	case clause.Or:
+		return p.group(n, segment.Or)
+	case clause.Phrase:
+		return p.phrase(n)
+	case clause.Within:
+		return p.atMost(p.term(clause.Has, words.NewTerm(clause.Has, []byte("geo"))))
+	default:
+		return p.atMost(segment.And())
+	}
+}
+
+func (p *planner) group(n *clause.Node, join func(...segment.Query) segment.Query) bounds {
+	var lower, upper, ifRedacted []segment.Query
+	for i := range n.Kids {
+		kid := p.bounds(&n.Kids[i])
+		lower = append(lower, kid.lower)
+		upper = append(upper, kid.upper)
+		ifRedacted = append(ifRedacted, kid.ifRedacted)
+	}
+	return bounds{join(lower...), join(upper...), join(ifRedacted...)}
+}
+
+// atMost returns the bounds of a clause that postings can only narrow down.
+func (p *planner) atMost(q segment.Query) bounds {
+	p.exact = false
+	return bounds{lower: segment.Or(), upper: q, ifRedacted: q}
+}
+
+func (p *planner) phrase(n *clause.Node) bounds {
+	field := n.Terms[0].Field()
+	terms := make([]segment.Query, len(n.Terms))
+	for i, term := range n.Terms {
+		terms[i] = p.word(term)
+	}
+	all := segment.And(terms...)
+	b := bounds{lower: all, upper: all, ifRedacted: all}
+	if len(terms) > 1 || n.Terms[0].Joined() || isAmongKeywords(field) || isPostID(field) {
+		b = p.atMost(all)
+	}
+	// These are taken from a reference's id once the post that it carried is gone, so redaction can add them.
+	if field == clause.Conversation || field == clause.To || field == clause.RepostsOf {
+		b.ifRedacted = segment.And()
+	}
+	return b
+}
+
+// word returns the posts that may have a term.
+func (p *planner) word(term words.Term) segment.Query {
+	switch field := term.Field(); {
+	case isAmongKeywords(field):
+		return p.term(clause.Keyword, term)
+	case field == clause.Unaccented:
+		return segment.Or(p.term(field, term), p.term(clause.Keyword, term))
+	case field == clause.Conversation:
+		id := string(p.spellings.Append(nil, term))
+		return segment.Or(p.term(field, term), p.withID(id), p.withID("twitter:"+id))
+	default:
+		return p.term(field, term)
+	}
+}
+
+func (p *planner) term(field words.Field, term words.Term) segment.Query {
+	return segment.Term(appendTerm(nil, field, term, &p.spellings))
+}

@@ -1,0 +1,161 @@
+package poststore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/fulltext"
+	"github.com/millrace/millrace/internal/store/segment"
+	"github.com/millrace/millrace/post"
+	"github.com/millrace/millrace/rule"
+)
+
+// Search asks for the stored posts that a rule matches, as they would be served now.
+type Search struct {
+	Rule *rule.Rule
+	Span eventlog.Span
+	// WithPrivate also gives followers-only posts, for a caller that checks who may see them. Count ignores it.
+	WithPrivate bool
+	// Expected is about how many results the caller will take, so that no more candidates are read at first.
+	Expected int
+	// OutOfTime, if set, is asked between steps. The search ends early once it is true and some progress has been made.
+	OutOfTime func() bool
+}
+
+// Result is a post that a search has found. Body and Post are redacted, and valid until the next result.
+type Result struct {
+	Stored
+	Post *post.Post
+}
+
+// ErrEnough ends a search when its caller returns it for a result. That result counts as given.
+var ErrEnough = errors.New("the search has enough results")
+
+// Search calls each with the results, in the order of the span. It returns the part of the span that it has not
+// searched, if there is one. Deletes, hidings and edits are obeyed from their acknowledgement.
+func (s *Store) Search(
+	ctx context.Context, search Search, each func(*Result) error,
+) (rest eventlog.Span, unfinished bool, err error) {
+	if err := s.stage.Sync(ctx, eventlog.Position(s.lastEdit.Load())); err != nil {
+		return rest, false, err
+	}
+	plan := fulltext.NewPlan(search.Rule, withID)
+	run := s.newSearchRun(search, segment.And(plan.Possible, searchable(search.WithPrivate)), each)
+	err = run.scan(ctx)
+	return run.Span, run.unfinished, err
+}
+
+func searchable(withPrivate bool) segment.Query {
+	if withPrivate {
+		return segment.Not(notAPost.query())
+	}
+	return segment.Not(segment.Or(notAPost.query(), isPrivate.query()))
+}
+
+// searchRun confirms the candidates of a query. Its span shrinks to what is left.
+type searchRun struct {
+	Search
+	store      *Store
+	query      segment.Query
+	each       func(*Result) error
+	whole      eventlog.Span
+	unfinished bool
+
+	decoder native.Decoder
+	post    post.Post
+}
+
+func (s *Store) newSearchRun(search Search, q segment.Query, each func(*Result) error) *searchRun {
+	return &searchRun{Search: search, store: s, query: q, each: each, whole: search.Span}
+}
+
+func (run *searchRun) scan(ctx context.Context) error {
+	err := run.store.index.Read(ctx, func(snapshot *segment.Snapshot) error { return run.scanSnapshot(ctx, snapshot) })
+	if errors.Is(err, ErrEnough) {
+		run.unfinished = true
+		return nil
+	}
+	return err
+}
+
+func (run *searchRun) scanSnapshot(ctx context.Context, snapshot *segment.Snapshot) error {
+	scan := snapshot.Scan(run.query, run.Span)
+	var hits []segment.Hit
+	for batch := min(max(run.Expected, 1), readStep); !scan.Done(); {
+		hit, found, err := scan.Step(ctx)
+		if err != nil {
+			return err
+		}
+		if found {
+			hits = append(hits, hit)
+		}
+		late := run.OutOfTime != nil && !scan.Done() && scan.Rest() != run.whole && run.OutOfTime()
+		if len(hits) < batch && !scan.Done() && !late {
+			continue
+		}
+		if err := run.confirmAll(ctx, snapshot, hits); err != nil {
+			return err
+		}
+		hits = hits[:0]
+		batch = min(2*batch, readStep)
+		if late {
+			run.Span = narrower(run.Span, scan.Rest())
+			run.unfinished = true
+			break
+		}
+	}
+	return nil
+}
+
+func narrower(a, b eventlog.Span) eventlog.Span {
+	return eventlog.Span{After: max(a.After, b.After), Before: min(a.Before, b.Before), Forward: a.Forward}
+}
+
+func (run *searchRun) confirmAll(ctx context.Context, snapshot *segment.Snapshot, hits []segment.Hit) error {
+	posts, err := readPosts(ctx, snapshot, hits)
+	if err != nil {
+		return err
+	}
+	if err := run.store.fetchAll(ctx, posts); err != nil {
+		return err
+	}
+	for i := range posts {
+		matches, err := run.confirm(ctx, &posts[i])
+		if err != nil {
+			return err
+		}
+		run.Span = run.Span.Past(posts[i].Key)
+		if !matches {
+			continue
+		}
+		if err := run.each(&Result{posts[i], &run.post}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// confirm redacts a post, and evaluates the rule on what is left.
+func (run *searchRun) confirm(ctx context.Context, p *Stored) (bool, error) {
+	restriction, err := run.store.ofStored(ctx, p)
+	if err != nil || restriction&(Deleted|Hidden) != 0 {
+		return false, err
+	}
+	if p.Unavailable != nil {
+		return false, errors.Join(fault.New(fault.Unavailable, "archive_unavailable",
+			"The search needs posts in the archive, which cannot be read now. Try again, or search later posts with since."),
+			p.Unavailable)
+	}
+	p.Body, err = run.store.Redact(ctx, &p.Header, p.Body)
+	if err != nil {
+		return false, err
+	}
+	if err := run.decoder.DecodeStored(p.Body, &run.post); err != nil {
+		return false, fmt.Errorf("reading a stored post: %w", err)
+	}
+	return run.Rule.Matches(&run.post), nil
+}

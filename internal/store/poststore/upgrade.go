@@ -1,0 +1,216 @@
+package poststore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/millrace/millrace/internal/store/segment"
+	"github.com/millrace/millrace/internal/store/sqldb"
+)
+
+// Before segments, the store had a row for each post, body, feed entry, share and filing. This file is all that still
+// knows those tables: it empties them into segments when a server starts.
+//
+// Each step is one transaction that writes some posts as a segment and deletes their rows, so it can be stopped at any
+// moment, several nodes can run it at once, and it reuses the space that it frees. A post whose body is in the archive
+// gets its words later, when its segment is rebuilt, so the archive need not be reachable.
+
+// One step takes rows up to these sizes.
+const (
+	upgradeRows  = 30_000
+	upgradeBytes = 24 << 20
+	// progressPeriod is how often progress is logged.
+	progressPeriod = 5 * time.Second
+)
+
+// rowPlacements says where the old tables' rows are, for a move that comes before their upgrade. Rows come before
+// those that they are placed by.
+func rowPlacements() []sqldb.Placement {
+	withPost := func(table string) sqldb.Placement {
+		by := `(SELECT id FROM posts WHERE posts.post_key = ` + table + `.post_key)`
+		return sqldb.Placement{Table: table, By: []string{by}}
+	}
+	return []sqldb.Placement{
+		withPost("bodies"),
+		withPost("expiries"),
+		{Table: "posts", By: []string{"id"}},
+		{Table: "filings", By: []string{"post_id"}},
+		{Table: "shares", By: []string{"post_id"}},
+		{Table: "entries", By: []string{"feed"}},
+		{Table: "archive_authors", By: []string{"author"}},
+		{Table: "archive_blocks"},
+	}
+}
+
+// upgradeRowsToSegments returns at once if the old tables are empty.
+func (s *Store) upgradeRowsToSegments(ctx context.Context, logger *slog.Logger) error {
+	// Entries follow from the posts. They go first, which makes room for the segments.
+	if err := s.emptyTable(ctx, "entries", "feed, entry_key"); err != nil {
+		return err
+	}
+	counts, err := sqldb.ColumnOfAll[int](ctx, s.db, `SELECT COUNT(*) FROM posts`)
+	if err != nil {
+		return err
+	}
+	total := 0
+	for _, count := range counts {
+		total += count
+	}
+	if total > 0 {
+		logger.Info("converting stored posts to segments; this can be interrupted, and carries on at the next start",
+			"posts", total)
+	}
+	done := 0
+	logged := time.Now()
+	for number, count := range counts {
+		for more := count > 0; more; {
+			var moved int
+			err := s.index.Update(ctx, func(index *segment.Writer) (err error) {
+				moved, err = upgradeStep(ctx, index, s.db.All()[number], 1<<number)
+				return err
+			})
+			if err != nil {
+				return err
+			}
+			more = moved > 0
+			done += moved
+			if time.Since(logged) >= progressPeriod {
+				logger.Info("converting stored posts", "done", done, "posts", total)
+				logged = time.Now()
+			}
+		}
+	}
+	if total > 0 {
+		logger.Info("converted stored posts to segments", "posts", total)
+	}
+	return errors.Join(
+		s.emptyTable(ctx, "shares", "post_id, feed, entry_key"),
+		s.emptyTable(ctx, "archive_authors", "author, file"),
+		s.emptyTable(ctx, "archive_blocks", "id"))
+}
+
+// emptyTable deletes a table's rows in short transactions, so that the write-ahead log stays small.
+func (s *Store) emptyTable(ctx context.Context, table, key string) error {
+	statement := fmt.Sprintf(`DELETE FROM %[1]s WHERE (%[2]s) IN (SELECT %[2]s FROM %[1]s ORDER BY %[2]s LIMIT %[3]d)`,
+		table, key, upgradeRows)
+	for {
+		left, err := sqldb.ColumnOfAll[int](ctx, s.db, `SELECT 1 FROM `+table+` LIMIT 1`)
+		if err != nil || len(left) == 0 {
+			return err
+		}
+		err = s.db.Transact(ctx, func(tx sqldb.Tx) error { return tx.ExecIn(ctx, tx.AllDatabases(), statement) })
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// upgradeStep moves the oldest posts of one database, and returns how many. It holds the index's lock, so no other
+// step changes what it reads.
+func upgradeStep(ctx context.Context, index *segment.Writer, db *sqldb.DB, in sqldb.Databases) (int, error) {
+	posts, err := oldestRows(ctx, db)
+	if err != nil || len(posts) == 0 {
+		return 0, err
+	}
+	last := int64(posts[len(posts)-1].Key)
+	attached, err := attachedRows(ctx, db, posts, last)
+	if err != nil {
+		return 0, err
+	}
+	archived := slices.DeleteFunc(slices.Clone(posts), func(r *record) bool { return !r.Archived() })
+	if err := index.Add(ctx, documentsOf(archived)); err != nil {
+		return 0, err
+	}
+	count := len(posts)
+	others := slices.DeleteFunc(posts, func(r *record) bool { return r.Archived() })
+	if err := index.Add(ctx, documentsOf(append(others, attached...))); err != nil {
+		return 0, err
+	}
+	for _, statement := range []string{
+		`DELETE FROM filings WHERE post_id IN (SELECT id FROM posts WHERE post_key <= $1)`,
+		`DELETE FROM expiries WHERE post_key <= $1`,
+		`DELETE FROM bodies WHERE post_key <= $1`,
+		`DELETE FROM posts WHERE post_key <= $1`,
+	} {
+		if err := index.Tx().ExecIn(ctx, in, statement, last); err != nil {
+			return 0, err
+		}
+	}
+	return count, nil
+}
+
+var errStepFull = errors.New("the step has enough rows")
+
+func oldestRows(ctx context.Context, db *sqldb.DB) (posts []*record, err error) {
+	size := 0
+	err = sqldb.EachRow(ctx, db, func(rows *sql.Rows) (err error) {
+		r := &record{kind: postRecord}
+		at := &r.archived
+		err = rows.Scan(&r.ID, (*int64)(&r.Key), &r.Version, &r.packed, &r.Body, &at.File, &at.Offset, &at.Length)
+		if err != nil {
+			return err
+		}
+		if r.Archived() {
+			at.Key = int64(r.Key)
+			at.Version = r.Version
+		}
+		r.Header, err = decodeHeader(r.packed)
+		posts = append(posts, r)
+		size += len(r.Body)
+		if err == nil && size >= upgradeBytes {
+			return errStepFull
+		}
+		return err
+	}, `SELECT p.id, p.post_key, p.version, p.header, b.body, COALESCE(a.file, ''), COALESCE(a.start, 0), COALESCE(a.size, 0)
+		FROM posts p LEFT JOIN bodies b ON b.post_key = p.post_key LEFT JOIN archive_blocks a ON a.id = p.block
+		ORDER BY p.post_key LIMIT $1`, upgradeRows)
+	if errors.Is(err, errStepFull) {
+		return posts, nil
+	}
+	return posts, err
+}
+
+// attachedRows returns the filings of posts, and the pointers for their reposts that came before them.
+func attachedRows(ctx context.Context, db *sqldb.DB, posts []*record, last int64) (attached []*record, err error) {
+	byID := make(map[string]*record, len(posts))
+	for _, r := range posts {
+		byID[r.ID] = r
+	}
+	err = sqldb.EachRow(ctx, db, func(rows *sql.Rows) error {
+		var id string
+		var entry Entry
+		if err := rows.Scan(&id, (*string)(&entry.Feed), (*int64)(&entry.Key)); err != nil {
+			return err
+		}
+		attached = append(attached, newFiling(byID[id], entry))
+		return nil
+	}, `SELECT p.id, f.feed, f.filing_key FROM posts p JOIN filings f ON f.post_id = p.id WHERE p.post_key <= $1`, last)
+	if err != nil {
+		return nil, err
+	}
+	early := map[string][]Feed{}
+	err = sqldb.EachRow(ctx, db, func(rows *sql.Rows) error {
+		var id string
+		var share Share
+		var packed sql.RawBytes
+		if err := rows.Scan(&id, (*string)(&share.Feed), (*int64)(&share.Key), &packed); err != nil {
+			return err
+		}
+		header, err := decodeHeader(packed)
+		share.Repost = &header
+		if byID[id].RepostOf == "" && share.Place(byID[id].Key) != share.Key {
+			early[id] = append(early[id], share.Feed)
+		}
+		return err
+	}, `SELECT p.id, s.feed, s.entry_key, s.repost_header FROM posts p JOIN shares s ON s.post_id = p.id
+		WHERE p.post_key <= $1 AND s.entry_key < p.post_key AND s.repost_id <> ''`, last)
+	for id, feeds := range early {
+		attached = append(attached, newPointers(byID[id], feeds)...)
+	}
+	return attached, err
+}

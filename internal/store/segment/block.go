@@ -1,0 +1,247 @@
+package segment
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/millrace/millrace/internal/base/pack"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/archive"
+	"github.com/millrace/millrace/internal/store/sqldb"
+)
+
+// A block is a zstd frame of slots. Each is a head and then a body or, in a block that has been archived, where in
+// the block's file the body lies. A purged slot has an empty head. Keys are in the document pages.
+const (
+	// blockBytes trades the ratio of compression against the cost of reading one document.
+	blockBytes = 16 << 10
+	blockSlots = 1 << slotBits
+	// maxBlockBytes bounds what damaged bytes can make a reader allocate.
+	maxBlockBytes = 2 * archive.MaxBodyBytes
+)
+
+var (
+	compressor = sync.OnceValue(func() *zstd.Encoder {
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false),
+			zstd.WithWindowSize(4*blockBytes), zstd.WithLowerEncoderMem(true)) // the options are valid
+		return encoder
+	})
+	decompressor = sync.OnceValue(func() *zstd.Decoder {
+		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(maxBlockBytes))
+		return decoder
+	})
+)
+
+// ArchivedBody says where in the archive a body is. Its zero value says that it is not there.
+type ArchivedBody struct {
+	archive.Block
+	// Key and Version are those of its record in that block.
+	Key     int64
+	Version int
+}
+
+// block is a row of segment_blocks. It never changes once it has been read.
+type block struct {
+	id int64
+	// file is empty until the block has been archived.
+	file string
+	// archiveKey is the newest key in a block that is to be archived, and otherwise null.
+	archiveKey sql.NullInt64
+	plain      []byte
+	// starts are the slots' places in plain.
+	starts []uint32
+}
+
+func (b *block) weight() int { return cap(b.plain) + 4*cap(b.starts) }
+
+func appendSlot(plain []byte, d *Document) []byte {
+	plain = pack.AppendBytes(plain, d.Head)
+	plain = pack.AppendUint(plain, uint64(d.Archived.Length))
+	if d.Archived.Length == 0 {
+		return pack.AppendBytes(plain, d.Body)
+	}
+	plain = pack.AppendUint(plain, uint64(d.Archived.Offset))
+	plain = pack.AppendUint(plain, uint64(d.Archived.Key))
+	return pack.AppendUint(plain, d.Archived.Version)
+}
+
+func readSlot(r *pack.Reader, file string) (d Document) {
+	d.Head = r.Bytes()
+	length := int64(r.Uint())
+	if length == 0 {
+		d.Body = r.Bytes()
+		return d
+	}
+	d.Archived.Block = archive.Block{File: file, Offset: int64(r.Uint()), Length: length}
+	d.Archived.Key = int64(r.Uint())
+	d.Archived.Version = int(r.Uint())
+	return d
+}
+
+// slot returns a document without its key. It shares the block's bytes.
+func (b *block) slot(i int) Document {
+	if i >= len(b.starts) {
+		return Document{}
+	}
+	r := pack.NewReader(b.plain[b.starts[i]:])
+	d := readSlot(&r, b.file)
+	d.Transient = !b.archiveKey.Valid && b.file == ""
+	return d
+}
+
+func (b *block) decode(data []byte) error {
+	payload, _, err := unseal(b.id, data)
+	if err != nil {
+		return err
+	}
+	b.plain, err = decompressor().DecodeAll(payload, nil)
+	if err != nil {
+		return fmt.Errorf("%w: %w", pack.ErrDamaged, err)
+	}
+	b.starts = make([]uint32, 0, blockSlots)
+	r := pack.NewReader(b.plain)
+	for len(r.Rest()) > 0 && len(b.starts) < blockSlots {
+		b.starts = append(b.starts, uint32(len(b.plain)-len(r.Rest())))
+		readSlot(&r, b.file)
+	}
+	return r.Err()
+}
+
+// readBlocks returns those of the blocks that exist. It does not use the cache.
+func (ix *Index) readBlocks(ctx context.Context, ids []int64) (map[int64]*block, error) {
+	blocks := make(map[int64]*block, len(ids))
+	err := ix.eachRow(ctx, func(rows *sql.Rows) error {
+		b := new(block)
+		var data sql.RawBytes
+		if err := rows.Scan(&b.id, &b.archiveKey, &b.file, &data); err != nil {
+			return err
+		}
+		if err := b.decode(data); err != nil {
+			return fmt.Errorf("block %d: %w", b.id, err)
+		}
+		blocks[b.id] = b
+		return nil
+	}, `SELECT id, archive_key, file, data FROM segment_blocks WHERE id IN (...)`, ids)
+	if err != nil {
+		return nil, fmt.Errorf("reading stored posts: %w", err)
+	}
+	return blocks, nil
+}
+
+// Documents returns the content of hits, in their order. It shares bytes with the cache, and does not read the
+// archive: that is for [Index.FetchBody].
+func (s *Snapshot) Documents(ctx context.Context, hits []Hit) ([]Document, error) {
+	blocks := map[int64]*block{}
+	var missing []int64
+	for _, hit := range hits {
+		id := hit.address.block()
+		if _, seen := blocks[id]; seen {
+			continue
+		}
+		b, cached := s.index.blocks.GetIfPresent(id)
+		blocks[id] = b
+		if !cached {
+			missing = append(missing, id)
+		}
+	}
+	if len(missing) > 0 {
+		loaded, err := s.index.readBlocks(ctx, missing)
+		if err != nil {
+			return nil, err
+		}
+		for id, b := range loaded {
+			blocks[id] = b
+			s.index.blocks.Set(id, b)
+		}
+	}
+	documents := make([]Document, len(hits))
+	for i, hit := range hits {
+		if b := blocks[hit.address.block()]; b != nil {
+			documents[i] = b.slot(hit.address.slot())
+		}
+		if len(documents[i].Head) == 0 {
+			return nil, fmt.Errorf("block %d of segment %d: %w", hit.address.block(), hit.segment.id, errStale)
+		}
+		documents[i].Key = hit.Key
+	}
+	return documents, nil
+}
+
+// blockRow is a block on its way to the database.
+type blockRow struct {
+	id         int64
+	archiveKey sql.NullInt64
+	file       string
+	data       []byte
+}
+
+func sealBlock(id int64, plain []byte) []byte {
+	return seal(id, 0, compressor().EncodeAll(plain, make([]byte, 0, len(plain)/2+64)))
+}
+
+// blockClass is what the documents of one block have in common.
+type blockClass struct {
+	file      string
+	transient bool
+}
+
+type openBlock struct {
+	id     int64
+	plain  []byte
+	slots  int
+	newest eventlog.SortKey
+}
+
+// blockWriter packs documents into new blocks.
+type blockWriter struct {
+	index *Index
+	open  map[blockClass]*openBlock
+	rows  []blockRow
+}
+
+func (w *blockWriter) add(d *Document) address {
+	class := blockClass{file: d.Archived.File, transient: d.Transient || len(d.Body) == 0 && d.Archived.File == ""}
+	b := w.open[class]
+	if b == nil {
+		b = new(openBlock)
+		if w.open == nil {
+			w.open = map[blockClass]*openBlock{}
+		}
+		w.open[class] = b
+	}
+	if b.slots == 0 {
+		b.id = w.index.newID()
+	}
+	placed := addressOf(b.id, b.slots)
+	b.plain = appendSlot(b.plain, d)
+	b.newest = max(b.newest, d.Key)
+	b.slots++
+	if b.slots == blockSlots || len(b.plain) >= blockBytes {
+		w.close(class, b)
+	}
+	return placed
+}
+
+func (w *blockWriter) close(class blockClass, b *openBlock) {
+	archiveKey := sql.NullInt64{Int64: int64(b.newest), Valid: class == blockClass{}}
+	w.rows = append(w.rows, blockRow{id: b.id, archiveKey: archiveKey, file: class.file, data: sealBlock(b.id, b.plain)})
+	*b = openBlock{plain: b.plain[:0]}
+}
+
+func (w *blockWriter) flush(ctx context.Context, tx sqldb.Tx) error {
+	for class, b := range w.open {
+		if b.slots > 0 {
+			w.close(class, b)
+		}
+	}
+	insert := tx.Bulk(`INSERT INTO segment_blocks (id, archive_key, file, data) VALUES ...`, 4)
+	for _, row := range w.rows {
+		insert.AddTo(ctx, tx.DatabaseOf(placeOf(row.id)), row.id, row.archiveKey, row.file, row.data)
+	}
+	w.rows = nil
+	return insert.Flush(ctx)
+}

@@ -1,0 +1,61 @@
+package segment
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+const (
+	// A term sets one bit in each of the eight words of one cache line.
+	filterLineBytes = 64
+	// termsPerLine gives a term 16 bits, at which one absent term in a thousand passes.
+	termsPerLine = 32
+)
+
+// filter is a blocked Bloom filter of a segment's terms.
+type filter []byte
+
+func newFilter(terms int) filter { return make(filter, (terms/termsPerLine+1)*filterLineBytes) }
+
+// termHash is what a filter needs of a term. It is part of the stored format.
+type termHash struct {
+	line, bits uint64
+}
+
+// hashTerm leaves a term's first byte, which is its kind, out of the choice of a line. Asking several things about one
+// id then costs one cache miss.
+func hashTerm(term []byte) termHash {
+	const spread = 0x9E3779B97F4A7C15
+	line := xxhash.Sum64(term[1:])
+	mixed := (line + uint64(term[0])) * spread
+	return termHash{line: line, bits: (mixed ^ mixed>>32) * spread >> 16}
+}
+
+func (f filter) lineOf(h termHash) *[filterLineBytes]byte {
+	line, _ := bits.Mul64(h.line, uint64(len(f)/filterLineBytes))
+	return (*[filterLineBytes]byte)(f[line*filterLineBytes:])
+}
+
+func (f filter) add(h termHash) {
+	line := f.lineOf(h)
+	for word := range 8 {
+		bit := h.bits >> (6 * word) & 63
+		line[8*word+int(bit/8)] |= 1 << (bit % 8)
+	}
+}
+
+// mayHave does not branch on what it reads, so that the cache misses of several filters overlap.
+func (f filter) mayHave(h termHash) bool {
+	line := f.lineOf(h)
+	set := binary.LittleEndian.Uint64(line[0:]) >> (h.bits & 63)
+	set &= binary.LittleEndian.Uint64(line[8:]) >> (h.bits >> 6 & 63)
+	set &= binary.LittleEndian.Uint64(line[16:]) >> (h.bits >> 12 & 63)
+	set &= binary.LittleEndian.Uint64(line[24:]) >> (h.bits >> 18 & 63)
+	set &= binary.LittleEndian.Uint64(line[32:]) >> (h.bits >> 24 & 63)
+	set &= binary.LittleEndian.Uint64(line[40:]) >> (h.bits >> 30 & 63)
+	set &= binary.LittleEndian.Uint64(line[48:]) >> (h.bits >> 36 & 63)
+	set &= binary.LittleEndian.Uint64(line[56:]) >> (h.bits >> 42 & 63)
+	return set&1 != 0
+}

@@ -1,0 +1,148 @@
+package segment
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"github.com/maypok86/otter/v2"
+
+	"github.com/millrace/millrace/internal/base/caching"
+	"github.com/millrace/millrace/internal/base/notify"
+	"github.com/millrace/millrace/internal/base/pack"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/archive"
+	"github.com/millrace/millrace/internal/store/sqldb"
+)
+
+// The sizes of the caches.
+const (
+	termCacheBytes     = 48 << 20
+	documentCacheBytes = 24 << 20
+	blockCacheBytes    = 32 << 20
+)
+
+// Document is what the index stores. Several may have the same key.
+type Document struct {
+	Key eventlog.SortKey
+	// Head always stays in the database. Body may be empty.
+	Head, Body []byte
+	// Archived is set instead of Body once that has moved to the archive.
+	Archived ArchivedBody
+	// Transient marks a document that will be deleted soon, and is not worth archiving.
+	Transient bool
+}
+
+// Indexer gives documents their terms. Each serves one goroutine.
+type Indexer interface {
+	// Index calls add with each of a document's terms, which may repeat. It reports whether the document is suspect:
+	// whether its terms may not be those of what a reader would be shown.
+	Index(ctx context.Context, d *Document, add func(term []byte)) (suspect bool, err error)
+}
+
+// Config sets up an Index.
+type Config struct {
+	DB      *sqldb.DB
+	Archive *archive.Archive
+	// Version is that of the indexer, above zero. A segment that another version built is outdated, and is rebuilt.
+	Version    int
+	NewIndexer func() Indexer
+}
+
+// Index is the store. Its methods may be called from any goroutine.
+type Index struct {
+	Config
+	termPages     caching.Cache[int64, page]
+	documentPages caching.Cache[int64, []entry]
+	blocks        caching.Cache[int64, *block]
+	builders      sync.Pool
+
+	// lastID is the highest serial number in use. Segments, pages, blocks and rows of marks all take theirs from it.
+	lastID atomic.Int64
+
+	// invalidations counts the calls of Invalidate. A snapshot that was loaded at a lower count is stale.
+	invalidations atomic.Uint64
+	invalidated   notify.Signal
+	loading       sync.Mutex
+	current       atomic.Pointer[Snapshot]
+
+	locks segmentLocks
+	// rewrites counts the transactions that have changed blocks in place.
+	rewrites atomic.Uint64
+}
+
+// New returns an index. It reads nothing until it is used.
+func New(config Config) *Index {
+	ix := &Index{
+		Config:        config,
+		termPages:     newCache(termCacheBytes, func(p page) int { return len(p.payload) }),
+		documentPages: newCache(documentCacheBytes, func(page []entry) int { return len(page) * entryBytes }),
+		blocks:        newCache(blockCacheBytes, (*block).weight),
+	}
+	ix.builders.New = func() any { return newBuilder(config.NewIndexer()) }
+	ix.current.Store(&Snapshot{index: ix})
+	ix.Invalidate()
+	return ix
+}
+
+func newCache[V any](bytes uint64, weigh func(V) int) caching.Cache[int64, V] {
+	const overhead = 96
+	return otter.Must(&otter.Options[int64, V]{
+		MaximumWeight: bytes,
+		Weigher:       func(_ int64, value V) uint32 { return uint32(overhead + weigh(value)) },
+		Logger:        &otter.NoopLogger{},
+	})
+}
+
+func (ix *Index) newID() int64 { return ix.lastID.Add(1) }
+
+// Invalidate makes the next read see all that has been committed. Call it after each transaction that used a Writer,
+// on every node.
+func (ix *Index) Invalidate() {
+	ix.invalidations.Add(1)
+	ix.invalidated.Notify()
+}
+
+// Rewrites changes whenever this process has archived or purged blocks. Other processes should then call ForgetBlocks.
+func (ix *Index) Rewrites() uint64 { return ix.rewrites.Load() }
+
+// ForgetBlocks empties the cache of blocks, so that purged text leaves memory too.
+func (ix *Index) ForgetBlocks() { ix.blocks.InvalidateAll() }
+
+// errStale means that a row has gone, or has been purged, since a snapshot was taken. If it is the answer on the
+// newest snapshot too, the row is lost.
+var errStale = errors.New("a row that the manifest names is missing")
+
+// maxAttempts bounds the restarts of one read.
+const maxAttempts = 10
+
+// Read calls read with a snapshot. It calls it again with a newer one if maintenance got in its way, so read must
+// either start afresh or carry on from where it was.
+func (ix *Index) Read(ctx context.Context, read func(*Snapshot) error) error {
+	for attempt := 1; ; attempt++ {
+		snapshot, err := ix.Snapshot(ctx)
+		if err != nil {
+			return err
+		}
+		err = read(snapshot)
+		if !errors.Is(err, errStale) {
+			return err
+		}
+		if attempt == maxAttempts {
+			return fmt.Errorf("%w: %w", pack.ErrDamaged, err)
+		}
+		ix.invalidations.Add(1)
+	}
+}
+
+// placeOf returns the name that says in which database a page or a block is kept.
+func placeOf(id int64) string { return strconv.FormatInt(id, 10) }
+
+// Placements says where the index's rows are kept. Pages and blocks are spread, and the rest is in the first database.
+func Placements() []sqldb.Placement {
+	by := []string{"CAST(id AS TEXT)"}
+	return []sqldb.Placement{{Table: "segment_pages", By: by}, {Table: "segment_blocks", By: by}}
+}

@@ -1,0 +1,396 @@
+package segment
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"database/sql"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/base/pack"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/archive"
+	"github.com/millrace/millrace/internal/store/sqldb"
+	"github.com/millrace/millrace/internal/store/sqldb/sqldbtest"
+)
+
+// fields is an indexer whose terms are a document's head and the words of its body.
+type fields struct{}
+
+func (fields) Index(_ context.Context, d *Document, add func([]byte)) (bool, error) {
+	add(d.Head)
+	for word := range bytes.FieldsSeq(d.Body) {
+		add(word)
+	}
+	return false, nil
+}
+
+type plainDocument struct {
+	key   eventlog.SortKey
+	id    string
+	words []string
+}
+
+// fixture is an index beside a plain list of what it should hold.
+type fixture struct {
+	*Index
+	t      *testing.T
+	rng    *rand.Rand
+	folder string
+	plain  []plainDocument
+	made   int
+	newest eventlog.SortKey
+}
+
+func newFixture(t *testing.T, db *sqldb.DB, seed uint64) *fixture {
+	f := &fixture{t: t, rng: rand.New(rand.NewPCG(seed, 1)), folder: t.TempDir(), newest: eventlog.KeyAt(time.Unix(1e9, 0))}
+	files, err := archive.Open(t.Context(), f.folder)
+	require.NoError(t, err)
+	f.Index = New(Config{DB: db, Archive: files, Version: 1, NewIndexer: func() Indexer { return fields{} }})
+	return f
+}
+
+func openSQLite(t *testing.T) *sqldb.DB {
+	db, err := sqldb.OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "test.db"))
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, db.Close()) })
+	return db
+}
+
+func (f *fixture) word() string {
+	return "w" + strconv.Itoa(int(f.rng.ExpFloat64()*f.rng.ExpFloat64()*6))
+}
+
+// add stores documents, of which a few have keys in the past.
+func (f *fixture) add(count int, extra ...string) {
+	var documents []Document
+	for range count {
+		f.made++
+		f.newest += eventlog.SortKey(2 * (1 + f.rng.IntN(1<<20)))
+		d := plainDocument{key: f.newest, id: "#" + strconv.Itoa(f.made), words: append([]string{"all", f.word(), f.word()}, extra...)}
+		if f.rng.IntN(20) == 0 {
+			d.key -= eventlog.SortKey(2*f.rng.IntN(1<<32) + 1)
+		}
+		f.plain = append(f.plain, d)
+		documents = append(documents, Document{Key: d.key, Head: []byte(d.id), Body: []byte(strings.Join(d.words, " "))})
+	}
+	require.NoError(f.t, f.Update(f.t.Context(), func(w *Writer) error { return w.Add(f.t.Context(), documents) }))
+}
+
+func (f *fixture) remove(doomed func(plainDocument) bool) {
+	require.NoError(f.t, f.Update(f.t.Context(), func(w *Writer) error {
+		for _, d := range f.plain {
+			if doomed(d) {
+				hits, err := w.Lookup(f.t.Context(), []byte(d.id), 2)
+				require.NoError(f.t, err)
+				require.Len(f.t, hits, 1)
+				w.Delete(hits[0])
+			}
+		}
+		return nil
+	}))
+	f.plain = slices.DeleteFunc(f.plain, doomed)
+}
+
+func (f *fixture) mergeAll() { require.NoError(f.t, f.MergeAll(f.t.Context())) }
+
+func (f *fixture) query(depth int) (Query, func(plainDocument) bool) {
+	if depth == 0 || f.rng.IntN(3) == 0 {
+		word := []string{"all", f.word(), f.word(), f.word()}[f.rng.IntN(4)]
+		return Term([]byte(word)), func(d plainDocument) bool { return slices.Contains(d.words, word) }
+	}
+	a, inA := f.query(depth - 1)
+	b, inB := f.query(depth - 1)
+	switch f.rng.IntN(3) {
+	case 0:
+		return And(a, b), func(d plainDocument) bool { return inA(d) && inB(d) }
+	case 1:
+		return Or(a, b), func(d plainDocument) bool { return inA(d) || inB(d) }
+	default:
+		return Not(a), func(d plainDocument) bool { return !inA(d) }
+	}
+}
+
+func (f *fixture) randomSpan() eventlog.Span {
+	span := eventlog.Span{Before: eventlog.MaxKey, Forward: f.rng.IntN(2) == 0}
+	if len(f.plain) > 0 && f.rng.IntN(2) == 0 {
+		a, b := f.plain[f.rng.IntN(len(f.plain))].key, f.plain[f.rng.IntN(len(f.plain))].key
+		span.After, span.Before = min(a, b), max(a, b)
+	}
+	return span
+}
+
+func (f *fixture) check() {
+	ctx := f.t.Context()
+	q, holds := f.query(3)
+	span := f.randomSpan()
+	bucketOf := func(key eventlog.SortKey) int64 { return int64(key >> 29) }
+	var want []plainDocument
+	wantBuckets := map[int64]int{}
+	for _, d := range f.plain {
+		if d.key > span.After && d.key < span.Before && holds(d) {
+			want = append(want, d)
+			wantBuckets[bucketOf(d.key)]++
+		}
+	}
+	slices.SortFunc(want, func(a, b plainDocument) int { return cmp.Compare(a.key, b.key) })
+	if !span.Forward {
+		slices.Reverse(want)
+	}
+	s, err := f.Snapshot(ctx)
+	require.NoError(f.t, err)
+	require.Equal(f.t, len(f.plain), s.Stats().Documents)
+	hits, err := s.Scan(q, span).Next(ctx, nil, len(want)+1)
+	require.NoError(f.t, err)
+	require.Len(f.t, hits, len(want))
+	documents, err := s.Documents(ctx, hits)
+	require.NoError(f.t, err)
+	for i, d := range documents {
+		require.NoError(f.t, f.FetchBody(ctx, hits[i], &d))
+		if d.Key != want[i].key || string(d.Head) != want[i].id || string(d.Body) != strings.Join(want[i].words, " ") {
+			f.t.Fatalf("result %d is %d %s %s, and should be %v", i, d.Key, d.Head, d.Body, want[i])
+		}
+	}
+	buckets := map[int64]int{}
+	for rest := span; rest.After+1 < rest.Before; {
+		part := s.NewestPart(rest, 2000)
+		require.NoError(f.t, s.Count(ctx, q, part, bucketOf, buckets))
+		rest.Before = part.After + 1
+	}
+	require.Equal(f.t, wantBuckets, buckets)
+	if len(want) > 0 {
+		at, err := s.At(ctx, want[0].key)
+		require.NoError(f.t, err)
+		require.Equal(f.t, hits[:1], at)
+	}
+}
+
+func (f *fixture) play(steps int) {
+	ctx := f.t.Context()
+	for range steps {
+		switch f.rng.IntN(16) {
+		case 0:
+			f.add(1 + f.rng.IntN(3000))
+		case 1, 2:
+			word := f.word()
+			f.remove(func(d plainDocument) bool { return d.words[1] == word && d.key%3 == 0 })
+		case 3:
+			require.NoError(f.t, f.PurgeDeleted(ctx, f.rng.IntN(2) == 0))
+			require.NoError(f.t, f.RewriteFiles(ctx))
+		case 4:
+			_, err := f.ArchiveOld(ctx, time.UnixMilli(f.newest.UnixMilli()-500))
+			require.NoError(f.t, err)
+		case 5:
+			f.Index = New(f.Config) // as after a restart
+		default:
+			f.add(1 + f.rng.IntN(12))
+		}
+		f.mergeAll()
+		f.check()
+	}
+}
+
+func TestTheIndexEqualsAPlainList(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(2) {
+		t.Run("SQLite", func(t *testing.T) {
+			t.Parallel()
+			newFixture(t, openSQLite(t), seed).play(200)
+		})
+	}
+	t.Run("two PostgreSQL databases", func(t *testing.T) {
+		t.Parallel()
+		db, err := sqldb.OpenPostgres(t.Context(), sqldbtest.URLs(t, 2), "test")
+		require.NoError(t, err)
+		defer db.Close()
+		newFixture(t, db, 7).play(100)
+	})
+}
+
+func TestLongPostingsSurviveMergesAndPurges(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, openSQLite(t), 3)
+	for range mergeWidth {
+		f.add(9000)
+	}
+	f.remove(func(d plainDocument) bool { return d.key%7 == 0 })
+	f.mergeAll()
+	first := f.plain[0].key
+	f.remove(func(d plainDocument) bool { return d.key < first+1<<33 })
+	require.NoError(t, f.PurgeDeleted(t.Context(), false))
+	s, err := f.Snapshot(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, Stats{Segments: 1, Documents: len(f.plain)}, s.Stats())
+	for range 20 {
+		f.check()
+	}
+}
+
+// everything returns what the database and the archive hold, unpacked.
+func (f *fixture) everything() string {
+	var all bytes.Buffer
+	ctx := f.t.Context()
+	require.NoError(f.t, sqldb.EachRow(ctx, f.DB, func(rows *sql.Rows) error {
+		var id int64
+		var data []byte
+		require.NoError(f.t, rows.Scan(&id, &data))
+		payload, _, err := unseal(id, data)
+		all.Write(payload)
+		return err
+	}, `SELECT id, data FROM segment_pages`))
+	ids, err := sqldb.Column[int64](ctx, f.DB, `SELECT id FROM segment_blocks`)
+	require.NoError(f.t, err)
+	blocks, err := f.readBlocks(ctx, ids)
+	require.NoError(f.t, err)
+	for _, b := range blocks {
+		all.Write(b.plain)
+	}
+	files, err := filepath.Glob(filepath.Join(f.folder, "*"))
+	require.NoError(f.t, err)
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		require.NoError(f.t, err)
+		for len(data) > 0 {
+			r := pack.NewReader(data[1:])
+			plain, err := decompressor().DecodeAll(r.Bytes(), nil)
+			require.NoError(f.t, err)
+			all.Write(plain)
+			data = r.Rest()
+		}
+	}
+	return all.String()
+}
+
+func TestAPurgeLeavesNoWordBehind(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, openSQLite(t), 4)
+	for i := range 20 {
+		f.add(30)
+		f.add(2, "by:bob", "!xyzzy") // it sorts first, so the directory names a page by it
+		if i == 10 {
+			_, err := f.ArchiveOld(t.Context(), time.Now())
+			require.NoError(t, err)
+		}
+		f.mergeAll()
+	}
+	before, err := f.Snapshot(t.Context())
+	require.NoError(t, err)
+	f.remove(func(d plainDocument) bool { return slices.Contains(d.words, "by:bob") })
+	require.Contains(t, f.everything(), "xyzzy")
+	require.NoError(t, f.PurgeTerms(t.Context(), [][]byte{[]byte("by:bob")}))
+	require.NoError(t, f.RewriteFiles(t.Context()))
+	assert.NotContains(t, f.everything(), "xyzzy")
+	f.check()
+
+	_, err = before.Scan(Term([]byte("by:bob")), eventlog.Span{Before: eventlog.MaxKey}).Next(t.Context(), nil, 100)
+	assert.ErrorIs(t, err, errStale, "an older snapshot must not take a purged page for a whole one")
+}
+
+func TestAnOutdatedSegmentIsRebuilt(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, openSQLite(t), 5)
+	f.add(rebuildDocuments + 500)
+	_, err := f.ArchiveOld(t.Context(), time.Now())
+	require.NoError(t, err)
+	f.remove(func(d plainDocument) bool { return d.key%5 == 0 })
+	f.Config.Version = 2
+	f.Index = New(f.Config)
+	for steps := 0; ; steps++ {
+		f.check()
+		worked, err := f.Rebuild(t.Context())
+		require.NoError(t, err)
+		if !worked {
+			assert.Equal(t, 2, steps)
+			break
+		}
+		f.remove(func(d plainDocument) bool { return d.key%11 == eventlog.SortKey(steps) })
+		require.NoError(t, f.PurgeDeleted(t.Context(), true))
+	}
+	s, err := f.Snapshot(t.Context())
+	require.NoError(t, err)
+	assert.Zero(t, s.Stats().Outdated)
+}
+
+func TestADeleteDuringAMergeHolds(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, openSQLite(t), 6)
+	f.add(100)
+	f.add(100)
+	s, err := f.Snapshot(t.Context())
+	require.NoError(t, err)
+	m, err := s.newMerge([]int64{s.segments[0].id, s.segments[1].id})
+	require.NoError(t, err)
+	f.remove(func(d plainDocument) bool { return d.key%4 == 0 })
+	require.NoError(t, m.run(t.Context()))
+	for range 10 {
+		f.check()
+	}
+}
+
+func TestPostsThatComeOneAtATimeEndInFullBlocks(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, openSQLite(t), 8)
+	for range 128 {
+		f.add(1)
+		f.mergeAll()
+	}
+	blocks, err := sqldb.Column[int](t.Context(), f.DB, `SELECT COUNT(*) FROM segment_blocks`)
+	require.NoError(t, err)
+	assert.Equal(t, []int{2}, blocks)
+}
+
+func TestDamageIsNamedAndNeverServed(t *testing.T) {
+	t.Parallel()
+	for name, statement := range map[string]string{
+		"a page has another's bytes": `UPDATE segment_pages SET data = (SELECT data FROM segment_pages ORDER BY id LIMIT 1)`,
+		"the pages are lost":         `DELETE FROM segment_pages`,
+		"a block has another's":      `UPDATE segment_blocks SET data = (SELECT data FROM segment_blocks ORDER BY id LIMIT 1)`,
+		"the blocks are lost":        `DELETE FROM segment_blocks`,
+	} {
+		f := newFixture(t, openSQLite(t), 9)
+		f.add(300)
+		require.NoError(t, f.DB.Exec(t.Context(), statement))
+		err := New(f.Config).Read(t.Context(), func(s *Snapshot) error {
+			hits, err := s.Scan(And(), eventlog.Span{Before: eventlog.MaxKey}).Next(t.Context(), nil, 300)
+			if err == nil {
+				_, err = s.Documents(t.Context(), hits)
+			}
+			return err
+		})
+		assert.ErrorIs(t, err, pack.ErrDamaged, name)
+		assert.Regexp(t, `(segment|block) \d+`, fmt.Sprint(err), name)
+	}
+}
+
+func FuzzPages(f *testing.F) {
+	f.Add(appendTerm(appendTerm(nil, nil, []byte("ab"), []byte{1, 2}), []byte("ab"), []byte("ac"), []byte{3}), "ac")
+	f.Add((&directory{documents: 1, documentPages: []documentPageRef{{id: 1}}}).encode(), "a")
+	f.Fuzz(func(t *testing.T, data []byte, term string) {
+		for _, document := range decodePostings(nil, findTerm(data, term), 100) {
+			require.Less(t, document, uint32(100))
+		}
+		for r := (termReader{rest: data}); r.next(); {
+			require.NotEmpty(t, r.term)
+		}
+		_, _ = decodeEntries(data, 3)
+		_ = new(marks).add(data, 1000)
+		if d, err := decodeDirectory(data); err == nil {
+			d.pagesOf(term)
+		}
+		b := &block{id: 1}
+		if b.decode(sealBlock(1, data)) == nil {
+			b.inUse()
+		}
+	})
+}

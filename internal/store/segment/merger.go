@@ -1,0 +1,183 @@
+package segment
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"math/bits"
+	"sync"
+	"time"
+
+	"github.com/millrace/millrace/internal/base/retry"
+	"github.com/millrace/millrace/internal/store/sqldb"
+)
+
+// Segments are merged in tiers. A tier holds those of like size, each mergeWidth times the size of the tier below, and
+// is merged into one segment once it has mergeWidth of them. So a document's postings are rewritten once for each
+// tier, and there are few segments to ask.
+const (
+	tierBits   = 3
+	mergeWidth = 1 << tierBits
+	// Segments above the last tier, of two million documents or more, are never merged. That bounds a merge's memory.
+	tiers = 7
+	// maxMergeWidth lets a tier that has fallen behind catch up.
+	maxMergeWidth     = 4 * mergeWidth
+	maxMergeDocuments = mergeWidth << (tierBits * tiers)
+
+	// retiredGrace is how long the pages of a retired segment stay.
+	retiredGrace = 2 * time.Second
+	// deleteStep pages are deleted in one transaction.
+	deleteStep = 1024
+	// failurePause follows a merge that has failed.
+	failurePause = 5 * time.Second
+)
+
+func tierOf(segment *Segment) int {
+	return (bits.Len(uint(segment.documents-segment.marks[purged].count)|1) - 1) / tierBits
+}
+
+// RunMerges merges segments and deletes the retired ones until ctx ends. Only the process that writes may call it.
+// Each tier has a goroutine of its own, so that a large merge holds up no small one. mayWrite is asked before each.
+func (ix *Index) RunMerges(ctx context.Context, mayWrite func() bool, logger *slog.Logger) {
+	failed := func(err error) {
+		if ctx.Err() == nil && !errors.Is(err, errChanged) {
+			logger.Error("cannot merge the store's segments; trying again", "error", err)
+			_ = retry.Pause(ctx, failurePause) // every loop checks ctx
+		}
+	}
+	for err := ix.retireUnfinished(ctx); err != nil && ctx.Err() == nil; err = ix.retireUnfinished(ctx) {
+		failed(err)
+	}
+	var running sync.WaitGroup
+	defer running.Wait()
+	for tier := range tiers {
+		running.Go(func() {
+			for ctx.Err() == nil {
+				if err := ix.mergeWhenDue(ctx, tier, mayWrite); err != nil {
+					failed(err)
+				}
+			}
+		})
+	}
+	for due := []int64(nil); retry.Pause(ctx, retiredGrace) == nil; {
+		err := ix.deleteSegments(ctx, due)
+		if err == nil {
+			due, err = ix.retiredSegments(ctx)
+		}
+		if err != nil {
+			failed(err)
+		}
+	}
+}
+
+// MergeAll does the merges that are due, one after another, and returns once none is.
+func (ix *Index) MergeAll(ctx context.Context) (err error) {
+	for tier := range tiers {
+		for merged := true; merged; {
+			merged, err = ix.mergeTier(ctx, tier)
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// mergeWhenDue does one merge, or waits until one may have become due.
+func (ix *Index) mergeWhenDue(ctx context.Context, tier int, mayWrite func() bool) error {
+	invalidated := ix.invalidated.Next()
+	if mayWrite() {
+		merged, err := ix.mergeTier(ctx, tier)
+		if merged || err != nil {
+			return err
+		}
+	}
+	select {
+	case <-invalidated:
+	case <-ctx.Done():
+	}
+	return nil
+}
+
+// mergeTier merges a tier's oldest segments, if it has enough that nothing else is working on.
+func (ix *Index) mergeTier(ctx context.Context, tier int) (merged bool, err error) {
+	s, err := ix.Snapshot(ctx)
+	if err != nil {
+		return false, err
+	}
+	var locked []int64
+	documents := 0
+	for _, segment := range s.dueIn(tier) {
+		if len(locked) == maxMergeWidth || documents+segment.documents > maxMergeDocuments {
+			break
+		}
+		if ix.locks.tryLock(segment.id) {
+			defer ix.locks.unlock(segment.id)
+			locked = append(locked, segment.id)
+			documents += segment.documents
+		}
+	}
+	if len(locked) < mergeWidth/2 {
+		return false, nil
+	}
+	return true, ix.merge(ctx, locked)
+}
+
+// dueIn returns a tier's segments of one version, if there are enough to merge.
+func (s *Snapshot) dueIn(tier int) []*Segment {
+	var byVersion map[int][]*Segment
+	for _, segment := range s.segments {
+		if tierOf(segment) != tier {
+			continue
+		}
+		if byVersion == nil {
+			byVersion = map[int][]*Segment{}
+		}
+		byVersion[segment.version] = append(byVersion[segment.version], segment)
+	}
+	for _, segments := range byVersion {
+		if len(segments) >= mergeWidth {
+			return segments
+		}
+	}
+	return nil
+}
+
+// retireUnfinished gives up the merges that a crash cut short.
+func (ix *Index) retireUnfinished(ctx context.Context) error {
+	return ix.DB.Exec(ctx, `UPDATE segments SET state = $1 WHERE state = $2`, retired, building)
+}
+
+func (ix *Index) retiredSegments(ctx context.Context) ([]int64, error) {
+	return sqldb.Column[int64](ctx, ix.DB, `SELECT id FROM segments WHERE state = $1`, retired)
+}
+
+// deleteSegments deletes retired segments, in short transactions.
+func (ix *Index) deleteSegments(ctx context.Context, ids []int64) error {
+	for len(ids) > 0 {
+		err := ix.DB.Transact(ctx, func(tx sqldb.Tx) error {
+			pages := tx.Bulk(`DELETE FROM segment_pages WHERE id IN (...)`, 1)
+			segments := tx.Bulk(`DELETE FROM segments WHERE id IN (...)`, 1)
+			for room := deleteStep; room > 0 && len(ids) > 0; {
+				found, err := sqldb.ColumnOfAll[int64](ctx, tx,
+					`SELECT id FROM segment_pages WHERE segment = $1 LIMIT $2`, ids[0], room)
+				if err != nil {
+					return err
+				}
+				for _, id := range found {
+					pages.AddTo(ctx, tx.DatabaseOf(placeOf(id)), id)
+				}
+				if len(found) < room {
+					segments.Add(ctx, ids[0])
+					ids = ids[1:]
+				}
+				room -= len(found)
+			}
+			return sqldb.Flush(ctx, pages, segments)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

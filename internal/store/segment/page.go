@@ -1,0 +1,134 @@
+package segment
+
+import (
+	"context"
+	"database/sql"
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+
+	"github.com/millrace/millrace/internal/base/pack"
+	"github.com/millrace/millrace/internal/store/sqldb"
+)
+
+// formatVersion covers every row that this package writes.
+const formatVersion = 1
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// A row's data is the format version, the serial number at which it was last purged, its payload and a checksum. The
+// checksum covers the row's id, so that no row can pass for another.
+
+func seal(id, purgedAt int64, payload []byte) []byte {
+	data := make([]byte, 0, 1+binary.MaxVarintLen64+len(payload)+crc32.Size)
+	data = append(data, formatVersion)
+	data = pack.AppendUint(data, uint64(purgedAt))
+	data = append(data, payload...)
+	return binary.LittleEndian.AppendUint32(data, checksum(id, data))
+}
+
+func checksum(id int64, data []byte) uint32 { return crc32.Update(uint32(id), castagnoli, data) }
+
+func unseal(id int64, data []byte) (payload []byte, purgedAt int64, err error) {
+	end := max(0, len(data)-crc32.Size)
+	r := pack.NewVersionedReader(data[:end], formatVersion)
+	purgedAt = int64(r.Uint())
+	if r.Err() != nil {
+		return nil, 0, r.Err()
+	}
+	if binary.LittleEndian.Uint32(data[end:]) != checksum(id, data[:end]) {
+		return nil, 0, pack.ErrDamaged
+	}
+	return r.Rest(), purgedAt, nil
+}
+
+// eachRow runs a query with a list of the ids of pages or blocks, on the databases that have them.
+func (ix *Index) eachRow(ctx context.Context, scan func(*sql.Rows) error, query string, ids []int64) error {
+	if ix.DB.AllDatabases() == 1 {
+		return sqldb.EachIn(ctx, ix.DB, scan, query, ids)
+	}
+	lists := map[*sqldb.DB][]int64{}
+	for _, id := range ids {
+		db := ix.DB.For(placeOf(id))
+		lists[db] = append(lists[db], id)
+	}
+	for db, list := range lists {
+		if err := sqldb.EachIn(ctx, db, scan, query, list); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// page is a row of segment_pages.
+type page struct {
+	payload []byte
+	// purgedAt is the serial number of the snapshot whose deleted documents it has lost. No older one may use it.
+	purgedAt int64
+}
+
+// readPages returns a segment's pages, in the order of their distinct ids. It does not use the caches.
+func (s *Snapshot) readPages(ctx context.Context, segment int64, ids []int64) ([]page, error) {
+	found := make(map[int64][]byte, len(ids))
+	err := s.index.eachRow(ctx, func(rows *sql.Rows) error {
+		var id int64
+		var data []byte
+		err := rows.Scan(&id, &data)
+		found[id] = data
+		return err
+	}, `SELECT id, data FROM segment_pages WHERE id IN (...)`, ids)
+	if err != nil {
+		return nil, fmt.Errorf("reading segment %d: %w", segment, err)
+	}
+	pages := make([]page, len(ids))
+	for i, id := range ids {
+		if found[id] == nil {
+			return nil, pageError(segment, id, errStale)
+		}
+		payload, purgedAt, err := unseal(id, found[id])
+		if err != nil {
+			return nil, pageError(segment, id, err)
+		}
+		if purgedAt > s.serial {
+			return nil, pageError(segment, id, errStale)
+		}
+		pages[i] = page{payload, purgedAt}
+	}
+	return pages, nil
+}
+
+func pageError(segment, page int64, err error) error {
+	return fmt.Errorf("page %d of segment %d: %w", page, segment, err)
+}
+
+// pageRow is a page on its way to the database.
+type pageRow struct {
+	id   int64
+	data []byte
+}
+
+// pageBuffer collects the pages of a new segment until they are written.
+type pageBuffer struct {
+	index   *Index
+	segment int64
+	rows    []pageRow
+	bytes   int
+}
+
+// add copies a page, and returns its id.
+func (b *pageBuffer) add(payload []byte) int64 {
+	id := b.index.newID()
+	b.rows = append(b.rows, pageRow{id, seal(id, 0, payload)})
+	b.bytes += len(payload)
+	return id
+}
+
+func (b *pageBuffer) flush(ctx context.Context, tx sqldb.Tx) error {
+	insert := tx.Bulk(`INSERT INTO segment_pages (id, segment, data) VALUES ...`, 3)
+	for _, row := range b.rows {
+		insert.AddTo(ctx, tx.DatabaseOf(placeOf(row.id)), row.id, b.segment, row.data)
+	}
+	b.rows = nil
+	b.bytes = 0
+	return insert.Flush(ctx)
+}

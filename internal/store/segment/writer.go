@@ -1,0 +1,227 @@
+package segment
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/millrace/millrace/internal/store/sqldb"
+)
+
+// A segment's rows of marks are replaced by one when there are more than maxMarkRows, and one more for every
+// marksPerRow marks. That keeps the cost of replacing them in proportion.
+const (
+	maxMarkRows = 32
+	marksPerRow = 512
+)
+
+// Writer changes the index within one transaction.
+type Writer struct {
+	// Snapshot is the index as it was when the transaction took its lock. Nothing else can change it meanwhile.
+	*Snapshot
+	tx    sqldb.Tx
+	marks map[*Segment]*[markKinds]map[uint32]struct{}
+}
+
+// Begin takes the index's lock until the transaction ends. It must be followed by Finish, and after the commit by
+// [Index.Invalidate].
+func (ix *Index) Begin(ctx context.Context, tx sqldb.Tx) (*Writer, error) {
+	var serial int64
+	err := tx.QueryRowContext(ctx, `UPDATE segment_serial SET serial = serial RETURNING serial`).Scan(&serial)
+	if err != nil {
+		return nil, fmt.Errorf("locking the store: %w", err)
+	}
+	if ix.current.Load().serial != serial {
+		ix.invalidations.Add(1)
+	}
+	snapshot, err := ix.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Writer{Snapshot: snapshot, tx: tx, marks: map[*Segment]*[markKinds]map[uint32]struct{}{}}, nil
+}
+
+// Update runs work in a transaction of its own.
+func (ix *Index) Update(ctx context.Context, work func(*Writer) error) error {
+	defer ix.Invalidate() // a commit that fails may have happened
+	return ix.DB.Transact(ctx, func(tx sqldb.Tx) error {
+		w, err := ix.Begin(ctx, tx)
+		if err != nil {
+			return err
+		}
+		if err := work(w); err != nil {
+			return err
+		}
+		return w.Finish(ctx)
+	})
+}
+
+// Tx returns the writer's transaction.
+func (w *Writer) Tx() sqldb.Tx { return w.tx }
+
+// Delete deletes a document of the writer's snapshot.
+func (w *Writer) Delete(hit Hit) { w.mark(hit.segment, deleted, hit.document) }
+
+// Deleted reports whether the writer has deleted a document.
+func (w *Writer) Deleted(hit Hit) bool {
+	added := w.marks[hit.segment]
+	if added == nil {
+		return false
+	}
+	_, found := added[deleted][hit.document]
+	return found
+}
+
+// Suspect marks the documents that have a term as suspect, for good.
+func (w *Writer) Suspect(ctx context.Context, term []byte) error {
+	hash := hashTerm(term)
+	for _, segment := range w.segments {
+		if !segment.filter.mayHave(hash) {
+			continue
+		}
+		documents, err := w.postings(ctx, segment, string(term))
+		if err != nil {
+			return err
+		}
+		w.mark(segment, suspect, documents...)
+	}
+	return nil
+}
+
+func (w *Writer) mark(segment *Segment, kind mark, documents ...uint32) {
+	for _, document := range documents {
+		if segment.marks[kind].has(document) {
+			continue
+		}
+		added := w.marks[segment]
+		if added == nil {
+			added = new([markKinds]map[uint32]struct{})
+			w.marks[segment] = added
+		}
+		if added[kind] == nil {
+			added[kind] = map[uint32]struct{}{}
+		}
+		added[kind][document] = struct{}{}
+	}
+}
+
+// Add stores documents as a new segment. It puts them in the order of their keys.
+func (w *Writer) Add(ctx context.Context, documents []Document) error {
+	if len(documents) == 0 {
+		return nil
+	}
+	byKey := func(a, b Document) int { return cmp.Compare(a.Key, b.Key) }
+	if !slices.IsSortedFunc(documents, byKey) {
+		slices.SortStableFunc(documents, byKey)
+	}
+	blocks := blockWriter{index: w.index}
+	addresses := make([]address, len(documents))
+	version := w.index.Version
+	for i := range documents {
+		addresses[i] = blocks.add(&documents[i])
+		if documents[i].Archived.File != "" {
+			version = 0
+		}
+	}
+	if err := blocks.flush(ctx, w.tx); err != nil {
+		return err
+	}
+	return w.addSegment(ctx, documents, addresses, version, markLists{})
+}
+
+// addSegment indexes documents whose content is stored already.
+func (w *Writer) addSegment(
+	ctx context.Context, documents []Document, addresses []address, version int, marked markLists,
+) error {
+	b := w.index.builders.Get().(*builder)
+	defer w.index.builders.Put(b)
+	b.reset(len(documents))
+	pages := &pageBuffer{index: w.index, segment: w.index.newID()}
+	dir := &directory{version: version}
+	entries := documentWriter{pages: pages, directory: dir}
+	for i := range documents {
+		entries.add(entry{documents[i].Key, addresses[i]})
+		isSuspect, err := b.index(ctx, &documents[i])
+		if err != nil {
+			return err
+		}
+		if isSuspect {
+			marked[suspect] = append(marked[suspect], uint32(i))
+		}
+	}
+	entries.flush()
+	terms := termWriter{pages: pages, directory: dir, filter: newFilter(len(b.terms))}
+	b.writeTerms(&terms)
+	return w.publish(ctx, pages, pages.finish(dir, terms.filter), pages.segment, &marked)
+}
+
+// publish writes the last of a segment's pages, and makes it live.
+func (w *Writer) publish(ctx context.Context, pages *pageBuffer, directoryID, born int64, marked *markLists) error {
+	if err := pages.flush(ctx, w.tx); err != nil {
+		return err
+	}
+	_, err := w.tx.ExecContext(ctx, `INSERT INTO segments (id, state, born, directory) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (id) DO UPDATE SET state = excluded.state, born = excluded.born, directory = excluded.directory`,
+		pages.segment, live, born, directoryID)
+	if err != nil || marked.isEmpty() {
+		return err
+	}
+	insert := w.insertMarks()
+	w.addMarksRow(ctx, insert, pages.segment, marked, true)
+	return insert.Flush(ctx)
+}
+
+// errChanged is the refusal of maintenance whose segment or blocks have been changed under it. It can be tried again.
+var errChanged = errors.New("the store changed meanwhile")
+
+// retire takes a segment out of the manifest. Its pages stay for a moment, for the readers who are still using them.
+func (w *Writer) retire(ctx context.Context, segment *Segment) error {
+	delete(w.marks, segment)
+	if _, err := w.tx.ExecContext(ctx, `UPDATE segments SET state = $1 WHERE id = $2`, retired, segment.id); err != nil {
+		return err
+	}
+	_, err := w.tx.ExecContext(ctx, `DELETE FROM segment_marks WHERE segment = $1`, segment.id)
+	return err
+}
+
+// Finish writes the marks, and records the serial numbers that have been used.
+func (w *Writer) Finish(ctx context.Context) error {
+	insert := w.insertMarks()
+	for segment, added := range w.marks {
+		var lists markLists
+		for kind := range lists {
+			lists[kind] = slices.Sorted(maps.Keys(added[kind]))
+		}
+		whole := segment.markRows > maxMarkRows+(segment.marks[deleted].count+segment.marks[suspect].count)/marksPerRow
+		if whole {
+			var all marks
+			for kind := range all {
+				all[kind] = segment.marks[kind].with(lists[kind])
+			}
+			lists = all.lists()
+			if _, err := w.tx.ExecContext(ctx, `DELETE FROM segment_marks WHERE segment = $1`, segment.id); err != nil {
+				return err
+			}
+		}
+		w.addMarksRow(ctx, insert, segment.id, &lists, whole)
+	}
+	if err := insert.Flush(ctx); err != nil {
+		return err
+	}
+	// A fresh number, so that every transaction changes the serial.
+	_, err := w.tx.ExecContext(ctx, `UPDATE segment_serial SET serial = $1`, w.index.newID())
+	return err
+}
+
+func (w *Writer) insertMarks() *sqldb.Bulk {
+	return w.tx.Bulk(`INSERT INTO segment_marks (id, segment, whole, data) VALUES ...`, 4)
+}
+
+// addMarksRow numbers the row under the lock, so that rows are committed in the order of their ids.
+func (w *Writer) addMarksRow(ctx context.Context, insert *sqldb.Bulk, segment int64, lists *markLists, whole bool) {
+	id := w.index.newID()
+	insert.Add(ctx, id, segment, sqldb.Bit(whole), seal(id, 0, lists.encode()))
+}
