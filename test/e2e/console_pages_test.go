@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -266,6 +267,7 @@ func (o operator) moderatesComments() {
 	o.turnTo("Comments")
 	o.press("#comments", "Not spam")
 	o.sees("#comments", "Nothing to review")
+	o.skew.Add(int64(10 * time.Second))
 	assert.Equal(o.t, blog.url, blog.next(o.t).target)
 	o.arrives(held.ID)
 	o.await(`texts('.tabs b').join('') !== '00000' && texts('.tabs b').slice(0, 2).join('') === '00'`)

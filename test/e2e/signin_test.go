@@ -180,7 +180,7 @@ func TestTheAccountPagesWorkInABrowser(t *testing.T) {
 	t.Parallel()
 	s := start(t, allowLoopback)
 	blog := newMentioned(t)
-	s.openID()
+	provider := s.openID()
 	s.call("PUT /v1/relay/settings", `{"developer_terms":"Send only what people wrote.\n\n<b>No spam.</b>"}`).is(200)
 	b := s.browse()
 	see := func(name, selector string) {
@@ -198,7 +198,17 @@ func TestTheAccountPagesWorkInABrowser(t *testing.T) {
 	see("account", "[name=accept]")
 	b.run(`document.querySelector('[name=accept]').click(); document.querySelector('.wide button').click()`)
 	see("key", "#key")
-	s.comment("Bearer "+ask[string](b, `document.querySelector('#key').textContent`), blog.url, "So <i>true</i>.\nThank you!")
+	key := "Bearer " + ask[string](b, `document.querySelector('#key').textContent`)
+	b.do(chromedp.Reload())
+	see("key-reloaded", "[role=alert]")
+
+	s.visitor().signIn(provider, "other").is(200)
+	provider.QueueUser(&mockoidc.MockUser{Subject: "other"})
+	b.run(`document.querySelector('[action*=start] button').click()`)
+	see("join", "[name=ticket]")
+	b.run(`document.querySelector('[name=ticket]').click()`)
+	see("joined", "[name=author][value='sso:other']")
+	s.comment(key, blog.url, "So <i>true</i>.\nThank you!")
 	b.do(chromedp.Navigate(blog.next(t).source))
 	see("comment", ".h-entry")
 }

@@ -5,7 +5,7 @@
 import {Problem, resume, signIn, signOut, stored} from './lib/api.js';
 import {h} from './lib/dom.js';
 import {field, form, input} from './lib/forms.js';
-import {button, empty, heading, icon} from './lib/parts.js';
+import {button, empty, heading, icon, ignoreRepeats} from './lib/parts.js';
 import {comments} from './pages/comments.js';
 import {keys} from './pages/keys.js';
 import {overview} from './pages/overview.js';
@@ -97,4 +97,5 @@ addEventListener('hashchange', () => {
 });
 addEventListener('signed-out', () => session && showSignIn('The session has ended: it is 12 hours old, its key was revoked, or the server restarted.'));
 document.documentElement.dataset.theme = stored['millrace-theme'] ?? 'auto';
+ignoreRepeats();
 enter();

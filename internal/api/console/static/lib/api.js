@@ -16,10 +16,10 @@ export class Problem extends Error {
   }
 }
 
-async function send(method, url, body, signal) {
+async function send(method, url, body, signal, headers) {
   let response, text;
   try {
-    response = await fetch(url, {method, signal, headers: {'Millrace-Proof': stored[proofName] ?? ''},
+    response = await fetch(url, {method, signal, headers: {'Millrace-Proof': stored[proofName] ?? '', ...headers},
       body: body === undefined || body instanceof Blob ? body : JSON.stringify(body)});
     text = await response.text();
   } catch {
@@ -36,9 +36,9 @@ async function send(method, url, body, signal) {
 const isSignedOut = problem => ['signed_out', 'proof_missing'].includes(problem.code);
 
 /** exchange calls the API, and gives the reply's data and headers. */
-export async function exchange(method, path, body, signal) {
+export async function exchange(method, path, body, signal, headers) {
   try {
-    return await send(method, `api${path}`, body, signal);
+    return await send(method, `api${path}`, body, signal, headers);
   } catch (problem) {
     if (isSignedOut(problem)) dispatchEvent(new Event('signed-out'));
     throw problem;
@@ -58,6 +58,13 @@ export async function create(path, settings) {
     throw problem;
   }
   throw new Problem({detail: 'That name is taken. Choose another.'});
+}
+
+/** reread gets a named thing as it is now. It refuses one that has been made anew under that name since it was seen. */
+export async function reread(path, seen) {
+  const now = await get(path);
+  if (now.created_at === seen.created_at) return now;
+  throw new Problem({detail: `Someone has deleted ${seen.name} and made it anew since this was shown, so nothing was changed.`});
 }
 
 /** search writes a query, without the parameters that have no value. */

@@ -49,10 +49,10 @@ export const table = (rows, key, columns) => h('table',
 export const tabs = (label, current, links) => h('nav.tabs', {'aria-label': label},
   links.map(([href, ...text]) => h('a', {href, 'aria-current': href === current && 'page'}, text)));
 
-export function toast(text, tone) {
-  const note = h('p.toast', {class: tone}, text);
+export function toast(text, tone, action) {
+  const note = h('p.toast', {class: tone}, text, action);
   document.getElementById('toasts').replaceChildren(note);
-  setTimeout(() => note.remove(), tone ? 10_000 : 4000);
+  setTimeout(() => note.remove(), tone || action ? 10_000 : 4000);
 }
 
 /** attempt does some work for a control, one at a time, and reports a refusal. */
@@ -69,8 +69,47 @@ export async function attempt(control, work, report = message => toast(message, 
   }
 }
 
+/** A button is keyed by its label, so that a repaint never leaves the focus on one that does something else. */
 export const button = (label, work, kind) =>
-  h('button', {type: 'button', class: kind, onclick: event => attempt(event.currentTarget, work)}, label);
+  h('button', {type: 'button', class: kind, 'data-key': label, onclick: event => attempt(event.currentTarget, work)}, label);
+
+/** ignoreRepeats drops the second click of a double click, and a key that is held down. By then another button may be there. */
+export function ignoreRepeats() {
+  const doubleClickMS = 500, slack = 12;
+  let last;
+  const drop = event => {
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  addEventListener('click', event => {
+    if (!event.detail) return; // by keyboard
+    const isRepeat = event.detail > 1 ||
+      last && event.timeStamp - last.timeStamp < doubleClickMS && Math.hypot(event.clientX - last.clientX, event.clientY - last.clientY) < slack;
+    if (!isRepeat) last = event;
+    else if (event.target.closest('button:not(.pager *)')) drop(event);
+  }, true);
+  addEventListener('keydown', event => event.repeat && event.key === 'Enter' && drop(event), true);
+}
+
+/** verdictLog is a card of a moderator's latest verdicts. add(what, subject, undo) lists one, and offers its undo in a toast too. */
+export function verdictLog() {
+  const most = 5, list = h('ul.rows');
+  const element = card({id: 'verdicts', title: 'Your latest verdicts'}, list);
+  element.hidden = true;
+  element.add = (what, subject, undo) => {
+    const undoButton = () => button('Undo', async () => {
+      toast(await undo());
+      row.remove();
+      element.hidden = !list.children.length;
+    }, 'small');
+    const row = h('li', h('div', h('b', what), h('small', h('bdi', subject))), undoButton());
+    list.prepend(row);
+    list.children[most]?.remove();
+    element.hidden = false;
+    toast(`${what}.`, undefined, undoButton());
+  };
+  return element;
+}
 
 /** photo shows an image that may be anywhere, over the words that stand for it if it does not load. */
 export const photo = (url, alt, fallback) => h('span.photo', {'data-key': url}, h('span', {'aria-hidden': 'true'}, fallback),

@@ -27,14 +27,14 @@ function trialView({sample, matches, posts}) {
   ];
 }
 
-/** ruleEditor reads a rule as it is typed, and gives it to save. edit(rule) loads a saved one. */
+/** ruleEditor reads a rule as it is typed, and gives it to save, with the rule that it replaces. edit(rule) loads a saved one. */
 export function ruleEditor(signal, save) {
   const text = h('textarea', {name: 'value', rows: 2, required: true, spellcheck: 'false', autocapitalize: 'off', 'aria-describedby': 'verdict',
     placeholder: '(otter OR "sea lion") lang:en -zoo'});
   // The mirror lies under the text and wraps as it does, to carry the mark and to set the height.
   const mirror = h('div', {'aria-hidden': 'true'}), verdict = h('div.stack', {id: 'verdict', 'aria-live': 'polite'}), trial = h('div.stack', {id: 'trial'});
   const tag = input('tag'), title = h('span'), cancel = button('Cancel', () => load({}));
-  let id;
+  let editing;
 
   /** consult sends the rule, and gives nothing if it was refused or has been changed since. */
   async function consult(address, more) {
@@ -70,9 +70,10 @@ export function ruleEditor(signal, save) {
   }
 
   function load(rule) {
-    ({id, value: text.value = '', tag: tag.value = ''} = rule);
-    title.textContent = id ? 'Edit the rule' : 'New rule';
-    cancel.hidden = !id;
+    editing = rule.id ? rule : undefined;
+    ({value: text.value = '', tag: tag.value = ''} = rule);
+    title.textContent = editing ? 'Edit the rule' : 'New rule';
+    cancel.hidden = !editing;
     typed();
   }
 
@@ -91,8 +92,12 @@ export function ruleEditor(signal, save) {
   load({});
   const body = form(async () => {
     if (!await explain()) return text.focus();
-    await save({id, value: text.value, tag: tag.value});
-    load({});
+    const seen = editing, rule = {id: seen?.id, value: text.value, tag: tag.value};
+    await save(rule, seen);
+    // What was typed or loaded meanwhile stays.
+    if (editing !== seen) return;
+    if (rule.value === text.value && rule.tag === tag.value) load({});
+    else if (seen) editing = rule;
   }, [field('Rule', h('div.editor', mirror, text)), verdict, field(['Tag ', h('small', 'optional, sent with each match')], tag)],
   [cancel, tryButton, h('button.primary', 'Save rule')]);
   return Object.assign(card({id: 'editor', title}, body, trial), {edit(rule) { load(rule); text.focus(); }});

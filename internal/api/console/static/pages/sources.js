@@ -1,4 +1,4 @@
-import {call, create, get, path} from '../lib/api.js';
+import {call, create, get, path, reread} from '../lib/api.js';
 import {h} from '../lib/dom.js';
 import {count, when, whole} from '../lib/format.js';
 import {ask, destroy, field, input, nameField, only, reveal, select} from '../lib/forms.js';
@@ -14,11 +14,13 @@ const urlField = () => field('URL', input('url', {type: 'url', required: true}),
 const trouble = (error, ...notes) => [error && h('span.error', error), notes.filter(Boolean).map(note => h('small', note)),
   !error && !notes.some(Boolean) && h('span.muted', 'None')];
 
+const remove = (address, seen) => reread(address, seen).then(() => call('DELETE', address));
+
 function sourceCard(signal) {
   const at = name => path`/v1/sources/${name}`;
   // The settings are read afresh, so that this undoes no one else's change.
-  const setPaused = async (name, paused) => {
-    await call('PUT', at(name), {...await get(at(name)), paused});
+  const put = async (seen, changes) => {
+    await call('PUT', at(seen.name), {...await reread(at(seen.name), seen), ...changes});
     await list.refresh();
   };
   const add = () => ask({
@@ -42,7 +44,7 @@ function sourceCard(signal) {
   });
   const pages = pager(() => list.refresh());
   const list = live(signal, {
-    every: 2000,
+    every: 2000, steady: true,
     load: () => get('/v1/sources', {limit: 25, cursor: pages.cursor}),
     render: page => [page.sources.length ? table(page.sources, s => s.name, [
       ['Source', s => [address(s.name, s.url), s.title && h('small', h('bdi', s.title))], 'lead'],
@@ -50,9 +52,9 @@ function sourceCard(signal) {
       ['State', s => [badge(s.state), s.status.next_attempt_at && h('small', 'next try ', when(s.status.next_attempt_at))]],
       ['Posts', s => [whole(s.status.accepted), s.status.last_event_at && h('small', when(s.status.last_event_at))], 'number'],
       ['Last error', ({status}) => trouble(status.error, status.notice, status.rejected > 0 && `${whole(status.rejected)} rejected: ${status.rejection}`), 'wide'],
-      ['Actions', s => [s.state === 'retrying' && button('Retry', () => setPaused(s.name, false), 'small'),
-        button(s.paused ? 'Resume' : 'Pause', () => setPaused(s.name, !s.paused), 'small'),
-        destroy('Delete', `Delete ${s.name}?`, 'It stops, and forgets its place. Its posts stay.', () => call('DELETE', at(s.name)).then(list.refresh))], 'tools'],
+      ['Actions', s => [s.state === 'retrying' && button('Retry', () => put(s), 'small'),
+        button(s.paused ? 'Resume' : 'Pause', () => put(s, {paused: !s.paused}), 'small'),
+        destroy('Delete', `Delete ${s.name}?`, 'It stops, and forgets its place. Its posts stay.', () => remove(at(s.name), s).finally(list.refresh))], 'tools'],
     ]) : empty('No sources yet', 'A source is a connection that the server keeps up: to Bluesky, Mastodon, a feed, or any stream over HTTP.'), pages.buttons(page.next)],
   });
   return card({id: 'sources', title: 'Sources', about: 'Where posts come from', actions: [button('Import OPML', importFeeds), button('New source', add, 'primary')]}, list);
@@ -81,7 +83,7 @@ function webhookCard(signal) {
     });
   }
   const list = live(signal, {
-    every: 2000,
+    every: 2000, steady: true,
     load: () => get('/v1/webhooks'),
     render: ({webhooks}) => webhooks.length ? table(webhooks, w => w.name, [
       ['Webhook', w => address(w.name, w.url), 'lead'],
@@ -90,7 +92,7 @@ function webhookCard(signal) {
       ['Delivered', w => [whole(w.delivered), w.delivered_at && h('small', when(w.delivered_at))], 'number'],
       ['Last error', w => trouble(w.error, w.failures > 0 && count(w.failures, 'failed attempt')), 'wide'],
       ['Actions', w => [w.state !== 'active' && button('Retry', () => retry(w.name), 'small'),
-        destroy('Delete', `Delete ${w.name}?`, 'What it has yet to deliver is not sent.', () => call('DELETE', at(w.name)).then(list.refresh))], 'tools'],
+        destroy('Delete', `Delete ${w.name}?`, 'What it has yet to deliver is not sent.', () => remove(at(w.name), w).finally(list.refresh))], 'tools'],
     ]) : empty('No webhooks yet', 'A webhook posts a stream’s events to your server, in order and signed, and tries again until they are taken.'),
   });
   return card({id: 'webhooks', title: 'Webhooks', about: 'Where events are sent', actions: button('New webhook', add, 'primary')}, list);

@@ -1,9 +1,9 @@
-import {call, get, path} from '../lib/api.js';
+import {Problem, call, get, path} from '../lib/api.js';
 import {h, paint} from '../lib/dom.js';
 import {count, when, whole} from '../lib/format.js';
 import {ask, field, input, select} from '../lib/forms.js';
 import {debounced, live, watch} from '../lib/live.js';
-import {badge, button, card, chip, command, empty, heading, photo, toast} from '../lib/parts.js';
+import {badge, button, card, chip, command, empty, heading, photo, toast, verdictLog} from '../lib/parts.js';
 import {map} from './map.js';
 
 const regions = new Intl.DisplayNames('en', {type: 'region'});
@@ -20,13 +20,15 @@ function dial(name, label, hint, stops, limits, changed) {
   box.oninput = () => { follow(); changed(); };
   return Object.assign(h('div.dial', h('div', h('b', label), h('small', hint)), box, slider), {
     get: () => box.validity.valid ? box.valueAsNumber : undefined,
+    check: () => box.reportValidity(),
     set(value) { box.value = value; follow(); },
   });
 }
 
 /** districtCard calls drawn with the id of the chosen district, if any, and all that are on the map. */
 function districtCard(signal, code, drawn) {
-  const drawing = h('div'), summary = h('span'), redraw = debounced(() => refresh(), 60);
+  const drawing = h('div'), summary = h('span'), refreshSoon = debounced(() => refresh(), 60);
+  const redraw = () => { showState(); refreshSoon(); };
   const dials = {
     min_population: dial('min_population', 'Population threshold', 'Larger places are centres',
       [5, 10, 15, 20, 30, 40, 50, 75, 100, 125, 150, 200, 250, 300, 400, 500, 750, 1000, 2000, 5000].map(n => 1000 * n), {}, redraw),
@@ -34,18 +36,33 @@ function districtCard(signal, code, drawn) {
       [0, 5, 10, 15, 20, 25, 30, 40, 50, 60, 80, 100, 125, 150, 200, 300], {max: 20000, step: 'any'}, redraw),
   };
   const names = Object.keys(dials), address = path`/v1/spotlight/countries/${code}`;
+  const typed = () => Object.fromEntries(names.map(name => [name, dials[name].get()]));
+  const tryOut = settings => get(path`/v1/insight/countries/${code}/districts`, settings, signal);
   let saved, preview, chosen = '';
 
-  const reset = button('Reset', () => { for (const name of names) dials[name].set(saved[name]); return refresh(); });
-  const save = button('Save', () => {
-    const {min_population, extra_km} = preview.settings;
+  const reset = button('Reset', async () => {
+    saved = await get(address);
+    for (const name of names) dials[name].set(saved[name]);
+    await refresh();
+  });
+  // What is saved comes from the boxes, since the map may lag behind them.
+  const save = button('Save', async () => {
+    if (!names.every(name => dials[name].check())) return;
+    const settings = typed(), {districts} = await tryOut(settings);
+    const describe = ({min_population, extra_km}) => `a threshold of ${whole(min_population)} and ${extra_km} km of extra distance`;
     ask({
-      title: `Divide ${regions.of(code)} into ${count(preview.districts.length, 'district')}?`, action: 'Save',
-      fields: h('p', 'Live entries move to their new districts at once.'),
+      title: `Divide ${regions.of(code)} into ${count(districts.length, 'district')}?`, action: 'Save',
+      fields: h('p', `That is with ${describe(settings)}. Live entries move to their new districts at once.`),
       async submit() {
-        saved = await call('PUT', address, {...await get(address), min_population, extra_km});
+        const seen = saved;
+        saved = await get(address);
+        showState();
+        if (names.some(name => saved[name] !== seen[name] && saved[name] !== settings[name])) {
+          throw new Problem({detail: `Someone has saved ${describe(saved)} since you opened this page. Save again to replace that.`});
+        }
+        saved = await call('PUT', address, {...saved, ...settings});
         toast('The districts are saved.');
-        draw();
+        await refresh();
       },
     });
   }, 'primary');
@@ -55,18 +72,21 @@ function districtCard(signal, code, drawn) {
     chosen = id;
     draw();
   }
+  function showState() {
+    const isSaved = names.every(name => dials[name].get() === saved[name]);
+    reset.disabled = save.disabled = isSaved;
+    paint(summary, count(preview.districts.length || 1, 'district'), !isSaved && [' ', badge('held', 'Not saved')]);
+  }
   function draw() {
     if (!preview.districts.some(({id}) => id === chosen)) chosen = '';
     drawn(chosen, preview.districts);
-    const isSaved = names.every(name => preview.settings[name] === saved[name]);
-    reset.disabled = save.disabled = isSaved;
+    showState();
     controls.hidden = !preview.districts.length;
-    paint(summary, count(preview.districts.length || 1, 'district'), !isSaved && [' ', badge('held', 'Not saved')]);
     paint(drawing, preview.districts.length ? map(preview, chosen, choose)
       : empty('No places in this country', 'So it is a single district. To divide it, load some with ', h('code', 'millrace import places'), '.'));
   }
   const {status, refresh} = watch(signal, {
-    load: () => get(path`/v1/insight/countries/${code}/districts`, Object.fromEntries(names.map(name => [name, dials[name].get()])), signal),
+    load: () => tryOut(typed()),
     show(reply) {
       if (!saved) for (const name of names) dials[name].set(reply.settings[name]);
       saved ??= reply.settings;
@@ -107,15 +127,16 @@ function countryView(signal, code) {
 }
 
 function moderation(signal) {
-  const most = 24;
+  const most = 24, verdicts = verdictLog();
   const judge = ({user, id, url}, status) => async () => {
-    const member = await get(path`/v1/spotlight/members/${user}`);
-    // A verdict is on the image that was seen, and the member may have put another under the id since.
-    if (member.photos.some(each => each.id === id && each.url === url)) await call('PATCH', path`/v1/spotlight/members/${user}/photos/${id}`, {status});
-    else toast('The member has changed that photo since.', 'bad');
-    await queue.refresh();
+    const address = path`/v1/spotlight/members/${user}/photos/${id}`;
+    await call('PATCH', address, {status, expect: {url, status: 'pending'}}).finally(queue.refresh);
+    verdicts.add(status === 'approved' ? 'Approved' : 'Rejected', `Photo ${id} of ${user}`, async () => {
+      await call('POST', `${address}/undo`, {expect: {url, status}}).finally(queue.refresh);
+      return 'Undone. The photo waits for a verdict again.';
+    });
   };
-  const review = each => h('li', {'data-key': JSON.stringify([each.user, each.id])}, photo(each.url, `Photo of ${each.user}`, h('small', 'It did not load')),
+  const review = each => h('li', {'data-key': JSON.stringify([each.user, each.id, each.url])}, photo(each.url, `Photo of ${each.user}`, h('small', 'It did not load')),
     h('p', h('bdi', h('b', each.user)), h('small', when(each.since))), each.urgent && badge('urgent', 'An entry waits'),
     h('div', button('Approve', judge(each, 'approved'), 'small'), button('Reject', judge(each, 'rejected'), 'small risky')));
   const queue = live(signal, {
@@ -124,7 +145,7 @@ function moderation(signal) {
     render: ({photos}) => photos.length ? [h('ul.reviews', photos.slice(0, most).map(review)), photos.length > most && h('p.muted', 'More wait behind these.')]
       : empty('No photos to review', 'A new photo waits here, and is in no block until it is approved.'),
   });
-  return card({id: 'moderation', title: 'Photo moderation', about: 'From all countries. Those that an entry waits for come first.'}, queue);
+  return [card({id: 'moderation', title: 'Photo moderation', about: 'From all countries. Those that an entry waits for come first.'}, queue), verdicts];
 }
 
 export function spotlight({id, signal}) {
@@ -143,5 +164,5 @@ export function spotlight({id, signal}) {
       body.append(countryView(signal, code));
     },
   });
-  return [heading('Spotlight', 'Who is shown near whom.', picker), status, body, moderation(signal)];
+  return [heading('Spotlight', 'Who is shown near whom.', picker), status, body, ...moderation(signal)];
 }

@@ -1,4 +1,4 @@
-import {base, call, get, path} from '../lib/api.js';
+import {base, call, get, path, reread} from '../lib/api.js';
 import {h, paint} from '../lib/dom.js';
 import {count, whole} from '../lib/format.js';
 import {destroy} from '../lib/forms.js';
@@ -44,8 +44,7 @@ function tail(signal, name) {
 
 function rules(signal, name, changed) {
   const change = async body => {
-    await call('POST', path`/v1/streams/${name}/rules`, body);
-    await Promise.all([list.refresh(), changed()]);
+    await call('POST', path`/v1/streams/${name}/rules`, body).finally(() => Promise.all([list.refresh(), changed()]));
   };
   const editor = ruleEditor(signal, async rule => {
     await change({add: [rule]});
@@ -72,6 +71,7 @@ export function stream({id: name, signal}) {
       paint(about, [...traits(s), ...byRules ? [count(s.rules, 'rule')] : []].map(chip));
       if (body.hasChildNodes()) return;
       actions.append(destroy('Delete stream', `Delete ${name}?`, 'Its rules go with it, and its readers are cut off.', async () => {
+        await reread(path`/v1/streams/${name}`, s);
         await call('DELETE', path`/v1/streams/${name}`);
         location.hash = '#/streams';
       }));
