@@ -24,11 +24,11 @@ import (
 
 const (
 	// requestTimeout is how long a client waits for an answer before it tries another node.
-	patience = 2 * time.Second
+	requestTimeout = 2 * time.Second
 	// avoidTime is how long it then avoids the silent one.
-	shunTime    = 4 * time.Second
+	avoidTime   = 4 * time.Second
 	retryPause  = 100 * time.Millisecond
-	giveUpAfter = 3 * backWithin
+	giveUpAfter = 3 * recoveryLimit
 )
 
 type object = map[string]any
@@ -104,31 +104,31 @@ func (w *workload) try(ctx context.Context, node *harness.Node, q request, limit
 // caller is one client. It is not safe for concurrent use.
 type caller struct {
 	*workload
-	dice  *rand.Rand
-	nodes []*harness.Node
+	random *rand.Rand
+	nodes  []*harness.Node
 	// avoidUntil says until when to avoid each node.
-	shunned map[*harness.Node]history.Time
+	avoidUntil map[*harness.Node]history.Time
 	// eager callers ignore Retry-After, as they are there to see when service is back.
 	eager bool
 }
 
 func (w *workload) caller() *caller {
 	return &caller{
-		workload: w,
-		dice:     rand.New(rand.NewPCG(w.seed, w.callers.Add(1))),
-		nodes:    w.cluster.Nodes,
-		shunned:  map[*harness.Node]history.Time{},
+		workload:   w,
+		random:     rand.New(rand.NewPCG(w.seed, w.callers.Add(1))),
+		nodes:      w.cluster.Nodes,
+		avoidUntil: map[*harness.Node]history.Time{},
 	}
 }
 
-func pick[T any](dice *rand.Rand, from []T) T { return from[dice.IntN(len(from))] }
+func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
 
 func (c *caller) node() *harness.Node {
-	healthy := slices.DeleteFunc(slices.Clone(c.nodes), func(n *harness.Node) bool { return c.shunned[n] > c.now() })
+	healthy := slices.DeleteFunc(slices.Clone(c.nodes), func(n *harness.Node) bool { return c.avoidUntil[n] > c.now() })
 	if len(healthy) > 0 {
-		return pick(c.dice, healthy)
+		return pick(c.random, healthy)
 	}
-	return pick(c.dice, c.nodes)
+	return pick(c.random, c.nodes)
 }
 
 // outcome is the final reply to a request, which may have been sent many times.
@@ -138,15 +138,15 @@ type outcome struct {
 	// ok is false if the run ended first, or the status was not one of those wanted.
 	ok bool
 	// indeterminate says that an earlier attempt may have taken effect, or may yet.
-	unsure bool
+	indeterminate bool
 }
 
 // retry sends a request to one node after another until it has a final reply.
-func (c *caller) insist(ctx context.Context, q request, wanted ...int) outcome {
+func (c *caller) retry(ctx context.Context, q request, wanted ...int) outcome {
 	o := outcome{Span: history.Span{Sent: c.now()}}
 	for ctx.Err() == nil {
 		node := c.node()
-		o.reply = c.try(ctx, node, q, patience)
+		o.reply = c.try(ctx, node, q, requestTimeout)
 		if o.final() {
 			o.Acked = o.got
 			o.ok = c.expect(q, o.reply, wanted...)
@@ -157,8 +157,8 @@ func (c *caller) insist(ctx context.Context, q request, wanted ...int) outcome {
 			})
 			return o
 		}
-		o.unsure = o.unsure || !o.unsent
-		c.shunned[node] = c.now() + shunTime
+		o.indeterminate = o.indeterminate || !o.unsent
+		c.avoidUntil[node] = c.now() + avoidTime
 		if c.now()-o.Sent > giveUpAfter {
 			c.stuck(q)
 		}
@@ -173,7 +173,7 @@ func (c *caller) insist(ctx context.Context, q request, wanted ...int) outcome {
 // expect records an anomaly if a final reply's status is none of those wanted.
 func (w *workload) expect(q request, r reply, wanted ...int) bool {
 	if r.final() && !slices.Contains(wanted, r.status) {
-		w.surprise("%s answered %s %s with %d at %v: %s", r.node, q.method, q.path, r.status, r.got, bytes.TrimSpace(r.body))
+		w.anomaly("%s answered %s %s with %d at %v: %s", r.node, q.method, q.path, r.status, r.got, bytes.TrimSpace(r.body))
 	}
 	return slices.Contains(wanted, r.status)
 }
@@ -181,7 +181,7 @@ func (w *workload) expect(q request, r reply, wanted ...int) bool {
 func (w *workload) decode(data []byte, into any) bool {
 	err := json.Unmarshal(data, into)
 	if err != nil {
-		w.surprise("cannot read %q: %v", data, err)
+		w.anomaly("cannot read %q: %v", data, err)
 	}
 	return err == nil
 }
@@ -191,7 +191,7 @@ func (w *workload) decode(data []byte, into any) bool {
 func (w *workload) askAll(ctx context.Context, q request, note func(reply), wanted ...int) {
 	for _, node := range w.cluster.Nodes {
 		w.asking.Go(func() {
-			if r := w.try(ctx, node, q, 2*backWithin); w.expect(q, r, wanted...) {
+			if r := w.try(ctx, node, q, 2*recoveryLimit); w.expect(q, r, wanted...) {
 				note(r)
 			}
 		})

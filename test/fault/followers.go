@@ -62,26 +62,26 @@ func (w *workload) startFollowers(ctx context.Context) (readings []*history.Read
 }
 
 // quiesce gives the relay and the spotlight time to finish, and notes what they then hold.
-func (w *workload) settle(ctx context.Context) {
+func (w *workload) quiesce(ctx context.Context) {
 	c := w.caller()
-	deadline := w.now() + backWithin
+	deadline := w.now() + recoveryLimit
 	members := map[string]bool{}
-	for _, purchase := range w.h.Purchases {
+	for _, purchase := range w.history.Purchases {
 		members[purchase.User] = true
 	}
 	var entries []history.Entry
 	for _, user := range slices.Sorted(maps.Keys(members)) {
 		path := "/v1/spotlight/members/" + user + "/entries"
 		waiting := func(e history.Entry) bool { return e.State == "waiting" }
-		entries = append(entries, until(ctx, c, deadline, path, waiting)...)
+		entries = append(entries, listWhenDone(ctx, c, deadline, path, waiting)...)
 	}
-	comments := until(ctx, c, deadline, "/v1/comments", func(comment history.Comment) bool {
+	comments := listWhenDone(ctx, c, deadline, "/v1/comments", func(comment history.Comment) bool {
 		return comment.State == "queued"
 	})
 	w.record(func() {
-		w.h.Entries = entries
-		w.h.Stored = comments
-		for id, p := range w.h.Posts {
+		w.history.Entries = entries
+		w.history.Stored = comments
+		for id, p := range w.history.Posts {
 			if strings.HasPrefix(id, "comment:") {
 				p.Versions[0].Acked = w.now()
 			}
@@ -90,7 +90,7 @@ func (w *workload) settle(ctx context.Context) {
 }
 
 // listWhenDone reads a list until nothing in it is pending, or the deadline has passed.
-func until[T any](ctx context.Context, c *caller, deadline history.Time, path string, pending func(T) bool) []T {
+func listWhenDone[T any](ctx context.Context, c *caller, deadline history.Time, path string, pending func(T) bool) []T {
 	for {
 		all := listAll[T](ctx, c, path)
 		if !slices.ContainsFunc(all, pending) || c.now() > deadline ||
@@ -103,14 +103,14 @@ func until[T any](ctx context.Context, c *caller, deadline history.Time, path st
 // finish writes the last post, gives the followers time to reach it, and reads every stream and list once more from
 // end to end.
 func (w *workload) finish(ctx context.Context, followers []*history.Reading, stopFollowing func()) {
-	w.settle(ctx)
-	w.caller().post(ctx, draft{ID: lastPost, Author: herald, Text: everyWord})
+	w.quiesce(ctx)
+	w.caller().post(ctx, draft{ID: lastPost, Author: celebrity, Text: everyWord})
 	through := w.now()
-	late := time.AfterFunc(backWithin, stopFollowing)
+	late := time.AfterFunc(recoveryLimit, stopFollowing)
 	defer late.Stop()
-	hook, cancel := context.WithTimeout(ctx, backWithin)
+	hook, cancel := context.WithTimeout(ctx, recoveryLimit)
 	defer cancel()
-	w.arrival(hook, lastPost)
+	w.awaitDelivery(hook, lastPost)
 	w.following.Wait()
 	w.record(func() {
 		for _, r := range followers {
@@ -121,7 +121,7 @@ func (w *workload) finish(ctx context.Context, followers []*history.Reading, sto
 
 	var reading sync.WaitGroup
 	reading.Go(func() {
-		for stream := range w.h.Streams {
+		for stream := range w.history.Streams {
 			w.caller().replay(ctx, stream, beginning)
 		}
 	})
@@ -132,7 +132,7 @@ func (w *workload) finish(ctx context.Context, followers []*history.Reading, sto
 }
 
 // awaitDelivery waits until the webhook has had a post, or the blog a comment.
-func (w *workload) arrival(ctx context.Context, id string) {
+func (w *workload) awaitDelivery(ctx context.Context, id string) {
 	for arrived := false; !arrived && sleep(ctx, 20*time.Millisecond); {
 		w.record(func() { arrived = w.sites.arrived[id] })
 	}

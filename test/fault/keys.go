@@ -12,7 +12,7 @@ import (
 
 func (c *caller) makeKey(ctx context.Context, settings object) (id, secret string) {
 	var key struct{ ID, Key string }
-	if o := c.insist(ctx, request{method: http.MethodPost, path: "/v1/keys", body: settings}, http.StatusCreated); o.ok {
+	if o := c.retry(ctx, request{method: http.MethodPost, path: "/v1/keys", body: settings}, http.StatusCreated); o.ok {
 		c.decode(o.body, &key)
 	}
 	return key.ID, key.Key
@@ -28,7 +28,7 @@ func (c *caller) revokeKey(ctx context.Context) {
 	use := func() {
 		c.askAll(ctx, request{
 			method: http.MethodGet,
-			path:   "/v1/users/" + herald + "/posts?limit=1",
+			path:   "/v1/users/" + celebrity + "/posts?limit=1",
 			key:    secret,
 		}, func(r reply) {
 			c.record(func() {
@@ -44,7 +44,7 @@ func (c *caller) revokeKey(ctx context.Context) {
 	use()
 	for _, node := range c.nodes {
 		c.asking.Go(func() {
-			ctx, cancel := context.WithTimeout(ctx, 2*backWithin)
+			ctx, cancel := context.WithTimeout(ctx, 2*recoveryLimit)
 			defer cancel()
 			c.listen(ctx, node, request{
 				method: http.MethodGet,
@@ -60,13 +60,13 @@ func (c *caller) revokeKey(ctx context.Context) {
 	}
 	sleep(ctx, 300*time.Millisecond)
 	q := request{method: http.MethodDelete, path: "/v1/keys/" + id}
-	o := c.insist(ctx, q, http.StatusNoContent, http.StatusNotFound)
-	if !o.unsure {
+	o := c.retry(ctx, q, http.StatusNoContent, http.StatusNotFound)
+	if !o.indeterminate {
 		c.expect(q, o.reply, http.StatusNoContent)
 	}
 	c.record(func() {
 		key.Revoked = o.span()
-		c.h.Keys = append(c.h.Keys, key)
+		c.history.Keys = append(c.history.Keys, key)
 	})
 	use()
 	c.postOne(ctx)
@@ -74,18 +74,18 @@ func (c *caller) revokeKey(ctx context.Context) {
 
 // spendQuota calls the relay on every node at once, with the key that has a daily limit.
 func (c *caller) spendQuota(ctx context.Context) {
-	c.record(func() { c.h.Quota.Unsure += len(c.nodes) })
+	c.record(func() { c.history.Quota.Unsure += len(c.nodes) })
 	c.askAll(ctx, request{
 		method: http.MethodGet,
 		path:   "/api/commentstatus.json?comment_id=none",
 		key:    c.quotaKey,
 	}, func(r reply) {
 		c.record(func() {
-			c.h.Quota.Unsure--
+			c.history.Quota.Unsure--
 			if r.status == http.StatusTooManyRequests {
-				c.h.Quota.Refused++
+				c.history.Quota.Refused++
 			} else {
-				c.h.Quota.Granted++
+				c.history.Quota.Granted++
 			}
 		})
 	}, http.StatusNotFound, http.StatusTooManyRequests)
@@ -95,7 +95,7 @@ func (c *caller) spendQuota(ctx context.Context) {
 func (w *workload) exhaustQuota(ctx context.Context) {
 	w.asking.Wait()
 	c := w.caller()
-	for calls := 0; w.h.Quota.Refused == 0 && calls <= dailyLimit; calls++ {
+	for calls := 0; w.history.Quota.Refused == 0 && calls <= dailyLimit; calls++ {
 		c.spendQuota(ctx)
 		w.asking.Wait()
 	}

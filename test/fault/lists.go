@@ -79,20 +79,20 @@ func (c *caller) readPage(ctx context.Context, source history.Source, wait bool)
 	if wait {
 		q.path += "?wait=true"
 	}
-	if o := c.insist(ctx, q, http.StatusOK); o.ok {
+	if o := c.retry(ctx, q, http.StatusOK); o.ok {
 		c.readFirstPage(source, wait, o.reply)
 	}
 }
 
 func (c *caller) readAnyPage(ctx context.Context) {
-	c.readPage(ctx, pick(c.dice, c.lists()), c.dice.IntN(4) == 0)
+	c.readPage(ctx, pick(c.random, c.lists()), c.random.IntN(4) == 0)
 }
 
 // readWhole pages back to a list's first post, asking any node for each page.
 func (c *caller) readWhole(ctx context.Context, source history.Source) {
 	r := &history.Reading{Who: "paging", Source: source, Asked: c.now(), Through: c.now(), Waited: true}
 	for cursor, more := "", true; more; more = cursor != "" {
-		o := c.insist(ctx, get(listPath(source)+"?wait=true&limit=200&cursor="+url.QueryEscape(cursor)), http.StatusOK)
+		o := c.retry(ctx, get(listPath(source)+"?wait=true&limit=200&cursor="+url.QueryEscape(cursor)), http.StatusOK)
 		if !o.ok {
 			return
 		}
@@ -108,7 +108,7 @@ func (c *caller) readWhole(ctx context.Context, source history.Source) {
 
 // newest returns the cursor from which to poll a list.
 func (c *caller) newest(ctx context.Context, source history.Source) string {
-	if o := c.insist(ctx, get(listPath(source)), http.StatusOK); o.ok {
+	if o := c.retry(ctx, get(listPath(source)), http.StatusOK); o.ok {
 		return c.page(o.reply).newest
 	}
 	return ""
@@ -117,7 +117,7 @@ func (c *caller) newest(ctx context.Context, source history.Source) string {
 // poll asks any node for what is new in a list, until it has the last post.
 func (c *caller) poll(ctx context.Context, r *history.Reading, after string) {
 	for finished := false; !finished; {
-		o := c.insist(ctx, get(listPath(r.Source)+"?limit=30&after="+url.QueryEscape(after)), http.StatusOK)
+		o := c.retry(ctx, get(listPath(r.Source)+"?limit=30&after="+url.QueryEscape(after)), http.StatusOK)
 		if !o.ok {
 			return
 		}

@@ -73,7 +73,7 @@ func (o options) run(dir string) (err error) {
 	defer w.sites.close()
 
 	binaries := cmp.Or(o.Binaries, filepath.Join(dir, "bin"))
-	plan := harness.Spec{
+	spec := harness.Spec{
 		Millrace: filepath.Join(binaries, "millrace"),
 		Roles:    []string{""},
 		Logs:     dir,
@@ -81,10 +81,10 @@ func (o options) run(dir string) (err error) {
 			strings.TrimPrefix(w.sites.shortener.URL, "http://")},
 	}
 	if !o.Embedded {
-		plan.NATS = filepath.Join(binaries, "nats-server")
-		plan.Databases = o.Databases
-		plan.Roles = []string{"", "", ""}
-		plan.Proxied = true
+		spec.NATS = filepath.Join(binaries, "nats-server")
+		spec.Databases = o.Databases
+		spec.Roles = []string{"", "", ""}
+		spec.Proxied = true
 	}
 	if o.Binaries == "" {
 		defer os.RemoveAll(binaries)
@@ -92,7 +92,7 @@ func (o options) run(dir string) (err error) {
 			return err
 		}
 	}
-	if w.cluster, err = harness.StartCluster(ctx, plan); err != nil {
+	if w.cluster, err = harness.StartCluster(ctx, spec); err != nil {
 		return err
 	}
 	late, err := w.play(ctx, o)
@@ -101,10 +101,10 @@ func (o options) run(dir string) (err error) {
 	w.sites.close() // nothing writes the history from here on
 
 	if completed { // the history of a run that was broken off lacks its last reads, so much would seem lost
-		err = errors.Join(err, w.judge(late))
+		err = errors.Join(err, w.report(late))
 	}
 	if err != nil || o.Keep {
-		saved, encodingErr := json.Marshal(w.h)
+		saved, encodingErr := json.Marshal(w.history)
 		err = errors.Join(err, encodingErr, os.WriteFile(filepath.Join(dir, "history.json"), saved, 0o600))
 	}
 	return err
@@ -119,7 +119,7 @@ func (o options) build(ctx context.Context, dir string) error {
 }
 
 // play runs the clients and the faults. Everything that it starts has ended when it returns.
-func (w *workload) play(ctx context.Context, o options) (late []history.Breach, err error) {
+func (w *workload) play(ctx context.Context, o options) (late []history.Violation, err error) {
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer func() {
 		abandon(nil)
@@ -138,7 +138,7 @@ func (w *workload) play(ctx context.Context, o options) (late []history.Breach, 
 	defer stopWriting()
 	w.startWriters(ctx, writing)
 
-	if late, err = w.inflict(ctx, o.Duration, o.Only); err != nil {
+	if late, err = w.injectFaults(ctx, o.Duration, o.Only); err != nil {
 		return late, cmp.Or(context.Cause(ctx), err)
 	}
 	stopWriting()
@@ -151,22 +151,22 @@ func (w *workload) play(ctx context.Context, o options) (late []history.Breach, 
 }
 
 // report prints what there was to check, and the first few violations of each kind.
-func (w *workload) judge(breaches []history.Breach) error {
+func (w *workload) report(violations []history.Violation) error {
 	var counts []string
-	for _, count := range w.h.Counts() {
+	for _, count := range w.history.Counts() {
 		counts = append(counts, fmt.Sprint(count.N, " ", count.Of))
 	}
 	fmt.Printf("Checked %s.\nRefusals that clients tried again: %v\nThe longest wait for an answer: %.1f s, by %s\n",
 		strings.Join(counts, ", "), w.refusals, w.slowest.took.Seconds(), w.slowest.what)
 	// A client may wait out one request timeout as a fault begins, and another as it ends.
-	if w.slowest.took > backWithin+2*patience {
-		breaches = append(breaches, history.Breach{Kind: "late", Detail: w.slowest.what})
+	if w.slowest.took > recoveryLimit+2*requestTimeout {
+		violations = append(violations, history.Violation{Kind: "late", Detail: w.slowest.what})
 	}
 	kinds := map[string]int{}
-	for _, breach := range append(breaches, w.h.Check()...) {
-		kinds[breach.Kind]++
-		if kinds[breach.Kind] <= 8 {
-			fmt.Println(breach)
+	for _, violation := range append(violations, w.history.Check()...) {
+		kinds[violation.Kind]++
+		if kinds[violation.Kind] <= 8 {
+			fmt.Println(violation)
 		}
 	}
 	if len(kinds) > 0 {

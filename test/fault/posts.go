@@ -24,21 +24,21 @@ type draft struct {
 }
 
 func (c *caller) text(kept ...string) string {
-	words := []string{pick(c.dice, c.words), pick(c.dice, c.words)}
+	words := []string{pick(c.random, c.words), pick(c.random, c.words)}
 	return strings.Join(append(slices.Compact(words), kept...), " ")
 }
 
 func (c *caller) draft() draft {
-	d := draft{ID: c.newID("p"), Author: pick(c.dice, c.users)}
+	d := draft{ID: c.newID("p"), Author: pick(c.random, c.users)}
 	var kept []string
-	if c.dice.IntN(5) == 0 {
+	if c.random.IntN(5) == 0 {
 		kept = append(kept, keepWord)
 	}
-	if c.dice.IntN(6) == 0 {
+	if c.random.IntN(6) == 0 {
 		kept = append(kept, linkWord)
 		d.Links = []string{c.sites.shortener.URL + "/" + d.ID}
 	}
-	if c.dice.IntN(8) == 0 {
+	if c.random.IntN(8) == 0 {
 		d.Feeds = []string{groupFeed}
 	}
 	d.Text = c.text(kept...)
@@ -58,7 +58,7 @@ func (o outcome) span() history.Span {
 func (w *workload) wrote(o outcome, bulk bool, drafts ...draft) {
 	w.record(func() {
 		for _, d := range drafts {
-			w.h.Posts[d.ID] = &history.Post{
+			w.history.Posts[d.ID] = &history.Post{
 				Author:   d.Author,
 				Feed:     strings.Join(d.Feeds, ""),
 				Bulk:     bulk,
@@ -69,7 +69,7 @@ func (w *workload) wrote(o outcome, bulk bool, drafts ...draft) {
 }
 
 func (c *caller) post(ctx context.Context, d draft) bool {
-	o := c.insist(ctx, request{method: http.MethodPost, path: "/v1/posts", body: d}, http.StatusCreated, http.StatusOK)
+	o := c.retry(ctx, request{method: http.MethodPost, path: "/v1/posts", body: d}, http.StatusCreated, http.StatusOK)
 	c.wrote(o, false, d)
 	return o.ok
 }
@@ -82,7 +82,7 @@ func (w *workload) release(id string) {
 func (c *caller) postOne(ctx context.Context) {
 	if d := c.draft(); c.post(ctx, d) {
 		c.release(d.ID)
-		if c.dice.IntN(10) == 0 {
+		if c.random.IntN(10) == 0 {
 			c.lookUp(ctx, d.ID)
 		}
 	}
@@ -90,18 +90,18 @@ func (c *caller) postOne(ctx context.Context) {
 
 func (c *caller) postMany(ctx context.Context) {
 	var body strings.Builder
-	drafts := make([]draft, 1+c.dice.IntN(40))
+	drafts := make([]draft, 1+c.random.IntN(40))
 	for i := range drafts {
 		drafts[i] = c.draft()
 		_ = json.NewEncoder(&body).Encode(drafts[i]) // strings, into memory
 	}
-	o := c.insist(ctx, request{method: http.MethodPost, path: "/v1/ingest", body: body.String()}, http.StatusOK)
+	o := c.retry(ctx, request{method: http.MethodPost, path: "/v1/ingest", body: body.String()}, http.StatusOK)
 	c.wrote(o, true, drafts...)
 	var counts struct{ Accepted int }
 	if o.ok && c.decode(o.body, &counts) && counts.Accepted != len(drafts) {
-		c.surprise("%s answered an ingest of %d posts with %s", o.node, len(drafts), o.body)
+		c.anomaly("%s answered an ingest of %d posts with %s", o.node, len(drafts), o.body)
 	}
-	c.release(pick(c.dice, drafts).ID)
+	c.release(pick(c.random, drafts).ID)
 }
 
 // editOrDelete changes a post that every node has just been asked for, so that they have it in their caches.
@@ -110,9 +110,9 @@ func (c *caller) editOrDelete(ctx context.Context) {
 	var p *history.Post
 	c.record(func() {
 		if len(c.untouched) > 0 {
-			i := c.dice.IntN(len(c.untouched))
+			i := c.random.IntN(len(c.untouched))
 			id = c.untouched[i]
-			p = c.h.Posts[id]
+			p = c.history.Posts[id]
 			c.untouched = slices.Delete(c.untouched, i, i+1)
 		}
 	})
@@ -125,7 +125,7 @@ func (c *caller) editOrDelete(ctx context.Context) {
 	}
 	look()
 	sleep(ctx, 50*time.Millisecond)
-	if c.dice.IntN(2) == 0 {
+	if c.random.IntN(2) == 0 {
 		kept := slices.DeleteFunc(strings.Fields(p.Versions[0].Text), func(word string) bool {
 			return slices.Contains(c.words, word)
 		})
@@ -137,13 +137,13 @@ func (c *caller) editOrDelete(ctx context.Context) {
 			body:   object{"text": text},
 			header: http.Header{"If-Match": {`"1"`}},
 		}
-		o := c.insist(ctx, q, http.StatusOK, http.StatusPreconditionFailed)
-		if !o.unsure {
+		o := c.retry(ctx, q, http.StatusOK, http.StatusPreconditionFailed)
+		if !o.indeterminate {
 			c.expect(q, o.reply, http.StatusOK)
 		}
 		c.record(func() { p.Versions = append(p.Versions, history.Version{Span: o.span(), Text: text}) })
 	} else {
-		o := c.insist(ctx, request{method: http.MethodDelete, path: "/v1/posts/" + id}, http.StatusNoContent)
+		o := c.retry(ctx, request{method: http.MethodDelete, path: "/v1/posts/" + id}, http.StatusNoContent)
 		c.record(func() { p.Deleted = new(o.span()) })
 		c.replay(ctx, firehose, c.bookmark(firehose))
 	}
@@ -153,9 +153,9 @@ func (c *caller) editOrDelete(ctx context.Context) {
 // deleteFirst deletes a post, and then sends it.
 func (c *caller) deleteFirst(ctx context.Context) {
 	d := c.draft()
-	deleted := c.insist(ctx, request{method: http.MethodDelete, path: "/v1/posts/" + d.ID}, http.StatusNoContent)
-	c.wrote(c.insist(ctx, request{method: http.MethodPost, path: "/v1/posts", body: d}, http.StatusGone), false, d)
-	c.record(func() { c.h.Posts[d.ID].Deleted = new(deleted.span()) })
+	deleted := c.retry(ctx, request{method: http.MethodDelete, path: "/v1/posts/" + d.ID}, http.StatusNoContent)
+	c.wrote(c.retry(ctx, request{method: http.MethodPost, path: "/v1/posts", body: d}, http.StatusGone), false, d)
+	c.record(func() { c.history.Posts[d.ID].Deleted = new(deleted.span()) })
 	c.lookUp(ctx, d.ID)
 }
 
@@ -163,7 +163,9 @@ func (w *workload) lookUp(ctx context.Context, id string) {
 	w.askAll(ctx, get("/v1/posts/"+id), func(r reply) {
 		e := event{Post: wirePost{ID: id}}
 		if r.status != http.StatusOK || w.decode(r.body, &e.Post) {
-			w.record(func() { w.h.Lookups = append(w.h.Lookups, history.Lookup{Item: e.item(r.node, r.asked, r.got)}) })
+			w.record(func() {
+				w.history.Lookups = append(w.history.Lookups, history.Lookup{Item: e.item(r.node, r.asked, r.got)})
+			})
 		}
 	}, http.StatusOK, http.StatusNotFound, http.StatusGone)
 }

@@ -15,7 +15,7 @@ import (
 
 // recoveryLimit is how soon service is promised to be back. A probe goes on for twice as long, to say by how much it
 // was missed.
-const backWithin = 15 * time.Second
+const recoveryLimit = 15 * time.Second
 
 type service int
 
@@ -39,7 +39,7 @@ type recovery [services]time.Duration
 // probe tries every service through each of the nodes, widely enough to need every node's shards: a new post must
 // reach all streams and homes, entries must be paced in several countries, and a comment must reach the blog.
 func (w *workload) probe(ctx context.Context, since history.Time, nodes []*harness.Node) (took recovery) {
-	waiting, cancel := context.WithTimeout(ctx, 2*backWithin)
+	waiting, cancel := context.WithTimeout(ctx, 2*recoveryLimit)
 	defer cancel()
 	var probes sync.WaitGroup
 	for i, node := range nodes {
@@ -56,14 +56,14 @@ func (w *workload) probe(ctx context.Context, since history.Time, nodes []*harne
 		try(writes, func(c *caller) {
 			id := c.newID("probe")
 			from := map[string]string{}
-			for stream := range w.h.Streams {
+			for stream := range w.history.Streams {
 				from[stream] = w.bookmark(stream).cursor
 			}
-			c.post(ctx, draft{ID: id, Author: herald, Text: everyWord})
+			c.post(ctx, draft{ID: id, Author: celebrity, Text: everyWord})
 			for stream, cursor := range from {
 				try(streams, func(c *caller) { c.awaitPost(waiting, stream, cursor, id) })
 			}
-			try(webhooks, func(*caller) { w.arrival(waiting, id) })
+			try(webhooks, func(*caller) { w.awaitDelivery(waiting, id) })
 			for _, source := range w.lists() {
 				if source.Kind != history.OfAuthor { // the checker verifies that they have the post
 					try(timelines, func(c *caller) { c.readPage(waiting, source, source.Kind == history.OfFeed) })
@@ -75,7 +75,7 @@ func (w *workload) probe(ctx context.Context, since history.Time, nodes []*harne
 				try(spotlight, func(c *caller) { c.awaitTurn(ctx, waiting, country) })
 			}
 		}
-		try(relay, func(c *caller) { w.arrival(waiting, c.comment(ctx, c.newID("Is anyone there no"))) })
+		try(relay, func(c *caller) { w.awaitDelivery(waiting, c.comment(ctx, c.newID("Is anyone there no"))) })
 	}
 	probes.Wait()
 	return took
@@ -103,7 +103,7 @@ func (c *caller) awaitTurn(ctx, waiting context.Context, country string) {
 		return
 	}
 	for {
-		o := c.insist(waiting, get("/v1/spotlight/views/"+first), http.StatusOK)
+		o := c.retry(waiting, get("/v1/spotlight/views/"+first), http.StatusOK)
 		if !o.ok || slices.Contains(c.viewed(first, o.reply), second) || !sleep(waiting, retryPause) {
 			return
 		}

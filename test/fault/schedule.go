@@ -43,9 +43,9 @@ func suspension(name string, node *harness.Node, begin, end func()) fault {
 }
 
 // round returns every kind of fault, in a random order. Later rounds add stalls that end about when a lease does.
-func round(c *harness.Cluster, dice *rand.Rand, first bool) (faults []fault) {
+func round(c *harness.Cluster, random *rand.Rand, first bool) (faults []fault) {
 	between := func(least, most time.Duration) time.Duration {
-		return (least + time.Duration(dice.Int64N(int64(most-least)))).Round(100 * time.Millisecond)
+		return (least + time.Duration(random.Int64N(int64(most-least)))).Round(100 * time.Millisecond)
 	}
 	brief := func(f fault) fault {
 		f.lasts = between(time.Second, 6*time.Second)
@@ -70,7 +70,7 @@ func round(c *harness.Cluster, dice *rand.Rand, first bool) (faults []fault) {
 	for _, node := range c.Nodes {
 		faults = append(faults, kill(node), pause(node))
 	}
-	faults = append(faults, cut(pick(dice, c.Nodes)),
+	faults = append(faults, cut(pick(random, c.Nodes)),
 		fault{name: "kill the NATS leader", begin: func(ctx context.Context) (func(context.Context) error, error) {
 			leader, err := c.Leader(ctx, logStream)
 			if err != nil {
@@ -86,25 +86,27 @@ func round(c *harness.Cluster, dice *rand.Rand, first bool) (faults []fault) {
 		})
 	}
 	if !first {
-		faults = append(faults, brief(kill(pick(dice, c.Nodes))), brief(pause(pick(dice, c.Nodes))),
-			brief(cut(pick(dice, c.Nodes))))
+		faults = append(faults, brief(kill(pick(random, c.Nodes))), brief(pause(pick(random, c.Nodes))),
+			brief(cut(pick(random, c.Nodes))))
 	}
-	dice.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
+	random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
 	return faults
 }
 
 // injectFaults plays at least one round of faults, and more until the time is up. It returns the recoveries that were
 // too slow.
-func (w *workload) inflict(ctx context.Context, length time.Duration, only string) (late []history.Breach, _ error) {
-	dice := rand.New(rand.NewPCG(w.seed, 0))
+func (w *workload) injectFaults(
+	ctx context.Context, length time.Duration, only string,
+) (late []history.Violation, _ error) {
+	random := rand.New(rand.NewPCG(w.seed, 0))
 	end := w.now() + length
 	report := func(name string, since history.Time, nodes []*harness.Node) {
 		took := w.probe(ctx, since, nodes)
 		fmt.Printf("%s %6.1f  %-26s", w.started.Add(since).Format("15:04:05.000"), since.Seconds(), name)
 		for s := range services {
 			fmt.Printf(" %9.1f", took[s].Seconds())
-			if took[s] > backWithin {
-				late = append(late, history.Breach{
+			if took[s] > recoveryLimit {
+				late = append(late, history.Violation{
 					Kind:   "late",
 					Detail: fmt.Sprintf("the %s took %v after %q at %v", s, took[s], name, since),
 				})
@@ -120,14 +122,14 @@ func (w *workload) inflict(ctx context.Context, length time.Duration, only strin
 	report("no fault", w.now(), w.cluster.Nodes)
 
 	for first := true; first || w.now() < end; first = false {
-		faults := slices.DeleteFunc(round(w.cluster, dice, first), func(f fault) bool {
+		faults := slices.DeleteFunc(round(w.cluster, random, first), func(f fault) bool {
 			return !strings.Contains(f.name, only)
 		})
 		if len(faults) == 0 {
 			return late, fmt.Errorf("no fault has %q in its name", only)
 		}
 		for _, f := range faults {
-			if !sleep(ctx, time.Duration(200+dice.IntN(800))*time.Millisecond) || !first && w.now() > end {
+			if !sleep(ctx, time.Duration(200+random.IntN(800))*time.Millisecond) || !first && w.now() > end {
 				return late, ctx.Err()
 			}
 			heal, err := f.begin(ctx)

@@ -57,7 +57,7 @@ func (w *workload) startSites() {
 	})
 	s.blog = receiver(w, func(id string, comments []history.Comment) {
 		for _, comment := range comments {
-			w.h.Relayed = append(w.h.Relayed, history.Comment{ID: id, Text: comment.Text})
+			w.history.Relayed = append(w.history.Relayed, history.Comment{ID: id, Text: comment.Text})
 			s.arrived[id] = true
 		}
 	})

@@ -93,7 +93,7 @@ func (w *workload) listen(
 			return false
 		}
 		if e.Type == "error" && !revocable {
-			w.surprise("%s ended %s for good at %v: %s", node.Name, q.path, w.now(), line)
+			w.anomaly("%s ended %s for good at %v: %s", node.Name, q.path, w.now(), line)
 		}
 		if !take(e, e.item(node.Name, asked, w.now())) {
 			return true
@@ -121,7 +121,7 @@ func (w *workload) bookmark(stream string) bookmark {
 	return beginning
 }
 
-func (w *workload) mark(stream, cursor string, after history.Event) {
+func (w *workload) updateBookmark(stream, cursor string, after history.Event) {
 	b := w.bookmark(stream)
 	if b.next != nil && w.now()-b.next.made < 2*time.Second {
 		return
@@ -143,7 +143,7 @@ func (c *caller) follow(ctx context.Context, r *history.Reading, cursor string, 
 	for finished := false; !finished && ctx.Err() == nil; sleep(ctx, retryPause) {
 		stay := 24 * time.Hour
 		if len(c.nodes) > 1 {
-			stay = time.Duration(1+c.dice.IntN(6)) * time.Second
+			stay = time.Duration(1+c.random.IntN(6)) * time.Second
 		}
 		visit, leave := context.WithTimeout(ctx, stay)
 		c.listen(visit, c.node(), get(path(cursor)), func(e event, item history.Item) bool {
@@ -153,7 +153,7 @@ func (c *caller) follow(ctx context.Context, r *history.Reading, cursor string, 
 				finished = item.ID == lastPost
 			}
 			if r.Kind == history.OfStream && e.Type == "post" {
-				c.mark(r.Name, cursor, item.Event)
+				c.updateBookmark(r.Name, cursor, item.Event)
 			}
 			return !finished
 		})
@@ -173,7 +173,7 @@ func (c *caller) replay(ctx context.Context, stream string, from bookmark) {
 	}
 	for cursor := from.cursor; ctx.Err() == nil; sleep(ctx, retryPause) {
 		visit, leave := context.WithCancel(ctx)
-		silence := time.AfterFunc(2*patience, leave)
+		silence := time.AfterFunc(2*requestTimeout, leave)
 		node := c.node()
 		q := get(streamEvents(stream, cursor) + "&follow=false")
 		whole := c.listen(visit, node, q, func(e event, item history.Item) bool {
@@ -181,7 +181,7 @@ func (c *caller) replay(ctx context.Context, stream string, from bookmark) {
 			if e.isItem() {
 				r.Items = append(r.Items, item)
 			}
-			silence.Reset(2 * patience)
+			silence.Reset(2 * requestTimeout)
 			return true
 		})
 		silence.Stop()
@@ -191,15 +191,15 @@ func (c *caller) replay(ctx context.Context, stream string, from bookmark) {
 			c.read(r)
 			return
 		}
-		c.shunned[node] = c.now() + shunTime
+		c.avoidUntil[node] = c.now() + avoidTime
 	}
 }
 
 func (c *caller) replayRecent(ctx context.Context) {
-	stream := pick(c.dice, append([]string{enriched, enriched, filer}, c.topics...))
+	stream := pick(c.random, append([]string{enriched, enriched, filer}, c.topics...))
 	c.replay(ctx, stream, c.bookmark(stream))
 }
 
 func (w *workload) read(r *history.Reading) {
-	w.record(func() { w.h.Readings = append(w.h.Readings, r) })
+	w.record(func() { w.history.Readings = append(w.history.Readings, r) })
 }

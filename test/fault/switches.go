@@ -10,11 +10,12 @@ import (
 	"github.com/millrace/millrace/test/fault/history"
 )
 
-// An attempt that got no answer may take effect when its node is back, and so undo a later change. It is given this long.
-const unsureFor = time.Minute
+// An attempt that got no answer may take effect when its node is back, and so undo a later change. Its switch is left
+// alone for this long.
+const indeterminateFor = time.Minute
 
-// turn makes or ends a rule, a follow or a block.
-func (c *caller) turn(ctx context.Context, s history.Switch, on bool) outcome {
+// setSwitch makes or ends a rule, a follow or a block.
+func (c *caller) setSwitch(ctx context.Context, s history.Switch, on bool) outcome {
 	q := request{method: http.MethodDelete}
 	if on {
 		q.method = http.MethodPut
@@ -34,20 +35,20 @@ func (c *caller) turn(ctx context.Context, s history.Switch, on bool) outcome {
 	if s.Kind == history.Follow && on {
 		wanted = append(wanted, http.StatusForbidden) // during a block
 	}
-	o := c.insist(ctx, q, wanted...)
-	if o.status == http.StatusForbidden && !o.unsure {
+	o := c.retry(ctx, q, wanted...)
+	if o.status == http.StatusForbidden && !o.indeterminate {
 		return o
 	}
 	if o.status == http.StatusForbidden {
 		// An earlier attempt may have made the follow before the block, so it is in doubt until it has been ended.
 		q.method, on = http.MethodDelete, false
 		sent := o.Sent
-		o = c.insist(ctx, q, http.StatusNoContent)
-		o.unsure = true
+		o = c.retry(ctx, q, http.StatusNoContent)
+		o.indeterminate = true
 		doubt := history.Change{Span: history.Span{Sent: sent, Acked: o.span().Acked}, On: true}
-		c.record(func() { c.h.Switches[s] = append(c.h.Switches[s], doubt) })
+		c.record(func() { c.history.Switches[s] = append(c.history.Switches[s], doubt) })
 	}
-	c.record(func() { c.h.Switches[s] = append(c.h.Switches[s], history.Change{Span: o.span(), On: on}) })
+	c.record(func() { c.history.Switches[s] = append(c.history.Switches[s], history.Change{Span: o.span(), On: on}) })
 	return o
 }
 
@@ -56,22 +57,23 @@ func (w *workload) toggler(kind string, of, to []string, oneIn int) func(*caller
 	restUntil := map[history.Switch]history.Time{}
 	return func(c *caller, ctx context.Context) {
 		for range 100 {
-			s := history.Switch{Kind: kind, Of: pick(c.dice, of), To: pick(c.dice, to)}
-			on := c.dice.IntN(oneIn) == 0
+			s := history.Switch{Kind: kind, Of: pick(c.random, of), To: pick(c.random, to)}
+			on := c.random.IntN(oneIn) == 0
 			var changes []history.Change
-			w.record(func() { changes = w.h.Switches[s] })
-			if was := len(changes) > 0 && changes[len(changes)-1].On; was == on || s.Of == s.To || w.now() < restUntil[s] {
+			w.record(func() { changes = w.history.Switches[s] })
+			was := len(changes) > 0 && changes[len(changes)-1].On
+			if was == on || s.Of == s.To || w.now() < restUntil[s] {
 				continue
 			}
-			if c.turn(ctx, s, on).unsure {
-				restUntil[s] = w.now() + unsureFor
+			if c.setSwitch(ctx, s, on).indeterminate {
+				restUntil[s] = w.now() + indeterminateFor
 			}
 			if kind != history.Rule {
 				w.readEverywhere(ctx, history.Source{Kind: history.OfHome, Name: s.Of})
 			}
 			if kind == history.Block {
 				w.readEverywhere(ctx, history.Source{Kind: history.OfHome, Name: s.To})
-				w.viewEverywhere(ctx, pick(c.dice, []string{s.Of, s.To}))
+				w.viewEverywhere(ctx, pick(c.random, []string{s.Of, s.To}))
 			}
 			return
 		}

@@ -20,7 +20,7 @@ const (
 	firehose, enriched, filer, hooked = "all", "enriched", "filer", "topic0"
 	savedFeed, groupFeed              = "saved", "group"
 	// Everyone follows the celebrity, whose posts have the word that every stream matches.
-	herald, everyWord = "celebrity", "every"
+	celebrity, everyWord = "celebrity", "every"
 	// An edit keeps these words, so that it does not change whether a post is filed or has a link.
 	keepWord, linkWord = "keep", "linked"
 	// The curator follows the saved feed alone.
@@ -45,8 +45,8 @@ type workload struct {
 	// Writers end first, then the background reads that they started, and then the followers, once they have the last post.
 	writing, asking, following sync.WaitGroup
 
-	mu sync.Mutex
-	h  *history.History
+	mu      sync.Mutex
+	history *history.History
 	// untouched is recent posts that nobody has edited or deleted.
 	untouched []string
 	// bookmarks has a recent position in each stream.
@@ -77,7 +77,7 @@ func newWorkload(seed uint64) *workload {
 		topics:    numbered("topic", 6),
 		bookmarks: map[string]bookmark{},
 		refusals:  map[string]int{},
-		h: &history.History{
+		history: &history.History{
 			Posts:    map[string]*history.Post{},
 			Switches: map[history.Switch][]history.Change{},
 			Quota:    history.Quota{Limit: dailyLimit},
@@ -85,7 +85,7 @@ func newWorkload(seed uint64) *workload {
 		},
 	}
 	for _, name := range w.topics {
-		w.h.Streams[name] = history.Stream{}
+		w.history.Streams[name] = history.Stream{}
 	}
 	return w
 }
@@ -100,15 +100,15 @@ func (w *workload) record(change func()) {
 	change()
 }
 
-func (w *workload) surprise(format string, args ...any) {
-	w.record(func() { w.h.Surprises = append(w.h.Surprises, fmt.Sprintf(format, args...)) })
+func (w *workload) anomaly(format string, args ...any) {
+	w.record(func() { w.history.Anomalies = append(w.history.Anomalies, fmt.Sprintf(format, args...)) })
 }
 
 // setUp makes the streams, relations, members, keys and receivers that the clients start from.
 func (w *workload) setUp(ctx context.Context) error {
 	c := w.caller()
 	put := func(path string, body any) {
-		c.insist(ctx, request{
+		c.retry(ctx, request{
 			method: http.MethodPut,
 			path:   path,
 			body:   body,
@@ -116,7 +116,7 @@ func (w *workload) setUp(ctx context.Context) error {
 	}
 	turnOn := func(kind, of string, to ...string) {
 		for _, to := range to {
-			c.turn(ctx, history.Switch{Kind: kind, Of: of, To: to}, true)
+			c.setSwitch(ctx, history.Switch{Kind: kind, Of: of, To: to}, true)
 		}
 	}
 	put("/v1/streams/"+firehose, object{"kind": "firehose", "deletes": "all"})
@@ -124,7 +124,7 @@ func (w *workload) setUp(ctx context.Context) error {
 	turnOn(history.Rule, filer, everyWord, keepWord)
 	put("/v1/streams/"+enriched, object{"enrich": []string{"links"}})
 	turnOn(history.Rule, enriched, everyWord, linkWord, w.words[0])
-	c.insist(ctx, request{
+	c.retry(ctx, request{
 		method: http.MethodPost,
 		path:   "/v1/streams/" + enriched + "/rules",
 		body:   object{"add": []object{{"id": history.LinkRule, "value": "url_contains:story"}}},
@@ -136,7 +136,7 @@ func (w *workload) setUp(ctx context.Context) error {
 
 	put("/v1/spotlight/settings", object{"slots": 30, "min_interval_seconds": 0.05})
 	for i, user := range w.users {
-		turnOn(history.Follow, user, herald, w.users[(i+1)%len(w.users)], w.users[(i+5)%len(w.users)])
+		turnOn(history.Follow, user, celebrity, w.users[(i+1)%len(w.users)], w.users[(i+5)%len(w.users)])
 		c.join(ctx, user, "FR")
 	}
 	put("/v1/users/"+curator+"/following/feeds/"+savedFeed, object{})
@@ -145,8 +145,8 @@ func (w *workload) setUp(ctx context.Context) error {
 	put("/v1/sites/blog", object{"kind": "webhook", "url": w.sites.blog.URL, "endpoint": w.sites.blog.URL + "/comments"})
 	_, w.commentKey = c.makeKey(ctx, object{"scopes": []string{"comments"}, "user": commenter, "daily_limit": 1_000_000})
 	_, w.quotaKey = c.makeKey(ctx, object{"scopes": []string{"comments"}, "user": "limited", "daily_limit": dailyLimit})
-	if len(w.h.Surprises) > 0 {
-		return errors.New(strings.Join(w.h.Surprises, "\n"))
+	if len(w.history.Anomalies) > 0 {
+		return errors.New(strings.Join(w.history.Anomalies, "\n"))
 	}
 	return ctx.Err()
 }
@@ -176,7 +176,7 @@ func (w *workload) startWriters(ctx, more context.Context) {
 		for range job.clients {
 			c := w.caller()
 			w.writing.Go(func() {
-				for sleep(more, job.pause/2+time.Duration(c.dice.Int64N(int64(job.pause)))) {
+				for sleep(more, job.pause/2+time.Duration(c.random.Int64N(int64(job.pause)))) {
 					job.act(c, ctx)
 				}
 			})

@@ -7,16 +7,16 @@ import (
 )
 
 // Violation is a guarantee that was broken.
-type Breach struct {
+type Violation struct {
 	// Kind is one of a few words, such as "lost" or "doubled".
 	Kind, Detail string
 }
 
-func (b Breach) String() string { return b.Kind + ": " + b.Detail }
+func (b Violation) String() string { return b.Kind + ": " + b.Detail }
 
 type checker struct {
 	*History
-	breaches []Breach
+	violations []Violation
 	// order is the first reading's events, followed by those that it lacks. rank has the places of the former.
 	order []Event
 	rank  map[Event]int
@@ -30,14 +30,14 @@ type streamed struct {
 }
 
 // Check returns every violation. A history that does not exercise some guarantee has one too.
-func (h *History) Check() []Breach {
+func (h *History) Check() []Violation {
 	c := &checker{History: h, rank: map[Event]int{}, first: map[streamed]Item{}}
-	for _, surprise := range h.Surprises {
-		c.breach("unexpected", "%s", surprise)
+	for _, anomaly := range h.Anomalies {
+		c.fail("unexpected", "%s", anomaly)
 	}
 	for _, count := range h.Counts() {
 		if count.N == 0 {
-			c.breach("untried", "there are no %s", count.Of)
+			c.fail("untried", "there are no %s", count.Of)
 		}
 	}
 	c.findOrder()
@@ -52,11 +52,11 @@ func (h *History) Check() []Breach {
 	c.checkKeys()
 	c.checkEntries()
 	c.checkComments()
-	return c.breaches
+	return c.violations
 }
 
-func (c *checker) breach(kind, format string, args ...any) {
-	c.breaches = append(c.breaches, Breach{kind, fmt.Sprintf(format, args...)})
+func (c *checker) fail(kind, format string, args ...any) {
+	c.violations = append(c.violations, Violation{kind, fmt.Sprintf(format, args...)})
 }
 
 func (c *checker) findOrder() {

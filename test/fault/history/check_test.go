@@ -176,7 +176,7 @@ func TestDoctoredHistories(t *testing.T) {
 		{"a comment is stored twice", "doubled", func(h *History) { h.Stored = append(h.Stored, Comment{"2", "hi", "delivered"}) }},
 		{"a comment is acknowledged under two ids", "doubled", func(h *History) { h.Comments[1].ID = "2" }},
 		{"a comment stays queued", "stuck", func(h *History) { h.Stored[0].State = "queued" }},
-		{"a reply makes no sense", "unexpected", func(h *History) { h.Surprises = []string{"a 409"} }},
+		{"a reply makes no sense", "unexpected", func(h *History) { h.Anomalies = []string{"a 409"} }},
 		{"nothing was read", "untried", func(h *History) { h.Readings = nil }},
 	} {
 		t.Run(c.name, func(t *testing.T) {

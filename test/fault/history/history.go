@@ -34,7 +34,7 @@ type History struct {
 	Comments, Stored, Relayed []Comment
 
 	// Anomalies are replies that the documentation does not allow for.
-	Surprises []string
+	Anomalies []string
 }
 
 // Post is a post with its edits.

@@ -6,16 +6,16 @@ import (
 )
 
 // truth is a three-valued answer: whether something may be so, and whether it must be.
-type verdict struct{ may, must bool }
+type truth struct{ may, must bool }
 
-func certainly(so bool) verdict { return verdict{so, so} }
+func certainly(so bool) truth { return truth{so, so} }
 
-func (v verdict) and(w verdict) verdict { return verdict{v.may && w.may, v.must && w.must} }
-func (v verdict) or(w verdict) verdict  { return verdict{v.may || w.may, v.must || w.must} }
-func (v verdict) not() verdict          { return verdict{!v.must, !v.may} }
+func (v truth) and(w truth) truth { return truth{v.may && w.may, v.must && w.must} }
+func (v truth) or(w truth) truth  { return truth{v.may || w.may, v.must || w.must} }
+func (v truth) not() truth        { return truth{!v.must, !v.may} }
 
 // on says whether a switch was on at an unknown moment between two times.
-func (h *History) on(s Switch, from, to Time) verdict {
+func (h *History) on(s Switch, from, to Time) truth {
 	v := certainly(false)
 	for _, change := range h.Switches[s] {
 		now := certainly(change.On)
@@ -23,22 +23,22 @@ func (h *History) on(s Switch, from, to Time) verdict {
 		case change.Acked < from:
 			v = now
 		case change.Sent <= to:
-			v = verdict{v.may || now.may, v.must && now.must}
+			v = truth{v.may || now.may, v.must && now.must}
 		}
 	}
 	return v
 }
 
-func (h *History) blocked(a, b string, from, to Time) verdict {
+func (h *History) blocked(a, b string, from, to Time) truth {
 	return h.on(Switch{Block, a, b}, from, to).or(h.on(Switch{Block, b, a}, from, to))
 }
 
 // deleted says whether the post was deleted at an unknown moment between two times.
-func (p *Post) deleted(from, to Time) verdict {
+func (p *Post) deleted(from, to Time) truth {
 	if p.Deleted == nil {
 		return certainly(false)
 	}
-	return verdict{p.Deleted.Sent <= to, p.Deleted.Acked < from}
+	return truth{p.Deleted.Sent <= to, p.Deleted.Acked < from}
 }
 
 // written returns the write that made an event, if there was one.
@@ -55,11 +55,11 @@ func (h *History) written(e Event) (Version, bool) {
 }
 
 // matches says whether a stream's rule matched a version of a post.
-func (h *History) matches(stream, word string, v Version) verdict {
+func (h *History) matches(stream, word string, v Version) truth {
 	return certainly(slices.Contains(strings.Fields(v.Text), word)).and(h.on(Switch{Rule, stream, word}, v.Sent, v.Acked))
 }
 
-func (h *History) selects(stream string, v Version) verdict {
+func (h *History) selects(stream string, v Version) truth {
 	selected := certainly(h.Streams[stream].Firehose)
 	for word := range strings.FieldsSeq(v.Text) {
 		selected = selected.or(h.matches(stream, word, v))
@@ -68,12 +68,12 @@ func (h *History) selects(stream string, v Version) verdict {
 }
 
 // belongs says whether a source had an event, when it was read at an unknown moment between two times.
-func (h *History) belongs(source Source, e Event, from, to Time) verdict {
+func (h *History) belongs(source Source, e Event, from, to Time) truth {
 	p := h.Posts[e.ID]
 	if e.Version == 0 {
 		return certainly(source.Kind == OfStream && h.Streams[source.Name].Firehose)
 	}
-	var v verdict
+	var v truth
 	switch source.Kind {
 	case OfStream:
 		v = h.selects(source.Name, p.Versions[e.Version-1])

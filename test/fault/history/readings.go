@@ -30,7 +30,7 @@ func (c *checker) checkItems(r *Reading) {
 	for _, item := range r.Items {
 		e := r.place(item)
 		if v, known := c.written(item.Event); !known || v.Sent > item.Got {
-			c.breach("invented", "%s, which nobody had written", r.describe(item))
+			c.fail("invented", "%s, which nobody had written", r.describe(item))
 			continue
 		}
 		v, _ := c.written(e)
@@ -40,11 +40,11 @@ func (c *checker) checkItems(r *Reading) {
 		switch {
 		case c.belongs(r.Source, e, from, item.Got).may:
 		case e.Version > 0 && p.deleted(from, item.Got).must:
-			c.breach("deleted", "%s, though it was deleted at %v", r.describe(item), p.Deleted.Acked)
+			c.fail("deleted", "%s, though it was deleted at %v", r.describe(item), p.Deleted.Acked)
 		case r.Kind == OfHome && c.blocked(r.Name, p.Author, from, item.Got).must:
-			c.breach("blocked", "%s, though it was sent at %v by %s, who was blocked", r.describe(item), v.Sent, p.Author)
+			c.fail("blocked", "%s, though it was sent at %v by %s, who was blocked", r.describe(item), v.Sent, p.Author)
 		default:
-			c.breach("misplaced", "%s; it was written by %s in %v, and does not belong there", r.describe(item), p.Author, v.Span)
+			c.fail("misplaced", "%s; it was written by %s in %v, and does not belong there", r.describe(item), p.Author, v.Span)
 		}
 		if e.Version == 0 { // a delete that is sent again may be announced again
 			continue
@@ -52,13 +52,13 @@ func (c *checker) checkItems(r *Reading) {
 		rank, ranked := c.rank[e]
 		switch {
 		case seen[e]:
-			c.breach("doubled", "%s, for the second time", r.describe(item))
+			c.fail("doubled", "%s, for the second time", r.describe(item))
 			continue
 		case v.Acked < latest.sent:
-			c.breach("disordered", "%s after %v, which was not sent until it had been acknowledged", r.describe(item),
+			c.fail("disordered", "%s after %v, which was not sent until it had been acknowledged", r.describe(item),
 				latest.Event)
 		case ranked && rank < lastRank:
-			c.breach("disordered", "%s after %v, but the firehose has it before", r.describe(item), c.order[lastRank])
+			c.fail("disordered", "%s after %v, but the firehose has it before", r.describe(item), c.order[lastRank])
 		}
 		seen[e] = true
 		if ranked {
@@ -78,7 +78,7 @@ func (c *checker) checkItems(r *Reading) {
 
 func (c *checker) checkMatch(r *Reading, item Item, v Version) {
 	if item.Text != v.Text {
-		c.breach("altered", "%s with the text %q, not %q", r.describe(item), item.Text, v.Text)
+		c.fail("altered", "%s with the text %q, not %q", r.describe(item), item.Text, v.Text)
 	}
 	enriched := c.Streams[r.Name].Enriched
 	for _, rule := range slices.Concat(strings.Fields(v.Text), item.Rules, []string{LinkRule}) {
@@ -87,19 +87,19 @@ func (c *checker) checkMatch(r *Reading, item Item, v Version) {
 			match = certainly(enriched && item.Link != "")
 		}
 		if listed := slices.Contains(item.Rules, rule); listed && !match.may || !listed && match.must {
-			c.breach("mismatched", "%s with the rules %v, which is wrong about %q; it was written in %v", r.describe(item),
+			c.fail("mismatched", "%s with the rules %v, which is wrong about %q; it was written in %v", r.describe(item),
 				item.Rules, rule, v.Span)
 		}
 	}
 	if item.Link != "" && (!enriched || !strings.Contains(item.Link, "/"+item.ID+"/")) {
-		c.breach("altered", "%s with the link %s", r.describe(item), item.Link)
+		c.fail("altered", "%s with the link %s", r.describe(item), item.Link)
 	}
 	key := streamed{r.Name, item.Event}
 	if first, known := c.first[key]; !known {
 		c.first[key] = item
 	} else if first.Link != item.Link ||
 		!slices.Equal(slices.Sorted(slices.Values(first.Rules)), slices.Sorted(slices.Values(item.Rules))) {
-		c.breach("inconsistent", "%s with %v %s, but %s gave it with %v %s", r.describe(item), item.Rules, item.Link,
+		c.fail("inconsistent", "%s with %v %s, but %s gave it with %v %s", r.describe(item), item.Rules, item.Link,
 			first.Node, first.Rules, first.Link)
 	}
 }
@@ -107,10 +107,10 @@ func (c *checker) checkMatch(r *Reading, item Item, v Version) {
 // checkCurrent checks that a post was shown with every edit that was acknowledged before the request.
 func (c *checker) checkCurrent(item Item, describe func(Item) string) {
 	if v, _ := c.written(item.Event); item.Text != v.Text {
-		c.breach("altered", "%s with the text %q, not %q", describe(item), item.Text, v.Text)
+		c.fail("altered", "%s with the text %q, not %q", describe(item), item.Text, v.Text)
 	}
 	if next, edited := c.written(Event{item.ID, item.Version + 1}); edited && next.Acked < item.Asked {
-		c.breach("stale", "%s, though it was edited at %v", describe(item), next.Acked)
+		c.fail("stale", "%s, though it was edited at %v", describe(item), next.Acked)
 	}
 }
 
@@ -153,7 +153,7 @@ func (c *checker) checkNothingLost(r *Reading) {
 		from := max(r.Asked, v.Sent)
 		if c.belongs(r.Source, e, from, passed).must ||
 			r.Kind == OfStream && matched && !c.Posts[e.ID].deleted(from, passed).may {
-			c.breach("lost", "%s (%s %s, read from %v to %v) lacks %v, written in %v", r.Who, r.Kind, r.Name, r.Asked, passed,
+			c.fail("lost", "%s (%s %s, read from %v to %v) lacks %v, written in %v", r.Who, r.Kind, r.Name, r.Asked, passed,
 				e, v.Span)
 		}
 	}
@@ -169,12 +169,12 @@ func (c *checker) checkLookups() {
 		switch {
 		case l.Version == 0:
 			if p.Versions[0].Acked < l.Asked && !p.deleted(l.Asked, l.Got).may {
-				c.breach("lost", "%s, though the post was written in %v", describe(l.Item), p.Versions[0].Span)
+				c.fail("lost", "%s, though the post was written in %v", describe(l.Item), p.Versions[0].Span)
 			}
 		case !known || v.Sent > l.Got:
-			c.breach("invented", "%s, which nobody had written", describe(l.Item))
+			c.fail("invented", "%s, which nobody had written", describe(l.Item))
 		case p.deleted(l.Asked, l.Got).must:
-			c.breach("deleted", "%s, though it was deleted at %v", describe(l.Item), p.Deleted.Acked)
+			c.fail("deleted", "%s, though it was deleted at %v", describe(l.Item), p.Deleted.Acked)
 		default:
 			c.checkCurrent(l.Item, describe)
 		}

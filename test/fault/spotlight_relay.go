@@ -12,25 +12,25 @@ import (
 )
 
 // sometimesTwice sends something, and one time in three has a second client send it at once, as an impatient app would.
-func (c *caller) twice(send func(*caller)) {
+func (c *caller) sometimesTwice(send func(*caller)) {
 	var other sync.WaitGroup
 	defer other.Wait()
 	second := c.caller()
-	if c.dice.IntN(3) == 0 {
+	if c.random.IntN(3) == 0 {
 		other.Go(func() { send(second) })
 	}
 	send(c)
 }
 
 func (c *caller) join(ctx context.Context, user, country string) bool {
-	return c.insist(ctx, request{method: http.MethodPut, path: "/v1/spotlight/members/" + user, body: object{
+	return c.retry(ctx, request{method: http.MethodPut, path: "/v1/spotlight/members/" + user, body: object{
 		"country": country, "lat": 48, "lon": 2,
 		"photos": []object{{"id": "1", "url": "https://app.example/" + user, "status": "approved"}},
 	}}, http.StatusOK, http.StatusCreated).ok
 }
 
 func (c *caller) buy(ctx context.Context, user, payment string) bool {
-	o := c.insist(ctx, request{
+	o := c.retry(ctx, request{
 		method: http.MethodPost,
 		path:   "/v1/spotlight/entries",
 		body:   object{"user": user, "payment": payment},
@@ -38,7 +38,7 @@ func (c *caller) buy(ctx context.Context, user, payment string) bool {
 	var entry struct{ ID string }
 	if o.ok && c.decode(o.body, &entry) {
 		c.record(func() {
-			c.h.Purchases = append(c.h.Purchases, history.Entry{
+			c.history.Purchases = append(c.history.Purchases, history.Entry{
 				ID:      entry.ID,
 				User:    user,
 				Payment: payment,
@@ -50,9 +50,9 @@ func (c *caller) buy(ctx context.Context, user, payment string) bool {
 }
 
 func (c *caller) buyTwice(ctx context.Context) {
-	user := pick(c.dice, c.users)
+	user := pick(c.random, c.users)
 	payment := c.newID("payment")
-	c.twice(func(c *caller) { c.buy(ctx, user, payment) })
+	c.sometimesTwice(func(c *caller) { c.buy(ctx, user, payment) })
 }
 
 func (w *workload) viewed(user string, r reply) []string {
@@ -62,7 +62,7 @@ func (w *workload) viewed(user string, r reply) []string {
 	for _, entry := range block.Entries {
 		view.Shown = append(view.Shown, entry.User)
 	}
-	w.record(func() { w.h.Views = append(w.h.Views, view) })
+	w.record(func() { w.history.Views = append(w.history.Views, view) })
 	return view.Shown
 }
 
@@ -74,7 +74,7 @@ func (w *workload) commentedPage() string { return w.sites.blog.URL + "/otters" 
 
 // comment returns the comment's id, or nothing if it was not acknowledged.
 func (c *caller) comment(ctx context.Context, text string) string {
-	o := c.insist(ctx, request{
+	o := c.retry(ctx, request{
 		method: http.MethodPost,
 		path:   "/api/sendcomment.json",
 		key:    c.commentKey,
@@ -88,12 +88,12 @@ func (c *caller) comment(ctx context.Context, text string) string {
 		return ""
 	}
 	c.record(func() {
-		c.h.Comments = append(c.h.Comments, history.Comment{ID: sent.ID, Text: text})
+		c.history.Comments = append(c.history.Comments, history.Comment{ID: sent.ID, Text: text})
 		// The manual does not say that its post is there by the acknowledgement, so that is due only at the end.
 		id := "comment:" + sent.ID
 		v := history.Version{Span: history.Span{Sent: o.Sent, Acked: unacknowledged}, Text: text}
-		if p := c.h.Posts[id]; p == nil || o.Sent < p.Versions[0].Sent {
-			c.h.Posts[id] = &history.Post{
+		if p := c.history.Posts[id]; p == nil || o.Sent < p.Versions[0].Sent {
+			c.history.Posts[id] = &history.Post{
 				Author:   commenter,
 				Feed:     "comments:" + c.commentedPage(),
 				Versions: []history.Version{v},
@@ -105,7 +105,7 @@ func (c *caller) comment(ctx context.Context, text string) string {
 
 func (c *caller) commentTwice(ctx context.Context) {
 	text := c.newID("Lovely photo no")
-	c.twice(func(c *caller) { c.comment(ctx, text) })
+	c.sometimesTwice(func(c *caller) { c.comment(ctx, text) })
 }
 
 // listAll reads every page of a member's entries or of the comments.
@@ -115,7 +115,7 @@ func listAll[T any](ctx context.Context, c *caller, path string) (all []T) {
 			Entries, Comments []T
 			Next              string
 		}
-		if o := c.insist(ctx, get(path+"?limit=200&cursor="+url.QueryEscape(cursor)), http.StatusOK); o.ok {
+		if o := c.retry(ctx, get(path+"?limit=200&cursor="+url.QueryEscape(cursor)), http.StatusOK); o.ok {
 			c.decode(o.body, &page)
 		}
 		all = append(all, page.Entries...)
