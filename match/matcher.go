@@ -29,7 +29,7 @@ type Matcher struct {
 	ix     *Index
 	stripe uint32
 	work   Work
-	// steps counts the parts of groups and the places that programs have tried.
+	// steps counts the parts of groups and the places that programs have tried, and as many for other work as take as long.
 	steps int
 
 	doc      clause.Document

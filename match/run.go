@@ -33,9 +33,12 @@ func (m *Matcher) run(p program) bool {
 		n := m.doc.Number(p.field())
 		held = least <= n && n <= most
 	case opWithin:
+		m.steps += 8
 		held = m.doc.Located && p.region().Contains(m.doc.Area)
 	case opSubstring:
-		held = bytes.Contains(m.doc.Haystack(p.field()), p.substring())
+		text := m.doc.Haystack(p.field())
+		m.steps += 2 + len(text)/32
+		held = bytes.Contains(text, p.substring())
 	}
 	return held != p.negated()
 }

@@ -82,7 +82,8 @@ func (s *Server) addRuleRoutes() {
 		Scopes:    allowed,
 	},
 		func(ctx context.Context, in *ruleName) (*struct{}, error) {
-			_, err := s.Streams.ChangeRules(ctx, in.Name, rulefile.RuleChange{Delete: []string{in.ID}}, false)
+			change := rulefile.RuleChange{Delete: []string{in.ID}}
+			_, err := s.Streams.ChangeRules(ctx, in.Name, change, changeOptions(ctx, false))
 			return nil, err
 		})
 	router.Handle(s.Router, route.Route{
@@ -101,24 +102,32 @@ func (s *Server) changeRules(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return input.Refusal("invalid_request", err)
 	}
-	result, err := s.Streams.ChangeRules(r.Context(), r.PathValue("name"), change, dryRun)
+	result, err := s.Streams.ChangeRules(r.Context(), r.PathValue("name"), change, changeOptions(r.Context(), dryRun))
 	if err == nil {
 		respond.JSON(w, result)
 	}
 	return err
 }
 
+func changeOptions(ctx context.Context, dryRun bool) catalog.ChangeOptions {
+	return catalog.ChangeOptions{DryRun: dryRun, Tied: len(middleware.KeyOf(ctx).Streams) > 0}
+}
+
 func (s *Server) listRules(ctx context.Context, in *struct {
 	StreamName
 	Page
+	Text string   `query:"text" maxLength:"1024" doc:"Only rules with this in their value, tag or id, in any letter case."`
+	Tag  string   `query:"tag" doc:"Only rules with exactly this tag."`
+	IDs  []string `query:"id,explode" maxItems:"100" doc:"Only the rule with this id. It may be given up to 100 times."`
 }) (*reply[ruleList], error) {
 	found, err := s.Streams.Get(ctx, in.Name)
 	if err != nil {
 		return nil, err
 	}
+	filter := catalog.RuleFilter{Text: in.Text, Tag: in.Tag, IDs: in.IDs}
 	var list ruleList
 	list.Rules, list.Next, err = readPage(in.Page, func(after string, limit int) ([]rulefile.Rule, error) {
-		return s.Streams.Rules(ctx, found.ID, after, limit)
+		return s.Streams.FindRules(ctx, found.ID, filter, after, limit)
 	}, func(r *rulefile.Rule) (string, int) { return r.ID, len(r.ID) + len(r.Value) + len(r.Tag) })
 	return &reply[ruleList]{list}, err
 }

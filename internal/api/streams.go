@@ -27,12 +27,14 @@ type streamRequest struct {
 	Users   []string      `json:"users,omitempty" doc:"For kind mentions: whose mentions to select."`
 	Format  output.Format `json:"format" required:"false" enum:"native,original,as1,as2" default:"native" doc:"How events are written, for readers that connect from now on."`
 	Enrich  []string      `json:"enrich" required:"false" doc:"With links, each post waits until its short links are expanded or its deadline passes. Fixed at creation."`
-	Deletes string        `json:"deletes" required:"false" enum:"none,all" default:"none" doc:"With all, the stream gets a delete, hide or unhide event about every post."`
+	Deletes string        `json:"deletes" required:"false" enum:"none,all" default:"none" doc:"With all, the stream gets a delete, hide or unhide event about every public post."`
 	Feed    *string       `json:"feed" required:"false" doc:"A feed to file the matches under, from now on."`
+	Limits  *streamLimits `json:"limits" required:"false" doc:"Only a key that is not tied to streams may change them."`
 
-	Name      string    `json:"name" required:"false" readOnly:"true"`
-	Rules     int       `json:"rules" required:"false" readOnly:"true" doc:"How many it has."`
-	CreatedAt time.Time `json:"created_at" required:"false" readOnly:"true"`
+	State     *streamState `json:"state" required:"false" readOnly:"true"`
+	Name      string       `json:"name" required:"false" readOnly:"true"`
+	Rules     int          `json:"rules" required:"false" readOnly:"true" doc:"How many it has."`
+	CreatedAt time.Time    `json:"created_at" required:"false" readOnly:"true"`
 }
 
 type streamReply streamRequest
@@ -56,7 +58,7 @@ func (s *Server) addStreamRoutes() {
 	op.Description = "201 for a new stream. A stream selects the posts sent after it was made."
 	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed, BodyLimit: input.MaxLineBytes}, s.putStream)
 	router.Handle(s.Router, route.Route{
-		Operation: route.Operation("get-stream", "GET "+route.StreamPath, "Read a stream's settings"),
+		Operation: route.Operation("get-stream", "GET "+route.StreamPath, "Read a stream's settings and state"),
 		Scopes:    allowed,
 	}, s.getStream)
 	router.Handle(s.Router, route.Route{
@@ -88,6 +90,9 @@ func (s *Server) putStream(ctx context.Context, in *struct {
 		}
 		if b.Feed != nil {
 			settings.Feed = *b.Feed
+		}
+		if b.Limits != nil {
+			settings.Limits = b.Limits.limits()
 		}
 	}
 	made, isNew, err := s.Streams.Put(ctx, in.Name, settings)
@@ -123,17 +128,35 @@ func (s *Server) listStreams(ctx context.Context, in *Page) (*reply[streamList],
 	if err != nil {
 		return nil, err
 	}
-	list := streamList{make([]streamReply, len(streams)), next}
-	for i := range streams {
-		if list.Streams[i], err = s.describeStream(ctx, &streams[i]); err != nil {
-			return nil, err
-		}
-	}
-	return &reply[streamList]{list}, nil
+	described, err := s.describeStreams(ctx, streams)
+	return &reply[streamList]{streamList{described, next}}, err
 }
 
-func (s *Server) describeStream(ctx context.Context, st *stream.Stream) (body streamReply, err error) {
-	body = streamReply{
+func (s *Server) describeStream(ctx context.Context, st *stream.Stream) (streamReply, error) {
+	described, err := s.describeStreams(ctx, []stream.Stream{*st})
+	if err != nil {
+		return streamReply{}, err
+	}
+	return described[0], nil
+}
+
+func (s *Server) describeStreams(ctx context.Context, streams []stream.Stream) ([]streamReply, error) {
+	states, err := s.Matches.States(ctx, streams)
+	if err != nil {
+		return nil, err
+	}
+	described := make([]streamReply, len(streams))
+	for i := range streams {
+		described[i] = replyFor(&streams[i], &states[i])
+	}
+	return described, nil
+}
+
+func replyFor(st *stream.Stream, state *stream.State) streamReply {
+	body := streamReply{
+		Limits:    describeLimits(st.Limits),
+		State:     describeState(state),
+		Rules:     int(state.Rules),
 		Name:      st.Name,
 		Kind:      st.Kind,
 		Percent:   st.Percent,
@@ -149,6 +172,5 @@ func (s *Server) describeStream(ctx context.Context, st *stream.Stream) (body st
 	if st.Feed != "" {
 		body.Feed = &st.Feed
 	}
-	body.Rules, err = s.Streams.CountRules(ctx, st.ID)
-	return body, err
+	return body
 }

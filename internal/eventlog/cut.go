@@ -43,6 +43,7 @@ func (l *Log) Cut(ctx context.Context) (*Cut, error) {
 	if err := streams.Err(); err != nil {
 		return nil, fmt.Errorf("listing journals: %w", err)
 	}
+	slices.Sort(matches) // the shards' journals come before those of throttled streams, which they point into
 	cut := new(Cut)
 	for _, name := range slices.Concat(matches, enrichments, []string{logName}) {
 		journal, err := OpenJournal(ctx, l.journal.js, name, 0, l.journal.logger)

@@ -4,13 +4,16 @@ import (
 	"context"
 
 	"github.com/millrace/millrace/internal/store/projection"
+	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/internal/stream/catalog"
 	"github.com/millrace/millrace/internal/stream/delivery"
 	"github.com/millrace/millrace/internal/stream/enrich"
 	"github.com/millrace/millrace/internal/stream/matcher"
 )
 
-func streamsFeature() Feature { return Feature{Name: streamsName, Open: openStreams} }
+func streamsFeature() Feature {
+	return Feature{Name: streamsName, Kinds: stream.Kinds(), Open: openStreams}
+}
 
 // openStreams opens the catalog and the readers' side of matching. Each mode runs the matchers in its own way.
 func openStreams(ctx context.Context, e *Engine) (Hooks, error) {
@@ -23,11 +26,25 @@ func openStreams(ctx context.Context, e *Engine) (Hooks, error) {
 	if e.results, err = enrich.OpenResults(ctx, e.js, e.Log, enrichers, e.Logger); err != nil {
 		return Hooks{}, err
 	}
-	if e.Matches, err = matcher.Open(ctx, e.js, e.Log, e.catalog, e.results, e.Logger); err != nil {
+	e.Matches, err = matcher.Open(ctx, matcher.Config{
+		NATS:           e.js,
+		Log:            e.Log,
+		Catalog:        e.catalog,
+		Stage:          e.catalogStage,
+		Results:        e.results,
+		Retention:      e.config.Retention,
+		RetentionBytes: e.config.RetentionBytes,
+		Now:            e.Now,
+		Logger:         e.Logger,
+	})
+	if err != nil {
 		return Hooks{}, err
 	}
 	e.Fetchers = e.results.NewLocal()
-	e.Delivery = delivery.New(e.Log, e.catalog, e.Matches, e.results, e.Posts, e.Quiet)
+	e.Delivery = delivery.New(e.Matches, e.Posts, e.Quiet)
 	e.Streams = catalog.NewManager(e.catalog, e.Sequencer, e.catalogStage, e.results.Names())
-	return Hooks{Projection: projection.Uncached(e.catalog.Apply)}, nil
+	return Hooks{
+		Projection: projection.Uncached(e.catalog.Apply),
+		Jobs:       []Job{{InEveryProcess: e.Matches.RecordUsage}},
+	}, nil
 }

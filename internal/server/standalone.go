@@ -55,7 +55,7 @@ func (s *standalone) connect(ctx context.Context) (err error) {
 	if s.catalogStage.Position() < s.Log.Head() {
 		return fmt.Errorf("loading rules: the projection %q is behind the log", streamsName)
 	}
-	if s.matcher, err = s.Matches.OpenMatcher(ctx, s.Sequencer, s.Now); err != nil {
+	if s.matcher, err = s.Matches.OpenMatcher(ctx, s.Sequencer); err != nil {
 		return fmt.Errorf("loading rules: %w", err)
 	}
 	if s.enrich, err = s.Matches.OpenEnrichment(ctx, s.Fetchers); err != nil {

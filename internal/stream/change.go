@@ -11,12 +11,24 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
+// Removed is the kind of event for a [Change] that only deletes, which the sequencer takes even under backpressure.
+// Other changes are of kind eventlog.StreamChanged.
+const Removed eventlog.Kind = 20
+
+// Kinds declares this package's kinds of event to the log.
+func Kinds() []eventlog.KindSpec {
+	return []eventlog.KindSpec{{Kind: Removed, Name: "stream or rules removed", Admission: eventlog.Removal}}
+}
+
+// IsChange reports whether events of a kind hold a [Change].
+func IsChange(kind eventlog.Kind) bool { return kind == eventlog.StreamChanged || kind == Removed }
+
 const changeVersion = 1
 
 // Action is what a change does. The values are stored.
 type Action uint64
 
-// Two requests can race to the log. So every consumer ignores a put that would
+// Two requests can race to the log. So every consumer ignores a Put that would
 // alter a stream's kind or enrichments, and any other change to a stream that is gone.
 const (
 	Put Action = iota + 1
@@ -24,10 +36,10 @@ const (
 	ChangeRules
 )
 
-// Change is the body of an eventlog.StreamChanged event.
+// Change is a change to a stream or to its rules, as it is in the log.
 type Change struct {
 	Action Action
-	// Name and settings are for putStream, and id is for the others.
+	// Name and Settings are for Put, and ID is for the other actions.
 	Name     string
 	Settings Settings
 	ID       ID
@@ -35,24 +47,36 @@ type Change struct {
 	encodedRules []byte
 }
 
+// OnlyRemoves reports whether the change deletes a stream, or deletes rules and adds none.
+func (c *Change) OnlyRemoves() bool { return c.Action != Put && len(c.Add) == 0 }
+
+// Event encodes the change.
 func (c *Change) Event() (*eventlog.Event, error) {
 	settings, err := json.Marshal(c.Settings)
 	if err != nil {
 		return nil, fmt.Errorf("encoding a stream's settings: %w", err)
 	}
-	body := pack.AppendUint(pack.AppendUint([]byte{changeVersion}, c.Action), c.ID)
-	body = pack.AppendBytes(pack.AppendBytes(body, c.Name), settings)
+	body := pack.AppendUint([]byte{changeVersion}, c.Action)
+	body = pack.AppendUint(body, c.ID)
+	body = pack.AppendBytes(body, c.Name)
+	body = pack.AppendBytes(body, settings)
 	body = pack.AppendUint(body, len(c.Delete))
 	for _, id := range c.Delete {
 		body = pack.AppendBytes(body, id)
 	}
 	body = pack.AppendUint(body, len(c.Add))
 	for _, r := range c.Add {
-		body = pack.AppendBytes(pack.AppendBytes(pack.AppendBytes(body, r.ID), r.Value), r.Tag)
+		body = pack.AppendBytes(body, r.ID)
+		body = pack.AppendBytes(body, r.Value)
+		body = pack.AppendBytes(body, r.Tag)
+	}
+	if c.OnlyRemoves() {
+		return &eventlog.Event{Kind: Removed, Body: body}, nil
 	}
 	return &eventlog.Event{Kind: eventlog.StreamChanged, Body: body}, nil
 }
 
+// DecodeChange reads the body of an event.
 func DecodeChange(body []byte) (*Change, error) {
 	c, err := DecodeChangeHead(body)
 	if err == nil {
@@ -61,7 +85,7 @@ func DecodeChange(body []byte) (*Change, error) {
 	return c, err
 }
 
-// DecodeChangeHead reads all of a change but its rules, which may be many, and which only their own lane needs.
+// DecodeChangeHead reads all of a change but its rules, which may be many and which few consumers need.
 func DecodeChangeHead(body []byte) (*Change, error) {
 	r := pack.NewVersionedReader(body, changeVersion)
 	c := &Change{Action: Action(r.Uint()), ID: ID(r.Uint()), Name: r.Text()}
@@ -73,6 +97,7 @@ func DecodeChangeHead(body []byte) (*Change, error) {
 	return c, nil
 }
 
+// DecodeRules reads what DecodeChangeHead left out.
 func (c *Change) DecodeRules() error {
 	r := pack.NewReader(c.encodedRules)
 	for range r.Count() {

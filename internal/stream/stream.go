@@ -46,10 +46,11 @@ type Settings struct {
 	Format  output.Format `json:"format,omitzero"`
 	// Enrich names the enrichments that the stream waits for, in sorted order.
 	Enrich []string `json:"enrich,omitempty"`
-	// Notices asks for a delete, hide or unhide event about every post and user.
+	// Notices asks for a delete, hide or unhide event about every public post and every user.
 	Notices bool `json:"notices,omitzero"`
 	// Feed, if set, is where the stream's matches are filed.
-	Feed string `json:"feed,omitzero"`
+	Feed   string `json:"feed,omitzero"`
+	Limits Limits `json:"limits,omitzero"`
 }
 
 // MaxUsers is the most users that a mentions stream may name.
@@ -66,6 +67,7 @@ func CheckName(name string) error {
 	return nil
 }
 
+// Enriched reports whether the stream waits for any enrichment.
 func (s *Settings) Enriched() bool { return len(s.Enrich) > 0 }
 
 // CheckFixed refuses settings that would change what is fixed at creation.
@@ -81,50 +83,56 @@ func (s *Settings) CheckFixed(next *Settings) error {
 	return nil
 }
 
-// Check fills in defaults, and refuses settings that do not fit together.
+// Check fills in defaults, and refuses settings that do not fit together or would have no effect.
 func (s *Settings) Check(enrichments []string) error {
 	s.Enrich = slices.Compact(slices.Sorted(slices.Values(s.Enrich)))
-	for _, name := range s.Enrich {
-		if !slices.Contains(enrichments, name) {
-			return fault.New(fault.Invalid, "invalid_stream", `%.40q in "enrich" is not an enrichment. Use %s.`, name,
-				strings.Join(enrichments, " or "))
-		}
-	}
-	problem := ""
 	s.Format = cmp.Or(s.Format, output.Native)
 	s.Kind = cmp.Or(s.Kind, Rules)
+	for _, name := range s.Enrich {
+		if !slices.Contains(enrichments, name) {
+			return invalid(`%.40q in "enrich" is not an enrichment. Use %s.`, name, strings.Join(enrichments, " or "))
+		}
+	}
 	switch {
-	case s.Kind != Rules && s.Kind != Firehose && s.Kind != Sample && s.Kind != Links && s.Kind != Mentions:
-		problem = `"kind" must be rules, firehose, sample, links or mentions.`
+	case !slices.Contains([]Kind{Rules, Firehose, Sample, Links, Mentions}, s.Kind):
+		return invalid(`"kind" must be rules, firehose, sample, links or mentions.`)
 	case s.Kind == Sample && (s.Percent < 1 || s.Percent > 100):
-		problem = `A sample stream needs "percent", a whole number from 1 to 100.`
+		return invalid(`A sample stream needs "percent", a whole number from 1 to 100.`)
 	case s.Kind != Sample && s.Percent != 0:
-		problem = `"percent" is only for streams of kind sample.`
+		return invalid(`"percent" is only for streams of kind sample.`)
 	case s.Kind == Mentions && (len(s.Users) == 0 || len(s.Users) > MaxUsers):
-		problem = `A mentions stream needs "users", a list of 1 to 100,000 handles or ids.`
+		return invalid(`A mentions stream needs "users", a list of 1 to 100,000 handles or ids.`)
 	case s.Kind != Mentions && len(s.Users) > 0:
-		problem = `"users" is only for streams of kind mentions.`
+		return invalid(`"users" is only for streams of kind mentions.`)
 	case !s.Format.Valid():
-		problem = `"format" must be native, original, as1 or as2.`
+		return invalid(`"format" must be native, original, as1 or as2.`)
 	case input.CheckID("", s.Feed) != nil:
-		problem = `"feed" may have up to 512 bytes, and no control characters.`
-	}
-	for _, src := range s.ImpliedRules() {
-		if problem != "" {
-			break
-		}
-		if r, err := rule.Parse(src); s.Kind == Mentions && (err != nil || r.Explain(nil).Clause.Kind != "mention") {
-			return fault.New(fault.Invalid, "invalid_stream",
-				`%.40q in "users" is not a handle or an id that could be mentioned.`, src[1:])
-		}
-	}
-	if problem != "" {
-		return fault.New(fault.Invalid, "invalid_stream", "%s", problem)
+		return invalid(`"feed" may have up to 512 bytes, and no control characters.`)
+	case min(s.Limits.Rules, s.Limits.Terms, s.Limits.MatchesPerDay) < 0:
+		return invalid(`Each of "limits" must be a whole number above 0, or be left out.`)
+	case s.Kind != Rules && (s.Limits.Rules != 0 || s.Limits.Terms != 0):
+		return invalid(`The limits "rules" and "terms" are only for streams of kind rules.`)
+	case s.Kind == Mentions:
+		return s.checkUsers()
 	}
 	return nil
 }
 
-// ImpliedRules returns the rules that stand for a stream of any kind but Rules, so that all kinds take one path.
+func (s *Settings) checkUsers() error {
+	for _, value := range s.ImpliedRules() {
+		r, err := rule.Parse(value)
+		if err != nil || r.Explain(nil).Clause.Kind != "mention" {
+			return invalid(`%.40q in "users" is not a handle or an id that could be mentioned.`, value[1:])
+		}
+	}
+	return nil
+}
+
+func invalid(format string, args ...any) error {
+	return fault.New(fault.Invalid, "invalid_stream", format, args...)
+}
+
+// ImpliedRules returns the rules that stand for a stream of any kind but Rules, so that all kinds are matched alike.
 func (s *Settings) ImpliedRules() (rules []string) {
 	switch s.Kind {
 	case Firehose:
@@ -142,6 +150,7 @@ func (s *Settings) ImpliedRules() (rules []string) {
 	return rules
 }
 
+// NotFound is the refusal for a name that no stream has.
 func NotFound(name string) error {
 	return fault.New(fault.NotFound, "stream_not_found",
 		"There is no stream %.40q. Make it with PUT /v1/streams/{name}.", name)

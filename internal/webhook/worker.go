@@ -116,7 +116,10 @@ func (w *worker) readStream(ctx context.Context) error {
 		}
 	}
 	// A retry does not follow, so that it ends at once even if the batch's last post has been deleted.
-	reader, err := w.Delivery.Open(ctx, h.Stream, delivery.Request{Cursor: h.Cursor, Follow: !b.retrying && !w.resuming.Load()})
+	// Retention waits for a webhook that is resuming, so that one must not wait for a throttled stream.
+	resuming := w.resuming.Load() && !b.retrying
+	request := delivery.Request{Cursor: h.Cursor, Follow: !b.retrying && !resuming, EndAtLag: resuming}
+	reader, err := w.Delivery.Open(ctx, h.Stream, request)
 	if err != nil {
 		return err
 	}

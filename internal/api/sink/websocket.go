@@ -64,7 +64,11 @@ func runWebSocket(ctx context.Context, w http.ResponseWriter, r *http.Request, r
 
 func (s *socketSink) Send(_ []byte, add func([]byte) []byte) error {
 	s.buffer = add(s.buffer[:0])
-	return BlameClient(s.write(s.buffer))
+	err := s.write(s.buffer)
+	if cap(s.buffer) > sinkBytes {
+		s.buffer = nil // a reader that is behind may not be flushed for a long time
+	}
+	return BlameClient(err)
 }
 
 func (s *socketSink) Flush() error {

@@ -284,8 +284,12 @@ func (s *API) applyXRules(ctx context.Context, st *stream.Stream, rules []rulefi
 			return err
 		}
 	}
-	_, err := s.Streams.ChangeRules(ctx, st.Name, rulefile.RuleChange{Add: rules}, dryRun)
+	_, err := s.Streams.ChangeRules(ctx, st.Name, rulefile.RuleChange{Add: rules}, changeOptions(ctx, dryRun))
 	return err
+}
+
+func changeOptions(ctx context.Context, dryRun bool) catalog.ChangeOptions {
+	return catalog.ChangeOptions{DryRun: dryRun, Tied: len(middleware.KeyOf(ctx).Streams) > 0}
 }
 
 func (s *API) deleteXRules(
@@ -347,6 +351,6 @@ func (s *API) dropRules(ctx context.Context, st *stream.Stream, rules []rulefile
 	for _, r := range rules {
 		change.Delete = append(change.Delete, r.ID)
 	}
-	_, err := s.Streams.ChangeRules(ctx, st.Name, change, false)
+	_, err := s.Streams.ChangeRules(ctx, st.Name, change, changeOptions(ctx, false))
 	return err
 }

@@ -2,6 +2,7 @@ package native
 
 import (
 	"encoding/json"
+	"strconv"
 
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/post"
@@ -11,11 +12,12 @@ import (
 // functions below, which must agree with it.
 type Event struct {
 	Cursor        string                       `json:"cursor" doc:"Resume from here to get every later event."`
-	Type          string                       `json:"type" doc:"post, edit, delete, hide, unhide, hide_user, unhide_user, erase_user, checkpoint or error. Ignore types that you do not know."`
+	Type          string                       `json:"type" doc:"post, edit, delete, hide, unhide, hide_user, unhide_user, erase_user, limit, checkpoint or error. Ignore types that you do not know."`
 	Post          *post.Post                   `json:"post,omitempty" doc:"For post and edit."`
 	MatchingRules []MatchingRule               `json:"matching_rules,omitempty" doc:"For post and edit. Empty unless the stream's kind is rules."`
 	Enrichments   map[string][]json.RawMessage `json:"enrichments,omitempty" doc:"On an enriched stream: what was found for the post, by enrichment."`
 	ID            string                       `json:"id,omitempty" doc:"The post's id, for delete, hide and unhide; the user's, for the types that end in _user."`
+	LeftOut       int64                        `json:"left_out,omitempty" doc:"For limit: the matches past matches_per_day so far that day."`
 	Code          string                       `json:"code,omitempty" doc:"For error, which ends the stream."`
 	Detail        string                       `json:"detail,omitempty" doc:"For error."`
 }
@@ -29,6 +31,7 @@ type MatchingRule struct {
 // The types of event that are not about a post.
 const (
 	CheckpointEvent = "checkpoint"
+	LimitEvent      = "limit"
 	ErrorEvent      = "error"
 )
 
@@ -73,6 +76,14 @@ func AppendNotice(dst, cursor []byte, kind post.EventType, id []byte) []byte {
 // AppendCheckpoint appends an event that carries only a cursor.
 func AppendCheckpoint(dst, cursor []byte) []byte {
 	dst = appendEventStart(dst, cursor, CheckpointEvent)
+	return append(dst, '}')
+}
+
+// AppendLimit appends the event that says how many matches a stream's daily limit has left out.
+func AppendLimit(dst, cursor []byte, leftOut int64) []byte {
+	dst = appendEventStart(dst, cursor, LimitEvent)
+	dst = append(dst, `,"left_out":`...)
+	dst = strconv.AppendInt(dst, leftOut, 10)
 	return append(dst, '}')
 }
 

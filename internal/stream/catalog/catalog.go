@@ -1,17 +1,15 @@
+// Package catalog keeps streams, their rules and their usage in SQL. [Manager] writes changes to the log, and [Catalog]
+// is the projection that stores them and answers queries.
 package catalog
 
 import (
 	"context"
 	"database/sql"
 	"fmt"
-	"math"
-	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/millrace/millrace/internal/codec/rulefile"
-	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/stream"
 )
@@ -52,7 +50,7 @@ func find(ctx context.Context, q sqldb.Querier, name string) (*stream.Stream, er
 	return &streams[0], nil
 }
 
-// Get returns a stream, or refuses its name.
+// Get returns a stream, or the refusal stream_not_found.
 func (c *Catalog) Get(ctx context.Context, name string) (*stream.Stream, error) {
 	if stream.CheckName(name) != nil {
 		return nil, stream.NotFound(name)
@@ -77,94 +75,8 @@ func (c *Catalog) List(ctx context.Context, only []string, after string, limit i
 	return queryStreams(ctx, c.db.Reader, where+` ORDER BY name LIMIT $2`, args...)
 }
 
-func (c *Catalog) queryRules(ctx context.Context, each func(rulefile.Rule), where string, args ...any) error {
-	err := sqldb.EachRow(ctx, c.db.Reader, func(rows *sql.Rows) error {
-		var r rulefile.Rule
-		err := rows.Scan(&r.ID, &r.Value, &r.Tag)
-		each(r)
-		return err
-	}, `SELECT id, value, tag FROM rules WHERE stream_id = $1 AND `+where, args...)
-	if err != nil {
-		return fmt.Errorf("reading rules: %w", err)
-	}
-	return nil
-}
-
-// Rules returns up to limit of a stream's rules by id, after the given one.
-func (c *Catalog) Rules(ctx context.Context, id stream.ID, after string, limit int) (rules []rulefile.Rule, err error) {
-	err = c.queryRules(ctx, func(r rulefile.Rule) { rules = append(rules, r) },
-		`id > $2 AND removed IS NULL ORDER BY id LIMIT $3`, int64(id), after, limit)
-	return rules, err
-}
-
-// RulesByID returns those of the named rules that a stream has. ids must be distinct.
-func (c *Catalog) RulesByID(ctx context.Context, id stream.ID, ids []string) (rules []rulefile.Rule, err error) {
-	for some := range slices.Chunk(ids, 100) {
-		args := []any{int64(id)}
-		for _, ruleID := range some {
-			args = append(args, ruleID)
-		}
-		where := sqldb.In(`removed IS NULL AND id IN (...)`, 1, len(some))
-		if err := c.queryRules(ctx, func(r rulefile.Rule) { rules = append(rules, r) }, where, args...); err != nil {
-			return nil, err
-		}
-	}
-	return rules, nil
-}
-
-// CountRules returns how many rules a stream has.
-func (c *Catalog) CountRules(ctx context.Context, id stream.ID) (n int, err error) {
-	if err := c.db.Reader.QueryRowContext(ctx, `SELECT COUNT(*) FROM rules WHERE stream_id = $1 AND removed IS NULL`,
-		int64(id)).Scan(&n); err != nil {
-		return 0, fmt.Errorf("counting rules: %w", err)
-	}
-	return n, nil
-}
-
-// streamsAt and rulesAt give what stood at a position that forget has not passed.
-
-func (c *Catalog) StreamsAt(ctx context.Context, p eventlog.Position) ([]stream.Stream, error) {
-	return queryStreams(ctx, c.db.Reader, `added <= $1 AND (removed IS NULL OR removed > $1)`, int64(p))
-}
-
-func (c *Catalog) RulesAt(ctx context.Context, id stream.ID, p eventlog.Position, each func(rulefile.Rule)) error {
-	return c.queryRules(ctx, each, `added <= $2 AND (removed IS NULL OR removed > $2)`, int64(id), int64(p))
-}
-
-// FirstEnriched returns the lowest id of the enriched streams that stood at any time after p, or the highest position
-// if none did.
-func (c *Catalog) FirstEnriched(ctx context.Context, p eventlog.Position) (stream.ID, error) {
-	streams, err := queryStreams(ctx, c.db.Reader, `removed IS NULL OR removed > $1`, int64(p))
-	first := stream.ID(math.MaxUint64)
-	for _, s := range streams {
-		if s.Enriched() {
-			first = min(first, s.ID)
-		}
-	}
-	return first, err
-}
-
-// Forget drops what was removed at or before p, a little at a time so that the log's stage gets its turns.
-func (c *Catalog) Forget(ctx context.Context, p eventlog.Position) error {
-	for _, doomed := range []string{
-		`removed <= $1`,
-		`stream_id IN (SELECT id FROM streams gone WHERE removed <= $1
-			AND NOT EXISTS (SELECT 1 FROM streams WHERE id = gone.id AND (removed IS NULL OR removed > $1)))`,
-	} {
-		for dropped := int64(1); dropped > 0; {
-			result, err := c.db.Writer.ExecContext(ctx,
-				`DELETE FROM rules WHERE (stream_id, id, added) IN (SELECT stream_id, id, added FROM rules WHERE `+doomed+
-					` LIMIT 5000)`, int64(p))
-			if err == nil {
-				dropped, err = result.RowsAffected()
-			}
-			if err != nil {
-				return fmt.Errorf("dropping old rules: %w", err)
-			}
-		}
-	}
-	if _, err := c.db.Writer.ExecContext(ctx, `DELETE FROM streams WHERE removed <= $1`, int64(p)); err != nil {
-		return fmt.Errorf("dropping old streams: %w", err)
-	}
-	return nil
+// Exists reports whether the stream with that id has not been deleted.
+func (c *Catalog) Exists(ctx context.Context, id stream.ID) (bool, error) {
+	streams, err := queryStreams(ctx, c.db.Reader, `id = $1 AND removed IS NULL`, int64(id))
+	return len(streams) > 0, err
 }

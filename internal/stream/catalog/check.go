@@ -19,7 +19,7 @@ type BadRule struct {
 	Hint     string `json:"hint,omitempty"`
 }
 
-// BadRules refuses a whole change.
+// BadRules is the error for a change that has invalid rules.
 type BadRules struct {
 	Count int
 	// Rules lists the first maxBadRules of them.
@@ -82,7 +82,8 @@ func checkRules(rules []rulefile.Rule) (distinct []rulefile.Rule, added []AddedR
 		}
 		added[i] = AddedRule{r, parsed.Warnings()}
 		if first, repeated := byID[r.ID]; !repeated {
-			byID[r.ID], distinct = i, append(distinct, r)
+			byID[r.ID] = i
+			distinct = append(distinct, r)
 		} else if added[first].Rule != r {
 			bad.Add(i, r, fmt.Errorf("its id is also that of the rule at index %d", first))
 		}

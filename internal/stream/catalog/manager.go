@@ -3,29 +3,55 @@ package catalog
 import (
 	"context"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/stream"
 )
 
-// Manager changes streams and their rules. Each change returns once it is durable and can be read back.
+// Syncer is the stage that applies the log to the catalog.
+type Syncer interface {
+	// Position returns how far it has got.
+	Position() eventlog.Position
+	// Sync returns once it has reached a position.
+	Sync(context.Context, eventlog.Position) error
+}
+
+// removalWait is the longest that a removal waits to be stored before it is acknowledged.
+const removalWait = 250 * time.Millisecond
+
+// Manager changes streams and their rules. Each change returns once it is durable, and can then be read back.
 type Manager struct {
 	*Catalog
 	sequencer   *eventlog.Sequencer
-	stage       *projection.Stage
+	stage       Syncer
 	enrichments []string
+
+	mu sync.Mutex
+	// unstored has the position of each stream's last removal that was acknowledged before it was stored.
+	unstored map[string]eventlog.Position
+	// adding has a channel for each stream that rules are being added to under a limit, which is closed at the end.
+	adding map[stream.ID]chan struct{}
 }
 
 // NewManager returns a manager of streams that may ask for the named enrichments.
-func NewManager(streams *Catalog, sequencer *eventlog.Sequencer, stage *projection.Stage, enrichments []string) *Manager {
-	return &Manager{streams, sequencer, stage, enrichments}
+func NewManager(catalog *Catalog, sequencer *eventlog.Sequencer, stage Syncer, enrichments []string) *Manager {
+	return &Manager{
+		Catalog:     catalog,
+		sequencer:   sequencer,
+		stage:       stage,
+		enrichments: enrichments,
+		unstored:    map[string]eventlog.Position{},
+		adding:      map[stream.ID]chan struct{}{},
+	}
 }
 
-func (m *Manager) write(ctx context.Context, c *stream.Change) (eventlog.Position, error) {
+// write logs a change to the named stream. A removal does not wait for a backlog in the store: reads do so instead.
+func (m *Manager) write(ctx context.Context, name string, c *stream.Change) (eventlog.Position, error) {
 	e, err := c.Event()
 	if err != nil {
 		return 0, err
@@ -34,7 +60,52 @@ func (m *Manager) write(ctx context.Context, c *stream.Change) (eventlog.Positio
 	if err != nil {
 		return 0, err
 	}
-	return position, m.stage.Sync(ctx, position)
+	if !c.OnlyRemoves() {
+		return position, m.stage.Sync(ctx, position)
+	}
+	briefly, cancel := context.WithTimeout(ctx, removalWait)
+	defer cancel()
+	if m.stage.Sync(briefly, position) != nil {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.unstored[name] = max(m.unstored[name], position)
+	}
+	return position, nil
+}
+
+// awaitRemovals returns once the acknowledged removals from the streams that are wanted have been stored.
+func (m *Manager) awaitRemovals(ctx context.Context, wanted func(name string) bool) error {
+	var last eventlog.Position
+	m.mu.Lock()
+	for name, position := range m.unstored {
+		if position <= m.stage.Position() {
+			delete(m.unstored, name)
+		} else if wanted(name) {
+			last = max(last, position)
+		}
+	}
+	m.mu.Unlock()
+	if last == 0 {
+		return nil
+	}
+	return m.stage.Sync(ctx, last)
+}
+
+// Get is [Catalog.Get] with every acknowledged removal applied.
+func (m *Manager) Get(ctx context.Context, name string) (*stream.Stream, error) {
+	if err := m.awaitRemovals(ctx, func(other string) bool { return other == name }); err != nil {
+		return nil, err
+	}
+	return m.Catalog.Get(ctx, name)
+}
+
+// List is [Catalog.List] with every acknowledged removal applied.
+func (m *Manager) List(ctx context.Context, only []string, after string, limit int) ([]stream.Stream, error) {
+	err := m.awaitRemovals(ctx, func(name string) bool { return len(only) == 0 || slices.Contains(only, name) })
+	if err != nil {
+		return nil, err
+	}
+	return m.Catalog.List(ctx, only, after, limit)
 }
 
 // Put makes a stream or replaces its settings. Its rules and its readers' cursors stay.
@@ -45,7 +116,7 @@ func (m *Manager) Put(ctx context.Context, name string, settings stream.Settings
 	if err := settings.Check(m.enrichments); err != nil {
 		return nil, false, err
 	}
-	position, err := m.write(ctx, &stream.Change{Action: stream.Put, Name: name, Settings: settings})
+	position, err := m.write(ctx, name, &stream.Change{Action: stream.Put, Name: name, Settings: settings})
 	if err == nil {
 		s, err = m.Get(ctx, name)
 	}
@@ -60,9 +131,9 @@ func (m *Manager) Put(ctx context.Context, name string, settings stream.Settings
 
 // Delete removes a stream with its rules, and ends its readers.
 func (m *Manager) Delete(ctx context.Context, name string) error {
-	s, err := m.Get(ctx, name)
+	s, err := m.Catalog.Get(ctx, name)
 	if err == nil {
-		_, err = m.write(ctx, &stream.Change{Action: stream.Delete, ID: s.ID})
+		_, err = m.write(ctx, name, &stream.Change{Action: stream.Delete, ID: s.ID})
 	}
 	return err
 }
@@ -80,11 +151,26 @@ type RuleResult struct {
 	DryRun  bool        `json:"dry_run,omitempty"`
 }
 
+// ChangeOptions say how a change to rules is made.
+type ChangeOptions struct {
+	// DryRun only checks the change.
+	DryRun bool
+	// Tied is set if a key that is tied to streams sent it. The default limits then apply.
+	Tied bool
+}
+
+// fewDeletes ids are logged even if they are unknown, as their rules may be logged and not yet stored. More unknown ids
+// than that, or any from a tied key, would be a way to fill the log past its backpressure.
+const fewDeletes = 100
+
 // ChangeRules deletes and then adds rules, all or nothing. A refusal of the rules themselves is a *BadRules.
 func (m *Manager) ChangeRules(
-	ctx context.Context, name string, request rulefile.RuleChange, dryRun bool,
+	ctx context.Context, name string, request rulefile.RuleChange, options ChangeOptions,
 ) (*RuleResult, error) {
-	s, err := m.Get(ctx, name)
+	s, err := m.Catalog.Get(ctx, name)
+	if err == nil && len(request.Add) > 0 {
+		s, err = m.Get(ctx, name)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -93,22 +179,87 @@ func (m *Manager) ChangeRules(
 			"This stream is of kind %s, which takes no rules. Use a stream of kind rules.", s.Kind)
 	}
 	c := &stream.Change{Action: stream.ChangeRules, ID: s.ID}
-	result := &RuleResult{DryRun: dryRun}
-	if c.Add, result.Added, err = checkRules(request.Add); err != nil {
-		return nil, err
-	}
-	// An id that could not have been added is just unknown.
-	c.Delete = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(request.Delete))), func(id string) bool {
-		return input.CheckID("", id) != nil
-	})
-	known, err := m.RulesByID(ctx, s.ID, c.Delete)
+	result := &RuleResult{DryRun: options.DryRun}
+	c.Add, result.Added, err = checkRules(request.Add)
 	if err != nil {
 		return nil, err
 	}
-	result.Deleted = len(known)
-	if dryRun || len(c.Add)+len(c.Delete) == 0 {
+	c.Delete, result.Deleted, err = m.idsToDelete(ctx, s.ID, request.Delete, options)
+	if err != nil {
+		return nil, err
+	}
+	limits := s.Limits
+	if options.Tied {
+		limits = limits.ForTiedKey()
+	}
+	if len(c.Add) > 0 && (limits.Rules > 0 || limits.Terms > 0) {
+		unlock, err := m.lock(ctx, s.ID)
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+		if err := m.checkLimits(ctx, c, limits); err != nil {
+			return nil, err
+		}
+	}
+	if options.DryRun || len(c.Add)+len(c.Delete) == 0 {
 		return result, nil
 	}
-	_, err = m.write(ctx, c)
+	// A client that hangs up must not free the lock before its rules have been counted.
+	_, err = m.write(context.WithoutCancel(ctx), name, c)
 	return result, err
+}
+
+// idsToDelete returns the distinct ids that are worth logging, and how many of them the stream has.
+func (m *Manager) idsToDelete(ctx context.Context, id stream.ID, sent []string, options ChangeOptions) (ids []string, known int, err error) {
+	ids = slices.Compact(slices.Sorted(slices.Values(sent)))
+	// An id that could not have been added is just unknown.
+	ids = slices.DeleteFunc(ids, func(id string) bool { return input.CheckID("", id) != nil })
+	rules, err := m.RulesByID(ctx, id, ids)
+	if len(ids) > fewDeletes || options.Tied {
+		ids = ids[:0]
+		for _, r := range rules {
+			ids = append(ids, r.ID)
+		}
+	}
+	return ids, len(rules), err
+}
+
+// lock makes a stream's additions take turns, so that two cannot both use the room that is left under a limit.
+func (m *Manager) lock(ctx context.Context, id stream.ID) (unlock func(), err error) {
+	done := make(chan struct{})
+	for {
+		m.mu.Lock()
+		other, taken := m.adding[id]
+		if !taken {
+			m.adding[id] = done
+		}
+		m.mu.Unlock()
+		if !taken {
+			break
+		}
+		select {
+		case <-other:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	return func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		delete(m.adding, id)
+		close(done)
+	}, nil
+}
+
+func (m *Manager) checkLimits(ctx context.Context, c *stream.Change, limits stream.Limits) error {
+	before, err := m.Size(ctx, c.ID)
+	if err != nil {
+		return err
+	}
+	after, _, err := sizeAfter(ctx, m.db, c, before)
+	if err != nil {
+		return err
+	}
+	return limits.CheckGrowth(before, after)
 }

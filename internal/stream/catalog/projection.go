@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -13,10 +14,10 @@ import (
 	"github.com/millrace/millrace/internal/stream"
 )
 
-// Apply implements sqldb.Projection.
+// Apply implements projection.Projection.
 func (c *Catalog) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) error {
 	for e := range eventlog.Events(frames...) {
-		if e.Kind != eventlog.StreamChanged {
+		if !stream.IsChange(e.Kind) {
 			continue
 		}
 		change, err := stream.DecodeChange(e.Body)
@@ -38,8 +39,10 @@ func (c *Catalog) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Fra
 	return nil
 }
 
+// retireStream ends the current row of a stream's settings.
 func retireStream(ctx context.Context, tx sqldb.Tx, id stream.ID, at eventlog.Position) error {
-	_, err := tx.ExecContext(ctx, `UPDATE streams SET removed = $1 WHERE id = $2 AND removed IS NULL`, int64(at), int64(id))
+	_, err := tx.ExecContext(ctx,
+		`UPDATE streams SET removed = $1 WHERE id = $2 AND removed IS NULL`, int64(at), int64(id))
 	return err
 }
 
@@ -61,7 +64,8 @@ func storeStream(ctx context.Context, tx sqldb.Tx, c *stream.Change, e *eventlog
 	if err != nil {
 		return err
 	}
-	_, err = tx.ExecContext(ctx, `INSERT INTO streams (added, id, name, settings, created_ms) VALUES ($1, $2, $3, $4, $5)`,
+	_, err = tx.ExecContext(ctx,
+		`INSERT INTO streams (added, id, name, settings, created_ms) VALUES ($1, $2, $3, $4, $5)`,
 		int64(e.Position), int64(s.ID), c.Name, string(settings), s.CreatedAt.UnixMilli())
 	return err
 }
@@ -71,16 +75,22 @@ func storeRules(ctx context.Context, tx sqldb.Tx, c *stream.Change, at eventlog.
 	err := tx.QueryRowContext(ctx, `SELECT 1 FROM streams WHERE id = $1 AND removed IS NULL`, int64(c.ID)).Scan(&exists)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
+		return err
+	}
+	before, err := sizeOf(ctx, tx, c.ID)
+	if err != nil {
+		return err
+	}
+	after, replaced, err := sizeAfter(ctx, tx, c, before)
+	if err != nil {
 		return err
 	}
 	retire := tx.Bulk(`UPDATE rules SET removed = $1 WHERE stream_id = $2 AND removed IS NULL AND id IN (...)`, 1,
 		int64(at), int64(c.ID))
-	for _, id := range c.Delete {
+	for _, id := range replaced {
 		retire.Add(ctx, id)
-	}
-	for _, r := range c.Add {
-		retire.Add(ctx, r.ID)
 	}
 	if err := retire.Flush(ctx); err != nil {
 		return err
@@ -89,5 +99,32 @@ func storeRules(ctx context.Context, tx sqldb.Tx, c *stream.Change, at eventlog.
 	for _, r := range c.Add {
 		insert.Add(ctx, int64(c.ID), r.ID, int64(at), r.Value, r.Tag)
 	}
-	return insert.Flush(ctx)
+	if err := insert.Flush(ctx); err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `INSERT INTO stream_sizes (stream_id, rules, terms) VALUES ($1, $2, $3)
+		ON CONFLICT (stream_id) DO UPDATE SET rules = excluded.rules, terms = excluded.terms`,
+		int64(c.ID), after.Rules, after.Terms)
+	return err
+}
+
+// sizeAfter returns the size that a change to rules leaves a stream with, and the ids that it deletes or replaces.
+func sizeAfter(
+	ctx context.Context, from sqldb.Tables, c *stream.Change, size stream.Size,
+) (_ stream.Size, replaced []string, err error) {
+	ids := slices.Clone(c.Delete)
+	for _, r := range c.Add {
+		ids = append(ids, r.ID)
+		size.Add(r.Value)
+	}
+	slices.Sort(ids)
+	err = sqldb.EachIn(ctx, from, func(rows *sql.Rows) error {
+		var id, value string
+		err := rows.Scan(&id, &value)
+		replaced = append(replaced, id)
+		size.Remove(value)
+		return err
+	}, `SELECT id, value FROM rules WHERE stream_id = $1 AND removed IS NULL AND id IN (...)`,
+		slices.Compact(ids), int64(c.ID))
+	return size, replaced, err
 }

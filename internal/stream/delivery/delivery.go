@@ -9,8 +9,10 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/millrace/millrace/internal/base/caching"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/internal/stream/catalog"
 	"github.com/millrace/millrace/internal/stream/enrich"
@@ -24,6 +26,8 @@ const MaxReaders = 50_000
 type Screen interface {
 	// ForStream returns what may be shown of an event's post. Nil means nothing.
 	ForStream(context.Context, *eventlog.Event) ([]byte, error)
+	// Of returns all the reasons not to show a post.
+	Of(ctx context.Context, id []byte) (poststore.Restriction, error)
 	// Withholds reports whether any of some posts or users may not be shown.
 	Withholds(ctx context.Context, posts, users []string) (bool, error)
 }
@@ -45,6 +49,7 @@ type Delivery struct {
 	// quiet is how long a reader goes without an event before it gets a checkpoint.
 	quiet     time.Duration
 	encodings encodingCache
+	tags      caching.Cache[tagKey, cachedTag]
 	// sampling is held while recent posts are sampled.
 	sampling *semaphore.Weighted
 
@@ -52,16 +57,16 @@ type Delivery struct {
 }
 
 // New returns the delivery of a service's matches.
-func New(
-	log *eventlog.Log, streams *catalog.Catalog, service *matcher.Service, results *enrich.Results, screen Screen, quiet time.Duration,
-) *Delivery {
+func New(service *matcher.Service, screen Screen, quiet time.Duration) *Delivery {
+	config := service.Config()
 	return &Delivery{
-		log:      log,
-		catalog:  streams,
 		matches:  service,
-		results:  results,
+		log:      config.Log,
+		catalog:  config.Catalog,
+		results:  config.Results,
 		screen:   screen,
 		quiet:    quiet,
+		tags:     newTagCache(),
 		sampling: semaphore.NewWeighted(1),
 	}
 }
@@ -75,6 +80,8 @@ type Request struct {
 	Cursor string
 	// Follow is false to end with what has been acknowledged so far.
 	Follow bool
+	// EndAtLag ends a reader of a throttled stream where that has got to, instead of waiting for it.
+	EndAtLag bool
 	// The reader gets the posts whose id hashes to Partition, modulo Partitions.
 	Partition, Partitions uint64
 	// Render, if set, takes the place of the stream's format.
@@ -83,31 +90,29 @@ type Request struct {
 
 // Open checks a request, and fixes where it starts. The reader must be closed.
 func (d *Delivery) Open(ctx context.Context, name string, request Request) (*Reader, error) {
-	log := d.log
-	r := &Reader{Delivery: d, request: request, at: log.Head(), end: math.MaxUint64}
+	r := &Reader{Delivery: d, request: request, at: d.log.Head(), end: math.MaxUint64}
 	if !request.Follow {
 		r.end = r.at
 	}
 	s, err := d.catalog.Get(ctx, name)
-	switch {
-	case err != nil, request.Cursor == "":
-	case request.Cursor == "start":
-		r.at = log.Floor()
-	default:
-		r.at, err = log.ParseCursor(request.Cursor)
-	}
-	if err == nil {
-		r.enrich, r.variant = s.Enrich, strings.Join(s.Enrich, ",")
-		r.journals = &d.matches.Lane(s.Enriched()).Journals
-		r.Source, r.mailbox, err = d.matches.Subscribe(ctx, s)
-	}
 	if err != nil {
 		return nil, err
 	}
+	if request.Cursor != "" {
+		if r.at, err = d.startOf(ctx, s.ID, request.Cursor); err != nil {
+			return nil, err
+		}
+	}
 	r.at = max(r.at, s.ID)
+	if r.source, r.mailbox, err = d.matches.Subscribe(ctx, s); err != nil {
+		return nil, err
+	}
 	if r.mailbox == nil {
 		return nil, stream.NotFound(name)
 	}
+	r.lane = d.matches.Lane(s.Enriched())
+	r.enrich = s.Enrich
+	r.variant = strings.Join(s.Enrich, ",")
 	r.event.delivery = d
 	if request.Render == nil {
 		r.request.Render = renderAs(s.Format, &r.event)
@@ -118,4 +123,20 @@ func (d *Delivery) Open(ctx context.Context, name string, request Request) (*Rea
 			"The limit of %d connected readers has been reached. Close one, or try again shortly.", MaxReaders)
 	}
 	return r, nil
+}
+
+// startOf returns the position that a cursor stands for, if the stream has all its matches after it.
+func (d *Delivery) startOf(ctx context.Context, id stream.ID, cursor string) (eventlog.Position, error) {
+	floor, err := d.catalog.Floor(ctx, id)
+	if err != nil {
+		return 0, err
+	}
+	if cursor == "start" {
+		return max(floor, d.log.Floor()), nil
+	}
+	at, err := d.log.ParseCursor(cursor)
+	if err == nil && at < floor {
+		err = eventlog.Expired()
+	}
+	return at, err
 }

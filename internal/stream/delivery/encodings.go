@@ -14,7 +14,7 @@ const (
 	encodingOverhead, idOverhead = 320, 80
 )
 
-// encodingKey names an encoding by all that it follows from.
+// encodingKey identifies an encoding by everything that it depends on.
 type encodingKey struct {
 	position eventlog.Position
 	// redacted is a hash of what is left of the post, or zero if all of it is.
@@ -53,7 +53,9 @@ func (r *encodingCache) get(key encodingKey, fill func(*encoding) error) (*encod
 		defer r.mu.Unlock()
 		r.size += size
 		if r.size > cacheBytes {
-			r.young, r.old, r.size = nil, r.young, 0
+			r.old = r.young
+			r.young = nil
+			r.size = 0
 		}
 	})
 	return s, s.err
@@ -64,7 +66,8 @@ func (r *encodingCache) find(key encodingKey) *encoding {
 	defer r.mu.Unlock()
 	if s := r.young[key]; s != nil {
 		return s
-	} else if s := r.old[key]; s != nil {
+	}
+	if s := r.old[key]; s != nil {
 		return s
 	}
 	if r.young == nil {

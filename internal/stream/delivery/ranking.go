@@ -49,7 +49,8 @@ func (d *Delivery) Rank(ctx context.Context, name string, limit int) (ranking Ra
 		ranking.Noisiest = append(ranking.Noisiest, part.Noisiest...)
 		ranking.Costliest = append(ranking.Costliest, part.Costliest...)
 	}
-	ranking.Noisiest, ranking.Costliest = highest(ranking.Noisiest, limit, noise), highest(ranking.Costliest, limit, cost)
+	ranking.Noisiest = highest(ranking.Noisiest, limit, noise)
+	ranking.Costliest = highest(ranking.Costliest, limit, cost)
 	return ranking, nil
 }
 

@@ -11,35 +11,41 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/codec/output"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/stream/enrich"
 	"github.com/millrace/millrace/internal/stream/matches"
 	"github.com/millrace/millrace/post"
 )
 
+// limitEvery is the least time between two limit events that have no other event between them.
+const limitEvery = time.Second
+
 // Reader is a position in a stream. One loop serves it, for replay and live alike.
 type Reader struct {
 	*Delivery
-	matches.Source
-	journals *matches.Journals
-	mailbox  *matches.Mailbox
+	source  matches.Source
+	lane    *matches.Lane
+	mailbox *matches.Mailbox
 	// enrich names the stream's enrichments, and variant is the same as one string.
 	enrich  []string
 	variant string
 	request Request
 	// Everything up to at has been dealt with. The reader stops at end.
 	at, end eventlog.Position
-	// nextSegment is the sequence to read in the journal, if the last step read there too.
-	nextSegment uint64
-	lastSent    time.Time
+	place
+	lastSent time.Time
+	// overLimit is the newest match that was left out, if the reader has yet to be told. It last was at toldOfLimit.
+	overLimit   matches.Hit
+	toldOfLimit time.Time
 
 	frame  *eventlog.Frame
 	batch  *enrich.Batch
 	event  Event
 	cursor []byte
+	rules  []byte
 }
 
 // Close gives up the reader's place among those connected.
@@ -53,8 +59,8 @@ func (r *Reader) cursorAt(p eventlog.Position) []byte {
 	return r.cursor
 }
 
-// Run sends events until the reader's end, or until ctx ends. A checkpoint comes last of all, after
-// an error event if a refusal (also as the cause of ctx's end) is why it stops; that is then returned.
+// Run sends events until the reader's end, or until ctx ends. The last event is always a checkpoint. If a refusal stops
+// the reader, or is the cause of ctx's end, it is sent as an error event before that, and returned.
 func (r *Reader) Run(ctx context.Context, sink Sink) error {
 	r.lastSent = time.Now()
 	err := r.follow(ctx, sink)
@@ -65,6 +71,7 @@ func (r *Reader) Run(ctx context.Context, sink Sink) error {
 		err = eventlog.Expired()
 	}
 	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Kind != fault.Unavailable {
+		_ = r.tellOfLimit(ctx, sink) // fails again below
 		r.event = Event{
 			Head:     output.Head{Type: native.ErrorEvent},
 			Code:     refusal.Code,
@@ -82,25 +89,19 @@ func (r *Reader) Run(ctx context.Context, sink Sink) error {
 
 func (r *Reader) follow(ctx context.Context, sink Sink) error {
 	if !r.request.Follow {
-		// The matcher wakes only streams that have hits, so wait for it here.
-		for {
-			wait, cancel := context.WithTimeout(ctx, r.quiet)
-			err := r.Matched.Wait(wait, r.end)
-			cancel()
-			if err == nil || ctx.Err() != nil {
-				break
-			}
-			if err := r.checkpoint(ctx, sink); err != nil {
-				return err
-			}
+		if err := r.awaitEnd(ctx, sink); err != nil {
+			return err
 		}
 	}
 	timer := time.NewTimer(r.quiet)
 	defer timer.Stop()
 	for r.at < r.end && ctx.Err() == nil {
-		v, err := r.look(ctx)
+		v, err := r.next(ctx)
 		if err == nil {
 			err = r.send(ctx, sink, &v)
+		}
+		if err == nil && r.owesLimit() && time.Since(r.toldOfLimit) >= limitEvery {
+			err = r.tellOfLimit(ctx, sink)
 		}
 		if err == nil && time.Since(r.lastSent) >= r.quiet {
 			err = r.checkpoint(ctx, sink)
@@ -111,83 +112,136 @@ func (r *Reader) follow(ctx context.Context, sink Sink) error {
 		if err != nil {
 			return err
 		}
-		if v.Arrived != nil && r.at < r.end {
-			r.frame = nil
-			r.batch = nil
-			r.event = Event{delivery: r.Delivery} // a sleeping reader holds no part of the log
-			timer.Reset(r.quiet - time.Since(r.lastSent))
-			select {
-			case <-v.Arrived:
-			case <-timer.C:
-			case <-ctx.Done():
-			}
+		if v.Arrived == nil || r.at >= r.end {
+			continue
+		}
+		r.release()
+		wait := r.quiet - time.Since(r.lastSent)
+		if r.owesLimit() {
+			wait = min(wait, limitEvery-time.Since(r.toldOfLimit))
+		}
+		timer.Reset(wait)
+		select {
+		case <-v.Arrived:
+		case <-timer.C:
+		case <-ctx.Done():
 		}
 	}
 	return ctx.Err()
 }
 
-// look finds the next hits, in memory or else in the journal.
-func (r *Reader) look(ctx context.Context) (v matches.View, err error) {
-	v = r.Hub.Look(r.mailbox, r.at)
-	if v.Closed {
-		return v, fault.New(fault.Gone, "stream_deleted", "The stream has been deleted.")
-	} else if !v.Saved {
-		r.nextSegment = 0
-		return v, nil
+// awaitEnd waits for the matcher to reach the reader's end. The hub would wake the reader only for a hit.
+func (r *Reader) awaitEnd(ctx context.Context, sink Sink) error {
+	for {
+		wait, cancel := context.WithTimeout(ctx, r.quiet)
+		err := r.source.Matched.Wait(wait, r.end)
+		cancel()
+		if err == nil || ctx.Err() != nil {
+			return nil
+		}
+		if err := r.checkpoint(ctx, sink); err != nil {
+			return err
+		}
 	}
-	var entry eventlog.Entry
-	if r.nextSegment != 0 {
-		entry, err = r.journals[r.mailbox.Shard].From(ctx, r.nextSegment)
-	} else if entry, err = r.journals.FirstPast(ctx, r.mailbox.Shard, r.at); err == nil && r.matches.Cluster() != nil {
-		err = r.log.CheckFloor(ctx)
-	}
-	// Checked after the read: the floor rises before segments go, so none can have been missed.
-	if r.at < r.log.Floor() {
-		return v, eventlog.ErrPurged
-	} else if errors.Is(err, eventlog.ErrPurged) {
-		r.nextSegment = 0
-		return v, nil
-	} else if errors.Is(err, eventlog.ErrEnd) {
-		return v, retry.Pause(ctx, matches.GenerationAge/5) // a mirror has missed hits that are yet to be saved
-	} else if err != nil {
-		return v, err
-	}
-	r.nextSegment = entry.Seq + 1
-	v.Through, v.Hits, err = matches.DecodeSegment(entry, r.mailbox.ID)
-	return v, err
 }
 
+// release lets go of the last event, so that a sleeping reader holds no part of the log.
+func (r *Reader) release() {
+	r.frame = nil
+	r.batch = nil
+	r.rules = nil
+	r.event = Event{delivery: r.Delivery}
+}
+
+// send sends the hits of a view that follow the reader's position, up to any that says that the stream was throttled.
 func (r *Reader) send(ctx context.Context, sink Sink, v *matches.View) error {
 	var sent int64
-	defer func() {
-		if sent > 0 {
-			r.sent.Add(sent)
-			r.lastSent = time.Now()
+	defer func() { r.countSent(sent) }()
+	for i := v.Hits.After(r.at); i < len(v.Hits.List); i++ {
+		hit := v.Hits.List[i]
+		if hit.Kind == matches.Throttled {
+			r.skipTo(hit.Since())
+			return nil
 		}
-	}()
-	for i := v.Hits.After(r.at); i < len(v.Hits.List) && v.Hits.List[i].Position <= r.end; i++ {
-		p := v.Hits.List[i].Position
-		wanted, err := r.read(ctx, p)
-		if err == nil && wanted {
-			wanted, err = r.prepare(ctx, v.Hits.RulesOf(i), v.Hits.List[i].Batch)
+		if hit.Position > r.end {
+			break
 		}
-		if err == nil && wanted {
-			wanted, err = r.emit(ctx, sink, p)
+		if hit.Kind == matches.OverLimit {
+			r.overLimit = hit
+			r.at = hit.Position
+			continue
 		}
+		if err := r.tellOfLimit(ctx, sink); err != nil {
+			return err
+		}
+		wasSent, err := r.sendHit(ctx, sink, &v.Hits, i)
 		if err != nil {
 			return err
-		} else if wanted {
+		}
+		if wasSent {
 			sent++
 		}
-		r.at = p
+		r.at = hit.Position
 	}
-	r.at = max(r.at, min(v.Through, r.end))
+	r.skipTo(v.Through)
 	return nil
+}
+
+func (r *Reader) sendHit(ctx context.Context, sink Sink, hits *matches.Hits, i int) (sent bool, err error) {
+	hit := hits.List[i]
+	wanted, err := r.read(ctx, hit.Position)
+	if !wanted || err != nil {
+		return false, err
+	}
+	// The rules come first: resolving them may wait, and a post must be screened just before it is sent.
+	rules := hits.RulesOf(i)
+	if hits.ByReference {
+		var release func()
+		rules, release, err = r.resolve(ctx, rules, hit.Position)
+		defer release()
+		defer func() { r.event.Rules = nil }()
+		if err != nil {
+			return false, err
+		}
+	}
+	shown, err := r.prepare(ctx, rules, hit.Batch())
+	if !shown || err != nil {
+		return false, err
+	}
+	return r.emit(ctx, sink, hit.Position)
+}
+
+func (r *Reader) countSent(events int64) {
+	if events > 0 {
+		r.sent.Add(events)
+		r.matches.CountDeliveries(r.mailbox.ID, events)
+		r.lastSent = time.Now()
+	}
+}
+
+func (r *Reader) owesLimit() bool { return r.overLimit.Position != 0 }
+
+// tellOfLimit sends the limit event that the reader is owed, if any. Its count takes in all before it on that day, so
+// one event stands for a run of matches that were left out.
+func (r *Reader) tellOfLimit(ctx context.Context, sink Sink) error {
+	if !r.owesLimit() {
+		return nil
+	}
+	hit := r.overLimit
+	r.overLimit = matches.Hit{}
+	r.toldOfLimit = time.Now()
+	r.event = Event{Head: output.Head{Type: native.LimitEvent}, LeftOut: hit.LeftOut(), delivery: r.Delivery}
+	sent, err := r.emit(ctx, sink, hit.Position)
+	if sent {
+		r.lastSent = time.Now()
+	}
+	return err
 }
 
 // read loads the event at p, and reports whether it is in the reader's partition.
 func (r *Reader) read(ctx context.Context, p eventlog.Position) (wanted bool, err error) {
-	if err = ctx.Err(); err == nil && r.matches.Cluster() != nil {
+	err = ctx.Err()
+	if err == nil && r.matches.Cluster() != nil {
 		// Hits may come before the deletes and revocations that went ahead of them.
 		err = cmp.Or(r.matches.Cluster().Barrier.Cover(ctx, p), ctx.Err())
 	}
@@ -201,7 +255,7 @@ func (r *Reader) read(ctx context.Context, p eventlog.Position) (wanted bool, er
 	if r.request.Partitions <= 1 || r.event.logged.Kind.IsUserNotice() {
 		return true, nil
 	}
-	// sample: uses the hash's remainder; its high bits divide a sample evenly too.
+	// The operator sample: uses the hash's remainder, so partitions use its high bits, and divide a sample evenly.
 	partition, _ := bits.Mul64(xxhash.Sum64(r.event.logged.ID), r.request.Partitions)
 	return partition == r.request.Partition%r.request.Partitions, nil
 }
@@ -211,13 +265,18 @@ func (r *Reader) prepare(ctx context.Context, rules []byte, batch uint64) (shown
 	e := &r.event
 	e.Head = output.Head{Type: typeOf(e.logged.Kind), ID: e.logged.ID, Rules: rules}
 	e.Post = nil
-	if !e.logged.Kind.HasPost() {
+	if e.logged.Kind.IsUserNotice() {
 		return true, nil
+	}
+	if !e.logged.Kind.HasPost() {
+		// Not even the id of a followers-only post goes to a stream.
+		restriction, err := r.screen.Of(ctx, e.logged.ID)
+		return restriction&poststore.Private == 0 && err == nil, err
 	}
 	if e.Post, err = r.screen.ForStream(ctx, &e.logged); e.Post == nil || err != nil {
 		return false, err
 	}
-	e.key = (encodingKey{position: e.logged.Position})
+	e.key = encodingKey{position: e.logged.Position}
 	if e.logged.Carries && !bytes.Equal(e.Post, e.logged.Body) {
 		e.key.redacted = xxhash.Sum64(e.Post) | 1
 	}
@@ -242,7 +301,8 @@ func (r *Reader) decorate(ctx context.Context, seq uint64) (err error) {
 		}
 		return err
 	})
-	e.Post, e.Enrichments = s.data, s.enrichments
+	e.Post = s.data
+	e.Enrichments = s.enrichments
 	return err
 }
 
@@ -257,6 +317,9 @@ func (r *Reader) emit(ctx context.Context, sink Sink, p eventlog.Position) (sent
 }
 
 func (r *Reader) checkpoint(ctx context.Context, sink Sink) error {
+	if err := r.tellOfLimit(ctx, sink); err != nil {
+		return err
+	}
 	r.lastSent = time.Now()
 	r.event = Event{Head: output.Head{Type: native.CheckpointEvent}, delivery: r.Delivery}
 	if _, err := r.emit(ctx, sink, r.at); err != nil {

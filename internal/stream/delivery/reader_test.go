@@ -19,10 +19,11 @@ import (
 	"github.com/millrace/millrace/internal/stream/catalog"
 	"github.com/millrace/millrace/internal/stream/enrich"
 	"github.com/millrace/millrace/internal/stream/matcher"
+	"github.com/millrace/millrace/post"
 )
 
 // deliveryOf returns the delivery of one stream, on a real log and database.
-func deliveryOf(t *testing.T, name string) *Delivery {
+func deliveryOf(t *testing.T, name string) (*Delivery, *eventlog.Sequencer) {
 	ctx := t.Context()
 	quiet := slog.New(slog.DiscardHandler)
 	nats, err := eventlog.StartEmbedded(t.TempDir(), quiet)
@@ -31,16 +32,18 @@ func deliveryOf(t *testing.T, name string) *Delivery {
 	db, err := sqldb.OpenSQLite(ctx, filepath.Join(t.TempDir(), "db"))
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, db.Close()) })
-	log, err := eventlog.Open(ctx, nats.Streams, eventlog.Checkpoint{}, time.Now, quiet)
+	log, err := eventlog.Open(ctx, nats.Streams, eventlog.Checkpoint{}, time.Now, quiet, stream.Kinds()...)
 	require.NoError(t, err)
 	results, err := enrich.OpenResults(ctx, nats.Streams, log, enrich.Config{Now: time.Now}, quiet)
 	require.NoError(t, err)
 	streams := catalog.New(db)
 	store := projection.NewStage(db, log, eventlog.Checkpoint{}, quiet)
-	service, err := matcher.Open(ctx, nats.Streams, log, streams, results, quiet)
+	service, err := matcher.Open(ctx, matcher.Config{
+		NATS: nats.Streams, Log: log, Catalog: streams, Stage: store, Results: results, Now: time.Now, Logger: quiet,
+	})
 	require.NoError(t, err)
 	sequencer := eventlog.NewSequencer(log, eventlog.SequencerConfig{MaxLag: 100, Patience: time.Minute})
-	lanes, err := service.OpenMatcher(ctx, sequencer, time.Now)
+	lanes, err := service.OpenMatcher(ctx, sequencer)
 	require.NoError(t, err)
 
 	var running sync.WaitGroup
@@ -50,13 +53,13 @@ func deliveryOf(t *testing.T, name string) *Delivery {
 	}} {
 		running.Go(func() { assert.NoError(t, run(ctx)) })
 	}
-	_, _, err = catalog.NewManager(streams, sequencer, store, nil).Put(ctx, name, stream.Settings{})
+	_, _, err = catalog.NewManager(streams, sequencer, store, nil).Put(ctx, name, stream.Settings{Kind: stream.Firehose})
 	require.NoError(t, err)
-	return New(log, streams, service, results, nil, time.Minute)
+	return New(service, showAll{}, time.Minute), sequencer
 }
 
 func TestReadersAreRefusedPastTheirLimitUntilOneLeaves(t *testing.T) {
-	d := deliveryOf(t, "s")
+	d, _ := deliveryOf(t, "s")
 	var last *Reader
 	for range MaxReaders {
 		var err error
@@ -72,4 +75,38 @@ func TestReadersAreRefusedPastTheirLimitUntilOneLeaves(t *testing.T) {
 	last.Close()
 	_, err := d.Open(t.Context(), "s", Request{Follow: true})
 	assert.NoError(t, err)
+}
+
+// showAll is the screen of a server on which nothing is restricted.
+type showAll struct{ Screen }
+
+func (showAll) ForStream(_ context.Context, e *eventlog.Event) ([]byte, error) { return e.Body, nil }
+
+// lineSink keeps what it is sent.
+type lineSink struct{ lines []string }
+
+func (s *lineSink) Send(_ []byte, add func([]byte) []byte) error {
+	s.lines = append(s.lines, string(add(nil)))
+	return nil
+}
+
+func (*lineSink) Flush() error { return nil }
+
+func TestAPostThatCannotBeDecodedStopsNothing(t *testing.T) {
+	d, sequencer := deliveryOf(t, "s")
+	for id, body := range map[string]string{"bad": `{"id":"bad","text":[`, "good": `{"id":"good","text":"x"}`, "worse": "7"} {
+		_, _, err := sequencer.Write(t.Context(), &eventlog.Event{Kind: eventlog.PostCreated, ID: []byte(id), Body: []byte(body)})
+		require.NoError(t, err)
+	}
+	reader, err := d.Open(t.Context(), "s", Request{Cursor: "start"})
+	require.NoError(t, err)
+	defer reader.Close()
+	var sink lineSink
+	require.NoError(t, reader.Run(t.Context(), &sink))
+	require.Len(t, sink.lines, 2, "a post and a checkpoint")
+	assert.Contains(t, sink.lines[0], `"good"`)
+
+	sampled, err := d.eachRecent(t.Context(), func(*post.Post) bool { return true })
+	require.NoError(t, err)
+	assert.Equal(t, 1, sampled.Posts)
 }

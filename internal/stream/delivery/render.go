@@ -13,12 +13,14 @@ import (
 
 // Event is one message for a reader, before it is written. It is valid until the sink has taken it.
 type Event struct {
-	// Head's Type may also be native.CheckpointEvent or native.ErrorEvent.
+	// Head's Type may also be native.CheckpointEvent, native.LimitEvent or native.ErrorEvent.
 	output.Head
 	// Post is set for a post or an edit. It is native JSON, with what may not be shown left out and any enrichments put in.
 	Post []byte
 	// Code and Detail are set for an error.
 	Code, Detail string
+	// LeftOut is set for a limit event.
+	LeftOut int64
 
 	logged   eventlog.Event
 	key      encodingKey
@@ -62,9 +64,12 @@ func (e *Event) AppendNative(dst []byte) []byte {
 	switch {
 	case e.Post != nil:
 		dst = native.AppendPostEvent(dst, e.Cursor, e.Type, e.Post, e.Rules)
-		return append(native.AppendEnrichments(dst[:len(dst)-1], e.Enrichments), '}')
+		dst = native.AppendEnrichments(dst[:len(dst)-1], e.Enrichments)
+		return append(dst, '}')
 	case e.Type == native.CheckpointEvent:
 		return native.AppendCheckpoint(dst, e.Cursor)
+	case e.Type == native.LimitEvent:
+		return native.AppendLimit(dst, e.Cursor, e.LeftOut)
 	case e.Type == native.ErrorEvent:
 		return native.AppendError(dst, e.Cursor, e.Code, e.Detail)
 	}
@@ -100,7 +105,8 @@ func (e *Event) activity(
 ) (*output.Body, error) {
 	if e.Type == post.Deleted {
 		return ofDelete(string(e.ID), e.Time())
-	} else if e.Post == nil {
+	}
+	if e.Post == nil {
 		return nil, nil
 	}
 	s, err := e.sharePost(string(f), func(p *post.Post, s *encoding) (err error) {

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -51,17 +52,25 @@ func (d *Delivery) eachRecent(ctx context.Context, visit func(*post.Post) bool) 
 				continue
 			}
 			seen[string(e.ID)] = true // an edit stands for all versions before it
+			p := new(post.Post)
+			if decoder.DecodeStored(e.Body, p) != nil {
+				continue // as the matcher did
+			}
 			body, err := d.screen.ForStream(ctx, &e)
 			if err != nil {
 				return sampled, err
-			} else if body == nil {
+			}
+			if body == nil {
 				continue
 			}
-			p := new(post.Post)
-			if err := decoder.DecodeStored(body, p); err != nil {
-				return sampled, fmt.Errorf("reading the post at position %d of the log: %w", at, err)
+			if !bytes.Equal(body, e.Body) {
+				*p = post.Post{}
+				if err := decoder.DecodeStored(body, p); err != nil {
+					return sampled, fmt.Errorf("reading the post at position %d of the log: %w", at, err)
+				}
 			}
-			sampled = (Sampled{sampled.Posts + 1, time.UnixMilli(e.Key.UnixMilli()).UTC()})
+			sampled.Posts++
+			sampled.Oldest = time.UnixMilli(e.Key.UnixMilli()).UTC()
 			if !visit(p) || sampled.Posts == samplePosts {
 				return sampled, nil
 			}

@@ -36,6 +36,7 @@ type Match struct {
 
 // Tail returns up to limit of the newest matches after a cursor, or without one of all that are in memory.
 // Unlike a reader it skips what does not fit, so it costs the same however busy the stream is.
+// A throttled stream's matches are not in memory, so it has none of those.
 func (d *Delivery) Tail(ctx context.Context, name, cursor string, limit int) (tail Tail, _ error) {
 	s, err := d.catalog.Get(ctx, name)
 	if err != nil {
@@ -49,19 +50,26 @@ func (d *Delivery) Tail(ctx context.Context, name, cursor string, limit int) (ta
 		return tail, err
 	}
 	defer r.Close()
-	runs, through := r.Hub.Snapshot(r.mailbox)
+	runs, through := r.source.Hub.Snapshot(r.mailbox)
 	tail.Cursor = string(r.cursorAt(max(r.at, through)))
 	for _, run := range slices.Backward(runs) {
-		first := run.After(r.at)
-		i := len(run.List) - 1
-		for ; i >= first && limit > 0; i, limit = i-1, limit-1 {
-			if m, err := r.matchAt(ctx, s, &run, i); err != nil {
+		for i := len(run.List) - 1; i >= 0 && run.List[i].Position > r.at; i-- {
+			if run.List[i].Kind != matches.Matched {
+				continue
+			}
+			if limit == 0 {
+				tail.Skipped++
+				continue
+			}
+			limit--
+			m, err := r.matchAt(ctx, s, &run, i)
+			if err != nil {
 				return tail, err
-			} else if m.Post != nil {
+			}
+			if m.Post != nil {
 				tail.Matches = append(tail.Matches, m)
 			}
 		}
-		tail.Skipped += i + 1 - first
 	}
 	return tail, nil
 }
@@ -69,7 +77,7 @@ func (d *Delivery) Tail(ctx context.Context, name, cursor string, limit int) (ta
 // matchAt returns a match without a post if the hit has none that may be shown.
 func (r *Reader) matchAt(ctx context.Context, s *stream.Stream, run *matches.Hits, i int) (m Match, err error) {
 	if _, err = r.read(ctx, run.List[i].Position); err == nil {
-		_, err = r.prepare(ctx, nil, run.List[i].Batch)
+		_, err = r.prepare(ctx, nil, run.List[i].Batch())
 	}
 	if err != nil || r.event.Post == nil {
 		return m, err

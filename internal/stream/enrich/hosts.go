@@ -8,6 +8,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/millrace/millrace/internal/base/caching"
 	"github.com/millrace/millrace/internal/base/retry"
 )
 
@@ -29,7 +30,7 @@ type hosts struct {
 	// patience is the longest that a fetch waits for its turn at a host.
 	patience time.Duration
 	now      func() time.Time
-	known    *otter.Cache[string, *host]
+	known    caching.Cache[string, *host]
 }
 
 type host struct {

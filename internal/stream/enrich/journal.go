@@ -9,6 +9,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/millrace/millrace/internal/base/caching"
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
@@ -17,7 +18,7 @@ const batchCacheBytes = 16 << 20
 // journal keeps batches for as long as the log keeps their posts.
 type journal struct {
 	entries *eventlog.Journal
-	cache   *otter.Cache[uint64, *Batch]
+	cache   caching.Cache[uint64, *Batch]
 	// newest is the Seq of the last batch, or zero.
 	newest atomic.Uint64
 }

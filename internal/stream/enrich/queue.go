@@ -8,6 +8,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/millrace/millrace/internal/base/caching"
 	"github.com/millrace/millrace/internal/base/notify"
 )
 
@@ -52,7 +53,7 @@ type cached struct {
 type queue struct {
 	config   *Config
 	fetchers Fetchers
-	cache    *otter.Cache[taskID, cached]
+	cache    caching.Cache[taskID, cached]
 	// scheduled is signalled when a group becomes ready.
 	scheduled notify.Notifier
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/post"
 )
 
@@ -41,7 +42,7 @@ type Config struct {
 
 // Demand follows the log to say which enrichments any stream wants.
 type Demand interface {
-	// Apply takes an eventlog.StreamChanged event.
+	// Apply takes an event that changes a stream.
 	Apply(e *eventlog.Event) error
 	Wants(enricher string) bool
 }
@@ -140,7 +141,7 @@ func (s *Stage) scanFrame(ctx context.Context, sc *scanner, frame *eventlog.Fram
 	deadline := time.Now().Add(s.config.Deadline)
 	for p := max(before+1, frame.First()); p <= frame.End(); before, p = p, p+1 {
 		switch kind := frame.Kind(p); {
-		case kind == eventlog.StreamChanged:
+		case stream.IsChange(kind):
 			frame.Read(p, &e)
 			if err := sc.demand.Apply(&e); err != nil {
 				return err
@@ -148,10 +149,7 @@ func (s *Stage) scanFrame(ctx context.Context, sc *scanner, frame *eventlog.Fram
 			sc.choose(s.config.Enrichers)
 		case len(sc.wanted) > 0 && kind.IsLive():
 			frame.Read(p, &e)
-			w, err := s.startLookups(sc, &e)
-			if err != nil {
-				return err
-			}
+			w := s.startLookups(sc, &e)
 			if w == nil {
 				continue
 			}
@@ -172,7 +170,7 @@ func (s *Stage) scanFrame(ctx context.Context, sc *scanner, frame *eventlog.Fram
 }
 
 // startLookups subscribes to the tasks of a post. It returns nil if there are none.
-func (s *Stage) startLookups(sc *scanner, e *eventlog.Event) (w *waitingPost, err error) {
+func (s *Stage) startLookups(sc *scanner, e *eventlog.Event) (w *waitingPost) {
 	var p *post.Post
 	for _, enricher := range sc.wanted {
 		// No stream shows a followers-only post, so nothing of it may leave the machine.
@@ -181,8 +179,8 @@ func (s *Stage) startLookups(sc *scanner, e *eventlog.Event) (w *waitingPost, er
 		}
 		if p == nil {
 			p = new(post.Post)
-			if err := sc.decoder.DecodeStored(e.Body, p); err != nil {
-				return nil, fmt.Errorf("reading the post at position %d of the log: %w", e.Position, err)
+			if sc.decoder.DecodeStored(e.Body, p) != nil {
+				return nil // the matcher skips such a post too, and logs it
 			}
 		}
 		for _, lookup := range enricher.Lookups(p) {
@@ -195,7 +193,7 @@ func (s *Stage) startLookups(sc *scanner, e *eventlog.Event) (w *waitingPost, er
 			w.size += len(lookup.Key) + entryOverhead
 		}
 	}
-	return w, nil
+	return w
 }
 
 // releaseLoop releases posts in order, once their results are durable.

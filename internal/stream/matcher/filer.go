@@ -3,51 +3,68 @@ package matcher
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/stream/matches"
 )
 
-// filer sends the matches of streams that fill a feed back through the
-// sequencer. That gives them fresh keys, so someone who polls the feed misses none.
+// filingPause is the wait before filings that the sequencer did not take are sent again.
+const filingPause = 250 * time.Millisecond
+
+// filer sends the matches of streams that fill a feed back through the sequencer. That gives them fresh sort keys, so
+// someone who polls the feed misses none.
 //
-// Matches are saved only after their filings are durable. After a crash they
-// are filed again, and the store ignores the repeats.
+// Matches are saved only after their filings are durable. After a crash they are filed again, and the store ignores the
+// repeats.
 type filer struct {
 	sequencer *eventlog.Sequencer
-	batch     *eventlog.Batch
-	// filed holds the feeds of one post.
-	filed map[string]bool
+	// noted are the filings of the last run of posts, and batch has those of earlier runs that are yet to be written.
+	noted []filing
+	batch *eventlog.Batch
+	// feeds holds those of one post.
+	feeds map[string]bool
+}
+
+type filing struct {
+	position eventlog.Position
+	feed     string
+}
+
+func newFiler(sequencer *eventlog.Sequencer) filer {
+	return filer{sequencer: sequencer, feeds: map[string]bool{}}
 }
 
 func (f *filer) idle() bool { return f.batch == nil }
 
-// add files a run of posts, which starts at first and matched the given labels.
-func (f *filer) add(
-	ctx context.Context, frame *eventlog.Frame, first eventlog.Position, results [][]label, feeds map[*matches.Mailbox]string,
-) error {
-	if f.filed == nil {
-		f.filed = map[string]bool{}
+// note takes a post that a stream has just matched. It never waits.
+func (f *filer) note(s *liveStream) {
+	if s.admitted && s.settings.Feed != "" {
+		f.noted = append(f.noted, filing{s.lastPost, s.settings.Feed})
 	}
+}
+
+// add makes events of the filings that have been noted, whose posts are in the frame.
+func (f *filer) add(ctx context.Context, frame *eventlog.Frame) error {
+	noted := f.noted
+	f.noted = f.noted[:0]
 	var e eventlog.Event
-	for i, labels := range results {
-		clear(f.filed)
-		for _, l := range labels {
-			feed := feeds[l.mailbox]
-			if feed == "" || f.filed[feed] {
-				continue
-			}
-			f.filed[feed] = true
-			if f.idle() {
-				f.batch = new(eventlog.Batch)
-			}
-			frame.Read(first+eventlog.Position(i), &e)
-			f.batch.Add(&eventlog.Event{Kind: eventlog.PostFiled, ID: e.ID, Body: []byte(feed)})
-			if f.batch.Len() == eventlog.MaxBatchEvents {
-				if err := f.flush(ctx); err != nil {
-					return err
-				}
+	for _, n := range noted {
+		if n.position != e.Position {
+			frame.Read(n.position, &e)
+			clear(f.feeds)
+		}
+		if f.feeds[n.feed] {
+			continue
+		}
+		f.feeds[n.feed] = true
+		if f.idle() {
+			f.batch = new(eventlog.Batch)
+		}
+		f.batch.Add(&eventlog.Event{Kind: eventlog.PostFiled, ID: e.ID, Body: []byte(n.feed)})
+		if f.batch.Len() == eventlog.MaxBatchEvents {
+			if err := f.flush(ctx); err != nil {
+				return err
 			}
 		}
 	}
@@ -62,16 +79,16 @@ func (f *filer) flush(ctx context.Context) error {
 	batch := f.batch
 	f.batch = nil
 	// A log that is slow, or between two writers, is no reason to stop matching and load the rules again.
-	for f.sequencer.Submit(ctx, batch) != nil || !settled(ctx, batch) {
-		if err := retry.Pause(ctx, matches.GenerationAge/4); err != nil {
+	for f.sequencer.Submit(ctx, batch) != nil || !written(ctx, batch) {
+		if err := retry.Pause(ctx, filingPause); err != nil {
 			return fmt.Errorf("filing matches under feeds: %w", err)
 		}
 	}
 	return nil
 }
 
-// settled waits for as long as the sequencer has a batch, and reports whether it was written.
-func settled(ctx context.Context, batch *eventlog.Batch) bool {
+// written waits for as long as the sequencer has a batch, and reports whether it was written.
+func written(ctx context.Context, batch *eventlog.Batch) bool {
 	for !batch.Done() && ctx.Err() == nil {
 		_ = batch.Wait(ctx) // asked again below
 	}

@@ -4,15 +4,16 @@ import (
 	"hash/maphash"
 	"strings"
 
-	"github.com/millrace/millrace/internal/stream/matches"
 	"github.com/millrace/millrace/match"
 )
 
-// label says where a match goes and how it is written there.
+// label says whose rule matched, and how the match is written.
 type label struct {
-	mailbox *matches.Mailbox
-	// json is a format.MatchingRule, or empty for a rule that stands for a stream's kind.
+	owner *streamRules
+	// json is a native.MatchingRule, or empty for a rule that stands for a stream's kind.
 	json string
+	// saved is about how many bytes a match takes in a journal.
+	saved int
 }
 
 // labelTable gives each rule a match.ID, and holds its label. Nothing in it has a pointer for
@@ -23,46 +24,47 @@ type labelTable struct {
 	// text is only appended to, so labels that have been handed out stay whole. dead counts its bytes that no entry has.
 	text *strings.Builder
 	dead int
-	// mailboxes are by slot. The first is nobody's.
-	mailboxes []*matches.Mailbox
+	// owners are by slot. The first is nil, for ids that are free.
+	owners    []*streamRules
 	freeSlots []uint32
 }
 
 type labelEntry struct {
-	start        int
-	length, slot uint32
+	start         int
+	slot          uint32
+	length, saved uint16
 }
 
 func newLabelTable() labelTable {
-	return labelTable{text: new(strings.Builder), mailboxes: []*matches.Mailbox{nil}}
+	return labelTable{text: new(strings.Builder), owners: []*streamRules{nil}}
 }
 
 // at returns the zero label for an id that no rule has.
 func (t *labelTable) at(id match.ID) label {
 	e := t.entries[id]
-	return label{t.mailboxes[e.slot], t.text.String()[e.start:][:e.length]}
+	return label{t.owners[e.slot], t.text.String()[e.start:][:e.length], int(e.saved)}
 }
 
 // join returns the slot under which a stream's labels are added.
-func (t *labelTable) join(m *matches.Mailbox) uint32 { return occupy(&t.mailboxes, &t.freeSlots, m) }
+func (t *labelTable) join(owner *streamRules) uint32 { return insert(&t.owners, &t.freeSlots, owner) }
 
-// leave takes the slot of a stream that has no labels left.
+// leave frees the slot of an owner that has no labels left.
 func (t *labelTable) leave(slot uint32) {
-	t.mailboxes[slot] = nil
+	t.owners[slot] = nil
 	t.freeSlots = append(t.freeSlots, slot)
 }
 
-func (t *labelTable) add(slot uint32, json []byte) match.ID {
-	entry := labelEntry{t.text.Len(), uint32(len(json)), slot}
+func (t *labelTable) add(slot uint32, json []byte, saved int) match.ID {
+	entry := labelEntry{start: t.text.Len(), slot: slot, length: uint16(len(json)), saved: uint16(saved)}
 	t.text.Write(json)
-	return occupy(&t.entries, &t.free, entry)
+	return insert(&t.entries, &t.free, entry)
 }
 
 func (t *labelTable) remove(id match.ID) {
 	t.dead += int(t.entries[id].length)
 	t.entries[id] = labelEntry{}
 	t.free = append(t.free, id)
-	// The walk of all entries is paid for by the bytes that it frees.
+	// The pass over all entries is amortized over the bytes that it frees.
 	if t.dead > t.text.Len()/2 && t.dead > len(t.entries) {
 		t.compact()
 	}
@@ -79,10 +81,11 @@ func (t *labelTable) compact() {
 	t.dead = 0
 }
 
-// occupy puts a value in a free place of a list, or else at its end.
-func occupy[T any, Place ~uint32](list *[]T, free *[]Place, value T) (place Place) {
+// insert puts a value in a free place of a list, or else at its end.
+func insert[T any, Place ~uint32](list *[]T, free *[]Place, value T) (place Place) {
 	if n := len(*free); n > 0 {
-		place, *free = (*free)[n-1], (*free)[:n-1]
+		place = (*free)[n-1]
+		*free = (*free)[:n-1]
 		(*list)[place] = value
 		return place
 	}

@@ -9,20 +9,19 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/stream/matches"
 	"github.com/millrace/millrace/match"
 )
 
 func TestLabelsSurviveChurnInBoundedSpace(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	table := newLabelTable()
-	mailboxes := []*matches.Mailbox{{ID: 1}, {ID: 2}}
-	table.leave(table.join(&matches.Mailbox{ID: 3}))
-	slots := []uint32{table.join(mailboxes[0]), table.join(mailboxes[1])}
+	owners := []*streamRules{{slot: 1}, {slot: 2}}
+	table.leave(table.join(new(streamRules)))
+	slots := []uint32{table.join(owners[0]), table.join(owners[1])}
 	want := map[match.ID]label{}
 	handedOut := map[match.ID]label{}
 	for step := range 20_000 {
-		if id := match.ID(random.IntN(200)); want[id].mailbox != nil {
+		if id := match.ID(random.IntN(200)); want[id].owner != nil {
 			table.remove(id)
 			require.Equal(t, want[id], handedOut[id], "what was handed out stays whole")
 			require.Zero(t, table.at(id))
@@ -31,13 +30,13 @@ func TestLabelsSurviveChurnInBoundedSpace(t *testing.T) {
 		}
 		owner := random.IntN(2)
 		json := strings.Repeat(strconv.Itoa(step), random.IntN(4))
-		id := table.add(slots[owner], []byte(json))
+		id := table.add(slots[owner], []byte(json), owner)
 		require.NotContains(t, want, id)
-		want[id], handedOut[id] = label{mailboxes[owner], json}, table.at(id)
+		want[id], handedOut[id] = label{owners[owner], json, owner}, table.at(id)
 	}
 	for id, l := range want {
 		assert.Equal(t, l, table.at(id))
 	}
 	assert.Less(t, table.text.Len(), 2*200*15+200)
-	assert.Len(t, table.mailboxes, 3)
+	assert.Len(t, table.owners, 3)
 }

@@ -3,21 +3,21 @@ package matcher
 import (
 	"context"
 	"log/slog"
-	"runtime"
+	"math"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/millrace/millrace/internal/base/notify"
 	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/stream"
-	"github.com/millrace/millrace/internal/stream/catalog"
 	"github.com/millrace/millrace/internal/stream/enrich"
 	"github.com/millrace/millrace/internal/stream/matches"
 	"github.com/millrace/millrace/match"
 )
 
-// A generation is sealed and saved once it reaches one of these.
+// A generation is sealed and saved once it reaches one of these, or matches.GenerationAge.
 const (
 	generationBytes  = 16 << 20
 	generationEvents = 25_000
@@ -25,57 +25,63 @@ const (
 	generationInput = 12 << 20
 )
 
-// lane is the stage that makes the hits of the plain streams, or of the enriched ones.
+// costPerRemoval of a run's work earns the removal of one retired rule, so that costly ones go quickly.
+const costPerRemoval = 100
+
+// lane is the stage that makes the hits of the plain streams, or of the enriched ones, in some shards. Its own
+// goroutine owns its fields, unless they say otherwise.
 type lane struct {
-	log     *eventlog.Log
-	held    stream.ShardSet
-	set     *ruleSet
-	hub     *matches.Hub
-	saver   *matches.Saver
-	workers *workers
-	filer   filer
+	service   *Service
+	logger    *slog.Logger
+	held      stream.ShardSet
+	sequencer *eventlog.Sequencer
 	// enrichment and results are nil on the plain lane.
 	enrichment *enrich.Results
 	results    *enrich.Follower
-	// matched is how far readers can get, and saved where a restart would carry on.
+	hub        *matches.Hub
+	saver      *matches.Saver
+	// position is the last event that has been handled. matched follows it once filings are durable, and saved is where
+	// a restart would carry on.
+	position       eventlog.Position
 	matched, saved *eventlog.Stage
+	lastPost       eventlog.SortKey
 
-	// What the generation that is being filled covers.
-	events, input int
-	sealed        chan *matches.Generation
-	hurry         notify.Notifier
-	// requests are what others need read from the book.
-	requests chan func()
+	// directory has the streams of both lanes in all shards, and streams has those of this one.
+	directory   *stream.Directory
+	streams     map[stream.ID]*liveStream
+	wantNotices map[*liveStream]bool
+	recovered   recovered
+	set         *ruleSet
+	workers     *workers
+	filer       filer
+	budget      budget
+	// enrichedFeedsUntil is the position after which no enriched stream has filled a feed. Any goroutine may read it.
+	enrichedFeedsUntil *atomic.Uint64
 
-	mu   sync.Mutex
-	work match.Work
-	rate dailyRate
+	// filling is what the generation that is being filled covers.
+	filling sealedGeneration
+	sealed  chan sealedGeneration
+	// requests are run by the lane's goroutine, between frames.
+	requests      chan func()
+	hurry, retune notify.Notifier
+	running       sync.WaitGroup
+
+	// mu guards these for other goroutines.
+	mu      sync.Mutex
+	runners map[stream.ID]*runner
+	work    match.Work
+	rate    dailyRate
 }
 
-func newLane(log *eventlog.Log, held stream.ShardSet, sequencer *eventlog.Sequencer, now func() time.Time) *lane {
-	return &lane{
-		log:      log,
-		held:     held,
-		sealed:   make(chan *matches.Generation, 2),
-		hurry:    notify.NewNotifier(),
-		requests: make(chan func(), 1),
-		filer:    filer{sequencer: sequencer},
-		rate:     dailyRate{now: now, since: now()},
-	}
+type sealedGeneration struct {
+	*matches.Generation
+	// events and bytes are those of the log that it covers.
+	events, bytes int
+	// hadEnriched says whether there was any enriched stream, in any shard, at any time in it.
+	hadEnriched bool
 }
 
 func (l *lane) enriched() bool { return l.enrichment != nil }
-
-// load reads the lane's streams and rules as they stood at its position.
-func (l *lane) load(ctx context.Context, streams *catalog.Catalog, logger *slog.Logger) (err error) {
-	at := l.matched.Position()
-	if l.set, err = loadRuleSet(ctx, streams, at, l.enriched(), l.held, l.hub, logger); err != nil {
-		return err
-	}
-	l.set.rules.Tune()
-	l.workers = newWorkers(l.set, l.enrichment, runtime.GOMAXPROCS(0))
-	return nil
-}
 
 func (l *lane) waitSaved(ctx context.Context, p eventlog.Position) error {
 	if err := l.matched.Wait(ctx, p); err != nil {
@@ -85,50 +91,60 @@ func (l *lane) waitSaved(ctx context.Context, p eventlog.Position) error {
 	return l.saved.Wait(ctx, p)
 }
 
-func (l *lane) matchLoop(ctx context.Context) error {
-	ticker := time.NewTicker(matches.GenerationAge)
-	defer ticker.Stop()
-	for {
-		grown, err := l.step(ctx)
-		if err != nil {
-			return err
-		}
-		select {
-		case <-grown:
-			continue
-		case <-ticker.C:
-		case <-l.hurry:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		if len(l.requests) > 0 {
-			(<-l.requests)()
-		}
-		if err := l.seal(ctx); err != nil {
-			return err
-		}
+// do has the lane's goroutine run a function for another, so that matching needs no locks. If ctx ends first, the
+// function may still be running.
+func (l *lane) do(ctx context.Context, request func()) error {
+	done := make(chan struct{})
+	run := func() {
+		request()
+		close(done)
+	}
+	select {
+	case l.requests <- run:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	select {
+	case <-done:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 
-// step matches what it can of the next frame, and returns a channel that is closed when there may be more.
-func (l *lane) step(ctx context.Context) (grown <-chan struct{}, err error) {
-	at := l.matched.Position()
-	var end eventlog.Position
-	if l.enriched() {
-		grown = l.enrichment.Moved()
-		end, l.workers.batch, err = l.results.After(ctx, at)
-	} else {
-		grown = l.log.Grown()
-		end = l.log.Head()
+func (l *lane) matchLoop(ctx context.Context) error {
+	ctx, stopRunners := context.WithCancel(ctx)
+	defer l.running.Wait()
+	defer stopRunners()
+	for _, s := range l.streams {
+		l.resumeThrottling(ctx, s)
 	}
-	if at >= end || err != nil {
-		return grown, err
+	ticker := time.NewTicker(matches.GenerationAge)
+	defer ticker.Stop()
+	for {
+		more, err := l.step(ctx)
+		if err != nil {
+			return err
+		}
+		if len(l.set.retired) > 0 {
+			l.set.removeRetired(removalStep)
+			more = alreadyClosed
+		}
+		select {
+		case <-more:
+		case request := <-l.requests:
+			request()
+		case <-ticker.C:
+			err = l.seal(ctx)
+		case <-l.hurry:
+			err = l.seal(ctx)
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+		if err != nil {
+			return err
+		}
 	}
-	frame, err := l.log.After(ctx, at)
-	if err != nil {
-		return nil, err
-	}
-	return alreadyClosed, l.matchFrame(ctx, frame, max(at+1, frame.First()), min(end, frame.End()))
 }
 
 var alreadyClosed = func() chan struct{} {
@@ -137,44 +153,50 @@ var alreadyClosed = func() chan struct{} {
 	return c
 }()
 
-// matchFrame handles a frame's events from p to end. Runs of posts are matched in
-// parallel; any other event stands between two runs, so it applies to exactly the posts after it.
-func (l *lane) matchFrame(ctx context.Context, frame *eventlog.Frame, p, end eventlog.Position) error {
-	if end == frame.End() {
-		l.input += frame.Size()
+// step matches what it can of the next frame, and returns a channel that is closed when there may be more.
+func (l *lane) step(ctx context.Context) (more <-chan struct{}, err error) {
+	log := l.service.config.Log
+	var end eventlog.Position
+	if l.enriched() {
+		more = l.enrichment.Moved()
+		end, l.workers.batch, err = l.results.After(ctx, l.position)
+	} else {
+		more = log.Grown()
+		end = log.Head()
 	}
-	for p <= end {
-		last, fill := p, func() {}
-		var err error
-		switch kind := frame.Kind(p); {
-		case kind.IsLive() && (!l.enriched() || len(l.set.live) > 0): // the plain lane also counts the posts
-			for last < end && frame.Kind(last+1).IsLive() && last-p < maxRun-1 {
-				last++
-			}
-			if last, err = l.workers.match(frame, p, last); err == nil && len(l.set.feeds) > 0 {
-				err = l.filer.add(ctx, frame, p, l.workers.results, l.set.feeds)
-			}
-			fill = func() { l.workers.deliver(l.hub) }
-		case kind == eventlog.StreamChanged:
-			err = l.applyChange(frame, p)
-		case kind.IsNotice():
-			fill = func() {
-				for mailbox := range l.set.wantNotices {
-					l.hub.Add(mailbox, p, "", 0)
-				}
-			}
-		default:
-			for last < end && frame.Kind(last+1) == kind {
-				last++
-			}
-		}
+	if l.position >= end || err != nil {
+		return more, err
+	}
+	frame, err := log.After(ctx, l.position)
+	if err != nil {
+		return nil, err
+	}
+	return alreadyClosed, l.matchFrame(ctx, frame, min(end, frame.End()))
+}
+
+// matchFrame handles a frame's events up to end. Runs of posts are matched in parallel. Any other event stands between
+// two runs, so it applies to exactly the posts after it.
+func (l *lane) matchFrame(ctx context.Context, frame *eventlog.Frame, end eventlog.Position) error {
+	if end == frame.End() {
+		l.filling.bytes += frame.Size()
+	}
+	for l.position < end {
+		first := max(l.position+1, frame.First())
+		last, addHits, err := l.handle(ctx, frame, first, end)
 		if err != nil {
 			return err
 		}
-		size := l.hub.Deliver(last, fill)
-		l.count(l.workers.takeWork())
-		l.events += int(last-p) + 1
-		full := size >= generationBytes || l.events >= generationEvents || l.input >= generationInput
+		size := l.hub.Deliver(last, func() {
+			addHits()
+			l.markThrottled(last)
+		})
+		l.position = last
+		l.set.removeRetired(int(l.workers.cost.Swap(0) / costPerRemoval))
+		l.filling.events += int(last-first) + 1
+		if err := l.filer.add(ctx, frame); err != nil {
+			return err
+		}
+		full := size >= generationBytes || l.filling.events >= generationEvents || l.filling.bytes >= generationInput
 		if full || last == end || l.filer.idle() {
 			if err := l.filer.flush(ctx); err != nil {
 				return err
@@ -186,25 +208,169 @@ func (l *lane) matchFrame(ctx context.Context, frame *eventlog.Frame, p, end eve
 				return err
 			}
 		}
-		p = last + 1
 	}
 	return nil
 }
 
-func (l *lane) applyChange(frame *eventlog.Frame, p eventlog.Position) error {
-	var e eventlog.Event
-	frame.Read(p, &e)
-	return l.set.apply(&e)
+// handle deals with the event at first, and with any after it that go with it. It returns the last one's position, and
+// the function that adds their hits to the hub.
+func (l *lane) handle(
+	ctx context.Context, frame *eventlog.Frame, first, end eventlog.Position,
+) (last eventlog.Position, addHits func(), err error) {
+	switch kind := frame.Kind(first); {
+	case kind.IsLive() && (!l.enriched() || len(l.streams) > 0): // the plain lane also counts the posts
+		last = l.workers.match(frame, first, end, len(l.streams) == 0)
+		l.lastPost = frame.LastKey()
+		l.count(l.workers.takeWork())
+		l.checkWork(ctx, frame)
+		l.checkBytes(ctx)
+		return last, l.addMatches, nil
+	case stream.IsChange(kind):
+		var e eventlog.Event
+		frame.Read(first, &e)
+		return first, func() {}, l.apply(ctx, &e)
+	case kind.IsNotice():
+		return first, func() { l.addNotice(first) }, nil
+	}
+	return endOfKind(frame, first, end), func() {}, nil
+}
+
+// endOfKind returns the last position, up to end, of the run of events that are of the same kind as the first.
+func endOfKind(frame *eventlog.Frame, first, end eventlog.Position) eventlog.Position {
+	last := first
+	for last < end && frame.Kind(last+1) == frame.Kind(first) {
+		last++
+	}
+	return last
+}
+
+func (l *lane) addMatches() {
+	for i := range l.workers.results {
+		post := &l.workers.results[i]
+		for _, matched := range post.labels {
+			s := matched.owner.stream
+			if !matched.owner.active || post.position <= s.savedThrough {
+				continue
+			}
+			hit, rule, isFirst := s.hitFor(post, matched.json)
+			l.hub.Add(s.mailbox, hit, rule)
+			if isFirst {
+				l.hub.SetCount(s.mailbox, s.count)
+				l.filer.note(s)
+			}
+		}
+	}
+}
+
+func (l *lane) addNotice(p eventlog.Position) {
+	for s := range l.wantNotices {
+		if p > s.savedThrough {
+			l.hub.Add(s.mailbox, matches.Hit{Position: p}, "")
+		}
+	}
+}
+
+// apply takes a change to any stream.
+func (l *lane) apply(ctx context.Context, e *eventlog.Event) error {
+	c, err := stream.DecodeChangeHead(e.Body)
+	if err != nil {
+		return err
+	}
+	feedsBefore := l.directory.EnrichedFeeds
+	changed := l.directory.Change(c, e.Position)
+	if l.directory.EnrichedFeeds != feedsBefore {
+		l.noteEnrichedFeeds(e.Position)
+	}
+	l.filling.hadEnriched = l.filling.hadEnriched || l.directory.Enriched > 0
+	if changed == nil || !l.holds(changed) {
+		return nil
+	}
+	s := l.streams[changed.ID]
+	if s == nil {
+		l.resumeThrottling(ctx, l.open(changed.ID, c.Name, c.Settings))
+		return nil
+	}
+	if c.Action == stream.Delete {
+		l.close(s)
+		return nil
+	}
+	if s.rules != nil && c.Settings.Feed == "" && l.holdsUpOthers(s, e) {
+		l.throttle(ctx, s, l.position, indexing)
+	}
+	switch {
+	case s.rules == nil:
+		return l.changeThrottled(s, c, len(e.Body))
+	case c.Action == stream.Put:
+		l.set.put(s, c.Settings)
+		l.noteNotices(s)
+	default:
+		if err := c.DecodeRules(); err != nil {
+			return err
+		}
+		l.set.change(s.rules, &c.RuleChange)
+	}
+	return nil
+}
+
+func (l *lane) holds(s *stream.Stream) bool {
+	return s.Enriched() == l.enriched() && l.held.Has(stream.ShardOf(s.Name))
+}
+
+// open adds a stream. If it was throttled when the lane started, it gets no rules, and needs resumeThrottling.
+func (l *lane) open(id stream.ID, name string, settings stream.Settings) *liveStream {
+	shard := stream.ShardOf(name)
+	s := &liveStream{id: id, name: name, count: l.recovered.counts[id], savedThrough: l.saver.Start(shard)}
+	s.mailbox = l.hub.Open(id, shard, s.savedThrough)
+	l.streams[id] = s
+	if _, throttled := l.recovered.throttled[id]; throttled {
+		s.setSettings(settings)
+		return s
+	}
+	l.set.put(s, settings)
+	l.noteNotices(s)
+	return s
+}
+
+func (l *lane) resumeThrottling(ctx context.Context, s *liveStream) {
+	if since, throttled := l.recovered.throttled[s.id]; throttled {
+		l.throttle(ctx, s, since, asBefore)
+	}
+}
+
+func (l *lane) close(s *liveStream) {
+	if s.rules == nil {
+		l.endRunner(s)
+	} else {
+		l.set.retire(s.rules)
+	}
+	delete(l.streams, s.id)
+	delete(l.wantNotices, s)
+	l.hub.Close(s.mailbox)
+}
+
+func (l *lane) noteNotices(s *liveStream) {
+	if s.settings.Notices {
+		l.wantNotices[s] = true
+	} else {
+		delete(l.wantNotices, s)
+	}
+}
+
+func (l *lane) noteEnrichedFeeds(at eventlog.Position) {
+	if l.directory.EnrichedFeeds > 0 {
+		at = math.MaxUint64
+	}
+	l.enrichedFeedsUntil.Store(uint64(at))
 }
 
 // seal hands the generation to the saver, and waits if that is behind.
 func (l *lane) seal(ctx context.Context) error {
-	if l.events == 0 {
+	if l.filling.events == 0 {
 		return nil
 	}
-	l.events, l.input = 0, 0
-	g := l.hub.Seal()
-	g.HadEnriched, l.set.hadEnriched = l.set.hadEnriched, l.set.directory.Enriched > 0
+	g := l.filling
+	g.Generation = l.hub.Seal()
+	l.filling = sealedGeneration{hadEnriched: l.directory.Enriched > 0}
 	select {
 	case l.sealed <- g:
 		return nil
@@ -217,52 +383,46 @@ func (l *lane) saveLoop(ctx context.Context) error {
 	for {
 		select {
 		case g := <-l.sealed:
-			// A server without enriched streams writes nothing for them.
-			if g.HadEnriched || !l.enriched() {
-				if err := l.saver.Save(ctx, g); err != nil {
-					return err
-				}
+			if err := l.save(ctx, g); err != nil {
+				return err
 			}
-			l.hub.Saved(g)
-			l.saved.Advance(g.Through)
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
 }
 
-// tuneLoop tunes the index as posts teach it, soon at first and then rarely, and after many new rules.
+func (l *lane) save(ctx context.Context, g sealedGeneration) error {
+	// A server without enriched streams writes nothing for them.
+	if g.hadEnriched || !l.enriched() {
+		if err := l.saver.Save(ctx, g.Generation); err != nil {
+			return err
+		}
+	}
+	l.hub.Saved(g.Generation)
+	l.saved.Advance(g.Through)
+	return nil
+}
+
+// tuneLoop tunes the index as posts teach it, soon at first and then rarely, after many new rules, and when asked to.
 func (l *lane) tuneLoop(ctx context.Context) error {
 	const firstPosts, mostPosts = 5000, 1_000_000
 	var tuned Stats
-	for retry.Pause(ctx, time.Second) == nil {
-		now := l.stats()
-		if now.Posts-tuned.Posts >= min(firstPosts+4*tuned.Posts, mostPosts) || now.Rules > 1000+2*tuned.Rules {
-			l.set.rules.Tune()
-			l.set.implied.Tune()
-			tuned = now
+	for {
+		asked := false
+		select {
+		case <-l.retune:
+			asked = true
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+			return ctx.Err()
 		}
-	}
-	return ctx.Err()
-}
-
-// do has the lane's goroutine read the rule book for another, between two generations, so that matching needs no
-// lock for it.
-func (l *lane) do(ctx context.Context, read func(*ruleSet)) error {
-	done := make(chan struct{})
-	select {
-	case l.requests <- func() {
-		read(l.set)
-		close(done)
-	}:
-		l.hurry.Notify()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	select {
-	case <-done:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
+		now := l.stats()
+		if asked || now.Posts-tuned.Posts >= min(firstPosts+4*tuned.Posts, mostPosts) || now.Rules > 1000+2*tuned.Rules {
+			began := time.Now()
+			l.set.tune()
+			tuned = now
+			_ = retry.Pause(ctx, time.Since(began)) // asking again and again takes at most half of a core
+		}
 	}
 }

@@ -8,9 +8,11 @@ import (
 
 	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/internal/stream/matches"
 )
+
+// progressPause bounds how often nodes without readers are told of progress.
+const progressPause = 20 * time.Millisecond
 
 // Matcher turns the log into hits for some shards of streams, on two lanes. The plain one follows
 // the log itself. The enriched one follows the enrichment stage, and so may be seconds behind.
@@ -21,12 +23,8 @@ type Matcher struct {
 
 func (m *Matcher) lanes() []*lane { return []*lane{m.plain, m.enriched} }
 
-func (m *Matcher) enrichedFeedsUntil() eventlog.Position {
-	return eventlog.Position(m.plain.set.enrichedFeedsUntil.Load())
-}
-
 // WaitSaved returns once the plain matches up to p have been saved, and the enriched ones that have been made so far.
-// Posts that still wait for enrichment are no reason to hold up a start or a shutdown.
+// Neither posts that wait for enrichment nor throttled streams are a reason to hold up a start or a shutdown.
 func (m *Matcher) WaitSaved(ctx context.Context, p eventlog.Position) error {
 	if err := m.plain.waitSaved(ctx, p); err != nil {
 		return err
@@ -36,13 +34,15 @@ func (m *Matcher) WaitSaved(ctx context.Context, p eventlog.Position) error {
 
 // Run matches, saves and tunes until ctx ends.
 func (m *Matcher) Run(ctx context.Context) error {
-	m.service.matcher.Store(m)
-	defer m.service.matcher.Store(nil)
+	defer m.service.matcher.CompareAndSwap(m, nil)
 	group, inner := errgroup.WithContext(ctx)
 	for _, l := range m.lanes() {
 		group.Go(func() error { return l.matchLoop(inner) })
 		group.Go(func() error { return l.saveLoop(inner) })
 		group.Go(func() error { return l.tuneLoop(inner) })
+		if peers := m.service.Cluster(); peers != nil {
+			group.Go(func() error { return m.broadcastLoop(inner, peers.Node, l) })
+		}
 	}
 	err := group.Wait()
 	if ctx.Err() == nil {
@@ -51,30 +51,27 @@ func (m *Matcher) Run(ctx context.Context) error {
 	return nil
 }
 
-func (m *Matcher) broadcast(ctx context.Context, l *lane) {
-	node := m.service.Cluster().Node
+func (m *Matcher) broadcastLoop(ctx context.Context, node *cluster.Node, l *lane) error {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
-	for told := (time.Time{}); ctx.Err() == nil; {
+	var toldAll time.Time
+	for ctx.Err() == nil {
 		matched := l.matched.Moved()
 		saved := l.saved.Moved()
-		// Progress first, so that the hits reach at least as far.
-		n := matches.Progress{
+		progress := matches.Progress{
 			Enriched:   l.enriched(),
 			Held:       l.held,
 			Matched:    l.matched.Position(),
 			Saved:      l.saved.Position(),
-			FeedsUntil: m.enrichedFeedsUntil(),
+			FeedsUntil: eventlog.Position(m.plain.enrichedFeedsUntil.Load()),
 		}
-		var through eventlog.Position
-		var parts [stream.Shards][]matches.Part
-		n.After, through = l.hub.TakeUnsent(&parts)
-		node.Broadcast(matches.HitsTopic, n.Encode(through, &parts))
-		timer.Reset(progressPause)
-		if time.Since(told) >= progressPause {
-			n.After, told = through, time.Now()
-			node.Broadcast(matches.ProgressTopic, n.Encode(through, new([stream.Shards][]matches.Part)))
+		toAll := time.Since(toldAll) >= progressPause
+		l.hub.Broadcast(node, progress, l.saver, toAll)
+		if toAll {
+			toldAll = time.Now()
 			timer.Reset(cluster.Heartbeat)
+		} else {
+			timer.Reset(progressPause)
 		}
 		select {
 		case <-matched:
@@ -83,7 +80,5 @@ func (m *Matcher) broadcast(ctx context.Context, l *lane) {
 		case <-ctx.Done():
 		}
 	}
+	return ctx.Err()
 }
-
-// progressPause bounds how often nodes without readers are told of progress.
-const progressPause = 20 * time.Millisecond

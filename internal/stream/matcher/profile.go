@@ -48,16 +48,19 @@ func (t *laneLoads) name(ctx context.Context, ids []match.ID, only stream.ID, li
 	}
 	var loads []Load
 	var labels []string
-	err := t.lane.do(ctx, func(book *ruleSet) {
+	err := t.lane.do(ctx, func() {
 		for _, id := range ids {
-			if l := book.labels.at(id); l.json != "" && (only == 0 || l.mailbox.ID == only) {
-				load := *t.loads[id]
-				load.StreamID = l.mailbox.ID
-				load.Stream = book.live[l.mailbox.ID].name
-				loads, labels = append(loads, load), append(labels, l.json)
-				if len(loads) == limit {
-					return
-				}
+			l := t.lane.set.labels.at(id)
+			if l.json == "" || !l.owner.active || only != 0 && l.owner.stream.id != only {
+				continue
+			}
+			load := *t.loads[id]
+			load.StreamID = l.owner.stream.id
+			load.Stream = l.owner.stream.name
+			loads = append(loads, load)
+			labels = append(labels, l.json)
+			if len(loads) == limit {
+				return
 			}
 		}
 	})
@@ -72,7 +75,7 @@ func (t *laneLoads) name(ctx context.Context, ids []match.ID, only stream.ID, li
 	return loads, nil
 }
 
-// Profile counts what each rule does with the posts that it is given, in the live indexes of this process.
+// Profile counts what each rule does with the posts that it is given, in the shared indexes of this process.
 type Profile struct {
 	// Cost is that of all rules.
 	Cost    int
@@ -81,8 +84,8 @@ type Profile struct {
 }
 
 // NewProfile returns nil if this process runs no matcher.
-func (m *Service) NewProfile() *Profile {
-	running := m.matcher.Load()
+func (s *Service) NewProfile() *Profile {
+	running := s.matcher.Load()
 	if running == nil {
 		return nil
 	}

@@ -1,246 +1,200 @@
 package matcher
 
 import (
-	"context"
 	"log/slog"
-	"math"
+	"maps"
 	"slices"
 	"strconv"
 	"sync/atomic"
 
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/codec/rulefile"
-	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/stream"
-	"github.com/millrace/millrace/internal/stream/catalog"
 	"github.com/millrace/millrace/internal/stream/matches"
 	"github.com/millrace/millrace/match"
 	"github.com/millrace/millrace/rule"
 )
 
-// liveStream is a stream as the matcher has it.
-type liveStream struct {
-	name    string
-	kind    stream.Kind
-	mailbox *matches.Mailbox
-	// slot is its place in the book's labels.
-	slot  uint32
-	rules map[ruleKey]match.ID
-}
+// removalStep rules are taken out of an index at a time, which takes well under a millisecond.
+const removalStep = 256
 
-// ruleSet is every stream and rule of a lane, at its position. Only the lane's goroutine changes it.
+// ruleSet is an index of the rules of some streams. One goroutine changes it.
 type ruleSet struct {
-	// rules indexes users' rules, of all streams together so that equal ones
-	// are shared. implied indexes those that stand for other kinds, so that they are not counted.
+	// rules indexes users' rules, of all streams together so that equal ones are shared. implied indexes those that
+	// stand for the other kinds of stream, so that the statistics leave them out.
 	rules, implied *match.Index
 	labels         labelTable
-	// impliedStreams counts the streams that have rules in implied.
-	impliedStreams int
-
-	// directory has the streams of both lanes, and live those of this one, in the shards that it holds.
-	directory *stream.Directory
-	enriched  bool
-	held      stream.ShardSet
-	// hadEnriched is whether there has been an enriched stream since the lane last sealed a generation.
-	hadEnriched bool
-	live        map[stream.ID]*liveStream
-	// enrichedFeedsUntil is the position after which no enriched stream has filled a feed. Any goroutine may read it.
-	enrichedFeedsUntil atomic.Uint64
-	// wantNotices are the mailboxes of the streams that want every delete and hide.
-	wantNotices map[*matches.Mailbox]bool
-	// feeds names the feed of each stream that fills one.
-	feeds  map[*matches.Mailbox]string
-	hub    *matches.Hub
-	logger *slog.Logger
+	// impliedOwners counts the owners of rules in implied.
+	impliedOwners int
+	// activeRules counts the users' rules whose matches count. Any goroutine may read it.
+	activeRules atomic.Int64
+	// retired are rules that are still in an index, and are being removed between posts.
+	retired []retiredRules
+	logger  *slog.Logger
 }
 
-// loadRuleSet reads what stood at a position from the database.
-func loadRuleSet(
-	ctx context.Context,
-	cat *catalog.Catalog,
-	at eventlog.Position,
-	enriched bool,
-	held stream.ShardSet,
-	hub *matches.Hub,
-	logger *slog.Logger,
-) (*ruleSet, error) {
-	b := &ruleSet{
-		rules:       match.New(),
-		implied:     match.New(),
-		labels:      newLabelTable(),
-		enriched:    enriched,
-		held:        held,
-		live:        map[stream.ID]*liveStream{},
-		wantNotices: map[*matches.Mailbox]bool{},
-		feeds:       map[*matches.Mailbox]string{},
-		hub:         hub,
-		logger:      logger,
-	}
-	streams, err := cat.StreamsAt(ctx, at)
-	if err != nil {
-		return nil, err
-	}
-	b.directory = stream.NewDirectory(streams)
-	b.hadEnriched = b.directory.Enriched > 0
-	b.noteEnrichedFeeds(at)
-	streams = slices.DeleteFunc(streams, func(s stream.Stream) bool { return !b.holds(&s) })
-	live := make([]*liveStream, len(streams))
-	for i, s := range streams {
-		live[i] = b.put(s.Name, s.Settings, s.ID)
-	}
-
-	// One core reads and parses while another indexes.
-	type parsed struct {
-		stream *liveStream
-		rulefile.Rule
-		rule *rule.Rule
-	}
-	batches := make(chan []parsed, 4)
-	go func() {
-		defer close(batches)
-		var batch []parsed
-		for i := 0; i < len(streams) && err == nil; i++ {
-			err = cat.RulesAt(ctx, streams[i].ID, at, func(r rulefile.Rule) {
-				batch = append(batch, parsed{live[i], r, b.parse(live[i], r)})
-				if len(batch) == 512 {
-					batches <- batch
-					batch = make([]parsed, 0, len(batch))
-				}
-			})
-		}
-		batches <- batch
-	}()
-	for batch := range batches {
-		for _, p := range batch {
-			b.add(p.stream, p.Rule, p.rule)
-		}
-	}
-	return b, err
+// streamRules is one stream's rules in a set.
+type streamRules struct {
+	// stream is nil once the rules have been retired.
+	stream *liveStream
+	// active is false while the rules are being added or removed. Their matches are then ignored.
+	active  bool
+	implied bool
+	slot    uint32
+	ids     map[ruleKey]match.ID
+	// savedBytes is what the rules' matches have taken since their lane last owed no bytes.
+	savedBytes int64
 }
 
-func (b *ruleSet) holds(s *stream.Stream) bool {
-	return s.Enriched() == b.enriched && b.held.Has(stream.ShardOf(s.Name))
+type retiredRules struct {
+	owner *streamRules
+	ids   []match.ID
 }
 
-// parse returns nil for a stored rule that this release refuses. One bad rule must not stop the others.
-func (b *ruleSet) parse(s *liveStream, r rulefile.Rule) *rule.Rule {
+// parsedRule is a rule that is ready to index. rule is nil if it is not valid.
+type parsedRule struct {
+	rulefile.Rule
+	rule *rule.Rule
+}
+
+func newRuleSet(logger *slog.Logger) *ruleSet {
+	return &ruleSet{rules: match.New(), implied: match.New(), labels: newLabelTable(), logger: logger}
+}
+
+// open returns an empty, inactive place for a stream's rules.
+func (set *ruleSet) open(s *liveStream) *streamRules {
+	owner := &streamRules{stream: s, implied: s.settings.Kind != stream.Rules, ids: map[ruleKey]match.ID{}}
+	owner.slot = set.labels.join(owner)
+	if owner.implied {
+		set.impliedOwners++
+	}
+	return owner
+}
+
+// activate makes some rules their stream's.
+func (set *ruleSet) activate(owner *streamRules) {
+	owner.active = true
+	owner.stream.rules = owner
+	set.countActive(owner, len(owner.ids))
+}
+
+func (set *ruleSet) countActive(owner *streamRules, change int) {
+	if owner.active && !owner.implied {
+		set.activeRules.Add(int64(change))
+	}
+}
+
+func (set *ruleSet) indexOf(owner *streamRules) *match.Index {
+	if owner.implied {
+		return set.implied
+	}
+	return set.rules
+}
+
+// parse logs a stored rule that this release refuses, since one bad rule must not stop the others. Any goroutine may
+// call it.
+func (set *ruleSet) parse(streamName string, r rulefile.Rule) parsedRule {
 	parsed, err := rule.Parse(r.Value)
 	if err != nil {
-		b.logger.Error("a stored rule is not valid and matches nothing; replace it", "stream", s.name, "rule", r.ID,
-			"error", err)
+		set.logger.Error("a stored rule is not valid and matches nothing; replace it",
+			"stream", streamName, "rule", r.ID, "error", err)
 	}
-	return parsed
+	return parsedRule{r, parsed}
 }
 
-// apply takes an eventlog.StreamChanged event.
-func (b *ruleSet) apply(e *eventlog.Event) error {
-	c, err := stream.DecodeChangeHead(e.Body)
-	if err != nil {
-		return err
+// impliedRules returns the rules that stand for a stream that takes none of its own.
+func impliedRules(settings *stream.Settings) (rules []rulefile.Rule) {
+	for i, value := range settings.ImpliedRules() {
+		rules = append(rules, rulefile.Rule{ID: strconv.Itoa(i), Value: value})
 	}
-	feedsBefore := b.directory.EnrichedFeeds
-	changed := b.directory.Change(c, e.Position)
-	if b.directory.EnrichedFeeds != feedsBefore {
-		b.noteEnrichedFeeds(e.Position)
-	}
-	b.hadEnriched = b.hadEnriched || b.directory.Enriched > 0
-	if changed == nil || !b.holds(changed) {
-		return nil
-	}
-	switch s := b.live[changed.ID]; c.Action {
-	case stream.Put:
-		b.put(c.Name, c.Settings, changed.ID)
-	case stream.Delete:
-		b.clear(s)
-		if s.kind != stream.Rules {
-			b.impliedStreams--
-		}
-		delete(b.live, c.ID)
-		delete(b.wantNotices, s.mailbox)
-		delete(b.feeds, s.mailbox)
-		b.labels.leave(s.slot)
-		b.hub.Close(s.mailbox)
-	case stream.ChangeRules:
-		if err := c.DecodeRules(); err != nil {
-			return err
-		}
-		for _, id := range c.Delete {
-			b.remove(s, keyOfRule(id))
-		}
-		for _, r := range c.Add {
-			b.add(s, r, b.parse(s, r))
-		}
-	}
-	return nil
+	return rules
 }
 
-func (b *ruleSet) noteEnrichedFeeds(at eventlog.Position) {
-	if b.directory.EnrichedFeeds > 0 {
-		at = math.MaxUint64
+// put applies a stream's settings, whether it is new or not.
+func (set *ruleSet) put(s *liveStream, settings stream.Settings) {
+	s.setSettings(settings)
+	if s.rules != nil && s.rules.implied {
+		set.retire(s.rules)
 	}
-	b.enrichedFeedsUntil.Store(uint64(at))
+	if s.rules == nil {
+		set.activate(set.open(s))
+	}
+	set.change(s.rules, &rulefile.RuleChange{Add: impliedRules(&settings)})
 }
 
-func (b *ruleSet) put(name string, settings stream.Settings, id stream.ID) *liveStream {
-	s := b.live[id]
-	switch {
-	case s == nil:
-		s = &liveStream{name: name, kind: settings.Kind, mailbox: b.hub.Open(id, stream.ShardOf(name)), rules: map[ruleKey]match.ID{}}
-		s.slot = b.labels.join(s.mailbox)
-		b.live[id] = s
-		if s.kind != stream.Rules {
-			b.impliedStreams++
-		}
-	case s.kind != stream.Rules:
-		b.clear(s)
+func (set *ruleSet) change(owner *streamRules, c *rulefile.RuleChange) {
+	for _, id := range c.Delete {
+		set.remove(owner, keyOfRule(id))
 	}
-	for i, src := range settings.ImpliedRules() {
-		r := rulefile.Rule{ID: strconv.Itoa(i), Value: src}
-		b.add(s, r, b.parse(s, r))
+	for _, r := range c.Add {
+		set.add(owner, set.parse(owner.stream.name, r))
 	}
-	delete(b.wantNotices, s.mailbox)
-	if settings.Notices {
-		b.wantNotices[s.mailbox] = true
-	}
-	delete(b.feeds, s.mailbox)
-	if settings.Feed != "" {
-		b.feeds[s.mailbox] = settings.Feed
-	}
-	return s
 }
 
-func (b *ruleSet) indexOf(s *liveStream) *match.Index {
-	if s.kind == stream.Rules {
-		return b.rules
-	}
-	return b.implied
-}
-
-func (b *ruleSet) add(s *liveStream, r rulefile.Rule, parsed *rule.Rule) {
+func (set *ruleSet) add(owner *streamRules, r parsedRule) {
 	key := keyOfRule(r.ID)
-	b.remove(s, key)
-	if parsed == nil {
+	set.remove(owner, key)
+	if r.rule == nil {
 		return
 	}
 	json := make([]byte, 0, 64)
-	if s.kind == stream.Rules {
+	if !owner.implied {
 		json = native.AppendMatchingRule(json, r.ID, r.Tag)
 	}
-	id := b.labels.add(s.slot, json)
-	s.rules[key] = id
-	b.indexOf(s).Add(id, parsed)
+	id := set.labels.add(owner.slot, json, matches.ReferenceSize(r.ID))
+	owner.ids[key] = id
+	set.indexOf(owner).Add(id, r.rule)
+	set.countActive(owner, 1)
 }
 
-func (b *ruleSet) remove(s *liveStream, key ruleKey) {
-	if id, ok := s.rules[key]; ok {
-		b.indexOf(s).Delete(id)
-		b.labels.remove(id)
-		delete(s.rules, key)
+func (set *ruleSet) remove(owner *streamRules, key ruleKey) {
+	if id, ok := owner.ids[key]; ok {
+		set.indexOf(owner).Delete(id)
+		set.labels.remove(id)
+		delete(owner.ids, key)
+		set.countActive(owner, -1)
 	}
 }
 
-func (b *ruleSet) clear(s *liveStream) {
-	for key := range s.rules {
-		b.remove(s, key)
+// retire has all of an owner's rules ignored from now on. Unless they are few, they stay in the index for removeRetired.
+func (set *ruleSet) retire(owner *streamRules) {
+	set.countActive(owner, -len(owner.ids))
+	if owner.active {
+		owner.stream.rules = nil
 	}
+	ids := slices.AppendSeq(make([]match.ID, 0, len(owner.ids)), maps.Values(owner.ids))
+	slices.Sort(ids) // neighbors were added together, and lie together in memory
+	set.retired = append(set.retired, retiredRules{owner, ids})
+	owner.stream = nil
+	owner.active = false
+	owner.ids = nil
+	set.removeRetired(removalStep)
+}
+
+// removeRetired takes up to so many retired rules out of the indexes, the last retired first.
+func (set *ruleSet) removeRetired(most int) {
+	for len(set.retired) > 0 && most > 0 {
+		last := &set.retired[len(set.retired)-1]
+		some := last.ids[:min(most, len(last.ids))]
+		for _, id := range some {
+			set.indexOf(last.owner).Delete(id)
+			set.labels.remove(id)
+		}
+		most -= len(some)
+		last.ids = last.ids[len(some):]
+		if len(last.ids) > 0 {
+			return
+		}
+		if last.owner.implied {
+			set.impliedOwners--
+		}
+		set.labels.leave(last.owner.slot)
+		*last = retiredRules{}
+		set.retired = set.retired[:len(set.retired)-1]
+	}
+}
+
+func (set *ruleSet) tune() {
+	set.rules.Tune()
+	set.implied.Tune()
 }

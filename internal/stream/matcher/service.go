@@ -3,180 +3,126 @@ package matcher
 import (
 	"context"
 	"errors"
-	"log/slog"
+	"runtime"
 	"sync/atomic"
-	"time"
 
-	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/stream"
-	"github.com/millrace/millrace/internal/stream/catalog"
 	"github.com/millrace/millrace/internal/stream/enrich"
 	"github.com/millrace/millrace/internal/stream/matches"
 )
 
+// ShardGroup is matching, as a cluster divides it among its nodes.
+var ShardGroup = cluster.ShardGroup{Name: "streams", Role: cluster.Matcher, Shards: stream.Shards}
+
+// Config is what matching stands on.
+type Config = matches.Config
+
 // Service runs the matcher and the enrichment stage in this process, and reports on them.
 type Service struct {
 	*matches.Store
-	events  *eventlog.Log
-	streams *catalog.Catalog
-	found   *enrich.Results
-	slogger *slog.Logger
+	config Config
+	ledger *ledger
+	// runnerSlots are the turns that throttled streams take at the CPU: one for every two cores.
+	runnerSlots *semaphore.Weighted
 
 	// What runs in this process, if anything.
 	matcher    atomic.Pointer[Matcher]
 	enrichment atomic.Pointer[enrich.Stage]
 }
 
-// Open opens the saved matches. It must be followed by OpenMatcher on a lone server, or by Mirror in a cluster.
-func Open(
-	ctx context.Context,
-	js eventlog.Streams,
-	log *eventlog.Log,
-	streams *catalog.Catalog,
-	results *enrich.Results,
-	logger *slog.Logger,
-) (*Service, error) {
-	store, err := matches.OpenStore(ctx, js, log, streams, results, logger)
+// Open opens the saved matches. It must be followed by OpenMatcher on a lone server, or by Join in a cluster. Until
+// then, readers and waits block.
+func Open(ctx context.Context, config Config) (*Service, error) {
+	store, err := matches.OpenStore(ctx, config)
 	if err != nil {
 		return nil, err
 	}
-	return &Service{Store: store, events: log, streams: streams, found: results, slogger: logger}, nil
+	return &Service{
+		Store:       store,
+		config:      config,
+		ledger:      newLedger(config.Catalog, config.Now),
+		runnerSlots: semaphore.NewWeighted(int64(max(1, runtime.GOMAXPROCS(0)/2))),
+	}, nil
 }
 
-// OpenMatcher returns the matcher of all streams, whose readers are in this process. The catalog must be at the log's
-// head.
-func (m *Service) OpenMatcher(ctx context.Context, sequencer *eventlog.Sequencer, now func() time.Time) (*Matcher, error) {
-	running, err := m.openMatcher(ctx, stream.AllShards, sequencer, now)
+// Config returns what the service was opened with.
+func (s *Service) Config() *Config { return &s.config }
+
+// Join makes the service one of a cluster's. readers says whether this node serves any.
+func (s *Service) Join(ctx context.Context, peers matches.Cluster, readers bool) error {
+	liveMethod.Handle(peers.Node, s.liveHere)
+	return s.Mirror(ctx, peers, readers)
+}
+
+// OpenMatcher loads the matcher of all streams, whose readers are in this process. Posts may be written meanwhile. It
+// waits for the catalog to reach where the log was opened.
+func (s *Service) OpenMatcher(ctx context.Context, sequencer *eventlog.Sequencer) (*Matcher, error) {
+	m, err := s.openMatcher(ctx, stream.AllShards, sequencer)
 	if err != nil {
 		return nil, err
 	}
-	for _, l := range running.lanes() {
-		m.Lane(l.enriched()).ServeFrom(l.hub)
+	for _, l := range m.lanes() {
+		s.Lane(l.enriched()).ServeFrom(l.hub)
 	}
-	m.EnrichedFeedsUntil = running.enrichedFeedsUntil
-	return running, nil
+	return m, nil
 }
 
-// openMatcher loads the rules as they stood where matches were last saved.
-func (m *Service) openMatcher(
-	ctx context.Context, held stream.ShardSet, sequencer *eventlog.Sequencer, now func() time.Time,
-) (*Matcher, error) {
-	running := &Matcher{m, newLane(m.events, held, sequencer, now), newLane(m.events, held, sequencer, now)}
-	running.enriched.enrichment = m.found
-	for _, l := range running.lanes() {
-		if err := m.openLane(ctx, l); err != nil {
-			return nil, err
-		}
+// RunShards matches a node's shards of [ShardGroup]. One index serves them all, so it is loaded anew when they change.
+func (s *Service) RunShards(ctx context.Context, shards []int, sequencer *eventlog.Sequencer) error {
+	var held stream.ShardSet
+	for _, shard := range shards {
+		held |= 1 << shard
 	}
-	return running, nil
-}
-
-func (m *Service) openLane(ctx context.Context, l *lane) (err error) {
-	side := m.Lane(l.enriched())
-	if l.saver, err = side.Journals.OpenSaver(ctx, l.held); err != nil {
-		return err
-	}
-	at, err := m.resume(ctx, l.enriched(), l.saver)
-	if err == nil && l.enriched() {
-		l.results, err = m.found.Follow(ctx, at)
-	}
+	m, err := s.openMatcher(ctx, held, sequencer)
 	if err != nil {
 		return err
 	}
-	if m.Cluster() == nil {
-		l.hub = matches.NewHub(at, matches.KeptBytes)
-		l.matched, l.saved = side.Matched, side.Saved
-		l.matched.Advance(at)
-		l.saved.Advance(at)
-	} else {
-		// Readers are served by the mirror, even on this node.
-		l.hub = matches.NewBroadcastHub(at)
-		l.matched, l.saved = m.events.NewUntrackedStage(at), m.events.NewUntrackedStage(at)
-	}
-	return l.load(ctx, m.streams, m.slogger)
+	return m.Run(ctx)
 }
 
-// RunShards is the work of Duty. One index serves all the shards, so it is loaded anew when they change.
-func (m *Service) RunShards(ctx context.Context, held []int, sequencer *eventlog.Sequencer, now func() time.Time) error {
-	var set stream.ShardSet
-	for _, shard := range held {
-		set |= 1 << shard
-	}
-	running, err := m.openMatcher(ctx, set, sequencer, now)
+func (s *Service) openMatcher(ctx context.Context, held stream.ShardSet, sequencer *eventlog.Sequencer) (*Matcher, error) {
+	plain, err := s.openLane(ctx, false, held, sequencer)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return running.Run(ctx) })
-	for _, l := range running.lanes() {
-		group.Go(func() error {
-			running.broadcast(ctx, l)
-			return nil
-		})
-	}
-	return group.Wait()
-}
-
-// stored returns a position up to which the catalog is complete, and which no journal was past at the call.
-func (m *Service) stored(ctx context.Context) (eventlog.Position, error) {
-	if m.Cluster() == nil {
-		return m.events.Head(), nil // nothing is written before the matcher has been opened
-	}
-	if err := m.events.ReachEnd(ctx); err != nil {
-		return 0, err
-	}
-	head := m.events.Head()
-	return head, m.Cluster().Store.Sync(ctx, head)
-}
-
-// resume returns where a lane carries on with some shards.
-func (m *Service) resume(ctx context.Context, enriched bool, saver *matches.Saver) (eventlog.Position, error) {
-	head, err := m.stored(ctx)
+	enriched, err := s.openLane(ctx, true, held, sequencer)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	least, most := saver.Reach()
-	if most > head {
-		return 0, errors.New("the log ends before what has already been matched. Move the log away to carry on from the database alone")
-	}
-	if err := m.events.CheckFloor(ctx); err != nil || !enriched {
-		return max(least, m.events.Floor()), err
-	}
-	// That lane saves nothing while there is no enriched stream, so it starts no earlier than the first.
-	at := max(least, m.events.Floor())
-	first, err := m.streams.FirstEnriched(ctx, at)
-	return max(at, min(first-1, head)), err
+	m := &Matcher{service: s, plain: plain, enriched: enriched}
+	s.matcher.Store(m)
+	return m, nil
 }
 
 // OpenEnrichment returns the loop of the enrichment stage, which fences any before it.
-func (m *Service) OpenEnrichment(ctx context.Context, fetchers enrich.Fetchers) (run func(context.Context) error, _ error) {
-	saver, err := m.Lane(true).Journals.OpenSaver(ctx, stream.AllShards)
+func (s *Service) OpenEnrichment(ctx context.Context, fetchers enrich.Fetchers) (func(context.Context) error, error) {
+	saver, err := s.Lane(true).OpenSaver(ctx, stream.AllShards)
 	if err != nil {
 		return nil, err
 	}
-	at, err := m.resume(ctx, true, saver)
+	at, err := s.resume(ctx, true, saver)
 	if err != nil {
 		return nil, err
 	}
-	stage, err := m.found.OpenStage(ctx, at, fetchers)
+	stage, err := s.config.Results.OpenStage(ctx, at, fetchers)
 	if err != nil {
 		return nil, err
 	}
-	if head, err := m.stored(ctx); err != nil {
+	head, err := s.syncCatalog(ctx)
+	if err != nil {
 		return nil, err
-	} else if stage.Start() > head {
-		return nil, errors.New("the log ends before what has already been enriched. Move the log away to carry on from the database alone")
 	}
-	streams, err := m.streams.StreamsAt(ctx, stage.Start())
+	if stage.Start() > head {
+		return nil, errors.New("the log ends before what has already been enriched. " + moveLogAway)
+	}
+	streams, err := s.config.Catalog.StreamsAt(ctx, stage.Start())
 	return func(ctx context.Context) error {
-		m.enrichment.Store(stage)
-		defer m.enrichment.Store(nil)
+		s.enrichment.Store(stage)
+		defer s.enrichment.Store(nil)
 		return stage.Run(ctx, stream.NewDirectory(streams))
 	}, err
 }
-
-// ShardGroup is matching, in shards of streams.
-var ShardGroup = cluster.ShardGroup{Name: "streams", Role: cluster.Matcher, Shards: stream.Shards}

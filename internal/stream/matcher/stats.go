@@ -11,7 +11,8 @@ import (
 
 // Stats describes the matcher. Its work is counted from the start of the process.
 type Stats struct {
-	Streams int
+	// Throttled counts those of Streams that are matched apart from the others.
+	Streams, Throttled int
 	match.Size
 	match.Work
 	// EnrichedMatches are those of Matches that were for enriched streams.
@@ -21,11 +22,11 @@ type Stats struct {
 }
 
 // Stats returns the counts of what runs in this process.
-func (m *Service) Stats() (stats Stats) {
-	if running := m.matcher.Load(); running != nil {
+func (s *Service) Stats() (stats Stats) {
+	if running := s.matcher.Load(); running != nil {
 		stats = running.stats()
 	}
-	if stage := m.enrichment.Load(); stage != nil {
+	if stage := s.enrichment.Load(); stage != nil {
 		stats.Enrichment = stage.Stats()
 	}
 	return stats
@@ -34,7 +35,9 @@ func (m *Service) Stats() (stats Stats) {
 // stats returns the counts of both lanes together. A post counts once, and a rule that is on both lanes is unique on
 // each.
 func (m *Matcher) stats() Stats {
-	stats, other := m.plain.stats(), m.enriched.stats()
+	stats := m.plain.stats()
+	other := m.enriched.stats()
+	stats.Throttled += other.Throttled
 	stats.Streams += other.Streams
 	stats.Size = match.Size{
 		Rules:       stats.Rules + other.Rules,
@@ -48,9 +51,9 @@ func (m *Matcher) stats() Stats {
 }
 
 // StreamsByShard returns how many streams, of both lanes, this process matches in each shard.
-func (m *Service) StreamsByShard() []int {
+func (s *Service) StreamsByShard() []int {
 	counts := make([]int, stream.Shards)
-	running := m.matcher.Load()
+	running := s.matcher.Load()
 	if running == nil {
 		return counts
 	}
@@ -61,9 +64,18 @@ func (m *Service) StreamsByShard() []int {
 
 func (l *lane) stats() Stats {
 	stats := Stats{Streams: l.hub.Streams(), Size: l.set.rules.Size()}
+	stats.Rules = int(l.set.activeRules.Load())
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	stats.Work, stats.PostsPerDay = l.work, l.rate.perDay()
+	for _, r := range l.runners {
+		status := r.status.Load()
+		stats.Rules += status.rules
+		if status.Throttled {
+			stats.Throttled++
+		}
+	}
+	stats.Work = l.work
+	stats.PostsPerDay = l.rate.perDay()
 	return stats
 }
 
@@ -92,7 +104,8 @@ func (r *dailyRate) add(n uint64) {
 	minute := int64(r.elapsed() / time.Minute)
 	bucket := &r.minutes[minute%minutesPerDay]
 	if bucket.minute != minute {
-		bucket.minute, bucket.count = minute, 0
+		bucket.minute = minute
+		bucket.count = 0
 	}
 	bucket.count += n
 }

@@ -2,15 +2,14 @@ package matcher
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/internal/stream/enrich"
-	"github.com/millrace/millrace/internal/stream/matches"
 	"github.com/millrace/millrace/match"
 	"github.com/millrace/millrace/post"
 )
@@ -20,11 +19,11 @@ const (
 	maxRun = 512
 	// postsPerWorker is the least that is worth waking another core for.
 	postsPerWorker = 64
-	// A run ends early once it has this many matches, so that its memory is bounded.
-	maxRunMatches = 1 << 18
+	// A run ends early once it has cost this much, which bounds its time and its memory.
+	maxRunCost = 5_000_000
 )
 
-// workers matches a run of posts on several cores.
+// workers match a run of posts on several cores.
 type workers struct {
 	set *ruleSet
 	all []worker
@@ -32,134 +31,160 @@ type workers struct {
 	enrichment *enrich.Results
 	batch      *enrich.Batch
 
-	first eventlog.Position
-	// results holds the labels of each post of the run, as slices of the hands' buffers.
-	results [][]label
+	// results has one for each post of the last run, and cost is their sum.
+	results []result
+	cost    atomic.Int64
 	next    atomic.Int64
-	matches atomic.Int64
-	// counted is the work that takeWork has reported, and newPosts those of the run that are no edits.
+	// counted is the work that takeWork has reported, and newPosts counts those since that are not edits.
 	counted  match.Work
 	newPosts uint64
 }
 
+// result is what matching one post gave.
+type result struct {
+	position eventlog.Position
+	day      stream.Day
+	// batch is the Seq of the enrich.Batch with the post's results, or zero.
+	batch uint64
+	// labels is a slice of a worker's buffer.
+	labels []label
+	// cost is in the units of match.Matcher.Cost, and weight is how many ordinary posts this one counts as.
+	cost, weight int64
+	// size is the bytes of the post in the log, and saved about those of its matches.
+	size, saved int
+}
+
 // worker is one goroutine's scratch space.
 type worker struct {
-	written, implied *match.Matcher
-	decoder          native.Decoder
-	event            eventlog.Event
-	post             post.Post
-	ids              []match.ID
-	labels           []label
-	err              error
+	rules, implied *match.Matcher
+	decoder        native.Decoder
+	event          eventlog.Event
+	post           post.Post
+	ids            []match.ID
+	labels         []label
 }
 
-func newWorkers(book *ruleSet, enrichment *enrich.Results, size int) *workers {
-	c := &workers{set: book, enrichment: enrichment, all: make([]worker, size), results: make([][]label, 0, maxRun)}
-	for i := range c.all {
-		c.all[i].written, c.all[i].implied = book.rules.NewMatcher(), book.implied.NewMatcher()
+func newWorker(set *ruleSet) worker {
+	return worker{rules: set.rules.NewMatcher(), implied: set.implied.NewMatcher()}
+}
+
+func newWorkers(set *ruleSet, enrichment *enrich.Results, count int) *workers {
+	w := &workers{set: set, enrichment: enrichment, results: make([]result, 0, maxRun)}
+	for range count {
+		w.all = append(w.all, newWorker(set))
 	}
-	return c
+	return w
 }
 
-// match matches the posts from first on, at most to last, and returns the position of the last that it did.
-func (c *workers) match(frame *eventlog.Frame, first, last eventlog.Position) (_ eventlog.Position, err error) {
-	count := int(last-first) + 1
-	c.first, c.results = first, c.results[:count]
-	c.next.Store(0)
-	c.matches.Store(0)
-	hands := c.all[:min(len(c.all), 1+count/postsPerWorker)]
-	withImplied := c.set.impliedStreams > 0
+// match matches a run of the posts from first on, at most to end, and returns the position of the last that it did.
+// With idle set there are no rules, and the posts are only counted.
+func (w *workers) match(frame *eventlog.Frame, first, end eventlog.Position, idle bool) eventlog.Position {
+	count := 1
+	for p := first + 1; p <= end && frame.Kind(p).IsLive() && count < maxRun; p++ {
+		count++
+	}
+	w.results = w.results[:count]
+	w.next.Store(0)
+	w.cost.Store(0)
 	var others sync.WaitGroup
-	for i := 1; i < len(hands); i++ {
-		others.Go(func() { c.work(&hands[i], frame, withImplied) })
+	for i := 1; i < min(len(w.all), 1+count/postsPerWorker); i++ {
+		others.Go(func() { w.work(&w.all[i], frame, first, idle) })
 	}
-	c.work(&hands[0], frame, withImplied)
+	w.work(&w.all[0], frame, first, idle)
 	others.Wait()
 
-	c.results = c.results[:min(count, int(c.next.Load()))]
-	last = first + eventlog.Position(len(c.results)-1)
+	w.results = w.results[:min(count, int(w.next.Load()))]
+	last := first + eventlog.Position(len(w.results)-1)
 	for p := first; p <= last; p++ {
 		if frame.Kind(p) == eventlog.PostCreated {
-			c.newPosts++
+			w.newPosts++
 		}
 	}
-	for i := range hands {
-		err = cmp.Or(err, hands[i].err)
-	}
-	return last, err
+	return last
 }
 
-// work takes posts in turn with the other hands. Each that it takes it finishes, so the run has no holes.
-func (c *workers) work(h *worker, frame *eventlog.Frame, withImplied bool) {
-	const step = 4
-	h.labels = h.labels[:0]
-	for c.matches.Load() < maxRunMatches {
-		end := int(c.next.Add(step))
-		before := len(h.labels)
-		for i := end - step; i < end; i++ {
-			if i >= len(c.results) {
-				return
-			}
-			frame.Read(c.first+eventlog.Position(i), &h.event)
-			start := len(h.labels)
-			for _, id := range c.matchPost(h, withImplied) {
-				h.labels = append(h.labels, c.set.labels.at(id))
-			}
-			c.results[i] = h.labels[start:]
-			if c.enrichment != nil {
-				// The index's own order changes as it is tuned, and with a restart. Only this lane can afford to fix one.
-				slices.SortFunc(c.results[i], func(a, b label) int { return cmp.Compare(a.json, b.json) })
-			}
+// work takes posts in turn with the other workers. It finishes each that it takes, so the run has no holes.
+func (w *workers) work(own *worker, frame *eventlog.Frame, first eventlog.Position, idle bool) {
+	own.labels = own.labels[:0]
+	for step := 1; w.cost.Load() < maxRunCost; {
+		end := int(w.next.Add(int64(step)))
+		var cost int64
+		for i := end - step; i < min(end, len(w.results)); i++ {
+			w.matchPost(own, frame, first+eventlog.Position(i), idle, &w.results[i])
+			cost += w.results[i].cost
 		}
-		c.matches.Add(int64(len(h.labels) - before))
+		w.cost.Add(cost)
+		if end >= len(w.results) {
+			return
+		}
+		// Cheap posts are taken several at a time, so that workers seldom meet at the counters.
+		step = 1
+		if cost < maxRunCost/16 {
+			step = 4
+		}
 	}
 }
 
-func (c *workers) matchPost(h *worker, withImplied bool) []match.ID {
-	if h.event.Private || len(c.set.live) == 0 {
-		return nil
+func (w *workers) matchPost(own *worker, frame *eventlog.Frame, p eventlog.Position, idle bool, r *result) {
+	frame.Read(p, &own.event)
+	*r = result{position: p, day: stream.DayOf(own.event.Key.UnixMilli()), weight: weightOf(&own.event)}
+	r.size = len(own.event.Body) + len(own.event.Original)
+	if idle || !w.decode(own) {
+		return
 	}
-	err := h.decoder.DecodeStored(h.event.Body, &h.post)
-	if results := c.batch.At(h.event.Position); err == nil && results != nil {
-		err = c.enrichment.DecorateForRules(&h.post, results)
+	if w.batch.At(p) != nil {
+		r.batch = w.batch.Seq
+	}
+	before := own.rules.Cost() + own.implied.Cost()
+	own.ids = own.rules.Match(own.ids[:0], &own.post)
+	if w.set.impliedOwners > 0 {
+		own.ids = own.implied.Match(own.ids, &own.post)
+	}
+	r.cost = own.rules.Cost() + own.implied.Cost() - before
+	start := len(own.labels)
+	for _, id := range own.ids {
+		l := w.set.labels.at(id)
+		own.labels = append(own.labels, l)
+		r.cost += labelByteCost * int64(len(l.json))
+		r.saved += l.saved
+	}
+	r.labels = own.labels[start:]
+	if w.enrichment != nil {
+		// The index's own order changes with a restart. Only this lane can afford to fix one.
+		slices.SortFunc(r.labels, func(a, b label) int { return cmp.Compare(a.json, b.json) })
+	}
+}
+
+// decode reads the worker's event into its post, and reports whether streams may have that. One that cannot be read is
+// passed over, or it would stop its lane for good.
+func (w *workers) decode(own *worker) bool {
+	if own.event.Private {
+		return false
+	}
+	err := own.decoder.DecodeStored(own.event.Body, &own.post)
+	if results := w.batch.At(own.event.Position); err == nil && results != nil {
+		err = w.enrichment.DecorateForRules(&own.post, results)
 	}
 	if err != nil {
-		h.err = fmt.Errorf("reading the post at position %d of the log: %w", h.event.Position, err)
-		return nil
+		w.set.logger.Error("a post in the log cannot be read, so no stream gets it; send it again as an edit",
+			"post", string(own.event.ID), "position", uint64(own.event.Position), "error", err)
 	}
-	h.ids = h.written.Match(h.ids[:0], &h.post)
-	if withImplied {
-		h.ids = h.implied.Match(h.ids, &h.post)
-	}
-	return h.ids
-}
-
-// deliver adds the hits of the last run to the hub.
-func (c *workers) deliver(to *matches.Hub) {
-	for i, labels := range c.results {
-		p := c.first + eventlog.Position(i)
-		batch := uint64(0)
-		if c.batch.At(p) != nil {
-			batch = c.batch.Seq
-		}
-		for _, l := range labels {
-			to.Add(l.mailbox, p, l.json, batch)
-		}
-	}
+	return err == nil
 }
 
 // takeWork returns what has been done on users' rules since the last call. Its Posts leaves out edits.
-func (c *workers) takeWork() match.Work {
+func (w *workers) takeWork() match.Work {
 	var total match.Work
-	for i := range c.all {
-		total = total.Plus(c.all[i].written.Work())
+	for i := range w.all {
+		total = total.Plus(w.all[i].rules.Work())
 	}
 	fresh := match.Work{
-		Posts:      c.newPosts,
-		Candidates: total.Candidates - c.counted.Candidates,
-		Evaluated:  total.Evaluated - c.counted.Evaluated,
-		Matches:    total.Matches - c.counted.Matches,
+		Posts:      w.newPosts,
+		Candidates: total.Candidates - w.counted.Candidates,
+		Evaluated:  total.Evaluated - w.counted.Evaluated,
+		Matches:    total.Matches - w.counted.Matches,
 	}
-	c.counted, c.newPosts = total, 0
+	w.counted = total
+	w.newPosts = 0
 	return fresh
 }

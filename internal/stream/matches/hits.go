@@ -4,24 +4,62 @@ import (
 	"sort"
 
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/stream"
 )
 
-// Hits is a run of one stream's hits, in order. It is only appended to, so a copy of the struct is a snapshot.
-type Hits struct {
-	List []Hit
-	// rules holds each hit's matching rules as they are sent: JSON objects, separated by commas.
-	rules []byte
-}
+// Kind is the type of a hit. The values are stored.
+type Kind uint8
 
+const (
+	// Matched is a post that matched, or a notice that the stream asked for.
+	Matched Kind = iota
+	// OverLimit is a post that matched after the stream had reached its daily limit.
+	OverLimit
+	// Throttled says that the stream's hits after Since, up to this position, are in its own journal.
+	Throttled
+
+	kindBits = 2
+)
+
+// Hit is what a stream has at one position of the log.
 type Hit struct {
 	Position eventlog.Position
-	// end is where the hit's part of rules ends.
+	Kind     Kind
+	// Detail depends on the kind. See Batch, LeftOut and Since.
+	Detail uint64
+	// end is where the hit's part of the rules ends.
 	end int
-	// Batch is the Seq of the enrich.Batch with the post's results, or zero if it has none.
-	Batch uint64
 }
 
-const hitBytes = 24
+// hitBytes is the size of a Hit in memory.
+const hitBytes = 32
+
+// Batch is, for Matched, the Seq of the enrich.Batch with the post's results, or zero if it has none.
+func (h Hit) Batch() uint64 { return h.Detail }
+
+// LeftOut is, for OverLimit, how many matches have been left out that day, with this one.
+func (h Hit) LeftOut() int64 { return int64(h.Detail) }
+
+// Since is, for Throttled, the position after which the stream has been matched apart.
+func (h Hit) Since() eventlog.Position { return eventlog.Position(h.Detail) }
+
+// supersededBy reports whether the next hit says all that h does.
+func (h Hit) supersededBy(next Hit) bool {
+	return h.Kind == next.Kind && (h.Kind == OverLimit || h.Kind == Throttled && h.Detail == next.Detail)
+}
+
+// Hits is a run of one stream's hits, in order. Hits are only appended, so a copy of the struct is a snapshot of them.
+type Hits struct {
+	List []Hit
+	// Counts has the stream's count at the end of the run, and at the end of any earlier day in it. It is empty if the
+	// run changed nothing.
+	Counts []stream.DayCount
+	// ByReference is set if the hits' rules are references. Otherwise they are JSON objects, separated by commas.
+	ByReference bool
+
+	rules  []byte
+	writer referenceWriter
+}
 
 func (h *Hits) last() eventlog.Position { return h.List[len(h.List)-1].Position }
 
@@ -30,6 +68,7 @@ func (h *Hits) After(p eventlog.Position) int {
 	return sort.Search(len(h.List), func(i int) bool { return h.List[i].Position > p })
 }
 
+// RulesOf returns the rules of the hit at an index.
 func (h *Hits) RulesOf(i int) []byte {
 	if i == 0 {
 		return h.rules[:h.List[0].end]
@@ -37,13 +76,54 @@ func (h *Hits) RulesOf(i int) []byte {
 	return h.rules[h.List[i-1].end:h.List[i].end]
 }
 
-// add adds a rule to the hit at p, which is the last one or a new one.
-func (h *Hits) add(p eventlog.Position, rule string, batch uint64) {
-	if len(h.List) == 0 || h.last() != p {
-		h.List = append(h.List, Hit{Position: p, Batch: batch})
-	} else if rule != "" {
-		h.rules = append(h.rules, ',')
+// Size returns the bytes that the run takes in memory.
+func (h *Hits) Size() int { return len(h.rules) + hitBytes*len(h.List) }
+
+// Add appends a hit, unless it is the last one again, and adds a rule to it. The rule is empty, or is the JSON of a
+// native.MatchingRule.
+func (h *Hits) Add(hit Hit, rule string) {
+	isNew := len(h.List) == 0 || h.last() != hit.Position
+	if isNew {
+		h.List = append(h.List, hit)
+		h.writer = referenceWriter{}
 	}
-	h.rules = append(h.rules, rule...)
+	switch {
+	case rule == "":
+	case h.ByReference:
+		id, tagged := cutID(rule)
+		h.rules = h.writer.append(h.rules, id, tagged)
+	case isNew:
+		h.rules = append(h.rules, rule...)
+	default:
+		h.rules = append(h.rules, ',')
+		h.rules = append(h.rules, rule...)
+	}
 	h.List[len(h.List)-1].end = len(h.rules)
+}
+
+// SetCount records the stream's count after the last hit.
+func (h *Hits) SetCount(count stream.DayCount) {
+	if n := len(h.Counts); n > 0 && h.Counts[n-1].Day == count.Day {
+		h.Counts[n-1] = count
+		return
+	}
+	h.Counts = append(h.Counts, count)
+}
+
+// withReferences returns the same hits with references in place of their rules.
+func (h *Hits) withReferences() *Hits {
+	if h.ByReference {
+		return h
+	}
+	out := &Hits{List: make([]Hit, len(h.List)), Counts: h.Counts, ByReference: true}
+	out.rules = make([]byte, 0, len(h.rules)/3)
+	all := string(h.rules)
+	start := 0
+	for i, hit := range h.List {
+		out.rules = appendReferences(out.rules, all[start:hit.end])
+		start = hit.end
+		hit.end = len(out.rules)
+		out.List[i] = hit
+	}
+	return out
 }

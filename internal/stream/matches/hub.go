@@ -2,40 +2,49 @@ package matches
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/stream"
 )
 
+// GenerationAge is the longest that a generation is filled before it is sealed.
+const GenerationAge = time.Second
+
 // Saved hits stay in memory up to these sizes, for readers that are a little behind.
 const (
-	KeptBytes       = 48 << 20
+	keptBytes       = 48 << 20
 	keptGenerations = 30
 )
 
-// Hub holds the recent hits of every stream, and wakes their readers.
+// Hub holds the recent hits of some streams, and wakes their readers.
 type Hub struct {
 	mu        sync.Mutex
 	mailboxes map[stream.ID]*Mailbox
 	// through is the position up to which all hits have been added.
 	through eventlog.Position
 	// floor is where a mirror last missed some. No mailbox is complete before it.
-	floor     eventlog.Position
-	filling   *Generation
-	sealed    time.Time
-	keptBytes int
+	floor   eventlog.Position
+	filling *Generation
+	sealed  time.Time
 	// unsent is nil unless the hits are broadcast.
-	unsent   *unsent
-	kept     []*Generation
-	keptSize int
+	unsent *unsent
+	// kept are the saved generations that are still in memory, which may add up to keptLimit bytes.
+	kept                []*Generation
+	keptSize, keptLimit int
 }
 
-// Mailbox is one stream's part of the hub. The hub's lock guards it.
+// Mailbox is one stream's part of a hub.
 type Mailbox struct {
 	ID    stream.ID
 	Shard int
-	// recent holds every hit after floor: one run for each generation that has any.
+	// LargeEvent is held by the one reader of the stream that may have a very large event in memory.
+	LargeEvent chan struct{}
+	// journal is the stream's own, once a reader has needed it.
+	journal atomic.Pointer[StreamJournal]
+
+	// The hub's lock guards the rest. recent holds every hit after floor: one run for each generation that has any.
 	recent []*Hits
 	floor  eventlog.Position
 	// newest is the generation of the last of recent.
@@ -46,39 +55,40 @@ type Mailbox struct {
 	unsent  *Hits
 }
 
-// Generation is the hits of all streams over a stretch of the log. They are saved, and later dropped, together.
+// Generation is the hits of a hub's streams over a stretch of the log. They are saved, and later dropped, together.
 type Generation struct {
 	Through eventlog.Position
-	parts   []Part
+	runs    []run
 	size    int
-	// HadEnriched is whether there was any enriched stream, in any shard, at any time in it.
-	HadEnriched bool
 }
 
-type Part struct {
+type run struct {
 	mailbox *Mailbox
 	hits    *Hits
 }
 
-func NewHub(at eventlog.Position, keptBytes int) *Hub {
-	return &Hub{mailboxes: map[stream.ID]*Mailbox{}, through: at, keptBytes: keptBytes, filling: new(Generation)}
+func newHub(at eventlog.Position, keptLimit int) *Hub {
+	return &Hub{mailboxes: map[stream.ID]*Mailbox{}, through: at, keptLimit: keptLimit, filling: new(Generation)}
 }
 
-func (h *Hub) Open(id stream.ID, shard int) *Mailbox {
+// Open makes a stream's mailbox. Its hits up to saved are only in the journal.
+func (h *Hub) Open(id stream.ID, shard int, saved eventlog.Position) *Mailbox {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.mailboxes[id] = &Mailbox{ID: id, Shard: shard, floor: h.through}
-	return h.mailboxes[id]
+	m := h.ensure(id, shard)
+	m.floor = max(h.through, saved)
+	return m
 }
 
-// ensure is open for a mirror, which makes a mailbox at its first hit or reader. It needs the lock.
+// ensure returns a stream's mailbox, making it if need be. It needs the lock.
 func (h *Hub) ensure(id stream.ID, shard int) *Mailbox {
 	if h.mailboxes[id] == nil {
-		h.mailboxes[id] = &Mailbox{ID: id, Shard: shard}
+		h.mailboxes[id] = &Mailbox{ID: id, Shard: shard, LargeEvent: make(chan struct{}, 1)}
 	}
 	return h.mailboxes[id]
 }
 
+// Close ends the readers of a stream that has been deleted.
 func (h *Hub) Close(m *Mailbox) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -94,10 +104,20 @@ func (h *Hub) find(id stream.ID) *Mailbox {
 	return h.mailboxes[id]
 }
 
+// Streams returns the number of mailboxes.
 func (h *Hub) Streams() int {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return len(h.mailboxes)
+}
+
+// CountByShard adds the hub's streams to counts, which is indexed by shard.
+func (h *Hub) CountByShard(counts []int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, m := range h.mailboxes {
+		counts[m.Shard]++
+	}
 }
 
 func (m *Mailbox) wake() {
@@ -107,7 +127,7 @@ func (m *Mailbox) wake() {
 	}
 }
 
-// Deliver lets fill add the hits up to a position, and returns the size of the generation so far.
+// Deliver calls fill to add the hits up to a position, and returns the size of the generation so far.
 func (h *Hub) Deliver(through eventlog.Position, fill func()) int {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -116,27 +136,35 @@ func (h *Hub) Deliver(through eventlog.Position, fill func()) int {
 	return h.filling.size
 }
 
-// Add may be called only inside deliver.
-func (h *Hub) Add(m *Mailbox, p eventlog.Position, rule string, batch uint64) {
+// Add is [Hits.Add] for a mailbox. It may be called only inside Deliver.
+func (h *Hub) Add(m *Mailbox, hit Hit, rule string) {
 	if m.newest != h.filling {
+		hits := new(Hits)
 		m.newest = h.filling
-		m.recent = append(m.recent, new(Hits))
-		h.filling.parts = append(h.filling.parts, Part{m, m.recent[len(m.recent)-1]})
+		m.recent = append(m.recent, hits)
+		h.filling.runs = append(h.filling.runs, run{m, hits})
 	}
-	m.recent[len(m.recent)-1].add(p, rule, batch)
-	h.filling.size += len(rule) + hitBytes
+	hits := m.recent[len(m.recent)-1]
+	before := hits.Size()
+	hits.Add(hit, rule)
+	h.filling.size += hits.Size() - before
 	m.wake()
 	if h.unsent != nil {
-		h.unsent.add(m, p, rule, batch)
+		h.unsent.add(m, hit, rule)
 	}
 }
+
+// SetCount is [Hits.SetCount] for a mailbox. It may be called only inside Deliver, after Add.
+func (*Hub) SetCount(m *Mailbox, count stream.DayCount) { m.recent[len(m.recent)-1].SetCount(count) }
 
 // Seal ends the generation that is being filled. It never changes again.
 func (h *Hub) Seal() *Generation {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	g := h.filling
-	g.Through, h.filling, h.sealed = h.through, new(Generation), time.Now()
+	g.Through = h.through
+	h.filling = new(Generation)
+	h.sealed = time.Now()
 	return g
 }
 
@@ -145,44 +173,47 @@ func (h *Hub) Saved(g *Generation) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.kept = append(h.kept, g)
-	h.keptSize = h.keptSize + g.size
-	for h.keptSize > h.keptBytes || len(h.kept) > keptGenerations {
-		for _, p := range h.kept[0].parts {
-			m := p.mailbox
-			m.floor = p.hits.last()
-			m.recent[0], m.recent = nil, m.recent[1:]
+	h.keptSize += g.size
+	for h.keptSize > h.keptLimit || len(h.kept) > keptGenerations {
+		for _, r := range h.kept[0].runs {
+			m := r.mailbox
+			m.floor = r.hits.last()
+			m.recent[0] = nil
+			m.recent = m.recent[1:]
 			if len(m.recent) == 0 {
 				m.newest = nil
 			}
 		}
 		h.keptSize -= h.kept[0].size
-		h.kept[0], h.kept = nil, h.kept[1:]
+		h.kept[0] = nil
+		h.kept = h.kept[1:]
 	}
 }
 
-// View is what a reader gets to do next. Sending hits brings it to through.
+// View is what a reader can do next. Sending Hits brings it to Through.
 type View struct {
 	Hits    Hits
 	Through eventlog.Position
 	// Arrived is set if there is nothing to send, and is closed when there may be.
 	Arrived <-chan struct{}
-	// Saved means that what follows the reader's position is only in the journal.
+	// Saved means that what follows the reader's position is only in a journal, and Closed that the stream is deleted.
 	Saved, Closed bool
 }
 
+// Look returns what a mailbox has after a position.
 func (h *Hub) Look(m *Mailbox, after eventlog.Position) View {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if m.closed || after < max(m.floor, h.floor) {
 		return View{Closed: m.closed, Saved: true}
 	}
-	for i, run := range m.recent {
+	for i, hits := range m.recent {
 		switch {
-		case run.last() <= after:
+		case hits.last() <= after:
 		case i == len(m.recent)-1:
-			return View{Hits: *run, Through: h.through}
+			return View{Hits: *hits, Through: h.through}
 		default:
-			return View{Hits: *run, Through: run.last()}
+			return View{Hits: *hits, Through: hits.last()}
 		}
 	}
 	if m.arrived == nil {
@@ -195,20 +226,8 @@ func (h *Hub) Look(m *Mailbox, after eventlog.Position) View {
 func (h *Hub) Snapshot(m *Mailbox) (runs []Hits, through eventlog.Position) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for _, run := range m.recent {
-		runs = append(runs, *run)
+	for _, hits := range m.recent {
+		runs = append(runs, *hits)
 	}
 	return runs, h.through
 }
-
-// CountByShard adds the hub's streams to counts, which is indexed by shard.
-func (h *Hub) CountByShard(counts []int) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for _, m := range h.mailboxes {
-		counts[m.Shard]++
-	}
-}
-
-// GenerationAge is the longest that a generation is filled before it is sealed.
-const GenerationAge = time.Second

@@ -4,119 +4,106 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"math"
-	"sync/atomic"
 
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/stream"
 )
 
-// Journals keep one lane's hits, with one journal for each shard of streams.
-type Journals [stream.Shards]*eventlog.Journal
-
-func (j *Journals) open(
-	ctx context.Context, js eventlog.Streams, log *eventlog.Log, lane string, logger *slog.Logger,
-) error {
-	return stream.AllShards.Each(func(i int) (err error) {
-		// The epoch in the name keeps the hits of a lost log from being taken for this one's.
-		j[i], err = eventlog.OpenJournal(ctx, js, fmt.Sprintf("matches.%s.%s.%02d", log.Epoch(), lane, i), 0, logger)
-		return err
-	})
-}
-
 // FirstPast returns a shard's first segment that reaches past p.
-func (j *Journals) FirstPast(ctx context.Context, shard int, p eventlog.Position) (eventlog.Entry, error) {
-	return j[shard].Search(ctx, func(entry eventlog.Entry) (bool, error) {
-		through, err := reachOf(entry)
-		return through > p, err
-	})
+func (l *Lane) FirstPast(ctx context.Context, shard int, p eventlog.Position) (eventlog.Entry, error) {
+	return firstPast(ctx, l.journals[shard], p)
 }
 
-// purge removes the segments that point only at or before floor, but for the last, which records the shard's progress.
-func (j *Journals) purge(ctx context.Context, floor eventlog.Position) error {
-	return stream.AllShards.Each(func(i int) error {
-		kept, err := j.FirstPast(ctx, i, floor)
-		if errors.Is(err, eventlog.ErrEnd) {
-			kept, err = j[i].Last(ctx)
-		}
-		if errors.Is(err, eventlog.ErrEnd) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		return j[i].Purge(ctx, kept.First-1)
-	})
+// From returns a shard's first segment at or after a sequence.
+func (l *Lane) From(ctx context.Context, shard int, seq uint64) (eventlog.Entry, error) {
+	return l.journals[shard].From(ctx, seq)
 }
 
-func (j *Journals) size(ctx context.Context) (uint64, error) {
-	var bytes atomic.Uint64
-	err := stream.AllShards.Each(func(i int) error {
-		extent, err := j[i].Extent(ctx)
-		bytes.Add(extent.Bytes)
-		return err
-	})
-	return bytes.Load(), err
-}
-
-// Saver appends to the journals of some shards.
+// Saver appends to the journals of some shards of a lane.
 type Saver struct {
 	held    stream.ShardSet
-	writers Journals
-	// reached is the position that each journal's last segment reaches.
+	writers [stream.Shards]*eventlog.Journal
+	// last is each journal's last segment when the saver was opened, and reached is how far the journal goes now.
+	last    [stream.Shards]Segment
 	reached [stream.Shards]eventlog.Position
 }
 
-func (j *Journals) OpenSaver(ctx context.Context, held stream.ShardSet) (*Saver, error) {
-	s := &Saver{held: held, writers: *j}
-	return s, held.Each(func(i int) error { return s.reopen(ctx, i) })
-}
-
-func (s *Saver) reopen(ctx context.Context, i int) (err error) {
-	if s.writers[i], err = s.writers[i].Reopened(ctx); err != nil {
+// OpenSaver returns a saver that starts where the journals now end.
+func (l *Lane) OpenSaver(ctx context.Context, held stream.ShardSet) (*Saver, error) {
+	s := &Saver{held: held}
+	return s, held.Each(func(i int) (err error) {
+		s.writers[i], err = l.journals[i].Reopened(ctx)
+		if err != nil {
+			return err
+		}
+		entry, err := s.writers[i].Last(ctx)
+		if errors.Is(err, eventlog.ErrEnd) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		s.last[i], err = OpenSegment(entry)
+		s.reached[i] = s.last[i].Through
 		return err
-	}
-	last, err := s.writers[i].Last(ctx)
-	if errors.Is(err, eventlog.ErrEnd) {
-		return nil
-	} else if err == nil {
-		s.reached[i], err = reachOf(last)
-	}
-	return err
+	})
 }
 
-// Reach returns how far the shards that are saved least and most have got.
+// Reach returns how far the shards that were saved least and most had got when the saver was opened.
 func (s *Saver) Reach() (least, most eventlog.Position) {
 	least = math.MaxUint64
-	for i, reached := range s.reached {
+	for i := range s.last {
 		if s.held.Has(i) {
-			least = min(least, reached)
-			most = max(most, reached)
+			least = min(least, s.last[i].Through)
+			most = max(most, s.last[i].Through)
 		}
 	}
 	return least, most
 }
 
+// Start returns how far a shard had been saved when the saver was opened.
+func (s *Saver) Start(shard int) eventlog.Position { return s.last[shard].Through }
+
+// Throttled returns the streams that were throttled at Start, and since where. It may be called once.
+func (s *Saver) Throttled() (map[stream.ID]eventlog.Position, error) {
+	since := map[stream.ID]eventlog.Position{}
+	for i := range s.last {
+		segment := &s.last[i]
+		err := segment.each(func(stream.ID) bool { return true }, func(id stream.ID, hits Hits) {
+			if n := len(hits.List); n > 0 && hits.List[n-1].Kind == Throttled && hits.last() == segment.Through {
+				since[id] = hits.List[n-1].Since()
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+		segment.parts = nil
+	}
+	return since, nil
+}
+
 // Save writes a segment to every shard, even an empty one, so that each records its progress.
+//
+// It fails with eventlog.ErrFenced if another matcher has written meanwhile. That one may have throttled other streams,
+// so the caller must start again from the journals.
 func (s *Saver) Save(ctx context.Context, g *Generation) error {
-	var parts [stream.Shards][]Part
-	for _, p := range g.parts {
-		parts[p.mailbox.Shard] = append(parts[p.mailbox.Shard], p)
+	var runs [stream.Shards][]run
+	for _, r := range g.runs {
+		runs[r.mailbox.Shard] = append(runs[r.mailbox.Shard], r)
 	}
 	return s.held.Each(func(i int) error {
-		// A shard may be further already: from before a crash, or by a matcher that has yet to hear that it has lost it.
-		// That one makes the same hits, so it is enough that each segment reaches past the one before.
-		for g.Through > s.reached[i] {
-			_, err := s.writers[i].Append(ctx, encodeSegment(g.Through, parts[i]))
-			if err == nil {
-				s.reached[i] = g.Through
-			} else if errors.Is(err, eventlog.ErrFenced) {
-				err = s.reopen(ctx, i)
-			}
-			if err != nil {
-				return fmt.Errorf("saving matches: %w", err)
-			}
+		if g.Through <= s.reached[i] {
+			return nil // it was saved before a crash
 		}
+		data := startSegment(Span{Through: g.Through})
+		for _, r := range runs[i] {
+			data = appendPart(data, r.mailbox.ID, r.hits.withReferences())
+		}
+		if _, err := s.writers[i].Append(ctx, data); err != nil {
+			return fmt.Errorf("saving matches: %w", err)
+		}
+		s.reached[i] = g.Through
 		return nil
 	})
 }

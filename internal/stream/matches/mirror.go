@@ -8,65 +8,64 @@ import (
 	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/stream"
 )
 
-// Cluster is what Matches needs to be one of several.
+// Cluster is what a store needs to be one of several.
 type Cluster struct {
 	Node    *cluster.Node
-	Store   *projection.Stage
 	Barrier *cluster.Barrier
 }
 
-// mirror fills a hub for each shard from what matchers broadcast. Hits follow from the log alone, so it
-// does not matter which matcher they come from, or how often. What it misses, readers find in the journals.
+// mirror fills a hub for each shard from what matchers broadcast. Hits follow from the log alone, so it does not matter
+// which matcher they come from, or how often. What it misses, readers find in the journals.
 type mirror struct {
 	Cluster
-	matches *Store
+	store *Store
 
-	mu    sync.Mutex
+	mu sync.Mutex
+	// saved is how far each shard of each lane has been saved.
 	saved [2][stream.Shards]eventlog.Position
-	// feedsUntil is what the plain lane that had got furthest, to feedsAt, said of enriched streams that fill a feed.
-	feedsUntil, feedsAt eventlog.Position
-	// deleted holds the streams that were deleted lately, for which the catalog or a matcher may still speak.
+	// feedsAt is how far the plain lane had got that last set the store's EnrichedFeedsUntil.
+	feedsAt eventlog.Position
+	// deleted holds the streams that were deleted lately, which the catalog or a matcher may not know yet.
 	deleted map[stream.ID]time.Time
 }
 
-// deletedMemory is far longer than the store may take to learn of a deletion before Sync gives up.
+// deletedMemory is far longer than the catalog may take to learn of a deletion before Sync gives up.
 const deletedMemory = 10 * time.Minute
 
-// Mirror has the matches follow the matchers of a cluster. A node without readers hears only how far they have got.
-func (m *Store) Mirror(ctx context.Context, c Cluster, readers bool) error {
-	r := &mirror{Cluster: c, matches: m, deleted: map[stream.ID]time.Time{}}
-	for _, side := range []*Lane{m.plain, m.enriched} {
-		for shard := range side.sources {
-			side.sources[shard] = Source{NewHub(0, KeptBytes/stream.Shards), m.log.NewUntrackedStage(0)}
+// Mirror has the store follow the matchers of a cluster. A node without readers hears only how far they have got.
+func (s *Store) Mirror(ctx context.Context, c Cluster, readers bool) error {
+	r := &mirror{Cluster: c, store: s, deleted: map[stream.ID]time.Time{}}
+	for _, lane := range s.lanes {
+		for shard := range lane.sources {
+			lane.sources[shard] = Source{newHub(0, keptBytes/stream.Shards), s.config.Log.NewUntrackedStage(0)}
 		}
+		close(lane.serving)
 	}
-	m.mirror, m.EnrichedFeedsUntil = r, func() eventlog.Position {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		return r.feedsUntil
-	}
-	if err := m.log.Observe(ctx, c.Store.Position(), r.observe); err != nil {
+	s.mirror = r
+	s.EnrichedFeedsUntil.Store(0)
+	if err := s.config.Log.Observe(ctx, s.config.Stage.Position(), r.observe); err != nil {
 		return err
-	} else if readers {
-		return c.Node.Listen(HitsTopic, r.receive)
 	}
-	return c.Node.Listen(ProgressTopic, r.receive)
+	if readers {
+		return c.Node.Listen(hitsTopic, r.receive)
+	}
+	return c.Node.Listen(progressTopic, r.receive)
 }
 
 // observe ends the readers of deleted streams.
 func (r *mirror) observe(f *eventlog.Frame) {
 	var e eventlog.Event
 	for p := f.First(); p <= f.End(); p++ {
-		if f.Kind(p) == eventlog.StreamChanged {
-			f.Read(p, &e)
-			if c, err := stream.DecodeChangeHead(e.Body); err == nil && c.Action == stream.Delete {
-				r.markDeleted(c.ID)
-			}
+		if !stream.IsChange(f.Kind(p)) {
+			continue
+		}
+		f.Read(p, &e)
+		if c, err := stream.DecodeChangeHead(e.Body); err == nil && c.Action == stream.Delete {
+			r.markDeleted(c.ID)
 		}
 	}
 }
@@ -74,31 +73,38 @@ func (r *mirror) observe(f *eventlog.Frame) {
 func (r *mirror) markDeleted(id stream.ID) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	// A few at a time, at random, which keeps ahead of the deletions.
+	// Old entries go a few at a time, at random, which keeps ahead of the deletions.
 	looked := 0
 	for old, at := range r.deleted {
 		looked++
 		if looked > 8 {
 			break
-		} else if time.Since(at) > deletedMemory {
+		}
+		if time.Since(at) > deletedMemory {
 			delete(r.deleted, old)
 		}
 	}
 	r.deleted[id] = time.Now()
-	for _, side := range []*Lane{r.matches.plain, r.matches.enriched} {
-		for _, o := range side.sources {
-			if m := o.Hub.find(id); m != nil {
-				o.Hub.Close(m)
+	for _, lane := range r.store.lanes {
+		for _, source := range lane.sources {
+			if m := source.Hub.find(id); m != nil {
+				source.Hub.Close(m)
 			}
 		}
 	}
+}
+
+// exists needs the lock.
+func (r *mirror) exists(id stream.ID) bool {
+	_, deleted := r.deleted[id]
+	return !deleted
 }
 
 // mailbox returns nil for a deleted stream.
 func (r *mirror) mailbox(h *Hub, id stream.ID, shard int) *Mailbox {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if _, gone := r.deleted[id]; gone {
+	if !r.exists(id) {
 		return nil
 	}
 	h.mu.Lock()
@@ -108,58 +114,58 @@ func (r *mirror) mailbox(h *Hub, id stream.ID, shard int) *Mailbox {
 
 func (r *mirror) receive(data []byte) {
 	in := pack.NewReader(data)
-	n := readProgress(&in)
-	side := r.matches.Lane(n.Enriched)
-	saved := &r.saved[sqldb.Bit(n.Enriched)]
+	progress := readProgress(&in)
+	lane := r.store.Lane(progress.Enriched)
+	saved := &r.saved[sqldb.Bit(progress.Enriched)]
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !n.Enriched && n.Matched >= r.feedsAt {
-		r.feedsUntil, r.feedsAt = n.FeedsUntil, n.Matched
+	if !progress.Enriched && progress.Matched >= r.feedsAt {
+		r.store.EnrichedFeedsUntil.Store(uint64(progress.FeedsUntil))
+		r.feedsAt = progress.Matched
 	}
-	leastMatched, leastSaved := n.Matched, n.Saved
-	for shard, o := range side.sources {
-		if n.Held.Has(shard) {
-			if err := r.take(o.Hub, shard, n.After, eventlog.Entry{Data: in.Bytes()}); err != nil {
-				r.matches.logger.Error("cannot read another node's matches", "error", err)
+	leastMatched := progress.Matched
+	leastSaved := progress.Saved
+	for shard, source := range lane.sources {
+		if progress.Held.Has(shard) {
+			if err := r.take(source.Hub, shard, in.Bytes()); err != nil {
+				r.store.config.Logger.Error("cannot read another node's matches", "error", err)
 				return
 			}
-			o.Matched.Advance(n.Matched)
-			saved[shard] = max(saved[shard], n.Saved)
+			source.Matched.Advance(progress.Matched)
+			saved[shard] = max(saved[shard], progress.Saved)
 		}
-		leastMatched = min(leastMatched, o.Matched.Position())
+		leastMatched = min(leastMatched, source.Matched.Position())
 		leastSaved = min(leastSaved, saved[shard])
 	}
-	side.Matched.Advance(leastMatched)
-	side.Saved.Advance(leastSaved)
+	lane.Matched.Advance(leastMatched)
+	lane.Saved.Advance(leastSaved)
 }
 
-// take adds a segment with all of a shard's hits after a position.
-func (r *mirror) take(h *Hub, shard int, after eventlog.Position, segment eventlog.Entry) error {
-	through, err := reachOf(segment)
+// take adds a broadcast segment to a shard's hub.
+func (r *mirror) take(h *Hub, shard int, data []byte) error {
+	segment, err := OpenSegment(eventlog.Entry{Data: data})
 	h.mu.Lock()
-	if err != nil || through <= h.through {
+	if err != nil || segment.Through <= h.through {
 		h.mu.Unlock()
 		return err
 	}
-	if after > h.through {
-		h.floor = after
+	if segment.After > h.through {
+		h.floor = segment.After
 		for _, m := range h.mailboxes {
 			m.wake()
 		}
 	}
-	_, err = readSegment(segment, func(id stream.ID) bool {
-		_, gone := r.deleted[id]
-		return !gone
-	}, func(id stream.ID, found Hits) {
-		for i, m := found.After(h.through), h.ensure(id, shard); i < len(found.List); i++ {
-			h.Add(m, found.List[i].Position, string(found.RulesOf(i)), found.List[i].Batch)
+	err = segment.each(r.exists, func(id stream.ID, hits Hits) {
+		m := h.ensure(id, shard)
+		for i := hits.After(h.through); i < len(hits.List); i++ {
+			h.Add(m, hits.List[i], string(hits.RulesOf(i)))
 		}
 	})
-	h.through = through
+	h.through = segment.Through
 	if err != nil {
-		h.floor = through
+		h.floor = segment.Through
 	}
-	full := h.filling.size > h.keptBytes/4 || len(h.filling.parts) > 0 && time.Since(h.sealed) > GenerationAge
+	full := h.filling.size > h.keptLimit/4 || len(h.filling.runs) > 0 && time.Since(h.sealed) > GenerationAge
 	h.mu.Unlock()
 	if full {
 		h.Saved(h.Seal()) // if it is not in the journal yet, a reader who needs it from there waits

@@ -1,7 +1,7 @@
 package matches
 
 import (
-	"cmp"
+	"context"
 	"fmt"
 
 	"github.com/millrace/millrace/internal/base/pack"
@@ -9,73 +9,169 @@ import (
 	"github.com/millrace/millrace/internal/stream"
 )
 
-// A segment is one shard's share of a generation, as stored: the format
-// version, the position that it reaches, and then for each stream its id, its
-// hits (the step from the position before, the length of its rules, and its batch of
-// enrichments) and their rules.
+// A segment is the hits of some streams over a stretch of the log. It is stored as its format version, the fields of its
+// Span, and then a part for each stream:
 //
-// A segment has all hits since the shard's previous one. After a crash it may
-// also repeat some, which readers pass over by position.
-const segmentVersion = 1
+//   - the stream's id, and 1 if its rules are references;
+//   - its counts, each as a day, the matches and those left out;
+//   - its hits, each as the step from the position before, the length of its rules with its kind in the low bits, and
+//     its detail;
+//   - the rules of all its hits.
+//
+// Version 1 has only Through of the span, no flag, counts or kinds, and always JSON for rules.
+//
+// A segment in a shard's journal has all hits since the one before. After a crash it may also repeat some, which readers
+// pass over by position.
+const segmentVersion = 2
 
-func encodeSegment(through eventlog.Position, parts []Part) []byte {
-	size := 16
-	for _, p := range parts {
-		size += 32 + len(p.hits.rules) + 7*len(p.hits.List)
+// Span is the stretch of the log that a segment covers.
+type Span struct {
+	// Through is the last position that it covers.
+	Through eventlog.Position
+	// After is the position before the first that it covers. In a shard's journal it is zero.
+	After eventlog.Position
+}
+
+// Part is one stream's hits in a generation or a segment.
+type Part struct {
+	Stream stream.ID
+	Hits   *Hits
+}
+
+func startSegment(span Span) []byte {
+	data := pack.AppendUint([]byte{segmentVersion}, span.Through)
+	return pack.AppendUint(data, span.After)
+}
+
+func appendPart(data []byte, id stream.ID, hits *Hits) []byte {
+	data = pack.AppendUint(data, id)
+	if hits.ByReference {
+		data = append(data, 1)
+	} else {
+		data = append(data, 0)
 	}
-	data := pack.AppendUint(append(make([]byte, 0, size), segmentVersion), through)
-	var list []byte
-	for _, p := range parts {
-		var before Hit
-		list = list[:0]
-		for _, h := range p.hits.List {
-			list = pack.AppendUint(pack.AppendUint(list, h.Position-before.Position), h.end-before.end)
-			list = pack.AppendUint(list, h.Batch)
-			before = h
+	data = pack.AppendUint(data, len(hits.Counts))
+	for _, count := range hits.Counts {
+		data = pack.AppendUint(data, uint64(count.Day))
+		data = pack.AppendUint(data, uint64(count.Matches))
+		data = pack.AppendUint(data, uint64(count.LeftOut))
+	}
+	list := make([]byte, 0, 6*len(hits.List))
+	var before Hit
+	for i, hit := range hits.List {
+		if i+1 < len(hits.List) && hit.supersededBy(hits.List[i+1]) {
+			continue
 		}
-		data = pack.AppendBytes(pack.AppendBytes(pack.AppendUint(data, p.mailbox.ID), list), p.hits.rules)
+		list = pack.AppendUint(list, hit.Position-before.Position)
+		list = pack.AppendUint(list, (hit.end-before.end)<<kindBits|int(hit.Kind))
+		list = pack.AppendUint(list, hit.Detail)
+		before = hit
+	}
+	data = pack.AppendBytes(data, list)
+	return pack.AppendBytes(data, hits.rules)
+}
+
+func encodeSegment(span Span, parts []Part) []byte {
+	data := startSegment(span)
+	for _, p := range parts {
+		data = appendPart(data, p.Stream, p.Hits)
 	}
 	return data
 }
 
-// readSegment returns the position that a segment reaches, and passes on the hits of the streams that are wanted.
-func readSegment(entry eventlog.Entry, wanted func(stream.ID) bool, each func(stream.ID, Hits)) (through eventlog.Position, err error) {
+// Segment is a stored segment whose parts have yet to be read.
+type Segment struct {
+	Span
+	seq     uint64
+	version byte
+	parts   []byte
+}
+
+// OpenSegment reads the start of a journal's entry.
+func OpenSegment(entry eventlog.Entry) (Segment, error) {
 	r := pack.NewVersionedReader(entry.Data, segmentVersion)
-	through = eventlog.Position(r.Uint())
-	for wanted != nil && len(r.Rest()) > 0 && err == nil {
-		owner, list, rules := stream.ID(r.Uint()), r.Bytes(), r.Bytes()
-		if r.Err() == nil && wanted(owner) {
-			var found Hits
-			if found, err = readHits(pack.NewReader(list), rules); err == nil {
-				each(owner, found)
+	s := Segment{seq: entry.Seq, version: r.Version()}
+	s.Through = eventlog.Position(r.Uint())
+	if s.version >= 2 {
+		s.After = eventlog.Position(r.Uint())
+	}
+	s.parts = r.Rest()
+	return s, s.wrap(r.Err())
+}
+
+func (s *Segment) wrap(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("segment %d of saved matches: %w", s.seq, err)
+}
+
+// storedPart is a part whose list of hits has yet to be read.
+type storedPart struct {
+	id   stream.ID
+	hits Hits
+	list []byte
+}
+
+func (s *Segment) eachStored(each func(*storedPart) error) error {
+	var p storedPart
+	for r := pack.NewReader(s.parts); len(r.Rest()) > 0; {
+		p = storedPart{id: stream.ID(r.Uint())}
+		if s.version >= 2 {
+			p.hits.ByReference = r.Uint() != 0
+			for range r.Count() {
+				count := stream.DayCount{Day: stream.Day(r.Uint()), Matches: int64(r.Uint()), LeftOut: int64(r.Uint())}
+				p.hits.Counts = append(p.hits.Counts, count)
 			}
 		}
-	}
-	if err = cmp.Or(err, r.Err()); err != nil {
-		return 0, fmt.Errorf("segment %d of saved matches: %w", entry.Seq, err)
-	}
-	return through, nil
-}
-
-func readHits(list pack.Reader, rules []byte) (Hits, error) {
-	found := Hits{rules: rules}
-	for h := (Hit{}); len(list.Rest()) > 0; found.List = append(found.List, h) {
-		h.Position += eventlog.Position(list.Uint())
-		size := list.Uint()
-		h.Batch = list.Uint()
-		if list.Err() != nil || size > uint64(len(rules)-h.end) {
-			return Hits{}, pack.ErrDamaged
+		p.list = r.Bytes()
+		p.hits.rules = r.Bytes()
+		if r.Err() != nil {
+			return s.wrap(r.Err())
 		}
-		h.end += int(size)
+		if err := each(&p); err != nil {
+			return s.wrap(err)
+		}
 	}
-	return found, nil
+	return nil
 }
 
-// DecodeSegment is readSegment for one stream.
-func DecodeSegment(entry eventlog.Entry, id stream.ID) (through eventlog.Position, found Hits, err error) {
-	through, err = readSegment(entry, func(other stream.ID) bool { return other == id }, func(_ stream.ID, h Hits) { found = h })
-	return through, found, err
+// each passes on the hits of the streams that are wanted.
+func (s *Segment) each(wanted func(stream.ID) bool, each func(stream.ID, Hits)) error {
+	return s.eachStored(func(p *storedPart) error {
+		if !wanted(p.id) {
+			return nil
+		}
+		var hit Hit
+		for list := pack.NewReader(p.list); len(list.Rest()) > 0; {
+			hit.Position += eventlog.Position(list.Uint())
+			size := list.Uint()
+			if s.version >= 2 {
+				hit.Kind = Kind(size & (1<<kindBits - 1))
+				size >>= kindBits
+			}
+			hit.Detail = list.Uint()
+			if list.Err() != nil || hit.Kind > Throttled || size > uint64(len(p.hits.rules)-hit.end) {
+				return pack.ErrDamaged
+			}
+			hit.end += int(size)
+			p.hits.List = append(p.hits.List, hit)
+		}
+		each(p.id, p.hits)
+		return nil
+	})
 }
 
-// reachOf returns only the position that a segment reaches.
-func reachOf(entry eventlog.Entry) (eventlog.Position, error) { return readSegment(entry, nil, nil) }
+// HitsOf returns one stream's hits.
+func (s *Segment) HitsOf(id stream.ID) (found Hits, err error) {
+	err = s.each(func(other stream.ID) bool { return other == id }, func(_ stream.ID, hits Hits) { found = hits })
+	return found, err
+}
+
+// firstPast returns a journal's first segment that reaches past p.
+func firstPast(ctx context.Context, journal *eventlog.Journal, p eventlog.Position) (eventlog.Entry, error) {
+	return journal.Search(ctx, func(entry eventlog.Entry) (bool, error) {
+		s, err := OpenSegment(entry)
+		return s.Through > p, err
+	})
+}

@@ -2,8 +2,11 @@ package matches
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"log/slog"
+	"math"
+	"sync/atomic"
+	"time"
 
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/stream"
@@ -11,26 +14,45 @@ import (
 	"github.com/millrace/millrace/internal/stream/enrich"
 )
 
-// Store is where readers find the hits that a [Matcher] makes, in this process or on any node.
-type Store struct {
-	log             *eventlog.Log
-	catalog         *catalog.Catalog
-	results         *enrich.Results
-	plain, enriched *Lane
-	logger          *slog.Logger
-	// EnrichedFeedsUntil gives the position after which no enriched stream has filled a feed.
-	EnrichedFeedsUntil func() eventlog.Position
-	// mirror is nil unless the matchers may be on other nodes.
-	mirror *mirror
-	purged eventlog.Position
+// Config is what matching stands on.
+type Config struct {
+	NATS    eventlog.Streams
+	Log     *eventlog.Log
+	Catalog *catalog.Catalog
+	// Stage is the one that applies the log to the catalog.
+	Stage   catalog.Syncer
+	Results *enrich.Results
+	// The log is kept for Retention, and up to RetentionBytes together with its matches.
+	Retention      time.Duration
+	RetentionBytes uint64
+	Now            func() time.Time
+	Logger         *slog.Logger
 }
 
-// Lane is one lane's hits.
+// Store is where readers find hits, whether the matcher is in this process or on another node.
+type Store struct {
+	// EnrichedFeedsUntil is the position after which no enriched stream has filled a feed.
+	EnrichedFeedsUntil atomic.Uint64
+
+	config Config
+	// lanes are the plain one and the enriched one.
+	lanes [2]*Lane
+	// mirror is nil unless the matchers may be on other nodes.
+	mirror *mirror
+	upkeep upkeep
+}
+
+// Lane holds the hits of the plain streams, or of the enriched ones.
 type Lane struct {
-	Journals Journals
-	// Matched and saved are those of the slowest shard.
+	// Matched and Saved are the progress of the slowest shard.
 	Matched, Saved *eventlog.Stage
-	sources        [stream.Shards]Source
+
+	name     string
+	catalog  *catalog.Catalog
+	journals [stream.Shards]*eventlog.Journal
+	// sources may be read once serving is closed.
+	sources [stream.Shards]Source
+	serving chan struct{}
 }
 
 // Source is where a shard's recent hits are, and how far its readers can get.
@@ -39,106 +61,99 @@ type Source struct {
 	Matched *eventlog.Stage
 }
 
-// OpenStore opens the saved hits. It must be followed by OpenMatcher, or by Mirror.
-func OpenStore(
-	ctx context.Context,
-	js eventlog.Streams,
-	log *eventlog.Log,
-	streams *catalog.Catalog,
-	results *enrich.Results,
-	logger *slog.Logger,
-) (m *Store, err error) {
-	delay := results.Delay()
-	m = &Store{
-		log:     log,
-		catalog: streams,
-		results: results,
-		logger:  logger,
-		plain:   &Lane{Matched: log.NewStage("match", 0), Saved: log.NewStage("match_save", 0)},
-		enriched: &Lane{
-			Matched: log.NewDelayedStage("match_enriched", 0, delay),
-			Saved:   log.NewDelayedStage("match_enriched_save", 0, delay),
-		},
+// OpenStore opens the saved hits. Readers wait until each lane has been given a hub, by ServeFrom or by Mirror.
+func OpenStore(ctx context.Context, config Config) (*Store, error) {
+	log := config.Log
+	delay := config.Results.Delay()
+	s := &Store{config: config}
+	s.EnrichedFeedsUntil.Store(math.MaxUint64)
+	s.lanes[0] = &Lane{name: "plain", Matched: log.NewStage("match", 0), Saved: log.NewStage("match_save", 0)}
+	s.lanes[1] = &Lane{
+		name:    "enriched",
+		Matched: log.NewDelayedStage("match_enriched", 0, delay),
+		Saved:   log.NewDelayedStage("match_enriched_save", 0, delay),
 	}
-	if err := m.plain.Journals.open(ctx, js, log, "plain", logger); err != nil {
-		return nil, err
+	for _, l := range s.lanes {
+		l.catalog = config.Catalog
+		l.serving = make(chan struct{})
+		err := stream.AllShards.Each(func(shard int) (err error) {
+			l.journals[shard], err = s.openJournal(ctx, l.journalName(shard))
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
 	}
-	return m, m.enriched.Journals.open(ctx, js, log, "enriched", logger)
+	return s, nil
 }
 
-func (m *Store) Lane(enriched bool) *Lane {
+func (l *Lane) journalName(shard int) string { return fmt.Sprintf("%s.%02d", l.name, shard) }
+
+// fullName has the epoch in it, which keeps the hits of a lost log from being taken for this one's.
+func (s *Store) fullName(name string) string { return "matches." + s.config.Log.Epoch() + "." + name }
+
+func (s *Store) openJournal(ctx context.Context, name string) (*eventlog.Journal, error) {
+	return eventlog.OpenJournal(ctx, s.config.NATS, s.fullName(name), 0, s.config.Logger)
+}
+
+// Lane returns the enriched lane or the plain one.
+func (s *Store) Lane(enriched bool) *Lane {
 	if enriched {
-		return m.enriched
+		return s.lanes[1]
 	}
-	return m.plain
+	return s.lanes[0]
 }
 
-// WaitPlain returns once every event up to p has been matched for the streams without enrichment.
-func (m *Store) WaitPlain(ctx context.Context, p eventlog.Position) error {
-	return m.plain.Matched.Wait(ctx, p)
-}
+// NewLocalHub returns the hub for a matcher whose readers are in this process.
+func NewLocalHub(at eventlog.Position) *Hub { return newHub(at, keptBytes) }
 
-// Wait is WaitPlain, and also waits until all matches for feeds are in the log. That takes in enrichment only if an
-// enriched stream fills one.
-func (m *Store) Wait(ctx context.Context, p eventlog.Position) error {
-	err := m.WaitPlain(ctx, p)
-	if err == nil {
-		err = m.enriched.Matched.Wait(ctx, min(p, m.EnrichedFeedsUntil()))
+// ServeFrom has readers use the hub of a matcher in this process. It may be called once.
+func (l *Lane) ServeFrom(h *Hub) {
+	for shard := range l.sources {
+		l.sources[shard] = Source{h, l.Matched}
 	}
-	if err == nil && m.mirror != nil {
-		err = m.mirror.Barrier.Pass(ctx)
-	}
-	return err
-}
-
-// Size returns the bytes that saved matches and enrichments take up.
-func (m *Store) Size(ctx context.Context) (uint64, error) {
-	plain, plainErr := m.plain.Journals.size(ctx)
-	enriched, enrichedErr := m.enriched.Journals.size(ctx)
-	results, err := m.results.Size(ctx)
-	return plain + enriched + results, errors.Join(plainErr, enrichedErr, err)
-}
-
-// Purge removes the saved matches and enrichments that point at purged posts. It is for one goroutine.
-func (m *Store) Purge(ctx context.Context) error {
-	purged, err := m.log.Purged(ctx)
-	if err != nil || purged == m.purged {
-		return err
-	}
-	if err = errors.Join(m.plain.Journals.purge(ctx, purged), m.enriched.Journals.purge(ctx, purged),
-		m.results.Purge(ctx, purged)); err == nil {
-		m.purged = purged
-	}
-	return err
-}
-
-// Forget removes the old rules that no restart can need. The catalog must be complete up to stored.
-func (m *Store) Forget(ctx context.Context, stored eventlog.Position) error {
-	return m.catalog.Forget(ctx, min(stored, m.plain.Saved.Position(), m.enriched.Saved.Position()))
-}
-
-// ServeFrom has readers use the hub of a matcher in this process.
-func (s *Lane) ServeFrom(h *Hub) {
-	for shard := range s.sources {
-		s.sources[shard] = Source{h, s.Matched}
-	}
+	close(l.serving)
 }
 
 // Cluster returns nil on a lone server.
-func (m *Store) Cluster() *Cluster {
-	if m.mirror == nil {
+func (s *Store) Cluster() *Cluster {
+	if s.mirror == nil {
 		return nil
 	}
-	return &m.mirror.Cluster
+	return &s.mirror.Cluster
 }
 
 // Subscribe returns where a stream's hits are found. The mailbox is nil if the stream has been deleted.
-func (m *Store) Subscribe(ctx context.Context, s *stream.Stream) (Source, *Mailbox, error) {
-	shard := stream.ShardOf(s.Name)
-	o := m.Lane(s.Enriched()).sources[shard]
-	if m.mirror != nil {
-		return o, m.mirror.mailbox(o.Hub, s.ID, shard), nil
+func (s *Store) Subscribe(ctx context.Context, of *stream.Stream) (Source, *Mailbox, error) {
+	lane := s.Lane(of.Enriched())
+	select {
+	case <-lane.serving:
+	case <-ctx.Done():
+		return Source{}, nil, ctx.Err()
 	}
-	err := o.Matched.Wait(ctx, s.ID)
-	return o, o.Hub.find(s.ID), err
+	shard := stream.ShardOf(of.Name)
+	source := lane.sources[shard]
+	if s.mirror != nil {
+		return source, s.mirror.mailbox(source.Hub, of.ID, shard), nil
+	}
+	err := source.Matched.Wait(ctx, of.ID)
+	return source, source.Hub.find(of.ID), err
+}
+
+// WaitPlain returns once every event up to p has been matched for the streams that are neither enriched nor throttled.
+func (s *Store) WaitPlain(ctx context.Context, p eventlog.Position) error {
+	return s.Lane(false).Matched.Wait(ctx, p)
+}
+
+// Wait is WaitPlain, and also waits until the matches for feeds are in the log. That takes in enrichment only if an
+// enriched stream fills one, and never waits for a throttled stream.
+func (s *Store) Wait(ctx context.Context, p eventlog.Position) error {
+	err := s.WaitPlain(ctx, p)
+	if err == nil {
+		err = s.Lane(true).Matched.Wait(ctx, min(p, eventlog.Position(s.EnrichedFeedsUntil.Load())))
+	}
+	if err == nil && s.mirror != nil {
+		err = s.mirror.Barrier.Pass(ctx)
+	}
+	return err
 }

@@ -1,0 +1,78 @@
+package stream
+
+import (
+	"cmp"
+	"strings"
+	"unicode"
+
+	"github.com/millrace/millrace/internal/base/fault"
+)
+
+// Limits bound what a stream may hold and match. Zero means that a limit is not set. Their JSON form is stored.
+type Limits struct {
+	Rules int64 `json:"rules,omitzero"`
+	// Terms bounds the sum of [CountTerms] over the rules.
+	Terms int64 `json:"terms,omitzero"`
+	// MatchesPerDay bounds the posts and edits that the stream gets in a [Day].
+	MatchesPerDay int64 `json:"matches_per_day,omitzero"`
+}
+
+// The limits on what a tied key adds to a stream that does not set its own.
+const (
+	TiedRules = 25_000
+	TiedTerms = 500_000
+)
+
+// ForTiedKey returns the limits with the defaults for a tied key filled in.
+func (l Limits) ForTiedKey() Limits {
+	l.Rules = cmp.Or(l.Rules, TiedRules)
+	l.Terms = cmp.Or(l.Terms, TiedTerms)
+	return l
+}
+
+// Size is what a stream's rules add up to.
+type Size struct {
+	Rules, Terms int64
+}
+
+// Add counts a rule with the given value.
+func (s *Size) Add(value string) {
+	s.Rules++
+	s.Terms += CountTerms(value)
+}
+
+// Remove undoes Add.
+func (s *Size) Remove(value string) {
+	s.Rules--
+	s.Terms -= CountTerms(value)
+}
+
+// termBytes of a word count as one more term, since long words and unspaced scripts compile to many.
+const termBytes = 32
+
+// CountTerms counts a rule's words and operators: the runs of text between spaces and parentheses, apart from OR and
+// AND. It does not parse, so the catalog can afford it for every rule. Sums of it are stored.
+func CountTerms(value string) (terms int64) {
+	separates := func(r rune) bool { return r == '(' || r == ')' || unicode.IsSpace(r) }
+	for word := range strings.FieldsFuncSeq(value, separates) {
+		if word != "OR" && word != "AND" {
+			terms += int64(1 + (len(word)-1)/termBytes)
+		}
+	}
+	return terms
+}
+
+// CheckGrowth refuses a change to rules that takes a stream past a limit. A stream whose limit was lowered below its
+// size may still shrink.
+func (l Limits) CheckGrowth(before, after Size) error {
+	const cure = `Nothing was changed. Delete some rules, or have the operator raise the stream's "limits".`
+	switch {
+	case l.Rules > 0 && after.Rules > max(l.Rules, before.Rules):
+		return fault.New(fault.Invalid, "rule_limit",
+			`The stream would have %d rules, and its limit on "rules" is %d. %s`, after.Rules, l.Rules, cure)
+	case l.Terms > 0 && after.Terms > max(l.Terms, before.Terms):
+		return fault.New(fault.Invalid, "term_limit",
+			`The stream's rules would have %d terms, and its limit on "terms" is %d. %s`, after.Terms, l.Terms, cure)
+	}
+	return nil
+}

@@ -1,0 +1,82 @@
+package matches
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/stream/catalog"
+)
+
+// A stream's count of matches is saved in the same segment as the matches, so the two always agree after a crash. The
+// counts are copied to the catalog every few seconds, before a matcher starts, and before segments are purged.
+
+// CopyCounts brings the catalog's counts up to the end of the journals of some shards.
+func (l *Lane) CopyCounts(ctx context.Context, held stream.ShardSet) error {
+	journals := map[string]*eventlog.Journal{}
+	for shard, journal := range l.journals {
+		if held.Has(shard) {
+			journals[l.journalName(shard)] = journal
+		}
+	}
+	return copyCounts(ctx, l.catalog, journals)
+}
+
+func copyCounts(ctx context.Context, to *catalog.Catalog, journals map[string]*eventlog.Journal) error {
+	before, err := to.Counted(ctx)
+	if err != nil {
+		return err
+	}
+	var mu sync.Mutex
+	counts := map[catalog.StreamDay]stream.DayCount{}
+	counted := map[string]eventlog.Position{}
+	var all errgroup.Group
+	for name, journal := range journals {
+		all.Go(func() error {
+			return eachCounted(ctx, journal, before[name], func(s *Segment) error {
+				mu.Lock()
+				defer mu.Unlock()
+				counted[name] = s.Through
+				return s.eachStored(func(p *storedPart) error {
+					for _, count := range p.hits.Counts {
+						key := catalog.StreamDay{Stream: p.id, Day: count.Day}
+						if known := counts[key]; count.Matches+count.LeftOut > known.Matches+known.LeftOut {
+							counts[key] = count
+						}
+					}
+					return nil
+				})
+			})
+		})
+	}
+	if err := all.Wait(); err != nil || len(counted) == 0 {
+		return err
+	}
+	return to.RecordCounts(ctx, counts, counted)
+}
+
+// eachCounted passes on a journal's segments that reach past a position, less those in the format without counts.
+func eachCounted(ctx context.Context, journal *eventlog.Journal, after eventlog.Position, each func(*Segment) error) error {
+	entry, err := journal.Search(ctx, func(entry eventlog.Entry) (bool, error) {
+		s, err := OpenSegment(entry)
+		return s.Through > after && s.version >= 2, err
+	})
+	for err == nil {
+		var s Segment
+		s, err = OpenSegment(entry)
+		if err == nil {
+			err = each(&s)
+		}
+		if err == nil {
+			entry, err = journal.From(ctx, entry.Seq+1)
+		}
+	}
+	if errors.Is(err, eventlog.ErrEnd) {
+		return nil
+	}
+	return err
+}
