@@ -33,8 +33,8 @@ type Session struct {
 // Sessions holds sessions in memory alone, so that signing in works on a full disk and no backup holds one.
 // In a cluster, each stays with the node that began it, and the others ask that one.
 type Sessions struct {
-	keys *Keyring
-	node *cluster.Node
+	keys  *Keyring
+	peers cluster.Peers
 
 	mu   sync.Mutex
 	open []*Session // oldest first
@@ -45,27 +45,22 @@ const (
 	endSession  cluster.Method[hash, struct{}] = "session.end"
 )
 
-// NewSessions returns an empty set of sessions for a keyring's keys. node is nil on a standalone server.
-func NewSessions(keys *Keyring, node *cluster.Node) *Sessions {
-	s := &Sessions{keys: keys, node: node}
-	if node != nil {
-		findSession.Handle(node, func(_ context.Context, h hash) (*Session, error) { return s.find(h), nil })
-		endSession.Handle(node, func(_ context.Context, h hash) (struct{}, error) {
-			s.end(h)
-			return struct{}{}, nil
-		})
-	}
+// NewSessions returns an empty set of sessions for a keyring's keys.
+func NewSessions(keys *Keyring, peers cluster.Peers) *Sessions {
+	s := &Sessions{keys: keys, peers: peers}
+	findSession.Handle(peers, func(_ context.Context, h hash) (*Session, error) { return s.find(h), nil })
+	endSession.Handle(peers, func(_ context.Context, h hash) (struct{}, error) {
+		s.end(h)
+		return struct{}{}, nil
+	})
 	return s
 }
 
 // Begin starts a session, and returns it with the secret that finds it again.
 func (s *Sessions) Begin(key *Key) (session *Session, secret string) {
 	session = &Session{Proof: rand.Text(), KeyID: key.ID, Expires: s.keys.now().Add(SessionLife)}
-	secret = rand.Text()
-	if s.node != nil {
-		session.Node = s.node.ID
-		secret = s.node.ID + "." + secret
-	}
+	session.Node = s.peers.Self()
+	secret = session.Node + "." + rand.Text()
 	session.Hash = sha256.Sum256([]byte(secret))
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -76,12 +71,8 @@ func (s *Sessions) Begin(key *Key) (session *Session, secret string) {
 // Find returns a session and its key. The key is nil if the session is unknown, has ended, or has had its key revoked.
 func (s *Sessions) Find(ctx context.Context, secret string) (session *Session, _ *Key) {
 	h := sha256.Sum256([]byte(secret))
-	if s.node == nil {
-		session = s.find(h)
-	} else {
-		holder, _, _ := strings.Cut(secret, ".")
-		session, _ = findSession.Call(ctx, s.node, holder, h) // on an error, it has ended with its node
-	}
+	holder, _, _ := strings.Cut(secret, ".")
+	session, _ = findSession.Call(ctx, s.peers, holder, h) // on an error, it has ended with its node
 	if session == nil || !s.keys.now().Before(session.Expires) {
 		return nil, nil
 	}
@@ -98,11 +89,9 @@ func (s *Sessions) find(h hash) *Session {
 }
 
 // End signs a session out.
-func (s *Sessions) End(ctx context.Context, session *Session) (err error) {
+func (s *Sessions) End(ctx context.Context, session *Session) error {
 	s.end(session.Hash)
-	if s.node != nil {
-		_, err = endSession.Call(ctx, s.node, session.Node, session.Hash)
-	}
+	_, err := endSession.Call(ctx, s.peers, session.Node, session.Hash)
 	return err
 }
 

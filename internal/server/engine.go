@@ -88,7 +88,7 @@ func (e *Engine) open(ctx context.Context, m mode) error {
 		e.Logger.Warn("the log is new, so earlier cursors will be refused; posts, rules and keys are kept")
 	}
 	e.Progress = projection.NewTracker(e.DB, e.Log, stored.Position)
-	// A delete or an erasure is acknowledged only once the spotlight and the relay have carried it out too.
+	// Whoever waits for the store after a delete or an erasure needs the spotlight and the relay to carry it out too.
 	e.Store = e.Progress.Stage(spotlightName, relayName)
 	e.Sequencer = eventlog.NewSequencer(e.Log, eventlog.SequencerConfig{MaxLag: e.config.MaxLag, Patience: e.config.Patience})
 	e.checkDisk()

@@ -61,5 +61,5 @@ func (e *Engine) withConsole(handler http.Handler) http.Handler {
 	if e.Node != nil && !e.Node.Has(cluster.Web) {
 		return handler
 	}
-	return console.New(handler, e.Keys, auth.NewSessions(e.Keys, e.Node), e.Barrier.Pass, e.config.PublicURL)
+	return console.New(handler, e.Keys, auth.NewSessions(e.Keys, e.Peers()), e.Barrier.Pass, e.config.PublicURL)
 }
