@@ -51,9 +51,11 @@ func (r *restoreCmd) Run(ctx context.Context, t cli.Terminal) error {
 		switch {
 		case err != nil || b.ArchiveFiles == 0:
 		case b.ArchiveSkipped:
-			_, err = fmt.Fprintln(t.Err, "warning: this backup has no archive. Give serve a copy of it with --archive, or old posts will be unavailable.")
+			_, err = fmt.Fprintln(t.Err, "warning: this backup has no archive. "+
+				"Give serve a copy of it with --archive, or old posts will be unavailable.")
 		case b.ArchiveElsewhere:
-			_, err = fmt.Fprintln(t.Err, "warning: the archive is now in the data folder. Serve without --archive, or first copy its files to where that points.")
+			_, err = fmt.Fprintln(t.Err, "warning: the archive is now in the data folder. "+
+				"Serve without --archive, or first copy its files to where that points.")
 		}
 		return err
 	})

@@ -25,8 +25,8 @@ type listCommentsCmd struct {
 }
 
 func (l *listCommentsCmd) Run(ctx context.Context, t cli.Terminal) error {
-	return cli.List(ctx, t, l.client(),
-		client.Path("comments")+"?"+url.Values{"state": {l.State}, "user": {l.User}}.Encode(), "comments")
+	query := url.Values{"state": {l.State}, "user": {l.User}}
+	return cli.List(ctx, t, l.client(), client.Path("comments")+"?"+query.Encode(), "comments")
 }
 
 type onComment struct {

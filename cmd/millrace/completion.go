@@ -46,7 +46,7 @@ complete --command millrace --no-files --arguments '(__millrace_complete)'
 )
 
 func (c *completionCmd) Run(t cli.Terminal) error {
-	_, err := io.WriteString(t.Out, map[string]string{"bash": bashCompletion, "zsh": zshCompletion,
-		"fish": fishCompletion}[c.Shell])
+	scripts := map[string]string{"bash": bashCompletion, "zsh": zshCompletion, "fish": fishCompletion}
+	_, err := io.WriteString(t.Out, scripts[c.Shell])
 	return err
 }

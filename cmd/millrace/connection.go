@@ -14,19 +14,20 @@ import (
 	"github.com/millrace/millrace/internal/server"
 )
 
-// connection holds the flags of every command that calls one.
+// connection holds the flags of every command that calls a server.
 type connection struct {
 	URL    string    `default:"http://127.0.0.1:8750" help:"The server."`
 	Key    string    `help:"A key for it. For a server on this machine, the default is the admin.key in its data folder."`
 	CACert trustFile `name:"ca-cert" placeholder:"FILE" help:"For a server with a private certificate: that, or its authority's, in PEM."`
 }
 
-// thisMachine keeps the admin key from being sent anywhere else unasked.
+// thisMachine matches the only URLs to which the admin key is sent by default.
 var thisMachine = regexp.MustCompile(`^(https?://)?(127\.0\.0\.1|localhost|\[::1\])(:\d+)?/?$`)
 
 func (s connection) client() client.Client {
 	if s.Key == "" && thisMachine.MatchString(s.URL) {
-		saved, _ := os.ReadFile(filepath.Join(cmp.Or(os.Getenv("MILLRACE_DATA"), defaultData), server.AdminKeyFile)) // without it, the server asks for a key
+		data := cmp.Or(os.Getenv("MILLRACE_DATA"), defaultData)
+		saved, _ := os.ReadFile(filepath.Join(data, server.AdminKeyFile)) // without it, the server asks for a key
 		s.Key = cmp.Or(os.Getenv("MILLRACE_ADMIN_KEY"), string(saved))
 	}
 	return client.Client{URL: s.URL, Key: strings.TrimSpace(s.Key), HTTP: s.CACert.client}

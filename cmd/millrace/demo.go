@@ -28,7 +28,7 @@ type demoFlags struct {
 
 type demoSwitch bool
 
-// BeforeReset runs before variables are read. Those that are set are meant for a real server, so --demo reads none.
+// BeforeReset runs before kong reads environment variables. Those are meant for a real server, so --demo reads none.
 func (demoSwitch) BeforeReset(parsed *kong.Context, own *kong.Path) error { //nolint:unparam // kong asks for an error
 	if on, _ := parsed.FlagValue(own.Flag).(demoSwitch); !on {
 		return nil
@@ -36,10 +36,10 @@ func (demoSwitch) BeforeReset(parsed *kong.Context, own *kong.Path) error { //no
 	for _, flag := range parsed.Flags() {
 		flag.Tag.Envs = nil
 	}
+	used := []string{"demo", "help", "listen", "log-level", "log-format"}
 	for _, given := range parsed.Path {
-		if given.Flag != nil && !slices.Contains([]string{"demo", "help", "listen", "log-level", "log-format"},
-			given.Flag.Name) {
-			_, _ = fmt.Fprintf(parsed.Stderr, "The demo ignores --%s.\n", given.Flag.Name) // there is nowhere else to say so
+		if given.Flag != nil && !slices.Contains(used, given.Flag.Name) {
+			_, _ = fmt.Fprintf(parsed.Stderr, "The demo ignores --%s.\n", given.Flag.Name) // standard error
 		}
 	}
 	return nil
@@ -66,11 +66,11 @@ func (d demoFlags) serve(ctx context.Context, t cli.Terminal, config server.Conf
 	group, running := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		return server.Serve(running, demoConfig(config, dir, key, world.Shortener()), func(url string) {
-			// An address that stands for all of the machine's is not one that a browser can open.
+			// A browser cannot open a wildcard address.
 			url = strings.NewReplacer("//[::]:", "//127.0.0.1:", "//0.0.0.0:", "//127.0.0.1:").Replace(url)
 			group.Go(func() error {
 				return world.Run(running, client.Client{URL: url, Key: key}, func() {
-					_, _ = fmt.Fprintf(t.Out, demoWelcome, url, key, strings.TrimPrefix(url, "http://")) // nobody is there to read it
+					_, _ = fmt.Fprintf(t.Out, demoWelcome, url, key, strings.TrimPrefix(url, "http://")) // only for show
 				})
 			})
 		})
@@ -99,10 +99,17 @@ Ctrl-C stops it, and removes all its data.
 // The short queues and the early archive put all three tiers of a timeline within a few pages.
 func demoConfig(given server.Config, dir, key, shortener string) server.Config {
 	return server.Config{
-		Listen: given.Listen, Logger: demo.Quiet(given.Logger), Version: given.Version,
-		DataDir: dir, AdminKey: key, Retention: time.Hour, RetentionBytes: 256 << 20, DiskReserve: 64 << 20,
-		ArchiveAfter: 5 * time.Minute, Timelines: server.TimelineConfig{QueueEntries: 50},
-		Links:         server.LinksConfig{Shorteners: []string{shortener}, Pages: true},
-		OutboundAllow: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")},
+		Listen:         given.Listen,
+		Logger:         demo.Quiet(given.Logger),
+		Version:        given.Version,
+		DataDir:        dir,
+		AdminKey:       key,
+		Retention:      time.Hour,
+		RetentionBytes: 256 << 20,
+		DiskReserve:    64 << 20,
+		ArchiveAfter:   5 * time.Minute,
+		Timelines:      server.TimelineConfig{QueueEntries: 50},
+		Links:          server.LinksConfig{Shorteners: []string{shortener}, Pages: true},
+		OutboundAllow:  []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")},
 	}
 }

@@ -43,9 +43,14 @@ type commandLine struct {
 }
 
 func newParser() *kong.Kong {
-	return kong.Must(new(commandLine), kong.Name("millrace"), kong.DefaultEnvars("MILLRACE"), kong.ShortUsageOnError(),
+	return kong.Must(new(commandLine),
+		kong.Name("millrace"),
+		kong.DefaultEnvars("MILLRACE"),
+		kong.ShortUsageOnError(),
 		kong.Description("A self-hosted engine for real-time social feeds. Start with: millrace serve"),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}), kong.Vars{"data": defaultData})
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.Vars{"data": defaultData},
+	)
 }
 
 func main() {

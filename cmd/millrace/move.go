@@ -35,9 +35,10 @@ func (m *moveCmd) Run(ctx context.Context, t cli.Terminal) error {
 		Archive:   m.Archive,
 		NATS:      m.remote(m.NATS),
 	}
-	if err := watch(ctx, t, func(ctx context.Context, w move.Watcher) error {
+	err := withProgress(ctx, t, func(ctx context.Context, w move.Watcher) error {
 		return server.Move(ctx, m.Data, m.FromArchive, to, w)
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	key := "the admin key that the server had"
@@ -49,7 +50,7 @@ func (m *moveCmd) Run(ctx context.Context, t cli.Terminal) error {
 		archive += " (or --archive-after 0)"
 	}
 	// The URLs may hold passwords, so they are not repeated.
-	_, err := fmt.Fprintf(t.Err, `
+	_, err = fmt.Fprintf(t.Err, `
 Moved and verified. Start each node with the same places, the databases in the same order, and the server's other flags:
 
     MILLRACE_ADMIN_KEY=… millrace serve --nats … --database … %s
@@ -78,16 +79,18 @@ Example:
 }
 
 func (s *spreadCmd) Run(ctx context.Context, t cli.Terminal) error {
-	if err := watch(ctx, t, func(ctx context.Context, w move.Watcher) error {
+	err := withProgress(ctx, t, func(ctx context.Context, w move.Watcher) error {
 		return server.Spread(ctx, s.Database, w)
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
-	_, err := fmt.Fprintln(t.Err, "\nSpread and verified. Start each node with the same --database flags, in the same order.")
+	_, err = fmt.Fprintln(t.Err, "\nSpread and verified. Start each node with the same --database flags, in the same order.")
 	return err
 }
 
-func watch(ctx context.Context, t cli.Terminal, work func(context.Context, move.Watcher) error) error {
+// withProgress runs work until it ends or is interrupted, and shows its progress.
+func withProgress(ctx context.Context, t cli.Terminal, work func(context.Context, move.Watcher) error) error {
 	w := &cli.MoveWatcher{Terminal: t}
 	defer w.Clear()
 	ctx = untilSignal(ctx)

@@ -33,7 +33,7 @@ func (f *trustFile) UnmarshalText(path []byte) error {
 	return nil
 }
 
-// tlsHint gives the cure for the failures that follow from turning TLS on, and nothing for others.
+// tlsHint says what to do about an error that comes from TLS. It is empty for any other.
 func tlsHint(err error) string {
 	if _, private := errors.AsType[x509.UnknownAuthorityError](err); private {
 		return "To trust a private certificate, name it or its authority's with --ca-cert."

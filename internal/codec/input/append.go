@@ -12,9 +12,11 @@ import (
 // AppendString appends s as a JSON string.
 func AppendString[Text ~string | ~[]byte](dst []byte, s Text) []byte {
 	if text, ok := any(s).(string); ok && isVerbatim(text) {
-		return append(append(append(dst, '"'), text...), '"')
+		dst = append(dst, '"')
+		dst = append(dst, text...)
+		return append(dst, '"')
 	}
-	dst, _ = jsontext.AppendQuote(dst, s) // fails only on what it has replaced
+	dst, _ = jsontext.AppendQuote(dst, s) // it only reports invalid UTF-8, which it has replaced
 	return dst
 }
 

@@ -29,12 +29,15 @@ func Reword(err error) error {
 	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
 		return SyntaxError("invalid JSON: it ends too soon")
 	}
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && syntax.ByteOffset == 0 {
+	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
+	switch {
+	case !ok:
+		return err
+	case syntax.ByteOffset == 0:
 		return SyntaxError("invalid JSON: an object starts with {. If this is CSV or plain text, convert it to JSON lines")
-	} else if ok {
+	default:
 		return SyntaxError(fmt.Sprintf("invalid JSON at byte %d: %v", syntax.ByteOffset+1, syntax.Err))
 	}
-	return err
 }
 
 // Refusal turns an error of this package into a refusal. code is for input that is well-formed and within limits.

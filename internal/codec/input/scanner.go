@@ -3,6 +3,7 @@ package input
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,15 +16,19 @@ import (
 // ErrBareReturns is a file whose lines have run together.
 const ErrBareReturns = SyntaxError("lines end in a carriage return alone; save the file with LF or CRLF line endings")
 
-// Scanner reads users' JSON, and words what is wrong with it. A caller reads straight through and checks once, in finish.
+// Scanner reads users' JSON, and describes what is wrong with it. The first error sticks, so a caller reads straight
+// through and checks once, with Finish.
 type Scanner struct{ Cursor jsonscan.Cursor }
 
+// Lenient are the options for reading what users send.
 // Lone surrogates are common in posts that were cut short; they become U+FFFD.
 var Lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 
-// Start copies data. Strings without escapes are slices of that copy, which spares an allocation each.
+// Start begins on a copy of data. Strings without escapes are slices of that copy, which
+// saves an allocation each.
 func (s *Scanner) Start(data []byte) { s.Cursor.Reset(string(data)) }
 
+// Err returns the first error so far.
 func (s *Scanner) Err() error {
 	if err := s.Cursor.Err(); err != nil {
 		return Reword(err)
@@ -31,8 +36,10 @@ func (s *Scanner) Err() error {
 	return nil
 }
 
+// Finish returns the first error, or one for anything that follows the value.
 func (s *Scanner) Finish() error {
-	switch _, rest := s.Cursor.Split(); {
+	_, rest := s.Cursor.Split()
+	switch {
 	case s.Cursor.Err() != nil || strings.TrimSpace(rest) == "":
 		return s.Err()
 	case rest[0] == '\r' && rest[1] != '\n':
@@ -42,7 +49,7 @@ func (s *Scanner) Finish() error {
 	}
 }
 
-// Failf blames the value that was read last.
+// Failf records an error that names the value that was read last.
 func (s *Scanner) Failf(format string, args ...any) {
 	if s.Cursor.Err() != nil {
 		return
@@ -62,8 +69,7 @@ func (s *Scanner) Kind() jsontext.Kind { return s.Cursor.Kind() }
 // Raw consumes the next value and returns it as written.
 func (s *Scanner) Raw() string { return s.Cursor.Raw() }
 
-// Each reader of a scalar takes null for the zero value.
-
+// Text reads a string. Like every reader of a scalar, it takes null for the zero value.
 func (s *Scanner) Text() string {
 	if s.Kind() == '"' {
 		return s.Cursor.String()
@@ -86,6 +92,7 @@ func (s *Scanner) Name() string {
 	return digits
 }
 
+// Bool reads true or false, also in quotes.
 func (s *Scanner) Bool() bool {
 	switch strings.ToLower(strings.Trim(s.Raw(), `"`)) {
 	case "true":
@@ -97,14 +104,14 @@ func (s *Scanner) Bool() bool {
 	return false
 }
 
-// Number also takes one that an export has put in quotes. It is nil for null.
+// Number reads a number within bounds, also in quotes. It is nil for null.
 func (s *Scanner) Number(least, most float64) *float64 {
 	raw := s.Raw()
 	if raw == "null" {
 		return nil
 	}
 	n, err := strconv.ParseFloat(strings.Trim(raw, `"`), 64)
-	if err != nil || n != n || n < least || n > most {
+	if err != nil || math.IsNaN(n) || n < least || n > most {
 		s.Failf("must be a number from %.0f to %.0f", least, most)
 	}
 	return &n
@@ -163,7 +170,7 @@ func List[T any](s *Scanner, element func() T) []T {
 // longList is where a list is worth counting ahead: growing by steps allocates five times its size.
 const longList = 64
 
-// itemsLeft counts the rest of the open array, from the item that more has just come to.
+// itemsLeft counts the rest of the open array, from the item that More has just moved to.
 func (s *Scanner) itemsLeft() int {
 	count := 1
 	for ahead := s.Cursor; ahead.Element(); {

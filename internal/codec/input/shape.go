@@ -10,7 +10,7 @@ import (
 const (
 	MaxLineBytes = 4 << 20
 	MaxNesting   = 100
-	// MaxValues is there because a value of two bytes can take hundreds once it is decoded.
+	// MaxValues bounds memory: a value of two bytes can take hundreds once it is decoded.
 	MaxValues = 200_000
 	// MaxParts is for the formats of networks and feeds, whose pages have more values than that, most of them never
 	// decoded.

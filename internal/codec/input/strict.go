@@ -56,7 +56,8 @@ func PatchStrictly[T any](patch []byte, into *T) error {
 	var fresh T
 	if err := DecodeStrictly(patch, &fresh); err != nil {
 		return err
-	} else if string(bytes.TrimSpace(patch)) == "null" {
+	}
+	if string(bytes.TrimSpace(patch)) == "null" {
 		return Refusal("invalid_request", errors.New("a patch must be an object"))
 	}
 	before, err := json.Marshal(into)
@@ -67,6 +68,6 @@ func PatchStrictly[T any](patch []byte, into *T) error {
 		return fmt.Errorf("applying patch: %w", err)
 	}
 	*into = *new(T)
-	// A name in another letter case stands beside the old one, and after it.
+	// A name that the patch spells in another letter case is now there twice. The later one is the patch's, and wins.
 	return json.Unmarshal(before, into, json.MatchCaseInsensitiveNames(true), Lenient[0])
 }

@@ -1,6 +1,6 @@
-// Package jsonscan walks JSON text in place, several times faster than a reader of tokens, for the shapes
-// that carry nearly all traffic. It accepts just what jsontext does, given duplicate names and invalid UTF-8,
-// and leaves it to jsontext to say what is wrong with anything else.
+// Package jsonscan is a fast JSON scanner for the formats that carry nearly all traffic. It reads text in place, several
+// times faster than a tokenizer. It accepts exactly what jsontext does when that allows duplicate names and invalid
+// UTF-8, and takes its syntax errors from jsontext.
 package jsonscan
 
 import (
@@ -18,13 +18,15 @@ const maxDepth = 10000
 type Cursor struct {
 	text string
 	at   int
-	// unread is where the value starts that Field or Element came to last.
+	// unread is the start of the value that Field or Element last moved to. If at is still there, the value is skipped.
 	unread         int
 	depth, deepest int
-	// opened is set until the first member of an object or array, and escaped if the last string had a backslash.
-	opened, escaped bool
-	unescaped       []byte
-	err             error
+	// opened is set from the start of an object or array until its first member.
+	opened bool
+	// escaped is set if the last string had a backslash.
+	escaped   bool
+	unescaped []byte
+	err       error
 }
 
 // Reset starts on a new text.
@@ -41,10 +43,12 @@ func (c *Cursor) Fail(err error) {
 }
 
 func (c *Cursor) failSyntax() {
+	if c.err != nil {
+		return
+	}
+	_, c.err = c.decoder().ReadValue()
 	if c.err == nil {
-		if _, c.err = c.decoder().ReadValue(); c.err == nil {
-			c.err = errors.New("jsonscan: read out of turn")
-		}
+		c.err = errors.New("jsonscan: read out of turn")
 	}
 }
 
@@ -55,8 +59,10 @@ func (c *Cursor) decoder() *jsontext.Decoder {
 // Pointer locates the value that was read last. It reads the text again, so it is for errors only.
 func (c *Cursor) Pointer() jsontext.Pointer {
 	d := c.decoder()
-	for err := error(nil); err == nil && int(d.InputOffset()) < c.at; {
-		_, err = d.ReadToken()
+	for int(d.InputOffset()) < c.at {
+		if _, err := d.ReadToken(); err != nil {
+			break
+		}
 	}
 	return d.StackPointer()
 }
@@ -89,10 +95,10 @@ func (c *Cursor) Kind() jsontext.Kind {
 	return jsontext.Kind(b)
 }
 
-// Enter consumes the start of an object or array, which Kind must have announced.
+// Enter consumes the start of an object or array. The caller has checked its Kind.
 func (c *Cursor) Enter() {
-	c.at = c.at + 1
-	c.depth = c.depth + 1
+	c.at++
+	c.depth++
 	c.opened = true
 	c.deepest = max(c.deepest, c.depth)
 	if c.depth > maxDepth {
@@ -110,7 +116,8 @@ func (c *Cursor) more(end byte) bool {
 	c.opened = false
 	switch {
 	case b == end:
-		c.at, c.depth = c.at+1, c.depth-1
+		c.at++
+		c.depth--
 		return false
 	case first:
 		return c.err == nil
@@ -148,7 +155,7 @@ func (c *Cursor) Field() (name string, ok bool) {
 	return name, true
 }
 
-// String consumes a string, which Kind must have announced.
+// String consumes a string. Any other value is an error.
 func (c *Cursor) String() string {
 	if c.peek() != '"' {
 		c.failSyntax()

@@ -17,7 +17,8 @@ func (c *Cursor) skip() {
 			c.skip()
 		}
 	case '[':
-		for c.Enter(); c.Element(); {
+		c.Enter()
+		for c.Element() {
 			c.skip()
 		}
 	case 'n':
@@ -70,7 +71,8 @@ func (c *Cursor) skipString() {
 			c.failSyntax()
 			return
 		}
-		c.escaped, i = true, i+size
+		c.escaped = true
+		i += size
 	}
 }
 
@@ -84,7 +86,9 @@ func escapeSize(s string) int {
 		return 2
 	case 'u':
 		const fourMarks = swar.High >> 32
-		if x := swar.Load(s, 2); (swar.Between(x, '0', '9')|swar.Between(x|swar.Ones*0x20, 'a', 'f'))&fourMarks == fourMarks {
+		x := swar.Load(s, 2)
+		hexadecimal := swar.Between(x, '0', '9') | swar.Between(x|swar.Ones*0x20, 'a', 'f')
+		if hexadecimal&fourMarks == fourMarks {
 			return 6
 		}
 	}
@@ -114,7 +118,7 @@ func (c *Cursor) accept(a, b byte) bool {
 	return found
 }
 
-// skipDigits needs at least one.
+// skipDigits passes over one or more digits.
 func (c *Cursor) skipDigits() {
 	end := c.at
 	for end < len(c.text) && isDigit(c.text[end]) {

@@ -20,19 +20,26 @@ type StreamLine struct {
 
 // AppendStreamSettings appends the line for a stream, whose settings are a JSON object.
 func AppendStreamSettings(dst []byte, stream string, settings []byte) []byte {
-	dst = input.AppendString(append(dst, `{"stream":`...), stream)
-	return append(append(append(dst, `,"settings":`...), settings...), '}')
+	dst = appendMember(dst, `{"stream":`, stream)
+	dst = append(dst, `,"settings":`...)
+	dst = append(dst, settings...)
+	return append(dst, '}')
 }
 
 // AppendStreamRule appends the line for a rule.
 func AppendStreamRule(dst []byte, stream string, r Rule) []byte {
-	dst = input.AppendString(append(dst, `{"stream":`...), stream)
-	dst = input.AppendString(append(dst, `,"id":`...), r.ID)
-	dst = input.AppendString(append(dst, `,"value":`...), r.Value)
+	dst = appendMember(dst, `{"stream":`, stream)
+	dst = appendMember(dst, `,"id":`, r.ID)
+	dst = appendMember(dst, `,"value":`, r.Value)
 	if r.Tag != "" {
-		dst = input.AppendString(append(dst, `,"tag":`...), r.Tag)
+		dst = appendMember(dst, `,"tag":`, r.Tag)
 	}
 	return append(dst, '}')
+}
+
+func appendMember(dst []byte, prefix, value string) []byte {
+	dst = append(dst, prefix...)
+	return input.AppendString(dst, value)
 }
 
 // ReadStreamLines yields the lines of an export of rules. It goes on after a *LineError, and ends after any other error.
@@ -42,13 +49,14 @@ func ReadStreamLines(r io.Reader) iter.Seq2[StreamLine, error] {
 		var s input.Scanner
 		for err == nil {
 			var record recordio.Record
-			if record, err = records.Next(); err != nil {
+			record, err = records.Next()
+			if err != nil {
 				break
 			}
 			line, fault := scanStreamLine(&s, record)
 			if fault != nil {
 				line = StreamLine{}
-				fault = &input.LineError{record.Line, fault}
+				fault = &input.LineError{Line: record.Line, Err: fault}
 			}
 			if !yield(line, fault) {
 				return

@@ -27,7 +27,8 @@ func ParseXRuleChange(data []byte) (change XRuleChange, err error) {
 	const shapes = `send {"add":[{"value":…}]}, {"delete":{"ids":[…]}} or {"delete":{"values":[…]}}`
 	var s input.Scanner
 	s.Start(data)
-	count, adds := 0, false
+	count := 0
+	adds := false
 	each := func(read func()) {
 		for open := s.Enter('[', "a list"); open && s.More(); {
 			count++
@@ -66,7 +67,7 @@ func ParseXRuleChange(data []byte) (change XRuleChange, err error) {
 	case err != nil:
 		return change, err
 	case count > MaxRuleChanges:
-		return change, &input.LimitError{"the change", "100,000 rules a call"}
+		return change, &input.LimitError{What: "the change", Limit: "100,000 rules a call"}
 	case adds == (change.Delete != nil):
 		return change, errors.New("a call either adds or deletes; " + shapes)
 	}

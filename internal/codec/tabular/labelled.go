@@ -17,7 +17,7 @@ import (
 // MaxCommentBytes is the longest text of a comment.
 const MaxCommentBytes = 64 << 10
 
-// Labelled is one row of a table of comments that someone has judged.
+// Labelled is one row of a table of comments that are labelled as spam or not.
 type Labelled struct {
 	Line int
 	Text string
@@ -51,7 +51,8 @@ func ReadLabelled(r io.Reader) iter.Seq2[Labelled, error] {
 	return func(yield func(Labelled, error) bool) {
 		var l labelledReader
 		var err error
-		if l.rows.records, err = recordio.NewReader(r, nil); err == nil {
+		l.rows.records, err = recordio.NewReader(r, nil)
+		if err == nil {
 			err = l.findHeader()
 		}
 		for err == nil {
@@ -83,12 +84,14 @@ func (l *labelledReader) findHeader() error {
 		r, ok := l.rows.next()
 		if !ok && (above == 0 || l.rows.failure() != nil) {
 			return l.rows.failure()
-		} else if above == 0 && notATable.MatchString(r.text) {
-			return errors.New("this is JSON, a workbook or a zip file; send CSV")
+		}
+		if above == 0 && notATable.MatchString(r.text) {
+			return errors.New("this is JSON; send CSV")
 		}
 		for _, separator := range []byte(tableSeparators) {
 			names := columnNames(r.text, separator)
-			l.text, l.label = columnNamed(names, textColumnNames), columnNamed(names, labelColumnNames)
+			l.text = columnNamed(names, textColumnNames)
+			l.label = columnNamed(names, labelColumnNames)
 			if l.text != absent && l.label != absent {
 				l.header = r.text
 				l.separator = separator
@@ -123,14 +126,14 @@ func (l *labelledReader) read(r row) (e Labelled, err error) {
 	case e.Text == "":
 		return e, errors.New("the text is missing")
 	case len(e.Text) > MaxCommentBytes:
-		return e, &input.LimitError{"the text", "64 KiB"}
+		return e, &input.LimitError{What: "the text", Limit: "64 KiB"}
 	case !utf8.ValidString(e.Text):
 		return e, fmt.Errorf("the text %s is not UTF-8; save the file as CSV UTF-8", input.Quote(e.Text))
 	}
 	return e, nil
 }
 
-// split takes further lines while a quote is open. If the quote never closes well, it gives them back.
+// split takes further lines while a quote is open. If they do not make a valid row, it leaves them to be read again.
 func (l *labelledReader) split(r row) ([]cell, error) {
 	if r.err != nil {
 		return nil, r.err
@@ -142,7 +145,8 @@ func (l *labelledReader) split(r row) ([]cell, error) {
 		if !ok {
 			break
 		}
-		taken, text = append(taken, next), text+"\n"+next.text
+		taken = append(taken, next)
+		text += "\n" + next.text
 		if strings.Contains(next.text, `"`) {
 			cells, err = appendCells(nil, text, l.separator)
 		}

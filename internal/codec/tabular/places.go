@@ -42,7 +42,8 @@ func ReadPlaces(r io.Reader) iter.Seq2[Place, error] {
 	return func(yield func(Place, error) bool) {
 		var p placeReader
 		var err error
-		if p.rows.records, err = recordio.NewReader(r, nil); err == nil {
+		p.rows.records, err = recordio.NewReader(r, nil)
+		if err == nil {
 			p.placeLayout, err = findPlaceLayout(&p.rows)
 		}
 		for err == nil {
@@ -57,7 +58,8 @@ func ReadPlaces(r io.Reader) iter.Seq2[Place, error] {
 			place, reason := p.read(r)
 			if reason != nil && isComment(r.text) {
 				continue
-			} else if reason != nil {
+			}
+			if reason != nil {
 				place = Place{Err: reason}
 			}
 			place.Line = r.line
@@ -128,7 +130,8 @@ func (p *placeReader) split(r row) (err error) {
 		if !ok || last-r.line > maxCellLines {
 			return fmt.Errorf("%w; nothing was read from here to line %d", err, last)
 		}
-		if p.cells, err = p.appendCells(p.cells, `"`+next.text); err != nil && !errors.Is(err, errOpenQuote) {
+		p.cells, err = p.appendCells(p.cells, `"`+next.text)
+		if err != nil && !errors.Is(err, errOpenQuote) {
 			return fmt.Errorf("%w; nothing was read from here to line %d", err, last)
 		}
 	}
@@ -157,7 +160,7 @@ func placeNameOf(text string) (string, error) {
 	case text == "":
 		return "", errors.New("the name is missing")
 	case len(text) > maxPlaceNameBytes:
-		return "", &input.LimitError{"the name", "1,000 bytes"}
+		return "", &input.LimitError{What: "the name", Limit: "1,000 bytes"}
 	case !utf8.ValidString(text):
 		return "", fmt.Errorf("the name %s is not UTF-8; save the file as CSV UTF-8", input.Quote(text))
 	case strings.ContainsFunc(text, unicode.IsControl):
@@ -191,6 +194,7 @@ func AppendPlace(dst []byte, p Place) []byte {
 	} else {
 		dst = appendID(dst, p.ID)
 	}
-	dst = appendID(append(dst, ','), p.Name)
+	dst = append(dst, ',')
+	dst = appendID(dst, p.Name)
 	return fmt.Appendf(dst, ",%s,%v,%v,%d\n", p.Country, p.Lat, p.Lon, p.Population)
 }

@@ -24,7 +24,7 @@ const (
 	placeFields
 )
 
-// placeColumnNames gives the spellings of each field, without all but their letters. Where a header has several,
+// placeColumnNames gives the spellings of each field, with only their letters. Where a header has several,
 // the first wins: a "country" beside a "country code" holds names.
 var placeColumnNames = [placeFields][]string{
 	placeName: {"name", "placename", "cityname", "city", "town", "place", "municipality", "locality", "asciiname",
@@ -72,7 +72,8 @@ func (l *placeLayout) appendCells(dst []cell, text string) ([]cell, error) {
 // findPlaceLayout reads past the header, or up to the first row of a dump.
 func findPlaceLayout(rows *rowReader) (placeLayout, error) {
 	var above []row
-	problem := errors.New("this is neither a GeoNames dump, which has 19 columns, nor CSV with a header such as id,name,country,lat,lon,population")
+	problem := errors.New("this is neither a GeoNames dump, which has 19 columns, " +
+		"nor CSV with a header such as id,name,country,lat,lon,population")
 	mostNamed := 1
 	for len(above) < sampleRows {
 		r, ok := rows.next()
@@ -80,8 +81,9 @@ func findPlaceLayout(rows *rowReader) (placeLayout, error) {
 			break
 		}
 		if len(above) == 0 && notATable.MatchString(r.text) {
-			return placeLayout{}, errors.New("this is JSON, a workbook or a zip file; send CSV, or the text file of a GeoNames dump")
-		} else if r.err == nil && isEmptyRow(r.text) {
+			return placeLayout{}, errors.New("this is JSON; send CSV, or the text file of a GeoNames dump")
+		}
+		if r.err == nil && isEmptyRow(r.text) {
 			continue
 		}
 		for _, separator := range []byte(tableSeparators) {
@@ -90,8 +92,9 @@ func findPlaceLayout(rows *rowReader) (placeLayout, error) {
 			if len(missing) == 0 {
 				rows.ahead = layout.withoutTitles(above)
 				return layout, nil
-			} else if named > mostNamed {
-				problem = &input.LineError{r.line, fmt.Errorf("the header has no column named %s", strings.Join(missing, " or "))}
+			}
+			if named > mostNamed {
+				problem = &input.LineError{Line: r.line, Err: fmt.Errorf("the header has no column named %s", strings.Join(missing, " or "))}
 				mostNamed = named
 			}
 			layout = geoNamesLayout(separator)

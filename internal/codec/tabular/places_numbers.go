@@ -19,10 +19,11 @@ var (
 
 	plainGroups = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u2009", " ", "'", " ", "’", " ")
 	// wholeNumber takes groups of three, or India's of two, and a fraction that is zero.
-	wholeNumber = regexp.MustCompile(`^(?:(\d+)(?:[.,]0+)?|([1-9]\d{0,2}(?:(?:,\d\d)*,\d{3})+)(?:\.0+)?|([1-9]\d{0,2}(?:\.\d{3})+)(?:,0+)?|([1-9]\d{0,2}(?: \d{3})+)(?:[.,]0+)?)$`)
-	oneGroup    = regexp.MustCompile(`^[1-9]\d{0,2}([.,])\d{3}$`)
-	scientific  = regexp.MustCompile(`^\d([.,]\d+)?[eE]\+?\d+$`)
-	noGroups    = strings.NewReplacer(",", "", ".", "", " ", "")
+	wholeNumber = regexp.MustCompile(`^(?:(\d+)(?:[.,]0+)?|([1-9]\d{0,2}(?:(?:,\d\d)*,\d{3})+)(?:\.0+)?|` +
+		`([1-9]\d{0,2}(?:\.\d{3})+)(?:,0+)?|([1-9]\d{0,2}(?: \d{3})+)(?:[.,]0+)?)$`)
+	oneGroup   = regexp.MustCompile(`^[1-9]\d{0,2}([.,])\d{3}$`)
+	scientific = regexp.MustCompile(`^\d([.,]\d+)?[eE]\+?\d+$`)
+	noGroups   = strings.NewReplacer(",", "", ".", "", " ", "")
 )
 
 // parseDegrees reads a coordinate. sides has the letters of its positive and its negative half.
@@ -36,7 +37,8 @@ func parseDegrees(what, text string, most float64, sides string) (float64, error
 	}
 	value, err := strconv.ParseFloat(parts[1], 64)
 	if err != nil || math.Abs(value) > most {
-		return 0, fmt.Errorf("%s %s is not between -%v and %[3]v; check the columns' order, and that it has kept its decimal mark", what, input.Quote(text), most)
+		return 0, fmt.Errorf("%s %s is not between -%v and %[3]v; "+
+			"check the columns' order, and that it has kept its decimal mark", what, input.Quote(text), most)
 	}
 	if parts[2] == sides[1:] {
 		value = -value
@@ -52,7 +54,8 @@ func parsePopulation(text, position string) (int64, error) {
 	plain := plainGroups.Replace(strings.TrimSpace(text))
 	if group := oneGroup.FindStringSubmatch(plain); group != nil {
 		if strings.Contains(position, group[1]) {
-			return 0, fmt.Errorf("the population %s is ambiguous, as %q is this line's decimal mark; write it with digits alone", input.Quote(text), group[1])
+			return 0, fmt.Errorf("the population %s is ambiguous, as %q is this line's decimal mark; "+
+				"write it with digits alone", input.Quote(text), group[1])
 		}
 		plain = noGroups.Replace(plain)
 	}
@@ -65,8 +68,9 @@ func parsePopulation(text, position string) (int64, error) {
 	}
 	value, err := strconv.ParseFloat(strings.Replace(plain, ",", ".", 1), 64)
 	if value > maxPopulation {
-		return 0, &input.LimitError{"the population", "10,000,000,000"}
-	} else if err != nil || value != math.Trunc(value) {
+		return 0, &input.LimitError{What: "the population", Limit: "10,000,000,000"}
+	}
+	if err != nil || value != math.Trunc(value) {
 		return 0, fmt.Errorf("the population %s is not a whole number, such as 15000", input.Quote(text))
 	}
 	return int64(value), nil

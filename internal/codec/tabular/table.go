@@ -29,7 +29,7 @@ type row struct {
 	err error
 }
 
-// rowReader reads the lines that are not blank, and can be given some back.
+// rowReader reads the lines that are not blank, and can have some pushed back in ahead.
 type rowReader struct {
 	records *recordio.Reader
 	ahead   []row
@@ -50,10 +50,12 @@ func (r *rowReader) next() (row, bool) {
 			r.returns++
 		} else {
 			var record recordio.Record
-			if record, r.err = r.records.NextLine(); record.Err != nil {
+			record, r.err = r.records.NextLine()
+			if record.Err != nil {
 				return row{line: record.Line + r.returns, err: record.Err}, true
 			}
-			r.line, r.rest = record.Line, string(record.Data)
+			r.line = record.Line
+			r.rest = string(record.Data)
 		}
 		var text string
 		text, r.rest, _ = strings.Cut(r.rest, "\r")
@@ -87,7 +89,7 @@ const maxCells = 16_384
 func appendCells(dst []cell, text string, separator byte) ([]cell, error) {
 	for more := true; more; {
 		if len(dst) == maxCells {
-			return dst, &input.LimitError{"the line", "16,384 columns"}
+			return dst, &input.LimitError{What: "the line", Limit: "16,384 columns"}
 		}
 		var c cell
 		text = trimPadding(text, separator)
@@ -101,7 +103,8 @@ func appendCells(dst []cell, text string, separator byte) ([]cell, error) {
 			if end < 0 {
 				return dst, errOpenQuote
 			}
-			c.text, text = strings.ReplaceAll(text[1:end], `""`, `"`), text[end+1:]
+			c.text = strings.ReplaceAll(text[1:end], `""`, `"`)
+			text = text[end+1:]
 		}
 		end := 0
 		for end < len(text) && text[end] != separator && (separator != blanks || text[end] != '\t') {
@@ -169,7 +172,7 @@ func isEmptyRow(text string) bool {
 	return true
 }
 
-// columnNames returns a header's names without all but their letters. A broken line has fewer.
+// columnNames returns a header's names with only their letters. A broken line has fewer.
 func columnNames(text string, separator byte) []string {
 	cells, _ := appendCells(nil, text, separator)
 	names := make([]string, len(cells))
