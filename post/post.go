@@ -17,6 +17,8 @@ type Post struct {
 	CreatedAt time.Time `json:"created_at,omitzero"`
 	// Version is 1 for a new post and rises with each edit.
 	Version int `json:"version,omitzero"`
+	// EditedAt is the time of the last edit, if there has been one.
+	EditedAt time.Time `json:"edited_at,omitzero"`
 
 	Title          string `json:"title,omitzero"`
 	ContentWarning string `json:"content_warning,omitzero"`

@@ -80,6 +80,10 @@ func (k *packer) pack(ctx context.Context, in *envelope) (*eventlog.Event, error
 		p.CreatedAt = k.now().UTC().Truncate(time.Millisecond)
 	}
 	p.Version = max(p.Version, 1)
+	// An edit that brings no time of its own is made now.
+	if in.edited && (p.EditedAt.IsZero() || in.earlier != nil && p.EditedAt.Equal(in.earlier.post.EditedAt)) {
+		p.EditedAt = k.now().UTC().Truncate(time.Millisecond)
+	}
 	k.id = append(k.id[:0], p.ID...)
 	if err := k.checkRestrictions(ctx, in); err != nil {
 		return nil, err

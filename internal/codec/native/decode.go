@@ -99,6 +99,8 @@ func (d *Decoder) post(p *post.Post) (hasText bool) {
 			p.Text = d.in.Text()
 		case "created_at":
 			p.CreatedAt = d.in.Time()
+		case "edited_at":
+			p.EditedAt = d.in.Time()
 		case "version":
 			if version := d.in.Count(math.MaxInt32); version != nil {
 				p.Version = int(*version)

@@ -26,6 +26,7 @@ func (w *postWriter) post(p *post.Post) {
 	w.always(`,"text":`, p.Text)
 	w.time(`,"created_at":`, p.CreatedAt)
 	w.int(`,"version":`, p.Version)
+	w.time(`,"edited_at":`, p.EditedAt)
 	w.string(`,"title":`, p.Title)
 	w.string(`,"content_warning":`, p.ContentWarning)
 	w.strings(`,"labels":`, p.Labels)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/go-json-experiment/json"
@@ -92,7 +93,8 @@ func (patch Patch) Apply(old *post.Post) (*post.Post, error) {
 	return edited, nil
 }
 
-// SamePost reports whether two posts differ at most in the order of the fields of their meta.
+// SamePost reports whether two posts differ at most in the time of their last edit, which the server sets, and in the
+// order of the fields of their meta.
 func SamePost(a, b *post.Post) (bool, error) {
 	first, err := canonicalJSON(a)
 	if err != nil {
@@ -107,7 +109,9 @@ func SamePost(a, b *post.Post) (bool, error) {
 
 // canonicalJSON encodes a post with the fields of every object in order of name.
 func canonicalJSON(p *post.Post) (jsontext.Value, error) {
-	encoded, err := new(Encoder).Append(nil, p)
+	compared := *p
+	compared.EditedAt = time.Time{}
+	encoded, err := new(Encoder).Append(nil, &compared)
 	if err != nil {
 		return nil, err
 	}

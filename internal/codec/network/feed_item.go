@@ -156,6 +156,7 @@ func setDates(p *post.Post, item *gofeed.Item) (warning string) {
 	p.CreatedAt = cmp.Or(published, updated)
 	if updated.After(p.CreatedAt) {
 		p.Version = EditVersion(updated)
+		p.EditedAt = updated
 	}
 	if doubt := cmp.Or(publishedDoubt, updatedDoubt); doubt != "" {
 		return "item " + input.Quote(cmp.Or(p.Title, p.URL, p.Text)) + ": " + doubt

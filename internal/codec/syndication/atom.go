@@ -55,11 +55,8 @@ func appendLink(links []atomLink, link atomLink) []atomLink {
 }
 
 func pageLinks(f *Feed, mediaType string) []atomLink {
-	return appendLink(appendLink(nil, atomLink{
-		Rel:  "self",
-		Href: f.SelfURL,
-		Type: mediaType,
-	}), atomLink{Rel: "next", Href: f.NextURL, Type: mediaType})
+	links := appendLink(nil, atomLink{Rel: "self", Href: f.SelfURL, Type: mediaType})
+	return appendLink(links, atomLink{Rel: "next", Href: f.NextURL, Type: mediaType})
 }
 
 func newAtomFeed(f *Feed, entries []entry) *atomFeed {
@@ -72,10 +69,10 @@ func newAtomFeed(f *Feed, entries []entry) *atomFeed {
 	}
 	for _, e := range entries {
 		out := atomEntry{
-			Lang: e.lang, ID: e.id, Title: e.title, Author: e.author, Published: e.date(time.RFC3339),
+			Lang: e.lang, ID: e.id, Title: e.title, Author: e.author, Published: date(e.created, time.RFC3339),
 			Links: appendLink(nil, atomLink{Rel: "alternate", Href: e.url}), Content: atomContent{"html", e.html()},
 		}
-		out.Updated = cmp.Or(out.Published, feed.Updated)
+		out.Updated = cmp.Or(date(e.edited, time.RFC3339), out.Published, feed.Updated)
 		for _, link := range e.links {
 			out.Links = append(out.Links, atomLink{Rel: "related", Href: link.URL, Title: link.Title})
 		}

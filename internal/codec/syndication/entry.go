@@ -24,7 +24,7 @@ type entry struct {
 	id, title, text string
 	author, lang    string
 	url             string
-	created         time.Time
+	created, edited time.Time
 	tags            []string
 	links           []post.Link
 	media           []attachment
@@ -40,6 +40,7 @@ func newEntry(p *post.Post) entry {
 	e.labels = slices.Clone(p.Labels)
 	e.sensitive = p.Sensitive() || p.ContentWarning != ""
 	e.bot = p.Author.Bot
+	e.edited = p.EditedAt.UTC()
 	// A repost has no words of its own, so it shows those of the original.
 	if p.RepostOf != nil && p.Text == "" && p.Title == "" {
 		e.text = "Reposted " + p.RepostOf.ID
@@ -156,8 +157,14 @@ func mediaType(kind, address string) string {
 			return guess
 		}
 	}
-	return cmp.Or(map[string]string{"image": "image/jpeg", "gif": "image/gif", "video": "video/mp4",
-		"audio": "audio/mpeg"}[kind], "application/octet-stream")
+	return cmp.Or(usualMediaTypes[kind], "application/octet-stream")
+}
+
+var usualMediaTypes = map[string]string{
+	"image": "image/jpeg",
+	"gif":   "image/gif",
+	"video": "video/mp4",
+	"audio": "audio/mpeg",
 }
 
 // html shows the entry with its line breaks, pictures and links, which readers drop from plain text.
@@ -185,10 +192,10 @@ func (e *entry) html() string {
 	return b.String()
 }
 
-// date is empty for a post that has none.
-func (e *entry) date(layout string) string {
-	if e.created.IsZero() {
+// date is empty for the zero time.
+func date(t time.Time, layout string) string {
+	if t.IsZero() {
 		return ""
 	}
-	return e.created.Format(layout)
+	return t.Format(layout)
 }

@@ -19,9 +19,11 @@ type Feed struct {
 	ID, Title string
 	// SelfURL is where this page is served, and NextURL the page of older posts, if there is one.
 	SelfURL, NextURL string
-	// Updated defaults to the time of the newest post.
+	// Updated defaults to the time at which the latest post was made or edited.
 	Updated time.Time
-	Posts   []post.Post
+	// Now defaults to the clock. A post that is dated after it does not count for Updated.
+	Now   time.Time
+	Posts []post.Post
 }
 
 // ContentType returns the media type of "atom", "rss" or "jsonfeed", and false for any other format.
@@ -44,21 +46,19 @@ func Write(w io.Writer, format string, f *Feed) error {
 		Title:   cmp.Or(f.Title, f.ID),
 		SelfURL: webURL(f.SelfURL),
 		NextURL: webURL(f.NextURL),
-		Updated: f.Updated,
 	}
-	if f.Updated.IsZero() {
-		page.Updated = time.Unix(0, 0)
-		for i := range f.Posts {
-			if created := f.Posts[i].CreatedAt; created.After(page.Updated) {
-				page.Updated = created
-			}
-		}
-	}
-	page.Updated = page.Updated.UTC()
+	now := cmp.Or(f.Now, time.Now())
+	latest := time.Unix(0, 0)
 	entries := make([]entry, len(f.Posts))
 	for i := range f.Posts {
 		entries[i] = newEntry(&f.Posts[i])
+		for _, t := range [...]time.Time{entries[i].created, entries[i].edited} {
+			if t.After(latest) && !t.After(now) {
+				latest = t
+			}
+		}
 	}
+	page.Updated = cmp.Or(f.Updated, latest).UTC()
 	switch format {
 	case "atom":
 		return writeXML(w, newAtomFeed(&page, entries))

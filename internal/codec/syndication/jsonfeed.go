@@ -1,9 +1,10 @@
 package syndication
 
 import (
-	"encoding/json"
 	"io"
 	"time"
+
+	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
 type jsonFeed struct {
@@ -22,6 +23,7 @@ type jsonItem struct {
 	ContentText   string           `json:"content_text"`
 	ContentHTML   string           `json:"content_html"`
 	DatePublished string           `json:"date_published,omitempty"`
+	DateModified  string           `json:"date_modified,omitempty"`
 	Authors       []jsonAuthor     `json:"authors"`
 	Tags          []string         `json:"tags,omitempty"`
 	Language      string           `json:"language,omitempty"`
@@ -50,12 +52,13 @@ func writeJSONFeed(w io.Writer, f *Feed, entries []entry) error {
 	for i, e := range entries {
 		item := jsonItem{
 			ID: e.id, URL: e.url, Title: e.title, ContentText: e.text, ContentHTML: e.html(),
-			DatePublished: e.date(time.RFC3339), Authors: []jsonAuthor{{e.author}}, Tags: e.tags, Language: e.lang,
+			DatePublished: date(e.created, time.RFC3339), Authors: []jsonAuthor{{e.author}}, Tags: e.tags, Language: e.lang,
 		}
 		item.Own.Bot = e.bot
 		if len(e.labels) > 0 {
 			item.Own.Labels = e.labels
 		}
+		item.DateModified = date(e.edited, time.RFC3339)
 		if len(e.links) > 0 {
 			item.ExternalURL = e.links[0].URL
 		}
@@ -64,5 +67,5 @@ func writeJSONFeed(w io.Writer, f *Feed, entries []entry) error {
 		}
 		feed.Items[i] = item
 	}
-	return json.NewEncoder(w).Encode(feed)
+	return jsonv1.NewEncoder(w).Encode(feed)
 }

@@ -56,7 +56,8 @@ type rssEnclosure struct {
 	Length int `xml:"length,attr"`
 }
 
-// inert spoils tags. RSS does not say whether a title is text or HTML, and readers differ, so no escaping suits them all.
+// inert replaces the "<" of anything that looks like a tag.
+// RSS does not say whether a title is text or HTML, and readers differ, so no escaping suits them all.
 func inert(text string) string { return tagStart.ReplaceAllString(text, "＜$1") }
 
 var tagStart = regexp.MustCompile(`<([a-zA-Z/!?])`)
@@ -69,7 +70,7 @@ func newRSS(f *Feed, entries []entry) *rss {
 	for _, e := range entries {
 		item := rssItem{
 			GUID: rssGUID{ID: e.id}, Title: inert(e.title), Link: e.url, Description: e.html(),
-			Creator: e.author, Language: e.lang, PubDate: e.date(time.RFC1123Z),
+			Creator: e.author, Language: e.lang, PubDate: date(e.created, time.RFC1123Z),
 		}
 		for _, c := range e.categories() {
 			item.Categories = append(item.Categories, rssCategory{Domain: c.scheme, Term: c.term})
