@@ -16,8 +16,9 @@ type importCmd struct {
 
 type importFollowsCmd struct {
 	connection
-	Strict bool     `help:"Exit with 1 if any line is rejected."`
-	Files  []string `arg:"" optional:"" name:"file" help:"Lines of \"follower followed\", CSV or JSON lines; plain or gzipped. The default is standard input."`
+	Follower string   `placeholder:"ID" help:"Whose list it is, for Mastodon's following_accounts.csv or Twitter's following.js."`
+	Strict   bool     `help:"Exit with 1 if any line is rejected."`
+	Files    []string `arg:"" optional:"" name:"file" help:"Lines of \"follower followed\", CSV or JSON lines; plain or packed. The default is standard input."`
 }
 
 func (importFollowsCmd) Help() string {
@@ -29,7 +30,7 @@ Example:
 }
 
 func (i *importFollowsCmd) Run(ctx context.Context, t cli.Terminal) error {
-	return cli.ImportFollows{Files: i.Files, Strict: i.Strict}.Run(ctx, t, i.client())
+	return cli.ImportFollows{Files: i.Files, Follower: i.Follower, Strict: i.Strict}.Run(ctx, t, i.client())
 }
 
 type importPostsCmd struct{ ingestCmd }
@@ -43,19 +44,14 @@ Example:
 }
 
 func (i *importPostsCmd) Run(ctx context.Context, t cli.Terminal) error {
-	return cli.Ingest{
-		Files:   i.Files,
-		Format:  i.Format,
-		Follows: i.Follows,
-		Source:  i.Source,
-		Strict:  i.Strict,
-		Import:  true,
-	}.Run(ctx, t, i.client())
+	history := i.ingest()
+	history.Import = true
+	return history.Run(ctx, t, i.client())
 }
 
 type importRulesCmd struct {
 	connection
-	Files []string `arg:"" optional:"" name:"file" help:"JSON lines, plain or gzipped. The default is standard input."`
+	Files []string `arg:"" optional:"" name:"file" help:"JSON lines, plain or packed. The default is standard input."`
 }
 
 func (importRulesCmd) Help() string {
@@ -73,7 +69,7 @@ func (i *importRulesCmd) Run(ctx context.Context, t cli.Terminal) error {
 type importPlacesCmd struct {
 	connection
 	Strict bool     `help:"Exit with 1 if any line is rejected."`
-	Files  []string `arg:"" optional:"" name:"file" help:"A GeoNames dump, or CSV with a header; plain, gzipped or .zip. The default is standard input."`
+	Files  []string `arg:"" optional:"" name:"file" help:"A GeoNames dump, or CSV with a header; plain or packed. The default is standard input."`
 }
 
 func (importPlacesCmd) Help() string {
@@ -91,7 +87,7 @@ func (i *importPlacesCmd) Run(ctx context.Context, t cli.Terminal) error {
 type importSpamCmd struct {
 	connection
 	Strict bool     `help:"Exit with 1 if any line is rejected."`
-	Files  []string `arg:"" optional:"" name:"file" help:"CSV with a header, plain or gzipped. The default is standard input."`
+	Files  []string `arg:"" optional:"" name:"file" help:"CSV with a header, plain or packed. The default is standard input."`
 }
 
 func (importSpamCmd) Help() string {

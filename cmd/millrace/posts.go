@@ -8,9 +8,10 @@ import (
 	"github.com/millrace/millrace/internal/codec/network"
 )
 
-// inputFormat is the flag of every command that reads posts.
+// inputFormat holds the flags of every command that reads posts.
 type inputFormat struct {
 	Format network.Format `default:"auto" help:"auto, native, twitter, x, gnip, jetstream, mastodon or feed."`
+	Author string         `placeholder:"ID" help:"Whose posts they are, for Twitter's archive or Mastodon's outbox. tweets.js alone needs it."`
 }
 
 type matchCmd struct {
@@ -19,7 +20,7 @@ type matchCmd struct {
 	IDs    bool     `name:"ids" help:"Print only the ids of each post and its rules."`
 	Strict bool     `help:"Exit with 1 if any line is not a post."`
 	Stats  bool     `help:"End with timings and counts on standard error."`
-	Posts  []string `arg:"" optional:"" help:"Files of posts in any input format, plain or gzipped. The default is standard input."`
+	Posts  []string `arg:"" optional:"" help:"Files of posts in any input format, plain or packed. The default is standard input."`
 }
 
 func (matchCmd) Help() string {
@@ -35,6 +36,7 @@ func (m *matchCmd) Run(ctx context.Context, t cli.Terminal) error {
 		Rules:  m.Rules,
 		Posts:  m.Posts,
 		Format: m.Format,
+		Author: m.Author,
 		IDs:    m.IDs,
 		Strict: m.Strict,
 		Stats:  m.Stats,
@@ -47,7 +49,7 @@ type ingestCmd struct {
 	Follows bool     `help:"Take Bluesky's follows too."`
 	Source  string   `placeholder:"NAME" help:"A source for the posts that name none."`
 	Strict  bool     `help:"Exit with 1 if any line is rejected."`
-	Files   []string `arg:"" optional:"" name:"file" help:"Files of posts in any input format, plain or gzipped. The default is standard input."`
+	Files   []string `arg:"" optional:"" name:"file" help:"Files of posts in any input format, plain or packed. The default is standard input."`
 }
 
 func (ingestCmd) Help() string {
@@ -59,13 +61,18 @@ Example:
 }
 
 func (i *ingestCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return i.ingest().Run(ctx, t, i.client())
+}
+
+func (i *ingestCmd) ingest() cli.Ingest {
 	return cli.Ingest{
 		Files:   i.Files,
 		Format:  i.Format,
+		Author:  i.Author,
 		Follows: i.Follows,
 		Source:  i.Source,
 		Strict:  i.Strict,
-	}.Run(ctx, t, i.client())
+	}
 }
 
 type tailCmd struct {

@@ -35,11 +35,12 @@ type ingestProblem struct {
 
 func (s *Server) addIngestRoute() {
 	op := route.Operation("ingest", "POST /v1/ingest", "Add posts in bulk")
-	op.Description = "The body is JSON lines of any length, or a feed, plain or gzipped. A broken line is reported, and the lines around it go through."
+	op.Description = "The body is JSON lines of any length, or a feed, plain or compressed. A broken line is reported, and the lines around it go through."
 	op.Parameters = []*huma.Param{
 		route.Param("query", "format", huma.TypeString, network.Names+"."),
 		route.Param("query", "follows", huma.TypeBoolean, "Take Bluesky's follows too."),
 		route.Param("query", "source", huma.TypeString, "Given to each post that names no source, for source: rules."),
+		route.Param("query", "author", huma.TypeString, "Whose posts they are, for Twitter's archive or Mastodon's outbox."),
 		route.Param("query", "import", huma.TypeBoolean,
 			"Take the posts as history: place each by its created_at, and send none to streams."),
 	}
@@ -70,6 +71,9 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 	if err := input.CheckID("source", query.Get("source")); err != nil {
 		return input.Refusal("invalid_request", err)
 	}
+	if err := input.CheckID("author", query.Get("author")); err != nil {
+		return input.Refusal("invalid_request", err)
+	}
 	history, err := route.BoolQuery(r, "import", false)
 	if err != nil {
 		return err
@@ -80,10 +84,12 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 	}
 	return s.serveBulk(w, r, func(ctx context.Context, body io.Reader) (ingest.Result, error) {
 		return s.Intake.Ingest(ctx, body, ingest.Options{
-			Format:  f,
-			Source:  query.Get("source"),
-			Import:  history,
-			Follows: follows,
+			Format:      f,
+			ContentType: r.Header.Get("Content-Type"),
+			Author:      query.Get("author"),
+			Source:      query.Get("source"),
+			Import:      history,
+			Follows:     follows,
 		})
 	})
 }

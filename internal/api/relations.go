@@ -74,7 +74,9 @@ func (s *Server) addRelationRoutes() {
 		to(poststore.NamedFeed))
 
 	op := route.Operation("add-follows", "POST /v1/follows", "Add follows in bulk")
-	op.Description = `The body is "follower followed" lines, CSV or JSON lines, of any length, plain or gzipped. A broken line is reported, and the lines around it go through.`
+	op.Description = `The body is "follower followed" lines, CSV or JSON lines, of any length, plain or compressed. A broken line is reported, and the lines around it go through.`
+	op.Parameters = append(op.Parameters, route.Param("query", "follower", huma.TypeString,
+		"Whose list it is, for Mastodon's following_accounts.csv or Twitter's following.js."))
 	op.RequestBody = &huma.RequestBody{
 		Required: true,
 		Content:  route.Content("text/csv", &huma.Schema{Type: huma.TypeString}),
@@ -85,7 +87,7 @@ func (s *Server) addRelationRoutes() {
 		Scopes:    route.Scopes(auth.Timelines),
 	}, func(w http.ResponseWriter, r *http.Request) error {
 		return s.serveBulk(w, r, func(ctx context.Context, body io.Reader) (ingest.Result, error) {
-			return s.Intake.IngestFollows(ctx, body)
+			return s.Intake.IngestFollows(ctx, body, r.URL.Query().Get("follower"))
 		})
 	})
 }

@@ -18,8 +18,8 @@ import (
 type importedStream struct {
 	name, settings string
 	rules          []client.Rule
-	// places finds a rule by its id.
-	places map[string]int
+	// indexes finds a rule by its id.
+	indexes map[string]int
 }
 
 type ruleImport struct {
@@ -32,10 +32,8 @@ type ruleImport struct {
 // sends any.
 func ImportRules(ctx context.Context, t Terminal, c client.Client, files []string) error {
 	all := ruleImport{byName: map[string]*importedStream{}}
-	for _, name := range orStdin(files) {
-		if err := all.read(t, name); err != nil {
-			return err
-		}
+	if err := t.eachFile(fileSet{names: files, activity: "Reading rules"}, all.read); err != nil {
+		return err
 	}
 	if all.faults > maxReported {
 		t.notef("and %d more", all.faults-maxReported)
@@ -60,26 +58,28 @@ func ImportRules(ctx context.Context, t Terminal, c client.Client, files []strin
 	return printJSON(t, map[string]int{"streams": len(all.streams), "rules": rules})
 }
 
-func (all *ruleImport) read(t Terminal, name string) error {
-	in, err := t.open(name, "Reading rules")
-	if err != nil {
-		return err
-	}
-	defer in.close()
+func (all *ruleImport) read(in *inputFile) error {
 	for line, err := range rulefile.ReadStreamLines(in) {
-		if bad, ok := errors.AsType[*input.LineError](err); ok {
-			line.Line, err = bad.Line, bad.Err
-		} else if err != nil {
-			return fmt.Errorf("reading %s: %w", in.name, err)
-		} else if err = all.add(line); err == nil {
-			continue
-		}
-		all.faults++
-		if all.faults <= maxReported {
-			in.report(line.Line, err.Error())
+		bad, isLineError := errors.AsType[*input.LineError](err)
+		switch {
+		case isLineError:
+			all.fault(in, bad.Line, bad.Err)
+		case err != nil:
+			return in.failed(err)
+		default:
+			if err := all.add(line); err != nil {
+				all.fault(in, line.Line, err)
+			}
 		}
 	}
 	return nil
+}
+
+func (all *ruleImport) fault(in *inputFile, line int, err error) {
+	all.faults++
+	if all.faults <= maxReported {
+		in.report(line, err.Error())
+	}
 }
 
 func (all *ruleImport) add(line rulefile.StreamLine) error {
@@ -88,7 +88,7 @@ func (all *ruleImport) add(line rulefile.StreamLine) error {
 		if err := stream.CheckName(line.Stream); err != nil {
 			return err
 		}
-		s = &importedStream{name: line.Stream, places: map[string]int{}}
+		s = &importedStream{name: line.Stream, indexes: map[string]int{}}
 		all.streams = append(all.streams, s)
 		all.byName[s.name] = s
 	}
@@ -100,10 +100,10 @@ func (all *ruleImport) add(line rulefile.StreamLine) error {
 		return err
 	}
 	line.ID = cmp.Or(line.ID, line.DerivedID())
-	if place, repeated := s.places[line.ID]; !repeated {
-		s.places[line.ID] = len(s.rules)
+	if i, repeated := s.indexes[line.ID]; !repeated {
+		s.indexes[line.ID] = len(s.rules)
 		s.rules = append(s.rules, client.Rule(line.Rule))
-	} else if s.rules[place] != client.Rule(line.Rule) {
+	} else if s.rules[i] != client.Rule(line.Rule) {
 		return fmt.Errorf("the id %s already names another rule of this stream", input.Quote(line.ID))
 	}
 	return line.Check()

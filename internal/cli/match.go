@@ -22,6 +22,8 @@ type Match struct {
 	Rules  string
 	Posts  []string
 	Format network.Format
+	// Author is given to the posts of Twitter's archive and of Mastodon's outbox.
+	Author string
 	// IDs prints ids in place of whole posts and rules.
 	IDs bool
 	// Strict fails the command if any line is bad. Stats prints timings and counts at the end.
@@ -32,7 +34,8 @@ const (
 	// A worker hands over its output at this size, so that memory stays flat however many rules match.
 	outputBytes = 256 << 10
 	// The index is tuned after this many posts, and then each time their number has grown by tuneFactor.
-	firstTune, tuneFactor = 8192, 64
+	firstTune  = 8192
+	tuneFactor = 64
 )
 
 // lineBatch is a run of input lines on its way through a worker to the output.
@@ -41,8 +44,9 @@ type lineBatch struct {
 	records []recordio.Record
 	output  chan []byte
 	// The worker has set these by the time that it closes output.
-	bad     []input.LineError
-	skipped int
+	bad      []input.LineError
+	warnings []lineMessage
+	skipped  int
 }
 
 // matchRun reads on one goroutine, matches on one for each core, and writes on another in the input's order.
@@ -77,7 +81,11 @@ func (m Match) Run(ctx context.Context, t Terminal) error {
 	group.Go(func() error { return run.read(ctx) })
 	group.Go(run.write)
 	for i := range workers {
-		workers[i] = matchWorker{run: run, matcher: rules.index.NewMatcher(), decoder: network.Decoder{Format: m.Format}}
+		workers[i] = matchWorker{
+			run:     run,
+			matcher: rules.index.NewMatcher(),
+			decoder: network.Decoder{Format: m.Format, Author: m.Author},
+		}
 		group.Go(func() error { return workers[i].serve(ctx) })
 	}
 	if err := group.Wait(); err != nil {
@@ -85,12 +93,16 @@ func (m Match) Run(ctx context.Context, t Terminal) error {
 	}
 
 	var total match.Work
+	var ignored input.Ignored
 	for i := range workers {
 		total = total.Plus(workers[i].matcher.Work())
+		ignored.Add(workers[i].decoder.Ignored...)
 	}
+	t.warnOfIgnored(ignored)
 	if m.Stats {
 		size := rules.index.Size()
-		t.notef(`{"rules":%d,"unique_rules":%d,"load_seconds":%.3f,"posts":%d,"skipped":%d,"bad_lines":%d,"match_seconds":%.3f,"candidates":%d,"evaluated":%d,"matches":%d}`,
+		t.notef(`{"rules":%d,"unique_rules":%d,"load_seconds":%.3f,"posts":%d,"skipped":%d,"bad_lines":%d,`+
+			`"match_seconds":%.3f,"candidates":%d,"evaluated":%d,"matches":%d}`,
 			size.Rules, size.UniqueRules, loaded.Sub(started).Seconds(), total.Posts, run.skipped, run.bad,
 			time.Since(loaded).Seconds(), total.Candidates, total.Evaluated, total.Matches)
 	}
@@ -118,42 +130,27 @@ func (r *matchRun) read(ctx context.Context) error {
 	defer tuning.Wait()
 	defer close(r.work)
 	defer close(r.ordered)
-	lines, tuneAt := 0, firstTune
-	for _, name := range orStdin(r.Posts) {
-		err := r.readFile(name, func(batch *lineBatch) error {
+	files := fileSet{names: r.Posts, activity: "Matching", wants: mayHoldPosts}
+	if IsTerminal(r.terminal.Out) {
+		files.activity = "" // the matches themselves show progress
+	}
+	posts := &postReader{format: r.Format, hasAuthor: r.Author != ""}
+	lines := 0
+	tuneAt := firstTune
+	return r.terminal.eachFile(files, func(in *inputFile) error {
+		return posts.read(in, func(records []recordio.Record) error {
+			batch := &lineBatch{in: in, records: records, output: make(chan []byte, 1)}
 			// Workers first: the writer must never wait for a batch that no worker will get.
-			for _, queue := range [...]chan *lineBatch{r.work, r.ordered} {
-				if err := send(ctx, queue, batch); err != nil {
-					return err
-				}
+			if err := send(ctx, r.work, batch); err != nil {
+				return err
 			}
-			lines += len(batch.records)
+			lines += len(records)
 			if lines >= tuneAt {
 				tuneAt *= tuneFactor
 				tuning.Go(r.rules.index.Tune)
 			}
-			return nil
+			return send(ctx, r.ordered, batch)
 		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *matchRun) readFile(name string, submit func(*lineBatch) error) error {
-	activity := "Matching"
-	if IsTerminal(r.terminal.Out) {
-		activity = "" // the matches themselves show progress
-	}
-	in, err := r.terminal.open(name, activity)
-	if err != nil {
-		return err
-	}
-	defer in.close()
-
-	return readChunks(in, r.Format, func(records []recordio.Record) error {
-		return submit(&lineBatch{in: in, records: records, output: make(chan []byte, 1)})
 	})
 }
 
@@ -168,8 +165,11 @@ func (r *matchRun) write() error {
 		for _, bad := range batch.bad {
 			batch.in.report(bad.Line, bad.Err.Error())
 		}
-		r.bad = r.bad + len(batch.bad)
-		r.skipped = r.skipped + batch.skipped
+		for _, warning := range batch.warnings {
+			batch.in.warn(warning.Line, warning.Reason)
+		}
+		r.bad += len(batch.bad)
+		r.skipped += batch.skipped
 	}
 	return nil
 }
@@ -192,6 +192,9 @@ func (w *matchWorker) serve(ctx context.Context) (err error) {
 				e := &events[i]
 				if e.HasPost() {
 					output, e.Err = w.appendMatch(output, batch.in, record.Line, e.Post)
+					if e.Notice != "" {
+						batch.warnings = append(batch.warnings, lineMessage{record.Line, e.Notice})
+					}
 				} else if e.Err == nil {
 					batch.skipped++
 				}
@@ -216,7 +219,7 @@ func (w *matchWorker) serve(ctx context.Context) (err error) {
 func (w *matchWorker) appendMatch(dst []byte, in *inputFile, line int, p *post.Post) ([]byte, error) {
 	if p.ID == "" {
 		p.ID = strconv.Itoa(line)
-		if len(w.run.Posts) > 1 {
+		if len(w.run.Posts) > 1 || in.member != "" {
 			p.ID = in.name + ":" + p.ID
 		}
 	}
@@ -225,7 +228,9 @@ func (w *matchWorker) appendMatch(dst []byte, in *inputFile, line int, p *post.P
 		return dst, nil
 	}
 	if w.run.IDs {
-		dst = append(input.AppendString(append(dst, `{"id":`...), p.ID), `,"rules":[`...)
+		dst = append(dst, `{"id":`...)
+		dst = input.AppendString(dst, p.ID)
+		dst = append(dst, `,"rules":[`...)
 	} else {
 		w.encoder.Complete(p)
 		encoded, err := w.encoder.Append(append(dst, `{"post":`...), p)

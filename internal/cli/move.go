@@ -18,7 +18,9 @@ type MoveWatcher struct {
 // Begin implements move.Watcher.
 func (w *MoveWatcher) Begin(name, unit string, total int64) {
 	w.Clear()
-	w.name, w.unit, w.bar = name, unit, w.newProgress(name, total, false)
+	w.name = name
+	w.unit = unit
+	w.bar = w.newProgress(name, total, false)
 }
 
 // Step implements move.Watcher.

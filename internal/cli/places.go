@@ -1,17 +1,11 @@
 package cli
 
 import (
-	"archive/zip"
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"path"
-	"strings"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/recordio"
 	"github.com/millrace/millrace/internal/codec/tabular"
 )
@@ -34,58 +28,22 @@ func (i ImportPlaces) Run(ctx context.Context, t Terminal, c client.Client) erro
 		noun:   "place",
 		lines:  placesInRequest,
 	}
-	return u.run(ctx, t, i.Files, i.Strict, u.sendPlaceFile)
-}
-
-func (u *upload) sendPlaceFile(ctx context.Context) error {
-	if u.in.file == nil || !strings.EqualFold(path.Ext(u.in.name), ".zip") {
-		return u.sendPlaces(ctx, u.in)
-	}
-	info, err := u.in.file.Stat()
-	if err != nil {
-		return err
-	}
-	name, found := u.in.name, false
-	archive, err := zip.NewReader(u.in, info.Size())
-	if err != nil {
-		return fmt.Errorf("reading %s: %w", name, err)
-	}
-	for _, file := range archive.File {
-		// GeoNames adds a readme to each country's file, and macOS a hidden twin to every file.
-		base := strings.ToLower(path.Base(file.Name))
-		if file.FileInfo().IsDir() || strings.HasPrefix(base, "readme") || strings.HasPrefix(base, ".") {
-			continue
-		}
-		u.in.name = name + ": " + input.Quote(file.Name)
-		found = true
-		text, err := file.Open()
-		if err != nil {
-			return fmt.Errorf("reading %s: %w", u.in.name, err)
-		}
-		if err := errors.Join(u.sendPlaces(ctx, text), text.Close()); err != nil {
-			return err
-		}
-	}
-	if !found {
-		return fmt.Errorf("%s holds no file of places", name)
-	}
-	return nil
+	return u.run(t, fileSet{names: i.Files}, i.Strict, func(in *inputFile) error { return u.sendPlaces(ctx, in) })
 }
 
 // sendPlaces sends only what the server keeps, which is a small part of a dump.
-func (u *upload) sendPlaces(ctx context.Context, r io.Reader) error {
+func (u *upload) sendPlaces(ctx context.Context, in *inputFile) error {
 	var records []recordio.Record
-	for place, err := range tabular.ReadPlaces(r) {
+	for place, err := range tabular.ReadPlaces(in) {
 		switch {
 		case err != nil:
-			return errors.Join(u.sendAll(ctx, records), fmt.Errorf("reading %s: %w", u.in.name, err))
+			return errors.Join(u.sendAll(ctx, records), in.failed(err))
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case place.Skipped:
 			u.totals.Skipped++
 		case place.Err != nil:
-			u.totals.Rejected++
-			u.in.report(place.Line, place.Err.Error())
+			u.reject(place.Line, place.Err)
 		default:
 			records = append(records, recordio.Record{
 				Line: place.Line,
@@ -100,11 +58,4 @@ func (u *upload) sendPlaces(ctx context.Context, r io.Reader) error {
 		}
 	}
 	return u.sendAll(ctx, records)
-}
-
-// ReadAt lets a zip file be read with progress.
-func (in *inputFile) ReadAt(p []byte, offset int64) (int, error) {
-	n, err := in.file.ReadAt(p, offset)
-	in.progress.add(n)
-	return n, err
 }

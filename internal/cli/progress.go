@@ -18,15 +18,21 @@ type progress struct {
 	showsAt time.Time
 }
 
-// newProgress returns nil unless someone is watching. total is -1 if it is unknown.
+// newProgress returns nil unless standard error is a terminal. total is -1 if it is unknown.
 func (t Terminal) newProgress(activity string, total int64, inBytes bool) *progress {
 	if !IsTerminal(t.Err) || total == 0 {
 		return nil
 	}
-	return &progress{showsAt: time.Now().Add(progressDelay), bar: progressbar.NewOptions64(total,
-		progressbar.OptionSetWriter(t.Err), progressbar.OptionSetDescription(activity), progressbar.OptionShowBytes(inBytes),
-		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(),
-		progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionFullWidth())}
+	bar := progressbar.NewOptions64(total,
+		progressbar.OptionSetWriter(t.Err),
+		progressbar.OptionSetDescription(activity),
+		progressbar.OptionShowBytes(inBytes),
+		progressbar.OptionThrottle(100*time.Millisecond),
+		progressbar.OptionClearOnFinish(),
+		progressbar.OptionSetSpinnerChangeInterval(0),
+		progressbar.OptionFullWidth(),
+	)
+	return &progress{bar: bar, showsAt: time.Now().Add(progressDelay)}
 }
 
 func (p *progress) add(n int) {

@@ -2,24 +2,31 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+
 	"github.com/millrace/millrace/client"
+	"github.com/millrace/millrace/internal/codec/input"
 )
 
 // Request makes one call to a server and prints its reply. A nil body sends none.
-func Request[Body any](ctx context.Context, t Terminal, c client.Client, method, path string, body *Body) (err error) {
+func Request[Body any](ctx context.Context, t Terminal, c client.Client, method, path string, body *Body) error {
 	var encoded []byte
 	if body != nil {
-		if encoded, err = json.Marshal(body); err != nil {
+		// The bodies' "omitempty" is meant to leave out zeros too, as it does in v1.
+		var err error
+		encoded, err = jsonv1.Marshal(body)
+		if err != nil {
 			return err
 		}
 	}
-	reply, err := client.Call[json.RawMessage](ctx, c, method, path, encoded)
+	reply, err := client.Call[jsontext.Value](ctx, c, method, path, encoded)
 	if err != nil || reply == nil {
 		return err
 	}
@@ -35,13 +42,14 @@ func List(ctx context.Context, t Terminal, c client.Client, path, field string) 
 		path += "?"
 	}
 	for cursor := ""; ; {
-		page, err := client.Call[map[string]json.RawMessage](ctx, c, http.MethodGet,
-			path+"&"+url.Values{"limit": {"10000"}, "cursor": {cursor}}.Encode(), nil)
+		query := url.Values{"limit": {"10000"}, "cursor": {cursor}}
+		page, err := client.Call[map[string]jsontext.Value](ctx, c, http.MethodGet, path+"&"+query.Encode(), nil)
 		if err != nil {
 			return err
 		}
-		var items []json.RawMessage
-		if err = json.Unmarshal(page[field], &items); err == nil && page["next"] != nil {
+		var items []jsontext.Value
+		err = json.Unmarshal(page[field], &items, input.Lenient...)
+		if err == nil && page["next"] != nil {
 			err = json.Unmarshal(page["next"], &cursor)
 		}
 		if err != nil {
@@ -49,7 +57,8 @@ func List(ctx context.Context, t Terminal, c client.Client, path, field string) 
 		}
 		var lines []byte
 		for _, item := range items {
-			lines = append(append(lines, item...), '\n')
+			lines = append(lines, item...)
+			lines = append(lines, '\n')
 		}
 		if _, err := t.Out.Write(lines); err != nil || page["next"] == nil {
 			return err
@@ -58,7 +67,7 @@ func List(ctx context.Context, t Terminal, c client.Client, path, field string) 
 }
 
 func printJSON[T any](t Terminal, value T) error {
-	encoder := json.NewEncoder(t.Out)
+	encoder := jsonv1.NewEncoder(t.Out)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"hash/maphash"
@@ -18,61 +19,86 @@ type parsedRule struct {
 	parsed *rule.Rule
 }
 
+// ruleFileReader checks the rules of one file, which may be an archive of several.
+type ruleFileReader struct {
+	// makeID gives an id to a rule that has none, and take receives each good rule.
+	makeID func(rulefile.RuleLine) string
+	take   func(parsedRule)
+
+	// seen is keyed by a hash of the id. Hashes stand in for ids and values, to keep a million of them small.
+	seen   map[uint64]seenRule
+	seed   maphash.Seed
+	faults int
+}
+
+type seenRule struct{ line, content uint32 }
+
 // readRuleFile checks every rule of a file and passes on the good ones. A rule without an id gets one
 // from makeID. It reports each fault with its line, and then returns ErrInvalidRules.
 func (t Terminal) readRuleFile(name string, makeID func(rulefile.RuleLine) string, take func(parsedRule)) error {
-	in, err := t.open(name, "Reading rules")
+	r := ruleFileReader{makeID: makeID, take: take, seen: map[uint64]seenRule{}, seed: maphash.MakeSeed()}
+	if err := t.eachFile(fileSet{names: []string{name}, activity: "Reading rules"}, r.read); err != nil {
+		return err
+	}
+	if name == "-" {
+		name = "stdin"
+	}
+	if r.faults > maxReported {
+		t.notef("%s: and %d more", name, r.faults-maxReported)
+	}
+	if r.faults > 0 {
+		return ErrInvalidRules
+	}
+	if len(r.seen) == 0 {
+		t.notef("warning: %s has no rules", name)
+	}
+	return nil
+}
+
+func (r *ruleFileReader) read(in *inputFile) error {
+	for line, err := range rulefile.ReadRules(in, rulefile.IsPlainRules(cmp.Or(in.member, in.name))) {
+		bad, isLineError := errors.AsType[*input.LineError](err)
+		switch {
+		case isLineError:
+			r.fault(in, bad.Line, bad.Err)
+		case err != nil:
+			return in.failed(err)
+		default:
+			if err := r.add(line); err != nil {
+				r.fault(in, line.Line, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (r *ruleFileReader) add(line rulefile.RuleLine) error {
+	if line.ID == "" {
+		line.ID = r.makeID(line)
+	}
+	parsed, err := rule.Parse(line.Value)
 	if err != nil {
 		return err
 	}
-	defer in.close()
-
-	// Hashes stand in for ids and values here, to keep a million of them small.
-	type earlier struct{ line, content uint32 }
-	seen := map[uint64]earlier{}
-	seed := maphash.MakeSeed()
-	faults := 0
-	fault := func(line int, err error) {
-		faults++
-		if faults <= maxReported {
-			in.report(line, err.Error())
-		}
+	if err := line.Check(); err != nil {
+		return err
 	}
-	for r, err := range rulefile.ReadRules(in, rulefile.IsPlainRules(name)) {
-		if bad, ok := errors.AsType[*input.LineError](err); ok {
-			fault(bad.Line, bad.Err)
-			continue
-		} else if err != nil {
-			return fmt.Errorf("reading %s: %w", in.name, err)
-		}
-		if r.ID == "" {
-			r.ID = makeID(r)
-		}
-		parsed, err := rule.Parse(r.Value)
-		if err == nil {
-			err = r.Check()
-		}
-		id := maphash.String(seed, r.ID)
-		this := earlier{uint32(r.Line), uint32(maphash.Comparable(seed, r.Rule))}
-		first, repeated := seen[id]
-		switch {
-		case err != nil:
-			fault(r.Line, err)
-		case !repeated:
-			seen[id] = this
-			take(parsedRule{r, parsed})
-		case first.content != this.content:
-			fault(r.Line, fmt.Errorf("the id %s already names another rule, on line %d", input.Quote(r.ID), first.line))
-		}
-	}
-	if faults > maxReported {
-		t.notef("%s: and %d more", in.name, faults-maxReported)
-	}
-	if faults > 0 {
-		return ErrInvalidRules
-	}
-	if len(seen) == 0 {
-		t.notef("warning: %s has no rules", in.name)
+	id := maphash.String(r.seed, line.ID)
+	this := seenRule{uint32(line.Line), uint32(maphash.Comparable(r.seed, line.Rule))}
+	first, repeated := r.seen[id]
+	switch {
+	case !repeated:
+		r.seen[id] = this
+		r.take(parsedRule{line, parsed})
+	case first.content != this.content:
+		return fmt.Errorf("the id %s already names another rule, on line %d", input.Quote(line.ID), first.line)
 	}
 	return nil
+}
+
+func (r *ruleFileReader) fault(in *inputFile, line int, err error) {
+	r.faults++
+	if r.faults <= maxReported {
+		in.report(line, err.Error())
+	}
 }

@@ -79,10 +79,11 @@ func (a AddRules) send(ctx context.Context, t Terminal, c client.Client, rules [
 		for ; end < len(rules) && end-sent < rulefile.MaxRuleChanges && size < requestRuleBytes; end++ {
 			size += len(rules[end].ID) + len(rules[end].Value) + len(rules[end].Tag)
 		}
-		if _, err := c.ChangeRules(ctx, a.Stream,
-			client.RuleChange{Add: rules[sent:end], DryRun: a.DryRun}); err != nil && sent > 0 {
+		_, err := c.ChangeRules(ctx, a.Stream, client.RuleChange{Add: rules[sent:end], DryRun: a.DryRun})
+		if err != nil && sent > 0 {
 			return fmt.Errorf("stopped after %d of %d rules, and may be run again: %w", sent, len(rules), err)
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		bar.add(end - sent)
@@ -100,7 +101,7 @@ func DeleteRules(ctx context.Context, t Terminal, c client.Client, stream string
 	return printJSON(t, map[string]int{"deleted": reply.Deleted})
 }
 
-// parseRule points at the fault in a rule that was typed.
+// parseRule parses a rule from the command line. If it is invalid, it prints it with a caret under the fault.
 func (t Terminal) parseRule(value string) (*rule.Rule, error) {
 	parsed, err := rule.Parse(value)
 	if refusal, ok := errors.AsType[*rule.Error](err); ok {
@@ -121,7 +122,7 @@ func Explain(t Terminal, value, postOrText string) error {
 	}
 	var p *post.Post
 	if postOrText != "" {
-		p = (&post.Post{Text: postOrText})
+		p = &post.Post{Text: postOrText}
 		if strings.HasPrefix(postOrText, "{") {
 			if err := new(native.Decoder).DecodeDraft([]byte(postOrText), p); err != nil {
 				return fmt.Errorf("the post: %w", err)
@@ -131,24 +132,28 @@ func Explain(t Terminal, value, postOrText string) error {
 	explained := parsed.Explain(p)
 	var out strings.Builder
 	fmt.Fprintf(&out, "Read as: %s\n\n", parsed)
-	var show func(c rule.Clause, indent string)
-	show = func(c rule.Clause, indent string) {
-		if p != nil {
-			out.WriteString(map[bool]string{true: "yes  ", false: "no   "}[c.Held])
-		}
-		if len(c.Parts) == 0 {
-			fmt.Fprintf(&out, "%s%s %s\n", indent, c.Kind, c.Text)
-			return
-		}
-		fmt.Fprintf(&out, "%s%s\n", indent, strings.ToUpper(c.Kind))
-		for _, part := range c.Parts {
-			show(part, indent+"  ")
-		}
-	}
-	show(explained.Clause, "")
+	writeClause(&out, explained.Clause, "", p != nil)
 	for _, warning := range explained.Warnings {
 		fmt.Fprintf(&out, "\nWarning: %s\n", warning)
 	}
 	_, err = io.WriteString(t.Out, out.String())
 	return err
+}
+
+// writeClause writes a clause and its parts, one a line. If they were tried on a post, it says whether each held.
+func writeClause(out *strings.Builder, c rule.Clause, indent string, tried bool) {
+	switch {
+	case tried && c.Held:
+		out.WriteString("yes  ")
+	case tried:
+		out.WriteString("no   ")
+	}
+	if len(c.Parts) == 0 {
+		fmt.Fprintf(out, "%s%s %s\n", indent, c.Kind, c.Text)
+		return
+	}
+	fmt.Fprintf(out, "%s%s\n", indent, strings.ToUpper(c.Kind))
+	for _, part := range c.Parts {
+		writeClause(out, part, indent+"  ", tried)
+	}
 }

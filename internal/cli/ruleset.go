@@ -14,7 +14,7 @@ import (
 // ruleSet is a file of rules, indexed.
 type ruleSet struct {
 	index *match.Index
-	// labels holds what to print for each rule, behind its length. A rule's ID
+	// labels holds what to print for each rule, with its length before it. A rule's ID
 	// is the offset of its label, so matches come out in the file's order.
 	labels []byte
 }
@@ -32,7 +32,8 @@ func (t Terminal) loadRules(name string, idsOnly bool) (*ruleSet, error) {
 		byLine := func(r rulefile.RuleLine) string {
 			onLine++
 			if r.Line != last {
-				last, onLine = r.Line, 1
+				last = r.Line
+				onLine = 1
 				return strconv.Itoa(r.Line)
 			}
 			return strconv.Itoa(r.Line) + "." + strconv.Itoa(onLine)
@@ -57,7 +58,8 @@ func (t Terminal) loadRules(name string, idsOnly bool) (*ruleSet, error) {
 				label = native.AppendMatchingRule(label[:0], r.ID, r.Tag)
 			}
 			set.index.Add(match.ID(min(uint64(len(set.labels)), uint64(match.MaxID))), r.parsed)
-			set.labels = append(binary.LittleEndian.AppendUint16(set.labels, uint16(len(label))), label...)
+			set.labels = binary.LittleEndian.AppendUint16(set.labels, uint16(len(label)))
+			set.labels = append(set.labels, label...)
 		}
 	}
 	if err == nil && uint64(len(set.labels)) > uint64(match.MaxID) {

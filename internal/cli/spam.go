@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/millrace/millrace/client"
 	"github.com/millrace/millrace/internal/codec/recordio"
@@ -27,18 +26,17 @@ func (i ImportSpam) Run(ctx context.Context, t Terminal, c client.Client) error 
 		noun:   "comment",
 		lines:  examplesInRequest,
 	}
-	return u.run(ctx, t, i.Files, i.Strict, u.sendExamples)
+	return u.run(t, fileSet{names: i.Files}, i.Strict, func(in *inputFile) error { return u.sendExamples(ctx, in) })
 }
 
-func (u *upload) sendExamples(ctx context.Context) error {
+func (u *upload) sendExamples(ctx context.Context, in *inputFile) error {
 	var records []recordio.Record
-	for e, err := range tabular.ReadLabelled(u.in) {
+	for e, err := range tabular.ReadLabelled(in) {
 		switch {
 		case err != nil:
-			return errors.Join(u.sendAll(ctx, records), fmt.Errorf("reading %s: %w", u.in.name, err))
+			return errors.Join(u.sendAll(ctx, records), in.failed(err))
 		case e.Err != nil:
-			u.totals.Rejected++
-			u.in.report(e.Line, e.Err.Error())
+			u.reject(e.Line, e.Err)
 		default:
 			records = append(records, recordio.Record{Line: e.Line, Data: tabular.AppendLabelled(nil, e)})
 		}

@@ -29,10 +29,17 @@ type Result struct {
 	Skipped  int           `json:"skipped" doc:"Notices, and kinds of event that are of no use here."`
 	Rejected int           `json:"rejected"`
 	Errors   []LineError   `json:"errors" doc:"The first 1,000 rejected lines."`
+	Warnings []LineError   `json:"warnings,omitempty" doc:"The first 1,000 lines that were taken, but perhaps not as they were meant."`
 	Ignored  input.Ignored `json:"ignored_fields,omitempty" doc:"Up to 100 fields of native posts that are unknown, and were not stored."`
 }
 
-// LineError is a rejected line.
+func (r *Result) warn(line int, warning string) {
+	if warning != "" && len(r.Warnings) < maxErrors {
+		r.Warnings = append(r.Warnings, LineError{line, warning})
+	}
+}
+
+// LineError says what is wrong with a line.
 type LineError struct {
 	Line   int    `json:"line"`
 	Reason string `json:"reason"`
@@ -52,6 +59,10 @@ func (e *Interrupted) Unwrap() error { return e.Cause }
 // Options say how to take the posts of an ingest.
 type Options struct {
 	Format network.Format
+	// ContentType is that of the input, whose charset counts for an XML feed.
+	ContentType string
+	// Author is given to the posts of Twitter's archive and of Mastodon's outbox.
+	Author string
 	// Source is given to posts that name none.
 	Source string
 	// Import places them by their own time, and keeps them off streams.
@@ -101,7 +112,7 @@ func (in *Intake) newBulk(options Options) *bulk {
 // *Interrupted.
 func (in *Intake) Ingest(ctx context.Context, r io.Reader, options Options) (Result, error) {
 	b := in.newBulk(options)
-	decoder := network.Decoder{Format: options.Format, Origin: options.Source}
+	decoder := network.Decoder{Format: options.Format, Origin: options.Source, Author: options.Author}
 	result, err := b.readAll(ctx, r, func(record recordio.Record) error {
 		if !options.Import {
 			return b.addLine(ctx, record.Line, decoder.Decode(record))
@@ -127,6 +138,7 @@ func (b *bulk) readAll(ctx context.Context, r io.Reader, add func(recordio.Recor
 	})
 	if readErr == nil {
 		defer records.Release()
+		records.SetContentType(b.ContentType)
 		if b.Import {
 			records.AllowExports()
 		}
@@ -258,6 +270,7 @@ func (b *bulk) add(ctx context.Context, line int, e *network.Event) error {
 		b.filling.skipped++
 		return nil
 	case network.Posted, network.Edited:
+		b.result.warn(line, e.Notice)
 		if e.Historic && b.Keep == NotStored {
 			b.filling.skipped++
 			return nil

@@ -13,8 +13,8 @@ import (
 )
 
 // IngestFollows reads follows to the end of r, in constant memory, and returns once they are durable. Any error is an
-// *Interrupted.
-func (in *Intake) IngestFollows(ctx context.Context, r io.Reader) (Result, error) {
+// *Interrupted. owner is as for [tabular.ReadFollowsOf].
+func (in *Intake) IngestFollows(ctx context.Context, r io.Reader, owner string) (Result, error) {
 	rows := func(yield func(followRow, error) bool) {
 		// Rows are held back until there are enough to look up their blocks together.
 		var held []followRow
@@ -31,7 +31,7 @@ func (in *Intake) IngestFollows(ctx context.Context, r io.Reader) (Result, error
 			held = held[:0]
 			return true
 		}
-		for f, err := range tabular.ReadFollows(r) {
+		for f, err := range tabular.ReadFollowsOf(owner, r) {
 			var row followRow
 			if err == nil {
 				row, err = in.followRow(ctx, &f)
@@ -62,6 +62,7 @@ type followRow = Row[graph.Change]
 
 func (in *Intake) followRow(ctx context.Context, f *tabular.Follow) (followRow, error) {
 	row := followRow{Line: f.Line, Size: len(f.Follower) + len(f.Followed), Err: f.Err, Skipped: f.NotInForce}
+	row.Warning = f.Warning
 	if row.Err != nil || row.Skipped {
 		return row, nil
 	}

@@ -13,6 +13,8 @@ type Row[T any] struct {
 	// Err rejects the line. Skipped passes over it, and Repeat accepts it with nothing to save.
 	Err             error
 	Skipped, Repeat bool
+	// Warning is passed on to the result.
+	Warning string
 }
 
 // InBatches passes rows to save, up to most at a time, in constant memory. An error among the rows ends the input.
@@ -59,6 +61,7 @@ func InBatches[T any](rows iter.Seq2[Row[T], error], most int, save func([]T) er
 			values = append(values, row.Value)
 			size = size + row.Size
 		}
+		ahead.warn(row.Line, row.Warning)
 		lastLine = row.Line
 		if len(values) == most || size >= mostBytes {
 			if err := flush(); err != nil {

@@ -22,6 +22,8 @@ type Decoder struct {
 	Origin string
 	// FeedURL is where a feed was fetched from. Without it, a feed is known by what it says of itself.
 	FeedURL string
+	// Author, if it is set, is the id of the author of the posts in Twitter's archive or in an outbox.
+	Author string
 	// Ignored collects the unknown fields of the native posts that have been read.
 	Ignored input.Ignored
 
@@ -76,7 +78,7 @@ func (d *Decoder) decode(data []byte, p *post.Post, outermost bool) error {
 		}
 		return d.each(elements, func(element []byte) error { return d.decode(element, new(post.Post), false) })
 	}
-	if !auto {
+	if !auto && f.family() != d.Format {
 		f = d.Format
 	}
 	var err error
@@ -126,11 +128,10 @@ func (d *Decoder) decodeAs(f Format, data []byte) error {
 	if f == XPosts || f == XUsers {
 		f = X
 	}
-	d.reading = f
+	d.reading = f.family()
 	if f == Twitter {
 		return d.twitter(data)
 	}
-	// XML says for itself how it is encoded.
 	if f != Feed || !bytes.HasPrefix(bytes.TrimSpace(data), []byte("<")) {
 		if err := checkJSON(data); err != nil {
 			return err
@@ -145,6 +146,12 @@ func (d *Decoder) decodeAs(f Format, data []byte) error {
 		return d.jetstream(data)
 	case Mastodon:
 		return d.mastodon(data)
+	case twitterArchive:
+		return d.archivedTweet(data)
+	case activityPub:
+		return d.activity(data)
+	case getStream:
+		return errGetStream
 	default:
 		return d.feed(data)
 	}

@@ -2,6 +2,7 @@ package network
 
 import (
 	"bytes"
+	"errors"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -40,7 +41,7 @@ func formatHinted(name string) Format {
 		return Mastodon
 	case "user":
 		return Twitter
-	case "statuses", "results":
+	case "statuses", "results", "ordereditems":
 		return list
 	}
 	if isNotice(name) {
@@ -49,8 +50,30 @@ func formatHinted(name string) Format {
 	return ""
 }
 
-// list is a record that only holds others: an array, or a page of Twitter's or Gnip's search.
-const list Format = "list"
+// These shapes are detected, but are no formats that a user can name.
+const (
+	// list is a record that only holds others: an array, or a page of a search or of an outbox.
+	list Format = "list"
+
+	twitterArchive Format = "Twitter's archive"
+	activityPub    Format = "ActivityPub"
+	getStream      Format = "GetStream"
+)
+
+var errGetStream = errors.New(`its activities are not read; rename "actor" to "author", "time" to "created_at", ` +
+	`and the field that has the words to "text"`)
+
+// family returns the format that a shape belongs to.
+func (f Format) family() Format {
+	switch f {
+	case twitterArchive:
+		return Twitter
+	case activityPub:
+		return Mastodon
+	default:
+		return f
+	}
+}
 
 // detect names a record's format from its top-level fields, and stops at the first that settles it.
 // For a list it also returns the array.
@@ -68,6 +91,8 @@ func (d *Decoder) detect(data []byte) (f Format, elements []byte) {
 	}
 	var hinted Format
 	var hasAuthor, hasText, hasID, countsResults bool
+	// Gnip's actor is an object, where those of ActivityPub and GetStream are strings.
+	var namesActor, hasVerb, hasObject bool
 	for d.fields.PeekKind() == '"' {
 		token, err := d.fields.ReadToken()
 		if err != nil {
@@ -82,6 +107,8 @@ func (d *Decoder) detect(data []byte) (f Format, elements []byte) {
 		switch {
 		case name == "version" && bytes.Contains(value, []byte("jsonfeed.org")), name == "items" && err != nil:
 			return Feed, nil
+		case name == "tweet" && value.Kind() == '{' && bytes.Contains(value, []byte(`"id_str"`)):
+			hint = twitterArchive
 		case name == "items" && value.Kind() == '[':
 			hint = Feed
 		case name == "error" && value.Kind() == '"':
@@ -98,6 +125,9 @@ func (d *Decoder) detect(data []byte) (f Format, elements []byte) {
 			hinted = hint
 		}
 		hasAuthor = hasAuthor || name == "author"
+		namesActor = namesActor || name == "actor" && value.Kind() == '"'
+		hasVerb = hasVerb || name == "verb"
+		hasObject = hasObject || name == "object"
 		hasID = hasID || name == "id"
 		hasText = hasText || name == "text" || name == "full_text"
 		if name == "user" && hint != "" && !hasAuthor {
@@ -105,6 +135,10 @@ func (d *Decoder) detect(data []byte) (f Format, elements []byte) {
 		}
 	}
 	switch {
+	case namesActor && hasVerb && !hasAuthor:
+		return getStream, nil
+	case namesActor && hasObject && !hasAuthor && !hasText:
+		return activityPub, nil
 	case hasAuthor || hasText || hinted == "" && (hasID || !countsResults):
 		return Native, nil
 	case hinted == "":

@@ -4,14 +4,19 @@ import (
 	"bufio"
 	"bytes"
 	"regexp"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/codec/input"
 )
 
 // The layouts of what networks export: a list of objects inside something else.
 var (
 	// Each file of Twitter's archive is a script that assigns a list.
 	twitterArchiveStart = regexp.MustCompile(`^\s*window\.YTD\.(\w+)\.part\d+\s*=\s*\[`)
+	scriptUndecided     = regexp.MustCompile(`^\s*window\.[\w.]*\s*(=\s*)?$`)
 	activityPubStart    = regexp.MustCompile(`^\s*\{\s*"@context"`)
 )
 
@@ -19,13 +24,24 @@ var (
 // It is known once Next has been called.
 func (r *Reader) TwitterPart() string { return r.twitterPart }
 
-// findExport moves to the first object of an export's list, if the input is one.
-func (r *Reader) findExport(head []byte) bool {
-	if found := twitterArchiveStart.FindSubmatch(head); found != nil {
-		r.twitterPart = string(found[1])
-		r.startList(len(found[0]), false)
-		return true
+// findTwitterArchive moves to the first object of a file of Twitter's archive, if the input is one.
+func (r *Reader) findTwitterArchive(head []byte) (found bool, err error) {
+	start := twitterArchiveStart.FindSubmatch(head)
+	if start == nil {
+		return false, nil
 	}
+	r.twitterPart = string(start[1])
+	// Other parts have the same shape, and hold what was not public.
+	if r.posts && !slices.Contains([]string{"tweets", "tweet", "account", "note_tweet"}, r.twitterPart) {
+		return true, fault.New(fault.Malformed, "unknown_format",
+			"this is %s of Twitter's archive, which is not read; give tweets.js", input.Quote(r.twitterPart))
+	}
+	r.startList(len(start[0]), false)
+	return true, nil
+}
+
+// findOutbox moves to the first item of an ActivityPub collection, if the input is one.
+func (r *Reader) findOutbox(head []byte) bool {
 	if !activityPubStart.Match(head) {
 		return false
 	}

@@ -32,7 +32,7 @@ var (
 // postsUndecided reports whether too little of a first line that is not JSON has come to tell what it starts.
 func postsUndecided(head []byte) bool {
 	head = bytes.TrimLeft(head, " \t\r\n")
-	return len(head) > 0 && len(head) < 64 && head[0] != '{' && head[0] != '[' && !bytes.Contains(head, []byte("\n"))
+	return len(head) > 0 && len(head) < 32 && head[0] != '{' && head[0] != '[' && !bytes.Contains(head, []byte("\n"))
 }
 
 func (r *Reader) findPostLayout(head []byte) bool {
@@ -40,7 +40,7 @@ func (r *Reader) findPostLayout(head []byte) bool {
 	if eventsStart.Match(head) {
 		r.events = new(eventStream)
 	}
-	return r.whole || r.events != nil || r.findExport(head)
+	return r.whole || r.events != nil || r.findOutbox(head)
 }
 
 // eventStream is the state of a stream of server-sent events.

@@ -195,13 +195,16 @@ var (
 // findLayout looks at no more input than it needs, so that a live feed is not held up.
 func (r *Reader) findLayout() error {
 	var head []byte
-	for (undecided.Match(head) || r.posts && postsUndecided(head)) && len(head) < 1024 {
+	for (undecided.Match(head) || scriptUndecided.Match(head) || r.posts && postsUndecided(head)) && len(head) < 1024 {
 		if _, err := r.in.Peek(len(head) + 1); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return err
 		}
 		head, _ = r.in.Peek(r.in.Buffered())
+	}
+	if found, err := r.findTwitterArchive(head); found {
+		return err
 	}
 	if r.posts && r.findPostLayout(head) {
 		return nil

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -30,7 +31,7 @@ type Rule struct {
 func (r Rule) Check() error {
 	switch {
 	case len(r.Tag) > MaxTagBytes:
-		return &input.LimitError{`"tag"`, strconv.Itoa(MaxTagBytes) + " bytes"}
+		return &input.LimitError{What: `"tag"`, Limit: strconv.Itoa(MaxTagBytes) + " bytes"}
 	case strings.ContainsRune(r.Tag, 0):
 		return errors.New(`"tag" has a NUL character`)
 	}
@@ -50,37 +51,27 @@ type RuleLine struct {
 
 // IsPlainRules reports whether a rules file of this name has one bare rule a line.
 func IsPlainRules(name string) bool {
-	return strings.HasSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".txt")
+	return plainRulesName.MatchString(name)
 }
+
+var plainRulesName = regexp.MustCompile(`(?i)\.txt(\.(gz|zst|bz2|xz))?$`)
 
 // ReadRules yields the rules of a file. It goes on after a *LineError, and ends after any other error.
 func ReadRules(r io.Reader, plain bool) iter.Seq2[RuleLine, error] {
 	return func(yield func(RuleLine, error) bool) {
 		records, err := recordio.NewReader(r, nil)
-		var s input.Scanner
-		var rules []RuleLine
-		for extraLines := 0; err == nil; {
-			var record recordio.Record
-			if plain {
-				record, err = records.NextLine()
-			} else {
-				record, err = records.Next()
+		if err != nil {
+			yield(RuleLine{}, err)
+			return
+		}
+		reader := ruleReader{records: records, plain: plain}
+		for {
+			rules, err := reader.next()
+			if errors.Is(err, io.EOF) {
+				return
 			}
-			rules = rules[:0]
-			switch {
-			case err != nil || record.Err != nil:
-			case plain:
-				// A carriage return alone ends a line too; as a space it would join rules by AND.
-				for i, line := range bytes.Split(record.Data, []byte("\r")) {
-					extraLines += min(i, 1)
-					if value := strings.TrimSpace(string(line)); value != "" {
-						rules = append(rules, RuleLine{Rule{Value: value}, record.Line + extraLines})
-					}
-				}
-			default:
-				rules, record.Err = scanRules(&s, rules, record)
-			}
-			if record.Err != nil && !yield(RuleLine{}, &input.LineError{record.Line, record.Err}) {
+			_, goesOn := errors.AsType[*input.LineError](err)
+			if err != nil && (!yield(RuleLine{}, err) || !goesOn) {
 				return
 			}
 			for _, rule := range rules {
@@ -89,8 +80,48 @@ func ReadRules(r io.Reader, plain bool) iter.Seq2[RuleLine, error] {
 				}
 			}
 		}
-		if !errors.Is(err, io.EOF) {
-			yield(RuleLine{}, err)
+	}
+}
+
+type ruleReader struct {
+	records *recordio.Reader
+	plain   bool
+	scanner input.Scanner
+	rules   []RuleLine
+	// bareReturns counts the lines so far that ended in a carriage return alone, which records does not count.
+	bareReturns int
+}
+
+// next returns the rules of the next record, which are valid until the next call.
+func (r *ruleReader) next() ([]RuleLine, error) {
+	read := r.records.Next
+	if r.plain {
+		read = r.records.NextLine
+	}
+	record, err := read()
+	if err != nil {
+		return nil, err
+	}
+	r.rules = r.rules[:0]
+	switch {
+	case record.Err != nil:
+	case r.plain:
+		r.splitPlain(record)
+	default:
+		r.rules, record.Err = scanRules(&r.scanner, r.rules, record)
+	}
+	if record.Err != nil {
+		return nil, &input.LineError{Line: record.Line, Err: record.Err}
+	}
+	return r.rules, nil
+}
+
+// splitPlain ends a line at a carriage return too. As a space, it would join two rules by AND.
+func (r *ruleReader) splitPlain(record recordio.Record) {
+	for i, line := range bytes.Split(record.Data, []byte("\r")) {
+		r.bareReturns += min(i, 1)
+		if value := strings.TrimSpace(string(line)); value != "" {
+			r.rules = append(r.rules, RuleLine{Rule{Value: value}, record.Line + r.bareReturns})
 		}
 	}
 }
@@ -130,7 +161,7 @@ func scanRule(s *input.Scanner, dst []RuleLine, line int) []RuleLine {
 			hasList = s.Enter('[', "a list")
 			for at, counted := line, 0; s.More(); {
 				read, _ := s.Cursor.Split()
-				at = at + strings.Count(read[counted:], "\n")
+				at += strings.Count(read[counted:], "\n")
 				counted = len(read)
 				dst = scanRule(s, dst, at)
 			}
@@ -154,8 +185,8 @@ type RuleChange struct {
 // MaxRuleChanges is the most rules that one request may add, and the most that it may delete.
 const MaxRuleChanges = 100_000
 
-// ParseRuleChange reads a change. Unlike a post it may have no unknown field, as a misspelt "add" would do nothing in
-// silence.
+// ParseRuleChange reads a change. Unlike a post it may have no unknown field, since a misspelt "add" would silently do
+// nothing.
 func ParseRuleChange(data []byte) (change RuleChange, err error) {
 	if err := input.CheckJSON(data); err != nil {
 		return change, err
@@ -175,7 +206,7 @@ func ParseRuleChange(data []byte) (change RuleChange, err error) {
 				change.Delete = append(change.Delete, s.Name())
 			}
 			if max(len(change.Add), len(change.Delete)) > MaxRuleChanges {
-				return change, &input.LimitError{input.Quote(name), "100,000 rules a call"}
+				return change, &input.LimitError{What: input.Quote(name), Limit: "100,000 rules a call"}
 			}
 		}
 	}

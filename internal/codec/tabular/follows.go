@@ -26,54 +26,78 @@ type Follow struct {
 	NoReposts, NoReplies bool
 	// NotInForce marks a row that is only a request, or a follow that has ended.
 	NotInForce bool
+	// Warning is set on a file's first follow, if the line above it or that line itself could have been read another way.
+	Warning string
 	// Err is why the line is rejected. Only Line is set beside it.
 	Err error
 }
 
 // ReadFollows yields the follows in lines of two ids, in CSV or in JSON, in constant memory.
 // An error is for input that cannot be read on, and comes last.
-func ReadFollows(r io.Reader) iter.Seq2[Follow, error] {
+func ReadFollows(r io.Reader) iter.Seq2[Follow, error] { return ReadFollowsOf("", r) }
+
+// ReadFollowsOf is ReadFollows that also takes a network's export of the accounts that one user follows. That user is
+// owner, which is empty for any other file.
+func ReadFollowsOf(owner string, r io.Reader) iter.Seq2[Follow, error] {
 	return func(yield func(Follow, error) bool) {
-		var f followReader
-		var above []row
-		var err error
-		if f.rows.records, err = recordio.NewReader(r, nil); err == nil && holdsObjects(f.rows.records) {
-			readFollowObjects(f.rows.records, yield)
-			return
-		} else if err == nil {
-			f.followLayout, above, err = findFollowLayout(&f.rows)
+		records, err := recordio.NewReader(r, nil)
+		if err == nil {
+			err = input.CheckID("the follower", owner)
+		}
+		switch {
+		case err != nil:
+		case holdsObjects(records):
+			readFollowObjects(records, owner, yield)
+		default:
+			f := followReader{rows: rowReader{records: records}, owner: owner}
+			err = f.readAll(func(follow Follow) bool { return yield(follow, nil) })
 		}
 		if err != nil {
-			yield(Follow{}, err)
-			return
-		}
-		for _, r := range above {
-			if err := f.checkTitle(r); err != nil && !yield(Follow{Line: r.line, Err: err}, nil) {
-				return
-			}
-		}
-		for r, ok := f.rows.next(); ok; r, ok = f.rows.next() {
-			// Files that were joined end to end repeat their header.
-			if r.err == nil && (r.text == f.header || isComment(r.text) || isEmptyRow(r.text)) {
-				continue
-			}
-			follow, err := f.read(r)
-			if err != nil {
-				follow = Follow{Err: err}
-			}
-			follow.Line = r.line
-			if !yield(follow, nil) {
-				return
-			}
-		}
-		if err := f.rows.failure(); err != nil {
 			yield(Follow{}, err)
 		}
 	}
 }
 
+// readAll passes on each row until take returns false.
+func (f *followReader) readAll(take func(Follow) bool) error {
+	layout, above, err := findFollowLayout(&f.rows)
+	f.followLayout = layout
+	switch {
+	case err != nil:
+		return err
+	case f.follower == absent && f.owner == "":
+		return errNoFollower
+	case f.follower != absent && f.owner != "":
+		return errHasFollowers
+	}
+	for _, r := range above {
+		if err := f.checkTitle(r); err != nil && !take(Follow{Line: r.line, Err: err}) {
+			return nil
+		}
+	}
+	for r, ok := f.rows.next(); ok; r, ok = f.rows.next() {
+		// Files that were concatenated repeat their header.
+		if r.err == nil && (r.text == f.header || isComment(r.text) || isEmptyRow(r.text)) {
+			continue
+		}
+		follow, err := f.read(r)
+		if err != nil {
+			follow = Follow{Err: err}
+		} else {
+			follow.Warning = f.warning
+			f.warning = ""
+		}
+		follow.Line = r.line
+		if !take(follow) {
+			return nil
+		}
+	}
+	return f.rows.failure()
+}
+
 type followReader struct {
 	followLayout
+	owner string
 	rows  rowReader
 	cells []cell
 }
@@ -92,6 +116,9 @@ func (f *followReader) checkTitle(r row) error {
 func (f *followReader) read(r row) (follow Follow, err error) {
 	if err := f.split(r); err != nil {
 		return follow, err
+	}
+	if f.follower == absent {
+		return f.readMastodonAccount()
 	}
 	if follow.Follower, err = f.id(f.follower, "the follower"); err != nil {
 		return follow, err
@@ -149,16 +176,19 @@ func (f *followReader) split(r row) (err error) {
 		return fmt.Errorf("%w; nothing was read from here to line %d", err, last)
 	case err != nil:
 		return err
-	case f.header != "":
+	case f.header != "" || f.follower == absent:
 		if slices.ContainsFunc(f.cells[min(f.width, len(f.cells)):], func(c cell) bool { return c.text != "" }) {
-			return fmt.Errorf("the line has more columns than the header's %d; quote any value that contains the separator", f.width)
+			return fmt.Errorf("the line has more columns than the header's %d; "+
+				"quote any value that contains the separator", f.width)
 		}
 		return nil
 	}
 	f.cells = slices.DeleteFunc(f.cells, isEmptyCell)
 	if len(f.cells) > 2 {
-		return fmt.Errorf(`the line has %d columns, not two; to have the others ignored, add a header that names "follower" and "followed"`, len(f.cells))
-	} else if len(f.cells) < 2 {
+		return fmt.Errorf(`the line has %d columns, not two; `+
+			`to have the others ignored, add a header that names "follower" and "followed"`, len(f.cells))
+	}
+	if len(f.cells) < 2 {
 		return fmt.Errorf("%s is not two ids separated by %q", input.Quote(r.text), string(separator))
 	}
 	return nil
@@ -177,7 +207,8 @@ func (f *followReader) id(column int, what string) (string, error) {
 	case c.text == "":
 		return "", errors.New(what + " is missing")
 	case !c.literal && isMangled(c.text):
-		return "", fmt.Errorf(`%s %s was turned into a number by a spreadsheet, and may have lost digits; export the column as text, or write ="…" if that really is the id`, what, input.Quote(c.text))
+		return "", fmt.Errorf(`%s %s was turned into a number by a spreadsheet, and may have lost digits; `+
+			`export the column as text, or write ="…" if that really is the id`, what, input.Quote(c.text))
 	}
 	return c.text, input.CheckID(what, c.text)
 }
@@ -217,7 +248,9 @@ func AppendFollowsHeader(dst []byte) []byte {
 
 // AppendFollow appends one line of CSV, which ReadFollows reads back exactly.
 func AppendFollow(dst []byte, f Follow) []byte {
-	dst = appendID(append(appendID(dst, f.Follower), ','), f.Followed)
+	dst = appendID(dst, f.Follower)
+	dst = append(dst, ',')
+	dst = appendID(dst, f.Followed)
 	for _, flag := range [...]bool{f.Feed, !f.NoReposts, !f.NoReplies, f.NotInForce} {
 		dst = strconv.AppendBool(append(dst, ','), flag)
 	}
@@ -230,5 +263,7 @@ func appendID(dst []byte, id string) []byte {
 	} else if !strings.ContainsAny(id, "\",#%\ufeff") && id == strings.TrimSpace(id) {
 		return append(dst, id...)
 	}
-	return append(append(append(dst, '"'), strings.ReplaceAll(id, `"`, `""`)...), '"')
+	dst = append(dst, '"')
+	dst = append(dst, strings.ReplaceAll(id, `"`, `""`)...)
+	return append(dst, '"')
 }

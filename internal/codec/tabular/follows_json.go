@@ -3,9 +3,9 @@ package tabular
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
-	"strconv"
 
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/recordio"
@@ -13,33 +13,36 @@ import (
 
 // AppendFollowJSON appends a follow as an object, which ReadFollows reads back exactly.
 func AppendFollowJSON(dst []byte, f Follow) []byte {
-	dst = input.AppendString(append(dst, `{"follower":`...), f.Follower)
+	dst = append(dst, `{"follower":`...)
+	dst = input.AppendString(dst, f.Follower)
 	if f.Feed {
 		dst = append(dst, `,"feed":`...)
 	} else {
 		dst = append(dst, `,"followed":`...)
 	}
-	dst = strconv.AppendBool(append(input.AppendString(dst, f.Followed), `,"reposts":`...), !f.NoReposts)
-	return append(strconv.AppendBool(append(dst, `,"replies":`...), !f.NoReplies), '}')
+	dst = input.AppendString(dst, f.Followed)
+	return fmt.Appendf(dst, `,"reposts":%t,"replies":%t}`, !f.NoReposts, !f.NoReplies)
 }
 
 // An id may start with a brace, as some spellings of a UUID do, but no quote follows that.
 var (
-	objectStart     = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
-	objectUndecided = regexp.MustCompile(`^\s*(\[\s*)?(\{\s*)?$`)
+	objectStart     = regexp.MustCompile(`^\s*((\[\s*)?\{\s*"|window\.YTD\.)`)
+	objectUndecided = regexp.MustCompile(`^\s*((\[\s*)?(\{\s*)?|w[indow.YTD]*)$`)
 )
 
-// holdsObjects reports whether the input starts with a JSON object, or a list of them.
+// holdsObjects reports whether the input starts with a JSON object or a list of them, as a file of Twitter's archive
+// does too.
 func holdsObjects(r *recordio.Reader) bool {
 	var head []byte
 	for more := true; more && len(head) < 1024 && objectUndecided.Match(head); {
 		next, err := r.Peek(len(head) + 1)
-		head, more = next, err == nil // the next read meets the error again
+		head = next
+		more = err == nil // the next read meets the error again
 	}
 	return objectStart.Match(head)
 }
 
-func readFollowObjects(records *recordio.Reader, yield func(Follow, error) bool) {
+func readFollowObjects(records *recordio.Reader, owner string, yield func(Follow, error) bool) {
 	var s input.Scanner
 	for {
 		record, err := records.Next()
@@ -49,7 +52,15 @@ func readFollowObjects(records *recordio.Reader, yield func(Follow, error) bool)
 			}
 			return
 		}
-		follow, err := scanFollow(&s, record)
+		if part := records.TwitterPart(); part != "" && part != "following" {
+			yield(Follow{}, fmt.Errorf("this is %s of Twitter's archive; give following.js", input.Quote(part)))
+			return
+		}
+		follow, err := scanFollow(&s, record, owner)
+		if errors.Is(err, errNoFollower) {
+			yield(Follow{}, err)
+			return
+		}
 		if err != nil {
 			follow = Follow{Err: err}
 		}
@@ -60,7 +71,7 @@ func readFollowObjects(records *recordio.Reader, yield func(Follow, error) bool)
 	}
 }
 
-func scanFollow(s *input.Scanner, record recordio.Record) (f Follow, err error) {
+func scanFollow(s *input.Scanner, record recordio.Record, owner string) (f Follow, err error) {
 	if err := cmp.Or(record.Err, input.CheckJSON(record.Data)); err != nil {
 		return f, err
 	}
@@ -69,6 +80,12 @@ func scanFollow(s *input.Scanner, record recordio.Record) (f Follow, err error) 
 	var statusErr error
 	for name := range s.Fields {
 		switch {
+		case name == "following" && s.Kind() == '{':
+			if owner == "" {
+				return f, errNoFollower
+			}
+			f.Follower = owner
+			f.Followed = scanTwitterAccount(s)
 		case name != "follower" && name != "followed" && name != "reposts" && name != "replies" && name != "feed":
 			if status := (statusColumn{name: name, kind: statusKindOf(name)}); status.kind != notStatus {
 				inForce, err := status.inForce(s.Scalar())
@@ -95,10 +112,13 @@ func scanFollow(s *input.Scanner, record recordio.Record) (f Follow, err error) 
 	switch err := cmp.Or(s.Finish(), statusErr); {
 	case err != nil:
 		return f, err
+	case owner != "" && f.Follower != owner:
+		return f, errHasFollowers
 	case f.Follower == "" || (f.Followed == "") == (feed == ""):
 		return f, errors.New(`a follow needs "follower", and either "followed" or "feed"`)
 	case feed != "":
-		f.Followed, f.Feed = feed, true
+		f.Followed = feed
+		f.Feed = true
 	}
 	return f, cmp.Or(input.CheckID("the follower", f.Follower), input.CheckID("the followed id", f.Followed))
 }

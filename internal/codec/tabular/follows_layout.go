@@ -3,6 +3,7 @@ package tabular
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,9 +25,11 @@ type followLayout struct {
 	// header is the header's line, if there is one.
 	header string
 	width  int
-	// These are columns, or absent.
+	// These are columns, or absent. The follower is absent in Mastodon's list of the accounts that a user follows.
 	follower, followed, feed, reposts, replies int
 	statuses                                   []statusColumn
+	// warning says how a first line was read that could be taken for a header and for a follow alike.
+	warning string
 }
 
 func (l *followLayout) uses(column int) bool {
@@ -36,7 +39,7 @@ func (l *followLayout) uses(column int) bool {
 
 var (
 	separatorLine = regexp.MustCompile(`^"?(?i:sep)=([\t,; |])"?[\t,; |]*$`)
-	notATable     = regexp.MustCompile(`^(PK\x03\x04|\s*\[?\s*\{\s*("|$)|\s*\[\s*(\[|$))`)
+	notATable     = regexp.MustCompile(`^(\s*\[?\s*\{\s*("|$)|\s*\[\s*(\[|$))`)
 	notInName     = regexp.MustCompile(`[^a-z]+`)
 	// columnName splits a name such as "to_user_id" into its stem and its ending.
 	columnName = regexp.MustCompile(`^([a-z]*?)(?:user|account|node|profile|member|actor)?(id|username|screenname|name|handle|)$`)
@@ -54,7 +57,14 @@ func findFollowLayout(rows *rowReader) (layout followLayout, above []row, err er
 			break
 		}
 		if len(sample) == 0 && notATable.MatchString(r.text) {
-			return layout, nil, errors.New("this is a workbook, or JSON that does not start with an object; save the follows as CSV, as lines of two ids, or as JSON objects")
+			return layout, nil, errors.New("this is JSON that does not start with an object; " +
+				"save the follows as CSV, as lines of two ids, or as JSON objects")
+		}
+		if l, found, err := findFollowingLayout(r, candidates, len(sample) == 0); found || err != nil {
+			if l.header == "" {
+				rows.ahead = append(rows.ahead, r)
+			}
+			return l, nil, err
 		}
 		if found := separatorLine.FindStringSubmatch(r.text); found != nil {
 			candidates = found[1]
@@ -65,8 +75,9 @@ func findFollowLayout(rows *rowReader) (layout followLayout, above []row, err er
 			}
 		} else if l, ok := readHeader(r.text, candidates); ok && !isProse(l, rows) {
 			if err := l.checkUnusedColumns(); err != nil {
-				return layout, nil, &input.LineError{r.line, err}
+				return layout, nil, &input.LineError{Line: r.line, Err: err}
 			}
+			l.warning = headerWarning(l, r)
 			return l, sample, nil
 		} else if r.err != nil || !isEmptyRow(r.text) {
 			sample = append(sample, r)
@@ -84,9 +95,11 @@ func findFollowLayout(rows *rowReader) (layout followLayout, above []row, err er
 		layout.follower, layout.followed = 1, 0
 	}
 	if startsWithUnknownHeader(sample, layout.separator) {
-		return layout, nil, &input.LineError{sample[0].line, errors.New(input.Quote(sample[0].text) +
-			` looks like a header, but does not say who follows whom; start the file with one that has "follower" and "followed"`)}
+		err := errors.New(input.Quote(sample[0].text) + ` looks like a header, but does not say who follows whom; ` +
+			`start the file with one that has "follower" and "followed"`)
+		return layout, nil, &input.LineError{Line: sample[0].line, Err: err}
 	}
+	layout.warning = firstRowWarning(sample, layout)
 	rows.ahead = sample
 	return layout, nil, nil
 }
@@ -151,7 +164,7 @@ func readColumnName(name string) (_ role, rank int) {
 	switch stem {
 	case "follower", "followers", "followedby", "subscriber":
 		return roleFollower, rank
-	case "followed", "followee", "following", "follows", "follow", "followable", "leader":
+	case "followed", "followee", "following", "follows", "follow", "followable", "leader", "publisher", "subscribedto":
 		return roleFollowed, rank
 	case "source", "src", "from":
 		return roleSource, rank
@@ -200,8 +213,17 @@ func readHeader(text, candidates string) (followLayout, bool) {
 			followed = columns[roleTarget]
 		}
 		if follower > 0 && cmp.Or(followed, columns[roleFeed]) > 0 {
-			return followLayout{separator, text, len(cells), follower - 1, followed - 1, columns[roleFeed] - 1,
-				columns[roleReposts] - 1, columns[roleReplies] - 1, statuses}, true
+			return followLayout{
+				separator: separator,
+				header:    text,
+				width:     len(cells),
+				follower:  follower - 1,
+				followed:  followed - 1,
+				feed:      columns[roleFeed] - 1,
+				reposts:   columns[roleReposts] - 1,
+				replies:   columns[roleReplies] - 1,
+				statuses:  statuses,
+			}, true
 		}
 	}
 	return followLayout{}, false
@@ -256,4 +278,36 @@ func startsWithUnknownHeader(sample []row, separator byte) bool {
 		cells := filledCells(r.text, separator)
 		return len(cells) != 2 || !isNumber(cells[0]) || !isNumber(cells[1])
 	})
+}
+
+// columnLike is a cell that could as well be the name of a column as an id.
+var columnLike = regexp.MustCompile(`^\pL[\pL_ -]*$|^(?i:user|node|col(umn)?|field|id|v)[_ ]?[012]$`)
+
+// headerWarning says how a header of two columns was read, unless its names leave no doubt.
+func headerWarning(l followLayout, header row) string {
+	cells, _ := appendCells(nil, header.text, l.separator) // it was split before
+	if l.width != 2 || l.followed == absent || strings.Contains(strings.ToLower(header.text), "follow") {
+		return ""
+	}
+	return fmt.Sprintf("line %d was read as a header, in which %s follows %s",
+		header.line, input.Quote(cells[l.follower].text), input.Quote(cells[l.followed].text))
+}
+
+// firstRowWarning says that the first row was read as a follow, if its two ids are words that no later row has.
+func firstRowWarning(sample []row, l followLayout) string {
+	if len(sample) < 2 {
+		return ""
+	}
+	first := filledCells(sample[0].text, l.separator)
+	if len(first) != 2 || !columnLike.MatchString(first[0].text) || !columnLike.MatchString(first[1].text) {
+		return ""
+	}
+	for _, r := range sample[1:] {
+		if slices.ContainsFunc(filledCells(r.text, l.separator), func(c cell) bool { return slices.Contains(first, c) }) {
+			return ""
+		}
+	}
+	return fmt.Sprintf(`line %d was read as a follow: %s follows %s. If it is a header, undo that follow, `+
+		`and name the columns "follower" and "followed"`,
+		sample[0].line, input.Quote(first[l.follower].text), input.Quote(first[l.followed].text))
 }
