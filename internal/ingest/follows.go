@@ -20,7 +20,7 @@ func (in *Intake) IngestFollows(ctx context.Context, r io.Reader, owner string) 
 		var held []followRow
 		release := func() bool {
 			if err := in.rejectBlocked(ctx, held); err != nil {
-				yield(followRow{}, err)
+				yield(followRow{}, storeError{err})
 				return false
 			}
 			for _, row := range held {
@@ -72,8 +72,11 @@ func (in *Intake) followRow(ctx context.Context, f *tabular.Follow) (followRow, 
 		row.Repeat = true
 		return row, nil
 	}
+	if err != nil {
+		return row, storeError{err}
+	}
 	row.Repeat = row.Value.Target == poststore.UserFeed(f.Follower)
-	return row, err
+	return row, nil
 }
 
 // rejectBlocked tells the sender of the follows that the store would drop.

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"errors"
 	"iter"
 )
 
@@ -16,6 +17,9 @@ type Row[T any] struct {
 	// Warning is passed on to the result.
 	Warning string
 }
+
+// storeError is an error among rows that is the server's, and says nothing about the input.
+type storeError struct{ error }
 
 // InBatches passes rows to save, up to most at a time, in constant memory. An error among the rows ends the input.
 // Any error is an *Interrupted.
@@ -44,6 +48,9 @@ func InBatches[T any](rows iter.Seq2[Row[T], error], most int, save func([]T) er
 		case err != nil:
 			if err := flush(); err != nil {
 				return done, err
+			}
+			if failed, inStore := errors.AsType[storeError](err); inStore {
+				return done, &Interrupted{Cause: failed.error, NextLine: next}
 			}
 			return done, &Interrupted{Cause: err, NextLine: next, Reading: true}
 		case row.Err != nil:
