@@ -28,16 +28,16 @@ const (
 	aliasGrace = 30 * 24 * time.Hour
 )
 
-// unlanded is a change that is on its way. An empty target drops an alias.
-type unlanded struct {
+// pendingAlias is a change to an alias that belongs to a pending batch. An empty target drops an alias.
+type pendingAlias struct {
 	target string
 	life   time.Duration
-	in     *flight
+	in     *pendingBatch
 }
 
 // alias returns a name's target, or nothing.
 func (b *bulk) alias(ctx context.Context, name string) (target string, err error) {
-	if u, ok := b.unlanded[name]; ok {
+	if u, ok := b.pendingAliases[name]; ok {
 		return u.target, nil
 	}
 	return b.storedAlias(ctx, name)
@@ -54,8 +54,8 @@ func (in *Intake) ItemAt(ctx context.Context, url string) (string, error) {
 }
 
 func (in *Intake) storedAlias(ctx context.Context, name string) (target string, err error) {
-	err = in.db.Reader.QueryRowContext(context.WithoutCancel(ctx), `SELECT target FROM aliases WHERE name = $1`,
-		[]byte(name)).Scan(&target)
+	const query = `SELECT target FROM aliases WHERE name = $1`
+	err = in.db.Reader.QueryRowContext(context.WithoutCancel(ctx), query, []byte(name)).Scan(&target)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return "", fmt.Errorf("reading an alias: %w", err)
 	}
@@ -64,7 +64,7 @@ func (in *Intake) storedAlias(ctx context.Context, name string) (target string, 
 
 // setAlias gives a name a target for a time, or with zero for good.
 func (b *bulk) setAlias(name, target string, life time.Duration) {
-	b.unlanded[name] = unlanded{target, life, b.filling}
+	b.pendingAliases[name] = pendingAlias{target, life, b.filling}
 	b.filling.aliases = append(b.filling.aliases, name)
 }
 
@@ -82,12 +82,12 @@ func (b *bulk) remember(ctx context.Context, alias, id string) (deleted bool, er
 	return false, nil
 }
 
-// rememberCarried does so for the posts inside another, and deletes those whose delete came first.
+// rememberCarried is remember for the posts inside another, and deletes those whose delete came first.
 func (b *bulk) rememberCarried(ctx context.Context, line int, carried []network.Aliased) error {
 	for _, inner := range carried {
 		deleted, err := b.remember(ctx, inner.Alias, inner.ID)
 		if deleted {
-			err = b.takeAway(ctx, line, eventlog.PostDeleted, inner.ID)
+			err = b.addTombstone(ctx, line, eventlog.PostDeleted, inner.ID)
 		}
 		if err != nil {
 			return err
@@ -103,7 +103,8 @@ func (b *bulk) resolveAliases(ctx context.Context, e *network.Event) (deleted bo
 	}
 	if parent := e.Post.ReplyTo; parent != nil && e.ParentAlias != "" {
 		var target string
-		if target, err = b.alias(ctx, e.ParentAlias); target != "" && target != deletedFirst {
+		target, err = b.alias(ctx, e.ParentAlias)
+		if target != "" && target != deletedFirst {
 			parent.ID = target
 			if parent.Post != nil {
 				parent.Post.ID = target
@@ -113,38 +114,39 @@ func (b *bulk) resolveAliases(ctx context.Context, e *network.Event) (deleted bo
 	return false, err
 }
 
-// changedAliases returns the names that a flight was the last to set, or to drop.
-func (b *bulk) changedAliases(f *flight, dropped bool) []string {
+// changedAliases returns the names that a batch was the last to set, or with dropped the last to drop.
+func (b *bulk) changedAliases(f *pendingBatch, dropped bool) []string {
 	slices.Sort(f.aliases)
 	f.aliases = slices.Compact(f.aliases)
 	return slices.DeleteFunc(slices.Clone(f.aliases), func(name string) bool {
-		u := b.unlanded[name]
+		u := b.pendingAliases[name]
 		return u.in != f || (u.target == "") != dropped
 	})
 }
 
-func (b *bulk) saveAliases(ctx context.Context, f *flight) error {
+func (b *bulk) saveAliases(ctx context.Context, f *pendingBatch) error {
 	names := b.changedAliases(f, false)
 	if len(names) == 0 {
 		return nil
 	}
 	now := b.now()
 	return b.db.Transact(ctx, func(tx sqldb.Tx) error {
-		if _, err := tx.ExecContext(ctx,
-			`DELETE FROM aliases WHERE name IN (SELECT name FROM aliases WHERE expires_ms < $1 LIMIT $2)`, now.UnixMilli(),
-			100+len(names)); err != nil {
+		// Each save removes more expired aliases than it adds, so no job has to.
+		const expire = `DELETE FROM aliases WHERE name IN (SELECT name FROM aliases WHERE expires_ms < $1 LIMIT $2)`
+		if _, err := tx.ExecContext(ctx, expire, now.UnixMilli(), 100+len(names)); err != nil {
 			return err
 		}
-		rows := tx.Bulk(`INSERT INTO aliases (name, target, expires_ms) VALUES ... ON CONFLICT (name) DO UPDATE SET target = excluded.target, expires_ms = excluded.expires_ms`, 3)
+		rows := tx.Bulk(`INSERT INTO aliases (name, target, expires_ms) VALUES ...
+			ON CONFLICT (name) DO UPDATE SET target = excluded.target, expires_ms = excluded.expires_ms`, 3)
 		for _, name := range names {
-			u := b.unlanded[name]
+			u := b.pendingAliases[name]
 			rows.Add(ctx, []byte(name), u.target, sql.NullInt64{Int64: now.Add(u.life).UnixMilli(), Valid: u.life != 0})
 		}
 		return rows.Flush(ctx)
 	})
 }
 
-func (b *bulk) dropAliases(ctx context.Context, f *flight) error {
+func (b *bulk) dropAliases(ctx context.Context, f *pendingBatch) error {
 	names := b.changedAliases(f, true)
 	if len(names) == 0 {
 		return nil

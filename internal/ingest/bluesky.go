@@ -74,7 +74,7 @@ func (b *bulk) deleteRecord(ctx context.Context, line int, e *network.Event) err
 	if !gone || found && last.deleted && e.Revision > last.number {
 		b.setRevision(e.ID, revision{number: e.Revision, deleted: true, id: id})
 	}
-	return b.takeAway(ctx, line, eventlog.PostDeleted, id)
+	return b.addTombstone(ctx, line, eventlog.PostDeleted, id)
 }
 
 // prepareRecord gives a post, and those that it refers to, the ids that their URIs now stand for, and gives it the
@@ -160,7 +160,7 @@ func (b *bulk) eraseAccount(ctx context.Context, line int, e *network.Event) err
 		b.setRevision(e.ID, revision{number: e.Revision, deleted: true, id: e.ID})
 	}
 	b.setAlias("at://"+e.ID+"/", "", 0)
-	return b.takeAway(ctx, line, eventlog.UserErased, e.ID)
+	return b.addTombstone(ctx, line, eventlog.UserErased, e.ID)
 }
 
 // reviveAccount lets a user whom their network erased post again.
@@ -183,7 +183,7 @@ func (b *bulk) reviveAccount(ctx context.Context, e *network.Event) error {
 }
 
 func (b *bulk) accountLabels(user string) poststore.AccountLabels {
-	if pending, onItsWay := b.labels[user]; onItsWay {
+	if pending, isPending := b.labels[user]; isPending {
 		return pending
 	}
 	return b.store.LabelsOf(user)

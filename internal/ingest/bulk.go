@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/millrace/millrace/internal/base/fault"
@@ -14,47 +13,9 @@ import (
 	"github.com/millrace/millrace/internal/codec/network"
 	"github.com/millrace/millrace/internal/codec/recordio"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/store/feeds"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/post"
 )
-
-// maxErrors lines are listed in a result; the rest are only counted.
-const maxErrors = 1000
-
-// Result says what became of the lines of a bulk ingest. A line that holds several posts counts as that many.
-type Result struct {
-	Accepted int           `json:"accepted" doc:"Posts and changes that are durable, repeats included."`
-	Repeats  int           `json:"repeats" doc:"Accepted ones that changed nothing, as the post was known or has been deleted."`
-	Skipped  int           `json:"skipped" doc:"Notices, and kinds of event that are of no use here."`
-	Rejected int           `json:"rejected"`
-	Errors   []LineError   `json:"errors" doc:"The first 1,000 rejected lines."`
-	Warnings []LineError   `json:"warnings,omitempty" doc:"The first 1,000 lines that were taken, but perhaps not as they were meant."`
-	Ignored  input.Ignored `json:"ignored_fields,omitempty" doc:"Up to 100 fields of native posts that are unknown, and were not stored."`
-}
-
-func (r *Result) warn(line int, warning string) {
-	if warning != "" && len(r.Warnings) < maxErrors {
-		r.Warnings = append(r.Warnings, LineError{line, warning})
-	}
-}
-
-// LineError says what is wrong with a line.
-type LineError struct {
-	Line   int    `json:"line"`
-	Reason string `json:"reason"`
-}
-
-// Interrupted ends an ingest early. Every line before NextLine has been dealt with, as the Result says.
-type Interrupted struct {
-	Cause    error
-	NextLine int
-	// Reading is set if the input itself failed.
-	Reading bool
-}
-
-func (e *Interrupted) Error() string { return e.Cause.Error() }
-func (e *Interrupted) Unwrap() error { return e.Cause }
 
 // Options say how to take the posts of an ingest.
 type Options struct {
@@ -76,17 +37,17 @@ type Options struct {
 // NotStored is the Keep of posts that only go to streams.
 const NotStored time.Duration = -1
 
-// bulk is one ingest.
+// bulk is the state of one bulk request.
 type bulk struct {
 	*packer
 	Options
 	envelopeMeta map[string]string
-	filling      *flight
-	flying       []*flight
-	// private holds the followers-only posts of this ingest that the store may not know yet.
+	filling      *pendingBatch
+	pending      []*pendingBatch
+	// private holds the line of each followers-only post in a pending batch, which nothing else knows of yet.
 	private map[string]int
-	// unlanded holds what the flights do to aliases, and the posts and users that they take away.
-	unlanded map[string]unlanded
+	// pendingAliases holds what pending batches do to aliases, and which posts and users they delete.
+	pendingAliases map[string]pendingAlias
 	// labels holds those that this ingest has given to accounts, which the store may not know yet.
 	labels map[string]poststore.AccountLabels
 	// storeIsCurrent is set while the store is known to have all the posts of this ingest.
@@ -99,12 +60,12 @@ type bulk struct {
 
 func (in *Intake) newBulk(options Options) *bulk {
 	return &bulk{
-		packer:   &packer{Intake: in, importing: options.Import, keep: options.Keep},
-		Options:  options,
-		filling:  newFlight(),
-		private:  map[string]int{},
-		unlanded: map[string]unlanded{},
-		result:   Result{Errors: []LineError{}},
+		packer:         &packer{Intake: in, importing: options.Import, keep: options.Keep},
+		Options:        options,
+		filling:        newPendingBatch(),
+		private:        map[string]int{},
+		pendingAliases: map[string]pendingAlias{},
+		result:         Result{Errors: []LineError{}},
 	}
 }
 
@@ -186,13 +147,13 @@ func (in *Intake) Write(ctx context.Context, events []network.Event, options Opt
 	return b.result, err
 }
 
-// finish sees through all that has been submitted, and the rest too unless adding failed.
+// finish waits for all that has been submitted. Unless adding failed, it first submits the rest.
 func (b *bulk) finish(ctx context.Context, addErr error) error {
 	if addErr == nil {
 		addErr = b.submit(ctx)
 	}
-	landErr := b.landAll(ctx)
-	if err := cmp.Or(landErr, addErr); err != nil {
+	collectErr := b.collectAll(ctx)
+	if err := cmp.Or(collectErr, addErr); err != nil {
 		return &Interrupted{Cause: err, NextLine: b.lastLine + 1}
 	}
 	b.filling.release()
@@ -200,9 +161,9 @@ func (b *bulk) finish(ctx context.Context, addErr error) error {
 	return nil
 }
 
-func (b *bulk) landAll(ctx context.Context) error {
-	for len(b.flying) > 0 {
-		if err := b.land(ctx); err != nil {
+func (b *bulk) collectAll(ctx context.Context) error {
+	for len(b.pending) > 0 {
+		if err := b.collect(ctx); err != nil {
 			return err
 		}
 	}
@@ -214,7 +175,7 @@ func (b *bulk) awaitStore(ctx context.Context) error {
 	if err := b.submit(ctx); err != nil {
 		return err
 	}
-	if err := b.landAll(ctx); err != nil {
+	if err := b.collectAll(ctx); err != nil {
 		return err
 	}
 	return b.stage.SyncAll(ctx)
@@ -265,7 +226,7 @@ func (b *bulk) add(ctx context.Context, line int, e *network.Event) error {
 			b.filling.skipped++
 			return nil
 		}
-		return b.takeAway(ctx, line, eventlog.PostDeleted, deleted.ID)
+		return b.addTombstone(ctx, line, eventlog.PostDeleted, deleted.ID)
 	case network.Skipped:
 		b.filling.skipped++
 		return nil
@@ -279,107 +240,4 @@ func (b *bulk) add(ctx context.Context, line int, e *network.Event) error {
 	default:
 		return b.addChange(ctx, line, e)
 	}
-}
-
-// addPost adds a new post or an edit. notes are nil unless it was exported as it is stored.
-func (b *bulk) addPost(ctx context.Context, line int, e *network.Event, notes *native.AsStored) error {
-	p, foreign := e.Post, e.Format != network.Native
-	if p.RepostOf != nil && b.private[p.RepostOf.ID] != 0 && notes == nil {
-		return privateRepost()
-	}
-	if foreign {
-		if err := b.prepareForeign(ctx, e); err != nil {
-			return err
-		}
-	}
-	b.importing = b.Import || e.Historic
-	b.storeIsCurrent = false
-	if e.Alias != "" {
-		if deleted, err := b.resolveAliases(ctx, e); err != nil {
-			return err
-		} else if deleted {
-			return b.takeAway(ctx, line, eventlog.PostDeleted, p.ID)
-		}
-	}
-	if e.Format == network.Feed && p.URL != "" && len(p.URL) <= MaxPageURLBytes && b.Keep != NotStored {
-		if _, err := b.remember(ctx, pageAlias(p.URL), p.ID); err != nil {
-			return err
-		}
-	}
-	if err := b.rememberCarried(ctx, line, e.Carried); err != nil {
-		return err
-	}
-	if b.envelopeMeta["format"] != string(e.Format) {
-		b.envelopeMeta = receivedAs(string(e.Format))
-	}
-	p.Source = cmp.Or(p.Source, b.Source)
-	in := envelope{post: p, edited: e.Kind == network.Edited, asStored: notes, original: e.Original, meta: b.envelopeMeta}
-	if p.Version > 1 && p.ID != "" {
-		// The sequencer knows recent posts; this finds the edits of older ones.
-		stored, err := b.findEdited(ctx, p)
-		if err != nil {
-			return err
-		} else if foreign && stored.Version >= p.Version {
-			b.filling.repeats++
-			return nil
-		} else if err := b.asEditOf(stored, &in); err != nil {
-			return err
-		}
-	}
-	packed, err := b.pack(ctx, &in)
-	if err != nil {
-		return err
-	}
-	b.filling.add(packed, line, foreign)
-	if packed.Private {
-		b.private[p.ID] = line
-	}
-	if notes != nil {
-		b.addRemovals(p.ID, notes.RemovedFrom)
-	}
-	return nil
-}
-
-// findEdited returns the stored post that p may be an edit of. The dedup window does not know a post's feeds, so where
-// those are its audience, an earlier version that is still on its way is waited for.
-func (b *bulk) findEdited(ctx context.Context, p *post.Post) (poststore.Stored, error) {
-	stored, err := b.store.Find(ctx, p.ID)
-	if err != nil || stored.Version != 0 || !b.mayBePrivate(p) {
-		return stored, err
-	}
-	if b.private[p.ID] != 0 {
-		err = b.awaitStore(ctx)
-	} else {
-		err = b.stage.SyncAll(ctx)
-	}
-	if err != nil {
-		return stored, err
-	}
-	return b.store.Find(ctx, p.ID)
-}
-
-// addRemovals keeps the post that was just packed out of some of the feeds that it names.
-func (b *bulk) addRemovals(id string, from []string) {
-	for _, name := range b.filedAs.Feeds {
-		if slices.Contains(from, name) {
-			b.filling.addUncounted(feeds.RemovalOf(name, id, &b.filedAs).Event())
-		}
-	}
-}
-
-// asEditOf makes an envelope an edit of the stored post, if there is one.
-func (b *bulk) asEditOf(stored poststore.Stored, in *envelope) error {
-	if stored.Version == 0 {
-		return nil
-	}
-	var old post.Post
-	if err := cmp.Or(b.decoder.DecodeStored(stored.Body, &old), checkFixed(&old, in.post)); err != nil {
-		return err
-	}
-	in.edited = true
-	in.earlier = &version{stored, old}
-	if in.post.CreatedAt.IsZero() {
-		in.post.CreatedAt = old.CreatedAt
-	}
-	return nil
 }

@@ -49,7 +49,7 @@ func (b *bulk) addDelete(ctx context.Context, line int, e *network.Event) (err e
 		}
 	}
 	if id != "" && id != deletedFirst {
-		return b.takeAway(ctx, line, eventlog.PostDeleted, id)
+		return b.addTombstone(ctx, line, eventlog.PostDeleted, id)
 	}
 	if id == "" {
 		b.setAlias(e.Alias, deletedFirst, aliasGrace)
@@ -84,8 +84,8 @@ func (b *bulk) note(needed bool, line int, kind eventlog.Kind, id string) {
 
 // isGone reports whether a post has been deleted or a user erased, if only in a batch that is on its way.
 func (b *bulk) isGone(ctx context.Context, kind eventlog.Kind, id string) (bool, error) {
-	if len(b.unlanded) > 0 {
-		if _, onItsWay := b.unlanded[subject("gone", kind, id)]; onItsWay {
+	if len(b.pendingAliases) > 0 {
+		if _, isPending := b.pendingAliases[subject("gone", kind, id)]; isPending {
 			return true, nil
 		}
 	}
@@ -93,14 +93,14 @@ func (b *bulk) isGone(ctx context.Context, kind eventlog.Kind, id string) (bool,
 	return restriction&poststore.Deleted != 0, err
 }
 
-// takeAway deletes a post or erases a user.
-func (b *bulk) takeAway(ctx context.Context, line int, kind eventlog.Kind, id string) error {
+// addTombstone deletes a post or erases a user.
+func (b *bulk) addTombstone(ctx context.Context, line int, kind eventlog.Kind, id string) error {
 	gone, err := b.isGone(ctx, kind, id)
 	if err != nil {
 		return err
 	}
 	b.note(!gone, line, kind, id)
-	b.unlanded[subject("gone", kind, id)] = unlanded{in: b.filling}
+	b.pendingAliases[subject("gone", kind, id)] = pendingAlias{in: b.filling}
 	return nil
 }
 

@@ -27,10 +27,10 @@ func (b *bulk) addBatchResult(ctx context.Context, line int, e *network.Event) e
 	hideUser := &network.Event{Kind: network.UserHidden, ID: e.ID, Reason: e.Reason}
 	switch about {
 	case network.PostSubject, network.LikelyPost:
-		return b.takeAway(ctx, line, eventlog.PostDeleted, e.ID)
+		return b.addTombstone(ctx, line, eventlog.PostDeleted, e.ID)
 	case network.UserSubject, network.LikelyUser:
 		if e.Batch.UserKind == network.UserErased {
-			return b.takeAway(ctx, line, eventlog.UserErased, e.ID)
+			return b.addTombstone(ctx, line, eventlog.UserErased, e.ID)
 		}
 		return b.addHiding(ctx, line, hideUser)
 	case network.SnowflakeSubject:
@@ -42,7 +42,7 @@ func (b *bulk) addBatchResult(ctx context.Context, line int, e *network.Event) e
 		if needed {
 			b.filling.addUncounted(&eventlog.Event{Kind: eventlog.UserHidden, ID: []byte(e.ID)})
 		}
-		return b.takeAway(ctx, line, eventlog.PostDeleted, e.ID)
+		return b.addTombstone(ctx, line, eventlog.PostDeleted, e.ID)
 	default:
 		return fault.New(fault.Invalid, "invalid_post",
 			"%s may be a post or a user; name the compliance job's type with the format x_posts or x_users", e.ID)

@@ -45,7 +45,7 @@ func (b *bulk) hide(ctx context.Context, kind eventlog.Kind, id string, reason n
 		return false, err
 	}
 	hidden := restriction&poststore.Hidden != 0
-	if pending, onItsWay := b.unlanded[subject("flag", kind, id)]; onItsWay {
+	if pending, isPending := b.pendingAliases[subject("flag", kind, id)]; isPending {
 		hidden = pending.target != ""
 	}
 	switch {
@@ -55,7 +55,7 @@ func (b *bulk) hide(ctx context.Context, kind eventlog.Kind, id string, reason n
 		reasons = []string{hiddenHere}
 	case !hidden:
 		reasons = slices.DeleteFunc(reasons, func(r string) bool { return r == hiddenHere || r == string(reason) })
-		b.unlanded[subject("flag", kind, id)] = unlanded{target: "hidden", in: b.filling}
+		b.pendingAliases[subject("flag", kind, id)] = pendingAlias{target: "hidden", in: b.filling}
 	}
 	b.setAlias(alias, reasonsPrefix+strings.Join(append(reasons, string(reason)), " "), 0)
 	return !hidden, nil
@@ -73,7 +73,7 @@ func (b *bulk) unhide(ctx context.Context, kind eventlog.Kind, id string, reason
 	case len(left) == len(reasons):
 	case len(left) == 0:
 		b.setAlias(alias, "", 0)
-		b.unlanded[subject("flag", kind, id)] = unlanded{in: b.filling}
+		b.pendingAliases[subject("flag", kind, id)] = pendingAlias{in: b.filling}
 		return true, nil
 	case slices.Equal(left, []string{hiddenHere}):
 		b.setAlias(alias, "", 0)

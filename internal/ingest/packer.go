@@ -32,7 +32,7 @@ type envelope struct {
 	asStored *native.AsStored
 	// original is the input as it was received, byte for byte.
 	original []byte
-	// meta is what the way in knows, such as the input's format. It is kept in the log and is no part of the post.
+	// meta describes how the post came, such as the input's format. It is kept in the log and is no part of the post.
 	meta map[string]string
 }
 
@@ -55,8 +55,8 @@ type packer struct {
 	encoder          native.Encoder
 	event            eventlog.Event
 	id, header, body []byte
-	// filedAs is the header of the last post.
-	filedAs poststore.Header
+	// lastHeader is the header of the last post.
+	lastHeader poststore.Header
 	// importing makes posts history, which is placed by its own time and goes to no stream.
 	importing   bool
 	keep        time.Duration
@@ -67,17 +67,8 @@ type packer struct {
 // pack completes the envelope's post and returns its event, which is valid until the next call.
 func (k *packer) pack(ctx context.Context, in *envelope) (*eventlog.Event, error) {
 	p := in.post
-	if p.ID == "" && k.importing && len(in.original) > 0 {
-		// So that an import can be run again.
-		hash := sha256.Sum256(in.original)
-		p.ID = idEncoding.EncodeToString(hash[:15])
-	} else if p.ID == "" {
-		p.ID = newID(k.now())
-	}
-	if p.CreatedAt.IsZero() && k.importing {
-		return nil, fault.New(fault.Invalid, "invalid_post", `"created_at" is missing, and an imported post is placed by it`)
-	} else if p.CreatedAt.IsZero() {
-		p.CreatedAt = k.now().UTC().Truncate(time.Millisecond)
+	if err := k.fillDefaults(in); err != nil {
+		return nil, err
 	}
 	p.Version = max(p.Version, 1)
 	// An edit that brings no time of its own is made now.
@@ -91,16 +82,10 @@ func (k *packer) pack(ctx context.Context, in *envelope) (*eventlog.Event, error
 	if err := k.setVisibility(in); err != nil {
 		return nil, err
 	}
-	// Hiding, blocks and erasure go by author, so a copy must name its own.
-	for _, inner := range poststore.Carried(p) {
-		if inner.Author.ID == "" && inner.ID != "" {
-			var err error
-			if inner.Author.ID, err = k.store.AuthorOf(ctx, inner.ID); err != nil {
-				return nil, err
-			}
-		}
+	if err := k.nameCarriedAuthors(ctx, p); err != nil {
+		return nil, err
 	}
-	// Counts and the like may differ when a source sends a post again.
+	// Only the text tells a repeat from another post, since counts and the like may differ when it is sent again.
 	digest := uint32(xxhash.Sum64String(p.Text))
 	original := in.original
 	source, err := k.sourceOf(ctx, in)
@@ -110,7 +95,8 @@ func (k *packer) pack(ctx context.Context, in *envelope) (*eventlog.Event, error
 	stripped, err := k.store.Strip(ctx, p, source.ownWords, poststore.Lasting)
 	if err != nil {
 		return nil, err
-	} else if stripped {
+	}
+	if stripped {
 		original = nil // it holds what may never be shown
 	}
 	k.encoder.Complete(p)
@@ -121,30 +107,19 @@ func (k *packer) pack(ctx context.Context, in *envelope) (*eventlog.Event, error
 	if len(k.body) > input.MaxStoredBytes {
 		return nil, invalid(&input.LimitError{What: "the post, as it would be stored,", Limit: "16 MiB"})
 	}
-	header := poststore.HeaderOf(p)
-	header.Backdated = k.backdated(header.Feeds, in.earlier)
-	header.OwnWords = source.ownWords
-	if source.copiedFrom != "" && !stripped && !slices.Contains(header.Carried, source.copiedFrom) {
-		header.Carried = append(header.Carried, source.copiedFrom)
+	if err := k.packHeader(ctx, in, source, stripped); err != nil {
+		return nil, err
 	}
-	if len(header.Mentions) > 0 {
-		if header.Mentions, err = k.mentions(ctx, in, header.Mentions); err != nil {
-			return nil, err
-		}
-	}
-	if k.importing {
-		header.ImportedAt = max(0, p.CreatedAt.UnixMilli())
-	}
-	header.Unstored = k.keep == NotStored
-	if k.keep > 0 {
-		header.ExpiresAt = k.now().Add(k.keep).UnixMilli()
-	}
-	k.filedAs = header
-	k.header = header.Append(k.header[:0])
 	k.event = eventlog.Event{
-		Kind: eventlog.PostCreated, ID: k.id, Version: uint32(p.Version), Header: k.header, Body: k.body, Original: original,
-		Digest: digest, Identity: uint32(xxhash.Sum64String(p.Author.ID) + 3*xxhash.Sum64String(idOf(p.RepostOf))),
-		Private: p.Visibility == post.Followers,
+		Kind:     eventlog.PostCreated,
+		ID:       k.id,
+		Version:  uint32(p.Version),
+		Header:   k.header,
+		Body:     k.body,
+		Original: original,
+		Digest:   digest,
+		Identity: uint32(xxhash.Sum64String(p.Author.ID) + 3*xxhash.Sum64String(idOf(p.RepostOf))),
+		Private:  p.Visibility == post.Followers,
 	}
 	if k.importing {
 		k.event.Kind = eventlog.PostImported
@@ -166,6 +141,64 @@ func (k *packer) pack(ctx context.Context, in *envelope) (*eventlog.Event, error
 	return &k.event, nil
 }
 
+// fillDefaults gives a post an id and a time, if it has none.
+func (k *packer) fillDefaults(in *envelope) error {
+	p := in.post
+	if p.ID == "" && k.importing && len(in.original) > 0 {
+		// So that an import can be run again.
+		hash := sha256.Sum256(in.original)
+		p.ID = idEncoding.EncodeToString(hash[:15])
+	} else if p.ID == "" {
+		p.ID = newID(k.now())
+	}
+	if p.CreatedAt.IsZero() && k.importing {
+		return fault.New(fault.Invalid, "invalid_post", `"created_at" is missing, and an imported post is placed by it`)
+	}
+	if p.CreatedAt.IsZero() {
+		p.CreatedAt = k.now().UTC().Truncate(time.Millisecond)
+	}
+	return nil
+}
+
+// nameCarriedAuthors looks up the author of each post inside p that has none, as hiding, blocks and erasure go by author.
+func (k *packer) nameCarriedAuthors(ctx context.Context, p *post.Post) (err error) {
+	for _, inner := range poststore.Carried(p) {
+		if inner.Author.ID == "" && inner.ID != "" {
+			if inner.Author.ID, err = k.store.AuthorOf(ctx, inner.ID); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// packHeader sets lastHeader and header for a post that is complete. stripped says that what it carried has been
+// taken out.
+func (k *packer) packHeader(ctx context.Context, in *envelope, source contentSource, stripped bool) (err error) {
+	p := in.post
+	header := poststore.HeaderOf(p)
+	header.Backdated = k.backdated(header.Feeds, in.earlier)
+	header.OwnWords = source.ownWords
+	if source.copiedFrom != "" && !stripped && !slices.Contains(header.Carried, source.copiedFrom) {
+		header.Carried = append(header.Carried, source.copiedFrom)
+	}
+	if len(header.Mentions) > 0 {
+		if header.Mentions, err = k.mentions(ctx, in, header.Mentions); err != nil {
+			return err
+		}
+	}
+	if k.importing {
+		header.ImportedAt = max(0, p.CreatedAt.UnixMilli())
+	}
+	header.Unstored = k.keep == NotStored
+	if k.keep > 0 {
+		header.ExpiresAt = k.now().Add(k.keep).UnixMilli()
+	}
+	k.lastHeader = header
+	k.header = header.Append(k.header[:0])
+	return nil
+}
+
 // receivedAs returns the metadata that says how an envelope's original bytes are to be read.
 func receivedAs(format string) map[string]string { return map[string]string{"format": format} }
 
@@ -174,12 +207,14 @@ func (k *packer) checkRestrictions(ctx context.Context, in *envelope) error {
 	restriction, err := k.store.Of(ctx, k.id)
 	if err != nil {
 		return err
-	} else if restriction&poststore.Deleted != 0 {
+	}
+	if restriction&poststore.Deleted != 0 {
 		return poststore.WasDeleted()
 	}
 	if restriction, err = k.store.OfUser(ctx, p.Author.ID); err != nil {
 		return err
-	} else if restriction&poststore.Deleted != 0 {
+	}
+	if restriction&poststore.Deleted != 0 {
 		return poststore.WasErased(p.Author.ID)
 	}
 	if ref := p.RepostOf; ref != nil && in.asStored == nil {

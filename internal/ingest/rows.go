@@ -25,8 +25,9 @@ type storeError struct{ error }
 // Any error is an *Interrupted.
 func InBatches[T any](rows iter.Seq2[Row[T], error], most int, save func([]T) error) (Result, error) {
 	const mostBytes = 4 << 20
-	done, next := Result{Errors: []LineError{}}, 1
-	// ahead is done with the rows that are not yet saved.
+	// done covers the lines before next, which have been saved. ahead also covers those that are waiting.
+	done := Result{Errors: []LineError{}}
+	next := 1
 	ahead := done
 	lastLine := 0
 	size := 0
@@ -61,12 +62,12 @@ func InBatches[T any](rows iter.Seq2[Row[T], error], most int, save func([]T) er
 		case row.Skipped:
 			ahead.Skipped++
 		case row.Repeat:
-			ahead.Accepted = ahead.Accepted + 1
-			ahead.Repeats = ahead.Repeats + 1
+			ahead.Accepted++
+			ahead.Repeats++
 		default:
-			ahead.Accepted = ahead.Accepted + 1
+			ahead.Accepted++
 			values = append(values, row.Value)
-			size = size + row.Size
+			size += row.Size
 		}
 		ahead.warn(row.Line, row.Warning)
 		lastLine = row.Line

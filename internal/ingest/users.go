@@ -62,13 +62,13 @@ func (u *userImport) add(ctx context.Context, record recordio.Record) error {
 	}
 	switch line.Type {
 	case native.ErasedUserLine:
-		return u.takeAway(ctx, record.Line, eventlog.UserErased, line.User)
+		return u.addTombstone(ctx, record.Line, eventlog.UserErased, line.User)
 	case native.DeletedPostLine:
-		return u.takeAway(ctx, record.Line, eventlog.PostDeleted, line.Post)
+		return u.addTombstone(ctx, record.Line, eventlog.PostDeleted, line.Post)
 	case native.HiddenUserLine:
-		return u.addHiding(ctx, record.Line, eventlog.UserHidden, line.User)
+		return u.addModeratorsHiding(ctx, record.Line, eventlog.UserHidden, line.User)
 	case native.HiddenPostLine:
-		return u.addHiding(ctx, record.Line, eventlog.PostHidden, line.Post)
+		return u.addModeratorsHiding(ctx, record.Line, eventlog.PostHidden, line.Post)
 	case native.WithheldLine:
 		return u.addWithheld(ctx, recordio.Record{Line: record.Line, Data: line.Content})
 	}
@@ -206,8 +206,8 @@ func (u *userImport) takeHandle(ctx context.Context, user, handle string) error 
 	return err
 }
 
-// addHiding hides as a moderator does, so that no network can undo it.
-func (u *userImport) addHiding(ctx context.Context, line int, kind eventlog.Kind, id string) error {
+// addModeratorsHiding hides as a moderator does, so that no network can undo it.
+func (u *userImport) addModeratorsHiding(ctx context.Context, line int, kind eventlog.Kind, id string) error {
 	restriction, err := u.restrictionFor(ctx, kind, id)
 	if err != nil {
 		return err
