@@ -74,7 +74,7 @@ func (w *withholdings) add(p *post.Post, ofPost, ofAuthor countries, copyright b
 // tweet is skipped, since its audience on X is not known here, and one inside another is reduced to its id.
 func tweetEvent(p *post.Post, original []byte, withheld withholdings) Event {
 	if isProtected(p) {
-		return Event{}
+		return Event{notPublic: true}
 	}
 	if dropProtected(p) {
 		original = nil

@@ -112,7 +112,7 @@ func (d *Decoder) emitNative(p *post.Post, data []byte) {
 
 // mistaken reports whether a record that was read as X's, or as a notice, is a native post after all.
 func (d *Decoder) mistaken(data []byte, events []Event) bool {
-	if len(events) != 1 {
+	if len(events) != 1 || events[0].notPublic {
 		return false
 	}
 	e := &events[0]

@@ -130,6 +130,9 @@ type Event struct {
 	Revision int64
 	// Historic marks a post that its network is sending again, long after it was written.
 	Historic bool
+
+	// notPublic marks a tweet that is skipped for its audience, and must not be read again as a native post.
+	notPublic bool
 }
 
 // Aliased is a post's id, and the sender's own name for it.

@@ -67,6 +67,7 @@ func TestWhatIsNotPublicIsSkippedOrLeftOut(t *testing.T) {
 		protected,
 		byBob + `"retweeted_status":` + protected + `}`,
 		`{"data":{"id":"1","author_id":"7","text":"heron"},` + includes,
+		`{"id":"1","text":"heron","author_id":"7","author":{"id":"7","protected":true},"public_metrics":{}}`,
 		localOnly,
 		toot + `"reblog":` + localOnly + `}`,
 	} {
