@@ -14,7 +14,7 @@ import (
 // blueskyRecord is a post or a repost. Anyone may write one, so nothing in it is taken on trust.
 type blueskyRecord struct {
 	Text      string   `json:"text"`
-	CreatedAt exact    `json:"createdAt"`
+	CreatedAt verbatim `json:"createdAt"`
 	Langs     []string `json:"langs"`
 	Tags      []string `json:"tags"`
 	Facets    []struct {
@@ -49,7 +49,7 @@ func (r blueskyRef) ref() *post.Ref {
 	return &post.Ref{ID: r.URI}
 }
 
-func (r *blueskyRecord) fill(p *post.Post, u *unfolded) {
+func (r *blueskyRecord) fill(p *post.Post, budget *memoryBudget) {
 	p.Text = r.Text
 	p.Langs = languages(r.Langs...)
 	p.ReplyTo = r.Reply.Parent.ref()
@@ -60,7 +60,7 @@ func (r *blueskyRecord) fill(p *post.Post, u *unfolded) {
 		p.Mentions = []string{}
 		p.Links = []post.Link{}
 	} else {
-		found := u.find(r.Text)
+		found := budget.find(r.Text)
 		p.Hashtags = found.Hashtags
 		p.Cashtags = found.Cashtags
 		for _, link := range found.URLs {
@@ -95,7 +95,7 @@ func (r *blueskyRecord) fill(p *post.Post, u *unfolded) {
 	if r.Embed != nil && unmarshal(r.Embed, &embed) == nil {
 		embed.fill(p)
 	}
-	tidy(p)
+	dedupeEntities(p)
 }
 
 // addBlueskyTag adds a hashtag or a cashtag, which Bluesky writes as a tag that keeps its "$".

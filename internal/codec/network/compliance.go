@@ -135,7 +135,7 @@ const (
 	earlyNumbers = 250_000_000
 )
 
-func guessSubject(id exact, createdAt time.Time) Subject {
+func guessSubject(id verbatim, createdAt time.Time) Subject {
 	number, err := strconv.ParseInt(string(id), 10, 64)
 	// Counted numbers stayed far below this, which a snowflake passed within five minutes.
 	const leastSnowflake = 1 << 40
@@ -160,7 +160,7 @@ func (d *Decoder) batchResult(m *xMessage) Event {
 	if m.Reason == "scrub_geo" {
 		return Event{Kind: PostGeoScrubbed, ID: id}
 	}
-	result := &BatchResult{CreatedAt: instant(m.CreatedAt), UserKind: UserHidden}
+	result := &BatchResult{CreatedAt: parseTime(m.CreatedAt), UserKind: UserHidden}
 	switch d.Format {
 	case XPosts:
 		result.Subject = PostSubject

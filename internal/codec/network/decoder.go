@@ -32,18 +32,19 @@ type Decoder struct {
 	native  native.Decoder
 	post    post.Post
 	// foreign is set while the records are not native. It only chooses what is tried first.
-	foreign  bool
-	fields   jsontext.Decoder
-	input    bytes.Buffer
-	walker   walker
-	unfolded unfolded
-	resyncs  resyncs
+	foreign bool
+	fields  jsontext.Decoder
+	input   bytes.Buffer
+	walker  walker
+	budget  memoryBudget
+	resyncs resyncs
 }
 
 // Decode returns at least one event for a record. They are valid until the next call, and for as long as its bytes are.
 func (d *Decoder) Decode(record recordio.Record) []Event {
 	clear(d.events)
-	d.events, d.unfolded = d.events[:0], 0
+	d.events = d.events[:0]
+	d.budget = 0
 	if record.Err == nil {
 		record.Err = d.decode(record.Data, &d.post, true)
 	}
@@ -55,15 +56,14 @@ func (d *Decoder) Decode(record recordio.Record) []Event {
 	return d.events
 }
 
-// decode reads a native post into p. Only the outermost value may be a list.
+// decode adds the events of one JSON value or document. A native post is read into p. Only the outermost value may be
+// a list.
 func (d *Decoder) decode(data []byte, p *post.Post, outermost bool) error {
 	auto := d.Format == "" || d.Format == Auto
-	// A native post is read once: the fields that its decoder passed over show whether it could be anything else.
+	// Native is tried first, so that such a post is parsed only once. Its unknown fields show whether it is another format.
 	if d.Format == Native || auto && !d.foreign {
 		err := d.native.Decode(data, p)
-		if err == nil && (!auto || !slices.ContainsFunc(d.native.Unknown(), func(name string) bool {
-			return formatOnlyWith(name) != ""
-		})) {
+		if err == nil && (!auto || !slices.ContainsFunc(d.native.Unknown(), isForeignField)) {
 			d.emitNative(p, data)
 			return nil
 		}
@@ -85,7 +85,8 @@ func (d *Decoder) decode(data []byte, p *post.Post, outermost bool) error {
 	d.foreign = f != Native && f != list
 	if d.foreign {
 		before := len(d.events)
-		if err = cmp.Or(d.decodeAs(f, data), d.unfolded.err()); err == nil && (!auto || !d.mistaken(data, d.events[before:])) {
+		err = cmp.Or(d.decodeAs(f, data), d.budget.err())
+		if err == nil && (!auto || !d.isNativeAfterAll(data, d.events[before:])) {
 			return nil
 		}
 		d.events = d.events[:before]
@@ -105,13 +106,15 @@ func (d *Decoder) decode(data []byte, p *post.Post, outermost bool) error {
 	return nil
 }
 
+func isForeignField(name string) bool { return formatOwningField(name) != "" }
+
 func (d *Decoder) emitNative(p *post.Post, data []byte) {
 	d.Ignored.Add(d.native.Unknown()...)
 	d.events = append(d.events, Event{Kind: Posted, Format: Native, Post: p, Original: data})
 }
 
-// mistaken reports whether a record that was read as X's, or as a notice, is a native post after all.
-func (d *Decoder) mistaken(data []byte, events []Event) bool {
+// isNativeAfterAll reports whether a record that was read as X's, or as a notice, is a native post after all.
+func (d *Decoder) isNativeAfterAll(data []byte, events []Event) bool {
 	if len(events) != 1 || events[0].notPublic {
 		return false
 	}
@@ -168,9 +171,11 @@ func (d *Decoder) each(array []byte, read func(element []byte) error) error {
 	}
 	d.events = slices.Grow(d.events, len(elements))
 	for i, element := range elements {
-		if err := read(element); d.unfolded.err() != nil {
-			return d.unfolded.err()
-		} else if err != nil {
+		err := read(element)
+		if overLimit := d.budget.err(); overLimit != nil {
+			return overLimit
+		}
+		if err != nil {
 			d.events = append(d.events, Event{Kind: Broken, Err: fmt.Errorf("item %d: %w", i+1, err)})
 		}
 	}
@@ -180,8 +185,12 @@ func (d *Decoder) each(array []byte, read func(element []byte) error) error {
 // emit adds an event of the format that is being read, or the reason why it is past a limit.
 func (d *Decoder) emit(e Event) {
 	e.Format = d.reading
-	err := errors.Join(input.CheckID("the id", e.ID), input.CheckID("the id", e.Target), input.CheckID("the id", e.Alias),
-		input.CheckID("the id", e.ParentAlias))
+	err := errors.Join(
+		input.CheckID("the id", e.ID),
+		input.CheckID("the id", e.Target),
+		input.CheckID("the id", e.Alias),
+		input.CheckID("the id", e.ParentAlias),
+	)
 	if err == nil && e.HasPost() {
 		if err = native.CheckLimits(e.Post); err != nil {
 			err = fmt.Errorf("post %s: %w", input.Quote(cmp.Or(e.Post.Title, e.Post.ID)), err)

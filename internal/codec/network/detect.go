@@ -8,8 +8,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// formatOnlyWith returns the format that alone has a field of this name, in lower case, at the top of a record.
-func formatOnlyWith(name string) Format {
+// formatOwningField returns the format that alone has a field of this name, in lower case, at the top of a record.
+func formatOwningField(name string) Format {
 	switch name {
 	case "id_str", "retweet_count", "retweeted_status", "extended_tweet", "in_reply_to_status_id",
 		"in_reply_to_status_id_str":
@@ -99,7 +99,7 @@ func (d *Decoder) detect(data []byte) (f Format, elements []byte) {
 			break
 		}
 		name := strings.ToLower(token.String())
-		if f := formatOnlyWith(name); f != "" {
+		if f := formatOwningField(name); f != "" {
 			return f, nil
 		}
 		value, err := d.fields.ReadValue()

@@ -37,7 +37,7 @@ type feedReader struct {
 	base   *url.URL
 	// uses counts the items that share a guid or a link.
 	uses   map[string]int
-	budget *unfolded
+	budget *memoryBudget
 }
 
 // feed reads RSS, Atom or JSON Feed in UTF-8.
@@ -67,7 +67,7 @@ func (d *Decoder) feed(data []byte) error {
 		return err
 	}
 
-	r := newFeedReader(feed, d.FeedURL, &d.unfolded)
+	r := newFeedReader(feed, d.FeedURL, &d.budget)
 	for i := range feed.Items {
 		e := r.event(i)
 		if e.HasPost() && len(originals) == len(feed.Items) {
@@ -107,7 +107,7 @@ func fingerprint(parts ...string) string {
 // FeedAuthor returns the id under which the items of the feed at that URL are posted. It gives away no secret in the URL.
 func FeedAuthor(feedURL string) string { return "feed:" + fingerprint(feedURL) }
 
-func newFeedReader(feed *gofeed.Feed, fetchedFrom string, budget *unfolded) *feedReader {
+func newFeedReader(feed *gofeed.Feed, fetchedFrom string, budget *memoryBudget) *feedReader {
 	r := &feedReader{Feed: feed, uses: map[string]int{}, budget: budget}
 	if u, err := url.Parse(cmp.Or(fetchedFrom, feed.FeedLink)); err == nil && u.Host != "" {
 		r.base = &url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}

@@ -51,7 +51,7 @@ func (r *feedReader) event(i int) Event {
 	if p.Text == "" && p.Title == "" && p.URL == "" && len(p.Media) == 0 {
 		return Event{}
 	}
-	return Event{Kind: Posted, Post: tidy(p), Notice: setDates(p, item)}
+	return Event{Kind: Posted, Post: dedupeEntities(p), Notice: setDates(p, item)}
 }
 
 // itemID goes by the guid or the link, unless the item lacks both or shares them with another.

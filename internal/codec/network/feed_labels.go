@@ -43,15 +43,15 @@ func (r *feedReader) takeLabels(i int, p *post.Post, adult bool) {
 		taken[term]-- // a hashtag may have the same name
 		return true
 	})
-	setLabels(p, labels, truth(adult))
+	setLabels(p, labels, lenientBool(adult))
 }
 
 // readJSONFeedLabels reads the extension that Millrace writes in an item of JSON Feed.
 func readJSONFeedLabels(item jsontext.Value, p *post.Post) {
 	var fields struct {
 		Own struct {
-			Labels labelList `json:"labels"`
-			Bot    truth     `json:"bot"`
+			Labels labelList   `json:"labels"`
+			Bot    lenientBool `json:"bot"`
 		} `json:"_millrace"`
 	}
 	if unmarshal(item, &fields) == nil {

@@ -27,13 +27,13 @@ type gnipActivity struct {
 		Location struct {
 			Name string `json:"displayName"`
 		} `json:"location"`
-		Verified  bool  `json:"verified"`
-		Protected truth `json:"protected"`
-		Bot       truth `json:"bot"`
-		Followers count `json:"followersCount"`
-		Friends   count `json:"friendsCount"`
-		Statuses  count `json:"statusesCount"`
-		Listed    count `json:"listedCount"`
+		Verified  bool        `json:"verified"`
+		Protected lenientBool `json:"protected"`
+		Bot       lenientBool `json:"bot"`
+		Followers count       `json:"followersCount"`
+		Friends   count       `json:"friendsCount"`
+		Statuses  count       `json:"statusesCount"`
+		Listed    count       `json:"listedCount"`
 	} `json:"actor"`
 	Generator struct {
 		Name string `json:"displayName"`
@@ -53,7 +53,7 @@ type gnipActivity struct {
 	Object      *gnipActivity `json:"object"`
 	Quoted      *gnipActivity `json:"twitter_quoted_status"`
 	EditHistory tweetEdits    `json:"edit_history"`
-	Sensitive   truth         `json:"possibly_sensitive"`
+	Sensitive   lenientBool   `json:"possibly_sensitive"`
 	Labels      labelList     `json:"labels"`
 	// These two are in compliance activities.
 	WithheldIn *countries `json:"withheldInCountries"`
@@ -87,7 +87,7 @@ type gnipURL struct {
 // gnipID is a URI that ends in Twitter's number. The host in it has changed over time.
 type gnipID string
 
-func (id gnipID) number() exact { return exact(id[strings.LastIndexByte(string(id), ':')+1:]) }
+func (id gnipID) number() verbatim { return verbatim(id[strings.LastIndexByte(string(id), ':')+1:]) }
 
 func (id gnipID) twitter() string { return twitterID(id.number()) }
 
@@ -137,7 +137,7 @@ func (a *gnipActivity) post(expansions map[string]gnipURL) *post.Post {
 		ID:        a.ID.twitter(),
 		URL:       a.Link,
 		Text:      tweetText(cmp.Or(content.Body, a.Body)),
-		CreatedAt: instant(a.PostedTime),
+		CreatedAt: parseTime(a.PostedTime),
 		Langs:     languages(cmp.Or(a.Lang, a.Gnip.Language.Value)),
 		App:       a.Generator.Name,
 		Geo:       a.Geo.latLon(),
@@ -167,7 +167,7 @@ func (a *gnipActivity) post(expansions map[string]gnipURL) *post.Post {
 		for _, u := range a.Gnip.URLs {
 			p.Links = append(p.Links, post.Link{URL: u.URL})
 		}
-		tidy(p)
+		dedupeEntities(p)
 	}
 	for i := range p.Links {
 		u := expansions[p.Links[i].URL]
@@ -188,15 +188,15 @@ func (a *gnipActivity) post(expansions map[string]gnipURL) *post.Post {
 	// The link is …/HANDLE/statuses/NUMBER.
 	rest, number := path.Split(a.InReplyTo.Link)
 	rest, _ = path.Split(strings.TrimSuffix(rest, "/"))
-	if rest != "" && exact(number).isNumber() {
+	if rest != "" && verbatim(number).isNumber() {
 		_, handle := path.Split(strings.TrimSuffix(rest, "/"))
-		p.ReplyTo = parent(twitterID(exact(number)), content.Entities.mentioned(post.Author{Handle: handle}))
+		p.ReplyTo = parentRef(twitterID(verbatim(number)), content.Entities.mentioned(post.Author{Handle: handle}))
 	}
 	if a.Verb == "share" && a.Object != nil {
 		a.Object.Quoted = cmp.Or(a.Object.Quoted, a.Quoted)
 		retweet(p, a.Object.post(expansions))
 	} else if a.Quoted != nil {
-		p.QuoteOf = carried(a.Quoted.post(expansions))
+		p.QuoteOf = refTo(a.Quoted.post(expansions))
 	}
 	if r := p.ReplyTo; r != nil && r.Post != nil && strings.EqualFold(r.Post.Author.Handle, p.Author.Handle) {
 		r.Post.Author.ID = p.Author.ID

@@ -58,7 +58,7 @@ func plainText(source string) string { return readHTML(source, nil, false, nil).
 // readHTML returns the text, links and images of a piece of HTML. It joins inline elements with no space, as Mastodon
 // splits a link's text over three of them. Relative links are resolved against base, or dropped. dropQuote leaves out
 // the link that stands in for a quoted post. Links and images are counted in u, and not collected if it is nil.
-func readHTML(source string, base *url.URL, dropQuote bool, u *unfolded) page {
+func readHTML(source string, base *url.URL, dropQuote bool, u *memoryBudget) page {
 	r := htmlReader{tokens: html.NewTokenizer(strings.NewReader(source)), base: base, dropQuote: dropQuote, budget: u}
 	for {
 		switch r.tokens.Next() {
@@ -85,7 +85,7 @@ type htmlReader struct {
 	tokens    *html.Tokenizer
 	base      *url.URL
 	dropQuote bool
-	budget    *unfolded
+	budget    *memoryBudget
 
 	page page
 	out  pageWriter

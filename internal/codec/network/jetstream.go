@@ -32,9 +32,9 @@ type jetstreamFrame struct {
 	jetstreamCommit
 	Commit  *jetstreamCommit `json:"commit"`
 	Account *struct {
-		Active bool   `json:"active"`
-		Status string `json:"status"`
-		Time   exact  `json:"time"`
+		Active bool     `json:"active"`
+		Status string   `json:"status"`
+		Time   verbatim `json:"time"`
 	} `json:"account"`
 	Sync *struct {
 		Rev string `json:"rev"`
@@ -46,7 +46,7 @@ type jetstreamFrame struct {
 }
 
 type jetstreamCommit struct {
-	Rev        exact          `json:"rev"`
+	Rev        verbatim       `json:"rev"`
 	Operation  string         `json:"operation"`
 	Collection string         `json:"collection"`
 	Key        string         `json:"rkey"`
@@ -61,7 +61,7 @@ func (d *Decoder) jetstream(data []byte) error {
 	f := cmp.Or(frame.Payload, &frame)
 	commit := cmp.Or(f.Commit, &f.jetstreamCommit)
 	var e Event
-	at := instant(f.Time)
+	at := parseTime(f.Time)
 	if micros := f.Micros.orZero(); micros > 0 {
 		at = time.UnixMicro(micros).UTC()
 	}
@@ -77,11 +77,11 @@ func (d *Decoder) jetstream(data []byte) error {
 		return errors.New(`"did" is missing, or is not a DID`)
 	case f.Account != nil:
 		e = Event{Kind: accountKind(f.Account.Active, f.Account.Status), Reason: Inactive, ID: f.DID}
-		if relayed := instant(f.Account.Time); !relayed.IsZero() {
+		if relayed := parseTime(f.Account.Time); !relayed.IsZero() {
 			e.Revision = relayed.UnixMicro()
 		}
 	default:
-		e = commit.event(f.DID, at, &d.unfolded)
+		e = commit.event(f.DID, at, &d.budget)
 		e.Original = data
 		e.Revision = revisionMicros(string(commit.Rev))
 		e.Historic = e.Kind == Posted && d.resyncs.isOld(f.DID, string(commit.Rev), at, e.Post.CreatedAt)
@@ -106,7 +106,7 @@ func accountKind(active bool, status string) Kind {
 	return UserHidden
 }
 
-func (c *jetstreamCommit) event(did string, at time.Time, u *unfolded) Event {
+func (c *jetstreamCommit) event(did string, at time.Time, budget *memoryBudget) Event {
 	if c.Collection == BlueskyProfiles {
 		return c.profileEvent(did)
 	}
@@ -138,14 +138,14 @@ func (c *jetstreamCommit) event(did string, at time.Time, u *unfolded) Event {
 	if err := unmarshal(c.Record, &record); err != nil {
 		return Event{Kind: Broken, Err: err}
 	}
-	p := &post.Post{ID: uri, Author: post.Author{ID: did}, CreatedAt: cmp.Or(instant(record.CreatedAt), at)}
+	p := &post.Post{ID: uri, Author: post.Author{ID: did}, CreatedAt: cmp.Or(parseTime(record.CreatedAt), at)}
 	if c.Collection == BlueskyPosts {
 		p.URL = "https://bsky.app/profile/" + did + "/post/" + c.Key
 		// Each picture's URL repeats the DID.
 		if err := input.CheckID("the id", did); err != nil {
 			return Event{Kind: Broken, Err: err}
 		}
-		record.fill(p, u)
+		record.fill(p, budget)
 	} else {
 		p.RepostOf = record.Subject.ref()
 		if p.RepostOf == nil {

@@ -21,17 +21,17 @@ func (l *labelList) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 	return err
 }
 
-// truth is true only for JSON's true, so that a mark of an odd type costs no post.
-type truth bool
+// lenientBool is true only for JSON's true, so that a mark of an odd type costs no post.
+type lenientBool bool
 
-func (t *truth) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+func (t *lenientBool) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 	value, err := d.ReadValue()
 	*t = value.Kind() == 't'
 	return err
 }
 
 // setLabels gives p its labels, and [post.LabelSensitive] if it is marked so and no other label says as much.
-func setLabels(p *post.Post, labels []string, sensitive truth) {
+func setLabels(p *post.Post, labels []string, sensitive lenientBool) {
 	for _, label := range labels {
 		label = strings.ToLower(strings.TrimSpace(label))
 		if label != "" && len(p.Labels) < native.MaxLabels-2 && !slices.Contains(p.Labels, label) {

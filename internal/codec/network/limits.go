@@ -27,38 +27,38 @@ const (
 	itemBytes = 256
 )
 
-// unfolded counts the memory that decoding adds to a record: the links and tags found in its texts, and what it says
+// memoryBudget counts the memory that decoding adds to a record: the links and tags found in its texts, and what it says
 // once and many posts copy. The record's size does not bound these. Past the limit, the record is refused.
-type unfolded int
+type memoryBudget int
 
 // add reports whether the record is still within the limit.
-func (u *unfolded) add(items, bytes int) bool {
-	*u += unfolded(items*itemBytes + bytes)
-	return *u <= maxUnfoldedBytes
+func (b *memoryBudget) add(items, bytes int) bool {
+	*b += memoryBudget(items*itemBytes + bytes)
+	return *b <= maxUnfoldedBytes
 }
 
-func (u *unfolded) err() error {
-	if *u > maxUnfoldedBytes {
+func (b *memoryBudget) err() error {
+	if *b > maxUnfoldedBytes {
 		return &input.LimitError{What: "the record, with its links, tags and includes unfolded,", Limit: "32 MiB"}
 	}
 	return nil
 }
 
 // link resolves a link that a post will keep, and counts it. With a nil receiver it returns nothing.
-func (u *unfolded) link(base *url.URL, link string) string {
-	if u == nil || link == "" || !u.add(1, 0) {
+func (b *memoryBudget) link(base *url.URL, link string) string {
+	if b == nil || link == "" || !b.add(1, 0) {
 		return ""
 	}
 	link = resolve(base, link)
-	u.add(0, len(link))
+	b.add(0, len(link))
 	return link
 }
 
 // find returns the entities of a text. It spares the work if the post will be refused.
-func (u *unfolded) find(text string) (found words.Entities) {
-	if len(text) <= native.MaxTextBytes && u.add(0, 0) {
+func (b *memoryBudget) find(text string) (found words.Entities) {
+	if len(text) <= native.MaxTextBytes && b.add(0, 0) {
 		found.Find(text)
-		u.add(len(found.Hashtags)+len(found.Mentions)+len(found.Cashtags)+len(found.URLs), 0)
+		b.add(len(found.Hashtags)+len(found.Mentions)+len(found.Cashtags)+len(found.URLs), 0)
 	}
 	return found
 }

@@ -23,19 +23,19 @@ type mastodonMessage struct {
 }
 
 type mastodonStatus struct {
-	ID          exact           `json:"id"`
+	ID          verbatim        `json:"id"`
 	URI         string          `json:"uri"`
 	URL         string          `json:"url"`
-	CreatedAt   exact           `json:"created_at"`
-	EditedAt    exact           `json:"edited_at"`
+	CreatedAt   verbatim        `json:"created_at"`
+	EditedAt    verbatim        `json:"edited_at"`
 	Account     mastodonAccount `json:"account"`
 	Content     string          `json:"content"`
 	SpoilerText string          `json:"spoiler_text"`
 	Visibility  string          `json:"visibility"`
 	// LocalOnly is what Hometown, glitch-soc and GoToSocial set on a status that must not leave their server.
-	LocalOnly   truth  `json:"local_only"`
-	Sensitive   truth  `json:"sensitive"`
-	Language    string `json:"language"`
+	LocalOnly   lenientBool `json:"local_only"`
+	Sensitive   lenientBool `json:"sensitive"`
+	Language    string      `json:"language"`
 	Application struct {
 		Name string `json:"name"`
 	} `json:"application"`
@@ -60,8 +60,8 @@ type mastodonStatus struct {
 		} `json:"options"`
 	} `json:"poll"`
 
-	ReplyToID        exact           `json:"in_reply_to_id"`
-	ReplyToAccountID exact           `json:"in_reply_to_account_id"`
+	ReplyToID        verbatim        `json:"in_reply_to_id"`
+	ReplyToAccountID verbatim        `json:"in_reply_to_account_id"`
 	Reblog           *mastodonStatus `json:"reblog"`
 	Quote            *struct {
 		State  string          `json:"state"`
@@ -71,20 +71,20 @@ type mastodonStatus struct {
 
 // mastodonMention is the part of an account that names it.
 type mastodonMention struct {
-	ID   exact  `json:"id"`
-	Acct string `json:"acct"`
-	URL  string `json:"url"`
+	ID   verbatim `json:"id"`
+	Acct string   `json:"acct"`
+	URL  string   `json:"url"`
 }
 
 type mastodonAccount struct {
 	mastodonMention
-	Name      string `json:"display_name"`
-	Note      string `json:"note"`
-	Avatar    string `json:"avatar"`
-	Bot       truth  `json:"bot"`
-	Followers count  `json:"followers_count"`
-	Following count  `json:"following_count"`
-	Statuses  count  `json:"statuses_count"`
+	Name      string      `json:"display_name"`
+	Note      string      `json:"note"`
+	Avatar    string      `json:"avatar"`
+	Bot       lenientBool `json:"bot"`
+	Followers count       `json:"followers_count"`
+	Following count       `json:"following_count"`
+	Statuses  count       `json:"statuses_count"`
 }
 
 func (d *Decoder) mastodon(data []byte) error {
@@ -100,7 +100,7 @@ func (d *Decoder) mastodon(data []byte) error {
 			return nil
 		}
 	case "delete":
-		var id exact
+		var id verbatim
 		if unmarshal(m.Payload, &id) != nil || id == "" {
 			return errors.New(`the delete's "payload" is not an id`)
 		}
@@ -147,7 +147,7 @@ func (d *Decoder) mastodon(data []byte) error {
 	}
 	e.Carried = d.mastodonCarried(nil, s)
 	if kind == Edited || s.EditedAt != "" || s.quoteStage() == quoteWithdrawn {
-		e.Post.Version = min(EditVersion(instant(s.EditedAt))+s.quoteStage(), native.MaxVersion)
+		e.Post.Version = min(EditVersion(parseTime(s.EditedAt))+s.quoteStage(), native.MaxVersion)
 	}
 	// The original may hold a quoted status that the post leaves out, and that no delete could then reach.
 	if s.holdsUnshown() {
@@ -158,7 +158,7 @@ func (d *Decoder) mastodon(data []byte) error {
 }
 
 // mastodonAlias names a status by the id that it has on the sending server, and on no other.
-func (d *Decoder) mastodonAlias(id exact) string {
+func (d *Decoder) mastodonAlias(id verbatim) string {
 	if id == "" {
 		return ""
 	}
@@ -222,14 +222,14 @@ func (s *mastodonStatus) holdsUnshown() bool {
 }
 
 func (d *Decoder) mastodonPost(s *mastodonStatus) *post.Post {
-	content := readHTML(s.Content, nil, s.showsQuote(), &d.unfolded)
+	content := readHTML(s.Content, nil, s.showsQuote(), &d.budget)
 	p := &post.Post{
 		ID:             s.URI,
 		URL:            s.URL,
 		Author:         s.Account.author(),
 		Text:           content.text,
 		ContentWarning: s.SpoilerText,
-		CreatedAt:      instant(s.CreatedAt),
+		CreatedAt:      parseTime(s.CreatedAt),
 		Langs:          languages(s.Language),
 		App:            s.Application.Name,
 		Hashtags:       []string{},
@@ -267,17 +267,17 @@ func (d *Decoder) mastodonPost(s *mastodonStatus) *post.Post {
 		if i := slices.IndexFunc(accounts, func(a mastodonMention) bool { return a.ID == s.ReplyToAccountID }); i >= 0 {
 			to = post.Author{ID: accounts[i].id(), Handle: accounts[i].handle()}
 		}
-		p.ReplyTo = parent(d.mastodonAlias(s.ReplyToID), to)
+		p.ReplyTo = parentRef(d.mastodonAlias(s.ReplyToID), to)
 	}
 	if s.showsQuote() {
-		p.QuoteOf = carried(d.mastodonPost(s.Quote.Status))
+		p.QuoteOf = refTo(d.mastodonPost(s.Quote.Status))
 	}
 	if s.Reblog != nil {
-		p.RepostOf = carried(d.mastodonPost(s.Reblog))
+		p.RepostOf = refTo(d.mastodonPost(s.Reblog))
 		p.Text = p.RepostOf.Post.Text
 		setLabels(p, p.RepostOf.Post.Labels, false)
 	}
-	return tidy(p)
+	return dedupeEntities(p)
 }
 
 // id is the profile's URL, which every server and version gives alike, in mentions too.

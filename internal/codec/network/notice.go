@@ -52,8 +52,8 @@ func isWarning(name string) bool {
 }
 
 type noticeSubject struct {
-	ID    exact `json:"id"`
-	IDStr exact `json:"id_str"`
+	ID    verbatim `json:"id"`
+	IDStr verbatim `json:"id_str"`
 }
 
 func (s noticeSubject) id() string { return twitterID(cmp.Or(s.IDStr, s.ID)) }
@@ -98,14 +98,14 @@ type twitterNoticeBody struct {
 	Tweet     noticeSubject `json:"tweet"`
 	Post      noticeSubject `json:"post"`
 	User      noticeSubject `json:"user"`
-	UserID    exact         `json:"user_id"`
-	UserIDStr exact         `json:"user_id_str"`
+	UserID    verbatim      `json:"user_id"`
+	UserIDStr verbatim      `json:"user_id_str"`
 
 	Countries     *countries `json:"withheld_in_countries"`
-	UpToStatus    exact      `json:"up_to_status_id"`
-	UpToStatusStr exact      `json:"up_to_status_id_str"`
-	UpToTweet     exact      `json:"up_to_tweet_id"`
-	UpToPost      exact      `json:"up_to_post_id"`
+	UpToStatus    verbatim   `json:"up_to_status_id"`
+	UpToStatusStr verbatim   `json:"up_to_status_id_str"`
+	UpToTweet     verbatim   `json:"up_to_tweet_id"`
+	UpToPost      verbatim   `json:"up_to_post_id"`
 
 	Favorite      jsontext.Value `json:"favorite"`
 	DirectMessage jsontext.Value `json:"direct_message"`
@@ -140,7 +140,7 @@ func readNotice(name string, value jsontext.Value) Event {
 }
 
 // withScope says where a withholding holds, and how far a scrub reaches. One that does not say has no bound.
-func withScope(e Event, where *countries, upTo exact) Event {
+func withScope(e Event, where *countries, upTo verbatim) Event {
 	if e.Reason == Withheld {
 		e.Countries = *cmp.Or(where, &countries{"XX"})
 	}

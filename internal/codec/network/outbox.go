@@ -15,10 +15,10 @@ import (
 
 // activity is an item of an ActivityPub outbox, as Mastodon's archive has them.
 type activity struct {
-	ID        string `json:"id"`
-	Type      string `json:"type"`
-	Actor     string `json:"actor"`
-	Published exact  `json:"published"`
+	ID        string   `json:"id"`
+	Type      string   `json:"type"`
+	Actor     string   `json:"actor"`
+	Published verbatim `json:"published"`
 	audience
 	// Object is a note, or the id of one.
 	Object jsontext.Value `json:"object"`
@@ -53,19 +53,19 @@ func (l *oneOrMany[T]) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 
 // note is a post or a poll.
 type note struct {
-	ID        string `json:"id"`
-	URL       string `json:"url"`
-	Published exact  `json:"published"`
-	Updated   exact  `json:"updated"`
+	ID        string   `json:"id"`
+	URL       string   `json:"url"`
+	Published verbatim `json:"published"`
+	Updated   verbatim `json:"updated"`
 	audience
 	// LocalOnly is how Mastodon's forks mark a post that must not leave its server.
-	LocalOnly truth `json:"localOnly"`
+	LocalOnly lenientBool `json:"localOnly"`
 
 	Name       string            `json:"name"`
 	Summary    string            `json:"summary"`
 	Content    string            `json:"content"`
 	ByLanguage map[string]string `json:"contentMap"`
-	Sensitive  truth             `json:"sensitive"`
+	Sensitive  lenientBool       `json:"sensitive"`
 	InReplyTo  string            `json:"inReplyTo"`
 	Quote      string            `json:"quote"`
 
@@ -122,9 +122,9 @@ func (d *Decoder) activity(data []byte) error {
 	case a.Object.Kind() == '"':
 		return errors.New(`"object" is only the id of a post; use the outbox.json of the account's archive`)
 	default:
-		p = n.post(&d.unfolded)
+		p = n.post(&d.budget)
 	}
-	p.CreatedAt = cmp.Or(p.CreatedAt, instant(a.Published))
+	p.CreatedAt = cmp.Or(p.CreatedAt, parseTime(a.Published))
 	p.Author = authorOfActor(a.Actor)
 	p.Author.ID = cmp.Or(d.Author, p.Author.ID)
 	d.emit(Event{Kind: Posted, Post: p})
@@ -144,7 +144,7 @@ func authorOfActor(actor string) post.Author {
 	return post.Author{ID: u.Scheme + "://" + u.Host + "/@" + name, Handle: name + "@" + u.Hostname()}
 }
 
-func (n *note) post(budget *unfolded) *post.Post {
+func (n *note) post(budget *memoryBudget) *post.Post {
 	content := readHTML(n.Content, nil, n.Quote != "", budget)
 	p := &post.Post{
 		ID:             n.ID,
@@ -152,13 +152,13 @@ func (n *note) post(budget *unfolded) *post.Post {
 		Title:          n.Name,
 		Text:           content.text,
 		ContentWarning: n.Summary,
-		CreatedAt:      instant(n.Published),
+		CreatedAt:      parseTime(n.Published),
 		Langs:          languages(slices.Sorted(maps.Keys(n.ByLanguage))...),
 		Hashtags:       []string{},
 		Mentions:       []string{},
 		Links:          []post.Link{},
 	}
-	if updated := instant(n.Updated); updated.After(p.CreatedAt) {
+	if updated := parseTime(n.Updated); updated.After(p.CreatedAt) {
 		p.Version = EditVersion(updated)
 		p.EditedAt = updated
 	}
@@ -192,5 +192,5 @@ func (n *note) post(budget *unfolded) *post.Post {
 	if n.Quote != "" {
 		p.QuoteOf = &post.Ref{ID: n.Quote}
 	}
-	return tidy(p)
+	return dedupeEntities(p)
 }

@@ -15,14 +15,14 @@ import (
 
 // twitterID returns the id for one of Twitter's numbers. It is empty unless that is all digits, so that a number which a
 // spreadsheet has rounded names no post.
-func twitterID(number exact) string {
+func twitterID(number verbatim) string {
 	if !number.isNumber() {
 		return ""
 	}
 	return "twitter:" + string(number)
 }
 
-func tweetURL(handle string, id exact) string {
+func tweetURL(handle string, id verbatim) string {
 	return "https://x.com/" + cmp.Or(handle, "i") + "/status/" + string(id)
 }
 
@@ -38,7 +38,7 @@ func tweetText(text string) string {
 
 // retweet makes p a repost of original. Twitter cuts a repost's copy of the text short, and its entities with it.
 func retweet(p, original *post.Post) {
-	p.RepostOf = carried(original)
+	p.RepostOf = refTo(original)
 	prefix := "RT: "
 	if handle := original.Author.Handle; handle != "" {
 		prefix = "RT @" + handle + ": "

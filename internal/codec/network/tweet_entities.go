@@ -36,7 +36,7 @@ func (e *tweetEntities) read(w *walker) {
 		case "media":
 			e.media = elements(w, (*tweetMedia).read)
 		case "polls":
-			reflected(w, &e.polls)
+			unmarshalField(w, &e.polls)
 		}
 	})
 }
@@ -44,7 +44,7 @@ func (e *tweetEntities) read(w *walker) {
 // tweetTag is a hashtag, a cashtag or a mention. Only the last has an id.
 type tweetTag struct {
 	name      string
-	id, idStr exact
+	id, idStr verbatim
 }
 
 func (t *tweetTag) read(w *walker) {
@@ -53,9 +53,9 @@ func (t *tweetTag) read(w *walker) {
 		case "text", "tag", "screen_name", "username":
 			t.name = w.string()
 		case "id":
-			t.id = w.exact()
+			t.id = w.verbatim()
 		case "id_str":
-			t.idStr = w.exact()
+			t.idStr = w.verbatim()
 		}
 	})
 }
@@ -136,7 +136,7 @@ func (m *tweetMedia) read(w *walker) {
 }
 
 type tweetPoll struct {
-	ID      exact `json:"id"`
+	ID      verbatim `json:"id"`
 	Options []struct {
 		Text  string `json:"text"`
 		Label string `json:"label"`
@@ -180,7 +180,7 @@ func (e *tweetEntities) fill(p *post.Post) {
 	p.Links = append([]post.Link{}, e.links...)
 	e.fillMedia(p)
 	e.fillPoll(p)
-	tidy(p)
+	dedupeEntities(p)
 }
 
 // fillMedia lets extended entities replace the plain ones, which hold one photo at most.

@@ -15,7 +15,7 @@ import (
 
 // twitterStatus is a post of Twitter v1.1, which PowerTrack calls its original format.
 type twitterStatus struct {
-	ID, IDStr, CreatedAt exact
+	ID, IDStr, CreatedAt verbatim
 	twitterContent
 	Extended     *twitterContent
 	User         *twitterUser
@@ -33,7 +33,7 @@ type twitterStatus struct {
 		Bounds geoShape `json:"bounding_box"`
 	}
 
-	ReplyToID, ReplyToIDStr, ReplyToUserID, ReplyToUserIDStr, QuotedIDStr exact
+	ReplyToID, ReplyToIDStr, ReplyToUserID, ReplyToUserIDStr, QuotedIDStr verbatim
 	ReplyToHandle                                                         string
 	Retweeted, Quoted                                                     *twitterStatus
 }
@@ -42,11 +42,11 @@ func (s *twitterStatus) read(w *walker) {
 	w.object(func(name string) {
 		switch name {
 		case "id":
-			s.ID = w.exact()
+			s.ID = w.verbatim()
 		case "id_str":
-			s.IDStr = w.exact()
+			s.IDStr = w.verbatim()
 		case "created_at":
-			s.CreatedAt = w.exact()
+			s.CreatedAt = w.verbatim()
 		case "extended_tweet":
 			s.Extended = optional(w, (*twitterContent).read)
 		case "user":
@@ -62,27 +62,27 @@ func (s *twitterStatus) read(w *walker) {
 		case "withheld_copyright":
 			s.WithheldCopyright = w.Raw() == "true"
 		case "scopes":
-			reflected(w, &s.Scopes)
+			unmarshalField(w, &s.Scopes)
 		case "edit_history":
-			reflected(w, &s.EditHistory)
+			unmarshalField(w, &s.EditHistory)
 		case "coordinates":
-			reflected(w, &s.Coordinates)
+			unmarshalField(w, &s.Coordinates)
 		case "geo":
-			reflected(w, &s.Geo)
+			unmarshalField(w, &s.Geo)
 		case "place":
-			reflected(w, &s.Place)
+			unmarshalField(w, &s.Place)
 		case "in_reply_to_status_id":
-			s.ReplyToID = w.exact()
+			s.ReplyToID = w.verbatim()
 		case "in_reply_to_status_id_str":
-			s.ReplyToIDStr = w.exact()
+			s.ReplyToIDStr = w.verbatim()
 		case "in_reply_to_user_id":
-			s.ReplyToUserID = w.exact()
+			s.ReplyToUserID = w.verbatim()
 		case "in_reply_to_user_id_str":
-			s.ReplyToUserIDStr = w.exact()
+			s.ReplyToUserIDStr = w.verbatim()
 		case "in_reply_to_screen_name":
 			s.ReplyToHandle = w.string()
 		case "quoted_status_id_str":
-			s.QuotedIDStr = w.exact()
+			s.QuotedIDStr = w.verbatim()
 		case "quoted_status":
 			s.Quoted = optional(w, (*twitterStatus).read)
 		case "retweeted_status":
@@ -121,15 +121,15 @@ type twitterUser struct {
 
 func (a *twitterUser) read(w *walker) {
 	var u struct {
-		id, idStr                            exact
+		id, idStr                            verbatim
 		followers, friends, statuses, listed count
 	}
 	w.object(func(name string) {
 		switch name {
 		case "id":
-			u.id = w.exact()
+			u.id = w.verbatim()
 		case "id_str":
-			u.idStr = w.exact()
+			u.idStr = w.verbatim()
 		case "screen_name":
 			a.Handle = w.string()
 		case "name":
@@ -179,11 +179,11 @@ func (t tweetPlace) place(bounds *[4]float64) *post.Place {
 }
 
 type tweetEdits struct {
-	IDs []exact `json:"edit_tweet_ids"`
+	IDs []verbatim `json:"edit_tweet_ids"`
 }
 
 // noteEdit records which post p replaces: on X an edit is a new post, with an id of its own.
-func noteEdit(p *post.Post, history []exact) {
+func noteEdit(p *post.Post, history []verbatim) {
 	for i := 1; i < len(history); i++ {
 		if twitterID(history[i]) == p.ID && history[i-1].isNumber() {
 			p.Meta = []byte(`{"edit_of":"` + twitterID(history[i-1]) + `"}`)
@@ -205,7 +205,7 @@ func (d *Decoder) twitter(data []byte) error {
 		if err = input.CheckJSON(data); err != nil {
 			return err
 		}
-		err = cmp.Or(unmarshal(data, new(jsontext.Value)), reword(data, w.Err()))
+		err = cmp.Or(unmarshal(data, new(jsontext.Value)), explainJSONError(data, w.Err()))
 	}
 	if s.Text == nil && s.FullText == nil && d.twitterNotice(data) {
 		return nil
@@ -244,7 +244,7 @@ func (s *twitterStatus) post(withheld *withholdings) *post.Post {
 		p.Visibility = post.Followers
 	}
 	withheld.add(p, s.Withheld, user.withheld, s.WithheldCopyright)
-	setLabels(p, nil, truth(s.Sensitive))
+	setLabels(p, nil, lenientBool(s.Sensitive))
 	content := cmp.Or(s.Extended, &s.twitterContent)
 	if text := cmp.Or(content.FullText, content.Text, s.Text); text != nil {
 		p.Text = tweetText(*text)
@@ -259,7 +259,7 @@ func (s *twitterStatus) post(withheld *withholdings) *post.Post {
 
 	if id := twitterID(cmp.Or(s.ReplyToIDStr, s.ReplyToID)); id != "" {
 		to := post.Author{ID: twitterID(cmp.Or(s.ReplyToUserIDStr, s.ReplyToUserID)), Handle: s.ReplyToHandle}
-		p.ReplyTo = parent(id, to)
+		p.ReplyTo = parentRef(id, to)
 	}
 	switch {
 	case s.Retweeted != nil:
@@ -267,7 +267,7 @@ func (s *twitterStatus) post(withheld *withholdings) *post.Post {
 		s.Retweeted.Quoted = cmp.Or(s.Retweeted.Quoted, s.Quoted)
 		retweet(p, s.Retweeted.post(withheld))
 	case s.Quoted != nil:
-		p.QuoteOf = carried(s.Quoted.post(withheld))
+		p.QuoteOf = refTo(s.Quoted.post(withheld))
 	case s.QuotedIDStr.isNumber():
 		p.QuoteOf = &post.Ref{ID: twitterID(s.QuotedIDStr)}
 	}
@@ -278,7 +278,7 @@ func (s *twitterStatus) createdAt() time.Time {
 	if t, err := time.Parse(time.RubyDate, string(s.CreatedAt)); err == nil && t.Year() > 1 && t.Year() < 9999 {
 		return t.UTC()
 	}
-	return instant(s.CreatedAt)
+	return parseTime(s.CreatedAt)
 }
 
 // anchorText reads the name of an app, which Twitter sends as a link to it.

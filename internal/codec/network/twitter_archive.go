@@ -107,7 +107,7 @@ func (n *archiveNote) fill(p *post.Post) {
 	for _, link := range n.Links {
 		p.Links = append(p.Links, post.Link{URL: link.Short, ExpandedURL: link.Expanded})
 	}
-	tidy(p)
+	dedupeEntities(p)
 }
 
 // TwitterArchive joins the files of Twitter's archive. Its zero value is ready. It must be given account.js and
@@ -147,7 +147,7 @@ func (t *TwitterArchive) Join(part string, record []byte) []byte {
 		if t.notes == nil {
 			t.notes = map[int64][]*archiveNote{}
 		}
-		second := instant(other.Note.CreatedAt).Unix()
+		second := parseTime(other.Note.CreatedAt).Unix()
 		t.notes[second] = append(t.notes[second], &other.Note.Core)
 	}
 	return nil
@@ -165,7 +165,7 @@ func (t *TwitterArchive) joinTweet(record []byte) []byte {
 	a.User = t.user
 	var text, created string
 	if unmarshal(a.Tweet["full_text"], &text) == nil && unmarshal(a.Tweet["created_at"], &created) == nil {
-		a.Note = t.noteOf(tweetText(text), instant(created).Unix())
+		a.Note = t.noteOf(tweetText(text), parseTime(created).Unix())
 	}
 	joined, err := json.Marshal(a, lenient, json.Deterministic(true))
 	if err != nil {

@@ -23,11 +23,11 @@ var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.Allo
 
 // unmarshal reads JSON into one of the wire shapes, and words a failure for users.
 func unmarshal[T any](data []byte, into *T) error {
-	return reword(data, json.Unmarshal(data, into, lenient))
+	return explainJSONError(data, json.Unmarshal(data, into, lenient))
 }
 
-// reword turns an error of the JSON library into a message for users.
-func reword(data []byte, err error) error {
+// explainJSONError turns an error of the JSON library into a message for users.
+func explainJSONError(data []byte, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -45,21 +45,21 @@ func reword(data []byte, err error) error {
 	return errors.New("the JSON value must be an object")
 }
 
-// exact is a JSON string, or a number with all its digits. It is empty for any other value, such as the object that a
+// verbatim is a JSON string, or a number with all its digits. It is empty for any other value, such as the object that a
 // database's export makes of a long number. Such a record has the id as a string too.
-type exact string
+type verbatim string
 
-func (e *exact) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+func (e *verbatim) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 	value, err := d.ReadValue()
 	var w walker
 	if err == nil {
 		w.Reset(string(value))
-		*e = w.exact()
+		*e = w.verbatim()
 	}
 	return err
 }
 
-func (e exact) isNumber() bool {
+func (e verbatim) isNumber() bool {
 	return e != "" && !strings.ContainsFunc(string(e), func(r rune) bool { return r < '0' || r > '9' })
 }
 
@@ -81,8 +81,8 @@ func countOf(raw string) count {
 
 func (c count) orZero() int64 { return *cmp.Or(c.n, new(int64)) }
 
-// instant returns zero for a time that cannot be read, which is no reason to lose a post.
-func instant[Text ~string](text Text) time.Time {
+// parseTime returns zero for a time that cannot be read, which is no reason to lose a post.
+func parseTime[Text ~string](text Text) time.Time {
 	t, ok := input.ParseTime(string(text))
 	t = t.UTC()
 	if !ok || t.Year() < 1 || t.Year() > 9999 {
@@ -131,8 +131,8 @@ func distinct[T any](all []T, key func(T) string) []T {
 	})
 }
 
-// tidy drops the repeats among a post's entities.
-func tidy(p *post.Post) *post.Post {
+// dedupeEntities drops the repeats among a post's entities.
+func dedupeEntities(p *post.Post) *post.Post {
 	for _, tags := range [...]*[]string{&p.Hashtags, &p.Mentions, &p.Cashtags} {
 		*tags = distinct(*tags, func(tag string) string { return tag })
 	}
@@ -149,13 +149,13 @@ func addCard(p *post.Post, card post.Link) {
 	}
 }
 
-// carried returns a reference that holds the post.
-func carried(p *post.Post) *post.Ref { return &post.Ref{ID: p.ID, Post: p} }
+// refTo returns a reference that holds the post.
+func refTo(p *post.Post) *post.Ref { return &post.Ref{ID: p.ID, Post: p} }
 
-// parent refers to a post of which only the author is known, which is what to: needs.
-func parent(id string, author post.Author) *post.Ref {
+// parentRef refers to a post of which only the author is known, which is what to: needs.
+func parentRef(id string, author post.Author) *post.Ref {
 	if author.ID == "" && author.Handle == "" {
 		return &post.Ref{ID: id}
 	}
-	return carried(&post.Post{ID: id, Author: author})
+	return refTo(&post.Post{ID: id, Author: author})
 }

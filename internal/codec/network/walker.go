@@ -36,8 +36,8 @@ func (w *walker) null() bool {
 	return true
 }
 
-// comes reports whether the next value is of a kind. If not it is consumed, and must be null.
-func (w *walker) comes(kind jsontext.Kind) bool {
+// expect reports whether the next value is of a kind. If not it is consumed, and must be null.
+func (w *walker) expect(kind jsontext.Kind) bool {
 	if w.Kind() == kind {
 		return true
 	}
@@ -49,7 +49,7 @@ func (w *walker) comes(kind jsontext.Kind) bool {
 
 // object calls read with each name. A value that it leaves is passed over.
 func (w *walker) object(read func(name string)) {
-	if w.comes('{') {
+	if w.expect('{') {
 		w.Enter()
 		for name, ok := w.Field(); ok; name, ok = w.Field() {
 			read(name)
@@ -58,7 +58,7 @@ func (w *walker) object(read func(name string)) {
 }
 
 func (w *walker) string() string {
-	if w.comes('"') {
+	if w.expect('"') {
 		return w.String()
 	}
 	return ""
@@ -71,12 +71,12 @@ func (w *walker) optionalString() *string {
 	return new(w.string())
 }
 
-func (w *walker) exact() exact {
+func (w *walker) verbatim() verbatim {
 	switch w.Kind() {
 	case '"':
-		return exact(w.String())
+		return verbatim(w.String())
 	case '0':
-		return exact(w.Raw())
+		return verbatim(w.Raw())
 	}
 	w.Raw()
 	return ""
@@ -84,8 +84,8 @@ func (w *walker) exact() exact {
 
 func (w *walker) count() count { return countOf(w.Raw()) }
 
-// reflected reads one of the rarer fields by its struct tags.
-func reflected[T any](w *walker, into *T) {
+// unmarshalField reads one of the rarer fields by its struct tags.
+func unmarshalField[T any](w *walker, into *T) {
 	if w.null() {
 		return
 	}
@@ -112,7 +112,7 @@ func optional[T any](w *walker, read func(*T, *walker)) *T {
 }
 
 func elements[T any](w *walker, read func(*T, *walker)) (all []T) {
-	if w.comes('[') {
+	if w.expect('[') {
 		for w.Enter(); w.Element(); {
 			all = append(all, *new(T))
 			read(&all[len(all)-1], w)

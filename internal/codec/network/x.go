@@ -28,40 +28,40 @@ type xMessage struct {
 	Meta jsontext.Value `json:"meta"`
 
 	// A post may also stand alone, and so does each result of a batch compliance job.
-	ID        exact   `json:"id"`
-	Text      *string `json:"text"`
-	Action    string  `json:"action"`
-	Reason    string  `json:"reason"`
-	CreatedAt exact   `json:"created_at"`
+	ID        verbatim `json:"id"`
+	Text      *string  `json:"text"`
+	Action    string   `json:"action"`
+	Reason    string   `json:"reason"`
+	CreatedAt verbatim `json:"created_at"`
 }
 
 // xTweet is a post of API v2. It also has the fields that archiving tools such as twarc copy in from "includes".
 type xTweet struct {
-	ID exact `json:"id"`
+	ID verbatim `json:"id"`
 	xContent
-	NoteTweet      *xContent  `json:"note_tweet"`
-	NotePost       *xContent  `json:"note_post"`
-	AuthorID       exact      `json:"author_id"`
-	Author         *xUser     `json:"author"`
-	CreatedAt      string     `json:"created_at"`
-	Lang           string     `json:"lang"`
-	Source         string     `json:"source"`
-	ConversationID exact      `json:"conversation_id"`
-	ReplyToUserID  exact      `json:"in_reply_to_user_id"`
-	ReplyToUser    *xUser     `json:"in_reply_to_user"`
-	Sensitive      truth      `json:"possibly_sensitive"`
-	Labels         *labelList `json:"labels"`
-	Withheld       *xWithheld `json:"withheld"`
+	NoteTweet      *xContent   `json:"note_tweet"`
+	NotePost       *xContent   `json:"note_post"`
+	AuthorID       verbatim    `json:"author_id"`
+	Author         *xUser      `json:"author"`
+	CreatedAt      string      `json:"created_at"`
+	Lang           string      `json:"lang"`
+	Source         string      `json:"source"`
+	ConversationID verbatim    `json:"conversation_id"`
+	ReplyToUserID  verbatim    `json:"in_reply_to_user_id"`
+	ReplyToUser    *xUser      `json:"in_reply_to_user"`
+	Sensitive      lenientBool `json:"possibly_sensitive"`
+	Labels         *labelList  `json:"labels"`
+	Withheld       *xWithheld  `json:"withheld"`
 	// Type is set in a reference.
-	Type            string    `json:"type"`
-	ReferencedTweet []*xTweet `json:"referenced_tweets"`
-	ReferencedPosts []*xTweet `json:"referenced_posts"`
-	TweetHistory    []exact   `json:"edit_history_tweet_ids"`
-	PostHistory     []exact   `json:"edit_history_post_ids"`
+	Type            string     `json:"type"`
+	ReferencedTweet []*xTweet  `json:"referenced_tweets"`
+	ReferencedPosts []*xTweet  `json:"referenced_posts"`
+	TweetHistory    []verbatim `json:"edit_history_tweet_ids"`
+	PostHistory     []verbatim `json:"edit_history_post_ids"`
 	Attachments     struct {
 		MediaKeys []string     `json:"media_keys"`
 		Media     []tweetMedia `json:"media"`
-		PollIDs   []exact      `json:"poll_ids"`
+		PollIDs   []verbatim   `json:"poll_ids"`
 		Poll      tweetPoll    `json:"poll"`
 	} `json:"attachments"`
 	Geo struct {
@@ -72,8 +72,8 @@ type xTweet struct {
 }
 
 type xWithheld struct {
-	Countries countries `json:"country_codes"`
-	Copyright truth     `json:"copyright"`
+	Countries countries   `json:"country_codes"`
+	Copyright lenientBool `json:"copyright"`
 }
 
 type xContent struct {
@@ -82,16 +82,16 @@ type xContent struct {
 }
 
 type xUser struct {
-	ID          exact     `json:"id"`
-	Username    string    `json:"username"`
-	Name        string    `json:"name"`
-	Description string    `json:"description"`
-	Location    string    `json:"location"`
-	Avatar      string    `json:"profile_image_url"`
-	Verified    bool      `json:"verified"`
-	Protected   truth     `json:"protected"`
-	Bot         truth     `json:"bot"`
-	Withheld    xWithheld `json:"withheld"`
+	ID          verbatim    `json:"id"`
+	Username    string      `json:"username"`
+	Name        string      `json:"name"`
+	Description string      `json:"description"`
+	Location    string      `json:"location"`
+	Avatar      string      `json:"profile_image_url"`
+	Verified    bool        `json:"verified"`
+	Protected   lenientBool `json:"protected"`
+	Bot         lenientBool `json:"bot"`
+	Withheld    xWithheld   `json:"withheld"`
 	Metrics     struct {
 		Followers count `json:"followers_count"`
 		Following count `json:"following_count"`
@@ -110,12 +110,12 @@ type xPlace struct {
 
 // xIncludes finds the objects that a message's posts refer to.
 type xIncludes struct {
-	users    map[exact]*xUser
-	tweets   map[exact]*xTweet
-	media    map[string]*tweetMedia
-	places   map[string]*xPlace
-	polls    map[exact]*tweetPoll
-	unfolded *unfolded
+	users  map[verbatim]*xUser
+	tweets map[verbatim]*xTweet
+	media  map[string]*tweetMedia
+	places map[string]*xPlace
+	polls  map[verbatim]*tweetPoll
+	budget *memoryBudget
 	// withheld collects the marks of the post that is being converted.
 	withheld withholdings
 }
@@ -136,12 +136,12 @@ func (d *Decoder) x(data []byte) error {
 		return err
 	}
 	in := &xIncludes{
-		users:    index(m.Includes.Users, func(u *xUser) exact { return u.ID }),
-		tweets:   index(append(m.Includes.Tweets, m.Includes.Posts...), func(t *xTweet) exact { return t.ID }),
-		media:    index(m.Includes.Media, func(m *tweetMedia) string { return m.key }),
-		places:   index(m.Includes.Places, func(p *xPlace) string { return p.ID }),
-		polls:    index(m.Includes.Polls, func(p *tweetPoll) exact { return p.ID }),
-		unfolded: &d.unfolded,
+		users:  index(m.Includes.Users, func(u *xUser) verbatim { return u.ID }),
+		tweets: index(append(m.Includes.Tweets, m.Includes.Posts...), func(t *xTweet) verbatim { return t.ID }),
+		media:  index(m.Includes.Media, func(m *tweetMedia) string { return m.key }),
+		places: index(m.Includes.Places, func(p *xPlace) string { return p.ID }),
+		polls:  index(m.Includes.Polls, func(p *tweetPoll) verbatim { return p.ID }),
+		budget: &d.budget,
 	}
 	switch {
 	case m.Data.Kind() == '{':
@@ -187,7 +187,7 @@ func (d *Decoder) xObject(data, original []byte, in *xIncludes) error {
 	return nil
 }
 
-func (in *xIncludes) author(id exact, joined *xUser) post.Author {
+func (in *xIncludes) author(id verbatim, joined *xUser) post.Author {
 	u := cmp.Or(in.users[id], joined, &xUser{})
 	return post.Author{
 		ID:             twitterID(cmp.Or(id, u.ID)),
@@ -215,7 +215,7 @@ func (in *xIncludes) post(t *xTweet, depth int) *post.Post {
 		ID:             twitterID(t.ID),
 		Author:         in.author(t.AuthorID, t.Author),
 		Text:           tweetText(*content.Text),
-		CreatedAt:      instant(t.CreatedAt),
+		CreatedAt:      parseTime(t.CreatedAt),
 		Langs:          languages(t.Lang),
 		App:            t.Source,
 		ConversationID: twitterID(t.ConversationID),
@@ -232,23 +232,23 @@ func (in *xIncludes) post(t *xTweet, depth int) *post.Post {
 	setLabels(p, *cmp.Or(t.Labels, &labelList{}), t.Sensitive)
 	content.Entities.fill(p)
 	in.attach(p, t)
-	in.unfolded.add(t.items(content, p), textBytes(p))
+	in.budget.add(t.items(content, p), textBytes(p))
 	noteEdit(p, slices.Concat(t.TweetHistory, t.PostHistory))
 
 	// A post has one reference of each type. Following more would let a small message unfold without bound.
 	references := index(slices.Concat(t.ReferencedTweet, t.ReferencedPosts), func(r *xTweet) string { return r.Type })
 	// Two steps reach the post that a reposted post quotes.
 	resolve := func(r *xTweet) *post.Post {
-		if whole := cmp.Or(in.tweets[r.ID], r); whole.Text != nil && depth < 2 && in.unfolded.err() == nil {
+		if whole := cmp.Or(in.tweets[r.ID], r); whole.Text != nil && depth < 2 && in.budget.err() == nil {
 			return in.post(whole, depth+1)
 		}
 		return nil
 	}
 	if r := references["replied_to"]; r != nil && r.ID.isNumber() {
 		if whole := resolve(r); whole != nil && whole.Author.ID != unknownAuthor {
-			p.ReplyTo = carried(whole)
+			p.ReplyTo = refTo(whole)
 		} else {
-			p.ReplyTo = parent(twitterID(r.ID), t.Entities.mentioned(in.author(t.ReplyToUserID, t.ReplyToUser)))
+			p.ReplyTo = parentRef(twitterID(r.ID), t.Entities.mentioned(in.author(t.ReplyToUserID, t.ReplyToUser)))
 		}
 	}
 	if r := references["quoted"]; r != nil && r.ID.isNumber() {
