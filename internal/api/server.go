@@ -92,7 +92,6 @@ func New(parts Parts) *Server {
 		started: parts.Now(),
 		ingests: middleware.NewLimiter(maxIngests, parts.Now),
 	}
-	StreamRoutes(s)
 	s.addBackupRoutes()
 	s.addStatsRoute()
 	s.addMetricsRoute()

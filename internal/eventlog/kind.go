@@ -64,6 +64,11 @@ func (k Kind) IsNotice() bool {
 // IsUserNotice is IsNotice for users alone.
 func (k Kind) IsUserNotice() bool { return k == UserHidden || k == UserUnhidden || k == UserErased }
 
+// MayLag reports whether events of this kind are acknowledged before they are stored, so that reads allow for them.
+func (k Kind) MayLag() bool {
+	return k.HasPost() || k.IsNotice() && !k.IsUserNotice() || k == PostFiled || k == PostsExpired || k == Tick
+}
+
 // KindSpec declares a kind of event.
 type KindSpec struct {
 	Kind Kind

@@ -35,10 +35,6 @@ func openPosts(ctx context.Context, e *Engine) (Hooks, error) {
 	maintain := func(ctx context.Context) {
 		e.Maintenance.Run(ctx, e.config.Upkeep, poststore.Peers{CatchUp: e.Barrier.Pass, Announce: e.Announce})
 	}
-	job := Job{BesideProjections: maintain}
-	if !e.config.clustered() {
-		job = Job{InEveryProcess: maintain}
-	}
 	return Hooks{
 		Projection: e.Posts,
 		Required:   true,
@@ -46,6 +42,6 @@ func openPosts(ctx context.Context, e *Engine) (Hooks, error) {
 			e.Posts.Invalidate(stale)
 			return nil
 		},
-		Jobs: []Job{job},
+		Jobs: []Job{{BesideProjections: maintain}},
 	}, nil
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 
+	"github.com/millrace/millrace/internal/api"
 	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/internal/stream/catalog"
@@ -45,6 +46,7 @@ func openStreams(ctx context.Context, e *Engine) (Hooks, error) {
 	e.Streams = catalog.NewManager(e.catalog, e.Sequencer, e.catalogStage, e.results.Names())
 	return Hooks{
 		Projection: projection.Uncached(e.catalog.Apply),
+		Routes:     api.StreamRoutes,
 		Jobs:       []Job{{InEveryProcess: e.Matches.RecordUsage}},
 	}, nil
 }

@@ -34,17 +34,18 @@ func (n *node) runPipeline(ctx context.Context, _ []int) error {
 		Claim:   claim,
 		Written: func(f *eventlog.Frame) { n.Node.Broadcast(framesTopic, f.AppendBroadcast(nil)) },
 	})
-	if err := n.loadDedupWindow(ctx, sequencer, runner); err != nil {
+	storeFirst, err := n.storeFirst(ctx, runner)
+	if err != nil {
 		return err
 	}
 
 	out := new(publisher)
 	fanouter := fanout.NewCluster(n.fanoutConfig(), n.front, n.host, runner.Checkpoint(), out.fanout)
 	out.latest = snapshot{fanouter.Snapshot(), runner.Progress()}
-	out.log = n.invalidations.BeginPublishing(n.logStatus, out.latest.encode)
+	out.log = n.invalidations.BeginPublishing(func() []byte { return n.logStatus(storeFirst) }, out.latest.encode)
 	defer out.log.Close()
 	observer := afterCommit{fanouter: fanouter, engine: n.Engine, all: out}
-	if err := runner.TieToLog(ctx, observer); err != nil {
+	if err := n.resumeWriting(ctx, sequencer, runner, observer, storeFirst); err != nil {
 		return err
 	}
 	stopWrites := n.Node.Handle(writeMethod, func(call context.Context, request []byte, _ func([]byte)) ([]byte, error) {

@@ -20,17 +20,18 @@ type standalone struct {
 	*Engine
 	runner   *projection.Runner
 	observer projection.Observer
-	matcher  *matcher.Matcher
-	enrich   func(context.Context) error
 	sources  *source.Manager
 	webhooks *webhook.Manager
+	// matcher may be read once rulesLoaded is closed.
+	matcher     *matcher.Matcher
+	rulesLoaded chan struct{}
 	// invalidating has features get one set of invalidations at a time, as they do on a node.
 	invalidating sync.Mutex
 }
 
 func (*standalone) join(context.Context) error { return nil }
 
-// connect brings the database up to the log's head, and loads all else from it.
+// connect leaves the loading of rules, and as much of the backlog as it can, to run.
 func (s *standalone) connect(ctx context.Context) (err error) {
 	if s.sources, err = source.Open(ctx, s.sourceParts()); err != nil {
 		return err
@@ -46,19 +47,16 @@ func (s *standalone) connect(ctx context.Context) (err error) {
 	s.advance(s.runner.Progress())
 	local := fanout.NewLocal(s.fanoutConfig(), s.front, s.queueShards(), s.runner.Checkpoint().Key)
 	s.observer = afterCommit{fanouter: local, engine: s.Engine, all: s}
-	if err := s.runner.CatchUp(ctx, s.observer); err != nil {
+	// This comes before any write, since a longer log could pass it.
+	if err := s.Matches.CheckLog(ctx); err != nil {
 		return err
 	}
-	if err := s.loadDedupWindow(ctx, s.Sequencer, s.runner); err != nil {
+	s.rulesLoaded = make(chan struct{})
+	storeFirst, err := s.storeFirst(ctx, s.runner)
+	if err != nil {
 		return err
 	}
-	if s.catalogStage.Position() < s.Log.Head() {
-		return fmt.Errorf("loading rules: the projection %q is behind the log", streamsName)
-	}
-	if s.matcher, err = s.Matches.OpenMatcher(ctx, s.Sequencer); err != nil {
-		return fmt.Errorf("loading rules: %w", err)
-	}
-	if s.enrich, err = s.Matches.OpenEnrichment(ctx, s.Fetchers); err != nil {
+	if err := s.resumeWriting(ctx, s.Sequencer, s.runner, s.observer, storeFirst); err != nil {
 		return err
 	}
 	// What a crash left undone must not be served.
@@ -82,11 +80,10 @@ func (s *standalone) run(ctx context.Context) error {
 	l := newLoops(ctx)
 	l.mayFail(s.Sequencer.Run)
 	l.mayFail(func(ctx context.Context) error { return s.runner.Run(ctx, s.observer, s.Progress.Awaited()) })
-	l.mayFail(s.matcher.Run)
-	l.mayFail(s.enrich)
-	l.start(s.guardDisk, s.retain, s.sources.Run, s.webhooks.Run)
+	l.mayFail(s.runMatching)
+	l.start(s.guardDisk, s.sources.Run, s.webhooks.Run)
 	for _, job := range s.jobs {
-		l.start(job.InEveryProcess, job.OnEveryWorker, job.OnOneWorker)
+		l.start(job.InEveryProcess, job.OnEveryWorker, job.OnOneWorker, job.BesideProjections)
 		if job.Sharded != nil {
 			l.start(func(ctx context.Context) { job.Sharded(ctx, func(string) bool { return true }) })
 		}
@@ -94,15 +91,58 @@ func (s *standalone) run(ctx context.Context) error {
 	return l.Wait()
 }
 
+// runMatching loads the rules, which can take seconds, and then matches and enriches.
+func (s *standalone) runMatching(ctx context.Context) error {
+	enrich, err := s.openMatching(ctx)
+	if ctx.Err() != nil {
+		return nil // stopped while it was loading
+	}
+	if err != nil {
+		return err
+	}
+	close(s.rulesLoaded)
+	l := newLoops(ctx)
+	l.mayFail(s.matcher.Run)
+	l.mayFail(enrich)
+	l.start(s.retain)
+	return l.Wait()
+}
+
+func (s *standalone) openMatching(ctx context.Context) (enrich func(context.Context) error, err error) {
+	if s.matcher, err = s.Matches.OpenMatcher(ctx, s.Sequencer); err != nil {
+		return nil, fmt.Errorf("loading rules: %w", err)
+	}
+	return s.Matches.OpenEnrichment(ctx, s.Fetchers)
+}
+
 func (s *standalone) awaitCaughtUp(ctx context.Context) error {
-	return s.matcher.WaitSaved(ctx, s.Log.Head())
+	select {
+	case <-s.rulesLoaded:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if err := s.Log.CountBacklog(ctx); err != nil && ctx.Err() == nil {
+		s.Logger.Warn("cannot measure the backlog, so the stages' lag leaves it out", "error", err)
+	}
+	if err := s.matcher.WaitSaved(ctx, s.Log.OpenedAt()); err != nil {
+		return err
+	}
+	// The rules were loaded only once the store had got this far.
+	stats := s.Matches.Stats()
+	s.Logger.Info("caught up", "streams", stats.Streams, "rules", stats.Rules)
+	return nil
 }
 
 func (s *standalone) flush(ctx context.Context) error {
-	if err := s.awaitCaughtUp(ctx); err != nil {
-		return err
+	select {
+	case <-s.rulesLoaded:
+		if err := s.matcher.WaitSaved(ctx, s.Log.Head()); err != nil {
+			return err
+		}
+		return s.Store.SyncAll(ctx)
+	default:
+		return nil // the backlog is the next start's, as it was this one's
 	}
-	return s.Store.SyncAll(ctx)
 }
 
 // invalidate implements broadcaster.

@@ -27,6 +27,12 @@ func (n *node) catchUp(ctx context.Context) (eventlog.Position, error) {
 	r := pack.NewReader(status)
 	head := eventlog.Position(r.Uint())
 	floor := eventlog.Position(r.Uint())
+	storeFirst := eventlog.Position(r.Uint())
+	if stage := n.Progress.Stage(); stage.Position() < storeFirst {
+		if err := stage.Sync(ctx, storeFirst); err != nil {
+			return 0, err
+		}
+	}
 	if err := n.awaitLog(ctx, head); err != nil {
 		return 0, err
 	}
@@ -35,9 +41,10 @@ func (n *node) catchUp(ctx context.Context) (eventlog.Position, error) {
 }
 
 // logStatus is what the pipeline gives catchUp.
-func (n *node) logStatus() []byte {
+func (n *node) logStatus(storeFirst eventlog.Position) []byte {
 	status := pack.AppendUint(nil, n.Log.Head())
-	return pack.AppendUint(status, n.Log.Floor())
+	status = pack.AppendUint(status, n.Log.Floor())
+	return pack.AppendUint(status, storeFirst)
 }
 
 // awaitLog returns once the node has seen the tombstones up to p.

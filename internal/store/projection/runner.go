@@ -83,18 +83,10 @@ func (r *Runner) behindLog() bool {
 	return r.position() < r.log.Head() || r.stored.shared.Epoch != r.log.Epoch()
 }
 
-// TieToLog records the log's epoch in a database that is new, or whose log is. It must come before the log is written.
-func (r *Runner) TieToLog(ctx context.Context, observer Observer) error {
-	if r.stored.shared.Epoch == r.log.Epoch() {
-		return nil
-	}
-	_, err := r.stepShared(ctx, observer)
-	return err
-}
-
-// CatchUp applies the log up to its head.
-func (r *Runner) CatchUp(ctx context.Context, observer Observer) error {
-	for r.behindLog() {
+// CatchUp applies the log up to a position at least. It also records the log's epoch in a database that is new, or
+// whose log is, so it must come before the log is written.
+func (r *Runner) CatchUp(ctx context.Context, observer Observer, until eventlog.Position) error {
+	for r.position() < until || r.stored.shared.Epoch != r.log.Epoch() {
 		if _, err := r.stepShared(ctx, observer); err != nil {
 			return err
 		}

@@ -31,7 +31,8 @@ func NewTracker(db *sqldb.DB, log *eventlog.Log, stored eventlog.Position) *Trac
 	return t
 }
 
-// Stage returns the stage of the required projections together with the named ones. It may not be called after Load.
+// Stage returns the stage of the required projections together with the named ones. It may not be given names after
+// Load.
 func (t *Tracker) Stage(names ...string) *Stage {
 	if len(names) == 0 {
 		return &Stage{tracker: t, reached: t.shared}

@@ -22,6 +22,12 @@ import (
 	"github.com/millrace/millrace/post"
 )
 
+// advancer passes a runner's progress on to its tracker.
+type advancer struct{ *projection.Tracker }
+
+func (a advancer) Committed(_ context.Context, c *projection.Commit) { a.Advance(c.Progress) }
+func (advancer) Watched(context.Context) bool                        { return false }
+
 // deliveryOf returns the delivery of one stream, on a real log and database.
 func deliveryOf(t *testing.T, name string) (*Delivery, *eventlog.Sequencer) {
 	ctx := t.Context()
@@ -37,7 +43,11 @@ func deliveryOf(t *testing.T, name string) (*Delivery, *eventlog.Sequencer) {
 	results, err := enrich.OpenResults(ctx, nats.Streams, log, enrich.Config{Now: time.Now}, quiet)
 	require.NoError(t, err)
 	streams := catalog.New(db)
-	store := projection.NewStage(db, log, eventlog.Checkpoint{}, quiet)
+	tracker := projection.NewTracker(db, log, 0)
+	store := tracker.Stage()
+	specs := []projection.Spec{{Name: "streams", Projection: projection.Uncached(streams.Apply), Required: true}}
+	runner, err := projection.OpenRunner(ctx, db, log, specs, quiet)
+	require.NoError(t, err)
 	service, err := matcher.Open(ctx, matcher.Config{
 		NATS: nats.Streams, Log: log, Catalog: streams, Stage: store, Results: results, Now: time.Now, Logger: quiet,
 	})
@@ -49,7 +59,7 @@ func deliveryOf(t *testing.T, name string) (*Delivery, *eventlog.Sequencer) {
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
 	for _, run := range []func(context.Context) error{sequencer.Run, lanes.Run, func(ctx context.Context) error {
-		return store.Run(ctx, streams)
+		return runner.Run(ctx, advancer{tracker}, tracker.Awaited())
 	}} {
 		running.Go(func() { assert.NoError(t, run(ctx)) })
 	}
