@@ -151,6 +151,7 @@ func (n *node) runShardedJobs(ctx context.Context, owned []int) error {
 			l.start(func(ctx context.Context) { job.Sharded(ctx, owns) })
 		}
 	}
+	<-ctx.Done() // an earlier return would count as a failure
 	return l.Wait()
 }
 
@@ -163,6 +164,7 @@ func (n *node) runSingletonJobs(ctx context.Context, _ []int) error {
 	for _, job := range n.jobs {
 		l.start(job.OnOneWorker)
 	}
+	<-fenced.Done() // an earlier return would count as a failure
 	return l.Wait()
 }
 

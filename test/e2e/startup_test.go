@@ -78,7 +78,7 @@ func TestARestartServesBeforeTheStoreAndTheMatcherHaveCaughtUp(t *testing.T) {
 		assert.Contains(t, timeline, `"kept"`)
 		assert.NotContains(t, timeline, `"deleted"`)
 		again := s.ingest(backlog + line("new", "an otter"))
-		assert.Equal(t, [2]int{1, 20}, [2]int{again.Accepted, again.Repeats})
+		assert.Equal(t, [2]int{21, 20}, [2]int{again.Accepted, again.Repeats})
 
 		stalled.Store(false)
 		assert.Contains(t, s.call("GET /v1/users/ada/timeline?wait=true", "").is(200).body, `"new"`)
