@@ -22,6 +22,7 @@ func (s *testServer) loseDatabase() {
 	s.stop()
 	if count := len(s.config.Databases); count > 0 {
 		s.config.Databases = sqldbtest.URLs(s.t, count)
+		s.t.Cleanup(func() { s.stop() }) // before those are dropped
 		return
 	}
 	require.NoError(s.t, os.Remove(filepath.Join(s.config.DataDir, "millrace.db")))
