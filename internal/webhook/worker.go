@@ -14,6 +14,7 @@ import (
 
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/base/notify"
+	"github.com/millrace/millrace/internal/base/panics"
 	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/stream/delivery"
@@ -78,7 +79,7 @@ func (w *worker) run(ctx context.Context) {
 	for !w.hook.Stopped && retry.Pause(ctx, min(w.hook.RetryAt.Sub(w.Now()), longestRetryAfter)) == nil && ctx.Err() == nil {
 		err := w.barrier.Pass(ctx)
 		if err == nil {
-			err = read(ctx)
+			err = panics.Catch(func() error { return read(ctx) })
 		}
 		failed := ctx.Err() == nil && err != nil && !errors.Is(err, errReadAgain)
 		if failed {
