@@ -67,20 +67,21 @@ func (s *Server) addRuleRoutes() {
 			Content:     route.Content(respond.ProblemType, router.SchemaOf[respond.RulesProblem](s.Router)),
 		},
 	}
-	s.HandleRaw(route.Route{Operation: op, Scopes: allowed, BodyLimit: route.RuleChangeBody}, s.changeRules)
+	s.HandleRaw(route.Route{
+		Operation: op,
+		Scopes:    allowed,
+		BodyLimit: route.RuleChangeBody,
+		EffectOf:  effectOfRuleChange,
+	}, s.changeRules)
 
-	router.Handle(s.Router, route.Route{
-		Operation: route.Operation("list-rules", "GET "+route.StreamPath+"/rules", "List a stream's rules, by id"),
-		Scopes:    allowed,
-	}, s.listRules)
-	router.Handle(s.Router, route.Route{
-		Operation: route.Operation("get-rule", "GET "+route.StreamPath+"/rules/{id}", "Read one rule"),
-		Scopes:    allowed,
-	}, s.getRule)
-	router.Handle(s.Router, route.Route{
-		Operation: route.Operation("delete-rule", "DELETE "+route.StreamPath+"/rules/{id}", "Delete one rule, if it is there"),
-		Scopes:    allowed,
-	},
+	op = route.Operation("list-rules", "GET "+route.StreamPath+"/rules", "List a stream's rules, by id")
+	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed}, s.listRules)
+
+	op = route.Operation("get-rule", "GET "+route.StreamPath+"/rules/{id}", "Read one rule")
+	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed}, s.getRule)
+
+	op = route.Operation("delete-rule", "DELETE "+route.StreamPath+"/rules/{id}", "Delete one rule, if it is there")
+	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed},
 		func(ctx context.Context, in *ruleName) (*struct{}, error) {
 			change := rulefile.RuleChange{Delete: []string{in.ID}}
 			_, err := s.Streams.ChangeRules(ctx, in.Name, change, changeOptions(ctx, false))
@@ -90,7 +91,18 @@ func (s *Server) addRuleRoutes() {
 		Operation: route.Operation("explain-rule", "POST /v1/rules/explain", "Show how a rule is read, and try it on a post"),
 		Scopes:    allowed,
 		BodyLimit: input.MaxLineBytes,
+		Safe:      true,
 	}, explain)
+}
+
+func effectOfRuleChange(r *http.Request, body []byte) route.Effect {
+	if dryRun, _ := route.BoolQuery(r, "dry_run", false); dryRun {
+		return route.Reads
+	}
+	if change, err := rulefile.ParseRuleChange(body); err == nil && len(change.Add) == 0 {
+		return route.Removes
+	}
+	return route.Adds
 }
 
 func (s *Server) changeRules(w http.ResponseWriter, r *http.Request) error {

@@ -57,18 +57,15 @@ func (s *Server) addStreamRoutes() {
 	op := route.Operation("put-stream", "PUT "+route.StreamPath, "Make a stream, or replace its settings")
 	op.Description = "201 for a new stream. A stream selects the posts sent after it was made."
 	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed, BodyLimit: input.MaxLineBytes}, s.putStream)
-	router.Handle(s.Router, route.Route{
-		Operation: route.Operation("get-stream", "GET "+route.StreamPath, "Read a stream's settings and state"),
-		Scopes:    allowed,
-	}, s.getStream)
-	router.Handle(s.Router, route.Route{
-		Operation: route.Operation("list-streams", "GET /v1/streams", "List the streams that the key may use"),
-		Scopes:    allowed,
-	}, s.listStreams)
-	router.Handle(s.Router, route.Route{
-		Operation: route.Operation("delete-stream", "DELETE "+route.StreamPath, "Delete a stream and its rules"),
-		Scopes:    allowed,
-	},
+
+	op = route.Operation("get-stream", "GET "+route.StreamPath, "Read a stream's settings and state")
+	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed}, s.getStream)
+
+	op = route.Operation("list-streams", "GET /v1/streams", "List the streams that the key may use")
+	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed}, s.listStreams)
+
+	op = route.Operation("delete-stream", "DELETE "+route.StreamPath, "Delete a stream and its rules")
+	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed},
 		func(ctx context.Context, in *StreamName) (*struct{}, error) {
 			return nil, s.Streams.Delete(ctx, in.Name)
 		})
@@ -93,6 +90,11 @@ func (s *Server) putStream(ctx context.Context, in *struct {
 		}
 		if b.Limits != nil {
 			settings.Limits = b.Limits.limits()
+		}
+	}
+	if key := middleware.KeyOf(ctx); key.Tied() {
+		if err := s.keepOperatorSettings(ctx, key, in.Name, cmp.Or(in.Body, new(streamRequest)), &settings); err != nil {
+			return nil, err
 		}
 	}
 	made, isNew, err := s.Streams.Put(ctx, in.Name, settings)

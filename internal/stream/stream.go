@@ -51,6 +51,9 @@ type Settings struct {
 	// Feed, if set, is where the stream's matches are filed.
 	Feed   string `json:"feed,omitzero"`
 	Limits Limits `json:"limits,omitzero"`
+	// IfFeed is set on settings from a tied key, to the Feed that they were based on. They then apply only if the
+	// operator has changed neither that nor Limits since, so that a race cannot undo the operator's change.
+	IfFeed *string `json:"if_feed,omitzero"`
 }
 
 // MaxUsers is the most users that a mentions stream may name.
@@ -70,7 +73,7 @@ func CheckName(name string) error {
 // Enriched reports whether the stream waits for any enrichment.
 func (s *Settings) Enriched() bool { return len(s.Enrich) > 0 }
 
-// CheckFixed refuses settings that would change what is fixed at creation.
+// CheckFixed refuses settings that would change what is fixed at creation, or what their sender may not change.
 func (s *Settings) CheckFixed(next *Settings) error {
 	switch {
 	case s.Kind != next.Kind:
@@ -79,6 +82,9 @@ func (s *Settings) CheckFixed(next *Settings) error {
 	case !slices.Equal(s.Enrich, next.Enrich):
 		return fault.New(fault.Conflict, "enrich_fixed",
 			`This stream was made with "enrich":%q, which cannot change. Send that, or delete the stream first.`, s.Enrich)
+	case next.IfFeed != nil && (s.Limits != next.Limits || s.Feed != next.Feed && s.Feed != *next.IfFeed):
+		return fault.New(fault.Conflict, "settings_changed",
+			"The stream's settings were changed while this request was under way. Send it again.")
 	}
 	return nil
 }

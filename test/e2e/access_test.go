@@ -157,7 +157,7 @@ func TestEveryRouteIsDocumentedAndGuarded(t *testing.T) {
 
 // Beside the table: the routes that are no GET and still open to a read-only key, and those that a grant of a feed opens.
 var (
-	safeRoutes    = []string{"POST /v1/insight/try"}
+	safeRoutes    = []string{"POST /v1/rules/explain", "POST /v1/insight/try"}
 	feedKeyRoutes = []string{
 		"GET /v1/feeds/{id}", "DELETE /v1/feeds/{id}", "DELETE /v1/feeds/{id}/items/{post}",
 		"POST /v1/feeds/{id}/secret", "DELETE /v1/feeds/{id}/secret",

@@ -257,7 +257,7 @@ func (o operator) moderatesComments() {
 	o.inspect("comments")
 	o.relay(key, "sendcomment.json", "url", blog.url, "comment", "Hello").is(403)
 	o.turnTo("Keys")
-	o.sees("td .badge", "Relay disabled")
+	o.sees("td .badge", "Disabled")
 	o.press("main", "Enable")
 	o.await(`!all('td .badge').length`)
 	o.press("main", "Revoke")

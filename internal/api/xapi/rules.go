@@ -100,6 +100,7 @@ func (s *API) addXRuleRoutes() {
 		Operation: op,
 		Scopes:    allowed,
 		BodyLimit: route.RuleChangeBody,
+		EffectOf:  effectOfRuleChange,
 	}, s.withXRules(s.changeXRules))
 
 	router.Handle(s.router, route.Route{
@@ -123,7 +124,10 @@ func (s *API) addXRuleRoutes() {
 		})
 }
 
-func (s *API) withXRules(fill func(*http.Request, *stream.Stream, *xRules) (status int, err error)) func(http.ResponseWriter, *http.Request) error {
+// xRulesHandler fills in a reply about the rules of a stream.
+type xRulesHandler func(*http.Request, *stream.Stream, *xRules) (status int, err error)
+
+func (s *API) withXRules(fill xRulesHandler) func(http.ResponseWriter, *http.Request) error {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		st, err := s.xStream(r.Context())
 		if err != nil {
@@ -190,6 +194,19 @@ func parseXToken(token string) (id string, ok bool) {
 	}
 	n, err := strconv.ParseUint(token, 16, 64)
 	return strconv.FormatUint(n, 10), err == nil && len(token) == 16
+}
+
+func effectOfRuleChange(r *http.Request, body []byte) route.Effect {
+	if dryRun, _ := route.BoolQuery(r, "dry_run", false); dryRun {
+		return route.Reads
+	}
+	if all, _ := route.BoolQuery(r, "delete_all", false); all {
+		return route.Removes
+	}
+	if change, err := rulefile.ParseXRuleChange(body); err == nil && change.Delete != nil {
+		return route.Removes
+	}
+	return route.Adds
 }
 
 func (s *API) changeXRules(r *http.Request, st *stream.Stream, out *xRules) (status int, err error) {
@@ -280,7 +297,11 @@ func (s *API) applyXRules(ctx context.Context, st *stream.Stream, rules []rulefi
 		if err := catalog.CheckRules(rules); err != nil || dryRun || len(rules) == 0 {
 			return err
 		}
-		if _, _, err := s.Streams.Put(ctx, st.Name, st.Settings); err != nil {
+		settings, err := s.Streams.SettingsForTiedKey(ctx, st.Name)
+		if err != nil {
+			return err
+		}
+		if _, _, err := s.Streams.Put(ctx, st.Name, settings); err != nil {
 			return err
 		}
 	}

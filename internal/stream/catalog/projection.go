@@ -28,7 +28,7 @@ func (c *Catalog) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Fra
 		case stream.Put:
 			err = storeStream(ctx, tx, change, e)
 		case stream.Delete:
-			err = retireStream(ctx, tx, change.ID, e.Position)
+			err = deleteStream(ctx, tx, change.ID, e.Position)
 		case stream.ChangeRules:
 			err = storeRules(ctx, tx, change, e.Position)
 		}
@@ -37,6 +37,13 @@ func (c *Catalog) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Fra
 		}
 	}
 	return nil
+}
+
+func deleteStream(ctx context.Context, tx sqldb.Tx, id stream.ID, at eventlog.Position) error {
+	if err := keepLimits(ctx, tx, id); err != nil {
+		return err
+	}
+	return retireStream(ctx, tx, id, at)
 }
 
 // retireStream ends the current row of a stream's settings.
@@ -53,6 +60,9 @@ func storeStream(ctx context.Context, tx sqldb.Tx, c *stream.Change, e *eventlog
 		return err
 	case s == nil:
 		s = &stream.Stream{ID: e.Position, CreatedAt: time.UnixMilli(e.Key.UnixMilli())}
+		if _, err := tx.ExecContext(ctx, `DELETE FROM kept_limits WHERE name = $1`, c.Name); err != nil {
+			return err
+		}
 	case s.CheckFixed(&c.Settings) != nil:
 		return nil //nolint:nilerr // such a change is ignored, and its sender is told
 	default:

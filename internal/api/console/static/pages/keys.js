@@ -17,16 +17,19 @@ function newKey(made) {
     fields: [
       field('Name', input('name', {required: true, maxlength: 512}), 'A note on what it is for.'),
       h('fieldset.scopes', h('legend', 'Scopes'), Object.entries(scopes).map(([scope, hint]) => check('scopes', scope, scope, hint))),
-      only(has('streams'), field('Only these streams', input('streams'), 'Separated by spaces. Leave it empty for all.')),
+      only(has('streams'), field('Only these streams', input('streams'), 'Separated by spaces. Leave it empty for all.'),
+        field('Its own feeds', input('feeds'), 'Those that these streams may fill, and that it may read and clean.')),
       only(has('comments'), field('User', input('user'), 'Whose comments it sends. Left empty, the key is its own user.')),
       only(has('partner'), field('Providers', input('providers'), 'Those whose users it may vouch for, separated by spaces.'),
         field('Its own blogs', input('blogs'), 'The URLs of those whose standing comments it may supply.')),
-      only(has('comments', 'partner'), field('Requests a day', input('daily_limit', {type: 'number', min: 1}), 'To the relay. The default is 500, and no limit for a partner.')),
+      field('Requests a day', input('daily_limit', {type: 'number', min: 1}), 'By default only the comment relay has a limit: 500, and none for a partner.'),
+      check('read_only', 'on', 'Read-only', 'It can change nothing'),
     ],
     async submit(data) {
       if (!data.has('scopes')) throw new Problem({detail: 'Choose at least one scope.'});
       const list = name => data.get(name)?.trim() ? words(data.get(name)) : undefined;
       const {key} = await call('POST', '/v1/keys', {name: data.get('name'), scopes: data.getAll('scopes'), streams: list('streams'),
+        feeds: list('feeds'), read_only: data.has('read_only'),
         user: data.get('user') || undefined, providers: list('providers'), blogs: list('blogs'), daily_limit: Number(data.get('daily_limit')) || undefined});
       reveal('The new key', 'Copy it now. The server keeps only its hash, and cannot show it again.', key);
       await made();
@@ -34,9 +37,9 @@ function newKey(made) {
   });
 }
 
-function limits({streams, user, providers, blogs, daily_limit}) {
+function limits({streams, feeds, read_only, user, providers, blogs, daily_limit}) {
   const listed = (label, names) => names?.length > 0 && `${label}: ${names.slice(0, 5).join(', ')}${names.length > 5 ? ` and ${names.length - 5} more` : ''}`;
-  const all = [listed('streams', streams), user && `as ${user}`, listed('providers', providers), listed('blogs', blogs), daily_limit && `${daily_limit} requests a day`].filter(Boolean);
+  const all = [read_only && 'read-only', listed('streams', streams), listed('feeds', feeds), user && `as ${user}`, listed('providers', providers), listed('blogs', blogs), daily_limit && `${daily_limit} requests a day`].filter(Boolean);
   return all.length ? all.join(' · ') : h('span.muted', 'None');
 }
 
@@ -45,12 +48,12 @@ export function keys({signal, session}) {
   const list = live(signal, {
     load: () => get('/v1/keys'),
     render: reply => reply.keys.length ? table(reply.keys, key => key.id, [
-      ['Key', key => [h('b.name', h('bdi', key.name || 'Unnamed')), ' ', key.disabled && badge('disabled', 'Relay disabled'), key.id === session.key_id && badge('', 'Signed in'), h('small.code', key.id)], 'lead'],
+      ['Key', key => [h('b.name', h('bdi', key.name || 'Unnamed')), ' ', key.disabled && badge('disabled', 'Disabled'), key.id === session.key_id && badge('', 'Signed in'), h('small.code', key.id)], 'lead'],
       ['Scopes', key => h('span.chips', key.scopes.map(chip))],
       ['Limits', limits, 'wide'],
       ['Made', key => when(key.created_at), 'number'],
       ['Actions', key => [
-        (key.disabled || key.scopes.some(scope => scope === 'comments' || scope === 'partner')) &&
+        key.id !== session.key_id &&
           button(key.disabled ? 'Enable' : 'Disable', change('PATCH', key, {disabled: !key.disabled}), 'small'),
         destroy('Revoke', `Revoke ${key.name || key.id}?`, ['Its open streams end at once, and so do the user tokens that it made.',
           key.id === session.key_id && ' You signed in with it, and will be signed out.'], change('DELETE', key))], 'tools'],
