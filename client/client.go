@@ -1,6 +1,6 @@
 // Package client calls a Millrace server.
 //
-// A [Client] has methods for posts, streams, rules, follows and timelines, and [Call] reaches every
+// A [Client] has methods for posts, streams, rules, follows, timelines and keys, and [Call] reaches every
 // other route. [Client.Events] reads a stream with no gap or repeat, however often the connection
 // breaks. A refusal by the server is a [*Problem].
 //
@@ -49,7 +49,10 @@ func (c Client) Do(ctx context.Context, method, path string, body io.Reader) (*h
 	return c.do(ctx, method, path, jsonType, body)
 }
 
-const jsonType, formType = "application/json", "application/x-www-form-urlencoded"
+const (
+	jsonType = "application/json"
+	formType = "application/x-www-form-urlencoded"
+)
 
 func (c Client) do(ctx context.Context, method, path, contentType string, body io.Reader) (*http.Response, error) {
 	base := strings.TrimSuffix(c.URL, "/")
@@ -69,7 +72,8 @@ func (c Client) do(ctx context.Context, method, path, contentType string, body i
 	if failure, ok := errors.AsType[*url.Error](err); ok && ctx.Err() == nil {
 		return nil, fmt.Errorf("cannot reach %s: %w; check that the server is running, and its URL", request.URL.Host,
 			failure.Err)
-	} else if err != nil || response.StatusCode < http.StatusMultipleChoices {
+	}
+	if err != nil || response.StatusCode < http.StatusMultipleChoices {
 		return response, err
 	}
 	defer response.Body.Close()
@@ -79,7 +83,8 @@ func (c Client) do(ctx context.Context, method, path, contentType string, body i
 // Call sends a request to any route, and decodes its JSON reply. A reply without a body gives the zero value.
 // A nil body sends none, a []byte is sent as it is, [url.Values] as a form, and any other value as JSON.
 func Call[Reply any](ctx context.Context, c Client, method, path string, body any) (reply Reply, err error) {
-	contentType, encoded := jsonType, []byte(nil)
+	contentType := jsonType
+	var encoded []byte
 	switch body := body.(type) {
 	case nil:
 	case []byte:
@@ -108,7 +113,7 @@ func Call[Reply any](ctx context.Context, c Client, method, path string, body an
 	return reply, nil
 }
 
-// send is Call for a reply that says nothing of use.
+// send is Call for a reply whose body is not needed.
 func (c Client) send(ctx context.Context, method, path string, body any) error {
 	_, err := Call[struct{}](ctx, c, method, path, body)
 	return err

@@ -31,7 +31,7 @@ type Event struct {
 
 // decodeEvent reads an event in any format. With raw, it reads no further than the cursor and the type.
 func decodeEvent(line []byte, raw bool) (e Event, err error) {
-	// In the other formats, all that is Millrace's own comes first, in one member.
+	// In formats other than native, the cursor and the type are in an object that comes first.
 	own, _ := bytes.CutPrefix(line, []byte(`{"millrace":`))
 	decoder := json.NewDecoder(bytes.NewReader(own))
 	if raw {

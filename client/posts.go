@@ -80,7 +80,8 @@ func (c Client) ingest(ctx context.Context, path string, posts []post.Post) (tot
 	for done := 0; done < len(posts); {
 		var body bytes.Buffer
 		count := 0
-		for lines := json.NewEncoder(&body); count < min(len(posts)-done, requestPosts) && body.Len() < requestBytes; count++ {
+		lines := json.NewEncoder(&body)
+		for ; count < min(len(posts)-done, requestPosts) && body.Len() < requestBytes; count++ {
 			if err := lines.Encode(&posts[done+count]); err != nil {
 				return total, fmt.Errorf("encoding post %d: %w", done+count, err)
 			}

@@ -54,14 +54,15 @@ func readProblem(response *http.Response) *Problem {
 	if location := response.Header.Get("Location"); location != "" {
 		p.Detail = fmt.Sprintf("The request was redirected to %q. Check the server's URL, and that no id is empty.", location)
 	}
-	p.Body, _ = io.ReadAll(io.LimitReader(response.Body, maxProblemBytes)) // the status says enough
+	p.Body, _ = io.ReadAll(io.LimitReader(response.Body, maxProblemBytes)) // without a body, the status is still of use
 	var said struct {
 		Code, Detail string
 		Message      string // the comment relay's word for the detail
 		Errors       []BadRule
 	}
-	_ = json.Unmarshal(p.Body, &said) // likewise
-	p.Code, p.Detail = said.Code, cmp.Or(said.Detail, said.Message, p.Detail)
+	_ = json.Unmarshal(p.Body, &said) // a proxy's reply need not be JSON
+	p.Code = said.Code
+	p.Detail = cmp.Or(said.Detail, said.Message, p.Detail)
 	if p.Code == "invalid_rule" {
 		p.BadRules = said.Errors
 	}

@@ -22,9 +22,10 @@ import (
 
 const (
 	// The server sends a checkpoint after ten quiet seconds, so this much silence is a dead connection.
-	silence                   = 35 * time.Second
-	shortestWait, longestWait = 250 * time.Millisecond, 10 * time.Second
-	maxEventBytes             = 256 << 20
+	maxSilence    = 35 * time.Second
+	shortestWait  = 250 * time.Millisecond
+	longestWait   = 10 * time.Second
+	maxEventBytes = 256 << 20
 )
 
 // ReadOptions say how to read a stream. The zero value follows all of it, from now on.
@@ -78,9 +79,9 @@ func (r *reader) run(ctx context.Context) error {
 	for {
 		err := r.connect(ctx)
 		problem, refused := errors.AsType[*Problem](err)
-		// Readers that lost the server together do not all come back at once.
 		r.breaks++
 		longest := retry.Backoff{First: shortestWait, Longest: longestWait}.After(r.breaks)
+		// The jitter keeps readers that lost the server together from all coming back at once.
 		wait := (longest/2 + rand.N(longest/2)).Round(time.Millisecond)
 		switch {
 		case err == nil:
@@ -107,7 +108,7 @@ func (r *reader) run(ctx context.Context) error {
 func (r *reader) connect(ctx context.Context) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	watchdog := time.AfterFunc(silence, func() { cancel(errSilent) })
+	watchdog := time.AfterFunc(maxSilence, func() { cancel(errSilent) })
 	defer watchdog.Stop()
 	query := url.Values{"cursor": {r.Cursor}, "follow": {strconv.FormatBool(!r.NoFollow)}}
 	if r.Partition != "" {
@@ -125,21 +126,22 @@ func (r *reader) connect(ctx context.Context) error {
 	}
 	r.breaks = 0
 	if !r.started {
-		r.Cursor, r.started = start, true
+		r.Cursor = start
+		r.started = true
 		first := Event{Cursor: start, Type: Checkpoint}
-		first.JSON, _ = json.Marshal(first) // two strings
+		first.JSON, _ = json.Marshal(first) // two strings always encode
 		if !r.yield(first, nil) {
 			return nil
 		}
 	}
-	if err := r.relay(ctx, watched{response.Body, watchdog}); err != nil {
+	if err := r.yieldEvents(ctx, watched{response.Body, watchdog}); err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
 	return nil
 }
 
-// relay yields a connection's events, and returns nil if no more are wanted.
-func (r *reader) relay(ctx context.Context, body io.Reader) error {
+// yieldEvents yields a connection's events, and returns nil if no more are wanted.
+func (r *reader) yieldEvents(ctx context.Context, body io.Reader) error {
 	lines := bufio.NewScanner(body)
 	lines.Buffer(make([]byte, 64<<10), maxEventBytes)
 	lines.Split(wholeLines)
@@ -154,7 +156,8 @@ func (r *reader) relay(ctx context.Context, body io.Reader) error {
 			_ = json.Unmarshal(event.JSON, problem) // it ends the stream whatever it says
 			return problem
 		}
-		r.Cursor, last = event.Cursor, event.Type
+		r.Cursor = event.Cursor
+		last = event.Type
 		if !r.yield(event, nil) {
 			return nil
 		}
@@ -164,13 +167,13 @@ func (r *reader) relay(ctx context.Context, body io.Reader) error {
 		return fmt.Errorf("%w of over %d MiB", errUnreadable, maxEventBytes>>20)
 	case err != nil:
 		return fmt.Errorf("the connection broke: %w", err)
-	case r.NoFollow && last == Checkpoint: // as a whole reply ends
+	case r.NoFollow && last == Checkpoint: // a complete reply ends with one
 		return nil
 	}
 	return errors.New("the server ended the connection")
 }
 
-// wholeLines is bufio.ScanLines, but never takes what a break has cut short for a line.
+// wholeLines is bufio.ScanLines, but refuses a last line that a broken connection has cut short.
 func wholeLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
 	if atEOF && len(data) > 0 && !bytes.Contains(data, []byte("\n")) {
 		return 0, nil, io.ErrUnexpectedEOF
@@ -185,7 +188,7 @@ type watched struct {
 }
 
 func (w watched) Read(p []byte) (int, error) {
-	w.watchdog.Reset(silence)
+	w.watchdog.Reset(maxSilence)
 	defer w.watchdog.Stop()
 	return w.body.Read(p)
 }

@@ -102,7 +102,8 @@ func list[Item Stream | Rule | Key](ctx context.Context, c Client, path string) 
 		Next                 string
 	}
 	return func(yield func(Item, error) bool) {
-		for cursor, more := "", true; more; more = cursor != "" {
+		cursor := ""
+		for {
 			p, err := Call[page](ctx, c, http.MethodGet, path+"?cursor="+url.QueryEscape(cursor), nil)
 			if err != nil {
 				yield(*new(Item), err)
@@ -112,6 +113,9 @@ func list[Item Stream | Rule | Key](ctx context.Context, c Client, path string) 
 				if !yield(item, nil) {
 					return
 				}
+			}
+			if p.Next == "" {
+				return
 			}
 			cursor = p.Next
 		}

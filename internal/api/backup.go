@@ -25,23 +25,23 @@ type BackupParts struct {
 
 func (s *Server) addBackupRoutes() {
 	op := route.Operation("get-backup", "GET /v1/backup", "Take a backup")
-	op.Description = "One file for millrace restore, with all that was acknowledged before the request. It holds secrets. If it cannot be finished, the connection is broken."
+	op.Description = "One file for millrace restore, with all that was acknowledged before the request. " +
+		"It holds secrets. If it cannot be finished, the connection is broken."
 	op.Parameters = []*huma.Param{route.Param("query", "skip_archive", huma.TypeBoolean, "Leave out the archive's files.")}
 	op.Responses = map[string]*huma.Response{"200": {
 		Description: "The backup.",
 		Content:     route.Content(bytesType, &huma.Schema{Type: huma.TypeString, Format: "binary"}),
 	}}
-	s.HandleRaw(route.Route{
-		Operation: op,
-		Scopes:    route.Scopes(auth.Admin),
-	}, func(w http.ResponseWriter, r *http.Request) error {
-		skipArchive, err := route.BoolQuery(r, "skip_archive", false)
-		if err != nil {
-			return err
-		}
-		return s.serveDownload(w, r, bytesType, func(ctx context.Context, out io.Writer) error {
-			return s.Backups.Take(ctx, out, skipArchive)
-		})
+	s.HandleRaw(route.Route{Operation: op, Scopes: route.Scopes(auth.Admin)}, s.getBackup)
+}
+
+func (s *Server) getBackup(w http.ResponseWriter, r *http.Request) error {
+	skipArchive, err := route.BoolQuery(r, "skip_archive", false)
+	if err != nil {
+		return err
+	}
+	return s.serveDownload(w, r, bytesType, func(ctx context.Context, out io.Writer) error {
+		return s.Backups.Take(ctx, out, skipArchive)
 	})
 }
 
@@ -59,7 +59,8 @@ func (s *Server) serveDownload(
 	defer end()
 	control := http.NewResponseController(w)
 	begun := false
-	defer middleware.AfterFunc(ctx, func() { _ = control.SetWriteDeadline(time.Now().Add(middleware.CloseTimeout)) })()
+	stop := middleware.AfterFunc(ctx, func() { _ = control.SetWriteDeadline(time.Now().Add(middleware.CloseTimeout)) })
+	defer stop()
 	err := write(ctx, writerFunc(func(p []byte) (int, error) {
 		_ = control.SetWriteDeadline(time.Now().Add(middleware.ReplyTimeout))
 		if ctx.Err() != nil {

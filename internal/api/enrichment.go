@@ -21,7 +21,7 @@ func enrichmentStatsOf(s enrich.Stats) enrichmentStats {
 	return enrichmentStats{s.InTime, s.Late, s.Waiting, s.Fetched, s.Failed, s.Reused, s.Queued, s.Fetching}
 }
 
-func (s *enrichmentStats) collect(emit func(kind prometheus.ValueType, name, help string, value float64, labels prometheus.Labels)) {
+func (s *enrichmentStats) collect(emit emitFunc) {
 	const gauge, counter = prometheus.GaugeValue, prometheus.CounterValue
 	emit(counter, "enrichment_in_time_total", "Posts that went on with all their lookups done.", float64(s.InTime), nil)
 	emit(counter, "enrichment_late_total", "Posts that went on before all their lookups were done.", float64(s.Late), nil)

@@ -20,7 +20,8 @@ const maxPartitions = 1024
 
 func (s *Server) addEventsRoute() {
 	op := route.Operation("read-events", "GET "+route.StreamPath+"/events", "Read a stream")
-	op.Description = "JSON lines that end in CRLF; server-sent events if Accept asks for them; one message an event after a WebSocket upgrade. " +
+	op.Description = "JSON lines that end in CRLF; server-sent events if Accept asks for them; " +
+		"one message an event after a WebSocket upgrade. " +
 		`The schema is that of the native format; in the others, a post's cursor is in its "millrace" member.`
 	op.Parameters = []*huma.Param{
 		route.Param("path", "name", huma.TypeString, "The stream."),
@@ -70,14 +71,17 @@ func parseEventsRequest(r *http.Request) (request delivery.Request, err error) {
 	if request.Cursor == "" {
 		request.Cursor = query.Get("cursor")
 	}
-	if request.Follow, err = route.BoolQuery(r, "follow", true); err != nil || !query.Has("partition") {
+	request.Follow, err = route.BoolQuery(r, "follow", true)
+	if err != nil || !query.Has("partition") {
 		return request, err
 	}
 	index, count, _ := strings.Cut(query.Get("partition"), "/")
-	if request.Partition, err = strconv.ParseUint(index, 10, 16); err == nil {
+	request.Partition, err = strconv.ParseUint(index, 10, 16)
+	if err == nil {
 		request.Partitions, err = strconv.ParseUint(count, 10, 16)
 	}
-	if err != nil || request.Partitions == 0 || request.Partitions > maxPartitions || request.Partition > request.Partitions {
+	if err != nil || request.Partitions == 0 || request.Partitions > maxPartitions ||
+		request.Partition > request.Partitions {
 		return request, fault.New(fault.Malformed, "invalid_request",
 			"Write partition=I/N, with I from 1 to N and N at most %d.", maxPartitions)
 	}

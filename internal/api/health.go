@@ -14,28 +14,25 @@ type health struct {
 }
 
 func (s *Server) addHealthRoutes() {
-	ok := &reply[health]{health{"ok"}}
-	router.Handle(s.Router, route.Route{
-		Operation: route.Operation("get-health", "GET /healthz", "Check that the process is up"),
-		Open:      true,
-		Local:     true,
-	},
-		func(context.Context, *struct{}) (*reply[health], error) { return ok, nil })
+	op := route.Operation("get-health", "GET /healthz", "Check that the process is up")
+	router.Handle(s.Router, route.Route{Operation: op, Open: true, Local: true}, getHealth)
 
-	router.Handle(s.Router, route.Route{
-		Operation: route.Operation("get-readiness", "GET /readyz", "Check that the server takes posts"),
-		Open:      true,
-		Local:     true,
-	},
-		func(ctx context.Context, _ *struct{}) (*reply[health], error) {
-			switch {
-			case s.Sessions.Draining().Err() != nil:
-				return nil, eventlog.Stopping()
-			case s.Sequencer.DiskSpace() != eventlog.DiskFine:
-				return nil, eventlog.NoSpace()
-			}
-			ctx, cancel := context.WithTimeout(ctx, time.Second)
-			defer cancel()
-			return ok, s.Barrier.Pass(ctx)
-		})
+	op = route.Operation("get-readiness", "GET /readyz", "Check that the server takes posts")
+	router.Handle(s.Router, route.Route{Operation: op, Open: true, Local: true}, s.getReadiness)
+}
+
+func getHealth(context.Context, *struct{}) (*reply[health], error) {
+	return &reply[health]{health{"ok"}}, nil
+}
+
+func (s *Server) getReadiness(ctx context.Context, _ *struct{}) (*reply[health], error) {
+	switch {
+	case s.Sessions.Draining().Err() != nil:
+		return nil, eventlog.Stopping()
+	case s.Sequencer.DiskSpace() != eventlog.DiskFine:
+		return nil, eventlog.NoSpace()
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	return &reply[health]{health{"ok"}}, s.Barrier.Pass(ctx)
 }

@@ -35,7 +35,8 @@ type ingestProblem struct {
 
 func (s *Server) addIngestRoute() {
 	op := route.Operation("ingest", "POST /v1/ingest", "Add posts in bulk")
-	op.Description = "The body is JSON lines of any length, or a feed, plain or compressed. A broken line is reported, and the lines around it go through."
+	op.Description = "The body is JSON lines of any length, or a feed, plain or compressed. " +
+		"A broken line is reported, and the lines around it go through."
 	op.Parameters = []*huma.Param{
 		route.Param("query", "format", huma.TypeString, network.Names+"."),
 		route.Param("query", "follows", huma.TypeBoolean, "Take Bluesky's follows too."),
@@ -57,8 +58,11 @@ func (s *Server) bulkResponses(done string) map[string]*huma.Response {
 		Description: "Stopped part of the way through.",
 		Content:     route.Content(respond.ProblemType, router.SchemaOf[ingestProblem](s.Router)),
 	}
-	return map[string]*huma.Response{"200": route.JSONReply(done, router.SchemaOf[ingest.Result](s.Router)),
-		"429": partial, "503": partial}
+	return map[string]*huma.Response{
+		"200": route.JSONReply(done, router.SchemaOf[ingest.Result](s.Router)),
+		"429": partial,
+		"503": partial,
+	}
 }
 
 func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
@@ -94,7 +98,7 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 	})
 }
 
-// serveBulk lets take read a body of any length, and replies with how far it got.
+// serveBulk passes a body of any length to take, and replies with how far that got.
 func (s *Server) serveBulk(
 	w http.ResponseWriter, r *http.Request, take func(context.Context, io.Reader) (ingest.Result, error),
 ) error {
@@ -109,7 +113,7 @@ func (s *Server) serveBulk(
 	defer end()
 	control := http.NewResponseController(w)
 	stop := middleware.AfterFunc(ctx, func() { _ = control.SetReadDeadline(time.Now()) })
-	// What has been read is seen through to the disk, even if the body breaks off.
+	// What has been read is written to the log, even if the body breaks off.
 	result, err := take(context.WithoutCancel(ctx), readerFunc(func(p []byte) (int, error) {
 		_ = control.SetReadDeadline(time.Now().Add(ingestSilence))
 		if ctx.Err() != nil {

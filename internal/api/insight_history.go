@@ -47,16 +47,17 @@ func (s *Server) addHistoryRoute() {
 	h := &history{took: map[string][]time.Duration{}}
 	s.Sessions.Go(func(ctx context.Context) { s.Log.Probe(ctx, []string{"match", "store"}, h.note) })
 	s.Sessions.Go(func(ctx context.Context) { s.record(ctx, h) })
-	router.Handle(s.Router, insightRoute("get-history", "GET", "/history",
-		"Read the last five minutes of rates and latencies",
-		""), func(_ context.Context, in *struct {
-		Since time.Time `query:"since" doc:"The at of the last point that you have."`
-	}) (*reply[historyReply], error) {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		points := slices.DeleteFunc(slices.Clone(h.points), func(p historyPoint) bool { return !p.At.After(in.Since) })
-		return &reply[historyReply]{historyReply{points}}, nil
-	})
+	rt := insightRoute("get-history", "GET", "/history", "Read the last five minutes of rates and latencies", "")
+	router.Handle(s.Router, rt, h.get)
+}
+
+func (h *history) get(_ context.Context, in *struct {
+	Since time.Time `query:"since" doc:"The at of the last point that you have."`
+}) (*reply[historyReply], error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	points := slices.DeleteFunc(slices.Clone(h.points), func(p historyPoint) bool { return !p.At.After(in.Since) })
+	return &reply[historyReply]{historyReply{points}}, nil
 }
 
 func (h *history) note(stage string, took time.Duration) {
@@ -87,7 +88,8 @@ type totals struct {
 }
 
 func (s *Server) record(ctx context.Context, h *history) {
-	for before := s.totals(ctx); retry.Pause(ctx, historyStep) == nil; {
+	before := s.totals(ctx)
+	for retry.Pause(ctx, historyStep) == nil {
 		now := s.totals(ctx)
 		p := historyPoint{
 			At:      s.Now().UTC().Truncate(time.Millisecond),
@@ -96,10 +98,12 @@ func (s *Server) record(ctx context.Context, h *history) {
 		}
 		for name, count := range now.counts {
 			// A cluster's counts fall when a node leaves or its shards move.
-			p.Rates[name] = math.Round(100*float64(count-min(count, before.counts[name]))/now.at.Sub(before.at).Seconds()) / 100
+			increase := count - min(count, before.counts[name])
+			p.Rates[name] = math.Round(100*float64(increase)/now.at.Sub(before.at).Seconds()) / 100
 		}
 		if homes := now.homes - before.homes; homes > 0 {
-			p.HomeMS = new(milliseconds(time.Duration((now.homeSeconds - before.homeSeconds) / float64(homes) * float64(time.Second))))
+			mean := (now.homeSeconds - before.homeSeconds) / float64(homes)
+			p.HomeMS = new(milliseconds(time.Duration(mean * float64(time.Second))))
 		}
 		h.add(p)
 		before = now
@@ -109,8 +113,14 @@ func (s *Server) record(ctx context.Context, h *history) {
 func (s *Server) totals(ctx context.Context) totals {
 	m := s.allStats(ctx)
 	t := m.Timelines
-	counts := map[string]uint64{"posts": m.Posts, "matches": m.Matches, "enriched_matches": m.EnrichedMatches,
-		"lookups": m.Enrichment.Fetched + m.Enrichment.Reused, "delivered": uint64(m.Delivered), "fan_out": t.Deliveries}
+	counts := map[string]uint64{
+		"posts":            m.Posts,
+		"matches":          m.Matches,
+		"enriched_matches": m.EnrichedMatches,
+		"lookups":          m.Enrichment.Fetched + m.Enrichment.Reused,
+		"delivered":        uint64(m.Delivered),
+		"fan_out":          t.Deliveries,
+	}
 	for _, pages := range t.Pages {
 		counts["pages"] += pages
 	}

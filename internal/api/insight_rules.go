@@ -13,7 +13,8 @@ import (
 	"github.com/millrace/millrace/rule"
 )
 
-const recentPosts = "It looks at the newest 5,000 public posts in the log, or 16 MiB of them, without their links expanded."
+const recentPosts = "It looks at the newest 5,000 public posts in the log, or 16 MiB of them, " +
+	"without their links expanded."
 
 // shownPost is as much of a post as a person needs to see why it matched.
 type shownPost struct {
@@ -92,14 +93,17 @@ func (s *Server) addRuleInsightRoutes() {
 	rt.BodyLimit = input.MaxLineBytes
 	rt.Safe = true
 	router.Handle(s.Router, rt, s.tryRule)
-	router.Handle(s.Router, insightRoute("rank-rules", "GET", "/rules",
-		"List the rules that match most, and those that cost most",
-		recentPosts), s.rankRules)
-	router.Handle(s.Router, insightRoute("tail-stream", "GET", "/tail/{name}",
-		"Read a stream's newest matches, with the matched words marked",
-		"For a person to watch: it goes back about 30 seconds, and skips what is over the limit. Programs read the stream's events."), s.tailStream)
-	router.Handle(s.Router, insightRoute("list-authors", "GET", "/authors", "List who has posted lately",
-		recentPosts), func(ctx context.Context, in *InsightLimit) (*reply[authorList], error) {
+
+	rt = insightRoute("rank-rules", "GET", "/rules", "List the rules that match most, and those that cost most", recentPosts)
+	router.Handle(s.Router, rt, s.rankRules)
+
+	rt = insightRoute("tail-stream", "GET", "/tail/{name}", "Read a stream's newest matches, with the matched words marked",
+		"For a person to watch: it goes back about 30 seconds, and skips what is over the limit. "+
+			"Programs read the stream's events.")
+	router.Handle(s.Router, rt, s.tailStream)
+
+	rt = insightRoute("list-authors", "GET", "/authors", "List who has posted lately", recentPosts)
+	router.Handle(s.Router, rt, func(ctx context.Context, in *InsightLimit) (*reply[authorList], error) {
 		authors, err := s.Delivery.Authors(ctx, in.Limit)
 		return &reply[authorList]{authorList{authors}}, err
 	})
@@ -129,8 +133,12 @@ func (s *Server) rankRules(ctx context.Context, in *struct {
 		}
 		return described
 	}
-	return &reply[ruleRanking]{ruleRanking{postSample(ranking.Sampled), ranking.Cost, describe(ranking.Noisiest),
-		describe(ranking.Costliest)}}, err
+	return &reply[ruleRanking]{ruleRanking{
+		Sample:    postSample(ranking.Sampled),
+		Cost:      ranking.Cost,
+		Noisiest:  describe(ranking.Noisiest),
+		Costliest: describe(ranking.Costliest),
+	}}, err
 }
 
 func (s *Server) tailStream(ctx context.Context, in *struct {

@@ -23,15 +23,15 @@ func (s *Server) addMetricsRoute() {
 		Description: "Metrics.",
 		Content:     route.Content("text/plain", &huma.Schema{Type: huma.TypeString}),
 	}}
-	s.HandleRaw(route.Route{
-		Operation: op,
-		Scopes:    route.Scopes(auth.Metrics),
-		Local:     true,
-	}, func(w http.ResponseWriter, r *http.Request) error {
+	rt := route.Route{Operation: op, Scopes: route.Scopes(auth.Metrics), Local: true}
+	s.HandleRaw(rt, func(w http.ResponseWriter, r *http.Request) error {
 		handler.ServeHTTP(w, r)
 		return nil
 	})
 }
+
+// emitFunc reports one sample of a metric, whose name gets the prefix millrace_.
+type emitFunc func(kind prometheus.ValueType, name, help string, value float64, labels prometheus.Labels)
 
 func (s *Server) collect(out chan<- prometheus.Metric) {
 	emit := func(kind prometheus.ValueType, name, help string, value float64, labels prometheus.Labels) {

@@ -32,7 +32,7 @@ type node struct {
 }
 
 type nodeShards struct {
-	Of    string `json:"of" doc:"streams or queues. A lone server adds posts, and a cluster pipeline, work and keeper."`
+	Of    string `json:"of" doc:"streams or queues. A standalone server adds posts, and a cluster pipeline, work and keeper."`
 	Held  int    `json:"held" doc:"How many of the shards this node holds."`
 	Total int    `json:"total"`
 	Items []int  `json:"items,omitempty" doc:"The streams or queues that it has in each."`
@@ -41,9 +41,11 @@ type nodeShards struct {
 const (
 	nodeMethod  cluster.Method[struct{}, node]  = "describe"
 	statsMethod cluster.Method[struct{}, stats] = "stats"
-	// A node that takes longer than surveyTime is left out.
-	surveyTime = time.Second
+	// A node that takes longer than askTimeout is left out.
+	askTimeout = time.Second
 )
+
+var diskStates = [...]string{eventlog.DiskFine: "fine", eventlog.DiskLow: "low", eventlog.DiskFull: "full"}
 
 func (s *Server) answerOtherNodes() {
 	if s.Node != nil {
@@ -56,7 +58,7 @@ func (s *Server) listNodes(ctx context.Context, _ *struct{}) (*reply[nodeList], 
 	if s.Node == nil {
 		return &reply[nodeList]{nodeList{[]node{s.describeNode(ctx)}}}, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, surveyTime)
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
 	return &reply[nodeList]{nodeList{nodeMethod.CallAll(ctx, s.Node, struct{}{})}}, nil
 }
@@ -69,38 +71,41 @@ func (s *Server) describeNode(ctx context.Context) node {
 		StartedAt:   s.started.UTC().Truncate(time.Millisecond),
 		Cores:       runtime.GOMAXPROCS(0),
 		MemoryBytes: memory[0].Value.Uint64() - memory[1].Value.Uint64(),
-		Disk: [...]string{eventlog.DiskFine: "fine", eventlog.DiskLow: "low",
-			eventlog.DiskFull: "full"}[s.Sequencer.DiskSpace()],
-		Rules:   s.Matches.Stats().Rules,
-		Queues:  s.Timelines.Stats(ctx).Queues,
-		Fetches: s.Fetchers.Fetches(),
+		Disk:        diskStates[s.Sequencer.DiskSpace()],
+		Rules:       s.Matches.Stats().Rules,
+		Queues:      s.Timelines.Stats(ctx).Queues,
+		Fetches:     s.Fetchers.Fetches(),
 	}
 	streams := s.Matches.StreamsByShard()
 	queues := s.Timelines.QueuesByShard(ctx)
 	if s.Node == nil {
 		n.Name, _ = os.Hostname() // only people read it
-		n.Roles, n.Shards = cluster.Roles(), []nodeShards{{"streams", len(streams), len(streams), streams},
+		n.Roles = cluster.Roles()
+		n.Shards = []nodeShards{
+			{"streams", len(streams), len(streams), streams},
 			{"queues", len(queues), len(queues), queues},
-			{"posts", s.Posts.Shards(), s.Posts.Shards(), nil}}
+			{"posts", s.Posts.Shards(), s.Posts.Shards(), nil},
+		}
 		return n
 	}
-	n.Name, n.Roles = s.Node.Name, s.Node.Roles
-	for _, d := range s.Node.Groups {
-		n.Shards = append(n.Shards, nodeShards{d.Name, len(s.Node.Owned(d)), d.Shards,
-			map[string][]int{"streams": streams, "queues": queues}[d.Name]})
+	n.Name = s.Node.Name
+	n.Roles = s.Node.Roles
+	items := map[string][]int{"streams": streams, "queues": queues}
+	for _, group := range s.Node.Groups {
+		n.Shards = append(n.Shards, nodeShards{group.Name, len(s.Node.Owned(group)), group.Shards, items[group.Name]})
 	}
 	return n
 }
 
-func (s *Server) collectShards(emit func(kind prometheus.ValueType, name, help string, value float64, labels prometheus.Labels)) {
+func (s *Server) collectShards(emit emitFunc) {
 	nodes, unheld := 1, 0
 	if s.Node != nil {
-		plan := s.Node.Assignment()
-		nodes = len(plan.Members)
-		for _, d := range s.Node.Groups {
-			emit(prometheus.GaugeValue, "cluster_shards", "Shards that this node holds.", float64(len(s.Node.Owned(d))),
-				prometheus.Labels{"duty": d.Name})
-			unheld += len(plan.OwnedBy(d, ""))
+		assignment := s.Node.Assignment()
+		nodes = len(assignment.Members)
+		for _, group := range s.Node.Groups {
+			emit(prometheus.GaugeValue, "cluster_shards", "Shards that this node holds.", float64(len(s.Node.Owned(group))),
+				prometheus.Labels{"duty": group.Name})
+			unheld += len(assignment.OwnedBy(group, ""))
 		}
 	}
 	emit(prometheus.GaugeValue, "cluster_nodes", "Members of the cluster.", float64(nodes), nil)
@@ -112,7 +117,7 @@ func (s *Server) allStats(ctx context.Context) stats {
 	if s.Node == nil {
 		return s.stats()
 	}
-	ctx, cancel := context.WithTimeout(ctx, surveyTime)
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
 	all := stats{
 		Timelines: timelineStats{Pages: map[string]uint64{}},
@@ -126,31 +131,38 @@ func (s *Server) allStats(ctx context.Context) stats {
 	return all
 }
 
-func sum[N int | int64 | uint64](pairs ...*N) {
-	for i := 0; i < len(pairs); i += 2 {
-		*pairs[i] += *pairs[i+1]
-	}
-}
-
 // add takes in another node's counts. Every matcher sees every post, and every node knows every popular feed.
 func (a *stats) add(b *stats) {
-	at := &a.Timelines
-	bt := &b.Timelines
-	ae := &a.Enrichment
-	be := &b.Enrichment
 	a.Posts = max(a.Posts, b.Posts)
 	a.PostsPerDay = max(a.PostsPerDay, b.PostsPerDay)
-	at.PopularFeeds = max(at.PopularFeeds, bt.PopularFeeds)
-	sum(&a.Streams, &b.Streams, &a.Rules, &b.Rules, &a.UniqueRules, &b.UniqueRules)
-	sum(&a.Repeats, &b.Repeats, &a.Rejected, &b.Rejected, &a.Candidates, &b.Candidates, &a.Evaluated, &b.Evaluated,
-		&a.Matches, &b.Matches, &a.EnrichedMatches, &b.EnrichedMatches)
-	sum(&a.Delivered, &b.Delivered, &a.Readers, &b.Readers)
-	sum(&at.Queues, &bt.Queues, &at.QueueEntries, &bt.QueueEntries, &at.QueueBytes, &bt.QueueBytes, &at.Listeners,
-		&bt.Listeners)
-	sum(&at.Deliveries, &bt.Deliveries, &at.KeyLoads, &bt.KeyLoads, &at.PostLoads, &bt.PostLoads)
-	sum(&ae.InTime, &be.InTime, &ae.Late, &be.Late, &ae.Fetched, &be.Fetched, &ae.Failed, &be.Failed, &ae.Reused, &be.Reused)
-	sum(&ae.Waiting, &be.Waiting, &ae.Queued, &be.Queued, &ae.Fetching, &be.Fetching)
-	for tier, count := range bt.Pages {
-		at.Pages[tier] += count
+	a.Timelines.PopularFeeds = max(a.Timelines.PopularFeeds, b.Timelines.PopularFeeds)
+	a.Streams += b.Streams
+	a.Rules += b.Rules
+	a.UniqueRules += b.UniqueRules
+	a.Repeats += b.Repeats
+	a.Rejected += b.Rejected
+	a.Candidates += b.Candidates
+	a.Evaluated += b.Evaluated
+	a.Matches += b.Matches
+	a.EnrichedMatches += b.EnrichedMatches
+	a.Delivered += b.Delivered
+	a.Readers += b.Readers
+	a.Timelines.Queues += b.Timelines.Queues
+	a.Timelines.QueueEntries += b.Timelines.QueueEntries
+	a.Timelines.QueueBytes += b.Timelines.QueueBytes
+	a.Timelines.Listeners += b.Timelines.Listeners
+	a.Timelines.Deliveries += b.Timelines.Deliveries
+	a.Timelines.KeyLoads += b.Timelines.KeyLoads
+	a.Timelines.PostLoads += b.Timelines.PostLoads
+	a.Enrichment.InTime += b.Enrichment.InTime
+	a.Enrichment.Late += b.Enrichment.Late
+	a.Enrichment.Fetched += b.Enrichment.Fetched
+	a.Enrichment.Failed += b.Enrichment.Failed
+	a.Enrichment.Reused += b.Enrichment.Reused
+	a.Enrichment.Waiting += b.Enrichment.Waiting
+	a.Enrichment.Queued += b.Enrichment.Queued
+	a.Enrichment.Fetching += b.Enrichment.Fetching
+	for tier, count := range b.Timelines.Pages {
+		a.Timelines.Pages[tier] += count
 	}
 }

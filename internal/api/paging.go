@@ -18,12 +18,13 @@ import (
 )
 
 const (
-	defaultLimit  = 20
-	settleTimeout = 30 * time.Second
+	defaultLimit = 20
+	waitTimeout  = 30 * time.Second
 )
 
-// A cursor of a list is a direction and a key, in hexadecimal. A key is a place in time, so the cursor never expires.
-// On a restored server the log's epoch follows, as keys from after the backup stand for nothing there.
+// The cursor of a timeline or a list of relations is a direction and a sort key, in hexadecimal. A sort key is a place
+// in time, so the cursor never expires. A restored server appends its log's epoch, so that it can refuse a sort key
+// that was handed out after the backup.
 const (
 	backward byte = iota + 1
 	forward
@@ -48,7 +49,8 @@ func (s *Server) parseListCursor(cursor string) (key eventlog.SortKey, direction
 	key = eventlog.SortKey(binary.BigEndian.Uint64(raw[1:]))
 	if !s.Log.SharesKey(hex.EncodeToString(raw[9:]), key) {
 		return 0, 0, fault.New(fault.Gone, "cursor_unknown",
-			"That cursor is from another server, or from after the backup that this one was restored from. Read the list again without it.")
+			"That cursor is from another server, or from after the backup that this one was restored from. "+
+				"Read the list again without it.")
 	}
 	return key, raw[0], nil
 }
@@ -72,10 +74,11 @@ func pagingParams() []*huma.Param {
 	}
 }
 
-// openPage reads the parameters that all lists of keys take, and waits if they ask for that.
+// openPage reads the parameters that all lists in order of sort key take, and waits if they ask for that.
 func (s *Server) openPage(r *http.Request, query url.Values, limit int) (span eventlog.Span, _ int, err error) {
 	if text := query.Get("limit"); text != "" {
-		if limit, err = strconv.Atoi(text); err != nil || limit < 1 || limit > timeline.MaxLimit {
+		limit, err = strconv.Atoi(text)
+		if err != nil || limit < 1 || limit > timeline.MaxLimit {
 			return span, 0, fault.New(fault.Invalid, "invalid_request", "Write limit as a whole number from 1 to %d.",
 				timeline.MaxLimit)
 		}
@@ -105,7 +108,7 @@ func (s *Server) waitIfAsked(r *http.Request, query url.Values) error {
 	if wait, err := route.BoolQuery(r, "wait", false); err != nil || !wait {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), settleTimeout)
+	ctx, cancel := context.WithTimeout(r.Context(), waitTimeout)
 	defer cancel()
 	// Matching first, as it adds its filings to the log.
 	if s.Matches.Wait(ctx, s.Log.Head()) != nil {

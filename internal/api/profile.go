@@ -22,19 +22,17 @@ func (s *Server) addProfileRoute() {
 			"How long to record the CPU for. The default is 30, and the most 600."),
 	}
 	op.Responses = map[string]*huma.Response{"200": {Description: "The profile."}}
-	s.HandleRaw(route.Route{
-		Operation: op,
-		Scopes:    route.Scopes(auth.Admin),
-		Local:     true,
-	}, func(w http.ResponseWriter, r *http.Request) error {
-		if seconds, _ := strconv.ParseFloat(r.URL.Query().Get("seconds"), 64); seconds > maxProfileSeconds {
-			return fault.New(fault.Invalid, "invalid_request", "Write seconds as a whole number up to %d.", maxProfileSeconds)
-		}
-		if name := r.PathValue("profile"); name == "profile" {
-			pprof.Profile(w, r)
-		} else {
-			pprof.Handler(name).ServeHTTP(w, r)
-		}
-		return nil
-	})
+	s.HandleRaw(route.Route{Operation: op, Scopes: route.Scopes(auth.Admin), Local: true}, getProfile)
+}
+
+func getProfile(w http.ResponseWriter, r *http.Request) error {
+	if seconds, _ := strconv.ParseFloat(r.URL.Query().Get("seconds"), 64); seconds > maxProfileSeconds {
+		return fault.New(fault.Invalid, "invalid_request", "Write seconds as a whole number up to %d.", maxProfileSeconds)
+	}
+	if name := r.PathValue("profile"); name == "profile" {
+		pprof.Profile(w, r)
+	} else {
+		pprof.Handler(name).ServeHTTP(w, r)
+	}
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -30,6 +31,11 @@ type Pair struct {
 type followRequest struct {
 	Reposts *bool `json:"reposts,omitempty" doc:"With false, leave out its reposts."`
 	Replies *bool `json:"replies,omitempty" doc:"With false, leave out its replies."`
+}
+
+type followInput struct {
+	Pair
+	Body *followRequest
 }
 
 type relationItem struct {
@@ -62,19 +68,16 @@ func (s *Server) addRelationRoutes() {
 			return s.Users.To(ctx, feedOf(id), span, limit)
 		}
 	}
-	s.addRelationList(route.Operation("list-following", "GET "+userPath+"/following",
-		"List the users and feeds that a user follows"), "user", from(graph.Follow))
-	s.addRelationList(route.Operation("list-mutes", "GET "+userPath+"/mutes", "List whom a user mutes"), "user",
-		from(graph.Mute))
-	s.addRelationList(route.Operation("list-blocks", "GET "+userPath+"/blocks", "List whom a user blocks"), "user",
-		from(graph.Block))
-	s.addRelationList(route.Operation("list-followers", "GET "+userPath+"/followers", "List a user's followers"), "user",
-		to(poststore.UserFeed))
-	s.addRelationList(route.Operation("list-feed-followers", "GET /v1/feeds/{id}/followers", "List a feed's followers"), "id",
-		to(poststore.NamedFeed))
+	s.addRelationList("list-following", userPath+"/following", "List the users and feeds that a user follows",
+		from(graph.Follow))
+	s.addRelationList("list-mutes", userPath+"/mutes", "List whom a user mutes", from(graph.Mute))
+	s.addRelationList("list-blocks", userPath+"/blocks", "List whom a user blocks", from(graph.Block))
+	s.addRelationList("list-followers", userPath+"/followers", "List a user's followers", to(poststore.UserFeed))
+	s.addRelationList("list-feed-followers", feedPath+"/followers", "List a feed's followers", to(poststore.NamedFeed))
 
 	op := route.Operation("add-follows", "POST /v1/follows", "Add follows in bulk")
-	op.Description = `The body is "follower followed" lines, CSV or JSON lines, of any length, plain or compressed. A broken line is reported, and the lines around it go through.`
+	op.Description = `The body is "follower followed" lines, CSV or JSON lines, of any length, plain or ` +
+		`compressed. A broken line is reported, and the lines around it go through.`
 	op.Parameters = append(op.Parameters, route.Param("query", "follower", huma.TypeString,
 		"Whose list it is, for Mastodon's following_accounts.csv or Twitter's following.js."))
 	op.RequestBody = &huma.RequestBody{
@@ -82,18 +85,17 @@ func (s *Server) addRelationRoutes() {
 		Content:  route.Content("text/csv", &huma.Schema{Type: huma.TypeString}),
 	}
 	op.Responses = s.bulkResponses("Every accepted follow is on disk.")
-	s.HandleRaw(route.Route{
-		Operation: op,
-		Scopes:    route.Scopes(auth.Timelines),
-	}, func(w http.ResponseWriter, r *http.Request) error {
+	rt := route.Route{Operation: op, Scopes: route.Scopes(auth.Timelines)}
+	s.HandleRaw(rt, func(w http.ResponseWriter, r *http.Request) error {
 		return s.serveBulk(w, r, func(ctx context.Context, body io.Reader) (ingest.Result, error) {
 			return s.Intake.IngestFollows(ctx, body, r.URL.Query().Get("follower"))
 		})
 	})
 }
 
+// addRelation adds the routes that make, end and look up one kind of relation.
 func (s *Server) addRelation(id, path, noun string, kind graph.Kind, feedOf func(string) poststore.Feed) {
-	on := func(verb, method, summary string, bodyLimit int64) route.Route {
+	declare := func(verb, method, summary string, bodyLimit int64) route.Route {
 		return route.Route{
 			Operation: route.Operation(verb+id, method+" "+userPath+path+"/{id}", summary+noun),
 			Scopes:    route.Scopes(auth.Timelines),
@@ -104,37 +106,38 @@ func (s *Server) addRelation(id, path, noun string, kind graph.Kind, feedOf func
 		if err := route.CheckID(in.User, in.ID); err != nil {
 			return err
 		}
-		return s.Users.Relate(ctx, graph.Change{Owner: in.User, Kind: kind, Target: feedOf(in.ID), Options: options, End: end})
+		change := graph.Change{Owner: in.User, Kind: kind, Target: feedOf(in.ID), Options: options, End: end}
+		return s.Users.Relate(ctx, change)
 	}
 	if kind == graph.Follow {
-		router.Handle(s.Router, on("put-", http.MethodPut, "Make or change a ",
-			route.SmallBody), func(ctx context.Context, in *struct {
-			Pair
-			Body *followRequest
-		}) (*struct{}, error) {
+		rt := declare("put-", http.MethodPut, "Make or change a ", route.SmallBody)
+		router.Handle(s.Router, rt, func(ctx context.Context, in *followInput) (*struct{}, error) {
 			b := cmp.Or(in.Body, new(followRequest))
-			return nil, relate(ctx, &in.Pair,
-				graph.OptionsOf(b.Reposts == nil || *b.Reposts, b.Replies == nil || *b.Replies), false)
+			options := graph.OptionsOf(b.Reposts == nil || *b.Reposts, b.Replies == nil || *b.Replies)
+			return nil, relate(ctx, &in.Pair, options, false)
 		})
 	} else {
-		router.Handle(s.Router, on("put-", http.MethodPut, "Make a ",
-			0), func(ctx context.Context, in *Pair) (*struct{}, error) {
+		rt := declare("put-", http.MethodPut, "Make a ", 0)
+		router.Handle(s.Router, rt, func(ctx context.Context, in *Pair) (*struct{}, error) {
 			return nil, relate(ctx, in, 0, false)
 		})
 	}
-	router.Handle(s.Router, on("delete-", http.MethodDelete, "End a ",
-		0), func(ctx context.Context, in *Pair) (*struct{}, error) {
+
+	rt := declare("delete-", http.MethodDelete, "End a ", 0)
+	router.Handle(s.Router, rt, func(ctx context.Context, in *Pair) (*struct{}, error) {
 		return nil, relate(ctx, in, 0, true)
 	})
-	router.Handle(s.Router, on("get-", http.MethodGet, "Look up a ",
-		0), func(ctx context.Context, in *Pair) (*reply[relationItem], error) {
+
+	rt = declare("get-", http.MethodGet, "Look up a ", 0)
+	router.Handle(s.Router, rt, func(ctx context.Context, in *Pair) (*reply[relationItem], error) {
 		if err := route.CheckID(in.User, in.ID); err != nil {
 			return nil, err
 		}
 		found, err := s.Users.Find(ctx, in.User, kind, feedOf(in.ID))
 		if err != nil {
 			return nil, err
-		} else if found.Since == 0 {
+		}
+		if found.Since == 0 {
 			return nil, fault.New(fault.NotFound, "relation_not_found", "There is no such %s. PUT makes one.", noun)
 		}
 		return &reply[relationItem]{s.describeRelation(found)}, nil
@@ -143,19 +146,25 @@ func (s *Server) addRelation(id, path, noun string, kind graph.Kind, feedOf func
 
 type relationLister func(ctx context.Context, id string, span eventlog.Span, limit int) ([]graph.Relation, error)
 
-func (s *Server) addRelationList(op huma.Operation, inPath string, list relationLister) {
-	op.Parameters = append([]*huma.Param{route.Param("path", inPath, huma.TypeString, "Percent-encoded.")}, pagingParams()...)
+// addRelationList adds a list of the relations of the user or the feed in its path.
+func (s *Server) addRelationList(operationID, path, summary string, list relationLister) {
+	owner := userParam()
+	ownerOf := s.livingUser
+	if strings.HasPrefix(path, feedPath) {
+		owner = route.Param("path", "id", huma.TypeString, "The feed's name, percent-encoded.")
+		ownerOf = func(r *http.Request) (string, error) { return route.PathID(r, "id") }
+	}
+	op := route.Operation(operationID, "GET "+path, summary)
+	op.Parameters = append([]*huma.Param{owner}, pagingParams()...)
 	op.Responses = map[string]*huma.Response{"200": route.JSONReply("A page.", router.SchemaOf[relationPage](s.Router))}
-	s.HandleRaw(route.Route{
-		Operation: op,
-		Scopes:    route.Scopes(auth.Timelines),
-	}, func(w http.ResponseWriter, r *http.Request) error {
-		id, err := route.PathID(r, inPath)
-		if inPath == "user" {
-			id, err = s.livingUser(r)
+	rt := route.Route{Operation: op, Scopes: route.Scopes(auth.Timelines)}
+	s.HandleRaw(rt, func(w http.ResponseWriter, r *http.Request) error {
+		id, err := ownerOf(r)
+		if err != nil {
+			return err
 		}
-		span, limit, pageErr := s.openPage(r, r.URL.Query(), defaultLimit)
-		if err = cmp.Or(err, pageErr); err != nil {
+		span, limit, err := s.openPage(r, r.URL.Query(), defaultLimit)
+		if err != nil {
 			return err
 		}
 		found, err := list(r.Context(), id, span, limit+1)
@@ -164,7 +173,8 @@ func (s *Server) addRelationList(op huma.Operation, inPath string, list relation
 		}
 		var page relationPage
 		if len(found) > limit {
-			found, page.Next = found[:limit], s.listCursor(found[limit-1].Since, directionOf(span))
+			found = found[:limit]
+			page.Next = s.listCursor(found[limit-1].Since, directionOf(span))
 		}
 		for _, relation := range found {
 			page.Items = append(page.Items, s.describeRelation(relation))

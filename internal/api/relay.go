@@ -26,6 +26,7 @@ import (
 // relayCall is a route under /api. There the extension picks the format, of failures too, so one handler serves them all.
 type relayCall struct {
 	route.Route
+	// required and optional are the names of its form fields, separated by spaces.
 	required, optional string
 	do                 func(*http.Request, *auth.Key, *params) ([]relayField, error)
 }
@@ -43,31 +44,47 @@ func (s *Server) addRelayRoutes() {
 	const more = "reply_to author_url ip user_agent"
 	either := route.Scopes(auth.Comments, auth.Partner)
 	calls := map[string]*relayCall{
-		"sendcomment": {route.Route{
-			Operation: route.Operation("send-comment", "POST /api/sendcomment.{format}", "Send a comment as the key's own user"),
-			Scopes:    route.Scopes(auth.Comments),
-			ForUser:   true,
+		"sendcomment": {
+			Route: route.Route{
+				Operation: route.Operation("send-comment", "POST /api/sendcomment.{format}",
+					"Send a comment as the key's own user"),
+				Scopes:  route.Scopes(auth.Comments),
+				ForUser: true,
+			},
+			required: "url comment",
+			optional: more,
+			do:       s.sendComment,
 		},
-			"url comment", more, s.sendComment},
-		"sendcommentas": {route.Route{
-			Operation: route.Operation("send-comment-as", "POST /api/sendcommentas.{format}",
-				"Send a comment for a partner's user"),
-			Scopes: route.Scopes(auth.Partner),
+		"sendcommentas": {
+			Route: route.Route{
+				Operation: route.Operation("send-comment-as", "POST /api/sendcommentas.{format}",
+					"Send a comment for a partner's user"),
+				Scopes: route.Scopes(auth.Partner),
+			},
+			required: "url comment provider identity name",
+			optional: more + " deliver created_at",
+			do:       s.sendCommentAs,
 		},
-			"url comment provider identity name", more + " deliver created_at", s.sendCommentAs},
-		"commentstatus": {route.Route{
-			Operation: route.Operation("get-comment-status", "GET /api/commentstatus.{format}",
-				"Ask what became of one of the key's comments"),
-			Scopes:  either,
-			ForUser: true,
+		"commentstatus": {
+			Route: route.Route{
+				Operation: route.Operation("get-comment-status", "GET /api/commentstatus.{format}",
+					"Ask what became of one of the key's comments"),
+				Scopes:  either,
+				ForUser: true,
+			},
+			required: "comment_id",
+			do:       s.commentStatus,
 		},
-			"comment_id", "", s.commentStatus},
-		"reportcomment": {route.Route{
-			Operation: route.Operation("report-comment", "POST /api/reportcomment.{format}", "Report a comment as spam"),
-			Scopes:    either,
-			ForUser:   true,
+		"reportcomment": {
+			Route: route.Route{
+				Operation: route.Operation("report-comment", "POST /api/reportcomment.{format}", "Report a comment as spam"),
+				Scopes:    either,
+				ForUser:   true,
+			},
+			required: "comment_id",
+			optional: "provider identity",
+			do:       s.reportComment,
 		},
-			"comment_id", "provider identity", s.reportComment},
 	}
 	for _, call := range calls {
 		s.documentRelayCall(call)
@@ -117,7 +134,7 @@ func (s *Server) documentRelayCall(call *relayCall) {
 	op.Parameters = []*huma.Param{route.Param("path", "format", huma.TypeString,
 		"json, xml or php (serialized). With no extension, the reply is plain text.")}
 	for name := range strings.FieldsSeq(call.required + " " + call.optional) {
-		form.Properties[name] = (&huma.Schema{Type: huma.TypeString})
+		form.Properties[name] = &huma.Schema{Type: huma.TypeString}
 		if op.Method == http.MethodGet {
 			op.Parameters = append(op.Parameters, &huma.Param{
 				In:       "query",
@@ -197,7 +214,7 @@ func (s *Server) sendComment(r *http.Request, key *auth.Key, p *params) ([]relay
 	if key.User == "" && key.Owner == "" {
 		d.Name = key.Name
 	}
-	// A browser speaks for itself, and must not choose what Akismet is told.
+	// A token comes from a browser, which must not choose what Akismet is told about it.
 	if key.User != "" || d.IP == "" {
 		d.IP = s.TrustedProxies.ClientIP(r).String()
 		d.UserAgent = fmt.Sprintf("%.1024s", r.UserAgent())
@@ -231,7 +248,8 @@ func (s *Server) sendCommentAs(r *http.Request, key *auth.Key, p *params) ([]rel
 	if err != nil {
 		return nil, err
 	}
-	d.Author, d.Name = user.Author, user.Name
+	d.Author = user.Author
+	d.Name = user.Name
 	if d.IP == "" {
 		d.IP = s.TrustedProxies.ClientIP(r).String()
 	}

@@ -77,34 +77,27 @@ type sourceList struct {
 	Next    string        `json:"next,omitempty" doc:"Absent on the last page."`
 }
 
-// A source makes the server send requests, so only an admin may touch one.
+// addSourceRoutes adds them for admin keys only, as a source makes the server send requests.
 func (s *Server) addSourceRoutes() {
 	const path = "/v1/sources/{name}"
-	allowed := route.Scopes(auth.Admin)
-	op := route.Operation("put-source", "PUT "+path, "Make a source, or replace its settings")
-	op.Description = "201 for a new source. The server keeps it running, across restarts."
-	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed, BodyLimit: input.MaxLineBytes}, s.putSource)
-	router.Handle(s.Router, route.Route{
-		Operation: route.Operation("get-source", "GET "+path, "Read a source's settings and state"),
-		Scopes:    allowed,
-	},
-		func(ctx context.Context, in *SourceName) (*reply[sourceReply], error) {
-			found, err := s.Sources.Get(ctx, in.Name)
-			return &reply[sourceReply]{describeSource(&found)}, err
-		})
-	router.Handle(s.Router, route.Route{
-		Operation: route.Operation("list-sources", "GET /v1/sources", "List the sources"),
-		Scopes:    allowed,
-	}, s.listSources)
-	router.Handle(s.Router, route.Route{
-		Operation: route.Operation("delete-source", "DELETE "+path, "Stop a source and forget it"),
-		Scopes:    allowed,
-	},
-		func(ctx context.Context, in *SourceName) (*struct{}, error) {
-			return nil, s.Sources.Delete(ctx, in.Name)
-		})
+	rt := adminRoute("put-source", "PUT "+path, "Make a source, or replace its settings", input.MaxLineBytes)
+	rt.Description = "201 for a new source. The server keeps it running, across restarts."
+	router.Handle(s.Router, rt, s.putSource)
 
-	op = route.Operation("import-sources", "POST /v1/sources", "Make a source of each feed in an OPML file")
+	rt = adminRoute("get-source", "GET "+path, "Read a source's settings and state", 0)
+	router.Handle(s.Router, rt, func(ctx context.Context, in *SourceName) (*reply[sourceReply], error) {
+		found, err := s.Sources.Get(ctx, in.Name)
+		return &reply[sourceReply]{describeSource(&found)}, err
+	})
+
+	router.Handle(s.Router, adminRoute("list-sources", "GET /v1/sources", "List the sources", 0), s.listSources)
+
+	rt = adminRoute("delete-source", "DELETE "+path, "Stop a source and forget it", 0)
+	router.Handle(s.Router, rt, func(ctx context.Context, in *SourceName) (*struct{}, error) {
+		return nil, s.Sources.Delete(ctx, in.Name)
+	})
+
+	op := route.Operation("import-sources", "POST /v1/sources", "Make a source of each feed in an OPML file")
 	op.Parameters = []*huma.Param{
 		route.Param("query", "store", huma.TypeString, "As for one source."),
 		route.Param("query", "interval_seconds", huma.TypeInteger, "As for one source."),
@@ -114,9 +107,10 @@ func (s *Server) addSourceRoutes() {
 		Required: true,
 		Content:  route.Content("text/x-opml", &huma.Schema{Type: huma.TypeString}),
 	}
-	op.Responses = map[string]*huma.Response{"200": route.JSONReply("The sources have been made.",
-		router.SchemaOf[source.Imported](s.Router))}
-	s.HandleRaw(route.Route{Operation: op, Scopes: allowed}, s.importSources)
+	op.Responses = map[string]*huma.Response{
+		"200": route.JSONReply("The sources have been made.", router.SchemaOf[source.Imported](s.Router)),
+	}
+	s.HandleRaw(route.Route{Operation: op, Scopes: route.Scopes(auth.Admin)}, s.importSources)
 }
 
 func (s *Server) putSource(ctx context.Context, in *struct {
@@ -146,7 +140,7 @@ func (s *Server) putSource(ctx context.Context, in *struct {
 }
 
 func (s *Server) listSources(ctx context.Context, in *Page) (*reply[sourceList], error) {
-	// They are in memory, and sorted for each call, so one call takes them all.
+	// Each call of List sorts all sources, so the whole page is taken in one.
 	after, err := in.after()
 	if err != nil {
 		return nil, err
@@ -223,7 +217,8 @@ func (s *Server) importSources(w http.ResponseWriter, r *http.Request) (err erro
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		return middleware.Unreadable(err)
-	} else if document.Err != nil {
+	}
+	if document.Err != nil {
 		return input.Refusal("invalid_opml", document.Err)
 	}
 	imported, err := s.Sources.ImportOPML(r.Context(), document.Data, like)

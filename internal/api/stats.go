@@ -53,20 +53,19 @@ type stageLag struct {
 }
 
 func (s *Server) addStatsRoute() {
-	router.Handle(s.Router, route.Route{
-		Operation: route.Operation("get-stats", "GET /v1/stats", "Read counts and lag"),
-		Scopes:    route.Scopes(auth.Metrics),
-	},
-		func(ctx context.Context, _ *struct{}) (*reply[stats], error) {
-			lag := s.lag()
-			// Counts should include what the caller has just sent, but an overloaded server must still answer.
-			timed, cancel := context.WithTimeout(ctx, time.Second)
-			defer cancel()
-			_ = s.Matches.WaitPlain(timed, s.Log.Head())
-			body := s.allStats(ctx)
-			body.Lag = lag
-			return &reply[stats]{body}, nil
-		})
+	op := route.Operation("get-stats", "GET /v1/stats", "Read counts and lag")
+	router.Handle(s.Router, route.Route{Operation: op, Scopes: route.Scopes(auth.Metrics)}, s.getStats)
+}
+
+func (s *Server) getStats(ctx context.Context, _ *struct{}) (*reply[stats], error) {
+	lag := s.lag()
+	// Counts should include what the caller has just sent, but an overloaded server must still answer.
+	timed, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	_ = s.Matches.WaitPlain(timed, s.Log.Head())
+	body := s.allStats(ctx)
+	body.Lag = lag
+	return &reply[stats]{body}, nil
 }
 
 func (s *Server) stats() stats {
@@ -89,8 +88,17 @@ func (s *Server) stats() stats {
 	body.Enrichment = enrichmentStatsOf(m.Enrichment)
 	body.Readers, body.Delivered = s.Delivery.Counts()
 	t := s.Timelines.Stats(context.Background())
-	body.Timelines = timelineStats{t.Queues, t.Entries, t.Bytes, t.PopularFeeds, t.Listeners, t.Deliveries,
-		map[string]uint64{}, t.KeyLoads, t.PostLoads}
+	body.Timelines = timelineStats{
+		Queues:       t.Queues,
+		QueueEntries: t.Entries,
+		QueueBytes:   t.Bytes,
+		PopularFeeds: t.PopularFeeds,
+		Listeners:    t.Listeners,
+		Deliveries:   t.Deliveries,
+		Pages:        map[string]uint64{},
+		KeyLoads:     t.KeyLoads,
+		PostLoads:    t.PostLoads,
+	}
 	for tier, count := range t.Pages {
 		body.Timelines.Pages[timeline.Tier(tier).String()] = count
 	}

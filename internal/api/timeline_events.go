@@ -22,7 +22,8 @@ import (
 
 func (s *Server) addLiveRoute() {
 	op := route.Operation("follow-home", "GET "+userPath+"/timeline/events", "Follow a user's home timeline live")
-	op.Description = `Server-sent events, oldest first: each new item with "type":"post", and checkpoints and errors as on a stream.`
+	op.Description = `Server-sent events, oldest first: each new item with "type":"post", and checkpoints and ` +
+		`errors as on a stream.`
 	op.Parameters = []*huma.Param{userParam(),
 		route.Param("query", "after", huma.TypeString,
 			"The newest of a page, or an event's cursor, to start after. The default is now."),
@@ -39,20 +40,27 @@ func (s *Server) addLiveRoute() {
 
 func (s *Server) followHome(w http.ResponseWriter, r *http.Request) error {
 	user, err := s.livingUser(r)
-	query := r.URL.Query()
-	if err = cmp.Or(err, s.Timelines.CheckRoom()); err == nil {
-		err = s.waitIfAsked(r, query)
-	}
-	at := s.Timelines.Newest()
-	if cursor := cmp.Or(r.Header.Get("Last-Event-ID"), query.Get("after"), query.Get("cursor")); cursor != "" && err == nil {
-		at, _, err = s.parseListCursor(cursor)
-	}
 	if err != nil {
 		return err
 	}
+	if err := s.Timelines.CheckRoom(); err != nil {
+		return err
+	}
+	query := r.URL.Query()
+	if err := s.waitIfAsked(r, query); err != nil {
+		return err
+	}
+	at := s.Timelines.Newest()
+	if cursor := cmp.Or(r.Header.Get("Last-Event-ID"), query.Get("after"), query.Get("cursor")); cursor != "" {
+		if at, _, err = s.parseListCursor(cursor); err != nil {
+			return err
+		}
+	}
 	sink.SetHeaders(w.Header(), true)
 	if r.Method != http.MethodHead {
-		s.Sessions.SendLongLived(w, r, func(ctx context.Context, body middleware.ReplyBody) { s.sendHome(ctx, body, user, at) })
+		s.Sessions.SendLongLived(w, r, func(ctx context.Context, body middleware.ReplyBody) {
+			s.sendHome(ctx, body, user, at)
+		})
 	}
 	return nil
 }
@@ -62,7 +70,8 @@ func (s *Server) sendHome(ctx context.Context, body middleware.ReplyBody, user s
 	defer stop()
 	checkpoint := func() error {
 		cursor := s.appendListCursor(nil, at, backward)
-		return cmp.Or(out.Send(cursor, func(dst []byte) []byte { return native.AppendCheckpoint(dst, cursor) }), out.Flush())
+		event := func(dst []byte) []byte { return native.AppendCheckpoint(dst, cursor) }
+		return cmp.Or(out.Send(cursor, event), out.Flush())
 	}
 
 	if out.Begin(s.appendListCursor(nil, at, backward)) != nil {
@@ -71,9 +80,8 @@ func (s *Server) sendHome(ctx context.Context, body middleware.ReplyBody, user s
 	err := s.Timelines.Follow(ctx, user, at, s.Quiet, func(page *timeline.Page) error {
 		for i := range slices.Backward(page.Items) {
 			item := &page.Items[i]
-			if err := out.Send(s.appendListCursor(nil, item.Key, backward), func(dst []byte) []byte {
-				return s.appendItem(dst, item, `,"type":"post"`)
-			}); err != nil {
+			event := func(dst []byte) []byte { return s.appendItem(dst, item, `,"type":"post"`) }
+			if err := out.Send(s.appendListCursor(nil, item.Key, backward), event); err != nil {
 				return err
 			}
 		}
@@ -87,12 +95,16 @@ func (s *Server) sendHome(ctx context.Context, body middleware.ReplyBody, user s
 		err = context.Cause(ctx)
 	}
 	refusal, refused := errors.AsType[*fault.Error](err)
-	if _, gone := errors.AsType[sink.ClientError](err); gone || errors.Is(err, context.Canceled) {
+	_, gone := errors.AsType[sink.ClientError](err)
+	switch {
+	case gone || errors.Is(err, context.Canceled):
 		return
-	} else if !refused {
+	case !refused:
 		s.Logger.ErrorContext(ctx, "a live timeline failed", "error", err)
-	} else if cursor := s.appendListCursor(nil, at, backward); refusal.Kind != fault.Unavailable {
-		_ = out.Send(cursor, func(dst []byte) []byte { return native.AppendError(dst, cursor, refusal.Code, refusal.Detail) }) // fails again below
+	case refusal.Kind != fault.Unavailable:
+		cursor := s.appendListCursor(nil, at, backward)
+		event := func(dst []byte) []byte { return native.AppendError(dst, cursor, refusal.Code, refusal.Detail) }
+		_ = out.Send(cursor, event) // if this fails, so does the checkpoint
 	}
 	_ = checkpoint() // the client has gone
 }

@@ -3,6 +3,7 @@ package api
 import (
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -20,7 +21,7 @@ import (
 
 const userPath = "/v1/users/{user}"
 
-// The three types below describe what appendPage writes.
+// The three types below describe what serveList writes.
 
 type timelinePage struct {
 	Items   []timelineItem `json:"items" doc:"Newest first."`
@@ -51,60 +52,80 @@ func (s *Server) addTimelineRoutes() {
 	viewer := route.Param("query", "viewer", huma.TypeString,
 		"Show what this user may see. The default is public posts only.")
 	secret := route.Param("query", "secret", huma.TypeString, "The feed's secret, in place of a key.")
-	list := func(id, path, summary string, params ...*huma.Param) route.Route {
-		op := route.Operation(id, "GET "+path, summary)
-		op.Parameters = append(append(params, pagingParams()...),
-			route.Param("query", "format", huma.TypeString, "native (the default), atom, rss or jsonfeed."))
-		op.Responses = map[string]*huma.Response{"200": route.JSONReply("A page.", router.SchemaOf[timelinePage](s.Router))}
-		return route.Route{Operation: op, Scopes: route.Scopes(auth.Timelines), ForUser: params[0].Name == "user"}
-	}
-	s.HandleRaw(list("read-home", userPath+"/timeline", "Read a user's home timeline",
-		userParam()), func(w http.ResponseWriter, r *http.Request) error {
-		user, err := s.livingUser(r)
-		if err != nil {
-			return err
-		}
-		return s.serveList(w, r, r.URL.Query(), timeline.List{Viewer: user})
-	})
-	s.HandleRaw(list("read-mentions", userPath+"/mentions", "Read the posts that mention a user",
-		userParam()), func(w http.ResponseWriter, r *http.Request) error {
-		user, err := s.livingUser(r)
-		if err != nil {
-			return err
-		}
-		return s.serveList(w, r, r.URL.Query(), timeline.List{Feed: poststore.MentionFeed(user), Viewer: user})
-	})
 
-	posts := list("read-user-posts", userPath+"/posts", "Read what a user wrote and reposted", userParam(), viewer, secret)
+	home := s.listRoute("read-home", userPath+"/timeline", "Read a user's home timeline", userParam())
+	home.ForUser = true
+	s.HandleRaw(home, s.readHome)
+
+	mentions := s.listRoute("read-mentions", userPath+"/mentions", "Read the posts that mention a user", userParam())
+	mentions.ForUser = true
+	s.HandleRaw(mentions, s.readMentions)
+
+	posts := s.listRoute("read-user-posts", userPath+"/posts", "Read what a user wrote and reposted",
+		userParam(), viewer, secret)
+	posts.ForUser = true
 	posts.SecretOf = func(r *http.Request) (poststore.Feed, error) {
 		user, err := s.livingUser(r)
 		return poststore.UserFeed(user), err
 	}
-	feed := list("read-feed", "/v1/feeds/{id}", "Read a feed",
-		route.Param("path", "id", huma.TypeString, "The feed's name, percent-encoded."), viewer, secret)
+	s.addPublicList(posts)
+
+	name := route.Param("path", "id", huma.TypeString, "The feed's name, percent-encoded.")
+	feed := s.listRoute("read-feed", feedPath, "Read a feed", name, viewer, secret)
 	feed.ForFeedKey = true
 	feed.SecretOf = func(r *http.Request) (poststore.Feed, error) {
 		name, err := route.PathID(r, "id")
 		return poststore.NamedFeed(name), err
 	}
-	for _, rt := range []route.Route{posts, feed} {
-		s.HandleRaw(rt, func(w http.ResponseWriter, r *http.Request) error {
-			feed, err := rt.SecretOf(r)
-			query := r.URL.Query()
-			key := middleware.KeyOf(r.Context())
-			viewer := key.User
-			if err == nil && viewer == "" && key != middleware.FeedReader {
-				viewer = query.Get("viewer")
-				err = route.CheckID(viewer)
-			}
-			if err != nil {
-				return err
-			}
-			return s.serveList(w, r, query, timeline.List{Feed: feed, Viewer: viewer})
-		})
-		s.addSecretRoutes(rt)
-	}
+	s.addPublicList(feed)
+
 	s.addLiveRoute()
+}
+
+// listRoute declares a route that serves pages of posts. The first of its own parameters is the one in its path.
+func (s *Server) listRoute(id, path, summary string, own ...*huma.Param) route.Route {
+	op := route.Operation(id, "GET "+path, summary)
+	format := route.Param("query", "format", huma.TypeString, "native (the default), atom, rss or jsonfeed.")
+	op.Parameters = slices.Concat(own, pagingParams(), []*huma.Param{format})
+	op.Responses = map[string]*huma.Response{"200": route.JSONReply("A page.", router.SchemaOf[timelinePage](s.Router))}
+	return route.Route{Operation: op, Scopes: route.Scopes(auth.Timelines)}
+}
+
+func (s *Server) readHome(w http.ResponseWriter, r *http.Request) error {
+	user, err := s.livingUser(r)
+	if err != nil {
+		return err
+	}
+	return s.serveList(w, r, r.URL.Query(), timeline.List{Viewer: user})
+}
+
+func (s *Server) readMentions(w http.ResponseWriter, r *http.Request) error {
+	user, err := s.livingUser(r)
+	if err != nil {
+		return err
+	}
+	return s.serveList(w, r, r.URL.Query(), timeline.List{Feed: poststore.MentionFeed(user), Viewer: user})
+}
+
+// addPublicList adds a list that can be read with no viewer, and the routes that give it a secret URL.
+func (s *Server) addPublicList(rt route.Route) {
+	s.HandleRaw(rt, func(w http.ResponseWriter, r *http.Request) error {
+		feed, err := rt.SecretOf(r)
+		if err != nil {
+			return err
+		}
+		query := r.URL.Query()
+		key := middleware.KeyOf(r.Context())
+		viewer := key.User
+		if viewer == "" && key != middleware.FeedReader {
+			viewer = query.Get("viewer")
+		}
+		if err := route.CheckID(viewer); err != nil {
+			return err
+		}
+		return s.serveList(w, r, query, timeline.List{Feed: feed, Viewer: viewer})
+	})
+	s.addSecretRoutes(rt)
 }
 
 // livingUser returns the user in a request's path, and refuses one who was erased.
@@ -116,7 +137,7 @@ func (s *Server) livingUser(r *http.Request) (string, error) {
 	return user, err
 }
 
-// pageBytes is as much of a page as is put together before any is sent.
+// A page is buffered whole, and sent with its length, unless it is larger than pageBytes.
 const pageBytes = 256 << 10
 
 var pageBuffers = sync.Pool{New: func() any { return new([]byte) }}
@@ -132,7 +153,9 @@ func (s *Server) serveList(w http.ResponseWriter, r *http.Request, query url.Val
 	return s.readPage(r, list, span, limit, func(page *timeline.Page) error {
 		buffer := pageBuffers.Get().(*[]byte)
 		header := w.Header()
-		header["Content-Type"], header["Cache-Control"], header["Millrace-Tier"] = []string{"application/json"}, []string{"no-store"}, []string{page.Tier.String()}
+		header["Content-Type"] = []string{"application/json"}
+		header["Cache-Control"] = []string{"no-store"}
+		header["Millrace-Tier"] = []string{page.Tier.String()}
 		out := append((*buffer)[:0], `{"items":[`...)
 		whole := true
 		for i := range page.Items {
@@ -142,7 +165,8 @@ func (s *Server) serveList(w http.ResponseWriter, r *http.Request, query url.Val
 			out = s.appendItem(out, &page.Items[i], "")
 			if len(out) > pageBytes {
 				_, _ = w.Write(out) // the client has gone
-				out, whole = out[:0], false
+				out = out[:0]
+				whole = false
 			}
 		}
 		out = append(out, ']')
@@ -150,9 +174,13 @@ func (s *Server) serveList(w http.ResponseWriter, r *http.Request, query url.Val
 			out = strconv.AppendBool(append(out, `,"private":`...), s.Feeds.Get(list.Feed.Name()).Private)
 		}
 		if page.Next != 0 {
-			out = append(s.appendListCursor(append(out, `,"next":"`...), page.Next, directionOf(span)), '"')
+			out = append(out, `,"next":"`...)
+			out = s.appendListCursor(out, page.Next, directionOf(span))
+			out = append(out, '"')
 		}
-		out = append(s.appendListCursor(append(out, `,"newest":"`...), page.Newest, backward), "\"}\n"...)
+		out = append(out, `,"newest":"`...)
+		out = s.appendListCursor(out, page.Newest, backward)
+		out = append(out, "\"}\n"...)
 		if whole {
 			header["Content-Length"] = []string{strconv.Itoa(len(out))}
 		}
@@ -167,8 +195,13 @@ func (s *Server) serveList(w http.ResponseWriter, r *http.Request, query url.Val
 
 // appendItem appends a timelineItem, with more fields after its cursor.
 func (s *Server) appendItem(dst []byte, item *timeline.Item, more string) []byte {
-	dst = append(append(s.appendListCursor(append(dst, `{"cursor":"`...), item.Key, backward), '"'), more...)
-	dst = append(append(append(dst, `,"post":`...), item.Post...), `,"reasons":[`...)
+	dst = append(dst, `{"cursor":"`...)
+	dst = s.appendListCursor(dst, item.Key, backward)
+	dst = append(dst, '"')
+	dst = append(dst, more...)
+	dst = append(dst, `,"post":`...)
+	dst = append(dst, item.Post...)
+	dst = append(dst, `,"reasons":[`...)
 	for i, reason := range item.Reasons {
 		if i > 0 {
 			dst = append(dst, ',')

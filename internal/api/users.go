@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -21,8 +20,8 @@ import (
 	"github.com/millrace/millrace/internal/store/graph"
 )
 
-// erasurePatience is how long the reply to an erasure waits for it to finish.
-const erasurePatience = 20 * time.Second
+// erasureWait is how long the reply to an erasure waits for it to finish.
+const erasureWait = 20 * time.Second
 
 // UserID is the part of an input that names a user. It is exported for huma to see it when embedded.
 type UserID struct {
@@ -46,23 +45,19 @@ type tokenReply struct {
 
 func (s *Server) addUserRoutes() {
 	allowed := route.Scopes(auth.Timelines)
-	router.Handle(s.Router, route.Route{
-		Operation: route.Operation("get-user", "GET "+userPath, "Read a user's profile"),
-		Scopes:    allowed,
-	},
-		func(ctx context.Context, in *UserID) (*reply[graph.User], error) {
-			if err := route.CheckID(in.User); err != nil {
-				return nil, err
-			}
-			user, err := s.Users.User(ctx, in.User)
-			return &reply[graph.User]{user}, err
-		})
-	s.addProfileWrite(route.Operation("put-user", "PUT "+userPath, "Replace a user's profile"), "application/json")
-	s.addProfileWrite(route.Operation("edit-user", "PATCH "+userPath, "Change a user's profile, or hide or unhide them"),
-		"application/merge-patch+json")
+	op := route.Operation("get-user", "GET "+userPath, "Read a user's profile")
+	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed}, s.getUser)
 
-	op := route.Operation("erase-user", "DELETE "+userPath, "Erase a user and all that they wrote, for good")
-	op.Description = "Nothing of theirs is served from now on. 202 if it is still being removed from disk after 20 seconds; that carries on, and asking again tells when it is done."
+	op = route.Operation("put-user", "PUT "+userPath, "Replace a user's profile")
+	s.addProfileWrite(op, "application/json")
+
+	op = route.Operation("edit-user", "PATCH "+userPath, "Change a user's profile, or hide or unhide them")
+	s.addProfileWrite(op, "application/merge-patch+json")
+
+	op = route.Operation("erase-user", "DELETE "+userPath, "Erase a user and all that they wrote, for good")
+	op.Description = "Nothing of theirs is served from now on. " +
+		"202 if it is still being removed from disk after 20 seconds; " +
+		"that carries on, and asking again tells when it is done."
 	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed}, s.eraseUser)
 
 	op = route.Operation("create-token", "POST "+userPath+"/tokens", "Make a token for a user's browser")
@@ -74,20 +69,26 @@ func (s *Server) addUserRoutes() {
 	}, s.createToken)
 }
 
+func (s *Server) getUser(ctx context.Context, in *UserID) (*reply[graph.User], error) {
+	if err := route.CheckID(in.User); err != nil {
+		return nil, err
+	}
+	user, err := s.Users.User(ctx, in.User)
+	return &reply[graph.User]{user}, err
+}
+
 func (s *Server) addProfileWrite(op huma.Operation, mediaType string) {
 	stored := s.OpenAPI().Components.Schemas.SchemaFromRef(router.SchemaOf[graph.User](s.Router).Ref)
-	op.Description = `The profile is laid over the author of each of their posts when it is read. Without "hidden", that stays as it is.`
+	op.Description = `The profile is laid over the author of each of their posts when it is read. ` +
+		`Without "hidden", that stays as it is.`
 	op.Parameters = []*huma.Param{userParam()}
 	op.RequestBody = &huma.RequestBody{
 		Required: true,
 		Content:  route.Content(mediaType, &huma.Schema{Type: huma.TypeObject, Properties: stored.Properties}),
 	}
 	op.Responses = map[string]*huma.Response{"200": route.JSONReply("The profile.", router.SchemaOf[writtenUser](s.Router))}
-	s.HandleRaw(route.Route{
-		Operation: op,
-		Scopes:    route.Scopes(auth.Timelines),
-		BodyLimit: native.MaxProfileBytes,
-	}, func(w http.ResponseWriter, r *http.Request) error {
+	rt := route.Route{Operation: op, Scopes: route.Scopes(auth.Timelines), BodyLimit: native.MaxProfileBytes}
+	s.HandleRaw(rt, func(w http.ResponseWriter, r *http.Request) error {
 		id, err := route.PathID(r, "user")
 		if err != nil {
 			return err
@@ -124,13 +125,15 @@ func (s *Server) eraseUser(ctx context.Context, in *UserID) (*struct{ Status int
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, erasurePatience)
+	ctx, cancel := context.WithTimeout(ctx, erasureWait)
 	defer cancel()
 	defer context.AfterFunc(s.Sessions.Draining(), cancel)()
-	if !slices.ContainsFunc(authors, func(author string) bool { return !s.Maintenance.WaitErased(ctx, author) }) {
-		return &struct{ Status int }{http.StatusNoContent}, nil
+	for _, author := range authors {
+		if !s.Maintenance.WaitErased(ctx, author) {
+			return &struct{ Status int }{http.StatusAccepted}, nil
+		}
 	}
-	return &struct{ Status int }{http.StatusAccepted}, nil
+	return &struct{ Status int }{http.StatusNoContent}, nil
 }
 
 func (s *Server) createToken(ctx context.Context, in *struct {
@@ -145,8 +148,7 @@ func (s *Server) createToken(ctx context.Context, in *struct {
 		return nil, fault.New(fault.Forbidden, "scope_missing",
 			`A token does no more than its key. For "comments", use a key that has that scope too.`)
 	}
-	token, expires, err := s.Keys.NewToken(middleware.KeyOf(ctx), in.User,
-		time.Duration(cmp.Or(request.Seconds, 3600))*time.Second,
-		request.Comments)
+	life := cmp.Or(time.Duration(request.Seconds)*time.Second, time.Hour)
+	token, expires, err := s.Keys.NewToken(middleware.KeyOf(ctx), in.User, life, request.Comments)
 	return &reply[tokenReply]{tokenReply{token, expires}}, err
 }

@@ -64,17 +64,19 @@ func (b *Bodies) ReadJSON(w http.ResponseWriter, r *http.Request, limit int64) (
 	}
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return release, tooLarge(limit)
-	} else if err != nil {
+	}
+	if err != nil {
 		return release, Unreadable(err)
 	}
 	// A change to rules has a limit on each of its lists instead.
-	if err = input.CheckJSON(data); err == nil && limit != route.RuleChangeBody {
+	err = input.CheckJSON(data)
+	if err == nil && limit != route.RuleChangeBody {
 		err = input.CheckValues("the body", data)
 	}
 	if err != nil {
 		return release, input.Refusal("invalid_request", err)
 	}
-	// Whatever it is labelled: curl -d calls its body a form.
+	// The body is JSON whatever its label says, since curl -d labels it as a form.
 	r.Header.Set("Content-Type", "application/json")
 	r.Body = heldBody{io.NopCloser(bytes.NewReader(data)), data}
 	return release, nil
@@ -93,8 +95,8 @@ func Unreadable(err error) error {
 		"The body broke off, stalled or is damaged (%v). Send it again.", err)
 }
 
-// MeteredBody takes memory from the server's allowance as bytes really arrive, so that a client cannot hold any by
-// promising them.
+// MeteredBody takes memory from the server's allowance as bytes arrive, so that a client cannot reserve any with a
+// Content-Length alone.
 type MeteredBody struct {
 	*Upload
 	// owed is what has arrived beyond the allowance that it holds. It starts below zero, by the bytes that are free.
@@ -103,8 +105,8 @@ type MeteredBody struct {
 	customer  string
 	charged   int64
 	customers *perKey
-	// due is the deadline for all of it. It is set at the first read, so that a body which is refused unread gets no
-	// more time.
+	// due is the deadline for the whole body. It is put on the connection at the first read, so that a body which is
+	// refused unread gets no extra time.
 	due time.Time
 }
 

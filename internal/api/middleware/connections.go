@@ -12,36 +12,37 @@ import (
 
 // connections keeps clients from taking every file descriptor, which would stop the log and the store.
 type connections struct {
-	// mostBusy leaves some connections over, on which to say that there is no room.
-	most, mostBusy int
+	// maxBusy leaves some connections over, on which to say that there is no room.
+	maxOpen, maxBusy int
 
 	mu sync.Mutex
 	// busy counts those that are with a handler, or have been taken over from one.
 	busy int
 	// waiting holds the rest, oldest first: they are idle, or a request is still on its way.
 	waiting list.List
-	places  map[net.Conn]*list.Element
+	// elements has every open connection: with its element of waiting, or with nil if it is busy.
+	elements map[net.Conn]*list.Element
 }
 
-type placeInContext struct{}
+type slotInContext struct{}
 
-// place is one connection among those of a server.
-type place struct {
-	among *connections
-	conn  net.Conn
+// slot is one connection, and the set that counts it.
+type slot struct {
+	set  *connections
+	conn net.Conn
 }
 
-// LimitConnections holds a server to that many. At the limit, a new connection
+// LimitConnections limits the connections that a server has open. At the limit, a new connection
 // closes the one that has gone longest without a request, and a request that is no DELETE gets 429.
-func LimitConnections(server *http.Server, most int) {
-	c := &connections{most: most, mostBusy: most * 9 / 10, places: map[net.Conn]*list.Element{}}
+func LimitConnections(server *http.Server, limit int) {
+	c := &connections{maxOpen: limit, maxBusy: limit * 9 / 10, elements: map[net.Conn]*list.Element{}}
 	handler := server.Handler
 	server.ConnContext = func(ctx context.Context, conn net.Conn) context.Context {
-		return context.WithValue(ctx, placeInContext{}, place{c, conn})
+		return context.WithValue(ctx, slotInContext{}, slot{c, conn})
 	}
 	server.ConnState = c.changed
 	server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		conn := r.Context().Value(placeInContext{}).(place).conn
+		conn := r.Context().Value(slotInContext{}).(slot).conn
 		if !c.begin(conn, r.Method == http.MethodDelete) {
 			w.Header().Set("Connection", "close")
 			respond.Send(w, respond.NewProblem(http.StatusTooManyRequests, "overloaded",
@@ -53,16 +54,16 @@ func LimitConnections(server *http.Server, most int) {
 	})
 }
 
-// holdPlace keeps a request's connection counted after its handler has returned.
-func holdPlace(request context.Context) (release func()) {
-	p, limited := request.Value(placeInContext{}).(place)
+// holdSlot keeps a request's connection counted after its handler has returned.
+func holdSlot(request context.Context) (release func()) {
+	s, limited := request.Value(slotInContext{}).(slot)
 	if !limited {
 		return func() {}
 	}
-	p.among.mu.Lock()
-	defer p.among.mu.Unlock()
-	p.among.busy++
-	return func() { p.among.end(p.conn) }
+	s.set.mu.Lock()
+	defer s.set.mu.Unlock()
+	s.set.busy++
+	return func() { s.set.end(s.conn) }
 }
 
 func (c *connections) changed(conn net.Conn, state http.ConnState) {
@@ -83,12 +84,12 @@ func (c *connections) changed(conn net.Conn, state http.ConnState) {
 	}
 }
 
-// add returns the connection that must make way, if one must.
+// add counts a new connection. At the limit, it returns the one that must be closed.
 func (c *connections) add(conn net.Conn) (oldest net.Conn) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.places[conn] = c.waiting.PushBack(conn)
-	if c.busy+c.waiting.Len() > c.most {
+	c.elements[conn] = c.waiting.PushBack(conn)
+	if c.busy+c.waiting.Len() > c.maxOpen {
 		oldest = c.waiting.Front().Value.(net.Conn)
 		c.forget(oldest)
 	}
@@ -96,22 +97,23 @@ func (c *connections) add(conn net.Conn) (oldest net.Conn) {
 }
 
 func (c *connections) forget(conn net.Conn) {
-	if queued := c.places[conn]; queued != nil {
+	if queued := c.elements[conn]; queued != nil {
 		c.waiting.Remove(queued)
 	}
-	delete(c.places, conn)
+	delete(c.elements, conn)
 }
 
 // begin counts a connection as busy, if it may be. A removal always may: it is how an operator ends a flood.
 func (c *connections) begin(conn net.Conn, removal bool) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	queued := c.places[conn]
-	if queued == nil || c.busy >= c.mostBusy && !removal {
+	queued := c.elements[conn]
+	if queued == nil || c.busy >= c.maxBusy && !removal {
 		return false
 	}
 	c.waiting.Remove(queued)
-	c.places[conn], c.busy = nil, c.busy+1
+	c.elements[conn] = nil
+	c.busy++
 	return true
 }
 
@@ -119,7 +121,7 @@ func (c *connections) end(conn net.Conn) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.busy--
-	if _, open := c.places[conn]; open {
-		c.places[conn] = c.waiting.PushBack(conn)
+	if _, open := c.elements[conn]; open {
+		c.elements[conn] = c.waiting.PushBack(conn)
 	}
 }

@@ -25,14 +25,17 @@ func (b *Bodies) ReadForm(w http.ResponseWriter, r *http.Request, timeout time.D
 			err = nil
 		}
 	}
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+	_, over := errors.AsType[*http.MaxBytesError](err)
+	refusal, refused := errors.AsType[*fault.Error](err)
+	switch {
+	case over:
 		return fault.New(fault.TooLarge, "too_large", "the form is over the limit of 256 KiB")
-	} else if refusal, refused := errors.AsType[*fault.Error](err); refused {
+	case refused:
 		return refusal
-	} else if err != nil {
+	case err != nil:
 		return fault.New(fault.Malformed, "invalid_form", "the form cannot be read (%.100s); percent-encode each value",
 			err.Error())
-	} else if strings.Contains(r.Header.Get("Content-Type"), "json") && r.ContentLength != 0 && len(r.Form) == 0 {
+	case strings.Contains(r.Header.Get("Content-Type"), "json") && r.ContentLength != 0 && len(r.Form) == 0:
 		return respond.NewProblem(http.StatusUnsupportedMediaType, "invalid_form",
 			"send the params as form fields, not as JSON")
 	}

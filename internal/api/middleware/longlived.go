@@ -20,7 +20,7 @@ const (
 	CloseTimeout = 2 * time.Second
 )
 
-// ReplyBody is where a long reply goes once its headers have.
+// ReplyBody takes the body of a long reply, after its headers have been sent.
 type ReplyBody interface {
 	io.Writer
 	Flush() error
@@ -32,8 +32,8 @@ type handlerBody struct {
 	*http.ResponseController
 }
 
-// SendLong sends w's headers, and has send write the body before the handler returns. Its context is that of
-// Begin.
+// SendLong sends w's headers, and has send write the body before the handler returns. The context that send gets
+// ends as one from Begin does.
 func (s *Sessions) SendLong(w http.ResponseWriter, r *http.Request, send func(context.Context, ReplyBody)) {
 	ctx, end := s.Begin(r.Context())
 	defer end()
@@ -59,7 +59,7 @@ func (s *Sessions) SendLongLived(w http.ResponseWriter, r *http.Request, send fu
 		s.SendLong(w, r, send)
 		return
 	}
-	release := holdPlace(r.Context())
+	release := holdSlot(r.Context())
 	connected, hungUp := context.WithCancel(withKey(context.Background(), KeyOf(r.Context())))
 	go func() {
 		// The client has nothing more to say, so this returns when either side closes.
@@ -88,7 +88,7 @@ func (s *Sessions) SendLongLived(w http.ResponseWriter, r *http.Request, send fu
 
 var chunkBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 16<<10) }}
 
-// chunkedBody goes on with a reply that net/http began. It has a buffer only between a write and the next flush.
+// chunkedBody continues a chunked reply on a hijacked connection. It has a buffer only between a write and the next flush.
 type chunkedBody struct {
 	net.Conn
 	buffer *bufio.Writer
@@ -99,7 +99,8 @@ type chunkedBody struct {
 func (b *chunkedBody) Write(p []byte) (n int, err error) {
 	if b.broken != nil {
 		return 0, b.broken
-	} else if b.buffer == nil {
+	}
+	if b.buffer == nil {
 		b.buffer = chunkBuffers.Get().(*bufio.Writer)
 		b.buffer.Reset(b.Conn)
 	}

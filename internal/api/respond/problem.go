@@ -68,12 +68,17 @@ type Sendable interface {
 
 func statusOf(kind fault.Kind) int {
 	return [...]int{
-		fault.Malformed: http.StatusBadRequest, fault.Invalid: http.StatusUnprocessableEntity,
+		fault.Malformed:       http.StatusBadRequest,
+		fault.Invalid:         http.StatusUnprocessableEntity,
 		fault.TooLarge:        http.StatusRequestEntityTooLarge,
-		fault.Unauthenticated: http.StatusUnauthorized, fault.Forbidden: http.StatusForbidden,
-		fault.NotFound: http.StatusNotFound,
-		fault.Conflict: http.StatusConflict, fault.Gone: http.StatusGone, fault.Stale: http.StatusPreconditionFailed,
-		fault.Busy: http.StatusTooManyRequests, fault.Unavailable: http.StatusServiceUnavailable,
+		fault.Unauthenticated: http.StatusUnauthorized,
+		fault.Forbidden:       http.StatusForbidden,
+		fault.NotFound:        http.StatusNotFound,
+		fault.Conflict:        http.StatusConflict,
+		fault.Gone:            http.StatusGone,
+		fault.Stale:           http.StatusPreconditionFailed,
+		fault.Busy:            http.StatusTooManyRequests,
+		fault.Unavailable:     http.StatusServiceUnavailable,
 	}[kind]
 }
 
@@ -113,7 +118,7 @@ func PlainProblemFor(ctx context.Context, logger *slog.Logger, err error) *Probl
 		"The server failed. Its log says why; the request may be tried again.")
 }
 
-// isDiskFull knows the errors of SQLite and PostgreSQL, for the writes that the disk's guard lets through.
+// isDiskFull recognises SQLite's and PostgreSQL's errors for a full disk. Not every write checks for space first.
 func isDiskFull(err error) bool {
 	var sqlite interface{ Code() int }
 	var postgres interface{ SQLState() string }
@@ -132,13 +137,14 @@ func Send(w http.ResponseWriter, p Sendable) {
 	_ = Marshal(w, p) // the client has gone
 }
 
-// ConfigureHuma has huma word its own refusals as ours. It offers only a global for that.
+// ConfigureHuma makes huma send its own refusals as a Problem. It offers only a global variable for that.
 var ConfigureHuma = sync.OnceFunc(func() {
 	huma.NewError = func(status int, message string, causes ...error) huma.StatusError {
 		var details []string
 		for _, cause := range causes[:min(len(causes), 10)] {
 			if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {
-				details = append(details, strings.TrimPrefix(detail.Location, "body.")+": "+detail.Message) // not its value, which may be long
+				// The value is left out, as it may be long.
+				details = append(details, strings.TrimPrefix(detail.Location, "body.")+": "+detail.Message)
 			}
 		}
 		if len(details) > 0 {

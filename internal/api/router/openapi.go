@@ -1,7 +1,6 @@
 package router
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"reflect"
@@ -9,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/millrace/millrace/internal/api/respond"
 	"github.com/millrace/millrace/internal/api/route"
@@ -19,7 +19,8 @@ const schemaPrefix = "#/components/schemas/"
 
 func humaConfig(version string) huma.Config {
 	config := huma.DefaultConfig("Millrace", version)
-	config.Info.Description = "A self-hosted engine for real-time social feeds. Ignore fields and event types that you do not know."
+	config.Info.Description = "A self-hosted engine for real-time social feeds. " +
+		"Ignore fields and event types that you do not know."
 	config.OpenAPIPath = ""
 	config.DocsPath = ""
 	config.SchemasPath = ""

@@ -79,7 +79,9 @@ func (s *Router) declare(rt *route.Route) (pattern string) {
 	if rt.ForUser {
 		s.mux.HandleFunc(http.MethodOptions+" "+rt.Path, middleware.Preflight)
 	}
-	rt.MaxBodyBytes, rt.BodyReadTimeout = -1, -1 // ReadJSON has seen to both
+	// ReadJSON applies these limits, so huma must not.
+	rt.MaxBodyBytes = -1
+	rt.BodyReadTimeout = -1
 	s.routes[pattern] = rt
 	return pattern
 }
@@ -123,7 +125,8 @@ func (s *Router) HandleUndeclared(pattern string, handler http.HandlerFunc) {
 func (s *Router) AwaitCluster(rt *route.Route, r *http.Request) error {
 	if rt.Local || s.config.Node == nil {
 		return nil
-	} else if !s.config.Node.Has(cluster.Web) {
+	}
+	if !s.config.Node.Has(cluster.Web) {
 		return fault.New(fault.NotFound, "route_not_found",
 			"This node lacks the role web, so it serves only its health and metrics. Ask a node that has it.")
 	}
@@ -191,7 +194,7 @@ func (s *Router) serve(rt *route.Route, handler http.HandlerFunc, w *middleware.
 	return nil
 }
 
-// noRoute answers for the mux, whose own refusals are not problems.
+// noRoute replaces the mux's own 404 and 405, which are plain text.
 func (s *Router) noRoute(w http.ResponseWriter, r *http.Request) {
 	var allowed []string
 	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {

@@ -50,7 +50,7 @@ type HTTP struct {
 // NewHTTP returns a sink that must be stopped before the reply ends.
 func NewHTTP(ctx context.Context, body middleware.ReplyBody, sse bool) (sink *HTTP, stop func()) {
 	sink = &HTTP{ended: func() bool { return ctx.Err() != nil }, body: body, out: body, sse: sse}
-	return sink, middleware.AfterFunc(ctx, sink.hurry)
+	return sink, middleware.AfterFunc(ctx, sink.shortenDeadline)
 }
 
 // Begin sends what has to go before any event.
@@ -85,7 +85,8 @@ func (s Sender) OverHTTP(w http.ResponseWriter, r *http.Request, name string, re
 	if r.Method == http.MethodHead {
 		reader.Close()
 		return
-	} else if zipped {
+	}
+	if zipped {
 		w.Header().Set("Content-Encoding", "gzip")
 	}
 	start := s.Sessions.SendLong
@@ -122,7 +123,8 @@ func runReader(ctx context.Context, reader *delivery.Reader, body middleware.Rep
 
 func acceptsGzip(r *http.Request) bool {
 	for coding := range strings.SplitSeq(strings.ToLower(r.Header.Get("Accept-Encoding")), ",") {
-		if name, weight, weighted := strings.Cut(strings.ReplaceAll(coding, " ", ""), ";q="); name == "gzip" {
+		name, weight, weighted := strings.Cut(strings.ReplaceAll(coding, " ", ""), ";q=")
+		if name == "gzip" {
 			q, _ := strconv.ParseFloat(weight, 64)
 			return !weighted || q > 0
 		}
@@ -136,7 +138,10 @@ func (s *HTTP) Send(cursor []byte, add func([]byte) []byte) error {
 		s.buffer = sinkBuffers.Get().(*[]byte)
 	}
 	if s.sse {
-		*s.buffer = append(add(append(append(append(*s.buffer, "id: "...), cursor...), "\ndata: "...)), "\n\n"...)
+		event := append(*s.buffer, "id: "...)
+		event = append(event, cursor...)
+		event = append(event, "\ndata: "...)
+		*s.buffer = append(add(event), "\n\n"...)
 	} else {
 		*s.buffer = append(add(*s.buffer), "\r\n"...)
 	}
@@ -155,7 +160,7 @@ func (s *HTTP) Flush() error {
 		s.renewed = now
 		_ = s.body.SetWriteDeadline(now.Add(middleware.ReplyTimeout))
 		if s.ended() {
-			s.hurry()
+			s.shortenDeadline()
 		}
 	}
 	_, err := s.out.Write(*s.buffer)
@@ -170,5 +175,7 @@ func (s *HTTP) Flush() error {
 	return BlameClient(err)
 }
 
-// hurry bounds a write that is stuck on a reader which has stopped reading.
-func (s *HTTP) hurry() { _ = s.body.SetWriteDeadline(time.Now().Add(middleware.CloseTimeout)) }
+// shortenDeadline bounds a write that is stuck on a reader which has stopped reading.
+func (s *HTTP) shortenDeadline() {
+	_ = s.body.SetWriteDeadline(time.Now().Add(middleware.CloseTimeout))
+}

@@ -77,7 +77,8 @@ func xInvalid(detail string) *respond.Problem {
 func (s *API) AddRoutes(r *router.Router) {
 	s.router = r
 	op := route.Operation("x-read-stream", "GET "+xStreamPath, "Read the key's stream as X's filtered stream")
-	op.Description = "JSON lines in X's shape, and an empty line after 10 quiet seconds. The key must be tied to one stream."
+	op.Description = "JSON lines in X's shape, and an empty line after 10 quiet seconds. " +
+		"The key must be tied to one stream."
 	op.Parameters = []*huma.Param{
 		route.Param("query", "backfill_minutes", huma.TypeInteger, "Start this long ago."),
 		route.Param("query", "start_time", huma.TypeString, "Start with the posts that arrived at this time, in RFC 3339."),
@@ -102,7 +103,8 @@ func (s *API) xStream(ctx context.Context) (*stream.Stream, error) {
 	names := middleware.KeyOf(ctx).Streams
 	if len(names) != 1 {
 		return nil, fault.New(fault.Malformed, "key_not_tied",
-			"X's routes name no stream, so they need a key that is tied to exactly one. Make it with: millrace keys create NAME --scope streams --stream STREAM")
+			"X's routes name no stream, so they need a key that is tied to exactly one. "+
+				"Make it with: millrace keys create NAME --scope streams --stream STREAM")
 	}
 	found, err := s.Streams.Get(ctx, names[0])
 	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Kind == fault.NotFound {
@@ -122,7 +124,7 @@ func (s *API) readXStream(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	// A window is read by the rules of its time.
+	// A past window needs no rules now, as it was matched by the rules of its time.
 	if st.Kind == stream.Rules && (end.IsZero() || st.ID == 0) {
 		if rules, err := s.Streams.Rules(ctx, st.ID, "", 1); err != nil {
 			return err
@@ -156,7 +158,8 @@ func xWindow(query url.Values, now time.Time) (start, end time.Time, err error) 
 		minutes, err := strconv.Atoi(text)
 		if err != nil || minutes < 0 || minutes > maxBackfill {
 			return start, end, xInvalid("backfill_minutes must be a whole number from 0 to 1440.")
-		} else if minutes > 0 {
+		}
+		if minutes > 0 {
 			start = now.Add(-time.Duration(minutes) * time.Minute)
 		}
 	}
@@ -188,7 +191,8 @@ func renderForX(fields output.XFields, end time.Time) delivery.Render {
 			disconnected = true
 			return xDisconnect("ForceDisconnect", e.Detail), nil
 		case e.Type == native.CheckpointEvent && ctx.Err() != nil:
-			return xDisconnect("OperationalDisconnect", "The server is shutting down. Reconnect with backfill_minutes."), nil //nolint:nilerr // this is the last line
+			const detail = "The server is shutting down. Reconnect with backfill_minutes."
+			return xDisconnect("OperationalDisconnect", detail), nil //nolint:nilerr // this is the last line
 		case e.Type == native.CheckpointEvent:
 			return keepAlive, nil
 		case !end.IsZero() && !e.Time().Before(end):
