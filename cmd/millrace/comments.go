@@ -13,6 +13,7 @@ type commentsCmd struct {
 	List    listCommentsCmd   `cmd:"" default:"withargs" help:"List comments, newest first, as JSON lines."`
 	Approve approveCommentCmd `cmd:"" help:"Let a comment pass, and learn from it."`
 	Spam    spamCommentCmd    `cmd:"" help:"Mark a comment as spam, and learn from it."`
+	Undo    undoCommentCmd    `cmd:"" help:"Take back the latest verdict on a comment, and what was learnt from it."`
 	Retry   retryCommentCmd   `cmd:"" help:"Try a comment's delivery again."`
 	Delete  deleteCommentCmd  `cmd:"" help:"Delete a comment and its post."`
 	Enable  enableAccountCmd  `cmd:"" help:"Let an account that was disabled for spam comment again."`
@@ -48,6 +49,12 @@ type spamCommentCmd struct{ onComment }
 
 func (c *spamCommentCmd) Run(ctx context.Context, t cli.Terminal) error {
 	return c.decide(ctx, t, true)
+}
+
+type undoCommentCmd struct{ onComment }
+
+func (c *undoCommentCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.Request(ctx, t, c.client(), http.MethodPost, client.Path("comments", c.ID, "undo"), cli.NoBody)
 }
 
 type retryCommentCmd struct{ onComment }

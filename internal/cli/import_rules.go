@@ -99,12 +99,13 @@ func (all *ruleImport) add(line rulefile.StreamLine) error {
 	if _, err := rule.Parse(line.Value); err != nil {
 		return err
 	}
-	line.ID = cmp.Or(line.ID, line.DerivedID())
-	if i, repeated := s.indexes[line.ID]; !repeated {
-		s.indexes[line.ID] = len(s.rules)
+	// A rule without an id is sent without one, so that it replaces no other.
+	id := cmp.Or(line.ID, line.DerivedID())
+	if i, repeated := s.indexes[id]; !repeated {
+		s.indexes[id] = len(s.rules)
 		s.rules = append(s.rules, client.Rule(line.Rule))
-	} else if s.rules[i] != client.Rule(line.Rule) {
-		return fmt.Errorf("the id %s already names another rule of this stream", input.Quote(line.ID))
+	} else if first := s.rules[i]; first.Value != line.Value || first.Tag != line.Tag {
+		return fmt.Errorf("the id %s already names another rule of this stream", input.Quote(id))
 	}
 	return line.Check()
 }

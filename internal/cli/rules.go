@@ -40,16 +40,20 @@ func (a AddRules) Run(ctx context.Context, t Terminal, c client.Client) error {
 		for _, warning := range parsed.Warnings() {
 			t.notef("warning: %s", warning)
 		}
-		r := rulefile.Rule{ID: a.ID, Value: value, Tag: a.Tag}
-		r.ID = cmp.Or(r.ID, r.DerivedID())
-		rules = append(rules, client.Rule(r))
+		rules = append(rules, client.Rule{ID: a.ID, Value: value, Tag: a.Tag})
 	}
 	if a.File != "" {
 		withTag := func(r rulefile.Rule) rulefile.Rule {
 			return rulefile.Rule{ID: r.ID, Value: r.Value, Tag: cmp.Or(r.Tag, a.Tag)}
 		}
 		err := t.readRuleFile(a.File, func(r rulefile.RuleLine) string { return withTag(r.Rule).DerivedID() },
-			func(r parsedRule) { rules = append(rules, client.Rule(withTag(r.Rule))) })
+			func(parsed parsedRule) {
+				r := withTag(parsed.Rule)
+				if r.ID == r.DerivedID() {
+					r.ID = "" // the server derives it again, and avoids one that an edited rule has kept
+				}
+				rules = append(rules, client.Rule(r))
+			})
 		if err != nil {
 			return err
 		}
@@ -71,6 +75,7 @@ func (a AddRules) Run(ctx context.Context, t Terminal, c client.Client) error {
 	}{len(rules), a.DryRun})
 }
 
+// send adds the rules, and fills in the ids that the server gives them.
 func (a AddRules) send(ctx context.Context, t Terminal, c client.Client, rules []client.Rule) error {
 	bar := t.newProgress("Adding rules", int64(len(rules)), false)
 	defer bar.clear()
@@ -79,12 +84,15 @@ func (a AddRules) send(ctx context.Context, t Terminal, c client.Client, rules [
 		for ; end < len(rules) && end-sent < rulefile.MaxRuleChanges && size < requestRuleBytes; end++ {
 			size += len(rules[end].ID) + len(rules[end].Value) + len(rules[end].Tag)
 		}
-		_, err := c.ChangeRules(ctx, a.Stream, client.RuleChange{Add: rules[sent:end], DryRun: a.DryRun})
+		reply, err := c.ChangeRules(ctx, a.Stream, client.RuleChange{Add: rules[sent:end], DryRun: a.DryRun})
 		if err != nil && sent > 0 {
 			return fmt.Errorf("stopped after %d of %d rules, and may be run again: %w", sent, len(rules), err)
 		}
 		if err != nil {
 			return err
+		}
+		for i, added := range reply.Added {
+			rules[sent+i].ID = added.ID
 		}
 		bar.add(end - sent)
 		sent = end

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/millrace/millrace/internal/api/wire"
+	"github.com/millrace/millrace/internal/codec/rulefile"
 )
 
 func TestTheConsoleActsOnceAndOnWhatItShowed(t *testing.T) {
@@ -21,9 +22,7 @@ func TestTheConsoleActsOnceAndOnWhatItShowed(t *testing.T) {
 	o.savesWhatTheBoxesShow()
 	o.judgesOnePhoto()
 	o.judgesOneComment()
-	o.stream("wild")
-	o.run(`location.hash = '#/streams/wild'`)
-	o.sees("#rules", "No rules yet")
+	o.losesNoRule()
 	o.sparesANamesake()
 }
 
@@ -137,6 +136,31 @@ func (o operator) judgesOneComment() {
 	o.staleClick("#comments", "Spam", func() { o.call("PATCH /v1/comments/"+ids[1], `{"spam":false,"delay_seconds":600}`).is(200) })
 	o.sees(".toast", "has had another verdict since")
 	assert.Equal(o.t, []string{"spam", "queued", "held"}, states())
+}
+
+func (o operator) losesNoRule() {
+	const path = " /v1/streams/wild/rules"
+	save := func(value string) {
+		o.fill("textarea", value)
+		o.press("#editor", "Save rule")
+	}
+	o.stream("wild")
+	o.run(`location.hash = '#/streams/wild'`)
+	save("otter")
+	o.await(`texts('#rules code').join() === 'otter' && !all('textarea')[0].value`)
+	o.press("#rules", "Edit")
+	save("heron")
+	o.await(`texts('#rules code').join() === 'heron' && !all('textarea')[0].value`)
+	heron := decode[struct{ Rules []rulefile.Rule }](o.call("GET"+path, "")).Rules[0]
+	save("otter")
+	o.await(`texts('#rules code').sort().join() === 'heron,otter' && !all('textarea')[0].value`)
+
+	o.call("POST"+path, fmt.Sprintf(`{"add":[{"id":%q,"value":"egret"}]}`, heron.ID)).is(200)
+	o.press(fmt.Sprintf(`#rules [data-key="%s"]`, heron.ID), "Edit")
+	save("grey heron")
+	o.sees("#editor [role=alert]", "egret")
+	o.await(`texts('#rules code').sort().join() === 'egret,otter' && all('textarea')[0].value === 'grey heron'`)
+	o.inspect("rule-conflict")
 }
 
 // sparesANamesake deletes a stream from a page that showed an earlier one of that name.

@@ -265,6 +265,14 @@ func (s *API) addXRules(
 		idOf[r.Value], fresh = r.ID, append(fresh, r)
 	}
 
+	derived := make([]*rulefile.Rule, len(fresh))
+	for i := range fresh {
+		derived[i] = &fresh[i]
+	}
+	if err := s.Streams.AvoidEditedRules(ctx, st.ID, derived, nil); err != nil {
+		return 0, err
+	}
+
 	status, valid := http.StatusCreated, len(fresh)
 	err = s.applyXRules(ctx, st, fresh, dryRun)
 	if bad, ok := errors.AsType[*catalog.BadRules](err); ok {

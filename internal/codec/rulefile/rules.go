@@ -180,9 +180,10 @@ func scanRule(s *input.Scanner, dst []RuleLine, line int) []RuleLine {
 type RuleChange struct {
 	Add    []Rule   `json:"add,omitempty" maxItems:"100000" doc:"Rules to add. One with a known id replaces it."`
 	Delete []string `json:"delete,omitempty" maxItems:"100000" doc:"Ids of rules to delete first. Unknown ids are ignored."`
+	Expect []Rule   `json:"expect,omitempty" maxItems:"100000" doc:"Rules as you last read them. If one differs now, the reply is 412 and nothing changes."`
 }
 
-// MaxRuleChanges is the most rules that one request may add, and the most that it may delete.
+// MaxRuleChanges is the most rules that one request may add, and likewise delete and expect.
 const MaxRuleChanges = 100_000
 
 // ParseRuleChange reads a change. Unlike a post it may have no unknown field, since a misspelt "add" would silently do
@@ -195,17 +196,21 @@ func ParseRuleChange(data []byte) (change RuleChange, err error) {
 	s.Start(data)
 	var one []RuleLine
 	for name := range s.Fields {
-		if name != "add" && name != "delete" {
+		if name != "add" && name != "delete" && name != "expect" {
 			return change, fmt.Errorf(`unknown field %s; send {"add":[…],"delete":[…]}`, input.Quote(name))
 		}
 		for open := s.Enter('[', "a list"); open && s.More(); {
-			if name == "add" {
+			switch name {
+			case "add":
 				one = scanRule(&s, one[:0], 0)
 				change.Add = append(change.Add, one[0].Rule)
-			} else {
+			case "expect":
+				one = scanRule(&s, one[:0], 0)
+				change.Expect = append(change.Expect, one[0].Rule)
+			default:
 				change.Delete = append(change.Delete, s.Name())
 			}
-			if max(len(change.Add), len(change.Delete)) > MaxRuleChanges {
+			if max(len(change.Add), len(change.Delete), len(change.Expect)) > MaxRuleChanges {
 				return change, &input.LimitError{What: input.Quote(name), Limit: "100,000 rules a call"}
 			}
 		}

@@ -168,7 +168,7 @@ func (m *Manager) ChangeRules(
 	ctx context.Context, name string, request rulefile.RuleChange, options ChangeOptions,
 ) (*RuleResult, error) {
 	s, err := m.Catalog.Get(ctx, name)
-	if err == nil && len(request.Add) > 0 {
+	if err == nil && len(request.Add)+len(request.Expect) > 0 {
 		s, err = m.Get(ctx, name)
 	}
 	if err != nil {
@@ -184,6 +184,9 @@ func (m *Manager) ChangeRules(
 	if err != nil {
 		return nil, err
 	}
+	if err := m.resolveDerivedIDs(ctx, c, request, result.Added); err != nil {
+		return nil, err
+	}
 	c.Delete, result.Deleted, err = m.idsToDelete(ctx, s.ID, request.Delete, options)
 	if err != nil {
 		return nil, err
@@ -192,12 +195,18 @@ func (m *Manager) ChangeRules(
 	if options.Tied {
 		limits = limits.ForTiedKey()
 	}
-	if len(c.Add) > 0 && (limits.Rules > 0 || limits.Terms > 0) {
+	limited := len(c.Add) > 0 && (limits.Rules > 0 || limits.Terms > 0)
+	if limited || len(request.Expect) > 0 {
 		unlock, err := m.lock(ctx, s.ID)
 		if err != nil {
 			return nil, err
 		}
 		defer unlock()
+	}
+	if err := m.checkExpected(ctx, s.ID, request.Expect); err != nil {
+		return nil, err
+	}
+	if limited {
 		if err := m.checkLimits(ctx, c, limits); err != nil {
 			return nil, err
 		}
@@ -225,7 +234,8 @@ func (m *Manager) idsToDelete(ctx context.Context, id stream.ID, sent []string, 
 	return ids, len(rules), err
 }
 
-// lock makes a stream's additions take turns, so that two cannot both use the room that is left under a limit.
+// lock makes changes to a stream take turns, so that two cannot both use the room that is left under a limit, or both
+// find the rule that they expect.
 func (m *Manager) lock(ctx context.Context, id stream.ID) (unlock func(), err error) {
 	done := make(chan struct{})
 	for {

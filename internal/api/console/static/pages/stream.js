@@ -46,13 +46,13 @@ function rules(signal, name, changed) {
   const change = async body => {
     await call('POST', path`/v1/streams/${name}/rules`, body).finally(() => Promise.all([list.refresh(), changed()]));
   };
-  const editor = ruleEditor(signal, async rule => {
-    await change({add: [rule]});
+  const editor = ruleEditor(signal, async (rule, seen) => {
+    await change({add: [rule], expect: seen && [seen]});
     toast('The rule is saved. It applies to every post from now on.');
   });
   const row = rule => h('li', {'data-key': rule.id}, h('div', h('code', rule.value), rule.tag && chip(rule.tag)),
     h('div.actions', button('Edit', () => editor.edit(rule), 'small'),
-      destroy('Delete', 'Delete this rule?', h('code', rule.value), () => change({delete: [rule.id]}))));
+      destroy('Delete', 'Delete this rule?', h('code', rule.value), () => change({delete: [rule.id], expect: [rule]}))));
   const pages = pager(() => list.refresh());
   const list = live(signal, {
     load: () => get(path`/v1/streams/${name}/rules`, {limit: 8, cursor: pages.cursor}),
