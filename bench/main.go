@@ -29,9 +29,11 @@ type options struct {
 	Workload   string   `arg:"" type:"existingdir" help:"A folder with posts.jsonl and rules.jsonl. Each post starts with its id."`
 	Large      string   `placeholder:"DIR" help:"The same workload with ten times the rules. Without it, scale is left out."`
 	Peer       string   `placeholder:"FILE" help:"The peer's results on the same workload, as JSON lines. The best of each figure is used."`
-	Only       []string `enum:"match,scale,library,costly,decode,throughput,changes,latency,stored,search,streams,links,timelines,spotlight,shares,cluster,costs" default:"match,scale,library,costly,decode,throughput,changes,latency,stored,search,streams,links,timelines,spotlight,shares,cluster,costs" help:"Which benchmarks to run."`
+	Only       []string `enum:"match,scale,library,costly,decode,throughput,changes,latency,stored,search,streams,customers,links,timelines,spotlight,shares,cluster,costs" default:"match,scale,library,costly,decode,throughput,changes,latency,stored,search,streams,customers,links,timelines,spotlight,shares,cluster,costs" help:"Which benchmarks to run."`
+	Cases      []string `enum:"substrings,negations,tags,more-tags,saved" default:"substrings,negations,tags,more-tags,saved" help:"Which parts of customers to run."`
+	Binary     string   `placeholder:"FILE" type:"existingfile" help:"Measure this binary, and build none."`
 	Rounds     int      `default:"5" help:"Runs of match, and passes over the posts for throughput."`
-	Seconds    int      `default:"30" help:"Length of each latency run."`
+	Seconds    int      `default:"30" help:"Length of each latency run, and of each case of customers."`
 	Stored     int      `default:"10000000" help:"Posts to store before timing a restart."`
 	Searched   int      `default:"3000000" help:"Posts to store and search."`
 	SearchPeer string   `placeholder:"FILE" help:"The peer's results for storing and searching the same posts, as JSON."`
@@ -85,8 +87,11 @@ func (b *bench) run() (err error) {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
-	if b.binary, err = harness.Build(ctx, b.dir); err != nil {
-		return err
+	b.binary = b.Binary
+	if b.binary == "" {
+		if b.binary, err = harness.Build(ctx, b.dir); err != nil {
+			return err
+		}
 	}
 
 	fmt.Println("| Measure | Millrace | Against the peer |\n|---|--:|--:|")
@@ -133,6 +138,7 @@ func (b *bench) groups(expected matches) []group {
 		{b.wants("decode"), func(context.Context) error { return b.decode() }},
 		{b.wants("links"), b.links},
 		{b.wants("streams"), b.manyStreams},
+		{b.wants("customers"), b.customers},
 		{b.wants("timelines") && b.Graph != "", b.timelines},
 		{b.wants("spotlight") && b.Places != "", b.spotlight},
 		{b.wants("shares", "cluster", "costs"), b.cluster},

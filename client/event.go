@@ -11,6 +11,9 @@ import (
 // Checkpoint is the type of an event that carries only a cursor. The other types are in package post.
 const Checkpoint post.EventType = "checkpoint"
 
+// Limit is the type of an event that counts the matches that [Limits.MatchesPerDay] has left out.
+const Limit post.EventType = "limit"
+
 // errorEvent ends a stream for good. The caller gets it as a Problem.
 const errorEvent post.EventType = "error"
 
@@ -25,6 +28,8 @@ type Event struct {
 	// Post is set for [post.Created] and [post.Edited], on a stream in the native format.
 	Post          *post.Post `json:"post,omitempty"`
 	MatchingRules []Rule     `json:"matching_rules,omitempty"`
+	// LeftOut is set for [Limit], and takes in all that were left out earlier on that day.
+	LeftOut int64 `json:"left_out,omitempty"`
 	// JSON is the whole event as the server sent it, in the stream's format. The caller may keep it.
 	JSON json.RawMessage `json:"-"`
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"net/http"
+	"net/url"
 	"time"
 )
 
@@ -55,7 +56,7 @@ func (c Client) CreateKey(ctx context.Context, k Key) (Key, error) {
 
 // Keys yields every key, oldest first. An error is the last that it yields.
 func (c Client) Keys(ctx context.Context) iter.Seq2[Key, error] {
-	return list[Key](ctx, c, Path("keys"))
+	return list[Key](ctx, c, Path("keys"), url.Values{})
 }
 
 // EditKey changes a key. The change holds for the key's open requests too.

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"iter"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -26,10 +27,47 @@ type Stream struct {
 	Deletes string `json:"deletes,omitempty"`
 	// Feed names a feed to file the matches under.
 	Feed string `json:"feed,omitempty"`
+	// Limits can be changed only by a key that is not tied to streams.
+	Limits Limits `json:"limits,omitzero"`
 
-	// Rules, which is their number, and CreatedAt are set by the server.
-	Rules     int       `json:"rules,omitempty"`
-	CreatedAt time.Time `json:"created_at,omitzero"`
+	// Rules, which is their number, State and CreatedAt are set by the server.
+	State     StreamState `json:"state,omitzero"`
+	Rules     int         `json:"rules,omitempty"`
+	CreatedAt time.Time   `json:"created_at,omitzero"`
+}
+
+// Limits bound a stream. Zero means that a limit is not set; a tied key is then held to the server's defaults.
+type Limits struct {
+	Rules int64 `json:"rules,omitempty"`
+	// Terms bounds the words and operators in all its rules.
+	Terms int64 `json:"terms,omitempty"`
+	// MatchesPerDay bounds its posts and edits in a day in UTC. Events of the type [Limit] count the rest.
+	MatchesPerDay int64 `json:"matches_per_day,omitempty"`
+}
+
+// StreamState is what a stream holds and has used, and how it is being matched.
+type StreamState struct {
+	Rules int64 `json:"rules"`
+	Terms int64 `json:"terms"`
+	// A stream is matched apart from the others, LagSeconds behind, while it is Throttled for costing more than its
+	// share or is Indexing a large change to its rules.
+	Throttled  bool    `json:"throttled"`
+	Indexing   bool    `json:"indexing"`
+	LagSeconds float64 `json:"lag_seconds"`
+	// Today starts at midnight in UTC.
+	Today Usage `json:"today"`
+	Total Usage `json:"total"`
+}
+
+// Usage is what a stream has used over some time.
+type Usage struct {
+	// Matches are the posts and edits that it got, and LeftOut those past [Limits.MatchesPerDay].
+	Matches int64 `json:"matches"`
+	LeftOut int64 `json:"left_out"`
+	// Deliveries are the events sent to its readers and webhooks, replays included.
+	Deliveries int64 `json:"deliveries"`
+	// MatchingShare estimates its part of the matching time of all streams, from 0 to 1.
+	MatchingShare float64 `json:"matching_share"`
 }
 
 // PutStream makes a stream, or replaces its settings and keeps its rules and cursors.
@@ -37,14 +75,14 @@ func (c Client) PutStream(ctx context.Context, s Stream) (Stream, error) {
 	return Call[Stream](ctx, c, http.MethodPut, Path("streams", s.Name), s)
 }
 
-// Stream reads a stream's settings.
+// Stream reads a stream's settings and state.
 func (c Client) Stream(ctx context.Context, name string) (Stream, error) {
 	return Call[Stream](ctx, c, http.MethodGet, Path("streams", name), nil)
 }
 
 // Streams yields every stream that the key may use, by name. An error is the last that it yields.
 func (c Client) Streams(ctx context.Context) iter.Seq2[Stream, error] {
-	return list[Stream](ctx, c, Path("streams"))
+	return list[Stream](ctx, c, Path("streams"), url.Values{})
 }
 
 // DeleteStream deletes a stream and its rules.
@@ -93,10 +131,37 @@ func (c Client) ChangeRules(ctx context.Context, stream string, change RuleChang
 
 // Rules yields every rule of a stream, by id. An error is the last that it yields.
 func (c Client) Rules(ctx context.Context, stream string) iter.Seq2[Rule, error] {
-	return list[Rule](ctx, c, Path("streams", stream, "rules"))
+	return c.FindRules(ctx, stream, RuleFilter{})
 }
 
-func list[Item Stream | Rule | Key](ctx context.Context, c Client, path string) iter.Seq2[Item, error] {
+// RuleFilter selects the rules that satisfy all of its fields that are set.
+type RuleFilter struct {
+	// Text is part of the value, the tag or the id, in any letter case.
+	Text string
+	// Tag is the whole tag.
+	Tag string
+	// IDs lists up to 100 ids.
+	IDs []string
+}
+
+// Query returns the filter as the query of a request for a stream's rules.
+func (f RuleFilter) Query() url.Values {
+	query := url.Values{"id": f.IDs}
+	if f.Text != "" {
+		query.Set("text", f.Text)
+	}
+	if f.Tag != "" {
+		query.Set("tag", f.Tag)
+	}
+	return query
+}
+
+// FindRules is [Client.Rules] for those that pass a filter.
+func (c Client) FindRules(ctx context.Context, stream string, filter RuleFilter) iter.Seq2[Rule, error] {
+	return list[Rule](ctx, c, Path("streams", stream, "rules"), filter.Query())
+}
+
+func list[Item Stream | Rule | Key](ctx context.Context, c Client, path string, filter url.Values) iter.Seq2[Item, error] {
 	type page struct {
 		Streams, Rules, Keys []Item // a page has one of these
 		Next                 string
@@ -104,7 +169,9 @@ func list[Item Stream | Rule | Key](ctx context.Context, c Client, path string) 
 	return func(yield func(Item, error) bool) {
 		cursor := ""
 		for {
-			p, err := Call[page](ctx, c, http.MethodGet, path+"?cursor="+url.QueryEscape(cursor), nil)
+			query := maps.Clone(filter)
+			query.Set("cursor", cursor)
+			p, err := Call[page](ctx, c, http.MethodGet, path+"?"+query.Encode(), nil)
 			if err != nil {
 				yield(*new(Item), err)
 				return

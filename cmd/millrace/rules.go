@@ -54,10 +54,16 @@ func (a *addRulesCmd) Run(ctx context.Context, t cli.Terminal) error {
 	}.Run(ctx, t, a.client())
 }
 
-type listRulesCmd struct{ onStream }
+type listRulesCmd struct {
+	onStream
+	Text string   `help:"Only rules with this in their value, tag or id, in any letter case."`
+	Tag  string   `help:"Only rules with exactly this tag."`
+	IDs  []string `name:"id" sep:"none" placeholder:"ID" help:"Only the rule with this id. May be repeated."`
+}
 
 func (l *listRulesCmd) Run(ctx context.Context, t cli.Terminal) error {
-	return cli.List(ctx, t, l.client(), client.Path("streams", l.Stream, "rules"), "rules")
+	query := client.RuleFilter{Text: l.Text, Tag: l.Tag, IDs: l.IDs}.Query()
+	return cli.List(ctx, t, l.client(), client.Path("streams", l.Stream, "rules")+"?"+query.Encode(), "rules")
 }
 
 type deleteRulesCmd struct {

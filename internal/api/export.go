@@ -117,10 +117,20 @@ type exportedSettings struct {
 	Enrich  []string      `json:"enrich,omitempty"`
 	Deletes string        `json:"deletes"`
 	Feed    string        `json:"feed,omitempty"`
+	Limits  stream.Limits `json:"limits,omitzero"`
 }
 
 func (s *Server) exportStream(ctx context.Context, st *stream.Stream, emit func([]byte) error) error {
-	settings := exportedSettings{st.Kind, st.Percent, st.Users, cmp.Or(st.Format, output.Native), st.Enrich, "none", st.Feed}
+	settings := exportedSettings{
+		Kind:    st.Kind,
+		Percent: st.Percent,
+		Users:   st.Users,
+		Format:  cmp.Or(st.Format, output.Native),
+		Enrich:  st.Enrich,
+		Deletes: "none",
+		Feed:    st.Feed,
+		Limits:  st.Limits,
+	}
 	if st.Notices {
 		settings.Deletes = "all"
 	}

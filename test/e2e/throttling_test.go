@@ -208,7 +208,8 @@ func TestAThrottledStreamThatFallsOutOfRetentionIsToldSo(t *testing.T) {
 	s.post("fresh", "the otter")
 	assert.Equal(t, []string{"fresh"}, s.all("s"))
 	s.eventually(func() bool {
-		return !s.stateOf("s").Throttled || s.ingest(line(fmt.Sprint(time.Now()), "x")).Rejected > 0
+		s.post(fmt.Sprint(time.Now().UnixNano()), "a heron") // cheap posts pay off what it owes
+		return !s.stateOf("s").Throttled
 	})
 }
 
@@ -294,4 +295,47 @@ func TestAnEnrichedStreamIsThrottledLikeAnyOther(t *testing.T) {
 	s.eventually(func() bool { return !s.stateOf("s").Throttled })
 	s.post("after", "otter")
 	assert.Equal(t, append(ids, "after"), s.all("s"))
+}
+
+func TestAThrottledStreamCarriesOnAfterARestore(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	s.stream("s")
+	costly, _ := costlyRules(40)
+	s.changeRules("s", rulefile.RuleChange{Add: costly}).is(200)
+	body, ids := lines("p", 100, "the otter")
+	s.ingest(body)
+	_, cursor := s.replay("s", "start")
+	body, more := lines("q", 300, "the otter")
+	s.ingest(body)
+
+	copied := restored(t, s.backup())
+	events, _ := copied.replay("s", cursor)
+	assert.Equal(t, more, names(events))
+	assert.Equal(t, append(ids, more...), copied.all("s"))
+	state := copied.stateOf("s")
+	assert.True(t, state.Throttled)
+	assert.Equal(t, 400, state.Total.Matches)
+}
+
+func TestAThrottledStreamMovesBetweenNodes(t *testing.T) {
+	t.Parallel()
+	st := newStores(t, 1)
+	first := start(t, st.node("first"))
+	first.call("PUT /v1/streams/s", "").is(201)
+	costly, costlyIDs := costlyRules(40)
+	first.changeRules("s", rulefile.RuleChange{Add: append(costly, rulefile.Rule{ID: "otter", Value: "otter"})}).is(200)
+	body, ids := lines("p", 400, "the otter")
+	first.ingest(body)
+
+	second := start(t, st.node("second"))
+	live := second.follow("s", "cursor=start")
+	got := live.take(50)
+	first.stop()
+	second.changeRules("s", rulefile.RuleChange{Delete: costlyIDs}).is(200)
+	got = append(got, live.take(len(ids)-len(got))...)
+	second.eventually(func() bool { return !second.stateOf("s").Throttled })
+	second.post("last", "otter")
+	assert.Equal(t, append(ids, "last"), names(append(got, live.take(1)...)))
+	assert.Equal(t, len(ids)+1, second.stateOf("s").Total.Matches)
 }
