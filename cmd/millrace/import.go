@@ -7,11 +7,30 @@ import (
 )
 
 type importCmd struct {
+	Users   importUsersCmd   `cmd:"" help:"Add profiles, mutes, blocks, private feeds, hidings and tombstones, as export writes them."`
 	Follows importFollowsCmd `cmd:"" help:"Add follows from files."`
 	Posts   importPostsCmd   `cmd:"" help:"Add past posts. Each is placed by its created_at, and none goes to a stream."`
 	Rules   importRulesCmd   `cmd:"" help:"Add streams and their rules, as export writes them."`
 	Places  importPlacesCmd  `cmd:"" help:"Add the towns around which the spotlight draws its districts."`
 	Spam    importSpamCmd    `cmd:"" help:"Teach the comment relay what spam is, from labelled comments."`
+}
+
+type importUsersCmd struct {
+	connection
+	Strict bool     `help:"Exit with 1 if any line is rejected."`
+	Files  []string `arg:"" optional:"" name:"file" help:"JSON lines, plain or packed. The default is standard input."`
+}
+
+func (importUsersCmd) Help() string {
+	return `Run it before importing posts. It deletes the posts, and erases the users, whose tombstones are in the file. Running it twice is safe.
+
+Example:
+
+  echo '{"type":"block","user":"ada","target":"eve"}' | millrace import users`
+}
+
+func (i *importUsersCmd) Run(ctx context.Context, t cli.Terminal) error {
+	return cli.ImportUsers{Files: i.Files, Strict: i.Strict}.Run(ctx, t, i.client())
 }
 
 type importFollowsCmd struct {

@@ -23,11 +23,12 @@ type commandLine struct {
 	Serve      serveCmd      `cmd:"" help:"Run the server."`
 	Match      matchCmd      `cmd:"" help:"Match posts against a file of rules. Needs no server."`
 	Ingest     ingestCmd     `cmd:"" help:"Send files of posts to a server."`
-	Import     importCmd     `cmd:"" help:"Bring in follows, past posts and rules from files."`
-	Export     exportCmd     `cmd:"" help:"Print all posts, follows or rules, as JSON lines that import reads."`
+	Import     importCmd     `cmd:"" help:"Bring in users, follows, past posts and rules from files."`
+	Export     exportCmd     `cmd:"" help:"Print all posts, users, follows or rules, as JSON lines that import reads."`
 	Tail       tailCmd       `cmd:"" help:"Print a stream's events, resuming after any break."`
 	Streams    streamsCmd    `cmd:"" help:"Make, list and delete streams."`
 	Rules      rulesCmd      `cmd:"" help:"Add, list, delete and explain rules."`
+	Feeds      feedsCmd      `cmd:"" help:"Make feeds private, take posts out of them, and empty them."`
 	Sources    sourcesCmd    `cmd:"" help:"Connect to firehoses and feeds, and see how they fare."`
 	Webhooks   webhooksCmd   `cmd:"" help:"Make, list and delete webhooks, which post a stream's events to a URL."`
 	Comments   commentsCmd   `cmd:"" help:"List and moderate the relay's comments."`

@@ -8,7 +8,7 @@ import (
 	"github.com/millrace/millrace/client"
 )
 
-// Export prints all of a server's posts, follows or rules.
+// Export prints all of a server's posts, users, follows or rules.
 func Export(ctx context.Context, t Terminal, c client.Client, what string) error {
 	response, err := c.Do(ctx, http.MethodGet, client.Path("export", what), nil)
 	if err != nil {
@@ -22,7 +22,7 @@ func Export(ctx context.Context, t Terminal, c client.Client, what string) error
 	_, err = io.Copy(t.Out, in)
 	in.close()
 	if hidden := response.Trailer.Get("Millrace-Hidden"); hidden != "" && hidden != "0" {
-		t.notef("warning: hidden posts were left out (%s); a backup keeps them", hidden)
+		t.notef("warning: hidden posts were left out (%s); `export users` has them", hidden)
 	}
 	return err
 }

@@ -37,7 +37,7 @@ func (i Ingest) Run(ctx context.Context, t Terminal, c client.Client) error {
 		query.Set("author", i.Author)
 	}
 	u := &upload{client: c, path: client.Path("ingest") + "?" + query.Encode(), noun: "post", lines: requestLines}
-	posts := &postReader{format: i.Format, hasAuthor: i.Author != ""}
+	posts := &postReader{format: i.Format, hasAuthor: i.Author != "", exports: i.Import}
 	return u.run(t, fileSet{names: i.Files, wants: mayHoldPosts}, i.Strict, func(in *inputFile) error {
 		return u.sendWhileReading(ctx, func(take func([]recordio.Record) error) error { return posts.read(in, take) })
 	})

@@ -39,13 +39,18 @@ type postReader struct {
 	format network.Format
 	// hasAuthor is set if the command names the author of an archive's posts.
 	hasAuthor bool
-	twitter   network.TwitterArchive
+	// exports allows lines as long as an exported post may be.
+	exports bool
+	twitter network.TwitterArchive
 }
 
 // read passes on a file's records in chunks, each as soon as reading more might have to wait. take may keep them.
 func (r *postReader) read(in *inputFile, take func([]recordio.Record) error) error {
 	c := chunker{take: take}
 	records, err := recordio.NewPostReader(in, r.format == network.Feed, c.flush)
+	if err == nil && r.exports {
+		records.AllowExports()
+	}
 	for err == nil {
 		err = r.readRecord(records, &c)
 	}
