@@ -14,7 +14,6 @@ import (
 	"github.com/millrace/millrace/internal/auth/identity"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/relay"
-	"github.com/millrace/millrace/internal/store/graph"
 )
 
 type providerReply struct {
@@ -28,7 +27,7 @@ type providerList struct {
 }
 
 type identityList struct {
-	Identities []graph.Identity `json:"identities"`
+	Identities []wire.Identity `json:"identities"`
 }
 
 type identityPath struct {
@@ -59,17 +58,17 @@ func (s *Server) addIdentityRoutes() {
 				return nil, err
 			}
 			owned, err := s.Users.Identities(ctx, in.User)
-			return &reply[identityList]{identityList{owned}}, err
+			return &reply[identityList]{identityList{wire.Map(owned, wire.IdentityOf)}}, err
 		})
 	router.Handle(s.Router, adminRoute("link-identity", "PUT "+identityRoute,
 		"Link an identity to a user, on the operator's word", 0),
-		func(ctx context.Context, in *identityPath) (*reply[graph.Identity], error) {
+		func(ctx context.Context, in *identityPath) (*reply[wire.Identity], error) {
 			i, err := identity.Of(in.Provider, in.Subject, "")
 			if err := cmp.Or(err, route.CheckID(in.User)); err != nil {
 				return nil, err
 			}
 			i.User = in.User
-			return &reply[graph.Identity]{i}, s.Users.Link(ctx, i)
+			return &reply[wire.Identity]{wire.IdentityOf(i)}, s.Users.Link(ctx, i)
 		})
 	router.Handle(s.Router, route.Route{
 		Operation: route.Operation("unlink-identity", "DELETE "+identityRoute, "Unlink an identity"),

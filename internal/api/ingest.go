@@ -13,6 +13,7 @@ import (
 	"github.com/millrace/millrace/internal/api/respond"
 	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/api/router"
+	"github.com/millrace/millrace/internal/api/wire"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/input"
@@ -29,7 +30,7 @@ const (
 // ingestProblem ends an ingest part of the way through.
 type ingestProblem struct {
 	respond.Problem
-	ingest.Result
+	wire.Result
 	NextLine int `json:"next_line" doc:"Every line before this one has been dealt with. Resume here."`
 }
 
@@ -59,7 +60,7 @@ func (s *Server) bulkResponses(done string) map[string]*huma.Response {
 		Content:     route.Content(respond.ProblemType, router.SchemaOf[ingestProblem](s.Router)),
 	}
 	return map[string]*huma.Response{
-		"200": route.JSONReply(done, router.SchemaOf[ingest.Result](s.Router)),
+		"200": route.JSONReply(done, router.SchemaOf[wire.Result](s.Router)),
 		"429": partial,
 		"503": partial,
 	}
@@ -126,7 +127,7 @@ func (s *Server) serveBulk(
 	_ = control.SetWriteDeadline(time.Now().Add(middleware.ReplyTimeout))
 	interrupted, ok := errors.AsType[*ingest.Interrupted](err)
 	if !ok {
-		respond.JSON(w, result)
+		respond.JSON(w, wire.Result(result))
 		return nil
 	}
 	if refusal, ok := errors.AsType[*fault.Error](context.Cause(ctx)); ok && interrupted.Reading {
@@ -136,7 +137,7 @@ func (s *Server) serveBulk(
 	}
 	// Without this, net/http would wait for more of the body before it replied.
 	w.Header().Set("Connection", "close")
-	return &ingestProblem{*respond.PlainProblemFor(ctx, s.Logger, err), result, interrupted.NextLine}
+	return &ingestProblem{*respond.PlainProblemFor(ctx, s.Logger, err), wire.Result(result), interrupted.NextLine}
 }
 
 type readerFunc func([]byte) (int, error)

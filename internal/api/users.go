@@ -12,12 +12,12 @@ import (
 	"github.com/millrace/millrace/internal/api/respond"
 	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/api/router"
+	"github.com/millrace/millrace/internal/api/wire"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/store/graph"
 )
 
 // erasureWait is how long the reply to an erasure waits for it to finish.
@@ -29,7 +29,7 @@ type UserID struct {
 }
 
 type writtenUser struct {
-	graph.User
+	wire.User
 	Ignored input.Ignored `json:"ignored_fields,omitempty" doc:"Up to 100 fields that are unknown, and were not stored."`
 }
 
@@ -69,16 +69,16 @@ func (s *Server) addUserRoutes() {
 	}, s.createToken)
 }
 
-func (s *Server) getUser(ctx context.Context, in *UserID) (*reply[graph.User], error) {
+func (s *Server) getUser(ctx context.Context, in *UserID) (*reply[wire.User], error) {
 	if err := route.CheckID(in.User); err != nil {
 		return nil, err
 	}
 	user, err := s.Users.User(ctx, in.User)
-	return &reply[graph.User]{user}, err
+	return &reply[wire.User]{wire.User(user)}, err
 }
 
 func (s *Server) addProfileWrite(op huma.Operation, mediaType string) {
-	stored := s.OpenAPI().Components.Schemas.SchemaFromRef(router.SchemaOf[graph.User](s.Router).Ref)
+	stored := s.OpenAPI().Components.Schemas.SchemaFromRef(router.SchemaOf[wire.User](s.Router).Ref)
 	op.Description = `The profile is laid over the author of each of their posts when it is read. ` +
 		`Without "hidden", that stays as it is.`
 	op.Parameters = []*huma.Param{userParam()}
@@ -105,7 +105,7 @@ func (s *Server) addProfileWrite(op huma.Operation, mediaType string) {
 		}
 		user, err := s.Users.Update(r.Context(), id, middleware.BodyOf(r), r.Method == http.MethodPut)
 		if err == nil {
-			respond.JSON(w, writtenUser{user, ignored})
+			respond.JSON(w, writtenUser{wire.User(user), ignored})
 		}
 		return err
 	})

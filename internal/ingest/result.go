@@ -7,13 +7,12 @@ const maxErrors = 1000
 
 // Result says what became of the lines of a bulk ingest. A line that holds several posts counts as that many.
 type Result struct {
-	Accepted int           `json:"accepted" doc:"Posts and changes that are durable, repeats included."`
-	Repeats  int           `json:"repeats" doc:"Accepted ones that changed nothing, as the post was known or has been deleted."`
-	Skipped  int           `json:"skipped" doc:"Notices, and kinds of event that are of no use here."`
-	Rejected int           `json:"rejected"`
-	Errors   []LineError   `json:"errors" doc:"The first 1,000 rejected lines."`
-	Warnings []LineError   `json:"warnings,omitempty" doc:"The first 1,000 lines that were taken, but perhaps not as they were meant."`
-	Ignored  input.Ignored `json:"ignored_fields,omitempty" doc:"Up to 100 fields of native posts that are unknown, and were not stored."`
+	// Accepted are durable. Repeats are those of them that changed nothing.
+	Accepted, Repeats int
+	Skipped, Rejected int
+	// Errors are rejected lines, and Warnings lines that were taken, but perhaps not as they were meant.
+	Errors, Warnings []LineError
+	Ignored          input.Ignored
 }
 
 func (r *Result) warn(line int, warning string) {

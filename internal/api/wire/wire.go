@@ -1,5 +1,5 @@
-// Package wire declares the JSON bodies of the spotlight's, the relay's and the sign-in providers' routes, with the
-// tags that describe and validate them. A type's name is its schema's name in the OpenAPI document.
+// Package wire declares the JSON bodies that stand for other packages' types, with the tags that describe and
+// validate them. A type's name is its schema's name in the OpenAPI document.
 package wire
 
 // Map converts each item of a list.

@@ -16,11 +16,12 @@ import (
 // Posts stay filed under the author who wrote them, and ownership is applied when they are read.
 // So a link covers earlier posts at no cost, and an unlink gives them back whole.
 type Identity struct {
-	Author   string `json:"author" doc:"The author's id in the identity's posts and comments."`
-	User     string `json:"user"`
-	Provider string `json:"provider"`
-	Subject  string `json:"identity" doc:"The provider's own id."`
-	Name     string `json:"name,omitempty"`
+	// Author is the id in the identity's posts and comments, and Subject the provider's own.
+	Author   string
+	User     string
+	Provider string
+	Subject  string
+	Name     string
 	// hiddenWithOwner is set if the author is hidden only because the owner is, and so is shown again with them.
 	hiddenWithOwner bool
 }

@@ -68,7 +68,7 @@ func (m *Manager) Relate(ctx context.Context, c Change) error {
 // User is a profile, which has only the id if none was given.
 type User struct {
 	post.Author
-	Hidden bool `json:"hidden" doc:"Hides all that the user wrote, until undone."`
+	Hidden bool
 }
 
 // User returns what is known of a user who has not been erased.

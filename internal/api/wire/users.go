@@ -1,0 +1,26 @@
+package wire
+
+import (
+	"github.com/millrace/millrace/internal/store/graph"
+	"github.com/millrace/millrace/post"
+)
+
+// User is a user's profile.
+type User struct {
+	post.Author
+	Hidden bool `json:"hidden" doc:"Hides all that the user wrote, until undone."`
+}
+
+// Identity is an author on another service that belongs to a user here.
+type Identity struct {
+	Author   string `json:"author" doc:"The author's id in the identity's posts and comments."`
+	User     string `json:"user"`
+	Provider string `json:"provider"`
+	Subject  string `json:"identity" doc:"The provider's own id."`
+	Name     string `json:"name,omitempty"`
+}
+
+// IdentityOf describes an identity.
+func IdentityOf(i graph.Identity) Identity {
+	return Identity{Author: i.Author, User: i.User, Provider: i.Provider, Subject: i.Subject, Name: i.Name}
+}
