@@ -1,163 +1,278 @@
 package segment
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"encoding/binary"
 	"hash/maphash"
+	"math/bits"
+	"math/rand/v2"
 	"slices"
 )
+
+// Inverting mostly waits for memory. So a term's text and counts share one slot of the hash table, and the slots of
+// several documents' terms are fetched together before any is used.
+
+const (
+	// keyBytes of a term are in its key.
+	keyBytes = 15
+	// pendingTerms are looked up at a time.
+	pendingTerms = 96
+	// minSlots keeps the table of a transaction with one post quick to clear.
+	minSlots = 256
+	// slotsPerDocument is room for the distinct terms of ordinary posts, so that the table seldom grows.
+	slotsPerDocument = 6
+)
+
+// termKey holds a term's first bytes, big-endian and padded with zeros, and then its length. Keys sort as terms do, and
+// only those that are longer than keyBytes can share one.
+type termKey struct {
+	hi, lo uint64
+}
+
+func keyOf(term []byte) termKey {
+	var b [keyBytes + 1]byte
+	copy(b[:keyBytes], term)
+	b[keyBytes] = byte(min(len(term), keyBytes+1))
+	return termKey{binary.BigEndian.Uint64(b[:]), binary.BigEndian.Uint64(b[8:])}
+}
+
+func (k termKey) isLong() bool { return byte(k.lo) > keyBytes }
+
+// slot is a term in the hash table. It is empty if its count is zero.
+type slot struct {
+	key termKey
+	// long says where in the builder's text a long term is, behind its length.
+	long uint32
+	// number counts the terms in the order in which they came.
+	number uint32
+	// last is the last document that had it, of count.
+	last, count uint32
+}
+
+// occurrence is a term of a document that has yet to be looked up.
+type occurrence struct {
+	key      termKey
+	long     uint32
+	document uint32
+	hash     uint64
+}
+
+type posting struct {
+	term, document uint32
+}
 
 // builder inverts the documents of one new segment in memory. It is reused, so it allocates little once it is warm.
 type builder struct {
 	indexer Indexer
 	// add is addTerm, bound once, since a method value allocates.
-	add  func(term []byte)
-	seed maphash.Seed
+	add func(term []byte)
+	// The hash is seeded, so that nobody can craft collisions.
+	seeds    [2]uint64
+	longSeed maphash.Seed
 
-	// table is an open-addressed hash table of one more than each term's place in terms.
-	table []uint32
-	terms []builtTerm
-	text  []byte
-	// occurrences lists each document's distinct terms, and ends says where each document's end.
-	occurrences []uint32
-	ends        []int
+	documents uint32
+	pending   []occurrence
+	// slots is an open-addressed hash table of terms.
+	slots, spare []slot
+	terms        int
+	text         []byte
+	postings     []posting
+	// fetched only keeps the reads that fetch slots from being compiled away.
+	fetched uint32
 
-	order    []sortedTerm
-	postings []uint32
+	starts, sorted []uint32
 }
-
-type builtTerm struct {
-	hash uint32
-	// start and length place the term in text.
-	start  uint32
-	length uint8
-	// last is one more than the last document that had it.
-	last  uint32
-	count uint32
-}
-
-// sortedTerm has a term's first bytes at hand, which decide nearly every comparison.
-type sortedTerm struct {
-	prefix uint64
-	term   uint32
-}
-
-// minTableSize keeps the table of a transaction with one post quick to clear.
-const minTableSize = 256
 
 func newBuilder(indexer Indexer) *builder {
-	b := &builder{indexer: indexer, seed: maphash.MakeSeed()}
+	b := &builder{indexer: indexer, seeds: [2]uint64{rand.Uint64(), rand.Uint64()}, longSeed: maphash.MakeSeed()}
 	b.add = b.addTerm
 	return b
 }
 
 // reset makes ready for so many documents.
 func (b *builder) reset(documents int) {
-	b.terms = b.terms[:0]
+	b.documents = 0
+	b.terms = 0
+	b.pending = b.pending[:0]
 	b.text = b.text[:0]
-	b.occurrences = b.occurrences[:0]
-	b.ends = b.ends[:0]
-	size := minTableSize
-	for size < 8*documents {
-		size *= 2
-	}
-	b.resize(size)
+	b.postings = b.postings[:0]
+	b.slots = cleared(b.slots, max(minSlots, 1<<bits.Len(uint(slotsPerDocument*documents))))
 }
 
-func (b *builder) resize(size int) {
-	b.table = slices.Grow(b.table[:0], size)[:size]
-	clear(b.table)
-	mask := uint32(size - 1)
-	for i := range b.terms {
-		slot := b.terms[i].hash & mask
-		for b.table[slot] != 0 {
-			slot = (slot + 1) & mask
-		}
-		b.table[slot] = uint32(i + 1)
-	}
+func cleared[T any](space []T, length int) []T {
+	space = slices.Grow(space[:0], length)[:length]
+	clear(space)
+	return space
 }
 
 // index takes the next document, and reports whether it is suspect.
 func (b *builder) index(ctx context.Context, d *Document) (bool, error) {
 	isSuspect, err := b.indexer.Index(ctx, d, b.add)
-	b.ends = append(b.ends, len(b.occurrences))
+	b.documents++
 	return isSuspect, err
 }
 
-func (b *builder) textOf(t *builtTerm) []byte { return b.text[t.start : t.start+uint32(t.length)] }
-
 func (b *builder) addTerm(term []byte) {
-	place := b.intern(term)
-	t := &b.terms[place]
-	if document := uint32(len(b.ends) + 1); t.last != document {
-		t.last = document
-		t.count++
-		b.occurrences = append(b.occurrences, place)
-	}
-}
-
-// intern returns a term's place in terms.
-func (b *builder) intern(term []byte) uint32 {
 	if len(term) == 0 || len(term) > MaxTermBytes {
 		panic("segment: a term is empty or too long")
 	}
-	hash := uint32(maphash.Bytes(b.seed, term))
-	mask := uint32(len(b.table) - 1)
-	slot := hash & mask
-	for ; b.table[slot] != 0; slot = (slot + 1) & mask {
-		t := &b.terms[b.table[slot]-1]
-		if t.hash == hash && string(b.textOf(t)) == string(term) {
-			return b.table[slot] - 1
-		}
+	o := occurrence{key: keyOf(term), document: b.documents}
+	if o.key.isLong() {
+		o.long = uint32(len(b.text))
+		b.text = append(append(b.text, byte(len(term))), term...)
 	}
-	b.terms = append(b.terms, builtTerm{hash: hash, start: uint32(len(b.text)), length: uint8(len(term))})
-	b.text = append(b.text, term...)
-	b.table[slot] = uint32(len(b.terms))
-	if 2*len(b.terms) > len(b.table) {
-		b.resize(2 * len(b.table))
+	o.hash = b.hash(o.key, o.long)
+	b.pending = append(b.pending, o)
+	if len(b.pending) == pendingTerms {
+		b.lookUpPending()
 	}
-	return uint32(len(b.terms) - 1)
 }
 
-// writeTerms passes on every term, in order, with its documents.
-func (b *builder) writeTerms(w *termWriter) {
-	b.sortTerms()
-	// A counting sort: each term's last now says where its next document goes.
-	var next uint32
-	for _, sorted := range b.order {
-		t := &b.terms[sorted.term]
-		t.last = next
-		next += t.count
+func (b *builder) longText(at uint32) []byte { return b.text[at+1:][:b.text[at]] }
+
+func (b *builder) hash(key termKey, long uint32) uint64 {
+	if key.isLong() {
+		return maphash.Bytes(b.longSeed, b.longText(long))
 	}
-	b.postings = slices.Grow(b.postings[:0], len(b.occurrences))[:len(b.occurrences)]
+	hi, lo := bits.Mul64(key.hi^b.seeds[0], key.lo^b.seeds[1])
+	hi, lo = bits.Mul64(hi^b.seeds[1], lo^b.seeds[0])
+	return hi ^ lo
+}
+
+func (b *builder) lookUpPending() {
+	if 4*(b.terms+len(b.pending)) > 3*len(b.slots) {
+		b.grow()
+	}
+	mask := uint64(len(b.slots) - 1)
+	var fetched uint32
+	for i := range b.pending {
+		fetched += b.slots[b.pending[i].hash&mask].count
+	}
+	b.fetched = fetched
+	for i := range b.pending {
+		o := &b.pending[i]
+		s := &b.slots[o.hash&mask]
+		for next := o.hash + 1; s.count != 0 && !b.holds(s, o); next++ {
+			s = &b.slots[next&mask]
+		}
+		if s.count == 0 {
+			*s = slot{key: o.key, long: o.long, number: uint32(b.terms)}
+			b.terms++
+		} else if s.last == o.document {
+			continue
+		}
+		s.last = o.document
+		s.count++
+		b.postings = append(b.postings, posting{s.number, o.document})
+	}
+	b.pending = b.pending[:0]
+}
+
+func (b *builder) holds(s *slot, o *occurrence) bool {
+	return s.key == o.key && (!o.key.isLong() || bytes.Equal(b.longText(s.long), b.longText(o.long)))
+}
+
+func (b *builder) grow() {
+	old := b.slots
+	b.slots = cleared(b.spare, 2*len(old))
+	b.spare = old
+	mask := uint64(len(b.slots) - 1)
+	for _, s := range old {
+		if s.count == 0 {
+			continue
+		}
+		at := b.hash(s.key, s.long)
+		for b.slots[at&mask].count != 0 {
+			at++
+		}
+		b.slots[at&mask] = s
+	}
+}
+
+// sortedTerms ends the table's use, and returns its terms in order.
+func (b *builder) sortedTerms() []slot {
+	b.lookUpPending()
+	terms := slices.DeleteFunc(b.slots, func(s slot) bool { return s.count == 0 })
+	b.spare = slices.Grow(b.spare[:0], len(terms))[:len(terms)]
+	b.sort(terms, b.spare, 0)
+	return terms
+}
+
+// sort is a radix sort from the first byte on, for terms that agree before a depth. spare is as long as they are.
+func (b *builder) sort(terms, spare []slot, depth int) {
+	const fewTerms = 48
+	if len(terms) <= fewTerms || depth == 8 {
+		slices.SortFunc(terms, b.compare)
+		return
+	}
+	shift := 56 - 8*depth
+	var ends [256]int
+	for i := range terms {
+		ends[byte(terms[i].key.hi>>shift)]++
+	}
 	start := 0
-	for document, end := range b.ends {
-		for _, place := range b.occurrences[start:end] {
-			t := &b.terms[place]
-			b.postings[t.last] = uint32(document)
-			t.last++
+	for i, count := range ends {
+		ends[i] = start
+		start += count
+	}
+	for i := range terms {
+		end := &ends[byte(terms[i].key.hi>>shift)]
+		spare[*end] = terms[i]
+		*end++
+	}
+	copy(terms, spare)
+	start = 0
+	for _, end := range ends {
+		if end-start > 1 {
+			b.sort(terms[start:end], spare[start:end], depth+1)
 		}
 		start = end
 	}
-	for _, sorted := range b.order {
-		t := &b.terms[sorted.term]
-		w.add(b.textOf(t), b.postings[t.last-t.count:t.last])
-	}
-	w.flush()
 }
 
-func (b *builder) sortTerms() {
-	b.order = b.order[:0]
-	for i := range b.terms {
-		var prefix [8]byte
-		copy(prefix[:], b.textOf(&b.terms[i]))
-		b.order = append(b.order, sortedTerm{binary.BigEndian.Uint64(prefix[:]), uint32(i)})
+func (b *builder) compare(x, y slot) int {
+	switch {
+	case x.key == y.key && !x.key.isLong():
+		return 0
+	case x.key == y.key:
+		return bytes.Compare(b.longText(x.long), b.longText(y.long))
+	case x.key.hi < y.key.hi || x.key.hi == y.key.hi && x.key.lo < y.key.lo:
+		return -1
+	default:
+		return 1
 	}
-	slices.SortFunc(b.order, func(x, y sortedTerm) int {
-		if x.prefix != y.prefix {
-			return cmp.Compare(x.prefix, y.prefix)
+}
+
+// writeTerms writes every term, in order, with its documents, and returns their filter.
+func (b *builder) writeTerms(pages *pageBuffer, dir *directory) filter {
+	terms := b.sortedTerms()
+	// A counting sort of the postings: starts says where each term's next document goes.
+	b.starts = cleared(b.starts, len(terms))
+	var start uint32
+	for i := range terms {
+		b.starts[terms[i].number] = start
+		start += terms[i].count
+	}
+	b.sorted = cleared(b.sorted, len(b.postings))
+	for _, p := range b.postings {
+		b.sorted[b.starts[p.term]] = p.document
+		b.starts[p.term]++
+	}
+	w := termWriter{pages: pages, directory: dir, filter: newFilter(len(terms))}
+	documents := b.sorted
+	var short [keyBytes + 1]byte
+	for i := range terms {
+		s := &terms[i]
+		binary.BigEndian.PutUint64(short[:], s.key.hi)
+		binary.BigEndian.PutUint64(short[8:], s.key.lo)
+		term := short[:short[keyBytes]]
+		if s.key.isLong() {
+			term = b.longText(s.long)
 		}
-		return slices.Compare(b.textOf(&b.terms[x.term]), b.textOf(&b.terms[y.term]))
-	})
+		w.add(term, documents[:s.count])
+		documents = documents[s.count:]
+	}
+	w.flush()
+	return w.filter
 }

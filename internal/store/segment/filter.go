@@ -40,9 +40,8 @@ func (f filter) lineOf(h termHash) *[filterLineBytes]byte {
 
 func (f filter) add(h termHash) {
 	line := f.lineOf(h)
-	for word := range 8 {
-		bit := h.bits >> (6 * word) & 63
-		line[8*word+int(bit/8)] |= 1 << (bit % 8)
+	for at, bits := 0, h.bits; at < filterLineBytes; at, bits = at+8, bits>>6 {
+		binary.LittleEndian.PutUint64(line[at:], binary.LittleEndian.Uint64(line[at:])|1<<(bits&63))
 	}
 }
 

@@ -48,11 +48,14 @@ func (s *Snapshot) rebuildSome(ctx context.Context, segment *Segment) error {
 	return s.index.Update(ctx, func(w *Writer) error {
 		now := w.segment(segment.id)
 		addresses := make([]address, len(hits))
-		var marked markLists
+		built, err := s.index.invert(ctx, documents, s.index.Version)
+		if err != nil {
+			return err
+		}
 		for i, hit := range hits {
 			addresses[i] = hit.address
 			if now.marks[deleted].has(hit.document) {
-				marked[deleted] = append(marked[deleted], uint32(i))
+				built.marked[deleted] = append(built.marked[deleted], uint32(i))
 			}
 			// The old segment no longer has the document's content, which is what purged means.
 			for _, kind := range []mark{deleted, doomed, purged} {
@@ -67,7 +70,7 @@ func (s *Snapshot) rebuildSome(ctx context.Context, segment *Segment) error {
 		if len(hits) == 0 {
 			return nil
 		}
-		return w.addSegment(ctx, documents, addresses, s.index.Version, marked)
+		return w.addSegment(ctx, built, documents, addresses)
 	})
 }
 

@@ -25,6 +25,8 @@ type termWriter struct {
 	pages     *pageBuffer
 	directory *directory
 	filter    filter
+	// hashes go into the filter a page at a time, so that their cache misses overlap.
+	hashes []termHash
 
 	page, previous, postings []byte
 	start                    termPageRef
@@ -33,7 +35,7 @@ type termWriter struct {
 // add takes a term with at least one document.
 func (w *termWriter) add(term []byte, documents []uint32) {
 	w.directory.terms++
-	w.filter.add(hashTerm(term))
+	w.hashes = append(w.hashes, hashTerm(term))
 	for continued := false; len(documents) > 0; continued = true {
 		if continued || len(w.page)+len(term)+termOverhead > termPageBytes {
 			w.flush()
@@ -54,6 +56,10 @@ func (w *termWriter) add(term []byte, documents []uint32) {
 }
 
 func (w *termWriter) flush() {
+	for _, hash := range w.hashes {
+		w.filter.add(hash)
+	}
+	w.hashes = w.hashes[:0]
 	if len(w.page) == 0 {
 		return
 	}

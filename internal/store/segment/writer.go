@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
@@ -117,45 +119,61 @@ func (w *Writer) Add(ctx context.Context, documents []Document) error {
 	if !slices.IsSortedFunc(documents, byKey) {
 		slices.SortStableFunc(documents, byKey)
 	}
-	blocks := blockWriter{index: w.index}
-	addresses := make([]address, len(documents))
 	version := w.index.Version
-	for i := range documents {
-		addresses[i] = blocks.add(&documents[i])
-		if documents[i].Archived.File != "" {
-			version = 0
-		}
+	if slices.ContainsFunc(documents, func(d Document) bool { return d.Archived.File != "" }) {
+		version = 0
 	}
-	if err := blocks.flush(ctx, w.tx); err != nil {
+	// The blocks are compressed and written while the terms are found, which needs no transaction.
+	addresses := make([]address, len(documents))
+	var writing errgroup.Group
+	writing.Go(func() error {
+		blocks := blockWriter{index: w.index}
+		for i := range documents {
+			addresses[i] = blocks.add(&documents[i])
+		}
+		return blocks.flush(ctx, w.tx)
+	})
+	built, err := w.index.invert(ctx, documents, version)
+	if err := errors.Join(err, writing.Wait()); err != nil {
 		return err
 	}
-	return w.addSegment(ctx, documents, addresses, version, markLists{})
+	return w.addSegment(ctx, built, documents, addresses)
 }
 
-// addSegment indexes documents whose content is stored already.
-func (w *Writer) addSegment(
-	ctx context.Context, documents []Document, addresses []address, version int, marked markLists,
-) error {
-	b := w.index.builders.Get().(*builder)
-	defer w.index.builders.Put(b)
+// newSegment is the terms of a segment that has yet to be written.
+type newSegment struct {
+	pages     *pageBuffer
+	directory *directory
+	filter    filter
+	marked    markLists
+}
+
+func (ix *Index) invert(ctx context.Context, documents []Document, version int) (*newSegment, error) {
+	b := ix.builders.Get().(*builder)
+	defer ix.builders.Put(b)
 	b.reset(len(documents))
-	pages := &pageBuffer{index: w.index, segment: w.index.newID()}
-	dir := &directory{version: version}
-	entries := documentWriter{pages: pages, directory: dir}
+	s := &newSegment{pages: &pageBuffer{index: ix, segment: ix.newID()}, directory: &directory{version: version}}
 	for i := range documents {
-		entries.add(entry{documents[i].Key, addresses[i]})
 		isSuspect, err := b.index(ctx, &documents[i])
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if isSuspect {
-			marked[suspect] = append(marked[suspect], uint32(i))
+			s.marked[suspect] = append(s.marked[suspect], uint32(i))
 		}
 	}
+	s.filter = b.writeTerms(s.pages, s.directory)
+	return s, nil
+}
+
+// addSegment writes a segment of documents whose content is stored at the addresses.
+func (w *Writer) addSegment(ctx context.Context, s *newSegment, documents []Document, addresses []address) error {
+	entries := documentWriter{pages: s.pages, directory: s.directory}
+	for i := range documents {
+		entries.add(entry{documents[i].Key, addresses[i]})
+	}
 	entries.flush()
-	terms := termWriter{pages: pages, directory: dir, filter: newFilter(len(b.terms))}
-	b.writeTerms(&terms)
-	return w.publish(ctx, pages, pages.finish(dir, terms.filter), pages.segment, &marked)
+	return w.publish(ctx, s.pages, s.pages.finish(s.directory, s.filter), s.pages.segment, &s.marked)
 }
 
 // publish writes the last of a segment's pages, and makes it live.
