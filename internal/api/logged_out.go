@@ -13,8 +13,12 @@ import (
 // readPage passes a page of a list to use. A feed's secret URL may be given to anyone, so a request that has only that
 // is not shown what is labelled "!no-unauthenticated".
 func (s *Server) readPage(
-	r *http.Request, list timeline.List, span eventlog.Span, limit int, use func(*timeline.Page) error,
+	r *http.Request, source pageSource, span eventlog.Span, limit int, use func(*timeline.Page) error,
 ) error {
+	if source.search != nil {
+		return s.readSearchPage(r.Context(), source, span, limit, use)
+	}
+	list := source.List
 	if middleware.KeyOf(r.Context()) != middleware.FeedReader {
 		return s.Timelines.Read(r.Context(), list, span, limit, use)
 	}

@@ -66,6 +66,8 @@ func (s *Server) collect(out chan<- prometheus.Metric) {
 		emit(counter, "timeline_pages_total", "Pages read, by the deepest tier that each needed.", float64(count),
 			prometheus.Labels{"tier": tier})
 	}
+	now.Store = s.storeStats()
+	now.collectSearch(emit)
 	now.Enrichment.collect(emit)
 	emit(counter, "fetches_total", "Lookups that this process has made.", float64(s.Fetchers.Fetches()), nil)
 	s.collectShards(emit)

@@ -147,6 +147,7 @@ func (a *stats) add(b *stats) {
 	a.EnrichedMatches += b.EnrichedMatches
 	a.Delivered += b.Delivered
 	a.Readers += b.Readers
+	a.Search.add(&b.Search)
 	a.Timelines.Queues += b.Timelines.Queues
 	a.Timelines.QueueEntries += b.Timelines.QueueEntries
 	a.Timelines.QueueBytes += b.Timelines.QueueBytes

@@ -69,9 +69,13 @@ func pagingParams() []*huma.Param {
 			"The next of the page before, or an item's cursor to get what is older."),
 		route.Param("query", "after", huma.TypeString,
 			"The newest of an earlier page, or an item's cursor: get the items that came next after it."),
-		route.Param("query", "wait", huma.TypeBoolean,
-			"First wait for everything acknowledged so far, such as posts sent in bulk."),
+		waitParam(),
 	}
+}
+
+func waitParam() *huma.Param {
+	return route.Param("query", "wait", huma.TypeBoolean,
+		"First wait for everything acknowledged so far, such as posts sent in bulk.")
 }
 
 // openPage reads the parameters that all lists in order of sort key take, and waits if they ask for that.

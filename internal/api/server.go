@@ -18,6 +18,7 @@ import (
 	"github.com/millrace/millrace/internal/ingest"
 	"github.com/millrace/millrace/internal/ingest/source"
 	"github.com/millrace/millrace/internal/relay"
+	"github.com/millrace/millrace/internal/search"
 	"github.com/millrace/millrace/internal/spotlight"
 	"github.com/millrace/millrace/internal/store/feeds"
 	"github.com/millrace/millrace/internal/store/graph"
@@ -52,6 +53,7 @@ type Parts struct {
 	Users       *graph.Manager
 	Feeds       *feeds.Manager
 	Timelines   *timeline.Joiner
+	Search      *search.Service
 	Spotlight   *spotlight.Spotlight
 	Streams     *catalog.Manager
 	Matches     *matcher.Service

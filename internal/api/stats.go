@@ -29,6 +29,8 @@ type stats struct {
 	PostsPerDay uint64              `json:"posts_per_day" doc:"Over the last 24 hours, or scaled up from the time since the start."`
 	Hyperbole   float64             `json:"hyperbole" doc:"Rules times posts a day: the comparisons that a plain scan would make."`
 	Timelines   timelineStats       `json:"timelines"`
+	Search      searchStats         `json:"search"`
+	Store       *storeStats         `json:"store,omitempty" doc:"Left out while the database cannot be read."`
 	Enrichment  enrichmentStats     `json:"enrichment"`
 	Lag         map[string]stageLag `json:"lag" doc:"By stage."`
 	Uptime      float64             `json:"uptime_seconds"`
@@ -65,6 +67,7 @@ func (s *Server) getStats(ctx context.Context, _ *struct{}) (*reply[stats], erro
 	_ = s.Matches.WaitPlain(timed, s.Log.Head())
 	body := s.allStats(ctx)
 	body.Lag = lag
+	body.Store = s.storeStats()
 	return &reply[stats]{body}, nil
 }
 
@@ -83,6 +86,7 @@ func (s *Server) stats() stats {
 		Hyperbole:       float64(m.Rules) * float64(m.PostsPerDay),
 		Uptime:          seconds(s.Now().Sub(s.started)),
 		Version:         s.Version,
+		Search:          searchStats(s.Search.Stats()),
 	}
 	body.Repeats, body.Rejected = s.Intake.Counts()
 	body.Enrichment = enrichmentStatsOf(m.Enrichment)

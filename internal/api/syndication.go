@@ -29,7 +29,7 @@ import (
 // syndicatedLimit is larger than a page's default, as feed readers come seldom and do not page.
 const syndicatedLimit = 50
 
-func (s *Server) syndicate(w http.ResponseWriter, r *http.Request, query url.Values, list timeline.List) error {
+func (s *Server) syndicate(w http.ResponseWriter, r *http.Request, query url.Values, list pageSource) error {
 	name := query.Get("format")
 	contentType, known := syndication.ContentType(name)
 	if !known {
@@ -44,8 +44,12 @@ func (s *Server) syndicate(w http.ResponseWriter, r *http.Request, query url.Val
 	query.Del("wait")
 	feed := &syndication.Feed{
 		ID:      strings.TrimPrefix(r.URL.Path, "/v1/"),
-		Title:   titleOf(list),
+		Title:   titleOf(list.List),
 		SelfURL: ownURL(r, r.URL.EscapedPath(), query),
+	}
+	if list.search != nil {
+		feed.ID += fmt.Sprintf("/%x", xxhash.Sum64String(list.Viewer+"\x00"+list.search.Rule))
+		feed.Title = "Search for " + list.search.Rule
 	}
 	err = s.readPage(r, list, span, limit, func(page *timeline.Page) error {
 		var decoder native.Decoder

@@ -14,6 +14,7 @@ import (
 	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/search"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/timeline"
 	"github.com/millrace/millrace/post"
@@ -143,6 +144,16 @@ const pageBytes = 256 << 10
 var pageBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 func (s *Server) serveList(w http.ResponseWriter, r *http.Request, query url.Values, list timeline.List) error {
+	return s.servePages(w, r, query, pageSource{List: list})
+}
+
+// pageSource is a list, or a search if that is set. The list then has only its viewer.
+type pageSource struct {
+	timeline.List
+	search *search.Query
+}
+
+func (s *Server) servePages(w http.ResponseWriter, r *http.Request, query url.Values, list pageSource) error {
 	if name := query.Get("format"); name != "" && name != "native" {
 		return s.syndicate(w, r, query, list)
 	}

@@ -42,7 +42,9 @@ type Config struct {
 	Archive      string
 	ArchiveAfter time.Duration
 	Timelines    TimelineConfig
-	Links        LinksConfig
+	// SearchTime is how long a search may take before it ends early.
+	SearchTime time.Duration
+	Links      LinksConfig
 	// ReaderCountries are the only countries in which a withholding by X hides a post. Without any, each does.
 	ReaderCountries []string
 	// OutboundAllow are the private ranges that the server may make requests to.
@@ -106,6 +108,7 @@ func (c *Config) fillDefaults() {
 	c.RetentionBytes = cmp.Or(c.RetentionBytes, 10<<30)
 	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
 	c.Console = cmp.Or(c.Console, io.Discard)
+	c.SearchTime = cmp.Or(c.SearchTime, 5*time.Second)
 	c.Quiet = cmp.Or(c.Quiet, 10*time.Second)
 	c.MaxLag = cmp.Or(c.MaxLag, 100_000)
 	c.Patience = cmp.Or(c.Patience, 5*time.Second)

@@ -21,6 +21,7 @@ func allFeatures(extra []Feature) []Feature {
 		feedsFeature(),
 		intakeFeature(),
 		timelinesFeature(),
+		searchFeature(),
 		spotlightFeature(),
 		relayFeature(),
 	}, extra)

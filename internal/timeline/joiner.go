@@ -48,6 +48,8 @@ type Joiner struct {
 	// Most posts are only ever needed at their own key. One that is reposted or filed is kept by its id too.
 	byKey *cache[eventlog.SortKey, *card]
 	byID  *cache[string, *card]
+	// bylines are for posts that come from elsewhere, such as a search.
+	bylines *cache[string, *byline]
 	// sharedLoads joins reads of the same keys from the store.
 	sharedLoads singleflight.Group
 
@@ -80,6 +82,7 @@ func NewJoiner(config Config, stores Stores, front *fanout.Front, barrier Barrie
 	j.views = newCache(config.CacheBytes/4, j.stamps, j.loadViews)
 	j.byKey = newCache(config.CacheBytes/2, j.stamps, j.loadAt)
 	j.byID = newCache(config.CacheBytes/4, j.stamps, j.loadByID)
+	j.bylines = newCache(config.CacheBytes/32, j.stamps, j.loadBylines)
 	return j
 }
 

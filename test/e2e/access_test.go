@@ -73,7 +73,7 @@ var access = map[string]string{
 
 func everyRoute() map[string]string {
 	all := maps.Clone(access)
-	for _, more := range []map[string]string{backupAccess, insightAccess, relayAccess} {
+	for _, more := range []map[string]string{backupAccess, insightAccess, relayAccess, searchAccess} {
 		maps.Copy(all, more)
 	}
 	return all
@@ -95,6 +95,14 @@ func endingQuery(route string) string {
 		return "?start_time=never"
 	}
 	return "?"
+}
+
+// aboutThem names the user "theirs" for a route that a token opens, and whose path has no user.
+func aboutThem(route string) string {
+	if route == "GET /v1/search" {
+		return "&viewer=theirs"
+	}
+	return ""
 }
 
 func TestEveryRouteIsDocumentedAndGuarded(t *testing.T) {
@@ -141,7 +149,8 @@ func TestEveryRouteIsDocumentedAndGuarded(t *testing.T) {
 				as(key).refused(403, "scope_missing")
 			}
 		}
-		as(othersToken).refused(403, "token_forbidden")
+		s.replyTo(s.open(request+endingQuery(route)+aboutThem(route), nil, "Authorization", othersToken)).
+			refused(403, "token_forbidden")
 		if strings.Contains(allowed, "token") {
 			assert.NotContains(t, []int{401, 403, 500}, as(token).status, route)
 		} else {
@@ -296,7 +305,7 @@ func TestEveryRouteRefusesWhatOpensAnother(t *testing.T) {
 		if allowed == "anyone" {
 			continue
 		}
-		request := requestTo(route) + endingQuery(route)
+		request := requestTo(route) + endingQuery(route) + aboutThem(route)
 		as := func(key string) reply { return s.call(request, "", "Authorization", key) }
 		as(revoked).refused(401, "key_invalid")
 		as(orphan).refused(401, "key_invalid")

@@ -51,7 +51,7 @@ func checkAccess(key *auth.Key, rt *route.Route, r *http.Request) error {
 		return err
 	}
 	switch {
-	case key.User != "" && (!rt.ForUser || key.User != r.PathValue("user")):
+	case key.User != "" && (!rt.ForUser || !isAbout(key.User, r)):
 		return fault.New(fault.Forbidden, "token_forbidden",
 			"A user token reads only that user's own timelines and spotlight. Call this from your server, with a key.")
 	case rt.ForFeedKey && len(key.Feeds) > 0 && !key.Allows(rt.Scopes...):
@@ -63,6 +63,15 @@ func checkAccess(key *auth.Key, rt *route.Route, r *http.Request) error {
 		return fault.New(fault.Forbidden, "stream_forbidden", "That key is tied to other streams. Use this stream's key.")
 	}
 	return nil
+}
+
+// isAbout reports whether a request is about a user: the one in its path or, if that has none, any viewer that it names.
+func isAbout(user string, r *http.Request) bool {
+	if named := r.PathValue("user"); named != "" {
+		return named == user
+	}
+	viewer := r.URL.Query().Get("viewer")
+	return viewer == "" || viewer == user
 }
 
 // checkFeedKey holds a key that has only been granted feeds to those, and to what the public may see in them.

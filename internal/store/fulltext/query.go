@@ -12,6 +12,8 @@ import (
 type Plan struct {
 	// Possible holds for every post that matches, and Certain only for posts that do. Unsure is the difference.
 	Possible, Certain, Unsure segment.Query
+	// IfRedacted holds for every post that could match once some of the posts inside it were taken out.
+	IfRedacted segment.Query
 }
 
 // NewPlan plans a rule. withID must hold for the posts whose id is the given one, in any ASCII letter case.
@@ -21,8 +23,9 @@ func NewPlan(r *rule.Rule, withID func(id string) segment.Query) Plan {
 	b := p.bounds(tree.Root())
 	unsure := segment.Or(segment.Outdated(), segment.Suspect())
 	plan := Plan{
-		Possible: segment.Or(segment.Outdated(), b.upper, segment.And(segment.Suspect(), b.ifRedacted)),
-		Certain:  segment.And(segment.Not(unsure), b.lower),
+		Possible:   segment.Or(segment.Outdated(), b.upper, segment.And(segment.Suspect(), b.ifRedacted)),
+		Certain:    segment.And(segment.Not(unsure), b.lower),
+		IfRedacted: b.ifRedacted,
 	}
 	plan.Unsure = segment.And(plan.Possible, segment.Not(plan.Certain))
 	if p.exact {

@@ -23,10 +23,12 @@ type Counts struct {
 // Count counts the results of a search, newest first. bucketOf names the bucket of a key, and must not fall as keys
 // rise. Posts that postings alone decide are not read.
 func (s *Store) Count(ctx context.Context, search Search, bucketOf func(eventlog.SortKey) int64) (Counts, error) {
-	// Postings know nothing of a change until it is stored.
-	if err := s.stage.Sync(ctx, eventlog.Position(max(s.lastEdit.Load(), s.lastWithheld.Load()))); err != nil {
-		return Counts{}, err
+	if !search.CaughtUp {
+		if err := s.AwaitChanges(ctx); err != nil {
+			return Counts{}, err
+		}
 	}
+	search.Reader = nil
 	plan := fulltext.NewPlan(search.Rule, withID)
 	c := counter{
 		store:    s,
@@ -60,6 +62,11 @@ func (s *Store) Count(ctx context.Context, search Search, bucketOf func(eventlog
 			return counts, nil
 		}
 	}
+}
+
+// AwaitChanges is AwaitEdits for deletes and hidings too. Postings know nothing of those until they are stored.
+func (s *Store) AwaitChanges(ctx context.Context) error {
+	return s.stage.Sync(ctx, eventlog.Position(max(s.lastEdit.Load(), s.lastWithheld.Load())))
 }
 
 type counter struct {

@@ -18,12 +18,24 @@ import (
 type Search struct {
 	Rule *rule.Rule
 	Span eventlog.Span
-	// WithPrivate also gives followers-only posts, for a caller that checks who may see them. Count ignores it.
+	// Reader, if set, narrows what may be found. WithPrivate also offers it followers-only posts. Count ignores both.
+	Reader      Reader
 	WithPrivate bool
+	// CaughtUp says that the caller has called AwaitEdits or, for Count, AwaitChanges.
+	CaughtUp bool
 	// Expected is about how many results the caller will take, so that no more candidates are read at first.
 	Expected int
 	// OutOfTime, if set, is asked between steps. The search ends early once it is true and some progress has been made.
 	OutOfTime func() bool
+}
+
+// Reader is someone who may see more than the public, or less.
+type Reader interface {
+	// MayList reports whether a post may be among the reader's results.
+	MayList(ctx context.Context, h *Header) (bool, error)
+	// Redact reduces to their ids the posts inside a body whose authors are among Blocked.
+	Redact(ctx context.Context, h *Header, body []byte) ([]byte, error)
+	Blocked() []string
 }
 
 // Result is a post that a search has found. Body and Post are redacted, and valid until the next result.
@@ -40,13 +52,40 @@ var ErrEnough = errors.New("the search has enough results")
 func (s *Store) Search(
 	ctx context.Context, search Search, each func(*Result) error,
 ) (rest eventlog.Span, unfinished bool, err error) {
-	if err := s.stage.Sync(ctx, eventlog.Position(s.lastEdit.Load())); err != nil {
-		return rest, false, err
+	if !search.CaughtUp {
+		if err := s.AwaitEdits(ctx); err != nil {
+			return rest, false, err
+		}
 	}
-	plan := fulltext.NewPlan(search.Rule, withID)
-	run := s.newSearchRun(search, segment.And(plan.Possible, searchable(search.WithPrivate)), each)
+	run := s.newSearchRun(search, candidatesOf(search), each)
 	err = run.scan(ctx)
 	return run.Span, run.unfinished, err
+}
+
+// AwaitEdits returns once every edit that has been acknowledged is stored.
+func (s *Store) AwaitEdits(ctx context.Context) error {
+	return s.stage.Sync(ctx, eventlog.Position(s.lastEdit.Load()))
+}
+
+// manyBlocked users have more terms between them than are worth looking up to narrow a search.
+const manyBlocked = 200
+
+func candidatesOf(search Search) segment.Query {
+	plan := fulltext.NewPlan(search.Rule, withID)
+	if search.Reader == nil {
+		return segment.And(plan.Possible, searchable(false))
+	}
+	// A post that carries one by a blocked user is served with less than was indexed, so a negation may hold for it.
+	carriesBlocked := segment.And()
+	if blocked := search.Reader.Blocked(); len(blocked) < manyBlocked {
+		carriers := make([]Feed, len(blocked))
+		for i, user := range blocked {
+			carriers[i] = carrierFeed(user)
+		}
+		carriesBlocked = inFeeds(carriers)
+	}
+	possible := segment.Or(plan.Possible, segment.And(carriesBlocked, plan.IfRedacted))
+	return segment.And(possible, searchable(search.WithPrivate))
 }
 
 func searchable(withPrivate bool) segment.Query {
@@ -145,12 +184,21 @@ func (run *searchRun) confirm(ctx context.Context, p *Stored) (bool, error) {
 	if err != nil || restriction&(Deleted|Hidden) != 0 {
 		return false, err
 	}
+	if run.Reader != nil {
+		listed, err := run.Reader.MayList(ctx, &p.Header)
+		if err != nil || !listed {
+			return false, err
+		}
+	}
 	if p.Unavailable != nil {
 		return false, errors.Join(fault.New(fault.Unavailable, "archive_unavailable",
 			"The search needs posts in the archive, which cannot be read now. Try again, or search later posts with since."),
 			p.Unavailable)
 	}
 	p.Body, err = run.store.Redact(ctx, &p.Header, p.Body)
+	if err == nil && run.Reader != nil {
+		p.Body, err = run.Reader.Redact(ctx, &p.Header, p.Body)
+	}
 	if err != nil {
 		return false, err
 	}
