@@ -26,7 +26,7 @@ type block struct {
 	size uint32
 }
 
-// arena hands out blocks of words. Matchers may only read and prefetch.
+// arena allocates blocks of 32-bit words. Matchers may only read and prefetch.
 type arena struct {
 	pages [maxPages][]uint32
 	grace grace
@@ -43,12 +43,12 @@ type arena struct {
 // at returns the words from r to the end of its page.
 func (a *arena) at(r ref) []uint32 { return a.pages[r>>pageBits][r&(pageWords-1):] }
 
-// prefetch asks for the first words of a block.
+// prefetch starts loading the first words of a block.
 func (a *arena) prefetch(r ref, words uint32) {
 	prefetch(unsafe.Pointer(&a.pages[r>>pageBits][r&(pageWords-1)]), 4*uintptr(words))
 }
 
-// blockSize rounds up to one of a few sizes, wasting at most a quarter, so that freed blocks find takers.
+// blockSize rounds up to one of a few sizes, wasting at most a quarter, so that freed blocks can be reused.
 func blockSize(words uint32) uint32 {
 	step := max(blockAlign, uint32(1)<<bits.Len32(words)/8)
 	return (words + step - 1) &^ (step - 1)
@@ -124,5 +124,6 @@ func (a *arena) reclaim() {
 			a.free[b.size] = append(a.free[b.size], b.at)
 		}
 	}
-	a.retired, a.retiredWords = a.retired[:0], 0
+	a.retired = a.retired[:0]
+	a.retiredWords = 0
 }

@@ -7,11 +7,11 @@ import (
 
 // A branch is a block of the arena: this header, then its program.
 const (
-	branchBorn   = 0 // two words: the index's version once the branch was filed
-	branchFirst  = 2 // one of its rules, or noRule. Most branches have no other
-	branchOthers = 3 // a ref to its other rules, or zero
-	branchRules  = 4 // how many of its rules have no other branch. Only the writer reads it
-	branchHeader = 5
+	branchVersion = 0 // two words: the index's version once the branch was filed
+	branchFirst   = 2 // one of its rules, or noRule. Most branches have no other
+	branchOthers  = 3 // a ref to its other rules, or zero
+	branchRules   = 4 // how many of its rules have no other branch. Only the writer reads it
+	branchHeader  = 5
 )
 
 // A branch's other rules are a block too. A deleted one leaves noRule behind.
@@ -24,8 +24,8 @@ const (
 
 const (
 	noRule = uint32(MaxID) + 1
-	// From this place on, a rule is found through the places map instead of by a scan.
-	firstMappedPlace = 64
+	// From this offset on, a rule is found through members.offsets instead of by a scan.
+	firstMappedOffset = 64
 )
 
 func programOf(branch []uint32) program {
@@ -55,34 +55,35 @@ type membership struct {
 
 // members keeps the lists of rules that share a branch.
 type members struct {
-	arena  *arena
-	places map[membership]uint32
+	arena   *arena
+	offsets map[membership]uint32
 }
 
-func (m *members) join(r ref, id ID) {
+func (m *members) add(r ref, id ID) {
 	branch := m.arena.at(r)
 	if branch[branchFirst] == noRule {
 		atomic.StoreUint32(&branch[branchFirst], uint32(id))
 		return
 	}
-	if at := ref(branch[branchOthers]); at == 0 || m.arena.at(at)[othersLen]+othersHeader == m.arena.at(at)[othersSize] {
+	at := ref(branch[branchOthers])
+	if at == 0 || m.arena.at(at)[othersLen]+othersHeader == m.arena.at(at)[othersSize] {
 		m.repack(r)
 	}
 	m.push(r, m.arena.at(ref(branch[branchOthers])), id)
 }
 
 func (m *members) push(r ref, block []uint32, id ID) {
-	place := block[othersLen]
-	block[othersHeader+place] = uint32(id)
+	offset := block[othersLen]
+	block[othersHeader+offset] = uint32(id)
 	block[othersLive]++
-	atomic.StoreUint32(&block[othersLen], place+1)
-	if place >= firstMappedPlace {
-		m.places[membership{r, id}] = place
+	atomic.StoreUint32(&block[othersLen], offset+1)
+	if offset >= firstMappedOffset {
+		m.offsets[membership{r, id}] = offset
 	}
 }
 
-// leave takes a rule off a branch, and reports whether that was the last.
-func (m *members) leave(r ref, id ID) (empty bool) {
+// remove takes a rule off a branch, and reports whether that was the last.
+func (m *members) remove(r ref, id ID) (empty bool) {
 	branch := m.arena.at(r)
 	if branch[branchFirst] == uint32(id) {
 		atomic.StoreUint32(&branch[branchFirst], noRule)
@@ -90,13 +91,13 @@ func (m *members) leave(r ref, id ID) (empty bool) {
 	}
 	at := ref(branch[branchOthers])
 	block := m.arena.at(at)
-	place, mapped := m.places[membership{r, id}]
+	offset, mapped := m.offsets[membership{r, id}]
 	if mapped {
-		delete(m.places, membership{r, id})
+		delete(m.offsets, membership{r, id})
 	} else {
-		place = uint32(slices.Index(othersOf(block), uint32(id)))
+		offset = uint32(slices.Index(othersOf(block), uint32(id)))
 	}
-	atomic.StoreUint32(&block[othersHeader+place], noRule)
+	atomic.StoreUint32(&block[othersHeader+offset], noRule)
 	block[othersLive]--
 	switch {
 	case block[othersLive] == 0:
@@ -121,13 +122,15 @@ func (m *members) repack(r ref) {
 		m.arena.retire(at, old[othersSize])
 	}
 	at, block := m.arena.alloc(othersHeader + 2*live + 1)
-	block[othersLen], block[othersLive], block[othersSize] = 0, 0, uint32(len(block))
-	for place, id := range ids {
+	block[othersLen] = 0
+	block[othersLive] = 0
+	block[othersSize] = uint32(len(block))
+	for offset, id := range ids {
 		if id == noRule {
 			continue
 		}
-		if place >= firstMappedPlace {
-			delete(m.places, membership{r, ID(id)})
+		if offset >= firstMappedOffset {
+			delete(m.offsets, membership{r, ID(id)})
 		}
 		m.push(r, block, ID(id))
 	}

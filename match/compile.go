@@ -9,7 +9,7 @@ import (
 
 // compiler turns rules into canonical programs: negations are pushed to the
 // leaves, nested ANDs and ORs are flattened, and their parts are sorted and
-// made distinct. Rules that differ only in such ways get the same words.
+// made distinct. Rules that differ only in such ways get the same program.
 type compiler struct {
 	terms  *dictionary
 	code   program
@@ -25,10 +25,10 @@ func (c *compiler) compile(root *clause.Node) program {
 	return c.code
 }
 
-// prefetch asks for the slots of all of a rule's terms at once.
+// prefetch starts loading the slots of all of a rule's terms at once.
 func (c *compiler) prefetch(t *table, n *clause.Node) {
 	for _, term := range n.Terms {
-		t.prefetch(t.home(term.Bare()))
+		t.prefetch(t.bucket(term.Bare()))
 	}
 	for i := range n.Kids {
 		c.prefetch(t, &n.Kids[i])
@@ -57,7 +57,9 @@ func (c *compiler) emit(n *clause.Node, sign uint32) {
 func (c *compiler) emitOperands(n *clause.Node) (op uint32) {
 	switch n.Op {
 	case clause.Range:
-		c.code = appendHalves(appendHalves(append(c.code, uint32(n.Field)), uint64(n.Arg.Min)), uint64(n.Arg.Max))
+		c.code = append(c.code, uint32(n.Field))
+		c.code = appendHalves(c.code, uint64(n.Arg.Min))
+		c.code = appendHalves(c.code, uint64(n.Arg.Max))
 		return opRange
 	case clause.Within:
 		r := n.Arg.Region

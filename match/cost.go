@@ -51,7 +51,7 @@ func (m *Matcher) Attribute(dst []ID, p *post.Post, charge func(id ID, cost floa
 	}
 	steps := m.steps
 	for _, at := range m.distinctBranches() {
-		if join(m.ix.arena.at(at)[branchBorn:]) > version {
+		if fromHalves(m.ix.arena.at(at)[branchVersion:]) > version {
 			continue // its terms may be past the end of the marks
 		}
 		before := m.steps

@@ -13,8 +13,8 @@ import (
 // must have. Each kind has two halves here, which must agree: the terms that a
 // rule is filed under, and the terms that a post offers.
 
-// shapes records what rules ask about, so that a post yields only the terms that could be wanted.
-type shapes struct {
+// fieldsInUse records what rules ask about, so that a post yields only the terms that could be wanted.
+type fieldsInUse struct {
 	fields atomic.Uint64 // a clause.Fields
 	// scales holds, for each derived field, a bit for each size of gram, block or cell.
 	scales [clause.Location - clause.Contains + 1][4]atomic.Uint64
@@ -24,7 +24,7 @@ type shapes struct {
 // when it is filed under none of that field's terms.
 func fieldTerm(f words.Field) words.Term { return words.NumberTerm(f, 0, math.MaxUint64) }
 
-func (s *shapes) add(term words.Term) {
+func (s *fieldsInUse) add(term words.Term) {
 	setBit(&s.fields, uint8(term.Field()))
 	if term.Field() >= clause.Contains && term != fieldTerm(term.Field()) {
 		setBit(&s.scales[term.Field()-clause.Contains][term.Size()/64], term.Size()%64)
@@ -38,7 +38,7 @@ func setBit(word *atomic.Uint64, bit uint8) {
 	}
 }
 
-func (s *shapes) set(to *shapes) {
+func (s *fieldsInUse) set(to *fieldsInUse) {
 	s.fields.Store(to.fields.Load())
 	for i := range s.scales {
 		for j := range s.scales[i] {
@@ -48,7 +48,7 @@ func (s *shapes) set(to *shapes) {
 }
 
 // appendScales appends the sizes in use for a derived field.
-func (s *shapes) appendScales(dst []uint8, f words.Field) []uint8 {
+func (s *fieldsInUse) appendScales(dst []uint8, f words.Field) []uint8 {
 	for i := range s.scales[f-clause.Contains] {
 		for set := s.scales[f-clause.Contains][i].Load(); set != 0; set &= set - 1 {
 			dst = append(dst, uint8(64*i+bits.TrailingZeros64(set)))

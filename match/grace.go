@@ -8,7 +8,7 @@ import (
 // stripes spreads matchers over cache lines.
 const stripes = 16
 
-// grace lets the writer wait for the matches that are under way.
+// grace lets the writer wait for the matches that are under way, like a grace period in RCU.
 type grace struct {
 	phase  atomic.Uint32
 	active [2][stripes]struct {

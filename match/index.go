@@ -30,13 +30,13 @@ type Index struct {
 
 	tuning sync.Mutex
 	mu     sync.Mutex // held by the writer, for all below
-	// rules gives, by id, a rule's one branch or else its fork.
+	// rules gives, by id, a rule's one branch or else its union.
 	rules refTable
-	// branches are keyed by a hash of their program, and forks by a hash of their branches.
-	branches, forks refTable
-	seed            maphash.Seed
-	members         members
-	uniqueRules     int
+	// branches are keyed by a hash of their program, and unions by a hash of their branches.
+	branches, unions refTable
+	seed             maphash.Seed
+	members          members
+	uniqueRules      int
 	// dead branches have no rule, but have entries until the next sweep.
 	dead                 []ref
 	deadWords, liveWords int
@@ -47,23 +47,24 @@ type Index struct {
 	scratch  []uint32
 }
 
-// A fork is a block that lists the branches of a rule that has several. Equal rules share it.
+// A union is a block that lists the branches of a rule that has several. Equal rules share it.
 const (
-	forkRules = iota
-	forkLen
-	forkHeader
+	unionRules = iota
+	unionLen
+	unionHeader
 
-	// isFork marks a fork's ref among the rules.
-	isFork ref = 1
+	// isUnion marks a union's ref among the rules.
+	isUnion ref = 1
 )
 
 // New returns an empty index.
 func New() *Index {
-	ix := &Index{rules: newRefTable(), branches: newRefTable(), forks: newRefTable(), seed: maphash.MakeSeed()}
+	ix := &Index{rules: newRefTable(), branches: newRefTable(), unions: newRefTable(), seed: maphash.MakeSeed()}
 	ix.arena.free = map[uint32][]ref{}
 	ix.terms.init()
-	ix.members = members{arena: &ix.arena, places: map[membership]uint32{}}
-	ix.compiler.terms, ix.planner.terms = &ix.terms, &ix.terms
+	ix.members = members{arena: &ix.arena, offsets: map[membership]uint32{}}
+	ix.compiler.terms = &ix.terms
+	ix.planner.terms = &ix.terms
 	return ix
 }
 
@@ -105,23 +106,23 @@ func (ix *Index) Add(id ID, r *rule.Rule) {
 		var part program
 		part, parts = parts.cut()
 		branch := ix.branchFor(part)
-		ix.members.join(branch, id)
+		ix.members.add(branch, id)
 		refs = append(refs, uint32(branch))
 	}
 	ix.scratch = refs
 	at := ref(refs[0])
 	if len(refs) > 1 {
-		at = ix.forkFor(refs) | isFork
+		at = ix.unionFor(refs) | isUnion
 	}
 	ix.rules.add(uint32(id), at)
 	ix.countRule(at, +1)
 	ix.arena.reclaim()
 }
 
-// countRule adds change to the number of rules that are exactly this branch or fork, and returns that.
+// countRule adds change to the number of rules that are exactly this branch or union, and returns that.
 func (ix *Index) countRule(at ref, change int32) uint32 {
-	count := &ix.arena.at(at &^ isFork)[forkRules]
-	if at&isFork == 0 {
+	count := &ix.arena.at(at &^ isUnion)[unionRules]
+	if at&isUnion == 0 {
 		count = &ix.arena.at(at)[branchRules]
 	}
 	before := *count
@@ -132,20 +133,23 @@ func (ix *Index) countRule(at ref, change int32) uint32 {
 	return *count
 }
 
-func (ix *Index) branchesOf(fork ref) []uint32 {
-	block := ix.arena.at(fork)
-	return block[forkHeader:][:block[forkLen]]
+func (ix *Index) branchesOf(union ref) []uint32 {
+	block := ix.arena.at(union)
+	return block[unionHeader:][:block[unionLen]]
 }
 
-// forkFor returns the fork with these branches, making it if it is new.
-func (ix *Index) forkFor(refs []uint32) ref {
+// unionFor returns the union with these branches, making it if it is new.
+func (ix *Index) unionFor(refs []uint32) ref {
 	hash := ix.hash(refs)
-	if known := ix.forks.find(hash, func(at ref) bool { return slices.Equal(ix.branchesOf(at), refs) }); known != 0 {
+	known := ix.unions.find(hash, func(at ref) bool { return slices.Equal(ix.branchesOf(at), refs) })
+	if known != 0 {
 		return known
 	}
-	at, block := ix.arena.alloc(uint32(forkHeader + len(refs)))
-	block[forkRules], block[forkLen] = 0, uint32(copy(block[forkHeader:], refs))
-	ix.forks.add(hash, at)
+	at, block := ix.arena.alloc(uint32(unionHeader + len(refs)))
+	block[unionRules] = 0
+	block[unionLen] = uint32(len(refs))
+	copy(block[unionHeader:], refs)
+	ix.unions.add(hash, at)
 	return at
 }
 
@@ -164,16 +168,16 @@ func (ix *Index) delete(id ID) bool {
 	ix.rules.remove(uint32(id), at)
 	left := ix.countRule(at, -1)
 	refs := []uint32{uint32(at)}
-	if fork := at &^ isFork; fork != at {
-		refs = ix.branchesOf(fork)
+	if union := at &^ isUnion; union != at {
+		refs = ix.branchesOf(union)
 		if left == 0 {
-			ix.forks.remove(ix.hash(refs), fork)
-			ix.arena.retire(fork, uint32(forkHeader+len(refs)))
+			ix.unions.remove(ix.hash(refs), union)
+			ix.arena.retire(union, uint32(unionHeader+len(refs)))
 		}
 	}
 	for _, branch := range refs {
-		if ix.members.leave(ref(branch), id) {
-			ix.bury(ref(branch))
+		if ix.members.remove(ref(branch), id) {
+			ix.markDead(ref(branch))
 		}
 	}
 	if ix.sweepIsDue() {
@@ -188,26 +192,29 @@ func (ix *Index) delete(id ID) bool {
 func (ix *Index) branchFor(p program) ref {
 	hash := ix.hash(p)
 	ix.branches.prefetch(hash)
-	needs := ix.planner.plan(p, ix.rarity()) // most branches are new, and this hides the wait
-	if known := ix.branches.find(hash, func(at ref) bool { return slices.Equal(programOf(ix.arena.at(at)), p) }); known != 0 {
+	requirements := ix.planner.plan(p, ix.rarity()) // most branches are new, and planning overlaps the prefetch
+	known := ix.branches.find(hash, func(at ref) bool { return slices.Equal(programOf(ix.arena.at(at)), p) })
+	if known != 0 {
 		return known
 	}
-	for _, n := range needs {
+	for _, n := range requirements {
 		ix.arena.prefetchEnd(ix.terms.slot(n.ids[0]).entries())
 	}
 	at, branch := ix.arena.alloc(uint32(branchHeader + len(p)))
-	appendHalves(branch[:branchBorn], ix.version.Load()+1)
-	branch[branchFirst], branch[branchOthers], branch[branchRules] = noRule, 0, 0
+	appendHalves(branch[:branchVersion], ix.version.Load()+1)
+	branch[branchFirst] = noRule
+	branch[branchOthers] = 0
+	branch[branchRules] = 0
 	copy(branch[branchHeader:], p)
 	ix.branches.add(hash, at)
 	ix.liveWords += branchHeader + len(p)
 
 	ix.countUses(p, +1)
-	for _, n := range needs {
+	for _, n := range requirements {
 		for _, id := range n.ids {
 			ix.terms.use(id, +1)
 		}
-		ix.arena.file(ix.terms.slot(n.ids[0]), entry{n.ids[1], n.ids[2], uint32(at)})
+		ix.arena.addEntry(ix.terms.slot(n.ids[0]), entry{n.ids[1], n.ids[2], uint32(at)})
 	}
 	ix.version.Add(1)
 	return at

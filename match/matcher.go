@@ -16,14 +16,14 @@ const (
 	samplePeriod = 16
 	// probeBatch terms are looked up together.
 	probeBatch = 128
-	// hintWords of a branch, or of its other rules, are prefetched: all of most.
+	// hintWords of a branch, or of its other rules, are prefetched. Most are no longer than that.
 	hintWords = 12
 )
 
 // Matcher matches posts against an index. It holds scratch space, so each
 // goroutine needs its own. Once warm it allocates nothing.
 //
-// Most of a match is waiting for memory. So each step asks for what the next
+// Most of a match is waiting for memory. So each step prefetches what the next
 // will need as soon as it knows the address, and the waits overlap.
 type Matcher struct {
 	ix     *Index
@@ -39,14 +39,14 @@ type Matcher struct {
 	present bitmap
 	found   []termID
 	// sequence has the id of each of doc.Terms: zero if unknown, and with joinedTerm if joined.
-	sequence []termID
-	lists    []list
-	others   []ref
-	branches []ref
-	places   places
+	sequence  []termID
+	lists     []postingList
+	others    []ref
+	branches  []ref
+	positions positions
 
 	sieve    sieve
-	homes    [probeBatch]uint32
+	buckets  [probeBatch]uint32
 	derived  []words.Term
 	scales   []uint8
 	seen     []ref
@@ -65,7 +65,11 @@ type Work struct {
 
 // Plus returns the sum of two counts.
 func (w Work) Plus(more Work) Work {
-	return Work{w.Posts + more.Posts, w.Candidates + more.Candidates, w.Evaluated + more.Evaluated, w.Matches + more.Matches}
+	w.Posts += more.Posts
+	w.Candidates += more.Candidates
+	w.Evaluated += more.Evaluated
+	w.Matches += more.Matches
+	return w
 }
 
 // NewMatcher returns a matcher for the index. It needs no closing.
@@ -76,7 +80,7 @@ func (ix *Index) NewMatcher() *Matcher {
 // Work returns the matcher's totals.
 func (m *Matcher) Work() Work { return m.work }
 
-// Match appends the ids of the rules that p satisfies to dst, rising and each once.
+// Match appends the ids of the rules that p satisfies to dst, in ascending order and each once.
 func (m *Matcher) Match(dst []ID, p *post.Post) []ID {
 	terms := &m.ix.terms
 	active := m.ix.arena.grace.enter(m.stripe)
@@ -92,10 +96,11 @@ func (m *Matcher) Match(dst []ID, p *post.Post) []ID {
 		terms.samples.Add(1)
 	}
 
-	want := clause.Fields(terms.shapes.fields.Load())
+	want := clause.Fields(terms.inUse.fields.Load())
 	m.doc.Read(p, want)
 	m.present.set(0)
-	m.found, m.lists = m.found[:0], m.lists[:0]
+	m.found = m.found[:0]
+	m.lists = m.lists[:0]
 	m.sequence = m.lookUp(m.sequence[:0], m.doc.Terms)
 	if want>>clause.Contains != 0 {
 		m.lookUpDerived(want)
@@ -107,24 +112,24 @@ func (m *Matcher) Match(dst []ID, p *post.Post) []ID {
 	for _, id := range m.found {
 		m.present[id/64] = 0
 	}
-	dst = dst[:start+m.order(dst[start:])]
+	dst = dst[:start+m.sortDistinct(dst[start:])]
 	m.work.Matches += uint64(len(dst) - start)
 	return dst
 }
 
-// lookUp notes the terms that rules know, and appends an id for each term to ids.
+// lookUp marks the terms that rules know, and appends an id for each term to ids.
 func (m *Matcher) lookUp(ids []termID, terms []words.Term) []termID {
 	t := m.table
 	for batch := range slices.Chunk(terms, probeBatch) {
-		homes := m.homes[:len(batch)]
+		buckets := m.buckets[:len(batch)]
 		for i, term := range batch {
-			homes[i] = t.home(term.Bare())
-			t.prefetch(homes[i])
+			buckets[i] = t.bucket(term.Bare())
+			t.prefetch(buckets[i])
 		}
 		for i, term := range batch {
-			at, id := t.find(term.Bare(), homes[i])
+			at, id := t.find(term.Bare(), buckets[i])
 			if !m.present.has(id) {
-				m.note(&t.slots[at], id)
+				m.markPresent(&t.slots[at], id)
 			}
 			if term.Joined() {
 				id |= joinedTerm
@@ -135,7 +140,7 @@ func (m *Matcher) lookUp(ids []termID, terms []words.Term) []termID {
 	return ids
 }
 
-func (m *Matcher) note(s *slot, id termID) {
+func (m *Matcher) markPresent(s *slot, id termID) {
 	m.present.set(id)
 	m.found = append(m.found, id)
 	if l := s.entries(); l != 0 {
@@ -156,7 +161,7 @@ func (m *Matcher) lookUpDerived(want clause.Fields) {
 		if !want.Has(f) {
 			continue
 		}
-		m.scales = m.ix.terms.shapes.appendScales(m.scales[:0], f)
+		m.scales = m.ix.terms.inUse.appendScales(m.scales[:0], f)
 		switch {
 		case f == clause.Location:
 			if m.doc.Located {
@@ -220,11 +225,11 @@ func (s *sieve) skip(entries []uint32) []uint32 {
 // confirm runs each collected branch once, and appends the rules of those that hold.
 func (m *Matcher) confirm(dst []ID, version uint64) []ID {
 	a := &m.ix.arena
-	m.places.reset()
+	m.positions.reset()
 	others := m.others[:0]
 	for _, at := range m.distinctBranches() {
 		branch := a.at(at)
-		if join(branch[branchBorn:]) > version {
+		if fromHalves(branch[branchVersion:]) > version {
 			continue
 		}
 		first := atomic.LoadUint32(&branch[branchFirst])

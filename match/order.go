@@ -5,9 +5,9 @@ import "slices"
 // Up to this many ids, an insertion sort beats a radix sort.
 const fewIDs = 40
 
-// order sorts ids, drops repeats and returns how many are left. Neither way
+// sortDistinct sorts ids, drops repeats and returns how many are left. Neither way
 // branches on a comparison, which the processor would guess wrong half the time.
-func (m *Matcher) order(ids []ID) int {
+func (m *Matcher) sortDistinct(ids []ID) int {
 	if len(ids) <= fewIDs {
 		for i := 1; i < len(ids); i++ {
 			carried := ids[i]

@@ -23,19 +23,19 @@ func (m *Matcher) hasAll(phrase []termID) bool {
 func (m *Matcher) hasPhrase(phrase []termID) bool {
 	if len(m.sequence) <= scannedTerms {
 		for i, id := range m.sequence {
-			if id&^joinedTerm == phrase[0] && m.standsAt(phrase, i) {
+			if id&^joinedTerm == phrase[0] && m.phraseAt(phrase, i) {
 				return true
 			}
 		}
 		return false
 	}
-	m.places.build(m.sequence, m.doc.Terms)
+	m.positions.build(m.sequence, m.doc.Terms)
 	indexes, offset := m.rarest(phrase)
 	for tries, i := range indexes {
 		if tries == m.frequent() {
 			return slices.ContainsFunc(m.startsOf(phrase), func(word uint64) bool { return word != 0 })
 		}
-		if m.standsAt(phrase, i-offset) {
+		if m.phraseAt(phrase, i-offset) {
 			return true
 		}
 	}
@@ -48,23 +48,24 @@ func (m *Matcher) rarest(phrase []termID) (fewest []int, offset int) {
 		if i > 0 && id == phrase[i-1] {
 			continue
 		}
-		if indexes, _ := m.places.of(id &^ joinedTerm); i == 0 || len(indexes) < len(fewest) {
+		if indexes, _ := m.positions.of(id &^ joinedTerm); i == 0 || len(indexes) < len(fewest) {
 			fewest, offset = indexes, i
 		}
 	}
 	return fewest, offset
 }
 
-// frequent is the number of places above which startsOf beats trying each. Fewer than 64 terms can have more.
+// frequent is the number of occurrences above which startsOf is faster than trying each.
+// Fewer than 64 terms can occur more often, which bounds the number of bitmaps.
 func (m *Matcher) frequent() int { return 8 + len(m.sequence)/64 }
 
 // startsOf marks each index at which a phrase of frequent terms stands, trying 64 at once. The result is valid until
 // the next call.
 func (m *Matcher) startsOf(phrase []termID) bitmap {
-	starts := append(m.places.starts[:0], m.places.bitmapOf(phrase[0], m.sequence)...)
-	m.places.starts = starts
+	starts := append(m.positions.starts[:0], m.positions.bitmapOf(phrase[0], m.sequence)...)
+	m.positions.starts = starts
 	for i := 1; i < len(phrase); i++ {
-		at := m.places.bitmapOf(phrase[i], m.sequence)
+		at := m.positions.bitmapOf(phrase[i], m.sequence)
 		shift := uint(i % 64)
 		starts = starts[:max(0, min(len(starts), len(at)-i/64-1))] // the rest are too near the end
 		for w := range starts {
@@ -75,10 +76,10 @@ func (m *Matcher) startsOf(phrase []termID) bitmap {
 	return starts
 }
 
-// fits reports whether a term of the post will do for one of a phrase, which may demand that it be joined.
+// fits reports whether a term of the post matches one of a phrase. If the phrase's is joined, the post's must be too.
 func fits(got, want termID) bool { return got&(want|^uint32(joinedTerm)) == want }
 
-func (m *Matcher) standsAt(phrase []termID, start int) bool {
+func (m *Matcher) phraseAt(phrase []termID, start int) bool {
 	if start < 0 || start+len(phrase) > len(m.sequence) {
 		return false
 	}
@@ -92,14 +93,17 @@ func (m *Matcher) standsAt(phrase []termID, start int) bool {
 }
 
 func (m *Matcher) hasNear(phrase []termID, slop int) bool {
-	m.places.build(m.sequence, m.doc.Terms)
+	m.positions.build(m.sequence, m.doc.Terms)
 	m.units = clause.AppendUnits(m.units[:0], phrase, func(id termID) bool { return id&joinedTerm != 0 })
-	m.places.runs = m.places.runs[:0]
+	m.positions.runs = m.positions.runs[:0]
 	for i := range m.units {
 		u := &m.units[i]
 		if u.Twin >= 0 {
 			u.Places = m.units[u.Twin].Places
-		} else if u.Places = m.placesOf(phrase[u.Offset:][:u.Len]); len(u.Places) == 0 {
+			continue
+		}
+		u.Places = m.positionsOf(phrase[u.Offset:][:u.Len])
+		if len(u.Places) == 0 {
 			return false
 		}
 	}
@@ -108,26 +112,26 @@ func (m *Matcher) hasNear(phrase []termID, slop int) bool {
 	return held
 }
 
-// placesOf returns the distances at which a word, or a run of joined terms, starts.
-func (m *Matcher) placesOf(unit []termID) []int {
+// positionsOf returns the distances at which a word, or a run of joined terms, starts.
+func (m *Matcher) positionsOf(unit []termID) []int {
 	if len(unit) == 1 {
-		_, distances := m.places.of(unit[0])
+		_, distances := m.positions.of(unit[0])
 		return distances
 	}
-	start := len(m.places.runs)
+	start := len(m.positions.runs)
 	indexes, offset := m.rarest(unit)
 	if len(indexes) > m.frequent() {
 		for w, word := range m.startsOf(unit) {
 			for ; word != 0; word &= word - 1 {
-				m.places.runs = append(m.places.runs, m.places.byIndex[64*w+bits.TrailingZeros64(word)])
+				m.positions.runs = append(m.positions.runs, m.positions.byIndex[64*w+bits.TrailingZeros64(word)])
 			}
 		}
-		return m.places.runs[start:]
+		return m.positions.runs[start:]
 	}
 	for _, i := range indexes {
-		if m.standsAt(unit, i-offset) {
-			m.places.runs = append(m.places.runs, m.places.byIndex[i-offset])
+		if m.phraseAt(unit, i-offset) {
+			m.positions.runs = append(m.positions.runs, m.positions.byIndex[i-offset])
 		}
 	}
-	return m.places.runs[start:]
+	return m.positions.runs[start:]
 }

@@ -11,21 +11,21 @@ import (
 // Beyond that, the rarest groups alone file the branch and the program checks the others.
 const maxProduct, maxGrowth = 16, 4
 
-// need is up to three terms that a post must all have, the rarest first. Unused places are zero.
-type need struct {
-	ids    [3]termID
-	shares [3]float32
+// requirement is up to three terms that a post must all have, the rarest first. Unused ids are zero.
+type requirement struct {
+	ids         [3]termID
+	frequencies [3]float32
 }
 
 // add keeps a term if it is among the three rarest.
-func (n *need) add(id termID, share float32) {
+func (n *requirement) add(id termID, frequency float32) {
 	if id == 0 || slices.Contains(n.ids[:], id) {
 		return
 	}
 	for i := range n.ids {
-		if n.ids[i] == 0 || share < n.shares[i] {
+		if n.ids[i] == 0 || frequency < n.frequencies[i] {
 			n.ids[i], id = id, n.ids[i]
-			n.shares[i], share = share, n.shares[i]
+			n.frequencies[i], frequency = frequency, n.frequencies[i]
 			if id == 0 {
 				return
 			}
@@ -33,7 +33,7 @@ func (n *need) add(id termID, share float32) {
 	}
 }
 
-// option is the run of needs that covers one part of an AND, and how often a post would scan one of them.
+// option is the run of requirements that covers one part of an AND, and how often a post would scan one of them.
 type option struct {
 	start, end int
 	cost       float32
@@ -41,28 +41,29 @@ type option struct {
 
 // planner chooses where to file a branch.
 type planner struct {
-	terms   *dictionary
-	rarity  rarity
-	needs   []need
-	options []option
-	derived []words.Term
+	terms        *dictionary
+	rarity       rarity
+	requirements []requirement
+	options      []option
+	derived      []words.Term
 }
 
-// plan returns needs such that a post that satisfies p meets at least one.
+// plan returns requirements such that a post that satisfies p meets at least one.
 // There always are some, since no rule matches only for what a post lacks.
 // The result is valid until the next call.
-func (pl *planner) plan(p program, r rarity) []need {
-	pl.needs, pl.rarity = pl.needs[:0], r
+func (pl *planner) plan(p program, r rarity) []requirement {
+	pl.requirements = pl.requirements[:0]
+	pl.rarity = r
 	pl.cover(p)
-	return pl.needs
+	return pl.requirements
 }
 
-// cover appends the needs of p, or nothing if a post needs nothing to satisfy it.
+// cover appends the requirements of p, or nothing if a post needs nothing to satisfy it.
 func (pl *planner) cover(p program) {
 	if p.negated() {
 		return
 	}
-	var all need
+	var all requirement
 	switch p.op() {
 	case opAnd:
 		pl.coverAnd(p[1:])
@@ -86,47 +87,49 @@ func (pl *planner) cover(p program) {
 		}
 	}
 	if all.ids[0] != 0 {
-		pl.needs = append(pl.needs, all)
+		pl.requirements = append(pl.requirements, all)
 	}
 }
 
-func (pl *planner) require(n *need, id termID) {
-	n.add(id, pl.rarity.share(pl.terms.slot(id), pl.terms.byID[id].uses))
+func (pl *planner) require(n *requirement, id termID) {
+	n.add(id, pl.rarity.frequency(pl.terms.slot(id), pl.terms.byID[id].uses))
 }
 
 func (pl *planner) coverOneOf(terms []words.Term) {
 	pl.derived = terms
 	for _, term := range terms {
-		var n need
+		var n requirement
 		pl.require(&n, pl.terms.intern(term))
-		pl.needs = append(pl.needs, n)
+		pl.requirements = append(pl.requirements, n)
 	}
 }
 
 func (pl *planner) coverOr(parts program) {
-	for start := len(pl.needs); len(parts) > 0; {
+	for start := len(pl.requirements); len(parts) > 0; {
 		var part program
 		part, parts = parts.cut()
-		before := len(pl.needs)
+		before := len(pl.requirements)
 		pl.cover(part)
-		if len(pl.needs) == before {
-			pl.needs = pl.needs[:start]
+		if len(pl.requirements) == before {
+			pl.requirements = pl.requirements[:start]
 			return
 		}
 	}
 }
 
 func (pl *planner) coverAnd(parts program) {
-	start, base := len(pl.needs), len(pl.options)
-	size, limit := len(parts), maxProduct // size keeps nested groups from growing at every level
+	start := len(pl.requirements)
+	base := len(pl.options)
+	limit := maxProduct
+	size := len(parts) // size keeps nested groups from growing at every level
 	for len(parts) > 0 {
 		var part program
 		part, parts = parts.cut()
-		o := option{start: len(pl.needs)}
+		o := option{start: len(pl.requirements)}
 		pl.cover(part)
-		o.end = len(pl.needs)
-		for _, n := range pl.needs[o.start:] {
-			o.cost += n.shares[0]
+		o.end = len(pl.requirements)
+		for _, n := range pl.requirements[o.start:] {
+			o.cost += n.frequencies[0]
 		}
 		if o.end > o.start {
 			pl.options = append(pl.options, o)
@@ -144,25 +147,25 @@ func (pl *planner) coverAnd(parts program) {
 		switch count := o.end - o.start; {
 		case count == 1:
 			for i := best.start; i < best.end; i++ {
-				pl.needs[i] = both(pl.needs[i], pl.needs[o.start])
+				pl.requirements[i] = both(pl.requirements[i], pl.requirements[o.start])
 			}
 		case count*(best.end-best.start) <= limit:
-			product := option{start: len(pl.needs)}
+			product := option{start: len(pl.requirements)}
 			for i := best.start; i < best.end; i++ {
 				for j := o.start; j < o.end; j++ {
-					pl.needs = append(pl.needs, both(pl.needs[i], pl.needs[j]))
+					pl.requirements = append(pl.requirements, both(pl.requirements[i], pl.requirements[j]))
 				}
 			}
-			product.end = len(pl.needs)
+			product.end = len(pl.requirements)
 			best = product
 		}
 	}
-	pl.needs = append(pl.needs[:start], pl.needs[best.start:best.end]...)
+	pl.requirements = append(pl.requirements[:start], pl.requirements[best.start:best.end]...)
 }
 
-func both(a, b need) need {
+func both(a, b requirement) requirement {
 	for i, id := range b.ids {
-		a.add(id, b.shares[i])
+		a.add(id, b.frequencies[i])
 	}
 	return a
 }

@@ -12,14 +12,14 @@ const entryWords = uint32(len(entry{}))
 
 func (e entry) branch() ref { return ref(e[2]) }
 
-// list locates a term's entries, and counts them. The count is here and not in the
-// block, so that a matcher can ask for all of the block before any of it has come.
-type list uint64
+// postingList locates a term's entries, and counts them. The count is here and not in the
+// block, so that a matcher can prefetch the whole block without reading any of it.
+type postingList uint64
 
-func newList(at ref, count uint32) list { return list(at) | list(count)<<32 }
+func newList(at ref, count uint32) postingList { return postingList(at) | postingList(count)<<32 }
 
-func (l list) at() ref       { return ref(l) }
-func (l list) count() uint32 { return uint32(l >> 32) }
+func (l postingList) at() ref       { return ref(l) }
+func (l postingList) count() uint32 { return uint32(l >> 32) }
 
 // listWords returns the size of the block for so many entries. It grows by a half and a third in turn.
 func listWords(count uint32) uint32 {
@@ -28,24 +28,24 @@ func listWords(count uint32) uint32 {
 }
 
 // entries returns a list's entries, as words.
-func (a *arena) entries(l list) []uint32 { return a.at(l.at())[:l.count()*entryWords] }
+func (a *arena) entries(l postingList) []uint32 { return a.at(l.at())[:l.count()*entryWords] }
 
-// prefetchList asks for the start of a list. The processor follows a longer one by itself.
-func (a *arena) prefetchList(l list) {
+// prefetchList starts loading the start of a list. The hardware prefetcher takes over in a longer one.
+func (a *arena) prefetchList(l postingList) {
 	if l != 0 {
 		a.prefetch(l.at(), min(l.count()*entryWords, 256))
 	}
 }
 
-// prefetchEnd asks for the place where file will write.
-func (a *arena) prefetchEnd(l list) {
+// prefetchEnd starts loading the memory where addEntry will write.
+func (a *arena) prefetchEnd(l postingList) {
 	if l != 0 {
 		prefetch(unsafe.Pointer(&a.entries(l)[(l.count()-1)*entryWords]), uintptr(8*entryWords))
 	}
 }
 
-// file appends an entry to a term's list.
-func (a *arena) file(s *slot, e entry) {
+// addEntry appends an entry to a term's list.
+func (a *arena) addEntry(s *slot, e entry) {
 	l := s.entries()
 	at := l.at()
 	count := l.count()
@@ -56,8 +56,8 @@ func (a *arena) file(s *slot, e entry) {
 	s.list.Store(uint64(newList(at, count+1)))
 }
 
-// unfile removes the entries of a term for which drop is true, using kept as scratch space.
-func (a *arena) unfile(s *slot, kept *[]uint32, drop func(entry) bool) {
+// removeEntries removes the entries of a term for which drop is true, using kept as scratch space.
+func (a *arena) removeEntries(s *slot, kept *[]uint32, drop func(entry) bool) {
 	l := s.entries()
 	if l == 0 {
 		return
@@ -75,7 +75,7 @@ func (a *arena) unfile(s *slot, kept *[]uint32, drop func(entry) bool) {
 }
 
 // moveList retires a list's block, and returns one for count entries that starts with the given ones.
-func (a *arena) moveList(old list, entries []uint32, count uint32) ref {
+func (a *arena) moveList(old postingList, entries []uint32, count uint32) ref {
 	if old != 0 {
 		a.retire(old.at(), listWords(old.count()))
 	}

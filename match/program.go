@@ -53,12 +53,14 @@ func (p program) phrase() []termID {
 
 func (p program) field() words.Field { return words.Field(p[1]) }
 
-func (p program) bounds() (least, most int64) { return int64(join(p[2:])), int64(join(p[4:])) }
+func (p program) bounds() (least, most int64) {
+	return int64(fromHalves(p[2:])), int64(fromHalves(p[4:]))
+}
 
 func (p program) substring() []byte { return bytesOf(p[3:])[:p[2]] }
 
 func (p program) region() clause.Region {
-	f := func(i int) float64 { return math.Float64frombits(join(p[1+2*i:])) }
+	f := func(i int) float64 { return math.Float64frombits(fromHalves(p[1+2*i:])) }
 	return clause.Region{Box: clause.Box{West: f(0), South: f(1), East: f(2), North: f(3)}, RadiusKM: f(4)}
 }
 
@@ -77,7 +79,7 @@ func (p program) eachLeaf(visit func(program)) {
 
 func appendHalves(dst []uint32, n uint64) []uint32 { return append(dst, uint32(n), uint32(n>>32)) }
 
-func join(halves []uint32) uint64 { return uint64(halves[0]) | uint64(halves[1])<<32 }
+func fromHalves(halves []uint32) uint64 { return uint64(halves[0]) | uint64(halves[1])<<32 }
 
 func bytesOf(w []uint32) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(w))), 4*len(w))

@@ -14,14 +14,14 @@ type rarity struct {
 	samples, branches float32
 }
 
-func (r rarity) share(s *slot, uses uint32) float32 {
-	// What many rules name, many posts tend to say.
-	guess := min(priorShare(s.term)+3*float32(uses)/(r.branches+1000), 1)
+func (r rarity) frequency(s *slot, uses uint32) float32 {
+	// A term that many rules name tends to be in many posts.
+	guess := min(priorFrequency(s.term)+3*float32(uses)/(r.branches+1000), 1)
 	return (float32(s.seen.Load()) + priorWeight*guess) / (r.samples + priorWeight)
 }
 
-// priorShare guesses from a term's kind and length alone.
-func priorShare(term words.Term) float32 {
+// priorFrequency guesses from a term's kind and length alone.
+func priorFrequency(term words.Term) float32 {
 	switch field := term.Field(); {
 	case field == clause.Is, field == clause.Has, field == clause.Lang:
 		return 0.3

@@ -21,8 +21,8 @@ type refCell struct {
 
 func newRefTable() refTable { return refTable{cells: make([]refCell, 16), seed: rand.Uint64()} }
 
-// home takes the top bits of the hash, so that growing reads and writes cells in order.
-func (t *refTable) home(key uint32) int {
+// bucket takes the top bits of the hash, so that growing reads and writes cells in order.
+func (t *refTable) bucket(key uint32) int {
 	hash := (uint64(key) ^ t.seed) * 0x9E3779B97F4A7C15
 	i, _ := bits.Mul64((hash^hash>>32)*0xD6E8FEB86659FD93, uint64(len(t.cells)))
 	return int(i)
@@ -30,11 +30,11 @@ func (t *refTable) home(key uint32) int {
 
 func (t *refTable) next(i int) int { return (i + 1) & (len(t.cells) - 1) }
 
-func (t *refTable) prefetch(key uint32) { prefetch(unsafe.Pointer(&t.cells[t.home(key)]), 32) }
+func (t *refTable) prefetch(key uint32) { prefetch(unsafe.Pointer(&t.cells[t.bucket(key)]), 32) }
 
 // find returns the first of a key's blocks that is wanted, or zero.
 func (t *refTable) find(key uint32, wanted func(ref) bool) ref {
-	for i := t.home(key); t.cells[i].at != 0; i = t.next(i) {
+	for i := t.bucket(key); t.cells[i].at != 0; i = t.next(i) {
 		if c := t.cells[i]; c.key == key && wanted(c.at) {
 			return c.at
 		}
@@ -58,7 +58,7 @@ func (t *refTable) add(key uint32, at ref) {
 }
 
 func (t *refTable) place(c refCell) {
-	i := t.home(c.key)
+	i := t.bucket(c.key)
 	for t.cells[i].at != 0 {
 		i = t.next(i)
 	}
@@ -67,13 +67,13 @@ func (t *refTable) place(c refCell) {
 
 // remove takes out a pair that is there, and moves back the cells that had probed past it.
 func (t *refTable) remove(key uint32, at ref) {
-	hole := t.home(key)
+	hole := t.bucket(key)
 	mask := len(t.cells) - 1
 	for t.cells[hole] != (refCell{key, at}) {
 		hole = t.next(hole)
 	}
 	for i := t.next(hole); t.cells[i].at != 0; i = t.next(i) {
-		if (i-t.home(t.cells[i].key))&mask >= (i-hole)&mask {
+		if (i-t.bucket(t.cells[i].key))&mask >= (i-hole)&mask {
 			t.cells[hole], hole = t.cells[i], i
 		}
 	}

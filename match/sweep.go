@@ -18,14 +18,14 @@ type sweep struct {
 	next  int
 }
 
-// removes reports whether the sweep under way, if any, is for this entry.
+// removes reports whether the sweep under way, if any, will remove this entry.
 func (s *sweep) removes(e entry) bool {
 	i := uint32(e.branch() / blockAlign)
 	return s != nil && int(i/64) < len(s.marks) && s.marks.has(i)
 }
 
-// bury takes a branch that has lost its last rule. It keeps its entries until a sweep.
-func (ix *Index) bury(at ref) {
+// markDead takes a branch that has lost its last rule. It keeps its entries until a sweep.
+func (ix *Index) markDead(at ref) {
 	p := programOf(ix.arena.at(at))
 	ix.branches.remove(ix.hash(p), at)
 	ix.dead = append(ix.dead, at)
@@ -46,7 +46,8 @@ func (ix *Index) startSweep() {
 	for _, at := range ix.dead {
 		ix.sweep.marks.set(uint32(at / blockAlign))
 	}
-	ix.dead, ix.deadWords = nil, 0
+	ix.dead = nil
+	ix.deadWords = 0
 }
 
 // stepSweep moves the sweep on, and reports whether there is more to do.
@@ -72,14 +73,15 @@ func (ix *Index) stepSweep() (more bool) {
 
 func (ix *Index) sweepEntries(s *sweep) {
 	if t := ix.terms.table.Load(); t != s.table {
-		s.table, s.next = t, 0
+		s.table = t
+		s.next = 0
 	}
 	slots := s.table.slots[s.next:][:min(sweepSlots, len(s.table.slots)-s.next)]
 	for i := range slots {
 		ix.arena.prefetchList(slots[i].entries())
 	}
 	for i := range slots {
-		ix.arena.unfile(&slots[i], &ix.scratch, func(e entry) bool {
+		ix.arena.removeEntries(&slots[i], &ix.scratch, func(e entry) bool {
 			if !s.removes(e) {
 				return false
 			}

@@ -21,7 +21,7 @@ type slot struct {
 	list atomic.Uint64
 }
 
-func (s *slot) entries() list { return list(s.list.Load()) }
+func (s *slot) entries() postingList { return postingList(s.list.Load()) }
 
 // table is a hash table with linear probing, at most 5/8 full. Terms leave it only when it is replaced.
 type table struct {
@@ -31,7 +31,7 @@ type table struct {
 
 const minSlots = 256
 
-func (t *table) home(term words.Term) uint32 {
+func (t *table) bucket(term words.Term) uint32 {
 	hi, lo := bits.Mul64(term.Lo^t.seed[0], term.Hi^t.seed[1])
 	return uint32(((hi^lo)*0x9E3779B97F4A7C15)>>32) & uint32(len(t.slots)-1)
 }
@@ -48,10 +48,10 @@ func (t *table) find(term words.Term, i uint32) (uint32, termID) {
 	}
 }
 
-// dictionary numbers the terms of all rules. Matchers use table, shapes and samples.
+// dictionary numbers the terms of all rules. Matchers use table, inUse and samples.
 type dictionary struct {
-	table  atomic.Pointer[table]
-	shapes shapes
+	table atomic.Pointer[table]
+	inUse fieldsInUse
 	// samples counts the posts behind every slot's seen.
 	samples atomic.Uint32
 
@@ -84,7 +84,7 @@ func (d *dictionary) slot(id termID) *slot { return &d.table.Load().slots[d.byID
 // intern returns the term's number, giving it one if need be.
 func (d *dictionary) intern(term words.Term) termID {
 	t := d.table.Load()
-	i, id := t.find(term, t.home(term))
+	i, id := t.find(term, t.bucket(term))
 	if id != 0 {
 		prefetch(unsafe.Pointer(&d.byID[id]), 1)
 		return id
@@ -94,7 +94,8 @@ func (d *dictionary) intern(term words.Term) termID {
 		return d.intern(term)
 	}
 	if n := len(d.freeIDs); n > 0 {
-		id, d.freeIDs = d.freeIDs[n-1], d.freeIDs[:n-1]
+		id = d.freeIDs[n-1]
+		d.freeIDs = d.freeIDs[:n-1]
 		d.byID[id].slot = i
 	} else {
 		id = termID(len(d.byID))
@@ -102,7 +103,7 @@ func (d *dictionary) intern(term words.Term) termID {
 	}
 	s := &t.slots[i]
 	s.term = term
-	s.seen.Store(uint32(priorShare(term) * float32(d.samples.Load()))) // it missed the samples so far
+	s.seen.Store(uint32(priorFrequency(term) * float32(d.samples.Load()))) // it missed the samples so far
 	s.id.Store(id)
 	return id
 }
@@ -113,7 +114,7 @@ func (d *dictionary) use(id termID, change int32) {
 		return
 	}
 	if d.byID[id].uses == 0 {
-		d.shapes.add(d.slot(id).term)
+		d.inUse.add(d.slot(id).term)
 	}
 	d.byID[id].uses += uint32(change)
 }
@@ -132,7 +133,7 @@ func (d *dictionary) rebuild(slots int, keep func(termID) bool) (dropped []termI
 			dropped = append(dropped, id)
 			continue
 		}
-		d.byID[id].slot, _ = t.find(from.term, t.home(from.term))
+		d.byID[id].slot, _ = t.find(from.term, t.bucket(from.term))
 		to := &t.slots[d.byID[id].slot]
 		to.term = from.term
 		to.id.Store(id)
@@ -143,11 +144,11 @@ func (d *dictionary) rebuild(slots int, keep func(termID) bool) (dropped []termI
 	return dropped
 }
 
-// forgetUnused stops posts being read for shapes that no rule has any more, and
+// forgetUnused stops posts being read for fields that no rule uses any more, and
 // drops unused terms once they are many.
 func (d *dictionary) forgetUnused(g *grace) {
 	t := d.table.Load()
-	var live shapes
+	var live fieldsInUse
 	used := 0
 	for i := range t.slots {
 		if s := &t.slots[i]; d.byID[s.id.Load()].uses > 0 {
@@ -155,7 +156,7 @@ func (d *dictionary) forgetUnused(g *grace) {
 			used++
 		}
 	}
-	d.shapes.set(&live)
+	d.inUse.set(&live)
 	if used*4 >= d.len()*3 {
 		return
 	}

@@ -2,7 +2,7 @@ package match
 
 const (
 	// Lists of terms rarer than this are not worth tuning.
-	minTunedShare = 1.0 / 20000
+	minTunedFrequency = 1.0 / 20000
 	// Past this many samples, Tune halves all counts, so that old traffic fades.
 	maxSamples = 1 << 16
 	// Tune lets other writers in after so many slots or entries.
@@ -39,32 +39,35 @@ func (ix *Index) inSteps(step func() (more bool)) {
 	}
 }
 
-// tuner is the state of one Tune. Terms come and go between its steps, which can cost a better place but never a match.
+// tuner is the state of one Tune. Terms may be added and removed between its steps. That can leave an entry
+// under a term that is not the rarest, but never loses a match.
 type tuner struct {
 	ix     *Index
 	table  *table
 	rarity rarity
 	next   int
-	// shares has each term's share of posts, or zero if it is unknown. common lists the terms whose lists are often
+	// frequencies has each term's share of posts, or zero if it is unknown. common lists the terms whose lists are often
 	// scanned.
-	shares []float32
-	common []termID
+	frequencies []float32
+	common      []termID
 }
 
 func (t *tuner) estimate() (more bool) {
 	terms := &t.ix.terms
 	if t.table == nil {
-		t.table, t.rarity, t.shares = terms.table.Load(), t.ix.rarity(), make([]float32, len(terms.byID))
+		t.table = terms.table.Load()
+		t.rarity = t.ix.rarity()
+		t.frequencies = make([]float32, len(terms.byID))
 	}
 	fade := t.rarity.samples > maxSamples
 	for end := min(t.next+tuneStep, len(t.table.slots)); t.next < end; t.next++ {
 		s := &t.table.slots[t.next]
 		id := s.id.Load()
-		if id == 0 || int(id) >= len(t.shares) {
+		if id == 0 || int(id) >= len(t.frequencies) {
 			continue
 		}
-		t.shares[id] = t.rarity.share(s, terms.byID[id].uses)
-		if t.shares[id] >= minTunedShare && s.entries() != 0 {
+		t.frequencies[id] = t.rarity.frequency(s, terms.byID[id].uses)
+		if t.frequencies[id] >= minTunedFrequency && s.entries() != 0 {
 			t.common = append(t.common, id)
 		}
 		if seen := s.seen.Load(); fade && seen > 0 {
@@ -79,16 +82,16 @@ func (t *tuner) estimate() (more bool) {
 }
 
 // rarer returns the place in e of a term to file it under instead of id, or -1.
-// It asks for a clear gain, so that noise moves nothing back and forth.
+// The gain must be clear, so that noise does not move entries back and forth.
 func (t *tuner) rarer(id termID, e entry) int {
-	place, least := -1, t.shares[id]/1.5
+	place, least := -1, t.frequencies[id]/1.5
 	for i, other := range e[:2] {
-		if int(other) < len(t.shares) && t.shares[other] > 0 && t.shares[other] < least {
-			place, least = i, t.shares[other]
+		if int(other) < len(t.frequencies) && t.frequencies[other] > 0 && t.frequencies[other] < least {
+			place, least = i, t.frequencies[other]
 		}
 	}
 	if place >= 0 && t.ix.sweep.removes(e) {
-		return -1 // it might move to where the sweep has been
+		return -1 // it might move to a list that the sweep has passed
 	}
 	return place
 }
@@ -99,16 +102,18 @@ func (t *tuner) refile() (more bool) {
 	terms, a := &t.ix.terms, &t.ix.arena
 	var moved []termID
 	for scanned := 0; scanned < tuneStep && len(t.common) > 0; t.common = t.common[1:] {
-		id, before := t.common[0], len(moved)
+		id := t.common[0]
+		before := len(moved)
 		if terms.byID[id].uses == 0 {
 			continue // it may have lost its slot
 		}
-		for rest := a.entries(terms.slot(id).entries()); len(rest) > 0; rest, scanned = rest[entryWords:], scanned+1 {
+		for rest := a.entries(terms.slot(id).entries()); len(rest) > 0; rest = rest[entryWords:] {
+			scanned++
 			e := entry(rest)
 			if i := t.rarer(id, e); i >= 0 {
 				to := e[i]
 				e[i] = id
-				a.file(terms.slot(to), e)
+				a.addEntry(terms.slot(to), e)
 				moved = append(moved[:before], id)
 			}
 		}
@@ -117,7 +122,7 @@ func (t *tuner) refile() (more bool) {
 		a.grace.wait()
 	}
 	for _, id := range moved {
-		a.unfile(terms.slot(id), &t.ix.scratch, func(e entry) bool { return t.rarer(id, e) >= 0 })
+		a.removeEntries(terms.slot(id), &t.ix.scratch, func(e entry) bool { return t.rarer(id, e) >= 0 })
 	}
 	return len(t.common) > 0
 }

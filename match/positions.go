@@ -7,9 +7,9 @@ import (
 	"github.com/millrace/millrace/internal/text/words"
 )
 
-// places says where each term stands in the current post. It is built only
+// positions says where each term stands in the current post. It is built only
 // when a phrase needs it: in a long post, or for proximity.
-type places struct {
+type positions struct {
 	built bool
 	// keys holds id<<32|index, sorted. indexes and distances run beside it;
 	// a distance is an index with each gap counted at its full width.
@@ -26,9 +26,9 @@ type places struct {
 	starts bitmap
 }
 
-func (p *places) reset() { p.built = false }
+func (p *positions) reset() { p.built = false }
 
-func (p *places) build(sequence []termID, terms []words.Term) {
+func (p *positions) build(sequence []termID, terms []words.Term) {
 	if p.built {
 		return
 	}
@@ -58,12 +58,13 @@ func (p *places) build(sequence []termID, terms []words.Term) {
 }
 
 // bitmapOf marks the indexes whose term fits want. It ends in a spare word.
-func (p *places) bitmapOf(want termID, sequence []termID) bitmap {
+func (p *positions) bitmapOf(want termID, sequence []termID) bitmap {
 	n := slices.Index(p.mapped, want)
 	if n >= 0 {
 		return p.bitmaps[n]
 	}
-	n, p.mapped = len(p.mapped), append(p.mapped, want)
+	n = len(p.mapped)
+	p.mapped = append(p.mapped, want)
 	if n == len(p.bitmaps) {
 		p.bitmaps = append(p.bitmaps, nil)
 	}
@@ -79,7 +80,7 @@ func (p *places) bitmapOf(want termID, sequence []termID) bitmap {
 	return p.bitmaps[n]
 }
 
-func (p *places) of(id termID) (indexes, distances []int) {
+func (p *positions) of(id termID) (indexes, distances []int) {
 	start, _ := slices.BinarySearch(p.keys, uint64(id)<<32)
 	end, _ := slices.BinarySearch(p.keys, uint64(id+1)<<32)
 	return p.indexes[start:end], p.distances[start:end]
