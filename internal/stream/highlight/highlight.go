@@ -7,6 +7,7 @@ package highlight
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
@@ -49,6 +50,8 @@ func Excerpts(p *post.Post, rules ...*rule.Rule) []Excerpt {
 type marker struct {
 	clauses  []*clause.Node
 	splitter words.Splitter
+	// prose is set to the post whose text is being searched.
+	prose    clause.Prose
 	excerpts []Excerpt
 }
 
@@ -105,6 +108,7 @@ func (m *marker) add(p *post.Post, field, text string, always bool) {
 		}
 		text = text[:end] + "…"
 	}
+	m.prose.Reset(p)
 	var spans []words.Span
 	for _, n := range m.clauses {
 		if sees(n.Field, field) {
@@ -133,18 +137,28 @@ func sees(f words.Field, field string) bool {
 func (m *marker) find(n *clause.Node, p *post.Post, text string) []words.Span {
 	switch n.Field {
 	case clause.Keyword, clause.Text, clause.Unaccented, clause.URLTitle, clause.URLDescription:
-		return m.findWords(n, text)
+		text = m.prose.WithoutAddresses(text)
+		found := m.findWords(n, text, 0)
+		if m.prose.ReadsTwice(text) {
+			found = append(found, m.findWords(n, text, words.DotlessI)...)
+		}
+		return found
 	case clause.Contains:
-		return m.findSubstring([]byte(n.Arg.Substring), text)
+		found := findSubstring([]byte(n.Arg.Substring), text, m.splitter.Folder.Append)
+		if m.prose.ReadsTwice(text) {
+			found = append(found, findSubstring([]byte(n.Arg.Substring), text, m.splitter.AppendDotless)...)
+		}
+		return found
 	case clause.Hashtag, clause.Mention, clause.Cashtag, clause.URL, clause.URLContains, clause.Host:
-		return findEntities((*rule.Rule)(clause.NewTree(*n, nil)), p, text)
+		r := (*rule.Rule)(clause.NewTree(*n, nil))
+		return append(findEntities(r, p, text), m.findBareLinks(r, p, text)...)
 	default:
 		return nil
 	}
 }
 
-func (m *marker) findWords(n *clause.Node, text string) (found []words.Span) {
-	terms, spans := m.splitter.Locate(text, n.Field, clause.SplitOptions(n.Field))
+func (m *marker) findWords(n *clause.Node, text string, options words.Options) (found []words.Span) {
+	terms, spans := m.splitter.Locate(text, n.Field, clause.SplitOptions(n.Field)|options)
 	units := []clause.Unit{{Len: len(n.Terms)}}
 	if n.Slop > 0 {
 		units = clause.AppendUnits(nil, n.Terms, words.Term.Joined)
@@ -161,12 +175,12 @@ func (m *marker) findWords(n *clause.Node, text string) (found []words.Span) {
 }
 
 // findSubstring folds the text a character at a time, to know where each folded byte came from.
-func (m *marker) findSubstring(wanted []byte, text string) (found []words.Span) {
+func findSubstring(wanted []byte, text string, fold func([]byte, string) []byte) (found []words.Span) {
 	var folded []byte
 	var from []words.Span
 	for i := 0; i < len(text); {
 		end := i + max(1, norm.NFKC.NextBoundaryInString(text[i:], true))
-		folded = m.splitter.Folder.Append(folded, text[i:end])
+		folded = fold(folded, text[i:end])
 		for len(from) < len(folded) {
 			from = append(from, words.Span{Start: i, End: end})
 		}
@@ -188,7 +202,7 @@ func findEntities(r *rule.Rule, p *post.Post, text string) (found []words.Span) 
 		span := words.SpanOf(text, tag)
 		_, sign := utf8.DecodeLastRuneInString(text[:span.Start])
 		span.Start -= sign
-		if r.Matches(&post.Post{Text: text[span.Start:span.End]}) {
+		if r.Matches(&post.Post{Text: text[span.Start:span.End], Lang: p.Lang, Langs: p.Langs}) {
 			found = append(found, span)
 		}
 	}
@@ -199,6 +213,27 @@ func findEntities(r *rule.Rule, p *post.Post, text string) (found []words.Span) 
 		}
 		if r.Matches(&post.Post{Links: []post.Link{link}}) {
 			found = append(found, words.SpanOf(text, url))
+		}
+	}
+	return found
+}
+
+// findBareLinks tries a clause on the post's links to each host that the text names without a scheme.
+func (m *marker) findBareLinks(r *rule.Rule, p *post.Post, text string) (found []words.Span) {
+	matched := map[string]bool{}
+	for bare := range words.BareLinks(text) {
+		if !m.prose.HasLink(bare) {
+			continue
+		}
+		host := strings.TrimPrefix(bare.Host, "www.")
+		if _, tried := matched[host]; !tried {
+			links := slices.DeleteFunc(slices.Clone(p.Links), func(l post.Link) bool {
+				return !strings.EqualFold(strings.TrimPrefix(words.Host(l.URL), "www."), host)
+			})
+			matched[host] = r.Matches(&post.Post{Links: links})
+		}
+		if matched[host] {
+			found = append(found, bare.Span)
 		}
 	}
 	return found
