@@ -213,6 +213,7 @@ func (s *Server) importSources(w http.ResponseWriter, r *http.Request) (err erro
 	var document recordio.Record
 	records, err := recordio.NewPostReader(body, true, nil)
 	if err == nil {
+		records.SetContentType(r.Header.Get("Content-Type"))
 		document, err = records.Next()
 	}
 	if err != nil && !errors.Is(err, io.EOF) {

@@ -115,6 +115,11 @@ func TestAnOutboxMayBeLongerThanALine(t *testing.T) {
 	assert.Equal(t, "An otter", events[49].Post.Text)
 }
 
+func TestAnActivityOfAnotherTypeIsReported(t *testing.T) {
+	events := read(t, outbox(strings.Replace(created("1", everyone, "", ""), "Create", "create.", 1)))
+	assert.ErrorContains(t, events[0].Err, `"type" is "create."`)
+}
+
 func TestGetStreamIsNamed(t *testing.T) {
 	events := read(t, `{"id":"1","actor":"user:ada","verb":"post","object":"note:1","message":"An otter"}`)
 	assert.ErrorContains(t, events[0].Err, "read as GetStream")

@@ -51,7 +51,11 @@ func (r *feedReader) event(i int) Event {
 	if p.Text == "" && p.Title == "" && p.URL == "" && len(p.Media) == 0 {
 		return Event{}
 	}
-	return Event{Kind: Posted, Post: dedupeEntities(p), Notice: setDates(p, item)}
+	notice := setDates(p, item)
+	if notice == "" && strings.ContainsRune(p.Title+p.Text, '\ufffd') {
+		notice = "item " + input.Quote(cmp.Or(p.Title, p.Text)) + " has U+FFFD; the feed may not be in the encoding that it names"
+	}
+	return Event{Kind: Posted, Post: dedupeEntities(p), Notice: notice}
 }
 
 // itemID goes by the guid or the link, unless the item lacks both or shares them with another.

@@ -76,6 +76,7 @@ func TestOneBadCharacterDoesNotCostTheFeed(t *testing.T) {
 	} {
 		assert.Equal(t, want, onePost(t, rssItem("<title>"+title+"</title>")).Title)
 	}
+	assert.Contains(t, read(t, rssItem("<title>Caf\xe9</title>"))[0].Notice, "encoding")
 	assert.Equal(t, "t", onePost(t, strings.Replace(rssItem("<title>t</title>"), "<?xml", "<?phpxml", 1)).Title)
 }
 

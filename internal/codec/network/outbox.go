@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/post"
 )
 
@@ -112,9 +113,11 @@ func (d *Decoder) activity(data []byte) error {
 
 	var p *post.Post
 	switch {
-	case a.Type != "Create" && a.Type != "Announce", !own.isPublic(), !inner.isPublic(), bool(n.LocalOnly):
+	case !own.isPublic(), !inner.isPublic(), bool(n.LocalOnly):
 		d.emit(Event{})
 		return nil
+	case a.Type != "Create" && a.Type != "Announce":
+		return errors.New(`"type" is ` + input.Quote(a.Type) + `, and only "Create" and "Announce" are posts`)
 	case !strings.Contains(n.ID, ":") || a.Type == "Announce" && !strings.Contains(a.ID, ":"):
 		return errors.New(`"id" is missing, or is not a URI`)
 	case a.Type == "Announce":

@@ -67,7 +67,7 @@ func (f *followReader) readAll(take func(Follow) bool) error {
 		return err
 	case f.follower == absent && f.owner == "":
 		return errNoFollower
-	case f.follower != absent && f.owner != "":
+	case f.follower != absent && f.owner != "" && (f.header != "" || len(f.rows.ahead) > 0):
 		return errHasFollowers
 	}
 	for _, r := range above {

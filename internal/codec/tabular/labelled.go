@@ -125,6 +125,8 @@ func (l *labelledReader) read(r row) (e Labelled, err error) {
 		return e, fmt.Errorf("the label %s is neither spam (1) nor ham (0)", input.Quote(cells[l.label].text))
 	case e.Text == "":
 		return e, errors.New("the text is missing")
+	case strings.EqualFold(e.Text, "total"):
+		return e, errors.New("this looks like a spreadsheet's row of totals; remove it")
 	case len(e.Text) > MaxCommentBytes:
 		return e, &input.LimitError{What: "the text", Limit: "64 KiB"}
 	case !utf8.ValidString(e.Text):

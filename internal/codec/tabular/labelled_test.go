@@ -54,3 +54,12 @@ func FuzzReadLabelled(f *testing.F) {
 		}
 	})
 }
+
+func TestARowOfTotalsIsNoComment(t *testing.T) {
+	var last Labelled
+	for row, err := range ReadLabelled(strings.NewReader("text,spam\nBuy now,1\nTotal,1\n")) {
+		require.NoError(t, err)
+		last = row
+	}
+	assert.ErrorContains(t, last.Err, "row of totals")
+}
