@@ -40,6 +40,7 @@ type keyRequest struct {
 	Name   string       `json:"name" required:"false" doc:"A note on what the key is for."`
 	Scopes []auth.Scope `json:"scopes" minItems:"1" maxItems:"8" nullable:"false" doc:"admin, ingest, streams, timelines, spotlight, comments, partner or metrics."`
 	KeySettings
+	Terms string `json:"terms,omitempty" readOnly:"true" doc:"Only the account page sets it, on a developer's key."`
 }
 
 type keyChangeRequest struct {
@@ -85,6 +86,10 @@ func (s *Server) createKey(ctx context.Context, in *struct{ Body keyRequest }) (
 	b := &in.Body
 	if err := input.CheckID(`"name"`, b.Name); err != nil {
 		return nil, input.Refusal("invalid_key", err)
+	}
+	if b.Terms != "" {
+		return nil, fault.New(fault.Invalid, "invalid_key",
+			`"terms" would have no effect: only a developer who accepts the terms gets it. Leave it out.`)
 	}
 	for _, name := range b.Streams {
 		if err := stream.CheckName(name); err != nil {

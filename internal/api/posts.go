@@ -28,7 +28,8 @@ func (s *Server) addPostRoutes() {
 	}
 
 	op := route.Operation("create-post", "POST /v1/posts", "Add a post")
-	op.Description = "Returns once the post is on disk and can be read back. A known id is 409 for a different post, and 410 if deleted. " +
+	op.Description = "Returns once the post is on disk and can be read back. " +
+		"A known id is 409 for a different post, and 410 if deleted. " +
 		`The reply names any unknown fields in "ignored_fields".`
 	op.RequestBody = &huma.RequestBody{Required: true, Content: route.Content("application/json", s.sentPostSchema("author"))}
 	op.Responses = map[string]*huma.Response{"201": reply("The new post."), "200": reply("The same post was there already.")}
@@ -64,7 +65,9 @@ func (s *Server) addPostRoutes() {
 	s.HandleRaw(route.Route{Operation: op, Scopes: route.Scopes(auth.Ingest)}, withPostID(s.deletePost))
 }
 
-func withPostID(handler func(http.ResponseWriter, *http.Request, string) error) func(http.ResponseWriter, *http.Request) error {
+type postHandler func(w http.ResponseWriter, r *http.Request, id string) error
+
+func withPostID(handler postHandler) func(http.ResponseWriter, *http.Request) error {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		id := r.PathValue("id")
 		if err := input.CheckID("the id", id); err != nil {

@@ -35,7 +35,7 @@ func (k *Key) checkChange(old, next *Grants) error {
 	sets := func(old, next []string) bool { return len(next) > 0 && !slices.Equal(old, next) }
 	switch {
 	case len(next.Feeds) > 0 && !k.Tied():
-		return invalidKey(`"feeds" would have no effect, as it is for a key that is tied to streams. Make one with "streams".`)
+		return invalidKey(`"feeds" would have no effect, as it is for a key that is tied to streams. Add "streams".`)
 	case next.DailyBytes != 0 && !k.Tied():
 		return invalidKey(`"daily_bytes" would have no effect, as it is for a key that is tied to streams.`)
 	case (sets(old.Providers, next.Providers) || sets(old.Blogs, next.Blogs)) && !slices.Contains(k.Scopes, Partner):

@@ -161,10 +161,10 @@ func TestAKeySettingThatWouldHaveNoEffectIsRefused(t *testing.T) {
 		`"scopes":["timelines"],"streams":["s"]`,
 		`"scopes":["timelines"],"user":"ada"`,
 		`"scopes":["comments"],"providers":["x"]`,
+		`"scopes":["comments"],"terms":"abc"`,
 	} {
 		s.call("POST /v1/keys", "{"+settings+"}").refused(422, "invalid_key")
 	}
-	s.call("POST /v1/keys", `{"scopes":["comments"],"terms":"abc"}`).refused(422, "invalid_request")
 	s.call("POST /v1/keys", `{"scopes":["streams"],"readonly":true}`).refused(422, "invalid_request")
 
 	c := s.newCaller(`{"scopes":["streams"]}`)
