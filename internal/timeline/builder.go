@@ -43,11 +43,11 @@ type pageBuilder struct {
 // scratch is memory that one page leaves to the next.
 type scratch struct {
 	keys   []eventlog.SortKey
-	shared []*card
+	shared []*cachedPost
 	// warmed keeps the reads that warm the CPU's cache from being compiled away.
 	warmed  int
 	ids     []string
-	loaded  []*card
+	loaded  []*cachedPost
 	reasons []Reason
 }
 
@@ -169,7 +169,7 @@ func (b *pageBuilder) fill(ctx context.Context, span eventlog.Span, limit int) e
 	}
 }
 
-// loadAll sets loaded to the card of the post that each key stands for.
+// loadAll sets loaded to the cached post of the post that each key stands for.
 func (b *pageBuilder) loadAll(ctx context.Context, keys []eventlog.SortKey) error {
 	b.loaded = resized(b.loaded, len(keys))
 	b.ids = b.ids[:0]

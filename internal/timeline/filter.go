@@ -25,12 +25,12 @@ var noHeader poststore.Header
 const maxReasons = 100
 
 // filter adds the post to the page if key is the oldest of those at which it is in the list and the reader may see it.
-func (b *pageBuilder) filter(ctx context.Context, key eventlog.SortKey, c *card) error {
+func (b *pageBuilder) filter(ctx context.Context, key eventlog.SortKey, c *cachedPost) error {
 	if c.RepostOf != "" {
 		return nil
 	}
 	start := len(b.reasons)
-	shared := c.crowded || len(c.shares) > 0
+	shared := c.overflow || len(c.shares) > 0
 	// Each repost or filing is a key that leads to this post, so going through them all each time would be quadratic.
 	if shared {
 		if at, known := b.keyOf[c.id]; known && at != key {
@@ -64,7 +64,7 @@ func (b *pageBuilder) filter(ctx context.Context, key eventlog.SortKey, c *card)
 }
 
 // addOwnEntries adds a reason for each of the list's feeds that the post is in by itself.
-func (b *pageBuilder) addOwnEntries(c *card) {
+func (b *pageBuilder) addOwnEntries(c *cachedPost) {
 	wanted := func(s source) bool {
 		options, found := b.sources[s]
 		return found && (!c.Reply || options&graph.NoReplies == 0)
@@ -85,7 +85,7 @@ func (b *pageBuilder) addOwnEntries(c *card) {
 
 // takenOut reports whether an entry for a post has been taken out of a named feed, alone or with all the others.
 // h is the header of the post or the repost that the entry was made for.
-func (b *pageBuilder) takenOut(c *card, entry poststore.Entry, repostID string, h *poststore.Header) bool {
+func (b *pageBuilder) takenOut(c *cachedPost, entry poststore.Entry, repostID string, h *poststore.Header) bool {
 	if entry.Feed.Kind() != poststore.Named {
 		return false
 	}
@@ -95,10 +95,10 @@ func (b *pageBuilder) takenOut(c *card, entry poststore.Entry, repostID string, 
 }
 
 // addShares adds the reposts and filings that the reader can see to the reasons from start on, and puts
-// those in order. It returns the card to show: that of a repost which carries the post, if the post is not stored.
-func (b *pageBuilder) addShares(ctx context.Context, c *card, start int) (shown *card, err error) {
+// those in order. It returns the cached post to show: that of a repost which carries the post, if the post is not stored.
+func (b *pageBuilder) addShares(ctx context.Context, c *cachedPost, start int) (shown *cachedPost, err error) {
 	shares := c.shares
-	if c.crowded {
+	if c.overflow {
 		found, err := b.posts.SharesIn(ctx, c.id, b.feeds)
 		if err != nil {
 			return nil, err
@@ -144,7 +144,7 @@ func (b *pageBuilder) addShares(ctx context.Context, c *card, start int) (shown 
 	}
 	reasons := sortReasons(b.reasons[start:])
 	b.reasons = b.reasons[:start+len(reasons)]
-	if len(shares) > fewShares || c.crowded {
+	if len(shares) > fewShares || c.overflow {
 		if b.keyOf == nil {
 			b.keyOf = map[string]eventlog.SortKey{}
 		}
@@ -176,8 +176,8 @@ func sortReasons(all []Reason) []Reason {
 	return kept
 }
 
-// copyIn returns the card of a repost if it carries a copy of a post that the reader may be shown.
-func (b *pageBuilder) copyIn(ctx context.Context, id string, share *poststore.Share) (*card, error) {
+// copyIn returns the cached post of a repost if it carries a copy of a post that the reader may be shown.
+func (b *pageBuilder) copyIn(ctx context.Context, id string, share *poststore.Share) (*cachedPost, error) {
 	if share.Repost.CopyBy == "" {
 		return nil, nil
 	}

@@ -46,15 +46,15 @@ type Joiner struct {
 	stamps *stamps
 	views  *cache[string, *view]
 	// Most posts are only ever needed at their own key. One that is reposted or filed is kept by its id too.
-	byKey *cache[eventlog.SortKey, *card]
-	byID  *cache[string, *card]
+	byKey *cache[eventlog.SortKey, *cachedPost]
+	byID  *cache[string, *cachedPost]
 	// bylines are for posts that come from elsewhere, such as a search.
 	bylines *cache[string, *byline]
 	// sharedLoads joins reads of the same keys from the store.
 	sharedLoads singleflight.Group
 
 	// logLimit keeps a fault that every page meets from flooding the log.
-	complain rate.Sometimes
+	logLimit rate.Sometimes
 	keyLoads atomic.Uint64
 	pages    [FromArchive + 1]atomic.Uint64
 }
@@ -77,7 +77,7 @@ func NewJoiner(config Config, stores Stores, front *fanout.Front, barrier Barrie
 		barrier:  barrier,
 		logger:   logger,
 		stamps:   &stamps{seed: maphash.MakeSeed()},
-		complain: rate.Sometimes{Interval: time.Minute},
+		logLimit: rate.Sometimes{Interval: time.Minute},
 	}
 	j.views = newCache(config.CacheBytes/4, j.stamps, j.loadViews)
 	j.byKey = newCache(config.CacheBytes/2, j.stamps, j.loadAt)

@@ -58,7 +58,7 @@ func (b *pageBuilder) fromQueues(
 			window, unreachable = shard.Read(ctx, name, span, count, keys)
 		}
 		if unreachable != nil {
-			b.complain.Do(func() { b.logger.Warn("a queue cannot be read, so the store answers for it", "error", unreachable) })
+			b.logLimit.Do(func() { b.logger.Warn("a queue cannot be read, so the store answers for it", "error", unreachable) })
 			b.queues = nil
 			return nil, false, nil //nolint:nilerr // not the reader's concern
 		}

@@ -11,8 +11,8 @@ import (
 	"github.com/millrace/millrace/post"
 )
 
-// bodyOf reduces the posts inside a card's body to their ids, where anyone or this reader may not see them.
-func (b *pageBuilder) bodyOf(ctx context.Context, c *card) (string, error) {
+// bodyOf reduces the posts inside a cached post's body to their ids, where anyone or this reader may not see them.
+func (b *pageBuilder) bodyOf(ctx context.Context, c *cachedPost) (string, error) {
 	suspect := func(p poststore.Probe) bool {
 		ofPost, ofAuthor := b.posts.Suspects(p)
 		return ofPost|ofAuthor != 0

@@ -23,45 +23,45 @@ type share struct {
 	poststore.Share
 }
 
-// card is all that timelines need of one post, for any reader. It never changes.
+// cachedPost is all that timelines need of one post, for any reader. It never changes.
 //
-// A page of warm cards costs what its cache misses cost, so what most posts need lies in the card itself and in one
-// string.
-type card struct {
+// The time that a page of cached posts takes goes in misses of the CPU's cache, so all that most posts need lies in this
+// struct and in one string.
+type cachedPost struct {
 	stamp
 	// key is zero for a post that is not stored, which may still have shares.
 	key   eventlog.SortKey
 	probe poststore.Probe
 	// body is ready to send, with its author's profile. That of a repost is its copy of the original.
 	body string
-	// own is the author's feed, whose name lies behind body.
+	// own is the author's feed, whose bytes follow those of body in memory.
 	own       poststore.Feed
 	ownSource source
 	// unavailable marks a body that has only the id and the author, as the archive could not be read.
 	unavailable, archived bool
-	// shares are left out if the post is too crowded with them.
-	crowded bool
-	shares  []share
+	// overflow is set, and shares left out, if the post has too many of them to cache.
+	overflow bool
+	shares   []share
 	// removals keep the post, or some of its reposts, out of feeds.
 	removals []feeds.Removal
 	// carried are the posts inside body.
 	carried []poststore.Probe
 	// hasBareRepost is set if one of them is a repost with content and only the id of its original.
 	hasBareRepost bool
-	// Only RepostOf is set in the card at the key of a repost or a filing.
+	// Only RepostOf is set in the cached post at the key of a repost or a filing.
 	poststore.Header
 	// others are the feeds that the post names, and then its mentions.
 	others []source
 	id     string
 }
 
-func (c *card) weight() int {
+func (c *cachedPost) weight() int {
 	return 384 + len(c.body) + 2*len(c.id) + len(c.RepostOf) + 64*len(c.others) + 320*len(c.shares) +
 		48*len(c.carried) + 128*len(c.removals)
 }
 
-// loadAt returns the card of the post at each key, or one that only names the post that the key stands for.
-func (j *Joiner) loadAt(ctx context.Context, keys []eventlog.SortKey) (map[eventlog.SortKey]*card, error) {
+// loadAt returns the cached post of the post at each key, or one that only names the post that the key stands for.
+func (j *Joiner) loadAt(ctx context.Context, keys []eventlog.SortKey) (map[eventlog.SortKey]*cachedPost, error) {
 	stored, standIns, err := j.posts.LoadAt(ctx, keys)
 	if err != nil {
 		return nil, err
@@ -70,30 +70,33 @@ func (j *Joiner) loadAt(ctx context.Context, keys []eventlog.SortKey) (map[event
 	for i := range stored {
 		ids[i] = stored[i].ID
 	}
-	byID, err := j.makeCards(ctx, ids, stored)
-	cards := make(map[eventlog.SortKey]*card, len(keys))
+	byID, err := j.cachePosts(ctx, ids, stored)
+	posts := make(map[eventlog.SortKey]*cachedPost, len(keys))
 	for _, c := range byID {
-		cards[c.key] = c
+		posts[c.key] = c
 	}
 	for _, key := range keys {
-		if cards[key] == nil {
+		if posts[key] == nil {
 			reuse := stripeOf(j.stamps, keyTopic, key)
-			cards[key] = &card{stamp: stamp{from: [2]stripe{reuse, reuse}}, Header: poststore.Header{RepostOf: standIns[key]}}
+			posts[key] = &cachedPost{
+				stamp:  stamp{from: [2]stripe{reuse, reuse}},
+				Header: poststore.Header{RepostOf: standIns[key]},
+			}
 		}
 	}
-	return cards, err
+	return posts, err
 }
 
-func (j *Joiner) loadByID(ctx context.Context, ids []string) (map[string]*card, error) {
+func (j *Joiner) loadByID(ctx context.Context, ids []string) (map[string]*cachedPost, error) {
 	stored, err := j.posts.Load(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
-	return j.makeCards(ctx, ids, stored)
+	return j.cachePosts(ctx, ids, stored)
 }
 
-// makeCards returns a card for each id, of which some are stored.
-func (j *Joiner) makeCards(ctx context.Context, ids []string, stored []poststore.Stored) (map[string]*card, error) {
+// cachePosts returns a cached post for each id, of which some are stored.
+func (j *Joiner) cachePosts(ctx context.Context, ids []string, stored []poststore.Stored) (map[string]*cachedPost, error) {
 	shares, tooMany, err := j.posts.Shares(ctx, ids, j.config.CachedShares)
 	if err != nil {
 		return nil, err
@@ -111,24 +114,28 @@ func (j *Joiner) makeCards(ctx context.Context, ids []string, stored []poststore
 		return nil, err
 	}
 
-	cards := make(map[string]*card, len(ids))
+	posts := make(map[string]*cachedPost, len(ids))
 	for _, id := range ids {
-		c := &card{
+		c := &cachedPost{
 			id:       id,
 			removals: removals[id],
 			stamp:    stamp{from: [2]stripe{stripeOf(j.stamps, postTopic, id), stripeOf(j.stamps, arrivalTopic, "")}},
 		}
-		cards[id], c.crowded = c, tooMany[id]
-		if !c.crowded {
+		posts[id], c.overflow = c, tooMany[id]
+		if !c.overflow {
 			c.shares = withSources(shares[id])
 		}
 	}
 	var failure error
 	for i, p := range stored {
-		c := cards[p.ID]
+		c := posts[p.ID]
 		places := p.Places()
-		c.key, c.Header, c.archived, c.ownSource = p.Key, p.Header, p.Archived(), unique.Make(places[0])
-		c.probe, c.from[1] = j.posts.Probe(p.ID, p.Author), stripeOf(j.stamps, profileTopic, authors[i])
+		c.key = p.Key
+		c.Header = p.Header
+		c.archived = p.Archived()
+		c.ownSource = unique.Make(places[0])
+		c.probe = j.posts.Probe(p.ID, p.Author)
+		c.from[1] = stripeOf(j.stamps, profileTopic, authors[i])
 		for _, feed := range places[1:] {
 			c.others = append(c.others, unique.Make(feed))
 		}
@@ -136,7 +143,9 @@ func (j *Joiner) makeCards(ctx context.Context, ids []string, stored []poststore
 			p.Body, p.Unavailable = j.prepare(c, p.Body, profiles[authors[i]])
 		}
 		if p.Unavailable != nil {
-			failure, c.unavailable, p.Body = p.Unavailable, true, stub(cmp.Or(p.RepostOf, p.ID), authors[i])
+			failure = p.Unavailable
+			c.unavailable = true
+			p.Body = stub(cmp.Or(p.RepostOf, p.ID), authors[i])
 		}
 		text := string(p.Body) + string(places[0])
 		c.body = text[:len(p.Body)]
@@ -144,9 +153,9 @@ func (j *Joiner) makeCards(ctx context.Context, ids []string, stored []poststore
 		c.Author = c.own.Name()
 	}
 	if failure != nil {
-		j.complain.Do(func() { j.logger.Error("some posts cannot be read, and are served as unavailable", "error", failure) })
+		j.logLimit.Do(func() { j.logger.Error("some posts cannot be read, and are served as unavailable", "error", failure) })
 	}
-	return cards, nil
+	return posts, nil
 }
 
 func withSources(plain []poststore.Share) (shares []share) {
@@ -163,8 +172,8 @@ func shownAuthor(h *poststore.Header) string {
 	return h.Author
 }
 
-// prepare returns a card's body, and notes the posts inside it.
-func (j *Joiner) prepare(c *card, body []byte, profile *graph.Profile) ([]byte, error) {
+// prepare returns a cached post's body, and notes the posts inside it.
+func (j *Joiner) prepare(c *cachedPost, body []byte, profile *graph.Profile) ([]byte, error) {
 	if profile == nil && c.CopyBy == "" && !poststore.MayCarry(body) {
 		return body, nil
 	}
@@ -189,18 +198,18 @@ func stub(id, author string) []byte {
 	return append(input.AppendString(append(body, `,"author":{"id":`...), author), `},"text":""}`...)
 }
 
-// warm reads the memory that judging and sending the cards will. In loops as tight as these the misses
+// warm reads the memory that filtering and sending the cached posts will. In loops as tight as these the misses
 // overlap, where later each would wait for the one before. The result only keeps the reads from being compiled away.
-func (j *Joiner) warm(cards []*card) (sum int) {
+func (j *Joiner) warm(posts []*cachedPost) (sum int) {
 	const line = 64
-	for _, c := range cards {
+	for _, c := range posts {
 		sum += len(c.body) + len(c.shares) + len(c.RepostOf) + len(c.Feeds)
 	}
-	for _, c := range cards {
+	for _, c := range posts {
 		ofPost, ofAuthor := j.posts.Suspects(c.probe)
 		sum += int(ofPost + ofAuthor)
 	}
-	for _, c := range cards {
+	for _, c := range posts {
 		for i := min(len(c.body), 16*line) - 1; i >= 0; i -= line {
 			sum += int(c.body[i])
 		}
