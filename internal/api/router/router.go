@@ -20,12 +20,6 @@ import (
 	"github.com/millrace/millrace/internal/cluster"
 )
 
-// Feature is a set of routes. A server lists each of its features once, and everything else follows from the routes'
-// declarations.
-type Feature interface {
-	AddRoutes(*Router)
-}
-
 // Config is what the checks before a handler need.
 type Config struct {
 	Version string
