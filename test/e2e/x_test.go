@@ -92,7 +92,7 @@ func TestXRules(t *testing.T) {
 	assert.Empty(t, bad.Data)
 	counts := x.get("/rules/counts").is(200).body
 	assert.Contains(t, counts, `"rule_count":4`)
-	assert.Contains(t, counts, `"cap_per_client_app":"2147483647","cap_per_project":"2147483647","project_rules_count":"4"`)
+	assert.Contains(t, counts, `"cap_per_client_app":"25000","cap_per_project":"25000","project_rules_count":"4"`)
 	assert.Equal(t, added.Data[:1], decode[xRulesReply](x.get("/rules?ids=1%2C"+added.Data[0].ID).is(200)).Data)
 
 	x.change("dry_run=true", `{"delete":{"values":["vole"]}}`).is(200)

@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"math"
 	"net/http"
 	"slices"
 	"strconv"
@@ -103,25 +102,28 @@ func (s *API) addXRuleRoutes() {
 		EffectOf:  effectOfRuleChange,
 	}, s.withXRules(s.changeXRules))
 
-	router.Handle(s.router, route.Route{
-		Operation: route.Operation("x-count-rules", "GET "+xStreamPath+"/rules/counts",
-			"Count the rules of the key's stream, as X does"),
-		Scopes: allowed,
-	},
-		func(ctx context.Context, _ *struct{}) (*struct{ Body xRuleCounts }, error) {
-			st, err := s.xStream(ctx)
-			if err != nil {
-				return nil, err
-			}
-			var out struct{ Body xRuleCounts }
-			d := &out.Body.Data
-			d.ProjectRules, err = s.Streams.CountRules(ctx, st.ID)
-			d.CapPerApp = math.MaxInt32
-			d.CapPerProject = math.MaxInt32
-			d.App = xAppRuleCount{st.Name, d.ProjectRules} // there is no cap
-			d.AllApps = []xAppRuleCount{d.App}
-			return &out, err
-		})
+	op = route.Operation("x-count-rules", "GET "+xStreamPath+"/rules/counts",
+		"Count the rules of the key's stream, as X does")
+	router.Handle(s.router, route.Route{Operation: op, Scopes: allowed}, s.countXRules)
+}
+
+func (s *API) countXRules(ctx context.Context, _ *struct{}) (*struct{ Body xRuleCounts }, error) {
+	st, err := s.xStream(ctx)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := s.Streams.SettingsForTiedKey(ctx, st.Name)
+	if err != nil {
+		return nil, err
+	}
+	var out struct{ Body xRuleCounts }
+	d := &out.Body.Data
+	d.ProjectRules, err = s.Streams.CountRules(ctx, st.ID)
+	d.CapPerApp = int(settings.Limits.ForTiedKey().Rules)
+	d.CapPerProject = d.CapPerApp
+	d.App = xAppRuleCount{st.Name, d.ProjectRules}
+	d.AllApps = []xAppRuleCount{d.App}
+	return &out, err
 }
 
 // xRulesHandler fills in a reply about the rules of a stream.
@@ -150,7 +152,8 @@ func (s *API) listXRules(r *http.Request, st *stream.Stream, out *xRules) (statu
 	query := r.URL.Query()
 	limit := xPageSize
 	if text := query.Get("max_results"); text != "" {
-		if limit, err = strconv.Atoi(text); err != nil || limit < 1 || limit > xPageSize {
+		limit, err = strconv.Atoi(text)
+		if err != nil || limit < 1 || limit > xPageSize {
 			return 0, xInvalid("max_results must be from 1 to 1000.")
 		}
 	}
@@ -166,7 +169,8 @@ func (s *API) listXRules(r *http.Request, st *stream.Stream, out *xRules) (statu
 		slices.SortFunc(out.Data, func(a, b rulefile.Rule) int { return strings.Compare(a.ID, b.ID) })
 	}
 	if len(out.Data) > limit {
-		out.Data, out.Meta.NextToken = out.Data[:limit], xToken(out.Data[limit-1].ID)
+		out.Data = out.Data[:limit]
+		out.Meta.NextToken = xToken(out.Data[limit-1].ID)
 	}
 	out.Meta.ResultCount = new(len(out.Data))
 	return http.StatusOK, err
@@ -214,15 +218,18 @@ func (s *API) changeXRules(r *http.Request, st *stream.Stream, out *xRules) (sta
 	if err != nil {
 		return 0, err
 	}
-	if all, err := route.BoolQuery(r, "delete_all", false); err != nil {
+	all, err := route.BoolQuery(r, "delete_all", false)
+	if err != nil {
 		return 0, err
-	} else if all {
+	}
+	if all {
 		return http.StatusOK, s.deleteAllXRules(r.Context(), st, dryRun, out)
 	}
 	change, err := rulefile.ParseXRuleChange(middleware.BodyOf(r))
 	if _, over := errors.AsType[*input.LimitError](err); over {
 		return 0, input.Refusal("", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return 0, xInvalid(err.Error())
 	}
 	if change.Delete != nil {
@@ -262,7 +269,8 @@ func (s *API) addXRules(
 		}
 		// From the value alone, so that two calls that add it at once make one rule.
 		r.ID = rulefile.Rule{Value: r.Value}.DerivedID()
-		idOf[r.Value], fresh = r.ID, append(fresh, r)
+		idOf[r.Value] = r.ID
+		fresh = append(fresh, r)
 	}
 
 	derived := make([]*rulefile.Rule, len(fresh))
@@ -273,11 +281,12 @@ func (s *API) addXRules(
 		return 0, err
 	}
 
-	status, valid := http.StatusCreated, len(fresh)
+	status = http.StatusCreated
+	valid := len(fresh)
 	err = s.applyXRules(ctx, st, fresh, dryRun)
 	if bad, ok := errors.AsType[*catalog.BadRules](err); ok {
 		status = http.StatusOK
-		valid = valid - bad.Count
+		valid -= bad.Count
 		fresh = nil
 		err = nil
 		for _, r := range bad.Rules {
@@ -295,8 +304,12 @@ func (s *API) addXRules(
 		}
 	}
 	out.Data = fresh
-	out.Meta.Summary = map[string]int{"created": len(fresh), "not_created": len(sent) - len(fresh), "valid": valid,
-		"invalid": len(sent) - valid}
+	out.Meta.Summary = map[string]int{
+		"created":     len(fresh),
+		"not_created": len(sent) - len(fresh),
+		"valid":       valid,
+		"invalid":     len(sent) - valid,
+	}
 	return status, err
 }
 
@@ -332,16 +345,17 @@ func (s *API) deleteXRules(
 	if err != nil {
 		return err
 	}
-	doomed := slices.Concat(byID, byValue)
+	found := slices.Concat(byID, byValue)
 	ids := map[string]bool{}
 	values := map[string]bool{}
-	for _, r := range doomed {
-		ids[r.ID], values[r.Value] = true, true
+	for _, r := range found {
+		ids[r.ID] = true
+		values[r.Value] = true
 	}
-	report := func(parameter string, sent []string, found map[string]bool) {
+	report := func(parameter string, sent []string, known map[string]bool) {
 		const message = "Rule does not exist"
 		for _, name := range sent {
-			if !found[name] {
+			if !known[name] {
 				out.Errors = append(out.Errors, xRuleError{
 					Title:  "Invalid Request",
 					Type:   xProblems + "invalid-request",
@@ -354,7 +368,7 @@ func (s *API) deleteXRules(
 	report("ids", d.IDs, ids)
 	report("values", d.Values, values)
 	out.Meta.Summary = map[string]int{"deleted": len(ids), "not_deleted": len(out.Errors)}
-	return s.dropRules(ctx, st, doomed, dryRun)
+	return s.dropRules(ctx, st, found, dryRun)
 }
 
 func (s *API) deleteAllXRules(ctx context.Context, st *stream.Stream, dryRun bool, out *xRules) error {
