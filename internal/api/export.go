@@ -4,12 +4,12 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
 	"io"
 	"net/http"
 	"strconv"
 
 	"github.com/danielgtaylor/huma/v2"
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/api/sink"
@@ -75,13 +75,15 @@ func (s *Server) exporter() *export.Exporter {
 
 func (s *Server) addUserImportRoute() {
 	op := route.Operation("import-users", "POST /v1/import/users", "Import an export of users")
-	op.Description = "The body is JSON lines of any length, plain or gzipped. A broken line is reported, and the lines around it go through."
+	op.Description = "The body is JSON lines of any length, plain or gzipped. " +
+		"A broken line is reported, and the lines around it go through."
 	op.RequestBody = &huma.RequestBody{
 		Required: true,
 		Content:  route.Content(sink.LinesType, &huma.Schema{Type: huma.TypeObject}),
 	}
 	op.Responses = s.bulkResponses("Every accepted line is on disk, and in force.")
-	s.HandleRaw(route.Route{Operation: op, Scopes: route.Scopes(auth.Admin)}, func(w http.ResponseWriter, r *http.Request) error {
+	rt := route.Route{Operation: op, Scopes: route.Scopes(auth.Admin)}
+	s.HandleRaw(rt, func(w http.ResponseWriter, r *http.Request) error {
 		return s.serveBulk(w, r, s.Intake.ImportUsers)
 	})
 }
