@@ -65,10 +65,18 @@ func (s *Server) addStreamRoutes() {
 	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed}, s.listStreams)
 
 	op = route.Operation("delete-stream", "DELETE "+route.StreamPath, "Delete a stream and its rules")
-	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed},
-		func(ctx context.Context, in *StreamName) (*struct{}, error) {
-			return nil, s.Streams.Delete(ctx, in.Name)
-		})
+	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed}, s.deleteStream)
+}
+
+func (s *Server) deleteStream(ctx context.Context, in *StreamName) (*struct{}, error) {
+	if !middleware.KeyOf(ctx).Tied() {
+		return nil, s.Streams.Delete(ctx, in.Name)
+	}
+	found, err := s.Streams.Catalog.Get(ctx, in.Name)
+	if err != nil {
+		return nil, err
+	}
+	return nil, s.Streams.DeleteKeepingUsage(ctx, found, s.Matches.LatestCounts(ctx, found.ID))
 }
 
 func (s *Server) putStream(ctx context.Context, in *struct {

@@ -39,12 +39,21 @@ const (
 // Change is a change to a stream or to its rules, as it is in the log.
 type Change struct {
 	Action Action
-	// Name and Settings are for Put, and ID is for the other actions.
+	// Name and Settings are for Put, and ID is for the other actions. A Delete with a Name keeps the stream's usage
+	// under it.
 	Name     string
 	Settings Settings
 	ID       ID
+	// Counts are the last of a stream whose usage is kept: on its Delete, and on a Put that may make its successor.
+	Counts []DayCount
 	rulefile.RuleChange
 	encodedRules []byte
+}
+
+// storedSettings is the part of a change that is JSON.
+type storedSettings struct {
+	Settings
+	Counts []DayCount `json:"counts,omitempty"`
 }
 
 // OnlyRemoves reports whether the change deletes a stream, or deletes rules and adds none.
@@ -52,7 +61,7 @@ func (c *Change) OnlyRemoves() bool { return c.Action != Put && len(c.Add) == 0 
 
 // Event encodes the change.
 func (c *Change) Event() (*eventlog.Event, error) {
-	settings, err := json.Marshal(c.Settings)
+	settings, err := json.Marshal(storedSettings{c.Settings, c.Counts})
 	if err != nil {
 		return nil, fmt.Errorf("encoding a stream's settings: %w", err)
 	}
@@ -91,9 +100,12 @@ func DecodeChangeHead(body []byte) (*Change, error) {
 	c := &Change{Action: Action(r.Uint()), ID: ID(r.Uint()), Name: r.Text()}
 	settings := r.Bytes()
 	c.encodedRules = r.Rest()
-	if err := cmp.Or(r.Err(), json.Unmarshal(settings, &c.Settings)); err != nil {
+	var stored storedSettings
+	if err := cmp.Or(r.Err(), json.Unmarshal(settings, &stored)); err != nil {
 		return nil, fmt.Errorf("reading a change to a stream: %w", err)
 	}
+	c.Settings = stored.Settings
+	c.Counts = stored.Counts
 	return c, nil
 }
 

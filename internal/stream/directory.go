@@ -24,8 +24,8 @@ func NewDirectory(streams []Stream) *Directory {
 	return d
 }
 
-// Change applies a change and returns the stream that it is to, or nil if it must be ignored. Of the stream's settings,
-// only Kind, Enrich and Feed are kept.
+// Change applies a change and returns the stream that it is to, or nil if it must be ignored. The stream has no Users,
+// which may be many.
 func (d *Directory) Change(c *Change, at eventlog.Position) *Stream {
 	s := d.byID[c.ID]
 	switch {
@@ -39,7 +39,8 @@ func (d *Directory) Change(c *Change, at eventlog.Position) *Stream {
 			return nil
 		}
 		d.count(s, -1)
-		s.Settings = Settings{Kind: c.Settings.Kind, Enrich: c.Settings.Enrich, Feed: c.Settings.Feed}
+		s.Settings = c.Settings
+		s.Users = nil
 		d.count(s, 1)
 	case c.Action == Delete && s != nil:
 		d.count(s, -1)

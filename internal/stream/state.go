@@ -11,9 +11,10 @@ func DayOf(unixMilli int64) Day { return Day(unixMilli / (24 * time.Hour).Millis
 // DayCount is how many posts and edits a stream has matched so far in one day of the log's time. It follows from the
 // log alone and only rises, so two counts of the same day are merged by taking the larger.
 type DayCount struct {
-	Day Day
+	Day Day `json:"day"`
 	// Matches were given to the stream, and LeftOut were past its daily limit.
-	Matches, LeftOut int64
+	Matches int64 `json:"matches"`
+	LeftOut int64 `json:"left_out"`
 }
 
 // Admit counts a match on the given day, and reports whether it is within the limit. A limit of zero is none.

@@ -180,3 +180,30 @@ func TestRulesAreFilteredByTextTagAndID(t *testing.T) {
 		}
 	})
 }
+
+func TestACustomerCannotShedItsUsageByMakingItsStreamAgain(t *testing.T) {
+	aloneAndInCluster(t, func(t *testing.T, s *testServer) {
+		s.call("PUT /v1/streams/s", `{"kind":"firehose","limits":{"matches_per_day":3}}`).is(201)
+		_, key := s.newKey(`{"scopes":["streams"],"streams":["s"]}`)
+		s.call("PUT /v1/streams/s", `{"kind":"firehose","deletes":"all"}`, "Authorization", key).is(200)
+		s.post("a", "x")
+		s.post("b", "x")
+		s.call("DELETE /v1/posts/a", "").is(204)
+		assert.Equal(t, []string{"b", "delete a"}, s.all("s"), "the customer's change counts beside the limits")
+		require.Equal(t, 2, s.stateOf("s").Total.Matches)
+
+		s.call("DELETE /v1/streams/s", "", "Authorization", key).is(204)
+		s.call("PUT /v1/streams/s", `{"kind":"firehose"}`, "Authorization", key).is(201)
+		s.post("c", "x")
+		s.restart()
+		s.post("d", "x")
+		events, _ := s.replay("s", "start")
+		assert.Equal(t, []string{"c", "limit 1"}, withLimits(events))
+		total := s.stateOf("s").Total
+		assert.Equal(t, [...]int{3, 1, 3}, [...]int{total.Matches, total.LeftOut, total.Deliveries})
+
+		s.call("DELETE /v1/streams/s", "").is(204)
+		s.firehose("s")
+		assert.Zero(t, s.stateOf("s").Total, "the operator can")
+	}, atNoon)
+}

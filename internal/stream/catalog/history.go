@@ -94,7 +94,10 @@ func (c *Catalog) Forget(ctx context.Context, matched, purged eventlog.Position)
 		return err
 	}
 	for _, rows := range []string{
-		`stream_usage WHERE stream_id`, `stream_sizes WHERE stream_id`, `stream_floors WHERE stream_id`, `streams WHERE id`,
+		`stream_usage WHERE stream_id NOT IN (SELECT stream_id FROM kept_usage) AND stream_id`,
+		`stream_sizes WHERE stream_id`,
+		`stream_floors WHERE stream_id`,
+		`streams WHERE id`,
 	} {
 		if _, err := c.db.Writer.ExecContext(ctx, `DELETE FROM `+rows+` IN `+deleted, int64(matched)); err != nil {
 			return fmt.Errorf("dropping deleted streams: %w", err)

@@ -116,7 +116,11 @@ func (m *Manager) Put(ctx context.Context, name string, settings stream.Settings
 	if err := settings.Check(m.enrichments); err != nil {
 		return nil, false, err
 	}
-	position, err := m.write(ctx, name, &stream.Change{Action: stream.Put, Name: name, Settings: settings})
+	counts, err := m.keptCount(ctx, name)
+	if err != nil {
+		return nil, false, err
+	}
+	position, err := m.write(ctx, name, &stream.Change{Action: stream.Put, Name: name, Settings: settings, Counts: counts})
 	if err == nil {
 		s, err = m.Get(ctx, name)
 	}

@@ -28,7 +28,7 @@ func (c *Catalog) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Fra
 		case stream.Put:
 			err = storeStream(ctx, tx, change, e)
 		case stream.Delete:
-			err = deleteStream(ctx, tx, change.ID, e.Position)
+			err = deleteStream(ctx, tx, change, e.Position)
 		case stream.ChangeRules:
 			err = storeRules(ctx, tx, change, e.Position)
 		}
@@ -39,11 +39,16 @@ func (c *Catalog) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Fra
 	return nil
 }
 
-func deleteStream(ctx context.Context, tx sqldb.Tx, id stream.ID, at eventlog.Position) error {
-	if err := keepLimits(ctx, tx, id); err != nil {
+func deleteStream(ctx context.Context, tx sqldb.Tx, c *stream.Change, at eventlog.Position) error {
+	if err := keepLimits(ctx, tx, c.ID); err != nil {
 		return err
 	}
-	return retireStream(ctx, tx, id, at)
+	if c.Name != "" {
+		if err := keepUsage(ctx, tx, c); err != nil {
+			return err
+		}
+	}
+	return retireStream(ctx, tx, c.ID, at)
 }
 
 // retireStream ends the current row of a stream's settings.
@@ -61,6 +66,9 @@ func storeStream(ctx context.Context, tx sqldb.Tx, c *stream.Change, e *eventlog
 	case s == nil:
 		s = &stream.Stream{ID: e.Position, CreatedAt: time.UnixMilli(e.Key.UnixMilli())}
 		if _, err := tx.ExecContext(ctx, `DELETE FROM kept_limits WHERE name = $1`, c.Name); err != nil {
+			return err
+		}
+		if err := inheritUsage(ctx, tx, c.Name, s.ID); err != nil {
 			return err
 		}
 	case s.CheckFixed(&c.Settings) != nil:

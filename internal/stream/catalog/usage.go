@@ -81,13 +81,7 @@ func (c *Catalog) RecordCounts(
 	ctx context.Context, counts map[StreamDay]stream.DayCount, counted map[string]eventlog.Position,
 ) error {
 	err := c.db.Transact(ctx, func(tx sqldb.Tx) error {
-		raise := tx.Bulk(`INSERT INTO stream_usage (stream_id, day, matches, left_out) VALUES ...
-			ON CONFLICT (stream_id, day) DO UPDATE SET matches = excluded.matches, left_out = excluded.left_out
-			WHERE stream_usage.matches + stream_usage.left_out < excluded.matches + excluded.left_out`, 4)
-		for _, key := range inLockOrder(counts) {
-			raise.Add(ctx, int64(key.Stream), int64(key.Day), counts[key].Matches, counts[key].LeftOut)
-		}
-		if err := raise.Flush(ctx); err != nil {
+		if err := raiseCounts(ctx, tx, counts); err != nil {
 			return err
 		}
 		advance := tx.Bulk(`INSERT INTO usage_checkpoints (journal, counted_through) VALUES ...
@@ -101,6 +95,16 @@ func (c *Catalog) RecordCounts(
 		return fmt.Errorf("recording the matches of streams: %w", err)
 	}
 	return nil
+}
+
+func raiseCounts(ctx context.Context, tx sqldb.Tx, counts map[StreamDay]stream.DayCount) error {
+	raise := tx.Bulk(`INSERT INTO stream_usage (stream_id, day, matches, left_out) VALUES ...
+		ON CONFLICT (stream_id, day) DO UPDATE SET matches = excluded.matches, left_out = excluded.left_out
+		WHERE stream_usage.matches + stream_usage.left_out < excluded.matches + excluded.left_out`, 4)
+	for _, key := range inLockOrder(counts) {
+		raise.Add(ctx, int64(key.Stream), int64(key.Day), counts[key].Matches, counts[key].LeftOut)
+	}
+	return raise.Flush(ctx)
 }
 
 // ForgetJournal drops the checkpoint of a journal that has been deleted.

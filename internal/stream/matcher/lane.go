@@ -287,7 +287,11 @@ func (l *lane) apply(ctx context.Context, e *eventlog.Event) error {
 	}
 	s := l.streams[changed.ID]
 	if s == nil {
-		l.resumeThrottling(ctx, l.open(changed.ID, c.Name, c.Settings))
+		s = l.open(changed.ID, c.Name, c.Settings)
+		if len(c.Counts) > 0 && s.count.Matches == 0 {
+			s.count = c.Counts[0]
+		}
+		l.resumeThrottling(ctx, s)
 		return nil
 	}
 	if c.Action == stream.Delete {

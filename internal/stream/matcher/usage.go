@@ -194,7 +194,10 @@ func (s *Service) States(ctx context.Context, streams []stream.Stream) ([]stream
 	for i := range streams {
 		ids[i] = streams[i].ID
 	}
-	live := s.liveStates(ctx, ids)
+	briefly, cancel := context.WithTimeout(ctx, statePatience)
+	defer cancel()
+	_ = s.WaitPlain(briefly, s.config.Log.Head()) // an overloaded server must still answer
+	live := s.liveStates(ctx, ids, 2*statePatience)
 	today := stream.DayOf(s.config.Now().UnixMilli())
 	states := make([]stream.State, len(ids))
 	for i, id := range ids {
@@ -211,12 +214,20 @@ func (s *Service) States(ctx context.Context, streams []stream.Stream) ([]stream
 	return states, nil
 }
 
-func (s *Service) liveStates(ctx context.Context, ids []stream.ID) map[stream.ID]liveState {
-	ctx, cancel := context.WithTimeout(ctx, 3*statePatience)
+// LatestCounts returns a stream's counts of matches that may not be in the catalog yet. It is for a removal, so it
+// waits only a moment for a matcher that is behind.
+func (s *Service) LatestCounts(ctx context.Context, id stream.ID) []stream.DayCount {
+	const patience = 100 * time.Millisecond
+	briefly, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	briefly, stop := context.WithTimeout(ctx, statePatience)
-	defer stop()
-	_ = s.WaitPlain(briefly, s.config.Log.Head()) // an overloaded server must still answer
+	_ = s.WaitPlain(briefly, s.config.Log.Head())
+	counts := s.liveStates(ctx, []stream.ID{id}, 2*patience)[id].Counts
+	return slices.DeleteFunc(slices.Clone(counts), func(c stream.DayCount) bool { return c.Matches == 0 })
+}
+
+func (s *Service) liveStates(ctx context.Context, ids []stream.ID, patience time.Duration) map[stream.ID]liveState {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	var replies [][]liveState
 	if peers := s.Cluster(); peers != nil {
 		replies = liveMethod.CallAll(ctx, peers.Node, ids)
