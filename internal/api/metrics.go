@@ -40,6 +40,7 @@ func (s *Server) collect(out chan<- prometheus.Metric) {
 	const gauge, counter = prometheus.GaugeValue, prometheus.CounterValue
 	now := s.stats()
 	emit(gauge, "streams", "Streams.", float64(now.Streams), nil)
+	emit(gauge, "throttled_streams", "Streams that are matched apart for their cost.", float64(now.Throttled), nil)
 	emit(gauge, "rules", "Rules in all streams.", float64(now.Rules), nil)
 	emit(gauge, "unique_rules", "Rules that differ from each other.", float64(now.UniqueRules), nil)
 	emit(gauge, "readers", "Connected stream readers.", float64(now.Readers), nil)

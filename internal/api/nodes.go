@@ -137,6 +137,7 @@ func (a *stats) add(b *stats) {
 	a.PostsPerDay = max(a.PostsPerDay, b.PostsPerDay)
 	a.Timelines.PopularFeeds = max(a.Timelines.PopularFeeds, b.Timelines.PopularFeeds)
 	a.Streams += b.Streams
+	a.Throttled += b.Throttled
 	a.Rules += b.Rules
 	a.UniqueRules += b.UniqueRules
 	a.Repeats += b.Repeats

@@ -13,6 +13,7 @@ import (
 // stats counts work from the start of the process.
 type stats struct {
 	Streams     int `json:"streams"`
+	Throttled   int `json:"throttled_streams" doc:"Those that cost more than their share, and are matched apart."`
 	Rules       int `json:"rules"`
 	UniqueRules int `json:"unique_rules" doc:"Rules that differ only in case, order, grouping or repetition count once, across all plain or all enriched streams."`
 
@@ -75,6 +76,7 @@ func (s *Server) stats() stats {
 	m := s.Matches.Stats()
 	body := stats{
 		Streams:         m.Streams,
+		Throttled:       m.Throttled,
 		Rules:           m.Rules,
 		UniqueRules:     m.UniqueRules,
 		Posts:           m.Posts,
