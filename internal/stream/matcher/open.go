@@ -93,6 +93,9 @@ func (l *lane) recover(ctx context.Context, enriched bool) (err error) {
 	if err := saved.CopyCounts(ctx, l.held); err != nil {
 		return err
 	}
+	if err := l.service.CopyThrottledCounts(ctx); err != nil {
+		return err
+	}
 	// Counts from before the next event's day are of no more use.
 	next := c.Now().UnixMilli()
 	if l.position < c.Log.Head() {

@@ -26,6 +26,27 @@ func (l *Lane) CopyCounts(ctx context.Context, held stream.ShardSet) error {
 	return copyCounts(ctx, l.catalog, journals)
 }
 
+// CopyThrottledCounts is CopyCounts for the streams' own journals. After a stream has rejoined, its count is only there
+// until its next match.
+func (s *Store) CopyThrottledCounts(ctx context.Context) error {
+	journals, err := s.streamJournals(ctx)
+	if err != nil {
+		return err
+	}
+	return s.copyThrottledCounts(ctx, journals)
+}
+
+func (s *Store) copyThrottledCounts(ctx context.Context, journals map[stream.ID]*eventlog.Journal) error {
+	if len(journals) == 0 {
+		return nil
+	}
+	named := map[string]*eventlog.Journal{}
+	for id, journal := range journals {
+		named[streamJournalName(id)] = journal
+	}
+	return copyCounts(ctx, s.config.Catalog, named)
+}
+
 func copyCounts(ctx context.Context, to *catalog.Catalog, journals map[string]*eventlog.Journal) error {
 	before, err := to.Counted(ctx)
 	if err != nil {

@@ -99,31 +99,11 @@ func purge(ctx context.Context, journal *eventlog.Journal, floor eventlog.Positi
 
 // trimStreamJournals deletes the journals of deleted streams, and holds the others to their shares.
 func (s *Store) trimStreamJournals(ctx context.Context, purged eventlog.Position) error {
-	suffixes, err := eventlog.ListJournals(ctx, s.config.NATS, s.fullName(throttledPrefix))
+	journals, err := s.streamJournals(ctx)
+	if err == nil {
+		err = s.copyThrottledCounts(ctx, journals)
+	}
 	if err != nil {
-		return err
-	}
-	journals := map[stream.ID]*eventlog.Journal{}
-	named := map[string]*eventlog.Journal{}
-	for _, suffix := range suffixes {
-		number, err := strconv.ParseUint(suffix, 10, 64)
-		if err != nil {
-			return err
-		}
-		id := stream.ID(number)
-		journal, err := s.openUnlessDeleted(ctx, id)
-		if err != nil {
-			return err
-		}
-		if journal != nil {
-			journals[id] = journal
-			named[streamJournalName(id)] = journal
-		}
-	}
-	if len(journals) == 0 {
-		return nil
-	}
-	if err := copyCounts(ctx, s.config.Catalog, named); err != nil {
 		return err
 	}
 	sizes := map[stream.ID]uint64{}
@@ -146,6 +126,29 @@ func (s *Store) trimStreamJournals(ctx context.Context, purged eventlog.Position
 		}
 	}
 	return err
+}
+
+// streamJournals opens the journals of the streams that have been throttled, and deletes those of deleted streams.
+func (s *Store) streamJournals(ctx context.Context) (map[stream.ID]*eventlog.Journal, error) {
+	suffixes, err := eventlog.ListJournals(ctx, s.config.NATS, s.fullName(throttledPrefix))
+	if err != nil {
+		return nil, err
+	}
+	journals := map[stream.ID]*eventlog.Journal{}
+	for _, suffix := range suffixes {
+		number, err := strconv.ParseUint(suffix, 10, 64)
+		if err != nil {
+			return nil, err
+		}
+		journal, err := s.openUnlessDeleted(ctx, stream.ID(number))
+		if err != nil {
+			return nil, err
+		}
+		if journal != nil {
+			journals[stream.ID(number)] = journal
+		}
+	}
+	return journals, nil
 }
 
 // openUnlessDeleted deletes the journal of a stream that is gone, and returns nil.
