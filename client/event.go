@@ -28,6 +28,8 @@ type Event struct {
 	// Post is set for [post.Created] and [post.Edited], on a stream in the native format.
 	Post          *post.Post `json:"post,omitempty"`
 	MatchingRules []Rule     `json:"matching_rules,omitempty"`
+	// Backfill marks a post from before its rules were added.
+	Backfill bool `json:"backfill,omitempty"`
 	// LeftOut is set for [Limit], and takes in all that were left out earlier on that day.
 	LeftOut int64 `json:"left_out,omitempty"`
 	// JSON is the whole event as the server sent it, in the stream's format. The caller may keep it.

@@ -54,6 +54,8 @@ type StreamState struct {
 	Throttled  bool    `json:"throttled"`
 	Indexing   bool    `json:"indexing"`
 	LagSeconds float64 `json:"lag_seconds"`
+	// Backfill is the one that is under way, or nil once all have finished.
+	Backfill *Backfill `json:"backfill,omitempty"`
 	// Today starts at midnight in UTC.
 	Today Usage `json:"today"`
 	Total Usage `json:"total"`
@@ -105,6 +107,8 @@ type Rule struct {
 type RuleChange struct {
 	Add    []Rule   `json:"add,omitempty"`
 	Delete []string `json:"delete,omitempty"`
+	// Backfill, if set, also has the stream deliver the new rules' stored matches from this far back.
+	Backfill time.Duration `json:"-"`
 	// DryRun only checks the change.
 	DryRun bool `json:"-"`
 }
@@ -125,8 +129,15 @@ type AddedRule struct {
 // ChangeRules makes the whole change or none of it; see [Problem.BadRules].
 // The change applies to every post sent after it returns.
 func (c Client) ChangeRules(ctx context.Context, stream string, change RuleChange) (RulesChanged, error) {
+	body := struct {
+		RuleChange
+		Reach string `json:"backfill,omitempty"`
+	}{RuleChange: change}
+	if change.Backfill != 0 {
+		body.Reach = change.Backfill.String()
+	}
 	return Call[RulesChanged](ctx, c, http.MethodPost,
-		Path("streams", stream, "rules")+"?dry_run="+strconv.FormatBool(change.DryRun), change)
+		Path("streams", stream, "rules")+"?dry_run="+strconv.FormatBool(change.DryRun), body)
 }
 
 // Rules yields every rule of a stream, by id. An error is the last that it yields.

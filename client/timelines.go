@@ -44,8 +44,8 @@ type PageOptions struct {
 	Cursor string
 	// After is the Newest of an earlier page, or an item's Cursor, to get what came next after it.
 	After string
-	// Viewer is whose follows, mutes and blocks apply to a feed or to a user's posts. Without one, only public
-	// posts show. Home and Mentions refuse one, as their user is the viewer.
+	// Viewer is whose follows, mutes and blocks apply to a feed, a search or a user's posts. Without one, only
+	// public posts show. Home and Mentions refuse one, as their user is the viewer.
 	Viewer string
 	// Wait first waits for all that has been acknowledged, such as an ingest.
 	Wait bool
@@ -104,6 +104,10 @@ func (c Client) Feed(ctx context.Context, name string, o PageOptions) (Page, err
 }
 
 func (c Client) page(ctx context.Context, path string, o PageOptions) (Page, error) {
+	return Call[Page](ctx, c, http.MethodGet, path+"?"+o.query().Encode(), nil)
+}
+
+func (o PageOptions) query() url.Values {
 	query := url.Values{
 		"cursor": {o.Cursor},
 		"after":  {o.After},
@@ -113,5 +117,5 @@ func (c Client) page(ctx context.Context, path string, o PageOptions) (Page, err
 	if o.Limit != 0 {
 		query.Set("limit", strconv.Itoa(o.Limit))
 	}
-	return Call[Page](ctx, c, http.MethodGet, path+"?"+query.Encode(), nil)
+	return query
 }

@@ -26,6 +26,7 @@ type commandLine struct {
 	Import     importCmd     `cmd:"" help:"Bring in users, follows, past posts and rules from files."`
 	Export     exportCmd     `cmd:"" help:"Print all posts, users, follows or rules, as JSON lines that import reads."`
 	Tail       tailCmd       `cmd:"" help:"Print a stream's events, resuming after any break."`
+	Search     searchCmd     `cmd:"" help:"Print or count the stored posts that a rule matches."`
 	Streams    streamsCmd    `cmd:"" help:"Make, list and delete streams."`
 	Rules      rulesCmd      `cmd:"" help:"Add, list, delete and explain rules."`
 	Feeds      feedsCmd      `cmd:"" help:"Make feeds private, take posts out of them, and empty them."`

@@ -6,6 +6,7 @@ import (
 
 	"github.com/millrace/millrace/client"
 	"github.com/millrace/millrace/internal/cli"
+	"github.com/millrace/millrace/internal/codec/input"
 )
 
 type rulesCmd struct {
@@ -17,11 +18,12 @@ type rulesCmd struct {
 
 type addRulesCmd struct {
 	onStream
-	Values []string `arg:"" optional:"" name:"rule" help:"Rules, each in quotes."`
-	File   string   `placeholder:"FILE" help:"A file of rules, as for match. \"-\" is standard input."`
-	ID     string   `help:"An id for a single rule. A known id is replaced."`
-	Tag    string   `help:"A tag for the rules that have none."`
-	DryRun bool     `help:"Check the rules without adding them."`
+	Values   []string `arg:"" optional:"" name:"rule" help:"Rules, each in quotes."`
+	File     string   `placeholder:"FILE" help:"A file of rules, as for match. \"-\" is standard input."`
+	ID       string   `help:"An id for a single rule. A known id is replaced."`
+	Tag      string   `help:"A tag for the rules that have none."`
+	Backfill string   `placeholder:"PERIOD" help:"Also deliver their stored matches from this far back, such as 24h or 7d."`
+	DryRun   bool     `help:"Check the rules without adding them."`
 }
 
 func (addRulesCmd) Help() string {
@@ -30,7 +32,7 @@ func (addRulesCmd) Help() string {
 Examples:
 
   millrace rules add otters 'otter -zoo' '"sea otter"' --tag wildlife
-  millrace rules add otters --file rules.jsonl`
+  millrace rules add otters --file rules.jsonl --backfill 7d`
 }
 
 func (a *addRulesCmd) Validate() error {
@@ -44,13 +46,18 @@ func (a *addRulesCmd) Validate() error {
 }
 
 func (a *addRulesCmd) Run(ctx context.Context, t cli.Terminal) error {
+	backfill, ok := input.ParsePeriod(a.Backfill)
+	if !ok && a.Backfill != "" {
+		return errors.New("--backfill must be a time from a second to 100 years, such as 24h or 7d")
+	}
 	return cli.AddRules{
-		Stream: a.Stream,
-		Values: a.Values,
-		ID:     a.ID,
-		Tag:    a.Tag,
-		File:   a.File,
-		DryRun: a.DryRun,
+		Stream:   a.Stream,
+		Values:   a.Values,
+		ID:       a.ID,
+		Tag:      a.Tag,
+		File:     a.File,
+		DryRun:   a.DryRun,
+		Backfill: backfill,
 	}.Run(ctx, t, a.client())
 }
 

@@ -122,7 +122,12 @@ func (s *Server) changeRules(w http.ResponseWriter, r *http.Request) error {
 }
 
 func changeOptions(ctx context.Context, dryRun bool) catalog.ChangeOptions {
-	return catalog.ChangeOptions{DryRun: dryRun, Tied: len(middleware.KeyOf(ctx).Streams) > 0}
+	key := middleware.KeyOf(ctx)
+	options := catalog.ChangeOptions{DryRun: dryRun, Tied: key.Tied()}
+	if key.Tied() {
+		options.Payer = key.ID
+	}
+	return options
 }
 
 func (s *Server) listRules(ctx context.Context, in *struct {

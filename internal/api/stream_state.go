@@ -2,7 +2,9 @@ package api
 
 import (
 	"math"
+	"time"
 
+	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/stream"
 )
 
@@ -34,13 +36,39 @@ func (l *streamLimits) limits() stream.Limits {
 }
 
 type streamState struct {
-	Rules      int64       `json:"rules"`
-	Terms      int64       `json:"terms" doc:"The words and operators in all its rules."`
-	Throttled  bool        `json:"throttled" doc:"It costs more than its share, so it is matched apart from the other streams and may lag."`
-	Indexing   bool        `json:"indexing" doc:"It is matched apart for some seconds, while it takes in a large change to its rules."`
-	LagSeconds float64     `json:"lag_seconds" doc:"While it is matched apart: the age of the oldest post that it has yet to match."`
-	Today      streamUsage `json:"today" doc:"Since midnight in UTC."`
-	Total      streamUsage `json:"total" doc:"Since the stream was made."`
+	Rules      int64          `json:"rules"`
+	Terms      int64          `json:"terms" doc:"The words and operators in all its rules."`
+	Throttled  bool           `json:"throttled" doc:"It costs more than its share, so it is matched apart from the other streams and may lag."`
+	Indexing   bool           `json:"indexing" doc:"It is matched apart for some seconds, while it takes in a large change to its rules."`
+	LagSeconds float64        `json:"lag_seconds" doc:"While it is matched apart: the age of the oldest post that it has yet to match."`
+	Backfill   *backfillState `json:"backfill,omitempty" doc:"The backfill that is under way. Left out once all have finished."`
+	Today      streamUsage    `json:"today" doc:"Since midnight in UTC."`
+	Total      streamUsage    `json:"total" doc:"Since the stream was made."`
+}
+
+type backfillState struct {
+	Since   time.Time `json:"since"`
+	Until   time.Time `json:"until" doc:"When its rules were added."`
+	Through time.Time `json:"through" doc:"How far it has looked."`
+	Posts   int64     `json:"posts" doc:"Matches found so far."`
+	Paused  string    `json:"paused,omitempty" doc:"The code of what holds it up, such as budget_exceeded. It goes on by itself."`
+	Queued  int       `json:"queued" doc:"Later backfills of this stream, which wait for it."`
+}
+
+func describeBackfill(state *stream.State) *backfillState {
+	b := state.Backfill
+	if b == nil {
+		return nil
+	}
+	timeOf := func(key eventlog.SortKey) time.Time { return time.UnixMilli(key.UnixMilli()).UTC() }
+	return &backfillState{
+		Since:   timeOf(b.Since),
+		Until:   timeOf(b.Until),
+		Through: timeOf(b.Through + 1),
+		Posts:   b.Posts,
+		Paused:  b.Paused,
+		Queued:  state.Backfills - 1,
+	}
 }
 
 type streamUsage struct {
@@ -57,6 +85,7 @@ func describeState(state *stream.State) *streamState {
 		Throttled:  state.Throttled,
 		Indexing:   state.Indexing,
 		LagSeconds: float64(state.LagMillis) / 1000,
+		Backfill:   describeBackfill(state),
 		Today:      describeUsage(state.Today),
 		Total:      describeUsage(state.Total),
 	}

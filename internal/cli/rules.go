@@ -6,11 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/millrace/millrace/client"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/codec/rulefile"
+	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/post"
 	"github.com/millrace/millrace/rule"
 )
@@ -23,6 +26,8 @@ type AddRules struct {
 	ID, Tag string
 	File    string
 	DryRun  bool
+	// Backfill is how far back the rules get stored matches.
+	Backfill time.Duration
 }
 
 // requestRuleBytes leaves room for JSON's escapes within the server's limit.
@@ -79,12 +84,14 @@ func (a AddRules) Run(ctx context.Context, t Terminal, c client.Client) error {
 func (a AddRules) send(ctx context.Context, t Terminal, c client.Client, rules []client.Rule) error {
 	bar := t.newProgress("Adding rules", int64(len(rules)), false)
 	defer bar.clear()
+	old := 0
 	for sent := 0; sent < len(rules); {
 		end, size := sent, 0
 		for ; end < len(rules) && end-sent < rulefile.MaxRuleChanges && size < requestRuleBytes; end++ {
 			size += len(rules[end].ID) + len(rules[end].Value) + len(rules[end].Tag)
 		}
-		reply, err := c.ChangeRules(ctx, a.Stream, client.RuleChange{Add: rules[sent:end], DryRun: a.DryRun})
+		change := client.RuleChange{Add: rules[sent:end], Backfill: a.Backfill, DryRun: a.DryRun}
+		reply, err := c.ChangeRules(ctx, a.Stream, change)
 		if err != nil && sent > 0 {
 			return fmt.Errorf("stopped after %d of %d rules, and may be run again: %w", sent, len(rules), err)
 		}
@@ -93,9 +100,16 @@ func (a AddRules) send(ctx context.Context, t Terminal, c client.Client, rules [
 		}
 		for i, added := range reply.Added {
 			rules[sent+i].ID = added.ID
+			if slices.Contains(added.Warnings, stream.NotBackfilled) {
+				old++
+			}
 		}
 		bar.add(end - sent)
 		sent = end
+	}
+	if old > 0 {
+		bar.clear()
+		t.notef("warning, for %d of the rules: %s", old, stream.NotBackfilled)
 	}
 	return nil
 }

@@ -34,7 +34,7 @@ type batchItem struct {
 func (b *Batch) Add(e *Event) {
 	b.data = e.append(b.data)
 	item := batchItem{end: len(b.data)}
-	if e.Kind.HasPost() {
+	if e.Kind.HasPost() || e.Kind.isOfBackfill() {
 		item.fingerprint = FingerprintOf(e)
 	}
 	b.items = append(b.items, item)

@@ -69,6 +69,12 @@ func (w *dedupWindow) admit(f *Fingerprint) (outcome Outcome, known bool) {
 	return Appended, known
 }
 
+// hasLater reports whether the window has a later version of the same post.
+func (w *dedupWindow) hasLater(f *Fingerprint) bool {
+	slot, known := w.newest[f.id()]
+	return known && w.ring[slot].version() > f.version()
+}
+
 func (w *dedupWindow) add(f *Fingerprint) {
 	if len(w.ring) < DedupWindowSize {
 		w.ring = append(w.ring, *f)

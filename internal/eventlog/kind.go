@@ -30,6 +30,14 @@ const (
 	UserErased   Kind = 14
 	// PostsExpired takes posts out of the store whose time there had ended by the moment in Body.
 	PostsExpired Kind = 15
+	// PostBackfilled is a stored post again, for the one stream that Meta names. The sequencer leaves it out if the log
+	// has a later version, which that stream has been offered as an edit.
+	PostBackfilled Kind = 24
+	// BackfillAdvanced starts a batch of those. The sequencer leaves out the whole batch unless the event's Version is
+	// higher than the last that it has taken under the same ID.
+	BackfillAdvanced Kind = 25
+	// PostFiledInPast is PostFiled at the post's own key.
+	PostFiledInPast Kind = 26
 )
 
 func builtinKinds() []KindSpec {
@@ -46,6 +54,9 @@ func builtinKinds() []KindSpec {
 		{Kind: Tick, Name: "tick", Admission: Removal},
 		{Kind: StreamChanged, Name: "stream changed"},
 		{Kind: PostFiled, Name: "post filed", Admission: Derived},
+		{Kind: PostFiledInPast, Name: "post filed in the past", Admission: Derived},
+		{Kind: PostBackfilled, Name: "post backfilled"},
+		{Kind: BackfillAdvanced, Name: "backfill advanced"},
 		{Kind: PostsExpired, Name: "posts expired", Admission: Removal},
 	}
 }
@@ -66,8 +77,11 @@ func (k Kind) IsUserNotice() bool { return k == UserHidden || k == UserUnhidden 
 
 // MayLag reports whether events of this kind are acknowledged before they are stored, so that reads allow for them.
 func (k Kind) MayLag() bool {
-	return k.HasPost() || k.IsNotice() && !k.IsUserNotice() || k == PostFiled || k == PostsExpired || k == Tick
+	return k.HasPost() || k.IsNotice() && !k.IsUserNotice() || k == PostFiled || k == PostsExpired || k == Tick ||
+		k.isOfBackfill() || k == PostFiledInPast
 }
+
+func (k Kind) isOfBackfill() bool { return k == PostBackfilled || k == BackfillAdvanced }
 
 // KindSpec declares a kind of event.
 type KindSpec struct {

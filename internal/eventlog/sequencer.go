@@ -263,6 +263,14 @@ func (s *Sequencer) assemble(batches []*Batch) *Frame {
 				if known && Kind(event[0]) == PostCreated {
 					event[0] = byte(PostEdited)
 				}
+			} else if Kind(event[0]) == PostBackfilled && s.dedup.hasLater(&item.fingerprint) {
+				item.outcome = Repeat
+				continue
+			} else if Kind(event[0]) == BackfillAdvanced {
+				item.outcome, _ = s.dedup.admit(&item.fingerprint)
+				if item.outcome != Appended {
+					break
+				}
 			}
 			f.offsets = append(f.offsets, uint32(len(f.data)))
 			f.data = append(f.data, event...)

@@ -4,12 +4,28 @@ import (
 	"context"
 
 	"github.com/millrace/millrace/internal/api"
+	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/search"
+	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/stream/backfill"
 )
 
-func searchFeature() Feature { return Feature{Name: "search", Open: openSearch} }
+// searchFeature is search and backfill, which both run rules over stored posts.
+func searchFeature() Feature {
+	kinds := []eventlog.KindSpec{{Kind: stream.BackfillStarted, Name: "backfill started"}}
+	return Feature{Name: "search", Kinds: kinds, Open: openSearch}
+}
 
 func openSearch(_ context.Context, e *Engine) (Hooks, error) {
 	e.Search = search.New(e.Posts, e.Timelines, e.config.SearchTime)
-	return Hooks{Routes: api.SearchRoutes}, nil
+	backfills := &backfill.Worker{
+		Catalog:   e.catalog,
+		Stage:     e.catalogStage,
+		Posts:     e.Posts,
+		Feeds:     e.Feeds.Store,
+		Keys:      e.Keys,
+		Sequencer: e.Sequencer,
+		Logger:    e.Logger,
+	}
+	return Hooks{Routes: api.SearchRoutes, Jobs: []Job{{BesideProjections: backfills.Run}}}, nil
 }

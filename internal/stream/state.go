@@ -44,6 +44,9 @@ type State struct {
 	Size
 	Today, Total Usage
 	Progress
+	// Backfill is the oldest of its unfinished Backfills, or nil.
+	Backfill  *Backfill
+	Backfills int
 }
 
 // Progress says whether a stream is matched apart from the others, and how far behind it then is.

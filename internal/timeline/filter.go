@@ -18,9 +18,6 @@ type Reason struct {
 	Reposter, RepostID string
 }
 
-// noHeader stands for that of a filing, whose key is always that of its own time.
-var noHeader poststore.Header
-
 // maxReasons is the most that an item lists. They are its oldest.
 const maxReasons = 100
 
@@ -110,7 +107,7 @@ func (b *pageBuilder) addShares(ctx context.Context, c *cachedPost, start int) (
 		options, found := b.sources[share.source]
 		reason := Reason{Entry: poststore.Entry{Feed: share.Feed, Key: share.Place(c.key)}, RepostID: share.RepostID}
 		switch repost := share.Repost; {
-		case !found, b.takenOut(c, share.Entry, share.RepostID, cmp.Or(repost, &noHeader)):
+		case !found, b.takenOut(c, share.Entry, share.RepostID, &poststore.Header{Backdated: share.Backdated}):
 			continue
 		case repost == nil:
 			if c.key == 0 || c.Reply && options&graph.NoReplies != 0 {

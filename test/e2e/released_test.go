@@ -14,6 +14,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/post"
+	"github.com/millrace/millrace/rule"
 )
 
 // Each file in testdata/released holds a data folder and a backup that a release wrote, and what it answered. None is
@@ -66,6 +70,8 @@ func checkRelease(t *testing.T, path string) {
 		assertStillSays(t, was.Answers[path], body, path)
 	}
 
+	assertSearchable(s, was.Answers["/v1/export/posts"])
+
 	// It also carries on: the window, the tombstones, the rules, the follows and the archive's authors are all in use.
 	_, end := s.replay("s", "start")
 	assert.Equal(t, 2, s.ingest(line("p1", "otter")+line("p100", "otter")+`{"id":"new","author":"u4","text":"An otter"}`).Repeats)
@@ -80,6 +86,27 @@ func checkRelease(t *testing.T, path string) {
 	fromBackup := restored(t, read("backup"), keepingTheLog, was.stopClock)
 	for _, path := range []string{"/v1/export/posts", "/v1/export/follows", "/v1/export/rules", "/v1/comments", "/v1/keys"} {
 		assertStillSays(t, was.Answers[path], fromBackup.call("GET "+path, "").is(200).body, path+" after a restore")
+	}
+	assertSearchable(fromBackup, was.Answers["/v1/export/posts"])
+}
+
+// assertSearchable compares searches and counts with the plain evaluator over a release's own export of its posts.
+func assertSearchable(s *testServer, export string) {
+	var public []*post.Post
+	for line := range strings.Lines(export) {
+		p := new(post.Post)
+		require.NoError(s.t, new(native.Decoder).DecodeStored([]byte(strings.TrimSpace(line)), p))
+		if p.Visibility != post.Followers {
+			public = append(public, p)
+		}
+	}
+	for _, value := range []string{"sample:100", "otter", `"a heron" @u1`, "from:u3", "contains:dit"} {
+		parsed, err := rule.Parse(value)
+		require.NoError(s.t, err)
+		want := matching(parsed, public)
+		require.NotEmpty(s.t, want, value)
+		assert.Equal(s.t, reversed(want), s.found(value), value)
+		assert.Equal(s.t, len(want), s.counts(value).Total, value)
 	}
 }
 

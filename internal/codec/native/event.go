@@ -15,6 +15,7 @@ type Event struct {
 	Type          string                       `json:"type" doc:"post, edit, delete, hide, unhide, hide_user, unhide_user, erase_user, limit, checkpoint or error. Ignore types that you do not know."`
 	Post          *post.Post                   `json:"post,omitempty" doc:"For post and edit."`
 	MatchingRules []MatchingRule               `json:"matching_rules,omitempty" doc:"For post and edit. Empty unless the stream's kind is rules."`
+	Backfill      bool                         `json:"backfill,omitempty" doc:"For post: it is from before its matching_rules were added."`
 	Enrichments   map[string][]json.RawMessage `json:"enrichments,omitempty" doc:"On an enriched stream: what was found for the post, by enrichment."`
 	ID            string                       `json:"id,omitempty" doc:"The post's id, for delete, hide and unhide; the user's, for the types that end in _user."`
 	LeftOut       int64                        `json:"left_out,omitempty" doc:"For limit: the matches past matches_per_day so far that day."`
@@ -63,6 +64,14 @@ func AppendPostEvent(dst, cursor []byte, kind post.EventType, encoded, rules []b
 	dst = append(dst, `,"matching_rules":[`...)
 	dst = append(dst, rules...)
 	return append(dst, "]}"...)
+}
+
+// AppendBackfill appends the member that marks a backfilled post, if it is one.
+func AppendBackfill(dst []byte, backfill bool) []byte {
+	if backfill {
+		return append(dst, `,"backfill":true`...)
+	}
+	return dst
 }
 
 // AppendNotice appends an event that carries only the id of a post or a user.

@@ -42,6 +42,8 @@ type Head struct {
 	ID []byte
 	// Rules holds JSON objects, separated by commas. Enrichments is a JSON object, or empty.
 	Rules, Enrichments []byte
+	// Backfill marks a post from before its rules were added.
+	Backfill bool
 }
 
 // Body is the part of an event that all readers share.
@@ -72,6 +74,7 @@ func (b *Body) Append(dst []byte, h *Head) []byte {
 		dst = append(dst, ']')
 	}
 	dst = native.AppendEnrichments(dst, h.Enrichments)
+	dst = native.AppendBackfill(dst, h.Backfill)
 	dst = append(dst, '}')
 	if len(b.members) > 0 {
 		dst = append(dst, ',')

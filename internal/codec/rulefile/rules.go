@@ -178,9 +178,10 @@ func scanRule(s *input.Scanner, dst []RuleLine, line int) []RuleLine {
 
 // RuleChange is the body of a request to change a stream's rules.
 type RuleChange struct {
-	Add    []Rule   `json:"add,omitempty" maxItems:"100000" doc:"Rules to add. One with a known id replaces it."`
-	Delete []string `json:"delete,omitempty" maxItems:"100000" doc:"Ids of rules to delete first. Unknown ids are ignored."`
-	Expect []Rule   `json:"expect,omitempty" maxItems:"100000" doc:"Rules as you last read them. If one differs now, the reply is 412 and nothing changes."`
+	Add      []Rule   `json:"add,omitempty" maxItems:"100000" doc:"Rules to add. One with a known id replaces it."`
+	Delete   []string `json:"delete,omitempty" maxItems:"100000" doc:"Ids of rules to delete first. Unknown ids are ignored."`
+	Expect   []Rule   `json:"expect,omitempty" maxItems:"100000" doc:"Rules as you last read them. If one differs now, the reply is 412 and nothing changes."`
+	Backfill string   `json:"backfill,omitempty" example:"24h" doc:"Also deliver the new rules' stored matches from this far back, such as 90m, 24h or 7d."`
 }
 
 // MaxRuleChanges is the most rules that one request may add, and likewise delete and expect.
@@ -196,6 +197,10 @@ func ParseRuleChange(data []byte) (change RuleChange, err error) {
 	s.Start(data)
 	var one []RuleLine
 	for name := range s.Fields {
+		if name == "backfill" {
+			change.Backfill = s.Text()
+			continue
+		}
 		if name != "add" && name != "delete" && name != "expect" {
 			return change, fmt.Errorf(`unknown field %s; send {"add":[…],"delete":[…]}`, input.Quote(name))
 		}

@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"reflect"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -109,20 +108,13 @@ func (s *Settings) check() error {
 }
 
 func parseKeep(text string) (keep time.Duration, ok bool) {
-	const day = 24 * time.Hour
-	const longest = 36500 // days
 	switch text {
 	case "forever":
 		return 0, true
 	case "none":
 		return ingest.NotStored, true
 	}
-	if number, inDays := strings.CutSuffix(text, "d"); inDays {
-		days, err := strconv.Atoi(number)
-		return time.Duration(days) * day, err == nil && days > 0 && days <= longest
-	}
-	keep, err := time.ParseDuration(text)
-	return keep, err == nil && keep >= time.Second && keep <= longest*day
+	return input.ParsePeriod(text)
 }
 
 func (s *Settings) checkURL() error {

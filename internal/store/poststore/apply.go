@@ -73,7 +73,8 @@ func (s *Store) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame
 func concernsPosts(f *eventlog.Frame) bool {
 	for p := f.First(); p <= f.End(); p++ {
 		kind := f.Kind(p)
-		if kind.HasPost() || kind.IsNotice() || kind == eventlog.PostFiled || kind == eventlog.PostsExpired || kind == Marked {
+		isFiling := kind == eventlog.PostFiled || kind == eventlog.PostFiledInPast
+		if kind.HasPost() || kind.IsNotice() || isFiling || kind == eventlog.PostsExpired || kind == Marked {
 			return true
 		}
 	}
@@ -89,6 +90,8 @@ func (w *writer) apply(ctx context.Context, e *eventlog.Event) error {
 		return w.put(ctx, e)
 	case eventlog.PostFiled:
 		return w.file(ctx, string(e.ID), Entry{NamedFeed(string(e.Body)), e.Key})
+	case eventlog.PostFiledInPast:
+		return w.fileInPast(ctx, e)
 	case eventlog.PostDeleted:
 		if err := w.remove(ctx, string(e.ID)); err != nil {
 			return err

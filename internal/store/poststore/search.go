@@ -17,7 +17,9 @@ import (
 // Search asks for the stored posts that a rule matches, as they would be served now.
 type Search struct {
 	Rule *rule.Rule
-	Span eventlog.Span
+	// AnyOf may stand in place of Rule, in a Search without a Reader.
+	AnyOf RuleSet
+	Span  eventlog.Span
 	// Reader, if set, narrows what may be found. WithPrivate also offers it followers-only posts. Count ignores both.
 	Reader      Reader
 	WithPrivate bool
@@ -27,6 +29,14 @@ type Search struct {
 	Expected int
 	// OutOfTime, if set, is asked between steps. The search ends early once it is true and some progress has been made.
 	OutOfTime func() bool
+}
+
+// RuleSet is several rules, of which a result must match any.
+type RuleSet interface {
+	// Narrowing returns the rules, or false if they are too many to look up, and every post is to be tried.
+	Narrowing() ([]*rule.Rule, bool)
+	// Matches is last called for a result just before that is given.
+	Matches(*post.Post) bool
 }
 
 // Reader is someone who may see more than the public, or less.
@@ -70,7 +80,22 @@ func (s *Store) AwaitEdits(ctx context.Context) error {
 // manyBlocked users have more terms between them than are worth looking up to narrow a search.
 const manyBlocked = 200
 
+func candidatesOfAny(set RuleSet) segment.Query {
+	rules, few := set.Narrowing()
+	if !few {
+		return segment.And()
+	}
+	possible := make([]segment.Query, len(rules))
+	for i, r := range rules {
+		possible[i] = fulltext.NewPlan(r, withID).Possible
+	}
+	return segment.Or(possible...)
+}
+
 func candidatesOf(search Search) segment.Query {
+	if search.AnyOf != nil {
+		return segment.And(candidatesOfAny(search.AnyOf), searchable(false))
+	}
 	plan := fulltext.NewPlan(search.Rule, withID)
 	if search.Reader == nil {
 		return segment.And(plan.Possible, searchable(false))
@@ -204,6 +229,9 @@ func (run *searchRun) confirm(ctx context.Context, p *Stored) (bool, error) {
 	}
 	if err := run.decoder.DecodeStored(p.Body, &run.post); err != nil {
 		return false, fmt.Errorf("reading a stored post: %w", err)
+	}
+	if run.AnyOf != nil {
+		return run.AnyOf.Matches(&run.post), nil
 	}
 	return run.Rule.Matches(&run.post), nil
 }

@@ -15,6 +15,8 @@ type Share struct {
 	// RepostID is empty, and Repost nil, for a plain filing.
 	RepostID string
 	Repost   *Header
+	// Backdated is as in a Header.
+	Backdated []Feed
 }
 
 func (r *record) isShare() bool { return r.kind == filingRecord || r.RepostOf != "" }
@@ -37,7 +39,7 @@ func (r *record) appendFeeds(feeds []Feed) []Feed {
 
 // appendShares appends the entries of a repost or a filing.
 func (r *record) appendShares(shares []Share) []Share {
-	share := Share{Entry: Entry{Key: r.Key}}
+	share := Share{Entry: Entry{Key: r.Key}, Backdated: r.Backdated}
 	if r.RepostOf != "" {
 		share.RepostID = r.ID
 		share.Repost = new(r.Header) // a copy, which does not keep the record's block in memory

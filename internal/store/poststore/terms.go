@@ -179,6 +179,9 @@ func (x *indexer) indexAttached(r *record) {
 	}
 	if r.kind == filingRecord {
 		x.addID(sharesPost, r.standsFor())
+		for _, feed := range r.Backdated {
+			x.addFeed(feed.Kind(), feed.Name())
+		}
 		x.addFeed(carrying, r.Author) // it has a copy of the header
 	}
 }

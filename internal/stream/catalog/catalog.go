@@ -10,17 +10,19 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/millrace/millrace/internal/base/notify"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/stream"
 )
 
 // Catalog is the streams and rules in the database, and the projection that writes them.
 type Catalog struct {
-	db *sqldb.DB
+	db              *sqldb.DB
+	backfillStarted notify.Notifier
 }
 
 // New returns the catalog in db.
-func New(db *sqldb.DB) *Catalog { return &Catalog{db} }
+func New(db *sqldb.DB) *Catalog { return &Catalog{db: db, backfillStarted: notify.NewNotifier()} }
 
 func queryStreams(ctx context.Context, q sqldb.Querier, where string, args ...any) (streams []stream.Stream, err error) {
 	err = sqldb.EachRow(ctx, q, func(rows *sql.Rows) error {

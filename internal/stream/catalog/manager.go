@@ -51,15 +51,23 @@ func NewManager(catalog *Catalog, sequencer *eventlog.Sequencer, stage Syncer, e
 }
 
 // write logs a change to the named stream. A removal does not wait for a backlog in the store: reads do so instead.
-func (m *Manager) write(ctx context.Context, name string, c *stream.Change) (eventlog.Position, error) {
+// Any further events go just after it, in the same frame. The position is that of the last.
+func (m *Manager) write(
+	ctx context.Context, name string, c *stream.Change, further ...*eventlog.Event,
+) (eventlog.Position, error) {
 	e, err := c.Event()
 	if err != nil {
 		return 0, err
 	}
-	position, _, err := m.sequencer.Write(ctx, e)
-	if err != nil {
+	var batch eventlog.Batch
+	batch.Add(e)
+	for _, e := range further {
+		batch.Add(e)
+	}
+	if err := m.sequencer.WriteBatch(ctx, &batch); err != nil {
 		return 0, err
 	}
+	position := batch.Position()
 	if !c.OnlyRemoves() {
 		return position, m.stage.Sync(ctx, position)
 	}
@@ -161,6 +169,8 @@ type ChangeOptions struct {
 	DryRun bool
 	// Tied is set if a key that is tied to streams sent it. The default limits then apply.
 	Tied bool
+	// Payer is the id of that key. Its daily budget pays for any backfill.
+	Payer string
 }
 
 // fewDeletes ids are logged even if they are unknown, as their rules may be logged and not yet stored. More unknown ids
@@ -215,11 +225,15 @@ func (m *Manager) ChangeRules(
 			return nil, err
 		}
 	}
+	backfill, err := m.requestBackfill(ctx, c, request.Backfill, options.Payer, result.Added)
+	if err != nil {
+		return nil, err
+	}
 	if options.DryRun || len(c.Add)+len(c.Delete) == 0 {
 		return result, nil
 	}
 	// A client that hangs up must not free the lock before its rules have been counted.
-	_, err = m.write(context.WithoutCancel(ctx), name, c)
+	_, err = m.write(context.WithoutCancel(ctx), name, c, backfill...)
 	return result, err
 }
 

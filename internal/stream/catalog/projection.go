@@ -16,27 +16,40 @@ import (
 
 // Apply implements projection.Projection.
 func (c *Catalog) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) error {
+	var change *stream.Change
 	for e := range eventlog.Events(frames...) {
-		if !stream.IsChange(e.Kind) {
-			continue
-		}
-		change, err := stream.DecodeChange(e.Body)
-		if err != nil {
-			return err
-		}
-		switch change.Action {
-		case stream.Put:
-			err = storeStream(ctx, tx, change, e)
-		case stream.Delete:
-			err = deleteStream(ctx, tx, change, e.Position)
-		case stream.ChangeRules:
-			err = storeRules(ctx, tx, change, e.Position)
+		var err error
+		switch {
+		case stream.IsChange(e.Kind):
+			change, err = stream.DecodeChange(e.Body)
+			if err == nil {
+				err = storeChange(ctx, tx, change, e)
+			}
+		case e.Kind == stream.BackfillStarted:
+			err = c.startBackfill(ctx, tx, change, e)
+		case e.Kind == eventlog.BackfillAdvanced:
+			err = advanceBackfill(ctx, tx, e)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func storeChange(ctx context.Context, tx sqldb.Tx, change *stream.Change, e *eventlog.Event) (err error) {
+	switch change.Action {
+	case stream.Put:
+		err = storeStream(ctx, tx, change, e)
+	case stream.Delete:
+		err = deleteStream(ctx, tx, change, e.Position)
+	case stream.ChangeRules:
+		err = storeRules(ctx, tx, change, e.Position)
+	}
+	if err != nil {
+		return err
+	}
+	return pruneBackfills(ctx, tx, change)
 }
 
 func deleteStream(ctx context.Context, tx sqldb.Tx, c *stream.Change, at eventlog.Position) error {

@@ -264,11 +264,12 @@ func (r *Reader) read(ctx context.Context, p eventlog.Position) (wanted bool, er
 func (r *Reader) prepare(ctx context.Context, rules []byte, batch uint64) (shown bool, err error) {
 	e := &r.event
 	e.Head = output.Head{Type: typeOf(e.logged.Kind), ID: e.logged.ID, Rules: rules}
+	e.Backfill = e.logged.Kind == eventlog.PostBackfilled
 	e.Post = nil
 	if e.logged.Kind.IsUserNotice() {
 		return true, nil
 	}
-	if !e.logged.Kind.HasPost() {
+	if !e.logged.Kind.HasPost() && !e.Backfill {
 		// Not even the id of a followers-only post goes to a stream.
 		restriction, err := r.screen.Of(ctx, e.logged.ID)
 		return restriction&poststore.Private == 0 && err == nil, err
@@ -333,5 +334,6 @@ func typeOf(kind eventlog.Kind) post.EventType {
 		eventlog.PostCreated: post.Created, eventlog.PostEdited: post.Edited, eventlog.PostDeleted: post.Deleted,
 		eventlog.PostHidden: post.Hidden, eventlog.PostUnhidden: post.Unhidden,
 		eventlog.UserHidden: post.UserHidden, eventlog.UserUnhidden: post.UserUnhidden, eventlog.UserErased: post.UserErased,
+		eventlog.PostBackfilled: post.Created,
 	}[kind]
 }

@@ -65,6 +65,7 @@ func (e *Event) AppendNative(dst []byte) []byte {
 	case e.Post != nil:
 		dst = native.AppendPostEvent(dst, e.Cursor, e.Type, e.Post, e.Rules)
 		dst = native.AppendEnrichments(dst[:len(dst)-1], e.Enrichments)
+		dst = native.AppendBackfill(dst, e.Backfill)
 		return append(dst, '}')
 	case e.Type == native.CheckpointEvent:
 		return native.AppendCheckpoint(dst, e.Cursor)
@@ -122,7 +123,7 @@ func (e *Event) original(ctx context.Context) (*output.Body, error) {
 		return nil, nil
 	}
 	s, err := e.share(string(output.Original), func(s *encoding) error {
-		if e.key.redacted == 0 {
+		if e.key.redacted == 0 && !e.Backfill { // the store keeps no original
 			s.body, s.contents = output.AsReceived(e.logged.Original, e.logged.Meta)
 		}
 		return nil

@@ -7,13 +7,15 @@ import (
 
 	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/stream"
 )
 
 // filingPause is the wait before filings that the sequencer did not take are sent again.
 const filingPause = 250 * time.Millisecond
 
 // filer sends the matches of streams that fill a feed back through the sequencer. That gives them fresh sort keys, so
-// someone who polls the feed misses none.
+// someone who polls the feed misses none. A backfilled post is filed at its own key, behind such readers.
 //
 // Matches are saved only after their filings are durable. After a crash they are filed again, and the store ignores the
 // repeats.
@@ -61,7 +63,7 @@ func (f *filer) add(ctx context.Context, frame *eventlog.Frame) error {
 		if f.idle() {
 			f.batch = new(eventlog.Batch)
 		}
-		f.batch.Add(&eventlog.Event{Kind: eventlog.PostFiled, ID: e.ID, Body: []byte(n.feed)})
+		f.batch.Add(filingOf(&e, n.feed))
 		if f.batch.Len() == eventlog.MaxBatchEvents {
 			if err := f.flush(ctx); err != nil {
 				return err
@@ -69,6 +71,14 @@ func (f *filer) add(ctx context.Context, frame *eventlog.Frame) error {
 		}
 	}
 	return nil
+}
+
+func filingOf(e *eventlog.Event, feed string) *eventlog.Event {
+	if e.Kind != eventlog.PostBackfilled {
+		return &eventlog.Event{Kind: eventlog.PostFiled, ID: e.ID, Body: []byte(feed)}
+	}
+	recipient, _ := stream.DecodeRecipient(e.Meta) // it was read to make the match
+	return poststore.FilingInPast(e.ID, feed, recipient.FeedFloor)
 }
 
 // flush returns once all that has been added is durable.

@@ -218,7 +218,7 @@ func (l *lane) handle(
 	ctx context.Context, frame *eventlog.Frame, first, end eventlog.Position,
 ) (last eventlog.Position, addHits func(), err error) {
 	switch kind := frame.Kind(first); {
-	case kind.IsLive() && (!l.enriched() || len(l.streams) > 0): // the plain lane also counts the posts
+	case isMatched(kind) && (!l.enriched() || len(l.streams) > 0): // the plain lane also counts the posts
 		last = l.workers.match(frame, first, end, len(l.streams) == 0)
 		l.lastPost = frame.LastKey()
 		l.count(l.workers.takeWork())

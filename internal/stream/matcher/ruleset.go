@@ -24,6 +24,8 @@ type ruleSet struct {
 	// stand for the other kinds of stream, so that the statistics leave them out.
 	rules, implied *match.Index
 	labels         labelTable
+	// active has the rules of each stream whose matches count.
+	active map[stream.ID]*streamRules
 	// impliedOwners counts the owners of rules in implied.
 	impliedOwners int
 	// activeRules counts the users' rules whose matches count. Any goroutine may read it.
@@ -58,7 +60,13 @@ type parsedRule struct {
 }
 
 func newRuleSet(logger *slog.Logger) *ruleSet {
-	return &ruleSet{rules: match.New(), implied: match.New(), labels: newLabelTable(), logger: logger}
+	return &ruleSet{
+		rules:   match.New(),
+		implied: match.New(),
+		labels:  newLabelTable(),
+		active:  map[stream.ID]*streamRules{},
+		logger:  logger,
+	}
 }
 
 // open returns an empty, inactive place for a stream's rules.
@@ -75,6 +83,7 @@ func (set *ruleSet) open(s *liveStream) *streamRules {
 func (set *ruleSet) activate(owner *streamRules) {
 	owner.active = true
 	owner.stream.rules = owner
+	set.active[owner.stream.id] = owner
 	set.countActive(owner, len(owner.ids))
 }
 
@@ -161,6 +170,7 @@ func (set *ruleSet) retire(owner *streamRules) {
 	set.countActive(owner, -len(owner.ids))
 	if owner.active {
 		owner.stream.rules = nil
+		delete(set.active, owner.stream.id)
 	}
 	ids := slices.AppendSeq(make([]match.ID, 0, len(owner.ids)), maps.Values(owner.ids))
 	slices.Sort(ids) // neighbors were added together, and lie together in memory

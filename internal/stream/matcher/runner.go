@@ -315,7 +315,7 @@ func (r *runner) step(ctx context.Context, end eventlog.Position, turn func(cont
 	r.publish(frame.LastKey())
 	last := first
 	switch kind := frame.Kind(first); {
-	case kind.IsLive():
+	case isMatched(kind):
 		err = turn(ctx, func() { last = r.match(frame, first, end) })
 	case stream.IsChange(kind):
 		err = r.apply(ctx, frame, first, turn)

@@ -204,6 +204,10 @@ func (s *Service) States(ctx context.Context, streams []stream.Stream) ([]stream
 		state := &states[i]
 		state.Progress = live[id].Progress
 		var err error
+		state.Backfill, state.Backfills, err = s.config.Catalog.BackfillsOf(ctx, id)
+		if err != nil {
+			return nil, err
+		}
 		if state.Size, err = s.config.Catalog.Size(ctx, id); err != nil {
 			return nil, err
 		}

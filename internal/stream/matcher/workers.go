@@ -80,7 +80,7 @@ func newWorkers(set *ruleSet, enrichment *enrich.Results, count int) *workers {
 // With idle set there are no rules, and the posts are only counted.
 func (w *workers) match(frame *eventlog.Frame, first, end eventlog.Position, idle bool) eventlog.Position {
 	count := 1
-	for p := first + 1; p <= end && frame.Kind(p).IsLive() && count < maxRun; p++ {
+	for p := first + 1; p <= end && isMatched(frame.Kind(p)) && count < maxRun; p++ {
 		count++
 	}
 	w.results = w.results[:count]
@@ -129,6 +129,11 @@ func (w *workers) matchPost(own *worker, frame *eventlog.Frame, p eventlog.Posit
 	frame.Read(p, &own.event)
 	*r = result{position: p, day: stream.DayOf(own.event.Key.UnixMilli()), weight: weightOf(&own.event)}
 	r.size = len(own.event.Body) + len(own.event.Original)
+	var addressed []match.ID
+	if own.event.Kind == eventlog.PostBackfilled {
+		addressed = w.set.addressedRules(&own.event)
+		idle = len(addressed) == 0
+	}
 	if idle || !w.decode(own) {
 		return
 	}
@@ -139,6 +144,9 @@ func (w *workers) matchPost(own *worker, frame *eventlog.Frame, p eventlog.Posit
 	own.ids = own.rules.Match(own.ids[:0], &own.post)
 	if w.set.impliedOwners > 0 {
 		own.ids = own.implied.Match(own.ids, &own.post)
+	}
+	if addressed != nil {
+		own.ids = keepOnly(own.ids, addressed)
 	}
 	r.cost = own.rules.Cost() + own.implied.Cost() - before
 	start := len(own.labels)

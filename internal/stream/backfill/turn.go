@@ -1,0 +1,217 @@
+package backfill
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/match"
+	"github.com/millrace/millrace/post"
+	"github.com/millrace/millrace/rule"
+)
+
+const (
+	// A turn lasts for turnTime, or for turnPerLoad times as long as loading its rules took.
+	turnTime    = 100 * time.Millisecond
+	turnPerLoad = 4
+	// A batch ends at batchPosts or batchBytes, so live posts never wait long behind one.
+	batchPosts = 500
+	batchBytes = 256 << 10
+)
+
+// errOvertaken ends a turn whose backfill has changed in the log since the turn began.
+var errOvertaken = errors.New("the backfill has changed")
+
+// turn is a spell of work on one backfill. Nothing is kept between turns, so many backfills take no more memory than one.
+type turn struct {
+	*Worker
+	// backfill has the progress that is in the log.
+	backfill  stream.Backfill
+	recipient stream.Recipient
+	rules     ruleSet
+	// found are the events of the next batch, which take bytes.
+	found []eventlog.Event
+	bytes int
+}
+
+func (t *turn) run(ctx context.Context) error {
+	began := time.Now()
+	if err := t.load(ctx); err != nil || t.rules.count == 0 {
+		return err
+	}
+	ends := time.Now().Add(max(turnTime, turnPerLoad*time.Since(began)))
+	outOfTime := func() bool { return time.Until(ends) <= 0 }
+	for {
+		err := t.step(ctx, outOfTime)
+		if errors.Is(err, errOvertaken) {
+			return nil
+		}
+		if err != nil || t.backfill.Done() || outOfTime() {
+			return err
+		}
+	}
+}
+
+func (t *turn) load(ctx context.Context) error {
+	s, err := t.Catalog.StreamAt(ctx, t.backfill.Stream, t.Stage.Position())
+	if err != nil || s == nil {
+		return err
+	}
+	t.recipient = stream.Recipient{Stream: s.ID, FeedFloor: t.Feeds.Get(s.Feed).Floor}
+	stored, err := t.Catalog.BackfillRules(ctx, t.backfill.ID)
+	if err != nil {
+		return err
+	}
+	index := match.New()
+	t.rules = ruleSet{count: len(stored)}
+	for _, r := range stored {
+		parsed, err := rule.Parse(r.Value)
+		if err != nil {
+			continue // an earlier release took it, and the matcher says that it now matches nothing
+		}
+		index.Add(match.ID(len(t.rules.ids)), parsed)
+		t.rules.ids = append(t.rules.ids, r.ID)
+		t.rules.parsed = append(t.rules.parsed, parsed)
+		t.rules.bytes += len(r.Value)
+	}
+	t.rules.matcher = index.NewMatcher()
+	return nil
+}
+
+// step finds a batch and writes it.
+func (t *turn) step(ctx context.Context, outOfTime func() bool) error {
+	b := &t.backfill
+	defer func() {
+		t.found = nil
+		t.bytes = 0
+	}()
+	search := poststore.Search{
+		AnyOf:     &t.rules,
+		Span:      eventlog.Span{After: b.Through, Before: b.Until, Forward: true},
+		Expected:  batchPosts,
+		OutOfTime: outOfTime,
+	}
+	rest, unfinished, err := t.Posts.Search(ctx, search, t.add)
+	if err != nil {
+		return err
+	}
+	through := b.Until - 1
+	if unfinished {
+		through = rest.After
+	}
+	if len(t.found) == 0 {
+		return t.write(ctx, through, "")
+	}
+	if err := t.checkRules(ctx); err != nil {
+		return err
+	}
+	refund, err := t.charge(ctx)
+	if err != nil {
+		return err
+	}
+	err = t.write(ctx, through, "")
+	if err != nil {
+		refund()
+	}
+	return err
+}
+
+func (t *turn) add(r *poststore.Result) error {
+	t.recipient.Rules = t.recipient.Rules[:0]
+	for _, id := range t.rules.matched {
+		t.recipient.Rules = append(t.recipient.Rules, t.rules.ids[id])
+	}
+	e := eventlog.Event{
+		Kind:    eventlog.PostBackfilled,
+		ID:      []byte(r.ID),
+		Version: uint32(r.Version),
+		Carries: poststore.MayCarry(r.Body),
+		Header:  r.Append(nil),
+		Body:    slices.Clone(r.Body),
+		Meta:    t.recipient.Append(nil),
+	}
+	t.found = append(t.found, e)
+	t.bytes += len(e.ID) + len(e.Header) + len(e.Body) + len(e.Meta)
+	if len(t.found) == batchPosts || t.bytes >= batchBytes {
+		return poststore.ErrEnough
+	}
+	return nil
+}
+
+// checkRules ends the turn if a rule has left the backfill. The matcher would pass over one that is gone, but not a new
+// one with the same id, which may have a backfill of its own.
+func (t *turn) checkRules(ctx context.Context) error {
+	if err := t.Stage.SyncAll(ctx); err != nil {
+		return err
+	}
+	count, err := t.Catalog.CountBackfillRules(ctx, t.backfill.ID)
+	if err == nil && count != t.rules.count {
+		return errOvertaken
+	}
+	return err
+}
+
+// charge counts the batch against the daily budget of the tied key that asked for it.
+func (t *turn) charge(ctx context.Context) (refund func(), err error) {
+	if t.backfill.Payer == "" {
+		return func() {}, nil
+	}
+	key, err := t.Keys.Get(t.backfill.Payer)
+	if err != nil {
+		key = &auth.Key{ID: t.backfill.Payer} // it has been revoked, and has the default budget
+	}
+	quota, refund, err := t.Keys.SpendBytes(ctx, key, int64(t.bytes))
+	if err == nil && quota.Refused {
+		err = fault.New(fault.Busy, "budget_exceeded", "The key that asked for the backfill has used its budget for the day.")
+	}
+	return refund, err
+}
+
+// write logs what has been found together with the progress that it makes.
+func (t *turn) write(ctx context.Context, through eventlog.SortKey, paused string) error {
+	next := t.backfill
+	next.Step++
+	next.Through = through
+	next.Posts += int64(len(t.found))
+	next.Paused = paused
+	var batch eventlog.Batch
+	batch.Add(next.ProgressEvent())
+	for i := range t.found {
+		batch.Add(&t.found[i])
+	}
+	if err := t.Sequencer.WriteBatch(ctx, &batch); err != nil {
+		return err
+	}
+	if batch.Outcome(0) != eventlog.Appended {
+		return errOvertaken
+	}
+	t.backfill = next
+	return nil
+}
+
+// Up to narrowingBytes of rules are looked up in the store's index. More are quicker to try on every post.
+const narrowingBytes = 16 << 10
+
+// ruleSet is a backfill's rules, as a [poststore.RuleSet].
+type ruleSet struct {
+	// count includes those that are not valid.
+	count, bytes int
+	ids          []string
+	parsed       []*rule.Rule
+	matcher      *match.Matcher
+	// matched indexes the rules that the last post matched.
+	matched []match.ID
+}
+
+func (s *ruleSet) Narrowing() ([]*rule.Rule, bool) { return s.parsed, s.bytes <= narrowingBytes }
+
+func (s *ruleSet) Matches(p *post.Post) bool {
+	s.matched = s.matcher.Match(s.matched[:0], p)
+	return len(s.matched) > 0
+}
