@@ -3,6 +3,8 @@ package match
 import (
 	"math/bits"
 	"unsafe"
+
+	"github.com/millrace/millrace/internal/base/prefetch"
 )
 
 // ref locates a block in the arena: a page and an offset. It is a multiple of
@@ -45,7 +47,7 @@ func (a *arena) at(r ref) []uint32 { return a.pages[r>>pageBits][r&(pageWords-1)
 
 // prefetch starts loading the first words of a block.
 func (a *arena) prefetch(r ref, words uint32) {
-	prefetch(unsafe.Pointer(&a.pages[r>>pageBits][r&(pageWords-1)]), 4*uintptr(words))
+	prefetch.Memory(unsafe.Pointer(&a.pages[r>>pageBits][r&(pageWords-1)]), 4*uintptr(words))
 }
 
 // blockSize rounds up to one of a few sizes, wasting at most a quarter, so that freed blocks can be reused.

@@ -3,6 +3,8 @@ package match
 import (
 	"math/bits"
 	"unsafe"
+
+	"github.com/millrace/millrace/internal/base/prefetch"
 )
 
 // entry files a branch under a term: two more terms that the post must have, and the branch.
@@ -40,7 +42,7 @@ func (a *arena) prefetchList(l postingList) {
 // prefetchEnd starts loading the memory where addEntry will write.
 func (a *arena) prefetchEnd(l postingList) {
 	if l != 0 {
-		prefetch(unsafe.Pointer(&a.entries(l)[(l.count()-1)*entryWords]), uintptr(8*entryWords))
+		prefetch.Memory(unsafe.Pointer(&a.entries(l)[(l.count()-1)*entryWords]), uintptr(8*entryWords))
 	}
 }
 

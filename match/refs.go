@@ -4,6 +4,8 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"unsafe"
+
+	"github.com/millrace/millrace/internal/base/prefetch"
 )
 
 // refTable is the writer's hash table from keys to blocks, with linear probing. A key may have several blocks.
@@ -30,7 +32,7 @@ func (t *refTable) bucket(key uint32) int {
 
 func (t *refTable) next(i int) int { return (i + 1) & (len(t.cells) - 1) }
 
-func (t *refTable) prefetch(key uint32) { prefetch(unsafe.Pointer(&t.cells[t.bucket(key)]), 32) }
+func (t *refTable) prefetch(key uint32) { prefetch.Memory(unsafe.Pointer(&t.cells[t.bucket(key)]), 32) }
 
 // find returns the first of a key's blocks that is wanted, or zero.
 func (t *refTable) find(key uint32, wanted func(ref) bool) ref {

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/millrace/millrace/internal/base/prefetch"
 	"github.com/millrace/millrace/internal/text/words"
 )
 
@@ -36,7 +37,7 @@ func (t *table) bucket(term words.Term) uint32 {
 	return uint32(((hi^lo)*0x9E3779B97F4A7C15)>>32) & uint32(len(t.slots)-1)
 }
 
-func (t *table) prefetch(i uint32) { prefetch(unsafe.Pointer(&t.slots[i].id), 1) }
+func (t *table) prefetch(i uint32) { prefetch.Memory(unsafe.Pointer(&t.slots[i].id), 1) }
 
 // find probes from slot i. It returns the term's slot and id, or the empty slot where it belongs and zero.
 func (t *table) find(term words.Term, i uint32) (uint32, termID) {
@@ -86,7 +87,7 @@ func (d *dictionary) intern(term words.Term) termID {
 	t := d.table.Load()
 	i, id := t.find(term, t.bucket(term))
 	if id != 0 {
-		prefetch(unsafe.Pointer(&d.byID[id]), 1)
+		prefetch.Memory(unsafe.Pointer(&d.byID[id]), 1)
 		return id
 	}
 	if d.len()*8 >= len(t.slots)*5 {

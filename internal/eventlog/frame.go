@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/millrace/millrace/internal/base/pack"
+	"github.com/millrace/millrace/internal/base/prefetch"
 )
 
 // A frame is its format version, the sort key of its first event as a byte string of eight bytes, and its events.
@@ -88,6 +89,11 @@ func (f *Frame) Kind(p Position) Kind { return Kind(f.data[f.offsets[p-f.First()
 // Read sets e to the event at p, which the frame must hold.
 func (f *Frame) Read(p Position, e *Event) {
 	i := p - f.First()
+	// Events are mostly read in order, and long after they were written.
+	const ahead = 3
+	if next := int(i) + ahead; next+1 < len(f.offsets) {
+		prefetch.Bytes(f.data[f.offsets[next]:f.offsets[next+1]])
+	}
 	r := pack.NewReader(f.data[f.offsets[i]:])
 	e.read(&r)
 	e.Position = p

@@ -1,6 +1,8 @@
 package fulltext
 
 import (
+	"bytes"
+
 	"github.com/millrace/millrace/internal/store/segment"
 	"github.com/millrace/millrace/internal/text/clause"
 	"github.com/millrace/millrace/internal/text/words"
@@ -112,11 +114,17 @@ func (p *planner) word(term words.Term) segment.Query {
 	case field == clause.Conversation:
 		id := string(p.spellings.Append(nil, term))
 		return segment.Or(p.term(field, term), p.withID(id), p.withID("twitter:"+id))
+	case field == clause.From:
+		author := p.spellings.Append([]byte{AuthorKind}, term)
+		if bytes.HasPrefix(author[1:], []byte("@")) {
+			return p.term(field, term) // a rule never sees the first @ of an id
+		}
+		return segment.Or(p.term(field, term), segment.Term(Shorten(author)))
 	default:
 		return p.term(field, term)
 	}
 }
 
 func (p *planner) term(field words.Field, term words.Term) segment.Query {
-	return segment.Term(appendTerm(nil, field, term, &p.spellings))
+	return segment.Term(stored(p.spellings.Append([]byte{byte(field)}, term)))
 }

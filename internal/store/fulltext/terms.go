@@ -6,8 +6,11 @@
 package fulltext
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -17,10 +20,11 @@ import (
 )
 
 // Version changes whenever a post's terms do: with the word rules, or with what this package makes of them.
-const Version = words.Version*100 + 1
+const Version = words.Version*100 + 2
 
-// FirstFreeKind is above the first byte of every term of this package.
-const FirstFreeKind = 64
+// AuthorKind starts the term, with an author's id, under which the store itself lists that author's posts. It spares
+// this package a term for nearly every post. The kinds of this package's own terms are below segment.FirstFilteredKind.
+const AuthorKind = 'u'
 
 // maxTermBytes is the longest term that is kept whole. A longer one ends in a hash of the whole instead.
 const (
@@ -38,10 +42,10 @@ func Shorten(term []byte) []byte {
 }
 
 // indexed are the fields that have terms of their own. The words of text:, url_title: and url_description: are among
-// the keywords. Substrings, numbers and places have no terms.
+// the keywords, and those of fold: are made from them. Substrings, numbers and places have no terms.
 var indexed = func() (fields clause.Fields) {
 	for field := clause.Keyword; field < clause.Contains; field++ {
-		if !isAmongKeywords(field) {
+		if !isAmongKeywords(field) && field != clause.Unaccented {
 			fields = fields.With(field)
 		}
 	}
@@ -57,62 +61,71 @@ func isPostID(field words.Field) bool {
 	return field == clause.Conversation || field == clause.ReplyToID || field == clause.RepostOfID
 }
 
-// appendTerm appends the stored form of a term to an empty buffer.
-func appendTerm(dst []byte, field words.Field, term words.Term, spellings *words.Spellings) []byte {
-	dst = spellings.Append(append(dst, byte(field)), term)
-	if isPostID(field) {
-		return binary.BigEndian.AppendUint64(dst[:1], xxhash.Sum64(dst[1:]))[:7]
+// stored turns a field and its text into a term, in place.
+func stored(term []byte) []byte {
+	if isPostID(words.Field(term[0])) {
+		const hashBytes = 6
+		return binary.BigEndian.AppendUint64(term[:1], xxhash.Sum64(term[1:]))[:1+hashBytes]
 	}
-	return Shorten(dst)
+	return Shorten(term)
 }
 
 // Reader finds the terms of posts. It serves one goroutine.
 type Reader struct {
 	document  clause.Document
 	spellings words.Spellings
+	splitter  words.Splitter
 	term      []byte
+	// unaccented remembers some recent words, since taking accents off is slow.
+	unaccented [1 << unaccentedBits]unaccentedWord
 }
 
-// Read calls add with each of a post's terms. encoded is the post in the native format.
-func (r *Reader) Read(p *post.Post, encoded []byte, add func(term []byte)) {
-	fields := indexed
-	if isASCII(encoded) {
-		fields &^= 1 << clause.Unaccented
-	}
+const unaccentedBits = 13
+
+type unaccentedWord struct {
+	word words.Term
+	// term is nil if the word has no accents.
+	term []byte
+}
+
+// Read calls add with each of a post's terms.
+func (r *Reader) Read(p *post.Post, _ []byte, add func(term []byte)) {
 	r.spellings.Reset()
 	r.document.KeepSpellings(&r.spellings)
-	r.document.Read(p, fields)
+	r.document.Read(p, indexed)
 	// Most posts start a conversation, and a query finds those by their ids.
 	startsConversation := p.ConversationID == "" && p.ReplyTo == nil && isASCII(p.ID)
-	// keywords are those of the text that was split last, and start is where the present text's terms begin.
-	var keywords []words.Term
-	start := 0
-	for i, term := range r.document.Terms {
+	for _, term := range r.document.Terms {
 		field := term.Field()
-		switch {
-		case term == words.Gap:
-			if start < i && r.document.Terms[start].Field() == clause.Keyword {
-				keywords = r.document.Terms[start:i]
-			}
-			start = i + 1
+		if term == words.Gap || field == clause.Conversation && startsConversation {
 			continue
-		case field > clause.BioLocation:
-			start = i + 1
-			if field == clause.Conversation && startsConversation {
-				continue
-			}
-		case field == clause.Unaccented && i-start < len(keywords) && words.SameText(term, keywords[i-start]):
-			continue // a word without accents is found among the keywords
 		}
-		r.term = appendTerm(r.term[:0], field, term, &r.spellings)
-		add(r.term)
+		r.term = r.spellings.Append(append(r.term[:0], byte(field)), term)
+		if field == clause.From && string(r.term[1:]) == p.Author.ID {
+			continue // see AuthorKind
+		}
+		if field == clause.Keyword && !term.IsShortASCII() {
+			r.addUnaccented(term, r.term[1:], add)
+		}
+		add(stored(r.term))
 	}
 }
 
-func isASCII[Text string | []byte](text Text) bool {
-	var seen byte
-	for i := range len(text) {
-		seen |= text[i]
+// addUnaccented adds a word's term for fold:, unless it has no accents and so is found among the keywords.
+func (r *Reader) addUnaccented(word words.Term, text []byte, add func([]byte)) {
+	const spread = 0x9E3779B97F4A7C15
+	known := &r.unaccented[(word.Lo*spread+word.Hi)*spread>>(64-unaccentedBits)]
+	if known.word != word {
+		*known = unaccentedWord{word: word}
+		if plain := r.splitter.WithoutAccents(text); len(plain) > 0 && !bytes.Equal(plain, text) {
+			known.term = stored(append([]byte{byte(clause.Unaccented)}, plain...))
+		}
 	}
-	return seen < 0x80
+	if known.term != nil {
+		add(known.term)
+	}
+}
+
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/fulltext"
 	"github.com/millrace/millrace/internal/store/segment"
 )
 
@@ -19,7 +20,7 @@ type FeedKind byte
 
 // The kinds of feed.
 const (
-	OfUser    FeedKind = 'u'
+	OfUser    FeedKind = fulltext.AuthorKind
 	Named     FeedKind = 'f'
 	Mentioned FeedKind = 'm'
 	// carrying lists the posts that hold a copy of a user's, so that erasure finds them.

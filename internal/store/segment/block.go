@@ -17,9 +17,13 @@ import (
 // A block is a zstd frame of slots. Each is a head and then a body or, in a block that has been archived, where in
 // the block's file the body lies. A purged slot has an empty head. Keys are in the document pages.
 const (
-	// blockBytes trades the ratio of compression against the cost of reading one document.
-	blockBytes = 16 << 10
-	blockSlots = 1 << slotBits
+	// packedBlockBytes is what a block should take once compressed. It trades the ratio of compression against the cost
+	// of reading one document. It is also two of SQLite's overflow pages and a little, where one of another size would
+	// leave much of a leaf page empty.
+	packedBlockBytes = 8950
+	// A block's size before compression follows from the ratio of those before it, within these bounds.
+	minPlainBytes, usualPlainBytes, maxPlainBytes = 12 << 10, 24 << 10, 48 << 10
+	blockSlots                                    = 1 << slotBits
 	// maxBlockBytes bounds what damaged bytes can make a reader allocate.
 	maxBlockBytes = 2 * archive.MaxBodyBytes
 )
@@ -27,7 +31,7 @@ const (
 var (
 	compressor = sync.OnceValue(func() *zstd.Encoder {
 		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false),
-			zstd.WithWindowSize(4*blockBytes), zstd.WithLowerEncoderMem(true)) // the options are valid
+			zstd.WithWindowSize(64<<10), zstd.WithLowerEncoderMem(true)) // the options are valid
 		return encoder
 	})
 	decompressor = sync.OnceValue(func() *zstd.Decoder {
@@ -220,10 +224,25 @@ func (w *blockWriter) add(d *Document) address {
 	b.plain = appendSlot(b.plain, d)
 	b.newest = max(b.newest, d.Key)
 	b.slots++
-	if b.slots == blockSlots || len(b.plain) >= blockBytes {
+	if b.slots == blockSlots || len(b.plain) >= w.index.plainBlockBytes() {
+		full := len(b.plain)
 		w.close(class, b)
+		w.index.learnRatio(full, len(w.rows[len(w.rows)-1].data))
 	}
 	return placed
+}
+
+// plainBlockBytes is the size at which a block is closed.
+func (ix *Index) plainBlockBytes() int { return int(ix.plainBytes.Load()) }
+
+func (ix *Index) learnRatio(plain, packed int) {
+	const weight = 8
+	size := ix.plainBlockBytes()
+	wanted := min(max(size*packedBlockBytes/packed, minPlainBytes), maxPlainBytes)
+	// A block that ran out of slots, or ends with a large document, says little about the next.
+	if plain >= size && plain < size+size/weight {
+		ix.plainBytes.Store(int64(size + (wanted-size)/weight))
+	}
 }
 
 func (w *blockWriter) close(class blockClass, b *openBlock) {

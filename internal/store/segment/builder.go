@@ -2,12 +2,14 @@ package segment
 
 import (
 	"bytes"
-	"context"
 	"encoding/binary"
 	"hash/maphash"
 	"math/bits"
 	"math/rand/v2"
 	"slices"
+	"unsafe"
+
+	"github.com/millrace/millrace/internal/base/prefetch"
 )
 
 // Inverting mostly waits for memory. So a term's text and counts share one slot of the hash table, and the slots of
@@ -17,7 +19,7 @@ const (
 	// keyBytes of a term are in its key.
 	keyBytes = 15
 	// pendingTerms are looked up at a time.
-	pendingTerms = 96
+	pendingTerms = 64
 	// minSlots keeps the table of a transaction with one post quick to clear.
 	minSlots = 256
 	// slotsPerDocument is room for the distinct terms of ordinary posts, so that the table seldom grows.
@@ -71,17 +73,25 @@ type builder struct {
 	seeds    [2]uint64
 	longSeed maphash.Seed
 
-	documents uint32
-	pending   []occurrence
+	// document is the one that is being indexed.
+	document uint32
+	suspects []uint32
+	pending  []occurrence
 	// slots is an open-addressed hash table of terms.
 	slots, spare []slot
 	terms        int
 	text         []byte
 	postings     []posting
-	// fetched only keeps the reads that fetch slots from being compiled away.
-	fetched uint32
+
+	// Once it is finished, a builder is read term by term. term is nil after the last, and documents are its postings.
+	term          []byte
+	documents     []uint32
+	filteredTerms int
+	unread        []slot
+	unreadSorted  []uint32
 
 	starts, sorted []uint32
+	short          [keyBytes + 1]byte
 }
 
 func newBuilder(indexer Indexer) *builder {
@@ -92,7 +102,7 @@ func newBuilder(indexer Indexer) *builder {
 
 // reset makes ready for so many documents.
 func (b *builder) reset(documents int) {
-	b.documents = 0
+	b.suspects = b.suspects[:0]
 	b.terms = 0
 	b.pending = b.pending[:0]
 	b.text = b.text[:0]
@@ -106,23 +116,17 @@ func cleared[T any](space []T, length int) []T {
 	return space
 }
 
-// index takes the next document, and reports whether it is suspect.
-func (b *builder) index(ctx context.Context, d *Document) (bool, error) {
-	isSuspect, err := b.indexer.Index(ctx, d, b.add)
-	b.documents++
-	return isSuspect, err
-}
-
 func (b *builder) addTerm(term []byte) {
 	if len(term) == 0 || len(term) > MaxTermBytes {
 		panic("segment: a term is empty or too long")
 	}
-	o := occurrence{key: keyOf(term), document: b.documents}
+	o := occurrence{key: keyOf(term), document: b.document}
 	if o.key.isLong() {
 		o.long = uint32(len(b.text))
 		b.text = append(append(b.text, byte(len(term))), term...)
 	}
 	o.hash = b.hash(o.key, o.long)
+	prefetch.Memory(unsafe.Pointer(&b.slots[o.hash&uint64(len(b.slots)-1)]), 1)
 	b.pending = append(b.pending, o)
 	if len(b.pending) == pendingTerms {
 		b.lookUpPending()
@@ -145,11 +149,6 @@ func (b *builder) lookUpPending() {
 		b.grow()
 	}
 	mask := uint64(len(b.slots) - 1)
-	var fetched uint32
-	for i := range b.pending {
-		fetched += b.slots[b.pending[i].hash&mask].count
-	}
-	b.fetched = fetched
 	for i := range b.pending {
 		o := &b.pending[i]
 		s := &b.slots[o.hash&mask]
@@ -244,35 +243,44 @@ func (b *builder) compare(x, y slot) int {
 	}
 }
 
-// writeTerms writes every term, in order, with its documents, and returns their filter.
-func (b *builder) writeTerms(pages *pageBuffer, dir *directory) filter {
-	terms := b.sortedTerms()
+// finish sorts the terms and their postings, and goes to the first.
+func (b *builder) finish() {
+	b.unread = b.sortedTerms()
 	// A counting sort of the postings: starts says where each term's next document goes.
-	b.starts = cleared(b.starts, len(terms))
+	b.starts = cleared(b.starts, len(b.unread))
+	b.filteredTerms = 0
 	var start uint32
-	for i := range terms {
-		b.starts[terms[i].number] = start
-		start += terms[i].count
+	for i := range b.unread {
+		s := &b.unread[i]
+		b.starts[s.number] = start
+		start += s.count
+		if s.key.hi>>56 >= FirstFilteredKind {
+			b.filteredTerms++
+		}
 	}
 	b.sorted = cleared(b.sorted, len(b.postings))
 	for _, p := range b.postings {
 		b.sorted[b.starts[p.term]] = p.document
 		b.starts[p.term]++
 	}
-	w := termWriter{pages: pages, directory: dir, filter: newFilter(len(terms))}
-	documents := b.sorted
-	var short [keyBytes + 1]byte
-	for i := range terms {
-		s := &terms[i]
-		binary.BigEndian.PutUint64(short[:], s.key.hi)
-		binary.BigEndian.PutUint64(short[8:], s.key.lo)
-		term := short[:short[keyBytes]]
-		if s.key.isLong() {
-			term = b.longText(s.long)
-		}
-		w.add(term, documents[:s.count])
-		documents = documents[s.count:]
+	b.unreadSorted = b.sorted
+	b.next()
+}
+
+func (b *builder) next() {
+	if len(b.unread) == 0 {
+		b.term = nil
+		return
 	}
-	w.flush()
-	return w.filter
+	s := &b.unread[0]
+	b.unread = b.unread[1:]
+	b.documents = b.unreadSorted[:s.count]
+	b.unreadSorted = b.unreadSorted[s.count:]
+	if s.key.isLong() {
+		b.term = b.longText(s.long)
+		return
+	}
+	binary.BigEndian.PutUint64(b.short[:], s.key.hi)
+	binary.BigEndian.PutUint64(b.short[8:], s.key.lo)
+	b.term = b.short[:b.short[keyBytes]]
 }

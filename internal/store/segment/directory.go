@@ -15,11 +15,12 @@ const filterPageBytes = 256 << 10
 // directory says which page of a segment holds what. It is stored as a page itself.
 type directory struct {
 	// version is that of the indexer, or zero if some bodies were not at hand.
-	version          int
-	documents, terms int
-	termPages        []termPageRef
-	documentPages    []documentPageRef
-	filterPages      []int64
+	version       int
+	documents     int
+	filteredTerms int
+	termPages     []termPageRef
+	documentPages []documentPageRef
+	filterPages   []int64
 }
 
 // termPageRef names a term page by where it starts.
@@ -38,7 +39,7 @@ type documentPageRef struct {
 func (d *directory) encode() []byte {
 	data := pack.AppendUint(nil, d.version)
 	data = pack.AppendUint(data, d.documents)
-	data = pack.AppendUint(data, d.terms)
+	data = pack.AppendUint(data, d.filteredTerms)
 	data = pack.AppendUint(data, len(d.termPages))
 	for _, page := range d.termPages {
 		data = pack.AppendUint(data, uint64(page.id))
@@ -60,7 +61,7 @@ func (d *directory) encode() []byte {
 
 func decodeDirectory(data []byte) (*directory, error) {
 	r := pack.NewReader(data)
-	d := &directory{version: int(r.Uint()), documents: int(r.Uint()), terms: int(r.Uint())}
+	d := &directory{version: int(r.Uint()), documents: int(r.Uint()), filteredTerms: int(r.Uint())}
 	d.termPages = make([]termPageRef, r.Count())
 	for i := range d.termPages {
 		d.termPages[i] = termPageRef{id: int64(r.Uint()), term: r.Text(), document: uint32(r.Uint())}

@@ -14,6 +14,10 @@ const (
 	termsPerLine = 32
 )
 
+// FirstFilteredKind is the lowest first byte of the terms that filters hold. A filter pays for terms that are looked up
+// often and mostly in vain, such as ids. It would triple in size for words, which nearly every segment has.
+const FirstFilteredKind = 64
+
 // filter is a blocked Bloom filter of a segment's terms.
 type filter []byte
 
@@ -22,12 +26,17 @@ func newFilter(terms int) filter { return make(filter, (terms/termsPerLine+1)*fi
 // termHash is what a filter needs of a term. It is part of the stored format.
 type termHash struct {
 	line, bits uint64
+	// unfiltered is 1 for a term that passes every filter.
+	unfiltered uint64
 }
 
 // hashTerm leaves a term's first byte, which is its kind, out of the choice of a line. Asking several things about one
 // id then costs one cache miss.
 func hashTerm(term []byte) termHash {
 	const spread = 0x9E3779B97F4A7C15
+	if term[0] < FirstFilteredKind {
+		return termHash{unfiltered: 1}
+	}
 	line := xxhash.Sum64(term[1:])
 	mixed := (line + uint64(term[0])) * spread
 	return termHash{line: line, bits: (mixed ^ mixed>>32) * spread >> 16}
@@ -56,5 +65,5 @@ func (f filter) mayHave(h termHash) bool {
 	set &= binary.LittleEndian.Uint64(line[40:]) >> (h.bits >> 30 & 63)
 	set &= binary.LittleEndian.Uint64(line[48:]) >> (h.bits >> 36 & 63)
 	set &= binary.LittleEndian.Uint64(line[56:]) >> (h.bits >> 42 & 63)
-	return set&1 != 0
+	return (set|h.unfiltered)&1 != 0
 }

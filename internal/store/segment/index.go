@@ -59,6 +59,7 @@ type Index struct {
 	documentPages caching.Cache[int64, []entry]
 	blocks        caching.Cache[int64, *block]
 	builders      sync.Pool
+	plainBytes    atomic.Int64
 
 	// lastID is the highest serial number in use. Segments, pages, blocks and rows of marks all take theirs from it.
 	lastID atomic.Int64
@@ -83,6 +84,7 @@ func New(config Config) *Index {
 		blocks:        newCache(blockCacheBytes, (*block).weight),
 	}
 	ix.builders.New = func() any { return newBuilder(config.NewIndexer()) }
+	ix.plainBytes.Store(usualPlainBytes)
 	ix.current.Store(&Snapshot{index: ix})
 	ix.Invalidate()
 	return ix

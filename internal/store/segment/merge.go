@@ -148,7 +148,7 @@ func (m *merge) readEntries(ctx context.Context, in *mergeInput) (err error) {
 func (m *merge) mergeTerms(ctx context.Context) (filter, error) {
 	mostTerms := 0
 	for _, in := range m.inputs {
-		mostTerms += in.terms
+		mostTerms += in.filteredTerms
 		if err := m.nextTerm(ctx, in); err != nil {
 			return nil, err
 		}

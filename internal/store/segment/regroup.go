@@ -53,7 +53,7 @@ func (r *regroup) plan(ctx context.Context, s *Snapshot, inputs []*mergeInput) e
 		}
 		for id, b := range blocks {
 			// After a rebuild, another segment may have documents in the block too.
-			if b.file == "" && len(b.plain) < blockBytes/2 && b.inUse() == slots[id] {
+			if b.file == "" && len(b.plain) < minPlainBytes && b.inUse() == slots[id] {
 				r.old[id] = b
 			}
 		}

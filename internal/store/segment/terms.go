@@ -34,8 +34,10 @@ type termWriter struct {
 
 // add takes a term with at least one document.
 func (w *termWriter) add(term []byte, documents []uint32) {
-	w.directory.terms++
-	w.hashes = append(w.hashes, hashTerm(term))
+	if term[0] >= FirstFilteredKind {
+		w.directory.filteredTerms++
+		w.hashes = append(w.hashes, hashTerm(term))
+	}
 	for continued := false; len(documents) > 0; continued = true {
 		if continued || len(w.page)+len(term)+termOverhead > termPageBytes {
 			w.flush()

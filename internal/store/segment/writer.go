@@ -140,32 +140,6 @@ func (w *Writer) Add(ctx context.Context, documents []Document) error {
 	return w.addSegment(ctx, built, documents, addresses)
 }
 
-// newSegment is the terms of a segment that has yet to be written.
-type newSegment struct {
-	pages     *pageBuffer
-	directory *directory
-	filter    filter
-	marked    markLists
-}
-
-func (ix *Index) invert(ctx context.Context, documents []Document, version int) (*newSegment, error) {
-	b := ix.builders.Get().(*builder)
-	defer ix.builders.Put(b)
-	b.reset(len(documents))
-	s := &newSegment{pages: &pageBuffer{index: ix, segment: ix.newID()}, directory: &directory{version: version}}
-	for i := range documents {
-		isSuspect, err := b.index(ctx, &documents[i])
-		if err != nil {
-			return nil, err
-		}
-		if isSuspect {
-			s.marked[suspect] = append(s.marked[suspect], uint32(i))
-		}
-	}
-	s.filter = b.writeTerms(s.pages, s.directory)
-	return s, nil
-}
-
 // addSegment writes a segment of documents whose content is stored at the addresses.
 func (w *Writer) addSegment(ctx context.Context, s *newSegment, documents []Document, addresses []address) error {
 	entries := documentWriter{pages: s.pages, directory: s.directory}

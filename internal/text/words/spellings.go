@@ -3,6 +3,8 @@ package words
 import (
 	"encoding/binary"
 	"slices"
+
+	"github.com/millrace/millrace/internal/base/swar"
 )
 
 // Spellings remembers the text of the terms that are too long to hold it. An index that is stored needs it, since the
@@ -60,8 +62,8 @@ func (s *Spellings) Append(dst []byte, term Term) []byte {
 	panic("words: the spelling of a term was not kept")
 }
 
-// SameText reports whether two terms differ at most in their fields.
-func SameText(a, b Term) bool {
-	const textBits = 1<<56 - 1
-	return a.Lo == b.Lo && a.Hi&textBits == b.Hi&textBits
+// IsShortASCII reports whether a term holds its own text, and that is all ASCII.
+func (t Term) IsShortASCII() bool {
+	const textOfHi = 1<<48 - 1
+	return t.Size() <= inlineBytes && (t.Lo|t.Hi&textOfHi)&swar.High == 0
 }

@@ -274,3 +274,13 @@ func HasIgnoredLetter(s string) bool {
 			traitOf(r).class() == ignorable && !unicode.In(r, unicode.Cf, unicode.Variation_Selector)
 	})
 }
+
+// WithoutAccents returns the folded text of one term as the option NoAccents would have made it. It is valid until the
+// splitter's next use.
+func (sp *Splitter) WithoutAccents(folded []byte) []byte {
+	text := string(folded)
+	if first, _ := classAt(text, 0); first != letter && first != mark || keycapEnd(text, 0) > 0 {
+		return folded
+	}
+	return sp.withoutAccents(folded)
+}

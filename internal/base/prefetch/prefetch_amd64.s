@@ -2,8 +2,8 @@
 
 #include "textflag.h"
 
-// func prefetch(p unsafe.Pointer, size uintptr)
-TEXT ·prefetch(SB), NOSPLIT, $0-16
+// func Memory(p unsafe.Pointer, size uintptr)
+TEXT ·Memory(SB), NOSPLIT, $0-16
 	MOVQ p+0(FP), AX
 	MOVQ size+8(FP), BX
 	ADDQ AX, BX

@@ -1,0 +1,14 @@
+// Package prefetch asks the processor for memory that will soon be read, so that several cache misses overlap.
+package prefetch
+
+import "unsafe"
+
+// maxBytes is as much as is worth asking for at once. The processor follows a longer read by itself.
+const maxBytes = 1024
+
+// Bytes starts to bring the start of b into the cache.
+func Bytes(b []byte) {
+	if len(b) >= 8 {
+		Memory(unsafe.Pointer(&b[0]), uintptr(min(len(b), maxBytes)))
+	}
+}

@@ -1,0 +1,45 @@
+package fulltext
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/text/clause"
+	"github.com/millrace/millrace/internal/text/words"
+	"github.com/millrace/millrace/post"
+)
+
+// The terms for fold: are made from the keywords, and must be those that the matcher gets by splitting the text again.
+func FuzzFoldFindsWhatTheMatcherDoes(f *testing.F) {
+	for _, text := range []string{"Café ﬁn Straße ÆØ", "IŞIK İstanbul", "がぎ 한글 1️⃣ #️⃣ 🇫🇷 é́ ́x", "مُحَمَّد ёлка ½ ǆ", "Überraschungsgeschenk"} {
+		f.Add(text, "en")
+		f.Add(text, "tr")
+	}
+	f.Fuzz(func(t *testing.T, text, lang string) {
+		p := &post.Post{Text: text, Lang: lang}
+		var spellings words.Spellings
+		var document clause.Document
+		document.KeepSpellings(&spellings)
+		document.Read(p, clause.Fields(0).With(clause.Unaccented))
+		want := map[string]bool{}
+		for _, term := range document.Terms {
+			if term.Field() == clause.Unaccented {
+				want[string(spellings.Append(nil, term))] = true
+			}
+		}
+		unaccented := map[string]bool{}
+		either := map[string]bool{}
+		new(Reader).Read(p, nil, func(term []byte) {
+			field := words.Field(term[0])
+			unaccented[string(term[1:])] = unaccented[string(term[1:])] || field == clause.Unaccented
+			either[string(term[1:])] = either[string(term[1:])] || field == clause.Unaccented || field == clause.Keyword
+		})
+		for word := range want {
+			require.True(t, either[word] || len(word) >= maxTermBytes-1, "%q is missing", word)
+		}
+		for word, isUnaccented := range unaccented {
+			require.True(t, !isUnaccented || want[word] || len(word) >= maxTermBytes-1, "%q is too many", word)
+		}
+	})
+}
