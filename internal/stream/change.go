@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/go-json-experiment/json"
+	"github.com/klauspost/compress/s2"
 
 	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/codec/rulefile"
@@ -23,7 +24,16 @@ func Kinds() []eventlog.KindSpec {
 // IsChange reports whether events of a kind hold a [Change].
 func IsChange(kind eventlog.Kind) bool { return kind == eventlog.StreamChanged || kind == Removed }
 
-const changeVersion = 1
+// A change is stored as its version, action, id, name and settings, a flag, and its rules. The flag is 1 if the rules
+// are compressed with S2. Version 1 has no flag.
+const changeVersion = 2
+
+const (
+	// Rules of more than compressAbove bytes are compressed, because posts wait while the log writes them.
+	compressAbove = 64 << 10
+	// maxRuleBytes is far above what a request can bring.
+	maxRuleBytes = 256 << 20
+)
 
 // Action is what a change does. The values are stored.
 type Action uint64
@@ -47,7 +57,11 @@ type Change struct {
 	// Counts are the last of a stream whose usage is kept: on its Delete, and on a Put that may make its successor.
 	Counts []DayCount
 	rulefile.RuleChange
+	// Size is the bytes of a decoded change, without compression.
+	Size int
+
 	encodedRules []byte
+	compressed   bool
 }
 
 // storedSettings is the part of a change that is JSON.
@@ -69,20 +83,31 @@ func (c *Change) Event() (*eventlog.Event, error) {
 	body = pack.AppendUint(body, c.ID)
 	body = pack.AppendBytes(body, c.Name)
 	body = pack.AppendBytes(body, settings)
-	body = pack.AppendUint(body, len(c.Delete))
-	for _, id := range c.Delete {
-		body = pack.AppendBytes(body, id)
-	}
-	body = pack.AppendUint(body, len(c.Add))
-	for _, r := range c.Add {
-		body = pack.AppendBytes(body, r.ID)
-		body = pack.AppendBytes(body, r.Value)
-		body = pack.AppendBytes(body, r.Tag)
+	if rules := c.encodeRules(); len(rules) > compressAbove {
+		body = append(body, 1)
+		body = append(body, s2.Encode(nil, rules)...)
+	} else {
+		body = append(body, 0)
+		body = append(body, rules...)
 	}
 	if c.OnlyRemoves() {
 		return &eventlog.Event{Kind: Removed, Body: body}, nil
 	}
 	return &eventlog.Event{Kind: eventlog.StreamChanged, Body: body}, nil
+}
+
+func (c *Change) encodeRules() []byte {
+	data := pack.AppendUint(nil, len(c.Delete))
+	for _, id := range c.Delete {
+		data = pack.AppendBytes(data, id)
+	}
+	data = pack.AppendUint(data, len(c.Add))
+	for _, r := range c.Add {
+		data = pack.AppendBytes(data, r.ID)
+		data = pack.AppendBytes(data, r.Value)
+		data = pack.AppendBytes(data, r.Tag)
+	}
+	return data
 }
 
 // DecodeChange reads the body of an event.
@@ -99,19 +124,35 @@ func DecodeChangeHead(body []byte) (*Change, error) {
 	r := pack.NewVersionedReader(body, changeVersion)
 	c := &Change{Action: Action(r.Uint()), ID: ID(r.Uint()), Name: r.Text()}
 	settings := r.Bytes()
+	c.compressed = r.Version() >= 2 && r.Uint() != 0
 	c.encodedRules = r.Rest()
+	c.Size = len(body)
 	var stored storedSettings
 	if err := cmp.Or(r.Err(), json.Unmarshal(settings, &stored)); err != nil {
 		return nil, fmt.Errorf("reading a change to a stream: %w", err)
 	}
 	c.Settings = stored.Settings
 	c.Counts = stored.Counts
+	if c.compressed {
+		size, err := s2.DecodedLen(c.encodedRules)
+		if err != nil || size > maxRuleBytes {
+			return nil, fmt.Errorf("reading a change to rules: %w", pack.ErrDamaged)
+		}
+		c.Size += size - len(c.encodedRules)
+	}
 	return c, nil
 }
 
 // DecodeRules reads what DecodeChangeHead left out.
 func (c *Change) DecodeRules() error {
-	r := pack.NewReader(c.encodedRules)
+	data := c.encodedRules
+	if c.compressed {
+		var err error
+		if data, err = s2.Decode(nil, data); err != nil {
+			return fmt.Errorf("reading a change to rules: %w", err)
+		}
+	}
+	r := pack.NewReader(data)
 	for range r.Count() {
 		c.Delete = append(c.Delete, r.Text())
 	}

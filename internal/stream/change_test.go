@@ -1,6 +1,8 @@
 package stream
 
 import (
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -14,4 +16,26 @@ func FuzzChange(f *testing.F) {
 	require.NoError(f, err)
 	f.Add(e.Body)
 	f.Fuzz(func(_ *testing.T, data []byte) { _, _ = DecodeChange(data) })
+}
+
+func TestALargeChangeIsCompressedAndKeepsItsSize(t *testing.T) {
+	var rules rulefile.RuleChange
+	for i := range 1000 {
+		rules.Add = append(rules.Add, rulefile.Rule{ID: strconv.Itoa(i), Value: "otter", Tag: strings.Repeat("a tag ", 100)})
+	}
+	e, err := (&Change{Action: ChangeRules, ID: 1, RuleChange: rules}).Event()
+	require.NoError(t, err)
+	c, err := DecodeChange(e.Body)
+	require.NoError(t, err)
+	require.Equal(t, rules, c.RuleChange)
+	require.Greater(t, c.Size, 600_000)
+	require.Less(t, len(e.Body), 60_000)
+}
+
+func TestTermsAreWordsAndOperators(t *testing.T) {
+	for value, want := range map[string]int64{
+		`otter`: 1, `(a OR b)(c AND -d)`: 4, `"sea otter" lang:en`: 3, "a\u3000b\nor": 3, strings.Repeat("x", 33): 2,
+	} {
+		require.Equal(t, want, CountTerms(value), value)
+	}
 }

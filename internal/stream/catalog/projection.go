@@ -5,10 +5,12 @@ import (
 	"database/sql"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/stream"
@@ -126,6 +128,8 @@ func storeRules(ctx context.Context, tx sqldb.Tx, c *stream.Change, at eventlog.
 	if err := retire.Flush(ctx); err != nil {
 		return err
 	}
+	// In the order of the key, each page is written once. That is several times as fast for rules with long tags.
+	slices.SortFunc(c.Add, func(a, b rulefile.Rule) int { return strings.Compare(a.ID, b.ID) })
 	insert := tx.Bulk(`INSERT INTO rules (stream_id, id, added, value, tag) VALUES ...`, 5)
 	for _, r := range c.Add {
 		insert.Add(ctx, int64(c.ID), r.ID, int64(at), r.Value, r.Tag)

@@ -298,12 +298,12 @@ func (l *lane) apply(ctx context.Context, e *eventlog.Event) error {
 		l.close(s)
 		return nil
 	}
-	if s.rules != nil && c.Settings.Feed == "" && l.holdsUpOthers(s, e) {
+	if s.rules != nil && l.holdsUpOthers(s, c, e.Key) {
 		l.throttle(ctx, s, l.position, indexing)
 	}
 	switch {
 	case s.rules == nil:
-		return l.changeThrottled(s, c, len(e.Body))
+		return l.changeThrottled(s, c)
 	case c.Action == stream.Put:
 		l.set.put(s, c.Settings)
 		l.noteNotices(s)

@@ -88,6 +88,14 @@ func (r *runner) progress() stream.Progress {
 	return stream.Progress{Throttled: r.why != indexing, Indexing: r.why == indexing}
 }
 
+// overdrawn throttles a stream that was apart only to take in a change.
+func (r *runner) overdrawn(why reason) {
+	if r.why == indexing {
+		r.why = why
+		r.lane.warnThrottled(r.stream, why)
+	}
+}
+
 func (r *runner) publish(behind eventlog.SortKey) {
 	rules := int(r.set.activeRules.Load())
 	counts := [...]stream.DayCount{r.stream.earlier, r.stream.count}
@@ -344,7 +352,7 @@ func (r *runner) match(frame *eventlog.Frame, first, end eventlog.Position) even
 		post := &r.workers.results[i]
 		// A stream rejoins only with room to spare, so it is held to half of the pool.
 		if r.work.add(post.cost, post.weight*(workAllowed(len(s.rules.ids))+workPool/2), workBurst) {
-			r.why = tooMuchWork
+			r.overdrawn(tooMuchWork)
 		}
 		for _, matched := range post.labels {
 			if !matched.owner.active {
@@ -431,8 +439,8 @@ func (r *runner) save(ctx context.Context) (size int, err error) {
 	config := &r.lane.service.config
 	r.unsaved.elapsed = time.Since(r.savedAt)
 	allowed := r.unsaved.bytesAllowed(len(r.stream.rules.ids)) + r.unsaved.bytePool(config)/2
-	if r.bytes.add(int64(size-emptySegmentBytes), allowed, leastByteBurst) && r.why == indexing {
-		r.why = tooManyBytes
+	if r.bytes.add(int64(size-emptySegmentBytes), allowed, leastByteBurst) {
+		r.overdrawn(tooManyBytes)
 	}
 	r.startSegment()
 	return size, nil

@@ -243,10 +243,10 @@ func (b *budget) forgetBytes() {
 
 // holdsUpOthers reports whether applying a change to a stream in the lane would keep other streams' posts waiting. One
 // that fills a feed is never moved for that, since wait=true could no longer cover the feed.
-func (l *lane) holdsUpOthers(s *liveStream, e *eventlog.Event) bool {
-	postsAreComing := e.Key.UnixMilli()-l.lastPost.UnixMilli() < time.Second.Milliseconds()
-	return len(e.Body) > largeChange && postsAreComing && len(l.streams) > 1 &&
-		len(s.rules.ids) <= mostRulesMoved && s.settings.Feed == ""
+func (l *lane) holdsUpOthers(s *liveStream, c *stream.Change, at eventlog.SortKey) bool {
+	postsAreComing := at.UnixMilli()-l.lastPost.UnixMilli() < time.Second.Milliseconds()
+	return c.Size > largeChange && postsAreComing && len(l.streams) > 1 &&
+		len(s.rules.ids) <= mostRulesMoved && s.settings.Feed == "" && c.Settings.Feed == ""
 }
 
 // throttle takes a stream out of the shared index, and starts a runner that matches what follows a position.
@@ -265,8 +265,7 @@ func (l *lane) throttle(ctx context.Context, s *liveStream, since eventlog.Posit
 		}
 		s.throttling.episodes++
 		stay = leastStay.After(s.throttling.episodes)
-		l.logger.Warn("a stream is throttled: it is matched apart from the others, and may lag",
-			"stream", s.name, "why", string(why))
+		l.warnThrottled(s, why)
 	}
 	r := newRunner(l, s, since, why, stay, rules)
 	ctx, r.stop = context.WithCancel(ctx)
@@ -278,6 +277,11 @@ func (l *lane) throttle(ctx context.Context, s *liveStream, since eventlog.Posit
 		r.run(ctx)
 	})
 	l.hurry.Notify() // the runner starts once this is on record
+}
+
+func (l *lane) warnThrottled(s *liveStream, why reason) {
+	l.logger.Warn("a stream is throttled: it is matched apart from the others, and may lag",
+		"stream", s.name, "why", string(why))
 }
 
 // markThrottled sends the readers of throttled streams to those streams' own journals, up to a position.
@@ -309,14 +313,14 @@ func (l *lane) dropIncoming(s *liveStream) {
 }
 
 // changeThrottled is what the lane does with a change to a throttled stream. Its runner applies the change by itself.
-func (l *lane) changeThrottled(s *liveStream, c *stream.Change, size int) error {
+func (l *lane) changeThrottled(s *liveStream, c *stream.Change) error {
 	t := &s.throttling
 	if c.Action == stream.Put {
 		s.setSettings(c.Settings)
 	}
 	switch {
 	case t.incoming == nil, c.Action == stream.Put && !t.incoming.implied:
-	case c.Action == stream.Put, size > largeChange:
+	case c.Action == stream.Put, c.Size > largeChange:
 		l.dropIncoming(s)
 	default:
 		if err := c.DecodeRules(); err != nil {
