@@ -147,8 +147,9 @@ func TestAThrottledStreamLosesNothingAndReturnsOnceItIsCheap(t *testing.T) {
 			rest, _ := s.replay("s", events[i].Cursor)
 			require.Equal(t, names(events[i+1:]), names(rest), "from event %d", i)
 		}
+		// A node does not save at its shutdown, so the stream may have to rejoin again. It needs no more posts for that.
+		s.eventually(func() bool { return !s.stateOf("s").Throttled })
 		state := s.stateOf("s")
-		assert.False(t, state.Throttled)
 		assert.Equal(t, len(all), state.Total.Matches)
 		assert.Greater(t, state.Total.MatchingShare, 0.9)
 		page := s.call("GET /v1/feeds/f?wait=true&limit=200", "").is(200)

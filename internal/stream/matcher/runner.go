@@ -190,6 +190,7 @@ func (r *runner) recover(ctx context.Context) (err error) {
 		for _, count := range hits.Counts {
 			r.stream.count = count
 		}
+		r.work = debt(last.Debt)
 	}
 	if err := service.config.Log.CheckFloor(ctx); err != nil {
 		return err
@@ -432,7 +433,8 @@ func (r *runner) save(ctx context.Context) (size int, err error) {
 		}
 		// The last segment is all that a restart reads, so each has the count.
 		r.hits.SetCount(r.stream.count)
-		if size, err = r.journal.Append(ctx, matches.Span{After: r.saved, Through: r.position}, r.hits); err != nil {
+		span := matches.Span{After: r.saved, Through: r.position, Debt: uint64(r.work)}
+		if size, err = r.journal.Append(ctx, span, r.hits); err != nil {
 			return 0, err
 		}
 	}
@@ -447,7 +449,7 @@ func (r *runner) save(ctx context.Context) (size int, err error) {
 }
 
 // emptySegmentBytes is at most what a segment takes beside its hits.
-const emptySegmentBytes = 64
+const emptySegmentBytes = 80
 
 func (r *runner) startSegment() {
 	r.hits = &matches.Hits{ByReference: true}

@@ -30,6 +30,8 @@ type Span struct {
 	Through eventlog.Position
 	// After is the position before the first that it covers. In a shard's journal it is zero.
 	After eventlog.Position
+	// Debt is, in a throttled stream's journal, the work beyond its share that it had yet to make up for at Through.
+	Debt uint64
 }
 
 // Part is one stream's hits in a generation or a segment.
@@ -40,7 +42,8 @@ type Part struct {
 
 func startSegment(span Span) []byte {
 	data := pack.AppendUint([]byte{segmentVersion}, span.Through)
-	return pack.AppendUint(data, span.After)
+	data = pack.AppendUint(data, span.After)
+	return pack.AppendUint(data, span.Debt)
 }
 
 func appendPart(data []byte, id stream.ID, hits *Hits) []byte {
@@ -94,6 +97,7 @@ func OpenSegment(entry eventlog.Entry) (Segment, error) {
 	s.Through = eventlog.Position(r.Uint())
 	if s.version >= 2 {
 		s.After = eventlog.Position(r.Uint())
+		s.Debt = r.Uint()
 	}
 	s.parts = r.Rest()
 	return s, s.wrap(r.Err())
