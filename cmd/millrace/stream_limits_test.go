@@ -1,0 +1,27 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestLimitsAndRuleFiltersFromTheCommandLine(t *testing.T) {
+	s := newShell(t)
+	s.use(startServer(t, t.TempDir()))
+	made := s.ok("streams", "create", "s", "--max-rules", "2", "--matches-per-day", "1")
+	assert.Contains(t, made, `"limits":{"rules":2,"terms":null,"matches_per_day":1}`)
+	assert.NotZero(t, s.run("", "streams", "create", "s", "--max-rules", "0").code)
+	s.ok("rules", "add", "s", "otter", "--id", "a,1", "--tag", "t")
+	s.ok("rules", "add", "s", "heron")
+	assert.Contains(t, s.run("", "rules", "add", "s", "weir").stderr, `its limit on "rules" is 2`)
+	for _, filter := range []string{"--text=OTT", "--tag=t", "--id=a,1"} {
+		assert.JSONEq(t, `{"id":"a,1","value":"otter","tag":"t"}`, s.ok("rules", "list", "s", filter))
+	}
+	assert.Contains(t, s.ok("export", "rules"), `"limits":{"rules":2,"matches_per_day":1}`)
+
+	posts := `{"id":"a","author":"ada","text":"otter"}` + "\n" + `{"id":"b","author":"ada","text":"otter"}`
+	assert.Zero(t, s.run(posts, "ingest").code)
+	assert.Contains(t, s.ok("tail", "s", "--cursor", "start", "--no-follow"), `"type":"limit","left_out":1}`)
+	assert.Contains(t, s.ok("streams", "show", "s"), `"total":{"matches":1,"left_out":1,"deliveries":1,`)
+}
