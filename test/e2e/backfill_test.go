@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -10,7 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace/client"
+	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/codec/rulefile"
 )
 
 func (s *testServer) backfillOf(stream string) *client.Backfill {
@@ -164,4 +167,60 @@ func TestABackfillCountsAgainstLimits(t *testing.T) {
 	customer.regrant(`{"daily_bytes":10000000}`)
 	s.awaitBackfill("paid")
 	assert.Equal(t, ids, s.all("paid"))
+}
+
+func TestAWebhookGetsABackfill(t *testing.T) {
+	t.Parallel()
+	s := start(t, allowLoopback)
+	receiver := newReceiver(t)
+	s.post("a", "otter")
+	s.stream("s")
+	s.putHook(receiver.url, "").is(201)
+	s.backfill("s", "1h", "otter")
+	assert.Equal(t, []string{"past a otter"}, withRules(receiver.expect("a").answer(200).events))
+}
+
+func TestAThrottledStreamGetsItsBackfill(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	s.post("a", "otter")
+	s.call("PUT /v1/streams/s", `{"feed":"f"}`).is(201)
+	costly, _ := costlyRules(40)
+	for some := range slices.Chunk(costly, 10) {
+		s.changeRules("s", rulefile.RuleChange{Add: some}).is(200)
+	}
+	body, ids := lines("p", 100, "the heron")
+	s.ingest(body)
+	s.eventually(func() bool { return s.stateOf("s").Throttled })
+	s.backfill("s", "1h", "otter")
+	events := s.follow("s", "cursor=start").take(len(ids) + 1)
+	assert.Equal(t, []string{"past a otter"}, withRules(events[len(ids):]))
+	assert.True(t, s.stateOf("s").Throttled)
+	s.eventually(func() bool { return slices.Equal(reversed(names(events))[1:], s.page("/v1/feeds/f?limit=100").ids()) })
+	s.eventually(func() bool { return len(s.page("/v1/feeds/f?limit=200").Items) == len(ids)+1 })
+}
+
+func TestABackfillCarriesOnWhenThePipelineMoves(t *testing.T) {
+	t.Parallel()
+	stores := newStores(t, 1)
+	first := start(t, stores.node("first"))
+	front := start(t, stores.node("front", cluster.Web))
+	body, ids := lines("p", 15_000, "otter")
+	front.ingest(body)
+	front.stream("s")
+	front.call("POST /v1/streams/s/rules", backfillBody("1h", "otter")).is(200)
+	front.post("live", "otter")
+	front.eventually(func() bool {
+		b := front.backfillOf("s")
+		return b == nil || b.Posts > 0
+	})
+	first.stop()
+	start(t, stores.node("second"))
+	front.eventually(func() bool {
+		state := front.call("GET /v1/streams/s", "")
+		return state.status == 200 && !strings.Contains(state.body, `"backfill"`)
+	})
+	got := front.all("s")
+	require.Len(t, got, len(ids)+1)
+	assert.True(t, slices.Equal(ids, slices.DeleteFunc(got, func(id string) bool { return id == "live" })))
 }

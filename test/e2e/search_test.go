@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/millrace/millrace/client"
 	"github.com/millrace/millrace/internal/stream/catalog"
 )
 
@@ -179,4 +180,58 @@ func TestASearchThatRunsOutOfTimeSaysWhereToCarryOn(t *testing.T) {
 	assert.Equal(t, len(want), total)
 	assert.Greater(t, calls, 1)
 	assert.NotContains(t, s.call("GET /metrics", "").body, "millrace_searches_ended_early_total 0\n")
+}
+
+func TestTheGoClientFinishesASearchThatEndsEarly(t *testing.T) {
+	t.Parallel()
+	s := start(t, func(s *testServer) { s.config.SearchTime = time.Nanosecond })
+	noon := time.Date(2020, 3, 1, 12, 0, 0, 0, time.UTC)
+	for i := range 6 {
+		s.importAt(fmt.Sprint(i), "otter", noon.Add(time.Duration(i)*15*time.Minute))
+	}
+	c := client.Client{URL: s.url, Key: adminKey}
+	query := client.Query{Rule: "contains:tte"}
+	counts, err := c.Count(t.Context(), query, client.CountOptions{Wait: true})
+	require.NoError(t, err)
+	assert.Equal(t, 6, counts.Total)
+	assert.Equal(t, []client.Bucket{{Start: noon, Count: 4}, {Start: noon.Add(time.Hour), Count: 2}}, counts.Buckets)
+	var ids []string
+	for item, err := range c.SearchAll(t.Context(), query, client.PageOptions{}) {
+		require.NoError(t, err)
+		ids = append(ids, item.Post.ID)
+	}
+	assert.Equal(t, []string{"5", "4", "3", "2", "1", "0"}, ids)
+}
+
+func TestASearchsCursorsHoldAcrossARestore(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	s.post("a", "otter")
+	s.post("b", "otter")
+	before := s.page(searchFor("otter"), "limit=1")
+	file := s.backup()
+	s.skew.Add(int64(time.Second))
+	s.post("lost", "otter")
+	after := s.page(searchFor("otter"))
+
+	r := restored(t, file)
+	r.post("c", "otter")
+	assert.Equal(t, []string{"a"}, r.page(searchFor("otter"), "cursor="+before.Next).ids())
+	assert.Equal(t, []string{"c"}, r.page(searchFor("otter"), "after="+before.Newest).ids())
+	r.call("GET "+searchFor("otter")+"&after="+after.Newest, "").refused(410, "cursor_unknown")
+}
+
+func TestARuleThatRepeatsAWordIsSearchedExactly(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	s.ingest(line("a", "otter") + line("b", "otter w7") + line("c", "w7") + line("d", "heron w99"))
+	var anyPair, everyPair []string
+	for i := range 2000 {
+		anyPair = append(anyPair, fmt.Sprintf("(otter w%d)", i))
+		everyPair = append(everyPair, fmt.Sprintf("(otter OR w%d)", i))
+	}
+	for rule, want := range map[string][]string{strings.Join(anyPair, " OR "): {"b"}, strings.Join(everyPair, " "): {"b", "a"}} {
+		assert.Equal(t, want, s.found(rule))
+		assert.Equal(t, len(want), s.counts(rule).Total)
+	}
 }
