@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -65,6 +66,8 @@ type bystander struct {
 
 	mu        sync.Mutex
 	latencies []time.Duration
+	// whileAdding counts those that were taken before the customer had added all its rules.
+	whileAdding int
 }
 
 func (o *bystander) due(n int) time.Time {
@@ -167,6 +170,9 @@ func (b *bench) playCase(ctx context.Context, title string, bodies [][]byte, lif
 	adding.Go(func() error {
 		time.Sleep(time.Second)
 		err := addUntilRefused(ctx, customer, bodies)
+		other.mu.Lock()
+		other.whileAdding = len(other.latencies)
+		other.mu.Unlock()
 		time.AfterFunc(time.Duration(b.Seconds)*time.Second, stopSending)
 		return err
 	})
@@ -195,14 +201,20 @@ func (b *bench) playCase(ctx context.Context, title string, bodies [][]byte, lif
 	if lifted {
 		who = "limits lifted"
 	}
-	slices.Sort(other.latencies)
-	at := func(share float64) float64 {
-		return other.latencies[int(share*float64(len(other.latencies)-1))].Seconds() * 1000
-	}
-	row(fmt.Sprintf("Beside %s %s, %s: p99 and worst, posts lost, peak memory", humanize.Comma(int64(stream.Rules)), title, who),
+	rules := humanize.Comma(int64(stream.Rules))
+	row(fmt.Sprintf("Beside %s %s, %s: p99 while they are added and afterwards, posts lost, peak memory", rules, title, who),
 		"%.0f and %.0f ms, %d of %d, %d MB (throttled: %t; deleted in %d ms)",
-		at(0.99), at(1), lost, sent, server.PeakMB, stream.State.Throttled, deleting.Milliseconds())
+		p99Millis(other.latencies[:other.whileAdding]), p99Millis(other.latencies[other.whileAdding:]),
+		lost, sent, server.PeakMB, stream.State.Throttled, deleting.Milliseconds())
 	return nil
+}
+
+func p99Millis(latencies []time.Duration) float64 {
+	if len(latencies) == 0 {
+		return math.Inf(1)
+	}
+	slices.Sort(latencies)
+	return latencies[(len(latencies)-1)*99/100].Seconds() * 1000
 }
 
 // drain reads a stream as fast as it can, until that ends.
@@ -226,7 +238,15 @@ func (b *bench) sendUntil(ctx context.Context, stop <-chan struct{}, c client.Cl
 			return n, requests.Wait()
 		}
 		requests.Go(func() error {
-			return ingest(ctx, c, withID(nil, b.posts[n%len(b.posts)], strconv.Itoa(n)+"-"), 1)
+			body := withID(nil, b.posts[n%len(b.posts)], strconv.Itoa(n)+"-")
+			for {
+				// A post that is refused for overload is sent again, and is timed from when it was first due.
+				err := ingest(ctx, c, body, 1)
+				if problem, ok := errors.AsType[*client.Problem](err); !ok || problem.Status != http.StatusTooManyRequests {
+					return err
+				}
+				time.Sleep(50 * time.Millisecond)
+			}
 		})
 	}
 }

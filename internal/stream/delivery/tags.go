@@ -11,7 +11,6 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"github.com/millrace/millrace/internal/base/caching"
-	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/stream"
@@ -28,6 +27,10 @@ const (
 	// largeRulesBytes, they take turns to send it too, so that a stream has one such event in memory however many read it.
 	manyTags        = 1024
 	largeRulesBytes = 1 << 20
+	// After such an event the stream's readers rest: for restFactor times as long as it took to build, and for as long as
+	// its bytes take at largeRate a second.
+	restFactor = 7
+	largeRate  = 16 << 20
 )
 
 // tagKey names a rule. Its id is escaped as in JSON.
@@ -79,13 +82,13 @@ func (r *Reader) resolve(ctx context.Context, references []byte, p eventlog.Posi
 	}
 	began := time.Now()
 	rules, err = r.withTags(ctx, references, tagged, p)
-	if err == nil {
-		err = retry.Pause(ctx, time.Since(began)) // a stream's readers take at most half of a core for this
-	}
+	rest := max(restFactor*time.Since(began), time.Duration(len(rules))*time.Second/largeRate)
+	turn := r.mailbox.LargeEvent
+	endTurn := func() { time.AfterFunc(rest, func() { <-turn }) }
 	if len(rules) > largeRulesBytes {
-		return rules, func() { <-r.mailbox.LargeEvent }, err
+		return rules, endTurn, err
 	}
-	<-r.mailbox.LargeEvent
+	endTurn()
 	return rules, release, err
 }
 
