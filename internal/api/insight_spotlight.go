@@ -35,18 +35,22 @@ type blockList struct {
 }
 
 func (s *Server) addSpotlightInsightRoutes() {
-	router.Handle(s.Router, insightRoute("list-countries", "GET", "/countries",
-		"List the countries that have places or spotlight entries", ""),
-		func(ctx context.Context, _ *struct{}) (*reply[countryList], error) {
-			countries, err := s.Spotlight.Countries(ctx)
-			list := wire.Map(countries, func(c spotlight.KnownCountry) wire.KnownCountry { return wire.KnownCountry(c) })
-			return &reply[countryList]{countryList{list}}, err
-		})
-	router.Handle(s.Router, insightRoute("preview-districts", "GET", "/countries/{code}/districts",
-		"Draw a country's districts as other settings would make them", "It saves nothing."), s.previewDistricts)
-	router.Handle(s.Router, insightRoute("list-live-blocks", "GET", "/countries/{code}/blocks",
-		"Read what a country's blocks show now",
-		"It counts no view."), s.listBlocks)
+	rt := insightRoute("list-countries", "GET", "/countries", "List the countries that have places or spotlight entries", "")
+	router.Handle(s.Router, rt, s.listCountries)
+
+	rt = insightRoute("preview-districts", "GET", "/countries/{code}/districts",
+		"Draw a country's districts as other settings would make them", "It saves nothing.")
+	router.Handle(s.Router, rt, s.previewDistricts)
+
+	rt = insightRoute("list-live-blocks", "GET", "/countries/{code}/blocks",
+		"Read what a country's blocks show now", "It counts no view.")
+	router.Handle(s.Router, rt, s.listBlocks)
+}
+
+func (s *Server) listCountries(ctx context.Context, _ *struct{}) (*reply[countryList], error) {
+	countries, err := s.Spotlight.Countries(ctx)
+	list := wire.Map(countries, func(c spotlight.KnownCountry) wire.KnownCountry { return wire.KnownCountry(c) })
+	return &reply[countryList]{countryList{list}}, err
 }
 
 func (s *Server) previewDistricts(ctx context.Context, in *struct {
@@ -74,8 +78,15 @@ func (s *Server) previewDistricts(ctx context.Context, in *struct {
 	outlines := spotlight.Outlines(survey.Centres, mostKM)
 	extents := spotlight.Extents(survey.Centres, *survey.ExtraKM, mostKM)
 	for i, c := range survey.Centres {
-		preview.Districts = append(preview.Districts,
-			previewedDistrict{c.ID, c.Name, c.Lat, c.Lon, c.Population, outlines[i], extents[i]})
+		preview.Districts = append(preview.Districts, previewedDistrict{
+			ID:         c.ID,
+			Name:       c.Name,
+			Lat:        c.Lat,
+			Lon:        c.Lon,
+			Population: c.Population,
+			Outline:    outlines[i],
+			Extent:     extents[i],
+		})
 	}
 	return &reply[districtPreview]{preview}, nil
 }
@@ -90,6 +101,6 @@ func (s *Server) listBlocks(ctx context.Context, in *struct {
 		return nil, err
 	}
 	blocks, total, err := s.Spotlight.LiveBlocks(ctx, code, in.District, in.Limit)
-	list := blockList{wire.Map(blocks, wire.LiveBlockOf), total, s.Spotlight.Settings().Slots}
+	list := blockList{Blocks: wire.Map(blocks, wire.LiveBlockOf), Total: total, Slots: s.Spotlight.Settings().Slots}
 	return &reply[blockList]{list}, err
 }

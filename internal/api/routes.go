@@ -2,7 +2,9 @@ package api
 
 import (
 	"github.com/millrace/millrace/internal/api/pages"
+	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/api/xapi"
+	"github.com/millrace/millrace/internal/auth"
 )
 
 // KeyRoutes adds the routes of API keys.
@@ -66,4 +68,13 @@ func RelayRoutes(s *Server) {
 		Identities: s.Identities,
 	}
 	site.AddRoutes(s.Router)
+}
+
+// adminRoute declares a route that only the scope admin may call.
+func adminRoute(id, pattern, summary string, bodyLimit int64) route.Route {
+	return route.Route{
+		Operation: route.Operation(id, pattern, summary),
+		Scopes:    route.Scopes(auth.Admin),
+		BodyLimit: bodyLimit,
+	}
 }

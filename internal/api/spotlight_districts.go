@@ -24,6 +24,8 @@ const (
 	geoJSONType = "application/geo+json"
 	// outlineKM is how far from its centre a district is drawn, where no other is nearer.
 	outlineKM = 200
+	// placesPerBatch are saved together.
+	placesPerBatch = 50_000
 )
 
 // CountryCode is the part of an input that names a country. It is exported for huma to see it when embedded.
@@ -68,29 +70,14 @@ type districtOnTheMap struct {
 func roundedKM(km float64) float64 { return math.Round(km*1000) / 1000 }
 
 func (s *Server) addDistrictRoutes() {
-	router.Handle(s.Router, spotlightRoute("get-country", "GET", "/countries/{code}", "Read how a country is divided",
-		0), func(ctx context.Context, in *CountryCode) (*reply[wire.Country], error) {
-		code, err := spotlight.CountryCode(in.Code)
-		if err != nil {
-			return nil, err
-		}
-		country, err := s.Spotlight.Country(ctx, code)
-		return &reply[wire.Country]{wire.Country(country)}, err
-	})
-	router.Handle(s.Router, spotlightRoute("put-country", "PUT", "/countries/{code}",
-		"Say how a country is divided, and move its live entries", memberBytes), func(ctx context.Context, in *struct {
-		CountryCode
-		Body wire.Country
-	}) (*reply[wire.Country], error) {
-		code, err := spotlight.CountryCode(in.Code)
-		if err != nil {
-			return nil, err
-		}
-		country, err := s.Spotlight.PutCountry(ctx, code, spotlight.Country(in.Body))
-		return &reply[wire.Country]{wire.Country(country)}, err
-	})
+	rt := spotlightRoute("get-country", "GET", "/countries/{code}", "Read how a country is divided", 0)
+	router.Handle(s.Router, rt, s.getCountry)
 
-	rt := spotlightRoute("put-places", "POST", "/places", "Add or replace places", 0)
+	rt = spotlightRoute("put-country", "PUT", "/countries/{code}",
+		"Say how a country is divided, and move its live entries", memberBytes)
+	router.Handle(s.Router, rt, s.putCountry)
+
+	rt = spotlightRoute("put-places", "POST", "/places", "Add or replace places", 0)
 	rt.Description = "The body is a GeoNames dump, or CSV with a header, of any length, plain or gzipped."
 	rt.RequestBody = &huma.RequestBody{
 		Required: true,
@@ -103,29 +90,50 @@ func (s *Server) addDistrictRoutes() {
 		"List the districts of a position, nearest first, or of a country, largest first", 0)
 	country := route.Param("query", "country", huma.TypeString, "Its two letters.")
 	country.Required = true
-	rt.Parameters = []*huma.Param{country, route.Param("query", "lat", huma.TypeNumber, "With lon."),
+	rt.Parameters = []*huma.Param{
+		country,
+		route.Param("query", "lat", huma.TypeNumber, "With lon."),
 		route.Param("query", "lon", huma.TypeNumber, "With lat."),
-		route.Param("query", "format", huma.TypeString, "geojson, as does Accept: application/geo+json.")}
-	rt.Responses = map[string]*huma.Response{"200": route.JSONReply("The districts.",
-		router.SchemaOf[districtList](s.Router))}
-	rt.Responses["200"].Content[geoJSONType] = &huma.MediaType{Schema: router.SchemaOf[featureCollection](s.Router)}
+		route.Param("query", "format", huma.TypeString, "geojson, as does Accept: application/geo+json."),
+	}
+	districts := route.JSONReply("The districts.", router.SchemaOf[districtList](s.Router))
+	districts.Content[geoJSONType] = &huma.MediaType{Schema: router.SchemaOf[featureCollection](s.Router)}
+	rt.Responses = map[string]*huma.Response{"200": districts}
 	s.HandleRaw(rt, s.listDistricts)
 }
 
+func (s *Server) getCountry(ctx context.Context, in *CountryCode) (*reply[wire.Country], error) {
+	code, err := spotlight.CountryCode(in.Code)
+	if err != nil {
+		return nil, err
+	}
+	country, err := s.Spotlight.Country(ctx, code)
+	return &reply[wire.Country]{wire.Country(country)}, err
+}
+
+func (s *Server) putCountry(ctx context.Context, in *struct {
+	CountryCode
+	Body wire.Country
+}) (*reply[wire.Country], error) {
+	code, err := spotlight.CountryCode(in.Code)
+	if err != nil {
+		return nil, err
+	}
+	country, err := s.Spotlight.PutCountry(ctx, code, spotlight.Country(in.Body))
+	return &reply[wire.Country]{wire.Country(country)}, err
+}
+
 func (s *Server) putPlaces(ctx context.Context, body io.Reader) (ingest.Result, error) {
-	return ingest.InBatches(func(yield func(ingest.Row[tabular.Place], error) bool) {
+	type row = ingest.Row[tabular.Place]
+	rows := func(yield func(row, error) bool) {
 		for p, err := range tabular.ReadPlaces(body) {
-			if !yield(ingest.Row[tabular.Place]{
-				Line:    p.Line,
-				Value:   p,
-				Size:    len(p.ID) + len(p.Name),
-				Err:     p.Err,
-				Skipped: p.Skipped,
-			}, err) {
+			if !yield(row{Line: p.Line, Value: p, Size: len(p.ID) + len(p.Name), Err: p.Err, Skipped: p.Skipped}, err) {
 				return
 			}
 		}
-	}, 50_000, func(places []tabular.Place) error { return s.Spotlight.PutPlaces(ctx, places) })
+	}
+	save := func(places []tabular.Place) error { return s.Spotlight.PutPlaces(ctx, places) }
+	return ingest.InBatches(rows, placesPerBatch, save)
 }
 
 func (s *Server) listDistricts(w http.ResponseWriter, r *http.Request) error {
@@ -142,7 +150,8 @@ func (s *Server) listDistricts(w http.ResponseWriter, r *http.Request) error {
 	if query.Has("lat") || query.Has("lon") {
 		lat, latErr := strconv.ParseFloat(query.Get("lat"), 64)
 		lon, lonErr := strconv.ParseFloat(query.Get("lon"), 64)
-		if inRange := math.Abs(lat) <= 90 && math.Abs(lon) <= 180; latErr != nil || lonErr != nil || !inRange {
+		inRange := math.Abs(lat) <= 90 && math.Abs(lon) <= 180
+		if latErr != nil || lonErr != nil || !inRange {
 			return fault.New(fault.Invalid, "invalid_request",
 				"Write lat from -90 to 90 and lon from -180 to 180, with a decimal point, or leave out both.")
 		}
@@ -162,7 +171,7 @@ func (s *Server) listDistricts(w http.ResponseWriter, r *http.Request) error {
 	switch name := query.Get("format"); {
 	case name == "geojson" || name == "" && r.Header.Get("Accept") == geoJSONType:
 		w.Header().Set("Content-Type", geoJSONType)
-		_ = respond.Marshal(w, mapOf(list.Districts, centres)) // the client has gone
+		_ = respond.Marshal(w, geoJSONOf(list.Districts, centres)) // the client has gone
 	case name == "" || name == "native":
 		respond.JSON(w, list)
 	default:
@@ -171,7 +180,7 @@ func (s *Server) listDistricts(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-func mapOf(districts []district, centres []spotlight.Centre) featureCollection {
+func geoJSONOf(districts []district, centres []spotlight.Centre) featureCollection {
 	index := map[string]int{}
 	rings := spotlight.Outlines(centres, outlineKM)
 	for i, c := range centres {
@@ -181,8 +190,12 @@ func mapOf(districts []district, centres []spotlight.Centre) featureCollection {
 	for _, d := range districts {
 		if i, drawn := index[d.ID]; drawn {
 			c := centres[i]
-			all.Features = append(all.Features,
-				feature{"Feature", d.ID, polygon{"Polygon", rings[i : i+1]}, districtOnTheMap{d, c.Lat, c.Lon, c.Population}})
+			all.Features = append(all.Features, feature{
+				Type:       "Feature",
+				ID:         d.ID,
+				Geometry:   polygon{Type: "Polygon", Coordinates: rings[i : i+1]},
+				Properties: districtOnTheMap{district: d, Lat: c.Lat, Lon: c.Lon, Population: c.Population},
+			})
 		}
 	}
 	return all

@@ -24,6 +24,8 @@ import (
 const (
 	memberPath  = "/members/{user}"
 	memberBytes = 1 << 20
+	// membersPerBatch are saved together.
+	membersPerBatch = 2000
 )
 
 type entryList struct {
@@ -142,16 +144,17 @@ func (s *Server) listEntries(ctx context.Context, in *struct {
 	if err := route.CheckID(in.User); err != nil {
 		return nil, err
 	}
-	entries, next, err := readPage(in.Page, func(after string, limit int) ([]spotlight.Entry, error) {
+	read := func(after string, limit int) ([]spotlight.Entry, error) {
 		return s.Spotlight.Entries(ctx, in.User, after, limit)
-	}, func(e *spotlight.Entry) (string, int) { return e.ID, 0 })
+	}
+	entries, next, err := readPage(in.Page, read, func(e *spotlight.Entry) (string, int) { return e.ID, 0 })
 	list := wire.Map(entries, func(e spotlight.Entry) wire.Entry { return wire.Entry(e) })
 	return &reply[entryList]{entryList{list, next}}, err
 }
 
 func (s *Server) putMembers(ctx context.Context, body io.Reader) (ingest.Result, error) {
 	type row = ingest.Row[*spotlight.Member]
-	return ingest.InBatches(func(yield func(row, error) bool) {
+	rows := func(yield func(row, error) bool) {
 		records, err := recordio.NewReader(body, nil)
 		for err == nil {
 			var record recordio.Record
@@ -169,7 +172,9 @@ func (s *Server) putMembers(ctx context.Context, body io.Reader) (ingest.Result,
 		if !errors.Is(err, io.EOF) {
 			yield(row{}, err)
 		}
-	}, 2000, func(members []*spotlight.Member) error { return s.Spotlight.PutMembers(ctx, members) })
+	}
+	save := func(members []*spotlight.Member) error { return s.Spotlight.PutMembers(ctx, members) }
+	return ingest.InBatches(rows, membersPerBatch, save)
 }
 
 func (s *Server) readMember(ctx context.Context, data []byte) (*spotlight.Member, error) {

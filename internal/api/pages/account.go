@@ -19,8 +19,11 @@ import (
 
 const (
 	// AccountPath is where the account pages are.
-	AccountPath               = "/account"
-	sessionCookie, seedCookie = "millrace_account", "millrace_sign_in"
+	AccountPath = "/account"
+
+	sessionCookie = "millrace_account"
+	// seedCookie ties a provider's callback to the browser that began the sign-in.
+	seedCookie = "millrace_sign_in"
 )
 
 // visit is a request to the account pages. Its session is nil unless someone is signed in.
@@ -34,7 +37,7 @@ type visit struct {
 const commentPagePattern = "GET /comments/{id}"
 
 var accountPages = map[string]func(*visit, context.Context) error{
-	"GET " + AccountPath:                          func(v *visit, ctx context.Context) error { return v.show(ctx, accountPage{}) },
+	"GET " + AccountPath:                          (*visit).index,
 	"GET " + AccountPath + "/enter":               (*visit).enter,
 	"POST " + AccountPath + "/start/{provider}":   (*visit).start,
 	"GET " + AccountPath + "/callback/{provider}": (*visit).finish,
@@ -83,8 +86,8 @@ func (v *visit) cookie(name string) string {
 	return ""
 }
 
-// setCookie removes the cookie if life is negative. It is lax, as it must come along when a provider sends the
-// browser back.
+// setCookie removes the cookie if life is negative. It is SameSite=Lax, as it must come along when a provider
+// redirects back.
 func (v *visit) setCookie(name, value string, life time.Duration) {
 	public, _ := url.Parse(v.Identities.PublicURL) // checked at the start
 	http.SetCookie(v.w, &http.Cookie{
@@ -98,39 +101,43 @@ func (v *visit) setCookie(name, value string, life time.Duration) {
 	})
 }
 
-// goHome ends a step that went well, and keeps the secret of any new session.
-func (v *visit) goHome(secret string, err error) error {
+// redirectToAccount sends the browser to the account page, unless err is set. secret is that of a new session, if any.
+func (v *visit) redirectToAccount(secret string, err error) error {
 	if err != nil {
 		return err
-	} else if secret != "" {
+	}
+	if secret != "" {
 		v.setCookie(sessionCookie, secret, identity.SessionLife)
 	}
 	http.Redirect(v.w, v.r, v.Identities.PublicURL+AccountPath, http.StatusSeeOther)
 	return nil
 }
 
+func (v *visit) index(ctx context.Context) error { return v.show(ctx, accountPage{}) }
+
 func (v *visit) enter(ctx context.Context) error {
-	return v.goHome(v.Identities.Enter(ctx, v.r.Form.Get("ticket")))
+	return v.redirectToAccount(v.Identities.Enter(ctx, v.r.Form.Get("ticket")))
 }
 
 func (v *visit) start(ctx context.Context) error {
-	// Once the session has ended, Link would make a second account.
+	// The button Link, pressed after the session has ended, would make a second account.
 	if v.session == nil && v.r.PostForm.Get("user") != "" {
 		return errSignedOut
 	}
 	address, seed, err := v.Identities.Begin(ctx, v.r.PathValue("provider"), v.session)
-	if err == nil {
-		v.setCookie(seedCookie, seed, identity.LinkLife)
-		http.Redirect(v.w, v.r, address, http.StatusSeeOther)
+	if err != nil {
+		return err
 	}
-	return err
+	v.setCookie(seedCookie, seed, identity.LinkLife)
+	http.Redirect(v.w, v.r, address, http.StatusSeeOther)
+	return nil
 }
 
 func (v *visit) finish(ctx context.Context) error {
 	v.setCookie(seedCookie, "", -time.Second)
 	secret, offer, err := v.Identities.Finish(ctx, v.r.PathValue("provider"), v.cookie(seedCookie), v.session, v.r.Form)
 	if err != nil || offer == nil {
-		return v.goHome(secret, err)
+		return v.redirectToAccount(secret, err)
 	}
 	page := joinPage{Base: v.Identities.PublicURL + AccountPath, Offer: offer}
 	if page.Kept, err = v.Users.User(ctx, offer.Kept); err != nil {
@@ -151,7 +158,7 @@ type joinPage struct {
 }
 
 func (v *visit) join(ctx context.Context) error {
-	if err := v.checkStanding(ctx); err != nil {
+	if err := v.checkSignedIn(ctx); err != nil {
 		return err
 	}
 	offer, err := v.Identities.RedeemJoin(ctx, v.r.PostForm.Get("ticket"), v.session)
@@ -161,31 +168,33 @@ func (v *visit) join(ctx context.Context) error {
 	if err := v.checkEnabled(ctx, offer.Other()); err != nil {
 		return err
 	}
-	return v.goHome(v.Identities.AcceptJoin(ctx, offer))
+	return v.redirectToAccount(v.Identities.AcceptJoin(ctx, offer))
 }
 
 func (v *visit) signOut(ctx context.Context) error {
 	v.setCookie(sessionCookie, "", -time.Second)
-	return v.goHome("", v.Identities.SignOut(ctx, v.cookie(sessionCookie)))
+	return v.redirectToAccount("", v.Identities.SignOut(ctx, v.cookie(sessionCookie)))
 }
 
-// checkStanding refuses unless a user is signed in and enabled.
-func (v *visit) checkStanding(ctx context.Context) error {
+// checkSignedIn refuses unless a user is signed in and enabled.
+func (v *visit) checkSignedIn(ctx context.Context) error {
 	if v.session == nil {
 		return errSignedOut
 	}
 	return v.checkEnabled(ctx, v.session.User)
 }
 
-// checkEnabled refuses a user who is disabled or hidden. They could otherwise shed an identity, and come back under it.
+// checkEnabled refuses a user who is disabled or hidden. They could otherwise unlink an identity, and sign in with it anew.
 func (v *visit) checkEnabled(ctx context.Context, user string) error {
 	authors, err := v.Users.Authors(ctx, user)
 	if err != nil {
 		return err
 	}
-	if hidden, err := v.Posts.Withholds(ctx, nil, authors); err != nil {
+	hidden, err := v.Posts.Withholds(ctx, nil, authors)
+	if err != nil {
 		return err
-	} else if hidden {
+	}
+	if hidden {
 		return errDisabled
 	}
 	disabled, err := v.Relay.Disabled(ctx, authors...)
@@ -201,16 +210,16 @@ var errDisabled = fault.New(fault.Forbidden, "account_disabled",
 	"This account has been disabled. The server's operator can undo that.")
 
 func (v *visit) unlink(ctx context.Context) error {
-	if err := v.checkStanding(ctx); err != nil {
+	if err := v.checkSignedIn(ctx); err != nil {
 		return err
 	}
-	return v.goHome("", v.Identities.Unlink(ctx, v.session, v.r.PostForm.Get("author")))
+	return v.redirectToAccount("", v.Identities.Unlink(ctx, v.session, v.r.PostForm.Get("author")))
 }
 
 func termsHash(terms string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(terms))) }
 
 func (v *visit) grantKey(ctx context.Context) error {
-	if err := v.checkStanding(ctx); err != nil {
+	if err := v.checkSignedIn(ctx); err != nil {
 		return err
 	}
 	settings, err := v.Relay.Settings(ctx)
@@ -304,6 +313,6 @@ func (v *visit) describeUser(ctx context.Context, page *accountPage) (err error)
 		page.Terms = settings.DeveloperTerms
 		page.TermsHash = termsHash(page.Terms)
 	}
-	page.Disabled = errors.Is(v.checkStanding(ctx), errDisabled)
+	page.Disabled = errors.Is(v.checkSignedIn(ctx), errDisabled)
 	return nil
 }
