@@ -11,6 +11,7 @@ import (
 	"github.com/millrace/millrace/internal/api/respond"
 	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/api/router"
+	"github.com/millrace/millrace/internal/api/wire"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/input"
@@ -58,7 +59,7 @@ func (s *Server) addRuleRoutes() {
 		route.Param("query", "dry_run", huma.TypeBoolean, "Check the change without making it.")}
 	op.RequestBody = &huma.RequestBody{
 		Required: true,
-		Content:  route.Content("application/json", router.SchemaOf[rulefile.RuleChange](s.Router)),
+		Content:  route.Content("application/json", router.SchemaOf[wire.RuleChange](s.Router)),
 	}
 	op.Responses = map[string]*huma.Response{
 		"200": route.JSONReply("The change is on disk.", router.SchemaOf[catalog.RuleResult](s.Router)),

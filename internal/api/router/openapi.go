@@ -12,6 +12,7 @@ import (
 
 	"github.com/millrace/millrace/internal/api/respond"
 	"github.com/millrace/millrace/internal/api/route"
+	"github.com/millrace/millrace/internal/api/wire"
 	"github.com/millrace/millrace/post"
 )
 
@@ -33,6 +34,9 @@ func humaConfig(version string) huma.Config {
 		"token":  {Type: "apiKey", In: "query", Name: "token", Description: "A user token, here or as a bearer token."},
 	}
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[post.Ref](), reflect.TypeFor[refSchema]())
+	for sent, schema := range wire.Aliases() {
+		config.Components.Schemas.RegisterTypeAlias(sent, schema)
+	}
 	return config
 }
 

@@ -15,3 +15,10 @@ type Result struct {
 	Warnings []ingest.LineError `json:"warnings,omitempty" doc:"The first 1,000 lines that were taken, but perhaps not as they were meant."`
 	Ignored  input.Ignored      `json:"ignored_fields,omitempty" doc:"Up to 100 fields of native posts that are unknown, and were not stored."`
 }
+
+// Imported is the schema of a [source.Imported].
+type Imported struct {
+	Created  []string           `json:"created" doc:"The names of the new sources."`
+	Existing int                `json:"existing" doc:"Feeds that a source polls already."`
+	Errors   []ingest.LineError `json:"errors" doc:"Feeds that were left out."`
+}

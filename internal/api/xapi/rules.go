@@ -16,6 +16,7 @@ import (
 	"github.com/millrace/millrace/internal/api/respond"
 	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/api/router"
+	"github.com/millrace/millrace/internal/api/wire"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/rulefile"
@@ -90,7 +91,7 @@ func (s *API) addXRuleRoutes() {
 		route.Param("query", "delete_all", huma.TypeBoolean, "Delete every rule. The body is not read."),
 	}
 	op.RequestBody = &huma.RequestBody{Content: route.Content("application/json",
-		router.SchemaOf[rulefile.XRuleChange](s.router))}
+		router.SchemaOf[wire.XRuleChange](s.router))}
 	op.Responses = map[string]*huma.Response{
 		"200": route.JSONReply("Rules were deleted; or one to add is invalid, and none was added.", answer),
 		"201": route.JSONReply("The rules were added, but for any duplicates.", answer),

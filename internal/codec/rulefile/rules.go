@@ -4,7 +4,6 @@ package rulefile
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"iter"
 	"regexp"
@@ -22,9 +21,9 @@ const MaxTagBytes = 1024
 
 // Rule is a rule as users write it down. Its value has not been parsed.
 type Rule struct {
-	ID    string `json:"id" required:"false" doc:"Unique in its stream. If left out it is derived from the value and the tag, so that adding a rule twice is safe."`
-	Value string `json:"value" doc:"The rule." example:"otter -zoo"`
-	Tag   string `json:"tag,omitempty" doc:"Sent with each match."`
+	ID    string `json:"id"`
+	Value string `json:"value"`
+	Tag   string `json:"tag,omitempty"`
 }
 
 // Check refuses an id or a tag that cannot be stored.
@@ -174,51 +173,4 @@ func scanRule(s *input.Scanner, dst []RuleLine, line int) []RuleLine {
 		s.Failf(`has no "value"`)
 	}
 	return append(dst[:start], RuleLine{r, line})
-}
-
-// RuleChange is the body of a request to change a stream's rules.
-type RuleChange struct {
-	Add      []Rule   `json:"add,omitempty" maxItems:"100000" doc:"Rules to add. One with a known id replaces it."`
-	Delete   []string `json:"delete,omitempty" maxItems:"100000" doc:"Ids of rules to delete first. Unknown ids are ignored."`
-	Expect   []Rule   `json:"expect,omitempty" maxItems:"100000" doc:"Rules as you last read them. If one differs now, the reply is 412 and nothing changes."`
-	Backfill string   `json:"backfill,omitempty" example:"24h" doc:"Also deliver the new rules' stored matches from this far back, such as 90m, 24h or 7d."`
-}
-
-// MaxRuleChanges is the most rules that one request may add, and likewise delete and expect.
-const MaxRuleChanges = 100_000
-
-// ParseRuleChange reads a change. Unlike a post it may have no unknown field, since a misspelt "add" would silently do
-// nothing.
-func ParseRuleChange(data []byte) (change RuleChange, err error) {
-	if err := input.CheckJSON(data); err != nil {
-		return change, err
-	}
-	var s input.Scanner
-	s.Start(data)
-	var one []RuleLine
-	for name := range s.Fields {
-		if name == "backfill" {
-			change.Backfill = s.Text()
-			continue
-		}
-		if name != "add" && name != "delete" && name != "expect" {
-			return change, fmt.Errorf(`unknown field %s; send {"add":[…],"delete":[…]}`, input.Quote(name))
-		}
-		for open := s.Enter('[', "a list"); open && s.More(); {
-			switch name {
-			case "add":
-				one = scanRule(&s, one[:0], 0)
-				change.Add = append(change.Add, one[0].Rule)
-			case "expect":
-				one = scanRule(&s, one[:0], 0)
-				change.Expect = append(change.Expect, one[0].Rule)
-			default:
-				change.Delete = append(change.Delete, s.Name())
-			}
-			if max(len(change.Add), len(change.Delete), len(change.Expect)) > MaxRuleChanges {
-				return change, &input.LimitError{What: input.Quote(name), Limit: "100,000 rules a call"}
-			}
-		}
-	}
-	return change, s.Finish()
 }

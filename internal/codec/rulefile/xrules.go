@@ -9,14 +9,14 @@ import (
 
 // XRuleChange is the body of a request to change rules in X's API. It either adds or deletes.
 type XRuleChange struct {
-	Add    []Rule         `json:"add,omitempty" maxItems:"100000"`
+	Add    []Rule         `json:"add,omitempty"`
 	Delete *XRuleDeletion `json:"delete,omitempty"`
 }
 
 // XRuleDeletion names rules to delete.
 type XRuleDeletion struct {
-	IDs    []string `json:"ids,omitempty" maxItems:"100000"`
-	Values []string `json:"values,omitempty" maxItems:"100000"`
+	IDs    []string `json:"ids,omitempty"`
+	Values []string `json:"values,omitempty"`
 }
 
 // ParseXRuleChange reads a change. Ids to delete may be numbers, and those of rules to add are dropped.

@@ -15,9 +15,9 @@ import (
 
 // Imported says what became of the feeds in an OPML file.
 type Imported struct {
-	Created  []string           `json:"created" doc:"The names of the new sources."`
-	Existing int                `json:"existing" doc:"Feeds that a source polls already."`
-	Errors   []ingest.LineError `json:"errors" doc:"Feeds that were left out."`
+	Created  []string           `json:"created"`
+	Existing int                `json:"existing"`
+	Errors   []ingest.LineError `json:"errors"`
 }
 
 // ImportOPML makes a source, with the settings of like, of each feed that has none.

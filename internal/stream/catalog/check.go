@@ -11,10 +11,10 @@ import (
 
 // BadRule is a rule that was refused.
 type BadRule struct {
-	Index    int    `json:"index" doc:"The rule's place in add, counted from 0."`
+	Index    int    `json:"index"`
 	ID       string `json:"id,omitempty"`
 	Value    string `json:"value"`
-	Position int    `json:"position,omitempty" doc:"Where in the value the fault lies, in characters from 1."`
+	Position int    `json:"position,omitempty"`
 	Message  string `json:"message"`
 	Hint     string `json:"hint,omitempty"`
 }

@@ -158,8 +158,8 @@ type AddedRule struct {
 
 // RuleResult is what a change to rules did, or would do.
 type RuleResult struct {
-	Added   []AddedRule `json:"added" doc:"One for each rule sent, in order, with its id."`
-	Deleted int         `json:"deleted" doc:"How many of the ids to delete were known."`
+	Added   []AddedRule `json:"added"`
+	Deleted int         `json:"deleted"`
 	DryRun  bool        `json:"dry_run,omitempty"`
 }
 

@@ -27,14 +27,14 @@ const (
 
 // Excerpt is one text of a post.
 type Excerpt struct {
-	Field  string    `json:"field" doc:"text, title, content_warning, alt, poll, link, repost or quote."`
-	Pieces []Passage `json:"pieces" doc:"Together they are the text, cut after 2,000 bytes."`
+	Field  string    `json:"field"`
+	Pieces []Passage `json:"pieces"`
 }
 
 // Passage is a run of text.
 type Passage struct {
 	Text   string `json:"text"`
-	Marked bool   `json:"marked,omitempty" doc:"It is part of why a rule matched."`
+	Marked bool   `json:"marked,omitempty"`
 }
 
 // Excerpts returns the title and text of a post and of any post inside it, and each other text that has a highlight.
