@@ -98,8 +98,8 @@ func (m *Matcher) hasNear(phrase []termID, slop int) bool {
 	m.positions.runs = m.positions.runs[:0]
 	for i := range m.units {
 		u := &m.units[i]
-		if u.Twin >= 0 {
-			u.Places = m.units[u.Twin].Places
+		if u.SameAs >= 0 {
+			u.Places = m.units[u.SameAs].Places
 			continue
 		}
 		u.Places = m.positionsOf(phrase[u.Offset:][:u.Len])

@@ -100,8 +100,8 @@ func (s *subject) holds(n *clause.Node) bool {
 	}
 	units := clause.AppendUnits(nil, n.Terms, words.Term.Joined)
 	for i, u := range units {
-		if u.Twin >= 0 {
-			units[i].Places = units[u.Twin].Places
+		if u.SameAs >= 0 {
+			units[i].Places = units[u.SameAs].Places
 			continue
 		}
 		units[i].Places = s.find(n.Terms[u.Offset:][:u.Len])

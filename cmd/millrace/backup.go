@@ -16,7 +16,8 @@ type backupCmd struct {
 }
 
 func (backupCmd) Help() string {
-	return `The server keeps running. The backup has the database, the log and the archive, as of the moment that it starts. It holds secrets, but not the admin key.
+	return `The server keeps running. The backup has the database, the log and the archive, as of the moment that it
+starts. It holds secrets, but not the admin key.
 
 Example:
 
@@ -34,7 +35,8 @@ type restoreCmd struct {
 }
 
 func (restoreCmd) Help() string {
-	return `Needs no server. Cursors from before the backup still resume, and those from after it are refused. A restore that fails leaves nothing behind.
+	return `Needs no server. Cursors from before the backup still resume, and those from after it are refused. A
+restore that fails leaves nothing behind.
 
 Example:
 
@@ -46,17 +48,26 @@ func (r *restoreCmd) Run(ctx context.Context, t cli.Terminal) error {
 	if r.Check {
 		return cli.ReadBackup(t, r.File, "Checking", func(b *backup.Backup) error { return b.Check(ctx) })
 	}
-	return cli.ReadBackup(t, r.File, "Restoring", func(b *backup.Backup) (err error) {
-		err = server.Restore(ctx, r.Data, b)
-		switch {
-		case err != nil || b.ArchiveFiles == 0:
-		case b.ArchiveSkipped:
-			_, err = fmt.Fprintln(t.Err, "warning: this backup has no archive. "+
-				"Give serve a copy of it with --archive, or old posts will be unavailable.")
-		case b.ArchiveElsewhere:
-			_, err = fmt.Fprintln(t.Err, "warning: the archive is now in the data folder. "+
-				"Serve without --archive, or first copy its files to where that points.")
+	return cli.ReadBackup(t, r.File, "Restoring", func(b *backup.Backup) error {
+		if err := server.Restore(ctx, r.Data, b); err != nil {
+			return err
 		}
-		return err
+		return warnOfArchive(t, b)
 	})
+}
+
+// warnOfArchive says what to do if a restored server would not find its archive.
+func warnOfArchive(t cli.Terminal, b *backup.Backup) (err error) {
+	if b.ArchiveFiles == 0 {
+		return nil
+	}
+	switch {
+	case b.ArchiveSkipped:
+		_, err = fmt.Fprintln(t.Err, "warning: this backup has no archive. "+
+			"Give serve a copy of it with --archive, or old posts will be unavailable.")
+	case b.ArchiveElsewhere:
+		_, err = fmt.Fprintln(t.Err, "warning: the archive is now in the data folder. "+
+			"Serve without --archive, or first copy its files to where that points.")
+	}
+	return err
 }

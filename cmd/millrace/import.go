@@ -22,7 +22,8 @@ type importUsersCmd struct {
 }
 
 func (importUsersCmd) Help() string {
-	return `Run it before importing posts. It deletes the posts, and erases the users, whose tombstones are in the file. Running it twice is safe.
+	return `Run it before importing posts. It deletes the posts, and erases the users, whose tombstones are in the
+file. Running it twice is safe.
 
 Example:
 
@@ -41,7 +42,8 @@ type importFollowsCmd struct {
 }
 
 func (importFollowsCmd) Help() string {
-	return `A CSV header, or each JSON object, may name follower, followed, feed, reposts and replies. Running it twice is safe.
+	return `A CSV header, or each JSON object, may name follower, followed, feed, reposts and replies. Running it
+twice is safe.
 
 Example:
 
@@ -74,7 +76,8 @@ type importRulesCmd struct {
 }
 
 func (importRulesCmd) Help() string {
-	return `A line is {"stream","settings"} or {"stream","id","value","tag"}. Every rule is checked before any is sent; an invalid one is exit 2. Rules that the files do not name stay. Running it twice is safe.
+	return `A line is {"stream","settings"} or {"stream","id","value","tag"}. Every rule is checked before any is
+sent; an invalid one is exit 2. Rules that the files do not name stay. Running it twice is safe.
 
 Example:
 
@@ -92,7 +95,8 @@ type importPlacesCmd struct {
 }
 
 func (importPlacesCmd) Help() string {
-	return `A CSV header names the columns name, country, lat, lon, population and, if there is one, id. Running it twice is safe.
+	return `A CSV header names the columns name, country, lat, lon, population and, if there is one, id. Running it
+twice is safe.
 
 Example:
 
@@ -110,7 +114,8 @@ type importSpamCmd struct {
 }
 
 func (importSpamCmd) Help() string {
-	return `The header names a text (text, content, comment) and a label (spam, class, label), which is 1 or spam, 0 or ham. Running it twice is safe.
+	return `The header names a text (text, content, comment) and a label (spam, class, label), which is 1 or spam, 0
+or ham. Running it twice is safe.
 
 Example:
 

@@ -22,7 +22,8 @@ type moveCmd struct {
 }
 
 func (moveCmd) Help() string {
-	return `Copies the database, the log and the archive, and reads each back to check it. Cursors, keys and tokens stay valid, and the folder keeps its data. If it is interrupted, run it again.
+	return `Copies the database, the log and the archive, and reads each back to check it. Cursors, keys and tokens
+stay valid, and the folder keeps its data. If it is interrupted, run it again.
 
 Example:
 
@@ -71,7 +72,8 @@ type spreadCmd struct {
 }
 
 func (spreadCmd) Help() string {
-	return `Stop every node first. The new databases get an even share of the posts and follows, which is read back before it is deleted from the old ones. If it is interrupted, run it again.
+	return `Stop every node first. The new databases get an even share of the posts and follows, which is read back
+before it is deleted from the old ones. If it is interrupted, run it again.
 
 Example:
 

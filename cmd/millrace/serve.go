@@ -62,9 +62,11 @@ func (s *serveCmd) Validate() error {
 	if s.Retention < time.Second || s.RetentionSize < 1<<20 {
 		return errors.New("--retention must be at least 1s, and --retention-size at least 1MiB")
 	}
-	if s.ArchiveAfter < 0 || min(s.QueueMemory, s.CacheMemory) == 0 || max(s.QueueMemory, s.CacheMemory) > math.MaxInt ||
-		min(s.QueueEntries, s.FanoutLimit) < 1 || s.QueueAge <= 0 {
-		return errors.New("--archive-after cannot be negative, and the limits of queues, the cache and the fan-out must be above zero")
+	badMemory := min(s.QueueMemory, s.CacheMemory) == 0 || max(s.QueueMemory, s.CacheMemory) > math.MaxInt
+	badLimits := s.QueueEntries < 1 || s.FanoutLimit < 1 || s.QueueAge <= 0
+	if s.ArchiveAfter < 0 || badMemory || badLimits {
+		return errors.New("--archive-after cannot be negative, " +
+			"and the limits of queues, the cache and the fan-out must be above zero")
 	}
 	for i, code := range s.ReaderCountries {
 		region, err := language.ParseRegion(strings.TrimSpace(code))

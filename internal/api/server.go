@@ -64,7 +64,7 @@ type Parts struct {
 	Relay      *relay.Relay
 	Identities *identity.Service
 
-	// Node and Barrier are nil on a lone server.
+	// Node and Barrier are nil on a standalone server.
 	Node    *cluster.Node
 	Barrier *cluster.Barrier
 

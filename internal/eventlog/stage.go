@@ -52,11 +52,6 @@ func (s *Stage) Moved() <-chan struct{} { return s.progress.moved.Next() }
 // Wait returns once the stage has reached p.
 func (s *Stage) Wait(ctx context.Context, p Position) error { return s.progress.wait(ctx, p) }
 
-// WaitForWork returns true once the log has an event that the stage has not handled, or false if ctx ends first.
-func (s *Stage) WaitForWork(ctx context.Context) bool {
-	return s.log.head.wait(ctx, s.Position()+1) == nil
-}
-
 // Lag is what a stage has yet to handle.
 type Lag struct {
 	Stage         string

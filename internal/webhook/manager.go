@@ -32,7 +32,7 @@ type Parts struct {
 	Now      func() time.Time
 	Logger   *slog.Logger
 
-	// barrier is nil on a lone server.
+	// barrier is nil on a standalone server.
 	barrier *cluster.Barrier
 	// progress is shared by one manager's workers.
 	progress *progressWriter

@@ -72,9 +72,9 @@ func TestASlowIngestLastsUntilAnotherNeedsItsPlace(t *testing.T) {
 		s.eventually(starved)
 	}
 	assert.Equal(t, 1, s.ingest(line("second", "x")).Accepted)
-	ousted := slow[0].reply().refused(429, "overloaded")
-	assert.NotEmpty(t, ousted.header.Get("Retry-After"))
-	assert.Equal(t, ingested{Accepted: 1, Errors: decode[ingested](ousted).Errors, NextLine: 2}, decode[ingested](ousted))
+	evicted := slow[0].reply().refused(429, "overloaded")
+	assert.NotEmpty(t, evicted.header.Get("Retry-After"))
+	assert.Equal(t, ingested{Accepted: 1, Errors: decode[ingested](evicted).Errors, NextLine: 2}, decode[ingested](evicted))
 
 	slow[0] = w.dial(s).head("POST /v1/ingest", asAdmin, "Content-Length: 100000").send("{")
 	s.eventually(starved)

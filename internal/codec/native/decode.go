@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/text/words"
@@ -19,10 +18,10 @@ type Decoder struct {
 	// deleted is set if the post that is being read says that it has been deleted.
 	deleted bool
 	unknown []string
-	// carried is how many more posts the one being read may carry.
-	carried int
-	// inside is how many posts the one being read is inside.
-	inside int
+	// carriedLeft is how many more posts the one being read may carry.
+	carriedLeft int
+	// depth is how many posts the one being read is nested in.
+	depth int
 	// profileGuards is unset for a profile from the log, which has been accepted and must apply as it is.
 	profileGuards []input.Guard
 }
@@ -41,8 +40,8 @@ func (*DeletedError) Error() string {
 // named like "author.email". Those of the posts that it carries are left out.
 func (d *Decoder) Unknown() []string { return d.unknown }
 
-// Decode reads a post that a user sent into p, and checks it. Unknown fields are ignored, but for a near miss of
-// one that restricts the post.
+// Decode reads a post that a user sent into p, and checks it. Unknown fields are ignored, except for a likely
+// misspelling of one that restricts who sees the post.
 func (d *Decoder) Decode(data []byte, p *post.Post) error {
 	if err := d.DecodeDraft(data, p); err != nil {
 		return err
@@ -73,20 +72,21 @@ func (d *Decoder) DecodeStored(data []byte, p *post.Post) error {
 	return d.decode(data, p, math.MaxInt)
 }
 
-func (d *Decoder) decode(data []byte, p *post.Post, carried int) error {
-	d.start(data, carried)
+func (d *Decoder) decode(data []byte, p *post.Post, mostCarried int) error {
+	d.start(data, mostCarried)
 	*p = post.Post{}
 	d.hasText = d.post(p)
 	return d.in.Finish()
 }
 
-func (d *Decoder) start(data []byte, carried int) {
+func (d *Decoder) start(data []byte, mostCarried int) {
 	d.in.Start(data)
 	d.unknown = d.unknown[:0]
-	d.carried = carried
+	d.carriedLeft = mostCarried
 	d.deleted = false
 }
 
+// post reads the fields of a post's object.
 func (d *Decoder) post(p *post.Post) (hasText bool) {
 	for name := range d.in.Fields {
 		switch name {
@@ -169,262 +169,10 @@ func (d *Decoder) post(p *post.Post) (hasText bool) {
 	return hasText
 }
 
-// maxCount is the largest whole number that every JSON reader holds exactly.
-const maxCount = 1 << 53
-
-func (d *Decoder) author(a *post.Author) {
-	if d.in.Kind() != '{' {
-		a.ID = d.in.Name()
-		return
-	}
-	for name := range d.in.Fields {
-		switch name {
-		case "id":
-			a.ID = d.in.Name()
-		case "handle":
-			a.Handle = d.in.Text()
-		case "name":
-			a.Name = d.in.Text()
-		case "bio":
-			a.Bio = d.in.Text()
-		case "location":
-			a.Location = d.in.Text()
-		case "avatar_url", "avatar":
-			a.AvatarURL = d.in.Text()
-		case "meta":
-			a.Meta = d.meta()
-		case "verified":
-			a.Verified = d.in.Bool()
-		case "bot":
-			a.Bot = d.in.Bool()
-		case "followers_count", "followers":
-			a.FollowersCount = d.in.Count(maxCount)
-		case "following_count", "following":
-			a.FollowingCount = d.in.Count(maxCount)
-		case "posts_count", "posts", "tweets_count":
-			a.PostsCount = d.in.Count(maxCount)
-		case "listed_count":
-			a.ListedCount = d.in.Count(maxCount)
-		default:
-			if d.in.Cursor.Depth() > 1 {
-				d.passOver("author.", name)
-			} else { // a profile
-				d.passOver("", name)
-				d.guard(name, d.profileGuards)
-			}
-		}
-	}
-	if a.ID == "" {
-		a.ID = a.Handle
-	}
-}
-
-func (d *Decoder) tags(signs string) []string {
-	leading := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(signs, r) }
-	tags := input.List(&d.in, func() string { return strings.TrimSpace(strings.TrimLeftFunc(d.in.Name(), leading)) })
-	return slices.DeleteFunc(tags, isEmpty)
-}
-
-// labels reads a list of labels, each a string or, as Bluesky's API gives them, an object with a "val". Apps have
-// long sent fields of their own under this name, so any other shape is passed over.
-func (d *Decoder) labels() []string {
-	var labels []string
-	switch d.in.Kind() {
-	case '"':
-		labels = []string{d.label()}
-	case '[':
-		labels = input.List(&d.in, d.label)
-	}
-	return distinct(slices.DeleteFunc(labels, isEmpty))
-}
-
-func (d *Decoder) label() (label string) {
-	switch d.in.Kind() {
-	case '"':
-		label = d.keyword()
-	case '{':
-		for name := range d.in.Fields {
-			if name == "val" && d.in.Kind() == '"' {
-				label = d.keyword()
-			}
-		}
-	default:
-		d.in.Raw()
-	}
-	return label
-}
-
-func isEmpty(s string) bool { return s == "" }
-
-// keyword reads one of a fixed set of words.
-func (d *Decoder) keyword() string { return strings.ToLower(strings.TrimSpace(d.in.Text())) }
-
-func (d *Decoder) language() string { return strings.TrimSpace(d.in.Text()) }
-
-func (d *Decoder) link() (l post.Link) {
-	if d.in.Kind() == '"' {
-		return post.Link{URL: d.in.Text()}
-	}
-	for name := range d.in.Fields {
-		switch name {
-		case "url":
-			l.URL = d.in.Text()
-		case "expanded_url":
-			l.ExpandedURL = d.in.Text()
-		case "status":
-			if status := d.in.Count(999); status != nil {
-				l.Status = int(*status)
-			}
-		case "title":
-			l.Title = d.in.Text()
-		case "description":
-			l.Description = d.in.Text()
-		default:
-			d.passOver("links.", name)
-		}
-	}
-	if l.URL == "" && l.ExpandedURL == "" {
-		d.in.Failf(`needs a "url"`)
-	}
-	return l
-}
-
-func (d *Decoder) media() (m post.Media) {
-	if d.in.Kind() == '"' {
-		return post.Media{URL: d.in.Text()}
-	}
-	for name := range d.in.Fields {
-		switch name {
-		case "type":
-			m.Type = MediaType(d.keyword())
-		case "url":
-			m.URL = d.in.Text()
-		case "alt", "alt_text":
-			m.Alt = d.in.Text()
-		default:
-			d.passOver("media.", name)
-		}
-	}
-	return m
-}
-
-// MediaType returns the name by which rules know a type of attachment that may have Twitter's.
-func MediaType(name string) string {
-	switch name {
-	case "photo":
-		return "image"
-	case "animated_gif":
-		return "gif"
-	}
-	return name
-}
-
-func (d *Decoder) poll() *post.Poll {
-	var options []string
-	if d.in.Kind() == '[' {
-		options = input.List(&d.in, d.in.Text)
-	} else {
-		for name := range d.in.Fields {
-			if name == "options" {
-				options = input.List(&d.in, d.in.Text)
-			} else {
-				d.passOver("poll.", name)
-			}
-		}
-	}
-	if options == nil {
-		return nil
-	}
-	return &post.Poll{Options: options}
-}
-
-func (d *Decoder) point() *post.Point {
-	given := d.in.Kind() != 'n'
-	var lat, lon *float64
-	for name := range d.in.Fields {
-		switch name {
-		case "lat", "latitude":
-			lat = d.in.Number(-90, 90)
-		case "lon", "lng", "longitude":
-			lon = d.in.Number(-180, 180)
-		default:
-			d.passOver("geo.", name)
-		}
-	}
-	if lat != nil && lon != nil {
-		return &post.Point{Lat: *lat, Lon: *lon}
-	}
-	if given {
-		d.in.Failf(`needs both "lat" and "lon"`)
-	}
-	return nil
-}
-
-func (d *Decoder) place() *post.Place {
-	var p post.Place
-	if d.in.Kind() == '"' {
-		p.Name = d.in.Text()
-	} else {
-		d.placeFields(&p)
-	}
-	if p == (post.Place{}) {
-		return nil
-	}
-	return &p
-}
-
-func (d *Decoder) placeFields(p *post.Place) {
-	for name := range d.in.Fields {
-		switch name {
-		case "id":
-			p.ID = d.in.Name()
-		case "name":
-			p.Name = d.in.Text()
-		case "full_name":
-			p.FullName = d.in.Text()
-		case "country", "country_code":
-			if country := d.in.Text(); len(country) == 2 || p.Country == "" {
-				p.Country = country
-			}
-		case "bbox":
-			p.BBox = d.box()
-		default:
-			d.passOver("place.", name)
-		}
-	}
-}
-
-func (d *Decoder) box() *[4]float64 {
-	edges := input.List(&d.in, func() *float64 { return d.in.Number(-180, 180) })
-	if edges == nil {
-		return nil
-	}
-	if len(edges) != 4 || slices.Contains(edges, nil) || *edges[1] < -90 || *edges[1] > *edges[3] || *edges[3] > 90 {
-		d.in.Failf("must be [west, south, east, north]")
-		return nil
-	}
-	return &[4]float64{*edges[0], *edges[1], *edges[2], *edges[3]}
-}
-
+// ref reads a reference to another post: its id, or the whole post.
 func (d *Decoder) ref() *post.Ref {
 	if d.in.Kind() == '{' {
-		d.carried--
-		if d.carried < 0 {
-			d.in.Cursor.Fail(&input.LimitError{"the post", "1,000 posts inside it"})
-			return nil
-		}
-		p := new(post.Post)
-		outerDeleted := d.deleted
-		d.deleted = false
-		d.inside++
-		d.post(p)
-		d.inside--
-		deleted := d.deleted
-		d.deleted = outerDeleted
-		if deleted {
-			return &post.Ref{ID: p.ID}
-		}
-		return &post.Ref{ID: p.ID, Post: p}
+		return d.carriedPost()
 	}
 	if id := d.in.Name(); id != "" {
 		return &post.Ref{ID: id}
@@ -432,21 +180,23 @@ func (d *Decoder) ref() *post.Ref {
 	return nil
 }
 
-func (d *Decoder) visibility() post.Visibility {
-	v := post.Visibility(d.keyword())
-	if v != "" && v != post.Public && v != post.Followers {
-		d.in.Failf(`must be "public" or "followers"`)
-	}
-	return v
-}
-
-func (d *Decoder) meta() []byte {
-	raw := d.in.Raw()
-	if raw == "null" {
+// carriedPost reads a post inside another. Of one that says it is deleted, only the id is kept.
+func (d *Decoder) carriedPost() *post.Ref {
+	d.carriedLeft--
+	if d.carriedLeft < 0 {
+		d.in.Cursor.Fail(&input.LimitError{What: "the post", Limit: "1,000 posts inside it"})
 		return nil
 	}
-	if raw[0] != '{' {
-		d.in.Failf("must be an object")
+	p := new(post.Post)
+	outerDeleted := d.deleted
+	d.deleted = false
+	d.depth++
+	d.post(p)
+	d.depth--
+	deleted := d.deleted
+	d.deleted = outerDeleted
+	if deleted {
+		return &post.Ref{ID: p.ID}
 	}
-	return []byte(raw)
+	return &post.Ref{ID: p.ID, Post: p}
 }

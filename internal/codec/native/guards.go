@@ -61,7 +61,7 @@ var profileGuards = []input.Guard{
 
 // passOver notes a field of the outermost post that is not known. prefix names the object that it is in.
 func (d *Decoder) passOver(prefix, name string) {
-	if d.inside == 0 {
+	if d.depth == 0 {
 		d.unknown = append(d.unknown, prefix+name)
 	}
 }

@@ -13,7 +13,7 @@ import (
 // Version 2 added OwnWords and Backdated.
 const headerVersion = 2
 
-// Header is all that decides where a post is filed and who sees it there. It stays in SQL when the body is archived.
+// Header is all that decides which feeds list a post, and who sees it there. It stays in SQL when the body is archived.
 type Header struct {
 	Author         string
 	Private, Reply bool
@@ -21,7 +21,7 @@ type Header struct {
 	RepostOf string
 	// CopyBy is the author of that post, if this one carries a copy of it.
 	CopyBy string
-	// OwnWords marks a repost whose text and attachments are known to be no copy of that post's.
+	// OwnWords is set for a repost whose text and attachments are known to be no copy of that post's.
 	OwnWords bool
 	// Feeds are those that the post names. Mentions are in lower case.
 	Feeds, Mentions []string
@@ -51,7 +51,8 @@ func HeaderOf(p *post.Post) Header {
 	}
 	h.Carried = distinct(h.Carried)
 	if original := Original(p); original != nil {
-		if h.RepostOf = original.ID; original.Post != nil {
+		h.RepostOf = original.ID
+		if original.Post != nil {
 			h.CopyBy = original.Post.Author.ID
 		}
 		return h // the "@ada" of "RT @ada" mentions nobody
@@ -79,7 +80,8 @@ func Carried(p *post.Post) []*post.Post { return appendCarried(nil, p) }
 func appendCarried(all []*post.Post, p *post.Post) []*post.Post {
 	for _, ref := range p.Refs() {
 		if ref != nil && ref.Post != nil {
-			all = appendCarried(append(all, ref.Post), ref.Post)
+			all = append(all, ref.Post)
+			all = appendCarried(all, ref.Post)
 		}
 	}
 	return all
@@ -131,15 +133,19 @@ func (h *Header) Append(dst []byte) []byte {
 	if h.OwnWords {
 		flags |= ownWordsFlag
 	}
-	dst = pack.AppendUint(pack.AppendBytes(append(dst, headerVersion), h.Author), flags)
-	dst = pack.AppendBytes(pack.AppendBytes(dst, h.RepostOf), h.CopyBy)
+	dst = append(dst, headerVersion)
+	dst = pack.AppendBytes(dst, h.Author)
+	dst = pack.AppendUint(dst, flags)
+	dst = pack.AppendBytes(dst, h.RepostOf)
+	dst = pack.AppendBytes(dst, h.CopyBy)
 	for _, names := range [...][]string{h.Feeds, h.Mentions, h.Carried} {
 		dst = pack.AppendUint(dst, len(names))
 		for _, name := range names {
 			dst = pack.AppendBytes(dst, name)
 		}
 	}
-	dst = pack.AppendUint(pack.AppendUint(dst, uint64(h.ImportedAt)), uint64(h.ExpiresAt))
+	dst = pack.AppendUint(dst, uint64(h.ImportedAt))
+	dst = pack.AppendUint(dst, uint64(h.ExpiresAt))
 	dst = pack.AppendUint(dst, len(h.Backdated))
 	for _, feed := range h.Backdated {
 		dst = pack.AppendBytes(dst, feed)
@@ -151,14 +157,17 @@ func decodeHeader(data []byte) (h Header, err error) {
 	r := pack.NewVersionedReader(data, headerVersion)
 	h.Author = r.Text()
 	flags := r.Uint()
-	h.Private, h.Reply, h.RepostOf, h.CopyBy = flags&privateFlag != 0, flags&replyFlag != 0, r.Text(), r.Text()
+	h.Private = flags&privateFlag != 0
+	h.Reply = flags&replyFlag != 0
+	h.Unstored = flags&unstoredFlag != 0
+	h.OwnWords = flags&ownWordsFlag != 0
+	h.RepostOf = r.Text()
+	h.CopyBy = r.Text()
 	for _, names := range [...]*[]string{&h.Feeds, &h.Mentions, &h.Carried} {
 		for range r.Count() {
 			*names = append(*names, r.Text())
 		}
 	}
-	h.Unstored = flags&unstoredFlag != 0
-	h.OwnWords = flags&ownWordsFlag != 0
 	h.ImportedAt = int64(r.Uint())
 	h.ExpiresAt = int64(r.Uint())
 	if r.Version() >= 2 {

@@ -75,7 +75,7 @@ func (b *Bulk) flushHeld(ctx context.Context) error {
 	for number := range b.held {
 		databases |= 1 << number
 	}
-	if err := b.tx.reach(databases); err != nil {
+	if err := b.tx.beginBranches(databases); err != nil {
 		return err
 	}
 	var changed atomic.Int64

@@ -16,10 +16,10 @@ type Tables interface {
 	AllDatabases() Databases
 	isSQLite() bool
 	numberOf(name string) int
-	// on returns the tables of one database, which reach has made ready.
+	// on returns the tables of one database, which beginBranches has made ready.
 	on(number int) Tables
-	// reach begins a transaction's branches in other databases, if the set has any.
-	reach(Databases) error
+	// beginBranches begins a transaction's branches in other databases, if the set has any.
+	beginBranches(Databases) error
 }
 
 // QueryContext runs a query on the Reader, and keeps its prepared statement, since preparing costs more than most

@@ -73,8 +73,8 @@ func (db *DB) numbered(number int) *DB {
 	return db.others[number-1]
 }
 
-func (db *DB) reach(Databases) error { return nil }
-func (db *DB) on(number int) Tables  { return db.numbered(number) }
+func (db *DB) beginBranches(Databases) error { return nil }
+func (db *DB) on(number int) Tables          { return db.numbered(number) }
 
 // databases returns how many the map names, which is none if there is no map.
 func (m *shardMap) databases() int {

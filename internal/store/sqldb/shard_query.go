@@ -34,7 +34,7 @@ func scanEach(
 	if databases == 1 {
 		return query(0, scan)
 	}
-	if err := from.reach(databases); err != nil {
+	if err := from.beginBranches(databases); err != nil {
 		return err
 	}
 	var mu sync.Mutex
@@ -87,18 +87,6 @@ func GroupsByShard[Name ~string, Row any](
 		defer mu.Unlock()
 		maps.Copy(all, groups)
 		return err
-	})
-}
-
-// EachInAll is EachIn on every database, for a list that does not say where its rows are.
-func EachInAll[T any](
-	ctx context.Context, from Tables, scan func(*sql.Rows) error, query string, list []T, fixed ...any,
-) error {
-	if len(list) == 0 {
-		return nil
-	}
-	return scanEach(from, from.AllDatabases(), scan, func(number int, scan func(*sql.Rows) error) error {
-		return EachIn(ctx, from.on(number), scan, query, list, fixed...)
 	})
 }
 

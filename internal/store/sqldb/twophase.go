@@ -260,8 +260,8 @@ func (db *DB) checkInSync(ctx context.Context, last string) error {
 		"UPDATE installation SET last_commit = '%s'", last)
 }
 
-// reach begins the branches, if they are needed. The first database must have no query under way.
-func (tx Tx) reach(databases Databases) error {
+// beginBranches begins the branches, if they are needed. The first database must have no query under way.
+func (tx Tx) beginBranches(databases Databases) error {
 	if databases <= 1 {
 		return nil
 	}
@@ -283,7 +283,7 @@ func (tx Tx) numbered(number int) Tx {
 
 // For returns the transaction in the database that holds a name, for plain statements.
 func (tx Tx) For(name string) (Tx, error) {
-	if err := tx.reach(tx.DatabaseOf(name)); err != nil {
+	if err := tx.beginBranches(tx.DatabaseOf(name)); err != nil {
 		return Tx{}, err
 	}
 	return tx.numbered(tx.numberOf(name)), nil
@@ -291,7 +291,7 @@ func (tx Tx) For(name string) (Tx, error) {
 
 // ExecIn runs a statement in each of some databases.
 func (tx Tx) ExecIn(ctx context.Context, databases Databases, query string, args ...any) error {
-	if err := tx.reach(databases); err != nil {
+	if err := tx.beginBranches(databases); err != nil {
 		return err
 	}
 	return inParallel(databases, func(number int) error {

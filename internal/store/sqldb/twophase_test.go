@@ -75,7 +75,9 @@ func (w *wire) carry(l *link) {
 		if err != nil || w.dead {
 			w.mu.Unlock()
 			return
-		} else if w.left--; w.left == 0 {
+		}
+		w.left--
+		if w.left == 0 {
 			w.fault(l, pass)
 		} else {
 			pass()

@@ -158,7 +158,7 @@ func (l *lane) load(ctx context.Context) error {
 }
 
 // syncCatalog returns a position up to which the catalog is complete, and which no journal was past at the call. On a
-// lone server that is where the log was opened, so that new writes cannot hide a log that ends too early.
+// standalone server that is where the log was opened, so that new writes cannot hide a log that ends too early.
 func (s *Service) syncCatalog(ctx context.Context) (eventlog.Position, error) {
 	head := s.config.Log.OpenedAt()
 	if s.Cluster() != nil {

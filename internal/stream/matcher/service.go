@@ -34,7 +34,7 @@ type Service struct {
 	enrichment atomic.Pointer[enrich.Stage]
 }
 
-// Open opens the saved matches. It must be followed by OpenMatcher on a lone server, or by Join in a cluster. Until
+// Open opens the saved matches. It must be followed by OpenMatcher on a standalone server, or by Join in a cluster. Until
 // then, readers and waits block.
 func Open(ctx context.Context, config Config) (*Service, error) {
 	store, err := matches.OpenStore(ctx, config)

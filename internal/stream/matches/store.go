@@ -115,7 +115,7 @@ func (l *Lane) ServeFrom(h *Hub) {
 	close(l.serving)
 }
 
-// Cluster returns nil on a lone server.
+// Cluster returns nil on a standalone server.
 func (s *Store) Cluster() *Cluster {
 	if s.mirror == nil {
 		return nil

@@ -17,8 +17,8 @@ const GapWidth = 2 * (MaxSlop + MaxProximityTerms)
 type Unit struct {
 	// Offset is the position of the unit's first term in the phrase, and Len its number of terms.
 	Offset, Len int
-	// Twin is the index of the nearest earlier unit with the same terms, or -1.
-	Twin int
+	// SameAs is the index of the nearest earlier unit with the same terms, or -1.
+	SameAs int
 	// Places lists the positions in the post where the unit starts, in ascending order.
 	Places []int
 }
@@ -30,10 +30,10 @@ func AppendUnits[T comparable](dst []Unit, terms []T, joined func(T) bool) []Uni
 		for end < len(terms) && joined(terms[end]) {
 			end++
 		}
-		unit := Unit{Offset: start, Len: end - start, Twin: -1}
+		unit := Unit{Offset: start, Len: end - start, SameAs: -1}
 		for i, earlier := range slices.Backward(dst) {
 			if slices.Equal(terms[earlier.Offset:][:earlier.Len], terms[start:end]) {
-				unit.Twin = i
+				unit.SameAs = i
 				break
 			}
 		}
@@ -54,8 +54,8 @@ attempt:
 		for i := range units {
 			u := &units[i]
 			earliest := least + u.Offset
-			if u.Twin >= 0 {
-				earliest = max(earliest, units[u.Twin].Places[0]+u.Len)
+			if u.SameAs >= 0 {
+				earliest = max(earliest, units[u.SameAs].Places[0]+u.Len)
 			}
 			for stride := 1; u.Places[0] < earliest; steps++ {
 				// A galloping search: the stride doubles for as long as it falls short.

@@ -14,7 +14,7 @@ const readStep = 200
 // archive. If each returns an error of fetchAll, it gets those posts again.
 func (s *Store) eachPost(ctx context.Context, q segment.Query, span eventlog.Span, each func([]Stored) error) error {
 	q = segment.And(q, segment.Not(notAPost.query()))
-	// A long walk takes a new snapshot now and then, so that merges do not make it start again too often.
+	// A long scan takes a new snapshot now and then, so that merges do not make it start again too often.
 	const stepsPerSnapshot = 50
 	for done := false; !done; {
 		err := s.index.Read(ctx, func(snapshot *segment.Snapshot) error {
