@@ -32,7 +32,8 @@ type quickStart struct {
 
 var quickStarts = []quickStart{
 	{page: "README.md"},
-	{page: "docs/backup.md", before: "millrace streams create s; millrace rules add s otter; millrace ingest posts.jsonl.gz; millrace import follows follows.csv"},
+	{page: "docs/backup.md", before: "millrace streams create s; millrace rules add s otter; " +
+		"millrace ingest posts.jsonl.gz; millrace import follows follows.csv"},
 	{page: "docs/client.md"},
 	{page: "docs/commands.md"},
 	{page: "docs/formats.md"},

@@ -45,7 +45,9 @@ func (p geoName) kmTo(q geoName) float64 {
 }
 
 func (s *testServer) districtsAt(p geoName, country string) (names []string) {
-	for _, d := range decode[struct{ Districts []struct{ Name string } }](s.call(fmt.Sprintf("GET /v1/spotlight/districts?country=%s&lat=%v&lon=%v", country, p.lat, p.lon), "").is(200)).Districts {
+	request := fmt.Sprintf("GET /v1/spotlight/districts?country=%s&lat=%v&lon=%v", country, p.lat, p.lon)
+	list := decode[struct{ Districts []struct{ Name string } }](s.call(request, "").is(200))
+	for _, d := range list.Districts {
 		names = append(names, d.Name)
 	}
 	return names

@@ -78,7 +78,8 @@ func TestACopyShowsEachReaderWhatTheOriginalDoes(t *testing.T) {
 					assert.ElementsMatch(t, s.feed(feed, user), fresh.feed(feed, user), user+" in "+feed)
 				}
 				paths := []string{"/v1/users/" + user}
-				for id := range strings.FieldsSeq("linked followers emptied grouped removed was-private was-public hidden deleted comment of-shy of-gone") {
+				const ids = "linked followers emptied grouped removed was-private was-public hidden deleted comment of-shy of-gone"
+				for id := range strings.FieldsSeq(ids) {
 					paths = append(paths, "/v1/posts/"+id+"?viewer="+user)
 				}
 				for _, path := range paths {

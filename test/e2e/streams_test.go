@@ -175,7 +175,8 @@ func TestServerSentEventsResumeByLastEventID(t *testing.T) {
 		events[0].Cursor).is(200)
 	assert.Equal(t, "text/event-stream", r.header.Get("Content-Type"))
 	second, _, _ := strings.Cut(s.call("GET /v1/streams/s/events?follow=false&cursor="+events[0].Cursor, "").body, "\r\n")
-	assert.Equal(t, fmt.Sprintf("id: %s\n\nid: %s\ndata: %s\n\nid: %[2]s\ndata: {\"cursor\":%[2]q,\"type\":\"checkpoint\"}\n\n", events[0].Cursor, events[1].Cursor, second), r.body)
+	const layout = "id: %s\n\nid: %s\ndata: %s\n\nid: %[2]s\ndata: {\"cursor\":%[2]q,\"type\":\"checkpoint\"}\n\n"
+	assert.Equal(t, fmt.Sprintf(layout, events[0].Cursor, events[1].Cursor, second), r.body)
 }
 
 func TestGzipIsFlushedWithEachEvent(t *testing.T) {

@@ -58,7 +58,8 @@ func (c *Client) Thread(ctx context.Context, login Login, address string) (*Thre
 		reason := fmt.Sprintf("the blog's API is at %s, where the registered site's password is not sent", origin)
 		return nil, &Outcome{Reason: reason}
 	}
-	if t.post = linkedPostID(p); t.post == 0 {
+	t.post = linkedPostID(p)
+	if t.post == 0 {
 		if t.post, err = t.postIDBySlug(ctx, p.url); err != nil {
 			return nil, err
 		}
