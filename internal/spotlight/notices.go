@@ -86,7 +86,7 @@ func (s *Spotlight) handleNotices(ctx context.Context, announce Announcer) error
 		return nil
 	})
 	if err == nil && erased {
-		return s.parts.DB.Scrub(ctx)
+		return s.parts.DB.Scrub(ctx, "spotlight", "outbox")
 	}
 	return err
 }

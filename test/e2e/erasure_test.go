@@ -1,51 +1,17 @@
 package e2e_test
 
 import (
-	"bytes"
-	"encoding/binary"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
-	"github.com/klauspost/compress/zstd"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace/post"
 )
-
-// stored returns the database's files and the archive's, unpacked.
-func stored(s *testServer) string {
-	var all []byte
-	files, err := filepath.Glob(filepath.Join(s.config.DataDir, "millrace.db*"))
-	require.NoError(s.t, err)
-	for _, file := range files {
-		data, err := os.ReadFile(file)
-		require.NoError(s.t, err)
-		all = append(all, data...)
-	}
-	return string(all) + archived(s)
-}
-
-func archived(s *testServer) string {
-	decoder, err := zstd.NewReader(nil)
-	require.NoError(s.t, err)
-	defer decoder.Close()
-	var all []byte
-	for _, file := range archiveFiles(s) {
-		data, err := os.ReadFile(file)
-		require.NoError(s.t, err)
-		for blocks := bytes.NewBuffer(data); blocks.Len() > 0; {
-			blocks.Next(1)
-			size, err := binary.ReadUvarint(blocks)
-			require.NoError(s.t, err)
-			all, err = decoder.DecodeAll(blocks.Next(int(size)), all)
-			require.NoError(s.t, err)
-		}
-	}
-	return string(all)
-}
 
 func TestArchivedPostsAreReadEditedAndDeletedLikeAnyOther(t *testing.T) {
 	t.Parallel()
@@ -89,13 +55,20 @@ func TestErasureRemovesEveryWordOfAUser(t *testing.T) {
 	s.saysMany("bob", "Xyzzy", 1100)
 	s.ingest(secret("new") + "\n" + by("cy", "copy", `,"repost_of":`+secret("never-sent")))
 	s.reposts("bob", "again", "plain")
+	s.ingest(`{"id":"word","author":"bob","text":"` + rareWord("plugh") + `"}`)
+	s.call("GET /v1/posts/word?wait=true", "").is(200)
+	require.True(t, strings.Contains(termPages(s), traceOf("plugh")))
+	require.True(t, strings.Contains(blocks(s), `Xyzzy"`))
 	s.call("PATCH /v1/users/bob", `{"bio":"Xyzzy"}`).is(200)
 	token := s.token("bob", "")
 	require.Contains(t, archived(s), "Xyzzy")
 
 	s.call("DELETE /v1/users/bob", "").is(204)
 	// Ids stay as tombstones, so only those may hold the word.
-	assert.NotRegexp(t, `Xyzzy"|Text of Xyzzy`, stored(s))
+	for place, text := range map[string]string{"the folder": stored(s), "a new backup": storedInBackup(s)} {
+		assert.False(t, regexp.MustCompile(`Xyzzy"|Text of Xyzzy`).MatchString(text), place)
+		assert.False(t, strings.Contains(text, traceOf("plugh")), place)
+	}
 	for range 2 {
 		items := s.page(homeOf("ada")).Items
 		assert.Equal(t, []string{"plain", "quote"}, idsOf(items))

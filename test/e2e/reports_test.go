@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -201,7 +202,7 @@ func TestWhatUsersOfOtherTimelinesReport(t *testing.T) {
 }
 
 func archiveFiles(s *testServer) []string {
-	files, err := filepath.Glob(filepath.Join(s.config.DataDir, "archive", "*"))
+	files, err := filepath.Glob(filepath.Join(cmp.Or(s.config.Archive, filepath.Join(s.config.DataDir, "archive")), "*"))
 	require.NoError(s.t, err)
 	return files
 }

@@ -19,7 +19,8 @@ type DB struct {
 	identity
 	// prepared holds a *sql.Stmt for the text of each query that QueryContext has run.
 	prepared sync.Map
-	// scrubbing is held for a Scrub, and guards the count of open snapshots and whether one has put a Scrub off.
+	// scrubbing is held while the write-ahead log is emptied. It guards the count of open snapshots, and whether one
+	// has put that off.
 	scrubbing sync.Mutex
 	snapshots int
 	scrubDue  bool

@@ -60,6 +60,6 @@ func (s *Snapshot) Close(ctx context.Context) {
 	due := s.db.scrubDue
 	s.db.scrubbing.Unlock()
 	if due {
-		_ = s.db.Scrub(context.WithoutCancel(ctx)) // its failure is not the snapshot's, and the next erasure scrubs again
+		_ = s.db.emptyWAL(context.WithoutCancel(ctx)) // its failure is not the snapshot's, and the next erasure scrubs again
 	}
 }

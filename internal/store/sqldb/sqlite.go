@@ -54,20 +54,3 @@ func OpenSQLite(ctx context.Context, path string) (*DB, error) {
 	}
 	return db, nil
 }
-
-// Scrub removes the earlier copies of rows that SQLite's write-ahead log holds.
-// While a [Snapshot] is open that is left to its Close, since waiting for it would hold up every write.
-func (db *DB) Scrub(ctx context.Context) error {
-	db.scrubbing.Lock()
-	defer db.scrubbing.Unlock()
-	db.scrubDue = db.snapshots > 0
-	if db.scrubDue || !db.sqlite {
-		return nil
-	}
-	var busy, pages, moved int
-	err := db.Writer.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &pages, &moved)
-	if err != nil || busy == 0 {
-		return err
-	}
-	return errors.New("a long read keeps the write-ahead log from being emptied")
-}
