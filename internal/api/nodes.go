@@ -32,7 +32,7 @@ type node struct {
 }
 
 type nodeShards struct {
-	Of    string `json:"of" doc:"streams or queues. A standalone server adds posts, and a cluster pipeline, work and keeper."`
+	Of    string `json:"of" doc:"streams or queues. A standalone server adds posts, and a cluster pipeline and work."`
 	Held  int    `json:"held" doc:"How many of the shards this node holds."`
 	Total int    `json:"total"`
 	Items []int  `json:"items,omitempty" doc:"The streams or queues that it has in each."`

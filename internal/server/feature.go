@@ -49,8 +49,6 @@ type Job struct {
 	InEveryProcess, OnEveryWorker func(ctx context.Context)
 	// BesideProjections runs in the one process that applies the log. Its context fences its transactions.
 	BesideProjections func(ctx context.Context)
-	// OnOneWorker runs on one node at a time. Its context fences its transactions.
-	OnOneWorker func(ctx context.Context)
 	// Sharded runs on every worker, and is started again whenever that owns other names.
 	Sharded func(ctx context.Context, owns func(name string) bool)
 }

@@ -16,11 +16,8 @@ import (
 	"github.com/millrace/millrace/internal/webhook"
 )
 
-// The work that one node does for all. The names are stored, and shown in metrics.
-var (
-	pipelineGroup  = cluster.ShardGroup{Name: "pipeline", Role: cluster.Pipeline, Shards: 1}
-	singletonGroup = cluster.ShardGroup{Name: "keeper", Role: cluster.Worker, Shards: 1}
-)
+// pipelineGroup is the work that one node does for all. Its name is stored, and shown in metrics.
+var pipelineGroup = cluster.ShardGroup{Name: "pipeline", Role: cluster.Pipeline, Shards: 1}
 
 // node is a process in a cluster. Whatever its roles, it keeps its caches up to date (subscriber.go), and does the work
 // of the shards that are assigned to it.
@@ -54,9 +51,7 @@ func (n *node) join(ctx context.Context) (err error) {
 		Format:       n.config.format(),
 		Logger:       n.Logger,
 		Member:       cluster.Member{ID: n.id, Name: c.Name, Roles: c.Roles, Started: n.Now()},
-		Groups: []cluster.ShardGroup{
-			pipelineGroup, matcher.ShardGroup, queue.ShardGroup, cluster.WorkerShards, singletonGroup,
-		},
+		Groups:       []cluster.ShardGroup{pipelineGroup, matcher.ShardGroup, queue.ShardGroup, cluster.WorkerShards},
 	})
 	if err != nil {
 		return err
@@ -127,7 +122,6 @@ func (n *node) work(ctx context.Context) {
 	whileEachOwned(cluster.WorkerShards, n.sources.RunShard)
 	whileEachOwned(cluster.WorkerShards, n.webhooks.RunShard)
 	whileOwned(cluster.WorkerShards, n.runShardedJobs)
-	whileOwned(singletonGroup, n.runSingletonJobs)
 	for _, job := range n.jobs {
 		l.start(job.InEveryProcess)
 		if n.Node.Has(cluster.Worker) {
@@ -152,19 +146,6 @@ func (n *node) runShardedJobs(ctx context.Context, owned []int) error {
 		}
 	}
 	<-ctx.Done() // an earlier return would count as a failure
-	return l.Wait()
-}
-
-func (n *node) runSingletonJobs(ctx context.Context, _ []int) error {
-	fenced, _, err := n.DB.Claim(ctx, singletonGroup.Name)
-	if err != nil {
-		return err
-	}
-	l := newLoops(fenced)
-	for _, job := range n.jobs {
-		l.start(job.OnOneWorker)
-	}
-	<-fenced.Done() // an earlier return would count as a failure
 	return l.Wait()
 }
 

@@ -83,7 +83,7 @@ func (s *standalone) run(ctx context.Context) error {
 	l.mayFail(s.runMatching)
 	l.start(s.guardDisk, s.sources.Run, s.webhooks.Run)
 	for _, job := range s.jobs {
-		l.start(job.InEveryProcess, job.OnEveryWorker, job.OnOneWorker, job.BesideProjections)
+		l.start(job.InEveryProcess, job.OnEveryWorker, job.BesideProjections)
 		if job.Sharded != nil {
 			l.start(func(ctx context.Context) { job.Sharded(ctx, func(string) bool { return true }) })
 		}
