@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 )
 
-// DedupWindowSize is how many of the latest posts and edits the sequencer remembers.
+// DedupWindowSize is how many of the latest posts and edits the sequencer remembers, unless a test says otherwise.
 const DedupWindowSize = 1_000_000
 
 // Fingerprint is what the dedup window keeps of a post, to know it when it comes again. The layout is stored:
@@ -49,6 +49,7 @@ const (
 
 // dedupWindow holds the newest fingerprints in a ring.
 type dedupWindow struct {
+	size   int
 	ring   []Fingerprint
 	next   uint32
 	newest map[idHash]uint32 // to its slot in the ring
@@ -76,7 +77,7 @@ func (w *dedupWindow) hasLater(f *Fingerprint) bool {
 }
 
 func (w *dedupWindow) add(f *Fingerprint) {
-	if len(w.ring) < DedupWindowSize {
+	if len(w.ring) < w.size {
 		w.ring = append(w.ring, *f)
 	} else {
 		if oldest := w.ring[w.next].id(); w.newest[oldest] == w.next {
@@ -85,5 +86,5 @@ func (w *dedupWindow) add(f *Fingerprint) {
 		w.ring[w.next] = *f
 	}
 	w.newest[f.id()] = w.next
-	w.next = (w.next + 1) % DedupWindowSize
+	w.next = (w.next + 1) % uint32(w.size)
 }

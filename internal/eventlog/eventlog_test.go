@@ -160,7 +160,7 @@ func TestNothingIsPurgedThatAStageNeeds(t *testing.T) {
 }
 
 func TestTheWindowHoldsAMillionAndNoMore(t *testing.T) {
-	w := dedupWindow{newest: map[idHash]uint32{}}
+	w := dedupWindow{size: DedupWindowSize, newest: map[idHash]uint32{}}
 	admit := func(n int, version uint32) Outcome {
 		fingerprint := FingerprintOf(&Event{ID: strconv.AppendInt(nil, int64(n), 10), Version: version})
 		outcome, _ := w.admit(&fingerprint)

@@ -28,8 +28,8 @@ const (
 
 // SequencerConfig sets up a sequencer.
 type SequencerConfig struct {
-	// Fingerprints are the newest of those in the log, oldest first.
-	Fingerprints []Fingerprint
+	// WindowSize is that of the dedup window. Zero means DedupWindowSize.
+	WindowSize int
 	// Claim is needed if any other process has written since the log was opened.
 	Claim Claim
 	// Written, if set, sees each frame once it is durable.
@@ -56,11 +56,7 @@ type Sequencer struct {
 // NewSequencer returns the writer for a log. Nothing is written until Run.
 func NewSequencer(log *Log, config SequencerConfig) *Sequencer {
 	s := &Sequencer{log: log, config: config, arrived: notify.NewNotifier()}
-	s.dedup.newest = make(map[idHash]uint32, len(config.Fingerprints))
-	for i := range config.Fingerprints {
-		s.dedup.add(&config.Fingerprints[i])
-	}
-	s.config.Fingerprints = nil
+	s.dedup = dedupWindow{size: cmp.Or(config.WindowSize, DedupWindowSize), newest: map[idHash]uint32{}}
 	s.config.Claim.journal = cmp.Or(config.Claim.journal, log.journal)
 	return s
 }

@@ -28,6 +28,8 @@ const (
 	aliasGrace = 30 * 24 * time.Hour
 )
 
+const deleteExpiredAliases = `DELETE FROM aliases WHERE name IN (SELECT name FROM aliases WHERE expires_ms < $1 LIMIT $2)`
+
 // pendingAlias is a change to an alias that belongs to a pending batch. An empty target drops an alias.
 type pendingAlias struct {
 	target string
@@ -131,9 +133,8 @@ func (b *bulk) saveAliases(ctx context.Context, f *pendingBatch) error {
 	}
 	now := b.now()
 	return b.db.Transact(ctx, func(tx sqldb.Tx) error {
-		// Each save removes more expired aliases than it adds, so no job has to.
-		const expire = `DELETE FROM aliases WHERE name IN (SELECT name FROM aliases WHERE expires_ms < $1 LIMIT $2)`
-		if _, err := tx.ExecContext(ctx, expire, now.UnixMilli(), 100+len(names)); err != nil {
+		// Each save removes more expired aliases than it adds.
+		if _, err := tx.ExecContext(ctx, deleteExpiredAliases, now.UnixMilli(), 100+len(names)); err != nil {
 			return err
 		}
 		rows := tx.Bulk(`INSERT INTO aliases (name, target, expires_ms) VALUES ...

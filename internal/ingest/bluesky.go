@@ -28,11 +28,20 @@ type revision struct {
 	id string
 }
 
+func revisionAlias(uri string) string { return "revision " + uri }
+
 func (b *bulk) revisionOf(ctx context.Context, uri string) (last revision, found bool, err error) {
-	target, err := b.alias(ctx, "revision "+uri)
-	parts := strings.SplitN(target, " ", 3)
-	if err != nil || len(parts) < 3 {
+	target, err := b.alias(ctx, revisionAlias(uri))
+	if err != nil {
 		return revision{}, false, err
+	}
+	return parseRevision(uri, target)
+}
+
+func parseRevision(uri, target string) (last revision, found bool, err error) {
+	parts := strings.SplitN(target, " ", 3)
+	if len(parts) < 3 {
+		return revision{}, false, nil
 	}
 	last.number, err = strconv.ParseInt(parts[0], 10, 64)
 	last.deleted = parts[1] == "true"
@@ -42,7 +51,7 @@ func (b *bulk) revisionOf(ctx context.Context, uri string) (last revision, found
 
 func (b *bulk) setRevision(uri string, r revision) {
 	target := strconv.FormatInt(r.number, 10) + " " + strconv.FormatBool(r.deleted) + " " + strings.TrimPrefix(r.id, uri)
-	b.setAlias("revision "+uri, target, 0)
+	b.setAlias(revisionAlias(uri), target, 0)
 }
 
 // recordRevision looks a record up only if its URI has a tombstone, which spares nearly every post the query.

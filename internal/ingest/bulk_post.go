@@ -62,9 +62,17 @@ func (b *bulk) addPost(ctx context.Context, line int, e *network.Event, notes *n
 	if err != nil {
 		return err
 	}
-	b.filling.add(packed, line, foreign)
-	if packed.Private {
-		b.private[p.ID] = line
+	isRepeat, err := b.repeatsStored(ctx, p, foreign)
+	switch {
+	case err != nil:
+		return err
+	case isRepeat:
+		b.filling.repeats++
+	default:
+		b.filling.add(packed, line, foreign)
+		if packed.Private {
+			b.private[p.ID] = line
+		}
 	}
 	if notes != nil {
 		b.addRemovals(p.ID, notes.RemovedFrom)

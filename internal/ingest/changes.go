@@ -76,7 +76,7 @@ func subject(prefix string, kind eventlog.Kind, id string) string {
 // note adds a notice if it is needed.
 func (b *bulk) note(needed bool, line int, kind eventlog.Kind, id string) {
 	if needed {
-		b.filling.add(&eventlog.Event{Kind: kind, ID: []byte(id)}, line, true)
+		b.filling.add(b.noticeEvent(kind, id), line, true)
 	} else {
 		b.filling.repeats++
 	}
@@ -95,12 +95,25 @@ func (b *bulk) isGone(ctx context.Context, kind eventlog.Kind, id string) (bool,
 
 // addTombstone deletes a post or erases a user.
 func (b *bulk) addTombstone(ctx context.Context, line int, kind eventlog.Kind, id string) error {
+	name := subject("gone", kind, id)
+	_, isPending := b.pendingAliases[name]
 	gone, err := b.isGone(ctx, kind, id)
+	if err == nil && gone && !isPending {
+		err = b.confirm(ctx, kind, id)
+	}
 	if err != nil {
 		return err
 	}
-	b.note(!gone, line, kind, id)
-	b.pendingAliases[subject("gone", kind, id)] = pendingAlias{in: b.filling}
+	if gone {
+		b.filling.repeats++
+	} else {
+		tombstone, err := b.tombstone(ctx, kind, id)
+		if err != nil {
+			return err
+		}
+		b.filling.add(tombstone, line, true)
+	}
+	b.pendingAliases[name] = pendingAlias{in: b.filling}
 	return nil
 }
 

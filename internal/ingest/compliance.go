@@ -40,7 +40,7 @@ func (b *bulk) addBatchResult(ctx context.Context, line int, e *network.Event) e
 			return err
 		}
 		if needed {
-			b.filling.addUncounted(&eventlog.Event{Kind: eventlog.UserHidden, ID: []byte(e.ID)})
+			b.filling.addUncounted(b.noticeEvent(eventlog.UserHidden, e.ID))
 		}
 		return b.addTombstone(ctx, line, eventlog.PostDeleted, e.ID)
 	default:

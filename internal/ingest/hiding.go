@@ -45,6 +45,11 @@ func (b *bulk) hide(ctx context.Context, kind eventlog.Kind, id string, reason n
 		return false, err
 	}
 	hidden := restriction&poststore.Hidden != 0
+	if hidden {
+		if err := b.confirm(ctx, kind, id); err != nil {
+			return false, err
+		}
+	}
 	if pending, isPending := b.pendingAliases[subject("flag", kind, id)]; isPending {
 		hidden = pending.target != ""
 	}
@@ -122,7 +127,7 @@ func (b *bulk) hideWithheld(ctx context.Context, withheld []network.Withholding)
 			return err
 		}
 		if needed {
-			b.filling.addUncounted(&eventlog.Event{Kind: kind, ID: []byte(w.ID)})
+			b.filling.addUncounted(b.noticeEvent(kind, w.ID))
 		}
 	}
 	return nil
@@ -144,6 +149,9 @@ func (in *Intake) KeepHidden(ctx context.Context, kind eventlog.Kind, id string)
 	target, err := in.storedAlias(ctx, alias)
 	reasons := parseReasons(target)
 	if err != nil || len(reasons) == 0 || slices.Contains(reasons, hiddenHere) {
+		return err
+	}
+	if err := in.store.MakePermanent(ctx, subjectOfNotice(kind, id)); err != nil {
 		return err
 	}
 	target = reasonsPrefix + strings.Join(append(reasons, hiddenHere), " ")

@@ -75,8 +75,12 @@ func idOf(ref *post.Ref) string {
 
 // Delete leaves a tombstone, even for an id that no post has yet. It is obeyed from the moment that Delete returns.
 func (in *Intake) Delete(ctx context.Context, id string) error {
-	if restriction, err := in.store.Of(ctx, []byte(id)); err != nil || restriction&poststore.Deleted != 0 {
+	restriction, err := in.store.Of(ctx, []byte(id))
+	if err != nil {
 		return err
+	}
+	if restriction&poststore.Deleted != 0 {
+		return in.store.MakePermanent(ctx, poststore.Subject{ID: id})
 	}
 	return in.notice(ctx, eventlog.PostDeleted, id)
 }

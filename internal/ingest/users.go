@@ -213,8 +213,12 @@ func (u *userImport) addModeratorsHiding(ctx context.Context, line int, kind eve
 		return err
 	}
 	u.hiding = true
-	u.note(restriction&(poststore.Hidden|poststore.Deleted) == 0, line, kind, id)
-	return nil
+	needed := restriction&(poststore.Hidden|poststore.Deleted) == 0
+	u.note(needed, line, kind, id)
+	if needed {
+		return nil
+	}
+	return u.confirm(ctx, kind, id)
 }
 
 // addWithheld adds a hidden post, but not without its hiding, which a file that was cut or filtered may lack.

@@ -69,6 +69,10 @@ type Config struct {
 	ReadTimeout time.Duration
 	// Upkeep is how often the disk, the log's size and the certificate are checked.
 	Upkeep time.Duration
+	// DedupWindow is how many of the latest posts the sequencer remembers.
+	DedupWindow int
+	// UpgradeStep is how many posts from an earlier release are converted in one transaction.
+	UpgradeStep int
 }
 
 // ClusterConfig makes the server a node of a cluster, if NATS has any URL. It then has no use for the data folder.
@@ -111,6 +115,7 @@ func (c *Config) fillDefaults() {
 	c.SearchTime = cmp.Or(c.SearchTime, 5*time.Second)
 	c.Quiet = cmp.Or(c.Quiet, 10*time.Second)
 	c.MaxLag = cmp.Or(c.MaxLag, 100_000)
+	c.DedupWindow = cmp.Or(c.DedupWindow, eventlog.DedupWindowSize)
 	c.Patience = cmp.Or(c.Patience, 5*time.Second)
 	c.ReadTimeout = cmp.Or(c.ReadTimeout, 30*time.Second)
 	c.Upkeep = cmp.Or(c.Upkeep, time.Second)

@@ -90,7 +90,11 @@ func (e *Engine) open(ctx context.Context, m mode) error {
 	e.Progress = projection.NewTracker(e.DB, e.Log, stored.Position)
 	// Whoever waits for the store after a delete or an erasure needs the spotlight and the relay to carry it out too.
 	e.Store = e.Progress.Stage(spotlightName, relayName)
-	e.Sequencer = eventlog.NewSequencer(e.Log, eventlog.SequencerConfig{MaxLag: e.config.MaxLag, Patience: e.config.Patience})
+	e.Sequencer = eventlog.NewSequencer(e.Log, eventlog.SequencerConfig{
+		WindowSize: e.config.DedupWindow,
+		MaxLag:     e.config.MaxLag,
+		Patience:   e.config.Patience,
+	})
 	e.checkDisk()
 	if err := m.join(ctx); err != nil {
 		return err

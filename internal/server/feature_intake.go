@@ -20,5 +20,6 @@ func openIntake(_ context.Context, e *Engine) (Hooks, error) {
 		Feeds:           e.Feeds.Store,
 		Now:             e.Now,
 	})
-	return Hooks{Routes: api.PostRoutes}, nil
+	forget := func(ctx context.Context) { e.Intake.RunForgetting(ctx, e.Log, e.config.Upkeep, e.Logger) }
+	return Hooks{Routes: api.PostRoutes, Jobs: []Job{{BesideProjections: forget}}}, nil
 }

@@ -24,7 +24,10 @@ func openPosts(ctx context.Context, e *Engine) (Hooks, error) {
 		return Hooks{}, err
 	}
 	stage := e.Progress.Stage()
-	if e.Posts, err = poststore.Open(ctx, e.DB, stage, files, e.Logger); err != nil {
+	if e.Posts, err = poststore.Open(ctx, e.DB, stage, files); err != nil {
+		return Hooks{}, err
+	}
+	if err := e.Posts.Upgrade(ctx, e.config.UpgradeStep, e.Logger); err != nil {
 		return Hooks{}, err
 	}
 	// Tombstones hold from their acknowledgement, however far behind the store is.
@@ -42,6 +45,9 @@ func openPosts(ctx context.Context, e *Engine) (Hooks, error) {
 			e.Posts.Invalidate(stale)
 			return nil
 		},
-		Jobs: []Job{{BesideProjections: maintain}},
+		Jobs: []Job{
+			{BesideProjections: maintain},
+			{InEveryProcess: func(ctx context.Context) { e.Posts.RunFilter(ctx, e.Logger) }},
+		},
 	}, nil
 }

@@ -31,8 +31,9 @@ func (n *node) runPipeline(ctx context.Context, _ []int) error {
 		return err
 	}
 	sequencer := eventlog.NewSequencer(n.Log, eventlog.SequencerConfig{
-		Claim:   claim,
-		Written: func(f *eventlog.Frame) { n.Node.Broadcast(framesTopic, f.AppendBroadcast(nil)) },
+		WindowSize: n.config.DedupWindow,
+		Claim:      claim,
+		Written:    func(f *eventlog.Frame) { n.Node.Broadcast(framesTopic, f.AppendBroadcast(nil)) },
 	})
 	storeFirst, err := n.storeFirst(ctx, runner)
 	if err != nil {

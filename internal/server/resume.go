@@ -29,7 +29,7 @@ func (e *Engine) storeFirst(ctx context.Context, runner *projection.Runner) (unt
 		at = f.End()
 		// The dedup window must cover all that is not stored, with room for what comes meanwhile.
 		events += f.Len()
-		if events > eventlog.DedupWindowSize/2 {
+		if events > e.config.DedupWindow/2 {
 			return head, nil
 		}
 		for p := f.First(); p <= f.End(); p++ {

@@ -32,7 +32,7 @@ func TestABusyCityAndAQuietTown(t *testing.T) {
 	db, err := sqldb.OpenSQLite(ctx, filepath.Join(t.TempDir(), "db"))
 	require.NoError(t, err)
 	defer db.Close()
-	posts, err := poststore.Open(ctx, db, nil, nil, slog.New(slog.DiscardHandler))
+	posts, err := poststore.Open(ctx, db, nil, nil)
 	require.NoError(t, err)
 	s, err := spotlight.Open(ctx, spotlight.Parts{DB: db, Users: graph.NewStore(db, posts.Restrictions), Restrictions: posts.Restrictions,
 		Room: func() error {

@@ -159,6 +159,9 @@ func (m *Manager) Erase(ctx context.Context, id string) error {
 		return err
 	}
 	if erased {
+		if err := m.restrictions.MakePermanent(ctx, poststore.Subject{ID: id, IsUser: true}); err != nil {
+			return err
+		}
 		return m.stage.SyncAll(ctx)
 	}
 	authors, err := m.Authors(ctx, id)

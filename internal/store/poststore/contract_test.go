@@ -207,7 +207,7 @@ func (h *history) replay(db *sqldb.DB, longest int, upkeep bool) *Store {
 	files, err := archive.Open(ctx, t.TempDir())
 	require.NoError(t, err)
 	tracker := projection.NewTracker(db, h.log, 0)
-	s, err := Open(ctx, db, tracker.Stage(), files, quiet)
+	s, err := Open(ctx, db, tracker.Stage(), files)
 	require.NoError(t, err)
 	now := time.Now()
 	for rest := h.frames; len(rest) > 0; {
@@ -235,7 +235,7 @@ func (h *history) replay(db *sqldb.DB, longest int, upkeep bool) *Store {
 			require.NoError(t, s.Purge(ctx, now))
 			err = s.index.RewriteFiles(ctx)
 		case 2:
-			s, err = Open(ctx, db, tracker.Stage(), files, quiet)
+			s, err = Open(ctx, db, tracker.Stage(), files)
 		}
 		require.NoError(t, err)
 	}

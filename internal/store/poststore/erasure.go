@@ -96,8 +96,15 @@ func (s *Store) deletePostsOf(ctx context.Context, user string, sequencer *event
 			return err
 		}
 		var batch eventlog.Batch
+		storedForGood := false
 		for i := range posts {
-			batch.Add(&eventlog.Event{Kind: eventlog.PostDeleted, ID: []byte(posts[i].ID)})
+			batch.Add(Notice(eventlog.PostDeleted, posts[i].ID, posts[i].ExpiresAt != 0))
+			storedForGood = storedForGood || posts[i].ExpiresAt == 0
+		}
+		if storedForGood {
+			if err := s.MakePermanent(ctx, Subject{ID: user, IsUser: true}); err != nil {
+				return err
+			}
 		}
 		err = sequencer.WriteBatch(ctx, &batch)
 		if err == nil {

@@ -133,6 +133,13 @@ func saveNetworkMarks(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame
 		if err != nil {
 			return err
 		}
+		if kind == UserLabels && value == 0 {
+			const remove = `DELETE FROM network_marks WHERE subject = $1 AND kind = $2`
+			if _, err := tx.ExecContext(ctx, remove, string(e.ID), int64(kind)); err != nil {
+				return err
+			}
+			continue
+		}
 		upsert := `INSERT INTO network_marks (subject, kind, value) VALUES ($1, $2, $3)
 			ON CONFLICT (subject, kind) DO UPDATE SET value = excluded.value`
 		if kind != UserLabels {

@@ -4,15 +4,13 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"strings"
 
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // Restricted is a post or a user that has a restriction.
 type Restricted struct {
-	ID     string
-	IsUser bool
+	Subject
 	Restriction
 }
 
@@ -31,7 +29,7 @@ func (r *Restrictions) EachRestricted(ctx context.Context, reasons Restriction, 
 					return err
 				}
 				read++
-				found.ID, found.IsUser = strings.CutPrefix(after, userMark)
+				found.Subject = subjectOfKey(after)
 				if found.Restriction&reasons != 0 {
 					page = append(page, found)
 				}

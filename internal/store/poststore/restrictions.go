@@ -33,10 +33,19 @@ const userMark = "\x01"
 type change struct {
 	set, clear Restriction
 	at         eventlog.Position
+	// If anything is set, it is either permanent or kept at least until the Unix millisecond expiresAt.
+	permanent bool
+	expiresAt int64
 }
 
 func (c change) then(next change) change {
-	return change{c.set&^next.clear | next.set, c.clear&^next.set | next.clear, next.at}
+	return change{
+		set:       c.set&^next.clear | next.set,
+		clear:     c.clear&^next.set | next.clear,
+		at:        next.at,
+		permanent: c.permanent || next.permanent,
+		expiresAt: max(c.expiresAt, next.expiresAt),
+	}
 }
 
 func changeOf(e *eventlog.Event) (id string, c change, ok bool) {
@@ -57,6 +66,10 @@ func changeOf(e *eventlog.Event) (id string, c change, ok bool) {
 	default:
 		return "", c, false
 	}
+	if c.set != 0 {
+		c.permanent = !isTemporary(e)
+		c.expiresAt = e.Key.UnixMilli() + restrictionGrace.Milliseconds()
+	}
 	if e.Kind.IsUserNotice() {
 		return userMark + string(e.ID), c, true
 	}
@@ -69,7 +82,7 @@ func changeOf(e *eventlog.Event) (id string, c change, ok bool) {
 // A filter in memory clears nearly every post at once. For the others, the
 // changes that the database has yet to store are laid over its answer.
 type Restrictions struct {
-	filter filter
+	filter *filter
 	marks  *marks
 	stage  *projection.Stage
 	db     *sqldb.DB
@@ -90,11 +103,18 @@ type arrival struct {
 	at eventlog.Position
 }
 
-func openRestrictions(ctx context.Context, db *sqldb.DB, stage *projection.Stage) (r *Restrictions, err error) {
-	r = &Restrictions{filter: newFilter(), stage: stage, db: db, pending: map[string]change{}}
+func openRestrictions(
+	ctx context.Context, db *sqldb.DB, stage *projection.Stage, filterWords int,
+) (r *Restrictions, err error) {
+	r = &Restrictions{filter: newFilter(filterWords), stage: stage, db: db, pending: map[string]change{}}
 	if r.marks, err = loadMarks(ctx, db); err != nil {
 		return nil, err
 	}
+	stored, err := r.countStored(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r.filter.table.Store(r.filter.newTable(stored))
 	return r, sqldb.EachRowOfAll(ctx, db, func(rows *sql.Rows) error {
 		var id sql.RawBytes
 		var flags Restriction
@@ -208,13 +228,14 @@ func saveRestrictions(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame
 			changes[id] = changes[id].then(c)
 		}
 	}
-	set := tx.Bulk(`INSERT INTO restrictions (post_id, flags) VALUES ...
-		ON CONFLICT (post_id) DO UPDATE SET flags = restrictions.flags | excluded.flags`, 2)
+	set := tx.Bulk(`INSERT INTO restrictions (post_id, flags, expires_ms) VALUES ...
+		ON CONFLICT (post_id) DO UPDATE SET flags = restrictions.flags | excluded.flags,
+			expires_ms = CASE WHEN restrictions.expires_ms IS NOT NULL THEN excluded.expires_ms END`, 3)
 	unhide := tx.Bulk(`UPDATE restrictions SET flags = flags & $1 WHERE post_id IN (...)`, 1, int64(^Hidden))
 	revive := tx.Bulk(`UPDATE restrictions SET flags = flags & $1 WHERE post_id IN (...)`, 1, int64(^Deleted))
 	for id, c := range changes {
-		if c.set != 0 {
-			set.AddTo(ctx, tx.DatabaseOf(id), id, int64(c.set))
+		if c.expiresAt != 0 {
+			set.AddTo(ctx, tx.DatabaseOf(id), id, int64(c.set), sql.NullInt64{Int64: c.expiresAt, Valid: !c.permanent})
 		}
 		if c.clear&Deleted != 0 {
 			revive.AddTo(ctx, tx.DatabaseOf(id), id)

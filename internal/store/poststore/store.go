@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"sync/atomic"
 
 	"github.com/millrace/millrace/internal/base/fault"
@@ -30,11 +29,9 @@ type Store struct {
 	changes Changes
 }
 
-// Open prepares a store whose tables stage fills. It first converts any posts that an earlier release stored as rows.
-func Open(
-	ctx context.Context, db *sqldb.DB, stage *projection.Stage, files *archive.Archive, logger *slog.Logger,
-) (*Store, error) {
-	restrictions, err := openRestrictions(ctx, db, stage)
+// Open prepares a store whose tables stage fills. Call [Store.Upgrade] before using it.
+func Open(ctx context.Context, db *sqldb.DB, stage *projection.Stage, files *archive.Archive) (*Store, error) {
+	restrictions, err := openRestrictions(ctx, db, stage, leastFilterWords)
 	if err != nil {
 		return nil, fmt.Errorf("loading tombstones: %w", err)
 	}
@@ -46,9 +43,6 @@ func Open(
 		Version:    fulltext.Version,
 		NewIndexer: func() segment.Indexer { return &indexer{restrictions: restrictions} },
 	})
-	if err := s.upgradeRowsToSegments(ctx, logger); err != nil {
-		return nil, fmt.Errorf("converting stored posts to segments: %w", err)
-	}
 	return s, nil
 }
 
@@ -108,6 +102,19 @@ func (s *Store) Find(ctx context.Context, id string) (Stored, error) {
 	if posts[0].Unavailable != nil {
 		return Stored{}, errors.Join(fault.New(fault.Unavailable, "archive_unavailable",
 			"That post is in the archive, which cannot be read now. Try again; the server's log says why."), posts[0].Unavailable)
+	}
+	return posts[0], nil
+}
+
+// FindHeader is Find without the body of a post that is in the archive.
+func (s *Store) FindHeader(ctx context.Context, id string) (Stored, error) {
+	held, err := s.MayHold(ctx, id)
+	if err != nil || !held {
+		return Stored{}, err
+	}
+	posts, err := s.loadHeads(ctx, id)
+	if len(posts) == 0 {
+		return Stored{}, err
 	}
 	return posts[0], nil
 }

@@ -1,6 +1,7 @@
 package poststore
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -24,6 +25,8 @@ import (
 const (
 	upgradeRows  = 30_000
 	upgradeBytes = 24 << 20
+	// upgradeDisk covers SQLite's write-ahead log for a step, whatever the store's size.
+	upgradeDisk = "512 MiB"
 	// progressPeriod is how often progress is logged.
 	progressPeriod = 5 * time.Second
 )
@@ -47,12 +50,17 @@ func rowPlacements() []sqldb.Placement {
 	}
 }
 
-// upgradeRowsToSegments returns at once if the old tables are empty.
-func (s *Store) upgradeRowsToSegments(ctx context.Context, logger *slog.Logger) error {
-	// Entries follow from the posts. They go first, which makes room for the segments.
-	if err := s.emptyTable(ctx, "entries", "feed, entry_key"); err != nil {
-		return err
+// Upgrade converts the posts that an earlier release stored as rows, and returns at once if there are none. A step takes
+// stepRows of them, or with zero the usual number.
+func (s *Store) Upgrade(ctx context.Context, stepRows int, logger *slog.Logger) error {
+	if err := s.upgradeRows(ctx, cmp.Or(stepRows, upgradeRows), logger); err != nil {
+		return fmt.Errorf("converting stored posts to segments, which needs %s of free disk and carries on at the "+
+			"next start: %w", upgradeDisk, err)
 	}
+	return nil
+}
+
+func (s *Store) upgradeRows(ctx context.Context, stepRows int, logger *slog.Logger) error {
 	counts, err := sqldb.ColumnOfAll[int](ctx, s.db, `SELECT COUNT(*) FROM posts`)
 	if err != nil {
 		return err
@@ -63,15 +71,19 @@ func (s *Store) upgradeRowsToSegments(ctx context.Context, logger *slog.Logger) 
 	}
 	if total > 0 {
 		logger.Info("converting stored posts to segments; this can be interrupted, and carries on at the next start",
-			"posts", total)
+			"posts", total, "free_disk_needed", upgradeDisk)
+	}
+	// Entries follow from the posts. They go first, which makes room for the segments.
+	if err := s.emptyTable(ctx, "entries", "feed, entry_key"); err != nil {
+		return err
 	}
 	done := 0
 	logged := time.Now()
-	for number, count := range counts {
-		for more := count > 0; more; {
+	for number, db := range s.db.All() {
+		for more := total > 0; more; {
 			var moved int
 			err := s.index.Update(ctx, func(index *segment.Writer) (err error) {
-				moved, err = upgradeStep(ctx, index, s.db.All()[number], 1<<number)
+				moved, err = upgradeStep(ctx, index, db, 1<<number, stepRows)
 				return err
 			})
 			if err != nil {
@@ -79,10 +91,12 @@ func (s *Store) upgradeRowsToSegments(ctx context.Context, logger *slog.Logger) 
 			}
 			more = moved > 0
 			done += moved
+			level := slog.LevelDebug
 			if time.Since(logged) >= progressPeriod {
-				logger.Info("converting stored posts", "done", done, "posts", total)
+				level = slog.LevelInfo
 				logged = time.Now()
 			}
+			logger.Log(ctx, level, "converting stored posts", "done", done, "posts", total)
 		}
 	}
 	if total > 0 {
@@ -112,8 +126,8 @@ func (s *Store) emptyTable(ctx context.Context, table, key string) error {
 
 // upgradeStep moves the oldest posts of one database, and returns how many. It holds the index's lock, so no other
 // step changes what it reads.
-func upgradeStep(ctx context.Context, index *segment.Writer, db *sqldb.DB, in sqldb.Databases) (int, error) {
-	posts, err := oldestRows(ctx, db)
+func upgradeStep(ctx context.Context, index *segment.Writer, db *sqldb.DB, in sqldb.Databases, most int) (int, error) {
+	posts, err := oldestRows(ctx, db, most)
 	if err != nil || len(posts) == 0 {
 		return 0, err
 	}
@@ -146,7 +160,7 @@ func upgradeStep(ctx context.Context, index *segment.Writer, db *sqldb.DB, in sq
 
 var errStepFull = errors.New("the step has enough rows")
 
-func oldestRows(ctx context.Context, db *sqldb.DB) (posts []*record, err error) {
+func oldestRows(ctx context.Context, db *sqldb.DB, most int) (posts []*record, err error) {
 	size := 0
 	err = sqldb.EachRow(ctx, db, func(rows *sql.Rows) (err error) {
 		r := &record{kind: postRecord}
@@ -168,7 +182,7 @@ func oldestRows(ctx context.Context, db *sqldb.DB) (posts []*record, err error) 
 		return err
 	}, `SELECT p.id, p.post_key, p.version, p.header, b.body, COALESCE(a.file, ''), COALESCE(a.start, 0), COALESCE(a.size, 0)
 		FROM posts p LEFT JOIN bodies b ON b.post_key = p.post_key LEFT JOIN archive_blocks a ON a.id = p.block
-		ORDER BY p.post_key LIMIT $1`, upgradeRows)
+		ORDER BY p.post_key LIMIT $1`, most)
 	if errors.Is(err, errStepFull) {
 		return posts, nil
 	}

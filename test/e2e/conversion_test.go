@@ -1,0 +1,154 @@
+package e2e_test
+
+import (
+	"archive/zip"
+	"context"
+	"encoding/json"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/server"
+	"github.com/millrace/millrace/internal/store/sqldb/sqldbtest"
+)
+
+// rowRelease is the release that stored posts as rows.
+type rowRelease struct {
+	recording
+	files fs.FS
+}
+
+func openRowRelease(t *testing.T) *rowRelease {
+	files, err := zip.OpenReader(filepath.Join(releasedDir, "1.zip"))
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, files.Close()) })
+	r := &rowRelease{files: files}
+	encoded, err := fs.ReadFile(files, "recording.json")
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(encoded, &r.recording))
+	return r
+}
+
+func (r *rowRelease) folder(s *testServer) {
+	folder, err := fs.Sub(r.files, "data")
+	require.NoError(s.t, err)
+	require.NoError(s.t, os.CopyFS(s.config.DataDir, folder))
+}
+
+func (r *rowRelease) backup(s *testServer) {
+	file, err := fs.ReadFile(r.files, "backup")
+	require.NoError(s.t, err)
+	require.NoError(s.t, restoreInto(s.t, s.config.DataDir, file))
+}
+
+// restoredCursor matches a page's cursor with the ending that a restored server gives it.
+var restoredCursor = regexp.MustCompile(`("(?:cursor|next|newest)":"01[0-9a-f]{16})[0-9a-f]{16}"`)
+
+// check compares the answers whose paths start with any of the prefixes.
+func (r *rowRelease) check(s *testServer, prefixes ...string) {
+	for path, key := range r.Keys {
+		for _, prefix := range prefixes {
+			if strings.HasPrefix(path, prefix) {
+				body := s.call("GET "+path, "", "Authorization", key).is(200).body
+				assertStillSays(s.t, r.Answers[path], restoredCursor.ReplaceAllString(body, `$1"`), path)
+			}
+		}
+	}
+	assertSearchable(s, r.Answers["/v1/export/posts"])
+	for _, table := range rowTables {
+		assert.Empty(s.t, column[int](s, `SELECT 1 FROM `+table), table)
+	}
+}
+
+// stopper ends a start as soon as it has converted some posts.
+type stopper struct {
+	slog.Handler
+	stop func()
+}
+
+func (stopper) Enabled(context.Context, slog.Level) bool { return true }
+
+func (h stopper) Handle(_ context.Context, record slog.Record) error {
+	if record.Message == "converting stored posts" {
+		h.stop()
+	}
+	return nil
+}
+
+// stoppedMidway breaks off several starts, each after one step of the conversion.
+func stoppedMidway(s *testServer) {
+	s.config.UpgradeStep = 40
+	rows := func() int { return len(column[int](s, `SELECT 1 FROM posts`)) }
+	for range 3 {
+		before := rows()
+		ctx, cancel := context.WithCancel(s.t.Context())
+		config := s.config
+		config.Logger = slog.New(stopper{slog.DiscardHandler, cancel})
+		_ = server.Serve(ctx, config, func(string) { // whether a start that was told to stop has failed is beside the point
+			s.t.Error("the start was not broken off")
+			cancel()
+		})
+		cancel()
+		require.Less(s.t, rows(), before)
+		require.NotZero(s.t, rows())
+	}
+}
+
+func TestAConversionThatIsBrokenOffCarriesOn(t *testing.T) {
+	t.Parallel()
+	r := openRowRelease(t)
+	t.Run("folder", func(t *testing.T) {
+		t.Parallel()
+		s := start(t, keepingTheLog, r.stopClock, r.folder, stoppedMidway)
+		r.check(s, "/")
+		assert.Contains(t, s.logs.String(), `free_disk_needed="512 MiB"`)
+		assert.NotContains(t, s.logs.String(), "level=ERROR")
+	})
+	t.Run("backup", func(t *testing.T) {
+		t.Parallel()
+		r.check(start(t, keepingTheLog, r.stopClock, r.backup, stoppedMidway), "/v1/export/", "/v1/users/", "/v1/feeds/", "/v1/posts/")
+	})
+}
+
+// A move copies the rows as they are, so this is also the upgrade of a cluster that has several databases.
+func TestAFolderIsMovedBeforeItIsConverted(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
+	r := openRowRelease(t)
+	to, _ := newTarget(t, sqldbtest.URLs(t, 3))
+	moved := func(s *testServer) {
+		_, err := moveFrom(t, s, to, "")
+		require.NoError(t, err)
+		stores{nats: to.NATS, databases: to.Databases, archive: to.Archive}.split(s)
+	}
+	s := start(t, keepingTheLog, r.stopClock, r.folder, moved, stoppedMidway)
+	r.check(s, "/v1/export/", "/v1/users/", "/v1/feeds/", "/v1/posts/", "/v1/streams/s/", "/v1/streams/all/")
+	assert.NotContains(t, s.logs.String(), "level=ERROR")
+}
+
+func TestAConversionNeedsNoArchive(t *testing.T) {
+	t.Parallel()
+	r := openRowRelease(t)
+	var folder string
+	s := start(t, keepingTheLog, r.stopClock, r.folder, func(s *testServer) {
+		folder = filepath.Join(s.config.DataDir, "archive")
+		require.NoError(t, os.Rename(folder, folder+".away"))
+	})
+	s.getPost("q1").is(200)
+	s.getPost("oldu3").refused(503, "archive_unavailable")
+	assert.Contains(t, s.call("GET /v1/users/u3/posts", "").is(200).body, `"unavailable":true`)
+	s.eventually(func() bool { return strings.Contains(s.logs.String(), "cannot reindex posts") })
+
+	s.stop()
+	require.NoError(t, os.RemoveAll(folder))
+	require.NoError(t, os.Rename(folder+".away", folder))
+	s.restart()
+	r.check(s, "/v1/export/", "/v1/users/ada/", "/v1/feeds/", "/v1/posts/")
+}
