@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/millrace/millrace/client"
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/rulefile"
@@ -48,7 +50,7 @@ func ImportRules(ctx context.Context, t Terminal, c client.Client, files []strin
 	for i, s := range all.streams {
 		err := s.put(ctx, c)
 		if err == nil {
-			err = AddRules{Stream: s.name}.send(ctx, t, c, s.rules)
+			err = s.addRules(ctx, t, c)
 		}
 		rules += len(s.rules)
 		if err != nil {
@@ -108,6 +110,28 @@ func (all *ruleImport) add(line rulefile.StreamLine) error {
 		return fmt.Errorf("the id %s already names another rule of this stream", input.Quote(id))
 	}
 	return line.Check()
+}
+
+// addRules sends the rules. A stream keeps its rules when a limit is lowered, so an export may be past its own limits.
+// Those are then lifted for as long as it takes.
+func (s *importedStream) addRules(ctx context.Context, t Terminal, c client.Client) error {
+	add := AddRules{Stream: s.name}
+	refusal := add.send(ctx, t, c, s.rules)
+	problem, refused := errors.AsType[*client.Problem](refusal)
+	if !refused || problem.Code != "rule_limit" && problem.Code != "term_limit" {
+		return refusal
+	}
+	lifted := client.Stream{Name: s.name}
+	if json.Unmarshal([]byte(s.settings), &lifted) != nil {
+		return refusal
+	}
+	lifted.Limits.Rules = 0
+	lifted.Limits.Terms = 0
+	if _, err := c.PutStream(ctx, lifted); err != nil {
+		return errors.Join(refusal, err)
+	}
+	err := add.send(ctx, t, c, s.rules)
+	return errors.Join(err, s.put(context.WithoutCancel(ctx), c))
 }
 
 // put leaves the settings of a stream that exists alone, unless the files give some.
