@@ -49,6 +49,7 @@ type addSourceCmd struct {
 	Address  string `json:"url" arg:"" name:"source-url" help:"What to connect to."`
 	sourceFlags
 	Fallback []string      `json:"fallback_hosts,omitempty" placeholder:"HOST" help:"For bluesky: another host to fail over to. May be repeated."`
+	AppView  string        `json:"appview,omitempty" name:"appview" placeholder:"URL" help:"For bluesky: where accounts' labels are looked up. The default is Bluesky's own."`
 	Token    string        `json:"token,omitempty" help:"A bearer token. Prefer the variable, which other users cannot see."`
 	Header   []string      `json:"-" sep:"none" placeholder:"\"NAME: VALUE\"" help:"A header to send. May be repeated."`
 	Format   string        `json:"format,omitempty" placeholder:"auto" help:"For http: the input format."`

@@ -33,6 +33,7 @@ type sourceRequest struct {
 	Kind            source.Kind       `json:"kind" enum:"http,bluesky,mastodon,feed"`
 	URL             string            `json:"url" doc:"Its password, and parameters that may be secret, are served as REDACTED."`
 	FallbackHosts   []string          `json:"fallback_hosts,omitempty" doc:"For kind bluesky: other hosts to fail over to, with the same path and query."`
+	AppView         string            `json:"appview,omitempty" doc:"For kind bluesky: where accounts' labels are looked up. The default is https://public.api.bsky.app."`
 	Title           string            `json:"title,omitempty"`
 	Headers         map[string]string `json:"headers,omitempty" doc:"Sent with each request. The values are served as REDACTED; send that back to keep one."`
 	Token           string            `json:"token,omitempty" doc:"Sent as a bearer token, and served as REDACTED."`
@@ -123,6 +124,7 @@ func (s *Server) putSource(ctx context.Context, in *struct {
 		URL:             b.URL,
 		Title:           b.Title,
 		FallbackHosts:   b.FallbackHosts,
+		AppView:         b.AppView,
 		Headers:         b.Headers,
 		Token:           b.Token,
 		Format:          network.Format(b.Format),
@@ -169,6 +171,7 @@ func describeSource(s *source.Source) sourceReply {
 		URL:             s.URL,
 		Title:           s.Title,
 		FallbackHosts:   s.FallbackHosts,
+		AppView:         s.AppView,
 		Headers:         s.Headers,
 		Token:           s.Token,
 		Format:          string(s.Format),

@@ -43,6 +43,8 @@ type Parts struct {
 type Manager struct {
 	Parts
 	polls *semaphore.Weighted
+	// accounts is nil in a cluster, where Shards has them.
+	accounts *Accounts
 
 	// changing is held throughout a change, which may wait for a connector to stop. Readers need only mu.
 	changing   sync.Mutex
@@ -67,8 +69,13 @@ func Open(ctx context.Context, parts Parts) (*Manager, error) {
 	if err != nil {
 		return nil, fmt.Errorf("listing sources: %w", err)
 	}
-	return open(ctx, parts, maxPolls, names)
+	m, err := open(ctx, parts, maxPolls, names)
+	m.accounts = newAccounts(parts)
+	return m, err
 }
+
+// Accounts implements Service.
+func (m *Manager) Accounts() *Accounts { return m.accounts }
 
 func open(ctx context.Context, parts Parts, polls int64, names []string) (*Manager, error) {
 	m := &Manager{Parts: parts, polls: semaphore.NewWeighted(polls), connectors: map[string]*connector{}}
@@ -117,6 +124,12 @@ func (p *Parts) check(settings *Settings) error {
 		if err := p.Outbound.CheckURL(overHTTP(host).String()); err != nil {
 			return invalid(`One of "fallback_hosts" cannot be used: %v.`, err)
 		}
+	}
+	if settings.AppView == "" {
+		return nil
+	}
+	if err := p.Outbound.CheckURL(settings.AppView); err != nil {
+		return invalid(`"appview" cannot be used: %v.`, err)
 	}
 	return nil
 }

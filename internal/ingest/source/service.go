@@ -17,17 +17,19 @@ type Service interface {
 	ImportOPML(ctx context.Context, document []byte, like Settings) (Imported, error)
 	// Census is for the sources that this process reads.
 	Census() map[State]int
+	Accounts() *Accounts
 }
 
 // Shards has a manager for each shard of work, on the node that holds it.
 type Shards struct {
 	cluster.ShardedManager[*Manager]
-	parts Parts
+	parts    Parts
+	accounts *Accounts
 }
 
 // NewShards returns the sources of a cluster.
 func NewShards(parts Parts, node *cluster.Node) *Shards {
-	return &Shards{parts: parts, ShardedManager: cluster.ShardedManager[*Manager]{
+	return &Shards{parts: parts, accounts: newAccounts(parts), ShardedManager: cluster.ShardedManager[*Manager]{
 		Node:  node,
 		DB:    parts.DB,
 		Table: "sources",
@@ -115,6 +117,9 @@ func (s *Shards) ImportOPML(ctx context.Context, document []byte, like Settings)
 	}
 	return result, err
 }
+
+// Accounts implements Service.
+func (s *Shards) Accounts() *Accounts { return s.accounts }
 
 // Census implements Service.
 func (s *Shards) Census() map[State]int {

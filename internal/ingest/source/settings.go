@@ -34,12 +34,14 @@ type Settings struct {
 	Kind Kind   `json:"kind"`
 	URL  string `json:"url"`
 	// FallbackHosts are other Jetstream servers, each a scheme and a host, that take the same path and query.
-	FallbackHosts []string          `json:"fallback_hosts,omitempty"`
-	Title         string            `json:"title,omitzero"`
-	Headers       map[string]string `json:"headers,omitzero"`
-	Token         string            `json:"token,omitzero"`
-	Format        network.Format    `json:"format,omitzero"`
-	Follows       bool              `json:"follows,omitzero"`
+	FallbackHosts []string `json:"fallback_hosts,omitempty"`
+	// AppView is where Bluesky's accounts are looked up: a scheme and a host. Empty means defaultAppView.
+	AppView string            `json:"appview,omitzero"`
+	Title   string            `json:"title,omitzero"`
+	Headers map[string]string `json:"headers,omitzero"`
+	Token   string            `json:"token,omitzero"`
+	Format  network.Format    `json:"format,omitzero"`
+	Follows bool              `json:"follows,omitzero"`
 	// Store is "forever", "none" or a time such as "7d".
 	Store           string `json:"store"`
 	IntervalSeconds int    `json:"interval_seconds,omitzero"`
@@ -104,7 +106,7 @@ func (s *Settings) check() error {
 	if _, ok := parseKeep(s.Store); !ok {
 		return invalid(`"store" must be "forever", "none", or a time from a second to 100 years, such as "36h" or "7d".`)
 	}
-	return cmp.Or(s.checkURL(), s.checkFallbacks(), s.checkHeaders())
+	return cmp.Or(s.checkURL(), s.checkFallbacks(), s.checkAppView(), s.checkHeaders())
 }
 
 func parseKeep(text string) (keep time.Duration, ok bool) {
@@ -158,6 +160,21 @@ func (s *Settings) checkFallbacks() error {
 				`It takes its path and query from "url".`)
 		}
 		s.FallbackHosts[i] = host
+	}
+	return nil
+}
+
+func (s *Settings) checkAppView() error {
+	s.AppView = strings.TrimSuffix(strings.TrimSpace(s.AppView), "/")
+	u, err := url.Parse(s.AppView)
+	switch {
+	case s.AppView == "":
+		return nil
+	case s.Kind != Bluesky:
+		return invalid(`"appview" is only for sources of kind bluesky.`)
+	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https",
+		!strings.EqualFold(s.AppView, u.Scheme+"://"+u.Host) || input.CheckID("", s.AppView) != nil:
+		return invalid(`"appview" must be a scheme and a host alone, such as https://appview.example.com.`)
 	}
 	return nil
 }

@@ -79,7 +79,12 @@ func (m *Manager) load(ctx context.Context, names []string) error {
 // storedURLs returns the URL of every source, by name.
 func storedURLs(ctx context.Context, db *sqldb.DB) (map[string]string, error) {
 	urls := map[string]string{}
-	return urls, sqldb.EachRow(ctx, db, func(rows *sql.Rows) error {
+	return urls, eachStored(ctx, db, func(name string, settings *Settings) { urls[name] = settings.URL })
+}
+
+// eachStored passes on the settings of every source, in order of name.
+func eachStored(ctx context.Context, db *sqldb.DB, each func(name string, settings *Settings)) error {
+	return sqldb.EachRow(ctx, db, func(rows *sql.Rows) error {
 		var name string
 		var stored []byte
 		var settings Settings
@@ -89,9 +94,9 @@ func storedURLs(ctx context.Context, db *sqldb.DB) (map[string]string, error) {
 		if err := decode(stored, &settings); err != nil {
 			return fmt.Errorf("loading the source %s: %w", name, err)
 		}
-		urls[name] = settings.URL
+		each(name, &settings)
 		return nil
-	}, `SELECT name, settings FROM sources`)
+	}, `SELECT name, settings FROM sources ORDER BY name`)
 }
 
 func (m *Manager) insert(ctx context.Context, connectors ...*connector) error {

@@ -50,6 +50,30 @@ func (l AccountLabels) AddTo(p *post.Post) {
 	p.Author.Bot = p.Author.Bot || l&Bot != 0
 }
 
+const botLabel = "bot"
+
+// AccountLabelsIn returns those among the names of a profile's labels.
+func AccountLabelsIn(names []string) (l AccountLabels) {
+	if slices.Contains(names, post.LabelNoUnauthenticated) {
+		l |= NoUnauthenticated
+	}
+	if slices.Contains(names, botLabel) {
+		l |= Bot
+	}
+	return l
+}
+
+// Names is the reverse of [AccountLabelsIn].
+func (l AccountLabels) Names() (names []string) {
+	if l&NoUnauthenticated != 0 {
+		names = append(names, post.LabelNoUnauthenticated)
+	}
+	if l&Bot != 0 {
+		names = append(names, botLabel)
+	}
+	return names
+}
+
 // withAccountLabels is for a copy that leaves this server, and so its marks.
 func (r *Restrictions) withAccountLabels(author string, body []byte) ([]byte, error) {
 	labels := r.LabelsOf(author)
@@ -62,14 +86,20 @@ func (r *Restrictions) withAccountLabels(author string, body []byte) ([]byte, er
 	})
 }
 
+// BlueskyScheme starts the id of every post from Bluesky.
+const BlueskyScheme = "at://"
+
 // ForLoggedOut returns an encoded post as a reader without a key may be shown it, or nil if they may not. A post inside
-// it that they may not see is reduced to its id.
-func (r *Restrictions) ForLoggedOut(body []byte) ([]byte, error) {
-	if !r.marks.used[UserLabels].Load() && !bytes.Contains(body, []byte(post.LabelNoUnauthenticated)) {
+// it that they may not see is reduced to its id. authorNeedsKey need not be asked of a post that is not from Bluesky,
+// unless some account has labels.
+func (r *Restrictions) ForLoggedOut(body []byte, authorNeedsKey func(author, id string) bool) ([]byte, error) {
+	mayNeedKey := r.marks.used[UserLabels].Load() || bytes.Contains(body, []byte(post.LabelNoUnauthenticated)) ||
+		bytes.Contains(body, []byte(BlueskyScheme))
+	if !mayNeedKey {
 		return body, nil
 	}
 	needsKey := func(p *post.Post) bool {
-		return slices.Contains(p.Labels, post.LabelNoUnauthenticated) || r.LabelsOf(p.Author.ID)&NoUnauthenticated != 0
+		return slices.Contains(p.Labels, post.LabelNoUnauthenticated) || authorNeedsKey(p.Author.ID, p.ID)
 	}
 	shown := true
 	body, err := native.Rewrite(body, func(p *post.Post) *post.Post {
