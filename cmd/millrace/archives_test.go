@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,6 +31,45 @@ func tweetsScript(part, id string) string {
 	return "window.YTD." + part + `.part0 = [ {"tweet":{"id_str":"` + id + `","full_text":"An otter","created_at":"Mon Mar 04 10:00:00 +0000 2024"}} ]`
 }
 
+// protectionScript takes pairs of an action and its day.
+func protectionScript(changes ...string) string {
+	var records []string
+	for change := range slices.Chunk(changes, 2) {
+		records = append(records, `{"protectedHistory":{"protectedAt":"`+change[1]+`T10:00:00.000Z","action":"`+change[0]+`"}}`)
+	}
+	return "window.YTD.protected_history.part0 = [ " + strings.Join(records, ", ") + " ]"
+}
+
+func TestAProtectedAccountsArchiveIsForItsFollowers(t *testing.T) {
+	sh := newShell(t)
+	server := startServer(t, t.TempDir())
+	sh.use(server)
+	write := func(id string, changes ...string) {
+		sh.write("twitter.zip", zipOf(t, map[string]string{
+			"data/account.js":           `window.YTD.account.part0 = [ {"account":{"accountId":"5","username":"bob"}} ]`,
+			"data/protected-history.js": protectionScript(changes...),
+			"data/tweets.js":            tweetsScript("tweets", id),
+		}))
+	}
+	write("1", "Unprotect", "2024-01-01", "Protect", "2024-02-01")
+	sh.ok("import", "posts", "twitter.zip")
+
+	write("2")
+	silent := sh.run("", "import", "posts", "twitter.zip")
+	assert.Equal(t, 1, silent.code)
+	assert.Contains(t, silent.stderr, "--visibility")
+	sh.ok("import", "posts", "--visibility", "followers", "twitter.zip")
+	write("3")
+	sh.ok("import", "posts", "--visibility", "public", "twitter.zip")
+
+	other := sh.run(`{"author":"twitter:5","text":"An otter"}`, "ingest", "--visibility", "followers")
+	assert.Contains(t, other.stderr, "only for Twitter's archive")
+
+	assert.Zero(t, sh.run("ada twitter:5", "import", "follows").code)
+	assert.Equal(t, []string{"twitter:3"}, listed(t, server.Client, "/v1/users/twitter:5/posts"))
+	assert.ElementsMatch(t, []string{"twitter:1", "twitter:2", "twitter:3"}, listed(t, server.Client, "/v1/users/ada/timeline"))
+}
+
 func TestBringingInNetworksArchives(t *testing.T) {
 	sh := newShell(t)
 	server := startServer(t, t.TempDir())
@@ -39,6 +79,7 @@ func TestBringingInNetworksArchives(t *testing.T) {
 		"assets/js/main.json":          "not JSON",
 		"data/account.js":              `window.YTD.account.part0 = [ {"account":{"accountId":"5","username":"bob"}} ]`,
 		"data/following.js":            `window.YTD.following.part0 = [ {"following":{"accountId":"5"}} ]`,
+		"data/protected-history.js":    protectionScript("Unprotect", "2024-02-01", "Protect", "2024-01-01"),
 		"data/tweets.js":               tweetsScript("tweets", "1"),
 		"data/twitter-circle-tweet.js": tweetsScript("twitter_circle_tweet", "2"),
 	}))

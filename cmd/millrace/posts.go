@@ -46,10 +46,11 @@ func (m *matchCmd) Run(ctx context.Context, t cli.Terminal) error {
 type ingestCmd struct {
 	connection
 	inputFormat
-	Follows bool     `help:"Take Bluesky's follows too."`
-	Source  string   `placeholder:"NAME" help:"A source for the posts that name none."`
-	Strict  bool     `help:"Exit with 1 if any line is rejected."`
-	Files   []string `arg:"" optional:"" name:"file" help:"Files of posts in any input format, plain or packed. The default is standard input."`
+	Follows    bool     `help:"Take Bluesky's follows too."`
+	Source     string   `placeholder:"NAME" help:"A source for the posts that name none."`
+	Visibility string   `placeholder:"public|followers" help:"Who may see the posts of Twitter's archive. It is needed if the archive does not say."`
+	Strict     bool     `help:"Exit with 1 if any line is rejected."`
+	Files      []string `arg:"" optional:"" name:"file" help:"Files of posts in any input format, plain or packed. The default is standard input."`
 }
 
 func (ingestCmd) Help() string {
@@ -66,12 +67,13 @@ func (i *ingestCmd) Run(ctx context.Context, t cli.Terminal) error {
 
 func (i *ingestCmd) ingest() cli.Ingest {
 	return cli.Ingest{
-		Files:   i.Files,
-		Format:  i.Format,
-		Author:  i.Author,
-		Follows: i.Follows,
-		Source:  i.Source,
-		Strict:  i.Strict,
+		Files:      i.Files,
+		Format:     i.Format,
+		Author:     i.Author,
+		Visibility: i.Visibility,
+		Follows:    i.Follows,
+		Source:     i.Source,
+		Strict:     i.Strict,
 	}
 }
 

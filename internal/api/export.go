@@ -70,7 +70,7 @@ func (s *Server) exportUsers(ctx context.Context, _ http.Header, emit func([]byt
 }
 
 func (s *Server) exporter() *export.Exporter {
-	return &export.Exporter{Posts: s.Posts, Users: s.Users.Store, Feeds: s.Feeds.Store, Now: s.Now}
+	return &export.Exporter{Posts: s.Posts, Users: s.Users.Store, Feeds: s.Feeds.Store, Intake: s.Intake, Now: s.Now}
 }
 
 func (s *Server) addUserImportRoute() {

@@ -19,6 +19,7 @@ import (
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/network"
 	"github.com/millrace/millrace/internal/ingest"
+	"github.com/millrace/millrace/post"
 )
 
 const (
@@ -43,6 +44,7 @@ func (s *Server) addIngestRoute() {
 		route.Param("query", "follows", huma.TypeBoolean, "Take Bluesky's follows too."),
 		route.Param("query", "source", huma.TypeString, "Given to each post that names no source, for source: rules."),
 		route.Param("query", "author", huma.TypeString, "Whose posts they are, for Twitter's archive or Mastodon's outbox."),
+		route.Param("query", "visibility", huma.TypeString, "For Twitter's archive only: public or followers."),
 		route.Param("query", "import", huma.TypeBoolean,
 			"Take the posts as history: place each by its created_at, and send none to streams."),
 	}
@@ -79,6 +81,10 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 	if err := input.CheckID("author", query.Get("author")); err != nil {
 		return input.Refusal("invalid_request", err)
 	}
+	visibility := post.Visibility(query.Get("visibility"))
+	if visibility != "" && visibility != post.Public && visibility != post.Followers {
+		return fault.New(fault.Malformed, "invalid_request", "visibility must be public or followers.")
+	}
 	history, err := route.BoolQuery(r, "import", false)
 	if err != nil {
 		return err
@@ -92,6 +98,7 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 			Format:      f,
 			ContentType: r.Header.Get("Content-Type"),
 			Author:      query.Get("author"),
+			Visibility:  visibility,
 			Source:      query.Get("source"),
 			Import:      history,
 			Follows:     follows,

@@ -17,6 +17,8 @@ type Ingest struct {
 	Source string
 	// Author is given to the posts of Twitter's archive and of Mastodon's outbox.
 	Author string
+	// Visibility is given to the posts of Twitter's archive.
+	Visibility string
 	// Import sends the posts as history.
 	Import bool
 	// Follows takes the follows that a network sent.
@@ -36,8 +38,11 @@ func (i Ingest) Run(ctx context.Context, t Terminal, c client.Client) error {
 	if i.Author != "" {
 		query.Set("author", i.Author)
 	}
+	if i.Visibility != "" {
+		query.Set("visibility", i.Visibility)
+	}
 	u := &upload{client: c, path: client.Path("ingest") + "?" + query.Encode(), noun: "post", lines: requestLines}
-	posts := &postReader{format: i.Format, hasAuthor: i.Author != "", exports: i.Import}
+	posts := &postReader{format: i.Format, hasAuthor: i.Author != "", needsVisibility: i.Visibility == "", exports: i.Import}
 	return u.run(t, fileSet{names: i.Files, wants: mayHoldPosts}, i.Strict, func(in *inputFile) error {
 		return u.sendWhileReading(ctx, func(take func([]recordio.Record) error) error { return posts.read(in, take) })
 	})

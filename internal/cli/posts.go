@@ -21,7 +21,7 @@ const (
 var (
 	// twitterPostFiles are the scripts of Twitter's archive that public posts are read from. The others hold direct
 	// messages, likes and the like.
-	twitterPostFiles = regexp.MustCompile(`^(account|note-tweet|tweets?)(-part\d+)?\.js$`)
+	twitterPostFiles = regexp.MustCompile(`^(account|note-tweet|protected-history|tweets?)(-part\d+)?\.js$`)
 	// exportExtras are the other files and folders that Twitter's and Mastodon's archives have beside their posts.
 	exportExtras = regexp.MustCompile(`(^|/)((actor|likes|bookmarks)\.json$|(assets|media_attachments|\w+_media)/)`)
 )
@@ -39,6 +39,8 @@ type postReader struct {
 	format network.Format
 	// hasAuthor is set if the command names the author of an archive's posts.
 	hasAuthor bool
+	// needsVisibility is set if the command stores an archive's posts, and does not say who may see them.
+	needsVisibility bool
 	// exports allows lines as long as an exported post may be.
 	exports bool
 	twitter network.TwitterArchive
@@ -73,6 +75,9 @@ func (r *postReader) readRecord(records *recordio.Reader, c *chunker) error {
 		}
 		if !r.hasAuthor && !r.twitter.HasAuthor() {
 			return network.ErrNoAuthor
+		}
+		if r.needsVisibility && r.twitter.HasAuthor() && !r.twitter.HasVisibility() {
+			return network.ErrNoVisibility
 		}
 	}
 	return c.add(record)

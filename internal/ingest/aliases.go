@@ -73,7 +73,8 @@ func (b *bulk) setAlias(name, target string, life time.Duration) {
 // remember makes an alias lead to a post, and reports whether its delete has come already.
 func (b *bulk) remember(ctx context.Context, alias, id string) (deleted bool, err error) {
 	target, err := b.alias(ctx, alias)
-	if err != nil || target != "" {
+	// An import keeps its post for good, so the alias must last as long.
+	if err != nil || target != "" && (!b.Import || target != id) {
 		return target == deletedFirst, err
 	}
 	if b.Keep == 0 {

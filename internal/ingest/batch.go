@@ -28,6 +28,8 @@ type pendingBatch struct {
 	aliases                  []string
 	rejected                 []LineError
 	events, repeats, skipped int
+	// unlogged lines were accepted, and changed only an alias.
+	unlogged int
 	// lastLine is the last line that it has all of, or zero.
 	lastLine int
 }
@@ -112,7 +114,7 @@ func (b *bulk) collect(ctx context.Context) error {
 	var again map[int]eventlog.Outcome
 	if b.Import {
 		var err error
-		if again, err = b.importMissing(ctx, &f.batch); err != nil {
+		if again, err = b.importMissing(ctx, f); err != nil {
 			return err
 		}
 	}
@@ -134,7 +136,7 @@ const clashReason = `another post has this id; use a new id, or to edit that pos
 // tally adds a written batch to the result. again holds the outcomes of the events that were sent a second time.
 func (b *bulk) tally(f *pendingBatch, again map[int]eventlog.Outcome) {
 	repeats := f.repeats
-	accepted := f.repeats + len(f.origins)
+	accepted := f.repeats + f.unlogged + len(f.origins)
 	for i, from := range f.origins {
 		outcome, sentAgain := again[i]
 		if !sentAgain {

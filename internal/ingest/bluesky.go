@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"context"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -10,7 +9,6 @@ import (
 	"github.com/millrace/millrace/internal/codec/network"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
-	"github.com/millrace/millrace/post"
 )
 
 // On Bluesky a deleted record can be made again under its key, and a deleted account can return. Here a tombstone
@@ -200,20 +198,19 @@ func (b *bulk) accountLabels(user string) poststore.AccountLabels {
 
 // labelAccount notes the labels of a profile. Most profiles change none, and are skipped.
 func (b *bulk) labelAccount(line int, e *network.Event) {
-	var labels poststore.AccountLabels
-	if slices.Contains(e.Labels, post.LabelNoUnauthenticated) {
-		labels |= poststore.NoUnauthenticated
-	}
-	if slices.Contains(e.Labels, "bot") {
-		labels |= poststore.Bot
-	}
-	if labels == b.accountLabels(e.ID) {
+	if !b.setLabels(line, e.ID, poststore.AccountLabelsIn(e.Labels)) {
 		b.filling.skipped++
-		return
+	}
+}
+
+func (b *bulk) setLabels(line int, user string, labels poststore.AccountLabels) (changed bool) {
+	if labels == b.accountLabels(user) {
+		return false
 	}
 	if b.labels == nil {
 		b.labels = map[string]poststore.AccountLabels{}
 	}
-	b.labels[e.ID] = labels
-	b.filling.add(poststore.MarkEvent(poststore.UserLabels, e.ID, int64(labels)), line, true)
+	b.labels[user] = labels
+	b.filling.add(poststore.MarkEvent(poststore.UserLabels, user, int64(labels)), line, true)
+	return true
 }

@@ -24,6 +24,8 @@ type Options struct {
 	ContentType string
 	// Author is given to the posts of Twitter's archive and of Mastodon's outbox.
 	Author string
+	// Visibility is given to the posts of Twitter's archive.
+	Visibility post.Visibility
 	// Source is given to posts that name none.
 	Source string
 	// Import places them by their own time, and keeps them off streams.
@@ -74,6 +76,7 @@ func (in *Intake) newBulk(options Options) *bulk {
 func (in *Intake) Ingest(ctx context.Context, r io.Reader, options Options) (Result, error) {
 	b := in.newBulk(options)
 	decoder := network.Decoder{Format: options.Format, Origin: options.Source, Author: options.Author}
+	decoder.Visibility = options.Visibility
 	result, err := b.readAll(ctx, r, func(record recordio.Record) error {
 		if !options.Import {
 			return b.addLine(ctx, record.Line, decoder.Decode(record))
@@ -232,6 +235,10 @@ func (b *bulk) add(ctx context.Context, line int, e *network.Event) error {
 		return nil
 	case network.Posted, network.Edited:
 		b.result.warn(line, e.Notice)
+		if b.Visibility == post.Followers && e.Post.Visibility != post.Followers {
+			return fault.New(fault.Invalid, "invalid_post",
+				`the visibility of a whole file is only for Twitter's archive; give this post its own "visibility"`)
+		}
 		if e.Historic && b.Keep == NotStored {
 			b.filling.skipped++
 			return nil

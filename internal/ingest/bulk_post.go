@@ -49,9 +49,12 @@ func (b *bulk) addPost(ctx context.Context, line int, e *network.Event, notes *n
 	if p.Version > 1 && p.ID != "" {
 		// The sequencer knows recent posts; this finds the edits of older ones.
 		stored, err := b.findEdited(ctx, p)
+		if err == nil {
+			stored, err = b.orderEdit(ctx, e, stored)
+		}
 		if err != nil {
 			return err
-		} else if foreign && stored.Version >= p.Version {
+		} else if foreign && stored.Version >= p.Version && !b.keepsForGood(&stored.Header) {
 			b.filling.repeats++
 			return nil
 		} else if err := b.asEditOf(stored, &in); err != nil {
@@ -63,6 +66,10 @@ func (b *bulk) addPost(ctx context.Context, line int, e *network.Event, notes *n
 		return err
 	}
 	isRepeat, err := b.repeatsStored(ctx, p, foreign)
+	if isRepeat {
+		packed.Missing, err = b.endsExpiry(ctx, p.ID)
+		isRepeat = !packed.Missing
+	}
 	switch {
 	case err != nil:
 		return err
@@ -74,10 +81,11 @@ func (b *bulk) addPost(ctx context.Context, line int, e *network.Event, notes *n
 			b.private[p.ID] = line
 		}
 	}
-	if notes != nil {
-		b.addRemovals(p.ID, notes.RemovedFrom)
+	if notes == nil {
+		return nil
 	}
-	return nil
+	b.addRemovals(p.ID, notes.RemovedFrom)
+	return b.addFilings(ctx, p.ID, notes.FiledIn)
 }
 
 // findEdited returns the stored post that p may be an edit of. The dedup window does not know a post's feeds, so where

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/millrace/millrace/internal/base/caching"
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/feeds"
@@ -18,14 +19,15 @@ import (
 
 // Intake takes posts in. Its methods may be called from any goroutine.
 type Intake struct {
-	sequencer *eventlog.Sequencer
-	db        *sqldb.DB
-	stage     *projection.Stage
-	store     *poststore.Store
-	users     *graph.Store
-	feeds     *feeds.Store
-	now       func() time.Time
-	packers   sync.Pool
+	sequencer   *eventlog.Sequencer
+	db          *sqldb.DB
+	stage       *projection.Stage
+	store       *poststore.Store
+	users       *graph.Store
+	feeds       *feeds.Store
+	now         func() time.Time
+	packers     sync.Pool
+	recentEdits caching.Cache[string, int]
 
 	readerCountries []string
 
@@ -56,6 +58,7 @@ func New(p Parts) *Intake {
 		feeds:           p.Feeds,
 		now:             p.Now,
 		readerCountries: p.ReaderCountries,
+		recentEdits:     newRecentEdits(),
 	}
 	in.packers.New = func() any { return &packer{Intake: in} }
 	return in

@@ -9,11 +9,27 @@ import (
 )
 
 // The dedup window remembers posts that the store does not have: those that only went to streams, and those that have
-// expired. An import of one is no repeat. It goes to no stream, so nothing is delivered twice.
+// expired. An import of one is no repeat, and nor is that of a post that would expire. It goes to no stream, so nothing
+// is delivered twice.
 
-// importMissing sends again the imports in a written batch that the window left out and the store lacks. It returns
-// their new outcomes, by index.
-func (in *Intake) importMissing(ctx context.Context, batch *eventlog.Batch) (map[int]eventlog.Outcome, error) {
+// keepsForGood reports whether this is an import that ends the expiry of a stored post.
+func (b *bulk) keepsForGood(stored *poststore.Header) bool {
+	return b.importing && b.Keep == 0 && stored.ExpiresAt != 0
+}
+
+// endsExpiry is keepsForGood for a post that has just been found in the store, and may have expired since.
+func (b *bulk) endsExpiry(ctx context.Context, id string) (bool, error) {
+	if !b.importing || b.Keep != 0 {
+		return false, nil
+	}
+	stored, err := b.store.FindHeader(ctx, id)
+	return stored.Version == 0 || b.keepsForGood(&stored.Header), err
+}
+
+// importMissing sends again the imports in a written batch that the window left out and the store lacks, or has only
+// for a time. It returns their new outcomes, by index.
+func (in *Intake) importMissing(ctx context.Context, f *pendingBatch) (map[int]eventlog.Outcome, error) {
+	batch := &f.batch
 	var indexes []int
 	var ids []string
 	for i := range batch.Len() {
@@ -36,14 +52,23 @@ func (in *Intake) importMissing(ctx context.Context, batch *eventlog.Batch) (map
 	var sent []int
 	seen := map[string]bool{}
 	for n, id := range ids {
-		if _, found := stored[id]; found {
+		i := indexes[n]
+		isSame := batch.Outcome(i) == eventlog.Repeat || f.origins[i].foreign
+		if header, found := stored[id]; found && (header.ExpiresAt == 0 || !isSame) {
 			continue
 		}
-		e := batch.Event(indexes[n])
+		e := batch.Event(i)
 		e.Missing = !seen[id] // the window judges its later lines as usual
 		seen[id] = true
 		again.Add(&e)
-		sent = append(sent, indexes[n])
+		sent = append(sent, i)
+		// Its filings found no post the first time.
+		for i++; i < batch.Len() && f.origins[i].uncounted; i++ {
+			if next := batch.Event(i); next.Kind == eventlog.PostFiledInPast {
+				again.Add(&next)
+				sent = append(sent, i)
+			}
+		}
 	}
 	if len(sent) == 0 {
 		return nil, nil

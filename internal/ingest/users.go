@@ -66,9 +66,13 @@ func (u *userImport) add(ctx context.Context, record recordio.Record) error {
 	case native.DeletedPostLine:
 		return u.addTombstone(ctx, record.Line, eventlog.PostDeleted, line.Post)
 	case native.HiddenUserLine:
-		return u.addModeratorsHiding(ctx, record.Line, eventlog.UserHidden, line.User)
+		return u.addHidden(ctx, record.Line, eventlog.UserHidden, line.User, line.Reasons)
 	case native.HiddenPostLine:
-		return u.addModeratorsHiding(ctx, record.Line, eventlog.PostHidden, line.Post)
+		return u.addHidden(ctx, record.Line, eventlog.PostHidden, line.Post, line.Reasons)
+	case native.AccountLabelsLine, native.GeoScrubLine, native.ReturnedUserLine:
+		return u.addMark(ctx, record.Line, &line)
+	case native.AliasLine:
+		return u.addAlias(ctx, &line)
 	case native.WithheldLine:
 		return u.addWithheld(ctx, recordio.Record{Line: record.Line, Data: line.Content})
 	}
@@ -206,11 +210,16 @@ func (u *userImport) takeHandle(ctx context.Context, user, handle string) error 
 	return err
 }
 
-// addModeratorsHiding hides as a moderator does, so that no network can undo it.
-func (u *userImport) addModeratorsHiding(ctx context.Context, line int, kind eventlog.Kind, id string) error {
+// addHidden hides for networks' reasons or, without any, as a moderator does, so that no network can undo it.
+func (u *userImport) addHidden(ctx context.Context, line int, kind eventlog.Kind, id string, reasons []string) error {
 	restriction, err := u.restrictionFor(ctx, kind, id)
 	if err != nil {
 		return err
+	}
+	if restriction&poststore.Deleted == 0 {
+		if err := u.addReasons(ctx, kind, id, reasons, restriction&poststore.Hidden != 0); err != nil {
+			return err
+		}
 	}
 	u.hiding = true
 	needed := restriction&(poststore.Hidden|poststore.Deleted) == 0

@@ -173,6 +173,7 @@ func TestWhatAsksForASignInIsKeptFromFeedReaders(t *testing.T) {
 			}
 			return all
 		}
+		newAppView(t, nil).serve(s)
 		const shy = `{"id":"shy","author":"bob","text":"heron","labels":["!no-unauthenticated"]}`
 		s.ingestAs("", shy+"\n"+`{"id":"q","author":"bob","text":"look","quote_of":`+shy+"}\n"+skyPost(1, "a", "1", "otter"))
 		assert.Contains(t, withoutKey("bob"), "look")
@@ -192,7 +193,7 @@ func TestWhatAsksForASignInIsKeptFromFeedReaders(t *testing.T) {
 
 		s.ingestAs("", profile(7, ""))
 		assert.Contains(t, withoutKey("did:plc:a"), "otter")
-	})
+	}, allowLoopback)
 }
 
 // texts returns those of the posts in a stream's replay.
@@ -276,4 +277,27 @@ func TestAResyncIsStoredAndNotStreamed(t *testing.T) {
 		create(now.Add(time.Minute), "3m3222222222a", "backdated", 400*day))
 	assert.Equal(t, []string{"fresh", "backdated"}, s.texts("all"))
 	s.getPost("at://did:plc:a/app.bsky.feed.post/old").is(200)
+}
+
+func TestTheLaterOfTwoEditsInOneSecondIsKept(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	update := func(millis int, text, quote string) string {
+		rest := fmt.Sprintf(`,"content":%q,"edited_at":"2026-01-02T03:04:05.%03dZ","quote":{"state":%q,"quoted_status":%s}`,
+			text, millis, quote, mastodonStatus(1, `,"content":"heron"`))
+		return `{"event":"status.update","payload":` + mastodonStatus(2, rest) + "}\n"
+	}
+	skyEdit := func(micros int, text string) string {
+		return skyFrame(micros, "a", skyCommit("update", "feed.post", "k", `{"text":"`+text+`"}`))
+	}
+	edits := update(100, "first", "accepted") + update(200, "second", "accepted") + update(200, "second", "revoked") +
+		skyEdit(1000, "first") + skyEdit(5000, "second")
+	for _, repeats := range []int{0, 5} {
+		assert.Equal(t, tally{Accepted: 5, Repeats: repeats}, s.ingestAs("", edits))
+		s.page("/v1/feeds/none?wait=true")
+		status := decode[post.Post](s.getPost("https://b.example/s/2"))
+		assert.Equal(t, "second", status.Text)
+		assert.Nil(t, status.QuoteOf)
+		assert.Equal(t, "second", decode[post.Post](s.getPost("at://did:plc:a/app.bsky.feed.post/k")).Text)
+	}
 }

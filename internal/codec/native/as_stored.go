@@ -21,6 +21,8 @@ type AsStored struct {
 	OwnWords bool `json:"own_words,omitzero"`
 	// RemovedFrom are feeds that the post names, and that have been emptied since.
 	RemovedFrom []string `json:"removed_from,omitempty"`
+	// FiledIn are the feeds that streams have put the post in.
+	FiledIn []string `json:"filed_in,omitempty"`
 }
 
 const asStoredField = `"as_stored"`
@@ -58,6 +60,11 @@ func (d *Decoder) DecodeAsStored(data []byte, p *post.Post) (*AsStored, error) {
 	}
 	if p.ID == "" || p.Author.ID == "" {
 		return nil, errors.New(`a post with "as_stored" needs its "id" and "author"`)
+	}
+	for _, feed := range line.Notes.FiledIn {
+		if feed == "" || input.CheckID("", feed) != nil {
+			return nil, errors.New(`"filed_in" must list the names of feeds`)
+		}
 	}
 	return line.Notes, CheckLimits(p)
 }

@@ -3,6 +3,8 @@ package native
 import (
 	"errors"
 	"fmt"
+	"regexp"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -27,9 +29,18 @@ const (
 	ErasedUserLine  LineType = "erased_user"
 	HiddenPostLine  LineType = "hidden_post"
 	DeletedPostLine LineType = "deleted_post"
+	// These three hold what another network has said of a user or a post.
+	AccountLabelsLine LineType = "account_labels"
+	GeoScrubLine      LineType = "geo_scrub"
+	ReturnedUserLine  LineType = "returned_user"
+	// AliasLine holds a name by which another network will delete or undo something.
+	AliasLine LineType = "alias"
 	// WithheldLine holds a post that is hidden, or whose author is, and so is in no export of posts.
 	WithheldLine LineType = "withheld"
 )
+
+// maxAliasBytes is more than any alias has, and less than PostgreSQL can index.
+const maxAliasBytes = 2500
 
 // UserLine is a line of an export of users: one fact about a user, or about who may see what.
 type UserLine struct {
@@ -57,6 +68,16 @@ type UserLine struct {
 	Identity        string `json:"identity,omitempty"`
 	Name            string `json:"name,omitempty"`
 	HiddenWithOwner bool   `json:"hidden_with_owner,omitzero"`
+
+	// Reasons are those for which another network hides User or Post. Without any, a moderator does.
+	Reasons []string `json:"reasons,omitempty"`
+	// Labels are those of User's account.
+	Labels []string `json:"labels,omitempty"`
+	// UpTo is the number of User's last post whose location is scrubbed.
+	UpTo int64 `json:"up_to,omitzero,string"`
+	// Alias stands for Value.
+	Alias string `json:"alias,omitempty"`
+	Value string `json:"value,omitempty"`
 
 	// Content is a withheld post, as an export of posts would have it.
 	Content jsontext.Value `json:"content,omitzero"`
@@ -98,8 +119,17 @@ func DecodeUserLine(data []byte) (l UserLine, err error) {
 			return l, err
 		}
 	}
+	for _, reason := range l.Reasons {
+		if !validReason.MatchString(reason) || len(l.Reasons) > maxReasons {
+			return l, errors.New(`"reasons" must be up to 16 words such as "suspended"`)
+		}
+	}
 	return l, nil
 }
+
+const maxReasons = 16
+
+var validReason = regexp.MustCompile(`^[a-z]{1,32}$`)
 
 // lacks says what a line needs and does not have, or nothing.
 func (l *UserLine) lacks() string {
@@ -129,6 +159,14 @@ func (l *UserLine) lacks() string {
 		complete, needs = l.User != "", `"user"`
 	case HiddenPostLine, DeletedPostLine:
 		complete, needs = l.Post != "", `"post"`
+	case AccountLabelsLine, ReturnedUserLine:
+		complete, needs = l.User != "", `"user"`
+	case GeoScrubLine:
+		complete, needs = (l.Post != "") != (l.User != "" && l.UpTo > 0), `either "post", or "user" and "up_to"`
+	case AliasLine:
+		complete = l.Alias != "" && l.Value != "" && max(len(l.Alias), len(l.Value)) <= maxAliasBytes &&
+			!strings.Contains(l.Value, "\x00")
+		needs = `"alias" and "value", of up to 2,500 bytes each`
 	case WithheldLine:
 		complete, needs = l.Content != nil, `"content"`
 	default:

@@ -24,6 +24,8 @@ type Decoder struct {
 	FeedURL string
 	// Author, if it is set, is the id of the author of the posts in Twitter's archive or in an outbox.
 	Author string
+	// Visibility, if it is set, is that of the posts in Twitter's archive.
+	Visibility post.Visibility
 	// Ignored collects the unknown fields of the native posts that have been read.
 	Ignored input.Ignored
 

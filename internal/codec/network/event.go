@@ -107,6 +107,8 @@ type Event struct {
 	Alias, ParentAlias string
 	// Carried names the posts inside this one, whose deletes may come by alias too.
 	Carried []Aliased
+	// QuoteWithdrawn marks a status whose quote is no longer allowed.
+	QuoteWithdrawn bool
 	// Notice is a warning from the sender that an operator should see.
 	Notice string
 	// Err says why the event is Broken.

@@ -154,6 +154,7 @@ func (c *jetstreamCommit) event(did string, at time.Time, budget *memoryBudget) 
 	}
 	if c.Operation == "update" {
 		p.Version = EditVersion(at)
+		p.EditedAt = at
 		return Event{Kind: Edited, Post: p}
 	}
 	return Event{Kind: Posted, Post: p}

@@ -148,6 +148,8 @@ func (d *Decoder) mastodon(data []byte) error {
 	e.Carried = d.mastodonCarried(nil, s)
 	if kind == Edited || s.EditedAt != "" || s.quoteStage() == quoteWithdrawn {
 		e.Post.Version = min(EditVersion(parseTime(s.EditedAt))+s.quoteStage(), native.MaxVersion)
+		e.Post.EditedAt = parseTime(s.EditedAt)
+		e.QuoteWithdrawn = s.quoteStage() == quoteWithdrawn
 	}
 	// The original may hold a quoted status that the post leaves out, and that no delete could then reach.
 	if s.holdsUnshown() {

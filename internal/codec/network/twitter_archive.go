@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -17,11 +18,16 @@ import (
 var ErrNoAuthor = errors.New("a tweet from Twitter's archive does not name its author; " +
 	"give one with --author (?author= over HTTP), or give the millrace command the archive's whole zip file")
 
+// ErrNoVisibility refuses an archive that may be a protected account's. It lists only recent changes to that setting.
+var ErrNoVisibility = errors.New("this archive does not say whether the account is protected; " +
+	"give --visibility public, or for a protected account --visibility followers")
+
 // archivedTweet is a record of tweets.js, with what [TwitterArchive] adds from the archive's other files.
 type archivedTweet struct {
-	Tweet map[string]jsontext.Value `json:"tweet"`
-	User  *archiveUser              `json:"archive_user,omitzero"`
-	Note  *archiveNote              `json:"archive_note,omitzero"`
+	Tweet      map[string]jsontext.Value `json:"tweet"`
+	User       *archiveUser              `json:"archive_user,omitzero"`
+	Note       *archiveNote              `json:"archive_note,omitzero"`
+	Visibility post.Visibility           `json:"archive_visibility,omitzero"`
 }
 
 type archiveUser struct {
@@ -70,6 +76,9 @@ func (d *Decoder) archivedTweet(data []byte) error {
 		e.Post.Author.ID = d.Author
 		e.Original = nil // it names another user
 	}
+	if cmp.Or(d.Visibility, a.Visibility) == post.Followers {
+		e.Post.Visibility = post.Followers
+	}
 	if a.Note != nil {
 		a.Note.fill(e.Post)
 	}
@@ -110,12 +119,31 @@ func (n *archiveNote) fill(p *post.Post) {
 	dedupeEntities(p)
 }
 
-// TwitterArchive joins the files of Twitter's archive. Its zero value is ready. It must be given account.js and
-// note-tweet.js before the tweets, which is the order of their names.
+// TwitterArchive joins the files of Twitter's archive. Its zero value is ready. It must be given account.js,
+// note-tweet.js and protected-history.js before the tweets, which is the order of their names.
 type TwitterArchive struct {
 	user *archiveUser
 	// notes are keyed by the second at which they were posted, as they do not name their tweet.
 	notes map[int64][]*archiveNote
+	// visibility is what the latest change to the account's protection left, and changedAt is when that was.
+	visibility post.Visibility
+	changedAt  time.Time
+}
+
+// HasVisibility reports whether the archive has said if the account is protected.
+func (t *TwitterArchive) HasVisibility() bool { return t.visibility != "" }
+
+// noteProtection takes a change, in any order. In doubt, the account is protected.
+func (t *TwitterArchive) noteProtection(action string, at time.Time) {
+	switch {
+	case at.Before(t.changedAt):
+	case action != "Unprotect":
+		t.visibility = post.Followers
+		t.changedAt = at
+	case at.After(t.changedAt):
+		t.visibility = post.Public
+		t.changedAt = at
+	}
 }
 
 // HasAuthor reports whether the account's file has been read.
@@ -134,15 +162,20 @@ func (t *TwitterArchive) Join(part string, record []byte) []byte {
 			CreatedAt string      `json:"createdAt"`
 			Core      archiveNote `json:"core"`
 		} `json:"noteTweet"`
+		Protection struct {
+			At     string `json:"protectedAt"`
+			Action string `json:"action"`
+		} `json:"protectedHistory"`
 	}
 	switch {
-	case part != "account" && part != "note_tweet":
+	case part != "account" && part != "note_tweet" && part != "protected_history":
 		return t.joinTweet(record)
 	case unmarshal(record, &other) != nil:
 		return record
 	case part == "account":
-		t.user = (*archiveUser)(&other.Account)
-		t.notes = nil
+		*t = TwitterArchive{user: (*archiveUser)(&other.Account)}
+	case part == "protected_history":
+		t.noteProtection(other.Protection.Action, parseTime(other.Protection.At))
 	default:
 		if t.notes == nil {
 			t.notes = map[int64][]*archiveNote{}
@@ -163,6 +196,7 @@ func (t *TwitterArchive) joinTweet(record []byte) []byte {
 		return record
 	}
 	a.User = t.user
+	a.Visibility = t.visibility
 	var text, created string
 	if unmarshal(a.Tweet["full_text"], &text) == nil && unmarshal(a.Tweet["created_at"], &created) == nil {
 		a.Note = t.noteOf(tweetText(text), parseTime(created).Unix())

@@ -20,6 +20,9 @@ var (
 	activityPubStart    = regexp.MustCompile(`^\s*\{\s*"@context"`)
 )
 
+// twitterPostParts are the parts of Twitter's archive that posts are made from.
+var twitterPostParts = []string{"tweets", "tweet", "account", "note_tweet", "protected_history"}
+
 // TwitterPart returns which part of Twitter's archive the input is, such as "tweets" or "account", or nothing.
 // It is known once Next has been called.
 func (r *Reader) TwitterPart() string { return r.twitterPart }
@@ -32,7 +35,7 @@ func (r *Reader) findTwitterArchive(head []byte) (found bool, err error) {
 	}
 	r.twitterPart = string(start[1])
 	// Other parts have the same shape, and hold what was not public.
-	if r.posts && !slices.Contains([]string{"tweets", "tweet", "account", "note_tweet"}, r.twitterPart) {
+	if r.posts && !slices.Contains(twitterPostParts, r.twitterPart) {
 		return true, fault.New(fault.Malformed, "unknown_format",
 			"this is %s of Twitter's archive, which is not read; give tweets.js", input.Quote(r.twitterPart))
 	}

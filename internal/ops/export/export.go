@@ -6,6 +6,7 @@ package export
 import (
 	"time"
 
+	"github.com/millrace/millrace/internal/ingest"
 	"github.com/millrace/millrace/internal/store/feeds"
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
@@ -16,5 +17,7 @@ type Exporter struct {
 	Posts *poststore.Store
 	Users *graph.Store
 	Feeds *feeds.Store
-	Now   func() time.Time
+	// Intake has the aliases.
+	Intake *ingest.Intake
+	Now    func() time.Time
 }

@@ -27,8 +27,8 @@ func (e *Exporter) writePosts(ctx context.Context, hidden bool, emit func([]byte
 	if err != nil {
 		return 0, err
 	}
-	return e.Posts.Export(ctx, hidden, func(stored *poststore.Stored) error {
-		line, err := w.line(ctx, stored)
+	return e.Posts.Export(ctx, hidden, func(stored *poststore.Stored, filings []poststore.Share) error {
+		line, err := w.line(ctx, stored, filings)
 		if err != nil {
 			return err
 		}
@@ -46,7 +46,9 @@ type postWriter struct {
 }
 
 // line returns a post's body, with [native.AsStored] in it if an import would otherwise refuse or change the post.
-func (w *postWriter) line(ctx context.Context, stored *poststore.Stored) (line []byte, err error) {
+func (w *postWriter) line(
+	ctx context.Context, stored *poststore.Stored, filings []poststore.Share,
+) (line []byte, err error) {
 	var p post.Post
 	withinLimits := len(stored.Body) <= input.MaxLineBytes && w.decoder.Decode(stored.Body, &p) == nil
 	if !withinLimits {
@@ -71,9 +73,15 @@ func (w *postWriter) line(ctx context.Context, stored *poststore.Stored) (line [
 			notes.RemovedFrom = append(notes.RemovedFrom, name)
 		}
 	}
+	for _, filing := range filings {
+		feed := w.Feeds.Get(filing.Feed.Name())
+		if !feed.Emptied(filing.Key, &poststore.Header{Backdated: filing.Backdated}) {
+			notes.FiledIn = append(notes.FiledIn, feed.Name)
+		}
+	}
 	found := poststore.HeaderOf(&p).Mentions
 	sameMentions := len(found) <= ingest.MaxMentions && slices.Equal(notes.Mentions, found)
-	if withinLimits && sameAudience && sameMentions && !notes.OwnWords && notes.RemovedFrom == nil {
+	if withinLimits && sameAudience && sameMentions && !notes.OwnWords && notes.RemovedFrom == nil && notes.FiledIn == nil {
 		return stored.Body, nil
 	}
 	w.buffer, err = native.AppendAsStored(w.buffer[:0], stored.Body, &notes)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/ingest"
 	"github.com/millrace/millrace/internal/store/feeds"
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
@@ -30,7 +31,15 @@ func (e *Exporter) WriteUsers(ctx context.Context, emit func([]byte) error) erro
 	if err := e.Users.ExportMutesAndBlocks(ctx, w.writeRelation); err != nil {
 		return err
 	}
-	err := e.Posts.EachRestricted(ctx, poststore.Deleted|poststore.Hidden, w.writeRestricted)
+	if err := e.Posts.EachMark(ctx, w.writeMark); err != nil {
+		return err
+	}
+	if err := e.Intake.EachAlias(ctx, w.writeAlias); err != nil {
+		return err
+	}
+	err := e.Posts.EachRestricted(ctx, poststore.Deleted|poststore.Hidden, func(page []poststore.Restricted) error {
+		return w.writeRestricted(ctx, page)
+	})
 	if err != nil || !w.anyHidden {
 		return err
 	}
@@ -113,7 +122,25 @@ func (w *userWriter) writeRelation(c graph.Change, suspended []graph.Change) err
 	return w.write(line)
 }
 
-func (w *userWriter) writeRestricted(page []poststore.Restricted) error {
+func (w *userWriter) writeMark(m poststore.Mark) error {
+	switch m.Kind {
+	case poststore.PostGeoScrubbed:
+		return w.write(native.UserLine{Type: native.GeoScrubLine, Post: m.Subject})
+	case poststore.UserGeoScrubbed:
+		return w.write(native.UserLine{Type: native.GeoScrubLine, User: m.Subject, UpTo: m.Value})
+	case poststore.UserLabels:
+		labels := poststore.AccountLabels(m.Value).Names()
+		return w.write(native.UserLine{Type: native.AccountLabelsLine, User: m.Subject, Labels: labels})
+	default:
+		return w.write(native.UserLine{Type: native.ReturnedUserLine, User: m.Subject})
+	}
+}
+
+func (w *userWriter) writeAlias(a ingest.Alias) error {
+	return w.write(native.UserLine{Type: native.AliasLine, Alias: a.Name, Value: a.Target})
+}
+
+func (w *userWriter) writeRestricted(ctx context.Context, page []poststore.Restricted) (err error) {
 	for _, r := range page {
 		var line native.UserLine
 		deleted := r.Restriction&poststore.Deleted != 0
@@ -127,7 +154,13 @@ func (w *userWriter) writeRestricted(page []poststore.Restricted) error {
 		default:
 			line = native.UserLine{Type: native.HiddenPostLine, Post: r.ID}
 		}
-		w.anyHidden = w.anyHidden || !deleted
+		if !deleted {
+			w.anyHidden = true
+			line.Reasons, err = w.Intake.ReasonsToHide(ctx, r.ID, r.IsUser)
+			if err != nil {
+				return err
+			}
+		}
 		if err := w.write(line); err != nil {
 			return err
 		}

@@ -3,16 +3,17 @@ package poststore
 import (
 	"context"
 	"errors"
+	"math"
 
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/store/archive"
 	"github.com/millrace/millrace/internal/store/segment"
 )
 
-// Export passes on each post that was stored at its start and is not deleted, oldest first and redacted. With hidden
-// it passes on only those that are hidden, or whose authors are, and otherwise only the others. It returns how many
-// of the other sort it left out.
-func (s *Store) Export(ctx context.Context, hidden bool, each func(*Stored) error) (leftOut int, err error) {
+// Export passes on each post that was stored at its start and is not deleted, oldest first, redacted and with its
+// filings. With hidden it passes on only those that are hidden, or whose authors are, and otherwise only the others.
+// It returns how many of the other sort it left out.
+func (s *Store) Export(ctx context.Context, hidden bool, each func(*Stored, []Share) error) (leftOut int, err error) {
 	snapshot, err := s.index.Snapshot(ctx)
 	if err != nil {
 		return 0, err
@@ -37,15 +38,46 @@ func (s *Store) Export(ctx context.Context, hidden bool, each func(*Stored) erro
 		if err := s.fetchAll(ctx, wanted); err != nil {
 			return err
 		}
+		filings, err := s.filingsOf(ctx, wanted)
+		if err != nil {
+			return err
+		}
 		leftOut += others
 		for i := range wanted {
-			if err := s.export(ctx, &wanted[i], each); err != nil {
+			err := s.export(ctx, &wanted[i], func(p *Stored) error { return each(p, filings[p.ID]) })
+			if err != nil {
 				return err
 			}
 		}
 		return nil
 	})
 	return leftOut, err
+}
+
+// filingsOf returns the entries that streams have given posts, by id.
+func (s *Store) filingsOf(ctx context.Context, posts []Stored) (filings map[string][]Share, err error) {
+	if len(posts) == 0 {
+		return nil, nil
+	}
+	terms := make([]segment.Query, len(posts))
+	for i := range posts {
+		terms[i] = termOfID(attachedTo, posts[i].ID).query()
+	}
+	err = s.index.Read(ctx, func(snapshot *segment.Snapshot) error {
+		hits, err := snapshot.Scan(segment.Or(terms...), allTime).Next(ctx, nil, math.MaxInt)
+		if err != nil {
+			return err
+		}
+		records, err := readRecords(ctx, snapshot, hits)
+		filings = map[string][]Share{}
+		for i := range records {
+			if r := &records[i]; r.kind == filingRecord {
+				filings[r.ID] = r.appendShares(filings[r.ID])
+			}
+		}
+		return err
+	})
+	return filings, err
 }
 
 // ofStored returns the restrictions on a post and on its author together.

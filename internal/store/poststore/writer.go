@@ -172,6 +172,9 @@ func (w *writer) put(ctx context.Context, e *eventlog.Event) (err error) {
 	case err != nil:
 		return err
 	case old != nil:
+		if e.Kind == eventlog.PostImported && r.ExpiresAt == 0 && !r.Unstored {
+			old = w.keep(old, r)
+		}
 		return w.edit(ctx, old, r)
 	case r.Unstored:
 		return nil
@@ -282,6 +285,21 @@ func (w *writer) announce(r *record) {
 	if r.isShare() {
 		w.changes.Posts = append(w.changes.Posts, r.standsFor())
 	}
+}
+
+// keep ends the expiry of a post that has been imported for good, and returns its record.
+func (w *writer) keep(old, imported *record) *record {
+	if old.ExpiresAt == 0 || old.Author != imported.Author {
+		return old
+	}
+	kept := *old
+	kept.ExpiresAt = 0
+	kept.packed = kept.Append(nil)
+	kept.placedLast = false
+	w.drop(old)
+	w.add(&kept)
+	w.changes.Posts = append(w.changes.Posts, kept.ID)
+	return &kept
 }
 
 // edit replaces a post by a later version, which keeps its key and its time in the store.
