@@ -89,7 +89,7 @@ type unaccentedWord struct {
 }
 
 // Read calls add with each of a post's terms.
-func (r *Reader) Read(p *post.Post, _ []byte, add func(term []byte)) {
+func (r *Reader) Read(p *post.Post, add func(term []byte)) {
 	r.spellings.Reset()
 	r.document.KeepSpellings(&r.spellings)
 	r.document.Read(p, indexed)

@@ -30,7 +30,7 @@ func FuzzFoldFindsWhatTheMatcherDoes(f *testing.F) {
 		}
 		unaccented := map[string]bool{}
 		either := map[string]bool{}
-		new(Reader).Read(p, nil, func(term []byte) {
+		new(Reader).Read(p, func(term []byte) {
 			field := words.Field(term[0])
 			unaccented[string(term[1:])] = unaccented[string(term[1:])] || field == clause.Unaccented
 			either[string(term[1:])] = either[string(term[1:])] || field == clause.Unaccented || field == clause.Keyword

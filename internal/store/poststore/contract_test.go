@@ -233,7 +233,9 @@ func (h *history) replay(db *sqldb.DB, longest int, upkeep bool) *Store {
 		case 1:
 			now = now.Add(11 * 24 * time.Hour)
 			require.NoError(t, s.Purge(ctx, now))
-			err = s.index.RewriteFiles(ctx)
+			for more := true; more && err == nil; {
+				more, err = s.index.RewriteSomeFiles(ctx)
+			}
 		case 2:
 			s, err = Open(ctx, db, tracker.Stage(), files)
 		}

@@ -79,7 +79,7 @@ type counter struct {
 // countNewest counts the newest part of the span. Both halves use one snapshot, so that no post is in both.
 func (c *counter) countNewest(ctx context.Context, snapshot *segment.Snapshot) (Counts, error) {
 	search := c.search
-	search.Span = snapshot.NewestPart(search.Span, countStep)
+	search.Span = snapshot.NewestPart(search.Span, c.certain.StepLimit(countStep))
 	part := search.Span
 	counts := Counts{Buckets: map[int64]int{}}
 	run := c.store.newSearchRun(search, c.unsure, func(r *Result) error {

@@ -2,7 +2,10 @@ package poststore
 
 import (
 	"context"
+	"database/sql"
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/segment"
@@ -10,7 +13,8 @@ import (
 )
 
 func queueErasures(ctx context.Context, tx sqldb.Tx, users []string) error {
-	insert := tx.Bulk(`INSERT INTO erasures (user_id) VALUES ... ON CONFLICT DO NOTHING`, 1)
+	insert := tx.Each(`INSERT INTO erasures (user_id) VALUES ($1)
+		ON CONFLICT (user_id) DO UPDATE SET requests = erasures.requests + 1`, 1)
 	for _, user := range users {
 		insert.Add(ctx, user)
 	}
@@ -26,13 +30,15 @@ func (s *Store) Erasing(ctx context.Context, user string) (bool, error) {
 // Erase removes what erased users wrote, which their tombstones already keep from being served. It can be cut short
 // and run again. Users are taken together, so that a segment is read, and a file rewritten, once for them all.
 func (s *Store) Erase(ctx context.Context, sequencer *eventlog.Sequencer) error {
-	users, err := sqldb.Column[string](ctx, s.db, `SELECT user_id FROM erasures`)
-	if err != nil || len(users) == 0 {
+	requests, err := s.pendingErasures(ctx)
+	if err != nil || len(requests) == 0 {
 		return err
 	}
-	if err := s.db.AwaitCommits(ctx); err != nil {
+	// The index must show every post that was stored before a request.
+	if err := errors.Join(s.db.AwaitCommits(ctx), s.stage.SyncStored(ctx)); err != nil {
 		return err
 	}
+	users := slices.Sorted(maps.Keys(requests))
 	copies := []segment.Query{copiesUnnamed.query()}
 	terms := [][]byte{{byte(copiesUnnamed)}}
 	for _, user := range users {
@@ -42,19 +48,52 @@ func (s *Store) Erase(ctx context.Context, sequencer *eventlog.Sequencer) error 
 		copies = append(copies, segment.Term(carrierFeed(user).term()))
 		terms = append(terms, UserFeed(user).term(), carrierFeed(user).term())
 	}
-	// Whatever the archive does, the text goes from the database now.
-	archiveErr := s.rebuildAll(ctx)
-	archiveErr = errors.Join(archiveErr, s.stripCopies(ctx, segment.Or(copies...), true))
-	if err := s.index.PurgeTerms(ctx, terms); err != nil {
-		return errors.Join(archiveErr, err)
-	}
-	if err := errors.Join(archiveErr, s.index.RewriteFiles(ctx), s.scrub(ctx)); err != nil {
+
+	// Whatever the archive does, the text goes from the database now. A file that cannot be read keeps only those
+	// users waiting whose text it holds.
+	rebuildErr := s.rebuildAll(ctx)
+	var readErr error
+	err = s.stripCopies(ctx, segment.Or(copies...), true, func(unreadable *Stored) {
+		readErr = unreadable.Unavailable
+		for _, user := range unreadable.Carried {
+			delete(requests, user)
+		}
+	})
+	if err != nil {
 		return err
 	}
+	if err := s.index.PurgeTerms(ctx, terms); err != nil {
+		return err
+	}
+	waiting, rewriteErr := s.index.RewriteFilesOf(ctx, users)
+	for _, user := range waiting {
+		delete(requests, user)
+	}
+	if err := s.scrub(ctx); err != nil {
+		return err
+	}
+	return errors.Join(rebuildErr, readErr, rewriteErr, s.finishErasures(ctx, requests))
+}
+
+// pendingErasures returns how often each waiting user's erasure has been asked for.
+func (s *Store) pendingErasures(ctx context.Context) (map[string]int64, error) {
+	requests := map[string]int64{}
+	err := sqldb.EachRow(ctx, s.db, func(rows *sql.Rows) error {
+		var user string
+		var count int64
+		err := rows.Scan(&user, &count)
+		requests[user] = count
+		return err
+	}, `SELECT user_id, requests FROM erasures`)
+	return requests, err
+}
+
+// finishErasures leaves a user waiting whose erasure was asked for again meanwhile, since they may have posted between.
+func (s *Store) finishErasures(ctx context.Context, requests map[string]int64) error {
 	return s.db.Transact(ctx, func(tx sqldb.Tx) error {
-		done := tx.Bulk(`DELETE FROM erasures WHERE user_id IN (...)`, 1)
-		for _, user := range users {
-			done.Add(ctx, user)
+		done := tx.Each(`DELETE FROM erasures WHERE user_id = $1 AND requests = $2`, 2)
+		for user, count := range requests {
+			done.Add(ctx, user, count)
 		}
 		return done.Flush(ctx)
 	})

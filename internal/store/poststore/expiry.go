@@ -21,10 +21,10 @@ const (
 
 // dueBy returns how many stored posts expire in each second up to a time. It may leave out later seconds once it has
 // found more than most posts in earlier ones.
-func dueBy(ctx context.Context, s *segment.Snapshot, unixMilli int64, most int) (map[int64]int, error) {
+func (s *Store) dueBy(ctx context.Context, snapshot *segment.Snapshot, unixMilli int64, most int) (map[int64]int, error) {
 	due := map[int64]int{}
-	from, to := appendTimeTerm(nil, expiresAt, 0), appendTimeTerm(nil, expiresAt, unixMilli/1000)
-	err := s.Terms(ctx, from, to, most, func(term []byte, posts int) { due[timeOfTerm(term)] += posts })
+	last := appendTimeTerm(nil, expiresAt, unixMilli/1000)
+	err := s.expiries.UpTo(ctx, snapshot, last, most, func(term []byte, posts int) { due[timeOfTerm(term)] += posts })
 	return due, err
 }
 
@@ -33,7 +33,7 @@ func dueBy(ctx context.Context, s *segment.Snapshot, unixMilli int64, most int) 
 func (s *Store) Expire(ctx context.Context, sequencer *eventlog.Sequencer, now time.Time) (more bool, err error) {
 	var due map[int64]int
 	err = s.index.Read(ctx, func(snapshot *segment.Snapshot) (err error) {
-		due, err = dueBy(ctx, snapshot, now.UnixMilli(), expiryStep)
+		due, err = s.dueBy(ctx, snapshot, now.UnixMilli(), expiryStep)
 		return err
 	})
 	if err != nil || len(due) == 0 {
@@ -69,7 +69,7 @@ func (w *writer) expire(ctx context.Context, e *eventlog.Event) error {
 			}
 		}
 	}
-	due, err := dueBy(ctx, w.index.Snapshot, until, math.MaxInt)
+	due, err := w.store.dueBy(ctx, w.index.Snapshot, until, math.MaxInt)
 	if err != nil {
 		return err
 	}

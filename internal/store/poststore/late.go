@@ -43,11 +43,8 @@ func (w *writer) adoptEarlyShares(ctx context.Context, r *record) error {
 	}
 	// The post has turned out to be a repost, so its shares stand for the post behind it.
 	for i, share := range shares {
-		if share.Archived() {
-			w.store.fetch(ctx, &share.Stored)
-		}
-		if share.Unavailable != nil {
-			continue // the store must not wait for the archive, and this repost goes on showing nothing
+		if share.Archived() && !w.fetched(ctx, share) {
+			continue // it goes on showing nothing
 		}
 		moved := *share
 		moved.redirect(r.RepostOf)
@@ -60,6 +57,16 @@ func (w *writer) adoptEarlyShares(ctx context.Context, r *record) error {
 		shares[i] = &moved
 	}
 	return w.pointAt(ctx, r.RepostOf, shares)
+}
+
+// fetched reports whether an archived post's body could be read. The store must not wait for an archive that hangs, so
+// a transaction asks no more once that has failed.
+func (w *writer) fetched(ctx context.Context, r *record) bool {
+	if !w.archiveFailed {
+		w.store.fetch(ctx, &r.Stored)
+		w.archiveFailed = r.Unavailable != nil
+	}
+	return !w.archiveFailed
 }
 
 // pointAt lists a post's own key in each feed where one of the shares stands at it.

@@ -91,7 +91,7 @@ func (k *Maintenance) Run(ctx context.Context, interval time.Duration, peers Pee
 	erase.run = func(ctx context.Context) (bool, error) {
 		started := time.Now()
 		err := k.store.Erase(ctx, k.sequencer)
-		erase.notBefore = time.Now().Add(erasureRest * time.Since(started))
+		erase.notBefore = time.Now().Add(min(erasureRest*time.Since(started), time.Hour))
 		return false, err
 	}
 	jobs := []*job{erase, {verb: "reindex", run: k.rebuild}, {verb: "purge", run: k.purge}, {verb: "archive", run: k.archive}}

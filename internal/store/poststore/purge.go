@@ -32,7 +32,11 @@ func (s *Store) Purge(ctx context.Context, now time.Time) error {
 		return s.index.PurgeSpent(ctx)
 	}
 	archivedToo := now.Sub(time.UnixMilli(archive)).Abs() >= archivePurgePeriod
-	archiveErr := s.stripCopies(ctx, segment.Suspect(), archivedToo)
+	var archiveErr error
+	err = s.stripCopies(ctx, segment.Suspect(), archivedToo, func(p *Stored) { archiveErr = p.Unavailable })
+	if err != nil {
+		return err
+	}
 	if err := s.index.PurgeDeleted(ctx, archivedToo); err != nil {
 		return err
 	}
@@ -55,10 +59,9 @@ func (s *Store) scrub(ctx context.Context) error {
 }
 
 // stripCopies rewrites the posts for which a query holds without what may never be shown again, such as a deleted post
-// that they quote. A post whose body cannot be read holds up no other.
-func (s *Store) stripCopies(ctx context.Context, q segment.Query, archivedToo bool) error {
-	var unavailable error
-	err := s.eachPost(ctx, q, allTime, func(posts []Stored) error {
+// that they quote. A post whose body cannot be read is passed to unreadable, and holds up no other.
+func (s *Store) stripCopies(ctx context.Context, q segment.Query, archivedToo bool, unreadable func(*Stored)) error {
+	return s.eachPost(ctx, q, allTime, func(posts []Stored) error {
 		if !archivedToo {
 			posts = slices.DeleteFunc(posts, func(p Stored) bool { return p.Archived() })
 		}
@@ -68,7 +71,7 @@ func (s *Store) stripCopies(ctx context.Context, q segment.Query, archivedToo bo
 		var stripped []*record
 		for i := range posts {
 			if posts[i].Unavailable != nil {
-				unavailable = posts[i].Unavailable
+				unreadable(&posts[i])
 				continue
 			}
 			r, err := s.stripped(ctx, &posts[i])
@@ -81,7 +84,6 @@ func (s *Store) stripCopies(ctx context.Context, q segment.Query, archivedToo bo
 		}
 		return s.replace(ctx, stripped)
 	})
-	return errors.Join(err, unavailable)
 }
 
 // stripped returns a post without what may never be shown again, or nil if it has nothing of the kind.

@@ -21,6 +21,8 @@ type Store struct {
 	stage *projection.Stage
 	db    *sqldb.DB
 	index *segment.Index
+	// expiries finds the seconds in which stored posts expire.
+	expiries segment.TermQueue
 
 	// lastEdit and lastWithheld are the positions of the log's last edit, and of its last event that keeps a post or a
 	// part of one from being shown. A search waits for the store only as far as those.
@@ -36,6 +38,7 @@ func Open(ctx context.Context, db *sqldb.DB, stage *projection.Stage, files *arc
 		return nil, fmt.Errorf("loading tombstones: %w", err)
 	}
 	s := &Store{Restrictions: restrictions, stage: stage, db: db}
+	s.expiries.Kind = byte(expiresAt)
 	restrictions.authorOf = s.AuthorOf
 	s.index = segment.New(segment.Config{
 		DB:         db,

@@ -99,7 +99,7 @@ func (s *Store) LoadAt(
 	err = s.index.Read(ctx, func(snapshot *segment.Snapshot) error {
 		var hits []segment.Hit
 		for _, key := range keys {
-			found, err := snapshot.At(ctx, key)
+			found, err := hitsAt(ctx, snapshot, key)
 			if err != nil {
 				return err
 			}
@@ -124,6 +124,16 @@ func (s *Store) LoadAt(
 		return nil, nil, fmt.Errorf("reading posts: %w", err)
 	}
 	return posts, standIns, nil
+}
+
+// hitsAt returns the record that has a key as its own, perhaps with a few pointers. A post may have very many of those.
+func hitsAt(ctx context.Context, s *segment.Snapshot, key eventlog.SortKey) ([]segment.Hit, error) {
+	const few = 4
+	hits, err := s.At(ctx, key, few)
+	if err != nil || len(hits) <= few {
+		return hits, err
+	}
+	return s.Scan(segment.Not(isPointer.query()), eventlog.Span{After: key - 1, Before: key + 1}).Next(ctx, nil, 1)
 }
 
 // fetchAll fills in the bodies of archived posts. Each post has its own error, so this one is only for a snapshot that

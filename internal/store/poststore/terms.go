@@ -41,6 +41,7 @@ const (
 	// These stand alone.
 
 	notAPost  termKind = 'N'
+	isPointer termKind = 'O'
 	isPrivate termKind = 'P'
 	// copiesUnnamed finds the reposts that may have copied a post's content without carrying it, so without its author.
 	copiesUnnamed termKind = 'K'
@@ -146,8 +147,16 @@ func (x *indexer) Index(ctx context.Context, d *segment.Document, add func([]byt
 	if err := x.decoder.DecodeStored(d.Body, &x.post); err != nil {
 		return false, fmt.Errorf("indexing the post at key %d: %w", d.Key, err)
 	}
-	x.words.Read(&x.post, d.Body, add)
+	x.words.Read(&x.post, add)
 	return x.indexCarried(ctx, r)
+}
+
+// Owners implements segment.Indexer.
+func (x *indexer) Owners(head []byte) []string {
+	if x.record.decode(&segment.Document{Head: head}) != nil {
+		return nil // its block has passed a checksum, and it was read when it was indexed
+	}
+	return append(x.record.Carried, x.record.Author)
 }
 
 func (x *indexer) addID(kind termKind, id string) {
@@ -177,7 +186,9 @@ func (x *indexer) indexAttached(r *record) {
 	for _, feed := range r.feeds {
 		x.addFeed(feed.Kind(), feed.Name())
 	}
-	if r.kind == filingRecord {
+	if r.kind == pointerRecord {
+		x.addFlag(isPointer)
+	} else {
 		x.addID(sharesPost, r.standsFor())
 		for _, feed := range r.Backdated {
 			x.addFeed(feed.Kind(), feed.Name())

@@ -45,7 +45,6 @@ func rowPlacements() []sqldb.Placement {
 		{Table: "filings", By: []string{"post_id"}},
 		{Table: "shares", By: []string{"post_id"}},
 		{Table: "entries", By: []string{"feed"}},
-		{Table: "archive_authors", By: []string{"author"}},
 		{Table: "archive_blocks"},
 	}
 }
@@ -104,7 +103,6 @@ func (s *Store) upgradeRows(ctx context.Context, stepRows int, logger *slog.Logg
 	}
 	return errors.Join(
 		s.emptyTable(ctx, "shares", "post_id, feed, entry_key"),
-		s.emptyTable(ctx, "archive_authors", "author, file"),
 		s.emptyTable(ctx, "archive_blocks", "id"))
 }
 

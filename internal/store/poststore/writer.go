@@ -23,6 +23,8 @@ type writer struct {
 	imports map[int64][]*record
 	// restricted holds the transaction's own changes to tombstones so far.
 	restricted map[string]change
+	// archiveFailed is set once a read of the archive has.
+	archiveFailed bool
 }
 
 func (s *Store) newWriter(index *segment.Writer, changes *Changes) *writer {

@@ -108,36 +108,56 @@ func (ix *Index) ArchiveOld(ctx context.Context, before time.Time) (more bool, e
 	return taken < len(old), err
 }
 
-// RewriteFiles replaces each file that holds purged bodies by one without them. A file that cannot be read holds up
-// no other.
-func (ix *Index) RewriteFiles(ctx context.Context) error {
-	_, err := ix.rewriteFiles(ctx, math.MaxInt)
-	return err
+// RewriteFilesOf replaces each file that holds purged text of some owners by one without it. It returns the owners who
+// still have any. A file that cannot be read holds up only its own.
+func (ix *Index) RewriteFilesOf(ctx context.Context, owners []string) (waiting []string, err error) {
+	var names []string
+	err = sqldb.EachByShard(ctx, ix.DB, sqldb.AppendTo(&names), `SELECT file FROM archive_authors WHERE author IN (...)`, owners)
+	if err != nil {
+		return owners, err
+	}
+	slices.Sort(names)
+	_, failures := ix.rewriteFiles(ctx, slices.Compact(names), math.MaxInt)
+	err = sqldb.EachByShard(ctx, ix.DB, sqldb.AppendTo(&waiting),
+		`SELECT DISTINCT author FROM archive_authors WHERE author IN (...)`, owners)
+	if err != nil {
+		return owners, errors.Join(failures, err)
+	}
+	return waiting, failures
 }
 
-// RewriteSomeFiles is RewriteFiles for a few of them, and reports whether there are more.
+// RewriteSomeFiles rewrites a few of the files that hold anyone's purged text, and reports whether there are more.
 func (ix *Index) RewriteSomeFiles(ctx context.Context) (more bool, err error) {
 	const few = 8
-	return ix.rewriteFiles(ctx, few)
-}
-
-func (ix *Index) rewriteFiles(ctx context.Context, most int) (more bool, failures error) {
 	names, err := sqldb.Column[string](ctx, ix.DB, `SELECT name FROM archive_files WHERE dirty = 1 AND live = 1`)
 	if err != nil {
 		return false, err
 	}
+	return ix.rewriteFiles(ctx, names, few)
+}
+
+func (ix *Index) rewriteFiles(ctx context.Context, names []string, most int) (more bool, failures error) {
 	for _, name := range names {
 		more = most == 0
 		if more {
 			break
 		}
-		if err := ix.rewriteFile(ctx, name); err != nil {
-			failures = errors.Join(failures, fmt.Errorf("rewriting the archive file %s: %w", name, err))
-		} else {
+		err := ix.rewriteFile(ctx, name)
+		if err == nil {
 			most--
+			continue
+		}
+		failures = errors.Join(failures, fmt.Errorf("rewriting the archive file %s: %w", name, err))
+		if !isLost(err) {
+			break
 		}
 	}
 	return more, errors.Join(failures, ix.deleteUnusedFiles(ctx))
+}
+
+// isLost reports an error that is one file's own. After any other, the rest of the archive would fail too.
+func isLost(err error) bool {
+	return errors.Is(err, archive.ErrMissing) || errors.Is(err, pack.ErrDamaged)
 }
 
 func (ix *Index) rewriteFile(ctx context.Context, name string) error {
@@ -281,7 +301,14 @@ func (ix *Index) deleteUnusedFiles(ctx context.Context) error {
 		if err := ix.Archive.Delete(ctx, name); err != nil {
 			return err
 		}
-		if err := ix.DB.Exec(ctx, `DELETE FROM archive_files WHERE name = $1`, name); err != nil {
+		err := ix.DB.Transact(ctx, func(tx sqldb.Tx) error {
+			if err := tx.ExecIn(ctx, tx.AllDatabases(), `DELETE FROM archive_authors WHERE file = $1`, name); err != nil {
+				return err
+			}
+			_, err := tx.ExecContext(ctx, `DELETE FROM archive_files WHERE name = $1`, name)
+			return err
+		})
+		if err != nil {
 			return err
 		}
 	}

@@ -41,6 +41,8 @@ type Indexer interface {
 	// Index calls add with each of a document's terms, which may repeat. It reports whether the document is suspect:
 	// whether its terms may not be those of what a reader would be shown.
 	Index(ctx context.Context, d *Document, add func(term []byte)) (suspect bool, err error)
+	// Owners names those whose text a document with this head holds.
+	Owners(head []byte) []string
 }
 
 // Config sets up an Index.
@@ -71,6 +73,8 @@ type Index struct {
 	current       atomic.Pointer[Snapshot]
 
 	locks segmentLocks
+	// leftInArchive holds, by segment, how many deleted documents the last PurgeSpent had to leave.
+	leftInArchive map[int64]int
 	// rewrites counts the transactions that have changed blocks in place.
 	rewrites atomic.Uint64
 }
@@ -143,8 +147,12 @@ func (ix *Index) Read(ctx context.Context, read func(*Snapshot) error) error {
 // placeOf returns the name that says in which database a page or a block is kept.
 func placeOf(id int64) string { return strconv.FormatInt(id, 10) }
 
-// Placements says where the index's rows are kept. Pages and blocks are spread, and the rest is in the first database.
+// Placements says where the index's rows are kept. The manifest and the marks are in the first database.
 func Placements() []sqldb.Placement {
 	by := []string{"CAST(id AS TEXT)"}
-	return []sqldb.Placement{{Table: "segment_pages", By: by}, {Table: "segment_blocks", By: by}}
+	return []sqldb.Placement{
+		{Table: "segment_pages", By: by},
+		{Table: "segment_blocks", By: by},
+		{Table: "archive_authors", By: []string{"author"}},
+	}
 }

@@ -36,6 +36,8 @@ func (fields) Index(_ context.Context, d *Document, add func([]byte)) (bool, err
 	return false, nil
 }
 
+func (fields) Owners([]byte) []string { return []string{"someone"} }
+
 type plainDocument struct {
 	key   eventlog.SortKey
 	id    string
@@ -105,6 +107,12 @@ func (f *fixture) remove(doomed func(plainDocument) bool) {
 
 func (f *fixture) mergeAll() { require.NoError(f.t, f.MergeAll(f.t.Context())) }
 
+func (f *fixture) rewriteAll() error {
+	waiting, err := f.RewriteFilesOf(f.t.Context(), []string{"someone"})
+	assert.Empty(f.t, waiting)
+	return err
+}
+
 func (f *fixture) query(depth int) (Query, func(plainDocument) bool) {
 	if depth == 0 || f.rng.IntN(3) == 0 {
 		word := []string{"all", f.word(), f.word(), f.word()}[f.rng.IntN(4)]
@@ -170,7 +178,7 @@ func (f *fixture) check() {
 	}
 	require.Equal(f.t, wantBuckets, buckets)
 	if len(want) > 0 {
-		at, err := s.At(ctx, want[0].key)
+		at, err := s.At(ctx, want[0].key, 2)
 		require.NoError(f.t, err)
 		require.Equal(f.t, hits[:1], at)
 	}
@@ -187,7 +195,7 @@ func (f *fixture) play(steps int) {
 			f.remove(func(d plainDocument) bool { return d.words[1] == word && d.key%3 == 0 })
 		case 3:
 			require.NoError(f.t, f.PurgeDeleted(ctx, f.rng.IntN(2) == 0))
-			require.NoError(f.t, f.RewriteFiles(ctx))
+			require.NoError(f.t, f.rewriteAll())
 		case 4:
 			_, err := f.ArchiveOld(ctx, time.UnixMilli(f.newest.UnixMilli()-500))
 			require.NoError(f.t, err)
@@ -289,7 +297,7 @@ func TestAPurgeLeavesNoWordBehind(t *testing.T) {
 	f.remove(func(d plainDocument) bool { return slices.Contains(d.words, "by:bob") })
 	require.Contains(t, f.everything(), "xyzzy")
 	require.NoError(t, f.PurgeTerms(t.Context(), [][]byte{[]byte("by:bob")}))
-	require.NoError(t, f.RewriteFiles(t.Context()))
+	require.NoError(t, f.rewriteAll())
 	assert.NotContains(t, f.everything(), "xyzzy")
 	f.check()
 

@@ -3,7 +3,6 @@ package segment
 import (
 	"bytes"
 	"context"
-	"errors"
 	"math"
 	"slices"
 	"time"
@@ -64,9 +63,10 @@ func (ix *Index) merge(ctx context.Context, ids []int64) error {
 		return err
 	}
 	err = m.run(ctx)
-	if err != nil && m.begun {
-		err = errors.Join(err, ix.DB.Exec(ctx, `UPDATE segments SET state = $1 WHERE id = $2 AND state = $3`,
-			retired, m.pages.segment, building))
+	// The inputs stay locked until the output has been given up, or an erasure could finish with words left in it.
+	for unfinished := err != nil && m.begun; unfinished; {
+		giveUp := `UPDATE segments SET state = $1 WHERE id = $2 AND state = $3`
+		unfinished = ix.DB.Exec(ctx, giveUp, retired, m.pages.segment, building) != nil && retry.Pause(ctx, time.Second) == nil
 	}
 	return err
 }
@@ -280,7 +280,8 @@ func (m *merge) commit(ctx context.Context, w *Writer, directoryID int64) error 
 	born := int64(math.MaxInt64)
 	for _, in := range m.inputs {
 		now := w.segment(in.id)
-		if now == nil {
+		// The locks rule this out, but for a commit that failed and then took effect.
+		if now == nil || now.marks[purged].count != in.marks[purged].count {
 			return errChanged
 		}
 		for kind, documents := range now.marks.lists() {

@@ -32,14 +32,18 @@ const (
 	failurePause = 5 * time.Second
 )
 
-func tierOf(segment *Segment) int {
-	return (bits.Len(uint(segment.documents-segment.marks[purged].count)|1) - 1) / tierBits
+func tierOf(segment *Segment) int { return (bits.Len(uint(segment.documents)) - 1) / tierBits }
+
+// isHollow reports a segment that is mostly purged. It is rewritten on its own, which takes it down to a lower tier.
+func isHollow(segment *Segment) bool {
+	return segment.documents > maxRegroupDocuments && 2*segment.marks[purged].count > segment.documents
 }
 
 // RunMerges merges segments and deletes the retired ones until ctx ends. Only the process that writes may call it.
 // Each tier has a goroutine of its own, so that a large merge holds up no small one. mayWrite is asked before each.
 func (ix *Index) RunMerges(ctx context.Context, mayWrite func() bool, logger *slog.Logger) {
 	failed := func(err error) {
+		ix.invalidations.Add(1) // the cause may be a snapshot that is out of date
 		if ctx.Err() == nil && !errors.Is(err, errChanged) {
 			logger.Error("cannot merge the store's segments; trying again", "error", err)
 			_ = retry.Pause(ctx, failurePause) // every loop checks ctx
@@ -105,13 +109,17 @@ func (ix *Index) mergeTier(ctx context.Context, tier int) (merged bool, err erro
 	if err != nil {
 		return false, err
 	}
+	for _, segment := range s.segments {
+		if min(tierOf(segment), tiers-1) == tier && isHollow(segment) && ix.locks.tryLock(segment.id) {
+			defer ix.locks.unlock(segment.id)
+			return true, ix.merge(ctx, []int64{segment.id})
+		}
+	}
 	var locked []int64
 	documents := 0
 	for _, segment := range s.dueIn(tier) {
-		if len(locked) == maxMergeWidth || documents+segment.documents > maxMergeDocuments {
-			break
-		}
-		if ix.locks.tryLock(segment.id) {
+		fits := len(locked) < maxMergeWidth && documents+segment.documents <= maxMergeDocuments
+		if fits && ix.locks.tryLock(segment.id) {
 			defer ix.locks.unlock(segment.id)
 			locked = append(locked, segment.id)
 			documents += segment.documents
@@ -143,9 +151,13 @@ func (s *Snapshot) dueIn(tier int) []*Segment {
 	return nil
 }
 
-// retireUnfinished gives up the merges that a crash cut short.
+// retireUnfinished gives up the merges that a crash cut short. It also learns the last serial number that another
+// process has used, which a merge must know before it takes any.
 func (ix *Index) retireUnfinished(ctx context.Context) error {
-	return ix.DB.Exec(ctx, `UPDATE segments SET state = $1 WHERE state = $2`, retired, building)
+	return ix.Update(ctx, func(w *Writer) error {
+		_, err := w.tx.ExecContext(ctx, `UPDATE segments SET state = $1 WHERE state = $2`, retired, building)
+		return err
+	})
 }
 
 func (ix *Index) retiredSegments(ctx context.Context) ([]int64, error) {

@@ -18,7 +18,7 @@ const purgeStep = 256
 // next. Purges, archiving and rebuilding are for one goroutine.
 
 // PurgeTerms removes every trace of the deleted documents that have any of the terms from the database. What they
-// leave in the archive goes with the next [Index.RewriteFiles].
+// leave in the archive goes with the next [Index.RewriteFilesOf] their owners.
 func (ix *Index) PurgeTerms(ctx context.Context, terms [][]byte) error {
 	return ix.purgeAll(ctx, func(s *Snapshot, segment *Segment) (documents []uint32, err error) {
 		for _, term := range terms {
@@ -49,12 +49,23 @@ func (ix *Index) PurgeDeleted(ctx context.Context, archivedToo bool) error {
 
 // PurgeSpent is PurgeDeleted for only the segments that are mostly deleted, as when their documents expire together.
 func (ix *Index) PurgeSpent(ctx context.Context) error {
+	stillLeft := map[int64]int{}
+	defer func() { ix.leftInArchive = stillLeft }()
 	return ix.purgeAll(ctx, func(s *Snapshot, segment *Segment) ([]uint32, error) {
 		waiting := segment.marks[deleted].count - segment.marks[purged].count
 		if segment.marks[deleted].count < segment.documents && (waiting < firstWindow || 2*waiting < segment.documents) {
 			return nil, nil
 		}
-		return s.notArchived(ctx, segment, segment.unpurged(deleted))
+		// What is left of a segment may be in the archive, and is then not worth asking about until twice as much is.
+		if left, known := ix.leftInArchive[segment.id]; known && waiting < 2*left {
+			stillLeft[segment.id] = left
+			return nil, nil
+		}
+		documents, err := s.notArchived(ctx, segment, segment.unpurged(deleted))
+		if err == nil && len(documents) < waiting {
+			stillLeft[segment.id] = waiting - len(documents)
+		}
+		return documents, err
 	})
 }
 
@@ -163,8 +174,8 @@ func (s *Snapshot) notArchived(ctx context.Context, segment *Segment, documents 
 
 // purge takes deleted documents out of a segment that the caller has locked.
 func (ix *Index) purge(ctx context.Context, id int64, documents []uint32) error {
-	err := ix.Update(ctx, func(w *Writer) error {
-		w.mark(w.segment(id), doomed, documents...)
+	err := ix.update(ctx, id, func(w *Writer, segment *Segment) error {
+		w.mark(segment, doomed, documents...)
 		return nil
 	})
 	if err != nil {
@@ -175,6 +186,9 @@ func (ix *Index) purge(ctx context.Context, id int64, documents []uint32) error 
 		return err
 	}
 	segment := s.segment(id)
+	if segment == nil {
+		return errChanged
+	}
 	waiting := segment.unpurged(doomed)
 	for some := range slices.Chunk(waiting, slotStep) {
 		if err := s.purgeBlocks(ctx, segment, some); err != nil {
@@ -182,14 +196,14 @@ func (ix *Index) purge(ctx context.Context, id int64, documents []uint32) error 
 		}
 	}
 	if segment.marks[doomed].count == segment.documents {
-		return ix.Update(ctx, func(w *Writer) error { return w.retire(ctx, w.segment(id)) })
+		return ix.update(ctx, id, func(w *Writer, now *Segment) error { return w.retire(ctx, now) })
 	}
 	dir, err := s.purgeTermPages(ctx, segment)
 	if err != nil {
 		return err
 	}
-	return ix.Update(ctx, func(w *Writer) error {
-		w.mark(w.segment(id), purged, waiting...)
+	return ix.update(ctx, id, func(w *Writer, now *Segment) error {
+		w.mark(now, purged, waiting...)
 		return w.replaceDirectory(ctx, segment, dir)
 	})
 }
@@ -223,6 +237,8 @@ func (w *Writer) emptySlots(ctx context.Context, blocks map[int64]*block, slots 
 	update := w.tx.Each(`UPDATE segment_blocks SET data = $1 WHERE id = $2`, 2)
 	remove := w.tx.Bulk(`DELETE FROM segment_blocks WHERE id IN (...)`, 1)
 	files := w.tx.Bulk(`UPDATE archive_files SET dirty = 1 WHERE name IN (...)`, 1)
+	owners := w.tx.Bulk(`INSERT INTO archive_authors (author, file) VALUES ... ON CONFLICT DO NOTHING`, 2)
+	indexer := w.index.NewIndexer()
 	var plain []byte
 	for id, b := range blocks {
 		var emptied [blockSlots]bool
@@ -235,6 +251,10 @@ func (w *Writer) emptySlots(ctx context.Context, blocks map[int64]*block, slots 
 			var d Document
 			if !emptied[i] {
 				d = b.slot(i)
+			} else if head := b.slot(i).Head; b.file != "" && len(head) > 0 {
+				for _, owner := range indexer.Owners(head) {
+					owners.AddTo(ctx, w.tx.DatabaseOf(owner), owner, b.file)
+				}
 			}
 			inUse = inUse || len(d.Head) > 0
 			plain = appendSlot(plain, &d)
@@ -248,7 +268,7 @@ func (w *Writer) emptySlots(ctx context.Context, blocks map[int64]*block, slots 
 			files.Add(ctx, b.file)
 		}
 	}
-	return sqldb.Flush(ctx, update, remove, files)
+	return sqldb.Flush(ctx, update, remove, files, owners)
 }
 
 // purgeTermPages reads all of a segment's term pages, rewrites those that have a doomed document, and returns the

@@ -43,6 +43,21 @@ func Suspect() Query { return Query{op: opSuspect} }
 // Outdated holds for the documents whose terms come from another version of the indexer, or from their heads alone.
 func Outdated() Query { return Query{op: opOutdated} }
 
+// size counts a query's terms, and its groups.
+func (q *Query) size() int {
+	size := 1
+	for i := range q.kids {
+		size += q.kids[i].size()
+	}
+	return size
+}
+
+// stepWork bounds a query's size times the documents in one step, so that even the widest rule can soon be stopped.
+const stepWork = 256 << 20
+
+// StepLimit returns how many documents of a segment the query should be run on at once, if a small one gets most.
+func (q Query) StepLimit(most int) int { return min(most, max(firstWindow, stepWork/q.size())) }
+
 // node is a query that is bound to one segment, less whatever that segment's filter and marks already decide.
 type node struct {
 	op   operator
@@ -66,10 +81,18 @@ type evaluator struct {
 	root     *node
 	// short are the terms with one page. Those pages are read together before the first window.
 	short []*node
+	// terms has the nodes of a query that is large enough to repeat many. Each term's postings are then held once.
+	terms map[string]*node
 }
+
+// smallQuery is the size up to which sharing repeated terms costs more than it saves.
+const smallQuery = 64
 
 func (s *Snapshot) newEvaluator(ctx context.Context, segment *Segment, q Query) (*evaluator, error) {
 	e := &evaluator{snapshot: s, segment: segment}
+	if q.size() > smallQuery {
+		e.terms = map[string]*node{}
+	}
 	e.root = e.bind(&q)
 	if e.root == nothing {
 		return e, nil
@@ -110,6 +133,9 @@ func (e *evaluator) bind(q *Query) *node {
 }
 
 func (e *evaluator) bindTerm(term string) *node {
+	if n := e.terms[term]; n != nil {
+		return n
+	}
 	if !e.segment.filter.mayHave(hashTerm([]byte(term))) {
 		return nothing
 	}
@@ -120,6 +146,9 @@ func (e *evaluator) bindTerm(term string) *node {
 	}
 	if len(n.pages) == 1 {
 		e.short = append(e.short, n)
+	}
+	if e.terms != nil {
+		e.terms[term] = n
 	}
 	return n
 }
@@ -134,6 +163,9 @@ func (e *evaluator) bindGroup(q *Query) *node {
 	for i := range q.kids {
 		kid := e.bind(&q.kids[i])
 		if kid == decisive {
+			for _, unneeded := range e.short[shortBefore:] {
+				delete(e.terms, unneeded.term) // it will not be read, unless it is bound again
+			}
 			e.short = e.short[:shortBefore]
 			return decisive
 		}

@@ -45,8 +45,7 @@ func (s *Snapshot) rebuildSome(ctx context.Context, segment *Segment) error {
 	if err != nil {
 		return err
 	}
-	return s.index.Update(ctx, func(w *Writer) error {
-		now := w.segment(segment.id)
+	return s.index.update(ctx, segment.id, func(w *Writer, now *Segment) error {
 		addresses := make([]address, len(hits))
 		built, err := s.index.invert(ctx, documents, s.index.Version)
 		if err != nil {
@@ -75,31 +74,53 @@ func (s *Snapshot) rebuildSome(ctx context.Context, segment *Segment) error {
 }
 
 // nextToRebuild returns the first documents that are still the segment's own, with their bodies. Deleted ones come
-// too, since an erasure must be able to find them by their terms.
+// too, since an erasure must be able to find them by their terms. Those in a lost file are left for last.
 func (s *Snapshot) nextToRebuild(ctx context.Context, segment *Segment) (hits []Hit, documents []Document, err error) {
+	lost := map[string]bool{}
+	var lastLoss error
 	size := 0
-	for next := 0; next < segment.documents && len(hits) < rebuildDocuments && size < rebuildBytes; {
-		for ; next < segment.documents && len(hits) < len(documents)+rebuildReads; next++ {
-			if segment.marks[purged].has(uint32(next)) {
-				continue
-			}
-			hit, err := s.hitAt(ctx, segment, uint32(next))
-			if err != nil {
-				return nil, nil, err
-			}
-			hits = append(hits, hit)
-		}
-		read, err := s.Documents(ctx, hits[len(documents):])
+	for next := 0; next < segment.documents && len(hits) < rebuildDocuments && size < rebuildBytes; next += rebuildReads {
+		some, err := s.unpurgedHits(ctx, segment, next, min(next+rebuildReads, segment.documents))
 		if err != nil {
 			return nil, nil, err
 		}
-		for _, d := range read {
-			if err := s.index.FetchBody(ctx, hits[len(documents)], &d); err != nil {
-				return nil, nil, err
+		read, err := s.Documents(ctx, some)
+		if err != nil {
+			return nil, nil, err
+		}
+		for i, d := range read {
+			if lost[d.Archived.File] {
+				continue
 			}
-			documents = append(documents, d)
-			size += len(d.Body)
+			switch err := s.index.FetchBody(ctx, some[i], &d); {
+			case isLost(err):
+				lost[d.Archived.File] = true
+				lastLoss = err
+			case err != nil:
+				return nil, nil, err
+			default:
+				hits = append(hits, some[i])
+				documents = append(documents, d)
+				size += len(d.Body)
+			}
 		}
 	}
+	if len(hits) == 0 {
+		return nil, nil, lastLoss
+	}
 	return hits, documents, nil
+}
+
+func (s *Snapshot) unpurgedHits(ctx context.Context, segment *Segment, from, to int) (hits []Hit, err error) {
+	for document := uint32(from); document < uint32(to); document++ {
+		if segment.marks[purged].has(document) {
+			continue
+		}
+		hit, err := s.hitAt(ctx, segment, document)
+		if err != nil {
+			return nil, err
+		}
+		hits = append(hits, hit)
+	}
+	return hits, nil
 }

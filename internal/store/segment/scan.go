@@ -22,6 +22,8 @@ type Scanner struct {
 	query    Query
 	span     eventlog.Span
 	cursors  cursorHeap
+	// widest is the largest window.
+	widest uint32
 }
 
 // cursor is a scanner's place in one segment.
@@ -41,6 +43,7 @@ type cursor struct {
 // Scan starts a scan. It reads nothing yet.
 func (s *Snapshot) Scan(q Query, span eventlog.Span) *Scanner {
 	sc := &Scanner{snapshot: s, query: q, span: span, cursors: cursorHeap{forward: span.Forward}}
+	sc.widest = uint32(q.StepLimit(maxWindow))
 	for _, segment := range s.segments {
 		first := max(segment.documentPages[0].first, span.After+1)
 		last := min(segment.documentPages[len(segment.documentPages)-1].last, span.Before-1)
@@ -122,7 +125,7 @@ func (sc *Scanner) searchWindow(ctx context.Context, c *cursor) (err error) {
 		}
 	}
 	size := min(c.window, c.hi-c.lo)
-	c.window = min(c.window*windowGrowth, maxWindow)
+	c.window = min(c.window*windowGrowth, sc.widest)
 	if !sc.span.Forward {
 		c.hi -= size
 		c.found, err = c.evaluator.find(ctx, c.found, c.hi, c.hi+size)

@@ -2,8 +2,6 @@ package segment
 
 import (
 	"context"
-	"slices"
-	"sort"
 
 	"github.com/millrace/millrace/internal/eventlog"
 )
@@ -105,8 +103,8 @@ func (s *Snapshot) postings(ctx context.Context, segment *Segment, term string) 
 	return documents, err
 }
 
-// At returns the documents that have a key.
-func (s *Snapshot) At(ctx context.Context, key eventlog.SortKey) (hits []Hit, err error) {
+// At returns the documents that have a key. It stops once it has more than most.
+func (s *Snapshot) At(ctx context.Context, key eventlog.SortKey, most int) (hits []Hit, err error) {
 	for _, segment := range s.segments {
 		lo, hi, err := s.rangeOf(ctx, segment, eventlog.Span{After: key - 1, Before: key + 1})
 		if err != nil {
@@ -121,51 +119,10 @@ func (s *Snapshot) At(ctx context.Context, key eventlog.SortKey) (hits []Hit, er
 				return nil, err
 			}
 			hits = append(hits, hit)
+			if len(hits) > most {
+				return hits, nil
+			}
 		}
 	}
 	return hits, nil
-}
-
-// Terms calls each with the terms from one up to and including another, and with how many documents have them. A term
-// comes once for each segment. Of each segment it gives the first terms, until they have more than most documents.
-func (s *Snapshot) Terms(ctx context.Context, from, to []byte, most int, each func(term []byte, documents int)) error {
-	for _, segment := range s.segments {
-		if err := s.termsIn(ctx, segment, string(from), string(to), most, each); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *Snapshot) termsIn(
-	ctx context.Context, segment *Segment, from, to string, most int, each func([]byte, int),
-) error {
-	refs := segment.termPages
-	after := sort.Search(len(refs), func(i int) bool { return refs[i].term >= from })
-	var r termReader
-	var documents []uint32
-	for _, ref := range refs[max(after-1, 0):] {
-		if ref.term > to {
-			break
-		}
-		pages, err := s.termPagesOf(ctx, segment, []int64{ref.id})
-		if err != nil {
-			return err
-		}
-		for r.reset(pages[0]); most >= 0 && r.next() && string(r.term) <= to; {
-			if string(r.term) < from {
-				continue
-			}
-			documents = decodePostings(documents[:0], r.postings, segment.documents)
-			documents = slices.DeleteFunc(documents, segment.marks[deleted].has)
-			if len(documents) > 0 {
-				each(r.term, len(documents))
-			}
-			most -= len(documents)
-		}
-		if most < 0 {
-			break
-		}
-	}
-	return nil
 }

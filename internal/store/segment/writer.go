@@ -169,6 +169,17 @@ func (w *Writer) publish(ctx context.Context, pages *pageBuffer, directoryID, bo
 // errChanged is the refusal of maintenance whose segment or blocks have been changed under it. It can be tried again.
 var errChanged = errors.New("the store changed meanwhile")
 
+// update is Update for maintenance on one segment, which it passes on as the transaction has it.
+func (ix *Index) update(ctx context.Context, id int64, work func(*Writer, *Segment) error) error {
+	return ix.Update(ctx, func(w *Writer) error {
+		segment := w.segment(id)
+		if segment == nil {
+			return errChanged
+		}
+		return work(w, segment)
+	})
+}
+
 // retire takes a segment out of the manifest. Its pages stay for a moment, for the readers who are still using them.
 func (w *Writer) retire(ctx context.Context, segment *Segment) error {
 	delete(w.marks, segment)

@@ -45,6 +45,11 @@ ALTER TABLE archive_files ADD COLUMN dirty INTEGER NOT NULL DEFAULT 0;
 UPDATE archive_files SET dirty = 1,
     size = COALESCE((SELECT MAX(b.start + b.size) FROM archive_blocks b WHERE b.file = archive_files.name), 0);
 
+-- From here on archive_authors lists only whose text a dirty file holds.
+
+-- A user who is erased again while the first erasure is under way needs a second.
+ALTER TABLE erasures ADD COLUMN requests BIGINT NOT NULL DEFAULT 1;
+
 -- One row: when deleted text was last purged from the database, and from the archive.
 CREATE TABLE purges (
     database_ms BIGINT NOT NULL,
@@ -52,5 +57,5 @@ CREATE TABLE purges (
 );
 INSERT INTO purges VALUES (0, 0);
 
--- The tables posts, bodies, entries, filings, shares, expiries, archive_blocks and archive_authors are from before
+-- The tables posts, bodies, entries, filings, shares, expiries and archive_blocks are from before
 -- segments. A server empties them into segments when it starts, and nothing writes them again.
