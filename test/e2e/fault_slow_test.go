@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"crypto/rand"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -13,7 +14,7 @@ import (
 )
 
 var bulkRoutes = []string{"POST /v1/ingest", "POST /v1/follows", "POST /v1/spotlight/places",
-	"POST /v1/spotlight/members", "POST /v1/relay/examples"}
+	"POST /v1/spotlight/members", "POST /v1/relay/examples", "POST /v1/import/users"}
 
 func TestNoRouteWaitsForEverForASlowClient(t *testing.T) {
 	t.Parallel()
@@ -36,6 +37,10 @@ func TestNoRouteWaitsForEverForASlowClient(t *testing.T) {
 		open[route] = slow{w.dial(s).head(requestTo(route), form, "Content-Length: 1000").send("{"), 10 * time.Second}
 		open[route+" with a key"] = slow{w.dial(s).head(requestTo(route), form, "Transfer-Encoding: chunked",
 			asAdmin).send("1\r\n{\r\n"), limit}
+	}
+	// These clients are slow only to send. One that never reads has a test of its own.
+	for _, c := range open {
+		go func() { _, _ = io.Copy(io.Discard, c.client) }()
 	}
 	defer func() { assert.Empty(t, slices.Collect(maps.Keys(open))) }()
 	s.eventually(func() bool {
@@ -158,7 +163,7 @@ func TestAReaderThatNeverReadsIsDroppedAndHoldsUpNothing(t *testing.T) {
 	}
 	stalled := stall(endless)
 	maps.Copy(stalled, stall(map[string][]string{"page": {"GET /v1/users/bob/timeline?limit=50"},
-		"list": {"GET /v1/streams/rules/rules?limit=2000"}}))
+		"list": {"GET /v1/streams/rules/rules?limit=2000"}, "openapi": {"GET /openapi.json"}}))
 	live := s.follow("s", "")
 	s.post("later", "x")
 	s.call("DELETE /v1/posts/0", "").is(204)

@@ -125,7 +125,9 @@ func TestEnrichIsCheckedAndFixed(t *testing.T) {
 	s.call("DELETE /v1/posts/other", "").is(204)
 	assert.Equal(t, []string{"p", "delete other"}, s.all("s"))
 	assert.Equal(t, []string{"p"}, s.all("plain"))
-	assert.Contains(t, s.call("GET /v1/stats", "").body, `"streams":2,"rules":2`)
+	stats := decode[struct{ Streams, Rules int }](s.call("GET /v1/stats", ""))
+	assert.Equal(t, 2, stats.Streams)
+	assert.Equal(t, 2, stats.Rules)
 }
 
 func TestWaitingPostsHoldUpNeitherIntakeNorPlainStreams(t *testing.T) {

@@ -37,13 +37,14 @@ func TestNoRouteIsAddedPastTheTables(t *testing.T) {
 		}
 		source, err := os.ReadFile(file)
 		require.NoError(t, err)
-		for _, call := range regexp.MustCompile(`(?:[mM]ux\.Handle(?:Func)?|\.handlePage)\(([^,]+),`).FindAllSubmatch(source, -1) {
+		for _, call := range regexp.MustCompile(`(?:[mM]ux\.Handle(?:Func)?|\.handlePage|\.HandleUndeclared)\(([^,]+),`).FindAllSubmatch(source, -1) {
 			found = append(found, strings.TrimPrefix(file, "../../internal/")+" "+string(call[1]))
 		}
 	}
 	assert.ElementsMatch(t, []string{
-		`api/server.go "/"`, `api/route.go pattern`, `api/route.go http.MethodOptions+" "+rt.Path`, `api/relay.go "/api/"`,
-		`api/pages.go pattern`, `api/account.go pattern`, `api/account.go commentPagePattern`,
+		`api/router/router.go "/"`, `api/router/router.go pattern`, `api/router/router.go pattern`,
+		`api/router/router.go http.MethodOptions+" "+rt.Path`, `api/relay.go "/api/"`, `api/pages/pages.go pattern`,
+		`api/pages/account.go pattern`, `api/pages/account.go commentPagePattern`,
 		`api/console/console.go "GET /session"`, `api/console/console.go "POST /session"`, `api/console/console.go "DELETE /session"`,
 		`api/console/console.go "/api/"`, `api/console/console.go "/"`,
 	}, found)
