@@ -87,5 +87,5 @@ func (s *Server) removeFeedItem(ctx context.Context, in *feedItemInput) (*struct
 func (s *Server) awaitFilings(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, filingTimeout)
 	defer cancel()
-	_ = s.Matches.Wait(ctx, s.Log.Head())
+	_ = s.Matcher.Wait(ctx, s.Log.Head())
 }

@@ -72,11 +72,11 @@ func (s *Server) describeNode(ctx context.Context) node {
 		Cores:       runtime.GOMAXPROCS(0),
 		MemoryBytes: memory[0].Value.Uint64() - memory[1].Value.Uint64(),
 		Disk:        diskStates[s.Sequencer.DiskSpace()],
-		Rules:       s.Matches.Stats().Rules,
+		Rules:       s.Matcher.Stats().Rules,
 		Queues:      s.Timelines.Stats(ctx).Queues,
 		Fetches:     s.Fetchers.Fetches(),
 	}
-	streams := s.Matches.StreamsByShard()
+	streams := s.Matcher.StreamsByShard()
 	queues := s.Timelines.QueuesByShard(ctx)
 	if s.Node == nil {
 		n.Name, _ = os.Hostname() // only people read it

@@ -115,7 +115,7 @@ func (s *Server) waitIfAsked(r *http.Request, query url.Values) error {
 	ctx, cancel := context.WithTimeout(r.Context(), waitTimeout)
 	defer cancel()
 	// Matching first, as it adds its filings to the log.
-	if s.Matches.Wait(ctx, s.Log.Head()) != nil {
+	if s.Matcher.Wait(ctx, s.Log.Head()) != nil {
 		return fault.New(fault.Unavailable, "store_behind",
 			"Matching is too far behind to wait for. Try again, or leave out wait.")
 	}

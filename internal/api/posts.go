@@ -105,7 +105,7 @@ func (s *Server) getPost(w http.ResponseWriter, r *http.Request, id string) erro
 		stored.Body, err = s.Timelines.Show(r.Context(), query.Get("viewer"), &stored)
 	}
 	if err == nil {
-		stored.Body, err = s.Users.Join(r.Context(), stored.Body, stored.Author)
+		stored.Body, err = s.Users.WithByline(r.Context(), stored.Body, stored.Author)
 	}
 	if err == nil {
 		writePost(w, http.StatusOK, stored)

@@ -10,8 +10,8 @@ import (
 // KeyRoutes adds the routes of API keys.
 func KeyRoutes(s *Server) { s.addKeyRoutes() }
 
-// PostRoutes adds the routes by which posts come in, and are read back.
-func PostRoutes(s *Server) {
+// IntakeRoutes adds the routes by which posts come in, and are read back.
+func IntakeRoutes(s *Server) {
 	s.addPostRoutes()
 	s.addIngestRoute()
 	s.addSourceRoutes()

@@ -52,11 +52,11 @@ type Parts struct {
 	Maintenance *poststore.Maintenance
 	Users       *graph.Manager
 	Feeds       *feeds.Manager
-	Timelines   *timeline.Joiner
+	Timelines   *timeline.Service
 	Search      *search.Service
 	Spotlight   *spotlight.Spotlight
 	Streams     *catalog.Manager
-	Matches     *matcher.Service
+	Matcher     *matcher.Service
 	Fetchers    *enrich.Local
 	Delivery    *delivery.Delivery
 	Webhooks    webhook.Service

@@ -65,7 +65,7 @@ func (s *Server) getStats(ctx context.Context, _ *struct{}) (*reply[stats], erro
 	// Counts should include what the caller has just sent, but an overloaded server must still answer.
 	timed, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	_ = s.Matches.WaitPlain(timed, s.Log.Head())
+	_ = s.Matcher.WaitPlain(timed, s.Log.Head())
 	body := s.allStats(ctx)
 	body.Lag = lag
 	body.Store = s.storeStats()
@@ -73,7 +73,7 @@ func (s *Server) getStats(ctx context.Context, _ *struct{}) (*reply[stats], erro
 }
 
 func (s *Server) stats() stats {
-	m := s.Matches.Stats()
+	m := s.Matcher.Stats()
 	body := stats{
 		Streams:         m.Streams,
 		Throttled:       m.Throttled,

@@ -76,7 +76,7 @@ func (s *Server) deleteStream(ctx context.Context, in *StreamName) (*struct{}, e
 	if err != nil {
 		return nil, err
 	}
-	return nil, s.Streams.DeleteKeepingUsage(ctx, found, s.Matches.LatestCounts(ctx, found.ID))
+	return nil, s.Streams.DeleteKeepingUsage(ctx, found, s.Matcher.LatestCounts(ctx, found.ID))
 }
 
 func (s *Server) putStream(ctx context.Context, in *struct {
@@ -151,7 +151,7 @@ func (s *Server) describeStream(ctx context.Context, st *stream.Stream) (streamR
 }
 
 func (s *Server) describeStreams(ctx context.Context, streams []stream.Stream) ([]streamReply, error) {
-	states, err := s.Matches.States(ctx, streams)
+	states, err := s.Matcher.States(ctx, streams)
 	if err != nil {
 		return nil, err
 	}

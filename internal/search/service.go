@@ -14,7 +14,7 @@ import (
 // Service runs searches. Its methods may be called from any goroutine.
 type Service struct {
 	posts     *poststore.Store
-	timelines *timeline.Joiner
+	timelines *timeline.Service
 	timeLimit time.Duration
 	admission *admission
 
@@ -22,7 +22,7 @@ type Service struct {
 }
 
 // New returns a service whose searches end early once they have taken timeLimit.
-func New(posts *poststore.Store, timelines *timeline.Joiner, timeLimit time.Duration) *Service {
+func New(posts *poststore.Store, timelines *timeline.Service, timeLimit time.Duration) *Service {
 	return &Service{posts: posts, timelines: timelines, timeLimit: timeLimit, admission: newAdmission()}
 }
 

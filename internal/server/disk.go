@@ -32,12 +32,12 @@ func (e *Engine) retain(ctx context.Context) {
 		var err error
 		if now := e.Now(); now.Sub(expired).Abs() >= period && !e.Webhooks.Resuming(ctx) {
 			done, expireErr := e.Sequencer.Expire(ctx, e.config.Retention)
-			err = errors.Join(expireErr, e.Matches.Forget(ctx, e.catalogStage.Position()))
+			err = errors.Join(expireErr, e.Matcher.Forget(ctx, e.catalogStage.Position()))
 			if done && err == nil {
 				expired = now
 			}
 		}
-		err = errors.Join(err, e.shrink(ctx), e.Matches.Purge(ctx))
+		err = errors.Join(err, e.shrink(ctx), e.Matcher.Purge(ctx))
 		if err != nil && ctx.Err() == nil {
 			e.Logger.Error("cannot apply retention; trying again", "error", err)
 		}
@@ -51,7 +51,7 @@ func (e *Engine) shrink(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	matches, err := e.Matches.Size(ctx)
+	matches, err := e.Matcher.Size(ctx)
 	if err != nil || posts+matches <= e.config.RetentionBytes {
 		return err
 	}

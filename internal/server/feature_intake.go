@@ -21,5 +21,5 @@ func openIntake(_ context.Context, e *Engine) (Hooks, error) {
 		Now:             e.Now,
 	})
 	forget := func(ctx context.Context) { e.Intake.RunForgetting(ctx, e.Log, e.config.Upkeep, e.Logger) }
-	return Hooks{Routes: api.PostRoutes, Jobs: []Job{{BesideProjections: forget}}}, nil
+	return Hooks{Routes: api.IntakeRoutes, Jobs: []Job{{BesideProjections: forget}}}, nil
 }

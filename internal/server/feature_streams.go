@@ -27,7 +27,7 @@ func openStreams(ctx context.Context, e *Engine) (Hooks, error) {
 	if e.results, err = enrich.OpenResults(ctx, e.js, e.Log, enrichers, e.Logger); err != nil {
 		return Hooks{}, err
 	}
-	e.Matches, err = matcher.Open(ctx, matcher.Config{
+	e.Matcher, err = matcher.Open(ctx, matcher.Config{
 		NATS:           e.js,
 		Log:            e.Log,
 		Catalog:        e.catalog,
@@ -42,11 +42,11 @@ func openStreams(ctx context.Context, e *Engine) (Hooks, error) {
 		return Hooks{}, err
 	}
 	e.Fetchers = e.results.NewLocal()
-	e.Delivery = delivery.New(e.Matches, e.Posts, e.Quiet)
+	e.Delivery = delivery.New(e.Matcher, e.Posts, e.Quiet)
 	e.Streams = catalog.NewManager(e.catalog, e.Sequencer, e.catalogStage, e.results.Names())
 	return Hooks{
 		Projection: projection.Uncached(e.catalog.Apply),
 		Routes:     api.StreamRoutes,
-		Jobs:       []Job{{InEveryProcess: e.Matches.RecordUsage}},
+		Jobs:       []Job{{InEveryProcess: e.Matcher.RecordUsage}},
 	}, nil
 }

@@ -14,7 +14,7 @@ import (
 
 func timelinesFeature() Feature { return Feature{Name: "timelines", Open: openTimelines} }
 
-// openTimelines makes the queues and the joiner. Each mode puts its own fan-out behind them.
+// openTimelines makes the queues and the service. Each mode puts its own fan-out behind them.
 func openTimelines(_ context.Context, e *Engine) (Hooks, error) {
 	c := &e.config.Timelines
 	limits := queue.Limits{Entries: c.QueueEntries, Age: c.QueueAge, Bytes: c.QueueBytes / queue.Shards}
@@ -23,7 +23,7 @@ func openTimelines(_ context.Context, e *Engine) (Hooks, error) {
 	}
 	e.front = fanout.NewFront(e.queues)
 	stores := timeline.Stores{Posts: e.Posts, Users: e.Users.Store, Feeds: e.Feeds.Store}
-	e.Timelines = timeline.NewJoiner(c.Config, stores, e.front, e.Barrier, e.Logger)
+	e.Timelines = timeline.New(c.Config, stores, e.front, e.Barrier, e.Logger)
 	invalidate := func(_ context.Context, stale projection.Invalidations) error {
 		e.Timelines.Invalidate(stale)
 		return nil

@@ -71,7 +71,7 @@ func (n *node) connect(ctx context.Context) (err error) {
 	n.Sources = n.sources
 	n.Webhooks = n.webhooks
 	peers := matches.Cluster{Node: n.Node, Barrier: n.Barrier}
-	if err := n.Matches.Join(ctx, peers, n.Node.Has(cluster.Web, cluster.Worker)); err != nil {
+	if err := n.Matcher.Join(ctx, peers, n.Node.Has(cluster.Web, cluster.Worker)); err != nil {
 		return err
 	}
 	if n.invalidations, err = cluster.NewInvalidationLog(n.Node, pipelineGroup, n); err != nil || !n.followsLog {
@@ -115,7 +115,7 @@ func (n *node) work(ctx context.Context) {
 	}
 	whileOwned(pipelineGroup, n.runPipeline)
 	whileOwned(matcher.ShardGroup, func(ctx context.Context, owned []int) error {
-		return n.Matches.RunShards(ctx, owned, n.Sequencer)
+		return n.Matcher.RunShards(ctx, owned, n.Sequencer)
 	})
 	whileOwned(queue.ShardGroup, n.host.DivideMemory)
 	whileEachOwned(queue.ShardGroup, n.host.ServeShard)

@@ -71,7 +71,7 @@ func (n *node) runPipeline(ctx context.Context, _ []int) error {
 // every cache.
 func (n *node) enrich(ctx context.Context) {
 	for ctx.Err() == nil {
-		run, err := n.Matches.OpenEnrichment(ctx, enrich.OnNodes(n.Node))
+		run, err := n.Matcher.OpenEnrichment(ctx, enrich.OnNodes(n.Node))
 		if err == nil {
 			err = run(ctx)
 		}

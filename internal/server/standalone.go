@@ -48,7 +48,7 @@ func (s *standalone) connect(ctx context.Context) (err error) {
 	local := fanout.NewLocal(s.fanoutConfig(), s.front, s.queueShards(), s.runner.Checkpoint().Key)
 	s.observer = afterCommit{fanouter: local, engine: s.Engine, all: s}
 	// This comes before any write, since a longer log could pass it.
-	if err := s.Matches.CheckLog(ctx); err != nil {
+	if err := s.Matcher.CheckLog(ctx); err != nil {
 		return err
 	}
 	s.rulesLoaded = make(chan struct{})
@@ -109,10 +109,10 @@ func (s *standalone) runMatching(ctx context.Context) error {
 }
 
 func (s *standalone) openMatching(ctx context.Context) (enrich func(context.Context) error, err error) {
-	if s.matcher, err = s.Matches.OpenMatcher(ctx, s.Sequencer); err != nil {
+	if s.matcher, err = s.Matcher.OpenMatcher(ctx, s.Sequencer); err != nil {
 		return nil, fmt.Errorf("loading rules: %w", err)
 	}
-	return s.Matches.OpenEnrichment(ctx, s.Fetchers)
+	return s.Matcher.OpenEnrichment(ctx, s.Fetchers)
 }
 
 func (s *standalone) awaitCaughtUp(ctx context.Context) error {
@@ -128,7 +128,7 @@ func (s *standalone) awaitCaughtUp(ctx context.Context) error {
 		return err
 	}
 	// The rules were loaded only once the store had got this far.
-	stats := s.Matches.Stats()
+	stats := s.Matcher.Stats()
 	s.Logger.Info("caught up", "streams", stats.Streams, "rules", stats.Rules)
 	return nil
 }

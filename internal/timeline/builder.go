@@ -15,7 +15,7 @@ import (
 
 // pageBuilder holds the state of one page while it is built.
 type pageBuilder struct {
-	*Joiner
+	*Service
 	list  List
 	state *fanout.State
 	// at is the time, as stamps count it, up to which every change must show in the page.
@@ -54,7 +54,7 @@ type scratch struct {
 var pageBuilders = sync.Pool{New: func() any { return new(pageBuilder) }}
 
 // Read passes a page to use, which must not keep it.
-func (j *Joiner) Read(ctx context.Context, list List, span eventlog.Span, limit int, use func(*Page) error) error {
+func (s *Service) Read(ctx context.Context, list List, span eventlog.Span, limit int, use func(*Page) error) error {
 	b := pageBuilders.Get().(*pageBuilder)
 	defer func() {
 		clear(b.page.Items)
@@ -63,12 +63,12 @@ func (j *Joiner) Read(ctx context.Context, list List, span eventlog.Span, limit 
 		*b = pageBuilder{scratch: b.scratch, page: Page{Items: b.page.Items[:0]}}
 		pageBuilders.Put(b)
 	}()
-	b.Joiner = j
+	b.Service = s
 	b.list = list
 	b.reasons = b.reasons[:0]
 	// The state is read before the time, so that the caches have been invalidated for every key that it admits.
-	b.state = j.front.State()
-	b.at = j.stamps.now.Load()
+	b.state = s.front.State()
+	b.at = s.stamps.now.Load()
 	if err := b.open(ctx); err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (j *Joiner) Read(ctx context.Context, list List, span eventlog.Span, limit 
 	if slices.ContainsFunc(b.page.Items, func(item Item) bool { return item.archived }) {
 		b.page.Tier = FromArchive
 	}
-	j.pages[b.page.Tier].Add(1)
+	s.pages[b.page.Tier].Add(1)
 	return use(&b.page)
 }
 

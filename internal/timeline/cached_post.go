@@ -61,8 +61,8 @@ func (c *cachedPost) weight() int {
 }
 
 // loadAt returns the cached post of the post at each key, or one that only names the post that the key stands for.
-func (j *Joiner) loadAt(ctx context.Context, keys []eventlog.SortKey) (map[eventlog.SortKey]*cachedPost, error) {
-	stored, standIns, err := j.posts.LoadAt(ctx, keys)
+func (s *Service) loadAt(ctx context.Context, keys []eventlog.SortKey) (map[eventlog.SortKey]*cachedPost, error) {
+	stored, standIns, err := s.posts.LoadAt(ctx, keys)
 	if err != nil {
 		return nil, err
 	}
@@ -70,14 +70,14 @@ func (j *Joiner) loadAt(ctx context.Context, keys []eventlog.SortKey) (map[event
 	for i := range stored {
 		ids[i] = stored[i].ID
 	}
-	byID, err := j.cachePosts(ctx, ids, stored)
+	byID, err := s.cachePosts(ctx, ids, stored)
 	posts := make(map[eventlog.SortKey]*cachedPost, len(keys))
 	for _, c := range byID {
 		posts[c.key] = c
 	}
 	for _, key := range keys {
 		if posts[key] == nil {
-			reuse := stripeOf(j.stamps, keyTopic, key)
+			reuse := stripeOf(s.stamps, keyTopic, key)
 			posts[key] = &cachedPost{
 				stamp:  stamp{from: [2]stripe{reuse, reuse}},
 				Header: poststore.Header{RepostOf: standIns[key]},
@@ -87,21 +87,21 @@ func (j *Joiner) loadAt(ctx context.Context, keys []eventlog.SortKey) (map[event
 	return posts, err
 }
 
-func (j *Joiner) loadByID(ctx context.Context, ids []string) (map[string]*cachedPost, error) {
-	stored, err := j.posts.Load(ctx, ids)
+func (s *Service) loadByID(ctx context.Context, ids []string) (map[string]*cachedPost, error) {
+	stored, err := s.posts.Load(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
-	return j.cachePosts(ctx, ids, stored)
+	return s.cachePosts(ctx, ids, stored)
 }
 
 // cachePosts returns a cached post for each id, of which some are stored.
-func (j *Joiner) cachePosts(ctx context.Context, ids []string, stored []poststore.Stored) (map[string]*cachedPost, error) {
-	shares, tooMany, err := j.posts.Shares(ctx, ids, j.config.CachedShares)
+func (s *Service) cachePosts(ctx context.Context, ids []string, stored []poststore.Stored) (map[string]*cachedPost, error) {
+	shares, tooMany, err := s.posts.Shares(ctx, ids, s.config.CachedShares)
 	if err != nil {
 		return nil, err
 	}
-	removals, err := j.named.Removals(ctx, ids)
+	removals, err := s.named.Removals(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +109,7 @@ func (j *Joiner) cachePosts(ctx context.Context, ids []string, stored []poststor
 	for i := range stored {
 		authors[i] = shownAuthor(&stored[i].Header)
 	}
-	profiles, err := j.users.Bylines(ctx, slices.Compact(slices.Sorted(slices.Values(authors))))
+	profiles, err := s.users.Bylines(ctx, slices.Compact(slices.Sorted(slices.Values(authors))))
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +119,7 @@ func (j *Joiner) cachePosts(ctx context.Context, ids []string, stored []poststor
 		c := &cachedPost{
 			id:       id,
 			removals: removals[id],
-			stamp:    stamp{from: [2]stripe{stripeOf(j.stamps, postTopic, id), stripeOf(j.stamps, arrivalTopic, "")}},
+			stamp:    stamp{from: [2]stripe{stripeOf(s.stamps, postTopic, id), stripeOf(s.stamps, arrivalTopic, "")}},
 		}
 		posts[id], c.overflow = c, tooMany[id]
 		if !c.overflow {
@@ -134,13 +134,13 @@ func (j *Joiner) cachePosts(ctx context.Context, ids []string, stored []poststor
 		c.Header = p.Header
 		c.archived = p.Archived()
 		c.ownSource = unique.Make(places[0])
-		c.probe = j.posts.Probe(p.ID, p.Author)
-		c.from[1] = stripeOf(j.stamps, profileTopic, authors[i])
+		c.probe = s.posts.Probe(p.ID, p.Author)
+		c.from[1] = stripeOf(s.stamps, profileTopic, authors[i])
 		for _, feed := range places[1:] {
 			c.others = append(c.others, unique.Make(feed))
 		}
 		if p.Unavailable == nil {
-			p.Body, p.Unavailable = j.prepare(c, p.Body, profiles[authors[i]])
+			p.Body, p.Unavailable = s.prepare(c, p.Body, profiles[authors[i]])
 		}
 		if p.Unavailable != nil {
 			failure = p.Unavailable
@@ -153,7 +153,7 @@ func (j *Joiner) cachePosts(ctx context.Context, ids []string, stored []poststor
 		c.Author = c.own.Name()
 	}
 	if failure != nil {
-		j.logLimit.Do(func() { j.logger.Error("some posts cannot be read, and are served as unavailable", "error", failure) })
+		s.logLimit.Do(func() { s.logger.Error("some posts cannot be read, and are served as unavailable", "error", failure) })
 	}
 	return posts, nil
 }
@@ -173,7 +173,7 @@ func shownAuthor(h *poststore.Header) string {
 }
 
 // prepare returns a cached post's body, and notes the posts inside it.
-func (j *Joiner) prepare(c *cachedPost, body []byte, profile *graph.Profile) ([]byte, error) {
+func (s *Service) prepare(c *cachedPost, body []byte, profile *graph.Profile) ([]byte, error) {
 	if profile == nil && c.CopyBy == "" && !poststore.MayCarry(body) {
 		return body, nil
 	}
@@ -185,7 +185,7 @@ func (j *Joiner) prepare(c *cachedPost, body []byte, profile *graph.Profile) ([]
 		}
 		profile.LayOver(&p.Author)
 		for _, inner := range poststore.Carried(p) {
-			c.carried = append(c.carried, j.posts.Probe(inner.ID, inner.Author.ID))
+			c.carried = append(c.carried, s.posts.Probe(inner.ID, inner.Author.ID))
 			// It may hold the text of an original whose author is not known here.
 			c.hasBareRepost = c.hasBareRepost || inner.RepostOf != nil && inner.RepostOf.Post == nil && native.HasContent(inner)
 		}
@@ -200,13 +200,13 @@ func stub(id, author string) []byte {
 
 // warm reads the memory that filtering and sending the cached posts will. In loops as tight as these the misses
 // overlap, where later each would wait for the one before. The result only keeps the reads from being compiled away.
-func (j *Joiner) warm(posts []*cachedPost) (sum int) {
+func (s *Service) warm(posts []*cachedPost) (sum int) {
 	const line = 64
 	for _, c := range posts {
 		sum += len(c.body) + len(c.shares) + len(c.RepostOf) + len(c.Feeds)
 	}
 	for _, c := range posts {
-		ofPost, ofAuthor := j.posts.Suspects(c.probe)
+		ofPost, ofAuthor := s.posts.Suspects(c.probe)
 		sum += int(ofPost + ofAuthor)
 	}
 	for _, c := range posts {

@@ -1,7 +1,7 @@
 // Package timeline reads home timelines, and every other list of posts, a page at a time.
 //
 // Home timelines use fan-out on write: package fanout pushes each new post's key to its readers' queues. Posts
-// themselves are joined on when a page is read, by the [Joiner], in three steps (builder.go):
+// themselves are joined on when a page is read, by the [Service], in three steps (builder.go):
 //
 //  1. It takes candidate keys from the queues, or from the store where those are short, cold or unreachable (keys.go).
 //  2. It looks up the post that each key stands for, through a cache (cached_post.go, cache.go, stamps.go).

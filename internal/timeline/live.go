@@ -15,11 +15,11 @@ import (
 const MaxListeners = 50_000
 
 // Newest returns the key to poll from, for a reader who wants nothing older than now.
-func (j *Joiner) Newest() eventlog.SortKey { return j.front.State().Newest }
+func (s *Service) Newest() eventlog.SortKey { return s.front.State().Newest }
 
 // CheckRoom refuses a live reader if there are too many.
-func (j *Joiner) CheckRoom() error {
-	if j.front.Listeners() >= MaxListeners {
+func (s *Service) CheckRoom() error {
+	if s.front.Listeners() >= MaxListeners {
 		return fault.New(fault.Busy, "too_many_readers",
 			"The limit of %d live timelines has been reached. Close one, or try again shortly.", MaxListeners)
 	}
@@ -29,25 +29,25 @@ func (j *Joiner) CheckRoom() error {
 // Follow polls a user's home timeline from a key on, whenever something may have come, until ctx ends or send fails.
 // It passes send each page that has items, and an empty one after a quiet time. A slow reader holds only its cursor
 // and one page.
-func (j *Joiner) Follow(
+func (s *Service) Follow(
 	ctx context.Context, user string, after eventlog.SortKey, quiet time.Duration, send func(*Page) error,
 ) error {
-	listener := j.front.Listen()
+	listener := s.front.Listen()
 	defer listener.Close()
 	timer := time.NewTimer(quiet)
 	defer timer.Stop()
 	var watched *queueSet
 	for due := false; ; {
-		if err := cmp.Or(j.barrier.Cover(ctx, 0), ctx.Err(), j.users.CheckNotErased(ctx, user)); err != nil {
+		if err := cmp.Or(s.barrier.Cover(ctx, 0), ctx.Err(), s.users.CheckNotErased(ctx, user)); err != nil {
 			return err
 		}
 		var err error
-		if watched, err = j.watch(ctx, listener, user, watched); err != nil {
+		if watched, err = s.watch(ctx, listener, user, watched); err != nil {
 			return err
 		}
 		more := false
 		span := eventlog.Span{After: after, Before: eventlog.MaxKey, Forward: true}
-		err = j.Read(ctx, List{Viewer: user}, span, MaxLimit/4, func(page *Page) error {
+		err = s.Read(ctx, List{Viewer: user}, span, MaxLimit/4, func(page *Page) error {
 			after = page.Newest
 			more = page.Next != 0
 			if len(page.Items) == 0 && !due {
@@ -75,10 +75,10 @@ func (j *Joiner) Follow(
 
 // watch has a listener watch a user's queues, and returns them. It looks again after each change, since the user's
 // relations may have changed before the watching began, and nothing would then wake the listener.
-func (j *Joiner) watch(ctx context.Context, listener *fanout.Listener, user string, watched *queueSet) (*queueSet, error) {
+func (s *Service) watch(ctx context.Context, listener *fanout.Listener, user string, watched *queueSet) (*queueSet, error) {
 	for {
-		popular := j.front.State().Popular
-		v, err := j.views.get(ctx, user, j.stamps.now.Load())
+		popular := s.front.State().Popular
+		v, err := s.views.get(ctx, user, s.stamps.now.Load())
 		if err != nil {
 			return nil, err
 		}

@@ -11,23 +11,23 @@ import (
 
 // Reader applies a viewer's relations to posts that were found outside a timeline. It is a [poststore.Reader].
 type Reader struct {
-	joiner *Joiner
-	view   *view
+	service *Service
+	view    *view
 }
 
 // Reader returns the reader that a viewer is now, or nil if viewer is empty.
-func (j *Joiner) Reader(ctx context.Context, viewer string) (*Reader, error) {
+func (s *Service) Reader(ctx context.Context, viewer string) (*Reader, error) {
 	if viewer == "" {
 		return nil, nil
 	}
-	v, err := j.views.get(ctx, viewer, j.stamps.now.Load())
-	return &Reader{j, v}, err
+	v, err := s.views.get(ctx, viewer, s.stamps.now.Load())
+	return &Reader{s, v}, err
 }
 
 // MayList reports whether a post belongs in the reader's lists. As in a timeline, a repost does not if the author of
 // its original is muted or blocked.
 func (r *Reader) MayList(ctx context.Context, h *poststore.Header) (bool, error) {
-	if r.view.excluded[h.Author] != 0 || !r.view.mayRead(h, r.joiner.named) {
+	if r.view.excluded[h.Author] != 0 || !r.view.mayRead(h, r.service.named) {
 		return false, nil
 	}
 	if h.RepostOf == "" || len(r.view.excluded) == 0 {
@@ -36,7 +36,7 @@ func (r *Reader) MayList(ctx context.Context, h *poststore.Header) (bool, error)
 	if h.CopyBy != "" {
 		return r.view.excluded[h.CopyBy] == 0, nil
 	}
-	author, err := r.joiner.posts.AuthorOf(ctx, h.RepostOf)
+	author, err := r.service.posts.AuthorOf(ctx, h.RepostOf)
 	return r.view.excluded[author] == 0, err
 }
 
@@ -45,7 +45,7 @@ func (r *Reader) Redact(ctx context.Context, h *poststore.Header, body []byte) (
 	if len(r.view.excluded) == 0 || !poststore.MayCarry(body) {
 		return body, nil
 	}
-	return r.joiner.withoutBlocked(ctx, r.view, h, body)
+	return r.service.withoutBlocked(ctx, r.view, h, body)
 }
 
 // Blocked returns the users who block the reader, or are blocked by them.
@@ -71,20 +71,20 @@ func (b *byline) weight() int {
 	return 1024
 }
 
-func (j *Joiner) loadBylines(ctx context.Context, authors []string) (map[string]*byline, error) {
-	profiles, err := j.users.Bylines(ctx, authors)
+func (s *Service) loadBylines(ctx context.Context, authors []string) (map[string]*byline, error) {
+	profiles, err := s.users.Bylines(ctx, authors)
 	bylines := make(map[string]*byline, len(authors))
 	for _, author := range authors {
-		changes := stripeOf(j.stamps, profileTopic, author)
+		changes := stripeOf(s.stamps, profileTopic, author)
 		bylines[author] = &byline{stamp{from: [2]stripe{changes, changes}}, profiles[author]}
 	}
 	return bylines, err
 }
 
 // LayProfilesOver gives the post of each item the current profile of its author, who has the same index in authors.
-func (j *Joiner) LayProfilesOver(ctx context.Context, items []Item, authors []string) error {
+func (s *Service) LayProfilesOver(ctx context.Context, items []Item, authors []string) error {
 	bylines := make([]*byline, len(authors))
-	if err := j.bylines.getAll(ctx, authors, bylines, j.stamps.now.Load()); err != nil {
+	if err := s.bylines.getAll(ctx, authors, bylines, s.stamps.now.Load()); err != nil {
 		return err
 	}
 	for i, byline := range bylines {

@@ -32,7 +32,7 @@ func (b *pageBuilder) bodyOf(ctx context.Context, c *cachedPost) (string, error)
 }
 
 // withoutBlocked reduces to their ids the posts inside a body whose authors block the reader, or are blocked by them.
-func (j *Joiner) withoutBlocked(ctx context.Context, v *view, h *poststore.Header, body []byte) ([]byte, error) {
+func (s *Service) withoutBlocked(ctx context.Context, v *view, h *poststore.Header, body []byte) ([]byte, error) {
 	var failure error
 	authorOf := func(outer *post.Post, ref *post.Ref) string {
 		if ref.Post != nil {
@@ -41,7 +41,7 @@ func (j *Joiner) withoutBlocked(ctx context.Context, v *view, h *poststore.Heade
 		if ref != outer.RepostOf || len(v.excluded) == 0 || !native.HasContent(outer) {
 			return ""
 		}
-		author, err := j.posts.AuthorOf(ctx, ref.ID)
+		author, err := s.posts.AuthorOf(ctx, ref.ID)
 		failure = cmp.Or(failure, err)
 		return author
 	}

@@ -19,18 +19,18 @@ type Stats struct {
 }
 
 // Stats returns the counts of timelines.
-func (j *Joiner) Stats(ctx context.Context) Stats {
+func (s *Service) Stats(ctx context.Context) Stats {
 	stats := Stats{
-		Deliveries:   j.front.Deliveries(),
-		PopularFeeds: j.front.State().Popular.Len(),
-		Listeners:    j.front.Listeners(),
-		KeyLoads:     j.keyLoads.Load(),
-		PostLoads:    j.byKey.loads.Load() + j.byID.loads.Load(),
+		Deliveries:   s.front.Deliveries(),
+		PopularFeeds: s.front.State().Popular.Len(),
+		Listeners:    s.front.Listeners(),
+		KeyLoads:     s.keyLoads.Load(),
+		PostLoads:    s.byKey.loads.Load() + s.byID.loads.Load(),
 	}
-	for tier := range j.pages {
-		stats.Pages[tier] = j.pages[tier].Load()
+	for tier := range s.pages {
+		stats.Pages[tier] = s.pages[tier].Load()
 	}
-	for _, size := range j.front.Sizes(ctx) {
+	for _, size := range s.front.Sizes(ctx) {
 		stats.Queues += size.Queues
 		stats.Entries += size.Entries
 		stats.Bytes += size.Bytes
@@ -39,8 +39,8 @@ func (j *Joiner) Stats(ctx context.Context) Stats {
 }
 
 // QueuesByShard returns how many queues each shard holds in this process.
-func (j *Joiner) QueuesByShard(ctx context.Context) (counts []int) {
-	for _, size := range j.front.Sizes(ctx) {
+func (s *Service) QueuesByShard(ctx context.Context) (counts []int) {
+	for _, size := range s.front.Sizes(ctx) {
 		counts = append(counts, size.Queues)
 	}
 	return counts

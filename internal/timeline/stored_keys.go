@@ -16,13 +16,13 @@ type feedWindow struct {
 
 // storedKeys returns the first count distinct keys of some feeds and windows together, within a span and in its order.
 // It reads none of the keys that an emptied feed once had.
-func (j *Joiner) storedKeys(
+func (s *Service) storedKeys(
 	ctx context.Context, whole []poststore.Feed, windows []feedWindow, span eventlog.Span, count int,
 ) ([]eventlog.SortKey, error) {
-	if j.named.AnyEmptied() {
-		whole, windows = j.aboveFloors(whole, slices.Clone(windows))
+	if s.named.AnyEmptied() {
+		whole, windows = s.aboveFloors(whole, slices.Clone(windows))
 	}
-	keys, err := j.posts.Keys(ctx, whole, span, count)
+	keys, err := s.posts.Keys(ctx, whole, span, count)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +33,7 @@ func (j *Joiner) storedKeys(
 		if within.After+1 >= within.Before {
 			continue
 		}
-		more, err := j.posts.Keys(ctx, []poststore.Feed{window.feed}, within, count)
+		more, err := s.posts.Keys(ctx, []poststore.Feed{window.feed}, within, count)
 		if err != nil {
 			return nil, err
 		}
@@ -51,13 +51,13 @@ func (j *Joiner) storedKeys(
 }
 
 // aboveFloors replaces each emptied feed by a window above its floor, and by its index of backdated posts.
-func (j *Joiner) aboveFloors(all []poststore.Feed, windows []feedWindow) ([]poststore.Feed, []feedWindow) {
+func (s *Service) aboveFloors(all []poststore.Feed, windows []feedWindow) ([]poststore.Feed, []feedWindow) {
 	whole := slices.Clone(all)
 	for i, feed := range whole {
 		if feed.Kind() != poststore.Named {
 			continue
 		}
-		if state := j.named.Get(feed.Name()); state.Floor != 0 {
+		if state := s.named.Get(feed.Name()); state.Floor != 0 {
 			windows = append(windows, feedWindow{feed, state.Floor, eventlog.MaxKey})
 			whole[i] = state.Backdated()
 		}

@@ -34,15 +34,15 @@ type queueSet struct {
 
 func (v *view) weight() int { return 256 + 64*len(v.follows) + 64*len(v.excluded) }
 
-func (j *Joiner) loadViews(ctx context.Context, users []string) (map[string]*view, error) {
+func (s *Service) loadViews(ctx context.Context, users []string) (map[string]*view, error) {
 	views := map[string]*view{}
 	for _, user := range users {
-		relations := stripeOf(j.stamps, relationsTopic, user)
+		relations := stripeOf(s.stamps, relationsTopic, user)
 		v := &view{
 			user:  user,
 			stamp: stamp{from: [2]stripe{relations, relations}},
 		}
-		loaded, err := j.users.Relations(ctx, user)
+		loaded, err := s.users.Relations(ctx, user)
 		if err != nil {
 			return nil, err
 		}

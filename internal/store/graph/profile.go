@@ -132,8 +132,8 @@ func (s *Store) Profiles(ctx context.Context, users []string) (map[string]*Profi
 	return profiles, nil
 }
 
-// Join returns an encoded post with its author's profile in it.
-func (s *Store) Join(ctx context.Context, body []byte, author string) ([]byte, error) {
+// WithByline returns an encoded post with its author's profile in it.
+func (s *Store) WithByline(ctx context.Context, body []byte, author string) ([]byte, error) {
 	profiles, err := s.Bylines(ctx, []string{author})
 	if err != nil || profiles[author] == nil {
 		return body, err

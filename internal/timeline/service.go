@@ -18,7 +18,7 @@ import (
 	"github.com/millrace/millrace/internal/timeline/fanout"
 )
 
-// Config bounds the joiner. None of it changes what a timeline holds.
+// Config bounds the service. None of it changes what a timeline holds.
 type Config struct {
 	// CacheBytes is for posts and relations together.
 	CacheBytes int
@@ -33,8 +33,8 @@ type Barrier interface {
 	Cover(ctx context.Context, p eventlog.Position) error
 }
 
-// Joiner reads timelines. Its methods may be called from any goroutine.
-type Joiner struct {
+// Service reads timelines. Its methods may be called from any goroutine.
+type Service struct {
 	config  Config
 	posts   *poststore.Store
 	users   *graph.Store
@@ -59,16 +59,16 @@ type Joiner struct {
 	pages    [FromArchive + 1]atomic.Uint64
 }
 
-// Stores are what a joiner reads.
+// Stores are what a service reads.
 type Stores struct {
 	Posts *poststore.Store
 	Users *graph.Store
 	Feeds *feeds.Store
 }
 
-// NewJoiner returns a joiner that reads the queues behind a front.
-func NewJoiner(config Config, stores Stores, front *fanout.Front, barrier Barrier, logger *slog.Logger) *Joiner {
-	j := &Joiner{
+// New returns a service that reads the queues behind a front.
+func New(config Config, stores Stores, front *fanout.Front, barrier Barrier, logger *slog.Logger) *Service {
+	s := &Service{
 		config:   config,
 		posts:    stores.Posts,
 		users:    stores.Users,
@@ -79,24 +79,24 @@ func NewJoiner(config Config, stores Stores, front *fanout.Front, barrier Barrie
 		stamps:   &stamps{seed: maphash.MakeSeed()},
 		logLimit: rate.Sometimes{Interval: time.Minute},
 	}
-	j.views = newCache(config.CacheBytes/4, j.stamps, j.loadViews)
-	j.byKey = newCache(config.CacheBytes/2, j.stamps, j.loadAt)
-	j.byID = newCache(config.CacheBytes/4, j.stamps, j.loadByID)
-	j.bylines = newCache(config.CacheBytes/32, j.stamps, j.loadBylines)
-	return j
+	s.views = newCache(config.CacheBytes/4, s.stamps, s.loadViews)
+	s.byKey = newCache(config.CacheBytes/2, s.stamps, s.loadAt)
+	s.byID = newCache(config.CacheBytes/4, s.stamps, s.loadByID)
+	s.bylines = newCache(config.CacheBytes/32, s.stamps, s.loadBylines)
+	return s
 }
 
 // Invalidate makes the caches drop what has changed. It must come after the commit, and before pages may include that.
-func (j *Joiner) Invalidate(stale projection.Invalidations) {
-	j.stamps.now.Add(1)
+func (s *Service) Invalidate(stale projection.Invalidations) {
+	s.stamps.now.Add(1)
 	if stale.Has(projection.Everything) {
-		j.stamps.touchAll()
+		s.stamps.touchAll()
 	}
-	touch(j.stamps, postTopic, stale[poststore.PostsTopic]...)
-	touch(j.stamps, arrivalTopic, stale[poststore.ArrivalsTopic]...)
-	touch(j.stamps, relationsTopic, stale[graph.RelationsTopic]...)
-	touch(j.stamps, profileTopic, stale[graph.ProfilesTopic]...)
+	touch(s.stamps, postTopic, stale[poststore.PostsTopic]...)
+	touch(s.stamps, arrivalTopic, stale[poststore.ArrivalsTopic]...)
+	touch(s.stamps, relationsTopic, stale[graph.RelationsTopic]...)
+	touch(s.stamps, profileTopic, stale[graph.ProfilesTopic]...)
 	for _, name := range stale[poststore.KeysTopic] {
-		touch(j.stamps, keyTopic, poststore.KeyNamed(name))
+		touch(s.stamps, keyTopic, poststore.KeyNamed(name))
 	}
 }
