@@ -27,7 +27,7 @@ func (u Update) encode() []byte {
 	data = pack.AppendBytes(data, u.touched)
 	for _, route := range u.routes {
 		data = pack.AppendBytes(data, route.Node)
-		data = pack.AppendUint(data, route.Generation)
+		data = pack.AppendUint(data, route.Incarnation)
 	}
 	if u.popular != nil {
 		data = pack.AppendUint(data, u.popular.Len())
@@ -43,7 +43,7 @@ func DecodeUpdate(data []byte) (*Update, error) {
 	r := pack.NewReader(data)
 	u := &Update{Position: eventlog.Position(r.Uint()), newest: eventlog.SortKey(r.Uint()), touched: r.Bytes()}
 	for shard := range u.routes {
-		u.routes[shard] = queue.Route{Node: r.Text(), Generation: r.Uint()}
+		u.routes[shard] = queue.Route{Node: r.Text(), Incarnation: r.Uint()}
 	}
 	if len(r.Rest()) > 0 {
 		u.popular = &PopularFeeds{map[poststore.Feed]bool{}}

@@ -10,7 +10,7 @@ import (
 
 func FuzzUpdate(f *testing.F) {
 	u := Update{Position: 3, newest: 7, touched: []byte{1}, popular: new(PopularFeeds).with("f")}
-	u.routes[1] = queue.Route{Node: "a", Generation: 2}
+	u.routes[1] = queue.Route{Node: "a", Incarnation: 2}
 	f.Add(u.encode())
 	f.Add(Update{}.encode())
 	f.Fuzz(func(t *testing.T, data []byte) {

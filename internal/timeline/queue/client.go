@@ -55,19 +55,19 @@ func (c *BatchClient) add(
 	ctx context.Context, shard int, operation uint64, size int, direct func(*Memory) error, encode func([]byte) []byte,
 ) {
 	b := c.batches[shard]
-	generation := c.routes[shard].Generation
+	incarnation := c.routes[shard].Incarnation
 	if b == nil {
 		return
 	}
 	if b.to == c.host.node.ID {
-		if c.host.use(shard, generation, direct) != nil {
+		if c.host.use(shard, incarnation, direct) != nil {
 			c.Abandon(shard)
 		}
 		return
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.data = encode(appendOperation(b.data, operation, shard, generation, size))
+	b.data = encode(appendOperation(b.data, operation, shard, incarnation, size))
 	if len(b.data) >= nodeBatchBytes {
 		c.send(ctx, b)
 	}

@@ -16,12 +16,12 @@ var ShardGroup = cluster.ShardGroup{Name: "queues", Role: cluster.Queue, Shards:
 
 // Route leads to a shard as the fan-out knows it. The zero value leads nowhere.
 //
-// The fan-out empties a shard, gives it a random generation, and only then tells readers of the route. It gives the
-// route up at the first delivery that may have been lost. A node refuses any other generation, so whoever reads by a
+// The fan-out empties a shard, gives it a random incarnation, and only then tells readers of the route. It gives the
+// route up at the first delivery that may have been lost. A node refuses any other incarnation, so whoever reads by a
 // route has every key that was announced with it, whatever the assignment says by then.
 type Route struct {
-	Node       string
-	Generation uint64
+	Node        string
+	Incarnation uint64
 }
 
 const callMethod = "queue"
@@ -35,8 +35,8 @@ type Host struct {
 
 type hostedShard struct {
 	*Memory
-	mu         sync.RWMutex
-	generation uint64
+	mu          sync.RWMutex
+	incarnation uint64
 }
 
 // NewHost returns a host for empty shards, of which those that it owns share bytes.
@@ -56,19 +56,19 @@ func (h *Host) ServeShard(ctx context.Context, shard int) error {
 	return nil
 }
 
-func (s *hostedShard) renew(ctx context.Context, generation uint64) {
+func (s *hostedShard) renew(ctx context.Context, incarnation uint64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.generation = generation
+	s.incarnation = incarnation
 	_ = s.Clear(ctx) // never fails
 }
 
-// use runs do unless the shard is of another generation.
-func (h *Host) use(shard int, generation uint64, do func(*Memory) error) error {
+// use runs do unless the shard is of another incarnation.
+func (h *Host) use(shard int, incarnation uint64, do func(*Memory) error) error {
 	s := &h.shards[shard]
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	if s.generation != generation {
+	if s.incarnation != incarnation {
 		return cluster.ErrNotHere
 	}
 	return do(s.Memory)
@@ -80,28 +80,28 @@ func (h *Host) answer(ctx context.Context, request []byte, _ func([]byte)) (repl
 	for r := pack.NewReader(request); len(r.Rest()) > 0 && err == nil; {
 		operation := r.Uint()
 		shard := int(r.Uint() % Shards)
-		generation := r.Uint()
+		incarnation := r.Uint()
 		body := r.Bytes()
 		if r.Err() != nil {
 			return nil, r.Err()
 		}
 		write := func(do func(*Memory) error) {
-			if h.use(shard, generation, do) != nil {
+			if h.use(shard, incarnation, do) != nil {
 				reply = append(reply, byte(shard))
 			}
 		}
 		switch operation {
 		case opRenew:
-			err = h.renew(ctx, shard, generation)
+			err = h.renew(ctx, shard, incarnation)
 		case opPush:
 			batch = readDeliveries(batch[:0], body)
 			write(func(m *Memory) error { return m.Push(ctx, batch) })
 		case opDrop:
 			write(func(m *Memory) error { return m.Drop(ctx, readList[ID](nil, body)) })
 		case opExtend:
-			err = h.use(shard, generation, func(m *Memory) error { return m.answerExtend(ctx, body) })
+			err = h.use(shard, incarnation, func(m *Memory) error { return m.answerExtend(ctx, body) })
 		default:
-			err = h.use(shard, generation, func(m *Memory) (err error) {
+			err = h.use(shard, incarnation, func(m *Memory) (err error) {
 				reply, err = m.answerRead(ctx, body)
 				return err
 			})
@@ -110,11 +110,11 @@ func (h *Host) answer(ctx context.Context, request []byte, _ func([]byte)) (repl
 	return reply, err
 }
 
-func (h *Host) renew(ctx context.Context, shard int, generation uint64) error {
+func (h *Host) renew(ctx context.Context, shard int, incarnation uint64) error {
 	if !slices.Contains(h.node.Owned(ShardGroup), shard) {
 		return cluster.ErrNotHere
 	}
-	h.shards[shard].renew(ctx, generation)
+	h.shards[shard].renew(ctx, incarnation)
 	return nil
 }
 

@@ -21,7 +21,7 @@ func FuzzRequest(f *testing.F) {
 		var h Host
 		h.shards[0].Memory = NewMemory(Limits{}, time.Time{})
 		if stale {
-			h.shards[0].generation = 1
+			h.shards[0].incarnation = 1
 		}
 		request := pack.AppendBytes([]byte{byte(opPush) + operation%byte(opExtend), 0, 0}, body)
 		if reply, err := h.answer(t.Context(), request, nil); stale && err == nil {

@@ -18,22 +18,22 @@ const readPatience = 500 * time.Millisecond
 // Reader returns a shard by a route, which may lead to this node or another.
 func (h *Host) Reader(shard int, route Route) Reader {
 	if route.Node == h.node.ID {
-		return &localShard{h, shard, route.Generation}
+		return &localShard{h, shard, route.Incarnation}
 	}
 	return &remoteShard{node: h.node, shard: shard, route: route}
 }
 
-// localShard is a shard on this node, which is read only at the generation of its route.
+// localShard is a shard on this node, which is read only at the incarnation of its route.
 type localShard struct {
-	host       *Host
-	shard      int
-	generation uint64
+	host        *Host
+	shard       int
+	incarnation uint64
 }
 
 func (s *localShard) Read(
 	ctx context.Context, name string, span eventlog.Span, count int, dst []eventlog.SortKey,
 ) (w Window, err error) {
-	err = s.host.use(s.shard, s.generation, func(m *Memory) (err error) {
+	err = s.host.use(s.shard, s.incarnation, func(m *Memory) (err error) {
 		w, err = m.Read(ctx, name, span, count, dst)
 		return err
 	})
@@ -43,7 +43,7 @@ func (s *localShard) Read(
 func (s *localShard) Extend(
 	ctx context.Context, name string, ticket uint64, keys []eventlog.SortKey, floor eventlog.SortKey,
 ) error {
-	return s.host.use(s.shard, s.generation, func(m *Memory) error { return m.Extend(ctx, name, ticket, keys, floor) })
+	return s.host.use(s.shard, s.incarnation, func(m *Memory) error { return m.Extend(ctx, name, ticket, keys, floor) })
 }
 
 // remoteShard is a shard on another node.
@@ -61,7 +61,7 @@ func (s *remoteShard) call(ctx context.Context, operation uint64, body []byte) (
 	}
 	timed, cancel := context.WithTimeout(ctx, readPatience)
 	defer cancel()
-	request := appendOperation(nil, operation, s.shard, s.route.Generation, len(body))
+	request := appendOperation(nil, operation, s.shard, s.route.Incarnation, len(body))
 	reply, err := s.node.Call(timed, s.route.Node, callMethod, append(request, body...), nil)
 	if errors.Is(err, cluster.ErrNoAnswer) && ctx.Err() == nil {
 		s.failed.Store(new(time.Now()))

@@ -30,7 +30,7 @@ func (h *Host) Renew(ctx context.Context, routes [Shards]Route) map[int]Route {
 			}
 			var request []byte
 			for _, shard := range due {
-				request = appendOperation(request, opRenew, shard, route.Generation, 0)
+				request = appendOperation(request, opRenew, shard, route.Incarnation, 0)
 			}
 			if _, err := h.node.Call(ctx, owner, callMethod, request, nil); err == nil {
 				mu.Lock()
@@ -45,14 +45,14 @@ func (h *Host) Renew(ctx context.Context, routes [Shards]Route) map[int]Route {
 	return renewed
 }
 
-// unreachable returns those of a node's shards that their routes do not reach. A node that has lost a shard and been given it
-// again refuses the old route, which the assignment does not show. So an empty push tries each, as no delivery may come to
-// do so.
+// unreachable returns those of a node's shards that their routes do not reach. A node that has lost a shard and been
+// given it again refuses the old route, which the assignment does not show. So an empty push tries each, as no
+// delivery may come to do so.
 func (h *Host) unreachable(ctx context.Context, owner string, shards []int, routes *[Shards]Route) (due []int) {
 	var probe []byte
 	for _, shard := range shards {
 		if route := routes[shard]; route.Node == owner {
-			probe = appendOperation(probe, opPush, shard, route.Generation, 0)
+			probe = appendOperation(probe, opPush, shard, route.Incarnation, 0)
 		} else {
 			due = append(due, shard)
 		}

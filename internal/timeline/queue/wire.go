@@ -7,7 +7,7 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
-// A call between nodes is a run of operations, each with its shard, its generation and a body. The reply to pushes and
+// A call between nodes is a run of operations, each with its shard, its incarnation and a body. The reply to pushes and
 // drops lists the shards that refused one.
 const (
 	opRenew uint64 = iota
@@ -20,10 +20,10 @@ const (
 const deliveryBytes = 16
 
 // appendOperation appends all of an operation but its body, whose size is given.
-func appendOperation(dst []byte, operation uint64, shard int, generation uint64, size int) []byte {
+func appendOperation(dst []byte, operation uint64, shard int, incarnation uint64, size int) []byte {
 	dst = pack.AppendUint(dst, operation)
 	dst = pack.AppendUint(dst, shard)
-	dst = pack.AppendUint(dst, generation)
+	dst = pack.AppendUint(dst, incarnation)
 	return pack.AppendUint(dst, size)
 }
 
