@@ -50,7 +50,7 @@ func TestAFeatureNeedsOnlyItsDeclaration(t *testing.T) {
 		s.config.Features = []server.Feature{stars.Feature()}
 		s.restart()
 
-		assert.Equal(t, 1, s.stars("old"), "backfilled")
+		assert.Equal(t, 1, s.stars("old"), "filled")
 		s.call("PUT /v1/posts/old/stars/bob", "").is(204)
 		assert.Equal(t, 2, s.stars("old"), "the cached count was invalidated")
 		s.post("new", "from after")

@@ -107,8 +107,8 @@ func apply(ctx context.Context, tx sqldb.Tx, e *eventlog.Event) error {
 	}
 }
 
-// Backfill implements projection.Backfiller. It takes one step, as tests store few posts.
-func (s *service) Backfill(ctx context.Context, tx sqldb.Tx, until eventlog.SortKey, _ string) (string, error) {
+// Fill implements projection.Filler. It takes one step, as tests store few posts.
+func (s *service) Fill(ctx context.Context, tx sqldb.Tx, until eventlog.SortKey, _ string) (string, error) {
 	_, err := s.posts.Export(ctx, false, func(p *poststore.Stored, _ []poststore.Share) error {
 		if p.Key > until {
 			return nil

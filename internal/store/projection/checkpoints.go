@@ -22,9 +22,9 @@ type checkpoint struct {
 	detached bool
 	// position is set while it is detached.
 	position eventlog.Position
-	// backfillUntil is zero unless a backfill is under way.
-	backfillUntil  eventlog.SortKey
-	backfillCursor string
+	// fillUntil is zero unless a fill is under way.
+	fillUntil  eventlog.SortKey
+	fillCursor string
 }
 
 var errFenced = errors.New("another process is writing the log to this database")
@@ -55,10 +55,10 @@ func loadCheckpoints(ctx context.Context, q sqldb.Querier) (checkpoints, error) 
 		var c checkpoint
 		var position sql.NullInt64
 		var cursor []byte
-		err := rows.Scan(&name, &position, &c.backfillUntil, &cursor)
+		err := rows.Scan(&name, &position, &c.fillUntil, &cursor)
 		c.detached = position.Valid
 		c.position = eventlog.Position(position.Int64)
-		c.backfillCursor = string(cursor)
+		c.fillCursor = string(cursor)
 		all.named[name] = c
 		return err
 	}, `SELECT name, log_position, backfill_until, backfill_cursor FROM projections`)
@@ -90,7 +90,7 @@ func (all checkpoints) saveNamed(ctx context.Context, tx sqldb.Tx, old checkpoin
 		_, err := tx.ExecContext(ctx, `INSERT INTO projections (name, log_position, backfill_until, backfill_cursor)
 			VALUES ($1, $2, $3, $4) ON CONFLICT (name) DO UPDATE SET log_position = excluded.log_position,
 			backfill_until = excluded.backfill_until, backfill_cursor = excluded.backfill_cursor`,
-			name, position, int64(c.backfillUntil), []byte(c.backfillCursor))
+			name, position, int64(c.fillUntil), []byte(c.fillCursor))
 		if err != nil {
 			return err
 		}
@@ -130,8 +130,8 @@ func (all checkpoints) declare(specs []Spec) checkpoints {
 			continue
 		}
 		var c checkpoint
-		if _, backfills := spec.Projection.(Backfiller); backfills && !spec.Required {
-			c.backfillUntil = all.shared.Key
+		if _, fills := spec.Projection.(Filler); fills && !spec.Required {
+			c.fillUntil = all.shared.Key
 		}
 		next.named[spec.Name] = c
 	}
@@ -153,7 +153,7 @@ func (all checkpoints) progress(floor eventlog.Position) Progress {
 			position = min(c.position, shared)
 		}
 		p.Oldest = min(p.Oldest, position)
-		if c.backfillUntil != 0 {
+		if c.fillUntil != 0 {
 			position = 0
 		}
 		p.Complete[name] = position

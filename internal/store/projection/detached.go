@@ -9,7 +9,7 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// A projection that is detached, or is being backfilled, gets transactions of its own between the shared ones.
+// A projection that is detached, or is being filled, gets transactions of its own between the shared ones.
 
 // retryState counts one projection's failures in a row.
 type retryState struct {
@@ -26,8 +26,8 @@ func (r *Runner) noteFailure(name string, err error) {
 
 func (r *Runner) hasWorkApart(spec Spec) bool {
 	c := r.stored.named[spec.Name]
-	_, backfills := spec.Projection.(Backfiller)
-	return c.detached || backfills && c.backfillUntil != 0
+	_, fills := spec.Projection.(Filler)
+	return c.detached || fills && c.fillUntil != 0
 }
 
 // nextApart returns when a projection is next due a transaction of its own.
@@ -49,11 +49,11 @@ func (r *Runner) stepApart(ctx context.Context, observer Observer) (more bool, e
 		if !r.hasWorkApart(spec) || time.Now().Before(r.retries[spec.Name].due) {
 			continue
 		}
-		// A backfill reads the tables as they stand, so it waits until Apply has got as far.
+		// A fill reads the tables as they stand, so it waits until Apply has got as far.
 		if r.stored.named[spec.Name].detached {
 			err = r.stepDetached(ctx, observer, spec)
 		} else {
-			err = r.stepBackfill(ctx, observer, spec)
+			err = r.stepFill(ctx, observer, spec)
 		}
 		switch {
 		case err == nil:
@@ -93,18 +93,18 @@ func (r *Runner) stepDetached(ctx context.Context, observer Observer, spec Spec)
 	return err
 }
 
-func (r *Runner) stepBackfill(ctx context.Context, observer Observer, spec Spec) error {
+func (r *Runner) stepFill(ctx context.Context, observer Observer, spec Spec) error {
 	c := r.stored.named[spec.Name]
 	t := &transaction{next: r.stored.clone()}
 	err := r.transact(ctx, observer, t, func(tx sqldb.Tx) (err error) {
-		c.backfillCursor, err = spec.Projection.(Backfiller).Backfill(ctx, tx, c.backfillUntil, c.backfillCursor)
-		if c.backfillCursor == "" {
-			c.backfillUntil = 0
+		c.fillCursor, err = spec.Projection.(Filler).Fill(ctx, tx, c.fillUntil, c.fillCursor)
+		if c.fillCursor == "" {
+			c.fillUntil = 0
 		}
 		t.next.named[spec.Name] = c
 		return err
 	})
-	if err == nil && c.backfillUntil == 0 {
+	if err == nil && c.fillUntil == 0 {
 		r.logger.Info("a new projection has been filled", "projection", spec.Name)
 	}
 	return err

@@ -13,7 +13,7 @@ type Progress struct {
 	Shared eventlog.Position
 	// Oldest is the position after which some projection still needs the log.
 	Oldest eventlog.Position
-	// Complete has, for each projection, the position up to which its tables may be read. It is zero during a backfill.
+	// Complete has, for each projection, the position up to which its tables may be read. It is zero during a fill.
 	Complete map[string]eventlog.Position
 }
 

@@ -3,7 +3,7 @@
 // Each [Projection] has a named checkpoint. Those that are at the same place share one transaction and one row of
 // log_checkpoint, so an idle projection costs nothing. One that fails is detached: it keeps its own position while the
 // others go on, is retried in transactions of its own, and rejoins when it has caught up. A new one starts at the
-// shared checkpoint, and is backfilled from what was stored before.
+// shared checkpoint, and is filled from what was stored before.
 //
 // One process has the [Runner]. Every process has a [Tracker], which is told how far the runner has got, and whose
 // [Stage] values let requests wait until they can read their writes.
@@ -23,15 +23,15 @@ type Projection interface {
 	Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) (Invalidations, error)
 }
 
-// Backfiller is a projection that, when it is new to a database, must be filled from what is stored there.
+// Filler is a projection that, when it is new to a database, must be filled from what is stored there.
 //
-// Apply gets every event from then on, between the steps of the backfill. So it must cope with a change to something
+// Apply gets every event from then on, between the steps of the fill. So it must cope with a change to something
 // that has not been filled in yet.
-type Backfiller interface {
+type Filler interface {
 	Projection
-	// Backfill fills in one short step's worth of what was stored at keys up to until, as that stands now. The cursor
-	// is empty at first, and then what the last step returned. An empty one ends the backfill.
-	Backfill(ctx context.Context, tx sqldb.Tx, until eventlog.SortKey, cursor string) (next string, err error)
+	// Fill fills in one short step's worth of what was stored at keys up to until, as that stands now. The cursor
+	// is empty at first, and then what the last step returned. An empty one ends the fill.
+	Fill(ctx context.Context, tx sqldb.Tx, until eventlog.SortKey, cursor string) (next string, err error)
 }
 
 // Spec declares a projection to the runner.
@@ -39,14 +39,14 @@ type Spec struct {
 	// Name is stored with its checkpoint.
 	Name       string
 	Projection Projection
-	// Required marks one whose tables the others read. None may get ahead of it, so it is never detached or backfilled:
-	// while it fails, all wait and intake backs off.
+	// Required marks one that the shared checkpoint may not pass: the others read its tables, or a restart replays
+	// the log to it only from there. It is never detached or filled. While it fails, all wait and intake backs off.
 	Required bool
 }
 
 // Commit describes a transaction that has been committed.
 type Commit struct {
-	// Shared is false for the transaction of one detached projection, or of a backfill.
+	// Shared is false for the transaction of one detached projection, or of a fill.
 	Shared bool
 	// Applied names the projections whose Apply took part.
 	Applied []string

@@ -101,10 +101,10 @@ func (r *recorder) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Fr
 	return stale, nil
 }
 
-// copier is a recorder that is backfilled from the base projection, a row at a time.
+// copier is a recorder that is filled from the base projection, a row at a time.
 type copier struct{ recorder }
 
-func (c *copier) Backfill(ctx context.Context, tx sqldb.Tx, until eventlog.SortKey, cursor string) (string, error) {
+func (c *copier) Fill(ctx context.Context, tx sqldb.Tx, until eventlog.SortKey, cursor string) (string, error) {
 	after, _ := strconv.ParseInt(cursor, 10, 64)
 	keys, err := sqldb.Column[string](ctx, tx, `INSERT INTO seen SELECT $1, id, event_key FROM seen
 		WHERE name = 'base' AND event_key > $2 AND event_key <= $3 ORDER BY event_key LIMIT 1 RETURNING event_key`,
@@ -159,7 +159,7 @@ func TestNothingGetsAheadOfARequiredProjection(t *testing.T) {
 	assert.Equal(t, []string{"a"}, f.seen("other"))
 }
 
-func TestABackfillResumesAndCannotBeReadUntilItEnds(t *testing.T) {
+func TestAFillResumesAndCannotBeReadUntilItEnds(t *testing.T) {
 	f := newFixture(t)
 	f.store(f.open(), "a", "b")
 	other := &copier{recorder{name: "other"}}

@@ -40,7 +40,7 @@ func (s *Stage) Sync(ctx context.Context, p eventlog.Position) error {
 // SyncAll is Sync for everything acknowledged so far.
 func (s *Stage) SyncAll(ctx context.Context) error { return s.Sync(ctx, s.tracker.log.Head()) }
 
-// SyncFilled returns once no backfill is under way. A read of a [Backfiller]'s tables that waits for nothing else
+// SyncFilled returns once no fill is under way. A read of a [Filler]'s tables that waits for nothing else
 // must wait for this.
 func (s *Stage) SyncFilled(ctx context.Context) error {
 	if s.Position() > 0 {
