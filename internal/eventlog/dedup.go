@@ -11,7 +11,7 @@ const DedupWindowSize = 1_000_000
 // Fingerprint is what the dedup window keeps of a post, to know it when it comes again. The layout is stored:
 //
 //	bytes  0-11  a hash of its id
-//	bytes 12-15  its Identity, with the lowest bit set if it is private
+//	bytes 12-15  its FixedDigest, with the lowest bit set if it is private
 //	bytes 16-19  its Version
 //	bytes 20-23  its Digest
 type Fingerprint [24]byte
@@ -20,7 +20,7 @@ type Fingerprint [24]byte
 func FingerprintOf(e *Event) (f Fingerprint) {
 	hash := sha256.Sum256(e.ID)
 	copy(f[:], hash[:len(idHash{})])
-	binary.LittleEndian.PutUint32(f[12:], e.Identity&^1)
+	binary.LittleEndian.PutUint32(f[12:], e.FixedDigest&^1)
 	if e.Private {
 		f[12] |= 1
 	}
@@ -31,9 +31,9 @@ func FingerprintOf(e *Event) (f Fingerprint) {
 
 type idHash [12]byte
 
-func (f *Fingerprint) id() idHash       { return idHash(f[:]) }
-func (f *Fingerprint) identity() uint32 { return binary.LittleEndian.Uint32(f[12:]) }
-func (f *Fingerprint) version() uint32  { return binary.LittleEndian.Uint32(f[16:]) }
+func (f *Fingerprint) id() idHash          { return idHash(f[:]) }
+func (f *Fingerprint) fixedDigest() uint32 { return binary.LittleEndian.Uint32(f[12:]) }
+func (f *Fingerprint) version() uint32     { return binary.LittleEndian.Uint32(f[16:]) }
 
 // Outcome is what the sequencer did with an event.
 type Outcome uint8
@@ -62,7 +62,7 @@ func (w *dedupWindow) admit(f *Fingerprint) (outcome Outcome, known bool) {
 		switch old := &w.ring[slot]; {
 		case *f == *old || f.version() < old.version():
 			return Repeat, true
-		case f.version() == old.version() || f.identity() != old.identity():
+		case f.version() == old.version() || f.fixedDigest() != old.fixedDigest():
 			return Clash, true
 		}
 	}

@@ -14,8 +14,8 @@ type Event struct {
 	// ID is that of a post or a user. All below but Body is set only where there is a whole post.
 	ID      []byte
 	Version uint32
-	// Digest tells a repeat from another post with the same id. Identity is a hash of what no edit may change.
-	Digest, Identity uint32
+	// Digest tells a repeat from another post with the same id. FixedDigest is a hash of what no edit may change.
+	Digest, FixedDigest uint32
 	// Private marks a followers-only post.
 	Private bool
 	// Carries marks a post that has another inside it, or a copy of its text.
@@ -51,7 +51,7 @@ func (e *Event) append(dst []byte) []byte {
 	dst = append(dst, byte(e.Kind), flags)
 	dst = pack.AppendUint(dst, e.Version)
 	dst = pack.AppendUint(dst, e.Digest)
-	dst = pack.AppendUint(dst, e.Identity)
+	dst = pack.AppendUint(dst, e.FixedDigest)
 	for _, field := range [...][]byte{e.ID, e.Header, e.Body, e.Original, e.Meta} {
 		dst = pack.AppendBytes(dst, field)
 	}
@@ -66,7 +66,7 @@ func (e *Event) read(r *pack.Reader) {
 	e.Missing = flags&missingFlag != 0
 	e.Version = uint32(r.Uint())
 	e.Digest = uint32(r.Uint())
-	e.Identity = uint32(r.Uint())
+	e.FixedDigest = uint32(r.Uint())
 	e.ID = r.Bytes()
 	e.Header = r.Bytes()
 	e.Body = r.Bytes()

@@ -106,7 +106,7 @@ func write(t *testing.T, s *Sequencer, id string) Position {
 
 func TestTheEnvelopeIsKeptAndKeysRiseWhenTheClockFalls(t *testing.T) {
 	js := startNATS(t)
-	sent := Event{Kind: PostCreated, ID: []byte("p"), Version: 1, Digest: 7, Identity: 9, Private: true, Carries: true,
+	sent := Event{Kind: PostCreated, ID: []byte("p"), Version: 1, Digest: 7, FixedDigest: 9, Private: true, Carries: true,
 		Header: []byte("h"), Body: []byte("{}"), Original: []byte(" as\xff sent "), Meta: []byte(`{"format":"native"}`)}
 	var err error
 	sent.Position, _, err = startSequencer(t, js, time.Now).Write(t.Context(), &sent)

@@ -248,25 +248,12 @@ func (s *Sequencer) assemble(batches []*Batch) *Frame {
 			item := &b.items[i]
 			event := b.data[start:item.end]
 			start = item.end
-			if event[1]&missingFlag != 0 {
-				s.dedup.add(&item.fingerprint)
-			} else if Kind(event[0]).HasPost() {
-				var known bool
-				item.outcome, known = s.dedup.admit(&item.fingerprint)
-				if item.outcome != Appended {
-					continue
+			item.outcome = s.deduplicate(event, &item.fingerprint)
+			if item.outcome != Appended {
+				if Kind(event[0]) == BackfillAdvanced {
+					break // this step has been taken before, so the rest of its batch is left out too
 				}
-				if known && Kind(event[0]) == PostCreated {
-					event[0] = byte(PostEdited)
-				}
-			} else if Kind(event[0]) == PostBackfilled && s.dedup.hasLater(&item.fingerprint) {
-				item.outcome = Repeat
 				continue
-			} else if Kind(event[0]) == BackfillAdvanced {
-				item.outcome, _ = s.dedup.admit(&item.fingerprint)
-				if item.outcome != Appended {
-					break
-				}
 			}
 			f.offsets = append(f.offsets, uint32(len(f.data)))
 			f.data = append(f.data, event...)
@@ -274,4 +261,25 @@ func (s *Sequencer) assemble(batches []*Batch) *Frame {
 		}
 	}
 	return f
+}
+
+// deduplicate notes an encoded event in the dedup window, and decides whether it is appended.
+//
+// Intake may not know that a post's id is taken, as the earlier version may not be stored yet. So a PostCreated that is
+// a later version of a post in the window is turned into a PostEdited here, in place.
+func (s *Sequencer) deduplicate(event []byte, fingerprint *Fingerprint) Outcome {
+	kind, flags := Kind(event[0]), event[1]
+	switch {
+	case flags&missingFlag != 0:
+		s.dedup.add(fingerprint)
+	case kind.HasPost(), kind == BackfillAdvanced:
+		outcome, known := s.dedup.admit(fingerprint)
+		if outcome == Appended && known && kind == PostCreated {
+			event[0] = byte(PostEdited)
+		}
+		return outcome
+	case kind == PostBackfilled && s.dedup.hasLater(fingerprint):
+		return Repeat
+	}
+	return Appended
 }

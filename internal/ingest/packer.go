@@ -111,15 +111,15 @@ func (k *packer) pack(ctx context.Context, in *envelope) (*eventlog.Event, error
 		return nil, err
 	}
 	k.event = eventlog.Event{
-		Kind:     eventlog.PostCreated,
-		ID:       k.id,
-		Version:  uint32(p.Version),
-		Header:   k.header,
-		Body:     k.body,
-		Original: original,
-		Digest:   digest,
-		Identity: uint32(xxhash.Sum64String(p.Author.ID) + 3*xxhash.Sum64String(idOf(p.RepostOf))),
-		Private:  p.Visibility == post.Followers,
+		Kind:        eventlog.PostCreated,
+		ID:          k.id,
+		Version:     uint32(p.Version),
+		Header:      k.header,
+		Body:        k.body,
+		Original:    original,
+		Digest:      digest,
+		FixedDigest: uint32(xxhash.Sum64String(p.Author.ID) + 3*xxhash.Sum64String(idOf(p.RepostOf))),
+		Private:     p.Visibility == post.Followers,
 	}
 	if k.importing {
 		k.event.Kind = eventlog.PostImported
