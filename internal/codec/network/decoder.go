@@ -34,12 +34,12 @@ type Decoder struct {
 	native  native.Decoder
 	post    post.Post
 	// foreign is set while the records are not native. It only chooses what is tried first.
-	foreign bool
-	fields  jsontext.Decoder
-	input   bytes.Buffer
-	walker  walker
-	budget  memoryBudget
-	resyncs resyncs
+	foreign     bool
+	fields      jsontext.Decoder
+	input       bytes.Buffer
+	fieldReader fieldReader
+	budget      memoryBudget
+	resyncs     resyncs
 }
 
 // Decode returns at least one event for a record. They are valid until the next call, and for as long as its bytes are.

@@ -61,7 +61,7 @@ func (s noticeSubject) id() string { return twitterID(cmp.Or(s.IDStr, s.ID)) }
 // twitterNotice reads a message that is not a post, and is false if data is not one.
 func (d *Decoder) twitterNotice(data []byte) bool {
 	var (
-		w                  walker
+		w                  fieldReader
 		notice, value      string
 		fields             int
 		isObject, hasEvent bool

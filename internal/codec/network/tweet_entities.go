@@ -22,7 +22,7 @@ func (e *tweetEntities) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 	return walk(d, e, (*tweetEntities).read)
 }
 
-func (e *tweetEntities) read(w *walker) {
+func (e *tweetEntities) read(w *fieldReader) {
 	w.object(func(name string) {
 		switch name {
 		case "hashtags":
@@ -47,7 +47,7 @@ type tweetTag struct {
 	id, idStr verbatim
 }
 
-func (t *tweetTag) read(w *walker) {
+func (t *tweetTag) read(w *fieldReader) {
 	w.object(func(name string) {
 		switch name {
 		case "text", "tag", "screen_name", "username":
@@ -61,7 +61,7 @@ func (t *tweetTag) read(w *walker) {
 }
 
 // readLink keeps the furthest target that is known: "expanded_url" only undoes t.co.
-func readLink(l *post.Link, w *walker) {
+func readLink(l *post.Link, w *fieldReader) {
 	var unwound post.Link
 	var status count
 	w.object(func(name string) {
@@ -112,7 +112,7 @@ func (m *tweetMedia) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 	return walk(d, m, (*tweetMedia).read)
 }
 
-func (m *tweetMedia) read(w *walker) {
+func (m *tweetMedia) read(w *fieldReader) {
 	var secure, plain, preview string
 	w.object(func(name string) {
 		switch name {

@@ -38,7 +38,7 @@ type twitterStatus struct {
 	Retweeted, Quoted                                                     *twitterStatus
 }
 
-func (s *twitterStatus) read(w *walker) {
+func (s *twitterStatus) read(w *fieldReader) {
 	w.object(func(name string) {
 		switch name {
 		case "id":
@@ -98,9 +98,9 @@ type twitterContent struct {
 	Entities, ExtendedEntities *tweetEntities
 }
 
-func (c *twitterContent) read(w *walker) { w.object(func(name string) { c.readField(name, w) }) }
+func (c *twitterContent) read(w *fieldReader) { w.object(func(name string) { c.readField(name, w) }) }
 
-func (c *twitterContent) readField(name string, w *walker) {
+func (c *twitterContent) readField(name string, w *fieldReader) {
 	switch name {
 	case "text":
 		c.Text = w.optionalString()
@@ -119,7 +119,7 @@ type twitterUser struct {
 	withheld  countries
 }
 
-func (a *twitterUser) read(w *walker) {
+func (a *twitterUser) read(w *fieldReader) {
 	var u struct {
 		id, idStr                            verbatim
 		followers, friends, statuses, listed count
@@ -196,7 +196,7 @@ func (d *Decoder) twitter(data []byte) error {
 		return err
 	}
 	var s twitterStatus
-	w := &d.walker
+	w := &d.fieldReader
 	w.Reset(string(data))
 	s.read(w)
 	var err error

@@ -51,7 +51,7 @@ type verbatim string
 
 func (e *verbatim) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 	value, err := d.ReadValue()
-	var w walker
+	var w fieldReader
 	if err == nil {
 		w.Reset(string(value))
 		*e = w.verbatim()

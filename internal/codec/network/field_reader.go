@@ -10,25 +10,25 @@ import (
 	"github.com/millrace/millrace/internal/codec/jsonscan"
 )
 
-// walker decodes a tweet field by field. Five fields in six are not needed, and skipping them by hand is several times
-// faster than reflection.
-type walker struct{ jsonscan.Cursor }
+// fieldReader decodes a tweet field by field. Five fields in six are not needed, and skipping them by hand is several
+// times faster than reflection.
+type fieldReader struct{ jsonscan.Cursor }
 
 // wrongType fails with a type error, at a pointer that is relative to the last value read.
-func (w *walker) wrongType(inside jsontext.Pointer) {
+func (w *fieldReader) wrongType(inside jsontext.Pointer) {
 	if w.Err() == nil {
 		w.Fail(&json.SemanticError{JSONPointer: w.Pointer() + inside})
 	}
 }
 
 // ended reports whether all of the text has been read, without an error.
-func (w *walker) ended() bool {
+func (w *fieldReader) ended() bool {
 	_, rest := w.Split()
 	return w.Err() == nil && strings.Trim(rest, " \t\r\n") == ""
 }
 
 // null consumes the next value if it is null. It is also true after an error.
-func (w *walker) null() bool {
+func (w *fieldReader) null() bool {
 	if w.Kind() != 'n' && w.Err() == nil {
 		return false
 	}
@@ -37,7 +37,7 @@ func (w *walker) null() bool {
 }
 
 // expect reports whether the next value is of a kind. If not it is consumed, and must be null.
-func (w *walker) expect(kind jsontext.Kind) bool {
+func (w *fieldReader) expect(kind jsontext.Kind) bool {
 	if w.Kind() == kind {
 		return true
 	}
@@ -48,7 +48,7 @@ func (w *walker) expect(kind jsontext.Kind) bool {
 }
 
 // object calls read with each name. A value that it leaves is passed over.
-func (w *walker) object(read func(name string)) {
+func (w *fieldReader) object(read func(name string)) {
 	if w.expect('{') {
 		w.Enter()
 		for name, ok := w.Field(); ok; name, ok = w.Field() {
@@ -57,21 +57,21 @@ func (w *walker) object(read func(name string)) {
 	}
 }
 
-func (w *walker) string() string {
+func (w *fieldReader) string() string {
 	if w.expect('"') {
 		return w.String()
 	}
 	return ""
 }
 
-func (w *walker) optionalString() *string {
+func (w *fieldReader) optionalString() *string {
 	if w.null() {
 		return nil
 	}
 	return new(w.string())
 }
 
-func (w *walker) verbatim() verbatim {
+func (w *fieldReader) verbatim() verbatim {
 	switch w.Kind() {
 	case '"':
 		return verbatim(w.String())
@@ -82,10 +82,10 @@ func (w *walker) verbatim() verbatim {
 	return ""
 }
 
-func (w *walker) count() count { return countOf(w.Raw()) }
+func (w *fieldReader) count() count { return countOf(w.Raw()) }
 
 // unmarshalField reads one of the rarer fields by its struct tags.
-func unmarshalField[T any](w *walker, into *T) {
+func unmarshalField[T any](w *fieldReader, into *T) {
 	if w.null() {
 		return
 	}
@@ -102,7 +102,7 @@ func pointerOf(err error) jsontext.Pointer {
 }
 
 // optional reads a value into a new T, and is nil for null.
-func optional[T any](w *walker, read func(*T, *walker)) *T {
+func optional[T any](w *fieldReader, read func(*T, *fieldReader)) *T {
 	if w.null() {
 		return nil
 	}
@@ -111,7 +111,7 @@ func optional[T any](w *walker, read func(*T, *walker)) *T {
 	return value
 }
 
-func elements[T any](w *walker, read func(*T, *walker)) (all []T) {
+func elements[T any](w *fieldReader, read func(*T, *fieldReader)) (all []T) {
 	if w.expect('[') {
 		for w.Enter(); w.Element(); {
 			all = append(all, *new(T))
@@ -121,13 +121,13 @@ func elements[T any](w *walker, read func(*T, *walker)) (all []T) {
 	return all
 }
 
-// walk decodes one field of a struct with a walker, while the JSON library decodes the rest.
-func walk[T any](d *jsontext.Decoder, into *T, read func(*T, *walker)) error {
+// walk decodes one field of a struct with a fieldReader, while the JSON library decodes the rest.
+func walk[T any](d *jsontext.Decoder, into *T, read func(*T, *fieldReader)) error {
 	value, err := d.ReadValue()
 	if err != nil {
 		return err
 	}
-	var w walker
+	var w fieldReader
 	w.Reset(string(value))
 	read(into, &w)
 	if w.Err() != nil {
