@@ -11,53 +11,43 @@ type Kind uint8
 // maxKind is the largest kind that fits the first byte of an event.
 const maxKind Kind = 127
 
-// The kinds that every log knows. A feature declares its own in its own package, and [Open] is given them.
+// The kinds about posts and users that every stage reads, and those that the sequencer itself acts on. A feature
+// declares its own in its own package, and [Open] is given them.
 const (
-	PostCreated   Kind = 1
-	PostEdited    Kind = 2
-	PostDeleted   Kind = 3
-	PostHidden    Kind = 4
-	PostUnhidden  Kind = 5
-	StreamChanged Kind = 6
+	PostCreated  Kind = 1
+	PostEdited   Kind = 2
+	PostDeleted  Kind = 3
+	PostHidden   Kind = 4
+	PostUnhidden Kind = 5
 	// Tick does nothing. It lets retention purge every other frame of an idle log.
 	Tick Kind = 7
 	// PostImported is a post or an edit from the past, which is stored but goes to no stream.
 	PostImported Kind = 8
-	// PostFiled puts a post that a stream matched into the feed that Body names.
-	PostFiled    Kind = 9
 	UserHidden   Kind = 12
 	UserUnhidden Kind = 13
 	UserErased   Kind = 14
-	// PostsExpired takes posts out of the store whose time there had ended by the moment in Body.
-	PostsExpired Kind = 15
 	// PostBackfilled is a stored post again, for the one stream that Meta names. The sequencer leaves it out if the log
 	// has a later version, which that stream has been offered as an edit.
 	PostBackfilled Kind = 24
 	// BackfillAdvanced starts a batch of those. The sequencer leaves out the whole batch unless the event's Version is
 	// higher than the last that it has taken under the same ID.
 	BackfillAdvanced Kind = 25
-	// PostFiledInPast is PostFiled at the post's own key.
-	PostFiledInPast Kind = 26
 )
 
 func builtinKinds() []KindSpec {
 	return []KindSpec{
-		{Kind: PostCreated, Name: "post created"},
-		{Kind: PostEdited, Name: "post edited"},
-		{Kind: PostImported, Name: "post imported"},
-		{Kind: PostDeleted, Name: "post deleted", Admission: Removal},
-		{Kind: PostHidden, Name: "post hidden", Admission: Removal},
-		{Kind: PostUnhidden, Name: "post unhidden"},
+		{Kind: PostCreated, Name: "post created", MayLag: true},
+		{Kind: PostEdited, Name: "post edited", MayLag: true},
+		{Kind: PostImported, Name: "post imported", MayLag: true},
+		{Kind: PostDeleted, Name: "post deleted", Admission: Removal, MayLag: true},
+		{Kind: PostHidden, Name: "post hidden", Admission: Removal, MayLag: true},
+		{Kind: PostUnhidden, Name: "post unhidden", MayLag: true},
 		{Kind: UserHidden, Name: "user hidden", Admission: Removal},
 		{Kind: UserUnhidden, Name: "user unhidden"},
 		{Kind: UserErased, Name: "user erased", Admission: Removal},
-		{Kind: Tick, Name: "tick", Admission: Removal},
-		{Kind: StreamChanged, Name: "stream changed"},
-		{Kind: PostFiled, Name: "post filed", Admission: Derived},
-		{Kind: PostFiledInPast, Name: "post filed in the past", Admission: Derived},
-		{Kind: PostBackfilled, Name: "post backfilled"},
-		{Kind: BackfillAdvanced, Name: "backfill advanced"},
-		{Kind: PostsExpired, Name: "posts expired", Admission: Removal},
+		{Kind: Tick, Name: "tick", Admission: Removal, MayLag: true},
+		{Kind: PostBackfilled, Name: "post backfilled", MayLag: true},
+		{Kind: BackfillAdvanced, Name: "backfill advanced", MayLag: true},
 	}
 }
 
@@ -75,12 +65,6 @@ func (k Kind) IsNotice() bool {
 // IsUserNotice is IsNotice for users alone.
 func (k Kind) IsUserNotice() bool { return k == UserHidden || k == UserUnhidden || k == UserErased }
 
-// MayLag reports whether events of this kind are acknowledged before they are stored, so that reads allow for them.
-func (k Kind) MayLag() bool {
-	return k.HasPost() || k.IsNotice() && !k.IsUserNotice() || k == PostFiled || k == PostsExpired || k == Tick ||
-		k.isOfBackfill() || k == PostFiledInPast
-}
-
 func (k Kind) isOfBackfill() bool { return k == PostBackfilled || k == BackfillAdvanced }
 
 // KindSpec declares a kind of event.
@@ -89,6 +73,9 @@ type KindSpec struct {
 	// Name is for messages.
 	Name      string
 	Admission Admission
+	// MayLag is set if its events are acknowledged before they are stored, and reads allow for that. A server that starts
+	// with any other kind in its backlog applies that before it serves.
+	MayLag bool
 }
 
 // Admission says when the sequencer takes an event. A batch is admitted as the strictest of its events is.
@@ -116,7 +103,7 @@ func (s *kindSet) within(other *kindSet) bool {
 
 // kindTable holds the declared kinds. It never changes.
 type kindTable struct {
-	known kindSet
+	known, mayLag kindSet
 	// neverWait are the kinds of Removal and of Derived.
 	neverWait, derived kindSet
 }
@@ -133,6 +120,9 @@ func newKindTable(declared []KindSpec) (kindTable, error) {
 		}
 		names[spec.Kind] = spec.Name
 		t.known.add(spec.Kind)
+		if spec.MayLag {
+			t.mayLag.add(spec.Kind)
+		}
 		if spec.Admission != WhenRoom {
 			t.neverWait.add(spec.Kind)
 		}
@@ -145,3 +135,6 @@ func newKindTable(declared []KindSpec) (kindTable, error) {
 
 // Knows reports whether a kind was declared. One that was not comes from a later release.
 func (l *Log) Knows(k Kind) bool { return l.kinds.known.has(k) }
+
+// MayLag reports whether a kind was declared with [KindSpec.MayLag].
+func (l *Log) MayLag(k Kind) bool { return l.kinds.mayLag.has(k) }

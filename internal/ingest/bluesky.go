@@ -124,7 +124,7 @@ func (b *bulk) prepareRecord(ctx context.Context, e *network.Event) error {
 // stored and so may have no tombstone.
 func (b *bulk) checkNotErased(ctx context.Context, e *network.Event) error {
 	author := e.Post.Author.ID
-	if b.store.MarkOf(poststore.UserReturned, author) == 0 {
+	if b.store.AnnotationOf(poststore.UserReturned, author) == 0 {
 		return nil
 	}
 	written := e.Revision
@@ -211,6 +211,6 @@ func (b *bulk) setLabels(line int, user string, labels poststore.AccountLabels) 
 		b.labels = map[string]poststore.AccountLabels{}
 	}
 	b.labels[user] = labels
-	b.filling.add(poststore.MarkEvent(poststore.UserLabels, user, int64(labels)), line, true)
+	b.filling.add(poststore.AnnotationEvent(poststore.UserLabels, user, int64(labels)), line, true)
 	return true
 }

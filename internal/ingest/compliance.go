@@ -101,9 +101,9 @@ func (b *bulk) addGeoScrub(line int, e *network.Event) {
 		kind = poststore.PostGeoScrubbed
 		value = 1
 	}
-	if b.store.MarkOf(kind, e.ID) >= value {
+	if b.store.AnnotationOf(kind, e.ID) >= value {
 		b.filling.repeats++
 		return
 	}
-	b.filling.add(poststore.MarkEvent(kind, e.ID, value), line, true)
+	b.filling.add(poststore.AnnotationEvent(kind, e.ID, value), line, true)
 }

@@ -101,24 +101,24 @@ func (u *userImport) addAlias(ctx context.Context, line *native.UserLine) error 
 	return nil
 }
 
-// addMark adds a line that holds a network's mark.
-func (u *userImport) addMark(ctx context.Context, number int, line *native.UserLine) error {
+// addAnnotation adds a line that holds a network's annotation.
+func (u *userImport) addAnnotation(ctx context.Context, number int, line *native.UserLine) error {
 	switch {
 	case line.Type == native.AccountLabelsLine:
 		if !u.setLabels(number, line.User, poststore.AccountLabelsIn(line.Labels)) {
 			u.filling.repeats++
 		}
 	case line.Type == native.ReturnedUserLine:
-		// The mark would undo an erasure that was made here.
+		// The annotation would undo an erasure that was made here.
 		gone, err := u.isGone(ctx, eventlog.UserErased, line.User)
 		if err != nil {
 			return err
 		}
-		if gone || u.store.MarkOf(poststore.UserReturned, line.User) != 0 {
+		if gone || u.store.AnnotationOf(poststore.UserReturned, line.User) != 0 {
 			u.filling.repeats++
 			return nil
 		}
-		u.filling.add(poststore.MarkEvent(poststore.UserReturned, line.User, 0), number, true)
+		u.filling.add(poststore.AnnotationEvent(poststore.UserReturned, line.User, 0), number, true)
 	case line.Post != "":
 		u.addGeoScrub(number, &network.Event{Kind: network.PostGeoScrubbed, ID: line.Post})
 	default:

@@ -64,7 +64,7 @@ func (in *Intake) importMissing(ctx context.Context, f *pendingBatch) (map[int]e
 		sent = append(sent, i)
 		// Its filings found no post the first time.
 		for i++; i < batch.Len() && f.origins[i].uncounted; i++ {
-			if next := batch.Event(i); next.Kind == eventlog.PostFiledInPast {
+			if next := batch.Event(i); next.Kind == poststore.PostFiledInPast {
 				again.Add(&next)
 				sent = append(sent, i)
 			}

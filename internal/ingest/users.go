@@ -70,7 +70,7 @@ func (u *userImport) add(ctx context.Context, record recordio.Record) error {
 	case native.HiddenPostLine:
 		return u.addHidden(ctx, record.Line, eventlog.PostHidden, line.Post, line.Reasons)
 	case native.AccountLabelsLine, native.GeoScrubLine, native.ReturnedUserLine:
-		return u.addMark(ctx, record.Line, &line)
+		return u.addAnnotation(ctx, record.Line, &line)
 	case native.AliasLine:
 		return u.addAlias(ctx, &line)
 	case native.WithheldLine:

@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 
-	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/archive"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/projection"
@@ -12,7 +11,7 @@ import (
 func postsFeature() Feature {
 	return Feature{
 		Name:       "posts",
-		Kinds:      []eventlog.KindSpec{poststore.MarkedSpec()},
+		Kinds:      poststore.Kinds(),
 		Placements: poststore.Placements(),
 		Open:       openPosts,
 	}

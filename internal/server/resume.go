@@ -33,7 +33,7 @@ func (e *Engine) storeFirst(ctx context.Context, runner *projection.Runner) (unt
 			return head, nil
 		}
 		for p := f.First(); p <= f.End(); p++ {
-			if !f.Kind(p).MayLag() {
+			if !e.Log.MayLag(f.Kind(p)) {
 				until = at
 			}
 		}

@@ -12,17 +12,23 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
-// Removed is the kind of event for a [Change] that only deletes, which the sequencer takes even under backpressure.
-// Other changes are of kind eventlog.StreamChanged.
-const Removed eventlog.Kind = 20
+// The kinds of event that hold a [Change].
+const (
+	Changed eventlog.Kind = 6
+	// Removed is for a change that only deletes, which the sequencer takes even under backpressure.
+	Removed eventlog.Kind = 20
+)
 
-// Kinds declares this package's kinds of event to the log.
+// Kinds declares them to the log.
 func Kinds() []eventlog.KindSpec {
-	return []eventlog.KindSpec{{Kind: Removed, Name: "stream or rules removed", Admission: eventlog.Removal}}
+	return []eventlog.KindSpec{
+		{Kind: Changed, Name: "stream changed"},
+		{Kind: Removed, Name: "stream or rules removed", Admission: eventlog.Removal},
+	}
 }
 
 // IsChange reports whether events of a kind hold a [Change].
-func IsChange(kind eventlog.Kind) bool { return kind == eventlog.StreamChanged || kind == Removed }
+func IsChange(kind eventlog.Kind) bool { return kind == Changed || kind == Removed }
 
 // A change is stored as its version, action, id, name and settings, a flag, and its rules. The flag is 1 if the rules
 // are compressed with S2. Version 1 has no flag.
@@ -93,7 +99,7 @@ func (c *Change) Event() (*eventlog.Event, error) {
 	if c.OnlyRemoves() {
 		return &eventlog.Event{Kind: Removed, Body: body}, nil
 	}
-	return &eventlog.Event{Kind: eventlog.StreamChanged, Body: body}, nil
+	return &eventlog.Event{Kind: Changed, Body: body}, nil
 }
 
 func (c *Change) encodeRules() []byte {

@@ -17,7 +17,7 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb/sqldbtest"
 )
 
-// onEachDatabase runs a test on a lone server with SQLite, and on a cluster with PostgreSQL.
+// onEachDatabase runs a test on a standalone server with SQLite, and on a cluster with PostgreSQL.
 func onEachDatabase(t *testing.T, test func(*testing.T, *testServer), options ...func(*testServer)) {
 	t.Parallel()
 	t.Run("SQLite", func(t *testing.T) {

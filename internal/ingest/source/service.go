@@ -8,7 +8,7 @@ import (
 	"github.com/millrace/millrace/internal/cluster"
 )
 
-// Service is all the sources: a [Manager] on a lone server, and [Shards] in a cluster.
+// Service is all the sources: a [Manager] on a standalone server, and [Shards] in a cluster.
 type Service interface {
 	Put(ctx context.Context, name string, settings Settings) (s Source, isNew bool, err error)
 	Delete(ctx context.Context, name string) error

@@ -31,7 +31,7 @@ func (e *Exporter) WriteUsers(ctx context.Context, emit func([]byte) error) erro
 	if err := e.Users.ExportMutesAndBlocks(ctx, w.writeRelation); err != nil {
 		return err
 	}
-	if err := e.Posts.EachMark(ctx, w.writeMark); err != nil {
+	if err := e.Posts.EachAnnotation(ctx, w.writeAnnotation); err != nil {
 		return err
 	}
 	if err := e.Intake.EachAlias(ctx, w.writeAlias); err != nil {
@@ -122,7 +122,7 @@ func (w *userWriter) writeRelation(c graph.Change, suspended []graph.Change) err
 	return w.write(line)
 }
 
-func (w *userWriter) writeMark(m poststore.Mark) error {
+func (w *userWriter) writeAnnotation(m poststore.Annotation) error {
 	switch m.Kind {
 	case poststore.PostGeoScrubbed:
 		return w.write(native.UserLine{Type: native.GeoScrubLine, Post: m.Subject})

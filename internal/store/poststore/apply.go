@@ -73,8 +73,8 @@ func (s *Store) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame
 func concernsPosts(f *eventlog.Frame) bool {
 	for p := f.First(); p <= f.End(); p++ {
 		kind := f.Kind(p)
-		isFiling := kind == eventlog.PostFiled || kind == eventlog.PostFiledInPast
-		if kind.HasPost() || kind.IsNotice() || isFiling || kind == eventlog.PostsExpired || kind == Marked {
+		isFiling := kind == PostFiled || kind == PostFiledInPast
+		if kind.HasPost() || kind.IsNotice() || isFiling || kind == PostsExpired || kind == Annotated {
 			return true
 		}
 	}
@@ -88,9 +88,9 @@ func (w *writer) apply(ctx context.Context, e *eventlog.Event) error {
 	switch e.Kind {
 	case eventlog.PostCreated, eventlog.PostEdited, eventlog.PostImported:
 		return w.put(ctx, e)
-	case eventlog.PostFiled:
+	case PostFiled:
 		return w.file(ctx, string(e.ID), Entry{NamedFeed(string(e.Body)), e.Key})
-	case eventlog.PostFiledInPast:
+	case PostFiledInPast:
 		return w.fileInPast(ctx, e)
 	case eventlog.PostDeleted:
 		if err := w.remove(ctx, string(e.ID)); err != nil {
@@ -101,10 +101,10 @@ func (w *writer) apply(ctx context.Context, e *eventlog.Event) error {
 		return w.suspectPost(ctx, string(e.ID))
 	case eventlog.UserHidden, eventlog.UserErased:
 		return w.suspectUser(ctx, string(e.ID))
-	case eventlog.PostsExpired:
+	case PostsExpired:
 		return w.expire(ctx, e)
-	case Marked:
-		return w.suspectMarked(ctx, e)
+	case Annotated:
+		return w.suspectAnnotated(ctx, e)
 	default:
 		return nil
 	}

@@ -50,7 +50,7 @@ type history struct {
 	// sent has the last version of each post that was sent, and stored those of them that the store should hold.
 	sent, stored map[string]*post.Post
 	expires      map[string]int64
-	// deleted and hidden hold the ids of posts, and those of users behind userMark.
+	// deleted and hidden hold the ids of posts, and those of users behind userPrefix.
 	deleted, hidden map[string]bool
 	clock           int64
 }
@@ -63,7 +63,7 @@ func newHistory(t *testing.T, seed uint64, events int) *history {
 	t.Cleanup(nats.Close)
 	h := &history{t: t, rng: rand.New(rand.NewPCG(seed, 2)), sent: map[string]*post.Post{}, stored: map[string]*post.Post{},
 		expires: map[string]int64{}, deleted: map[string]bool{}, hidden: map[string]bool{}}
-	h.log, err = eventlog.Open(t.Context(), nats.Streams, eventlog.Checkpoint{}, time.Now, quiet)
+	h.log, err = eventlog.Open(t.Context(), nats.Streams, eventlog.Checkpoint{}, time.Now, quiet, Kinds()...)
 	require.NoError(t, err)
 	h.sequencer = eventlog.NewSequencer(h.log, eventlog.SequencerConfig{MaxLag: 1 << 20, Patience: time.Minute})
 	done := make(chan error)
@@ -104,15 +104,15 @@ func (h *history) step() {
 		h.write(&eventlog.Event{Kind: map[bool]eventlog.Kind{true: eventlog.PostHidden, false: eventlog.PostUnhidden}[h.hidden[id]],
 			ID: []byte(id)})
 	case n < 9:
-		hidden := !h.hidden[userMark+"eve"]
-		h.hidden[userMark+"eve"] = hidden
+		hidden := !h.hidden[userPrefix+"eve"]
+		h.hidden[userPrefix+"eve"] = hidden
 		h.write(&eventlog.Event{Kind: map[bool]eventlog.Kind{true: eventlog.UserHidden, false: eventlog.UserUnhidden}[hidden],
 			ID: []byte("eve")})
 	case n < 20:
-		h.write(&eventlog.Event{Kind: eventlog.PostFiled, ID: []byte(id), Body: []byte(pick(h.rng, namedFeeds))})
+		h.write(&eventlog.Event{Kind: PostFiled, ID: []byte(id), Body: []byte(pick(h.rng, namedFeeds))})
 	case n < 23:
 		h.clock += 1000
-		h.write(&eventlog.Event{Kind: eventlog.PostsExpired, Body: pack.AppendUint([]byte{expiryVersion}, uint64(h.clock))})
+		h.write(&eventlog.Event{Kind: PostsExpired, Body: pack.AppendUint([]byte{expiryVersion}, uint64(h.clock))})
 		maps.DeleteFunc(h.stored, func(id string, _ *post.Post) bool { return h.expires[id] != 0 && h.expires[id] <= h.clock })
 	default:
 		h.send(h.nextVersion("p" + strconv.Itoa(h.rng.IntN(historyIDs))))
@@ -185,7 +185,7 @@ func (h *history) send(p *post.Post) {
 func (h *history) matches(r *rule.Rule) (ids []string) {
 	withheld := func(id, author string) bool {
 		private := h.sent[id] != nil && h.sent[id].Visibility == post.Followers
-		return private || h.deleted[id] || h.hidden[id] || h.hidden[userMark+author]
+		return private || h.deleted[id] || h.hidden[id] || h.hidden[userPrefix+author]
 	}
 	for id, p := range h.stored {
 		served := *p

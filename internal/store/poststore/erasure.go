@@ -118,7 +118,7 @@ func (s *Store) Revive(ctx context.Context, user string, sequencer *eventlog.Seq
 	if err := s.deletePostsOf(ctx, user, sequencer); err != nil {
 		return err
 	}
-	position, _, err := sequencer.Write(ctx, MarkEvent(UserReturned, user, 0))
+	position, _, err := sequencer.Write(ctx, AnnotationEvent(UserReturned, user, 0))
 	if err != nil {
 		return err
 	}

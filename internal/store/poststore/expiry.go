@@ -48,7 +48,7 @@ func (s *Store) Expire(ctx context.Context, sequencer *eventlog.Sequencer, now t
 		}
 	}
 	body := pack.AppendUint([]byte{expiryVersion}, uint64(until*1000))
-	position, _, err := sequencer.Write(ctx, &eventlog.Event{Kind: eventlog.PostsExpired, Body: body})
+	position, _, err := sequencer.Write(ctx, &eventlog.Event{Kind: PostsExpired, Body: body})
 	if err != nil {
 		return false, err
 	}

@@ -15,7 +15,7 @@ const pastFilingVersion = 1
 // was last emptied, or zero: the post shows there even if it is older than that.
 func FilingInPast(id []byte, feed string, floor eventlog.SortKey) *eventlog.Event {
 	body := pack.AppendUint([]byte{pastFilingVersion}, uint64(floor))
-	return &eventlog.Event{Kind: eventlog.PostFiledInPast, ID: id, Body: pack.AppendBytes(body, feed)}
+	return &eventlog.Event{Kind: PostFiledInPast, ID: id, Body: pack.AppendBytes(body, feed)}
 }
 
 func (w *writer) fileInPast(ctx context.Context, e *eventlog.Event) error {

@@ -17,7 +17,7 @@ func (r *Restrictions) ForStream(ctx context.Context, e *eventlog.Event) ([]byte
 	if restriction, err := r.ofEvent(ctx, e); err != nil || restriction != 0 {
 		return nil, err
 	}
-	if !e.Carries && !isUnmarkedRepost(e.Header) && !r.MayScrub(e.Body) {
+	if !e.Carries && !isOldRepost(e.Header) && !r.MayScrub(e.Body) {
 		return e.Body, nil
 	}
 	header, err := decodeHeader(e.Header)
@@ -28,8 +28,8 @@ func (r *Restrictions) ForStream(ctx context.Context, e *eventlog.Event) ([]byte
 	return r.Redact(ctx, &header, e.Body)
 }
 
-// isUnmarkedRepost reports a repost with a header of version 1, whose event may lack Carries though it has a copy.
-func isUnmarkedRepost(header []byte) bool {
+// isOldRepost reports a repost with a header of version 1, whose event may lack Carries though it has a copy.
+func isOldRepost(header []byte) bool {
 	if len(header) == 0 || header[0] != 1 {
 		return false
 	}

@@ -26,8 +26,8 @@ const (
 	Lasting = Deleted | Private
 )
 
-// userMark goes before a user's id, to keep it among those of posts. No id has a control character.
-const userMark = "\x01"
+// userPrefix goes before a user's id, to keep it among those of posts. No id has a control character.
+const userPrefix = "\x01"
 
 // change is the net effect of events on one post's restriction.
 type change struct {
@@ -38,6 +38,7 @@ type change struct {
 	expiresAt int64
 }
 
+// then returns the net effect of c followed by next.
 func (c change) then(next change) change {
 	return change{
 		set:       c.set&^next.clear | next.set,
@@ -57,10 +58,10 @@ func changeOf(e *eventlog.Event) (id string, c change, ok bool) {
 		c.set = Hidden
 	case e.Kind == eventlog.PostUnhidden, e.Kind == eventlog.UserUnhidden:
 		c.clear = Hidden
-	case e.Kind == Marked:
-		kind, _, _ := decodeMark(e) // storing it reports the error
+	case e.Kind == Annotated:
+		kind, _, _ := decodeAnnotation(e) // storing it reports the error
 		c.clear = Deleted
-		return userMark + string(e.ID), c, kind == UserReturned
+		return userPrefix + string(e.ID), c, kind == UserReturned
 	case e.Private:
 		c.set = Private
 	default:
@@ -71,7 +72,7 @@ func changeOf(e *eventlog.Event) (id string, c change, ok bool) {
 		c.expiresAt = e.Key.UnixMilli() + restrictionGrace.Milliseconds()
 	}
 	if e.Kind.IsUserNotice() {
-		return userMark + string(e.ID), c, true
+		return userPrefix + string(e.ID), c, true
 	}
 	return string(e.ID), c, true
 }
@@ -82,10 +83,10 @@ func changeOf(e *eventlog.Event) (id string, c change, ok bool) {
 // A filter in memory clears nearly every post at once. For the others, the
 // changes that the database has yet to store are laid over its answer.
 type Restrictions struct {
-	filter *filter
-	marks  *marks
-	stage  *projection.Stage
-	db     *sqldb.DB
+	filter      *filter
+	annotations *annotations
+	stage       *projection.Stage
+	db          *sqldb.DB
 	// authorOf returns the author of a stored post, or nothing.
 	authorOf func(ctx context.Context, id string) (string, error)
 	// anyUser is set once some user has been hidden or erased.
@@ -107,7 +108,7 @@ func openRestrictions(
 	ctx context.Context, db *sqldb.DB, stage *projection.Stage, filterWords int,
 ) (r *Restrictions, err error) {
 	r = &Restrictions{filter: newFilter(filterWords), stage: stage, db: db, pending: map[string]change{}}
-	if r.marks, err = loadMarks(ctx, db); err != nil {
+	if r.annotations, err = loadAnnotations(ctx, db); err != nil {
 		return nil, err
 	}
 	stored, err := r.countStored(ctx)
@@ -126,7 +127,7 @@ func openRestrictions(
 
 func (r *Restrictions) add(id []byte, reasons Restriction) {
 	r.filter.add(id, reasons)
-	if len(id) > 0 && id[0] == userMark[0] {
+	if len(id) > 0 && id[0] == userPrefix[0] {
 		r.anyUser.Store(true)
 	}
 }
@@ -139,21 +140,30 @@ func (r *Restrictions) observe(f *eventlog.Frame, also func(*eventlog.Event)) {
 		return
 	}
 	r.observed = f.End()
-	for stored := r.stage.Position(); len(r.arrivals) > 0 && r.arrivals[0].at <= stored; r.arrivals = r.arrivals[1:] {
-		if a := r.arrivals[0]; r.pending[a.id].at == a.at {
-			delete(r.pending, a.id)
-		}
-	}
+	r.dropStored()
 	for e := range eventlog.Events(f) {
 		also(e)
-		if e.Kind == Marked {
-			if kind, value, err := decodeMark(e); err == nil {
-				r.marks.set(kind, e.ID, value)
+		if e.Kind == Annotated {
+			if kind, value, err := decodeAnnotation(e); err == nil {
+				r.annotations.set(kind, e.ID, value)
 			}
 		}
 		if id, c, ok := changeOf(e); ok {
-			r.pending[id], r.arrivals = r.pending[id].then(c), append(r.arrivals, arrival{id, c.at})
+			r.pending[id] = r.pending[id].then(c)
+			r.arrivals = append(r.arrivals, arrival{id, c.at})
 			r.add([]byte(id), c.set)
+		}
+	}
+}
+
+// dropStored forgets the pending changes that the database now has. The caller holds the lock.
+func (r *Restrictions) dropStored() {
+	stored := r.stage.Position()
+	for len(r.arrivals) > 0 && r.arrivals[0].at <= stored {
+		oldest := r.arrivals[0]
+		r.arrivals = r.arrivals[1:]
+		if r.pending[oldest.id].at == oldest.at {
+			delete(r.pending, oldest.id)
 		}
 	}
 }
@@ -169,7 +179,9 @@ func (r *Restrictions) Of(ctx context.Context, id []byte) (Restriction, error) {
 // OfUser returns the restriction on a user: Deleted if they were erased.
 func (r *Restrictions) OfUser(ctx context.Context, user string) (Restriction, error) {
 	var space [64]byte
-	return r.Of(ctx, append(append(space[:0], userMark...), user...))
+	id := append(space[:0], userPrefix...)
+	id = append(id, user...)
+	return r.Of(ctx, id)
 }
 
 // ofEvent returns the restrictions on an event's post and on its author together.
@@ -179,7 +191,9 @@ func (r *Restrictions) ofEvent(ctx context.Context, e *eventlog.Event) (Restrict
 		return 0, err
 	}
 	author, err := r.OfUser(ctx, string(authorIn(e.Header)))
-	if r.marks.used[UserReturned].Load() && int64(e.Key) < r.MarkOf(UserReturned, string(authorIn(e.Header))) {
+	// What a user wrote before they returned stays erased.
+	anyReturned := r.annotations.used[UserReturned].Load()
+	if anyReturned && int64(e.Key) < r.AnnotationOf(UserReturned, string(authorIn(e.Header))) {
 		author |= Deleted
 	}
 	return own | author, err
@@ -190,7 +204,7 @@ type Probe [2]uint64
 
 // Probe prepares the question whether a post may be shown.
 func (r *Restrictions) Probe(id, author string) Probe {
-	return Probe{maphash.String(r.filter.seed, id), maphash.String(r.filter.seed, userMark+author)}
+	return Probe{maphash.String(r.filter.seed, id), maphash.String(r.filter.seed, userPrefix+author)}
 }
 
 // Suspects returns the restrictions that the post, and its author, may have. They certainly have no others.
@@ -247,5 +261,5 @@ func saveRestrictions(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame
 	if err := sqldb.Flush(ctx, set, unhide, revive); err != nil {
 		return err
 	}
-	return saveNetworkMarks(ctx, tx, frames)
+	return saveAnnotations(ctx, tx, frames)
 }

@@ -55,7 +55,7 @@ func (s *Store) Observe(f *eventlog.Frame) {
 		switch {
 		case e.Kind == eventlog.PostEdited || e.Kind.HasPost() && e.Version > 1:
 			s.lastEdit.Store(uint64(e.Position))
-		case e.Kind.IsNotice() || e.Kind == Marked:
+		case e.Kind.IsNotice() || e.Kind == Annotated:
 			s.lastWithheld.Store(uint64(e.Position))
 		}
 	})

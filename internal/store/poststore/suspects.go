@@ -35,8 +35,8 @@ func (w *writer) suspectUser(ctx context.Context, user string) error {
 	return w.index.Suspect(ctx, carrierFeed(user).term())
 }
 
-func (w *writer) suspectMarked(ctx context.Context, e *eventlog.Event) error {
-	kind, _, err := decodeMark(e)
+func (w *writer) suspectAnnotated(ctx context.Context, e *eventlog.Event) error {
+	kind, _, err := decodeAnnotation(e)
 	switch {
 	case err != nil:
 		return err

@@ -37,13 +37,13 @@ type Subject struct {
 
 func (s Subject) key() string {
 	if s.IsUser {
-		return userMark + s.ID
+		return userPrefix + s.ID
 	}
 	return s.ID
 }
 
 func subjectOfKey(key string) (s Subject) {
-	s.ID, s.IsUser = strings.CutPrefix(key, userMark)
+	s.ID, s.IsUser = strings.CutPrefix(key, userPrefix)
 	return s
 }
 
@@ -140,7 +140,7 @@ func eachSubjectOf(e *eventlog.Event, decoder *native.Decoder, each func(Subject
 	}
 	each(Subject{ID: string(e.ID)})
 	each(Subject{string(authorIn(e.Header)), true})
-	if !e.Carries && !isUnmarkedRepost(e.Header) {
+	if !e.Carries && !isOldRepost(e.Header) {
 		return nil
 	}
 	var p post.Post

@@ -198,7 +198,7 @@ func (w *writer) isDeleted(ctx context.Context, r *record) (bool, error) {
 		ids = append(ids, r.ID)
 	}
 	if ofAuthor&Deleted != 0 {
-		ids = append(ids, userMark+r.Author)
+		ids = append(ids, userPrefix+r.Author)
 	}
 	for _, id := range ids {
 		stored, err := w.store.storedRestriction(ctx, id)

@@ -75,7 +75,7 @@ func (f *filer) add(ctx context.Context, frame *eventlog.Frame) error {
 
 func filingOf(e *eventlog.Event, feed string) *eventlog.Event {
 	if e.Kind != eventlog.PostBackfilled {
-		return &eventlog.Event{Kind: eventlog.PostFiled, ID: e.ID, Body: []byte(feed)}
+		return &eventlog.Event{Kind: poststore.PostFiled, ID: e.ID, Body: []byte(feed)}
 	}
 	recipient, _ := stream.DecodeRecipient(e.Meta) // it was read to make the match
 	return poststore.FilingInPast(e.ID, feed, recipient.FeedFloor)

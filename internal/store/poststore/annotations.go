@@ -13,23 +13,17 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// Marked is the kind of event that sets a mark: a number that another network has given one of its users or posts,
-// and that changes how posts are shown. Marks are applied when a post is read, as tombstones are, so they reach
-// replays, archived posts and the copies inside other posts.
-const Marked eventlog.Kind = 23
+// AnnotationKind says what an annotation means. The values are stored.
+//
+// An annotation is a number that another network has given one of its users or posts, and that changes how posts are
+// shown. It is applied when a post is read, as a tombstone is, so it reaches replays, archived posts and the copies
+// inside other posts.
+type AnnotationKind uint8
 
-// MarkedSpec declares [Marked].
-func MarkedSpec() eventlog.KindSpec {
-	return eventlog.KindSpec{Kind: Marked, Name: "marked by a network", Admission: eventlog.Removal}
-}
-
-// MarkKind says what a mark means. The values are stored.
-type MarkKind uint8
-
-// The kinds of mark. A value of zero is no mark.
+// The kinds of annotation. A value of zero is no annotation.
 const (
 	// PostGeoScrubbed is 1 for a post whose location may not be shown.
-	PostGeoScrubbed MarkKind = iota + 1
+	PostGeoScrubbed AnnotationKind = iota + 1
 	// UserGeoScrubbed is the number of a user's last tweet whose location may not be shown. It only rises.
 	UserGeoScrubbed
 	// UserReturned lets an erased user post again. It is the key of its own event: all before that stays erased.
@@ -37,7 +31,7 @@ const (
 	// UserLabels is a set of [AccountLabels].
 	UserLabels
 
-	markKinds
+	annotationKinds
 )
 
 // AccountLabels are the labels of an account that Millrace acts on. The values are stored.
@@ -49,51 +43,51 @@ const (
 	Bot
 )
 
-const markVersion = 1
+const annotationVersion = 1
 
-// MarkEvent returns the event that sets a mark.
-func MarkEvent(kind MarkKind, subject string, value int64) *eventlog.Event {
-	body := pack.AppendUint([]byte{markVersion}, int(kind))
-	return &eventlog.Event{Kind: Marked, ID: []byte(subject), Body: pack.AppendUint(body, uint64(value))}
+// AnnotationEvent returns the event that sets an annotation.
+func AnnotationEvent(kind AnnotationKind, subject string, value int64) *eventlog.Event {
+	body := pack.AppendUint([]byte{annotationVersion}, int(kind))
+	return &eventlog.Event{Kind: Annotated, ID: []byte(subject), Body: pack.AppendUint(body, uint64(value))}
 }
 
-func decodeMark(e *eventlog.Event) (kind MarkKind, value int64, err error) {
-	r := pack.NewVersionedReader(e.Body, markVersion)
+func decodeAnnotation(e *eventlog.Event) (kind AnnotationKind, value int64, err error) {
+	r := pack.NewVersionedReader(e.Body, annotationVersion)
 	number := r.Uint()
 	value = int64(r.Uint())
 	switch {
 	case r.Err() != nil:
-		return 0, 0, fmt.Errorf("reading a mark: %w", r.Err())
-	case number >= uint64(markKinds):
-		return 0, 0, fmt.Errorf("reading a mark: %w", pack.ErrNewer)
-	case MarkKind(number) == UserReturned:
+		return 0, 0, fmt.Errorf("reading an annotation: %w", r.Err())
+	case number >= uint64(annotationKinds):
+		return 0, 0, fmt.Errorf("reading an annotation: %w", pack.ErrNewer)
+	case AnnotationKind(number) == UserReturned:
 		value = int64(e.Key)
 	}
-	return MarkKind(number), value, nil
+	return AnnotationKind(number), value, nil
 }
 
-// marks holds every mark in memory, by a hash of its subject.
-type marks struct {
+// annotations holds every annotation in memory, by a hash of its subject.
+type annotations struct {
 	seed maphash.Seed
 	// used says which kinds have ever been set. Most servers have none, and then pay for no lookup.
-	used   [markKinds]atomic.Bool
+	used   [annotationKinds]atomic.Bool
 	mu     sync.RWMutex
-	values [markKinds]map[uint64]int64
+	values [annotationKinds]map[uint64]int64
 }
 
-func loadMarks(ctx context.Context, db *sqldb.DB) (*marks, error) {
-	m := &marks{seed: maphash.MakeSeed()}
+func loadAnnotations(ctx context.Context, db *sqldb.DB) (*annotations, error) {
+	m := &annotations{seed: maphash.MakeSeed()}
 	for kind := range m.values {
 		m.values[kind] = map[uint64]int64{}
 	}
 	return m, sqldb.EachRow(ctx, db, func(rows *sql.Rows) error {
 		var subject sql.RawBytes
-		var kind MarkKind
+		var kind AnnotationKind
 		var value int64
 		if err := rows.Scan(&subject, &kind, &value); err != nil {
 			return err
 		}
-		if kind >= markKinds {
+		if kind >= annotationKinds {
 			return pack.ErrNewer
 		}
 		m.set(kind, subject, value)
@@ -101,7 +95,7 @@ func loadMarks(ctx context.Context, db *sqldb.DB) (*marks, error) {
 	}, `SELECT subject, kind, value FROM network_marks WHERE value <> 0`)
 }
 
-func (m *marks) set(kind MarkKind, subject []byte, value int64) {
+func (m *annotations) set(kind AnnotationKind, subject []byte, value int64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	hash := maphash.Bytes(m.seed, subject)
@@ -112,9 +106,9 @@ func (m *marks) set(kind MarkKind, subject []byte, value int64) {
 	m.used[kind].Store(true)
 }
 
-// MarkOf returns the value of a mark, or zero.
-func (r *Restrictions) MarkOf(kind MarkKind, subject string) int64 {
-	m := r.marks
+// AnnotationOf returns the value of an annotation, or zero.
+func (r *Restrictions) AnnotationOf(kind AnnotationKind, subject string) int64 {
+	m := r.annotations
 	if !m.used[kind].Load() {
 		return 0
 	}
@@ -123,13 +117,13 @@ func (r *Restrictions) MarkOf(kind MarkKind, subject string) int64 {
 	return m.values[kind][maphash.String(m.seed, subject)]
 }
 
-// saveNetworkMarks stores marks one at a time, in order, as they are rare.
-func saveNetworkMarks(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) error {
+// saveAnnotations stores annotations one at a time, in order, as they are rare.
+func saveAnnotations(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) error {
 	for e := range eventlog.Events(frames...) {
-		if e.Kind != Marked {
+		if e.Kind != Annotated {
 			continue
 		}
-		kind, value, err := decodeMark(e)
+		kind, value, err := decodeAnnotation(e)
 		if err != nil {
 			return err
 		}

@@ -10,11 +10,11 @@ import (
 	"github.com/millrace/millrace/post"
 )
 
-// How marks change the posts that are shown.
+// How annotations change the posts that are shown.
 
 // ScrubsGeo reports whether any location has been scrubbed.
 func (r *Restrictions) ScrubsGeo() bool {
-	return r.marks.used[PostGeoScrubbed].Load() || r.marks.used[UserGeoScrubbed].Load()
+	return r.annotations.used[PostGeoScrubbed].Load() || r.annotations.used[UserGeoScrubbed].Load()
 }
 
 // MayScrub is false only for an encoded post that has no scrubbed location in it.
@@ -28,8 +28,8 @@ func (r *Restrictions) scrubGeo(p *post.Post) (changed bool) {
 		return false
 	}
 	number, err := strconv.ParseInt(strings.TrimPrefix(p.ID, "twitter:"), 10, 64)
-	covered := err == nil && number > 0 && number <= r.MarkOf(UserGeoScrubbed, p.Author.ID)
-	if !covered && r.MarkOf(PostGeoScrubbed, p.ID) == 0 {
+	covered := err == nil && number > 0 && number <= r.AnnotationOf(UserGeoScrubbed, p.Author.ID)
+	if !covered && r.AnnotationOf(PostGeoScrubbed, p.ID) == 0 {
 		return false
 	}
 	p.Geo = nil
@@ -39,7 +39,7 @@ func (r *Restrictions) scrubGeo(p *post.Post) (changed bool) {
 
 // LabelsOf returns the labels of an account.
 func (r *Restrictions) LabelsOf(user string) AccountLabels {
-	return AccountLabels(r.MarkOf(UserLabels, user))
+	return AccountLabels(r.AnnotationOf(UserLabels, user))
 }
 
 // AddTo gives a post the labels of its author's account.
@@ -74,7 +74,7 @@ func (l AccountLabels) Names() (names []string) {
 	return names
 }
 
-// withAccountLabels is for a copy that leaves this server, and so its marks.
+// withAccountLabels writes the labels into a copy that leaves this server, where the annotations do not apply.
 func (r *Restrictions) withAccountLabels(author string, body []byte) ([]byte, error) {
 	labels := r.LabelsOf(author)
 	if labels == 0 {
@@ -93,7 +93,7 @@ const BlueskyScheme = "at://"
 // it that they may not see is reduced to its id. authorNeedsKey need not be asked of a post that is not from Bluesky,
 // unless some account has labels.
 func (r *Restrictions) ForLoggedOut(body []byte, authorNeedsKey func(author, id string) bool) ([]byte, error) {
-	mayNeedKey := r.marks.used[UserLabels].Load() || bytes.Contains(body, []byte(post.LabelNoUnauthenticated)) ||
+	mayNeedKey := r.annotations.used[UserLabels].Load() || bytes.Contains(body, []byte(post.LabelNoUnauthenticated)) ||
 		bytes.Contains(body, []byte(BlueskyScheme))
 	if !mayNeedKey {
 		return body, nil
