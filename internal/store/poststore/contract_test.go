@@ -175,7 +175,8 @@ func (h *history) send(p *post.Post) {
 	if h.deleted[p.ID] {
 		return
 	}
-	if h.stored[p.ID] == nil {
+	// An edit keeps the post's time in the store, but an import keeps the post for good.
+	if h.stored[p.ID] == nil || e.Kind == eventlog.PostImported {
 		h.expires[p.ID] = header.ExpiresAt
 	}
 	h.stored[p.ID] = p
