@@ -165,5 +165,5 @@ func (c *Config) archiveElsewhere() bool { return c.Archive != filepath.Join(c.D
 
 // monitorsArchive reports whether this process may write to an archive that could fail while the data folder works.
 func (c *Config) monitorsArchive() bool {
-	return c.archiveElsewhere() && c.ArchiveAfter > 0 && slices.Contains(c.Cluster.Roles, cluster.Worker)
+	return c.archiveElsewhere() && c.ArchiveAfter > 0 && slices.Contains(c.Cluster.Roles, cluster.Pipeline)
 }

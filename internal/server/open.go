@@ -39,7 +39,7 @@ func open(ctx context.Context, c *Config, onClose func(func() error)) (*Engine, 
 	}
 	if c.monitorsArchive() {
 		monitor := func(ctx context.Context) { e.Posts.Files().Monitor(ctx, 60*c.Upkeep, c.Logger) }
-		e.jobs = append(e.jobs, Job{OnEveryWorker: monitor})
+		e.jobs = append(e.jobs, Job{BesideProjections: monitor})
 	}
 	// Only now, as a start may take as long as it needs.
 	db.SetReadTimeout(c.ReadTimeout)
