@@ -109,14 +109,13 @@ linters:
             *post, *base, *text, *match, *rule, *codec, *eventlog, *store, *cluster, *auth, *stream, *timeline, *ingest,
             &webhook github.com/millrace/millrace/internal/webhook,
           ]
-        relay-spotlight-search-social:
+        relay-spotlight-search:
           list-mode: lax
           files:
             - "!$test"
             - "${base-path}/internal/relay/**"
             - "${base-path}/internal/spotlight/**"
             - "${base-path}/internal/search/**"
-            - "${base-path}/internal/social/**"
           deny: *upwards
           allow: [
             *post, *base, *text, *match, *rule, *codec, *eventlog, *store, *cluster, *auth, *stream, *timeline, *ingest,
@@ -124,7 +123,6 @@ linters:
             &relay github.com/millrace/millrace/internal/relay,
             &spotlight github.com/millrace/millrace/internal/spotlight,
             &search github.com/millrace/millrace/internal/search,
-            &social github.com/millrace/millrace/internal/social,
           ]
         ops:
           list-mode: lax
@@ -132,7 +130,7 @@ linters:
           deny: *upwards
           allow: [
             *post, *base, *text, *match, *rule, *codec, *eventlog, *store, *cluster, *auth, *stream, *timeline, *ingest,
-            *webhook, *relay, *spotlight, *search, *social,
+            *webhook, *relay, *spotlight, *search,
             &ops github.com/millrace/millrace/internal/ops,
           ]
         api:
@@ -141,7 +139,7 @@ linters:
           deny: *upwards
           allow: [
             *post, *base, *text, *match, *rule, *codec, *eventlog, *store, *cluster, *auth, *stream, *timeline, *ingest,
-            *webhook, *relay, *spotlight, *search, *social, *ops,
+            *webhook, *relay, *spotlight, *search, *ops,
             &api github.com/millrace/millrace/internal/api,
           ]
         cli-demo-client:
@@ -150,7 +148,7 @@ linters:
           deny: *upwards
           allow: [
             *post, *base, *text, *match, *rule, *codec, *eventlog, *store, *cluster, *auth, *stream, *timeline, *ingest,
-            *webhook, *relay, *spotlight, *search, *social, *ops, *api,
+            *webhook, *relay, *spotlight, *search, *ops, *api,
             &cli github.com/millrace/millrace/internal/cli,
             &demo github.com/millrace/millrace/internal/demo,
             &client github.com/millrace/millrace/client,
@@ -161,7 +159,7 @@ linters:
           deny: *upwards
           allow: [
             *post, *base, *text, *match, *rule, *codec, *eventlog, *store, *cluster, *auth, *stream, *timeline, *ingest,
-            *webhook, *relay, *spotlight, *search, *social, *ops, *api, *cli, *demo, *client,
+            *webhook, *relay, *spotlight, *search, *ops, *api, *cli, *demo, *client,
             &server github.com/millrace/millrace/internal/server,
           ]
   exclusions:

@@ -42,7 +42,7 @@ func (s *Server) addExport(name, summary, description string, export exporter) {
 		Scopes:    route.Scopes(auth.Admin),
 	}, func(w http.ResponseWriter, r *http.Request) error {
 		return s.serveDownload(w, r, sink.LinesType, func(ctx context.Context, out io.Writer) error {
-			if err := s.Store.SyncAll(ctx); err != nil {
+			if err := s.SharedStage.SyncAll(ctx); err != nil {
 				return err
 			}
 			lines := bufio.NewWriterSize(out, 64<<10)

@@ -8,7 +8,8 @@ import (
 // Export declares GET /v1/export/{Name}, by which an admin downloads a feature's data as JSON lines.
 type Export struct {
 	Name, Summary, Description string
-	// Write passes each line to emit, without its ending. It must first wait for the feature's own projection.
+	// Write passes each line to emit, without its ending. The required projections have caught up by then, and it
+	// must itself wait for any other that it reads.
 	Write func(ctx context.Context, emit func(line []byte) error) error
 }
 

@@ -119,5 +119,5 @@ func (s *Server) waitIfAsked(r *http.Request, query url.Values) error {
 		return fault.New(fault.Unavailable, "store_behind",
 			"Matching is too far behind to wait for. Try again, or leave out wait.")
 	}
-	return s.Store.SyncAll(ctx)
+	return s.SharedStage.SyncAll(ctx)
 }

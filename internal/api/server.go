@@ -47,7 +47,7 @@ type Parts struct {
 	Sequencer   *eventlog.Sequencer
 	Intake      *ingest.Intake
 	Sources     source.Service
-	Store       *projection.Stage
+	SharedStage *projection.Stage
 	Posts       *poststore.Store
 	Maintenance *poststore.Maintenance
 	Users       *graph.Manager

@@ -104,7 +104,7 @@ func (r *Relay) Delete(ctx context.Context, id string, seen Precondition) error 
 	if err := r.Intake.Delete(ctx, c.PostID()); err != nil {
 		return err
 	}
-	return r.Store.SyncAll(ctx)
+	return r.Stage.SyncAll(ctx)
 }
 
 // List returns comments in some states, newest first, from below an id. With a user, only theirs and their identities'.

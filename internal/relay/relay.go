@@ -31,7 +31,7 @@ import (
 // Parts are the relay's dependencies.
 type Parts struct {
 	DB           *sqldb.DB
-	Store        *projection.Stage
+	Stage        *projection.Stage
 	Intake       *ingest.Intake
 	Restrictions *poststore.Restrictions
 	Users        *graph.Manager

@@ -32,6 +32,7 @@ type Engine struct {
 	projections []projection.Spec
 	jobs        []Job
 
+	erasureStage *projection.Stage
 	catalog      *catalog.Catalog
 	catalogStage *projection.Stage
 	results      *enrich.Results
@@ -88,8 +89,8 @@ func (e *Engine) open(ctx context.Context, m mode) error {
 		e.Logger.Warn("the log is new, so earlier cursors will be refused; posts, rules and keys are kept")
 	}
 	e.Progress = projection.NewTracker(e.DB, e.Log, stored.Position)
-	// Whoever waits for the store after a delete or an erasure needs the spotlight and the relay to carry it out too.
-	e.Store = e.Progress.Stage(spotlightName, relayName)
+	e.SharedStage = e.Progress.Shared()
+	e.erasureStage = e.Progress.Stage(erasersOf(features)...)
 	e.Sequencer = eventlog.NewSequencer(e.Log, eventlog.SequencerConfig{
 		WindowSize: e.config.DedupWindow,
 		MaxLag:     e.config.MaxLag,

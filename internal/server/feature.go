@@ -19,6 +19,9 @@ type Feature struct {
 	Kinds []eventlog.KindSpec
 	// Placements say how its tables are spread over several databases. A table without one stays in the first.
 	Placements []sqldb.Placement
+	// Erases is set if its projection acts on a user's being erased or hidden. Those requests are answered only once it
+	// has, even while it is detached.
+	Erases bool
 	// Open makes its parts, in every process. It may use those of the features that are listed before it.
 	Open func(ctx context.Context, e *Engine) (Hooks, error)
 }
@@ -73,6 +76,15 @@ func placementsOf(features []Feature) (placements []sqldb.Placement) {
 	return placements
 }
 
+func erasersOf(features []Feature) (names []string) {
+	for _, f := range features {
+		if f.Erases {
+			names = append(names, f.Name)
+		}
+	}
+	return names
+}
+
 func (e *Engine) openFeatures(ctx context.Context, features []Feature) error {
 	names := map[string]bool{}
 	for _, f := range features {
@@ -83,6 +95,9 @@ func (e *Engine) openFeatures(ctx context.Context, features []Feature) error {
 		hooks, err := f.Open(ctx, e)
 		if err != nil {
 			return err
+		}
+		if f.Erases && hooks.Projection == nil {
+			return fmt.Errorf("the feature %q erases, but has no projection", f.Name)
 		}
 		e.features = append(e.features, openFeature{f, hooks})
 		e.jobs = append(e.jobs, hooks.Jobs...)

@@ -17,7 +17,7 @@ func openFeeds(ctx context.Context, e *Engine) (Hooks, error) {
 	if err != nil {
 		return Hooks{}, err
 	}
-	stage := e.Progress.Stage()
+	stage := e.Progress.Shared()
 	if err := e.Log.Observe(ctx, stage.Position(), store.Observe); err != nil {
 		return Hooks{}, err
 	}

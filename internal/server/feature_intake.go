@@ -14,7 +14,7 @@ func openIntake(_ context.Context, e *Engine) (Hooks, error) {
 		ReaderCountries: e.config.ReaderCountries,
 		Sequencer:       e.Sequencer,
 		DB:              e.DB,
-		Stage:           e.Store,
+		Stage:           e.SharedStage,
 		Posts:           e.Posts,
 		Users:           e.Users.Store,
 		Feeds:           e.Feeds.Store,

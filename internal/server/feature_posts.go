@@ -22,7 +22,7 @@ func openPosts(ctx context.Context, e *Engine) (Hooks, error) {
 	if err != nil {
 		return Hooks{}, err
 	}
-	stage := e.Progress.Stage()
+	stage := e.Progress.Shared()
 	if e.Posts, err = poststore.Open(ctx, e.DB, stage, files); err != nil {
 		return Hooks{}, err
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/millrace/millrace/internal/store/projection"
 )
 
-func relayFeature() Feature { return Feature{Name: relayName, Open: openRelay} }
+func relayFeature() Feature { return Feature{Name: relayName, Erases: true, Open: openRelay} }
 
 func openRelay(ctx context.Context, e *Engine) (_ Hooks, err error) {
 	e.Identities = &identity.Service{
@@ -21,7 +21,7 @@ func openRelay(ctx context.Context, e *Engine) (_ Hooks, err error) {
 	}
 	e.Relay, err = relay.Open(ctx, relay.Parts{
 		DB:           e.DB,
-		Store:        e.Store,
+		Stage:        e.Progress.Stage(relayName),
 		Intake:       e.Intake,
 		Restrictions: e.Posts.Restrictions,
 		Users:        e.Users,

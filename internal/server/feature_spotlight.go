@@ -12,7 +12,7 @@ import (
 // spotlightTopic names changes to the spotlight, each as the spotlight itself has encoded it.
 const spotlightTopic projection.Topic = "spotlight"
 
-func spotlightFeature() Feature { return Feature{Name: spotlightName, Open: openSpotlight} }
+func spotlightFeature() Feature { return Feature{Name: "spotlight", Erases: true, Open: openSpotlight} }
 
 func openSpotlight(ctx context.Context, e *Engine) (_ Hooks, err error) {
 	parts := spotlight.Parts{

@@ -16,6 +16,6 @@ func openUsers(ctx context.Context, e *Engine) (Hooks, error) {
 		return Hooks{}, err
 	}
 	store := graph.NewStore(e.DB, e.Posts.Restrictions)
-	e.Users = graph.NewManager(store, e.Sequencer, e.Store)
+	e.Users = graph.NewManager(store, e.Sequencer, e.SharedStage, e.erasureStage)
 	return Hooks{Projection: store, Required: true, Routes: api.UserRoutes}, nil
 }

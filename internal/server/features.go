@@ -4,11 +4,10 @@ import (
 	"slices"
 )
 
-// The names of the features whose projections others wait for.
+// The names of the features that wait for their own projections.
 const (
-	streamsName   = "streams"
-	spotlightName = "spotlight"
-	relayName     = "relay"
+	streamsName = "streams"
+	relayName   = "relay"
 )
 
 // allFeatures lists every feature, each after those that it uses. Projections are applied in this order too.

@@ -139,7 +139,7 @@ func (s *standalone) flush(ctx context.Context) error {
 		if err := s.matcher.WaitSaved(ctx, s.Log.Head()); err != nil {
 			return err
 		}
-		return s.Store.SyncAll(ctx)
+		return s.SharedStage.SyncAll(ctx)
 	default:
 		return nil // the backlog is the next start's, as it was this one's
 	}

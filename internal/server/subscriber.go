@@ -28,7 +28,7 @@ func (n *node) catchUp(ctx context.Context) (eventlog.Position, error) {
 	head := eventlog.Position(r.Uint())
 	floor := eventlog.Position(r.Uint())
 	storeFirst := eventlog.Position(r.Uint())
-	if stage := n.Progress.Stage(); stage.Position() < storeFirst {
+	if stage := n.Progress.Shared(); stage.Position() < storeFirst {
 		if err := stage.Sync(ctx, storeFirst); err != nil {
 			return 0, err
 		}

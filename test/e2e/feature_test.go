@@ -70,6 +70,38 @@ func TestAFeatureNeedsOnlyItsDeclaration(t *testing.T) {
 	})
 }
 
+func TestAFeatureObeysDeletesHidingAndErasure(t *testing.T) {
+	inEachMode(t, func(t *testing.T, mode func(*testServer)) {
+		var broken atomic.Bool
+		s := start(t, mode, func(s *testServer) { s.config.Features = []server.Feature{faulty(stars.Feature(), &broken)} })
+		for _, id := range []string{"kept", "hidden", "deleted"} {
+			s.post(id, "text")
+			s.call("PUT /v1/posts/"+id+"/stars/bob", "").is(204)
+			s.call("PUT /v1/posts/"+id+"/stars/eve", "").is(204)
+			require.Equal(t, 3, s.stars(id))
+		}
+		s.call("DELETE /v1/posts/deleted", "").is(204)
+		s.call("PUT /v1/posts/deleted/stars/bob", "").is(410)
+		s.call("PATCH /v1/posts/hidden", `{"hidden":true}`).is(200)
+		s.call("GET /v1/posts/hidden/stars", "").is(404)
+
+		broken.Store(true)
+		erased := make(chan int, 1)
+		go func() { erased <- s.call("DELETE /v1/users/bob", "").status }()
+		s.eventually(func() bool { return s.call("GET /v1/users/bob", "").status == 410 })
+		s.post("later", "the shared checkpoint has passed the erasure once this is answered")
+		s.call("PUT /v1/posts/kept/stars/bob", "").is(410)
+		require.Empty(t, erased, "an erasure is not answered while a projection still has the user's rows")
+		broken.Store(false)
+		require.Equal(t, 204, <-erased)
+		assert.Equal(t, 2, s.stars("kept"))
+		assert.NotContains(t, s.call("GET /v1/export/stars", "").is(200).body, "bob")
+
+		s.call("DELETE /v1/users/ada", "").is(204)
+		assert.Empty(t, s.call("GET /v1/export/stars", "").is(200).body, "stars go with an erased author's posts")
+	})
+}
+
 // faulty has a feature's projection fail for as long as broken is set.
 func faulty(f server.Feature, broken *atomic.Bool) server.Feature {
 	open := f.Open
@@ -106,7 +138,7 @@ func TestAFailingProjectionStopsNothingElseAndLosesNothing(t *testing.T) {
 		})
 		s.firehose("all")
 		_, cursor := s.replay("all", "start")
-		require.Zero(t, s.stars("p0"))
+		s.call("GET /v1/export/stars", "").is(200)
 
 		broken.Store(true)
 		for _, prefix := range []string{"p", "q", "r"} {

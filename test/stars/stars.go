@@ -1,10 +1,12 @@
 // Package stars is a small, whole feature, by which the tests check that a feature needs nothing beyond its
-// declaration. Users star posts, and authors have starred their own. It is also the example to copy.
+// declaration. Users star posts, and authors have starred their own. It is also the example to copy:
+// "Adding a feature" in docs/architecture.md says which file of the product each part belongs in.
 package stars
 
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -14,8 +16,10 @@ import (
 	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/server"
+	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/store/sqldb"
@@ -24,14 +28,35 @@ import (
 
 const name = "stars"
 
-// An event's ID is the post's, and its Body the user's.
+// An event's ID is the post's, and its Body is a star.
 const (
 	starred   eventlog.Kind = 126
 	unstarred eventlog.Kind = 127
 )
 
-// countsTopic names the posts whose counts have changed.
-const countsTopic projection.Topic = "stars"
+const (
+	// countsTopic names the posts whose counts have changed.
+	countsTopic projection.Topic = "stars"
+	// erasedTopic names erased users, who may have starred any post.
+	erasedTopic projection.Topic = "stars of erased users"
+)
+
+// star has the post's author too, as erasing an author deletes their posts with no event for each.
+type star struct{ post, user, author string }
+
+const starVersion = 1
+
+func (st star) event(kind eventlog.Kind) *eventlog.Event {
+	body := pack.AppendBytes([]byte{starVersion}, st.user)
+	body = pack.AppendBytes(body, st.author)
+	return &eventlog.Event{Kind: kind, ID: []byte(st.post), Body: body}
+}
+
+func starOf(e *eventlog.Event) (star, error) {
+	r := pack.NewVersionedReader(e.Body, starVersion)
+	st := star{post: string(e.ID), user: r.Text(), author: r.Text()}
+	return st, r.Err()
+}
 
 // Feature returns the declaration.
 func Feature() server.Feature {
@@ -42,6 +67,7 @@ func Feature() server.Feature {
 			{Kind: unstarred, Name: "unstarred", Admission: eventlog.Removal},
 		},
 		Placements: []sqldb.Placement{{Table: "stars", By: []string{"post_id"}}},
+		Erases:     true,
 		Open:       open,
 	}
 }
@@ -49,6 +75,7 @@ func Feature() server.Feature {
 type service struct {
 	db        *sqldb.DB
 	posts     *poststore.Store
+	users     *graph.Manager
 	sequencer *eventlog.Sequencer
 	stage     *projection.Stage
 
@@ -59,13 +86,23 @@ type service struct {
 func open(ctx context.Context, e *server.Engine) (server.Hooks, error) {
 	// A feature of the product has a migration for this.
 	for _, db := range e.DB.All() {
-		_, err := db.Writer.ExecContext(ctx,
-			`CREATE TABLE IF NOT EXISTS stars (post_id TEXT NOT NULL, user_id TEXT NOT NULL, PRIMARY KEY (post_id, user_id))`)
+		_, err := db.Writer.ExecContext(ctx, `
+			CREATE TABLE IF NOT EXISTS stars (
+				post_id TEXT NOT NULL, user_id TEXT NOT NULL, author_id TEXT NOT NULL, PRIMARY KEY (post_id, user_id));
+			CREATE INDEX IF NOT EXISTS stars_by_user ON stars (user_id);
+			CREATE INDEX IF NOT EXISTS stars_by_author ON stars (author_id)`)
 		if err != nil {
 			return server.Hooks{}, err
 		}
 	}
-	s := &service{db: e.DB, posts: e.Posts, sequencer: e.Sequencer, stage: e.Progress.Stage(name), counts: map[string]int{}}
+	s := &service{
+		db:        e.DB,
+		posts:     e.Posts,
+		users:     e.Users,
+		sequencer: e.Sequencer,
+		stage:     e.Progress.Stage(name),
+		counts:    map[string]int{},
+	}
 	return server.Hooks{
 		Projection: s,
 		Invalidate: s.invalidate,
@@ -74,37 +111,62 @@ func open(ctx context.Context, e *server.Engine) (server.Hooks, error) {
 	}, nil
 }
 
-const insertStar = `INSERT INTO stars (post_id, user_id) VALUES ($1, $2) ON CONFLICT DO NOTHING`
-
 // Apply implements projection.Projection.
 func (s *service) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) (projection.Invalidations, error) {
 	var stale projection.Invalidations
-	for e := range eventlog.EventsOf(frames, starred, unstarred, eventlog.PostCreated, eventlog.PostDeleted) {
-		if err := apply(ctx, tx, e); err != nil {
+	kinds := []eventlog.Kind{starred, unstarred, eventlog.PostCreated, eventlog.PostDeleted, eventlog.UserErased}
+	for e := range eventlog.EventsOf(frames, kinds...) {
+		if err := s.apply(ctx, tx, e); err != nil {
 			return nil, err
 		}
-		stale.Add(countsTopic, string(e.ID))
+		if e.Kind == eventlog.UserErased {
+			stale.Add(erasedTopic, string(e.ID))
+		} else {
+			stale.Add(countsTopic, string(e.ID))
+		}
 	}
 	return stale, nil
 }
 
-func apply(ctx context.Context, tx sqldb.Tx, e *eventlog.Event) error {
+func (s *service) apply(ctx context.Context, tx sqldb.Tx, e *eventlog.Event) error {
 	id := string(e.ID)
-	database := tx.DatabaseOf(id)
 	switch e.Kind {
-	case starred:
-		return tx.ExecIn(ctx, database, insertStar, id, string(e.Body))
-	case unstarred:
-		return tx.ExecIn(ctx, database, `DELETE FROM stars WHERE post_id = $1 AND user_id = $2`, id, string(e.Body))
-	case eventlog.PostDeleted:
-		return tx.ExecIn(ctx, database, `DELETE FROM stars WHERE post_id = $1`, id)
-	default:
+	case eventlog.PostCreated:
 		var p post.Post
 		if err := json.Unmarshal(e.Body, &p); err != nil {
 			return err
 		}
-		return tx.ExecIn(ctx, database, insertStar, id, p.Author.ID)
+		return s.insert(ctx, tx, star{post: id, user: p.Author.ID, author: p.Author.ID})
+	case eventlog.PostDeleted:
+		return tx.ExecIn(ctx, tx.DatabaseOf(id), `DELETE FROM stars WHERE post_id = $1`, id)
+	case eventlog.UserErased:
+		// Rows are placed by their post, so a user's may be in any database.
+		return tx.ExecIn(ctx, tx.AllDatabases(), `DELETE FROM stars WHERE user_id = $1 OR author_id = $1`, id)
 	}
+	st, err := starOf(e)
+	if err != nil {
+		return err
+	}
+	if e.Kind == starred {
+		return s.insert(ctx, tx, st)
+	}
+	return tx.ExecIn(ctx, tx.DatabaseOf(id), `DELETE FROM stars WHERE post_id = $1 AND user_id = $2`, id, st.user)
+}
+
+// insert checks for tombstones again, as one may have got into the log between a request's check and its event.
+func (s *service) insert(ctx context.Context, tx sqldb.Tx, st star) error {
+	ofPost, postErr := s.posts.Of(ctx, []byte(st.post))
+	ofUser, userErr := s.posts.OfUser(ctx, st.user)
+	ofAuthor, authorErr := s.posts.OfUser(ctx, st.author)
+	if err := errors.Join(postErr, userErr, authorErr); err != nil {
+		return err
+	}
+	if (ofPost|ofUser|ofAuthor)&poststore.Deleted != 0 {
+		return nil
+	}
+	return tx.ExecIn(ctx, tx.DatabaseOf(st.post),
+		`INSERT INTO stars (post_id, user_id, author_id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+		st.post, st.user, st.author)
 }
 
 // Fill implements projection.Filler. It takes one step, as tests store few posts.
@@ -113,7 +175,7 @@ func (s *service) Fill(ctx context.Context, tx sqldb.Tx, until eventlog.SortKey,
 		if p.Key > until {
 			return nil
 		}
-		return tx.ExecIn(ctx, tx.DatabaseOf(p.ID), insertStar, p.ID, p.Author)
+		return s.insert(ctx, tx, star{post: p.ID, user: p.Author, author: p.Author})
 	})
 	return "", err
 }
@@ -121,7 +183,7 @@ func (s *service) Fill(ctx context.Context, tx sqldb.Tx, until eventlog.SortKey,
 func (s *service) invalidate(_ context.Context, stale projection.Invalidations) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if stale.Has(projection.Everything) {
+	if stale.Has(projection.Everything) || stale.Has(erasedTopic) {
 		clear(s.counts)
 	}
 	for _, id := range stale[countsTopic] {
@@ -145,22 +207,40 @@ func (s *service) addRoutes(server *api.Server) {
 	declare := func(id, pattern, summary string) route.Route {
 		return route.Route{Operation: route.Operation(id, pattern, summary), Scopes: route.Scopes(auth.Timelines)}
 	}
-	router.Handle(server.Router, declare("star", "PUT /v1/posts/{id}/stars/{user}", "Star a post"), s.write(starred))
-	router.Handle(server.Router, declare("unstar", "DELETE /v1/posts/{id}/stars/{user}", "Undo a star"), s.write(unstarred))
+	router.Handle(server.Router, declare("star", "PUT /v1/posts/{id}/stars/{user}", "Star a post"), s.star)
+	router.Handle(server.Router, declare("unstar", "DELETE /v1/posts/{id}/stars/{user}", "Undo a star"), s.unstar)
 	router.Handle(server.Router, declare("count-stars", "GET /v1/posts/{id}/stars", "Count a post's stars"), s.count)
 }
 
-func (s *service) write(kind eventlog.Kind) func(context.Context, *starInput) (*struct{}, error) {
-	return func(ctx context.Context, in *starInput) (*struct{}, error) {
-		position, _, err := s.sequencer.Write(ctx, &eventlog.Event{Kind: kind, ID: []byte(in.ID), Body: []byte(in.User)})
-		if err != nil {
-			return nil, err
-		}
-		return nil, s.stage.Sync(ctx, position)
+func (s *service) star(ctx context.Context, in *starInput) (*struct{}, error) {
+	stored, err := s.posts.Get(ctx, in.ID, false)
+	if err != nil {
+		return nil, err
 	}
+	if err := s.users.CheckNotErased(ctx, in.User); err != nil {
+		return nil, err
+	}
+	return nil, s.write(ctx, star{post: in.ID, user: in.User, author: stored.Author}.event(starred))
+}
+
+// unstar checks nothing, so that a star can be taken back from a hidden post.
+func (s *service) unstar(ctx context.Context, in *starInput) (*struct{}, error) {
+	return nil, s.write(ctx, star{post: in.ID, user: in.User}.event(unstarred))
+}
+
+func (s *service) write(ctx context.Context, e *eventlog.Event) error {
+	position, _, err := s.sequencer.Write(ctx, e)
+	if err != nil {
+		return err
+	}
+	return s.stage.Sync(ctx, position)
 }
 
 func (s *service) count(ctx context.Context, in *postInput) (*countOutput, error) {
+	// Restrictions hold from their acknowledgement, and the table may be behind. Get refuses a deleted or hidden post.
+	if _, err := s.posts.Get(ctx, in.ID, false); err != nil {
+		return nil, err
+	}
 	if err := s.stage.SyncFilled(ctx); err != nil {
 		return nil, err
 	}
@@ -182,14 +262,14 @@ func (s *service) export(ctx context.Context, emit func([]byte) error) error {
 		return err
 	}
 	return sqldb.EachRowOfAll(ctx, s.db, func(rows *sql.Rows) error {
-		var star struct {
+		var row struct {
 			Post string `json:"post"`
 			User string `json:"user"`
 		}
-		if err := rows.Scan(&star.Post, &star.User); err != nil {
+		if err := rows.Scan(&row.Post, &row.User); err != nil {
 			return fmt.Errorf("reading a star: %w", err)
 		}
-		line, err := json.Marshal(star)
+		line, err := json.Marshal(row)
 		if err != nil {
 			return err
 		}

@@ -18,22 +18,28 @@ type Manager struct {
 	*Store
 	sequencer *eventlog.Sequencer
 	stage     *projection.Stage
+	erasure   *projection.Stage
 }
 
-// NewManager returns a manager.
-func NewManager(store *Store, sequencer *eventlog.Sequencer, stage *projection.Stage) *Manager {
-	return &Manager{store, sequencer, stage}
+// NewManager returns a manager. Erasing or hiding a user waits for the erasure stage, which covers every projection that
+// acts on that. Other changes wait only for stage.
+func NewManager(store *Store, sequencer *eventlog.Sequencer, stage, erasure *projection.Stage) *Manager {
+	return &Manager{store, sequencer, stage, erasure}
 }
 
 func (m *Manager) write(ctx context.Context, events ...*eventlog.Event) error {
 	var batch eventlog.Batch
+	stage := m.stage
 	for _, e := range events {
 		batch.Add(e)
+		if e.Kind == eventlog.UserErased || e.Kind == eventlog.UserHidden {
+			stage = m.erasure
+		}
 	}
 	if err := m.sequencer.WriteBatch(ctx, &batch); err != nil {
 		return err
 	}
-	return m.stage.Sync(ctx, batch.Position())
+	return stage.Sync(ctx, batch.Position())
 }
 
 // Relate makes or ends a relation. Following oneself changes nothing, as a home timeline has its owner's posts anyway.
@@ -162,7 +168,7 @@ func (m *Manager) Erase(ctx context.Context, id string) error {
 		if err := m.restrictions.MakePermanent(ctx, poststore.Subject{ID: id, IsUser: true}); err != nil {
 			return err
 		}
-		return m.stage.SyncAll(ctx)
+		return m.erasure.SyncAll(ctx)
 	}
 	authors, err := m.Authors(ctx, id)
 	if err != nil {

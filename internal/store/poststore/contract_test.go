@@ -208,7 +208,7 @@ func (h *history) replay(db *sqldb.DB, longest int, upkeep bool) *Store {
 	files, err := archive.Open(ctx, t.TempDir())
 	require.NoError(t, err)
 	tracker := projection.NewTracker(db, h.log, 0)
-	s, err := Open(ctx, db, tracker.Stage(), files)
+	s, err := Open(ctx, db, tracker.Shared(), files)
 	require.NoError(t, err)
 	now := time.Now()
 	for rest := h.frames; len(rest) > 0; {
@@ -238,7 +238,7 @@ func (h *history) replay(db *sqldb.DB, longest int, upkeep bool) *Store {
 				more, err = s.index.RewriteSomeFiles(ctx)
 			}
 		case 2:
-			s, err = Open(ctx, db, tracker.Stage(), files)
+			s, err = Open(ctx, db, tracker.Shared(), files)
 		}
 		require.NoError(t, err)
 	}

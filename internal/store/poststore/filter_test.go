@@ -22,7 +22,7 @@ func TestTheFilterGrowsWithItsContentsAndMissesNothing(t *testing.T) {
 	require.NoError(t, err)
 	defer db.Close()
 	tracker := projection.NewTracker(db, h.log, 0)
-	r, err := openRestrictions(ctx, db, tracker.Stage(), leastWords)
+	r, err := openRestrictions(ctx, db, tracker.Shared(), leastWords)
 	require.NoError(t, err)
 	idOf := func(n int) string { return "p" + strconv.Itoa(n) }
 	check := func(r *Restrictions, deleted int) {
@@ -58,7 +58,7 @@ func TestTheFilterGrowsWithItsContentsAndMissesNothing(t *testing.T) {
 		require.NoError(t, db.Transact(ctx, func(tx sqldb.Tx) error { return saveRestrictions(ctx, tx, []*eventlog.Frame{f}) }))
 		tracker.Advance(projection.Progress{Shared: f.End()})
 	}
-	reopened, err := openRestrictions(ctx, db, tracker.Stage(), leastWords)
+	reopened, err := openRestrictions(ctx, db, tracker.Shared(), leastWords)
 	require.NoError(t, err)
 	check(reopened, rounds*perRound)
 }

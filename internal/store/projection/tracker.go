@@ -31,12 +31,12 @@ func NewTracker(db *sqldb.DB, log *eventlog.Log, stored eventlog.Position) *Trac
 	return t
 }
 
-// Stage returns the stage of the required projections together with the named ones. It may not be given names after
-// Load.
+// Shared returns the stage of the shared checkpoint. It covers the required projections, and waits for no other that is
+// detached or being filled.
+func (t *Tracker) Shared() *Stage { return &Stage{tracker: t, reached: t.shared} }
+
+// Stage returns the stage of the required projections together with the named ones. It may not be called after Load.
 func (t *Tracker) Stage(names ...string) *Stage {
-	if len(names) == 0 {
-		return &Stage{tracker: t, reached: t.shared}
-	}
 	s := &Stage{tracker: t, names: names, reached: t.log.NewUntrackedStage(0)}
 	t.stages = append(t.stages, s)
 	return s

@@ -44,7 +44,7 @@ func deliveryOf(t *testing.T, name string) (*Delivery, *eventlog.Sequencer) {
 	require.NoError(t, err)
 	streams := catalog.New(db)
 	tracker := projection.NewTracker(db, log, 0)
-	store := tracker.Stage()
+	store := tracker.Shared()
 	specs := []projection.Spec{{Name: "streams", Projection: projection.Uncached(streams.Apply), Required: true}}
 	runner, err := projection.OpenRunner(ctx, db, log, specs, quiet)
 	require.NoError(t, err)
