@@ -58,7 +58,7 @@ func decodeAssignment(entry jetstream.KeyValueEntry, own Format) (*Assignment, e
 
 // CheckFormat refuses a cluster that has a newer format, or in which nodes of an older one are running. It changes
 // nothing. Call it before migrating the database, which those nodes are still using.
-func CheckFormat(ctx context.Context, js eventlog.Streams, own Format, leaseTimeout time.Duration) error {
+func CheckFormat(ctx context.Context, js eventlog.Broker, own Format, leaseTimeout time.Duration) error {
 	var kv jetstream.KeyValue
 	var entry jetstream.KeyValueEntry
 	err := eventlog.RetryRequest(ctx, func(ctx context.Context) (err error) {

@@ -14,7 +14,7 @@ import (
 
 const briefLease = time.Second
 
-func connect(t *testing.T, nats eventlog.Remote) eventlog.Streams {
+func connect(t *testing.T, nats eventlog.Remote) eventlog.Broker {
 	js, err := eventlog.Connect(t.Context(), nats, "test", quiet)
 	require.NoError(t, err)
 	t.Cleanup(js.Conn().Close)

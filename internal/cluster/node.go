@@ -61,7 +61,7 @@ type Node struct {
 }
 
 // Open returns a node that can call others. It owns no shard until Run.
-func Open(ctx context.Context, js eventlog.Streams, config Config) (*Node, error) {
+func Open(ctx context.Context, js eventlog.Broker, config Config) (*Node, error) {
 	if config.LeaseTimeout == 0 {
 		config.LeaseTimeout = defaultLeaseTimeout
 	}
@@ -80,7 +80,7 @@ func Open(ctx context.Context, js eventlog.Streams, config Config) (*Node, error
 
 // OpenBucket opens or makes a KV bucket whose keys last for ttl, or with zero for good.
 func OpenBucket(
-	ctx context.Context, js eventlog.Streams, name string, ttl time.Duration,
+	ctx context.Context, js eventlog.Broker, name string, ttl time.Duration,
 ) (kv jetstream.KeyValue, err error) {
 	err = eventlog.RetryRequest(ctx, func(ctx context.Context) (err error) {
 		if kv, err = js.KeyValue(ctx, name); errors.Is(err, jetstream.ErrBucketNotFound) {

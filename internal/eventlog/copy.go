@@ -18,7 +18,7 @@ const (
 )
 
 // CheckMoved refuses NATS servers that hold only part of a log.
-func CheckMoved(ctx context.Context, js Streams) error {
+func CheckMoved(ctx context.Context, js Broker) error {
 	journal := Journal{js: js, subject: subjectPrefix + logName}
 	log, err := journal.fetchStream(ctx)
 	switch {
@@ -35,7 +35,7 @@ func CheckMoved(ctx context.Context, js Streams) error {
 
 // CheckTarget refuses NATS servers that hold another installation's journals. It allows the copies that an earlier
 // move of this cut has left, if that move is unfinished or went to the same databases.
-func (c *Cut) CheckTarget(ctx context.Context, js Streams, installation string) error {
+func (c *Cut) CheckTarget(ctx context.Context, js Broker, installation string) error {
 	streams := js.ListStreams(ctx, jetstream.WithStreamListSubject(subjectPrefix+">"))
 	var taken []string
 	for info := range streams.Info() {
@@ -70,7 +70,7 @@ type JournalCopy struct {
 }
 
 // OpenCopy opens or makes the part's copy. The log's copy keeps nodes from starting until it is finished.
-func (p *Part) OpenCopy(ctx context.Context, js Streams, installation string) (*JournalCopy, error) {
+func (p *Part) OpenCopy(ctx context.Context, js Broker, installation string) (*JournalCopy, error) {
 	c := &JournalCopy{
 		Loader:   Loader{js: js, subject: p.journal.subject},
 		part:     p,

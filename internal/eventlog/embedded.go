@@ -27,7 +27,7 @@ import (
 // After one failed write, such as on a full disk, JetStream takes no more until its server is restarted. So Embedded
 // restarts it once the disk has room, under the same connection. To a journal that is an append whose answer was lost.
 type Embedded struct {
-	Streams
+	Broker
 
 	dir         string
 	syncAlways  bool

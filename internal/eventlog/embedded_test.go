@@ -37,7 +37,7 @@ func TestTheLogGoesOnOnceAFullDiskHasRoom(t *testing.T) {
 	}), nil)))
 	require.NoError(t, err)
 	defer nats.Close()
-	j := openJournal(t, nats.Streams)
+	j := openJournal(t, nats.Broker)
 	entry := func(n uint64) []byte { return bytes.Repeat([]byte{byte(n)}, 300<<10) }
 
 	require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 20, Max: limit.Max}))

@@ -16,21 +16,21 @@ import (
 
 var quiet = slog.New(slog.DiscardHandler)
 
-func startNATS(t *testing.T) Streams {
+func startNATS(t *testing.T) Broker {
 	nats, err := StartEmbedded(t.TempDir(), quiet)
 	require.NoError(t, err)
 	t.Cleanup(nats.Close)
-	return nats.Streams
+	return nats.Broker
 }
 
-func openJournal(t *testing.T, js Streams) *Journal {
+func openJournal(t *testing.T, js Broker) *Journal {
 	j, err := OpenJournal(t.Context(), js, "log", 0, quiet)
 	require.NoError(t, err)
 	return j
 }
 
 // leaveUnfinished writes the first of an entry's three pieces, as a crash would leave it.
-func leaveUnfinished(t *testing.T, js Streams) {
+func leaveUnfinished(t *testing.T, js Broker) {
 	require.NoError(t, openJournal(t, js).publish(t.Context(), []byte{journalVersion, 0, 2, 'x'}))
 }
 
@@ -84,7 +84,7 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	}
 }
 
-func startSequencer(t *testing.T, js Streams, now func() time.Time) *Sequencer {
+func startSequencer(t *testing.T, js Broker, now func() time.Time) *Sequencer {
 	log, err := Open(t.Context(), js, Checkpoint{}, now, quiet)
 	require.NoError(t, err)
 	s := NewSequencer(log, SequencerConfig{MaxLag: 1000, Patience: time.Minute})

@@ -44,7 +44,7 @@ var (
 // Journal is a sequence of entries of any size, in a JetStream stream of its
 // own. Any goroutine may read it. One may append, and is fenced against others.
 type Journal struct {
-	js      Streams
+	js      Broker
 	stream  jetstream.Stream
 	subject string
 	logger  *slog.Logger
@@ -62,7 +62,7 @@ type Entry struct {
 }
 
 // OpenJournal opens a journal. If there is none of that name it makes one, whose entries come after the given sequence.
-func OpenJournal(ctx context.Context, js Streams, name string, after uint64, logger *slog.Logger) (*Journal, error) {
+func OpenJournal(ctx context.Context, js Broker, name string, after uint64, logger *slog.Logger) (*Journal, error) {
 	j := &Journal{js: js, subject: subjectPrefix + name, logger: logger.With("journal", name)}
 	if err := j.open(ctx, after); err != nil {
 		return nil, fmt.Errorf("opening journal %s: %w", name, err)
@@ -145,7 +145,7 @@ func newEpoch() string {
 }
 
 func createStream(
-	ctx context.Context, js Streams, subject string, after uint64, metadata map[string]string,
+	ctx context.Context, js Broker, subject string, after uint64, metadata map[string]string,
 ) (stream jetstream.Stream, err error) {
 	// No age or size limit: JetStream would discard entries that a stage has yet to read.
 	config := jetstream.StreamConfig{

@@ -10,7 +10,7 @@ import (
 )
 
 // ListJournals returns what follows the prefix in the name of each journal that has it. The prefix ends in a dot.
-func ListJournals(ctx context.Context, js Streams, prefix string) (suffixes []string, err error) {
+func ListJournals(ctx context.Context, js Broker, prefix string) (suffixes []string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	streams := js.ListStreams(ctx, jetstream.WithStreamListSubject(subjectPrefix+prefix+">"))

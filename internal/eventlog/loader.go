@@ -20,7 +20,7 @@ const (
 type Loader struct {
 	// Epoch is that of the new log.
 	Epoch   string
-	js      Streams
+	js      Broker
 	lineage Lineage
 
 	subject string
@@ -30,7 +30,7 @@ type Loader struct {
 }
 
 // NewLoader returns the loader for a cut with that lineage, which is never empty.
-func NewLoader(js Streams, lineage Lineage) *Loader {
+func NewLoader(js Broker, lineage Lineage) *Loader {
 	return &Loader{Epoch: newEpoch(), js: js, lineage: lineage}
 }
 

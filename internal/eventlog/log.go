@@ -67,7 +67,7 @@ type Checkpoint struct {
 // gone it starts another, with a new epoch, whose positions and keys carry on from there.
 // kinds are those that features declare.
 func Open(
-	ctx context.Context, js Streams, stored Checkpoint, now func() time.Time, logger *slog.Logger, kinds ...KindSpec,
+	ctx context.Context, js Broker, stored Checkpoint, now func() time.Time, logger *slog.Logger, kinds ...KindSpec,
 ) (*Log, error) {
 	table, err := newKindTable(kinds)
 	if err != nil {

@@ -11,7 +11,7 @@ func FuzzCursorAndLineage(f *testing.F) {
 	nats, err := StartEmbedded(f.TempDir(), quiet)
 	require.NoError(f, err)
 	f.Cleanup(nats.Close)
-	log, err := Open(f.Context(), nats.Streams, Checkpoint{}, time.Now, quiet)
+	log, err := Open(f.Context(), nats.Broker, Checkpoint{}, time.Now, quiet)
 	require.NoError(f, err)
 	lineage, err := Lineage{{Epoch: log.Epoch()}}.MarshalText()
 	require.NoError(f, err)

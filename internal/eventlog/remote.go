@@ -15,8 +15,8 @@ import (
 	"github.com/millrace/millrace/internal/base/retry"
 )
 
-// Streams is where journals are kept.
-type Streams struct {
+// Broker is the NATS JetStream in which journals are kept.
+type Broker struct {
 	jetstream.JetStream
 	// Replicas is how many servers hold each new one. Zero means one.
 	Replicas int
@@ -32,7 +32,7 @@ type Remote struct {
 }
 
 // Connect returns once one of the servers has answered. The connection then reconnects whenever it is lost.
-func Connect(ctx context.Context, r Remote, name string, logger *slog.Logger) (Streams, error) {
+func Connect(ctx context.Context, r Remote, name string, logger *slog.Logger) (Broker, error) {
 	logger = logger.With("part", "nats")
 	options := []nats.Option{
 		nats.Name(name), nats.NoEcho(), nats.MaxReconnects(-1), nats.ReconnectWait(retryPause), nats.IgnoreAuthErrorAbort(),
@@ -64,7 +64,7 @@ func Connect(ctx context.Context, r Remote, name string, logger *slog.Logger) (S
 		err = errors.New("a URL cannot be read; percent-encode any password in it") // its own text would show that password
 	}
 	if err != nil {
-		return Streams{}, fmt.Errorf("connecting to NATS: %w", err)
+		return Broker{}, fmt.Errorf("connecting to NATS: %w", err)
 	}
 	js, err := jetstream.New(conn)
 	if err == nil && conn.MaxPayload() < 1<<20 {
@@ -78,9 +78,9 @@ func Connect(ctx context.Context, r Remote, name string, logger *slog.Logger) (S
 	}
 	if err != nil {
 		conn.Close()
-		return Streams{}, fmt.Errorf("using NATS JetStream: %w", err)
+		return Broker{}, fmt.Errorf("using NATS JetStream: %w", err)
 	}
-	return Streams{JetStream: js, Replicas: r.Replicas}, nil
+	return Broker{JetStream: js, Replicas: r.Replicas}, nil
 }
 
 const (

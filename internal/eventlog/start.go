@@ -20,7 +20,7 @@ type Start struct {
 func (s Start) Whole() bool { return s.Floor == endOf(0) }
 
 // FindStart looks for a log without making one. found is false if there is none, or nothing was ever written to it.
-func FindStart(ctx context.Context, js Streams, logger *slog.Logger) (start Start, found bool, err error) {
+func FindStart(ctx context.Context, js Broker, logger *slog.Logger) (start Start, found bool, err error) {
 	journal := Journal{js: js, subject: subjectPrefix + logName}
 	_, err = journal.fetchStream(ctx)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {

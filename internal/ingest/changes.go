@@ -60,9 +60,9 @@ func (b *bulk) addDelete(ctx context.Context, line int, e *network.Event) (err e
 
 func (b *bulk) restrictionFor(ctx context.Context, kind eventlog.Kind, id string) (poststore.Restriction, error) {
 	if kind.IsUserNotice() {
-		return b.store.OfUser(ctx, id)
+		return b.store.RestrictionOfUser(ctx, id)
 	}
-	return b.store.Of(ctx, []byte(id))
+	return b.store.RestrictionOf(ctx, []byte(id))
 }
 
 // subject names the post or the user of a notice, under a prefix.
@@ -141,7 +141,7 @@ func (b *bulk) addFollow(ctx context.Context, line int, e *network.Event) (err e
 		return nil
 	}
 	for _, user := range [...]string{e.ID, followed} {
-		if restriction, err := b.store.OfUser(ctx, user); err != nil {
+		if restriction, err := b.store.RestrictionOfUser(ctx, user); err != nil {
 			return err
 		} else if restriction&poststore.Deleted != 0 {
 			return poststore.WasErased(user)

@@ -78,7 +78,7 @@ func idOf(ref *post.Ref) string {
 
 // Delete leaves a tombstone, even for an id that no post has yet. It is obeyed from the moment that Delete returns.
 func (in *Intake) Delete(ctx context.Context, id string) error {
-	restriction, err := in.store.Of(ctx, []byte(id))
+	restriction, err := in.store.RestrictionOf(ctx, []byte(id))
 	if err != nil {
 		return err
 	}

@@ -204,21 +204,21 @@ func receivedAs(format string) map[string]string { return map[string]string{"for
 
 func (k *packer) checkRestrictions(ctx context.Context, in *envelope) error {
 	p := in.post
-	restriction, err := k.store.Of(ctx, k.id)
+	restriction, err := k.store.RestrictionOf(ctx, k.id)
 	if err != nil {
 		return err
 	}
 	if restriction&poststore.Deleted != 0 {
 		return poststore.WasDeleted()
 	}
-	if restriction, err = k.store.OfUser(ctx, p.Author.ID); err != nil {
+	if restriction, err = k.store.RestrictionOfUser(ctx, p.Author.ID); err != nil {
 		return err
 	}
 	if restriction&poststore.Deleted != 0 {
 		return poststore.WasErased(p.Author.ID)
 	}
 	if ref := p.RepostOf; ref != nil && in.asStored == nil {
-		if restriction, err = k.store.Of(ctx, []byte(ref.ID)); err != nil {
+		if restriction, err = k.store.RestrictionOf(ctx, []byte(ref.ID)); err != nil {
 			return err
 		}
 		if restriction&poststore.Private != 0 || ref.Post != nil && ref.Post.Visibility == post.Followers {

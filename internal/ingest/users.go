@@ -243,11 +243,11 @@ func (u *userImport) addWithheld(ctx context.Context, record recordio.Record) er
 		return invalidLine(errors.Join(errors.New(`"content" is not a post`), events[0].Err))
 	}
 	p := events[0].Post
-	own, err := u.store.Of(ctx, []byte(p.ID))
+	own, err := u.store.RestrictionOf(ctx, []byte(p.ID))
 	if err != nil {
 		return err
 	}
-	author, err := u.store.OfUser(ctx, p.Author.ID)
+	author, err := u.store.RestrictionOfUser(ctx, p.Author.ID)
 	if err != nil {
 		return err
 	}

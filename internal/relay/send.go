@@ -179,11 +179,11 @@ func (r *Relay) Shown(ctx context.Context, id string) (*Comment, error) {
 	if err != nil {
 		return nil, err
 	}
-	withheld, err := r.Restrictions.Of(ctx, []byte(c.PostID()))
+	withheld, err := r.Restrictions.RestrictionOf(ctx, []byte(c.PostID()))
 	if err != nil {
 		return nil, err
 	}
-	ofAuthor, err := r.Restrictions.OfUser(ctx, c.Author)
+	ofAuthor, err := r.Restrictions.RestrictionOfUser(ctx, c.Author)
 	withheld |= ofAuthor
 	switch {
 	case err != nil:

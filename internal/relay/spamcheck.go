@@ -48,7 +48,7 @@ func (r *Relay) checkSpam(ctx context.Context, c *Comment) error {
 	if err := r.checkText(ctx, c, distinctive); err != nil {
 		return err
 	}
-	restriction, err := r.Restrictions.OfUser(ctx, c.Author)
+	restriction, err := r.Restrictions.RestrictionOfUser(ctx, c.Author)
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ import (
 
 // openDatabase opens and migrates the database. It refuses a new one beside a log or an archive that has been used,
 // since the server would then lack all that only the database holds, and say nothing.
-func openDatabase(ctx context.Context, c *Config, js eventlog.Streams, session string) (db *sqldb.DB, err error) {
+func openDatabase(ctx context.Context, c *Config, js eventlog.Broker, session string) (db *sqldb.DB, err error) {
 	if len(c.Databases) > 0 {
 		db, err = sqldb.OpenPostgres(ctx, c.Databases, session)
 	} else {
@@ -32,7 +32,7 @@ func openDatabase(ctx context.Context, c *Config, js eventlog.Streams, session s
 }
 
 // openSQLite refuses before it makes a file, which would also discard the write-ahead log of the missing one.
-func openSQLite(ctx context.Context, c *Config, js eventlog.Streams) (*sqldb.DB, error) {
+func openSQLite(ctx context.Context, c *Config, js eventlog.Broker) (*sqldb.DB, error) {
 	path := filepath.Join(c.DataDir, databaseFile)
 	info, err := os.Stat(path)
 	if errors.Is(err, os.ErrNotExist) || err == nil && info.Size() == 0 {
@@ -48,7 +48,7 @@ func openSQLite(ctx context.Context, c *Config, js eventlog.Streams) (*sqldb.DB,
 }
 
 // checkDatabase lets a database that is in use pass, and prepares a new one for a first start or a rebuild.
-func checkDatabase(ctx context.Context, c *Config, db *sqldb.DB, js eventlog.Streams) error {
+func checkDatabase(ctx context.Context, c *Config, db *sqldb.DB, js eventlog.Broker) error {
 	stored, err := db.Checkpoint(ctx)
 	switch {
 	case err != nil:
@@ -92,7 +92,7 @@ type remains struct {
 	listErr error
 }
 
-func findRemains(ctx context.Context, c *Config, js eventlog.Streams) (found remains, err error) {
+func findRemains(ctx context.Context, c *Config, js eventlog.Broker) (found remains, err error) {
 	found.logStart, found.log, err = eventlog.FindStart(ctx, js, c.Logger)
 	if err != nil || c.clustered() && !c.archiveElsewhere() {
 		return found, err

@@ -25,7 +25,7 @@ type Engine struct {
 	Outbound *outbound.Client
 
 	config *Config
-	js     eventlog.Streams
+	js     eventlog.Broker
 	mode   mode
 
 	features    []openFeature
@@ -58,7 +58,7 @@ type mode interface {
 	tellOthers(ctx context.Context, stale projection.Invalidations) error
 }
 
-func newEngine(c *Config, db *sqldb.DB, js eventlog.Streams) *Engine {
+func newEngine(c *Config, db *sqldb.DB, js eventlog.Broker) *Engine {
 	return &Engine{
 		Parts: api.Parts{
 			Version:        c.Version,

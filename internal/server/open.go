@@ -46,20 +46,20 @@ func open(ctx context.Context, c *Config, onClose func(func() error)) (*Engine, 
 	return e, nil
 }
 
-func startEmbedded(_ context.Context, c *Config, onClose func(func() error)) (eventlog.Streams, error) {
+func startEmbedded(_ context.Context, c *Config, onClose func(func() error)) (eventlog.Broker, error) {
 	nats, err := eventlog.StartEmbedded(filepath.Join(c.DataDir, logFolder), c.Logger)
 	if err != nil {
-		return eventlog.Streams{}, err
+		return eventlog.Broker{}, err
 	}
 	onClose(func() error {
 		nats.Close()
 		return nil
 	})
-	return nats.Streams, nil
+	return nats.Broker, nil
 }
 
 // connectCluster connects to NATS, and refuses a cluster that this node must not migrate or join.
-func connectCluster(ctx context.Context, c *Config, onClose func(func() error)) (eventlog.Streams, error) {
+func connectCluster(ctx context.Context, c *Config, onClose func(func() error)) (eventlog.Broker, error) {
 	js, err := eventlog.Connect(ctx, c.Cluster.NATS, c.Cluster.Name, c.Logger)
 	if err != nil {
 		return js, err
@@ -83,7 +83,7 @@ func (c *Config) format() cluster.Format {
 
 // accountSpace gives what is left of the NATS account's limit on storage, or the last answer while there is none. A
 // node cannot see the servers' disks.
-func accountSpace(js eventlog.Streams) func() (uint64, error) {
+func accountSpace(js eventlog.Broker) func() (uint64, error) {
 	free := uint64(math.MaxUint64)
 	return func() (uint64, error) {
 		ctx, cancel := context.WithTimeout(context.Background(), cluster.Heartbeat)

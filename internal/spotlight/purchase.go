@@ -105,7 +105,7 @@ func (c *change) enter(ctx context.Context, e *entry) error {
 
 // eligibleMember returns a member, or refuses one who may not be shown. It does not look at their photos.
 func (c *change) eligibleMember(ctx context.Context, user string) (*Member, error) {
-	restriction, err := c.parts.Restrictions.OfUser(ctx, user)
+	restriction, err := c.parts.Restrictions.RestrictionOfUser(ctx, user)
 	if err != nil {
 		return nil, err
 	}

@@ -116,7 +116,7 @@ func (b *pageBuilder) open(ctx context.Context) (err error) {
 	}
 	if feed.Kind() == poststore.OfUser {
 		// If none of their posts can be shown, none need be read.
-		restriction, err := b.posts.OfUser(ctx, feed.Name())
+		restriction, err := b.posts.RestrictionOfUser(ctx, feed.Name())
 		if err != nil || restriction != 0 || b.view.excluded[feed.Name()] == graph.Block {
 			return err
 		}

@@ -207,7 +207,7 @@ func (b *pageBuilder) mayShow(ctx context.Context, id string, h *poststore.Heade
 		var known bool
 		ofAuthor, known = b.authors[h.Author]
 		if !known {
-			ofAuthor, err = b.posts.OfUser(ctx, h.Author)
+			ofAuthor, err = b.posts.RestrictionOfUser(ctx, h.Author)
 			if b.authors == nil {
 				b.authors = map[string]poststore.Restriction{}
 			}
@@ -215,7 +215,7 @@ func (b *pageBuilder) mayShow(ctx context.Context, id string, h *poststore.Heade
 		}
 	}
 	if err == nil && ofAuthor&withheld == 0 && ofPost&withheld != 0 {
-		ofPost, err = b.posts.Of(ctx, []byte(id))
+		ofPost, err = b.posts.RestrictionOf(ctx, []byte(id))
 	}
 	return (ofPost|ofAuthor)&withheld == 0, err
 }

@@ -51,7 +51,7 @@ func moveFrom(t *testing.T, s *testServer, to move.Cluster, interruptAt string) 
 	})
 }
 
-func newTarget(t *testing.T, urls []string) (move.Cluster, eventlog.Streams) {
+func newTarget(t *testing.T, urls []string) (move.Cluster, eventlog.Broker) {
 	remote := outsideNATS(t, new(natsserver.Options))
 	js, err := eventlog.Connect(t.Context(), remote, "test", slog.New(slog.DiscardHandler))
 	require.NoError(t, err)

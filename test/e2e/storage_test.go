@@ -161,7 +161,7 @@ func TestTheLogKeepsEachEnvelope(t *testing.T) {
 	embedded, err := eventlog.StartEmbedded(filepath.Join(s.config.DataDir, "log"), s.config.Logger)
 	require.NoError(t, err)
 	defer embedded.Close()
-	log, err := eventlog.Open(t.Context(), embedded.Streams, eventlog.Checkpoint{}, time.Now, s.config.Logger)
+	log, err := eventlog.Open(t.Context(), embedded.Broker, eventlog.Checkpoint{}, time.Now, s.config.Logger)
 	require.NoError(t, err)
 	var got []string
 	for at := log.Floor(); at < log.Head(); {

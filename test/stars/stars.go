@@ -155,9 +155,9 @@ func (s *service) apply(ctx context.Context, tx sqldb.Tx, e *eventlog.Event) err
 
 // insert checks for tombstones again, as one may have got into the log between a request's check and its event.
 func (s *service) insert(ctx context.Context, tx sqldb.Tx, st star) error {
-	ofPost, postErr := s.posts.Of(ctx, []byte(st.post))
-	ofUser, userErr := s.posts.OfUser(ctx, st.user)
-	ofAuthor, authorErr := s.posts.OfUser(ctx, st.author)
+	ofPost, postErr := s.posts.RestrictionOf(ctx, []byte(st.post))
+	ofUser, userErr := s.posts.RestrictionOfUser(ctx, st.user)
+	ofAuthor, authorErr := s.posts.RestrictionOfUser(ctx, st.author)
 	if err := errors.Join(postErr, userErr, authorErr); err != nil {
 		return err
 	}

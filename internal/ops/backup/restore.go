@@ -78,7 +78,7 @@ func (b *Backup) Restore(ctx context.Context, paths Paths, kinds []eventlog.Kind
 		return err
 	}
 	defer nats.Close()
-	u := &unpacker{paths: paths, loader: eventlog.NewLoader(nats.Streams, b.lineage)}
+	u := &unpacker{paths: paths, loader: eventlog.NewLoader(nats.Broker, b.lineage)}
 	err = b.each(ctx, func(k kind, payload []byte) error { return u.take(ctx, k, payload) })
 	if err := errors.Join(err, u.closeFile()); err != nil {
 		return err
@@ -99,7 +99,7 @@ func (b *Backup) Restore(ctx context.Context, paths Paths, kinds []eventlog.Kind
 	if err != nil {
 		return err
 	}
-	log, err := eventlog.Open(ctx, nats.Streams, stored, now, logger, kinds...)
+	log, err := eventlog.Open(ctx, nats.Broker, stored, now, logger, kinds...)
 	if err == nil && log.Head() != b.lineage[len(b.lineage)-1].Position {
 		return ErrDamaged
 	}

@@ -60,7 +60,7 @@ func (w *postWriter) line(
 	sameAudience := true
 	if p.RepostOf != nil {
 		// It may have come before an original that turned out to be followers-only.
-		original, err := w.Posts.Of(ctx, []byte(p.RepostOf.ID))
+		original, err := w.Posts.RestrictionOf(ctx, []byte(p.RepostOf.ID))
 		if err != nil {
 			return nil, err
 		}

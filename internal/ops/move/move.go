@@ -54,7 +54,7 @@ func Move(ctx context.Context, from backup.Paths, to Cluster, schema Schema, w W
 		return err
 	}
 	defer embedded.Close()
-	if err := m.openLog(ctx, embedded.Streams, quiet); err != nil {
+	if err := m.openLog(ctx, embedded.Broker, quiet); err != nil {
 		return err
 	}
 	if err := m.openArchives(ctx, from.Archive, to.Archive); err != nil {
@@ -80,7 +80,7 @@ func Move(ctx context.Context, from backup.Paths, to Cluster, schema Schema, w W
 	return m.run(ctx, js, target)
 }
 
-func (m *mover) openLog(ctx context.Context, js eventlog.Streams, logger *slog.Logger) error {
+func (m *mover) openLog(ctx context.Context, js eventlog.Broker, logger *slog.Logger) error {
 	stored, err := m.db.Checkpoint(ctx)
 	if err != nil {
 		return err
@@ -113,7 +113,7 @@ func (m *mover) openArchives(ctx context.Context, from, to string) (err error) {
 	return err
 }
 
-func (m *mover) run(ctx context.Context, js eventlog.Streams, target *sqldb.Target) error {
+func (m *mover) run(ctx context.Context, js eventlog.Broker, target *sqldb.Target) error {
 	// The log is last in the cut. It is opened first and finished last, since its flag keeps nodes out.
 	var log *eventlog.JournalCopy
 	for _, part := range slices.Backward(m.cut.Parts) {

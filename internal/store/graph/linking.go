@@ -84,7 +84,7 @@ func (m *Manager) shareHiding(ctx context.Context, user string, hidden bool) (ev
 		return nil, err
 	}
 	for _, i := range owned {
-		switch restriction, err := m.restrictions.OfUser(ctx, i.Author); {
+		switch restriction, err := m.restrictions.RestrictionOfUser(ctx, i.Author); {
 		case err != nil:
 			return nil, err
 		case hidden && restriction&poststore.Hidden == 0:

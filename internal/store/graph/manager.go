@@ -83,7 +83,7 @@ func (m *Manager) User(ctx context.Context, id string) (User, error) {
 	if err != nil {
 		return User{}, err
 	}
-	restriction, err := m.restrictions.OfUser(ctx, id)
+	restriction, err := m.restrictions.RestrictionOfUser(ctx, id)
 	if restriction&poststore.Deleted != 0 {
 		return User{}, poststore.WasErased(id)
 	}

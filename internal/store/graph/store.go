@@ -73,7 +73,7 @@ func (s *Store) applyEvents(ctx context.Context, tx sqldb.Tx, frames []*eventlog
 // erased is true from the moment that an erasure is acknowledged, so nothing about the user is written after it is
 // applied.
 func (s *Store) erased(ctx context.Context, user string) (bool, error) {
-	restriction, err := s.restrictions.OfUser(ctx, user)
+	restriction, err := s.restrictions.RestrictionOfUser(ctx, user)
 	return restriction&poststore.Deleted != 0, err
 }
 

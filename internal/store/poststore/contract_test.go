@@ -63,7 +63,7 @@ func newHistory(t *testing.T, seed uint64, events int) *history {
 	t.Cleanup(nats.Close)
 	h := &history{t: t, rng: rand.New(rand.NewPCG(seed, 2)), sent: map[string]*post.Post{}, stored: map[string]*post.Post{},
 		expires: map[string]int64{}, deleted: map[string]bool{}, hidden: map[string]bool{}}
-	h.log, err = eventlog.Open(t.Context(), nats.Streams, eventlog.Checkpoint{}, time.Now, quiet, Kinds()...)
+	h.log, err = eventlog.Open(t.Context(), nats.Broker, eventlog.Checkpoint{}, time.Now, quiet, Kinds()...)
 	require.NoError(t, err)
 	h.sequencer = eventlog.NewSequencer(h.log, eventlog.SequencerConfig{MaxLag: 1 << 20, Patience: time.Minute})
 	done := make(chan error)

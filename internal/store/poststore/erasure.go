@@ -130,7 +130,7 @@ func (s *Store) deletePostsOf(ctx context.Context, user string, sequencer *event
 	var last eventlog.Position
 	err := s.eachPost(ctx, segment.Term(UserFeed(user).term()), allTime, func(posts []Stored) error {
 		// After the read, since the posts may be new ones by a user who has returned.
-		restriction, err := s.OfUser(ctx, user)
+		restriction, err := s.RestrictionOfUser(ctx, user)
 		if err != nil || restriction&Deleted == 0 {
 			return err
 		}

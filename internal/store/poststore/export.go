@@ -82,8 +82,8 @@ func (s *Store) filingsOf(ctx context.Context, posts []Stored) (filings map[stri
 
 // ofStored returns the restrictions on a post and on its author together.
 func (s *Store) ofStored(ctx context.Context, p *Stored) (Restriction, error) {
-	own, err := s.Of(ctx, []byte(p.ID))
-	author, authorErr := s.OfUser(ctx, p.Author)
+	own, err := s.RestrictionOf(ctx, []byte(p.ID))
+	author, authorErr := s.RestrictionOfUser(ctx, p.Author)
 	return own | author, errors.Join(err, authorErr)
 }
 

@@ -108,7 +108,7 @@ func Withdraw(p *post.Post, ref *post.Ref, ownWords bool) {
 
 // ofRef returns the restrictions on a post that is referred to and on its author together.
 func (r *Restrictions) ofRef(ctx context.Context, ref *post.Ref) (Restriction, error) {
-	own, err := r.Of(ctx, []byte(ref.ID))
+	own, err := r.RestrictionOf(ctx, []byte(ref.ID))
 	if err != nil || !r.anyUser.Load() {
 		return own, err
 	}
@@ -118,6 +118,6 @@ func (r *Restrictions) ofRef(ctx context.Context, ref *post.Ref) (Restriction, e
 	} else if author, err = r.authorOf(ctx, ref.ID); err != nil {
 		return 0, err
 	}
-	ofAuthor, err := r.OfUser(ctx, author)
+	ofAuthor, err := r.RestrictionOfUser(ctx, author)
 	return own | ofAuthor, err
 }

@@ -168,29 +168,29 @@ func (r *Restrictions) dropStored() {
 	}
 }
 
-// Of returns the restriction on a post, which need not exist.
-func (r *Restrictions) Of(ctx context.Context, id []byte) (Restriction, error) {
+// RestrictionOf returns the restriction on a post, which need not exist.
+func (r *Restrictions) RestrictionOf(ctx context.Context, id []byte) (Restriction, error) {
 	if r.filter.suspects(maphash.Bytes(r.filter.seed, id)) == 0 {
 		return 0, nil
 	}
 	return r.lookUp(ctx, string(id))
 }
 
-// OfUser returns the restriction on a user: Deleted if they were erased.
-func (r *Restrictions) OfUser(ctx context.Context, user string) (Restriction, error) {
+// RestrictionOfUser returns the restriction on a user: Deleted if they were erased.
+func (r *Restrictions) RestrictionOfUser(ctx context.Context, user string) (Restriction, error) {
 	var space [64]byte
 	id := append(space[:0], userPrefix...)
 	id = append(id, user...)
-	return r.Of(ctx, id)
+	return r.RestrictionOf(ctx, id)
 }
 
 // ofEvent returns the restrictions on an event's post and on its author together.
 func (r *Restrictions) ofEvent(ctx context.Context, e *eventlog.Event) (Restriction, error) {
-	own, err := r.Of(ctx, e.ID)
+	own, err := r.RestrictionOf(ctx, e.ID)
 	if err != nil {
 		return 0, err
 	}
-	author, err := r.OfUser(ctx, string(authorIn(e.Header)))
+	author, err := r.RestrictionOfUser(ctx, string(authorIn(e.Header)))
 	// What a user wrote before they returned stays erased.
 	anyReturned := r.annotations.used[UserReturned].Load()
 	if anyReturned && int64(e.Key) < r.AnnotationOf(UserReturned, string(authorIn(e.Header))) {

@@ -155,8 +155,8 @@ func (s *Store) current(ctx context.Context, id string) (Stored, Restriction, er
 		return Stored{}, 0, err
 	}
 	// After the read, so that a delete which has been acknowledged by now is obeyed.
-	restriction, err := s.Of(ctx, []byte(id))
-	author, authorErr := s.OfUser(ctx, stored.Author)
+	restriction, err := s.RestrictionOf(ctx, []byte(id))
+	author, authorErr := s.RestrictionOfUser(ctx, stored.Author)
 	switch {
 	case err != nil || authorErr != nil:
 		return Stored{}, 0, errors.Join(err, authorErr)
@@ -198,7 +198,7 @@ func (s *Store) Get(ctx context.Context, id string, wait bool) (Stored, error) {
 	if err != nil {
 		return Stored{}, err
 	}
-	switch author, err := s.OfUser(ctx, stored.Author); {
+	switch author, err := s.RestrictionOfUser(ctx, stored.Author); {
 	case err != nil:
 		return Stored{}, err
 	case restriction&Hidden != 0:

@@ -37,7 +37,7 @@ func newFixture(t *testing.T) *fixture {
 	t.Cleanup(func() { assert.NoError(t, f.db.Close()) })
 	_, err = f.db.Writer.ExecContext(t.Context(), `CREATE TABLE seen (name TEXT, id TEXT, event_key BIGINT)`)
 	require.NoError(t, err)
-	f.log, err = eventlog.Open(t.Context(), nats.Streams, eventlog.Checkpoint{}, time.Now, quiet)
+	f.log, err = eventlog.Open(t.Context(), nats.Broker, eventlog.Checkpoint{}, time.Now, quiet)
 	require.NoError(t, err)
 	f.sequencer = eventlog.NewSequencer(f.log, eventlog.SequencerConfig{MaxLag: 1000, Patience: time.Minute})
 	done := make(chan error)

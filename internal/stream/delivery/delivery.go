@@ -26,8 +26,8 @@ const MaxReaders = 50_000
 type Screen interface {
 	// ForStream returns what may be shown of an event's post. Nil means nothing.
 	ForStream(context.Context, *eventlog.Event) ([]byte, error)
-	// Of returns all the reasons not to show a post.
-	Of(ctx context.Context, id []byte) (poststore.Restriction, error)
+	// RestrictionOf returns all the reasons not to show a post.
+	RestrictionOf(ctx context.Context, id []byte) (poststore.Restriction, error)
 	// Withholds reports whether any of some posts or users may not be shown.
 	Withholds(ctx context.Context, posts, users []string) (bool, error)
 }

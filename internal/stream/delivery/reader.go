@@ -271,7 +271,7 @@ func (r *Reader) prepare(ctx context.Context, rules []byte, batch uint64) (shown
 	}
 	if !e.logged.Kind.HasPost() && !e.Backfill {
 		// Not even the id of a followers-only post goes to a stream.
-		restriction, err := r.screen.Of(ctx, e.logged.ID)
+		restriction, err := r.screen.RestrictionOf(ctx, e.logged.ID)
 		return restriction&poststore.Private == 0 && err == nil, err
 	}
 	if e.Post, err = r.screen.ForStream(ctx, &e.logged); e.Post == nil || err != nil {

@@ -38,9 +38,9 @@ func deliveryOf(t *testing.T, name string) (*Delivery, *eventlog.Sequencer) {
 	db, err := sqldb.OpenSQLite(ctx, filepath.Join(t.TempDir(), "db"))
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, db.Close()) })
-	log, err := eventlog.Open(ctx, nats.Streams, eventlog.Checkpoint{}, time.Now, quiet, stream.Kinds()...)
+	log, err := eventlog.Open(ctx, nats.Broker, eventlog.Checkpoint{}, time.Now, quiet, stream.Kinds()...)
 	require.NoError(t, err)
-	results, err := enrich.OpenResults(ctx, nats.Streams, log, enrich.Config{Now: time.Now}, quiet)
+	results, err := enrich.OpenResults(ctx, nats.Broker, log, enrich.Config{Now: time.Now}, quiet)
 	require.NoError(t, err)
 	streams := catalog.New(db)
 	tracker := projection.NewTracker(db, log, 0)
@@ -49,7 +49,7 @@ func deliveryOf(t *testing.T, name string) (*Delivery, *eventlog.Sequencer) {
 	runner, err := projection.OpenRunner(ctx, db, log, specs, quiet)
 	require.NoError(t, err)
 	service, err := matcher.Open(ctx, matcher.Config{
-		NATS: nats.Streams, Log: log, Catalog: streams, Stage: store, Results: results, Now: time.Now, Logger: quiet,
+		NATS: nats.Broker, Log: log, Catalog: streams, Stage: store, Results: results, Now: time.Now, Logger: quiet,
 	})
 	require.NoError(t, err)
 	sequencer := eventlog.NewSequencer(log, eventlog.SequencerConfig{MaxLag: 100, Patience: time.Minute})

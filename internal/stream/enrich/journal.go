@@ -23,7 +23,7 @@ type journal struct {
 	newest atomic.Uint64
 }
 
-func openJournal(ctx context.Context, js eventlog.Streams, log *eventlog.Log, logger *slog.Logger) (*journal, error) {
+func openJournal(ctx context.Context, js eventlog.Broker, log *eventlog.Log, logger *slog.Logger) (*journal, error) {
 	// The epoch in the name keeps the results of a lost log from being taken for this one's.
 	entries, err := eventlog.OpenJournal(ctx, js, "enrichments."+log.Epoch(), 0, logger)
 	if err != nil {

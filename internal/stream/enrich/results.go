@@ -20,7 +20,7 @@ type Results struct {
 
 // OpenResults returns the results that have been saved so far.
 func OpenResults(
-	ctx context.Context, js eventlog.Streams, log *eventlog.Log, config Config, logger *slog.Logger,
+	ctx context.Context, js eventlog.Broker, log *eventlog.Log, config Config, logger *slog.Logger,
 ) (*Results, error) {
 	config.Deadline = cmp.Or(config.Deadline, DefaultDeadline)
 	config.WindowBytes = cmp.Or(config.WindowBytes, defaultWindow)

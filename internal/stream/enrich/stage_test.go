@@ -28,7 +28,7 @@ func (always) Wants(string) bool           { return true }
 type rig struct {
 	*web
 	*Stage
-	js        eventlog.Streams
+	js        eventlog.Broker
 	sequencer *eventlog.Sequencer
 	stop      func()
 	posts     int
@@ -50,9 +50,9 @@ func newRig(t *testing.T, config Config) *rig {
 	nats, err := eventlog.StartEmbedded(t.TempDir(), quiet)
 	require.NoError(t, err)
 	t.Cleanup(nats.Close)
-	log, err := eventlog.Open(t.Context(), nats.Streams, eventlog.Checkpoint{}, time.Now, quiet)
+	log, err := eventlog.Open(t.Context(), nats.Broker, eventlog.Checkpoint{}, time.Now, quiet)
 	require.NoError(t, err)
-	r := &rig{web: newWeb(t), js: nats.Streams}
+	r := &rig{web: newWeb(t), js: nats.Broker}
 	r.sequencer = eventlog.NewSequencer(log, eventlog.SequencerConfig{MaxLag: 1e6, Patience: never})
 	background(t, r.sequencer.Run)
 	config.Enrichers = []Enricher{r.links}

@@ -16,7 +16,7 @@ import (
 
 // Config is what matching stands on.
 type Config struct {
-	NATS    eventlog.Streams
+	NATS    eventlog.Broker
 	Log     *eventlog.Log
 	Catalog *catalog.Catalog
 	// Stage is the one that applies the log to the catalog.
