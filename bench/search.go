@@ -108,11 +108,14 @@ func (b *bench) query(ctx context.Context, c client.Client, peer searchPeer) err
 		{"searches for the newest 20", "/v1/search?limit=20&q=", peer.Search},
 		{"counts", "/v1/search/counts?interval=day&q=", peer.Count},
 	} {
-		var best queryRate
-		for range searchPasses {
+		var first, best queryRate
+		for i := range searchPasses {
 			pass, err := timeQueries(ctx, c, kind.path, rules)
 			if err != nil {
 				return err
+			}
+			if i == 0 {
+				first = pass
 			}
 			if pass.PerSecond > best.PerSecond {
 				best = pass
@@ -120,6 +123,7 @@ func (b *bench) query(ctx context.Context, c client.Client, peer searchPeer) err
 		}
 		beside("… "+kind.name+", a second", best.PerSecond, kind.peer.PerSecond)
 		beside("… their p99, ms", best.P99, kind.peer.P99)
+		beside("… in the first pass, before they are cached, a second", first.PerSecond, 0)
 	}
 	return nil
 }

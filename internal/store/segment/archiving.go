@@ -39,7 +39,7 @@ func (ix *Index) FetchBody(ctx context.Context, hit Hit, d *Document) error {
 		return err
 	}
 	// The file may have been rewritten since the block was cached.
-	ix.blocks.Invalidate(hit.address.block())
+	ix.cache.forgetBlock(hit.address.block())
 	blocks, readErr := ix.readBlocks(ctx, []int64{hit.address.block()})
 	b := blocks[hit.address.block()]
 	if readErr != nil || b != nil && b.file == d.Archived.File {
@@ -216,7 +216,7 @@ func (ix *Index) writeFile(ctx context.Context, day string, blocks []*block, rep
 	})
 	ix.rewrites.Add(1)
 	for _, b := range blocks {
-		ix.blocks.Invalidate(b.id)
+		ix.cache.forgetBlock(b.id)
 	}
 	return err
 }

@@ -1,9 +1,13 @@
 package segment
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
 	"fmt"
+	"iter"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -139,40 +143,64 @@ func (ix *Index) readBlocks(ctx context.Context, ids []int64) (map[int64]*block,
 // Documents returns the content of hits, in their order. It shares bytes with the cache, and does not read the
 // archive: that is for [Index.FetchBody].
 func (s *Snapshot) Documents(ctx context.Context, hits []Hit) ([]Document, error) {
-	blocks := map[int64]*block{}
-	var missing []int64
-	for _, hit := range hits {
-		id := hit.address.block()
-		if _, seen := blocks[id]; seen {
-			continue
-		}
-		b, cached := s.index.blocks.GetIfPresent(id)
-		blocks[id] = b
-		if !cached {
-			missing = append(missing, id)
-		}
-	}
-	if len(missing) > 0 {
-		loaded, err := s.index.readBlocks(ctx, missing)
-		if err != nil {
-			return nil, err
-		}
-		for id, b := range loaded {
-			blocks[id] = b
-			s.index.blocks.Set(id, b)
-		}
-	}
 	documents := make([]Document, len(hits))
+	// places lists, for each block, which of the documents are in it and not in the cache.
+	places := map[int64][]int{}
 	for i, hit := range hits {
-		if b := blocks[hit.address.block()]; b != nil {
-			documents[i] = b.slot(hit.address.slot())
+		d, cached := s.index.cache.documents.GetIfPresent(hit.address)
+		if !cached {
+			places[hit.address.block()] = append(places[hit.address.block()], i)
 		}
+		documents[i] = d
+	}
+	blocks, err := s.index.blocksOf(ctx, maps.Keys(places))
+	if err != nil {
+		return nil, err
+	}
+	for id, b := range blocks {
+		for _, i := range places[id] {
+			documents[i] = b.slot(hits[i].address.slot())
+		}
+		if i := places[id][0]; len(places[id]) == 1 && len(documents[i].Head) > 0 {
+			s.index.cache.documents.Set(hits[i].address, documents[i].clone())
+		}
+	}
+	for i, hit := range hits {
 		if len(documents[i].Head) == 0 {
 			return nil, fmt.Errorf("block %d of segment %d: %w", hit.address.block(), hit.segment.id, errStale)
 		}
 		documents[i].Key = hit.Key
 	}
 	return documents, nil
+}
+
+// clone returns a document that keeps no block in memory.
+func (d Document) clone() Document {
+	d.Head = slices.Clip(bytes.Clone(d.Head))
+	d.Body = slices.Clip(bytes.Clone(d.Body))
+	return d
+}
+
+// blocksOf is readBlocks through the cache.
+func (ix *Index) blocksOf(ctx context.Context, ids iter.Seq[int64]) (map[int64]*block, error) {
+	blocks := map[int64]*block{}
+	var missing []int64
+	for id := range ids {
+		if b, cached := ix.cache.blocks.GetIfPresent(id); cached {
+			blocks[id] = b
+		} else {
+			missing = append(missing, id)
+		}
+	}
+	if len(missing) == 0 {
+		return blocks, nil
+	}
+	loaded, err := ix.readBlocks(ctx, missing)
+	for id, b := range loaded {
+		blocks[id] = b
+		ix.cache.blocks.Set(id, b)
+	}
+	return blocks, err
 }
 
 // blockRow is a block on its way to the database.

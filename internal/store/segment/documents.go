@@ -109,12 +109,12 @@ func (s *Snapshot) readEntries(ctx context.Context, segment *Segment, first, cou
 // documentPage returns the entries of one page through the cache.
 func (s *Snapshot) documentPage(ctx context.Context, segment *Segment, page int) ([]entry, error) {
 	id := segment.documentPages[page].id
-	if entries, cached := s.index.documentPages.GetIfPresent(id); cached {
+	if entries, cached := s.index.cache.documentPages.GetIfPresent(id); cached {
 		return entries, nil
 	}
 	entries, err := s.readEntries(ctx, segment, page, 1)
 	if err == nil {
-		s.index.documentPages.Set(id, entries)
+		s.index.cache.documentPages.Set(id, entries)
 	}
 	return entries, err
 }

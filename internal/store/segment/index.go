@@ -8,21 +8,11 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/maypok86/otter/v2"
-
-	"github.com/millrace/millrace/internal/base/caching"
 	"github.com/millrace/millrace/internal/base/notify"
 	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/archive"
 	"github.com/millrace/millrace/internal/store/sqldb"
-)
-
-// The sizes of the caches.
-const (
-	termCacheBytes     = 48 << 20
-	documentCacheBytes = 24 << 20
-	blockCacheBytes    = 32 << 20
 )
 
 // Document is what the index stores. Several may have the same key.
@@ -57,11 +47,9 @@ type Config struct {
 // Index is the store. Its methods may be called from any goroutine.
 type Index struct {
 	Config
-	termPages     caching.Cache[int64, page]
-	documentPages caching.Cache[int64, []entry]
-	blocks        caching.Cache[int64, *block]
-	builders      sync.Pool
-	plainBytes    atomic.Int64
+	cache      caches
+	builders   sync.Pool
+	plainBytes atomic.Int64
 
 	// lastID is the highest serial number in use. Segments, pages, blocks and rows of marks all take theirs from it.
 	lastID atomic.Int64
@@ -81,26 +69,12 @@ type Index struct {
 
 // New returns an index. It reads nothing until it is used.
 func New(config Config) *Index {
-	ix := &Index{
-		Config:        config,
-		termPages:     newCache(termCacheBytes, func(p page) int { return len(p.payload) }),
-		documentPages: newCache(documentCacheBytes, func(page []entry) int { return len(page) * entryBytes }),
-		blocks:        newCache(blockCacheBytes, (*block).weight),
-	}
+	ix := &Index{Config: config, cache: newCaches()}
 	ix.builders.New = func() any { return newBuilder(config.NewIndexer()) }
 	ix.plainBytes.Store(usualPlainBytes)
 	ix.current.Store(&Snapshot{index: ix})
 	ix.Invalidate()
 	return ix
-}
-
-func newCache[V any](bytes uint64, weigh func(V) int) caching.Cache[int64, V] {
-	const overhead = 96
-	return otter.Must(&otter.Options[int64, V]{
-		MaximumWeight: bytes,
-		Weigher:       func(_ int64, value V) uint32 { return uint32(overhead + weigh(value)) },
-		Logger:        &otter.NoopLogger{},
-	})
 }
 
 func (ix *Index) newID() int64 { return ix.lastID.Add(1) }
@@ -115,8 +89,11 @@ func (ix *Index) Invalidate() {
 // Rewrites changes whenever this process has archived or purged blocks. Other processes should then call ForgetBlocks.
 func (ix *Index) Rewrites() uint64 { return ix.rewrites.Load() }
 
-// ForgetBlocks empties the cache of blocks, so that purged text leaves memory too.
-func (ix *Index) ForgetBlocks() { ix.blocks.InvalidateAll() }
+// ForgetBlocks empties the caches of content, so that purged text leaves memory too.
+func (ix *Index) ForgetBlocks() {
+	ix.cache.blocks.InvalidateAll()
+	ix.cache.documents.InvalidateAll()
+}
 
 // errStale means that a row has gone, or has been purged, since a snapshot was taken. If it is the answer on the
 // newest snapshot too, the row is lost.

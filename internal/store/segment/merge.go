@@ -13,8 +13,9 @@ import (
 const (
 	// readAhead pages of an input are read in one query.
 	readAhead = 24
-	// mergeStepBytes of output are written in one transaction.
-	mergeStepBytes = 2 << 20
+	// mergeStepBytes of output are written in one transaction. At full load a merge gets one turn for each new segment,
+	// so with less than several of those it would fall behind.
+	mergeStepBytes = 8 << 20
 	// A merge of more than pacedDocuments rests for pacedRest times as long as it works. It is never urgent, and must
 	// not take a core from the posts that are coming in.
 	pacedDocuments = 4 << 20

@@ -27,7 +27,7 @@ const (
 	// retiredGrace is how long the pages of a retired segment stay.
 	retiredGrace = 2 * time.Second
 	// deleteStep pages are deleted in one transaction.
-	deleteStep = 1024
+	deleteStep = 2048
 	// failurePause follows a merge that has failed.
 	failurePause = 5 * time.Second
 )

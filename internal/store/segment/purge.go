@@ -224,7 +224,7 @@ func (s *Snapshot) purgeBlocks(ctx context.Context, segment *Segment, documents 
 		})
 		s.index.rewrites.Add(1)
 		for _, id := range ids {
-			s.index.blocks.Invalidate(id)
+			s.index.cache.forgetBlock(id)
 		}
 		if err != nil {
 			return err
@@ -286,7 +286,7 @@ func (s *Snapshot) purgeTermPages(ctx context.Context, segment *Segment) (*direc
 			return update.Flush(ctx)
 		})
 		for _, row := range changed {
-			s.index.termPages.Invalidate(row.id)
+			s.index.cache.termPages.Invalidate(row.id)
 		}
 		changed = changed[:0]
 		return err

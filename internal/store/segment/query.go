@@ -183,21 +183,35 @@ func (e *evaluator) bindGroup(q *Query) *node {
 }
 
 func (e *evaluator) readShortTerms(ctx context.Context) error {
-	ids := make([]int64, len(e.short))
-	for i, n := range e.short {
-		ids[i] = n.pages[0].id
+	cache := e.snapshot.index.cache.postings
+	var missing []*node
+	var ids []int64
+	for _, n := range e.short {
+		cached, found := cache.GetIfPresent(termInPage{n.pages[0].id, n.term})
+		if found && cached.purgedAt <= e.snapshot.serial {
+			n.setPostings(cached.documents)
+			continue
+		}
+		missing = append(missing, n)
+		ids = append(ids, n.pages[0].id)
 	}
 	pages, err := e.snapshot.termPagesOf(ctx, e.segment, ids)
 	if err != nil {
 		return err
 	}
-	for i, n := range e.short {
-		postings := findTerm(pages[i], n.term)
-		n.documents = decodePostings(make([]uint32, 0, len(postings)), postings, e.segment.documents)
-		n.decoded = 0
-		n.cost = len(postings)
+	for i, n := range missing {
+		postings := findTerm(pages[i].payload, n.term)
+		n.setPostings(decodePostings(make([]uint32, 0, len(postings)), postings, e.segment.documents))
+		cache.Set(termInPage{ids[i], n.term}, shortPostings{n.documents, pages[i].purgedAt})
 	}
 	return nil
+}
+
+// setPostings gives a short term all its documents.
+func (n *node) setPostings(documents []uint32) {
+	n.documents = documents
+	n.decoded = 0
+	n.cost = len(documents)
 }
 
 // orderByCost puts the rarest part of each conjunction first, so that the others read only the pages that still matter.
@@ -308,7 +322,7 @@ func (e *evaluator) collectTerm(ctx context.Context, n *node, candidates, found 
 			if err != nil {
 				return err
 			}
-			n.documents = decodePostings(n.documents[:0], findTerm(pages[0], n.term), e.segment.documents)
+			n.documents = decodePostings(n.documents[:0], findTerm(pages[0].payload, n.term), e.segment.documents)
 			n.decoded = i
 		}
 		found.addSorted(n.documents)

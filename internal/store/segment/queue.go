@@ -62,7 +62,7 @@ func (s *Snapshot) termsIn(
 		if err != nil {
 			return "", err
 		}
-		for r.reset(pages[0]); most >= 0 && r.next() && string(r.term) <= to; {
+		for r.reset(pages[0].payload); most >= 0 && r.next() && string(r.term) <= to; {
 			if string(r.term) < from {
 				continue
 			}

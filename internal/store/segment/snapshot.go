@@ -98,7 +98,7 @@ func (s *Snapshot) Lookup(ctx context.Context, term []byte, most int) (hits []Hi
 func (s *Snapshot) postings(ctx context.Context, segment *Segment, term string) (documents []uint32, err error) {
 	pages, err := s.termPagesOf(ctx, segment, idsOf(segment.pagesOf(term)))
 	for _, page := range pages {
-		documents = decodePostings(documents, findTerm(page, term), segment.documents)
+		documents = decodePostings(documents, findTerm(page.payload, term), segment.documents)
 	}
 	return documents, err
 }

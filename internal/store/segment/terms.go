@@ -182,13 +182,13 @@ func (r *termReader) next() bool {
 }
 
 // termPagesOf returns some of a segment's term pages through the cache. It reads those that it lacks in one query.
-func (s *Snapshot) termPagesOf(ctx context.Context, segment *Segment, ids []int64) ([][]byte, error) {
-	pages := make([][]byte, len(ids))
+func (s *Snapshot) termPagesOf(ctx context.Context, segment *Segment, ids []int64) ([]page, error) {
+	pages := make([]page, len(ids))
 	var missing []int64
 	var places map[int64][]int
 	for i, id := range ids {
-		if cached, found := s.index.termPages.GetIfPresent(id); found && cached.purgedAt <= s.serial {
-			pages[i] = cached.payload
+		if cached, found := s.index.cache.termPages.GetIfPresent(id); found && cached.purgedAt <= s.serial {
+			pages[i] = cached
 			continue
 		}
 		if places == nil {
@@ -207,9 +207,9 @@ func (s *Snapshot) termPagesOf(ctx context.Context, segment *Segment, ids []int6
 		return nil, err
 	}
 	for i, id := range missing {
-		s.index.termPages.Set(id, loaded[i])
+		s.index.cache.termPages.Set(id, loaded[i])
 		for _, place := range places[id] {
-			pages[place] = loaded[i].payload
+			pages[place] = loaded[i]
 		}
 	}
 	return pages, nil

@@ -1,0 +1,66 @@
+package segment
+
+import (
+	"github.com/maypok86/otter/v2"
+
+	"github.com/millrace/millrace/internal/base/caching"
+)
+
+// The sizes of the caches.
+const (
+	termPageCacheBytes     = 24 << 20
+	postingsCacheBytes     = 24 << 20
+	documentPageCacheBytes = 48 << 20
+	blockCacheBytes        = 16 << 20
+	documentCacheBytes     = 24 << 20
+)
+
+// caches hold what has been read. A search mostly wants one term of a page and one document of a block, so those are
+// cached on their own too, where many times as many fit.
+type caches struct {
+	termPages     caching.Cache[int64, page]
+	postings      caching.Cache[termInPage, shortPostings]
+	documentPages caching.Cache[int64, []entry]
+	blocks        caching.Cache[int64, *block]
+	documents     caching.Cache[address, Document]
+}
+
+type termInPage struct {
+	page int64
+	term string
+}
+
+// shortPostings are all those of a term that has one page. They are shared, and never changed.
+type shortPostings struct {
+	documents []uint32
+	// purgedAt is that of the page.
+	purgedAt int64
+}
+
+func newCaches() caches {
+	const usualTermBytes = 16
+	return caches{
+		termPages:     newCache[int64](termPageCacheBytes, func(p page) int { return len(p.payload) }),
+		postings:      newCache[termInPage](postingsCacheBytes, func(p shortPostings) int { return usualTermBytes + 4*cap(p.documents) }),
+		documentPages: newCache[int64](documentPageCacheBytes, func(page []entry) int { return len(page) * entryBytes }),
+		blocks:        newCache[int64](blockCacheBytes, (*block).weight),
+		documents:     newCache[address](documentCacheBytes, func(d Document) int { return len(d.Head) + len(d.Body) }),
+	}
+}
+
+func newCache[K comparable, V any](bytes uint64, weigh func(V) int) caching.Cache[K, V] {
+	const overhead = 160
+	return otter.Must(&otter.Options[K, V]{
+		MaximumWeight: bytes,
+		Weigher:       func(_ K, value V) uint32 { return uint32(overhead + weigh(value)) },
+		Logger:        &otter.NoopLogger{},
+	})
+}
+
+// forgetBlock drops a block that has been rewritten, and its documents.
+func (c *caches) forgetBlock(id int64) {
+	c.blocks.Invalidate(id)
+	for slot := range blockSlots {
+		c.documents.Invalidate(addressOf(id, slot))
+	}
+}
