@@ -83,6 +83,9 @@ type evaluator struct {
 	short []*node
 	// terms has the nodes of a query that is large enough to repeat many. Each term's postings are then held once.
 	terms map[string]*node
+	// candidates are all that need be tried, if the query is sparse.
+	candidates []uint32
+	sparse     bool
 }
 
 // smallQuery is the size up to which sharing repeated terms costs more than it saves.
@@ -101,6 +104,7 @@ func (s *Snapshot) newEvaluator(ctx context.Context, segment *Segment, q Query) 
 		return nil, err
 	}
 	orderByCost(e.root)
+	e.candidates, e.sparse = e.fewCandidates()
 	return e, nil
 }
 
@@ -239,6 +243,9 @@ func (e *evaluator) find(ctx context.Context, dst []uint32, lo, hi uint32) ([]ui
 	if e.root == nothing {
 		return dst, nil
 	}
+	if e.sparse {
+		return e.findAmongCandidates(ctx, dst, lo, hi)
+	}
 	set := newWindow(lo, hi)
 	defer set.release()
 	set.fill(lo, hi)
@@ -314,18 +321,27 @@ func (e *evaluator) collectTerm(ctx context.Context, n *node, candidates, found 
 		if from >= hi {
 			break
 		}
-		if n.decoded != i {
-			if !candidates.hasAny(from, to) {
-				continue
-			}
-			pages, err := e.snapshot.termPagesOf(ctx, e.segment, []int64{n.pages[i].id})
-			if err != nil {
-				return err
-			}
-			n.documents = decodePostings(n.documents[:0], findTerm(pages[0].payload, n.term), e.segment.documents)
-			n.decoded = i
+		if n.decoded != i && !candidates.hasAny(from, to) {
+			continue
+		}
+		if err := e.decodePage(ctx, n, i); err != nil {
+			return err
 		}
 		found.addSorted(n.documents)
 	}
+	return nil
+}
+
+// decodePage gives a term's node the documents in one of its pages.
+func (e *evaluator) decodePage(ctx context.Context, n *node, page int) error {
+	if n.decoded == page {
+		return nil
+	}
+	pages, err := e.snapshot.termPagesOf(ctx, e.segment, []int64{n.pages[page].id})
+	if err != nil {
+		return err
+	}
+	n.documents = decodePostings(n.documents[:0], findTerm(pages[0].payload, n.term), e.segment.documents)
+	n.decoded = page
 	return nil
 }
