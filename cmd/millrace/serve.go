@@ -104,7 +104,9 @@ func (s *serveCmd) Run(ctx context.Context, t cli.Terminal) error {
 	if err != nil {
 		return err
 	}
-	return s.serve(untilSignal(ctx), t, server.Config{
+	ctx = untilSignal(ctx)
+	go limitHeapGrowth(ctx)
+	return s.serve(ctx, t, server.Config{
 		Databases:       s.Database,
 		Cluster:         s.cluster(),
 		DataDir:         s.Data,
