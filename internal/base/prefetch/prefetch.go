@@ -6,6 +6,9 @@ import "unsafe"
 // maxBytes is as much as is worth asking for at once. The processor follows a longer read by itself.
 const maxBytes = 1024
 
+// String is Bytes for a string.
+func String(s string) { Bytes(unsafe.Slice(unsafe.StringData(s), len(s))) }
+
 // Bytes starts to bring the start of b into the cache.
 func Bytes(b []byte) {
 	if len(b) >= 8 {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/base/notify"
+	"github.com/millrace/millrace/internal/base/prefetch"
 	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/stream"
@@ -247,6 +248,11 @@ func endOfKind(frame *eventlog.Frame, first, end eventlog.Position) eventlog.Pos
 func (l *lane) addMatches() {
 	for i := range l.workers.results {
 		post := &l.workers.results[i]
+		if i+1 < len(l.workers.results) {
+			for _, next := range l.workers.results[i+1].labels {
+				prefetch.String(next.json)
+			}
+		}
 		for _, matched := range post.labels {
 			s := matched.owner.stream
 			if !matched.owner.active || post.position <= s.savedThrough {

@@ -1,6 +1,7 @@
 package matches
 
 import (
+	"slices"
 	"sort"
 
 	"github.com/millrace/millrace/internal/eventlog"
@@ -86,6 +87,10 @@ func (h *Hits) Add(hit Hit, rule string) {
 	if isNew {
 		h.List = append(h.List, hit)
 		h.writer = referenceWriter{}
+	}
+	if len(rule) >= cap(h.rules)-len(h.rules) && rule != "" {
+		// append grows a large slice by only a quarter, and so would copy a busy stream's rules five times over.
+		h.rules = slices.Grow(h.rules, len(h.rules)+len(rule)+1)
 	}
 	switch {
 	case rule == "":
