@@ -16,7 +16,7 @@ func TestRulesAtAndOverTheirLimitsImportAgain(t *testing.T) {
 	server := startServer(t, t.TempDir())
 	sh.use(server)
 	sh.ok("streams", "create", "wildlife")
-	_, err := server.Client.ChangeRules(t.Context(), "wildlife", client.RuleChange{Add: []client.Rule{
+	_, err := server.ChangeRules(t.Context(), "wildlife", client.RuleChange{Add: []client.Rule{
 		{ID: strings.Repeat("i", 512), Value: "otter" + strings.Repeat(" ", 64<<10-10) + "heron", Tag: strings.Repeat("\x01", 1024)},
 		{ID: "deep", Value: strings.Repeat("(", 64) + "otter" + strings.Repeat(")", 64)},
 		{ID: " padded ", Value: " mink ", Tag: " 007\n"},

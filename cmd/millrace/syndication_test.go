@@ -38,7 +38,7 @@ func TestASourceTakesHTTPsCharsetAndReportsADateInDoubt(t *testing.T) {
 func TestAnEditMovesAtomsUpdated(t *testing.T) {
 	server := startServer(t, t.TempDir())
 	send := func(method, path, body string) string {
-		response, err := server.Client.Do(t.Context(), method, path, strings.NewReader(body))
+		response, err := server.Do(t.Context(), method, path, strings.NewReader(body))
 		require.NoError(t, err)
 		defer response.Body.Close()
 		reply, err := io.ReadAll(response.Body)

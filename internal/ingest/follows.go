@@ -64,7 +64,7 @@ func (in *Intake) followRow(ctx context.Context, f *tabular.Follow) (followRow, 
 	row := followRow{Line: f.Line, Size: len(f.Follower) + len(f.Followed), Err: f.Err, Skipped: f.NotInForce}
 	row.Warning = f.Warning
 	if row.Err != nil || row.Skipped {
-		return row, nil
+		return row, nil //nolint:nilerr // a bad row is reported with its line, and the rest go on
 	}
 	row.Value = changeOf(f)
 	err := in.users.CheckParties(ctx, &row.Value)

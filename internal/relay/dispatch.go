@@ -99,7 +99,7 @@ func (r *Relay) serveHost(ctx context.Context, host string) error {
 			return err
 		}
 	}
-	return nil
+	return nil //nolint:nilerr // a round that is cut short has not failed
 }
 
 // attempt takes a comment's lease, does what is due, and records the outcome.

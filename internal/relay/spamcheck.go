@@ -109,10 +109,12 @@ func (r *Relay) checkAkismet(ctx context.Context, c *Comment) error {
 	if err != nil {
 		r.Logger.Warn("Akismet cannot be asked, so the comment is held", "error", err)
 	}
-	if opinion == spam.Spam {
+	switch opinion {
+	case spam.Spam:
 		c.flag(Spam, "Akismet says that it is spam")
-	} else if opinion == spam.Undecided {
+	case spam.Undecided:
 		c.flag(Held, "Akismet has not cleared it")
+	default:
 	}
 	return ctx.Err()
 }

@@ -95,7 +95,7 @@ func (s *standalone) run(ctx context.Context) error {
 func (s *standalone) runMatching(ctx context.Context) error {
 	enrich, err := s.openMatching(ctx)
 	if ctx.Err() != nil {
-		return nil // stopped while it was loading
+		return nil //nolint:nilerr // stopped while it was loading
 	}
 	if err != nil {
 		return err

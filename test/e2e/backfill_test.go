@@ -66,8 +66,8 @@ func TestABackfillDeliversANewRulesPast(t *testing.T) {
 	s := start(t)
 	s.stream("s", "badger")
 	s.stream("other", "otter")
-	s.importAt("too old", "otter", time.Now().Add(-25*time.Hour))
-	s.importAt("imported", "otter", time.Now().Add(-23*time.Hour))
+	s.importAt("too old", time.Now().Add(-25*time.Hour))
+	s.importAt("imported", time.Now().Add(-23*time.Hour))
 	s.post("both", "otter badger")
 	for _, id := range []string{"deleted", "hidden", "edited"} {
 		s.post(id, "otter")
@@ -187,7 +187,7 @@ func TestAThrottledStreamGetsItsBackfill(t *testing.T) {
 	s.call("PUT /v1/streams/s", `{"feed":"f"}`).is(201)
 	costly, _ := costlyRules(40)
 	for some := range slices.Chunk(costly, 10) {
-		s.changeRules("s", rulefile.RuleChange{Add: some}).is(200)
+		s.changeRules(rulefile.RuleChange{Add: some}).is(200)
 	}
 	body, ids := lines("p", 100, "the heron")
 	s.ingest(body)

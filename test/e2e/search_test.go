@@ -48,10 +48,10 @@ func (s *testServer) counts(rule string, query ...string) searchCounts {
 	return decode[searchCounts](s.call(request, "").is(200))
 }
 
-// importAt stores a post as history.
-func (s *testServer) importAt(id, text string, at time.Time) {
+// importAt stores a post with the text "otter" as history.
+func (s *testServer) importAt(id string, at time.Time) {
 	s.t.Helper()
-	body := fmt.Sprintf(`{"id":%q,"author":"ada","text":%q,"created_at":%q}`, id, text, at.Format(time.RFC3339Nano))
+	body := fmt.Sprintf(`{"id":%q,"author":"ada","text":"otter","created_at":%q}`, id, at.Format(time.RFC3339Nano))
 	s.call("POST /v1/ingest?import=true", body).is(200)
 }
 
@@ -94,7 +94,7 @@ func TestSearchAndCountsGoByTimes(t *testing.T) {
 	s := start(t)
 	noon := time.Date(2020, 3, 1, 12, 0, 0, 0, time.UTC)
 	for i, after := range []time.Duration{0, time.Second, time.Minute, 25 * time.Hour} {
-		s.importAt(fmt.Sprint("p", i), "otter", noon.Add(after))
+		s.importAt(fmt.Sprint("p", i), noon.Add(after))
 	}
 	assert.Equal(t, []string{"p1"}, s.found("otter", "since=2020-03-01T12:00:01Z", "until=2020-03-01T12:01:00Z"))
 	assert.Equal(t, []string{"p3"}, s.found("otter", "since=2020-03-02", "until=9999-01-01"))
@@ -187,7 +187,7 @@ func TestTheGoClientFinishesASearchThatEndsEarly(t *testing.T) {
 	s := start(t, func(s *testServer) { s.config.SearchTime = time.Nanosecond })
 	noon := time.Date(2020, 3, 1, 12, 0, 0, 0, time.UTC)
 	for i := range 6 {
-		s.importAt(fmt.Sprint(i), "otter", noon.Add(time.Duration(i)*15*time.Minute))
+		s.importAt(fmt.Sprint(i), noon.Add(time.Duration(i)*15*time.Minute))
 	}
 	c := client.Client{URL: s.url, Key: adminKey}
 	query := client.Query{Rule: "contains:tte"}

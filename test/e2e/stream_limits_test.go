@@ -16,7 +16,7 @@ import (
 
 func TestRulesAndTermsAreHeldToTheirLimits(t *testing.T) {
 	aloneAndInCluster(t, func(t *testing.T, s *testServer) {
-		add := func(rules ...rulefile.Rule) reply { return s.changeRules("s", rulefile.RuleChange{Add: rules}) }
+		add := func(rules ...rulefile.Rule) reply { return s.changeRules(rulefile.RuleChange{Add: rules}) }
 		made := s.call("PUT /v1/streams/s", `{"limits":{"rules":2,"terms":5}}`).is(201)
 		assert.Contains(t, made.body, `"limits":{"rules":2,"terms":5,"matches_per_day":null}`)
 		s.call("PUT /v1/streams/s", made.body).is(200)
@@ -41,7 +41,7 @@ func TestATiedKeyIsHeldToDefaultsUntilTheyAreLifted(t *testing.T) {
 	s.stream("s")
 	_, key := s.newKey(`{"scopes":["streams"],"streams":["s"]}`)
 	add := func(rules []rulefile.Rule) reply {
-		return s.changeRules("s", rulefile.RuleChange{Add: rules}, "Authorization", key)
+		return s.changeRules(rulefile.RuleChange{Add: rules}, "Authorization", key)
 	}
 	costly, _ := costlyRules(500)
 	add(costly).refused(422, "term_limit")
@@ -136,7 +136,7 @@ func TestAReplayHasTheTagsThatRulesHadThen(t *testing.T) {
 		const id = `an "id" \ 007`
 		var want [][]native.MatchingRule
 		for i, tag := range []string{"first", "", `"third" é`} {
-			s.changeRules("s", rulefile.RuleChange{Add: []rulefile.Rule{{ID: id, Value: "otter", Tag: tag}}}).is(200)
+			s.changeRules(rulefile.RuleChange{Add: []rulefile.Rule{{ID: id, Value: "otter", Tag: tag}}}).is(200)
 			s.post(fmt.Sprint("p", i), "otter")
 			want = append(want, []native.MatchingRule{{ID: id, Tag: tag}})
 		}
@@ -160,7 +160,7 @@ func TestRulesAreFilteredByTextTagAndID(t *testing.T) {
 			rulefile.Rule{ID: "a,1", Value: "Écluse OR 100%", Tag: "water"},
 			rulefile.Rule{ID: "x", Value: "otter", Tag: "Écluse"},
 			rulefile.Rule{ID: "z", Value: "otter -zoo", Tag: "water"})
-		s.changeRules("s", rulefile.RuleChange{Add: rules}).is(200)
+		s.changeRules(rulefile.RuleChange{Add: rules}).is(200)
 		for query, want := range map[string]string{
 			"text=%C3%A9CLUSE": "a,1 x", "text=%25": "a,1", "text=_": "", "text=OTTER": "x z", "tag=water": "a,1 z", "tag=wat": "",
 			"tag=water&text=otter": "z", "id=z&id=a,1&id=none": "a,1 z", "id=z&tag=filler": "", "id=%00": "", "tag=%ff": "",

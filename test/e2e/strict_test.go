@@ -111,7 +111,7 @@ func TestAReplyNamesTheFieldsThatWereIgnored(t *testing.T) {
 	assert.Equal(t, []string{"author.email", "txet"},
 		ignored(s.call("PATCH /v1/posts/p", `{"txet":"second","geo":null,"author":{"email":"a@b"},"hidden":false}`)))
 	assert.NotContains(t, s.call("PATCH /v1/posts/p", `{"text":"second"}`).is(200).body, "ignored")
-	assert.Equal(t, []string{"nmae"}, ignored(s.call("PATCH /v1/users/ada", `{"nmae":"Ada","hidden":false}`)))
+	assert.Equal(t, []string{"nickname"}, ignored(s.call("PATCH /v1/users/ada", `{"nickname":"Ada","hidden":false}`)))
 	assert.NotContains(t, s.call("PUT /v1/users/ada", s.call("GET /v1/users/ada", "").body).is(200).body, "ignored")
 	assert.NotContains(t, s.call("GET /v1/posts/p", "").is(200).body, "ignored")
 }

@@ -32,11 +32,12 @@ func (s *testServer) stateOf(name string) streamState {
 	return decode[struct{ State streamState }](s.call("GET /v1/streams/"+name, "").is(200)).State
 }
 
-func (s *testServer) changeRules(name string, change rulefile.RuleChange, headers ...string) reply {
+// changeRules changes those of the stream "s".
+func (s *testServer) changeRules(change rulefile.RuleChange, headers ...string) reply {
 	s.t.Helper()
 	body, err := json.Marshal(change)
 	require.NoError(s.t, err)
-	return s.call("POST /v1/streams/"+name+"/rules", string(body), headers...)
+	return s.call("POST /v1/streams/s/rules", string(body), headers...)
 }
 
 // aloneAndInCluster runs a test on a standalone server, and on two nodes.
@@ -95,7 +96,7 @@ func TestAThrottledStreamLosesNothingAndReturnsOnceItIsCheap(t *testing.T) {
 		tag := ""
 		retag := func(next string) {
 			tag = next
-			s.changeRules("s", rulefile.RuleChange{Add: []rulefile.Rule{{ID: "otter", Value: "otter", Tag: tag}}}).is(200)
+			s.changeRules(rulefile.RuleChange{Add: []rulefile.Rule{{ID: "otter", Value: "otter", Tag: tag}}}).is(200)
 		}
 		send := func(prefix string, count, rules int) {
 			body, ids := lines(prefix, count, "the otter")
@@ -112,10 +113,10 @@ func TestAThrottledStreamLosesNothingAndReturnsOnceItIsCheap(t *testing.T) {
 		retag("first")
 		live := s.follow("s", "")
 		send("before", 5, 1)
-		s.changeRules("s", rulefile.RuleChange{Add: costly[:10]}).is(200)
-		s.changeRules("s", rulefile.RuleChange{Add: costly[10:20]}).is(200)
-		s.changeRules("s", rulefile.RuleChange{Add: costly[20:30]}).is(200)
-		s.changeRules("s", rulefile.RuleChange{Add: costly[30:]}).is(200)
+		s.changeRules(rulefile.RuleChange{Add: costly[:10]}).is(200)
+		s.changeRules(rulefile.RuleChange{Add: costly[10:20]}).is(200)
+		s.changeRules(rulefile.RuleChange{Add: costly[20:30]}).is(200)
+		s.changeRules(rulefile.RuleChange{Add: costly[30:]}).is(200)
 		send("costly", 100, 41)
 		assert.Equal(t, all, s.all("other"))
 		assert.True(t, s.stateOf("s").Throttled)
@@ -131,7 +132,7 @@ func TestAThrottledStreamLosesNothingAndReturnsOnceItIsCheap(t *testing.T) {
 		live = s.follow("s", "cursor="+cursor)
 		read := len(want)
 		send("restarted", 10, 41)
-		s.changeRules("s", rulefile.RuleChange{Delete: costlyIDs}).is(200)
+		s.changeRules(rulefile.RuleChange{Delete: costlyIDs}).is(200)
 		for round := 0; s.stateOf("s").Throttled; round++ {
 			retag(fmt.Sprint("round", round))
 			send(fmt.Sprint("cheap", round, "-"), 3, 1)
@@ -163,7 +164,7 @@ func TestNothingWaitsForAThrottledStreamsBacklog(t *testing.T) {
 		s.call("PUT /v1/streams/other", `{"feed":"f"}`).is(201)
 		s.addRules("other", "otter")
 		costly, _ := costlyRules(300)
-		s.changeRules("s", rulefile.RuleChange{Add: costly}).is(200)
+		s.changeRules(rulefile.RuleChange{Add: costly}).is(200)
 		first := s.follow("s", "")
 
 		// One frame, which would take its stream some minutes, and is far more than intake may be ahead by.
@@ -193,12 +194,12 @@ func TestAThrottledStreamThatFallsOutOfRetentionIsToldSo(t *testing.T) {
 	s := start(t)
 	s.stream("s")
 	costly, costlyIDs := costlyRules(300)
-	s.changeRules("s", rulefile.RuleChange{Add: costly}).is(200)
+	s.changeRules(rulefile.RuleChange{Add: costly}).is(200)
 	reader := s.follow("s", "")
 	body, ids := lines("p", 3000, "the otter "+strings.Repeat("and so on ", 200))
 	s.ingest(body)
 	events := reader.take(1)
-	s.changeRules("s", rulefile.RuleChange{Delete: costlyIDs, Add: []rulefile.Rule{{ID: "otter", Value: "otter"}}}).is(200)
+	s.changeRules(rulefile.RuleChange{Delete: costlyIDs, Add: []rulefile.Rule{{ID: "otter", Value: "otter"}}}).is(200)
 
 	s.skew.Add(int64(25 * time.Hour))
 	for events[len(events)-1].Type != "error" {
@@ -223,7 +224,7 @@ func TestAStreamThatFillsItsShareOfRetentionLosesOnlyItsOwnMatches(t *testing.T)
 		for i := range rules {
 			rules[i].ID += strings.Repeat("x", 500)
 		}
-		s.changeRules("s", rulefile.RuleChange{Add: rules}).is(200)
+		s.changeRules(rulefile.RuleChange{Add: rules}).is(200)
 		_, early := s.replay("s", "start")
 		_, otherEarly := s.replay("other", "start")
 
@@ -262,7 +263,7 @@ func TestManyOrdinaryRulesAreNotThrottledAndALargeChangeHoldsNobodyUp(t *testing
 	s.stream("other", "otter")
 	s.post("a", "otter w1")
 	rules := numberedRules(30_000, func(i int) string { return fmt.Sprintf("w%d otter", i) }, "a tag")
-	s.changeRules("s", rulefile.RuleChange{Add: rules}).is(200)
+	s.changeRules(rulefile.RuleChange{Add: rules}).is(200)
 	var body strings.Builder
 	var ids []string
 	for i := range 3000 {
@@ -287,12 +288,12 @@ func TestAnEnrichedStreamIsThrottledLikeAnyOther(t *testing.T) {
 	s := start(t)
 	s.call("PUT /v1/streams/s", `{"enrich":["links"]}`).is(201)
 	costly, costlyIDs := costlyRules(40)
-	s.changeRules("s", rulefile.RuleChange{Add: append(costly, rulefile.Rule{ID: "otter", Value: "otter"})}).is(200)
+	s.changeRules(rulefile.RuleChange{Add: append(costly, rulefile.Rule{ID: "otter", Value: "otter"})}).is(200)
 	body, ids := lines("p", 100, "the otter")
 	s.ingest(body)
 	assert.Equal(t, ids, s.all("s"))
 	assert.True(t, s.stateOf("s").Throttled)
-	s.changeRules("s", rulefile.RuleChange{Delete: costlyIDs}).is(200)
+	s.changeRules(rulefile.RuleChange{Delete: costlyIDs}).is(200)
 	s.eventually(func() bool { return !s.stateOf("s").Throttled })
 	s.post("after", "otter")
 	assert.Equal(t, append(ids, "after"), s.all("s"))
@@ -303,7 +304,7 @@ func TestAThrottledStreamCarriesOnAfterARestore(t *testing.T) {
 	s := start(t)
 	s.stream("s")
 	costly, _ := costlyRules(40)
-	s.changeRules("s", rulefile.RuleChange{Add: costly}).is(200)
+	s.changeRules(rulefile.RuleChange{Add: costly}).is(200)
 	body, ids := lines("p", 100, "the otter")
 	s.ingest(body)
 	_, cursor := s.replay("s", "start")
@@ -325,7 +326,7 @@ func TestAThrottledStreamMovesBetweenNodes(t *testing.T) {
 	first := start(t, st.node("first"))
 	first.call("PUT /v1/streams/s", "").is(201)
 	costly, costlyIDs := costlyRules(40)
-	first.changeRules("s", rulefile.RuleChange{Add: append(costly, rulefile.Rule{ID: "otter", Value: "otter"})}).is(200)
+	first.changeRules(rulefile.RuleChange{Add: append(costly, rulefile.Rule{ID: "otter", Value: "otter"})}).is(200)
 	body, ids := lines("p", 400, "the otter")
 	first.ingest(body)
 
@@ -333,7 +334,7 @@ func TestAThrottledStreamMovesBetweenNodes(t *testing.T) {
 	live := second.follow("s", "cursor=start")
 	got := live.take(50)
 	first.stop()
-	second.changeRules("s", rulefile.RuleChange{Delete: costlyIDs}).is(200)
+	second.changeRules(rulefile.RuleChange{Delete: costlyIDs}).is(200)
 	got = append(got, live.take(len(ids)-len(got))...)
 	second.eventually(func() bool { return !second.stateOf("s").Throttled })
 	second.post("last", "otter")

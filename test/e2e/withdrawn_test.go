@@ -27,7 +27,7 @@ func userNotices(user int, names ...string) (body string) {
 }
 
 func TestEachReasonToHideAnAccountIsLiftedByItself(t *testing.T) {
-	onEachDatabase(t, func(t *testing.T, s *testServer) {
+	onEachDatabase(t, func(_ *testing.T, s *testServer) {
 		s.ingestAs("", tweetBy(7, 1, "")+userNotices(7, "protect", "suspend", "unsuspend", "undelete"))
 		s.getPost("twitter:1").refused(404, "post_hidden")
 		s.restart()

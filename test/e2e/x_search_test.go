@@ -41,7 +41,7 @@ func TestXsSearchPollsByID(t *testing.T) {
 	t.Parallel()
 	s := start(t)
 	assert.JSONEq(t, `{"meta":{"result_count":0}}`, s.call("GET /2/tweets/search/recent?query=otter", "").body)
-	s.importAt("old", "otter", time.Now().Add(-8*day))
+	s.importAt("old", time.Now().Add(-8*day))
 	for _, id := range []string{"twitter:9", "twitter:3", "c"} {
 		s.post(id, "otter")
 	}
@@ -66,7 +66,7 @@ func TestXsCountsPageBy31Days(t *testing.T) {
 	s := start(t)
 	first := time.Date(2020, 1, 1, 12, 0, 0, 0, time.UTC)
 	for i, days := range []time.Duration{0, 0, 39} {
-		s.importAt(fmt.Sprint(i), "otter", first.Add(days*day))
+		s.importAt(fmt.Sprint(i), first.Add(days*day))
 	}
 	s.counts("otter") // waits for the imports
 	const counts = "counts/all?query=otter&granularity=day&end_time=2020-02-10T00:00:00Z"
@@ -90,7 +90,7 @@ func TestXsOwnClientsPageThroughASearch(t *testing.T) {
 	}
 	t.Parallel()
 	s := start(t)
-	s.importAt("old", "otter", time.Now().Add(-30*day))
+	s.importAt("old", time.Now().Add(-30*day))
 	body, ids := lines("p", 25, "An otter 🦦")
 	s.ingest(body + line("z", "otter in a zoo"))
 	s.counts("otter") // waits for the ingest

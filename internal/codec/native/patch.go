@@ -83,7 +83,7 @@ func (patch Patch) Apply(old *post.Post) (*post.Post, error) {
 		return nil, fmt.Errorf("applying patch: %w", err)
 	}
 	if len(after) > input.MaxLineBytes {
-		return nil, &input.LimitError{"the edited post", "4 MiB"}
+		return nil, &input.LimitError{What: "the edited post", Limit: "4 MiB"}
 	}
 	edited := new(post.Post)
 	if err := new(Decoder).Decode(after, edited); err != nil {

@@ -35,15 +35,15 @@ func checkComplete(p *post.Post, hasText bool) error {
 func CheckLimits(p *post.Post) error {
 	switch {
 	case len(p.Text) > MaxTextBytes:
-		return &input.LimitError{`"text"`, "256 KiB"}
+		return &input.LimitError{What: `"text"`, Limit: "256 KiB"}
 	case p.Version > MaxVersion:
-		return &input.LimitError{`"version"`, strconv.Itoa(MaxVersion)}
+		return &input.LimitError{What: `"version"`, Limit: strconv.Itoa(MaxVersion)}
 	case len(p.Feeds) > MaxFeeds:
-		return &input.LimitError{`"feeds"`, strconv.Itoa(MaxFeeds) + " feeds"}
+		return &input.LimitError{What: `"feeds"`, Limit: strconv.Itoa(MaxFeeds) + " feeds"}
 	case len(p.Langs) > MaxLangs:
-		return &input.LimitError{`"langs"`, strconv.Itoa(MaxLangs) + " languages"}
+		return &input.LimitError{What: `"langs"`, Limit: strconv.Itoa(MaxLangs) + " languages"}
 	case len(p.Labels) > MaxLabels:
-		return &input.LimitError{`"labels"`, strconv.Itoa(MaxLabels) + " labels"}
+		return &input.LimitError{What: `"labels"`, Limit: strconv.Itoa(MaxLabels) + " labels"}
 	}
 	err := errors.Join(
 		input.CheckID(`"id"`, p.ID),

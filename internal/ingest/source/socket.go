@@ -20,8 +20,8 @@ import (
 
 // readSocket is readBody for a WebSocket.
 func (c *connector) readSocket(ctx context.Context, client *http.Client, u *url.URL, catchUp func() error) error {
-	socket, response, err := websocket.Dial(ctx, u.String(),
-		&websocket.DialOptions{HTTPClient: client, HTTPHeader: c.settings.header()}) //nolint:bodyclose // the library does
+	options := &websocket.DialOptions{HTTPClient: client, HTTPHeader: c.settings.header()}
+	socket, response, err := websocket.Dial(ctx, u.String(), options) //nolint:bodyclose // the library does
 	if err != nil && response != nil && response.StatusCode >= http.StatusMultipleChoices {
 		return c.statusErrorOf(response)
 	}

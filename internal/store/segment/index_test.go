@@ -312,7 +312,7 @@ func TestAnOutdatedSegmentIsRebuilt(t *testing.T) {
 	_, err := f.ArchiveOld(t.Context(), time.Now())
 	require.NoError(t, err)
 	f.remove(func(d plainDocument) bool { return d.key%5 == 0 })
-	f.Config.Version = 2
+	f.Version = 2
 	f.Index = New(f.Config)
 	for steps := 0; ; steps++ {
 		f.check()

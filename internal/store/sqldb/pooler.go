@@ -19,7 +19,7 @@ func checkSessions(ctx context.Context, config *pgconn.Config) error {
 	if err != nil {
 		return err
 	}
-	defer first.Close(ctx) //nolint:errcheck // nothing was written
+	defer first.Close(ctx)
 	own, err := backendPID(ctx, first)
 	// A pooler makes up the process id with which it greets a client.
 	if err != nil || own == strconv.FormatUint(uint64(first.PID()), 10) {
@@ -29,7 +29,7 @@ func checkSessions(ctx context.Context, config *pgconn.Config) error {
 	if err != nil {
 		return err
 	}
-	defer second.Close(ctx) //nolint:errcheck // nothing was written
+	defer second.Close(ctx)
 
 	// One that reuses the last session gives it to the second client too. One that takes turns moves the first.
 	for range 3 {

@@ -137,7 +137,7 @@ func (r *Reader) awaitEnd(ctx context.Context, sink Sink) error {
 		err := r.source.Matched.Wait(wait, r.end)
 		cancel()
 		if err == nil || ctx.Err() != nil {
-			return nil
+			return nil //nolint:nilerr // the caller sees that ctx has ended
 		}
 		if err := r.checkpoint(ctx, sink); err != nil {
 			return err
