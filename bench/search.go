@@ -21,6 +21,7 @@ import (
 
 	"github.com/millrace/millrace/client"
 	"github.com/millrace/millrace/internal/codec/rulefile"
+	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/test/harness"
 )
 
@@ -64,9 +65,20 @@ func (b *bench) search(ctx context.Context) error {
 	if err := errors.Join(err, server.Stop()); err != nil {
 		return err
 	}
-	size, err := folderBytes(filepath.Join(folder, "millrace.db"))
-	beside("… bytes a post in the database", float64(size)/float64(b.Searched), peer.BytesPerPost)
+	file, inUse, err := databaseBytes(ctx, filepath.Join(folder, "millrace.db"))
+	beside("… bytes a post in the database's file", float64(file)/float64(b.Searched), peer.BytesPerPost)
+	beside("… less the free pages that merges have left for reuse", float64(inUse)/float64(b.Searched), peer.BytesPerPost)
 	return err
+}
+
+func databaseBytes(ctx context.Context, path string) (file, inUse int64, err error) {
+	db, err := sqldb.OpenSQLite(ctx, path)
+	if err != nil {
+		return 0, 0, err
+	}
+	err = db.Reader.QueryRowContext(ctx, `SELECT page_count * page_size, (page_count - freelist_count) * page_size
+		FROM pragma_page_count, pragma_freelist_count, pragma_page_size`).Scan(&file, &inUse)
+	return file, inUse, errors.Join(err, db.Close())
 }
 
 // beside prints a figure, and its ratio to OpenSearch's if that is known.
