@@ -107,11 +107,7 @@ func (b *bulk) addTombstone(ctx context.Context, line int, kind eventlog.Kind, i
 	if gone {
 		b.filling.repeats++
 	} else {
-		tombstone, err := b.tombstone(ctx, kind, id)
-		if err != nil {
-			return err
-		}
-		b.filling.add(tombstone, line, true)
+		b.filling.add(b.noticeEvent(kind, id), line, true)
 	}
 	b.pendingAliases[name] = pendingAlias{in: b.filling}
 	return nil

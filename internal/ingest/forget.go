@@ -47,16 +47,6 @@ func (b *bulk) confirm(ctx context.Context, kind eventlog.Kind, id string) error
 	return b.store.MakePermanent(ctx, subjectOfNotice(kind, id))
 }
 
-// tombstone returns the event that deletes a post or erases a user. A post that is stored for good is deleted for good,
-// whichever source says so.
-func (b *bulk) tombstone(ctx context.Context, kind eventlog.Kind, id string) (*eventlog.Event, error) {
-	if kind != eventlog.PostDeleted || !b.noticeIsTemporary(kind) {
-		return b.noticeEvent(kind, id), nil
-	}
-	stored, err := b.store.FindHeader(ctx, id)
-	return poststore.Notice(kind, id, stored.Version == 0 || stored.ExpiresAt != 0), err
-}
-
 // RunForgetting drops the temporary restrictions and the aliases that are no longer needed, until ctx ends. It looks at
 // the clock at an interval. One process must run it.
 func (in *Intake) RunForgetting(ctx context.Context, log *eventlog.Log, interval time.Duration, logger *slog.Logger) {

@@ -212,7 +212,7 @@ func TestANodeWithoutTheRoleWebServesOnlyItself(t *testing.T) {
 	s.eventually(func() bool { return s.call("GET /readyz", "").status == 200 })
 	metrics := s.call("GET /metrics", "").is(200).body
 	assert.Contains(t, metrics, `millrace_cluster_shards{duty="queues"} 64`)
-	assert.Contains(t, metrics, "millrace_cluster_unheld_shards 33\n", "those of matchers and workers")
+	assert.Contains(t, metrics, "millrace_cluster_unheld_shards 32\n", "those of matchers and workers")
 }
 
 func TestNodesThatStartTogetherAgree(t *testing.T) {

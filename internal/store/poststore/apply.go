@@ -67,6 +67,9 @@ func (s *Store) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame
 	if err := saveRestrictions(ctx, tx, frames); err != nil {
 		return nil, err
 	}
+	if err := keepTombstones(ctx, tx, w.deletedForGood); err != nil {
+		return nil, err
+	}
 	return s.changes.Invalidations(), saveFingerprints(ctx, tx, fingerprints)
 }
 
@@ -93,7 +96,7 @@ func (w *writer) apply(ctx context.Context, e *eventlog.Event) error {
 	case PostFiledInPast:
 		return w.fileInPast(ctx, e)
 	case eventlog.PostDeleted:
-		if err := w.remove(ctx, string(e.ID)); err != nil {
+		if err := w.remove(ctx, e); err != nil {
 			return err
 		}
 		return w.suspectCarriers(ctx, string(e.ID))

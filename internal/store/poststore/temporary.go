@@ -87,6 +87,16 @@ func (r *Restrictions) MakePermanent(ctx context.Context, subject Subject) error
 	})
 }
 
+// keepTombstones makes those of some posts permanent. A post that was stored for good is deleted for good, whichever
+// source says so. Only the store can tell, since the post may still have been on its way when the notice was read.
+func keepTombstones(ctx context.Context, tx sqldb.Tx, ids []string) error {
+	keep := tx.Bulk(`UPDATE restrictions SET expires_ms = NULL WHERE post_id IN (...)`, 1)
+	for _, id := range ids {
+		keep.AddTo(ctx, tx.DatabaseOf(id), id)
+	}
+	return keep.Flush(ctx)
+}
+
 // PurgedLately is false while purges are behind. No restriction may then be dropped, since the copies of a deleted post
 // may be waiting for one.
 func (s *Store) PurgedLately(ctx context.Context, now time.Time) bool {

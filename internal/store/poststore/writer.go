@@ -23,6 +23,8 @@ type writer struct {
 	imports map[int64][]*record
 	// restricted holds the transaction's own changes to tombstones so far.
 	restricted map[string]change
+	// deletedForGood are the posts that were stored for good, and that a temporary notice has deleted.
+	deletedForGood []string
 	// archiveFailed is set once a read of the archive has.
 	archiveFailed bool
 }
@@ -359,10 +361,13 @@ func newFiling(filed *record, entry Entry) *record {
 }
 
 // remove deletes a post, with its filings and pointers. Reposts of it stay, and show nothing.
-func (w *writer) remove(ctx context.Context, id string) error {
-	r, err := w.find(ctx, id)
+func (w *writer) remove(ctx context.Context, e *eventlog.Event) error {
+	r, err := w.find(ctx, string(e.ID))
 	if err != nil || r == nil {
 		return err
+	}
+	if r.ExpiresAt == 0 && isTemporary(e) {
+		w.deletedForGood = append(w.deletedForGood, r.ID)
 	}
 	return w.removeRecord(ctx, r)
 }
