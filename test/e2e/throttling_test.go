@@ -215,6 +215,30 @@ func TestAThrottledStreamThatFallsOutOfRetentionIsToldSo(t *testing.T) {
 	})
 }
 
+func TestAReaderFromTheStartIsNotToldOfPostsThatExpireBeforeItsFirst(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	s.stream("s")
+	costly, costlyIDs := costlyRules(300)
+	// Each rule fails, but only at its last substring.
+	var text strings.Builder
+	for i := range costly {
+		costly[i].Value += fmt.Sprintf(" -contains:zz%dzzzzzzzz", i)
+		fmt.Fprintf(&text, "zz%dzzzzzzzz ", i)
+	}
+	s.changeRules(rulefile.RuleChange{Add: costly}).is(200)
+	body, _ := lines("p", 1000, "the "+text.String())
+	s.ingest(body)
+	s.eventually(func() bool { return s.stateOf("s").Throttled })
+	reader := s.follow("s", "cursor=start")
+	s.changeRules(rulefile.RuleChange{Delete: costlyIDs, Add: []rulefile.Rule{{ID: "heron", Value: "heron"}}}).is(200)
+
+	s.skew.Add(int64(25 * time.Hour))
+	s.eventually(func() bool { return strings.Contains(s.logs.String(), "fallen out of retention") })
+	s.post("fresh", "a heron")
+	assert.Equal(t, []string{"fresh"}, names(reader.take(1)))
+}
+
 func TestAStreamThatFillsItsShareOfRetentionLosesOnlyItsOwnMatches(t *testing.T) {
 	aloneAndInCluster(t, func(t *testing.T, s *testServer) {
 		s.stream("s")

@@ -74,6 +74,9 @@ func New(service *matcher.Service, screen Screen, quiet time.Duration) *Delivery
 // Counts returns the readers that are connected, and the events sent since the start, without checkpoints.
 func (d *Delivery) Counts() (readers, sent int64) { return d.readers.Load(), d.sent.Load() }
 
+// startCursor asks for the oldest event that is kept.
+const startCursor = "start"
+
 // Request says what a reader wants.
 type Request struct {
 	// Cursor is an event's, "start", or empty for now.
@@ -131,7 +134,7 @@ func (d *Delivery) startOf(ctx context.Context, id stream.ID, cursor string) (ev
 	if err != nil {
 		return 0, err
 	}
-	if cursor == "start" {
+	if cursor == startCursor {
 		return max(floor, d.log.Floor()), nil
 	}
 	at, err := d.log.ParseCursor(cursor)

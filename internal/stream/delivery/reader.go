@@ -37,6 +37,8 @@ type Reader struct {
 	at, end eventlog.Position
 	place
 	lastSent time.Time
+	// hasSent is set by the first event that is not a checkpoint.
+	hasSent bool
 	// overLimit is the newest match that was left out, if the reader has yet to be told. It last was at toldOfLimit.
 	overLimit   matches.Hit
 	toldOfLimit time.Time
@@ -64,6 +66,9 @@ func (r *Reader) cursorAt(p eventlog.Position) []byte {
 func (r *Reader) Run(ctx context.Context, sink Sink) error {
 	r.lastSent = time.Now()
 	err := r.follow(ctx, sink)
+	for errors.Is(err, eventlog.ErrPurged) && r.startAgain(ctx) {
+		err = r.follow(ctx, sink)
+	}
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
@@ -85,6 +90,20 @@ func (r *Reader) Run(ctx context.Context, sink Sink) error {
 		return last
 	}
 	return err
+}
+
+// startAgain moves a reader that asked for the oldest event, and has had none yet, to what is the oldest now.
+func (r *Reader) startAgain(ctx context.Context) bool {
+	if r.request.Cursor != startCursor || r.hasSent {
+		return false
+	}
+	oldest, err := r.startOf(ctx, r.mailbox.ID, startCursor)
+	if err != nil || oldest <= r.at {
+		return false
+	}
+	r.skipTo(oldest)
+	r.place = place{}
+	return true
 }
 
 func (r *Reader) follow(ctx context.Context, sink Sink) error {
@@ -213,6 +232,7 @@ func (r *Reader) sendHit(ctx context.Context, sink Sink, hits *matches.Hits, i i
 
 func (r *Reader) countSent(events int64) {
 	if events > 0 {
+		r.hasSent = true
 		r.sent.Add(events)
 		r.matches.CountDeliveries(r.mailbox.ID, events)
 		r.lastSent = time.Now()
@@ -233,6 +253,7 @@ func (r *Reader) tellOfLimit(ctx context.Context, sink Sink) error {
 	r.event = Event{Head: output.Head{Type: native.LimitEvent}, LeftOut: hit.LeftOut(), delivery: r.Delivery}
 	sent, err := r.emit(ctx, sink, hit.Position)
 	if sent {
+		r.hasSent = true
 		r.lastSent = time.Now()
 	}
 	return err
