@@ -172,7 +172,8 @@ func TestDeletedMeansGone(t *testing.T) {
 	s.skew.Add(int64(23 * time.Hour))
 	s.post("younger", "shares a file with it")
 	s.skew.Add(int64(2 * time.Hour))
-	s.eventually(func() bool { return !logHolds(s, "regret") })
+	// The log may be cut in several steps, as its stages allow.
+	s.eventually(func() bool { return !logHolds(s, "regret") && !logHolds(s, `"text":"look"`) })
 	s.restart()
 	assert.Equal(t, []string{"younger"}, s.all("s"))
 	s.call("POST /v1/posts", secret).refused(410, "post_deleted")
