@@ -162,17 +162,21 @@ func (b *bench) fill(ctx context.Context, c client.Client) (last string, _ error
 	ends := []time.Time{time.Now()}
 	err = b.profiled(ctx, c, "stored", func() error {
 		sourced := 0
-		for _, step := range steps {
+		for i, step := range steps {
 			transient <- step.transient
 			sourced += step.transientLines
 			if err := ingest(ctx, c, step.lasting, step.lastingLines); err != nil {
 				return err
 			}
+			// The first and last million each start and end with no backlog, so neither is timed on another's work.
+			if done := i + 1; done == stepsPerMillion || done == len(steps)-stepsPerMillion || done == len(steps) {
+				if err := errors.Join(awaitSource(ctx, c, sourced), settle(ctx, c)); err != nil {
+					return err
+				}
+			}
 			ends = append(ends, time.Now())
 		}
-		err := errors.Join(awaitSource(ctx, c, sourced), settle(ctx, c))
-		ends[len(steps)] = time.Now()
-		return err
+		return nil
 	})
 	if err != nil {
 		return "", err
