@@ -13,8 +13,8 @@ import (
 // Go lets a heap double between collections. A server's large heap is mostly the index of rules and bytes in caches,
 // which hold few pointers, so collecting it more often costs little time and saves much memory.
 const (
-	leastHeapRoom    = 192 << 20
-	leastHeapPercent = 30
+	leastHeapRoom    = 160 << 20
+	leastHeapPercent = 20
 	heapCheckPeriod  = 250 * time.Millisecond
 )
 

@@ -10,9 +10,9 @@ import (
 const (
 	termPageCacheBytes     = 24 << 20
 	postingsCacheBytes     = 24 << 20
-	documentPageCacheBytes = 48 << 20
+	documentPageCacheBytes = 32 << 20
 	blockCacheBytes        = 16 << 20
-	documentCacheBytes     = 24 << 20
+	documentCacheBytes     = 20 << 20
 )
 
 // caches hold what has been read. A search mostly wants one term of a page and one document of a block, so those are
