@@ -109,7 +109,8 @@ func (b *bulk) readAll(ctx context.Context, r io.Reader, add func(recordio.Recor
 	}
 	for readErr == nil && addErr == nil {
 		var record recordio.Record
-		if record, readErr = records.Next(); readErr == nil && addErr == nil {
+		record, readErr = records.Next()
+		if readErr == nil && addErr == nil {
 			addErr = add(record)
 		}
 	}

@@ -95,7 +95,8 @@ func (in *Intake) storeIfMissing(
 	if err != nil {
 		return stored, false, err
 	}
-	if isNew = len(headers) == 0; isNew {
+	isNew = len(headers) == 0
+	if isNew {
 		importer := packer{Intake: in, importing: true}
 		e, err := importer.pack(ctx, &envelope{post: p, meta: receivedAs("native")})
 		if err != nil {

@@ -38,7 +38,8 @@ func (c *connector) readLoop(ctx context.Context, next func() (message, error), 
 		defer close(queue)
 		for readErr == nil {
 			var m message
-			if m, readErr = next(); readErr == nil {
+			m, readErr = next()
+			if readErr == nil {
 				readErr = room.Acquire(ctx, int64(len(m.Data)))
 			}
 			if readErr == nil {

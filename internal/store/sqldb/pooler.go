@@ -31,7 +31,7 @@ func checkSessions(ctx context.Context, config *pgconn.Config) error {
 	}
 	defer second.Close(ctx)
 
-	// One that reuses the last session gives it to the second client too. One that takes turns moves the first.
+	// A pooler that reuses its last backend gives the second client the first's. One that rotates them moves the first.
 	for range 3 {
 		again, err := backendPID(ctx, first)
 		if err != nil {
