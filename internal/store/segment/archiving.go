@@ -82,7 +82,7 @@ func (ix *Index) ArchiveOld(ctx context.Context, before time.Time) (more bool, e
 		err := rows.Scan(&c.id, &c.key)
 		old = append(old, c)
 		return err
-	}, `SELECT id, archive_key FROM segment_blocks WHERE archive_key < $1 ORDER BY archive_key LIMIT $2`,
+	}, ix.sql(`SELECT id, archive_key FROM @segment_blocks WHERE archive_key < $1 ORDER BY archive_key LIMIT $2`),
 		int64(eventlog.KeyAt(before)), fileBlocks+1)
 	if err != nil || len(old) == 0 {
 		return false, err
@@ -112,7 +112,8 @@ func (ix *Index) ArchiveOld(ctx context.Context, before time.Time) (more bool, e
 // still have any. A file that cannot be read holds up only its own.
 func (ix *Index) RewriteFilesOf(ctx context.Context, owners []string) (waiting []string, err error) {
 	var names []string
-	err = sqldb.EachByShard(ctx, ix.DB, sqldb.AppendTo(&names), `SELECT file FROM archive_authors WHERE author IN (...)`, owners)
+	err = sqldb.EachByShard(ctx, ix.DB, sqldb.AppendTo(&names),
+		`SELECT file FROM archive_authors WHERE author IN (...)`, owners)
 	if err != nil {
 		return owners, err
 	}
@@ -165,7 +166,8 @@ func (ix *Index) rewriteFile(ctx context.Context, name string) error {
 	if err := ix.DB.AwaitCommits(ctx); err != nil {
 		return err
 	}
-	ids, err := sqldb.ColumnOfAll[int64](ctx, ix.DB, `SELECT id FROM segment_blocks WHERE file = $1 AND file <> ''`, name)
+	ids, err := sqldb.ColumnOfAll[int64](ctx, ix.DB,
+		ix.sql(`SELECT id FROM @segment_blocks WHERE file = $1 AND file <> ''`), name)
 	if err != nil {
 		return err
 	}
@@ -242,7 +244,7 @@ func (ix *Index) recordsOf(ctx context.Context, blocks []*block) (records []arch
 
 // pointAt rewrites blocks without their bodies, whose places in a file are given in order.
 func (w *Writer) pointAt(ctx context.Context, name string, blocks []*block, places []archive.Block) error {
-	update := w.tx.Each(`UPDATE segment_blocks SET archive_key = NULL, file = $1, data = $2 WHERE id = $3`, 3)
+	update := w.tx.Each(w.index.sql(`UPDATE @segment_blocks SET archive_key = NULL, file = $1, data = $2 WHERE id = $3`), 3)
 	var plain []byte
 	for _, b := range blocks {
 		plain = plain[:0]

@@ -133,7 +133,7 @@ func (ix *Index) readBlocks(ctx context.Context, ids []int64) (map[int64]*block,
 		}
 		blocks[b.id] = b
 		return nil
-	}, `SELECT id, archive_key, file, data FROM segment_blocks WHERE id IN (...)`, ids)
+	}, ix.sql(`SELECT id, archive_key, file, data FROM @segment_blocks WHERE id IN (...)`), ids)
 	if err != nil {
 		return nil, fmt.Errorf("reading stored posts: %w", err)
 	}
@@ -285,7 +285,7 @@ func (w *blockWriter) flush(ctx context.Context, tx sqldb.Tx) error {
 			w.close(class, b)
 		}
 	}
-	insert := tx.Bulk(`INSERT INTO segment_blocks (id, archive_key, file, data) VALUES ...`, 4)
+	insert := tx.Bulk(w.index.sql(`INSERT INTO @segment_blocks (id, archive_key, file, data) VALUES ...`), 4)
 	for _, row := range w.rows {
 		insert.AddTo(ctx, tx.DatabaseOf(placeOf(row.id)), row.id, row.archiveKey, row.file, row.data)
 	}

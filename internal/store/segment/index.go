@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -37,7 +38,11 @@ type Indexer interface {
 
 // Config sets up an Index.
 type Config struct {
-	DB      *sqldb.DB
+	DB *sqldb.DB
+	// Prefix goes before the names of the index's five tables, so that a database can hold several indexes. That of
+	// posts has none.
+	Prefix string
+	// Archive may be nil if every document is transient or has no body. Only one index may use it.
 	Archive *archive.Archive
 	// Version is that of the indexer, above zero. A segment that another version built is outdated, and is rebuilt.
 	Version    int
@@ -76,6 +81,9 @@ func New(config Config) *Index {
 	ix.Invalidate()
 	return ix
 }
+
+// sql returns a statement for this index, given one that has "@" before the name of each of its tables.
+func (ix *Index) sql(statement string) string { return strings.ReplaceAll(statement, "@", ix.Prefix) }
 
 func (ix *Index) newID() int64 { return ix.lastID.Add(1) }
 
@@ -124,12 +132,13 @@ func (ix *Index) Read(ctx context.Context, read func(*Snapshot) error) error {
 // placeOf returns the name that says in which database a page or a block is kept.
 func placeOf(id int64) string { return strconv.FormatInt(id, 10) }
 
-// Placements says where the index's rows are kept. The manifest and the marks are in the first database.
+// Placements says where the rows of the index of posts are kept.
 func Placements() []sqldb.Placement {
+	return append(PlacementsOf(""), sqldb.Placement{Table: "archive_authors", By: []string{"author"}})
+}
+
+// PlacementsOf is Placements for the index with a prefix. The manifest and the marks are in the first database.
+func PlacementsOf(prefix string) []sqldb.Placement {
 	by := []string{"CAST(id AS TEXT)"}
-	return []sqldb.Placement{
-		{Table: "segment_pages", By: by},
-		{Table: "segment_blocks", By: by},
-		{Table: "archive_authors", By: []string{"author"}},
-	}
+	return []sqldb.Placement{{Table: prefix + "segment_pages", By: by}, {Table: prefix + "segment_blocks", By: by}}
 }

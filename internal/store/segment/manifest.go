@@ -35,9 +35,9 @@ type Segment struct {
 }
 
 // manifestQuery is one statement, so that it reads one moment. The first column says what a row is.
-const manifestQuery = `SELECT 'marks', segment, id, whole, data FROM segment_marks WHERE id > $1
-	UNION ALL SELECT 'segment', id, born, directory, NULL FROM segments WHERE state = 1
-	UNION ALL SELECT 'serial', serial, 0, 0, NULL FROM segment_serial`
+const manifestQuery = `SELECT 'marks', segment, id, whole, data FROM @segment_marks WHERE id > $1
+	UNION ALL SELECT 'segment', id, born, directory, NULL FROM @segments WHERE state = 1
+	UNION ALL SELECT 'serial', serial, 0, 0, NULL FROM @segment_serial`
 
 // marksRow holds new marks of a segment or, if it is whole, all of them in place of the earlier rows.
 type marksRow struct {
@@ -91,7 +91,7 @@ func (ix *Index) load(ctx context.Context, earlier *Snapshot) (*Snapshot, error)
 			s.serial = a
 		}
 		return err
-	}, manifestQuery, earlier.serial)
+	}, ix.sql(manifestQuery), earlier.serial)
 	if err != nil {
 		return nil, err
 	}

@@ -66,7 +66,7 @@ func (ix *Index) merge(ctx context.Context, ids []int64) error {
 	err = m.run(ctx)
 	// The inputs stay locked until the output has been given up, or an erasure could finish with words left in it.
 	for unfinished := err != nil && m.begun; unfinished; {
-		giveUp := `UPDATE segments SET state = $1 WHERE id = $2 AND state = $3`
+		giveUp := ix.sql(`UPDATE @segments SET state = $1 WHERE id = $2 AND state = $3`)
 		unfinished = ix.DB.Exec(ctx, giveUp, retired, m.pages.segment, building) != nil && retry.Pause(ctx, time.Second) == nil
 	}
 	return err
@@ -261,7 +261,7 @@ func (m *merge) flushIfFull(ctx context.Context) error {
 	m.begun = true
 	err := ix.Update(ctx, func(w *Writer) error {
 		_, err := w.tx.ExecContext(ctx,
-			`INSERT INTO segments (id, state, born, directory) VALUES ($1, $2, 0, 0) ON CONFLICT (id) DO NOTHING`,
+			ix.sql(`INSERT INTO @segments (id, state, born, directory) VALUES ($1, $2, 0, 0) ON CONFLICT (id) DO NOTHING`),
 			m.pages.segment, building)
 		if err != nil {
 			return err

@@ -155,24 +155,24 @@ func (s *Snapshot) dueIn(tier int) []*Segment {
 // process has used, which a merge must know before it takes any.
 func (ix *Index) retireUnfinished(ctx context.Context) error {
 	return ix.Update(ctx, func(w *Writer) error {
-		_, err := w.tx.ExecContext(ctx, `UPDATE segments SET state = $1 WHERE state = $2`, retired, building)
+		_, err := w.tx.ExecContext(ctx, ix.sql(`UPDATE @segments SET state = $1 WHERE state = $2`), retired, building)
 		return err
 	})
 }
 
 func (ix *Index) retiredSegments(ctx context.Context) ([]int64, error) {
-	return sqldb.Column[int64](ctx, ix.DB, `SELECT id FROM segments WHERE state = $1`, retired)
+	return sqldb.Column[int64](ctx, ix.DB, ix.sql(`SELECT id FROM @segments WHERE state = $1`), retired)
 }
 
 // deleteSegments deletes retired segments, in short transactions.
 func (ix *Index) deleteSegments(ctx context.Context, ids []int64) error {
 	for len(ids) > 0 {
 		err := ix.DB.Transact(ctx, func(tx sqldb.Tx) error {
-			pages := tx.Bulk(`DELETE FROM segment_pages WHERE id IN (...)`, 1)
-			segments := tx.Bulk(`DELETE FROM segments WHERE id IN (...)`, 1)
+			pages := tx.Bulk(ix.sql(`DELETE FROM @segment_pages WHERE id IN (...)`), 1)
+			segments := tx.Bulk(ix.sql(`DELETE FROM @segments WHERE id IN (...)`), 1)
 			for room := deleteStep; room > 0 && len(ids) > 0; {
 				found, err := sqldb.ColumnOfAll[int64](ctx, tx,
-					`SELECT id FROM segment_pages WHERE segment = $1 LIMIT $2`, ids[0], room)
+					ix.sql(`SELECT id FROM @segment_pages WHERE segment = $1 LIMIT $2`), ids[0], room)
 				if err != nil {
 					return err
 				}

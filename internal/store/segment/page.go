@@ -76,7 +76,7 @@ func (s *Snapshot) readPages(ctx context.Context, segment int64, ids []int64) ([
 		err := rows.Scan(&id, &data)
 		found[id] = data
 		return err
-	}, `SELECT id, data FROM segment_pages WHERE id IN (...)`, ids)
+	}, s.index.sql(`SELECT id, data FROM @segment_pages WHERE id IN (...)`), ids)
 	if err != nil {
 		return nil, fmt.Errorf("reading segment %d: %w", segment, err)
 	}
@@ -124,7 +124,7 @@ func (b *pageBuffer) add(payload []byte) int64 {
 }
 
 func (b *pageBuffer) flush(ctx context.Context, tx sqldb.Tx) error {
-	insert := tx.Bulk(`INSERT INTO segment_pages (id, segment, data) VALUES ...`, 3)
+	insert := tx.Bulk(b.index.sql(`INSERT INTO @segment_pages (id, segment, data) VALUES ...`), 3)
 	for _, row := range b.rows {
 		insert.AddTo(ctx, tx.DatabaseOf(placeOf(row.id)), row.id, b.segment, row.data)
 	}

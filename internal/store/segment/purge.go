@@ -159,7 +159,7 @@ func (s *Snapshot) notArchived(ctx context.Context, segment *Segment, documents 
 			err := rows.Scan(&id)
 			delete(slots, id)
 			return err
-		}, `SELECT id FROM segment_blocks WHERE file <> '' AND id IN (...)`, slices.Collect(maps.Keys(slots)))
+		}, s.index.sql(`SELECT id FROM @segment_blocks WHERE file <> '' AND id IN (...)`), slices.Collect(maps.Keys(slots)))
 		if err != nil {
 			return nil, err
 		}
@@ -234,8 +234,8 @@ func (s *Snapshot) purgeBlocks(ctx context.Context, segment *Segment, documents 
 }
 
 func (w *Writer) emptySlots(ctx context.Context, blocks map[int64]*block, slots map[int64][]Hit) error {
-	update := w.tx.Each(`UPDATE segment_blocks SET data = $1 WHERE id = $2`, 2)
-	remove := w.tx.Bulk(`DELETE FROM segment_blocks WHERE id IN (...)`, 1)
+	update := w.tx.Each(w.index.sql(`UPDATE @segment_blocks SET data = $1 WHERE id = $2`), 2)
+	remove := w.tx.Bulk(w.index.sql(`DELETE FROM @segment_blocks WHERE id IN (...)`), 1)
 	files := w.tx.Bulk(`UPDATE archive_files SET dirty = 1 WHERE name IN (...)`, 1)
 	owners := w.tx.Bulk(`INSERT INTO archive_authors (author, file) VALUES ... ON CONFLICT DO NOTHING`, 2)
 	indexer := w.index.NewIndexer()
@@ -279,7 +279,7 @@ func (s *Snapshot) purgeTermPages(ctx context.Context, segment *Segment) (*direc
 	var changed []pageRow
 	flush := func() error {
 		err := s.index.Update(ctx, func(w *Writer) error {
-			update := w.tx.Each(`UPDATE segment_pages SET data = $1 WHERE id = $2`, 2)
+			update := w.tx.Each(s.index.sql(`UPDATE @segment_pages SET data = $1 WHERE id = $2`), 2)
 			for _, row := range changed {
 				update.AddTo(ctx, w.tx.DatabaseOf(placeOf(row.id)), row.data, row.id)
 			}
@@ -358,10 +358,11 @@ func (w *Writer) replaceDirectory(ctx context.Context, segment *Segment, dir *di
 	if err := pages.flush(ctx, w.tx); err != nil {
 		return err
 	}
-	if _, err := w.tx.ExecContext(ctx, `UPDATE segments SET directory = $1 WHERE id = $2`, id, segment.id); err != nil {
+	if _, err := w.tx.ExecContext(ctx, w.index.sql(`UPDATE @segments SET directory = $1 WHERE id = $2`), id,
+		segment.id); err != nil {
 		return fmt.Errorf("writing the store's manifest: %w", err)
 	}
-	remove := w.tx.Bulk(`DELETE FROM segment_pages WHERE id IN (...)`, 1)
+	remove := w.tx.Bulk(w.index.sql(`DELETE FROM @segment_pages WHERE id IN (...)`), 1)
 	remove.AddTo(ctx, w.tx.DatabaseOf(placeOf(segment.directoryID)), segment.directoryID)
 	kept := dir.termPages
 	for _, ref := range segment.termPages {

@@ -32,7 +32,7 @@ type Writer struct {
 // [Index.Invalidate].
 func (ix *Index) Begin(ctx context.Context, tx sqldb.Tx) (*Writer, error) {
 	var serial int64
-	err := tx.QueryRowContext(ctx, `UPDATE segment_serial SET serial = serial RETURNING serial`).Scan(&serial)
+	err := tx.QueryRowContext(ctx, ix.sql(`UPDATE @segment_serial SET serial = serial RETURNING serial`)).Scan(&serial)
 	if err != nil {
 		return nil, fmt.Errorf("locking the store: %w", err)
 	}
@@ -155,8 +155,8 @@ func (w *Writer) publish(ctx context.Context, pages *pageBuffer, directoryID, bo
 	if err := pages.flush(ctx, w.tx); err != nil {
 		return err
 	}
-	_, err := w.tx.ExecContext(ctx, `INSERT INTO segments (id, state, born, directory) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (id) DO UPDATE SET state = excluded.state, born = excluded.born, directory = excluded.directory`,
+	_, err := w.tx.ExecContext(ctx, w.index.sql(`INSERT INTO @segments (id, state, born, directory) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (id) DO UPDATE SET state = excluded.state, born = excluded.born, directory = excluded.directory`),
 		pages.segment, live, born, directoryID)
 	if err != nil || marked.isEmpty() {
 		return err
@@ -183,10 +183,11 @@ func (ix *Index) update(ctx context.Context, id int64, work func(*Writer, *Segme
 // retire takes a segment out of the manifest. Its pages stay for a moment, for the readers who are still using them.
 func (w *Writer) retire(ctx context.Context, segment *Segment) error {
 	delete(w.marks, segment)
-	if _, err := w.tx.ExecContext(ctx, `UPDATE segments SET state = $1 WHERE id = $2`, retired, segment.id); err != nil {
+	if _, err := w.tx.ExecContext(ctx, w.index.sql(`UPDATE @segments SET state = $1 WHERE id = $2`), retired,
+		segment.id); err != nil {
 		return err
 	}
-	_, err := w.tx.ExecContext(ctx, `DELETE FROM segment_marks WHERE segment = $1`, segment.id)
+	_, err := w.tx.ExecContext(ctx, w.index.sql(`DELETE FROM @segment_marks WHERE segment = $1`), segment.id)
 	return err
 }
 
@@ -205,7 +206,8 @@ func (w *Writer) Finish(ctx context.Context) error {
 				all[kind] = segment.marks[kind].with(lists[kind])
 			}
 			lists = all.lists()
-			if _, err := w.tx.ExecContext(ctx, `DELETE FROM segment_marks WHERE segment = $1`, segment.id); err != nil {
+			if _, err := w.tx.ExecContext(ctx, w.index.sql(`DELETE FROM @segment_marks WHERE segment = $1`),
+				segment.id); err != nil {
 				return err
 			}
 		}
@@ -215,12 +217,12 @@ func (w *Writer) Finish(ctx context.Context) error {
 		return err
 	}
 	// A fresh number, so that every transaction changes the serial.
-	_, err := w.tx.ExecContext(ctx, `UPDATE segment_serial SET serial = $1`, w.index.newID())
+	_, err := w.tx.ExecContext(ctx, w.index.sql(`UPDATE @segment_serial SET serial = $1`), w.index.newID())
 	return err
 }
 
 func (w *Writer) insertMarks() *sqldb.Bulk {
-	return w.tx.Bulk(`INSERT INTO segment_marks (id, segment, whole, data) VALUES ...`, 4)
+	return w.tx.Bulk(w.index.sql(`INSERT INTO @segment_marks (id, segment, whole, data) VALUES ...`), 4)
 }
 
 // addMarksRow numbers the row under the lock, so that rows are committed in the order of their ids.
