@@ -62,6 +62,12 @@ func TestAProtectedAccountsArchiveIsForItsFollowers(t *testing.T) {
 	write("3")
 	sh.ok("import", "posts", "--visibility", "public", "twitter.zip")
 
+	sh.write("protected-history.js", protectionScript("Protect", "2024-02-01"))
+	sh.write("tweets.js", tweetsScript("tweets", "4"))
+	sh.ok("import", "posts", "--author", "eve", "tweets.js")
+	assert.Empty(t, listed(t, server.Client, "/v1/users/eve/posts"))
+	assert.Equal(t, []string{"twitter:4"}, listed(t, server.Client, "/v1/users/eve/timeline"))
+
 	other := sh.run(`{"author":"twitter:5","text":"An otter"}`, "ingest", "--visibility", "followers")
 	assert.Contains(t, other.stderr, "only for Twitter's archive")
 

@@ -63,9 +63,10 @@ func (s *Server) addUserRoutes() {
 	op = route.Operation("create-token", "POST "+userPath+"/tokens", "Make a token for a user's browser")
 	op.DefaultStatus = http.StatusCreated
 	router.Handle(s.Router, route.Route{
-		Operation: op,
-		Scopes:    route.Scopes(auth.Timelines, auth.Spotlight),
-		BodyLimit: route.SmallBody,
+		Operation:     op,
+		Scopes:        route.Scopes(auth.Timelines, auth.Spotlight),
+		BodyLimit:     route.SmallBody,
+		StoresNothing: true,
 	}, s.createToken)
 }
 

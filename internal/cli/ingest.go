@@ -43,7 +43,8 @@ func (i Ingest) Run(ctx context.Context, t Terminal, c client.Client) error {
 	}
 	u := &upload{client: c, path: client.Path("ingest") + "?" + query.Encode(), noun: "post", lines: requestLines}
 	posts := &postReader{format: i.Format, hasAuthor: i.Author != "", needsVisibility: i.Visibility == "", exports: i.Import}
-	return u.run(t, fileSet{names: i.Files, wants: mayHoldPosts}, i.Strict, func(in *inputFile) error {
+	files := fileSet{names: withProtectionHistory(i.Files), wants: mayHoldPosts}
+	return u.run(t, files, i.Strict, func(in *inputFile) error {
 		return u.sendWhileReading(ctx, func(take func([]recordio.Record) error) error { return posts.read(in, take) })
 	})
 }

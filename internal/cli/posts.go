@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -22,6 +24,7 @@ var (
 	// twitterPostFiles are the scripts of Twitter's archive that public posts are read from. The others hold direct
 	// messages, likes and the like.
 	twitterPostFiles = regexp.MustCompile(`^(account|note-tweet|protected-history|tweets?)(-part\d+)?\.js$`)
+	tweetsFile       = regexp.MustCompile(`^tweets?(-part\d+)?\.js$`)
 	// exportExtras are the other files and folders that Twitter's and Mastodon's archives have beside their posts.
 	exportExtras = regexp.MustCompile(`(^|/)((actor|likes|bookmarks)\.json$|(assets|media_attachments|\w+_media)/)`)
 )
@@ -32,6 +35,19 @@ func mayHoldPosts(member string) bool {
 		return false
 	}
 	return !exportExtras.MatchString(member)
+}
+
+// withProtectionHistory puts before each tweets.js of an unpacked archive the file beside it that says whether the
+// account is protected. Without that, a protected account's posts would be taken as public.
+func withProtectionHistory(files []string) (all []string) {
+	for _, name := range files {
+		history := filepath.Join(filepath.Dir(name), "protected-history.js")
+		if _, err := os.Stat(history); err == nil && tweetsFile.MatchString(filepath.Base(name)) {
+			all = append(all, history)
+		}
+		all = append(all, name)
+	}
+	return all
 }
 
 // postReader reads the files of posts that one command was given.

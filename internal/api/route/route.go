@@ -41,6 +41,8 @@ type Route struct {
 	BodyLimit int64
 	// Safe marks a route that changes nothing, though it is no GET.
 	Safe bool
+	// StoresNothing marks a write that needs no room on the disk.
+	StoresNothing bool
 	// EffectOf is for a route whose method does not tell whether a request adds, removes or only checks.
 	EffectOf func(r *http.Request, body []byte) Effect
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/cluster"
+	"github.com/millrace/millrace/internal/eventlog"
 )
 
 // Config is what the checks before a handler need.
@@ -26,6 +27,8 @@ type Config struct {
 	Logger  *slog.Logger
 	Now     func() time.Time
 	Keys    *auth.Keyring
+	// DiskSpace says which writes there is room for.
+	DiskSpace func() eventlog.DiskSpace
 	// Node and Barrier are nil on a standalone server.
 	Node    *cluster.Node
 	Barrier *cluster.Barrier
@@ -90,7 +93,12 @@ func (s *Router) noteParameters(_ *huma.OpenAPI, op *huma.Operation) {
 // Handle adds a route whose input and output huma maps to structs.
 func Handle[In, Out any](s *Router, rt route.Route, handler func(context.Context, *In) (*Out, error)) {
 	s.declare(&rt)
+	needsRoom := rt.Writes() && rt.Method != http.MethodDelete && !rt.StoresNothing
 	huma.Register(s.huma, rt.Operation, func(ctx context.Context, in *In) (*Out, error) {
+		// Many of these routes write straight to SQL, which on a full disk takes a small write or not, by chance.
+		if needsRoom && s.config.DiskSpace() == eventlog.DiskFull {
+			return nil, respond.ProblemFor(ctx, s.config.Logger, eventlog.NoSpace())
+		}
 		out, err := handler(ctx, in)
 		if err != nil {
 			return nil, respond.ProblemFor(ctx, s.config.Logger, err)

@@ -20,11 +20,14 @@ func Redact(address *url.URL) (shown string, secrets []string) {
 		u.User = url.User(Redacted)
 	}
 	segments := strings.Split(u.EscapedPath(), "/")
+	announced := false
 	for i, segment := range segments {
-		if plain, _ := url.PathUnescape(segment); isTokenLike(plain) {
+		plain, _ := url.PathUnescape(segment)
+		if isTokenLike(plain) || announced && plain != "" {
 			segments[i] = Redacted
 			secrets = append(secrets, segment, plain)
 		}
+		announced = beforeSecret.MatchString(plain)
 	}
 	u.RawPath = strings.Join(segments, "/")
 	u.Path, _ = url.PathUnescape(u.RawPath) // it was escaped just now
@@ -61,11 +64,19 @@ func isHarmless(name, value string) bool {
 var (
 	unbroken = regexp.MustCompile(`[A-Za-z0-9]{12,}`)
 	encoded  = regexp.MustCompile(`[\w+/=-]{16,}`)
+	// jumbled is a short token. A word with a number, such as rss2 or 2024q1, has fewer changes of kind.
+	jumbled = regexp.MustCompile(`[A-Za-z]\d+[A-Za-z]+\d|\d[A-Za-z]+\d+[A-Za-z]|[a-z][A-Z]+[a-z]?[A-Z\d]`)
+	// beforeSecret is a part of a path which says that the next is a secret, however that is spelled.
+	beforeSecret = regexp.MustCompile(
+		`(?i)^(api[-_]?|access[-_]?)?(keys?|tokens?|secrets?|private|auth|pass(word|key)?|(web)?hooks?)$`)
 )
 
 // isTokenLike reports whether a text holds something random rather than words. Nothing in a path says which it is, so
 // this errs towards hiding.
 func isTokenLike(text string) bool {
+	if jumbled.MatchString(text) {
+		return true
+	}
 	hasDigit := func(s string) bool { return strings.ContainsAny(s, "0123456789") }
 	for _, run := range unbroken.FindAllString(text, -1) {
 		if len(run) >= 20 || hasDigit(run) {
