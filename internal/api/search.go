@@ -56,6 +56,7 @@ func SearchRoutes(s *Server) {
 	page.Description = "A repost is an item of its own. A search that has used its time ends its page early, with next."
 	page.Scopes = route.Scopes(auth.Timelines, auth.Streams)
 	page.ForUser = true
+	page.Token = route.ReadsAsViewer
 	s.HandleRaw(page, s.searchPosts)
 
 	op := route.Operation("count-search", "GET /v1/search/counts", "Count stored public posts that match a rule")

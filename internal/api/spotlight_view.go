@@ -30,6 +30,7 @@ func (s *Server) addViewRoute() {
 	block := route.JSONReply("The block.", router.SchemaOf[spotlightView](s.Router))
 	rt.Responses = map[string]*huma.Response{"200": block}
 	rt.ForUser = true
+	rt.Token = route.ReadsOwn
 	s.HandleRaw(rt, s.getView)
 }
 

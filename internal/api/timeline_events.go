@@ -35,7 +35,8 @@ func (s *Server) addLiveRoute() {
 		Description: "Events.",
 		Content:     route.Content(sink.SSEType, router.SchemaOf[timelineItem](s.Router)),
 	}}
-	s.HandleRaw(route.Route{Operation: op, Scopes: route.Scopes(auth.Timelines), ForUser: true}, s.followHome)
+	rt := route.Route{Operation: op, Scopes: route.Scopes(auth.Timelines), ForUser: true, Token: route.ReadsOwn}
+	s.HandleRaw(rt, s.followHome)
 }
 
 func (s *Server) followHome(w http.ResponseWriter, r *http.Request) error {

@@ -56,15 +56,18 @@ func (s *Server) addTimelineRoutes() {
 
 	home := s.listRoute("read-home", userPath+"/timeline", "Read a user's home timeline", userParam())
 	home.ForUser = true
+	home.Token = route.ReadsOwn
 	s.HandleRaw(home, s.readHome)
 
 	mentions := s.listRoute("read-mentions", userPath+"/mentions", "Read the posts that mention a user", userParam())
 	mentions.ForUser = true
+	mentions.Token = route.ReadsOwn
 	s.HandleRaw(mentions, s.readMentions)
 
 	posts := s.listRoute("read-user-posts", userPath+"/posts", "Read what a user wrote and reposted",
 		userParam(), viewer, secret)
 	posts.ForUser = true
+	posts.Token = route.ReadsAsViewer
 	posts.SecretOf = func(r *http.Request) (poststore.Feed, error) {
 		user, err := s.livingUser(r)
 		return poststore.UserFeed(user), err

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -14,7 +13,6 @@ import (
 	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/api/wire"
 	"github.com/millrace/millrace/internal/auth"
-	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
@@ -31,16 +29,6 @@ type UserID struct {
 type writtenUser struct {
 	wire.User
 	Ignored input.Ignored `json:"ignored_fields,omitempty" doc:"Up to 100 fields that are unknown, and were not stored."`
-}
-
-type tokenRequest struct {
-	Seconds  int  `json:"ttl_seconds,omitempty" minimum:"1" maximum:"31536000" doc:"The default is an hour."`
-	Comments bool `json:"comments,omitempty" doc:"Also lets the token send the user's comments."`
-}
-
-type tokenReply struct {
-	Token     string    `json:"token"`
-	ExpiresAt time.Time `json:"expires_at"`
 }
 
 func (s *Server) addUserRoutes() {
@@ -60,14 +48,7 @@ func (s *Server) addUserRoutes() {
 		"that carries on, and asking again tells when it is done."
 	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed}, s.eraseUser)
 
-	op = route.Operation("create-token", "POST "+userPath+"/tokens", "Make a token for a user's browser")
-	op.DefaultStatus = http.StatusCreated
-	router.Handle(s.Router, route.Route{
-		Operation:     op,
-		Scopes:        route.Scopes(auth.Timelines, auth.Spotlight),
-		BodyLimit:     route.SmallBody,
-		StoresNothing: true,
-	}, s.createToken)
+	s.addTokenRoutes()
 }
 
 func (s *Server) getUser(ctx context.Context, in *UserID) (*reply[wire.User], error) {
@@ -135,21 +116,4 @@ func (s *Server) eraseUser(ctx context.Context, in *UserID) (*struct{ Status int
 		}
 	}
 	return &struct{ Status int }{http.StatusNoContent}, nil
-}
-
-func (s *Server) createToken(ctx context.Context, in *struct {
-	UserID
-	Body *tokenRequest
-}) (*reply[tokenReply], error) {
-	if err := cmp.Or(route.CheckID(in.User), s.Users.CheckNotErased(ctx, in.User)); err != nil {
-		return nil, err
-	}
-	request := cmp.Or(in.Body, new(tokenRequest))
-	if request.Comments && !middleware.KeyOf(ctx).Allows(auth.Comments) {
-		return nil, fault.New(fault.Forbidden, "scope_missing",
-			`A token does no more than its key. For "comments", use a key that has that scope too.`)
-	}
-	life := cmp.Or(time.Duration(request.Seconds)*time.Second, time.Hour)
-	token, expires, err := s.Keys.NewToken(middleware.KeyOf(ctx), in.User, life, request.Comments)
-	return &reply[tokenReply]{tokenReply{token, expires}}, err
 }

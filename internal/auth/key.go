@@ -41,6 +41,8 @@ type Key struct {
 	// User is set if this stands for a user token, which is valid until Expires.
 	User    string
 	Expires time.Time
+	// TokenScopes are a token's own, which narrow those of its key.
+	TokenScopes []TokenScope
 	// MayComment is set for a token that may send its user's comments.
 	MayComment bool
 
@@ -86,6 +88,9 @@ func (k *Key) Sender() string {
 func (k *Key) Allows(scopes ...Scope) bool {
 	return slices.ContainsFunc(k.Scopes, func(s Scope) bool { return s == Admin || slices.Contains(scopes, s) })
 }
+
+// IsScopedToken reports whether this stands for a user token that was made with scopes.
+func (k *Key) IsScopedToken() bool { return len(k.TokenScopes) > 0 }
 
 // Tied reports whether the key is tied to streams, as a customer's is.
 func (k *Key) Tied() bool { return len(k.Streams) > 0 }

@@ -13,12 +13,31 @@ import (
 	"github.com/millrace/millrace/internal/base/fault"
 )
 
+// TokenScope is a kind of thing that a user token may do for its user.
+type TokenScope string
+
+// The scopes of tokens. Neither includes the other.
+const (
+	Read  TokenScope = "read"
+	Write TokenScope = "write"
+)
+
+// TokenGrant is what a new token is for.
+type TokenGrant struct {
+	User   string
+	Life   time.Duration
+	Scopes []TokenScope
+	// Comments lets it send the user's comments through the relay.
+	Comments bool
+}
+
 // claims are what a user token holds. It is signed rather than stored, so that an app can make one for every page
 // view. It names the key that made it, and is valid only where and while that key is.
 type claims struct {
 	jwt.RegisteredClaims
-	Version  int  `json:"v"`
-	Comments bool `json:"comments,omitempty"`
+	Version  int          `json:"v"`
+	Comments bool         `json:"comments,omitempty"`
+	Scopes   []TokenScope `json:"scopes,omitempty"`
 }
 
 const tokenVersion = 1
@@ -44,15 +63,14 @@ func (r *Keyring) signingKey(maker *Key) []byte {
 }
 
 // NewToken returns a token with which a browser acts for one user.
-func (r *Keyring) NewToken(
-	maker *Key, user string, life time.Duration, comments bool,
-) (token string, expires time.Time, err error) {
+func (r *Keyring) NewToken(maker *Key, grant TokenGrant) (token string, expires time.Time, err error) {
 	// Tokens count in whole seconds. Rounding up gives each at least the life that was asked for.
-	expires = r.now().Add(life + time.Second - 1).UTC().Truncate(time.Second)
+	expires = r.now().Add(grant.Life + time.Second - 1).UTC().Truncate(time.Second)
 	c := claims{
-		RegisteredClaims: jwt.RegisteredClaims{Issuer: maker.ID, Subject: user, ExpiresAt: jwt.NewNumericDate(expires)},
+		RegisteredClaims: jwt.RegisteredClaims{Issuer: maker.ID, Subject: grant.User, ExpiresAt: jwt.NewNumericDate(expires)},
 		Version:          tokenVersion,
-		Comments:         comments,
+		Comments:         grant.Comments,
+		Scopes:           grant.Scopes,
 	}
 	token, err = jwt.NewWithClaims(jwt.SigningMethodHS256, c).SignedString(r.signingKey(maker))
 	return token, expires, err
@@ -79,6 +97,7 @@ func (r *Keyring) FindToken(token string) (*Key, error) {
 	key := *maker
 	key.User = c.Subject
 	key.Expires = c.ExpiresAt.Time
+	key.TokenScopes = c.Scopes
 	key.MayComment = c.Comments
 	return &key, nil
 }

@@ -20,6 +20,7 @@ import (
 )
 
 // access gives the scopes that open each route. It is written out here, so that a new route has to be thought about.
+// "token" is a user token without scopes. One with scopes has "user:own", "user:viewer" or "user:write".
 var access = map[string]string{
 	"GET /healthz": "anyone", "GET /readyz": "anyone", "GET /openapi.json": "anyone", "GET /v1/spotlight/widget.js": "anyone",
 	"GET /metrics": "metrics", "GET /v1/stats": "metrics", "GET /debug/pprof/{profile}": "admin",
@@ -37,7 +38,7 @@ var access = map[string]string{
 	"GET /2/tweets/search/stream": "streams", "GET /2/tweets/search/stream/rules": "streams",
 	"POST /2/tweets/search/stream/rules": "streams", "GET /2/tweets/search/stream/rules/counts": "streams",
 
-	"GET /v1/spotlight/views/{user}": "spotlight token", "GET /v1/spotlight/settings": "spotlight", "PUT /v1/spotlight/settings": "spotlight",
+	"GET /v1/spotlight/views/{user}": "spotlight token user:own", "GET /v1/spotlight/settings": "spotlight", "PUT /v1/spotlight/settings": "spotlight",
 	"POST /v1/spotlight/places": "spotlight", "GET /v1/spotlight/districts": "spotlight", "GET /v1/spotlight/moderation": "spotlight",
 	"GET /v1/spotlight/countries/{code}": "spotlight", "PUT /v1/spotlight/countries/{code}": "spotlight",
 	"POST /v1/spotlight/members": "spotlight", "GET /v1/spotlight/members/{user}/entries": "spotlight",
@@ -50,8 +51,8 @@ var access = map[string]string{
 	"DELETE /v1/spotlight/entries/{id}": "spotlight",
 	"POST /v1/spotlight/invitations":    "spotlight", "DELETE /v1/spotlight/invitations/{id}": "spotlight",
 
-	"GET /v1/users/{user}/timeline": "timelines token", "GET /v1/users/{user}/timeline/events": "timelines token",
-	"GET /v1/users/{user}/posts": "timelines token", "GET /v1/users/{user}/mentions": "timelines token",
+	"GET /v1/users/{user}/timeline": "timelines token user:own", "GET /v1/users/{user}/timeline/events": "timelines token user:own",
+	"GET /v1/users/{user}/posts": "timelines token user:viewer", "GET /v1/users/{user}/mentions": "timelines token user:own",
 	"POST /v1/users/{user}/posts/secret": "timelines", "DELETE /v1/users/{user}/posts/secret": "timelines",
 	"GET /v1/feeds/{id}": "timelines", "GET /v1/feeds/{id}/followers": "timelines",
 	"PUT /v1/feeds/{id}": "timelines", "DELETE /v1/feeds/{id}": "timelines", "DELETE /v1/feeds/{id}/items/{post}": "timelines",

@@ -15,7 +15,7 @@ func AllowAnyOrigin(header http.Header) {
 func Preflight(w http.ResponseWriter, _ *http.Request) {
 	header := w.Header()
 	AllowAnyOrigin(header)
-	header.Set("Access-Control-Allow-Methods", "GET, POST")
+	header.Set("Access-Control-Allow-Methods", "GET, POST, PUT, PATCH, DELETE")
 	header.Set("Access-Control-Allow-Headers", "Authorization, *") // the star alone leaves out Authorization
 	header.Set("Access-Control-Max-Age", "86400")
 	w.WriteHeader(http.StatusNoContent)

@@ -50,10 +50,12 @@ func checkAccess(key *auth.Key, rt *route.Route, r *http.Request) error {
 	if err := key.CheckUsable(rt.Writes()); err != nil {
 		return err
 	}
+	if key.User != "" {
+		if err := checkToken(key, rt, r); err != nil {
+			return err
+		}
+	}
 	switch {
-	case key.User != "" && (!rt.ForUser || !isAbout(key.User, r)):
-		return fault.New(fault.Forbidden, "token_forbidden",
-			"A user token reads only that user's own timelines and spotlight. Call this from your server, with a key.")
 	case rt.ForFeedKey && len(key.Feeds) > 0 && !key.Allows(rt.Scopes...):
 		return checkFeedKey(key, r)
 	case !key.Allows(rt.Scopes...):
@@ -63,15 +65,6 @@ func checkAccess(key *auth.Key, rt *route.Route, r *http.Request) error {
 		return fault.New(fault.Forbidden, "stream_forbidden", "That key is tied to other streams. Use this stream's key.")
 	}
 	return nil
-}
-
-// isAbout reports whether a request is about a user: the one in its path or, if that has none, any viewer that it names.
-func isAbout(user string, r *http.Request) bool {
-	if named := r.PathValue("user"); named != "" {
-		return named == user
-	}
-	viewer := r.URL.Query().Get("viewer")
-	return viewer == "" || viewer == user
 }
 
 // checkFeedKey holds a key that has only been granted feeds to those, and to what the public may see in them.
@@ -118,7 +111,7 @@ func Identify(keys *auth.Keyring, rt *route.Route, r *http.Request) (*auth.Key, 
 // as those end up in logs.
 func identifyByURL(keys *auth.Keyring, rt *route.Route, r *http.Request) (*auth.Key, error) {
 	query := r.URL.Query()
-	if rt.ForUser && query.Has("token") {
+	if (rt.ForUser || rt.Token != 0 && !rt.Writes()) && query.Has("token") {
 		return keys.FindToken(query.Get("token"))
 	}
 	if rt.SecretOf != nil && query.Has("secret") {

@@ -40,7 +40,7 @@ func CheckQuery(rt *route.Route, rawQuery string) error {
 
 func takes(rt *route.Route, name string) bool {
 	declared := slices.ContainsFunc(rt.Parameters, func(p *huma.Param) bool { return p.In == "query" && p.Name == name })
-	return declared || rt.ForUser && name == "token"
+	return declared || rt.TakesTokens() && name == "token"
 }
 
 func unknownParameter(rt *route.Route, name string) error {

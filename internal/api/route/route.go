@@ -31,7 +31,9 @@ type Route struct {
 	Open bool
 	// Local marks a route about this process alone. Any node answers it, even one that is cut off from the others.
 	Local bool
-	// ForUser also opens the route to a token of the user in its path, from any web page.
+	// Token says what a user token with scopes may do here.
+	Token TokenAccess
+	// ForUser also opens the route to a token without scopes, of the user in its path.
 	ForUser bool
 	// ForFeedKey also opens the route to a tied key that has been granted the feed whose name is the path's {id}.
 	ForFeedKey bool
@@ -66,6 +68,9 @@ func (rt *Route) SecurityRequirements() (ways []map[string][]string) {
 	}
 	if rt.ForUser {
 		ways = append(ways, map[string][]string{"token": {}})
+	}
+	if rt.Token != 0 {
+		ways = append(ways, map[string][]string{"token": {string(rt.Token.Scope())}})
 	}
 	return ways
 }

@@ -73,9 +73,6 @@ func (s *Router) declare(rt *route.Route) (pattern string) {
 		panic("api: " + pattern + " must be open or have scopes")
 	}
 	rt.Security = rt.SecurityRequirements()
-	if rt.ForUser {
-		s.mux.HandleFunc(http.MethodOptions+" "+rt.Path, middleware.Preflight)
-	}
 	// ReadJSON applies these limits, so huma must not.
 	rt.MaxBodyBytes = -1
 	rt.BodyReadTimeout = -1
@@ -148,7 +145,7 @@ func (m guardedMux) HandleFunc(pattern string, handler func(http.ResponseWriter,
 		w := &middleware.StatusWriter{ResponseWriter: inner}
 		defer m.Metrics.Observe(rt.OperationID, w, time.Now())
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		if rt.ForUser {
+		if rt.TakesTokens() {
 			middleware.AllowAnyOrigin(w.Header())
 		}
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(middleware.BodyTimeout + middleware.ReplyTimeout))
@@ -171,6 +168,7 @@ func (s *Router) serve(rt *route.Route, handler http.HandlerFunc, w *middleware.
 	if err := middleware.CheckQuery(rt, r.URL.RawQuery); err != nil {
 		return err
 	}
+	middleware.FixViewer(r)
 	leave, err := s.customers.Admit(r)
 	if err != nil {
 		return err
@@ -196,13 +194,19 @@ func (s *Router) serve(rt *route.Route, handler http.HandlerFunc, w *middleware.
 	return nil
 }
 
-// noRoute replaces the mux's own 404 and 405, which are plain text.
+// noRoute replaces the mux's own 404 and 405, which are plain text. It also answers browsers' preflights.
 func (s *Router) noRoute(w http.ResponseWriter, r *http.Request) {
 	var allowed []string
+	takesTokens := false
 	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
 		if _, pattern := s.mux.Handler(&http.Request{Method: method, URL: r.URL, Host: r.Host}); s.routes[pattern] != nil {
 			allowed = append(allowed, method)
+			takesTokens = takesTokens || s.routes[pattern].TakesTokens()
 		}
+	}
+	if takesTokens && r.Method == http.MethodOptions {
+		middleware.Preflight(w, r)
+		return
 	}
 	if len(allowed) == 0 {
 		s.writeProblem(w, r, fault.New(fault.NotFound, "route_not_found",
