@@ -137,8 +137,10 @@ func Send(w http.ResponseWriter, p Sendable) {
 	_ = Marshal(w, p) // the client has gone
 }
 
-// ConfigureHuma makes huma send its own refusals as a Problem. It offers only a global variable for that.
+// ConfigureHuma makes huma send its own refusals as a Problem, and describe lists as [Marshal] writes them, which is
+// never as null. It offers only global variables for both.
 var ConfigureHuma = sync.OnceFunc(func() {
+	huma.DefaultArrayNullable = false
 	huma.NewError = func(status int, message string, causes ...error) huma.StatusError {
 		var details []string
 		for _, cause := range causes[:min(len(causes), 10)] {

@@ -90,12 +90,7 @@ func (s *Router) noteParameters(_ *huma.OpenAPI, op *huma.Operation) {
 // Handle adds a route whose input and output huma maps to structs.
 func Handle[In, Out any](s *Router, rt route.Route, handler func(context.Context, *In) (*Out, error)) {
 	s.declare(&rt)
-	needsRoom := rt.Writes() && rt.Method != http.MethodDelete && !rt.StoresNothing
 	huma.Register(s.huma, rt.Operation, func(ctx context.Context, in *In) (*Out, error) {
-		// Many of these routes write straight to SQL, which on a full disk takes a small write or not, by chance.
-		if needsRoom && s.config.DiskSpace() == eventlog.DiskFull {
-			return nil, respond.ProblemFor(ctx, s.config.Logger, eventlog.NoSpace())
-		}
 		out, err := handler(ctx, in)
 		if err != nil {
 			return nil, respond.ProblemFor(ctx, s.config.Logger, err)
@@ -169,6 +164,10 @@ func (s *Router) serve(rt *route.Route, handler http.HandlerFunc, w *middleware.
 		return err
 	}
 	middleware.FixViewer(r)
+	// Many routes write straight to SQL, which on a full disk takes a small write or not, by chance.
+	if s.config.DiskSpace() == eventlog.DiskFull && rt.NeedsRoom() {
+		return eventlog.NoSpace()
+	}
 	leave, err := s.customers.Admit(r)
 	if err != nil {
 		return err
