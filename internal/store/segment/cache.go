@@ -9,7 +9,8 @@ import (
 // The sizes of the caches.
 const (
 	termPageCacheBytes     = 24 << 20
-	postingsCacheBytes     = 24 << 20
+	postingsCacheBytes     = 20 << 20
+	bitmapCacheBytes       = 4 << 20
 	documentPageCacheBytes = 32 << 20
 	blockCacheBytes        = 16 << 20
 	documentCacheBytes     = 20 << 20
@@ -20,6 +21,7 @@ const (
 type caches struct {
 	termPages     caching.Cache[int64, page]
 	postings      caching.Cache[termInPage, shortPostings]
+	bitmaps       caching.Cache[termInPage, *densePostings]
 	documentPages caching.Cache[int64, []entry]
 	blocks        caching.Cache[int64, *block]
 	documents     caching.Cache[address, Document]
@@ -42,6 +44,7 @@ func newCaches() caches {
 	return caches{
 		termPages:     newCache[int64](termPageCacheBytes, func(p page) int { return len(p.payload) }),
 		postings:      newCache[termInPage](postingsCacheBytes, func(p shortPostings) int { return usualTermBytes + 4*cap(p.documents) }),
+		bitmaps:       newCache[termInPage](bitmapCacheBytes, func(p *densePostings) int { return usualTermBytes + 8*len(p.words) }),
 		documentPages: newCache[int64](documentPageCacheBytes, func(page []entry) int { return len(page) * entryBytes }),
 		blocks:        newCache[int64](blockCacheBytes, (*block).weight),
 		documents:     newCache[address](documentCacheBytes, func(d Document) int { return len(d.Head) + len(d.Body) }),

@@ -177,6 +177,9 @@ func (f *fixture) check() {
 		rest.Before = part.After + 1
 	}
 	require.Equal(f.t, wantBuckets, buckets)
+	total, err := s.Total(ctx, q, span)
+	require.NoError(f.t, err)
+	require.Equal(f.t, len(want), total)
 	if len(want) > 0 {
 		at, err := s.At(ctx, want[0].key, 2)
 		require.NoError(f.t, err)

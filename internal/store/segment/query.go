@@ -70,6 +70,8 @@ type node struct {
 	// documents are the term's postings in the page at index decoded, or -1.
 	decoded   int
 	documents []uint32
+	// purgedAt is that of the page that was last decoded.
+	purgedAt int64
 }
 
 var everything, nothing = &node{op: opAnd}, &node{op: opOr}
@@ -324,10 +326,9 @@ func (e *evaluator) collectTerm(ctx context.Context, n *node, candidates, found 
 		if n.decoded != i && !candidates.hasAny(from, to) {
 			continue
 		}
-		if err := e.decodePage(ctx, n, i); err != nil {
+		if err := e.collectPage(ctx, n, i, found); err != nil {
 			return err
 		}
-		found.addSorted(n.documents)
 	}
 	return nil
 }
@@ -343,5 +344,6 @@ func (e *evaluator) decodePage(ctx context.Context, n *node, page int) error {
 	}
 	n.documents = decodePostings(n.documents[:0], findTerm(pages[0].payload, n.term), e.segment.documents)
 	n.decoded = page
+	n.purgedAt = pages[0].purgedAt
 	return nil
 }

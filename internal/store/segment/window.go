@@ -74,6 +74,15 @@ func (w *window) add(other *window) {
 	}
 }
 
+// addOverlap adds those of another window's documents that fall in this one.
+func (w *window) addOverlap(other *window) {
+	lo, hi := w.bounds()
+	otherLo, otherHi := other.bounds()
+	for at := max(lo, otherLo); at < min(hi, otherHi); at += 64 {
+		w.words[(at-lo)/64] |= other.words[(at-otherLo)/64]
+	}
+}
+
 func (w *window) keep(other *window) {
 	for i, word := range other.words[:len(w.words)] {
 		w.words[i] &= word
