@@ -18,6 +18,8 @@ type Event struct {
 	Digest, FixedDigest uint32
 	// Private marks a followers-only post.
 	Private bool
+	// Protected marks a post, or an edit, that was written while its author's account was private. It is never matched.
+	Protected bool
 	// Carries marks a post that has another inside it, or a copy of its text.
 	Carries bool
 	// Missing marks an import of a post that the store lacks, which is taken whatever the dedup window holds.
@@ -34,7 +36,11 @@ const (
 	privateFlag = 1 << iota
 	carriesFlag
 	missingFlag
+	protectedFlag
 )
+
+// IsForFollowers reports whether the event's post was written for followers alone, so that no stream may get it.
+func (e *Event) IsForFollowers() bool { return e.Private || e.Protected }
 
 // append encodes e with its kind in the first byte, where the sequencer may change it.
 func (e *Event) append(dst []byte) []byte {
@@ -47,6 +53,9 @@ func (e *Event) append(dst []byte) []byte {
 	}
 	if e.Missing {
 		flags |= missingFlag
+	}
+	if e.Protected {
+		flags |= protectedFlag
 	}
 	dst = append(dst, byte(e.Kind), flags)
 	dst = pack.AppendUint(dst, e.Version)
@@ -64,6 +73,7 @@ func (e *Event) read(r *pack.Reader) {
 	e.Private = flags&privateFlag != 0
 	e.Carries = flags&carriesFlag != 0
 	e.Missing = flags&missingFlag != 0
+	e.Protected = flags&protectedFlag != 0
 	e.Version = uint32(r.Uint())
 	e.Digest = uint32(r.Uint())
 	e.FixedDigest = uint32(r.Uint())

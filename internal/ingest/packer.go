@@ -76,7 +76,8 @@ func (k *packer) pack(ctx context.Context, in *envelope) (*eventlog.Event, error
 		p.EditedAt = k.now().UTC().Truncate(time.Millisecond)
 	}
 	k.id = append(k.id[:0], p.ID...)
-	if err := k.checkRestrictions(ctx, in); err != nil {
+	ofAuthor, err := k.checkRestrictions(ctx, in)
+	if err != nil {
 		return nil, err
 	}
 	if err := k.setVisibility(in); err != nil {
@@ -120,6 +121,7 @@ func (k *packer) pack(ctx context.Context, in *envelope) (*eventlog.Event, error
 		Digest:      digest,
 		FixedDigest: uint32(xxhash.Sum64String(p.Author.ID) + 3*xxhash.Sum64String(idOf(p.RepostOf))),
 		Private:     p.Visibility == post.Followers,
+		Protected:   ofAuthor&poststore.Protected != 0,
 	}
 	if k.importing {
 		k.event.Kind = eventlog.PostImported
@@ -202,30 +204,31 @@ func (k *packer) packHeader(ctx context.Context, in *envelope, source contentSou
 // receivedAs returns the metadata that says how an envelope's original bytes are to be read.
 func receivedAs(format string) map[string]string { return map[string]string{"format": format} }
 
-func (k *packer) checkRestrictions(ctx context.Context, in *envelope) error {
+// checkRestrictions refuses a post that may not be written, and returns the restriction on its author.
+func (k *packer) checkRestrictions(ctx context.Context, in *envelope) (ofAuthor poststore.Restriction, err error) {
 	p := in.post
 	restriction, err := k.store.RestrictionOf(ctx, k.id)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	if restriction&poststore.Deleted != 0 {
-		return poststore.WasDeleted()
+		return 0, poststore.WasDeleted()
 	}
-	if restriction, err = k.store.RestrictionOfUser(ctx, p.Author.ID); err != nil {
-		return err
+	if ofAuthor, err = k.store.RestrictionOfUser(ctx, p.Author.ID); err != nil {
+		return 0, err
 	}
-	if restriction&poststore.Deleted != 0 {
-		return poststore.WasErased(p.Author.ID)
+	if ofAuthor&poststore.Deleted != 0 {
+		return 0, poststore.WasErased(p.Author.ID)
 	}
 	if ref := p.RepostOf; ref != nil && in.asStored == nil {
 		if restriction, err = k.store.RestrictionOf(ctx, []byte(ref.ID)); err != nil {
-			return err
+			return 0, err
 		}
 		if restriction&poststore.Private != 0 || ref.Post != nil && ref.Post.Visibility == post.Followers {
-			return privateRepost()
+			return 0, privateRepost()
 		}
 	}
-	return nil
+	return ofAuthor, nil
 }
 
 func privateRepost() error {

@@ -13,6 +13,7 @@ import (
 	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/millrace/millrace/internal/relay/blog"
+	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/webhook"
 )
@@ -24,10 +25,16 @@ func (r *Relay) deliver(ctx context.Context, c *Comment) (*blog.Outcome, error) 
 		return nil, err
 	}
 	hidden, err := r.Restrictions.Withholds(ctx, []string{c.PostID()}, []string{c.Author})
+	if err != nil {
+		return nil, err
+	}
+	ofAuthor, err := r.Restrictions.RestrictionOfUser(ctx, c.Author)
 	taken := c.Delivery.Route
 	switch {
 	case err != nil:
 		return nil, err
+	case ofAuthor&poststore.Protected != 0 && c.Verdict == Passed:
+		return &blog.Outcome{Reason: "its author's account is private"}, nil
 	case hidden && c.Verdict == Passed:
 		return &blog.Outcome{Reason: "its post or its author is hidden"}, nil
 	case taken == Webmention, taken == "" && site == nil:

@@ -190,7 +190,7 @@ func (r *Relay) Shown(ctx context.Context, id string) (*Comment, error) {
 		return nil, err
 	case c.Verdict == Spam || c.Verdict == Deleted || withheld&poststore.Deleted != 0:
 		return nil, fault.New(fault.Gone, "comment_gone", "This comment has been withdrawn.")
-	case c.Verdict != Passed || c.Delivery.Route != Webmention || withheld&poststore.Hidden != 0:
+	case c.Verdict != Passed || c.Delivery.Route != Webmention || withheld&(poststore.Hidden|poststore.Protected) != 0:
 		return nil, notFound()
 	}
 	return c, nil

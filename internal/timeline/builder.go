@@ -19,8 +19,9 @@ type pageBuilder struct {
 	list  List
 	state *fanout.State
 	// at is the time, as stamps count it, up to which every change must show in the page.
-	at   uint64
-	view *view
+	at     uint64
+	view   *view
+	viewer Viewer
 	// sources are the list's feeds. feeds leaves out those whose authors are muted or blocked.
 	sources map[source]graph.Options
 	feeds   []poststore.Feed
@@ -30,8 +31,6 @@ type pageBuilder struct {
 	queues *queueSet
 	// profileOwners is set for the list of a user's own posts: the user, and their identities. A mute does not hide those.
 	profileOwners []string
-	// authors caches the restrictions that had to be looked up.
-	authors map[string]poststore.Restriction
 	// keyOf holds the key at which each widely shared post belongs, once that is known, or zero if it is not shown.
 	keyOf map[string]eventlog.SortKey
 	page  Page
@@ -101,6 +100,7 @@ func (b *pageBuilder) open(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	b.viewer = Viewer{service: b.Service, view: b.view}
 	feed := b.list.Feed
 	if feed == "" {
 		b.sources = b.view.follows
@@ -116,8 +116,8 @@ func (b *pageBuilder) open(ctx context.Context) (err error) {
 	}
 	if feed.Kind() == poststore.OfUser {
 		// If none of their posts can be shown, none need be read.
-		restriction, err := b.posts.RestrictionOfUser(ctx, feed.Name())
-		if err != nil || restriction != 0 || b.view.excluded[feed.Name()] == graph.Block {
+		possible, err := b.viewer.maySeeAnyOf(ctx, feed.Name())
+		if err != nil || !possible {
 			return err
 		}
 		if b.profileOwners, err = b.users.Authors(ctx, feed.Name()); err != nil {

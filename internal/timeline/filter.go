@@ -192,30 +192,10 @@ func (b *pageBuilder) copyIn(ctx context.Context, id string, share *poststore.Sh
 	return carrier, nil
 }
 
-// mayShow reports whether nothing about a post or repost itself, or about its author, keeps it from the reader.
-// Deletes and hides are looked up here, and never cached, so they count from their acknowledgement.
+// mayShow reports whether the reader may see a post or a repost, and has not muted its author.
 func (b *pageBuilder) mayShow(ctx context.Context, id string, h *poststore.Header, probe poststore.Probe) (bool, error) {
-	relation := b.view.excluded[h.Author]
-	muted := relation == graph.Mute && !slices.Contains(b.profileOwners, h.Author)
-	if relation == graph.Block || muted || !b.view.mayRead(h, b.named) {
+	if b.viewer.Mutes(h.Author) && !slices.Contains(b.profileOwners, h.Author) {
 		return false, nil
 	}
-	const withheld = poststore.Deleted | poststore.Hidden
-	ofPost, ofAuthor := b.posts.Suspects(probe)
-	var err error
-	if ofAuthor&withheld != 0 {
-		var known bool
-		ofAuthor, known = b.authors[h.Author]
-		if !known {
-			ofAuthor, err = b.posts.RestrictionOfUser(ctx, h.Author)
-			if b.authors == nil {
-				b.authors = map[string]poststore.Restriction{}
-			}
-			b.authors[h.Author] = ofAuthor
-		}
-	}
-	if err == nil && ofAuthor&withheld == 0 && ofPost&withheld != 0 {
-		ofPost, err = b.posts.RestrictionOf(ctx, []byte(id))
-	}
-	return (ofPost|ofAuthor)&withheld == 0, err
+	return b.viewer.maySee(ctx, id, h, probe)
 }

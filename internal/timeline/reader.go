@@ -10,25 +10,23 @@ import (
 )
 
 // Reader applies a viewer's relations to posts that were found outside a timeline. It is a [poststore.Reader].
-type Reader struct {
-	service *Service
-	view    *view
-}
+type Reader struct{ *Viewer }
 
 // Reader returns the reader that a viewer is now, or nil if viewer is empty.
 func (s *Service) Reader(ctx context.Context, viewer string) (*Reader, error) {
 	if viewer == "" {
 		return nil, nil
 	}
-	v, err := s.views.get(ctx, viewer, s.stamps.now.Load())
-	return &Reader{s, v}, err
+	v, err := s.Viewer(ctx, viewer)
+	return &Reader{v}, err
 }
 
 // MayList reports whether a post belongs in the reader's lists. As in a timeline, a repost does not if the author of
 // its original is muted or blocked.
-func (r *Reader) MayList(ctx context.Context, h *poststore.Header) (bool, error) {
-	if r.view.excluded[h.Author] != 0 || !r.view.mayRead(h, r.service.named) {
-		return false, nil
+func (r *Reader) MayList(ctx context.Context, id string, h *poststore.Header) (bool, error) {
+	visible, err := r.MaySee(ctx, id, h)
+	if err != nil || !visible || r.Mutes(h.Author) {
+		return false, err
 	}
 	if h.RepostOf == "" || len(r.view.excluded) == 0 {
 		return true, nil
@@ -42,10 +40,7 @@ func (r *Reader) MayList(ctx context.Context, h *poststore.Header) (bool, error)
 
 // Redact reduces to their ids the posts inside a body whose authors are among Blocked.
 func (r *Reader) Redact(ctx context.Context, h *poststore.Header, body []byte) ([]byte, error) {
-	if len(r.view.excluded) == 0 || !poststore.MayCarry(body) {
-		return body, nil
-	}
-	return r.service.withoutBlocked(ctx, r.view, h, body)
+	return r.withoutBlocked(ctx, h, body)
 }
 
 // Blocked returns the users who block the reader, or are blocked by them.

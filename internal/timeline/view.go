@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 	"unique"
 
-	"github.com/millrace/millrace/internal/store/feeds"
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/timeline/fanout"
@@ -19,8 +18,9 @@ type view struct {
 	// own are the user's identities and the user, whose feeds are among follows.
 	own     []string
 	follows map[source]graph.Options
-	// excluded is as in graph.Relations.
-	excluded map[string]graph.Kind
+	// excluded and throughOwner are as in graph.Relations.
+	excluded     map[string]graph.Kind
+	throughOwner map[string]bool
 	// feeds are those in follows, less those of users who are muted or blocked.
 	feeds  []poststore.Feed
 	queues atomic.Pointer[queueSet]
@@ -32,7 +32,7 @@ type queueSet struct {
 	names []string
 }
 
-func (v *view) weight() int { return 256 + 64*len(v.follows) + 64*len(v.excluded) }
+func (v *view) weight() int { return 256 + 64*(len(v.follows)+len(v.excluded)+len(v.throughOwner)) }
 
 func (s *Service) loadViews(ctx context.Context, users []string) (map[string]*view, error) {
 	views := map[string]*view{}
@@ -51,6 +51,7 @@ func (s *Service) loadViews(ctx context.Context, users []string) (map[string]*vi
 			loaded.Follows[poststore.UserFeed(author)] = 0
 		}
 		v.excluded = loaded.Excluded
+		v.throughOwner = loaded.ThroughOwner
 		v.follows = make(map[source]graph.Options, len(loaded.Follows))
 		v.feeds = make([]poststore.Feed, 0, len(loaded.Follows))
 		for feed, options := range loaded.Follows {
@@ -79,22 +80,4 @@ func (v *view) queuesAmong(popular *fanout.PopularFeeds) *queueSet {
 		v.queues.Store(set)
 	}
 	return set
-}
-
-// mayRead reports whether a post, or a repost, is meant for the reader. Anyone may follow a feed that is no longer
-// private, so that grants nothing.
-func (v *view) mayRead(h *poststore.Header, named *feeds.Store) bool {
-	if !h.Private || slices.Contains(v.own, h.Author) {
-		return true
-	}
-	if len(h.Feeds) == 0 {
-		_, follows := v.follows[unique.Make(poststore.UserFeed(h.Author))]
-		return follows
-	}
-	for _, name := range h.Feeds {
-		if _, follows := v.follows[unique.Make(poststore.NamedFeed(name))]; follows && named.Get(name).Private {
-			return true
-		}
-	}
-	return false
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/millrace/millrace/internal/auth/identity"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/store/graph"
+	"github.com/millrace/millrace/internal/store/poststore"
 )
 
 const (
@@ -190,12 +191,14 @@ func (v *visit) checkEnabled(ctx context.Context, user string) error {
 	if err != nil {
 		return err
 	}
-	hidden, err := v.Posts.Withholds(ctx, nil, authors)
-	if err != nil {
-		return err
-	}
-	if hidden {
-		return errDisabled
+	for _, author := range authors {
+		restriction, err := v.Posts.RestrictionOfUser(ctx, author)
+		if err != nil {
+			return err
+		}
+		if restriction&(poststore.Deleted|poststore.Hidden) != 0 {
+			return errDisabled
+		}
 	}
 	disabled, err := v.Relay.Disabled(ctx, authors...)
 	if err == nil && len(disabled) > 0 {

@@ -15,6 +15,7 @@ import (
 	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/search"
+	"github.com/millrace/millrace/internal/store/poststore"
 )
 
 // windowParams are those that search and counts share.
@@ -119,7 +120,11 @@ func (s *Search) keyOfID(ctx context.Context, parameter, id string) (eventlog.So
 		return 0, err
 	}
 	for i := range stored {
-		if !stored[i].Private {
+		author, err := s.Posts.RestrictionOfUser(ctx, stored[i].Author)
+		if err != nil {
+			return 0, err
+		}
+		if !stored[i].Private && author&poststore.Protected == 0 {
 			return stored[i].Key, nil
 		}
 	}

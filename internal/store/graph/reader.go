@@ -18,6 +18,9 @@ type Relations struct {
 	Excluded map[string]Kind
 	// Own are the authors that are linked to the user.
 	Own []string
+	// ThroughOwner holds the identities that are in Follows because their owners are. The value says whether the user
+	// follows the identity itself too.
+	ThroughOwner map[string]bool
 }
 
 // Relations reads a user's relations.
@@ -62,9 +65,14 @@ func (s *Store) addIdentities(ctx context.Context, r *Relations, reader string) 
 	owned, err := identitiesWhere(ctx, s.db, "user_id", users)
 	for _, i := range owned {
 		if options, follows := r.Follows[poststore.UserFeed(i.User)]; follows {
-			if direct, both := r.Follows[poststore.UserFeed(i.Author)]; both {
+			direct, both := r.Follows[poststore.UserFeed(i.Author)]
+			if both {
 				options &= direct
 			}
+			if r.ThroughOwner == nil {
+				r.ThroughOwner = map[string]bool{}
+			}
+			r.ThroughOwner[i.Author] = both
 			r.Follows[poststore.UserFeed(i.Author)] = options
 		}
 		if kind := r.Excluded[i.User]; kind != 0 {

@@ -102,7 +102,7 @@ func (w *writer) apply(ctx context.Context, e *eventlog.Event) error {
 		return w.suspectCarriers(ctx, string(e.ID))
 	case eventlog.PostHidden:
 		return w.suspectPost(ctx, string(e.ID))
-	case eventlog.UserHidden, eventlog.UserErased:
+	case eventlog.UserHidden, eventlog.UserErased, eventlog.UserProtected:
 		return w.suspectUser(ctx, string(e.ID))
 	case PostsExpired:
 		return w.expire(ctx, e)

@@ -11,8 +11,8 @@ import (
 )
 
 // Export passes on each post that was stored at its start and is not deleted, oldest first, redacted and with its
-// filings. With hidden it passes on only those that are hidden, or whose authors are, and otherwise only the others.
-// It returns how many of the other sort it left out.
+// filings. With hidden it passes on only those that are hidden, or whose authors are hidden or private, and otherwise
+// only the others. It returns how many of the other sort it left out.
 func (s *Store) Export(ctx context.Context, hidden bool, each func(*Stored, []Share) error) (leftOut int, err error) {
 	snapshot, err := s.index.Snapshot(ctx)
 	if err != nil {
@@ -29,7 +29,7 @@ func (s *Store) Export(ctx context.Context, hidden bool, each func(*Stored, []Sh
 			case err != nil:
 				return err
 			case restriction&Deleted != 0:
-			case (restriction&Hidden != 0) != hidden:
+			case (restriction&(Hidden|Protected) != 0) != hidden:
 				others++
 			default:
 				wanted = append(wanted, posts[i])
@@ -44,7 +44,7 @@ func (s *Store) Export(ctx context.Context, hidden bool, each func(*Stored, []Sh
 		}
 		leftOut += others
 		for i := range wanted {
-			err := s.export(ctx, &wanted[i], func(p *Stored) error { return each(p, filings[p.ID]) })
+			err := s.export(ctx, &wanted[i], hidden, func(p *Stored) error { return each(p, filings[p.ID]) })
 			if err != nil {
 				return err
 			}
@@ -87,10 +87,10 @@ func (s *Store) ofStored(ctx context.Context, p *Stored) (Restriction, error) {
 	return own | author, errors.Join(err, authorErr)
 }
 
-func (s *Store) export(ctx context.Context, p *Stored, each func(*Stored) error) (err error) {
+func (s *Store) export(ctx context.Context, p *Stored, hidden bool, each func(*Stored) error) (err error) {
 	// Asked again, since a slow reader may have kept this post waiting.
 	restriction, err := s.ofStored(ctx, p)
-	if err != nil || restriction&Deleted != 0 {
+	if err != nil || restriction&Deleted != 0 || !hidden && restriction&(Hidden|Protected) != 0 {
 		return err
 	}
 	if p.Unavailable != nil {

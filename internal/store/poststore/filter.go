@@ -21,8 +21,11 @@ const (
 	roomyLoad, fullLoad = 3, 4
 )
 
+// forFollowers are the reasons that make no difference to an author's followers.
+const forFollowers = Private | ProtectedByChoice
+
 // filter is a Bloom filter that keeps an id's bits in one word, so that it needs no lock.
-// Private posts have other bits there, since timelines show them and need not look them up.
+// Private posts and accounts have other bits there, since timelines show them to followers and need not look them up.
 type filter struct {
 	// seed outlasts the table, so a [Probe] stays valid.
 	seed  maphash.Seed
@@ -61,10 +64,10 @@ func (t *filterTable) locate(hash uint64) (word *atomic.Uint64, withheld, privat
 
 func (t *filterTable) add(hash uint64, reasons Restriction) {
 	word, withheld, private := t.locate(hash)
-	if reasons&Private != 0 {
+	if reasons&forFollowers != 0 {
 		word.Or(private)
 	}
-	if reasons&^Private != 0 {
+	if reasons&^forFollowers != 0 {
 		word.Or(withheld)
 	}
 	t.count++
@@ -88,10 +91,10 @@ func (f *filter) suspects(hash uint64) (reasons Restriction) {
 	word, withheld, private := f.table.Load().locate(hash)
 	set := word.Load()
 	if set&withheld == withheld {
-		reasons = Deleted | Hidden
+		reasons = anyReason &^ forFollowers
 	}
 	if set&private == private {
-		reasons |= Private
+		reasons |= forFollowers
 	}
 	return reasons
 }
@@ -142,7 +145,7 @@ func (r *Restrictions) rebuildFilter(ctx context.Context) error {
 	f.next = next
 	r.mu.Unlock()
 
-	err = r.EachRestricted(ctx, Deleted|Hidden|Private, func(some []Restricted) error {
+	err = r.EachRestricted(ctx, anyReason, func(some []Restricted) error {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		for _, one := range some {

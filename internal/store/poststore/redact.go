@@ -41,7 +41,7 @@ func isOldRepost(header []byte) bool {
 
 // Redact reduces each restricted post inside an encoded post to its id, and takes out scrubbed locations.
 func (r *Restrictions) Redact(ctx context.Context, h *Header, body []byte) ([]byte, error) {
-	return r.redact(ctx, h, body, Deleted|Hidden|Private)
+	return r.redact(ctx, h, body, anyReason)
 }
 
 func (r *Restrictions) redact(ctx context.Context, h *Header, body []byte, reasons Restriction) ([]byte, error) {

@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"fmt"
 	"hash/maphash"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -16,12 +18,20 @@ import (
 // Restriction is a set of reasons not to show a post, or any of a user's. The values are stored.
 type Restriction uint8
 
-// The reasons. Only Hidden can be undone, though an erased user may return without their posts: see [UserReturned].
+// The reasons. Hidden and Protected can be undone, and an erased user may return without their posts: see [UserReturned].
 const (
 	Deleted Restriction = 1 << iota
 	Hidden
+	// Private is on a followers-only post.
 	Private
+	// ProtectedByChoice is on a user whose account is private, and ProtectedWithOwner on each of their identities.
+	ProtectedByChoice
+	ProtectedWithOwner
 
+	// Protected is either of those.
+	Protected = ProtectedByChoice | ProtectedWithOwner
+	// anyReason keeps a post from the public.
+	anyReason = Deleted | Hidden | Private | Protected
 	// Lasting are those that can never be undone, so a carried post that has one need not be kept.
 	Lasting = Deleted | Private
 )
@@ -52,8 +62,15 @@ func (c change) then(next change) change {
 func changeOf(e *eventlog.Event) (id string, c change, ok bool) {
 	c.at = e.Position
 	switch {
-	case e.Kind == eventlog.PostDeleted, e.Kind == eventlog.UserErased:
+	case e.Kind == eventlog.PostDeleted:
 		c.set = Deleted
+	case e.Kind == eventlog.UserErased:
+		c.set = Deleted
+		c.clear = Protected
+	case e.Kind == eventlog.UserProtected:
+		c.set = protectionIn(e)
+	case e.Kind == eventlog.UserUnprotected:
+		c.clear = protectionIn(e)
 	case e.Kind == eventlog.PostHidden, e.Kind == eventlog.UserHidden:
 		c.set = Hidden
 	case e.Kind == eventlog.PostUnhidden, e.Kind == eventlog.UserUnhidden:
@@ -89,7 +106,7 @@ type Restrictions struct {
 	db          *sqldb.DB
 	// authorOf returns the author of a stored post, or nothing.
 	authorOf func(ctx context.Context, id string) (string, error)
-	// anyUser is set once some user has been hidden or erased.
+	// anyUser is set once some user has been hidden or erased, or has gone private.
 	anyUser atomic.Bool
 
 	mu       sync.RWMutex
@@ -176,7 +193,7 @@ func (r *Restrictions) RestrictionOf(ctx context.Context, id []byte) (Restrictio
 	return r.lookUp(ctx, string(id))
 }
 
-// RestrictionOfUser returns the restriction on a user: Deleted if they were erased.
+// RestrictionOfUser returns the restriction on a user: Deleted if they were erased, Hidden or Protected.
 func (r *Restrictions) RestrictionOfUser(ctx context.Context, user string) (Restriction, error) {
 	var space [64]byte
 	id := append(space[:0], userPrefix...)
@@ -245,20 +262,20 @@ func saveRestrictions(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame
 	set := tx.Bulk(`INSERT INTO restrictions (post_id, flags, expires_ms) VALUES ...
 		ON CONFLICT (post_id) DO UPDATE SET flags = restrictions.flags | excluded.flags,
 			expires_ms = CASE WHEN restrictions.expires_ms IS NOT NULL THEN excluded.expires_ms END`, 3)
-	unhide := tx.Bulk(`UPDATE restrictions SET flags = flags & $1 WHERE post_id IN (...)`, 1, int64(^Hidden))
-	revive := tx.Bulk(`UPDATE restrictions SET flags = flags & $1 WHERE post_id IN (...)`, 1, int64(^Deleted))
+	clears := map[Restriction]*sqldb.Bulk{}
 	for id, c := range changes {
 		if c.expiresAt != 0 {
 			set.AddTo(ctx, tx.DatabaseOf(id), id, int64(c.set), sql.NullInt64{Int64: c.expiresAt, Valid: !c.permanent})
 		}
-		if c.clear&Deleted != 0 {
-			revive.AddTo(ctx, tx.DatabaseOf(id), id)
+		if c.clear == 0 {
+			continue
 		}
-		if c.clear&Hidden != 0 {
-			unhide.AddTo(ctx, tx.DatabaseOf(id), id)
+		if clears[c.clear] == nil {
+			clears[c.clear] = tx.Bulk(`UPDATE restrictions SET flags = flags & $1 WHERE post_id IN (...)`, 1, int64(^c.clear))
 		}
+		clears[c.clear].AddTo(ctx, tx.DatabaseOf(id), id)
 	}
-	if err := sqldb.Flush(ctx, set, unhide, revive); err != nil {
+	if err := sqldb.Flush(ctx, append(slices.Collect(maps.Values(clears)), set)...); err != nil {
 		return err
 	}
 	return saveAnnotations(ctx, tx, frames)

@@ -20,7 +20,8 @@ type Search struct {
 	// AnyOf may stand in place of Rule, in a Search without a Reader.
 	AnyOf RuleSet
 	Span  eventlog.Span
-	// Reader, if set, narrows what may be found. WithPrivate also offers it followers-only posts. Count ignores both.
+	// Reader, if set, narrows what may be found. WithPrivate also offers it followers-only posts, and those of private
+	// accounts. Count ignores both.
 	Reader      Reader
 	WithPrivate bool
 	// CaughtUp says that the caller has called AwaitEdits or, for Count, AwaitChanges.
@@ -42,7 +43,7 @@ type RuleSet interface {
 // Reader is someone who may see more than the public, or less.
 type Reader interface {
 	// MayList reports whether a post may be among the reader's results.
-	MayList(ctx context.Context, h *Header) (bool, error)
+	MayList(ctx context.Context, id string, h *Header) (bool, error)
 	// Redact reduces to their ids the posts inside a body whose authors are among Blocked.
 	Redact(ctx context.Context, h *Header, body []byte) ([]byte, error)
 	Blocked() []string
@@ -206,11 +207,15 @@ func (run *searchRun) confirmAll(ctx context.Context, snapshot *segment.Snapshot
 // confirm redacts a post, and evaluates the rule on what is left.
 func (run *searchRun) confirm(ctx context.Context, p *Stored) (bool, error) {
 	restriction, err := run.store.ofStored(ctx, p)
-	if err != nil || restriction&(Deleted|Hidden) != 0 {
+	withheld := Deleted | Hidden
+	if run.Reader == nil || !run.WithPrivate {
+		withheld |= Protected
+	}
+	if err != nil || restriction&withheld != 0 {
 		return false, err
 	}
 	if run.Reader != nil {
-		listed, err := run.Reader.MayList(ctx, &p.Header)
+		listed, err := run.Reader.MayList(ctx, p.ID, &p.Header)
 		if err != nil || !listed {
 			return false, err
 		}

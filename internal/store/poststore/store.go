@@ -204,7 +204,7 @@ func (s *Store) Get(ctx context.Context, id string, wait bool) (Stored, error) {
 	case restriction&Hidden != 0:
 		return Stored{}, fault.New(fault.NotFound, "post_hidden",
 			`That post is hidden. PATCH it with {"hidden":false} to show it again.`)
-	case author != 0:
+	case author&Hidden != 0:
 		return Stored{}, fault.New(fault.NotFound, "post_hidden",
 			`That post's author is hidden. PATCH the user with {"hidden":false} to show their posts again.`)
 	}

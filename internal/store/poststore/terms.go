@@ -245,10 +245,10 @@ func (x *indexer) indexCarried(ctx context.Context, r *record) (suspect bool, er
 		return true, nil
 	}
 	ofPost, ofAuthor := x.restrictions.Suspects(x.restrictions.Probe(r.ID, r.Author))
-	if (ofPost|ofAuthor)&(Deleted|Hidden) != 0 {
+	if ofPost&(Deleted|Hidden) != 0 || ofAuthor != 0 {
 		return true, nil
 	}
-	return x.restrictions.Strip(ctx, p, r.OwnWords, Deleted|Hidden|Private)
+	return x.restrictions.Strip(ctx, p, r.OwnWords, anyReason)
 }
 
 // copiesByID reports a repost that has content, and only the id of the post that it may have that from.

@@ -48,7 +48,7 @@ func (d *Delivery) eachRecent(ctx context.Context, visit func(*post.Post) bool) 
 		size += frame.Size()
 		for at := frame.End(); at >= frame.First(); at-- {
 			frame.Read(at, &e)
-			if !e.Kind.IsLive() || e.Private || seen[string(e.ID)] {
+			if !e.Kind.IsLive() || e.IsForFollowers() || seen[string(e.ID)] {
 				continue
 			}
 			seen[string(e.ID)] = true // an edit stands for all versions before it

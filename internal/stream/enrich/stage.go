@@ -174,7 +174,7 @@ func (s *Stage) startLookups(sc *scanner, e *eventlog.Event) (w *waitingPost) {
 	var p *post.Post
 	for _, enricher := range sc.wanted {
 		// No stream shows a followers-only post, so nothing of it may leave the machine.
-		if e.Private || !enricher.MayNeed(e.Body) {
+		if e.IsForFollowers() || !enricher.MayNeed(e.Body) {
 			continue
 		}
 		if p == nil {
