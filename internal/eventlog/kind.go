@@ -76,6 +76,8 @@ type KindSpec struct {
 	// MayLag is set if its events are acknowledged before they are stored, and reads allow for that. A server that starts
 	// with any other kind in its backlog applies that before it serves.
 	MayLag bool
+	// ChangesRules is set if its events may add rules to the stream that their ID names. See [Event.UnlessRulesChanged].
+	ChangesRules bool
 }
 
 // Admission says when the sequencer takes an event. A batch is admitted as the strictest of its events is.
@@ -103,7 +105,7 @@ func (s *kindSet) within(other *kindSet) bool {
 
 // kindTable holds the declared kinds. It never changes.
 type kindTable struct {
-	known, mayLag kindSet
+	known, mayLag, changeRules kindSet
 	// neverWait are the kinds of Removal and of Derived.
 	neverWait, derived kindSet
 }
@@ -122,6 +124,9 @@ func newKindTable(declared []KindSpec) (kindTable, error) {
 		t.known.add(spec.Kind)
 		if spec.MayLag {
 			t.mayLag.add(spec.Kind)
+		}
+		if spec.ChangesRules {
+			t.changeRules.add(spec.Kind)
 		}
 		if spec.Admission != WhenRoom {
 			t.neverWait.add(spec.Kind)

@@ -45,6 +45,8 @@ type Sequencer struct {
 	config SequencerConfig
 	dedup  dedupWindow
 	space  atomic.Int32 // a DiskSpace
+	// ruleChanges is for the goroutine that writes.
+	ruleChanges ruleChanges
 
 	mu      sync.Mutex
 	queue   []*Batch
@@ -145,6 +147,7 @@ func Stopping() error {
 // Run writes frames until ctx ends, or until another writer has taken the log.
 func (s *Sequencer) Run(ctx context.Context) error {
 	defer s.stop()
+	s.ruleChanges.assumeAt(s.log.Head())
 	for batches := s.next(ctx); batches != nil; batches = s.next(ctx) {
 		err := s.write(ctx, batches)
 		for _, b := range batches {
@@ -251,7 +254,7 @@ func (s *Sequencer) assemble(batches []*Batch) *Frame {
 			item.outcome = s.deduplicate(event, &item.fingerprint)
 			if item.outcome != Appended {
 				if Kind(event[0]) == BackfillAdvanced {
-					break // this step has been taken before, so the rest of its batch is left out too
+					break // this step has been taken before or is out of date, so the rest of its batch is left out too
 				}
 				continue
 			}
@@ -272,6 +275,8 @@ func (s *Sequencer) deduplicate(event []byte, fingerprint *Fingerprint) Outcome 
 	switch {
 	case flags&missingFlag != 0:
 		s.dedup.add(fingerprint)
+	case !kind.HasPost() && s.overtaken(event):
+		return Repeat
 	case kind.HasPost(), kind == BackfillAdvanced:
 		outcome, known := s.dedup.admit(fingerprint)
 		if outcome == Appended && known && kind == PostCreated {

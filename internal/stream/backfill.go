@@ -62,14 +62,19 @@ type BackfillProgress struct {
 // Done reports whether every post has been looked at.
 func (b *Backfill) Done() bool { return b.Through >= b.Until-1 }
 
-// ProgressEvent encodes the backfill's progress.
-func (b *Backfill) ProgressEvent() *eventlog.Event {
+// ProgressEvent encodes the backfill's progress. If checked is set, the sequencer takes the event and its batch only if
+// the stream has gained no rule after that position.
+func (b *Backfill) ProgressEvent(checked eventlog.Position) *eventlog.Event {
 	body := pack.AppendUint([]byte{backfillVersion}, b.ID)
 	body = pack.AppendUint(body, uint64(b.Through))
 	body = pack.AppendUint(body, uint64(b.Posts))
 	body = pack.AppendBytes(body, b.Paused)
 	id := fmt.Appendf(nil, "\x00backfill %d", b.ID) // no post's id has a control character
-	return &eventlog.Event{Kind: eventlog.BackfillAdvanced, ID: id, Version: b.Step, Body: body}
+	e := &eventlog.Event{Kind: eventlog.BackfillAdvanced, ID: id, Version: b.Step, Body: body}
+	if checked != 0 {
+		e.UnlessRulesChanged(eventID(b.Stream), checked)
+	}
+	return e
 }
 
 // DecodeBackfillProgress reads an event, and returns the id of its backfill too.

@@ -22,7 +22,7 @@ const (
 // Kinds declares them to the log.
 func Kinds() []eventlog.KindSpec {
 	return []eventlog.KindSpec{
-		{Kind: Changed, Name: "stream changed"},
+		{Kind: Changed, Name: "stream changed", ChangesRules: true},
 		{Kind: Removed, Name: "stream or rules removed", Admission: eventlog.Removal},
 	}
 }
@@ -99,8 +99,11 @@ func (c *Change) Event() (*eventlog.Event, error) {
 	if c.OnlyRemoves() {
 		return &eventlog.Event{Kind: Removed, Body: body}, nil
 	}
-	return &eventlog.Event{Kind: Changed, Body: body}, nil
+	return &eventlog.Event{Kind: Changed, ID: eventID(c.ID), Body: body}, nil
 }
+
+// eventID names a stream to the sequencer.
+func eventID(id ID) []byte { return pack.AppendUint(nil, id) }
 
 func (c *Change) encodeRules() []byte {
 	data := pack.AppendUint(nil, len(c.Delete))

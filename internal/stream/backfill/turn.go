@@ -35,9 +35,10 @@ type turn struct {
 	backfill  stream.Backfill
 	recipient stream.Recipient
 	rules     ruleSet
-	// found are the events of the next batch, which take bytes.
-	found []eventlog.Event
-	bytes int
+	// found are the events of the next batch, which take bytes. Their rules were still the backfill's at checked.
+	found   []eventlog.Event
+	bytes   int
+	checked eventlog.Position
 }
 
 func (t *turn) run(ctx context.Context) error {
@@ -90,6 +91,7 @@ func (t *turn) step(ctx context.Context, outOfTime func() bool) error {
 	defer func() {
 		t.found = nil
 		t.bytes = 0
+		t.checked = 0
 	}()
 	search := poststore.Search{
 		AnyOf:     &t.rules,
@@ -145,11 +147,12 @@ func (t *turn) add(r *poststore.Result) error {
 }
 
 // checkRules ends the turn if a rule has left the backfill. The matcher would pass over one that is gone, but not a new
-// one with the same id, which may have a backfill of its own.
+// one with the same id, which may have a backfill of its own. The sequencer guards the time from here to the write.
 func (t *turn) checkRules(ctx context.Context) error {
 	if err := t.Stage.SyncAll(ctx); err != nil {
 		return err
 	}
+	t.checked = t.Stage.Position()
 	count, err := t.Catalog.CountBackfillRules(ctx, t.backfill.ID)
 	if err == nil && count != t.rules.count {
 		return errOvertaken
@@ -181,7 +184,7 @@ func (t *turn) write(ctx context.Context, through eventlog.SortKey, paused strin
 	next.Posts += int64(len(t.found))
 	next.Paused = paused
 	var batch eventlog.Batch
-	batch.Add(next.ProgressEvent())
+	batch.Add(next.ProgressEvent(t.checked))
 	for i := range t.found {
 		batch.Add(&t.found[i])
 	}
