@@ -23,8 +23,11 @@ type Stream struct {
 	Format string `json:"format,omitempty"`
 	// Enrich may hold "links", to expand short links before matching. It cannot change.
 	Enrich []string `json:"enrich,omitempty"`
-	// Deletes is "none" (the default), or "all" for an event about every delete, hide and unhide.
+	// Deletes is "none" (the default), "all" for an event about every delete, hide and unhide, or "matched" for those
+	// about the posts that the stream has delivered, with their edits that no longer match.
 	Deletes string `json:"deletes,omitempty"`
+	// Dedupe is a time such as "1h". A post whose words equal those of one delivered within it is left out.
+	Dedupe string `json:"dedupe,omitempty"`
 	// Feed names a feed to file the matches under.
 	Feed string `json:"feed,omitempty"`
 	// Limits can be changed only by a key that is not tied to streams.
@@ -66,6 +69,8 @@ type Usage struct {
 	// Matches are the posts and edits that it got, and LeftOut those past [Limits.MatchesPerDay].
 	Matches int64 `json:"matches"`
 	LeftOut int64 `json:"left_out"`
+	// Duplicates are those that [Stream.Dedupe] left out.
+	Duplicates int64 `json:"duplicates"`
 	// Deliveries are the events sent to its readers and webhooks, replays included.
 	Deliveries int64 `json:"deliveries"`
 	// MatchingShare estimates its part of the matching time of all streams, from 0 to 1.

@@ -33,7 +33,8 @@ type streamSettings struct {
 	Users   []string     `json:"users,omitempty" placeholder:"USER" help:"For mentions: whose."`
 	Format  string       `json:"format" default:"native" enum:"native,original,as1,as2" help:"How events are written: native, original, as1 or as2."`
 	Enrich  []string     `json:"enrich,omitempty" placeholder:"links" help:"With \"links\", expand short links before matching. It cannot change later."`
-	Deletes string       `json:"deletes" default:"none" enum:"none,all" help:"With \"all\", also send every delete, hide and unhide."`
+	Deletes string       `json:"deletes" default:"none" enum:"none,matched,all" help:"Also send deletes, hides and unhides: \"all\", or \"matched\" for those of posts that it delivered."`
+	Dedupe  string       `json:"dedupe,omitempty" placeholder:"TIME" help:"Leave out a post whose words equal those of one delivered within this time, such as 1h."`
 	Feed    string       `json:"feed,omitempty" placeholder:"NAME" help:"File the matches under this feed, which can be read and followed."`
 	Limits  streamLimits `json:"limits,omitzero" embed:""`
 }

@@ -118,6 +118,7 @@ type exportedSettings struct {
 	Format  output.Format `json:"format"`
 	Enrich  []string      `json:"enrich,omitempty"`
 	Deletes string        `json:"deletes"`
+	Dedupe  string        `json:"dedupe,omitempty"`
 	Feed    string        `json:"feed,omitempty"`
 	Limits  stream.Limits `json:"limits,omitzero"`
 }
@@ -129,12 +130,10 @@ func (s *Server) exportStream(ctx context.Context, st *stream.Stream, emit func(
 		Users:   st.Users,
 		Format:  cmp.Or(st.Format, output.Native),
 		Enrich:  st.Enrich,
-		Deletes: "none",
+		Deletes: deletesOf(&st.Settings),
+		Dedupe:  st.Dedupe,
 		Feed:    st.Feed,
 		Limits:  st.Limits,
-	}
-	if st.Notices {
-		settings.Deletes = "all"
 	}
 	line, err := json.Marshal(settings)
 	if err == nil {

@@ -75,6 +75,7 @@ type streamUsage struct {
 	Matches       int64   `json:"matches" doc:"Posts and edits that it got."`
 	LeftOut       int64   `json:"left_out" doc:"Those that it matched past matches_per_day."`
 	Deliveries    int64   `json:"deliveries" doc:"Events about posts and users that were sent to its readers and webhooks, replays included."`
+	Duplicates    int64   `json:"duplicates" doc:"Those that dedupe left out."`
 	MatchingShare float64 `json:"matching_share" doc:"An estimate of its part of the matching time of all streams, from 0 to 1."`
 }
 
@@ -95,6 +96,7 @@ func describeUsage(usage stream.Usage) streamUsage {
 	return streamUsage{
 		Matches:       usage.Matches,
 		LeftOut:       usage.LeftOut,
+		Duplicates:    usage.Duplicates,
 		Deliveries:    usage.Deliveries,
 		MatchingShare: math.Round(usage.MatchingShare*1e6) / 1e6,
 	}

@@ -27,7 +27,8 @@ type streamRequest struct {
 	Users   []string      `json:"users,omitempty" doc:"For kind mentions: whose mentions to select."`
 	Format  output.Format `json:"format" required:"false" enum:"native,original,as1,as2" default:"native" doc:"How events are written, for readers that connect from now on."`
 	Enrich  []string      `json:"enrich" required:"false" doc:"With links, each post waits until its short links are expanded or its deadline passes. Fixed at creation."`
-	Deletes string        `json:"deletes" required:"false" enum:"none,all" default:"none" doc:"With all, the stream gets a delete, hide or unhide event about every public post."`
+	Deletes string        `json:"deletes" required:"false" enum:"none,matched,all" default:"none" doc:"With all, the stream gets a delete, hide or unhide event about every public post. With matched, it gets those about the posts that it delivered, and their edits that no longer match."`
+	Dedupe  string        `json:"dedupe,omitempty" maxLength:"32" example:"1h" doc:"Leave out a post whose words equal those of one delivered within this time."`
 	Feed    *string       `json:"feed" required:"false" doc:"A feed to file the matches under, from now on."`
 	Limits  *streamLimits `json:"limits" required:"false" doc:"Only a key that is not tied to streams may change them."`
 
@@ -86,12 +87,14 @@ func (s *Server) putStream(ctx context.Context, in *struct {
 	var settings stream.Settings
 	if b := in.Body; b != nil {
 		settings = stream.Settings{
-			Kind:    b.Kind,
-			Percent: b.Percent,
-			Users:   b.Users,
-			Format:  b.Format,
-			Enrich:  b.Enrich,
-			Notices: b.Deletes == "all",
+			Kind:           b.Kind,
+			Percent:        b.Percent,
+			Users:          b.Users,
+			Format:         b.Format,
+			Enrich:         b.Enrich,
+			Notices:        b.Deletes == "all",
+			MatchedNotices: b.Deletes == "matched",
+			Dedupe:         b.Dedupe,
 		}
 		if b.Feed != nil {
 			settings.Feed = *b.Feed
@@ -162,6 +165,17 @@ func (s *Server) describeStreams(ctx context.Context, streams []stream.Stream) (
 	return described, nil
 }
 
+// deletesOf returns the setting that users know as "deletes".
+func deletesOf(settings *stream.Settings) string {
+	switch {
+	case settings.Notices:
+		return "all"
+	case settings.MatchedNotices:
+		return "matched"
+	}
+	return "none"
+}
+
 func replyFor(st *stream.Stream, state *stream.State) streamReply {
 	body := streamReply{
 		Limits:    describeLimits(st.Limits),
@@ -173,11 +187,9 @@ func replyFor(st *stream.Stream, state *stream.State) streamReply {
 		Users:     st.Users,
 		Format:    cmp.Or(st.Format, output.Native),
 		Enrich:    st.Enrich,
-		Deletes:   "none",
+		Deletes:   deletesOf(&st.Settings),
+		Dedupe:    st.Dedupe,
 		CreatedAt: st.CreatedAt,
-	}
-	if st.Notices {
-		body.Deletes = "all"
 	}
 	if st.Feed != "" {
 		body.Feed = &st.Feed

@@ -15,24 +15,16 @@ type DayCount struct {
 	// Matches were given to the stream, and LeftOut were past its daily limit.
 	Matches int64 `json:"matches"`
 	LeftOut int64 `json:"left_out"`
+	// Duplicates were left out as copies.
+	Duplicates int64 `json:"duplicates,omitzero"`
 }
 
-// Admit counts a match on the given day, and reports whether it is within the limit. A limit of zero is none.
-func (c *DayCount) Admit(day Day, limit int64) bool {
-	if day != c.Day {
-		*c = DayCount{Day: day}
-	}
-	if limit > 0 && c.Matches >= limit {
-		c.LeftOut++
-		return false
-	}
-	c.Matches++
-	return true
-}
+// Total returns the matches of every kind.
+func (c DayCount) Total() int64 { return c.Matches + c.LeftOut + c.Duplicates }
 
 // Usage is what a stream has used over some time.
 type Usage struct {
-	Matches, LeftOut int64
+	Matches, LeftOut, Duplicates int64
 	// Deliveries counts the events sent to readers and webhooks, with replays and without checkpoints.
 	Deliveries int64
 	// MatchingShare estimates the stream's part, from 0 to 1, of the work of matching for all streams.

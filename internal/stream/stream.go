@@ -48,6 +48,10 @@ type Settings struct {
 	Enrich []string `json:"enrich,omitempty"`
 	// Notices asks for a delete, hide or unhide event about every public post and every user.
 	Notices bool `json:"notices,omitzero"`
+	// MatchedNotices asks for those about the posts that it has delivered and their authors, and for all edits of them.
+	MatchedNotices bool `json:"matched_notices,omitzero"`
+	// Dedupe, if set, is the period for which it leaves out copies of a post that it has delivered.
+	Dedupe string `json:"dedupe,omitzero"`
 	// Feed, if set, is where the stream's matches are filed.
 	Feed   string `json:"feed,omitzero"`
 	Limits Limits `json:"limits,omitzero"`
@@ -98,6 +102,9 @@ func (s *Settings) Check(enrichments []string) error {
 		if !slices.Contains(enrichments, name) {
 			return invalid(`%.40q in "enrich" is not an enrichment. Use %s.`, name, strings.Join(enrichments, " or "))
 		}
+	}
+	if _, ok := input.ParsePeriod(s.Dedupe); !ok && s.Dedupe != "" {
+		return invalid(`"dedupe" must be a time from a second to 100 years, such as "1h" or "7d".`)
 	}
 	switch {
 	case !slices.Contains([]Kind{Rules, Firehose, Sample, Links, Mentions}, s.Kind):

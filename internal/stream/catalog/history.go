@@ -97,6 +97,7 @@ func (c *Catalog) Forget(ctx context.Context, matched, purged eventlog.Position)
 		`stream_usage WHERE stream_id NOT IN (SELECT stream_id FROM kept_usage) AND stream_id`,
 		`stream_sizes WHERE stream_id`,
 		`stream_floors WHERE stream_id`,
+		`stream_memos WHERE stream_id`,
 		`streams WHERE id`,
 	} {
 		if _, err := c.db.Writer.ExecContext(ctx, `DELETE FROM `+rows+` IN `+deleted, int64(matched)); err != nil {

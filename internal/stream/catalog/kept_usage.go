@@ -37,8 +37,8 @@ func keepUsage(ctx context.Context, tx sqldb.Tx, c *stream.Change) error {
 
 // inheritUsage gives a new stream any usage that was kept under its name.
 func inheritUsage(ctx context.Context, tx sqldb.Tx, name string, id stream.ID) error {
-	_, err := tx.ExecContext(ctx, `INSERT INTO stream_usage (stream_id, day, matches, left_out, deliveries, work)
-		SELECT CAST($1 AS BIGINT), day, matches, left_out, deliveries, work FROM stream_usage
+	_, err := tx.ExecContext(ctx, `INSERT INTO stream_usage (stream_id, day, matches, left_out, duplicates, deliveries, work)
+		SELECT CAST($1 AS BIGINT), day, matches, left_out, duplicates, deliveries, work FROM stream_usage
 		WHERE stream_id IN (SELECT stream_id FROM kept_usage WHERE name = $2) ORDER BY day
 		ON CONFLICT (stream_id, day) DO UPDATE SET deliveries = stream_usage.deliveries + excluded.deliveries,
 		work = stream_usage.work + excluded.work`, int64(id), name)
@@ -61,11 +61,11 @@ func (m *Manager) keptCount(ctx context.Context, name string) (counts []stream.D
 	}
 	err = sqldb.EachRow(ctx, m.db.Reader, func(rows *sql.Rows) error {
 		var count stream.DayCount
-		err := rows.Scan(&count.Day, &count.Matches, &count.LeftOut)
+		err := rows.Scan(&count.Day, &count.Matches, &count.LeftOut, &count.Duplicates)
 		counts = append(counts, count)
 		return err
-	}, `SELECT day, matches, left_out FROM stream_usage
-		WHERE stream_id IN (SELECT stream_id FROM kept_usage WHERE name = $1) AND matches > 0
+	}, `SELECT day, matches, left_out, duplicates FROM stream_usage
+		WHERE stream_id IN (SELECT stream_id FROM kept_usage WHERE name = $1) AND matches + duplicates > 0
 		ORDER BY day DESC LIMIT 1`, name)
 	if err != nil {
 		return nil, fmt.Errorf("reading the usage of a deleted stream: %w", err)

@@ -75,13 +75,17 @@ func (c *Catalog) Counted(ctx context.Context) (map[string]eventlog.Position, er
 	return counted, nil
 }
 
-// RecordCounts stores counts of matches, and how far into each journal they reach. Counts never fall, so recording
-// one twice, or an older one, is harmless.
+// RecordCounts stores counts of matches and memos, and how far into each journal they reach. Counts never fall, so
+// recording one twice, or an older one, is harmless.
 func (c *Catalog) RecordCounts(
-	ctx context.Context, counts map[StreamDay]stream.DayCount, counted map[string]eventlog.Position,
+	ctx context.Context, counts map[StreamDay]stream.DayCount, memos map[stream.ID][]stream.Memos,
+	counted map[string]eventlog.Position,
 ) error {
 	err := c.db.Transact(ctx, func(tx sqldb.Tx) error {
 		if err := raiseCounts(ctx, tx, counts); err != nil {
+			return err
+		}
+		if err := saveMemos(ctx, tx, memos); err != nil {
 			return err
 		}
 		advance := tx.Bulk(`INSERT INTO usage_checkpoints (journal, counted_through) VALUES ...
@@ -98,11 +102,14 @@ func (c *Catalog) RecordCounts(
 }
 
 func raiseCounts(ctx context.Context, tx sqldb.Tx, counts map[StreamDay]stream.DayCount) error {
-	raise := tx.Bulk(`INSERT INTO stream_usage (stream_id, day, matches, left_out) VALUES ...
-		ON CONFLICT (stream_id, day) DO UPDATE SET matches = excluded.matches, left_out = excluded.left_out
-		WHERE stream_usage.matches + stream_usage.left_out < excluded.matches + excluded.left_out`, 4)
+	raise := tx.Bulk(`INSERT INTO stream_usage (stream_id, day, matches, left_out, duplicates) VALUES ...
+		ON CONFLICT (stream_id, day) DO UPDATE SET matches = excluded.matches, left_out = excluded.left_out,
+		duplicates = excluded.duplicates
+		WHERE stream_usage.matches + stream_usage.left_out + stream_usage.duplicates
+			< excluded.matches + excluded.left_out + excluded.duplicates`, 5)
 	for _, key := range inLockOrder(counts) {
-		raise.Add(ctx, int64(key.Stream), int64(key.Day), counts[key].Matches, counts[key].LeftOut)
+		count := counts[key]
+		raise.Add(ctx, int64(key.Stream), int64(key.Day), count.Matches, count.LeftOut, count.Duplicates)
 	}
 	return raise.Flush(ctx)
 }
@@ -121,11 +128,11 @@ func (c *Catalog) LatestCounts(ctx context.Context, since stream.Day) (map[strea
 	err := sqldb.EachRow(ctx, c.db.Reader, func(rows *sql.Rows) error {
 		var id stream.ID
 		var count stream.DayCount
-		err := rows.Scan(&id, &count.Day, &count.Matches, &count.LeftOut)
+		err := rows.Scan(&id, &count.Day, &count.Matches, &count.LeftOut, &count.Duplicates)
 		counts[id] = count
 		return err
-	}, `SELECT stream_id, day, matches, left_out FROM stream_usage WHERE day >= $1 AND matches > 0 ORDER BY day`,
-		int64(since))
+	}, `SELECT stream_id, day, matches, left_out, duplicates FROM stream_usage
+		WHERE day >= $1 AND matches + duplicates > 0 ORDER BY day`, int64(since))
 	if err != nil {
 		return nil, fmt.Errorf("reading the matches of streams: %w", err)
 	}
@@ -145,10 +152,12 @@ func (c *Catalog) Usage(
 	add := func(count stream.DayCount, deliveries int64) {
 		total.Matches += count.Matches
 		total.LeftOut += count.LeftOut
+		total.Duplicates += count.Duplicates
 		total.Deliveries += deliveries
 		if count.Day == day {
 			today.Matches = count.Matches
 			today.LeftOut = count.LeftOut
+			today.Duplicates = count.Duplicates
 			today.Deliveries = deliveries
 		}
 	}
@@ -156,9 +165,10 @@ func (c *Catalog) Usage(
 		var count stream.DayCount
 		var spent Spent
 		var all int64
-		err := rows.Scan(&count.Day, &count.Matches, &count.LeftOut, &spent.Deliveries, &spent.Work, &all)
+		err := rows.Scan(&count.Day, &count.Matches, &count.LeftOut, &count.Duplicates, &spent.Deliveries, &spent.Work, &all)
 		count.Matches = max(count.Matches, unrecorded[count.Day].Matches)
 		count.LeftOut = max(count.LeftOut, unrecorded[count.Day].LeftOut)
+		count.Duplicates = max(count.Duplicates, unrecorded[count.Day].Duplicates)
 		delete(unrecorded, count.Day)
 		add(count, spent.Deliveries)
 		if count.Day == day {
@@ -167,7 +177,7 @@ func (c *Catalog) Usage(
 		work += spent.Work
 		allWork += all
 		return err
-	}, `SELECT u.day, u.matches, u.left_out, u.deliveries, u.work, COALESCE(a.work, 0) FROM stream_usage u
+	}, `SELECT u.day, u.matches, u.left_out, u.duplicates, u.deliveries, u.work, COALESCE(a.work, 0) FROM stream_usage u
 		LEFT JOIN stream_usage a ON a.stream_id = $1 AND a.day = u.day WHERE u.stream_id = $2`,
 		int64(allStreams), int64(id))
 	if err != nil {

@@ -187,6 +187,8 @@ func (r *Reader) send(ctx context.Context, sink Sink, v *matches.View) error {
 		}
 		if hit.Kind == matches.OverLimit {
 			r.overLimit = hit
+		}
+		if hit.Kind != matches.Matched {
 			r.at = hit.Position
 			continue
 		}

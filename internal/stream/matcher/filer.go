@@ -9,6 +9,7 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/stream/matches"
 )
 
 // filingPause is the wait before filings that the sequencer did not take are sent again.
@@ -41,7 +42,7 @@ func (f *filer) idle() bool { return f.batch == nil }
 
 // note takes a post that a stream has just matched. It never waits.
 func (f *filer) note(s *liveStream) {
-	if s.admitted && s.settings.Feed != "" {
+	if s.verdict == matches.Matched && s.settings.Feed != "" {
 		f.noted = append(f.noted, filing{s.lastPost, s.settings.Feed})
 	}
 }

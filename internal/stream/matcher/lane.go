@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -48,14 +49,15 @@ type lane struct {
 	lastPost       eventlog.SortKey
 
 	// directory has the streams of both lanes in all shards, and streams has those of this one.
-	directory   *stream.Directory
-	streams     map[stream.ID]*liveStream
-	wantNotices map[*liveStream]bool
-	recovered   recovered
-	set         *ruleSet
-	workers     *workers
-	filer       filer
-	budget      budget
+	directory *stream.Directory
+	streams   map[stream.ID]*liveStream
+	// Of those that are not throttled, wantNotices has the ones that get any notices, and remembering those with memos.
+	wantNotices, remembering map[*liveStream]bool
+	recovered                recovered
+	set                      *ruleSet
+	workers                  *workers
+	filer                    filer
+	budget                   budget
 	// enrichedFeedsUntil is the position after which no enriched stream has filled a feed. Any goroutine may read it.
 	enrichedFeedsUntil *atomic.Uint64
 
@@ -220,6 +222,7 @@ func (l *lane) handle(
 ) (last eventlog.Position, addHits func(), err error) {
 	switch kind := frame.Kind(first); {
 	case isMatched(kind) && (!l.enriched() || len(l.streams) > 0): // the plain lane also counts the posts
+		l.workers.remembering = len(l.remembering) > 0
 		last = l.workers.match(frame, first, end, len(l.streams) == 0)
 		l.lastPost = frame.LastKey()
 		l.count(l.workers.takeWork())
@@ -231,7 +234,7 @@ func (l *lane) handle(
 		frame.Read(first, &e)
 		return first, func() {}, l.apply(ctx, &e)
 	case kind.IsNotice():
-		return first, func() { l.addNotice(first) }, nil
+		return first, func() { l.addNotice(frame, first) }, nil
 	}
 	return endOfKind(frame, first, end), func() {}, nil
 }
@@ -261,16 +264,31 @@ func (l *lane) addMatches() {
 			hit, rule, isFirst := s.hitFor(post, matched.json)
 			l.hub.Add(s.mailbox, hit, rule)
 			if isFirst {
-				l.hub.SetCount(s.mailbox, s.count)
+				s.record(post, s.mailbox.Filling())
 				l.filer.note(s)
 			}
+		}
+		if post.isEdit {
+			l.addUnmatchedEdit(post)
 		}
 	}
 }
 
-func (l *lane) addNotice(p eventlog.Position) {
+func (l *lane) addUnmatchedEdit(edit *result) {
+	for s := range l.remembering {
+		if edit.position > s.savedThrough && s.wantsUnmatched(edit) {
+			l.hub.Add(s.mailbox, matches.Hit{Position: edit.position, Detail: edit.batch}, "")
+		}
+	}
+}
+
+func (l *lane) addNotice(frame *eventlog.Frame, p eventlog.Position) {
+	if len(l.wantNotices) == 0 {
+		return
+	}
+	n := noticeAt(frame, p)
 	for s := range l.wantNotices {
-		if p > s.savedThrough {
+		if p > s.savedThrough && s.wantsNotice(n) {
 			l.hub.Add(s.mailbox, matches.Hit{Position: p}, "")
 		}
 	}
@@ -293,8 +311,11 @@ func (l *lane) apply(ctx context.Context, e *eventlog.Event) error {
 	}
 	s := l.streams[changed.ID]
 	if s == nil {
-		s = l.open(changed.ID, c.Name, c.Settings)
-		if len(c.Counts) > 0 && s.count.Matches == 0 {
+		s, err = l.open(ctx, changed.ID, c.Name, c.Settings)
+		if err != nil {
+			return err
+		}
+		if len(c.Counts) > 0 && s.count.Total() == 0 {
 			s.count = c.Counts[0]
 		}
 		l.resumeThrottling(ctx, s)
@@ -312,7 +333,7 @@ func (l *lane) apply(ctx context.Context, e *eventlog.Event) error {
 		return l.changeThrottled(s, c)
 	case c.Action == stream.Put:
 		l.set.put(s, c.Settings)
-		l.noteNotices(s)
+		l.noteSettings(s)
 	default:
 		if err := c.DecodeRules(); err != nil {
 			return err
@@ -327,18 +348,21 @@ func (l *lane) holds(s *stream.Stream) bool {
 }
 
 // open adds a stream. If it was throttled when the lane started, it gets no rules, and needs resumeThrottling.
-func (l *lane) open(id stream.ID, name string, settings stream.Settings) *liveStream {
+func (l *lane) open(ctx context.Context, id stream.ID, name string, settings stream.Settings) (_ *liveStream, err error) {
 	shard := stream.ShardOf(name)
 	s := &liveStream{id: id, name: name, count: l.recovered.counts[id], savedThrough: l.saver.Start(shard)}
 	s.mailbox = l.hub.Open(id, shard, s.savedThrough)
 	l.streams[id] = s
 	if _, throttled := l.recovered.throttled[id]; throttled {
 		s.setSettings(settings)
-		return s
+		return s, nil
 	}
 	l.set.put(s, settings)
-	l.noteNotices(s)
-	return s
+	l.noteSettings(s)
+	if _, remembers := slices.BinarySearch(l.recovered.remembering, id); remembers {
+		s.memory, err = l.service.config.Catalog.Memory(ctx, id)
+	}
+	return s, err
 }
 
 func (l *lane) resumeThrottling(ctx context.Context, s *liveStream) {
@@ -354,16 +378,23 @@ func (l *lane) close(s *liveStream) {
 		l.set.retire(s.rules)
 	}
 	delete(l.streams, s.id)
-	delete(l.wantNotices, s)
+	l.forgetSettings(s)
 	l.hub.Close(s.mailbox)
 }
 
-func (l *lane) noteNotices(s *liveStream) {
-	if s.settings.Notices {
+func (l *lane) noteSettings(s *liveStream) {
+	l.forgetSettings(s)
+	if s.settings.Notices || s.settings.MatchedNotices {
 		l.wantNotices[s] = true
-	} else {
-		delete(l.wantNotices, s)
 	}
+	if s.remembers {
+		l.remembering[s] = true
+	}
+}
+
+func (l *lane) forgetSettings(s *liveStream) {
+	delete(l.wantNotices, s)
+	delete(l.remembering, s)
 }
 
 func (l *lane) noteEnrichedFeeds(at eventlog.Position) {

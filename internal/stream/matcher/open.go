@@ -20,6 +20,8 @@ type recovered struct {
 	counts map[stream.ID]stream.DayCount
 	// throttled gives the position since which a stream has been throttled.
 	throttled map[stream.ID]eventlog.Position
+	// remembering has the streams with memos in the catalog, in order.
+	remembering []stream.ID
 }
 
 // openLane loads a lane as it stood where its matches were last saved.
@@ -34,6 +36,7 @@ func (s *Service) openLane(
 		sequencer:          sequencer,
 		streams:            map[stream.ID]*liveStream{},
 		wantNotices:        map[*liveStream]bool{},
+		remembering:        map[*liveStream]bool{},
 		set:                newRuleSet(c.Logger),
 		filer:              newFiler(sequencer),
 		enrichedFeedsUntil: new(atomic.Uint64),
@@ -96,6 +99,9 @@ func (l *lane) recover(ctx context.Context, enriched bool) (err error) {
 	if err := l.service.CopyThrottledCounts(ctx); err != nil {
 		return err
 	}
+	if l.recovered.remembering, err = c.Catalog.Remembering(ctx); err != nil {
+		return err
+	}
 	// Counts from before the next event's day are of no more use.
 	next := c.Now().UnixMilli()
 	if l.position < c.Log.Head() {
@@ -121,9 +127,14 @@ func (l *lane) load(ctx context.Context) error {
 	l.noteEnrichedFeeds(l.position)
 	var shared []*liveStream
 	for _, s := range streams {
-		if l.holds(&s) {
-			shared = append(shared, l.open(s.ID, s.Name, s.Settings))
+		if !l.holds(&s) {
+			continue
 		}
+		opened, err := l.open(ctx, s.ID, s.Name, s.Settings)
+		if err != nil {
+			return err
+		}
+		shared = append(shared, opened)
 	}
 	shared = slices.DeleteFunc(shared, func(s *liveStream) bool { return s.rules == nil })
 

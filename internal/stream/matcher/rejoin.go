@@ -128,10 +128,11 @@ func (r *runner) handOver(ctx context.Context, incoming *streamRules) (bool, err
 		}
 		s.count = r.stream.count
 		s.earlier = r.stream.earlier
+		s.memory = r.stream.memory
 		s.throttling.incoming = nil
 		s.throttling.rejoined = time.Now()
 		l.set.activate(incoming)
-		l.noteNotices(s)
+		l.noteSettings(s)
 		l.endRunner(s)
 		if r.why != indexing {
 			l.logger.Info("a stream is no longer throttled", "stream", s.name)

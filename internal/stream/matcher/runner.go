@@ -222,7 +222,7 @@ func (r *runner) step(ctx context.Context, end eventlog.Position, turn func(cont
 	case stream.IsChange(kind):
 		err = r.apply(ctx, frame, first, turn)
 	case kind.IsNotice():
-		if r.stream.settings.Notices {
+		if r.stream.wantsNotice(noticeAt(frame, first)) {
 			r.hits.Add(matches.Hit{Position: first}, "")
 		}
 	default:
@@ -241,6 +241,7 @@ func (r *runner) step(ctx context.Context, end eventlog.Position, turn func(cont
 
 func (r *runner) match(frame *eventlog.Frame, first, end eventlog.Position) eventlog.Position {
 	s := r.stream
+	r.workers.remembering = s.remembers
 	last := r.workers.match(frame, first, end, len(s.rules.ids) == 0)
 	for i := range r.workers.results {
 		post := &r.workers.results[i]
@@ -255,9 +256,12 @@ func (r *runner) match(frame *eventlog.Frame, first, end eventlog.Position) even
 			hit, rule, isFirst := s.hitFor(post, matched.json)
 			r.hits.Add(hit, rule)
 			if isFirst {
-				r.hits.SetCount(s.count)
+				s.record(post, r.hits)
 				r.filer.note(s)
 			}
+		}
+		if post.isEdit && s.wantsUnmatched(post) {
+			r.hits.Add(matches.Hit{Position: post.position, Detail: post.batch}, "")
 		}
 	}
 	work := r.workers.takeWork()

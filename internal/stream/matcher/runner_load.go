@@ -30,6 +30,10 @@ func (r *runner) load(ctx context.Context) (err error) {
 		return err
 	}
 	r.stream.setSettings(stored.Settings)
+	r.stream.memory, err = service.MemoryOf(ctx, r.lane.enriched(), stream.ShardOf(r.stream.name), r.journal)
+	if err != nil {
+		return err
+	}
 	r.set.activate(r.set.open(r.stream))
 	err = r.eachRuleStep(ctx, stored, r.position, func(rules []parsedRule) error {
 		return r.inTurn(ctx, func() {

@@ -257,7 +257,8 @@ func (l *lane) throttle(ctx context.Context, s *liveStream, since eventlog.Posit
 		rules = len(s.rules.ids)
 		l.set.retire(s.rules)
 	}
-	delete(l.wantNotices, s)
+	l.forgetSettings(s)
+	s.memory = stream.Memory{}
 	var stay time.Duration
 	if why != indexing {
 		if time.Since(s.throttling.rejoined) > forgiveAfter {

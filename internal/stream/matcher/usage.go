@@ -226,7 +226,7 @@ func (s *Service) LatestCounts(ctx context.Context, id stream.ID) []stream.DayCo
 	defer cancel()
 	_ = s.WaitPlain(briefly, s.config.Log.Head())
 	counts := s.liveStates(ctx, []stream.ID{id}, 2*patience)[id].Counts
-	return slices.DeleteFunc(slices.Clone(counts), func(c stream.DayCount) bool { return c.Matches == 0 })
+	return slices.DeleteFunc(slices.Clone(counts), func(c stream.DayCount) bool { return c.Total() == 0 })
 }
 
 func (s *Service) liveStates(ctx context.Context, ids []stream.ID, patience time.Duration) map[stream.ID]liveState {

@@ -31,6 +31,9 @@ type workers struct {
 	enrichment *enrich.Results
 	batch      *enrich.Batch
 
+	// remembering is set if any of the streams may make memos.
+	remembering bool
+
 	// results has one for each post of the last run, and cost is their sum.
 	results []result
 	cost    atomic.Int64
@@ -43,7 +46,11 @@ type workers struct {
 // result is what matching one post gave.
 type result struct {
 	position eventlog.Position
-	day      stream.Day
+	// at is the post's time in the log, in Unix milliseconds.
+	at int64
+	// These hashes are for memos, and are set only if some stream may need them. isEdit is set with id.
+	id, author, words uint64
+	isEdit            bool
 	// batch is the Seq of the enrich.Batch with the post's results, or zero.
 	batch uint64
 	// labels is a slice of a worker's buffer.
@@ -62,6 +69,7 @@ type worker struct {
 	post           post.Post
 	ids            []match.ID
 	labels         []label
+	hasher         wordHasher
 }
 
 func newWorker(set *ruleSet) worker {
@@ -127,8 +135,12 @@ func (w *workers) work(own *worker, frame *eventlog.Frame, first eventlog.Positi
 
 func (w *workers) matchPost(own *worker, frame *eventlog.Frame, p eventlog.Position, idle bool, r *result) {
 	frame.Read(p, &own.event)
-	*r = result{position: p, day: stream.DayOf(own.event.Key.UnixMilli()), weight: weightOf(&own.event)}
+	*r = result{position: p, at: own.event.Key.UnixMilli(), weight: weightOf(&own.event)}
 	r.size = len(own.event.Body) + len(own.event.Original)
+	if w.remembering && !own.event.Private {
+		r.id = hashOfID(own.event.ID)
+		r.isEdit = own.event.Kind == eventlog.PostEdited
+	}
 	var addressed []match.ID
 	if own.event.Kind == eventlog.PostBackfilled {
 		addressed = w.set.addressedRules(&own.event)
@@ -160,6 +172,31 @@ func (w *workers) matchPost(own *worker, frame *eventlog.Frame, p eventlog.Posit
 	if w.enrichment != nil {
 		// The index's own order changes with a restart. Only this lane can afford to fix one.
 		slices.SortFunc(r.labels, func(a, b label) int { return cmp.Compare(a.json, b.json) })
+	}
+	if w.remembering {
+		own.prepareMemos(r)
+	}
+}
+
+// prepareMemos hashes what the streams that a post matched will remember of it, and counts their memos as saved bytes.
+func (own *worker) prepareMemos(r *result) {
+	var last *liveStream
+	dedupes := false
+	for i := range r.labels {
+		s := r.labels[i].owner.stream
+		if s == nil || !s.remembers || s == last {
+			continue
+		}
+		last = s
+		dedupes = dedupes || s.dedupe > 0
+		r.labels[i].saved += stream.MemoBytes
+		r.saved += stream.MemoBytes
+	}
+	if last != nil {
+		r.author = hashOfID([]byte(own.post.Author.ID))
+	}
+	if dedupes {
+		r.words = own.hasher.hash(&own.post)
 	}
 }
 

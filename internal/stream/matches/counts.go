@@ -14,6 +14,7 @@ import (
 
 // A stream's count of matches is saved in the same segment as the matches, so the two always agree after a crash. The
 // counts are copied to the catalog every few seconds, before a matcher starts, and before segments are purged.
+// So are its memos, which must outlast the log.
 
 // CopyCounts brings the catalog's counts up to the end of the journals of some shards.
 func (l *Lane) CopyCounts(ctx context.Context, held stream.ShardSet) error {
@@ -36,6 +37,19 @@ func (s *Store) CopyThrottledCounts(ctx context.Context) error {
 	return s.copyThrottledCounts(ctx, journals)
 }
 
+// MemoryOf returns what a throttled stream remembers at the end of its saved hits.
+func (s *Store) MemoryOf(ctx context.Context, enriched bool, shard int, own *StreamJournal) (stream.Memory, error) {
+	lane := s.Lane(enriched)
+	journals := map[string]*eventlog.Journal{
+		lane.journalName(shard):   lane.journals[shard],
+		streamJournalName(own.id): own.entries,
+	}
+	if err := copyCounts(ctx, s.config.Catalog, journals); err != nil {
+		return stream.Memory{}, err
+	}
+	return s.config.Catalog.Memory(ctx, own.id)
+}
+
 func (s *Store) copyThrottledCounts(ctx context.Context, journals map[stream.ID]*eventlog.Journal) error {
 	if len(journals) == 0 {
 		return nil
@@ -54,6 +68,7 @@ func copyCounts(ctx context.Context, to *catalog.Catalog, journals map[string]*e
 	}
 	var mu sync.Mutex
 	counts := map[catalog.StreamDay]stream.DayCount{}
+	memos := map[stream.ID][]stream.Memos{}
 	counted := map[string]eventlog.Position{}
 	var all errgroup.Group
 	for name, journal := range journals {
@@ -65,11 +80,15 @@ func copyCounts(ctx context.Context, to *catalog.Catalog, journals map[string]*e
 				return s.eachStored(func(p *storedPart) error {
 					for _, count := range p.hits.Counts {
 						key := catalog.StreamDay{Stream: p.id, Day: count.Day}
-						if known := counts[key]; count.Matches+count.LeftOut > known.Matches+known.LeftOut {
+						if count.Total() > counts[key].Total() {
 							counts[key] = count
 						}
 					}
-					return nil
+					run, err := stream.DecodeMemos(p.memos)
+					if len(run.List) > 0 {
+						memos[p.id] = append(memos[p.id], run)
+					}
+					return err
 				})
 			})
 		})
@@ -77,7 +96,7 @@ func copyCounts(ctx context.Context, to *catalog.Catalog, journals map[string]*e
 	if err := all.Wait(); err != nil || len(counted) == 0 {
 		return err
 	}
-	return to.RecordCounts(ctx, counts, counted)
+	return to.RecordCounts(ctx, counts, memos, counted)
 }
 
 // eachCounted passes on a journal's segments that reach past a position, less those in the format without counts.

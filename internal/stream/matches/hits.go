@@ -18,6 +18,8 @@ const (
 	OverLimit
 	// Throttled says that the stream's hits after Since, up to this position, are in its own journal.
 	Throttled
+	// Duplicate is a post that matched, and is a copy of one that the stream has delivered.
+	Duplicate
 
 	kindBits = 2
 )
@@ -46,7 +48,7 @@ func (h Hit) Since() eventlog.Position { return eventlog.Position(h.Detail) }
 
 // supersededBy reports whether the next hit says all that h does.
 func (h Hit) supersededBy(next Hit) bool {
-	return h.Kind == next.Kind && (h.Kind == OverLimit || h.Kind == Throttled && h.Detail == next.Detail)
+	return h.Kind == next.Kind && (h.Kind == OverLimit || h.Kind != Matched && h.Detail == next.Detail)
 }
 
 // Hits is a run of one stream's hits, in order. Hits are only appended, so a copy of the struct is a snapshot of them.
@@ -55,6 +57,8 @@ type Hits struct {
 	// Counts has the stream's count at the end of the run, and at the end of any earlier day in it. It is empty if the
 	// run changed nothing.
 	Counts []stream.DayCount
+	// Memos are those that the stream made of the run's hits.
+	Memos stream.Memos
 	// ByReference is set if the hits' rules are references. Otherwise they are JSON objects, separated by commas.
 	ByReference bool
 
@@ -120,7 +124,7 @@ func (h *Hits) withReferences() *Hits {
 	if h.ByReference {
 		return h
 	}
-	out := &Hits{List: make([]Hit, len(h.List)), Counts: h.Counts, ByReference: true}
+	out := &Hits{List: make([]Hit, len(h.List)), Counts: h.Counts, Memos: h.Memos, ByReference: true}
 	out.rules = make([]byte, 0, len(h.rules)/3)
 	all := string(h.rules)
 	start := 0

@@ -154,8 +154,8 @@ func (h *Hub) Add(m *Mailbox, hit Hit, rule string) {
 	}
 }
 
-// SetCount is [Hits.SetCount] for a mailbox. It may be called only inside Deliver, after Add.
-func (*Hub) SetCount(m *Mailbox, count stream.DayCount) { m.recent[len(m.recent)-1].SetCount(count) }
+// Filling returns the run that Add has just added to, for its counts and memos. It may be used only inside Deliver.
+func (m *Mailbox) Filling() *Hits { return m.recent[len(m.recent)-1] }
 
 // Seal ends the generation that is being filled. It never changes again.
 func (h *Hub) Seal() *Generation {

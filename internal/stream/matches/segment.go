@@ -13,12 +13,13 @@ import (
 // Span, and then a part for each stream:
 //
 //   - the stream's id, and 1 if its rules are references;
-//   - its counts, each as a day, the matches and those left out;
+//   - its counts, each as a day, the matches, those left out and the duplicates;
+//   - its memos;
 //   - its hits, each as the step from the position before, the length of its rules with its kind in the low bits, and
 //     its detail;
 //   - the rules of all its hits.
 //
-// Version 1 has only Through of the span, no flag, counts or kinds, and always JSON for rules.
+// Version 1 has only Through of the span, no flag, counts, memos or kinds, and always JSON for rules.
 //
 // A segment in a shard's journal has all hits since the one before. After a crash it may also repeat some, which readers
 // pass over by position.
@@ -58,7 +59,9 @@ func appendPart(data []byte, id stream.ID, hits *Hits) []byte {
 		data = pack.AppendUint(data, uint64(count.Day))
 		data = pack.AppendUint(data, uint64(count.Matches))
 		data = pack.AppendUint(data, uint64(count.LeftOut))
+		data = pack.AppendUint(data, uint64(count.Duplicates))
 	}
+	data = pack.AppendBytes(data, hits.Memos.Encode())
 	list := make([]byte, 0, 6*len(hits.List))
 	var before Hit
 	for i, hit := range hits.List {
@@ -110,11 +113,11 @@ func (s *Segment) wrap(err error) error {
 	return fmt.Errorf("segment %d of saved matches: %w", s.seq, err)
 }
 
-// storedPart is a part whose list of hits has yet to be read.
+// storedPart is a part whose hits and memos have yet to be read.
 type storedPart struct {
-	id   stream.ID
-	hits Hits
-	list []byte
+	id          stream.ID
+	hits        Hits
+	list, memos []byte
 }
 
 func (s *Segment) eachStored(each func(*storedPart) error) error {
@@ -125,8 +128,10 @@ func (s *Segment) eachStored(each func(*storedPart) error) error {
 			p.hits.ByReference = r.Uint() != 0
 			for range r.Count() {
 				count := stream.DayCount{Day: stream.Day(r.Uint()), Matches: int64(r.Uint()), LeftOut: int64(r.Uint())}
+				count.Duplicates = int64(r.Uint())
 				p.hits.Counts = append(p.hits.Counts, count)
 			}
+			p.memos = r.Bytes()
 		}
 		p.list = r.Bytes()
 		p.hits.rules = r.Bytes()
@@ -155,7 +160,7 @@ func (s *Segment) each(wanted func(stream.ID) bool, each func(stream.ID, Hits)) 
 				size >>= kindBits
 			}
 			hit.Detail = list.Uint()
-			if list.Err() != nil || hit.Kind > Throttled || size > uint64(len(p.hits.rules)-hit.end) {
+			if list.Err() != nil || size > uint64(len(p.hits.rules)-hit.end) {
 				return pack.ErrDamaged
 			}
 			hit.end += int(size)
