@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 )
 
-// bulkRows rows share a statement. More gain nothing on SQLite, which is slow to compile long ones.
+// bulkRows rows share a statement on SQLite. More gain nothing, as it is slow to compile long ones.
 const bulkRows = 64
 
 // Bulk runs one statement over many rows, several at a time. Its statements end with its transaction.
@@ -19,7 +19,11 @@ type Bulk struct {
 	// fixed is how many leading arguments are the same for all rows, and width how many each row has.
 	fixed, width int
 	// rows is how many share a statement.
-	rows    int
+	rows int
+	// asArrays is set on PostgreSQL, where bytes counts those of the rows that are waiting.
+	asArrays bool
+	bytes    int
+
 	args    []any
 	full    *sql.Stmt
 	changed int64
@@ -31,7 +35,7 @@ type Bulk struct {
 // Bulk prepares query, in which "..." stands for a list of rows: "($3,$4),($5,$6)",
 // or "$3,$4" for an IN list. The fixed arguments are $1, $2 and so on, in that order and before it.
 func (tx Tx) Bulk(query string, width int, fixed ...any) *Bulk {
-	return &Bulk{tx: tx, query: query, fixed: len(fixed), width: width, rows: bulkRows, args: fixed}
+	return &Bulk{tx: tx, query: query, fixed: len(fixed), width: width, rows: bulkRows, asArrays: !tx.sqlite, args: fixed}
 }
 
 // Each is Bulk for a statement that takes one row, as $1, $2 and so on.
@@ -42,6 +46,13 @@ func (tx Tx) Each(query string, width int) *Bulk {
 // Add adds a row, whose values must stay unchanged until Flush. Flush reports any error.
 func (b *Bulk) Add(ctx context.Context, row ...any) {
 	b.args = append(b.args, row...)
+	if b.asArrays {
+		b.bytes += bytesIn(row)
+		if b.bytes >= arrayBytes || len(b.args) >= b.fixed+arrayRows*b.width {
+			b.runRest(ctx)
+		}
+		return
+	}
 	if len(b.args) < b.fixed+b.rows*b.width {
 		return
 	}
@@ -81,12 +92,13 @@ func (b *Bulk) flushHeld(ctx context.Context) error {
 	var changed atomic.Int64
 	err := inParallel(databases, func(number int) error {
 		one := &Bulk{
-			tx:    b.tx.numbered(number),
-			query: b.query,
-			fixed: b.fixed,
-			width: b.width,
-			rows:  b.rows,
-			args:  slices.Clone(b.args[:b.fixed]),
+			tx:       b.tx.numbered(number),
+			query:    b.query,
+			fixed:    b.fixed,
+			width:    b.width,
+			rows:     b.rows,
+			asArrays: b.asArrays,
+			args:     slices.Clone(b.args[:b.fixed]),
 		}
 		for row := range slices.Chunk(b.held[number], b.width) {
 			one.Add(ctx, row...)
@@ -105,11 +117,27 @@ func (b *Bulk) Flush(ctx context.Context) error {
 	if b.held != nil && b.err == nil {
 		b.err = b.flushHeld(ctx)
 	}
-	if rows := (len(b.args) - b.fixed) / b.width; rows > 0 && b.err == nil {
-		b.count(b.tx.ExecContext(context.WithoutCancel(ctx), b.statement(rows), b.args...))
-	}
-	b.args = b.args[:b.fixed]
+	b.runRest(ctx)
 	return b.err
+}
+
+func (b *Bulk) runRest(ctx context.Context) {
+	rows := (len(b.args) - b.fixed) / b.width
+	args := b.args
+	b.args = b.args[:b.fixed]
+	b.bytes = 0
+	if rows == 0 || b.err != nil {
+		return
+	}
+	var text string
+	if b.asArrays {
+		text, args, b.err = arrayStatement(b.query, args, b.fixed, b.width)
+	} else {
+		text = b.statement(rows)
+	}
+	if b.err == nil {
+		b.count(b.tx.ExecContext(context.WithoutCancel(ctx), text, args...))
+	}
 }
 
 // Changed returns how many rows have been written so far.
