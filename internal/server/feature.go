@@ -31,6 +31,9 @@ type Hooks struct {
 	// Projection writes the feature's tables from the log. See [projection.Spec] for Required.
 	Projection projection.Projection
 	Required   bool
+	// Partitioned has Projection run in every partition, and not only in the first. Its Apply is then called from several
+	// goroutines, each with all the events, and writes what its transaction owns.
+	Partitioned bool
 	// AfterCommit follows each transaction that Projection took part in, in the process that committed it, before
 	// anyone who waits for it goes on. A crash may cut it short.
 	AfterCommit func(ctx context.Context, c *projection.Commit)

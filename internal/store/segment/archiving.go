@@ -52,6 +52,11 @@ func (ix *Index) FetchBody(ctx context.Context, hit Hit, d *Document) error {
 	return ix.FetchBody(ctx, hit, d)
 }
 
+// FetchBody is [Index.FetchBody] in the hit's own index.
+func (*Set) FetchBody(ctx context.Context, hit Hit, d *Document) error {
+	return hit.segment.index.FetchBody(ctx, hit, d)
+}
+
 // IsStale reports whether an error of FetchBody means that the document has been purged since it was found. Return
 // such an error to [Index.Read].
 func IsStale(err error) bool { return errors.Is(err, errStale) }

@@ -144,34 +144,53 @@ func (ix *Index) readBlocks(ctx context.Context, ids []int64) (map[int64]*block,
 // archive: that is for [Index.FetchBody].
 func (s *Snapshot) Documents(ctx context.Context, hits []Hit) ([]Document, error) {
 	documents := make([]Document, len(hits))
+	if s.parts == nil {
+		return documents, s.index.readDocuments(ctx, hits, documents)
+	}
+	concerned := slices.DeleteFunc(slices.Clone(s.parts), func(part *Snapshot) bool {
+		return !slices.ContainsFunc(hits, func(hit Hit) bool { return hit.segment.index == part.index })
+	})
+	return documents, sideBySide(concerned, func(_ int, part *Snapshot) error {
+		return part.index.readDocuments(ctx, hits, documents)
+	})
+}
+
+// readDocuments fills in the documents of those hits that are this index's.
+func (ix *Index) readDocuments(ctx context.Context, hits []Hit, documents []Document) error {
 	// places lists, for each block, which of the documents are in it and not in the cache.
 	places := map[int64][]int{}
 	for i, hit := range hits {
-		d, cached := s.index.cache.documents.GetIfPresent(hit.address)
+		if hit.segment.index != ix {
+			continue
+		}
+		d, cached := ix.cache.documents.GetIfPresent(hit.address)
 		if !cached {
 			places[hit.address.block()] = append(places[hit.address.block()], i)
 		}
 		documents[i] = d
 	}
-	blocks, err := s.index.blocksOf(ctx, maps.Keys(places))
+	blocks, err := ix.blocksOf(ctx, maps.Keys(places))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for id, b := range blocks {
 		for _, i := range places[id] {
 			documents[i] = b.slot(hits[i].address.slot())
 		}
 		if i := places[id][0]; len(places[id]) == 1 && len(documents[i].Head) > 0 {
-			s.index.cache.documents.Set(hits[i].address, documents[i].clone())
+			ix.cache.documents.Set(hits[i].address, documents[i].clone())
 		}
 	}
 	for i, hit := range hits {
+		if hit.segment.index != ix {
+			continue
+		}
 		if len(documents[i].Head) == 0 {
-			return nil, fmt.Errorf("block %d of segment %d: %w", hit.address.block(), hit.segment.id, errStale)
+			return fmt.Errorf("block %d of segment %d: %w", hit.address.block(), hit.segment.id, errStale)
 		}
 		documents[i].Key = hit.Key
 	}
-	return documents, nil
+	return nil
 }
 
 // clone returns a document that keeps no block in memory.

@@ -39,15 +39,15 @@ type shortPostings struct {
 	purgedAt int64
 }
 
-func newCaches() caches {
+func newCaches(among uint64) caches {
 	const usualTermBytes = 16
 	return caches{
-		termPages:     newCache[int64](termPageCacheBytes, func(p page) int { return len(p.payload) }),
-		postings:      newCache[termInPage](postingsCacheBytes, func(p shortPostings) int { return usualTermBytes + 4*cap(p.documents) }),
-		bitmaps:       newCache[termInPage](bitmapCacheBytes, func(p *densePostings) int { return usualTermBytes + 8*len(p.words) }),
-		documentPages: newCache[int64](documentPageCacheBytes, func(page []entry) int { return len(page) * entryBytes }),
-		blocks:        newCache[int64](blockCacheBytes, (*block).weight),
-		documents:     newCache[address](documentCacheBytes, func(d Document) int { return len(d.Head) + len(d.Body) }),
+		termPages:     newCache[int64](termPageCacheBytes/among, func(p page) int { return len(p.payload) }),
+		postings:      newCache[termInPage](postingsCacheBytes/among, func(p shortPostings) int { return usualTermBytes + 4*cap(p.documents) }),
+		bitmaps:       newCache[termInPage](bitmapCacheBytes/among, func(p *densePostings) int { return usualTermBytes + 8*len(p.words) }),
+		documentPages: newCache[int64](documentPageCacheBytes/among, func(page []entry) int { return len(page) * entryBytes }),
+		blocks:        newCache[int64](blockCacheBytes/among, (*block).weight),
+		documents:     newCache[address](documentCacheBytes/among, func(d Document) int { return len(d.Head) + len(d.Body) }),
 	}
 }
 

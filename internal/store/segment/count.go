@@ -8,10 +8,22 @@ import (
 )
 
 // Count counts the documents in a span for which a query holds, from postings alone. bucketOf names the bucket of a
-// key, and must not fall as keys rise. The counts are added to buckets.
+// key, must not fall as keys rise, and may be called from several goroutines. The counts are added to buckets.
 func (s *Snapshot) Count(
 	ctx context.Context, q Query, span eventlog.Span, bucketOf func(eventlog.SortKey) int64, buckets map[int64]int,
 ) error {
+	if s.parts != nil {
+		counted, err := Collect(s, func(part *Snapshot) ([]map[int64]int, error) {
+			own := map[int64]int{}
+			return []map[int64]int{own}, part.Count(ctx, q, span, bucketOf, own)
+		})
+		for _, own := range counted {
+			for bucket, count := range own {
+				buckets[bucket] += count
+			}
+		}
+		return err
+	}
 	var found []uint32
 	for _, segment := range s.segments {
 		lo, hi, err := s.rangeOf(ctx, segment, span)

@@ -26,9 +26,9 @@ func (e *evaluator) collectPage(ctx context.Context, n *node, page int, found *w
 		found.addSorted(n.documents)
 		return nil
 	}
-	cache := e.snapshot.index.cache.bitmaps
+	cache := e.segment.index.cache.bitmaps
 	key := termInPage{n.pages[page].id, n.term}
-	if cached, isCached := cache.GetIfPresent(key); isCached && cached.purgedAt <= e.snapshot.serial {
+	if cached, isCached := cache.GetIfPresent(key); isCached && cached.purgedAt <= e.segment.serial {
 		found.addOverlap(&cached.window)
 		return nil
 	}
@@ -48,6 +48,16 @@ func (e *evaluator) collectPage(ctx context.Context, n *node, page int, found *w
 
 // Total is [Snapshot.Count] for one bucket. It lists no documents, so it suits a query that very many match.
 func (s *Snapshot) Total(ctx context.Context, q Query, span eventlog.Span) (total int, err error) {
+	if s.parts != nil {
+		totals, err := Collect(s, func(part *Snapshot) ([]int, error) {
+			own, err := part.Total(ctx, q, span)
+			return []int{own}, err
+		})
+		for _, own := range totals {
+			total += own
+		}
+		return total, err
+	}
 	for _, segment := range s.segments {
 		lo, hi, err := s.rangeOf(ctx, segment, span)
 		if err != nil {

@@ -105,28 +105,28 @@ func (b *pageBuffer) finish(d *directory, terms filter) int64 {
 }
 
 // readDirectory loads a segment's directory, and its filter unless it has that already.
-func (s *Snapshot) readDirectory(ctx context.Context, segment *Segment) error {
-	pages, err := s.readPages(ctx, segment.id, []int64{segment.directoryID})
+func (s *Segment) readDirectory(ctx context.Context) error {
+	pages, err := s.readPages(ctx, []int64{s.directoryID})
 	if err != nil {
 		return err
 	}
-	segment.directory, err = decodeDirectory(pages[0].payload)
+	s.directory, err = decodeDirectory(pages[0].payload)
 	if err != nil {
-		return pageError(segment.id, segment.directoryID, err)
+		return pageError(s.id, s.directoryID, err)
 	}
-	if segment.filter != nil {
+	if s.filter != nil {
 		return nil
 	}
-	pages, err = s.readPages(ctx, segment.id, segment.filterPages)
+	pages, err = s.readPages(ctx, s.filterPages)
 	if err != nil {
 		return err
 	}
-	segment.filter = make(filter, 0, (len(pages)-1)*filterPageBytes+len(pages[len(pages)-1].payload))
+	s.filter = make(filter, 0, (len(pages)-1)*filterPageBytes+len(pages[len(pages)-1].payload))
 	for _, piece := range pages {
-		segment.filter = append(segment.filter, piece.payload...)
+		s.filter = append(s.filter, piece.payload...)
 	}
-	if len(segment.filter) < filterLineBytes {
-		return pageError(segment.id, segment.directoryID, pack.ErrDamaged)
+	if len(s.filter) < filterLineBytes {
+		return pageError(s.id, s.directoryID, pack.ErrDamaged)
 	}
 	return nil
 }

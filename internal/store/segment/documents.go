@@ -83,12 +83,12 @@ func decodeEntries(page []byte, count int) ([]entry, error) {
 }
 
 // readEntries returns the entries of a run of a segment's document pages. It does not use the cache.
-func (s *Snapshot) readEntries(ctx context.Context, segment *Segment, first, count int) ([]entry, error) {
+func (*Snapshot) readEntries(ctx context.Context, segment *Segment, first, count int) ([]entry, error) {
 	ids := make([]int64, min(count, len(segment.documentPages)-first))
 	for i := range ids {
 		ids[i] = segment.documentPages[first+i].id
 	}
-	pages, err := s.readPages(ctx, segment.id, ids)
+	pages, err := segment.readPages(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
@@ -109,12 +109,12 @@ func (s *Snapshot) readEntries(ctx context.Context, segment *Segment, first, cou
 // documentPage returns the entries of one page through the cache.
 func (s *Snapshot) documentPage(ctx context.Context, segment *Segment, page int) ([]entry, error) {
 	id := segment.documentPages[page].id
-	if entries, cached := s.index.cache.documentPages.GetIfPresent(id); cached {
+	if entries, cached := segment.index.cache.documentPages.GetIfPresent(id); cached {
 		return entries, nil
 	}
 	entries, err := s.readEntries(ctx, segment, page, 1)
 	if err == nil {
-		s.index.cache.documentPages.Set(id, entries)
+		segment.index.cache.documentPages.Set(id, entries)
 	}
 	return entries, err
 }

@@ -3,14 +3,12 @@ package segment
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/millrace/millrace/internal/base/notify"
-	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/archive"
 	"github.com/millrace/millrace/internal/store/sqldb"
@@ -73,8 +71,11 @@ type Index struct {
 }
 
 // New returns an index. It reads nothing until it is used.
-func New(config Config) *Index {
-	ix := &Index{Config: config, cache: newCaches()}
+func New(config Config) *Index { return newIndex(config, 1) }
+
+// newIndex returns one of so many indexes that share the memory for caches.
+func newIndex(config Config, among int) *Index {
+	ix := &Index{Config: config, cache: newCaches(uint64(among))}
 	ix.builders.New = func() any { return newBuilder(config.NewIndexer()) }
 	ix.plainBytes.Store(usualPlainBytes)
 	ix.current.Store(&Snapshot{index: ix})
@@ -113,20 +114,7 @@ const maxAttempts = 10
 // Read calls read with a snapshot. It calls it again with a newer one if maintenance got in its way, so read must
 // either start afresh or carry on from where it was.
 func (ix *Index) Read(ctx context.Context, read func(*Snapshot) error) error {
-	for attempt := 1; ; attempt++ {
-		snapshot, err := ix.Snapshot(ctx)
-		if err != nil {
-			return err
-		}
-		err = read(snapshot)
-		if !errors.Is(err, errStale) {
-			return err
-		}
-		if attempt == maxAttempts {
-			return fmt.Errorf("%w: %w", pack.ErrDamaged, err)
-		}
-		ix.invalidations.Add(1)
-	}
+	return readAgainIfStale(ctx, ix.Snapshot, read)
 }
 
 // placeOf returns the name that says in which database a page or a block is kept.

@@ -23,6 +23,10 @@ const (
 
 // Segment is a live segment as one snapshot has it.
 type Segment struct {
+	// index is the one that has the segment, and serial that of its snapshot.
+	index  *Index
+	serial int64
+
 	id int64
 	// born is the id of the oldest segment that was merged into this one.
 	born        int64
@@ -100,7 +104,9 @@ func (ix *Index) load(ctx context.Context, earlier *Snapshot) (*Snapshot, error)
 	}
 	slices.SortFunc(s.segments, func(a, b *Segment) int { return cmp.Compare(a.id, b.id) })
 	for _, segment := range s.segments {
-		if err := s.loadSegment(ctx, segment, earlier.segment(segment.id)); err != nil {
+		segment.index = ix
+		segment.serial = s.serial
+		if err := loadSegment(ctx, segment, earlier.segment(segment.id)); err != nil {
 			return nil, err
 		}
 	}
@@ -117,7 +123,7 @@ func (ix *Index) load(ctx context.Context, earlier *Snapshot) (*Snapshot, error)
 }
 
 // loadSegment takes what it can from the segment in an earlier snapshot, which may be nil.
-func (s *Snapshot) loadSegment(ctx context.Context, segment, earlier *Segment) error {
+func loadSegment(ctx context.Context, segment, earlier *Segment) error {
 	if earlier != nil {
 		segment.directory = earlier.directory
 		segment.filter = earlier.filter
@@ -127,7 +133,7 @@ func (s *Snapshot) loadSegment(ctx context.Context, segment, earlier *Segment) e
 			return nil
 		}
 	}
-	return s.readDirectory(ctx, segment)
+	return segment.readDirectory(ctx)
 }
 
 func (s *Snapshot) loadMarks(row marksRow) error {

@@ -209,7 +209,7 @@ func (m *merge) nextTerm(ctx context.Context, in *mergeInput) (err error) {
 				return err
 			}
 			count := min(readAhead, len(in.unread))
-			in.ahead, err = m.snapshot.readPages(ctx, in.id, idsOf(in.unread[:count]))
+			in.ahead, err = in.readPages(ctx, idsOf(in.unread[:count]))
 			if err != nil {
 				return err
 			}

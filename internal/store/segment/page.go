@@ -68,7 +68,7 @@ type page struct {
 }
 
 // readPages returns a segment's pages, in the order of their distinct ids. It does not use the caches.
-func (s *Snapshot) readPages(ctx context.Context, segment int64, ids []int64) ([]page, error) {
+func (s *Segment) readPages(ctx context.Context, ids []int64) ([]page, error) {
 	found := make(map[int64][]byte, len(ids))
 	err := s.index.eachRow(ctx, func(rows *sql.Rows) error {
 		var id int64
@@ -78,19 +78,19 @@ func (s *Snapshot) readPages(ctx context.Context, segment int64, ids []int64) ([
 		return err
 	}, s.index.sql(`SELECT id, data FROM @segment_pages WHERE id IN (...)`), ids)
 	if err != nil {
-		return nil, fmt.Errorf("reading segment %d: %w", segment, err)
+		return nil, fmt.Errorf("reading segment %d: %w", s.id, err)
 	}
 	pages := make([]page, len(ids))
 	for i, id := range ids {
 		if found[id] == nil {
-			return nil, pageError(segment, id, errStale)
+			return nil, pageError(s.id, id, errStale)
 		}
 		payload, purgedAt, err := unseal(id, found[id])
 		if err != nil {
-			return nil, pageError(segment, id, err)
+			return nil, pageError(s.id, id, err)
 		}
 		if purgedAt > s.serial {
-			return nil, pageError(segment, id, errStale)
+			return nil, pageError(s.id, id, errStale)
 		}
 		pages[i] = page{payload, purgedAt}
 	}

@@ -293,7 +293,7 @@ func (s *Snapshot) purgeTermPages(ctx context.Context, segment *Segment) (*direc
 	}
 	var purger pagePurger
 	for refs := range slices.Chunk(segment.termPages, readAhead) {
-		pages, err := s.readPages(ctx, segment.id, idsOf(refs))
+		pages, err := segment.readPages(ctx, idsOf(refs))
 		if err != nil {
 			return nil, err
 		}

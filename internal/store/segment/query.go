@@ -120,7 +120,7 @@ func (e *evaluator) bind(q *Query) *node {
 		}
 		return &node{op: opSuspect}
 	case opOutdated:
-		if e.snapshot.isOutdated(e.segment) {
+		if e.segment.isOutdated() {
 			return everything
 		}
 		return nothing
@@ -189,12 +189,12 @@ func (e *evaluator) bindGroup(q *Query) *node {
 }
 
 func (e *evaluator) readShortTerms(ctx context.Context) error {
-	cache := e.snapshot.index.cache.postings
+	cache := e.segment.index.cache.postings
 	var missing []*node
 	var ids []int64
 	for _, n := range e.short {
 		cached, found := cache.GetIfPresent(termInPage{n.pages[0].id, n.term})
-		if found && cached.purgedAt <= e.snapshot.serial {
+		if found && cached.purgedAt <= e.segment.serial {
 			n.setPostings(cached.documents)
 			continue
 		}

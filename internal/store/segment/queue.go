@@ -7,7 +7,7 @@ import (
 	"sync"
 )
 
-// TermQueue reads the terms of one kind in order, for a caller that deletes their documents in that order, as expiry
+// TermQueue reads one index's terms of one kind in order, for a caller that deletes their documents in that order, as expiry
 // does. It remembers where each segment's documents that are left begin, so it does not read the deleted ones again.
 type TermQueue struct {
 	// Kind is the terms' first byte.

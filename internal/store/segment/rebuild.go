@@ -23,7 +23,7 @@ func (ix *Index) Rebuild(ctx context.Context) (worked bool, failures error) {
 		return false, err
 	}
 	for _, segment := range slices.Backward(s.segments) {
-		if !s.isOutdated(segment) {
+		if !segment.isOutdated() {
 			continue
 		}
 		err := ix.withSegment(ctx, segment.id, func(s *Snapshot, segment *Segment) error {

@@ -24,6 +24,8 @@ type Scanner struct {
 	cursors  cursorHeap
 	// widest is the largest window.
 	widest uint32
+	// parts stand in place of cursors if the snapshot joins several. Those that are over are left out.
+	parts []*partScan
 }
 
 // cursor is a scanner's place in one segment.
@@ -42,6 +44,9 @@ type cursor struct {
 
 // Scan starts a scan. It reads nothing yet.
 func (s *Snapshot) Scan(q Query, span eventlog.Span) *Scanner {
+	if s.parts != nil {
+		return s.scanParts(q, span)
+	}
 	sc := &Scanner{snapshot: s, query: q, span: span, cursors: cursorHeap{forward: span.Forward}}
 	sc.widest = uint32(q.StepLimit(maxWindow))
 	for _, segment := range s.segments {
@@ -61,11 +66,19 @@ func (s *Snapshot) Scan(q Query, span eventlog.Span) *Scanner {
 }
 
 // Done reports whether the whole span has been searched.
-func (sc *Scanner) Done() bool { return len(sc.cursors.all) == 0 }
+func (sc *Scanner) Done() bool { return len(sc.cursors.all) == 0 && len(sc.parts) == 0 }
+
+// nextKey returns a key that no later result comes before.
+func (sc *Scanner) nextKey() eventlog.SortKey {
+	if len(sc.parts) > 0 {
+		return sc.firstPart().bound()
+	}
+	return sc.cursors.all[0].next.Key
+}
 
 // Rest returns a span that holds all the results that are yet to be given. It may not be called once the scan is done.
 func (sc *Scanner) Rest() eventlog.Span {
-	next := sc.cursors.all[0].next.Key
+	next := sc.nextKey()
 	if sc.span.Forward {
 		return sc.span.Past(max(next-1, sc.span.After))
 	}
@@ -75,6 +88,9 @@ func (sc *Scanner) Rest() eventlog.Span {
 // Step does a small amount of work, and returns the next result if that has brought one. It may not be called once
 // the scan is done.
 func (sc *Scanner) Step(ctx context.Context) (hit Hit, found bool, err error) {
+	if len(sc.parts) > 0 {
+		return sc.stepParts(ctx)
+	}
 	c := sc.cursors.all[0]
 	switch {
 	case c.exact:

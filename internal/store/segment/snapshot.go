@@ -2,11 +2,12 @@ package segment
 
 import (
 	"context"
+	"slices"
 
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
-// Snapshot is the index as it stood at one moment. Any goroutine may read it.
+// Snapshot is an index as it stood at one moment, or several such joined by a [Set]. Any goroutine may read it.
 type Snapshot struct {
 	index *Index
 	// serial is the highest serial number that had been committed, and loadedAt the index's count of invalidations.
@@ -14,6 +15,8 @@ type Snapshot struct {
 	loadedAt uint64
 	// segments are in the order of their ids.
 	segments []*Segment
+	// parts is nil unless the snapshot joins several. It then has only their segments, one part after another.
+	parts []*Snapshot
 }
 
 // Hit is a document that a snapshot has.
@@ -37,14 +40,14 @@ func (s *Snapshot) Stats() (stats Stats) {
 		stats.Segments++
 		stats.Documents += segment.documents - segment.marks[deleted].count
 		stats.Deleted += segment.marks[deleted].count - segment.marks[purged].count
-		if s.isOutdated(segment) {
+		if segment.isOutdated() {
 			stats.Outdated++
 		}
 	}
 	return stats
 }
 
-func (s *Snapshot) isOutdated(segment *Segment) bool { return segment.version != s.index.Version }
+func (s *Segment) isOutdated() bool { return s.version != s.index.Version }
 
 // LastKey returns a key that no document is after.
 func (s *Snapshot) LastKey() (last eventlog.SortKey) {
@@ -68,6 +71,14 @@ func (s *Snapshot) MayHave(term []byte) bool {
 
 // Lookup returns the documents that have a term, in no order. It stops once it has more than most.
 func (s *Snapshot) Lookup(ctx context.Context, term []byte, most int) (hits []Hit, err error) {
+	if s.parts != nil {
+		likely := slices.DeleteFunc(slices.Clone(s.parts), func(part *Snapshot) bool { return !part.MayHave(term) })
+		hits, err = collect(likely, func(_ int, part *Snapshot) ([]Hit, error) { return part.Lookup(ctx, term, most) })
+		if len(hits) > most {
+			hits = hits[:most+1]
+		}
+		return hits, err
+	}
 	hash := hashTerm(term)
 	for _, segment := range s.segments {
 		if !segment.filter.mayHave(hash) {

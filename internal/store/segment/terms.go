@@ -182,12 +182,12 @@ func (r *termReader) next() bool {
 }
 
 // termPagesOf returns some of a segment's term pages through the cache. It reads those that it lacks in one query.
-func (s *Snapshot) termPagesOf(ctx context.Context, segment *Segment, ids []int64) ([]page, error) {
+func (*Snapshot) termPagesOf(ctx context.Context, segment *Segment, ids []int64) ([]page, error) {
 	pages := make([]page, len(ids))
 	var missing []int64
 	var places map[int64][]int
 	for i, id := range ids {
-		if cached, found := s.index.cache.termPages.GetIfPresent(id); found && cached.purgedAt <= s.serial {
+		if cached, found := segment.index.cache.termPages.GetIfPresent(id); found && cached.purgedAt <= segment.serial {
 			pages[i] = cached
 			continue
 		}
@@ -202,12 +202,12 @@ func (s *Snapshot) termPagesOf(ctx context.Context, segment *Segment, ids []int6
 	if len(missing) == 0 {
 		return pages, nil
 	}
-	loaded, err := s.readPages(ctx, segment.id, missing)
+	loaded, err := segment.readPages(ctx, missing)
 	if err != nil {
 		return nil, err
 	}
 	for i, id := range missing {
-		s.index.cache.termPages.Set(id, loaded[i])
+		segment.index.cache.termPages.Set(id, loaded[i])
 		for _, place := range places[id] {
 			pages[place] = loaded[i]
 		}
