@@ -137,7 +137,7 @@ func (w *workers) matchPost(own *worker, frame *eventlog.Frame, p eventlog.Posit
 	frame.Read(p, &own.event)
 	*r = result{position: p, at: own.event.Key.UnixMilli(), weight: weightOf(&own.event)}
 	r.size = len(own.event.Body) + len(own.event.Original)
-	if w.remembering && !own.event.Private {
+	if w.remembering && !own.event.IsForFollowers() {
 		r.id = hashOfID(own.event.ID)
 		r.isEdit = own.event.Kind == eventlog.PostEdited
 	}
@@ -203,7 +203,7 @@ func (own *worker) prepareMemos(r *result) {
 // decode reads the worker's event into its post, and reports whether streams may have that. One that cannot be read is
 // passed over, or it would stop its lane for good.
 func (w *workers) decode(own *worker) bool {
-	if own.event.Private {
+	if own.event.IsForFollowers() {
 		return false
 	}
 	err := own.decoder.DecodeStored(own.event.Body, &own.post)
