@@ -49,8 +49,16 @@ func (b *bench) fanoutAlone(ctx context.Context, g *followGraph, folder string, 
 	}
 
 	key := eventlog.KeyAt(time.Now())
-	config := fanout.Config{Users: graph.NewStore(db, nil), MostFollowers: 10_000, Logger: slog.Default()}
-	local := fanout.NewLocal(config, fanout.NewFront(nil), shards, key)
+	// The batches have no positions, so stages that stay at zero will do.
+	log := new(eventlog.Log)
+	config := fanout.Config{
+		Followers:     graph.NewStore(db, nil).Followers,
+		MostFollowers: 10_000,
+		Stored:        log.NewUntrackedStage(0),
+		Delivered:     log.NewUntrackedStage(0),
+		Logger:        slog.Default(),
+	}
+	local := fanout.NewLocal(fanout.NewFront(config, nil), shards, eventlog.Checkpoint{Key: key})
 	var rates []float64
 	for round := range uint64(rounds) {
 		authors, deliveries := g.authors(round, posts)
@@ -61,7 +69,8 @@ func (b *bench) fanoutAlone(ctx context.Context, g *followGraph, folder string, 
 		}
 		started := time.Now()
 		for some := range slices.Chunk(entries, together) {
-			local.Deliver(ctx, eventlog.Checkpoint{Key: some[len(some)-1].Key}, some, nil)
+			local.Add(ctx, fanout.Batch{At: eventlog.Checkpoint{Key: some[len(some)-1].Key}, Entries: some})
+			local.DeliverDue(ctx)
 		}
 		rates = append(rates, float64(deliveries)/time.Since(started).Seconds())
 		for _, follower := range g.followers[authors[posts-1]] {

@@ -51,7 +51,10 @@ func (s *Server) followHome(w http.ResponseWriter, r *http.Request) error {
 	if err := s.waitIfAsked(r, query); err != nil {
 		return err
 	}
-	at := s.Timelines.Newest()
+	at, err := s.Timelines.Newest(r.Context())
+	if err != nil {
+		return err
+	}
 	if cursor := cmp.Or(r.Header.Get("Last-Event-ID"), query.Get("after"), query.Get("cursor")); cursor != "" {
 		if at, _, err = s.parseListCursor(cursor); err != nil {
 			return err

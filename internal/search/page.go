@@ -18,7 +18,11 @@ func (s *Service) Page(ctx context.Context, q Query, viewer string, limit int) (
 	if err := s.posts.AwaitEdits(ctx); err != nil {
 		return nil, err
 	}
-	q.Span.Before = min(q.Span.Before, s.Newest()+1)
+	newest, err := s.Newest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	q.Span.Before = min(q.Span.Before, newest+1)
 	reader, err := s.timelines.Reader(ctx, viewer)
 	if err != nil {
 		return nil, err

@@ -56,7 +56,9 @@ func (s *Service) Stats() Stats {
 }
 
 // Newest returns the key up to which every post has been stored, so that a poll from it misses nothing.
-func (s *Service) Newest() eventlog.SortKey { return s.timelines.Newest() }
+func (s *Service) Newest(ctx context.Context) (eventlog.SortKey, error) {
+	return s.timelines.Newest(ctx)
+}
 
 // run calls work once the query has been admitted. The rule is parsed only then, so that a waiting search holds no more
 // memory than its request. The caller must have waited for the store, as no turn should be spent on that.

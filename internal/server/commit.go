@@ -4,9 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/projection"
+	"github.com/millrace/millrace/internal/store/sqldb"
+	"github.com/millrace/millrace/internal/timeline/fanout"
 )
 
 // broadcaster takes the results of a commit to every process that answers requests.
@@ -15,9 +16,10 @@ type broadcaster interface {
 	advance(progress projection.Progress)
 }
 
-// fanouter is a fanout.Local or a fanout.Cluster.
+// fanouter is a fanout.Local or a fanout.Sender.
 type fanouter interface {
-	Deliver(ctx context.Context, at eventlog.Checkpoint, entries []poststore.Entry, stale projection.Invalidations)
+	Record(ctx context.Context, tx sqldb.Tx, b fanout.Batch) error
+	Add(ctx context.Context, b fanout.Batch)
 	Watched(ctx context.Context) bool
 }
 
@@ -28,8 +30,18 @@ type afterCommit struct {
 	all    broadcaster
 }
 
-// Committed implements projection.Observer. The order matters: caches go before the queues that were made from them,
-// and whoever waits for the transaction goes on last.
+// Committing implements projection.Observer.
+func (a afterCommit) Committing(ctx context.Context, tx sqldb.Tx, c *projection.Commit) error {
+	return a.Record(ctx, tx, a.batchOf(c))
+}
+
+func (a afterCommit) batchOf(c *projection.Commit) fanout.Batch {
+	entries := a.engine.Posts.Changes().Entries
+	return fanout.Batch{At: c.Checkpoint, Entries: entries, Readers: c.Invalidations[graph.RelationsTopic]}
+}
+
+// Committed implements projection.Observer. The order matters: caches go before the progress that lets them be read,
+// and the fan-out waits for that progress.
 func (a afterCommit) Committed(ctx context.Context, c *projection.Commit) {
 	if len(c.Invalidations) > 0 {
 		a.all.invalidate(ctx, c.Invalidations)
@@ -39,10 +51,10 @@ func (a afterCommit) Committed(ctx context.Context, c *projection.Commit) {
 			f.AfterCommit(ctx, c)
 		}
 	}
-	if c.Shared {
-		a.Deliver(ctx, c.Checkpoint, a.engine.Posts.Changes().Entries, c.Invalidations)
-	}
 	a.all.advance(c.Progress)
+	if c.Shared {
+		a.Add(ctx, a.batchOf(c))
+	}
 }
 
 // openRunner makes this process the one that applies the log to the database.

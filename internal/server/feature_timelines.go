@@ -21,18 +21,26 @@ func openTimelines(_ context.Context, e *Engine) (Hooks, error) {
 	for range queue.Shards {
 		e.queues = append(e.queues, queue.NewMemory(limits, e.Now()))
 	}
-	e.front = fanout.NewFront(e.queues)
+	e.front = fanout.NewFront(e.fanoutConfig(), e.queues)
 	stores := timeline.Stores{Posts: e.Posts, Users: e.Users.Store, Feeds: e.Feeds.Store}
 	e.Timelines = timeline.New(c.Config, stores, e.front, e.Barrier, e.Logger)
 	invalidate := func(_ context.Context, stale projection.Invalidations) error {
 		e.Timelines.Invalidate(stale)
+		e.front.Invalidate(stale)
 		return nil
 	}
 	return Hooks{Invalidate: invalidate, Routes: api.TimelineRoutes, Jobs: []Job{{InEveryProcess: e.sweepQueues}}}, nil
 }
 
 func (e *Engine) fanoutConfig() fanout.Config {
-	return fanout.Config{Users: e.Users.Store, MostFollowers: e.config.Timelines.MostFollowers, Logger: e.Logger}
+	return fanout.Config{
+		Followers:     e.Users.Store.Followers,
+		MostFollowers: e.config.Timelines.MostFollowers,
+		Partitions:    1,
+		Stored:        e.Progress.Stored(),
+		Delivered:     e.Progress.AddFanout(),
+		Logger:        e.Logger,
+	}
 }
 
 // sweepQueues applies the queues' limit of age, to within a hundredth of it.

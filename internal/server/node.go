@@ -26,7 +26,7 @@ type node struct {
 	id            string
 	invalidations *cluster.InvalidationLog
 	host          *queue.Host
-	follower      *fanout.Follower
+	fanout        *fanout.Cluster
 	sources       *source.Shards
 	webhooks      *webhook.Shards
 	// followsLog is false on a node that only keeps queues or fetches.
@@ -51,7 +51,9 @@ func (n *node) join(ctx context.Context) (err error) {
 		Format:       n.config.format(),
 		Logger:       n.Logger,
 		Member:       cluster.Member{ID: n.id, Name: c.Name, Roles: c.Roles, Started: n.Now()},
-		Groups:       []cluster.ShardGroup{pipelineGroup, matcher.ShardGroup, queue.ShardGroup, cluster.WorkerShards},
+		Groups: []cluster.ShardGroup{
+			pipelineGroup, fanout.ShardGroup, matcher.ShardGroup, queue.ShardGroup, cluster.WorkerShards,
+		},
 	})
 	if err != nil {
 		return err
@@ -64,7 +66,7 @@ func (n *node) join(ctx context.Context) (err error) {
 func (n *node) connect(ctx context.Context) (err error) {
 	n.Node.Fetchers = n.Fetchers.Room()
 	n.host = queue.NewHost(n.Node, n.queues, n.config.Timelines.QueueBytes)
-	n.follower = fanout.NewFollower(n.front, n.host)
+	n.fanout = fanout.NewCluster(n.front, n.Node, n.host)
 	n.Delivery.ServeRanks(n.Node)
 	n.sources = source.NewShards(n.sourceParts(), n.Node)
 	n.webhooks = webhook.NewShards(n.webhookParts(), n.Node, n.Barrier)

@@ -8,7 +8,6 @@ import (
 	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/stream/enrich"
-	"github.com/millrace/millrace/internal/timeline/fanout"
 )
 
 const (
@@ -41,7 +40,10 @@ func (n *node) runPipeline(ctx context.Context, _ []int) error {
 	}
 
 	out := new(publisher)
-	fanouter := fanout.NewCluster(n.fanoutConfig(), n.front, n.host, runner.Checkpoint(), out.fanout)
+	fanouter, err := n.fanout.OpenSender(ctx, 0, n.DB, runner.Checkpoint(), out.fanout)
+	if err != nil {
+		return err
+	}
 	out.latest = snapshot{fanouter.Snapshot(), runner.Progress()}
 	out.log = n.invalidations.BeginPublishing(func() []byte { return n.logStatus(storeFirst) }, out.latest.encode)
 	defer out.log.Close()
@@ -62,7 +64,7 @@ func (n *node) runPipeline(ctx context.Context, _ []int) error {
 	for _, job := range n.jobs {
 		l.start(job.BesideProjections)
 	}
-	l.start(func(ctx context.Context) { fanouter.Run(ctx, n.Node) })
+	l.start(fanouter.Run)
 	l.start(func(ctx context.Context) { n.results.Tell(ctx, n.Node) })
 	return l.Wait()
 }

@@ -20,6 +20,7 @@ type standalone struct {
 	*Engine
 	runner   *projection.Runner
 	observer projection.Observer
+	fanout   *fanout.Local
 	sources  *source.Manager
 	webhooks *webhook.Manager
 	// matcher may be read once rulesLoaded is closed.
@@ -45,8 +46,8 @@ func (s *standalone) connect(ctx context.Context) (err error) {
 		return err
 	}
 	s.advance(s.runner.Progress())
-	local := fanout.NewLocal(s.fanoutConfig(), s.front, s.queueShards(), s.runner.Checkpoint().Key)
-	s.observer = afterCommit{fanouter: local, engine: s.Engine, all: s}
+	s.fanout = fanout.NewLocal(s.front, s.queueShards(), s.runner.Checkpoint())
+	s.observer = afterCommit{fanouter: s.fanout, engine: s.Engine, all: s}
 	// This comes before any write, since a longer log could pass it.
 	if err := s.Matcher.CheckLog(ctx); err != nil {
 		return err
@@ -59,6 +60,7 @@ func (s *standalone) connect(ctx context.Context) (err error) {
 	if err := s.resumeWriting(ctx, s.Sequencer, s.runner, s.observer, storeFirst); err != nil {
 		return err
 	}
+	s.fanout.DeliverDue(ctx)
 	// What a crash left undone must not be served.
 	if _, err := s.Spotlight.Pace(ctx, nil); err != nil {
 		s.Logger.Error("cannot pace the spotlight; trying again", "error", err)
@@ -81,7 +83,7 @@ func (s *standalone) run(ctx context.Context) error {
 	l.mayFail(s.Sequencer.Run)
 	l.mayFail(func(ctx context.Context) error { return s.runner.Run(ctx, s.observer, s.Progress.Awaited()) })
 	l.mayFail(s.runMatching)
-	l.start(s.guardDisk, s.sources.Run, s.webhooks.Run)
+	l.start(s.fanout.Run, s.guardDisk, s.sources.Run, s.webhooks.Run)
 	for _, job := range s.jobs {
 		l.start(job.InEveryProcess, job.OnEveryWorker, job.BesideProjections)
 		if job.Sharded != nil {

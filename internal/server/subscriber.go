@@ -13,8 +13,8 @@ import (
 // The cluster's invalidation log carries these updates, which a commit sends in this order.
 const (
 	invalidationsUpdate = "invalidations"
-	fanoutUpdate        = "fanout"
 	progressUpdate      = "progress"
+	fanoutUpdate        = "fanout"
 )
 
 // catchUp is a round of the barrier. It returns once the node has every update, and every frame with its tombstones,
@@ -92,7 +92,7 @@ func (n *node) applyFanout(ctx context.Context, data []byte, afterGap bool) erro
 	if err := n.awaitLog(ctx, update.Position); err != nil {
 		return err
 	}
-	n.follower.Apply(update, afterGap)
+	n.fanout.Apply(update, afterGap)
 	return nil
 }
 

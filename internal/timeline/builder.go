@@ -66,7 +66,10 @@ func (s *Service) Read(ctx context.Context, list List, span eventlog.Span, limit
 	b.list = list
 	b.reasons = b.reasons[:0]
 	// The state is read before the time, so that the caches have been invalidated for every key that it admits.
-	b.state = s.front.State()
+	var err error
+	if b.state, err = s.front.State(ctx); err != nil {
+		return err
+	}
 	b.at = s.stamps.now.Load()
 	if err := b.open(ctx); err != nil {
 		return err

@@ -93,9 +93,13 @@ func (b *pageBuilder) extend(ctx context.Context, shard queue.Reader, name strin
 		if err != nil || now.Floor != window.Floor || now.Ticket != window.Ticket {
 			return nil, nil //nolint:nilerr // the read after this one meets the error again
 		}
+		if err := b.front.AwaitStore(ctx, now); err != nil {
+			return nil, err
+		}
 		feeds := []poststore.Feed{poststore.Feed(name)}
 		if name == b.queues.names[0] {
-			v, err := b.latestView(ctx)
+			// These are the relations as of a time after the queue was made. Any later change drops the queue.
+			v, err := b.views.get(ctx, b.view.user, b.stamps.now.Load())
 			if err != nil {
 				return nil, err
 			}
@@ -114,13 +118,4 @@ func (b *pageBuilder) extend(ctx context.Context, shard queue.Reader, name strin
 		return nil, nil
 	})
 	return err
-}
-
-// latestView returns the reader's relations as of a time after their queue was made. Any later change drops the queue.
-func (b *pageBuilder) latestView(ctx context.Context) (*view, error) {
-	if !b.front.DropsEarly() {
-		return b.views.get(ctx, b.view.user, b.stamps.now.Load())
-	}
-	views, err := b.loadViews(ctx, []string{b.view.user})
-	return views[b.view.user], err
 }

@@ -14,8 +14,15 @@ import (
 // MaxListeners is how many live timelines may be open at once.
 const MaxListeners = 50_000
 
-// Newest returns the key to poll from, for a reader who wants nothing older than now.
-func (s *Service) Newest() eventlog.SortKey { return s.front.State().Newest }
+// Newest returns the key up to which every partition has stored and delivered all posts. A list that ends there can be
+// polled from there, and misses nothing.
+func (s *Service) Newest(ctx context.Context) (eventlog.SortKey, error) {
+	state, err := s.front.State(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return state.Newest, nil
+}
 
 // CheckRoom refuses a live reader if there are too many.
 func (s *Service) CheckRoom() error {
@@ -77,7 +84,7 @@ func (s *Service) Follow(
 // relations may have changed before the watching began, and nothing would then wake the listener.
 func (s *Service) watch(ctx context.Context, listener *fanout.Listener, user string, watched *queueSet) (*queueSet, error) {
 	for {
-		popular := s.front.State().Popular
+		popular := s.front.Popular()
 		v, err := s.views.get(ctx, user, s.stamps.now.Load())
 		if err != nil {
 			return nil, err

@@ -16,16 +16,19 @@ type Stats struct {
 	Pages [FromArchive + 1]uint64
 	// KeyLoads are reads of feeds in the store, and PostLoads posts that were not in the cache.
 	KeyLoads, PostLoads uint64
+	// FollowerLoads are the feeds whose followers were not in the fan-out's cache.
+	FollowerLoads uint64
 }
 
 // Stats returns the counts of timelines.
 func (s *Service) Stats(ctx context.Context) Stats {
 	stats := Stats{
-		Deliveries:   s.front.Deliveries(),
-		PopularFeeds: s.front.State().Popular.Len(),
-		Listeners:    s.front.Listeners(),
-		KeyLoads:     s.keyLoads.Load(),
-		PostLoads:    s.byKey.loads.Load() + s.byID.loads.Load(),
+		Deliveries:    s.front.Deliveries(),
+		PopularFeeds:  s.front.Popular().Len(),
+		Listeners:     s.front.Listeners(),
+		FollowerLoads: s.front.Lookups(),
+		KeyLoads:      s.keyLoads.Load(),
+		PostLoads:     s.byKey.loads.Load() + s.byID.loads.Load(),
 	}
 	for tier := range s.pages {
 		stats.Pages[tier] = s.pages[tier].Load()

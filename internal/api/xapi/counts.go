@@ -45,8 +45,12 @@ func (s *Search) count(w http.ResponseWriter, r *http.Request, t tier) error {
 	if err != nil {
 		return err
 	}
+	newest, err := s.Service.Newest(r.Context())
+	if err != nil {
+		return err
+	}
 	window := q.Span
-	window.Before = min(window.Before, max(eventlog.KeyAt(s.Now().Add(time.Millisecond)), s.Service.Newest()+1))
+	window.Before = min(window.Before, max(eventlog.KeyAt(s.Now().Add(time.Millisecond)), newest+1))
 	last := time.UnixMilli((window.Before - 1).UnixMilli())
 	q.Span = search.Within(window, last.Truncate(day).Add(-(daysPerPage-1)*day), time.Time{})
 	counts, err := s.Service.Count(r.Context(), q, interval)

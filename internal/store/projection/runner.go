@@ -26,6 +26,8 @@ const (
 
 // Observer follows a runner. Its methods are called from the runner's goroutine.
 type Observer interface {
+	// Committing comes last in each shared transaction, which fails if it does. c has no Progress yet.
+	Committing(ctx context.Context, tx sqldb.Tx, c *Commit) error
 	// Committed follows each transaction. It must end by passing the progress on to every [Tracker].
 	Committed(ctx context.Context, c *Commit)
 	// Watched reports whether anyone is likely to be polling for what the next transaction brings.

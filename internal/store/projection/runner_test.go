@@ -46,8 +46,9 @@ func newFixture(t *testing.T) *fixture {
 	return f
 }
 
-func (f *fixture) Committed(_ context.Context, c *Commit) { f.commits = append(f.commits, *c) }
-func (*fixture) Watched(context.Context) bool             { return false }
+func (f *fixture) Committed(_ context.Context, c *Commit)            { f.commits = append(f.commits, *c) }
+func (*fixture) Committing(context.Context, sqldb.Tx, *Commit) error { return nil }
+func (*fixture) Watched(context.Context) bool                        { return false }
 
 func (f *fixture) open(recorders ...Projection) *Runner {
 	specs := []Spec{{Name: "base", Projection: &recorder{name: "base"}, Required: true}}

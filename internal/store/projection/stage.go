@@ -10,6 +10,9 @@ import (
 
 const syncTimeout = 30 * time.Second
 
+var errBehind = fault.New(fault.Unavailable, "store_behind",
+	"The store is too far behind to answer. Try again; any write so far is durable, and a repeat is safe.")
+
 // Stage is the progress of some projections, for those who read their tables. It is as far as the slowest of them.
 type Stage struct {
 	tracker *Tracker
@@ -23,18 +26,17 @@ func (s *Stage) Position() eventlog.Position { return s.reached.Position() }
 // Hurry ends the runner's wait for a transaction to fill.
 func (s *Stage) Hurry() { s.tracker.hurry.Notify() }
 
-// Sync returns once everything up to p can be read from the tables.
+// Sync returns once everything up to p can be read from the tables, and in timelines.
 func (s *Stage) Sync(ctx context.Context, p eventlog.Position) error {
 	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
 	for at := s.Position(); at < p; at = s.Position() {
 		s.Hurry()
 		if s.reached.Wait(ctx, at+1) != nil {
-			return fault.New(fault.Unavailable, "store_behind",
-				"The store is too far behind to answer. Try again; any write so far is durable, and a repeat is safe.")
+			return errBehind
 		}
 	}
-	return nil
+	return s.tracker.awaitDelivered(ctx, p)
 }
 
 // SyncAll is Sync for everything acknowledged so far.

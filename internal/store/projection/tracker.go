@@ -14,8 +14,10 @@ type Tracker struct {
 	log *eventlog.Log
 	// shared holds back intake and retention. oldest holds back retention alone.
 	shared, oldest *eventlog.Stage
-	stages         []*Stage
-	hurry          notify.Notifier
+	// delivered is the fan-out's, which follows shared. It is nil if there is none.
+	delivered *eventlog.Stage
+	stages    []*Stage
+	hurry     notify.Notifier
 }
 
 // NewTracker returns the tracker for a database whose shared checkpoint is at a position.
@@ -34,6 +36,9 @@ func NewTracker(db *sqldb.DB, log *eventlog.Log, stored eventlog.Position) *Trac
 // Shared returns the stage of the shared checkpoint. It covers the required projections, and waits for no other that is
 // detached or being filled.
 func (t *Tracker) Shared() *Stage { return &Stage{tracker: t, reached: t.shared} }
+
+// Stored returns how far the shared checkpoint has got, for the fan-out to wait on.
+func (t *Tracker) Stored() *eventlog.Stage { return t.shared }
 
 // Stage returns the stage of the required projections together with the named ones. It may not be called after Load.
 func (t *Tracker) Stage(names ...string) *Stage {

@@ -82,7 +82,8 @@ func (r *Runner) stepShared(ctx context.Context, observer Observer) (batch, erro
 					return err
 				}
 			}
-			return nil
+			t.commit.Checkpoint = next.shared
+			return observer.Committing(ctx, tx, &t.commit)
 		})
 		if err == nil {
 			return b, nil

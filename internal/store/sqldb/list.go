@@ -4,7 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"slices"
-	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
 )
 
 const (
@@ -37,30 +39,17 @@ func EachIn[T any](
 	return nil
 }
 
-// Groups is EachIn for a query that finds several rows for each item of the list, which scan names.
-// Of an item that has more than limit rows, it returns some number over limit.
-func Groups[Item comparable, Row any](
-	ctx context.Context, from Tables, scan func(*sql.Rows) (Item, Row, error), query string, list []Item, limit int,
-) (map[Item][]Row, error) {
-	groups := map[Item][]Row{}
-	for pending := slices.Collect(slices.Chunk(list, listItems)); len(pending) > 0; pending = pending[1:] {
-		piece, count := pending[0], 0
-		err := EachIn(ctx, from, func(rows *sql.Rows) error {
-			item, row, err := scan(rows)
-			groups[item] = append(groups[item], row)
-			count++
-			return err
-		}, query+" LIMIT "+strconv.Itoa(limit+1), piece)
-		if err != nil {
-			return nil, err
-		}
-		if count > limit && len(piece) > 1 {
-			// The limit may have cut any of them short, so ask for each on its own.
-			for _, item := range piece {
-				delete(groups, item)
-			}
-			pending = slices.AppendSeq(pending, slices.Chunk(piece, 1))
-		}
+// EachOfArray is EachRow for a query in which "..." is a table named items, with a row for each of some texts in its
+// column value. They travel as the one argument, so a list of any length shares a prepared statement. The query does
+// not end with ctx (see [ReadPool]).
+func EachOfArray[Text ~string](ctx context.Context, db *DB, scan func(*sql.Rows) error, query string, texts []Text) error {
+	array, err := json.Marshal(texts)
+	if err != nil {
+		return err
 	}
-	return groups, nil
+	table := `json_array_elements_text($1) AS items (value)`
+	if db.sqlite {
+		table = `json_each($1) AS items`
+	}
+	return EachRow(context.WithoutCancel(ctx), db, scan, strings.Replace(query, "...", table, 1), string(array))
 }

@@ -3,7 +3,6 @@ package sqldb
 import (
 	"context"
 	"database/sql"
-	"maps"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -68,25 +67,6 @@ func EachByShard[Name ~string](
 	databases, lists := groupByDatabase(from, names)
 	return scanEach(from, databases, scan, func(number int, scan func(*sql.Rows) error) error {
 		return EachIn(ctx, from.on(number), scan, query, lists[number], fixed...)
-	})
-}
-
-// GroupsByShard is to Groups what EachByShard is to EachIn. Its scan is called from several goroutines.
-func GroupsByShard[Name ~string, Row any](
-	ctx context.Context, db *DB, scan func(*sql.Rows) (Name, Row, error), query string, names []Name, limit int,
-) (map[Name][]Row, error) {
-	if db.AllDatabases() == 1 {
-		return Groups(ctx, db, scan, query, names, limit)
-	}
-	databases, lists := groupByDatabase(db, names)
-	var mu sync.Mutex
-	all := map[Name][]Row{}
-	return all, inParallel(databases, func(number int) error {
-		groups, err := Groups(ctx, db.numbered(number), scan, query, lists[number], limit)
-		mu.Lock()
-		defer mu.Unlock()
-		maps.Copy(all, groups)
-		return err
 	})
 }
 

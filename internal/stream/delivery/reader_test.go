@@ -25,8 +25,10 @@ import (
 // advancer passes a runner's progress on to its tracker.
 type advancer struct{ *projection.Tracker }
 
-func (a advancer) Committed(_ context.Context, c *projection.Commit) { a.Advance(c.Progress) }
-func (advancer) Watched(context.Context) bool                        { return false }
+func (a advancer) Committed(_ context.Context, c *projection.Commit)            { a.Advance(c.Progress) }
+func (advancer) Committing(context.Context, sqldb.Tx, *projection.Commit) error { return nil }
+
+func (advancer) Watched(context.Context) bool { return false }
 
 // deliveryOf returns the delivery of one stream, on a real log and database.
 func deliveryOf(t *testing.T, name string) (*Delivery, *eventlog.Sequencer) {

@@ -1,6 +1,8 @@
 package fanout
 
 import (
+	"bytes"
+
 	"github.com/klauspost/compress/s2"
 
 	"github.com/millrace/millrace/internal/timeline/queue"
@@ -27,16 +29,28 @@ func (b *queueBitmap) has(id queue.ID) bool {
 	return b[index]&bit != 0
 }
 
-func (b *queueBitmap) fill() {
-	for i := range b {
-		b[i] = 0xff
-	}
-}
+func (b *queueBitmap) encode() []byte { return s2.Encode(nil, b[:]) }
 
-// take returns the bits compressed, and clears them.
-func (b *queueBitmap) take() []byte {
-	defer clear(b[:])
-	return s2.Encode(nil, b[:])
+// fullBitmap returns the compressed bitmap of all queues.
+func fullBitmap() []byte { return s2.Encode(nil, bytes.Repeat([]byte{0xff}, len(queueBitmap{}))) }
+
+// mergeBitmaps returns the union of compressed bitmaps, or nil if there is none.
+func mergeBitmaps(compressed [][]byte) []byte {
+	switch len(compressed) {
+	case 0:
+		return nil
+	case 1:
+		return compressed[0]
+	}
+	var union queueBitmap
+	for _, data := range compressed {
+		if b := decodeBitmap(data); b != nil {
+			for i := range union {
+				union[i] |= b[i]
+			}
+		}
+	}
+	return union.encode()
 }
 
 // decodeBitmap returns nil for an update that has no bitmap.

@@ -2,113 +2,120 @@ package fanout
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/store/poststore"
-	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/timeline/queue"
 )
 
-// Publish sends an update to every node's [Follower], in order. snapshot encodes the one that a node which has missed
-// any starts again from.
-type Publish func(update []byte, snapshot func() []byte)
+// lastUpdateMethod returns a snapshot of what a node last heard of a partition, or nothing.
+const lastUpdateMethod cluster.Method[int, []byte] = "fanout.last"
 
-// Cluster is the fan-out of a cluster. It delivers to whichever nodes own the queues, and then tells every node.
+// askPatience is how long a partition's new owner waits for the other nodes to say what they last heard.
+const askPatience = time.Second
+
+// Cluster is one node's part in the fan-out of a cluster. It applies every partition's updates to the node's front, and
+// delivers for the authors of its shards.
 type Cluster struct {
-	host *queue.Host
-	send Publish
+	front *Front
+	node  *cluster.Node
+	host  *queue.Host
 
 	mu sync.Mutex
-	dispatcher
-	client  *queue.BatchClient
-	touched queueBitmap
-	// published is the last update, whole, and without its touched queues.
-	published Update
+	// last is each partition's last update, or nil. resuming marks those whose new owner has sent none yet.
+	last     []*Update
+	resuming []bool
+	// routes are those that all partitions deliver by.
+	routes queue.Routes
 }
 
-// NewCluster returns a fan-out that has no queues yet, for a store that is at a checkpoint.
-func NewCluster(config Config, front *Front, host *queue.Host, at eventlog.Checkpoint, send Publish) *Cluster {
-	c := &Cluster{host: host, send: send, client: host.NewBatchClient()}
-	c.dispatcher = front.newDispatcher(config, c)
-	c.published = Update{Position: at.Position, newest: at.Key, popular: c.popular}
+// NewCluster returns the part of a node whose front has no readers yet.
+func NewCluster(front *Front, node *cluster.Node, host *queue.Host) *Cluster {
+	partitions := front.config.Partitions
+	c := &Cluster{front: front, node: node, host: host, last: make([]*Update, partitions), resuming: make([]bool, partitions)}
+	node.Handle(deliverMethod, c.answerDeliver)
+	lastUpdateMethod.Handle(node, func(_ context.Context, partition int) ([]byte, error) { return c.snapshot(partition), nil })
 	return c
 }
 
-// Snapshot returns what nodes start from until the first update. It may not be called once Run or Deliver has been.
-func (c *Cluster) Snapshot() func() []byte { return c.published.encode }
-
-// Deliver is [Local.Deliver], for every node.
-func (c *Cluster) Deliver(
-	ctx context.Context, at eventlog.Checkpoint, entries []poststore.Entry, stale projection.Invalidations,
-) {
+// Apply lets readers see what an update brings. After a gap in the updates, any live reader may have something new.
+func (c *Cluster) Apply(u *Update, afterGap bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.applyRelations(ctx, stale)
-	c.deliver(ctx, entries)
-	next := Update{Position: at.Position, newest: at.Key, routes: c.client.Flush(ctx), popular: c.popular}
-	c.publish(next, c.touched.take())
-}
-
-// Watched is always true, since the readers are on other nodes.
-func (*Cluster) Watched(context.Context) bool { return true }
-
-func (c *Cluster) publish(whole Update, touched []byte) {
-	update := whole
-	update.touched = touched
-	if whole.popular == c.published.popular {
-		update.popular = nil
+	c.resuming[u.partition] = u.resuming
+	if !u.resuming {
+		c.last[u.partition] = u
 	}
-	c.published = whole
-	c.send(update.encode(), whole.encode)
-}
-
-// Run keeps a route to the owner of each shard, until ctx ends.
-func (c *Cluster) Run(ctx context.Context, node *cluster.Node) {
-	for ctx.Err() == nil {
-		changed := node.Changed()
-		c.mu.Lock()
-		routes := c.published.routes
-		c.mu.Unlock()
-		if renewed := c.host.Renew(ctx, routes); len(renewed) > 0 {
-			c.adopt(ctx, renewed)
+	next := *c.front.state.Load()
+	next.Popular = next.Popular.with(u.popular)
+	next.complete = !slices.Contains(c.last, nil) && !slices.Contains(c.resuming, true)
+	if next.complete {
+		delivered := make([]eventlog.Checkpoint, len(c.last))
+		for partition, last := range c.last {
+			delivered[partition] = eventlog.Checkpoint{Position: last.Position, Key: last.newest}
 		}
-		select {
-		case <-changed:
-		case <-time.After(cluster.Heartbeat / 2):
-		case <-ctx.Done():
+		next.cover(delivered...)
+		next.Shards = c.readers(next.Shards)
+	}
+	next.furthest = max(next.furthest, u.Position)
+	if listeners := &c.front.listeners; afterGap {
+		listeners.markAll()
+	} else if listeners.count() > 0 {
+		if touched := decodeBitmap(u.touched); touched != nil {
+			listeners.markWhere(touched.has)
 		}
 	}
+	c.front.publish(&next)
 }
 
-func (c *Cluster) adopt(ctx context.Context, renewed map[int]queue.Route) {
+// readers returns the shards that every partition reaches by the same route. It keeps those that it can from before.
+func (c *Cluster) readers(before *[queue.Shards]queue.Reader) *[queue.Shards]queue.Reader {
+	agreed := c.last[0].routes
+	for _, u := range c.last[1:] {
+		for shard, route := range &u.routes {
+			if route != agreed[shard] {
+				agreed[shard] = queue.Route{}
+			}
+		}
+	}
+	if agreed == c.routes {
+		return before
+	}
+	readers := *before
+	for shard, route := range &agreed {
+		if route.Node == "" {
+			readers[shard] = nil
+		} else if route != c.routes[shard] {
+			readers[shard] = c.host.Reader(shard, route)
+		}
+	}
+	c.routes = agreed
+	return &readers
+}
+
+func (c *Cluster) snapshot(partition int) []byte {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for shard, route := range renewed {
-		c.client.Adopt(shard, route)
+	if c.last[partition] == nil {
+		return nil
 	}
-	next := c.published
-	next.routes = c.client.Flush(ctx)
-	c.publish(next, nil)
+	whole := *c.last[partition]
+	whole.popular = c.front.Popular().all()
+	whole.touched = nil
+	return whole.encode()
 }
 
-func (c *Cluster) push(ctx context.Context, shard int, batch []queue.Delivery) {
-	for i, d := range batch {
-		if i == 0 || d.Queue != batch[i-1].Queue {
-			c.touched.add(d.Queue)
+// lastHeard returns the latest update of a partition that any node has applied, or nil.
+func (c *Cluster) lastHeard(ctx context.Context, partition int) (latest *Update) {
+	ctx, cancel := context.WithTimeout(ctx, askPatience)
+	defer cancel()
+	for _, data := range lastUpdateMethod.CallAll(ctx, c.node, partition) {
+		if u, err := DecodeUpdate(data); err == nil && (latest == nil || u.Position > latest.Position) {
+			latest = u
 		}
 	}
-	c.client.Push(ctx, shard, batch)
+	return latest
 }
-
-func (c *Cluster) drop(ctx context.Context, shard int, ids []queue.ID) {
-	for _, id := range ids {
-		c.touched.add(id)
-	}
-	c.client.Drop(ctx, shard, ids)
-}
-
-func (c *Cluster) invalidate(shard int) { c.client.Abandon(shard) }
-func (c *Cluster) wakeAll()             { c.touched.fill() }

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/millrace/millrace/internal/base/notify"
+	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/timeline/queue"
 )
 
@@ -34,6 +35,8 @@ type listeners struct {
 	all     map[*Listener]bool
 	byQueue map[queue.ID]map[*Listener]bool
 	marked  map[*Listener]bool
+	// pending are marked ones whose deliveries may lie beyond what can be read, up to the position given.
+	pending map[*Listener]eventlog.Position
 }
 
 // watch replaces the queues that a listener waits on. With none, it is removed.
@@ -44,6 +47,7 @@ func (ls *listeners) watch(l *Listener, names []string) {
 		ls.all = map[*Listener]bool{}
 		ls.byQueue = map[queue.ID]map[*Listener]bool{}
 		ls.marked = map[*Listener]bool{}
+		ls.pending = map[*Listener]eventlog.Position{}
 	}
 	for _, id := range l.queues {
 		delete(ls.byQueue[id], l)
@@ -55,6 +59,7 @@ func (ls *listeners) watch(l *Listener, names []string) {
 	if len(names) == 0 {
 		delete(ls.all, l)
 		delete(ls.marked, l)
+		delete(ls.pending, l)
 		return
 	}
 	for _, name := range names {
@@ -116,11 +121,19 @@ func (ls *listeners) markAll() {
 	maps.Copy(ls.marked, ls.all)
 }
 
-func (ls *listeners) wakeMarked() {
+// wakeMarked follows each new state. One partition may have delivered further than pages can be read, so a listener is
+// woken at every state until they can.
+func (ls *listeners) wakeMarked(readable, furthest eventlog.Position) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	for l := range ls.marked {
-		l.wake.Notify()
+		ls.pending[l] = furthest
 	}
 	clear(ls.marked)
+	for l, until := range ls.pending {
+		l.wake.Notify()
+		if until <= readable {
+			delete(ls.pending, l)
+		}
+	}
 }

@@ -6,52 +6,55 @@ import (
 
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
-	"github.com/millrace/millrace/internal/store/projection"
+	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/timeline/queue"
 )
 
-// Local is the fan-out of a server that has all queues and readers in its own process. It is for one goroutine.
+// Local is the fan-out of a server that has one partition, and all queues and readers in its own process.
 type Local struct {
-	dispatcher
-	front   *Front
+	stage
 	shards  [queue.Shards]queue.Shard
 	invalid [queue.Shards]bool
 }
 
-// NewLocal returns the fan-out to empty shards, for a store whose newest key is given.
-func NewLocal(config Config, front *Front, shards [queue.Shards]queue.Shard, newest eventlog.SortKey) *Local {
-	l := &Local{front: front, shards: shards}
-	l.dispatcher = front.newDispatcher(config, l)
-	l.publish(newest)
+// NewLocal returns the fan-out to empty shards, for a store that is at a checkpoint.
+func NewLocal(front *Front, shards [queue.Shards]queue.Shard, at eventlog.Checkpoint) *Local {
+	l := &Local{shards: shards}
+	l.front = front
+	l.deliver = l.deliverBatches
+	l.publish(at, nil)
 	return l
 }
 
-// Deliver brings the queues up to a transaction that the store has just committed, and then lets readers see up to
-// its newest key.
-func (l *Local) Deliver(
-	ctx context.Context, at eventlog.Checkpoint, entries []poststore.Entry, stale projection.Invalidations,
-) {
+// Record is [Sender.Record]. It saves nothing, since these queues do not outlast the process.
+func (*Local) Record(context.Context, sqldb.Tx, Batch) error { return nil }
+
+func (l *Local) deliverBatches(ctx context.Context, batches []Batch) (err error) {
 	for shard, invalid := range l.invalid {
 		if invalid && l.shards[shard].Clear(ctx) == nil {
 			l.invalid[shard] = false
 		}
 	}
-	l.applyRelations(ctx, stale)
-	if len(entries) > 0 && l.Watched(ctx) {
-		l.deliver(ctx, entries)
+	dropHomes(ctx, batches, l)
+	var popular []poststore.Feed
+	if entries := entriesOf(batches); len(entries) > 0 && l.Watched(ctx) {
+		if popular, err = l.front.dispatcher.dispatch(ctx, entries, l); err != nil {
+			return err
+		}
 	}
-	l.publish(at.Key)
+	l.publish(batches[len(batches)-1].At, popular)
+	return nil
 }
 
-func (l *Local) publish(newest eventlog.SortKey) {
-	next := &State{Newest: newest, Popular: l.popular, Shards: new([queue.Shards]queue.Reader)}
+func (l *Local) publish(at eventlog.Checkpoint, popular []poststore.Feed) {
+	next := &State{Popular: l.front.Popular().with(popular), Shards: new([queue.Shards]queue.Reader), complete: true}
+	next.cover(at)
 	for i, shard := range l.shards {
 		if !l.invalid[i] {
 			next.Shards[i] = shard
 		}
 	}
-	l.front.state.Store(next)
-	l.front.listeners.wakeMarked()
+	l.front.publish(next)
 }
 
 // Watched is false on a server whose homes nobody reads. It then delivers nothing: a queue that is made later is
@@ -73,15 +76,12 @@ func (l *Local) drop(ctx context.Context, shard int, ids []queue.ID) {
 	l.send(shard, func(s queue.Shard) error { return s.Drop(ctx, ids) })
 }
 
-func (l *Local) invalidate(shard int) { l.invalid[shard] = true }
-func (l *Local) wakeAll()             { l.front.listeners.markAll() }
-
 func (l *Local) send(shard int, call func(queue.Shard) error) {
 	if l.invalid[shard] {
 		return
 	}
 	if err := call(l.shards[shard]); err != nil {
-		l.Logger.Warn("a queue shard cannot be reached, so the store answers for it", "shard", shard, "error", err)
-		l.invalidate(shard)
+		l.front.config.Logger.Warn("a queue shard cannot be reached, so the store answers for it", "shard", shard, "error", err)
+		l.invalid[shard] = true
 	}
 }

@@ -48,7 +48,7 @@ func (d *dispatcher) pushTo(ctx context.Context, first, end int, entries []posts
 	defer groupers.Put(g)
 	flush := func(shard int) {
 		for batch := range slices.Chunk(g.group(d.pending[shard]), queue.MaxBatch) {
-			d.transport.push(ctx, shard, batch)
+			d.to.push(ctx, shard, batch)
 		}
 		d.pending[shard] = d.pending[shard][:0]
 	}

@@ -6,17 +6,22 @@ import (
 	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/timeline/queue"
 )
 
-// Update is a [State] as it travels between nodes.
+// Update tells every node how far one partition's batches have been delivered.
 type Update struct {
-	// Position is that of the store. A node must have seen the tombstones up to there before it applies the update.
-	Position eventlog.Position
-	newest   eventlog.SortKey
-	routes   [queue.Shards]queue.Route
-	// popular is nil if it is as before.
-	popular *PopularFeeds
+	// Position is that of the last batch. A node must have seen the tombstones up to there before it applies the update.
+	Position  eventlog.Position
+	newest    eventlog.SortKey
+	partition int
+	// resuming is set by a new owner that has yet to deliver what its predecessor left. Nothing else then counts.
+	resuming bool
+	// routes are those by which all has arrived.
+	routes queue.Routes
+	// popular are the feeds that the partition has not named before, or in a snapshot all.
+	popular []poststore.Feed
 	// touched is a compressed queueBitmap of the queues whose live readers should wake.
 	touched []byte
 }
@@ -24,32 +29,24 @@ type Update struct {
 func (u Update) encode() []byte {
 	data := pack.AppendUint(nil, u.Position)
 	data = pack.AppendUint(data, uint64(u.newest))
-	data = pack.AppendBytes(data, u.touched)
-	for _, route := range u.routes {
-		data = pack.AppendBytes(data, route.Node)
-		data = pack.AppendUint(data, route.Incarnation)
-	}
-	if u.popular != nil {
-		data = pack.AppendUint(data, u.popular.Len())
-		for feed := range u.popular.feeds {
-			data = pack.AppendBytes(data, feed)
-		}
-	}
-	return data
+	data = pack.AppendUint(data, u.partition)
+	data = pack.AppendUint(data, int(sqldb.Bit(u.resuming)))
+	data = u.routes.Append(data)
+	data = appendNames(data, u.popular)
+	return pack.AppendBytes(data, u.touched)
 }
 
-// DecodeUpdate reads what a [Cluster] has published.
+// DecodeUpdate reads what a [Sender] has published.
 func DecodeUpdate(data []byte) (*Update, error) {
 	r := pack.NewReader(data)
-	u := &Update{Position: eventlog.Position(r.Uint()), newest: eventlog.SortKey(r.Uint()), touched: r.Bytes()}
-	for shard := range u.routes {
-		u.routes[shard] = queue.Route{Node: r.Text(), Incarnation: r.Uint()}
-	}
-	if len(r.Rest()) > 0 {
-		u.popular = &PopularFeeds{map[poststore.Feed]bool{}}
-		for range r.Count() {
-			u.popular.feeds[poststore.Feed(r.Text())] = true
-		}
+	u := &Update{
+		Position:  eventlog.Position(r.Uint()),
+		newest:    eventlog.SortKey(r.Uint()),
+		partition: int(r.Uint() % sqldb.MaxDatabases),
+		resuming:  r.Uint() != 0,
+		routes:    queue.ReadRoutes(&r),
+		popular:   readNames[poststore.Feed](&r),
+		touched:   r.Bytes(),
 	}
 	if r.Err() != nil {
 		return nil, fmt.Errorf("reading an update from the fan-out: %w", r.Err())
@@ -57,47 +54,41 @@ func DecodeUpdate(data []byte) (*Update, error) {
 	return u, nil
 }
 
-// Follower applies a [Cluster]'s updates to one node's front. It is for one goroutine.
-type Follower struct {
-	front  *Front
-	host   *queue.Host
-	routes [queue.Shards]queue.Route
+func appendNames[Name ~string](dst []byte, names []Name) []byte {
+	dst = pack.AppendUint(dst, len(names))
+	for _, name := range names {
+		dst = pack.AppendBytes(dst, name)
+	}
+	return dst
 }
 
-// NewFollower returns the follower of a front that has no readers yet.
-func NewFollower(front *Front, host *queue.Host) *Follower {
-	front.dropsEarly = true
-	return &Follower{front: front, host: host}
+func readNames[Name ~string](r *pack.Reader) []Name {
+	names := make([]Name, r.Count())
+	for i := range names {
+		names[i] = Name(r.Bytes())
+	}
+	return names
 }
 
-// Apply lets readers see what an update brings. After a gap in the updates, any live reader may have something new.
-func (f *Follower) Apply(u *Update, afterGap bool) {
-	next := *f.front.State()
-	next.Newest = u.newest
-	if u.popular != nil {
-		next.Popular = u.popular
+// appendEntries writes each key as its difference from the one before, which as a rule is small.
+func appendEntries(dst []byte, entries []poststore.Entry) []byte {
+	dst = pack.AppendUint(dst, len(entries))
+	var last eventlog.SortKey
+	for _, e := range entries {
+		dst = pack.AppendBytes(dst, e.Feed)
+		dst = pack.AppendUint(dst, uint64(e.Key^last))
+		last = e.Key
 	}
-	if u.routes != f.routes {
-		next.Shards = new(*next.Shards)
-		for shard, route := range u.routes {
-			if route.Node == "" {
-				next.Shards[shard] = nil
-			} else if route != f.routes[shard] {
-				next.Shards[shard] = f.host.Reader(shard, route)
-			}
-		}
-		f.routes = u.routes
+	return dst
+}
+
+func readEntries(r *pack.Reader) []poststore.Entry {
+	entries := make([]poststore.Entry, r.Count())
+	var key eventlog.SortKey
+	for i := range entries {
+		feed := poststore.Feed(r.Bytes())
+		key ^= eventlog.SortKey(r.Uint())
+		entries[i] = poststore.Entry{Feed: feed, Key: key}
 	}
-	// The state first, so that a reader who starts to listen after this has seen it.
-	f.front.state.Store(&next)
-	listeners := &f.front.listeners
-	if listeners.count() == 0 {
-		return
-	}
-	if afterGap {
-		listeners.markAll()
-	} else if touched := decodeBitmap(u.touched); touched != nil {
-		listeners.markWhere(touched.has)
-	}
-	listeners.wakeMarked()
+	return entries
 }

@@ -5,11 +5,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/timeline/queue"
 )
 
 func FuzzUpdate(f *testing.F) {
-	u := Update{Position: 3, newest: 7, touched: []byte{1}, popular: new(PopularFeeds).with("f")}
+	u := Update{Position: 3, newest: 7, touched: []byte{1}, popular: []poststore.Feed{"f"}}
 	u.routes[1] = queue.Route{Node: "a", Incarnation: 2}
 	f.Add(u.encode())
 	f.Add(Update{}.encode())

@@ -2,9 +2,11 @@ package queue
 
 import (
 	"context"
-	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"github.com/millrace/millrace/internal/eventlog"
 )
 
 const (
@@ -14,27 +16,45 @@ const (
 	pushPatience = time.Second
 )
 
-// BatchClient carries the fan-out's operations to the nodes that own the shards, with one call for many.
-// Push and Drop may be called together, and the rest only between them.
+// BatchClient carries one round of the fan-out's operations to the nodes that own the shards, with one call for many.
+// Push and Drop may be called together, and Flush once they have ended.
 type BatchClient struct {
-	host    *Host
-	routes  [Shards]Route
+	host     *Host
+	routes   Routes
+	position eventlog.Position
+	// batches has each shard's, which it shares with the others of its node.
 	batches [Shards]*nodeBatch
+	nodes   map[string]*nodeBatch
+	// lost is the ShardSet of those that may have missed an operation.
+	lost atomic.Uint64
 }
 
 // nodeBatch holds the operations that are yet to be sent to one node.
 type nodeBatch struct {
-	mu   sync.Mutex
-	to   string
-	data []byte
-	// lost is set once a call has failed, which may have lost deliveries to any of the node's shards.
-	lost bool
-	// refused are shards that the node no longer has by that route.
-	refused []byte
+	mu     sync.Mutex
+	to     string
+	shards ShardSet
+	data   []byte
+	// failed is set once a call has, so that no other waits for the node.
+	failed bool
 }
 
-// NewBatchClient returns a client without routes.
-func (h *Host) NewBatchClient() *BatchClient { return &BatchClient{host: h} }
+// NewBatchClient returns a client for the operations up to a position. It leaves out shards that have no route.
+func (h *Host) NewBatchClient(routes Routes, position eventlog.Position) *BatchClient {
+	h.advance(uint64(position))
+	c := &BatchClient{host: h, routes: routes, position: position, nodes: map[string]*nodeBatch{}}
+	for shard, route := range &routes {
+		if route.Node == "" {
+			continue
+		}
+		if c.nodes[route.Node] == nil {
+			c.nodes[route.Node] = &nodeBatch{to: route.Node}
+		}
+		c.batches[shard] = c.nodes[route.Node]
+		c.batches[shard].shards |= 1 << shard
+	}
+	return c
+}
 
 // Push adds keys to the queues of a shard.
 func (c *BatchClient) Push(ctx context.Context, shard int, batch []Delivery) {
@@ -61,12 +81,15 @@ func (c *BatchClient) add(
 	}
 	if b.to == c.host.node.ID {
 		if c.host.use(shard, incarnation, direct) != nil {
-			c.Abandon(shard)
+			c.lost.Or(1 << shard)
 		}
 		return
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if len(b.data) == 0 {
+		b.data = appendOperation(b.data, opAdvance, 0, uint64(c.position), 0)
+	}
 	b.data = encode(appendOperation(b.data, operation, shard, incarnation, size))
 	if len(b.data) >= nodeBatchBytes {
 		c.send(ctx, b)
@@ -74,54 +97,29 @@ func (c *BatchClient) add(
 }
 
 func (c *BatchClient) send(ctx context.Context, b *nodeBatch) {
-	if len(b.data) > 0 && !b.lost {
+	if !b.failed {
 		ctx, cancel := context.WithTimeout(ctx, pushPatience)
 		defer cancel()
 		refused, err := c.host.node.Call(ctx, b.to, callMethod, b.data, nil)
-		b.lost = err != nil
-		b.refused = append(b.refused, refused...)
+		if err != nil {
+			b.failed = true
+			c.lost.Or(uint64(b.shards))
+		}
+		for _, shard := range refused {
+			c.lost.Or(1 << shard)
+		}
 	}
 	b.data = b.data[:0]
 }
 
-// Abandon gives up a shard's route.
-func (c *BatchClient) Abandon(shard int) {
-	c.routes[shard] = Route{}
-	c.batches[shard] = nil
-}
-
-// Flush sends what is left, and returns the routes by which everything so far has arrived.
-func (c *BatchClient) Flush(ctx context.Context) [Shards]Route {
+// Flush sends what is left, and returns the shards at which something may not have arrived.
+func (c *BatchClient) Flush(ctx context.Context) (lost ShardSet) {
 	var all sync.WaitGroup
-	begun := map[*nodeBatch]bool{nil: true}
-	for _, b := range c.batches {
-		if !begun[b] && len(b.data) > 0 {
-			begun[b] = true
+	for _, b := range c.nodes {
+		if len(b.data) > 0 {
 			all.Go(func() { c.send(ctx, b) })
 		}
 	}
 	all.Wait()
-	for shard, b := range c.batches {
-		if b != nil && (b.lost || slices.Contains(b.refused, byte(shard))) {
-			c.Abandon(shard)
-		}
-	}
-	for _, b := range c.batches {
-		if b != nil {
-			b.refused = nil
-		}
-	}
-	return c.routes
-}
-
-// Adopt delivers to a shard by a new route from now on.
-func (c *BatchClient) Adopt(shard int, route Route) {
-	c.routes[shard] = route
-	c.batches[shard] = &nodeBatch{to: route.Node}
-	for _, b := range c.batches {
-		if b != nil && b.to == route.Node {
-			c.batches[shard] = b
-			return
-		}
-	}
+	return ShardSet(c.lost.Load())
 }

@@ -3,8 +3,10 @@ package queue
 import (
 	"context"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/cluster"
@@ -14,16 +16,6 @@ import (
 // ShardGroup divides the queues among the nodes that have the role.
 var ShardGroup = cluster.ShardGroup{Name: "queues", Role: cluster.Queue, Shards: Shards}
 
-// Route leads to a shard as the fan-out knows it. The zero value leads nowhere.
-//
-// The fan-out empties a shard, gives it a random incarnation, and only then tells readers of the route. It gives the
-// route up at the first delivery that may have been lost. A node refuses any other incarnation, so whoever reads by a
-// route has every key that was announced with it, whatever the assignment says by then.
-type Route struct {
-	Node        string
-	Incarnation uint64
-}
-
 const callMethod = "queue"
 
 // Host keeps the shards of one node.
@@ -31,12 +23,16 @@ type Host struct {
 	node   *cluster.Node
 	bytes  int
 	shards [Shards]hostedShard
+	// advanced is the highest position for which the fan-out has called.
+	advanced atomic.Uint64
 }
 
 type hostedShard struct {
 	*Memory
 	mu          sync.RWMutex
 	incarnation uint64
+	// joined has a bit for each partition that has been given this incarnation.
+	joined uint64
 }
 
 // NewHost returns a host for empty shards, of which those that it owns share bytes.
@@ -52,15 +48,36 @@ func NewHost(node *cluster.Node, shards []*Memory, bytes int) *Host {
 // ServeShard keeps a shard for as long as the node owns it, which is until ctx ends, and then empties it.
 func (h *Host) ServeShard(ctx context.Context, shard int) error {
 	<-ctx.Done()
-	h.shards[shard].renew(ctx, 0)
+	s := &h.shards[shard]
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.renew(ctx, 0)
 	return nil
 }
 
 func (s *hostedShard) renew(ctx context.Context, incarnation uint64) {
+	s.incarnation = incarnation
+	s.joined = 0
+	_ = s.Clear(ctx) // never fails
+}
+
+// join returns the incarnation for a partition to deliver by. One that asks a second time may have missed a delivery.
+func (s *hostedShard) join(ctx context.Context, partition uint64) uint64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.incarnation = incarnation
-	_ = s.Clear(ctx) // never fails
+	if s.incarnation == 0 || s.joined&(1<<partition) != 0 {
+		s.renew(ctx, rand.Uint64()|1)
+	}
+	s.joined |= 1 << partition
+	return s.incarnation
+}
+
+func (h *Host) position() eventlog.Position { return eventlog.Position(h.advanced.Load()) }
+
+func (h *Host) advance(position uint64) {
+	for at := h.advanced.Load(); at < position && !h.advanced.CompareAndSwap(at, position); {
+		at = h.advanced.Load()
+	}
 }
 
 // use runs do unless the shard is of another incarnation.
@@ -91,8 +108,13 @@ func (h *Host) answer(ctx context.Context, request []byte, _ func([]byte)) (repl
 			}
 		}
 		switch operation {
-		case opRenew:
-			err = h.renew(ctx, shard, incarnation)
+		case opJoin:
+			if slices.Contains(h.node.Owned(ShardGroup), shard) {
+				reply = pack.AppendUint(reply, shard)
+				reply = pack.AppendUint(reply, h.shards[shard].join(ctx, incarnation))
+			}
+		case opAdvance:
+			h.advance(incarnation)
 		case opPush:
 			batch = readDeliveries(batch[:0], body)
 			write(func(m *Memory) error { return m.Push(ctx, batch) })
@@ -102,20 +124,12 @@ func (h *Host) answer(ctx context.Context, request []byte, _ func([]byte)) (repl
 			err = h.use(shard, incarnation, func(m *Memory) error { return m.answerExtend(ctx, body) })
 		default:
 			err = h.use(shard, incarnation, func(m *Memory) (err error) {
-				reply, err = m.answerRead(ctx, body)
+				reply, err = h.answerRead(ctx, m, body)
 				return err
 			})
 		}
 	}
 	return reply, err
-}
-
-func (h *Host) renew(ctx context.Context, shard int, incarnation uint64) error {
-	if !slices.Contains(h.node.Owned(ShardGroup), shard) {
-		return cluster.ErrNotHere
-	}
-	h.shards[shard].renew(ctx, incarnation)
-	return nil
 }
 
 // DivideMemory divides the node's memory for queues among the shards that it owns.
@@ -135,7 +149,7 @@ func (m *Memory) answerExtend(ctx context.Context, body []byte) error {
 	return m.Extend(ctx, name, ticket, readList[eventlog.SortKey](nil, r.Rest()), floor)
 }
 
-func (m *Memory) answerRead(ctx context.Context, body []byte) ([]byte, error) {
+func (h *Host) answerRead(ctx context.Context, m *Memory, body []byte) ([]byte, error) {
 	r := pack.NewReader(body)
 	name := r.Text()
 	span := eventlog.Span{After: eventlog.SortKey(r.Uint()), Before: eventlog.SortKey(r.Uint()), Forward: r.Uint() != 0}
@@ -143,5 +157,6 @@ func (m *Memory) answerRead(ctx context.Context, body []byte) ([]byte, error) {
 	window, err := m.Read(ctx, name, span, count, nil)
 	reply := pack.AppendUint(nil, uint64(window.Floor))
 	reply = pack.AppendUint(reply, window.Ticket)
+	reply = pack.AppendUint(reply, h.position())
 	return appendList(reply, window.Keys), err
 }

@@ -196,7 +196,7 @@ func (m *Memory) Read(
 			dst = append(dst, q.keys[i])
 		}
 	}
-	return Window{dst, q.floor, q.ticket}, nil
+	return Window{Keys: dst, Floor: q.floor, Ticket: q.ticket}, nil
 }
 
 // Extend implements Shard.

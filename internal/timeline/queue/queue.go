@@ -47,6 +47,8 @@ type Window struct {
 	Floor eventlog.SortKey
 	// Ticket is a version of the queue, which Extend must name. It is zero if the queue has no room for older keys.
 	Ticket uint64
+	// Position is at least that of every push and drop before the read. It is zero on a standalone server.
+	Position eventlog.Position
 }
 
 // Size is what a shard holds.

@@ -35,6 +35,7 @@ func (s *localShard) Read(
 ) (w Window, err error) {
 	err = s.host.use(s.shard, s.incarnation, func(m *Memory) (err error) {
 		w, err = m.Read(ctx, name, span, count, dst)
+		w.Position = s.host.position()
 		return err
 	})
 	return w, err
@@ -81,7 +82,8 @@ func (s *remoteShard) Read(
 	r := pack.NewReader(reply)
 	floor := eventlog.SortKey(r.Uint())
 	ticket := r.Uint()
-	return Window{Keys: readList(dst, r.Rest()), Floor: floor, Ticket: ticket}, err
+	position := eventlog.Position(r.Uint())
+	return Window{Keys: readList(dst, r.Rest()), Floor: floor, Ticket: ticket, Position: position}, err
 }
 
 func (s *remoteShard) Extend(

@@ -8,9 +8,10 @@ import (
 )
 
 // A call between nodes is a run of operations, each with its shard, its incarnation and a body. The reply to pushes and
-// drops lists the shards that refused one.
+// drops lists the shards that refused one. opJoin has a partition in place of the incarnation, and opAdvance a position.
 const (
-	opRenew uint64 = iota
+	opJoin uint64 = iota
+	opAdvance
 	opPush
 	opDrop
 	opRead

@@ -49,11 +49,11 @@ func TestAShardThatComesBackToItsNodeGetsANewRouteWithoutADelivery(t *testing.T)
 	pipeline := join(t, server.ClientURL(), cluster.Pipeline)
 
 	const shard = 7
-	var routes [queue.Shards]queue.Route
+	var routes queue.Routes
 	// On a busy machine a call can go unanswered, so each is made until it has been.
 	renew := func() (renewed map[int]queue.Route) {
 		for tries := 0; len(renewed) == 0 && tries < 30; tries++ {
-			renewed = pipeline.Renew(t.Context(), routes)
+			renewed = pipeline.Join(t.Context(), 0, routes)
 		}
 		for shard, route := range renewed {
 			routes[shard] = route
@@ -66,7 +66,7 @@ func TestAShardThatComesBackToItsNodeGetsANewRouteWithoutADelivery(t *testing.T)
 	}
 	require.Len(t, renew(), queue.Shards)
 	require.NoError(t, read())
-	require.Empty(t, pipeline.Renew(t.Context(), routes), "routes that work are left alone")
+	require.Empty(t, pipeline.Join(t.Context(), 0, routes), "routes that work are left alone")
 
 	lost, lose := context.WithCancel(t.Context())
 	lose()
