@@ -122,6 +122,7 @@ func (b *bulk) collect(ctx context.Context) error {
 		return err
 	}
 	b.tally(f, again)
+	b.inFlight.dropThrough(f.lastLine)
 	maps.DeleteFunc(b.private, func(_ string, line int) bool { return line <= f.lastLine })
 	maps.DeleteFunc(b.pendingAliases, func(_ string, u pendingAlias) bool { return u.in == f })
 	b.lastLine = max(b.lastLine, f.lastLine)

@@ -61,7 +61,7 @@ type bulk struct {
 }
 
 func (in *Intake) newBulk(options Options) *bulk {
-	return &bulk{
+	b := &bulk{
 		packer:         &packer{Intake: in, importing: options.Import, keep: options.Keep},
 		Options:        options,
 		filling:        newPendingBatch(),
@@ -69,6 +69,8 @@ func (in *Intake) newBulk(options Options) *bulk {
 		pendingAliases: map[string]pendingAlias{},
 		result:         Result{Errors: []LineError{}},
 	}
+	b.inFlight = &inFlight{bulk: b}
+	return b
 }
 
 // Ingest reads records to the end of r, in constant memory, and returns once they are durable. Any error is an

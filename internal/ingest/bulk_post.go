@@ -77,6 +77,7 @@ func (b *bulk) addPost(ctx context.Context, line int, e *network.Event, notes *n
 		b.filling.repeats++
 	default:
 		b.filling.add(packed, line, foreign)
+		b.inFlight.add(line, p.ID, &b.lastHeader)
 		if packed.Private {
 			b.private[p.ID] = line
 		}

@@ -32,6 +32,9 @@ func (in *Intake) Create(ctx context.Context, body []byte) (Created, error) {
 	var ignored input.Ignored
 	ignored.Add(k.decoder.Unknown()...)
 	undated := p.CreatedAt.IsZero()
+	if p.RepostOf != nil {
+		defer in.lockRepost(&p)()
+	}
 	e, err := k.pack(ctx, &envelope{post: &p, original: body, meta: receivedAs("native")})
 	if err != nil {
 		return Created{}, err
@@ -42,6 +45,9 @@ func (in *Intake) Create(ctx context.Context, body []byte) (Created, error) {
 	}
 	isNew := false
 	if stored.Version == 0 {
+		if k.refusal != nil {
+			return Created{}, k.refusal
+		}
 		if stored, isNew, err = k.write(ctx, e, &p); err != nil {
 			return Created{}, err
 		}
@@ -69,7 +75,10 @@ func (k *packer) write(ctx context.Context, e *eventlog.Event, p *post.Post) (_ 
 		return k.storeIfMissing(ctx, p, outcome)
 	}
 	stored := poststore.Stored{Version: p.Version, Header: k.lastHeader, Body: slices.Clone(e.Body)}
-	return stored, true, k.stage.Sync(ctx, position)
+	if err := k.stage.Sync(ctx, position); err != nil || stored.RepostOf == "" {
+		return stored, true, err
+	}
+	return stored, true, k.undoIfSecond(ctx, p.ID, &stored.Header)
 }
 
 // checkSame refuses a post that differs from the stored one in more than what the server filled in.

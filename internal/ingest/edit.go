@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/millrace/millrace/internal/base/fault"
@@ -105,11 +106,12 @@ func (k *packer) patched(
 		return nil, err
 	}
 	edited.Version++
-	return k.pack(ctx, &envelope{
+	e, err := k.pack(ctx, &envelope{
 		post:     edited,
 		edited:   true,
 		earlier:  &version{stored, old},
 		original: original,
 		meta:     receivedAs("merge-patch"),
 	})
+	return e, cmp.Or(err, k.refusal)
 }

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"context"
+	"hash/maphash"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -29,6 +30,12 @@ type Intake struct {
 	packers     sync.Pool
 	recentEdits caching.Cache[string, int]
 
+	parties *graph.Parties
+	tail    logTail
+	// targets caches stored posts that acts were aimed at, by the hash of their ids.
+	targets   [1 << 16]atomic.Pointer[namedTarget]
+	reposting [1 << 10]sync.Mutex
+
 	readerCountries []string
 
 	repeats, rejected atomic.Uint64
@@ -36,6 +43,7 @@ type Intake struct {
 
 // Parts are what an intake writes to and reads from.
 type Parts struct {
+	Log       *eventlog.Log
 	Sequencer *eventlog.Sequencer
 	DB        *sqldb.DB
 	Stage     *projection.Stage
@@ -59,10 +67,15 @@ func New(p Parts) *Intake {
 		now:             p.Now,
 		readerCountries: p.ReaderCountries,
 		recentEdits:     newRecentEdits(),
+		parties:         graph.NewParties(p.Users),
+		tail:            logTail{log: p.Log, stage: p.Stage, seed: maphash.MakeSeed()},
 	}
 	in.packers.New = func() any { return &packer{Intake: in} }
 	return in
 }
+
+// Parties returns the intake's cache of who blocks whom, which must be given all invalidations.
+func (in *Intake) Parties() *graph.Parties { return in.parties }
 
 // Counts returns how many posts were repeats, and how many bulk lines were rejected, since the start.
 func (in *Intake) Counts() (repeats, rejected uint64) { return in.repeats.Load(), in.rejected.Load() }

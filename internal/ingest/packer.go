@@ -57,6 +57,10 @@ type packer struct {
 	id, header, body []byte
 	// lastHeader is the header of the last post.
 	lastHeader poststore.Header
+	// refusal says why one of its acts does not count. A post that comes alone is refused with it.
+	refusal error
+	// inFlight is nil outside a bulk request.
+	inFlight *inFlight
 	// importing makes posts history, which is placed by its own time and goes to no stream.
 	importing   bool
 	keep        time.Duration
@@ -181,6 +185,10 @@ func (k *packer) packHeader(ctx context.Context, in *envelope, source contentSou
 	header := poststore.HeaderOf(p)
 	header.Backdated = k.backdated(header.Feeds, in.earlier)
 	header.OwnWords = source.ownWords
+	k.refusal = nil
+	if err := k.aim(ctx, in, &header); err != nil {
+		return err
+	}
 	if source.copiedFrom != "" && !stripped && !slices.Contains(header.Carried, source.copiedFrom) {
 		header.Carried = append(header.Carried, source.copiedFrom)
 	}

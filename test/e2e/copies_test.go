@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 func TestARepostLosesWhatItCopiedAndKeepsItsOwnWords(t *testing.T) {
@@ -31,11 +32,12 @@ func TestARepostLosesWhatItCopiedAndKeepsItsOwnWords(t *testing.T) {
 				fmt.Sprintf(`"text":"See","quote_of":{"id":"inner","author":"una","text":%q,"repost_of":"o"}`, text),
 			} {
 				reposts = append(reposts, fmt.Sprint("r", i))
-				s.call("POST /v1/posts", fmt.Sprintf(`{"id":"r%d","author":"tom",%s}`, i, fields)).is(201)
+				// Only in bulk is a user's second repost of a post taken.
+				require.Zero(t, s.ingest(fmt.Sprintf(`{"id":"r%d","author":"tom",%s}`, i, fields)).Rejected)
 			}
-			s.call("POST /v1/posts", `{"id":"own1","author":"tom","text":"Look at this","repost_of":"o"}`).is(201)
-			s.call("POST /v1/posts", `{"id":"own2","author":"tom","text":"Look at this","repost_of":`+original+`}`).is(201)
-			s.page("/v1/users/tom/posts?")
+			s.call("POST /v1/posts", `{"id":"own1","author":"una","text":"Look at this","repost_of":"o"}`).is(201)
+			s.call("POST /v1/posts", `{"id":"own2","author":"val","text":"Look at this","repost_of":`+original+`}`).is(201)
+			s.page("/v1/users/tom/posts?wait=true")
 
 			assert.Less(t, s.call(withdraw[0], withdraw[1]).status, 300)
 			paths := []string{"/v1/users/tom/posts", "/v1/export/posts", "/v1/streams/all/events?cursor=start&follow=false",

@@ -127,13 +127,22 @@ func (m *searchModel) newLines(count int, expires bool) (body string) {
 	return body
 }
 
+// sendOne sends a new post alone, or in bulk if it is a repost or a reply that is only taken that way.
+func (m *searchModel) sendOne() {
+	line := m.newLines(1, false)
+	if sent := m.call("POST /v1/posts", line); sent.status != 201 {
+		require.Regexp(m.t, `"code":"(blocked|already_reposted)"`, sent.body)
+		require.Equal(m.t, 1, m.ingest(line).Accepted)
+	}
+}
+
 // change makes one random change.
 func (m *searchModel) change() {
 	p := oneOf(m.rng, m.posts)
 	user := oneOf(m.rng, searchUsers[1:])
 	switch n := m.rng.IntN(20); {
 	case n < 5:
-		m.call("POST /v1/posts", m.newLines(1, false)).is(201)
+		m.sendOne()
 	case n < 7:
 		require.Equal(m.t, 8, m.ingest(m.newLines(8, false)).Accepted)
 	case n < 9:

@@ -306,7 +306,12 @@ func (p *player) repost() {
 			fields["repost_of"] = map[string]string{"id": late[0], "author": late[1], "text": "copy"}
 		}
 	}
-	p.call("POST /v1/posts", jsonLine(fields)).is(201)
+	if sent := p.call("POST /v1/posts", jsonLine(fields)); sent.status != 201 {
+		// In bulk, a blocked user's repost and a second one are stored, though not counted.
+		require.Regexp(p.t, `"code":"(blocked|already_reposted)"`, sent.body)
+		require.Zero(p.t, p.ingest(jsonLine(fields)).Rejected)
+		p.page("/v1/feeds/none?wait=true")
+	}
 	p.settle(post)
 }
 

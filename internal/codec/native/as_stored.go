@@ -19,6 +19,9 @@ type AsStored struct {
 	Mentions []string `json:"mentions"`
 	// OwnWords marks a repost whose content is no copy of its original's.
 	OwnWords bool `json:"own_words,omitzero"`
+	// Refused lists which of "reply", "repost" and "quote" the post does not count as, because of a block or an earlier
+	// repost.
+	Refused []string `json:"refused,omitempty"`
 	// RemovedFrom are feeds that the post names, and that have been emptied since.
 	RemovedFrom []string `json:"removed_from,omitempty"`
 	// FiledIn are the feeds that streams have put the post in.

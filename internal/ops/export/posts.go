@@ -79,13 +79,33 @@ func (w *postWriter) line(
 			notes.FiledIn = append(notes.FiledIn, feed.Name)
 		}
 	}
+	var sameActs bool
+	if notes.Refused, sameActs, err = w.refusedActs(ctx, stored); err != nil {
+		return nil, err
+	}
 	found := poststore.HeaderOf(&p).Mentions
 	sameMentions := len(found) <= ingest.MaxMentions && slices.Equal(notes.Mentions, found)
-	if withinLimits && sameAudience && sameMentions && !notes.OwnWords && notes.RemovedFrom == nil && notes.FiledIn == nil {
+	sameFeeds := notes.RemovedFrom == nil && notes.FiledIn == nil
+	if withinLimits && sameAudience && sameMentions && sameActs && sameFeeds && !notes.OwnWords {
 		return stored.Body, nil
 	}
 	w.buffer, err = native.AppendAsStored(w.buffer[:0], stored.Body, &notes)
 	return w.buffer, err
+}
+
+// refusedActs returns the acts that a post does not count as, and whether an import needs no note to count the others.
+func (w *postWriter) refusedActs(ctx context.Context, stored *poststore.Stored) (refused []string, plain bool, err error) {
+	blockedSince := false
+	for kind, target := range stored.Targets {
+		if target.Refused {
+			refused = append(refused, poststore.ActKind(kind).String())
+		} else if target.Author != "" && !blockedSince {
+			if blockedSince, err = w.Intake.Parties().Refuses(ctx, target.Author, stored.Author); err != nil {
+				return nil, false, err
+			}
+		}
+	}
+	return refused, refused == nil && !blockedSince, nil
 }
 
 // mentions returns what a post must be indexed by once it is placed by its created_at, and not by its arrival.

@@ -120,6 +120,8 @@ func (s *Store) noteOwnerChanged(ctx context.Context, tx sqldb.Tx, author, user 
 	s.changes.Readers = append(s.changes.Readers, user)
 	s.changes.Feeds = append(s.changes.Feeds, poststore.UserFeed(author))
 	s.changes.Profiles = append(s.changes.Profiles, author)
+	// The owner's blocks begin or cease to cover the author.
+	s.changes.Blockers = append(s.changes.Blockers, author, user)
 	return err
 }
 

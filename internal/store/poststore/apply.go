@@ -17,6 +17,9 @@ type Changes struct {
 	Posts []string
 	// Keys may have stood for another post before: an import can take that of a deleted one, and a repost can be passed on.
 	Keys []eventlog.SortKey
+	// Targets gained or lost an act. Recount is set if any post may have.
+	Targets []string
+	Recount bool
 	// indexed is set if the transaction changed the index.
 	indexed bool
 	scratch []Feed
@@ -101,8 +104,17 @@ func (w *writer) apply(ctx context.Context, e *eventlog.Event) error {
 		}
 		return w.suspectCarriers(ctx, string(e.ID))
 	case eventlog.PostHidden:
+		if err := w.recountTargetsOf(ctx, string(e.ID)); err != nil {
+			return err
+		}
 		return w.suspectPost(ctx, string(e.ID))
+	case eventlog.PostUnhidden:
+		return w.recountTargetsOf(ctx, string(e.ID))
+	case eventlog.UserUnhidden, eventlog.UserUnprotected:
+		w.recountUser(string(e.ID))
+		return nil
 	case eventlog.UserHidden, eventlog.UserErased, eventlog.UserProtected:
+		w.recountUser(string(e.ID))
 		return w.suspectUser(ctx, string(e.ID))
 	case PostsExpired:
 		return w.expire(ctx, e)

@@ -99,10 +99,19 @@ func (s *Store) finishErasures(ctx context.Context, requests map[string]int64) e
 	})
 }
 
+// rebuild brings some documents' terms up to date, and reports whether any needed that.
+func (s *Store) rebuild(ctx context.Context) (worked bool, err error) {
+	worked, err = s.index.Rebuild(ctx)
+	if worked {
+		s.rebuilt.Store(true)
+	}
+	return worked, err
+}
+
 // rebuildAll brings every segment's terms up to date.
 func (s *Store) rebuildAll(ctx context.Context) error {
 	for {
-		worked, err := s.index.Rebuild(ctx)
+		worked, err := s.rebuild(ctx)
 		if err != nil || !worked {
 			return err
 		}

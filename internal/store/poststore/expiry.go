@@ -63,7 +63,7 @@ func (w *writer) expire(ctx context.Context, e *eventlog.Event) error {
 		return fmt.Errorf("reading an expiry: %w", body.Err())
 	}
 	for _, r := range w.added {
-		if r.kind == postRecord && !r.removed && r.ExpiresAt != 0 && expirySecond(r.ExpiresAt) <= until/1000 {
+		if r.ownsKey() && !r.removed && r.ExpiresAt != 0 && expirySecond(r.ExpiresAt) <= until/1000 {
 			if err := w.removeRecord(ctx, r); err != nil {
 				return err
 			}

@@ -10,7 +10,7 @@ import (
 	"github.com/millrace/millrace/post"
 )
 
-// Version 2 added OwnWords and Backdated.
+// Version 2 added OwnWords, Backdated and Targets.
 const headerVersion = 2
 
 // Header is all that decides which feeds list a post, and who sees it there. It stays in SQL when the body is archived.
@@ -23,6 +23,10 @@ type Header struct {
 	CopyBy string
 	// OwnWords is set for a repost whose text and attachments are known to be no copy of that post's.
 	OwnWords bool
+	// Targets are the posts that it replies to, reposts and quotes.
+	Targets [ActKinds]Target
+	// lacksTargets is set if those were not in the header when the post was stored, and are still only in its body.
+	lacksTargets bool
 	// Feeds are those that the post names. Mentions are in lower case.
 	Feeds, Mentions []string
 	// Backdated holds a [BackdatedFeed] for each emptied feed that the post came into afterwards, with an older key.
@@ -55,6 +59,9 @@ func HeaderOf(p *post.Post) Header {
 		if original.Post != nil {
 			h.CopyBy = original.Post.Author.ID
 		}
+	}
+	h.setTargets(p)
+	if h.RepostOf != "" {
 		return h // the "@ada" of "RT @ada" mentions nobody
 	}
 	for _, name := range p.Mentions {
@@ -116,6 +123,8 @@ const (
 	replyFlag
 	unstoredFlag
 	ownWordsFlag
+	targetsFlag
+	lacksTargetsFlag
 )
 
 // Append appends the stored form of h.
@@ -132,6 +141,12 @@ func (h *Header) Append(dst []byte) []byte {
 	}
 	if h.OwnWords {
 		flags |= ownWordsFlag
+	}
+	if h.IsAct() {
+		flags |= targetsFlag
+	}
+	if h.lacksTargets {
+		flags |= lacksTargetsFlag
 	}
 	dst = append(dst, headerVersion)
 	dst = pack.AppendBytes(dst, h.Author)
@@ -150,10 +165,14 @@ func (h *Header) Append(dst []byte) []byte {
 	for _, feed := range h.Backdated {
 		dst = pack.AppendBytes(dst, feed)
 	}
+	if h.IsAct() {
+		dst = h.appendTargets(dst)
+	}
 	return dst
 }
 
-func decodeHeader(data []byte) (h Header, err error) {
+// DecodeHeader reads what [Header.Append] wrote, such as the Header of an event.
+func DecodeHeader(data []byte) (h Header, err error) {
 	r := pack.NewVersionedReader(data, headerVersion)
 	h.Author = r.Text()
 	flags := r.Uint()
@@ -175,10 +194,23 @@ func decodeHeader(data []byte) (h Header, err error) {
 			h.Backdated = append(h.Backdated, Feed(r.Text()))
 		}
 	}
+	h.Targets[Repost].ID = h.RepostOf
+	h.lacksTargets = h.RepostOf == "" && (r.Version() < 2 || flags&lacksTargetsFlag != 0)
+	if flags&targetsFlag != 0 {
+		h.readTargets(&r)
+	}
 	if r.Err() != nil {
 		return Header{}, fmt.Errorf("reading a post's header: %w", r.Err())
 	}
 	return h, nil
+}
+
+// IsRepost reports whether a stored header is that of a repost, without decoding all of it.
+func IsRepost(header []byte) bool {
+	r := pack.NewVersionedReader(header, headerVersion)
+	r.Bytes() // the author
+	r.Uint()  // the flags
+	return len(r.Bytes()) > 0
 }
 
 // authorIn reads no more of a header than its author, and shares its bytes.

@@ -24,6 +24,10 @@ const (
 // Invalidations returns what the changes make stale.
 func (c *Changes) Invalidations() (stale projection.Invalidations) {
 	stale.Add(PostsTopic, c.Posts...)
+	stale.Add(ActsTopic, c.Targets...)
+	if c.Recount {
+		stale.Add(RecountTopic, "")
+	}
 	for _, key := range c.Keys {
 		stale.Add(KeysTopic, string(binary.AppendUvarint(nil, uint64(key))))
 	}

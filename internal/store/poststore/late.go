@@ -25,6 +25,7 @@ func (s *Share) Place(post eventlog.SortKey) eventlog.SortKey {
 // redirect makes a repost stand for another post than the one that it names, and may carry.
 func (r *record) redirect(original string) {
 	r.RepostOf = original
+	r.Targets[Repost].ID = original
 	r.CopyBy = ""
 	r.packed = r.Append(nil)
 }
@@ -52,6 +53,8 @@ func (w *writer) adoptEarlyShares(ctx context.Context, r *record) error {
 		w.drop(share)
 		w.add(&moved)
 		w.announce(&moved)
+		w.recountTargets(share)
+		w.recountTargets(&moved)
 		w.changes.Posts = append(w.changes.Posts, r.ID, moved.ID)
 		w.changes.Keys = append(w.changes.Keys, moved.Key)
 		shares[i] = &moved

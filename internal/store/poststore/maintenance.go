@@ -113,6 +113,11 @@ func (k *Maintenance) Run(ctx context.Context, interval time.Duration, peers Pee
 			stale.Add(blocksTopic, "")
 			_ = peers.Announce(ctx, stale) // a cached block gives the same answers
 		}
+		if k.store.rebuilt.Load() {
+			// Posts that were converted while in the archive have only now been listed under their targets.
+			err := peers.Announce(ctx, projection.Invalidations{indexTopic: {""}, RecountTopic: {""}})
+			k.store.rebuilt.Store(err != nil)
+		}
 	}
 }
 
@@ -143,7 +148,7 @@ func (k *Maintenance) rebuild(ctx context.Context) (more bool, err error) {
 	if !k.hasRoom() {
 		return false, nil
 	}
-	return k.store.index.Rebuild(ctx)
+	return k.store.rebuild(ctx)
 }
 
 func (k *Maintenance) purge(ctx context.Context) (more bool, err error) {

@@ -19,6 +19,8 @@ const (
 	// A pointerRecord lists a post's own key in feeds where reposts of it stand at that key (see [Share.Place]). Like a
 	// key in a queue, it only says where to look.
 	pointerRecord
+	// A stubRecord is left by a deleted reply. It has that post's id and key, and a header with only its parent.
+	stubRecord
 )
 
 const recordVersion = 1
@@ -36,6 +38,9 @@ type record struct {
 	// placedLast marks a new post, whose key was above all others in its millisecond when it was added.
 	placedLast bool
 }
+
+// ownsKey is false for a record that only lends its key, or another's, to a feed.
+func (r *record) ownsKey() bool { return r.kind == postRecord || r.kind == stubRecord }
 
 func (r *record) appendHead(dst []byte) []byte {
 	dst = append(dst, recordVersion, byte(r.kind))
@@ -66,7 +71,7 @@ func (r *record) decode(d *segment.Document) (err error) {
 	r.Body = d.Body
 	r.archived = d.Archived
 	if r.kind != pointerRecord {
-		r.Header, err = decodeHeader(r.packed)
+		r.Header, err = DecodeHeader(r.packed)
 	}
 	return err
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/post"
@@ -20,7 +19,7 @@ func (r *Restrictions) ForStream(ctx context.Context, e *eventlog.Event) ([]byte
 	if !e.Carries && !isOldRepost(e.Header) && !r.MayScrub(e.Body) {
 		return e.Body, nil
 	}
-	header, err := decodeHeader(e.Header)
+	header, err := DecodeHeader(e.Header)
 	if err != nil {
 		return nil, err
 	}
@@ -30,13 +29,7 @@ func (r *Restrictions) ForStream(ctx context.Context, e *eventlog.Event) ([]byte
 
 // isOldRepost reports a repost with a header of version 1, whose event may lack Carries though it has a copy.
 func isOldRepost(header []byte) bool {
-	if len(header) == 0 || header[0] != 1 {
-		return false
-	}
-	r := pack.NewReader(header[1:])
-	r.Bytes() // the author
-	r.Uint()  // the flags
-	return len(r.Bytes()) > 0
+	return len(header) > 0 && header[0] == 1 && IsRepost(header)
 }
 
 // Redact reduces each restricted post inside an encoded post to its id, and takes out scrubbed locations.

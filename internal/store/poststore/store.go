@@ -27,6 +27,8 @@ type Store struct {
 	// lastEdit and lastWithheld are the positions of the log's last edit, and of its last event that keeps a post or a
 	// part of one from being shown. A search waits for the store only as far as those.
 	lastEdit, lastWithheld atomic.Uint64
+	// rebuilt is set from a rebuild of some terms until every process has heard of it.
+	rebuilt atomic.Bool
 	// changes are those of the latest Apply.
 	changes Changes
 }

@@ -171,4 +171,5 @@ func (s *Store) fetch(ctx context.Context, p *Stored) {
 	d := segment.Document{Archived: p.archived}
 	p.Unavailable = s.index.FetchBody(ctx, p.hit, &d)
 	p.Body = d.Body
+	p.recoverTargets()
 }

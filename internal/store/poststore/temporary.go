@@ -61,7 +61,7 @@ func isTemporary(e *eventlog.Event) bool {
 	if !e.Kind.HasPost() {
 		return len(e.Body) == 1 && e.Body[0] == temporaryNotice
 	}
-	header, _ := decodeHeader(e.Header) // storing it reports the error
+	header, _ := DecodeHeader(e.Header) // storing it reports the error
 	return header.Unstored || header.ExpiresAt != 0
 }
 

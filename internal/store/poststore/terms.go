@@ -96,6 +96,9 @@ func timeOfTerm(term []byte) (at int64) {
 func expirySecond(unixMilli int64) int64 { return (unixMilli + 999) / 1000 }
 
 func appendFeedTerm(dst []byte, kind FeedKind, name string) []byte {
+	if kind.holdsActs() {
+		return appendActTerm(dst, kind, name)
+	}
 	return fulltext.Shorten(append(append(dst, byte(kind)), name...))
 }
 
@@ -136,6 +139,10 @@ func (x *indexer) Index(ctx context.Context, d *segment.Document, add func([]byt
 		return false, err
 	}
 	x.add = add
+	if r.kind == stubRecord {
+		x.indexStub(r)
+		return false, nil
+	}
 	if r.kind != postRecord {
 		x.indexAttached(r)
 		return false, nil
@@ -220,6 +227,11 @@ func (x *indexer) indexHeader(r *record) {
 	if r.Private {
 		x.addFlag(isPrivate)
 	}
+	x.indexActs(r)
+	x.indexTimes(r)
+}
+
+func (x *indexer) indexTimes(r *record) {
 	if r.Key.IsImported() {
 		x.addTime(importedAt, r.Key.UnixMilli())
 	}

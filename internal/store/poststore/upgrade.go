@@ -171,7 +171,8 @@ func oldestRows(ctx context.Context, db *sqldb.DB, most int) (posts []*record, e
 			at.Key = int64(r.Key)
 			at.Version = r.Version
 		}
-		r.Header, err = decodeHeader(r.packed)
+		r.Header, err = DecodeHeader(r.packed)
+		r.upgradeHeader()
 		posts = append(posts, r)
 		size += len(r.Body)
 		if err == nil && size >= upgradeBytes {
@@ -213,7 +214,7 @@ func attachedRows(ctx context.Context, db *sqldb.DB, posts []*record, last int64
 		if err := rows.Scan(&id, (*string)(&share.Feed), (*int64)(&share.Key), &packed); err != nil {
 			return err
 		}
-		header, err := decodeHeader(packed)
+		header, err := DecodeHeader(packed)
 		share.Repost = &header
 		if byID[id].RepostOf == "" && share.Place(byID[id].Key) != share.Key {
 			early[id] = append(early[id], share.Feed)

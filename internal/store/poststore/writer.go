@@ -26,7 +26,8 @@ type writer struct {
 	// deletedForGood are the posts that were stored for good, and that a temporary notice has deleted.
 	deletedForGood []string
 	// archiveFailed is set once a read of the archive has.
-	archiveFailed bool
+	archiveFailed   bool
+	fetchesForStubs int
 }
 
 func (s *Store) newWriter(index *segment.Writer, changes *Changes) *writer {
@@ -57,7 +58,7 @@ func (w *writer) add(r *record) {
 	if r.isShare() {
 		w.shares[r.standsFor()] = append(w.shares[r.standsFor()], r)
 	}
-	if r.kind == postRecord && r.Key.IsImported() {
+	if r.ownsKey() && r.Key.IsImported() {
 		w.imports[r.Key.UnixMilli()] = append(w.imports[r.Key.UnixMilli()], r)
 	}
 }
@@ -155,10 +156,11 @@ func (w *writer) put(ctx context.Context, e *eventlog.Event) (err error) {
 	r.Key = e.Key
 	r.Version = int(e.Version)
 	r.Body = e.Body
-	r.Header, err = decodeHeader(e.Header)
+	r.Header, err = DecodeHeader(e.Header)
 	if err != nil {
 		return err
 	}
+	r.upgradeHeader()
 	if r.Private {
 		if err := w.suspectCarriers(ctx, r.ID); err != nil {
 			return err
@@ -271,6 +273,7 @@ func (w *writer) insert(ctx context.Context, r *record) error {
 	r.placedLast = true
 	w.add(r)
 	w.announce(r)
+	w.recountTargets(r)
 	if r.RepostOf != "" && r.Key.IsImported() {
 		// The repost may be older than its post.
 		if err := w.pointAt(ctx, r.RepostOf, []*record{r}); err != nil {
@@ -318,9 +321,14 @@ func (w *writer) edit(ctx context.Context, old, r *record) error {
 	if r.RepostOf != old.RepostOf {
 		r.redirect(old.RepostOf)
 	}
+	r.Targets[Repost] = old.Targets[Repost]
 	r.packed = r.Append(nil)
 	w.drop(old)
 	w.add(r)
+	if r.Targets != old.Targets || old.lacksTargets {
+		w.recountTargets(old)
+		w.recountTargets(r)
+	}
 	w.changes.Posts = append(w.changes.Posts, r.ID)
 	if slices.Equal(r.packed, old.packed) {
 		return nil
@@ -369,7 +377,11 @@ func (w *writer) remove(ctx context.Context, e *eventlog.Event) error {
 	if r.ExpiresAt == 0 && isTemporary(e) {
 		w.deletedForGood = append(w.deletedForGood, r.ID)
 	}
-	return w.removeRecord(ctx, r)
+	if err := w.removeRecord(ctx, r); err != nil {
+		return err
+	}
+	w.leaveStub(ctx, r)
+	return nil
 }
 
 func (w *writer) removeRecord(ctx context.Context, r *record) error {
@@ -381,6 +393,7 @@ func (w *writer) removeRecord(ctx context.Context, r *record) error {
 		w.drop(other)
 	}
 	w.drop(r)
+	w.recountTargets(r)
 	w.changes.Posts = append(w.changes.Posts, r.ID)
 	if r.RepostOf != "" {
 		w.changes.Posts = append(w.changes.Posts, r.RepostOf)
