@@ -32,9 +32,12 @@ func matchOnce(index *match.Index, p *post.Post) ([]match.ID, match.Work) {
 func TestNoKindOfRuleMakesAScan(t *testing.T) {
 	skipIfShort(t)
 	p := &post.Post{
-		Text:   "the flood4242x reached https://news.example/story/4242/",
-		Author: post.Author{FollowersCount: new(int64(42_421))},
-		Geo:    &post.Point{Lon: 4.2, Lat: 4.2},
+		Text:    "the flood4242x reached https://news.example/story/4242/ Q4242Z",
+		Meta:    []byte(`{"price":42421.5}`),
+		Labels:  []string{"l4242"},
+		QuoteOf: &post.Ref{ID: "4242"},
+		Author:  post.Author{FollowersCount: new(int64(42_421))},
+		Geo:     &post.Point{Lon: 4.2, Lat: 4.2},
 	}
 	for name, spell := range map[string]func(i int) string{
 		"contains":     func(i int) string { return fmt.Sprintf("contains:flood%dx", i) },
@@ -50,9 +53,18 @@ func TestNoKindOfRuleMakesAScan(t *testing.T) {
 		"word and geo": func(i int) string {
 			return fmt.Sprintf("the point_radius:[%f %f 5km]", float64(i%300)/10, float64(i/300)/10)
 		},
-		"word and tag": func(i int) string { return fmt.Sprintf("the (flood%dx OR #t%[1]d)", i) },
+		"prefix":          func(i int) string { return fmt.Sprintf("flood%04d*", i) },
+		"word and prefix": func(i int) string { return fmt.Sprintf(`"the flood%04d*"`, i) },
+		"case":            func(i int) string { return fmt.Sprintf("case:Q%dZ", i) },
+		"regex":           func(i int) string { return fmt.Sprintf(`regex:"flo?od%dx\b"`, i) },
+		"label":           func(i int) string { return fmt.Sprintf("label:l%d", i) },
+		"quotes":          func(i int) string { return fmt.Sprintf("quotes_of_tweet_id:%d", i) },
+		"meta range":      func(i int) string { return fmt.Sprintf("meta.price:%d..%d.99", 10*i, 10*i+9) },
+		"meta at least":   func(i int) string { return fmt.Sprintf("meta.price:%d..", 42_421+i) },
+		"word and tag":    func(i int) string { return fmt.Sprintf("the (flood%dx OR #t%[1]d)", i) },
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			index := match.New()
 			for i := range 100_000 {
 				add(t, index, i, spell(i))
@@ -98,10 +110,14 @@ func TestTuneLearnsRarityFromTraffic(t *testing.T) {
 
 func TestMatchingAllocatesNothing(t *testing.T) {
 	w := newWorld(1)
+	w.noRegex = true // package regexp has a pool, which the race detector empties
 	index := match.New()
 	for id := range match.ID(2000) {
 		index.Add(id, w.rule())
 	}
+	list := rule.NewLists().New()
+	list.Add("a b", "ott*", "東京")
+	index.Add(0, withList(t, "list:l OR words:l", list))
 	posts := []*post.Post{{Text: "Straße cafe\u0301 ｶﾞｽ 👩🏽‍💻"}}
 	for range 50 {
 		posts = append(posts, w.post())

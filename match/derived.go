@@ -11,13 +11,16 @@ import (
 
 // Substrings, ranges and regions are turned into terms that a matching post
 // must have. Each kind has two halves here, which must agree: the terms that a
-// rule is filed under, and the terms that a post offers.
+// rule is filed under, and the terms that a post offers. A post also offers its words' prefixes, and a term for each
+// list that it satisfies (offer.go).
 
 // fieldsInUse records what rules ask about, so that a post yields only the terms that could be wanted.
 type fieldsInUse struct {
 	fields atomic.Uint64 // a clause.Fields
 	// scales holds, for each derived field, a bit for each size of gram, block or cell.
 	scales [clause.Location - clause.Contains + 1][4]atomic.Uint64
+	// prefixSizes holds, for each field, a bit for each size of prefix.
+	prefixSizes [64]atomic.Uint64
 }
 
 // fieldTerm is a term that no post has. A program uses it to have a field read
@@ -26,7 +29,11 @@ func fieldTerm(f words.Field) words.Term { return words.NumberTerm(f, 0, math.Ma
 
 func (s *fieldsInUse) add(term words.Term) {
 	setBit(&s.fields, uint8(term.Field()))
-	if term.Field() >= clause.Contains && term != fieldTerm(term.Field()) {
+	if term.IsPrefix() {
+		setBit(&s.fields, uint8(clause.Spelled))
+		setBit(&s.prefixSizes[term.Field()], term.Size())
+	}
+	if term.Field() >= clause.Contains && term.Field() <= clause.Location && term != fieldTerm(term.Field()) {
 		setBit(&s.scales[term.Field()-clause.Contains][term.Size()/64], term.Size()%64)
 	}
 }
@@ -40,6 +47,9 @@ func setBit(word *atomic.Uint64, bit uint8) {
 
 func (s *fieldsInUse) set(to *fieldsInUse) {
 	s.fields.Store(to.fields.Load())
+	for i := range s.prefixSizes {
+		s.prefixSizes[i].Store(to.prefixSizes[i].Load())
+	}
 	for i := range s.scales {
 		for j := range s.scales[i] {
 			s.scales[i][j].Store(to.scales[i][j].Load())
@@ -61,10 +71,7 @@ func (s *fieldsInUse) appendScales(dst []uint8, f words.Field) []uint8 {
 // every offset. Unlike an automaton, this needs no rebuilding when rules change.
 
 func appendTiles(dst []words.Term, f words.Field, text []byte) []words.Term {
-	size := min(len(text), 4)
-	if len(text) >= 8 {
-		size = 8
-	}
+	size := min(len(text), 8)
 	for i := 0; i < len(text); i += size {
 		dst = append(dst, words.ShortTerm(f, text[min(i, len(text)-size):], size))
 	}
@@ -98,6 +105,28 @@ func appendBlocksHolding(dst []words.Term, f words.Field, scales []uint8, n uint
 		}
 	}
 	return dst
+}
+
+// Ranges in meta. These are blocks too, of a number's leading bits, and mixed with a hash of the key. All 64 bits of
+// a bound such as 9.99 would take twice the blocks, to rule out nearly nothing.
+
+const metaDroppedBits = 20
+
+func leadingBits(number int64) uint64 { return (uint64(number) ^ 1<<63) >> metaDroppedBits }
+
+func appendMetaBlocks(dst []words.Term, key uint64, least, most int64) []words.Term {
+	return withKey(appendBlocks(dst, clause.MetaNumber, leadingBits(least), leadingBits(most)), len(dst), key)
+}
+
+func appendMetaBlocksHolding(dst []words.Term, scales []uint8, v clause.MetaValue) []words.Term {
+	return withKey(appendBlocksHolding(dst, clause.MetaNumber, scales, leadingBits(v.Number)), len(dst), v.Key)
+}
+
+func withKey(blocks []words.Term, from int, key uint64) []words.Term {
+	for i := from; i < len(blocks); i++ {
+		blocks[i].Lo ^= key
+	}
+	return blocks
 }
 
 // Regions. A rule needs one of the few grid cells that cover it; a post offers

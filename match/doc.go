@@ -12,7 +12,9 @@
 // matches has all the terms of one set (plan.go). A set is an entry in the list
 // of its rarest term, with the two next rarest inline (postings.go). Substrings,
 // ranges and regions are filed the same way, under terms derived from them
-// (derived.go).
+// (derived.go), which a post offers beside its own (offer.go). So is a regular
+// expression, by the substrings that its matches must have. A prefix is a term
+// that each word offers, and a list one that a post offers if it has an item.
 //
 // To match, a post's terms are looked up and marked, their lists are scanned
 // with two tests an entry, and the program is run for each branch that is left

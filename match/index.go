@@ -21,8 +21,10 @@ const MaxID ID = math.MaxUint32 - 1
 // while posts are being matched. A change counts for every match that starts
 // after it returns; a match that overlaps it may or may not see it.
 type Index struct {
-	arena arena
-	terms dictionary
+	arena    arena
+	terms    dictionary
+	patterns patterns
+	lists    atomic.Pointer[[]*clause.Lists]
 	// version counts new branches. A match ignores any that are newer than its
 	// start, as it may have passed over their terms.
 	version  atomic.Uint64
@@ -63,7 +65,7 @@ func New() *Index {
 	ix.arena.free = map[uint32][]ref{}
 	ix.terms.init()
 	ix.members = members{arena: &ix.arena, offsets: map[membership]uint32{}}
-	ix.compiler.terms = &ix.terms
+	ix.compiler = compiler{terms: &ix.terms, patterns: &ix.patterns, lists: &ix.lists}
 	ix.planner.terms = &ix.terms
 	return ix
 }
@@ -85,7 +87,8 @@ func (ix *Index) Size() Size {
 }
 
 // Add adds a rule, in place of any with the same id. It panics if id is above MaxID.
-// The index keeps no reference to r.
+// The index keeps no reference to r, but follows changes to its lists. Make those with one [rule.Lists]: a post is looked
+// up in each.
 func (ix *Index) Add(id ID, r *rule.Rule) {
 	if id > MaxID {
 		panic("match: ID above MaxID")
@@ -232,6 +235,10 @@ func (ix *Index) countUses(p program, change int32) {
 			}
 		case opRange, opSubstring:
 			ix.terms.use(ix.terms.intern(fieldTerm(leaf.field())), change)
+		case opMeta:
+			ix.terms.use(ix.terms.intern(fieldTerm(clause.MetaNumber)), change)
+		case opRegex:
+			ix.terms.use(leaf[1], change)
 		}
 	})
 }

@@ -45,13 +45,14 @@ type Matcher struct {
 	branches  []ref
 	positions positions
 
-	sieve    sieve
-	buckets  [probeBatch]uint32
-	derived  []words.Term
-	scales   []uint8
-	seen     []ref
-	spareIDs []ID
-	units    []clause.Unit
+	sieve   sieve
+	buckets [probeBatch]uint32
+	// offered are derived terms that wait to be looked up together.
+	offered, spareTerms []words.Term
+	scales              []uint8
+	seen                []ref
+	spareIDs            []ID
+	units               []clause.Unit
 }
 
 // Work counts what a matcher has done.
@@ -150,39 +151,6 @@ func (m *Matcher) markPresent(s *slot, id termID) {
 	if m.sampling {
 		s.seen.Add(1)
 	}
-}
-
-func (m *Matcher) lookUpDerived(want clause.Fields) {
-	flush := func() {
-		m.sequence = m.lookUp(m.sequence, m.derived)[:len(m.sequence)]
-		m.derived = m.derived[:0]
-	}
-	for f := clause.Contains; f <= clause.Location; f++ {
-		if !want.Has(f) {
-			continue
-		}
-		m.scales = m.ix.terms.inUse.appendScales(m.scales[:0], f)
-		switch {
-		case f == clause.Location:
-			if m.doc.Located {
-				m.derived = appendCellsHolding(m.derived, m.scales, m.doc.Area)
-			}
-		case f >= clause.Followers:
-			if n := m.doc.Number(f); n != clause.Absent {
-				m.derived = appendBlocksHolding(m.derived, f, m.scales, uint64(n))
-			}
-		default:
-			for _, size := range m.scales {
-				for text := m.doc.Haystack(f); len(text) >= int(size); text = text[1:] {
-					m.derived = append(m.derived, words.ShortTerm(f, text, int(size)))
-					if len(m.derived) >= probeBatch {
-						flush()
-					}
-				}
-			}
-		}
-	}
-	flush()
 }
 
 // scan collects the branches of the entries whose inline terms the post has too.

@@ -19,9 +19,13 @@ import (
 )
 
 // world draws rules and posts from a vocabulary so small that they often meet.
-type world struct{ *rand.Rand }
+type world struct {
+	*rand.Rand
+	// noRegex leaves those out of its rules.
+	noRegex bool
+}
 
-func newWorld(seed uint64) world { return world{rand.New(rand.NewPCG(seed, 0))} }
+func newWorld(seed uint64) world { return world{Rand: rand.New(rand.NewPCG(seed, 0))} }
 
 func (w world) pick(from ...string) string { return from[w.IntN(len(from))] }
 
@@ -29,7 +33,7 @@ func (w world) word() string {
 	if w.IntN(8) == 0 {
 		return fmt.Sprint("w", w.IntN(3000)) // terms that come and go
 	}
-	return w.pick("a", "a", "b", "c", "Otter", "heron", "café", "cafe", "東京", "京都", "東", "👍", "internationalisation",
+	return w.pick("a", "a", "b", "c", "Otter", "otter", "heron", "café", "cafe", "東京", "京都", "東", "👍", "internationalisation",
 		"IŞIK", "ışık", "ot\u00adter")
 }
 
@@ -49,9 +53,25 @@ func (w world) point() (lon, lat float64) {
 	return max(-180, min(180, near[0]+offset())), max(-90, min(90, near[1]+offset()))
 }
 
+func (w world) prefix() string {
+	return w.pick("ot", "Ott", "caf", "café", "w1", "w20", "internationa", "internationalisa", "IŞ", "her") + "*"
+}
+
+func (w world) number() string {
+	return fmt.Sprint(float64(w.IntN(21)-10) * []float64{1, 0.33, 1e9}[w.IntN(3)])
+}
+
+func (w world) pattern(depth int) string {
+	if depth == 0 {
+		return w.pick(w.word(), w.word(), w.word(), " ", ".", `\b`, `\w`, "[ab]", "^", "(?-i:Ot)")
+	}
+	a, b := w.pattern(depth-1), w.pattern(w.IntN(depth))
+	return w.pick(a+b, a+b, "("+a+"|"+b+")", "("+a+")"+w.pick("?", "*", "+", "{1,2}", "{0,2}")+b)
+}
+
 func (w world) term() string {
 	lon, lat := w.point()
-	switch w.IntN(16) {
+	switch w.IntN(22) {
 	case 0, 1:
 		return `"` + w.words(2+w.IntN(2)) + `"`
 	case 2:
@@ -71,6 +91,20 @@ func (w world) term() string {
 		return fmt.Sprintf("bounding_box:[%f %f %f %f]", lon, min(lat, other), east, max(lat, other))
 	case 8:
 		return w.pick("lang:en", "has:links", "has:geo", "is:quote", "b.example", fmt.Sprint("sample:", 1+w.IntN(100)))
+	case 9:
+		return w.pick("", "", "#", "fold:", "bio:", "case:") + w.prefix()
+	case 10:
+		return `"` + w.words(w.IntN(2)) + " " + w.prefix() + " " + w.pick("", w.word(), w.prefix()) + `"` + w.pick("", "~2")
+	case 11:
+		return `case:"` + w.words(1+w.IntN(2)) + `"`
+	case 12:
+		if w.noRegex {
+			return w.word()
+		}
+		return `regex:"` + w.pattern(w.IntN(4)) + `"`
+	case 13:
+		return w.pick("meta.n:"+w.pick("", w.number())+".."+w.pick("", w.number()),
+			w.pick("label:porn", "is:sensitive", "is:bot", "quotes_of_tweet_id:q"))
 	default:
 		return w.word()
 	}
@@ -99,16 +133,17 @@ func (w world) rule() *rule.Rule {
 func (w world) post() *post.Post {
 	p := &post.Post{
 		ID:     fmt.Sprint(w.Uint32()),
-		Author: post.Author{ID: w.word(), Bio: w.words(w.IntN(3))},
+		Author: post.Author{ID: w.word(), Bio: w.words(w.IntN(3)), Bot: w.IntN(4) == 0},
 		Text:   w.words(w.IntN([]int{8, 8, 150}[w.IntN(3)])) + w.pick("", " #"+w.word(), " @"+w.word(), " https://a.b.example/"+w.word()),
 		Title:  w.words(w.IntN(3)),
 		Lang:   w.pick("", "en-GB", "fr", "tr"),
-		Meta:   fmt.Appendf(nil, `{"k":%q}`, w.word()),
+		Meta:   fmt.Appendf(nil, `{"k":%q,"n":%s}`, w.word(), w.number()),
+		Labels: strings.Fields(w.pick("", "", "porn", "news gore")),
 	}
 	lon, lat := w.point()
 	switch w.IntN(4) {
 	case 0:
-		p.QuoteOf = &post.Ref{Post: &post.Post{Text: w.words(3)}}
+		p.QuoteOf = &post.Ref{ID: "q", Post: &post.Post{Text: w.words(3)}}
 	case 1:
 		p.Place = &post.Place{BBox: &[4]float64{lon, lat, min(lon+0.1, 180), min(lat+0.1, 90)}}
 	default:

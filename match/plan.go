@@ -72,6 +72,9 @@ func (pl *planner) cover(p program) {
 	case opRange:
 		least, most := p.bounds()
 		pl.coverOneOf(appendBlocks(pl.derived[:0], p.field(), uint64(least), uint64(most)))
+	case opMeta:
+		key, least, most := p.metaBounds()
+		pl.coverOneOf(appendMetaBlocks(pl.derived[:0], key, least, most))
 	case opWithin:
 		pl.coverOneOf(appendCells(pl.derived[:0], p.region().Bounds()))
 	case opTerm:

@@ -15,17 +15,20 @@ type program []uint32
 
 // Opcodes rise with their cost, so sorting the parts of an AND or an OR puts the cheap ones first.
 const (
-	opTerm      uint32 = iota << 29
+	opTerm      uint32 = iota << 28
 	opPhrase           // terms
 	opRange            // field, least (2), most (2)
 	opOr               // programs
 	opAnd              // programs
 	opWithin           // west, south, east, north, radius (2 each)
+	opMeta             // key (2), least (2), most (2)
 	opNear             // slop, terms
+	opPrefixed         // slop, then each words.Term (4)
 	opSubstring        // field, length, bytes
+	opRegex            // the term of its source
 
-	opMask     = 7 << 29
-	negated    = 1 << 28
+	opMask     = 15 << 28
+	negated    = 1 << 27
 	numberMask = negated - 1
 	// joinedTerm marks a term of a phrase, or of a post, as words.Term.Joined does.
 	joinedTerm = 1 << 31
@@ -55,6 +58,18 @@ func (p program) field() words.Field { return words.Field(p[1]) }
 
 func (p program) bounds() (least, most int64) {
 	return int64(fromHalves(p[2:])), int64(fromHalves(p[4:]))
+}
+
+func (p program) metaBounds() (key uint64, least, most int64) {
+	return fromHalves(p[1:]), int64(fromHalves(p[3:])), int64(fromHalves(p[5:]))
+}
+
+// appendPrefixed appends the terms of an opPrefixed.
+func (p program) appendPrefixed(dst []words.Term) []words.Term {
+	for rest := p[2:]; len(rest) > 0; rest = rest[4:] {
+		dst = append(dst, words.Term{Lo: fromHalves(rest), Hi: fromHalves(rest[2:])})
+	}
+	return dst
 }
 
 func (p program) substring() []byte { return bytesOf(p[3:])[:p[2]] }

@@ -1,6 +1,10 @@
 package match
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/millrace/millrace/internal/text/clause"
+)
 
 // run reports whether the current post satisfies p.
 func (m *Matcher) run(p program) bool {
@@ -39,6 +43,29 @@ func (m *Matcher) run(p program) bool {
 		text := m.doc.Haystack(p.field())
 		m.steps += 2 + len(text)/32
 		held = bytes.Contains(text, p.substring())
+	default:
+		held = m.runUnusual(p)
 	}
 	return held != p.negated()
 }
+
+// runUnusual leaves out the negation.
+func (m *Matcher) runUnusual(p program) bool {
+	switch p.op() {
+	case opMeta:
+		m.steps += len(m.doc.MetaValues())
+		return m.doc.HasMetaWithin(p.metaBounds())
+	case opPrefixed:
+		m.spareTerms = p.appendPrefixed(m.spareTerms[:0])
+		held, steps := m.doc.HasPrefixed(m.spareTerms, int(p[1]))
+		m.steps += steps
+		return held
+	default:
+		// An expression does not say how many of its states were live, so it is charged for a share of them.
+		pattern := m.ix.patterns.at(p[1])
+		m.steps += len(m.doc.Haystack(clause.Written)) * (regexByteSteps + pattern.Size/regexStatesPerStep)
+		return m.doc.Finds(pattern)
+	}
+}
+
+const regexByteSteps, regexStatesPerStep = 4, 4

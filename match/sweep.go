@@ -65,6 +65,7 @@ func (ix *Index) stepSweep() (more bool) {
 		}
 		s.branches = s.branches[n:]
 	default:
+		ix.patterns.forgetUnused(&ix.terms, &ix.arena.grace)
 		ix.terms.forgetUnused(&ix.arena.grace)
 		ix.sweep = nil
 	}

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/millrace/millrace/internal/base/prefetch"
+	"github.com/millrace/millrace/internal/text/clause"
 	"github.com/millrace/millrace/internal/text/words"
 )
 
@@ -28,6 +29,31 @@ func (s *slot) entries() postingList { return postingList(s.list.Load()) }
 type table struct {
 	slots []slot
 	seed  [2]uint64
+	// derived has the prefixes and the derived terms, of which a post offers many and rules know few.
+	derived *filter
+}
+
+// filter is a Bloom filter with one hash, small enough to stay in a core's cache.
+type filter [1 << filterBits / 64]atomic.Uint64
+
+const filterBits = 20
+
+func filterBit(term words.Term) uint64 {
+	return (term.Lo + term.Hi*0xD6E8FEB86659FD93) * 0x9E3779B97F4A7C15 >> (64 - filterBits)
+}
+
+func (f *filter) mayHave(term words.Term) bool {
+	bit := filterBit(term)
+	return f[bit/64].Load()>>(bit%64)&1 != 0
+}
+
+// place puts a term in an empty slot, which is yet to get its id.
+func (t *table) place(s *slot, term words.Term) {
+	s.term = term
+	if term.IsPrefix() || term.Field() >= clause.Contains {
+		bit := filterBit(term)
+		setBit(&t.derived[bit/64], uint8(bit%64))
+	}
 }
 
 const minSlots = 256
@@ -73,7 +99,7 @@ func (d *dictionary) init() {
 }
 
 func newTable(slots int) *table {
-	t := &table{slots: make([]slot, slots), seed: [2]uint64{rand.Uint64(), rand.Uint64()}}
+	t := &table{slots: make([]slot, slots), seed: [2]uint64{rand.Uint64(), rand.Uint64()}, derived: new(filter)}
 	preferHugePages(t.slots)
 	return t
 }
@@ -103,7 +129,7 @@ func (d *dictionary) intern(term words.Term) termID {
 		d.byID = append(d.byID, termRecord{slot: i})
 	}
 	s := &t.slots[i]
-	s.term = term
+	t.place(s, term)
 	s.seen.Store(uint32(priorFrequency(term) * float32(d.samples.Load()))) // it missed the samples so far
 	s.id.Store(id)
 	return id
@@ -136,7 +162,7 @@ func (d *dictionary) rebuild(slots int, keep func(termID) bool) (dropped []termI
 		}
 		d.byID[id].slot, _ = t.find(from.term, t.bucket(from.term))
 		to := &t.slots[d.byID[id].slot]
-		to.term = from.term
+		t.place(to, from.term)
 		to.id.Store(id)
 		to.list.Store(from.list.Load())
 		to.seen.Store(from.seen.Load())

@@ -27,6 +27,9 @@ func fieldsOf(n *clause.Node) clause.Fields {
 	for _, term := range n.Terms {
 		fields = fields.With(term.Field())
 	}
+	if n.Op == clause.Prefixed {
+		fields = fields.With(clause.Spelled)
+	}
 	for i := range n.Kids {
 		fields |= fieldsOf(&n.Kids[i])
 	}
@@ -94,6 +97,15 @@ func (s *subject) holds(n *clause.Node) bool {
 		return n.Arg.Min <= s.Number(n.Field) && s.Number(n.Field) <= n.Arg.Max
 	case clause.Within:
 		return s.Located && n.Arg.Region.Contains(s.Area)
+	case clause.Prefixed:
+		held, _ := s.HasPrefixed(n.Terms, int(n.Slop))
+		return held
+	case clause.Regex:
+		return s.Finds(n.Arg.Pattern)
+	case clause.MetaRange:
+		return s.HasMetaWithin(n.Arg.Key, n.Arg.Min, n.Arg.Max)
+	case clause.InList:
+		return n.Arg.List != nil && n.Arg.List.Holds(&s.Document, n.Field)
 	}
 	if n.Slop == 0 {
 		return len(s.find(n.Terms)) > 0

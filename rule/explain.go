@@ -17,7 +17,7 @@ type Explanation struct {
 
 // Clause is a rule or a part of one.
 type Clause struct {
-	// Kind is "and", "or", "not", "keyword", "phrase", "proximity", "domain",
+	// Kind is "and", "or", "not", "keyword", "prefix", "phrase", "proximity", "domain",
 	// "hashtag", "mention", "cashtag" or "operator".
 	Kind string
 	Text string
@@ -50,7 +50,7 @@ func (e *explainer) explain(n *clause.Node) Clause {
 	c := Clause{Kind: kindOf(n), Text: spell(n)}
 	if n.Spelling != "" {
 		c.Held = e.subject != nil && combine(n, e.subject.holds)
-		if e.needsProfile == "" && needsProfile(usualReading(n).Field, n.Spelling) {
+		if e.needsProfile == "" && needsProfile(n) {
 			e.needsProfile = n.Spelling
 		}
 		return c
@@ -94,6 +94,9 @@ func kindOf(n *clause.Node) string {
 	if units := clause.AppendUnits(nil, n.Terms, words.Term.Joined); len(units) > 1 {
 		return "phrase"
 	}
+	if n.Op == clause.Prefixed {
+		return "prefix"
+	}
 	return "keyword"
 }
 
@@ -105,13 +108,13 @@ func usualReading(term *clause.Node) *clause.Node {
 	return term
 }
 
-func needsProfile(field words.Field, spelling string) bool {
-	spelling = strings.ToLower(spelling)
-	switch field {
+func needsProfile(term *clause.Node) bool {
+	spelling := strings.ToLower(term.Spelling)
+	switch usualReading(term).Field {
 	case clause.Bio, clause.BioName, clause.BioLocation, clause.Followers, clause.Following, clause.Posts, clause.Listed:
 		return true
 	case clause.From, clause.To, clause.RepostsOf, clause.Mention:
-		return !strings.Contains(spelling, "did:")
+		return !strings.Contains(spelling, "did:") && len(term.Kids) == 0 // or WithDIDs has given it one
 	default:
 		return spelling == "is:verified"
 	}

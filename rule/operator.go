@@ -1,10 +1,10 @@
 package rule
 
 import (
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/language"
 
@@ -24,6 +24,16 @@ func operatorNamed(name string) operator {
 		return operator{clause.Text, (*parser).phrase}
 	case "fold":
 		return operator{clause.Unaccented, (*parser).phrase}
+	case "case":
+		return operator{clause.Cased, (*parser).cased}
+	case "regex":
+		return operator{clause.Written, (*parser).regex}
+	case "list":
+		return operator{clause.AuthorList, (*parser).list}
+	case "words":
+		return operator{clause.WordList, (*parser).list}
+	case "label":
+		return operator{clause.Label, (*parser).exact}
 	case "url":
 		return operator{clause.URL, (*parser).phrase}
 	case "url_title", "within_url_title":
@@ -52,6 +62,8 @@ func operatorNamed(name string) operator {
 		return operator{clause.ReplyToID, (*parser).exact}
 	case "retweets_of_tweet_id", "retweets_of_status_id":
 		return operator{clause.RepostOfID, (*parser).exact}
+	case "quotes_of_tweet_id", "quotes_of_status_id", "quoted_tweet_id":
+		return operator{clause.QuoteOfID, (*parser).exact}
 	case "place":
 		return operator{clause.Place, (*parser).exact}
 	case "place_country":
@@ -112,18 +124,27 @@ func (p *parser) parseOperator(written string, start int) (clause.Node, *Error) 
 	switch {
 	case err != nil:
 		return clause.Node{}, err
+	case value.text == "" && p.peek() == '(':
+		return clause.Node{}, p.groupAsValue(written, value.at)
 	case value.text == "":
 		return clause.Node{}, p.fail(value.at, shown(written+":")+" has no value",
 			"write one directly after the colon, in quotes if it has spaces")
 	case value.slop != noSlop && (isMeta || op.field > clause.BioLocation):
 		return clause.Node{}, p.fail(value.at, shown(written+":")+" does not take a slop", "remove the ~ and its number")
-	case isMeta && len(words.Fold(path)) > clause.MaxMetaPathBytes:
-		return clause.Node{}, p.fail(start,
-			fmt.Sprintf("this meta key is longer than the limit of %d bytes", clause.MaxMetaPathBytes), "use a shorter key")
 	case isMeta:
-		return single(clause.MetaTerm(path, value.text, &p.spellings)), nil
+		return p.meta(path, value, start)
+	case op.field > clause.BioLocation && op.field < clause.Contains:
+		p.warnOfForeignValue(name+":", value)
 	}
 	return op.read(p, op.field, value)
+}
+
+func (p *parser) groupAsValue(operator string, at int) *Error {
+	hint := "repeat the operator inside the group, as in: (" + operator + ":a OR " + operator + ":b)"
+	if strings.EqualFold(operator, "regex") {
+		hint = `put the expression in quotes, as in: regex:"(a|b)c"`
+	}
+	return p.fail(at, shown(operator+":")+" has no value", hint)
 }
 
 func (p *parser) exact(field words.Field, value operand) (clause.Node, *Error) {
@@ -157,7 +178,16 @@ func (p *parser) user(field words.Field, value operand) (clause.Node, *Error) {
 		return clause.Node{}, p.fail(value.at+strings.IndexByte(value.text, ':'), "this user has a colon in it",
 			"if that is meant, put the user in quotes")
 	}
-	return p.whole(field, user), nil
+	return p.userNode(field, user), nil
+}
+
+// userNode notes a name that is shaped like a Bluesky handle, for [Rule.Handles].
+func (p *parser) userNode(field words.Field, user string) clause.Node {
+	node := p.whole(field, user)
+	if words.IsDomain(user) && !strings.ContainsFunc(user, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		node.Arg = &clause.Arg{Name: strings.ToLower(user)}
+	}
+	return node
 }
 
 func (p *parser) country(field words.Field, value operand) (clause.Node, *Error) {
@@ -180,13 +210,13 @@ func (p *parser) language(field words.Field, value operand) (clause.Node, *Error
 
 func (p *parser) is(field words.Field, value operand) (clause.Node, *Error) {
 	switch name := strings.ToLower(value.text); name {
-	case "retweet", "reply", "quote", "verified", "nullcast":
+	case "retweet", "reply", "quote", "verified", "nullcast", "sensitive", "bot":
 		return p.whole(field, name), nil
 	case "repost":
 		return p.whole(field, "retweet"), nil
 	}
 	return clause.Node{}, p.fail(value.at, "unknown value "+shown(value.text)+" for is:",
-		"use retweet, repost, reply, quote, verified or nullcast")
+		"use retweet, repost, reply, quote, sensitive, bot, verified or nullcast")
 }
 
 func (p *parser) has(field words.Field, value operand) (clause.Node, *Error) {

@@ -26,6 +26,8 @@ type parser struct {
 	compact  bool
 	depth    int
 	warnings []string
+	// stored is set for ParseStored.
+	stored bool
 
 	// Scratch space that outlives one rule.
 	stack     []clause.Node
@@ -38,12 +40,19 @@ type parser struct {
 var parsers = sync.Pool{New: func() any { return new(parser) }}
 
 // Parse reads a rule. Any error is an [*Error].
-func Parse(src string) (*Rule, error) {
+func Parse(src string) (*Rule, error) { return parse(src, false) }
+
+// ParseStored is Parse for a rule that an earlier release may have accepted. A prefix that is too short is then a whole
+// word, and a range in meta that is empty a whole value, as they were.
+func ParseStored(src string) (*Rule, error) { return parse(src, true) }
+
+func parse(src string, stored bool) (*Rule, error) {
 	p := parsers.Get().(*parser)
 	defer parsers.Put(p)
 	p.src = src
 	p.at = 0
 	p.depth = 0
+	p.stored = stored
 	p.warnings = nil
 	p.stack = p.stack[:0]
 	p.spellings.Reset()
@@ -90,9 +99,8 @@ func (p *parser) parseOr() (clause.Node, *Error) {
 		if err != nil {
 			return branch, err
 		}
-		if p.depth == 0 && holdsOnNothing(&branch) && !p.atStrayParenthesis() {
-			return branch, p.fail(branchStart, "this would match a post only for what it lacks",
-				"add a term that a post must have, as in: otter -zoo")
+		if p.depth == 0 && !p.atStrayParenthesis() && !isIndexed(&branch, false) {
+			return branch, p.unindexed(&branch, branchStart)
 		}
 		p.stack = append(p.stack, branch)
 		mixed = mixed || terms > 1
@@ -105,6 +113,16 @@ func (p *parser) parseOr() (clause.Node, *Error) {
 		p.warn(start, "OR is mixed with AND without parentheses; AND binds tighter, so a OR b c means a OR (b c)")
 	}
 	return p.reduce(clause.Or, base), nil
+}
+
+// unindexed refuses a branch that would have to be tried on every post.
+func (p *parser) unindexed(branch *clause.Node, at int) *Error {
+	if holdsOnNothing(branch) {
+		return p.fail(at, "this would match a post only for what it lacks",
+			"add a term that a post must have, as in: otter -zoo")
+	}
+	return p.fail(at, "this regular expression has no literal text that every match must have",
+		`add some, or a term that a post must have, as in: order regex:"\d{6}"`)
 }
 
 func (p *parser) atStrayParenthesis() bool { return p.depth == 0 && p.peek() == ')' }

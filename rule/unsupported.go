@@ -30,10 +30,8 @@ func (p *parser) restsOnX(name string, at int) *Error {
 // operatorOfX describes the operators of X's search API, of its search box and of early PowerTrack that rules lack.
 func operatorOfX(name string) (purpose, hint string) {
 	switch name {
-	case "list":
-		return "the members of a list", "name them, as in: (from:ada OR from:bob)"
-	case "quotes_of_tweet_id", "quotes_of_status_id", "quoted_tweet_id", "quoted_user_id":
-		return "the quotes of a post or a user", "use is:quote with words of the quoted post, and read quote_of in the results"
+	case "quoted_user_id":
+		return "the quotes of a user", "use quotes_of_tweet_id:, or is:quote and read quote_of in the results"
 	case "min_likes", "min_faves", "min_reposts", "min_retweets", "min_replies", "min_quotes":
 		return "a post's engagement", "a post is matched as it arrives, before it has any; for reach, use followers_count:"
 	case "since", "until", "since_time", "until_time", "within_time", "since_id", "until_id", "max_id":

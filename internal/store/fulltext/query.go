@@ -2,6 +2,7 @@ package fulltext
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/millrace/millrace/internal/store/segment"
 	"github.com/millrace/millrace/internal/text/clause"
@@ -10,7 +11,8 @@ import (
 )
 
 // Plan is what postings can say about a rule. A post that is Possible but not Certain must be read, and confirmed by
-// the rule's own evaluation: the index has no positions for phrases, and no terms for substrings, numbers or places.
+// the rule's own evaluation: the index has no positions for phrases, and no terms for substrings, letter case,
+// numbers or places.
 type Plan struct {
 	// Possible holds for every post that matches, and Certain only for posts that do. Unsure is the difference.
 	Possible, Certain, Unsure segment.Query
@@ -21,7 +23,7 @@ type Plan struct {
 // NewPlan plans a rule. withID must hold for the posts whose id is the given one, in any ASCII letter case.
 func NewPlan(r *rule.Rule, withID func(id string) segment.Query) Plan {
 	tree := (*clause.Tree)(r)
-	p := planner{spellings: tree.Spellings(), withID: withID, exact: true}
+	p := planner{spellings: tree.Spellings(), withID: withID, exact: true, itemsLeft: maxListItems}
 	b := p.bounds(tree.Root())
 	unsure := segment.Or(segment.Outdated(), segment.Suspect())
 	plan := Plan{
@@ -41,7 +43,11 @@ type planner struct {
 	spellings words.Spellings
 	withID    func(string) segment.Query
 	exact     bool
+	itemsLeft int
 }
+
+// maxListItems of a rule's lists are looked up. A longer list is quicker to try on every post.
+const maxListItems = 10_000
 
 // bounds are those of the set of posts for which a clause holds.
 type bounds struct {
@@ -60,8 +66,16 @@ func (p *planner) bounds(n *clause.Node) bounds {
 		return p.group(n, segment.And)
 	case clause.Or:
 		return p.group(n, segment.Or)
-	case clause.Phrase:
-		return p.phrase(n)
+	case clause.Phrase, clause.Prefixed:
+		if n.Field == clause.Cased {
+			return p.atMost(p.bounds(n.Arg.Implied).upper)
+		}
+		return p.phrase(n.Terms)
+	case clause.InList:
+		return p.list(n)
+	case clause.MetaRange:
+		key := slices.Concat([]byte{byte(clause.Meta)}, []byte(n.Arg.Name), []byte{0xFF})
+		return p.atMost(segment.Prefix(key[:min(len(key), maxTermBytes-termHashBytes)]))
 	case clause.Within:
 		return p.atMost(p.term(clause.Has, words.NewTerm(clause.Has, []byte("geo"))))
 	default:
@@ -70,9 +84,38 @@ func (p *planner) bounds(n *clause.Node) bounds {
 }
 
 func (p *planner) group(n *clause.Node, join func(...segment.Query) segment.Query) bounds {
-	var lower, upper, ifRedacted []segment.Query
+	kids := make([]bounds, len(n.Kids))
 	for i := range n.Kids {
-		kid := p.bounds(&n.Kids[i])
+		kids[i] = p.bounds(&n.Kids[i])
+	}
+	return joinBounds(kids, join)
+}
+
+func (p *planner) list(n *clause.Node) bounds {
+	list := n.Arg.List
+	if list == nil {
+		return bounds{}
+	}
+	if list.Len() > p.itemsLeft {
+		return p.atMost(segment.And())
+	}
+	ofRule := p.spellings
+	var reader clause.ItemReader
+	var kids []bounds
+	for item := range list.Items() {
+		p.itemsLeft--
+		for _, terms := range reader.Read(item, n.Field) {
+			p.spellings = reader.Spellings
+			kids = append(kids, p.phrase(terms))
+		}
+	}
+	p.spellings = ofRule
+	return joinBounds(kids, segment.Or)
+}
+
+func joinBounds(kids []bounds, join func(...segment.Query) segment.Query) bounds {
+	var lower, upper, ifRedacted []segment.Query
+	for _, kid := range kids {
 		lower = append(lower, kid.lower)
 		upper = append(upper, kid.upper)
 		ifRedacted = append(ifRedacted, kid.ifRedacted)
@@ -86,15 +129,17 @@ func (p *planner) atMost(q segment.Query) bounds {
 	return bounds{lower: segment.Or(), upper: q, ifRedacted: q}
 }
 
-func (p *planner) phrase(n *clause.Node) bounds {
-	field := n.Terms[0].Field()
-	terms := make([]segment.Query, len(n.Terms))
-	for i, term := range n.Terms {
+func (p *planner) phrase(phrase []words.Term) bounds {
+	field := phrase[0].Field()
+	terms := make([]segment.Query, len(phrase))
+	for i, term := range phrase {
 		terms[i] = p.word(term)
 	}
 	all := segment.And(terms...)
 	b := bounds{lower: all, upper: all, ifRedacted: all}
-	if len(terms) > 1 || n.Terms[0].Joined() || isAmongKeywords(field) || isPostID(field) {
+	// A word with accents may start with a prefix that it lacks without them, and the reverse.
+	foldedPrefix := field == clause.Unaccented && phrase[0].IsPrefix()
+	if len(terms) > 1 || phrase[0].Joined() || isAmongKeywords(field) || isPostID(field) || foldedPrefix {
 		b = p.atMost(all)
 	}
 	// These are taken from a reference's id once the post that it carried is gone, so redaction can add them.
@@ -126,5 +171,9 @@ func (p *planner) word(term words.Term) segment.Query {
 }
 
 func (p *planner) term(field words.Field, term words.Term) segment.Query {
-	return segment.Term(stored(p.spellings.Append([]byte{byte(field)}, term)))
+	text := p.spellings.Append([]byte{byte(field)}, term)
+	if term.IsPrefix() {
+		return segment.Prefix(text) // Shorten keeps as much of a word as a prefix can have
+	}
+	return segment.Term(stored(text))
 }

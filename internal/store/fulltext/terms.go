@@ -41,11 +41,11 @@ func Shorten(term []byte) []byte {
 	return append(term[:maxTermBytes-termHashBytes], hash[:termHashBytes]...)
 }
 
-// indexed are the fields that have terms of their own. The words of text:, url_title: and url_description: are among
-// the keywords, and those of fold: are made from them. Substrings, numbers and places have no terms.
+// indexed are the fields that have terms of their own. The words of text:, case:, url_title: and url_description: are
+// among the keywords, and those of fold: are made from them. Substrings, numbers and places have no terms.
 var indexed = func() (fields clause.Fields) {
 	for field := clause.Keyword; field < clause.Contains; field++ {
-		if !isAmongKeywords(field) && field != clause.Unaccented {
+		if !isAmongKeywords(field) && field != clause.Unaccented && field != clause.Cased {
 			fields = fields.With(field)
 		}
 	}
@@ -58,7 +58,8 @@ func isAmongKeywords(field words.Field) bool {
 
 // isPostID reports the fields whose values are hashed, as they are long and seldom repeat.
 func isPostID(field words.Field) bool {
-	return field == clause.Conversation || field == clause.ReplyToID || field == clause.RepostOfID
+	return field == clause.Conversation || field == clause.ReplyToID || field == clause.RepostOfID ||
+		field == clause.QuoteOfID
 }
 
 // stored turns a field and its text into a term, in place.
@@ -72,10 +73,9 @@ func stored(term []byte) []byte {
 
 // Reader finds the terms of posts. It serves one goroutine.
 type Reader struct {
-	document  clause.Document
-	spellings words.Spellings
-	splitter  words.Splitter
-	term      []byte
+	document clause.Document
+	splitter words.Splitter
+	term     []byte
 	// unaccented remembers some recent words, since taking accents off is slow.
 	unaccented [1 << unaccentedBits]unaccentedWord
 }
@@ -90,9 +90,7 @@ type unaccentedWord struct {
 
 // Read calls add with each of a post's terms.
 func (r *Reader) Read(p *post.Post, add func(term []byte)) {
-	r.spellings.Reset()
-	r.document.KeepSpellings(&r.spellings)
-	r.document.Read(p, indexed)
+	r.document.Read(p, indexed.With(clause.Spelled))
 	// Most posts start a conversation, and a query finds those by their ids.
 	startsConversation := p.ConversationID == "" && p.ReplyTo == nil && isASCII(p.ID)
 	for _, term := range r.document.Terms {
@@ -100,7 +98,7 @@ func (r *Reader) Read(p *post.Post, add func(term []byte)) {
 		if term == words.Gap || field == clause.Conversation && startsConversation {
 			continue
 		}
-		r.term = r.spellings.Append(append(r.term[:0], byte(field)), term)
+		r.term = r.document.AppendText(append(r.term[:0], byte(field)), term)
 		if field == clause.From && string(r.term[1:]) == p.Author.ID {
 			continue // see AuthorKind
 		}

@@ -18,14 +18,12 @@ func FuzzFoldFindsWhatTheMatcherDoes(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text, lang string) {
 		p := &post.Post{Text: text, Lang: lang}
-		var spellings words.Spellings
 		var document clause.Document
-		document.KeepSpellings(&spellings)
-		document.Read(p, clause.Fields(0).With(clause.Unaccented))
+		document.Read(p, clause.Fields(0).With(clause.Unaccented).With(clause.Spelled))
 		want := map[string]bool{}
 		for _, term := range document.Terms {
 			if term.Field() == clause.Unaccented {
-				want[string(spellings.Append(nil, term))] = true
+				want[string(document.AppendText(nil, term))] = true
 			}
 		}
 		unaccented := map[string]bool{}

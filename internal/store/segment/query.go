@@ -14,6 +14,7 @@ const (
 	opAnd
 	opNot
 	opTerm
+	opPrefix
 	opSuspect
 	opOutdated
 )
@@ -67,6 +68,8 @@ type node struct {
 
 	term  string
 	pages []termPageRef
+	// prefix is set if the node stands for all the terms that start with it.
+	prefix string
 	// documents are the term's postings in the page at index decoded, or -1.
 	decoded   int
 	documents []uint32
@@ -81,7 +84,7 @@ type evaluator struct {
 	snapshot *Snapshot
 	segment  *Segment
 	root     *node
-	// short are the terms with one page. Those pages are read together before the first window.
+	// short are the terms with one page, and the prefixes. They are read before the first window.
 	short []*node
 	// terms has the nodes of a query that is large enough to repeat many. Each term's postings are then held once.
 	terms map[string]*node
@@ -114,6 +117,8 @@ func (e *evaluator) bind(q *Query) *node {
 	switch q.op {
 	case opTerm:
 		return e.bindTerm(q.term)
+	case opPrefix:
+		return e.bindPrefix(q.term)
 	case opSuspect:
 		if e.segment.marks[suspect].count == 0 {
 			return nothing
@@ -193,6 +198,12 @@ func (e *evaluator) readShortTerms(ctx context.Context) error {
 	var missing []*node
 	var ids []int64
 	for _, n := range e.short {
+		if n.prefix != "" {
+			if err := e.readPrefix(ctx, n); err != nil {
+				return err
+			}
+			continue
+		}
 		cached, found := cache.GetIfPresent(termInPage{n.pages[0].id, n.term})
 		if found && cached.purgedAt <= e.segment.serial {
 			n.setPostings(cached.documents)

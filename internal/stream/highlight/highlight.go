@@ -50,6 +50,7 @@ func Excerpts(p *post.Post, rules ...*rule.Rule) []Excerpt {
 type marker struct {
 	clauses  []*clause.Node
 	splitter words.Splitter
+	document clause.Document
 	// prose is set to the post whose text is being searched.
 	prose    clause.Prose
 	excerpts []Excerpt
@@ -136,10 +137,10 @@ func sees(f words.Field, field string) bool {
 
 func (m *marker) find(n *clause.Node, p *post.Post, text string) []words.Span {
 	switch n.Field {
-	case clause.Keyword, clause.Text, clause.Unaccented, clause.URLTitle, clause.URLDescription:
+	case clause.Keyword, clause.Text, clause.Unaccented, clause.Cased, clause.URLTitle, clause.URLDescription:
 		text = m.prose.WithoutAddresses(text)
 		found := m.findWords(n, text, 0)
-		if m.prose.ReadsTwice(text) {
+		if m.prose.ReadsTwice(text) && n.Field != clause.Cased {
 			found = append(found, m.findWords(n, text, words.DotlessI)...)
 		}
 		return found
@@ -149,6 +150,10 @@ func (m *marker) find(n *clause.Node, p *post.Post, text string) []words.Span {
 			found = append(found, findSubstring([]byte(n.Arg.Substring), text, m.splitter.AppendDotless)...)
 		}
 		return found
+	case clause.Written:
+		return findPattern(n.Arg.Pattern, text)
+	case clause.WordList:
+		return m.findListed(n, p, text)
 	case clause.Hashtag, clause.Mention, clause.Cashtag, clause.URL, clause.URLContains, clause.Host:
 		r := (*rule.Rule)(clause.NewTree(*n, nil))
 		return append(findEntities(r, p, text), m.findBareLinks(r, p, text)...)
@@ -158,15 +163,15 @@ func (m *marker) find(n *clause.Node, p *post.Post, text string) []words.Span {
 }
 
 func (m *marker) findWords(n *clause.Node, text string, options words.Options) (found []words.Span) {
-	terms, spans := m.splitter.Locate(text, n.Field, clause.SplitOptions(n.Field)|options)
+	spans := m.document.Locate(text, n.Field, options)
+	terms := m.document.Terms
 	units := []clause.Unit{{Len: len(n.Terms)}}
 	if n.Slop > 0 {
 		units = clause.AppendUnits(nil, n.Terms, words.Term.Joined)
 	}
-	fits := func(want, got words.Term) bool { return want == got || want == got.Bare() }
 	for _, u := range units {
 		for i := 0; i+u.Len <= len(terms); i++ {
-			if slices.EqualFunc(n.Terms[u.Offset:][:u.Len], terms[i:][:u.Len], fits) {
+			if slices.EqualFunc(n.Terms[u.Offset:][:u.Len], terms[i:][:u.Len], m.document.Fits) {
 				found = append(found, words.Span{Start: spans[i].Start, End: spans[i+u.Len-1].End})
 			}
 		}

@@ -18,6 +18,9 @@ func marked(t *testing.T, value string, p *post.Post) string {
 	t.Helper()
 	r, err := rule.Parse(value)
 	require.NoError(t, err)
+	animals := rule.NewLists().New()
+	animals.Add("sea otter", "heron*", "#wild")
+	r = r.WithLists(func(string) *rule.List { return animals })
 	var lines []string
 	for _, excerpt := range highlight.Excerpts(p, r) {
 		line := excerpt.Field + ": "
@@ -40,6 +43,10 @@ func TestOnlyWhatMadeTheRuleMatchIsMarked(t *testing.T) {
 		`"deep water"~2`:           "[deep] and cold [water]",
 		`(cat dog) OR bird`:        "a cat and a [bird]",
 		`cat -(dog mouse)`:         "a [cat] and a dog",
+		`vaccin* "mill pon*"`:      "[Vaccines] by the [mill pond], not the mill",
+		`case:WHO`:                 "who said the [WHO] did",
+		`regex:"colou?r(ful)?"`:    "[Color], dis[colour]ed and [colourful]",
+		`words:animals`:            "a [sea otter], the sea, [herons] and [#wild] wild",
 		`strasse`:                  "die [Straße] hier",
 		`fold:cafe`:                "un [Café] noir",
 		`contains:ss`:              "Stra[ß]e, cla[ss]",

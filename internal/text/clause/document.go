@@ -20,13 +20,21 @@ type Document struct {
 	Located bool
 
 	text, urls []byte
-	numbers    [Sample - Followers + 1]int64
+	// written has the texts that keywords see, and simplyFolded is their haystack.
+	written      []string
+	simplyFolded []byte
+	numbers      [Sample - Followers + 1]int64
 
 	want     Fields
 	splitter words.Splitter
 	prose    Prose
 	found    words.Entities
 	meta     metaReader
+
+	spellings words.Spellings
+	word      []byte
+	units     []Unit
+	places    []int
 }
 
 // Absent is the value of a number that the post lacks. No range includes it.
@@ -38,24 +46,43 @@ func (d *Document) Number(f words.Field) int64 { return d.numbers[f-Followers] }
 // Haystack returns the folded text of a substring field. Its parts are
 // separated by a byte that UTF-8 never uses.
 func (d *Document) Haystack(f words.Field) []byte {
-	if f == Contains {
+	switch f {
+	case Contains:
 		return d.text
+	case Written:
+		return d.simplyFolded
+	default:
+		return d.urls
 	}
-	return d.urls
 }
 
-// KeepSpellings has the text of long terms remembered in s, which the caller resets between posts.
-func (d *Document) KeepSpellings(s *words.Spellings) {
-	d.splitter.Spellings = s
-	d.meta.spellings = s
+func (d *Document) reset(want Fields) {
+	d.Terms = d.Terms[:0]
+	d.text = d.text[:0]
+	d.urls = d.urls[:0]
+	d.written = d.written[:0]
+	d.simplyFolded = d.simplyFolded[:0]
+	d.meta.values = d.meta.values[:0]
+	d.want = want.withNeeds()
+	d.splitter.Spellings = nil
+	if d.want.Has(Spelled) {
+		d.spellings.Reset()
+		d.splitter.Spellings = &d.spellings
+	}
+	d.meta.spellings = d.splitter.Spellings
+	d.meta.wantValues = want.Has(MetaNumber)
+}
+
+// Locate replaces the document's contents by the words of one text, and returns where each of Terms stands in it.
+func (d *Document) Locate(text string, f words.Field, options words.Options) (spans []words.Span) {
+	d.reset(Fields(0).With(Spelled))
+	d.Terms, spans = d.splitter.Locate(text, f, SplitOptions(f)|options)
+	return spans
 }
 
 // Read replaces the document's contents by those of p. Fields outside want may be left out.
 func (d *Document) Read(p *post.Post, want Fields) {
-	d.Terms = d.Terms[:0]
-	d.text = d.text[:0]
-	d.urls = d.urls[:0]
-	d.want = want
+	d.reset(want)
 	d.readContent(p, true)
 	d.words(Text, p.Text)
 	d.readAuthor(&p.Author)
@@ -71,7 +98,7 @@ func (d *Document) Read(p *post.Post, want Fields) {
 	d.value(Source, p.App)
 	d.value(Type, p.Type)
 	d.flag(Is, "nullcast", p.Nullcast)
-	if want.Has(Meta) && len(p.Meta) > 0 {
+	if (want.Has(Meta) || want.Has(MetaNumber)) && len(p.Meta) > 0 {
 		d.Terms = d.meta.appendTerms(d.Terms, p.Meta)
 	}
 	if want.Has(Sample) {
@@ -106,6 +133,12 @@ func (d *Document) readContent(p *post.Post, isText bool) {
 	}
 	d.flag(Is, "reply", p.ReplyTo != nil)
 	d.flag(Is, "quote", p.QuoteOf != nil)
+	if len(p.Labels) > 0 {
+		d.flag(Is, "sensitive", p.Sensitive())
+		for _, label := range p.Labels {
+			d.value(Label, label)
+		}
+	}
 
 	d.found.Find(p.Text)
 	d.tags(Hashtag, "hashtags", p.Hashtags, d.found.Hashtags)
@@ -144,6 +177,7 @@ func (d *Document) readAuthor(a *post.Author) {
 	d.words(BioName, a.Name)
 	d.words(BioLocation, a.Location)
 	d.flag(Is, "verified", a.Verified)
+	d.flag(Is, "bot", a.Bot)
 	for i, count := range [...]*int64{a.FollowersCount, a.FollowingCount, a.PostsCount, a.ListedCount} {
 		d.numbers[i] = Absent
 		if count != nil && *count >= 0 {
@@ -156,6 +190,9 @@ func (d *Document) readRefs(p *post.Post) {
 	d.ref(ReplyToID, To, p.ReplyTo)
 	d.ref(RepostOfID, RepostsOf, p.RepostOf)
 	d.flag(Is, "retweet", p.RepostOf != nil)
+	if p.QuoteOf != nil {
+		d.id(QuoteOfID, p.QuoteOf.ID)
+	}
 	switch {
 	case p.ConversationID != "":
 		d.id(Conversation, p.ConversationID)
@@ -189,8 +226,16 @@ func (d *Document) readPlace(p *post.Post) {
 }
 
 func (d *Document) keywords(s string) {
+	if s == "" {
+		return
+	}
 	d.words(Keyword, s)
 	d.words(Unaccented, s)
+	d.words(Cased, s)
+	if d.want.Has(Written) {
+		d.written = append(d.written, s)
+		d.simplyFolded = append(words.AppendSimplyFolded(d.simplyFolded, s), 0xFF)
+	}
 }
 
 func (d *Document) words(f words.Field, s string) {
@@ -213,7 +258,7 @@ func (d *Document) split(f words.Field, s string) {
 // HasDotlessReading reports whether a capital I in a field may stand for ı. Addresses and ids are in no language, and
 // without accents the two letters are the same.
 func HasDotlessReading(f words.Field) bool {
-	return f <= BioLocation && f != URL && f != Unaccented || f == Hashtag || f == Contains
+	return f <= BioLocation && f != URL && f != Unaccented && f != Cased || f == Hashtag || f == Contains
 }
 
 // SplitOptions returns how the texts of a field are split in a post.
@@ -223,6 +268,8 @@ func SplitOptions(f words.Field) words.Options {
 		return 0
 	case Unaccented:
 		return words.SkipURLs | words.NoAccents
+	case Cased:
+		return words.SkipURLs | words.KeepCase
 	default:
 		return words.SkipURLs
 	}

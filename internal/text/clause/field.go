@@ -12,6 +12,7 @@ const (
 	Keyword
 	Text
 	Unaccented
+	Cased
 	URL
 	URLTitle
 	URLDescription
@@ -35,6 +36,8 @@ const (
 	Conversation
 	ReplyToID
 	RepostOfID
+	QuoteOfID
+	Label
 	Source
 	Type
 	Meta
@@ -42,6 +45,8 @@ const (
 	// Searched for substrings.
 	Contains
 	URLContains
+	// Written is the texts that keywords see, for regular expressions.
+	Written
 
 	// Numbers.
 	Followers
@@ -49,8 +54,16 @@ const (
 	Posts
 	Listed
 	Sample
+	MetaNumber
 
 	Location
+
+	// No post has terms of these. They name a list or an expression, and ask for what it takes to try one.
+	AuthorList
+	WordList
+	RegexSource
+	// Spelled asks for the text of long terms to be kept, as prefixes need.
+	Spelled
 )
 
 // Fields is a set of fields.
@@ -64,3 +77,17 @@ func (s Fields) Has(f words.Field) bool { return s>>f&1 != 0 }
 
 // With returns the set with f added.
 func (s Fields) With(f words.Field) Fields { return s | 1<<f }
+
+// withNeeds adds the fields that lists and expressions are tried on.
+func (s Fields) withNeeds() Fields {
+	if s.Has(AuthorList) {
+		s |= fieldsOfItems(AuthorList)
+	}
+	if s.Has(WordList) {
+		s |= fieldsOfItems(WordList).With(Spelled)
+	}
+	if s.Has(RegexSource) {
+		s = s.With(Written)
+	}
+	return s
+}

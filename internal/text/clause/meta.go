@@ -25,6 +25,9 @@ type metaReader struct {
 	folder       words.Folder
 	path, scalar []byte
 	spellings    *words.Spellings
+	// values gets the numbers too, if wantValues is set.
+	values     []MetaValue
+	wantValues bool
 }
 
 // appendTerms keeps what it found before any syntax error: meta is checked on the way in.
@@ -40,6 +43,9 @@ func (m *metaReader) appendValue(dst []words.Term) []words.Term {
 	if kind != '{' && kind != '[' {
 		if value, ok := m.readScalar(); ok && kind != 'n' && len(m.path) <= MaxMetaPathBytes {
 			dst = append(dst, m.term(value))
+			if m.wantValues {
+				m.noteNumber(value)
+			}
 		}
 		return dst
 	}

@@ -42,6 +42,10 @@ const (
 	Substring               // Field's text holds Arg.Substring
 	Range                   // Field's number is within Arg.Min and Arg.Max
 	Within                  // the post was made inside Arg.Region
+	Prefixed                // as Phrase, but some of Terms are prefixes
+	Regex                   // Arg.Pattern matches in one of the texts that keywords see
+	MetaRange               // a number in the post's meta, under Arg.Key, is within Arg.Min and Arg.Max
+	InList                  // the post satisfies an item of Arg.List, as Field says: AuthorList or WordList
 )
 
 // Node is a clause of a rule.
@@ -63,4 +67,12 @@ type Arg struct {
 	Substring string
 	Min, Max  int64
 	Region    Region
+	Pattern   *Pattern
+	// Name is a list's name, a folded meta path, or a user's name if that may be a Bluesky handle.
+	Name string
+	Key  uint64
+	// List is nil for one that is empty.
+	List *List
+	// Implied, if set, holds wherever the clause does. An index looks it up if it has no terms for the clause itself.
+	Implied *Node
 }

@@ -13,8 +13,8 @@ type Spellings struct {
 	terms []Term
 	ends  []int
 	text  []byte
-	// next is where Append looks first, as terms are mostly asked for in the order in which they were made.
-	next int
+	// Append looks outwards from last, as terms are mostly asked for in the order in which they were made.
+	last int
 }
 
 // Reset forgets every term.
@@ -33,12 +33,16 @@ func (s *Spellings) Clone() *Spellings {
 // NewTerm is the package's NewTerm, and remembers a long term. A nil Spellings remembers nothing.
 func (s *Spellings) NewTerm(field Field, folded []byte) Term {
 	term := NewTerm(field, folded)
+	s.remember(term, folded)
+	return term
+}
+
+func (s *Spellings) remember(term Term, folded []byte) {
 	if s != nil && len(folded) > inlineBytes {
 		s.terms = append(s.terms, term)
 		s.text = append(s.text, folded...)
 		s.ends = append(s.ends, len(s.text))
 	}
-	return term
 }
 
 // Append appends the folded text of a term. A long one must have been made by s.
@@ -48,12 +52,15 @@ func (s *Spellings) Append(dst []byte, term Term) []byte {
 		dst = binary.LittleEndian.AppendUint64(dst, term.Lo)
 		return binary.LittleEndian.AppendUint64(dst, term.Hi)[:end]
 	}
-	for range s.terms {
-		i := s.next
-		s.next = (i + 1) % len(s.terms)
-		if s.terms[i] != term.Bare() {
+	for try := range 2 * len(s.terms) {
+		i := s.last + (try+1)/2
+		if try%2 == 0 {
+			i = s.last - try/2
+		}
+		if i < 0 || i >= len(s.terms) || s.terms[i] != term.Bare() {
 			continue
 		}
+		s.last = i
 		if i == 0 {
 			return append(dst, s.text[:s.ends[0]]...)
 		}

@@ -28,6 +28,8 @@ const (
 	NoAccents
 	// DotlessI reads a capital I as ı.
 	DotlessI
+	// KeepCase leaves letter case as it is. It goes with SkipURLs only.
+	KeepCase
 )
 
 // Append appends the words of s to dst. In an unspaced script each character
@@ -62,6 +64,9 @@ func (sp *Splitter) DotlessValue(field Field, s string) Term {
 }
 
 func (sp *Splitter) appendWords(dst []Term, s string, field Field, options Options) []Term {
+	if options&KeepCase != 0 {
+		return sp.appendCasedWords(dst, s, field)
+	}
 	if options&DotlessI != 0 {
 		for i := 0; i < len(s); {
 			dst, i = sp.appendWord(dst, s, i, field, options)
@@ -158,9 +163,12 @@ func (sp *Splitter) appendWord(dst []Term, s string, i int, field Field, options
 		end = emojiEnd(s, i)
 	case first == letter || first == mark || first == unspaced:
 		end = runEnd(s, i+size, first == unspaced)
-		if options&DotlessI != 0 {
+		switch {
+		case options&DotlessI != 0:
 			sp.word = sp.AppendDotless(sp.word[:0], s[i:end])
-		} else {
+		case options&KeepCase != 0 && first != unspaced:
+			sp.word = sp.appendCased(sp.word[:0], s[i:end])
+		default:
 			sp.word = sp.Folder.Append(sp.word[:0], s[i:end])
 		}
 		if first == unspaced {

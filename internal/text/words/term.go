@@ -5,7 +5,7 @@ import (
 	"hash/maphash"
 )
 
-// Field says which part of a post a term came from. It is below 128; this
+// Field says which part of a post a term came from. It is below 64; this
 // package gives it no further meaning.
 type Field uint8
 
@@ -16,7 +16,7 @@ type Field uint8
 //
 // The zero Term is Gap.
 type Term struct {
-	// Lo holds bytes 0-7. Hi holds bytes 8-13, the length, the field and the joined bit.
+	// Lo holds bytes 0-7. Hi holds bytes 8-13, the length, the field, the prefix bit and the joined bit.
 	Lo, Hi uint64
 }
 
@@ -26,6 +26,7 @@ var Gap Term
 const (
 	inlineBytes = 14
 	hashedSize  = 0xFF
+	prefixBit   = 1 << 62
 	joinedBit   = 1 << 63
 )
 
@@ -59,7 +60,7 @@ func pack(field Field, lo, hi uint64, size int) Term {
 }
 
 // Field returns the term's field.
-func (t Term) Field() Field { return Field(t.Hi >> 56 & 0x7F) }
+func (t Term) Field() Field { return Field(t.Hi >> 56 & 0x3F) }
 
 // Size returns the length in bytes, or 255 for a term too long to hold.
 func (t Term) Size() uint8 { return uint8(t.Hi >> 48) }

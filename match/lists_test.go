@@ -1,0 +1,104 @@
+package match_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/match"
+	"github.com/millrace/millrace/post"
+	"github.com/millrace/millrace/rule"
+)
+
+func withList(t *testing.T, src string, list *rule.List) *rule.Rule {
+	r, err := rule.Parse(src)
+	require.NoError(t, err)
+	return r.WithLists(func(string) *rule.List { return list })
+}
+
+// While lists change, each matches just what a rule that names all its items would.
+func TestListsEqualTheirItemsJoinedByOR(t *testing.T) {
+	w := newWorld(3)
+	lists := rule.NewLists()
+	index := match.New()
+	var all []*rule.List
+	var items []map[string]bool
+	for i := range match.ID(4) {
+		all = append(all, lists.New())
+		items = append(items, map[string]bool{})
+		index.Add(2*i, withList(t, "words:l", all[i]))
+		index.Add(2*i+1, withList(t, "list:l", all[i]))
+	}
+	matcher := index.NewMatcher()
+	matches := 0
+	for range 1500 {
+		i := w.IntN(len(all))
+		switch item := w.pick(w.word(), w.word(), strings.Trim(w.words(2), ", "), w.prefix()); w.IntN(12) {
+		case 0:
+			all[i].Clear()
+			clear(items[i])
+		case 1:
+			lists.Tidy(w.IntN(5))
+		case 2, 3, 4, 5, 6:
+			all[i].Remove(item)
+			delete(items[i], item)
+		default:
+			all[i].Add(item)
+			items[i][item] = true
+		}
+		model := map[match.ID]*rule.Rule{}
+		for i := range items {
+			for j, operator := range []string{"", "from:"} {
+				terms := []string{"nothing"}
+				for item := range maps.Keys(items[i]) {
+					terms = append(terms, operator+`"`+item+`"`)
+				}
+				model[match.ID(2*i+j)] = withList(t, strings.Join(terms, " OR "), nil)
+			}
+		}
+		p := w.post()
+		want := plainMatches(model, p)
+		require.Equal(t, want, matcher.Match(nil, p), "%v on %+v", items, p)
+		matches += len(want)
+	}
+	assert.Greater(t, matches, 1000, "the model should be exercised")
+}
+
+func TestNoListMakesAScan(t *testing.T) {
+	skipIfShort(t)
+	p := &post.Post{Author: post.Author{ID: "u4242"}, Text: "the w4242 river"}
+	for name, size := range map[string]struct{ lists, items int }{"one long": {1, 1_000_000}, "many short": {100_000, 2}} {
+		lists := rule.NewLists()
+		index := match.New()
+		for i := range size.lists {
+			list := lists.New()
+			var items []string
+			for j := range size.items / 2 {
+				items = append(items, fmt.Sprint("u", i+j), fmt.Sprint("the w", i+j))
+			}
+			list.Add(slices.Clip(items)...)
+			index.Add(match.ID(i), withList(t, "list:l words:l", list))
+		}
+		matcher := index.NewMatcher()
+		assert.Len(t, matcher.Match(nil, p), 1, name)
+		assert.Less(t, int(matcher.Work().Candidates)+matcher.Steps(), 100, name)
+	}
+}
+
+func TestARegularExpressionCostsItsSizeTimesTheText(t *testing.T) {
+	cost := func(src, text string) int64 {
+		index := match.New()
+		add(t, index, 1, src)
+		matcher := index.NewMatcher()
+		matcher.Match(nil, &post.Post{Text: text})
+		return matcher.Cost()
+	}
+	text := strings.Repeat("abc ", 1000)
+	assert.Greater(t, cost(`regex:"abc.{900}\d"`, text), 10*cost(`regex:"abc.\d"`, text))
+	assert.Zero(t, cost(`regex:"xyz.{900}\d"`, text), "without its literal it is not run")
+}
