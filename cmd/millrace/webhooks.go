@@ -28,12 +28,14 @@ func (l *listWebhooksCmd) Run(ctx context.Context, t cli.Terminal) error {
 }
 
 type webhookSettings struct {
-	Stream    string   `json:"stream,omitempty" arg:"" help:"The stream whose events to send. Leave it out with --events."`
-	Receiver  string   `json:"url" arg:"" optional:"" help:"The URL to post them to."`
-	Events    []string `json:"events,omitempty" placeholder:"TYPE" help:"Send the server's own events of these types, such as spotlight.*, in place of a stream's."`
-	BatchSize int      `json:"batch_size,omitempty" placeholder:"N" help:"The most events in a request (default: 100)."`
-	Secret    string   `json:"secret,omitempty" help:"A signing secret of your own, starting with whsec_."`
-	Cursor    string   `json:"cursor,omitempty" help:"Go on after this cursor, or from \"start\" or \"now\". The default is where the webhook is, or now."`
+	Stream          string   `json:"stream,omitempty" arg:"" help:"The stream whose events to send. Leave it out with --events."`
+	Receiver        string   `json:"url" arg:"" optional:"" help:"The URL to post them to."`
+	Events          []string `json:"events,omitempty" placeholder:"TYPE" help:"Send the server's own events of these types, such as spotlight.*, in place of a stream's."`
+	BatchSize       int      `json:"batch_size,omitempty" placeholder:"N" help:"The most events in a request (default: 100)."`
+	Format          string   `json:"format" default:"json" enum:"json,slack,discord" help:"json for the events themselves, or slack or discord for a message that people read."`
+	IntervalSeconds int      `json:"interval_seconds,omitempty" placeholder:"N" help:"Send a digest, at most this often."`
+	Secret          string   `json:"secret,omitempty" help:"A signing secret of your own, starting with whsec_."`
+	Cursor          string   `json:"cursor,omitempty" help:"Go on after this cursor, or from \"start\" or \"now\". The default is where the webhook is, or now."`
 }
 
 type createWebhookCmd struct {

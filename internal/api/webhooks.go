@@ -18,29 +18,33 @@ type WebhookName struct {
 }
 
 type webhookRequest struct {
-	URL       string   `json:"url" maxLength:"4096" doc:"Where to post. A user and password in it are sent as Basic authentication."`
-	Stream    string   `json:"stream,omitempty" doc:"The stream whose events to send."`
-	Events    []string `json:"events,omitempty" maxItems:"100" doc:"In place of a stream, the server's own events to send: spotlight.refund_due, spotlight.photo_pending, spotlight.* or *."`
-	BatchSize int      `json:"batch_size,omitempty" minimum:"1" maximum:"10000" doc:"The most events in a request. The default is 100."`
-	Secret    string   `json:"secret,omitempty" doc:"whsec_ and 24 to 64 bytes in base64. Left out, it is kept or made."`
-	Cursor    string   `json:"cursor,omitempty" doc:"An event's cursor to go on after, start, or now. Left out, the webhook keeps its place, or starts now."`
+	URL       string         `json:"url" maxLength:"4096" doc:"Where to post. A user and password in it are sent as Basic authentication."`
+	Stream    string         `json:"stream,omitempty" doc:"The stream whose events to send."`
+	Events    []string       `json:"events,omitempty" maxItems:"100" doc:"In place of a stream, the server's own events to send: spotlight.refund_due, spotlight.photo_pending, spotlight.* or *."`
+	BatchSize int            `json:"batch_size,omitempty" minimum:"1" maximum:"10000" doc:"The most events in a request. The default is 100, or 10,000 with interval_seconds."`
+	Format    webhook.Format `json:"format,omitempty" enum:"json,slack,discord" doc:"json (the default) posts the events themselves. The others post a message to that service's incoming webhook."`
+	Interval  int            `json:"interval_seconds,omitempty" minimum:"0" maximum:"604800" doc:"Send a digest, at most this often."`
+	Secret    string         `json:"secret,omitempty" doc:"whsec_ and 24 to 64 bytes in base64. Left out, it is kept or made."`
+	Cursor    string         `json:"cursor,omitempty" doc:"An event's cursor to go on after, start, or now. Left out, the webhook keeps its place, or starts now."`
 }
 
 type webhookReply struct {
-	Name        string        `json:"name"`
-	URL         string        `json:"url" doc:"What may be secret in it is REDACTED. Send it back unchanged to keep it."`
-	Stream      string        `json:"stream,omitempty"`
-	Events      []string      `json:"events,omitempty"`
-	BatchSize   int           `json:"batch_size"`
-	Secret      string        `json:"secret,omitempty" doc:"Only in the reply to a PUT."`
-	CreatedAt   time.Time     `json:"created_at"`
-	State       webhook.State `json:"state" enum:"active,retrying,stopped"`
-	Cursor      string        `json:"cursor" doc:"The receiver has accepted everything up to here."`
-	Delivered   int64         `json:"delivered" doc:"Events accepted."`
-	DeliveredAt time.Time     `json:"delivered_at,omitzero" required:"false" doc:"When a batch was last accepted."`
-	Failures    int           `json:"failures" doc:"Attempts since then."`
-	Error       string        `json:"error,omitempty" doc:"Why the last attempt failed, or the webhook has stopped."`
-	RetryAt     time.Time     `json:"retry_at,omitzero" required:"false"`
+	Name        string         `json:"name"`
+	URL         string         `json:"url" doc:"What may be secret in it is REDACTED. Send it back unchanged to keep it."`
+	Stream      string         `json:"stream,omitempty"`
+	Events      []string       `json:"events,omitempty"`
+	BatchSize   int            `json:"batch_size"`
+	Format      webhook.Format `json:"format" enum:"json,slack,discord"`
+	Interval    int            `json:"interval_seconds,omitempty" doc:"The least time between two digests."`
+	Secret      string         `json:"secret,omitempty" doc:"Only in the reply to a PUT."`
+	CreatedAt   time.Time      `json:"created_at"`
+	State       webhook.State  `json:"state" enum:"active,retrying,stopped"`
+	Cursor      string         `json:"cursor" doc:"The receiver has accepted everything up to here."`
+	Delivered   int64          `json:"delivered" doc:"Events accepted."`
+	DeliveredAt time.Time      `json:"delivered_at,omitzero" required:"false" doc:"When a batch was last accepted."`
+	Failures    int            `json:"failures" doc:"Attempts since then."`
+	Error       string         `json:"error,omitempty" doc:"Why the last attempt failed, or the webhook has stopped."`
+	RetryAt     time.Time      `json:"retry_at,omitzero" required:"false"`
 }
 
 type webhookOutput struct {
@@ -94,11 +98,13 @@ func (s *Server) putWebhook(ctx context.Context, in *struct {
 }) (*webhookOutput, error) {
 	b := &in.Body
 	settings := webhook.Settings{
-		URL:       b.URL,
-		Stream:    b.Stream,
-		Events:    strings.Join(b.Events, " "),
-		BatchSize: b.BatchSize,
-		Secret:    b.Secret,
+		URL:             b.URL,
+		Stream:          b.Stream,
+		Events:          strings.Join(b.Events, " "),
+		BatchSize:       b.BatchSize,
+		Secret:          b.Secret,
+		Format:          b.Format,
+		IntervalSeconds: b.Interval,
 	}
 	hook, isNew, err := s.Webhooks.Put(ctx, in.Name, settings, b.Cursor)
 	if err != nil {
@@ -120,6 +126,8 @@ func describeWebhook(w *webhook.Webhook) webhookReply {
 		Stream:      w.Stream,
 		Events:      w.Patterns(),
 		BatchSize:   w.BatchSize,
+		Format:      w.Format,
+		Interval:    w.IntervalSeconds,
 		CreatedAt:   stamp(w.CreatedAt),
 		State:       w.State(),
 		Cursor:      w.Cursor,

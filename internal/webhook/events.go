@@ -42,16 +42,18 @@ func (w *worker) readOutbox(ctx context.Context) error {
 // gather reads the batch that is under way, or else the next.
 func (w *worker) gather(ctx context.Context) (*batcher, error) {
 	h := &w.hook
-	b := &batcher{retrying: h.batchID != ""}
+	b := &batcher{settings: &h.Settings, retrying: h.batchID != ""}
 	after, err := parseEventCursor(h.Cursor)
 	if err != nil {
 		return nil, err
 	}
 	var end int64
 	batchSize := w.batchSize
+	if b.retrying || h.summarizes() {
+		batchSize = MaxBatchSize
+	}
 	if b.retrying {
 		end, err = parseEventCursor(h.batchEnd)
-		batchSize = MaxBatchSize
 	} else {
 		_, end, err = extent(ctx, w.DB)
 	}
@@ -68,11 +70,10 @@ func (w *worker) gather(ctx context.Context) (*batcher, error) {
 			return err
 		}
 		event := encodeEvent(seq, kind, time.UnixMilli(at), data)
-		if b.count == batchSize || !b.retrying && !b.hasRoom(event) {
+		if b.count == batchSize || !b.add(event) {
 			end = seq - 1
 			return errBatchFull
 		}
-		b.add(event)
 		return nil
 	}, `SELECT seq, kind, at_ms, data FROM outbox WHERE seq > $1 AND seq <= $2 AND kind IN ('`+types+
 		`') ORDER BY seq LIMIT $3`, after, end, batchSize+1)

@@ -31,6 +31,8 @@ type Parts struct {
 	Outbound *outbound.Client
 	Now      func() time.Time
 	Logger   *slog.Logger
+	// Retention is how long the log is kept.
+	Retention time.Duration
 
 	// barrier is nil on a standalone server.
 	barrier *cluster.Barrier
@@ -113,14 +115,16 @@ const longestResume = time.Minute
 
 // Resuming reports whether a webhook has yet to read what the log held when the server started. Retention by age
 // waits for that: after a long stop, it would otherwise take the whole log from under a receiver that is not at fault.
+// It also waits for a digest that is about due, if its oldest events may be about to go.
 func (m *Manager) Resuming(context.Context) bool {
-	if time.Since(m.opened) > longestResume {
-		return false
-	}
+	justOpened := time.Since(m.opened) <= longestResume
+	now := m.parts.Now()
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	for _, w := range m.workers {
-		if w.resuming.Load() {
+		hook := w.snapshot.Load()
+		isDue := now.Sub(hook.DeliveredAt.Add(hook.interval())).Abs() < min(longestResume, hook.interval()/4)
+		if justOpened && w.resuming.Load() || isDue && 2*hook.interval() > m.parts.Retention {
 			return true
 		}
 	}
@@ -228,6 +232,18 @@ func (m *Manager) check(name string, s *Settings) error {
 			return invalid(`"events": %.60q matches no type of event. `+
 				`Give a type, its start followed by .*, or * alone. The types are %s.`, pattern, strings.Join(eventTypes, ", "))
 		}
+	}
+	s.Format = cmp.Or(s.Format, JSON)
+	switch {
+	case s.Format != JSON && !s.Format.isChat():
+		return invalid(`"format" must be json, slack or discord.`)
+	case s.interval() < 0 || s.interval() > MaxInterval:
+		return invalid(`"interval_seconds" may be at most %.0f, which is a week.`, MaxInterval.Seconds())
+	case s.Stream != "" && s.interval() > m.parts.Retention:
+		return invalid(`"interval_seconds" may be at most %.0f, as events are kept only that long. `+
+			`For more, start the server with a longer --retention.`, m.parts.Retention.Seconds())
+	case s.interval() > 0:
+		s.BatchSize = cmp.Or(s.BatchSize, MaxBatchSize)
 	}
 	s.BatchSize = cmp.Or(s.BatchSize, DefaultBatchSize)
 	if s.BatchSize < 1 || s.BatchSize > MaxBatchSize {

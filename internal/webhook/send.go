@@ -50,6 +50,8 @@ func parseSecret(secret string) (key []byte, err error) {
 type rejection struct {
 	status     int
 	retryAfter time.Duration
+	// final is set if trying again is of no use.
+	final bool
 }
 
 func (r *rejection) Error() string {
@@ -60,13 +62,25 @@ func (r *rejection) Error() string {
 	return message
 }
 
-// send is Post with any answer but a 2xx turned into a *rejection.
-func send(ctx context.Context, client *outbound.Client, to *Settings, id string, body []byte, now time.Time) error {
-	status, wait, err := Post(ctx, client, to.URL, to.Secret, id, body, now)
-	if err != nil || status/100 == 2 {
-		return err
+// answer is a receiver's reply, with as much of its body as came at once.
+type answer struct {
+	status int
+	header http.Header
+	body   []byte
+}
+
+// send makes one attempt, and returns how long the receiver then wants to rest. Any answer but a 2xx is a *rejection.
+func send(
+	ctx context.Context, client *outbound.Client, to *Settings, id string, body []byte, now time.Time,
+) (rest time.Duration, err error) {
+	a, err := postSigned(ctx, client, to.URL, to.Secret, id, body, now)
+	switch {
+	case err != nil:
+		return 0, err
+	case a.status/100 != 2:
+		return 0, to.Format.rejectionOf(a, now)
 	}
-	return &rejection{status, wait}
+	return to.Format.restAfter(a), nil
 }
 
 // Post makes one attempt, as Standard Webhooks describes, and returns the answer with its Retry-After. Its error
@@ -74,16 +88,26 @@ func send(ctx context.Context, client *outbound.Client, to *Settings, id string,
 func Post(
 	ctx context.Context, client *outbound.Client, url, secret, id string, body []byte, now time.Time,
 ) (status int, wait time.Duration, err error) {
-	key, err := parseSecret(secret)
+	a, err := postSigned(ctx, client, url, secret, id, body, now)
 	if err != nil {
 		return 0, 0, err
+	}
+	return a.status, RetryAfter(a.header.Get("Retry-After"), now), nil
+}
+
+func postSigned(
+	ctx context.Context, client *outbound.Client, url, secret, id string, body []byte, now time.Time,
+) (*answer, error) {
+	key, err := parseSecret(secret)
+	if err != nil {
+		return nil, err
 	}
 	attempt, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })()
 	request, err := http.NewRequestWithContext(attempt, http.MethodPost, url, bytes.NewReader(body))
 	if err != nil {
-		return 0, 0, outbound.Cause(err)
+		return nil, outbound.Cause(err)
 	}
 	timestamp := strconv.FormatInt(now.Unix(), 10)
 	signature := hmac.New(sha256.New, key)
@@ -99,13 +123,13 @@ func Post(
 	}
 	response, err := client.Chain(outbound.Limits{Time: sendTimeout, Bytes: 64 << 10}).Do(request)
 	if err != nil {
-		return 0, 0, outbound.Cause(err)
+		return nil, outbound.Cause(err)
 	}
 	defer response.Body.Close()
-	// The status is the answer. The body is read only so that the connection can be used again, which is not worth a wait.
+	// The status is the answer. The body may say when to try again, and frees the connection, but is not worth a wait.
 	defer time.AfterFunc(100*time.Millisecond, cancel).Stop()
-	_, _ = io.Copy(io.Discard, response.Body)
-	return response.StatusCode, RetryAfter(response.Header.Get("Retry-After"), now), nil
+	start, _ := io.ReadAll(response.Body)
+	return &answer{response.StatusCode, response.Header, start}, nil
 }
 
 // RetryAfter returns the wait that the header asks for, up to an hour.

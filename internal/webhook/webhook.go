@@ -24,6 +24,7 @@ const (
 	MaxWebhooks      = 1000
 	MaxBatchSize     = 10_000
 	DefaultBatchSize = 100
+	MaxInterval      = 7 * 24 * time.Hour
 	// maxBatchBytes keeps a body under 1 MiB, a common limit of proxies, unless one event is larger.
 	maxBatchBytes = 1<<20 - 64
 )
@@ -37,14 +38,25 @@ type Settings struct {
 	BatchSize int
 	// Secret is kept in the clear, as signing needs it.
 	Secret string
+	Format Format
+	// IntervalSeconds, if set, is the least time from one digest to the next.
+	IntervalSeconds int
 }
+
+func (s *Settings) interval() time.Duration { return time.Duration(s.IntervalSeconds) * time.Second }
 
 // ShownURL returns the URL as it may be served.
 func (s *Settings) ShownURL() string {
 	u, _ := url.Parse(s.URL) // checked when it was put
+	if s.Format.isChat() {
+		return u.Scheme + "://" + u.Host + "/" + outbound.Redacted // whoever has the rest can post to the channel
+	}
 	shown, _ := outbound.Redact(u)
 	return shown
 }
+
+// summarizes reports whether each digest is one message, however many events it has.
+func (s *Settings) summarizes() bool { return s.interval() > 0 && s.Format.isChat() }
 
 // Patterns returns Events as a list.
 func (s *Settings) Patterns() []string { return strings.Fields(s.Events) }
@@ -94,14 +106,16 @@ func (w *Webhook) State() State {
 }
 
 const columns = `name, url, stream, batch_size, secret, created_ms, stream_id,
-	read_cursor, batch_id, batch_end, delivered, delivered_ms, failures, last_error, retry_ms, stopped, events`
+	read_cursor, batch_id, batch_end, delivered, delivered_ms, failures, last_error, retry_ms, stopped, events,
+	format, interval_seconds`
 
 func load(ctx context.Context, db *sqldb.DB, names []string) (all []Webhook, err error) {
 	err = sqldb.EachIn(ctx, db, func(rows *sql.Rows) error {
 		var w Webhook
 		var created, delivered, retry int64
 		err := rows.Scan(&w.Name, &w.URL, &w.Stream, &w.BatchSize, &w.Secret, &created, &w.streamID,
-			&w.Cursor, &w.batchID, &w.batchEnd, &w.Delivered, &delivered, &w.Failures, &w.Error, &retry, &w.Stopped, &w.Events)
+			&w.Cursor, &w.batchID, &w.batchEnd, &w.Delivered, &delivered, &w.Failures, &w.Error, &retry, &w.Stopped, &w.Events,
+			&w.Format, &w.IntervalSeconds)
 		// The zero time survives this round trip.
 		w.CreatedAt = time.UnixMilli(created).UTC()
 		w.DeliveredAt = time.UnixMilli(delivered).UTC()
@@ -118,13 +132,13 @@ func load(ctx context.Context, db *sqldb.DB, names []string) (all []Webhook, err
 // save stores a webhook that has been put. It does not end with ctx, so that memory and database agree.
 func save(ctx context.Context, db *sqldb.DB, w *Webhook) error {
 	err := db.Exec(context.WithoutCancel(ctx), `INSERT INTO webhooks (`+columns+`)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)
 		ON CONFLICT (name) DO UPDATE SET url = $2, stream = $3, batch_size = $4, secret = $5, stream_id = $7,
 			read_cursor = $8, batch_id = $9, batch_end = $10, delivered = $11, delivered_ms = $12, failures = $13,
-			last_error = $14, retry_ms = $15, stopped = $16, events = $17`,
+			last_error = $14, retry_ms = $15, stopped = $16, events = $17, format = $18, interval_seconds = $19`,
 		w.Name, w.URL, w.Stream, w.BatchSize, w.Secret, w.CreatedAt.UnixMilli(), int64(w.streamID),
 		w.Cursor, w.batchID, w.batchEnd, w.Delivered, w.DeliveredAt.UnixMilli(), w.Failures, w.Error, w.RetryAt.UnixMilli(),
-		w.Stopped, w.Events)
+		w.Stopped, w.Events, string(w.Format), w.IntervalSeconds)
 	if err != nil {
 		return fmt.Errorf("saving a webhook: %w", err)
 	}

@@ -16,7 +16,9 @@ import (
 	"github.com/millrace/millrace/internal/base/notify"
 	"github.com/millrace/millrace/internal/base/panics"
 	"github.com/millrace/millrace/internal/base/retry"
+	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/store/sqldb"
+	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/internal/stream/delivery"
 )
 
@@ -36,7 +38,14 @@ type worker struct {
 	resuming atomic.Bool
 	// batchSize starts as the setting, and is halved whenever the receiver refuses a batch as too large.
 	batchSize int
-	stop      func()
+	// No request is made before due. rest is what the receiver last asked for, and inDigest
+	// is set from a digest's first batch until its last.
+	due      time.Time
+	rest     time.Duration
+	inDigest bool
+	// toldOfLimit is the last day on which a chat message said that the stream had reached its limit.
+	toldOfLimit stream.Day
+	stop        func()
 	// wake says that the outbox may have grown.
 	wake notify.Notifier
 }
@@ -48,6 +57,7 @@ func newWorker(parts *Parts, hook Webhook) *worker {
 		saved:     hook,
 		savedAt:   parts.Now(),
 		batchSize: hook.BatchSize,
+		due:       hook.DeliveredAt.Add(hook.interval()),
 		stop:      func() {},
 		wake:      notify.NewNotifier(),
 	}
@@ -75,8 +85,7 @@ func (w *worker) run(ctx context.Context) {
 	if w.hook.Events != "" {
 		read = w.readOutbox
 	}
-	// The cap guards against a clock that has been put back.
-	for !w.hook.Stopped && retry.Pause(ctx, min(w.hook.RetryAt.Sub(w.Now()), longestRetryAfter)) == nil && ctx.Err() == nil {
+	for !w.hook.Stopped && w.awaitTurn(ctx) == nil {
 		err := w.barrier.Pass(ctx)
 		if err == nil {
 			err = panics.Catch(func() error { return read(ctx) })
@@ -95,11 +104,23 @@ func (w *worker) run(ctx context.Context) {
 	}
 }
 
+// awaitTurn waits out a failure's pause, and then the interval or the receiver's rest. The caps guard against a clock
+// that has been put back.
+func (w *worker) awaitTurn(ctx context.Context) error {
+	err := retry.Pause(ctx, min(w.hook.RetryAt.Sub(w.Now()), longestRetryAfter))
+	// A digest may be days away, so it goes by the clock, which counts time that the machine has slept.
+	for left := max(w.hook.interval(), w.rest); err == nil && left > 0 && w.Now().Before(w.due); left -= time.Second {
+		err = retry.Pause(ctx, min(w.due.Sub(w.Now()), time.Second))
+	}
+	return cmp.Or(err, ctx.Err())
+}
+
 // readStream delivers batches until one fails. If a batch is under way, it delivers just that one.
 // While resuming, it returns nil once it has caught up.
 func (w *worker) readStream(ctx context.Context) error {
 	h := &w.hook
 	b := &batcher{
+		settings:  &h.Settings,
 		batchSize: w.batchSize,
 		deliver:   func(b *batcher) error { return w.deliver(ctx, b) },
 		end:       h.Cursor,
@@ -119,7 +140,27 @@ func (w *worker) readStream(ctx context.Context) error {
 	// A retry does not follow, so that it ends at once even if the batch's last post has been deleted.
 	// Retention waits for a webhook that is resuming, so that one must not wait for a throttled stream.
 	resuming := w.resuming.Load() && !b.retrying
-	request := delivery.Request{Cursor: h.Cursor, Follow: !b.retrying && !resuming, EndAtLag: resuming}
+	b.gathering = h.interval() > 0 && !b.retrying
+	request := delivery.Request{Follow: !b.retrying && !resuming && !b.gathering, EndAtLag: resuming || b.gathering}
+	if err := w.runReader(ctx, request, b); err != nil || !b.retrying && !b.gathering {
+		return err
+	}
+	if err := b.finish(true); err != nil || resuming {
+		return err
+	}
+	// The digest was empty, so the next is due with the first event.
+	b.gathering = false
+	b.watching = true
+	return w.runReader(ctx, delivery.Request{Follow: true}, b)
+}
+
+// runReader reads the stream into b, from the webhook's cursor.
+func (w *worker) runReader(ctx context.Context, request delivery.Request, b *batcher) error {
+	h := &w.hook
+	request.Cursor = h.Cursor
+	if h.Format.isChat() {
+		request.Render = w.renderForChat
+	}
 	reader, err := w.Delivery.Open(ctx, h.Stream, request)
 	if err != nil {
 		return err
@@ -132,45 +173,28 @@ func (w *worker) readStream(ctx context.Context) error {
 	if s.ID != h.streamID {
 		return fault.New(fault.Gone, "stream_deleted", "The stream was deleted, and another has been made with its name.")
 	}
-	if err := reader.Run(ctx, b); err != nil || !b.retrying {
-		return err
-	}
-	return b.finish(true)
+	return reader.Run(ctx, b)
 }
 
-// deliver sends what b has gathered, and moves the cursor past it.
+// renderForChat gives native events whatever the stream's format. Of the limit events, which may come every second,
+// people need one a day.
+func (w *worker) renderForChat(_ context.Context, e *delivery.Event) (func([]byte) []byte, error) {
+	if e.Type == native.LimitEvent && w.toldOfLimit == w.today() {
+		return nil, nil
+	}
+	return e.AppendNative, nil
+}
+
+func (w *worker) today() stream.Day { return stream.DayOf(w.Now().UnixMilli()) }
+
+// deliver sends what b has gathered, and moves the cursor past it. If the next request must wait it ends the reading, so
+// that nothing is sent which was deleted meanwhile.
 func (w *worker) deliver(ctx context.Context, b *batcher) error {
 	h := &w.hook
+	w.rest = 0
 	if b.count > 0 {
-		if err := ctx.Err(); err != nil {
+		if err := w.sendBatch(ctx, b); err != nil {
 			return err
-		}
-		if !b.retrying {
-			h.batchID = "msg_" + strings.ToLower(rand.Text())
-			h.batchEnd = b.end
-		}
-		// This also records the success of the batch before, so a backlog costs one write a batch.
-		if err := w.save(ctx); err != nil {
-			return err
-		}
-		// If this node has stalled, another may own the webhook by now. Hearing from the cluster again then ends ctx.
-		if err := cmp.Or(w.barrier.Cover(ctx, 0), ctx.Err()); err != nil {
-			return err
-		}
-		err := send(ctx, w.Outbound, &h.Settings, h.batchID, append(b.body, "]}"...), w.Now())
-		if r, ok := errors.AsType[*rejection](err); ok && r.status == http.StatusRequestEntityTooLarge && b.count > 1 {
-			w.batchSize = b.count / 2
-			h.batchID = ""
-			h.batchEnd = ""
-			return errReadAgain
-		}
-		if err != nil {
-			return sendError{err}
-		}
-		h.Delivered += int64(b.count)
-		h.DeliveredAt = w.Now()
-		if h.Failures > 0 {
-			w.Logger.Info("a webhook works again", "webhook", h.Name, "failures", h.Failures)
 		}
 	}
 	h.Cursor = b.end
@@ -180,8 +204,58 @@ func (w *worker) deliver(ctx context.Context, b *batcher) error {
 	h.Error = ""
 	h.RetryAt = time.Time{}
 	w.publishSnapshot()
+	wait := w.rest
+	if w.inDigest && (b.caughtUp || b.retrying) {
+		w.inDigest = false
+		wait = max(wait, h.interval())
+	}
+	if wait > 0 {
+		w.due = w.Now().Add(wait)
+		return errReadAgain
+	}
 	if b.caughtUp && (w.saved.batchID != "" || w.Now().Sub(w.savedAt) >= idleSave) {
 		return w.save(ctx)
+	}
+	return nil
+}
+
+func (w *worker) sendBatch(ctx context.Context, b *batcher) error {
+	h := &w.hook
+	body, err := b.payload.Body()
+	if err := cmp.Or(err, ctx.Err()); err != nil {
+		return err
+	}
+	if !b.retrying {
+		h.batchID = "msg_" + strings.ToLower(rand.Text())
+		h.batchEnd = b.end
+	}
+	// This also records the success of the batch before, so a backlog costs one write a batch.
+	if err := w.save(ctx); err != nil {
+		return err
+	}
+	// If this node has stalled, another may own the webhook by now. Hearing from the cluster again then ends ctx.
+	if err := cmp.Or(w.barrier.Cover(ctx, 0), ctx.Err()); err != nil {
+		return err
+	}
+	w.rest, err = send(ctx, w.Outbound, &h.Settings, h.batchID, body, w.Now())
+	r, rejected := errors.AsType[*rejection](err)
+	if rejected && r.status == http.StatusRequestEntityTooLarge && b.count > 1 && !h.summarizes() {
+		w.batchSize = b.count / 2
+		h.batchID = ""
+		h.batchEnd = ""
+		return errReadAgain
+	}
+	if err != nil {
+		return sendError{err}
+	}
+	h.Delivered += int64(b.count)
+	h.DeliveredAt = w.Now()
+	w.inDigest = h.interval() > 0
+	if b.hasLimit {
+		w.toldOfLimit = w.today()
+	}
+	if h.Failures > 0 {
+		w.Logger.Info("a webhook works again", "webhook", h.Name, "failures", h.Failures)
 	}
 	return nil
 }
@@ -205,7 +279,7 @@ func (w *worker) fail(err error) {
 		h.Error = fmt.Sprintf("%.300s", strings.Map(printable, failed.Error()))
 		if r, ok := errors.AsType[*rejection](failed.error); ok {
 			pause = max(pause, r.retryAfter)
-			h.Stopped = r.status == http.StatusGone
+			h.Stopped = r.final
 		}
 	} else if refused {
 		h.Error = refusal.Code + ": " + refusal.Detail
