@@ -24,7 +24,7 @@ type Event struct {
 	Carries bool
 	// Missing marks an import of a post that the store lacks, which is taken whatever the dedup window holds.
 	Missing bool
-	// Header is what the store files the post by, so that it need not parse Body.
+	// Header is what the store files the post by, so that it need not parse Body. A delete may have a part of it.
 	Header []byte
 	// Body is the post in the native format, or an encoded change.
 	Body []byte

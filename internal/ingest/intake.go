@@ -98,7 +98,16 @@ func (in *Intake) Delete(ctx context.Context, id string) error {
 	if restriction&poststore.Deleted != 0 {
 		return in.store.MakePermanent(ctx, poststore.Subject{ID: id})
 	}
-	return in.notice(ctx, eventlog.PostDeleted, id)
+	e := poststore.Notice(eventlog.PostDeleted, id, false)
+	// A screen that resumes learns from the header whether it had the post. Without one it loads everything again, so a
+	// store that cannot be read need not hold up the delete.
+	lookup, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if stored, err := in.store.FindHeader(lookup, id); err == nil && stored.Version > 0 {
+		e.Header = stored.Outline().Append(nil)
+	}
+	_, _, err = in.sequencer.Write(ctx, e)
+	return err
 }
 
 // notice writes an event that has only a kind and an id.

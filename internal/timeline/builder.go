@@ -26,7 +26,7 @@ type pageBuilder struct {
 	sources map[source]graph.Options
 	feeds   []poststore.Feed
 	// windows are further feeds, of which only a part counts.
-	windows []feedWindow
+	windows []FeedWindow
 	// queues is nil unless the list is a home timeline.
 	queues *queueSet
 	// profileOwners is set for the list of a user's own posts: the user, and their identities. A mute does not hide those.

@@ -39,22 +39,17 @@ func (s *Service) CheckRoom() error {
 func (s *Service) Follow(
 	ctx context.Context, user string, after eventlog.SortKey, quiet time.Duration, send func(*Page) error,
 ) error {
-	listener := s.front.Listen()
+	listener := s.Listen(user)
 	defer listener.Close()
 	timer := time.NewTimer(quiet)
 	defer timer.Stop()
-	var watched *queueSet
 	for due := false; ; {
-		if err := cmp.Or(s.barrier.Cover(ctx, 0), ctx.Err(), s.users.CheckNotErased(ctx, user)); err != nil {
-			return err
-		}
-		var err error
-		if watched, err = s.watch(ctx, listener, user, watched); err != nil {
+		if err := listener.Renew(ctx); err != nil {
 			return err
 		}
 		more := false
 		span := eventlog.Span{After: after, Before: eventlog.MaxKey, Forward: true}
-		err = s.Read(ctx, List{Viewer: user}, span, MaxLimit/4, func(page *Page) error {
+		err := s.Read(ctx, List{Viewer: user}, span, MaxLimit/4, func(page *Page) error {
 			after = page.Newest
 			more = page.Next != 0
 			if len(page.Items) == 0 && !due {
@@ -80,20 +75,37 @@ func (s *Service) Follow(
 	}
 }
 
-// watch has a listener watch a user's queues, and returns them. It looks again after each change, since the user's
-// relations may have changed before the watching began, and nothing would then wake the listener.
-func (s *Service) watch(ctx context.Context, listener *fanout.Listener, user string, watched *queueSet) (*queueSet, error) {
+// Listener is woken when a user's home timeline may have something new.
+type Listener struct {
+	*fanout.Listener
+	service *Service
+	user    string
+	watched *queueSet
+}
+
+// Listen returns a listener, which must be renewed before each read, and closed.
+func (s *Service) Listen(user string) *Listener {
+	return &Listener{Listener: s.front.Listen(), service: s, user: user}
+}
+
+// Renew watches the user's present queues, and refuses a user who has been erased. It looks again after each change,
+// since the user's relations may have changed before the watching began, and nothing would then wake the listener.
+func (l *Listener) Renew(ctx context.Context) error {
+	s := l.service
+	if err := cmp.Or(s.barrier.Cover(ctx, 0), ctx.Err(), s.users.CheckNotErased(ctx, l.user)); err != nil {
+		return err
+	}
 	for {
 		popular := s.front.Popular()
-		v, err := s.views.get(ctx, user, s.stamps.now.Load())
+		v, err := s.views.get(ctx, l.user, s.stamps.now.Load())
 		if err != nil {
-			return nil, err
+			return err
 		}
 		queues := v.queuesAmong(popular)
-		if watched != nil && slices.Equal(watched.names, queues.names) {
-			return watched, nil
+		if l.watched != nil && slices.Equal(l.watched.names, queues.names) {
+			return nil
 		}
-		watched = queues
-		listener.Watch(queues.names)
+		l.watched = queues
+		l.Watch(queues.names)
 	}
 }

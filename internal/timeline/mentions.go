@@ -11,32 +11,48 @@ import (
 	"github.com/millrace/millrace/internal/store/poststore"
 )
 
-// openMentions makes the list that of the reader's mentions: all those of their ids, and those of each handle for as
-// long as they held it.
-func (b *pageBuilder) openMentions(ctx context.Context) error {
-	tenures, err := b.users.TenuresOfUser(ctx, b.view.user)
+// Mentions returns where the posts that mention the viewer are listed: all those of their ids, and those of each handle
+// for as long as they held it.
+func (v *Viewer) Mentions(ctx context.Context) (windows []FeedWindow, err error) {
+	tenures, err := v.service.users.TenuresOfUser(ctx, v.view.user)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	add := func(name string) { b.sources[unique.Make(poststore.MentionFeed(name))] = 0 }
-	for _, author := range b.view.own {
+	add := func(name string) {
+		windows = append(windows, FeedWindow{poststore.MentionFeed(name), 0, eventlog.MaxKey})
+	}
+	for _, author := range v.view.own {
 		add(author)
 		add(graph.PinnedMention(strings.ToLower(author), author))
 	}
 	for _, t := range tenures {
 		add(graph.PinnedMention(t.Handle, t.User))
-		if t.Since == 0 && t.Until == eventlog.MaxKey {
-			add(t.Handle)
+		windows = append(windows, FeedWindow{poststore.MentionFeed(t.Handle), t.Since, t.Until})
+	}
+	return windows, nil
+}
+
+// Lists reports whether a post is in a window of [Viewer.Mentions].
+func (w FeedWindow) Lists(p *poststore.Stored) bool {
+	return w.since <= p.Key && p.Key < w.until && slices.Contains(p.Mentions, w.Feed.Name())
+}
+
+// openMentions makes the list that of the reader's mentions.
+func (b *pageBuilder) openMentions(ctx context.Context) error {
+	windows, err := b.viewer.Mentions(ctx)
+	for _, window := range windows {
+		if window.since == 0 && window.until == eventlog.MaxKey {
+			b.sources[unique.Make(window.Feed)] = 0
 		} else {
-			b.windows = append(b.windows, feedWindow{poststore.MentionFeed(t.Handle), t.Since, t.Until})
+			b.windows = append(b.windows, window)
 		}
 	}
-	return nil
+	return err
 }
 
 // inWindow reports whether an entry is in one of the list's windows.
 func (b *pageBuilder) inWindow(feed poststore.Feed, key eventlog.SortKey) bool {
-	return slices.ContainsFunc(b.windows, func(window feedWindow) bool {
-		return window.since <= key && key < window.until && window.feed == feed
+	return slices.ContainsFunc(b.windows, func(window FeedWindow) bool {
+		return window.since <= key && key < window.until && window.Feed == feed
 	})
 }

@@ -8,16 +8,16 @@ import (
 	"github.com/millrace/millrace/internal/store/poststore"
 )
 
-// feedWindow is a part of a feed: its keys from since until before until.
-type feedWindow struct {
-	feed         poststore.Feed
+// FeedWindow is a part of a feed: its keys from since until before until.
+type FeedWindow struct {
+	Feed         poststore.Feed
 	since, until eventlog.SortKey
 }
 
 // storedKeys returns the first count distinct keys of some feeds and windows together, within a span and in its order.
 // It reads none of the keys that an emptied feed once had.
 func (s *Service) storedKeys(
-	ctx context.Context, whole []poststore.Feed, windows []feedWindow, span eventlog.Span, count int,
+	ctx context.Context, whole []poststore.Feed, windows []FeedWindow, span eventlog.Span, count int,
 ) ([]eventlog.SortKey, error) {
 	if s.named.AnyEmptied() {
 		whole, windows = s.aboveFloors(whole, slices.Clone(windows))
@@ -33,7 +33,7 @@ func (s *Service) storedKeys(
 		if within.After+1 >= within.Before {
 			continue
 		}
-		more, err := s.posts.Keys(ctx, []poststore.Feed{window.feed}, within, count)
+		more, err := s.posts.Keys(ctx, []poststore.Feed{window.Feed}, within, count)
 		if err != nil {
 			return nil, err
 		}
@@ -51,14 +51,14 @@ func (s *Service) storedKeys(
 }
 
 // aboveFloors replaces each emptied feed by a window above its floor, and by its index of backdated posts.
-func (s *Service) aboveFloors(all []poststore.Feed, windows []feedWindow) ([]poststore.Feed, []feedWindow) {
+func (s *Service) aboveFloors(all []poststore.Feed, windows []FeedWindow) ([]poststore.Feed, []FeedWindow) {
 	whole := slices.Clone(all)
 	for i, feed := range whole {
 		if feed.Kind() != poststore.Named {
 			continue
 		}
 		if state := s.named.Get(feed.Name()); state.Floor != 0 {
-			windows = append(windows, feedWindow{feed, state.Floor, eventlog.MaxKey})
+			windows = append(windows, FeedWindow{feed, state.Floor, eventlog.MaxKey})
 			whole[i] = state.Backdated()
 		}
 	}

@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"unique"
 
@@ -111,6 +112,24 @@ func (v *Viewer) restrictionOf(ctx context.Context, author string) (poststore.Re
 	v.authors[author] = restriction
 	return restriction, nil
 }
+
+// IsGone reports whether a user is hidden or erased.
+func (v *Viewer) IsGone(ctx context.Context, user string) (bool, error) {
+	if _, suspected := v.service.posts.Suspects(v.service.posts.Probe("", user)); suspected&gone == 0 {
+		return false, nil
+	}
+	restriction, err := v.restrictionOf(ctx, user)
+	return restriction&gone != 0, err
+}
+
+// Authors returns the viewer and their identities. The caller must not change it.
+func (v *Viewer) Authors() []string { return v.view.own }
+
+// Excluded returns the authors whom the viewer [Viewer.Blocks] or [Viewer.Mutes].
+func (v *Viewer) Excluded() []string { return slices.Collect(maps.Keys(v.view.excluded)) }
+
+// HomeFeeds returns those whose posts may be in the viewer's home timeline. The caller must not change it.
+func (v *Viewer) HomeFeeds() []poststore.Feed { return v.view.feeds }
 
 // Owns reports whether an author is the viewer, or one of their identities.
 func (v *Viewer) Owns(author string) bool { return slices.Contains(v.view.own, author) }

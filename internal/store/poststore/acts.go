@@ -139,6 +139,7 @@ func (x *indexer) indexActs(r *record) {
 			x.addFeed(firstActFeed+FeedKind(kind), target.ID)
 		}
 	}
+	x.indexAddressees(r)
 }
 
 // recountTargets notes that a post has begun or ceased to count for its targets.
@@ -156,6 +157,7 @@ func (w *writer) recountTargetsOf(ctx context.Context, id string) error {
 	r, err := w.find(ctx, id)
 	if r != nil {
 		w.recountTargets(r)
+		w.changes.noteAddressees(r, true)
 	}
 	return err
 }

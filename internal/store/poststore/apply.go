@@ -20,6 +20,8 @@ type Changes struct {
 	// Targets gained or lost an act. Recount is set if any post may have.
 	Targets []string
 	Recount bool
+	// addressees is the one name of AddresseesTopic.
+	addressees []byte
 	// indexed is set if the transaction changed the index.
 	indexed bool
 	scratch []Feed

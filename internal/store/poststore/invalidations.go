@@ -34,6 +34,9 @@ func (c *Changes) Invalidations() (stale projection.Invalidations) {
 	if len(c.Entries) > 0 {
 		stale.Add(ArrivalsTopic, "")
 	}
+	if len(c.addressees) > 0 {
+		stale.Add(AddresseesTopic, string(c.addressees))
+	}
 	if c.indexed {
 		stale.Add(indexTopic, "")
 	}

@@ -96,7 +96,7 @@ func timeOfTerm(term []byte) (at int64) {
 func expirySecond(unixMilli int64) int64 { return (unixMilli + 999) / 1000 }
 
 func appendFeedTerm(dst []byte, kind FeedKind, name string) []byte {
-	if kind.holdsActs() {
+	if kind.holdsActs() || kind == ofAnswers || kind == ofReposts {
 		return appendActTerm(dst, kind, name)
 	}
 	return fulltext.Shorten(append(append(dst, byte(kind)), name...))

@@ -50,6 +50,7 @@ func (w *writer) add(r *record) {
 	r.stored = false
 	r.removed = false
 	w.added = append(w.added, r)
+	w.changes.noteAddressees(r, false)
 	if r.kind == postRecord {
 		w.posts[r.ID] = r
 	} else {
@@ -66,6 +67,7 @@ func (w *writer) add(r *record) {
 // drop removes one record.
 func (w *writer) drop(r *record) {
 	r.removed = true
+	w.changes.noteAddressees(r, true)
 	if r.stored {
 		w.index.Delete(r.hit)
 	} else if r.kind == postRecord {
