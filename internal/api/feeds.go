@@ -59,11 +59,26 @@ func (s *Server) putFeed(ctx context.Context, in *putFeedInput) (*reply[feedSett
 		return nil, err
 	}
 	if in.Body != nil && in.Body.Private != nil {
-		if err := s.Feeds.SetPrivate(ctx, in.ID, *in.Body.Private); err != nil {
+		if err := s.setFeedPrivate(ctx, in.ID, *in.Body.Private); err != nil {
 			return nil, err
 		}
 	}
 	return &reply[feedSettings]{feedSettings{in.ID, s.Feeds.Get(in.ID).Private}}, nil
+}
+
+// setFeedPrivate leaves a private feed only the members that the app has added. The others go first, so that they are
+// never members, and it looks again for those who came meanwhile.
+func (s *Server) setFeedPrivate(ctx context.Context, name string, private bool) error {
+	if !private {
+		return s.Feeds.SetPrivate(ctx, name, false)
+	}
+	if err := s.Users.EndSelfMadeFollows(ctx, name); err != nil {
+		return err
+	}
+	if err := s.Feeds.SetPrivate(ctx, name, true); err != nil {
+		return err
+	}
+	return s.Users.EndSelfMadeFollows(ctx, name)
 }
 
 func (s *Server) emptyFeed(ctx context.Context, in *FeedName) (*struct{}, error) {

@@ -16,8 +16,8 @@ func IntakeRoutes(s *Server) {
 	s.addIngestRoute()
 	s.addSourceRoutes()
 	s.addExport("posts", "Export every post",
-		"Oldest first, archived and followers-only ones too. Deleted and hidden ones are left out; the trailer "+
-			hiddenTrailer+" counts the hidden.", s.exportPosts)
+		"Oldest first, archived and followers-only ones too. Deleted ones are left out. So are hidden ones and those of "+
+			"private accounts, which the export of users has, and the trailer "+hiddenTrailer+" counts.", s.exportPosts)
 }
 
 // StreamRoutes adds the routes of streams, their rules and their delivery.
@@ -37,10 +37,11 @@ func UserRoutes(s *Server) {
 	s.addRelationRoutes()
 	s.addUserRoutes()
 	s.addExport("follows", "Export every follow",
-		`Each is {"follower","followed","reposts","replies"}, or has "feed" in place of "followed".`, s.exportFollows)
+		`Each is {"follower","followed","reposts","replies"}, or has "feed" in place of "followed". `+
+			`A request has "status":"pending".`, s.exportFollows)
 	s.addExport("users", "Export profiles, and who may see what",
 		`Each line has a "type": profiles, past handles, identities, mutes, blocks, private feeds, removals from feeds, `+
-			"hidings with the posts that they hide, and tombstones.", s.exportUsers)
+			"hidings and private accounts with the posts that they withhold, and tombstones.", s.exportUsers)
 	s.addUserImportRoute()
 }
 

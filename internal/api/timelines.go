@@ -77,6 +77,7 @@ func (s *Server) addTimelineRoutes() {
 	name := route.Param("path", "id", huma.TypeString, "The feed's name, percent-encoded.")
 	feed := s.listRoute("read-feed", feedPath, "Read a feed", name, viewer, secret)
 	feed.ForFeedKey = true
+	feed.Token = route.ReadsAsViewer
 	feed.SecretOf = func(r *http.Request) (poststore.Feed, error) {
 		name, err := route.PathID(r, "id")
 		return poststore.NamedFeed(name), err
@@ -117,6 +118,11 @@ func (s *Server) addPublicList(rt route.Route) {
 		feed, err := rt.SecretOf(r)
 		if err != nil {
 			return err
+		}
+		if feed.Kind() == poststore.Named {
+			if err := s.checkMayReadFeed(r.Context(), feed.Name()); err != nil {
+				return err
+			}
 		}
 		query := r.URL.Query()
 		key := middleware.KeyOf(r.Context())

@@ -80,7 +80,7 @@ func (s *Server) addProfileWrite(op huma.Operation, mediaType string) {
 			return input.Refusal("invalid_profile", err)
 		}
 		// Update reports a body that cannot be read.
-		if patch, err := native.ParsePatch(middleware.BodyOf(r)); err == nil && patch.Hidden != nil && *patch.Hidden {
+		if patch, err := native.ParseProfilePatch(middleware.BodyOf(r)); err == nil && patch.Hidden != nil && *patch.Hidden {
 			if err := s.Intake.KeepHidden(r.Context(), eventlog.UserHidden, id); err != nil {
 				return err
 			}

@@ -26,6 +26,9 @@ const (
 	UserHidden   Kind = 12
 	UserUnhidden Kind = 13
 	UserErased   Kind = 14
+	// UserProtected makes an account private, and UserUnprotected public again.
+	UserProtected   Kind = 50
+	UserUnprotected Kind = 51
 	// PostBackfilled is a stored post again, for the one stream that Meta names. The sequencer leaves it out if the log
 	// has a later version, which that stream has been offered as an edit.
 	PostBackfilled Kind = 24
@@ -45,6 +48,8 @@ func builtinKinds() []KindSpec {
 		{Kind: UserHidden, Name: "user hidden", Admission: Removal},
 		{Kind: UserUnhidden, Name: "user unhidden"},
 		{Kind: UserErased, Name: "user erased", Admission: Removal},
+		{Kind: UserProtected, Name: "account made private", Admission: Removal},
+		{Kind: UserUnprotected, Name: "account made public"},
 		{Kind: Tick, Name: "tick", Admission: Removal, MayLag: true},
 		{Kind: PostBackfilled, Name: "post backfilled", MayLag: true},
 		{Kind: BackfillAdvanced, Name: "backfill advanced", MayLag: true},
@@ -63,7 +68,9 @@ func (k Kind) IsNotice() bool {
 }
 
 // IsUserNotice is IsNotice for users alone.
-func (k Kind) IsUserNotice() bool { return k == UserHidden || k == UserUnhidden || k == UserErased }
+func (k Kind) IsUserNotice() bool {
+	return k == UserHidden || k == UserUnhidden || k == UserErased || k == UserProtected || k == UserUnprotected
+}
 
 func (k Kind) isOfBackfill() bool { return k == PostBackfilled || k == BackfillAdvanced }
 

@@ -150,6 +150,9 @@ func (b *bulk) addFollow(ctx context.Context, line int, e *network.Event) (err e
 		Options: graph.OptionsOf(true, true),
 		End:     e.Kind == network.Unfollowed,
 	}
+	if err := b.users.AskIfPrivate(ctx, &change); err != nil {
+		return err
+	}
 	if err := b.users.CheckNotBlocked(ctx, &change); err != nil {
 		return err
 	}

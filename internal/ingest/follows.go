@@ -61,7 +61,8 @@ func (in *Intake) IngestFollows(ctx context.Context, r io.Reader, owner string) 
 type followRow = Row[graph.Change]
 
 func (in *Intake) followRow(ctx context.Context, f *tabular.Follow) (followRow, error) {
-	row := followRow{Line: f.Line, Size: len(f.Follower) + len(f.Followed), Err: f.Err, Skipped: f.NotInForce}
+	row := followRow{Line: f.Line, Size: len(f.Follower) + len(f.Followed), Err: f.Err}
+	row.Skipped = f.NotInForce || f.Pending && f.Feed // nobody could approve that
 	row.Warning = f.Warning
 	if row.Err != nil || row.Skipped {
 		return row, nil //nolint:nilerr // a bad row is reported with its line, and the rest go on
@@ -100,6 +101,9 @@ func changeOf(f *tabular.Follow) graph.Change {
 		Kind:    graph.Follow,
 		Target:  poststore.UserFeed(f.Followed),
 		Options: graph.OptionsOf(!f.NoReposts, !f.NoReplies),
+	}
+	if f.Pending {
+		c.Kind = graph.Request
 	}
 	if f.Feed {
 		c.Target = poststore.NamedFeed(f.Followed)

@@ -26,8 +26,9 @@ type userImport struct {
 	records network.Decoder
 	// handles holds who took each handle since the store last caught up.
 	handles map[string]string
-	// hiding is set while hidings may be on their way to the log.
-	hiding bool
+	// hiding is set while hidings may be on their way to the log. protecting is likewise for accounts that go private, and
+	// linking for identities on their way to the store.
+	hiding, protecting, linking bool
 }
 
 // ImportUsers reads the lines of an export of users to the end of r, in constant memory, and returns once every list
@@ -119,13 +120,49 @@ func (u *userImport) eventsOf(ctx context.Context, line *native.UserLine) ([]*ev
 		if err := input.CheckID(`"name"`, line.Name); err != nil {
 			identity.Name = "" // it is only a label, and the link matters to blocks
 		}
-		return identity.ImportEvents(line.HiddenWithOwner), nil
+		return u.identityEvents(ctx, &identity, line.HiddenWithOwner)
+	case native.PrivateUserLine:
+		return u.privacyEvents(ctx, line.User)
 	case native.ProfileLine:
 		return u.profileEvents(ctx, line)
 	default:
 		return relationEvents(line), nil
 	}
 	return []*eventlog.Event{e}, nil
+}
+
+// awaitStoreIf waits for the store if a flag is set, and clears it.
+func (u *userImport) awaitStoreIf(ctx context.Context, flag *bool) error {
+	if !*flag {
+		return nil
+	}
+	*flag = false
+	return u.awaitStore(ctx)
+}
+
+// privacyEvents makes an account private, with the identities that earlier lines have linked.
+func (u *userImport) privacyEvents(ctx context.Context, user string) ([]*eventlog.Event, error) {
+	if err := u.awaitStoreIf(ctx, &u.linking); err != nil {
+		return nil, err
+	}
+	u.hiding = true
+	u.protecting = true
+	return u.users.PrivacyEvents(ctx, user, true)
+}
+
+// identityEvents links an identity, which is private if an earlier line has made its owner so.
+func (u *userImport) identityEvents(ctx context.Context, i *graph.Identity, hiddenWithOwner bool) ([]*eventlog.Event, error) {
+	if err := u.awaitStoreIf(ctx, &u.protecting); err != nil {
+		return nil, err
+	}
+	u.linking = true
+	events := i.ImportEvents(hiddenWithOwner)
+	private, err := u.users.IsPrivate(ctx, i.User)
+	if private {
+		u.hiding = true
+		events = append(events, poststore.Protection(i.Author, poststore.ProtectedWithOwner, true))
+	}
+	return events, err
 }
 
 func tenureOf(line *native.UserLine, now time.Time) graph.Tenure {
@@ -167,7 +204,7 @@ func relationEvents(line *native.UserLine) (events []*eventlog.Event) {
 }
 
 func (u *userImport) profileEvents(ctx context.Context, line *native.UserLine) ([]*eventlog.Event, error) {
-	patch, err := native.ParsePatch(line.Profile)
+	patch, err := native.ParseProfilePatch(line.Profile)
 	if err != nil {
 		return nil, invalidLine(err)
 	}
@@ -186,7 +223,11 @@ func (u *userImport) profileEvents(ctx context.Context, line *native.UserLine) (
 		u.hiding = true
 		events = append(events, &eventlog.Event{Kind: eventlog.UserHidden, ID: []byte(line.User)})
 	}
-	return events, nil
+	if patch.Private == nil || !*patch.Private {
+		return events, nil
+	}
+	privacy, err := u.privacyEvents(ctx, line.User)
+	return append(events, privacy...), err
 }
 
 // takeHandle refuses a handle that another user has, in the store or earlier in the import.
@@ -232,11 +273,8 @@ func (u *userImport) addHidden(ctx context.Context, line int, kind eventlog.Kind
 
 // addWithheld adds a hidden post, but not without its hiding, which a file that was cut or filtered may lack.
 func (u *userImport) addWithheld(ctx context.Context, record recordio.Record) error {
-	if u.hiding {
-		if err := u.awaitStore(ctx); err != nil {
-			return err
-		}
-		u.hiding = false
+	if err := u.awaitStoreIf(ctx, &u.hiding); err != nil {
+		return err
 	}
 	events, notes := u.decodeImported(&u.records, record)
 	if len(events) != 1 || !events[0].HasPost() {
@@ -251,8 +289,9 @@ func (u *userImport) addWithheld(ctx context.Context, record recordio.Record) er
 	if err != nil {
 		return err
 	}
-	if (own|author)&(poststore.Hidden|poststore.Deleted) == 0 {
-		return invalidLine(errors.New("neither the post nor its author is hidden; keep the line that hides it before this one"))
+	if (own|author)&(poststore.Hidden|poststore.Deleted|poststore.Protected) == 0 {
+		return invalidLine(errors.New(
+			"neither the post nor its author is hidden or private; keep the line that makes it so before this one"))
 	}
 	return u.addPost(ctx, record.Line, &events[0], notes)
 }

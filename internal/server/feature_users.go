@@ -15,6 +15,9 @@ func openUsers(ctx context.Context, e *Engine) (Hooks, error) {
 	if err := graph.UpgradeHandles(ctx, e.DB, e.Logger); err != nil {
 		return Hooks{}, err
 	}
+	if err := graph.UpgradeCounts(ctx, e.DB); err != nil {
+		return Hooks{}, err
+	}
 	store := graph.NewStore(e.DB, e.Posts.Restrictions)
 	e.Users = graph.NewManager(store, e.Sequencer, e.SharedStage, e.erasureStage)
 	return Hooks{Projection: store, Required: true, Routes: api.UserRoutes}, nil

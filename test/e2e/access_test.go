@@ -54,27 +54,27 @@ var access = map[string]string{
 	"GET /v1/users/{user}/timeline": "timelines token user:own", "GET /v1/users/{user}/timeline/events": "timelines token user:own",
 	"GET /v1/users/{user}/posts": "timelines token user:viewer", "GET /v1/users/{user}/mentions": "timelines token user:own",
 	"POST /v1/users/{user}/posts/secret": "timelines", "DELETE /v1/users/{user}/posts/secret": "timelines",
-	"GET /v1/feeds/{id}": "timelines", "GET /v1/feeds/{id}/followers": "timelines",
+	"GET /v1/feeds/{id}": "timelines user:viewer", "GET /v1/feeds/{id}/followers": "timelines user:viewer",
 	"PUT /v1/feeds/{id}": "timelines", "DELETE /v1/feeds/{id}": "timelines", "DELETE /v1/feeds/{id}/items/{post}": "timelines",
 	"POST /v1/feeds/{id}/secret": "timelines", "DELETE /v1/feeds/{id}/secret": "timelines",
 	"GET /v1/users/{user}": "timelines", "PUT /v1/users/{user}": "timelines", "PATCH /v1/users/{user}": "timelines",
 	"DELETE /v1/users/{user}":      "timelines",
 	"POST /v1/users/{user}/tokens": "timelines spotlight", "POST /v1/follows": "timelines",
-	"GET /v1/users/{user}/following": "timelines", "GET /v1/users/{user}/followers": "timelines",
-	"GET /v1/users/{user}/mutes": "timelines", "GET /v1/users/{user}/blocks": "timelines",
-	"GET /v1/users/{user}/following/users/{id}": "timelines", "PUT /v1/users/{user}/following/users/{id}": "timelines",
-	"DELETE /v1/users/{user}/following/users/{id}": "timelines",
-	"GET /v1/users/{user}/following/feeds/{id}":    "timelines", "PUT /v1/users/{user}/following/feeds/{id}": "timelines",
-	"DELETE /v1/users/{user}/following/feeds/{id}": "timelines",
-	"GET /v1/users/{user}/mutes/{id}":              "timelines", "PUT /v1/users/{user}/mutes/{id}": "timelines",
-	"DELETE /v1/users/{user}/mutes/{id}": "timelines",
-	"GET /v1/users/{user}/blocks/{id}":   "timelines", "PUT /v1/users/{user}/blocks/{id}": "timelines",
-	"DELETE /v1/users/{user}/blocks/{id}": "timelines",
+	"GET /v1/users/{user}/following": "timelines user:viewer", "GET /v1/users/{user}/followers": "timelines user:viewer",
+	"GET /v1/users/{user}/mutes": "timelines user:own", "GET /v1/users/{user}/blocks": "timelines user:own",
+	"GET /v1/users/{user}/following/users/{id}": "timelines user:own", "PUT /v1/users/{user}/following/users/{id}": "timelines user:write",
+	"DELETE /v1/users/{user}/following/users/{id}": "timelines user:write",
+	"GET /v1/users/{user}/following/feeds/{id}":    "timelines user:own", "PUT /v1/users/{user}/following/feeds/{id}": "timelines user:write",
+	"DELETE /v1/users/{user}/following/feeds/{id}": "timelines user:write",
+	"GET /v1/users/{user}/mutes/{id}":              "timelines user:own", "PUT /v1/users/{user}/mutes/{id}": "timelines user:write",
+	"DELETE /v1/users/{user}/mutes/{id}": "timelines user:write",
+	"GET /v1/users/{user}/blocks/{id}":   "timelines user:own", "PUT /v1/users/{user}/blocks/{id}": "timelines user:write",
+	"DELETE /v1/users/{user}/blocks/{id}": "timelines user:write",
 }
 
 func everyRoute() map[string]string {
 	all := maps.Clone(access)
-	for _, more := range []map[string]string{backupAccess, insightAccess, relayAccess, searchAccess} {
+	for _, more := range []map[string]string{accountAccess, backupAccess, insightAccess, relayAccess, searchAccess} {
 		maps.Copy(all, more)
 	}
 	return all

@@ -270,7 +270,7 @@ func TestWhatAnAppHasWithdrawnIsNotImported(t *testing.T) {
 	s.says("bob", "private", followersOnly)
 	result := decode[struct{ Accepted, Skipped int }](s.call("POST /v1/follows",
 		"follower,followed,status\nfan,bob,accepted\neve,bob,pending\nmal,bob,rejected\n").is(200))
-	assert.Equal(t, [2]int{1, 2}, [2]int{result.Accepted, result.Skipped})
+	assert.Equal(t, [2]int{2, 1}, [2]int{result.Accepted, result.Skipped})
 	assert.Equal(t, []string{"fan"}, s.readers("private", "fan", "eve", "mal"))
 
 	const dated = `,"created_at":"2020-01-01"`

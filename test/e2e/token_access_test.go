@@ -7,6 +7,14 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
+var accountAccess = map[string]string{
+	"GET /v1/users/{user}/requests":           "timelines user:own",
+	"GET /v1/users/{user}/following/requests": "timelines user:own",
+	"PUT /v1/users/{user}/requests/{id}":      "timelines user:write",
+	"DELETE /v1/users/{user}/requests/{id}":   "timelines user:write",
+	"DELETE /v1/users/{user}/followers/{id}":  "timelines user:write",
+}
+
 func TestATokensScopesHoldOnEveryRoute(t *testing.T) {
 	t.Parallel()
 	s := start(t)

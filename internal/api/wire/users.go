@@ -8,7 +8,9 @@ import (
 // User is a user's profile.
 type User struct {
 	post.Author
-	Hidden bool `json:"hidden" doc:"Hides all that the user wrote, until undone."`
+	Hidden  bool     `json:"hidden" doc:"Hides all that the user wrote, until undone."`
+	Private bool     `json:"private" doc:"Shows all that the user wrote only to their followers, and makes new follows requests."`
+	Pinned  []string `json:"pinned,omitempty" maxItems:"20" doc:"The ids of posts. A reply has those that its viewer may see."`
 }
 
 // Identity is an author on another service that belongs to a user here.

@@ -2,6 +2,7 @@ package native
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/post"
@@ -50,12 +51,13 @@ var postGuards = []input.Guard{
 var profileGuards = []input.Guard{
 	hiddenGuard,
 	{
-		Name: "hidden",
+		Name:  "private",
+		Typos: 1,
 		Aliases: map[string][]string{
-			"private": yes, "isprivate": yes, "protected": yes, "isprotected": yes, "locked": yes,
+			"isprivate": yes, "protected": yes, "isprotected": yes, "locked": yes, "public": no, "ispublic": no,
 			"visibility": restricted, "privacy": restricted,
 		},
-		Advice: `a profile cannot be private; give each post "visibility":"followers", or hide all with "hidden":true`,
+		Advice: `to show a user's posts only to their followers, write "private":true`,
 	},
 }
 
@@ -76,23 +78,23 @@ func (d *Decoder) guard(name string, guards []input.Guard) {
 // IgnoredInPatch returns the unknown fields of a patch to a post, and refuses a near miss of a guard. Any other fault
 // is left for Patch.Apply to find.
 func IgnoredInPatch(data []byte) (input.Ignored, error) {
-	return ignoredIn(data, func(d *Decoder) { d.post(new(post.Post)) })
+	return ignoredIn(data, func(d *Decoder) { d.post(new(post.Post)) }, "hidden")
 }
 
 // IgnoredInProfile is IgnoredInPatch for a profile, or a patch to one.
 func IgnoredInProfile(data []byte) (input.Ignored, error) {
-	return ignoredIn(data, func(d *Decoder) { d.author(new(post.Author)) })
+	return ignoredIn(data, func(d *Decoder) { d.author(new(post.Author)) }, "hidden", "private", "pinned")
 }
 
 // ignoredIn reads each field of a patch by itself, since a null or a part of an object is valid only once merged, and
-// must not keep the other fields from being looked at.
-func ignoredIn(data []byte, read func(*Decoder)) (input.Ignored, error) {
+// must not keep the other fields from being looked at. It passes over the fields that are read elsewhere.
+func ignoredIn(data []byte, read func(*Decoder), readElsewhere ...string) (input.Ignored, error) {
 	var ignored input.Ignored
 	var patch input.Scanner
 	d := Decoder{profileGuards: profileGuards}
 	patch.Start(data)
 	for name := range patch.Fields {
-		if name == "hidden" {
+		if slices.Contains(readElsewhere, name) {
 			continue
 		}
 		field := input.AppendString([]byte("{"), name)

@@ -19,11 +19,18 @@ import (
 type Patch struct {
 	// Hidden is nil unless the patch hides or unhides the post, which is no edit.
 	Hidden *bool
-	fields map[string]jsontext.Value
+	// Private is likewise for a profile, and whether its account is private.
+	Private *bool
+	fields  map[string]jsontext.Value
 }
 
 // ParsePatch reads a merge patch.
-func ParsePatch(data []byte) (Patch, error) {
+func ParsePatch(data []byte) (Patch, error) { return parsePatch(data, false) }
+
+// ParseProfilePatch is ParsePatch for a profile.
+func ParseProfilePatch(data []byte) (Patch, error) { return parsePatch(data, true) }
+
+func parsePatch(data []byte, ofProfile bool) (Patch, error) {
 	if err := input.CheckJSON(data); err != nil {
 		return Patch{}, err
 	}
@@ -34,9 +41,12 @@ func ParsePatch(data []byte) (Patch, error) {
 		return Patch{}, errors.New("a patch must be an object")
 	}
 	for name := range s.Fields {
-		if name == "hidden" {
+		switch {
+		case name == "hidden":
 			patch.Hidden = new(s.Bool())
-		} else {
+		case name == "private" && ofProfile:
+			patch.Private = new(s.Bool())
+		default:
 			patch.fields[name] = jsontext.Value(s.Raw())
 		}
 	}
@@ -120,5 +130,5 @@ func canonicalJSON(p *post.Post) (jsontext.Value, error) {
 	return value, err
 }
 
-// IsEmpty reports whether the patch does no more than hide or unhide.
+// IsEmpty reports whether the patch changes no field, though it may set Hidden or Private.
 func (patch Patch) IsEmpty() bool { return len(patch.fields) == 0 }

@@ -3,6 +3,7 @@ package native
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/go-json-experiment/json"
@@ -42,6 +43,9 @@ func PatchProfile(user string, stored []byte, patch Patch) ([]byte, error) {
 	if encoded, err = withClearedFields(encoded, merged); err != nil {
 		return nil, err
 	}
+	if encoded, err = withPinned(encoded, merged); err != nil {
+		return nil, err
+	}
 	if len(encoded) > MaxProfileBytes {
 		return nil, &input.LimitError{What: "the profile", Limit: "64 KiB"}
 	}
@@ -70,6 +74,41 @@ func withClearedFields(encoded, given []byte) ([]byte, error) {
 	addIf(!probe.Verified, `,"verified":false`)
 	addIf(!probe.Bot, `,"bot":false`)
 	return append(encoded, '}'), nil
+}
+
+// MaxPinned is the most posts that a profile may pin.
+const MaxPinned = 20
+
+// PinnedIn returns the ids of the posts that a profile pins, in order and once each.
+func PinnedIn(profile []byte) (pinned []string, err error) {
+	var given struct {
+		Pinned []string `json:"pinned"`
+	}
+	if json.Unmarshal(profile, &given, input.Lenient...) != nil || slices.Contains(given.Pinned, "") {
+		return nil, errors.New(`"pinned" must be a list of the ids of posts, each a string`)
+	}
+	if len(given.Pinned) > MaxPinned {
+		return nil, &input.LimitError{What: `"pinned"`, Limit: "20 posts"}
+	}
+	for _, id := range given.Pinned {
+		if err := input.CheckID(`an id in "pinned"`, id); err != nil {
+			return nil, err
+		}
+		if !slices.Contains(pinned, id) {
+			pinned = append(pinned, id)
+		}
+	}
+	return pinned, nil
+}
+
+// withPinned adds to an encoded profile the posts that were given as pinned, which are no part of an author.
+func withPinned(encoded, given []byte) ([]byte, error) {
+	pinned, err := PinnedIn(given)
+	if err != nil || len(pinned) == 0 {
+		return encoded, err
+	}
+	list, err := json.Marshal(pinned, input.Lenient...)
+	return fmt.Appendf(encoded[:len(encoded)-1], `,"pinned":%s}`, list), err
 }
 
 // DecodeProfile sets the fields of a that a profile has, and leaves the others.

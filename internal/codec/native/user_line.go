@@ -25,6 +25,7 @@ const (
 	IdentityLine    LineType = "identity"
 	MuteLine        LineType = "mute"
 	BlockLine       LineType = "block"
+	PrivateUserLine LineType = "private_user"
 	HiddenUserLine  LineType = "hidden_user"
 	ErasedUserLine  LineType = "erased_user"
 	HiddenPostLine  LineType = "hidden_post"
@@ -35,7 +36,7 @@ const (
 	ReturnedUserLine  LineType = "returned_user"
 	// AliasLine holds a name by which another network will delete or undo something.
 	AliasLine LineType = "alias"
-	// WithheldLine holds a post that is hidden, or whose author is, and so is in no export of posts.
+	// WithheldLine holds a post that is hidden, or whose author is hidden or private, and so is in no export of posts.
 	WithheldLine LineType = "withheld"
 )
 
@@ -155,7 +156,7 @@ func (l *UserLine) lacks() string {
 				return `to be a block between the followers in its "suspends"`
 			}
 		}
-	case HiddenUserLine, ErasedUserLine:
+	case PrivateUserLine, HiddenUserLine, ErasedUserLine:
 		complete, needs = l.User != "", `"user"`
 	case HiddenPostLine, DeletedPostLine:
 		complete, needs = l.Post != "", `"post"`
@@ -170,7 +171,7 @@ func (l *UserLine) lacks() string {
 	case WithheldLine:
 		complete, needs = l.Content != nil, `"content"`
 	default:
-		needs = `another "type": profile, mute, block, private_feed, or any that ` + "`export users` writes"
+		needs = `another "type": profile, mute, block, private_user, private_feed, or any that ` + "`export users` writes"
 	}
 	if complete {
 		return ""

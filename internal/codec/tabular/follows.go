@@ -24,8 +24,8 @@ type Follow struct {
 	// Feed is set when Followed names a feed.
 	Feed                 bool
 	NoReposts, NoReplies bool
-	// NotInForce marks a row that is only a request, or a follow that has ended.
-	NotInForce bool
+	// Pending marks a request, and NotInForce any other row that is no follow, such as one that has ended.
+	Pending, NotInForce bool
 	// Warning is set on a file's first follow, if the line above it or that line itself could have been read another way.
 	Warning string
 	// Err is why the line is rejected. Only Line is set beside it.
@@ -134,13 +134,15 @@ func (f *followReader) read(r row) (follow Follow, err error) {
 	if follow.Followed, err = f.id(followed, "the followed id"); err != nil {
 		return follow, err
 	}
-	for _, status := range f.statuses {
-		inForce, err := status.inForce(f.cell(status.index).text)
+	var state status
+	for _, column := range f.statuses {
+		said, err := column.read(f.cell(column.index).text)
 		if err != nil {
 			return follow, err
 		}
-		follow.NotInForce = follow.NotInForce || !inForce
+		state = max(state, said)
 	}
+	follow.setStatus(state)
 	reposts, err := f.flag(f.reposts, "reposts", true)
 	if err != nil {
 		return follow, err
@@ -243,7 +245,7 @@ func parseFlag(text string) (value, ok bool) {
 
 // AppendFollowsHeader appends the line that must come before those of AppendFollow.
 func AppendFollowsHeader(dst []byte) []byte {
-	return append(dst, "follower,followed,feed,reposts,replies,pending\n"...)
+	return append(dst, "follower,followed,feed,reposts,replies,status\n"...)
 }
 
 // AppendFollow appends one line of CSV, which ReadFollows reads back exactly.
@@ -251,10 +253,10 @@ func AppendFollow(dst []byte, f Follow) []byte {
 	dst = appendID(dst, f.Follower)
 	dst = append(dst, ',')
 	dst = appendID(dst, f.Followed)
-	for _, flag := range [...]bool{f.Feed, !f.NoReposts, !f.NoReplies, f.NotInForce} {
+	for _, flag := range [...]bool{f.Feed, !f.NoReposts, !f.NoReplies} {
 		dst = strconv.AppendBool(append(dst, ','), flag)
 	}
-	return append(dst, '\n')
+	return append(dst, ","+f.statusWord()+"\n"...)
 }
 
 func appendID(dst []byte, id string) []byte {

@@ -21,6 +21,9 @@ func AppendFollowJSON(dst []byte, f Follow) []byte {
 		dst = append(dst, `,"followed":`...)
 	}
 	dst = input.AppendString(dst, f.Followed)
+	if f.Pending {
+		dst = append(dst, `,"status":"pending"`...)
+	}
 	return fmt.Appendf(dst, `,"reposts":%t,"replies":%t}`, !f.NoReposts, !f.NoReplies)
 }
 
@@ -77,6 +80,7 @@ func scanFollow(s *input.Scanner, record recordio.Record, owner string) (f Follo
 	}
 	s.Start(record.Data)
 	var feed string
+	var state status
 	var statusErr error
 	for name := range s.Fields {
 		switch {
@@ -87,9 +91,9 @@ func scanFollow(s *input.Scanner, record recordio.Record, owner string) (f Follo
 			f.Follower = owner
 			f.Followed = scanTwitterAccount(s)
 		case name != "follower" && name != "followed" && name != "reposts" && name != "replies" && name != "feed":
-			if status := (statusColumn{name: name, kind: statusKindOf(name)}); status.kind != notStatus {
-				inForce, err := status.inForce(s.Scalar())
-				f.NotInForce = f.NotInForce || !inForce
+			if column := (statusColumn{name: name, kind: statusKindOf(name)}); column.kind != notStatus {
+				said, err := column.read(s.Scalar())
+				state = max(state, said)
 				statusErr = cmp.Or(statusErr, err)
 			} else {
 				statusErr = cmp.Or(statusErr, input.CheckUnknown(name, s.Raw(), followGuards))
@@ -109,6 +113,7 @@ func scanFollow(s *input.Scanner, record recordio.Record, owner string) (f Follo
 			f.NoReplies = !s.Bool()
 		}
 	}
+	f.setStatus(state)
 	switch err := cmp.Or(s.Finish(), statusErr); {
 	case err != nil:
 		return f, err

@@ -37,7 +37,8 @@ func (e *Exporter) WriteUsers(ctx context.Context, emit func([]byte) error) erro
 	if err := e.Intake.EachAlias(ctx, w.writeAlias); err != nil {
 		return err
 	}
-	err := e.Posts.EachRestricted(ctx, poststore.Deleted|poststore.Hidden, func(page []poststore.Restricted) error {
+	const withheld = poststore.Deleted | poststore.Hidden | poststore.ProtectedByChoice
+	err := e.Posts.EachRestricted(ctx, withheld, func(page []poststore.Restricted) error {
 		return w.writeRestricted(ctx, page)
 	})
 	if err != nil || !w.anyHidden {
@@ -142,6 +143,15 @@ func (w *userWriter) writeAlias(a ingest.Alias) error {
 
 func (w *userWriter) writeRestricted(ctx context.Context, page []poststore.Restricted) (err error) {
 	for _, r := range page {
+		if r.Restriction&poststore.ProtectedByChoice != 0 {
+			w.anyHidden = true
+			if err := w.write(native.UserLine{Type: native.PrivateUserLine, User: r.ID}); err != nil {
+				return err
+			}
+		}
+		if r.Restriction&(poststore.Deleted|poststore.Hidden) == 0 {
+			continue
+		}
 		var line native.UserLine
 		deleted := r.Restriction&poststore.Deleted != 0
 		switch {

@@ -22,9 +22,12 @@ type blockSet struct {
 
 type block struct{ blocker, blocked string }
 
-func (c *Change) followsUser() bool {
-	return c.Kind == Follow && !c.End && c.Target.Kind() == poststore.OfUser
+// isAboutFollowOfUser reports whether a change makes or ends a follow of a user, or a request.
+func (c *Change) isAboutFollowOfUser() bool {
+	return (c.Kind == Follow || c.Kind == Request) && c.Target.Kind() == poststore.OfUser
 }
+
+func (c *Change) followsUser() bool { return !c.End && c.isAboutFollowOfUser() }
 
 // forbids reports whether a change is a follow between two users of whom one blocks the other.
 func (b blockSet) forbids(c *Change) bool {
@@ -94,7 +97,7 @@ func loadBlocks(ctx context.Context, from sqldb.Tables, changes []Change) (block
 	var followed []string
 	blocking := false
 	for i := range changes {
-		if c := &changes[i]; c.followsUser() {
+		if c := &changes[i]; c.isAboutFollowOfUser() {
 			followers = append(followers, poststore.UserFeed(c.Owner))
 			followed = append(followed, c.Target.Name())
 		} else if c.Kind == Block {

@@ -13,8 +13,8 @@ import (
 // exportStep is how many rows an export reads at a time, so that a slow reader holds no transaction open.
 const exportStep = 2000
 
-// ExportFollows passes on each follow that is in force, by follower. One that a block has suspended is exported with
-// that block, since without it the follow would open followers-only posts.
+// ExportFollows passes on each follow that is in force and each request, by follower. A follow that a block has
+// suspended is exported with that block, since without it the follow would open followers-only posts.
 func (s *Store) ExportFollows(ctx context.Context, each func(tabular.Follow) error) error {
 	var parts []*followPages
 	for _, db := range s.db.All() {
@@ -44,10 +44,15 @@ func (s *Store) ExportFollows(ctx context.Context, each func(tabular.Follow) err
 type followPages struct {
 	db   *sqldb.DB
 	page []tabular.Follow
-	// owner and target are those of the last row.
+	// owner, kind and target are those of the last row.
 	owner, target string
+	kind          Kind
 	ended         bool
 }
+
+// selectFollows has "+ 0" to keep SQLite on the table's own order.
+const selectFollows = `SELECT owner, kind, target, options FROM relations r
+	WHERE (owner, kind, target) > ($1, $2, $3) AND kind + 0 IN (1, 4)` + inForce + ` ORDER BY owner, kind, target LIMIT $4`
 
 // fill reads on if the page is empty, and leaves it so only at the end.
 func (p *followPages) fill(ctx context.Context, all *sqldb.DB) (err error) {
@@ -55,7 +60,7 @@ func (p *followPages) fill(ctx context.Context, all *sqldb.DB) (err error) {
 		p.ended = true
 		err = sqldb.EachRow(ctx, p.db, func(rows *sql.Rows) error {
 			var options Options
-			if err := rows.Scan(&p.owner, &p.target, &options); err != nil {
+			if err := rows.Scan(&p.owner, &p.kind, &p.target, &options); err != nil {
 				return err
 			}
 			p.ended = false
@@ -67,11 +72,11 @@ func (p *followPages) fill(ctx context.Context, all *sqldb.DB) (err error) {
 					Feed:      feed.Kind() == poststore.Named,
 					NoReposts: options&NoReposts != 0,
 					NoReplies: options&NoReplies != 0,
+					Pending:   p.kind == Request,
 				})
 			}
 			return nil
-		}, `SELECT owner, target, options FROM relations r WHERE (owner, kind, target) > ($1, 1, $2) AND kind + 0 = 1`+inForce+`
-			ORDER BY owner, kind, target LIMIT $3`, p.owner, p.target, exportStep) // + 0 keeps SQLite on the table's own order
+		}, selectFollows, p.owner, int64(p.kind), p.target, exportStep)
 	}
 	return err
 }

@@ -109,7 +109,7 @@ func (i *Identity) ImportEvents(hiddenWithOwner bool) []*eventlog.Event {
 // ExportMutesAndBlocks passes on each mute and block, and with a block the follows that it has suspended.
 func (s *Store) ExportMutesAndBlocks(ctx context.Context, each func(c Change, suspended []Change) error) error {
 	const query = `SELECT owner, kind, target, options FROM relations
-		WHERE (owner, kind, target) > ($1, $2, $3) AND kind + 0 > 1 ORDER BY owner, kind, target LIMIT $4`
+		WHERE (owner, kind, target) > ($1, $2, $3) AND kind + 0 IN (2, 3) ORDER BY owner, kind, target LIMIT $4`
 	after := func(c Change) []any { return []any{c.Owner, int64(c.Kind), string(c.Target)} }
 	for _, db := range s.db.All() {
 		err := eachInPages(ctx, db, query, scanRelation, after, func(c Change) error {

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -40,6 +41,9 @@ func (m *Manager) Link(ctx context.Context, i Identity) error {
 	case owner != i.User:
 		return errIdentityTaken
 	}
+	if err := m.sharePrivacy(ctx, i.Author); err != nil {
+		return err
+	}
 	events, err := m.shareHiding(ctx, i.User, user.Hidden)
 	if err != nil || len(events) == 0 {
 		return err
@@ -55,13 +59,17 @@ func (m *Manager) Unlink(ctx context.Context, user, author string) error {
 	}
 	at := slices.IndexFunc(owned, func(i Identity) bool { return i.Author == author })
 	if at < 0 {
-		return errNoIdentity
+		// An earlier call may have stopped short of this.
+		return cmp.Or[error](m.sharePrivacy(ctx, author), errNoIdentity)
 	}
 	events := []*eventlog.Event{owned[at].event(unlink)}
 	if owned[at].hiddenWithOwner {
 		events = append(events, &eventlog.Event{Kind: eventlog.UserUnhidden, ID: []byte(author)})
 	}
-	return m.write(ctx, events...)
+	if err := m.write(ctx, events...); err != nil {
+		return err
+	}
+	return m.sharePrivacy(ctx, author)
 }
 
 // UnlinkKeeping unlinks an identity only if its owner still has the author kept. That is decided in the log's order,
@@ -71,10 +79,10 @@ func (m *Manager) UnlinkKeeping(ctx context.Context, i Identity, kept string) er
 		return err
 	}
 	owner, err := m.Owner(ctx, i.Author)
-	if err == nil && owner == i.User {
-		return LastIdentityError()
+	if err != nil || owner == i.User {
+		return cmp.Or(err, LastIdentityError())
 	}
-	return err
+	return m.sharePrivacy(ctx, i.Author)
 }
 
 // shareHiding returns the events that hide a user's identities with them, or undo that.

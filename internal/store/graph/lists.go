@@ -10,12 +10,13 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// Relation is an item in a list of follows, mutes or blocks. Other is its far end: a user's feed, or a named one.
+// Relation is an item in a list of follows, requests, mutes or blocks. Other is its far end: a user's feed, or a named one.
 type Relation struct {
 	Kind    Kind
 	Other   poststore.Feed
 	Options Options
 	Since   eventlog.SortKey
+	Origin  Origin
 }
 
 // inForce leaves out the follows that a block, either way, has suspended.
@@ -25,14 +26,20 @@ const inForce = ` AND (r.kind <> 1 OR r.target NOT LIKE 'u%' OR
 
 // From lists a user's relations of one kind that began within a span, in its order.
 func (s *Store) From(ctx context.Context, user string, kind Kind, span eventlog.Span, limit int) ([]Relation, error) {
-	const query = `SELECT target, options, since FROM relations r WHERE owner = $1`
+	const query = `SELECT target, options, since, origin FROM relations r WHERE owner = $1`
 	return list(ctx, s.db.For(placeOf(user)), query, user, kind, span, limit)
 }
 
 // To lists the follows of a feed that began within a span, in its order.
 func (s *Store) To(ctx context.Context, feed poststore.Feed, span eventlog.Span, limit int) ([]Relation, error) {
-	const query = `SELECT 'u' || owner, options, since FROM relations r WHERE target = $1`
-	return list(ctx, s.db.For(string(feed)), query, string(feed), Follow, span, limit)
+	return list(ctx, s.db.For(string(feed)), selectTo, string(feed), Follow, span, limit)
+}
+
+const selectTo = `SELECT 'u' || owner, options, since, origin FROM relations r WHERE target = $1`
+
+// Requests is To for the requests to follow a user.
+func (s *Store) Requests(ctx context.Context, user string, span eventlog.Span, limit int) ([]Relation, error) {
+	return list(ctx, s.db.For(placeOf(user)), selectTo, placeOf(user), Request, span, limit)
 }
 
 // list runs a query whose first argument is one end of the relations.
@@ -45,7 +52,7 @@ func list(
 	}
 	err = sqldb.EachRow(ctx, db, func(rows *sql.Rows) error {
 		r := Relation{Kind: kind}
-		err := rows.Scan(&r.Other, &r.Options, &r.Since)
+		err := rows.Scan(&r.Other, &r.Options, &r.Since, &r.Origin)
 		list = append(list, r)
 		return err
 	}, query+` AND kind = $2 AND since > $3 AND since < $4`+inForce+` ORDER BY since `+order+` LIMIT $5`, end,
@@ -59,8 +66,8 @@ func list(
 // Find returns a relation, whose Since is zero if there is none.
 func (s *Store) Find(ctx context.Context, owner string, kind Kind, target poststore.Feed) (r Relation, err error) {
 	r.Kind = kind
-	scan := func(rows *sql.Rows) error { return rows.Scan(&r.Other, &r.Options, &r.Since) }
-	const query = `SELECT target, options, since FROM relations r WHERE owner = $1 AND kind = $2 AND target = $3` + inForce
+	scan := func(rows *sql.Rows) error { return rows.Scan(&r.Other, &r.Options, &r.Since, &r.Origin) }
+	const query = `SELECT target, options, since, origin FROM relations r WHERE owner = $1 AND kind = $2 AND target = $3` + inForce
 	err = sqldb.EachRow(ctx, s.db.For(placeOf(owner)), scan, query, owner, int64(kind), string(target))
 	if err != nil {
 		return r, fmt.Errorf("reading a relation: %w", err)

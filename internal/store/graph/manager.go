@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -9,7 +10,6 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/projection"
-	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/post"
 )
 
@@ -42,58 +42,68 @@ func (m *Manager) write(ctx context.Context, events ...*eventlog.Event) error {
 	return stage.Sync(ctx, batch.Position())
 }
 
-// Relate makes or ends a relation. Following oneself changes nothing, as a home timeline has its owner's posts anyway.
+// Relate makes or ends a relation. A follow of a user is made by [Manager.Follow].
 func (m *Manager) Relate(ctx context.Context, c Change) error {
 	self := c.Target == poststore.UserFeed(c.Owner)
-	if !c.End {
-		if self && c.Kind != Follow {
-			return errSelfRelation
-		}
+	switch {
+	case self && c.End:
+		return nil
+	case self:
+		return errSelfRelation
+	case !c.End:
 		if err := m.CheckParties(ctx, &c); err != nil {
 			return err
 		}
 	}
-	if self {
-		return nil
-	}
-	if err := m.CheckNotBlocked(ctx, &c); err != nil {
-		return err
-	}
-	if err := m.write(ctx, c.Event()); err != nil || !c.followsUser() {
-		return err
-	}
-	// A block may have got into the log first.
-	stored, err := sqldb.Column[int](ctx, m.db.For(placeOf(c.Owner)),
-		`SELECT 1 FROM relations WHERE owner = $1 AND kind = 1 AND target = $2`, c.Owner, string(c.Target))
-	if err != nil || len(stored) > 0 {
-		return err
-	}
-	return m.CheckNotBlocked(ctx, &c)
+	return m.write(ctx, c.Event())
 }
 
 // User is a profile, which has only the id if none was given.
 type User struct {
 	post.Author
-	Hidden bool
+	Hidden, Private bool
+	// Pinned are the ids of posts, whoever may see them.
+	Pinned []string
 }
 
 // User returns what is known of a user who has not been erased.
 func (m *Manager) User(ctx context.Context, id string) (User, error) {
-	profiles, err := m.Profiles(ctx, []string{id})
-	if err != nil {
-		return User{}, err
+	users, err := m.Users(ctx, []string{id})
+	if err != nil || len(users) == 0 {
+		return User{}, cmp.Or(err, poststore.WasErased(id))
 	}
-	restriction, err := m.restrictions.RestrictionOfUser(ctx, id)
-	if restriction&poststore.Deleted != 0 {
-		return User{}, poststore.WasErased(id)
-	}
-	user := User{post.Author{ID: id}, restriction&poststore.Hidden != 0}
-	profiles[id].LayOver(&user.Author)
-	return user, err
+	return users[0], nil
 }
 
-// Update applies a merge patch to a user's profile, or with replace to an empty one. Only "hidden" itself changes
-// whether they are hidden.
+// Users is User for several, in the same order. It leaves out those who were erased.
+func (s *Store) Users(ctx context.Context, ids []string) ([]User, error) {
+	profiles, err := s.Profiles(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	users := make([]User, 0, len(ids))
+	for _, id := range ids {
+		restriction, err := s.restrictions.RestrictionOfUser(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		if restriction&poststore.Deleted != 0 {
+			continue
+		}
+		user := User{
+			Author:  post.Author{ID: id},
+			Hidden:  restriction&poststore.Hidden != 0,
+			Private: restriction&poststore.Protected != 0,
+			Pinned:  profiles[id].pinned(),
+		}
+		profiles[id].LayOver(&user.Author)
+		users = append(users, user)
+	}
+	return users, nil
+}
+
+// Update applies a merge patch to a user's profile, or with replace to an empty one. Only "hidden" and "private"
+// themselves change whether they are so.
 func (m *Manager) Update(ctx context.Context, id string, body []byte, replace bool) (User, error) {
 	user, err := m.User(ctx, id)
 	var stored []byte
@@ -107,7 +117,7 @@ func (m *Manager) Update(ctx context.Context, id string, body []byte, replace bo
 	if replace {
 		stored = nil
 	}
-	patch, err := native.ParsePatch(body)
+	patch, err := native.ParseProfilePatch(body)
 	if err == nil {
 		stored, err = native.PatchProfile(id, stored, patch)
 	}
@@ -132,8 +142,19 @@ func (m *Manager) Update(ctx context.Context, id string, body []byte, replace bo
 		}
 		events = append(events, hiding...)
 	}
-	if err := m.write(ctx, events...); err != nil {
+	var privacy []*eventlog.Event
+	if patch.Private != nil {
+		if privacy, err = m.PrivacyEvents(ctx, id, *patch.Private); err != nil {
+			return User{}, err
+		}
+	}
+	if err := m.write(ctx, append(events, privacy...)...); err != nil {
 		return User{}, err
+	}
+	if patch.Private != nil {
+		if err := m.settlePrivacy(ctx, id, privacy); err != nil {
+			return User{}, err
+		}
 	}
 	if takesHandle {
 		// Another user may have got into the log first.

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -19,7 +20,8 @@ const JoinedAccount = "_account"
 const joinBatch = 1000
 
 // MergeUsers makes one user of two. other's identities go to user, and so does other's own id, under which its posts stay
-// filed. Its follows, mutes and blocks are copied to user, in both directions. After an error it may be called again.
+// filed. Its follows, requests, mutes and blocks are copied to user, in both directions, and the joined account is private
+// if either was. After an error it may be called again.
 func (m *Manager) MergeUsers(ctx context.Context, user, other string) error {
 	kept, err := m.Identities(ctx, user)
 	if err != nil {
@@ -32,14 +34,20 @@ func (m *Manager) MergeUsers(ctx context.Context, user, other string) error {
 	if len(kept)+len(moving) >= MaxIdentities {
 		return errTooManyToMerge
 	}
+	admitted, err := m.mergePrivacy(ctx, user, other)
+	if err != nil {
+		return err
+	}
 	// Blocks go first, so that there is no moment at which a blocked user can read the joined account.
-	for _, kind := range []Kind{Block, Mute, Follow} {
-		if err := m.copyRelations(ctx, user, other, kind); err != nil {
+	for _, kind := range []Kind{Block, Mute, Follow, Request} {
+		if err := m.copyRelations(ctx, user, other, kind, admitted); err != nil {
 			return fmt.Errorf("joining two users: %w", err)
 		}
 	}
 	var events []*eventlog.Event
+	authors := []string{other}
 	for _, i := range moving {
+		authors = append(authors, i.Author)
 		i.User = user
 		events = append(events, i.conditionalEvent(transfer, other))
 	}
@@ -48,13 +56,22 @@ func (m *Manager) MergeUsers(ctx context.Context, user, other string) error {
 		return err
 	}
 	owner, err := m.Owner(ctx, other)
-	if err == nil && owner != user {
-		return errMergeRace
+	if err != nil || owner != user {
+		return cmp.Or[error](err, errMergeRace)
 	}
-	return err
+	if err := m.sharePrivacy(ctx, authors...); err != nil {
+		return err
+	}
+	// From now on other is private only for as long as user is.
+	private, err := m.IsPrivate(ctx, other)
+	if err != nil || !private {
+		return err
+	}
+	return m.write(ctx, poststore.Protection(other, poststore.ProtectedByChoice, false))
 }
 
-func (m *Manager) copyRelations(ctx context.Context, user, other string, kind Kind) error {
+// copyRelations makes requests of the follows of other, unless they are admitted.
+func (m *Manager) copyRelations(ctx context.Context, user, other string, kind Kind, admitted bool) error {
 	relations, err := m.relationsOf(ctx, other, kind)
 	if err != nil {
 		return err
@@ -78,6 +95,9 @@ func (m *Manager) copyRelations(ctx context.Context, user, other string, kind Ki
 		if c.Owner != other {
 			peer = c.Owner
 			c.Target = poststore.UserFeed(user)
+			if kind == Follow && !admitted {
+				c.Kind = Request
+			}
 		} else {
 			c.Owner = user
 			if c.Target.Kind() == poststore.OfUser {

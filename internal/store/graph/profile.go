@@ -53,7 +53,7 @@ func (s *Store) saveProfile(ctx context.Context, tx sqldb.Tx, e *eventlog.Event)
 	if erased, err := s.erased(ctx, user); err != nil || erased {
 		return err
 	}
-	patch, err := native.ParsePatch(r.Rest())
+	patch, err := native.ParseProfilePatch(r.Rest())
 	if err == nil {
 		profile, err = native.PatchProfile(user, profile, patch)
 	}
@@ -94,6 +94,14 @@ func (p *Profile) LayOver(a *post.Author) {
 	if p != nil && p.owner != "" {
 		a.ID = p.owner
 	}
+}
+
+func (p *Profile) pinned() []string {
+	if p == nil {
+		return nil
+	}
+	pinned, _ := native.PinnedIn(p.stored) // it was read in the same way before it was stored
+	return pinned
 }
 
 // Bylines is Profiles for the authors of posts. A linked identity gets its owner's.

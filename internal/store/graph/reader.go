@@ -39,7 +39,7 @@ func (s *Store) Relations(ctx context.Context, user string) (Relations, error) {
 		}
 		return nil
 	}
-	const query = `SELECT kind, target, options FROM relations WHERE owner = $1
+	const query = `SELECT kind, target, options FROM relations WHERE owner = $1 AND kind < 4
 		UNION ALL SELECT kind, 'u' || owner, 0 FROM relations WHERE target = $2 AND kind = 3`
 	err := sqldb.EachRow(ctx, s.db.For(placeOf(user)), scan, query, user, string(poststore.UserFeed(user)))
 	if err != nil {

@@ -20,6 +20,8 @@ var (
 		"The user has no such identity.")
 	errSelfRelation = fault.New(fault.Invalid, "invalid_request",
 		"Users cannot mute or block themselves. Name another user.")
+	errNoRequest = fault.New(fault.NotFound, "request_not_found",
+		"That user has not asked to follow this one, or has withdrawn the request.")
 	errTooManyToMerge = fault.New(fault.TooLarge, "too_large",
 		"A user may have at most %d identities. Unlink some first.", MaxIdentities)
 	errMergeRace = fault.New(fault.Conflict, "identity_taken",

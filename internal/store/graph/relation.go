@@ -1,16 +1,12 @@
 package graph
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
-	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // Kind is the type of a relation. The values are stored, and stand in queries.
@@ -21,6 +17,8 @@ const (
 	Follow Kind = iota + 1
 	Mute
 	Block
+	// Request is a follow of a private account that waits to be approved.
+	Request
 )
 
 // Options are what a follow leaves out. The values are stored.
@@ -43,16 +41,33 @@ func OptionsOf(reposts, replies bool) (o Options) {
 	return o
 }
 
-// Change makes or, with End, ends a relation.
+// Origin is how a follow or a request came about. The values are stored.
+type Origin uint8
+
+// The origins.
+const (
+	// Imported is for all that is not its owner's act at this moment, and so notifies nobody.
+	Imported Origin = iota
+	Direct
+	// Approved is for a follow that was a request. Such a change has no effect unless the request still stands.
+	Approved
+	// Repeated is for a change that is Direct, but for a relation that was there already. No row has it.
+	Repeated
+)
+
+// Change makes or, with End, ends a relation. Ending a follow withdraws a request too, and a block ends the requests
+// between its two users.
 type Change struct {
 	Owner   string
 	Kind    Kind
 	Target  poststore.Feed
 	Options Options
 	End     bool
+	Origin  Origin
 }
 
-const relationVersion = 1
+// Version 2 added requests and the origin.
+const relationVersion = 2
 
 // Event returns the change as the log has it.
 func (c *Change) Event() *eventlog.Event {
@@ -61,10 +76,11 @@ func (c *Change) Event() *eventlog.Event {
 		end = 1
 	}
 	body := pack.AppendBytes([]byte{relationVersion, byte(c.Kind), byte(c.Options), end}, c.Target)
-	return &eventlog.Event{Kind: RelationChanged, ID: []byte(c.Owner), Body: body}
+	return &eventlog.Event{Kind: RelationChanged, ID: []byte(c.Owner), Body: append(body, byte(c.Origin))}
 }
 
-func decodeChange(e *eventlog.Event) (Change, error) {
+// DecodeChange reads an event of the kind [RelationChanged].
+func DecodeChange(e *eventlog.Event) (Change, error) {
 	r := pack.NewVersionedReader(e.Body, relationVersion)
 	kind := r.Uint()
 	options := r.Uint()
@@ -75,7 +91,13 @@ func decodeChange(e *eventlog.Event) (Change, error) {
 		End:     r.Uint() != 0,
 		Target:  poststore.Feed(r.Text()),
 	}
-	valid := c.Target != "" && kind >= uint64(Follow) && kind <= uint64(Block) && options <= uint64(NoReposts|NoReplies)
+	var origin uint64
+	if r.Version() >= 2 {
+		origin = r.Uint()
+	}
+	c.Origin = Origin(origin)
+	valid := c.Target != "" && kind >= uint64(Follow) && kind <= uint64(Request) &&
+		options <= uint64(NoReposts|NoReplies) && origin <= uint64(Repeated)
 	err := r.Err()
 	if err == nil && !valid {
 		err = pack.ErrDamaged
@@ -92,90 +114,4 @@ func (s *Store) CheckParties(ctx context.Context, c *Change) error {
 		return err
 	}
 	return s.CheckNotErased(ctx, c.Target.Name())
-}
-
-// edge identifies a relation.
-type edge struct {
-	owner  string
-	kind   Kind
-	target poststore.Feed
-}
-
-// databases returns where the relation is kept.
-func (p edge) databases(tx sqldb.Tx) sqldb.Databases {
-	return tx.DatabaseOf(placeOf(p.owner)) | tx.DatabaseOf(string(p.target))
-}
-
-// netChange is what a transaction's events do to one relation: end it, and then make it if since is set.
-type netChange struct {
-	end     bool
-	since   eventlog.SortKey
-	options Options
-}
-
-// netChanges sums up a transaction's changes, in the log's order. It leaves out those that name an erased user, and
-// follows that are made during a block.
-func (s *Store) netChanges(ctx context.Context, tx sqldb.Tx, events []eventlog.Event) (map[edge]netChange, error) {
-	changes := make([]Change, len(events))
-	for i := range events {
-		var err error
-		if changes[i], err = decodeChange(&events[i]); err != nil {
-			return nil, err
-		}
-	}
-	blocks, err := loadBlocks(ctx, tx, changes)
-	if err != nil {
-		return nil, err
-	}
-	all := map[edge]netChange{}
-	for i := range changes {
-		c := &changes[i]
-		erased, err := s.erased(ctx, c.Owner)
-		if err == nil && !erased && c.Target.Kind() == poststore.OfUser {
-			erased, err = s.erased(ctx, c.Target.Name())
-		}
-		if err != nil {
-			return nil, err
-		}
-		if erased || blocks.forbids(c) {
-			continue
-		}
-		blocks.apply(c)
-		p := edge{c.Owner, c.Kind, c.Target}
-		if c.End {
-			all[p] = netChange{end: true}
-		} else {
-			all[p] = netChange{all[p].end, cmp.Or(all[p].since, events[i].Key), c.Options}
-		}
-	}
-	return all, nil
-}
-
-func (s *Store) saveRelations(ctx context.Context, tx sqldb.Tx, all map[edge]netChange) error {
-	// In the table's order, each page of its B-tree is visited once.
-	edges := slices.SortedFunc(maps.Keys(all), func(a, b edge) int { return cmp.Compare(a.owner, b.owner) })
-	end := tx.Each(`DELETE FROM relations WHERE owner = $1 AND kind = $2 AND target = $3`, 3)
-	for i, p := range edges {
-		if all[p].end {
-			end.AddTo(ctx, p.databases(tx), p.owner, int64(p.kind), string(p.target))
-		}
-		if i == 0 || p.owner != edges[i-1].owner {
-			s.changes.Readers = append(s.changes.Readers, p.owner)
-		}
-		switch p.kind {
-		case Follow:
-			s.changes.Feeds = append(s.changes.Feeds, p.target)
-		case Block:
-			s.changes.Readers = append(s.changes.Readers, p.target.Name())
-			s.changes.Blockers = append(s.changes.Blockers, p.owner, p.target.Name())
-		}
-	}
-	begin := tx.Bulk(`INSERT INTO relations (owner, kind, target, options, since) VALUES ...
-		ON CONFLICT (owner, kind, target) DO UPDATE SET options = excluded.options`, 5)
-	for _, p := range edges {
-		if c := all[p]; c.since != 0 {
-			begin.AddTo(ctx, p.databases(tx), p.owner, int64(p.kind), string(p.target), int64(c.options), int64(c.since))
-		}
-	}
-	return sqldb.Flush(ctx, end, begin)
 }

@@ -14,11 +14,11 @@ import (
 func FuzzChange(f *testing.F) {
 	f.Add((&Change{Kind: Follow, Target: poststore.NamedFeed("g"), Options: NoReplies, End: true}).Event().Body)
 	f.Fuzz(func(t *testing.T, body []byte) {
-		read, err := decodeChange(&eventlog.Event{ID: []byte("ada"), Body: body})
+		read, err := DecodeChange(&eventlog.Event{ID: []byte("ada"), Body: body})
 		if err != nil {
 			return
 		}
-		again, err := decodeChange(read.Event())
+		again, err := DecodeChange(read.Event())
 		require.NoError(t, err)
 		require.Equal(t, read, again)
 	})

@@ -26,7 +26,10 @@ func NewStore(db *sqldb.DB, restrictions *poststore.Restrictions) *Store {
 // another database. So one database has all the relations from and to a user, and with any follow the blocks that may
 // suspend it.
 func Placements() []sqldb.Placement {
-	return []sqldb.Placement{{Table: "relations", By: []string{`'u' || owner`, "target"}}}
+	return []sqldb.Placement{
+		{Table: "relations", By: []string{`'u' || owner`, "target"}},
+		{Table: "relation_counts", By: []string{"feed"}},
+	}
 }
 
 // placeOf returns the shard key of a user's relations.
@@ -60,11 +63,7 @@ func (s *Store) applyEvents(ctx context.Context, tx sqldb.Tx, frames []*eventlog
 			return err
 		}
 	}
-	relations, err := s.netChanges(ctx, tx, relationEvents)
-	if err != nil {
-		return err
-	}
-	if err := s.saveRelations(ctx, tx, relations); err != nil {
+	if err := s.applyRelations(ctx, tx, relationEvents); err != nil {
 		return err
 	}
 	return s.extendChanges(ctx, tx)
@@ -90,6 +89,7 @@ func (s *Store) CheckNotErased(ctx context.Context, user string) error {
 func (s *Store) erase(ctx context.Context, tx sqldb.Tx, user string, at eventlog.SortKey) error {
 	s.changes.Readers = append(s.changes.Readers, user)
 	s.changes.Profiles = append(s.changes.Profiles, user)
+	s.changes.Erased = append(s.changes.Erased, user)
 	if _, err := tx.ExecContext(ctx, `DELETE FROM identities WHERE author_id = $1 OR user_id = $1`, user); err != nil {
 		return err
 	}
@@ -97,6 +97,9 @@ func (s *Store) erase(ctx context.Context, tx sqldb.Tx, user string, at eventlog
 		return err
 	}
 	if err := eraseTenures(ctx, tx, user, at); err != nil {
+		return err
+	}
+	if err := eraseCounts(ctx, tx, user); err != nil {
 		return err
 	}
 	// A relation is also kept with its other end, which may be in any database.

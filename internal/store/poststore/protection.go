@@ -1,6 +1,10 @@
 package poststore
 
-import "github.com/millrace/millrace/internal/eventlog"
+import (
+	"context"
+
+	"github.com/millrace/millrace/internal/eventlog"
+)
 
 // withOwner is the whole body of an event about [ProtectedWithOwner]. One about [ProtectedByChoice] has none.
 const withOwner = 2
@@ -25,14 +29,18 @@ func protectionIn(e *eventlog.Event) Restriction {
 	return ProtectedByChoice
 }
 
-// LiftedBy returns the reason that an event clears on a user, if it is one that shows a user again.
-func LiftedBy(e *eventlog.Event) Restriction {
+// Announces reports whether a stream is to get a notice about a user. To a stream, a private account is a hidden one.
+// So it does not hear that a user is shown again while another reason keeps them from the public.
+func (r *Restrictions) Announces(ctx context.Context, e *eventlog.Event) (bool, error) {
+	others := Hidden | Protected
 	switch e.Kind {
 	case eventlog.UserUnhidden:
-		return Hidden
+		others &^= Hidden
 	case eventlog.UserUnprotected:
-		return protectionIn(e)
+		others &^= protectionIn(e)
 	default:
-		return 0
+		return true, nil
 	}
+	restriction, err := r.RestrictionOfUser(ctx, string(e.ID))
+	return err == nil && restriction&others == 0, err
 }

@@ -28,6 +28,8 @@ type Screen interface {
 	ForStream(context.Context, *eventlog.Event) ([]byte, error)
 	// RestrictionOf returns all the reasons not to show a post.
 	RestrictionOf(ctx context.Context, id []byte) (poststore.Restriction, error)
+	// Announces reports whether a notice about a user is to be sent.
+	Announces(context.Context, *eventlog.Event) (bool, error)
 	// Withholds reports whether any of some posts or users may not be shown.
 	Withholds(ctx context.Context, posts, users []string) (bool, error)
 }

@@ -290,7 +290,7 @@ func (r *Reader) prepare(ctx context.Context, rules []byte, batch uint64) (shown
 	e.Backfill = e.logged.Kind == eventlog.PostBackfilled
 	e.Post = nil
 	if e.logged.Kind.IsUserNotice() {
-		return true, nil
+		return r.screen.Announces(ctx, &e.logged)
 	}
 	if !e.logged.Kind.HasPost() && !e.Backfill {
 		// Not even the id of a followers-only post goes to a stream.
@@ -357,6 +357,7 @@ func typeOf(kind eventlog.Kind) post.EventType {
 		eventlog.PostCreated: post.Created, eventlog.PostEdited: post.Edited, eventlog.PostDeleted: post.Deleted,
 		eventlog.PostHidden: post.Hidden, eventlog.PostUnhidden: post.Unhidden,
 		eventlog.UserHidden: post.UserHidden, eventlog.UserUnhidden: post.UserUnhidden, eventlog.UserErased: post.UserErased,
+		eventlog.UserProtected: post.UserHidden, eventlog.UserUnprotected: post.UserUnhidden,
 		eventlog.PostBackfilled: post.Created,
 	}[kind]
 }
