@@ -15,19 +15,16 @@ import (
 	"github.com/millrace/millrace/internal/webhook"
 )
 
-// lockTimeout is how long a change waits for those before it.
-const lockTimeout = 30 * time.Second
-
 // change is one transaction, at one moment.
 type change struct {
 	*Spotlight
 	tx sqldb.Tx
+	// scope is what the change has locked, and wider what it has found that it needs.
+	scope, wider scope
 	// now is in Unix milliseconds, as are all times in this package's rows.
 	now int64
 	// settings is the same pointer as before, unless the change replaces them.
 	settings, before *Settings
-	// number is the last that has been given to an entry or a block.
-	number int64
 	// districts caches the districts that the change has loaded, by country.
 	districts map[string]*districtMap
 
@@ -39,36 +36,46 @@ type change struct {
 	moved map[int64]bool
 	// members and countries are those whose cached copies are out of date.
 	members, countries []string
-	// published is set once an event is in the outbox.
-	published bool
+	// events are for the outbox, and shown is what the stale blocks show at the end.
+	events []outboxEvent
+	shown  []shownBlock
 }
 
 // change runs work in a transaction, advances the blocks that it touched, and updates the caches of every node.
-// Once it has the lock it ignores cancellation, so that the database and the caches agree.
-func (s *Spotlight) change(ctx context.Context, work func(context.Context, *change) error) error {
-	return s.changeWith(ctx, s.parts.Announce, work)
+// Once it has the locks it ignores cancellation, so that the database and the caches agree. Work that needs more locks
+// is run again with them.
+func (s *Spotlight) change(ctx context.Context, sc scope, work func(context.Context, *change) error) error {
+	return s.changeWith(ctx, s.parts.Announce, sc, work)
 }
 
 // changeWith is change with the way to reach other nodes given, which is nil if they are not to be told.
-func (s *Spotlight) changeWith(ctx context.Context, announce Announcer, work func(context.Context, *change) error) error {
-	c := &change{
-		Spotlight: s,
-		districts: map[string]*districtMap{},
-		touched:   map[int64]bool{},
-		stale:     map[int64]bool{},
-		moved:     map[int64]bool{},
+func (s *Spotlight) changeWith(
+	ctx context.Context, announce Announcer, sc scope, work func(context.Context, *change) error,
+) error {
+	c := s.newChange(sc)
+	err := c.run(ctx, work)
+	for errors.Is(err, errScope) {
+		c = s.newChange(c.wider)
+		err = c.run(ctx, work)
 	}
-	if err := s.lock(ctx); err != nil {
-		return err
-	}
-	err := c.runAndUnlock(context.WithoutCancel(ctx), work)
 	if announce != nil && !isRefusal(err) {
-		err = errors.Join(err, c.announce(ctx, announce, err != nil))
+		err = errors.Join(err, c.announce(ctx, announce))
 	}
 	if err == nil && len(c.members) > 0 {
 		_, _ = s.viewersOf(ctx, c.members) // this only warms the cache; their next view would report the error
 	}
 	return err
+}
+
+func (s *Spotlight) newChange(sc scope) *change {
+	return &change{
+		Spotlight: s,
+		scope:     sc,
+		districts: map[string]*districtMap{},
+		touched:   map[int64]bool{},
+		stale:     map[int64]bool{},
+		moved:     map[int64]bool{},
+	}
 }
 
 // isRefusal reports whether an error is the caller's fault, in which case nothing was written.
@@ -77,98 +84,83 @@ func isRefusal(err error) bool {
 	return refused
 }
 
-func (c *change) runAndUnlock(ctx context.Context, work func(context.Context, *change) error) error {
+func (c *change) run(ctx context.Context, work func(context.Context, *change) error) error {
 	s := c.Spotlight
-	defer s.unlock()
-	var shown []shownBlock
-	err := s.parts.DB.Transact(ctx, func(tx sqldb.Tx) (err error) {
-		c.tx = tx
-		shown, err = c.apply(ctx, work)
+	unlock, err := s.locks.lock(ctx, c.scope, true)
+	if err != nil {
 		return err
+	}
+	defer unlock()
+	ctx = context.WithoutCancel(ctx)
+	err = s.parts.DB.Transact(ctx, func(tx sqldb.Tx) error {
+		c.tx = tx
+		return c.apply(ctx, work)
 	})
-	if isRefusal(err) {
+	if isRefusal(err) || errors.Is(err, errScope) {
 		return err
 	}
 	if err != nil {
 		// A commit that reports failure may still have happened.
-		s.snapshots.Clear()
-		s.viewers.InvalidateAll()
+		s.forgetAll()
 		return fmt.Errorf("changing the spotlight: %w", err)
 	}
 	if c.settings != c.before {
 		s.settings.Store(c.settings)
 	}
-	s.updateSnapshots(shown, c.countries)
+	s.updateSnapshots(c.shown, c.countries)
 	s.InvalidateViewers(c.members)
-	if c.published {
+	if len(c.events) > 0 {
 		s.parts.Published()
 	}
-	if len(shown) > 0 {
+	if len(c.shown) > 0 {
 		s.wakePacer.Notify()
 	}
 	return nil
 }
 
-// apply is the body of the transaction. It returns what the stale blocks show now.
-func (c *change) apply(ctx context.Context, work func(context.Context, *change) error) ([]shownBlock, error) {
-	// This row's lock orders the changes of all nodes.
-	err := c.tx.QueryRowContext(ctx, `UPDATE spotlight SET last_number = last_number + 1 RETURNING last_number`).
-		Scan(&c.number)
-	if err != nil {
-		return nil, err
+// apply is the body of the transaction.
+func (c *change) apply(ctx context.Context, work func(context.Context, *change) error) (err error) {
+	if err := c.scope.lockIn(ctx, c.tx); err != nil {
+		return err
 	}
-	first := c.number
 	c.now = c.parts.Now().UnixMilli()
 	// Another node may have changed them, and its invalidation may still be on the way.
 	if c.settings, err = loadSettings(ctx, c.tx); err != nil {
-		return nil, err
+		return err
 	}
 	c.before = c.settings
 	if err := work(ctx, c); err != nil {
-		return nil, err
-	}
-	if err := c.advanceBlocks(ctx); err != nil {
-		return nil, err
-	}
-	if c.number > first {
-		if err := c.exec(ctx, `UPDATE spotlight SET last_number = $1`, c.number); err != nil {
-			return nil, err
-		}
-	}
-	return c.loadShown(ctx, c.tx, slices.Collect(maps.Keys(c.stale)))
-}
-
-// changeIfRoom is change for work that adds data, which is refused when the disk is nearly full.
-func (s *Spotlight) changeIfRoom(ctx context.Context, work func(context.Context, *change) error) error {
-	if err := s.parts.Room(); err != nil {
 		return err
 	}
-	return s.change(ctx, work)
-}
-
-func (s *Spotlight) lock(ctx context.Context) error {
-	select {
-	case s.changing <- struct{}{}:
-		return nil
-	case <-time.After(lockTimeout):
-		return fault.New(fault.Busy, "overloaded",
-			"Too many changes to the spotlight are waiting. Send this again shortly.")
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := c.advanceBlocks(ctx); err != nil {
+		return err
 	}
+	if c.shown, err = loadShown(ctx, c.tx, slices.Collect(maps.Keys(c.stale))); err != nil {
+		return err
+	}
+	// The outbox comes last, as all countries share its lock.
+	for _, e := range c.events {
+		if err := webhook.Publish(ctx, c.tx, time.UnixMilli(c.now), e.kind, e.data); err != nil {
+			return err
+		}
+	}
+	return nil
 }
-
-func (s *Spotlight) unlock() { <-s.changing }
 
 func (c *change) exec(ctx context.Context, query string, args ...any) error {
 	_, err := c.tx.ExecContext(ctx, query, args...)
 	return err
 }
 
-// nextNumber returns a number above all that came before.
-func (c *change) nextNumber() int64 {
-	c.number++
-	return c.number
+// numbersPerRound is above every country's lockNumber.
+const numbersPerRound = 1024
+
+// nextNumber returns a number for a new row of a table, above that of every row which has been committed. It ends in the
+// number of the row's country, so changes that do not see each other still take different ones.
+func (c *change) nextNumber(ctx context.Context, table, country string) (int64, error) {
+	var last int64
+	err := c.tx.QueryRowContext(ctx, `SELECT COALESCE(MAX(number), 0) FROM `+table).Scan(&last)
+	return (last/numbersPerRound+1)*numbersPerRound + int64(lockOf(country)), err
 }
 
 // event is what webhooks are told of an entry or a photo.
@@ -180,14 +172,16 @@ type event struct {
 	Photo     *Photo    `json:"photo,omitempty"`
 }
 
-// emit puts a webhook event in the outbox.
-func (c *change) emit(ctx context.Context, kind string, e event) error {
+type outboxEvent struct {
+	kind string
+	data []byte
+}
+
+// emit has the change put a webhook event in the outbox.
+func (c *change) emit(kind string, e event) error {
 	data, err := json.Marshal(e)
-	if err != nil {
-		return err
-	}
-	c.published = true
-	return webhook.Publish(ctx, c.tx, time.UnixMilli(c.now), kind, data)
+	c.events = append(c.events, outboxEvent{kind, data})
+	return err
 }
 
 func invalid(detail string, args ...any) error {

@@ -54,7 +54,7 @@ func (s *Spotlight) Country(ctx context.Context, code string) (Country, error) {
 // PutCountry replaces a country's settings, and moves its live entries to their new districts.
 func (s *Spotlight) PutCountry(ctx context.Context, code string, country Country) (Country, error) {
 	country.fillDefaults()
-	return country, s.change(ctx, func(ctx context.Context, c *change) error {
+	return country, s.change(ctx, scopeOf(lockOf(code)), func(ctx context.Context, c *change) error {
 		if err := c.checkCentres(ctx, code, country.Centres); err != nil {
 			return err
 		}
@@ -95,7 +95,10 @@ func (c *change) checkCentres(ctx context.Context, code string, ids []string) er
 
 // PutPlaces adds places, or replaces those with the same ids, and updates their countries' districts.
 func (s *Spotlight) PutPlaces(ctx context.Context, places []tabular.Place) error {
-	return s.changeIfRoom(ctx, func(ctx context.Context, c *change) error {
+	if err := s.parts.Room(); err != nil {
+		return err
+	}
+	return s.change(ctx, wholeScope, func(ctx context.Context, c *change) error {
 		byID := map[string]*tabular.Place{}
 		countries := map[string]bool{}
 		for i, p := range places {
@@ -154,8 +157,8 @@ func (c *change) redistrict(ctx context.Context, code string) error {
 
 // districtsOf returns a country's districts, including anything that this change has done to them.
 func (c *change) districtsOf(ctx context.Context, code string) (a *districtMap, err error) {
-	if b := c.cachedSnapshot(code); b != nil && !slices.Contains(c.countries, code) {
-		return b.districts, nil
+	if cached := c.cacheOf(code).currentDistricts(); cached != nil && !slices.Contains(c.countries, code) {
+		return cached, nil
 	}
 	if c.districts[code] == nil {
 		c.districts[code], err = loadDistricts(ctx, c.tx, code)

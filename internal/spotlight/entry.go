@@ -78,15 +78,27 @@ func liveEntries(ctx context.Context, from sqldb.Querier, user string) ([]*entry
 	return queryEntries(ctx, from, `user_id = $1 AND state <> 'ended' ORDER BY number`, user)
 }
 
+// insertEntry adds a new entry, for reconcile to fill in. It refuses one whose reference has just been taken by a user in
+// another country, whose change did not wait for this one.
+func (c *change) insertEntry(ctx context.Context, e *entry) error {
+	inserted, err := sqldb.Column[int64](ctx, c.tx, `INSERT INTO spotlight_entries (`+entryColumns+`)
+		VALUES ($1, $2, $3, $4, '', '', $5, $6, '', '', $7, 0, $8, 0, 0, 0)
+		ON CONFLICT (reference) DO NOTHING RETURNING number`,
+		e.number, e.id, e.reference, e.user, e.photoID, []byte{}, e.created, e.expires)
+	if err == nil && len(inserted) == 0 {
+		return referenceTaken()
+	}
+	return err
+}
+
 // saveEntry leaves views alone, which are saved separately.
 func (c *change) saveEntry(ctx context.Context, e *entry) error {
 	face := append([]byte{}, e.face...) // nil would be NULL
-	return c.exec(ctx, `INSERT INTO spotlight_entries (`+entryColumns+`)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, 0)
-		ON CONFLICT (number) DO UPDATE SET country = $5, category = $6, photo_id = $7, face = $8, state = $9,
-			end_reason = $10, started_ms = $12, expires_ms = $13, showing_ms = $14, shown_ms = $15`,
-		e.number, e.id, e.reference, e.user, e.country, e.category, e.photoID, face, string(e.state),
-		string(e.endReason), e.created, e.started, e.expires, e.showingSince, e.shown)
+	return c.exec(ctx, `UPDATE spotlight_entries SET country = $2, category = $3, photo_id = $4, face = $5, state = $6,
+			end_reason = $7, started_ms = $8, expires_ms = $9, showing_ms = $10, shown_ms = $11
+		WHERE number = $1`,
+		e.number, e.country, e.category, e.photoID, face, string(e.state), string(e.endReason), e.started, e.expires,
+		e.showingSince, e.shown)
 }
 
 // setState keeps count of the time shown.
@@ -147,7 +159,7 @@ func (c *change) end(ctx context.Context, e *entry, reason EndReason) error {
 	e.face = nil
 	if payment, due := e.refund(); due {
 		refund := event{Entry: e.id, User: e.user, Payment: payment, EndReason: reason}
-		if err := c.emit(ctx, webhook.RefundDue, refund); err != nil {
+		if err := c.emit(webhook.RefundDue, refund); err != nil {
 			return err
 		}
 	}

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
 )
@@ -16,34 +14,27 @@ type Announcer func(ctx context.Context, data []byte) error
 
 // invalidation names what a change has made out of date in other nodes' caches.
 type invalidation struct {
-	Blocks             []int64
+	// Blocks are by country.
+	Blocks             map[string][]int64
 	Members, Countries []string
 	Settings           bool
 }
 
-// pendingInvalidations holds invalidated blocks and countries until the next view. Reloading them takes the lock, which
-// the receiver of an invalidation must not wait for.
-type pendingInvalidations struct {
-	// due is set while anything is pending.
-	due atomic.Bool
+// maxPending blocks of a country bound the memory of a node that serves no views. Past that, its snapshot is dropped.
+const maxPending = 10_000
 
-	mu        sync.Mutex
-	all       bool
-	blocks    map[int64]bool
-	countries []string
-}
-
-// maxPending bounds the memory of a node that serves no views. Past it, all snapshots are dropped instead.
-const maxPending = 100_000
-
-func (c *change) announce(ctx context.Context, announce Announcer, failed bool) error {
+// announce tells other nodes of a change, or of what a commit that reported failure may have done.
+func (c *change) announce(ctx context.Context, announce Announcer) error {
 	n := invalidation{
-		Blocks:    slices.Collect(maps.Keys(c.stale)),
+		Blocks:    map[string][]int64{},
 		Members:   c.members,
 		Countries: c.countries,
 		Settings:  c.settings != c.before,
 	}
-	if !failed && len(n.Blocks)+len(n.Members)+len(n.Countries) == 0 && !n.Settings {
+	for _, b := range c.shown {
+		n.Blocks[b.country] = append(n.Blocks[b.country], b.number)
+	}
+	if len(n.Blocks)+len(n.Members)+len(n.Countries) == 0 && !n.Settings {
 		return nil
 	}
 	data, err := json.Marshal(n)
@@ -57,7 +48,7 @@ func (c *change) announce(ctx context.Context, announce Announcer, failed bool) 
 func (s *Spotlight) Invalidate(ctx context.Context, data []byte) error {
 	n := invalidation{Settings: true}
 	if data == nil {
-		s.viewers.InvalidateAll()
+		s.forgetAll()
 	} else if err := json.Unmarshal(data, &n); err != nil {
 		return err
 	}
@@ -69,48 +60,70 @@ func (s *Spotlight) Invalidate(ctx context.Context, data []byte) error {
 		s.settings.Store(settings)
 	}
 	s.InvalidateViewers(n.Members)
-	s.pending.add(&n, data == nil)
+	for _, code := range n.Countries {
+		s.cacheOf(code).invalidate(nil, true)
+	}
+	for code, blocks := range n.Blocks {
+		s.cacheOf(code).invalidate(blocks, false)
+	}
 	s.wakePacer.Notify()
 	return nil
 }
 
-func (h *pendingInvalidations) add(n *invalidation, all bool) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.all = h.all || all || len(h.blocks)+len(h.countries) > maxPending
-	if h.all {
-		h.blocks, h.countries = nil, nil
-	} else {
-		h.countries = append(h.countries, n.Countries...)
-		if h.blocks == nil {
-			h.blocks = map[int64]bool{}
-		}
-		for _, number := range n.Blocks {
-			h.blocks[number] = true
-		}
+func (s *Spotlight) forgetAll() {
+	s.viewers.InvalidateAll()
+	for i := range s.caches {
+		s.caches[i].invalidate(nil, true)
 	}
-	h.due.Store(true)
 }
 
-// applyPending brings the snapshots up to date. The caller holds the lock, which viewers wait for meanwhile.
-func (s *Spotlight) applyPending(ctx context.Context) {
-	h := &s.pending
-	h.mu.Lock()
-	all := h.all
-	blocks := slices.Collect(maps.Keys(h.blocks))
-	countries := h.countries
-	h.all = false
-	h.blocks = nil
-	h.countries = nil
-	h.mu.Unlock()
-
-	shown, err := s.loadShown(ctx, s.parts.DB, blocks)
-	if err != nil || all {
-		s.snapshots.Clear()
+// invalidate leaves some blocks, or the whole snapshot, for the next view to reload. That takes the country's lock,
+// which the receiver of an invalidation must not wait for.
+func (cc *countryCache) invalidate(blocks []int64, all bool) {
+	cc.mu.Lock()
+	defer cc.mu.Unlock()
+	cc.allStale = cc.allStale || all || len(cc.stale) > maxPending
+	if cc.allStale {
+		cc.stale = nil
 	} else {
-		s.updateSnapshots(shown, countries)
+		if cc.stale == nil {
+			cc.stale = map[int64]bool{}
+		}
+		for _, number := range blocks {
+			cc.stale[number] = true
+		}
 	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.due.Store(h.all || len(h.blocks)+len(h.countries) > 0)
+	cc.due.Store(true)
+}
+
+// refresh brings a country's snapshot up to date, or drops it. The caller holds its lock, which viewers wait for
+// meanwhile.
+func (s *Spotlight) refresh(ctx context.Context, cc *countryCache) {
+	cc.mu.Lock()
+	all := cc.allStale
+	blocks := slices.Collect(maps.Keys(cc.stale))
+	cc.allStale = false
+	cc.stale = nil
+	cc.mu.Unlock()
+
+	if before := cc.snapshot.Load(); before == nil || all {
+		cc.snapshot.Store(nil)
+	} else if shown, err := loadShown(ctx, s.parts.DB, blocks); err != nil {
+		cc.snapshot.Store(nil)
+	} else {
+		s.show(cc, before, shown)
+	}
+	cc.mu.Lock()
+	defer cc.mu.Unlock()
+	cc.due.Store(cc.allStale || len(cc.stale) > 0)
+}
+
+// currentDistricts returns nil unless the country's districts are in memory, and not known to have changed.
+func (cc *countryCache) currentDistricts() *districtMap {
+	cc.mu.Lock()
+	defer cc.mu.Unlock()
+	if b := cc.snapshot.Load(); b != nil && !cc.allStale {
+		return b.districts
+	}
+	return nil
 }

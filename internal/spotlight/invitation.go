@@ -9,6 +9,7 @@ import (
 
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // invitationRetention is how long an expired invitation is kept, so that using it says "expired" and not "unknown".
@@ -23,7 +24,10 @@ type Invitation struct {
 
 // Invite reserves a place for a member of the balanced category, or returns the invitation that they hold.
 func (s *Spotlight) Invite(ctx context.Context, user string) (made Invitation, isNew bool, err error) {
-	err = s.changeIfRoom(ctx, func(ctx context.Context, c *change) error {
+	if err := s.parts.Room(); err != nil {
+		return made, false, err
+	}
+	err = s.changeUser(ctx, user, func(ctx context.Context, c *change) error {
 		m, err := c.invitable(ctx, user)
 		if err != nil {
 			return err
@@ -46,8 +50,11 @@ func (s *Spotlight) Invite(ctx context.Context, user string) (made Invitation, i
 }
 
 func (c *change) invitable(ctx context.Context, user string) (*Member, error) {
-	m, err := c.eligibleMember(ctx, user)
+	m, err := c.member(ctx, user)
 	if err != nil {
+		return nil, err
+	}
+	if err := c.checkEligible(ctx, user, m); err != nil {
 		return nil, err
 	}
 	live, err := liveEntries(ctx, c.tx, user)
@@ -72,7 +79,7 @@ func (c *change) invitable(ctx context.Context, user string) (*Member, error) {
 // reserve holds a place in all the member's blocks, if the category is under its quota in each block of
 // their nearest district.
 func (c *change) reserve(ctx context.Context, m *Member, id string, expires int64) error {
-	if err := c.forgetInvitations(ctx); err != nil {
+	if err := c.forgetInvitations(ctx, m.Country); err != nil {
 		return err
 	}
 	blocks, err := c.blocksOf(ctx, m)
@@ -90,8 +97,8 @@ func (c *change) reserve(ctx context.Context, m *Member, id string, expires int6
 			return err
 		}
 	}
-	return c.exec(ctx, `INSERT INTO spotlight_invitations (id, user_id, expires_ms) VALUES ($1, $2, $3)`,
-		id, m.User, expires)
+	return c.exec(ctx, `INSERT INTO spotlight_invitations (id, user_id, expires_ms, country) VALUES ($1, $2, $3, $4)`,
+		id, m.User, expires, m.Country)
 }
 
 // checkQuota counts the category's members who are showing or waiting in a block, and the open invitations.
@@ -111,18 +118,22 @@ func (c *change) checkQuota(ctx context.Context, block int64, category string) e
 
 // Decline frees an invitation's place. One that has been used or has expired stays as it is.
 func (s *Spotlight) Decline(ctx context.Context, id string) error {
-	return s.change(ctx, func(ctx context.Context, c *change) error {
-		if _, _, err := c.invitation(ctx, id); err != nil {
+	user, _, err := loadInvitation(ctx, s.parts.DB, id)
+	if err != nil {
+		return err
+	}
+	return s.changeUser(ctx, user, func(ctx context.Context, c *change) error {
+		if _, err := c.member(ctx, user); err != nil {
 			return err
 		}
 		return c.release(ctx, `id = $1`, id)
 	})
 }
 
-func (c *change) invitation(ctx context.Context, id string) (user string, expires int64, err error) {
-	err = c.tx.QueryRowContext(ctx, `SELECT user_id, expires_ms FROM spotlight_invitations WHERE id = $1`, id).
-		Scan(&user, &expires)
-	if errors.Is(err, sql.ErrNoRows) {
+func loadInvitation(ctx context.Context, from sqldb.Querier, id string) (user string, expires int64, err error) {
+	err = sqldb.EachRow(ctx, from, func(rows *sql.Rows) error { return rows.Scan(&user, &expires) },
+		`SELECT user_id, expires_ms FROM spotlight_invitations WHERE id = $1`, id)
+	if err == nil && user == "" {
 		err = fault.New(fault.NotFound, "invitation_not_found",
 			"There is no invitation with that id. Ask for one with POST /v1/spotlight/invitations.")
 	}
@@ -131,7 +142,7 @@ func (c *change) invitation(ctx context.Context, id string) (user string, expire
 
 // redeem uses up an invitation. The caller makes the entry that takes its place, in the same change.
 func (c *change) redeem(ctx context.Context, id, user string) error {
-	holder, expires, err := c.invitation(ctx, id)
+	holder, expires, err := loadInvitation(ctx, c.tx, id)
 	switch {
 	case err != nil:
 		return err
@@ -150,11 +161,15 @@ func (c *change) release(ctx context.Context, where, arg string) error {
 		c.now-invitationRetention.Milliseconds()/2)
 }
 
-func (c *change) forgetInvitations(ctx context.Context) error {
+// forgetInvitations deletes a country's holds that have expired, and its old invitations. Those without a country had
+// no holds left when invitations were given one.
+func (c *change) forgetInvitations(ctx context.Context, country string) error {
 	err := c.exec(ctx, `DELETE FROM spotlight_holds
-		WHERE EXISTS (SELECT 1 FROM spotlight_invitations WHERE id = invitation AND expires_ms <= $1)`, c.now)
+		WHERE EXISTS (SELECT 1 FROM spotlight_invitations WHERE id = invitation AND expires_ms <= $1 AND country = $2)`,
+		c.now, country)
 	if err != nil {
 		return err
 	}
-	return c.exec(ctx, `DELETE FROM spotlight_invitations WHERE expires_ms < $1`, c.now-invitationRetention.Milliseconds())
+	return c.exec(ctx, `DELETE FROM spotlight_invitations WHERE expires_ms < $1 AND country IN ($2, '')`,
+		c.now-invitationRetention.Milliseconds(), country)
 }

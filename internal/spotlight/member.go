@@ -192,8 +192,9 @@ func loadMember(ctx context.Context, from sqldb.Tables, user string) (*Member, e
 	return members[user], err
 }
 
-func needMember(ctx context.Context, from sqldb.Tables, user string) (*Member, error) {
-	m, err := loadMember(ctx, from, user)
+// needMember is [change.member] for a user who must be one.
+func (c *change) needMember(ctx context.Context, user string) (*Member, error) {
+	m, err := c.member(ctx, user)
 	if m == nil && err == nil {
 		return nil, noMember(user)
 	}
@@ -202,19 +203,23 @@ func needMember(ctx context.Context, from sqldb.Tables, user string) (*Member, e
 
 // Member returns a member, or a not-found error.
 func (s *Spotlight) Member(ctx context.Context, user string) (*Member, error) {
-	return needMember(ctx, s.parts.DB, user)
+	m, err := loadMember(ctx, s.parts.DB, user)
+	if m == nil && err == nil {
+		return nil, noMember(user)
+	}
+	return m, err
 }
 
 // EditMember stores the member that edit returns, and updates their entries. edit is given the stored member, or nil,
-// and must not change it.
+// and must not change it. It may be called again.
 func (s *Spotlight) EditMember(
 	ctx context.Context, user string, edit func(stored *Member) (*Member, error),
 ) (m *Member, err error) {
-	err = s.change(ctx, func(ctx context.Context, c *change) error {
+	err = s.changeUser(ctx, user, func(ctx context.Context, c *change) error {
 		if err := s.parts.Users.CheckNotErased(ctx, user); err != nil {
 			return err
 		}
-		stored, err := loadMember(ctx, c.tx, user)
+		stored, err := c.member(ctx, user)
 		if err != nil {
 			return err
 		}
@@ -235,6 +240,9 @@ func (s *Spotlight) EditMember(
 		if err := m.Check(); err != nil {
 			return err
 		}
+		if err := c.need(lockOf(m.Country)); err != nil {
+			return err
+		}
 		if err := c.recordVerdicts(ctx, m, stored); err != nil {
 			return err
 		}
@@ -245,7 +253,15 @@ func (s *Spotlight) EditMember(
 
 // PutMembers stores members that have been checked, skipping erased users. Of two with one id, the later counts.
 func (s *Spotlight) PutMembers(ctx context.Context, members []*Member) error {
-	return s.changeIfRoom(ctx, func(ctx context.Context, c *change) error {
+	if err := s.parts.Room(); err != nil {
+		return err
+	}
+	// Those who are members already are most likely in the same country.
+	var locks []lockNumber
+	for _, m := range members {
+		locks = append(locks, lockOf(m.Country), lockOfUser(m.User, nil))
+	}
+	return s.change(ctx, scopeOf(locks...), func(ctx context.Context, c *change) error {
 		var users []string
 		latest := map[string]*Member{}
 		for _, m := range members {
@@ -265,6 +281,13 @@ func (s *Spotlight) PutMembers(ctx context.Context, members []*Member) error {
 		}
 		stored, err := loadMembers(ctx, c.tx, users...)
 		if err != nil {
+			return err
+		}
+		var present []lockNumber
+		for _, m := range stored {
+			present = append(present, lockOf(m.Country))
+		}
+		if err := c.need(present...); err != nil {
 			return err
 		}
 		kept := make([]*Member, len(users))
@@ -331,7 +354,12 @@ func (c *change) activeAmong(ctx context.Context, users []string) (map[string]bo
 
 // DeleteMember withdraws a member's entries and forgets them.
 func (s *Spotlight) DeleteMember(ctx context.Context, user string) error {
-	return s.change(ctx, func(ctx context.Context, c *change) error { return c.removeMember(ctx, user, Withdrawn) })
+	return s.changeUser(ctx, user, func(ctx context.Context, c *change) error {
+		if _, err := c.member(ctx, user); err != nil {
+			return err
+		}
+		return c.removeMember(ctx, user, Withdrawn)
+	})
 }
 
 func (c *change) removeMember(ctx context.Context, user string, reason EndReason) error {

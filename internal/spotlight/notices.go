@@ -11,7 +11,7 @@ import (
 )
 
 // Notices is the projection that records which members have been hidden or erased. It cannot end their entries itself:
-// that takes the spotlight's lock, whose holder may be waiting for this very transaction. [Spotlight.HandleNotices]
+// that takes the whole spotlight's lock, whose holder may be waiting for this very transaction. [Spotlight.HandleNotices]
 // does it afterwards.
 type Notices struct{ noted bool }
 
@@ -60,7 +60,7 @@ func (s *Spotlight) Recover(ctx context.Context) error {
 
 func (s *Spotlight) handleNotices(ctx context.Context, announce Announcer) error {
 	erased := false
-	err := s.changeWith(ctx, announce, func(ctx context.Context, c *change) error {
+	err := s.changeWith(ctx, announce, wholeScope, func(ctx context.Context, c *change) error {
 		reasons := map[string]EndReason{}
 		err := sqldb.EachRow(ctx, c.tx, func(rows *sql.Rows) error {
 			var user string

@@ -6,16 +6,18 @@ import (
 	"math"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // paceBatch is the most blocks that one change advances, and the most entries that it expires.
 const paceBatch = 200
 
-// partition is the unit of pacing: no block affects one of another country or audience.
-type partition struct{ country, audience string }
+// blockGroup is the unit of pacing: no block affects one of another country or audience.
+type blockGroup struct{ country, audience string }
 
-// Share reports whether this node paces the partition with a name. Nil means that it paces all.
+// Share reports whether this node paces the group of blocks with a name. Nil means that it paces all.
 type Share func(name string) bool
 
 // Run paces this node's blocks until ctx ends. It looks at the clock at least once an interval.
@@ -57,7 +59,7 @@ func (s *Spotlight) Pace(ctx context.Context, share Share) (next time.Time, err 
 		case notices > 0:
 			err = s.HandleNotices(ctx)
 		case expiry.Valid && expiry.Int64 <= now:
-			err = s.change(ctx, func(ctx context.Context, c *change) error { return c.expire(ctx) })
+			err = s.expireDue(ctx, now)
 		case firstShift.Valid && firstShift.Int64 <= now || lastShift.Int64 > horizon:
 			var shifted bool
 			shifted, err = s.shiftDue(ctx, now, horizon, share)
@@ -78,9 +80,24 @@ func (s *Spotlight) Pace(ctx context.Context, share Share) (next time.Time, err 
 // othersPause is how many milliseconds to wait when the only blocks that are due belong to other nodes.
 const othersPause = 100
 
-func (c *change) expire(ctx context.Context) error {
-	entries, err := queryEntries(ctx, c.tx, `state <> 'ended' AND expires_ms <= $1 ORDER BY expires_ms LIMIT $2`,
-		c.now, paceBatch)
+// expireDue ends the entries whose time is up, in one change for each country.
+func (s *Spotlight) expireDue(ctx context.Context, now int64) error {
+	countries, err := sqldb.Column[string](ctx, s.parts.DB,
+		`SELECT DISTINCT country FROM spotlight_entries WHERE state <> 'ended' AND expires_ms <= $1`, now)
+	if err != nil {
+		return err
+	}
+	var changes errgroup.Group
+	for _, country := range countries {
+		expire := func(ctx context.Context, c *change) error { return c.expire(ctx, country) }
+		changes.Go(func() error { return s.change(ctx, scopeOf(lockOf(country)), expire) })
+	}
+	return changes.Wait()
+}
+
+func (c *change) expire(ctx context.Context, country string) error {
+	entries, err := queryEntries(ctx, c.tx,
+		`state <> 'ended' AND expires_ms <= $1 AND country = $2 ORDER BY expires_ms LIMIT $3`, c.now, country, paceBatch)
 	if err != nil {
 		return err
 	}
@@ -92,15 +109,15 @@ func (c *change) expire(ctx context.Context) error {
 	return nil
 }
 
-// shiftDue advances the blocks that are due, in one change for each partition.
+// shiftDue advances the blocks that are due, in one change for each group.
 func (s *Spotlight) shiftDue(ctx context.Context, now, horizon int64, share Share) (shifted bool, err error) {
-	due := map[partition][]int64{}
+	due := map[blockGroup][]int64{}
 	limit := paceBatch
 	if share != nil {
 		limit = math.MaxInt32 // other nodes' blocks must not crowd out this one's
 	}
 	err = sqldb.EachRow(ctx, s.parts.DB, func(rows *sql.Rows) error {
-		var p partition
+		var p blockGroup
 		var number int64
 		err := rows.Scan(&p.country, &p.audience, &number)
 		if len(due[p]) < paceBatch && (share == nil || share(p.country+" "+p.audience)) {
@@ -112,16 +129,15 @@ func (s *Spotlight) shiftDue(ctx context.Context, now, horizon int64, share Shar
 	if err != nil {
 		return false, err
 	}
-	for _, blocks := range due {
-		err := s.change(ctx, func(_ context.Context, c *change) error {
+	var changes errgroup.Group
+	for group, blocks := range due {
+		touch := func(_ context.Context, c *change) error {
 			for _, number := range blocks {
 				c.touched[number] = true
 			}
 			return nil
-		})
-		if err != nil {
-			return false, err
 		}
+		changes.Go(func() error { return s.change(ctx, scopeOf(lockOf(group.country)), touch) })
 	}
-	return len(due) > 0, nil
+	return len(due) > 0, changes.Wait()
 }

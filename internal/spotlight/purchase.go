@@ -40,7 +40,14 @@ func (s *Spotlight) Enter(ctx context.Context, r Request) (made Entry, isNew boo
 	if r.Invitation != "" {
 		reference = invited + r.Invitation
 	}
-	err = s.changeIfRoom(ctx, func(ctx context.Context, c *change) error {
+	if err := s.parts.Room(); err != nil {
+		return made, false, err
+	}
+	err = s.changeUser(ctx, r.User, func(ctx context.Context, c *change) error {
+		m, err := c.member(ctx, r.User)
+		if err != nil {
+			return err
+		}
 		earlier, err := queryEntries(ctx, c.tx, `reference = $1`, reference)
 		if err != nil {
 			return err
@@ -59,8 +66,7 @@ func (s *Spotlight) Enter(ctx context.Context, r Request) (made Entry, isNew boo
 		}
 		id = newID("e_")
 		isNew = true
-		return c.enter(ctx, &entry{
-			number:    c.nextNumber(),
+		return c.enter(ctx, m, &entry{
 			id:        id,
 			reference: reference,
 			user:      r.User,
@@ -80,9 +86,9 @@ func referenceTaken() error {
 		"That payment or invitation is another user's. Send this user's own.")
 }
 
-func (c *change) enter(ctx context.Context, e *entry) error {
-	m, err := c.eligibleMember(ctx, e.user)
-	if err != nil {
+// enter makes an entry for a user. m is nil if they are not a member.
+func (c *change) enter(ctx context.Context, m *Member, e *entry) error {
+	if err := c.checkEligible(ctx, e.user, m); err != nil {
 		return err
 	}
 	live, err := liveEntries(ctx, c.tx, e.user)
@@ -97,33 +103,33 @@ func (c *change) enter(ctx context.Context, e *entry) error {
 	case m.photoFor("") == nil:
 		return notEligible("has no photo that is approved or pending")
 	}
-	if err := c.saveEntry(ctx, e); err != nil {
+	if e.number, err = c.nextNumber(ctx, "spotlight_entries", m.Country); err != nil {
+		return err
+	}
+	if err := c.insertEntry(ctx, e); err != nil {
 		return err
 	}
 	return c.reconcile(ctx, m)
 }
 
-// eligibleMember returns a member, or refuses one who may not be shown. It does not look at their photos.
-func (c *change) eligibleMember(ctx context.Context, user string) (*Member, error) {
+// checkEligible refuses a user who may not be shown. m is nil if they are not a member. It does not look at photos.
+func (c *change) checkEligible(ctx context.Context, user string, m *Member) error {
 	restriction, err := c.parts.Restrictions.RestrictionOfUser(ctx, user)
-	if err != nil {
-		return nil, err
-	}
-	if restriction&poststore.Deleted != 0 {
-		return nil, poststore.WasErased(user)
-	}
-	m, err := needMember(ctx, c.tx, user)
 	switch {
 	case err != nil:
-		return nil, err
+		return err
+	case restriction&poststore.Deleted != 0:
+		return poststore.WasErased(user)
+	case m == nil:
+		return noMember(user)
 	case *m.Banned:
-		return nil, notEligible("is banned")
+		return notEligible("is banned")
 	case restriction != 0:
-		return nil, notEligible("is hidden")
+		return notEligible("is hidden")
 	case len(m.ShownTo) == 0:
-		return nil, notEligible("is shown to no audience")
+		return notEligible("is shown to no audience")
 	}
-	return m, nil
+	return nil
 }
 
 func notEligible(why string, args ...any) error {
@@ -171,10 +177,18 @@ func (s *Spotlight) readEntries(ctx context.Context, where string, args ...any) 
 
 // Withdraw ends an entry, unless it has ended.
 func (s *Spotlight) Withdraw(ctx context.Context, id string) error {
-	return s.change(ctx, func(ctx context.Context, c *change) error {
+	found, err := queryEntries(ctx, s.parts.DB, `id = $1`, id)
+	if err != nil || len(found) == 0 {
+		return cmp.Or(err, noEntry())
+	}
+	return s.change(ctx, scopeOf(lockOf(found[0].country)), func(ctx context.Context, c *change) error {
 		found, err := queryEntries(ctx, c.tx, `id = $1`, id)
-		if err != nil || len(found) == 0 {
-			return cmp.Or(err, noEntry())
+		if err != nil {
+			return err
+		}
+		// A live entry is in its member's country. An ended one may be coming back in another, and then does so later.
+		if err := c.need(lockOf(found[0].country)); err != nil {
+			return err
 		}
 		if found[0].state == Ended {
 			return nil

@@ -54,7 +54,7 @@ func (c *change) place(ctx context.Context, e *entry, m *Member, photo *Photo) (
 		}
 	} else if before.state != WaitingForPhoto || before.photoID != photo.ID {
 		pending := event{Entry: e.id, User: e.user, Photo: photo.public()}
-		if err := c.emit(ctx, webhook.PhotoPending, pending); err != nil {
+		if err := c.emit(webhook.PhotoPending, pending); err != nil {
 			return err
 		}
 	}
@@ -118,7 +118,10 @@ func (c *change) ensureBlock(ctx context.Context, country, audience, district st
 	if len(found) > 0 {
 		return found[0], nil
 	}
-	number := c.nextNumber()
+	number, err := c.nextNumber(ctx, "spotlight_blocks", country)
+	if err != nil {
+		return 0, err
+	}
 	return number, c.exec(ctx, `INSERT INTO spotlight_blocks (number, country, audience, district, shifted_ms, due_ms)
 		VALUES ($1, $2, $3, $4, 0, 0)`, number, country, audience, district)
 }

@@ -69,7 +69,7 @@ func (s *Spotlight) PutSettings(ctx context.Context, settings Settings) (Setting
 		return settings, invalid("%v.", err)
 	}
 	settings.fillDefaults()
-	return settings, s.change(ctx, func(ctx context.Context, c *change) error {
+	return settings, s.change(ctx, wholeScope, func(ctx context.Context, c *change) error {
 		encoded, err := json.Marshal(settings)
 		if err != nil {
 			return err

@@ -5,11 +5,25 @@ import (
 	"database/sql"
 	"fmt"
 	"maps"
-	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
+
+// countryCache is what this process has of a country.
+type countryCache struct {
+	// snapshot is nil until it is read. It is replaced only under the country's lock.
+	snapshot atomic.Pointer[snapshot]
+	// due is set while anything in it is stale.
+	due atomic.Bool
+
+	mu       sync.Mutex
+	stale    map[int64]bool
+	allStale bool
+}
+
+func (s *Spotlight) cacheOf(code string) *countryCache { return &s.caches[lockOf(code)] }
 
 // snapshot is what is showing in one country. It is immutable.
 type snapshot struct {
@@ -32,29 +46,28 @@ type shownEntry struct {
 }
 
 type shownBlock struct {
+	number                      int64
 	country, audience, district string
 	entries                     []shownEntry
 }
 
 // loadShown reads what some blocks show. Empty blocks are returned too.
-func (s *Spotlight) loadShown(ctx context.Context, from sqldb.Tables, numbers []int64) (blocks []shownBlock, err error) {
+func loadShown(ctx context.Context, from sqldb.Tables, numbers []int64) (blocks []shownBlock, err error) {
 	var last int64
 	err = sqldb.EachIn(ctx, from, func(rows *sql.Rows) error {
-		var number int64
 		var b shownBlock
 		var c shownEntry
 		var face []byte
-		err := rows.Scan(&number, &b.country, &b.audience, &b.district, &c.number, &c.user, &face, &c.rank, &c.entered)
+		err := rows.Scan(&b.number, &b.country, &b.audience, &b.district, &c.number, &c.user, &face, &c.rank, &c.entered)
 		if err != nil {
 			return err
 		}
-		if number != last {
+		if b.number != last {
 			blocks = append(blocks, b)
-			last = number
+			last = b.number
 		}
 		c.face = string(face)
 		if c.number != 0 {
-			c.views = s.views.of(c.number)
 			blocks[len(blocks)-1].entries = append(blocks[len(blocks)-1].entries, c)
 		}
 		return nil
@@ -91,48 +104,50 @@ func (b *snapshot) with(shown []shownBlock) *snapshot {
 // and loaded again by their next reader.
 func (s *Spotlight) updateSnapshots(shown []shownBlock, redrawn []string) {
 	for _, code := range redrawn {
-		s.snapshots.Delete(code)
+		s.cacheOf(code).snapshot.Store(nil)
 	}
 	byCountry := map[string][]shownBlock{}
 	for _, block := range shown {
 		byCountry[block.country] = append(byCountry[block.country], block)
 	}
 	for code, blocks := range byCountry {
-		if b := s.cachedSnapshot(code); b != nil && !slices.Contains(redrawn, code) {
-			s.snapshots.Store(code, b.with(blocks))
+		cc := s.cacheOf(code)
+		if before := cc.snapshot.Load(); before != nil {
+			s.show(cc, before, blocks)
 		}
 	}
 }
 
-func (s *Spotlight) cachedSnapshot(code string) *snapshot {
-	if b, loaded := s.snapshots.Load(code); loaded {
-		return b.(*snapshot)
-	}
-	return nil
+// show replaces a country's snapshot by one with some blocks changed.
+func (s *Spotlight) show(cc *countryCache, before *snapshot, shown []shownBlock) *snapshot {
+	next := before.with(shown)
+	s.views.attach(shown, func() { cc.snapshot.Store(next) })
+	return next
 }
 
-// snapshotOf returns a country's snapshot. One that is missing is loaded under the lock, so that it misses no change.
+// snapshotOf returns a country's snapshot. One that is missing is loaded under its lock, so that it misses no change.
 func (s *Spotlight) snapshotOf(ctx context.Context, code string) (*snapshot, error) {
-	if !s.pending.due.Load() {
-		if b := s.cachedSnapshot(code); b != nil {
+	cc := s.cacheOf(code)
+	if !cc.due.Load() {
+		if b := cc.snapshot.Load(); b != nil {
 			return b, nil
 		}
 	}
-	if err := s.lock(ctx); err != nil {
+	unlock, err := s.locks.lock(ctx, scopeOf(lockOf(code)), false)
+	if err != nil {
 		return nil, err
 	}
-	defer s.unlock()
-	if s.pending.due.Load() {
-		s.applyPending(ctx)
+	defer unlock()
+	if cc.due.Load() {
+		s.refresh(ctx, cc)
 	}
-	if b := s.cachedSnapshot(code); b != nil {
+	if b := cc.snapshot.Load(); b != nil {
 		return b, nil
 	}
 	b, err := s.loadSnapshot(ctx, code)
 	if err != nil {
 		return nil, fmt.Errorf("loading the spotlight of %s: %w", code, err)
 	}
-	s.snapshots.Store(code, b)
 	return b, nil
 }
 
@@ -146,7 +161,7 @@ func (s *Spotlight) loadSnapshot(ctx context.Context, code string) (*snapshot, e
 	if err != nil {
 		return nil, err
 	}
-	shown, err := s.loadShown(ctx, s.parts.DB, numbers)
+	shown, err := loadShown(ctx, s.parts.DB, numbers)
 	if err != nil {
 		return nil, err
 	}
@@ -154,5 +169,5 @@ func (s *Spotlight) loadSnapshot(ctx context.Context, code string) (*snapshot, e
 	for i, centre := range a.centres {
 		empty.index[centre.ID] = i
 	}
-	return empty.with(shown), nil
+	return s.show(s.cacheOf(code), empty, shown), nil
 }

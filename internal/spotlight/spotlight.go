@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -33,24 +32,22 @@ type Parts struct {
 // Spotlight is the whole service. Its methods may be called from any goroutine.
 type Spotlight struct {
 	parts Parts
-	// changing is the lock that is held from the start of a change until the snapshots include it.
-	changing chan struct{}
+	locks *localLocks
 	// wakePacer is notified when something may be due before the pacer's next look.
 	wakePacer notify.Notifier
 
 	settings atomic.Pointer[Settings]
-	// snapshots holds a *snapshot for each country that has been read, by its code.
-	snapshots sync.Map
-	viewers   caching.Cache[string, *viewer]
-	views     viewCounts
-	pending   pendingInvalidations
+	// caches has one for each country, by the number of its lock.
+	caches  [firstStranger + 1]countryCache
+	viewers caching.Cache[string, *viewer]
+	views   viewCounts
 }
 
 // Open loads the settings. Blocks are loaded as they are first needed.
 func Open(ctx context.Context, parts Parts) (*Spotlight, error) {
 	s := &Spotlight{
 		parts:     parts,
-		changing:  make(chan struct{}, 1),
+		locks:     newLocalLocks(parts.DB),
 		wakePacer: notify.NewNotifier(),
 		viewers:   newViewerCache(),
 	}

@@ -100,7 +100,7 @@ func (c *change) recordVerdicts(ctx context.Context, m, stored *Member) error {
 			awaited := e.state == WaitingForPhoto && e.started == 0
 			p.Undo.Entries = append(p.Undo.Entries, entryUndo{e.number, e.photoID, awaited})
 		}
-		if err := c.publishVerdict(ctx, m.User, p); err != nil {
+		if err := c.publishVerdict(m.User, p); err != nil {
 			return err
 		}
 	}
@@ -113,15 +113,15 @@ var verdictEvents = map[PhotoStatus]string{
 	Pending:  webhook.PhotoReopened,
 }
 
-func (c *change) publishVerdict(ctx context.Context, user string, p *Photo) error {
-	return c.emit(ctx, verdictEvents[p.Status], event{User: user, Photo: p.public()})
+func (c *change) publishVerdict(user string, p *Photo) error {
+	return c.emit(verdictEvents[p.Status], event{User: user, Photo: p.public()})
 }
 
 // UndoVerdict gives a photo the status that it had before its latest verdict, and puts the member's entries back as
 // they were then.
 func (s *Spotlight) UndoVerdict(ctx context.Context, user, photoID string, seen Precondition) (m *Member, err error) {
-	err = s.change(ctx, func(ctx context.Context, c *change) error {
-		if m, err = needMember(ctx, c.tx, user); err != nil {
+	err = s.changeUser(ctx, user, func(ctx context.Context, c *change) error {
+		if m, err = c.needMember(ctx, user); err != nil {
 			return err
 		}
 		p := m.Photo(photoID)
@@ -137,7 +137,7 @@ func (s *Spotlight) UndoVerdict(ctx context.Context, user, photoID string, seen 
 		}
 		p.Status = undo.Status
 		p.Undo = nil
-		if err := c.publishVerdict(ctx, user, p); err != nil {
+		if err := c.publishVerdict(user, p); err != nil {
 			return err
 		}
 		if err := c.restoreEntries(ctx, m, undo.Entries); err != nil {
@@ -150,7 +150,7 @@ func (s *Spotlight) UndoVerdict(ctx context.Context, user, photoID string, seen 
 
 // restoreEntries leaves it to reconcile to put the entries in their blocks.
 func (c *change) restoreEntries(ctx context.Context, m *Member, entries []entryUndo) error {
-	_, err := c.eligibleMember(ctx, m.User)
+	err := c.checkEligible(ctx, m.User, m)
 	if isRefusal(err) {
 		return nil
 	}
@@ -177,7 +177,7 @@ func (c *change) restoreEntry(ctx context.Context, m *Member, before entryUndo) 
 			return nil
 		}
 		if payment, due := e.refund(); due {
-			err := c.emit(ctx, webhook.RefundCancelled, event{Entry: e.id, User: e.user, Payment: payment})
+			err := c.emit(webhook.RefundCancelled, event{Entry: e.id, User: e.user, Payment: payment})
 			if err != nil {
 				return err
 			}

@@ -2,6 +2,10 @@ package spotlight
 
 import (
 	"context"
+	"database/sql"
+	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,18 +22,32 @@ type viewCounts struct {
 	counts map[int64]*atomic.Int64
 }
 
-// of returns an entry's counter. It and saveViews both run under the spotlight's lock, so a counter is never dropped
-// while a snapshot has it.
-func (v *viewCounts) of(number int64) *atomic.Int64 {
+// attach gives the entries of some blocks their counters, and calls publish to put them in a snapshot. The two happen as
+// one, so that a counter is never dropped while a snapshot has it.
+func (v *viewCounts) attach(shown []shownBlock, publish func()) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.counts == nil {
 		v.counts = map[int64]*atomic.Int64{}
 	}
-	if v.counts[number] == nil {
-		v.counts[number] = new(atomic.Int64)
+	for _, b := range shown {
+		for i, e := range b.entries {
+			if v.counts[e.number] == nil {
+				v.counts[e.number] = new(atomic.Int64)
+			}
+			b.entries[i].views = v.counts[e.number]
+		}
 	}
-	return v.counts[number]
+	publish()
+}
+
+// saved takes views that are now in SQL off their counters.
+func (v *viewCounts) saved(views map[int64]int64) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	for number, n := range views {
+		v.counts[number].Add(-n)
+	}
 }
 
 func (v *viewCounts) unsaved(number int64) int64 {
@@ -42,9 +60,15 @@ func (v *viewCounts) unsaved(number int64) int64 {
 }
 
 // due returns the counts to save, and drops the empty counters that no snapshot has.
-func (v *viewCounts) due(shown map[int64]bool) map[int64]int64 {
+func (v *viewCounts) due(caches []countryCache) map[int64]int64 {
 	v.mu.Lock()
 	defer v.mu.Unlock()
+	shown := map[int64]bool{}
+	for i := range caches {
+		if b := caches[i].snapshot.Load(); b != nil {
+			b.addNumbers(shown)
+		}
+	}
 	due := map[int64]int64{}
 	for number, count := range v.counts {
 		if n := count.Load(); n > 0 {
@@ -69,44 +93,71 @@ func (s *Spotlight) SaveViews(ctx context.Context) {
 	}
 }
 
-func (s *Spotlight) saveViews(ctx context.Context) error {
-	if err := s.lock(ctx); err != nil {
-		return err
-	}
-	defer s.unlock()
-	shown := map[int64]bool{}
-	for _, b := range s.snapshots.Range {
-		for _, blocks := range b.(*snapshot).blocks {
-			for _, entries := range blocks {
-				for _, c := range entries {
-					shown[c.number] = true
-				}
+func (b *snapshot) addNumbers(numbers map[int64]bool) {
+	for _, blocks := range b.blocks {
+		for _, entries := range blocks {
+			for _, e := range entries {
+				numbers[e.number] = true
 			}
 		}
 	}
-	due := s.views.due(shown)
-	if len(due) == 0 {
-		return nil
+}
+
+func (s *Spotlight) saveViews(ctx context.Context) error {
+	due := s.views.due(s.caches[:])
+	byCountry, err := entriesByCountry(ctx, s.parts.DB, slices.Collect(maps.Keys(due)))
+	for country, numbers := range byCountry {
+		err = errors.Join(err, s.saveViewsIn(ctx, country, numbers, due))
 	}
-	s.views.saving.Lock()
-	defer s.views.saving.Unlock()
-	ctx = context.WithoutCancel(ctx)
-	err := s.parts.DB.Transact(ctx, func(tx sqldb.Tx) error {
-		// Take the row lock that every change takes, or two nodes could lock entries in opposite orders.
-		if _, err := tx.ExecContext(ctx, `UPDATE spotlight SET last_number = last_number`); err != nil {
-			return err
-		}
-		add := tx.Each(`UPDATE spotlight_entries SET views = views + $1 WHERE number = $2`, 2)
-		for number, n := range due {
-			add.Add(ctx, n, number)
-		}
-		return add.Flush(ctx)
-	})
+	return err
+}
+
+// saveViewsIn saves the views of those entries that are still in a country. The others' wait for the next time.
+func (s *Spotlight) saveViewsIn(ctx context.Context, country string, numbers []int64, due map[int64]int64) error {
+	sc := scopeOf(lockOf(country))
+	unlock, err := s.locks.lock(ctx, sc, true)
 	if err != nil {
 		return err
 	}
-	for number, n := range due {
-		s.views.of(number).Add(-n)
+	defer unlock()
+	saved := map[int64]int64{}
+	saving := false
+	err = s.parts.DB.Transact(ctx, func(tx sqldb.Tx) error {
+		if err := sc.lockIn(ctx, tx); err != nil {
+			return err
+		}
+		now, err := entriesByCountry(ctx, tx, numbers)
+		if err != nil {
+			return err
+		}
+		add := tx.Each(`UPDATE spotlight_entries SET views = views + $1 WHERE number = $2`, 2)
+		for _, number := range now[country] {
+			saved[number] = due[number]
+			add.Add(ctx, due[number], number)
+		}
+		// Readers of entries wait only for the commit.
+		err = add.Flush(ctx)
+		s.views.saving.Lock()
+		saving = true
+		return err
+	})
+	if err == nil {
+		s.views.saved(saved)
 	}
-	return nil
+	if saving {
+		s.views.saving.Unlock()
+	}
+	return err
+}
+
+func entriesByCountry(ctx context.Context, from sqldb.Tables, numbers []int64) (map[string][]int64, error) {
+	byCountry := map[string][]int64{}
+	err := sqldb.EachIn(ctx, from, func(rows *sql.Rows) error {
+		var country string
+		var number int64
+		err := rows.Scan(&country, &number)
+		byCountry[country] = append(byCountry[country], number)
+		return err
+	}, `SELECT country, number FROM spotlight_entries WHERE number IN (...)`, numbers)
+	return byCountry, err
 }
