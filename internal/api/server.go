@@ -24,6 +24,7 @@ import (
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/projection"
+	"github.com/millrace/millrace/internal/store/reactions"
 	"github.com/millrace/millrace/internal/stream/catalog"
 	"github.com/millrace/millrace/internal/stream/delivery"
 	"github.com/millrace/millrace/internal/stream/enrich"
@@ -52,6 +53,7 @@ type Parts struct {
 	Maintenance *poststore.Maintenance
 	Users       *graph.Manager
 	Feeds       *feeds.Manager
+	Reactions   *reactions.Manager
 	Timelines   *timeline.Service
 	Search      *search.Service
 	Spotlight   *spotlight.Spotlight

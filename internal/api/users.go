@@ -111,7 +111,7 @@ func (s *Server) eraseUser(ctx context.Context, in *UserID) (*struct{ Status int
 	defer cancel()
 	defer context.AfterFunc(s.Sessions.Draining(), cancel)()
 	for _, author := range authors {
-		if !s.Maintenance.WaitErased(ctx, author) {
+		if !s.Maintenance.WaitErased(ctx, author) || !s.Reactions.WaitErased(ctx, author) {
 			return &struct{ Status int }{http.StatusAccepted}, nil
 		}
 	}

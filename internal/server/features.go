@@ -18,6 +18,7 @@ func allFeatures(extra []Feature) []Feature {
 		streamsFeature(),
 		usersFeature(),
 		feedsFeature(),
+		reactionsFeature(),
 		intakeFeature(),
 		timelinesFeature(),
 		searchFeature(),

@@ -74,7 +74,7 @@ var access = map[string]string{
 
 func everyRoute() map[string]string {
 	all := maps.Clone(access)
-	for _, more := range []map[string]string{accountAccess, backupAccess, insightAccess, relayAccess, searchAccess} {
+	for _, more := range []map[string]string{accountAccess, backupAccess, insightAccess, reactionAccess, relayAccess, searchAccess} {
 		maps.Copy(all, more)
 	}
 	return all

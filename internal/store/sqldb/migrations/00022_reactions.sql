@@ -32,3 +32,15 @@ CREATE TABLE reaction_segment_blocks (
     file        TEXT NOT NULL,
     data        BYTEA NOT NULL
 );
+
+-- Erased users of whom the index may still hold a trace, and how often each one's erasure has been asked for.
+CREATE TABLE reaction_erasures (
+    user_id  TEXT PRIMARY KEY,
+    requests BIGINT NOT NULL
+);
+
+-- One row: when undone reactions were last purged.
+CREATE TABLE reaction_purges (
+    purged_ms BIGINT NOT NULL
+);
+INSERT INTO reaction_purges VALUES (0);

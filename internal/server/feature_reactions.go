@@ -1,0 +1,39 @@
+package server
+
+import (
+	"context"
+
+	"github.com/millrace/millrace/internal/api"
+	"github.com/millrace/millrace/internal/store/projection"
+	"github.com/millrace/millrace/internal/store/reactions"
+)
+
+const reactionsName = "reactions"
+
+func reactionsFeature() Feature {
+	return Feature{
+		Name:       reactionsName,
+		Kinds:      reactions.Kinds(),
+		Placements: reactions.Placements(),
+		Erases:     true,
+		Open:       openReactions,
+	}
+}
+
+func openReactions(_ context.Context, e *Engine) (Hooks, error) {
+	store := reactions.NewStore(e.DB, e.Posts, e.Users.Store)
+	e.Reactions = reactions.NewManager(store, e.Sequencer, e.Progress.Stage(reactionsName))
+	maintain := func(ctx context.Context) {
+		e.Reactions.Maintenance(e.DB, e.Now, e.Logger).Run(ctx, e.config.Upkeep, e.Announce)
+	}
+	return Hooks{
+		Projection:  store,
+		Partitioned: true,
+		Invalidate: func(_ context.Context, stale projection.Invalidations) error {
+			store.Invalidate(stale)
+			return nil
+		},
+		Routes: api.ReactionRoutes,
+		Jobs:   []Job{{BesideProjections: maintain}},
+	}, nil
+}

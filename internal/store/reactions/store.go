@@ -1,0 +1,115 @@
+package reactions
+
+import (
+	"hash/maphash"
+	"sync/atomic"
+
+	"github.com/maypok86/otter/v2"
+
+	"github.com/millrace/millrace/internal/base/caching"
+	"github.com/millrace/millrace/internal/base/notify"
+	"github.com/millrace/millrace/internal/store/graph"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/projection"
+	"github.com/millrace/millrace/internal/store/segment"
+	"github.com/millrace/millrace/internal/store/sqldb"
+)
+
+// tablePrefix starts the names of all the package's tables.
+const tablePrefix = "reaction_"
+
+// What the store invalidates.
+const (
+	// CountsTopic names the posts whose counts changed.
+	CountsTopic projection.Topic = "reactions"
+	// OwnTopic names the authors who made or lost a reaction.
+	OwnTopic projection.Topic = "reactions.own"
+	// indexTopic has one name, the empty one. It is invalidated whenever the index changes.
+	indexTopic projection.Topic = "reactions.index"
+	// blocksTopic is likewise for blocks that have been purged.
+	blocksTopic projection.Topic = "reactions.blocks"
+)
+
+// The sizes of the caches.
+const (
+	ownCacheBytes    = 64 << 20
+	authorCacheBytes = 48 << 20
+)
+
+// Store reads reactions, and is the projection that writes them.
+type Store struct {
+	db    *sqldb.DB
+	posts *poststore.Store
+	users *graph.Store
+	// index has each reaction in the partition of its post.
+	index      *segment.Set
+	partitions []partition
+	// authors has those of posts that are stored for good, which never change.
+	authors caching.Cache[string, string]
+
+	own    caching.Cache[string, *ownReactions]
+	stamps stamps
+}
+
+// partition is what the writer of one index keeps.
+type partition struct {
+	// expiries finds the seconds in which reactions expire.
+	expiries segment.TermQueue
+	// wrote is set while the index's snapshot may lack what Apply has written.
+	wrote atomic.Bool
+	// wake starts a round of maintenance.
+	wake notify.Notifier
+}
+
+// NewStore returns the store in db.
+func NewStore(db *sqldb.DB, posts *poststore.Store, users *graph.Store) *Store {
+	s := &Store{
+		db:      db,
+		posts:   posts,
+		users:   users,
+		authors: newCache(authorCacheBytes, func(author string) int { return len(author) }),
+		own:     newCache(ownCacheBytes, (*ownReactions).weight),
+	}
+	s.index = segment.NewSet(db, segment.Config{
+		Prefix:     tablePrefix,
+		Version:    termsVersion,
+		NewIndexer: func() segment.Indexer { return new(indexer) },
+	})
+	s.partitions = make([]partition, len(s.index.All()))
+	for i := range s.partitions {
+		s.partitions[i].expiries.Kind = byte(expiresAt)
+		s.partitions[i].wake = notify.NewNotifier()
+	}
+	s.stamps.seed = maphash.MakeSeed()
+	return s
+}
+
+func newCache[V any](bytes uint64, weigh func(V) int) caching.Cache[string, V] {
+	const overhead = 128
+	return otter.Must(&otter.Options[string, V]{
+		MaximumWeight: bytes,
+		Weigher:       func(key string, value V) uint32 { return uint32(overhead + len(key) + weigh(value)) },
+		Logger:        &otter.NoopLogger{},
+	})
+}
+
+// Placements says where the store's rows are kept.
+func Placements() []sqldb.Placement { return segment.PlacementsOf(tablePrefix) }
+
+// Invalidate makes reads see what has been stored since. Every process must call it with all invalidations, before
+// anything that caches counts hears of them.
+func (s *Store) Invalidate(stale projection.Invalidations) {
+	if stale.Has(indexTopic) || stale.Has(projection.Everything) {
+		s.index.Invalidate()
+	}
+	if stale.Has(blocksTopic) {
+		s.index.ForgetBlocks()
+		s.authors.InvalidateAll()
+	}
+	if stale.Has(projection.Everything) {
+		s.stamps.touchAll()
+	}
+	s.stamps.touch(stale[OwnTopic])
+	// Among these are the users who gained or lost an identity.
+	s.stamps.touch(stale[graph.RelationsTopic])
+}
