@@ -43,8 +43,10 @@ func (b *bench) cluster(ctx context.Context) (err error) {
 	if err := c.writeWorkload(b.file("rules.jsonl")); err != nil {
 		return err
 	}
-	if c.expected, err = c.match(ctx); err != nil {
-		return err
+	if b.wants("cluster") {
+		if c.expected, err = c.match(ctx); err != nil {
+			return err
+		}
 	}
 	c.shortener = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/plain")
@@ -53,7 +55,10 @@ func (b *bench) cluster(ctx context.Context) (err error) {
 		}
 	}))
 	defer c.shortener.Close()
-	c.nats, err = harness.BuildNATS(ctx, b.dir)
+	c.nats = b.NATS
+	if c.nats == "" {
+		c.nats, err = harness.BuildNATS(ctx, b.dir)
+	}
 	if err == nil && b.wants("shares") {
 		err = c.shares(ctx)
 	}
@@ -62,6 +67,13 @@ func (b *bench) cluster(ctx context.Context) (err error) {
 	}
 	if err == nil && b.wants("costs") {
 		err = c.costs(ctx)
+	}
+	c.posts = b.posts
+	if err == nil && b.wants("scaling") {
+		err = c.scaling(ctx)
+	}
+	if err == nil && b.wants("storing") {
+		err = c.storingRates(ctx)
 	}
 	return err
 }
@@ -89,9 +101,12 @@ func accounts(prefix string, count int) (names []string) {
 	return names
 }
 
-// onCluster runs a step on a new cluster that has a node for each of the roles. With no roles, it uses an embedded
-// server.
+// within runs a step on a new cluster that has a node for each of the roles. With no roles, it uses an embedded server.
 func (b *clusterBench) within(ctx context.Context, roles []string, step func(*harness.Cluster) error) error {
+	return b.onCluster(ctx, b.spec(roles), step)
+}
+
+func (b *clusterBench) spec(roles []string) harness.Spec {
 	plan := harness.Spec{
 		Millrace:  b.binary,
 		NATS:      b.nats,
@@ -104,11 +119,15 @@ func (b *clusterBench) within(ctx context.Context, roles []string, step func(*ha
 		plan.Databases = 0
 		plan.Roles = []string{""}
 	}
-	cluster, err := harness.StartCluster(ctx, plan)
+	return plan
+}
+
+func (b *clusterBench) onCluster(ctx context.Context, spec harness.Spec, step func(*harness.Cluster) error) error {
+	cluster, err := harness.StartCluster(ctx, spec)
 	if err != nil {
 		return err
 	}
-	if len(roles) > 0 {
+	if spec.NATS != "" {
 		err = awaitSpread(ctx, cluster)
 	}
 	if err == nil {

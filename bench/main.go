@@ -29,9 +29,11 @@ type options struct {
 	Workload   string   `arg:"" type:"existingdir" help:"A folder with posts.jsonl and rules.jsonl. Each post starts with its id."`
 	Large      string   `placeholder:"DIR" help:"The same workload with ten times the rules. Without it, scale is left out."`
 	Peer       string   `placeholder:"FILE" help:"The peer's results on the same workload, as JSON lines. The best of each figure is used."`
-	Only       []string `enum:"match,scale,library,costly,decode,throughput,changes,latency,stored,search,streams,customers,links,timelines,spotlight,shares,cluster,costs" default:"match,scale,library,costly,decode,throughput,changes,latency,stored,search,streams,customers,links,timelines,spotlight,shares,cluster,costs" help:"Which benchmarks to run."`
+	Only       []string `enum:"match,scale,library,costly,decode,throughput,changes,latency,stored,search,streams,customers,links,timelines,deliveries,spotlight,buyers,shares,cluster,costs,scaling,storing" default:"match,scale,library,costly,decode,throughput,changes,latency,stored,search,streams,customers,links,timelines,spotlight,buyers,shares,cluster,costs,scaling,storing" help:"Which benchmarks to run."`
 	Cases      []string `enum:"substrings,negations,tags,more-tags,saved" default:"substrings,negations,tags,more-tags,saved" help:"Which parts of customers to run."`
+	Sizes      []int    `default:"1,2,4" help:"How many pipeline nodes and databases scaling runs. The first is the base."`
 	Binary     string   `placeholder:"FILE" type:"existingfile" help:"Measure this binary, and build none."`
+	NATS       string   `name:"nats" placeholder:"FILE" type:"existingfile" help:"Run this nats-server, and build none."`
 	Rounds     int      `default:"5" help:"Runs of match, and passes over the posts for throughput."`
 	Seconds    int      `default:"30" help:"Length of each latency run, and of each case of customers."`
 	Stored     int      `default:"10000000" help:"Posts to store before timing a restart."`
@@ -139,9 +141,10 @@ func (b *bench) groups(expected matches) []group {
 		{b.wants("links"), b.links},
 		{b.wants("streams"), b.manyStreams},
 		{b.wants("customers"), b.customers},
-		{b.wants("timelines") && b.Graph != "", b.timelines},
+		{b.wants("timelines", "deliveries") && b.Graph != "", b.timelines},
 		{b.wants("spotlight") && b.Places != "", b.spotlight},
-		{b.wants("shares", "cluster", "costs"), b.cluster},
+		{b.wants("buyers"), b.buyers},
+		{b.wants("shares", "cluster", "costs", "scaling", "storing"), b.cluster},
 		{b.wants("library"), func(context.Context) error { return b.library() }},
 		{b.wants("costly"), func(context.Context) error { return b.costly() }},
 	}

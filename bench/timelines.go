@@ -3,7 +3,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +20,7 @@ import (
 	"github.com/millrace/millrace/test/harness"
 )
 
-// timelines measures homes on a real graph, beside Redis.
+// timelines measures homes on a real graph, beside Redis. The benchmark deliveries is its first part alone.
 func (b *bench) timelines(ctx context.Context) error {
 	g, err := readGraph(b.Graph)
 	if err != nil {
@@ -41,7 +40,13 @@ func (b *bench) timelines(ctx context.Context) error {
 		}
 		return errors.Join(step(server.Client), server.Stop())
 	}
-	if err := onNewServer(func(c client.Client) error { return b.wholeServer(ctx, c, g, redis) }); err != nil {
+	err = onNewServer(func(c client.Client) error {
+		if err := b.wholeServer(ctx, c, g, redis); err != nil || !b.wants("timelines") {
+			return err
+		}
+		return b.warmPages(ctx, c, g)
+	})
+	if err != nil || !b.wants("timelines") {
 		return err
 	}
 	if err := onNewServer(func(c client.Client) error { return coldPages(ctx, c, g) }); err != nil {
@@ -87,56 +92,6 @@ func readHomes(ctx context.Context, c client.Client, users []string, check func(
 func settle(ctx context.Context, c client.Client) error {
 	_, err := client.Call[home](ctx, c, http.MethodGet, client.Path("feeds", "none")+"?wait=true", nil)
 	return err
-}
-
-type timelineStats struct {
-	Timelines struct{ Queues, Deliveries int }
-}
-
-func (b *bench) wholeServer(ctx context.Context, c client.Client, g *followGraph, redis float64) error {
-	started := time.Now()
-	if err := b.command(ctx, "import", "follows", b.Graph, "--strict", "--url", c.URL, "--key", c.Key).Run(); err != nil {
-		return err
-	}
-	if err := settle(ctx, c); err != nil {
-		return err
-	}
-	row("Importing the graph's follows", "%.0f s", time.Since(started).Seconds())
-	if err := readHomes(ctx, c, g.accounts, func(string, home) error { return nil }); err != nil {
-		return err
-	}
-
-	sent := 0
-	passes := []string{
-		"The server, from ingest with fsync until stored and readable: first pass, loading followers",
-		"… second pass",
-	}
-	for pass, measure := range passes {
-		authors, deliveries := g.authors(uint64(pass), 2*len(b.posts))
-		var body []byte
-		for i, author := range authors {
-			line := bytes.TrimSpace(b.posts[i%len(b.posts)])
-			// Of two fields with one name, the later counts.
-			body = fmt.Appendf(withID(body, line[:len(line)-1], fmt.Sprintf("%d%d-", pass, i/len(b.posts))),
-				`,"author":%q}`+"\n", author)
-		}
-		err := b.profiled(ctx, c, "posts", func() error {
-			started := time.Now()
-			_, err := client.Call[struct{}](ctx, c, http.MethodPost, "/v1/ingest", body)
-			err = errors.Join(err, settle(ctx, c))
-			deliveryRate(measure, float64(deliveries)/time.Since(started).Seconds(), redis)
-			return err
-		})
-		// An author's own home gets each post too, which is not counted above.
-		sent += deliveries + len(authors)
-		stats, statsErr := client.Call[timelineStats](ctx, c, http.MethodGet, client.Path("stats"), nil)
-		if err != nil || statsErr != nil ||
-			stats.Timelines.Queues != len(g.accounts) || stats.Timelines.Deliveries != sent {
-			return errors.Join(fmt.Errorf("wanted %d queues and %d deliveries, but got %+v", len(g.accounts), sent, stats),
-				err, statsErr)
-		}
-	}
-	return b.warmPages(ctx, c, g)
 }
 
 func (b *bench) warmPages(ctx context.Context, c client.Client, g *followGraph) error {

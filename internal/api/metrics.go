@@ -62,6 +62,8 @@ func (s *Server) collect(out chan<- prometheus.Metric) {
 	emit(gauge, "timeline_listeners", "Open live timelines.", float64(t.Listeners), nil)
 	emit(counter, "timeline_deliveries_total", "Keys sent to queues.", float64(t.Deliveries), nil)
 	emit(counter, "timeline_key_loads_total", "Reads of feeds in the store.", float64(t.KeyLoads), nil)
+	emit(counter, "timeline_follower_loads_total", "Feeds whose followers were not in the fan-out's cache.",
+		float64(t.FollowerLoads), nil)
 	emit(counter, "timeline_post_loads_total", "Posts that were not in the cache.", float64(t.PostLoads), nil)
 	for tier, count := range t.Pages {
 		emit(counter, "timeline_pages_total", "Pages read, by the deepest tier that each needed.", float64(count),

@@ -155,6 +155,7 @@ func (a *stats) add(b *stats) {
 	a.Timelines.Listeners += b.Timelines.Listeners
 	a.Timelines.Deliveries += b.Timelines.Deliveries
 	a.Timelines.KeyLoads += b.Timelines.KeyLoads
+	a.Timelines.FollowerLoads += b.Timelines.FollowerLoads
 	a.Timelines.PostLoads += b.Timelines.PostLoads
 	a.Enrichment.InTime += b.Enrichment.InTime
 	a.Enrichment.Late += b.Enrichment.Late

@@ -39,15 +39,16 @@ type stats struct {
 }
 
 type timelineStats struct {
-	Queues       int               `json:"queues"`
-	QueueEntries int               `json:"queue_entries"`
-	QueueBytes   int               `json:"queue_bytes"`
-	PopularFeeds int               `json:"popular_feeds" doc:"Users and feeds that are merged in when a home is read."`
-	Listeners    int               `json:"listeners" doc:"Live timelines that are open now."`
-	Deliveries   uint64            `json:"deliveries" doc:"Keys sent to queues."`
-	Pages        map[string]uint64 `json:"pages" doc:"Pages read, by the deepest tier that each needed: queue, store or archive."`
-	KeyLoads     uint64            `json:"key_loads" doc:"Reads of feeds in the store."`
-	PostLoads    uint64            `json:"post_loads" doc:"Posts that were not in the cache."`
+	Queues        int               `json:"queues"`
+	QueueEntries  int               `json:"queue_entries"`
+	QueueBytes    int               `json:"queue_bytes"`
+	PopularFeeds  int               `json:"popular_feeds" doc:"Users and feeds that are merged in when a home is read."`
+	Listeners     int               `json:"listeners" doc:"Live timelines that are open now."`
+	Deliveries    uint64            `json:"deliveries" doc:"Keys sent to queues."`
+	Pages         map[string]uint64 `json:"pages" doc:"Pages read, by the deepest tier that each needed: queue, store or archive."`
+	KeyLoads      uint64            `json:"key_loads" doc:"Reads of feeds in the store."`
+	FollowerLoads uint64            `json:"follower_loads" doc:"Feeds whose followers were not in the fan-out's cache."`
+	PostLoads     uint64            `json:"post_loads" doc:"Posts that were not in the cache."`
 }
 
 type stageLag struct {
@@ -95,15 +96,16 @@ func (s *Server) stats() stats {
 	body.Readers, body.Delivered = s.Delivery.Counts()
 	t := s.Timelines.Stats(context.Background())
 	body.Timelines = timelineStats{
-		Queues:       t.Queues,
-		QueueEntries: t.Entries,
-		QueueBytes:   t.Bytes,
-		PopularFeeds: t.PopularFeeds,
-		Listeners:    t.Listeners,
-		Deliveries:   t.Deliveries,
-		Pages:        map[string]uint64{},
-		KeyLoads:     t.KeyLoads,
-		PostLoads:    t.PostLoads,
+		Queues:        t.Queues,
+		QueueEntries:  t.Entries,
+		QueueBytes:    t.Bytes,
+		PopularFeeds:  t.PopularFeeds,
+		Listeners:     t.Listeners,
+		Deliveries:    t.Deliveries,
+		Pages:         map[string]uint64{},
+		KeyLoads:      t.KeyLoads,
+		FollowerLoads: t.FollowerLoads,
+		PostLoads:     t.PostLoads,
 	}
 	for tier, count := range t.Pages {
 		body.Timelines.Pages[timeline.Tier(tier).String()] = count

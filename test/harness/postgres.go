@@ -109,3 +109,14 @@ func (p *Postgres) Size(ctx context.Context) (size int64, _ error) {
 	err = conn.QueryRow(ctx, `SELECT pg_database_size(current_database())`).Scan(&size)
 	return size, errors.Join(err, conn.Close(ctx))
 }
+
+// Settle does the upkeep that earlier writes have left, so that it does not fall into a measurement.
+func (p *Postgres) Settle(ctx context.Context) error {
+	conn, err := pgx.Connect(ctx, p.URL())
+	if err != nil {
+		return err
+	}
+	_, vacuumErr := conn.Exec(ctx, `VACUUM ANALYZE`)
+	_, checkpointErr := conn.Exec(ctx, `CHECKPOINT`)
+	return errors.Join(vacuumErr, checkpointErr, conn.Close(ctx))
+}
