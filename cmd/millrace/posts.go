@@ -47,6 +47,7 @@ type ingestCmd struct {
 	connection
 	inputFormat
 	Follows    bool     `help:"Take Bluesky's follows too."`
+	Likes      bool     `help:"Take Bluesky's likes too, as reactions."`
 	Source     string   `placeholder:"NAME" help:"A source for the posts that name none."`
 	Visibility string   `placeholder:"public|followers" help:"Who may see the posts of Twitter's archive. It is needed if the archive does not say."`
 	Strict     bool     `help:"Exit with 1 if any line is rejected."`
@@ -72,6 +73,7 @@ func (i *ingestCmd) ingest() cli.Ingest {
 		Author:     i.Author,
 		Visibility: i.Visibility,
 		Follows:    i.Follows,
+		Likes:      i.Likes,
 		Source:     i.Source,
 		Strict:     i.Strict,
 	}

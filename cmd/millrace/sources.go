@@ -54,6 +54,7 @@ type addSourceCmd struct {
 	Header   []string      `json:"-" sep:"none" placeholder:"\"NAME: VALUE\"" help:"A header to send. May be repeated."`
 	Format   string        `json:"format,omitempty" placeholder:"auto" help:"For http: the input format."`
 	Follows  bool          `json:"follows,omitempty" help:"Take Bluesky's follows too."`
+	Likes    bool          `json:"likes,omitempty" help:"Take Bluesky's likes too, as reactions."`
 	Silence  time.Duration `json:"-" placeholder:"60s" help:"Hang up on a server that is silent for this long."`
 }
 

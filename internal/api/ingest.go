@@ -42,6 +42,7 @@ func (s *Server) addIngestRoute() {
 	op.Parameters = []*huma.Param{
 		route.Param("query", "format", huma.TypeString, network.Names+"."),
 		route.Param("query", "follows", huma.TypeBoolean, "Take Bluesky's follows too."),
+		route.Param("query", "likes", huma.TypeBoolean, "Take Bluesky's likes too, as reactions."),
 		route.Param("query", "source", huma.TypeString, "Given to each post that names no source, for source: rules."),
 		route.Param("query", "author", huma.TypeString, "Whose posts they are, for Twitter's archive or Mastodon's outbox."),
 		route.Param("query", "visibility", huma.TypeString, "For Twitter's archive only: public or followers."),
@@ -93,6 +94,10 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	likes, err := route.BoolQuery(r, "likes", false)
+	if err != nil {
+		return err
+	}
 	return s.serveBulk(w, r, func(ctx context.Context, body io.Reader) (ingest.Result, error) {
 		return s.Intake.Ingest(ctx, body, ingest.Options{
 			Format:      f,
@@ -102,6 +107,7 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request) error {
 			Source:      query.Get("source"),
 			Import:      history,
 			Follows:     follows,
+			Likes:       likes,
 		})
 	})
 }

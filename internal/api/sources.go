@@ -39,6 +39,7 @@ type sourceRequest struct {
 	Token           string            `json:"token,omitempty" doc:"Sent as a bearer token, and served as REDACTED."`
 	Format          string            `json:"format,omitempty" doc:"For kind http: an input format. The default is auto."`
 	Follows         bool              `json:"follows,omitempty" doc:"Take Bluesky's follows too."`
+	Likes           bool              `json:"likes,omitempty" doc:"Take Bluesky's likes too, as reactions."`
 	Store           string            `json:"store" required:"false" doc:"How long its posts are stored: forever, none, or a time such as 36h or 7d. The default is forever for a feed, and otherwise 7d."`
 	IntervalSeconds int               `json:"interval_seconds,omitempty" doc:"For kind feed: the time between polls. The default is 900."`
 	SilenceSeconds  int               `json:"silence_seconds" required:"false" doc:"Hang up on a server that is silent for this long. The default is 60."`
@@ -129,6 +130,7 @@ func (s *Server) putSource(ctx context.Context, in *struct {
 		Token:           b.Token,
 		Format:          network.Format(b.Format),
 		Follows:         b.Follows,
+		Likes:           b.Likes,
 		Store:           b.Store,
 		IntervalSeconds: b.IntervalSeconds,
 		SilenceSeconds:  b.SilenceSeconds,
@@ -176,6 +178,7 @@ func describeSource(s *source.Source) sourceReply {
 		Token:           s.Token,
 		Format:          string(s.Format),
 		Follows:         s.Follows,
+		Likes:           s.Likes,
 		Store:           s.Store,
 		IntervalSeconds: s.IntervalSeconds,
 		SilenceSeconds:  s.SilenceSeconds,

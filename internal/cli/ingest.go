@@ -21,8 +21,8 @@ type Ingest struct {
 	Visibility string
 	// Import sends the posts as history.
 	Import bool
-	// Follows takes the follows that a network sent.
-	Follows bool
+	// Follows and Likes take those that a network sent.
+	Follows, Likes bool
 	// Strict fails the command if any line is rejected.
 	Strict bool
 }
@@ -34,6 +34,9 @@ func (i Ingest) Run(ctx context.Context, t Terminal, c client.Client) error {
 		"import":  {strconv.FormatBool(i.Import)},
 		"format":  {string(i.Format)},
 		"follows": {strconv.FormatBool(i.Follows)},
+	}
+	if i.Likes {
+		query.Set("likes", "true")
 	}
 	if i.Author != "" {
 		query.Set("author", i.Author)

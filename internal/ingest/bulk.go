@@ -30,8 +30,8 @@ type Options struct {
 	Source string
 	// Import places them by their own time, and keeps them off streams.
 	Import bool
-	// Follows takes the follows that a network sends, which are otherwise skipped.
-	Follows bool
+	// Follows and Likes take those that a network sends, which are otherwise skipped.
+	Follows, Likes bool
 	// Keep is how long the posts are stored. Zero is for ever.
 	Keep time.Duration
 }

@@ -30,6 +30,8 @@ func (b *bulk) addChange(ctx context.Context, line int, e *network.Event) error 
 	case network.UserLabeled:
 		b.labelAccount(line, e)
 		return nil
+	case network.Liked, network.Unliked:
+		return b.addLike(ctx, line, e)
 	default:
 		return b.addFollow(ctx, line, e)
 	}

@@ -91,6 +91,9 @@ const (
 	UserGeoScrubbed
 	// UserLabeled gives all the labels that an account now has.
 	UserLabeled
+	// Liked has the user's own name for the like as its Alias, and Unliked has nothing else.
+	Liked
+	Unliked
 )
 
 // Event is one thing that a record reports.
@@ -100,7 +103,8 @@ type Event struct {
 	// Post is set for Posted and Edited. Original is one JSON value for that post alone, or empty.
 	Post     *post.Post
 	Original []byte
-	// ID is the post, the user or the follower that the other kinds concern, and Target whom they followed.
+	// ID is the post, the user or the follower that the other kinds concern, and Target whom they followed or
+	// which post they liked.
 	ID, Target string
 	// Alias is the sender's own name for the post or the follow. A Deleted or Unfollowed may have nothing else.
 	// ParentAlias is that of the post replied to.

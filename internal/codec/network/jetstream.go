@@ -17,6 +17,7 @@ const (
 	BlueskyPosts    = "app.bsky.feed.post"
 	BlueskyReposts  = "app.bsky.feed.repost"
 	BlueskyFollows  = "app.bsky.graph.follow"
+	BlueskyLikes    = "app.bsky.feed.like"
 	BlueskyProfiles = "app.bsky.actor.profile"
 )
 
@@ -110,6 +111,9 @@ func (c *jetstreamCommit) event(did string, at time.Time, budget *memoryBudget) 
 	if c.Collection == BlueskyProfiles {
 		return c.profileEvent(did)
 	}
+	if c.Collection == BlueskyLikes {
+		return c.likeEvent(did)
+	}
 	if c.Collection != BlueskyPosts && c.Collection != BlueskyReposts && c.Collection != BlueskyFollows {
 		return Event{}
 	}
@@ -158,6 +162,25 @@ func (c *jetstreamCommit) event(did string, at time.Time, budget *memoryBudget) 
 		return Event{Kind: Edited, Post: p}
 	}
 	return Event{Kind: Posted, Post: p}
+}
+
+// likeEvent skips the likes of anything but a post, such as a feed.
+func (c *jetstreamCommit) likeEvent(did string) Event {
+	var like struct {
+		Subject struct {
+			URI string `json:"uri"`
+		} `json:"subject"`
+	}
+	switch {
+	case c.Key == "":
+		return Event{Kind: Broken, Err: errors.New(`"rkey" is missing`)}
+	case c.Operation == "delete":
+		return Event{Kind: Unliked, ID: did, Alias: c.Key}
+	case c.Operation != "create", unmarshal(c.Record, &like) != nil,
+		!strings.Contains(like.Subject.URI, "/"+BlueskyPosts+"/"):
+		return Event{}
+	}
+	return Event{Kind: Liked, ID: did, Target: like.Subject.URI, Alias: c.Key}
 }
 
 // profileEvent reads the labels of an account, which is where "!no-unauthenticated" and "bot" are set. A profile that

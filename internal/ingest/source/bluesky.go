@@ -109,6 +109,9 @@ func (c *connector) jetstreamURL(host *url.URL) *url.URL {
 	if c.settings.Follows {
 		require(collections, network.BlueskyFollows)
 	}
+	if c.settings.Likes {
+		require(collections, network.BlueskyLikes)
+	}
 	require(collections, network.BlueskyProfiles) // they say who asks not to be shown to logged-out readers
 	if query.Has("kinds") {
 		require("kinds", "sync") // without it, a resync looks like new posts

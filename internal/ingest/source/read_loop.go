@@ -139,8 +139,9 @@ func (c *connector) write(ctx context.Context, events []network.Event) error {
 		}
 	}
 	keep, _ := parseKeep(c.settings.Store)
+	options := ingest.Options{Source: c.name, Follows: c.settings.Follows, Likes: c.settings.Likes, Keep: keep}
 	for held := false; len(events) > 0; held = true {
-		result, err := c.Intake.Write(ctx, events, ingest.Options{Source: c.name, Follows: c.settings.Follows, Keep: keep})
+		result, err := c.Intake.Write(ctx, events, options)
 		c.advanced = c.advanced || result.Accepted > result.Repeats
 		interrupted, failed := errors.AsType[*ingest.Interrupted](err)
 		c.updateStatus(func(s *Status) {

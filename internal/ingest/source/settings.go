@@ -42,6 +42,7 @@ type Settings struct {
 	Token   string            `json:"token,omitzero"`
 	Format  network.Format    `json:"format,omitzero"`
 	Follows bool              `json:"follows,omitzero"`
+	Likes   bool              `json:"likes,omitzero"`
 	// Store is "forever", "none" or a time such as "7d".
 	Store           string `json:"store"`
 	IntervalSeconds int    `json:"interval_seconds,omitzero"`
@@ -86,6 +87,8 @@ func (s *Settings) check() error {
 		return invalid(`"format" is only for sources of kind http.`)
 	case s.Follows && s.Kind != Bluesky && s.Kind != HTTP:
 		return invalid(`"follows" is only for sources of kind bluesky or http.`)
+	case s.Likes && s.Kind != Bluesky && s.Kind != HTTP:
+		return invalid(`"likes" is only for sources of kind bluesky or http.`)
 	case s.Kind != Feed && s.IntervalSeconds != 0:
 		return invalid(`"interval_seconds" is only for sources of kind feed.`)
 	case min(s.IntervalSeconds, s.SilenceSeconds) < 0 || max(s.IntervalSeconds, s.SilenceSeconds) > maxSeconds:
