@@ -30,6 +30,8 @@ type Event struct {
 	MatchingRules []Rule     `json:"matching_rules,omitempty"`
 	// Backfill marks a post from before its rules were added.
 	Backfill bool `json:"backfill,omitempty"`
+	// Highlights say where the rules matched, if [ReadOptions.Highlight] is set.
+	Highlights []post.Highlight `json:"highlights,omitempty"`
 	// LeftOut is set for [Limit], and takes in all that were left out earlier on that day.
 	LeftOut int64 `json:"left_out,omitempty"`
 	// JSON is the whole event as the server sent it, in the stream's format. The caller may keep it.

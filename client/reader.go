@@ -36,6 +36,8 @@ type ReadOptions struct {
 	Partition string
 	// NoFollow ends once all that was acknowledged before the last connection has been through.
 	NoFollow bool
+	// Highlight asks for each post's Highlights.
+	Highlight bool
 	// Raw sets only each event's Cursor, Type and JSON, which is faster.
 	Raw bool
 	// OnBreak, if set, is told why the connection is to be made again, and after how long.
@@ -111,6 +113,9 @@ func (r *reader) connect(ctx context.Context) error {
 	watchdog := time.AfterFunc(maxSilence, func() { cancel(errSilent) })
 	defer watchdog.Stop()
 	query := url.Values{"cursor": {r.Cursor}, "follow": {strconv.FormatBool(!r.NoFollow)}}
+	if r.Highlight {
+		query.Set("highlight", "true")
+	}
 	if r.Partition != "" {
 		query.Set("partition", r.Partition)
 	}

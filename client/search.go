@@ -15,6 +15,8 @@ type Query struct {
 	Rule string
 	// Since and Until, if set, bound the posts' places in timelines. Since is included, and Until is not.
 	Since, Until time.Time
+	// Highlight asks a search for each item's Highlights.
+	Highlight bool
 }
 
 func (q Query) addTo(query url.Values) url.Values {
@@ -30,7 +32,11 @@ func (q Query) addTo(query url.Values) url.Values {
 // Search returns a page of the posts that match, newest first. A repost is an item of its own. A costly search may
 // return a short or empty page that has a Next.
 func (c Client) Search(ctx context.Context, q Query, o PageOptions) (Page, error) {
-	return Call[Page](ctx, c, http.MethodGet, Path("search")+"?"+q.addTo(o.query()).Encode(), nil)
+	query := q.addTo(o.query())
+	if q.Highlight {
+		query.Set("highlight", "true")
+	}
+	return Call[Page](ctx, c, http.MethodGet, Path("search")+"?"+query.Encode(), nil)
 }
 
 // SearchAll yields the items of the page that Search returns, and of all the pages after it. It ends after an error.

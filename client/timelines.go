@@ -69,6 +69,8 @@ type Item struct {
 	// Post is, for a repost, the post that was reposted.
 	Post    post.Post `json:"post"`
 	Reasons []Reason  `json:"reasons"`
+	// Highlights say where a search's rule matched, if [Query.Highlight] is set.
+	Highlights []post.Highlight `json:"highlights,omitempty"`
 	// Unavailable means that the archive could not be read, so Post has only its id and author.
 	Unavailable bool `json:"unavailable,omitempty"`
 }

@@ -31,6 +31,7 @@ func (s *Server) addEventsRoute() {
 			"With false, end once everything acknowledged before the request has been through."),
 		route.Param("query", "partition", huma.TypeString,
 			"I/N: the I-th of N shares of the posts, divided by id. 0/N is the same as N/N."),
+		highlightParam(),
 		route.Param("header", "Last-Event-ID", huma.TypeString, "Takes the place of cursor when an EventSource reconnects."),
 	}
 	events := &huma.Response{
@@ -40,6 +41,10 @@ func (s *Server) addEventsRoute() {
 	events.Content[sink.SSEType] = events.Content[sink.LinesType]
 	op.Responses = map[string]*huma.Response{"200": events, "101": {Description: "A WebSocket."}}
 	s.HandleRaw(route.Route{Operation: op, Scopes: route.Scopes(auth.Streams)}, s.readEvents)
+}
+
+func highlightParam() *huma.Param {
+	return route.Param("query", "highlight", huma.TypeBoolean, "Adds highlights to each post: the field and the range of each match.")
 }
 
 func (s *Server) readEvents(w http.ResponseWriter, r *http.Request) error {
@@ -70,6 +75,9 @@ func parseEventsRequest(r *http.Request) (request delivery.Request, err error) {
 	request.Cursor = r.Header.Get("Last-Event-ID")
 	if request.Cursor == "" {
 		request.Cursor = query.Get("cursor")
+	}
+	if request.Highlight, err = route.BoolQuery(r, "highlight", false); err != nil {
+		return request, err
 	}
 	request.Follow, err = route.BoolQuery(r, "follow", true)
 	if err != nil || !query.Has("partition") {

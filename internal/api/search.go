@@ -52,7 +52,7 @@ func SearchRoutes(s *Server) {
 	viewer := route.Param("query", "viewer", huma.TypeString,
 		"Find what this user may see. It needs the scope timelines. The default is public posts only.")
 	page := s.listRoute("search", "/v1/search", "Find stored posts that match a rule",
-		slices.Concat(shared, []*huma.Param{viewer})...)
+		slices.Concat(shared, []*huma.Param{viewer, highlightParam()})...)
 	page.Description = "A repost is an item of its own. A search that has used its time ends its page early, with next."
 	page.Scopes = route.Scopes(auth.Timelines, auth.Streams)
 	page.ForUser = true
@@ -79,6 +79,9 @@ func (s *Server) searchPosts(w http.ResponseWriter, r *http.Request) error {
 	}
 	q, err := searchQuery(r, query)
 	if err != nil {
+		return err
+	}
+	if q.Highlight, err = route.BoolQuery(r, "highlight", false); err != nil {
 		return err
 	}
 	q.WithPrivate = query.Get("viewer") != ""

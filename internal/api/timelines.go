@@ -35,6 +35,7 @@ type timelineItem struct {
 	Cursor      string           `json:"cursor"`
 	Post        post.Post        `json:"post" doc:"For a repost, the post that was reposted."`
 	Reasons     []timelineReason `json:"reasons" doc:"Each way in which the post reached this list, oldest first; at most 100."`
+	Highlights  []post.Highlight `json:"highlights,omitempty" doc:"For a search with highlight=true: where the rule matched. start and end count code points."`
 	Unavailable bool             `json:"unavailable,omitempty" doc:"The archive could not be read, so the post has only its id and author."`
 }
 
@@ -221,6 +222,7 @@ func (s *Server) appendItem(dst []byte, item *timeline.Item, more string) []byte
 	dst = append(dst, more...)
 	dst = append(dst, `,"post":`...)
 	dst = append(dst, item.Post...)
+	dst = append(dst, item.Highlights...)
 	dst = append(dst, `,"reasons":[`...)
 	for i, reason := range item.Reasons {
 		if i > 0 {

@@ -6,7 +6,9 @@ import (
 
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/stream/highlight"
 	"github.com/millrace/millrace/internal/timeline"
+	"github.com/millrace/millrace/rule"
 )
 
 // fullPageBytes ends a page early: it has the item that takes it to this size, and no more.
@@ -33,6 +35,9 @@ func (s *Service) Page(ctx context.Context, q Query, viewer string, limit int) (
 			search.Reader = reader
 			search.WithPrivate = q.WithPrivate
 		}
+		if q.Highlight {
+			b.highlighted = search.Rule
+		}
 		return b.fill(ctx, s.posts, search)
 	})
 	if err != nil {
@@ -50,6 +55,8 @@ type pageBuilder struct {
 	limit   int
 	bytes   int
 	authors []string
+	// highlighted is nil unless the items get highlights.
+	highlighted *rule.Rule
 	// reasons holds the one reason of each item.
 	reasons []timeline.Reason
 }
@@ -86,7 +93,12 @@ func (b *pageBuilder) add(r *poststore.Result) error {
 	if r.Archived() {
 		b.page.Tier = timeline.FromArchive
 	}
-	return nil
+	if b.highlighted == nil {
+		return nil
+	}
+	highlights, err := highlight.Encode(r.Body, b.highlighted)
+	b.page.Items[count].Highlights = string(highlights)
+	return err
 }
 
 func (b *pageBuilder) finish(span eventlog.Span) *timeline.Page {

@@ -33,6 +33,8 @@ type Query struct {
 	Span   eventlog.Span
 	// WithPrivate also finds the followers-only posts that the viewer of a page may see.
 	WithPrivate bool
+	// Highlight adds to each item of a page where the rule matched.
+	Highlight bool
 }
 
 // Stats counts work from the start of the process.

@@ -37,6 +37,8 @@ type Item struct {
 	// Post is in the native format.
 	Post    string
 	Reasons []Reason
+	// Highlights is empty, or is from native.EncodeHighlights.
+	Highlights string
 	// Unavailable marks a post that has only its id and author, as the archive could not be read.
 	Unavailable bool
 	archived    bool

@@ -16,6 +16,7 @@ type Event struct {
 	Post          *post.Post                   `json:"post,omitempty" doc:"For post and edit."`
 	MatchingRules []MatchingRule               `json:"matching_rules,omitempty" doc:"For post and edit. Empty unless the stream's kind is rules."`
 	Backfill      bool                         `json:"backfill,omitempty" doc:"For post: it is from before its matching_rules were added."`
+	Highlights    []post.Highlight             `json:"highlights,omitempty" doc:"For post and edit, with highlight=true: where matching_rules matched. start and end count code points."`
 	Enrichments   map[string][]json.RawMessage `json:"enrichments,omitempty" doc:"On an enriched stream: what was found for the post, by enrichment."`
 	ID            string                       `json:"id,omitempty" doc:"The post's id, for delete, hide and unhide; the user's, for the types that end in _user."`
 	LeftOut       int64                        `json:"left_out,omitempty" doc:"For limit: the matches past matches_per_day so far that day."`

@@ -44,6 +44,8 @@ type Head struct {
 	Rules, Enrichments []byte
 	// Backfill marks a post from before its rules were added.
 	Backfill bool
+	// Highlights is empty, or is from native.EncodeHighlights.
+	Highlights []byte
 }
 
 // Body is the part of an event that all readers share.
@@ -75,6 +77,7 @@ func (b *Body) Append(dst []byte, h *Head) []byte {
 	}
 	dst = native.AppendEnrichments(dst, h.Enrichments)
 	dst = native.AppendBackfill(dst, h.Backfill)
+	dst = append(dst, h.Highlights...)
 	dst = append(dst, '}')
 	if len(b.members) > 0 {
 		dst = append(dst, ',')

@@ -49,9 +49,10 @@ type Delivery struct {
 	results *enrich.Results
 	screen  Screen
 	// quiet is how long a reader goes without an event before it gets a checkpoint.
-	quiet     time.Duration
-	encodings encodingCache
-	tags      caching.Cache[tagKey, cachedTag]
+	quiet       time.Duration
+	encodings   encodingCache
+	tags        caching.Cache[tagKey, cachedTag]
+	parsedRules caching.Cache[tagKey, cachedRule]
 	// sampling is held while recent posts are sampled.
 	sampling *semaphore.Weighted
 
@@ -62,14 +63,15 @@ type Delivery struct {
 func New(service *matcher.Service, screen Screen, quiet time.Duration) *Delivery {
 	config := service.Config()
 	return &Delivery{
-		matches:  service,
-		log:      config.Log,
-		catalog:  config.Catalog,
-		results:  config.Results,
-		screen:   screen,
-		quiet:    quiet,
-		tags:     newTagCache(),
-		sampling: semaphore.NewWeighted(1),
+		matches:     service,
+		log:         config.Log,
+		catalog:     config.Catalog,
+		results:     config.Results,
+		screen:      screen,
+		quiet:       quiet,
+		tags:        newTagCache(),
+		parsedRules: newRuleCache(),
+		sampling:    semaphore.NewWeighted(1),
 	}
 }
 
@@ -89,6 +91,8 @@ type Request struct {
 	EndAtLag bool
 	// The reader gets the posts whose id hashes to Partition, modulo Partitions.
 	Partition, Partitions uint64
+	// Highlight adds to each post where its rules matched.
+	Highlight bool
 	// Render, if set, takes the place of the stream's format.
 	Render Render
 }

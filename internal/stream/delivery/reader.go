@@ -16,8 +16,10 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/stream/enrich"
+	"github.com/millrace/millrace/internal/stream/highlight"
 	"github.com/millrace/millrace/internal/stream/matches"
 	"github.com/millrace/millrace/post"
+	"github.com/millrace/millrace/rule"
 )
 
 // limitEvery is the least time between two limit events that have no other event between them.
@@ -225,7 +227,16 @@ func (r *Reader) sendHit(ctx context.Context, sink Sink, hits *matches.Hits, i i
 			return false, err
 		}
 	}
+	var parsed []*rule.Rule
+	if r.request.Highlight {
+		if parsed, err = r.rulesToHighlight(ctx, rules, hit.Position); err != nil {
+			return false, err
+		}
+	}
 	shown, err := r.prepare(ctx, rules, hit.Batch())
+	if shown && err == nil && r.request.Highlight && r.event.Post != nil {
+		r.event.Highlights, err = highlight.Encode(r.event.Post, parsed...)
+	}
 	if !shown || err != nil {
 		return false, err
 	}

@@ -66,6 +66,7 @@ func (e *Event) AppendNative(dst []byte) []byte {
 		dst = native.AppendPostEvent(dst, e.Cursor, e.Type, e.Post, e.Rules)
 		dst = native.AppendEnrichments(dst[:len(dst)-1], e.Enrichments)
 		dst = native.AppendBackfill(dst, e.Backfill)
+		dst = append(dst, e.Highlights...)
 		return append(dst, '}')
 	case e.Type == native.CheckpointEvent:
 		return native.AppendCheckpoint(dst, e.Cursor)
