@@ -14,6 +14,52 @@ func (c Client) SetFeedPrivate(ctx context.Context, feed string, private bool) e
 	return c.send(ctx, http.MethodPut, Path("feeds", feed), map[string]bool{"private": private})
 }
 
+// FeedSettings are those of a named feed.
+type FeedSettings struct {
+	ID      string `json:"id"`
+	Private bool   `json:"private"`
+	// Pinned are the ids of the posts that are shown above the others.
+	Pinned  []string     `json:"pinned,omitempty"`
+	Bluesky *BlueskyFeed `json:"bluesky,omitempty"`
+}
+
+// BlueskyFeed makes the server a feed's generator for Bluesky.
+type BlueskyFeed struct {
+	// Name is the key of the feed's record, and Publisher the DID of the account that has it.
+	Name      string `json:"name"`
+	Publisher string `json:"publisher"`
+	// Rank names a ranking, such as "top". Without one, the newest posts come first.
+	Rank string `json:"rank,omitempty"`
+
+	// The server sets these: the record's address, the DID that the record must name, and where Bluesky will ask.
+	URI      string `json:"uri,omitempty"`
+	Service  string `json:"service,omitempty"`
+	Endpoint string `json:"endpoint,omitempty"`
+}
+
+// FeedChange changes those of a feed's settings that are not nil.
+type FeedChange struct {
+	Private *bool `json:"private,omitempty"`
+	// Pinned, if empty but not nil, unpins all.
+	Pinned  []string     `json:"pinned,omitzero"`
+	Bluesky *BlueskyFeed `json:"-"`
+	// Unpublish removes the feed's Bluesky setting.
+	Unpublish bool `json:"-"`
+}
+
+// ChangeFeed changes a feed's settings, and returns them all. An empty change only reads them.
+func (c Client) ChangeFeed(ctx context.Context, feed string, change FeedChange) (FeedSettings, error) {
+	body := struct {
+		FeedChange
+		// NewBluesky points at nil to send null.
+		NewBluesky **BlueskyFeed `json:"bluesky,omitempty"`
+	}{FeedChange: change}
+	if change.Bluesky != nil || change.Unpublish {
+		body.NewBluesky = &change.Bluesky
+	}
+	return Call[FeedSettings](ctx, c, http.MethodPut, Path("feeds", feed), body)
+}
+
 // RemoveFromFeed takes a post, or one repost, out of a feed for good. It does not delete the post.
 func (c Client) RemoveFromFeed(ctx context.Context, feed, id string) error {
 	return c.send(ctx, http.MethodDelete, Path("feeds", feed, "items", id), nil)

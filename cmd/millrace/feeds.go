@@ -13,6 +13,7 @@ type feedsCmd struct {
 	Show    showFeedCmd    `cmd:"" help:"Print a feed's newest posts, and whether it is private."`
 	Private privateFeedCmd `cmd:"" help:"Have the posts that name a feed from now on shown only to its followers."`
 	Open    openFeedCmd    `cmd:"" help:"Undo private. Earlier followers-only posts are not opened."`
+	Pin     pinCmd         `cmd:"" help:"Show some posts above a feed's others, in place of those pinned before. With none, unpin all."`
 	Remove  removeItemCmd  `cmd:"" help:"Take posts out of a feed, without deleting them."`
 	Empty   emptyFeedCmd   `cmd:"" help:"Take all posts out of a feed, without deleting them."`
 }
@@ -47,6 +48,16 @@ type openFeedCmd struct{ onFeed }
 
 func (o *openFeedCmd) Run(ctx context.Context, t cli.Terminal) error {
 	return o.setPrivate(ctx, t, false)
+}
+
+type pinCmd struct {
+	onFeed
+	Posts []string `arg:"" name:"post" optional:"" help:"The ids of posts, in order."`
+}
+
+func (p *pinCmd) Run(ctx context.Context, t cli.Terminal) error {
+	change := client.FeedChange{Pinned: append([]string{}, p.Posts...)}
+	return cli.Request(ctx, t, p.client(), http.MethodPut, client.Path("feeds", p.Feed), &change)
 }
 
 type removeItemCmd struct {

@@ -29,7 +29,8 @@ type commandLine struct {
 	Search     searchCmd     `cmd:"" help:"Print or count the stored posts that a rule matches."`
 	Streams    streamsCmd    `cmd:"" help:"Make, list and delete streams."`
 	Rules      rulesCmd      `cmd:"" help:"Add, list, delete and explain rules."`
-	Feeds      feedsCmd      `cmd:"" help:"Make feeds private, take posts out of them, and empty them."`
+	Feeds      feedsCmd      `cmd:"" help:"Make feeds private, pin posts in them, take posts out, and empty them."`
+	Bluesky    blueskyCmd    `cmd:"" help:"Publish a feed as one of Bluesky's custom feeds."`
 	Sources    sourcesCmd    `cmd:"" help:"Connect to firehoses and feeds, and see how they fare."`
 	Webhooks   webhooksCmd   `cmd:"" help:"Make, list and delete webhooks, which post a stream's events to a URL."`
 	Comments   commentsCmd   `cmd:"" help:"List and moderate the relay's comments."`

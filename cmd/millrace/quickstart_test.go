@@ -34,6 +34,7 @@ var quickStarts = []quickStart{
 	{page: "README.md"},
 	{page: "docs/backup.md", before: "millrace streams create s; millrace rules add s otter; " +
 		"millrace ingest posts.jsonl.gz; millrace import follows follows.csv"},
+	{page: "docs/bluesky.md", until: "## 3. Publish"},
 	{page: "docs/client.md"},
 	{page: "docs/commands.md"},
 	{page: "docs/formats.md"},

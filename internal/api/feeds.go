@@ -19,20 +19,6 @@ type FeedName struct {
 	ID string `path:"id" doc:"The feed's name, percent-encoded."`
 }
 
-type feedRequest struct {
-	Private *bool `json:"private,omitempty" doc:"Makes the posts that name it from now on visible only to its followers. If left out, it stays as it is."`
-}
-
-type feedSettings struct {
-	ID      string `json:"id"`
-	Private bool   `json:"private"`
-}
-
-type putFeedInput struct {
-	FeedName
-	Body *feedRequest
-}
-
 type feedItemInput struct {
 	FeedName
 	Post string `path:"post" doc:"The id of a post or a repost, percent-encoded."`
@@ -41,8 +27,8 @@ type feedItemInput struct {
 func (s *Server) addFeedRoutes() {
 	allowed := route.Scopes(auth.Timelines)
 
-	op := route.Operation("put-feed", "PUT "+feedPath, "Make a feed private, or open")
-	op.Description = "A feed needs no declaring unless it is to be private. Earlier posts keep their visibility."
+	op := route.Operation("put-feed", "PUT "+feedPath, "Change a feed's settings")
+	op.Description = "A feed needs no declaring. Settings that are left out stay as they are, and earlier posts keep their visibility."
 	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed, BodyLimit: route.SmallBody}, s.putFeed)
 
 	op = route.Operation("empty-feed", "DELETE "+feedPath, "Empty a feed")
@@ -52,33 +38,8 @@ func (s *Server) addFeedRoutes() {
 	op = route.Operation("remove-feed-item", "DELETE "+feedPath+"/items/{post}", "Take a post out of a feed")
 	op.Description = "The post is not deleted. No edit, repost or stream brings it back into the feed."
 	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed, ForFeedKey: true}, s.removeFeedItem)
-}
 
-func (s *Server) putFeed(ctx context.Context, in *putFeedInput) (*reply[feedSettings], error) {
-	if err := route.CheckID(in.ID); err != nil {
-		return nil, err
-	}
-	if in.Body != nil && in.Body.Private != nil {
-		if err := s.setFeedPrivate(ctx, in.ID, *in.Body.Private); err != nil {
-			return nil, err
-		}
-	}
-	return &reply[feedSettings]{feedSettings{in.ID, s.Feeds.Get(in.ID).Private}}, nil
-}
-
-// setFeedPrivate leaves a private feed only the members that the app has added. The others go first, so that they are
-// never members, and it looks again for those who came meanwhile.
-func (s *Server) setFeedPrivate(ctx context.Context, name string, private bool) error {
-	if !private {
-		return s.Feeds.SetPrivate(ctx, name, false)
-	}
-	if err := s.Users.EndSelfMadeFollows(ctx, name); err != nil {
-		return err
-	}
-	if err := s.Feeds.SetPrivate(ctx, name, true); err != nil {
-		return err
-	}
-	return s.Users.EndSelfMadeFollows(ctx, name)
+	s.addBlueskyRoutes()
 }
 
 func (s *Server) emptyFeed(ctx context.Context, in *FeedName) (*struct{}, error) {

@@ -38,6 +38,8 @@ type Parts struct {
 	Version string
 	Logger  *slog.Logger
 	Now     func() time.Time
+	// PublicURL is where others reach the server.
+	PublicURL string
 	// Quiet is how long a live timeline goes without an event before it gets a checkpoint.
 	Quiet time.Duration
 	// TrustedProxies may say which client a request came from.

@@ -95,7 +95,7 @@ func (in *Intake) storeIfMissing(
 	if err != nil {
 		return stored, false, err
 	}
-	isNew = len(headers) == 0
+	isNew = len(headers) == 0 || headers[p.ID].Unstored
 	if isNew {
 		importer := packer{Intake: in, importing: true}
 		e, err := importer.pack(ctx, &envelope{post: p, meta: receivedAs("native")})

@@ -31,7 +31,7 @@ func (k *packer) sourceOf(ctx context.Context, in *envelope) (contentSource, err
 	if err != nil {
 		return contentSource{}, err
 	}
-	if len(stored) == 0 || stored[0].Unavailable != nil || stored[0].RepostOf != "" {
+	if len(stored) == 0 || stored[0].Unstored || stored[0].Unavailable != nil || stored[0].RepostOf != "" {
 		return contentSource{ownWords: in.earlier != nil && in.earlier.OwnWords}, nil
 	}
 	var original post.Post

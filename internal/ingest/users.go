@@ -105,6 +105,12 @@ func (u *userImport) eventsOf(ctx context.Context, line *native.UserLine) ([]*ev
 			return nil, nil
 		}
 		e = feeds.Declaration(line.Feed, true)
+	case native.FeedDisplayLine:
+		before := u.feeds.Get(line.Feed)
+		after := before
+		after.Pinned = line.Pinned
+		after.Bluesky = (*feeds.Generator)(line.Bluesky)
+		return feeds.Declarations(before, after), u.feeds.Check(after)
 	case native.FeedRemovalLine:
 		e = feeds.Removal{Feed: line.Feed, Post: line.Post, Repost: line.Repost}.Event()
 	case native.HandleLine:

@@ -22,6 +22,7 @@ func openFeeds(ctx context.Context, e *Engine) (Hooks, error) {
 		return Hooks{}, err
 	}
 	e.Feeds = feeds.NewManager(store, e.Posts, e.Sequencer, stage)
+	e.PublicURL = e.config.PublicURL
 	// It is required because a restart replays the log to Observe only from the shared checkpoint.
 	return Hooks{Projection: store, Required: true, Routes: api.FeedRoutes}, nil
 }

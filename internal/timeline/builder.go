@@ -112,6 +112,7 @@ func (b *pageBuilder) open(ctx context.Context) (err error) {
 		return nil
 	}
 	b.sources = map[source]graph.Options{unique.Make(feed): 0}
+	b.viewer.seesFeedStubs = feed.Kind() == poststore.Named && b.named.Get(feed.Name()).Published()
 	if feed.Kind() == poststore.Mentioned {
 		if err := b.openMentions(ctx); err != nil {
 			return err

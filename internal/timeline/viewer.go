@@ -17,6 +17,8 @@ const gone = poststore.Deleted | poststore.Hidden
 type Viewer struct {
 	service *Service
 	view    *view
+	// seesFeedStubs is set while a feed that is published to Bluesky is read.
+	seesFeedStubs bool
 	// authors caches the restrictions that had to be looked up.
 	authors map[string]poststore.Restriction
 }
@@ -40,7 +42,7 @@ func (v *Viewer) MaySee(ctx context.Context, id string, h *poststore.Header) (bo
 }
 
 func (v *Viewer) maySee(ctx context.Context, id string, h *poststore.Header, probe poststore.Probe) (bool, error) {
-	if v.Blocks(h.Author) || h.Private && !v.isAudienceOf(h) {
+	if v.Blocks(h.Author) || h.Private && !v.isAudienceOf(h) || h.Unstored && !v.seesFeedStubs {
 		return false, nil
 	}
 	ofPost, ofAuthor := v.service.posts.Suspects(probe)

@@ -74,7 +74,7 @@ var access = map[string]string{
 
 func everyRoute() map[string]string {
 	all := maps.Clone(access)
-	for _, more := range []map[string]string{accountAccess, backupAccess, insightAccess, reactionAccess, relayAccess, searchAccess} {
+	for _, more := range []map[string]string{accountAccess, backupAccess, blueskyAccess, insightAccess, reactionAccess, relayAccess, searchAccess} {
 		maps.Copy(all, more)
 	}
 	return all
@@ -92,6 +92,8 @@ func endingQuery(route string) string {
 		return "?after=no-cursor"
 	case strings.HasSuffix(route, "/events"):
 		return "?follow=false"
+	case strings.HasSuffix(route, "getFeedSkeleton"):
+		return "?feed=" + ottersURI
 	case strings.HasPrefix(route, "GET /2/"):
 		return "?start_time=never"
 	}
@@ -110,6 +112,7 @@ func TestEveryRouteIsDocumentedAndGuarded(t *testing.T) {
 	t.Parallel()
 	s := start(t)
 	access := everyRoute()
+	s.call("PUT /v1/feeds/otters", "{"+ottersOnBluesky+"}").is(200)
 	document := s.call("GET /openapi.json", "").is(200)
 	spec := decode[struct {
 		Paths      map[string]map[string]json.RawMessage

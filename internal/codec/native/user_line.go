@@ -19,6 +19,7 @@ type LineType string
 // The types of line, in the order of an export.
 const (
 	PrivateFeedLine LineType = "private_feed"
+	FeedDisplayLine LineType = "feed_display"
 	FeedRemovalLine LineType = "feed_removal"
 	HandleLine      LineType = "handle"
 	ProfileLine     LineType = "profile"
@@ -54,6 +55,10 @@ type UserLine struct {
 	// Repost narrows a removal from a feed to one repost of Post.
 	Repost string `json:"repost,omitempty"`
 
+	// Pinned and Bluesky are settings of Feed.
+	Pinned  []string     `json:"pinned,omitempty"`
+	Bluesky *BlueskyFeed `json:"bluesky,omitzero"`
+
 	Profile jsontext.Value `json:"profile,omitzero"`
 	// Suspends are the follows between the two users of a block.
 	Suspends []SuspendedFollow `json:"suspends,omitempty"`
@@ -82,6 +87,13 @@ type UserLine struct {
 
 	// Content is a withheld post, as an export of posts would have it.
 	Content jsontext.Value `json:"content,omitzero"`
+}
+
+// BlueskyFeed is how a feed is published to Bluesky.
+type BlueskyFeed struct {
+	Name      string `json:"name"`
+	Publisher string `json:"publisher"`
+	Rank      string `json:"rank,omitzero"`
 }
 
 // SuspendedFollow is a follow that takes effect again when a block ends. It is of the block's other user.
@@ -137,7 +149,7 @@ func (l *UserLine) lacks() string {
 	var complete bool
 	var needs string
 	switch l.Type {
-	case PrivateFeedLine:
+	case PrivateFeedLine, FeedDisplayLine:
 		complete, needs = l.Feed != "", `"feed"`
 	case FeedRemovalLine:
 		complete, needs = l.Feed != "" && l.Post != "", `"feed" and "post"`

@@ -66,14 +66,30 @@ func (w *userWriter) write(line native.UserLine) error {
 }
 
 func (w *userWriter) writeFeeds(ctx context.Context) error {
-	for _, name := range w.Feeds.Private() {
-		if err := w.write(native.UserLine{Type: native.PrivateFeedLine, Feed: name}); err != nil {
+	for _, f := range w.Feeds.Declared() {
+		if err := w.writeFeed(f); err != nil {
 			return err
 		}
 	}
 	return w.Feeds.ExportRemovals(ctx, func(r feeds.Removal) error {
 		return w.write(native.UserLine{Type: native.FeedRemovalLine, Feed: r.Feed, Post: r.Post, Repost: r.Repost})
 	})
+}
+
+func (w *userWriter) writeFeed(f feeds.Feed) error {
+	line := native.UserLine{Type: native.FeedDisplayLine, Feed: f.Name, Pinned: f.Pinned}
+	if f.Published() {
+		line.Bluesky = (*native.BlueskyFeed)(f.Bluesky)
+	}
+	if f.Private {
+		if err := w.write(native.UserLine{Type: native.PrivateFeedLine, Feed: f.Name}); err != nil {
+			return err
+		}
+	}
+	if len(line.Pinned) == 0 && line.Bluesky == nil {
+		return nil
+	}
+	return w.write(line)
 }
 
 func (w *userWriter) writeTenure(t graph.Tenure) error {

@@ -1,8 +1,10 @@
 package feeds
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/eventlog"
@@ -35,6 +37,8 @@ const (
 	makeOpen
 	empty
 	remove
+	pin
+	publish
 )
 
 const changeVersion = 1
@@ -43,19 +47,35 @@ const changeVersion = 1
 type change struct {
 	action action
 	Removal
+	// pinned is for pin. generator is for publish, which without one undoes that.
+	pinned    []string
+	generator *Generator
 }
 
 func (c change) event(kind eventlog.Kind) *eventlog.Event {
 	body := pack.AppendBytes([]byte{changeVersion, byte(c.action)}, c.Post)
-	return &eventlog.Event{Kind: kind, ID: []byte(c.Feed), Body: pack.AppendBytes(body, c.Repost)}
+	body = pack.AppendBytes(body, c.Repost)
+	if g := c.generator; g != nil {
+		body = pack.AppendBytes(pack.AppendBytes(pack.AppendBytes(body, g.Name), g.Publisher), g.Rank)
+	}
+	for _, id := range c.pinned {
+		body = pack.AppendBytes(body, id)
+	}
+	return &eventlog.Event{Kind: kind, ID: []byte(c.Feed), Body: body}
 }
 
 func decodeChange(e *eventlog.Event) (change, error) {
 	r := pack.NewVersionedReader(e.Body, changeVersion)
 	stored := r.Uint()
-	c := change{action(stored), Removal{Feed: string(e.ID), Post: r.Text(), Repost: r.Text()}}
+	c := change{action: action(stored), Removal: Removal{Feed: string(e.ID), Post: r.Text(), Repost: r.Text()}}
+	if c.action == publish && len(r.Rest()) > 0 {
+		c.generator = &Generator{Name: r.Text(), Publisher: r.Text(), Rank: r.Text()}
+	}
+	for c.action == pin && len(r.Rest()) > 0 {
+		c.pinned = append(c.pinned, r.Text())
+	}
 	err := r.Err()
-	if err == nil && (stored < uint64(makePrivate) || stored > uint64(remove)) {
+	if err == nil && (stored < uint64(makePrivate) || stored > uint64(publish)) {
 		err = pack.ErrDamaged
 	}
 	if err != nil {
@@ -66,11 +86,27 @@ func decodeChange(e *eventlog.Event) (change, error) {
 
 // Declaration returns the event that makes a feed private, or open.
 func Declaration(name string, private bool) *eventlog.Event {
-	c := change{makeOpen, Removal{Feed: name}}
+	c := change{action: makeOpen, Removal: Removal{Feed: name}}
 	if private {
 		c.action = makePrivate
 	}
 	return c.event(Declared)
+}
+
+// Declarations returns the events that give a feed new settings. It leaves out those that would change nothing, so that two
+// requests for different settings do not undo each other.
+func Declarations(before, after Feed) (events []*eventlog.Event) {
+	feed := Removal{Feed: after.Name}
+	if before.Private != after.Private {
+		events = append(events, Declaration(after.Name, after.Private))
+	}
+	if !slices.Equal(before.Pinned, after.Pinned) {
+		events = append(events, change{action: pin, Removal: feed, pinned: after.Pinned}.event(Declared))
+	}
+	if *cmp.Or(before.Bluesky, new(Generator)) != *cmp.Or(after.Bluesky, new(Generator)) {
+		events = append(events, change{action: publish, Removal: feed, generator: after.Bluesky}.event(Declared))
+	}
+	return events
 }
 
 const savePrivate = `INSERT INTO feeds (name, private, floor_key) VALUES ($1, $2, 0)
@@ -82,6 +118,10 @@ func (s *Store) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame
 	declarations := tx.Each(savePrivate, 2)
 	floors := tx.Each(`INSERT INTO feeds (name, private, floor_key) VALUES ($1, 0, $2)
 		ON CONFLICT (name) DO UPDATE SET floor_key = excluded.floor_key`, 2)
+	pins := tx.Each(`INSERT INTO feeds (name, private, floor_key, pinned) VALUES ($1, 0, 0, $2)
+		ON CONFLICT (name) DO UPDATE SET pinned = excluded.pinned`, 2)
+	generators := tx.Each(`INSERT INTO feeds (name, private, floor_key, bluesky) VALUES ($1, 0, 0, $2)
+		ON CONFLICT (name) DO UPDATE SET bluesky = excluded.bluesky`, 2)
 	removals := tx.Bulk(`INSERT INTO feed_removals (post_id, feed, repost_id) VALUES ... ON CONFLICT DO NOTHING`, 3)
 	for e := range eventlog.EventsOf(frames, Declared, Cleared) {
 		c, err := decodeChange(e)
@@ -91,6 +131,10 @@ func (s *Store) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame
 		switch c.action {
 		case makePrivate, makeOpen:
 			declarations.Add(ctx, c.Feed, sqldb.Bit(c.action == makePrivate))
+		case pin:
+			pins.Add(ctx, c.Feed, sqldb.JSON(&c.pinned))
+		case publish:
+			generators.Add(ctx, c.Feed, sqldb.JSON(&c.generator))
 		case empty:
 			floors.Add(ctx, c.Feed, int64(e.Key))
 		case remove:
@@ -98,5 +142,5 @@ func (s *Store) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame
 			stale.Add(poststore.PostsTopic, c.Post)
 		}
 	}
-	return stale, sqldb.Flush(ctx, declarations, floors, removals)
+	return stale, sqldb.Flush(ctx, declarations, floors, pins, generators, removals)
 }

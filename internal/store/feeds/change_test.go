@@ -14,6 +14,9 @@ import (
 func FuzzChange(f *testing.F) {
 	f.Add(Removal{Feed: "g", Post: "p", Repost: "r"}.Event().Body)
 	f.Add(Declaration("g", true).Body)
+	for _, e := range Declarations(Feed{}, Feed{Pinned: []string{"a", "b"}, Bluesky: &Generator{Name: "n"}}) {
+		f.Add(e.Body)
+	}
 	f.Add([]byte{changeVersion + 1})
 	f.Fuzz(func(t *testing.T, body []byte) {
 		read, err := decodeChange(&eventlog.Event{ID: []byte("g"), Body: body})

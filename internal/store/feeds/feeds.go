@@ -5,10 +5,11 @@
 // is, and neither can change whom a post is for.
 //
 // Intake and pages ask about feeds all the time, so every node holds all settings in memory, and updates them from the
-// log before a change is acknowledged. Only a feed that has been declared private or emptied has any.
+// log before a change is acknowledged. Only a feed that has been given settings or emptied has any.
 package feeds
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -16,6 +17,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
@@ -29,7 +32,12 @@ type Feed struct {
 	Private bool
 	// Floor is the key of the event that last emptied it, or zero.
 	Floor eventlog.SortKey
+	// Pinned are the ids of posts to show above the others. Neither it nor Bluesky is ever changed in place.
+	Pinned  []string
+	Bluesky *Generator
 }
+
+func (f Feed) hasSettings() bool { return f.Private || len(f.Pinned) > 0 || f.Bluesky != nil }
 
 // Backdated returns the index of the posts that have come in since the feed was emptied, with keys below its floor.
 func (f Feed) Backdated() poststore.Feed { return poststore.BackdatedFeed(f.Name, f.Floor) }
@@ -45,8 +53,9 @@ type Store struct {
 	// These spare lookups on a server that has never emptied a feed, or taken a post out of one.
 	anyEmptied, anyRemovals atomic.Bool
 
-	mu     sync.RWMutex
-	byName map[string]Feed
+	mu        sync.RWMutex
+	byName    map[string]Feed
+	published []Feed
 }
 
 // Open loads what is stored. The caller must pass every later frame to Observe.
@@ -54,10 +63,12 @@ func Open(ctx context.Context, db *sqldb.DB) (*Store, error) {
 	s := &Store{db: db, byName: map[string]Feed{}}
 	err := sqldb.EachRow(ctx, db.Reader, func(rows *sql.Rows) error {
 		var f Feed
-		err := rows.Scan(&f.Name, &f.Private, &f.Floor)
+		var pinned, bluesky []byte
+		err := rows.Scan(&f.Name, &f.Private, &f.Floor, &pinned, &bluesky)
+		err = cmp.Or(err, json.Unmarshal(pinned, &f.Pinned), json.Unmarshal(bluesky, &f.Bluesky))
 		s.set(f)
 		return err
-	}, `SELECT name, private, floor_key FROM feeds`)
+	}, `SELECT name, private, floor_key, pinned, bluesky FROM feeds`)
 	if err != nil {
 		return nil, fmt.Errorf("loading feeds: %w", err)
 	}
@@ -75,7 +86,8 @@ func (s *Store) set(f Feed) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if f.Private || f.Floor != 0 {
+	s.notePublished(f)
+	if f.hasSettings() || f.Floor != 0 {
 		s.byName[f.Name] = f
 	} else {
 		delete(s.byName, f.Name)
@@ -94,13 +106,13 @@ func (s *Store) Get(name string) Feed {
 // AnyEmptied is false if no feed has a floor.
 func (s *Store) AnyEmptied() bool { return s.anyEmptied.Load() }
 
-// Private returns the names of the private feeds, in order.
-func (s *Store) Private() []string {
+// Declared returns the feeds that have any settings, by name.
+func (s *Store) Declared() []Feed {
 	s.mu.RLock()
 	all := maps.Clone(s.byName)
 	s.mu.RUnlock()
-	maps.DeleteFunc(all, func(_ string, f Feed) bool { return !f.Private })
-	return slices.Sorted(maps.Keys(all))
+	maps.DeleteFunc(all, func(_ string, f Feed) bool { return !f.hasSettings() })
+	return slices.SortedFunc(maps.Values(all), func(a, b Feed) int { return cmp.Compare(a.Name, b.Name) })
 }
 
 // Observe takes note of a frame. Frames must come in order.
@@ -114,6 +126,10 @@ func (s *Store) Observe(frame *eventlog.Frame) {
 		switch c.action {
 		case makePrivate, makeOpen:
 			f.Private = c.action == makePrivate
+		case pin:
+			f.Pinned = c.pinned
+		case publish:
+			f.Bluesky = c.generator
 		case empty:
 			f.Floor = max(f.Floor, e.Key)
 		case remove:

@@ -30,12 +30,22 @@ func (m *Manager) write(ctx context.Context, e *eventlog.Event) error {
 	return m.stage.Sync(ctx, position)
 }
 
-// SetPrivate declares a feed private, or open.
-func (m *Manager) SetPrivate(ctx context.Context, name string, private bool) error {
-	if m.Get(name).Private == private {
+// Declare gives a feed new settings, all or none. before is the feed as the caller read it.
+func (m *Manager) Declare(ctx context.Context, before, after Feed) error {
+	var batch eventlog.Batch
+	for _, e := range Declarations(before, after) {
+		batch.Add(e)
+	}
+	if batch.Len() == 0 {
 		return nil
 	}
-	return m.write(ctx, Declaration(name, private))
+	if err := m.Check(after); err != nil {
+		return err
+	}
+	if err := m.sequencer.WriteBatch(ctx, &batch); err != nil {
+		return err
+	}
+	return m.stage.Sync(ctx, batch.Position())
 }
 
 // Empty takes out of a feed all that the log has put there so far. Its settings and followers stay.
@@ -54,7 +64,7 @@ func (m *Manager) Empty(ctx context.Context, name string) error {
 	if err != nil || len(newer)+len(backdated) == 0 {
 		return err
 	}
-	return m.write(ctx, change{empty, Removal{Feed: name}}.event(Cleared))
+	return m.write(ctx, change{action: empty, Removal: Removal{Feed: name}}.event(Cleared))
 }
 
 // Remove takes a post, or one repost, out of a feed, if it has been put there.

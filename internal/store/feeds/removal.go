@@ -26,7 +26,7 @@ func RemovalOf(feed, id string, h *poststore.Header) Removal {
 }
 
 // Event returns the removal as the log has it.
-func (r Removal) Event() *eventlog.Event { return change{remove, r}.event(Cleared) }
+func (r Removal) Event() *eventlog.Event { return change{action: remove, Removal: r}.event(Cleared) }
 
 // Covers reports whether it applies to the post's entry in a feed. repost is empty unless the entry is a repost's.
 func (r Removal) Covers(feed, repost string) bool {

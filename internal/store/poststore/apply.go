@@ -81,7 +81,7 @@ func (s *Store) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame
 func concernsPosts(f *eventlog.Frame) bool {
 	for p := f.First(); p <= f.End(); p++ {
 		kind := f.Kind(p)
-		isFiling := kind == PostFiled || kind == PostFiledInPast
+		isFiling := kind == PostFiled || kind == PostFiledInPast || kind == FeedStubKept
 		if kind.HasPost() || kind.IsNotice() || isFiling || kind == PostsExpired || kind == Annotated {
 			return true
 		}
@@ -98,6 +98,8 @@ func (w *writer) apply(ctx context.Context, e *eventlog.Event) error {
 		return w.put(ctx, e)
 	case PostFiled:
 		return w.file(ctx, string(e.ID), Entry{NamedFeed(string(e.Body)), e.Key})
+	case FeedStubKept:
+		return w.putFeedStub(ctx, e)
 	case PostFiledInPast:
 		return w.fileInPast(ctx, e)
 	case eventlog.PostDeleted:

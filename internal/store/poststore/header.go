@@ -35,7 +35,8 @@ type Header struct {
 	Carried []string
 	// ImportedAt is the Unix millisecond to place an imported post at.
 	ImportedAt int64
-	// ExpiresAt is the Unix millisecond at which the post leaves the store, or zero. An Unstored post never enters it.
+	// ExpiresAt is the Unix millisecond at which the post leaves the store, or zero. An Unstored post never enters it,
+	// other than as a feed stub.
 	ExpiresAt int64
 	Unstored  bool
 }

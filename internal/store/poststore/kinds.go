@@ -12,6 +12,8 @@ const (
 	Annotated eventlog.Kind = 23
 	// PostFiledInPast is PostFiled at the post's own key.
 	PostFiledInPast eventlog.Kind = 26
+	// FeedStubKept holds the feed stub of a post that is about to be filed.
+	FeedStubKept eventlog.Kind = 65
 )
 
 // Kinds declares them to the log.
@@ -19,6 +21,7 @@ func Kinds() []eventlog.KindSpec {
 	return []eventlog.KindSpec{
 		{Kind: PostFiled, Name: "post filed", Admission: eventlog.Derived, MayLag: true},
 		{Kind: PostFiledInPast, Name: "post filed in the past", Admission: eventlog.Derived, MayLag: true},
+		{Kind: FeedStubKept, Name: "feed stub kept", Admission: eventlog.Derived, MayLag: true},
 		{Kind: PostsExpired, Name: "posts expired", Admission: eventlog.Removal, MayLag: true},
 		{Kind: Annotated, Name: "annotated by a network", Admission: eventlog.Removal},
 	}

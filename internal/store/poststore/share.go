@@ -31,7 +31,7 @@ func (r *record) standsFor() string {
 
 // appendFeeds appends the feeds that show the record.
 func (r *record) appendFeeds(feeds []Feed) []Feed {
-	if r.kind == postRecord {
+	if r.kind == postRecord && !r.Unstored {
 		return r.appendPlaces(feeds)
 	}
 	return append(feeds, r.feeds...)

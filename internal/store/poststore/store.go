@@ -94,14 +94,14 @@ func (s *Store) MayHold(ctx context.Context, id string) (bool, error) {
 	return snapshot.MayHave(original[:]) || snapshot.MayHave(repost[:]), nil
 }
 
-// Find returns what is stored now, whoever may see it.
+// Find returns what is stored now, whoever may see it. It finds no feed stub.
 func (s *Store) Find(ctx context.Context, id string) (Stored, error) {
 	held, err := s.MayHold(ctx, id)
 	if err != nil || !held {
 		return Stored{}, err
 	}
 	posts, err := s.Load(ctx, []string{id})
-	if len(posts) == 0 {
+	if len(posts) == 0 || posts[0].Unstored {
 		return Stored{}, err
 	}
 	if posts[0].Unavailable != nil {
@@ -118,7 +118,7 @@ func (s *Store) FindHeader(ctx context.Context, id string) (Stored, error) {
 		return Stored{}, err
 	}
 	posts, err := s.loadHeads(ctx, id)
-	if len(posts) == 0 {
+	if len(posts) == 0 || posts[0].Unstored {
 		return Stored{}, err
 	}
 	return posts[0], nil

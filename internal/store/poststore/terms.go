@@ -147,6 +147,10 @@ func (x *indexer) Index(ctx context.Context, d *segment.Document, add func([]byt
 		x.indexAttached(r)
 		return false, nil
 	}
+	if r.Unstored {
+		x.indexFeedStub(r)
+		return false, nil
+	}
 	x.indexHeader(r)
 	if len(d.Body) == 0 {
 		return false, nil // it is in the archive, and its segment is rebuilt later

@@ -175,7 +175,7 @@ func (w *writer) put(ctx context.Context, e *eventlog.Event) (err error) {
 	if err != nil || isDeleted {
 		return err
 	}
-	old, err := w.find(ctx, r.ID)
+	old, err := w.findToReplace(ctx, r)
 	switch {
 	case err != nil:
 		return err

@@ -56,20 +56,36 @@ func (f *filer) add(ctx context.Context, frame *eventlog.Frame) error {
 		if n.position != e.Position {
 			frame.Read(n.position, &e)
 			clear(f.feeds)
+			if err := f.addStubs(ctx, &e); err != nil {
+				return err
+			}
 		}
 		if f.feeds[n.feed] {
 			continue
 		}
 		f.feeds[n.feed] = true
-		if f.idle() {
-			f.batch = new(eventlog.Batch)
+		if err := f.addEvent(ctx, filingOf(&e, n.feed)); err != nil {
+			return err
 		}
-		f.batch.Add(filingOf(&e, n.feed))
-		if f.batch.Len() == eventlog.MaxBatchEvents {
-			if err := f.flush(ctx); err != nil {
-				return err
-			}
-		}
+	}
+	return nil
+}
+
+func (f *filer) addStubs(ctx context.Context, filed *eventlog.Event) error {
+	stubs, err := poststore.FeedStubsFor(filed)
+	for i := 0; i < len(stubs) && err == nil; i++ {
+		err = f.addEvent(ctx, stubs[i])
+	}
+	return err
+}
+
+func (f *filer) addEvent(ctx context.Context, e *eventlog.Event) error {
+	if f.idle() {
+		f.batch = new(eventlog.Batch)
+	}
+	f.batch.Add(e)
+	if f.batch.Len() == eventlog.MaxBatchEvents {
+		return f.flush(ctx)
 	}
 	return nil
 }

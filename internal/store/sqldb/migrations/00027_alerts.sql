@@ -9,5 +9,9 @@ CREATE TABLE stream_memos (
     PRIMARY KEY (stream_id, last_number)
 );
 
+-- JSON: the ids of a feed's pinned posts, and its name on Bluesky.
+ALTER TABLE feeds ADD COLUMN pinned TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE feeds ADD COLUMN bluesky TEXT NOT NULL DEFAULT 'null';
+
 ALTER TABLE webhooks ADD COLUMN format TEXT NOT NULL DEFAULT 'json';
 ALTER TABLE webhooks ADD COLUMN interval_seconds INTEGER NOT NULL DEFAULT 0;

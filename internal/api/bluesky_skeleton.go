@@ -1,0 +1,141 @@
+package api
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/millrace/millrace/internal/codec/atproto"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/feeds"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/timeline"
+)
+
+type feedSkeleton struct {
+	Feed   []skeletonItem `json:"feed" doc:"The pinned posts, and then the others. Empty only at the end."`
+	Cursor string         `json:"cursor,omitempty" doc:"Absent at the end."`
+}
+
+type skeletonItem struct {
+	Post   string          `json:"post" doc:"An at:// address."`
+	Reason *skeletonReason `json:"reason,omitempty"`
+}
+
+type skeletonReason struct {
+	Type   string `json:"$type" enum:"app.bsky.feed.defs#skeletonReasonPin,app.bsky.feed.defs#skeletonReasonRepost"`
+	Repost string `json:"repost,omitempty" doc:"The repost that brought the post."`
+}
+
+const (
+	// A cursor is pinsCursor and the number of pins that have been passed, until the page has any other post.
+	pinsCursor = "pins-"
+	// A page that has any post may end short after skeletonPatience.
+	skeletonPatience = time.Second
+)
+
+// skeletonBuilder gathers a page. Its Cursor is always where to read on.
+type skeletonBuilder struct {
+	*Server
+	feed  feeds.Feed
+	limit int
+	page  feedSkeleton
+}
+
+// readSkeleton reads on past posts that Bluesky could not show, because it takes an empty page for the feed's end.
+func (s *Server) readSkeleton(ctx context.Context, feed feeds.Feed, cursor string, limit int) (feedSkeleton, error) {
+	b := skeletonBuilder{Server: s, feed: feed, limit: limit, page: feedSkeleton{Feed: []skeletonItem{}, Cursor: cursor}}
+	if passed, isOfPins := strings.CutPrefix(cursor, pinsCursor); isOfPins || cursor == "" {
+		first, _ := strconv.ParseUint(passed, 10, 8) // zero at the top
+		if err := b.addPins(ctx, int(first)); err != nil || b.isFull() {
+			return b.page, err
+		}
+	}
+	for began, count := time.Now(), limit-len(b.page.Feed); ; count = min(2*count, timeline.MaxLimit) {
+		err := b.addNewest(ctx, count)
+		if err != nil || b.isFull() || b.page.Cursor == "" || len(b.page.Feed) > 0 && time.Since(began) > skeletonPatience {
+			return b.page, err
+		}
+	}
+}
+
+func (b *skeletonBuilder) isFull() bool { return len(b.page.Feed) == b.limit }
+
+// addPins adds the pins from an index on. A pinned post need not be known here, as Bluesky has it.
+func (b *skeletonBuilder) addPins(ctx context.Context, first int) error {
+	public, err := b.Timelines.Viewer(ctx, "")
+	if err != nil {
+		return err
+	}
+	headers, err := b.Posts.Headers(ctx, b.feed.Pinned)
+	if err != nil {
+		return err
+	}
+	for i := first; i < len(b.feed.Pinned); i++ {
+		id := b.feed.Pinned[i]
+		author, isPost := atproto.Owner(id, atproto.Posts)
+		header, stored := headers[id]
+		if !stored || header.Unstored {
+			header = poststore.Header{Author: author}
+		}
+		visible, err := public.MaySee(ctx, id, &header)
+		if err != nil {
+			return err
+		}
+		if isPost && visible {
+			b.page.Feed = append(b.page.Feed, skeletonItem{id, &skeletonReason{Type: "app.bsky.feed.defs#skeletonReasonPin"}})
+		}
+		if b.isFull() {
+			b.page.Cursor = pinsCursor + strconv.Itoa(i+1)
+			return nil
+		}
+	}
+	b.page.Cursor = ""
+	return nil
+}
+
+// addNewest looks at up to count more of the feed's items.
+func (b *skeletonBuilder) addNewest(ctx context.Context, count int) (err error) {
+	span := eventlog.Span{Before: eventlog.MaxKey}
+	if b.page.Cursor != "" {
+		if span.Before, _, err = b.parseListCursor(b.page.Cursor); err != nil {
+			return err
+		}
+	}
+	list := timeline.List{Feed: poststore.NamedFeed(b.feed.Name)}
+	return b.Timelines.Read(ctx, list, span, count, func(page *timeline.Page) error {
+		next := page.Next
+		for i := range page.Items {
+			if b.isFull() {
+				next = page.Items[i-1].Key
+				break
+			}
+			b.add(&page.Items[i])
+		}
+		b.page.Cursor = ""
+		if next != 0 {
+			b.page.Cursor = b.listCursor(next, backward)
+		}
+		return nil
+	})
+}
+
+// add passes over a post that is not Bluesky's, or that the pins have shown.
+func (b *skeletonBuilder) add(item *timeline.Item) {
+	var p struct {
+		ID string `json:"id"`
+	}
+	if json.Unmarshal([]byte(item.Post), &p) != nil || !atproto.IsRecord(p.ID, atproto.Posts) ||
+		slices.Contains(b.feed.Pinned, p.ID) {
+		return
+	}
+	added := skeletonItem{Post: p.ID}
+	if repost := item.Reasons[0].RepostID; atproto.IsRecord(repost, atproto.Reposts) {
+		added.Reason = &skeletonReason{Type: "app.bsky.feed.defs#skeletonReasonRepost", Repost: repost}
+	}
+	b.page.Feed = append(b.page.Feed, added)
+}
