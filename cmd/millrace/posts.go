@@ -86,6 +86,7 @@ type tailCmd struct {
 	Follow      bool   `default:"true" negatable:"" help:"Wait for new events. Otherwise end with those so far."`
 	Partition   string `placeholder:"I/N" help:"Read only the I-th of N shares."`
 	Checkpoints bool   `help:"Print checkpoint events too."`
+	Highlight   bool   `help:"Add to each post where its rules matched."`
 }
 
 func (tailCmd) Help() string {
@@ -99,5 +100,6 @@ func (c *tailCmd) Run(ctx context.Context, t cli.Terminal) error {
 		Cursor:    c.Cursor,
 		NoFollow:  !c.Follow,
 		Partition: c.Partition,
+		Highlight: c.Highlight,
 	}, c.Checkpoints)
 }
