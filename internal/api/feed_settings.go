@@ -17,17 +17,19 @@ import (
 // feedRequest changes the settings that it names. It takes a reply's id, and ignores it, so that a reply can be sent
 // back.
 type feedRequest struct {
-	Private *bool         `json:"private,omitempty" doc:"Makes the posts that name it from now on visible only to its followers."`
-	Pinned  []string      `json:"pinned,omitempty" maxItems:"20" doc:"The ids of posts to show above the others, in order. An empty list unpins all."`
-	Bluesky blueskyChange `json:"bluesky,omitempty" doc:"Serves the feed to Bluesky, as one of its custom feeds. null ends that."`
-	ID      string        `json:"id,omitempty" readOnly:"true"`
+	Private  *bool         `json:"private,omitempty" doc:"Makes the posts that name it from now on visible only to its followers."`
+	Writable *bool         `json:"writable,omitempty" doc:"Lets any user post to it with their token, while it is not private."`
+	Pinned   []string      `json:"pinned,omitempty" maxItems:"20" doc:"The ids of posts to show above the others, in order. An empty list unpins all."`
+	Bluesky  blueskyChange `json:"bluesky,omitempty" doc:"Serves the feed to Bluesky, as one of its custom feeds. null ends that."`
+	ID       string        `json:"id,omitempty" readOnly:"true"`
 }
 
 type feedSettings struct {
-	ID      string       `json:"id"`
-	Private bool         `json:"private"`
-	Pinned  []string     `json:"pinned,omitempty" doc:"The ids of the posts that are shown above the others."`
-	Bluesky *blueskyFeed `json:"bluesky,omitempty" doc:"Set if the feed is served to Bluesky."`
+	ID       string       `json:"id"`
+	Private  bool         `json:"private"`
+	Writable bool         `json:"writable,omitempty"`
+	Pinned   []string     `json:"pinned,omitempty" doc:"The ids of the posts that are shown above the others."`
+	Bluesky  *blueskyFeed `json:"bluesky,omitempty" doc:"Set if the feed is served to Bluesky."`
 }
 
 type blueskyFeed struct {
@@ -95,6 +97,7 @@ func (r *feedRequest) appliedTo(f feeds.Feed) feeds.Feed {
 	if r.Private != nil {
 		f.Private = *r.Private
 	}
+	setIfGiven(&f.Writable, r.Writable)
 	if r.Pinned != nil {
 		f.Pinned = r.Pinned
 	}
@@ -107,7 +110,7 @@ func (r *feedRequest) appliedTo(f feeds.Feed) feeds.Feed {
 }
 
 func (s *Server) describeFeed(f feeds.Feed) feedSettings {
-	settings := feedSettings{ID: f.Name, Private: f.Private, Pinned: f.Pinned}
+	settings := feedSettings{ID: f.Name, Private: f.Private, Writable: f.Writable, Pinned: f.Pinned}
 	if g := f.Bluesky; g != nil {
 		settings.Bluesky = &blueskyFeed{
 			Name:      g.Name,

@@ -10,7 +10,6 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-json-experiment/json"
 
-	"github.com/millrace/millrace/internal/api/middleware"
 	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/auth"
@@ -33,7 +32,14 @@ func (s *Server) addPostRoutes() {
 		`The reply names any unknown fields in "ignored_fields".`
 	op.RequestBody = &huma.RequestBody{Required: true, Content: route.Content("application/json", s.sentPostSchema("author"))}
 	op.Responses = map[string]*huma.Response{"201": reply("The new post."), "200": reply("The same post was there already.")}
-	s.HandleRaw(route.Route{Operation: op, Scopes: route.Scopes(auth.Ingest), BodyLimit: input.MaxLineBytes}, s.createPost)
+	op.Parameters = []*huma.Param{route.Param("header", "Idempotency-Key", huma.TypeString,
+		"With a token, which cannot choose the id: a value that is new for each post, so that sending it again makes no second.")}
+	s.HandleRaw(route.Route{
+		Operation: op,
+		Scopes:    route.Scopes(auth.Ingest),
+		Token:     route.WritesOwn,
+		BodyLimit: input.MaxLineBytes,
+	}, s.createPost)
 
 	op = route.Operation("get-post", "GET /v1/posts/{id}", "Read a post")
 	op.Description = "A hidden post is 404, and a deleted one 410."
@@ -42,7 +48,8 @@ func (s *Server) addPostRoutes() {
 		route.Param("query", "viewer", huma.TypeString,
 			"404 unless this user may see the post, or if it is empty, anyone. Without it, any post is given.")}
 	op.Responses = map[string]*huma.Response{"200": reply("The post. Its ETag is its version.")}
-	s.HandleRaw(route.Route{Operation: op, Scopes: route.Scopes(auth.Ingest, auth.Timelines)}, withPostID(s.getPost))
+	rt := route.Route{Operation: op, Scopes: route.Scopes(auth.Ingest, auth.Timelines), Token: route.ReadsAsViewer}
+	s.HandleRaw(rt, withPostID(s.getPost))
 
 	op = route.Operation("edit-post", "PATCH /v1/posts/{id}", "Edit, hide or unhide a post")
 	op.Description = "A JSON merge patch. An edit raises the version; hiding does not."
@@ -55,14 +62,16 @@ func (s *Server) addPostRoutes() {
 	s.HandleRaw(route.Route{
 		Operation: op,
 		Scopes:    route.Scopes(auth.Ingest),
+		Token:     route.WritesOwn,
 		BodyLimit: input.MaxLineBytes,
 	}, withPostID(s.editPost))
 
 	op = route.Operation("delete-post", "DELETE /v1/posts/{id}", "Delete a post for good")
-	op.Description = "The id need not be known: a post that arrives under it later is dropped."
+	op.Description = "The id need not be known: a post that arrives under it later is dropped. " +
+		"With a token, it must be that of one of the user's posts."
 	op.Parameters = []*huma.Param{id}
 	op.Responses = map[string]*huma.Response{"204": {Description: "No route will serve the post again."}}
-	s.HandleRaw(route.Route{Operation: op, Scopes: route.Scopes(auth.Ingest)}, withPostID(s.deletePost))
+	s.HandleRaw(route.Route{Operation: op, Scopes: route.Scopes(auth.Ingest), Token: route.WritesOwn}, withPostID(s.deletePost))
 }
 
 type postHandler func(w http.ResponseWriter, r *http.Request, id string) error
@@ -73,12 +82,16 @@ func withPostID(handler postHandler) func(http.ResponseWriter, *http.Request) er
 		if err := input.CheckID("the id", id); err != nil {
 			return fault.New(fault.Invalid, "invalid_request", "No post can have that id: %v.", err)
 		}
-		return handler(w, r, id)
+		return asSeenByToken(r.Context(), handler(w, r, id))
 	}
 }
 
 func (s *Server) createPost(w http.ResponseWriter, r *http.Request) error {
-	created, err := s.Intake.Create(r.Context(), middleware.BodyOf(r))
+	body, err := s.newPostBody(r)
+	if err != nil {
+		return err
+	}
+	created, err := s.Intake.Create(r.Context(), body)
 	if err != nil {
 		return err
 	}
@@ -114,11 +127,15 @@ func (s *Server) getPost(w http.ResponseWriter, r *http.Request, id string) erro
 }
 
 func (s *Server) editPost(w http.ResponseWriter, r *http.Request, id string) error {
-	ignored, err := native.IgnoredInPatch(middleware.BodyOf(r))
+	body, err := s.editBody(r, id)
+	if err != nil {
+		return err
+	}
+	ignored, err := native.IgnoredInPatch(body)
 	if err != nil {
 		return input.Refusal("invalid_post", err)
 	}
-	stored, hidden, err := s.Intake.Edit(r.Context(), id, middleware.BodyOf(r), func(version int) bool {
+	stored, hidden, err := s.Intake.Edit(r.Context(), id, body, func(version int) bool {
 		return ifMatch(r, version)
 	})
 	if err != nil {
@@ -138,7 +155,10 @@ func ifMatch(r *http.Request, version int) bool {
 }
 
 func (s *Server) deletePost(w http.ResponseWriter, r *http.Request, id string) error {
-	err := s.Intake.Delete(r.Context(), id)
+	needed, err := s.mayDelete(r.Context(), id)
+	if needed {
+		err = s.Intake.Delete(r.Context(), id)
+	}
 	if err == nil {
 		w.WriteHeader(http.StatusNoContent)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/millrace/millrace/internal/api/middleware"
@@ -17,6 +18,7 @@ import (
 type tokenRequest struct {
 	Seconds  int               `json:"ttl_seconds,omitempty" minimum:"1" maximum:"31536000" doc:"The default is an hour."`
 	Scopes   []auth.TokenScope `json:"scopes,omitempty" enum:"read,write" minItems:"1" maxItems:"2" doc:"read opens all that the user may see, and write what they do in their own name. Without any, the token reads only their own timelines and spotlight."`
+	Feeds    []string          `json:"feeds,omitempty" maxItems:"50" doc:"Open feeds that the token may post to, beside the writable ones and the private ones that its user is a member of. Their names may have 2,000 bytes together."`
 	Comments bool              `json:"comments,omitempty" doc:"Also lets the token send the user's comments."`
 }
 
@@ -32,10 +34,22 @@ type tokenReply struct {
 }
 
 func (s *Server) addTokenRoutes() {
+	s.CheckUser = s.Users.CheckNotErased
 	allowed := route.Scopes(auth.Timelines, auth.Spotlight)
 	op := route.Operation("create-token", "POST "+userPath+"/tokens", "Make a token for a user's browser")
 	op.DefaultStatus = http.StatusCreated
 	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed, BodyLimit: route.SmallBody}, s.createToken)
+
+	op = route.Operation("revoke-tokens", "DELETE "+userPath+"/tokens", "Revoke all of a user's tokens")
+	op.Description = "Their open requests end. Tokens that are made afterwards are valid."
+	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed}, s.revokeTokens)
+}
+
+func (s *Server) revokeTokens(ctx context.Context, in *UserID) (*struct{}, error) {
+	if err := route.CheckID(in.User); err != nil {
+		return nil, err
+	}
+	return nil, s.Keys.RevokeTokens(ctx, in.User)
 }
 
 func (s *Server) createToken(ctx context.Context, in *tokenInput) (*reply[tokenReply], error) {
@@ -44,16 +58,30 @@ func (s *Server) createToken(ctx context.Context, in *tokenInput) (*reply[tokenR
 	}
 	request := cmp.Or(in.Body, new(tokenRequest))
 	maker := middleware.KeyOf(ctx)
-	if err := request.checkWithin(maker); err != nil {
+	if err := cmp.Or(request.checkFeeds(), request.checkWithin(maker)); err != nil {
 		return nil, err
 	}
 	token, expires, err := s.Keys.NewToken(maker, auth.TokenGrant{
 		User:     in.User,
 		Life:     cmp.Or(time.Duration(request.Seconds)*time.Second, time.Hour),
 		Scopes:   request.Scopes,
+		Feeds:    request.Feeds,
 		Comments: request.Comments,
 	})
 	return &reply[tokenReply]{tokenReply{Token: token, Scopes: request.Scopes, ExpiresAt: expires}}, err
+}
+
+// maxTokenFeedBytes keeps a token short enough for the headers that proxies pass.
+const maxTokenFeedBytes = 2000
+
+func (t *tokenRequest) checkFeeds() error {
+	switch {
+	case len(t.Feeds) > 0 && !slices.Contains(t.Scopes, auth.Write):
+		return fault.New(fault.Invalid, "invalid_request", `"feeds" would have no effect without the scope "write". Add that.`)
+	case len(strings.Join(t.Feeds, "")) > maxTokenFeedBytes:
+		return fault.New(fault.Invalid, "invalid_request", `The names in "feeds" may have 2,000 bytes together.`)
+	}
+	return route.CheckID(t.Feeds...)
 }
 
 // checkWithin refuses a token that would do more than the key that makes it.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/millrace/millrace/internal/api/middleware"
 	"github.com/millrace/millrace/internal/api/respond"
 	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/api/router"
@@ -39,7 +38,7 @@ func (s *Server) addUserRoutes() {
 	op = route.Operation("put-user", "PUT "+userPath, "Replace a user's profile")
 	s.addProfileWrite(op, "application/json")
 
-	op = route.Operation("edit-user", "PATCH "+userPath, "Change a user's profile, or hide or unhide them")
+	op = route.Operation("edit-user", "PATCH "+userPath, "Change a user's profile, hide them, or make them private")
 	s.addProfileWrite(op, "application/merge-patch+json")
 
 	op = route.Operation("erase-user", "DELETE "+userPath, "Erase a user and all that they wrote, for good")
@@ -62,30 +61,39 @@ func (s *Server) getUser(ctx context.Context, in *UserID) (*reply[wire.User], er
 func (s *Server) addProfileWrite(op huma.Operation, mediaType string) {
 	stored := s.OpenAPI().Components.Schemas.SchemaFromRef(router.SchemaOf[wire.User](s.Router).Ref)
 	op.Description = `The profile is laid over the author of each of their posts when it is read. ` +
-		`Without "hidden", that stays as it is.`
+		`Without "hidden" or "private", that stays as it is. A token sets neither "hidden", "verified" nor counts.`
 	op.Parameters = []*huma.Param{userParam()}
 	op.RequestBody = &huma.RequestBody{
 		Required: true,
 		Content:  route.Content(mediaType, &huma.Schema{Type: huma.TypeObject, Properties: stored.Properties}),
 	}
 	op.Responses = map[string]*huma.Response{"200": route.JSONReply("The profile.", router.SchemaOf[writtenUser](s.Router))}
-	rt := route.Route{Operation: op, Scopes: route.Scopes(auth.Timelines), BodyLimit: native.MaxProfileBytes}
+	rt := route.Route{
+		Operation: op,
+		Scopes:    route.Scopes(auth.Timelines),
+		Token:     route.WritesOwn,
+		BodyLimit: native.MaxProfileBytes,
+	}
 	s.HandleRaw(rt, func(w http.ResponseWriter, r *http.Request) error {
 		id, err := route.PathID(r, "user")
 		if err != nil {
 			return err
 		}
-		ignored, err := native.IgnoredInProfile(middleware.BodyOf(r))
+		body, replace, err := s.profileChange(r, id)
+		if err != nil {
+			return err
+		}
+		ignored, err := native.IgnoredInProfile(body)
 		if err != nil {
 			return input.Refusal("invalid_profile", err)
 		}
 		// Update reports a body that cannot be read.
-		if patch, err := native.ParseProfilePatch(middleware.BodyOf(r)); err == nil && patch.Hidden != nil && *patch.Hidden {
+		if patch, err := native.ParseProfilePatch(body); err == nil && patch.Hidden != nil && *patch.Hidden {
 			if err := s.Intake.KeepHidden(r.Context(), eventlog.UserHidden, id); err != nil {
 				return err
 			}
 		}
-		user, err := s.Users.Update(r.Context(), id, middleware.BodyOf(r), r.Method == http.MethodPut)
+		user, err := s.Users.Update(r.Context(), id, body, replace)
 		if err == nil {
 			respond.JSON(w, writtenUser{wire.User(user), ignored})
 		}
@@ -100,6 +108,9 @@ func (s *Server) eraseUser(ctx context.Context, in *UserID) (*struct{ Status int
 	authors, err := s.Users.Authors(ctx, in.User)
 	if err == nil {
 		err = s.Users.Erase(ctx, in.User)
+	}
+	if err == nil {
+		err = s.Keys.ForgetUser(ctx, in.User)
 	}
 	if key := s.Keys.OfDeveloper(in.User); err == nil && key != nil {
 		err = s.Keys.Revoke(ctx, key.ID)

@@ -43,10 +43,15 @@ type Key struct {
 	Expires time.Time
 	// TokenScopes are a token's own, which narrow those of its key.
 	TokenScopes []TokenScope
+	// TokenFeeds are open feeds that the token may post to.
+	TokenFeeds []string
 	// MayComment is set for a token that may send its user's comments.
 	MayComment bool
 
 	hash hash
+	// generation is the one of generations in which a token was made.
+	generation  int64
+	generations *generations
 	// These are shared by every version of the key, and by its tokens.
 	watchers *watchers
 	requests *lease

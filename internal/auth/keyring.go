@@ -25,9 +25,13 @@ type Keyring struct {
 	db          *sqldb.DB
 	now         func() time.Time
 	tokenSecret []byte
+	generations generations
+	userWrites  userWrites
 
 	// changed brings memory up to a change in the database.
 	changed func(ctx context.Context, id string) error
+	// revoked is likewise for a user's tokens.
+	revoked func(ctx context.Context, user string) error
 	// refreshing keeps an older load from undoing a newer one.
 	refreshing sync.Mutex
 	// granting keeps a developer from getting two keys at once.
@@ -48,11 +52,16 @@ func NewSecret() string { return "mr_" + strings.ToLower(rand.Text()) }
 func Open(ctx context.Context, db *sqldb.DB, adminSecret string, now func() time.Time) (*Keyring, error) {
 	r := &Keyring{db: db, now: now, byHash: map[hash]*Key{}, byID: map[string]*Key{}}
 	r.changed = r.Refresh
+	r.revoked = r.RefreshRevocations
+	r.userWrites = newUserWrites()
 	r.put(&Key{ID: adminID, Name: adminID, Scopes: []Scope{Admin}, hash: sha256.Sum256([]byte(adminSecret))})
 	if err := r.upgrade(ctx); err != nil {
 		return nil, err
 	}
 	if err := r.Refresh(ctx, ""); err != nil {
+		return nil, err
+	}
+	if err := r.RefreshRevocations(ctx, ""); err != nil {
 		return nil, err
 	}
 	return r, r.openTokenSecret(ctx)

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// QuotaWindow is the period of every quota. It is counted from its first use.
+	// QuotaWindow is the period of a key's quotas. It is counted from its first use.
 	QuotaWindow = 24 * time.Hour
 	// defaultDailyBytes is enough to replace the most rules that a tied key may have several times a day.
 	defaultDailyBytes = 64 << 20
@@ -31,21 +31,29 @@ type Quota struct {
 // usage is a row of the table of quotas.
 type usage struct {
 	startedMs, used int64
+	window          time.Duration
 }
 
-func (u usage) ends() time.Time { return time.UnixMilli(u.startedMs).Add(QuotaWindow) }
+func (u usage) ends() time.Time { return time.UnixMilli(u.startedMs).Add(u.window) }
 
 func (u usage) quota(limit int64, now time.Time, refused bool) Quota {
-	reset := min(u.ends().Sub(now.Truncate(time.Millisecond)), QuotaWindow)
+	reset := min(u.ends().Sub(now.Truncate(time.Millisecond)), u.window)
 	return Quota{Limit: limit, Left: max(0, limit-u.used), Reset: reset, Refused: refused}
 }
 
 // spend adds to what a subject has used, unless that has reached the limit. It is one statement, and so exact however
 // many run at once, on any node.
 func (r *Keyring) spend(ctx context.Context, subject string, amount, limit int64) (_ usage, refused bool, _ error) {
+	return r.spendWithin(ctx, QuotaWindow, subject, amount, limit)
+}
+
+// spendWithin is spend for a window of any length.
+func (r *Keyring) spendWithin(
+	ctx context.Context, window time.Duration, subject string, amount, limit int64,
+) (_ usage, refused bool, _ error) {
 	now := r.now().UnixMilli()
-	expired := now - QuotaWindow.Milliseconds()
-	u := usage{startedMs: now}
+	expired := now - window.Milliseconds()
+	u := usage{startedMs: now, window: window}
 	// A key that is over its limit must not cost a write.
 	err := r.db.Reader.QueryRowContext(ctx, `SELECT started_ms, used FROM quotas WHERE subject = $1 AND started_ms > $2`,
 		subject, expired).Scan(&u.startedMs, &u.used)
@@ -71,13 +79,15 @@ func (r *Keyring) spend(ctx context.Context, subject string, amount, limit int64
 	return u, false, nil
 }
 
+func relayCallsOf(user string) string { return "token " + user }
+
 // SpendRelayCall counts a call to the comment relay. That has a limit by default, and one for each user of tokens.
 func (r *Keyring) SpendRelayCall(ctx context.Context, key *Key) (Quota, error) {
 	subject := key.Sender()
 	limit := int64(cmp.Or(key.DailyLimit, defaultRelayCalls))
 	switch {
 	case key.User != "":
-		subject = "token " + key.User
+		subject = relayCallsOf(key.User)
 		limit = defaultRelayCalls
 	case key.DailyLimit == 0 && key.Allows(Partner):
 		return Quota{}, nil
@@ -87,7 +97,7 @@ func (r *Keyring) SpendRelayCall(ctx context.Context, key *Key) (Quota, error) {
 }
 
 // lease is requests that this process has counted in the database ahead of their coming, so that a busy key does not
-// cost a write for each. A restart loses what is spare, which is under 1% of both what is used and what is left.
+// cost a write for each. A restart loses what is spare, which for a key is under 1% of both what is used and what is left.
 type lease struct {
 	mu    sync.Mutex
 	usage usage
@@ -118,7 +128,7 @@ func (r *Keyring) SpendRequest(ctx context.Context, key *Key) (Quota, error) {
 	if !refused {
 		l.spare--
 	}
-	return usage{l.usage.startedMs, l.usage.used - l.spare}.quota(limit, r.now(), refused), nil
+	return usage{l.usage.startedMs, l.usage.used - l.spare, QuotaWindow}.quota(limit, r.now(), refused), nil
 }
 
 // SpendBytes counts what a tied key is about to add to the log. The addition that crosses the limit still goes

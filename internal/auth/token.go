@@ -27,6 +27,8 @@ type TokenGrant struct {
 	User   string
 	Life   time.Duration
 	Scopes []TokenScope
+	// Feeds are open feeds that it may post to.
+	Feeds []string
 	// Comments lets it send the user's comments through the relay.
 	Comments bool
 }
@@ -35,9 +37,11 @@ type TokenGrant struct {
 // view. It names the key that made it, and is valid only where and while that key is.
 type claims struct {
 	jwt.RegisteredClaims
-	Version  int          `json:"v"`
-	Comments bool         `json:"comments,omitempty"`
-	Scopes   []TokenScope `json:"scopes,omitempty"`
+	Version    int          `json:"v"`
+	Comments   bool         `json:"comments,omitempty"`
+	Scopes     []TokenScope `json:"scopes,omitempty"`
+	Feeds      []string     `json:"feeds,omitempty"`
+	Generation int64        `json:"gen,omitempty"`
 }
 
 const tokenVersion = 1
@@ -71,6 +75,8 @@ func (r *Keyring) NewToken(maker *Key, grant TokenGrant) (token string, expires 
 		Version:          tokenVersion,
 		Comments:         grant.Comments,
 		Scopes:           grant.Scopes,
+		Feeds:            grant.Feeds,
+		Generation:       r.generations.of(grant.User),
 	}
 	token, err = jwt.NewWithClaims(jwt.SigningMethodHS256, c).SignedString(r.signingKey(maker))
 	return token, expires, err
@@ -94,7 +100,13 @@ func (r *Keyring) FindToken(token string) (*Key, error) {
 		return nil, fault.New(fault.Unauthenticated, "key_invalid",
 			"That token is not valid, or the key that made it has been revoked. Ask the app for another.")
 	}
+	if c.Generation < r.generations.of(c.Subject) {
+		return nil, TokenRevoked()
+	}
 	key := *maker
+	key.generation = c.Generation
+	key.generations = &r.generations
+	key.TokenFeeds = c.Feeds
 	key.User = c.Subject
 	key.Expires = c.ExpiresAt.Time
 	key.TokenScopes = c.Scopes
@@ -105,4 +117,9 @@ func (r *Keyring) FindToken(token string) (*Key, error) {
 // TokenExpired is the refusal of a token whose time is up.
 func TokenExpired() error {
 	return fault.New(fault.Unauthenticated, "token_expired", "That token has expired. Ask the app for another.")
+}
+
+// TokenRevoked is the refusal of a token that was made before its user's were revoked.
+func TokenRevoked() error {
+	return fault.New(fault.Unauthenticated, "token_revoked", "That token has been revoked. Ask the app for another.")
 }

@@ -105,6 +105,8 @@ func (u *userImport) eventsOf(ctx context.Context, line *native.UserLine) ([]*ev
 			return nil, nil
 		}
 		e = feeds.Declaration(line.Feed, true)
+	case native.WritableFeedLine:
+		return feeds.Declarations(feeds.Feed{}, feeds.Feed{Name: line.Feed, Writable: true}), nil
 	case native.FeedDisplayLine:
 		before := u.feeds.Get(line.Feed)
 		after := before

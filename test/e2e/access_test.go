@@ -25,8 +25,8 @@ var access = map[string]string{
 	"GET /healthz": "anyone", "GET /readyz": "anyone", "GET /openapi.json": "anyone", "GET /v1/spotlight/widget.js": "anyone",
 	"GET /metrics": "metrics", "GET /v1/stats": "metrics", "GET /debug/pprof/{profile}": "admin",
 	"POST /v1/keys": "admin", "GET /v1/keys": "admin", "DELETE /v1/keys/{id}": "admin",
-	"POST /v1/posts": "ingest", "POST /v1/ingest": "ingest", "GET /v1/posts/{id}": "ingest timelines",
-	"PATCH /v1/posts/{id}": "ingest", "DELETE /v1/posts/{id}": "ingest",
+	"POST /v1/posts": "ingest user:write", "POST /v1/ingest": "ingest", "GET /v1/posts/{id}": "ingest timelines user:viewer",
+	"PATCH /v1/posts/{id}": "ingest user:write", "DELETE /v1/posts/{id}": "ingest user:write",
 	"GET /v1/sources": "admin", "POST /v1/sources": "admin", "PUT /v1/sources/{name}": "admin",
 	"GET /v1/sources/{name}": "admin", "DELETE /v1/sources/{name}": "admin",
 	"GET /v1/streams": "streams", "POST /v1/rules/explain": "streams",
@@ -57,7 +57,7 @@ var access = map[string]string{
 	"GET /v1/feeds/{id}": "timelines user:viewer", "GET /v1/feeds/{id}/followers": "timelines user:viewer",
 	"PUT /v1/feeds/{id}": "timelines", "DELETE /v1/feeds/{id}": "timelines", "DELETE /v1/feeds/{id}/items/{post}": "timelines",
 	"POST /v1/feeds/{id}/secret": "timelines", "DELETE /v1/feeds/{id}/secret": "timelines",
-	"GET /v1/users/{user}": "timelines", "PUT /v1/users/{user}": "timelines", "PATCH /v1/users/{user}": "timelines",
+	"GET /v1/users/{user}": "timelines", "PUT /v1/users/{user}": "timelines user:write", "PATCH /v1/users/{user}": "timelines user:write",
 	"DELETE /v1/users/{user}":      "timelines",
 	"POST /v1/users/{user}/tokens": "timelines spotlight", "POST /v1/follows": "timelines",
 	"GET /v1/users/{user}/following": "timelines user:viewer", "GET /v1/users/{user}/followers": "timelines user:viewer",
@@ -80,8 +80,12 @@ func everyRoute() map[string]string {
 	return all
 }
 
-// requestTo fills in a route's path. Whatever it names is called "theirs".
+// requestTo fills in a route's path. Whatever it names is called "theirs", but for a user whose tokens are to be revoked
+// or who is to be erased, since the tokens of "theirs" are in use.
 func requestTo(route string) string {
+	if route == "DELETE /v1/users/{user}/tokens" || route == "DELETE /v1/users/{user}" {
+		return strings.Replace(route, "{user}", "another", 1)
+	}
 	return regexp.MustCompile(`\{\w+\}`).ReplaceAllString(strings.Replace(route, "{format}", "json", 1), "theirs")
 }
 

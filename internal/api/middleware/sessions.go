@@ -68,6 +68,7 @@ func (s *Sessions) begin(request context.Context, writes bool) (context.Context,
 			cancel(err)
 		}
 	})
+	stopToken := KeyOf(ctx).WatchToken(func() { cancel(auth.TokenRevoked()) })
 	stopExpiry := func() bool { return false }
 	if expires := KeyOf(ctx).Expires; !expires.IsZero() {
 		stopExpiry = time.AfterFunc(expires.Sub(s.now()), func() { cancel(auth.TokenExpired()) }).Stop
@@ -76,6 +77,7 @@ func (s *Sessions) begin(request context.Context, writes bool) (context.Context,
 		stopExpiry()
 		stopDrain()
 		stopKey()
+		stopToken()
 		cancel(nil)
 	}
 }

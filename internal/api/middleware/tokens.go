@@ -1,9 +1,11 @@
 package middleware
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 
 	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/auth"
@@ -49,14 +51,39 @@ func isAbout(user string, r *http.Request) bool {
 	return viewer == "" || viewer == user
 }
 
-// FixViewer names the user of a token with scopes as the request's viewer, so that no handler can take such a request
-// for the app's own. The request must be the copy that [Authorize] returned.
-func FixViewer(r *http.Request) {
-	key := keyIn(r.Context())
-	if key == nil || !key.IsScopedToken() {
-		return
+// ScopedUser returns the user of a request that came with a token that has scopes, or nothing.
+func ScopedUser(r *http.Request) string {
+	if key := keyIn(r.Context()); key != nil && key.IsScopedToken() {
+		return key.User
 	}
+	return ""
+}
+
+// FixViewer names a token's user as the request's viewer, so that no handler can take the request for the app's own.
+// The request must be the copy that [Authorize] returned.
+func FixViewer(r *http.Request, user string) {
 	address := *r.URL
-	address.RawQuery = "viewer=" + url.QueryEscape(key.User) + "&" + address.RawQuery
+	address.RawQuery = "viewer=" + url.QueryEscape(user) + "&" + address.RawQuery
 	r.URL = &address
+}
+
+// ChargeUser counts a token's write against its user's limit.
+func ChargeUser(keys *auth.Keyring, rt *route.Route, w http.ResponseWriter, r *http.Request) error {
+	if rt.Token != route.WritesOwn || ScopedUser(r) == "" {
+		return nil
+	}
+	quota, err := keys.SpendUserWrite(r.Context(), ScopedUser(r))
+	if err != nil {
+		return err
+	}
+	seconds := secondsToReset(quota)
+	header := w.Header()
+	header["RateLimit-Policy"] = []string{fmt.Sprintf(`"user";q=%d;w=%.0f`, quota.Limit, auth.UserWriteWindow.Seconds())}
+	header["RateLimit"] = []string{fmt.Sprintf(`"user";r=%d;t=%d`, quota.Left, seconds)}
+	if !quota.Refused {
+		return nil
+	}
+	header.Set("Retry-After", strconv.Itoa(seconds))
+	return fault.New(fault.Busy, "rate_limited", "A user may make %d changes a minute. Try again in %d seconds.",
+		quota.Limit, seconds)
 }

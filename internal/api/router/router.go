@@ -39,6 +39,8 @@ type Router struct {
 	Sessions *middleware.Sessions
 	Bodies   *middleware.Bodies
 	Metrics  *middleware.Metrics
+	// CheckUser refuses the user of a token, if they were erased. Whatever adds the route that makes tokens sets it.
+	CheckUser func(ctx context.Context, user string) error
 
 	config    Config
 	customers middleware.Customers
@@ -163,10 +165,18 @@ func (s *Router) serve(rt *route.Route, handler http.HandlerFunc, w *middleware.
 	if err := middleware.CheckQuery(rt, r.URL.RawQuery); err != nil {
 		return err
 	}
-	middleware.FixViewer(r)
+	if user := middleware.ScopedUser(r); user != "" {
+		if err := s.CheckUser(r.Context(), user); err != nil {
+			return err
+		}
+		middleware.FixViewer(r, user)
+	}
 	// Many routes write straight to SQL, which on a full disk takes a small write or not, by chance.
 	if s.config.DiskSpace() == eventlog.DiskFull && rt.NeedsRoom() {
 		return eventlog.NoSpace()
+	}
+	if err := middleware.ChargeUser(s.config.Keys, rt, w, r); err != nil {
+		return err
 	}
 	leave, err := s.customers.Admit(r)
 	if err != nil {

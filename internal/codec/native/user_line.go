@@ -18,19 +18,20 @@ type LineType string
 
 // The types of line, in the order of an export.
 const (
-	PrivateFeedLine LineType = "private_feed"
-	FeedDisplayLine LineType = "feed_display"
-	FeedRemovalLine LineType = "feed_removal"
-	HandleLine      LineType = "handle"
-	ProfileLine     LineType = "profile"
-	IdentityLine    LineType = "identity"
-	MuteLine        LineType = "mute"
-	BlockLine       LineType = "block"
-	PrivateUserLine LineType = "private_user"
-	HiddenUserLine  LineType = "hidden_user"
-	ErasedUserLine  LineType = "erased_user"
-	HiddenPostLine  LineType = "hidden_post"
-	DeletedPostLine LineType = "deleted_post"
+	PrivateFeedLine  LineType = "private_feed"
+	WritableFeedLine LineType = "writable_feed"
+	FeedDisplayLine  LineType = "feed_display"
+	FeedRemovalLine  LineType = "feed_removal"
+	HandleLine       LineType = "handle"
+	ProfileLine      LineType = "profile"
+	IdentityLine     LineType = "identity"
+	MuteLine         LineType = "mute"
+	BlockLine        LineType = "block"
+	PrivateUserLine  LineType = "private_user"
+	HiddenUserLine   LineType = "hidden_user"
+	ErasedUserLine   LineType = "erased_user"
+	HiddenPostLine   LineType = "hidden_post"
+	DeletedPostLine  LineType = "deleted_post"
 	// These three hold what another network has said of a user or a post.
 	AccountLabelsLine LineType = "account_labels"
 	GeoScrubLine      LineType = "geo_scrub"
@@ -149,7 +150,7 @@ func (l *UserLine) lacks() string {
 	var complete bool
 	var needs string
 	switch l.Type {
-	case PrivateFeedLine, FeedDisplayLine:
+	case PrivateFeedLine, WritableFeedLine, FeedDisplayLine:
 		complete, needs = l.Feed != "", `"feed"`
 	case FeedRemovalLine:
 		complete, needs = l.Feed != "" && l.Post != "", `"feed" and "post"`

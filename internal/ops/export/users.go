@@ -86,6 +86,11 @@ func (w *userWriter) writeFeed(f feeds.Feed) error {
 			return err
 		}
 	}
+	if f.Writable {
+		if err := w.write(native.UserLine{Type: native.WritableFeedLine, Feed: f.Name}); err != nil {
+			return err
+		}
+	}
 	if len(line.Pinned) == 0 && line.Bluesky == nil {
 		return nil
 	}

@@ -39,6 +39,8 @@ const (
 	remove
 	pin
 	publish
+	makeWritable
+	makeUnwritable
 )
 
 const changeVersion = 1
@@ -75,7 +77,7 @@ func decodeChange(e *eventlog.Event) (change, error) {
 		c.pinned = append(c.pinned, r.Text())
 	}
 	err := r.Err()
-	if err == nil && (stored < uint64(makePrivate) || stored > uint64(publish)) {
+	if err == nil && (stored < uint64(makePrivate) || stored > uint64(makeUnwritable)) {
 		err = pack.ErrDamaged
 	}
 	if err != nil {
@@ -100,6 +102,13 @@ func Declarations(before, after Feed) (events []*eventlog.Event) {
 	if before.Private != after.Private {
 		events = append(events, Declaration(after.Name, after.Private))
 	}
+	if before.Writable != after.Writable {
+		c := change{action: makeUnwritable, Removal: feed}
+		if after.Writable {
+			c.action = makeWritable
+		}
+		events = append(events, c.event(Declared))
+	}
 	if !slices.Equal(before.Pinned, after.Pinned) {
 		events = append(events, change{action: pin, Removal: feed, pinned: after.Pinned}.event(Declared))
 	}
@@ -116,6 +125,8 @@ const savePrivate = `INSERT INTO feeds (name, private, floor_key) VALUES ($1, $2
 func (s *Store) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) (projection.Invalidations, error) {
 	var stale projection.Invalidations
 	declarations := tx.Each(savePrivate, 2)
+	writables := tx.Each(`INSERT INTO feeds (name, private, floor_key, writable) VALUES ($1, 0, 0, $2)
+		ON CONFLICT (name) DO UPDATE SET writable = excluded.writable`, 2)
 	floors := tx.Each(`INSERT INTO feeds (name, private, floor_key) VALUES ($1, 0, $2)
 		ON CONFLICT (name) DO UPDATE SET floor_key = excluded.floor_key`, 2)
 	pins := tx.Each(`INSERT INTO feeds (name, private, floor_key, pinned) VALUES ($1, 0, 0, $2)
@@ -135,6 +146,8 @@ func (s *Store) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame
 			pins.Add(ctx, c.Feed, sqldb.JSON(&c.pinned))
 		case publish:
 			generators.Add(ctx, c.Feed, sqldb.JSON(&c.generator))
+		case makeWritable, makeUnwritable:
+			writables.Add(ctx, c.Feed, sqldb.Bit(c.action == makeWritable))
 		case empty:
 			floors.Add(ctx, c.Feed, int64(e.Key))
 		case remove:
@@ -142,5 +155,5 @@ func (s *Store) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame
 			stale.Add(poststore.PostsTopic, c.Post)
 		}
 	}
-	return stale, sqldb.Flush(ctx, declarations, floors, pins, generators, removals)
+	return stale, sqldb.Flush(ctx, declarations, writables, floors, pins, generators, removals)
 }

@@ -30,6 +30,8 @@ type Feed struct {
 	Name string
 	// Private makes the posts that name it followers-only, and its followers their audience.
 	Private bool
+	// Writable lets any user post to it with their token, unless it is private.
+	Writable bool
 	// Floor is the key of the event that last emptied it, or zero.
 	Floor eventlog.SortKey
 	// Pinned are the ids of posts to show above the others. Neither it nor Bluesky is ever changed in place.
@@ -37,7 +39,9 @@ type Feed struct {
 	Bluesky *Generator
 }
 
-func (f Feed) hasSettings() bool { return f.Private || len(f.Pinned) > 0 || f.Bluesky != nil }
+func (f Feed) hasSettings() bool {
+	return f.Private || f.Writable || len(f.Pinned) > 0 || f.Bluesky != nil
+}
 
 // Backdated returns the index of the posts that have come in since the feed was emptied, with keys below its floor.
 func (f Feed) Backdated() poststore.Feed { return poststore.BackdatedFeed(f.Name, f.Floor) }
@@ -64,11 +68,11 @@ func Open(ctx context.Context, db *sqldb.DB) (*Store, error) {
 	err := sqldb.EachRow(ctx, db.Reader, func(rows *sql.Rows) error {
 		var f Feed
 		var pinned, bluesky []byte
-		err := rows.Scan(&f.Name, &f.Private, &f.Floor, &pinned, &bluesky)
+		err := rows.Scan(&f.Name, &f.Private, &f.Writable, &f.Floor, &pinned, &bluesky)
 		err = cmp.Or(err, json.Unmarshal(pinned, &f.Pinned), json.Unmarshal(bluesky, &f.Bluesky))
 		s.set(f)
 		return err
-	}, `SELECT name, private, floor_key, pinned, bluesky FROM feeds`)
+	}, `SELECT name, private, writable, floor_key, pinned, bluesky FROM feeds`)
 	if err != nil {
 		return nil, fmt.Errorf("loading feeds: %w", err)
 	}
@@ -130,6 +134,8 @@ func (s *Store) Observe(frame *eventlog.Frame) {
 			f.Pinned = c.pinned
 		case publish:
 			f.Bluesky = c.generator
+		case makeWritable, makeUnwritable:
+			f.Writable = c.action == makeWritable
 		case empty:
 			f.Floor = max(f.Floor, e.Key)
 		case remove:
