@@ -46,7 +46,7 @@ func Path(segments ...string) string {
 // Do sends a request to a path, which may have a query. The caller closes the reply's body.
 // Any reply but a success becomes a [*Problem].
 func (c Client) Do(ctx context.Context, method, path string, body io.Reader) (*http.Response, error) {
-	return c.do(ctx, method, path, jsonType, body)
+	return c.do(ctx, method, path, http.Header{"Content-Type": {jsonType}}, body)
 }
 
 const (
@@ -54,7 +54,7 @@ const (
 	formType = "application/x-www-form-urlencoded"
 )
 
-func (c Client) do(ctx context.Context, method, path, contentType string, body io.Reader) (*http.Response, error) {
+func (c Client) do(ctx context.Context, method, path string, header http.Header, body io.Reader) (*http.Response, error) {
 	base := strings.TrimSuffix(c.URL, "/")
 	if !strings.Contains(base, "://") {
 		base = "http://" + base
@@ -63,8 +63,8 @@ func (c Client) do(ctx context.Context, method, path, contentType string, body i
 	if err != nil {
 		return nil, err
 	}
+	request.Header = header
 	request.Header.Set("Authorization", "Bearer "+c.Key)
-	request.Header.Set("Content-Type", contentType)
 	// A redirect can turn a write into a GET, whose success would pass for the write's.
 	direct := *cmp.Or(c.HTTP, http.DefaultClient)
 	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
@@ -83,21 +83,28 @@ func (c Client) do(ctx context.Context, method, path, contentType string, body i
 // Call sends a request to any route, and decodes its JSON reply. A reply without a body gives the zero value.
 // A nil body sends none, a []byte is sent as it is, [url.Values] as a form, and any other value as JSON.
 func Call[Reply any](ctx context.Context, c Client, method, path string, body any) (reply Reply, err error) {
-	contentType := jsonType
+	return call[Reply](ctx, c, method, path, http.Header{}, body)
+}
+
+// call is Call with further headers.
+func call[Reply any](
+	ctx context.Context, c Client, method, path string, header http.Header, body any,
+) (reply Reply, err error) {
+	header.Set("Content-Type", jsonType)
 	var encoded []byte
 	switch body := body.(type) {
 	case nil:
 	case []byte:
 		encoded = body
 	case url.Values:
-		contentType = formType
+		header.Set("Content-Type", formType)
 		encoded = []byte(body.Encode())
 	default:
 		if encoded, err = json.Marshal(body); err != nil {
 			return reply, fmt.Errorf("encoding the request: %w", err)
 		}
 	}
-	response, err := c.do(ctx, method, path, contentType, bytes.NewReader(encoded))
+	response, err := c.do(ctx, method, path, header, bytes.NewReader(encoded))
 	if err != nil {
 		return reply, err
 	}

@@ -18,6 +18,8 @@ func (c Client) SetFeedPrivate(ctx context.Context, feed string, private bool) e
 type FeedSettings struct {
 	ID      string `json:"id"`
 	Private bool   `json:"private"`
+	// Writable lets any user post to it with their token, while it is not private.
+	Writable bool `json:"writable,omitempty"`
 	// Pinned are the ids of the posts that are shown above the others.
 	Pinned  []string     `json:"pinned,omitempty"`
 	Bluesky *BlueskyFeed `json:"bluesky,omitempty"`
@@ -39,7 +41,8 @@ type BlueskyFeed struct {
 
 // FeedChange changes those of a feed's settings that are not nil.
 type FeedChange struct {
-	Private *bool `json:"private,omitempty"`
+	Private  *bool `json:"private,omitempty"`
+	Writable *bool `json:"writable,omitempty"`
 	// Pinned, if empty but not nil, unpins all.
 	Pinned  []string     `json:"pinned,omitzero"`
 	Bluesky *BlueskyFeed `json:"-"`

@@ -16,24 +16,30 @@ type Follow struct {
 	NoReposts, NoReplies bool
 }
 
-// Follow makes or changes a follow. It acts on the user's whole home at once, past posts included.
+// Follow makes or changes a follow. It acts on the user's whole home at once, past posts included. A new follow of a
+// private account is only a request: see [Client.FollowOrAsk].
 func (c Client) Follow(ctx context.Context, user string, f Follow) error {
-	return c.relate(ctx, http.MethodPut, user, f, map[string]bool{"reposts": !f.NoReposts, "replies": !f.NoReplies})
+	_, err := c.FollowOrAsk(ctx, user, f)
+	return err
 }
 
-// Unfollow ends a follow, if there is one.
+// Unfollow ends a follow or a request, if there is one.
 func (c Client) Unfollow(ctx context.Context, user string, f Follow) error {
-	return c.relate(ctx, http.MethodDelete, user, f, nil)
+	path, err := f.pathFrom(user)
+	if err != nil {
+		return err
+	}
+	return c.send(ctx, http.MethodDelete, path, nil)
 }
 
-func (c Client) relate(ctx context.Context, method, user string, f Follow, body any) error {
+func (f Follow) pathFrom(user string) (string, error) {
 	switch {
 	case (f.User == "") == (f.Feed == ""):
-		return errors.New("a follow needs either a User or a Feed")
+		return "", errors.New("a follow needs either a User or a Feed")
 	case f.Feed != "":
-		return c.send(ctx, method, Path("users", user, "following", "feeds", f.Feed), body)
+		return Path("users", user, "following", "feeds", f.Feed), nil
 	}
-	return c.send(ctx, method, Path("users", user, "following", "users", f.User), body)
+	return Path("users", user, "following", "users", f.User), nil
 }
 
 // PageOptions choose a page of a timeline. The zero value gives the newest 20 items.

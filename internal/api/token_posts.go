@@ -29,7 +29,7 @@ var (
 		"links", "media", "poll", "geo", "place", "feeds", "app", "meta",
 	}
 	referenceFields = []string{"reply_to", "repost_of", "quote_of"}
-	newPostFields   = slices.Concat(editableFields, referenceFields, []string{"visibility", "author"})
+	newPostFields   = slices.Concat(editableFields, referenceFields, []string{"visibility", "author", "id"})
 )
 
 // tokenAuthor checks what a user does to posts with their token.
@@ -61,6 +61,12 @@ func (s *Server) newPostBody(r *http.Request) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A typed client may send an empty id for none.
+	if id, isText := fields.text("id"); id != "" || !isText && fields.has("id") {
+		return nil, middleware.TokenForbidden(`With a token, the server makes a post's id. Leave out "id"; ` +
+			`to be safe to repeat, send an Idempotency-Key header.`)
+	}
+	delete(fields, "id")
 	if err := a.checkAuthor(fields); err != nil {
 		return nil, err
 	}
