@@ -56,7 +56,7 @@ services:
 
   postgres:
     image: postgres:17-alpine
-    command: [postgres, -c, max_connections=300, -c, max_prepared_transactions=64]
+    command: [postgres, -c, max_connections=300]
     environment:
       POSTGRES_USER: millrace
       POSTGRES_PASSWORD: ${CLUSTER_PASSWORD}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/api/router"
+	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
@@ -31,6 +32,9 @@ func (s *Server) getReadiness(ctx context.Context, _ *struct{}) (*reply[health],
 		return nil, eventlog.Stopping()
 	case s.Sequencer.DiskSpace() != eventlog.DiskFine:
 		return nil, eventlog.NoSpace()
+	case s.Node != nil && s.Node.IsCutOff():
+		return nil, fault.New(fault.Unavailable, "database_unavailable",
+			"This node cannot reach a database that the others can. Use another node.")
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()

@@ -38,6 +38,8 @@ type Member struct {
 	Started time.Time `json:"started"`
 	// Fetchers is how many lookups the node can make at once.
 	Fetchers int `json:"fetchers"`
+	// CutOff is set while the node cannot reach a database that others can.
+	CutOff bool `json:"cut_off,omitzero"`
 }
 
 // Has reports whether the member offers any of the roles.
@@ -92,17 +94,30 @@ func (a *Assignment) Member(id string) *Member {
 func (a *Assignment) with(members []Member, groups []ShardGroup) *Assignment {
 	next := &Assignment{Members: members, Owners: map[string][]string{}}
 	for _, group := range groups {
-		var able []string
-		for _, m := range members {
-			if m.Has(group.Role) {
-				able = append(able, m.ID)
-			}
-		}
 		owners := make([]string, group.Shards)
 		copy(owners, a.Owners[group.Name])
-		next.Owners[group.Name] = rebalance(owners, able)
+		next.Owners[group.Name] = rebalance(owners, ableFor(group, members))
 	}
 	return next
+}
+
+// ableFor returns the members that have a group's role. One that is cut off gets only queues, which need no database,
+// and the work that no other can do.
+func ableFor(group ShardGroup, members []Member) []string {
+	var able, cutOff []string
+	for _, m := range members {
+		switch {
+		case !m.Has(group.Role):
+		case m.CutOff && group.Role != Queue:
+			cutOff = append(cutOff, m.ID)
+		default:
+			able = append(able, m.ID)
+		}
+	}
+	if len(able) == 0 {
+		return cutOff
+	}
+	return able
 }
 
 // rebalance gives each of the able nodes an equal number of shards, leaving those where they are that it can.

@@ -65,6 +65,9 @@ func (b *Barrier) Pass(ctx context.Context) error {
 	}
 }
 
+// Hurry starts a round without waiting for it.
+func (b *Barrier) Hurry() { b.wanted.Notify() }
+
 // Cover is Pass for a long-lived reply that is about to send the event at p. It returns at once if a recent round
 // has covered that event.
 func (b *Barrier) Cover(ctx context.Context, p eventlog.Position) error {

@@ -6,6 +6,8 @@
 // assignment at different times, so two may work on one shard for a moment, and all such work fences its own writes.
 // [ShardedManager] does that for work that is divided by the names in a table.
 //
+// A node that cannot reach a database which others can gives up its shards (reach.go).
+//
 // Calls and broadcasts are of any size, and may be lost (call.go, wire.go). Within one node they are function calls.
 // The [InvalidationLog] keeps every node's caches up to date, and the [Barrier] makes a request wait until they are.
 package cluster

@@ -112,10 +112,11 @@ func (n *Node) watch(ctx context.Context) error {
 			_ = n.reassign(ctx, assignment, []string{old.Lease}) // tried again
 		case old == nil && len(assignment.Members) >= MaxNodes:
 			return fmt.Errorf("the cluster has %d nodes, which is the limit", MaxNodes)
-		case old == nil:
+		case old == nil || old.CutOff != n.IsCutOff():
 			me := n.Member
 			me.Lease = l.key
-			_ = n.reassign(ctx, assignment, nil, me) // tried again
+			me.CutOff = n.IsCutOff()
+			_ = n.reassign(ctx, assignment, []string{l.key}, me) // tried again
 		default:
 			n.removeSilent(ctx, assignment, seen)
 		}

@@ -54,6 +54,7 @@ type Node struct {
 	// assignment.
 	changed notify.Signal
 	recheck notify.Notifier
+	cutOff  atomic.Bool
 
 	calls
 	mu        sync.Mutex

@@ -69,13 +69,14 @@ func (n *Node) runWhileOwned(
 	}
 }
 
-// OnDeparture calls gone for each other node that leaves the assignment, until ctx ends.
+// OnDeparture calls gone for each other node that leaves the assignment or is cut off, until ctx ends.
 func (n *Node) OnDeparture(ctx context.Context, gone func(Member)) {
 	for before := n.Assignment(); ctx.Err() == nil; {
 		changed := n.Changed()
 		now := n.Assignment()
 		for _, m := range before.Members {
-			if stays := now.Member(m.ID); m.ID != n.ID && (stays == nil || stays.Lease != m.Lease) {
+			stays := now.Member(m.ID)
+			if m.ID != n.ID && (stays == nil || stays.Lease != m.Lease || stays.CutOff && !m.CutOff) {
 				gone(m)
 			}
 		}

@@ -142,9 +142,20 @@ func (in *Intake) storeNeeds(ctx context.Context, subject poststore.Subject) (bo
 }
 
 func (in *Intake) dropRestrictions(ctx context.Context, now time.Time, unneeded, needed []poststore.Subject) error {
+	// The first database has the aliases, so it comes last.
+	var dropped []poststore.Subject
+	forget := func(tx sqldb.Tx) error {
+		own, err := poststore.Forget(ctx, tx, now, unneeded, needed)
+		dropped = append(dropped, own...)
+		return err
+	}
+	for _, db := range in.db.All()[1:] {
+		if err := db.Maintain(ctx, forget); err != nil {
+			return err
+		}
+	}
 	return in.db.Maintain(ctx, func(tx sqldb.Tx) error {
-		dropped, err := poststore.Forget(ctx, tx, now, unneeded, needed)
-		if err != nil {
+		if err := forget(tx); err != nil {
 			return err
 		}
 		aliases := tx.Bulk(`DELETE FROM aliases WHERE name IN (...)`, 1)

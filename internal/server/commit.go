@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/projection"
@@ -10,10 +11,10 @@ import (
 	"github.com/millrace/millrace/internal/timeline/fanout"
 )
 
-// broadcaster takes the results of a commit to every process that answers requests.
+// broadcaster takes the report of a commit to every process that answers requests. It calls between after the commit,
+// and before anyone who waits for it goes on.
 type broadcaster interface {
-	invalidate(ctx context.Context, stale projection.Invalidations)
-	advance(progress projection.Progress)
+	report(ctx context.Context, r projection.Report, between func())
 }
 
 // fanouter is a fanout.Local or a fanout.Sender.
@@ -23,7 +24,7 @@ type fanouter interface {
 	Watched(ctx context.Context) bool
 }
 
-// afterCommit is the work that follows each transaction of the store, on a standalone server and in a cluster alike.
+// afterCommit is the work that follows each transaction of a partition, on a standalone server and in a cluster alike.
 type afterCommit struct {
 	fanouter
 	engine *Engine
@@ -36,35 +37,37 @@ func (a afterCommit) Committing(ctx context.Context, tx sqldb.Tx, c *projection.
 }
 
 func (a afterCommit) batchOf(c *projection.Commit) fanout.Batch {
-	entries := a.engine.Posts.Changes().Entries
-	return fanout.Batch{At: c.Checkpoint, Entries: entries, Readers: c.Invalidations[graph.RelationsTopic]}
+	return fanout.Batch{
+		Partition: c.Partition,
+		At:        c.Checkpoint,
+		Entries:   a.engine.Posts.In(c.Partition).Changes().Entries,
+		Readers:   c.Invalidations[graph.RelationsTopic],
+	}
 }
 
 // Committed implements projection.Observer. The order matters: caches go before the progress that lets them be read,
 // and the fan-out waits for that progress.
 func (a afterCommit) Committed(ctx context.Context, c *projection.Commit) {
-	if len(c.Invalidations) > 0 {
-		a.all.invalidate(ctx, c.Invalidations)
-	}
-	for _, f := range a.engine.features {
-		if f.AfterCommit != nil && slices.Contains(c.Applied, f.Name) {
-			f.AfterCommit(ctx, c)
+	a.all.report(ctx, projection.Report{Progress: c.Progress, Invalidations: c.Invalidations}, func() {
+		for _, f := range a.engine.features {
+			if f.AfterCommit != nil && slices.Contains(c.Applied, f.Name) {
+				f.AfterCommit(ctx, c)
+			}
 		}
-	}
-	a.all.advance(c.Progress)
+	})
 	if c.Shared {
 		a.Add(ctx, a.batchOf(c))
 	}
 }
 
-// openRunner makes this process the one that applies the log to the database.
-func (e *Engine) openRunner(ctx context.Context) (*projection.Runner, error) {
-	runner, err := projection.OpenRunner(ctx, e.DB, e.Log, e.projections, e.Logger)
+// openRunner makes this process the one that applies the log to a database.
+func (e *Engine) openRunner(ctx context.Context, db *sqldb.DB) (*projection.Runner, error) {
+	runner, err := projection.OpenRunner(ctx, db, e.Log, e.projections, e.Logger)
 	if err != nil {
 		return nil, err
 	}
 	for _, f := range e.features {
-		if f.Recover == nil {
+		if f.Recover == nil || db.Partition() > 0 {
 			continue
 		}
 		if err := f.Recover(ctx); err != nil {
@@ -72,6 +75,33 @@ func (e *Engine) openRunner(ctx context.Context) (*projection.Runner, error) {
 		}
 	}
 	return runner, nil
+}
+
+// startPartitionJobs starts the jobs that run beside a database's runner.
+func (e *Engine) startPartitionJobs(l loops, db *sqldb.DB) {
+	for _, job := range e.jobs {
+		if job.InEachPartition != nil {
+			l.start(func(ctx context.Context) { job.InEachPartition(ctx, db) })
+		}
+		if db.Partition() == 0 {
+			l.start(job.BesideProjections)
+		}
+	}
+}
+
+// monitorDatabases keeps track of which databases this process can reach.
+func (e *Engine) monitorDatabases(l loops, patience time.Duration) {
+	for _, db := range e.DB.All() {
+		l.start(func(ctx context.Context) {
+			db.Monitor(ctx, patience, func(err error) {
+				if err != nil {
+					e.Logger.Warn("a database is out of reach", "database", db.Partition()+1, "error", err)
+				} else {
+					e.Logger.Info("a database is back", "database", db.Partition()+1)
+				}
+			})
+		})
+	}
 }
 
 // invalidate has every feature of this process drop what is stale.

@@ -49,7 +49,7 @@ func openSQLite(ctx context.Context, c *Config, js eventlog.Broker) (*sqldb.DB, 
 
 // checkDatabase lets a database that is in use pass, and prepares a new one for a first start or a rebuild.
 func checkDatabase(ctx context.Context, c *Config, db *sqldb.DB, js eventlog.Broker) error {
-	stored, err := db.Checkpoint(ctx)
+	_, stored, err := db.Checkpoints(ctx)
 	switch {
 	case err != nil:
 		return err
@@ -63,7 +63,7 @@ func checkDatabase(ctx context.Context, c *Config, db *sqldb.DB, js eventlog.Bro
 		return err
 	}
 	// Another node of a new cluster may have taken the database into use, and written to the log, since the first look.
-	stored, err = db.Checkpoint(ctx)
+	_, stored, err = db.Checkpoints(ctx)
 	if err != nil || stored.Epoch != "" {
 		return err
 	}
@@ -81,7 +81,7 @@ func checkDatabase(ctx context.Context, c *Config, db *sqldb.DB, js eventlog.Bro
 	}
 	c.Logger.Warn("rebuilding the database from the log; keys, sources, webhooks, comments and the spotlight start empty",
 		"log_is_whole", found.logStart.Whole())
-	return db.StartAt(ctx, found.logStart)
+	return db.StartAt(ctx, eventlog.Checkpoint{Epoch: found.logStart.Epoch, Position: found.logStart.Floor})
 }
 
 // remains are what an earlier database has left.

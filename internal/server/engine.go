@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 
 	"github.com/millrace/millrace/internal/api"
 	"github.com/millrace/millrace/internal/base/outbound"
@@ -78,17 +79,14 @@ func newEngine(c *Config, db *sqldb.DB, js eventlog.Broker) *Engine {
 func (e *Engine) open(ctx context.Context, m mode) error {
 	e.mode = m
 	features := allFeatures(e.config.Features)
-	stored, err := e.DB.Checkpoint(ctx)
+	if err := e.DB.Divide(ctx, placementsOf(features)); err != nil {
+		return err
+	}
+	stored, err := e.openLog(ctx, kindsOf(features))
 	if err != nil {
 		return err
 	}
-	if e.Log, err = eventlog.Open(ctx, e.js, stored, e.Now, e.Logger, kindsOf(features)...); err != nil {
-		return err
-	}
-	if stored.Epoch != "" && stored.Epoch != e.Log.Epoch() {
-		e.Logger.Warn("the log is new, so earlier cursors will be refused; posts, rules and keys are kept")
-	}
-	e.Progress = projection.NewTracker(e.DB, e.Log, stored.Position)
+	e.Progress = projection.NewTracker(e.DB, e.Log, stored)
 	e.SharedStage = e.Progress.Shared()
 	e.erasureStage = e.Progress.Stage(erasersOf(features)...)
 	e.Sequencer = eventlog.NewSequencer(e.Log, eventlog.SequencerConfig{
@@ -105,6 +103,32 @@ func (e *Engine) open(ctx context.Context, m mode) error {
 	}
 	e.openBackups()
 	return m.connect(ctx)
+}
+
+// openLog opens the log, ties every database to it, and returns the position that all have reached.
+func (e *Engine) openLog(ctx context.Context, kinds []eventlog.KindSpec) (eventlog.Position, error) {
+	least, furthest, err := e.DB.Checkpoints(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if e.Log, err = eventlog.Open(ctx, e.js, furthest, e.Now, e.Logger, kinds...); err != nil {
+		return 0, err
+	}
+	isWhole := eventlog.Start{Floor: e.Log.Floor()}.Whole()
+	switch {
+	case least.Epoch == e.Log.Epoch() && least.Position < e.Log.Floor(), least.Epoch == "" && !isWhole:
+		return 0, errors.New("one of the databases is older than the start of the log. Restore it from a later backup, " +
+			"or restore them all to one moment and start on an empty NATS")
+	case least.Epoch == e.Log.Epoch() && furthest.Epoch == e.Log.Epoch():
+		return least.Position, nil
+	case furthest.Epoch != "" && furthest.Epoch != e.Log.Epoch():
+		e.Logger.Warn("the log is new, so earlier cursors will be refused; posts, rules and keys are kept")
+		if least.Position < furthest.Position {
+			e.Logger.Warn("some databases had not stored the end of the old log, and lack their part of its last events")
+		}
+	}
+	start := eventlog.Checkpoint{Epoch: e.Log.Epoch(), Position: e.Log.Floor(), Key: furthest.Key}
+	return start.Position, e.DB.StartAt(ctx, start)
 }
 
 func (e *Engine) sourceParts() source.Parts {

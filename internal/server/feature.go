@@ -6,7 +6,9 @@ import (
 
 	"github.com/millrace/millrace/internal/api"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/ops/move"
 	"github.com/millrace/millrace/internal/store/projection"
+	"github.com/millrace/millrace/internal/store/segment"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
@@ -19,6 +21,8 @@ type Feature struct {
 	Kinds []eventlog.KindSpec
 	// Placements say how its tables are spread over several databases. A table without one stays in the first.
 	Placements []sqldb.Placement
+	// Indexes are its segment indexes, of which each partition has one.
+	Indexes []segment.Declaration
 	// Erases is set if its projection acts on a user's being erased or hidden. Those requests are answered only once it
 	// has, even while it is detached.
 	Erases bool
@@ -37,8 +41,8 @@ type Hooks struct {
 	// AfterCommit follows each transaction that Projection took part in, in the process that committed it, before
 	// anyone who waits for it goes on. A crash may cut it short.
 	AfterCommit func(ctx context.Context, c *projection.Commit)
-	// Recover finishes what a crash may have cut short. It is called in a process that is about to run the projections,
-	// and every cache is dropped afterwards.
+	// Recover finishes what a crash may have cut short. It is called in a process that is about to run the first
+	// partition's projections, and [MissedAnnouncements] follows.
 	Recover func(ctx context.Context) error
 	// Invalidate drops what the feature has cached. Every process gets all invalidations, in order, and picks its own
 	// topics; among them must be [projection.Everything]. After an error it gets them again.
@@ -53,7 +57,9 @@ type Hooks struct {
 type Job struct {
 	// InEveryProcess runs whatever a node's roles are, and OnEveryWorker on each node that has that role.
 	InEveryProcess, OnEveryWorker func(ctx context.Context)
-	// BesideProjections runs in the one process that applies the log. Its context fences its transactions.
+	// InEachPartition runs for each database, in the one process that applies the log to it. Its context fences its
+	// transactions there. BesideProjections is the same for the first database alone.
+	InEachPartition   func(ctx context.Context, db *sqldb.DB)
 	BesideProjections func(ctx context.Context)
 	// Sharded runs on every worker, and is started again whenever that owns other names.
 	Sharded func(ctx context.Context, owns func(name string) bool)
@@ -79,6 +85,15 @@ func placementsOf(features []Feature) (placements []sqldb.Placement) {
 	return placements
 }
 
+// schemaOf returns what the commands that move data must know of features.
+func schemaOf(features []Feature) move.Schema {
+	schema := move.Schema{Kinds: kindsOf(features), Placements: placementsOf(features)}
+	for _, f := range features {
+		schema.Indexes = append(schema.Indexes, f.Indexes...)
+	}
+	return schema
+}
+
 func erasersOf(features []Feature) (names []string) {
 	for _, f := range features {
 		if f.Erases {
@@ -102,13 +117,17 @@ func (e *Engine) openFeatures(ctx context.Context, features []Feature) error {
 		if f.Erases && hooks.Projection == nil {
 			return fmt.Errorf("the feature %q erases, but has no projection", f.Name)
 		}
+		if len(f.Placements)+len(f.Indexes) > 0 && hooks.Projection != nil && !hooks.Partitioned {
+			return fmt.Errorf("the feature %q has data in every partition, but a projection only in the first", f.Name)
+		}
 		e.features = append(e.features, openFeature{f, hooks})
 		e.jobs = append(e.jobs, hooks.Jobs...)
 		if hooks.Projection != nil {
 			e.projections = append(e.projections, projection.Spec{
-				Name:       f.Name,
-				Projection: hooks.Projection,
-				Required:   hooks.Required,
+				Name:        f.Name,
+				Projection:  hooks.Projection,
+				Required:    hooks.Required,
+				Partitioned: hooks.Partitioned,
 			})
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"github.com/millrace/millrace/internal/store/archive"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/projection"
+	"github.com/millrace/millrace/internal/store/segment"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 func postsFeature() Feature {
@@ -13,6 +15,7 @@ func postsFeature() Feature {
 		Name:       "posts",
 		Kinds:      poststore.Kinds(),
 		Placements: poststore.Placements(),
+		Indexes:    []segment.Declaration{poststore.Index()},
 		Open:       openPosts,
 	}
 }
@@ -34,18 +37,20 @@ func openPosts(ctx context.Context, e *Engine) (Hooks, error) {
 		return Hooks{}, err
 	}
 	e.Maintenance = poststore.NewMaintenance(e.Posts, e.Sequencer, e.config.ArchiveAfter, e.Now, e.Logger)
-	maintain := func(ctx context.Context) {
-		e.Maintenance.Run(ctx, e.config.Upkeep, poststore.Peers{CatchUp: e.Barrier.Pass, Announce: e.Announce})
+	maintain := func(ctx context.Context, db *sqldb.DB) {
+		peers := poststore.Peers{CatchUp: e.Barrier.Pass, Announce: e.Announce}
+		e.Maintenance.Run(ctx, db.Partition(), e.config.Upkeep, peers)
 	}
 	return Hooks{
-		Projection: e.Posts,
-		Required:   true,
+		Projection:  e.Posts,
+		Required:    true,
+		Partitioned: true,
 		Invalidate: func(_ context.Context, stale projection.Invalidations) error {
 			e.Posts.Invalidate(stale)
 			return nil
 		},
 		Jobs: []Job{
-			{BesideProjections: maintain},
+			{InEachPartition: maintain},
 			{InEveryProcess: func(ctx context.Context) { e.Posts.RunFilter(ctx, e.Logger) }},
 		},
 	}, nil

@@ -6,6 +6,8 @@ import (
 	"github.com/millrace/millrace/internal/api"
 	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/store/reactions"
+	"github.com/millrace/millrace/internal/store/segment"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 const reactionsName = "reactions"
@@ -15,6 +17,7 @@ func reactionsFeature() Feature {
 		Name:       reactionsName,
 		Kinds:      reactions.Kinds(),
 		Placements: reactions.Placements(),
+		Indexes:    []segment.Declaration{reactions.Index()},
 		Erases:     true,
 		Open:       openReactions,
 	}
@@ -23,8 +26,8 @@ func reactionsFeature() Feature {
 func openReactions(_ context.Context, e *Engine) (Hooks, error) {
 	store := reactions.NewStore(e.DB, e.Posts, e.Users.Store)
 	e.Reactions = reactions.NewManager(store, e.Sequencer, e.Progress.Stage(reactionsName))
-	maintain := func(ctx context.Context) {
-		e.Reactions.Maintenance(e.DB, e.Now, e.Logger).Run(ctx, e.config.Upkeep, e.Announce)
+	maintain := func(ctx context.Context, db *sqldb.DB) {
+		e.Reactions.Maintenance(db, e.Now, e.Logger).Run(ctx, e.config.Upkeep, e.Announce)
 	}
 	return Hooks{
 		Projection:  store,
@@ -34,6 +37,6 @@ func openReactions(_ context.Context, e *Engine) (Hooks, error) {
 			return nil
 		},
 		Routes: api.ReactionRoutes,
-		Jobs:   []Job{{BesideProjections: maintain}},
+		Jobs:   []Job{{InEachPartition: maintain}},
 	}, nil
 }

@@ -20,7 +20,7 @@ func openSearch(_ context.Context, e *Engine) (Hooks, error) {
 	e.Search = search.New(e.Posts, e.Timelines, e.config.SearchTime)
 	backfills := &backfill.Worker{
 		Catalog:   e.catalog,
-		Stage:     e.catalogStage,
+		Stage:     e.Progress.Stage(streamsName),
 		Posts:     e.Posts,
 		Feeds:     e.Feeds.Store,
 		Keys:      e.Keys,

@@ -19,7 +19,8 @@ func streamsFeature() Feature {
 // openStreams opens the catalog and the readers' side of matching. Each mode runs the matchers in its own way.
 func openStreams(ctx context.Context, e *Engine) (Hooks, error) {
 	e.catalog = catalog.New(e.DB)
-	e.catalogStage = e.Progress.Stage(streamsName)
+	// The catalog is in the first database, so streams wait for no other.
+	e.catalogStage = e.Progress.Stage(streamsName).In(0)
 	enrichers, err := enrichment(e.config, e.Outbound)
 	if err != nil {
 		return Hooks{}, err

@@ -36,7 +36,8 @@ func (e *Engine) fanoutConfig() fanout.Config {
 	return fanout.Config{
 		Followers:     e.Users.Store.Followers,
 		MostFollowers: e.config.Timelines.MostFollowers,
-		Partitions:    1,
+		Partitions:    len(e.DB.All()),
+		Available:     e.Progress.Available,
 		Stored:        e.Progress.Stored(),
 		Delivered:     e.Progress.AddFanout(),
 		Logger:        e.Logger,

@@ -20,5 +20,5 @@ func openUsers(ctx context.Context, e *Engine) (Hooks, error) {
 	}
 	store := graph.NewStore(e.DB, e.Posts.Restrictions)
 	e.Users = graph.NewManager(store, e.Sequencer, e.SharedStage, e.erasureStage)
-	return Hooks{Projection: store, Required: true, Routes: api.UserRoutes}, nil
+	return Hooks{Projection: store, Required: true, Partitioned: true, Routes: api.UserRoutes}, nil
 }

@@ -31,11 +31,10 @@ func Move(ctx context.Context, dir, archive string, to move.Cluster, w move.Watc
 	if err := checkRestored(dir); err != nil {
 		return err
 	}
-	features := allFeatures(nil)
-	return move.Move(ctx, from, to, move.Schema{Kinds: kindsOf(features), Placements: placementsOf(features)}, w)
+	return move.Move(ctx, from, to, schemaOf(allFeatures(nil)), w)
 }
 
-// Spread gives the new databases at the end of a list their part of every feature's rows.
+// Spread gives the new databases at the end of a list their part of every feature's data.
 func Spread(ctx context.Context, urls []string, w move.Watcher) error {
-	return move.Spread(ctx, urls, placementsOf(allFeatures(nil)), w)
+	return move.Spread(ctx, urls, schemaOf(allFeatures(nil)), w)
 }

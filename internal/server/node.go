@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/millrace/millrace/internal/base/notify"
 	"github.com/millrace/millrace/internal/base/retry"
@@ -31,14 +32,26 @@ type node struct {
 	webhooks      *webhook.Shards
 	// followsLog is false on a node that only keeps queues or fetches.
 	followsLog bool
-	// hurry is notified when a request on any node waits for the store.
-	hurry notify.Notifier
+	// partitionGroup has a shard for each database.
+	partitionGroup cluster.ShardGroup
+	// hurry has a notifier for each partition, which is notified when a request on any node waits for the store.
+	hurry []notify.Notifier
+	// heard is the subscriber's own.
+	heard heard
+	// newTerm is signalled when the node has met a new term of the pipeline.
+	newTerm notify.Signal
 	// unannounced is notified when SQL may hold a change that nobody has been told of.
 	unannounced notify.Notifier
 }
 
 func newNode(e *Engine, id string) *node {
-	return &node{Engine: e, id: id, hurry: notify.NewNotifier(), unannounced: notify.NewNotifier()}
+	n := &node{Engine: e, id: id, unannounced: notify.NewNotifier()}
+	n.partitionGroup = cluster.ShardGroup{Name: "partitions", Role: cluster.Pipeline, Shards: len(e.DB.All())}
+	n.heard.commits = make([]uint64, len(e.DB.All()))
+	for range e.DB.All() {
+		n.hurry = append(n.hurry, notify.NewNotifier())
+	}
+	return n
 }
 
 // sessionName is what a node is called in PostgreSQL's list of sessions.
@@ -52,7 +65,7 @@ func (n *node) join(ctx context.Context) (err error) {
 		Logger:       n.Logger,
 		Member:       cluster.Member{ID: n.id, Name: c.Name, Roles: c.Roles, Started: n.Now()},
 		Groups: []cluster.ShardGroup{
-			pipelineGroup, fanout.ShardGroup, matcher.ShardGroup, queue.ShardGroup, cluster.WorkerShards,
+			pipelineGroup, n.partitionGroup, fanout.ShardGroup, matcher.ShardGroup, queue.ShardGroup, cluster.WorkerShards,
 		},
 	})
 	if err != nil {
@@ -81,7 +94,8 @@ func (n *node) connect(ctx context.Context) (err error) {
 	}
 	return errors.Join(
 		n.Node.Listen(framesTopic, n.Log.Receive),
-		n.Node.Listen(hurryTopic, func([]byte) { n.hurry.Notify() }),
+		n.Node.Listen(hurryTopic, n.hurryRunners),
+		n.Node.Listen(termTopic, func([]byte) { n.Barrier.Hurry() }),
 		n.results.Listen(n.Node),
 	)
 }
@@ -93,6 +107,8 @@ func (n *node) run(ctx context.Context) error {
 	l.mayFail(n.Node.Run)
 	l.mayFail(n.Log.Follow)
 	l.start(n.invalidations.Run, n.Barrier.Run, n.retryAnnouncements, n.broadcastHurry, n.guardDisk)
+	n.monitorDatabases(l, n.Node.DatabasePatience())
+	l.start(func(ctx context.Context) { n.Node.WatchReach(ctx, n.DB) })
 	l.start(func(ctx context.Context) { n.Sequencer.Forward(ctx, n.forward) })
 	l.start(func(ctx context.Context) {
 		n.Node.OnDeparture(ctx, func(gone cluster.Member) { n.cleanUpAfter(ctx, gone) })
@@ -116,6 +132,7 @@ func (n *node) work(ctx context.Context) {
 		l.start(func(ctx context.Context) { n.Node.RunEachOwned(ctx, group, work) })
 	}
 	whileOwned(pipelineGroup, n.runPipeline)
+	whileEachOwned(n.partitionGroup, n.runPartition)
 	whileOwned(matcher.ShardGroup, func(ctx context.Context, owned []int) error {
 		return n.Matcher.RunShards(ctx, owned, n.Sequencer)
 	})
@@ -173,4 +190,13 @@ func (n *node) cleanUpAfter(ctx context.Context, gone cluster.Member) {
 
 // A node answers as soon as it can, and its requests wait for the cluster. What it leaves undone, its successors do.
 func (*node) awaitCaughtUp(context.Context) error { return nil }
-func (*node) flush(context.Context) error         { return nil }
+
+// flush gives several partitions a moment to get to one place in the log, where `millrace spread` must find them.
+func (n *node) flush(ctx context.Context) error {
+	if n.partitionGroup.Shards > 1 && len(n.Node.Owned(n.partitionGroup))+len(n.Node.Owned(pipelineGroup)) > 0 {
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		_ = n.SharedStage.SyncAll(ctx) // nothing else depends on it
+	}
+	return nil
+}

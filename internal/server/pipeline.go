@@ -12,10 +12,12 @@ import (
 
 const (
 	framesTopic, hurryTopic = "frames", "hurry"
-	writeMethod             = "write"
+	// termTopic hastens the news of a new term, which the read barrier's next round would bring too.
+	termTopic   = "term"
+	writeMethod = "write"
 )
 
-// runPipeline is the work of the one node that writes the log, enriches, stores and fans out.
+// runPipeline is the work of the one node that writes the log, enriches, and publishes what the partitions report.
 func (n *node) runPipeline(ctx context.Context, _ []int) error {
 	ctx, _, err := n.DB.Claim(ctx, pipelineGroup.Name)
 	if err != nil {
@@ -25,8 +27,19 @@ func (n *node) runPipeline(ctx context.Context, _ []int) error {
 	if err != nil {
 		return err
 	}
-	runner, err := n.openRunner(ctx)
+	out, err := n.openPublisher(ctx)
 	if err != nil {
+		return err
+	}
+	stored := out.stored()
+	storeFirst, err := n.storeFirst(ctx, stored)
+	if err != nil {
+		return err
+	}
+	defer out.begin(func() []byte { return n.logStatus(storeFirst) })()
+
+	// The partitions' owners bring the store that far.
+	if err := n.Progress.Stored().Wait(ctx, storeFirst); err != nil {
 		return err
 	}
 	sequencer := eventlog.NewSequencer(n.Log, eventlog.SequencerConfig{
@@ -34,21 +47,7 @@ func (n *node) runPipeline(ctx context.Context, _ []int) error {
 		Claim:      claim,
 		Written:    func(f *eventlog.Frame) { n.Node.Broadcast(framesTopic, f.AppendBroadcast(nil)) },
 	})
-	storeFirst, err := n.storeFirst(ctx, runner)
-	if err != nil {
-		return err
-	}
-
-	out := new(publisher)
-	fanouter, err := n.fanout.OpenSender(ctx, 0, n.DB, runner.Checkpoint(), out.fanout)
-	if err != nil {
-		return err
-	}
-	out.latest = snapshot{fanouter.Snapshot(), runner.Progress()}
-	out.log = n.invalidations.BeginPublishing(func() []byte { return n.logStatus(storeFirst) }, out.latest.encode)
-	defer out.log.Close()
-	observer := afterCommit{fanouter: fanouter, engine: n.Engine, all: out}
-	if err := n.resumeWriting(ctx, sequencer, runner, observer, storeFirst); err != nil {
+	if err := n.loadWindow(ctx, sequencer, max(stored, storeFirst)); err != nil {
 		return err
 	}
 	stopWrites := n.Node.Handle(writeMethod, func(call context.Context, request []byte, _ func([]byte)) ([]byte, error) {
@@ -59,18 +58,13 @@ func (n *node) runPipeline(ctx context.Context, _ []int) error {
 
 	l := newLoops(ctx)
 	l.mayFail(sequencer.Run)
-	l.mayFail(func(ctx context.Context) error { return runner.Run(ctx, observer, n.hurry) })
 	l.start(n.retain, n.enrich)
-	for _, job := range n.jobs {
-		l.start(job.BesideProjections)
-	}
-	l.start(fanouter.Run)
 	l.start(func(ctx context.Context) { n.results.Tell(ctx, n.Node) })
 	return l.Wait()
 }
 
-// enrich runs the enrichment stage. After a failure it restarts only that, since a new term of the pipeline would empty
-// every cache.
+// enrich runs the enrichment stage. After a failure it restarts only that, since a new term of the pipeline would hold
+// up every request.
 func (n *node) enrich(ctx context.Context) {
 	for ctx.Err() == nil {
 		run, err := n.Matcher.OpenEnrichment(ctx, enrich.OnNodes(n.Node))
@@ -106,14 +100,20 @@ func (n *node) forward(ctx context.Context, request []byte) ([]byte, error) {
 	return n.Node.CallOwner(ctx, pipelineGroup, 0, writeMethod, request)
 }
 
-// broadcastHurry tells the pipeline whenever a request on this node waits for the store.
+// broadcastHurry tells the partitions' owners whenever a request on this node waits for the store.
 func (n *node) broadcastHurry(ctx context.Context) {
 	for {
 		select {
-		case <-n.Progress.Awaited():
+		case <-n.Progress.Awaited(0):
 			n.Node.Broadcast(hurryTopic, nil)
 		case <-ctx.Done():
 			return
 		}
+	}
+}
+
+func (n *node) hurryRunners([]byte) {
+	for _, runner := range n.hurry {
+		runner.Notify()
 	}
 }

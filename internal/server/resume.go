@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/store/projection"
 )
 
 // A process that takes over the log, at a start or as the new pipeline, finds events there that the store has yet to
@@ -15,13 +14,13 @@ import (
 //
 // Other changes, such as a block, are acknowledged only once they are stored. One that is not stored may still have been
 // acknowledged, if the database is being rebuilt or was put back from a copy.
-func (e *Engine) storeFirst(ctx context.Context, runner *projection.Runner) (until eventlog.Position, err error) {
+func (e *Engine) storeFirst(ctx context.Context, stored eventlog.Position) (until eventlog.Position, err error) {
 	head := e.Log.Head()
 	if e.config.Rebuild {
 		return head, nil
 	}
 	events := 0
-	for at := runner.Progress().Shared; at < head; {
+	for at := stored; at < head; {
 		f, err := e.Log.After(ctx, at)
 		if err != nil {
 			return 0, err
@@ -41,18 +40,12 @@ func (e *Engine) storeFirst(ctx context.Context, runner *projection.Runner) (unt
 	return until, nil
 }
 
-// resumeWriting brings the store up to a position, and tells a sequencer of the latest posts, stored or not. Neither the
-// sequencer nor the runner may be running.
-func (e *Engine) resumeWriting(
-	ctx context.Context, sequencer *eventlog.Sequencer, runner *projection.Runner, observer projection.Observer,
-	until eventlog.Position,
-) error {
-	if err := runner.CatchUp(ctx, observer, until); err != nil {
-		return err
-	}
-	stored, err := e.Posts.RecentFingerprints(ctx)
+// loadWindow tells a sequencer that is not running of the latest posts, stored or not. Every partition must have reached
+// the position.
+func (e *Engine) loadWindow(ctx context.Context, sequencer *eventlog.Sequencer, stored eventlog.Position) error {
+	fingerprints, err := e.Posts.RecentFingerprints(ctx)
 	if err != nil {
 		return err
 	}
-	return sequencer.LoadWindow(ctx, stored, runner.Checkpoint().Position)
+	return sequencer.LoadWindow(ctx, fingerprints, stored)
 }

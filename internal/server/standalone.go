@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/base/retry"
+	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/ingest/source"
 	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/stream/matcher"
@@ -15,10 +16,14 @@ import (
 	"github.com/millrace/millrace/internal/webhook"
 )
 
+// databasePatience is how long one of several databases may fail to answer before it is taken for down.
+const databasePatience = 3 * time.Second
+
 // standalone is a server that does everything itself, and whose parts call each other directly.
 type standalone struct {
 	*Engine
-	runner   *projection.Runner
+	// runners has one for each partition.
+	runners  []*projection.Runner
 	observer projection.Observer
 	fanout   *fanout.Local
 	sources  *source.Manager
@@ -42,22 +47,27 @@ func (s *standalone) connect(ctx context.Context) (err error) {
 	}
 	s.Sources = s.sources
 	s.Webhooks = s.webhooks
-	if s.runner, err = s.openRunner(ctx); err != nil {
-		return err
+	var checkpoints []eventlog.Checkpoint
+	for _, db := range s.DB.All() {
+		runner, err := s.openRunner(ctx, db)
+		if err != nil {
+			return err
+		}
+		s.runners = append(s.runners, runner)
+		s.Progress.Advance(runner.Progress())
+		checkpoints = append(checkpoints, runner.Checkpoint())
 	}
-	s.advance(s.runner.Progress())
-	s.fanout = fanout.NewLocal(s.front, s.queueShards(), s.runner.Checkpoint())
+	s.fanout = fanout.NewLocal(s.front, s.queueShards(), checkpoints...)
 	s.observer = afterCommit{fanouter: s.fanout, engine: s.Engine, all: s}
 	// This comes before any write, since a longer log could pass it.
 	if err := s.Matcher.CheckLog(ctx); err != nil {
 		return err
 	}
 	s.rulesLoaded = make(chan struct{})
-	storeFirst, err := s.storeFirst(ctx, s.runner)
-	if err != nil {
+	if err := s.catchUp(ctx); err != nil {
 		return err
 	}
-	if err := s.resumeWriting(ctx, s.Sequencer, s.runner, s.observer, storeFirst); err != nil {
+	if err := s.loadWindow(ctx, s.Sequencer, s.SharedStage.Position()); err != nil {
 		return err
 	}
 	s.fanout.DeliverDue(ctx)
@@ -66,6 +76,19 @@ func (s *standalone) connect(ctx context.Context) (err error) {
 		s.Logger.Error("cannot pace the spotlight; trying again", "error", err)
 	}
 	return nil
+}
+
+// catchUp applies what must be stored before anything is served. One partition may wait for another, so they run together.
+func (s *standalone) catchUp(ctx context.Context) error {
+	until, err := s.storeFirst(ctx, s.SharedStage.Position())
+	if err != nil {
+		return err
+	}
+	l := newLoops(ctx)
+	for _, runner := range s.runners {
+		l.mayFail(func(ctx context.Context) error { return runner.CatchUp(ctx, s.observer, until) })
+	}
+	return l.Wait()
 }
 
 func (s *standalone) queueShards() (shards [queue.Shards]queue.Shard) {
@@ -81,11 +104,17 @@ func (s *standalone) queueShards() (shards [queue.Shards]queue.Shard) {
 func (s *standalone) run(ctx context.Context) error {
 	l := newLoops(ctx)
 	l.mayFail(s.Sequencer.Run)
-	l.mayFail(func(ctx context.Context) error { return s.runner.Run(ctx, s.observer, s.Progress.Awaited()) })
+	for partition, runner := range s.runners {
+		l.mayFail(func(ctx context.Context) error { return runner.Run(ctx, s.observer, s.Progress.Awaited(partition)) })
+		s.startPartitionJobs(l, s.DB.All()[partition])
+	}
+	if len(s.runners) > 1 {
+		s.monitorDatabases(l, databasePatience)
+	}
 	l.mayFail(s.runMatching)
 	l.start(s.fanout.Run, s.guardDisk, s.sources.Run, s.webhooks.Run)
 	for _, job := range s.jobs {
-		l.start(job.InEveryProcess, job.OnEveryWorker, job.BesideProjections)
+		l.start(job.InEveryProcess, job.OnEveryWorker)
 		if job.Sharded != nil {
 			l.start(func(ctx context.Context) { job.Sharded(ctx, func(string) bool { return true }) })
 		}
@@ -147,7 +176,15 @@ func (s *standalone) flush(ctx context.Context) error {
 	}
 }
 
-// invalidate implements broadcaster.
+// report implements broadcaster.
+func (s *standalone) report(ctx context.Context, r projection.Report, between func()) {
+	if len(r.Invalidations) > 0 {
+		s.invalidate(ctx, r.Invalidations)
+	}
+	between()
+	s.Progress.Advance(r.Progress)
+}
+
 func (s *standalone) invalidate(ctx context.Context, stale projection.Invalidations) {
 	for {
 		err := s.announce(ctx, stale)
@@ -158,9 +195,6 @@ func (s *standalone) invalidate(ctx context.Context, stale projection.Invalidati
 		_ = retry.Pause(ctx, time.Second)
 	}
 }
-
-// advance implements broadcaster.
-func (s *standalone) advance(progress projection.Progress) { s.Progress.Advance(progress) }
 
 func (s *standalone) announce(ctx context.Context, stale projection.Invalidations) error {
 	s.invalidating.Lock()

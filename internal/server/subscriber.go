@@ -10,12 +10,23 @@ import (
 	"github.com/millrace/millrace/internal/timeline/fanout"
 )
 
-// The cluster's invalidation log carries these updates, which a commit sends in this order.
+// The cluster's invalidation log carries these updates.
 const (
+	// invalidationsUpdate has what a feature announces, and commitUpdate the report of a partition's commit.
 	invalidationsUpdate = "invalidations"
-	progressUpdate      = "progress"
-	fanoutUpdate        = "fanout"
+	commitUpdate        = "commit"
+	// fanoutUpdate follows a partition's last one. fanoutAnewUpdate is a snapshot, before which some may have been lost.
+	fanoutUpdate     = "fanout"
+	fanoutAnewUpdate = "fanout anew"
 )
+
+// heard is how far a node has followed the invalidation log.
+type heard struct {
+	// term is the pipeline's. It is empty until the first snapshot.
+	term string
+	// commits has the count of each partition's last report.
+	commits []uint64
+}
 
 // catchUp is a round of the barrier. It returns once the node has every update, and every frame with its tombstones,
 // that the pipeline had when it was called.
@@ -64,24 +75,38 @@ func (n *node) Apply(ctx context.Context, topic string, data []byte) error {
 			return err
 		}
 		return n.invalidate(ctx, stale)
-	case fanoutUpdate:
-		return n.applyFanout(ctx, data, false)
-	case progressUpdate:
-		return n.applyProgress(ctx, data)
+	case commitUpdate:
+		return n.applyReport(ctx, data, false)
+	case fanoutUpdate, fanoutAnewUpdate:
+		return n.applyFanout(ctx, data, topic == fanoutAnewUpdate)
 	}
 	return fmt.Errorf("an update about %q: %w", topic, pack.ErrNewer)
 }
 
-// Reset implements cluster.Subscriber.
+// Reset implements cluster.Subscriber. A node that meets a new term has as a rule missed no more than each partition's
+// last commit, which the snapshot has. It then keeps its caches.
 func (n *node) Reset(ctx context.Context, snapshot []byte) error {
-	if err := n.invalidate(ctx, projection.Invalidations{projection.Everything: nil}); err != nil {
-		return err
-	}
 	r := pack.NewReader(snapshot)
-	if err := n.applyFanout(ctx, r.Bytes(), true); err != nil {
+	term := r.Text()
+	dropsAll := n.heard.term == "" || n.heard.term == term
+	stale := projection.Invalidations{unannouncedTopic: nil}
+	if dropsAll {
+		stale = projection.Invalidations{projection.Everything: nil}
+	}
+	if err := n.invalidate(ctx, stale); err != nil {
 		return err
 	}
-	return n.applyProgress(ctx, r.Rest())
+	for range n.heard.commits {
+		if err := n.applyReport(ctx, r.Bytes(), dropsAll); err != nil {
+			return err
+		}
+		if err := n.applyFanout(ctx, r.Bytes(), true); err != nil {
+			return err
+		}
+	}
+	n.heard.term = term
+	n.newTerm.Notify()
+	return nil
 }
 
 func (n *node) applyFanout(ctx context.Context, data []byte, afterGap bool) error {
@@ -96,14 +121,26 @@ func (n *node) applyFanout(ctx context.Context, data []byte, afterGap bool) erro
 	return nil
 }
 
-func (n *node) applyProgress(ctx context.Context, data []byte) error {
-	progress, err := projection.DecodeProgress(data)
+// applyReport drops what a commit has made stale, unless all has just been dropped, and then lets reads go that far.
+func (n *node) applyReport(ctx context.Context, data []byte, allDropped bool) error {
+	report, err := projection.DecodeReport(data)
 	if err != nil {
 		return err
 	}
-	if err := n.awaitLog(ctx, progress.Shared); err != nil {
+	switch heard := n.heard.commits[report.Partition]; {
+	case allDropped || report.Commits == heard:
+	case report.Commits != heard+1:
+		err = n.invalidate(ctx, projection.Invalidations{projection.Everything: nil})
+	case len(report.Invalidations) > 0:
+		err = n.invalidate(ctx, report.Invalidations)
+	}
+	if err != nil {
 		return err
 	}
-	n.Progress.Advance(progress)
+	if err := n.awaitLog(ctx, report.Shared); err != nil {
+		return err
+	}
+	n.heard.commits[report.Partition] = report.Commits
+	n.Progress.Advance(report.Progress)
 	return nil
 }

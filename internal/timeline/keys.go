@@ -93,8 +93,8 @@ func (b *pageBuilder) extend(ctx context.Context, shard queue.Reader, name strin
 		if err != nil || now.Floor != window.Floor || now.Ticket != window.Ticket {
 			return nil, nil //nolint:nilerr // the read after this one meets the error again
 		}
-		if err := b.front.AwaitStore(ctx, now); err != nil {
-			return nil, err
+		if !b.front.AwaitStore(ctx, now) {
+			return nil, nil // the store answers instead
 		}
 		feeds := []poststore.Feed{poststore.Feed(name)}
 		if name == b.queues.names[0] {

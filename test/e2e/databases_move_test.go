@@ -78,6 +78,7 @@ func fillWithEverything(s *testServer, link string) map[string]string {
 	for i := range 8 {
 		s.reposts(fmt.Sprint("u", i), fmt.Sprint("r", i), fmt.Sprint("p", i))
 		s.call(fmt.Sprint("DELETE /v1/posts/p", 100+i), "").is(204)
+		s.call("PUT "+reactionURL(fmt.Sprint("u", i), "like", fmt.Sprint("p", 2*i)), "").is(204)
 	}
 	s.relate("PUT u3 blocks/ada", "")
 	s.call("PUT /v1/users/u1", `{"name":"Ünë"}`).is(200)
@@ -92,7 +93,7 @@ func fillWithEverything(s *testServer, link string) map[string]string {
 		"/v1/users/ada/timeline?cursor=" + page.Next:         admin,
 		"/v1/streams/s/events?follow=false&cursor=" + cursor: key, "/v1/streams/rich/events?follow=false&cursor=start": key,
 		"/v1/feeds/found?limit=200&wait=true": admin, "/v1/users/u5/followers": admin, "/v1/export/posts": admin, "/v1/export/follows": admin,
-		"/v1/spotlight/members/eve": admin,
+		"/v1/spotlight/members/eve": admin, "/v1/posts/p6/reactions": admin, "/v1/users/u3/reactions": admin, "/v1/users/u5": admin,
 	}
 }
 
@@ -118,7 +119,7 @@ func TestAMovedInstallationAnswersAsBeforeAndCanBeSpreadFurther(t *testing.T) {
 	_, err = moveFrom(t, s, move.Cluster{NATS: to.NATS, Databases: to.Databases}, "")
 	require.ErrorContains(t, err, "--archive")
 
-	for _, at := range []string{"journal log", "archive", "table segment_pages"} {
+	for _, at := range []string{"journal log", "archive", "index of posts", "table relations"} {
 		_, err := moveFrom(t, s, to, at)
 		require.ErrorIs(t, err, context.Canceled, at)
 		_, err = sqldb.OpenPostgres(ctx, to.Databases, "node")
@@ -156,7 +157,7 @@ func TestAMovedInstallationAnswersAsBeforeAndCanBeSpreadFurther(t *testing.T) {
 	_, err = moveFrom(t, s, to, "")
 	require.ErrorContains(t, err, "already hold an installation")
 
-	for _, at := range []string{"table segment_pages", "clearing segment_blocks"} {
+	for _, at := range []string{"table relations", "index of posts", "clearing relations", "clearing the index of posts"} {
 		require.ErrorIs(t, spread(at), context.Canceled, at)
 		_, err = sqldb.OpenPostgres(ctx, urls, "node")
 		require.ErrorContains(t, err, "`millrace spread` has not finished")

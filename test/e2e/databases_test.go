@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"cmp"
 	"database/sql"
 	"fmt"
 	"slices"
@@ -13,6 +14,8 @@ import (
 
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/reactions"
+	"github.com/millrace/millrace/internal/store/segment"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/store/sqldb/sqldbtest"
 )
@@ -43,31 +46,50 @@ func onDatabases(t *testing.T, count int) (func(*testServer), *sqldb.DB) {
 // rowTables are those that held posts before segments did.
 var rowTables = []string{"posts", "bodies", "expiries", "entries", "filings", "shares", "archive_blocks"}
 
-// checkPlaces finds each spread table's rows in their homes and nowhere else, and in more than one database. It
-// returns their text.
+// checkPlaces finds each spread table's rows, and each index's documents, in their homes and nowhere else. It returns the
+// rows' text.
 func checkPlaces(t *testing.T, db *sqldb.DB) string {
 	var text strings.Builder
 	for _, p := range append(poststore.Placements(), graph.Placements()...) {
+		if p.Table == "recent_marks" { // to which each partition adds its own
+			continue
+		}
 		want := map[string]sqldb.Databases{}
 		got := map[string]sqldb.Databases{}
 		used := sqldb.Databases(0)
 		for number, one := range db.All() {
-			names := append(p.By, "''", "''")[:2]
+			names := append(slices.Clone(p.By), "''", "''")[:2]
 			require.NoError(t, sqldb.EachRow(t.Context(), one.Reader, func(rows *sql.Rows) error {
 				var row, first, last string
-				err := rows.Scan(&row, &first, &last)
+				var everywhere bool
+				err := rows.Scan(&row, &first, &last, &everywhere)
 				want[row] = [...]sqldb.Databases{db.AllDatabases(), db.DatabaseOf(first), db.DatabaseOf(first) | db.DatabaseOf(last)}[len(p.By)]
+				if everywhere {
+					want[row] = db.AllDatabases()
+				}
 				got[row] = got[row] | 1<<number
 				used = used | 1<<number
 				text.WriteString(row)
 				return err
-			}, fmt.Sprintf(`SELECT CAST(%s AS TEXT), %s, %s FROM %[1]s`, p.Table, names[0], names[1])))
+			}, fmt.Sprintf(`SELECT CAST(%s AS TEXT), %s, %s, %s FROM %[1]s`, p.Table, names[0], names[1], cmp.Or(p.Everywhere, "FALSE"))))
 		}
 		assert.Equal(t, want, got, p.Table)
 		if slices.Contains(rowTables, p.Table) {
 			assert.Zero(t, used, "%s is empty", p.Table)
-		} else if p.Table != "archive_authors" { // which has rows only until a file is rewritten
+		} else if len(p.By) > 0 {
 			assert.NotZero(t, used&(used-1), "%s is in several databases", p.Table)
+		}
+	}
+	for _, d := range []segment.Declaration{poststore.Index(), reactions.Index()} {
+		for _, one := range db.All() {
+			documents := 0
+			require.NoError(t, d.Open(one).Each(t.Context(), func(document *segment.Document, _ bool) error {
+				name, err := d.PlaceOf(document.Head)
+				assert.True(t, name == "" || db.For(name) == one, "%s of %q", d.Name, name)
+				documents++
+				return err
+			}))
+			assert.True(t, documents > 0 || d.Name != "posts", "database %d has posts", one.Partition()+1)
 		}
 	}
 	return text.String()

@@ -31,8 +31,7 @@ func (s *testServer) awaitRestricted(want ...string) {
 	slices.Sort(want)
 	var got []string
 	s.eventually(func() bool {
-		got = column[string](s, `SELECT replace(post_id, '`+"\x01"+`', '') FROM restrictions`)
-		slices.Sort(got)
+		got = restricted(s)
 		return len(got) <= len(want)
 	})
 	assert.Equal(s.t, want, got)
@@ -70,7 +69,7 @@ func TestASourcesNoticesAreKeptForAsLongAsTheyAreNeeded(t *testing.T) {
 		needed := []string{skyURI("a", "reposted"), "did:plc:author", "did:plc:member"}
 		s.eventually(func() bool {
 			s.skew.Add(int64(2 * time.Hour)) // a round may come before the log has been cut
-			return len(column[string](s, `SELECT post_id FROM restrictions`)) <= len(forGood)+len(needed)
+			return len(restricted(s)) <= len(forGood)+len(needed)
 		})
 		s.awaitRestricted(slices.Concat(forGood, needed)...)
 		for _, name := range column[[]byte](s, `SELECT name FROM aliases`) {
@@ -112,4 +111,11 @@ func TestANoticeIsKeptWhileAReplayNeedsIt(t *testing.T) {
 	})
 	assert.Empty(t, s.texts("s"))
 	assert.Empty(t, column[[]byte](s, `SELECT name FROM aliases`))
+}
+
+// restricted returns the posts and users that have a row, in order. Every database has a copy of a user's.
+func restricted(s *testServer) []string {
+	ids := column[string](s, `SELECT replace(post_id, '`+"\x01"+`', '') FROM restrictions`)
+	slices.Sort(ids)
+	return slices.Compact(ids)
 }

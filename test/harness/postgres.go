@@ -86,7 +86,7 @@ func (c *Cluster) addPostgres(ctx context.Context) error {
 	c.Postgres = append(c.Postgres, &Postgres{Address: address, Daemon: Daemon{
 		Name: name, Log: c.logOf(name), user: owner,
 		args: []string{filepath.Join(programs, "postgres"), "-D", data, "-h", host, "-p", port, "-k", "",
-			"-c", "max_prepared_transactions=64", "-c", "max_connections=300", "-c", "log_lock_waits=on"},
+			"-c", "max_connections=300", "-c", "log_lock_waits=on"},
 		// SIGQUIT makes no checkpoint, so the next start is a recovery. Unlike SIGKILL, it ends the children too.
 		fatal: syscall.SIGQUIT,
 		ready: func(ctx context.Context) error {

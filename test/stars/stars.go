@@ -104,18 +104,22 @@ func open(ctx context.Context, e *server.Engine) (server.Hooks, error) {
 		counts:    map[string]int{},
 	}
 	return server.Hooks{
-		Projection: s,
-		Invalidate: s.invalidate,
-		Routes:     s.addRoutes,
-		Exports:    []api.Export{{Name: name, Summary: "Export every star", Write: s.export}},
+		Projection:  s,
+		Partitioned: true,
+		Invalidate:  s.invalidate,
+		Routes:      s.addRoutes,
+		Exports:     []api.Export{{Name: name, Summary: "Export every star", Write: s.export}},
 	}, nil
 }
 
-// Apply implements projection.Projection.
+// Apply implements projection.Projection. It runs in every partition, and keeps the stars of that one's posts.
 func (s *service) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) (projection.Invalidations, error) {
 	var stale projection.Invalidations
 	kinds := []eventlog.Kind{starred, unstarred, eventlog.PostCreated, eventlog.PostDeleted, eventlog.UserErased}
 	for e := range eventlog.EventsOf(frames, kinds...) {
+		if e.Kind != eventlog.UserErased && !tx.OwnsBytes(e.ID) {
+			continue
+		}
 		if err := s.apply(ctx, tx, e); err != nil {
 			return nil, err
 		}
@@ -138,10 +142,12 @@ func (s *service) apply(ctx context.Context, tx sqldb.Tx, e *eventlog.Event) err
 		}
 		return s.insert(ctx, tx, star{post: id, user: p.Author.ID, author: p.Author.ID})
 	case eventlog.PostDeleted:
-		return tx.ExecIn(ctx, tx.DatabaseOf(id), `DELETE FROM stars WHERE post_id = $1`, id)
+		_, err := tx.ExecContext(ctx, `DELETE FROM stars WHERE post_id = $1`, id)
+		return err
 	case eventlog.UserErased:
 		// Rows are placed by their post, so a user's may be in any database.
-		return tx.ExecIn(ctx, tx.AllDatabases(), `DELETE FROM stars WHERE user_id = $1 OR author_id = $1`, id)
+		_, err := tx.ExecContext(ctx, `DELETE FROM stars WHERE user_id = $1 OR author_id = $1`, id)
+		return err
 	}
 	st, err := starOf(e)
 	if err != nil {
@@ -150,7 +156,8 @@ func (s *service) apply(ctx context.Context, tx sqldb.Tx, e *eventlog.Event) err
 	if e.Kind == starred {
 		return s.insert(ctx, tx, st)
 	}
-	return tx.ExecIn(ctx, tx.DatabaseOf(id), `DELETE FROM stars WHERE post_id = $1 AND user_id = $2`, id, st.user)
+	_, err = tx.ExecContext(ctx, `DELETE FROM stars WHERE post_id = $1 AND user_id = $2`, id, st.user)
+	return err
 }
 
 // insert checks for tombstones again, as one may have got into the log between a request's check and its event.
@@ -164,15 +171,16 @@ func (s *service) insert(ctx context.Context, tx sqldb.Tx, st star) error {
 	if (ofPost|ofUser|ofAuthor)&poststore.Deleted != 0 {
 		return nil
 	}
-	return tx.ExecIn(ctx, tx.DatabaseOf(st.post),
+	_, err := tx.ExecContext(ctx,
 		`INSERT INTO stars (post_id, user_id, author_id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
 		st.post, st.user, st.author)
+	return err
 }
 
 // Fill implements projection.Filler. It takes one step, as tests store few posts.
 func (s *service) Fill(ctx context.Context, tx sqldb.Tx, until eventlog.SortKey, _ string) (string, error) {
 	_, err := s.posts.Export(ctx, false, func(p *poststore.Stored, _ []poststore.Share) error {
-		if p.Key > until {
+		if p.Key > until || !tx.Owns(p.ID) {
 			return nil
 		}
 		return s.insert(ctx, tx, star{post: p.ID, user: p.Author, author: p.Author})

@@ -27,6 +27,12 @@ type Cluster struct {
 type Schema struct {
 	Kinds      []eventlog.KindSpec
 	Placements []sqldb.Placement
+	Indexes    []segment.Declaration
+}
+
+// allPlacements adds the tables that say how far a partition has got. A new one starts from the first's.
+func (s Schema) allPlacements() []sqldb.Placement {
+	return slices.Concat(s.Placements, []sqldb.Placement{{Table: "log_checkpoint"}, {Table: "projections"}, {Table: "upgrades"}})
 }
 
 // mover is one run of Move.
@@ -135,6 +141,15 @@ func (m *mover) run(ctx context.Context, js eventlog.Broker, target *sqldb.Targe
 	if err != nil {
 		return err
 	}
+	// One database takes an index as it is, row by row.
+	if len(target.All()) > 1 {
+		for _, d := range m.Indexes {
+			if err := divideIndex(ctx, d, m.db.All(), target.All(), target, m); err != nil {
+				return err
+			}
+			tables = slices.DeleteFunc(tables, func(table string) bool { return slices.Contains(d.Tables(), table) })
+		}
+	}
 	for _, table := range tables {
 		if err := m.moveTable(ctx, table, target); err != nil {
 			return err
@@ -152,9 +167,10 @@ func (m *mover) run(ctx context.Context, js eventlog.Broker, target *sqldb.Targe
 func (m *mover) moveTable(ctx context.Context, name string, target *sqldb.Target) error {
 	placement := sqldb.Placement{Table: name}
 	databases := sqldb.Databases(1)
-	at := slices.IndexFunc(m.Placements, func(p sqldb.Placement) bool { return p.Table == name })
+	placements := m.allPlacements()
+	at := slices.IndexFunc(placements, func(p sqldb.Placement) bool { return p.Table == name })
 	if at >= 0 {
-		placement = m.Placements[at]
+		placement = placements[at]
 		databases = target.AllDatabases()
 	}
 	t, err := describe(ctx, target.DB, placement, at >= 0)
@@ -166,6 +182,6 @@ func (m *mover) moveTable(ctx context.Context, name string, target *sqldb.Target
 		return fmt.Errorf("reading the table %s: %w", name, err)
 	}
 	return t.fill(ctx, target, databases, func(each func(*row, sqldb.Databases) error) error {
-		return t.scan(ctx, m.db, t.By, func(r *row) error { return each(r, t.databases(target, r.names)) })
+		return t.scan(ctx, m.db, t.names(), func(r *row) error { return each(r, t.databases(target, r.names)) })
 	}, total, m)
 }

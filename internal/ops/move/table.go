@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/millrace/millrace/internal/base/pack"
@@ -33,15 +34,23 @@ func describe(ctx context.Context, db *sqldb.DB, p sqldb.Placement, sharded bool
 		WHERE attrelid = CAST(CAST($1 AS TEXT) AS regclass) AND attnum > 0 AND NOT attisdropped ORDER BY attnum`, p.Table)
 }
 
+// names returns the expressions that place a row. The last is not empty for a row that is kept everywhere, if any are.
+func (t *table) names() []string {
+	if t.Everywhere == "" {
+		return t.By
+	}
+	return append(slices.Clone(t.By), "CASE WHEN "+t.Everywhere+" THEN 'all' END")
+}
+
 // databases returns where a row with these names belongs.
 func (t *table) databases(layout sqldb.Layout, names []string) (databases sqldb.Databases) {
 	if !t.sharded {
 		return 1
 	}
-	if len(names) == 0 {
+	if len(t.By) == 0 || t.Everywhere != "" && names[len(t.By)] != "" {
 		return layout.AllDatabases()
 	}
-	for _, name := range names {
+	for _, name := range names[:len(t.By)] {
 		databases |= layout.DatabaseOf(name)
 	}
 	return databases

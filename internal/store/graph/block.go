@@ -54,10 +54,14 @@ func eachBlock(ctx context.Context, from sqldb.Tables, users []poststore.Feed, e
 		return err
 	}
 	const selectBlocks = `SELECT owner, SUBSTR(target, 2) FROM relations WHERE kind = 3 AND `
-	err := sqldb.EachByShard(ctx, from, scan, selectBlocks+`target IN (...)`, users)
+	// Every partition has them all, but a block may be acknowledged once those of its two users do.
+	ask := sqldb.EachByShard[poststore.Feed]
+	if _, isApplying := from.(sqldb.Tx); isApplying {
+		ask = sqldb.EachIn[poststore.Feed]
+	}
+	err := ask(ctx, from, scan, selectBlocks+`target IN (...)`, users)
 	if err == nil {
-		err = sqldb.EachByShard(ctx, from, scan,
-			selectBlocks+`owner IN (SELECT SUBSTR(column1, 2) FROM (VALUES ...) AS feeds)`, users)
+		err = ask(ctx, from, scan, selectBlocks+`owner IN (SELECT SUBSTR(column1, 2) FROM (VALUES ...) AS feeds)`, users)
 	}
 	if err != nil {
 		return fmt.Errorf("reading blocks: %w", err)

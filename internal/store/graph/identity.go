@@ -108,12 +108,8 @@ func (s *Store) saveIdentity(ctx context.Context, tx sqldb.Tx, e *eventlog.Event
 
 // noteOwnerChanged records what is out of date once a user has gained or lost an identity.
 func (s *Store) noteOwnerChanged(ctx context.Context, tx sqldb.Tx, author, user string) error {
-	database, err := tx.For(placeOf(user))
-	if err != nil {
-		return err
-	}
 	// Whoever follows, mutes or blocks the owner, or is blocked by them, now sees another set of authors.
-	readers, err := sqldb.Column[string](ctx, database, `SELECT owner FROM relations WHERE target = $1
+	readers, err := sqldb.Column[string](ctx, tx, `SELECT owner FROM relations WHERE target = $1
 		UNION ALL SELECT SUBSTR(target, 2) FROM relations WHERE owner = $2 AND kind = 3`,
 		string(poststore.UserFeed(user)), user)
 	s.changes.Readers = append(s.changes.Readers, readers...)

@@ -55,7 +55,26 @@ func (m *Manager) Relate(ctx context.Context, c Change) error {
 			return err
 		}
 	}
+	if c.Kind == Block && !c.End {
+		return m.block(ctx, c)
+	}
 	return m.write(ctx, c.Event())
+}
+
+// block does without a partition that is down, unless that has one of the two users. Whatever a block hides is decided
+// from the relations of one of them.
+func (m *Manager) block(ctx context.Context, c Change) error {
+	position, _, err := m.sequencer.Write(ctx, c.Event())
+	if err != nil {
+		return err
+	}
+	if err := m.stage.Sync(ctx, position); err == nil || m.stage.Available() == nil {
+		return err
+	}
+	if err := m.stage.For(placeOf(c.Owner)).Sync(ctx, position); err != nil {
+		return err
+	}
+	return m.stage.For(string(c.Target)).Sync(ctx, position)
 }
 
 // User is a profile, which has only the id if none was given.

@@ -140,9 +140,13 @@ func (s *Store) Profiles(ctx context.Context, users []string) (map[string]*Profi
 	return profiles, nil
 }
 
-// WithByline returns an encoded post with its author's profile in it.
+// WithByline returns an encoded post with its author's profile in it. Any one partition will do for that.
 func (s *Store) WithByline(ctx context.Context, body []byte, author string) ([]byte, error) {
-	profiles, err := s.Bylines(ctx, []string{author})
+	var profiles map[string]*Profile
+	err := s.db.Fallback(func(db *sqldb.DB) (err error) {
+		profiles, err = s.in(db).Bylines(ctx, []string{author})
+		return err
+	})
 	if err != nil || profiles[author] == nil {
 		return body, err
 	}

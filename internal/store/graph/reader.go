@@ -45,7 +45,8 @@ func (s *Store) Relations(ctx context.Context, user string) (Relations, error) {
 	if err != nil {
 		return all, fmt.Errorf("reading a user's relations: %w", err)
 	}
-	err = s.addIdentities(ctx, &all, user)
+	// From the reader's own partition, which is the one that invalidates them when an identity changes.
+	err = s.in(s.db.For(placeOf(user))).addIdentities(ctx, &all, user)
 	return all, err
 }
 

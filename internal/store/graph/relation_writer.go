@@ -22,6 +22,9 @@ type edge struct {
 
 // databases returns where the relation is kept.
 func (p edge) databases(tx sqldb.Tx) sqldb.Databases {
+	if p.kind == Block {
+		return tx.AllDatabases()
+	}
 	return tx.DatabaseOf(placeOf(p.owner)) | tx.DatabaseOf(string(p.target))
 }
 
@@ -46,11 +49,16 @@ type relationWriter struct {
 }
 
 func (s *Store) applyRelations(ctx context.Context, tx sqldb.Tx, events []eventlog.Event) error {
-	changes := make([]Change, len(events))
+	changes := make([]Change, 0, len(events))
+	keys := make([]eventlog.SortKey, 0, len(events))
 	for i := range events {
-		var err error
-		if changes[i], err = DecodeChange(&events[i]); err != nil {
+		c, err := DecodeChange(&events[i])
+		if err != nil {
 			return err
+		}
+		if tx.IsAmong(edge{c.Owner, c.Kind, c.Target}.databases(tx)) {
+			changes = append(changes, c)
+			keys = append(keys, events[i].Key)
 		}
 	}
 	w, err := loadRelations(ctx, tx, changes)
@@ -67,7 +75,7 @@ func (s *Store) applyRelations(ctx context.Context, tx sqldb.Tx, events []eventl
 			return err
 		}
 		if !erased && !w.blocks.forbids(c) {
-			w.apply(c, events[i].Key)
+			w.apply(c, keys[i])
 		}
 	}
 	if err := w.save(ctx, tx, &s.changes); err != nil {

@@ -13,7 +13,7 @@ import (
 type Store struct {
 	db           *sqldb.DB
 	restrictions *poststore.Restrictions
-	// changes are those of the Apply that is under way.
+	// changes are those of one Apply, which works on a copy of the store.
 	changes changes
 }
 
@@ -23,11 +23,14 @@ func NewStore(db *sqldb.DB, restrictions *poststore.Restrictions) *Store {
 }
 
 // Placements says where relations are kept: each with its owner's feed, and again with its target if that is in
-// another database. So one database has all the relations from and to a user, and with any follow the blocks that may
-// suspend it.
+// another database. So one database has all the relations from and to a user. Every database has all that decides
+// whether a change takes effect, so that its two sides agree: blocks, identities, handles and profiles.
 func Placements() []sqldb.Placement {
 	return []sqldb.Placement{
-		{Table: "relations", By: []string{`'u' || owner`, "target"}},
+		{Table: "relations", By: []string{`'u' || owner`, "target"}, Everywhere: "kind = 3"},
+		{Table: "identities"},
+		{Table: "handles"},
+		{Table: "profiles"},
 		{Table: "relation_counts", By: []string{"feed"}},
 	}
 }
@@ -37,10 +40,13 @@ func placeOf(user string) string { return string(poststore.UserFeed(user)) }
 
 // Apply implements projection.Projection.
 func (s *Store) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) (projection.Invalidations, error) {
-	s.changes = changes{}
-	err := s.applyEvents(ctx, tx, frames)
-	return s.changes.invalidations(), err
+	own := s.in(s.db.All()[tx.Partition()])
+	err := own.applyEvents(ctx, tx, frames)
+	return own.changes.invalidations(), err
 }
+
+// in returns the store that reads, of what every partition keeps, one partition's copy.
+func (s *Store) in(db *sqldb.DB) *Store { return NewStore(db, s.restrictions) }
 
 func (s *Store) applyEvents(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) error {
 	var relationEvents []eventlog.Event

@@ -64,14 +64,17 @@ func (h BlockHistory) At(blocker, blocked string, key eventlog.SortKey) bool {
 	})
 }
 
-// BlockHistory returns the committed blocks by some users, with what the frames that are being applied do to those.
-func (s *Store) BlockHistory(ctx context.Context, blockers []string, frames []*eventlog.Frame) (BlockHistory, error) {
+// BlockHistory returns the blocks by some users that a partition has committed, with what the frames that it is applying
+// do to those.
+func (s *Store) BlockHistory(
+	ctx context.Context, partition int, blockers []string, frames []*eventlog.Frame,
+) (BlockHistory, error) {
 	history := BlockHistory{}
 	feeds := make([]poststore.Feed, len(blockers))
 	for i, user := range blockers {
 		feeds[i] = poststore.UserFeed(user)
 	}
-	err := sqldb.EachByShard(ctx, s.db, func(rows *sql.Rows) error {
+	err := sqldb.EachIn(ctx, s.db.All()[partition], func(rows *sql.Rows) error {
 		var b block
 		var since eventlog.SortKey
 		err := rows.Scan(&b.blocker, &b.blocked, &since)

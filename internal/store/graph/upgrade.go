@@ -12,6 +12,10 @@ import (
 // UpgradeHandles gives a holder to each handle in the profiles that were stored before handles had any. Of several
 // users with one handle, it goes to the one whose id it is, or else to the first by id.
 func UpgradeHandles(ctx context.Context, db *sqldb.DB, logger *slog.Logger) error {
+	return db.EachPartition(func(one *sqldb.DB) error { return upgradeHandles(ctx, one, logger) })
+}
+
+func upgradeHandles(ctx context.Context, db *sqldb.DB, logger *slog.Logger) error {
 	holders := map[string]string{}
 	shared := map[string]bool{}
 	read := func() error {
@@ -37,7 +41,7 @@ func UpgradeHandles(ctx context.Context, db *sqldb.DB, logger *slog.Logger) erro
 		return insert.Flush(ctx)
 	}
 	done, err := db.Upgrade(ctx, "holders of handles", read, write)
-	if !done {
+	if !done || db.Partition() > 0 {
 		return err
 	}
 	for handle := range shared {

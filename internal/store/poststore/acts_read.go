@@ -127,15 +127,7 @@ func (s *Store) StubsAt(ctx context.Context, keys []eventlog.SortKey) (stubs []S
 }
 
 func recordsAt(ctx context.Context, s *segment.Snapshot, keys []eventlog.SortKey, kind recordKind) ([]Stored, error) {
-	var hits []segment.Hit
-	for _, key := range keys {
-		found, err := hitsAt(ctx, s, key)
-		if err != nil {
-			return nil, err
-		}
-		hits = append(hits, found...)
-	}
-	records, err := readRecords(ctx, s, hits)
+	records, err := readAt(ctx, s, keys)
 	var found []Stored
 	for i := range records {
 		if records[i].kind == kind {
@@ -148,7 +140,7 @@ func recordsAt(ctx context.Context, s *segment.Snapshot, keys []eventlog.SortKey
 // ParentOfDeleted returns the post that a deleted reply answered, or nothing.
 func (s *Store) ParentOfDeleted(ctx context.Context, id string) (parent string, err error) {
 	term := termOfID(attachedTo, id)
-	err = s.index.Read(ctx, func(snapshot *segment.Snapshot) error {
+	err = s.index.For(id).Read(ctx, func(snapshot *segment.Snapshot) error {
 		hits, err := snapshot.Lookup(ctx, term[:], sameHash)
 		if err != nil {
 			return err

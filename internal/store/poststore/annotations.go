@@ -117,12 +117,12 @@ func (r *Restrictions) AnnotationOf(kind AnnotationKind, subject string) int64 {
 	return m.values[kind][maphash.String(m.seed, subject)]
 }
 
-// saveAnnotations stores annotations one at a time, in order, as they are rare.
+// saveAnnotations stores annotations in the first database, one at a time and in order, as they are rare.
 func saveAnnotations(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) error {
-	for e := range eventlog.Events(frames...) {
-		if e.Kind != Annotated {
-			continue
-		}
+	if tx.Partition() != 0 {
+		return nil
+	}
+	for e := range eventlog.EventsOf(frames, Annotated) {
 		kind, value, err := decodeAnnotation(e)
 		if err != nil {
 			return err

@@ -22,17 +22,19 @@ type Changes struct {
 	Recount bool
 	// addressees is the one name of AddresseesTopic.
 	addressees []byte
-	// indexed is set if the transaction changed the index.
-	indexed bool
-	scratch []Feed
+	scratch    []Feed
 }
 
-// Changes returns those of the latest Apply. It is for the stage's goroutine.
-func (s *Store) Changes() *Changes { return &s.changes }
+// Changes returns those of the latest Apply. It is for the goroutine of the partition's runner.
+func (s *Partition) Changes() *Changes { return &s.changes }
 
 // Apply implements projection.Projection. Events take effect one after another, so the result does not depend on how
 // the log is cut into transactions.
 func (s *Store) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) (projection.Invalidations, error) {
+	return s.In(tx.Partition()).apply(ctx, tx, frames)
+}
+
+func (s *Partition) apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) (projection.Invalidations, error) {
 	for _, f := range frames {
 		s.Observe(f) // already done, unless these frames are from before a restart
 	}
@@ -44,19 +46,19 @@ func (s *Store) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame
 	if err != nil {
 		return nil, err
 	}
-	s.changes.indexed = true
 	w := s.newWriter(index, &s.changes)
-	var fingerprints []byte
+	w.others.frames = frames
+	fingerprints := fingerprintRow{withGaps: s.isDivided()}
 	var erased []string
 	for e := range eventlog.Events(frames...) {
+		isOwn := tx.OwnsBytes(e.ID)
 		if e.Kind.HasPost() {
-			fingerprint := eventlog.FingerprintOf(e)
-			fingerprints = append(fingerprints, fingerprint[:]...)
+			fingerprints.add(e, isOwn)
 		}
 		if e.Kind == eventlog.UserErased {
 			erased = append(erased, string(e.ID))
 		}
-		if err := w.apply(ctx, e); err != nil {
+		if err := w.apply(ctx, e, isOwn); err != nil {
 			return nil, err
 		}
 	}
@@ -69,13 +71,18 @@ func (s *Store) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame
 	if err := queueErasures(ctx, tx, erased); err != nil {
 		return nil, err
 	}
-	if err := saveRestrictions(ctx, tx, frames); err != nil {
+	if err := saveRestrictions(ctx, tx, w.restricted); err != nil {
+		return nil, err
+	}
+	if err := saveAnnotations(ctx, tx, frames); err != nil {
 		return nil, err
 	}
 	if err := keepTombstones(ctx, tx, w.deletedForGood); err != nil {
 		return nil, err
 	}
-	return s.changes.Invalidations(), saveFingerprints(ctx, tx, fingerprints)
+	stale := s.changes.Invalidations()
+	stale.Add(indexTopic, s.index.Name())
+	return stale, fingerprints.save(ctx, tx)
 }
 
 func concernsPosts(f *eventlog.Frame) bool {
@@ -89,9 +96,17 @@ func concernsPosts(f *eventlog.Frame) bool {
 	return false
 }
 
-func (w *writer) apply(ctx context.Context, e *eventlog.Event) error {
-	if id, c, ok := changeOf(e); ok {
-		w.restricted[id] = w.restricted[id].then(c)
+// apply takes the next event. isOwn says whether the partition has the post with its id, if it is about one.
+func (w *writer) apply(ctx context.Context, e *eventlog.Event, isOwn bool) error {
+	w.others.at = e.Position
+	w.restricted.add(e)
+	if e.Kind == eventlog.PostImported && w.store.isDivided() {
+		if err := w.reserveKey(ctx, e); err != nil {
+			return err
+		}
+	}
+	if !isOwn && placesPost(e.Kind) {
+		return w.noteOther(ctx, e)
 	}
 	switch e.Kind {
 	case eventlog.PostCreated, eventlog.PostEdited, eventlog.PostImported:

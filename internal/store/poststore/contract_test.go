@@ -1,6 +1,7 @@
 package poststore
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -53,11 +55,14 @@ type history struct {
 	// deleted and hidden hold the ids of posts, and those of users behind userPrefix.
 	deleted, hidden map[string]bool
 	clock           int64
+	// chainsReposts has more reposts. No post then expires or is deleted twice, as partitions need not agree
+	// on which side of those a repost falls.
+	chainsReposts bool
 }
 
 const historyIDs = 400
 
-func newHistory(t *testing.T, seed uint64, events int) *history {
+func newHistory(t *testing.T, seed uint64, events int, options ...func(*history)) *history {
 	nats, err := eventlog.StartUnsynced(t.TempDir(), quiet)
 	require.NoError(t, err)
 	t.Cleanup(nats.Close)
@@ -69,6 +74,9 @@ func newHistory(t *testing.T, seed uint64, events int) *history {
 	done := make(chan error)
 	go func() { done <- h.sequencer.Run(t.Context()) }()
 	t.Cleanup(func() { assert.NoError(t, <-done) })
+	for _, option := range options {
+		option(h)
+	}
 	for range events {
 		h.step()
 	}
@@ -95,6 +103,7 @@ func (h *history) write(e *eventlog.Event) {
 func (h *history) step() {
 	id := h.anyID()
 	switch n := h.rng.IntN(100); {
+	case n < 4 && h.chainsReposts && h.deleted[id]:
 	case n < 4:
 		h.write(&eventlog.Event{Kind: eventlog.PostDeleted, ID: []byte(id)})
 		h.deleted[id] = true
@@ -133,7 +142,7 @@ func (h *history) nextVersion(id string) *post.Post {
 	switch n := h.rng.IntN(12); {
 	case old != nil:
 		p.Version, p.Author, p.RepostOf, p.Visibility = old.Version+1, old.Author, old.RepostOf, old.Visibility
-	case n < 3:
+	case n < 3, n > 8 && h.chainsReposts:
 		p.RepostOf = &post.Ref{ID: h.anyID()}
 	case n < 5:
 		quoted := h.anyID()
@@ -167,7 +176,9 @@ func (h *history) send(p *post.Post) {
 		e.Kind = eventlog.PostImported
 		header.ImportedAt = 1e12 + h.rng.Int64N(20)
 	case 2:
-		header.ExpiresAt = h.clock + 1 + h.rng.Int64N(5000)
+		if !h.chainsReposts {
+			header.ExpiresAt = h.clock + 1 + h.rng.Int64N(5000)
+		}
 	}
 	e.Header = header.Append(nil)
 	h.write(e)
@@ -201,8 +212,9 @@ func (h *history) matches(r *rule.Rule) (ids []string) {
 	return ids
 }
 
-// replay applies the history to a database, in transactions of up to longest frames. With upkeep it merges, archives,
-// purges and restarts meanwhile, and hears of tombstones ahead of storing them.
+// replay applies the history to each partition, in transactions of up to longest frames. With upkeep it merges, archives,
+// purges and restarts meanwhile, and hears of tombstones ahead of storing them. Partitions take their turns at random,
+// so they get far ahead of each other.
 func (h *history) replay(db *sqldb.DB, longest int, upkeep bool) *Store {
 	t, ctx := h.t, h.t.Context()
 	files, err := archive.Open(ctx, t.TempDir())
@@ -211,31 +223,38 @@ func (h *history) replay(db *sqldb.DB, longest int, upkeep bool) *Store {
 	s, err := Open(ctx, db, tracker.Shared(), files)
 	require.NoError(t, err)
 	now := time.Now()
-	for rest := h.frames; len(rest) > 0; {
+	applied := make([]int, len(db.All()))
+	for slices.Min(applied) < len(h.frames) {
+		partition := h.rng.IntN(len(applied))
+		rest := h.frames[applied[partition]:]
+		if len(rest) == 0 {
+			continue
+		}
 		frames := rest[:min(len(rest), 1+h.rng.IntN(longest))]
-		for _, f := range rest[:min(len(rest), len(frames)+h.rng.IntN(2)*h.rng.IntN(100))] {
+		observed := max(slices.Max(applied), applied[partition]+len(frames)+h.rng.IntN(2)*h.rng.IntN(100))
+		for _, f := range h.frames[slices.Min(applied):min(len(h.frames), observed)] {
 			s.Observe(f)
 		}
-		rest = rest[len(frames):]
-		var stale projection.Invalidations
-		require.NoError(t, db.Transact(ctx, func(tx sqldb.Tx) (err error) {
-			stale, err = s.Apply(ctx, tx, frames)
-			return err
-		}))
-		s.Invalidate(stale)
-		tracker.Advance(projection.Progress{Shared: frames[len(frames)-1].End()})
+		if !h.apply(s, tracker, partition, frames) {
+			continue
+		}
+		applied[partition] += len(frames)
 		if !upkeep {
 			continue
 		}
-		require.NoError(t, s.index.MergeAll(ctx))
+		own := s.In(partition)
+		require.NoError(t, own.index.MergeAll(ctx))
 		switch h.rng.IntN(16) {
 		case 0:
-			_, err = s.index.ArchiveOld(ctx, time.Now().Add(time.Hour))
+			_, err = own.index.ArchiveOld(ctx, time.Now().Add(time.Hour))
 		case 1:
 			now = now.Add(11 * 24 * time.Hour)
-			require.NoError(t, s.Purge(ctx, now))
+			// A purge comes hours after a delete, when no partition can still be asking about the post.
+			if applied[partition] == slices.Min(applied) {
+				require.NoError(t, own.Purge(ctx, now))
+			}
 			for more := true; more && err == nil; {
-				more, err = s.index.RewriteSomeFiles(ctx)
+				more, err = own.index.RewriteSomeFiles(ctx)
 			}
 		case 2:
 			s, err = Open(ctx, db, tracker.Shared(), files)
@@ -243,6 +262,43 @@ func (h *history) replay(db *sqldb.DB, longest int, upkeep bool) *Store {
 		require.NoError(t, err)
 	}
 	return s
+}
+
+// apply commits one transaction, or reports that it would have to wait for another partition.
+func (h *history) apply(s *Store, tracker *projection.Tracker, partition int, frames []*eventlog.Frame) bool {
+	ctx, giveUp := context.WithCancel(h.t.Context())
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		select {
+		case <-tracker.Awaited(partition):
+			giveUp()
+		case <-ctx.Done():
+		}
+	})
+	end := frames[len(frames)-1].End()
+	var stale projection.Invalidations
+	err := s.db.All()[partition].Transact(h.t.Context(), func(tx sqldb.Tx) (err error) {
+		if stale, err = s.Apply(ctx, tx, frames); err == nil {
+			_, err = tx.ExecContext(ctx, `UPDATE log_checkpoint SET log_position = $1`, int64(end))
+		}
+		return err
+	})
+	waited := ctx.Err() != nil
+	giveUp()
+	watching.Wait()
+	if waited {
+		for i := range s.partitions {
+			select {
+			case <-tracker.Awaited(i):
+			default:
+			}
+		}
+		return false
+	}
+	require.NoError(h.t, err)
+	s.Invalidate(stale)
+	tracker.Advance(projection.Progress{Partition: partition, Shared: end})
+	return true
 }
 
 // answers returns all that a store says of its posts, as lines.
@@ -358,16 +414,18 @@ func TestTheSameEventsGiveTheSameAnswersHoweverTheyAreCut(t *testing.T) {
 			}
 		})
 	}
-	for databases := 1; databases <= 2; databases++ {
-		t.Run("PostgreSQL", func(t *testing.T) {
-			t.Parallel()
-			db, err := sqldb.OpenPostgres(t.Context(), sqldbtest.URLs(t, databases), "test")
-			require.NoError(t, err)
-			defer db.Close()
-			h := newHistory(t, uint64(10+databases), 700)
-			s := h.replay(db, 20, true)
-			require.Equal(t, answers(t, h.replay(openSQLite(t), 1<<30, false)), answers(t, s))
-			h.checkSearches(s)
-		})
-	}
+	t.Run("PostgreSQL", func(t *testing.T) {
+		t.Parallel()
+		h := newHistory(t, 11, 700)
+		s := h.replay(openPostgres(t, 1), 20, true)
+		require.Equal(t, answers(t, h.replay(openSQLite(t), 1<<30, false)), answers(t, s))
+		h.checkSearches(s)
+	})
+}
+
+func openPostgres(t *testing.T, databases int) *sqldb.DB {
+	db, err := sqldb.OpenPostgres(t.Context(), sqldbtest.URLs(t, databases), "test")
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, db.Close()) })
+	return db
 }

@@ -6,6 +6,9 @@
 // [Feed], which is a list of sort keys. A repost or a filing is also a [Share] of the post that it stands for, so all
 // the ways in which one post reaches a reader can be found from that post.
 //
+// Each [Partition] has the records of its own posts, by id, and a read by term asks them all. A repost and its post may
+// be in two (others.go), and all must agree on the keys of imports (import_keys.go).
+//
 // The index follows the log (apply.go, writer.go). What may not be shown is known sooner, from the moment that a
 // change is acknowledged (restrictions.go). [Maintenance] takes deleted text off the disk.
 package poststore

@@ -10,14 +10,19 @@ import (
 // readStep posts are read at a time by work that goes through many.
 const readStep = 200
 
+// indexReader is the index of one partition, or the set of them all.
+type indexReader interface {
+	Read(ctx context.Context, read func(*segment.Snapshot) error) error
+}
+
 // eachPost passes on the posts in a span for which a query holds, some at a time, without the bodies that are in the
 // archive. If each returns an error of fetchAll, it gets those posts again.
-func (s *Store) eachPost(ctx context.Context, q segment.Query, span eventlog.Span, each func([]Stored) error) error {
+func eachPost(ctx context.Context, from indexReader, q segment.Query, span eventlog.Span, each func([]Stored) error) error {
 	q = segment.And(q, segment.Not(notAPost.query()))
 	// A long scan takes a new snapshot now and then, so that merges do not make it start again too often.
 	const stepsPerSnapshot = 50
 	for done := false; !done; {
-		err := s.index.Read(ctx, func(snapshot *segment.Snapshot) error {
+		err := from.Read(ctx, func(snapshot *segment.Snapshot) error {
 			scan := snapshot.Scan(q, span)
 			for range stepsPerSnapshot {
 				posts, err := nextPosts(ctx, snapshot, scan, readStep)

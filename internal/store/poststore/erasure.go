@@ -23,26 +23,26 @@ func queueErasures(ctx context.Context, tx sqldb.Tx, users []string) error {
 
 // Erasing reports whether some of an erased user's words may still be stored.
 func (s *Store) Erasing(ctx context.Context, user string) (bool, error) {
-	found, err := sqldb.Column[int](ctx, s.db, `SELECT 1 FROM erasures WHERE user_id = $1`, user)
+	found, err := sqldb.ColumnOfAll[int](ctx, s.db, `SELECT 1 FROM erasures WHERE user_id = $1`, user)
 	return len(found) > 0, err
 }
 
-// Erase removes what erased users wrote, which their tombstones already keep from being served. It can be cut short
+// Erase removes what erased users wrote in the partition, which their tombstones already keep from being served. It can be cut short
 // and run again. Users are taken together, so that a segment is read, and a file rewritten, once for them all.
-func (s *Store) Erase(ctx context.Context, sequencer *eventlog.Sequencer) error {
+func (s *Partition) Erase(ctx context.Context, sequencer *eventlog.Sequencer) error {
 	requests, err := s.pendingErasures(ctx)
 	if err != nil || len(requests) == 0 {
 		return err
 	}
 	// The index must show every post that was stored before a request.
-	if err := errors.Join(s.db.AwaitCommits(ctx), s.stage.SyncStored(ctx)); err != nil {
+	if err := s.stage.SyncStored(ctx); err != nil {
 		return err
 	}
 	users := slices.Sorted(maps.Keys(requests))
 	copies := []segment.Query{copiesUnnamed.query()}
 	terms := [][]byte{{byte(copiesUnnamed)}}
 	for _, user := range users {
-		if err := s.deletePostsOf(ctx, user, sequencer); err != nil {
+		if err := s.deletePostsOf(ctx, s.index, user, sequencer); err != nil {
 			return err
 		}
 		copies = append(copies, segment.Term(carrierFeed(user).term()))
@@ -76,7 +76,7 @@ func (s *Store) Erase(ctx context.Context, sequencer *eventlog.Sequencer) error 
 }
 
 // pendingErasures returns how often each waiting user's erasure has been asked for.
-func (s *Store) pendingErasures(ctx context.Context) (map[string]int64, error) {
+func (s *Partition) pendingErasures(ctx context.Context) (map[string]int64, error) {
 	requests := map[string]int64{}
 	err := sqldb.EachRow(ctx, s.db, func(rows *sql.Rows) error {
 		var user string
@@ -89,7 +89,7 @@ func (s *Store) pendingErasures(ctx context.Context) (map[string]int64, error) {
 }
 
 // finishErasures leaves a user waiting whose erasure was asked for again meanwhile, since they may have posted between.
-func (s *Store) finishErasures(ctx context.Context, requests map[string]int64) error {
+func (s *Partition) finishErasures(ctx context.Context, requests map[string]int64) error {
 	return s.db.Transact(ctx, func(tx sqldb.Tx) error {
 		done := tx.Each(`DELETE FROM erasures WHERE user_id = $1 AND requests = $2`, 2)
 		for user, count := range requests {
@@ -100,7 +100,7 @@ func (s *Store) finishErasures(ctx context.Context, requests map[string]int64) e
 }
 
 // rebuild brings some documents' terms up to date, and reports whether any needed that.
-func (s *Store) rebuild(ctx context.Context) (worked bool, err error) {
+func (s *Partition) rebuild(ctx context.Context) (worked bool, err error) {
 	worked, err = s.index.Rebuild(ctx)
 	if worked {
 		s.rebuilt.Store(true)
@@ -109,7 +109,7 @@ func (s *Store) rebuild(ctx context.Context) (worked bool, err error) {
 }
 
 // rebuildAll brings every segment's terms up to date.
-func (s *Store) rebuildAll(ctx context.Context) error {
+func (s *Partition) rebuildAll(ctx context.Context) error {
 	for {
 		worked, err := s.rebuild(ctx)
 		if err != nil || !worked {
@@ -124,7 +124,7 @@ func (s *Store) Revive(ctx context.Context, user string, sequencer *eventlog.Seq
 	if err := s.stage.SyncAll(ctx); err != nil {
 		return err
 	}
-	if err := s.deletePostsOf(ctx, user, sequencer); err != nil {
+	if err := s.deletePostsOf(ctx, s.index, user, sequencer); err != nil {
 		return err
 	}
 	position, _, err := sequencer.Write(ctx, AnnotationEvent(UserReturned, user, 0))
@@ -135,9 +135,9 @@ func (s *Store) Revive(ctx context.Context, user string, sequencer *eventlog.Seq
 }
 
 // deletePostsOf goes through the log, so that each post gets its tombstone and streams hear of it.
-func (s *Store) deletePostsOf(ctx context.Context, user string, sequencer *eventlog.Sequencer) error {
+func (s *Store) deletePostsOf(ctx context.Context, from indexReader, user string, sequencer *eventlog.Sequencer) error {
 	var last eventlog.Position
-	err := s.eachPost(ctx, segment.Term(UserFeed(user).term()), allTime, func(posts []Stored) error {
+	err := eachPost(ctx, from, segment.Term(UserFeed(user).term()), allTime, func(posts []Stored) error {
 		// After the read, since the posts may be new ones by a user who has returned.
 		restriction, err := s.RestrictionOfUser(ctx, user)
 		if err != nil || restriction&Deleted == 0 {

@@ -21,7 +21,7 @@ const (
 
 // dueBy returns how many stored posts expire in each second up to a time. It may leave out later seconds once it has
 // found more than most posts in earlier ones.
-func (s *Store) dueBy(ctx context.Context, snapshot *segment.Snapshot, unixMilli int64, most int) (map[int64]int, error) {
+func (s *Partition) dueBy(ctx context.Context, snapshot *segment.Snapshot, unixMilli int64, most int) (map[int64]int, error) {
 	due := map[int64]int{}
 	last := appendTimeTerm(nil, expiresAt, unixMilli/1000)
 	err := s.expiries.UpTo(ctx, snapshot, last, most, func(term []byte, posts int) { due[timeOfTerm(term)] += posts })
@@ -30,7 +30,7 @@ func (s *Store) dueBy(ctx context.Context, snapshot *segment.Snapshot, unixMilli
 
 // Expire removes posts whose time in the store is up, and reports whether there are more. It leaves no
 // tombstones and tells no stream: they were not deleted. It goes through the log, so that caches hear of it.
-func (s *Store) Expire(ctx context.Context, sequencer *eventlog.Sequencer, now time.Time) (more bool, err error) {
+func (s *Partition) Expire(ctx context.Context, sequencer *eventlog.Sequencer, now time.Time) (more bool, err error) {
 	var due map[int64]int
 	err = s.index.Read(ctx, func(snapshot *segment.Snapshot) (err error) {
 		due, err = s.dueBy(ctx, snapshot, now.UnixMilli(), expiryStep)
@@ -52,7 +52,7 @@ func (s *Store) Expire(ctx context.Context, sequencer *eventlog.Sequencer, now t
 	if err != nil {
 		return false, err
 	}
-	return posts >= expiryStep, s.stage.Sync(ctx, position)
+	return posts >= expiryStep, s.ownStage().Sync(ctx, position)
 }
 
 // expire removes every post that is due by the time in an event.

@@ -20,7 +20,7 @@ func (s *Store) Export(ctx context.Context, hidden bool, each func(*Stored, []Sh
 	}
 	span := allTime
 	span.Before = snapshot.LastKey() + 1
-	err = s.eachPost(ctx, segment.And(), span, func(posts []Stored) error {
+	err = eachPost(ctx, s.index, segment.And(), span, func(posts []Stored) error {
 		var wanted []Stored
 		others := 0
 		for i := range posts {
@@ -112,4 +112,4 @@ func (s *Store) ArchiveFiles(ctx context.Context) ([]segment.ArchiveFile, error)
 }
 
 // Files returns the archive.
-func (s *Store) Files() *archive.Archive { return s.index.Archive }
+func (s *Store) Files() *archive.Archive { return s.index.In(0).Archive }

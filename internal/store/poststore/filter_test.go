@@ -55,7 +55,13 @@ func TestTheFilterGrowsWithItsContentsAndMissesNothing(t *testing.T) {
 		require.NoError(t, <-built)
 		require.NoError(t, r.rebuildFilter(ctx))
 		check(r, (round+1)*perRound)
-		require.NoError(t, db.Transact(ctx, func(tx sqldb.Tx) error { return saveRestrictions(ctx, tx, []*eventlog.Frame{f}) }))
+		require.NoError(t, db.Transact(ctx, func(tx sqldb.Tx) error {
+			changes := changeSet{}
+			for e := range eventlog.Events(f) {
+				changes.add(e)
+			}
+			return saveRestrictions(ctx, tx, changes)
+		}))
 		tracker.Advance(projection.Progress{Shared: f.End()})
 	}
 	reopened, err := openRestrictions(ctx, db, tracker.Shared(), leastWords)

@@ -208,10 +208,16 @@ func DecodeHeader(data []byte) (h Header, err error) {
 
 // IsRepost reports whether a stored header is that of a repost, without decoding all of it.
 func IsRepost(header []byte) bool {
+	of, _ := repostIn(header)
+	return len(of) > 0
+}
+
+// repostIn reads no more of a header than its RepostOf, and whether the post is to be stored.
+func repostIn(header []byte) (of []byte, isStored bool) {
 	r := pack.NewVersionedReader(header, headerVersion)
 	r.Bytes() // the author
-	r.Uint()  // the flags
-	return len(r.Bytes()) > 0
+	flags := r.Uint()
+	return r.Bytes(), flags&unstoredFlag == 0
 }
 
 // authorIn reads no more of a header than its author, and shares its bytes.

@@ -15,7 +15,7 @@ const (
 	KeysTopic projection.Topic = "posts.keys"
 	// ArrivalsTopic has one name, the empty one. It is invalidated whenever a post is stored.
 	ArrivalsTopic projection.Topic = "posts.arrivals"
-	// indexTopic has one name, the empty one. It is invalidated whenever the index changes.
+	// indexTopic names the partitions whose indexes have changed.
 	indexTopic projection.Topic = "posts.index"
 	// blocksTopic is likewise for blocks that have been archived or purged.
 	blocksTopic projection.Topic = "posts.blocks"
@@ -36,9 +36,6 @@ func (c *Changes) Invalidations() (stale projection.Invalidations) {
 	}
 	if len(c.addressees) > 0 {
 		stale.Add(AddresseesTopic, string(c.addressees))
-	}
-	if c.indexed {
-		stale.Add(indexTopic, "")
 	}
 	return stale
 }

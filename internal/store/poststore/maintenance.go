@@ -12,10 +12,11 @@ import (
 	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/projection"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// Maintenance does the store's slow work. It must run in the process that applies the log, which is the index's one
-// writer. Erasing, purging, rebuilding and archiving take turns on one goroutine, so an erasure finds every file that
+// Maintenance does the store's slow work. That of a partition must run in the process that applies the log to it, which
+// is its index's one writer. Erasing, purging, rebuilding and archiving take turns on one goroutine, so an erasure finds every file that
 // was begun before it. Merges and expiry need no archive, and run beside those, so that an archive which fails or
 // hangs can neither slow reads nor let the disk fill.
 type Maintenance struct {
@@ -25,9 +26,16 @@ type Maintenance struct {
 	age    time.Duration
 	now    func() time.Time
 	logger *slog.Logger
-	wake   notify.Notifier
-	// turn is held for each round of the jobs that take turns.
-	turn       *semaphore.Weighted
+	// wake has a notifier for each partition.
+	wake []notify.Notifier
+	// turn is shared by the partitions for each round of the jobs that take turns.
+	turn *semaphore.Weighted
+}
+
+// upkeep is the maintenance of one partition, for one term of its owner.
+type upkeep struct {
+	*Maintenance
+	store      *Partition
 	archivedAt time.Time
 }
 
@@ -35,23 +43,26 @@ type Maintenance struct {
 func NewMaintenance(
 	store *Store, sequencer *eventlog.Sequencer, age time.Duration, now func() time.Time, logger *slog.Logger,
 ) *Maintenance {
-	return &Maintenance{
+	k := &Maintenance{
 		store:     store,
 		sequencer: sequencer,
 		age:       age,
 		now:       now,
 		logger:    logger,
-		wake:      notify.NewNotifier(),
-		turn:      semaphore.NewWeighted(1),
+		turn:      semaphore.NewWeighted(sqldb.MaxDatabases),
 	}
+	for range store.partitions {
+		k.wake = append(k.wake, notify.NewNotifier())
+	}
+	return k
 }
 
 // Hold waits for the end of a round, and keeps the next from starting, so the archive stays as it is until release.
 func (k *Maintenance) Hold(ctx context.Context) (release func(), err error) {
-	if err := k.turn.Acquire(ctx, 1); err != nil {
+	if err := k.turn.Acquire(ctx, sqldb.MaxDatabases); err != nil {
 		return nil, err
 	}
-	return func() { k.turn.Release(1) }, nil
+	return func() { k.turn.Release(sqldb.MaxDatabases) }, nil
 }
 
 const (
@@ -80,8 +91,14 @@ type job struct {
 	notBefore time.Time
 }
 
-// Run looks for work at an interval until ctx ends. A job that fails is tried again later, and delays no other.
-func (k *Maintenance) Run(ctx context.Context, interval time.Duration, peers Peers) {
+// Run looks for work in a partition at an interval, until ctx ends. A job that fails is tried again later, and delays
+// no other.
+func (k *Maintenance) Run(ctx context.Context, partition int, interval time.Duration, peers Peers) {
+	own := &upkeep{Maintenance: k, store: k.store.In(partition)}
+	own.run(ctx, interval, peers)
+}
+
+func (k *upkeep) run(ctx context.Context, interval time.Duration, peers Peers) {
 	var others sync.WaitGroup
 	defer others.Wait()
 	others.Go(func() { k.store.index.RunMerges(ctx, k.hasRoom, k.logger) })
@@ -97,7 +114,7 @@ func (k *Maintenance) Run(ctx context.Context, interval time.Duration, peers Pee
 	jobs := []*job{erase, {verb: "reindex", run: k.rebuild}, {verb: "purge", run: k.purge}, {verb: "archive", run: k.archive}}
 	for wait := interval; ; {
 		select {
-		case <-k.wake:
+		case <-k.wake[k.store.db.Partition()]:
 			erase.notBefore = time.Time{}
 		case <-time.After(wait):
 		case <-ctx.Done():
@@ -110,24 +127,23 @@ func (k *Maintenance) Run(ctx context.Context, interval time.Duration, peers Pee
 		}
 		if k.store.index.Rewrites() != rewrites {
 			var stale projection.Invalidations
-			stale.Add(blocksTopic, "")
+			stale.Add(blocksTopic, k.store.index.Name())
 			_ = peers.Announce(ctx, stale) // a cached block gives the same answers
 		}
 		if k.store.rebuilt.Load() {
 			// Posts that were converted while in the archive have only now been listed under their targets.
-			err := peers.Announce(ctx, projection.Invalidations{indexTopic: {""}, RecountTopic: {""}})
+			err := peers.Announce(ctx, projection.Invalidations{indexTopic: {k.store.index.Name()}, RecountTopic: {""}})
 			k.store.rebuilt.Store(err != nil)
 		}
 	}
 }
 
 // runRound runs each job that is due once, and reports whether any has more to do.
-func (k *Maintenance) runRound(ctx context.Context, jobs []*job, interval time.Duration) (anyMore bool) {
-	release, err := k.Hold(ctx)
-	if err != nil {
+func (k *upkeep) runRound(ctx context.Context, jobs []*job, interval time.Duration) (anyMore bool) {
+	if k.turn.Acquire(ctx, 1) != nil {
 		return false
 	}
-	defer release()
+	defer k.turn.Release(1)
 	for _, j := range jobs {
 		if time.Now().Before(j.notBefore) {
 			continue
@@ -144,14 +160,14 @@ func (k *Maintenance) runRound(ctx context.Context, jobs []*job, interval time.D
 
 func (k *Maintenance) hasRoom() bool { return k.sequencer.DiskSpace() != eventlog.DiskFull }
 
-func (k *Maintenance) rebuild(ctx context.Context) (more bool, err error) {
+func (k *upkeep) rebuild(ctx context.Context) (more bool, err error) {
 	if !k.hasRoom() {
 		return false, nil
 	}
 	return k.store.rebuild(ctx)
 }
 
-func (k *Maintenance) purge(ctx context.Context) (more bool, err error) {
+func (k *upkeep) purge(ctx context.Context) (more bool, err error) {
 	if !k.hasRoom() {
 		return false, nil
 	}
@@ -161,7 +177,7 @@ func (k *Maintenance) purge(ctx context.Context) (more bool, err error) {
 	return k.store.index.RewriteSomeFiles(ctx)
 }
 
-func (k *Maintenance) archive(ctx context.Context) (more bool, err error) {
+func (k *upkeep) archive(ctx context.Context) (more bool, err error) {
 	now := k.now()
 	// Each round of archiving makes a file, so rounds are few.
 	if k.age <= 0 || now.Sub(k.archivedAt).Abs() < min(k.age/10, time.Hour) || !k.hasRoom() {
@@ -174,7 +190,7 @@ func (k *Maintenance) archive(ctx context.Context) (more bool, err error) {
 	return more, err
 }
 
-func (k *Maintenance) runExpiry(ctx context.Context, interval time.Duration) {
+func (k *upkeep) runExpiry(ctx context.Context, interval time.Duration) {
 	for wait := interval; retry.Pause(ctx, wait) == nil; {
 		switch more, err := k.store.Expire(ctx, k.sequencer, k.now()); {
 		case err != nil:
@@ -196,7 +212,9 @@ func (k *Maintenance) logFailure(ctx context.Context, job string, err error) {
 
 // WaitErased reports whether an erasure that the store has begun was finished before ctx ended.
 func (k *Maintenance) WaitErased(ctx context.Context, user string) bool {
-	k.wake.Notify()
+	for _, partition := range k.wake {
+		partition.Notify()
+	}
 	backoff := retry.Backoff{First: time.Millisecond, Longest: 200 * time.Millisecond}
 	for attempt := 1; retry.Pause(ctx, backoff.After(attempt)) == nil; attempt++ {
 		if erasing, err := k.store.Erasing(ctx, user); err == nil && !erasing {

@@ -22,7 +22,7 @@ const (
 )
 
 // Purge takes dead text off the disk, if that is due.
-func (s *Store) Purge(ctx context.Context, now time.Time) error {
+func (s *Partition) Purge(ctx context.Context, now time.Time) error {
 	var database, archive int64
 	err := s.db.Reader.QueryRowContext(ctx, `SELECT database_ms, archive_ms FROM purges`).Scan(&database, &archive)
 	if err != nil {
@@ -51,7 +51,7 @@ func (s *Store) Purge(ctx context.Context, now time.Time) error {
 }
 
 // scrub removes what rows that have been deleted or rewritten still leave in the database's files.
-func (s *Store) scrub(ctx context.Context) error {
+func (s *Partition) scrub(ctx context.Context) error {
 	if err := s.index.DeleteRetired(ctx); err != nil {
 		return err
 	}
@@ -60,8 +60,8 @@ func (s *Store) scrub(ctx context.Context) error {
 
 // stripCopies rewrites the posts for which a query holds without what may never be shown again, such as a deleted post
 // that they quote. A post whose body cannot be read is passed to unreadable, and holds up no other.
-func (s *Store) stripCopies(ctx context.Context, q segment.Query, archivedToo bool, unreadable func(*Stored)) error {
-	return s.eachPost(ctx, q, allTime, func(posts []Stored) error {
+func (s *Partition) stripCopies(ctx context.Context, q segment.Query, archivedToo bool, unreadable func(*Stored)) error {
+	return eachPost(ctx, s.index, q, allTime, func(posts []Stored) error {
 		if !archivedToo {
 			posts = slices.DeleteFunc(posts, func(p Stored) bool { return p.Archived() })
 		}
@@ -103,7 +103,7 @@ func (s *Store) stripped(ctx context.Context, p *Stored) (*record, error) {
 }
 
 // replace stores posts in place of the same versions. No cache need hear of it, as they are served the same.
-func (s *Store) replace(ctx context.Context, posts []*record) error {
+func (s *Partition) replace(ctx context.Context, posts []*record) error {
 	if len(posts) == 0 {
 		return nil
 	}

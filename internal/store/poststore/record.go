@@ -17,10 +17,12 @@ const (
 	// A filingRecord puts a post in a feed under a key of its own. It has that post's id and header.
 	filingRecord
 	// A pointerRecord lists a post's own key in feeds where reposts of it stand at that key (see [Share.Place]). Like a
-	// key in a queue, it only says where to look.
+	// key in a queue, it only says where to look. It has the id of such a repost or, if it was converted, of the post.
 	pointerRecord
 	// A stubRecord is left by a deleted reply. It has that post's id and key, and a header with only its parent.
 	stubRecord
+	// A reservationRecord has only a key, which an import in some partition has taken.
+	reservationRecord
 )
 
 const recordVersion = 1
@@ -70,7 +72,7 @@ func (r *record) decode(d *segment.Document) (err error) {
 	r.Key = d.Key
 	r.Body = d.Body
 	r.archived = d.Archived
-	if r.kind != pointerRecord {
+	if r.kind != pointerRecord && r.kind != reservationRecord {
 		r.Header, err = DecodeHeader(r.packed)
 	}
 	return err

@@ -30,7 +30,7 @@ func (r *Restrictions) EachRestricted(ctx context.Context, reasons Restriction, 
 				}
 				read++
 				found.Subject = subjectOfKey(after)
-				if found.Restriction&reasons != 0 {
+				if found.Restriction&reasons != 0 && db.For(after) == db { // a user's has copies in the others
 					page = append(page, found)
 				}
 				return nil

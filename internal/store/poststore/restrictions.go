@@ -7,6 +7,7 @@ import (
 	"hash/maphash"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -244,7 +245,18 @@ func (r *Restrictions) lookUp(ctx context.Context, id string) (Restriction, erro
 
 // storedRestriction leaves out the changes that are not yet stored.
 func (r *Restrictions) storedRestriction(ctx context.Context, id string) (stored Restriction, err error) {
-	err = sqldb.EachRow(context.WithoutCancel(ctx), r.db.For(id), func(rows *sql.Rows) error { return rows.Scan(&stored) },
+	if !strings.HasPrefix(id, userPrefix) {
+		return restrictionIn(ctx, r.db.For(id), id)
+	}
+	err = r.db.For(id).Fallback(func(db *sqldb.DB) (err error) {
+		stored, err = restrictionIn(ctx, db, id)
+		return err
+	})
+	return stored, err
+}
+
+func restrictionIn(ctx context.Context, db *sqldb.DB, id string) (stored Restriction, err error) {
+	err = sqldb.EachRow(context.WithoutCancel(ctx), db, func(rows *sql.Rows) error { return rows.Scan(&stored) },
 		`SELECT flags FROM restrictions WHERE post_id = $1`, id)
 	if err != nil {
 		return 0, fmt.Errorf("reading a tombstone: %w", err)
@@ -252,20 +264,31 @@ func (r *Restrictions) storedRestriction(ctx context.Context, id string) (stored
 	return stored, nil
 }
 
-func saveRestrictions(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) error {
-	changes := map[string]change{}
-	for e := range eventlog.Events(frames...) {
-		if id, c, ok := changeOf(e); ok {
-			changes[id] = changes[id].then(c)
-		}
+// changeSet holds the net change to each restriction in one transaction.
+type changeSet map[string]change
+
+func (all changeSet) add(e *eventlog.Event) {
+	if id, c, ok := changeOf(e); ok {
+		all[id] = all[id].then(c)
 	}
+}
+
+// homesOf returns the databases that keep a restriction. A user's posts may be in any, so all keep theirs.
+func homesOf(layout sqldb.Layout, id string) sqldb.Databases {
+	if strings.HasPrefix(id, userPrefix) {
+		return layout.AllDatabases()
+	}
+	return layout.DatabaseOf(id)
+}
+
+func saveRestrictions(ctx context.Context, tx sqldb.Tx, changes changeSet) error {
 	set := tx.Bulk(`INSERT INTO restrictions (post_id, flags, expires_ms) VALUES ...
 		ON CONFLICT (post_id) DO UPDATE SET flags = restrictions.flags | excluded.flags,
 			expires_ms = CASE WHEN restrictions.expires_ms IS NOT NULL THEN excluded.expires_ms END`, 3)
 	clears := map[Restriction]*sqldb.Bulk{}
 	for id, c := range changes {
 		if c.expiresAt != 0 {
-			set.AddTo(ctx, tx.DatabaseOf(id), id, int64(c.set), sql.NullInt64{Int64: c.expiresAt, Valid: !c.permanent})
+			set.AddTo(ctx, homesOf(tx, id), id, int64(c.set), sql.NullInt64{Int64: c.expiresAt, Valid: !c.permanent})
 		}
 		if c.clear == 0 {
 			continue
@@ -273,10 +296,7 @@ func saveRestrictions(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame
 		if clears[c.clear] == nil {
 			clears[c.clear] = tx.Bulk(`UPDATE restrictions SET flags = flags & $1 WHERE post_id IN (...)`, 1, int64(^c.clear))
 		}
-		clears[c.clear].AddTo(ctx, tx.DatabaseOf(id), id)
+		clears[c.clear].AddTo(ctx, homesOf(tx, id), id)
 	}
-	if err := sqldb.Flush(ctx, append(slices.Collect(maps.Values(clears)), set)...); err != nil {
-		return err
-	}
-	return saveAnnotations(ctx, tx, frames)
+	return sqldb.Flush(ctx, append(slices.Collect(maps.Values(clears)), set)...)
 }

@@ -18,19 +18,14 @@ import (
 // Store reads posts, and is the projection that writes them.
 type Store struct {
 	*Restrictions
-	stage *projection.Stage
-	db    *sqldb.DB
-	index *segment.Index
-	// expiries finds the seconds in which stored posts expire.
-	expiries segment.TermQueue
+	stage      *projection.Stage
+	db         *sqldb.DB
+	index      *segment.Set
+	partitions []*Partition
 
 	// lastEdit and lastWithheld are the positions of the log's last edit, and of its last event that keeps a post or a
 	// part of one from being shown. A search waits for the store only as far as those.
 	lastEdit, lastWithheld atomic.Uint64
-	// rebuilt is set from a rebuild of some terms until every process has heard of it.
-	rebuilt atomic.Bool
-	// changes are those of the latest Apply.
-	changes Changes
 }
 
 // Open prepares a store whose tables stage fills. Call [Store.Upgrade] before using it.
@@ -40,14 +35,15 @@ func Open(ctx context.Context, db *sqldb.DB, stage *projection.Stage, files *arc
 		return nil, fmt.Errorf("loading tombstones: %w", err)
 	}
 	s := &Store{Restrictions: restrictions, stage: stage, db: db}
-	s.expiries.Kind = byte(expiresAt)
 	restrictions.authorOf = s.AuthorOf
-	s.index = segment.New(segment.Config{
-		DB:         db,
+	s.index = segment.NewSet(db, segment.Config{
 		Archive:    files,
 		Version:    fulltext.Version,
 		NewIndexer: func() segment.Indexer { return &indexer{restrictions: restrictions} },
 	})
+	for _, index := range s.index.All() {
+		s.partitions = append(s.partitions, s.newPartition(index))
+	}
 	return s, nil
 }
 
@@ -66,12 +62,7 @@ func (s *Store) Observe(f *eventlog.Frame) {
 // Invalidate makes reads see what has been stored since. Every process must call it with all invalidations, before
 // anything that caches posts hears of them.
 func (s *Store) Invalidate(stale projection.Invalidations) {
-	if stale.Has(indexTopic) || stale.Has(projection.Everything) {
-		s.index.Invalidate()
-	}
-	if stale.Has(blocksTopic) {
-		s.index.ForgetBlocks()
-	}
+	s.index.Refresh(stale[indexTopic], stale[blocksTopic], stale.Has(projection.Everything))
 }
 
 // Stats says how much the store holds.
@@ -85,7 +76,7 @@ func (s *Store) Stats(ctx context.Context) (segment.Stats, error) {
 
 // MayHold is false only if no stored post has the id. It nearly always answers from memory.
 func (s *Store) MayHold(ctx context.Context, id string) (bool, error) {
-	snapshot, err := s.index.Snapshot(ctx)
+	snapshot, err := s.index.For(id).Snapshot(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -190,12 +181,15 @@ func WasErased(user string) error {
 		"The user %.60q was erased, which is for good. A new account needs a new id.", user)
 }
 
-// Get returns a post as it may be served. It waits for the store only if wait is set, or before it says that there is
+// Get returns a post as it may be served. It waits for its partition only if wait is set, or before it says that there is
 // no such post.
 func (s *Store) Get(ctx context.Context, id string, wait bool) (Stored, error) {
 	stored, restriction, err := s.current(ctx, id)
 	if wait || errors.Is(err, errNotFound) {
-		stored, restriction, err = s.Latest(ctx, id)
+		if err := s.stage.For(id).SyncAll(ctx); err != nil {
+			return Stored{}, err
+		}
+		stored, restriction, err = s.current(ctx, id)
 	}
 	if err != nil {
 		return Stored{}, err

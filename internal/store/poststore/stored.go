@@ -66,10 +66,9 @@ func findAll(ctx context.Context, s *segment.Snapshot, ids []string) (posts []St
 }
 
 // loadHeads is Load without the bodies that are in the archive.
-func (s *Store) loadHeads(ctx context.Context, ids ...string) (posts []Stored, err error) {
-	err = s.index.Read(ctx, func(snapshot *segment.Snapshot) (err error) {
-		posts, err = findAll(ctx, snapshot, ids)
-		return err
+func (s *Store) loadHeads(ctx context.Context, ids ...string) ([]Stored, error) {
+	posts, err := segment.Gather(ctx, s.index, ids, func(snapshot *segment.Snapshot, own []string) ([]Stored, error) {
+		return findAll(ctx, snapshot, own)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("reading posts: %w", err)
@@ -78,13 +77,13 @@ func (s *Store) loadHeads(ctx context.Context, ids ...string) (posts []Stored, e
 }
 
 // Load returns those of the posts that are stored, whoever may see them, in no order.
-func (s *Store) Load(ctx context.Context, ids []string) (posts []Stored, err error) {
-	err = s.index.Read(ctx, func(snapshot *segment.Snapshot) (err error) {
-		posts, err = findAll(ctx, snapshot, ids)
+func (s *Store) Load(ctx context.Context, ids []string) ([]Stored, error) {
+	posts, err := segment.Gather(ctx, s.index, ids, func(snapshot *segment.Snapshot, own []string) ([]Stored, error) {
+		posts, err := findAll(ctx, snapshot, own)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		return s.fetchAll(ctx, posts)
+		return posts, s.fetchAll(ctx, posts)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("reading posts: %w", err)
@@ -97,15 +96,7 @@ func (s *Store) LoadAt(
 	ctx context.Context, keys []eventlog.SortKey,
 ) (posts []Stored, standIns map[eventlog.SortKey]string, err error) {
 	err = s.index.Read(ctx, func(snapshot *segment.Snapshot) error {
-		var hits []segment.Hit
-		for _, key := range keys {
-			found, err := hitsAt(ctx, snapshot, key)
-			if err != nil {
-				return err
-			}
-			hits = append(hits, found...)
-		}
-		records, err := readRecords(ctx, snapshot, hits)
+		records, err := readAt(ctx, snapshot, keys)
 		if err != nil {
 			return err
 		}
@@ -124,6 +115,29 @@ func (s *Store) LoadAt(
 		return nil, nil, fmt.Errorf("reading posts: %w", err)
 	}
 	return posts, standIns, nil
+}
+
+// readAt returns the records of [hitsAt] for each of some keys, in their order. A key may be in any partition.
+func readAt(ctx context.Context, s *segment.Snapshot, keys []eventlog.SortKey) ([]record, error) {
+	records, err := segment.Collect(s, func(part *segment.Snapshot) ([]record, error) {
+		var hits []segment.Hit
+		for _, key := range keys {
+			found, err := hitsAt(ctx, part, key)
+			if err != nil {
+				return nil, err
+			}
+			hits = append(hits, found...)
+		}
+		return readRecords(ctx, part, hits)
+	})
+	if len(s.Parts()) > 1 {
+		place := make(map[eventlog.SortKey]int, len(keys))
+		for i, key := range keys {
+			place[key] = i
+		}
+		slices.SortStableFunc(records, func(a, b record) int { return place[a.Key] - place[b.Key] })
+	}
+	return records, err
 }
 
 // hitsAt returns the record that has a key as its own, perhaps with a few pointers. A post may have very many of those.

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -75,16 +76,22 @@ func (r *Restrictions) MakePermanent(ctx context.Context, subject Subject) error
 	if c.permanent {
 		return nil
 	}
-	already, err := sqldb.Column[int](ctx, r.db.For(key),
-		`SELECT 1 FROM restrictions WHERE post_id = $1 AND expires_ms IS NULL`, key)
+	for number := range homesOf(r.db, key).Numbers() {
+		if err := makePermanentIn(ctx, r.db.All()[number], key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func makePermanentIn(ctx context.Context, db *sqldb.DB, key string) error {
+	already, err := sqldb.Column[int](ctx, db, `SELECT 1 FROM restrictions WHERE post_id = $1 AND expires_ms IS NULL`, key)
 	if err != nil || len(already) > 0 {
 		return err
 	}
 	// A change that is still pending finds the row, and adds its flags.
-	return r.db.Transact(ctx, func(tx sqldb.Tx) error {
-		return tx.ExecIn(ctx, tx.DatabaseOf(key), `INSERT INTO restrictions (post_id, flags) VALUES ($1, 0)
-			ON CONFLICT (post_id) DO UPDATE SET expires_ms = NULL`, key)
-	})
+	return db.Exec(ctx, `INSERT INTO restrictions (post_id, flags) VALUES ($1, 0)
+		ON CONFLICT (post_id) DO UPDATE SET expires_ms = NULL`, key)
 }
 
 // keepTombstones makes those of some posts permanent. A post that was stored for good is deleted for good, whichever
@@ -100,9 +107,8 @@ func keepTombstones(ctx context.Context, tx sqldb.Tx, ids []string) error {
 // PurgedLately is false while purges are behind. No restriction may then be dropped, since the copies of a deleted post
 // may be waiting for one.
 func (s *Store) PurgedLately(ctx context.Context, now time.Time) bool {
-	var purged int64
-	err := s.db.Reader.QueryRowContext(ctx, `SELECT archive_ms FROM purges`).Scan(&purged)
-	return err == nil && now.Sub(time.UnixMilli(purged)) < restrictionGrace
+	purged, err := sqldb.ColumnOfAll[int64](ctx, s.db, `SELECT archive_ms FROM purges`)
+	return err == nil && now.Sub(time.UnixMilli(slices.Min(purged))) < restrictionGrace
 }
 
 // DueRestrictions returns up to most subjects from each database whose grace is over.
@@ -190,13 +196,13 @@ func (s *Store) Concerns(ctx context.Context, subject Subject) (found bool, err 
 	return found, err
 }
 
-// Forget drops the restrictions of the subjects that are unneeded and still due, and returns those subjects. It puts
+// Forget drops, in one partition, the restrictions of the subjects that are unneeded and still due, and returns those subjects. It puts
 // off the ones that are needed.
 func Forget(ctx context.Context, tx sqldb.Tx, now time.Time, unneeded, needed []Subject) (dropped []Subject, err error) {
 	putOff := tx.Bulk(`UPDATE restrictions SET expires_ms = $1 WHERE expires_ms < $2 AND post_id IN (...)`, 1,
 		now.Add(recheckPeriod).UnixMilli(), now.UnixMilli())
 	for _, subject := range needed {
-		putOff.AddTo(ctx, tx.DatabaseOf(subject.key()), subject.key())
+		putOff.AddTo(ctx, homesOf(tx, subject.key()), subject.key())
 	}
 	if err := putOff.Flush(ctx); err != nil {
 		return nil, err
@@ -205,7 +211,7 @@ func Forget(ctx context.Context, tx sqldb.Tx, now time.Time, unneeded, needed []
 	for i, subject := range unneeded {
 		keys[i] = subject.key()
 	}
-	err = sqldb.EachByShard(ctx, tx, func(rows *sql.Rows) error {
+	err = sqldb.EachIn(ctx, tx, func(rows *sql.Rows) error {
 		var key string
 		err := rows.Scan(&key)
 		dropped = append(dropped, subjectOfKey(key))

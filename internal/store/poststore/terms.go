@@ -10,6 +10,7 @@ import (
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/store/fulltext"
 	"github.com/millrace/millrace/internal/store/segment"
+	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/post"
 )
 
@@ -55,7 +56,7 @@ const (
 // idTerm is a kind and the hash of an id. Letter case is left out of the hash, for conversation_id: ignores it.
 type idTerm [1 + idHashBytes]byte
 
-func termOfID(kind termKind, id string) (term idTerm) {
+func termOfID[ID string | []byte](kind termKind, id ID) (term idTerm) {
 	var space [128]byte
 	lower := space[:0]
 	for i := range len(id) {
@@ -139,6 +140,10 @@ func (x *indexer) Index(ctx context.Context, d *segment.Document, add func([]byt
 		return false, err
 	}
 	x.add = add
+	if r.kind == reservationRecord {
+		x.indexReservation(r)
+		return false, nil
+	}
 	if r.kind == stubRecord {
 		x.indexStub(r)
 		return false, nil
@@ -264,7 +269,11 @@ func (x *indexer) indexCarried(ctx context.Context, r *record) (suspect bool, er
 	if ofPost&(Deleted|Hidden) != 0 || ofAuthor != 0 {
 		return true, nil
 	}
-	return x.restrictions.Strip(ctx, p, r.OwnWords, anyReason)
+	suspect, err = x.restrictions.Strip(ctx, p, r.OwnWords, anyReason)
+	if sqldb.IsUnavailable(err) {
+		return true, nil // the partition of a carried post is down, which need not stop this one
+	}
+	return suspect, err
 }
 
 // copiesByID reports a repost that has content, and only the id of the post that it may have that from.

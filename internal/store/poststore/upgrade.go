@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/millrace/millrace/internal/store/segment"
@@ -16,6 +17,8 @@ import (
 
 // Before segments, the store had a row for each post, body, feed entry, share and filing. This file is all that still
 // knows those tables: it empties them into segments when a server starts.
+//
+// Rows were placed by the post's id too, so each partition converts its own.
 //
 // Each step is one transaction that writes some posts as a segment and deletes their rows, so it can be stopped at any
 // moment, several nodes can run it at once, and it reuses the space that it frees. A post whose body is in the archive
@@ -50,13 +53,24 @@ func rowPlacements() []sqldb.Placement {
 }
 
 // Upgrade converts the posts that an earlier release stored as rows, and returns at once if there are none. A step takes
-// stepRows of them, or with zero the usual number.
+// stepRows of them, or with zero the usual number. It then readies posts that have been divided anew.
 func (s *Store) Upgrade(ctx context.Context, stepRows int, logger *slog.Logger) error {
 	if err := s.upgradeRows(ctx, cmp.Or(stepRows, upgradeRows), logger); err != nil {
 		return fmt.Errorf("converting stored posts to segments, which needs %s of free disk and carries on at the "+
 			"next start: %w", upgradeDisk, err)
 	}
-	return nil
+	if !s.isDivided() {
+		return nil
+	}
+	err := s.db.Once(ctx, fmt.Sprintf("an archive for %d partitions", len(s.partitions)), func() error {
+		return s.index.ShareFiles(ctx)
+	})
+	if err != nil {
+		return err
+	}
+	// If a log was lost, the partitions may have got to different places in it.
+	name := fmt.Sprintf("the keys of imports in %d partitions of the log %s", len(s.partitions), s.stage.Log().Epoch())
+	return s.db.Once(ctx, name, func() error { return s.reserveStoredKeys(ctx) })
 }
 
 func (s *Store) upgradeRows(ctx context.Context, stepRows int, logger *slog.Logger) error {
@@ -72,34 +86,45 @@ func (s *Store) upgradeRows(ctx context.Context, stepRows int, logger *slog.Logg
 		logger.Info("converting stored posts to segments; this can be interrupted, and carries on at the next start",
 			"posts", total, "free_disk_needed", upgradeDisk)
 	}
+	var mu sync.Mutex
+	done := 0
+	logged := time.Now()
+	logStep := func(moved int) {
+		mu.Lock()
+		defer mu.Unlock()
+		done += moved
+		level := slog.LevelDebug
+		if time.Since(logged) >= progressPeriod {
+			level = slog.LevelInfo
+			logged = time.Now()
+		}
+		logger.Log(ctx, level, "converting stored posts", "done", done, "posts", total)
+	}
+	err = s.db.EachPartition(func(db *sqldb.DB) error {
+		return s.In(db.Partition()).convertRows(ctx, total > 0, stepRows, logStep)
+	})
+	if err == nil && total > 0 {
+		logger.Info("converted stored posts to segments", "posts", total)
+	}
+	return err
+}
+
+func (s *Partition) convertRows(ctx context.Context, anyPosts bool, stepRows int, stepped func(moved int)) error {
 	// Entries follow from the posts. They go first, which makes room for the segments.
 	if err := s.emptyTable(ctx, "entries", "feed, entry_key"); err != nil {
 		return err
 	}
-	done := 0
-	logged := time.Now()
-	for number, db := range s.db.All() {
-		for more := total > 0; more; {
-			var moved int
-			err := s.index.Update(ctx, func(index *segment.Writer) (err error) {
-				moved, err = upgradeStep(ctx, index, db, 1<<number, stepRows)
-				return err
-			})
-			if err != nil {
-				return err
-			}
-			more = moved > 0
-			done += moved
-			level := slog.LevelDebug
-			if time.Since(logged) >= progressPeriod {
-				level = slog.LevelInfo
-				logged = time.Now()
-			}
-			logger.Log(ctx, level, "converting stored posts", "done", done, "posts", total)
+	for more := anyPosts; more; {
+		var moved int
+		err := s.index.Update(ctx, func(index *segment.Writer) (err error) {
+			moved, err = upgradeStep(ctx, index, s.db, stepRows)
+			return err
+		})
+		if err != nil {
+			return err
 		}
-	}
-	if total > 0 {
-		logger.Info("converted stored posts to segments", "posts", total)
+		more = moved > 0
+		stepped(moved)
 	}
 	return errors.Join(
 		s.emptyTable(ctx, "shares", "post_id, feed, entry_key"),
@@ -107,16 +132,15 @@ func (s *Store) upgradeRows(ctx context.Context, stepRows int, logger *slog.Logg
 }
 
 // emptyTable deletes a table's rows in short transactions, so that the write-ahead log stays small.
-func (s *Store) emptyTable(ctx context.Context, table, key string) error {
+func (s *Partition) emptyTable(ctx context.Context, table, key string) error {
 	statement := fmt.Sprintf(`DELETE FROM %[1]s WHERE (%[2]s) IN (SELECT %[2]s FROM %[1]s ORDER BY %[2]s LIMIT %[3]d)`,
 		table, key, upgradeRows)
 	for {
-		left, err := sqldb.ColumnOfAll[int](ctx, s.db, `SELECT 1 FROM `+table+` LIMIT 1`)
+		left, err := sqldb.Column[int](ctx, s.db, `SELECT 1 FROM `+table+` LIMIT 1`)
 		if err != nil || len(left) == 0 {
 			return err
 		}
-		err = s.db.Transact(ctx, func(tx sqldb.Tx) error { return tx.ExecIn(ctx, tx.AllDatabases(), statement) })
-		if err != nil {
+		if err := s.db.Exec(ctx, statement); err != nil {
 			return err
 		}
 	}
@@ -124,7 +148,7 @@ func (s *Store) emptyTable(ctx context.Context, table, key string) error {
 
 // upgradeStep moves the oldest posts of one database, and returns how many. It holds the index's lock, so no other
 // step changes what it reads.
-func upgradeStep(ctx context.Context, index *segment.Writer, db *sqldb.DB, in sqldb.Databases, most int) (int, error) {
+func upgradeStep(ctx context.Context, index *segment.Writer, db *sqldb.DB, most int) (int, error) {
 	posts, err := oldestRows(ctx, db, most)
 	if err != nil || len(posts) == 0 {
 		return 0, err
@@ -149,7 +173,7 @@ func upgradeStep(ctx context.Context, index *segment.Writer, db *sqldb.DB, in sq
 		`DELETE FROM bodies WHERE post_key <= $1`,
 		`DELETE FROM posts WHERE post_key <= $1`,
 	} {
-		if err := index.Tx().ExecIn(ctx, in, statement, last); err != nil {
+		if _, err := index.Tx().ExecContext(ctx, statement, last); err != nil {
 			return 0, err
 		}
 	}
@@ -223,7 +247,7 @@ func attachedRows(ctx context.Context, db *sqldb.DB, posts []*record, last int64
 	}, `SELECT p.id, s.feed, s.entry_key, s.repost_header FROM posts p JOIN shares s ON s.post_id = p.id
 		WHERE p.post_key <= $1 AND s.entry_key < p.post_key AND s.repost_id <> ''`, last)
 	for id, feeds := range early {
-		attached = append(attached, newPointers(byID[id], feeds)...)
+		attached = append(attached, newPointers(id, byID[id].Key, feeds)...)
 	}
 	return attached, err
 }

@@ -11,7 +11,7 @@ import (
 
 // writer is the store as one transaction sees it: the index, with the transaction's own records laid over it.
 type writer struct {
-	store   *Store
+	store   *Partition
 	index   *segment.Writer
 	changes *Changes
 
@@ -22,7 +22,10 @@ type writer struct {
 	// imports holds the added posts that have keys in the past, by their millisecond.
 	imports map[int64][]*record
 	// restricted holds the transaction's own changes to tombstones so far.
-	restricted map[string]change
+	restricted changeSet
+	// reserved holds the last key that imports have taken in each millisecond, if the store is divided.
+	reserved map[int64]eventlog.SortKey
+	others   others
 	// deletedForGood are the posts that were stored for good, and that a temporary notice has deleted.
 	deletedForGood []string
 	// archiveFailed is set once a read of the archive has.
@@ -30,7 +33,7 @@ type writer struct {
 	fetchesForStubs int
 }
 
-func (s *Store) newWriter(index *segment.Writer, changes *Changes) *writer {
+func (s *Partition) newWriter(index *segment.Writer, changes *Changes) *writer {
 	return &writer{
 		store:      s,
 		index:      index,
@@ -39,12 +42,18 @@ func (s *Store) newWriter(index *segment.Writer, changes *Changes) *writer {
 		shares:     map[string][]*record{},
 		attached:   map[string][]*record{},
 		imports:    map[int64][]*record{},
-		restricted: map[string]change{},
+		restricted: changeSet{},
+		reserved:   map[int64]eventlog.SortKey{},
 	}
 }
 
 // flush writes the added records as a segment.
-func (w *writer) flush(ctx context.Context) error { return w.index.Add(ctx, documentsOf(w.added)) }
+func (w *writer) flush(ctx context.Context) error {
+	for _, key := range w.reserved {
+		w.added = append(w.added, newReservation(key))
+	}
+	return w.index.Add(ctx, documentsOf(w.added))
+}
 
 func (w *writer) add(r *record) {
 	r.stored = false
@@ -108,8 +117,11 @@ func (w *writer) lookup(ctx context.Context, term idTerm, wanted func(*record) b
 	return found, nil
 }
 
-// find returns the post with an id, or nil.
+// find returns the post with an id, or nil if the partition does not have it.
 func (w *writer) find(ctx context.Context, id string) (*record, error) {
+	if !w.owns(id) {
+		return nil, nil
+	}
 	if r := w.posts[id]; r != nil {
 		return r, nil
 	}
@@ -207,7 +219,7 @@ func (w *writer) isDeleted(ctx context.Context, r *record) (bool, error) {
 		ids = append(ids, userPrefix+r.Author)
 	}
 	for _, id := range ids {
-		stored, err := w.store.storedRestriction(ctx, id)
+		stored, err := restrictionIn(ctx, w.store.db, id)
 		if err != nil {
 			return false, err
 		}
@@ -218,58 +230,16 @@ func (w *writer) isDeleted(ctx context.Context, r *record) (bool, error) {
 	return false, nil
 }
 
-// placeImport gives an imported post a key at its own time, after any that were imported there before.
-func (w *writer) placeImport(ctx context.Context, r *record) error {
-	// History lies behind every reader who polls, whatever time it claims.
-	r.ImportedAt = max(0, min(r.ImportedAt, r.Key.UnixMilli()-1))
-	for at := r.ImportedAt; ; at++ {
-		first, last := eventlog.ImportKeys(at)
-		used, err := w.lastImport(ctx, at)
-		if err != nil {
-			return err
-		}
-		if used < last {
-			r.Key = max(first, used+1)
-			w.changes.Keys = append(w.changes.Keys, r.Key)
-			return nil
-		}
-	}
-}
-
-// lastImport returns the highest key in use in a millisecond's range for history, or zero.
-func (w *writer) lastImport(ctx context.Context, unixMilli int64) (used eventlog.SortKey, err error) {
-	for _, r := range slices.Backward(w.imports[unixMilli]) {
-		if r.removed {
-			continue
-		}
-		used = max(used, r.Key)
-		if r.placedLast {
-			return used, nil
-		}
-	}
-	term := appendTimeTerm(nil, importedAt, unixMilli)
-	if !w.index.MayHave(term) {
-		return used, nil
-	}
-	for scan := w.index.Scan(segment.Term(term), eventlog.Span{After: used, Before: eventlog.MaxKey}); !scan.Done(); {
-		hit, found, err := scan.Step(ctx)
-		if err != nil || found && !w.index.Deleted(hit) {
-			return hit.Key, err
-		}
-	}
-	return used, nil
-}
-
 // insert stores a post whose id is new.
 func (w *writer) insert(ctx context.Context, r *record) error {
 	if r.RepostOf != "" {
 		// A repost of a repost stands for the post behind that.
-		target, err := w.findRepost(ctx, r.RepostOf)
+		behind, err := w.postBehind(ctx, r.RepostOf)
 		if err != nil {
 			return err
 		}
-		if target != nil {
-			r.redirect(target.RepostOf)
+		if behind != "" {
+			r.redirect(behind)
 		}
 	}
 	r.placedLast = true
@@ -282,7 +252,7 @@ func (w *writer) insert(ctx context.Context, r *record) error {
 			return err
 		}
 	}
-	return w.adoptEarlyShares(ctx, r)
+	return w.adoptEarlyShares(ctx, r.ID, r.RepostOf)
 }
 
 // announce tells the fan-out and the caches of a record's places.

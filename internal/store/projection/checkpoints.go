@@ -11,10 +11,12 @@ import (
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// checkpoints is the content of the tables log_checkpoint and projections.
+// checkpoints is the content of one partition's tables log_checkpoint and projections.
 type checkpoints struct {
-	shared eventlog.Checkpoint
-	named  map[string]checkpoint
+	partition int
+	commits   uint64
+	shared    eventlog.Checkpoint
+	named     map[string]checkpoint
 }
 
 // checkpoint is one projection's. The zero value is that of one that is filled and at the shared checkpoint.
@@ -29,12 +31,8 @@ type checkpoint struct {
 
 var errFenced = errors.New("another process is writing the log to this database")
 
-// readCheckpoints returns the checkpoints that every database has reached.
 func readCheckpoints(ctx context.Context, db *sqldb.DB) (checkpoints, error) {
-	all, err := loadCheckpoints(ctx, db.Reader)
-	if err == nil {
-		err = db.AwaitCommits(ctx)
-	}
+	all, err := loadCheckpoints(ctx, db.Reader, db.Partition())
 	if err != nil {
 		return all, fmt.Errorf("reading the projections' checkpoints: %w", err)
 	}
@@ -42,11 +40,11 @@ func readCheckpoints(ctx context.Context, db *sqldb.DB) (checkpoints, error) {
 }
 
 // loadCheckpoints reads the shared one first. If a runner is at work meanwhile, no position comes out too high.
-func loadCheckpoints(ctx context.Context, q sqldb.Querier) (checkpoints, error) {
-	all := checkpoints{named: map[string]checkpoint{}}
+func loadCheckpoints(ctx context.Context, q sqldb.Querier, partition int) (checkpoints, error) {
+	all := checkpoints{partition: partition, named: map[string]checkpoint{}}
 	err := sqldb.EachRow(ctx, q, func(rows *sql.Rows) error {
-		return rows.Scan(&all.shared.Epoch, &all.shared.Position, &all.shared.Key)
-	}, `SELECT epoch, log_position, last_key FROM log_checkpoint`)
+		return rows.Scan(&all.shared.Epoch, &all.shared.Position, &all.shared.Key, &all.commits)
+	}, `SELECT epoch, log_position, last_key, commits FROM log_checkpoint`)
 	if err != nil {
 		return all, err
 	}
@@ -68,8 +66,10 @@ func loadCheckpoints(ctx context.Context, q sqldb.Querier) (checkpoints, error) 
 // advance moves the shared checkpoint on from old. That locks its row, and fences a second runner.
 func (all checkpoints) advance(ctx context.Context, tx sqldb.Tx, old checkpoints) error {
 	result, err := tx.ExecContext(ctx,
-		`UPDATE log_checkpoint SET epoch = $1, log_position = $2, last_key = $3 WHERE log_position = $4`,
-		all.shared.Epoch, int64(all.shared.Position), int64(all.shared.Key), int64(old.shared.Position))
+		`UPDATE log_checkpoint SET epoch = $1, log_position = $2, last_key = $3, commits = $4
+		WHERE log_position = $5 AND commits = $6`,
+		all.shared.Epoch, int64(all.shared.Position), int64(all.shared.Key), int64(all.commits),
+		int64(old.shared.Position), int64(old.commits))
 	if err != nil {
 		return err
 	}
@@ -82,6 +82,14 @@ func (all checkpoints) advance(ctx context.Context, tx sqldb.Tx, old checkpoints
 
 // saveNamed writes the named checkpoints that differ from old's, which as a rule is none.
 func (all checkpoints) saveNamed(ctx context.Context, tx sqldb.Tx, old checkpoints) error {
+	for name := range old.named {
+		if _, stays := all.named[name]; stays {
+			continue
+		}
+		if _, err := tx.ExecContext(ctx, `DELETE FROM projections WHERE name = $1`, name); err != nil {
+			return err
+		}
+	}
 	for name, c := range all.named {
 		if before, found := old.named[name]; found && before == c {
 			continue
@@ -98,10 +106,13 @@ func (all checkpoints) saveNamed(ctx context.Context, tx sqldb.Tx, old checkpoin
 	return nil
 }
 
-func (all checkpoints) clone() checkpoints { return checkpoints{all.shared, maps.Clone(all.named)} }
+func (all checkpoints) clone() checkpoints {
+	all.named = maps.Clone(all.named)
+	return all
+}
 
 func (all checkpoints) equal(other checkpoints) bool {
-	return all.shared == other.shared && maps.Equal(all.named, other.named)
+	return all.commits == other.commits && all.shared == other.shared && maps.Equal(all.named, other.named)
 }
 
 // detach leaves a projection at a position while the shared checkpoint goes on.
@@ -126,6 +137,10 @@ func (all checkpoints) declare(specs []Spec) checkpoints {
 	declared := map[string]bool{}
 	for _, spec := range specs {
 		declared[spec.Name] = true
+		if !spec.runsIn(all.partition) {
+			delete(next.named, spec.Name) // a move has copied the first partition's row
+			continue
+		}
 		if _, found := all.named[spec.Name]; found {
 			continue
 		}
@@ -146,7 +161,8 @@ func (all checkpoints) declare(specs []Spec) checkpoints {
 // progress counts a new log's floor as reached, since nothing comes before it.
 func (all checkpoints) progress(floor eventlog.Position) Progress {
 	shared := max(all.shared.Position, floor)
-	p := Progress{Shared: shared, Oldest: shared, Complete: make(map[string]eventlog.Position, len(all.named))}
+	p := Progress{Partition: all.partition, Commits: all.commits, Shared: shared, Oldest: shared}
+	p.Complete = make(map[string]eventlog.Position, len(all.named))
 	for name, c := range all.named {
 		position := shared
 		if c.detached {

@@ -28,8 +28,11 @@ func (t *Tracker) awaitDelivered(ctx context.Context, p eventlog.Position) error
 		select {
 		case <-moved:
 		case <-time.After(deliveryPatience):
+			if err := t.Available(); err != nil {
+				return err
+			}
 			if len(t.db.All()) > 1 {
-				t.hurry.Notify()
+				t.Hurry()
 			}
 		case <-ctx.Done():
 			return errBehind

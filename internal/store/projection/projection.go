@@ -5,8 +5,9 @@
 // others go on, is retried in transactions of its own, and rejoins when it has caught up. A new one starts at the
 // shared checkpoint, and is filled from what was stored before.
 //
-// One process has the [Runner]. Every process has a [Tracker], which is told how far the runner has got, and whose
-// [Stage] values let requests wait until they can read their writes.
+// Each partition of the store has its own checkpoints, and one process has its [Runner]. Every process has a [Tracker],
+// which is told how far the runners have got, and whose [Stage] values let requests wait until they can read their
+// writes.
 package projection
 
 import (
@@ -42,10 +43,15 @@ type Spec struct {
 	// Required marks one that the shared checkpoint may not pass: the others read its tables, or a restart replays
 	// the log to it only from there. It is never detached or filled. While it fails, all wait and intake backs off.
 	Required bool
+	// Partitioned marks one that runs in every partition, at the same time. Any other runs in the first alone.
+	Partitioned bool
 }
+
+func (s Spec) runsIn(partition int) bool { return partition == 0 || s.Partitioned }
 
 // Commit describes a transaction that has been committed.
 type Commit struct {
+	Partition int
 	// Shared is false for the transaction of one detached projection, or of a fill.
 	Shared bool
 	// Applied names the projections whose Apply took part.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/millrace/millrace/internal/base/retry"
@@ -34,7 +35,7 @@ type Observer interface {
 	Watched(ctx context.Context) bool
 }
 
-// Runner applies the log to the database. Each transaction also records the positions that it covers, so every event
+// Runner applies the log to one partition. Each transaction also records the positions that it covers, so every event
 // is applied exactly once. It is for one goroutine.
 type Runner struct {
 	db     *sqldb.DB
@@ -46,11 +47,14 @@ type Runner struct {
 	// inDoubt is the last transaction, if its commit failed in a way that leaves open whether it took effect.
 	inDoubt *transaction
 	retries map[string]retryState
+	// savesInvalidations has each transaction keep its own in the database.
+	savesInvalidations bool
 }
 
 // OpenRunner records the projections that are new to the database, and returns their runner.
 func OpenRunner(ctx context.Context, db *sqldb.DB, log *eventlog.Log, specs []Spec, logger *slog.Logger) (*Runner, error) {
-	r := &Runner{db: db, log: log, specs: specs, logger: logger, retries: map[string]retryState{}}
+	r := &Runner{db: db, log: log, logger: logger, retries: map[string]retryState{}}
+	r.specs = slices.DeleteFunc(slices.Clone(specs), func(s Spec) bool { return !s.runsIn(db.Partition()) })
 	var err error
 	if r.stored, err = readCheckpoints(ctx, db); err != nil {
 		return nil, err
@@ -71,6 +75,10 @@ func OpenRunner(ctx context.Context, db *sqldb.DB, log *eventlog.Log, specs []Sp
 	r.stored = declared
 	return r, nil
 }
+
+// SaveInvalidations makes each transaction's invalidations part of it, for [LastReport]. It is for a runner whose
+// process may die while others keep their caches.
+func (r *Runner) SaveInvalidations() { r.savesInvalidations = true }
 
 // Checkpoint returns the shared checkpoint.
 func (r *Runner) Checkpoint() eventlog.Checkpoint { return r.stored.shared }
@@ -119,7 +127,7 @@ func (r *Runner) Run(ctx context.Context, observer Observer, hurry <-chan struct
 			return err
 		}
 		if err != nil && ctx.Err() == nil {
-			r.logger.Error("cannot write to the database; trying again", "error", err)
+			r.logger.Error("cannot write to the database; trying again", "database", r.db.Partition()+1, "error", err)
 			_ = retry.Pause(ctx, databasePause)
 		}
 	}

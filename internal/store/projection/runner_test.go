@@ -121,7 +121,7 @@ func TestProjectionsAtOnePlaceShareATransaction(t *testing.T) {
 	head := f.store(f.open(&recorder{name: "other"}), "a", "b")
 	require.Len(t, f.commits, 1)
 	assert.Equal(t, Invalidations{"base": {"a", "b"}, "other": {"a", "b"}}, f.commits[0].Invalidations)
-	assert.Equal(t, Progress{head, head, map[string]eventlog.Position{"base": head, "other": head}}, f.commits[0].Progress)
+	assert.Equal(t, Progress{0, head, head, map[string]eventlog.Position{"base": head, "other": head}, 1}, f.commits[0].Progress)
 }
 
 func TestAFailingProjectionIsLeftBehindAndRejoins(t *testing.T) {
@@ -136,7 +136,7 @@ func TestAFailingProjectionIsLeftBehindAndRejoins(t *testing.T) {
 	r = f.open(other)
 	f.stepApart(r)
 	head := f.store(r, "c")
-	assert.Equal(t, Progress{head, before, map[string]eventlog.Position{"base": head, "other": before}}, r.Progress())
+	assert.Equal(t, Progress{0, head, before, map[string]eventlog.Position{"base": head, "other": before}, 3}, r.Progress())
 	assert.Equal(t, []string{"a"}, f.seen("other"))
 
 	other.broken = false
@@ -210,15 +210,15 @@ func TestASecondRunnerFencesTheFirst(t *testing.T) {
 
 func FuzzMessages(f *testing.F) {
 	f.Add((&Invalidations{"posts": {"a", ""}, Everything: nil}).Encode())
-	f.Add(Progress{3, 2, map[string]eventlog.Position{"posts": 3}}.Encode())
+	f.Add(Report{Progress{1, 3, 2, map[string]eventlog.Position{"posts": 3}, 7}, Invalidations{"posts": {"a"}}}.Encode())
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if stale, err := DecodeInvalidations(data); err == nil {
 			again, err := DecodeInvalidations(stale.Encode())
 			require.NoError(t, err)
 			require.Equal(t, stale, again)
 		}
-		if progress, err := DecodeProgress(data); err == nil {
-			again, err := DecodeProgress(progress.Encode())
+		if progress, err := DecodeReport(data); err == nil {
+			again, err := DecodeReport(progress.Encode())
 			require.NoError(t, err)
 			require.Equal(t, progress, again)
 		}

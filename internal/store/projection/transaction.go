@@ -98,6 +98,8 @@ func (r *Runner) stepShared(ctx context.Context, observer Observer) (batch, erro
 
 // transact commits work together with the checkpoints that it leads to, and then tells the observer.
 func (r *Runner) transact(ctx context.Context, observer Observer, t *transaction, work func(sqldb.Tx) error) error {
+	t.next.commits = r.stored.commits + 1
+	t.commit.Partition = r.db.Partition()
 	err := r.db.Transact(ctx, func(tx sqldb.Tx) error {
 		if err := t.next.advance(ctx, tx, r.stored); err != nil {
 			return err
@@ -107,6 +109,12 @@ func (r *Runner) transact(ctx context.Context, observer Observer, t *transaction
 		}
 		if err := t.next.saveNamed(ctx, tx, r.stored); err != nil {
 			return err
+		}
+		if r.savesInvalidations {
+			_, err := tx.ExecContext(ctx, `UPDATE log_checkpoint SET invalidations = $1`, t.commit.Invalidations.Encode())
+			if err != nil {
+				return err
+			}
 		}
 		r.inDoubt = t
 		return nil
@@ -141,15 +149,12 @@ func (r *Runner) resolveDoubt(ctx context.Context, observer Observer) error {
 	return nil
 }
 
-// loadLatest reads the checkpoints once any transaction that is under way has ended, in every database.
+// loadLatest reads the checkpoints once any transaction that is under way has ended.
 func (r *Runner) loadLatest(ctx context.Context) (found checkpoints, err error) {
 	err = r.db.Maintain(ctx, func(tx sqldb.Tx) (err error) {
-		found, err = loadCheckpoints(ctx, tx)
+		found, err = loadCheckpoints(ctx, tx, tx.Partition())
 		return err
 	})
-	if err == nil {
-		err = r.db.AwaitCommits(ctx)
-	}
 	if err != nil {
 		return found, fmt.Errorf("reading the database's checkpoint: %w", err)
 	}

@@ -66,7 +66,7 @@ func kindsFor(s *segment.Snapshot) []eventlog.Kind {
 func concernsReactions(tx sqldb.Tx, s *segment.Snapshot, frames []*eventlog.Frame) bool {
 	for e := range eventlog.EventsOf(frames, kindsFor(s)...) {
 		switch {
-		case (e.Kind == Reacted || e.Kind == Unreacted) && !tx.OwnsBytes(e.ID):
+		case isAboutOnePost(e.Kind) && !tx.OwnsBytes(e.ID):
 		case slices.Contains(ownKinds, e.Kind):
 			return true
 		case e.Kind.IsUserNotice() || e.Kind == graph.IdentityChanged:
@@ -80,17 +80,22 @@ func concernsReactions(tx sqldb.Tx, s *segment.Snapshot, frames []*eventlog.Fram
 	return false
 }
 
+// isAboutOnePost reports the kinds among those of kindsFor whose id is a post's.
+func isAboutOnePost(kind eventlog.Kind) bool {
+	return kind != Retracted && kind != Expired && kind != graph.IdentityChanged && !kind.IsUserNotice()
+}
+
 func mayHavePost(s *segment.Snapshot, id []byte) bool {
 	var space [1 + len(digest{})]byte
 	return s.MayHave(onPost.append(space[:0], digestOf(id)))
 }
 
 func (w *writer) apply(ctx context.Context, e *eventlog.Event) error {
+	if isAboutOnePost(e.Kind) && !w.index.Tx().OwnsBytes(e.ID) {
+		return nil
+	}
 	switch e.Kind {
 	case Reacted, Unreacted:
-		if !w.index.Tx().OwnsBytes(e.ID) {
-			return nil
-		}
 		c, err := DecodeChange(e)
 		if err != nil {
 			return err

@@ -75,7 +75,7 @@ func (k *Maintenance) Run(
 			wait = intervalsAfterFailure * interval
 		}
 		if k.index.Rewrites() != rewrites {
-			_ = announce(ctx, projection.Invalidations{blocksTopic: {""}}) // a cached block gives the same answers
+			_ = announce(ctx, projection.Invalidations{blocksTopic: {k.index.Name()}}) // a cached block gives the same answers
 		}
 	}
 }
@@ -134,7 +134,7 @@ func (k *Maintenance) expire(ctx context.Context) (more bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	return count >= expiryStep, k.manager.Stage.Sync(ctx, position)
+	return count >= expiryStep, k.manager.Stage.In(k.db.Partition()).Sync(ctx, position)
 }
 
 func (k *Maintenance) purge(ctx context.Context) error {

@@ -139,7 +139,7 @@ func (w *writer) readFacts(ctx context.Context) (f *facts, err error) {
 	for _, author := range everyone[:len(authors)] {
 		authors[f.linked.Owner(author)] = true
 	}
-	f.blocks, err = w.store.users.BlockHistory(ctx, slices.Collect(maps.Keys(authors)), w.frames)
+	f.blocks, err = w.store.users.BlockHistory(ctx, w.index.Tx().Partition(), slices.Collect(maps.Keys(authors)), w.frames)
 	return f, err
 }
 

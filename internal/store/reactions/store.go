@@ -24,7 +24,7 @@ const (
 	CountsTopic projection.Topic = "reactions"
 	// OwnTopic names the authors who made or lost a reaction.
 	OwnTopic projection.Topic = "reactions.own"
-	// indexTopic has one name, the empty one. It is invalidated whenever the index changes.
+	// indexTopic names the partitions whose indexes have changed.
 	indexTopic projection.Topic = "reactions.index"
 	// blocksTopic is likewise for blocks that have been purged.
 	blocksTopic projection.Topic = "reactions.blocks"
@@ -94,16 +94,21 @@ func newCache[V any](bytes uint64, weigh func(V) int) caching.Cache[string, V] {
 }
 
 // Placements says where the store's rows are kept.
-func Placements() []sqldb.Placement { return segment.PlacementsOf(tablePrefix) }
+func Placements() []sqldb.Placement { return []sqldb.Placement{{Table: "reaction_erasures"}} }
+
+// Index describes the store's index. A reaction is kept with its post.
+func Index() segment.Declaration {
+	return segment.Declaration{Name: "reactions", Prefix: tablePrefix, PlaceOf: func(data []byte) (string, error) {
+		h, err := readHead(data)
+		return string(h.post), err
+	}}
+}
 
 // Invalidate makes reads see what has been stored since. Every process must call it with all invalidations, before
 // anything that caches counts hears of them.
 func (s *Store) Invalidate(stale projection.Invalidations) {
-	if stale.Has(indexTopic) || stale.Has(projection.Everything) {
-		s.index.Invalidate()
-	}
+	s.index.Refresh(stale[indexTopic], stale[blocksTopic], stale.Has(projection.Everything))
 	if stale.Has(blocksTopic) {
-		s.index.ForgetBlocks()
 		s.authors.InvalidateAll()
 	}
 	if stale.Has(projection.Everything) {

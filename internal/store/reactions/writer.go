@@ -193,7 +193,7 @@ func (w *writer) flush(ctx context.Context) (projection.Invalidations, error) {
 	if err := w.index.Add(ctx, documents); err != nil {
 		return nil, err
 	}
-	w.stale.Add(indexTopic, "")
+	w.stale.Add(indexTopic, w.store.index.In(w.index.Tx().Partition()).Name())
 	w.stale.Add(CountsTopic, slices.Collect(maps.Keys(posts))...)
 	w.stale.Add(OwnTopic, users...)
 	return w.stale, w.index.Finish(ctx)

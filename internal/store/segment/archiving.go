@@ -82,7 +82,7 @@ func (ix *Index) ArchiveOld(ctx context.Context, before time.Time) (more bool, e
 	}
 	type candidate struct{ id, key int64 }
 	var old []candidate
-	err = sqldb.EachRowOfAll(ctx, ix.DB, func(rows *sql.Rows) error {
+	err = sqldb.EachRow(ctx, ix.DB, func(rows *sql.Rows) error {
 		var c candidate
 		err := rows.Scan(&c.id, &c.key)
 		old = append(old, c)
@@ -92,7 +92,6 @@ func (ix *Index) ArchiveOld(ctx context.Context, before time.Time) (more bool, e
 	if err != nil || len(old) == 0 {
 		return false, err
 	}
-	slices.SortFunc(old, func(a, b candidate) int { return cmp.Compare(a.key, b.key) })
 	var blocks []*block
 	taken := 0
 	for size := 0; taken < min(len(old), fileBlocks) && size < fileBytes; taken++ {
@@ -116,15 +115,20 @@ func (ix *Index) ArchiveOld(ctx context.Context, before time.Time) (more bool, e
 // RewriteFilesOf replaces each file that holds purged text of some owners by one without it. It returns the owners who
 // still have any. A file that cannot be read holds up only its own.
 func (ix *Index) RewriteFilesOf(ctx context.Context, owners []string) (waiting []string, err error) {
+	lost, err := ix.leaveSharedFiles(ctx)
+	if err != nil {
+		return owners, err
+	}
 	var names []string
-	err = sqldb.EachByShard(ctx, ix.DB, sqldb.AppendTo(&names),
+	err = sqldb.EachIn(ctx, ix.DB, sqldb.AppendTo(&names),
 		`SELECT file FROM archive_authors WHERE author IN (...)`, owners)
 	if err != nil {
 		return owners, err
 	}
 	slices.Sort(names)
 	_, failures := ix.rewriteFiles(ctx, slices.Compact(names), math.MaxInt)
-	err = sqldb.EachByShard(ctx, ix.DB, sqldb.AppendTo(&waiting),
+	failures = errors.Join(lost, failures)
+	err = sqldb.EachIn(ctx, ix.DB, sqldb.AppendTo(&waiting),
 		`SELECT DISTINCT author FROM archive_authors WHERE author IN (...)`, owners)
 	if err != nil {
 		return owners, errors.Join(failures, err)
@@ -167,11 +171,7 @@ func isLost(err error) bool {
 }
 
 func (ix *Index) rewriteFile(ctx context.Context, name string) error {
-	// A block that did not yet seem to be in the file would be lost with it.
-	if err := ix.DB.AwaitCommits(ctx); err != nil {
-		return err
-	}
-	ids, err := sqldb.ColumnOfAll[int64](ctx, ix.DB,
+	ids, err := sqldb.Column[int64](ctx, ix.DB,
 		ix.sql(`SELECT id FROM @segment_blocks WHERE file = $1 AND file <> ''`), name)
 	if err != nil {
 		return err
@@ -261,7 +261,7 @@ func (w *Writer) pointAt(ctx context.Context, name string, blocks []*block, plac
 			}
 			plain = appendSlot(plain, &d)
 		}
-		update.AddTo(ctx, w.tx.DatabaseOf(placeOf(b.id)), name, sealBlock(b.id, plain), b.id)
+		update.Add(ctx, name, sealBlock(b.id, plain), b.id)
 	}
 	if err := update.Flush(ctx); err != nil {
 		return err
@@ -301,15 +301,12 @@ func (ix *Index) deleteUnusedFiles(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := ix.DB.AwaitCommits(ctx); err != nil {
-		return err
-	}
 	for _, name := range names {
-		if err := ix.Archive.Delete(ctx, name); err != nil {
+		if err := ix.deleteUnlessShared(ctx, name); err != nil {
 			return err
 		}
 		err := ix.DB.Transact(ctx, func(tx sqldb.Tx) error {
-			if err := tx.ExecIn(ctx, tx.AllDatabases(), `DELETE FROM archive_authors WHERE file = $1`, name); err != nil {
+			if _, err := tx.ExecContext(ctx, `DELETE FROM archive_authors WHERE file = $1`, name); err != nil {
 				return err
 			}
 			_, err := tx.ExecContext(ctx, `DELETE FROM archive_files WHERE name = $1`, name)
@@ -328,16 +325,17 @@ type ArchiveFile struct {
 	Size int64
 }
 
-// ArchiveFiles lists the files that a database's blocks point at.
+// ArchiveFiles lists the files that the blocks of any partition point at.
 func ArchiveFiles(ctx context.Context, db *sqldb.DB) (files []ArchiveFile, err error) {
-	err = sqldb.EachRow(ctx, db, func(rows *sql.Rows) error {
+	err = sqldb.EachRowOfAll(ctx, db, func(rows *sql.Rows) error {
 		var f ArchiveFile
 		err := rows.Scan(&f.Name, &f.Size)
 		files = append(files, f)
 		return err
-	}, `SELECT name, size FROM archive_files WHERE live = 1 ORDER BY name`)
+	}, `SELECT name, size FROM archive_files WHERE live = 1`)
 	if err != nil {
 		return nil, fmt.Errorf("listing the archive's files: %w", err)
 	}
-	return files, nil
+	slices.SortFunc(files, func(a, b ArchiveFile) int { return cmp.Compare(a.Name, b.Name) })
+	return slices.Compact(files), nil
 }

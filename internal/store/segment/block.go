@@ -122,7 +122,7 @@ func (b *block) decode(data []byte) error {
 // readBlocks returns those of the blocks that exist. It does not use the cache.
 func (ix *Index) readBlocks(ctx context.Context, ids []int64) (map[int64]*block, error) {
 	blocks := make(map[int64]*block, len(ids))
-	err := ix.eachRow(ctx, func(rows *sql.Rows) error {
+	err := sqldb.EachIn(ctx, ix.DB, func(rows *sql.Rows) error {
 		b := new(block)
 		var data sql.RawBytes
 		if err := rows.Scan(&b.id, &b.archiveKey, &b.file, &data); err != nil {
@@ -306,7 +306,7 @@ func (w *blockWriter) flush(ctx context.Context, tx sqldb.Tx) error {
 	}
 	insert := tx.Bulk(w.index.sql(`INSERT INTO @segment_blocks (id, archive_key, file, data) VALUES ...`), 4)
 	for _, row := range w.rows {
-		insert.AddTo(ctx, tx.DatabaseOf(placeOf(row.id)), row.id, row.archiveKey, row.file, row.data)
+		insert.Add(ctx, row.id, row.archiveKey, row.file, row.data)
 	}
 	w.rows = nil
 	return insert.Flush(ctx)

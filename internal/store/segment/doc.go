@@ -21,5 +21,8 @@
 // archiving change a row in place, but never so that a cached copy gives a wrong answer, so any node may cache rows.
 // A reader that needs a row which has gone, or has been purged since its snapshot, starts again on a newer one.
 //
-// One process at a time may write. The package knows nothing of posts: an [Indexer] gives each document its terms.
+// Each partition of the store has an index of its own. A [Set] reads them as one (set.go), and the commands that move
+// data divide documents among them (split.go, shared_files.go).
+//
+// One process at a time may write to an index. The package knows nothing of posts: an [Indexer] gives each document its terms.
 package segment

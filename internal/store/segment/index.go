@@ -3,7 +3,6 @@ package segment
 import (
 	"context"
 	"errors"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -115,18 +114,4 @@ const maxAttempts = 10
 // either start afresh or carry on from where it was.
 func (ix *Index) Read(ctx context.Context, read func(*Snapshot) error) error {
 	return readAgainIfStale(ctx, ix.Snapshot, read)
-}
-
-// placeOf returns the name that says in which database a page or a block is kept.
-func placeOf(id int64) string { return strconv.FormatInt(id, 10) }
-
-// Placements says where the rows of the index of posts are kept.
-func Placements() []sqldb.Placement {
-	return append(PlacementsOf(""), sqldb.Placement{Table: "archive_authors", By: []string{"author"}})
-}
-
-// PlacementsOf is Placements for the index with a prefix. The manifest and the marks are in the first database.
-func PlacementsOf(prefix string) []sqldb.Placement {
-	by := []string{"CAST(id AS TEXT)"}
-	return []sqldb.Placement{{Table: prefix + "segment_pages", By: by}, {Table: prefix + "segment_blocks", By: by}}
 }

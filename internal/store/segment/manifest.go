@@ -99,9 +99,6 @@ func (ix *Index) load(ctx context.Context, earlier *Snapshot) (*Snapshot, error)
 	if err != nil {
 		return nil, err
 	}
-	if err := ix.DB.AwaitCommits(ctx); err != nil {
-		return nil, err
-	}
 	slices.SortFunc(s.segments, func(a, b *Segment) int { return cmp.Compare(a.id, b.id) })
 	for _, segment := range s.segments {
 		segment.index = ix

@@ -171,13 +171,13 @@ func (ix *Index) deleteSegments(ctx context.Context, ids []int64) error {
 			pages := tx.Bulk(ix.sql(`DELETE FROM @segment_pages WHERE id IN (...)`), 1)
 			segments := tx.Bulk(ix.sql(`DELETE FROM @segments WHERE id IN (...)`), 1)
 			for room := deleteStep; room > 0 && len(ids) > 0; {
-				found, err := sqldb.ColumnOfAll[int64](ctx, tx,
+				found, err := sqldb.Column[int64](ctx, tx,
 					ix.sql(`SELECT id FROM @segment_pages WHERE segment = $1 LIMIT $2`), ids[0], room)
 				if err != nil {
 					return err
 				}
 				for _, id := range found {
-					pages.AddTo(ctx, tx.DatabaseOf(placeOf(id)), id)
+					pages.Add(ctx, id)
 				}
 				if len(found) < room {
 					segments.Add(ctx, ids[0])

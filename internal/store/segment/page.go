@@ -42,24 +42,6 @@ func unseal(id int64, data []byte) (payload []byte, purgedAt int64, err error) {
 	return r.Rest(), purgedAt, nil
 }
 
-// eachRow runs a query with a list of the ids of pages or blocks, on the databases that have them.
-func (ix *Index) eachRow(ctx context.Context, scan func(*sql.Rows) error, query string, ids []int64) error {
-	if ix.DB.AllDatabases() == 1 {
-		return sqldb.EachIn(ctx, ix.DB, scan, query, ids)
-	}
-	lists := map[*sqldb.DB][]int64{}
-	for _, id := range ids {
-		db := ix.DB.For(placeOf(id))
-		lists[db] = append(lists[db], id)
-	}
-	for db, list := range lists {
-		if err := sqldb.EachIn(ctx, db, scan, query, list); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // page is a row of segment_pages.
 type page struct {
 	payload []byte
@@ -70,7 +52,7 @@ type page struct {
 // readPages returns a segment's pages, in the order of their distinct ids. It does not use the caches.
 func (s *Segment) readPages(ctx context.Context, ids []int64) ([]page, error) {
 	found := make(map[int64][]byte, len(ids))
-	err := s.index.eachRow(ctx, func(rows *sql.Rows) error {
+	err := sqldb.EachIn(ctx, s.index.DB, func(rows *sql.Rows) error {
 		var id int64
 		var data []byte
 		err := rows.Scan(&id, &data)
@@ -126,7 +108,7 @@ func (b *pageBuffer) add(payload []byte) int64 {
 func (b *pageBuffer) flush(ctx context.Context, tx sqldb.Tx) error {
 	insert := tx.Bulk(b.index.sql(`INSERT INTO @segment_pages (id, segment, data) VALUES ...`), 3)
 	for _, row := range b.rows {
-		insert.AddTo(ctx, tx.DatabaseOf(placeOf(row.id)), row.id, b.segment, row.data)
+		insert.Add(ctx, row.id, b.segment, row.data)
 	}
 	b.rows = nil
 	b.bytes = 0

@@ -154,7 +154,7 @@ func (s *Snapshot) notArchived(ctx context.Context, segment *Segment, documents 
 		if err != nil {
 			return nil, err
 		}
-		err = s.index.eachRow(ctx, func(rows *sql.Rows) error {
+		err = sqldb.EachIn(ctx, s.index.DB, func(rows *sql.Rows) error {
 			var id int64
 			err := rows.Scan(&id)
 			delete(slots, id)
@@ -253,16 +253,16 @@ func (w *Writer) emptySlots(ctx context.Context, blocks map[int64]*block, slots 
 				d = b.slot(i)
 			} else if head := b.slot(i).Head; b.file != "" && len(head) > 0 {
 				for _, owner := range indexer.Owners(head) {
-					owners.AddTo(ctx, w.tx.DatabaseOf(owner), owner, b.file)
+					owners.Add(ctx, owner, b.file)
 				}
 			}
 			inUse = inUse || len(d.Head) > 0
 			plain = appendSlot(plain, &d)
 		}
 		if inUse {
-			update.AddTo(ctx, w.tx.DatabaseOf(placeOf(id)), sealBlock(id, plain), id)
+			update.Add(ctx, sealBlock(id, plain), id)
 		} else {
-			remove.AddTo(ctx, w.tx.DatabaseOf(placeOf(id)), id)
+			remove.Add(ctx, id)
 		}
 		if b.file != "" {
 			files.Add(ctx, b.file)
@@ -281,7 +281,7 @@ func (s *Snapshot) purgeTermPages(ctx context.Context, segment *Segment) (*direc
 		err := s.index.Update(ctx, func(w *Writer) error {
 			update := w.tx.Each(s.index.sql(`UPDATE @segment_pages SET data = $1 WHERE id = $2`), 2)
 			for _, row := range changed {
-				update.AddTo(ctx, w.tx.DatabaseOf(placeOf(row.id)), row.data, row.id)
+				update.Add(ctx, row.data, row.id)
 			}
 			return update.Flush(ctx)
 		})
@@ -363,13 +363,13 @@ func (w *Writer) replaceDirectory(ctx context.Context, segment *Segment, dir *di
 		return fmt.Errorf("writing the store's manifest: %w", err)
 	}
 	remove := w.tx.Bulk(w.index.sql(`DELETE FROM @segment_pages WHERE id IN (...)`), 1)
-	remove.AddTo(ctx, w.tx.DatabaseOf(placeOf(segment.directoryID)), segment.directoryID)
+	remove.Add(ctx, segment.directoryID)
 	kept := dir.termPages
 	for _, ref := range segment.termPages {
 		if len(kept) > 0 && kept[0].id == ref.id {
 			kept = kept[1:]
 		} else {
-			remove.AddTo(ctx, w.tx.DatabaseOf(placeOf(ref.id)), ref.id)
+			remove.Add(ctx, ref.id)
 		}
 	}
 	return remove.Flush(ctx)

@@ -89,7 +89,7 @@ func (r *regroup) commit(ctx context.Context, tx sqldb.Tx) error {
 	// A block that has been archived meanwhile must stay, or nothing would know of its text in the archive.
 	remove := tx.Bulk(r.blocks.index.sql(`DELETE FROM @segment_blocks WHERE file = '' AND id IN (...)`), 1)
 	for id := range r.old {
-		remove.AddTo(ctx, tx.DatabaseOf(placeOf(id)), id)
+		remove.Add(ctx, id)
 	}
 	if err := remove.Flush(ctx); err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -26,9 +27,8 @@ type Set struct {
 // NewSet returns an index in each of the databases. Their caches together take as much memory as those of one.
 func NewSet(db *sqldb.DB, config Config) *Set {
 	set := &Set{db: db}
-	all := db.All()[:1]
-	for _, config.DB = range all {
-		set.indexes = append(set.indexes, newIndex(config, len(all)))
+	for _, config.DB = range db.All() {
+		set.indexes = append(set.indexes, newIndex(config, len(db.All())))
 	}
 	return set
 }
@@ -37,22 +37,24 @@ func NewSet(db *sqldb.DB, config Config) *Set {
 func (set *Set) All() []*Index { return set.indexes }
 
 // In returns a partition's index.
-func (set *Set) In(partition int) *Index { return set.indexes[partition%len(set.indexes)] }
+func (set *Set) In(partition int) *Index { return set.indexes[partition] }
 
 // For returns the index that holds the documents which a name places.
 func (set *Set) For(name string) *Index { return set.In(set.db.For(name).Partition()) }
 
-// Invalidate is [Index.Invalidate] for them all.
-func (set *Set) Invalidate() {
-	for _, ix := range set.indexes {
-		ix.Invalidate()
-	}
-}
+// Name stands for an index in invalidations, among those of its set.
+func (ix *Index) Name() string { return strconv.Itoa(ix.DB.Partition()) }
 
-// ForgetBlocks is [Index.ForgetBlocks] for them all.
-func (set *Set) ForgetBlocks() {
+// Refresh calls [Index.Invalidate] on the indexes that are named as changed, or on all, and [Index.ForgetBlocks] on those
+// that are named as rewritten. The others keep what they have cached.
+func (set *Set) Refresh(changed, rewritten []string, all bool) {
 	for _, ix := range set.indexes {
-		ix.ForgetBlocks()
+		if all || slices.Contains(changed, ix.Name()) {
+			ix.Invalidate()
+		}
+		if slices.Contains(rewritten, ix.Name()) {
+			ix.ForgetBlocks()
+		}
 	}
 }
 

@@ -105,6 +105,31 @@ func (s *Snapshot) Lookup(ctx context.Context, term []byte, most int) (hits []Hi
 	return hits, nil
 }
 
+// LookupDeleted returns the deleted documents that have a term, and are not yet being purged.
+func (s *Snapshot) LookupDeleted(ctx context.Context, term []byte) (hits []Hit, err error) {
+	hash := hashTerm(term)
+	for _, segment := range s.segments {
+		if segment.marks[deleted].count == 0 || !segment.filter.mayHave(hash) {
+			continue
+		}
+		documents, err := s.postings(ctx, segment, string(term))
+		if err != nil {
+			return nil, err
+		}
+		for _, document := range documents {
+			if !segment.marks[deleted].has(document) || segment.marks[doomed].has(document) {
+				continue
+			}
+			hit, err := s.hitAt(ctx, segment, document)
+			if err != nil {
+				return nil, err
+			}
+			hits = append(hits, hit)
+		}
+	}
+	return hits, nil
+}
+
 // postings returns all of a segment's documents that have a term, deleted or not.
 func (s *Snapshot) postings(ctx context.Context, segment *Segment, term string) (documents []uint32, err error) {
 	pages, err := s.termPagesOf(ctx, segment, idsOf(segment.pagesOf(term)))

@@ -3,10 +3,8 @@ package sqldb
 import (
 	"context"
 	"database/sql"
-	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
 )
 
 // bulkRows rows share a statement on SQLite. More gain nothing, as it is slow to compile long ones.
@@ -28,8 +26,6 @@ type Bulk struct {
 	full    *sql.Stmt
 	changed int64
 	err     error
-	// held are the rows for each of several databases.
-	held map[int][]any
 }
 
 // Bulk prepares query, in which "..." stands for a list of rows: "($3,$4),($5,$6)",
@@ -66,57 +62,15 @@ func (b *Bulk) Add(ctx context.Context, row ...any) {
 	b.args = b.args[:b.fixed]
 }
 
-// AddTo is Add for a row of a sharded table. With several databases the rows wait for Flush, which writes to
-// all at once.
+// AddTo is Add for a row of a sharded table, which belongs in some databases. It passes over one that is for others.
 func (b *Bulk) AddTo(ctx context.Context, databases Databases, row ...any) {
-	if b.tx.span == nil {
+	if b.tx.IsAmong(databases) {
 		b.Add(ctx, row...)
-		return
 	}
-	if b.held == nil {
-		b.held = map[int][]any{}
-	}
-	for number := range databases.Numbers() {
-		b.held[number] = append(b.held[number], row...)
-	}
-}
-
-func (b *Bulk) flushHeld(ctx context.Context) error {
-	var databases Databases
-	for number := range b.held {
-		databases |= 1 << number
-	}
-	if err := b.tx.beginBranches(databases); err != nil {
-		return err
-	}
-	var changed atomic.Int64
-	err := inParallel(databases, func(number int) error {
-		one := &Bulk{
-			tx:       b.tx.numbered(number),
-			query:    b.query,
-			fixed:    b.fixed,
-			width:    b.width,
-			rows:     b.rows,
-			asArrays: b.asArrays,
-			args:     slices.Clone(b.args[:b.fixed]),
-		}
-		for row := range slices.Chunk(b.held[number], b.width) {
-			one.Add(ctx, row...)
-		}
-		err := one.Flush(ctx)
-		changed.Add(one.changed)
-		return err
-	})
-	b.changed += changed.Load()
-	b.held = nil
-	return err
 }
 
 // Flush runs the statement on the rows that are left.
 func (b *Bulk) Flush(ctx context.Context) error {
-	if b.held != nil && b.err == nil {
-		b.err = b.flushHeld(ctx)
-	}
 	b.runRest(ctx)
 	return b.err
 }

@@ -7,17 +7,32 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
-// Checkpoint returns how far into the log the tables have got.
+// Checkpoint returns how far into the log this database's tables have got.
 func (db *DB) Checkpoint(ctx context.Context) (c eventlog.Checkpoint, err error) {
 	row := db.Reader.QueryRowContext(ctx, `SELECT epoch, log_position, last_key FROM log_checkpoint`)
-	err = row.Scan(&c.Epoch, &c.Position, &c.Key)
-	if err == nil {
-		err = db.AwaitCommits(ctx)
-	}
-	if err != nil {
-		return c, fmt.Errorf("reading the database's checkpoint: %w", err)
+	if err := row.Scan(&c.Epoch, &c.Position, &c.Key); err != nil {
+		return c, fmt.Errorf("reading the checkpoint of database %d: %w", db.partition+1, err)
 	}
 	return c, nil
+}
+
+// Checkpoints returns those of the partitions that have got least far, and furthest.
+func (db *DB) Checkpoints(ctx context.Context) (least, furthest eventlog.Checkpoint, err error) {
+	all := make([]eventlog.Checkpoint, db.databases())
+	err = db.EachPartition(func(one *DB) (err error) {
+		all[one.partition], err = one.Checkpoint(ctx)
+		return err
+	})
+	least, furthest = all[0], all[0]
+	for _, c := range all[1:] {
+		if c.Position < least.Position {
+			least = c
+		}
+		if c.Position > furthest.Position || furthest.Epoch == "" {
+			furthest = c
+		}
+	}
+	return least, furthest, err
 }
 
 // TieTo has the database follow a log that was restored beside it.
@@ -28,12 +43,14 @@ func (db *DB) TieTo(ctx context.Context, epoch string) error {
 	return nil
 }
 
-// StartAt has a new database follow an existing log from a position on, as if it had stored all before that.
-func (db *DB) StartAt(ctx context.Context, start eventlog.Start) error {
-	err := db.Exec(ctx, `UPDATE log_checkpoint SET epoch = $1, log_position = $2 WHERE epoch = ''`,
-		start.Epoch, int64(start.Floor))
-	if err != nil {
-		return fmt.Errorf("writing the database's checkpoint: %w", err)
-	}
-	return nil
+// StartAt has each database that does not yet follow a log do so from a checkpoint on, as if it had stored all before.
+func (db *DB) StartAt(ctx context.Context, start eventlog.Checkpoint) error {
+	return db.EachPartition(func(one *DB) error {
+		err := one.Exec(ctx, `UPDATE log_checkpoint SET epoch = $1, log_position = $2, last_key = $3 WHERE epoch <> $1`,
+			start.Epoch, int64(start.Position), int64(start.Key))
+		if err != nil {
+			return fmt.Errorf("writing the checkpoint of database %d: %w", one.partition+1, err)
+		}
+		return nil
+	})
 }

@@ -4,18 +4,23 @@ import (
 	"database/sql"
 	"errors"
 	"sync"
+	"sync/atomic"
 )
 
-// DB is a migrated database. If there are several it is the first, and leads to the others (shard.go).
+// DB is a migrated database. If there are several, each leads to the others (shard.go).
 type DB struct {
 	// Reader sees all that Writer has committed. On SQLite they are separate
 	// pools, so that reads never queue behind the one connection that may write.
 	Reader *ReadPool
 	Writer *sql.DB
 	sqlite bool
-	// others are the databases after the first.
-	others []*DB
-	shardMap
+	// all are the databases in order, and partition is this one's index among them. They share one shard map.
+	all       []*DB
+	partition int
+	*shardMap
+	// probe is nil on SQLite.
+	probe *sql.DB
+	down  atomic.Bool
 	identity
 	// prepared holds a *sql.Stmt for the text of each query that QueryContext has run.
 	prepared sync.Map
@@ -30,6 +35,9 @@ type DB struct {
 func (db *DB) Close() (err error) {
 	for _, one := range db.All() {
 		err = errors.Join(err, one.Reader.Close(), one.Writer.Close())
+		if one.probe != nil {
+			err = errors.Join(err, one.probe.Close())
+		}
 	}
 	return err
 }

@@ -7,11 +7,11 @@
 //   - transaction.go and bulk.go write. fence.go stops the writes of a node that has been replaced.
 //   - snapshot.go reads SQLite's pages for a backup.
 //
-// Several PostgreSQL databases:
-//   - shard.go maps rows to databases, and shard_query.go queries across them.
-//   - twophase.go commits across them.
+// Several PostgreSQL databases, each a partition:
+//   - shard.go maps rows to databases, partition.go tells a transaction which are its own, and shard_query.go queries
+//     across them.
+//   - copies.go completes the rows that all keep, and health.go notices one that is down.
 //   - installation.go checks that a node was given the right ones, in the right order.
+//   - released.go takes over those that the first release wrote.
 //   - target.go opens them for the commands that move rows.
-//
-// They are one package because a [Tx] gains its branches in other databases only when a statement needs one.
 package sqldb

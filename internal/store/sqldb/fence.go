@@ -13,6 +13,7 @@ import (
 // Fence keeps a node that has lost a job to another, and does not know it yet, from writing for it. The zero value
 // stops nothing.
 type Fence struct {
+	db          *DB
 	job, holder string
 	lost        context.CancelFunc
 }
@@ -26,7 +27,7 @@ type fenceKey struct{}
 // Claim waits for the transactions of a job's last holder, and stops any more. The context that it returns
 // carries the fence, and ends with ctx or when a transaction finds that another has claimed the job in turn.
 func (db *DB) Claim(ctx context.Context, job string) (context.Context, Fence, error) {
-	f := Fence{job: job, holder: rand.Text()}
+	f := Fence{db: db, job: job, holder: rand.Text()}
 	_, err := db.Writer.ExecContext(ctx,
 		`INSERT INTO fences (duty, holder) VALUES ($1, $2) ON CONFLICT (duty) DO UPDATE SET holder = $2`, job, f.holder)
 	if err != nil {
@@ -36,7 +37,7 @@ func (db *DB) Claim(ctx context.Context, job string) (context.Context, Fence, er
 	return f.On(ctx), f, nil
 }
 
-// On returns a context under which Transact checks the fence.
+// On returns a context under which Transact checks the fence, in the database where it was claimed.
 func (f Fence) On(ctx context.Context) context.Context { return context.WithValue(ctx, fenceKey{}, f) }
 
 // After returns the error of a change. If that leaves open whether the change was stored, it ends Claim's context, so
@@ -49,9 +50,9 @@ func (f Fence) After(err error) error {
 }
 
 // checkFence shares the lock on the fence's row until the transaction ends, so no Claim can come in between.
-func checkFence(ctx context.Context, tx *sql.Tx) error {
+func (db *DB) checkFence(ctx context.Context, tx *sql.Tx) error {
 	f, _ := ctx.Value(fenceKey{}).(Fence)
-	if f.job == "" {
+	if f.db != db {
 		return nil
 	}
 	err := tx.QueryRowContext(ctx, `SELECT 1 FROM fences WHERE duty = $1 AND holder = $2 FOR SHARE`, f.job, f.holder).

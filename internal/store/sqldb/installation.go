@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
-	"errors"
 	"fmt"
 	mathrand "math/rand/v2"
 	"time"
@@ -124,37 +123,22 @@ func (db *DB) checkList(used int) error {
 	return nil
 }
 
-// prepare recovers and migrates databases that have passed checkList, and gives those without an identity theirs.
+// prepare migrates databases that have passed checkList, and gives those without an identity theirs.
 func (db *DB) prepare(ctx context.Context, first identity) error {
-	// Before migrating, which would wait for the locks of a prepared transaction.
-	if err := db.recoverCommits(ctx); err != nil {
+	if err := db.endPreparedTransactions(ctx); err != nil {
 		return err
 	}
 	first.installation = rand.Text()
-	last := ""
 	for i, one := range db.All() {
-		var allowed int
-		err := one.Reader.QueryRowContext(ctx,
-			`SELECT CAST(current_setting('max_prepared_transactions') AS INTEGER)`).Scan(&allowed)
-		if err == nil && i > 0 && allowed == 0 {
-			err = errors.New("its server has max_prepared_transactions = 0, " +
-				"and several databases commit together by prepared transactions. " +
-				"Set it to 10 for each database on that server, and restart the server")
-		}
-		if err == nil {
-			err = migrate(ctx, one.Writer, goose.DialectPostgres)
-		}
+		err := migrate(ctx, one.Writer, goose.DialectPostgres)
 		if err == nil && one.installation == "" {
 			one.identity = first
 			if i > 0 {
 				one.identity = identity{installation: db.installation, number: i}
 			}
 			_, err = one.Writer.ExecContext(ctx,
-				`INSERT INTO installation (id, number, last_commit, origin, unfinished) VALUES ($1, $2, $3, $4, $5)`,
-				one.installation, one.number, last, one.origin, one.unfinished)
-		}
-		if err == nil && i == 0 {
-			err = one.Reader.QueryRowContext(ctx, `SELECT last_commit FROM installation`).Scan(&last)
+				`INSERT INTO installation (id, number, origin, unfinished) VALUES ($1, $2, $3, $4)`,
+				one.installation, one.number, one.origin, one.unfinished)
 		}
 		if err != nil {
 			return fmt.Errorf("database %d: %w", i+1, err)
@@ -176,18 +160,18 @@ func (db *DB) join(ctx context.Context, first identity, admit func() error) erro
 	if err := admit(); err != nil {
 		return err
 	}
-	if stored != nil && len(db.others) > stored.last {
+	if stored != nil && len(db.all) > stored.databases() {
 		return fmt.Errorf("the list has %d databases, but the posts are spread over %d. "+
 			"Give every node the same --database flags; `millrace spread` adds a database",
 			len(db.All()), stored.databases())
 	}
 	if stored != nil {
-		db.shardMap = *stored
+		*db.shardMap = *stored
 	}
 	if err := db.prepare(ctx, first); err != nil || stored != nil {
 		return err
 	}
-	db.shardMap = new(shardMap).spreadOver(len(db.All()))
+	*db.shardMap = new(shardMap).spreadOver(len(db.All()))
 	return db.saveMap(ctx)
 }
 

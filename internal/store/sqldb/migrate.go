@@ -6,6 +6,7 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"strings"
 
 	"github.com/pressly/goose/v3"
@@ -23,11 +24,13 @@ func SchemaVersion() int {
 }
 
 // migrate applies each migration that the database lacks, in a transaction of
-// its own. The files are written once; the few words that differ are filled in here.
+// its own. The files are written once; the few words that differ are filled in here. A comment that starts with "sqlite" or "postgres" is code for that database alone.
 func migrate(ctx context.Context, pool *sql.DB, dialect goose.Dialect) error {
 	spell := strings.NewReplacer("ROWKEY", "BIGINT PRIMARY KEY")
+	dialectOnly := regexp.MustCompile(`(?s)/\*postgres(.*?)\*/`)
 	if dialect == goose.DialectSQLite3 {
-		spell = strings.NewReplacer("ROWKEY", "INTEGER PRIMARY KEY", "/*sqlite", "", "*/", "")
+		spell = strings.NewReplacer("ROWKEY", "INTEGER PRIMARY KEY")
+		dialectOnly = regexp.MustCompile(`(?s)/\*sqlite(.*?)\*/`)
 	}
 	names, err := fs.Glob(migrationFiles, "migrations/*.sql")
 	if err != nil {
@@ -39,6 +42,7 @@ func migrate(ctx context.Context, pool *sql.DB, dialect goose.Dialect) error {
 		if err != nil {
 			return err
 		}
+		script = dialectOnly.ReplaceAll(script, []byte("$1"))
 		migrations = append(migrations, goose.NewGoMigration(int64(i+1),
 			&goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
 				_, err := tx.ExecContext(ctx, spell.Replace(string(script)))

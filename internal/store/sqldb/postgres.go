@@ -33,8 +33,8 @@ const sessionSettings = `SELECT set_config(name, wanted, false) FROM (VALUES
 	) AS settings (name, unwanted, wanted) WHERE current_setting(name) = unwanted;
 	SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3`
 
-// OpenPostgres connects a node to PostgreSQL databases and migrates them. Posts and follows are spread over them all,
-// and the rest is in the first. It refuses a list that is not the one which they were first opened with. Every
+// OpenPostgres connects a node to PostgreSQL databases and migrates them. Each is a partition of the store,
+// and the first has all else too. It returns the first. It refuses a list that is not the one which they were first opened with. Every
 // connection bears the name of the application, by which [DB.Evict] finds it.
 //
 // A URL takes libpq's parameters, and pool_max_conns for the most connections to keep.
@@ -100,26 +100,27 @@ func checkFinished(command string) error {
 // connectAll calls admit with each new connection to the first database, which is closed if that fails.
 func connectAll(
 	ctx context.Context, urls []string, application string, admit func(context.Context, *pgx.Conn) error,
-) (first *DB, err error) {
+) (*DB, error) {
 	if len(urls) == 0 || len(urls) > MaxDatabases {
 		return nil, fmt.Errorf("name from 1 to %d databases", MaxDatabases)
 	}
+	var all []*DB
+	shards := new(shardMap)
 	for i, url := range urls {
 		db, err := connect(ctx, url, application, admit)
 		if err != nil {
-			if first != nil {
-				_ = first.Close() // it has no connection yet
-			}
+			_ = (&DB{all: all}).Close() // they have no connection yet
 			return nil, fmt.Errorf("database %d: %w", i+1, err)
 		}
-		if i == 0 {
-			first = db
-			admit = nil
-		} else {
-			first.others = append(first.others, db)
-		}
+		admit = nil
+		db.partition = i
+		db.shardMap = shards
+		all = append(all, db)
 	}
-	return first, nil
+	for _, db := range all {
+		db.all = all
+	}
+	return all[0], nil
 }
 
 // connect returns pools that dial when they are first used, and again whenever a connection is lost.
@@ -167,11 +168,12 @@ func connect(ctx context.Context, url, application string, admit func(context.Co
 	}
 	// Two pools, since a transaction may read beside itself, and would wait for ever if transactions held every connection.
 	writers := max(2, connections/3)
-	reader := newReadPool(connections - writers)
+	readers := max(2, connections-writers-1) // the probe takes one
+	reader := newReadPool(readers)
 	readerConfig := config.Copy()
 	readerConfig.DialFunc = reader.watchConnections(config.DialFunc)
-	reader.DB = open(readerConfig, connections-writers)
-	return &DB{Reader: reader, Writer: open(config, writers)}, nil
+	reader.DB = open(readerConfig, readers)
+	return &DB{Reader: reader, Writer: open(config, writers), probe: open(config, 1)}, nil
 }
 
 // sessionName returns a name that PostgreSQL keeps as it is: printable ASCII, and the last 63 bytes, where names
@@ -188,20 +190,20 @@ func sessionName(application string) string {
 
 // Evict ends an application's sessions that are inside a transaction, on every database, so that a node which has
 // stalled keeps no lock.
-func (db *DB) Evict(ctx context.Context, application string) (failures error) {
+func (db *DB) Evict(ctx context.Context, application string) error {
 	if db.sqlite {
 		return nil
 	}
-	for _, one := range db.All() {
+	return db.EachPartition(func(one *DB) error {
 		// On the Reader, since every writer may be waiting for those locks.
 		_, err := one.Reader.ExecContext(ctx, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
 			WHERE application_name = $1 AND datname = current_database()
 			AND xact_start IS NOT NULL AND pid <> pg_backend_pid()`, sessionName(application))
 		if err != nil {
-			failures = errors.Join(failures, fmt.Errorf("ending the transactions of %s: %w", application, err))
+			return fmt.Errorf("ending the transactions of %s: %w", application, err)
 		}
-	}
-	return failures
+		return nil
+	})
 }
 
 // IsUnavailable reports whether an error means that a database is out of reach for now, so that the same work may

@@ -10,16 +10,15 @@ type Querier interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
-// Tables is a *DB, which reads what has been committed, or a Tx.
+// Tables is a *DB, which reads what has been committed, or a Tx, which reaches only its own database.
 type Tables interface {
 	Querier
 	AllDatabases() Databases
 	isSQLite() bool
 	numberOf(name string) int
-	// on returns the tables of one database, which beginBranches has made ready.
+	// reach returns the databases that can be asked, and on the tables of one of them.
+	reach() Databases
 	on(number int) Tables
-	// beginBranches begins a transaction's branches in other databases, if the set has any.
-	beginBranches(Databases) error
 }
 
 // QueryContext runs a query on the Reader, and keeps its prepared statement, since preparing costs more than most

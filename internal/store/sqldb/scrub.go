@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// Scrub removes what it can of the rows that were deleted or changed before the call. It covers the tables whose names
+// Scrub removes what it can of the rows that were deleted or changed in this database before the call. It covers the tables whose names
 // start with any of the prefixes, or without one all tables.
 //
 // SQLite's files keep nothing of those rows. PostgreSQL drops their dead versions, but no client can make it overwrite
@@ -20,7 +20,7 @@ func (db *DB) Scrub(ctx context.Context, prefixes ...string) error {
 		return len(prefixes) == 0 || slices.ContainsFunc(prefixes, isPrefix)
 	}
 	if !db.sqlite {
-		return inParallel(db.AllDatabases(), func(number int) error { return db.numbered(number).vacuum(ctx, wanted) })
+		return db.vacuum(ctx, wanted)
 	}
 	if err := db.clearGaps(ctx, wanted); err != nil {
 		return fmt.Errorf("overwriting deleted rows: %w", err)

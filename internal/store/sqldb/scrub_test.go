@@ -78,7 +78,7 @@ func TestAScrubLeavesNoCopyOfADeletedRowInSQLitesFiles(t *testing.T) {
 	assert.Equal(t, []int{4500 + 4*writes}, whole)
 }
 
-func TestAScrubVacuumsEveryDatabase(t *testing.T) {
+func TestAScrubVacuumsItsDatabase(t *testing.T) {
 	ctx := t.Context()
 	db, err := sqldb.OpenPostgres(ctx, sqldbtest.URLs(t, 2), "test")
 	require.NoError(t, err)
@@ -87,7 +87,7 @@ func TestAScrubVacuumsEveryDatabase(t *testing.T) {
 		_, err := one.Writer.ExecContext(ctx, `INSERT INTO restrictions (post_id, flags) VALUES ('p', 1); DELETE FROM restrictions`)
 		require.NoError(t, err)
 	}
-	require.NoError(t, db.Scrub(ctx))
+	require.NoError(t, db.EachPartition(func(one *sqldb.DB) error { return one.Scrub(ctx) }))
 	for _, one := range db.All() {
 		vacuums, err := sqldb.Column[int](ctx, one.Reader, `SELECT pg_stat_get_vacuum_count('restrictions'::regclass)`)
 		require.NoError(t, err)

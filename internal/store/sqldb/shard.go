@@ -52,29 +52,21 @@ func (m *shardMap) DatabaseOf(name string) Databases { return 1 << m.numberOf(na
 // AllDatabases returns every database.
 func (m *shardMap) AllDatabases() Databases { return 1<<(m.last+1) - 1 }
 
-// Placement says how a table is sharded, for the commands that move rows. A table without one is in the first
+// Placement says how a table is sharded, for the commands that move rows, as its projection writes them. A table without one is in the first
 // database.
 type Placement struct {
 	Table string
 	// By are SQL expressions for a row's names. The row is kept in the database of each name, or in all if there is none.
 	By []string
+	// Everywhere is an SQL condition for the rows that are kept in all, whatever their names. It may be empty.
+	Everywhere string
 }
 
 // All returns the databases in order. A plain query on one asks that one alone.
-func (db *DB) All() []*DB { return append([]*DB{db}, db.others...) }
+func (db *DB) All() []*DB { return db.all }
 
 // For returns the database that holds a name.
-func (db *DB) For(name string) *DB { return db.numbered(db.numberOf(name)) }
-
-func (db *DB) numbered(number int) *DB {
-	if number == 0 {
-		return db
-	}
-	return db.others[number-1]
-}
-
-func (db *DB) beginBranches(Databases) error { return nil }
-func (db *DB) on(number int) Tables          { return db.numbered(number) }
+func (db *DB) For(name string) *DB { return db.all[db.numberOf(name)] }
 
 // databases returns how many the map names, which is none if there is no map.
 func (m *shardMap) databases() int {

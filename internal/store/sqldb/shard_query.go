@@ -28,13 +28,10 @@ func inParallel(databases Databases, work func(number int) error) error {
 
 // scanEach is inParallel for queries that share a scan, which gets one row at a time.
 func scanEach(
-	from Tables, databases Databases, scan func(*sql.Rows) error, query func(number int, scan func(*sql.Rows) error) error,
+	databases Databases, scan func(*sql.Rows) error, query func(number int, scan func(*sql.Rows) error) error,
 ) error {
 	if databases == 1 {
 		return query(0, scan)
-	}
-	if err := from.beginBranches(databases); err != nil {
-		return err
 	}
 	var mu sync.Mutex
 	return inParallel(databases, func(number int) error {
@@ -57,7 +54,8 @@ func groupByDatabase[Name ~string](from Tables, names []Name) (databases Databas
 	return databases, lists
 }
 
-// EachByShard is EachIn for a list of the names that place the rows. Each database is asked about its own.
+// EachByShard is EachIn for a list of the names that place the rows. Each database is asked about its own, so a
+// transaction passes over the others.
 func EachByShard[Name ~string](
 	ctx context.Context, from Tables, scan func(*sql.Rows) error, query string, names []Name, fixed ...any,
 ) error {
@@ -65,14 +63,14 @@ func EachByShard[Name ~string](
 		return EachIn(ctx, from, scan, query, names, fixed...)
 	}
 	databases, lists := groupByDatabase(from, names)
-	return scanEach(from, databases, scan, func(number int, scan func(*sql.Rows) error) error {
+	return scanEach(databases&from.reach(), scan, func(number int, scan func(*sql.Rows) error) error {
 		return EachIn(ctx, from.on(number), scan, query, lists[number], fixed...)
 	})
 }
 
-// EachRowOfAll is EachRow on every database. An order or a limit holds only within each.
+// EachRowOfAll is EachRow on every database, or on that of a transaction. An order or a limit holds only within each.
 func EachRowOfAll(ctx context.Context, from Tables, scan func(*sql.Rows) error, query string, args ...any) error {
-	return scanEach(from, from.AllDatabases(), scan, func(number int, scan func(*sql.Rows) error) error {
+	return scanEach(from.reach(), scan, func(number int, scan func(*sql.Rows) error) error {
 		return EachRow(ctx, from.on(number), scan, query, args...)
 	})
 }

@@ -36,7 +36,8 @@ func OpenSQLite(ctx context.Context, path string) (*DB, error) {
 		}
 		return pool, err
 	}
-	db := &DB{sqlite: true}
+	db := &DB{sqlite: true, shardMap: new(shardMap)}
+	db.all = []*DB{db}
 	db.Writer, err = open(1, "journal_mode(WAL)", "synchronous(FULL)", "secure_delete(ON)", "temp_store(MEMORY)",
 		"cache_size(-65536)", "wal_autocheckpoint(8192)", "journal_size_limit(134217728)")
 	if err != nil {

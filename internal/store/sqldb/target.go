@@ -26,7 +26,7 @@ type Target struct {
 func OpenForMove(
 	ctx context.Context, urls []string, origin string, check func(installation string) error,
 ) (*Target, error) {
-	return openTarget(ctx, urls, "move", func(db *DB) error {
+	return openTarget(ctx, urls, "move", nil, func(db *DB) error {
 		return db.join(ctx, identity{origin: origin, unfinished: "move"}, func() error {
 			if db.installation != "" && (db.origin != origin || db.unfinished == "spread") {
 				return errors.New("they already hold an installation, " +
@@ -37,9 +37,16 @@ func OpenForMove(
 	})
 }
 
-// OpenForSpread opens an installation's databases, which are followed in the list by the ones to add.
-func OpenForSpread(ctx context.Context, urls []string) (*Target, error) {
-	return openTarget(ctx, urls, "spread", func(db *DB) error {
+// OpenForSpread opens an installation's databases, which are followed in the list by the ones to add. It refuses
+// partitions that are at different places in the log.
+func OpenForSpread(ctx context.Context, urls []string, placements []Placement) (*Target, error) {
+	ready := func(db *DB) error {
+		if err := db.Divide(ctx, placements); err != nil {
+			return err
+		}
+		return db.checkLevel(ctx)
+	}
+	return openTarget(ctx, urls, "spread", ready, func(db *DB) error {
 		stored, err := db.identify(ctx)
 		if err == nil {
 			err = db.checkList(stored.databases())
@@ -52,12 +59,28 @@ func OpenForSpread(ctx context.Context, urls []string) (*Target, error) {
 		case stored == nil:
 			return errors.New("the first holds no installation. List the databases that the nodes have, and then the new ones")
 		}
-		db.shardMap = *stored
+		*db.shardMap = *stored
 		return db.prepare(ctx, identity{})
 	})
 }
 
-func openTarget(ctx context.Context, urls []string, command string, join func(*DB) error) (*Target, error) {
+// checkLevel refuses partitions whose shards could not be put together in a new one, which has one checkpoint.
+func (db *DB) checkLevel(ctx context.Context) error {
+	least, furthest, err := db.Checkpoints(ctx)
+	if err != nil {
+		return err
+	}
+	behind, err := ColumnOfAll[string](ctx, db,
+		`SELECT name FROM projections WHERE log_position IS NOT NULL OR backfill_until <> 0`)
+	if err != nil || least.Position == furthest.Position && len(behind) == 0 {
+		return err
+	}
+	return errors.New("the nodes stopped before every database had applied the same part of the log. " +
+		"Start one node with the old list and `--roles pipeline`, give it a few seconds, stop it, and run this again")
+}
+
+// openTarget calls join while no other process is starting, and then ready if that is set.
+func openTarget(ctx context.Context, urls []string, command string, ready, join func(*DB) error) (*Target, error) {
 	db, err := connectAll(ctx, urls, "millrace "+command, nil)
 	if err != nil {
 		return nil, err
@@ -65,6 +88,9 @@ func openTarget(ctx context.Context, urls []string, command string, join func(*D
 	t := &Target{DB: db}
 	if err = t.keepNodesOut(ctx); err == nil {
 		err = db.exclusively(ctx, func() error { return join(db) })
+	}
+	if err == nil && ready != nil {
+		err = ready(db)
 	}
 	if err == nil {
 		_, err = db.Writer.ExecContext(ctx, `UPDATE installation SET unfinished = $1`, command)
@@ -110,21 +136,15 @@ type Layout interface {
 
 // Adopt makes the planned map the stored one.
 func (t *Target) Adopt(ctx context.Context) error {
-	var last string
-	if err := t.Reader.QueryRowContext(ctx, `SELECT last_commit FROM installation`).Scan(&last); err != nil {
-		return err
-	}
-	for _, added := range t.All()[t.databases():] {
-		if _, err := added.Writer.ExecContext(ctx, `UPDATE installation SET last_commit = $1`, last); err != nil {
-			return err
-		}
-	}
-	t.shardMap = t.spreadOver(len(t.All()))
+	*t.shardMap = t.spreadOver(len(t.All()))
 	return t.saveMap(ctx)
 }
 
 // Finish lets nodes start, once the target is closed.
 func (t *Target) Finish(ctx context.Context) error {
+	if err := t.recordUpgrade(ctx, partitioned); err != nil {
+		return err
+	}
 	_, err := t.Writer.ExecContext(ctx, `UPDATE installation SET unfinished = ''`)
 	return err
 }

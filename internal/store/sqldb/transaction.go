@@ -5,12 +5,12 @@ import (
 	"database/sql"
 )
 
-// Tx is a transaction. Its plain statements go to the first database (twophase.go).
+// Tx is a transaction in one database.
 type Tx struct {
 	*sql.Tx
 	sqlite bool
 	*shardMap
-	span *span
+	partition int
 }
 
 // Transact runs work in a transaction, and commits if it returns nil.
@@ -20,15 +20,13 @@ func (db *DB) Transact(ctx context.Context, work func(Tx) error) error {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // it fails once committed, and otherwise has nothing to add
-	if err := checkFence(ctx, tx); err != nil {
+	if err := db.checkFence(ctx, tx); err != nil {
 		return err
 	}
-	span := db.newSpan(ctx, tx)
-	defer span.close()
-	if err := work(Tx{tx, db.sqlite, &db.shardMap, span}); err != nil {
+	if err := work(Tx{tx, db.sqlite, db.shardMap, db.partition}); err != nil {
 		return err
 	}
-	return span.commit(ctx, tx)
+	return tx.Commit()
 }
 
 // Exec is Transact for one statement.
@@ -47,4 +45,13 @@ func (db *DB) Maintain(ctx context.Context, work func(Tx) error) error {
 		}
 		return work(tx)
 	})
+}
+
+// ExecIn runs a statement if the transaction's database is one of some.
+func (tx Tx) ExecIn(ctx context.Context, databases Databases, query string, args ...any) error {
+	if !tx.IsAmong(databases) {
+		return nil
+	}
+	_, err := tx.ExecContext(ctx, query, args...)
+	return err
 }

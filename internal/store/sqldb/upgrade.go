@@ -34,3 +34,28 @@ func (db *DB) Upgrade(ctx context.Context, name string, read func() error, write
 	}
 	return done, nil
 }
+
+// Once is Upgrade for work on PostgreSQL that takes many transactions, and can be begun again. No other process gets
+// past the same call meanwhile.
+func (db *DB) Once(ctx context.Context, name string, work func() error) error {
+	isDone := func() (bool, error) {
+		found, err := Column[int](ctx, db.Reader, `SELECT 1 FROM upgrades WHERE name = $1`, name)
+		return len(found) > 0, err
+	}
+	if done, err := isDone(); done || err != nil {
+		return err
+	}
+	return db.exclusively(ctx, func() error {
+		if done, err := isDone(); done || err != nil {
+			return err
+		}
+		if err := work(); err != nil {
+			return fmt.Errorf("migrating to %s: %w", name, err)
+		}
+		return db.recordUpgrade(ctx, name)
+	})
+}
+
+func (db *DB) recordUpgrade(ctx context.Context, name string) error {
+	return db.Exec(ctx, `INSERT INTO upgrades (name) VALUES ($1) ON CONFLICT DO NOTHING`, name)
+}

@@ -61,7 +61,7 @@ func deliveryOf(t *testing.T, name string) (*Delivery, *eventlog.Sequencer) {
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
 	for _, run := range []func(context.Context) error{sequencer.Run, lanes.Run, func(ctx context.Context) error {
-		return runner.Run(ctx, advancer{tracker}, tracker.Awaited())
+		return runner.Run(ctx, advancer{tracker}, tracker.Awaited(0))
 	}} {
 		running.Go(func() { assert.NoError(t, run(ctx)) })
 	}

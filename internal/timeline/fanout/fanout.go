@@ -40,6 +40,8 @@ type Config struct {
 	Stored *eventlog.Stage
 	// Delivered is advanced to the position up to which pages may be read.
 	Delivered *eventlog.Stage
+	// Available, if set, refuses pages while a partition is down.
+	Available func() error
 	Logger    *slog.Logger
 }
 
@@ -48,8 +50,10 @@ type Followers func(ctx context.Context, feeds []poststore.Feed, most int) (map[
 
 // Batch is what one transaction of one partition leaves to the fan-out.
 type Batch struct {
-	At      eventlog.Checkpoint
-	Entries []poststore.Entry
+	// Partition matters only to a [Local], which serves them all.
+	Partition int
+	At        eventlog.Checkpoint
+	Entries   []poststore.Entry
 	// Readers are the users whose homes are now made of other feeds.
 	Readers []string
 }

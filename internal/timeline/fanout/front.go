@@ -82,6 +82,11 @@ func (f *Front) publish(next *State) {
 
 // State returns the latest that the fan-out has published. It waits for a partition that is changing its owner.
 func (f *Front) State(ctx context.Context) (*State, error) {
+	if f.config.Available != nil {
+		if err := f.config.Available(); err != nil {
+			return nil, err
+		}
+	}
 	if state := f.state.Load(); state.complete {
 		return state, nil
 	}
@@ -103,10 +108,14 @@ func (f *Front) State(ctx context.Context) (*State, error) {
 // Popular returns the latest version of the popular feeds.
 func (f *Front) Popular() *PopularFeeds { return f.state.Load().Popular }
 
-// AwaitStore must come between reading a window of a queue and filling that queue from the store. It returns once this
-// process would see every post and follow that the fan-out had passed before the queue was made.
-func (f *Front) AwaitStore(ctx context.Context, window queue.Window) error {
-	return f.awaitStored(ctx, max(window.Position, f.state.Load().furthest))
+// AwaitStore must come between reading a window of a queue and filling that queue from the store. It reports whether this
+// process would see every post and follow that the fan-out had passed before the queue was made. That takes a moment at
+// most, unless one partition started far behind the others, and a page need not wait for it.
+func (f *Front) AwaitStore(ctx context.Context, window queue.Window) bool {
+	const patience = time.Second
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return f.awaitStored(ctx, max(window.Position, f.state.Load().furthest)) == nil
 }
 
 func (f *Front) awaitStored(ctx context.Context, p eventlog.Position) error {

@@ -10,19 +10,21 @@ import (
 	"github.com/millrace/millrace/internal/timeline/queue"
 )
 
-// Local is the fan-out of a server that has one partition, and all queues and readers in its own process.
+// Local is the fan-out of a server that has all partitions, queues and readers in its own process.
 type Local struct {
 	stage
 	shards  [queue.Shards]queue.Shard
 	invalid [queue.Shards]bool
+	// delivered is how far each partition's batches have been.
+	delivered []eventlog.Checkpoint
 }
 
-// NewLocal returns the fan-out to empty shards, for a store that is at a checkpoint.
-func NewLocal(front *Front, shards [queue.Shards]queue.Shard, at eventlog.Checkpoint) *Local {
-	l := &Local{shards: shards}
+// NewLocal returns the fan-out to empty shards, for a store whose partitions are at some checkpoints.
+func NewLocal(front *Front, shards [queue.Shards]queue.Shard, at ...eventlog.Checkpoint) *Local {
+	l := &Local{shards: shards, delivered: slices.Clone(at)}
 	l.front = front
 	l.deliver = l.deliverBatches
-	l.publish(at, nil)
+	l.publish(nil)
 	return l
 }
 
@@ -42,13 +44,16 @@ func (l *Local) deliverBatches(ctx context.Context, batches []Batch) (err error)
 			return err
 		}
 	}
-	l.publish(batches[len(batches)-1].At, popular)
+	for _, b := range batches {
+		l.delivered[b.Partition] = b.At
+	}
+	l.publish(popular)
 	return nil
 }
 
-func (l *Local) publish(at eventlog.Checkpoint, popular []poststore.Feed) {
+func (l *Local) publish(popular []poststore.Feed) {
 	next := &State{Popular: l.front.Popular().with(popular), Shards: new([queue.Shards]queue.Reader), complete: true}
-	next.cover(at)
+	next.cover(l.delivered...)
 	for i, shard := range l.shards {
 		if !l.invalid[i] {
 			next.Shards[i] = shard

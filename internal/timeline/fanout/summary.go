@@ -10,6 +10,11 @@ func NewSummary(snapshot []byte) (*Summary, error) {
 	return s, s.Add(snapshot)
 }
 
+// UnheardSummary is that of a partition whose owner has yet to speak. Pages wait for it on a node that starts from this.
+func UnheardSummary(partition int) *Summary {
+	return &Summary{Update{partition: partition, resuming: true}}
+}
+
 // Add takes in the next update.
 func (s *Summary) Add(update []byte) error {
 	u, err := DecodeUpdate(update)
