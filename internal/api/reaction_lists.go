@@ -211,7 +211,7 @@ func (p *reactionReader) serve(ctx context.Context, w http.ResponseWriter) error
 			Cursor:    p.listCursor(r.Key, backward),
 			User:      post.Author{ID: r.User},
 			Kind:      r.Kind,
-			CreatedAt: time.UnixMilli(r.Key.UnixMilli()).UTC(),
+			CreatedAt: timeOfKey(r.Key),
 			PostID:    r.Post,
 		}
 		profiles[r.User].LayOver(&page.Items[i].User)

@@ -70,6 +70,7 @@ func ReactionRoutes(s *Server) {
 
 	s.addBulkReactionRoute()
 	s.addReactionLists()
+	s.AddUserExport(s.exportOwnReactions)
 	s.AddExport(Export{
 		Name:        "reactions",
 		Summary:     "Export every reaction",
@@ -255,14 +256,13 @@ func (s *Server) exportReactions(ctx context.Context, emit func([]byte) error) e
 	}
 	var line []byte
 	return s.Reactions.Export(ctx, func(r *reactions.Reaction) error {
-		line = appendReactionLine(append(line[:0], '{'), r)
+		line = appendReactionLine(line[:0], r)
 		return emit(line)
 	})
 }
 
-// appendReactionLine finishes an object that has been opened.
 func appendReactionLine(dst []byte, r *reactions.Reaction) []byte {
 	row := tabular.Reaction{Post: r.Post, User: r.User, Kind: r.Kind, Record: r.Record}
-	row.CreatedAt = time.UnixMilli(r.Key.UnixMilli())
-	return append(tabular.AppendReactionFields(dst, &row), '}')
+	row.CreatedAt = timeOfKey(r.Key)
+	return tabular.AppendReaction(dst, &row)
 }

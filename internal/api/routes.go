@@ -43,6 +43,9 @@ func UserRoutes(s *Server) {
 		`Each line has a "type": profiles, past handles, identities, mutes, blocks, private feeds, removals from feeds, `+
 			"hidings and private accounts with the posts that they withhold, and tombstones.", s.exportUsers)
 	s.addUserImportRoute()
+	s.addUserExportRoute()
+	s.AddUserExport(s.exportProfiles)
+	s.AddUserExport(s.exportRelations)
 }
 
 // FeedRoutes adds the routes that manage named feeds.
@@ -52,7 +55,10 @@ func FeedRoutes(s *Server) { s.addFeedRoutes() }
 func TimelineRoutes(s *Server) { s.addTimelineRoutes() }
 
 // SpotlightRoutes adds the routes of the spotlight.
-func SpotlightRoutes(s *Server) { s.addSpotlightRoutes() }
+func SpotlightRoutes(s *Server) {
+	s.addSpotlightRoutes()
+	s.AddUserExport(s.exportMembership)
+}
 
 // RelayRoutes adds the routes of comments, sites and identities, and the pages that readers see.
 func RelayRoutes(s *Server) {
@@ -60,6 +66,8 @@ func RelayRoutes(s *Server) {
 	s.addCommentRoutes()
 	s.addSiteRoutes()
 	s.addIdentityRoutes()
+	s.AddUserExport(s.exportRelayAccount)
+	s.AddUserExport(s.exportComments)
 	site := &pages.Site{
 		Logger:     s.Logger,
 		Keys:       s.Keys,

@@ -81,6 +81,8 @@ type Server struct {
 	*router.Router
 	started time.Time
 	ingests *middleware.Limiter
+	// userExports are the features' parts of the export of a user.
+	userExports []UserExport
 }
 
 // New returns a server that has only the routes about the server as a whole. Each feature adds its own (routes.go).

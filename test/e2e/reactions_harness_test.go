@@ -19,6 +19,7 @@ var reactionAccess = map[string]string{
 	"GET /v1/posts/{id}/reactions":                  "timelines user:viewer",
 	"GET /v1/users/{user}/reactions":                "timelines user:viewer",
 	"POST /v1/reactions":                            "timelines ingest",
+	"GET /v1/users/{user}/export":                   "timelines user:own",
 	"GET /v1/export/reactions":                      "admin",
 }
 

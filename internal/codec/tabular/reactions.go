@@ -25,9 +25,9 @@ type Reaction struct {
 	Err error
 }
 
-// AppendReactionFields appends a reaction as the fields of an object, which ReadReactions reads back exactly.
-func AppendReactionFields(dst []byte, r *Reaction) []byte {
-	dst = input.AppendString(append(dst, `"post":`...), r.Post)
+// AppendReaction appends a reaction as an object, which ReadReactions reads back exactly.
+func AppendReaction(dst []byte, r *Reaction) []byte {
+	dst = input.AppendString(append(dst, `{"post":`...), r.Post)
 	dst = input.AppendString(append(dst, `,"user":`...), r.User)
 	dst = input.AppendString(append(dst, `,"kind":`...), r.Kind)
 	if !r.CreatedAt.IsZero() {
@@ -37,7 +37,7 @@ func AppendReactionFields(dst []byte, r *Reaction) []byte {
 	if r.Record != "" {
 		dst = input.AppendString(append(dst, `,"record":`...), r.Record)
 	}
-	return dst
+	return append(dst, '}')
 }
 
 // ReadReactions reads JSON objects in constant memory. An error ends the input.
