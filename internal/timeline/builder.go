@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"unique"
 
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/graph"
@@ -111,7 +110,8 @@ func (b *pageBuilder) open(ctx context.Context) (err error) {
 		b.queues = b.view.queuesAmong(b.state.Popular)
 		return nil
 	}
-	b.sources = map[source]graph.Options{unique.Make(feed): 0}
+	b.sources = map[source]graph.Options{}
+	b.addFeed(feed)
 	b.viewer.seesFeedStubs = feed.Kind() == poststore.Named && b.named.Get(feed.Name()).Published()
 	if feed.Kind() == poststore.Mentioned {
 		if err := b.openMentions(ctx); err != nil {
@@ -122,19 +122,24 @@ func (b *pageBuilder) open(ctx context.Context) (err error) {
 		// If none of their posts can be shown, none need be read.
 		possible, err := b.viewer.maySeeAnyOf(ctx, feed.Name())
 		if err != nil || !possible {
+			b.feeds = nil
 			return err
 		}
 		if b.profileOwners, err = b.users.Authors(ctx, feed.Name()); err != nil {
 			return err
 		}
 		for _, author := range b.profileOwners[1:] {
-			b.sources[unique.Make(poststore.UserFeed(author))] = 0
+			b.addFeed(poststore.UserFeed(author))
 		}
 	}
-	for s := range b.sources {
-		b.feeds = append(b.feeds, s.Value())
-	}
 	return nil
+}
+
+func (b *pageBuilder) addFeed(feed poststore.Feed) {
+	if _, had := b.sources[sourceOf(feed)]; !had {
+		b.sources[sourceOf(feed)] = 0
+		b.feeds = append(b.feeds, feed)
+	}
 }
 
 // fill looks for one item more than the limit, to know whether the page is the last.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"unique"
 
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
@@ -14,9 +13,6 @@ import (
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/post"
 )
-
-// source is a feed that compares by address, so that looking one up reads no string.
-type source = unique.Handle[poststore.Feed]
 
 type share struct {
 	source source
@@ -51,7 +47,7 @@ type cachedPost struct {
 	// Only RepostOf is set in the cached post at the key of a repost or a filing.
 	poststore.Header
 	// others are the feeds that the post names, and then its mentions.
-	others []source
+	others []place
 	id     string
 }
 
@@ -133,11 +129,11 @@ func (s *Service) cachePosts(ctx context.Context, ids []string, stored []poststo
 		c.key = p.Key
 		c.Header = p.Header
 		c.archived = p.Archived()
-		c.ownSource = unique.Make(places[0])
+		c.ownSource = sourceOf(places[0])
 		c.probe = s.posts.Probe(p.ID, p.Author)
 		c.from[1] = stripeOf(s.stamps, profileTopic, authors[i])
 		for _, feed := range places[1:] {
-			c.others = append(c.others, unique.Make(feed))
+			c.others = append(c.others, place{feed, sourceOf(feed)})
 		}
 		if p.Unavailable == nil {
 			p.Body, p.Unavailable = s.prepare(c, p.Body, profiles[authors[i]])
@@ -160,7 +156,7 @@ func (s *Service) cachePosts(ctx context.Context, ids []string, stored []poststo
 
 func withSources(plain []poststore.Share) (shares []share) {
 	for _, s := range plain {
-		shares = append(shares, share{unique.Make(s.Feed), s})
+		shares = append(shares, share{sourceOf(s.Feed), s})
 	}
 	return shares
 }

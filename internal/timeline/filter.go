@@ -72,9 +72,9 @@ func (b *pageBuilder) addOwnEntries(c *cachedPost) {
 	if len(c.Feeds) == 0 && b.list.Feed == "" {
 		return // the others are mentions, which no home timeline has
 	}
-	for _, s := range c.others {
-		entry := poststore.Entry{Feed: s.Value(), Key: c.key}
-		if wanted(s) && !b.takenOut(c, entry, "", &c.Header) || b.inWindow(entry.Feed, c.key) {
+	for _, other := range c.others {
+		entry := poststore.Entry{Feed: other.feed, Key: c.key}
+		if wanted(other.source) && !b.takenOut(c, entry, "", &c.Header) || b.inWindow(entry.Feed, c.key) {
 			b.reasons = append(b.reasons, Reason{Entry: entry})
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"unique"
 
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/graph"
@@ -42,7 +41,7 @@ func (b *pageBuilder) openMentions(ctx context.Context) error {
 	windows, err := b.viewer.Mentions(ctx)
 	for _, window := range windows {
 		if window.since == 0 && window.until == eventlog.MaxKey {
-			b.sources[unique.Make(window.Feed)] = 0
+			b.addFeed(window.Feed)
 		} else {
 			b.windows = append(b.windows, window)
 		}

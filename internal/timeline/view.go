@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"sync/atomic"
-	"unique"
 
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
@@ -22,8 +21,9 @@ type view struct {
 	excluded     map[string]graph.Kind
 	throughOwner map[string]bool
 	// feeds are those in follows, less those of users who are muted or blocked.
-	feeds  []poststore.Feed
-	queues atomic.Pointer[queueSet]
+	feeds     []poststore.Feed
+	feedBytes int
+	queues    atomic.Pointer[queueSet]
 }
 
 // queueSet names the queues that make up a home timeline: its own, and those of the popular feeds in it.
@@ -32,7 +32,9 @@ type queueSet struct {
 	names []string
 }
 
-func (v *view) weight() int { return 256 + 64*(len(v.follows)+len(v.excluded)+len(v.throughOwner)) }
+func (v *view) weight() int {
+	return 256 + v.feedBytes + 64*(len(v.follows)+len(v.excluded)+len(v.throughOwner))
+}
 
 func (s *Service) loadViews(ctx context.Context, users []string) (map[string]*view, error) {
 	views := map[string]*view{}
@@ -55,12 +57,12 @@ func (s *Service) loadViews(ctx context.Context, users []string) (map[string]*vi
 		v.follows = make(map[source]graph.Options, len(loaded.Follows))
 		v.feeds = make([]poststore.Feed, 0, len(loaded.Follows))
 		for feed, options := range loaded.Follows {
-			s := unique.Make(feed)
-			v.follows[s] = options
+			v.follows[sourceOf(feed)] = options
 			if feed.Kind() != poststore.OfUser || v.excluded[feed.Name()] == 0 {
-				v.feeds = append(v.feeds, s.Value())
+				v.feeds = append(v.feeds, feed)
 			}
 		}
+		v.feedBytes = gather(v.feeds)
 		views[user] = v
 	}
 	return views, nil

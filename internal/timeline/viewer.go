@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"unique"
 
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
@@ -138,14 +137,14 @@ func (v *Viewer) Owns(author string) bool { return slices.Contains(v.view.own, a
 
 // Follows reports whether the viewer follows an author or their owner, or is that author.
 func (v *Viewer) Follows(author string) bool {
-	_, follows := v.view.follows[unique.Make(poststore.UserFeed(author))]
+	_, follows := v.view.follows[sourceOf(poststore.UserFeed(author))]
 	return follows
 }
 
 // IsMember reports whether a feed is private, and the viewer follows it. Anyone may follow an open feed, so that grants
 // nothing.
 func (v *Viewer) IsMember(feed string) bool {
-	_, follows := v.view.follows[unique.Make(poststore.NamedFeed(feed))]
+	_, follows := v.view.follows[sourceOf(poststore.NamedFeed(feed))]
 	return follows && v.service.named.Get(feed).Private
 }
 
