@@ -24,3 +24,17 @@ func FuzzUpdate(f *testing.F) {
 		require.Equal(t, read, again)
 	})
 }
+
+func FuzzOrder(f *testing.F) {
+	f.Add((&order{position: 9, entries: []poststore.Entry{{Feed: "ua", Key: 8}, {Feed: "fb", Key: 2}}}).encode())
+	f.Fuzz(func(t *testing.T, data []byte) {
+		_, _ = decodeReceipt(data)
+		read, err := decodeOrder(data)
+		if err != nil {
+			return
+		}
+		again, err := decodeOrder(read.encode())
+		require.NoError(t, err)
+		require.Equal(t, read, again)
+	})
+}
