@@ -38,6 +38,7 @@ type serveCmd struct {
 	QueueEntries    int           `default:"800" help:"The most keys in one home's queue. Older pages come from the store."`
 	QueueAge        time.Duration `default:"168h" help:"How long keys, and queues that nobody reads, stay in memory."`
 	FanoutLimit     int           `default:"10000" help:"Users and feeds with more followers than this are merged in when a home is read."`
+	UserWrites      int           `default:"300" help:"How many posts, reactions and other changes one user's tokens may make in a minute."`
 	OutboundAllow   []string      `placeholder:"CIDR" help:"A private, loopback or link-local range that the server may make requests to. May be repeated."`
 	ReaderCountries []string      `placeholder:"CODE" help:"All the countries that readers are in, such as US,CA. What X withholds only elsewhere is then shown."`
 	LogLevel        slog.Level    `default:"info" help:"debug, info, warn or error."`
@@ -67,6 +68,9 @@ func (s *serveCmd) Validate() error {
 	if s.ArchiveAfter < 0 || badMemory || badLimits {
 		return errors.New("--archive-after cannot be negative, " +
 			"and the limits of queues, the cache and the fan-out must be above zero")
+	}
+	if s.UserWrites < 1 {
+		return errors.New("--user-writes must be at least 1")
 	}
 	for i, code := range s.ReaderCountries {
 		region, err := language.ParseRegion(strings.TrimSpace(code))
@@ -125,6 +129,7 @@ func (s *serveCmd) Run(ctx context.Context, t cli.Terminal) error {
 		Links:           s.links(),
 		OutboundAllow:   allowed,
 		ReaderCountries: s.ReaderCountries,
+		UserWrites:      s.UserWrites,
 		Archive:         s.Archive,
 		Rebuild:         s.Rebuild,
 		ArchiveAfter:    s.ArchiveAfter,

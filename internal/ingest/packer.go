@@ -80,7 +80,7 @@ func (k *packer) pack(ctx context.Context, in *envelope) (*eventlog.Event, error
 		p.EditedAt = k.now().UTC().Truncate(time.Millisecond)
 	}
 	k.id = append(k.id[:0], p.ID...)
-	ofAuthor, err := k.checkRestrictions(ctx, in)
+	restriction, err := k.checkRestrictions(ctx, in)
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +125,7 @@ func (k *packer) pack(ctx context.Context, in *envelope) (*eventlog.Event, error
 		Digest:      digest,
 		FixedDigest: uint32(xxhash.Sum64String(p.Author.ID) + 3*xxhash.Sum64String(idOf(p.RepostOf))),
 		Private:     p.Visibility == post.Followers,
-		Protected:   ofAuthor&poststore.Protected != 0,
+		Protected:   restriction&poststore.Protected != 0,
 	}
 	if k.importing {
 		k.event.Kind = eventlog.PostImported
@@ -135,6 +135,11 @@ func (k *packer) pack(ctx context.Context, in *envelope) (*eventlog.Event, error
 	k.event.Carries = p.RepostOf != nil && !source.ownWords && native.HasContent(p)
 	for _, ref := range p.Refs() {
 		k.event.Carries = k.event.Carries || ref != nil && ref.Post != nil
+	}
+	if restriction&poststore.Hidden != 0 || k.event.Carries {
+		if err := k.store.Renew(ctx, p, k.now()); err != nil {
+			return nil, err
+		}
 	}
 	// One post's metadata is nearly always that of the one before.
 	if !maps.Equal(in.meta, k.meta) {
@@ -212,31 +217,33 @@ func (k *packer) packHeader(ctx context.Context, in *envelope, source contentSou
 // receivedAs returns the metadata that says how an envelope's original bytes are to be read.
 func receivedAs(format string) map[string]string { return map[string]string{"format": format} }
 
-// checkRestrictions refuses a post that may not be written, and returns the restriction on its author.
-func (k *packer) checkRestrictions(ctx context.Context, in *envelope) (ofAuthor poststore.Restriction, err error) {
+// checkRestrictions refuses a post that may not be written, and returns the restrictions on it and on its author together.
+func (k *packer) checkRestrictions(ctx context.Context, in *envelope) (poststore.Restriction, error) {
 	p := in.post
-	restriction, err := k.store.RestrictionOf(ctx, k.id)
+	own, err := k.store.RestrictionOf(ctx, k.id)
 	if err != nil {
 		return 0, err
 	}
-	if restriction&poststore.Deleted != 0 {
+	if own&poststore.Deleted != 0 {
 		return 0, poststore.WasDeleted()
 	}
-	if ofAuthor, err = k.store.RestrictionOfUser(ctx, p.Author.ID); err != nil {
+	ofAuthor, err := k.store.RestrictionOfUser(ctx, p.Author.ID)
+	if err != nil {
 		return 0, err
 	}
 	if ofAuthor&poststore.Deleted != 0 {
 		return 0, poststore.WasErased(p.Author.ID)
 	}
 	if ref := p.RepostOf; ref != nil && in.asStored == nil {
-		if restriction, err = k.store.RestrictionOf(ctx, []byte(ref.ID)); err != nil {
+		restriction, err := k.store.RestrictionOf(ctx, []byte(ref.ID))
+		if err != nil {
 			return 0, err
 		}
 		if restriction&poststore.Private != 0 || ref.Post != nil && ref.Post.Visibility == post.Followers {
 			return 0, privateRepost()
 		}
 	}
-	return ofAuthor, nil
+	return own | ofAuthor, nil
 }
 
 func privateRepost() error {

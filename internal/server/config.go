@@ -42,6 +42,8 @@ type Config struct {
 	Archive      string
 	ArchiveAfter time.Duration
 	Timelines    TimelineConfig
+	// UserWrites is how many writes one user's tokens may make in a minute.
+	UserWrites int
 	// SearchTime is how long a search may take before it ends early.
 	SearchTime time.Duration
 	Links      LinksConfig

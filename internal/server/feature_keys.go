@@ -1,7 +1,9 @@
 package server
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	"github.com/millrace/millrace/internal/api"
 	"github.com/millrace/millrace/internal/auth"
@@ -10,6 +12,9 @@ import (
 
 // keysTopic names, by id, the API keys that were made, changed or revoked.
 const keysTopic projection.Topic = "keys"
+
+// tokensTopic names the users whose tokens were revoked.
+const tokensTopic projection.Topic = "keys.tokens"
 
 func keysFeature() Feature { return Feature{Name: "keys", Open: openKeys} }
 
@@ -20,9 +25,18 @@ func openKeys(ctx context.Context, e *Engine) (_ Hooks, err error) {
 	e.Keys.AnnounceChanges(func(ctx context.Context, id string) error {
 		return e.Announce(ctx, projection.Invalidations{keysTopic: {id}})
 	})
+	e.Keys.AnnounceRevocations(func(ctx context.Context, user string) error {
+		return e.Announce(ctx, projection.Invalidations{tokensTopic: {user}})
+	})
+	e.Keys.LimitUserWrites(cmp.Or(e.config.UserWrites, auth.DefaultUserWrites))
 	invalidate := func(ctx context.Context, stale projection.Invalidations) error {
 		if MissedAnnouncements(stale) {
-			return e.Keys.Refresh(ctx, "")
+			return errors.Join(e.Keys.Refresh(ctx, ""), e.Keys.RefreshRevocations(ctx, ""))
+		}
+		for _, user := range stale[tokensTopic] {
+			if err := e.Keys.RefreshRevocations(ctx, user); err != nil {
+				return err
+			}
 		}
 		for _, id := range stale[keysTopic] {
 			if err := e.Keys.Refresh(ctx, id); err != nil {

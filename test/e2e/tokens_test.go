@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace/post"
 )
@@ -136,4 +138,33 @@ func TestATokenWritesOnlyAsItsUser(t *testing.T) {
 		s.call("DELETE /v1/users/ada", "").is(204)
 		ada.call("GET /v1/posts/public", "").refused(410, "user_erased")
 	})
+}
+
+func TestAUsersTokensAreLimitedAndRevoked(t *testing.T) {
+	const limit = 61 // no multiple of what is counted ahead
+	onEachDatabase(t, func(t *testing.T, s *testServer) {
+		phone, laptop, other := s.signedIn("ada"), s.signedIn("ada"), s.signedIn("bob")
+		for i := range limit {
+			// A refused write counts too.
+			r := []caller{phone, laptop}[i%2].call("PUT /v1/users/ada/mutes/ada", "").is(422)
+			require.Contains(t, r.header.Get("RateLimit"), fmt.Sprintf("r=%d;", limit-1-i))
+		}
+		assert.NotEmpty(t, phone.call("POST /v1/posts", `{"text":"More"}`).refused(429, "rate_limited").header.Get("Retry-After"))
+		phone.call("GET /v1/users/ada/timeline", "").is(200)
+		other.call("POST /v1/posts", `{"text":"Mine"}`).is(201)
+		s.skew.Add(int64(time.Minute))
+		phone.call("POST /v1/posts", `{"text":"More"}`).is(201)
+
+		plain := caller{server: s, key: s.token("ada", "")}
+		live := s.open("GET /v1/users/ada/timeline/events", nil, "Authorization", phone.key)
+		s.call("DELETE /v1/users/ada/tokens", "").is(204)
+		assert.Contains(t, s.replyTo(live).body, "token_revoked")
+		fresh := s.signedIn("ada")
+		s.restart()
+		for _, revoked := range []caller{phone, laptop, plain} {
+			revoked.call("GET /v1/users/ada/timeline", "").refused(401, "token_revoked")
+		}
+		fresh.call("GET /v1/users/ada/timeline", "").is(200)
+		other.call("GET /v1/users/bob/timeline", "").is(200)
+	}, func(s *testServer) { s.config.UserWrites = limit })
 }
