@@ -15,6 +15,7 @@ import (
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/timeline"
 )
 
 // erasureWait is how long the reply to an erasure waits for it to finish.
@@ -32,10 +33,7 @@ type writtenUser struct {
 
 func (s *Server) addUserRoutes() {
 	allowed := route.Scopes(auth.Timelines)
-	op := route.Operation("get-user", "GET "+userPath, "Read a user's profile")
-	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed}, s.getUser)
-
-	op = route.Operation("put-user", "PUT "+userPath, "Replace a user's profile")
+	op := route.Operation("put-user", "PUT "+userPath, "Replace a user's profile")
 	s.addProfileWrite(op, "application/json")
 
 	op = route.Operation("edit-user", "PATCH "+userPath, "Change a user's profile, hide them, or make them private")
@@ -47,15 +45,8 @@ func (s *Server) addUserRoutes() {
 		"that carries on, and asking again tells when it is done."
 	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed}, s.eraseUser)
 
+	userReads{s, timeline.NewPostCounter()}.addRoutes()
 	s.addTokenRoutes()
-}
-
-func (s *Server) getUser(ctx context.Context, in *UserID) (*reply[wire.User], error) {
-	if err := route.CheckID(in.User); err != nil {
-		return nil, err
-	}
-	user, err := s.Users.User(ctx, in.User)
-	return &reply[wire.User]{wire.User(user)}, err
 }
 
 func (s *Server) addProfileWrite(op huma.Operation, mediaType string) {

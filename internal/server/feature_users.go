@@ -5,6 +5,7 @@ import (
 
 	"github.com/millrace/millrace/internal/api"
 	"github.com/millrace/millrace/internal/store/graph"
+	"github.com/millrace/millrace/internal/store/projection"
 )
 
 func usersFeature() Feature {
@@ -20,5 +21,9 @@ func openUsers(ctx context.Context, e *Engine) (Hooks, error) {
 	}
 	store := graph.NewStore(e.DB, e.Posts.Restrictions)
 	e.Users = graph.NewManager(store, e.Sequencer, e.SharedStage, e.erasureStage)
-	return Hooks{Projection: store, Required: true, Partitioned: true, Routes: api.UserRoutes}, nil
+	invalidate := func(_ context.Context, stale projection.Invalidations) error {
+		store.Invalidate(stale)
+		return nil
+	}
+	return Hooks{Projection: store, Required: true, Partitioned: true, Invalidate: invalidate, Routes: api.UserRoutes}, nil
 }

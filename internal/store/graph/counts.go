@@ -7,7 +7,11 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/maypok86/otter/v2"
+
+	"github.com/millrace/millrace/internal/base/caching"
 	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
@@ -18,9 +22,47 @@ func (c Counts) plus(other Counts) Counts {
 	return Counts{c.Followers + other.Followers, c.Following + other.Following}
 }
 
-// Counts returns those of some users. It reads one row for each.
+// cachedCounts take about 10 MiB. A ranked page asks for those of up to a thousand authors.
+const cachedCounts = 100_000
+
+type countCache struct{ caching.Cache[string, Counts] }
+
+// Counts returns those of some users. It reads one row for each that is not cached.
 func (s *Store) Counts(ctx context.Context, users []string) (map[string]Counts, error) {
+	cache := s.counts.Load()
+	if cache == nil {
+		s.counts.CompareAndSwap(nil, &countCache{otter.Must(&otter.Options[string, Counts]{
+			MaximumSize: cachedCounts,
+			Logger:      &otter.NoopLogger{},
+		})})
+		return s.Counts(ctx, users)
+	}
+	return cache.BulkGet(ctx, users, otter.BulkLoaderFunc[string, Counts](s.loadCounts))
+}
+
+// Invalidate drops the counts that have changed. Every process must call it with all invalidations.
+func (s *Store) Invalidate(stale projection.Invalidations) {
+	cache := s.counts.Load()
+	if cache == nil {
+		return
+	}
+	if stale.Has(projection.Everything) || stale.Has(ErasedTopic) {
+		s.counts.Store(nil) // loads that are under way then end in a cache that nobody reads
+		return
+	}
+	for _, user := range stale[RelationsTopic] {
+		cache.Invalidate(user)
+	}
+	for _, feed := range stale[FollowersTopic] {
+		cache.Invalidate(poststore.Feed(feed).Name())
+	}
+}
+
+func (s *Store) loadCounts(ctx context.Context, users []string) (map[string]Counts, error) {
 	counts := make(map[string]Counts, len(users))
+	for _, user := range users {
+		counts[user] = Counts{}
+	}
 	err := sqldb.EachByShard(ctx, s.db, func(rows *sql.Rows) error {
 		var feed string
 		var c Counts

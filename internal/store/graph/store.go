@@ -2,6 +2,7 @@ package graph
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
@@ -13,6 +14,8 @@ import (
 type Store struct {
 	db           *sqldb.DB
 	restrictions *poststore.Restrictions
+	// counts is made when it is first needed.
+	counts atomic.Pointer[countCache]
 	// changes are those of one Apply, which works on a copy of the store.
 	changes changes
 }

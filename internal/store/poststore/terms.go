@@ -44,6 +44,7 @@ const (
 	notAPost  termKind = 'N'
 	isPointer termKind = 'O'
 	isPrivate termKind = 'P'
+	anyRepost termKind = 'Y'
 	// copiesUnnamed finds the reposts that may have copied a post's content without carrying it, so without its author.
 	copiesUnnamed termKind = 'K'
 )
@@ -218,6 +219,7 @@ func (x *indexer) indexHeader(r *record) {
 		x.addID(isOriginal, r.ID)
 	} else {
 		x.addID(isRepost, r.ID)
+		x.addFlag(anyRepost)
 		x.addID(sharesPost, r.RepostOf)
 	}
 	x.addFeed(OfUser, r.Author)
