@@ -57,6 +57,16 @@ func (r *Rule) ListNames() []string {
 	return r.names(func(n *clause.Node) bool { return n.Op == clause.InList })
 }
 
+// ListSize returns how many items the rule's lists have together.
+func (r *Rule) ListSize() (items int) {
+	eachLeaf(r.root(), func(n *clause.Node) {
+		if n.Op == clause.InList && n.Arg.List != nil {
+			items += n.Arg.List.Len()
+		}
+	})
+	return items
+}
+
 // WithLists returns the rule with each list that it names taken from find, which may return nil for an empty one. Until
 // then, a rule's lists are empty.
 func (r *Rule) WithLists(find func(name string) *List) *Rule {

@@ -29,6 +29,7 @@ type commandLine struct {
 	Search     searchCmd     `cmd:"" help:"Print or count the stored posts that a rule matches."`
 	Streams    streamsCmd    `cmd:"" help:"Make, list and delete streams."`
 	Rules      rulesCmd      `cmd:"" help:"Add, list, delete and explain rules."`
+	Lists      listsCmd      `cmd:"" help:"Keep lists of accounts or words, for rules to name."`
 	Feeds      feedsCmd      `cmd:"" help:"Make feeds private, pin posts in them, take posts out, and empty them."`
 	Bluesky    blueskyCmd    `cmd:"" help:"Publish a feed as one of Bluesky's custom feeds."`
 	Sources    sourcesCmd    `cmd:"" help:"Connect to firehoses and feeds, and see how they fare."`

@@ -16,6 +16,7 @@ type inputFormat struct {
 
 type matchCmd struct {
 	Rules string `required:"" placeholder:"FILE" help:"JSON lines of {\"id\",\"value\",\"tag\"}, {\"rules\":[…]}, or a .txt with one rule a line."`
+	listFiles
 	inputFormat
 	IDs    bool     `name:"ids" help:"Print only the ids of each post and its rules."`
 	Strict bool     `help:"Exit with 1 if any line is not a post."`
@@ -34,6 +35,7 @@ Example:
 func (m *matchCmd) Run(ctx context.Context, t cli.Terminal) error {
 	return cli.Match{
 		Rules:  m.Rules,
+		Lists:  m.Lists,
 		Posts:  m.Posts,
 		Format: m.Format,
 		Author: m.Author,

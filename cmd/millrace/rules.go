@@ -83,8 +83,9 @@ func (d *deleteRulesCmd) Run(ctx context.Context, t cli.Terminal) error {
 }
 
 type explainCmd struct {
+	listFiles
 	Rule string `arg:"" help:"The rule, in quotes."`
 	Post string `arg:"" optional:"" help:"A post to try it on: its text, or its JSON."`
 }
 
-func (e *explainCmd) Run(t cli.Terminal) error { return cli.Explain(t, e.Rule, e.Post) }
+func (e *explainCmd) Run(t cli.Terminal) error { return cli.Explain(t, e.Rule, e.Post, e.Lists) }

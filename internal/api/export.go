@@ -19,6 +19,7 @@ import (
 	"github.com/millrace/millrace/internal/codec/tabular"
 	"github.com/millrace/millrace/internal/ops/export"
 	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/stream/catalog"
 )
 
 const (
@@ -97,13 +98,17 @@ func (s *Server) exportFollows(ctx context.Context, _ http.Header, emit func([]b
 }
 
 func (s *Server) exportRules(ctx context.Context, _ http.Header, emit func([]byte) error) error {
+	lists := &listExport{streams: s.Streams, emit: emit, written: map[catalog.ListName]bool{}}
+	if err := lists.writeAll(ctx, stream.Shared, ""); err != nil {
+		return err
+	}
 	for after := ""; ; {
 		// One at a time, as the settings of each may be large.
 		streams, err := s.Streams.List(ctx, nil, after, 1)
 		if err != nil || len(streams) == 0 {
 			return err
 		}
-		if err := s.exportStream(ctx, &streams[0], emit); err != nil {
+		if err := s.exportStream(ctx, &streams[0], lists, emit); err != nil {
 			return err
 		}
 		after = streams[0].Name
@@ -123,7 +128,7 @@ type exportedSettings struct {
 	Limits  stream.Limits `json:"limits,omitzero"`
 }
 
-func (s *Server) exportStream(ctx context.Context, st *stream.Stream, emit func([]byte) error) error {
+func (s *Server) exportStream(ctx context.Context, st *stream.Stream, lists *listExport, emit func([]byte) error) error {
 	settings := exportedSettings{
 		Kind:    st.Kind,
 		Percent: st.Percent,
@@ -139,13 +144,16 @@ func (s *Server) exportStream(ctx context.Context, st *stream.Stream, emit func(
 	if err == nil {
 		err = emit(rulefile.AppendStreamSettings(nil, st.Name, line))
 	}
+	if err == nil {
+		err = lists.writeAll(ctx, st.ID, st.Name)
+	}
 	for after, more := "", true; more && err == nil; {
 		var rules []rulefile.Rule
 		rules, err = s.Streams.Rules(ctx, st.ID, after, exportStep)
 		for i := 0; i < len(rules) && err == nil; i++ {
 			line = rulefile.AppendStreamRule(line[:0], st.Name, rules[i])
 			after = rules[i].ID
-			err = emit(line)
+			err = cmp.Or(lists.ensureListsOf(st.Name, rules[i]), emit(line))
 		}
 		more = len(rules) == exportStep
 	}

@@ -110,7 +110,7 @@ func (s *Server) addRuleInsightRoutes() {
 }
 
 func (s *Server) tryRule(ctx context.Context, in *struct{ Body trialRequest }) (*reply[trialReply], error) {
-	parsed, err := parseRule(in.Body.Value)
+	parsed, err := s.parseRule(ctx, in.Body.Value)
 	if err != nil {
 		return nil, err
 	}

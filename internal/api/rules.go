@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -45,13 +46,15 @@ type explanation struct {
 }
 
 type explainedClause struct {
-	Kind  string            `json:"kind" doc:"and, or, not, keyword, phrase, proximity, domain, hashtag, mention, cashtag or operator."`
+	Kind  string            `json:"kind" doc:"and, or, not, keyword, prefix, phrase, proximity, domain, hashtag, mention, cashtag or operator."`
 	Text  string            `json:"text"`
 	Held  *bool             `json:"held,omitempty" doc:"Present if a post was sent."`
 	Parts []explainedClause `json:"parts,omitempty"`
 }
 
 func (s *Server) addRuleRoutes() {
+	s.Streams.Handles = s.Sources.Accounts()
+	s.addListRoutes()
 	allowed := route.Scopes(auth.Streams)
 	op := route.Operation("change-rules", "POST "+route.StreamPath+"/rules", "Add and delete rules")
 	op.Description = "All or nothing. The change applies to every post sent after the reply."
@@ -93,7 +96,7 @@ func (s *Server) addRuleRoutes() {
 		Scopes:    allowed,
 		BodyLimit: input.MaxLineBytes,
 		Safe:      true,
-	}, explain)
+	}, s.explain)
 }
 
 func effectOfRuleChange(r *http.Request, body []byte) route.Effect {
@@ -166,19 +169,22 @@ func (s *Server) getRule(ctx context.Context, in *ruleName) (*reply[rulefile.Rul
 	return &reply[rulefile.Rule]{rules[0]}, nil
 }
 
-// parseRule refuses one rule as a change to rules would.
-func parseRule(value string) (*rule.Rule, error) {
+// parseRule gives one rule its lists and DIDs, or refuses it as a change to rules would.
+func (s *Server) parseRule(ctx context.Context, value string) (*rule.Rule, error) {
 	parsed, err := rule.Parse(value)
-	if err != nil {
+	if err == nil {
+		parsed, err = s.Streams.Bind(ctx, parsed, value, middleware.KeyOf(ctx))
+	}
+	if _, refused := errors.AsType[*rule.Error](err); refused {
 		bad := new(catalog.BadRules)
 		bad.Add(0, rulefile.Rule{Value: value}, err)
 		return nil, bad
 	}
-	return parsed, nil
+	return parsed, err
 }
 
-func explain(_ context.Context, in *struct{ Body explainRequest }) (*reply[explanation], error) {
-	parsed, err := parseRule(in.Body.Value)
+func (s *Server) explain(ctx context.Context, in *struct{ Body explainRequest }) (*reply[explanation], error) {
+	parsed, err := s.parseRule(ctx, in.Body.Value)
 	if err != nil {
 		return nil, err
 	}

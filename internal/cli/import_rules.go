@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -22,18 +24,32 @@ type importedStream struct {
 	rules          []client.Rule
 	// indexes finds a rule by its id.
 	indexes map[string]int
+	lists   importedLists
+}
+
+// importedLists are the items of one owner's lists, by name.
+type importedLists map[string][]string
+
+func (lists importedLists) put(ctx context.Context, c client.Client, streamName string) error {
+	for _, name := range slices.Sorted(maps.Keys(lists)) {
+		if _, err := putList(ctx, c, client.ListName{Stream: streamName, Name: name}, lists[name]); err != nil {
+			return fmt.Errorf("list %s: %w", name, err)
+		}
+	}
+	return nil
 }
 
 type ruleImport struct {
-	streams []*importedStream
-	byName  map[string]*importedStream
-	faults  int
+	streams          []*importedStream
+	byName           map[string]*importedStream
+	shared           importedLists
+	faults, warnings int
 }
 
-// ImportRules makes the streams in files that an export wrote, and adds their rules. It checks every rule before it
+// ImportRules makes the streams in files that an export wrote, and adds their lists and rules. It checks every rule before it
 // sends any.
 func ImportRules(ctx context.Context, t Terminal, c client.Client, files []string) error {
-	all := ruleImport{byName: map[string]*importedStream{}}
+	all := ruleImport{byName: map[string]*importedStream{}, shared: importedLists{}}
 	if err := t.eachFile(fileSet{names: files, activity: "Reading rules"}, all.read); err != nil {
 		return err
 	}
@@ -43,8 +59,11 @@ func ImportRules(ctx context.Context, t Terminal, c client.Client, files []strin
 	if all.faults > 0 {
 		return ErrInvalidRules
 	}
-	if len(all.streams) == 0 {
+	if len(all.streams)+len(all.shared) == 0 {
 		t.notef("warning: the input is empty")
+	}
+	if err := all.shared.put(ctx, c, ""); err != nil {
+		return err
 	}
 	rules := 0
 	for i, s := range all.streams {
@@ -69,7 +88,7 @@ func (all *ruleImport) read(in *inputFile) error {
 		case err != nil:
 			return in.failed(err)
 		default:
-			if err := all.add(line); err != nil {
+			if err := all.add(in, line); err != nil {
 				all.fault(in, line.Line, err)
 			}
 		}
@@ -84,39 +103,59 @@ func (all *ruleImport) fault(in *inputFile, line int, err error) {
 	}
 }
 
-func (all *ruleImport) add(line rulefile.StreamLine) error {
+func (all *ruleImport) add(in *inputFile, line rulefile.StreamLine) error {
+	if line.List != "" {
+		if err := stream.CheckListName(line.List); err != nil {
+			return err
+		}
+	}
+	if line.Stream == "" {
+		all.shared[line.List] = append(all.shared[line.List], line.Items...)
+		return nil
+	}
 	s := all.byName[line.Stream]
 	if s == nil {
 		if err := stream.CheckName(line.Stream); err != nil {
 			return err
 		}
-		s = &importedStream{name: line.Stream, indexes: map[string]int{}}
+		s = &importedStream{name: line.Stream, indexes: map[string]int{}, lists: importedLists{}}
 		all.streams = append(all.streams, s)
 		all.byName[s.name] = s
+	}
+	if line.List != "" {
+		s.lists[line.List] = append(s.lists[line.List], line.Items...)
+		return nil
 	}
 	if line.Settings != "" {
 		s.settings = line.Settings
 		return nil
 	}
-	if _, err := rule.Parse(line.Value); err != nil {
+	parsed, err := rule.Parse(line.Value)
+	if err != nil {
 		return err
 	}
+	warnOfRule(in, line.Line, parsed, &all.warnings)
 	// A rule without an id is sent without one, so that it replaces no other.
 	id := cmp.Or(line.ID, line.DerivedID())
 	if i, repeated := s.indexes[id]; !repeated {
 		s.indexes[id] = len(s.rules)
-		s.rules = append(s.rules, client.Rule(line.Rule))
+		s.rules = append(s.rules, clientRule(line.Rule))
 	} else if first := s.rules[i]; first.Value != line.Value || first.Tag != line.Tag {
 		return fmt.Errorf("the id %s already names another rule of this stream", input.Quote(id))
 	}
 	return line.Check()
 }
 
-// addRules sends the rules. A stream keeps its rules when a limit is lowered, so an export may be past its own limits.
+// addRules sends the lists and the rules. A stream keeps its rules when a limit is lowered, so an export may be past its own limits.
 // Those are then lifted for as long as it takes.
 func (s *importedStream) addRules(ctx context.Context, t Terminal, c client.Client) error {
-	add := AddRules{Stream: s.name}
-	refusal := add.send(ctx, t, c, s.rules)
+	send := func() error {
+		if err := s.lists.put(ctx, c, s.name); err != nil {
+			return err
+		}
+		return AddRules{Stream: s.name}.send(ctx, t, c, s.rules)
+	}
+	refusal := send()
 	problem, refused := errors.AsType[*client.Problem](refusal)
 	if !refused || problem.Code != "rule_limit" && problem.Code != "term_limit" {
 		return refusal
@@ -130,7 +169,7 @@ func (s *importedStream) addRules(ctx context.Context, t Terminal, c client.Clie
 	if _, err := c.PutStream(ctx, lifted); err != nil {
 		return errors.Join(refusal, err)
 	}
-	err := add.send(ctx, t, c, s.rules)
+	err := send()
 	return errors.Join(err, s.put(context.WithoutCancel(ctx), c))
 }
 

@@ -19,7 +19,9 @@ import (
 
 // Match matches files of posts against a file of rules, without a server.
 type Match struct {
-	Rules  string
+	Rules string
+	// Lists are each NAME=FILE.
+	Lists  []string
 	Posts  []string
 	Format network.Format
 	// Author is given to the posts of Twitter's archive and of Mastodon's outbox.
@@ -62,7 +64,11 @@ type matchRun struct {
 // Run carries out the command.
 func (m Match) Run(ctx context.Context, t Terminal) error {
 	started := time.Now()
-	rules, err := t.loadRules(m.Rules, m.IDs)
+	lists, err := t.loadLists(m.Lists)
+	if err != nil {
+		return err
+	}
+	rules, err := t.loadRules(m.Rules, lists, m.IDs)
 	if err != nil {
 		return err
 	}

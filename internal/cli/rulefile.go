@@ -24,24 +24,31 @@ type ruleFileReader struct {
 	// makeID gives an id to a rule that has none, and take receives each good rule.
 	makeID func(rulefile.RuleLine) string
 	take   func(parsedRule)
+	// lists is nil if the rules are for a server, which has its own.
+	lists listFiles
 
 	// seen is keyed by a hash of the id. Hashes stand in for ids and values, to keep a million of them small.
-	seen   map[uint64]seenRule
-	seed   maphash.Seed
-	faults int
+	seen             map[uint64]seenRule
+	seed             maphash.Seed
+	faults, warnings int
 }
 
 type seenRule struct{ line, content uint32 }
 
 // readRuleFile checks every rule of a file and passes on the good ones. A rule without an id gets one
 // from makeID. It reports each fault with its line, and then returns ErrInvalidRules.
-func (t Terminal) readRuleFile(name string, makeID func(rulefile.RuleLine) string, take func(parsedRule)) error {
-	r := ruleFileReader{makeID: makeID, take: take, seen: map[uint64]seenRule{}, seed: maphash.MakeSeed()}
+func (t Terminal) readRuleFile(
+	name string, lists listFiles, makeID func(rulefile.RuleLine) string, take func(parsedRule),
+) error {
+	r := ruleFileReader{makeID: makeID, take: take, lists: lists, seen: map[uint64]seenRule{}, seed: maphash.MakeSeed()}
 	if err := t.eachFile(fileSet{names: []string{name}, activity: "Reading rules"}, r.read); err != nil {
 		return err
 	}
 	if name == "-" {
 		name = "stdin"
+	}
+	if r.warnings > maxReported {
+		t.notef("%s: and %d more warnings", name, r.warnings-maxReported)
 	}
 	if r.faults > maxReported {
 		t.notef("%s: and %d more", name, r.faults-maxReported)
@@ -64,7 +71,7 @@ func (r *ruleFileReader) read(in *inputFile) error {
 		case err != nil:
 			return in.failed(err)
 		default:
-			if err := r.add(line); err != nil {
+			if err := r.add(in, line); err != nil {
 				r.fault(in, line.Line, err)
 			}
 		}
@@ -72,11 +79,14 @@ func (r *ruleFileReader) read(in *inputFile) error {
 	return nil
 }
 
-func (r *ruleFileReader) add(line rulefile.RuleLine) error {
+func (r *ruleFileReader) add(in *inputFile, line rulefile.RuleLine) error {
 	if line.ID == "" {
 		line.ID = r.makeID(line)
 	}
 	parsed, err := rule.Parse(line.Value)
+	if err == nil && r.lists != nil {
+		parsed, err = r.lists.give(parsed)
+	}
 	if err != nil {
 		return err
 	}
@@ -89,11 +99,22 @@ func (r *ruleFileReader) add(line rulefile.RuleLine) error {
 	switch {
 	case !repeated:
 		r.seen[id] = this
+		warnOfRule(in, line.Line, parsed, &r.warnings)
 		r.take(parsedRule{line, parsed})
 	case first.content != this.content:
 		return fmt.Errorf("the id %s already names another rule, on line %d", input.Quote(line.ID), first.line)
 	}
 	return nil
+}
+
+// warnOfRule prints a rule's warnings, until maxReported have been counted.
+func warnOfRule(in *inputFile, line int, r *rule.Rule, count *int) {
+	for _, warning := range r.Warnings() {
+		*count++
+		if *count <= maxReported {
+			in.warn(line, warning)
+		}
+	}
 }
 
 func (r *ruleFileReader) fault(in *inputFile, line int, err error) {

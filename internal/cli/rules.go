@@ -14,6 +14,7 @@ import (
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/internal/stream/catalog"
 	"github.com/millrace/millrace/post"
 	"github.com/millrace/millrace/rule"
 )
@@ -51,13 +52,13 @@ func (a AddRules) Run(ctx context.Context, t Terminal, c client.Client) error {
 		withTag := func(r rulefile.Rule) rulefile.Rule {
 			return rulefile.Rule{ID: r.ID, Value: r.Value, Tag: cmp.Or(r.Tag, a.Tag)}
 		}
-		err := t.readRuleFile(a.File, func(r rulefile.RuleLine) string { return withTag(r.Rule).DerivedID() },
+		err := t.readRuleFile(a.File, nil, func(r rulefile.RuleLine) string { return withTag(r.Rule).DerivedID() },
 			func(parsed parsedRule) {
 				r := withTag(parsed.Rule)
 				if r.ID == r.DerivedID() {
 					r.ID = "" // the server derives it again, and avoids one that an edited rule has kept
 				}
-				rules = append(rules, client.Rule(r))
+				rules = append(rules, clientRule(r))
 			})
 		if err != nil {
 			return err
@@ -80,11 +81,16 @@ func (a AddRules) Run(ctx context.Context, t Terminal, c client.Client) error {
 	}{len(rules), a.DryRun})
 }
 
+func clientRule(r rulefile.Rule) client.Rule {
+	return client.Rule{ID: r.ID, Value: r.Value, Tag: r.Tag}
+}
+
 // send adds the rules, and fills in the ids that the server gives them.
 func (a AddRules) send(ctx context.Context, t Terminal, c client.Client, rules []client.Rule) error {
 	bar := t.newProgress("Adding rules", int64(len(rules)), false)
 	defer bar.clear()
 	old := 0
+	unresolved := 0
 	for sent := 0; sent < len(rules); {
 		end, size := sent, 0
 		for ; end < len(rules) && end-sent < rulefile.MaxRuleChanges && size < requestRuleBytes; end++ {
@@ -103,9 +109,22 @@ func (a AddRules) send(ctx context.Context, t Terminal, c client.Client, rules [
 			if slices.Contains(added.Warnings, stream.NotBackfilled) {
 				old++
 			}
+			for _, warning := range added.Warnings {
+				if !strings.HasPrefix(warning, catalog.UnresolvedHandle) {
+					continue // it was printed when the rule was checked
+				}
+				unresolved++
+				if unresolved <= maxReported {
+					bar.clear()
+					t.notef("warning: %s", warning)
+				}
+			}
 		}
 		bar.add(end - sent)
 		sent = end
+	}
+	if unresolved > maxReported {
+		t.notef("warning: %d more rules have handles without DIDs", unresolved-maxReported)
 	}
 	if old > 0 {
 		bar.clear()
@@ -137,8 +156,15 @@ func (t Terminal) parseRule(value string) (*rule.Rule, error) {
 }
 
 // Explain prints how a rule is read and, given a post as JSON or as bare text, which clauses held. It needs no server.
-func Explain(t Terminal, value, postOrText string) error {
+func Explain(t Terminal, value, postOrText string, listFiles []string) error {
 	parsed, err := t.parseRule(value)
+	if err != nil {
+		return err
+	}
+	lists, err := t.loadLists(listFiles)
+	if err == nil && postOrText != "" {
+		parsed, err = lists.give(parsed)
+	}
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ type ruleSet struct {
 }
 
 // loadRules parses on one core while it indexes on another.
-func (t Terminal) loadRules(name string, idsOnly bool) (*ruleSet, error) {
+func (t Terminal) loadRules(name string, lists listFiles, idsOnly bool) (*ruleSet, error) {
 	const batchSize = 512
 	batches := make(chan []parsedRule, 4)
 	var err error
@@ -38,7 +38,7 @@ func (t Terminal) loadRules(name string, idsOnly bool) (*ruleSet, error) {
 			}
 			return strconv.Itoa(r.Line) + "." + strconv.Itoa(onLine)
 		}
-		err = t.readRuleFile(name, byLine, func(r parsedRule) {
+		err = t.readRuleFile(name, lists, byLine, func(r parsedRule) {
 			batch = append(batch, r)
 			if len(batch) == batchSize {
 				batches <- batch

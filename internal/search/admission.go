@@ -33,14 +33,16 @@ type Caller struct {
 	ID string
 	// Customer keeps all of the caller's searches together, the quick ones too, to as many cores as the slow lane has.
 	Customer bool
+	// Key decides which lists a rule may name.
+	Key *auth.Key
 }
 
 // CallerOf returns the caller that a key stands for. Each user with a token is a customer of their own.
 func CallerOf(key *auth.Key) Caller {
 	if key.User != "" {
-		return Caller{ID: key.ID + " " + key.User, Customer: true}
+		return Caller{ID: key.ID + " " + key.User, Customer: true, Key: key}
 	}
-	return Caller{ID: key.ID, Customer: key.Tied()}
+	return Caller{ID: key.ID, Customer: key.Tied(), Key: key}
 }
 
 // semaphore admits its waiters in the order in which they came.

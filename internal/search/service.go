@@ -7,6 +7,7 @@ import (
 
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/stream/catalog"
 	"github.com/millrace/millrace/internal/timeline"
 	"github.com/millrace/millrace/rule"
 )
@@ -15,6 +16,8 @@ import (
 type Service struct {
 	posts     *poststore.Store
 	timelines *timeline.Service
+	// Streams must be set before the first search.
+	Streams   *catalog.Manager
 	timeLimit time.Duration
 	admission *admission
 
@@ -62,18 +65,39 @@ func (s *Service) Newest(ctx context.Context) (eventlog.SortKey, error) {
 	return s.timelines.Newest(ctx)
 }
 
-// run calls work once the query has been admitted. The rule is parsed only then, so that a waiting search holds no more
-// memory than its request. The caller must have waited for the store, as no turn should be spent on that.
-func (s *Service) run(ctx context.Context, q Query, work func(poststore.Search) error) error {
-	t, err := s.admission.enter(ctx, q.Caller, len(q.Rule), s.timeLimit)
+// Parse returns a query's rule, with its lists and DIDs.
+func (s *Service) Parse(ctx context.Context, q Query) (*rule.Rule, error) {
+	parsed, err := rule.Parse(q.Rule)
+	if err != nil {
+		return nil, err
+	}
+	return s.Streams.Bind(ctx, parsed, q.Rule, q.Caller.Key)
+}
+
+// itemBytes of a rule are about as wide as one item of a list.
+const itemBytes = 8
+
+// run calls work once the query has been admitted. A long rule is parsed only then, so that a waiting search holds little
+// more memory than its request. The caller must have waited for the store, as no turn should be spent on that.
+func (s *Service) run(ctx context.Context, q Query, work func(poststore.Search) error) (err error) {
+	var parsed *rule.Rule
+	width := len(q.Rule)
+	if width <= wideRule {
+		if parsed, err = s.Parse(ctx, q); err != nil {
+			return err
+		}
+		width += itemBytes * parsed.ListSize()
+	}
+	t, err := s.admission.enter(ctx, q.Caller, width, s.timeLimit)
 	if err != nil {
 		s.refused.Add(1)
 		return err
 	}
 	defer t.leave()
-	parsed, err := rule.Parse(q.Rule)
-	if err != nil {
-		return err
+	if parsed == nil {
+		if parsed, err = s.Parse(ctx, q); err != nil {
+			return err
+		}
 	}
 	err = work(poststore.Search{Rule: parsed, Span: q.Span, CaughtUp: true, OutOfTime: t.outOfTime})
 	if t.timedOut {

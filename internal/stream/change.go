@@ -31,7 +31,8 @@ func Kinds() []eventlog.KindSpec {
 func IsChange(kind eventlog.Kind) bool { return kind == Changed || kind == Removed }
 
 // A change is stored as its version, action, id, name and settings, a flag, and its rules. The flag is 1 if the rules
-// are compressed with S2. Version 1 has no flag.
+// are compressed with S2. Version 1 has no flag, and its rules no bindings. A ChangeList has its ListChange in
+// place of rules.
 const changeVersion = 2
 
 const (
@@ -50,24 +51,26 @@ const (
 	Put Action = iota + 1
 	Delete
 	ChangeRules
+	ChangeList
 )
 
 // Change is a change to a stream or to its rules, as it is in the log.
 type Change struct {
 	Action Action
 	// Name and Settings are for Put, and ID is for the other actions. A Delete with a Name keeps the stream's usage
-	// under it.
+	// under it. The Name of a ChangeList is the list's, and its ID may be Shared.
 	Name     string
 	Settings Settings
 	ID       ID
 	// Counts are the last of a stream whose usage is kept: on its Delete, and on a Put that may make its successor.
 	Counts []DayCount
 	rulefile.RuleChange
+	List ListChange
 	// Size is the bytes of a decoded change, without compression.
 	Size int
 
-	encodedRules []byte
-	compressed   bool
+	encodedRules      []byte
+	compressed, bound bool
 }
 
 // storedSettings is the part of a change that is JSON.
@@ -76,8 +79,13 @@ type storedSettings struct {
 	Counts []DayCount `json:"counts,omitempty"`
 }
 
-// OnlyRemoves reports whether the change deletes a stream, or deletes rules and adds none.
-func (c *Change) OnlyRemoves() bool { return c.Action != Put && len(c.Add) == 0 }
+// OnlyRemoves reports whether the change deletes a stream or a list, or deletes rules or items and adds none.
+func (c *Change) OnlyRemoves() bool {
+	if c.Action == ChangeList {
+		return c.List.Action != ReplaceList && len(c.List.Add) == 0
+	}
+	return c.Action != Put && len(c.Add) == 0
+}
 
 // Event encodes the change.
 func (c *Change) Event() (*eventlog.Event, error) {
@@ -106,6 +114,9 @@ func (c *Change) Event() (*eventlog.Event, error) {
 func eventID(id ID) []byte { return pack.AppendUint(nil, id) }
 
 func (c *Change) encodeRules() []byte {
+	if c.Action == ChangeList {
+		return c.List.encode()
+	}
 	data := pack.AppendUint(nil, len(c.Delete))
 	for _, id := range c.Delete {
 		data = pack.AppendBytes(data, id)
@@ -115,6 +126,7 @@ func (c *Change) encodeRules() []byte {
 		data = pack.AppendBytes(data, r.ID)
 		data = pack.AppendBytes(data, r.Value)
 		data = pack.AppendBytes(data, r.Tag)
+		data = pack.AppendBytes(data, r.Bindings)
 	}
 	return data
 }
@@ -128,12 +140,13 @@ func DecodeChange(body []byte) (*Change, error) {
 	return c, err
 }
 
-// DecodeChangeHead reads all of a change but its rules, which may be many and which few consumers need.
+// DecodeChangeHead reads all of a change but its rules or items, which may be many and which few consumers need.
 func DecodeChangeHead(body []byte) (*Change, error) {
 	r := pack.NewVersionedReader(body, changeVersion)
 	c := &Change{Action: Action(r.Uint()), ID: ID(r.Uint()), Name: r.Text()}
 	settings := r.Bytes()
 	c.compressed = r.Version() >= 2 && r.Uint() != 0
+	c.bound = r.Version() >= 2
 	c.encodedRules = r.Rest()
 	c.Size = len(body)
 	var stored storedSettings
@@ -161,12 +174,19 @@ func (c *Change) DecodeRules() error {
 			return fmt.Errorf("reading a change to rules: %w", err)
 		}
 	}
+	if c.Action == ChangeList {
+		return c.List.decode(data)
+	}
 	r := pack.NewReader(data)
 	for range r.Count() {
 		c.Delete = append(c.Delete, r.Text())
 	}
 	for range r.Count() {
-		c.Add = append(c.Add, rulefile.Rule{ID: r.Text(), Value: r.Text(), Tag: r.Text()})
+		added := rulefile.Rule{ID: r.Text(), Value: r.Text(), Tag: r.Text()}
+		if c.bound {
+			added.Bindings = r.Text()
+		}
+		c.Add = append(c.Add, added)
 	}
 	if err := r.Err(); err != nil {
 		return fmt.Errorf("reading a change to rules: %w", err)

@@ -15,6 +15,9 @@ func FuzzChange(f *testing.F) {
 	e, err := (&Change{Action: ChangeRules, ID: 1, RuleChange: rules}).Event()
 	require.NoError(f, err)
 	f.Add(e.Body)
+	e, err = (&Change{Action: ChangeList, Name: "l", List: ListChange{EditList, []string{"a"}, []string{"b"}}}).Event()
+	require.NoError(f, err)
+	f.Add(e.Body)
 	f.Fuzz(func(_ *testing.T, data []byte) { _, _ = DecodeChange(data) })
 }
 
@@ -35,6 +38,7 @@ func TestALargeChangeIsCompressedAndKeepsItsSize(t *testing.T) {
 func TestTermsAreWordsAndOperators(t *testing.T) {
 	for value, want := range map[string]int64{
 		`otter`: 1, `(a OR b)(c AND -d)`: 4, `"sea otter" lang:en`: 3, "a\u3000b\nor": 3, strings.Repeat("x", 33): 2,
+		`regex:"colou?r"`: 2, `a Regex:"(ab){600}"`: 454,
 	} {
 		require.Equal(t, want, CountTerms(value), value)
 	}

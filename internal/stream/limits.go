@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/rule"
 )
 
 // Limits bound what a stream may hold and match. Zero means that a limit is not set. Their JSON form is stored.
@@ -21,6 +22,9 @@ type Limits struct {
 const (
 	TiedRules = 25_000
 	TiedTerms = 500_000
+	// TiedLists and TiedListTerms bound a stream's own lists. Where a stream sets Terms, that covers its lists too.
+	TiedLists     = 1000
+	TiedListTerms = 2_000_000
 )
 
 // ForTiedKey returns the limits with the defaults for a tied key filled in.
@@ -51,8 +55,29 @@ func (s *Size) Remove(value string) {
 const termBytes = 32
 
 // CountTerms counts a rule's words and operators: the runs of text between spaces and parentheses, apart from OR and
-// AND. It does not parse, so the catalog can afford it for every rule. Sums of it are stored.
-func CountTerms(value string) (terms int64) {
+// AND. It parses only a rule with a regular expression, so the catalog can afford it for every rule. Sums of it are stored.
+func CountTerms(value string) int64 {
+	terms := countWords(value)
+	if strings.Contains(value, ":") && strings.Contains(strings.ToLower(value), "regex:") {
+		if parsed, err := rule.ParseStored(value); err == nil {
+			terms += int64(parsed.RegexSize() / termRegexSize)
+		}
+	}
+	return terms
+}
+
+// termRegexSize of a regular expression counts as one more term, since a short one may compile to much.
+const termRegexSize = 4
+
+// CountItemTerms is CountTerms for the items of a list.
+func CountItemTerms(items ...string) (terms int64) {
+	for _, item := range items {
+		terms += max(1, countWords(item))
+	}
+	return terms
+}
+
+func countWords(value string) (terms int64) {
 	separates := func(r rune) bool { return r == '(' || r == ')' || unicode.IsSpace(r) }
 	for word := range strings.FieldsFuncSeq(value, separates) {
 		if word != "OR" && word != "AND" {
@@ -65,14 +90,14 @@ func CountTerms(value string) (terms int64) {
 // CheckGrowth refuses a change to rules that takes a stream past a limit. A stream whose limit was lowered below its
 // size may still shrink.
 func (l Limits) CheckGrowth(before, after Size) error {
-	const cure = `Nothing was changed. Delete some rules, or have the operator raise the stream's "limits".`
+	const cure = `Nothing was changed. Delete some rules or items, or have the operator raise the stream's "limits".`
 	switch {
 	case l.Rules > 0 && after.Rules > max(l.Rules, before.Rules):
 		return fault.New(fault.Invalid, "rule_limit",
 			`The stream would have %d rules, and its limit on "rules" is %d. %s`, after.Rules, l.Rules, cure)
 	case l.Terms > 0 && after.Terms > max(l.Terms, before.Terms):
 		return fault.New(fault.Invalid, "term_limit",
-			`The stream's rules would have %d terms, and its limit on "terms" is %d. %s`, after.Terms, l.Terms, cure)
+			`The stream's rules and lists would have %d terms, and its limit on "terms" is %d. %s`, after.Terms, l.Terms, cure)
 	}
 	return nil
 }

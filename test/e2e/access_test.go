@@ -74,7 +74,9 @@ var access = map[string]string{
 
 func everyRoute() map[string]string {
 	all := maps.Clone(access)
-	for _, more := range []map[string]string{accountAccess, backupAccess, blueskyAccess, insightAccess, reactionAccess, relayAccess, searchAccess} {
+	for _, more := range []map[string]string{
+		accountAccess, backupAccess, blueskyAccess, insightAccess, listAccess, reactionAccess, relayAccess, searchAccess,
+	} {
 		maps.Copy(all, more)
 	}
 	return all

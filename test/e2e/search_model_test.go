@@ -32,6 +32,9 @@ var (
 		"followers_count:10", "following_count:1..5", "tweets_count:3", "listed_count:2", "place:lyons", "place_country:FR",
 		"point_radius:[4 45 20km]", "bounding_box:[3.9 44.9 4.1 45.1]", "conversation_id:p3", "in_reply_to_tweet_id:p3",
 		"retweets_of_tweet_id:p3", "sample:40", "source:web", "type:note", "meta.kind:rare",
+		"ott*", `"sea ott*"`, `"riv* ott*"~2`, "#wi*", "fold:cafe*", "bio:kee*", "case:Otters", "case:otters", "case:Ott*",
+		`regex:"ot+ers? (sea|riv)"`, "label:porn", "is:sensitive", "is:bot", "quotes_of_tweet_id:p3", "meta.price:10..20",
+		"list:people", "words:topics", "list:crowd",
 	}
 	// searchFields are given to some posts.
 	searchFields = []string{
@@ -39,6 +42,13 @@ var (
 		`{"geo":{"lat":45,"lon":4}}`, `{"place":{"name":"Lyons","country":"FR"}}`,
 		`{"media":[{"type":"image","url":"https://img.example/a"}]}`, `{"media":[{"type":"video","url":"https://img.example/b"}]}`,
 		`{"links":[{"url":"https://zoo.example/den","title":"A holt","description":"A burrow"}]}`,
+		`{"labels":["porn"]}`, `{"labels":["gore"]}`, `{"meta":{"price":12.5}}`, `{"meta":{"price":25}}`,
+	}
+	// The crowd is too long for a search to look up.
+	searchLists = map[string][]string{
+		"people": {"ada", "@Cy"},
+		"topics": {"sea otter", "caf*", "#wild", "水獭"},
+		"crowd":  append(numberedItems("u", 10_000), "bob"),
 	}
 )
 
@@ -61,6 +71,7 @@ type searchModel struct {
 	// hiddenUsers is by user. The viewer, vic, follows ada, and excluded has "blocks" or "mutes" for some others.
 	hiddenUsers map[string]bool
 	excluded    map[string]string
+	lists       map[string]*rule.List
 	streams     int
 	results     int
 }
@@ -91,7 +102,7 @@ func (m *searchModel) newPost() *plainPost {
 	author := jsonObject{"id": p.author}
 	if m.rng.IntN(3) == 0 {
 		maps.Copy(author, jsonObject{
-			"name": "A. Lovelace", "bio": "keeper", "location": "Lyons", "verified": true,
+			"name": "A. Lovelace", "bio": "keeper", "location": "Lyons", "verified": true, "bot": m.rng.IntN(2) == 0,
 			"followers_count": m.rng.IntN(20), "following_count": m.rng.IntN(9), "posts_count": 4, "listed_count": 2,
 		})
 	}
@@ -253,7 +264,7 @@ func (m *searchModel) rules(operators []string) map[string]*rule.Rule {
 			require.NoError(m.t, err, value)
 		}
 		if err == nil {
-			rules[value] = parsed
+			rules[value] = parsed.WithLists(func(name string) *rule.List { return m.lists[name] })
 		}
 	}
 	return rules
@@ -306,6 +317,12 @@ func checkSearchAgainstModel(t *testing.T, seed uint64, options ...func(*testSer
 		byID:        map[string]*plainPost{},
 		hiddenUsers: map[string]bool{},
 		excluded:    map[string]string{},
+	}
+	m.lists = map[string]*rule.List{}
+	for name, items := range searchLists {
+		m.call("PUT /v1/lists/"+name, itemsBody(items...)).is(201)
+		m.lists[name] = rule.NewLists().New()
+		m.lists[name].Add(items...)
 	}
 	m.follows("vic", "ada")
 	m.ingest(m.newLines(60, false))

@@ -16,6 +16,13 @@ func JSON[T any](w http.ResponseWriter, value T) {
 	_ = Marshal(w, value) // the client has gone
 }
 
+// JSONStatus is JSON with a status other than 200.
+func JSONStatus[T any](w http.ResponseWriter, status int, value T) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	JSON(w, value)
+}
+
 // Marshal writes a value as JSON. It ends with a newline, for the sake of terminals.
 func Marshal(w io.Writer, value any) error {
 	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.AllowInvalidUTF8(true)), value,

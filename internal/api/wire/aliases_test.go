@@ -18,6 +18,9 @@ func jsonFields(t reflect.Type) (tags []string) {
 		return []string{t.Kind().String()}
 	}
 	for field := range t.Fields() {
+		if field.Tag.Get("json") == "-" {
+			continue
+		}
 		tags = append(tags, field.Tag.Get("json"))
 		tags = append(tags, jsonFields(field.Type)...)
 	}

@@ -38,6 +38,12 @@ type xRulesMeta struct {
 	ResultCount *int           `json:"result_count,omitempty"`
 	NextToken   string         `json:"next_token,omitempty"`
 	Summary     map[string]int `json:"summary,omitempty" doc:"created, not_created, valid and invalid; or deleted and not_deleted."`
+	Warnings    []xRuleWarning `json:"warnings,omitempty" doc:"Millrace's own: ways in which the added rules may not mean what they seem to."`
+}
+
+type xRuleWarning struct {
+	ID     string `json:"id"`
+	Detail string `json:"detail"`
 }
 
 type xRuleError struct {
@@ -284,7 +290,7 @@ func (s *API) addXRules(
 
 	status = http.StatusCreated
 	valid := len(fresh)
-	err = s.applyXRules(ctx, st, fresh, dryRun)
+	out.Meta.Warnings, err = s.applyXRules(ctx, st, fresh, dryRun)
 	if bad, ok := errors.AsType[*catalog.BadRules](err); ok {
 		status = http.StatusOK
 		valid -= bad.Count
@@ -314,21 +320,35 @@ func (s *API) addXRules(
 	return status, err
 }
 
-func (s *API) applyXRules(ctx context.Context, st *stream.Stream, rules []rulefile.Rule, dryRun bool) error {
+func (s *API) applyXRules(
+	ctx context.Context, st *stream.Stream, rules []rulefile.Rule, dryRun bool,
+) (warnings []xRuleWarning, err error) {
 	if st.ID == 0 {
-		if err := catalog.CheckRules(rules); err != nil || dryRun || len(rules) == 0 {
-			return err
+		if added, err := catalog.CheckRules(rules); err != nil || dryRun || len(rules) == 0 {
+			return warningsOf(added), err
 		}
 		settings, err := s.Streams.SettingsForTiedKey(ctx, st.Name)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if _, _, err := s.Streams.Put(ctx, st.Name, settings); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	_, err := s.Streams.ChangeRules(ctx, st.Name, rulefile.RuleChange{Add: rules}, changeOptions(ctx, dryRun))
-	return err
+	result, err := s.Streams.ChangeRules(ctx, st.Name, rulefile.RuleChange{Add: rules}, changeOptions(ctx, dryRun))
+	if err != nil {
+		return nil, err
+	}
+	return warningsOf(result.Added), nil
+}
+
+func warningsOf(added []catalog.AddedRule) (warnings []xRuleWarning) {
+	for _, r := range added {
+		for _, warning := range r.Warnings {
+			warnings = append(warnings, xRuleWarning{r.ID, warning})
+		}
+	}
+	return warnings
 }
 
 func changeOptions(ctx context.Context, dryRun bool) catalog.ChangeOptions {

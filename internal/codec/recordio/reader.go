@@ -90,6 +90,9 @@ func (r *Reader) AllowExports() { r.maxLine = input.MaxExportedBytes }
 // Peek returns the next n bytes of text without consuming them.
 func (r *Reader) Peek(n int) ([]byte, error) { return r.in.Peek(n) }
 
+// Rest returns the input that has not been read.
+func (r *Reader) Rest() io.Reader { return r.in }
+
 // Release lets another reader have this one's buffers. It is optional, and ends the use of the reader and its records.
 func (r *Reader) Release() {
 	for _, buffer := range []*bufio.Reader{r.raw, r.in} {

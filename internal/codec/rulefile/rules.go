@@ -24,6 +24,14 @@ type Rule struct {
 	ID    string `json:"id"`
 	Value string `json:"value"`
 	Tag   string `json:"tag,omitempty"`
+	// Bindings is set by the server on a rule that it stores, and never sent. It is the text of a stream.Bindings.
+	Bindings string `json:"-"`
+}
+
+// AsWritten returns the rule without what the server has added.
+func (r Rule) AsWritten() Rule {
+	r.Bindings = ""
+	return r
 }
 
 // Check refuses an id or a tag that cannot be stored.

@@ -10,9 +10,12 @@ import (
 	"github.com/millrace/millrace/internal/codec/recordio"
 )
 
-// StreamLine is one line of an export of rules: a stream's settings, or one of its rules.
+// StreamLine is one line of an export of rules: a stream's settings, one of its rules, or items of a list.
 type StreamLine struct {
+	// Stream is empty for a shared list.
 	Stream string
+	List   string
+	Items  []string
 	// Settings is a JSON object as PUT /v1/streams/{name} takes it, or empty if the line is a rule.
 	Settings string
 	RuleLine
@@ -86,11 +89,20 @@ func scanStreamLine(s *input.Scanner, record recordio.Record) (l StreamLine, err
 			l.Tag = s.Name()
 		case name == "settings" && s.Kind() == '{':
 			l.Settings = s.Raw()
+		case name == "list":
+			l.List = s.Name()
+		case name == "items":
+			if l.Items, err = scanItems(s, l.Items); err != nil {
+				return l, err
+			}
 		}
 	}
 	switch err := s.Finish(); {
 	case err != nil:
 		return l, err
+	case l.List != "" && l.Items == nil:
+		return l, errors.New(`it has a "list" and no "items"`)
+	case l.List != "":
 	case l.Stream == "":
 		return l, errors.New(`it has no "stream"; for a file of one stream's rules, use: millrace rules add STREAM --file FILE`)
 	case (l.Settings == "") == (l.Value == ""):

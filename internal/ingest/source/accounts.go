@@ -41,6 +41,7 @@ const (
 type Accounts struct {
 	parts   Parts
 	answers caching.Cache[string, answer]
+	handles caching.Cache[string, resolved]
 	// pausedUntil is in Unix milliseconds.
 	pausedUntil atomic.Int64
 }
@@ -52,7 +53,8 @@ type answer struct {
 
 func newAccounts(parts Parts) *Accounts {
 	options := &otter.Options[string, answer]{MaximumSize: mostAnswers, Logger: &otter.NoopLogger{}}
-	return &Accounts{parts: parts, answers: otter.Must(options)}
+	handles := &otter.Options[string, resolved]{MaximumSize: mostHandles, Logger: &otter.NoopLogger{}}
+	return &Accounts{parts: parts, answers: otter.Must(options), handles: otter.Must(handles)}
 }
 
 // IsOpen reports whether an account may be shown to logged-out readers. One that is not known may not.

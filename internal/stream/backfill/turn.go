@@ -72,14 +72,17 @@ func (t *turn) load(ctx context.Context) error {
 	index := match.New()
 	t.rules = ruleSet{count: len(stored)}
 	for _, r := range stored {
-		parsed, err := rule.Parse(r.Value)
+		parsed, err := t.Catalog.LoadRule(ctx, s.ID, r)
 		if err != nil {
+			return err
+		}
+		if parsed == nil {
 			continue // an earlier release took it, and the matcher says that it now matches nothing
 		}
 		index.Add(match.ID(len(t.rules.ids)), parsed)
 		t.rules.ids = append(t.rules.ids, r.ID)
 		t.rules.parsed = append(t.rules.parsed, parsed)
-		t.rules.bytes += len(r.Value)
+		t.rules.bytes += len(r.Value) + parsed.ListSize()
 	}
 	t.rules.matcher = index.NewMatcher()
 	return nil
@@ -198,7 +201,7 @@ func (t *turn) write(ctx context.Context, through eventlog.SortKey, paused strin
 	return nil
 }
 
-// Up to narrowingBytes of rules are looked up in the store's index. More are quicker to try on every post.
+// Up to narrowingBytes of rules, with one for each item of their lists, are looked up in the store's index. More are quicker to try on every post.
 const narrowingBytes = 16 << 10
 
 // ruleSet is a backfill's rules, as a [poststore.RuleSet].

@@ -66,8 +66,8 @@ func (c *Catalog) startBackfill(ctx context.Context, tx sqldb.Tx, change *stream
 		return err
 	}
 	// This finds nothing if the stream had gone.
-	add := tx.Bulk(`INSERT INTO backfill_rules (stream_id, rule_id, backfill_id, value)
-		SELECT stream_id, id, CAST($1 AS BIGINT), value FROM rules fresh WHERE stream_id = $2 AND added = $3
+	add := tx.Bulk(`INSERT INTO backfill_rules (stream_id, rule_id, backfill_id, value, bindings)
+		SELECT stream_id, id, CAST($1 AS BIGINT), value, bindings FROM rules fresh WHERE stream_id = $2 AND added = $3
 		AND NOT EXISTS (SELECT 1 FROM rules earlier WHERE earlier.stream_id = fresh.stream_id AND earlier.id = fresh.id
 			AND earlier.removed = $3 AND earlier.value = fresh.value)
 		AND id IN (...)`, 1, int64(e.Position), int64(change.ID), int64(e.Position-1))
@@ -180,10 +180,10 @@ func (c *Catalog) BackfillsOf(ctx context.Context, id stream.ID) (current *strea
 func (c *Catalog) BackfillRules(ctx context.Context, id eventlog.Position) (rules []rulefile.Rule, err error) {
 	err = sqldb.EachRow(ctx, c.db.Reader, func(rows *sql.Rows) error {
 		var r rulefile.Rule
-		err := rows.Scan(&r.ID, &r.Value)
+		err := rows.Scan(&r.ID, &r.Value, &r.Bindings)
 		rules = append(rules, r)
 		return err
-	}, `SELECT rule_id, value FROM backfill_rules WHERE backfill_id = $1`, int64(id))
+	}, `SELECT rule_id, value, bindings FROM backfill_rules WHERE backfill_id = $1`, int64(id))
 	if err != nil {
 		return nil, fmt.Errorf("reading the rules of a backfill: %w", err)
 	}

@@ -1,4 +1,4 @@
-// Package catalog keeps streams, their rules and their usage in SQL. [Manager] writes changes to the log, and [Catalog]
+// Package catalog keeps streams, rules, lists and usage in SQL. [Manager] writes changes to the log, and [Catalog]
 // is the projection that stores them and answers queries.
 package catalog
 
@@ -10,19 +10,24 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/millrace/millrace/internal/base/caching"
 	"github.com/millrace/millrace/internal/base/notify"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/stream"
+	"github.com/millrace/millrace/rule"
 )
 
 // Catalog is the streams and rules in the database, and the projection that writes them.
 type Catalog struct {
 	db              *sqldb.DB
 	backfillStarted notify.Notifier
+	lists           caching.Cache[List, *rule.List]
 }
 
 // New returns the catalog in db.
-func New(db *sqldb.DB) *Catalog { return &Catalog{db: db, backfillStarted: notify.NewNotifier()} }
+func New(db *sqldb.DB) *Catalog {
+	return &Catalog{db: db, backfillStarted: notify.NewNotifier(), lists: newListCache()}
+}
 
 func queryStreams(ctx context.Context, q sqldb.Querier, where string, args ...any) (streams []stream.Stream, err error) {
 	err = sqldb.EachRow(ctx, q, func(rows *sql.Rows) error {

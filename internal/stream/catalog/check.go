@@ -63,8 +63,9 @@ func (e *BadRules) Add(index int, r rulefile.Rule, cause error) {
 	e.Rules = append(e.Rules, bad)
 }
 
-// checkRules returns the distinct rules with their ids, and an answer for each that was sent.
-func checkRules(rules []rulefile.Rule) (distinct []rulefile.Rule, added []AddedRule, err error) {
+// checkRules returns the distinct rules with their ids, an answer for each that was sent, and by value what they refer to.
+func checkRules(rules []rulefile.Rule) (distinct []rulefile.Rule, added []AddedRule, refs map[string]references, err error) {
+	refs = map[string]references{}
 	var bad BadRules
 	byID := make(map[string]int, len(rules))
 	added = make([]AddedRule, len(rules))
@@ -81,6 +82,9 @@ func checkRules(rules []rulefile.Rule) (distinct []rulefile.Rule, added []AddedR
 			r.ID = r.DerivedID()
 		}
 		added[i] = AddedRule{r, parsed.Warnings()}
+		if some := (references{parsed.ListNames(), parsed.Handles()}); len(some.lists)+len(some.handles) > 0 {
+			refs[r.Value] = some
+		}
 		if first, repeated := byID[r.ID]; !repeated {
 			byID[r.ID] = i
 			distinct = append(distinct, r)
@@ -89,13 +93,13 @@ func checkRules(rules []rulefile.Rule) (distinct []rulefile.Rule, added []AddedR
 		}
 	}
 	if bad.Count > 0 {
-		return nil, nil, &bad
+		return nil, nil, nil, &bad
 	}
-	return distinct, added, nil
+	return distinct, added, refs, nil
 }
 
-// CheckRules refuses the rules that ChangeRules would, with a *BadRules, and needs no stream.
-func CheckRules(rules []rulefile.Rule) error {
-	_, _, err := checkRules(rules)
-	return err
+// CheckRules refuses the rules that ChangeRules would, with a *BadRules, and needs no stream. It looks up no list or handle.
+func CheckRules(rules []rulefile.Rule) ([]AddedRule, error) {
+	_, added, _, err := checkRules(rules)
+	return added, err
 }

@@ -28,7 +28,7 @@ func (m *Manager) checkExpected(ctx context.Context, id stream.ID, expected []ru
 	}
 	current := make(map[string]rulefile.Rule, len(stored))
 	for _, r := range stored {
-		current[r.ID] = r
+		current[r.ID] = r.AsWritten()
 	}
 	for _, r := range expected {
 		now, exists := current[r.ID]
@@ -65,7 +65,7 @@ func (m *Manager) AvoidEditedRules(ctx context.Context, id stream.ID, rules []*r
 		rules = nil
 		for _, holder := range stored {
 			for _, r := range byID[holder.ID] {
-				if *r != holder && !deleted[holder.ID] {
+				if *r != holder.AsWritten() && !deleted[holder.ID] {
 					r.ID = rulefile.Rule{Value: r.Value, Tag: r.ID}.DerivedID()
 					rules = append(rules, r)
 				}

@@ -81,16 +81,20 @@ func (c *Catalog) FirstEnriched(ctx context.Context, p eventlog.Position) (strea
 	return first, err
 }
 
-// Forget drops the streams that were deleted at or before matched, and the old settings and rules of the others that
+// Forget drops the streams that were deleted at or before matched, and the old settings, rules and lists of the others that
 // were removed at or before purged. Saved matches and throttled streams need those for as long as the log has the posts.
 func (c *Catalog) Forget(ctx context.Context, matched, purged eventlog.Position) error {
 	const deleted = `(SELECT id FROM streams gone WHERE removed <= $1
 		AND NOT EXISTS (SELECT 1 FROM streams WHERE id = gone.id AND (removed IS NULL OR removed > $1)))`
 	purged = min(purged, matched)
-	if err := c.dropRules(ctx, `removed <= $1`, purged); err != nil {
+	if err := c.forgetLists(ctx, deleted, matched, purged); err != nil {
 		return err
 	}
-	if err := c.dropRules(ctx, `stream_id IN `+deleted, matched); err != nil {
+	const rulesKey = `stream_id, id, added`
+	if err := c.dropRows(ctx, `rules`, rulesKey, `removed <= $1`, purged); err != nil {
+		return err
+	}
+	if err := c.dropRows(ctx, `rules`, rulesKey, `stream_id IN `+deleted, matched); err != nil {
 		return err
 	}
 	for _, rows := range []string{
@@ -110,16 +114,16 @@ func (c *Catalog) Forget(ctx context.Context, matched, purged eventlog.Position)
 	return nil
 }
 
-// dropRules deletes in small transactions, so that the projections get their turns.
-func (c *Catalog) dropRules(ctx context.Context, where string, p eventlog.Position) error {
+// dropRows deletes in small transactions, so that the projections get their turns.
+func (c *Catalog) dropRows(ctx context.Context, table, key, where string, p eventlog.Position) error {
 	for dropped := int64(1); dropped > 0; {
-		result, err := c.db.Writer.ExecContext(ctx, `DELETE FROM rules WHERE (stream_id, id, added) IN
-			(SELECT stream_id, id, added FROM rules WHERE `+where+` LIMIT 5000)`, int64(p))
+		result, err := c.db.Writer.ExecContext(ctx, `DELETE FROM `+table+` WHERE (`+key+`) IN
+			(SELECT `+key+` FROM `+table+` WHERE `+where+` LIMIT 5000)`, int64(p))
 		if err == nil {
 			dropped, err = result.RowsAffected()
 		}
 		if err != nil {
-			return fmt.Errorf("dropping old rules: %w", err)
+			return fmt.Errorf("dropping old %s: %w", table, err)
 		}
 	}
 	return nil

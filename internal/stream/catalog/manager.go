@@ -30,6 +30,8 @@ type Manager struct {
 	sequencer   *eventlog.Sequencer
 	stage       Syncer
 	enrichments []string
+	// Handles must be set before the first request.
+	Handles HandleResolver
 
 	mu sync.Mutex
 	// unstored has the position of each stream's last removal that was acknowledged before it was stored.
@@ -189,16 +191,19 @@ func (m *Manager) ChangeRules(
 		return nil, err
 	}
 	if s.Kind != stream.Rules {
-		return nil, fault.New(fault.Conflict, "stream_has_no_rules",
-			"This stream is of kind %s, which takes no rules. Use a stream of kind rules.", s.Kind)
+		return nil, takesNoRules(s)
 	}
 	c := &stream.Change{Action: stream.ChangeRules, ID: s.ID}
 	result := &RuleResult{DryRun: options.DryRun}
-	c.Add, result.Added, err = checkRules(request.Add)
+	var refs map[string]references
+	c.Add, result.Added, refs, err = checkRules(request.Add)
 	if err != nil {
 		return nil, err
 	}
 	if err := m.resolveDerivedIDs(ctx, c, request, result.Added); err != nil {
+		return nil, err
+	}
+	if err := m.bindRules(ctx, c, result.Added, refs, options.Tied); err != nil {
 		return nil, err
 	}
 	c.Delete, result.Deleted, err = m.idsToDelete(ctx, s.ID, request.Delete, options)
@@ -221,7 +226,7 @@ func (m *Manager) ChangeRules(
 		return nil, err
 	}
 	if limited {
-		if err := m.checkLimits(ctx, c, limits); err != nil {
+		if err := m.checkLimits(ctx, c, limits, s.Limits.Terms > 0); err != nil {
 			return nil, err
 		}
 	}
@@ -235,6 +240,11 @@ func (m *Manager) ChangeRules(
 	// A client that hangs up must not free the lock before its rules have been counted.
 	_, err = m.write(context.WithoutCancel(ctx), name, c, backfill...)
 	return result, err
+}
+
+func takesNoRules(s *stream.Stream) error {
+	return fault.New(fault.Conflict, "stream_has_no_rules",
+		"This stream is of kind %s, which takes no rules. Use a stream of kind rules.", s.Kind)
 }
 
 // idsToDelete returns the distinct ids that are worth logging, and how many of them the stream has.
@@ -280,10 +290,17 @@ func (m *Manager) lock(ctx context.Context, id stream.ID) (unlock func(), err er
 	}, nil
 }
 
-func (m *Manager) checkLimits(ctx context.Context, c *stream.Change, limits stream.Limits) error {
+func (m *Manager) checkLimits(ctx context.Context, c *stream.Change, limits stream.Limits, withLists bool) error {
 	before, err := m.Size(ctx, c.ID)
 	if err != nil {
 		return err
+	}
+	if withLists {
+		_, terms, err := m.sizeOfLists(ctx, c.ID)
+		if err != nil {
+			return err
+		}
+		before.Terms += terms
 	}
 	after, _, err := sizeAfter(ctx, m.db, c, before)
 	if err != nil {

@@ -47,6 +47,8 @@ func storeChange(ctx context.Context, tx sqldb.Tx, change *stream.Change, e *eve
 		err = deleteStream(ctx, tx, change, e.Position)
 	case stream.ChangeRules:
 		err = storeRules(ctx, tx, change, e.Position)
+	case stream.ChangeList:
+		return storeList(ctx, tx, change, e.Position)
 	}
 	if err != nil {
 		return err
@@ -130,9 +132,9 @@ func storeRules(ctx context.Context, tx sqldb.Tx, c *stream.Change, at eventlog.
 	}
 	// In the order of the key, each page is written once. That is several times as fast for rules with long tags.
 	slices.SortFunc(c.Add, func(a, b rulefile.Rule) int { return strings.Compare(a.ID, b.ID) })
-	insert := tx.Bulk(`INSERT INTO rules (stream_id, id, added, value, tag) VALUES ...`, 5)
+	insert := tx.Bulk(`INSERT INTO rules (stream_id, id, added, value, tag, bindings) VALUES ...`, 6)
 	for _, r := range c.Add {
-		insert.Add(ctx, int64(c.ID), r.ID, int64(at), r.Value, r.Tag)
+		insert.Add(ctx, int64(c.ID), r.ID, int64(at), r.Value, r.Tag, r.Bindings)
 	}
 	if err := insert.Flush(ctx); err != nil {
 		return err

@@ -17,10 +17,10 @@ import (
 func (c *Catalog) queryRules(ctx context.Context, each func(rulefile.Rule), where string, args ...any) error {
 	err := sqldb.EachRow(ctx, c.db.Reader, func(rows *sql.Rows) error {
 		var r rulefile.Rule
-		err := rows.Scan(&r.ID, &r.Value, &r.Tag)
+		err := rows.Scan(&r.ID, &r.Value, &r.Tag, &r.Bindings)
 		each(r)
 		return err
-	}, `SELECT id, value, tag FROM rules WHERE stream_id = $1 AND `+where, args...)
+	}, `SELECT id, value, tag, bindings FROM rules WHERE stream_id = $1 AND `+where, args...)
 	if err != nil {
 		return fmt.Errorf("reading rules: %w", err)
 	}

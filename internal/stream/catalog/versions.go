@@ -24,10 +24,10 @@ func (c *Catalog) VersionsAt(
 ) (versions []Version, err error) {
 	err = sqldb.EachIn(ctx, c.db, func(rows *sql.Rows) error {
 		var v Version
-		err := rows.Scan(&v.ID, &v.Value, &v.Added, &v.Removed)
+		err := rows.Scan(&v.ID, &v.Value, &v.Bindings, &v.Added, &v.Removed)
 		versions = append(versions, v)
 		return err
-	}, `SELECT id, value, added, COALESCE(removed, 9223372036854775807) FROM rules
+	}, `SELECT id, value, bindings, added, COALESCE(removed, 9223372036854775807) FROM rules
 		WHERE stream_id = $1 AND added <= $2 AND (removed IS NULL OR removed > $2) AND id IN (...)`,
 		ruleIDs, int64(id), int64(p))
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/internal/stream/highlight"
 	"github.com/millrace/millrace/rule"
 )
@@ -28,6 +29,7 @@ const (
 // cachedRule is a parsed rule, and the positions at which it is known to hold. Its key's id is not escaped.
 type cachedRule struct {
 	rule        *rule.Rule
+	bindings    stream.Bindings
 	size        int
 	from, until eventlog.Position
 }
@@ -40,8 +42,17 @@ func newRuleCache() caching.Cache[tagKey, cachedRule] {
 	})
 }
 
-// rulesToHighlight returns the first of a hit's rules, as they were at p.
-func (r *Reader) rulesToHighlight(ctx context.Context, matching []byte, p eventlog.Position) (rules []*rule.Rule, _ error) {
+// rulesToHighlight returns the first of a hit's rules as they were at p, with their lists as they are now.
+func (r *Reader) rulesToHighlight(ctx context.Context, matching []byte, p eventlog.Position) ([]*rule.Rule, error) {
+	parsed, err := r.parsedRulesAt(ctx, matching, p)
+	rules := make([]*rule.Rule, len(parsed))
+	for i := 0; i < len(parsed) && err == nil; i++ {
+		rules[i], err = r.catalog.WithBoundLists(ctx, r.mailbox.ID, parsed[i].rule, parsed[i].bindings)
+	}
+	return rules, err
+}
+
+func (r *Reader) parsedRulesAt(ctx context.Context, matching []byte, p eventlog.Position) (rules []cachedRule, _ error) {
 	ids, err := firstRuleIDs(matching, highlight.MaxRules)
 	if err != nil {
 		return nil, err
@@ -49,7 +60,7 @@ func (r *Reader) rulesToHighlight(ctx context.Context, matching []byte, p eventl
 	var missing []string
 	for _, id := range ids {
 		if c, ok := r.parsedRules.GetIfPresent(tagKey{r.mailbox.ID, id}); ok && c.from <= p && p <= c.until {
-			rules = append(rules, c.rule)
+			rules = append(rules, c)
 		} else {
 			missing = append(missing, id)
 		}
@@ -67,14 +78,14 @@ func (r *Reader) rulesToHighlight(ctx context.Context, matching []byte, p eventl
 		return nil, err
 	}
 	for _, version := range versions {
-		parsed, err := rule.Parse(version.Value)
+		parsed, bindings, err := stream.ParseStored(version.Rule)
 		if err != nil {
 			continue // an earlier release took it
 		}
-		rules = append(rules, parsed)
-		size := bytesPerRuleByte * len(version.Value)
-		r.parsedRules.Set(tagKey{r.mailbox.ID, version.ID},
-			cachedRule{parsed, size, version.Added, min(version.Removed, stored)})
+		size := bytesPerRuleByte * (len(version.Value) + len(version.Bindings) + parsed.RegexSize())
+		c := cachedRule{parsed, bindings, size, version.Added, min(version.Removed, stored)}
+		rules = append(rules, c)
+		r.parsedRules.Set(tagKey{r.mailbox.ID, version.ID}, c)
 	}
 	return rules, nil
 }

@@ -97,7 +97,11 @@ func (r *Reader) matchAt(ctx context.Context, s *stream.Stream, run *matches.Hit
 	}
 	m.Rules, err = r.catalog.RulesByID(ctx, s.ID, ids)
 	for _, stored := range m.Rules {
-		if parsed, refused := rule.Parse(stored.Value); refused == nil {
+		parsed, err := r.catalog.LoadRule(ctx, s.ID, stored)
+		if err != nil {
+			return m, err
+		}
+		if parsed != nil {
 			m.Reasons = append(m.Reasons, parsed)
 		}
 	}

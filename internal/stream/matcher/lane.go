@@ -129,7 +129,7 @@ func (l *lane) matchLoop(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if len(l.set.retired) > 0 {
+		if len(l.set.retired) > 0 || l.set.untidy {
 			l.set.removeRetired(removalStep)
 			more = alreadyClosed
 		}
@@ -158,6 +158,9 @@ var alreadyClosed = func() chan struct{} {
 
 // step matches what it can of the next frame, and returns a channel that is closed when there may be more.
 func (l *lane) step(ctx context.Context) (more <-chan struct{}, err error) {
+	if err := l.loadShared(ctx); err != nil { // now, rather than when the next post is waiting
+		return nil, err
+	}
 	log := l.service.config.Log
 	var end eventlog.Position
 	if l.enriched() {
@@ -184,6 +187,9 @@ func (l *lane) matchFrame(ctx context.Context, frame *eventlog.Frame, end eventl
 		l.filling.bytes += frame.Size()
 	}
 	for l.position < end {
+		if err := l.loadShared(ctx); err != nil {
+			return err
+		}
 		first := max(l.position+1, frame.First())
 		last, addHits, err := l.handle(ctx, frame, first, end)
 		if err != nil {
@@ -294,11 +300,14 @@ func (l *lane) addNotice(frame *eventlog.Frame, p eventlog.Position) {
 	}
 }
 
-// apply takes a change to any stream.
+// apply takes a change to any stream or list.
 func (l *lane) apply(ctx context.Context, e *eventlog.Event) error {
 	c, err := stream.DecodeChangeHead(e.Body)
 	if err != nil {
 		return err
+	}
+	if c.Action == stream.ChangeList && c.ID == stream.Shared {
+		return l.set.applyShared(c, atOnce)
 	}
 	feedsBefore := l.directory.EnrichedFeeds
 	changed := l.directory.Change(c, e.Position)
@@ -338,7 +347,7 @@ func (l *lane) apply(ctx context.Context, e *eventlog.Event) error {
 		if err := c.DecodeRules(); err != nil {
 			return err
 		}
-		l.set.change(s.rules, &c.RuleChange)
+		l.set.apply(s.rules, c)
 	}
 	return nil
 }

@@ -164,8 +164,11 @@ func (l *lane) load(ctx context.Context) error {
 			l.set.add(r.owner, r.parsedRule)
 		}
 	}
+	if err != nil {
+		return err
+	}
 	l.set.rules.Tune()
-	return err
+	return l.loadOwnLists(ctx)
 }
 
 // syncCatalog returns a position up to which the catalog is complete, and which no journal was past at the call. On a

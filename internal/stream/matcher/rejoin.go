@@ -56,7 +56,7 @@ func (r *runner) withIncoming(ctx context.Context, incoming *streamRules, reques
 	return err
 }
 
-// copyRules adds the stream's rules to the shared index, as they are at the lane's position.
+// copyRules adds the stream's rules and lists to the shared index, as they are at the lane's position.
 func (r *runner) copyRules(ctx context.Context) (*streamRules, error) {
 	l := r.lane
 	t := &r.shared.throttling
@@ -87,6 +87,11 @@ func (r *runner) copyRules(ctx context.Context) (*streamRules, error) {
 			}
 		})
 	})
+	if err == nil {
+		err = r.eachListStep(ctx, at, func(list string, items []string) error {
+			return r.withIncoming(ctx, incoming, func() { l.set.ownList(incoming, list).Add(items...) })
+		})
+	}
 	if err == nil && at < l.service.config.Log.Floor() {
 		err = eventlog.ErrPurged // some of the rules may have been forgotten meanwhile
 	}
@@ -95,7 +100,7 @@ func (r *runner) copyRules(ctx context.Context) (*streamRules, error) {
 	}
 	return incoming, r.withIncoming(ctx, incoming, func() {
 		for _, change := range t.deferred {
-			l.set.change(incoming, change)
+			l.set.apply(incoming, change)
 		}
 		t.deferred = nil
 		t.loading = false
@@ -107,17 +112,14 @@ func (r *runner) copyRules(ctx context.Context) (*streamRules, error) {
 func (r *runner) handOver(ctx context.Context, incoming *streamRules) (bool, error) {
 	l := r.lane
 	s := r.shared
-	atOnce := func(_ context.Context, work func()) error {
-		work()
-		return nil
-	}
+	turn := func(_ context.Context, work func()) error { return atOnce(work) }
 	result := make(chan error, 1)
 	err := r.withIncoming(ctx, incoming, func() {
 		timed, cancel := context.WithTimeout(ctx, handOverTimeout)
 		defer cancel()
 		var err error
 		for r.position < l.position && err == nil {
-			err = cmp.Or(timed.Err(), r.step(timed, l.position, atOnce))
+			err = cmp.Or(timed.Err(), r.step(timed, l.position, turn))
 		}
 		if err == nil {
 			_, err = r.save(timed)

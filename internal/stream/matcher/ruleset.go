@@ -32,7 +32,15 @@ type ruleSet struct {
 	activeRules atomic.Int64
 	// retired are rules that are still in an index, and are being removed between posts.
 	retired []retiredRules
-	logger  *slog.Logger
+
+	// lists indexes the shared lists and those of all the streams. unloaded names the shared ones that are yet to be read,
+	// and untidy is set while cleared ones take memory.
+	lists    *rule.Lists
+	shared   namedLists
+	unloaded []string
+	untidy   bool
+
+	logger *slog.Logger
 }
 
 // streamRules is one stream's rules in a set.
@@ -44,6 +52,7 @@ type streamRules struct {
 	implied bool
 	slot    uint32
 	ids     map[ruleKey]match.ID
+	lists   namedLists
 	// savedBytes is what the rules' matches have taken since their lane last owed no bytes.
 	savedBytes int64
 }
@@ -56,7 +65,8 @@ type retiredRules struct {
 // parsedRule is a rule that is ready to index. rule is nil if it is not valid.
 type parsedRule struct {
 	rulefile.Rule
-	rule *rule.Rule
+	rule     *rule.Rule
+	bindings stream.Bindings
 }
 
 func newRuleSet(logger *slog.Logger) *ruleSet {
@@ -65,6 +75,8 @@ func newRuleSet(logger *slog.Logger) *ruleSet {
 		implied: match.New(),
 		labels:  newLabelTable(),
 		active:  map[stream.ID]*streamRules{},
+		lists:   rule.NewLists(),
+		shared:  namedLists{},
 		logger:  logger,
 	}
 }
@@ -103,12 +115,12 @@ func (set *ruleSet) indexOf(owner *streamRules) *match.Index {
 // parse logs a stored rule that this release refuses, since one bad rule must not stop the others. Any goroutine may
 // call it.
 func (set *ruleSet) parse(streamName string, r rulefile.Rule) parsedRule {
-	parsed, err := rule.Parse(r.Value)
+	parsed, bindings, err := stream.ParseStored(r)
 	if err != nil {
 		set.logger.Error("a stored rule is not valid and matches nothing; replace it",
 			"stream", streamName, "rule", r.ID, "error", err)
 	}
-	return parsedRule{r, parsed}
+	return parsedRule{r, parsed, bindings}
 }
 
 // impliedRules returns the rules that stand for a stream that takes none of its own.
@@ -152,6 +164,9 @@ func (set *ruleSet) add(owner *streamRules, r parsedRule) {
 	}
 	id := set.labels.add(owner.slot, json, matches.ReferenceSize(r.ID))
 	owner.ids[key] = id
+	if r.Bindings != "" {
+		r.rule = set.withLists(owner, r)
+	}
 	set.indexOf(owner).Add(id, r.rule)
 	set.countActive(owner, 1)
 }
@@ -175,14 +190,23 @@ func (set *ruleSet) retire(owner *streamRules) {
 	ids := slices.AppendSeq(make([]match.ID, 0, len(owner.ids)), maps.Values(owner.ids))
 	slices.Sort(ids) // neighbors were added together, and lie together in memory
 	set.retired = append(set.retired, retiredRules{owner, ids})
+	for _, l := range owner.lists {
+		l.Clear()
+		set.untidy = true
+	}
+	owner.lists = nil
 	owner.stream = nil
 	owner.active = false
 	owner.ids = nil
 	set.removeRetired(removalStep)
 }
 
-// removeRetired takes up to so many retired rules out of the indexes, the last retired first.
+// removeRetired takes up to so many retired rules out of the indexes, the last retired first, and as many items of
+// cleared lists.
 func (set *ruleSet) removeRetired(most int) {
+	if set.untidy {
+		set.untidy = set.lists.Tidy(most)
+	}
 	for len(set.retired) > 0 && most > 0 {
 		last := &set.retired[len(set.retired)-1]
 		some := last.ids[:min(most, len(last.ids))]

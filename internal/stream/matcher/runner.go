@@ -197,6 +197,9 @@ func (r *runner) catchUp(ctx context.Context) error {
 
 // step handles the next run of events, at most to end. It does its work through turn.
 func (r *runner) step(ctx context.Context, end eventlog.Position, turn func(context.Context, func()) error) error {
+	if err := r.loadShared(ctx, func(work func()) error { return turn(ctx, work) }); err != nil {
+		return err
+	}
 	frame, err := r.lane.service.config.Log.After(ctx, r.position)
 	if err != nil {
 		return err
@@ -277,7 +280,7 @@ func (r *runner) match(frame *eventlog.Frame, first, end eventlog.Position) even
 	return last
 }
 
-// apply takes a change to any stream.
+// apply takes a change to any stream or list.
 func (r *runner) apply(
 	ctx context.Context, frame *eventlog.Frame, p eventlog.Position, turn func(context.Context, func()) error,
 ) error {
@@ -285,9 +288,12 @@ func (r *runner) apply(
 	frame.Read(p, &e)
 	c, err := stream.DecodeChangeHead(e.Body)
 	s := r.stream
+	inTurn := func(work func()) error { return turn(ctx, work) }
 	switch {
 	case err != nil:
 		return err
+	case c.Action == stream.ChangeList && c.ID == stream.Shared:
+		return r.set.applyShared(c, inTurn)
 	case c.Action == stream.Put && c.Name == s.name && s.settings.CheckFixed(&c.Settings) == nil:
 		return turn(ctx, func() { r.set.put(s, c.Settings) })
 	case c.Action == stream.Put || c.ID != s.id:
@@ -298,6 +304,9 @@ func (r *runner) apply(
 	}
 	if err := c.DecodeRules(); err != nil {
 		return err
+	}
+	if c.Action == stream.ChangeList {
+		return r.set.changeList(r.set.listOf(s.rules, c), &c.List, inTurn)
 	}
 	expected := len(s.rules.ids) + len(c.Add)
 	for ids := range slices.Chunk(c.Delete, rulePage) {

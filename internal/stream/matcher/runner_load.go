@@ -42,6 +42,11 @@ func (r *runner) load(ctx context.Context) (err error) {
 			}
 		})
 	})
+	if err == nil {
+		err = r.eachListStep(ctx, r.position, func(list string, items []string) error {
+			return r.inTurn(ctx, func() { r.set.ownList(r.stream.rules, list).Add(items...) })
+		})
+	}
 	if err == nil && r.lane.enriched() {
 		r.results, err = c.Results.Follow(ctx, r.position)
 	}

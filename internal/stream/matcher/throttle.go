@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/base/retry"
-	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/internal/stream/matches"
@@ -25,6 +24,8 @@ const (
 	// for other streams, a runner takes it in, unless the stream has so many rules that moving them would be worse.
 	largeChange    = 256 << 10
 	mostRulesMoved = 100_000
+	// A change to a list may be ten times any to rules. Past hugeListChange bytes, a runner takes it in whatever the stream.
+	hugeListChange = 2 << 20
 
 	// A stream that has not been throttled for forgiveAfter starts again at the shortest stay.
 	forgiveAfter = time.Hour
@@ -52,7 +53,7 @@ type throttling struct {
 	// wait in deferred.
 	incoming *streamRules
 	loading  bool
-	deferred []*rulefile.RuleChange
+	deferred []*stream.Change
 }
 
 // budget is a lane's account of what its streams use.
@@ -242,11 +243,12 @@ func (b *budget) forgetBytes() {
 }
 
 // holdsUpOthers reports whether applying a change to a stream in the lane would keep other streams' posts waiting. One
-// that fills a feed is never moved for that, since wait=true could no longer cover the feed.
+// that fills a feed is not moved for rules, since wait=true could no longer cover the feed.
 func (l *lane) holdsUpOthers(s *liveStream, c *stream.Change, at eventlog.SortKey) bool {
 	postsAreComing := at.UnixMilli()-l.lastPost.UnixMilli() < time.Second.Milliseconds()
-	return c.Size > largeChange && postsAreComing && len(l.streams) > 1 &&
-		len(s.rules.ids) <= mostRulesMoved && s.settings.Feed == "" && c.Settings.Feed == ""
+	mayMove := len(s.rules.ids) <= mostRulesMoved && s.settings.Feed == "" && c.Settings.Feed == "" ||
+		c.Action == stream.ChangeList && c.Size > hugeListChange
+	return c.Size > largeChange && postsAreComing && len(l.streams) > 1 && mayMove
 }
 
 // throttle takes a stream out of the shared index, and starts a runner that matches what follows a position.
@@ -328,9 +330,9 @@ func (l *lane) changeThrottled(s *liveStream, c *stream.Change) error {
 			return err
 		}
 		if t.loading {
-			t.deferred = append(t.deferred, &c.RuleChange)
+			t.deferred = append(t.deferred, c)
 		} else {
-			l.set.change(t.incoming, &c.RuleChange)
+			l.set.apply(t.incoming, c)
 		}
 	}
 	return nil
