@@ -7,12 +7,13 @@ import (
 )
 
 type importCmd struct {
-	Users   importUsersCmd   `cmd:"" help:"Add profiles, mutes, blocks, private feeds, hidings and tombstones, as export writes them."`
-	Follows importFollowsCmd `cmd:"" help:"Add follows from files."`
-	Posts   importPostsCmd   `cmd:"" help:"Add past posts. Each is placed by its created_at, and none goes to a stream."`
-	Rules   importRulesCmd   `cmd:"" help:"Add streams and their rules, as export writes them."`
-	Places  importPlacesCmd  `cmd:"" help:"Add the towns around which the spotlight draws its districts."`
-	Spam    importSpamCmd    `cmd:"" help:"Teach the comment relay what spam is, from labelled comments."`
+	Users      importUsersCmd      `cmd:"" help:"Add profiles, mutes, blocks, private feeds, hidings and tombstones, as export writes them."`
+	Follows    importFollowsCmd    `cmd:"" help:"Add follows from files."`
+	Posts      importPostsCmd      `cmd:"" help:"Add past posts. Each is placed by its created_at, and none goes to a stream."`
+	Rules      importRulesCmd      `cmd:"" help:"Add streams and their rules, as export writes them."`
+	Percolator importPercolatorCmd `cmd:"" help:"Turn the stored queries of Elasticsearch or OpenSearch into rules."`
+	Places     importPlacesCmd     `cmd:"" help:"Add the towns around which the spotlight draws its districts."`
+	Spam       importSpamCmd       `cmd:"" help:"Teach the comment relay what spam is, from labelled comments."`
 }
 
 type importUsersCmd struct {
@@ -76,8 +77,9 @@ type importRulesCmd struct {
 }
 
 func (importRulesCmd) Help() string {
-	return `A line is {"stream","settings"} or {"stream","id","value","tag"}. Every rule is checked before any is
-sent; an invalid one is exit 2. Rules that the files do not name stay. Running it twice is safe.
+	return `A line is {"stream","settings"}, {"stream","id","value","tag"}, or {"list","items"} with or without a
+"stream". Every rule is checked before any is sent; an invalid one is exit 2. A list is replaced, and rules
+that the files do not name stay. Running it twice is safe.
 
 Example:
 

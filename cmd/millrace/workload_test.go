@@ -25,7 +25,19 @@ func eachLine[T any](t *testing.T, r io.Reader, handle func(T)) {
 	}
 }
 
-// On real posts and 300,000 rules, the command and the server both give exactly OpenSearch's answers.
+// storedQueries prints the queries that OpenSearch was given, as a _bulk body. It runs in the workload's folder.
+const storedQueries = `
+import json, sys
+sys.path.insert(0, sys.argv[1])
+from percolator_peer import query
+for line in open("rules.jsonl", encoding="utf-8"):
+    rule = json.loads(line)
+    print(json.dumps({"index": {"_id": rule["id"]}}))
+    print(json.dumps({"query": query(rule["tree"])}))
+`
+
+// On real posts and 300,000 rules, the command and the server both give exactly OpenSearch's answers. So do the rules
+// that are translated from its own queries.
 func TestTheStandardWorkloadMatchesThePercolator(t *testing.T) {
 	data := os.Getenv("MILLRACE_TESTDATA")
 	if data == "" {
@@ -45,6 +57,16 @@ func TestTheStandardWorkloadMatchesThePercolator(t *testing.T) {
 	eachLine(t, strings.NewReader(s.ok("match", "--ids", "--strict", "--rules", "rules.jsonl", "posts.jsonl")), func(a answer) {
 		offline[a.ID] = a.Rules
 	})
+	export := exec.CommandContext(t.Context(), "python3", "-B", "-c", storedQueries, filepath.Join(data, "tools"))
+	export.Dir = s.dir
+	queries, err := export.Output()
+	require.NoError(t, err)
+	s.write("translated.jsonl", s.run(string(queries), "import", "percolator", "--strict").stdout)
+	translated := map[string][]string{}
+	eachLine(t, strings.NewReader(s.ok("match", "--ids", "--rules", "translated.jsonl", "posts.jsonl")), func(a answer) {
+		translated[a.ID] = a.Rules
+	})
+
 	s.use(startServer(t, t.TempDir()))
 	s.ok("streams", "create", "s")
 	s.ok("rules", "add", "s", "--file", "rules.jsonl")
@@ -64,6 +86,7 @@ func TestTheStandardWorkloadMatchesThePercolator(t *testing.T) {
 	eachLine(t, answers, func(want answer) {
 		checked++
 		assert.ElementsMatch(t, want.Rules, offline[want.ID], want.ID)
+		assert.ElementsMatch(t, want.Rules, translated[want.ID], "translated, on %s", want.ID)
 	})
 	assert.Equal(t, 1549, checked)
 	require.Len(t, served, len(offline))
