@@ -29,10 +29,11 @@ type options struct {
 	Workload   string   `arg:"" type:"existingdir" help:"A folder with posts.jsonl and rules.jsonl. Each post starts with its id."`
 	Large      string   `placeholder:"DIR" help:"The same workload with ten times the rules. Without it, scale is left out."`
 	Peer       string   `placeholder:"FILE" help:"The peer's results on the same workload, as JSON lines. The best of each figure is used."`
-	Only       []string `enum:"match,scale,library,costly,decode,throughput,changes,latency,stored,search,streams,customers,links,timelines,deliveries,spotlight,buyers,shares,cluster,costs,scaling,storing" default:"match,scale,library,costly,decode,throughput,changes,latency,stored,search,streams,customers,links,timelines,spotlight,buyers,shares,cluster,costs,scaling,storing" help:"Which benchmarks to run."`
+	Only       []string `enum:"match,scale,operators,library,costly,decode,throughput,changes,latency,stored,search,streams,customers,links,timelines,deliveries,spotlight,buyers,shares,cluster,costs,scaling,storing" default:"match,scale,operators,library,costly,decode,throughput,changes,latency,stored,search,streams,customers,links,timelines,spotlight,buyers,shares,cluster,costs,scaling,storing" help:"Which benchmarks to run."`
 	Cases      []string `enum:"substrings,negations,tags,more-tags,saved" default:"substrings,negations,tags,more-tags,saved" help:"Which parts of customers to run."`
 	Sizes      []int    `default:"1,2,4" help:"How many pipeline nodes and databases scaling runs. The first is the base."`
 	Binary     string   `placeholder:"FILE" type:"existingfile" help:"Measure this binary, and build none."`
+	Baseline   string   `placeholder:"FILE" type:"existingfile" help:"An earlier binary, for operators to compare with."`
 	NATS       string   `name:"nats" placeholder:"FILE" type:"existingfile" help:"Run this nats-server, and build none."`
 	Rounds     int      `default:"5" help:"Runs of match, and passes over the posts for throughput."`
 	Seconds    int      `default:"30" help:"Length of each latency run, and of each case of customers."`
@@ -135,6 +136,7 @@ func (b *bench) groups(expected matches) []group {
 	oneStream := func(ctx context.Context) error { return b.oneStream(ctx, expected) }
 	return []group{
 		{b.wants("throughput", "changes", "latency"), oneStream},
+		{b.wants("operators"), b.operators},
 		{b.wants("stored"), b.largeStore},
 		{b.wants("search"), b.search},
 		{b.wants("decode"), func(context.Context) error { return b.decode() }},
