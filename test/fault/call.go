@@ -151,7 +151,7 @@ func (c *caller) retry(ctx context.Context, q request, wanted ...int) outcome {
 			o.Acked = o.got
 			o.ok = c.expect(q, o.reply, wanted...)
 			c.record(func() {
-				if took := o.Acked - o.Sent; took > c.slowest.took {
+				if took := c.lengthOutsideOutages(o.Span); took > c.slowest.took {
 					c.slowest = wait{took, fmt.Sprintf("%s %s at %.1f s", q.method, q.path, o.Sent.Seconds())}
 				}
 			})

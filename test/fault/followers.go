@@ -35,7 +35,7 @@ func (w *workload) startFollowers(ctx context.Context) (readings []*history.Read
 		after := w.caller().newest(ctx, home)
 		start(who, source, nodes, func(c *caller, r *history.Reading) {
 			c.follow(ctx, r, after, func(cursor string) string {
-				return listPath(home) + "/events?after=" + url.QueryEscape(cursor)
+				return "/v1/users/" + user + "/timeline/events?after=" + url.QueryEscape(cursor)
 			})
 		})
 	}
@@ -53,7 +53,8 @@ func (w *workload) startFollowers(ctx context.Context) (readings []*history.Read
 	}
 	live("a roaming live timeline", w.users[3], home(3), nodes...)
 	live("the curator's live timeline", curator, saved, nodes...)
-	for _, source := range []history.Source{home(4), home(5), saved} {
+	search := history.Source{Kind: history.OfSearch, Name: keepWord}
+	for _, source := range []history.Source{home(4), home(5), saved, search} {
 		after := w.caller().newest(ctx, source)
 		start("polling", source, nodes, func(c *caller, r *history.Reading) { c.poll(ctx, r, after) })
 	}
@@ -104,7 +105,7 @@ func listWhenDone[T any](ctx context.Context, c *caller, deadline history.Time, 
 // end to end.
 func (w *workload) finish(ctx context.Context, followers []*history.Reading, stopFollowing func()) {
 	w.quiesce(ctx)
-	w.caller().post(ctx, draft{ID: lastPost, Author: celebrity, Text: everyWord})
+	w.caller().post(ctx, draft{ID: lastPost, Author: celebrity, Text: everyWord + " " + keepWord})
 	through := w.now()
 	late := time.AfterFunc(recoveryLimit, stopFollowing)
 	defer late.Stop()

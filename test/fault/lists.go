@@ -12,23 +12,37 @@ import (
 	"github.com/millrace/millrace/test/fault/history"
 )
 
-func listPath(source history.Source) string {
+// listPath returns the address of a list, with some parameters, each a name and then its value.
+func listPath(source history.Source, parameters ...string) string {
+	query := url.Values{}
+	for pair := range slices.Chunk(parameters, 2) {
+		query.Set(pair[0], pair[1])
+	}
+	var path string
 	switch source.Kind {
 	case history.OfHome:
-		return "/v1/users/" + source.Name + "/timeline"
+		path = "/v1/users/" + source.Name + "/timeline"
 	case history.OfAuthor:
-		return "/v1/users/" + source.Name + "/posts"
+		path = "/v1/users/" + source.Name + "/posts"
+	case history.OfSearch:
+		path = "/v1/search"
+		query.Set("q", source.Name)
+	default:
+		path = "/v1/feeds/" + url.PathEscape(source.Name)
 	}
-	return "/v1/feeds/" + url.PathEscape(source.Name)
+	return path + "?" + query.Encode()
 }
 
-// lists returns every list that has posts.
+// lists returns every list that has posts, and some searches. Edits bring posts into two of those, and take them out.
 func (w *workload) lists() (all []history.Source) {
 	for _, user := range w.users {
 		all = append(all, history.Source{Kind: history.OfHome, Name: user}, history.Source{Kind: history.OfAuthor, Name: user})
 	}
 	for _, feed := range []string{savedFeed, groupFeed, "comments:" + w.commentedPage()} {
 		all = append(all, history.Source{Kind: history.OfFeed, Name: feed})
+	}
+	for _, word := range []string{everyWord, keepWord, w.words[0], w.words[1]} {
+		all = append(all, history.Source{Kind: history.OfSearch, Name: word})
 	}
 	return all
 }
@@ -55,6 +69,9 @@ func (w *workload) page(r reply) (p page) {
 
 func (w *workload) readFirstPage(source history.Source, waited bool, r reply) {
 	p := w.page(r)
+	if source.Kind == history.OfSearch && p.next != "" && len(p.items) == 0 {
+		return // its time ran out, as that of a paused node does
+	}
 	reading := &history.Reading{
 		Who:     "a page from " + r.node,
 		Source:  source,
@@ -77,7 +94,7 @@ func (w *workload) readEverywhere(ctx context.Context, source history.Source) {
 func (c *caller) readPage(ctx context.Context, source history.Source, wait bool) {
 	q := get(listPath(source))
 	if wait {
-		q.path += "?wait=true"
+		q = get(listPath(source, "wait", "true"))
 	}
 	if o := c.retry(ctx, q, http.StatusOK); o.ok {
 		c.readFirstPage(source, wait, o.reply)
@@ -92,7 +109,7 @@ func (c *caller) readAnyPage(ctx context.Context) {
 func (c *caller) readWhole(ctx context.Context, source history.Source) {
 	r := &history.Reading{Who: "paging", Source: source, Asked: c.now(), Through: c.now(), Waited: true}
 	for cursor, more := "", true; more; more = cursor != "" {
-		o := c.retry(ctx, get(listPath(source)+"?wait=true&limit=200&cursor="+url.QueryEscape(cursor)), http.StatusOK)
+		o := c.retry(ctx, get(listPath(source, "wait", "true", "limit", "200", "cursor", cursor)), http.StatusOK)
 		if !o.ok {
 			return
 		}
@@ -117,7 +134,7 @@ func (c *caller) newest(ctx context.Context, source history.Source) string {
 // poll asks any node for what is new in a list, until it has the last post.
 func (c *caller) poll(ctx context.Context, r *history.Reading, after string) {
 	for finished := false; !finished; {
-		o := c.retry(ctx, get(listPath(r.Source)+"?limit=30&after="+url.QueryEscape(after)), http.StatusOK)
+		o := c.retry(ctx, get(listPath(r.Source, "limit", "30", "after", after)), http.StatusOK)
 		if !o.ok {
 			return
 		}

@@ -32,7 +32,7 @@ type options struct {
 	Seed      uint64        `default:"1" help:"Decides the faults and the workload."`
 	Duration  time.Duration `help:"Go on for this long, up to an hour. Without it, each fault comes once."`
 	Only      string        `placeholder:"TEXT" help:"Play only the faults with this in their names, such as pause or NATS."`
-	Databases int           `default:"2" help:"How many PostgreSQL servers to run."`
+	Databases int           `default:"3" help:"How many PostgreSQL servers to run."`
 	Embedded  bool          `help:"Kill and pause one embedded server, in place of a cluster."`
 	Binaries  string        `placeholder:"DIR" type:"existingdir" help:"Take millrace and nats-server from here, and do not build them."`
 	Keep      bool          `help:"Keep the logs and the history even if the run passes."`

@@ -89,11 +89,18 @@ func (c *caller) postOne(ctx context.Context) {
 }
 
 func (c *caller) postMany(ctx context.Context) {
-	var body strings.Builder
 	drafts := make([]draft, 1+c.random.IntN(40))
 	for i := range drafts {
 		drafts[i] = c.draft()
-		_ = json.NewEncoder(&body).Encode(drafts[i]) // strings, into memory
+	}
+	c.ingest(ctx, drafts)
+	c.release(pick(c.random, drafts).ID)
+}
+
+func (c *caller) ingest(ctx context.Context, drafts []draft) {
+	var body strings.Builder
+	for _, d := range drafts {
+		_ = json.NewEncoder(&body).Encode(d) // strings, into memory
 	}
 	o := c.retry(ctx, request{method: http.MethodPost, path: "/v1/ingest", body: body.String()}, http.StatusOK)
 	c.wrote(o, true, drafts...)
@@ -101,7 +108,6 @@ func (c *caller) postMany(ctx context.Context) {
 	if o.ok && c.decode(o.body, &counts) && counts.Accepted != len(drafts) {
 		c.anomaly("%s answered an ingest of %d posts with %s", o.node, len(drafts), o.body)
 	}
-	c.release(pick(c.random, drafts).ID)
 }
 
 // editOrDelete changes a post that every node has just been asked for, so that they have it in their caches.
@@ -122,6 +128,7 @@ func (c *caller) editOrDelete(ctx context.Context) {
 	look := func() {
 		c.lookUp(ctx, id)
 		c.readEverywhere(ctx, history.Source{Kind: history.OfAuthor, Name: p.Author})
+		c.readEverywhere(ctx, history.Source{Kind: history.OfSearch, Name: strings.Fields(p.Versions[0].Text)[0]})
 	}
 	look()
 	sleep(ctx, 50*time.Millisecond)

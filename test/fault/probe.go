@@ -24,20 +24,21 @@ const (
 	streams
 	webhooks
 	timelines
+	searches
 	spotlight
 	relay
 	services
 )
 
 func (s service) String() string {
-	return [services]string{"write", "stream", "webhook", "timeline", "spotlight", "relay"}[s]
+	return [services]string{"write", "stream", "webhook", "timeline", "search", "spotlight", "relay"}[s]
 }
 
 // recovery is how long it took until each service had worked through every node that was asked.
 type recovery [services]time.Duration
 
 // probe tries every service through each of the nodes, widely enough to need every node's shards: a new post must
-// reach all streams and homes, entries must be paced in several countries, and a comment must reach the blog.
+// reach all streams, homes and searches, entries must be paced in several countries, and a comment must reach the blog.
 func (w *workload) probe(ctx context.Context, since history.Time, nodes []*harness.Node) (took recovery) {
 	waiting, cancel := context.WithTimeout(ctx, 2*recoveryLimit)
 	defer cancel()
@@ -65,8 +66,13 @@ func (w *workload) probe(ctx context.Context, since history.Time, nodes []*harne
 			}
 			try(webhooks, func(*caller) { w.awaitDelivery(waiting, id) })
 			for _, source := range w.lists() {
-				if source.Kind != history.OfAuthor { // the checker verifies that they have the post
-					try(timelines, func(c *caller) { c.readPage(waiting, source, source.Kind == history.OfFeed) })
+				// The checker verifies that they have the post.
+				read := func(c *caller) { c.readPage(waiting, source, source.Kind == history.OfFeed) }
+				switch source.Kind {
+				case history.OfHome, history.OfFeed:
+					try(timelines, read)
+				case history.OfSearch:
+					try(searches, read)
 				}
 			}
 		})
@@ -81,8 +87,8 @@ func (w *workload) probe(ctx context.Context, since history.Time, nodes []*harne
 	return took
 }
 
-func (c *caller) awaitPost(ctx context.Context, stream, cursor, id string) {
-	for found := false; !found && ctx.Err() == nil; {
+func (c *caller) awaitPost(ctx context.Context, stream, cursor, id string) (found bool) {
+	for !found && ctx.Err() == nil {
 		c.listen(ctx, c.node(), get(streamEvents(stream, cursor)), func(e event, item history.Item) bool {
 			cursor = e.Cursor
 			found = item.ID == id
@@ -92,6 +98,7 @@ func (c *caller) awaitPost(ctx context.Context, stream, cursor, id string) {
 			sleep(ctx, retryPause)
 		}
 	}
+	return found
 }
 
 // awaitTurn buys entries for two new members at once, so that one has to wait for the pacer, and looks until both show.

@@ -25,6 +25,8 @@ type fault struct {
 	begin func(context.Context) (end func(context.Context) error, err error)
 	// lasts is the fault's duration. With zero, it lasts until service is back on the other nodes.
 	lasts time.Duration
+	// during checks a fault that lasts until it returns, and that stops some services meanwhile.
+	during func(context.Context)
 }
 
 func crash(d *harness.Daemon) (func(context.Context) error, error) {
@@ -43,7 +45,8 @@ func suspension(name string, node *harness.Node, begin, end func()) fault {
 }
 
 // round returns every kind of fault, in a random order. Later rounds add stalls that end about when a lease does.
-func round(c *harness.Cluster, random *rand.Rand, first bool) (faults []fault) {
+func (w *workload) round(random *rand.Rand, first bool) (faults []fault) {
+	c := w.cluster
 	between := func(least, most time.Duration) time.Duration {
 		return (least + time.Duration(random.Int64N(int64(most-least)))).Round(100 * time.Millisecond)
 	}
@@ -60,8 +63,15 @@ func round(c *harness.Cluster, random *rand.Rand, first bool) (faults []fault) {
 		}
 	}
 	pause := func(node *harness.Node) fault { return suspension("pause", node, node.Pause, node.Resume) }
-	cut := func(node *harness.Node) fault {
-		return suspension("cut off", node, node.Network.Cut, node.Network.Heal)
+	cut := func(node *harness.Node) fault { return suspension("cut off", node, node.Cut, node.Heal) }
+	cutFromDatabases := func(node *harness.Node) fault {
+		return suspension("cut PostgreSQL from", node, node.ToDatabases.Cut, node.ToDatabases.Heal)
+	}
+	stop := func(verb string, server *harness.Postgres) fault {
+		return fault{
+			name:  verb + " " + server.Name,
+			begin: func(context.Context) (func(context.Context) error, error) { return crash(&server.Daemon) },
+		}
 	}
 
 	if len(c.NATS) == 0 {
@@ -70,7 +80,7 @@ func round(c *harness.Cluster, random *rand.Rand, first bool) (faults []fault) {
 	for _, node := range c.Nodes {
 		faults = append(faults, kill(node), pause(node))
 	}
-	faults = append(faults, cut(pick(random, c.Nodes)),
+	faults = append(faults, cut(pick(random, c.Nodes)), cutFromDatabases(pick(random, c.Nodes)),
 		fault{name: "kill the NATS leader", begin: func(ctx context.Context) (func(context.Context) error, error) {
 			leader, err := c.Leader(ctx, logStream)
 			if err != nil {
@@ -79,15 +89,18 @@ func round(c *harness.Cluster, random *rand.Rand, first bool) (faults []fault) {
 			return crash(&leader.Daemon)
 		}})
 	for _, server := range c.Postgres {
-		faults = append(faults, fault{
-			name:  "restart " + server.Name,
-			lasts: between(100*time.Millisecond, time.Second),
-			begin: func(context.Context) (func(context.Context) error, error) { return crash(&server.Daemon) },
-		})
+		restart := stop("restart", server)
+		restart.lasts = between(100*time.Millisecond, time.Second)
+		faults = append(faults, restart)
+	}
+	if len(c.Postgres) > 1 {
+		outage := stop("stop", pick(random, c.Postgres[1:]))
+		outage.during = w.checkOutage
+		faults = append(faults, outage)
 	}
 	if !first {
 		faults = append(faults, brief(kill(pick(random, c.Nodes))), brief(pause(pick(random, c.Nodes))),
-			brief(cut(pick(random, c.Nodes))))
+			brief(cut(pick(random, c.Nodes))), brief(cutFromDatabases(pick(random, c.Nodes))))
 	}
 	random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
 	return faults
@@ -102,7 +115,7 @@ func (w *workload) injectFaults(
 	end := w.now() + length
 	report := func(name string, since history.Time, nodes []*harness.Node) {
 		took := w.probe(ctx, since, nodes)
-		fmt.Printf("%s %6.1f  %-26s", w.started.Add(since).Format("15:04:05.000"), since.Seconds(), name)
+		fmt.Printf("%s %6.1f  %-32s", w.started.Add(since).Format("15:04:05.000"), since.Seconds(), name)
 		for s := range services {
 			fmt.Printf(" %9.1f", took[s].Seconds())
 			if took[s] > recoveryLimit {
@@ -114,7 +127,7 @@ func (w *workload) injectFaults(
 		}
 		fmt.Println()
 	}
-	fmt.Printf("%-47s", "Seconds until each service worked, after")
+	fmt.Printf("%-53s", "Seconds until each service worked, after")
 	for s := range services {
 		fmt.Printf(" %9s", s)
 	}
@@ -122,7 +135,7 @@ func (w *workload) injectFaults(
 	report("no fault", w.now(), w.cluster.Nodes)
 
 	for first := true; first || w.now() < end; first = false {
-		faults := slices.DeleteFunc(round(w.cluster, random, first), func(f fault) bool {
+		faults := slices.DeleteFunc(w.round(random, first), func(f fault) bool {
 			return !strings.Contains(f.name, only)
 		})
 		if len(faults) == 0 {
@@ -138,7 +151,11 @@ func (w *workload) injectFaults(
 			}
 			since := w.now()
 			sleep(ctx, f.lasts)
-			if f.lasts == 0 {
+			if f.during != nil {
+				f.during(ctx)
+				f.name += fmt.Sprintf(" for %.0fs", (w.now() - since).Seconds())
+				since = w.now()
+			} else if f.lasts == 0 {
 				report(f.name, since, slices.DeleteFunc(slices.Clone(w.cluster.Nodes), func(n *harness.Node) bool {
 					return n == f.node
 				}))

@@ -53,6 +53,8 @@ type workload struct {
 	bookmarks map[string]bookmark
 	refusals  map[string]int
 	slowest   wait
+	// outages are the times for which a database was kept stopped. No wait for an answer counts those.
+	outages []history.Span
 }
 
 type wait struct {

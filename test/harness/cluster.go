@@ -36,7 +36,7 @@ type Spec struct {
 	Roles []string
 	// Flags are given to every node.
 	Flags []string
-	// Proxied gives each node a Network.
+	// Proxied gives each node networks that can be cut.
 	Proxied bool
 	// Logs is a folder for the servers' logs, if they are to outlast the cluster.
 	Logs string
@@ -56,8 +56,20 @@ type Cluster struct {
 type Node struct {
 	Daemon
 	client.Client
-	// Network carries its traffic to NATS and PostgreSQL, if the spec is Proxied.
-	Network *Network
+	// ToNATS and ToDatabases carry its traffic, if the spec is Proxied.
+	ToNATS, ToDatabases *Network
+}
+
+// Cut stops all of a proxied node's traffic to other servers, until Heal.
+func (n *Node) Cut() {
+	n.ToNATS.Cut()
+	n.ToDatabases.Cut()
+}
+
+// Heal undoes Cut.
+func (n *Node) Heal() {
+	n.ToNATS.Heal()
+	n.ToDatabases.Heal()
 }
 
 // StartCluster returns once every server is ready. The nodes start together. After an error, nothing is left
@@ -140,11 +152,12 @@ func (c *Cluster) addNode(ctx context.Context, spec Spec, roles string) error {
 	}
 	c.Nodes = append(c.Nodes, node)
 	if spec.Proxied {
-		node.Network = NewNetwork()
+		node.ToNATS = NewNetwork()
+		node.ToDatabases = NewNetwork()
 	}
-	reach := func(target string) string {
+	reach := func(network *Network, target string) string {
 		if spec.Proxied && err == nil {
-			target, err = node.Network.Route(ctx, target)
+			target, err = network.Route(ctx, target)
 		}
 		return target
 	}
@@ -159,10 +172,10 @@ func (c *Cluster) addNode(ctx context.Context, spec Spec, roles string) error {
 		args = append(args, "--roles", roles)
 	}
 	for _, server := range c.NATS {
-		args = append(args, "--nats", "nats://"+reach(server.Address))
+		args = append(args, "--nats", "nats://"+reach(node.ToNATS, server.Address))
 	}
 	for _, server := range c.Postgres {
-		args = append(args, "--database", postgresURL(reach(server.Address)))
+		args = append(args, "--database", postgresURL(reach(node.ToDatabases, server.Address)))
 	}
 	node.args = append(args, spec.Flags...)
 	return err
@@ -190,8 +203,9 @@ func (c *Cluster) Close() error {
 		d.Kill()
 	}
 	for _, node := range c.Nodes {
-		if node.Network != nil {
-			node.Network.Close()
+		if node.ToNATS != nil {
+			node.ToNATS.Close()
+			node.ToDatabases.Close()
 		}
 	}
 	return os.RemoveAll(c.dir)

@@ -118,8 +118,8 @@ func (h *History) Counts() []Count {
 	var counts []Count
 	order := []string{
 		"posts", "edits", "deletes", "rule changes", "follow changes", "block changes", "revoked keys", "paid entries",
-		"comments", "stream items", "expanded links", "home items", "author items", "feed items", "lookups",
-		"spotlight views", "calls over a daily limit",
+		"comments", "stream items", "expanded links", "home items", "author items", "feed items",
+		"search items", "lookups", "spotlight views", "calls over a daily limit",
 	}
 	for _, of := range order {
 		counts = append(counts, Count{n[of], of})

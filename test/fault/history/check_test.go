@@ -8,7 +8,7 @@ import (
 )
 
 // The readings of sound, by their places.
-const firehose, live, replay, enriched, polled, page, authored, saved = 0, 1, 2, 3, 4, 5, 6, 7
+const firehose, live, replay, enriched, polled, page, authored, saved, searched = 0, 1, 2, 3, 4, 5, 6, 7, 8
 
 // sound is a small history in which every promise is kept.
 //
@@ -61,6 +61,7 @@ func sound() *History {
 	read(Source{OfHome, "ada"}, 100, nil, a2, b, e)
 	read(Source{OfAuthor, "cy"}, 100, nil, c, d)
 	read(Source{OfFeed, "saved"}, 100, nil, a2, e)
+	read(Source{OfSearch, "keep"}, 100, nil, a2, e)
 	h.Readings[enriched].Items[0].Link = "/story/b/1"
 	h.Lookups = []Lookup{{h.item(a2, 35)}, {h.item(gone, 45)}, {h.item(Event{"gone", 0}, 55)}}
 	h.Keys = []*Key{{Revoked: at(25), Uses: []Use{{Asked: 15, Got: 16, Accepted: true}, {Asked: 28, Got: 29}},
@@ -127,6 +128,18 @@ func TestDoctoredHistories(t *testing.T) {
 		{"a page that waits lacks a post sent in bulk", "lost", func(h *History) { h.drop(page, 2) }},
 		{"an author's list lacks a post", "lost", func(h *History) { h.drop(authored, 0) }},
 		{"a stream does not file a match", "lost", func(h *History) { h.drop(saved, 1) }},
+		{"a search lacks a post", "lost", func(h *History) { h.drop(searched, 1) }},
+		{"a search lacks a post that has its word since an edit", "lost", func(h *History) {
+			h.Readings = append(h.Readings, &Reading{Source: Source{OfSearch, "more"}, Asked: 40, Through: 40, Done: 41})
+		}},
+		{"a search during that edit lacks it", allowed, func(h *History) {
+			h.Readings = append(h.Readings, &Reading{Source: Source{OfSearch, "more"}, Asked: 31, Through: 31, Done: 41})
+		}},
+		{"a search during that edit has the version without the word", "mismatched", func(h *History) {
+			h.Readings = append(h.Readings, &Reading{Source: Source{OfSearch, "more"}, Asked: 31, Through: 31, Done: 41})
+			h.insert(searched+1, 0, "a")
+		}},
+		{"a search has a post without its word", "misplaced", func(h *History) { h.insert(searched, 1, "b") }},
 		{"a post is not found", "lost", func(h *History) { h.Lookups[0].Version = 0 }},
 		{"a stream repeats a post", "doubled", func(h *History) { h.insert(live, 2, "b", "otter") }},
 		{"a feed has a post twice, in two versions", "doubled", func(h *History) { h.insert(saved, 1, "a") }},

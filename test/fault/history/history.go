@@ -86,7 +86,7 @@ type Change struct {
 	On bool
 }
 
-// Source is a stream, a user's home or own posts, or a feed.
+// Source is a stream, a user's home or own posts, a feed, or a search for one word.
 type Source struct{ Kind, Name string }
 
 // The kinds of Source.
@@ -95,6 +95,7 @@ const (
 	OfHome   = "home"
 	OfAuthor = "author"
 	OfFeed   = "feed"
+	OfSearch = "search"
 )
 
 // Event is a version of a post, or with version 0 its delete.

@@ -14,17 +14,22 @@ func (v truth) and(w truth) truth { return truth{v.may && w.may, v.must && w.mus
 func (v truth) or(w truth) truth  { return truth{v.may || w.may, v.must || w.must} }
 func (v truth) not() truth        { return truth{!v.must, !v.may} }
 
+// after returns what is so at an unknown moment between two times, given a write that makes it so or not so.
+func (v truth) after(write Span, so bool, from, to Time) truth {
+	switch {
+	case write.Acked < from:
+		return certainly(so)
+	case write.Sent <= to:
+		return truth{v.may || so, v.must && so}
+	}
+	return v
+}
+
 // on says whether a switch was on at an unknown moment between two times.
 func (h *History) on(s Switch, from, to Time) truth {
 	v := certainly(false)
 	for _, change := range h.Switches[s] {
-		now := certainly(change.On)
-		switch {
-		case change.Acked < from:
-			v = now
-		case change.Sent <= to:
-			v = truth{v.may || now.may, v.must && now.must}
-		}
+		v = v.after(change.Span, change.On, from, to)
 	}
 	return v
 }
@@ -39,6 +44,17 @@ func (p *Post) deleted(from, to Time) truth {
 		return certainly(false)
 	}
 	return truth{p.Deleted.Sent <= to, p.Deleted.Acked < from}
+}
+
+func (v Version) has(word string) bool { return slices.Contains(strings.Fields(v.Text), word) }
+
+// has says whether the post, with its edits so far, had a word at an unknown moment between two times.
+func (p *Post) has(word string, from, to Time) truth {
+	v := certainly(p.Versions[0].has(word))
+	for _, edit := range p.Versions[1:] {
+		v = v.after(edit.Span, edit.has(word), from, to)
+	}
+	return v
 }
 
 // written returns the write that made an event, if there was one.
@@ -56,7 +72,7 @@ func (h *History) written(e Event) (Version, bool) {
 
 // matches says whether a stream's rule matched a version of a post.
 func (h *History) matches(stream, word string, v Version) truth {
-	return certainly(slices.Contains(strings.Fields(v.Text), word)).and(h.on(Switch{Rule, stream, word}, v.Sent, v.Acked))
+	return certainly(v.has(word)).and(h.on(Switch{Rule, stream, word}, v.Sent, v.Acked))
 }
 
 func (h *History) selects(stream string, v Version) truth {
@@ -79,6 +95,8 @@ func (h *History) belongs(source Source, e Event, from, to Time) truth {
 		v = h.selects(source.Name, p.Versions[e.Version-1])
 	case OfAuthor:
 		v = certainly(p.Author == source.Name)
+	case OfSearch:
+		v = p.has(source.Name, from, to)
 	case OfHome:
 		followed := h.on(Switch{Follow, source.Name, p.Author}, from, to).and(h.blocked(source.Name, p.Author, from, to).not())
 		v = certainly(p.Author == source.Name).or(followed)

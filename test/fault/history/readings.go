@@ -73,6 +73,9 @@ func (c *checker) checkItems(r *Reading) {
 		} else {
 			c.checkCurrent(item, r.describe)
 		}
+		if r.Kind == OfSearch && !(Version{Text: item.Text}).has(r.Name) {
+			c.fail("mismatched", "%s with the text %q", r.describe(item), item.Text)
+		}
 	}
 }
 
