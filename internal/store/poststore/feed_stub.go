@@ -31,7 +31,7 @@ func FeedStubsFor(e *eventlog.Event) (stubs []*eventlog.Event, err error) {
 	}
 	if author, ok := atproto.Owner(h.RepostOf, atproto.Posts); ok && h.CopyBy == "" {
 		// With no version, it takes the place of no other stub.
-		original, err := feedStub(&post.Post{ID: h.RepostOf, Author: post.Author{ID: author}}, false)
+		original, err := feedStub(&post.Post{ID: h.RepostOf, Author: post.Author{ID: author}}, false, e.Key)
 		if err != nil {
 			return nil, err
 		}
@@ -54,11 +54,11 @@ func FeedStubsFor(e *eventlog.Event) (stubs []*eventlog.Event, err error) {
 	if h.RepostOf != "" {
 		kept.RepostOf = &post.Ref{ID: h.RepostOf}
 	}
-	own, err := feedStub(&kept, h.Reply)
+	own, err := feedStub(&kept, h.Reply, e.Key)
 	return append(stubs, own), err
 }
 
-func feedStub(p *post.Post, isReply bool) (*eventlog.Event, error) {
+func feedStub(p *post.Post, isReply bool, filed eventlog.SortKey) (*eventlog.Event, error) {
 	body, err := new(native.Encoder).Append(nil, p)
 	if err != nil {
 		return nil, fmt.Errorf("making a post's stub: %w", err)
@@ -66,6 +66,7 @@ func feedStub(p *post.Post, isReply bool) (*eventlog.Event, error) {
 	h := HeaderOf(p)
 	h.Reply = isReply
 	h.Unstored = true
+	h.ExpiresAt = filed.UnixMilli() + feedStubLife.Milliseconds()
 	return &eventlog.Event{
 		Kind:    FeedStubKept,
 		ID:      []byte(p.ID),
@@ -81,6 +82,7 @@ func (w *writer) putFeedStub(ctx context.Context, e *eventlog.Event) (err error)
 		kind:   postRecord,
 		Stored: Stored{ID: string(e.ID), Key: e.Key, Version: max(1, int(e.Version)), Body: e.Body},
 	}
+	r.packed = e.Header
 	if r.Header, err = DecodeHeader(e.Header); err != nil {
 		return err
 	}
@@ -92,16 +94,17 @@ func (w *writer) putFeedStub(ctx context.Context, e *eventlog.Event) (err error)
 	if err != nil || old != nil && !old.Unstored {
 		return err
 	}
-	if old != nil && int(e.Version) < old.Version {
-		r.Stored = old.Stored
-	}
-	r.ExpiresAt = e.Key.UnixMilli() + feedStubLife.Milliseconds()
-	r.packed = r.Append(nil)
 	w.changes.Posts = append(w.changes.Posts, r.ID)
 	if old == nil {
 		return w.insert(ctx, r)
 	}
+	expiresAt := max(r.ExpiresAt, old.ExpiresAt)
+	if int(e.Version) < old.Version {
+		r.Stored = old.Stored
+	}
 	r.Key = old.Key
+	r.ExpiresAt = expiresAt
+	r.packed = r.Append(nil)
 	w.drop(old)
 	w.add(r)
 	return nil
