@@ -53,6 +53,8 @@ type PageOptions struct {
 	// Viewer is whose follows, mutes and blocks apply to a feed, a search or a user's posts. Without one, only
 	// public posts show. Home and Mentions refuse one, as their user is the viewer.
 	Viewer string
+	// Rank is "top", or the name of a [Ranking], in place of the order of time. It cannot go with After.
+	Rank string
 	// Wait first waits for all that has been acknowledged, such as an ingest.
 	Wait bool
 }
@@ -77,6 +79,14 @@ type Item struct {
 	Reasons []Reason  `json:"reasons"`
 	// Highlights say where a search's rule matched, if [Query.Highlight] is set.
 	Highlights []post.Highlight `json:"highlights,omitempty"`
+	Counts     ItemCounts       `json:"counts"`
+	// Viewer is nil if there is none.
+	Viewer *ViewerState `json:"viewer,omitempty"`
+	// Parent and Quoted are the posts that it replies to and quotes, as they are now.
+	Parent *Reference `json:"parent,omitempty"`
+	Quoted *Reference `json:"quoted,omitempty"`
+	// Score is set in a ranked list.
+	Score float64 `json:"score,omitempty"`
 	// Unavailable means that the archive could not be read, so Post has only its id and author.
 	Unavailable bool `json:"unavailable,omitempty"`
 }
@@ -89,6 +99,8 @@ type Reason struct {
 	User   string `json:"user,omitempty"`
 	Repost string `json:"repost,omitempty"`
 	Feed   string `json:"feed,omitempty"`
+	// Profile is that of User.
+	Profile *post.Author `json:"profile,omitempty"`
 }
 
 // Home reads a user's own posts, and those of the users and feeds that they follow.
@@ -120,6 +132,7 @@ func (o PageOptions) query() url.Values {
 		"cursor": {o.Cursor},
 		"after":  {o.After},
 		"viewer": {o.Viewer},
+		"rank":   {o.Rank},
 		"wait":   {strconv.FormatBool(o.Wait)},
 	}
 	if o.Limit != 0 {

@@ -103,6 +103,14 @@ type Media struct {
 	Type string `json:"type,omitzero"`
 	URL  string `json:"url,omitzero"`
 	Alt  string `json:"alt,omitzero"`
+	// Width and Height are in pixels.
+	Width  int `json:"width,omitzero"`
+	Height int `json:"height,omitzero"`
+	// Blurhash and ThumbnailURL are for showing something until it has loaded.
+	Blurhash     string `json:"blurhash,omitzero"`
+	ThumbnailURL string `json:"thumbnail_url,omitzero"`
+	// Meta is a JSON object of the sender's own fields.
+	Meta json.RawMessage `json:"meta,omitzero"`
 }
 
 // Poll holds the choices that a post offers.

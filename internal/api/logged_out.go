@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/millrace/millrace/internal/api/middleware"
+	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/timeline"
@@ -18,17 +19,14 @@ func (s *Server) readPage(
 	r *http.Request, source pageSource, span eventlog.Span, limit int, use func(*timeline.Page) error,
 ) error {
 	ctx := r.Context()
-	if source.search != nil {
-		return s.readSearchPage(ctx, source, span, limit, use)
-	}
 	if middleware.KeyOf(ctx) != middleware.FeedReader {
-		return s.Timelines.Read(ctx, source.List, span, limit, use)
+		return s.readSource(ctx, source, span, limit, use)
 	}
 	// The page is read again after a lookup, so that its memory is not held while another server is waited for.
 	for lookedUp := false; ; lookedUp = true {
 		reader := loggedOutReader{server: s, noted: map[string]bool{}}
 		answered := false
-		err := s.Timelines.Read(ctx, source.List, span, limit, func(page *timeline.Page) error {
+		err := s.readSource(ctx, source, span, limit, func(page *timeline.Page) error {
 			shown, err := reader.filter(page)
 			if err != nil || len(reader.unknown) > 0 && !lookedUp {
 				return err
@@ -59,6 +57,11 @@ func (l *loggedOutReader) filter(page *timeline.Page) (*timeline.Page, error) {
 			return nil, err
 		}
 		item.Post = string(body)
+		for _, other := range []*string{&item.Parent, &item.Quoted} {
+			if *other, err = l.filterReference(*other); err != nil {
+				return nil, err
+			}
+		}
 		item.Reasons = slices.DeleteFunc(slices.Clone(item.Reasons), func(reason timeline.Reason) bool {
 			return l.needsKey(reason.Reposter, reason.RepostID)
 		})
@@ -67,6 +70,18 @@ func (l *loggedOutReader) filter(page *timeline.Page) (*timeline.Page, error) {
 		}
 	}
 	return &shown, nil
+}
+
+// filterReference returns an item's parent or quoted post as it may be shown.
+func (l *loggedOutReader) filterReference(body string) (string, error) {
+	if native.Member(body, "author") == "" {
+		return body, nil // there is none, or it is unavailable already
+	}
+	shown, err := l.server.Posts.ForLoggedOut([]byte(body), l.needsKey)
+	if err != nil || shown != nil {
+		return string(shown), err
+	}
+	return `{"id":` + native.Member(body, "id") + `,"unavailable":true}`, nil
 }
 
 // validDID keeps an id that an AppView would refuse from failing the lookup of others.

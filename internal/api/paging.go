@@ -2,11 +2,13 @@ package api
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -55,6 +57,33 @@ func (s *Server) parseListCursor(cursor string) (key eventlog.SortKey, direction
 	return key, raw[0], nil
 }
 
+// A long cursor is a list's cursor for the latest key in it, by which a restored server knows it, and then a mark of its
+// kind and its own bytes.
+const (
+	threadMark = ".t"
+	rankMark   = ".r"
+)
+
+func (s *Server) appendLongCursor(dst []byte, last eventlog.SortKey, mark string, data []byte) []byte {
+	dst = append(s.appendListCursor(dst, last, backward), mark...)
+	return base64.RawURLEncoding.AppendEncode(dst, data)
+}
+
+func (s *Server) parseLongCursor(cursor, mark string) ([]byte, error) {
+	short, encoded, marked := strings.Cut(cursor, mark)
+	data, err := base64.RawURLEncoding.DecodeString(encoded)
+	if !marked || err != nil {
+		return nil, errInvalidNext()
+	}
+	_, _, err = s.parseListCursor(short)
+	return data, err
+}
+
+func errInvalidNext() error {
+	return fault.New(fault.Malformed, "invalid_cursor",
+		`That is not a cursor of this list in this order. Send the "next" of the page before, unchanged.`)
+}
+
 func directionOf(span eventlog.Span) byte {
 	if span.Forward {
 		return forward
@@ -80,12 +109,8 @@ func waitParam() *huma.Param {
 
 // openPage reads the parameters that all lists in order of sort key take, and waits if they ask for that.
 func (s *Server) openPage(r *http.Request, query url.Values, limit int) (span eventlog.Span, _ int, err error) {
-	if text := query.Get("limit"); text != "" {
-		limit, err = strconv.Atoi(text)
-		if err != nil || limit < 1 || limit > timeline.MaxLimit {
-			return span, 0, fault.New(fault.Invalid, "invalid_request", "Write limit as a whole number from 1 to %d.",
-				timeline.MaxLimit)
-		}
+	if limit, err = limitOf(query, limit); err != nil {
+		return span, 0, err
 	}
 	span.Before = eventlog.MaxKey
 	if after := query.Get("after"); after != "" {
@@ -103,6 +128,18 @@ func (s *Server) openPage(r *http.Request, query url.Values, limit int) (span ev
 		span = span.Past(key)
 	}
 	return span, limit, s.waitIfAsked(r, query)
+}
+
+func limitOf(query url.Values, absent int) (int, error) {
+	text := query.Get("limit")
+	if text == "" {
+		return absent, nil
+	}
+	limit, err := strconv.Atoi(text)
+	if err != nil || limit < 1 || limit > timeline.MaxLimit {
+		return 0, fault.New(fault.Invalid, "invalid_request", "Write limit as a whole number from 1 to %d.", timeline.MaxLimit)
+	}
+	return limit, nil
 }
 
 func (s *Server) waitIfAsked(r *http.Request, query url.Values) error {

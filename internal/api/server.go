@@ -30,6 +30,7 @@ import (
 	"github.com/millrace/millrace/internal/stream/enrich"
 	"github.com/millrace/millrace/internal/stream/matcher"
 	"github.com/millrace/millrace/internal/timeline"
+	"github.com/millrace/millrace/internal/timeline/ranking"
 	"github.com/millrace/millrace/internal/webhook"
 )
 
@@ -58,6 +59,8 @@ type Parts struct {
 	Reactions   *reactions.Manager
 	Timelines   *timeline.Service
 	Search      *search.Service
+	Rankings    *ranking.Catalog
+	Trends      *search.Trends
 	Spotlight   *spotlight.Spotlight
 	Streams     *catalog.Manager
 	Matcher     *matcher.Service

@@ -36,10 +36,11 @@ func (s *Server) syndicate(w http.ResponseWriter, r *http.Request, query url.Val
 		return fault.New(fault.Malformed, "unknown_format", "There is no format %s. Use native, atom, rss or jsonfeed.",
 			input.Quote(name))
 	}
-	span, limit, err := s.openPage(r, query, syndicatedLimit)
+	span, limit, err := s.openSource(r, query, &list, syndicatedLimit)
 	if err != nil {
 		return err
 	}
+	list.Bare = true
 	query = maps.Clone(query)
 	query.Del("wait")
 	feed := &syndication.Feed{
@@ -62,8 +63,8 @@ func (s *Server) syndicate(w http.ResponseWriter, r *http.Request, query url.Val
 				}
 			}
 		}
-		if page.Next != 0 {
-			query.Set("cursor", s.listCursor(page.Next, directionOf(span)))
+		if hasNext(page) {
+			query.Set("cursor", string(s.appendNext(nil, page, span)))
 			feed.NextURL = ownURL(r, r.URL.EscapedPath(), query)
 		}
 		return nil
@@ -83,7 +84,12 @@ func (s *Server) syndicate(w http.ResponseWriter, r *http.Request, query url.Val
 }
 
 func titleOf(list timeline.List) string {
+	kind, isOfActs := list.Feed.ActKind()
 	switch {
+	case list.Hidden:
+		return "Hidden posts"
+	case isOfActs:
+		return "The " + kind.String() + "s of " + list.Feed.Name()
 	case list.Feed == "":
 		return "Home of " + list.Viewer
 	case list.Feed.Kind() == poststore.Mentioned:

@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -13,37 +12,18 @@ import (
 	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/auth"
-	"github.com/millrace/millrace/internal/codec/input"
-	"github.com/millrace/millrace/internal/search"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/timeline"
-	"github.com/millrace/millrace/post"
 )
 
 const userPath = "/v1/users/{user}"
 
-// The three types below describe what serveList writes.
-
+// timelinePage describes what serveList writes.
 type timelinePage struct {
-	Items   []timelineItem `json:"items" doc:"Newest first."`
+	Items   []timelineItem `json:"items" doc:"Newest first, or with rank the best first."`
 	Next    string         `json:"next,omitempty" doc:"Send it as cursor to read on in the same direction. Absent only at the true end."`
 	Newest  string         `json:"newest" doc:"Send it as after to get what is newer than this page."`
 	Private *bool          `json:"private,omitempty" doc:"For a feed: whether the posts that name it are only for its followers."`
-}
-
-type timelineItem struct {
-	Cursor      string           `json:"cursor"`
-	Post        post.Post        `json:"post" doc:"For a repost, the post that was reposted."`
-	Reasons     []timelineReason `json:"reasons" doc:"Each way in which the post reached this list, oldest first; at most 100."`
-	Highlights  []post.Highlight `json:"highlights,omitempty" doc:"For a search with highlight=true: where the rule matched. start and end count code points."`
-	Unavailable bool             `json:"unavailable,omitempty" doc:"The archive could not be read, so the post has only its id and author."`
-}
-
-type timelineReason struct {
-	Type   string `json:"type" doc:"author, repost, feed or mention."`
-	User   string `json:"user,omitempty" doc:"Who wrote or reposted it."`
-	Repost string `json:"repost,omitempty" doc:"The repost's own id. Delete that post to undo it."`
-	Feed   string `json:"feed,omitempty" doc:"The feed that brought it."`
 }
 
 func userParam() *huma.Param {
@@ -51,8 +31,7 @@ func userParam() *huma.Param {
 }
 
 func (s *Server) addTimelineRoutes() {
-	viewer := route.Param("query", "viewer", huma.TypeString,
-		"Show what this user may see. The default is public posts only.")
+	viewer := viewerParam()
 	secret := route.Param("query", "secret", huma.TypeString, "The feed's secret, in place of a key.")
 
 	home := s.listRoute("read-home", userPath+"/timeline", "Read a user's home timeline", userParam())
@@ -86,13 +65,17 @@ func (s *Server) addTimelineRoutes() {
 	s.addPublicList(feed)
 
 	s.addLiveRoute()
+	s.addThreadRoutes()
+	s.addHiddenRoutes()
 }
 
 // listRoute declares a route that serves pages of posts. The first of its own parameters is the one in its path.
 func (s *Server) listRoute(id, path, summary string, own ...*huma.Param) route.Route {
 	op := route.Operation(id, "GET "+path, summary)
 	format := route.Param("query", "format", huma.TypeString, "native (the default), atom, rss or jsonfeed.")
-	op.Parameters = slices.Concat(own, pagingParams(), []*huma.Param{format})
+	rank := route.Param("query", "rank", huma.TypeString,
+		"top, or a ranking of your own: the best 200 of the newest 1,000 posts, in place of the order of time.")
+	op.Parameters = slices.Concat(own, pagingParams(), []*huma.Param{format, rank})
 	op.Responses = map[string]*huma.Response{"200": route.JSONReply("A page.", router.SchemaOf[timelinePage](s.Router))}
 	return route.Route{Operation: op, Scopes: route.Scopes(auth.Timelines)}
 }
@@ -148,104 +131,36 @@ func (s *Server) livingUser(r *http.Request) (string, error) {
 	return user, err
 }
 
-// A page is buffered whole, and sent with its length, unless it is larger than pageBytes.
-const pageBytes = 256 << 10
-
-var pageBuffers = sync.Pool{New: func() any { return new([]byte) }}
-
 func (s *Server) serveList(w http.ResponseWriter, r *http.Request, query url.Values, list timeline.List) error {
 	return s.servePages(w, r, query, pageSource{List: list})
-}
-
-// pageSource is a list, or a search if that is set. The list then has only its viewer.
-type pageSource struct {
-	timeline.List
-	search *search.Query
 }
 
 func (s *Server) servePages(w http.ResponseWriter, r *http.Request, query url.Values, list pageSource) error {
 	if name := query.Get("format"); name != "" && name != "native" {
 		return s.syndicate(w, r, query, list)
 	}
-	span, limit, err := s.openPage(r, query, defaultLimit)
+	span, limit, err := s.openSource(r, query, &list, defaultLimit)
 	if err != nil {
 		return err
 	}
 	return s.readPage(r, list, span, limit, func(page *timeline.Page) error {
-		buffer := pageBuffers.Get().(*[]byte)
-		header := w.Header()
-		header["Content-Type"] = []string{"application/json"}
-		header["Cache-Control"] = []string{"no-store"}
-		header["Millrace-Tier"] = []string{page.Tier.String()}
-		out := append((*buffer)[:0], `{"items":[`...)
-		whole := true
-		for i := range page.Items {
-			if i > 0 {
-				out = append(out, ',')
-			}
-			out = s.appendItem(out, &page.Items[i], "")
-			if len(out) > pageBytes {
-				_, _ = w.Write(out) // the client has gone
-				out = out[:0]
-				whole = false
-			}
-		}
-		out = append(out, ']')
+		w.Header()["Millrace-Tier"] = []string{page.Tier.String()}
+		p := s.newPageWriter(w)
+		p.text(`{"items":`)
+		p.items(page.Items)
 		if list.Feed != "" && list.Feed.Kind() == poststore.Named {
-			out = strconv.AppendBool(append(out, `,"private":`...), s.Feeds.Get(list.Feed.Name()).Private)
+			p.text(`,"private":`)
+			p.out = strconv.AppendBool(p.out, s.Feeds.Get(list.Feed.Name()).Private)
 		}
-		if page.Next != 0 {
-			out = append(out, `,"next":"`...)
-			out = s.appendListCursor(out, page.Next, directionOf(span))
-			out = append(out, '"')
+		if hasNext(page) {
+			p.text(`,"next":"`)
+			p.out = s.appendNext(p.out, page, span)
+			p.text(`"`)
 		}
-		out = append(out, `,"newest":"`...)
-		out = s.appendListCursor(out, page.Newest, backward)
-		out = append(out, "\"}\n"...)
-		if whole {
-			header["Content-Length"] = []string{strconv.Itoa(len(out))}
-		}
-		_, _ = w.Write(out)
-		if cap(out) <= 2*pageBytes {
-			*buffer = out
-			pageBuffers.Put(buffer)
-		}
+		p.text(`,"newest":"`)
+		p.out = s.appendListCursor(p.out, page.Newest, backward)
+		p.text(`"}`)
+		p.finish()
 		return nil
 	})
-}
-
-// appendItem appends a timelineItem, with more fields after its cursor.
-func (s *Server) appendItem(dst []byte, item *timeline.Item, more string) []byte {
-	dst = append(dst, `{"cursor":"`...)
-	dst = s.appendListCursor(dst, item.Key, backward)
-	dst = append(dst, '"')
-	dst = append(dst, more...)
-	dst = append(dst, `,"post":`...)
-	dst = append(dst, item.Post...)
-	dst = append(dst, item.Highlights...)
-	dst = append(dst, `,"reasons":[`...)
-	for i, reason := range item.Reasons {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		switch kind := reason.Feed.Kind(); {
-		case reason.RepostID != "":
-			dst = input.AppendString(append(dst, `{"type":"repost","user":`...), reason.Reposter)
-			dst = input.AppendString(append(dst, `,"repost":`...), reason.RepostID)
-		case kind == poststore.OfUser:
-			dst = input.AppendString(append(dst, `{"type":"author","user":`...), reason.Feed.Name())
-		case kind == poststore.Named:
-			dst = append(dst, `{"type":"feed"`...)
-		default:
-			dst = append(dst, `{"type":"mention"`...)
-		}
-		if reason.Feed.Kind() == poststore.Named {
-			dst = input.AppendString(append(dst, `,"feed":`...), reason.Feed.Name())
-		}
-		dst = append(dst, '}')
-	}
-	if item.Unavailable {
-		return append(dst, `],"unavailable":true}`...)
-	}
-	return append(dst, "]}"...)
 }

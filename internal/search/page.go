@@ -43,18 +43,34 @@ func (s *Service) Page(ctx context.Context, q Query, viewer string, limit int) (
 	if err != nil {
 		return nil, err
 	}
-	if err := s.timelines.LayProfilesOver(ctx, b.page.Items, b.authors); err != nil {
+	if err := s.timelines.LayProfilesOver(ctx, b.page.Items); err != nil {
 		return nil, err
 	}
 	s.pages.Add(1)
 	return b.finish(q.Span), nil
 }
 
+// AddHighlights gives the items of a ranked page theirs, if the query asks for them.
+func (s *Service) AddHighlights(ctx context.Context, q Query, items []timeline.Item) error {
+	if !q.Highlight {
+		return nil
+	}
+	return s.run(ctx, q, func(search poststore.Search) error {
+		for i := range items {
+			highlights, err := highlight.Encode([]byte(items[i].Post), search.Rule)
+			if err != nil {
+				return err
+			}
+			items[i].Highlights = string(highlights)
+		}
+		return nil
+	})
+}
+
 type pageBuilder struct {
-	page    timeline.Page
-	limit   int
-	bytes   int
-	authors []string
+	page  timeline.Page
+	limit int
+	bytes int
 	// highlighted is nil unless the items get highlights.
 	highlighted *rule.Rule
 	// reasons holds the one reason of each item.
@@ -84,11 +100,11 @@ func (b *pageBuilder) add(r *poststore.Result) error {
 	if count == 0 {
 		b.page.Items = make([]timeline.Item, 0, b.limit)
 		b.reasons = make([]timeline.Reason, b.limit)
-		b.authors = make([]string, 0, b.limit)
 	}
 	b.reasons[count].Entry = poststore.Entry{Feed: poststore.UserFeed(r.Author), Key: r.Key}
-	b.page.Items = append(b.page.Items, timeline.Item{Key: r.Key, Post: string(r.Body), Reasons: b.reasons[count : count+1]})
-	b.authors = append(b.authors, r.Author)
+	item := timeline.ItemOf(&r.Stored)
+	item.Reasons = b.reasons[count : count+1]
+	b.page.Items = append(b.page.Items, item)
 	b.bytes += len(r.Body)
 	if r.Archived() {
 		b.page.Tier = timeline.FromArchive

@@ -22,7 +22,13 @@ func openTimelines(_ context.Context, e *Engine) (Hooks, error) {
 		e.queues = append(e.queues, queue.NewMemory(limits, e.Now()))
 	}
 	e.front = fanout.NewFront(e.fanoutConfig(), e.queues)
-	stores := timeline.Stores{Posts: e.Posts, Users: e.Users.Store, Feeds: e.Feeds.Store}
+	stores := timeline.Stores{
+		Posts:     e.Posts,
+		Users:     e.Users.Store,
+		Feeds:     e.Feeds.Store,
+		Reactions: e.Reactions.Store,
+		Parties:   e.Intake.Parties(),
+	}
 	e.Timelines = timeline.New(c.Config, stores, e.front, e.Barrier, e.Logger)
 	invalidate := func(_ context.Context, stale projection.Invalidations) error {
 		e.Timelines.Invalidate(stale)

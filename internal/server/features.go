@@ -22,6 +22,7 @@ func allFeatures(extra []Feature) []Feature {
 		intakeFeature(),
 		timelinesFeature(),
 		searchFeature(),
+		rankingFeature(),
 		spotlightFeature(),
 		relayFeature(),
 	}, extra)

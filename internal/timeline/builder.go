@@ -30,6 +30,13 @@ type pageBuilder struct {
 	queues *queueSet
 	// profileOwners is set for the list of a user's own posts: the user, and their identities. A mute does not hide those.
 	profileOwners []string
+	// targetParty is set for a list of acts. It is that of their target's author.
+	targetParty *graph.Party
+	// ownSources are the feeds of the reader and their identities, once those are needed.
+	ownSources []source
+	// atAnyKey is set if the keys are no candidates but posts that were chosen before, each of which belongs if it is
+	// still in the list.
+	atAnyKey bool
 	// keyOf holds the key at which each widely shared post belongs, once that is known, or zero if it is not shown.
 	keyOf map[string]eventlog.SortKey
 	page  Page
@@ -43,38 +50,67 @@ type scratch struct {
 	keys   []eventlog.SortKey
 	shared []*cachedPost
 	// warmed keeps the reads that warm the CPU's cache from being compiled away.
-	warmed  int
-	ids     []string
-	loaded  []*cachedPost
-	reasons []Reason
+	warmed    int
+	ids       []string
+	loaded    []*cachedPost
+	reasons   []Reason
+	kinds     [][]string
+	reposters []*reposter
 }
 
 var pageBuilders = sync.Pool{New: func() any { return new(pageBuilder) }}
 
-// Read passes a page to use, which must not keep it.
-func (s *Service) Read(ctx context.Context, list List, span eventlog.Span, limit int, use func(*Page) error) error {
+// newBuilder returns a builder that has the viewer's relations. It must be released.
+func (s *Service) newBuilder(ctx context.Context, list List) (_ *pageBuilder, err error) {
+	// The state is read before the time, so that the caches have been invalidated for every key that it admits.
+	state, err := s.front.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+	at := s.stamps.now.Load()
+	view := &public
+	if list.Viewer != "" {
+		if view, err = s.views.get(ctx, list.Viewer, at); err != nil {
+			return nil, err
+		}
+	}
 	b := pageBuilders.Get().(*pageBuilder)
-	defer func() {
-		clear(b.page.Items)
-		clear(b.loaded[:cap(b.loaded)])
-		clear(b.shared[:cap(b.shared)])
-		*b = pageBuilder{scratch: b.scratch, page: Page{Items: b.page.Items[:0]}}
-		pageBuilders.Put(b)
-	}()
 	b.Service = s
 	b.list = list
+	b.state = state
+	b.at = at
+	b.view = view
+	b.viewer = Viewer{service: s, view: view}
 	b.reasons = b.reasons[:0]
-	// The state is read before the time, so that the caches have been invalidated for every key that it admits.
-	var err error
-	if b.state, err = s.front.State(ctx); err != nil {
+	return b, nil
+}
+
+func (b *pageBuilder) release() {
+	clear(b.page.Items)
+	clear(b.loaded[:cap(b.loaded)])
+	clear(b.shared[:cap(b.shared)])
+	clear(b.reasons)
+	*b = pageBuilder{scratch: b.scratch, page: Page{Items: b.page.Items[:0]}}
+	pageBuilders.Put(b)
+}
+
+// Read passes a page to use, which must not keep it.
+func (s *Service) Read(ctx context.Context, list List, span eventlog.Span, limit int, use func(*Page) error) error {
+	b, err := s.newBuilder(ctx, list)
+	if err != nil {
 		return err
 	}
-	b.at = s.stamps.now.Load()
+	defer b.release()
 	if err := b.open(ctx); err != nil {
 		return err
 	}
 	span.Before = min(span.Before, b.state.Newest+1)
-	if err := b.fill(ctx, span, limit); err != nil {
+	if list.isOfStoredPosts() {
+		err = b.fillStored(ctx, span, limit)
+	} else {
+		err = b.fill(ctx, span, limit)
+	}
+	if err != nil {
 		return err
 	}
 	b.page.Newest = max(span.After, span.Before-1)
@@ -84,25 +120,33 @@ func (s *Service) Read(ctx context.Context, list List, span eventlog.Span, limit
 			b.page.Newest = b.page.Next
 		}
 	}
-	if slices.ContainsFunc(b.page.Items, func(item Item) bool { return item.archived }) {
-		b.page.Tier = FromArchive
+	return b.finish(ctx, use)
+}
+
+// finish completes the page's items, and passes it to use.
+func (b *pageBuilder) finish(ctx context.Context, use func(*Page) error) error {
+	if !b.list.Bare {
+		if err := b.complete(ctx, b.page.Items); err != nil {
+			return err
+		}
 	}
-	s.pages[b.page.Tier].Add(1)
+	for i := range b.page.Items {
+		if b.page.Items[i].archived {
+			b.page.Tier = FromArchive
+		}
+	}
+	b.pages[b.page.Tier].Add(1)
 	return use(&b.page)
 }
 
 // public is the view of a reader who is not named.
 var public view
 
-// open loads the reader's relations, and works out the list's feeds.
+// open works out the list's feeds.
 func (b *pageBuilder) open(ctx context.Context) (err error) {
-	b.view = &public
-	if b.list.Viewer != "" {
-		if b.view, err = b.views.get(ctx, b.list.Viewer, b.at); err != nil {
-			return err
-		}
+	if b.list.isOfStoredPosts() {
+		return b.openStored(ctx)
 	}
-	b.viewer = Viewer{service: b.Service, view: b.view}
 	feed := b.list.Feed
 	if feed == "" {
 		b.sources = b.view.follows

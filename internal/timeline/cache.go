@@ -77,6 +77,14 @@ func (c *cache[K, V]) get(ctx context.Context, key K, at uint64) (V, error) {
 	return value[0], err
 }
 
+// getIfFresh returns the zero value where get would have to load one.
+func (c *cache[K, V]) getIfFresh(key K, at uint64) (fresh V) {
+	if value, found := c.values.GetIfPresent(key); found && c.stamps.isFresh(value.stamped(), at) {
+		return value
+	}
+	return fresh
+}
+
 func (c *cache[K, V]) loadStamped(ctx context.Context, keys []K) (map[K]V, error) {
 	c.loads.Add(uint64(len(keys)))
 	began := c.stamps.now.Load()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
@@ -19,7 +20,7 @@ type share struct {
 	poststore.Share
 }
 
-// cachedPost is all that timelines need of one post, for any reader. It never changes.
+// cachedPost is all that timelines need of one post, for any reader. Only counts ever changes.
 //
 // The time that a page of cached posts takes goes in misses of the CPU's cache, so all that most posts need lies in this
 // struct and in one string.
@@ -33,6 +34,11 @@ type cachedPost struct {
 	// own is the author's feed, whose bytes follow those of body in memory.
 	own       poststore.Feed
 	ownSource source
+	// counts are the last that were found for the post. They may be stale.
+	counts atomic.Pointer[Counts]
+	about
+	// byline is the author's part of body.
+	byline string
 	// unavailable marks a body that has only the id and the author, as the archive could not be read.
 	unavailable, archived bool
 	// overflow is set, and shares left out, if the post has too many of them to cache.
@@ -52,7 +58,7 @@ type cachedPost struct {
 }
 
 func (c *cachedPost) weight() int {
-	return 384 + len(c.body) + 2*len(c.id) + len(c.RepostOf) + 64*len(c.others) + 320*len(c.shares) +
+	return 768 + len(c.body) + 2*len(c.id) + len(c.RepostOf) + 64*len(c.others) + 320*len(c.shares) +
 		48*len(c.carried) + 128*len(c.removals)
 }
 
@@ -75,7 +81,7 @@ func (s *Service) loadAt(ctx context.Context, keys []eventlog.SortKey) (map[even
 		if posts[key] == nil {
 			reuse := stripeOf(s.stamps, keyTopic, key)
 			posts[key] = &cachedPost{
-				stamp:  stamp{from: [2]stripe{reuse, reuse}},
+				stamp:  stamp{from: [3]stripe{reuse, reuse}},
 				Header: poststore.Header{RepostOf: standIns[key]},
 			}
 		}
@@ -115,7 +121,7 @@ func (s *Service) cachePosts(ctx context.Context, ids []string, stored []poststo
 		c := &cachedPost{
 			id:       id,
 			removals: removals[id],
-			stamp:    stamp{from: [2]stripe{stripeOf(s.stamps, postTopic, id), stripeOf(s.stamps, arrivalTopic, "")}},
+			stamp:    stamp{from: [3]stripe{stripeOf(s.stamps, postTopic, id), stripeOf(s.stamps, arrivalTopic, "")}},
 		}
 		posts[id], c.overflow = c, tooMany[id]
 		if !c.overflow {
@@ -128,6 +134,7 @@ func (s *Service) cachePosts(ctx context.Context, ids []string, stored []poststo
 		places := p.Places()
 		c.key = p.Key
 		c.Header = p.Header
+		c.about = aboutOf(&p.Header)
 		c.archived = p.Archived()
 		c.ownSource = sourceOf(places[0])
 		c.probe = s.posts.Probe(p.ID, p.Author)
@@ -147,6 +154,7 @@ func (s *Service) cachePosts(ctx context.Context, ids []string, stored []poststo
 		c.body = text[:len(p.Body)]
 		c.own = poststore.Feed(text[len(p.Body):])
 		c.Author = c.own.Name()
+		c.byline = native.Member(c.body, "author")
 	}
 	if failure != nil {
 		s.logLimit.Do(func() { s.logger.Error("some posts cannot be read, and are served as unavailable", "error", failure) })
@@ -176,6 +184,7 @@ func (s *Service) prepare(c *cachedPost, body []byte, profile *graph.Profile) ([
 	return native.Rewrite(body, func(p *post.Post) *post.Post {
 		if original := poststore.Original(p); original != nil && original.Post != nil {
 			p = original.Post
+			c.about = aboutOf(new(poststore.HeaderOf(p)))
 		} else if original != nil {
 			c.CopyBy = "" // its copy has been stripped since
 		}

@@ -9,4 +9,7 @@
 //
 // Only the last step decides what is shown. So a page is the same whatever is in memory, and a follow, a block or a
 // delete acts on all of history at once, without a change to any queue.
+//
+// An item is then completed with what a card shows (complete.go). Its counts are cached apart from its post, as the
+// bytes to send (counts.go). Threads (thread.go, replies.go) and ranked lists (ranked.go) are made from the same parts.
 package timeline

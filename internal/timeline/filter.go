@@ -16,6 +16,8 @@ type Reason struct {
 	poststore.Entry
 	// Reposter and RepostID are set for a repost.
 	Reposter, RepostID string
+	// Profile is that of the author or the reposter, as JSON.
+	Profile string
 }
 
 // maxReasons is the most that an item lists. They are its oldest.
@@ -29,7 +31,7 @@ func (b *pageBuilder) filter(ctx context.Context, key eventlog.SortKey, c *cache
 	start := len(b.reasons)
 	shared := c.overflow || len(c.shares) > 0
 	// Each repost or filing is a key that leads to this post, so going through them all each time would be quadratic.
-	if shared {
+	if shared && !b.atAnyKey {
 		if at, known := b.keyOf[c.id]; known && at != key {
 			return nil
 		}
@@ -48,13 +50,14 @@ func (b *pageBuilder) filter(ctx context.Context, key eventlog.SortKey, c *cache
 		}
 	}
 	reasons := b.reasons[start:]
-	if len(reasons) == 0 || reasons[0].Key != key {
+	if len(reasons) == 0 || reasons[0].Key != key && !b.atAnyKey {
 		b.reasons = b.reasons[:start]
 		return nil
 	}
-	body, err := b.bodyOf(ctx, shown)
+	item, err := b.itemOfCached(ctx, c, shown)
 	b.reasons = b.reasons[:start+min(len(reasons), maxReasons)]
-	item := Item{Key: key, Post: body, Reasons: b.reasons[start:], Unavailable: shown.unavailable, archived: shown.archived}
+	item.Key = reasons[0].Key
+	item.Reasons = b.reasons[start:]
 	b.page.Items = append(b.page.Items, item)
 	b.bytes += item.bytes()
 	return err

@@ -3,6 +3,7 @@ package timeline
 import (
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/timeline/ranking"
 )
 
 // MaxLimit is the most items in a page.
@@ -17,6 +18,12 @@ type List struct {
 	Feed poststore.Feed
 	// Viewer is whose relations apply. Without one, only public posts are shown.
 	Viewer string
+	// Hidden stands in place of Feed, for the posts that are hidden or whose authors are.
+	Hidden bool
+	// Searched does too, for the pages of a ranked search. WithPrivate is as in that search.
+	Searched, WithPrivate bool
+	// Bare items have only their posts and reasons.
+	Bare bool
 }
 
 // Tier is the deepest place that a page's keys or posts came from.
@@ -34,6 +41,7 @@ func (t Tier) String() string { return [...]string{"queue", "store", "archive"}[
 // Item is a post in a list.
 type Item struct {
 	Key eventlog.SortKey
+	ID  string
 	// Post is in the native format.
 	Post    string
 	Reasons []Reason
@@ -41,8 +49,44 @@ type Item struct {
 	Highlights string
 	// Unavailable marks a post that has only its id and author, as the archive could not be read.
 	Unavailable bool
-	archived    bool
+
+	Counts *Counts
+	// If HasViewer is set, Reacted are the kinds of the viewer's reactions, and Repost is the id of their repost, if any.
+	HasViewer bool
+	Reacted   []string
+	Repost    string
+	// Parent and Quoted are posts in the native format, or an [UnavailablePost], or empty if it refers to none.
+	Parent, Quoted string
+	// Score is set in a ranked list.
+	Score *float32
+
+	about
+	// cached is nil if the post did not come through the cache.
+	cached           *cachedPost
+	archived, isStub bool
 }
+
+// about has the ids of a post's author, and of the posts that it refers to.
+type about struct{ author, parent, quoted string }
+
+func aboutOf(h *poststore.Header) about {
+	return about{h.Author, h.Targets[poststore.Reply].ID, h.Targets[poststore.Quote].ID}
+}
+
+// ItemOf returns the bare item of a post whose body has been redacted. It has no reasons.
+func ItemOf(p *poststore.Stored) Item {
+	return Item{
+		Key:         p.Key,
+		ID:          p.ID,
+		Post:        string(p.Body),
+		Unavailable: p.Unavailable != nil,
+		about:       aboutOf(&p.Header),
+		archived:    p.Archived(),
+	}
+}
+
+// Author returns the id that the post was written under, which may be a linked identity's.
+func (item *Item) Author() string { return item.author }
 
 func (item *Item) bytes() int {
 	bytes := len(item.Post)
@@ -58,6 +102,8 @@ type Page struct {
 	Items []Item
 	// Next is the key to read on from. It is zero if the span has no more items.
 	Next eventlog.SortKey
+	// Rest stands in place of Next in a ranked list.
+	Rest ranking.Order
 	// Newest is the key to poll from: every post up to it has arrived.
 	Newest eventlog.SortKey
 	Tier   Tier

@@ -71,13 +71,17 @@ func (s *Service) loadBylines(ctx context.Context, authors []string) (map[string
 	bylines := make(map[string]*byline, len(authors))
 	for _, author := range authors {
 		changes := stripeOf(s.stamps, profileTopic, author)
-		bylines[author] = &byline{stamp{from: [2]stripe{changes, changes}}, profiles[author]}
+		bylines[author] = &byline{stamp{from: [3]stripe{changes, changes}}, profiles[author]}
 	}
 	return bylines, err
 }
 
-// LayProfilesOver gives the post of each item the current profile of its author, who has the same index in authors.
-func (s *Service) LayProfilesOver(ctx context.Context, items []Item, authors []string) error {
+// LayProfilesOver gives the post of each item the current profile of its author.
+func (s *Service) LayProfilesOver(ctx context.Context, items []Item) error {
+	authors := make([]string, len(items))
+	for i := range items {
+		authors[i] = items[i].author
+	}
 	bylines := make([]*byline, len(authors))
 	if err := s.bylines.getAll(ctx, authors, bylines, s.stamps.now.Load()); err != nil {
 		return err

@@ -25,6 +25,12 @@ const (
 	keyTopic
 	// arrivalTopic has one name, the empty one. It changes whenever a post is stored.
 	arrivalTopic
+	// actsTopic is for a post's replies, reposts and quotes, and countsTopic for those and its reactions.
+	actsTopic
+	countsTopic
+	// recountTopic has one name, the empty one. It changes when any post's counts may have.
+	recountTopic
+	blocksTopic
 )
 
 // stamps holds when each stripe last changed.
@@ -38,31 +44,32 @@ func stripeOf[Name comparable](s *stamps, t topic, name Name) stripe {
 	return stripe((maphash.Comparable(s.seed, name) + uint64(t)) % stripeCount)
 }
 
-// touch marks things as changed by the latest transaction.
+// touch marks things as changed by the transaction that is about to be counted. It comes first, so that a load which
+// begins at the new time takes nothing stale from another cache.
 func touch[Name comparable](s *stamps, t topic, names ...Name) {
-	now := s.now.Load()
+	now := s.now.Load() + 1
 	for _, name := range names {
 		s.changed[stripeOf(s, t, name)].Store(now)
 	}
 }
 
 func (s *stamps) touchAll() {
-	now := s.now.Load()
+	now := s.now.Load() + 1
 	for i := range stripeCount {
 		s.changed[i].Store(now)
 	}
 }
 
-// stamp says when a value's load began, and what it was made from.
+// stamp says when a value's load began, and what it was made from. A stripe that is left out is the first.
 type stamp struct {
 	loaded uint64
-	from   [2]stripe
+	from   [3]stripe
 }
 
 func (s *stamp) stamped() *stamp { return s }
 
 // isFresh reports whether a value has every change up to a time. One that is loaded at that time or later always has.
 func (s *stamps) isFresh(value *stamp, at uint64) bool {
-	return value.loaded >= at ||
-		s.changed[value.from[0]].Load() <= value.loaded && s.changed[value.from[1]].Load() <= value.loaded
+	return value.loaded >= at || value.loaded >= max(
+		s.changed[value.from[0]].Load(), s.changed[value.from[1]].Load(), s.changed[value.from[2]].Load())
 }

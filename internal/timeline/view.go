@@ -42,7 +42,7 @@ func (s *Service) loadViews(ctx context.Context, users []string) (map[string]*vi
 		relations := stripeOf(s.stamps, relationsTopic, user)
 		v := &view{
 			user:  user,
-			stamp: stamp{from: [2]stripe{relations, relations}},
+			stamp: stamp{from: [3]stripe{relations, relations}},
 		}
 		loaded, err := s.users.Relations(ctx, user)
 		if err != nil {

@@ -75,7 +75,7 @@ var access = map[string]string{
 func everyRoute() map[string]string {
 	all := maps.Clone(access)
 	for _, more := range []map[string]string{
-		accountAccess, backupAccess, blueskyAccess, insightAccess, listAccess, reactionAccess, relayAccess, searchAccess,
+		accountAccess, backupAccess, blueskyAccess, insightAccess, listAccess, reactionAccess, relayAccess, searchAccess, threadAccess,
 	} {
 		maps.Copy(all, more)
 	}

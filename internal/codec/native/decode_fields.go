@@ -1,7 +1,9 @@
 package native
 
 import (
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -142,10 +144,41 @@ func (d *Decoder) media() (m post.Media) {
 		case "alt", "alt_text":
 			m.Alt = d.in.Text()
 		default:
-			d.passOver("media.", name)
+			if !d.mediaDetail(&m, name) {
+				d.passOver("media.", name)
+			}
 		}
 	}
 	return m
+}
+
+// mediaDetail reads a field that only helps to lay an attachment out. Apps have long sent values of their own under
+// these names, such as a width of "100%", so it reports false for any other shape and does not fail.
+func (d *Decoder) mediaDetail(m *post.Media, name string) bool {
+	switch kind := d.in.Kind(); {
+	case name == "width":
+		return d.pixels(&m.Width)
+	case name == "height":
+		return d.pixels(&m.Height)
+	case name == "blurhash" && kind == '"':
+		m.Blurhash = d.in.Text()
+	case name == "thumbnail_url" && kind == '"':
+		m.ThumbnailURL = d.in.Text()
+	case name == "meta" && kind == '{':
+		m.Meta = d.meta()
+	default:
+		return false
+	}
+	return true
+}
+
+func (d *Decoder) pixels(size *int) bool {
+	value, err := strconv.ParseFloat(strings.Trim(d.in.Raw(), `"`), 64)
+	if err != nil || !(value >= 0 && value <= math.MaxInt32) {
+		return false
+	}
+	*size = int(math.Round(value))
+	return true
 }
 
 // MediaType returns the name that rules use for a type of attachment. It translates Twitter's names.

@@ -97,12 +97,23 @@ func (w *postWriter) line(
 func (w *postWriter) refusedActs(ctx context.Context, stored *poststore.Stored) (refused []string, plain bool, err error) {
 	blockedSince := false
 	for kind, target := range stored.Targets {
-		if target.Refused {
-			refused = append(refused, poststore.ActKind(kind).String())
-		} else if target.Author != "" && !blockedSince {
-			if blockedSince, err = w.Intake.Parties().Refuses(ctx, target.Author, stored.Author); err != nil {
+		if target.ID == "" {
+			continue
+		}
+		author := target.Author
+		if author == "" {
+			if author, err = w.Intake.AuthorOf(ctx, target.ID); err != nil {
 				return nil, false, err
 			}
+		}
+		party, err := w.Intake.Parties().Of(ctx, author)
+		if err != nil {
+			return nil, false, err
+		}
+		if party.Refused(stored.Author, stored.Key, target) {
+			refused = append(refused, poststore.ActKind(kind).String())
+		} else if _, blocked := party.Blocks[stored.Author]; blocked {
+			blockedSince = true
 		}
 	}
 	return refused, refused == nil && !blockedSince, nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/millrace/millrace/internal/base/caching"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
@@ -25,6 +26,13 @@ type Party struct {
 
 // User returns the owner of a linked identity, or else the author.
 func (p *Party) User() string { return p.Authors[0] }
+
+// Refused reports whether an act on one of the party's posts does not count: because intake refused it, or would have
+// if it had known whose the post was. actor and key are the act's.
+func (p *Party) Refused(actor string, key eventlog.SortKey, target poststore.Target) bool {
+	since, blocked := p.Blocks[actor]
+	return target.Refused || target.Author == "" && blocked && key > since
+}
 
 // Parties is a cache of them. It is asked about each reply, repost and quote of a bulk ingest, so it must seldom ask
 // the database.

@@ -55,6 +55,14 @@ func ActFeed(kind ActKind, target string) Feed {
 	return Feed(string(firstActFeed+FeedKind(kind)) + target)
 }
 
+// ActKind reports whether the feed is an [ActFeed], and of which kind. The feed may be empty.
+func (f Feed) ActKind() (kind ActKind, ok bool) {
+	if f == "" || !f.Kind().holdsActs() {
+		return 0, false
+	}
+	return ActKind(f.Kind() - firstActFeed), true
+}
+
 func (k FeedKind) holdsActs() bool { return k >= firstActFeed && k < firstActFeed+FeedKind(ActKinds) }
 
 // appendActTerm keeps letter case and the whole hash, because nothing confirms a count.

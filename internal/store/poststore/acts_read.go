@@ -83,6 +83,22 @@ func byAuthors(authors []string) segment.Query {
 	return inFeeds(feeds)
 }
 
+// CountStored returns how many posts and reposts each of some authors has, from postings alone. It leaves out those
+// that are followers-only, and takes no account of hiding.
+func (s *Store) CountStored(ctx context.Context, authors []string) (map[string]int, error) {
+	counts := make(map[string]int, len(authors))
+	err := s.index.Read(ctx, func(snapshot *segment.Snapshot) (err error) {
+		for _, author := range authors {
+			q := segment.And(segment.Term(UserFeed(author).term()), searchable(false))
+			if counts[author], err = snapshot.Total(ctx, q, allTime); err != nil {
+				return fmt.Errorf("counting posts: %w", err)
+			}
+		}
+		return nil
+	})
+	return counts, err
+}
+
 // RepostsBy returns the reposts of a post by some authors, hidden or not, oldest first.
 func (s *Store) RepostsBy(ctx context.Context, id string, authors []string) (reposts []Stored, err error) {
 	term := ActFeed(Repost, id).term()
@@ -114,16 +130,30 @@ func (s *Store) PostsAt(ctx context.Context, keys []eventlog.SortKey) (posts []S
 	return posts, nil
 }
 
+// HeadsAt is PostsAt without the bodies that are in the archive.
+func (s *Store) HeadsAt(ctx context.Context, keys []eventlog.SortKey) ([]Stored, error) {
+	return s.readAt(ctx, keys, postRecord)
+}
+
+// Heads is [Store.Load] without the bodies that are in the archive.
+func (s *Store) Heads(ctx context.Context, ids []string) ([]Stored, error) {
+	return s.loadHeads(ctx, ids...)
+}
+
 // StubsAt returns the stubs that deleted replies have left at some keys. A stub has only its id, key and parent.
-func (s *Store) StubsAt(ctx context.Context, keys []eventlog.SortKey) (stubs []Stored, err error) {
+func (s *Store) StubsAt(ctx context.Context, keys []eventlog.SortKey) ([]Stored, error) {
+	return s.readAt(ctx, keys, stubRecord)
+}
+
+func (s *Store) readAt(ctx context.Context, keys []eventlog.SortKey, kind recordKind) (found []Stored, err error) {
 	err = s.index.Read(ctx, func(snapshot *segment.Snapshot) (err error) {
-		stubs, err = recordsAt(ctx, snapshot, keys, stubRecord)
+		found, err = recordsAt(ctx, snapshot, keys, kind)
 		return err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("reading deleted replies: %w", err)
+		return nil, fmt.Errorf("reading posts: %w", err)
 	}
-	return stubs, nil
+	return found, nil
 }
 
 func recordsAt(ctx context.Context, s *segment.Snapshot, keys []eventlog.SortKey, kind recordKind) ([]Stored, error) {

@@ -1,0 +1,191 @@
+package timeline
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+
+	"github.com/millrace/millrace/internal/base/caching"
+	"github.com/millrace/millrace/internal/codec/native"
+	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/timeline/ranking"
+)
+
+// Ranked returns the best of a list's newest posts.
+func (s *Service) Ranked(ctx context.Context, list List, r *ranking.Ranking, now time.Time) (order ranking.Order, err error) {
+	list.Bare = true
+	err = s.Read(ctx, list, eventlog.Span{Before: eventlog.MaxKey}, ranking.MaxCandidates, func(page *Page) (err error) {
+		order, err = s.Rank(ctx, list.Viewer, page.Items, r, now)
+		return err
+	})
+	return order, err
+}
+
+// Rank returns the best of some items.
+func (s *Service) Rank(
+	ctx context.Context, viewer string, items []Item, r *ranking.Ranking, now time.Time,
+) (ranking.Order, error) {
+	b, err := s.newBuilder(ctx, List{Viewer: viewer})
+	if err != nil {
+		return nil, err
+	}
+	defer b.release()
+	if err := b.addCounts(ctx, items); err != nil {
+		return nil, err
+	}
+	candidates := make([]ranking.Candidate, len(items))
+	for i := range items {
+		if candidates[i], err = b.candidateOf(ctx, &items[i], r.Needs, now); err != nil {
+			return nil, err
+		}
+	}
+	if r.Needs.Author {
+		if err := b.describeAuthors(ctx, items, candidates, r.Needs); err != nil {
+			return nil, err
+		}
+	}
+	return r.Order(candidates), nil
+}
+
+func (b *pageBuilder) candidateOf(
+	ctx context.Context, item *Item, needs ranking.Needs, now time.Time,
+) (ranking.Candidate, error) {
+	party, err := b.parties.Of(ctx, item.author)
+	if err != nil {
+		return ranking.Candidate{}, err
+	}
+	c := ranking.Candidate{
+		Key:       item.Key,
+		Replies:   item.Counts.Replies,
+		Reposts:   item.Counts.Reposts,
+		Quotes:    item.Counts.Quotes,
+		Reactions: item.Counts.Reactions,
+		Author:    ranking.Author{ID: party.User()},
+	}
+	// A post's own key goes on finding it when the repost that brought it is undone.
+	if item.cached != nil {
+		c.Key = cmp.Or(item.cached.key, item.Key)
+	}
+	written := time.UnixMilli(c.Key.UnixMilli())
+	claimed, err := time.Parse(time.RFC3339, strings.Trim(native.Member(item.Post, "created_at"), `"`))
+	if err == nil && claimed.Before(written) {
+		written = claimed
+	}
+	c.Age = max(0, now.Sub(written))
+	if needs.Meta {
+		c.Meta = native.Member(item.Post, "meta")
+	}
+	if needs.Following {
+		c.Following = b.viewer.Follows(item.author) && !b.viewer.Owns(item.author)
+	}
+	return c, nil
+}
+
+// describeAuthors gives each author the counts that their post or profile states, as another network's do, and
+// otherwise this server's own.
+func (b *pageBuilder) describeAuthors(
+	ctx context.Context, items []Item, candidates []ranking.Candidate, needs ranking.Needs,
+) (err error) {
+	distinct := map[string]bool{}
+	for i := range candidates {
+		distinct[candidates[i].Author.ID] = true
+	}
+	users := slices.Collect(maps.Keys(distinct))
+	follows, err := b.users.Counts(ctx, users)
+	if err != nil {
+		return err
+	}
+	var posts map[string]int
+	if needs.AuthorPosts {
+		load := otter.BulkLoaderFunc[string, int](b.posts.CountStored)
+		if posts, err = b.postTotals.BulkGet(context.WithoutCancel(ctx), users, load); err != nil {
+			return err
+		}
+	}
+	for i := range candidates {
+		byline := native.Member(items[i].Post, "author")
+		stated := func(name string, otherwise int) float64 {
+			text := native.Member(byline, name)
+			if text == "" {
+				return float64(otherwise)
+			}
+			count, _ := strconv.ParseFloat(text, 64) // it was written as a whole number
+			return count
+		}
+		a := &candidates[i].Author
+		a.Followers = stated("followers_count", follows[a.ID].Followers)
+		a.Following = stated("following_count", follows[a.ID].Following)
+		a.Posts = stated("posts_count", posts[a.ID])
+		a.Verified = native.Member(byline, "verified") == "true"
+	}
+	return nil
+}
+
+// newPostTotals returns a cache of how many posts users have. No change is announced by author, and for a score a
+// minute's delay does no harm.
+func newPostTotals() caching.Cache[string, int] {
+	return otter.Must(&otter.Options[string, int]{
+		MaximumSize:      50_000,
+		ExpiryCalculator: otter.ExpiryWriting[string, int](time.Minute),
+		Logger:           &otter.NoopLogger{},
+	})
+}
+
+// ReadRanked passes to use, which must not keep it, a page of the first posts in an order that are still in the list,
+// as the viewer may see it now. The page's Rest is what is left of the order.
+func (s *Service) ReadRanked(ctx context.Context, list List, order ranking.Order, limit int, use func(*Page) error) error {
+	b, err := s.newBuilder(ctx, list)
+	if err != nil {
+		return err
+	}
+	defer b.release()
+	if err := b.open(ctx); err != nil {
+		return err
+	}
+	b.atAnyKey = true
+	for len(order) > 0 && len(b.page.Items) < limit && b.bytes < fullPageBytes {
+		count := min(limit-len(b.page.Items), len(order))
+		if err := b.addRanked(ctx, order[:count]); err != nil {
+			return err
+		}
+		order = order[count:]
+	}
+	b.page.Rest = order
+	b.page.Newest = b.state.Newest
+	return b.finish(ctx, use)
+}
+
+func (b *pageBuilder) addRanked(ctx context.Context, order ranking.Order) error {
+	keys := make([]eventlog.SortKey, len(order))
+	for i, place := range order {
+		keys[i] = place.Key
+	}
+	start := len(b.page.Items)
+	if b.list.isOfStoredPosts() {
+		err := b.addStored(ctx, keys)
+		for i := range b.page.Items[start:] {
+			item := &b.page.Items[start+i]
+			item.Score = &order[slices.Index(keys, item.Key)].Score
+		}
+		return err
+	}
+	if err := b.loadAll(ctx, keys); err != nil {
+		return err
+	}
+	for i, key := range keys {
+		if err := b.filter(ctx, key, b.loaded[i]); err != nil {
+			return err
+		}
+		if len(b.page.Items) > start {
+			b.page.Items[start].Score = &order[i].Score
+			start++
+		}
+	}
+	return nil
+}
