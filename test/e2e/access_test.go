@@ -57,7 +57,7 @@ var access = map[string]string{
 	"GET /v1/feeds/{id}": "timelines user:viewer", "GET /v1/feeds/{id}/followers": "timelines user:viewer",
 	"PUT /v1/feeds/{id}": "timelines", "DELETE /v1/feeds/{id}": "timelines", "DELETE /v1/feeds/{id}/items/{post}": "timelines",
 	"POST /v1/feeds/{id}/secret": "timelines", "DELETE /v1/feeds/{id}/secret": "timelines",
-	"GET /v1/users/{user}": "timelines", "PUT /v1/users/{user}": "timelines user:write", "PATCH /v1/users/{user}": "timelines user:write",
+	"GET /v1/users/{user}": "timelines user:viewer", "PUT /v1/users/{user}": "timelines user:write", "PATCH /v1/users/{user}": "timelines user:write",
 	"DELETE /v1/users/{user}":      "timelines",
 	"POST /v1/users/{user}/tokens": "timelines spotlight", "POST /v1/follows": "timelines",
 	"GET /v1/users/{user}/following": "timelines user:viewer", "GET /v1/users/{user}/followers": "timelines user:viewer",

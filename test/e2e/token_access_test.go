@@ -9,7 +9,6 @@ import (
 
 var accountAccess = map[string]string{
 	"DELETE /v1/users/{user}/tokens":          "timelines spotlight",
-	"GET /v1/users/{user}":                    "timelines user:viewer",
 	"GET /v1/users":                           "timelines user:viewer",
 	"GET /v1/users/{user}/suggestions":        "timelines user:own",
 	"GET /v1/users/{user}/requests":           "timelines user:own",

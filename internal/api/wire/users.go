@@ -9,7 +9,7 @@ import (
 type User struct {
 	post.Author
 	Hidden  bool     `json:"hidden" doc:"Hides all that the user wrote, until undone."`
-	Private bool     `json:"private" doc:"Shows all that the user wrote only to their followers, and makes new follows requests."`
+	Private bool     `json:"private,omitempty" doc:"Shows all that the user wrote only to their followers, and makes new follows requests."`
 	Pinned  []string `json:"pinned,omitempty" maxItems:"20" doc:"The ids of posts. A reply has those that its viewer may see."`
 }
 
