@@ -69,6 +69,8 @@ type Page struct {
 	Newest string `json:"newest"`
 	// Private is set on a page of a private feed.
 	Private bool `json:"private,omitempty"`
+	// Pinned has, for a feed, the ids of its pinned posts that the viewer may see.
+	Pinned []string `json:"pinned,omitempty"`
 }
 
 // Item is a post in a timeline.

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/millrace/millrace/internal/codec/atproto"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/feeds"
@@ -56,7 +54,7 @@ func (s *Server) readSkeleton(ctx context.Context, feed feeds.Feed, cursor strin
 		}
 	}
 	for began, count := time.Now(), limit-len(b.page.Feed); ; count = min(2*count, timeline.MaxLimit) {
-		err := b.addNewest(ctx, count)
+		err := b.addPosts(ctx, count)
 		if err != nil || b.isFull() || b.page.Cursor == "" || len(b.page.Feed) > 0 && time.Since(began) > skeletonPatience {
 			return b.page, err
 		}
@@ -98,27 +96,36 @@ func (b *skeletonBuilder) addPins(ctx context.Context, first int) error {
 	return nil
 }
 
-// addNewest looks at up to count more of the feed's items.
-func (b *skeletonBuilder) addNewest(ctx context.Context, count int) (err error) {
+// addPosts looks at up to count more of the feed's items.
+func (b *skeletonBuilder) addPosts(ctx context.Context, count int) (err error) {
+	source := pageSource{List: timeline.List{Feed: poststore.NamedFeed(b.feed.Name), Bare: true}}
 	span := eventlog.Span{Before: eventlog.MaxKey}
-	if b.page.Cursor != "" {
-		if span.Before, _, err = b.parseListCursor(b.page.Cursor); err != nil {
-			return err
-		}
+	// A reader goes on in the order that they began with. A ranking that has been deleted leaves the order of time.
+	switch cursor := b.page.Cursor; {
+	case strings.Contains(cursor, rankMark):
+		source.order, err = b.parseRankCursor(cursor)
+	case cursor != "":
+		span.Before, _, err = b.parseListCursor(cursor)
+	case b.feed.Bluesky.Rank != "":
+		source.ranking, err = b.Rankings.Find(ctx, b.feed.Bluesky.Rank)
 	}
-	list := timeline.List{Feed: poststore.NamedFeed(b.feed.Name)}
-	return b.Timelines.Read(ctx, list, span, count, func(page *timeline.Page) error {
-		next := page.Next
+	if err != nil {
+		return err
+	}
+	if source.order != nil || source.ranking != nil {
+		count = b.limit - len(b.page.Feed) // the rest of an order is known only at a page's end
+	}
+	return b.readSource(ctx, source, span, count, func(page *timeline.Page) error {
 		for i := range page.Items {
 			if b.isFull() {
-				next = page.Items[i-1].Key
-				break
+				b.page.Cursor = b.listCursor(page.Items[i-1].Key, backward)
+				return nil
 			}
 			b.add(&page.Items[i])
 		}
 		b.page.Cursor = ""
-		if next != 0 {
-			b.page.Cursor = b.listCursor(next, backward)
+		if hasNext(page) {
+			b.page.Cursor = string(b.appendNext(nil, page, span))
 		}
 		return nil
 	})
@@ -126,14 +133,10 @@ func (b *skeletonBuilder) addNewest(ctx context.Context, count int) (err error) 
 
 // add passes over a post that is not Bluesky's, or that the pins have shown.
 func (b *skeletonBuilder) add(item *timeline.Item) {
-	var p struct {
-		ID string `json:"id"`
-	}
-	if json.Unmarshal([]byte(item.Post), &p) != nil || !atproto.IsRecord(p.ID, atproto.Posts) ||
-		slices.Contains(b.feed.Pinned, p.ID) {
+	if !atproto.IsRecord(item.ID, atproto.Posts) || slices.Contains(b.feed.Pinned, item.ID) {
 		return
 	}
-	added := skeletonItem{Post: p.ID}
+	added := skeletonItem{Post: item.ID}
 	if repost := item.Reasons[0].RepostID; atproto.IsRecord(repost, atproto.Reposts) {
 		added.Reason = &skeletonReason{Type: "app.bsky.feed.defs#skeletonReasonRepost", Repost: repost}
 	}

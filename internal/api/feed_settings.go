@@ -9,9 +9,12 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-json-experiment/json"
 
+	"github.com/millrace/millrace/internal/api/middleware"
 	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/codec/atproto"
 	"github.com/millrace/millrace/internal/store/feeds"
+	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/timeline"
 )
 
 // feedRequest changes the settings that it names. It takes a reply's id, and ignores it, so that a reply can be sent
@@ -76,6 +79,11 @@ func (s *Server) putFeed(ctx context.Context, in *putFeedInput) (*reply[feedSett
 	if err := s.Feeds.Check(after); err != nil {
 		return nil, err
 	}
+	if b := sent.Bluesky.feed; b != nil && b.Rank != "" {
+		if _, err := s.Rankings.Get(ctx, b.Rank); err != nil {
+			return nil, err
+		}
+	}
 	// A private feed has only the members that the app has added. The others go first, so that they are never members, and
 	// then any who came meanwhile.
 	endSelfMadeFollows := func() error {
@@ -122,6 +130,23 @@ func (s *Server) describeFeed(f feeds.Feed) feedSettings {
 		}
 	}
 	return settings
+}
+
+// shownPins returns the ids of a feed's pinned posts that a list's reader may see. A secret URL shows none, as its reader
+// may have to be kept from posts that anyone with a key sees.
+func (s *Server) shownPins(ctx context.Context, list timeline.List) (ids []string, err error) {
+	if list.Feed == "" || list.Feed.Kind() != poststore.Named {
+		return nil, nil
+	}
+	pinned := s.Feeds.Get(list.Feed.Name()).Pinned
+	if len(pinned) == 0 || middleware.KeyOf(ctx) == middleware.FeedReader {
+		return nil, nil
+	}
+	items, err := s.Timelines.Items(ctx, list.Viewer, pinned)
+	for i := range items {
+		ids = append(ids, items[i].ID)
+	}
+	return ids, err
 }
 
 func (s *Server) publicURL() *url.URL {

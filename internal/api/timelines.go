@@ -12,6 +12,7 @@ import (
 	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/auth"
+	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/timeline"
 )
@@ -24,6 +25,7 @@ type timelinePage struct {
 	Next    string         `json:"next,omitempty" doc:"Send it as cursor to read on in the same direction. Absent only at the true end."`
 	Newest  string         `json:"newest" doc:"Send it as after to get what is newer than this page."`
 	Private *bool          `json:"private,omitempty" doc:"For a feed: whether the posts that name it are only for its followers."`
+	Pinned  []string       `json:"pinned,omitempty" doc:"For a feed: the ids of its pinned posts that the viewer may see."`
 }
 
 func userParam() *huma.Param {
@@ -143,6 +145,10 @@ func (s *Server) servePages(w http.ResponseWriter, r *http.Request, query url.Va
 	if err != nil {
 		return err
 	}
+	pinned, err := s.shownPins(r.Context(), list.List)
+	if err != nil {
+		return err
+	}
 	return s.readPage(r, list, span, limit, func(page *timeline.Page) error {
 		w.Header()["Millrace-Tier"] = []string{page.Tier.String()}
 		p := s.newPageWriter(w)
@@ -151,6 +157,13 @@ func (s *Server) servePages(w http.ResponseWriter, r *http.Request, query url.Va
 		if list.Feed != "" && list.Feed.Kind() == poststore.Named {
 			p.text(`,"private":`)
 			p.out = strconv.AppendBool(p.out, s.Feeds.Get(list.Feed.Name()).Private)
+		}
+		if len(pinned) > 0 {
+			p.text(`,"pinned":[`)
+			for _, id := range pinned {
+				p.out = append(input.AppendString(p.out, id), ',')
+			}
+			p.out[len(p.out)-1] = ']'
 		}
 		if hasNext(page) {
 			p.text(`,"next":"`)

@@ -111,6 +111,7 @@ func TestAFeedOnBlueskyNeedsNoStoredPosts(t *testing.T) {
 	for _, elsewhere := range []string{"users/vic/timeline", "users/did:plc:a/posts", "search?q=from:did:plc:a", "export/posts"} {
 		assert.NotContains(t, s.call("GET /v1/"+elsewhere, "").is(200).body, "at://", elsewhere)
 	}
+	assert.NotContains(t, s.call("GET /v1/posts?id="+url.QueryEscape(skyURI("a", "1")), "").is(200).body, "nudity")
 	s.call("GET /v1/posts/"+url.PathEscape(skyURI("a", "1")), "").refused(404, "post_not_found")
 
 	// The post itself takes its stub's place, and outlasts the others.
@@ -119,6 +120,60 @@ func TestAFeedOnBlueskyNeedsNoStoredPosts(t *testing.T) {
 	s.skew.Add(int64(7*day + time.Minute))
 	s.eventually(func() bool { return len(s.skeleton(10)) == 1 })
 	assert.Contains(t, s.call("GET /v1/users/vic/timeline", "").is(200).body, "a secret otter")
+}
+
+func TestAFeedOnBlueskyIsRankedByLikesOfPostsThatAreNotStored(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, s *testServer) {
+		s.watchOtters()
+		const ranked = `{"bluesky":{"name":"otters","publisher":"did:plc:ada","rank":"liked"},"pinned":[%q]}`
+		s.call("PUT /v1/feeds/f", fmt.Sprintf(ranked, skyURI("a", "4"))).refused(422, "unknown_ranking")
+		s.call("PUT /v1/rankings/liked", `{"score":"counts.reactions.like"}`).is(201)
+		s.call("PUT /v1/feeds/f", fmt.Sprintf(ranked, skyURI("a", "4"))).is(200)
+		var frames []string
+		for i, key := range []string{"2", "4", "0", "3", "1"} {
+			frames = append(frames, skyPost(i, "a", key, "otter"))
+		}
+		s.sendThrough("none", append(frames, skyRepost(5, "fan", "r", skyURI("a", "old")))...)
+		others, _ := lines("native", 10, "otter")
+		s.ingest(others)
+		s.page("/v1/feeds/f?wait=true")
+		like := func(key string, count int) {
+			var likes strings.Builder
+			for i := range count {
+				likes.WriteString(skyFrame(100+i, fmt.Sprint("liker", i), skyLike(key, key)))
+			}
+			s.call("POST /v1/ingest?likes=true", likes.String()).is(200)
+		}
+		for key, count := range map[string]int{"old": 5, "4": 4, "3": 3, "2": 2, "1": 1} {
+			like(key, count)
+		}
+		const old = "old Repost at://did:plc:fan/app.bsky.feed.repost/r"
+		for _, limit := range []int{1, 2, 100} {
+			assert.Equal(t, []string{"4 Pin", old, "3", "2", "1", "0"}, s.skeleton(limit), "limit %d", limit)
+		}
+
+		first := decode[skeletonPage](s.call(skeletonRequest+ottersURI+"&limit=3", "").is(200))
+		like("0", 9)
+		assert.Equal(t, "0", s.skeleton(100)[1])
+		rest := decode[skeletonPage](s.call(skeletonRequest+ottersURI+"&cursor="+first.Cursor, "").is(200))
+		require.Len(t, rest.Feed, 3)
+		assert.Equal(t, skyURI("a", "0"), rest.Feed[2].Post, "a reader keeps the order that they began with")
+
+		s.call("DELETE /v1/rankings/liked", "").is(204)
+		assert.Equal(t, []string{"4 Pin", old, "1", "3", "0", "2"}, s.skeleton(100))
+	}, allowLoopback)
+}
+
+func TestAFeedsPageNamesThePinsThatItsReaderMaySee(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	s.post("public", "otter")
+	s.post("deleted", "otter")
+	s.call("POST /v1/posts", `{"id":"own","author":"ada","text":"otter","visibility":"followers"}`).is(201)
+	s.call("PUT /v1/feeds/f", `{"pinned":["own","deleted","unknown","public"]}`).is(200)
+	s.call("DELETE /v1/posts/deleted", "").is(204)
+	assert.Equal(t, []string{"public"}, decode[client.Page](s.call("GET /v1/feeds/f", "").is(200)).Pinned)
+	assert.Equal(t, []string{"own", "public"}, decode[client.Page](s.call("GET /v1/feeds/f?viewer=ada", "").is(200)).Pinned)
 }
 
 func TestWhatCannotBePublished(t *testing.T) {
