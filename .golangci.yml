@@ -116,6 +116,8 @@ linters:
             - "${base-path}/internal/relay/**"
             - "${base-path}/internal/spotlight/**"
             - "${base-path}/internal/search/**"
+            - "${base-path}/internal/notification/**"
+            - "${base-path}/internal/screen/**"
           deny: *upwards
           allow: [
             *post, *base, *text, *match, *rule, *codec, *eventlog, *store, *cluster, *auth, *stream, *timeline, *ingest,
@@ -123,6 +125,8 @@ linters:
             &relay github.com/millrace/millrace/internal/relay,
             &spotlight github.com/millrace/millrace/internal/spotlight,
             &search github.com/millrace/millrace/internal/search,
+            &notification github.com/millrace/millrace/internal/notification,
+            &screen github.com/millrace/millrace/internal/screen,
           ]
         ops:
           list-mode: lax
@@ -130,7 +134,7 @@ linters:
           deny: *upwards
           allow: [
             *post, *base, *text, *match, *rule, *codec, *eventlog, *store, *cluster, *auth, *stream, *timeline, *ingest,
-            *webhook, *relay, *spotlight, *search,
+            *webhook, *relay, *spotlight, *search, *notification, *screen,
             &ops github.com/millrace/millrace/internal/ops,
           ]
         api:
@@ -139,7 +143,7 @@ linters:
           deny: *upwards
           allow: [
             *post, *base, *text, *match, *rule, *codec, *eventlog, *store, *cluster, *auth, *stream, *timeline, *ingest,
-            *webhook, *relay, *spotlight, *search, *ops,
+            *webhook, *relay, *spotlight, *search, *notification, *screen, *ops,
             &api github.com/millrace/millrace/internal/api,
           ]
         cli-demo-client:
@@ -148,7 +152,7 @@ linters:
           deny: *upwards
           allow: [
             *post, *base, *text, *match, *rule, *codec, *eventlog, *store, *cluster, *auth, *stream, *timeline, *ingest,
-            *webhook, *relay, *spotlight, *search, *ops, *api,
+            *webhook, *relay, *spotlight, *search, *notification, *screen, *ops, *api,
             &cli github.com/millrace/millrace/internal/cli,
             &demo github.com/millrace/millrace/internal/demo,
             &client github.com/millrace/millrace/client,
@@ -159,7 +163,7 @@ linters:
           deny: *upwards
           allow: [
             *post, *base, *text, *match, *rule, *codec, *eventlog, *store, *cluster, *auth, *stream, *timeline, *ingest,
-            *webhook, *relay, *spotlight, *search, *ops, *api, *cli, *demo, *client,
+            *webhook, *relay, *spotlight, *search, *notification, *screen, *ops, *api, *cli, *demo, *client,
             &server github.com/millrace/millrace/internal/server,
           ]
   exclusions:

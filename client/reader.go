@@ -54,18 +54,30 @@ type ReadOptions struct {
 // [*Problem] that trying again cannot cure, such as "cursor_expired" or "stream_deleted".
 func (c Client) Events(ctx context.Context, stream string, o ReadOptions) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
-		r := reader{client: c, stream: stream, ReadOptions: o, yield: yield}
+		r := reader{client: c, path: Path("streams", stream, "events"), query: o.query(), ReadOptions: o, yield: yield}
 		if err := r.run(ctx); err != nil {
 			yield(Event{}, err)
 		}
 	}
 }
 
+func (o *ReadOptions) query() url.Values {
+	query := url.Values{"follow": {strconv.FormatBool(!o.NoFollow)}}
+	if o.Highlight {
+		query.Set("highlight", "true")
+	}
+	if o.Partition != "" {
+		query.Set("partition", o.Partition)
+	}
+	return query
+}
+
 // reader is one pass over a stream. Its Cursor is that of the last event yielded.
 type reader struct {
 	ReadOptions
 	client  Client
-	stream  string
+	path    string
+	query   url.Values
 	yield   func(Event, error) bool
 	started bool
 	// breaks counts the connections that have failed in a row.
@@ -112,14 +124,9 @@ func (r *reader) connect(ctx context.Context) error {
 	defer cancel(nil)
 	watchdog := time.AfterFunc(maxSilence, func() { cancel(errSilent) })
 	defer watchdog.Stop()
-	query := url.Values{"cursor": {r.Cursor}, "follow": {strconv.FormatBool(!r.NoFollow)}}
-	if r.Highlight {
-		query.Set("highlight", "true")
-	}
-	if r.Partition != "" {
-		query.Set("partition", r.Partition)
-	}
-	response, err := r.client.Do(ctx, http.MethodGet, Path("streams", r.stream, "events")+"?"+query.Encode(), nil)
+	r.query.Set("cursor", r.Cursor)
+	header := http.Header{"Accept": {"application/x-ndjson"}}
+	response, err := r.client.do(ctx, http.MethodGet, r.path+"?"+r.query.Encode(), header, nil)
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}

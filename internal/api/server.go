@@ -17,7 +17,9 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/ingest"
 	"github.com/millrace/millrace/internal/ingest/source"
+	"github.com/millrace/millrace/internal/notification"
 	"github.com/millrace/millrace/internal/relay"
+	"github.com/millrace/millrace/internal/screen"
 	"github.com/millrace/millrace/internal/search"
 	"github.com/millrace/millrace/internal/spotlight"
 	"github.com/millrace/millrace/internal/store/feeds"
@@ -46,27 +48,29 @@ type Parts struct {
 	// TrustedProxies may say which client a request came from.
 	TrustedProxies middleware.Proxies
 
-	Keys        *auth.Keyring
-	Log         *eventlog.Log
-	Sequencer   *eventlog.Sequencer
-	Intake      *ingest.Intake
-	Sources     source.Service
-	SharedStage *projection.Stage
-	Posts       *poststore.Store
-	Maintenance *poststore.Maintenance
-	Users       *graph.Manager
-	Feeds       *feeds.Manager
-	Reactions   *reactions.Manager
-	Timelines   *timeline.Service
-	Search      *search.Service
-	Rankings    *ranking.Catalog
-	Trends      *search.Trends
-	Spotlight   *spotlight.Spotlight
-	Streams     *catalog.Manager
-	Matcher     *matcher.Service
-	Fetchers    *enrich.Local
-	Delivery    *delivery.Delivery
-	Webhooks    webhook.Service
+	Keys          *auth.Keyring
+	Log           *eventlog.Log
+	Sequencer     *eventlog.Sequencer
+	Intake        *ingest.Intake
+	Sources       source.Service
+	SharedStage   *projection.Stage
+	Posts         *poststore.Store
+	Maintenance   *poststore.Maintenance
+	Users         *graph.Manager
+	Feeds         *feeds.Manager
+	Reactions     *reactions.Manager
+	Timelines     *timeline.Service
+	Notifications *notification.Service
+	Screens       *screen.Service
+	Search        *search.Service
+	Rankings      *ranking.Catalog
+	Trends        *search.Trends
+	Spotlight     *spotlight.Spotlight
+	Streams       *catalog.Manager
+	Matcher       *matcher.Service
+	Fetchers      *enrich.Local
+	Delivery      *delivery.Delivery
+	Webhooks      webhook.Service
 
 	Relay      *relay.Relay
 	Identities *identity.Service

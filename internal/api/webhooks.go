@@ -20,7 +20,7 @@ type WebhookName struct {
 type webhookRequest struct {
 	URL       string         `json:"url" maxLength:"4096" doc:"Where to post. A user and password in it are sent as Basic authentication."`
 	Stream    string         `json:"stream,omitempty" doc:"The stream whose events to send."`
-	Events    []string       `json:"events,omitempty" maxItems:"100" doc:"In place of a stream, the server's own events to send: spotlight.refund_due, spotlight.photo_pending, spotlight.* or *."`
+	Events    []string       `json:"events,omitempty" maxItems:"100" doc:"In place of a stream, the server's own events to send: spotlight.refund_due, spotlight.photo_pending, spotlight.* or *; or only notifications, such as notification.*."`
 	BatchSize int            `json:"batch_size,omitempty" minimum:"1" maximum:"10000" doc:"The most events in a request. The default is 100, or 10,000 with interval_seconds."`
 	Format    webhook.Format `json:"format,omitempty" enum:"json,slack,discord" doc:"json (the default) posts the events themselves. The others post a message to that service's incoming webhook."`
 	Interval  int            `json:"interval_seconds,omitempty" minimum:"0" maximum:"604800" doc:"Send a digest, at most this often."`

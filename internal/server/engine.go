@@ -137,14 +137,15 @@ func (e *Engine) sourceParts() source.Parts {
 
 func (e *Engine) webhookParts() webhook.Parts {
 	return webhook.Parts{
-		DB:        e.DB,
-		Log:       e.Log,
-		Streams:   e.catalog,
-		Delivery:  e.Delivery,
-		Retention: e.config.Retention,
-		Outbound:  e.Outbound,
-		Now:       e.Now,
-		Logger:    e.Logger,
+		DB:            e.DB,
+		Log:           e.Log,
+		Streams:       e.catalog,
+		Delivery:      e.Delivery,
+		Notifications: e.Notifications,
+		Retention:     e.config.Retention,
+		Outbound:      e.Outbound,
+		Now:           e.Now,
+		Logger:        e.Logger,
 	}
 }
 

@@ -21,6 +21,8 @@ func allFeatures(extra []Feature) []Feature {
 		reactionsFeature(),
 		intakeFeature(),
 		timelinesFeature(),
+		notificationsFeature(),
+		screensFeature(),
 		searchFeature(),
 		rankingFeature(),
 		spotlightFeature(),

@@ -24,13 +24,14 @@ import (
 
 // Parts are the dependencies of a [Manager].
 type Parts struct {
-	DB       *sqldb.DB
-	Log      *eventlog.Log
-	Streams  *catalog.Catalog
-	Delivery *delivery.Delivery
-	Outbound *outbound.Client
-	Now      func() time.Time
-	Logger   *slog.Logger
+	DB            *sqldb.DB
+	Log           *eventlog.Log
+	Streams       *catalog.Catalog
+	Delivery      *delivery.Delivery
+	Notifications Notifications
+	Outbound      *outbound.Client
+	Now           func() time.Time
+	Logger        *slog.Logger
 	// Retention is how long the log is kept.
 	Retention time.Duration
 
@@ -69,7 +70,7 @@ func open(ctx context.Context, parts Parts, prunes bool, names []string) (*Manag
 	hooks, err := load(ctx, parts.DB, names)
 	for _, hook := range hooks {
 		w := newWorker(&m.parts, hook)
-		w.resuming.Store(hook.Stream != "" && !hook.Stopped && !hook.RetryAt.After(parts.Now()))
+		w.resuming.Store(hook.readsLog() && !hook.Stopped && !hook.RetryAt.After(parts.Now()))
 		m.workers[hook.Name] = w
 	}
 	return m, err
@@ -175,12 +176,14 @@ func (m *Manager) Put(
 		hook = Webhook{Name: name, CreatedAt: m.parts.Now()}
 	}
 	settings.Secret = cmp.Or(settings.Secret, hook.Secret, NewSecret())
-	if cursor != "" || old == nil || hook.Stream != settings.Stream || hook.streamID != streamID {
+	sameSource := hook.Stream == settings.Stream && hook.streamID == streamID &&
+		hook.hasNotifications() == settings.hasNotifications()
+	if cursor != "" || old == nil || !sameSource {
 		hook.Cursor = start
 		hook.batchID = ""
 		hook.batchEnd = ""
-	} else if settings.Stream != "" {
-		if _, lost := m.parts.Log.ParseCursor(hook.Cursor); lost != nil {
+	} else if settings.readsLog() {
+		if _, lost := m.parts.Log.ParseCursor(partOfLog(hook.Cursor)); lost != nil {
 			err = fault.New(fault.Gone, "cursor_expired", `The log no longer holds the events that this webhook is due. `+
 				`Send "cursor":"start" for those that remain, or "now".`)
 		}
@@ -227,13 +230,17 @@ func (m *Manager) check(name string, s *Settings) error {
 		return invalid(`Give either "stream" or "events", such as ["spotlight.*"].`)
 	}
 	s.Events = strings.Join(s.Patterns(), " ")
+	allTypes := slices.Concat(eventTypes, m.parts.Notifications.EventTypes())
 	for _, pattern := range s.Patterns() {
-		if len(typesOf(pattern)) == 0 {
+		if len(typesAmong(allTypes, pattern)) == 0 {
 			return invalid(`"events": %.60q matches no type of event. `+
-				`Give a type, its start followed by .*, or * alone. The types are %s.`, pattern, strings.Join(eventTypes, ", "))
+				`Give a type, its start followed by .*, or * alone. The types are %s.`, pattern, strings.Join(allTypes, ", "))
 		}
 	}
 	s.Format = cmp.Or(s.Format, JSON)
+	if problem := s.checkNotifications(); problem != "" {
+		return invalid("%s", problem)
+	}
 	switch {
 	case s.Format != JSON && !s.Format.isChat():
 		return invalid(`"format" must be json, slack or discord.`)
@@ -257,6 +264,10 @@ func (m *Manager) check(name string, s *Settings) error {
 
 // locate finds a webhook's stream, if it has one, and the place that cursor names.
 func (m *Manager) locate(ctx context.Context, settings *Settings, cursor string) (id stream.ID, start string, err error) {
+	if settings.hasNotifications() {
+		start, err = m.locateNotifications(cursor)
+		return id, start, err
+	}
 	if settings.Stream == "" {
 		start, err = outboxCursor(ctx, m.parts.DB, cursor)
 		return id, start, err

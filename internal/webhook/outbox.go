@@ -70,9 +70,11 @@ func Forget(ctx context.Context, tx sqldb.Tx, kind, containing string) error {
 	return nil
 }
 
-// typesOf returns the types that any of the patterns match.
-func typesOf(patterns ...string) []string {
-	return slices.DeleteFunc(slices.Clone(eventTypes), func(kind string) bool {
+// typesOf returns the types of the outbox that any of the patterns match.
+func typesOf(patterns ...string) []string { return typesAmong(eventTypes, patterns...) }
+
+func typesAmong(types []string, patterns ...string) []string {
+	return slices.DeleteFunc(slices.Clone(types), func(kind string) bool {
 		return !slices.ContainsFunc(patterns, func(p string) bool {
 			return p == kind || p == "*" || strings.HasSuffix(p, ".*") && strings.HasPrefix(kind, p[:len(p)-1])
 		})

@@ -82,7 +82,9 @@ func (w *worker) save(ctx context.Context) error {
 
 func (w *worker) run(ctx context.Context) {
 	read := w.readStream
-	if w.hook.Events != "" {
+	if w.hook.hasNotifications() {
+		read = w.readNotifications
+	} else if w.hook.Events != "" {
 		read = w.readOutbox
 	}
 	for !w.hook.Stopped && w.awaitTurn(ctx) == nil {

@@ -75,7 +75,7 @@ var access = map[string]string{
 func everyRoute() map[string]string {
 	all := maps.Clone(access)
 	for _, more := range []map[string]string{
-		accountAccess, backupAccess, blueskyAccess, insightAccess, listAccess, reactionAccess, relayAccess, searchAccess, threadAccess,
+		accountAccess, backupAccess, blueskyAccess, insightAccess, listAccess, notificationAccess, reactionAccess, relayAccess, searchAccess, threadAccess,
 	} {
 		maps.Copy(all, more)
 	}
@@ -96,6 +96,8 @@ func endingQuery(route string) string {
 	switch {
 	case strings.HasSuffix(route, "/timeline/events"):
 		return "?after=no-cursor"
+	case strings.HasSuffix(route, "{user}/events"):
+		return "?cursor=no-cursor"
 	case strings.HasSuffix(route, "/events"):
 		return "?follow=false"
 	case strings.HasSuffix(route, "getFeedSkeleton"):

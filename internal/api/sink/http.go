@@ -27,7 +27,15 @@ const (
 
 const sinkBytes = 64 << 10
 
-// Sender connects the readers of streams to their requests.
+// Reader is a source of events, such as a [delivery.Reader].
+type Reader interface {
+	// Cursor returns the place from which it starts.
+	Cursor() []byte
+	Run(ctx context.Context, sink delivery.Sink) error
+	Close()
+}
+
+// Sender connects readers to their requests.
 type Sender struct {
 	Sessions *middleware.Sessions
 	Logger   *slog.Logger
@@ -78,7 +86,7 @@ func SetHeaders(header http.Header, sse bool) {
 }
 
 // OverHTTP runs a reader and closes it, which may be after the handler has returned.
-func (s Sender) OverHTTP(w http.ResponseWriter, r *http.Request, name string, reader *delivery.Reader, follow bool) {
+func (s Sender) OverHTTP(w http.ResponseWriter, r *http.Request, name string, reader Reader, follow bool) {
 	sse := strings.Contains(r.Header.Get("Accept"), SSEType)
 	zipped := acceptsGzip(r)
 	SetHeaders(w.Header(), sse)
@@ -106,7 +114,7 @@ func (s Sender) OverHTTP(w http.ResponseWriter, r *http.Request, name string, re
 	})
 }
 
-func runReader(ctx context.Context, reader *delivery.Reader, body middleware.ReplyBody, sse, zipped bool) error {
+func runReader(ctx context.Context, reader Reader, body middleware.ReplyBody, sse, zipped bool) error {
 	sink, stop := NewHTTP(ctx, body, sse)
 	defer stop()
 	if zipped {

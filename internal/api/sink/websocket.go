@@ -10,7 +10,6 @@ import (
 
 	"github.com/millrace/millrace/internal/api/middleware"
 	"github.com/millrace/millrace/internal/base/fault"
-	"github.com/millrace/millrace/internal/stream/delivery"
 )
 
 // socketSink sends each event as one text message.
@@ -21,15 +20,17 @@ type socketSink struct {
 
 // OverWebSocket upgrades the request, runs a reader and closes it.
 func (s Sender) OverWebSocket(
-	ctx context.Context, w http.ResponseWriter, r *http.Request, name string, reader *delivery.Reader,
+	ctx context.Context, w http.ResponseWriter, r *http.Request, name string, reader Reader,
 ) {
 	defer reader.Close()
 	defer s.Sessions.Hold()()
 	s.logEnd(ctx, name, runWebSocket(ctx, w, r, reader))
 }
 
-func runWebSocket(ctx context.Context, w http.ResponseWriter, r *http.Request, reader *delivery.Reader) error {
-	conn, err := websocket.Accept(w, r, nil)
+func runWebSocket(ctx context.Context, w http.ResponseWriter, r *http.Request, reader Reader) error {
+	// A page of any origin may use a user's token, which no browser sends by itself.
+	anyOrigin := middleware.KeyOf(ctx).User != ""
+	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: anyOrigin})
 	if err != nil {
 		return ClientError{err} // Accept has replied
 	}

@@ -167,7 +167,8 @@ func (w *writer) deleteAll(ctx context.Context, term []byte) error {
 func (w *writer) flush(ctx context.Context) (projection.Invalidations, error) {
 	documents := make([]segment.Document, 0, len(w.touched))
 	heads := make([]byte, 0, 48*len(w.touched))
-	posts := map[string]bool{}
+	// posts holds the author of each post whose counts have changed.
+	posts := map[string]string{}
 	users := make([]string, 0, len(w.touched))
 	for _, t := range w.touched {
 		isNew := t.stored == nil
@@ -187,7 +188,7 @@ func (w *writer) flush(ctx context.Context) (projection.Invalidations, error) {
 		}
 		// A bookmark must not show even as a change.
 		if t.Kind != Bookmark && (t.standing.isListed() || !isNew && t.stored.standing.isListed()) {
-			posts[t.Post] = true
+			posts[t.Post] = t.Author
 		}
 	}
 	if err := w.index.Add(ctx, documents); err != nil {
@@ -195,6 +196,7 @@ func (w *writer) flush(ctx context.Context) (projection.Invalidations, error) {
 	}
 	w.stale.Add(indexTopic, w.store.index.In(w.index.Tx().Partition()).Name())
 	w.stale.Add(CountsTopic, slices.Collect(maps.Keys(posts))...)
+	w.stale.Add(ReceivedTopic, slices.Collect(maps.Values(posts))...)
 	w.stale.Add(OwnTopic, users...)
 	return w.stale, w.index.Finish(ctx)
 }
