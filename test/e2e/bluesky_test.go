@@ -61,6 +61,19 @@ func skyRepost(micros int, did, key, subject string) string {
 	return skyFrame(micros, did, skyCommit("create", "feed.repost", key, fmt.Sprintf(`{"subject":{"uri":%q}}`, subject)))
 }
 
+// aloneAndOnThreeDatabases runs a test on a standalone server, and in a cluster where a repost and its post may lie apart.
+func aloneAndOnThreeDatabases(t *testing.T, test func(*testing.T, *testServer)) {
+	t.Parallel()
+	t.Run("alone", func(t *testing.T) {
+		t.Parallel()
+		test(t, start(t, allowLoopback))
+	})
+	t.Run("cluster", func(t *testing.T) {
+		t.Parallel()
+		test(t, start(t, allowLoopback, newStores(t, 3).split))
+	})
+}
+
 // watchOtters has the feed "f" take what says "otter", and all that did:plc:fan writes or reposts.
 func (s *testServer) watchOtters() {
 	s.call("PUT /v1/streams/s", `{"feed":"f"}`).is(201)
@@ -68,7 +81,7 @@ func (s *testServer) watchOtters() {
 }
 
 func TestASkeletonHasPinsRepostsAndOnlyBlueskysPosts(t *testing.T) {
-	onEachDatabase(t, func(t *testing.T, s *testServer) {
+	aloneAndOnThreeDatabases(t, func(t *testing.T, s *testServer) {
 		s.watchOtters()
 		s.ingest(skyPost(1, "a", "1", "otter") + skyPost(2, "a", "2", "otter") + skyPost(3, "a", "heron", "heron"))
 		others, _ := lines("native", 450, "otter")
@@ -123,7 +136,7 @@ func TestAFeedOnBlueskyNeedsNoStoredPosts(t *testing.T) {
 }
 
 func TestAFeedOnBlueskyIsRankedByLikesOfPostsThatAreNotStored(t *testing.T) {
-	onEachDatabase(t, func(t *testing.T, s *testServer) {
+	aloneAndOnThreeDatabases(t, func(t *testing.T, s *testServer) {
 		s.watchOtters()
 		const ranked = `{"bluesky":{"name":"otters","publisher":"did:plc:ada","rank":"liked"},"pinned":[%q]}`
 		s.call("PUT /v1/feeds/f", fmt.Sprintf(ranked, skyURI("a", "4"))).refused(422, "unknown_ranking")
@@ -161,7 +174,7 @@ func TestAFeedOnBlueskyIsRankedByLikesOfPostsThatAreNotStored(t *testing.T) {
 
 		s.call("DELETE /v1/rankings/liked", "").is(204)
 		assert.Equal(t, []string{"4 Pin", old, "1", "3", "0", "2"}, s.skeleton(100))
-	}, allowLoopback)
+	})
 }
 
 func TestAFeedsPageNamesThePinsThatItsReaderMaySee(t *testing.T) {
