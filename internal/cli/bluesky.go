@@ -45,7 +45,7 @@ func PublishFeed(ctx context.Context, t Terminal, server client.Client, account 
 		settings.Rank = ""
 	}
 	if !atproto.IsRecordKey(settings.Name) {
-		return fmt.Errorf("%.40q cannot be part of a feed's address on Bluesky. Give a --name of letters, digits and - _ .",
+		return fmt.Errorf("%.40q cannot be part of a feed's address on Bluesky. Give a --name of letters, digits and hyphens",
 			settings.Name)
 	}
 	if err := (&atproto.Generator{
