@@ -119,6 +119,7 @@ func (c *compiler) emitOperands(n *clause.Node) (op uint32) {
 		return opPrefixed
 	case clause.Regex:
 		c.code = append(c.code, c.patterns.intern(c.terms, n.Arg.Pattern))
+		c.code = appendPacked(c.code, n.Arg.Pattern)
 		return opRegex
 	case clause.Within:
 		r := n.Arg.Region

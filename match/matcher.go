@@ -1,6 +1,7 @@
 package match
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 	"sync/atomic"
@@ -16,6 +17,8 @@ const (
 	samplePeriod = 16
 	// probeBatch terms are looked up together.
 	probeBatch = 128
+	// noBucket is for a term that is known not to be in the table.
+	noBucket = math.MaxUint32
 	// hintWords of a branch, or of its other rules, are prefetched. Most are no longer than that.
 	hintWords = 12
 )
@@ -124,10 +127,18 @@ func (m *Matcher) lookUp(ids []termID, terms []words.Term) []termID {
 	for batch := range slices.Chunk(terms, probeBatch) {
 		buckets := m.buckets[:len(batch)]
 		for i, term := range batch {
+			if term.Field() == clause.Cased && !t.derived.mayHave(term.Bare()) || term == words.Gap {
+				buckets[i] = noBucket
+				continue
+			}
 			buckets[i] = t.bucket(term.Bare())
 			t.prefetch(buckets[i])
 		}
 		for i, term := range batch {
+			if buckets[i] == noBucket {
+				ids = append(ids, 0)
+				continue
+			}
 			at, id := t.find(term.Bare(), buckets[i])
 			if !m.present.has(id) {
 				m.markPresent(&t.slots[at], id)

@@ -63,7 +63,7 @@ func (w world) number() string {
 
 func (w world) pattern(depth int) string {
 	if depth == 0 {
-		return w.pick(w.word(), w.word(), w.word(), " ", ".", `\b`, `\w`, "[ab]", "^", "(?-i:Ot)")
+		return w.pick(w.word(), w.word(), w.word(), " ", ".", `\b`, `\w`, "[ab]", `\W`, "[^a]", "[aé]", "^", "$", "(?-i:Ot)")
 	}
 	a, b := w.pattern(depth-1), w.pattern(w.IntN(depth))
 	return w.pick(a+b, a+b, "("+a+"|"+b+")", "("+a+")"+w.pick("?", "*", "+", "{1,2}", "{0,2}")+b)

@@ -25,7 +25,7 @@ const (
 	opNear             // slop, terms
 	opPrefixed         // slop, then each words.Term (4)
 	opSubstring        // field, length, bytes
-	opRegex            // the term of its source
+	opRegex            // the term of its source, and then its packed form if it has one
 
 	opMask     = 15 << 28
 	negated    = 1 << 27

@@ -2,8 +2,6 @@ package match
 
 import (
 	"bytes"
-
-	"github.com/millrace/millrace/internal/text/clause"
 )
 
 // run reports whether the current post satisfies p.
@@ -61,11 +59,6 @@ func (m *Matcher) runUnusual(p program) bool {
 		m.steps += steps
 		return held
 	default:
-		// An expression does not say how many of its states were live, so it is charged for a share of them.
-		pattern := m.ix.patterns.at(p[1])
-		m.steps += len(m.doc.Haystack(clause.Written)) * (regexByteSteps + pattern.Size/regexStatesPerStep)
-		return m.doc.Finds(pattern)
+		return m.hasRegex(p)
 	}
 }
-
-const regexByteSteps, regexStatesPerStep = 4, 4

@@ -29,30 +29,32 @@ func (s *slot) entries() postingList { return postingList(s.list.Load()) }
 type table struct {
 	slots []slot
 	seed  [2]uint64
-	// derived has the prefixes and the derived terms, of which a post offers many and rules know few.
+	// derived has the prefixes, the words with their case and the derived terms, of which a post offers many and rules know few.
 	derived *filter
 }
 
-// filter is a Bloom filter with one hash, small enough to stay in a core's cache.
-type filter [1 << filterBits / 64]atomic.Uint64
+// filter is a blocked Bloom filter, small enough to stay in a core's cache.
+type filter [1 << filterWordBits]atomic.Uint64
 
-const filterBits = 20
+const filterWordBits = 15
 
-func filterBit(term words.Term) uint64 {
-	return (term.Lo + term.Hi*0xD6E8FEB86659FD93) * 0x9E3779B97F4A7C15 >> (64 - filterBits)
+// bitsOf returns a term's word, and its three bits there.
+func (f *filter) bitsOf(term words.Term) (word *atomic.Uint64, mask uint64) {
+	hash := (term.Lo + term.Hi*0xD6E8FEB86659FD93) * 0x9E3779B97F4A7C15
+	return &f[hash>>(64-filterWordBits)], 1<<(hash>>43&63) | 1<<(hash>>37&63) | 1<<(hash>>31&63)
 }
 
 func (f *filter) mayHave(term words.Term) bool {
-	bit := filterBit(term)
-	return f[bit/64].Load()>>(bit%64)&1 != 0
+	word, mask := f.bitsOf(term)
+	return word.Load()&mask == mask
 }
 
 // place puts a term in an empty slot, which is yet to get its id.
 func (t *table) place(s *slot, term words.Term) {
 	s.term = term
-	if term.IsPrefix() || term.Field() >= clause.Contains {
-		bit := filterBit(term)
-		setBit(&t.derived[bit/64], uint8(bit%64))
+	if term.IsPrefix() || term.Field() == clause.Cased || term.Field() >= clause.Contains {
+		word, mask := t.derived.bitsOf(term)
+		word.Or(mask)
 	}
 }
 

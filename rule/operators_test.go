@@ -192,6 +192,8 @@ func FuzzRegex(f *testing.F) {
 	f.Add(`colou?r(ful)?|gr[ae]y`, "GREY")
 	f.Add(`(?-i:Ab)+ſ{2,}\b(x|y.*z|)`, "AbAbsS")
 	f.Add(`[^\x00-\x{FFFC}\x{FFFE}-\x{10FFFF}]ß`, "\xffẞ")
+	f.Add(`x(a*)*(a|aa)+b`, "x"+strings.Repeat("a", 2000)+" xab")
+	f.Add(`(?m)^a\pL[^b]\B.$`, "b\naéé.-\n")
 	f.Fuzz(func(t *testing.T, pattern, text string) {
 		quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(pattern)
 		r, err := rule.Parse(fmt.Sprintf(`regex:"%s"`, quoted))

@@ -185,8 +185,9 @@ type matchWorker struct {
 	matcher *match.Matcher
 	decoder network.Decoder
 	encoder native.Encoder
-	ids     []match.ID
-	sizes   []uint16
+	// pending are the matches of the last line in the output, which still lacks their labels. Those are fetched from memory
+	// while the next post is matched.
+	ids, pending []match.ID
 }
 
 func (w *matchWorker) serve(ctx context.Context) (err error) {
@@ -213,6 +214,7 @@ func (w *matchWorker) serve(ctx context.Context) (err error) {
 				}
 			}
 		}
+		output = w.finishLine(output)
 		if err == nil && len(output) > 0 {
 			err = send(ctx, batch.output, output)
 		}
@@ -221,7 +223,7 @@ func (w *matchWorker) serve(ctx context.Context) (err error) {
 	return err
 }
 
-// appendMatch appends the output line for a post, if it has one.
+// appendMatch starts the output line for a post, if it has one.
 func (w *matchWorker) appendMatch(dst []byte, in *inputFile, line int, p *post.Post) ([]byte, error) {
 	if p.ID == "" {
 		p.ID = strconv.Itoa(line)
@@ -233,6 +235,8 @@ func (w *matchWorker) appendMatch(dst []byte, in *inputFile, line int, p *post.P
 	if len(w.ids) == 0 {
 		return dst, nil
 	}
+	w.run.rules.prefetchLabels(w.ids)
+	dst = w.finishLine(dst)
 	if w.run.IDs {
 		dst = append(dst, `{"id":`...)
 		dst = input.AppendString(dst, p.ID)
@@ -245,5 +249,14 @@ func (w *matchWorker) appendMatch(dst []byte, in *inputFile, line int, p *post.P
 		}
 		dst = append(encoded, `,"matching_rules":[`...)
 	}
-	return append(w.run.rules.appendLabels(dst, w.ids, &w.sizes), "]}\n"...), nil
+	w.ids, w.pending = w.pending, w.ids
+	return dst, nil
+}
+
+func (w *matchWorker) finishLine(dst []byte) []byte {
+	if len(w.pending) > 0 {
+		dst = append(w.run.rules.appendLabels(dst, w.pending), "]}\n"...)
+		w.pending = w.pending[:0]
+	}
+	return dst
 }

@@ -3,8 +3,11 @@ package cli
 import (
 	"encoding/binary"
 	"errors"
+	"runtime"
 	"strconv"
+	"unsafe"
 
+	"github.com/millrace/millrace/internal/base/prefetch"
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/codec/rulefile"
@@ -69,20 +72,26 @@ func (t Terminal) loadRules(name string, lists listFiles, idsOnly bool) (*ruleSe
 		return nil, err
 	}
 	set.index.Tune()
+	runtime.GC() // posts then reuse the memory that loading left, rather than wait for new pages or for a collection
 	return set, nil
 }
 
-// appendLabels appends the labels of ids, separated by commas. sizes is scratch space.
-func (s *ruleSet) appendLabels(dst []byte, ids []match.ID, sizes *[]uint16) []byte {
-	*sizes = (*sizes)[:0]
-	for _, id := range ids { // a loop of its own, so that the cache misses overlap
-		*sizes = append(*sizes, binary.LittleEndian.Uint16(s.labels[id:]))
+// shortLabelBytes cover a short id and its length.
+const shortLabelBytes = 12
+
+func (s *ruleSet) prefetchLabels(ids []match.ID) {
+	for _, id := range ids {
+		prefetch.Memory(unsafe.Pointer(&s.labels[id]), shortLabelBytes)
 	}
+}
+
+// appendLabels appends the labels of ids, separated by commas.
+func (s *ruleSet) appendLabels(dst []byte, ids []match.ID) []byte {
 	for i, id := range ids {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		dst = append(dst, s.labels[id+2:][:(*sizes)[i]]...)
+		dst = append(dst, s.labels[id+2:][:binary.LittleEndian.Uint16(s.labels[id:])]...)
 	}
 	return dst
 }

@@ -14,3 +14,6 @@ type Pattern struct {
 
 // Finds reports whether a pattern matches within one of the texts that keywords see.
 func (d *Document) Finds(p *Pattern) bool { return slices.ContainsFunc(d.written, p.MatchString) }
+
+// Written returns those texts.
+func (d *Document) Written() []string { return d.written }

@@ -1,6 +1,7 @@
 package words
 
 import (
+	"encoding/binary"
 	"sync"
 	"unicode"
 	"unicode/utf8"
@@ -17,10 +18,15 @@ func (sp *Splitter) appendCasedWords(dst []Term, s string, field Field) []Term {
 			i++
 			continue
 		}
-		eight := swar.Load(s, i)
-		_, size := alnumPrefix(eight)
-		if end := i + size; size > 0 && size < 8 && (end == len(s) || s[end] < utf8.RuneSelf) {
-			dst = append(dst, pack(field, eight&(1<<(8*uint(size))-1), 0, size))
+		lo, size := casedPrefix(swar.Load(s, i))
+		var hi uint64
+		if size == 8 {
+			var more int
+			hi, more = casedPrefix(swar.Load(s, i+8))
+			size += more
+		}
+		if end := i + size; size > 0 && size <= inlineBytes && (end == len(s) || s[end] < utf8.RuneSelf) {
+			dst = append(dst, pack(field, lo, hi, size))
 			i = end
 			continue
 		}
@@ -33,6 +39,12 @@ func (sp *Splitter) appendCasedWords(dst []Term, s string, field Field) []Term {
 		dst, i = sp.appendWord(dst, s, i, field, KeepCase)
 	}
 	return dst
+}
+
+// casedPrefix is alnumPrefix with the letters as they are.
+func casedPrefix(x uint64) (prefix uint64, size int) {
+	_, size = alnumPrefix(x)
+	return x & (1<<(8*uint(size)) - 1), size
 }
 
 // appendCased is Append without the folding of letter case.
@@ -48,12 +60,11 @@ func (f *Folder) appendCased(dst []byte, s string) []byte {
 // which is how a regular expression ignores case.
 func AppendSimplyFolded(dst []byte, s string) []byte {
 	for i := 0; i < len(s); {
-		if c := s[i]; c < utf8.RuneSelf {
-			if c-'A' < 26 {
-				c |= 0x20
-			}
-			dst = append(dst, c)
-			i++
+		if s[i] < utf8.RuneSelf {
+			eight := swar.Load(s, i)
+			ascii := min(swar.First(eight&swar.High), len(s)-i)
+			dst = binary.LittleEndian.AppendUint64(dst, lowerASCII(eight))[:len(dst)+ascii]
+			i += ascii
 			continue
 		}
 		r, size := decode(s[i:])
@@ -65,6 +76,16 @@ func AppendSimplyFolded(dst []byte, s string) []byte {
 
 // SimplyFolded returns one character for all those that differ from r only in case.
 func SimplyFolded(r rune) rune {
+	if r >= utf8.RuneSelf {
+		return simplyFoldedBeyondASCII(r)
+	}
+	if uint32(r-'A') < 26 {
+		return r | 0x20
+	}
+	return r
+}
+
+func simplyFoldedBeyondASCII(r rune) rune {
 	if folds := twoByteFolds(); int(r) < len(folds) {
 		return rune(folds[r])
 	}

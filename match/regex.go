@@ -1,0 +1,252 @@
+package match
+
+import (
+	"regexp/syntax"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/millrace/millrace/internal/text/clause"
+	"github.com/millrace/millrace/internal/text/words"
+)
+
+// Package regexp takes microseconds on a short text: an expression is scattered over the heap, and is tried at every
+// offset. So a small one is also packed into its branch, an instruction a word, and run by plain backtracking from the
+// characters that can start it. That gives up after a few steps a byte, and package regexp, which is linear, decides.
+
+// packed is an expression: the ASCII characters that can start a match, the first instruction's number, the
+// instructions, and then their classes.
+type packed []uint32
+
+const (
+	asciiSetWords = 4
+	packedStart   = asciiSetWords
+	packedHeader  = packedStart + 1
+
+	// An instruction has its kind, the number of the next, and an argument, from the lowest bits up.
+	kindBits, nextBits = 4, 7
+	maxPacked          = 1 << nextBits
+
+	// A run gives up after stepsPerByte for each byte of its text, or at a depth of maxChoices.
+	stepsPerByte, maxChoices = 8, 500
+)
+
+// The kinds of instruction, and their arguments.
+const (
+	doFail   uint32 = iota
+	doMatch         //
+	doSkip          //
+	doChoose        // the other instruction to try
+	doAssert        // a syntax.EmptyOp
+	doRune          // the character
+	doFolded        // the character, simply folded
+	// The argument of these is the offset of a set of ASCII characters. They differ in what they say of any other.
+	doOnlyASCII
+	doAnyOther
+	doSomeOthers
+)
+
+// appendPacked appends nothing for an expression that is large, or can match no characters at all.
+func appendPacked(dst []uint32, pattern *clause.Pattern) []uint32 {
+	if pattern.Size > maxPacked {
+		return dst
+	}
+	tree, err := syntax.Parse(pattern.String(), syntax.Perl)
+	if err != nil {
+		return dst
+	}
+	prog, err := syntax.Compile(tree.Simplify())
+	if err != nil || len(prog.Inst) > maxPacked {
+		return dst
+	}
+	p := make(packed, packedHeader+len(prog.Inst))
+	if !p.markStarts(prog, uint32(prog.Start), new([maxPacked]bool)) {
+		return dst
+	}
+	p[packedStart] = uint32(prog.Start)
+	for i := range prog.Inst {
+		inst := &prog.Inst[i]
+		kind, arg := kindOf(inst)
+		if kind >= doOnlyASCII {
+			arg = uint32(len(p))
+			p = append(p, make(packed, asciiSetWords)...)
+			markASCII(p[arg:], inst)
+		}
+		p[packedHeader+i] = kind | inst.Out<<kindBits | arg<<(kindBits+nextBits)
+	}
+	return append(dst, p...)
+}
+
+func kindOf(inst *syntax.Inst) (kind, arg uint32) {
+	switch inst.Op {
+	case syntax.InstFail:
+		return doFail, 0
+	case syntax.InstMatch:
+		return doMatch, 0
+	case syntax.InstNop, syntax.InstCapture:
+		return doSkip, 0
+	case syntax.InstAlt, syntax.InstAltMatch:
+		return doChoose, inst.Arg
+	case syntax.InstEmptyWidth:
+		return doAssert, inst.Arg
+	default:
+	}
+	switch last := len(inst.Rune) - 1; {
+	case last == 0 && syntax.Flags(inst.Arg)&syntax.FoldCase != 0:
+		return doFolded, uint32(words.SimplyFolded(inst.Rune[0]))
+	case last == 0:
+		return doRune, uint32(inst.Rune[0])
+	case last < 0 || inst.Rune[last] < utf8.RuneSelf:
+		return doOnlyASCII, 0
+	case inst.Rune[last-1] <= utf8.RuneSelf && inst.Rune[last] == unicode.MaxRune:
+		return doAnyOther, 0
+	}
+	return doSomeOthers, 0
+}
+
+func markASCII(set []uint32, inst *syntax.Inst) {
+	for c := range rune(utf8.RuneSelf) {
+		if inst.MatchRune(c) {
+			set[c/32] |= 1 << (c % 32)
+		}
+	}
+}
+
+func inASCIISet(set []uint32, c byte) bool { return set[c/32]>>(c%32)&1 != 0 }
+
+// markStarts marks the characters that can come first from an instruction on. It is not ok if a match may need none.
+func (p packed) markStarts(prog *syntax.Prog, at uint32, seen *[maxPacked]bool) (ok bool) {
+	if seen[at] {
+		return true
+	}
+	seen[at] = true
+	inst := &prog.Inst[at]
+	switch kind, arg := kindOf(inst); kind {
+	case doFail:
+	case doMatch:
+		return false
+	case doChoose:
+		return p.markStarts(prog, inst.Out, seen) && p.markStarts(prog, arg, seen)
+	case doSkip, doAssert:
+		return p.markStarts(prog, inst.Out, seen)
+	default:
+		markASCII(p, inst)
+	}
+	return true
+}
+
+// backtracker runs a packed expression on one text. Once steps is below zero, its answer means nothing.
+type backtracker struct {
+	packed packed
+	text   string
+	steps  int
+}
+
+func (b *backtracker) find() bool {
+	for at := 0; at < len(b.text) && b.steps >= 0; {
+		c := b.text[at]
+		if (c >= utf8.RuneSelf || inASCIISet(b.packed, c)) && b.try(b.packed[packedStart], at, 0) {
+			return true
+		}
+		size := 1
+		if c >= utf8.RuneSelf {
+			_, size = utf8.DecodeRuneInString(b.text[at:])
+		}
+		at += size
+	}
+	return false
+}
+
+func (b *backtracker) try(next uint32, at, depth int) bool {
+	if depth == maxChoices {
+		b.steps = -1
+	}
+	for ; b.steps >= 0; b.steps-- {
+		inst := b.packed[packedHeader+next]
+		next = inst >> kindBits & (maxPacked - 1)
+		arg := inst >> (kindBits + nextBits)
+		switch kind := inst & (1<<kindBits - 1); kind {
+		case doFail:
+			return false
+		case doMatch:
+			return true
+		case doSkip:
+		case doChoose:
+			b.steps--
+			if b.try(next, at, depth+1) {
+				return true
+			}
+			next = arg
+		case doAssert:
+			if syntax.EmptyOp(arg)&^syntax.EmptyOpContext(b.byteAt(at-1), b.byteAt(at)) != 0 {
+				return false
+			}
+		default:
+			size := b.take(kind, arg, at)
+			if size == 0 {
+				return false
+			}
+			at += size
+		}
+	}
+	return false
+}
+
+// byteAt will do for a character, as assertions tell only ASCII ones apart.
+func (b *backtracker) byteAt(at int) rune {
+	if at < 0 || at == len(b.text) {
+		return -1
+	}
+	return rune(b.text[at])
+}
+
+// take returns the size of the character at an offset if an instruction takes it, and otherwise zero.
+func (b *backtracker) take(kind, arg uint32, at int) (size int) {
+	if at == len(b.text) {
+		return 0
+	}
+	r, size := utf8.DecodeRuneInString(b.text[at:])
+	var taken bool
+	switch {
+	case kind == doRune:
+		taken = r == rune(arg)
+	case kind == doFolded:
+		taken = words.SimplyFolded(r) == rune(arg)
+	case r < utf8.RuneSelf:
+		taken = inASCIISet(b.packed[arg:], byte(r))
+	case kind == doSomeOthers:
+		b.steps = -1
+	default:
+		taken = kind == doAnyOther
+	}
+	if !taken {
+		return 0
+	}
+	return size
+}
+
+// Package regexp does not say how many of an expression's states were live, so it is charged for a share of them.
+const regexByteSteps, regexStatesPerStep = 4, 4
+
+// hasRegex runs an opRegex.
+func (m *Matcher) hasRegex(p program) bool {
+	for _, text := range m.doc.Written() {
+		if len(p) > 2 {
+			allowed := stepsPerByte * (len(text) + 8)
+			b := backtracker{packed: packed(p[2:]), text: text, steps: allowed}
+			found := b.find()
+			m.steps += len(text)/2 + allowed - max(b.steps, 0)
+			if found {
+				return true
+			}
+			if b.steps >= 0 {
+				continue
+			}
+		}
+		pattern := m.ix.patterns.at(p[1])
+		m.steps += len(text) * (regexByteSteps + pattern.Size/regexStatesPerStep)
+		if pattern.MatchString(text) {
+			return true
+		}
+	}
+	return false
+}
