@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
@@ -39,7 +40,10 @@ func namesIn(kind TrendKind, found *poststore.Result) (names []string) {
 	switch kind {
 	case Hashtags:
 		for _, tag := range found.Post.Hashtags {
-			names = append(names, strings.ToLower(tag))
+			// A sender may list any text as a tag, and a name becomes part of a rule.
+			if !strings.ContainsFunc(tag, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"()*`, r) }) {
+				names = append(names, strings.ToLower(tag))
+			}
 		}
 	case Links:
 		for _, link := range found.Post.Links {

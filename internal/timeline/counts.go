@@ -2,12 +2,10 @@ package timeline
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strconv"
 
 	"github.com/millrace/millrace/internal/codec/input"
-	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/store/reactions"
@@ -104,112 +102,4 @@ func (s *Service) loadCounts(ctx context.Context, ids []string) (map[string]*Cou
 		counts[id].from[0] = stripeOf(s.stamps, countsTopic, id)
 	}
 	return counts, nil
-}
-
-// cachedActs counts a post's acts alone. They are cached apart, so that a reaction does not have them counted again.
-type cachedActs struct {
-	stamp
-	actCounts
-}
-
-func (*cachedActs) weight() int { return 128 }
-
-func (s *Service) loadActs(ctx context.Context, ids []string) (map[string]*cachedActs, error) {
-	headers, err := s.posts.Headers(ctx, ids)
-	if err != nil {
-		return nil, err
-	}
-	acts := make(map[string]*cachedActs, len(ids))
-	for _, id := range ids {
-		header := headers[id]
-		if acts[id], err = s.countActs(ctx, id, &header); err != nil {
-			return nil, err
-		}
-	}
-	return acts, nil
-}
-
-// countActs counts the acts on a post. Its header is empty if it is not stored.
-func (s *Service) countActs(ctx context.Context, id string, h *poststore.Header) (*cachedActs, error) {
-	party, err := s.parties.Of(ctx, h.Author)
-	if err != nil {
-		return nil, err
-	}
-	audience, err := s.viewersOf(ctx, h, party)
-	if err != nil {
-		return nil, err
-	}
-	t := new(cachedActs)
-	t.from = [3]stripe{
-		stripeOf(s.stamps, actsTopic, id),
-		stripeOf(s.stamps, recountTopic, ""),
-		stripeOf(s.stamps, blocksTopic, party.User()),
-	}
-	if h.Author == "" {
-		t.from[2] = stripeOf(s.stamps, arrivalTopic, "")
-	}
-	t.private = audience[0].view != &public
-	if t.possible, err = s.posts.MayHaveActs(ctx, id); err != nil {
-		return nil, err
-	}
-	query := poststore.ActQuery{Doubted: slices.Collect(maps.Keys(party.Blocks))}
-	if h.Private && len(h.Feeds) > 0 {
-		query.Audience = h.Feeds
-	} else if t.private {
-		query.Doubted = append(query.Doubted, party.Authors...)
-	}
-	for i, count := range []*int{&t.Replies, &t.Reposts, &t.Quotes} {
-		kind := poststore.ActKind(i)
-		if !t.possible[kind] {
-			continue
-		}
-		query.Feed = poststore.ActFeed(kind, id)
-		var unsure []poststore.Stored
-		if *count, unsure, err = s.posts.CountActs(ctx, query); err != nil {
-			return nil, err
-		}
-		for i := range unsure {
-			act := &unsure[i]
-			seen, err := allMaySee(ctx, audience, act)
-			if err != nil {
-				return nil, err
-			}
-			if seen && !party.Refused(act.Author, act.Key, act.Targets[kind]) {
-				*count++
-			}
-		}
-	}
-	return t, nil
-}
-
-// viewersOf returns a viewer for each way in which someone may see a post, who has that and no other relation.
-func (s *Service) viewersOf(ctx context.Context, h *poststore.Header, party *graph.Party) (audience []*Viewer, err error) {
-	if h.Private && len(h.Feeds) > 0 {
-		for _, name := range h.Feeds {
-			member := &view{follows: map[source]graph.Options{sourceOf(poststore.NamedFeed(name)): 0}}
-			audience = append(audience, &Viewer{service: s, view: member})
-		}
-		return audience, nil
-	}
-	restriction, err := s.posts.RestrictionOfUser(ctx, h.Author)
-	if err != nil || !h.Private && restriction&poststore.Protected == 0 {
-		return []*Viewer{{service: s, view: &public}}, err
-	}
-	follower := &view{follows: map[source]graph.Options{}, throughOwner: map[string]bool{}}
-	for i, author := range party.Authors {
-		follower.follows[sourceOf(poststore.UserFeed(author))] = 0
-		if i > 0 {
-			follower.throughOwner[author] = false
-		}
-	}
-	return []*Viewer{{service: s, view: follower}}, nil
-}
-
-func allMaySee(ctx context.Context, viewers []*Viewer, p *poststore.Stored) (bool, error) {
-	for _, v := range viewers {
-		if visible, err := v.MaySee(ctx, p.ID, &p.Header); err != nil || !visible {
-			return false, err
-		}
-	}
-	return true, nil
 }

@@ -60,6 +60,8 @@ type Service struct {
 	// Counts change far more often than posts, so they are cached apart.
 	counts *cache[string, *Counts]
 	acts   *cache[string, *cachedActs]
+	// verdicts are only ever set, and never loaded.
+	verdicts *cache[poststore.Feed, *verdicts]
 	// byRepost has the profiles of reasons.
 	byRepost   *cache[string, *reposter]
 	postTotals caching.Cache[string, int]
@@ -102,6 +104,7 @@ func New(config Config, stores Stores, front *fanout.Front, barrier Barrier, log
 	s.bylines = newCache(config.CacheBytes/32, s.stamps, s.loadBylines)
 	s.counts = newCache(config.CacheBytes/8, s.stamps, s.loadCounts)
 	s.acts = newCache(config.CacheBytes/32, s.stamps, s.loadActs)
+	s.verdicts = newCache[poststore.Feed, *verdicts](config.CacheBytes/32, s.stamps, nil)
 	s.byRepost = newCache(config.CacheBytes/16, s.stamps, s.loadReposters)
 	s.postTotals = newPostTotals()
 	return s

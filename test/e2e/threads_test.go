@@ -116,6 +116,32 @@ func TestCountsEqualTheirLists(t *testing.T) {
 	})
 }
 
+func TestManyRepliesThatMustBeReadStillCountExactly(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	replies := by("ada", "p", "")
+	for i := range 200 {
+		replies += by([]string{"bob", "cy"}[i%2], fmt.Sprint("a", i), replyingTo("p"))
+	}
+	s.ingest(replies)
+	for _, step := range []struct {
+		request, body string
+		want          int
+	}{
+		{"PATCH /v1/users/bob", `{"private":true}`, 100},
+		{"PATCH /v1/users/cy", `{"hidden":true}`, 0},
+		{"PATCH /v1/users/cy", `{"hidden":false}`, 100},
+		{"POST /v1/posts", by("cy", "more", replyingTo("p")), 101},
+		{"PATCH /v1/posts/a1", `{"hidden":true}`, 100},
+		{"DELETE /v1/posts/a3", "", 99},
+		{"PATCH /v1/posts/a1", `{"hidden":false}`, 100},
+		{"PATCH /v1/users/bob", `{"private":false}`, 200},
+	} {
+		require.Less(t, s.call(step.request, step.body).status, 300)
+		assert.Equal(t, [3]int{step.want, 0, 0}, s.actCounts("p", ""), step)
+	}
+}
+
 func TestAPrivatePostCountsWhatItsAudienceSees(t *testing.T) {
 	t.Parallel()
 	s := start(t)

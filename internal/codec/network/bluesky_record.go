@@ -118,6 +118,7 @@ type blueskyEmbed struct {
 	Items        []blueskyImage `json:"items"`
 	Video        blueskyBlob    `json:"video"`
 	Alt          string         `json:"alt"`
+	AspectRatio  jsontext.Value `json:"aspectRatio"`
 	Presentation string         `json:"presentation"`
 	Record       struct {
 		blueskyRef
@@ -127,8 +128,9 @@ type blueskyEmbed struct {
 }
 
 type blueskyImage struct {
-	Alt   string      `json:"alt"`
-	Image blueskyBlob `json:"image"`
+	Alt         string         `json:"alt"`
+	Image       blueskyBlob    `json:"image"`
+	AspectRatio jsontext.Value `json:"aspectRatio"`
 }
 
 type blueskyBlob struct {
@@ -141,6 +143,7 @@ func (e *blueskyEmbed) fill(p *post.Post) {
 	addCard(p, post.Link{URL: e.External.URI, Title: e.External.Title, Description: e.External.Description})
 	for _, image := range append(e.Images, e.Items...) {
 		m := post.Media{Type: "image", Alt: image.Alt}
+		m.Width, m.Height = sizeIn(string(image.AspectRatio))
 		if cid := image.Image.Ref.CID; cid != "" {
 			m.URL = "https://cdn.bsky.app/img/feed_fullsize/plain/" + p.Author.ID + "/" + cid + "@jpeg"
 		}
@@ -148,6 +151,7 @@ func (e *blueskyEmbed) fill(p *post.Post) {
 	}
 	if e.Type == "app.bsky.embed.video" {
 		m := post.Media{Type: "video", Alt: e.Alt}
+		m.Width, m.Height = sizeIn(string(e.AspectRatio))
 		if cid := e.Video.Ref.CID; cid != "" {
 			m.URL = "https://video.bsky.app/watch/" + url.QueryEscape(p.Author.ID) + "/" + url.PathEscape(cid) + "/playlist.m3u8"
 		}

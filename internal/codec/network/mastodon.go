@@ -48,6 +48,10 @@ type mastodonStatus struct {
 		URL         string `json:"url"`
 		RemoteURL   string `json:"remote_url"`
 		Description string `json:"description"`
+		PreviewURL  string `json:"preview_url"`
+		Blurhash    string `json:"blurhash"`
+		// Meta has other shapes on other servers that speak Mastodon's API.
+		Meta jsontext.Value `json:"meta"`
 	} `json:"media_attachments"`
 	Card struct {
 		URL         string `json:"url"`
@@ -252,10 +256,15 @@ func (d *Decoder) mastodonPost(s *mastodonStatus) *post.Post {
 	}
 	addCard(p, post.Link{URL: s.Card.URL, Title: s.Card.Title, Description: s.Card.Description})
 	for _, m := range s.Media {
+		width, height := sizeIn(native.Member(string(m.Meta), "original"))
 		p.Media = append(p.Media, post.Media{
-			Type: strings.Replace(m.Type, "gifv", "gif", 1),
-			URL:  cmp.Or(m.URL, m.RemoteURL),
-			Alt:  m.Description,
+			Type:         strings.Replace(m.Type, "gifv", "gif", 1),
+			URL:          cmp.Or(m.URL, m.RemoteURL),
+			Alt:          m.Description,
+			Width:        width,
+			Height:       height,
+			Blurhash:     m.Blurhash,
+			ThumbnailURL: m.PreviewURL,
 		})
 	}
 	for _, option := range s.Poll.Options {

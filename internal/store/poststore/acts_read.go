@@ -30,6 +30,8 @@ type ActQuery struct {
 	Audience []string
 	// Doubted are the authors whose acts the caller will decide on.
 	Doubted []string
+	// Decided, if set, spares the reading of an act whose key the caller knows.
+	Decided func(eventlog.SortKey) (counts, decided bool)
 }
 
 // CountActs returns how many acts certainly count, from postings alone, and the others that may, without their
@@ -53,7 +55,20 @@ func (s *Store) CountActs(ctx context.Context, query ActQuery) (certain int, uns
 		if err != nil {
 			return err
 		}
-		unsure, err = nextPosts(ctx, snapshot, snapshot.Scan(segment.And(acts, doubt), allTime), math.MaxInt)
+		hits, err := snapshot.Scan(segment.And(acts, doubt), allTime).Next(ctx, nil, math.MaxInt)
+		if err != nil {
+			return err
+		}
+		if query.Decided != nil {
+			hits = slices.DeleteFunc(hits, func(hit segment.Hit) bool {
+				counts, decided := query.Decided(hit.Key)
+				if decided && counts {
+					certain++
+				}
+				return decided
+			})
+		}
+		unsure, err = readPosts(ctx, snapshot, hits)
 		return err
 	})
 	if err != nil {
