@@ -41,6 +41,7 @@ var quickStarts = []quickStart{
 	{page: "docs/identity.md"},
 	{page: "docs/install.md"},
 	{page: "docs/links.md"},
+	{page: "docs/notifications.md"},
 	{page: "docs/percolator.md"},
 	{page: "docs/ranking.md"},
 	{page: "docs/relay.md"},
