@@ -15,6 +15,7 @@ func IntakeRoutes(s *Server) {
 	s.addPostRoutes()
 	s.addIngestRoute()
 	s.addSourceRoutes()
+	s.AddUserExport(s.exportOwnPosts)
 	s.addExport("posts", "Export every post",
 		"Oldest first, archived and followers-only ones too. Deleted ones are left out. So are hidden ones and those of "+
 			"private accounts, which the export of users has, and the trailer "+hiddenTrailer+" counts.", s.exportPosts)

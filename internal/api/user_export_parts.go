@@ -101,6 +101,15 @@ func (s *Server) exportRelations(ctx context.Context, authors []string, out *Use
 	return nil
 }
 
+func (s *Server) exportOwnPosts(ctx context.Context, authors []string, out *UserLines) error {
+	return s.Posts.ExportBy(ctx, authors, func(p *poststore.Stored, hidden bool) error {
+		if hidden {
+			return out.WriteJSON("hidden_post", p.Body)
+		}
+		return out.WriteJSON("post", p.Body)
+	})
+}
+
 func (s *Server) exportOwnReactions(ctx context.Context, authors []string, out *UserLines) error {
 	if err := s.Reactions.Stage.SyncAll(ctx); err != nil {
 		return err

@@ -23,7 +23,7 @@ func (s *Store) OriginalOf(ctx context.Context, id string) (string, error) {
 	return posts[0].RepostOf, nil
 }
 
-// ArrivalKinds returns the kinds of event by which a post can enter the store.
+// ArrivalKinds returns the kinds of event by which a post, or its feed stub, can enter the store.
 func ArrivalKinds() []eventlog.Kind {
-	return []eventlog.Kind{eventlog.PostCreated, eventlog.PostEdited, eventlog.PostImported}
+	return []eventlog.Kind{eventlog.PostCreated, eventlog.PostEdited, eventlog.PostImported, FeedStubKept}
 }
