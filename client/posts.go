@@ -53,12 +53,12 @@ type Rejection struct {
 // After an error, the first Accepted + len(Rejected) posts have been dealt with. Some later
 // ones may have been too, so give posts ids: only those are safe to send again.
 func (c Client) Ingest(ctx context.Context, posts []post.Post) (Ingested, error) {
-	return c.ingest(ctx, Path("ingest")+"?format=native", posts)
+	return ingest(ctx, c, Path("ingest")+"?format=native", posts)
 }
 
 // Import is [Client.Ingest] for history: each post is placed by its CreatedAt, and goes to no stream.
 func (c Client) Import(ctx context.Context, posts []post.Post) (Ingested, error) {
-	return c.ingest(ctx, Path("ingest")+"?format=native&import=true", posts)
+	return ingest(ctx, c, Path("ingest")+"?format=native&import=true", posts)
 }
 
 const (
@@ -76,14 +76,15 @@ type ingestReply struct {
 	NextLine int `json:"next_line"`
 }
 
-func (c Client) ingest(ctx context.Context, path string, posts []post.Post) (total Ingested, _ error) {
+// ingest sends posts, or other lines, to a bulk route.
+func ingest[T any](ctx context.Context, c Client, path string, posts []T) (total Ingested, _ error) {
 	for done := 0; done < len(posts); {
 		var body bytes.Buffer
 		count := 0
 		lines := json.NewEncoder(&body)
 		for ; count < min(len(posts)-done, requestPosts) && body.Len() < requestBytes; count++ {
 			if err := lines.Encode(&posts[done+count]); err != nil {
-				return total, fmt.Errorf("encoding post %d: %w", done+count, err)
+				return total, fmt.Errorf("encoding item %d: %w", done+count, err)
 			}
 		}
 		reply, err := Call[ingestReply](ctx, c, http.MethodPost, path, body.Bytes())

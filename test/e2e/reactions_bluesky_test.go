@@ -63,3 +63,26 @@ func TestLikesAreTakenOnlyIfAskedFor(t *testing.T) {
 	s.call("POST /v1/ingest?likes=true", body).is(200)
 	assert.Equal(t, []string{"did:plc:b like"}, s.reactionsTo(skyPostID("p")))
 }
+
+func TestLikesOfAPostThatIsNotStoredLastAsLongAsItsFeedStub(t *testing.T) {
+	t.Parallel()
+	s := start(t, allowLoopback)
+	s.call("PUT /v1/streams/otters", `{"feed":"otters"}`).is(201)
+	s.addRules("otters", "otter")
+	frames := []string{
+		skyFrame(1, "a", skyCommit("create", "feed.post", "filed", `{"text":"otter"}`)),
+		skyFrame(2, "a", skyCommit("create", "feed.post", "other", `{"text":"stoat"}`)),
+		skyFrame(3, "b", skyLike("k1", "filed")),
+		skyFrame(4, "b", skyLike("k2", "other")),
+	}
+	s.putSource("sky", "bluesky", newUpstream(t, sends(frames...)).socketURL(), `,"likes":true,"store":"none"`)
+	s.awaitSource("sky", func(s *sourceState) bool { return s.Status.Accepted == len(frames) })
+	s.page("/v1/feeds/otters?wait=true")
+
+	exported := func() string { return s.call("GET /v1/export/reactions", "").is(200).body }
+	s.skew.Add(int64(time.Hour))
+	s.eventually(func() bool { return !strings.Contains(exported(), "other") })
+	assert.Contains(t, exported(), "filed")
+	s.skew.Add(int64(8 * day))
+	s.eventually(func() bool { return exported() == "" })
+}

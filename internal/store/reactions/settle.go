@@ -209,7 +209,7 @@ func (w *writer) addArrivals(targets map[string]*target) error {
 		if err != nil {
 			return err
 		}
-		if !header.Unstored {
+		if !header.Unstored || e.Kind == poststore.FeedStubKept {
 			post.take(&header)
 		}
 	}
