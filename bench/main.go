@@ -29,7 +29,7 @@ type options struct {
 	Workload   string   `arg:"" type:"existingdir" help:"A folder with posts.jsonl and rules.jsonl. Each post starts with its id."`
 	Large      string   `placeholder:"DIR" help:"The same workload with ten times the rules. Without it, scale is left out."`
 	Peer       string   `placeholder:"FILE" help:"The peer's results on the same workload, as JSON lines. The best of each figure is used."`
-	Only       []string `enum:"match,scale,operators,library,costly,decode,throughput,changes,latency,stored,search,streams,customers,links,timelines,deliveries,spotlight,buyers,shares,cluster,costs,scaling,storing" default:"match,scale,operators,library,costly,decode,throughput,changes,latency,stored,search,streams,customers,links,timelines,spotlight,buyers,shares,cluster,costs,scaling,storing" help:"Which benchmarks to run."`
+	Only       []string `enum:"match,scale,operators,library,costly,decode,throughput,changes,latency,stored,search,streams,customers,links,timelines,deliveries,items,reactions,viral,spotlight,buyers,shares,cluster,costs,scaling,storing" default:"match,scale,operators,library,costly,decode,throughput,changes,latency,stored,search,streams,customers,links,timelines,items,reactions,viral,spotlight,buyers,shares,cluster,costs,scaling,storing" help:"Which benchmarks to run."`
 	Cases      []string `enum:"substrings,negations,tags,more-tags,saved" default:"substrings,negations,tags,more-tags,saved" help:"Which parts of customers to run."`
 	Sizes      []int    `default:"1,2,4" help:"How many pipeline nodes and databases scaling runs. The first is the base."`
 	Binary     string   `placeholder:"FILE" type:"existingfile" help:"Measure this binary, and build none."`
@@ -39,9 +39,10 @@ type options struct {
 	Seconds    int      `default:"30" help:"Length of each latency run, and of each case of customers."`
 	Stored     int      `default:"10000000" help:"Posts to store before timing a restart."`
 	Searched   int      `default:"3000000" help:"Posts to store and search."`
+	Reactions  int      `default:"10000000" help:"Reactions to store. items has a tenth as many, and so has viral's one post."`
 	SearchPeer string   `placeholder:"FILE" help:"The peer's results for storing and searching the same posts, as JSON."`
 	WritePosts string   `placeholder:"DIR" type:"existingdir" help:"Only write the posts of search here, for the peer."`
-	Graph      string   `placeholder:"FILE" help:"Lines of follower and followed. Without it, timelines are left out."`
+	Graph      string   `placeholder:"FILE" help:"Lines of follower and followed. Without it, timelines, items, reactions and viral are left out."`
 	Places     string   `placeholder:"FILE" help:"A GeoNames dump. Without it, the spotlight is left out."`
 	Profiles   string   `placeholder:"DIR" type:"existingdir" help:"Save CPU profiles of the server here."`
 }
@@ -144,6 +145,7 @@ func (b *bench) groups(expected matches) []group {
 		{b.wants("streams"), b.manyStreams},
 		{b.wants("customers"), b.customers},
 		{b.wants("timelines", "deliveries") && b.Graph != "", b.timelines},
+		{b.wants("items", "reactions", "viral") && b.Graph != "", b.social},
 		{b.wants("spotlight") && b.Places != "", b.spotlight},
 		{b.wants("buyers"), b.buyers},
 		{b.wants("shares", "cluster", "costs", "scaling", "storing"), b.cluster},

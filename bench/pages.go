@@ -99,9 +99,13 @@ func atRandom(paths []string, length time.Duration) func() string {
 	}
 }
 
-// generateLoad requests paths until next gives an empty one, and returns replies a second and their mean size. It
+// hammer requests paths until next gives an empty one, and returns replies a second and their mean size. It
 // speaks bare HTTP, as a heavier client would take most of both cores and flatter the ratio.
 func hammer(ctx context.Context, c client.Client, next func() string) (rate float64, size int, err error) {
+	return hammerWith(ctx, c, http.MethodGet, next)
+}
+
+func hammerWith(ctx context.Context, c client.Client, method string, next func() string) (rate float64, size int, err error) {
 	const connections = 32
 	var replies, total atomic.Int64
 	var group errgroup.Group
@@ -117,7 +121,7 @@ func hammer(ctx context.Context, c client.Client, next func() string) (rate floa
 			rest := " HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer " + c.Key + "\r\n\r\n"
 			var request []byte
 			for path := next(); path != ""; path = next() {
-				request = append(request[:0], "GET "...)
+				request = append(append(request[:0], method...), ' ')
 				request = append(request, path...)
 				request = append(request, rest...)
 				if _, err := conn.Write(request); err != nil {
@@ -139,7 +143,8 @@ func hammer(ctx context.Context, c client.Client, next func() string) (rate floa
 
 func skipReply(in *bufio.Reader) (size int, err error) {
 	line, err := in.ReadSlice('\n')
-	if !bytes.HasPrefix(line, []byte("HTTP/1.1 200")) {
+	isEmpty := bytes.HasPrefix(line, []byte("HTTP/1.1 204"))
+	if !isEmpty && !bytes.HasPrefix(line, []byte("HTTP/1.1 200")) {
 		return 0, errors.Join(fmt.Errorf("the reply was %q", line), err)
 	}
 	for err == nil && len(line) > len("\r\n") {
@@ -148,7 +153,7 @@ func skipReply(in *bufio.Reader) (size int, err error) {
 		}
 		line, err = in.ReadSlice('\n')
 	}
-	if err != nil || size == 0 {
+	if err != nil || size == 0 && !isEmpty {
 		return 0, errors.Join(io.ErrUnexpectedEOF, err)
 	}
 	return in.Discard(size)
