@@ -9,10 +9,11 @@ import (
 )
 
 type exportCmd struct {
-	Posts   exportOneCmd `cmd:"" help:"Print every post, archived ones too, but none that is deleted or hidden."`
-	Users   exportOneCmd `cmd:"" help:"Print profiles, mutes, blocks, private feeds, tombstones, and all that is hidden."`
-	Follows exportOneCmd `cmd:"" help:"Print every follow, with its options."`
-	Rules   exportOneCmd `cmd:"" help:"Print every stream's settings and rules."`
+	Posts     exportOneCmd `cmd:"" help:"Print every post, archived ones too, but none that is deleted or hidden."`
+	Users     exportOneCmd `cmd:"" help:"Print profiles, mutes, blocks, private feeds, tombstones, and all that is hidden."`
+	Follows   exportOneCmd `cmd:"" help:"Print every follow, with its options."`
+	Reactions exportOneCmd `cmd:"" help:"Print every reaction, bookmarks too."`
+	Rules     exportOneCmd `cmd:"" help:"Print every stream's settings and rules."`
 }
 
 type exportOneCmd struct{ connection }

@@ -10,8 +10,10 @@ type importCmd struct {
 	Users      importUsersCmd      `cmd:"" help:"Add profiles, mutes, blocks, private feeds, hidings and tombstones, as export writes them."`
 	Follows    importFollowsCmd    `cmd:"" help:"Add follows from files."`
 	Posts      importPostsCmd      `cmd:"" help:"Add past posts. Each is placed by its created_at, and none goes to a stream."`
+	Reactions  importReactionsCmd  `cmd:"" help:"Add past reactions. Each is placed by its created_at, and none notifies."`
 	Rules      importRulesCmd      `cmd:"" help:"Add streams and their rules, as export writes them."`
 	Percolator importPercolatorCmd `cmd:"" help:"Turn the stored queries of Elasticsearch or OpenSearch into rules."`
+	Getstream  importGetstreamCmd  `cmd:"" help:"Add GetStream's users, follows, activities, comments and reactions."`
 	Places     importPlacesCmd     `cmd:"" help:"Add the towns around which the spotlight draws its districts."`
 	Spam       importSpamCmd       `cmd:"" help:"Teach the comment relay what spam is, from labelled comments."`
 }

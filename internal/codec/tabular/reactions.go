@@ -37,6 +37,9 @@ func AppendReaction(dst []byte, r *Reaction) []byte {
 	if r.Record != "" {
 		dst = input.AppendString(append(dst, `,"record":`...), r.Record)
 	}
+	if r.Undone {
+		dst = append(dst, `,"deleted":true`...)
+	}
 	return append(dst, '}')
 }
 
