@@ -140,8 +140,7 @@ func (b *bench) onPostgres(
 	if err := errors.Join(connected(load), server.Settle(ctx)); err != nil {
 		return 0, err
 	}
-	// The first run also warms it.
-	for _, clients := range []int{8, 8, 32} {
+	for _, clients := range []int{32, 8} {
 		rate, err := b.pgbench(ctx, server.URL(), script, variables, clients)
 		if err != nil {
 			return 0, err

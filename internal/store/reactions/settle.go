@@ -179,8 +179,8 @@ func (w *writer) readTargets(ctx context.Context) (map[string]*target, error) {
 		if err != nil {
 			return nil, err
 		}
-		author, cached := w.store.authors.GetIfPresent(t.Post)
-		targets[t.Post] = &target{author: author, deleted: restriction&poststore.Deleted != 0}
+		post, cached := w.store.lasting.GetIfPresent(t.Post)
+		targets[t.Post] = &target{author: post.author, deleted: restriction&poststore.Deleted != 0}
 		if !cached {
 			unknown = append(unknown, t.Post)
 		}
@@ -191,9 +191,7 @@ func (w *writer) readTargets(ctx context.Context) (map[string]*target, error) {
 	headers, err := w.store.posts.Headers(ctx, unknown)
 	for id, header := range headers {
 		targets[id].take(&header)
-		if header.ExpiresAt == 0 {
-			w.store.authors.Set(id, header.Author)
-		}
+		w.store.remember(id, &header)
 	}
 	return targets, errors.Join(err, w.addArrivals(targets))
 }

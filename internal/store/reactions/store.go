@@ -32,8 +32,8 @@ const (
 
 // The sizes of the caches.
 const (
-	ownCacheBytes    = 64 << 20
-	authorCacheBytes = 48 << 20
+	ownCacheBytes  = 64 << 20
+	postCacheBytes = 48 << 20
 )
 
 // Store reads reactions, and is the projection that writes them.
@@ -44,8 +44,7 @@ type Store struct {
 	// index has each reaction in the partition of its post.
 	index      *segment.Set
 	partitions []partition
-	// authors has those of posts that are stored for good, which never change.
-	authors caching.Cache[string, string]
+	lasting    caching.Cache[string, lastingPost]
 
 	own    caching.Cache[string, *ownReactions]
 	stamps stamps
@@ -67,7 +66,7 @@ func NewStore(db *sqldb.DB, posts *poststore.Store, users *graph.Store) *Store {
 		db:      db,
 		posts:   posts,
 		users:   users,
-		authors: newCache(authorCacheBytes, func(author string) int { return len(author) }),
+		lasting: newCache(postCacheBytes, func(p lastingPost) int { return len(p.author) }),
 		own:     newCache(ownCacheBytes, (*ownReactions).weight),
 	}
 	s.index = segment.NewSet(db, segment.Config{
@@ -109,7 +108,7 @@ func Index() segment.Declaration {
 func (s *Store) Invalidate(stale projection.Invalidations) {
 	s.index.Refresh(stale[indexTopic], stale[blocksTopic], stale.Has(projection.Everything))
 	if stale.Has(blocksTopic) {
-		s.authors.InvalidateAll()
+		s.lasting.InvalidateAll()
 	}
 	if stale.Has(projection.Everything) {
 		s.stamps.touchAll()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -214,10 +215,16 @@ func (ix *Index) blocksOf(ctx context.Context, ids iter.Seq[int64]) (map[int64]*
 	if len(missing) == 0 {
 		return blocks, nil
 	}
-	loaded, err := ix.readBlocks(ctx, missing)
-	for id, b := range loaded {
-		blocks[id] = b
-		ix.cache.blocks.Set(id, b)
+	// Unpacking takes most of the time, so many blocks are shared among the cores.
+	const blocksPerCore = 128
+	shares := slices.Collect(slices.Chunk(missing, max(blocksPerCore, len(missing)/runtime.GOMAXPROCS(0)+1)))
+	loaded, err := collect(shares, func(_ int, ids []int64) ([]*block, error) {
+		found, err := ix.readBlocks(ctx, ids)
+		return slices.Collect(maps.Values(found)), err
+	})
+	for _, b := range loaded {
+		blocks[b.id] = b
+		ix.cache.blocks.Set(b.id, b)
 	}
 	return blocks, err
 }
