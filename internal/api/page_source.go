@@ -116,7 +116,7 @@ func (s *Server) rank(ctx context.Context, source pageSource) (order ranking.Ord
 		return s.Timelines.Ranked(ctx, source.List, source.ranking, s.Now())
 	}
 	candidates := *source.search
-	candidates.Highlight = false
+	candidates.ToRank = true
 	source.search = &candidates
 	all := eventlog.Span{Before: eventlog.MaxKey}
 	err = s.readSearchPage(ctx, source, all, ranking.MaxCandidates, func(page *timeline.Page) (err error) {

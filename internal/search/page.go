@@ -35,7 +35,8 @@ func (s *Service) Page(ctx context.Context, q Query, viewer string, limit int) (
 			search.Reader = reader
 			search.WithPrivate = q.WithPrivate
 		}
-		if q.Highlight {
+		search.TrustPostings = q.ToRank
+		if q.Highlight && !q.ToRank {
 			b.highlighted = search.Rule
 		}
 		return b.fill(ctx, s.posts, search)
@@ -43,8 +44,10 @@ func (s *Service) Page(ctx context.Context, q Query, viewer string, limit int) (
 	if err != nil {
 		return nil, err
 	}
-	if err := s.timelines.LayProfilesOver(ctx, b.page.Items); err != nil {
-		return nil, err
+	if !q.ToRank {
+		if err := s.timelines.LayProfilesOver(ctx, b.page.Items); err != nil {
+			return nil, err
+		}
 	}
 	s.pages.Add(1)
 	return b.finish(q.Span), nil

@@ -38,6 +38,8 @@ type Query struct {
 	WithPrivate bool
 	// Highlight adds to each item of a page where the rule matched.
 	Highlight bool
+	// ToRank says that the items will only be scored, so they get no highlights or profiles.
+	ToRank bool
 }
 
 // Stats counts work from the start of the process.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/timeline/ranking"
+	"github.com/millrace/millrace/post"
 )
 
 // Ranked returns the best of a list's newest posts.
@@ -93,7 +93,9 @@ func (b *pageBuilder) describeAuthors(
 	ctx context.Context, items []Item, candidates []ranking.Candidate, needs ranking.Needs,
 ) (err error) {
 	distinct := map[string]bool{}
+	authors := make([]string, len(items))
 	for i := range candidates {
+		authors[i] = items[i].author
 		distinct[candidates[i].Author.ID] = true
 	}
 	users := slices.Collect(maps.Keys(distinct))
@@ -108,23 +110,29 @@ func (b *pageBuilder) describeAuthors(
 			return err
 		}
 	}
+	bylines := make([]*byline, len(items))
+	if err := b.bylines.getAll(ctx, authors, bylines, b.at); err != nil {
+		return err
+	}
 	for i := range candidates {
-		byline := native.Member(items[i].Post, "author")
-		stated := func(name string, otherwise int) float64 {
-			text := native.Member(byline, name)
-			if text == "" {
-				return float64(otherwise)
-			}
-			count, _ := strconv.ParseFloat(text, 64) // it was written as a whole number
-			return count
-		}
+		var author post.Author
+		// A post that is only a copy inside a repost may describe no author.
+		_ = native.DecodeProfile([]byte(native.Member(items[i].Post, "author")), &author)
+		bylines[i].profile.LayOver(&author)
 		a := &candidates[i].Author
-		a.Followers = stated("followers_count", follows[a.ID].Followers)
-		a.Following = stated("following_count", follows[a.ID].Following)
-		a.Posts = stated("posts_count", posts[a.ID])
-		a.Verified = native.Member(byline, "verified") == "true"
+		a.Followers = statedOr(author.FollowersCount, follows[a.ID].Followers)
+		a.Following = statedOr(author.FollowingCount, follows[a.ID].Following)
+		a.Posts = statedOr(author.PostsCount, posts[a.ID])
+		a.Verified = author.Verified
 	}
 	return nil
+}
+
+func statedOr(stated *int64, own int) float64 {
+	if stated != nil {
+		return float64(*stated)
+	}
+	return float64(own)
 }
 
 // newPostTotals returns a cache of how many posts users have. No change is announced by author, and for a score a

@@ -40,6 +40,13 @@ func TestAnyListCanBeRanked(t *testing.T) {
 		}
 		assert.Equal(t, []string{"best", "third", "second", "old"}, ranked("/v1/users/fan/timeline?rank=top"))
 		assert.Equal(t, []string{"best", "second", "old"}, ranked("/v1/users/ada/posts?rank=top"))
+		// Postings alone cannot decide a phrase, or a post whose quote has been withdrawn.
+		assert.Empty(t, ranked(`/v1/search?q="best+of"&rank=top`))
+		s.says("eve", "carrier", `,"quote_of":{"id":"inner","author":"una","text":"Zebra"}`)
+		assert.Equal(t, []string{"carrier"}, ranked("/v1/search?q=zebra&rank=top"))
+		s.relate("PUT fan blocks/una", "")
+		assert.Empty(t, ranked("/v1/search?q=zebra&rank=top&viewer=fan"))
+		s.call("DELETE /v1/posts/carrier", "").is(204)
 		assert.Regexp(t, `(?s)Text of best.*Text of third`, s.call("GET /v1/feeds/all?rank=top&format=atom", "").is(200).body)
 		assert.Contains(t, s.call("GET /v1/search?q=best&rank=top&highlight=true", "").is(200).body, `"highlights"`)
 

@@ -1,9 +1,11 @@
 package poststore
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/native"
@@ -24,6 +26,9 @@ type Search struct {
 	// accounts. Count ignores both.
 	Reader      Reader
 	WithPrivate bool
+	// TrustPostings spares decoding the results that postings alone decide, as a count does. It needs a Rule, and no
+	// result has a Post.
+	TrustPostings bool
 	// CaughtUp says that the caller has called AwaitEdits or, for Count, AwaitChanges.
 	CaughtUp bool
 	// Expected is about how many results the caller will take, so that no more candidates are read at first.
@@ -69,6 +74,9 @@ func (s *Store) Search(
 		}
 	}
 	run := s.newSearchRun(search, candidatesOf(search), each)
+	if search.TrustPostings {
+		run.unsure = segment.And(run.query, segment.Not(fulltext.NewPlan(search.Rule, withID).Certain))
+	}
 	err = run.scan(ctx)
 	return run.Span, run.unfinished, err
 }
@@ -124,8 +132,10 @@ func searchable(withPrivate bool) segment.Query {
 // searchRun confirms the candidates of a query. Its span shrinks to what is left.
 type searchRun struct {
 	Search
-	store      *Store
-	query      segment.Query
+	store *Store
+	query segment.Query
+	// unsure holds for the candidates that must be confirmed in spite of TrustPostings.
+	unsure     segment.Query
 	each       func(*Result) error
 	whole      eventlog.Span
 	unfinished bool
@@ -188,8 +198,12 @@ func (run *searchRun) confirmAll(ctx context.Context, snapshot *segment.Snapshot
 	if err := run.store.fetchAll(ctx, posts); err != nil {
 		return err
 	}
+	unsure, err := run.unsureAmong(ctx, snapshot, hits)
+	if err != nil {
+		return err
+	}
 	for i := range posts {
-		matches, err := run.confirm(ctx, &posts[i])
+		matches, err := run.confirm(ctx, &posts[i], run.TrustPostings && !unsure[posts[i].Key])
 		if err != nil {
 			return err
 		}
@@ -204,8 +218,24 @@ func (run *searchRun) confirmAll(ctx context.Context, snapshot *segment.Snapshot
 	return nil
 }
 
-// confirm redacts a post, and evaluates the rule on what is left.
-func (run *searchRun) confirm(ctx context.Context, p *Stored) (bool, error) {
+func (run *searchRun) unsureAmong(
+	ctx context.Context, snapshot *segment.Snapshot, hits []segment.Hit,
+) (map[eventlog.SortKey]bool, error) {
+	if !run.TrustPostings || len(hits) == 0 {
+		return nil, nil
+	}
+	first, last := hits[0].Key, hits[len(hits)-1].Key
+	span := eventlog.Span{After: min(first, last) - 1, Before: max(first, last) + 1}
+	found, err := snapshot.Scan(run.unsure, span).Next(ctx, nil, math.MaxInt)
+	unsure := make(map[eventlog.SortKey]bool, len(found))
+	for _, hit := range found {
+		unsure[hit.Key] = true
+	}
+	return unsure, err
+}
+
+// confirm redacts a post, and evaluates the rule on what is left. trusted says that it matches as it was indexed.
+func (run *searchRun) confirm(ctx context.Context, p *Stored, trusted bool) (bool, error) {
 	restriction, err := run.store.ofStored(ctx, p)
 	withheld := Deleted | Hidden
 	if run.Reader == nil || !run.WithPrivate {
@@ -225,12 +255,16 @@ func (run *searchRun) confirm(ctx context.Context, p *Stored) (bool, error) {
 			"The search needs posts in the archive, which cannot be read now. Try again, or search later posts with since."),
 			p.Unavailable)
 	}
+	indexed := p.Body
 	p.Body, err = run.store.Redact(ctx, &p.Header, p.Body)
 	if err == nil && run.Reader != nil {
 		p.Body, err = run.Reader.Redact(ctx, &p.Header, p.Body)
 	}
 	if err != nil {
 		return false, err
+	}
+	if trusted && bytes.Equal(p.Body, indexed) {
+		return true, nil
 	}
 	if err := run.decoder.DecodeStored(p.Body, &run.post); err != nil {
 		return false, fmt.Errorf("reading a stored post: %w", err)

@@ -65,7 +65,8 @@ func (r *Ranking) compile() error {
 		return fmt.Errorf("it reads meta more than the limit of %d times", MaxMetaReads)
 	}
 	r.Needs = c.needs
-	options := append(functions(), expr.Env(newVariables()), expr.Patch(metaRewriter{}), expr.Optimize(false))
+	// Only a struct, and not a pointer to one, has its fields found when compiling and not for each post.
+	options := append(functions(), expr.Env(variables{}), expr.Patch(metaRewriter{}), expr.Optimize(false))
 	if r.program, err = expr.Compile(r.Score, options...); err != nil {
 		return err
 	}
