@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 
+	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/store/archive"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/projection"
@@ -41,6 +42,11 @@ func openPosts(ctx context.Context, e *Engine) (Hooks, error) {
 		peers := poststore.Peers{CatchUp: e.Barrier.Pass, Announce: e.Announce}
 		e.Maintenance.Run(ctx, db.Partition(), e.config.Upkeep, peers)
 	}
+	keepFilters := func(ctx context.Context) {
+		if e.Node == nil || e.Node.Has(cluster.Web, cluster.Worker) {
+			e.Posts.KeepFilters(ctx, e.config.Upkeep)
+		}
+	}
 	return Hooks{
 		Projection:  e.Posts,
 		Required:    true,
@@ -51,6 +57,7 @@ func openPosts(ctx context.Context, e *Engine) (Hooks, error) {
 		},
 		Jobs: []Job{
 			{InEachPartition: maintain},
+			{InEveryProcess: keepFilters},
 			{InEveryProcess: func(ctx context.Context) { e.Posts.RunFilter(ctx, e.Logger) }},
 		},
 	}, nil

@@ -3,7 +3,9 @@ package poststore
 import (
 	"context"
 	"sync/atomic"
+	"time"
 
+	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/store/segment"
@@ -37,6 +39,18 @@ func (s *Store) isDivided() bool { return len(s.partitions) > 1 }
 
 // ownStage waits for no other partition.
 func (s *Partition) ownStage() *projection.Stage { return s.stage.In(s.db.Partition()) }
+
+// KeepFilters loads each partition's filters of ids at an interval, until ctx ends. Intake needs them to take posts for
+// a partition that is down, when it would be too late to load them.
+func (s *Store) KeepFilters(ctx context.Context, interval time.Duration) {
+	for s.isDivided() && retry.Pause(ctx, interval) == nil {
+		for _, p := range s.partitions {
+			if !p.db.IsDown() {
+				_, _ = p.index.Filters(ctx) // whoever needs them meets the error too
+			}
+		}
+	}
+}
 
 // Shards returns the number of logical shards that posts are divided among.
 func (*Store) Shards() int { return sqldb.Shards }

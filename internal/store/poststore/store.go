@@ -76,7 +76,7 @@ func (s *Store) Stats(ctx context.Context) (segment.Stats, error) {
 
 // MayHold is false only if no stored post has the id. It nearly always answers from memory.
 func (s *Store) MayHold(ctx context.Context, id string) (bool, error) {
-	snapshot, err := s.index.For(id).Snapshot(ctx)
+	snapshot, err := s.index.For(id).Filters(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -143,25 +143,25 @@ func (s *Store) Latest(ctx context.Context, id string) (Stored, Restriction, err
 }
 
 func (s *Store) current(ctx context.Context, id string) (Stored, Restriction, error) {
-	stored, err := s.Find(ctx, id)
-	if err != nil {
-		return Stored{}, 0, err
-	}
-	// After the read, so that a delete which has been acknowledged by now is obeyed.
+	stored, findErr := s.Find(ctx, id)
+	// After the read, so that a delete which has been acknowledged by now is obeyed, even if that failed.
 	restriction, err := s.RestrictionOf(ctx, []byte(id))
+	if findErr != nil && restriction&Deleted == 0 {
+		return Stored{}, 0, findErr
+	}
 	author, authorErr := s.RestrictionOfUser(ctx, stored.Author)
 	switch {
 	case err != nil || authorErr != nil:
 		return Stored{}, 0, errors.Join(err, authorErr)
 	case (restriction|author)&Deleted != 0:
-		return Stored{}, 0, WasDeleted()
+		return Stored{}, 0, errDeleted
 	case stored.Version == 0:
 		return Stored{}, 0, errNotFound
 	}
 	return stored, restriction, nil
 }
 
-var errNotFound = NotFound()
+var errNotFound, errDeleted = NotFound(), WasDeleted()
 
 // NotFound is the refusal for an id that no post has.
 func NotFound() error {
@@ -186,10 +186,11 @@ func WasErased(user string) error {
 func (s *Store) Get(ctx context.Context, id string, wait bool) (Stored, error) {
 	stored, restriction, err := s.current(ctx, id)
 	if wait || errors.Is(err, errNotFound) {
-		if err := s.stage.For(id).SyncAll(ctx); err != nil {
-			return Stored{}, err
-		}
+		syncErr := s.stage.For(id).SyncAll(ctx)
 		stored, restriction, err = s.current(ctx, id)
+		if syncErr != nil && !errors.Is(err, errDeleted) {
+			return Stored{}, syncErr
+		}
 	}
 	if err != nil {
 		return Stored{}, err

@@ -55,6 +55,7 @@ func rowPlacements() []sqldb.Placement {
 // Upgrade converts the posts that an earlier release stored as rows, and returns at once if there are none. A step takes
 // stepRows of them, or with zero the usual number. It then readies posts that have been divided anew.
 func (s *Store) Upgrade(ctx context.Context, stepRows int, logger *slog.Logger) error {
+	defer s.index.Refresh(nil, nil, true)
 	if err := s.upgradeRows(ctx, cmp.Or(stepRows, upgradeRows), logger); err != nil {
 		return fmt.Errorf("converting stored posts to segments, which needs %s of free disk and carries on at the "+
 			"next start: %w", upgradeDisk, err)

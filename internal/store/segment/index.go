@@ -56,11 +56,13 @@ type Index struct {
 	// lastID is the highest serial number in use. Segments, pages, blocks and rows of marks all take theirs from it.
 	lastID atomic.Int64
 
-	// invalidations counts the calls of Invalidate. A snapshot that was loaded at a lower count is stale.
+	// invalidations counts the changes that there may have been. A snapshot that was loaded at a lower count is stale.
 	invalidations atomic.Uint64
-	invalidated   notify.Signal
-	loading       sync.Mutex
-	current       atomic.Pointer[Snapshot]
+	// added is that count when documents may last have been added. Maintenance only moves them.
+	added       atomic.Uint64
+	invalidated notify.Signal
+	loading     sync.Mutex
+	current     atomic.Pointer[Snapshot]
 
 	locks segmentLocks
 	// leftInArchive holds, by segment, how many deleted documents the last PurgeSpent had to leave.
@@ -90,7 +92,10 @@ func (ix *Index) newID() int64 { return ix.lastID.Add(1) }
 // Invalidate makes the next read see all that has been committed. Call it after each transaction that used a Writer,
 // on every node.
 func (ix *Index) Invalidate() {
-	ix.invalidations.Add(1)
+	count := ix.invalidations.Add(1)
+	for last := ix.added.Load(); last < count && !ix.added.CompareAndSwap(last, count); {
+		last = ix.added.Load()
+	}
 	ix.invalidated.Notify()
 }
 

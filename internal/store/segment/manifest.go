@@ -77,6 +77,15 @@ func (ix *Index) Snapshot(ctx context.Context) (*Snapshot, error) {
 	}
 }
 
+// Filters returns a snapshot that will do for [Snapshot.MayHave]. It may be from before some maintenance, and so can
+// often be had while the database is down.
+func (ix *Index) Filters(ctx context.Context) (*Snapshot, error) {
+	if s := ix.current.Load(); s.loadedAt >= ix.added.Load() {
+		return s, nil
+	}
+	return ix.Snapshot(ctx)
+}
+
 // load reads only what has changed since an earlier snapshot.
 func (ix *Index) load(ctx context.Context, earlier *Snapshot) (*Snapshot, error) {
 	s := &Snapshot{index: ix, loadedAt: ix.invalidations.Load()}

@@ -46,9 +46,11 @@ func (ix *Index) Begin(ctx context.Context, tx sqldb.Tx) (*Writer, error) {
 	return &Writer{Snapshot: snapshot, tx: tx, marks: map[*Segment]*[markKinds]map[uint32]struct{}{}}, nil
 }
 
-// Update runs work in a transaction of its own.
+// Update runs work in a transaction of its own. If that adds documents, call [Index.Invalidate] for [Index.Filters].
 func (ix *Index) Update(ctx context.Context, work func(*Writer) error) error {
-	defer ix.Invalidate() // a commit that fails may have happened
+	// Even a commit that fails may have happened.
+	defer ix.invalidated.Notify()
+	defer ix.invalidations.Add(1)
 	return ix.DB.Transact(ctx, func(tx sqldb.Tx) error {
 		w, err := ix.Begin(ctx, tx)
 		if err != nil {

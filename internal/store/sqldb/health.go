@@ -17,26 +17,28 @@ func (db *DB) Probe(ctx context.Context) error {
 }
 
 // Monitor probes the database until ctx ends, and keeps [DB.IsDown] up to date. The database is down once it has failed
-// twice in a row, and for as long as patience. changed is called with the error that has made it so, and with nil when
+// three times in a row, or has been silent for as long as patience. changed is called with the error that has made it so, and with nil when
 // it is back.
 func (db *DB) Monitor(ctx context.Context, patience time.Duration, changed func(error)) {
 	const longestPause = 500 * time.Millisecond
 	var failingSince time.Time
+	failures := 0
 	for retry.Pause(ctx, min(patience/4, longestPause)) == nil {
 		began := time.Now()
 		timed, cancel := context.WithTimeout(ctx, patience/2)
 		err := db.Probe(timed)
 		cancel()
+		failures++
 		switch {
 		case ctx.Err() != nil:
 		case err == nil:
-			failingSince = time.Time{}
+			failures = 0
 			if db.down.Swap(false) {
 				changed(nil)
 			}
-		case failingSince.IsZero():
+		case failures == 1:
 			failingSince = began
-		case time.Since(failingSince) >= patience && !db.down.Swap(true):
+		case (failures >= 3 || time.Since(failingSince) >= patience) && !db.down.Swap(true):
 			changed(err)
 		}
 	}
