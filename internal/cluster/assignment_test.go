@@ -43,3 +43,14 @@ func TestAnAssignmentIsEvenAndMovesNoMoreThanItMust(t *testing.T) {
 		}
 	}
 }
+
+func TestANodeThatIsCutOffKeepsOnlyQueuesAndWhatNoOtherCanDo(t *testing.T) {
+	partitions := ShardGroup{Name: "partitions", Role: Pipeline, Shards: 4}
+	queues := ShardGroup{Name: "queues", Role: Queue, Shards: 4}
+	streams := ShardGroup{Name: "streams", Role: Matcher, Shards: 4}
+	members := []Member{{ID: "a", Roles: Roles(), CutOff: true}, {ID: "b", Roles: []Role{Pipeline, Queue}}}
+	assignment := new(Assignment).with(members, []ShardGroup{partitions, queues, streams})
+	require.Empty(t, assignment.OwnedBy(partitions, "a"))
+	require.Len(t, assignment.OwnedBy(queues, "a"), 2)
+	require.Len(t, assignment.OwnedBy(streams, "a"), 4)
+}

@@ -78,5 +78,5 @@ func (st stores) split(s *testServer) {
 	}
 }
 
-// inCluster is split on stores of the test's own.
-func inCluster(t *testing.T) func(*testServer) { return newStores(t, 1).split }
+// inCluster is split on stores of the test's own, with two partitions.
+func inCluster(t *testing.T) func(*testServer) { return newStores(t, 2).split }

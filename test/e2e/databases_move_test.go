@@ -81,6 +81,7 @@ func fillWithEverything(s *testServer, link string) map[string]string {
 		s.call("PUT "+reactionURL(fmt.Sprint("u", i), "like", fmt.Sprint("p", 2*i)), "").is(204)
 	}
 	s.relate("PUT u3 blocks/ada", "")
+	importTies(s, 0, 8)
 	s.call("PUT /v1/users/u1", `{"name":"Ünë"}`).is(200)
 	spot := &town{testServer: s}
 	spot.spot("POST /places", somePlaces).is(200)
@@ -95,6 +96,14 @@ func fillWithEverything(s *testServer, link string) map[string]string {
 		"/v1/feeds/found?limit=200&wait=true": admin, "/v1/users/u5/followers": admin, "/v1/export/posts": admin, "/v1/export/follows": admin,
 		"/v1/spotlight/members/eve": admin, "/v1/posts/p6/reactions": admin, "/v1/users/u3/reactions": admin, "/v1/users/u5": admin,
 	}
+}
+
+func importTies(s *testServer, from, to int) {
+	var body strings.Builder
+	for i := from; i < to; i++ {
+		body.WriteString(by("historian", fmt.Sprint("tie", i), `,"created_at":"2020-01-01T00:00:00Z"`))
+	}
+	s.call("POST /v1/ingest?import=true", body.String()).is(200)
 }
 
 func bodiesOf(s *testServer, requests map[string]string) map[string]string {
@@ -138,14 +147,20 @@ func TestAMovedInstallationAnswersAsBeforeAndCanBeSpreadFurther(t *testing.T) {
 	require.NoError(t, log.DeleteMsg(ctx, 3))
 	verified, err := moveFrom(t, s, to, "")
 	require.NoError(t, err)
-	assert.EqualValues(t, 12+1+300+1+8-8-1, verified["stored posts"].Count)
+	assert.EqualValues(t, 12+1+300+1+8+8-8-1, verified["stored posts"].Count)
 	require.NoError(t, eventlog.CheckMoved(ctx, js))
 
 	serveFrom := func(urls []string) {
 		s.config.Archive = to.Archive
 		stores{nats: to.NATS, databases: urls}.split(s)
 		s.restart()
-		assert.Equal(t, want, bodiesOf(s, requests))
+		// One post is a megabyte of one letter, which no message could show.
+		fields := func(body string) []string {
+			return strings.Split(strings.ReplaceAll(body, strings.Repeat("x", 1<<20), "x"), ",")
+		}
+		for path, body := range bodiesOf(s, requests) {
+			assert.Equal(t, fields(want[path]), fields(body), path)
+		}
 	}
 	serveFrom(to.Databases)
 	spread := func(at string) error {
@@ -170,7 +185,21 @@ func TestAMovedInstallationAnswersAsBeforeAndCanBeSpreadFurther(t *testing.T) {
 	assert.Equal(t, 1, s.ingest(line("p1", "otter")+line("new", "otter")).Repeats)
 	events, _ := s.replay("s", end)
 	assert.Equal(t, []string{"new"}, names(events))
+	// The partitions share the file that u2's post was archived in.
+	require.Contains(t, archived(s), "Text of oldu2.")
 	s.call("DELETE /v1/users/u2", "").is(204)
+	assert.NotContains(t, archived(s), "Text of oldu2.")
+	for i := 3; i < 12; i++ {
+		assert.Contains(t, s.getPost(fmt.Sprint("oldu", i)).is(200).body, "Text of")
+	}
+
+	// Imports in one millisecond keep their order, whichever partitions they fell in before and after each move.
+	importTies(s, 8, 16)
+	var ties []string
+	for i := range 16 {
+		ties = append(ties, fmt.Sprint("tie", 15-i))
+	}
+	assert.Equal(t, ties, s.page("/v1/users/historian/posts?wait=true").ids())
 	s.stop()
 	db, err := sqldb.OpenPostgres(ctx, urls, "test")
 	require.NoError(t, err)
