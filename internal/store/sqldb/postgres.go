@@ -152,7 +152,7 @@ func connect(ctx context.Context, url, application string, admit func(context.Co
 	}
 	open := func(config *pgx.ConnConfig, connections int) *sql.DB {
 		pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-			_, err := conn.Exec(ctx, sessionSettings)
+			_, err := conn.Exec(ctx, sessionSettings+"; "+planning)
 			if err == nil && admit != nil {
 				err = admit(ctx, conn)
 			}
