@@ -114,12 +114,12 @@ type blueskyEmbed struct {
 		Title       string `json:"title"`
 		Description string `json:"description"`
 	} `json:"external"`
-	Images       []blueskyImage `json:"images"`
-	Items        []blueskyImage `json:"items"`
-	Video        blueskyBlob    `json:"video"`
-	Alt          string         `json:"alt"`
-	AspectRatio  jsontext.Value `json:"aspectRatio"`
-	Presentation string         `json:"presentation"`
+	Images       []*blueskyImage `json:"images"`
+	Items        []*blueskyImage `json:"items"`
+	Video        blueskyBlob     `json:"video"`
+	Alt          string          `json:"alt"`
+	AspectRatio  jsontext.Value  `json:"aspectRatio"`
+	Presentation string          `json:"presentation"`
 	Record       struct {
 		blueskyRef
 		Record blueskyRef `json:"record"`
@@ -141,7 +141,11 @@ type blueskyBlob struct {
 
 func (e *blueskyEmbed) fill(p *post.Post) {
 	addCard(p, post.Link{URL: e.External.URI, Title: e.External.Title, Description: e.External.Description})
+	p.Media = slices.Grow(p.Media, len(e.Images)+len(e.Items))
 	for _, image := range append(e.Images, e.Items...) {
+		if image == nil {
+			continue
+		}
 		m := post.Media{Type: "image", Alt: image.Alt}
 		m.Width, m.Height = sizeIn(string(image.AspectRatio))
 		if cid := image.Image.Ref.CID; cid != "" {

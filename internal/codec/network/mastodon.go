@@ -43,17 +43,8 @@ type mastodonStatus struct {
 	Tags     []struct {
 		Name string `json:"name"`
 	} `json:"tags"`
-	Media []struct {
-		Type        string `json:"type"`
-		URL         string `json:"url"`
-		RemoteURL   string `json:"remote_url"`
-		Description string `json:"description"`
-		PreviewURL  string `json:"preview_url"`
-		Blurhash    string `json:"blurhash"`
-		// Meta has other shapes on other servers that speak Mastodon's API.
-		Meta jsontext.Value `json:"meta"`
-	} `json:"media_attachments"`
-	Card struct {
+	Media []*mastodonMedia `json:"media_attachments"`
+	Card  struct {
 		URL         string `json:"url"`
 		Title       string `json:"title"`
 		Description string `json:"description"`
@@ -71,6 +62,17 @@ type mastodonStatus struct {
 		State  string          `json:"state"`
 		Status *mastodonStatus `json:"quoted_status"`
 	} `json:"quote"`
+}
+
+type mastodonMedia struct {
+	Type        string `json:"type"`
+	URL         string `json:"url"`
+	RemoteURL   string `json:"remote_url"`
+	Description string `json:"description"`
+	PreviewURL  string `json:"preview_url"`
+	Blurhash    string `json:"blurhash"`
+	// Meta has other shapes on other servers that speak Mastodon's API.
+	Meta jsontext.Value `json:"meta"`
 }
 
 // mastodonMention is the part of an account that names it.
@@ -255,7 +257,11 @@ func (d *Decoder) mastodonPost(s *mastodonStatus) *post.Post {
 		}
 	}
 	addCard(p, post.Link{URL: s.Card.URL, Title: s.Card.Title, Description: s.Card.Description})
+	p.Media = slices.Grow(p.Media, len(s.Media))
 	for _, m := range s.Media {
+		if m == nil {
+			continue
+		}
 		width, height := sizeIn(native.Member(string(m.Meta), "original"))
 		p.Media = append(p.Media, post.Media{
 			Type:         strings.Replace(m.Type, "gifv", "gif", 1),

@@ -104,9 +104,10 @@ func (c count) httpStatus() int {
 }
 
 type tweetMedia struct {
-	key string
-	post.Media
+	key, kind, url, alt string
 }
+
+func (m *tweetMedia) media() post.Media { return post.Media{Type: m.kind, URL: m.url, Alt: m.alt} }
 
 func (m *tweetMedia) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 	return walk(d, m, (*tweetMedia).read)
@@ -119,9 +120,9 @@ func (m *tweetMedia) read(w *fieldReader) {
 		case "media_key":
 			m.key = w.string()
 		case "type":
-			m.Type = native.MediaType(w.string())
+			m.kind = native.MediaType(w.string())
 		case "url":
-			m.URL = w.string()
+			m.url = w.string()
 		case "media_url_https":
 			secure = w.string()
 		case "media_url":
@@ -129,10 +130,10 @@ func (m *tweetMedia) read(w *fieldReader) {
 		case "preview_image_url":
 			preview = w.string()
 		case "alt_text", "ext_alt_text":
-			m.Alt = w.string()
+			m.alt = w.string()
 		}
 	})
-	m.URL = cmp.Or(secure, plain, m.URL, preview)
+	m.url = cmp.Or(secure, plain, m.url, preview)
 }
 
 type tweetPoll struct {
@@ -190,7 +191,7 @@ func (e *tweetEntities) fillMedia(p *post.Post) {
 	}
 	p.Media = make([]post.Media, len(e.media))
 	for i, m := range e.media {
-		p.Media[i] = m.Media
+		p.Media[i] = m.media()
 	}
 }
 

@@ -286,7 +286,7 @@ func (in *xIncludes) attach(p *post.Post, t *xTweet) {
 		if m == nil && i < len(t.Attachments.Media) {
 			m = &t.Attachments.Media[i]
 		}
-		p.Media = append(p.Media, cmp.Or(m, &tweetMedia{}).Media)
+		p.Media = append(p.Media, cmp.Or(m, &tweetMedia{}).media())
 	}
 	p.Poll = t.Attachments.Poll.poll()
 	if ids := t.Attachments.PollIDs; len(ids) > 0 && in.polls[ids[0]] != nil {
