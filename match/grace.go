@@ -3,10 +3,14 @@ package match
 import (
 	"runtime"
 	"sync/atomic"
+	"time"
 )
 
 // stripes spreads matchers over cache lines.
 const stripes = 16
+
+// eagerTries outlast an ordinary match. One that takes longer is waiting for a core, which spinning would keep from it.
+const eagerTries = 100
 
 // grace lets the writer wait for the matches that are under way, like a grace period in RCU.
 type grace struct {
@@ -30,8 +34,12 @@ func (g *grace) wait() {
 	for range 2 {
 		old := &g.active[(g.phase.Add(1)-1)&1]
 		for i := range old {
-			for old[i].n.Load() != 0 {
-				runtime.Gosched()
+			for tries := 0; old[i].n.Load() != 0; tries++ {
+				if tries < eagerTries {
+					runtime.Gosched()
+				} else {
+					time.Sleep(50 * time.Microsecond)
+				}
 			}
 		}
 	}

@@ -102,3 +102,16 @@ func TestARegularExpressionCostsItsSizeTimesTheText(t *testing.T) {
 	assert.Greater(t, cost(`regex:"abc.{900}\d"`, text), 10*cost(`regex:"abc.\d"`, text))
 	assert.Zero(t, cost(`regex:"xyz.{900}\d"`, text), "without its literal it is not run")
 }
+
+func TestRegularExpressionsPastTheLimitAreChargedAndNotRun(t *testing.T) {
+	index := match.New()
+	add(t, index, 1, `regex:"abc.{900}\d"`)
+	matcher := index.NewMatcher()
+	matcher.LimitRegexes(1_000_000)
+	text := "abc" + strings.Repeat(" ", 900) + "1"
+	assert.Len(t, matcher.Match(nil, &post.Post{Text: text}), 1)
+	assert.False(t, matcher.CutShort())
+	assert.Empty(t, matcher.Match(nil, &post.Post{Text: strings.Repeat(text, 100)}))
+	assert.True(t, matcher.CutShort())
+	assert.Greater(t, matcher.Cost(), int64(10_000_000))
+}

@@ -34,6 +34,8 @@ type Matcher struct {
 	work   Work
 	// steps counts the parts of groups and the places that programs have tried, and as many for other work as take as long.
 	steps int
+	// regexSteps are those of the current post that regular expressions took, and regexLimit bounds them unless it is zero.
+	regexSteps, regexLimit int
 
 	doc      clause.Document
 	table    *table
@@ -52,6 +54,7 @@ type Matcher struct {
 	buckets [probeBatch]uint32
 	// offered are derived terms that wait to be looked up together.
 	offered, spareTerms []words.Term
+	padded              []byte
 	scales              []uint8
 	seen                []ref
 	spareIDs            []ID
@@ -95,6 +98,7 @@ func (m *Matcher) Match(dst []ID, p *post.Post) []ID {
 		m.present = make(bitmap, size)
 	}
 	m.work.Posts++
+	m.regexSteps = 0
 	m.sampling = m.work.Posts%samplePeriod == 0 || terms.samples.Load() < eagerSamples
 	if m.sampling {
 		terms.samples.Add(1)

@@ -41,6 +41,7 @@ func (m *Matcher) offerAll(terms []words.Term) {
 }
 
 func (m *Matcher) enqueue(term words.Term) {
+	m.table.prefetch(m.table.bucket(term))
 	m.offered = append(m.offered, term)
 	if len(m.offered) == probeBatch {
 		m.lookUpOffered()
@@ -67,24 +68,38 @@ func (m *Matcher) offerScales(f words.Field) {
 			m.offerAll(appendBlocksHolding(m.spareTerms[:0], f, m.scales, uint64(n)))
 		}
 	default:
-		for _, size := range m.scales {
-			m.offerGrams(f, m.doc.Haystack(f), int(size))
-		}
+		m.offerGrams(f)
 	}
 }
 
-func (m *Matcher) offerGrams(f words.Field, text []byte, size int) {
-	gram := words.NumberTerm(f, uint8(size), 0)
-	mask := uint64(1)<<(8*uint(size)) - 1
-	filter := m.table.derived
-	for ; len(text) >= 8; text = text[1:] {
-		gram.Lo = binary.LittleEndian.Uint64(text) & mask
-		if filter.mayHave(gram) {
-			m.enqueue(gram)
+// The filter also has the first headBytes of each gram that long, so one test at an offset rules out all those sizes.
+const headBytes = 5
+
+func headOf(f words.Field, gram uint64) words.Term {
+	return words.NumberTerm(f, 0, gram&(1<<(8*headBytes)-1))
+}
+
+func gramOf(f words.Field, size uint8, eight uint64) words.Term {
+	return words.NumberTerm(f, size, eight&(1<<(8*size)-1))
+}
+
+func (m *Matcher) offerGrams(f words.Field) {
+	// No rule's text has the padding, which lets eight bytes be read at every offset.
+	text := append(append(m.padded[:0], m.doc.Haystack(f)...), "\xff\xff\xff\xff\xff\xff\xff"...)
+	m.padded = text
+	sizes := m.scales
+	for ; len(sizes) > 0 && sizes[0] < headBytes; sizes = sizes[1:] {
+		for rest := text; len(rest) >= 8; rest = rest[1:] {
+			m.offer(gramOf(f, sizes[0], binary.LittleEndian.Uint64(rest)))
 		}
 	}
-	for ; len(text) >= size; text = text[1:] {
-		m.offer(words.ShortTerm(f, text, size))
+	filter := m.table.derived
+	for rest := text; len(rest) >= 8 && len(sizes) > 0; rest = rest[1:] {
+		if eight := binary.LittleEndian.Uint64(rest); filter.mayHave(headOf(f, eight)) {
+			for _, size := range sizes {
+				m.offer(gramOf(f, size, eight))
+			}
+		}
 	}
 }
 

@@ -13,13 +13,14 @@ import (
 // offset. So a small one is also packed into its branch, an instruction a word, and run by plain backtracking from the
 // characters that can start it. That gives up after a few steps a byte, and package regexp, which is linear, decides.
 
-// packed is an expression: the ASCII characters that can start a match, the first instruction's number, the
-// instructions, and then their classes.
+// packed is an expression: the ASCII characters that can come first in a match and those that can come second, the first
+// instruction's number, the instructions, and then their classes.
 type packed []uint32
 
 const (
 	asciiSetWords = 4
-	packedStart   = asciiSetWords
+	packedSeconds = asciiSetWords
+	packedStart   = 2 * asciiSetWords
 	packedHeader  = packedStart + 1
 
 	// An instruction has its kind, the number of the next, and an argument, from the lowest bits up.
@@ -59,7 +60,7 @@ func appendPacked(dst []uint32, pattern *clause.Pattern) []uint32 {
 		return dst
 	}
 	p := make(packed, packedHeader+len(prog.Inst))
-	if !p.markStarts(prog, uint32(prog.Start), new([maxPacked]bool)) {
+	if !p.markStarts(prog) {
 		return dst
 	}
 	p[packedStart] = uint32(prog.Start)
@@ -113,25 +114,40 @@ func markASCII(set []uint32, inst *syntax.Inst) {
 
 func inASCIISet(set []uint32, c byte) bool { return set[c/32]>>(c%32)&1 != 0 }
 
-// markStarts marks the characters that can come first from an instruction on. It is not ok if a match may need none.
-func (p packed) markStarts(prog *syntax.Prog, at uint32, seen *[maxPacked]bool) (ok bool) {
+// markStarts marks the first and second characters of matches. It is not ok if a match may have none.
+func (p packed) markStarts(prog *syntax.Prog) (ok bool) {
+	mayEnd := false
+	seconds := new([maxPacked]bool)
+	mayBeEmpty := eachTaker(prog, uint32(prog.Start), new([maxPacked]bool), func(first *syntax.Inst) {
+		markASCII(p, first)
+		mayEnd = eachTaker(prog, first.Out, seconds, func(second *syntax.Inst) { markASCII(p[packedSeconds:], second) }) || mayEnd
+	})
+	if mayEnd {
+		markASCII(p[packedSeconds:], &syntax.Inst{Rune: []rune{0, unicode.MaxRune}})
+	}
+	return !mayBeEmpty
+}
+
+// eachTaker visits the instructions that may take the next character, and reports whether the match may end without one.
+func eachTaker(prog *syntax.Prog, at uint32, seen *[maxPacked]bool, visit func(*syntax.Inst)) (mayEnd bool) {
 	if seen[at] {
-		return true
+		return false
 	}
 	seen[at] = true
 	inst := &prog.Inst[at]
 	switch kind, arg := kindOf(inst); kind {
 	case doFail:
 	case doMatch:
-		return false
+		return true
 	case doChoose:
-		return p.markStarts(prog, inst.Out, seen) && p.markStarts(prog, arg, seen)
+		mayEnd = eachTaker(prog, inst.Out, seen, visit)
+		return eachTaker(prog, arg, seen, visit) || mayEnd
 	case doSkip, doAssert:
-		return p.markStarts(prog, inst.Out, seen)
+		return eachTaker(prog, inst.Out, seen, visit)
 	default:
-		markASCII(p, inst)
+		visit(inst)
 	}
-	return true
+	return false
 }
 
 // backtracker runs a packed expression on one text. Once steps is below zero, its answer means nothing.
@@ -142,16 +158,22 @@ type backtracker struct {
 }
 
 func (b *backtracker) find() bool {
-	for at := 0; at < len(b.text) && b.steps >= 0; {
-		c := b.text[at]
-		if (c >= utf8.RuneSelf || inASCIISet(b.packed, c)) && b.try(b.packed[packedStart], at, 0) {
-			return true
+	sets := (*[packedStart]uint32)(b.packed)
+	for at := 0; at < len(b.text); at++ {
+		start := at
+		if c := b.text[at]; c >= utf8.RuneSelf {
+			_, size := utf8.DecodeRuneInString(b.text[at:])
+			at += size - 1
+		} else if at+1 < len(b.text) && b.text[at+1] < utf8.RuneSelf {
+			// One test for both, as the first alone passes too often to be predicted.
+			second := b.text[at+1]
+			if (sets[c/32]>>(c%32))&(sets[packedSeconds+second/32]>>(second%32))&1 == 0 {
+				continue
+			}
 		}
-		size := 1
-		if c >= utf8.RuneSelf {
-			_, size = utf8.DecodeRuneInString(b.text[at:])
+		if found := b.try(b.packed[packedStart], start, 0); found || b.steps < 0 {
+			return found
 		}
-		at += size
 	}
 	return false
 }
@@ -227,14 +249,26 @@ func (b *backtracker) take(kind, arg uint32, at int) (size int) {
 // Package regexp does not say how many of an expression's states were live, so it is charged for a share of them.
 const regexByteSteps, regexStatesPerStep = 4, 4
 
+// LimitRegexes bounds what regular expressions may take on one post, in the units of [Matcher.Cost]. Those past it are
+// charged for and not run, and [Matcher.CutShort] then says so. Zero, the default, is no limit.
+func (m *Matcher) LimitRegexes(cost int64) { m.regexLimit = int(cost / stepCost) }
+
+// CutShort reports whether the last match went past the limit of [Matcher.LimitRegexes]. Its result is then not to be used.
+func (m *Matcher) CutShort() bool { return m.regexLimit > 0 && m.regexSteps > m.regexLimit }
+
+func (m *Matcher) chargeRegex(steps int) {
+	m.steps += steps
+	m.regexSteps += steps
+}
+
 // hasRegex runs an opRegex.
 func (m *Matcher) hasRegex(p program) bool {
 	for _, text := range m.doc.Written() {
-		if len(p) > 2 {
+		if len(p) > 2 && !m.CutShort() {
 			allowed := stepsPerByte * (len(text) + 8)
 			b := backtracker{packed: packed(p[2:]), text: text, steps: allowed}
 			found := b.find()
-			m.steps += len(text)/2 + allowed - max(b.steps, 0)
+			m.chargeRegex(len(text)/2 + allowed - max(b.steps, 0))
 			if found {
 				return true
 			}
@@ -243,8 +277,8 @@ func (m *Matcher) hasRegex(p program) bool {
 			}
 		}
 		pattern := m.ix.patterns.at(p[1])
-		m.steps += len(text) * (regexByteSteps + pattern.Size/regexStatesPerStep)
-		if pattern.MatchString(text) {
+		m.chargeRegex(len(text) * (regexByteSteps + pattern.Size/regexStatesPerStep))
+		if !m.CutShort() && pattern.MatchString(text) {
 			return true
 		}
 	}

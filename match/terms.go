@@ -44,6 +44,11 @@ func (f *filter) bitsOf(term words.Term) (word *atomic.Uint64, mask uint64) {
 	return &f[hash>>(64-filterWordBits)], 1<<(hash>>43&63) | 1<<(hash>>37&63) | 1<<(hash>>31&63)
 }
 
+func (f *filter) add(term words.Term) {
+	word, mask := f.bitsOf(term)
+	word.Or(mask)
+}
+
 func (f *filter) mayHave(term words.Term) bool {
 	word, mask := f.bitsOf(term)
 	return word.Load()&mask == mask
@@ -53,8 +58,10 @@ func (f *filter) mayHave(term words.Term) bool {
 func (t *table) place(s *slot, term words.Term) {
 	s.term = term
 	if term.IsPrefix() || term.Field() == clause.Cased || term.Field() >= clause.Contains {
-		word, mask := t.derived.bitsOf(term)
-		word.Or(mask)
+		t.derived.add(term)
+	}
+	if term.Field() >= clause.Contains && term.Field() <= clause.Written && term.Size() >= headBytes {
+		t.derived.add(headOf(term.Field(), term.Lo))
 	}
 }
 

@@ -42,6 +42,7 @@ var quickStarts = []quickStart{
 	{page: "docs/install.md"},
 	{page: "docs/links.md"},
 	{page: "docs/notifications.md"},
+	{page: "docs/lists.md"},
 	{page: "docs/percolator.md"},
 	{page: "docs/ranking.md"},
 	{page: "docs/relay.md"},

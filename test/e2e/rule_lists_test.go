@@ -368,3 +368,16 @@ func TestLabelsAndBotsOfEachNetworkAreMatched(t *testing.T) {
 	assert.Equal(t, []string{"native", "https://m.example/3", automated}, s.all("bots"))
 	assert.Equal(t, []string{"native", adult}, s.all("porn"))
 }
+
+func TestCostlyRegularExpressionsAreThrottledBeforeTheyRun(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	s.stream("other", `regex:"ot+er"`)
+	s.stream("s", `regex:"heron.{900}\d"`)
+	long := "heron" + strings.Repeat(" ", 900) + "1" + strings.Repeat(" x", 30_000) + " otter"
+	s.ingest(line("before", "otter") + line("long", long) + line("after", "otter"))
+	assert.Equal(t, []string{"before", "long", "after"}, s.all("other"))
+	assert.Equal(t, []string{"long"}, s.all("s"))
+	assert.Contains(t, s.logs.String(), "a stream is throttled")
+	assert.False(t, s.stateOf("other").Throttled)
+}

@@ -228,8 +228,7 @@ func (l *lane) handle(
 ) (last eventlog.Position, addHits func(), err error) {
 	switch kind := frame.Kind(first); {
 	case isMatched(kind) && (!l.enriched() || len(l.streams) > 0): // the plain lane also counts the posts
-		l.workers.remembering = len(l.remembering) > 0
-		last = l.workers.match(frame, first, end, len(l.streams) == 0)
+		last = l.matchRun(ctx, frame, first, end)
 		l.lastPost = frame.LastKey()
 		l.count(l.workers.takeWork())
 		l.checkWork(ctx, frame)

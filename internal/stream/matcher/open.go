@@ -68,6 +68,7 @@ func (s *Service) openLane(
 	}
 	l.workers = newWorkers(l.set, l.enrichment, runtime.GOMAXPROCS(0))
 	l.budget.auditor = newWorker(l.set)
+	l.budget.auditor.rules.LimitRegexes(workBurst)
 	l.budget.checkedAt = time.Now()
 	l.matched.Advance(l.position)
 	l.saved.Advance(l.position)

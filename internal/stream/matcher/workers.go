@@ -59,6 +59,8 @@ type result struct {
 	cost, weight int64
 	// size is the bytes of the post in the log, and saved about those of its matches.
 	size, saved int
+	// cutShort is set if some regular expressions were not run, so that labels may be wrong.
+	cutShort bool
 }
 
 // worker is one goroutine's scratch space.
@@ -154,6 +156,7 @@ func (w *workers) matchPost(own *worker, frame *eventlog.Frame, p eventlog.Posit
 	}
 	before := own.rules.Cost() + own.implied.Cost()
 	own.ids = own.rules.Match(own.ids[:0], &own.post)
+	r.cutShort = own.rules.CutShort()
 	if w.set.impliedOwners > 0 {
 		own.ids = own.implied.Match(own.ids, &own.post)
 	}
