@@ -28,29 +28,29 @@ const (
 )
 
 type didDocument struct {
-	Context  []string     `json:"@context"`
-	ID       string       `json:"id" example:"did:web:feeds.example.com"`
-	Services []didService `json:"service"`
+	Context  []string     `json:"@context" doc:"The JSON-LD context of a DID document."`
+	ID       string       `json:"id" example:"did:web:feeds.example.com" doc:"The server's did:web."`
+	Services []didService `json:"service" doc:"Where the feed generator is."`
 }
 
 type didService struct {
-	ID       string `json:"id"`
-	Type     string `json:"type"`
-	Endpoint string `json:"serviceEndpoint"`
+	ID       string `json:"id" doc:"Always #bsky_fg."`
+	Type     string `json:"type" doc:"Always BskyFeedGenerator."`
+	Endpoint string `json:"serviceEndpoint" doc:"The server's public URL."`
 }
 
 type generatorDescription struct {
 	DID   string          `json:"did" doc:"This server's."`
-	Feeds []generatedFeed `json:"feeds"`
+	Feeds []generatedFeed `json:"feeds" doc:"The feeds that are published."`
 }
 
 type generatedFeed struct {
-	URI string `json:"uri"`
+	URI string `json:"uri" doc:"The at:// address of the feed's record."`
 }
 
 type xrpcError struct {
-	Error   string `json:"error" enum:"UnknownFeed,InvalidRequest"`
-	Message string `json:"message"`
+	Error   string `json:"error" enum:"UnknownFeed,InvalidRequest" doc:"The name of the error, for programs."`
+	Message string `json:"message" doc:"Its cause, for people."`
 }
 
 func (s *Server) addBlueskyRoutes() {

@@ -21,11 +21,11 @@ type feedSkeleton struct {
 
 type skeletonItem struct {
 	Post   string          `json:"post" doc:"An at:// address."`
-	Reason *skeletonReason `json:"reason,omitempty"`
+	Reason *skeletonReason `json:"reason,omitempty" doc:"Set for a repost or a pinned post."`
 }
 
 type skeletonReason struct {
-	Type   string `json:"$type" enum:"app.bsky.feed.defs#skeletonReasonPin,app.bsky.feed.defs#skeletonReasonRepost"`
+	Type   string `json:"$type" enum:"app.bsky.feed.defs#skeletonReasonPin,app.bsky.feed.defs#skeletonReasonRepost" doc:"Which of the two it is."`
 	Repost string `json:"repost,omitempty" doc:"The repost that brought the post."`
 }
 

@@ -13,34 +13,34 @@ import (
 
 // CommentID is the part of an input that names a comment. It is exported for huma to see it when embedded.
 type CommentID struct {
-	ID string `path:"id" pattern:"^[[:graph:]]{1,100}$"`
+	ID string `path:"id" pattern:"^[[:graph:]]{1,100}$" doc:"The comment's id."`
 }
 
 type commentReply struct {
-	ID        string      `json:"id"`
-	State     relay.State `json:"state"`
-	Reason    string      `json:"reason,omitempty"`
-	URL       string      `json:"url"`
-	Text      string      `json:"text"`
-	Author    string      `json:"author"`
-	Name      string      `json:"name"`
+	ID        string      `json:"id" doc:"The comment's id."`
+	State     relay.State `json:"state" enum:"queued,held,spam,delivered,awaiting_moderation,failed,deleted" doc:"How far it has got."`
+	Reason    string      `json:"reason,omitempty" doc:"Why it is held, or was not delivered."`
+	URL       string      `json:"url" doc:"The page that it is about."`
+	Text      string      `json:"text" doc:"What it says."`
+	Author    string      `json:"author" doc:"The id of who wrote it."`
+	Name      string      `json:"name" doc:"The name that is shown with it."`
 	Key       string      `json:"key" doc:"The id of the key that sent it."`
 	Post      string      `json:"post,omitempty" doc:"The id of its reply post, once it has passed the checks."`
-	Reports   int         `json:"reports"`
+	Reports   int         `json:"reports" doc:"How many have reported it as spam."`
 	SpamScore float64     `json:"spam_score" doc:"From 0 to 1. It is 0 until the classifier has been trained."`
-	CreatedAt time.Time   `json:"created_at"`
+	CreatedAt time.Time   `json:"created_at" doc:"When it was sent."`
 	Version   int         `json:"version" doc:"Rises with each verdict. Send it as If-Match."`
-	Attempts  int         `json:"attempts"`
-	RetryAt   time.Time   `json:"retry_at,omitzero"`
+	Attempts  int         `json:"attempts" doc:"How often its delivery has been tried."`
+	RetryAt   time.Time   `json:"retry_at,omitzero" doc:"When the next attempt is due."`
 }
 
 type commentList struct {
-	Comments []commentReply `json:"comments"`
-	Next     string         `json:"next,omitempty"`
+	Comments []commentReply `json:"comments" doc:"A page of them."`
+	Next     string         `json:"next,omitempty" doc:"Send it as cursor for more. Absent on the last page."`
 }
 
 type decisionRequest struct {
-	Spam  bool `json:"spam"`
+	Spam  bool `json:"spam" doc:"True rejects the comment, and false passes it."`
 	Delay int  `json:"delay_seconds,omitempty" minimum:"0" maximum:"3600" doc:"A comment that passes waits this long before it goes to the blog, which leaves time for an undo."`
 }
 
@@ -115,7 +115,7 @@ func (s *Server) listComments(ctx context.Context, in *struct {
 	State  string `query:"state" enum:"queued,held,spam,delivered,awaiting_moderation,failed,review" doc:"review is held and spam together."`
 	User   string `query:"user" doc:"Only this user's, with those of their identities."`
 	Limit  int    `query:"limit" default:"50" minimum:"1" doc:"A page has at most 200."`
-	Cursor string `query:"cursor" pattern:"^[0-9a-z]{0,40}$"`
+	Cursor string `query:"cursor" pattern:"^[0-9a-z]{0,40}$" doc:"The previous page's next."`
 }) (*reply[commentList], error) {
 	if err := route.CheckID(in.User); err != nil {
 		return nil, err

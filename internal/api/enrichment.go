@@ -14,7 +14,7 @@ type enrichmentStats struct {
 	Failed   uint64 `json:"failed" doc:"Those of them that failed."`
 	Reused   uint64 `json:"reused" doc:"Lookups that took another's fetch, or its cached result."`
 	Queued   int    `json:"queued" doc:"Lookups that wait for a fetcher."`
-	Fetching int    `json:"fetching"`
+	Fetching int    `json:"fetching" doc:"Links that are being fetched now."`
 }
 
 func enrichmentStatsOf(s enrich.Stats) enrichmentStats {

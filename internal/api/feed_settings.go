@@ -24,13 +24,13 @@ type feedRequest struct {
 	Writable *bool         `json:"writable,omitempty" doc:"Lets any user post to it with their token, while it is not private."`
 	Pinned   []string      `json:"pinned,omitempty" maxItems:"20" doc:"The ids of posts to show above the others, in order. An empty list unpins all."`
 	Bluesky  blueskyChange `json:"bluesky,omitempty" doc:"Serves the feed to Bluesky, as one of its custom feeds. null ends that."`
-	ID       string        `json:"id,omitempty" readOnly:"true"`
+	ID       string        `json:"id,omitempty" readOnly:"true" doc:"Ignored, so that a reply can be sent back."`
 }
 
 type feedSettings struct {
-	ID       string       `json:"id"`
-	Private  bool         `json:"private"`
-	Writable bool         `json:"writable,omitempty"`
+	ID       string       `json:"id" doc:"The feed's name."`
+	Private  bool         `json:"private" doc:"The posts that name it are only for its followers."`
+	Writable bool         `json:"writable,omitempty" doc:"Any token with the scope write may post to it."`
 	Pinned   []string     `json:"pinned,omitempty" doc:"The ids of the posts that are shown above the others."`
 	Bluesky  *blueskyFeed `json:"bluesky,omitempty" doc:"Set if the feed is served to Bluesky."`
 }

@@ -34,7 +34,7 @@ func (in *followInput) options() graph.Options {
 }
 
 type pendingFollow struct {
-	State string `json:"state" enum:"pending"`
+	State string `json:"state" enum:"pending" doc:"The account is private, so its owner must approve the follow."`
 }
 
 // relationWrite declares a route by which the user in the path changes a relation.

@@ -11,7 +11,7 @@ import (
 )
 
 type health struct {
-	Status string `json:"status" enum:"ok"`
+	Status string `json:"status" enum:"ok" doc:"Any other state is answered with 503 and a problem."`
 }
 
 func (s *Server) addHealthRoutes() {

@@ -17,12 +17,12 @@ import (
 )
 
 type identityList struct {
-	Identities []wire.Identity `json:"identities"`
+	Identities []wire.Identity `json:"identities" doc:"The outside accounts that belong to the user."`
 }
 
 type identityPath struct {
 	UserID
-	Provider string `path:"provider"`
+	Provider string `path:"provider" doc:"The provider's name."`
 	Subject  string `path:"identity" doc:"The provider's own id, percent-encoded."`
 }
 
@@ -31,8 +31,8 @@ type signInRequest struct {
 }
 
 type signInReply struct {
-	URL       string    `json:"url"`
-	ExpiresAt time.Time `json:"expires_at"`
+	URL       string    `json:"url" doc:"Opens the user's account page, once."`
+	ExpiresAt time.Time `json:"expires_at" doc:"When the link stops working."`
 }
 
 func (s *Server) addIdentityRoutes() {

@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/api/middleware"
+	"github.com/millrace/millrace/internal/api/openapi"
 	"github.com/millrace/millrace/internal/api/respond"
 	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/api/router"
@@ -51,16 +52,17 @@ func (s *Server) addIngestRoute() {
 	}
 	op.RequestBody = &huma.RequestBody{
 		Required: true,
-		Content:  route.Content("application/x-ndjson", s.sentPostSchema("author")),
+		Content:  route.Content("application/x-ndjson", openapi.Named("NewPost")),
 	}
 	op.Responses = s.bulkResponses("Every accepted post is on disk.")
 	s.HandleRaw(route.Route{Operation: op, Scopes: route.Scopes(auth.Ingest)}, s.ingest)
 }
 
 func (s *Server) bulkResponses(done string) map[string]*huma.Response {
+	problems := []*huma.Schema{router.SchemaOf[ingestProblem](s.Router), router.SchemaOf[respond.Problem](s.Router)}
 	partial := &huma.Response{
-		Description: "Stopped part of the way through.",
-		Content:     route.Content(respond.ProblemType, router.SchemaOf[ingestProblem](s.Router)),
+		Description: "Stopped part of the way through or, without next_line, before the first line.",
+		Content:     route.Content(respond.ProblemType, &huma.Schema{AnyOf: problems}),
 	}
 	return map[string]*huma.Response{
 		"200": route.JSONReply(done, router.SchemaOf[wire.Result](s.Router)),

@@ -24,15 +24,15 @@ type historyReply struct {
 }
 
 type historyPoint struct {
-	At      time.Time              `json:"at"`
+	At      time.Time              `json:"at" doc:"When the sample was taken."`
 	Rates   map[string]float64     `json:"rates" doc:"A second, since the point before: posts, matches, enriched_matches, lookups, delivered, fan_out and pages."`
 	Latency map[string]latencySpan `json:"latency" doc:"From a post's place in the log until it is on disk (log), matched (match) and in timelines (store), for up to 20 posts a second. A stage that had none is left out."`
 	HomeMS  *float64               `json:"home_ms,omitempty" doc:"The mean time to serve a home timeline, if any was read."`
 }
 
 type latencySpan struct {
-	Median float64 `json:"median_ms"`
-	Max    float64 `json:"max_ms"`
+	Median float64 `json:"median_ms" doc:"The median, in milliseconds."`
+	Max    float64 `json:"max_ms" doc:"The longest, in milliseconds."`
 }
 
 // history keeps the last minutes of rates and latencies.

@@ -18,10 +18,10 @@ const recentPosts = "It looks at the newest 5,000 public posts in the log, or 16
 
 // shownPost is as much of a post as a person needs to see why it matched.
 type shownPost struct {
-	ID        string              `json:"id"`
-	Author    post.Author         `json:"author"`
-	CreatedAt time.Time           `json:"created_at"`
-	Lang      string              `json:"lang,omitempty"`
+	ID        string              `json:"id" doc:"The post's id."`
+	Author    post.Author         `json:"author" doc:"Who wrote it."`
+	CreatedAt time.Time           `json:"created_at" doc:"When it was written."`
+	Lang      string              `json:"lang,omitempty" doc:"Its language, if it has just one."`
 	RepostOf  string              `json:"repost_of,omitempty" doc:"That post's id."`
 	Excerpts  []highlight.Excerpt `json:"excerpts" doc:"Its texts, with the words that matched marked."`
 	Rules     []rulefile.Rule     `json:"rules,omitempty" doc:"In a tail: up to 10 of those that matched."`
@@ -53,8 +53,8 @@ type trialRequest struct {
 }
 
 type trialReply struct {
-	Sample  postSample  `json:"sample"`
-	Matches int         `json:"matches"`
+	Sample  postSample  `json:"sample" doc:"The posts that the rule was tried on."`
+	Matches int         `json:"matches" doc:"How many of them match."`
 	Posts   []shownPost `json:"posts" doc:"The newest matches first."`
 }
 
@@ -65,16 +65,16 @@ type tailReply struct {
 }
 
 type ruleRanking struct {
-	Sample    postSample `json:"sample"`
+	Sample    postSample `json:"sample" doc:"The posts that the rules were tried on."`
 	Cost      int        `json:"cost" doc:"That of all rules in all streams."`
-	Noisiest  []ruleLoad `json:"noisiest"`
-	Costliest []ruleLoad `json:"costliest"`
+	Noisiest  []ruleLoad `json:"noisiest" doc:"The rules that matched most."`
+	Costliest []ruleLoad `json:"costliest" doc:"The rules that took most work."`
 }
 
 type ruleLoad struct {
-	Stream    string        `json:"stream"`
-	Rule      rulefile.Rule `json:"rule"`
-	Matches   int           `json:"matches"`
+	Stream    string        `json:"stream" doc:"The rule's stream."`
+	Rule      rulefile.Rule `json:"rule" doc:"The rule."`
+	Matches   int           `json:"matches" doc:"The posts of the sample that it matched."`
 	Evaluated int           `json:"evaluated" doc:"How often a branch of it had to be run in full."`
 	Cost      int           `json:"cost" doc:"The sizes of those branches together: about one for each term."`
 }
@@ -85,7 +85,7 @@ type authorList struct {
 
 // InsightLimit is the part of an input that bounds a list. It is exported for huma to see it when embedded.
 type InsightLimit struct {
-	Limit int `query:"limit" minimum:"1" maximum:"100" default:"10"`
+	Limit int `query:"limit" minimum:"1" maximum:"100" default:"10" doc:"The most to give."`
 }
 
 func (s *Server) addRuleInsightRoutes() {

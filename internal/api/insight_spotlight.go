@@ -9,7 +9,7 @@ import (
 )
 
 type countryList struct {
-	Countries []wire.KnownCountry `json:"countries"`
+	Countries []wire.KnownCountry `json:"countries" doc:"Those that have places or blocks."`
 }
 
 type districtPreview struct {
@@ -19,11 +19,11 @@ type districtPreview struct {
 }
 
 type previewedDistrict struct {
-	ID         string       `json:"id"`
-	Name       string       `json:"name"`
-	Lat        float64      `json:"lat"`
-	Lon        float64      `json:"lon"`
-	Population int64        `json:"population"`
+	ID         string       `json:"id" doc:"The id of the place at its centre."`
+	Name       string       `json:"name" doc:"That place's name."`
+	Lat        float64      `json:"lat" doc:"Its latitude, in degrees."`
+	Lon        float64      `json:"lon" doc:"Its longitude, in degrees."`
+	Population int64        `json:"population" doc:"How many people live there."`
 	Outline    [][2]float64 `json:"outline" doc:"A ring of [lon, lat] around where this centre is the nearest, up to 1,000 km out."`
 	Extent     [][2]float64 `json:"extent" doc:"The same for all who belong to the district, by extra_km too."`
 }
@@ -31,7 +31,7 @@ type previewedDistrict struct {
 type blockList struct {
 	Blocks []wire.LiveBlock `json:"blocks" doc:"Those that show anyone, largest district first."`
 	Total  int              `json:"total" doc:"How many there are without the limit."`
-	Slots  int              `json:"slots"`
+	Slots  int              `json:"slots" doc:"The photos that a block holds."`
 }
 
 func (s *Server) addSpotlightInsightRoutes() {

@@ -16,15 +16,15 @@ import (
 // PostItem is what every item has. It is exported for huma to see it when embedded.
 type PostItem struct {
 	Post        post.Post   `json:"post" doc:"In a timeline or a feed, a repost gives the post that was reposted."`
-	Counts      itemCounts  `json:"counts"`
+	Counts      itemCounts  `json:"counts" doc:"Each equals the length of its list."`
 	Viewer      *itemViewer `json:"viewer,omitempty" doc:"Absent without a viewer."`
 	Parent      *itemPost   `json:"parent,omitempty" doc:"The post that it replies to, as it is now."`
 	Quoted      *itemPost   `json:"quoted,omitempty" doc:"The post that it quotes, as it is now."`
-	Unavailable bool        `json:"unavailable,omitempty" doc:"The archive could not be read, so the post has only its id and author."`
+	Unavailable bool        `json:"unavailable,omitempty" doc:"The archive could not be read, so the post has no content, and its created_at is when it was stored."`
 }
 
 type timelineItem struct {
-	Cursor string `json:"cursor"`
+	Cursor string `json:"cursor" doc:"Its place in the list. Send it as cursor for older items, or as after for newer ones."`
 	PostItem
 	Reasons    []timelineReason `json:"reasons" doc:"Each way in which the post reached this list, oldest first; at most 100."`
 	Highlights []post.Highlight `json:"highlights,omitempty" doc:"For a search with highlight=true: where the rule matched. start and end count code points."`
@@ -33,8 +33,8 @@ type timelineItem struct {
 
 type itemCounts struct {
 	Replies   int            `json:"replies" doc:"Direct replies."`
-	Reposts   int            `json:"reposts"`
-	Quotes    int            `json:"quotes"`
+	Reposts   int            `json:"reposts" doc:"One for each user who reposted it."`
+	Quotes    int            `json:"quotes" doc:"The posts that quote it."`
 	Reactions map[string]int `json:"reactions" doc:"By kind. A kind that has none is left out."`
 }
 
@@ -44,7 +44,7 @@ type itemViewer struct {
 }
 
 type timelineReason struct {
-	Type    string       `json:"type" enum:"author,repost,feed,mention"`
+	Type    string       `json:"type" enum:"author,repost,feed,mention" doc:"The way in which it came."`
 	User    string       `json:"user,omitempty" doc:"Who wrote or reposted it."`
 	Profile *post.Author `json:"profile,omitempty" doc:"That user's profile."`
 	Repost  string       `json:"repost,omitempty" doc:"The repost's own id. Delete that post to undo it."`

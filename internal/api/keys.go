@@ -44,27 +44,27 @@ type keyRequest struct {
 }
 
 type keyChangeRequest struct {
-	Feeds      *[]string `json:"feeds,omitempty" maxItems:"1000"`
-	ReadOnly   *bool     `json:"read_only,omitempty"`
+	Feeds      *[]string `json:"feeds,omitempty" maxItems:"1000" doc:"Replaces the feeds that a tied key may fill and read."`
+	ReadOnly   *bool     `json:"read_only,omitempty" doc:"Closes every route that changes anything to the key."`
 	Disabled   *bool     `json:"disabled,omitempty" doc:"Refuses the key and ends its open requests, or undoes that. For a key that may comment, it does the same to its account in the relay."`
 	DailyLimit *int      `json:"daily_limit,omitempty" minimum:"0" maximum:"1000000000" doc:"0 brings back the default."`
 	DailyBytes *int64    `json:"daily_bytes,omitempty" minimum:"0" maximum:"1000000000000" doc:"0 brings back the default."`
-	Providers  *[]string `json:"providers,omitempty" maxItems:"100"`
-	Blogs      *[]string `json:"blogs,omitempty" maxItems:"1000"`
+	Providers  *[]string `json:"providers,omitempty" maxItems:"100" doc:"Replaces the providers whose users it may send comments for."`
+	Blogs      *[]string `json:"blogs,omitempty" maxItems:"1000" doc:"Replaces the blogs that it may send comments to."`
 }
 
 type keyReply struct {
-	ID        string       `json:"id"`
+	ID        string       `json:"id" doc:"Names the key in paths. It is no secret."`
 	Key       string       `json:"key,omitempty" doc:"The secret. It is shown only when the key is made."`
-	Name      string       `json:"name"`
-	Scopes    []auth.Scope `json:"scopes"`
-	CreatedAt time.Time    `json:"created_at"`
+	Name      string       `json:"name" doc:"Your own label for it."`
+	Scopes    []auth.Scope `json:"scopes" doc:"The groups of routes that it may use."`
+	CreatedAt time.Time    `json:"created_at" doc:"When it was made."`
 	KeySettings
 	Terms string `json:"terms,omitempty" doc:"For a developer's key, the SHA-256 of the terms that they accepted."`
 }
 
 type keyList struct {
-	Keys []keyReply `json:"keys"`
+	Keys []keyReply `json:"keys" doc:"The keys, without their secrets."`
 	Next string     `json:"next,omitempty" doc:"Absent on the last page."`
 }
 

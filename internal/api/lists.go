@@ -17,7 +17,7 @@ const (
 
 // Page is the part of an input that asks for one page of a list.
 type Page struct {
-	Limit  int    `query:"limit" minimum:"1" maximum:"10000" default:"1000"`
+	Limit  int    `query:"limit" minimum:"1" maximum:"10000" default:"1000" doc:"The most in a page."`
 	Cursor string `query:"cursor" doc:"The next of the page before."`
 }
 

@@ -14,27 +14,27 @@ import (
 )
 
 type nodeList struct {
-	Nodes []node `json:"nodes"`
+	Nodes []node `json:"nodes" doc:"The nodes that hold a lease. A standalone server lists itself."`
 }
 
 type node struct {
 	Name        string         `json:"name" doc:"That of its machine, unless it was given another."`
-	Roles       []cluster.Role `json:"roles"`
-	Version     string         `json:"version"`
-	StartedAt   time.Time      `json:"started_at"`
-	Cores       int            `json:"cores"`
+	Roles       []cluster.Role `json:"roles" doc:"The kinds of work that it takes."`
+	Version     string         `json:"version" doc:"The release that it runs."`
+	StartedAt   time.Time      `json:"started_at" doc:"When its process started."`
+	Cores       int            `json:"cores" doc:"The cores that it may use."`
 	MemoryBytes uint64         `json:"memory_bytes" doc:"What the Go runtime holds."`
 	Disk        string         `json:"disk" enum:"fine,low,full" doc:"When it is low only deletes are taken, and when it is full no write is."`
 	Rules       int            `json:"rules" doc:"Those that it matches."`
 	Queues      int            `json:"queues" doc:"Those that it keeps."`
 	Fetches     uint64         `json:"fetches" doc:"The lookups that it has made."`
-	Shards      []nodeShards   `json:"shards"`
+	Shards      []nodeShards   `json:"shards" doc:"Its share of each kind of work."`
 }
 
 type nodeShards struct {
 	Of    string `json:"of" doc:"streams or queues. A standalone server adds posts, and a cluster pipeline and work."`
 	Held  int    `json:"held" doc:"How many of the shards this node holds."`
-	Total int    `json:"total"`
+	Total int    `json:"total" doc:"How many such shards there are."`
 	Items []int  `json:"items,omitempty" doc:"The streams or queues that it has in each."`
 }
 

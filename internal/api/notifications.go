@@ -35,15 +35,15 @@ type notificationPage struct {
 type notificationItem struct {
 	ID         string        `json:"id" doc:"The group's id, which never changes."`
 	Cursor     string        `json:"cursor" doc:"The place of its newest act."`
-	Type       string        `json:"type" enum:"reaction,repost,follow,reply,quote,mention,follow_request,follow_accepted"`
+	Type       string        `json:"type" enum:"reaction,repost,follow,reply,quote,mention,follow_request,follow_accepted" doc:"What happened."`
 	Kind       string        `json:"kind,omitempty" example:"like" doc:"For a reaction."`
 	CreatedAt  time.Time     `json:"created_at" doc:"When its newest act came."`
 	Actors     []post.Author `json:"actors" doc:"The newest three."`
-	ActorCount int           `json:"actor_count"`
-	Read       bool          `json:"read"`
+	ActorCount int           `json:"actor_count" doc:"How many actors the group has."`
+	Read       bool          `json:"read" doc:"Its newest act has been marked as read."`
 	Post       *post.Post    `json:"post,omitempty" doc:"The user's own for a reaction or a repost; the actor's for a reply, a quote or a mention."`
 	Counts     *itemCounts   `json:"counts,omitempty" doc:"The post's."`
-	Viewer     *itemViewer   `json:"viewer,omitempty"`
+	Viewer     *itemViewer   `json:"viewer,omitempty" doc:"What the user has done to the post."`
 	Parent     *itemPost     `json:"parent,omitempty" doc:"The post that it replies to, as it is now."`
 	Quoted     *itemPost     `json:"quoted,omitempty" doc:"The post that it quotes, as it is now."`
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-json-experiment/json"
 
+	"github.com/millrace/millrace/internal/api/openapi"
 	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/auth"
@@ -22,16 +23,16 @@ import (
 
 func (s *Server) addPostRoutes() {
 	id := route.Param("path", "id", huma.TypeString, "The post's id, percent-encoded.")
-	reply := func(description string) *huma.Response {
-		return route.JSONReply(description, router.SchemaOf[post.Post](s.Router))
+	written := func(description string) *huma.Response {
+		return route.JSONReply(description, openapi.Named("WrittenPost"))
 	}
 
 	op := route.Operation("create-post", "POST /v1/posts", "Add a post")
 	op.Description = "Returns once the post is on disk and can be read back. " +
 		"A known id is 409 for a different post, and 410 if deleted. " +
 		`The reply names any unknown fields in "ignored_fields".`
-	op.RequestBody = &huma.RequestBody{Required: true, Content: route.Content("application/json", s.sentPostSchema("author"))}
-	op.Responses = map[string]*huma.Response{"201": reply("The new post."), "200": reply("The same post was there already.")}
+	op.RequestBody = &huma.RequestBody{Required: true, Content: route.Content("application/json", openapi.Named("NewPost"))}
+	op.Responses = map[string]*huma.Response{"201": written("The new post."), "200": written("The same post was there already.")}
 	op.Parameters = []*huma.Param{route.Param("header", "Idempotency-Key", huma.TypeString,
 		"With a token, which cannot choose the id: a value that is new for each post, so that sending it again makes no second.")}
 	s.HandleRaw(route.Route{
@@ -47,18 +48,18 @@ func (s *Server) addPostRoutes() {
 		"First wait for everything acknowledged so far, such as edits sent in bulk."),
 		route.Param("query", "viewer", huma.TypeString,
 			"404 unless this user may see the post, or if it is empty, anyone. Without it, any post is given.")}
-	op.Responses = map[string]*huma.Response{"200": reply("The post. Its ETag is its version.")}
+	found := route.JSONReply("The post. Its ETag is its version.", router.SchemaOf[post.Post](s.Router))
+	op.Responses = map[string]*huma.Response{"200": found}
 	rt := route.Route{Operation: op, Scopes: route.Scopes(auth.Ingest, auth.Timelines), Token: route.ReadsAsViewer}
 	s.HandleRaw(rt, withPostID(s.getPost))
 
 	op = route.Operation("edit-post", "PATCH /v1/posts/{id}", "Edit, hide or unhide a post")
 	op.Description = "A JSON merge patch. An edit raises the version; hiding does not."
-	patch := s.sentPostSchema()
-	patch.Properties["hidden"] = &huma.Schema{Type: huma.TypeBoolean, Description: "Hides the post everywhere until undone."}
+	patch := openapi.Named("PostPatch")
 	op.Parameters = []*huma.Param{id, route.Param("header", "If-Match", huma.TypeString,
 		"The version that the post must be at.")}
 	op.RequestBody = &huma.RequestBody{Required: true, Content: route.Content("application/merge-patch+json", patch)}
-	op.Responses = map[string]*huma.Response{"200": reply(`The post, with "hidden":true if it is hidden.`)}
+	op.Responses = map[string]*huma.Response{"200": written(`The post, with "hidden":true if it is hidden.`)}
 	s.HandleRaw(route.Route{
 		Operation: op,
 		Scopes:    route.Scopes(auth.Ingest),

@@ -10,13 +10,13 @@ import (
 )
 
 type providerReply struct {
-	Name string `json:"name"`
+	Name string `json:"name" doc:"Its name in paths and in authors' ids."`
 	wire.ProviderRequest
 	RedirectURL string `json:"redirect_url" doc:"Register this with the provider."`
 }
 
 type providerList struct {
-	Providers []providerReply `json:"providers"`
+	Providers []providerReply `json:"providers" doc:"All of them, by name."`
 }
 
 func (s *Server) addProviderRoutes() {
@@ -48,7 +48,7 @@ func (s *Server) listProviders(ctx context.Context, _ *struct{}) (*reply[provide
 }
 
 func (s *Server) putProvider(ctx context.Context, in *struct {
-	Name string `path:"name"`
+	Name string `path:"name" doc:"The provider's name."`
 	Body wire.ProviderRequest
 }) (*reply[providerReply], error) {
 	p, err := s.Identities.PutProvider(ctx, in.Name, identity.ProviderRequest(in.Body))
@@ -59,7 +59,7 @@ func (s *Server) putProvider(ctx context.Context, in *struct {
 }
 
 func (s *Server) deleteProvider(ctx context.Context, in *struct {
-	Name string `path:"name"`
+	Name string `path:"name" doc:"The provider's name."`
 }) (*struct{}, error) {
 	return nil, s.Identities.DeleteProvider(ctx, in.Name)
 }

@@ -23,9 +23,9 @@ type rankingRequest struct {
 }
 
 type rankingReply struct {
-	Name        string `json:"name"`
-	Score       string `json:"score"`
-	DampAuthors bool   `json:"damp_authors"`
+	Name        string `json:"name" doc:"What rank= calls it."`
+	Score       string `json:"score" doc:"The expression that scores a post."`
+	DampAuthors bool   `json:"damp_authors" doc:"An author's further posts score less."`
 }
 
 type rankingList struct {

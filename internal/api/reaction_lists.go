@@ -23,11 +23,11 @@ import (
 const maxReactionsPassed = 10_000
 
 type reactionItem struct {
-	Cursor    string      `json:"cursor"`
+	Cursor    string      `json:"cursor" doc:"Its place in the list."`
 	User      post.Author `json:"user" doc:"The profile of who reacted or, for a linked identity, of its owner."`
-	Kind      string      `json:"kind" example:"like"`
-	CreatedAt time.Time   `json:"created_at"`
-	PostID    string      `json:"post_id"`
+	Kind      string      `json:"kind" example:"like" doc:"The app's own kind, such as like."`
+	CreatedAt time.Time   `json:"created_at" doc:"When it was made."`
+	PostID    string      `json:"post_id" doc:"The post that it is a reaction to."`
 }
 
 type reactionPage struct {

@@ -34,9 +34,9 @@ type reactionRequest struct {
 }
 
 type reactionLine struct {
-	Post      string    `json:"post"`
-	User      string    `json:"user"`
-	Kind      string    `json:"kind" example:"like"`
+	Post      string    `json:"post" doc:"The post's id. The post may come later."`
+	User      string    `json:"user" doc:"Who reacted."`
+	Kind      string    `json:"kind" example:"like" doc:"The app's own kind, such as like."`
 	CreatedAt time.Time `json:"created_at,omitzero" required:"false" doc:"Its place in lists, for an import."`
 }
 

@@ -24,10 +24,10 @@ import (
 const mostRelationPages = 20
 
 type relationItem struct {
-	Cursor  string       `json:"cursor"`
-	Type    string       `json:"type" enum:"user,feed"`
-	ID      string       `json:"id"`
-	Since   time.Time    `json:"since"`
+	Cursor  string       `json:"cursor" doc:"Its place in the list."`
+	Type    string       `json:"type" enum:"user,feed" doc:"Whether the other end is a user or a feed."`
+	ID      string       `json:"id" doc:"That user's id, or that feed's name."`
+	Since   time.Time    `json:"since" doc:"When the relation began."`
 	Reposts *bool        `json:"reposts,omitempty" doc:"For a follow or a request."`
 	Replies *bool        `json:"replies,omitempty" doc:"For a follow or a request."`
 	Profile *post.Author `json:"profile,omitempty" doc:"In a list, for a user who is not hidden."`

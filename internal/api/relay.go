@@ -32,12 +32,12 @@ type relayCall struct {
 }
 
 type relayReply struct {
-	Status    string `json:"status" enum:"success,failure"`
-	CommentID string `json:"comment_id,omitempty"`
-	State     string `json:"state,omitempty" enum:"queued,held,spam,delivered,awaiting_moderation,failed"`
-	Reason    string `json:"reason,omitempty"`
+	Status    string `json:"status" enum:"success,failure" doc:"Whether the call was carried out."`
+	CommentID string `json:"comment_id,omitempty" doc:"The comment's id."`
+	State     string `json:"state,omitempty" enum:"queued,held,spam,delivered,awaiting_moderation,failed" doc:"How far the comment has got."`
+	Reason    string `json:"reason,omitempty" doc:"Why it is held, or was not delivered."`
 	Message   string `json:"message,omitempty" doc:"Why the request failed."`
-	Code      string `json:"code,omitempty"`
+	Code      string `json:"code,omitempty" doc:"For a failure: stable, for programs."`
 }
 
 func (s *Server) addRelayRoutes() {
@@ -124,6 +124,22 @@ func (s *Server) addRelayRoutes() {
 	})
 }
 
+// relayParameters describes the form fields of all calls.
+var relayParameters = map[string]string{
+	"url":        "The page that the comment is about.",
+	"comment":    "Its text.",
+	"comment_id": "The comment's id.",
+	"author_url": "Its author's own page.",
+	"reply_to":   "The id of the post that it answers.",
+	"ip":         "The commenter's address, for Akismet.",
+	"user_agent": "The commenter's browser, for Akismet.",
+	"provider":   "The service that the user signed in with.",
+	"identity":   "That service's id for them.",
+	"name":       "The name to show.",
+	"deliver":    "With false, the comment is on the blog already, and is only recorded.",
+	"created_at": "When such a comment was written.",
+}
+
 func (s *Server) documentRelayCall(call *relayCall) {
 	op := call.Operation
 	form := &huma.Schema{
@@ -134,13 +150,14 @@ func (s *Server) documentRelayCall(call *relayCall) {
 	op.Parameters = []*huma.Param{route.Param("path", "format", huma.TypeString,
 		"json, xml or php (serialized). With no extension, the reply is plain text.")}
 	for name := range strings.FieldsSeq(call.required + " " + call.optional) {
-		form.Properties[name] = &huma.Schema{Type: huma.TypeString}
+		form.Properties[name] = &huma.Schema{Type: huma.TypeString, Description: relayParameters[name]}
 		if op.Method == http.MethodGet {
 			op.Parameters = append(op.Parameters, &huma.Param{
-				In:       "query",
-				Name:     name,
-				Required: true,
-				Schema:   form.Properties[name],
+				In:          "query",
+				Name:        name,
+				Required:    true,
+				Description: relayParameters[name],
+				Schema:      form.Properties[name],
 			})
 		}
 	}

@@ -11,17 +11,17 @@ import (
 )
 
 type disabledRequest struct {
-	Disabled bool `json:"disabled"`
+	Disabled bool `json:"disabled" doc:"Refuses the account's comments, or takes them again."`
 }
 
 type accountReply struct {
-	User       string    `json:"user"`
-	Disabled   bool      `json:"disabled"`
-	DisabledAt time.Time `json:"disabled_at,omitzero"`
+	User       string    `json:"user" doc:"The user, or the key that stands for one."`
+	Disabled   bool      `json:"disabled" doc:"Its comments are refused."`
+	DisabledAt time.Time `json:"disabled_at,omitzero" doc:"When it was disabled."`
 }
 
 type accountList struct {
-	Accounts []accountReply `json:"accounts"`
+	Accounts []accountReply `json:"accounts" doc:"The accounts that are disabled."`
 }
 
 func (s *Server) addRelayAccountRoutes() {

@@ -34,20 +34,20 @@ type listEdit struct {
 }
 
 type listSummary struct {
-	Name     string   `json:"name" example:"staff"`
+	Name     string   `json:"name" example:"staff" doc:"The name that rules use after list: or words:."`
 	Count    int      `json:"count" doc:"How many items it has."`
 	Warnings []string `json:"warnings,omitempty" doc:"After a change: ways in which the items may not mean what they seem to."`
 }
 
 type listPage struct {
-	Name  string   `json:"name" example:"staff"`
+	Name  string   `json:"name" example:"staff" doc:"The name that rules use after list: or words:."`
 	Count int      `json:"count" doc:"How many items it has in all."`
 	Items []string `json:"items" doc:"In the order of their bytes."`
 	Next  string   `json:"next,omitempty" doc:"Absent on the last page."`
 }
 
 type listsPage struct {
-	Lists []listSummary `json:"lists"`
+	Lists []listSummary `json:"lists" doc:"By name."`
 	Next  string        `json:"next,omitempty" doc:"Absent on the last page."`
 }
 

@@ -24,7 +24,7 @@ import (
 )
 
 type ruleList struct {
-	Rules []rulefile.Rule `json:"rules"`
+	Rules []rulefile.Rule `json:"rules" doc:"By id."`
 	Next  string          `json:"next,omitempty" doc:"Absent on the last page."`
 }
 
@@ -40,16 +40,16 @@ type explainRequest struct {
 
 type explanation struct {
 	Reading  string          `json:"reading" doc:"The rule as it was read, with every group in parentheses."`
-	Warnings []string        `json:"warnings"`
+	Warnings []string        `json:"warnings" doc:"What the rule may not mean as its writer did."`
 	Matches  *bool           `json:"matches,omitempty" doc:"Present if a post was sent."`
-	Clause   explainedClause `json:"clause"`
+	Clause   explainedClause `json:"clause" doc:"The whole rule, as a tree."`
 }
 
 type explainedClause struct {
 	Kind  string            `json:"kind" doc:"and, or, not, keyword, prefix, phrase, proximity, domain, hashtag, mention, cashtag or operator."`
-	Text  string            `json:"text"`
+	Text  string            `json:"text" doc:"The clause as it is understood."`
 	Held  *bool             `json:"held,omitempty" doc:"Present if a post was sent."`
-	Parts []explainedClause `json:"parts,omitempty"`
+	Parts []explainedClause `json:"parts,omitempty" doc:"The clauses that it joins or negates."`
 }
 
 func (s *Server) addRuleRoutes() {

@@ -25,7 +25,7 @@ import (
 // screenEvent describes what appendScreenEvent writes.
 type screenEvent struct {
 	Cursor        string             `json:"cursor" doc:"Send it as cursor to resume after this event."`
-	Type          string             `json:"type" enum:"ready,item,edit,delete,counts,notification,notification_removed,read,reset,checkpoint,error"`
+	Type          string             `json:"type" enum:"ready,item,edit,delete,counts,notification,notification_removed,read,reset,checkpoint,error" doc:"The kind of event. Ignore those that you do not know."`
 	ID            string             `json:"id,omitempty" doc:"The post's, for edit, delete and counts. The notification's, for notification_removed."`
 	Item          *timelineItem      `json:"item,omitempty" doc:"For item. For edit it has no cursor and no reasons."`
 	Counts        *itemCounts        `json:"counts,omitempty" doc:"For counts."`

@@ -28,15 +28,15 @@ import (
 )
 
 type searchCounts struct {
-	Total         int            `json:"total"`
+	Total         int            `json:"total" doc:"The sum of the buckets."`
 	Buckets       []searchBucket `json:"buckets" doc:"Oldest first. Empty ones are left out."`
 	Complete      bool           `json:"complete" doc:"False if the count ended early."`
 	CompleteSince time.Time      `json:"complete_since,omitzero" doc:"If it did: the counts are exact from this time on, and have nothing earlier. Send it as until for the rest."`
 }
 
 type searchBucket struct {
-	Start time.Time `json:"start"`
-	Count int       `json:"count"`
+	Start time.Time `json:"start" doc:"The start of its interval."`
+	Count int       `json:"count" doc:"The posts that match in that interval."`
 }
 
 // SearchRoutes adds the routes that search stored posts.

@@ -9,7 +9,7 @@ import (
 
 type searchStats struct {
 	Pages      uint64 `json:"pages" doc:"Pages of results."`
-	Counts     uint64 `json:"counts"`
+	Counts     uint64 `json:"counts" doc:"Requests for counts."`
 	EndedEarly uint64 `json:"ended_early" doc:"Pages and counts that ran out of time."`
 	Refused    uint64 `json:"refused" doc:"Searches that never got a turn."`
 	Slow       int    `json:"slow" doc:"Costly searches that are taking turns now."`
@@ -25,7 +25,7 @@ func (a *searchStats) add(b *searchStats) {
 
 // storeStats is the same on every node of a cluster.
 type storeStats struct {
-	Segments int `json:"segments"`
+	Segments int `json:"segments" doc:"The segments of the index."`
 	Outdated int `json:"outdated_segments" doc:"Those that other word rules built. Searches read all their posts until they are rebuilt."`
 	Posts    int `json:"posts" doc:"Archived and hidden ones too. Each filing in a feed by a stream counts as one more."`
 	Deleted  int `json:"deleted" doc:"Posts that were deleted, edited or have expired, and whose text is yet to be purged."`

@@ -15,11 +15,11 @@ import (
 
 // SiteName is the part of an input that names a site. It is exported for huma to see it when embedded.
 type SiteName struct {
-	Name string `path:"name" pattern:"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$" patternDescription:"up to 100 letters, digits, dots, hyphens and underscores"`
+	Name string `path:"name" pattern:"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$" patternDescription:"up to 100 letters, digits, dots, hyphens and underscores" doc:"The site's name."`
 }
 
 type siteList struct {
-	Sites []*wire.Site `json:"sites"`
+	Sites []*wire.Site `json:"sites" doc:"By name."`
 	Next  string       `json:"next,omitempty" doc:"Absent on the last page."`
 }
 

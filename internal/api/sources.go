@@ -30,11 +30,11 @@ type SourceName struct {
 
 // sourceRequest also takes the fields of a reply, and ignores them, so that a reply can be changed and sent back.
 type sourceRequest struct {
-	Kind            source.Kind       `json:"kind" enum:"http,bluesky,mastodon,feed"`
+	Kind            source.Kind       `json:"kind" enum:"http,bluesky,mastodon,feed" doc:"The protocol to read it with."`
 	URL             string            `json:"url" doc:"Its password, and parameters that may be secret, are served as REDACTED."`
 	FallbackHosts   []string          `json:"fallback_hosts,omitempty" doc:"For kind bluesky: other hosts to fail over to, with the same path and query."`
 	AppView         string            `json:"appview,omitempty" doc:"For kind bluesky: where accounts' labels are looked up. The default is https://public.api.bsky.app."`
-	Title           string            `json:"title,omitempty"`
+	Title           string            `json:"title,omitempty" doc:"Your own label for it."`
 	Headers         map[string]string `json:"headers,omitempty" doc:"Sent with each request. The values are served as REDACTED; send that back to keep one."`
 	Token           string            `json:"token,omitempty" doc:"Sent as a bearer token, and served as REDACTED."`
 	Format          string            `json:"format,omitempty" doc:"For kind http: an input format. The default is auto."`
@@ -43,27 +43,27 @@ type sourceRequest struct {
 	Store           string            `json:"store" required:"false" doc:"How long its posts are stored: forever, none, or a time such as 36h or 7d. The default is forever for a feed, and otherwise 7d."`
 	IntervalSeconds int               `json:"interval_seconds,omitempty" doc:"For kind feed: the time between polls. The default is 900."`
 	SilenceSeconds  int               `json:"silence_seconds" required:"false" doc:"Hang up on a server that is silent for this long. The default is 60."`
-	Paused          bool              `json:"paused" required:"false"`
+	Paused          bool              `json:"paused" required:"false" doc:"It keeps its place, and reads nothing."`
 
-	Name      string       `json:"name" required:"false" readOnly:"true"`
+	Name      string       `json:"name" required:"false" readOnly:"true" doc:"Its name in paths. It is ignored in a request."`
 	Author    string       `json:"author,omitempty" readOnly:"true" doc:"For kind feed: the author id of its posts."`
-	CreatedAt time.Time    `json:"created_at" required:"false" readOnly:"true"`
-	State     source.State `json:"state" required:"false" readOnly:"true" enum:"connecting,connected,idle,retrying,paused"`
-	Status    sourceStatus `json:"status" required:"false" readOnly:"true"`
+	CreatedAt time.Time    `json:"created_at" required:"false" readOnly:"true" doc:"When it was made. It is ignored in a request."`
+	State     source.State `json:"state" required:"false" readOnly:"true" enum:"connecting,connected,idle,retrying,paused" doc:"What it is doing. It is ignored in a request."`
+	Status    sourceStatus `json:"status" required:"false" readOnly:"true" doc:"Its counts and its last fault. It is ignored in a request."`
 }
 
 type sourceStatus struct {
 	Since         time.Time `json:"since,omitzero" doc:"When it came into its state."`
-	NextAttemptAt time.Time `json:"next_attempt_at,omitzero"`
-	LastEventAt   time.Time `json:"last_event_at,omitzero"`
+	NextAttemptAt time.Time `json:"next_attempt_at,omitzero" doc:"When it will connect or poll next."`
+	LastEventAt   time.Time `json:"last_event_at,omitzero" doc:"When it last received anything."`
 	Error         string    `json:"error,omitempty" doc:"Why the last attempt failed, until one succeeds."`
 	Notice        string    `json:"notice,omitempty" doc:"The last warning, such as of a gap."`
 	Rejection     string    `json:"rejection,omitempty" doc:"Why a record was last rejected."`
 	Cursor        string    `json:"cursor,omitempty" doc:"The sender's own. All before it is on disk."`
 	Accepted      int       `json:"accepted" doc:"This and the other counts are since the server started."`
-	Repeats       int       `json:"repeats"`
-	Skipped       int       `json:"skipped"`
-	Rejected      int       `json:"rejected"`
+	Repeats       int       `json:"repeats" doc:"Accepted events that changed nothing."`
+	Skipped       int       `json:"skipped" doc:"Notices, and kinds of event that are of no use here."`
+	Rejected      int       `json:"rejected" doc:"Events that could not be read."`
 	Connections   int       `json:"connections" doc:"Connections or polls that were answered."`
 }
 
@@ -75,7 +75,7 @@ type sourceOutput struct {
 }
 
 type sourceList struct {
-	Sources []sourceReply `json:"sources"`
+	Sources []sourceReply `json:"sources" doc:"By name."`
 	Next    string        `json:"next,omitempty" doc:"Absent on the last page."`
 }
 

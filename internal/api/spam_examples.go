@@ -18,8 +18,8 @@ import (
 const examplesPerBatch = 5000
 
 type exampleCounts struct {
-	Spam    int  `json:"spam"`
-	Good    int  `json:"good"`
+	Spam    int  `json:"spam" doc:"Examples of spam."`
+	Good    int  `json:"good" doc:"Examples of good comments."`
 	Trained bool `json:"trained" doc:"It takes 20 of each."`
 }
 

@@ -24,7 +24,7 @@ func spotlightRoute(id, method, path, summary string, bodyLimit int64) route.Rou
 // SpotlightID is the part of an input that names an entry or an invitation. It is exported for huma to see it when
 // embedded.
 type SpotlightID struct {
-	ID string `path:"id"`
+	ID string `path:"id" doc:"The id that the spotlight gave it."`
 }
 
 // createdReply is the output of an idempotent POST: 201 if it made something, and 200 if that existed already.
@@ -41,7 +41,7 @@ func replyCreated[T any](body T, isNew bool) *createdReply[T] {
 }
 
 type invitationRequest struct {
-	User string `json:"user" minLength:"1"`
+	User string `json:"user" minLength:"1" doc:"The member to invite, if they are eligible."`
 }
 
 func (s *Server) addSpotlightRoutes() {

@@ -35,36 +35,36 @@ type CountryCode struct {
 
 type district struct {
 	ID         string   `json:"id" doc:"That of the place at its centre."`
-	Name       string   `json:"name"`
+	Name       string   `json:"name" doc:"The name of the place at its centre."`
 	DistanceKM *float64 `json:"distance_km,omitempty" doc:"To its centre, if a position was given."`
 }
 
 type districtList struct {
-	Districts []district `json:"districts"`
+	Districts []district `json:"districts" doc:"A country's districts, or those that a point belongs to."`
 }
 
 type featureCollection struct {
-	Type     string    `json:"type"`
-	Features []feature `json:"features"`
+	Type     string    `json:"type" doc:"Always FeatureCollection."`
+	Features []feature `json:"features" doc:"One for each district."`
 }
 
 type feature struct {
-	Type       string           `json:"type"`
-	ID         string           `json:"id"`
+	Type       string           `json:"type" doc:"Always Feature."`
+	ID         string           `json:"id" doc:"The district's id."`
 	Geometry   polygon          `json:"geometry" doc:"Where this district's centre is the nearest, up to 200 km out."`
-	Properties districtOnTheMap `json:"properties"`
+	Properties districtOnTheMap `json:"properties" doc:"The place at its centre."`
 }
 
 type polygon struct {
-	Type        string         `json:"type"`
-	Coordinates [][][2]float64 `json:"coordinates"`
+	Type        string         `json:"type" doc:"Always Polygon."`
+	Coordinates [][][2]float64 `json:"coordinates" doc:"One ring of longitudes and latitudes."`
 }
 
 type districtOnTheMap struct {
 	district
-	Lat        float64 `json:"lat"`
-	Lon        float64 `json:"lon"`
-	Population int64   `json:"population"`
+	Lat        float64 `json:"lat" doc:"The latitude of its centre, in degrees."`
+	Lon        float64 `json:"lon" doc:"The longitude of its centre, in degrees."`
+	Population int64   `json:"population" doc:"How many people live there."`
 }
 
 func roundedKM(km float64) float64 { return math.Round(km*1000) / 1000 }

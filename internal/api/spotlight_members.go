@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/api/middleware"
+	"github.com/millrace/millrace/internal/api/openapi"
 	"github.com/millrace/millrace/internal/api/respond"
 	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/api/router"
@@ -42,7 +43,8 @@ func (s *Server) addMemberRoutes() {
 
 	member := router.SchemaOf[wire.Member](s.Router)
 	s.HandleRaw(s.memberRoute("put-member", "PUT", "", "Make or replace a member", member), s.editMember(replaceMember))
-	s.HandleRaw(s.memberRoute("edit-member", "PATCH", "", "Change a member", member), s.editMember(patchMember))
+	rt = s.memberRoute("edit-member", "PATCH", "", "Change a member", openapi.Named("MemberPatch"))
+	s.HandleRaw(rt, s.editMember(patchMember))
 
 	rt = spotlightRoute("put-members", "POST", "/members", "Make or replace members in bulk", 0)
 	rt.RequestBody = &huma.RequestBody{Required: true, Content: route.Content(sink.LinesType, member)}
@@ -63,8 +65,8 @@ func (s *Server) memberRoute(id, method, path, summary string, body *huma.Schema
 		rt.Responses = map[string]*huma.Response{"204": {Description: "No block shows it any longer."}}
 		return rt
 	}
-	if method == http.MethodPatch {
-		// No field of a patch is required.
+	if method == http.MethodPatch && path != "" {
+		// No field of a photo's patch is required.
 		fields := s.OpenAPI().Components.Schemas.SchemaFromRef(body.Ref).Properties
 		body = &huma.Schema{Type: huma.TypeObject, Properties: fields}
 	}

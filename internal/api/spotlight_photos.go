@@ -18,7 +18,7 @@ import (
 const photoPath = "/photos/{id}"
 
 type reviewList struct {
-	Photos []wire.Review `json:"photos"`
+	Photos []wire.Review `json:"photos" doc:"The photos that await a verdict."`
 }
 
 func (s *Server) addPhotoRoutes() {
@@ -39,7 +39,7 @@ func (s *Server) addPhotoRoutes() {
 }
 
 func (s *Server) listReviews(ctx context.Context, in *struct {
-	Limit int `query:"limit" minimum:"1" maximum:"10000" default:"100"`
+	Limit int `query:"limit" minimum:"1" maximum:"10000" default:"100" doc:"The most to give."`
 }) (*reply[reviewList], error) {
 	reviews, err := s.Spotlight.Reviews(ctx, in.Limit)
 	list := wire.Map(reviews, func(r spotlight.Review) wire.Review { return wire.Review(r) })

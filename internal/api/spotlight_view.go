@@ -16,9 +16,9 @@ import (
 // spotlightView describes what getView writes.
 type spotlightView struct {
 	District district    `json:"district" doc:"The nearest."`
-	Slots    int         `json:"slots"`
+	Slots    int         `json:"slots" doc:"The photos that a block holds."`
 	Refresh  float64     `json:"refresh_seconds" doc:"The block shifts no more often than this."`
-	AsOf     string      `json:"as_of"`
+	AsOf     string      `json:"as_of" doc:"When the view was made."`
 	Entries  []wire.Face `json:"entries" doc:"First place first."`
 }
 

@@ -12,9 +12,9 @@ import (
 
 // stats counts work from the start of the process.
 type stats struct {
-	Streams     int `json:"streams"`
+	Streams     int `json:"streams" doc:"How many streams there are."`
 	Throttled   int `json:"throttled_streams" doc:"Those that cost more than their share, and are matched apart."`
-	Rules       int `json:"rules"`
+	Rules       int `json:"rules" doc:"The rules of all streams."`
 	UniqueRules int `json:"unique_rules" doc:"Rules that differ only in case, order, grouping or repetition count once, across all plain or all enriched streams."`
 
 	Posts           uint64 `json:"posts" doc:"New posts matched."`
@@ -29,19 +29,19 @@ type stats struct {
 
 	PostsPerDay uint64              `json:"posts_per_day" doc:"Over the last 24 hours, or scaled up from the time since the start."`
 	Hyperbole   float64             `json:"hyperbole" doc:"Rules times posts a day: the comparisons that a plain scan would make."`
-	Timelines   timelineStats       `json:"timelines"`
-	Search      searchStats         `json:"search"`
+	Timelines   timelineStats       `json:"timelines" doc:"The work and the memory of timelines."`
+	Search      searchStats         `json:"search" doc:"The searches and counts that have been answered."`
 	Store       *storeStats         `json:"store,omitempty" doc:"Left out while the database cannot be read."`
-	Enrichment  enrichmentStats     `json:"enrichment"`
+	Enrichment  enrichmentStats     `json:"enrichment" doc:"The work of link expansion."`
 	Lag         map[string]stageLag `json:"lag" doc:"By stage."`
-	Uptime      float64             `json:"uptime_seconds"`
-	Version     string              `json:"version"`
+	Uptime      float64             `json:"uptime_seconds" doc:"How long this process has run."`
+	Version     string              `json:"version" doc:"The release that it runs."`
 }
 
 type timelineStats struct {
-	Queues        int               `json:"queues"`
-	QueueEntries  int               `json:"queue_entries"`
-	QueueBytes    int               `json:"queue_bytes"`
+	Queues        int               `json:"queues" doc:"The homes and popular feeds that have a queue in memory."`
+	QueueEntries  int               `json:"queue_entries" doc:"The keys in those queues."`
+	QueueBytes    int               `json:"queue_bytes" doc:"The memory that they take."`
 	PopularFeeds  int               `json:"popular_feeds" doc:"Users and feeds that are merged in when a home is read."`
 	Listeners     int               `json:"listeners" doc:"Live timelines that are open now."`
 	Deliveries    uint64            `json:"deliveries" doc:"Keys sent to queues."`
@@ -52,7 +52,7 @@ type timelineStats struct {
 }
 
 type stageLag struct {
-	Events  uint64  `json:"events"`
+	Events  uint64  `json:"events" doc:"The events that the stage has yet to handle."`
 	Seconds float64 `json:"seconds" doc:"How long the oldest of them has waited."`
 }
 

@@ -36,7 +36,7 @@ func (l *streamLimits) limits() stream.Limits {
 }
 
 type streamState struct {
-	Rules      int64          `json:"rules"`
+	Rules      int64          `json:"rules" doc:"How many rules it has."`
 	Terms      int64          `json:"terms" doc:"The words and operators in all its rules."`
 	Throttled  bool           `json:"throttled" doc:"It costs more than its share, so it is matched apart from the other streams and may lag."`
 	Indexing   bool           `json:"indexing" doc:"It is matched apart for some seconds, while it takes in a large change to its rules."`
@@ -47,7 +47,7 @@ type streamState struct {
 }
 
 type backfillState struct {
-	Since   time.Time `json:"since"`
+	Since   time.Time `json:"since" doc:"The time that it reaches back to."`
 	Until   time.Time `json:"until" doc:"When its rules were added."`
 	Through time.Time `json:"through" doc:"How far it has looked."`
 	Posts   int64     `json:"posts" doc:"Matches found so far."`

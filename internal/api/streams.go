@@ -32,10 +32,10 @@ type streamRequest struct {
 	Feed    *string       `json:"feed" required:"false" doc:"A feed to file the matches under, from now on."`
 	Limits  *streamLimits `json:"limits" required:"false" doc:"Only a key that is not tied to streams may change them."`
 
-	State     *streamState `json:"state" required:"false" readOnly:"true"`
-	Name      string       `json:"name" required:"false" readOnly:"true"`
+	State     *streamState `json:"state" required:"false" readOnly:"true" doc:"What it has done and is doing. It is ignored in a request."`
+	Name      string       `json:"name" required:"false" readOnly:"true" doc:"Its name in paths. It is ignored in a request."`
 	Rules     int          `json:"rules" required:"false" readOnly:"true" doc:"How many it has."`
-	CreatedAt time.Time    `json:"created_at" required:"false" readOnly:"true"`
+	CreatedAt time.Time    `json:"created_at" required:"false" readOnly:"true" doc:"When it was made. It is ignored in a request."`
 }
 
 type streamReply streamRequest
@@ -46,7 +46,7 @@ type streamOutput struct {
 }
 
 type streamList struct {
-	Streams []streamReply `json:"streams"`
+	Streams []streamReply `json:"streams" doc:"By name."`
 	Next    string        `json:"next,omitempty" doc:"Absent on the last page."`
 }
 

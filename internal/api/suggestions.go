@@ -23,18 +23,18 @@ const namedFriends = 3
 
 type suggestionsInput struct {
 	UserID
-	Limit  int    `query:"limit" minimum:"1" maximum:"200" default:"20"`
+	Limit  int    `query:"limit" minimum:"1" maximum:"200" default:"20" doc:"The most in a page."`
 	Cursor string `query:"cursor" doc:"The next of the page before."`
 	Wait   bool   `query:"wait" doc:"First wait for everything acknowledged so far, such as follows sent in bulk."`
 }
 
 type suggestion struct {
-	User   userView         `json:"user"`
-	Reason suggestionReason `json:"reason"`
+	User   userView         `json:"user" doc:"Someone whom the user does not follow."`
+	Reason suggestionReason `json:"reason" doc:"Why they are suggested."`
 }
 
 type suggestionReason struct {
-	Type  string        `json:"type" enum:"friends_of_friends"`
+	Type  string        `json:"type" enum:"friends_of_friends" doc:"The kind of reason."`
 	Count int           `json:"count" doc:"How many of those whom the user follows follow them."`
 	Users []post.Author `json:"users" doc:"Up to 3 of those."`
 }

@@ -25,7 +25,7 @@ const defaultDepth = 6
 type itemPost struct{}
 
 type unavailablePost struct {
-	ID          string `json:"id"`
+	ID          string `json:"id" doc:"The id of the post that is gone, or that the viewer may not see."`
 	Unavailable bool   `json:"unavailable" enum:"true" doc:"The post is deleted, hidden, not for this viewer or not stored."`
 }
 
@@ -43,20 +43,20 @@ type postItems struct {
 
 // ThreadItem is an item whose post may be gone. It is exported for huma to see it when embedded.
 type ThreadItem struct {
-	Post itemPost `json:"post"`
+	Post itemPost `json:"post" doc:"The post, or only its id if it is gone and has replies."`
 	PostItem
 }
 
 type threadReply struct {
 	ThreadItem
-	Replies []threadReply `json:"replies"`
+	Replies []threadReply `json:"replies" doc:"The first of its own replies, as far as depth allows."`
 	Next    string        `json:"next,omitempty" doc:"If it has more replies: send this as cursor to its own thread."`
 }
 
 type threadPage struct {
 	Ancestors []ThreadItem  `json:"ancestors" doc:"What it replies to, oldest first; the nearest 100."`
-	Item      ThreadItem    `json:"item"`
-	Replies   []threadReply `json:"replies"`
+	Item      ThreadItem    `json:"item" doc:"The post that was asked for."`
+	Replies   []threadReply `json:"replies" doc:"Its direct replies, in the order that was asked for."`
 	Next      string        `json:"next,omitempty" doc:"Send it as cursor for more replies. Absent only at the true end."`
 }
 

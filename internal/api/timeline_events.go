@@ -10,8 +10,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/api/middleware"
+	"github.com/millrace/millrace/internal/api/openapi"
 	"github.com/millrace/millrace/internal/api/route"
-	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/api/sink"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
@@ -33,7 +33,7 @@ func (s *Server) addLiveRoute() {
 	}
 	op.Responses = map[string]*huma.Response{"200": {
 		Description: "Events.",
-		Content:     route.Content(sink.SSEType, router.SchemaOf[timelineItem](s.Router)),
+		Content:     route.Content(sink.SSEType, openapi.Named("TimelineEvent")),
 	}}
 	rt := route.Route{Operation: op, Scopes: route.Scopes(auth.Timelines), ForUser: true, Token: route.ReadsOwn}
 	s.HandleRaw(rt, s.followHome)

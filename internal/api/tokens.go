@@ -28,9 +28,9 @@ type tokenInput struct {
 }
 
 type tokenReply struct {
-	Token     string            `json:"token"`
-	Scopes    []auth.TokenScope `json:"scopes,omitempty" enum:"read,write"`
-	ExpiresAt time.Time         `json:"expires_at"`
+	Token     string            `json:"token" doc:"Send it in place of a key. It is shown this once."`
+	Scopes    []auth.TokenScope `json:"scopes,omitempty" enum:"read,write" doc:"What it opens."`
+	ExpiresAt time.Time         `json:"expires_at" doc:"When it stops working."`
 }
 
 func (s *Server) addTokenRoutes() {
@@ -38,7 +38,8 @@ func (s *Server) addTokenRoutes() {
 	allowed := route.Scopes(auth.Timelines, auth.Spotlight)
 	op := route.Operation("create-token", "POST "+userPath+"/tokens", "Make a token for a user's browser")
 	op.DefaultStatus = http.StatusCreated
-	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed, BodyLimit: route.SmallBody}, s.createToken)
+	rt := route.Route{Operation: op, Scopes: allowed, BodyLimit: route.SmallBody, StoresNothing: true}
+	router.Handle(s.Router, rt, s.createToken)
 
 	op = route.Operation("revoke-tokens", "DELETE "+userPath+"/tokens", "Revoke all of a user's tokens")
 	op.Description = "Their open requests end. Tokens that are made afterwards are valid."

@@ -32,12 +32,12 @@ type trendItem struct {
 	Name    string      `json:"name" doc:"The hashtag in lower case, the link, or the post's id."`
 	Authors int         `json:"authors" doc:"How many people have used it in the last hour."`
 	Usual   int         `json:"usual" doc:"How many did in the busiest hour of the week before."`
-	Score   float64     `json:"score"`
+	Score   float64     `json:"score" doc:"How far it has risen against its own past."`
 	Post    *post.Post  `json:"post,omitempty" doc:"For a post, this and the fields below are as in any item."`
-	Counts  *itemCounts `json:"counts,omitempty"`
-	Viewer  *itemViewer `json:"viewer,omitempty"`
-	Parent  *itemPost   `json:"parent,omitempty"`
-	Quoted  *itemPost   `json:"quoted,omitempty"`
+	Counts  *itemCounts `json:"counts,omitempty" doc:"For a post: as in any item."`
+	Viewer  *itemViewer `json:"viewer,omitempty" doc:"For a post, with a viewer: as in any item."`
+	Parent  *itemPost   `json:"parent,omitempty" doc:"For a post: the one that it replies to."`
+	Quoted  *itemPost   `json:"quoted,omitempty" doc:"For a post: the one that it quotes."`
 }
 
 // TrendRoutes adds the route of trends.

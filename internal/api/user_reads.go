@@ -33,24 +33,24 @@ type usersInput struct {
 
 type userView struct {
 	wire.User
-	Counts userCounts    `json:"counts"`
+	Counts userCounts    `json:"counts" doc:"Each equals the length of its list."`
 	Viewer *userStanding `json:"viewer,omitempty" doc:"Only with a viewer."`
 }
 
 type userCounts struct {
-	Followers int `json:"followers"`
+	Followers int `json:"followers" doc:"The users who follow them."`
 	Following int `json:"following" doc:"Users and feeds."`
 	Posts     int `json:"posts" doc:"The items in the list of their posts: what they wrote and reposted, as far as the viewer may see it."`
 }
 
 type userStanding struct {
 	Following   bool `json:"following" doc:"The viewer follows them."`
-	FollowedBy  bool `json:"followed_by"`
+	FollowedBy  bool `json:"followed_by" doc:"They follow the viewer."`
 	Requested   bool `json:"requested" doc:"The viewer has asked to follow them."`
-	RequestedBy bool `json:"requested_by"`
-	Blocking    bool `json:"blocking"`
-	BlockedBy   bool `json:"blocked_by"`
-	Muting      bool `json:"muting"`
+	RequestedBy bool `json:"requested_by" doc:"They have asked to follow the viewer."`
+	Blocking    bool `json:"blocking" doc:"The viewer blocks them."`
+	BlockedBy   bool `json:"blocked_by" doc:"They block the viewer."`
+	Muting      bool `json:"muting" doc:"The viewer has muted them."`
 }
 
 type userList struct {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/millrace/millrace/internal/api/openapi"
 	"github.com/millrace/millrace/internal/api/respond"
 	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/api/router"
@@ -34,10 +35,10 @@ type writtenUser struct {
 func (s *Server) addUserRoutes() {
 	allowed := route.Scopes(auth.Timelines)
 	op := route.Operation("put-user", "PUT "+userPath, "Replace a user's profile")
-	s.addProfileWrite(op, "application/json")
+	s.addProfileWrite(op, "application/json", "User")
 
 	op = route.Operation("edit-user", "PATCH "+userPath, "Change a user's profile, hide them, or make them private")
-	s.addProfileWrite(op, "application/merge-patch+json")
+	s.addProfileWrite(op, "application/merge-patch+json", "ProfilePatch")
 
 	op = route.Operation("erase-user", "DELETE "+userPath, "Erase a user and all that they wrote, for good")
 	op.Description = "Nothing of theirs is served from now on. " +
@@ -49,14 +50,14 @@ func (s *Server) addUserRoutes() {
 	s.addTokenRoutes()
 }
 
-func (s *Server) addProfileWrite(op huma.Operation, mediaType string) {
-	stored := s.OpenAPI().Components.Schemas.SchemaFromRef(router.SchemaOf[wire.User](s.Router).Ref)
+func (s *Server) addProfileWrite(op huma.Operation, mediaType, body string) {
+	router.SchemaOf[wire.User](s.Router) // the bodies are derived from it
 	op.Description = `The profile is laid over the author of each of their posts when it is read. ` +
 		`Without "hidden" or "private", that stays as it is. A token sets neither "hidden", "verified" nor counts.`
 	op.Parameters = []*huma.Param{userParam()}
 	op.RequestBody = &huma.RequestBody{
 		Required: true,
-		Content:  route.Content(mediaType, &huma.Schema{Type: huma.TypeObject, Properties: stored.Properties}),
+		Content:  route.Content(mediaType, openapi.Named(body)),
 	}
 	op.Responses = map[string]*huma.Response{"200": route.JSONReply("The profile.", router.SchemaOf[writtenUser](s.Router))}
 	rt := route.Route{

@@ -29,22 +29,22 @@ type webhookRequest struct {
 }
 
 type webhookReply struct {
-	Name        string         `json:"name"`
+	Name        string         `json:"name" doc:"Its name in paths."`
 	URL         string         `json:"url" doc:"What may be secret in it is REDACTED. Send it back unchanged to keep it."`
-	Stream      string         `json:"stream,omitempty"`
-	Events      []string       `json:"events,omitempty"`
-	BatchSize   int            `json:"batch_size"`
-	Format      webhook.Format `json:"format" enum:"json,slack,discord"`
+	Stream      string         `json:"stream,omitempty" doc:"The stream whose events it sends."`
+	Events      []string       `json:"events,omitempty" doc:"Or the types of the server's own events that it sends."`
+	BatchSize   int            `json:"batch_size" doc:"The most events in a request."`
+	Format      webhook.Format `json:"format" enum:"json,slack,discord" doc:"The shape of its requests' bodies."`
 	Interval    int            `json:"interval_seconds,omitempty" doc:"The least time between two digests."`
 	Secret      string         `json:"secret,omitempty" doc:"Only in the reply to a PUT."`
-	CreatedAt   time.Time      `json:"created_at"`
-	State       webhook.State  `json:"state" enum:"active,retrying,stopped"`
+	CreatedAt   time.Time      `json:"created_at" doc:"When it was made."`
+	State       webhook.State  `json:"state" enum:"active,retrying,stopped" doc:"Whether it delivers, waits to try again, or has given up."`
 	Cursor      string         `json:"cursor" doc:"The receiver has accepted everything up to here."`
 	Delivered   int64          `json:"delivered" doc:"Events accepted."`
 	DeliveredAt time.Time      `json:"delivered_at,omitzero" required:"false" doc:"When a batch was last accepted."`
 	Failures    int            `json:"failures" doc:"Attempts since then."`
 	Error       string         `json:"error,omitempty" doc:"Why the last attempt failed, or the webhook has stopped."`
-	RetryAt     time.Time      `json:"retry_at,omitzero" required:"false"`
+	RetryAt     time.Time      `json:"retry_at,omitzero" required:"false" doc:"When the next attempt is due."`
 }
 
 type webhookOutput struct {
@@ -53,12 +53,13 @@ type webhookOutput struct {
 }
 
 type webhookList struct {
-	Webhooks []webhookReply `json:"webhooks"`
+	Webhooks []webhookReply `json:"webhooks" doc:"By name."`
 	Next     string         `json:"next,omitempty" doc:"Absent on the last page."`
 }
 
 // addWebhookRoutes adds them for admin keys only, as a webhook makes the server send requests.
 func (s *Server) addWebhookRoutes() {
+	s.OwnEventTypes = webhook.EventTypes(s.Notifications)
 	rt := adminRoute("put-webhook", "PUT "+webhookPath, "Make a webhook, or replace its settings", 32<<10)
 	rt.Description = `201 for a new webhook. It posts {"events":[…]}, signed as Standard Webhooks describes. ` +
 		"One that is waiting or has stopped tries again at once."

@@ -3,8 +3,10 @@ package timeline
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
@@ -148,7 +150,7 @@ func (s *Service) cachePosts(ctx context.Context, ids []string, stored []poststo
 		if p.Unavailable != nil {
 			failure = p.Unavailable
 			c.unavailable = true
-			p.Body = stub(cmp.Or(p.RepostOf, p.ID), authors[i])
+			p.Body = stub(cmp.Or(p.RepostOf, p.ID), authors[i], &p)
 		}
 		text := string(p.Body) + string(places[0])
 		c.body = text[:len(p.Body)]
@@ -198,9 +200,13 @@ func (s *Service) prepare(c *cachedPost, body []byte, profile *graph.Profile) ([
 	})
 }
 
-func stub(id, author string) []byte {
+// stub stands for a body that the archive could not give. It has the fields that every post has, with the time of the
+// post's place in lists for the time at which it was written.
+func stub(id, author string, p *poststore.Stored) []byte {
 	body := input.AppendString([]byte(`{"id":`), id)
-	return append(input.AppendString(append(body, `,"author":{"id":`...), author), `},"text":""}`...)
+	body = input.AppendString(append(body, `,"author":{"id":`...), author)
+	stored := time.UnixMilli(p.Key.UnixMilli()).UTC().Format(time.RFC3339Nano)
+	return fmt.Appendf(body, `},"text":"","created_at":%q,"version":%d}`, stored, p.Version)
 }
 
 // warm reads the memory that filtering and sending the cached posts will. In loops as tight as these the misses

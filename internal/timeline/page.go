@@ -47,7 +47,7 @@ type Item struct {
 	Reasons []Reason
 	// Highlights is empty, or is from native.EncodeHighlights.
 	Highlights string
-	// Unavailable marks a post that has only its id and author, as the archive could not be read.
+	// Unavailable marks a post that has no content, as the archive could not be read.
 	Unavailable bool
 
 	Counts *Counts

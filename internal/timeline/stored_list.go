@@ -147,7 +147,7 @@ func isActOn(target string, party *graph.Party, kind poststore.ActKind, key even
 // itemOfStored returns the item of a post, as the viewer may see it, without its author's profile.
 func (b *pageBuilder) itemOfStored(ctx context.Context, p *poststore.Stored) (_ Item, err error) {
 	if p.Unavailable != nil {
-		p.Body = stub(p.ID, p.Author)
+		p.Body = stub(p.ID, p.Author, p)
 	} else if p.Body, err = b.viewer.Redact(ctx, &p.Header, p.Body); err != nil {
 		return Item{}, err
 	}

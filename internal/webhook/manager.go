@@ -230,7 +230,7 @@ func (m *Manager) check(name string, s *Settings) error {
 		return invalid(`Give either "stream" or "events", such as ["spotlight.*"].`)
 	}
 	s.Events = strings.Join(s.Patterns(), " ")
-	allTypes := slices.Concat(eventTypes, m.parts.Notifications.EventTypes())
+	allTypes := EventTypes(m.parts.Notifications)
 	for _, pattern := range s.Patterns() {
 		if len(typesAmong(allTypes, pattern)) == 0 {
 			return invalid(`"events": %.60q matches no type of event. `+

@@ -167,3 +167,8 @@ func prune(ctx context.Context, db *sqldb.DB, now time.Time) error {
 	}
 	return nil
 }
+
+// EventTypes lists the server's own events that a webhook may ask for.
+func EventTypes(notifications Notifications) []string {
+	return slices.Concat(eventTypes, notifications.EventTypes())
+}

@@ -145,9 +145,9 @@ func (s *testServer) bareToken(user string) string {
 
 func TestTheManualsTimelineScriptRunsInABrowser(t *testing.T) {
 	t.Parallel()
-	manual, err := os.ReadFile("../../docs/timelines.md")
+	manual, err := os.ReadFile("../../docs/tokens.md")
 	require.NoError(t, err)
-	example := regexp.MustCompile("(?s)## In a browser.*?```js\n(.*?)```").FindSubmatch(manual)
+	example := regexp.MustCompile("(?s)```js\n(.*?)```").FindSubmatch(manual)
 	require.NotNil(t, example)
 
 	b := start(t).browse()

@@ -152,7 +152,9 @@ func (s *testServer) replyTo(response *http.Response) reply {
 
 func (s *testServer) call(request, body string, headers ...string) reply {
 	s.t.Helper()
-	return s.replyTo(s.open(request, strings.NewReader(body), headers...))
+	got := s.replyTo(s.open(request, strings.NewReader(body), headers...))
+	s.checkReply(request, got)
+	return got
 }
 
 func (r reply) is(status int) reply {

@@ -43,7 +43,7 @@ func TestNoRouteIsAddedPastTheTables(t *testing.T) {
 	}
 	assert.ElementsMatch(t, []string{
 		`api/router/router.go "/"`, `api/router/router.go pattern`, `api/router/router.go pattern`,
-		`api/router/router.go http.MethodOptions+" "+rt.Path`, `api/relay.go "/api/"`, `api/pages/pages.go pattern`,
+		`api/relay.go "/api/"`, `api/pages/pages.go pattern`,
 		`api/pages/account.go pattern`, `api/pages/account.go commentPagePattern`,
 		`api/console/console.go "GET /session"`, `api/console/console.go "POST /session"`, `api/console/console.go "DELETE /session"`,
 		`api/console/console.go "/api/"`, `api/console/console.go "/"`,

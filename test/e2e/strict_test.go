@@ -102,8 +102,8 @@ func TestAReplyNamesTheFieldsThatWereIgnored(t *testing.T) {
 		require.Less(t, r.status, 300, r.body)
 		return decode[ignoring](r).Ignored
 	}
-	assert.Equal(t, []string{"likes", "media.width"},
-		ignored(s.call("POST /v1/posts", `{"id":"p","author":"ada","text":"first","Likes":1,"media":[{"url":"u","width":1}]}`)))
+	assert.Equal(t, []string{"likes", "media.size"},
+		ignored(s.call("POST /v1/posts", `{"id":"p","author":"ada","text":"first","Likes":1,"media":[{"url":"u","size":1}]}`)))
 	assert.NotContains(t, s.call("POST /v1/posts", line("q", "plain")).is(201).body, "ignored")
 	assert.Equal(t, []string{"likes", "tags"}, ignored(s.call("POST /v1/ingest", `{"author":"ada","text":"a","tags":[]}
 		{"author":"ada","text":"b","likes":1,"tags":[]}

@@ -212,7 +212,7 @@ func TestAHiddenUserIsHiddenEverywhereUntilUndone(t *testing.T) {
 		}
 		return count
 	}
-	assert.Equal(t, 7, seen())
+	assert.Equal(t, 8, seen())
 	s.call("PATCH /v1/users/bob", `{"hidden":true}`).is(200)
 	assert.Contains(t, s.call("PUT /v1/users/bob", `{"name":"Bob"}`).body, `"hidden":true`)
 	assert.Zero(t, seen())
@@ -220,7 +220,7 @@ func TestAHiddenUserIsHiddenEverywhereUntilUndone(t *testing.T) {
 	assert.Zero(t, seen())
 	s.call("GET /v1/posts/p", "").refused(404, "post_hidden")
 	s.call("PATCH /v1/users/bob", `{"hidden":false}`).is(200)
-	assert.Equal(t, 7, seen())
+	assert.Equal(t, 8, seen())
 	assert.Equal(t, []string{"p", "q", "hide_user bob", "unhide_user bob"}, s.all("all"))
 }
 

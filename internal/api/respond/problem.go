@@ -21,9 +21,9 @@ const ProblemType = "application/problem+json"
 
 // Problem is an error as RFC 9457 gives it.
 type Problem struct {
-	Type   string `json:"type"`
-	Title  string `json:"title"`
-	Status int    `json:"status"`
+	Type   string `json:"type" doc:"Always about:blank."`
+	Title  string `json:"title" doc:"The name of the HTTP status."`
+	Status int    `json:"status" doc:"The HTTP status."`
 	Code   string `json:"code" doc:"Stable, for programs."`
 	Detail string `json:"detail" doc:"The cause and the cure, for people."`
 }
@@ -31,7 +31,7 @@ type Problem struct {
 // RulesProblem lists the rules that were refused.
 type RulesProblem struct {
 	Problem
-	Errors []catalog.BadRule `json:"errors" doc:"The first 1,000 bad rules."`
+	Errors []catalog.BadRule `json:"errors" required:"false" doc:"For invalid_rule: the first 1,000 bad rules."`
 }
 
 // NewProblem returns a problem with the standard title for its status.

@@ -4,19 +4,17 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
-	"strings"
 	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 	json "github.com/go-json-experiment/json/v1"
 
+	"github.com/millrace/millrace/internal/api/openapi"
 	"github.com/millrace/millrace/internal/api/respond"
 	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/api/wire"
 	"github.com/millrace/millrace/post"
 )
-
-const schemaPrefix = "#/components/schemas/"
 
 func humaConfig(version string) huma.Config {
 	config := huma.DefaultConfig("Millrace", version)
@@ -44,12 +42,7 @@ func humaConfig(version string) huma.Config {
 type refSchema struct{}
 
 func (refSchema) Schema(huma.Registry) *huma.Schema {
-	return IDOr(&huma.Schema{Ref: schemaPrefix + "Post"})
-}
-
-// IDOr describes a field that holds an object, or only its id.
-func IDOr(object *huma.Schema) *huma.Schema {
-	return &huma.Schema{OneOf: []*huma.Schema{{Type: huma.TypeString, Description: "The id alone."}, object}}
+	return openapi.IDOr(openapi.Named("CarriedPost"))
 }
 
 // SchemaOf adds a type to the OpenAPI document, and returns a reference to it.
@@ -72,20 +65,7 @@ func (s *Router) document(op *huma.Operation) {
 func (s *Router) addOpenAPIRoute() {
 	op := route.Operation("get-openapi", "GET /openapi.json", "Describe this API")
 	op.Responses = map[string]*huma.Response{"200": route.JSONReply("This document.", &huma.Schema{Type: huma.TypeObject})}
-	document := sync.OnceValues(func() ([]byte, error) {
-		// Replies may gain fields. The schemas are copied, as huma checks requests against the originals.
-		spec := *s.huma.OpenAPI()
-		open := huma.NewMapRegistry(schemaPrefix, huma.DefaultSchemaNamer)
-		for name, schema := range spec.Components.Schemas.Map() {
-			copied := *schema
-			if !strings.HasSuffix(name, "Request") {
-				copied.AdditionalProperties = nil
-			}
-			open.Map()[name] = &copied
-		}
-		spec.Components = &huma.Components{Schemas: open, SecuritySchemes: spec.Components.SecuritySchemes}
-		return spec.MarshalJSON()
-	})
+	document := sync.OnceValues(func() ([]byte, error) { return openapi.Write(s.OpenAPI(), s.OwnEventTypes) })
 	s.HandleRaw(route.Route{Operation: op, Open: true}, func(w http.ResponseWriter, _ *http.Request) error {
 		data, err := document()
 		if err != nil {

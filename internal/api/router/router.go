@@ -39,6 +39,8 @@ type Router struct {
 	Sessions *middleware.Sessions
 	Bodies   *middleware.Bodies
 	Metrics  *middleware.Metrics
+	// OwnEventTypes are those of the server's own events, for the OpenAPI document.
+	OwnEventTypes []string
 	// CheckUser refuses the user of a token, if they were erased. Whatever adds the route that makes tokens sets it.
 	CheckUser func(ctx context.Context, user string) error
 

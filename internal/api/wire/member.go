@@ -10,28 +10,28 @@ import (
 type Member struct {
 	User     string   `json:"user" required:"false" doc:"Needed only in bulk."`
 	Name     string   `json:"name,omitempty" doc:"Shown with the photo."`
-	Country  string   `json:"country"`
-	Lat      *float64 `json:"lat"`
-	Lon      *float64 `json:"lon"`
+	Country  string   `json:"country" doc:"An ISO 3166 alpha-2 code."`
+	Lat      *float64 `json:"lat" doc:"Their latitude, in degrees."`
+	Lon      *float64 `json:"lon" doc:"Their longitude, in degrees."`
 	ShownTo  []string `json:"shown_to" required:"false" doc:"Audiences. Left out, it is the one called everyone."`
 	Sees     []string `json:"sees" required:"false" doc:"Likewise."`
-	Category string   `json:"category,omitempty"`
+	Category string   `json:"category,omitempty" doc:"The group that the spotlight's balance counts them in."`
 	Banned   *bool    `json:"banned" required:"false" nullable:"false" doc:"Left out, it stays as it is."`
 	Photos   []Photo  `json:"photos" required:"false" doc:"In order of preference."`
 }
 
 // Photo is an image that the app keeps.
 type Photo struct {
-	ID     string                `json:"id" required:"false"`
-	URL    string                `json:"url"`
-	Alt    string                `json:"alt,omitempty"`
+	ID     string                `json:"id" required:"false" doc:"The app's own id for it."`
+	URL    string                `json:"url" doc:"Where the image is."`
+	Alt    string                `json:"alt,omitempty" doc:"What it shows, for screen readers."`
 	Status spotlight.PhotoStatus `json:"status,omitempty" enum:"pending,approved,rejected" doc:"Left out, a known url keeps its status, and a new one is pending."`
 }
 
 // PhotoPrecondition is a photo as a moderator saw it.
 type PhotoPrecondition struct {
-	URL    string                `json:"url,omitempty"`
-	Status spotlight.PhotoStatus `json:"status,omitempty" enum:"pending,approved,rejected"`
+	URL    string                `json:"url,omitempty" doc:"The URL that you saw."`
+	Status spotlight.PhotoStatus `json:"status,omitempty" enum:"pending,approved,rejected" doc:"The status that you saw."`
 }
 
 // ConditionalRequest makes a request about a photo conditional.

@@ -19,37 +19,37 @@ type RuleChange struct {
 
 // XRuleChange is the body of a request to change rules in X's API. It either adds or deletes.
 type XRuleChange struct {
-	Add    []Rule         `json:"add,omitempty" maxItems:"100000"`
-	Delete *XRuleDeletion `json:"delete,omitempty"`
+	Add    []Rule         `json:"add,omitempty" maxItems:"100000" doc:"The rules to add."`
+	Delete *XRuleDeletion `json:"delete,omitempty" doc:"The rules to delete."`
 }
 
 // XRuleDeletion names rules to delete.
 type XRuleDeletion struct {
-	IDs    []string `json:"ids,omitempty" maxItems:"100000"`
-	Values []string `json:"values,omitempty" maxItems:"100000"`
+	IDs    []string `json:"ids,omitempty" maxItems:"100000" doc:"By their ids."`
+	Values []string `json:"values,omitempty" maxItems:"100000" doc:"By their values."`
 }
 
 // AddedRule is the schema of a [catalog.AddedRule].
 type AddedRule struct {
 	Rule
-	Warnings []string `json:"warnings,omitempty"`
+	Warnings []string `json:"warnings,omitempty" doc:"What the rule may not mean as its writer did."`
 }
 
 // RuleResult is the schema of a [catalog.RuleResult].
 type RuleResult struct {
 	Added   []AddedRule `json:"added" doc:"One for each rule sent, in order, with its id."`
 	Deleted int         `json:"deleted" doc:"How many of the ids to delete were known."`
-	DryRun  bool        `json:"dry_run,omitempty"`
+	DryRun  bool        `json:"dry_run,omitempty" doc:"The rules were only checked."`
 }
 
 // BadRule is the schema of a [catalog.BadRule].
 type BadRule struct {
 	Index    int    `json:"index" doc:"The rule's place in add, counted from 0."`
-	ID       string `json:"id,omitempty"`
-	Value    string `json:"value"`
+	ID       string `json:"id,omitempty" doc:"The rule's id, if it was given one."`
+	Value    string `json:"value" doc:"The rule."`
 	Position int    `json:"position,omitempty" doc:"Where in the value the fault lies, in characters from 1."`
-	Message  string `json:"message"`
-	Hint     string `json:"hint,omitempty"`
+	Message  string `json:"message" doc:"What is wrong with it."`
+	Hint     string `json:"hint,omitempty" doc:"What to write instead."`
 }
 
 // Excerpt is the schema of a [highlight.Excerpt].
@@ -60,6 +60,6 @@ type Excerpt struct {
 
 // Passage is the schema of a [highlight.Passage].
 type Passage struct {
-	Text   string `json:"text"`
+	Text   string `json:"text" doc:"A part of the text."`
 	Marked bool   `json:"marked,omitempty" doc:"It is part of why a rule matched."`
 }

@@ -16,10 +16,10 @@ type User struct {
 // Identity is an author on another service that belongs to a user here.
 type Identity struct {
 	Author   string `json:"author" doc:"The author's id in the identity's posts and comments."`
-	User     string `json:"user"`
-	Provider string `json:"provider"`
+	User     string `json:"user" doc:"The user whom it belongs to."`
+	Provider string `json:"provider" doc:"The provider's name."`
 	Subject  string `json:"identity" doc:"The provider's own id."`
-	Name     string `json:"name,omitempty"`
+	Name     string `json:"name,omitempty" doc:"The name that the provider gave."`
 }
 
 // IdentityOf describes an identity.

@@ -19,19 +19,19 @@ const (
 
 // xCounts has each number under two names, as X's specification is renaming tweets to posts.
 type xCounts struct {
-	Data []xCount `json:"data,omitempty"`
+	Data []xCount `json:"data,omitempty" doc:"One for each interval."`
 	Meta struct {
-		Tweets    int    `json:"total_tweet_count"`
-		Posts     int    `json:"total_post_count"`
-		NextToken string `json:"next_token,omitempty"`
-	} `json:"meta"`
+		Tweets    int    `json:"total_tweet_count" doc:"The sum of this page's counts."`
+		Posts     int    `json:"total_post_count" doc:"The same, under X's newer name."`
+		NextToken string `json:"next_token,omitempty" doc:"Send it as next_token for earlier intervals."`
+	} `json:"meta" doc:"Totals and paging."`
 }
 
 type xCount struct {
-	Start  string `json:"start"`
-	End    string `json:"end"`
-	Tweets int    `json:"tweet_count"`
-	Posts  int    `json:"post_count"`
+	Start  string `json:"start" doc:"The start of the interval."`
+	End    string `json:"end" doc:"Its end, which is left out."`
+	Tweets int    `json:"tweet_count" doc:"The posts that match in it."`
+	Posts  int    `json:"post_count" doc:"The same, under X's newer name."`
 }
 
 // count serves the newest 31 days of the window, or as much of them as there was time for.

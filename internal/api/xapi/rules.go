@@ -28,54 +28,54 @@ const xPageSize = 1000
 
 // xRules is every reply about rules. As at X, data is left out when there is none.
 type xRules struct {
-	Data   []rulefile.Rule `json:"data,omitempty"`
-	Errors []xRuleError    `json:"errors,omitempty"`
-	Meta   xRulesMeta      `json:"meta"`
+	Data   []rulefile.Rule `json:"data,omitempty" doc:"The rules that were listed or added."`
+	Errors []xRuleError    `json:"errors,omitempty" doc:"Those that were refused."`
+	Meta   xRulesMeta      `json:"meta" doc:"Totals and paging."`
 }
 
 type xRulesMeta struct {
-	Sent        string         `json:"sent"`
-	ResultCount *int           `json:"result_count,omitempty"`
-	NextToken   string         `json:"next_token,omitempty"`
+	Sent        string         `json:"sent" doc:"When the reply was made."`
+	ResultCount *int           `json:"result_count,omitempty" doc:"How many rules this page has."`
+	NextToken   string         `json:"next_token,omitempty" doc:"Send it as pagination_token for more."`
 	Summary     map[string]int `json:"summary,omitempty" doc:"created, not_created, valid and invalid; or deleted and not_deleted."`
 	Warnings    []xRuleWarning `json:"warnings,omitempty" doc:"Millrace's own: ways in which the added rules may not mean what they seem to."`
 }
 
 type xRuleWarning struct {
-	ID     string `json:"id"`
-	Detail string `json:"detail"`
+	ID     string `json:"id" doc:"The rule's id."`
+	Detail string `json:"detail" doc:"What it may not mean as its writer did."`
 }
 
 type xRuleError struct {
-	Title   string   `json:"title"`
-	Type    string   `json:"type"`
-	ID      string   `json:"id,omitempty"`
-	Value   string   `json:"value,omitempty"`
-	Detail  string   `json:"detail"`
-	Details []string `json:"details,omitempty"`
+	Title   string   `json:"title" doc:"X's name for the fault."`
+	Type    string   `json:"type" doc:"X's URL for the fault."`
+	ID      string   `json:"id,omitempty" doc:"The rule's id."`
+	Value   string   `json:"value,omitempty" doc:"The rule."`
+	Detail  string   `json:"detail" doc:"The cause, for people."`
+	Details []string `json:"details,omitempty" doc:"Each fault in the rule."`
 	// Errors is X's way to report a rule that it could not delete.
-	Errors []xParameterError `json:"errors,omitempty"`
+	Errors []xParameterError `json:"errors,omitempty" doc:"The parameters that were refused."`
 }
 
 type xParameterError struct {
-	Parameters map[string][]string `json:"parameters"`
-	Message    string              `json:"message"`
+	Parameters map[string][]string `json:"parameters" doc:"The values that were sent, by name."`
+	Message    string              `json:"message" doc:"What is wrong with them."`
 }
 
 // xRuleCounts has its totals as strings and each app's count as a number, as X's specification does.
 type xRuleCounts struct {
 	Data struct {
-		CapPerApp     int             `json:"cap_per_client_app,string"`
-		CapPerProject int             `json:"cap_per_project,string"`
-		ProjectRules  int             `json:"project_rules_count,string"`
-		App           xAppRuleCount   `json:"client_app_rules_count"`
-		AllApps       []xAppRuleCount `json:"all_project_client_apps"`
-	} `json:"data"`
+		CapPerApp     string          `json:"cap_per_client_app" doc:"The most rules that the stream may have."`
+		CapPerProject string          `json:"cap_per_project" doc:"The same as cap_per_client_app."`
+		ProjectRules  string          `json:"project_rules_count" doc:"How many it has."`
+		App           xAppRuleCount   `json:"client_app_rules_count" doc:"The same count, with the stream as an app."`
+		AllApps       []xAppRuleCount `json:"all_project_client_apps" doc:"A list of that one app."`
+	} `json:"data" doc:"The counts and the limits."`
 }
 
 type xAppRuleCount struct {
-	ID    string `json:"client_app_id"`
-	Rules int    `json:"rule_count"`
+	ID    string `json:"client_app_id" doc:"Stands for the stream."`
+	Rules int    `json:"rule_count" doc:"How many rules it has."`
 }
 
 func (s *API) addXRuleRoutes() {
@@ -125,10 +125,11 @@ func (s *API) countXRules(ctx context.Context, _ *struct{}) (*struct{ Body xRule
 	}
 	var out struct{ Body xRuleCounts }
 	d := &out.Body.Data
-	d.ProjectRules, err = s.Streams.CountRules(ctx, st.ID)
-	d.CapPerApp = int(settings.Limits.ForTiedKey().Rules)
+	count, err := s.Streams.CountRules(ctx, st.ID)
+	d.ProjectRules = strconv.Itoa(count)
+	d.CapPerApp = strconv.Itoa(int(settings.Limits.ForTiedKey().Rules))
 	d.CapPerProject = d.CapPerApp
-	d.App = xAppRuleCount{st.Name, d.ProjectRules}
+	d.App = xAppRuleCount{st.Name, count}
 	d.AllApps = []xAppRuleCount{d.App}
 	return &out, err
 }

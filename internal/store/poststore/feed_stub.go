@@ -59,7 +59,13 @@ func FeedStubsFor(e *eventlog.Event) (stubs []*eventlog.Event, err error) {
 }
 
 func feedStub(p *post.Post, isReply bool, filed eventlog.SortKey) (*eventlog.Event, error) {
-	body, err := new(native.Encoder).Append(nil, p)
+	// Every post that is served has a time and a version. Of one that was only named, the first sign is its filing.
+	shown := *p
+	shown.Version = max(p.Version, 1)
+	if p.CreatedAt.IsZero() {
+		shown.CreatedAt = time.UnixMilli(filed.UnixMilli()).UTC()
+	}
+	body, err := new(native.Encoder).Append(nil, &shown)
 	if err != nil {
 		return nil, fmt.Errorf("making a post's stub: %w", err)
 	}
