@@ -23,7 +23,7 @@ import (
 )
 
 type demoFlags struct {
-	Demo demoSwitch `help:"Run a made-up world in a temporary folder, and print a link to its console. Of the other flags, only --listen and those for logs apply."`
+	Demo demoSwitch `help:"Run a made-up world in a temporary folder, and print links to its console and its example app. Of the other flags, only --listen and those for logs apply."`
 }
 
 type demoSwitch bool
@@ -70,7 +70,8 @@ func (d demoFlags) serve(ctx context.Context, t cli.Terminal, config server.Conf
 			url = strings.NewReplacer("//[::]:", "//127.0.0.1:", "//0.0.0.0:", "//127.0.0.1:").Replace(url)
 			group.Go(func() error {
 				return world.Run(running, client.Client{URL: url, Key: key}, func() {
-					_, _ = fmt.Fprintf(t.Out, demoWelcome, url, key, strings.TrimPrefix(url, "http://")) // only for show
+					address := strings.TrimPrefix(url, "http://")
+					_, _ = fmt.Fprintf(t.Out, demoWelcome, url, key, address, world.SocialURL()) // only for show
 				})
 			})
 		})
@@ -85,6 +86,10 @@ const demoWelcome = `
 The demo is running. Open the console, signed in:
 
     %[1]s/console/#key=%[2]s
+
+Or a social app that is built on it:
+
+    %[4]s
 
 Or use the command line, in another terminal:
 

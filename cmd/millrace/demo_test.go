@@ -38,6 +38,7 @@ func TestTheDemoShowsEveryPartAndLeavesNothing(t *testing.T) {
 	printed, err := demo.stop()
 	require.NoError(t, err, printed)
 	assert.Len(t, demoLink.FindAllString(printed, -1), 1)
+	assert.Regexp(t, `http://127\.0\.0\.1:\d+/social/`, printed)
 	assert.Contains(t, printed, "The demo ignores --data.")
 	assert.NotRegexp(t, `"level":"(WARN|ERROR)"`, printed)
 	assert.Empty(t, namesIn(t, temp))

@@ -1,7 +1,7 @@
 // Package demo simulates a small social network, and drives a server with it through the public API.
 //
 // The simulated world has people who post, follow, comment and enter the spotlight, and a web of its own on
-// loopback: a blog, a shortener, a firehose, portraits and receivers for webhooks. It talks to nothing else.
+// loopback: a blog, a shortener, a firehose, portraits, the example app and receivers for webhooks. It talks to nothing else.
 package demo
 
 import (
@@ -54,7 +54,7 @@ type worldPart func(context.Context, client.Client) ([]activity, error)
 // Run fills an empty server, calls ready, and keeps the world going until ctx ends. admin has the admin key.
 func (w *World) Run(ctx context.Context, admin client.Client, ready func()) error {
 	var activities []activity
-	parts := []worldPart{w.startStreams, w.startSources, w.startPeople, w.startSpotlight, w.startComments}
+	parts := []worldPart{w.startStreams, w.startSources, w.startPeople, w.startSocial, w.startSpotlight, w.startComments}
 	for _, part := range parts {
 		more, err := part(ctx, admin)
 		if ctx.Err() != nil {

@@ -19,8 +19,10 @@ import (
 // web is the world outside the server. The shortener has a port of its own, as the server knows one by its address.
 type web struct {
 	site, shortener *http.Server
-	blog            *blog
-	serving         sync.WaitGroup
+	// mux has the site's routes.
+	mux     *http.ServeMux
+	blog    *blog
+	serving sync.WaitGroup
 }
 
 func openWeb(ctx context.Context) (*web, error) {
@@ -32,8 +34,8 @@ func openWeb(ctx context.Context) (*web, error) {
 	if err != nil {
 		return nil, errors.Join(err, site.Close())
 	}
-	w := new(web)
 	mux := http.NewServeMux()
+	w := &web{mux: mux}
 	w.site = &http.Server{Addr: site.Addr().String(), Handler: mux, ReadHeaderTimeout: 10 * time.Second}
 	w.shortener = &http.Server{
 		Addr:              shortener.Addr().String(),
