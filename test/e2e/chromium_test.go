@@ -154,11 +154,13 @@ func TestTheManualsTimelineScriptRunsInABrowser(t *testing.T) {
 	b.follows("ada", "bob")
 	b.says("bob", "before", "")
 	require.Equal(t, []string{"before"}, b.home("ada"))
+	token := strings.TrimPrefix(b.token("ada", `{"scopes":["read","write"]}`), "Bearer ")
 	b.visit("", "")
 	b.run(fmt.Sprintf(`const api = %q, token = %q, shown = [], show = event => shown.push(event);
-		(async () => { %s; window.first = page })()`, b.url+"/v1", b.bareToken("ada"), example[1]))
+		(async () => { %s; window.first = page })()`, b.url+"/v1", token, example[1]))
+	b.until(`window.first !== undefined`)
 	require.Equal(t, []string{"before"}, ask[[]string](b, `first.items.map(item => item.post.id)`))
 	b.says("bob", "after", "")
-	b.until(`shown.some(event => event.post)`)
-	require.Equal(t, []string{"after"}, ask[[]string](b, `shown.flatMap(event => event.post?.id ?? [])`))
+	b.until(`shown.some(event => event.post?.id === "after")`)
+	require.Equal(t, []string{"ada", "bob"}, ask[[]string](b, `shown.flatMap(event => event.post?.author.id ?? [])`))
 }
