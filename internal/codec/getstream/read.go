@@ -93,7 +93,10 @@ var phases = map[string]Phase{
 // Read returns a line's records, and takes note of what others depend on. What is wrong with a record is left for
 // Convert to report.
 func (c *Converter) Read(data []byte) ([]Record, error) {
-	if err := input.CheckJSON(data); err != nil {
+	var s input.Scanner
+	s.Start(data)
+	s.Raw()
+	if err := cmp.Or(input.CheckJSON(data), s.Finish()); err != nil {
 		return nil, err
 	}
 	records, err := split(data)

@@ -223,6 +223,12 @@ func expectJetstream(n node) []expected {
 		e.event = "followed " + did + " " + record.text("subject") + " " + uri
 	case "delete graph.follow":
 		e.event = "unfollowed " + did + " " + uri
+	case "create feed.like":
+		if subject := record.text("subject.uri"); strings.Contains(subject, "/app.bsky.feed.post/") {
+			e.event = "liked " + did + " " + subject + " " + n.text("commit.rkey")
+		}
+	case "delete feed.like":
+		e.event = "unliked " + did + " " + n.text("commit.rkey")
 	case "create feed.repost":
 		e = expected{event: "posted " + uri, author: did, rules: []string{"retweets_of_tweet_id:" + record.text("subject.uri")}}
 	case "create feed.post":

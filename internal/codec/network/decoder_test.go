@@ -70,7 +70,7 @@ func encode(t testing.TB, p *post.Post) string {
 // summary gives each event as its kind and what it concerns.
 func summary(events []located) (all []string) {
 	kinds := strings.Fields("skipped broken posted edited deleted hidden unhidden user-hidden user-unhidden user-erased followed unfollowed " +
-		"geo-scrubbed user-geo-scrubbed user-labeled")
+		"geo-scrubbed user-geo-scrubbed user-labeled liked unliked")
 	for _, e := range events {
 		line := kinds[e.Kind] + " " + e.ID + " " + e.Target
 		if e.HasPost() {
