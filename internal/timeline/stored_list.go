@@ -108,6 +108,11 @@ func (b *pageBuilder) listsStored(ctx context.Context, p *poststore.Stored) (boo
 	if isOfActs && !isActOn(b.list.Feed.Name(), b.targetParty, kind, p.Key, &p.Header) {
 		return false, nil
 	}
+	if isOfActs && kind == poststore.Repost {
+		// The original was asked for by its id, so a mute of its author does not empty the list.
+		visible, err := b.viewer.MaySee(ctx, p.ID, &p.Header)
+		return visible && !b.viewer.Mutes(p.Author), err
+	}
 	if b.list.Searched && !b.list.WithPrivate {
 		anyone := Viewer{service: b.Service, view: &public}
 		if visible, err := anyone.MaySee(ctx, p.ID, &p.Header); err != nil || !visible {

@@ -42,8 +42,8 @@ type Node struct {
 	Next *ReplyCursor
 }
 
-// Thread returns a page of a thread. It refuses a post that is not for the viewer exactly as
-// one that does not exist, and likewise one that is gone and has no replies.
+// Thread returns a page of a thread. It refuses a post that is not for the viewer exactly as one that does not exist,
+// unless it is a stub above replies that are.
 func (s *Service) Thread(ctx context.Context, q ThreadQuery) (*Thread, error) {
 	b, err := s.newBuilder(ctx, List{Viewer: q.Viewer})
 	if err != nil {
@@ -109,9 +109,10 @@ func stubItem(id, author string) Item {
 	return Item{ID: id, Post: UnavailablePost(id), isStub: true, about: about{author: author}}
 }
 
-// checkGone refuses a post that cannot be shown, unless it is gone for everyone and has replies.
+// checkGone refuses a post that cannot be shown, unless it has replies and is either gone for everyone or a reply
+// itself. Such a reply is a stub in its parent's thread, whose cursor must lead somewhere.
 func (t *threadBuilder) checkGone(ctx context.Context, id string, c *cachedPost) error {
-	if c.key != 0 && !c.Unstored {
+	if c.key != 0 && !c.Unstored && c.Targets[poststore.Reply].ID == "" {
 		ofPost, postErr := t.posts.RestrictionOf(ctx, []byte(id))
 		ofAuthor, authorErr := t.viewer.restrictionOf(ctx, c.Author)
 		if err := cmp.Or(postErr, authorErr); err != nil || (ofPost|ofAuthor)&gone == 0 {

@@ -16,6 +16,8 @@ type model struct {
 	shuns       map[string]bool
 	hiddenUsers map[string]bool
 	erased      map[string]bool
+	// protected holds the accounts that are private now.
+	protected map[string]bool
 	// private holds the feeds that are private now, and removed "FEED ID" for each post that was taken out of one.
 	private, removed map[string]bool
 	// handles holds each user's handle, and everHeld those that have had a holder.
@@ -193,7 +195,7 @@ func (m *model) visible(p *modelPost, reader, source string) bool {
 		_, found := m.follows[reader][source]
 		return found
 	}
-	return !p.private || p.author == reader || len(p.feeds) == 0 && follows("users/"+p.author) ||
+	return !p.private && !m.protected[p.author] || p.author == reader || len(p.feeds) == 0 && follows("users/"+p.author) ||
 		slices.ContainsFunc(p.feeds, func(feed string) bool { return m.private[feed] && follows("feeds/"+feed) })
 }
 

@@ -24,19 +24,22 @@ import (
 // TestEveryPageEqualsTheModel runs MILLRACE_TEST_SEEDS seeds, if that is set.
 func TestEveryPageEqualsTheModel(t *testing.T) {
 	t.Parallel()
-	seeds, err := strconv.Atoi(os.Getenv("MILLRACE_TEST_SEEDS"))
-	if err != nil {
-		seeds = 3
-	}
-	if testing.Short() {
-		seeds = 1
-	}
-	for seed := range seeds {
+	for seed := range modelSeeds(3) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			playAtRandom(t, seed)
 		})
 	}
+}
+
+func modelSeeds(usual int) int {
+	if testing.Short() {
+		return 1
+	}
+	if seeds, err := strconv.Atoi(os.Getenv("MILLRACE_TEST_SEEDS")); err == nil {
+		return seeds
+	}
+	return usual
 }
 
 // player does the same random things to a server and to the model.
