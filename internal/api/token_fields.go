@@ -18,14 +18,14 @@ import (
 type tokenFields map[string]jsontext.Value
 
 // parseTokenFields refuses any field but those allowed, so that one which posts or profiles gain later starts out as the
-// app's own. code is that of a body which cannot be read.
+// app's own. An id is left for the caller, as no edit can change one. code is that of a body which cannot be read.
 func parseTokenFields(body []byte, code string, allowed []string) (tokenFields, error) {
 	var fields tokenFields
 	if err := json.Unmarshal(body, &fields, input.Lenient...); err != nil || fields == nil {
 		return nil, fault.New(fault.Invalid, code, "The body must be a JSON object.")
 	}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		if !slices.Contains(allowed, name) {
+		if name != "id" && !slices.Contains(allowed, name) {
 			return nil, middleware.TokenForbidden("A token may not set %s here. It may set %s.",
 				input.Quote(name), strings.Join(allowed, ", "))
 		}

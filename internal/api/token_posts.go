@@ -29,7 +29,7 @@ var (
 		"links", "media", "poll", "geo", "place", "feeds", "app", "meta",
 	}
 	referenceFields = []string{"reply_to", "repost_of", "quote_of"}
-	newPostFields   = slices.Concat(editableFields, referenceFields, []string{"visibility", "author", "id"})
+	newPostFields   = slices.Concat(editableFields, referenceFields, []string{"visibility", "author"})
 )
 
 // tokenAuthor checks what a user does to posts with their token.

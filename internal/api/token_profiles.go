@@ -18,7 +18,7 @@ import (
 // The fields of a profile that a token's PUT clears if it leaves them out, and all that users may set themselves.
 var (
 	replacedProfileFields = []string{"handle", "name", "bio", "location", "avatar_url", "bot", "meta", "pinned"}
-	ownProfileFields      = slices.Concat(replacedProfileFields, []string{"private", "id"})
+	ownProfileFields      = slices.Concat(replacedProfileFields, []string{"private"})
 )
 
 // profileChange returns what a request is to apply to a user's profile, and whether that replaces it. A token's PUT

@@ -22,7 +22,7 @@ func Export(ctx context.Context, t Terminal, c client.Client, what string) error
 	_, err = io.Copy(t.Out, in)
 	in.close()
 	if hidden := response.Trailer.Get("Millrace-Hidden"); hidden != "" && hidden != "0" {
-		t.notef("warning: hidden posts were left out (%s); `export users` has them", hidden)
+		t.notef("warning: hidden posts were left out (%s), counting those of private accounts; `export users` has them", hidden)
 	}
 	return err
 }

@@ -27,7 +27,9 @@ func TestAnAccountThatPostsAsItsHidingIsDroppedStaysHidden(t *testing.T) {
 	require.NoError(t, err)
 	s.skew.Add(int64(4 * day))
 	s.eventually(func() bool {
-		waiting, err := sqldb.Column[int](ctx, db, `SELECT 1 FROM pg_locks WHERE relation = 'profiles'::regclass AND NOT granted`)
+		// A purge's VACUUM may be waiting too.
+		waiting, err := sqldb.Column[int](ctx, db, `SELECT 1 FROM pg_locks JOIN pg_stat_activity USING (pid)
+			WHERE relation = 'profiles'::regclass AND NOT granted AND query LIKE 'SELECT%'`)
 		require.NoError(t, err)
 		if len(waiting) == 0 {
 			s.skew.Add(int64(2 * time.Hour))

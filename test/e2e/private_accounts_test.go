@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -74,6 +75,7 @@ func TestAPrivateAccountIsForItsFollowers(t *testing.T) {
 
 		s.setPrivate("ada", true)
 		s.setPrivate("ada", true)
+		s.call("PUT /v1/users/ada", `{"private":null}`).is(200)
 		s.call("PUT /v1/users/ada/identities/forum/2", "").is(200)
 		s.says("ada", "meanwhile", "")
 		s.says("forum:2", "linked-later", "")
@@ -177,4 +179,50 @@ func TestAFollowOfAPrivateAccountIsARequest(t *testing.T) {
 		assert.Empty(t, s.relations("ada/requests"))
 		assert.Equal(t, []string{"late", "yes"}, s.relations("ada/followers"))
 	})
+}
+
+func TestAWebhooksRetryObeysAnAccountThatHasGonePrivate(t *testing.T) {
+	s, r := hooked(t)
+	s.putHook(r.url, "").is(201)
+	s.says("bob", "first", "")
+	held := r.expect("first")
+	s.ingest(by("ada", "early", "") + by("bob", "public", ""))
+	s.page(homeOf("bob"))
+	held.answer(204)
+	failing := r.expect("early", "public")
+	s.setPrivate("ada", true)
+	failing.answer(500)
+	s.hookWhen(func(h hookState) bool { return h.Failures > 0 })
+	s.skew.Add(int64(time.Hour))
+	r.expect("public").answer(204)
+}
+
+func TestJoinedAccountsArePrivateIfEitherWas(t *testing.T) {
+	t.Parallel()
+	s := start(t, allowLoopback)
+	provider := s.openID()
+	for i, keptIsPrivate := range []bool{true, false} {
+		home := s.visitor()
+		second := fmt.Sprint("work", i)
+		kept := home.signIn(provider, fmt.Sprint("home", i)).find(signedInAs)
+		absorbed := s.visitor().signIn(provider, second).find(signedInAs)
+		s.says("sso:"+second, second, "")
+		s.says(absorbed, "own-"+second, "")
+		s.follows("fan", absorbed)
+		admitted, waiting := []string{"fan"}, []string(nil)
+		if keptIsPrivate {
+			admitted, waiting = nil, admitted
+			s.setPrivate(kept, true)
+		} else {
+			s.setPrivate(absorbed, true)
+		}
+		require.Equal(t, kept, home.submit(home.signIn(provider, second), "/join").find(signedInAs))
+
+		assert.Equal(t, waiting, s.relations(kept+"/requests"))
+		for _, id := range []string{second, "own-" + second} {
+			assert.Equal(t, admitted, s.readers(id, "", "fan"), id)
+		}
+		s.setPrivate(kept, false)
+		assert.Equal(t, []string{"", "fan"}, s.readers("own-"+second, "", "fan"))
+	}
 }

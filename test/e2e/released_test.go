@@ -71,6 +71,7 @@ func checkRelease(t *testing.T, path string) {
 	}
 
 	assertSearchable(s, was.Answers["/v1/export/posts"])
+	assertFollowsCounted(s)
 
 	// It also carries on: the window, the tombstones, the rules, the follows and the archive's authors are all in use.
 	_, end := s.replay("s", "start")
@@ -88,6 +89,17 @@ func checkRelease(t *testing.T, path string) {
 		assertStillSays(t, was.Answers[path], fromBackup.call("GET "+path, "").is(200).body, path+" after a restore")
 	}
 	assertSearchable(fromBackup, was.Answers["/v1/export/posts"])
+	assertFollowsCounted(fromBackup)
+}
+
+func assertFollowsCounted(s *testServer) {
+	total := 0
+	for _, u := range s.users("id=ada&id=u1&id=u3&id=u4") {
+		assert.Len(s.t, s.relations(u.ID+"/followers"), u.Counts.Followers, u.ID)
+		assert.Len(s.t, s.relations(u.ID+"/following"), u.Counts.Following, u.ID)
+		total += u.Counts.Following
+	}
+	assert.Positive(s.t, total)
 }
 
 // assertSearchable compares searches and counts with the plain evaluator over a release's own export of its posts.

@@ -45,7 +45,11 @@ func parsePatch(data []byte, ofProfile bool) (Patch, error) {
 		case name == "hidden":
 			patch.Hidden = new(s.Bool())
 		case name == "private" && ofProfile:
-			patch.Private = new(s.Bool())
+			// A client that sends null for what it does not set must not make an account public.
+			isNull := s.Kind() == 'n'
+			if private := s.Bool(); !isNull {
+				patch.Private = &private
+			}
 		default:
 			patch.fields[name] = jsontext.Value(s.Raw())
 		}
