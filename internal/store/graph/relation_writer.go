@@ -84,20 +84,15 @@ func (s *Store) applyRelations(ctx context.Context, tx sqldb.Tx, events []eventl
 	return saveCounts(ctx, tx, w.countChanges())
 }
 
-// selectPairs returns the query for the relations of some kinds between pairs. The kinds are joined and are no filter,
-// or PostgreSQL would take that for a cheap way into a table of which it has no statistics yet.
-func selectPairs(kinds string) string {
-	return `SELECT r.owner, r.kind, r.target, r.since, r.options, r.origin
-		FROM (VALUES ...) AS pairs CROSS JOIN (VALUES ` + kinds + `) AS kinds CROSS JOIN relations r
-		WHERE r.owner = pairs.column1 AND r.kind = kinds.column1 AND r.target = pairs.column2`
+// selectPairs returns the query for the relations of some kinds between pairs.
+func selectPairs(from sqldb.Tables, kinds string) string {
+	return `SELECT r.owner, r.kind, r.target, r.since, r.options, r.origin FROM (VALUES ...) AS pairs` +
+		sqldb.LookupJoin(from, "relations", "r", `r.owner = pairs.column1 AND r.target = pairs.column2 AND r.kind IN `+kinds)
 }
 
 // loadRelations reads the rows that some changes may alter, and the blocks that may suspend those.
 func loadRelations(ctx context.Context, tx sqldb.Tx, changes []Change) (w *relationWriter, err error) {
 	w = &relationWriter{stored: map[edge]row{}, changed: make(map[edge]row, len(changes))}
-	if err := tx.JoinByLookups(ctx); err != nil {
-		return nil, err
-	}
 	if w.blocks, err = loadBlocks(ctx, tx, changes); err != nil {
 		return nil, err
 	}
@@ -120,9 +115,9 @@ func loadRelations(ctx context.Context, tx sqldb.Tx, changes []Change) (w *relat
 		w.stored[p] = r
 		return err
 	}
-	err = sqldb.EachPairOfAll(ctx, tx, scan, selectPairs(`(1), (4)`), follows)
+	err = sqldb.EachPairOfAll(ctx, tx, scan, selectPairs(tx, `(1, 4)`), follows)
 	if err == nil {
-		err = sqldb.EachPairOfAll(ctx, tx, scan, selectPairs(`(1), (2), (3), (4)`), others)
+		err = sqldb.EachPairOfAll(ctx, tx, scan, selectPairs(tx, `(1, 2, 3, 4)`), others)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading relations: %w", err)

@@ -38,7 +38,7 @@ func (s *Store) Between(ctx context.Context, user string, others []string) (map[
 			all[owner] = all[owner].withTheirs(kind)
 		}
 		return nil
-	}, selectPairs(`(1), (2), (3), (4)`), pairs)
+	}, selectPairs(s.db, `(1, 2, 3, 4)`), pairs)
 	if err != nil {
 		return nil, fmt.Errorf("reading relations: %w", err)
 	}
