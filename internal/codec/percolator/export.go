@@ -1,11 +1,13 @@
 package percolator
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 
@@ -49,6 +51,9 @@ func (r *Reader) Read(file io.Reader, each func(Stored)) error {
 	}
 	records.AllowExports()
 	r.each = each
+	if start, _ := records.Peek(64); replyStart.Match(start) {
+		return r.readReplies(records.Rest())
+	}
 	for {
 		record, err := records.Next()
 		if errors.Is(err, io.EOF) {
@@ -64,6 +69,24 @@ func (r *Reader) Read(file io.Reader, each func(Stored)) error {
 			continue
 		}
 		r.readValue(objectOf(record.Data))
+	}
+}
+
+var replyStart = regexp.MustCompile(`^\s*\{\s*"(took|_scroll_id|pit_id|hits|docs)"`)
+
+// readReplies goes by brackets and not by lines. Even a compact reply has the line breaks that its sources were sent with.
+func (r *Reader) readReplies(file io.Reader) error {
+	decoder := jsontext.NewDecoder(file)
+	for r.line = 1; ; {
+		reply, err := decoder.ReadValue()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		r.readValue(objectOf(reply))
+		r.line += 1 + bytes.Count(reply, []byte("\n"))
 	}
 }
 

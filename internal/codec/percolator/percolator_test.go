@@ -126,7 +126,7 @@ var exports = []string{
 	"[" + firstHit + ",\n" + secondHit + "]",
 	"{\n  \"took\" : 1,\n  \"hits\" : {\n    \"total\" : {\"value\":2},\n    \"hits\" : [\n" + firstHit + ",\n" + secondHit + "\n]\n  }\n}\n",
 	`{"_scroll_id":"s","hits":{"total":2,"hits":[` + firstHit + "]}}\n" + `{"hits":{"total":2,"hits":[` + secondHit + "]}}",
-	`{"docs":[` + firstHit + "," + secondHit + "]}",
+	`{"docs":[` + firstHit + ",\n" + secondHit + "]}",
 	`{"index":{"_index":"i","_id":"1"}}` + "\n" + `{"tag":"x","query":{"match_all":{}}}` + "\n" +
 		`{"create":{"_id":2}}` + "\n" + `{"query":{"match_all":{}}}` + "\n",
 	`{"id":1,"tag":"x","query":{"match_all":{}}}` + "\n" + `{"_id":"2","query":{"match_all":{}}}`,

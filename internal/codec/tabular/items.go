@@ -24,6 +24,7 @@ const itemHeaderRows = 10
 
 var (
 	tableName = regexp.MustCompile(`(?i)\.[ct]sv(\.(gz|zst|bz2|xz))?$`)
+	jsonName  = regexp.MustCompile(`(?i)\.json(\.(gz|zst|bz2|xz))?$`)
 	jsonStart = regexp.MustCompile(`^\s*(\{\s*"|\[\s*["\d\]])`)
 
 	errSeveralColumns = errors.New(`the row has several columns; give the file a header that names one of them "item"`)
@@ -37,7 +38,7 @@ func ReadItems(r io.Reader, name string) ([]string, error) {
 		return nil, err
 	}
 	rows := rowReader{records: records}
-	if start, _ := records.Peek(256); jsonStart.Match(start) {
+	if start, _ := records.Peek(256); jsonStart.Match(start) || jsonName.MatchString(name) {
 		return readJSONItems(records)
 	}
 	var layout itemLayout
@@ -132,6 +133,9 @@ func separatorOf(text string) byte {
 }
 
 func (l itemLayout) itemOf(line row) (string, error) {
+	if strings.HasPrefix(line.text, `{"`) || strings.HasPrefix(line.text, "```") {
+		return "", errors.New("this is JSON or markup, and no item; a list in JSON has nothing before or after it")
+	}
 	if line.err != nil || l.separator == 0 {
 		return line.text, line.err
 	}

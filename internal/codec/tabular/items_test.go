@@ -29,6 +29,7 @@ func TestAListReadsTheSameHoweverItIsSaved(t *testing.T) {
 
 func TestAnAmbiguousListIsRefused(t *testing.T) {
 	for text, cause := range map[string]string{
+		"// ours\n" + `{"items":["a"]}`:       "nothing before",
 		"ada,1\nbob,2\n":                      "several columns",
 		"Our list\nhandle\nada\n":             "may be an item",
 		"ada\n" + strings.Repeat("x", 513):    "512 bytes",
