@@ -156,6 +156,7 @@ linters:
             &cli github.com/millrace/millrace/internal/cli,
             &demo github.com/millrace/millrace/internal/demo,
             &client github.com/millrace/millrace/client,
+            github.com/millrace/millrace/examples/social,
           ]
         server:
           list-mode: lax

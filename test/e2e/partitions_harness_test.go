@@ -54,7 +54,8 @@ func (l *databaseLink) carry(node net.Conn, to *pgconn.Config) {
 		_ = node.Close()
 		return
 	}
-	server, err := net.Dial(pgconn.NetworkAddress(to.Host, to.Port)) //nolint:noctx // it outlasts the test's context
+	network, address := pgconn.NetworkAddress(to.Host, to.Port)
+	server, err := net.Dial(network, address) //nolint:noctx // it outlasts the test's context
 	if err != nil {
 		_ = node.Close()
 		return
