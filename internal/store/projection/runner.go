@@ -21,6 +21,10 @@ const (
 	// waiting, commits would otherwise run back to back and take the CPU from their requests.
 	busyFrames, busyLinger = 4, 10 * time.Millisecond
 
+	// After a transaction of busyEvents, one of several partitions lingers that many times as long. Its segments are then
+	// as large as a single one's would be, so the costs of transactions and merges divide among them too.
+	busyEvents = 200
+
 	// databasePause follows a failure of the shared transaction.
 	databasePause = time.Second
 )
@@ -114,7 +118,7 @@ func (r *Runner) Run(ctx context.Context, observer Observer, hurry <-chan struct
 		moreApart, err := r.stepApart(ctx, observer)
 		if err == nil && r.behindLog() {
 			if !last.full && !moreApart {
-				letFill(ctx, observer, hurry)
+				r.letFill(ctx, observer, hurry, last)
 			}
 			if !last.full && len(last.frames) >= busyFrames {
 				_ = retry.Pause(ctx, busyLinger-time.Since(lastEnded))
@@ -155,10 +159,13 @@ func (r *Runner) waitForWork(ctx context.Context) bool {
 	return false
 }
 
-func letFill(ctx context.Context, observer Observer, hurry <-chan struct{}) {
+func (r *Runner) letFill(ctx context.Context, observer Observer, hurry <-chan struct{}, last batch) {
 	wait := linger
 	if observer.Watched(ctx) {
 		wait = watchedLinger
+	}
+	if last.events >= busyEvents {
+		wait = min(linger, wait*time.Duration(len(r.db.All())))
 	}
 	select {
 	case <-hurry:

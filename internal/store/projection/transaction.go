@@ -17,12 +17,13 @@ const (
 // batch is one transaction's frames. It is full if more may be waiting.
 type batch struct {
 	frames []*eventlog.Frame
+	events int
 	full   bool
 }
 
 // readBatch returns the first frames after one position and up to another.
 func (r *Runner) readBatch(ctx context.Context, after, until eventlog.Position) (b batch, err error) {
-	events, size := 0, 0
+	size := 0
 	for after < until && !b.full {
 		f, err := r.log.After(ctx, after)
 		if err != nil {
@@ -30,9 +31,9 @@ func (r *Runner) readBatch(ctx context.Context, after, until eventlog.Position) 
 		}
 		b.frames = append(b.frames, f)
 		after = f.End()
-		events += f.Len()
+		b.events += f.Len()
 		size += f.Size()
-		b.full = events >= commitEvents || size >= commitBytes
+		b.full = b.events >= commitEvents || size >= commitBytes
 	}
 	return b, nil
 }
