@@ -36,6 +36,8 @@ func TestReactions(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, page.Items, 1)
 	assert.Equal(t, []string{id, "👍/👎"}, []string{page.Items[0].PostID, page.Items[0].Kind})
+	assert.Equal(t, "Hello", page.Items[0].Post.Text)
+	assert.Equal(t, map[string]int{"like": 1, "👍/👎": 1}, page.Items[0].Counts.Reactions)
 
 	export, err := admin.ExportUser(ctx, fan)
 	require.NoError(t, err)

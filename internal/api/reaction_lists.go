@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/millrace/millrace/internal/api/respond"
 	"github.com/millrace/millrace/internal/api/route"
@@ -22,7 +24,8 @@ import (
 // maxReactionsPassed is about the most reactions that one page passes over. It then ends short, with a cursor.
 const maxReactionsPassed = 10_000
 
-type reactionItem struct {
+// ReactionItem is a reaction in a list. It is exported for huma to see it when embedded.
+type ReactionItem struct {
 	Cursor    string      `json:"cursor" doc:"Its place in the list."`
 	User      post.Author `json:"user" doc:"The profile of who reacted or, for a linked identity, of its owner."`
 	Kind      string      `json:"kind" example:"like" doc:"The app's own kind, such as like."`
@@ -31,20 +34,31 @@ type reactionItem struct {
 }
 
 type reactionPage struct {
-	Items  []reactionItem `json:"items" doc:"Newest first."`
+	Items  []ReactionItem `json:"items" doc:"Newest first."`
 	Next   string         `json:"next,omitempty" doc:"Absent on the last page."`
 	Newest string         `json:"newest" doc:"Send it as after, to get what comes later."`
 }
 
+type userReactionItem struct {
+	ReactionItem
+	PostItem
+}
+
+type userReactionPage struct {
+	Items  []userReactionItem `json:"items" doc:"Newest first."`
+	Next   string             `json:"next,omitempty" doc:"Absent on the last page."`
+	Newest string             `json:"newest" doc:"Send it as after, to get what comes later."`
+}
+
 func (s *Server) addReactionLists() {
-	add := func(id, pattern, summary string, owner *huma.Param, open func(*reactionReader, *http.Request) error) {
+	add := func(id, pattern, summary string, owner *huma.Param, page *huma.Schema, open func(*reactionReader, *http.Request) error) {
 		op := route.Operation(id, pattern, summary)
 		op.Parameters = append([]*huma.Param{
 			owner,
 			route.Param("query", "kind", huma.TypeString, "Only reactions of this kind."),
 			route.Param("query", "viewer", huma.TypeString, "Who is looking. Without one, it is the public."),
 		}, pagingParams()...)
-		op.Responses = map[string]*huma.Response{"200": route.JSONReply("A page.", router.SchemaOf[reactionPage](s.Router))}
+		op.Responses = map[string]*huma.Response{"200": route.JSONReply("A page.", page)}
 		rt := route.Route{Operation: op, Scopes: route.Scopes(auth.Timelines), Token: route.ReadsAsViewer}
 		s.HandleRaw(rt, func(w http.ResponseWriter, r *http.Request) error {
 			reader, err := s.newReactionReader(r)
@@ -58,9 +72,9 @@ func (s *Server) addReactionLists() {
 		})
 	}
 	add("list-post-reactions", "GET /v1/posts/{id}/reactions", "List the reactions to a post", reactedPostParam(),
-		(*reactionReader).openPost)
+		router.SchemaOf[reactionPage](s.Router), (*reactionReader).openPost)
 	add("list-user-reactions", "GET "+userPath+"/reactions", "List a user's reactions", userParam(),
-		(*reactionReader).openUser)
+		router.SchemaOf[userReactionPage](s.Router), (*reactionReader).openUser)
 }
 
 // reactionReader reads one page of reactions.
@@ -73,6 +87,8 @@ type reactionReader struct {
 	newest eventlog.SortKey
 
 	list reactions.List
+	// withPosts gives each reaction its post's item.
+	withPosts bool
 	// keep returns those of some reactions that are for the viewer.
 	keep func(context.Context, []reactions.Reaction) ([]reactions.Reaction, error)
 }
@@ -107,7 +123,7 @@ func (p *reactionReader) openPost(r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	stored, err := p.reactedPost(r.Context(), id)
+	stored, err := p.reactedPost(r.Context(), id, p.Posts.FindHeader)
 	if err != nil {
 		return err
 	}
@@ -125,6 +141,7 @@ func (p *reactionReader) openUser(r *http.Request) error {
 		return err
 	}
 	p.keep = p.withVisiblePosts
+	p.withPosts = true
 	if visible, err := p.viewer.MaySeeUser(r.Context(), user); err != nil || !visible {
 		return err // the list is empty
 	}
@@ -205,9 +222,9 @@ func (p *reactionReader) serve(ctx context.Context, w http.ResponseWriter) error
 	if err != nil {
 		return err
 	}
-	page := reactionPage{Items: make([]reactionItem, len(found)), Newest: p.listCursor(p.newest, backward)}
+	page := reactionPage{Items: make([]ReactionItem, len(found)), Newest: p.listCursor(p.newest, backward)}
 	for i, r := range found {
-		page.Items[i] = reactionItem{
+		page.Items[i] = ReactionItem{
 			Cursor:    p.listCursor(r.Key, backward),
 			User:      post.Author{ID: r.User},
 			Kind:      r.Kind,
@@ -220,6 +237,39 @@ func (p *reactionReader) serve(ctx context.Context, w http.ResponseWriter) error
 		page.Next = p.listCursor(next, directionOf(p.span))
 	}
 	w.Header().Set("Cache-Control", "no-store")
+	if p.withPosts {
+		return p.serveWithPosts(ctx, w, &page)
+	}
 	respond.JSON(w, page)
+	return nil
+}
+
+// serveWithPosts sends a userReactionPage.
+func (p *reactionReader) serveWithPosts(ctx context.Context, w http.ResponseWriter, page *reactionPage) error {
+	ids := make([]string, len(page.Items))
+	for i := range page.Items {
+		ids[i] = page.Items[i].PostID
+	}
+	items, err := p.Timelines.Items(ctx, p.viewer.User(), ids)
+	if err != nil {
+		return err
+	}
+	joined := []jsontext.Value{}
+	for i := range page.Items {
+		at := slices.IndexFunc(items, func(item timeline.Item) bool { return item.ID == ids[i] })
+		if at < 0 {
+			continue // it has just gone
+		}
+		fields, err := json.Marshal(&page.Items[i], input.Lenient...)
+		if err != nil {
+			return err
+		}
+		joined = append(joined, p.appendItem(nil, &items[at], ","+string(fields[1:len(fields)-1])))
+	}
+	respond.JSON(w, struct {
+		Items  []jsontext.Value `json:"items"`
+		Next   string           `json:"next,omitempty"`
+		Newest string           `json:"newest"`
+	}{joined, page.Next, page.Newest})
 	return nil
 }

@@ -166,43 +166,58 @@ func (s *Server) writeReaction(w http.ResponseWriter, r *http.Request, c reactio
 
 // postToReactTo returns the id under which a user's reaction to a post is kept, unless they may not make one.
 func (s *Server) postToReactTo(ctx context.Context, user, id string) (string, error) {
-	stored, err := s.reactedPost(ctx, id)
+	stored, err := s.reactedPost(ctx, id, s.Reactions.FindPost)
 	if err != nil {
 		return "", err
 	}
-	viewer, err := s.Timelines.Viewer(ctx, user)
+	parties := s.Intake.Parties()
+	reactor, err := parties.Of(ctx, user)
 	if err != nil {
 		return "", err
 	}
-	blocked := viewer.Blocks(stored.Author)
-	if blocked {
-		// The refusal must not tell them of a post that is not public.
-		if viewer, err = s.Timelines.Viewer(ctx, ""); err != nil {
-			return "", err
+	blocked, err := parties.Refuses(ctx, stored.Author, user)
+	if err != nil {
+		return "", err
+	}
+	_, blocking := reactor.Blocks[stored.Author]
+	blocked = blocked || blocking
+	// Most posts are public, and the user's follows need not be loaded for those. A refusal for a block must not tell of
+	// any other post.
+	err = s.checkVisibleTo(ctx, "", &stored)
+	if err != nil && !blocked {
+		if stored, err = s.reactedPost(ctx, id, s.Posts.FindHeader); err == nil {
+			err = s.checkVisibleTo(ctx, reactor.User(), &stored)
 		}
 	}
-	if err := s.checkVisible(ctx, viewer, &stored); err != nil {
-		return "", err
-	}
-	if blocked {
-		return "", fault.New(fault.Forbidden, "blocked",
+	if err == nil && blocked {
+		err = fault.New(fault.Forbidden, "blocked",
 			"One of these users blocks the other, so neither can react to the other's posts until that ends.")
 	}
-	return stored.ID, nil
+	return stored.ID, err
+}
+
+func (s *Server) checkVisibleTo(ctx context.Context, user string, stored *poststore.Stored) error {
+	viewer, err := s.Timelines.Viewer(ctx, user)
+	if err != nil {
+		return err
+	}
+	return s.checkVisible(ctx, viewer, stored)
 }
 
 // reactedPost returns a post or, for a repost, its original. The version is zero if there is none. It waits for the
 // store only before it says that.
-func (s *Server) reactedPost(ctx context.Context, id string) (poststore.Stored, error) {
-	stored, err := s.Posts.FindHeader(ctx, id)
+func (s *Server) reactedPost(
+	ctx context.Context, id string, find func(context.Context, string) (poststore.Stored, error),
+) (poststore.Stored, error) {
+	stored, err := find(ctx, id)
 	if err == nil && stored.Version == 0 {
 		if err = s.SharedStage.SyncAll(ctx); err == nil {
-			stored, err = s.Posts.FindHeader(ctx, id)
+			stored, err = find(ctx, id)
 		}
 	}
 	if err == nil && stored.RepostOf != "" {
 		id = stored.RepostOf
-		stored, err = s.Posts.FindHeader(ctx, id)
+		stored, err = find(ctx, id)
 	}
 	stored.ID = id
 	return stored, err

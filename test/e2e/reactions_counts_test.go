@@ -53,6 +53,7 @@ func TestCountsOfReactionsAvoidTheKnownPitfalls(t *testing.T) {
 	pitfall("likes-from-blocked-accounts", func(t *testing.T, s *testServer, id string) {
 		s.relate("PUT "+id+"-author blocks/troll", "")
 		s.call("PUT /v1/users/troll/identities/x/666", "").is(200)
+		s.call("PUT "+reactionURL("twitter:666", "like", id), "").refused(403, "blocked")
 		s.reactInBulk(reactionLine("troll", "like", id), reactionLine("twitter:666", "like", id))
 		assert.Equal(t, 2, s.likesOf(id))
 	})
