@@ -123,7 +123,7 @@ func (p *reactionReader) openPost(r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	stored, err := p.reactedPost(r.Context(), id, p.Posts.FindHeader)
+	stored, err := p.reactedPost(r.Context(), p.viewer.User(), id, p.Posts.FindHeader)
 	if err != nil {
 		return err
 	}

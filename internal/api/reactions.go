@@ -166,7 +166,7 @@ func (s *Server) writeReaction(w http.ResponseWriter, r *http.Request, c reactio
 
 // postToReactTo returns the id under which a user's reaction to a post is kept, unless they may not make one.
 func (s *Server) postToReactTo(ctx context.Context, user, id string) (string, error) {
-	stored, err := s.reactedPost(ctx, id, s.Reactions.FindPost)
+	stored, err := s.reactedPost(ctx, user, id, s.Reactions.FindPost)
 	if err != nil {
 		return "", err
 	}
@@ -185,7 +185,7 @@ func (s *Server) postToReactTo(ctx context.Context, user, id string) (string, er
 	// any other post.
 	err = s.checkVisibleTo(ctx, "", &stored)
 	if err != nil && !blocked {
-		if stored, err = s.reactedPost(ctx, id, s.Posts.FindHeader); err == nil {
+		if stored, err = s.reactedPost(ctx, user, id, s.Posts.FindHeader); err == nil {
 			err = s.checkVisibleTo(ctx, reactor.User(), &stored)
 		}
 	}
@@ -205,9 +205,9 @@ func (s *Server) checkVisibleTo(ctx context.Context, user string, stored *postst
 }
 
 // reactedPost returns a post or, for a repost, its original. The version is zero if there is none. It waits for the
-// store only before it says that.
+// store only before it says that. It refuses a repost that the user may not see, whose original is then a secret too.
 func (s *Server) reactedPost(
-	ctx context.Context, id string, find func(context.Context, string) (poststore.Stored, error),
+	ctx context.Context, user, id string, find func(context.Context, string) (poststore.Stored, error),
 ) (poststore.Stored, error) {
 	stored, err := find(ctx, id)
 	if err == nil && stored.Version == 0 {
@@ -216,6 +216,9 @@ func (s *Server) reactedPost(
 		}
 	}
 	if err == nil && stored.RepostOf != "" {
+		if err := s.checkVisibleTo(ctx, user, &stored); err != nil {
+			return stored, err
+		}
 		id = stored.RepostOf
 		stored, err = find(ctx, id)
 	}

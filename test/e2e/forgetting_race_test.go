@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -18,6 +19,10 @@ func TestAnAccountThatPostsAsItsHidingIsDroppedStaysHidden(t *testing.T) {
 	s.sendThrough("none", skyFrame(1, "back", skyAccount("takendown")))
 	s.skew.Add(int64(25 * day))
 	s.eventually(func() bool { return !logHolds(s, "did:plc:back") })
+	// Nothing is dropped while purges are behind, and the lock below would hold them up.
+	s.eventually(func() bool {
+		return slices.Min(column[int64](s, `SELECT archive_ms FROM purges`)) > time.Now().Add(20*day).UnixMilli()
+	})
 
 	// Whether a hidden user has a profile is the last that is asked before the drop, after the log and the store.
 	lock, err := db.Writer.BeginTx(ctx, nil)
@@ -27,9 +32,9 @@ func TestAnAccountThatPostsAsItsHidingIsDroppedStaysHidden(t *testing.T) {
 	require.NoError(t, err)
 	s.skew.Add(int64(4 * day))
 	s.eventually(func() bool {
-		// A purge's VACUUM may be waiting too.
+		// A purge may be waiting too.
 		waiting, err := sqldb.Column[int](ctx, db, `SELECT 1 FROM pg_locks JOIN pg_stat_activity USING (pid)
-			WHERE relation = 'profiles'::regclass AND NOT granted AND query LIKE 'SELECT%'`)
+			WHERE relation = 'profiles'::regclass AND NOT granted AND query LIKE '%FROM profiles%'`)
 		require.NoError(t, err)
 		if len(waiting) == 0 {
 			s.skew.Add(int64(2 * time.Hour))
