@@ -174,7 +174,8 @@ func (b *clusterBench) storingRates(ctx context.Context) error {
 				embedded = rate
 				row("An embedded server, from ingest with fsync until stored", "%s", postsASecond(rate))
 			} else {
-				fmt.Printf("| … a cluster of one node | %s | %.2f of the embedded server's |\n", postsASecond(rate), rate/embedded)
+				fmt.Printf("| … a cluster of one node | %s | %.2f of the embedded server's |\n", postsASecond(rate),
+					rate/embedded)
 			}
 			return err
 		})
