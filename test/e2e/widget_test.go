@@ -203,3 +203,20 @@ func TestTheWidgetRecoversAndKeepsTextAsText(t *testing.T) {
 	b.until(`state() === 'empty'`)
 	assert.Empty(t, ask[[]string](b, `violations`))
 }
+
+func TestTheWidgetTakesWhatWasSetBeforeItsScriptLoaded(t *testing.T) {
+	t.Parallel()
+	b := browseSpotlight(t)
+	b.buyAll("Ada")
+	b.mux.HandleFunc("GET /early.js", serveText("text/javascript",
+		fmt.Sprintf(`Object.assign(widget(), {token: %q, paused: true})`, b.bareToken("viewer"))))
+	b.visit("", fmt.Sprintf(`<millrace-spotlight data-user="viewer" data-token="replaced"></millrace-spotlight>
+		<script src="/early.js"></script><script src="%s/v1/spotlight/widget.js"></script>`, b.url))
+	b.holds(`part('pause').ariaLabel === 'Resume updates' && reads.length === 0`)
+	b.run(`widget().paused = false`)
+	b.until(`names() === 'Ada'`)
+	b.holds(`!events.includes('token-needed')`)
+
+	b.run(`widget().token = 'expired'`)
+	b.until(`events.includes('token-needed')`)
+}

@@ -119,6 +119,12 @@
     }
 
     connectedCallback() {
+      // What a page set before this script had loaded is the element's own property, and would hide the setter for good.
+      for (const name of ['token', 'paused'].filter(name => Object.hasOwn(this, name))) {
+        const value = this[name];
+        delete this[name];
+        this[name] = value;
+      }
       this.#started = true;
       document.addEventListener('visibilitychange', this.#restart);
       this.#render();
@@ -133,7 +139,7 @@
 
     attributeChangedCallback(name, before, value) {
       if (before === value) return;
-      if (name === 'data-token') this.token = value;
+      if (name === 'data-token' && !Object.hasOwn(this, 'token')) this.token = value;
       if (name === 'data-user') {
         [this.#view, this.#state, this.#failures] = [{entries: []}, 'loading', 0];
         this.#restart();
