@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"iter"
 	"net/http"
 	"net/url"
 
@@ -61,6 +62,11 @@ func (c Client) ChangeFeed(ctx context.Context, feed string, change FeedChange) 
 		body.NewBluesky = &change.Bluesky
 	}
 	return Call[FeedSettings](ctx, c, http.MethodPut, Path("feeds", feed), body)
+}
+
+// Feeds yields the feeds that have settings, by name. An error is the last that it yields.
+func (c Client) Feeds(ctx context.Context) iter.Seq2[FeedSettings, error] {
+	return list[FeedSettings](ctx, c, Path("feeds"), url.Values{})
 }
 
 // RemoveFromFeed takes a post, or one repost, out of a feed for good. It does not delete the post.

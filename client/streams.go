@@ -177,10 +177,12 @@ func (c Client) FindRules(ctx context.Context, stream string, filter RuleFilter)
 	return list[Rule](ctx, c, Path("streams", stream, "rules"), filter.Query())
 }
 
-func list[Item Stream | Rule | Key | List | string](ctx context.Context, c Client, path string, filter url.Values) iter.Seq2[Item, error] {
+func list[Item Stream | Rule | Key | List | FeedSettings | string](
+	ctx context.Context, c Client, path string, filter url.Values,
+) iter.Seq2[Item, error] {
 	type page struct {
-		Streams, Rules, Keys, Lists, Items []Item // a page has one of these
-		Next                               string
+		Streams, Rules, Keys, Lists, Feeds, Items []Item // a page has one of these
+		Next                                      string
 	}
 	return func(yield func(Item, error) bool) {
 		cursor := ""
@@ -192,7 +194,7 @@ func list[Item Stream | Rule | Key | List | string](ctx context.Context, c Clien
 				yield(*new(Item), err)
 				return
 			}
-			for _, item := range slices.Concat(p.Streams, p.Rules, p.Keys, p.Lists, p.Items) {
+			for _, item := range slices.Concat(p.Streams, p.Rules, p.Keys, p.Lists, p.Feeds, p.Items) {
 				if !yield(item, nil) {
 					return
 				}

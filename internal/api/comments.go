@@ -114,6 +114,7 @@ func replyWithComment(c *relay.Comment, err error) (*reply[commentReply], error)
 func (s *Server) listComments(ctx context.Context, in *struct {
 	State  string `query:"state" enum:"queued,held,spam,delivered,awaiting_moderation,failed,review" doc:"review is held and spam together."`
 	User   string `query:"user" doc:"Only this user's, with those of their identities."`
+	Text   string `query:"text" maxLength:"200" doc:"Only those with this in their text, name, author, page or reason, in any letter case. A page ends early, with next, once 5,000 have been looked at."`
 	Limit  int    `query:"limit" default:"50" minimum:"1" doc:"A page has at most 200."`
 	Cursor string `query:"cursor" pattern:"^[0-9a-z]{0,40}$" doc:"The previous page's next."`
 }) (*reply[commentList], error) {
@@ -128,12 +129,8 @@ func (s *Server) listComments(ctx context.Context, in *struct {
 	case "review":
 		states = []relay.State{relay.Held, relay.Spam}
 	}
-	found, err := s.Relay.List(ctx, states, in.User, in.Cursor, limit+1)
-	var list commentList
-	if len(found) > limit {
-		found = found[:limit]
-		list.Next = found[limit-1].ID
-	}
+	found, next, err := s.Relay.Search(ctx, relay.Filter{States: states, User: in.User, Text: in.Text}, in.Cursor, limit)
+	list := commentList{Next: next}
 	for _, c := range found {
 		list.Comments = append(list.Comments, describeComment(c))
 	}

@@ -27,7 +27,10 @@ type feedItemInput struct {
 func (s *Server) addFeedRoutes() {
 	allowed := route.Scopes(auth.Timelines)
 
-	op := route.Operation("put-feed", "PUT "+feedPath, "Change a feed's settings")
+	op := route.Operation("list-feeds", "GET /v1/feeds", "List the feeds that have settings")
+	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed}, s.listFeeds)
+
+	op = route.Operation("put-feed", "PUT "+feedPath, "Change a feed's settings")
 	op.Description = "A feed needs no declaring. Settings that are left out stay as they are, and earlier posts keep their visibility."
 	router.Handle(s.Router, route.Route{Operation: op, Scopes: allowed, BodyLimit: route.SmallBody}, s.putFeed)
 

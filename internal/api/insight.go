@@ -17,6 +17,7 @@ func (s *Server) addInsightRoutes() {
 	rt := insightRoute("list-nodes", "GET", "/nodes", "List the nodes, and the shards that each holds", "")
 	router.Handle(s.Router, rt, s.listNodes)
 	s.addHistoryRoute()
+	s.addPostTotalRoute()
 	s.addRuleInsightRoutes()
 	s.addSpotlightInsightRoutes()
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/millrace/millrace/rule"
 )
 
-const recentPosts = "It looks at the newest 5,000 public posts in the log, or 16 MiB of them, " +
-	"without their links expanded."
+const recentPosts = "It looks at the newest 5,000 public posts in the log, or 16 MiB of them. " +
+	"Their links are expanded only for an enriched stream."
 
 // shownPost is as much of a post as a person needs to see why it matched.
 type shownPost struct {
@@ -26,6 +26,7 @@ type shownPost struct {
 	Excerpts  []highlight.Excerpt `json:"excerpts" doc:"Its texts, with the words that matched marked."`
 	Rules     []rulefile.Rule     `json:"rules,omitempty" doc:"In a tail: up to 10 of those that matched."`
 	RuleCount int                 `json:"rule_count,omitempty" doc:"In a tail: how many matched."`
+	Receipt   string              `json:"receipt,omitempty" doc:"In a tail: send it back to learn whether the post may still be shown."`
 }
 
 func showPost(p *post.Post, reasons ...*rule.Rule) shownPost {
@@ -48,8 +49,9 @@ type postSample struct {
 }
 
 type trialRequest struct {
-	Value string `json:"value" doc:"The rule." example:"otter -zoo"`
-	Limit int    `json:"limit" required:"false" minimum:"1" maximum:"100" default:"10" doc:"The most posts to return."`
+	Value  string `json:"value" doc:"The rule." example:"otter -zoo"`
+	Stream string `json:"stream,omitempty" doc:"Try it as this stream would run it: with its own lists, and if it is enriched with links expanded."`
+	Limit  int    `json:"limit" required:"false" minimum:"1" maximum:"100" default:"10" doc:"The most posts to return."`
 }
 
 type trialReply struct {
@@ -59,9 +61,10 @@ type trialReply struct {
 }
 
 type tailReply struct {
-	Posts   []shownPost `json:"posts" doc:"Newest first."`
-	Skipped int         `json:"skipped" doc:"Earlier events that were left out, of those still in memory."`
-	Cursor  string      `json:"cursor" doc:"Send it with the next request."`
+	Posts     []shownPost `json:"posts" doc:"Newest first."`
+	Withdrawn []string    `json:"withdrawn" doc:"Those of the receipts whose posts may no longer be shown as they were."`
+	Skipped   int         `json:"skipped" doc:"Earlier events that were left out, of those still in memory."`
+	Cursor    string      `json:"cursor" doc:"Send it with the next request."`
 }
 
 type ruleRanking struct {
@@ -110,11 +113,19 @@ func (s *Server) addRuleInsightRoutes() {
 }
 
 func (s *Server) tryRule(ctx context.Context, in *struct{ Body trialRequest }) (*reply[trialReply], error) {
-	parsed, err := s.parseRule(ctx, in.Body.Value)
+	isEnriched := false
+	if name := in.Body.Stream; name != "" {
+		found, err := s.Streams.Get(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		isEnriched = found.Enriched()
+	}
+	parsed, err := s.parseRule(ctx, in.Body.Stream, in.Body.Value)
 	if err != nil {
 		return nil, err
 	}
-	trial, err := s.Delivery.Try(ctx, parsed, in.Body.Limit)
+	trial, err := s.Delivery.Try(ctx, parsed, isEnriched, in.Body.Limit)
 	body := trialReply{Sample: postSample(trial.Sampled), Matches: trial.Matches}
 	for _, p := range trial.Newest {
 		body.Posts = append(body.Posts, showPost(p, parsed))
@@ -143,15 +154,21 @@ func (s *Server) rankRules(ctx context.Context, in *struct {
 
 func (s *Server) tailStream(ctx context.Context, in *struct {
 	StreamName
-	Cursor string `query:"cursor" doc:"That of the reply before."`
+	Cursor   string   `query:"cursor" doc:"That of the reply before."`
+	Receipts []string `query:"receipt,explode" maxItems:"100" doc:"That of a post that is still on show. It may be given up to 100 times."`
 	InsightLimit
 }) (*reply[tailReply], error) {
 	tail, err := s.Delivery.Tail(ctx, in.Name, in.Cursor, in.Limit)
+	if err != nil {
+		return nil, err
+	}
 	body := tailReply{Skipped: tail.Skipped, Cursor: tail.Cursor}
+	body.Withdrawn, err = s.Delivery.Withdrawn(ctx, in.Receipts)
 	for _, m := range tail.Matches {
 		shown := showPost(m.Post, m.Reasons...)
 		shown.Rules = m.Rules
 		shown.RuleCount = m.RuleCount
+		shown.Receipt = m.Receipt
 		body.Posts = append(body.Posts, shown)
 	}
 	return &reply[tailReply]{body}, err

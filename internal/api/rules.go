@@ -34,8 +34,9 @@ type ruleName struct {
 }
 
 type explainRequest struct {
-	Value string          `json:"value" doc:"The rule." example:"otter -zoo"`
-	Post  json.RawMessage `json:"post,omitempty" doc:"A post to try it on. Text alone is enough."`
+	Value  string          `json:"value" doc:"The rule." example:"otter -zoo"`
+	Stream string          `json:"stream,omitempty" doc:"The stream that it is meant for, whose own lists it may then name."`
+	Post   json.RawMessage `json:"post,omitempty" doc:"A post to try it on. Text alone is enough."`
 }
 
 type explanation struct {
@@ -170,10 +171,10 @@ func (s *Server) getRule(ctx context.Context, in *ruleName) (*reply[rulefile.Rul
 }
 
 // parseRule gives one rule its lists and DIDs, or refuses it as a change to rules would.
-func (s *Server) parseRule(ctx context.Context, value string) (*rule.Rule, error) {
+func (s *Server) parseRule(ctx context.Context, streamName, value string) (*rule.Rule, error) {
 	parsed, err := rule.Parse(value)
 	if err == nil {
-		parsed, err = s.Streams.Bind(ctx, parsed, value, middleware.KeyOf(ctx))
+		parsed, err = s.Streams.BindIn(ctx, streamName, parsed, value, middleware.KeyOf(ctx))
 	}
 	if _, refused := errors.AsType[*rule.Error](err); refused {
 		bad := new(catalog.BadRules)
@@ -184,7 +185,7 @@ func (s *Server) parseRule(ctx context.Context, value string) (*rule.Rule, error
 }
 
 func (s *Server) explain(ctx context.Context, in *struct{ Body explainRequest }) (*reply[explanation], error) {
-	parsed, err := s.parseRule(ctx, in.Body.Value)
+	parsed, err := s.parseRule(ctx, in.Body.Stream, in.Body.Value)
 	if err != nil {
 		return nil, err
 	}

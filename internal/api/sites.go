@@ -3,12 +3,10 @@ package api
 import (
 	"context"
 	"net/http"
-	"net/url"
 
 	"github.com/millrace/millrace/internal/api/route"
 	"github.com/millrace/millrace/internal/api/router"
 	"github.com/millrace/millrace/internal/api/wire"
-	"github.com/millrace/millrace/internal/base/outbound"
 	"github.com/millrace/millrace/internal/relay"
 	"github.com/millrace/millrace/internal/relay/spam"
 )
@@ -90,9 +88,7 @@ func (s *Server) putRelaySettings(
 func describeSite(site *relay.Site) *wire.Site {
 	shown := &wire.Site{Name: site.Name, SiteRequest: wire.SiteRequest(site.SiteRequest), Secret: site.Secret}
 	shown.Password = ""
-	if endpoint, err := url.Parse(site.Endpoint); err == nil && site.Endpoint != "" {
-		shown.Endpoint, _ = outbound.Redact(endpoint)
-	}
+	shown.Endpoint = site.ShownEndpoint()
 	return shown
 }
 

@@ -60,7 +60,8 @@ type sourceStatus struct {
 	Notice        string    `json:"notice,omitempty" doc:"The last warning, such as of a gap."`
 	Rejection     string    `json:"rejection,omitempty" doc:"Why a record was last rejected."`
 	Cursor        string    `json:"cursor,omitempty" doc:"The sender's own. All before it is on disk."`
-	Accepted      int       `json:"accepted" doc:"This and the other counts are since the server started."`
+	Taken         int       `json:"taken" doc:"Posts and other events, less repeats, since the source was made. It survives a restart."`
+	Accepted      int       `json:"accepted" doc:"This and the counts after it are since the server started."`
 	Repeats       int       `json:"repeats" doc:"Accepted events that changed nothing."`
 	Skipped       int       `json:"skipped" doc:"Notices, and kinds of event that are of no use here."`
 	Rejected      int       `json:"rejected" doc:"Events that could not be read."`
@@ -194,6 +195,7 @@ func describeSource(s *source.Source) sourceReply {
 			Notice:        now.Notice,
 			Rejection:     now.Rejection,
 			Cursor:        now.Cursor,
+			Taken:         now.Taken,
 			Accepted:      now.Accepted,
 			Repeats:       now.Repeats,
 			Skipped:       now.Skipped,

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/base/outbound"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/webhook"
 )
@@ -83,6 +84,9 @@ func (r *Relay) checkSite(s *Site) error {
 		return invalid(`A WordPress site takes a "username" and an application "password", and no "endpoint".`)
 	case s.Kind == Webhook && (s.Username != "" || s.Password != "" || s.Endpoint == ""):
 		return invalid(`A webhook site takes an "endpoint", and no "username" or "password".`)
+	case strings.Contains(s.Endpoint, outbound.Redacted):
+		return invalid(`"endpoint" has %s in place of a secret, and the rest of it is not this site's. `+
+			`Send the secret itself.`, outbound.Redacted)
 	case s.Kind == Webhook:
 		called = s.Endpoint
 	}
@@ -92,9 +96,45 @@ func (r *Relay) checkSite(s *Site) error {
 	return nil
 }
 
+// keepSecrets fills in what a reply leaves out, so that one can be changed and sent back. A password is kept only for
+// the same user at the same origin, as it would otherwise be sent to someone else.
+func (r *Relay) keepSecrets(ctx context.Context, site *Site) error {
+	saved, err := sqldb.Records[Site](ctx, r.DB, `SELECT settings FROM sites WHERE name = $1`, site.Name)
+	if err != nil || len(saved) == 0 {
+		return err
+	}
+	old := saved[0]
+	if site.Kind == WordPress && site.Password == "" && site.Username == old.Username && isSameOrigin(site.URL, old.URL) {
+		site.Password = old.Password
+	}
+	if site.Endpoint == old.ShownEndpoint() {
+		site.Endpoint = old.Endpoint
+	}
+	return nil
+}
+
+func isSameOrigin(a, b string) bool {
+	first, errFirst := url.Parse(a)
+	second, errSecond := url.Parse(b)
+	return errFirst == nil && errSecond == nil && first.Scheme == second.Scheme && first.Host == second.Host
+}
+
+// ShownEndpoint returns the endpoint without what may be secret in it.
+func (s *Site) ShownEndpoint() string {
+	endpoint, err := url.Parse(s.Endpoint)
+	if err != nil || s.Endpoint == "" {
+		return s.Endpoint
+	}
+	shown, _ := outbound.Redact(endpoint)
+	return shown
+}
+
 // PutSite registers a blog, or changes its settings. Comments that are waiting for it are tried at once.
 func (r *Relay) PutSite(ctx context.Context, name string, request SiteRequest) (site *Site, isNew bool, err error) {
 	site = &Site{Name: name, SiteRequest: request}
+	if err := r.keepSecrets(ctx, site); err != nil {
+		return nil, false, err
+	}
 	if err := r.checkSite(site); err != nil {
 		return nil, false, err
 	}

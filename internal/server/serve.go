@@ -93,6 +93,7 @@ func (e *Engine) serve(ctx context.Context, web *httpServer, ready func(url stri
 	} else {
 		e.Logger.Info("listening", "url", web.url, "data", e.config.DataDir, "version", e.Version)
 	}
+	e.announceConsole()
 	// An error means that the server was asked to stop, or that a loop has failed and says why.
 	if e.mode.awaitCaughtUp(ctx) == nil {
 		ready(web.url)

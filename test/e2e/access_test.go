@@ -54,7 +54,7 @@ var access = map[string]string{
 	"GET /v1/users/{user}/timeline": "timelines token user:own", "GET /v1/users/{user}/timeline/events": "timelines token user:own",
 	"GET /v1/users/{user}/posts": "timelines token user:viewer", "GET /v1/users/{user}/mentions": "timelines token user:own",
 	"POST /v1/users/{user}/posts/secret": "timelines", "DELETE /v1/users/{user}/posts/secret": "timelines",
-	"GET /v1/feeds/{id}": "timelines user:viewer", "GET /v1/feeds/{id}/followers": "timelines user:viewer",
+	"GET /v1/feeds": "timelines", "GET /v1/feeds/{id}": "timelines user:viewer", "GET /v1/feeds/{id}/followers": "timelines user:viewer",
 	"PUT /v1/feeds/{id}": "timelines", "DELETE /v1/feeds/{id}": "timelines", "DELETE /v1/feeds/{id}/items/{post}": "timelines",
 	"POST /v1/feeds/{id}/secret": "timelines", "DELETE /v1/feeds/{id}/secret": "timelines",
 	"GET /v1/users/{user}": "timelines user:viewer", "PUT /v1/users/{user}": "timelines user:write", "PATCH /v1/users/{user}": "timelines user:write",

@@ -124,3 +124,94 @@ func TestADrawnExtentEndsWhereMembershipDoes(t *testing.T) {
 		assert.NotContains(t, s.districtsAt(along(1.04), "FR"), "Paris")
 	}
 }
+
+func TestTrialsAndRankingsSeeWhatAnEnrichedStreamSees(t *testing.T) {
+	t.Parallel()
+	s, short := startWithShortener(t, patience)
+	s.stream("plain", "url:page")
+	s.enriched("rich", "", "url:page")
+	s.call("PUT /v1/streams/rich/lists/own", `{"items":["ada"]}`).is(201)
+	s.post("first", "look "+short.URL+"/a")
+	s.post("bare", "no link")
+	require.Equal(t, []string{"first"}, s.all("rich"))
+	s.post("second", "look "+short.URL+"/b")
+	require.Equal(t, []string{"first", "second"}, s.all("rich"))
+	s.post("waiting", "look "+short.URL+"/held")
+
+	trial := decode[shownPosts](s.call("POST /v1/insight/try", `{"value":"url:page list:own","stream":"rich"}`).is(200))
+	assert.Equal(t, []string{"second", "first"}, trial.ids())
+	assert.Equal(t, 3, trial.Sample.Posts)
+	assert.Zero(t, decode[shownPosts](s.call("POST /v1/insight/try", `{"value":"url:page","stream":"plain"}`).is(200)).Matches)
+	s.call("POST /v1/insight/try", `{"value":"otter","stream":"none"}`).refused(404, "stream_not_found")
+
+	const ownList = `{"value":"list:own","stream":"rich"}`
+	s.call("POST /v1/rules/explain", ownList).is(200)
+	_, tied := s.newKey(`{"name":"tied","scopes":["streams"],"streams":["plain"]}`)
+	s.call("POST /v1/rules/explain", ownList, "Authorization", tied).refused(422, "invalid_rule")
+
+	type load struct {
+		Stream  string
+		Matches int
+	}
+	assert.Equal(t, []load{{"rich", 2}}, decode[struct{ Noisiest []load }](s.call("GET /v1/insight/rules", "").is(200)).Noisiest)
+	short.open()
+}
+
+func TestATailSaysWhichOfItsPostsAreWithdrawn(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	s.stream("wild", "otter")
+	s.post("quoted", "a heron")
+	s.post("kept", "an otter")
+	s.post("deleted", "an otter")
+	s.call("POST /v1/posts", `{"id":"by-hidden","author":"eve","text":"an otter"}`).is(201)
+	s.call("POST /v1/posts", `{"id":"quote","author":"bob","text":"an otter","quote_of":{"id":"quoted","author":"ada","text":"a heron"}}`).is(201)
+	s.all("wild")
+	type tail struct {
+		Posts     []struct{ ID, Receipt string }
+		Withdrawn []string
+	}
+	query := url.Values{"receipt": {"nonsense"}}
+	idOf := map[string]string{"nonsense": "nonsense"}
+	for _, p := range decode[tail](s.call("GET /v1/insight/tail/wild", "").is(200)).Posts {
+		query.Add("receipt", p.Receipt)
+		idOf[p.Receipt] = p.ID
+	}
+	withdrawn := func() (ids []string) {
+		for _, receipt := range decode[tail](s.call("GET /v1/insight/tail/wild?"+query.Encode(), "").is(200)).Withdrawn {
+			ids = append(ids, idOf[receipt])
+		}
+		return ids
+	}
+	assert.Equal(t, []string{"nonsense"}, withdrawn())
+	s.call("DELETE /v1/posts/deleted", "").is(204)
+	s.call("DELETE /v1/posts/quoted", "").is(204)
+	s.call("PATCH /v1/users/eve", `{"hidden":true}`).is(200)
+	assert.Equal(t, []string{"nonsense", "quote", "by-hidden", "deleted"}, withdrawn())
+}
+
+func TestCountsOfPostsSurviveARestart(t *testing.T) {
+	t.Parallel()
+	s := start(t, allowLoopback)
+	s.call("PUT /v1/streams/all", `{"kind":"firehose","feed":"filed"}`).is(201)
+	feed := newUpstream(t, answers(200, rssOf("b", "a")))
+	s.putSource("news", "feed", feed.URL, "")
+	s.awaitSource("news", func(state *sourceState) bool { return state.State == "idle" })
+	s.post("gone", "an otter")
+	s.call("DELETE /v1/posts/gone", "").is(204)
+	s.eventually(func() bool { return len(s.page("/v1/feeds/filed?wait=true").Items) == 2 })
+	s.restart()
+	s.page("/v1/feeds/filed?wait=true")
+
+	assert.JSONEq(t, `{"partitions":[{"stored":2}]}`, s.call("GET /v1/insight/posts", "").is(200).body, "filings are no posts")
+	assert.Regexp(t, `"last_event_at".*"taken":2,"accepted":0`, s.call("GET /v1/sources/news", "").is(200).body)
+	assert.Contains(t, s.putSource("news", "feed", feed.URL+"/moved", `,"paused":true`).body, `"taken":2`)
+}
+
+func TestTheConsolesLinkIsPrintedWithoutAKey(t *testing.T) {
+	t.Parallel()
+	var printed lockedBuffer
+	s := start(t, func(s *testServer) { s.config.Console = &printed })
+	assert.Contains(t, printed.String(), " "+s.url+"/console/\n")
+	assert.NotContains(t, printed.String()+s.logs.String(), adminKey)
+}

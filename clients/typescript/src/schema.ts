@@ -506,6 +506,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/feeds": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the feeds that have settings */
+        get: operations["list-feeds"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/feeds/{id}": {
         parameters: {
             query?: never;
@@ -692,7 +709,7 @@ export interface paths {
         };
         /**
          * List who has posted lately
-         * @description It looks at the newest 5,000 public posts in the log, or 16 MiB of them, without their links expanded.
+         * @description It looks at the newest 5,000 public posts in the log, or 16 MiB of them. Their links are expanded only for an enriched stream.
          */
         get: operations["list-authors"];
         put?: never;
@@ -794,6 +811,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/insight/posts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Count the posts that each partition stores */
+        get: operations["count-stored-posts"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/insight/rules": {
         parameters: {
             query?: never;
@@ -803,7 +837,7 @@ export interface paths {
         };
         /**
          * List the rules that match most, and those that cost most
-         * @description It looks at the newest 5,000 public posts in the log, or 16 MiB of them, without their links expanded.
+         * @description It looks at the newest 5,000 public posts in the log, or 16 MiB of them. Their links are expanded only for an enriched stream.
          */
         get: operations["rank-rules"];
         put?: never;
@@ -845,7 +879,7 @@ export interface paths {
         put?: never;
         /**
          * Try a rule on recent posts, without saving it
-         * @description It looks at the newest 5,000 public posts in the log, or 16 MiB of them, without their links expanded.
+         * @description It looks at the newest 5,000 public posts in the log, or 16 MiB of them. Their links are expanded only for an enriched stream.
          */
         post: operations["try-rule"];
         delete?: never;
@@ -3150,6 +3184,8 @@ export interface components {
         ExplainRequest: {
             /** @description A post to try it on. Text alone is enough. */
             post?: unknown;
+            /** @description The stream that it is meant for, whose own lists it may then name. */
+            stream?: string;
             /**
              * @description The rule.
              * @example otter -zoo
@@ -3199,6 +3235,12 @@ export interface components {
             features: components["schemas"]["Feature"][];
             /** @description Always FeatureCollection. */
             type: string;
+        };
+        FeedList: {
+            /** @description By name. */
+            feeds: components["schemas"]["FeedSettings"][];
+            /** @description Absent on the last page. */
+            next?: string;
         };
         FeedRequest: {
             /** @description Serves the feed to Bluesky, as one of its custom feeds. null ends that. */
@@ -3960,6 +4002,13 @@ export interface components {
              */
             unread: number;
         };
+        PartitionTotal: {
+            /**
+             * Format: int64
+             * @description Its posts and reposts, hidden and archived ones too. Left out while it cannot be read.
+             */
+            stored?: number;
+        };
         Passage: {
             /** @description It is part of why a rule matched. */
             marked?: boolean;
@@ -4223,6 +4272,10 @@ export interface components {
              * @description How many were looked at.
              */
             posts: number;
+        };
+        PostTotals: {
+            /** @description One for each database, in order. */
+            partitions: components["schemas"]["PartitionTotal"][];
         };
         PreviewedDistrict: {
             /** @description The same for all who belong to the district, by extra_km too. */
@@ -4900,6 +4953,8 @@ export interface components {
             id: string;
             /** @description Its language, if it has just one. */
             lang?: string;
+            /** @description In a tail: send it back to learn whether the post may still be shown. */
+            receipt?: string;
             /** @description That post's id. */
             repost_of?: string;
             /**
@@ -5101,7 +5156,7 @@ export interface components {
         SourceStatus: {
             /**
              * Format: int64
-             * @description This and the other counts are since the server started.
+             * @description This and the counts after it are since the server started.
              */
             accepted: number;
             /**
@@ -5147,6 +5202,11 @@ export interface components {
              * @description Notices, and kinds of event that are of no use here.
              */
             skipped: number;
+            /**
+             * Format: int64
+             * @description Posts and other events, less repeats, since the source was made. It survives a restart.
+             */
+            taken: number;
         };
         SpotlightView: {
             /** @description When the view was made. */
@@ -5513,6 +5573,8 @@ export interface components {
              * @description Earlier events that were left out, of those still in memory.
              */
             skipped: number;
+            /** @description Those of the receipts whose posts may no longer be shown as they were. */
+            withdrawn: string[];
         };
         ThreadItem: {
             /** @description Each equals the length of its list. */
@@ -5772,6 +5834,8 @@ export interface components {
              * @default 10
              */
             limit?: number;
+            /** @description Try it as this stream would run it: with its own lists, and if it is enriched with links expanded. */
+            stream?: string;
             /**
              * @description The rule.
              * @example otter -zoo
@@ -6338,6 +6402,7 @@ export type Explanation = components['schemas']['Explanation'];
 export type Face = components['schemas']['Face'];
 export type Feature = components['schemas']['Feature'];
 export type FeatureCollection = components['schemas']['FeatureCollection'];
+export type FeedList = components['schemas']['FeedList'];
 export type FeedRequest = components['schemas']['FeedRequest'];
 export type FeedSecret = components['schemas']['FeedSecret'];
 export type FeedSettings = components['schemas']['FeedSettings'];
@@ -6383,6 +6448,7 @@ export type NodeList = components['schemas']['NodeList'];
 export type NodeShards = components['schemas']['NodeShards'];
 export type NotificationItem = components['schemas']['NotificationItem'];
 export type NotificationPage = components['schemas']['NotificationPage'];
+export type PartitionTotal = components['schemas']['PartitionTotal'];
 export type Passage = components['schemas']['Passage'];
 export type PendingFollow = components['schemas']['PendingFollow'];
 export type Photo = components['schemas']['Photo'];
@@ -6397,6 +6463,7 @@ export type PostItem = components['schemas']['PostItem'];
 export type PostItems = components['schemas']['PostItems'];
 export type PostPatch = components['schemas']['PostPatch'];
 export type PostSample = components['schemas']['PostSample'];
+export type PostTotals = components['schemas']['PostTotals'];
 export type PreviewedDistrict = components['schemas']['PreviewedDistrict'];
 export type Problem = components['schemas']['Problem'];
 export type ProfilePatch = components['schemas']['ProfilePatch'];
@@ -7270,6 +7337,8 @@ export interface operations {
                 state?: "queued" | "held" | "spam" | "delivered" | "awaiting_moderation" | "failed" | "review";
                 /** @description Only this user's, with those of their identities. */
                 user?: string;
+                /** @description Only those with this in their text, name, author, page or reason, in any letter case. A page ends early, with next, once 5,000 have been looked at. */
+                text?: string;
                 /** @description A page has at most 200. */
                 limit?: number;
                 /** @description The previous page's next. */
@@ -7635,6 +7704,42 @@ export interface operations {
                 };
                 content: {
                     "application/x-ndjson": Record<string, never>;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-feeds": {
+        parameters: {
+            query?: {
+                /** @description Only this feed, which is listed even if it has no settings. */
+                id?: string;
+                /** @description The most in a page. */
+                limit?: number;
+                /** @description The next of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FeedList"];
                 };
             };
             /** @description Error */
@@ -8341,6 +8446,35 @@ export interface operations {
             };
         };
     };
+    "count-stored-posts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PostTotals"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "rank-rules": {
         parameters: {
             query?: {
@@ -8380,6 +8514,8 @@ export interface operations {
             query?: {
                 /** @description That of the reply before. */
                 cursor?: string;
+                /** @description That of a post that is still on show. It may be given up to 100 times. */
+                receipt?: string[];
                 /** @description The most to give. */
                 limit?: number;
             };

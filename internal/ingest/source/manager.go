@@ -174,7 +174,9 @@ func (m *Manager) Put(ctx context.Context, name string, settings Settings) (s So
 		old.stop()
 		c.createdAt = old.createdAt
 		c.progress = old.progress.keptAfterChange(&old.settings, &settings)
-		c.status = Status{Counts: old.status.Counts}
+		c.progress.Taken = old.progress.Taken
+		c.progress.LastEventAt = old.progress.LastEventAt
+		c.status = Status{Counts: old.status.Counts, Taken: c.progress.Taken, LastEventAt: c.progress.LastEventAt}
 	}
 	if err := m.insert(context.WithoutCancel(ctx), c); err != nil {
 		if old != nil {

@@ -144,12 +144,16 @@ func (c *connector) write(ctx context.Context, events []network.Event) error {
 		result, err := c.Intake.Write(ctx, events, options)
 		c.advanced = c.advanced || result.Accepted > result.Repeats
 		interrupted, failed := errors.AsType[*ingest.Interrupted](err)
+		c.progress.Taken += result.Accepted - result.Repeats
+		c.progress.LastEventAt = c.Now().UTC()
+		c.unsaved = true
 		c.updateStatus(func(s *Status) {
+			s.Taken = c.progress.Taken
 			s.Accepted += result.Accepted
 			s.Repeats += result.Repeats
 			s.Skipped += result.Skipped
 			s.Rejected += result.Rejected
-			s.LastEventAt = c.Now().UTC()
+			s.LastEventAt = c.progress.LastEventAt
 			if len(result.Errors) > 0 {
 				s.Rejection = c.sanitize(result.Errors[len(result.Errors)-1].Reason)
 			}

@@ -21,7 +21,7 @@ const (
 	Paused     State = "paused"
 )
 
-// Status is the health of a source. Only its cursor survives a restart.
+// Status is the health of a source. Only Cursor, Taken and LastEventAt survive a restart.
 type Status struct {
 	State State
 	// NextAttemptAt is set while it is Idle or Retrying.
@@ -31,6 +31,8 @@ type Status struct {
 	Error, Notice, Rejection string
 	// Cursor is the one that has been saved.
 	Cursor string
+	// Taken is what has been accepted, less repeats, since the source was made.
+	Taken int
 	Counts
 }
 

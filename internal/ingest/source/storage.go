@@ -31,6 +31,10 @@ type progress struct {
 	Modified string     `json:"modified,omitzero"`
 	PolledAt time.Time  `json:"polled_at,omitzero"`
 	Items    []seenItem `json:"items,omitzero"`
+
+	// Taken counts the posts and other events, less repeats, since the source was made. LastEventAt is the latest's time.
+	Taken       int       `json:"taken,omitzero"`
+	LastEventAt time.Time `json:"last_event_at,omitzero"`
 }
 
 // keptAfterChange returns what still holds once the settings have changed.
@@ -71,6 +75,7 @@ func (m *Manager) load(ctx context.Context, names []string) error {
 			return fmt.Errorf("loading the source %s: %w", c.name, err)
 		}
 		c.createdAt = time.UnixMilli(created).UTC()
+		c.status = Status{Taken: c.progress.Taken, LastEventAt: c.progress.LastEventAt}
 		m.connectors[c.name] = c
 		return nil
 	}, `SELECT name, settings, progress, created_ms FROM sources WHERE name IN (...)`, names)

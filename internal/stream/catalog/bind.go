@@ -175,6 +175,12 @@ const mostHandlesForOneUse = 100
 // Bind gives a rule that came with a request its lists and DIDs, as adding it now would. A tied key has its streams'
 // lists, a user's token has none, and any other key has the shared ones. An unknown list is a [*rule.Error].
 func (m *Manager) Bind(ctx context.Context, r *rule.Rule, value string, key *auth.Key) (*rule.Rule, error) {
+	return m.BindIn(ctx, "", r, value, key)
+}
+
+// BindIn is [Manager.Bind] for a rule that is meant for a stream, whose own lists come before the shared ones.
+// The name, which may be empty, gives a tied key nothing more.
+func (m *Manager) BindIn(ctx context.Context, name string, r *rule.Rule, value string, key *auth.Key) (*rule.Rule, error) {
 	if handles := r.Handles(); len(handles) > 0 {
 		dids, _ := m.Handles.ResolveHandles(ctx, handles[:min(len(handles), mostHandlesForOneUse)], true)
 		r = r.WithDIDs(dids)
@@ -185,7 +191,11 @@ func (m *Manager) Bind(ctx context.Context, r *rule.Rule, value string, key *aut
 	var scope listScope
 	if key.User == "" {
 		scope.shared = !key.Tied()
-		for _, name := range key.Streams {
+		names := key.Streams
+		if name != "" && !key.Tied() {
+			names = []string{name}
+		}
+		for _, name := range names {
 			s, err := m.Get(ctx, name)
 			if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Kind == fault.NotFound {
 				continue

@@ -67,7 +67,7 @@ func (d *Delivery) rankHere(ctx context.Context, request rankRequest) (ranking R
 	if profile == nil {
 		return ranking, nil
 	}
-	ranking.Sampled, err = d.eachRecent(ctx, profile.Add)
+	ranking.Sampled, err = d.eachRecent(ctx, true, profile.Add)
 	if err != nil {
 		return ranking, err
 	}

@@ -118,7 +118,7 @@ func TestAPostThatCannotBeDecodedStopsNothing(t *testing.T) {
 	require.Len(t, sink.lines, 2, "a post and a checkpoint")
 	assert.Contains(t, sink.lines[0], `"good"`)
 
-	sampled, err := d.eachRecent(t.Context(), func(*post.Post) bool { return true })
+	sampled, err := d.eachRecent(t.Context(), false, func(_, _ *post.Post) bool { return true })
 	require.NoError(t, err)
 	assert.Equal(t, 1, sampled.Posts)
 }

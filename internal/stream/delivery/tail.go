@@ -2,12 +2,17 @@ package delivery
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/go-json-experiment/json"
 
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/codec/rulefile"
+	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/internal/stream/matches"
 	"github.com/millrace/millrace/post"
@@ -28,6 +33,8 @@ type Tail struct {
 // Match is a post and why a stream has it.
 type Match struct {
 	Post *post.Post
+	// Receipt stands for the post as it is shown here. See [Delivery.Withdrawn].
+	Receipt string
 	// Rules are up to tailRules of the RuleCount that matched, less any deleted since. Reasons are the same, parsed.
 	Rules     []rulefile.Rule
 	RuleCount int
@@ -82,6 +89,9 @@ func (r *Reader) matchAt(ctx context.Context, s *stream.Stream, run *matches.Hit
 	if err != nil || r.event.Post == nil {
 		return m, err
 	}
+	if m.Receipt, err = r.receiptFor(ctx, &r.event.logged); err != nil {
+		return m, err
+	}
 	m.Post = new(post.Post)
 	if err := new(native.Decoder).DecodeStored(r.event.Post, m.Post); err != nil {
 		return m, err
@@ -106,4 +116,47 @@ func (r *Reader) matchAt(ctx context.Context, s *stream.Stream, run *matches.Hit
 		}
 	}
 	return m, err
+}
+
+// receiptFor joins an event's cursor and a digest of what may be shown of its post, which changes with any restriction.
+func (d *Delivery) receiptFor(ctx context.Context, e *eventlog.Event) (string, error) {
+	body, err := d.screen.ForStream(ctx, e)
+	return fmt.Sprintf("%s.%x", d.log.AppendCursor(nil, e.Position), xxhash.Sum64(body)), err
+}
+
+// Withdrawn returns the receipts of matches that may no longer be shown as they were: the post, or one inside it, has
+// been deleted or hidden, or has left the log.
+func (d *Delivery) Withdrawn(ctx context.Context, receipts []string) (withdrawn []string, _ error) {
+	for _, receipt := range receipts {
+		current, err := d.renewReceipt(ctx, receipt)
+		if err != nil {
+			return nil, err
+		}
+		if current != receipt {
+			withdrawn = append(withdrawn, receipt)
+		}
+	}
+	return withdrawn, nil
+}
+
+// renewReceipt returns nothing if the receipt names no post in the log.
+func (d *Delivery) renewReceipt(ctx context.Context, receipt string) (string, error) {
+	cursor, _, _ := strings.Cut(receipt, ".")
+	at, err := d.log.ParseCursor(cursor)
+	if err != nil || at <= d.log.Floor() {
+		return "", nil //nolint:nilerr // such a post cannot be vouched for
+	}
+	frame, err := d.log.After(ctx, at-1)
+	if errors.Is(err, eventlog.ErrPurged) {
+		return "", nil
+	}
+	if err != nil {
+		return "", err
+	}
+	var e eventlog.Event
+	frame.Read(at, &e)
+	if !e.Kind.HasPost() && e.Kind != eventlog.PostBackfilled {
+		return "", nil
+	}
+	return d.receiptFor(ctx, &e)
 }

@@ -96,9 +96,17 @@ func (s *Service) NewProfile() *Profile {
 	return profile
 }
 
-// Add matches a post, and reports whether the profile has room for more.
-func (pr *Profile) Add(p *post.Post) bool {
+// Add matches a post, and reports whether the profile has room for more. Enriched streams get expanded in its place,
+// unless that is nil.
+func (pr *Profile) Add(plain, expanded *post.Post) bool {
 	for _, t := range pr.lanes {
+		p := plain
+		if t.lane.enriched() {
+			p = expanded
+		}
+		if p == nil {
+			continue
+		}
 		matched := t.matcher.Profile(nil, p, func(id match.ID, size int) {
 			load := t.of(id)
 			load.Evaluated++
