@@ -74,10 +74,31 @@ func (o operator) fill(selector, text string) {
 	require.NoError(o.t, err)
 }
 
+func (o operator) choose(selector, value string) {
+	o.t.Helper()
+	o.await(`(e => e && (e.value = %q, ['input', 'change'].map(name => e.dispatchEvent(new Event(name, {bubbles: true})))))(all(%q)[0])`,
+		value, selector)
+}
+
+// confirm presses a dialog's button, and waits for the dialog to close.
+func (o operator) confirm(label string) {
+	o.t.Helper()
+	o.press("dialog", label)
+	o.await(`!document.querySelector('dialog')`)
+}
+
 func (o operator) turnTo(title string) {
 	o.t.Helper()
 	o.press("#menu", title)
 	o.await(`texts('h1')[0] === %q && document.activeElement.matches('h1') && !all('.loading').length`, title)
+}
+
+func (s *testServer) openConsoleSignedIn() operator {
+	s.t.Helper()
+	o := s.openConsole()
+	o.run(fmt.Sprintf(`location.hash = 'key=%s'`, adminKey))
+	o.sees("h1", "Overview")
+	return o
 }
 
 // inspect checks what must hold of any page, at the width of a desktop and of a phone.

@@ -34,8 +34,7 @@ func TestTheConsoleFollowsPostsFromSourceToHome(t *testing.T) {
 
 func TestTheConsoleModeratesAndManagesKeys(t *testing.T) {
 	t.Parallel()
-	o := start(t, allowLoopback).openConsole()
-	o.run(fmt.Sprintf(`location.hash = 'key=%s'`, adminKey))
+	o := start(t, allowLoopback).openConsoleSignedIn()
 	o.dividesACountry()
 	o.moderatesPhotos()
 	o.moderatesComments()
@@ -68,8 +67,9 @@ func (o operator) signsIn() {
 }
 
 func (o operator) findsHelpOnEmptyPages() {
-	for _, page := range [][2]string{{"Overview",
-		"No post has come in"}, {"Streams", "No streams yet"}, {"Sources and webhooks", "No webhooks yet"},
+	for _, page := range [][2]string{
+		{"Overview", "First steps"}, {"Search", "What are you looking for?"}, {"Streams", "No streams yet"},
+		{"Lists", "No lists yet"}, {"Sources and webhooks", "No webhooks yet"}, {"Feeds", "No feed has"}, {"Sites", "No sites yet"},
 		{"Timelines", "No one has posted lately"}, {"Spotlight", "millrace import places"},
 		{"Comments", "Nothing to review"}, {"Keys", "No keys but the admin key"}} {
 		o.turnTo(page[0])
@@ -96,7 +96,7 @@ func (o operator) writesARuleAndWatchesItsMatches() {
 	o.fill("textarea", "(otter OR heron) -zoo")
 	o.await(`texts('.reading .or .term').join() === 'otter,heron' && texts('.reading .not .term').join() === 'zoo'`)
 	o.do(chromedp.KeyEvent(kb.Enter))
-	o.sees("#trial", "It matches 1 of the last 2 posts")
+	o.sees("#trial", "It matches 1 stored post of the last 7 days")
 	o.sees("#trial .post", markup)
 	o.holds(`texts('#trial mark').join() === 'Otter'`)
 	o.inspect("rule-trial")
@@ -136,7 +136,7 @@ func (o operator) writesARuleAndWatchesItsMatches() {
 
 func (o operator) watchesThePipeline() {
 	o.turnTo("Overview")
-	o.sees(".tile", "3 posts since the start")
+	o.sees(".tile", "3 posts stored")
 	o.sees(".tile.feature", "1 rule × ")
 	o.await(`texts('.tile')[2].includes(' ms') && all('.plot .line[d^=M]').length >= 6`)
 	o.sees("[data-key=Matcher]", "lag ")
@@ -157,6 +157,9 @@ func (o operator) connectsASourceAndAWebhook() {
 	o.press("#webhooks", "New webhook")
 	o.fill("dialog [name=name]", "alerts")
 	o.fill("dialog [name=url]", broken.URL+"/hook")
+	o.fill("dialog [name=stream]", "tame")
+	o.press("dialog", "Make the webhook")
+	o.await(`texts('dialog [role=alert]').join() === 'There is no stream "tame".'`)
 	o.fill("dialog [name=stream]", "wild")
 	o.press("dialog", "Make the webhook")
 	o.await(`all('[name=secret]')[0]?.value.startsWith('whsec_')`)
@@ -237,7 +240,12 @@ func (o operator) moderatesPhotos() {
 	o.run(`all('#moderation')[0].scrollIntoView()`)
 	o.await(`all('#moderation img').filter(e => e.naturalWidth).length === 2`)
 	o.inspect("moderation")
-	o.press("#moderation", "Approve")
+	o.run(`all('#moderation .enlarge')[0].click()`)
+	o.sees("dialog h2", markup)
+	o.sees("dialog .facts", "France")
+	o.await(`all('.member > .photo img')[0]?.width > 400 && all('.others li').length === 1`)
+	o.inspect("member")
+	o.press("dialog", "Approve")
 	o.await(`all('#moderation li').length === 1`)
 	o.press("#moderation", "Reject")
 	o.sees("#moderation", "No photos to review")
@@ -270,10 +278,10 @@ func (o operator) moderatesComments() {
 	o.skew.Add(int64(10 * time.Second))
 	assert.Equal(o.t, blog.url, blog.next(o.t).target)
 	o.arrives(held.ID)
-	o.await(`texts('.tabs b').join('') !== '00000' && texts('.tabs b').slice(0, 2).join('') === '00'`)
+	o.await(`texts('.tabs b').join('') !== '000000' && texts('.tabs b').slice(0, 3).join('') === '000'`)
 	o.run(`all('.tabs a').find(e => e.lastChild.textContent === '1').click()`)
 	o.press("#comments", "Spam")
-	o.sees(".tabs", "Spam queue1")
+	o.sees(".tabs", "Spam1")
 	assert.Equal(o.t, "spam", o.storedComment(held.ID).State)
 }
 
@@ -331,9 +339,10 @@ func (o operator) worksBehindAProxyWithAPrefix() {
 
 func (o operator) outlastsTheServer() {
 	o.do(chromedp.Navigate(o.url + "/console/#key=" + adminKey))
-	o.sees(".tile", "posts since the start")
+	o.sees(".tile", "posts stored")
 	o.stop()
 	o.sees("[role=alert]", "The server does not answer")
-	o.sees(".tile", "posts since the start")
+	o.sees("[role=alert]", "What is shown is from")
+	o.sees(".tile", "posts stored")
 	o.inspect("unreachable")
 }

@@ -15,8 +15,7 @@ import (
 
 func TestTheConsoleActsOnceAndOnWhatItShowed(t *testing.T) {
 	t.Parallel()
-	o := start(t, allowLoopback).openConsole()
-	o.run(fmt.Sprintf(`location.hash = 'key=%s'`, adminKey))
+	o := start(t, allowLoopback).openConsoleSignedIn()
 	// Toasts, which go after 4 or 10 seconds, stay until the next, however slow the machine is.
 	o.run(`(quick => window.setTimeout = (run, delay) => [4000, 10000].includes(delay) || quick(run, delay))(setTimeout), 0`)
 	o.savesWhatTheBoxesShow()
@@ -127,8 +126,9 @@ func (o operator) judgesOneComment() {
 	assert.Equal(o.t, []string{"queued", "held", "held"}, states())
 	o.press("#verdicts", "Undo")
 	o.sees(".toast", "Undone. The comment is held: it has 3 links.")
+	o.await(`all('#comments .post').length === 3`)
 
-	o.doubleClick("#comments", "Spam", `texts('#comments .badge')[0] === 'Spam'`)
+	o.doubleClick("#comments", "Spam", `all('#comments .post').length === 2`)
 	assert.Equal(o.t, []string{"spam", "held", "held"}, states())
 	assert.NotContains(o.t, o.call("GET /v1/relay/accounts", "").body, "bob")
 	o.inspect("comment-verdicts")

@@ -6,18 +6,24 @@ import {Problem, resume, signIn, signOut, stored} from './lib/api.js';
 import {h} from './lib/dom.js';
 import {field, form, input} from './lib/forms.js';
 import {button, empty, heading, icon, ignoreRepeats} from './lib/parts.js';
+import {arrive, keepPlaces, settle} from './lib/place.js';
 import {comments} from './pages/comments.js';
+import {feeds} from './pages/feeds.js';
 import {keys} from './pages/keys.js';
+import {lists} from './pages/lists.js';
 import {overview} from './pages/overview.js';
 import {reference} from './pages/reference.js';
+import {searchPage} from './pages/search.js';
+import {sites} from './pages/sites.js';
 import {sources} from './pages/sources.js';
 import {spotlight} from './pages/spotlight.js';
 import {streams} from './pages/streams.js';
 import {timelines} from './pages/timelines.js';
 
 const pages = new Map([
-  ['overview', ['Overview', overview]], ['streams', ['Streams', streams]], ['sources', ['Sources and webhooks', sources]],
-  ['timelines', ['Timelines', timelines]], ['spotlight', ['Spotlight', spotlight]], ['comments', ['Comments', comments]],
+  ['overview', ['Overview', overview]], ['search', ['Search', searchPage]], ['streams', ['Streams', streams]], ['lists', ['Lists', lists]],
+  ['sources', ['Sources and webhooks', sources]], ['timelines', ['Timelines', timelines]], ['feeds', ['Feeds', feeds]],
+  ['spotlight', ['Spotlight', spotlight]], ['comments', ['Comments', comments]], ['sites', ['Sites', sites]],
   ['keys', ['Keys', keys]], ['reference', ['API reference', reference]],
 ]);
 
@@ -65,13 +71,21 @@ function showShell(begun) {
 /** Addresses are #/PAGE/ID?QUERY. */
 function showPage() {
   leavePage();
+  arrive();
   const [, name = 'overview', id = '', query] = location.hash.match(/^#\/([^/?]+)\/?([^?]*)\??(.*)/) ?? [];
   const [title, page] = pages.get(name) ?? ['Not found', () => [heading('Not found'), empty('The console has no such page', 'Choose one from the menu.')]];
   document.title = `${title} · Millrace`;
   for (const link of app.querySelectorAll('#menu a')) link.ariaCurrent = link.hash === `#/${name}` ? 'page' : null;
   // Unlike decodeURIComponent, this takes an address that was cut short.
   const decoded = new URLSearchParams(`id=${id}`).get('id');
-  app.querySelector('main').replaceChildren(...page({id: decoded, query: new URLSearchParams(query), signal: visit.signal, session}).filter(Boolean));
+  let content;
+  try {
+    content = page({id: decoded, query: new URLSearchParams(query), signal: visit.signal, session});
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    content = [heading(title), h('p.notice.bad', {role: 'alert'}, error.message)];
+  }
+  app.querySelector('main').replaceChildren(...content.filter(Boolean));
 }
 
 /** A link may bring a key after its #, which no server or proxy is sent. It leaves the address at once. */
@@ -94,8 +108,10 @@ addEventListener('hashchange', () => {
   showPage();
   scrollTo(0, 0);
   app.querySelector('h1').focus({preventScroll: true});
+  settle();
 });
 addEventListener('signed-out', () => session && showSignIn('The session has ended: it is 12 hours old, its key was revoked, or the server restarted.'));
 document.documentElement.dataset.theme = stored['millrace-theme'] ?? 'auto';
 ignoreRepeats();
+keepPlaces();
 enter();

@@ -1,23 +1,28 @@
 // The session's cookie is out of scripts' reach, but goes to every port of the host. Its proof is
 // stored for this origin alone, and a request needs both.
 
+import {forPage} from './wording.js';
+
 /** stored is the browser's storage, or memory where that is forbidden. */
 export const stored = (() => {
   try { return localStorage; } catch { return {}; }
 })();
+
+const readTimeoutMS = 30_000;
 
 const proofName = `millrace-proof ${location.pathname}`;
 
 /** Problem is a refusal by the server, or the failure to reach it. */
 export class Problem extends Error {
   constructor({status = 0, code, detail, errors}) {
-    super(detail);
+    super(forPage(detail, code));
     Object.assign(this, {status, code, errors});
   }
 }
 
 async function send(method, url, body, signal, headers) {
   let response, text;
+  if (method === 'GET') signal = AbortSignal.any([signal, AbortSignal.timeout(readTimeoutMS)].filter(Boolean));
   try {
     response = await fetch(url, {method, signal, headers: {'Millrace-Proof': stored[proofName] ?? '', ...headers},
       body: body === undefined || body instanceof Blob ? body : JSON.stringify(body)});
@@ -69,7 +74,8 @@ export async function reread(path, seen) {
 
 /** search writes a query, without the parameters that have no value. */
 export function search(query) {
-  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== null && value !== '');
+  const given = Object.entries(query).flatMap(([name, values]) => [values].flat().map(value => [name, value]))
+    .filter(([, value]) => value !== undefined && value !== null && value !== '');
   return given.length ? `?${new URLSearchParams(given)}` : '';
 }
 
@@ -77,7 +83,7 @@ export function search(query) {
 export function path(parts, ...values) {
   // However it is encoded, a browser takes such a segment as a step to another route.
   const dots = values.find(value => value === '.' || value === '..');
-  if (dots) throw new Problem({code: 'invalid_request', detail: `A browser cannot ask for the id "${dots}". Call the API from a program.`});
+  if (dots) throw new Problem({code: 'invalid_request', detail: `A browser cannot ask for the id "${dots}", so the console cannot show it.`});
   return String.raw({raw: parts}, ...values.map(encodeURIComponent));
 }
 

@@ -55,7 +55,7 @@ function update(old, node) {
     return old;
   }
   // Whether details are open, or a button is at work, is not the painter's to say.
-  for (const name of old.getAttributeNames()) if (!node.hasAttribute(name) && name !== 'open' && name !== 'aria-busy') old.removeAttribute(name);
+  for (const name of old.getAttributeNames()) if (!node.hasAttribute(name) && !['open', 'aria-busy', 'tabindex'].includes(name)) old.removeAttribute(name);
   for (const {name, value} of node.attributes) {
     if (old.getAttribute(name) === value) continue;
     if (name === 'style') old.style.cssText = value;

@@ -1,5 +1,8 @@
 import {h, paint} from './dom.js';
+import {keepDraft} from './drafts.js';
 import {attempt, button, toast} from './parts.js';
+import {settle} from './place.js';
+import {withLabels} from './wording.js';
 
 export const field = (label, control, hint) => h('label.field', h('span', label), control, hint && h('small', hint));
 
@@ -8,7 +11,7 @@ export const input = (name, attributes) => h('input', {name, autocomplete: 'off'
 /** select takes options of [value, label]. */
 export const select = (name, options, chosen) => h('select', {name}, options.map(([value, label]) => h('option', {value, selected: value === chosen}, label)));
 
-export const check = (name, value, label, hint) => h('label.check', h('input', {type: 'checkbox', name, value}), h('span', label, hint && h('small', hint)));
+export const check = (name, value, label, hint, checked) => h('label.check', h('input', {type: 'checkbox', name, value, checked}), h('span', label, hint && h('small', hint)));
 
 export const nameField = () => field('Name', input('name', {required: true, maxlength: 128, pattern: '[A-Za-z0-9_.:@\\-]+', title: 'Letters, digits and _ . : @ -'}),
   'Letters, digits and _ . : @ -');
@@ -23,7 +26,7 @@ export function form(submit, fields, buttons) {
     onsubmit(event) {
       event.preventDefault();
       paint(refusal);
-      attempt(element, () => submit(new FormData(element)), message => paint(refusal, h('p.notice.bad', {role: 'alert'}, message)));
+      attempt(element, () => submit(new FormData(element)), message => paint(refusal, h('p.notice.bad', {role: 'alert'}, withLabels(message, element))));
     },
     onchange: fit,
   }, fields, refusal, h('div.buttons', buttons));
@@ -34,17 +37,22 @@ export function form(submit, fields, buttons) {
   return element;
 }
 
-function open(title, content) {
+export function open(title, content) {
   const dialog = h('dialog', {'aria-label': title}, h('h2', title), content(() => dialog.close()));
-  dialog.addEventListener('close', () => dialog.remove());
+  dialog.addEventListener('close', () => { dialog.remove(); settle(); });
   document.body.append(dialog);
   dialog.showModal();
 }
 
 /** ask opens a form in a dialog, which closes once submit has succeeded. */
 export function ask({title, action, danger, fields, submit}) {
-  open(title, close => form(async data => { await submit(data); close(); }, fields,
-    [h('button', {type: 'button', onclick: close}, 'Cancel'), h('button', {class: danger ? 'danger' : 'primary'}, action)]));
+  open(title, close => {
+    const finish = () => { forgetDraft(); close(); };
+    const body = form(async data => { await submit(data); finish(); }, fields,
+      [h('button', {type: 'button', onclick: finish}, 'Cancel'), h('button', {class: danger ? 'danger' : 'primary'}, action)]);
+    const forgetDraft = keepDraft(title, body);
+    return body;
+  });
 }
 
 /** destroy is a button for what cannot be undone. It asks first. */

@@ -11,6 +11,10 @@ const icons = {
   comments: 'M4 5h16v11H10l-4 4v-4H4z',
   keys: 'M3 15.5a4.5 4.5 0 1 0 9 0 4.5 4.5 0 1 0-9 0M11 12l9-9m-4 4 3 3',
   reference: 'm8 7-5 5 5 5m8-10 5 5-5 5M13.5 5l-3 14',
+  search: 'M4 10.5a6.5 6.5 0 1 0 13 0 6.5 6.5 0 1 0-13 0M15.5 15.5 21 21',
+  lists: 'M9 6h11M9 12h11M9 18h11M4 6h.5M4 12h.5M4 18h.5',
+  feeds: 'M5 4a15 15 0 0 1 15 15M5 11a8 8 0 0 1 8 8M5 18.5h1',
+  sites: 'M3 5h18v14H3zM3 9h18',
   menu: 'M4 7h16M4 12h16M4 17h16',
 };
 
@@ -53,6 +57,15 @@ export function toast(text, tone, action) {
   const note = h('p.toast', {class: tone}, text, action);
   document.getElementById('toasts').replaceChildren(note);
   setTimeout(() => note.remove(), tone || action ? 10_000 : 4000);
+}
+
+export async function copy(text) {
+  try {
+    await navigator.clipboard.writeText(text);
+    toast('Copied.');
+  } catch { // there is no clipboard without TLS
+    toast('The browser did not allow that. Select the text, and copy it with the keyboard.');
+  }
 }
 
 /** attempt does some work for a control, one at a time, and reports a refusal. */

@@ -8,6 +8,8 @@ export const nameOf = author => author.name || author.handle || author.id;
 
 export const homeOf = user => `#/timelines${search({user})}`;
 
+export const ruleLink = (stream, rule) => `#/streams/${stream}${search({rule})}`;
+
 /** avatar is drawn here. To load an author's own would tell their server who is looking. */
 export function avatar(author) {
   const hue = [...author.id].reduce((sum, character) => (sum * 31 + character.codePointAt(0)) % 360, 7);
@@ -28,11 +30,21 @@ export const postView = (post, key, ...footer) => h('article.post', {'data-key':
   h('footer', footer)));
 
 /** excerptsOf gives a whole post the shape that postView takes. */
-export function excerptsOf(post) {
+export function excerptsOf(post, highlights = []) {
   const most = 2000, texts = [
-    ['content_warning', post.content_warning], ['title', post.title], ['text', post.text], ['quote', post.quote_of?.text],
-    ['poll', post.poll?.options.join(' · ')], ...(post.media ?? []).slice(0, 4).map(media => ['alt', media.alt || media.url]),
+    ['content_warning', post.content_warning], ['title', post.title], ['text', post.text],
+    ['repost', post.repost_of?.text, 'repost_of.text'], ['quote', post.quote_of?.text, 'quote_of.text'], ['poll', post.poll?.options.join(' · ')],
+    ...(post.media ?? []).slice(0, 4).map((media, i) => ['alt', media.alt || media.url, `media.${i}.alt`]),
   ];
-  return texts.filter(([, text]) => text).map(([field, text]) =>
-    ({field, pieces: [{text: text.length > most ? `${text.slice(0, most)}… (${whole(text.length - most)} more)` : text}]}));
+  return texts.filter(([, text]) => text).map(([field, text, at = field]) => {
+    const all = [...text], characters = all.slice(0, most), pieces = [];
+    let done = 0;
+    for (const {start, end} of highlights.filter(each => each.field === at).sort((a, b) => a.start - b.start)) {
+      if (start < done || start >= most) continue;
+      pieces.push({text: characters.slice(done, start).join('')}, {text: characters.slice(start, end).join(''), marked: true});
+      done = end;
+    }
+    pieces.push({text: characters.slice(done).join('') + (all.length > most ? `… (${whole(all.length - most)} more)` : '')});
+    return {field, pieces};
+  });
 }

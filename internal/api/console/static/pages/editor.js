@@ -1,10 +1,11 @@
 import {Problem, call} from '../lib/api.js';
 import {h, paint} from '../lib/dom.js';
-import {count, percent, sentence, whole} from '../lib/format.js';
+import {sentence} from '../lib/format.js';
 import {field, form, input} from '../lib/forms.js';
 import {debounced} from '../lib/live.js';
 import {button, card} from '../lib/parts.js';
-import {postView} from '../lib/post.js';
+import {forPage} from '../lib/wording.js';
+import {tryRule} from './trial.js';
 
 const groups = {and: 'all of', or: 'any of', not: 'not'};
 
@@ -19,41 +20,36 @@ function underline(value, position) {
   return [before, h('mark', word || ' '), rest.slice(word.length)];
 }
 
-function trialView({sample, matches, posts}) {
-  if (!sample.posts) return h('p.notice', 'There are no recent posts to try it on.');
-  return [
-    h('p.notice', h('span', 'It matches ', h('b', whole(matches)), ` of the last ${count(sample.posts, 'post')}`, matches > 0 && ` (${percent(matches / sample.posts)})`, '.')),
-    h('div.posts', posts.map(post => postView(post, post.id))),
-  ];
-}
+const drafts = new Map();
 
 /** ruleEditor reads a rule as it is typed, and gives it to save, with the rule that it replaces. edit(rule) loads a saved one. */
-export function ruleEditor(signal, save) {
+export function ruleEditor(signal, stream, save) {
   const text = h('textarea', {name: 'value', rows: 2, required: true, spellcheck: 'false', autocapitalize: 'off', 'aria-describedby': 'verdict',
     placeholder: '(otter OR "sea lion") lang:en -zoo'});
   // The mirror lies under the text and wraps as it does, to carry the mark and to set the height.
   const mirror = h('div', {'aria-hidden': 'true'}), verdict = h('div.stack', {id: 'verdict', 'aria-live': 'polite'}), trial = h('div.stack', {id: 'trial'});
   const tag = input('tag'), title = h('span'), cancel = button('Cancel', () => load({}));
+  const draftName = `${stream.name} ${stream.created_at}`;
   let editing;
 
   /** consult sends the rule, and gives nothing if it was refused or has been changed since. */
-  async function consult(address, more) {
+  async function consult(send) {
     const {value} = text;
     try {
-      const reply = await call('POST', address, {value, ...more}, signal);
+      const reply = await send(value);
       return value === text.value ? reply : undefined;
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
-      if (value !== text.value) return;
+      if (value !== text.value || signal.aborted) return;
       const {position, message = error.message, hint} = error.errors?.[0] ?? {};
       text.ariaInvalid = String(error.code === 'invalid_rule');
       if (position) paint(mirror, underline(value, position), '\n');
-      paint(verdict, h('p.notice.bad', h('span', h('b', sentence(message)), position && ` (character ${position})`, hint && h('small', sentence(hint)))));
+      paint(verdict, h('p.notice.bad', h('span', h('b', sentence(message)), position && ` (character ${position})`, hint && h('small', sentence(forPage(hint))))));
     }
   }
 
   async function explain() {
-    const reply = text.value.trim() && await consult('/v1/rules/explain');
+    const reply = text.value.trim() && await consult(value => call('POST', '/v1/rules/explain', {value, stream: stream.name}, signal));
     if (reply) {
       paint(verdict, h('div.reading', h('small', 'Read as'), clause(reply.clause)), reply.warnings?.map(warning => h('p.notice.warn', warning)));
     }
@@ -78,18 +74,20 @@ export function ruleEditor(signal, save) {
   }
 
   async function tryOut() {
-    const reply = text.reportValidity() && await consult('/v1/insight/try', {limit: 3});
-    if (reply) paint(trial, trialView(reply));
+    const reply = text.reportValidity() && await consult(value => tryRule(value, stream, signal));
+    if (reply) paint(trial, reply);
   }
 
-  const tryButton = button('Try on recent posts', tryOut);
+  const tryButton = button('Try it', tryOut);
   text.oninput = typed;
   text.onbeforeinput = event => {
     if (event.inputType !== 'insertLineBreak') return;
     event.preventDefault();
     tryButton.click();
   };
-  load({});
+  load(drafts.get(draftName) ?? {});
+  editing = drafts.get(draftName)?.editing;
+  signal.addEventListener('abort', () => drafts.set(draftName, {id: editing?.id, value: text.value, tag: tag.value, editing}));
   const body = form(async () => {
     if (!await explain()) return text.focus();
     const seen = editing, rule = {id: seen?.id, value: text.value, tag: tag.value};

@@ -1,9 +1,10 @@
-import {base, get} from '../lib/api.js';
+import {get} from '../lib/api.js';
 import {chart} from '../lib/chart.js';
 import {h, paint} from '../lib/dom.js';
 import {bytes, count, duration, milliseconds, rate, sentence, short, spoken, whole} from '../lib/format.js';
 import {live, watch} from '../lib/live.js';
-import {badge, card, command, heading} from '../lib/parts.js';
+import {badge, card, heading, meter} from '../lib/parts.js';
+import {guide} from './guide.js';
 import {pipeline} from './pipeline.js';
 
 const keptPoints = 300, smoothedPoints = 5;
@@ -15,19 +16,16 @@ function meanRates(points) {
   return Object.fromEntries(names.map(name => [name, points.reduce((sum, point) => sum + (point.rates[name] ?? 0) / points.length, 0)]));
 }
 
-function headline(stats, rates, points) {
+function headline(stats, rates, points, stored) {
   const medians = points.slice(-60).flatMap(point => point.latency.match?.median_ms ?? []).sort((a, b) => a - b);
   return [
-    tile('Posts a second', rate(rates.posts), `${count(stats.posts, 'post')} since the start`),
+    tile('Posts a second', rate(rates.posts), stored === undefined ? `${count(stats.posts, 'post')} since the start` : `${count(stored, 'post')} stored`),
     tile('Rules', whole(stats.rules), `${whole(stats.unique_rules)} unique, in ${count(stats.streams, 'stream')}`),
     tile('Time to match', medians.length ? milliseconds(medians[medians.length >> 1]) : '–', 'a minute’s median, with fsync'),
     tile('Hyperbole number', stats.hyperbole < 1e15 ? spoken(stats.hyperbole) : stats.hyperbole.toExponential(2),
       `${count(stats.rules, 'rule')} × ${short(stats.posts_per_day)} posts a day`, 'feature'),
   ];
 }
-
-const welcome = () => card({title: 'No post has come in since the server started', about: ['Send one, or ', h('a', {href: '#/sources'}, 'add a source'), ', and watch it pass through.']},
-  command(`curl -H "Authorization: Bearer $MILLRACE_KEY" ${base}/v1/posts \\\n  -d '{"author":"ada","text":"An otter in the millrace"}'`));
 
 function shards({of, held, total, items}) {
   const most = Math.max(1, ...items ?? []);
@@ -56,26 +54,40 @@ export function overview({signal}) {
     chart({format: milliseconds, least: 2, nothing: 'Nothing was posted or read lately.',
       series: [['Post filed', median('store')], ['Home read', point => point.home_ms]]}),
   ];
-  let points = [];
-  const {status} = watch(signal, {
+  let points = [], stored;
+  const store = live(signal, {
+    every: 3000,
+    load: () => get('/v1/insight/posts'),
+    render({partitions}) {
+      storeCard.hidden = partitions.length === 1 && partitions[0].stored !== undefined;
+      const counts = partitions.map(partition => partition.stored), most = Math.max(1, ...counts.map(n => n ?? 0));
+      stored = counts.includes(undefined) ? undefined : counts.reduce((a, b) => a + b);
+      return h('ol.ranking.partitions', counts.map((n, i) => h('li', h('span', `Partition ${i}`),
+        n === undefined ? badge('failed', 'Cannot be read') : h('b', count(n, 'post')), meter((n ?? 0) / most))));
+    },
+  });
+  const storeCard = card({id: 'partitions', title: 'Stored posts', about: 'Each database is a partition'}, store);
+  storeCard.hidden = true;
+  const {status, refresh} = watch(signal, {
     every: 1000,
     load: () => Promise.all([get('/v1/stats'), get('/v1/insight/history', {since: points.at(-1)?.at})]),
     show([stats, history]) {
-      points = [...points, ...history.points].slice(-keptPoints);
+      points = [...points, ...history.points.filter(point => !points.length || Date.parse(point.at) > Date.parse(points.at(-1).at))].slice(-keptPoints);
       const rates = meanRates(points.slice(-smoothedPoints));
-      paint(tiles, headline(stats, rates, points));
-      paint(first, stats.posts === 0 && welcome());
+      paint(tiles, headline(stats, rates, points, stored));
+      paint(first, guide(stats, stored, refresh));
       paint(flow, pipeline(stats, rates));
       for (const each of charts) each.plot(points);
     },
   });
   return [
-    heading('Overview', 'What the server is doing now.'), status, tiles, first,
+    heading('Overview', 'What the server is doing now.'), status, first, tiles,
     card({title: 'Pipeline'}, flow),
     h('div.columns.three',
       card({title: 'Throughput', about: 'Events a second'}, charts[0]),
       card({title: 'Stream latency', about: 'From a post’s place in the log'}, charts[1]),
       card({title: 'Timeline latency', about: 'To file a post, and to read a home'}, charts[2])),
     card({title: 'Nodes and shards'}, live(signal, {every: 5000, load: () => get('/v1/insight/nodes'), render: ({nodes}) => nodes.map(node)})),
+    storeCard,
   ];
 }

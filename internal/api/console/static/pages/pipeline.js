@@ -9,12 +9,12 @@ function stagesOf(stats, rates) {
   const plain = Math.max(0, rates.matches - rates.enriched_matches), {enrichment, timelines} = stats;
   return [
     {name: 'Intake', step: 0, lane: 1, rate: rates.posts, unit: 'posts', note: `${short(stats.rejected)} rejected`},
-    {name: 'Log', step: 1, lane: 1, from: {Intake: rates.posts}, rate: rates.posts, unit: 'posts', note: `${short(stats.posts)} so far`},
+    {name: 'Log', step: 1, lane: 1, from: {Intake: rates.posts}, rate: rates.posts, unit: 'posts', note: `${short(stats.posts)} this run`},
     {name: 'Matcher', step: 2, lane: 0, from: {Log: rates.posts}, rate: plain, unit: 'matches', lag: stats.lag.match},
     {name: 'Links', step: 2, lane: 1, from: {Log: rates.lookups}, rate: rates.lookups, unit: 'lookups', note: `${short(enrichment.waiting)} waiting`},
     {name: 'Store', step: 2, lane: 2, from: {Log: rates.posts}, rate: rates.posts, unit: 'posts', lag: stats.lag.store},
     {name: 'Enriched', step: 3, lane: 1, from: {Links: rates.lookups}, rate: rates.enriched_matches, unit: 'matches', lag: stats.lag.match_enriched},
-    {name: 'Fan-out', step: 3, lane: 2, from: {Store: rates.fan_out}, rate: rates.fan_out, unit: 'keys', note: count(timelines.queues, 'queue')},
+    {name: 'Fan-out', step: 3, lane: 2, from: {Store: rates.fan_out}, rate: rates.fan_out, unit: 'keys', lag: stats.lag.fanout, note: count(timelines.queues, 'queue')},
     {name: 'Delivery', step: 4, lane: 0, from: {Matcher: plain, Enriched: rates.enriched_matches}, rate: rates.delivered, unit: 'events', note: count(stats.readers, 'reader')},
     {name: 'Timelines', step: 4, lane: 2, from: {'Fan-out': rates.fan_out}, rate: rates.pages, unit: 'pages', note: `${short(timelines.listeners)} live`},
   ];

@@ -6,9 +6,9 @@ import {card, chip, command, empty, heading} from '../lib/parts.js';
 
 /** A route belongs to the first topic that its path fits. */
 const topics = [
-  ['Posts', /^\/v1\/(posts|ingest)/], ['Streams and rules', /^\/v1\/(streams|rules)/], ['Sources and webhooks', /^\/v1\/(sources|webhooks)/],
-  ['Users and timelines', /^\/v1\/(users|feeds|follows)/], ['Spotlight', /^\/v1\/spotlight/], ['Comment relay', /^\/(api|v1\/(comments|relay|sites|providers))/],
-  ['X’s filtered stream', /^\/2\//], ['Keys', /^\/v1\/keys/], ['Insight', /^\/v1\/insight/], ['Operations', /^/],
+  ['Posts', /^\/v1\/(posts|ingest|reactions|hidden)/], ['Search and trends', /^\/v1\/(search|trends)/], ['Streams and rules', /^\/v1\/(streams|rules|lists)/], ['Sources and webhooks', /^\/v1\/(sources|webhooks)/],
+  ['Users and timelines', /^\/v1\/(users|feeds|follows|rankings)/], ['Feeds on Bluesky', /^\/(xrpc|\.well-known)/], ['Spotlight', /^\/v1\/spotlight/], ['Comment relay', /^\/(api|v1\/(comments|relay|sites|providers))/],
+  ['X’s API', /^\/2\//], ['Keys', /^\/v1\/keys/], ['Insight', /^\/v1\/insight/], ['Operations', /^/],
 ];
 const methods = ['get', 'post', 'put', 'patch', 'delete'];
 

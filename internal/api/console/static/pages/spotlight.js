@@ -5,6 +5,7 @@ import {ask, field, input, select} from '../lib/forms.js';
 import {debounced, live, watch} from '../lib/live.js';
 import {badge, button, card, chip, command, empty, heading, photo, toast, verdictLog} from '../lib/parts.js';
 import {map} from './map.js';
+import {enlargeable} from './member.js';
 
 const regions = new Intl.DisplayNames('en', {type: 'region'});
 
@@ -98,7 +99,7 @@ function districtCard(signal, code, drawn) {
 }
 
 const face = ({user, name = user, photo: {url, alt}}) =>
-  h('li', {'data-key': user, title: name}, photo(url, alt || `Photo of ${name}`, [...name][0]), h('bdi', name));
+  h('li', {'data-key': user, title: name}, enlargeable(photo(url, alt || `Photo of ${name}`, [...name][0]), user, url), h('bdi', name));
 
 const block = ({district_id, district_name, audience, entries, waiting}, slots) => h('div.block', {'data-key': `${district_id} ${audience}`},
   h('header', h('h3', h('bdi', district_name)), chip(audience), h('small', `${entries.length} of ${slots}`, waiting > 0 && ` · ${whole(waiting)} waiting`)),
@@ -111,7 +112,7 @@ function countryView(signal, code) {
     load: () => get(path`/v1/insight/countries/${code}/blocks`, {district, limit: district ? 100 : 3}),
     render: ({blocks: shown, total, slots}) => [
       shown.length ? shown.map(each => block(each, slots))
-        : empty('No one is in the spotlight here', 'A block fills as your app sends entries to ', h('code', 'POST /v1/spotlight/entries'), '.'),
+        : empty('No one is in the spotlight here', 'A block fills as your app enters its members.'),
       total > shown.length && h('p.muted', `And ${count(total - shown.length, 'more block')}. Choose a district to see its own.`),
     ],
   });
@@ -136,7 +137,9 @@ function moderation(signal) {
       return 'Undone. The photo waits for a verdict again.';
     });
   };
-  const review = each => h('li', {'data-key': JSON.stringify([each.user, each.id, each.url])}, photo(each.url, `Photo of ${each.user}`, h('small', 'It did not load')),
+  const review = each => h('li', {'data-key': JSON.stringify([each.user, each.id, each.url])},
+    enlargeable(photo(each.url, `Photo of ${each.user}`, h('small', 'It did not load')), each.user, each.url,
+      [['Reject', judge(each, 'rejected'), 'risky'], ['Approve', judge(each, 'approved'), 'primary']]),
     h('p', h('bdi', h('b', each.user)), h('small', when(each.since))), each.urgent && badge('urgent', 'An entry waits'),
     h('div', button('Approve', judge(each, 'approved'), 'small'), button('Reject', judge(each, 'rejected'), 'small risky')));
   const queue = live(signal, {

@@ -1,11 +1,12 @@
-import {create, get, path} from '../lib/api.js';
+import {create, path} from '../lib/api.js';
 import {h} from '../lib/dom.js';
 import {when, whole, words} from '../lib/format.js';
 import {ask, check, field, input, nameField, only, select} from '../lib/forms.js';
 import {live, pager} from '../lib/live.js';
-import {button, card, chip, empty, heading, table} from '../lib/parts.js';
+import {badge, button, card, chip, empty, heading, table} from '../lib/parts.js';
 import {ranking} from './ranking.js';
 import {stream, traits} from './stream.js';
+import {deliveryFields, readDelivery} from './stream_settings.js';
 
 function newStream() {
   const kindIs = kind => data => data.get('kind') === kind;
@@ -17,11 +18,11 @@ function newStream() {
         ['links', 'Posts with links'], ['mentions', 'Mentions of some users']])),
       only(kindIs('sample'), field('Percent', input('percent', {type: 'number', min: 1, max: 100, value: 10, required: true}))),
       only(kindIs('mentions'), field('Users', input('users', {required: true}), 'Separated by spaces or commas.')),
-      field('Format', select('format', [['native', 'Native'], ['original', 'As it came in'], ['as1', 'Activity Streams 1'], ['as2', 'Activity Streams 2']])),
+      deliveryFields({}),
       check('enrich', 'links', 'Expand short links first', 'Posts wait for their links. This cannot be changed later.'),
     ],
     async submit(data) {
-      await create(path`/v1/streams/${data.get('name')}`, {kind: data.get('kind'), format: data.get('format'), enrich: data.getAll('enrich'),
+      await create(path`/v1/streams/${data.get('name')}`, {kind: data.get('kind'), ...readDelivery(data), enrich: data.getAll('enrich'),
         percent: data.has('percent') ? Number(data.get('percent')) : undefined, users: data.has('users') ? words(data.get('users')) : undefined});
       location.hash = `#/streams/${data.get('name')}`;
     },
@@ -33,11 +34,12 @@ export function streams(visit) {
   if (visit.id) return stream(visit);
   const pages = pager(() => list.refresh());
   const list = live(visit.signal, {
-    load: () => get('/v1/streams', {limit: 25, cursor: pages.cursor}),
+    load: () => pages.read('streams', '/v1/streams', {limit: 25}),
     render: page => [page.streams.length ? table(page.streams, s => s.name, [
       ['Name', s => h('a.name', {href: `#/streams/${s.name}`}, s.name), 'lead'],
-      ['Selects', s => h('span.chips', traits(s).map(chip))],
+      ['Selects', s => h('span.chips', traits(s).map(chip), s.state.throttled && badge('held', 'Throttled'))],
       ['Rules', s => s.kind === 'rules' ? whole(s.rules) : '–', 'number'],
+      ['Matches today', s => whole(s.state.today.matches), 'number'],
       ['Made', s => when(s.created_at), 'number'],
     ]) : empty('No streams yet', 'A stream picks posts out of everything that comes in. Make one, give it a rule, and watch its matches here.'),
     pages.buttons(page.next)],

@@ -2,9 +2,11 @@ import {exchange, get, path, search} from '../lib/api.js';
 import {h} from '../lib/dom.js';
 import {bytes, count, milliseconds, sentence, short, whole} from '../lib/format.js';
 import {field, input} from '../lib/forms.js';
+import {itemView} from '../lib/items.js';
 import {live, pager} from '../lib/live.js';
-import {badge, button, card, chip, empty, heading, meter, tabs} from '../lib/parts.js';
-import {avatar, excerptsOf, homeOf, nameOf, postView} from '../lib/post.js';
+import {badge, button, card, empty, heading, meter, tabs} from '../lib/parts.js';
+import {avatar, homeOf, nameOf} from '../lib/post.js';
+import {feedLink} from './feeds.js';
 
 const lists = new Map([['timeline', 'Home'], ['posts', 'Posts'], ['mentions', 'Mentions']]);
 
@@ -14,13 +16,15 @@ const tiers = {
   archive: 'It reached posts that are old enough to be in the archive.',
 };
 
-const reason = ({type, user, feed}) => ({repost: `reposted by ${user}`, feed: `from ${feed}`, mention: 'mention'})[type];
-
 const people = authors => h('div.people', authors.map(author => h('a', {href: homeOf(author.id)}, avatar(author), h('bdi', {title: nameOf(author)}, author.id))));
 
-const item = ({cursor, post, reasons, unavailable}) => postView({...post, excerpts: excerptsOf(post)}, cursor,
-  [...reasons.slice(0, 4).map(reason), post.reply_to && 'reply', post.visibility === 'followers' && 'followers only',
-    unavailable && 'the archive could not be read'].filter(Boolean).map(chip));
+/** whyEmpty explains an empty home by what is known of its reader. */
+async function whyEmpty(user) {
+  const [follows, mutes] = await Promise.all(['following', 'mutes'].map(list => get(path`/v1/users/${user}/${list}`, {limit: 1})));
+  if (!follows.items.length) return 'This user follows no one, and has no post to show. Check the id: any is accepted.';
+  return mutes.items.length ? 'Those whom this user follows have written nothing that they may see, or are muted.'
+    : 'Those whom this user follows have written nothing that they may see.';
+}
 
 function timeline(signal, user, list) {
   const pages = pager(() => posts.refresh().then(() => scrollTo(0, 0)), ['Newer', 'Older']);
@@ -28,12 +32,13 @@ function timeline(signal, user, list) {
     async load() {
       const began = performance.now();
       const {data, headers} = await exchange('GET', path`/v1/users/${user}/${list}` + search({limit: 20, cursor: pages.cursor}));
-      return {...data, tier: headers.get('Millrace-Tier'), took: performance.now() - began};
+      const took = performance.now() - began, isEmptyHome = list === 'timeline' && !data.items.length && !data.next && !pages.cursor;
+      return {...data, tier: headers.get('Millrace-Tier'), took, why: isEmptyHome && await whyEmpty(user)};
     },
-    render: ({items, next, tier, took}) => [
+    render: ({items, next, tier, took, why}) => [
       h('p.notice', {id: 'tier'}, badge(tier, `Served by the ${tier}`), h('span', tiers[tier], ` The round trip took ${milliseconds(took)}.`)),
-      items.length ? h('div.posts', items.map(item))
-        : empty('Nothing here', list === 'timeline' ? 'This user has written nothing, and follows no one who has. Check the id: any is accepted.' : 'No post is in this list.'),
+      items.length ? h('div.posts', items.map(item => itemView(item)))
+        : empty('Nothing here', why || (next || pages.cursor ? 'No post is on this page.' : 'No post is in this list.')),
       pages.buttons(next),
     ],
   });
@@ -43,13 +48,15 @@ function timeline(signal, user, list) {
 }
 
 const profile = (signal, user) => h('section.card', live(signal, {
-  load: () => Promise.all([get(path`/v1/users/${user}`), get(path`/v1/users/${user}/following`, {limit: 12})]),
-  render: ([author, {items, next}]) => [
-    h('div.profile', avatar(author), h('div', h('h2', h('bdi', nameOf(author))), h('bdi.muted', author.id)), author.hidden && badge('disabled', 'Hidden')),
+  load: () => Promise.all([get(path`/v1/users/${user}`), ...['following', 'mutes', 'blocks'].map(list => get(path`/v1/users/${user}/${list}`, {limit: 12}))]),
+  render: ([author, {items, next}, mutes, blocks]) => [
+    h('div.profile', avatar(author), h('div', h('h2', h('bdi', nameOf(author))), h('bdi.muted', author.id)), author.hidden && badge('disabled', 'Hidden'), author.private && badge('', 'Private')),
     author.bio && h('p', {dir: 'auto'}, author.bio),
+    h('p.muted', [count(author.counts.posts, 'post'), count(author.counts.followers, 'follower'), `follows ${whole(author.counts.following)}`].join(' · ')),
     h('h3', next ? 'Latest follows' : 'Follows'),
     items.length ? [people(items.filter(({type}) => type === 'user')), items.some(({type}) => type === 'feed') &&
-      h('span.chips', items.filter(({type}) => type === 'feed').map(({id}) => chip(id)))] : h('p.muted', 'No one.'),
+      h('span.chips', items.filter(({type}) => type === 'feed').map(({id}) => h('a.chip', {href: feedLink(id)}, h('bdi', id))))] : h('p.muted', 'No one.'),
+    [['mutes', mutes], ['blocks', blocks]].map(([name, page]) => page.items.length > 0 && [h('h3', page.next ? `Latest ${name}` : sentence(name)), people(page.items)]),
   ],
 }));
 
