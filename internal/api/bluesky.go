@@ -137,7 +137,7 @@ func (s *Server) serveSkeleton(w http.ResponseWriter, r *http.Request) error {
 	return err
 }
 
-func refuseXRPC(w http.ResponseWriter, name, message string) error {
+func refuseXRPC(w http.ResponseWriter, name, message string) error { //nolint:unparam // handlers return its result
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(http.StatusBadRequest)
 	_ = json.MarshalWrite(w, xrpcError{name, message}) // the client has gone

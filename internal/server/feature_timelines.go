@@ -40,7 +40,7 @@ func openTimelines(_ context.Context, e *Engine) (Hooks, error) {
 
 func (e *Engine) fanoutConfig() fanout.Config {
 	return fanout.Config{
-		Followers:     e.Users.Store.Followers,
+		Followers:     e.Users.Followers,
 		MostFollowers: e.config.Timelines.MostFollowers,
 		Partitions:    len(e.DB.All()),
 		Available:     e.Progress.Available,

@@ -131,7 +131,7 @@ func (s *Spotlight) shiftDue(ctx context.Context, now, horizon int64, share Shar
 	}
 	var changes errgroup.Group
 	for group, blocks := range due {
-		touch := func(_ context.Context, c *change) error {
+		touch := func(_ context.Context, c *change) error { //nolint:unparam // other changes can fail
 			for _, number := range blocks {
 				c.touched[number] = true
 			}

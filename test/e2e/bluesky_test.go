@@ -57,7 +57,8 @@ func (s *testServer) skeleton(limit int) (items []string) {
 	}
 }
 
-func skyRepost(micros int, did, key, subject string) string {
+func skyRepost(micros int, key, subject string) string {
+	const did = "fan"
 	return skyFrame(micros, did, skyCommit("create", "feed.repost", key, fmt.Sprintf(`{"subject":{"uri":%q}}`, subject)))
 }
 
@@ -86,8 +87,8 @@ func TestASkeletonHasPinsRepostsAndOnlyBlueskysPosts(t *testing.T) {
 		s.ingest(skyPost(1, "a", "1", "otter") + skyPost(2, "a", "2", "otter") + skyPost(3, "a", "heron", "heron"))
 		others, _ := lines("native", 450, "otter")
 		s.ingest(others)
-		s.ingest(skyPost(4, "b", "3", "otter") + skyRepost(5, "fan", "r1", skyURI("a", "heron")) +
-			skyRepost(6, "fan", "r2", skyURI("c", "unknown")) + skyPost(7, "b", "deleted", "otter"))
+		s.ingest(skyPost(4, "b", "3", "otter") + skyRepost(5, "r1", skyURI("a", "heron")) +
+			skyRepost(6, "r2", skyURI("c", "unknown")) + skyPost(7, "b", "deleted", "otter"))
 		s.post("newest", "otter")
 		pins := fmt.Sprintf(`[%q,"newest",%q,%q]`, skyURI("z", "welcome"), skyURI("b", "deleted"), skyURI("a", "2"))
 		s.call("PUT /v1/feeds/f", `{"pinned":`+pins+`,`+ottersOnBluesky+`}`).is(200)
@@ -111,7 +112,7 @@ func TestAFeedOnBlueskyNeedsNoStoredPosts(t *testing.T) {
 	s.relate("PUT vic following/feeds/f", "")
 	labelled := `{"text":"a secret otter","labels":{"values":[{"val":"nudity"}]}}`
 	s.sendThrough("none", skyFrame(1, "a", skyCommit("create", "feed.post", "1", labelled)), skyPost(2, "a", "2", "otter"),
-		skyPost(3, "a", "3", "otter"), skyPost(4, "b", "heron", "heron"), skyRepost(5, "fan", "r", skyURI("b", "heron")))
+		skyPost(3, "a", "3", "otter"), skyPost(4, "b", "heron", "heron"), skyRepost(5, "r", skyURI("b", "heron")))
 	assert.Empty(t, s.page("/v1/feeds/f?wait=true").Items)
 
 	s.call("PUT /v1/feeds/f", "{"+ottersOnBluesky+"}").is(200)
@@ -146,7 +147,7 @@ func TestAFeedOnBlueskyIsRankedByLikesOfPostsThatAreNotStored(t *testing.T) {
 		for i, key := range []string{"2", "4", "0", "3", "1"} {
 			frames = append(frames, skyPost(i, "a", key, "otter"))
 		}
-		s.sendThrough("none", append(frames, skyRepost(5, "fan", "r", skyURI("a", "old")))...)
+		s.sendThrough("none", append(frames, skyRepost(5, "r", skyURI("a", "old")))...)
 		others, _ := lines("native", 10, "otter")
 		s.ingest(others)
 		s.page("/v1/feeds/f?wait=true")
@@ -240,7 +241,7 @@ func TestBlueskysOwnLibrariesReadAFeed(t *testing.T) {
 	t.Cleanup(front.Close)
 
 	s.watchOtters()
-	s.ingest(skyPost(1, "a", "1", "otter") + skyRepost(2, "fan", "r", skyURI("b", "2")) + line("native", "otter"))
+	s.ingest(skyPost(1, "a", "1", "otter") + skyRepost(2, "r", skyURI("b", "2")) + line("native", "otter"))
 	s.page("/v1/feeds/f?wait=true")
 	settings := decode[client.FeedSettings](s.call("PUT /v1/feeds/f", `{"pinned":["`+skyURI("a", "0")+`"],`+ottersOnBluesky+"}").is(200))
 	ctx, cancel := context.WithTimeout(t.Context(), patience)

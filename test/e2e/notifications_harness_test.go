@@ -79,7 +79,8 @@ func (s *testServer) notified(user string, want ...string) notificationPage {
 }
 
 // markRead returns the badge that the reply gives.
-func (s *testServer) markRead(user, cursor string) int {
+func (s *testServer) markRead(cursor string) int {
+	const user = "ada"
 	s.t.Helper()
 	answer := s.call("POST /v1/users/"+user+"/notifications/read", fmt.Sprintf(`{"cursor":%q}`, cursor))
 	return decode[struct{ Unread int }](answer.is(200)).Unread
@@ -139,7 +140,8 @@ type liveScreen struct {
 	cursor string
 }
 
-func (s *testServer) openScreen(user, query string, headers ...string) *liveScreen {
+func (s *testServer) openScreen(query string, headers ...string) *liveScreen {
+	const user = "ada"
 	s.t.Helper()
 	response := s.open("GET /v1/users/"+user+"/events?wait=true&"+query, nil, append(headers, "Accept", "application/x-ndjson")...)
 	if response.StatusCode != http.StatusOK {

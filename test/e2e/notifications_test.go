@@ -151,9 +151,9 @@ func TestMarkingAsReadLeavesWhatCameLater(t *testing.T) {
 	s.answers("bob", "first", "p", "")
 	seen := s.notified("ada", "reply first by bob", "reaction like p by bob")
 	s.answers("cy", "second", "p", "")
-	assert.Equal(t, 2, s.markRead("ada", seen.Items[1].Cursor), "the reply gives the new state")
-	assert.Equal(t, 1, s.markRead("ada", seen.Newest))
-	assert.Equal(t, 1, s.markRead("ada", seen.Items[1].Cursor), "the marker never moves back")
+	assert.Equal(t, 2, s.markRead(seen.Items[1].Cursor), "the reply gives the new state")
+	assert.Equal(t, 1, s.markRead(seen.Newest))
+	assert.Equal(t, 1, s.markRead(seen.Items[1].Cursor), "the marker never moves back")
 	s.notified("ada", "reply second by cy", "reply first by bob, read", "reaction like p by bob, read")
 
 	t.Log("a new act makes its group unread, and polling finds it")
@@ -163,7 +163,7 @@ func TestMarkingAsReadLeavesWhatCameLater(t *testing.T) {
 	s.unreact("cy", "like", "p")
 
 	t.Log("a cursor from the future marks only the past")
-	assert.Zero(t, s.markRead("ada", "017effffffffffffff"))
+	assert.Zero(t, s.markRead("017effffffffffffff"))
 	s.answers("cy", "third", "p", "")
 	want := []string{"reply third by cy", "reply second by cy, read", "reply first by bob, read", "reaction like p by bob, read"}
 	s.notified("ada", want...)

@@ -19,7 +19,7 @@ func TestAScreenHearsOfEachChange(t *testing.T) {
 		s.says("bob", "old", "")
 		s.says("cy", "opened", "")
 		s.says("cy", "unseen", "")
-		live := s.openScreen("ada", "post=opened", "Authorization", s.token("ada", `{"scopes":["read"]}`))
+		live := s.openScreen("post=opened", "Authorization", s.token("ada", `{"scopes":["read"]}`))
 		live.gets("ready; 0 unread")
 
 		s.says("cy", "elsewhere", "")
@@ -49,7 +49,7 @@ func TestAScreenHearsOfEachChange(t *testing.T) {
 		assert.Equal(t, listed.Items[0], heard)
 		s.answers("dee", "reply", "own", "")
 		live.gets("counts own {1 0 map[]} []", "reply reply by dee; 2 unread")
-		s.markRead("ada", listed.Newest)
+		s.markRead(listed.Newest)
 		assert.Equal(t, listed.Newest, live.gets("read; 1 unread").Read)
 		s.relate("DELETE dee following/users/ada", "")
 		assert.Equal(t, heard.ID, live.gets("notification_removed; 1 unread").ID)
@@ -91,7 +91,7 @@ func TestAScreenResumesFromItsCursor(t *testing.T) {
 	}
 	s.says("cy", "mention", `,"mentions":["ada"]`)
 	s.restart()
-	live := s.openScreen("ada", "post=opened&cursor="+cursor)
+	live := s.openScreen("post=opened&cursor=" + cursor)
 	assert.Equal(t, []string{"mention mention by cy", "reaction wow own by cy"},
 		describeNotifications(live.gets("ready; 2 unread").Notifications))
 	live.gets("mention mention by cy; 2 unread", "item new", "edit edited Better.", "counts liked {0 0 map[like:1]} []",
@@ -99,7 +99,7 @@ func TestAScreenResumesFromItsCursor(t *testing.T) {
 
 	t.Log("nothing comes twice, however many items were missed")
 	missed := s.saysMany("bob", "p", 120)
-	again := s.openScreen("ada", "", "Last-Event-ID", live.cursor)
+	again := s.openScreen("", "Last-Event-ID", live.cursor)
 	again.gets("ready; 2 unread")
 	for _, id := range reversed(missed) {
 		again.gets("item " + id)
@@ -108,7 +108,7 @@ func TestAScreenResumesFromItsCursor(t *testing.T) {
 	t.Log("where the log cannot say what has left the screen, it is reset")
 	s.relate("PUT ada mutes/bob", "")
 	s.says("ada", "skipped", "")
-	reset := s.openScreen("ada", "cursor="+again.cursor)
+	reset := s.openScreen("cursor=" + again.cursor)
 	reset.gets("ready; 2 unread", "reset")
 	s.says("ada", "after", "")
 	reset.gets("item after")
@@ -133,7 +133,7 @@ func TestAScreenHasThreeTransports(t *testing.T) {
 	assert.Regexp(t, `id: \w+\ndata: \{"cursor":"\w+","type":"ready"`, sent)
 
 	options := &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {"https://app.example"}}}
-	socket, _, err := websocket.Dial(t.Context(), s.url+path, options) //nolint:bodyclose // the socket has it
+	socket, _, err := websocket.Dial(t.Context(), s.url+path, options)
 	require.NoError(t, err)
 	defer func() { _ = socket.CloseNow() }()
 	receive := func() (e screenEvent) {

@@ -123,7 +123,7 @@ func (p *socialPlayer) drawReplies(id string, parent shownItem, query, viewer st
 			continue
 		}
 		drawn = append(drawn, reply.Post.ID+under)
-		require.Equal(p.t, p.cardFor(p.posts[reply.Post.ID], viewer).String(), reply.card.String(), "in a thread: %s", reply.Post.ID)
+		require.Equal(p.t, p.cardFor(p.posts[reply.Post.ID], viewer).String(), reply.String(), "in a thread: %s", reply.Post.ID)
 	}
 	if parent.Next != "" {
 		drawn = append(drawn, p.drawThread(id, query, parent.Next, viewer))

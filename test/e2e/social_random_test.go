@@ -211,7 +211,7 @@ func (p *socialPlayer) send(request, body string, status int) {
 func (p *socialPlayer) aim(user string) (target *modelPost, blocked bool) {
 	target = p.recent()
 	blocked = p.blocks(target.author, user)
-	if target.original != "" || !p.maySee(target, user) && !(blocked && p.maySee(target, "")) {
+	if target.original != "" || !p.maySee(target, user) && (!blocked || !p.maySee(target, "")) {
 		return nil, false
 	}
 	return target, blocked

@@ -22,7 +22,7 @@ type activityV2 struct {
 	// Origin is the feed that a copy in a follower's feed came from.
 	Origin name   `json:"origin"`
 	To     []name `json:"to"`
-	Others fields `json:",embed"`
+	Others fields `json:",embed"` //nolint:staticcheck // the JSON library has this option
 }
 
 // textFields are where apps keep a text, for which version 2 has no field.

@@ -139,7 +139,7 @@ func (l itemLayout) itemOf(line row) (string, error) {
 	if line.err != nil || l.separator == 0 {
 		return line.text, line.err
 	}
-	if isEmptyRow(line.text) || l.header != nil && len(l.header) > 1 && slices.Equal(columnNames(line.text, l.separator), l.header) {
+	if isEmptyRow(line.text) || len(l.header) > 1 && slices.Equal(columnNames(line.text, l.separator), l.header) {
 		return "", nil
 	}
 	cells, err := appendCells(nil, line.text, l.separator)
