@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -128,6 +129,9 @@ func (b *pageBuilder) complete(ctx context.Context, items []Item) error {
 	if err := b.addCounts(ctx, items); err != nil {
 		return err
 	}
+	if err := b.addOriginalsReactions(ctx, items); err != nil {
+		return err
+	}
 	if err := b.addViewer(ctx, items); err != nil {
 		return err
 	}
@@ -173,6 +177,36 @@ func (b *pageBuilder) addCounts(ctx context.Context, items []Item) error {
 	return nil
 }
 
+// addOriginalsReactions gives a repost that is an item of its own the reactions to its original, which are those that its
+// id lists and takes. It forgets an original that the viewer may not see.
+func (b *pageBuilder) addOriginalsReactions(ctx context.Context, items []Item) error {
+	for i := range items {
+		item := &items[i]
+		if item.original == "" {
+			continue
+		}
+		cached, err := b.lookUp(ctx, []string{item.original})
+		if err != nil {
+			return err
+		}
+		c := cached[0]
+		visible, err := b.viewer.maySee(ctx, c.id, &c.Header, c.probe)
+		if err != nil {
+			return err
+		}
+		if c.key == 0 || !visible {
+			item.original = ""
+			continue
+		}
+		counts, err := b.counts.get(ctx, item.original, b.at)
+		if err != nil {
+			return err
+		}
+		item.Counts = newCounts(item.Counts.actCounts, counts.Reactions)
+	}
+	return nil
+}
+
 // addViewer says how the viewer has reacted to each item, and whether they have reposted it.
 func (b *pageBuilder) addViewer(ctx context.Context, items []Item) (err error) {
 	if b.view.user == "" || len(items) == 0 {
@@ -180,7 +214,7 @@ func (b *pageBuilder) addViewer(ctx context.Context, items []Item) (err error) {
 	}
 	b.ids = b.ids[:0]
 	for i := range items {
-		b.ids = append(b.ids, items[i].ID)
+		b.ids = append(b.ids, cmp.Or(items[i].original, items[i].ID))
 	}
 	b.kinds = resized(b.kinds, len(items))
 	if err := b.reactions.OfViewer(ctx, b.view.user, b.ids, b.kinds); err != nil {

@@ -67,10 +67,10 @@ type Item struct {
 }
 
 // about has the ids of a post's author, and of the posts that it refers to.
-type about struct{ author, parent, quoted string }
+type about struct{ author, parent, quoted, original string }
 
 func aboutOf(h *poststore.Header) about {
-	return about{h.Author, h.Targets[poststore.Reply].ID, h.Targets[poststore.Quote].ID}
+	return about{h.Author, h.Targets[poststore.Reply].ID, h.Targets[poststore.Quote].ID, h.RepostOf}
 }
 
 // ItemOf returns the bare item of a post whose body has been redacted. It has no reasons.

@@ -50,7 +50,13 @@ func TestOneCallDrawsAScreen(t *testing.T) {
 		assert.Nil(t, s.cardOf("p", "").Viewer)
 		assert.Equal(t, &client.ViewerState{Reactions: []string{"like"}}, s.cardOf("p", "u1").Viewer)
 
+		// A repost's id lists and takes its original's reactions.
+		repost := s.cardOf("r", "u1")
+		assert.Equal(t, client.ItemCounts{Reactions: map[string]int{"like": 2}}, repost.Counts)
+		assert.Equal(t, []string{"like"}, repost.Viewer.Reactions)
+
 		s.relate("PUT ada blocks/fan", "")
+		assert.Empty(t, s.cardOf("r", "fan").Counts.Reactions)
 		assert.Equal(t, &client.Reference{Post: post.Post{ID: "p"}, Unavailable: true}, home()[0].Quoted)
 		assert.Len(t, s.cards("/v1/posts?id=p&id=q&id=q&id=none&viewer=fan").Items, 1)
 		s.call("DELETE /v1/posts/p", "").is(204)
