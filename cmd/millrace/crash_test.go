@@ -17,7 +17,6 @@ import (
 
 	"github.com/millrace/millrace/client"
 	"github.com/millrace/millrace/internal/codec/native"
-	"github.com/millrace/millrace/internal/codec/rulefile"
 )
 
 // A script is a sender's requests. Each is sent until it is acknowledged, and only then the next,
@@ -171,7 +170,7 @@ func TestSIGKILLLosesNothingAcknowledged(t *testing.T) {
 			require.NoError(t, err)
 		}
 	}
-	rules, err := client.Call[struct{ Rules []rulefile.Rule }](t.Context(), server.Client, http.MethodGet, "/v1/streams/s/rules", nil)
+	rules, err := client.Call[struct{ Rules []client.Rule }](t.Context(), server.Client, http.MethodGet, "/v1/streams/s/rules", nil)
 	require.NoError(t, err)
 	assert.Equal(t, "[{ada-rule119 from:ada } {bob-rule119 from:bob } {cy-rule119 from:cy }]", fmt.Sprint(rules.Rules))
 }
