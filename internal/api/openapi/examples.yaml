@@ -12,7 +12,7 @@
   request: PUT /v1/streams/wildlife
   body: '{"deletes":"matched","dedupe":"1h"}'
   status: 201
-  reply: '{"kind":"rules","format":"native","enrich":[],"deletes":"matched","dedupe":"1h","feed":null,"limits":{"rules":null,"terms":null,"matches_per_day":null},"state":{"rules":0,"terms":0,"throttled":false,"indexing":false,"lag_seconds":0,"today":{"matches":0,"left_out":0,"deliveries":0,"duplicates":0,"matching_share":0},"total":{"matches":0,"left_out":0,"deliveries":0,"duplicates":0,"matching_share":0}},"name":"wildlife","rules":0,"created_at":"2026-12-31T07:26:57.206Z"}'
+  reply: '{"kind":"rules","format":"native","enrich":[],"deletes":"matched","dedupe":"1h","feed":null,"limits":{"rules":null,"terms":null,"matches_per_day":null},"state":{"rules":0,"terms":0,"throttled":false,"indexing":false,"lag_seconds":0,"today":{"matches":0,"left_out":0,"deliveries":0,"duplicates":0,"matching_share":0},"total":{"matches":0,"left_out":0,"deliveries":0,"duplicates":0,"matching_share":0}},"name":"wildlife","rules":0,"created_at":"2026-12-31T08:01:47.351Z"}'
 - operation: put-list
   request: PUT /v1/lists/birds
   body: '{"items":["heron","grey wagtail"]}'
@@ -83,11 +83,11 @@
 - operation: get-feed-follow
   request: GET /v1/users/ada/following/feeds/group:42
   status: 200
-  reply: '{"cursor":"011a2cafeab1400000","type":"feed","id":"group:42","since":"2026-12-31T07:26:57.3Z","reposts":false,"replies":true}'
+  reply: '{"cursor":"011a2cb1e8f7f00000","type":"feed","id":"group:42","since":"2026-12-31T08:01:47.391Z","reposts":false,"replies":true}'
 - operation: list-feed-followers
   request: GET /v1/feeds/group:42/followers
   status: 200
-  reply: '{"items":[{"cursor":"011a2cafeab1400000","type":"user","id":"ada","since":"2026-12-31T07:26:57.3Z","reposts":false,"replies":true,"profile":{"id":"ada","handle":"ada","name":"Ada","bio":"Watches the river"}}]}'
+  reply: '{"items":[{"cursor":"011a2cb1e8f7f00000","type":"user","id":"ada","since":"2026-12-31T08:01:47.391Z","reposts":false,"replies":true,"profile":{"id":"ada","handle":"ada","name":"Ada","bio":"Watches the river"}}]}'
 - operation: put-user-follow
   request: PUT /v1/users/ada/following/users/bob
   body: '{"replies":true}'
@@ -95,7 +95,7 @@
 - operation: get-user-follow
   request: GET /v1/users/ada/following/users/bob
   status: 200
-  reply: '{"cursor":"011a2cafeab2000000","type":"user","id":"bob","since":"2026-12-31T07:26:57.312Z","reposts":true,"replies":true}'
+  reply: '{"cursor":"011a2cb1e8f8300000","type":"user","id":"bob","since":"2026-12-31T08:01:47.395Z","reposts":true,"replies":true}'
 - operation: add-follows
   request: POST /v1/follows
   body: |
@@ -113,7 +113,7 @@
   request: POST /v1/posts
   body: '{"id":"p1","author":"bob","text":"An otter below the weir #river","lang":"en","feeds":["sightings"]}'
   status: 201
-  reply: '{"id":"p1","author":{"id":"bob"},"text":"An otter below the weir #river","created_at":"2026-12-31T07:26:57.317Z","version":1,"lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"}'
+  reply: '{"id":"p1","author":{"id":"bob"},"text":"An otter below the weir #river","created_at":"2026-12-31T08:01:47.415Z","version":1,"lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"}'
 - operation: ingest
   request: POST /v1/ingest
   body: |
@@ -126,11 +126,11 @@
   request: PATCH /v1/posts/p1
   body: '{"text":"Two otters below the weir #river","title":null}'
   status: 200
-  reply: '{"id":"p1","author":{"id":"bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T07:26:57.317Z","version":2,"edited_at":"2026-12-31T07:26:57.331Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"}'
+  reply: '{"id":"p1","author":{"id":"bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T08:01:47.415Z","version":2,"edited_at":"2026-12-31T08:01:47.453Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"}'
 - operation: get-post
   request: GET /v1/posts/p2?wait=true
   status: 200
-  reply: '{"id":"p2","author":{"id":"ada","handle":"ada","name":"Ada","bio":"Watches the river"},"text":"Lucky you, @bob","created_at":"2026-12-31T07:26:57.328Z","version":1,"mentions":["bob"],"reply_to":"p1","visibility":"public"}'
+  reply: '{"id":"p2","author":{"id":"ada","handle":"ada","name":"Ada","bio":"Watches the river"},"text":"Lucky you, @bob","created_at":"2026-12-31T08:01:47.443Z","version":1,"mentions":["bob"],"reply_to":"p1","visibility":"public"}'
 - operation: put-reaction
   request: PUT /v1/posts/p1/reactions/like/ada?wait=true
   body: '{"exclusive":true}'
@@ -144,68 +144,68 @@
 - operation: list-post-reactions
   request: GET /v1/posts/p1/reactions?kind=like&wait=true
   status: 200
-  reply: '{"items":[{"cursor":"011a2cafeab3c00000","user":{"id":"cy"},"kind":"like","created_at":"2026-12-31T07:26:57.34Z","post_id":"p1"},{"cursor":"011a2cafeab3700000","user":{"id":"ada","handle":"ada","name":"Ada","bio":"Watches the river"},"kind":"like","created_at":"2026-12-31T07:26:57.335Z","post_id":"p1"}],"newest":"011a2cafeab3c00000"}'
+  reply: '{"items":[{"cursor":"011a2cb1e8fd400000","user":{"id":"cy"},"kind":"like","created_at":"2026-12-31T08:01:47.476Z","post_id":"p1"},{"cursor":"011a2cb1e8fd000000","user":{"id":"ada","handle":"ada","name":"Ada","bio":"Watches the river"},"kind":"like","created_at":"2026-12-31T08:01:47.472Z","post_id":"p1"}],"newest":"011a2cb1e8fd400000"}'
 - operation: list-user-reactions
   request: GET /v1/users/ada/reactions
   status: 200
-  reply: '{"items":[{"cursor":"011a2cafeab3700000","user":{"id":"ada","handle":"ada","name":"Ada","bio":"Watches the river"},"kind":"like","created_at":"2026-12-31T07:26:57.335Z","post_id":"p1"}],"newest":"011a2cafeab3c00000"}'
+  reply: '{"items":[{"post":{"id":"p1","author":{"id":"bob","handle":"bob","name":"Bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T08:01:47.415Z","version":2,"edited_at":"2026-12-31T08:01:47.453Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"},"cursor":"011a2cb1e8fd000000","user":{"id":"ada","handle":"ada","name":"Ada","bio":"Watches the river"},"kind":"like","created_at":"2026-12-31T08:01:47.472Z","post_id":"p1","counts":{"replies":1,"reposts":1,"quotes":1,"reactions":{"like":2}}}],"newest":"011a2cb1e8fd400000"}'
 - operation: get-items
   request: GET /v1/posts?id=p1&viewer=ada&wait=true
   status: 200
-  reply: '{"items":[{"post":{"id":"p1","author":{"id":"bob","handle":"bob","name":"Bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T07:26:57.317Z","version":2,"edited_at":"2026-12-31T07:26:57.331Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"},"counts":{"replies":1,"reposts":1,"quotes":1,"reactions":{"like":2}},"viewer":{"reactions":["like"]}}]}'
+  reply: '{"items":[{"post":{"id":"p1","author":{"id":"bob","handle":"bob","name":"Bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T08:01:47.415Z","version":2,"edited_at":"2026-12-31T08:01:47.453Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"},"counts":{"replies":1,"reposts":1,"quotes":1,"reactions":{"like":2}},"viewer":{"reactions":["like"]}}]}'
 - operation: read-thread
   request: GET /v1/posts/p1/thread?viewer=ada
   status: 200
-  reply: '{"ancestors":[],"item":{"post":{"id":"p1","author":{"id":"bob","handle":"bob","name":"Bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T07:26:57.317Z","version":2,"edited_at":"2026-12-31T07:26:57.331Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"},"counts":{"replies":1,"reposts":1,"quotes":1,"reactions":{"like":2}},"viewer":{"reactions":["like"]}},"replies":[{"post":{"id":"p2","author":{"id":"ada","handle":"ada","name":"Ada","bio":"Watches the river"},"text":"Lucky you, @bob","created_at":"2026-12-31T07:26:57.328Z","version":1,"mentions":["bob"],"reply_to":"p1","visibility":"public"},"counts":{"replies":0,"reposts":0,"quotes":0,"reactions":{}},"viewer":{"reactions":[]},"parent":{"id":"p1","author":{"id":"bob","handle":"bob","name":"Bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T07:26:57.317Z","version":2,"edited_at":"2026-12-31T07:26:57.331Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"},"replies":[]}]}'
+  reply: '{"ancestors":[],"item":{"post":{"id":"p1","author":{"id":"bob","handle":"bob","name":"Bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T08:01:47.415Z","version":2,"edited_at":"2026-12-31T08:01:47.453Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"},"counts":{"replies":1,"reposts":1,"quotes":1,"reactions":{"like":2}},"viewer":{"reactions":["like"]}},"replies":[{"post":{"id":"p2","author":{"id":"ada","handle":"ada","name":"Ada","bio":"Watches the river"},"text":"Lucky you, @bob","created_at":"2026-12-31T08:01:47.443Z","version":1,"mentions":["bob"],"reply_to":"p1","visibility":"public"},"counts":{"replies":0,"reposts":0,"quotes":0,"reactions":{}},"viewer":{"reactions":[]},"parent":{"id":"p1","author":{"id":"bob","handle":"bob","name":"Bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T08:01:47.415Z","version":2,"edited_at":"2026-12-31T08:01:47.453Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"},"replies":[]}]}'
 - operation: read-reposts
   request: GET /v1/posts/p1/reposts
   status: 200
-  reply: '{"items":[{"cursor":"011a2cafeab3000001","post":{"id":"p3","author":{"id":"cy"},"text":"","created_at":"2026-12-31T07:26:57.328Z","version":1,"repost_of":"p1","visibility":"public"},"reasons":[{"type":"repost","user":"cy","repost":"p3","profile":{"id":"cy"}}],"counts":{"replies":0,"reposts":0,"quotes":0,"reactions":{}}}],"newest":"011a2cafeab3c00000"}'
+  reply: '{"items":[{"cursor":"011a2cb1e8fb500001","post":{"id":"p3","author":{"id":"cy"},"text":"","created_at":"2026-12-31T08:01:47.445Z","version":1,"repost_of":"p1","visibility":"public"},"reasons":[{"type":"repost","user":"cy","repost":"p3","profile":{"id":"cy"}}],"counts":{"replies":0,"reposts":0,"quotes":0,"reactions":{}}}],"newest":"011a2cb1e8fd400000"}'
 - operation: read-quotes
   request: GET /v1/posts/p1/quotes
   status: 200
-  reply: '{"items":[{"cursor":"011a2cafeab3000002","post":{"id":"p4","author":{"id":"cy"},"text":"Worth the walk","created_at":"2026-12-31T07:26:57.328Z","version":1,"quote_of":"p1","visibility":"public"},"reasons":[{"type":"author","user":"cy","profile":{"id":"cy"}}],"counts":{"replies":0,"reposts":0,"quotes":0,"reactions":{}},"quoted":{"id":"p1","author":{"id":"bob","handle":"bob","name":"Bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T07:26:57.317Z","version":2,"edited_at":"2026-12-31T07:26:57.331Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"}}],"newest":"011a2cafeab3c00000"}'
+  reply: '{"items":[{"cursor":"011a2cb1e8fb500002","post":{"id":"p4","author":{"id":"cy"},"text":"Worth the walk","created_at":"2026-12-31T08:01:47.445Z","version":1,"quote_of":"p1","visibility":"public"},"reasons":[{"type":"author","user":"cy","profile":{"id":"cy"}}],"counts":{"replies":0,"reposts":0,"quotes":0,"reactions":{}},"quoted":{"id":"p1","author":{"id":"bob","handle":"bob","name":"Bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T08:01:47.415Z","version":2,"edited_at":"2026-12-31T08:01:47.453Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"}}],"newest":"011a2cb1e8fd400000"}'
 - operation: read-home
   request: GET /v1/users/ada/timeline?limit=2
   status: 200
-  reply: '{"items":[{"cursor":"011a2cafeab3000000","post":{"id":"p2","author":{"id":"ada","handle":"ada","name":"Ada","bio":"Watches the river"},"text":"Lucky you, @bob","created_at":"2026-12-31T07:26:57.328Z","version":1,"mentions":["bob"],"reply_to":"p1","visibility":"public"},"reasons":[{"type":"author","user":"ada","profile":{"id":"ada","handle":"ada","name":"Ada","bio":"Watches the river"}}],"counts":{"replies":0,"reposts":0,"quotes":0,"reactions":{}},"viewer":{"reactions":[]},"parent":{"id":"p1","author":{"id":"bob","handle":"bob","name":"Bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T07:26:57.317Z","version":2,"edited_at":"2026-12-31T07:26:57.331Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"}},{"cursor":"011a2cafeab2500000","post":{"id":"p1","author":{"id":"bob","handle":"bob","name":"Bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T07:26:57.317Z","version":2,"edited_at":"2026-12-31T07:26:57.331Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"},"reasons":[{"type":"author","user":"bob","profile":{"id":"bob","handle":"bob","name":"Bob"}}],"counts":{"replies":1,"reposts":1,"quotes":1,"reactions":{"like":2}},"viewer":{"reactions":["like"]}}],"newest":"011a2cafeab3c00000"}'
+  reply: '{"items":[{"cursor":"011a2cb1e8fb500000","post":{"id":"p2","author":{"id":"ada","handle":"ada","name":"Ada","bio":"Watches the river"},"text":"Lucky you, @bob","created_at":"2026-12-31T08:01:47.443Z","version":1,"mentions":["bob"],"reply_to":"p1","visibility":"public"},"reasons":[{"type":"author","user":"ada","profile":{"id":"ada","handle":"ada","name":"Ada","bio":"Watches the river"}}],"counts":{"replies":0,"reposts":0,"quotes":0,"reactions":{}},"viewer":{"reactions":[]},"parent":{"id":"p1","author":{"id":"bob","handle":"bob","name":"Bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T08:01:47.415Z","version":2,"edited_at":"2026-12-31T08:01:47.453Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"}},{"cursor":"011a2cb1e8f9700000","post":{"id":"p1","author":{"id":"bob","handle":"bob","name":"Bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T08:01:47.415Z","version":2,"edited_at":"2026-12-31T08:01:47.453Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"},"reasons":[{"type":"author","user":"bob","profile":{"id":"bob","handle":"bob","name":"Bob"}}],"counts":{"replies":1,"reposts":1,"quotes":1,"reactions":{"like":2}},"viewer":{"reactions":["like"]}}],"newest":"011a2cb1e8fd400000"}'
 - operation: read-mentions
   request: GET /v1/users/bob/mentions
   status: 200
-  reply: '{"items":[{"cursor":"011a2cafeab3000000","post":{"id":"p2","author":{"id":"ada","handle":"ada","name":"Ada","bio":"Watches the river"},"text":"Lucky you, @bob","created_at":"2026-12-31T07:26:57.328Z","version":1,"mentions":["bob"],"reply_to":"p1","visibility":"public"},"reasons":[{"type":"mention"}],"counts":{"replies":0,"reposts":0,"quotes":0,"reactions":{}},"viewer":{"reactions":[]},"parent":{"id":"p1","author":{"id":"bob","handle":"bob","name":"Bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T07:26:57.317Z","version":2,"edited_at":"2026-12-31T07:26:57.331Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"}}],"newest":"011a2cafeab3c00000"}'
+  reply: '{"items":[{"cursor":"011a2cb1e8fb500000","post":{"id":"p2","author":{"id":"ada","handle":"ada","name":"Ada","bio":"Watches the river"},"text":"Lucky you, @bob","created_at":"2026-12-31T08:01:47.443Z","version":1,"mentions":["bob"],"reply_to":"p1","visibility":"public"},"reasons":[{"type":"mention"}],"counts":{"replies":0,"reposts":0,"quotes":0,"reactions":{}},"viewer":{"reactions":[]},"parent":{"id":"p1","author":{"id":"bob","handle":"bob","name":"Bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T08:01:47.415Z","version":2,"edited_at":"2026-12-31T08:01:47.453Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"}}],"newest":"011a2cb1e8fd400000"}'
 - operation: read-user-posts
   request: GET /v1/users/bob/posts
   status: 200
-  reply: '{"items":[{"cursor":"011a2cafeab2500000","post":{"id":"p1","author":{"id":"bob","handle":"bob","name":"Bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T07:26:57.317Z","version":2,"edited_at":"2026-12-31T07:26:57.331Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"},"reasons":[{"type":"author","user":"bob","profile":{"id":"bob","handle":"bob","name":"Bob"}}],"counts":{"replies":1,"reposts":1,"quotes":1,"reactions":{"like":2}}}],"newest":"011a2cafeab3c00000"}'
+  reply: '{"items":[{"cursor":"011a2cb1e8f9700000","post":{"id":"p1","author":{"id":"bob","handle":"bob","name":"Bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T08:01:47.415Z","version":2,"edited_at":"2026-12-31T08:01:47.453Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"},"reasons":[{"type":"author","user":"bob","profile":{"id":"bob","handle":"bob","name":"Bob"}}],"counts":{"replies":1,"reposts":1,"quotes":1,"reactions":{"like":2}}}],"newest":"011a2cb1e8fd400000"}'
 - operation: read-feed
   request: GET /v1/feeds/sightings
   status: 200
-  reply: '{"items":[{"cursor":"011a2cafeab2500000","post":{"id":"p1","author":{"id":"bob","handle":"bob","name":"Bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T07:26:57.317Z","version":2,"edited_at":"2026-12-31T07:26:57.331Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"},"reasons":[{"type":"feed","feed":"sightings"}],"counts":{"replies":1,"reposts":1,"quotes":1,"reactions":{"like":2}}}],"private":false,"newest":"011a2cafeab3c00000"}'
+  reply: '{"items":[{"cursor":"011a2cb1e8f9700000","post":{"id":"p1","author":{"id":"bob","handle":"bob","name":"Bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T08:01:47.415Z","version":2,"edited_at":"2026-12-31T08:01:47.453Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"},"reasons":[{"type":"feed","feed":"sightings"}],"counts":{"replies":1,"reposts":1,"quotes":1,"reactions":{"like":2}}}],"private":false,"newest":"011a2cb1e8fd400000"}'
 - operation: create-feed-secret
   request: POST /v1/feeds/sightings/secret
   status: 201
-  reply: '{"secret":"i7pg4l…","urls":{"atom":"http://127.0.0.1:8750/v1/feeds/sightings?format=atom&secret=i7pg4l…","rss":"http://127.0.0.1:8750/v1/feeds/sightings?format=rss&secret=i7pg4l…","jsonfeed":"http://127.0.0.1:8750/v1/feeds/sightings?format=jsonfeed&secret=i7pg4l…"}}'
+  reply: '{"secret":"22inml…","urls":{"atom":"http://127.0.0.1:8750/v1/feeds/sightings?format=atom&secret=22inml…","rss":"http://127.0.0.1:8750/v1/feeds/sightings?format=rss&secret=22inml…","jsonfeed":"http://127.0.0.1:8750/v1/feeds/sightings?format=jsonfeed&secret=22inml…"}}'
 - operation: create-user-posts-secret
   request: POST /v1/users/bob/posts/secret
   status: 201
-  reply: '{"secret":"tw5vn6…","urls":{"atom":"http://127.0.0.1:8750/v1/users/bob/posts?format=atom&secret=tw5vn6…","rss":"http://127.0.0.1:8750/v1/users/bob/posts?format=rss&secret=tw5vn6…","jsonfeed":"http://127.0.0.1:8750/v1/users/bob/posts?format=jsonfeed&secret=tw5vn6…"}}'
+  reply: '{"secret":"jplo5t…","urls":{"atom":"http://127.0.0.1:8750/v1/users/bob/posts?format=atom&secret=jplo5t…","rss":"http://127.0.0.1:8750/v1/users/bob/posts?format=rss&secret=jplo5t…","jsonfeed":"http://127.0.0.1:8750/v1/users/bob/posts?format=jsonfeed&secret=jplo5t…"}}'
 - operation: read-events
   request: GET /v1/streams/wildlife/events?cursor=start&follow=false
   status: 200
-  reply: "{\"cursor\":\"8993d64f14786bdc00000000000effff\",\"type\":\"post\",\"post\":{\"id\":\"p1\",\"author\":{\"id\":\"bob\"},\"text\":\"An otter below the weir #river\",\"created_at\":\"2026-12-31T07:26:57.317Z\",\"version\":1,\"lang\":\"en\",\"langs\":[\"en\"],\"hashtags\":[\"river\"],\"feeds\":[\"sightings\"],\"visibility\":\"public\"},\"matching_rules\":[{\"id\":\"otters\",\"tag\":\"mammals\"}]}\r\n{\"cursor\":\"8993d64f14786bdc000000000010ffff\",\"type\":\"edit\",\"post\":{\"id\":\"p1\",\"author\":{\"id\":\"bob\"},\"text\":\"Two otters below the weir #river\",\"created_at\":\"2026-12-31T07:26:57.317Z\",\"version\":2,\"edited_at\":\"2026-12-31T07:26:57.331Z\",\"lang\":\"en\",\"langs\":[\"en\"],\"hashtags\":[\"river\"],\"feeds\":[\"sightings\"],\"visibility\":\"public\"},\"matching_rules\":[{\"id\":\"otters\",\"tag\":\"mammals\"}]}\r\n{\"cursor\":\"8993d64f14786bdc000000000012ffff\",\"type\":\"checkpoint\"}"
+  reply: "{\"cursor\":\"ce6146dabd5751d200000000000effff\",\"type\":\"post\",\"post\":{\"id\":\"p1\",\"author\":{\"id\":\"bob\"},\"text\":\"An otter below the weir #river\",\"created_at\":\"2026-12-31T08:01:47.415Z\",\"version\":1,\"lang\":\"en\",\"langs\":[\"en\"],\"hashtags\":[\"river\"],\"feeds\":[\"sightings\"],\"visibility\":\"public\"},\"matching_rules\":[{\"id\":\"otters\",\"tag\":\"mammals\"}]}\r\n{\"cursor\":\"ce6146dabd5751d2000000000010ffff\",\"type\":\"edit\",\"post\":{\"id\":\"p1\",\"author\":{\"id\":\"bob\"},\"text\":\"Two otters below the weir #river\",\"created_at\":\"2026-12-31T08:01:47.415Z\",\"version\":2,\"edited_at\":\"2026-12-31T08:01:47.453Z\",\"lang\":\"en\",\"langs\":[\"en\"],\"hashtags\":[\"river\"],\"feeds\":[\"sightings\"],\"visibility\":\"public\"},\"matching_rules\":[{\"id\":\"otters\",\"tag\":\"mammals\"}]}\r\n{\"cursor\":\"ce6146dabd5751d2000000000012ffff\",\"type\":\"checkpoint\"}"
 - operation: list-notifications
   request: GET /v1/users/bob/notifications?limit=2&wait=true
   status: 200
-  reply: '{"items":[{"id":"reaction.gIDAktmjtpYagIDAktmjtpYaBGxpa2VwMQ","cursor":"011a2cafeab3c00000","type":"reaction","kind":"like","created_at":"2026-12-31T07:26:57.34Z","actors":[{"id":"cy"},{"id":"ada","handle":"ada","name":"Ada","bio":"Watches the river"}],"actor_count":2,"read":false,"post":{"id":"p1","author":{"id":"bob","handle":"bob","name":"Bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T07:26:57.317Z","version":2,"edited_at":"2026-12-31T07:26:57.331Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"},"counts":{"replies":1,"reposts":1,"quotes":1,"reactions":{"like":2}},"viewer":{"reactions":[]}},{"id":"quote.g4CAmKv9q5YaAgA","cursor":"011a2cafeab3000002","type":"quote","created_at":"2026-12-31T07:26:57.328Z","actors":[{"id":"cy"}],"actor_count":1,"read":false,"post":{"id":"p4","author":{"id":"cy"},"text":"Worth the walk","created_at":"2026-12-31T07:26:57.328Z","version":1,"quote_of":"p1","visibility":"public"},"counts":{"replies":0,"reposts":0,"quotes":0,"reactions":{}},"viewer":{"reactions":[]},"quoted":{"id":"p1","author":{"id":"bob","handle":"bob","name":"Bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T07:26:57.317Z","version":2,"edited_at":"2026-12-31T07:26:57.331Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"}}],"unread":5,"newest":"011a2cafeab3c00000","next":"011a2cafeab3000002"}'
+  reply: '{"items":[{"id":"reaction.gIDAy73jtpYagIDAy73jtpYaBGxpa2VwMQ","cursor":"011a2cb1e8fd400000","type":"reaction","kind":"like","created_at":"2026-12-31T08:01:47.476Z","actors":[{"id":"cy"},{"id":"ada","handle":"ada","name":"Ada","bio":"Watches the river"}],"actor_count":2,"read":false,"post":{"id":"p1","author":{"id":"bob","handle":"bob","name":"Bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T08:01:47.415Z","version":2,"edited_at":"2026-12-31T08:01:47.453Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"},"counts":{"replies":1,"reposts":1,"quotes":1,"reactions":{"like":2}},"viewer":{"reactions":[]}},{"id":"quote.g4DA2o-9rJYaAgA","cursor":"011a2cb1e8fb500002","type":"quote","created_at":"2026-12-31T08:01:47.445Z","actors":[{"id":"cy"}],"actor_count":1,"read":false,"post":{"id":"p4","author":{"id":"cy"},"text":"Worth the walk","created_at":"2026-12-31T08:01:47.445Z","version":1,"quote_of":"p1","visibility":"public"},"counts":{"replies":0,"reposts":0,"quotes":0,"reactions":{}},"viewer":{"reactions":[]},"quoted":{"id":"p1","author":{"id":"bob","handle":"bob","name":"Bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T08:01:47.415Z","version":2,"edited_at":"2026-12-31T08:01:47.453Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"}}],"unread":5,"newest":"011a2cb1e8fd400000","next":"011a2cb1e8fb500002"}'
 - operation: mark-notifications-read
   request: POST /v1/users/bob/notifications/read
   body: '{"cursor":"$newest"}'
   status: 200
-  reply: '{"cursor":"011a2cafeab3c00000","unread":0}'
+  reply: '{"cursor":"011a2cb1e8fd400000","unread":0}'
 - operation: search
   request: GET /v1/search?q=otters&highlight=true
   status: 200
-  reply: '{"items":[{"cursor":"011a2cafeab2500000","post":{"id":"p1","author":{"id":"bob","handle":"bob","name":"Bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T07:26:57.317Z","version":2,"edited_at":"2026-12-31T07:26:57.331Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"},"highlights":[{"field":"text","start":4,"end":10,"text":"otters"}],"reasons":[{"type":"author","user":"bob","profile":{"id":"bob","handle":"bob","name":"Bob"}}],"counts":{"replies":1,"reposts":1,"quotes":1,"reactions":{"like":2}}}],"newest":"011a2cafeab5300000"}'
+  reply: '{"items":[{"cursor":"011a2cb1e8f9700000","post":{"id":"p1","author":{"id":"bob","handle":"bob","name":"Bob"},"text":"Two otters below the weir #river","created_at":"2026-12-31T08:01:47.415Z","version":2,"edited_at":"2026-12-31T08:01:47.453Z","lang":"en","langs":["en"],"hashtags":["river"],"feeds":["sightings"],"visibility":"public"},"highlights":[{"field":"text","start":4,"end":10,"text":"otters"}],"reasons":[{"type":"author","user":"bob","profile":{"id":"bob","handle":"bob","name":"Bob"}}],"counts":{"replies":1,"reposts":1,"quotes":1,"reactions":{"like":2}}}],"newest":"011a2cb1e900900000"}'
 - operation: count-search
   request: GET /v1/search/counts?q=otters&interval=day
   status: 200
@@ -238,11 +238,11 @@
 - operation: list-followers
   request: GET /v1/users/bob/followers
   status: 200
-  reply: '{"items":[{"cursor":"011a2cafeab2000000","type":"user","id":"ada","since":"2026-12-31T07:26:57.312Z","reposts":true,"replies":true,"profile":{"id":"ada","handle":"ada","name":"Ada","bio":"Watches the river"}}]}'
+  reply: '{"items":[{"cursor":"011a2cb1e8f8300000","type":"user","id":"ada","since":"2026-12-31T08:01:47.395Z","reposts":true,"replies":true,"profile":{"id":"ada","handle":"ada","name":"Ada","bio":"Watches the river"}}]}'
 - operation: list-following
   request: GET /v1/users/ada/following
   status: 200
-  reply: '{"items":[{"cursor":"011a2cafeab2000000","type":"user","id":"bob","since":"2026-12-31T07:26:57.312Z","reposts":true,"replies":true,"profile":{"id":"bob","handle":"bob","name":"Bob"}},{"cursor":"011a2cafeab1400000","type":"feed","id":"group:42","since":"2026-12-31T07:26:57.3Z","reposts":false,"replies":true}]}'
+  reply: '{"items":[{"cursor":"011a2cb1e8f8300000","type":"user","id":"bob","since":"2026-12-31T08:01:47.395Z","reposts":true,"replies":true,"profile":{"id":"bob","handle":"bob","name":"Bob"}},{"cursor":"011a2cb1e8f7f00000","type":"feed","id":"group:42","since":"2026-12-31T08:01:47.391Z","reposts":false,"replies":true}]}'
 - operation: list-suggestions
   request: GET /v1/users/ada/suggestions
   status: 200
@@ -257,37 +257,37 @@
 - operation: list-mutes
   request: GET /v1/users/ada/mutes
   status: 200
-  reply: '{"items":[{"cursor":"011a2cafeab6b00000","type":"user","id":"dan","since":"2026-12-31T07:26:57.387Z","profile":{"id":"dan"}}]}'
+  reply: '{"items":[{"cursor":"011a2cb1e901d00000","type":"user","id":"dan","since":"2026-12-31T08:01:47.549Z","profile":{"id":"dan"}}]}'
 - operation: put-block
   request: PUT /v1/users/ada/blocks/eve
   status: 204
 - operation: list-blocks
   request: GET /v1/users/ada/blocks
   status: 200
-  reply: '{"items":[{"cursor":"011a2cafeab6e00000","type":"user","id":"eve","since":"2026-12-31T07:26:57.39Z","profile":{"id":"eve"}}]}'
+  reply: '{"items":[{"cursor":"011a2cb1e902200000","type":"user","id":"eve","since":"2026-12-31T08:01:47.554Z","profile":{"id":"eve"}}]}'
 - operation: create-token
   request: POST /v1/users/ada/tokens
   body: '{"scopes":["read","write"],"ttl_seconds":3600}'
   status: 201
-  reply: '{"token":"eyJhbG…","scopes":["read","write"],"expires_at":"2026-12-31T08:26:58Z"}'
+  reply: '{"token":"eyJhbG…","scopes":["read","write"],"expires_at":"2026-12-31T09:01:48Z"}'
 - operation: create-sign-in
   request: POST /v1/users/ada/sign-in
   body: '{"return_to":"https://app.example/settings"}'
   status: 201
-  reply: '{"url":"http://127.0.0.1:8750/account/enter?ticket=GFUOJA…","expires_at":"2026-12-31T07:36:57Z"}'
+  reply: '{"url":"http://127.0.0.1:8750/account/enter?ticket=O6VA3W…","expires_at":"2026-12-31T08:11:47Z"}'
 - operation: get-stream
   request: GET /v1/streams/wildlife
   status: 200
-  reply: '{"kind":"rules","format":"native","enrich":[],"deletes":"matched","dedupe":"1h","feed":null,"limits":{"rules":null,"terms":null,"matches_per_day":null},"state":{"rules":2,"terms":3,"throttled":false,"indexing":false,"lag_seconds":0,"today":{"matches":2,"left_out":0,"deliveries":2,"duplicates":0,"matching_share":1},"total":{"matches":2,"left_out":0,"deliveries":2,"duplicates":0,"matching_share":1}},"name":"wildlife","rules":2,"created_at":"2026-12-31T07:26:57.206Z"}'
+  reply: '{"kind":"rules","format":"native","enrich":[],"deletes":"matched","dedupe":"1h","feed":null,"limits":{"rules":null,"terms":null,"matches_per_day":null},"state":{"rules":2,"terms":3,"throttled":false,"indexing":false,"lag_seconds":0,"today":{"matches":2,"left_out":0,"deliveries":2,"duplicates":0,"matching_share":1},"total":{"matches":2,"left_out":0,"deliveries":2,"duplicates":0,"matching_share":1}},"name":"wildlife","rules":2,"created_at":"2026-12-31T08:01:47.351Z"}'
 - operation: list-streams
   request: GET /v1/streams
   status: 200
-  reply: '{"streams":[{"kind":"rules","format":"native","enrich":[],"deletes":"matched","dedupe":"1h","feed":null,"limits":{"rules":null,"terms":null,"matches_per_day":null},"state":{"rules":2,"terms":3,"throttled":false,"indexing":false,"lag_seconds":0,"today":{"matches":2,"left_out":0,"deliveries":2,"duplicates":0,"matching_share":1},"total":{"matches":2,"left_out":0,"deliveries":2,"duplicates":0,"matching_share":1}},"name":"wildlife","rules":2,"created_at":"2026-12-31T07:26:57.206Z"}]}'
+  reply: '{"streams":[{"kind":"rules","format":"native","enrich":[],"deletes":"matched","dedupe":"1h","feed":null,"limits":{"rules":null,"terms":null,"matches_per_day":null},"state":{"rules":2,"terms":3,"throttled":false,"indexing":false,"lag_seconds":0,"today":{"matches":2,"left_out":0,"deliveries":2,"duplicates":0,"matching_share":1},"total":{"matches":2,"left_out":0,"deliveries":2,"duplicates":0,"matching_share":1}},"name":"wildlife","rules":2,"created_at":"2026-12-31T08:01:47.351Z"}]}'
 - operation: try-rule
   request: POST /v1/insight/try
   body: '{"value":"otters","limit":1}'
   status: 200
-  reply: '{"sample":{"posts":4,"oldest":"2026-12-31T07:26:57.328Z"},"matches":1,"posts":[{"id":"p1","author":{"id":"bob"},"created_at":"2026-12-31T07:26:57.317Z","lang":"en","excerpts":[{"field":"text","pieces":[{"text":"Two "},{"text":"otters","marked":true},{"text":" below the weir #river"}]}]}]}'
+  reply: '{"sample":{"posts":4,"oldest":"2026-12-31T08:01:47.445Z"},"matches":1,"posts":[{"id":"p1","author":{"id":"bob"},"created_at":"2026-12-31T08:01:47.415Z","lang":"en","excerpts":[{"field":"text","pieces":[{"text":"Two "},{"text":"otters","marked":true},{"text":" below the weir #river"}]}]}]}'
 - operation: delete-list
   request: DELETE /v1/lists/birds
   body: '{"items":["heron"]}'
@@ -296,16 +296,16 @@
   request: POST /v1/keys
   body: '{"name":"wildlife team","scopes":["streams"],"streams":["wildlife"]}'
   status: 201
-  reply: '{"id":"k_k2azw3x5fn75fjng","key":"mr_hck…","name":"wildlife team","scopes":["streams"],"created_at":"2026-12-31T07:26:57.409Z","streams":["wildlife"]}'
+  reply: '{"id":"k_m6yitmxhmfavpmut","key":"mr_4tm…","name":"wildlife team","scopes":["streams"],"created_at":"2026-12-31T08:01:47.574Z","streams":["wildlife"]}'
 - operation: x-change-rules
   request: POST /2/tweets/search/stream/rules
   body: '{"add":[{"value":"beaver has:media","tag":"mammals"}]}'
   status: 201
-  reply: '{"data":[{"id":"8480309393313102166","value":"beaver has:media","tag":"mammals"}],"meta":{"sent":"2026-12-31T07:26:57.413Z","summary":{"created":1,"not_created":0,"valid":1,"invalid":0}}}'
+  reply: '{"data":[{"id":"8480309393313102166","value":"beaver has:media","tag":"mammals"}],"meta":{"sent":"2026-12-31T08:01:47.579Z","summary":{"valid":1,"invalid":0,"created":1,"not_created":0}}}'
 - operation: x-list-rules
   request: GET /2/tweets/search/stream/rules
   status: 200
-  reply: '{"data":[{"id":"8480309393313102166","value":"beaver has:media","tag":"mammals"},{"id":"birds","value":"words:birds"},{"id":"otters","value":"otter* -zoo","tag":"mammals"}],"meta":{"sent":"2026-12-31T07:26:57.415Z","result_count":3}}'
+  reply: '{"data":[{"id":"8480309393313102166","value":"beaver has:media","tag":"mammals"},{"id":"birds","value":"words:birds"},{"id":"otters","value":"otter* -zoo","tag":"mammals"}],"meta":{"sent":"2026-12-31T08:01:47.580Z","result_count":3}}'
 - operation: x-count-rules
   request: GET /2/tweets/search/stream/rules/counts
   status: 200
@@ -318,41 +318,41 @@
   request: PATCH /v1/keys/$id
   body: '{"daily_limit":10000}'
   status: 200
-  reply: '{"id":"k_k2azw3x5fn75fjng","name":"wildlife team","scopes":["streams"],"created_at":"2026-12-31T07:26:57.409Z","streams":["wildlife"],"daily_limit":10000}'
+  reply: '{"id":"k_m6yitmxhmfavpmut","name":"wildlife team","scopes":["streams"],"created_at":"2026-12-31T08:01:47.574Z","streams":["wildlife"],"daily_limit":10000}'
 - operation: get-key
   request: GET /v1/keys/$id
   status: 200
-  reply: '{"id":"k_k2azw3x5fn75fjng","name":"wildlife team","scopes":["streams"],"created_at":"2026-12-31T07:26:57.409Z","streams":["wildlife"],"daily_limit":10000}'
+  reply: '{"id":"k_m6yitmxhmfavpmut","name":"wildlife team","scopes":["streams"],"created_at":"2026-12-31T08:01:47.574Z","streams":["wildlife"],"daily_limit":10000}'
 - operation: list-keys
   request: GET /v1/keys
   status: 200
-  reply: '{"keys":[{"id":"k_k2azw3x5fn75fjng","name":"wildlife team","scopes":["streams"],"created_at":"2026-12-31T07:26:57.409Z","streams":["wildlife"],"daily_limit":10000}]}'
+  reply: '{"keys":[{"id":"k_m6yitmxhmfavpmut","name":"wildlife team","scopes":["streams"],"created_at":"2026-12-31T08:01:47.574Z","streams":["wildlife"],"daily_limit":10000}]}'
 - operation: put-webhook
   request: PUT /v1/webhooks/alerts
   body: '{"stream":"wildlife","url":"https://app.example/alerts"}'
   status: 201
-  reply: '{"name":"alerts","url":"https://app.example/alerts","stream":"wildlife","batch_size":100,"format":"json","secret":"whsec_…","created_at":"2026-12-31T07:26:57.42Z","state":"active","cursor":"8993d64f14786bdc000000000017ffff","delivered":0,"failures":0}'
+  reply: '{"name":"alerts","url":"https://app.example/alerts","stream":"wildlife","batch_size":100,"format":"json","secret":"whsec_…","created_at":"2026-12-31T08:01:47.588Z","state":"active","cursor":"ce6146dabd5751d2000000000017ffff","delivered":0,"failures":0}'
 - operation: get-webhook
   request: GET /v1/webhooks/alerts
   status: 200
-  reply: '{"name":"alerts","url":"https://app.example/alerts","stream":"wildlife","batch_size":100,"format":"json","created_at":"2026-12-31T07:26:57.42Z","state":"active","cursor":"8993d64f14786bdc000000000017ffff","delivered":0,"failures":0}'
+  reply: '{"name":"alerts","url":"https://app.example/alerts","stream":"wildlife","batch_size":100,"format":"json","created_at":"2026-12-31T08:01:47.588Z","state":"active","cursor":"ce6146dabd5751d2000000000017ffff","delivered":0,"failures":0}'
 - operation: list-webhooks
   request: GET /v1/webhooks
   status: 200
-  reply: '{"webhooks":[{"name":"alerts","url":"https://app.example/alerts","stream":"wildlife","batch_size":100,"format":"json","created_at":"2026-12-31T07:26:57.42Z","state":"active","cursor":"8993d64f14786bdc000000000017ffff","delivered":0,"failures":0}]}'
+  reply: '{"webhooks":[{"name":"alerts","url":"https://app.example/alerts","stream":"wildlife","batch_size":100,"format":"json","created_at":"2026-12-31T08:01:47.588Z","state":"active","cursor":"ce6146dabd5751d2000000000017ffff","delivered":0,"failures":0}]}'
 - operation: put-source
   request: PUT /v1/sources/blog
   body: '{"kind":"feed","url":"https://blog.example/feed.xml","paused":true}'
   status: 201
-  reply: '{"kind":"feed","url":"https://blog.example/feed.xml","store":"forever","interval_seconds":900,"silence_seconds":60,"paused":true,"name":"blog","author":"feed:bc6638cbcbab3751b641","created_at":"2026-12-31T07:26:57.423Z","state":"paused","status":{"since":"2026-12-31T07:26:57.424108863Z","accepted":0,"repeats":0,"skipped":0,"rejected":0,"connections":0}}'
+  reply: '{"kind":"feed","url":"https://blog.example/feed.xml","store":"forever","interval_seconds":900,"silence_seconds":60,"paused":true,"name":"blog","author":"feed:a2b338f3eaaa70ae7d82","created_at":"2026-12-31T08:01:47.589Z","state":"paused","status":{"since":"2026-12-31T08:01:47.58985121Z","taken":0,"accepted":0,"repeats":0,"skipped":0,"rejected":0,"connections":0}}'
 - operation: get-source
   request: GET /v1/sources/blog
   status: 200
-  reply: '{"kind":"feed","url":"https://blog.example/feed.xml","store":"forever","interval_seconds":900,"silence_seconds":60,"paused":true,"name":"blog","author":"feed:bc6638cbcbab3751b641","created_at":"2026-12-31T07:26:57.423Z","state":"paused","status":{"since":"2026-12-31T07:26:57.424108863Z","accepted":0,"repeats":0,"skipped":0,"rejected":0,"connections":0}}'
+  reply: '{"kind":"feed","url":"https://blog.example/feed.xml","store":"forever","interval_seconds":900,"silence_seconds":60,"paused":true,"name":"blog","author":"feed:a2b338f3eaaa70ae7d82","created_at":"2026-12-31T08:01:47.589Z","state":"paused","status":{"since":"2026-12-31T08:01:47.58985121Z","taken":0,"accepted":0,"repeats":0,"skipped":0,"rejected":0,"connections":0}}'
 - operation: list-sources
   request: GET /v1/sources
   status: 200
-  reply: '{"sources":[{"kind":"feed","url":"https://blog.example/feed.xml","store":"forever","interval_seconds":900,"silence_seconds":60,"paused":true,"name":"blog","author":"feed:bc6638cbcbab3751b641","created_at":"2026-12-31T07:26:57.423Z","state":"paused","status":{"since":"2026-12-31T07:26:57.424108863Z","accepted":0,"repeats":0,"skipped":0,"rejected":0,"connections":0}}]}'
+  reply: '{"sources":[{"kind":"feed","url":"https://blog.example/feed.xml","store":"forever","interval_seconds":900,"silence_seconds":60,"paused":true,"name":"blog","author":"feed:a2b338f3eaaa70ae7d82","created_at":"2026-12-31T08:01:47.589Z","state":"paused","status":{"since":"2026-12-31T08:01:47.58985121Z","taken":0,"accepted":0,"repeats":0,"skipped":0,"rejected":0,"connections":0}}]}'
 - operation: import-sources
   request: POST /v1/sources?paused=true
   body: <opml version="2.0"><body><outline text="River news" xmlUrl="https://blog.example/news.xml"/></body></opml>
@@ -411,7 +411,7 @@
 - operation: list-reviews
   request: GET /v1/spotlight/moderation
   status: 200
-  reply: '{"photos":[{"user":"ada","id":"1","url":"https://app.example/ada.jpg","urgent":false,"since":"2026-12-31T07:26:57.438Z"}]}'
+  reply: '{"photos":[{"user":"ada","id":"1","url":"https://app.example/ada.jpg","urgent":false,"since":"2026-12-31T08:01:47.612Z"}]}'
 - operation: edit-photo
   request: PATCH /v1/spotlight/members/ada/photos/1
   body: '{"status":"rejected"}'
@@ -430,20 +430,20 @@
   request: POST /v1/spotlight/invitations
   body: '{"user":"bob"}'
   status: 201
-  reply: '{"id":"i_j437bvbammg6m3xtmvfb","user":"bob","expires_at":"2026-12-31T07:27:27.443Z"}'
+  reply: '{"id":"i_jouliadquyjmydrwwddx","user":"bob","expires_at":"2026-12-31T08:02:17.619Z"}'
 - operation: create-entry
   request: POST /v1/spotlight/entries
   body: '{"user":"ada","payment":"order-1042"}'
   status: 201
-  reply: '{"id":"e_ucawxlvnvxgu3wb6agjp","user":"ada","payment":"order-1042","photo":"1","state":"waiting_for_photo","created_at":"2026-12-31T07:26:57.445Z","starts_at":null,"expires_at":"2027-01-01T07:26:57.445Z","views":0,"shown_seconds":0,"end_reason":null}'
+  reply: '{"id":"e_wbavphw7ieg3gk4wr6g4","user":"ada","payment":"order-1042","photo":"1","state":"waiting_for_photo","created_at":"2026-12-31T08:01:47.62Z","starts_at":null,"expires_at":"2027-01-01T08:01:47.62Z","views":0,"shown_seconds":0,"end_reason":null}'
 - operation: get-entry
   request: GET /v1/spotlight/entries/$id
   status: 200
-  reply: '{"id":"e_ucawxlvnvxgu3wb6agjp","user":"ada","payment":"order-1042","photo":"1","state":"waiting_for_photo","created_at":"2026-12-31T07:26:57.445Z","starts_at":null,"expires_at":"2027-01-01T07:26:57.445Z","views":0,"shown_seconds":0,"end_reason":null}'
+  reply: '{"id":"e_wbavphw7ieg3gk4wr6g4","user":"ada","payment":"order-1042","photo":"1","state":"waiting_for_photo","created_at":"2026-12-31T08:01:47.62Z","starts_at":null,"expires_at":"2027-01-01T08:01:47.62Z","views":0,"shown_seconds":0,"end_reason":null}'
 - operation: list-entries
   request: GET /v1/spotlight/members/ada/entries
   status: 200
-  reply: '{"entries":[{"id":"e_ucawxlvnvxgu3wb6agjp","user":"ada","payment":"order-1042","photo":"1","state":"waiting_for_photo","created_at":"2026-12-31T07:26:57.445Z","starts_at":null,"expires_at":"2027-01-01T07:26:57.445Z","views":0,"shown_seconds":0,"end_reason":null}]}'
+  reply: '{"entries":[{"id":"e_wbavphw7ieg3gk4wr6g4","user":"ada","payment":"order-1042","photo":"1","state":"waiting_for_photo","created_at":"2026-12-31T08:01:47.62Z","starts_at":null,"expires_at":"2027-01-01T08:01:47.62Z","views":0,"shown_seconds":0,"end_reason":null}]}'
 - operation: get-view
   request: GET /v1/spotlight/views/bob
   status: 200
@@ -499,16 +499,16 @@
   request: POST /api/sendcomment.json
   body: url=https://blog.example/otters&comment=Lovely+photos
   status: 200
-  reply: '{"status":"success","comment_id":"1a2cafeabb9abct2ptdizhx2um5","state":"queued"}'
+  reply: '{"status":"success","comment_id":"1a2cb1e907c5b7h74m5ffmimqev","state":"queued"}'
 - operation: send-comment-as
   request: POST /api/sendcommentas.json
   body: url=https://blog.example/otters&comment=Where+was+this&provider=forum&identity=17&name=Ada&deliver=false
   status: 200
-  reply: '{"status":"success","comment_id":"1a2cafeabbf73m2ftemwebcwdqf","state":"delivered","reason":"it was on the blog already"}'
+  reply: '{"status":"success","comment_id":"1a2cb1e90803ufy5n7wcbtvupiu","state":"delivered","reason":"it was on the blog already"}'
 - operation: get-comment-status
   request: GET /api/commentstatus.json?comment_id=$comment_id
   status: 200
-  reply: '{"status":"success","comment_id":"1a2cafeabbf73m2ftemwebcwdqf","state":"delivered","reason":"it was on the blog already"}'
+  reply: '{"status":"success","comment_id":"1a2cb1e90803ufy5n7wcbtvupiu","state":"delivered","reason":"it was on the blog already"}'
 - operation: report-comment
   request: POST /api/reportcomment.json
   body: comment_id=$comment_id
@@ -518,24 +518,24 @@
   request: PATCH /v1/comments/$comment_id
   body: '{"spam":true}'
   status: 200
-  reply: '{"id":"1a2cafeabbf73m2ftemwebcwdqf","state":"spam","reason":"a moderator marked it as spam; the blog has it already","url":"https://blog.example/otters","text":"Where was this","author":"forum:17","name":"Ada","key":"admin","reports":1,"spam_score":0,"created_at":"2026-12-31T07:26:57.471Z","version":2,"attempts":0}'
+  reply: '{"id":"1a2cb1e90803ufy5n7wcbtvupiu","state":"spam","reason":"a moderator marked it as spam; the blog has it already","url":"https://blog.example/otters","text":"Where was this","author":"forum:17","name":"Ada","key":"admin","reports":1,"spam_score":0,"created_at":"2026-12-31T08:01:47.648Z","version":2,"attempts":0}'
 - operation: get-comment
   request: GET /v1/comments/$comment_id
   status: 200
-  reply: '{"id":"1a2cafeabbf73m2ftemwebcwdqf","state":"spam","reason":"a moderator marked it as spam; the blog has it already","url":"https://blog.example/otters","text":"Where was this","author":"forum:17","name":"Ada","key":"admin","reports":1,"spam_score":0,"created_at":"2026-12-31T07:26:57.471Z","version":2,"attempts":0}'
+  reply: '{"id":"1a2cb1e90803ufy5n7wcbtvupiu","state":"spam","reason":"a moderator marked it as spam; the blog has it already","url":"https://blog.example/otters","text":"Where was this","author":"forum:17","name":"Ada","key":"admin","reports":1,"spam_score":0,"created_at":"2026-12-31T08:01:47.648Z","version":2,"attempts":0}'
 - operation: list-comments
   request: GET /v1/comments?state=spam
   status: 200
-  reply: '{"comments":[{"id":"1a2cafeabbf73m2ftemwebcwdqf","state":"spam","reason":"a moderator marked it as spam; the blog has it already","url":"https://blog.example/otters","text":"Where was this","author":"forum:17","name":"Ada","key":"admin","reports":1,"spam_score":0,"created_at":"2026-12-31T07:26:57.471Z","version":2,"attempts":0}]}'
+  reply: '{"comments":[{"id":"1a2cb1e90803ufy5n7wcbtvupiu","state":"spam","reason":"a moderator marked it as spam; the blog has it already","url":"https://blog.example/otters","text":"Where was this","author":"forum:17","name":"Ada","key":"admin","reports":1,"spam_score":0,"created_at":"2026-12-31T08:01:47.648Z","version":2,"attempts":0}]}'
 - operation: edit-account
   request: PATCH /v1/relay/accounts/dan
   body: '{"disabled":true}'
   status: 200
-  reply: '{"user":"dan","disabled":true,"disabled_at":"2026-12-31T07:26:57.485Z"}'
+  reply: '{"user":"dan","disabled":true,"disabled_at":"2026-12-31T08:01:47.662Z"}'
 - operation: list-accounts
   request: GET /v1/relay/accounts
   status: 200
-  reply: '{"accounts":[{"user":"dan","disabled":true,"disabled_at":"2026-12-31T07:26:57.485Z"}]}'
+  reply: '{"accounts":[{"user":"dan","disabled":true,"disabled_at":"2026-12-31T08:01:47.662Z"}]}'
 - operation: get-health
   request: GET /healthz
   status: 200
