@@ -22,6 +22,7 @@ type Catalog struct {
 	db              *sqldb.DB
 	backfillStarted notify.Notifier
 	lists           caching.Cache[List, *rule.List]
+	loadingLists    streamLocks
 }
 
 // New returns the catalog in db.

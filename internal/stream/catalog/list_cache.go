@@ -45,17 +45,36 @@ func (c *Catalog) loadList(ctx context.Context, l List) (*rule.List, error) {
 	})
 }
 
+// cachedList returns the list that find does, or nil. An owner's lists are read one at a time, each as it is when its turn
+// comes. Otherwise an edit before each of many searches would have as many copies of a long list being read at once.
+func (c *Catalog) cachedList(ctx context.Context, find func() (*List, error)) (*rule.List, error) {
+	l, err := find()
+	if l == nil {
+		return nil, err
+	}
+	if cached, ok := c.lists.GetIfPresent(*l); ok {
+		return cached, nil
+	}
+	unlock, err := c.loadingLists.lock(ctx, l.Owner)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if l, err = find(); l == nil {
+		return nil, err
+	}
+	return c.lists.Get(ctx, *l, otter.LoaderFunc[List, *rule.List](c.loadList))
+}
+
 // withLists gives a rule the lists that find returns for its names. A list that is nil is empty.
 func (c *Catalog) withLists(ctx context.Context, r *rule.Rule, find func(name string) (*List, error)) (*rule.Rule, error) {
 	loaded := map[string]*rule.List{}
 	for _, name := range r.ListNames() {
-		l, err := find(name)
-		if l != nil {
-			loaded[name], err = c.lists.Get(ctx, *l, otter.LoaderFunc[List, *rule.List](c.loadList))
-		}
+		l, err := c.cachedList(ctx, func() (*List, error) { return find(name) })
 		if err != nil {
 			return nil, err
 		}
+		loaded[name] = l
 	}
 	return r.WithLists(func(name string) *rule.List { return loaded[name] }), nil
 }

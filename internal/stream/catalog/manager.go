@@ -33,11 +33,11 @@ type Manager struct {
 	// Handles must be set before the first request.
 	Handles HandleResolver
 
+	changing streamLocks
+
 	mu sync.Mutex
 	// unstored has the position of each stream's last removal that was acknowledged before it was stored.
 	unstored map[string]eventlog.Position
-	// adding has a channel for each stream that rules are being added to under a limit, which is closed at the end.
-	adding map[stream.ID]chan struct{}
 }
 
 // NewManager returns a manager of streams that may ask for the named enrichments.
@@ -48,7 +48,6 @@ func NewManager(catalog *Catalog, sequencer *eventlog.Sequencer, stage Syncer, e
 		stage:       stage,
 		enrichments: enrichments,
 		unstored:    map[string]eventlog.Position{},
-		adding:      map[stream.ID]chan struct{}{},
 	}
 }
 
@@ -265,29 +264,7 @@ func (m *Manager) idsToDelete(ctx context.Context, id stream.ID, sent []string, 
 // lock makes changes to a stream take turns, so that two cannot both use the room that is left under a limit, or both
 // find the rule that they expect.
 func (m *Manager) lock(ctx context.Context, id stream.ID) (unlock func(), err error) {
-	done := make(chan struct{})
-	for {
-		m.mu.Lock()
-		other, taken := m.adding[id]
-		if !taken {
-			m.adding[id] = done
-		}
-		m.mu.Unlock()
-		if !taken {
-			break
-		}
-		select {
-		case <-other:
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
-	return func() {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		delete(m.adding, id)
-		close(done)
-	}, nil
+	return m.changing.lock(ctx, id)
 }
 
 func (m *Manager) checkLimits(ctx context.Context, c *stream.Change, limits stream.Limits, withLists bool) error {
