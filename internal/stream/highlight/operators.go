@@ -7,8 +7,13 @@ import (
 	"github.com/millrace/millrace/rule"
 )
 
+// findPattern stops at maxRanges, since the search for each match may read to the end of the text.
 func findPattern(pattern *clause.Pattern, text string) (found []words.Span) {
-	for _, at := range pattern.FindAllStringIndex(text, -1) {
+	most := maxRanges
+	if pattern.MatchString("") {
+		most *= 16 // empty matches count too
+	}
+	for _, at := range pattern.FindAllStringIndex(text, most) {
 		if at[1] > at[0] {
 			found = append(found, words.Span{Start: at[0], End: at[1]})
 		}
