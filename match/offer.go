@@ -2,6 +2,7 @@ package match
 
 import (
 	"encoding/binary"
+	"math/bits"
 
 	"github.com/millrace/millrace/internal/text/clause"
 	"github.com/millrace/millrace/internal/text/words"
@@ -18,7 +19,7 @@ func (m *Matcher) lookUpDerived(want clause.Fields) {
 	if want.Has(clause.Spelled) {
 		m.offerPrefixes()
 	}
-	for _, use := range [...]words.Field{clause.AuthorList, clause.WordList} {
+	for _, use := range listUses {
 		if want.Has(use) {
 			m.offerLists(use)
 		}
@@ -93,14 +94,25 @@ func (m *Matcher) offerGrams(f words.Field) {
 			m.offer(gramOf(f, sizes[0], binary.LittleEndian.Uint64(rest)))
 		}
 	}
-	filter := m.table.derived
-	for rest := text; len(rest) >= 8 && len(sizes) > 0; rest = rest[1:] {
-		if eight := binary.LittleEndian.Uint64(rest); filter.mayHave(headOf(f, eight)) {
+	for rest := text; len(rest) >= 8 && len(sizes) > 0; rest = rest[min(64, len(rest)):] {
+		for heads := m.table.derived.heads(f, rest[:min(64+7, len(rest))]); heads != 0; heads &= heads - 1 {
+			eight := binary.LittleEndian.Uint64(rest[bits.TrailingZeros64(heads):])
 			for _, size := range sizes {
 				m.offer(gramOf(f, size, eight))
 			}
 		}
 	}
+}
+
+// heads has a bit for each of up to 64 offsets at which a gram may start. It has no branch to mispredict, so the waits
+// for the filter's words overlap.
+func (f *filter) heads(field words.Field, text []byte) (offsets uint64) {
+	for i := len(text) - 8; i >= 0; i-- {
+		word, mask := f.bitsOf(headOf(field, binary.LittleEndian.Uint64(text[i:])))
+		_, allSet := bits.Sub64(mask&^word.Load(), 1, 0)
+		offsets = offsets<<1 | allSet
+	}
+	return offsets
 }
 
 func (m *Matcher) offerPrefixes() {
@@ -111,6 +123,8 @@ func (m *Matcher) offerPrefixes() {
 		}
 	}
 }
+
+var listUses = [...]words.Field{clause.AuthorList, clause.WordList}
 
 // listStepCost is a look-up among the items of lists, in steps. It mostly misses the cache.
 const listStepCost = 10

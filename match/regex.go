@@ -2,9 +2,12 @@ package match
 
 import (
 	"regexp/syntax"
+	"slices"
 	"unicode"
 	"unicode/utf8"
+	"unsafe"
 
+	"github.com/millrace/millrace/internal/base/prefetch"
 	"github.com/millrace/millrace/internal/text/clause"
 	"github.com/millrace/millrace/internal/text/words"
 )
@@ -40,11 +43,15 @@ const (
 	doAssert        // a syntax.EmptyOp
 	doRune          // the character
 	doFolded        // the character, simply folded
-	// The argument of these is the offset of a set of ASCII characters. They differ in what they say of any other.
+	// The argument of these is the offset of a set of ASCII characters. They differ in what they say of any other, but for
+	// longS and kelvin.
 	doOnlyASCII
 	doAnyOther
 	doSomeOthers
 )
+
+// These two are cases of s and k, so \w and \W differ on them from all else beyond ASCII. They are left to package regexp.
+const longS, kelvin = '\u017f', '\u212a'
 
 // appendPacked appends nothing for an expression that is large, or can match no characters at all.
 func appendPacked(dst []uint32, pattern *clause.Pattern) []uint32 {
@@ -96,12 +103,27 @@ func kindOf(inst *syntax.Inst) (kind, arg uint32) {
 		return doFolded, uint32(words.SimplyFolded(inst.Rune[0]))
 	case last == 0:
 		return doRune, uint32(inst.Rune[0])
-	case last < 0 || inst.Rune[last] < utf8.RuneSelf:
+	}
+	switch countOthers(inst.Rune) {
+	case 0:
 		return doOnlyASCII, 0
-	case inst.Rune[last-1] <= utf8.RuneSelf && inst.Rune[last] == unicode.MaxRune:
+	case countOthers([]rune{0, unicode.MaxRune}):
 		return doAnyOther, 0
 	}
 	return doSomeOthers, 0
+}
+
+// countOthers counts the characters of a class that are beyond ASCII, less longS and kelvin.
+func countOthers(ranges []rune) (count rune) {
+	for bounds := range slices.Chunk(ranges, 2) {
+		count += max(0, bounds[1]+1-max(bounds[0], utf8.RuneSelf))
+		for _, r := range [...]rune{longS, kelvin} {
+			if bounds[0] <= r && r <= bounds[1] {
+				count--
+			}
+		}
+	}
+	return count
 }
 
 func markASCII(set []uint32, inst *syntax.Inst) {
@@ -202,6 +224,15 @@ func (b *backtracker) try(next uint32, at, depth int) bool {
 			if syntax.EmptyOp(arg)&^syntax.EmptyOpContext(b.byteAt(at-1), b.byteAt(at)) != 0 {
 				return false
 			}
+		case doFolded:
+			if at < len(b.text) && b.text[at] < utf8.RuneSelf {
+				if words.SimplyFolded(rune(b.text[at])) != rune(arg) {
+					return false
+				}
+				at++
+				continue
+			}
+			fallthrough
 		default:
 			size := b.take(kind, arg, at)
 			if size == 0 {
@@ -235,7 +266,7 @@ func (b *backtracker) take(kind, arg uint32, at int) (size int) {
 		taken = words.SimplyFolded(r) == rune(arg)
 	case r < utf8.RuneSelf:
 		taken = inASCIISet(b.packed[arg:], byte(r))
-	case kind == doSomeOthers:
+	case kind == doSomeOthers, r == longS, r == kelvin:
 		b.steps = -1
 	default:
 		taken = kind == doAnyOther
@@ -263,6 +294,7 @@ func (m *Matcher) chargeRegex(steps int) {
 
 // hasRegex runs an opRegex.
 func (m *Matcher) hasRegex(p program) bool {
+	prefetch.Memory(unsafe.Pointer(&p[0]), 4*uintptr(len(p)))
 	for _, text := range m.doc.Written() {
 		if len(p) > 2 && !m.CutShort() {
 			allowed := stepsPerByte * (len(text) + 8)

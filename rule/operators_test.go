@@ -193,6 +193,10 @@ func FuzzRegex(f *testing.F) {
 	f.Add(`(?-i:Ab)+ſ{2,}\b(x|y.*z|)`, "AbAbsS")
 	f.Add(`[^\x00-\x{FFFC}\x{FFFE}-\x{10FFFF}]ß`, "\xffẞ")
 	f.Add(`x(a*)*(a|aa)+b`, "x"+strings.Repeat("a", 2000)+" xab")
+	f.Add(`ab\w\W`, "abé- abſé")
+	f.Add(`ab\W`, "abſ ab\u212a")
+	f.Add(`ab(?-i:\w|[^s])c`, "abſc")
+	f.Add(`otters`, strings.Repeat("-", 63)+"otters")
 	f.Add(`(?m)^a\pL[^b]\B.$`, "b\naéé.-\n")
 	f.Fuzz(func(t *testing.T, pattern, text string) {
 		quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(pattern)
