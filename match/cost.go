@@ -3,7 +3,9 @@ package match
 import (
 	"sync/atomic"
 
+	"github.com/millrace/millrace/internal/text/clause"
 	"github.com/millrace/millrace/post"
+	"github.com/millrace/millrace/rule"
 )
 
 // What each kind of work adds to a cost. The unit is about a nanosecond, when the memory involved is in a cache.
@@ -63,6 +65,26 @@ func (m *Matcher) Attribute(dst []ID, p *post.Post, charge func(id ID, cost floa
 		m.present[id/64] = 0
 	}
 	return dst
+}
+
+// AttributeLists divides among the lists what looking in them added to [Matcher.Cost] in the last match. That is no
+// rule's doing: lists that are indexed together are all looked in, whether a rule names them or not. charge must not
+// use the lists.
+func (m *Matcher) AttributeLists(charge func(l *rule.List, cost float64)) {
+	all := m.ix.lists.Load()
+	if all == nil {
+		return
+	}
+	want := clause.Fields(m.ix.terms.inUse.fields.Load())
+	for _, lists := range *all {
+		for _, use := range listUses {
+			if want.Has(use) {
+				lists.Attribute(&m.doc, use, func(l *clause.List, steps int) {
+					charge((*rule.List)(l), float64(steps*listStepCost*stepCost))
+				})
+			}
+		}
+	}
 }
 
 func (m *Matcher) chargeBranch(at ref, cost float64, charge func(ID, float64)) {

@@ -115,3 +115,40 @@ func TestRegularExpressionsPastTheLimitAreChargedAndNotRun(t *testing.T) {
 	assert.True(t, matcher.CutShort())
 	assert.Greater(t, matcher.Cost(), int64(10_000_000))
 }
+
+func TestAShortItemFreesOnlyOneLongOne(t *testing.T) {
+	lists := rule.NewLists()
+	list := lists.New()
+	long := strings.Repeat("word ", 100)
+	list.Add(long+"a", long+"b", long+"c")
+	list.Clear()
+	list.Add("a", "b", "c")
+	assert.True(t, lists.Tidy(1), "the third is left")
+	assert.False(t, lists.Tidy(1))
+}
+
+func TestAListIsChargedForPhrasesThatItOnlyBegins(t *testing.T) {
+	lists := rule.NewLists()
+	cheap, costly := lists.New(), lists.New()
+	cheap.Add("otter")
+	// Each word of the post goes on in three ways, and no item ends.
+	phrases := []string{""}
+	for range 6 {
+		var longer []string
+		for _, phrase := range phrases {
+			longer = append(longer, phrase+"aaa ", phrase+"aa* ", phrase+"aaa* ")
+		}
+		phrases = longer
+	}
+	for _, phrase := range phrases {
+		costly.Add(phrase + "never")
+	}
+	index := match.New()
+	index.Add(1, withList(t, "words:l", cheap))
+	matcher := index.NewMatcher()
+	require.Equal(t, []match.ID{1}, matcher.Match(nil, &post.Post{Text: strings.Repeat("aaa ", 20) + "otter"}))
+	costs := map[*rule.List]float64{}
+	matcher.AttributeLists(func(l *rule.List, cost float64) { costs[l] += cost })
+	assert.InEpsilon(t, float64(matcher.Cost()), costs[costly], 0.1)
+	assert.Less(t, costs[cheap], costs[costly]/1000)
+}

@@ -18,8 +18,8 @@ func NewLists() *Lists { return (*Lists)(clause.NewLists()) }
 // New returns an empty list.
 func (ls *Lists) New() *List { return (*List)((*clause.Lists)(ls).New()) }
 
-// Tidy frees up to so many items of the lists that have been cleared, and reports whether any are left. Adding items
-// frees as many.
+// Tidy frees up to so many items of the lists that have been cleared, and reports whether any are left. A long item
+// counts as several. Adding items frees as much.
 func (ls *Lists) Tidy(most int) (more bool) { return (*clause.Lists)(ls).Tidy(most) }
 
 // List is a set of items. To list: each is an author's id or handle, and to words: a keyword, a phrase or a tag. A

@@ -72,9 +72,27 @@ const termRegexSize = 4
 // CountItemTerms is CountTerms for the items of a list.
 func CountItemTerms(items ...string) (terms int64) {
 	for _, item := range items {
-		terms += max(1, countWords(item))
+		terms += max(1, countWords(item), (countPieces(item)+termPieces-1)/termPieces)
 	}
 	return terms
+}
+
+// termPieces count as a term, so that a DID or a handle is one.
+const termPieces = 4
+
+// countPieces is about the most words that an item can be split into, each of which takes memory: punctuation parts them,
+// and in some scripts each character is one.
+func countPieces(item string) (pieces int64) {
+	const firstUnspaced = 0x0E00 // Thai
+	inWord := false
+	for _, r := range item {
+		continues := r < firstUnspaced && (unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r))
+		if r >= firstUnspaced || continues && !inWord {
+			pieces++
+		}
+		inWord = continues
+	}
+	return pieces
 }
 
 func countWords(value string) (terms int64) {

@@ -2,7 +2,7 @@ package matcher
 
 import (
 	"context"
-	"slices"
+	"iter"
 
 	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/eventlog"
@@ -13,8 +13,27 @@ import (
 // A stream's own lists go wherever its rules do: into a lane, out to a runner and back, in the same small steps. A shared
 // list is loaded into a set when a rule there first names it, and follows the log from then on.
 
-// listItemStep items are added to a list in one of a runner's turns.
-const listItemStep = 1000
+// A step adds or removes about listStepBytes of a list's items, or frees up to tidyStep short ones. Either takes some
+// milliseconds.
+const listStepBytes, tidyStep = 8 << 10, 4096
+
+// inSteps divides items by their bytes, since one may have hundreds of words.
+func inSteps(items []string) iter.Seq[[]string] {
+	return func(yield func([]string) bool) {
+		start, size := 0, 0
+		for i, item := range items {
+			size += len(item) + 1
+			if size < listStepBytes && i < len(items)-1 {
+				continue
+			}
+			if !yield(items[start : i+1]) {
+				return
+			}
+			start = i + 1
+			size = 0
+		}
+	}
+}
 
 // namedLists are the lists of one owner in a set.
 type namedLists map[string]*rule.List
@@ -26,6 +45,7 @@ func (set *ruleSet) ownList(owner *streamRules, name string) *rule.List {
 	}
 	if owner.lists[name] == nil {
 		owner.lists[name] = set.lists.New()
+		set.listOwners[owner.lists[name]] = owner
 	}
 	return owner.lists[name]
 }
@@ -58,12 +78,12 @@ func (set *ruleSet) changeList(l *rule.List, c *stream.ListChange, turn func(wor
 		l.Clear()
 		set.untidy = true
 	}
-	for items := range slices.Chunk(c.Remove, listItemStep) {
+	for items := range inSteps(c.Remove) {
 		if err := turn(func() { l.Remove(items...) }); err != nil {
 			return err
 		}
 	}
-	for items := range slices.Chunk(c.Add, listItemStep) {
+	for items := range inSteps(c.Add) {
 		if err := turn(func() { l.Add(items...) }); err != nil {
 			return err
 		}
@@ -151,7 +171,14 @@ func (r *runner) eachListStep(ctx context.Context, at eventlog.Position, each fu
 	catalog := r.lane.service.config.Catalog
 	lists, err := catalog.ListsAt(ctx, r.shared.id, at)
 	for i := 0; i < len(lists) && err == nil; i++ {
-		err = catalog.EachItemStep(ctx, &lists[i], at, func(items []string) error { return each(lists[i].Name, items) })
+		err = catalog.EachItemStep(ctx, &lists[i], at, func(page []string) error {
+			for items := range inSteps(page) {
+				if err := each(lists[i].Name, items); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
 	}
 	return err
 }

@@ -98,13 +98,28 @@ func (r *runner) copyRules(ctx context.Context) (*streamRules, error) {
 	if err != nil {
 		return nil, err
 	}
-	return incoming, r.withIncoming(ctx, incoming, func() {
-		for _, change := range t.deferred {
-			l.set.apply(incoming, change)
+	return incoming, r.applyDeferred(ctx, incoming)
+}
+
+// applyDeferred applies the changes that came during the copy. The lane goes on matching between them.
+func (r *runner) applyDeferred(ctx context.Context, incoming *streamRules) error {
+	t := &r.shared.throttling
+	for done := false; !done; {
+		err := r.withIncoming(ctx, incoming, func() {
+			done = len(t.deferred) == 0
+			if done {
+				t.deferred = nil
+				t.loading = false
+				return
+			}
+			r.lane.set.apply(incoming, t.deferred[0])
+			t.deferred = t.deferred[1:]
+		})
+		if err != nil {
+			return err
 		}
-		t.deferred = nil
-		t.loading = false
-	})
+	}
+	return nil
 }
 
 // handOver has the lane wait while the runner matches the few events since it caught up, and saves. From there on the

@@ -39,6 +39,8 @@ type ruleSet struct {
 	shared   namedLists
 	unloaded []string
 	untidy   bool
+	// listOwners has the streams' own lists.
+	listOwners map[*rule.List]*streamRules
 
 	logger *slog.Logger
 }
@@ -78,6 +80,8 @@ func newRuleSet(logger *slog.Logger) *ruleSet {
 		lists:   rule.NewLists(),
 		shared:  namedLists{},
 		logger:  logger,
+
+		listOwners: map[*rule.List]*streamRules{},
 	}
 }
 
@@ -192,6 +196,7 @@ func (set *ruleSet) retire(owner *streamRules) {
 	set.retired = append(set.retired, retiredRules{owner, ids})
 	for _, l := range owner.lists {
 		l.Clear()
+		delete(set.listOwners, l)
 		set.untidy = true
 	}
 	owner.lists = nil
@@ -201,11 +206,11 @@ func (set *ruleSet) retire(owner *streamRules) {
 	set.removeRetired(removalStep)
 }
 
-// removeRetired takes up to so many retired rules out of the indexes, the last retired first, and as many items of
+// removeRetired takes up to so many retired rules out of the indexes, the last retired first, and some items of
 // cleared lists.
 func (set *ruleSet) removeRetired(most int) {
 	if set.untidy {
-		set.untidy = set.lists.Tidy(most)
+		set.untidy = set.lists.Tidy(min(most, tidyStep))
 	}
 	for len(set.retired) > 0 && most > 0 {
 		last := &set.retired[len(set.retired)-1]

@@ -12,6 +12,7 @@ import (
 	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/internal/stream/matches"
 	"github.com/millrace/millrace/match"
+	"github.com/millrace/millrace/rule"
 )
 
 const (
@@ -24,8 +25,8 @@ const (
 	// for other streams, a runner takes it in, unless the stream has so many rules that moving them would be worse.
 	largeChange    = 256 << 10
 	mostRulesMoved = 100_000
-	// A change to a list may be ten times any to rules. Past hugeListChange bytes, a runner takes it in whatever the stream.
-	hugeListChange = 2 << 20
+	// A list's bytes take longer than those of rules. Past hugeListChange, a runner takes them in whatever the stream.
+	largeListChange, hugeListChange = 128 << 10, 2 << 20
 
 	// A stream that has not been throttled for forgiveAfter starts again at the shortest stay.
 	forgiveAfter = time.Hour
@@ -113,12 +114,13 @@ func (l *lane) audit(frame *eventlog.Frame, posts []result) audit {
 	own := &b.auditor
 	a := audit{costs: map[*streamRules]float64{}}
 	var total, owned float64
-	charge := func(id match.ID, cost float64) {
-		if owner := l.set.labels.at(id).owner; owner != nil && owner.stream != nil {
+	chargeOwner := func(owner *streamRules, cost float64) {
+		if owner != nil && owner.stream != nil {
 			a.costs[owner] += cost
 			owned += cost
 		}
 	}
+	charge := func(id match.ID, cost float64) { chargeOwner(l.set.labels.at(id).owner, cost) }
 	for i := range posts {
 		a.weight += posts[i].weight
 		total += float64(posts[i].cost)
@@ -127,6 +129,7 @@ func (l *lane) audit(frame *eventlog.Frame, posts []result) audit {
 			continue
 		}
 		own.ids = own.rules.Attribute(own.ids[:0], &own.post, charge)
+		own.rules.AttributeLists(func(list *rule.List, cost float64) { chargeOwner(l.set.listOwners[list], cost) })
 		own.ids = own.implied.Attribute(own.ids, &own.post, charge)
 		for _, id := range own.ids {
 			charge(id, labelByteCost*float64(len(l.set.labels.at(id).json)))
@@ -242,13 +245,23 @@ func (b *budget) forgetBytes() {
 	b.bytes = 0
 }
 
+func isLarge(c *stream.Change) bool {
+	return c.Size > largeChange || c.Action == stream.ChangeList && c.Size > largeListChange
+}
+
 // holdsUpOthers reports whether applying a change to a stream in the lane would keep other streams' posts waiting. One
-// that fills a feed is not moved for rules, since wait=true could no longer cover the feed.
+// that fills a feed is not moved for rules, since wait=true could no longer cover the feed. A list may take seconds, so
+// it counts also for the post that has yet to come.
 func (l *lane) holdsUpOthers(s *liveStream, c *stream.Change, at eventlog.SortKey) bool {
+	if !isLarge(c) || len(l.streams) == 1 {
+		return false
+	}
+	hasFewRules := len(s.rules.ids) <= mostRulesMoved
+	if c.Action == stream.ChangeList {
+		return hasFewRules || c.Size > hugeListChange
+	}
 	postsAreComing := at.UnixMilli()-l.lastPost.UnixMilli() < time.Second.Milliseconds()
-	mayMove := len(s.rules.ids) <= mostRulesMoved && s.settings.Feed == "" && c.Settings.Feed == "" ||
-		c.Action == stream.ChangeList && c.Size > hugeListChange
-	return c.Size > largeChange && postsAreComing && len(l.streams) > 1 && mayMove
+	return postsAreComing && hasFewRules && s.settings.Feed == "" && c.Settings.Feed == ""
 }
 
 // throttle takes a stream out of the shared index, and starts a runner that matches what follows a position.
@@ -323,7 +336,7 @@ func (l *lane) changeThrottled(s *liveStream, c *stream.Change) error {
 	}
 	switch {
 	case t.incoming == nil, c.Action == stream.Put && !t.incoming.implied:
-	case c.Action == stream.Put, c.Size > largeChange:
+	case c.Action == stream.Put, isLarge(c):
 		l.dropIncoming(s)
 	default:
 		if err := c.DecodeRules(); err != nil {

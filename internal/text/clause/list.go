@@ -54,7 +54,9 @@ const changeStep = 256
 // Add adds the items that the list lacks.
 func (l *List) Add(items []string) {
 	ls := l.lists
+	added := 0
 	ls.inSteps(items, func(item string) {
+		added += weightOf(item)
 		if l.items == nil {
 			ls.generations++
 			l.listItems = listItems{ls.generations, map[string]struct{}{}}
@@ -66,7 +68,7 @@ func (l *List) Add(items []string) {
 			ls.file(item, l.generation, +1)
 		}
 	})
-	ls.Tidy(len(items)) // so that replacing a list again and again takes no more memory
+	ls.Tidy(added) // so that replacing a list again and again takes no more memory
 }
 
 // Remove removes the items that the list has.
@@ -111,17 +113,20 @@ func (l *List) Clear() {
 	}
 }
 
-// Tidy frees up to so many items of the lists that have been cleared, and reports whether any are left.
+// weightOf is about the work of filing an item, or of freeing it. A short one weighs 1.
+func weightOf(item string) int { return 1 + len(item)/8 }
+
+// Tidy frees items of the lists that have been cleared, up to a weight, and reports whether any are left.
 func (ls *Lists) Tidy(most int) (more bool) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	for len(ls.stale) > 0 {
 		last := &ls.stale[len(ls.stale)-1]
 		for item := range last.items {
-			if most == 0 {
+			if most <= 0 {
 				return true
 			}
-			most--
+			most -= weightOf(item)
 			delete(last.items, item)
 			ls.file(item, last.generation, -1)
 		}
@@ -150,6 +155,22 @@ func (l *List) Items() iter.Seq[string] {
 // Find calls found for each item that a document satisfies, with its list and its bounds among the document's Terms.
 // use is [AuthorList] or [WordList]. It returns the number of look-ups.
 func (ls *Lists) Find(d *Document, use words.Field, found func(l *List, start, end int)) (steps int) {
+	return ls.walk(d, use, found, nil)
+}
+
+// Attribute divides the look-ups of Find among the lists that cause them. Those that start at a term are no list's doing.
+func (ls *Lists) Attribute(d *Document, use words.Field, charge func(l *List, steps int)) {
+	found := func(l *List, _, _ int) { charge(l, 1) }
+	ls.walk(d, use, found, func(in generation, steps int) {
+		if l := ls.current[in]; l != nil {
+			charge(l, steps)
+		}
+	})
+}
+
+func (ls *Lists) walk(
+	d *Document, use words.Field, found func(l *List, start, end int), passed func(generation, int),
+) (steps int) {
 	ls.mu.RLock()
 	defer ls.mu.RUnlock()
 	fields := fieldsOfItems(use)
@@ -157,11 +178,12 @@ func (ls *Lists) Find(d *Document, use words.Field, found func(l *List, start, e
 		if !fields.Has(term.Field()) {
 			continue
 		}
-		steps += ls.trie.walk(d, 0, start, func(in generation, end int) {
+		ifCurrent := func(in generation, end int) {
 			if l := ls.current[in]; l != nil {
 				found(l, start, end)
 			}
-		})
+		}
+		steps += ls.trie.walk(d, 0, start, visitor{ifCurrent, passed})
 	}
 	return steps
 }

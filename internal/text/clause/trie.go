@@ -21,7 +21,8 @@ type trie struct {
 
 // trieNode counts items, since several may be read alike: "Otter" and "otter".
 type trieNode struct {
-	// passing items go on beyond the node. ending items of the list first end at it.
+	// passing items go on beyond the node. ending items of the list first end at it. Where none ends, first is the list
+	// that last passed, which answers for the look-ups below.
 	passing, ending int32
 	first           generation
 	hasOthers       bool
@@ -47,6 +48,9 @@ func (t *trie) change(terms []words.Term, in generation, by int32) {
 		switch {
 		case i < len(terms)-1:
 			node.passing += by
+			if by > 0 && node.ending == 0 && !node.hasOthers {
+				node.first = in
+			}
 		case node.first == in, node.ending == 0 && (!node.hasOthers || t.others[key][in] == 0):
 			node.first = in
 			node.ending += by
@@ -85,8 +89,14 @@ func (t *trie) changeOthers(key uint64, in generation, by int32) (left bool) {
 	return len(others) > 0
 }
 
+// visitor is told of each item that a walk finds. passed, unless it is nil, is told of its look-ups below each node.
+type visitor struct {
+	found  func(in generation, end int)
+	passed func(in generation, steps int)
+}
+
 // walk follows the document's terms from index i on, below a node. It returns the number of look-ups.
-func (t *trie) walk(d *Document, parent uint64, i int, found func(in generation, end int)) (steps int) {
+func (t *trie) walk(d *Document, parent uint64, i int, v visitor) (steps int) {
 	// A joined term also satisfies an item's bare one, and a word each of its prefixes.
 	var space [16]words.Term
 	term := d.Terms[i]
@@ -97,20 +107,23 @@ func (t *trie) walk(d *Document, parent uint64, i int, found func(in generation,
 	if t.prefixSizes != 0 && term.Field() != From {
 		readings = d.AppendPrefixes(readings, term, t.prefixSizes)
 	}
+	if v.passed != nil && parent != 0 {
+		v.passed(t.nodes[parent].first, len(readings))
+	}
 	for _, reading := range readings {
 		key := t.child(parent, reading)
 		node := t.nodes[key]
 		if node.ending > 0 {
-			found(node.first, i+1)
+			v.found(node.first, i+1)
 		}
 		if node.hasOthers {
 			for in := range t.others[key] {
-				found(in, i+1)
+				v.found(in, i+1)
 				steps++
 			}
 		}
 		if node.passing > 0 && i+1 < len(d.Terms) {
-			steps += t.walk(d, key, i+1, found)
+			steps += t.walk(d, key, i+1, v)
 		}
 	}
 	return steps + len(readings)
