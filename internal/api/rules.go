@@ -54,7 +54,6 @@ type explainedClause struct {
 }
 
 func (s *Server) addRuleRoutes() {
-	s.Streams.Handles = s.Sources.Accounts()
 	s.addListRoutes()
 	allowed := route.Scopes(auth.Streams)
 	op := route.Operation("change-rules", "POST "+route.StreamPath+"/rules", "Add and delete rules")

@@ -41,7 +41,6 @@ type searchBucket struct {
 
 // SearchRoutes adds the routes that search stored posts.
 func SearchRoutes(s *Server) {
-	s.Search.Streams = s.Streams
 	q := route.Param("query", "q", huma.TypeString, "A rule.")
 	q.Required = true
 	shared := []*huma.Param{

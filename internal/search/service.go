@@ -16,8 +16,7 @@ import (
 type Service struct {
 	posts     *poststore.Store
 	timelines *timeline.Service
-	// Streams must be set before the first search.
-	Streams   *catalog.Manager
+	streams   *catalog.Manager
 	timeLimit time.Duration
 	admission *admission
 
@@ -25,8 +24,8 @@ type Service struct {
 }
 
 // New returns a service whose searches end early once they have taken timeLimit.
-func New(posts *poststore.Store, timelines *timeline.Service, timeLimit time.Duration) *Service {
-	return &Service{posts: posts, timelines: timelines, timeLimit: timeLimit, admission: newAdmission()}
+func New(posts *poststore.Store, timelines *timeline.Service, streams *catalog.Manager, timeLimit time.Duration) *Service {
+	return &Service{posts: posts, timelines: timelines, streams: streams, timeLimit: timeLimit, admission: newAdmission()}
 }
 
 // Query is what a search looks for. If its rule is not valid, the search fails with a [*rule.Error].
@@ -73,7 +72,7 @@ func (s *Service) Parse(ctx context.Context, q Query) (*rule.Rule, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.Streams.Bind(ctx, parsed, q.Rule, q.Caller.Key)
+	return s.streams.Bind(ctx, parsed, q.Rule, q.Caller.Key)
 }
 
 // itemBytes of a rule are about as wide as one item of a list.

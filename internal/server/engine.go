@@ -102,7 +102,11 @@ func (e *Engine) open(ctx context.Context, m mode) error {
 		return err
 	}
 	e.openBackups()
-	return m.connect(ctx)
+	if err := m.connect(ctx); err != nil {
+		return err
+	}
+	e.Streams.Handles = e.Sources.Accounts() // sources feed the intake, so they are opened after the streams
+	return nil
 }
 
 // openLog opens the log, ties every database to it, and returns the position that all have reached.

@@ -17,7 +17,7 @@ func searchFeature() Feature {
 }
 
 func openSearch(_ context.Context, e *Engine) (Hooks, error) {
-	e.Search = search.New(e.Posts, e.Timelines, e.config.SearchTime)
+	e.Search = search.New(e.Posts, e.Timelines, e.Streams, e.config.SearchTime)
 	backfills := &backfill.Worker{
 		Catalog:   e.catalog,
 		Stage:     e.Progress.Stage(streamsName),
