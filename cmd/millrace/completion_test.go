@@ -16,7 +16,7 @@ func TestCompletion(t *testing.T) {
 	sh := newShell(t)
 	for line, want := range map[string][]string{
 		"millrace rest":                {"restore"},
-		"millrace export ":             {"posts", "users", "follows", "rules"},
+		"millrace export ":             {"posts", "users", "follows", "reactions", "rules"},
 		"millrace serve --tls":         {"--tls-cert", "--tls-key"},
 		"millrace serve --log-format ": {"auto", "text", "json"},
 		"millrace restore nightly":     {},

@@ -43,7 +43,7 @@ func TestAMoveGoesOnAfterSIGKILL(t *testing.T) {
 	require.Equal(t, 3000, strings.Count(events, `"otter"`))
 	require.NoError(t, source.Stop())
 
-	for _, after := range []string{"journal log", "table segment_blocks"} {
+	for _, after := range []string{"journal log", "index of posts"} {
 		killed := s.command(move...)
 		progress, err := killed.StderrPipe()
 		require.NoError(t, err)

@@ -157,3 +157,9 @@ api.screenEvent:
     read: [unread]
     reset checkpoint: []
     error: [code, detail]
+
+api.streamReply:
+  required: [name, kind, format, deletes, rules, created_at]
+
+api.sourceReply:
+  required: [name, state, status, created_at]

@@ -5,8 +5,6 @@ import type { operations } from "../../../../clients/typescript/src/schema.js";
 type Body<Response> = Response extends { content: { "application/json": infer Json } } ? Json : never;
 type Responses<Id extends keyof operations> = operations[Id]["responses"];
 type Reply<Id extends keyof operations> = Body<Responses<Id>[keyof Responses<Id> & (200 | 201)]>;
-/** These replies share a schema with their requests, in which the name is optional. */
-type Named<Thing> = Thing & { name: string };
 
 export type Counts = Reply<"count-search">;
 export type FeedList = Reply<"list-feeds">;
@@ -23,10 +21,10 @@ export type RankingList = Reply<"list-rankings">;
 export type RuleResult = Reply<"change-rules">;
 export type Site = Reply<"put-site">;
 export type SiteList = Reply<"list-sites">;
-export type Source = Named<Reply<"get-source">>;
+export type Source = Reply<"get-source">;
 export type Stats = Reply<"get-stats">;
-export type Stream = Named<Reply<"get-stream">>;
-export type StreamList = Omit<Reply<"list-streams">, "streams"> & { streams: Stream[] };
+export type Stream = Reply<"get-stream">;
+export type StreamList = Reply<"list-streams">;
 export type Trial = Reply<"try-rule">;
 export type Webhook = Reply<"get-webhook">;
 
