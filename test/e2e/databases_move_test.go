@@ -139,6 +139,8 @@ func TestAMovedInstallationAnswersAsBeforeAndCanBeSpreadFurther(t *testing.T) {
 	s.restart()
 	s.call("PATCH /v1/posts/p9", `{"text":"An edit."}`).is(200)
 	s.call("DELETE /v1/posts/p10", "").is(204)
+	// A delete is acknowledged before it is stored, and a page's newest says how far the store has got.
+	s.page("/v1/feeds/found?wait=true")
 	want := bodiesOf(s, requests)
 	s.stop()
 	sqldbtest.Exec(t, urls[0], `UPDATE api_keys SET scopes = 'admin'`)
