@@ -7,9 +7,9 @@ import (
 )
 
 // OriginalOf returns the post that a stored repost stands for, and any other id as it is. For those it nearly always
-// answers from memory.
+// answers from memory. It needs only the id's partition.
 func (s *Store) OriginalOf(ctx context.Context, id string) (string, error) {
-	snapshot, err := s.index.Snapshot(ctx)
+	snapshot, err := s.index.For(id).Filters(ctx)
 	if err != nil {
 		return "", err
 	}

@@ -235,7 +235,12 @@ func (w *writer) deletedAt(ctx context.Context, id string) (eventlog.Position, e
 		o.deletes = map[string]eventlog.Position{}
 		o.deletesUntil = o.from
 	}
-	for log := w.store.stage.Log(); o.deletesUntil < log.Head(); {
+	// A delete is obeyed a moment before its frame becomes the log's head.
+	log := w.store.stage.Log()
+	if err := log.Reach(ctx, w.store.observedUntil()); err != nil {
+		return 0, err
+	}
+	for o.deletesUntil < log.Head() {
 		f, err := log.After(ctx, o.deletesUntil)
 		if err != nil {
 			return 0, err
@@ -248,6 +253,13 @@ func (w *writer) deletedAt(ctx context.Context, id string) (eventlog.Position, e
 		o.deletesUntil = f.End()
 	}
 	return o.deletes[id], nil
+}
+
+// observedUntil returns the end of the last frame whose restrictions are obeyed.
+func (r *Restrictions) observedUntil() eventlog.Position {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.observed
 }
 
 // keyOfOther is keyOfOriginal for another partition's post. It waits until that one has got as far as this one had,

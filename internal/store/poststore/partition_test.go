@@ -5,11 +5,15 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/projection"
+	"github.com/millrace/millrace/post"
 )
 
 // shown returns what each feed shows and what each id is, as lines without keys. Those of imports differ with the number
@@ -94,4 +98,56 @@ func TestPartitionsThatGetAheadOfEachOtherShowWhatOneDoes(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARepostOfARepostStandsForTheOriginalWhileThatRepostIsBeingDeleted(t *testing.T) {
+	t.Parallel()
+	ctx := t.Context()
+	db := openPostgres(t, 2)
+	idIn := func(partition int, prefix string) string {
+		for i := 0; ; i++ {
+			if id := prefix + strconv.Itoa(i); db.For(id).Partition() == partition {
+				return id
+			}
+		}
+	}
+	first, second := idIn(1, "first"), idIn(0, "second")
+	h := newHistory(t, 1, 0)
+	tracker := projection.NewTracker(db, h.log, 0)
+	s, err := Open(ctx, db, tracker.Shared(), nil)
+	require.NoError(t, err)
+
+	// The delete's frame is held after the store has observed it, and before it becomes the log's head.
+	observed := make(chan *eventlog.Frame, 3)
+	require.NoError(t, h.log.Observe(ctx, 0, func(f *eventlog.Frame) {
+		s.Observe(f)
+		observed <- f
+		if f.Kind(f.First()) == eventlog.PostDeleted {
+			time.Sleep(200 * time.Millisecond)
+		}
+	}))
+	var frames []*eventlog.Frame
+	for _, repost := range [][2]string{{first, "original"}, {second, first}} {
+		p := &post.Post{ID: repost[0], Version: 1, Author: post.Author{ID: "ada"}, RepostOf: &post.Ref{ID: repost[1]}}
+		p.CreatedAt = time.Now()
+		body, err := new(native.Encoder).Append(nil, p)
+		require.NoError(t, err)
+		header := HeaderOf(p)
+		h.write(&eventlog.Event{Kind: eventlog.PostCreated, ID: []byte(p.ID), Version: 1, Header: header.Append(nil), Body: body})
+		frames = append(frames, <-observed)
+	}
+	var deletion eventlog.Batch
+	deletion.Add(&eventlog.Event{Kind: eventlog.PostDeleted, ID: []byte(first)})
+	require.NoError(t, h.sequencer.Submit(ctx, &deletion))
+	<-observed
+	require.True(t, h.apply(s, tracker, 0, frames))
+	require.NoError(t, deletion.Wait(ctx))
+
+	// Nor does the answer need the other partition.
+	_, err = db.All()[1].Writer.ExecContext(ctx, `DROP TABLE segment_serial`)
+	require.NoError(t, err)
+	s.Invalidate(projection.Invalidations{projection.Everything: nil})
+	original, err := s.OriginalOf(ctx, second)
+	require.NoError(t, err)
+	assert.Equal(t, "original", original)
 }
