@@ -205,22 +205,28 @@ func (s *Server) checkVisibleTo(ctx context.Context, user string, stored *postst
 }
 
 // reactedPost returns a post or, for a repost, its original. The version is zero if there is none. It waits for the
-// store only before it says that. It refuses a repost that the user may not see, whose original is then a secret too.
+// post's partition only before it says that. It refuses a repost that the user may not see, whose original is then a
+// secret too.
 func (s *Server) reactedPost(
 	ctx context.Context, user, id string, find func(context.Context, string) (poststore.Stored, error),
 ) (poststore.Stored, error) {
-	stored, err := find(ctx, id)
-	if err == nil && stored.Version == 0 {
-		if err = s.SharedStage.SyncAll(ctx); err == nil {
-			stored, err = find(ctx, id)
+	// A repost may be stored before its original is, in another partition.
+	findOrWait := func(id string) (poststore.Stored, error) {
+		if stored, err := find(ctx, id); err != nil || stored.Version != 0 {
+			return stored, err
 		}
+		if err := s.SharedStage.For(id).SyncAll(ctx); err != nil {
+			return poststore.Stored{}, err
+		}
+		return find(ctx, id)
 	}
+	stored, err := findOrWait(id)
 	if err == nil && stored.RepostOf != "" {
 		if err := s.checkVisibleTo(ctx, user, &stored); err != nil {
 			return stored, err
 		}
 		id = stored.RepostOf
-		stored, err = find(ctx, id)
+		stored, err = findOrWait(id)
 	}
 	stored.ID = id
 	return stored, err

@@ -6,17 +6,22 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/ops/move"
 	"github.com/millrace/millrace/internal/server"
+	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/projection"
+	"github.com/millrace/millrace/internal/store/reactions"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/store/sqldb/sqldbtest"
 )
@@ -116,6 +121,72 @@ func TestANodeThatCannotReachADatabaseGivesUpItsWork(t *testing.T) {
 	a.says("ada", "last", "")
 	assert.Len(t, a.home("bob"), 21)
 	a.call("GET /readyz", "").is(200)
+}
+
+func TestAReactionToARepostWaitsForTheOriginalInAPartitionThatIsBehind(t *testing.T) {
+	t.Parallel()
+	st := newStores(t, 2)
+	names := newNamer(t, st)
+	original, repost := names.post(1), names.post(0)
+	var behind atomic.Bool
+	hold := projection.Uncached(func(ctx context.Context, tx sqldb.Tx, _ []*eventlog.Frame) error {
+		for tx.Partition() == 1 && behind.Load() && retry.Pause(ctx, time.Millisecond) == nil {
+			continue
+		}
+		return nil
+	})
+	s := start(t, st.node("a"), func(s *testServer) {
+		s.config.Features = []server.Feature{{Name: "hold", Open: func(context.Context, *server.Engine) (server.Hooks, error) {
+			return server.Hooks{Projection: hold, Partitioned: true}, nil
+		}}}
+	})
+	s.call("PUT /v1/users/ada", "{}").is(200)
+
+	behind.Store(true)
+	s.ingest(by("ada", original, "") + fmt.Sprintf(`{"id":%q,"author":"bob","repost_of":%q}`, repost, original))
+	s.getPost(repost).is(200)
+	time.AfterFunc(200*time.Millisecond, func() { behind.Store(false) })
+	s.call("PUT "+reactionURL("cy", "like", repost), "").is(204)
+	assert.Contains(t, s.call("GET /v1/posts/"+original+"/reactions?wait=true", "").is(200).body, `"cy"`)
+}
+
+func TestAReactionCountsThoughItsOwnerHasYetToHearThatThePostIsStored(t *testing.T) {
+	t.Parallel()
+	st := newStores(t, 1)
+	// The owner hears nothing after the first post, until it has applied a reaction.
+	var deaf atomic.Bool
+	applied := make(chan struct{})
+	release := sync.OnceFunc(func() { close(applied) })
+	watch := projection.Uncached(func(_ context.Context, _ sqldb.Tx, frames []*eventlog.Frame) error {
+		for range eventlog.EventsOf(frames, reactions.Reacted) {
+			release()
+		}
+		return nil
+	})
+	stall := func(ctx context.Context, stale projection.Invalidations) error {
+		if stale.Has(poststore.ArrivalsTopic) {
+			deaf.Store(true)
+			select {
+			case <-applied:
+			case <-ctx.Done():
+			}
+		}
+		return nil
+	}
+	with := func(hooks server.Hooks) func(*testServer) {
+		open := func(context.Context, *server.Engine) (server.Hooks, error) { return hooks, nil }
+		return func(s *testServer) { s.config.Features = []server.Feature{{Name: "stall", Open: open}} }
+	}
+	start(t, st.node("owner", cluster.Pipeline), with(server.Hooks{Projection: watch, Invalidate: stall}))
+	front := start(t, st.node("front", cluster.Web, cluster.Queue, cluster.Matcher), with(server.Hooks{Projection: watch}))
+	front.ingest(by("ada", "first", ""))
+	front.getPost("first").is(200)
+	front.eventually(deaf.Load)
+
+	front.ingest(by("ada", "liked", ""))
+	front.getPost("liked").is(200)
+	front.call("PUT "+reactionURL("bob", "like", "liked"), "").is(204)
+	assert.Contains(t, front.call("GET /v1/posts/liked/reactions?wait=true", "").is(200).body, `"bob"`)
 }
 
 // mute is a feature by which an owner commits, and then says nothing of it until it is stopped.

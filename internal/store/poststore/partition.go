@@ -35,6 +35,10 @@ func (s *Store) newPartition(index *segment.Index) *Partition {
 // In returns one of the store's partitions.
 func (s *Store) In(partition int) *Partition { return s.partitions[partition] }
 
+// Refresh makes reads see all that the partition has committed. Another projection must call it before it reads posts,
+// since in a cluster an owner hears of its own last commit only by way of the pipeline.
+func (s *Partition) Refresh() { s.index.Invalidate() }
+
 func (s *Store) isDivided() bool { return len(s.partitions) > 1 }
 
 // ownStage waits for no other partition.

@@ -188,6 +188,7 @@ func (w *writer) readTargets(ctx context.Context) (map[string]*target, error) {
 	if len(unknown) == 0 {
 		return targets, nil
 	}
+	w.store.posts.In(w.index.Tx().Partition()).Refresh()
 	headers, err := w.store.posts.Headers(ctx, unknown)
 	for id, header := range headers {
 		targets[id].take(&header)
