@@ -81,9 +81,11 @@ func IgnoredInPatch(data []byte) (input.Ignored, error) {
 	return ignoredIn(data, func(d *Decoder) { d.post(new(post.Post)) }, "hidden")
 }
 
-// IgnoredInProfile is IgnoredInPatch for a profile, or a patch to one.
+// IgnoredInProfile is IgnoredInPatch for a profile, or a patch to one. A user who was read may be sent back, so it does
+// not name the fields that only a reply has.
 func IgnoredInProfile(data []byte) (input.Ignored, error) {
-	return ignoredIn(data, func(d *Decoder) { d.author(new(post.Author)) }, "hidden", "private", "pinned")
+	read := func(d *Decoder) { d.author(new(post.Author)) }
+	return ignoredIn(data, read, "hidden", "private", "pinned", "counts", "viewer")
 }
 
 // ignoredIn reads each field of a patch by itself, since a null or a part of an object is valid only once merged, and
