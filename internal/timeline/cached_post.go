@@ -185,7 +185,12 @@ func (s *Service) prepare(c *cachedPost, body []byte, profile *graph.Profile) ([
 	}
 	return native.Rewrite(body, func(p *post.Post) *post.Post {
 		if original := poststore.Original(p); original != nil && original.Post != nil {
+			// A copy may lack what every post that is served has. It was written by the time of its repost.
+			if original.Post.CreatedAt.IsZero() {
+				original.Post.CreatedAt = p.CreatedAt
+			}
 			p = original.Post
+			p.Version = max(p.Version, 1)
 			c.about = aboutOf(new(poststore.HeaderOf(p)))
 		} else if original != nil {
 			c.CopyBy = "" // its copy has been stripped since

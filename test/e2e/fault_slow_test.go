@@ -14,7 +14,7 @@ import (
 )
 
 var bulkRoutes = []string{"POST /v1/ingest", "POST /v1/follows", "POST /v1/spotlight/places",
-	"POST /v1/spotlight/members", "POST /v1/relay/examples", "POST /v1/import/users"}
+	"POST /v1/spotlight/members", "POST /v1/relay/examples", "POST /v1/import/users", "POST /v1/reactions"}
 
 func TestNoRouteWaitsForEverForASlowClient(t *testing.T) {
 	t.Parallel()
@@ -35,7 +35,7 @@ func TestNoRouteWaitsForEverForASlowClient(t *testing.T) {
 			limit = 10 * time.Minute
 		}
 		open[route] = slow{w.dial(s).head(requestTo(route), form, "Content-Length: 1000").send("{"), 10 * time.Second}
-		open[route+" with a key"] = slow{w.dial(s).head(requestTo(route), form, "Transfer-Encoding: chunked",
+		open[route+" with a key"] = slow{w.dial(s).head(requestTo(route)+endingQuery(route), form, "Transfer-Encoding: chunked",
 			asAdmin).send("1\r\n{\r\n"), limit}
 	}
 	// These clients are slow only to send. One that never reads has a test of its own.
