@@ -188,3 +188,30 @@ func TestSuggestionsComeFromFriendsOfFriends(t *testing.T) {
 		s.call("GET /v1/users/ada/suggestions?cursor=nonsense", "").refused(400, "invalid_cursor")
 	})
 }
+
+func TestSuggestionsFavourNoIDs(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, s *testServer) {
+		var follows strings.Builder
+		follows.WriteString("follower,followed\n")
+		for _, friend := range []string{"a", "b", "c", "d", "z"} {
+			fmt.Fprintf(&follows, "ada,%s\n", friend)
+			for i := range 500 {
+				fmt.Fprintf(&follows, "%s,%s%03d\n", friend, friend, i)
+			}
+		}
+		for i := range 500 {
+			fmt.Fprintf(&follows, "fan,z%03d\n", i)
+		}
+		require.Equal(t, 3005, decode[ingested](s.call("POST /v1/follows", follows.String()).is(200)).Accepted)
+		s.follows("a", "zz-newest")
+		s.follows("b", "zz-newest")
+
+		items := decode[struct{ Items []struct{ User shownUser } }](
+			s.call("GET /v1/users/ada/suggestions?limit=20&wait=true", "").is(200)).Items
+		require.Len(t, items, 20)
+		assert.Equal(t, "zz-newest", items[0].User.ID)
+		for _, it := range items[1:] {
+			assert.Regexp(t, `^z\d`, it.User.ID, "they have the most followers")
+		}
+	})
+}

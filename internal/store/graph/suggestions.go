@@ -6,17 +6,22 @@ import (
 	"database/sql"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
-// Suggestions read at most mostFriends × followsOfFriend rows, however many follows there are.
+// Suggestions weigh the newest followsOfFriend follows of each of the newest mostFriends friends.
 const (
 	mostFriends     = 100
 	followsOfFriend = 500
+	// scannedOfFriend bounds the search for those, since no index has a user's follows by time.
+	scannedOfFriend = 10_000
 	// MaxSuggestions is how many are kept.
 	MaxSuggestions = 200
 )
@@ -50,14 +55,16 @@ func (s *Store) Suggestions(ctx context.Context, user string) ([]Suggestion, err
 		_, follows := own.Follows[poststore.UserFeed(other)]
 		return follows || other == user || own.Excluded[other] != 0 || slices.Contains(own.Own, other)
 	})
-	return s.bestOf(ctx, friendsOf)
+	return s.bestOf(ctx, user, friendsOf)
 }
 
 // friendsOfFriends returns, for each user whom the newest friends follow, those friends.
 func (s *Store) friendsOfFriends(ctx context.Context, user string, own *Relations) (map[string][]string, error) {
-	const ofUsers = ` FROM relations r WHERE owner = $1 AND kind = 1 AND target > 'u' AND target < 'v'` + inForce
-	friends, err := sqldb.Column[poststore.Feed](ctx, s.db.For(placeOf(user)),
-		`SELECT target`+ofUsers+` ORDER BY since DESC LIMIT $2`, user, mostFriends)
+	// Blocks are looked up only for the rows that the limit leaves.
+	const newestFollows = `SELECT target FROM (SELECT * FROM (
+		SELECT owner, kind, target, since FROM relations WHERE owner = $1 AND kind = 1 AND target > 'u' AND target < 'v'
+		ORDER BY target LIMIT $2) scanned ORDER BY since DESC LIMIT $3) r WHERE kind = 1` + inForce + ` ORDER BY since DESC`
+	friends, err := sqldb.Column[poststore.Feed](ctx, s.db.For(placeOf(user)), newestFollows, user, math.MaxInt32, mostFriends)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +87,7 @@ func (s *Store) friendsOfFriends(ctx context.Context, user string, own *Relation
 			other := poststore.Feed(followed).Name()
 			friendsOf[other] = append(friendsOf[other], friend)
 			return nil
-		}, `SELECT target`+ofUsers+` ORDER BY target LIMIT $2`, friend, followsOfFriend)
+		}, newestFollows, friend, scannedOfFriend, followsOfFriend)
 		if err != nil {
 			return nil, err
 		}
@@ -89,17 +96,23 @@ func (s *Store) friendsOfFriends(ctx context.Context, user string, own *Relation
 }
 
 // bestOf orders candidates, and keeps the first who are neither hidden nor the identities of other users.
-func (s *Store) bestOf(ctx context.Context, friendsOf map[string][]string) (best []Suggestion, err error) {
+func (s *Store) bestOf(ctx context.Context, asker string, friendsOf map[string][]string) (best []Suggestion, err error) {
 	const mostCompared = 5 * MaxSuggestions
 	byFriends := func(a, b string) int { return cmp.Compare(len(friendsOf[b]), len(friendsOf[a])) }
-	users := slices.SortedFunc(maps.Keys(friendsOf), func(a, b string) int { return cmp.Or(byFriends(a, b), cmp.Compare(a, b)) })
+	// Where there are too many to compare, equals are drawn by lot, so that no ids are favoured. An asker's lots are
+	// the same for every page.
+	seed := xxhash.Sum64String(asker)
+	lot := func(user string) uint64 { return xxhash.Sum64String(user) ^ seed }
+	users := slices.SortedFunc(maps.Keys(friendsOf), func(a, b string) int {
+		return cmp.Or(byFriends(a, b), cmp.Compare(lot(a), lot(b)))
+	})
 	users = users[:min(len(users), mostCompared)]
 	counts, err := s.Counts(ctx, users)
 	if err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(users, func(a, b string) int {
-		return cmp.Or(byFriends(a, b), cmp.Compare(counts[b].Followers, counts[a].Followers))
+	slices.SortFunc(users, func(a, b string) int {
+		return cmp.Or(byFriends(a, b), cmp.Compare(counts[b].Followers, counts[a].Followers), cmp.Compare(a, b))
 	})
 	linked, err := identitiesWhere(ctx, s.db, "author_id", users)
 	if err != nil {
