@@ -20,6 +20,9 @@ type Event struct {
 	Private bool
 	// Protected marks a post, or an edit, that was written while its author's account was private. It is never matched.
 	Protected bool
+	// Unannounced marks the first version of such a post: streams are not to learn its id from a notice either.
+	// Disclosed, on an edit or a notice, ends that, since the account has gone public.
+	Unannounced, Disclosed bool
 	// Carries marks a post that has another inside it, or a copy of its text.
 	Carries bool
 	// Missing marks an import of a post that the store lacks, which is taken whatever the dedup window holds.
@@ -37,6 +40,8 @@ const (
 	carriesFlag
 	missingFlag
 	protectedFlag
+	unannouncedFlag
+	disclosedFlag
 )
 
 // IsForFollowers reports whether the event's post was written for followers alone, so that no stream may get it.
@@ -57,6 +62,12 @@ func (e *Event) append(dst []byte) []byte {
 	if e.Protected {
 		flags |= protectedFlag
 	}
+	if e.Unannounced {
+		flags |= unannouncedFlag
+	}
+	if e.Disclosed {
+		flags |= disclosedFlag
+	}
 	dst = append(dst, byte(e.Kind), flags)
 	dst = pack.AppendUint(dst, e.Version)
 	dst = pack.AppendUint(dst, e.Digest)
@@ -74,6 +85,8 @@ func (e *Event) read(r *pack.Reader) {
 	e.Carries = flags&carriesFlag != 0
 	e.Missing = flags&missingFlag != 0
 	e.Protected = flags&protectedFlag != 0
+	e.Unannounced = flags&unannouncedFlag != 0
+	e.Disclosed = flags&disclosedFlag != 0
 	e.Version = uint32(r.Uint())
 	e.Digest = uint32(r.Uint())
 	e.FixedDigest = uint32(r.Uint())

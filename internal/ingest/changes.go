@@ -76,9 +76,9 @@ func subject(prefix string, kind eventlog.Kind, id string) string {
 }
 
 // note adds a notice if it is needed.
-func (b *bulk) note(needed bool, line int, kind eventlog.Kind, id string) {
+func (b *bulk) note(ctx context.Context, needed bool, line int, kind eventlog.Kind, id string) {
 	if needed {
-		b.filling.add(b.noticeEvent(kind, id), line, true)
+		b.filling.add(b.disclosing(ctx, b.noticeEvent(kind, id)), line, true)
 	} else {
 		b.filling.repeats++
 	}
@@ -109,7 +109,7 @@ func (b *bulk) addTombstone(ctx context.Context, line int, kind eventlog.Kind, i
 	if gone {
 		b.filling.repeats++
 	} else {
-		b.filling.add(b.noticeEvent(kind, id), line, true)
+		b.filling.add(b.disclosing(ctx, b.noticeEvent(kind, id)), line, true)
 	}
 	b.pendingAliases[name] = pendingAlias{in: b.filling}
 	return nil

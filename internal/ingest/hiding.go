@@ -107,7 +107,7 @@ func (b *bulk) addHiding(ctx context.Context, line int, e *network.Event) (err e
 		needed, err = b.hide(ctx, kind, e.ID, e.Reason)
 	}
 	if err == nil {
-		b.note(needed, line, kind, e.ID)
+		b.note(ctx, needed, line, kind, e.ID)
 	}
 	return err
 }

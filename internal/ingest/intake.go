@@ -106,12 +106,31 @@ func (in *Intake) Delete(ctx context.Context, id string) error {
 	if stored, err := in.store.FindHeader(lookup, id); err == nil && stored.Version > 0 {
 		e.Header = stored.Outline().Append(nil)
 	}
-	_, _, err = in.sequencer.Write(ctx, e)
+	_, _, err = in.sequencer.Write(ctx, in.disclosing(ctx, e))
 	return err
 }
 
 // notice writes an event that has only a kind and an id.
 func (in *Intake) notice(ctx context.Context, kind eventlog.Kind, id string) error {
-	_, _, err := in.sequencer.Write(ctx, &eventlog.Event{Kind: kind, ID: []byte(id)})
+	_, _, err := in.sequencer.Write(ctx, in.disclosing(ctx, &eventlog.Event{Kind: kind, ID: []byte(id)}))
 	return err
+}
+
+// disclosing lets streams hear a notice of a post that was written while its account was private, if the account is
+// public by now: they may hold a copy from a quote, a backfill or a search. What cannot be read stays undisclosed, so
+// that it holds up no delete.
+func (in *Intake) disclosing(ctx context.Context, notice *eventlog.Event) *eventlog.Event {
+	if notice.Kind.IsUserNotice() {
+		return notice
+	}
+	if unannounced, err := in.store.IsUnannounced(ctx, notice.ID); err != nil || !unannounced {
+		return notice
+	}
+	author, err := in.AuthorOf(ctx, string(notice.ID))
+	if err != nil || author == "" {
+		return notice
+	}
+	restriction, err := in.store.RestrictionOfUser(ctx, author)
+	notice.Disclosed = err == nil && restriction&(poststore.Protected|poststore.Deleted) == 0
+	return notice
 }

@@ -127,6 +127,13 @@ func (k *packer) pack(ctx context.Context, in *envelope) (*eventlog.Event, error
 		Private:     p.Visibility == post.Followers,
 		Protected:   restriction&poststore.Protected != 0,
 	}
+	isFirst := in.earlier == nil && (p.Version == 1 || k.importing)
+	k.event.Unannounced = k.event.Protected && isFirst
+	if !k.event.Protected && !isFirst {
+		if k.event.Disclosed, err = k.store.IsUnannounced(ctx, k.id); err != nil {
+			return nil, err
+		}
+	}
 	if k.importing {
 		k.event.Kind = eventlog.PostImported
 	} else if in.edited {

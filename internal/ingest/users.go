@@ -272,7 +272,7 @@ func (u *userImport) addHidden(ctx context.Context, line int, kind eventlog.Kind
 	}
 	u.hiding = true
 	needed := restriction&(poststore.Hidden|poststore.Deleted) == 0
-	u.note(needed, line, kind, id)
+	u.note(ctx, needed, line, kind, id)
 	if needed {
 		return nil
 	}

@@ -53,3 +53,37 @@ func TestNoStreamLearnsTheIDOfAFollowersOnlyPost(t *testing.T) {
 		}
 	}, allowLoopback)
 }
+
+func TestNoStreamLearnsTheIDOfAPostWrittenWhilePrivate(t *testing.T) {
+	aloneAndInCluster(t, func(t *testing.T, s *testServer) {
+		s.call("PUT /v1/streams/all", `{"kind":"firehose","deletes":"all"}`).is(201)
+		s.says("ada", "early", "")
+		s.setPrivate("ada", true)
+		s.setPrivate("bea", true)
+		for _, id := range []string{"secret-deleted", "secret-hidden", "secret-bulk", "public-later", "edited-later"} {
+			s.says("ada", id, "")
+		}
+		s.says("bea", "secret-erased", "")
+		s.call("PATCH /v1/posts/early", `{"text":"Edited while private"}`).is(200)
+		s.call("DELETE /v1/posts/early", "").is(204)
+		s.call("DELETE /v1/posts/secret-deleted", "").is(204)
+		s.call("PATCH /v1/posts/secret-hidden", `{"hidden":true}`).is(200)
+		s.call("PATCH /v1/posts/secret-hidden", `{"hidden":false}`).is(200)
+		s.ingest(`{"id":"secret-bulk","author":"ada","text":"x","deleted_at":"2026-01-02T03:04:05Z"}` + "\n")
+		s.call("DELETE /v1/users/bea", "").is(204)
+
+		s.setPrivate("ada", false)
+		s.call("DELETE /v1/posts/public-later", "").is(204)
+		s.call("PATCH /v1/posts/edited-later", `{"text":"Edited while public"}`).is(200)
+		s.setPrivate("ada", true)
+		s.call("DELETE /v1/posts/edited-later", "").is(204)
+		check := func() {
+			heard := s.all("all")
+			assert.Subset(t, heard, []string{"delete early", "erase_user bea", "delete public-later", "delete edited-later"})
+			assert.NotContains(t, strings.Join(heard, " "), "secret")
+		}
+		check()
+		s.restart()
+		check()
+	})
+}

@@ -64,10 +64,10 @@ func (t *filterTable) locate(hash uint64) (word *atomic.Uint64, withheld, privat
 
 func (t *filterTable) add(hash uint64, reasons Restriction) {
 	word, withheld, private := t.locate(hash)
-	if reasons&forFollowers != 0 {
+	if reasons&(forFollowers|unannounced) != 0 {
 		word.Or(private)
 	}
-	if reasons&^forFollowers != 0 {
+	if reasons&^(forFollowers|unannounced) != 0 {
 		word.Or(withheld)
 	}
 	t.count++

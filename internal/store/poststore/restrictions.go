@@ -28,6 +28,9 @@ const (
 	// ProtectedByChoice is on a user whose account is private, and ProtectedWithOwner on each of their identities.
 	ProtectedByChoice
 	ProtectedWithOwner
+	// unannounced is on a post that was written while its account was private. It keeps the post from nobody, so only
+	// [Restrictions.IsUnannounced] and [Restrictions.KeepsFromStreams] tell of it.
+	unannounced
 
 	// Protected is either of those.
 	Protected = ProtectedByChoice | ProtectedWithOwner
@@ -82,8 +85,13 @@ func changeOf(e *eventlog.Event) (id string, c change, ok bool) {
 		return userPrefix + string(e.ID), c, kind == UserReturned
 	case e.Private:
 		c.set = Private
-	default:
+	case e.Unannounced:
+		c.set = unannounced
+	case !e.Disclosed:
 		return "", c, false
+	}
+	if e.Disclosed {
+		c.clear |= unannounced
 	}
 	if c.set != 0 {
 		c.permanent = !isTemporary(e)
@@ -188,6 +196,23 @@ func (r *Restrictions) dropStored() {
 
 // RestrictionOf returns the restriction on a post, which need not exist.
 func (r *Restrictions) RestrictionOf(ctx context.Context, id []byte) (Restriction, error) {
+	flags, err := r.flagsOf(ctx, id)
+	return flags &^ unannounced, err
+}
+
+// IsUnannounced reports whether a post was written while its account was private, and has not been disclosed since.
+func (r *Restrictions) IsUnannounced(ctx context.Context, id []byte) (bool, error) {
+	flags, err := r.flagsOf(ctx, id)
+	return flags&unannounced != 0, err
+}
+
+// KeepsFromStreams reports whether not even a post's id may go to a stream.
+func (r *Restrictions) KeepsFromStreams(ctx context.Context, id []byte) (bool, error) {
+	flags, err := r.flagsOf(ctx, id)
+	return flags&(Private|unannounced) != 0, err
+}
+
+func (r *Restrictions) flagsOf(ctx context.Context, id []byte) (Restriction, error) {
 	if r.filter.suspects(maphash.Bytes(r.filter.seed, id)) == 0 {
 		return 0, nil
 	}
@@ -235,7 +260,7 @@ func (r *Restrictions) lookUp(ctx context.Context, id string) (Restriction, erro
 	r.mu.RLock()
 	c := r.pending[id]
 	r.mu.RUnlock()
-	// Of a deleted post, all that still matters is whether it was private.
+	// Of a deleted post, all that still matters is whether it was private or unannounced, which share their bits.
 	if c.set&Deleted != 0 && r.filter.suspects(maphash.String(r.filter.seed, id))&Private == 0 {
 		return c.set, nil
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/millrace/millrace/internal/base/caching"
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/internal/stream/catalog"
 	"github.com/millrace/millrace/internal/stream/enrich"
@@ -26,8 +25,8 @@ const MaxReaders = 50_000
 type Screen interface {
 	// ForStream returns what may be shown of an event's post. Nil means nothing.
 	ForStream(context.Context, *eventlog.Event) ([]byte, error)
-	// RestrictionOf returns all the reasons not to show a post.
-	RestrictionOf(ctx context.Context, id []byte) (poststore.Restriction, error)
+	// KeepsFromStreams reports whether not even a post's id may be sent.
+	KeepsFromStreams(ctx context.Context, id []byte) (bool, error)
 	// Announces reports whether a notice about a user is to be sent.
 	Announces(context.Context, *eventlog.Event) (bool, error)
 	// Withholds reports whether any of some posts or users may not be shown.

@@ -14,7 +14,6 @@ import (
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/codec/output"
 	"github.com/millrace/millrace/internal/eventlog"
-	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/stream/enrich"
 	"github.com/millrace/millrace/internal/stream/highlight"
 	"github.com/millrace/millrace/internal/stream/matches"
@@ -304,9 +303,8 @@ func (r *Reader) prepare(ctx context.Context, rules []byte, batch uint64) (shown
 		return r.screen.Announces(ctx, &e.logged)
 	}
 	if !e.logged.Kind.HasPost() && !e.Backfill {
-		// Not even the id of a followers-only post goes to a stream.
-		restriction, err := r.screen.RestrictionOf(ctx, e.logged.ID)
-		return restriction&poststore.Private == 0 && err == nil, err
+		kept, err := r.screen.KeepsFromStreams(ctx, e.logged.ID)
+		return !kept && err == nil, err
 	}
 	if e.Post, err = r.screen.ForStream(ctx, &e.logged); e.Post == nil || err != nil {
 		return false, err
