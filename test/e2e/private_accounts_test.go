@@ -226,3 +226,43 @@ func TestJoinedAccountsArePrivateIfEitherWas(t *testing.T) {
 		assert.Equal(t, []string{"", "fan"}, s.readers("own-"+second, "", "fan"))
 	}
 }
+
+func TestAPrivateAccountsCommentsGoToNoBlog(t *testing.T) {
+	t.Parallel()
+	s := start(t, allowLoopback)
+	site := newReceiver(t)
+	s.hookSite("blog", "https://blog.example", site)
+	mentioned := newMentioned(t)
+	s.setPrivate("ada", true)
+	ada := s.commenter("ada")
+	for i, page := range []string{"https://blog.example/1", mentioned.url + "/1"} {
+		id := s.comment(ada, page, fmt.Sprint("For my followers ", i)).ID
+		waiting := s.commentWhen(id, func(c storedComment) bool { return c.Reason != "" || c.State != "queued" })
+		assert.Equal(t, "queued: its author's account is private", waiting.State+": "+waiting.Reason)
+	}
+	assert.Empty(t, mentioned.mentions)
+	id := s.comment(s.commenter("bob"), "https://blog.example/1", "For everyone").ID
+	site.expect("comment " + id).answer(204)
+}
+
+func TestABackupKeepsPrivacyReactionsAndReadMarkers(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	s.follows("fan", "ada")
+	s.setPrivate("ada", true)
+	s.says("ada", "p", "")
+	s.react("fan", "like", "p")
+	s.react("fan", "bookmark", "p")
+	require.Zero(t, s.markRead(s.notificationsOf("ada").Newest))
+	s.asksToFollow("asker", "ada")
+	s.says("fan", "answer", `,"reply_to":"p"`)
+
+	fresh := restored(t, s.backup())
+	fresh.notified("ada", "reply answer by fan", "follow_request by asker", "reaction like p by fan, read", "follow by fan, read")
+	assert.Equal(t, []string{"ada", "fan"}, fresh.readers("p", "", "ada", "fan", "asker"))
+	assert.Equal(t, []string{"asker"}, fresh.relations("ada/requests"))
+	assert.Equal(t, []string{"fan like"}, fresh.reactionsTo("p", "viewer=ada"))
+	assert.Equal(t, []string{"p bookmark"}, fresh.reactionsBy("fan", "viewer=fan", "kind=bookmark"))
+	assert.Contains(t, fresh.call("GET /v1/posts?id=p&viewer=fan", "").is(200).body,
+		`"counts":{"replies":1,"reposts":0,"quotes":0,"reactions":{"like":1}}`)
+}
