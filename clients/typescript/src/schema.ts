@@ -5048,7 +5048,7 @@ export interface components {
              * Format: date-time
              * @description When it was made. It is ignored in a request.
              */
-            readonly created_at?: string;
+            readonly created_at: string;
             /** @description For kind bluesky: other hosts to fail over to, with the same path and query. */
             fallback_hosts?: string[];
             /** @description Take Bluesky's follows too. */
@@ -5072,7 +5072,7 @@ export interface components {
             /** @description Take Bluesky's likes too, as reactions. */
             likes?: boolean;
             /** @description Its name in paths. It is ignored in a request. */
-            readonly name?: string;
+            readonly name: string;
             /** @description It keeps its place, and reads nothing. */
             paused?: boolean;
             /**
@@ -5084,9 +5084,9 @@ export interface components {
              * @description What it is doing. It is ignored in a request.
              * @enum {string}
              */
-            readonly state?: "connecting" | "connected" | "idle" | "retrying" | "paused";
+            readonly state: "connecting" | "connected" | "idle" | "retrying" | "paused";
             /** @description Its counts and its last fault. It is ignored in a request. */
-            readonly status?: components["schemas"]["SourceStatus"];
+            readonly status: components["schemas"]["SourceStatus"];
             /** @description How long its posts are stored: forever, none, or a time such as 36h or 7d. The default is forever for a feed, and otherwise 7d. */
             store?: string;
             /** @description Your own label for it. */
@@ -5384,7 +5384,7 @@ export interface components {
              * Format: date-time
              * @description When it was made. It is ignored in a request.
              */
-            readonly created_at?: string;
+            readonly created_at: string;
             /**
              * @description Leave out a post whose words equal those of one delivered within this time.
              * @example 1h
@@ -5395,7 +5395,7 @@ export interface components {
              * @default none
              * @enum {string}
              */
-            deletes?: "none" | "matched" | "all";
+            deletes: "none" | "matched" | "all";
             /** @description With links, each post waits until its short links are expanded or its deadline passes. Fixed at creation. */
             enrich?: string[];
             /** @description A feed to file the matches under, from now on. */
@@ -5405,17 +5405,17 @@ export interface components {
              * @default native
              * @enum {string}
              */
-            format?: "native" | "original" | "as1" | "as2";
+            format: "native" | "original" | "as1" | "as2";
             /**
              * @description Fixed at creation.
              * @default rules
              * @enum {string}
              */
-            kind?: "rules" | "firehose" | "sample" | "links" | "mentions";
+            kind: "rules" | "firehose" | "sample" | "links" | "mentions";
             /** @description Only a key that is not tied to streams may change them. */
             limits?: components["schemas"]["StreamLimits"];
             /** @description Its name in paths. It is ignored in a request. */
-            readonly name?: string;
+            readonly name: string;
             /**
              * Format: int64
              * @description For kind sample: 1 to 100.
@@ -5425,7 +5425,7 @@ export interface components {
              * Format: int64
              * @description How many it has.
              */
-            readonly rules?: number;
+            readonly rules: number;
             /** @description What it has done and is doing. It is ignored in a request. */
             readonly state?: components["schemas"]["StreamState"];
             /** @description For kind mentions: whose mentions to select. */
@@ -5919,6 +5919,44 @@ export interface components {
         UserList: {
             /** @description In the order asked: ids, and then handles. */
             items: components["schemas"]["UserView"][];
+        };
+        UserReactionItem: {
+            /** @description Each equals the length of its list. */
+            counts: components["schemas"]["ItemCounts"];
+            /**
+             * Format: date-time
+             * @description When it was made.
+             */
+            created_at: string;
+            /** @description Its place in the list. */
+            cursor: string;
+            /**
+             * @description The app's own kind, such as like.
+             * @example like
+             */
+            kind: string;
+            /** @description The post that it replies to, as it is now. */
+            parent?: components["schemas"]["Post"] | components["schemas"]["UnavailablePost"];
+            /** @description In a timeline or a feed, a repost gives the post that was reposted. */
+            post: components["schemas"]["Post"];
+            /** @description The post that it is a reaction to. */
+            post_id: string;
+            /** @description The post that it quotes, as it is now. */
+            quoted?: components["schemas"]["Post"] | components["schemas"]["UnavailablePost"];
+            /** @description The archive could not be read, so the post has no content, and its created_at is when it was stored. */
+            unavailable?: boolean;
+            /** @description The profile of who reacted or, for a linked identity, of its owner. */
+            user: components["schemas"]["Author"];
+            /** @description Absent without a viewer. */
+            viewer?: components["schemas"]["ItemViewer"];
+        };
+        UserReactionPage: {
+            /** @description Newest first. */
+            items: components["schemas"]["UserReactionItem"][];
+            /** @description Send it as after, to get what comes later. */
+            newest: string;
+            /** @description Absent on the last page. */
+            next?: string;
         };
         UserStanding: {
             /** @description They block the viewer. */
@@ -6542,6 +6580,8 @@ export type UnavailablePost = components['schemas']['UnavailablePost'];
 export type User = components['schemas']['User'];
 export type UserCounts = components['schemas']['UserCounts'];
 export type UserList = components['schemas']['UserList'];
+export type UserReactionItem = components['schemas']['UserReactionItem'];
+export type UserReactionPage = components['schemas']['UserReactionPage'];
 export type UserStanding = components['schemas']['UserStanding'];
 export type UserView = components['schemas']['UserView'];
 export type WebhookBatch = components['schemas']['WebhookBatch'];
@@ -13060,7 +13100,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["ReactionPage"];
+                    "application/json": components["schemas"]["UserReactionPage"];
                 };
             };
             /** @description Error */
