@@ -60,10 +60,12 @@ func TestNoStreamLearnsTheIDOfAPostWrittenWhilePrivate(t *testing.T) {
 		s.says("ada", "early", "")
 		s.setPrivate("ada", true)
 		s.setPrivate("bea", true)
-		for _, id := range []string{"secret-deleted", "secret-hidden", "secret-bulk", "public-later", "edited-later"} {
+		for _, id := range []string{"secret-deleted", "secret-bulk", "public-later", "edited-later", "public-once"} {
 			s.says("ada", id, "")
 		}
 		s.says("bea", "secret-erased", "")
+		s.setPrivate("cy", true)
+		s.says("cy", "secret-hidden", "")
 		s.call("PATCH /v1/posts/early", `{"text":"Edited while private"}`).is(200)
 		s.call("DELETE /v1/posts/early", "").is(204)
 		s.call("DELETE /v1/posts/secret-deleted", "").is(204)
@@ -77,9 +79,12 @@ func TestNoStreamLearnsTheIDOfAPostWrittenWhilePrivate(t *testing.T) {
 		s.call("PATCH /v1/posts/edited-later", `{"text":"Edited while public"}`).is(200)
 		s.setPrivate("ada", true)
 		s.call("DELETE /v1/posts/edited-later", "").is(204)
+		s.call("DELETE /v1/posts/public-once", "").is(204)
+		s.says("ada", "secret-again", "")
+		s.call("DELETE /v1/posts/secret-again", "").is(204)
 		check := func() {
 			heard := s.all("all")
-			assert.Subset(t, heard, []string{"delete early", "erase_user bea", "delete public-later", "delete edited-later"})
+			assert.Subset(t, heard, []string{"delete early", "erase_user bea", "delete public-later", "delete edited-later", "delete public-once"})
 			assert.NotContains(t, strings.Join(heard, " "), "secret")
 		}
 		check()

@@ -129,9 +129,12 @@ func (w *writer) apply(ctx context.Context, e *eventlog.Event, isOwn bool) error
 		return w.suspectPost(ctx, string(e.ID))
 	case eventlog.PostUnhidden:
 		return w.recountTargetsOf(ctx, string(e.ID))
-	case eventlog.UserUnhidden, eventlog.UserUnprotected:
+	case eventlog.UserUnhidden:
 		w.recountUser(string(e.ID))
 		return nil
+	case eventlog.UserUnprotected:
+		w.recountUser(string(e.ID))
+		return w.disclose(ctx, string(e.ID))
 	case eventlog.UserHidden, eventlog.UserErased, eventlog.UserProtected:
 		w.recountUser(string(e.ID))
 		return w.suspectUser(ctx, string(e.ID))

@@ -219,15 +219,18 @@ func (w *writer) isDeleted(ctx context.Context, r *record) (bool, error) {
 		ids = append(ids, userPrefix+r.Author)
 	}
 	for _, id := range ids {
-		stored, err := restrictionIn(ctx, w.store.db, id)
-		if err != nil {
-			return false, err
-		}
-		if c := w.restricted[id]; (stored&^c.clear|c.set)&Deleted != 0 {
-			return true, nil
+		if restriction, err := w.restrictionOf(ctx, id); err != nil || restriction&Deleted != 0 {
+			return err == nil, err
 		}
 	}
 	return false, nil
+}
+
+// restrictionOf returns a restriction as of the event that is being applied.
+func (w *writer) restrictionOf(ctx context.Context, id string) (Restriction, error) {
+	stored, err := restrictionIn(ctx, w.store.db, id)
+	c := w.restricted[id]
+	return stored&^c.clear | c.set, err
 }
 
 // insert stores a post whose id is new.
