@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace/internal/base/outbound"
+	notifications "github.com/millrace/millrace/internal/notification"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/store/sqldb/sqldbtest"
 	"github.com/millrace/millrace/internal/webhook"
@@ -63,10 +64,13 @@ func (o *outbox) restartAfter(downtime time.Duration) {
 	o.now = o.now.Add(downtime)
 	now := o.now
 	var err error
-	o.Manager, err = webhook.Open(o.t.Context(), webhook.Parts{DB: o.db, Now: func() time.Time {
-		return now
-	}, Logger: slog.New(slog.DiscardHandler),
-		Outbound: outbound.New([]netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}, "")})
+	o.Manager, err = webhook.Open(o.t.Context(), webhook.Parts{
+		DB:            o.db,
+		Now:           func() time.Time { return now },
+		Logger:        slog.New(slog.DiscardHandler),
+		Outbound:      outbound.New([]netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}, ""),
+		Notifications: new(notifications.Service),
+	})
 	require.NoError(o.t, err)
 	ctx, cancel := context.WithCancel(o.t.Context())
 	var running sync.WaitGroup

@@ -174,7 +174,7 @@ func TestAReactionCountsThoughItsOwnerHasYetToHearThatThePostIsStored(t *testing
 		return nil
 	}
 	with := func(hooks server.Hooks) func(*testServer) {
-		open := func(context.Context, *server.Engine) (server.Hooks, error) { return hooks, nil }
+		open := func(context.Context, *server.Engine) (server.Hooks, error) { return hooks, nil } //nolint:unparam // a Feature needs it
 		return func(s *testServer) { s.config.Features = []server.Feature{{Name: "stall", Open: open}} }
 	}
 	start(t, st.node("owner", cluster.Pipeline), with(server.Hooks{Projection: watch, Invalidate: stall}))

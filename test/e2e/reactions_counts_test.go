@@ -177,7 +177,7 @@ func (m *reactionModel) check(s *testServer, viewer string) {
 }
 
 func TestReactionsAgreeWithAModel(t *testing.T) {
-	onEachDatabase(t, func(t *testing.T, s *testServer) {
+	onEachDatabase(t, func(_ *testing.T, s *testServer) {
 		rng := rand.New(rand.NewPCG(19, 2))
 		pick := func(from ...string) string { return from[rng.IntN(len(from))] }
 		m := &reactionModel{owners: map[string]string{}, hidden: map[string]bool{}, stored: map[string]bool{}}
