@@ -5,6 +5,7 @@ import (
 
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
 // Follow makes or changes a follow of a user. Of a private account that the follower does not follow yet, it makes a
@@ -39,7 +40,7 @@ func (m *Manager) Follow(ctx context.Context, follower, user string, options Opt
 	case err != nil || after.Following:
 		return false, err
 	case !after.Requested:
-		return false, m.CheckNotBlocked(ctx, &c) // a block may have got into the log first
+		return false, m.refuseIfBlockedFirst(ctx, &c)
 	}
 	// The account may have gone public, and approved its requests, before this one got into the log.
 	restriction, err := m.restrictions.RestrictionOfUser(ctx, user)
@@ -47,6 +48,17 @@ func (m *Manager) Follow(ctx context.Context, follower, user string, options Opt
 		return true, err
 	}
 	return false, m.write(ctx, approval(user, follower))
+}
+
+// refuseIfBlockedFirst is for a follow that was written and is not in force. A block that got into the log before it has
+// kept it out. One that came after has only suspended it, so it was made.
+func (m *Manager) refuseIfBlockedFirst(ctx context.Context, c *Change) error {
+	stored, err := sqldb.Column[int](ctx, m.db.For(placeOf(c.Owner)),
+		`SELECT 1 FROM relations WHERE owner = $1 AND kind = 1 AND target = $2`, c.Owner, string(c.Target))
+	if err != nil || len(stored) > 0 {
+		return err
+	}
+	return m.CheckNotBlocked(ctx, c)
 }
 
 // AskIfPrivate turns a new follow of a private account into a request. For one of its identities, that goes to the owner.
