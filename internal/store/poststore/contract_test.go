@@ -403,6 +403,9 @@ func TestTheSameEventsGiveTheSameAnswersHoweverTheyAreCut(t *testing.T) {
 	for seed := range uint64(3) {
 		t.Run("SQLite", func(t *testing.T) {
 			t.Parallel()
+			if seed > 0 && testing.Short() {
+				t.Skip("one seed shows the race detector all the goroutines")
+			}
 			h := newHistory(t, seed, 900)
 			whole := h.replay(openSQLite(t), 1<<30, false)
 			h.checkSearches(whole)

@@ -217,6 +217,9 @@ func TestTheIndexEqualsAPlainList(t *testing.T) {
 	for seed := range uint64(2) {
 		t.Run("SQLite", func(t *testing.T) {
 			t.Parallel()
+			if seed > 0 && testing.Short() {
+				t.Skip("one seed shows the race detector all the goroutines")
+			}
 			newFixture(t, openSQLite(t), seed).play(200)
 		})
 	}
