@@ -3,15 +3,12 @@ package matcher
 import (
 	"context"
 	"log/slog"
-	"math"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/millrace/millrace/internal/base/notify"
 	"github.com/millrace/millrace/internal/base/prefetch"
-	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/internal/stream/enrich"
@@ -295,183 +292,6 @@ func (l *lane) addNotice(frame *eventlog.Frame, p eventlog.Position) {
 	for s := range l.wantNotices {
 		if p > s.savedThrough && s.wantsNotice(n) {
 			l.hub.Add(s.mailbox, matches.Hit{Position: p}, "")
-		}
-	}
-}
-
-// apply takes a change to any stream or list.
-func (l *lane) apply(ctx context.Context, e *eventlog.Event) error {
-	c, err := stream.DecodeChangeHead(e.Body)
-	if err != nil {
-		return err
-	}
-	if c.Action == stream.ChangeList && c.ID == stream.Shared {
-		return l.set.applyShared(c, atOnce)
-	}
-	feedsBefore := l.directory.EnrichedFeeds
-	changed := l.directory.Change(c, e.Position)
-	if l.directory.EnrichedFeeds != feedsBefore {
-		l.noteEnrichedFeeds(e.Position)
-	}
-	l.filling.hadEnriched = l.filling.hadEnriched || l.directory.Enriched > 0
-	if changed == nil || !l.holds(changed) {
-		return nil
-	}
-	s := l.streams[changed.ID]
-	if s == nil {
-		s, err = l.open(ctx, changed.ID, c.Name, c.Settings)
-		if err != nil {
-			return err
-		}
-		if len(c.Counts) > 0 && s.count.Total() == 0 {
-			s.count = c.Counts[0]
-		}
-		l.resumeThrottling(ctx, s)
-		return nil
-	}
-	if c.Action == stream.Delete {
-		l.close(s)
-		return nil
-	}
-	if s.rules != nil && l.holdsUpOthers(s, c, e.Key) {
-		l.throttle(ctx, s, l.position, indexing)
-	}
-	switch {
-	case s.rules == nil:
-		return l.changeThrottled(s, c)
-	case c.Action == stream.Put:
-		l.set.put(s, c.Settings)
-		l.noteSettings(s)
-	default:
-		if err := c.DecodeRules(); err != nil {
-			return err
-		}
-		l.set.apply(s.rules, c)
-	}
-	return nil
-}
-
-func (l *lane) holds(s *stream.Stream) bool {
-	return s.Enriched() == l.enriched() && l.held.Has(stream.ShardOf(s.Name))
-}
-
-// open adds a stream. If it was throttled when the lane started, it gets no rules, and needs resumeThrottling.
-func (l *lane) open(ctx context.Context, id stream.ID, name string, settings stream.Settings) (_ *liveStream, err error) {
-	shard := stream.ShardOf(name)
-	s := &liveStream{id: id, name: name, count: l.recovered.counts[id], savedThrough: l.saver.Start(shard)}
-	s.mailbox = l.hub.Open(id, shard, s.savedThrough)
-	l.streams[id] = s
-	if _, throttled := l.recovered.throttled[id]; throttled {
-		s.setSettings(settings)
-		return s, nil
-	}
-	l.set.put(s, settings)
-	l.noteSettings(s)
-	if _, remembers := slices.BinarySearch(l.recovered.remembering, id); remembers {
-		s.memory, err = l.service.config.Catalog.Memory(ctx, id)
-	}
-	return s, err
-}
-
-func (l *lane) resumeThrottling(ctx context.Context, s *liveStream) {
-	if since, throttled := l.recovered.throttled[s.id]; throttled {
-		l.throttle(ctx, s, since, asBefore)
-	}
-}
-
-func (l *lane) close(s *liveStream) {
-	if s.rules == nil {
-		l.endRunner(s)
-	} else {
-		l.set.retire(s.rules)
-	}
-	delete(l.streams, s.id)
-	l.forgetSettings(s)
-	l.hub.Close(s.mailbox)
-}
-
-func (l *lane) noteSettings(s *liveStream) {
-	l.forgetSettings(s)
-	if s.settings.Notices || s.settings.MatchedNotices {
-		l.wantNotices[s] = true
-	}
-	if s.remembers {
-		l.remembering[s] = true
-	}
-}
-
-func (l *lane) forgetSettings(s *liveStream) {
-	delete(l.wantNotices, s)
-	delete(l.remembering, s)
-}
-
-func (l *lane) noteEnrichedFeeds(at eventlog.Position) {
-	if l.directory.EnrichedFeeds > 0 {
-		at = math.MaxUint64
-	}
-	l.enrichedFeedsUntil.Store(uint64(at))
-}
-
-// seal hands the generation to the saver, and waits if that is behind.
-func (l *lane) seal(ctx context.Context) error {
-	if l.filling.events == 0 {
-		return nil
-	}
-	g := l.filling
-	g.Generation = l.hub.Seal()
-	l.filling = sealedGeneration{hadEnriched: l.directory.Enriched > 0}
-	select {
-	case l.sealed <- g:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (l *lane) saveLoop(ctx context.Context) error {
-	for {
-		select {
-		case g := <-l.sealed:
-			if err := l.save(ctx, g); err != nil {
-				return err
-			}
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
-
-func (l *lane) save(ctx context.Context, g sealedGeneration) error {
-	// A server without enriched streams writes nothing for them.
-	if g.hadEnriched || !l.enriched() {
-		if err := l.saver.Save(ctx, g.Generation); err != nil {
-			return err
-		}
-	}
-	l.hub.Saved(g.Generation)
-	l.saved.Advance(g.Through)
-	return nil
-}
-
-// tuneLoop tunes the index as posts teach it, soon at first and then rarely, after many new rules, and when asked to.
-func (l *lane) tuneLoop(ctx context.Context) error {
-	const firstPosts, mostPosts = 5000, 1_000_000
-	var tuned Stats
-	for {
-		asked := false
-		select {
-		case <-l.retune:
-			asked = true
-		case <-time.After(time.Second):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		now := l.stats()
-		if asked || now.Posts-tuned.Posts >= min(firstPosts+4*tuned.Posts, mostPosts) || now.Rules > 1000+2*tuned.Rules {
-			began := time.Now()
-			l.set.tune()
-			tuned = now
-			_ = retry.Pause(ctx, time.Since(began)) // asking again and again takes at most half of a core
 		}
 	}
 }
