@@ -108,7 +108,7 @@ func (s *Server) exportNotifications(ctx context.Context, authors []string, out 
 		case page.ReadUpTo == 0:
 			return nil
 		default:
-			return WriteUserLine(out, "notifications_read", map[string]time.Time{"until": timeOfKey(page.ReadUpTo)})
+			return WriteUserLine(out, "notifications_read", map[string]time.Time{"until": page.ReadUpTo.Time()})
 		}
 	}
 }

@@ -228,7 +228,7 @@ func (p *reactionReader) serve(ctx context.Context, w http.ResponseWriter) error
 			Cursor:    p.listCursor(r.Key, backward),
 			User:      post.Author{ID: r.User},
 			Kind:      r.Kind,
-			CreatedAt: timeOfKey(r.Key),
+			CreatedAt: r.Key.Time(),
 			PostID:    r.Post,
 		}
 		profiles[r.User].LayOver(&page.Items[i].User)

@@ -287,6 +287,6 @@ func (s *Server) exportReactions(ctx context.Context, emit func([]byte) error) e
 
 func appendReactionLine(dst []byte, r *reactions.Reaction) []byte {
 	row := tabular.Reaction{Post: r.Post, User: r.User, Kind: r.Kind, Record: r.Record}
-	row.CreatedAt = timeOfKey(r.Key)
+	row.CreatedAt = r.Key.Time()
 	return tabular.AppendReaction(dst, &row)
 }

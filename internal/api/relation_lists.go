@@ -228,7 +228,7 @@ func (s *Server) describeRelation(r graph.Relation) relationItem {
 		Cursor: s.listCursor(r.Since, backward),
 		Type:   "user",
 		ID:     r.Other.Name(),
-		Since:  time.UnixMilli(r.Since.UnixMilli()).UTC(),
+		Since:  r.Since.Time(),
 	}
 	if r.Other.Kind() == poststore.Named {
 		item.Type = "feed"

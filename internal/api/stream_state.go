@@ -4,7 +4,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/stream"
 )
 
@@ -60,11 +59,10 @@ func describeBackfill(state *stream.State) *backfillState {
 	if b == nil {
 		return nil
 	}
-	timeOf := func(key eventlog.SortKey) time.Time { return time.UnixMilli(key.UnixMilli()).UTC() }
 	return &backfillState{
-		Since:   timeOf(b.Since),
-		Until:   timeOf(b.Until),
-		Through: timeOf(b.Through + 1),
+		Since:   b.Since.Time(),
+		Until:   b.Until.Time(),
+		Through: (b.Through + 1).Time(),
 		Posts:   b.Posts,
 		Paused:  b.Paused,
 		Queued:  state.Backfills - 1,

@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-json-experiment/json"
@@ -14,7 +13,6 @@ import (
 	"github.com/millrace/millrace/internal/api/sink"
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/codec/input"
-	"github.com/millrace/millrace/internal/eventlog"
 )
 
 // UserExport writes what one feature has stored about a user. authors are the user and then their identities. The
@@ -48,8 +46,6 @@ func WriteUserLine[T any](l *UserLines, kind string, value T) error {
 	}
 	return l.WriteJSON(kind, encoded)
 }
-
-func timeOfKey(key eventlog.SortKey) time.Time { return time.UnixMilli(key.UnixMilli()).UTC() }
 
 func (s *Server) addUserExportRoute() {
 	op := route.Operation("export-user", "GET "+userPath+"/export", "Export all that is stored about a user")

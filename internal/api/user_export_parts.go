@@ -57,10 +57,10 @@ func (s *Server) exportHandles(ctx context.Context, user string, out *UserLines)
 	for _, tenure := range tenures {
 		handle := exportedHandle{Handle: tenure.Handle}
 		if tenure.Since != 0 {
-			handle.Since = timeOfKey(tenure.Since)
+			handle.Since = tenure.Since.Time()
 		}
 		if tenure.Until != eventlog.MaxKey {
-			handle.Until = timeOfKey(tenure.Until)
+			handle.Until = tenure.Until.Time()
 		}
 		if err := WriteUserLine(out, "handle", handle); err != nil {
 			return err
@@ -91,7 +91,7 @@ func (s *Server) exportRelations(ctx context.Context, authors []string, out *Use
 			return WriteUserLine(out, "follower", exportedRelation{
 				User:   r.Other.Name(),
 				Target: author,
-				Since:  timeOfKey(r.Since),
+				Since:  r.Since.Time(),
 			})
 		})
 		if err != nil {

@@ -32,6 +32,9 @@ func (k SortKey) IsImported() bool { return k&(1<<counterBits) != 0 }
 // UnixMilli returns the time at which the key was given.
 func (k SortKey) UnixMilli() int64 { return int64(k >> timeShift) }
 
+// Time returns the key's millisecond, in UTC.
+func (k SortKey) Time() time.Time { return time.UnixMilli(k.UnixMilli()).UTC() }
+
 // next returns the first of count consecutive keys after k.
 func (k SortKey) next(unixMilli int64, count int) SortKey {
 	if int(k&(1<<counterBits-1))+count >= 1<<counterBits {

@@ -53,7 +53,7 @@ type Notification struct {
 }
 
 // Time returns when its newest act came.
-func (n *Notification) Time() time.Time { return time.UnixMilli(n.Key.UnixMilli()).UTC() }
+func (n *Notification) Time() time.Time { return n.Key.Time() }
 
 // Page is the first notifications in a span. They are newest first, whichever way it was read.
 type Page struct {

@@ -67,7 +67,7 @@ func (s *Service) Count(ctx context.Context, q Query, interval time.Duration) (C
 	}
 	slices.SortFunc(counts.Buckets, func(a, b Bucket) int { return cmp.Compare(a.Start.Unix(), b.Start.Unix()) })
 	if found.Incomplete {
-		counts.CompleteSince = time.UnixMilli((found.After + 1).UnixMilli()).UTC()
+		counts.CompleteSince = (found.After + 1).Time()
 	}
 	if excess := len(counts.Buckets) - MaxBuckets; excess > 0 {
 		counts.Buckets = counts.Buckets[excess:]

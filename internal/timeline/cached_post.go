@@ -210,7 +210,7 @@ func (s *Service) prepare(c *cachedPost, body []byte, profile *graph.Profile) ([
 func stub(id, author string, p *poststore.Stored) []byte {
 	body := input.AppendString([]byte(`{"id":`), id)
 	body = input.AppendString(append(body, `,"author":{"id":`...), author)
-	stored := time.UnixMilli(p.Key.UnixMilli()).UTC().Format(time.RFC3339Nano)
+	stored := p.Key.Time().Format(time.RFC3339Nano)
 	return fmt.Appendf(body, `},"text":"","created_at":%q,"version":%d}`, stored, p.Version)
 }
 

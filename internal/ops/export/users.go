@@ -2,7 +2,6 @@ package export
 
 import (
 	"context"
-	"time"
 
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
@@ -103,10 +102,10 @@ func (w *userWriter) writeTenure(t graph.Tenure) error {
 	}
 	line := native.UserLine{Type: native.HandleLine, Handle: t.Handle, User: t.User}
 	if t.Since != 0 {
-		line.Since = time.UnixMilli(t.Since.UnixMilli()).UTC()
+		line.Since = t.Since.Time()
 	}
 	if t.Until != eventlog.MaxKey {
-		line.Until = time.UnixMilli(t.Until.UnixMilli()).UTC()
+		line.Until = t.Until.Time()
 	}
 	return w.write(line)
 }

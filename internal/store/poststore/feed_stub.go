@@ -63,7 +63,7 @@ func feedStub(p *post.Post, isReply bool, filed eventlog.SortKey) (*eventlog.Eve
 	shown := *p
 	shown.Version = max(p.Version, 1)
 	if p.CreatedAt.IsZero() {
-		shown.CreatedAt = time.UnixMilli(filed.UnixMilli()).UTC()
+		shown.CreatedAt = filed.Time()
 	}
 	body, err := new(native.Encoder).Append(nil, &shown)
 	if err != nil {

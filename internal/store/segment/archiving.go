@@ -104,7 +104,7 @@ func (ix *Index) ArchiveOld(ctx context.Context, before time.Time) (more bool, e
 			size += len(b.plain)
 		}
 	}
-	day := time.UnixMilli(eventlog.SortKey(old[0].key).UnixMilli()).UTC().Format(time.DateOnly)
+	day := eventlog.SortKey(old[0].key).Time().Format(time.DateOnly)
 	err = ix.writeFile(ctx, day, blocks, "")
 	if errors.Is(err, errChanged) {
 		return true, nil

@@ -107,7 +107,7 @@ func (d *Delivery) readRecent(ctx context.Context) (posts []recentPost, _ error)
 			if body == nil {
 				continue
 			}
-			posts = append(posts, recentPost{position: at, arrived: time.UnixMilli(e.Key.UnixMilli()).UTC(), body: body})
+			posts = append(posts, recentPost{position: at, arrived: e.Key.Time(), body: body})
 			if len(posts) == samplePosts {
 				return posts, nil
 			}
