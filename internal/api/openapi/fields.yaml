@@ -127,7 +127,7 @@ native.Event:
       post_not_found post_not_hidden private_feed private_repost provider_forbidden provider_not_found ranking_built_in
       ranking_not_found rate_limited reference_taken relation_not_found request_ended request_not_found route_not_found
       rule_changed rule_limit rule_not_found scope_missing setting_forbidden settings_changed shutting_down site_exists
-      site_not_found source_exists source_not_found starting store_behind stream_deleted stream_forbidden
+      site_not_found source_exists source_not_found starting store_behind store_damaged stream_deleted stream_forbidden
       stream_has_no_rules stream_not_found term_limit token_expired token_forbidden token_revoked too_large
       too_many_feeds too_many_kinds too_many_rankings too_many_readers too_many_webhooks unknown_format
       unknown_parameter unknown_ranking unreadable_body unsupported_encoding user_erased user_not_found version_mismatch

@@ -12,6 +12,7 @@ import (
 
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/segment"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/stream/catalog"
 )
@@ -111,18 +112,22 @@ func PlainProblemFor(ctx context.Context, logger *slog.Logger, err error) *Probl
 			"The database cannot be reached now. Send the request again.")
 	}
 	logger.ErrorContext(ctx, "a request failed", "error", err)
-	if isDiskFull(err) {
+	if sqldb.IsDiskFull(err) { // not every write checks for space first
 		return PlainProblemFor(ctx, logger, eventlog.NoSpace())
+	}
+	if damage, ok := errors.AsType[*segment.DamageError](err); ok {
+		return damaged(damage.Place())
+	}
+	if sqldb.IsCorrupt(err) {
+		return damaged("a table of the database")
 	}
 	return NewProblem(http.StatusInternalServerError, "internal",
 		"The server failed. Its log says why; the request may be tried again.")
 }
 
-// isDiskFull recognises SQLite's and PostgreSQL's errors for a full disk. Not every write checks for space first.
-func isDiskFull(err error) bool {
-	var sqlite interface{ Code() int }
-	var postgres interface{ SQLState() string }
-	return errors.As(err, &sqlite) && sqlite.Code() == 13 || errors.As(err, &postgres) && postgres.SQLState() == "53100"
+func damaged(place string) *Problem {
+	return NewProblem(http.StatusInternalServerError, "store_damaged",
+		"Stored data is damaged: "+place+". The server's operator must restore a backup from before the damage.")
 }
 
 // Send replies with a problem.

@@ -40,13 +40,13 @@ func (ix *Index) FetchBody(ctx context.Context, hit Hit, d *Document) error {
 	}
 	// The file may have been rewritten since the block was cached.
 	ix.cache.forgetBlock(hit.address.block())
-	blocks, readErr := ix.readBlocks(ctx, []int64{hit.address.block()})
+	blocks, readErr := ix.readBlocks(ctx, []int64{hit.address.block()}, func(int64) int64 { return hit.segment.id })
 	b := blocks[hit.address.block()]
 	if readErr != nil || b != nil && b.file == d.Archived.File {
 		return errors.Join(err, readErr)
 	}
 	if b == nil || len(b.slot(hit.address.slot()).Head) == 0 {
-		return fmt.Errorf("block %d: %w", hit.address.block(), errStale)
+		return &staleError{hit.segment, blockName(hit.address.block())}
 	}
 	d.Archived = b.slot(hit.address.slot()).Archived
 	return ix.FetchBody(ctx, hit, d)
@@ -63,7 +63,11 @@ func IsStale(err error) bool { return errors.Is(err, errStale) }
 
 func (ix *Index) readBody(ctx context.Context, at ArchivedBody) ([]byte, error) {
 	records, err := ix.Archive.Read(ctx, at.Block)
-	if err != nil {
+	if errors.Is(err, pack.ErrNewer) {
+		// No checksum covers a block's version, and a release that wrote a newer one would have marked the database too.
+		err = fmt.Errorf("reading %s from the archive, at byte %d: %w", at.File, at.Offset, pack.ErrDamaged)
+	}
+	if err != nil && !isLost(err) {
 		return nil, err
 	}
 	for _, r := range records {
@@ -71,11 +75,14 @@ func (ix *Index) readBody(ctx context.Context, at ArchivedBody) ([]byte, error) 
 			return r.Body, nil
 		}
 	}
-	return nil, fmt.Errorf("reading the archive file %s: %w", at.File, pack.ErrDamaged)
+	if err == nil {
+		err = fmt.Errorf("reading %s from the archive, at byte %d: %w: the block is another's", at.File, at.Offset, pack.ErrDamaged)
+	}
+	return nil, fmt.Errorf("%w; put the file back from a backup", err)
 }
 
 // ArchiveOld moves one file's worth of the bodies from before a time to the archive, and reports whether there may
-// be more.
+// be more. A damaged block stays where it is, and holds up no other.
 func (ix *Index) ArchiveOld(ctx context.Context, before time.Time) (more bool, err error) {
 	if err := ix.deleteUnusedFiles(ctx); err != nil {
 		return false, err
@@ -93,10 +100,13 @@ func (ix *Index) ArchiveOld(ctx context.Context, before time.Time) (more bool, e
 		return false, err
 	}
 	var blocks []*block
+	var damage error
 	taken := 0
 	for size := 0; taken < min(len(old), fileBlocks) && size < fileBytes; taken++ {
-		found, err := ix.readBlocks(ctx, []int64{old[taken].id})
-		if err != nil {
+		found, err := ix.readBlocks(ctx, []int64{old[taken].id}, unknownSegment)
+		if errors.Is(err, pack.ErrDamaged) {
+			damage = errors.Join(damage, err)
+		} else if err != nil {
 			return false, err
 		}
 		if b := found[old[taken].id]; b != nil && b.file == "" {
@@ -109,7 +119,7 @@ func (ix *Index) ArchiveOld(ctx context.Context, before time.Time) (more bool, e
 	if errors.Is(err, errChanged) {
 		return true, nil
 	}
-	return taken < len(old), err
+	return taken < len(old), errors.Join(err, damage)
 }
 
 // RewriteFilesOf replaces each file that holds purged text of some owners by one without it. It returns the owners who
@@ -177,7 +187,7 @@ func (ix *Index) rewriteFile(ctx context.Context, name string) error {
 		return err
 	}
 	slices.Sort(ids)
-	found, err := ix.readBlocks(ctx, ids)
+	found, err := ix.readBlocks(ctx, ids, unknownSegment)
 	if err != nil {
 		return err
 	}
@@ -261,7 +271,7 @@ func (w *Writer) pointAt(ctx context.Context, name string, blocks []*block, plac
 			}
 			plain = appendSlot(plain, &d)
 		}
-		update.Add(ctx, name, sealBlock(b.id, plain), b.id)
+		update.Add(ctx, name, w.index.sealBlock(b.id, plain), b.id)
 	}
 	if err := update.Flush(ctx); err != nil {
 		return err

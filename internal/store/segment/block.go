@@ -102,8 +102,8 @@ func (b *block) slot(i int) Document {
 	return d
 }
 
-func (b *block) decode(data []byte) error {
-	payload, _, err := unseal(b.id, data)
+func (b *block) decode(ix *Index, data []byte) error {
+	payload, _, err := ix.unseal(b.id, data)
 	if err != nil {
 		return err
 	}
@@ -121,7 +121,7 @@ func (b *block) decode(data []byte) error {
 }
 
 // readBlocks returns those of the blocks that exist. It does not use the cache.
-func (ix *Index) readBlocks(ctx context.Context, ids []int64) (map[int64]*block, error) {
+func (ix *Index) readBlocks(ctx context.Context, ids []int64, of segmentOf) (map[int64]*block, error) {
 	blocks := make(map[int64]*block, len(ids))
 	err := sqldb.EachIn(ctx, ix.DB, func(rows *sql.Rows) error {
 		b := new(block)
@@ -129,16 +129,32 @@ func (ix *Index) readBlocks(ctx context.Context, ids []int64) (map[int64]*block,
 		if err := rows.Scan(&b.id, &b.archiveKey, &b.file, &data); err != nil {
 			return err
 		}
-		if err := b.decode(data); err != nil {
-			return fmt.Errorf("block %d: %w", b.id, err)
+		if err := b.decode(ix, data); err != nil {
+			return ix.damage(of(b.id), blockName(b.id), err)
 		}
 		blocks[b.id] = b
 		return nil
 	}, ix.sql(`SELECT id, archive_key, file, data FROM @segment_blocks WHERE id IN (...)`), ids)
+	if sqldb.IsCorrupt(err) {
+		return nil, ix.corruptBlock(ctx, ids, of, err)
+	}
 	if err != nil {
-		return nil, fmt.Errorf("reading stored posts: %w", err)
+		return nil, fmt.Errorf("reading blocks: %w", err)
 	}
 	return blocks, nil
+}
+
+// corruptBlock finds which of some blocks the database cannot read, as its error does not say.
+func (ix *Index) corruptBlock(ctx context.Context, ids []int64, of segmentOf, cause error) error {
+	if len(ids) == 1 {
+		return ix.damage(of(ids[0]), blockName(ids[0]), cause)
+	}
+	for _, id := range ids {
+		if _, err := ix.readBlocks(ctx, []int64{id}, of); err != nil {
+			return err
+		}
+	}
+	return ix.damage(0, "a block", cause)
 }
 
 // Documents returns the content of hits, in their order. It shares bytes with the cache, and does not read the
@@ -170,7 +186,7 @@ func (ix *Index) readDocuments(ctx context.Context, hits []Hit, documents []Docu
 		}
 		documents[i] = d
 	}
-	blocks, err := ix.blocksOf(ctx, maps.Keys(places))
+	blocks, err := ix.blocksOf(ctx, maps.Keys(places), func(block int64) int64 { return hits[places[block][0]].segment.id })
 	if err != nil {
 		return err
 	}
@@ -187,7 +203,7 @@ func (ix *Index) readDocuments(ctx context.Context, hits []Hit, documents []Docu
 			continue
 		}
 		if len(documents[i].Head) == 0 {
-			return fmt.Errorf("block %d of segment %d: %w", hit.address.block(), hit.segment.id, errStale)
+			return hit.segment.missingBlock(ctx, hit.address.block())
 		}
 		documents[i].Key = hit.Key
 	}
@@ -202,7 +218,7 @@ func (d Document) clone() Document {
 }
 
 // blocksOf is readBlocks through the cache.
-func (ix *Index) blocksOf(ctx context.Context, ids iter.Seq[int64]) (map[int64]*block, error) {
+func (ix *Index) blocksOf(ctx context.Context, ids iter.Seq[int64], of segmentOf) (map[int64]*block, error) {
 	blocks := map[int64]*block{}
 	var missing []int64
 	for id := range ids {
@@ -219,7 +235,7 @@ func (ix *Index) blocksOf(ctx context.Context, ids iter.Seq[int64]) (map[int64]*
 	const blocksPerCore = 128
 	shares := slices.Collect(slices.Chunk(missing, max(blocksPerCore, len(missing)/runtime.GOMAXPROCS(0)+1)))
 	loaded, err := collect(shares, func(_ int, ids []int64) ([]*block, error) {
-		found, err := ix.readBlocks(ctx, ids)
+		found, err := ix.readBlocks(ctx, ids, of)
 		return slices.Collect(maps.Values(found)), err
 	})
 	for _, b := range loaded {
@@ -237,8 +253,8 @@ type blockRow struct {
 	data       []byte
 }
 
-func sealBlock(id int64, plain []byte) []byte {
-	return seal(id, 0, compressor().EncodeAll(plain, make([]byte, 0, len(plain)/2+64)))
+func (ix *Index) sealBlock(id int64, plain []byte) []byte {
+	return ix.seal(id, 0, compressor().EncodeAll(plain, make([]byte, 0, len(plain)/2+64)))
 }
 
 // blockClass is what the documents of one block have in common.
@@ -301,7 +317,8 @@ func (ix *Index) learnRatio(plain, packed int) {
 
 func (w *blockWriter) close(class blockClass, b *openBlock) {
 	archiveKey := sql.NullInt64{Int64: int64(b.newest), Valid: class == blockClass{}}
-	w.rows = append(w.rows, blockRow{id: b.id, archiveKey: archiveKey, file: class.file, data: sealBlock(b.id, b.plain)})
+	data := w.index.sealBlock(b.id, b.plain)
+	w.rows = append(w.rows, blockRow{id: b.id, archiveKey: archiveKey, file: class.file, data: data})
 	*b = openBlock{plain: b.plain[:0]}
 }
 

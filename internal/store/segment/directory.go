@@ -112,7 +112,7 @@ func (s *Segment) readDirectory(ctx context.Context) error {
 	}
 	s.directory, err = decodeDirectory(pages[0].payload)
 	if err != nil {
-		return pageError(s.id, s.directoryID, err)
+		return s.damagedPage(s.directoryID, err)
 	}
 	if s.filter != nil {
 		return nil
@@ -126,7 +126,7 @@ func (s *Segment) readDirectory(ctx context.Context) error {
 		s.filter = append(s.filter, piece.payload...)
 	}
 	if len(s.filter) < filterLineBytes {
-		return pageError(s.id, s.directoryID, pack.ErrDamaged)
+		return s.damagedPage(s.directoryID, pack.ErrDamaged)
 	}
 	return nil
 }

@@ -96,7 +96,7 @@ func (*Snapshot) readEntries(ctx context.Context, segment *Segment, first, count
 	for i, page := range pages {
 		entries, err := decodeEntries(page.payload, min(documentsPerPage, segment.documents-(first+i)*documentsPerPage))
 		if err != nil {
-			return nil, pageError(segment.id, ids[i], err)
+			return nil, segment.damagedPage(ids[i], err)
 		}
 		if len(pages) == 1 {
 			return entries, nil

@@ -3,6 +3,7 @@ package segment
 import (
 	"context"
 	"errors"
+	"hash/crc32"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -52,6 +53,8 @@ type Index struct {
 	cache      caches
 	builders   sync.Pool
 	plainBytes atomic.Int64
+	// prefixSum is the checksum of the prefix.
+	prefixSum uint32
 
 	// lastID is the highest serial number in use. Segments, pages, blocks and rows of marks all take theirs from it.
 	lastID atomic.Int64
@@ -69,6 +72,10 @@ type Index struct {
 	leftInArchive map[int64]int
 	// rewrites counts the transactions that have changed blocks in place.
 	rewrites atomic.Uint64
+
+	// damaged has the ids of the segments in which this process has met damage, and damageMet counts how often it has.
+	damaged   sync.Map
+	damageMet atomic.Uint64
 }
 
 // New returns an index. It reads nothing until it is used.
@@ -77,6 +84,7 @@ func New(config Config) *Index { return newIndex(config, 1) }
 // newIndex returns one of so many indexes that share the memory for caches.
 func newIndex(config Config, among int) *Index {
 	ix := &Index{Config: config, cache: newCaches(uint64(among))}
+	ix.prefixSum = crc32.Checksum([]byte(config.Prefix), castagnoli)
 	ix.builders.New = func() any { return newBuilder(config.NewIndexer()) }
 	ix.plainBytes.Store(usualPlainBytes)
 	ix.current.Store(&Snapshot{index: ix})

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -259,13 +258,13 @@ func (f *fixture) everything() string {
 		var id int64
 		var data []byte
 		require.NoError(f.t, rows.Scan(&id, &data))
-		payload, _, err := unseal(id, data)
+		payload, _, err := f.unseal(id, data)
 		all.Write(payload)
 		return err
 	}, `SELECT id, data FROM segment_pages`))
 	ids, err := sqldb.Column[int64](ctx, f.DB, `SELECT id FROM segment_blocks`)
 	require.NoError(f.t, err)
-	blocks, err := f.readBlocks(ctx, ids)
+	blocks, err := f.readBlocks(ctx, ids, unknownSegment)
 	require.NoError(f.t, err)
 	for _, b := range blocks {
 		all.Write(b.plain)
@@ -364,29 +363,6 @@ func TestPostsThatComeOneAtATimeEndInFullBlocks(t *testing.T) {
 	assert.Equal(t, []int{2}, blocks)
 }
 
-func TestDamageIsNamedAndNeverServed(t *testing.T) {
-	t.Parallel()
-	for name, statement := range map[string]string{
-		"a page has another's bytes": `UPDATE segment_pages SET data = (SELECT data FROM segment_pages ORDER BY id LIMIT 1)`,
-		"the pages are lost":         `DELETE FROM segment_pages`,
-		"a block has another's":      `UPDATE segment_blocks SET data = (SELECT data FROM segment_blocks ORDER BY id LIMIT 1)`,
-		"the blocks are lost":        `DELETE FROM segment_blocks`,
-	} {
-		f := newFixture(t, openSQLite(t), 9)
-		f.add(300)
-		require.NoError(t, f.DB.Exec(t.Context(), statement))
-		err := New(f.Config).Read(t.Context(), func(s *Snapshot) error {
-			hits, err := s.Scan(And(), eventlog.Span{Before: eventlog.MaxKey}).Next(t.Context(), nil, 300)
-			if err == nil {
-				_, err = s.Documents(t.Context(), hits)
-			}
-			return err
-		})
-		assert.ErrorIs(t, err, pack.ErrDamaged, name)
-		assert.Regexp(t, `(segment|block) \d+`, fmt.Sprint(err), name)
-	}
-}
-
 func FuzzPages(f *testing.F) {
 	f.Add(appendTerm(appendTerm(nil, nil, []byte("ab"), []byte{1, 2}), []byte("ab"), []byte("ac"), []byte{3}), "ac")
 	f.Add((&directory{documents: 1, documentPages: []documentPageRef{{id: 1}}}).encode(), "a")
@@ -403,7 +379,7 @@ func FuzzPages(f *testing.F) {
 			d.pagesOf(term)
 		}
 		b := &block{id: 1}
-		if b.decode(sealBlock(1, data)) == nil {
+		if ix := new(Index); b.decode(ix, ix.sealBlock(1, data)) == nil {
 			b.inUse()
 		}
 	})

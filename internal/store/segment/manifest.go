@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
@@ -36,12 +35,14 @@ type Segment struct {
 	marks  marks
 	// markRows is how many rows its marks are stored in.
 	markRows int
+	// markSum is the sum of those rows' ids.
+	markSum int64
 }
 
 // manifestQuery is one statement, so that it reads one moment. The first column says what a row is.
 const manifestQuery = `SELECT 'marks', segment, id, whole, data FROM @segment_marks WHERE id > $1
 	UNION ALL SELECT 'segment', id, born, directory, NULL FROM @segments WHERE state = 1
-	UNION ALL SELECT 'serial', serial, 0, 0, NULL FROM @segment_serial`
+	UNION ALL SELECT 'serial', serial, 0, 0, listing FROM @segment_serial`
 
 // marksRow holds new marks of a segment or, if it is whole, all of them in place of the earlier rows.
 type marksRow struct {
@@ -72,7 +73,7 @@ func (ix *Index) Snapshot(ctx context.Context) (*Snapshot, error) {
 			return nil, fmt.Errorf("reading the store's manifest: %w", err)
 		}
 		if attempt == maxAttempts {
-			return nil, fmt.Errorf("reading the store's manifest: %w: %w", pack.ErrDamaged, err)
+			return nil, fmt.Errorf("reading the store's manifest: %w", asLost(err))
 		}
 	}
 }
@@ -90,6 +91,7 @@ func (ix *Index) Filters(ctx context.Context) (*Snapshot, error) {
 func (ix *Index) load(ctx context.Context, earlier *Snapshot) (*Snapshot, error) {
 	s := &Snapshot{index: ix, loadedAt: ix.invalidations.Load()}
 	var rowsOfMarks []marksRow
+	var sealedListing []byte
 	err := sqldb.EachRow(ctx, ix.DB, func(rows *sql.Rows) error {
 		var kind string
 		var a, b, c int64
@@ -102,13 +104,24 @@ func (ix *Index) load(ctx context.Context, earlier *Snapshot) (*Snapshot, error)
 			s.segments = append(s.segments, &Segment{id: a, born: b, directoryID: c})
 		case "serial":
 			s.serial = a
+			sealedListing = data
 		}
 		return err
 	}, ix.sql(manifestQuery), earlier.serial)
+	if sqldb.IsCorrupt(err) {
+		return nil, ix.damage(0, "the manifest", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	expected, err := ix.decodeListing(s.serial, sealedListing)
 	if err != nil {
 		return nil, err
 	}
 	slices.SortFunc(s.segments, func(a, b *Segment) int { return cmp.Compare(a.id, b.id) })
+	if err := s.checkRows(expected); err != nil {
+		return nil, err
+	}
 	for _, segment := range s.segments {
 		segment.index = ix
 		segment.serial = s.serial
@@ -119,8 +132,11 @@ func (ix *Index) load(ctx context.Context, earlier *Snapshot) (*Snapshot, error)
 	slices.SortFunc(rowsOfMarks, func(a, b marksRow) int { return cmp.Compare(a.id, b.id) })
 	for _, row := range rowsOfMarks {
 		if err := s.loadMarks(row); err != nil {
-			return nil, fmt.Errorf("the marks of segment %d: %w", row.segment, err)
+			return nil, ix.damage(row.segment, fmt.Sprint("the row of marks ", row.id), err)
 		}
+	}
+	if err := s.checkMarks(expected); err != nil {
+		return nil, err
 	}
 	for last := ix.lastID.Load(); last < s.serial && !ix.lastID.CompareAndSwap(last, s.serial); {
 		last = ix.lastID.Load()
@@ -135,6 +151,7 @@ func loadSegment(ctx context.Context, segment, earlier *Segment) error {
 		segment.filter = earlier.filter
 		segment.marks = earlier.marks
 		segment.markRows = earlier.markRows
+		segment.markSum = earlier.markSum
 		if segment.directoryID == earlier.directoryID {
 			return nil
 		}
@@ -147,14 +164,16 @@ func (s *Snapshot) loadMarks(row marksRow) error {
 	if segment == nil {
 		return nil
 	}
-	payload, _, err := unseal(row.id, row.data)
+	payload, _, err := s.index.unseal(row.id, row.data)
 	if err != nil {
 		return err
 	}
 	if row.whole {
 		segment.markRows = 0
+		segment.markSum = 0
 	}
 	segment.markRows++
+	segment.markSum += row.id
 	return segment.marks.add(payload, segment.documents)
 }
 

@@ -42,12 +42,22 @@ func isHollow(segment *Segment) bool {
 // RunMerges merges segments and deletes the retired ones until ctx ends. Only the process that writes may call it.
 // Each tier has a goroutine of its own, so that a large merge holds up no small one. mayWrite is asked before each.
 func (ix *Index) RunMerges(ctx context.Context, mayWrite func() bool, logger *slog.Logger) {
+	logger = logger.With("index", ix.sql("@segments"))
 	failed := func(err error) {
 		ix.invalidations.Add(1) // the cause may be a snapshot that is out of date
-		if ctx.Err() == nil && !errors.Is(err, errChanged) {
+		damage, isDamage := errors.AsType[*DamageError](err)
+		switch {
+		case ctx.Err() != nil || errors.Is(err, errChanged):
+			return
+		case isDamage:
+			logger.Error("cannot merge a damaged segment", "segment", damage.Segment, "error", err)
+		case sqldb.IsDiskFull(err):
+			logger.Error("cannot merge the store's segments, as the disk is full; nothing is lost, "+
+				"and merging goes on once you free some space", "error", err)
+		default:
 			logger.Error("cannot merge the store's segments; trying again", "error", err)
-			_ = retry.Pause(ctx, failurePause) // every loop checks ctx
 		}
+		_ = retry.Pause(ctx, failurePause) // every loop checks ctx
 	}
 	for err := ix.retireUnfinished(ctx); err != nil && ctx.Err() == nil; err = ix.retireUnfinished(ctx) {
 		failed(err)
@@ -57,7 +67,7 @@ func (ix *Index) RunMerges(ctx context.Context, mayWrite func() bool, logger *sl
 	for tier := range tiers {
 		running.Go(func() {
 			for ctx.Err() == nil {
-				if err := ix.mergeWhenDue(ctx, tier, mayWrite); err != nil {
+				if err := ix.mergeWhenDue(ctx, tier, mayWrite, logger); err != nil {
 					failed(err)
 				}
 			}
@@ -78,7 +88,7 @@ func (ix *Index) RunMerges(ctx context.Context, mayWrite func() bool, logger *sl
 func (ix *Index) MergeAll(ctx context.Context) (err error) {
 	for tier := range tiers {
 		for merged := true; merged; {
-			merged, err = ix.mergeTier(ctx, tier)
+			merged, err = ix.mergeTier(ctx, tier, slog.New(slog.DiscardHandler))
 			if err != nil {
 				return err
 			}
@@ -88,10 +98,10 @@ func (ix *Index) MergeAll(ctx context.Context) (err error) {
 }
 
 // mergeWhenDue does one merge, or waits until one may have become due.
-func (ix *Index) mergeWhenDue(ctx context.Context, tier int, mayWrite func() bool) error {
+func (ix *Index) mergeWhenDue(ctx context.Context, tier int, mayWrite func() bool, logger *slog.Logger) error {
 	invalidated := ix.invalidated.Next()
 	if mayWrite() {
-		merged, err := ix.mergeTier(ctx, tier)
+		merged, err := ix.mergeTier(ctx, tier, logger)
 		if merged || err != nil {
 			return err
 		}
@@ -104,15 +114,15 @@ func (ix *Index) mergeWhenDue(ctx context.Context, tier int, mayWrite func() boo
 }
 
 // mergeTier merges a tier's oldest segments, if it has enough that nothing else is working on.
-func (ix *Index) mergeTier(ctx context.Context, tier int) (merged bool, err error) {
+func (ix *Index) mergeTier(ctx context.Context, tier int, logger *slog.Logger) (merged bool, err error) {
 	s, err := ix.Snapshot(ctx)
 	if err != nil {
 		return false, err
 	}
 	for _, segment := range s.segments {
-		if min(tierOf(segment), tiers-1) == tier && isHollow(segment) && ix.locks.tryLock(segment.id) {
+		if min(tierOf(segment), tiers-1) == tier && isHollow(segment) && !segment.isDamaged() && ix.locks.tryLock(segment.id) {
 			defer ix.locks.unlock(segment.id)
-			return true, ix.merge(ctx, []int64{segment.id})
+			return true, ix.mergeAndLog(ctx, []int64{segment.id}, logger)
 		}
 	}
 	var locked []int64
@@ -128,14 +138,21 @@ func (ix *Index) mergeTier(ctx context.Context, tier int) (merged bool, err erro
 	if len(locked) < mergeWidth/2 {
 		return false, nil
 	}
-	return true, ix.merge(ctx, locked)
+	return true, ix.mergeAndLog(ctx, locked, logger)
+}
+
+func (ix *Index) mergeAndLog(ctx context.Context, ids []int64, logger *slog.Logger) error {
+	logger.Debug("merging segments", "segments", ids)
+	err := ix.merge(ctx, ids)
+	logger.Debug("a merge has ended", "segments", ids, "merged", err == nil)
+	return err
 }
 
 // dueIn returns a tier's segments of one version, if there are enough to merge.
 func (s *Snapshot) dueIn(tier int) []*Segment {
 	var byVersion map[int][]*Segment
 	for _, segment := range s.segments {
-		if tierOf(segment) != tier {
+		if tierOf(segment) != tier || segment.isDamaged() {
 			continue
 		}
 		if byVersion == nil {
@@ -161,7 +178,16 @@ func (ix *Index) retireUnfinished(ctx context.Context) error {
 }
 
 func (ix *Index) retiredSegments(ctx context.Context) ([]int64, error) {
-	return sqldb.Column[int64](ctx, ix.DB, ix.sql(`SELECT id FROM @segments WHERE state = $1`), retired)
+	ids, err := sqldb.Column[int64](ctx, ix.DB, ix.sql(`SELECT id FROM @segments WHERE state = $1`), retired)
+	if err != nil || len(ids) == 0 {
+		return nil, err
+	}
+	// A new snapshot is checked against the listing, so a live segment whose row is damaged is never deleted.
+	ix.invalidations.Add(1)
+	if _, err := ix.Snapshot(ctx); err != nil {
+		return nil, err
+	}
+	return ids, nil
 }
 
 // deleteSegments deletes retired segments, in short transactions.

@@ -17,29 +17,29 @@ const formatVersion = 1
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // A row's data is the format version, the serial number at which it was last purged, its payload and a checksum. The
-// checksum covers the row's id, so that no row can pass for another.
+// checksum covers the row's id and its index's prefix, so that no row can pass for another.
 
-func seal(id, purgedAt int64, payload []byte) []byte {
+func (ix *Index) seal(id, purgedAt int64, payload []byte) []byte {
 	data := make([]byte, 0, 1+binary.MaxVarintLen64+len(payload)+crc32.Size)
 	data = append(data, formatVersion)
 	data = pack.AppendUint(data, uint64(purgedAt))
 	data = append(data, payload...)
-	return binary.LittleEndian.AppendUint32(data, checksum(id, data))
+	return binary.LittleEndian.AppendUint32(data, ix.checksum(id, data))
 }
 
-func checksum(id int64, data []byte) uint32 { return crc32.Update(uint32(id), castagnoli, data) }
+func (ix *Index) checksum(id int64, data []byte) uint32 {
+	return crc32.Update(uint32(id)^ix.prefixSum, castagnoli, data)
+}
 
-func unseal(id int64, data []byte) (payload []byte, purgedAt int64, err error) {
-	end := max(0, len(data)-crc32.Size)
-	r := pack.NewVersionedReader(data[:end], formatVersion)
-	purgedAt = int64(r.Uint())
-	if r.Err() != nil {
-		return nil, 0, r.Err()
-	}
-	if binary.LittleEndian.Uint32(data[end:]) != checksum(id, data[:end]) {
+func (ix *Index) unseal(id int64, data []byte) (payload []byte, purgedAt int64, err error) {
+	// The checksum comes first, or a damaged version would be taken for a newer one.
+	end := len(data) - crc32.Size
+	if end < 0 || binary.LittleEndian.Uint32(data[end:]) != ix.checksum(id, data[:end]) {
 		return nil, 0, pack.ErrDamaged
 	}
-	return r.Rest(), purgedAt, nil
+	r := pack.NewVersionedReader(data[:end], formatVersion)
+	purgedAt = int64(r.Uint())
+	return r.Rest(), purgedAt, r.Err()
 }
 
 // page is a row of segment_pages.
@@ -59,28 +59,28 @@ func (s *Segment) readPages(ctx context.Context, ids []int64) ([]page, error) {
 		found[id] = data
 		return err
 	}, s.index.sql(`SELECT id, data FROM @segment_pages WHERE id IN (...)`), ids)
+	if sqldb.IsCorrupt(err) {
+		return nil, s.index.damage(s.id, "a page", err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("reading segment %d: %w", s.id, err)
 	}
 	pages := make([]page, len(ids))
 	for i, id := range ids {
-		if found[id] == nil {
-			return nil, pageError(s.id, id, errStale)
+		data, exists := found[id]
+		if !exists {
+			return nil, s.missingPage(ctx, id)
 		}
-		payload, purgedAt, err := unseal(id, found[id])
+		payload, purgedAt, err := s.index.unseal(id, data)
 		if err != nil {
-			return nil, pageError(s.id, id, err)
+			return nil, s.damagedPage(id, err)
 		}
 		if purgedAt > s.serial {
-			return nil, pageError(s.id, id, errStale)
+			return nil, &staleError{s, pageName(id)}
 		}
 		pages[i] = page{payload, purgedAt}
 	}
 	return pages, nil
-}
-
-func pageError(segment, page int64, err error) error {
-	return fmt.Errorf("page %d of segment %d: %w", page, segment, err)
 }
 
 // pageRow is a page on its way to the database.
@@ -100,7 +100,7 @@ type pageBuffer struct {
 // add copies a page, and returns its id.
 func (b *pageBuffer) add(payload []byte) int64 {
 	id := b.index.newID()
-	b.rows = append(b.rows, pageRow{id, seal(id, 0, payload)})
+	b.rows = append(b.rows, pageRow{id, b.index.seal(id, 0, payload)})
 	b.bytes += len(payload)
 	return id
 }

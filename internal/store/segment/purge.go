@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
 
@@ -78,22 +80,23 @@ func (s *Segment) unpurged(kind mark) []uint32 {
 }
 
 // purgeAll purges what choose returns of each segment. It covers every document that was stored before the call, also
-// those that a merge moves meanwhile.
+// those that a merge moves meanwhile. A damaged segment makes it fail, but only once it has purged the others.
 func (ix *Index) purgeAll(ctx context.Context, choose func(*Snapshot, *Segment) ([]uint32, error)) error {
 	start, err := ix.Snapshot(ctx)
 	if err != nil {
 		return err
 	}
 	visited := map[int64]bool{}
+	var damage error
 	for s, purgedAny := start, false; ; {
 		next := slices.IndexFunc(s.segments, func(segment *Segment) bool {
 			return segment.born <= start.serial && !visited[segment.id]
 		})
 		if next < 0 && !purgedAny {
-			return nil
+			return damage
 		}
 		if next < 0 {
-			return ix.DeleteRetired(ctx)
+			return errors.Join(damage, ix.DeleteRetired(ctx))
 		}
 		segment := s.segments[next]
 		visited[segment.id] = true
@@ -113,7 +116,9 @@ func (ix *Index) purgeAll(ctx context.Context, choose func(*Snapshot, *Segment) 
 				return ix.purge(ctx, segment.id, documents)
 			})
 		}
-		if err != nil {
+		if errors.Is(err, pack.ErrDamaged) {
+			damage = errors.Join(damage, err)
+		} else if err != nil {
 			return err
 		}
 		s, err = ix.Snapshot(ctx)
@@ -216,7 +221,7 @@ func (s *Snapshot) purgeBlocks(ctx context.Context, segment *Segment, documents 
 	for ids := range slices.Chunk(slices.Sorted(maps.Keys(slots)), purgeStep) {
 		// Read under the lock, since a rebuild may have left a block to two segments.
 		err := s.index.Update(ctx, func(w *Writer) error {
-			blocks, err := s.index.readBlocks(ctx, ids)
+			blocks, err := s.index.readBlocks(ctx, ids, func(int64) int64 { return segment.id })
 			if err != nil {
 				return err
 			}
@@ -260,7 +265,7 @@ func (w *Writer) emptySlots(ctx context.Context, blocks map[int64]*block, slots 
 			plain = appendSlot(plain, &d)
 		}
 		if inUse {
-			update.Add(ctx, sealBlock(id, plain), id)
+			update.Add(ctx, w.index.sealBlock(id, plain), id)
 		} else {
 			remove.Add(ctx, id)
 		}
@@ -300,7 +305,7 @@ func (s *Snapshot) purgeTermPages(ctx context.Context, segment *Segment) (*direc
 		for i, ref := range refs {
 			page, firstTerm := purger.purge(pages[i].payload, segment)
 			if !bytes.Equal(page, pages[i].payload) {
-				changed = append(changed, pageRow{ref.id, seal(ref.id, s.serial, page)})
+				changed = append(changed, pageRow{ref.id, s.index.seal(ref.id, s.serial, page)})
 			}
 			// The directory names a page by a term, which must go with its last document too.
 			if string(firstTerm) != ref.term {
@@ -355,6 +360,9 @@ func (p *pagePurger) purge(page []byte, segment *Segment) (_, firstTerm []byte) 
 func (w *Writer) replaceDirectory(ctx context.Context, segment *Segment, dir *directory) error {
 	pages := &pageBuffer{index: w.index, segment: segment.id}
 	id := pages.add(dir.encode())
+	entry := w.listing[segment.id]
+	entry.directoryID = id
+	w.listing[segment.id] = entry
 	if err := pages.flush(ctx, w.tx); err != nil {
 		return err
 	}

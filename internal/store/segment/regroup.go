@@ -28,6 +28,7 @@ func (r *regroup) plan(ctx context.Context, s *Snapshot, inputs []*mergeInput) e
 	r.blocks = blockWriter{index: s.index}
 	r.old = map[int64]*block{}
 	slots := map[int64]int{}
+	segments := map[int64]int64{}
 	for _, in := range inputs {
 		entries, err := s.readEntries(ctx, in.Segment, 0, len(in.documentPages))
 		if err != nil {
@@ -37,6 +38,7 @@ func (r *regroup) plan(ctx context.Context, s *Snapshot, inputs []*mergeInput) e
 		for document, e := range entries {
 			if !in.marks[purged].has(uint32(document)) {
 				slots[e.address.block()]++
+				segments[e.address.block()] = in.id
 			}
 		}
 	}
@@ -47,11 +49,15 @@ func (r *regroup) plan(ctx context.Context, s *Snapshot, inputs []*mergeInput) e
 		}
 	}
 	for ids := range slices.Chunk(small, readAhead) {
-		blocks, err := s.index.readBlocks(ctx, ids)
+		blocks, err := s.index.readBlocks(ctx, ids, func(block int64) int64 { return segments[block] })
 		if err != nil {
 			return err
 		}
-		for id, b := range blocks {
+		for _, id := range ids {
+			b := blocks[id]
+			if b == nil {
+				return s.segment(segments[id]).missingBlock(ctx, id)
+			}
 			// After a rebuild, another segment may have documents in the block too.
 			if b.file == "" && len(b.plain) < minPlainBytes && b.inUse() == slots[id] {
 				r.old[id] = b

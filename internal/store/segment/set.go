@@ -3,14 +3,12 @@ package segment
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/base/panics"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
@@ -100,7 +98,7 @@ func readAgainIfStale(
 			return err
 		}
 		if attempt == maxAttempts {
-			return fmt.Errorf("%w: %w", pack.ErrDamaged, err)
+			return asLost(err)
 		}
 		for _, part := range snapshot.Parts() {
 			part.index.invalidations.Add(1)

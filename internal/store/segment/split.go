@@ -39,6 +39,7 @@ func (d Declaration) Open(db *sqldb.DB) *Index {
 // Clear empties an index that is in PostgreSQL. Its serial numbers go on, so nothing that is cached can be mistaken.
 func (ix *Index) Clear(ctx context.Context) error {
 	return ix.Update(ctx, func(w *Writer) error {
+		clear(w.listing)
 		_, err := w.tx.ExecContext(ctx, ix.sql(`TRUNCATE @segments, @segment_pages, @segment_blocks, @segment_marks`))
 		return err
 	})

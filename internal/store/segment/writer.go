@@ -3,6 +3,7 @@ package segment
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"maps"
@@ -26,6 +27,8 @@ type Writer struct {
 	*Snapshot
 	tx    sqldb.Tx
 	marks map[*Segment]*[markKinds]map[uint32]struct{}
+	// listing is that of the index as the transaction will leave it.
+	listing listing
 }
 
 // Begin takes the index's lock until the transaction ends. It must be followed by Finish, and after the commit by
@@ -33,6 +36,9 @@ type Writer struct {
 func (ix *Index) Begin(ctx context.Context, tx sqldb.Tx) (*Writer, error) {
 	var serial int64
 	err := tx.QueryRowContext(ctx, ix.sql(`UPDATE @segment_serial SET serial = serial RETURNING serial`)).Scan(&serial)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, ix.damage(0, "the listing", errLost)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("locking the store: %w", err)
 	}
@@ -43,7 +49,12 @@ func (ix *Index) Begin(ctx context.Context, tx sqldb.Tx) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Writer{Snapshot: snapshot, tx: tx, marks: map[*Segment]*[markKinds]map[uint32]struct{}{}}, nil
+	return &Writer{
+		Snapshot: snapshot,
+		tx:       tx,
+		marks:    map[*Segment]*[markKinds]map[uint32]struct{}{},
+		listing:  snapshot.listing(),
+	}, nil
 }
 
 // Update runs work in a transaction of its own. If that adds documents, call [Index.Invalidate] for [Index.Filters].
@@ -157,6 +168,7 @@ func (w *Writer) publish(ctx context.Context, pages *pageBuffer, directoryID, bo
 	if err := pages.flush(ctx, w.tx); err != nil {
 		return err
 	}
+	w.listing[pages.segment] = listed{born: born, directoryID: directoryID}
 	_, err := w.tx.ExecContext(ctx, w.index.sql(`INSERT INTO @segments (id, state, born, directory) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (id) DO UPDATE SET state = excluded.state, born = excluded.born, directory = excluded.directory`),
 		pages.segment, live, born, directoryID)
@@ -185,6 +197,7 @@ func (ix *Index) update(ctx context.Context, id int64, work func(*Writer, *Segme
 // retire takes a segment out of the manifest. Its pages stay for a moment, for the readers who are still using them.
 func (w *Writer) retire(ctx context.Context, segment *Segment) error {
 	delete(w.marks, segment)
+	delete(w.listing, segment.id)
 	if _, err := w.tx.ExecContext(ctx, w.index.sql(`UPDATE @segments SET state = $1 WHERE id = $2`), retired,
 		segment.id); err != nil {
 		return err
@@ -193,7 +206,7 @@ func (w *Writer) retire(ctx context.Context, segment *Segment) error {
 	return err
 }
 
-// Finish writes the marks, and records the serial numbers that have been used.
+// Finish writes the marks and the listing, and records the serial numbers that have been used.
 func (w *Writer) Finish(ctx context.Context) error {
 	insert := w.insertMarks()
 	for segment, added := range w.marks {
@@ -219,7 +232,9 @@ func (w *Writer) Finish(ctx context.Context) error {
 		return err
 	}
 	// A fresh number, so that every transaction changes the serial.
-	_, err := w.tx.ExecContext(ctx, w.index.sql(`UPDATE @segment_serial SET serial = $1`), w.index.newID())
+	serial := w.index.newID()
+	_, err := w.tx.ExecContext(ctx, w.index.sql(`UPDATE @segment_serial SET serial = $1, listing = $2`),
+		serial, w.index.seal(serial, 0, w.listing.encode()))
 	return err
 }
 
@@ -230,5 +245,14 @@ func (w *Writer) insertMarks() *sqldb.Bulk {
 // addMarksRow numbers the row under the lock, so that rows are committed in the order of their ids.
 func (w *Writer) addMarksRow(ctx context.Context, insert *sqldb.Bulk, segment int64, lists *markLists, whole bool) {
 	id := w.index.newID()
-	insert.Add(ctx, id, segment, sqldb.Bit(whole), seal(id, 0, lists.encode()))
+	insert.Add(ctx, id, segment, sqldb.Bit(whole), w.index.seal(id, 0, lists.encode()))
+	entry, isLive := w.listing[segment]
+	if !isLive {
+		return
+	}
+	if whole {
+		entry.markSum = 0
+	}
+	entry.markSum += id
+	w.listing[segment] = entry
 }

@@ -1,8 +1,10 @@
 -- The segment store. Its rows all take their ids from one counter, whose row is also the lock on the manifest.
+-- Its listing says, under a checksum, which live segments and rows of marks there should be.
 CREATE TABLE segment_serial (
-    serial BIGINT NOT NULL
+    serial  BIGINT NOT NULL,
+    listing BYTEA
 );
-INSERT INTO segment_serial VALUES (0);
+INSERT INTO segment_serial VALUES (0, NULL);
 
 -- The manifest. A segment is being built (0), live (1) or retired (2). Its directory is a page that lists the others.
 CREATE TABLE segments (

@@ -1,8 +1,9 @@
 -- The index of reactions. Its tables are those of 00014_segments.sql, but nothing in it is archived.
 CREATE TABLE reaction_segment_serial (
-    serial BIGINT NOT NULL
+    serial  BIGINT NOT NULL,
+    listing BYTEA
 );
-INSERT INTO reaction_segment_serial VALUES (0);
+INSERT INTO reaction_segment_serial VALUES (0, NULL);
 
 CREATE TABLE reaction_segments (
     id        ROWKEY,
