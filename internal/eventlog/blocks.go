@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -22,6 +23,8 @@ const (
 	blockBytes = 8 << 20
 	// recordOverhead is more than JetStream stores beside a message: its subject, headers and checksum.
 	recordOverhead = 256
+	// blocksFolder is in each stream's folder.
+	blocksFolder = "msgs"
 )
 
 // streamFolders are the folders of an embedded server's streams.
@@ -34,9 +37,13 @@ type streamFolders struct {
 	streams map[string]*blockFolder
 }
 
+func streamsRoot(storeDir string) string {
+	return filepath.Join(storeDir, "jetstream", "$G", "streams")
+}
+
 func newStreamFolders(storeDir string) *streamFolders {
 	return &streamFolders{
-		root:       filepath.Join(storeDir, "jetstream", "$G", "streams"),
+		root:       streamsRoot(storeDir),
 		syncFolder: durable.SyncFolder,
 		streams:    map[string]*blockFolder{},
 	}
@@ -57,7 +64,7 @@ func (s *streamFolders) of(stream string) *blockFolder {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.streams[stream] == nil {
-		s.streams[stream] = &blockFolder{path: filepath.Join(s.root, stream, "msgs"), syncFolder: s.syncFolder}
+		s.streams[stream] = &blockFolder{path: filepath.Join(s.root, stream, blocksFolder), syncFolder: s.syncFolder}
 	}
 	return s.streams[stream]
 }
@@ -124,26 +131,36 @@ func (f *blockFolder) syncNewBlock() error {
 
 // newestBlock lists the folder, which may be long, only if the synced block is no longer the last.
 func (f *blockFolder) newestBlock() (number int, size int64, err error) {
-	info, err := os.Stat(f.blockPath(f.synced))
-	if _, nextErr := os.Stat(f.blockPath(f.synced + 1)); err == nil && errors.Is(nextErr, fs.ErrNotExist) {
+	info, err := os.Stat(blockPath(f.path, f.synced))
+	if _, nextErr := os.Stat(blockPath(f.path, f.synced+1)); err == nil && errors.Is(nextErr, fs.ErrNotExist) {
 		return f.synced, info.Size(), nil
 	}
-	entries, err := os.ReadDir(f.path)
+	numbers, err := listBlocks(f.path)
 	if err != nil {
 		return 0, 0, err
 	}
-	for _, entry := range entries {
-		if n, err := strconv.Atoi(strings.TrimSuffix(entry.Name(), ".blk")); err == nil {
-			number = max(number, n)
-		}
+	if len(numbers) > 0 {
+		number = numbers[len(numbers)-1]
 	}
-	info, err = os.Stat(f.blockPath(number))
+	info, err = os.Stat(blockPath(f.path, number))
 	if err != nil {
 		return 0, 0, err
 	}
 	return number, info.Size(), nil
 }
 
-func (f *blockFolder) blockPath(number int) string {
-	return filepath.Join(f.path, strconv.Itoa(number)+".blk")
+// listBlocks returns the numbers of the blocks in a folder, in order.
+func listBlocks(folder string) (numbers []int, err error) {
+	entries, err := os.ReadDir(folder)
+	for _, entry := range entries {
+		if number, err := strconv.Atoi(strings.TrimSuffix(entry.Name(), ".blk")); err == nil {
+			numbers = append(numbers, number)
+		}
+	}
+	slices.Sort(numbers)
+	return numbers, err
+}
+
+func blockPath(folder string, number int) string {
+	return filepath.Join(folder, strconv.Itoa(number)+".blk")
 }

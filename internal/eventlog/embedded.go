@@ -94,6 +94,7 @@ func (e *Embedded) connect() error {
 }
 
 func (e *Embedded) startServer() (err error) {
+	reindexJournals(e.dir, e.logger)
 	e.server, err = server.NewServer(&server.Options{
 		ServerName: "millrace",
 		DontListen: true,

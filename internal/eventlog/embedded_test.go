@@ -13,13 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-type logWatcher func(line []byte)
-
-func (w logWatcher) Write(line []byte) (int, error) {
-	w(line)
-	return len(line), nil
-}
-
 // The limit on a file's size stands in for a full disk. It is the whole process's, so this test runs alone.
 func TestTheLogGoesOnOnceAFullDiskHasRoom(t *testing.T) {
 	var limit syscall.Rlimit
