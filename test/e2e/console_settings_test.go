@@ -140,7 +140,7 @@ func (o operator) registersASite() {
 
 	const hooked = `{"kind":"webhook","url":"%s/other","endpoint":"%[1]s/%s?token=%s"}`
 	o.call("PUT /v1/sites/hooked", fmt.Sprintf(hooked, o.site, "in", "sesame")).is(201)
-	o.call("PUT /v1/sites/hooked", fmt.Sprintf(hooked, o.site, "in", "REDACTED")).is(200)
+	o.call("PUT /v1/sites/hooked", fmt.Sprintf(hooked, o.site, "REDACTED", "REDACTED")).is(200)
 	o.call("PUT /v1/sites/hooked", fmt.Sprintf(hooked, o.site, "moved", "REDACTED")).refused(422, "invalid_site")
 }
 

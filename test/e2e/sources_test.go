@@ -260,15 +260,17 @@ func TestASourcesSecretsAreNeverShown(t *testing.T) {
 	}
 	up := newUpstream(t, echo)
 	s := start(t, allowLoopback)
-	address := strings.Replace(up.URL, "//", "//ada:hush-1@", 1) + "/?tag=otters&api_key=hush%2F2"
+	address := strings.Replace(up.URL, "//", "//ada:hush-1@", 1) + "/hush-little-baby/stream?stream=hashtag&tag=otters&api_key=hush%2F2"
 	shown := s.putSource("a", "http", address, `,"headers":{"X-Key":"hush-3"}`).is(201).body +
 		s.putSource("b", "bluesky", strings.Replace(address, "http", "ws", 1), `,"token":"hush-4"`).body
 	for _, name := range []string{"a", "b"} {
 		state := s.awaitSource(name, func(s *sourceState) bool { return s.State == "retrying" })
 		assert.Contains(t, state.Status.Error, "429 Too Many Requests: refused")
-		assert.Contains(t, state.URL, "?tag=otters&api_key=REDACTED")
+		assert.Contains(t, state.URL, "/REDACTED/stream?stream=hashtag&tag=otters&api_key=REDACTED")
 		assert.Greater(t, time.Until(state.Status.NextAttemptAt), 50*time.Minute)
 	}
+	shown += s.call("PUT /v1/webhooks/w", `{"events":["spotlight.*"],"url":"`+up.URL+`/hush-now"}`).is(201).body
+	shown += s.call("PUT /v1/sites/blog", `{"kind":"webhook","url":"`+up.URL+`","endpoint":"`+up.URL+`/hush-now"}`).is(201).body
 	assert.NotContains(t, shown+s.call("GET /v1/sources", "").is(200).body+s.logs.String(), "hush")
 
 	// What was read can be sent back, but its secrets do not go to another server.

@@ -3,12 +3,21 @@ package outbound
 import (
 	"encoding/base64"
 	"net/url"
-	"regexp"
+	"slices"
 	"strings"
 )
 
 // Redacted stands for a secret in all that is served or logged.
 const Redacted = "REDACTED"
+
+// publicWords are the parts of paths, and the values of parameters, that protocols and common software fix. Nothing
+// tells a name from a secret that is made of words, so no others are shown.
+var publicWords = strings.Fields(`
+	subscribe xrpc network.bsky.jetstream.subscribeEvents
+	api v1 streaming public local remote hashtag list user public:local public:remote public:media hashtag:local
+	2 tweets users search sample sample10 firehose compliance stream streams events
+	feed feeds rss rss2 atom json xml posts default comments hook hooks webhook webhooks
+	feed.xml feed.rss feed.atom feed.json rss.xml atom.xml index.xml index.rss videos.xml`)
 
 // Redact returns a URL without what may be secret, and those parts.
 func Redact(address *url.URL) (shown string, secrets []string) {
@@ -20,24 +29,23 @@ func Redact(address *url.URL) (shown string, secrets []string) {
 		u.User = url.User(Redacted)
 	}
 	segments := strings.Split(u.EscapedPath(), "/")
-	announced := false
 	for i, segment := range segments {
-		plain, _ := url.PathUnescape(segment)
-		if isTokenLike(plain) || announced && plain != "" {
+		if segment != "" && !slices.Contains(publicWords, segment) {
+			plain, _ := url.PathUnescape(segment) // it was escaped just now
 			segments[i] = Redacted
 			secrets = append(secrets, segment, plain)
 		}
-		announced = beforeSecret.MatchString(plain)
 	}
-	u.RawPath = strings.Join(segments, "/")
-	u.Path, _ = url.PathUnescape(u.RawPath) // it was escaped just now
+	u.Path = strings.Join(segments, "/")
+	u.RawPath = ""
+	ofMastodon := strings.HasPrefix(u.Path, "/api/v1/streaming") || slices.Contains(publicWords, u.Query().Get("stream"))
 	parameters := strings.Split(u.RawQuery, "&")
 	for i, parameter := range parameters {
-		name, value, named := strings.Cut(parameter, "=")
-		if !named {
-			value = name
+		name, value, _ := strings.Cut(parameter, "=")
+		if strings.Trim(value, "=") == "" { // a bare token, perhaps with base64's padding
+			name, value = "", parameter
 		}
-		if plain, _ := url.QueryUnescape(value); parameter != "" && !isHarmless(name, plain) {
+		if plain, _ := url.QueryUnescape(value); parameter != "" && !isPublic(name, plain, ofMastodon) {
 			parameters[i] = strings.TrimSuffix(parameter, value) + Redacted
 			secrets = append(secrets, value, plain)
 		}
@@ -49,44 +57,16 @@ func Redact(address *url.URL) (shown string, secrets []string) {
 	return u.String(), secrets
 }
 
-// isHarmless knows the parameters that hold no secret. Any other might.
-func isHarmless(name, value string) bool {
+// isPublic knows the parameters that hold no secret. Any other might.
+func isPublic(name, value string, ofMastodon bool) bool {
 	switch name {
 	case "wantedCollections", "wantedDids", "collections", "dids", "kinds", "cursor", "maxMessageSizeBytes", "only_media",
 		"expansions", "backfill_minutes", "backfillMinutes", "partition", "channel_id":
 		return true
-	case "stream", "tag", "list", "feed", "format", "alt", "q", "lang": // some sites put a token under such a name
-		return !isTokenLike(value)
+	case "tag", "list":
+		return ofMastodon
+	case "stream", "feed", "format", "alt":
+		return slices.Contains(publicWords, value)
 	}
 	return strings.HasSuffix(name, ".fields")
-}
-
-var (
-	unbroken = regexp.MustCompile(`[A-Za-z0-9]{12,}`)
-	encoded  = regexp.MustCompile(`[\w+/=-]{16,}`)
-	// jumbled is a short token. A word with a number, such as rss2 or 2024q1, has fewer changes of kind.
-	jumbled = regexp.MustCompile(`[A-Za-z]\d+[A-Za-z]+\d|\d[A-Za-z]+\d+[A-Za-z]|[a-z][A-Z]+[a-z]?[A-Z\d]`)
-	// beforeSecret is a part of a path which says that the next is a secret, however that is spelled.
-	beforeSecret = regexp.MustCompile(
-		`(?i)^(api[-_]?|access[-_]?)?(keys?|tokens?|secrets?|private|auth|pass(word|key)?|(web)?hooks?)$`)
-)
-
-// isTokenLike reports whether a text holds something random rather than words. Nothing in a path says which it is, so
-// this errs towards hiding.
-func isTokenLike(text string) bool {
-	if jumbled.MatchString(text) {
-		return true
-	}
-	hasDigit := func(s string) bool { return strings.ContainsAny(s, "0123456789") }
-	for _, run := range unbroken.FindAllString(text, -1) {
-		if len(run) >= 20 || hasDigit(run) {
-			return true
-		}
-	}
-	for _, run := range encoded.FindAllString(text, -1) {
-		if run != strings.ToLower(run) && (len(run) >= 22 || hasDigit(run)) {
-			return true
-		}
-	}
-	return false
 }

@@ -11,23 +11,21 @@ import (
 	"github.com/millrace/millrace/internal/base/outbound"
 )
 
-func TestRedactHidesTokensAndKeepsWords(t *testing.T) {
+func TestRedactShowsOnlyWhatIsKnownToBePublic(t *testing.T) {
 	for address, want := range map[string]string{
-		"https://ada:pw@h/feed?token=x&tag=otters&bare":            "https://REDACTED@h/feed?token=REDACTED&tag=otters&REDACTED",
-		"https://h/private/9f8e7d6c5b4a3928/feed.xml":              "https://h/private/REDACTED/feed.xml",
-		"https://h/3f2504e0-4f89-11d3-9a0c-0305e82c3301.rss":       "https://h/REDACTED",
-		"https://h/services/T024/aBcDeFgHiJkLmNoPqRsTuVwX":         "https://h/services/T024/REDACTED",
-		"https://h/a%2Fb/Zk3-q_Lw9-Xy_7Tb-u2":                      "https://h/a%2Fb/REDACTED",
-		"https://h/?feed=9f8e7d6c5b4a3928&format=rss2#token=x":     "https://h/?feed=REDACTED&format=rss2#REDACTED",
-		"https://h/feeds/x7k2p9/posts.rss":                         "https://h/feeds/REDACTED/posts.rss",
-		"https://h/qTzLw.xml":                                      "https://h/REDACTED",
-		"https://h/token/otter/feed":                               "https://h/token/REDACTED/feed",
-		"https://h/private/":                                       "",
-		"https://h/api/v1/2024q1/myPosts.rss2":                     "",
+		"https://ada:pw@h/feed?token=x&tag=otters&bare":            "https://REDACTED@h/feed?token=REDACTED&tag=REDACTED&REDACTED",
+		"https://h/correct-horse-battery/feed.xml":                 "https://h/REDACTED/feed.xml",
+		"https://h/feeds/otter/purple.rss":                         "https://h/feeds/REDACTED/REDACTED",
+		"https://h/private/9f8e7d6c5b4a3928/":                      "https://h/REDACTED/REDACTED/",
+		"https://h/a%2Fb/caf%C3%A9":                                "https://h/REDACTED/REDACTED",
+		"https://h/?feed=open-sesame&format=rss2#token=x":          "https://h/?feed=REDACTED&format=rss2#REDACTED",
+		"https://h/?stream=open-sesame&list=purple&q=otter":        "https://h/?stream=REDACTED&list=REDACTED&q=REDACTED",
+		"https://h/rss?c2VzYW1lIQ==":                               "https://h/rss?REDACTED",
 		"wss://h/xrpc/network.bsky.jetstream.subscribeEvents":      "",
+		"wss://h?stream=hashtag&tag=otters":                        "",
+		"https://h/api/v1/streaming/hashtag?tag=otters":            "",
 		"https://h/2/tweets/search/stream?tweet.fields=author_id":  "",
-		"https://h/category/the-best-of-2024/caf%C3%A9/index.xml":  "",
-		"https://h/videos.xml?channel_id=UC0123456789abcdefghijkl": "",
+		"https://h/feeds/videos.xml?channel_id=UC0123456789abcdef": "",
 	} {
 		u, err := url.Parse(address)
 		require.NoError(t, err)
