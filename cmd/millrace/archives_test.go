@@ -76,6 +76,25 @@ func TestAProtectedAccountsArchiveIsForItsFollowers(t *testing.T) {
 	assert.ElementsMatch(t, []string{"twitter:1", "twitter:2", "twitter:3"}, listed(t, server.Client, "/v1/users/ada/timeline"))
 }
 
+func TestALoneTweetsFileIsSaidToBeTakenAsPublic(t *testing.T) {
+	sh := newShell(t)
+	server := startServer(t, t.TempDir())
+	sh.use(server)
+	sh.write("tweets.js", tweetsScript("tweets", "1"))
+	sh.write("tweets-part1.js", tweetsScript("tweets", "2"))
+	unsaid := sh.run("", "import", "posts", "--author", "eve", "tweets.js", "tweets-part1.js")
+	assert.Zero(t, unsaid.code)
+	assert.Equal(t, 1, strings.Count(unsaid.stderr, "taken as public"), unsaid.stderr)
+	assert.Contains(t, unsaid.stderr, `PATCH /v1/users/{author} with {"private":true}`)
+	assert.Len(t, listed(t, server.Client, "/v1/users/eve/posts"), 2)
+	_, err := client.Call[struct{}](t.Context(), server.Client, http.MethodPatch, "/v1/users/eve", []byte(`{"private":true}`))
+	require.NoError(t, err)
+	assert.Empty(t, listed(t, server.Client, "/v1/users/eve/posts"))
+
+	said := sh.run(tweetsScript("tweets", "3"), "import", "posts", "--author", "ada", "--visibility", "public")
+	assert.Empty(t, said.stderr)
+}
+
 func TestBringingInNetworksArchives(t *testing.T) {
 	sh := newShell(t)
 	server := startServer(t, t.TempDir())

@@ -13,6 +13,7 @@ import (
 	"github.com/millrace/millrace/client"
 	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/codec/input"
+	"github.com/millrace/millrace/internal/codec/network"
 	"github.com/millrace/millrace/internal/codec/recordio"
 )
 
@@ -67,6 +68,8 @@ type upload struct {
 	in      *inputFile
 	totals  uploadTotals
 	ignored input.Ignored
+	// assumedPublic is set if any reply warned of that. It is said once, at the end.
+	assumedPublic bool
 }
 
 // run calls sendFile for each file, and prints the totals.
@@ -77,6 +80,9 @@ func (u *upload) run(t Terminal, files fileSet, strict bool, sendFile func(*inpu
 		return sendFile(in)
 	})
 	t.warnOfIgnored(u.ignored)
+	if u.assumedPublic {
+		t.notef("warning: %s", network.AssumedPublicWarning)
+	}
 	if err != nil && u.totals == (uploadTotals{}) {
 		return err
 	}
@@ -167,7 +173,11 @@ func (u *upload) sendRequest(ctx context.Context, records []recordio.Record) (do
 		u.in.report(lineInFile(m), m.Reason)
 	}
 	for _, m := range reply.Warnings {
-		u.in.warn(lineInFile(m), m.Reason)
+		if m.Reason == network.AssumedPublicWarning {
+			u.assumedPublic = true
+		} else {
+			u.in.warn(lineInFile(m), m.Reason)
+		}
 	}
 	return done, err
 }

@@ -54,6 +54,8 @@ type bulk struct {
 	labels map[string]poststore.AccountLabels
 	// storeIsCurrent is set while the store is known to have all the posts of this ingest.
 	storeIsCurrent bool
+	// assumedPublic is set once the result warns of that.
+	assumedPublic bool
 	// exported is scratch space for an import.
 	exported post.Post
 	result   Result
@@ -238,6 +240,10 @@ func (b *bulk) add(ctx context.Context, line int, e *network.Event) error {
 		return nil
 	case network.Posted, network.Edited:
 		b.result.warn(line, e.Notice)
+		if e.AssumedPublic && !b.assumedPublic {
+			b.assumedPublic = true
+			b.result.warn(line, network.AssumedPublicWarning)
+		}
 		if b.Visibility == post.Followers && e.Post.Visibility != post.Followers {
 			return fault.New(fault.Invalid, "invalid_post",
 				`the visibility of a whole file is only for Twitter's archive; give this post its own "visibility"`)

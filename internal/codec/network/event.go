@@ -113,6 +113,8 @@ type Event struct {
 	Carried []Aliased
 	// QuoteWithdrawn marks a status whose quote is no longer allowed.
 	QuoteWithdrawn bool
+	// AssumedPublic marks a post from an archive that does not say who may see it.
+	AssumedPublic bool
 	// Notice is a warning from the sender that an operator should see.
 	Notice string
 	// Err says why the event is Broken.

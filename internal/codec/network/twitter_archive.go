@@ -22,6 +22,11 @@ var ErrNoAuthor = errors.New("a tweet from Twitter's archive does not name its a
 var ErrNoVisibility = errors.New("this archive does not say whether the account is protected; " +
 	"give --visibility public, or for a protected account --visibility followers")
 
+// AssumedPublicWarning is for whoever stores posts that are [Event.AssumedPublic].
+const AssumedPublicWarning = "tweets.js does not say whether its account is protected, so its posts were taken as public. " +
+	`If it is protected, hide them now: PATCH /v1/users/{author} with {"private":true}; sending them again changes nothing. ` +
+	"To say so beforehand, give --visibility followers or public (?visibility= over HTTP)"
+
 // archivedTweet is a record of tweets.js, with what [TwitterArchive] adds from the archive's other files.
 type archivedTweet struct {
 	Tweet      map[string]jsontext.Value `json:"tweet"`
@@ -76,8 +81,11 @@ func (d *Decoder) archivedTweet(data []byte) error {
 		e.Post.Author.ID = d.Author
 		e.Original = nil // it names another user
 	}
-	if cmp.Or(d.Visibility, a.Visibility) == post.Followers {
+	switch cmp.Or(d.Visibility, a.Visibility) {
+	case post.Followers:
 		e.Post.Visibility = post.Followers
+	case "":
+		e.AssumedPublic = true
 	}
 	if a.Note != nil {
 		a.Note.fill(e.Post)
