@@ -10,6 +10,7 @@ import (
 
 	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
@@ -116,7 +117,7 @@ func (in *Intake) forget(ctx context.Context, log *eventlog.Log, now time.Time) 
 	return len(due) >= mostDue, nil
 }
 
-// storeNeeds reports whether a subject's restriction applies to a stored post, or to one of the app's own users.
+// storeNeeds reports whether a subject's restriction applies to a stored post or follow, or to one of the app's own users.
 func (in *Intake) storeNeeds(ctx context.Context, subject poststore.Subject) (bool, error) {
 	concerns, err := in.store.Concerns(ctx, subject)
 	if err != nil || concerns {
@@ -125,6 +126,10 @@ func (in *Intake) storeNeeds(ctx context.Context, subject poststore.Subject) (bo
 	if subject.IsUser {
 		profiles, err := in.users.Profiles(ctx, []string{subject.ID})
 		if err != nil || len(profiles) > 0 {
+			return true, err
+		}
+		follows, err := in.users.Counts(ctx, []string{subject.ID})
+		if err != nil || follows[subject.ID] != (graph.Counts{}) {
 			return true, err
 		}
 		owner, err := in.users.Owner(ctx, subject.ID)
@@ -147,6 +152,11 @@ func (in *Intake) dropRestrictions(ctx context.Context, now time.Time, unneeded,
 	forget := func(tx sqldb.Tx) error {
 		own, err := poststore.Forget(ctx, tx, now, unneeded, needed)
 		dropped = append(dropped, own...)
+		for i := 0; i < len(own) && err == nil; i++ {
+			if own[i].IsUser {
+				err = graph.ForgetHidden(ctx, tx, own[i].ID)
+			}
+		}
 		return err
 	}
 	for _, db := range in.db.All()[1:] {

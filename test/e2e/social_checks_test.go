@@ -60,7 +60,7 @@ func (p *socialPlayer) checkUser(user string) {
 
 	var waiting []string
 	for _, pair := range slices.Backward(p.someTies(true)) {
-		if pair[1] == user {
+		if pair[1] == user && !p.absent(pair[0]) {
 			waiting = append(waiting, pair[0])
 		}
 	}

@@ -199,16 +199,16 @@ func (m *socialModel) repliesUnder(id, viewer string) string {
 	return strings.Join(drawn, " ")
 }
 
-// followsInForce counts a user's followers, and those whom they follow. A hidden user stays in both lists.
+// followsInForce counts a user's followers, and those whom they follow.
 func (m *socialModel) followsInForce(user string) (followers, following int) {
 	for pair, tie := range m.ties {
 		if tie.pending || m.blocked(pair[0], pair[1]) {
 			continue
 		}
-		if pair[1] == user && !m.erased[pair[0]] {
+		if pair[1] == user && !m.absent(pair[0]) {
 			followers++
 		}
-		if pair[0] == user && !m.erased[pair[1]] {
+		if pair[0] == user && !m.absent(pair[1]) {
 			following++
 		}
 	}

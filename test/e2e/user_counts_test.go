@@ -87,6 +87,39 @@ func TestAUsersCountsEqualTheirLists(t *testing.T) {
 	})
 }
 
+func TestAHiddenUserIsInNobodysFollows(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	s.follows("ada", "bob", "shy")
+	s.follows("shy", "ada")
+	s.call("PUT /v1/users/cy", `{"private":true}`).is(200)
+	s.call("PUT /v1/users/shy/following/users/cy", "").is(202)
+	s.relate("PUT bob mutes/shy", "")
+	lists := func() (all []string) {
+		for _, list := range []string{"ada/followers", "ada/following", "bob/followers", "cy/requests", "bob/mutes"} {
+			all = append(all, strings.Join(s.relations(list), " "))
+		}
+		return all
+	}
+	require.Equal(t, userCounts{Followers: 1, Following: 2}, s.users("id=ada")[0].Counts)
+
+	s.call("PUT /v1/users/shy", `{"hidden":true}`).is(200)
+	s.call("POST /v1/follows", "shy bob").is(200)
+	assert.Equal(t, []string{"", "bob", "ada", "", "shy"}, lists())
+	assert.Equal(t, userCounts{Following: 1}, s.users("id=ada")[0].Counts)
+	assert.Equal(t, userCounts{Followers: 1}, s.users("id=bob")[0].Counts)
+	assert.Contains(t, s.call("GET /v1/export/follows", "").is(200).body, "shy")
+
+	s.call("PUT /v1/users/shy", `{"hidden":false}`).is(200)
+	assert.Equal(t, []string{"shy", "shy bob", "shy ada", "shy", "shy"}, lists())
+	assert.Equal(t, userCounts{Followers: 1, Following: 2}, s.users("id=ada")[0].Counts)
+	assert.Equal(t, userCounts{Followers: 2}, s.users("id=bob")[0].Counts)
+
+	s.call("PUT /v1/users/shy", `{"hidden":true}`).is(200)
+	s.call("DELETE /v1/users/shy", "").is(204)
+	assert.Equal(t, userCounts{Following: 1}, s.users("id=ada")[0].Counts, "they are taken out only once")
+}
+
 func TestUsersAreReadAsAViewerStandsToThem(t *testing.T) {
 	t.Parallel()
 	s := start(t)

@@ -46,7 +46,7 @@ func (s *Store) Invalidate(stale projection.Invalidations) {
 	if cache == nil {
 		return
 	}
-	if stale.Has(projection.Everything) || stale.Has(ErasedTopic) {
+	if stale.Has(projection.Everything) || stale.Has(VanishedTopic) {
 		s.counts.Store(nil) // loads that are under way then end in a cache that nobody reads
 		return
 	}
@@ -96,16 +96,25 @@ func saveCounts(ctx context.Context, tx sqldb.Tx, deltas map[poststore.Feed]Coun
 	return add.Flush(ctx)
 }
 
-// eraseCounts takes a user's follows, which must still be stored, out of the counts of those at their other ends.
-// Each database has the counts of its own feeds, and all their relations.
-func eraseCounts(ctx context.Context, tx sqldb.Tx, user string) error {
-	err := tx.ExecIn(ctx, tx.AllDatabases(), `UPDATE relation_counts SET followers = followers - 1
-		WHERE feed IN (SELECT target FROM relations r WHERE owner = $1 AND kind = 1`+inForce+`)`, user)
+// shiftCounts adds a user's follows, which must still be stored, to the counts of those at their other ends, or with -1
+// takes them out. Each database has the counts of its own feeds, and all their relations.
+func shiftCounts(ctx context.Context, tx sqldb.Tx, user string, by int) (changed bool, err error) {
+	follows, err := changesRows(ctx, tx, `UPDATE relation_counts SET followers = followers + $1
+		WHERE feed IN (SELECT target FROM relations r WHERE owner = $2 AND kind = 1`+inForce+`)`, int64(by), user)
 	if err != nil {
-		return err
+		return false, err
 	}
-	err = tx.ExecIn(ctx, tx.AllDatabases(), `UPDATE relation_counts SET following = following - 1
-		WHERE feed IN (SELECT 'u' || owner FROM relations r WHERE target = $1 AND kind = 1`+inForce+`)`, placeOf(user))
+	followed, err := changesRows(ctx, tx, `UPDATE relation_counts SET following = following + $1
+		WHERE feed IN (SELECT 'u' || owner FROM relations r WHERE target = $2 AND kind = 1`+inForce+`)`, int64(by), placeOf(user))
+	return follows || followed, err
+}
+
+// eraseCounts takes a user out of all counts.
+func eraseCounts(ctx context.Context, tx sqldb.Tx, user string) error {
+	hidden, err := sqldb.Column[int](ctx, tx, `SELECT 1 FROM hidden_users WHERE user_id = $1`, user)
+	if err == nil && len(hidden) == 0 {
+		_, err = shiftCounts(ctx, tx, user, -1)
+	}
 	if err != nil {
 		return err
 	}
@@ -137,6 +146,9 @@ func UpgradeCounts(ctx context.Context, all *sqldb.DB) error {
 			return add.Flush(ctx)
 		}
 		if _, err := db.Upgrade(ctx, "counts of follows", read, write); err != nil {
+			return err
+		}
+		if err := upgradeHidden(ctx, db); err != nil {
 			return err
 		}
 	}

@@ -15,23 +15,24 @@ const (
 	FollowersTopic projection.Topic = "relations.followers"
 	// RequestsTopic names the users who gained or lost a request to follow them.
 	RequestsTopic projection.Topic = "relations.requests"
-	// ErasedTopic names the users who were erased. Anyone may have lost a relation to them, and is not named.
-	ErasedTopic projection.Topic = "relations.erased"
+	// VanishedTopic names the users who were erased, or who were hidden or shown again and have follows. Anyone's counts
+	// may have changed, and they are not named.
+	VanishedTopic projection.Topic = "relations.vanished"
 	// ProfilesTopic names the users whose profiles changed.
 	ProfilesTopic projection.Topic = "profiles"
 )
 
 // changes collects the names of each topic during one transaction.
 type changes struct {
-	Readers, Blockers, Requested, Erased, Profiles []string
-	Feeds                                          []poststore.Feed
+	Readers, Blockers, Requested, Vanished, Profiles []string
+	Feeds                                            []poststore.Feed
 }
 
 func (c *changes) invalidations() (stale projection.Invalidations) {
 	stale.Add(RelationsTopic, c.Readers...)
 	stale.Add(BlocksTopic, c.Blockers...)
 	stale.Add(RequestsTopic, c.Requested...)
-	stale.Add(ErasedTopic, c.Erased...)
+	stale.Add(VanishedTopic, c.Vanished...)
 	stale.Add(ProfilesTopic, c.Profiles...)
 	for _, feed := range c.Feeds {
 		stale.Add(FollowersTopic, string(feed))

@@ -26,7 +26,7 @@ const inForce = ` AND (r.kind <> 1 OR r.target NOT LIKE 'u%' OR
 
 // From lists a user's relations of one kind that began within a span, in its order.
 func (s *Store) From(ctx context.Context, user string, kind Kind, span eventlog.Span, limit int) ([]Relation, error) {
-	const query = `SELECT target, options, since, origin FROM relations r WHERE owner = $1`
+	const query = `SELECT target, options, since, origin FROM relations r WHERE owner = $1` + targetShown
 	return list(ctx, s.db.For(placeOf(user)), query, user, kind, span, limit)
 }
 
@@ -35,7 +35,7 @@ func (s *Store) To(ctx context.Context, feed poststore.Feed, span eventlog.Span,
 	return list(ctx, s.db.For(string(feed)), selectTo, string(feed), Follow, span, limit)
 }
 
-const selectTo = `SELECT 'u' || owner, options, since, origin FROM relations r WHERE target = $1`
+const selectTo = `SELECT 'u' || owner, options, since, origin FROM relations r WHERE target = $1` + ownerShown
 
 // Requests is To for the requests to follow a user.
 func (s *Store) Requests(ctx context.Context, user string, span eventlog.Span, limit int) ([]Relation, error) {

@@ -81,7 +81,11 @@ func (s *Store) applyRelations(ctx context.Context, tx sqldb.Tx, events []eventl
 	if err := w.save(ctx, tx, &s.changes); err != nil {
 		return err
 	}
-	return saveCounts(ctx, tx, w.countChanges())
+	hidden, err := hiddenAmong(ctx, tx, changes)
+	if err != nil {
+		return err
+	}
+	return saveCounts(ctx, tx, w.countChanges(hidden))
 }
 
 // selectPairs returns the query for the relations of some kinds between pairs.
@@ -233,8 +237,9 @@ func (w *relationWriter) save(ctx context.Context, tx sqldb.Tx, stale *changes) 
 	return sqldb.Flush(ctx, end, put)
 }
 
-// countChanges returns by how much the follows in force have changed, for each feed.
-func (w *relationWriter) countChanges() map[poststore.Feed]Counts {
+// countChanges returns by how much the follows in force have changed, for each feed. One whose other end is
+// hidden does not count.
+func (w *relationWriter) countChanges(hidden map[poststore.Feed]bool) map[poststore.Feed]Counts {
 	follows := make(map[edge]struct{}, len(w.changed))
 	for p := range w.changed {
 		switch p.kind {
@@ -252,8 +257,9 @@ func (w *relationWriter) countChanges() map[poststore.Feed]Counts {
 			continue
 		}
 		follower := poststore.UserFeed(p.owner)
-		deltas[follower] = deltas[follower].plus(Counts{Following: delta})
-		deltas[p.target] = deltas[p.target].plus(Counts{Followers: delta})
+		// Both ends get a row even so, for shiftCounts to find.
+		deltas[follower] = deltas[follower].plus(Counts{Following: delta * int(sqldb.Bit(!hidden[p.target]))})
+		deltas[p.target] = deltas[p.target].plus(Counts{Followers: delta * int(sqldb.Bit(!hidden[follower]))})
 	}
 	return deltas
 }

@@ -27,13 +27,14 @@ func NewStore(db *sqldb.DB, restrictions *poststore.Restrictions) *Store {
 
 // Placements says where relations are kept: each with its owner's feed, and again with its target if that is in
 // another database. So one database has all the relations from and to a user. Every database has all that decides
-// whether a change takes effect, so that its two sides agree: blocks, identities, handles and profiles.
+// whether a change takes effect, so that its two sides agree: blocks, identities, handles, profiles and who is hidden.
 func Placements() []sqldb.Placement {
 	return []sqldb.Placement{
 		{Table: "relations", By: []string{`'u' || owner`, "target"}, Everywhere: "kind = 3"},
 		{Table: "identities"},
 		{Table: "handles"},
 		{Table: "profiles"},
+		{Table: "hidden_users"},
 		{Table: "relation_counts", By: []string{"feed"}},
 	}
 }
@@ -53,7 +54,10 @@ func (s *Store) in(db *sqldb.DB) *Store { return NewStore(db, s.restrictions) }
 
 func (s *Store) applyEvents(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame) error {
 	var relationEvents []eventlog.Event
-	kinds := []eventlog.Kind{RelationChanged, ProfileChanged, IdentityChanged, TenureImported, eventlog.UserErased}
+	kinds := []eventlog.Kind{
+		RelationChanged, ProfileChanged, IdentityChanged, TenureImported,
+		eventlog.UserHidden, eventlog.UserUnhidden, eventlog.UserErased,
+	}
 	for e := range eventlog.EventsOf(frames, kinds...) {
 		var err error
 		switch e.Kind {
@@ -65,6 +69,8 @@ func (s *Store) applyEvents(ctx context.Context, tx sqldb.Tx, frames []*eventlog
 			err = s.saveIdentity(ctx, tx, e)
 		case TenureImported:
 			err = s.saveTenure(ctx, tx, e)
+		case eventlog.UserHidden, eventlog.UserUnhidden:
+			err = s.saveHidden(ctx, tx, e)
 		default:
 			err = s.erase(ctx, tx, string(e.ID), e.Key)
 		}
@@ -98,7 +104,7 @@ func (s *Store) CheckNotErased(ctx context.Context, user string) error {
 func (s *Store) erase(ctx context.Context, tx sqldb.Tx, user string, at eventlog.SortKey) error {
 	s.changes.Readers = append(s.changes.Readers, user)
 	s.changes.Profiles = append(s.changes.Profiles, user)
-	s.changes.Erased = append(s.changes.Erased, user)
+	s.changes.Vanished = append(s.changes.Vanished, user)
 	if _, err := tx.ExecContext(ctx, `DELETE FROM identities WHERE author_id = $1 OR user_id = $1`, user); err != nil {
 		return err
 	}
