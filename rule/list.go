@@ -35,6 +35,10 @@ func (l *List) Remove(items ...string) { (*clause.List)(l).Remove(items) }
 // Clear empties the list, in a time that does not depend on its length.
 func (l *List) Clear() { (*clause.List)(l).Clear() }
 
+// Take replaces the list's items by those of another list of the same [Lists], and leaves that empty. Its time does not
+// depend on their lengths, so a long list can be filled aside and then put in place.
+func (l *List) Take(other *List) { (*clause.List)(l).Take((*clause.List)(other)) }
+
 // Len returns the number of items.
 func (l *List) Len() int { return (*clause.List)(l).Len() }
 

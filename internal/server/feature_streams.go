@@ -45,6 +45,7 @@ func openStreams(ctx context.Context, e *Engine) (Hooks, error) {
 	e.Fetchers = e.results.NewLocal()
 	e.Delivery = delivery.New(e.Matcher, e.Posts, e.Quiet)
 	e.Streams = catalog.NewManager(e.catalog, e.Sequencer, e.catalogStage, e.results.Names())
+	e.Streams.AwaitMatched = e.Matcher.WaitPlain
 	return Hooks{
 		Projection: projection.Uncached(e.catalog.Apply),
 		Routes:     api.StreamRoutes,

@@ -82,7 +82,7 @@ type storedSettings struct {
 // OnlyRemoves reports whether the change deletes a stream or a list, or deletes rules or items and adds none.
 func (c *Change) OnlyRemoves() bool {
 	if c.Action == ChangeList {
-		return c.List.Action != ReplaceList && len(c.List.Add) == 0
+		return c.List.Action != ReplaceList && c.List.Action != PublishDraft && len(c.List.Add) == 0
 	}
 	return c.Action != Put && len(c.Add) == 0
 }

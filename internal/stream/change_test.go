@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -15,9 +16,11 @@ func FuzzChange(f *testing.F) {
 	e, err := (&Change{Action: ChangeRules, ID: 1, RuleChange: rules}).Event()
 	require.NoError(f, err)
 	f.Add(e.Body)
-	e, err = (&Change{Action: ChangeList, Name: "l", List: ListChange{EditList, []string{"a"}, []string{"b"}}}).Event()
-	require.NoError(f, err)
-	f.Add(e.Body)
+	for _, c := range []ListChange{{EditList, []string{"a"}, []string{"b"}, 0}, {ExtendDraft, []string{"a"}, nil, 7}} {
+		e, err = (&Change{Action: ChangeList, Name: "l", List: c}).Event()
+		require.NoError(f, err)
+		f.Add(e.Body)
+	}
 	f.Fuzz(func(_ *testing.T, data []byte) { _, _ = DecodeChange(data) })
 }
 
@@ -42,4 +45,13 @@ func TestTermsAreWordsAndOperators(t *testing.T) {
 	} {
 		require.Equal(t, want, CountTerms(value), value)
 	}
+}
+
+func TestLongItemsMakeShortSteps(t *testing.T) {
+	items := slices.Repeat([]string{strings.Repeat("a ", 255) + "a"}, 40)
+	var sizes []int
+	for step := range InSteps(items, 8<<10) {
+		sizes = append(sizes, len(step))
+	}
+	require.Equal(t, []int{16, 16, 8}, sizes)
 }

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -9,6 +10,7 @@ import (
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/codec/rulefile"
+	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/rule"
 )
 
@@ -19,20 +21,35 @@ const Shared ID = 0
 type ListAction uint64
 
 // An EditList makes the list if there is none. It removes before it adds.
+//
+// Posts wait while an event is written and indexed, so a long replacement is a draft, which is built beside the list by
+// many small ExtendDraft and put in its place by a PublishDraft. A list has one draft: a new one ends the last, and
+// what still comes for that is ignored.
 const (
 	ReplaceList ListAction = iota + 1
 	EditList
 	DeleteList
+	ExtendDraft
+	PublishDraft
+	DropDraft
 )
 
 // ListChange is a change to a list, as it is in the log. Add and Remove are sorted and distinct, and share no item.
 type ListChange struct {
 	Action      ListAction
 	Add, Remove []string
+	// Draft is the position of the draft's first event, and zero in that one. Each later one has later items.
+	Draft eventlog.Position
 }
+
+// IsOfDraft reports whether the change is a step in a long replacement.
+func (c *ListChange) IsOfDraft() bool { return c.Action >= ExtendDraft }
 
 func (c *ListChange) encode() []byte {
 	data := pack.AppendUint(nil, c.Action)
+	if c.IsOfDraft() {
+		data = pack.AppendUint(data, c.Draft)
+	}
 	for _, items := range [...][]string{c.Add, c.Remove} {
 		data = pack.AppendUint(data, len(items))
 		for _, item := range items {
@@ -44,7 +61,10 @@ func (c *ListChange) encode() []byte {
 
 func (c *ListChange) decode(data []byte) error {
 	r := pack.NewReader(data)
-	c.Action = ListAction(r.Uint())
+	*c = ListChange{Action: ListAction(r.Uint())}
+	if c.IsOfDraft() {
+		c.Draft = eventlog.Position(r.Uint())
+	}
 	for _, items := range [...]*[]string{&c.Add, &c.Remove} {
 		for range r.Count() {
 			*items = append(*items, r.Text())
@@ -54,6 +74,26 @@ func (c *ListChange) decode(data []byte) error {
 		return fmt.Errorf("reading a change to a list: %w", err)
 	}
 	return nil
+}
+
+// InSteps divides items into runs of about so many bytes. An item counts for some more than its own, as even a short
+// one takes time to index.
+func InSteps(items []string, bytes int) iter.Seq[[]string] {
+	const itemOverhead = 16
+	return func(yield func([]string) bool) {
+		start, size := 0, 0
+		for i, item := range items {
+			size += len(item) + itemOverhead
+			if size < bytes && i < len(items)-1 {
+				continue
+			}
+			if !yield(items[start : i+1]) {
+				return
+			}
+			start = i + 1
+			size = 0
+		}
+	}
 }
 
 // CheckListName refuses what cannot be a list's name.

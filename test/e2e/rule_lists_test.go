@@ -53,6 +53,10 @@ func (l *listScript) change(path string, model map[string]bool) {
 		require.Less(l.t, l.call("PUT "+path, itemsBody(item)).status, 300)
 		clear(model)
 		model[item] = true
+	case n == 2: // long enough to go as a draft
+		require.Less(l.t, l.call("PUT "+path, itemsBody(append(numberedItems("w", 4000), item)...)).status, 300)
+		clear(model)
+		model[item] = true
 	case model[item]:
 		l.call("PATCH "+path, `{"remove":["`+item+`"]}`).is(200)
 		delete(model, item)
@@ -162,13 +166,19 @@ func TestAListReadsBackAsASortedSet(t *testing.T) {
 		model := map[string]bool{}
 		for round := range 9 {
 			add, remove := some(rng.IntN(1500)), some(rng.IntN(2500))
+			if round >= 4 && round <= 6 { // these go in parts
+				add = append(add, numberedItems(fmt.Sprint("long", round), 4000)...)
+				remove = append(remove, numberedItems(fmt.Sprint("long", round-1), 3500)...)
+			}
 			var list client.List
 			var err error
 			if round%4 == 0 {
 				clear(model)
 				list, err = c.PutList(t.Context(), name, add)
 			} else {
-				maps.DeleteFunc(model, func(item string, _ bool) bool { return slices.Contains(remove, item) })
+				for _, item := range remove {
+					delete(model, item)
+				}
 				list, err = c.EditList(t.Context(), name, add, remove)
 			}
 			require.NoError(t, err)
@@ -226,6 +236,31 @@ func TestAListOfAMillionMatchesAndTakesNoMore(t *testing.T) {
 		s.says(author, author, "")
 	}
 	assert.Equal(t, []string{"u999999", "more"}, s.all("s"))
+}
+
+func TestPostsAreMatchedWhileALongListIsReplaced(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	s.stream("s")
+	s.call("PUT /v1/lists/l", itemsBody("old")).is(201)
+	s.addRules("s", "list:l")
+	live := s.follow("s", "")
+	replaced := make(chan error, 1)
+	go func() {
+		c := client.Client{URL: s.url, Key: adminKey}
+		_, err := c.PutList(t.Context(), client.ListName{Name: "l"}, append(numberedItems("u", 50_000), "a", "z"))
+		replaced <- err
+	}()
+	// Each round has a post for the old list, and one for each end of the new.
+	for round, isNew := 0, false; !isNew; round++ {
+		s.ingest(by("old", fmt.Sprint("old", round), "") + by("a", fmt.Sprint("a", round), "") + by("z", fmt.Sprint("z", round), ""))
+		first := names(live.take(1))[0]
+		if isNew = first != fmt.Sprint("old", round); isNew {
+			assert.Equal(t, []string{fmt.Sprint("a", round), fmt.Sprint("z", round)}, append([]string{first}, names(live.take(1))...))
+		}
+	}
+	require.NoError(t, <-replaced)
+	assert.False(t, s.stateOf("s").Indexing)
 }
 
 func TestATiedKeyHasOnlyItsOwnLists(t *testing.T) {

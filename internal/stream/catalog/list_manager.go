@@ -46,15 +46,6 @@ func (m *Manager) DeleteList(ctx context.Context, name ListName) error {
 	return m.writeList(ctx, name, l.Owner, stream.ListChange{Action: stream.DeleteList})
 }
 
-// writeList waits for the store even after a removal, since searches on every node read lists from there.
-func (m *Manager) writeList(ctx context.Context, name ListName, owner stream.ID, change stream.ListChange) error {
-	position, err := m.write(ctx, name.Stream, &stream.Change{Action: stream.ChangeList, ID: owner, Name: name.List, List: change})
-	if err != nil {
-		return err
-	}
-	return m.stage.Sync(ctx, position)
-}
-
 // ListResult is what a change to a list did.
 type ListResult struct {
 	Items int

@@ -18,6 +18,9 @@ func storeList(ctx context.Context, tx sqldb.Tx, c *stream.Change, at eventlog.P
 			return err
 		}
 	}
+	if c.List.IsOfDraft() {
+		return storeDraft(ctx, tx, c, at)
+	}
 	old, err := findList(ctx, tx, c.ID, c.Name, latest)
 	if err != nil {
 		return err
@@ -33,15 +36,63 @@ func storeList(ctx context.Context, tx sqldb.Tx, c *stream.Change, at eventlog.P
 	if c.List.Action == stream.DeleteList {
 		return nil
 	}
-	insert := tx.Bulk(`INSERT INTO list_pages (list_id, last_item, items) VALUES ...`, 3)
-	for page := range slices.Chunk(c.List.Add, pageItems) {
-		insert.Add(ctx, int64(at), []byte(page[len(page)-1]), []byte(strings.Join(page, "\n")))
-	}
-	if err := insert.Flush(ctx); err != nil {
+	if err := storePages(ctx, tx, at, c.List.Add); err != nil {
 		return err
 	}
 	_, err = tx.ExecContext(ctx, `INSERT INTO lists (id, changed, stream_id, name, items, terms) VALUES ($1, $1, $2, $3, $4, $5)`,
 		int64(at), int64(c.ID), c.Name, len(c.List.Add), stream.CountItemTerms(c.List.Add...))
+	return err
+}
+
+func storePages(ctx context.Context, tx sqldb.Tx, list eventlog.Position, items []string) error {
+	insert := tx.Bulk(`INSERT INTO list_pages (list_id, last_item, items) VALUES ...`, 3)
+	for page := range slices.Chunk(items, pageItems) {
+		insert.Add(ctx, int64(list), []byte(page[len(page)-1]), []byte(strings.Join(page, "\n")))
+	}
+	return insert.Flush(ctx)
+}
+
+// storeDraft applies a step of a long replacement. A draft is a row that holds at no position.
+func storeDraft(ctx context.Context, tx sqldb.Tx, c *stream.Change, at eventlog.Position) error {
+	// retire ends the list's row that is a draft, or the one that is in force.
+	retire := func(which string) error {
+		_, err := tx.ExecContext(ctx, `UPDATE lists SET removed = $1 WHERE stream_id = $2 AND name = $3 AND `+which,
+			int64(at), int64(c.ID), c.Name)
+		return err
+	}
+	isDraft := fmt.Sprint(`removed = `, int64(latest))
+	id := c.List.Draft
+	if id == 0 {
+		id = at
+		if err := retire(isDraft); err != nil {
+			return err
+		}
+		_, err := tx.ExecContext(ctx, `INSERT INTO lists (id, changed, since, removed, stream_id, name, items, terms)
+			VALUES ($1, $1, $2, $2, $3, $4, 0, 0)`, int64(id), int64(latest), int64(c.ID), c.Name)
+		if err != nil {
+			return err
+		}
+	}
+	drafts, err := queryLists(ctx, tx, `id = $1 AND `+isDraft, int64(id))
+	if err != nil || len(drafts) == 0 {
+		return err
+	}
+	switch c.List.Action {
+	case stream.DropDraft:
+		return retire(isDraft)
+	case stream.PublishDraft:
+		if err := retire(`removed IS NULL`); err != nil {
+			return err
+		}
+		_, err = tx.ExecContext(ctx, `UPDATE lists SET since = $1, changed = $1, removed = NULL WHERE id = $2`,
+			int64(at), int64(id))
+		return err
+	}
+	if err := storePages(ctx, tx, id, c.List.Add); err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `UPDATE lists SET items = items + $1, terms = terms + $2 WHERE id = $3`,
+		len(c.List.Add), stream.CountItemTerms(c.List.Add...), int64(id))
 	return err
 }
 

@@ -24,7 +24,7 @@ const latest = eventlog.Position(math.MaxInt64)
 
 // List describes a list. Its counts are as of Changed, whatever position it was found at.
 type List struct {
-	// ID is the position at which it was made or last replaced.
+	// ID is the position at which it was made or last replaced, or its draft begun.
 	ID, Changed eventlog.Position
 	Owner       stream.ID
 	Name        string
@@ -47,8 +47,8 @@ func queryLists(ctx context.Context, q sqldb.Querier, where string, args ...any)
 
 // findList returns nil if there is no such list.
 func findList(ctx context.Context, q sqldb.Querier, owner stream.ID, name string, at eventlog.Position) (*List, error) {
-	lists, err := queryLists(ctx, q, `stream_id = $1 AND name = $2 AND id <= $3 AND (removed IS NULL OR removed > $3)`,
-		int64(owner), name, int64(at))
+	lists, err := queryLists(ctx, q, `stream_id = $1 AND name = $2 AND id <= $3 AND since <= $3
+		AND (removed IS NULL OR removed > $3)`, int64(owner), name, int64(at))
 	if len(lists) == 0 {
 		return nil, err
 	}
@@ -68,13 +68,13 @@ func (c *Catalog) ListAt(ctx context.Context, owner stream.ID, name string, p ev
 
 // ListsAt returns an owner's lists at a position.
 func (c *Catalog) ListsAt(ctx context.Context, owner stream.ID, p eventlog.Position) ([]List, error) {
-	return queryLists(ctx, c.db.Reader, `stream_id = $1 AND id <= $2 AND (removed IS NULL OR removed > $2)`,
+	return queryLists(ctx, c.db.Reader, `stream_id = $1 AND id <= $2 AND since <= $2 AND (removed IS NULL OR removed > $2)`,
 		int64(owner), int64(p))
 }
 
 // OwnListsAt returns the lists of all streams at a position.
 func (c *Catalog) OwnListsAt(ctx context.Context, p eventlog.Position) ([]List, error) {
-	return queryLists(ctx, c.db.Reader, `stream_id <> $1 AND id <= $2 AND (removed IS NULL OR removed > $2)`,
+	return queryLists(ctx, c.db.Reader, `stream_id <> $1 AND id <= $2 AND since <= $2 AND (removed IS NULL OR removed > $2)`,
 		int64(stream.Shared), int64(p))
 }
 

@@ -30,8 +30,10 @@ type Manager struct {
 	sequencer   *eventlog.Sequencer
 	stage       Syncer
 	enrichments []string
-	// Handles must be set before the first request.
-	Handles HandleResolver
+	// Handles and AwaitMatched must be set before the first request. The second returns once the matcher has reached a
+	// position.
+	Handles      HandleResolver
+	AwaitMatched func(context.Context, eventlog.Position) error
 
 	changing streamLocks
 
@@ -51,11 +53,8 @@ func NewManager(catalog *Catalog, sequencer *eventlog.Sequencer, stage Syncer, e
 	}
 }
 
-// write logs a change to the named stream. A removal does not wait for a backlog in the store: reads do so instead.
-// Any further events go just after it, in the same frame. The position is that of the last.
-func (m *Manager) write(
-	ctx context.Context, name string, c *stream.Change, further ...*eventlog.Event,
-) (eventlog.Position, error) {
+// log makes a change durable. Any further events go just after it, in the same frame. The position is that of the last.
+func (m *Manager) log(ctx context.Context, c *stream.Change, further ...*eventlog.Event) (eventlog.Position, error) {
 	e, err := c.Event()
 	if err != nil {
 		return 0, err
@@ -68,7 +67,18 @@ func (m *Manager) write(
 	if err := m.sequencer.WriteBatch(ctx, &batch); err != nil {
 		return 0, err
 	}
-	position := batch.Position()
+	return batch.Position(), nil
+}
+
+// write logs a change to the named stream, and waits for the store. A removal does not wait for a backlog there: reads
+// do so instead.
+func (m *Manager) write(
+	ctx context.Context, name string, c *stream.Change, further ...*eventlog.Event,
+) (eventlog.Position, error) {
+	position, err := m.log(ctx, c, further...)
+	if err != nil {
+		return 0, err
+	}
 	if !c.OnlyRemoves() {
 		return position, m.stage.Sync(ctx, position)
 	}

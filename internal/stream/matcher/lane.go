@@ -155,7 +155,7 @@ var alreadyClosed = func() chan struct{} {
 
 // step matches what it can of the next frame, and returns a channel that is closed when there may be more.
 func (l *lane) step(ctx context.Context) (more <-chan struct{}, err error) {
-	if err := l.loadShared(ctx); err != nil { // now, rather than when the next post is waiting
+	if err := l.loadLists(ctx); err != nil { // now, rather than when the next post is waiting
 		return nil, err
 	}
 	log := l.service.config.Log
@@ -184,7 +184,7 @@ func (l *lane) matchFrame(ctx context.Context, frame *eventlog.Frame, end eventl
 		l.filling.bytes += frame.Size()
 	}
 	for l.position < end {
-		if err := l.loadShared(ctx); err != nil {
+		if err := l.loadLists(ctx); err != nil {
 			return err
 		}
 		first := max(l.position+1, frame.First())

@@ -16,7 +16,7 @@ func (l *lane) apply(ctx context.Context, e *eventlog.Event) error {
 		return err
 	}
 	if c.Action == stream.ChangeList && c.ID == stream.Shared {
-		return l.set.applyShared(c, atOnce)
+		return l.set.applyShared(c, e.Position, atOnce)
 	}
 	feedsBefore := l.directory.EnrichedFeeds
 	changed := l.directory.Change(c, e.Position)
@@ -43,6 +43,11 @@ func (l *lane) apply(ctx context.Context, e *eventlog.Event) error {
 		l.close(s)
 		return nil
 	}
+	if c.Action == stream.ChangeList { // which is never large
+		if err := c.DecodeRules(); err != nil {
+			return err
+		}
+	}
 	if s.rules != nil && l.holdsUpOthers(s, c, e.Key) {
 		l.throttle(ctx, s, l.position, indexing)
 	}
@@ -52,11 +57,13 @@ func (l *lane) apply(ctx context.Context, e *eventlog.Event) error {
 	case c.Action == stream.Put:
 		l.set.put(s, c.Settings)
 		l.noteSettings(s)
+	case c.Action == stream.ChangeList:
+		l.set.apply(s.rules, c, e.Position)
 	default:
 		if err := c.DecodeRules(); err != nil {
 			return err
 		}
-		l.set.apply(s.rules, c)
+		l.set.change(s.rules, &c.RuleChange)
 	}
 	return nil
 }

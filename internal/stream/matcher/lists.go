@@ -2,7 +2,6 @@ package matcher
 
 import (
 	"context"
-	"iter"
 
 	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/eventlog"
@@ -10,29 +9,19 @@ import (
 	"github.com/millrace/millrace/rule"
 )
 
-// A stream's own lists go wherever its rules do: into a lane, out to a runner and back, in the same small steps. A shared
-// list is loaded into a set when a rule there first names it, and follows the log from then on.
+// A stream's own lists go wherever its rules do: into a lane, out to a runner and back, in the same small steps. A lane
+// keeps every shared list, so that no post waits for one that a new rule names. A runner loads a shared list when a
+// rule first names it. Each follows the log from then on, where a long change comes in small parts (drafts.go).
 
 // A step adds or removes about listStepBytes of a list's items, or frees up to tidyStep short ones. Either takes some
 // milliseconds.
-const listStepBytes, tidyStep = 8 << 10, 4096
+const listStepBytes, tidyStep = 16 << 10, 4096
 
-// inSteps divides items by their bytes, since one may have hundreds of words.
-func inSteps(items []string) iter.Seq[[]string] {
-	return func(yield func([]string) bool) {
-		start, size := 0, 0
-		for i, item := range items {
-			size += len(item) + 1
-			if size < listStepBytes && i < len(items)-1 {
-				continue
-			}
-			if !yield(items[start : i+1]) {
-				return
-			}
-			start = i + 1
-			size = 0
-		}
-	}
+// unloadedList is a list of a set whose items are yet to be read from the catalog.
+type unloadedList struct {
+	owner stream.ID
+	name  string
+	list  *rule.List
 }
 
 // namedLists are the lists of one owner in a set.
@@ -50,41 +39,57 @@ func (set *ruleSet) ownList(owner *streamRules, name string) *rule.List {
 	return owner.lists[name]
 }
 
-// withLists gives a rule the set's lists. loadShared must be called before the next event.
+// sharedList returns a shared list. loadLists must be called before the next event.
+func (set *ruleSet) sharedList(name string) *rule.List {
+	if set.shared[name] == nil {
+		set.shared[name] = set.lists.New()
+		if !set.hasAllShared {
+			set.unloaded = append(set.unloaded, unloadedList{stream.Shared, name, set.shared[name]})
+		}
+	}
+	return set.shared[name]
+}
+
+// withLists gives a rule the set's lists.
 func (set *ruleSet) withLists(owner *streamRules, r parsedRule) *rule.Rule {
 	return r.rule.WithLists(func(name string) *rule.List {
-		if r.bindings.OwnerOf(name, owner.stream.id) != stream.Shared {
-			return set.ownList(owner, name)
+		if r.bindings.OwnerOf(name, owner.stream.id) == stream.Shared {
+			return set.sharedList(name)
 		}
-		if set.shared[name] == nil {
-			set.shared[name] = set.lists.New()
-			set.unloaded = append(set.unloaded, name)
-		}
-		return set.shared[name]
+		return set.ownList(owner, name)
 	})
 }
 
-// listOf returns the list that a change is to, or nil if the set has no use for it. owner is nil for a shared list.
-func (set *ruleSet) listOf(owner *streamRules, c *stream.Change) *rule.List {
+// changeList applies the decoded change at a position to a list, doing each step of the work through turn. owner is nil
+// for a shared list.
+func (set *ruleSet) changeList(
+	owner *streamRules, change *stream.Change, at eventlog.Position, turn func(work func()) error,
+) error {
+	var l *rule.List
 	if owner == nil {
-		return set.shared[c.Name]
+		l = set.sharedList(change.Name)
+	} else {
+		l = set.ownList(owner, change.Name)
 	}
-	return set.ownList(owner, c.Name)
-}
-
-// changeList applies a change to a list, doing each step of the work through turn.
-func (set *ruleSet) changeList(l *rule.List, c *stream.ListChange, turn func(work func()) error) error {
+	c := &change.List
+	if c.IsOfDraft() {
+		return set.changeDraft(l, change, at, turn)
+	}
 	if c.Action != stream.EditList {
 		l.Clear()
 		set.untidy = true
 	}
-	for items := range inSteps(c.Remove) {
+	for items := range stream.InSteps(c.Remove, listStepBytes) {
 		if err := turn(func() { l.Remove(items...) }); err != nil {
 			return err
 		}
 	}
-	for items := range inSteps(c.Add) {
-		if err := turn(func() { l.Add(items...) }); err != nil {
+	return addInSteps(l, c.Add, turn)
+}
+
+func addInSteps(l *rule.List, items []string, turn func(work func()) error) error {
+	for some := range stream.InSteps(items, listStepBytes) {
+		if err := turn(func() { l.Add(some...) }); err != nil {
 			return err
 		}
 	}
@@ -96,38 +101,37 @@ func atOnce(work func()) error {
 	return nil
 }
 
-// apply takes a decoded change to a stream's rules or lists.
-func (set *ruleSet) apply(owner *streamRules, c *stream.Change) {
+// apply takes a decoded change to a stream's rules or lists. Its position matters only to a draft.
+func (set *ruleSet) apply(owner *streamRules, c *stream.Change, at eventlog.Position) {
 	if c.Action == stream.ChangeList {
-		_ = set.changeList(set.listOf(owner, c), &c.List, atOnce)
+		_ = set.changeList(owner, c, at, atOnce)
 	} else {
 		set.change(owner, &c.RuleChange)
 	}
 }
 
 // applyShared takes a change to a shared list.
-func (set *ruleSet) applyShared(c *stream.Change, turn func(work func()) error) error {
-	l := set.listOf(nil, c)
-	if l == nil {
+func (set *ruleSet) applyShared(c *stream.Change, at eventlog.Position, turn func(work func()) error) error {
+	if !set.hasAllShared && set.shared[c.Name] == nil {
 		return nil
 	}
 	if err := c.DecodeRules(); err != nil {
 		return err
 	}
-	return set.changeList(l, &c.List, turn)
+	return set.changeList(nil, c, at, turn)
 }
 
-// loadShared reads the shared lists that a set's rules have newly named, as they stood at the set's position.
-func (s *Service) loadShared(ctx context.Context, set *ruleSet, at eventlog.Position, turn func(work func()) error) error {
+// loadLists reads the lists that a set lacks, as they stood at its position.
+func (s *Service) loadLists(ctx context.Context, set *ruleSet, at eventlog.Position, turn func(work func()) error) error {
 	for ; len(set.unloaded) > 0; set.unloaded = set.unloaded[1:] {
 		if err := s.awaitCatalog(ctx, at); err != nil {
 			return err
 		}
-		name := set.unloaded[0]
-		stored, err := s.config.Catalog.ListAt(ctx, stream.Shared, name, at)
+		next := set.unloaded[0]
+		stored, err := s.config.Catalog.ListAt(ctx, next.owner, next.name, at)
 		if stored != nil {
 			err = s.config.Catalog.EachItemStep(ctx, stored, at, func(items []string) error {
-				return turn(func() { set.shared[name].Add(items...) })
+				return turn(func() { next.list.Add(items...) })
 			})
 		}
 		if err != nil {
@@ -137,10 +141,13 @@ func (s *Service) loadShared(ctx context.Context, set *ruleSet, at eventlog.Posi
 	return nil
 }
 
-// loadShared outlasts a database that is down, since the lane may not go on without the lists.
-func (l *lane) loadShared(ctx context.Context) error {
+// loadLists outlasts a database that is down, since the lane may not go on without the lists.
+func (l *lane) loadLists(ctx context.Context) error {
 	for failures := 1; ; failures++ {
-		err := l.service.loadShared(ctx, l.set, l.position, atOnce)
+		err := l.wantSharedLists(ctx)
+		if err == nil {
+			err = l.service.loadLists(ctx, l.set, l.position, atOnce)
+		}
 		if err == nil || ctx.Err() != nil {
 			return err
 		}
@@ -149,6 +156,23 @@ func (l *lane) loadShared(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// wantSharedLists has the lane keep all the shared lists. Most servers never have a stream on the enriched lane, so that
+// one waits for its first.
+func (l *lane) wantSharedLists(ctx context.Context) error {
+	if l.set.hasAllShared || l.enriched() && len(l.streams) == 0 {
+		return nil
+	}
+	if err := l.service.awaitCatalog(ctx, l.position); err != nil {
+		return err
+	}
+	lists, err := l.service.config.Catalog.ListsAt(ctx, stream.Shared, l.position)
+	for i := range lists {
+		l.set.sharedList(lists[i].Name)
+	}
+	l.set.hasAllShared = err == nil
+	return err
 }
 
 // loadOwnLists reads the lists of the streams that are in the shared index.
@@ -172,7 +196,7 @@ func (r *runner) eachListStep(ctx context.Context, at eventlog.Position, each fu
 	lists, err := catalog.ListsAt(ctx, r.shared.id, at)
 	for i := 0; i < len(lists) && err == nil; i++ {
 		err = catalog.EachItemStep(ctx, &lists[i], at, func(page []string) error {
-			for items := range inSteps(page) {
+			for items := range stream.InSteps(page, listStepBytes) {
 				if err := each(lists[i].Name, items); err != nil {
 					return err
 				}
@@ -183,13 +207,13 @@ func (r *runner) eachListStep(ctx context.Context, at eventlog.Position, each fu
 	return err
 }
 
-// loadShared fails if the log has been purged past the runner, as the lists of its position may then have been forgotten.
-func (r *runner) loadShared(ctx context.Context, turn func(work func()) error) error {
+// loadLists fails if the log has been purged past the runner, as the lists of its position may then have been forgotten.
+func (r *runner) loadLists(ctx context.Context, turn func(work func()) error) error {
 	if len(r.set.unloaded) == 0 {
 		return nil
 	}
 	service := r.lane.service
-	if err := service.loadShared(ctx, r.set, r.position, turn); err != nil {
+	if err := service.loadLists(ctx, r.set, r.position, turn); err != nil {
 		return err
 	}
 	if err := service.config.Log.CheckFloor(ctx); err != nil {

@@ -23,6 +23,10 @@ func (r *runner) mayRejoin() bool {
 // rejoin puts the stream's rules back into the shared index in small steps, where they are inactive at first. Then it
 // catches up, and hands the stream to the lane at the lane's position.
 func (r *runner) rejoin(ctx context.Context) (rejoined bool, err error) {
+	// Any list that the last event asks for is read now, and not while the lane waits.
+	if err := r.loadLists(ctx, func(work func()) error { return r.inTurn(ctx, work) }); err != nil {
+		return false, err
+	}
 	incoming, err := r.copyRules(ctx)
 	if err == nil {
 		err = r.catchUp(ctx)
@@ -112,7 +116,7 @@ func (r *runner) applyDeferred(ctx context.Context, incoming *streamRules) error
 				t.loading = false
 				return
 			}
-			r.lane.set.apply(incoming, t.deferred[0])
+			r.lane.set.apply(incoming, t.deferred[0], 0)
 			t.deferred = t.deferred[1:]
 		})
 		if err != nil {

@@ -33,12 +33,15 @@ type ruleSet struct {
 	// retired are rules that are still in an index, and are being removed between posts.
 	retired []retiredRules
 
-	// lists indexes the shared lists and those of all the streams. unloaded names the shared ones that are yet to be read,
-	// and untidy is set while cleared ones take memory.
+	// lists indexes the shared lists and those of all the streams. untidy is set while cleared ones take memory.
 	lists    *rule.Lists
 	shared   namedLists
-	unloaded []string
+	unloaded []unloadedList
 	untidy   bool
+	// hasAllShared is set if shared has every shared list, and not only those that rules name.
+	hasAllShared bool
+	// drafts are by the list that each is to replace.
+	drafts map[*rule.List]draft
 	// listOwners has the streams' own lists.
 	listOwners map[*rule.List]*streamRules
 
@@ -79,6 +82,7 @@ func newRuleSet(logger *slog.Logger) *ruleSet {
 		active:  map[stream.ID]*streamRules{},
 		lists:   rule.NewLists(),
 		shared:  namedLists{},
+		drafts:  map[*rule.List]draft{},
 		logger:  logger,
 
 		listOwners: map[*rule.List]*streamRules{},
@@ -195,6 +199,7 @@ func (set *ruleSet) retire(owner *streamRules) {
 	slices.Sort(ids) // neighbors were added together, and lie together in memory
 	set.retired = append(set.retired, retiredRules{owner, ids})
 	for _, l := range owner.lists {
+		set.dropDraft(l)
 		l.Clear()
 		delete(set.listOwners, l)
 		set.untidy = true

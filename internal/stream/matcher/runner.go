@@ -197,7 +197,7 @@ func (r *runner) catchUp(ctx context.Context) error {
 
 // step handles the next run of events, at most to end. It does its work through turn.
 func (r *runner) step(ctx context.Context, end eventlog.Position, turn func(context.Context, func()) error) error {
-	if err := r.loadShared(ctx, func(work func()) error { return turn(ctx, work) }); err != nil {
+	if err := r.loadLists(ctx, func(work func()) error { return turn(ctx, work) }); err != nil {
 		return err
 	}
 	frame, err := r.lane.service.config.Log.After(ctx, r.position)
@@ -293,7 +293,7 @@ func (r *runner) apply(
 	case err != nil:
 		return err
 	case c.Action == stream.ChangeList && c.ID == stream.Shared:
-		return r.set.applyShared(c, inTurn)
+		return r.set.applyShared(c, p, inTurn)
 	case c.Action == stream.Put && c.Name == s.name && s.settings.CheckFixed(&c.Settings) == nil:
 		return turn(ctx, func() { r.set.put(s, c.Settings) })
 	case c.Action == stream.Put || c.ID != s.id:
@@ -306,7 +306,7 @@ func (r *runner) apply(
 		return err
 	}
 	if c.Action == stream.ChangeList {
-		return r.set.changeList(r.set.listOf(s.rules, c), &c.List, inTurn)
+		return r.set.changeList(s.rules, c, p, inTurn)
 	}
 	expected := len(s.rules.ids) + len(c.Add)
 	for ids := range slices.Chunk(c.Delete, rulePage) {

@@ -25,9 +25,6 @@ const (
 	// for other streams, a runner takes it in, unless the stream has so many rules that moving them would be worse.
 	largeChange    = 256 << 10
 	mostRulesMoved = 100_000
-	// A list's bytes take longer than those of rules. Past hugeListChange, a runner takes them in whatever the stream.
-	largeListChange, hugeListChange = 128 << 10, 2 << 20
-
 	// A stream that has not been throttled for forgiveAfter starts again at the shortest stay.
 	forgiveAfter = time.Hour
 )
@@ -245,23 +242,21 @@ func (b *budget) forgetBytes() {
 	b.bytes = 0
 }
 
-func isLarge(c *stream.Change) bool {
-	return c.Size > largeChange || c.Action == stream.ChangeList && c.Size > largeListChange
-}
+func isLarge(c *stream.Change) bool { return c.Size > largeChange }
 
 // holdsUpOthers reports whether applying a change to a stream in the lane would keep other streams' posts waiting. One
-// that fills a feed is not moved for rules, since wait=true could no longer cover the feed. A list may take seconds, so
-// it counts also for the post that has yet to come.
+// that fills a feed is not moved for rules, since wait=true could no longer cover the feed. Reading a list whose draft
+// the lane has missed may take seconds, so that counts also for the post that has yet to come.
 func (l *lane) holdsUpOthers(s *liveStream, c *stream.Change, at eventlog.SortKey) bool {
-	if !isLarge(c) || len(l.streams) == 1 {
+	switch {
+	case len(l.streams) == 1:
 		return false
-	}
-	hasFewRules := len(s.rules.ids) <= mostRulesMoved
-	if c.Action == stream.ChangeList {
-		return hasFewRules || c.Size > hugeListChange
+	case c.Action == stream.ChangeList:
+		return c.List.Action == stream.PublishDraft && !l.set.hasDraft(s.rules.lists[c.Name], &c.List)
 	}
 	postsAreComing := at.UnixMilli()-l.lastPost.UnixMilli() < time.Second.Milliseconds()
-	return postsAreComing && hasFewRules && s.settings.Feed == "" && c.Settings.Feed == ""
+	hasFewRules := len(s.rules.ids) <= mostRulesMoved
+	return isLarge(c) && postsAreComing && hasFewRules && s.settings.Feed == "" && c.Settings.Feed == ""
 }
 
 // throttle takes a stream out of the shared index, and starts a runner that matches what follows a position.
@@ -336,8 +331,9 @@ func (l *lane) changeThrottled(s *liveStream, c *stream.Change) error {
 	}
 	switch {
 	case t.incoming == nil, c.Action == stream.Put && !t.incoming.implied:
-	case c.Action == stream.Put, isLarge(c):
+	case c.Action == stream.Put, isLarge(c), c.List.Action == stream.PublishDraft:
 		l.dropIncoming(s)
+	case c.List.IsOfDraft():
 	default:
 		if err := c.DecodeRules(); err != nil {
 			return err
@@ -345,7 +341,7 @@ func (l *lane) changeThrottled(s *liveStream, c *stream.Change) error {
 		if t.loading {
 			t.deferred = append(t.deferred, c)
 		} else {
-			l.set.apply(t.incoming, c)
+			l.set.apply(t.incoming, c, 0)
 		}
 	}
 	return nil

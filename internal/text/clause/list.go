@@ -113,6 +113,18 @@ func (l *List) Clear() {
 	}
 }
 
+// Take replaces the list's items by those of another in the same index, which is left empty. It takes no time.
+func (l *List) Take(other *List) {
+	l.Clear()
+	ls := l.lists
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	if other.items != nil {
+		l.listItems, other.listItems = other.listItems, listItems{}
+		ls.current[l.generation] = l
+	}
+}
+
 // weightOf is about the work of filing an item, or of freeing it. A short one weighs 1.
 func weightOf(item string) int { return 1 + len(item)/8 }
 
