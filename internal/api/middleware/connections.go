@@ -3,6 +3,7 @@ package middleware
 import (
 	"container/list"
 	"context"
+	"math"
 	"net"
 	"net/http"
 	"sync"
@@ -32,8 +33,11 @@ type slot struct {
 	conn net.Conn
 }
 
-// LimitConnections limits the connections that a server has open. At the limit, a new connection
-// closes the one that has gone longest without a request, and a request that is no DELETE gets 429.
+type crowdedInContext struct{}
+
+// LimitConnections limits the connections that a server has open. At the limit, a new connection closes the one that has
+// gone longest without a request, and a request gets 429 unless it is a removal. Only its body says whether a POST or a
+// PATCH is one, so some are passed on, for the handler to ask [IsCrowded].
 func LimitConnections(server *http.Server, limit int) {
 	c := &connections{maxOpen: limit, maxBusy: limit * 9 / 10, elements: map[net.Conn]*list.Element{}}
 	handler := server.Handler
@@ -43,15 +47,27 @@ func LimitConnections(server *http.Server, limit int) {
 	server.ConnState = c.changed
 	server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		conn := r.Context().Value(slotInContext{}).(slot).conn
-		if !c.begin(conn, r.Method == http.MethodDelete) {
-			w.Header().Set("Connection", "close")
-			respond.Send(w, respond.NewProblem(http.StatusTooManyRequests, "overloaded",
-				"The server has as many requests open as it can. Send this again shortly."))
+		admitted, crowded := c.begin(conn, r.Method)
+		if !admitted {
+			respond.Send(w, RefuseCrowded(w))
 			return
 		}
 		defer c.end(conn)
+		if crowded && r.Method != http.MethodDelete {
+			r = r.WithContext(context.WithValue(r.Context(), crowdedInContext{}, true))
+		}
 		handler.ServeHTTP(w, r)
 	})
+}
+
+// IsCrowded reports whether a request came at the limit of connections, and must be refused unless it is a removal.
+func IsCrowded(r *http.Request) bool { return r.Context().Value(crowdedInContext{}) != nil }
+
+// RefuseCrowded returns the refusal at the limit of connections, and has the connection closed after it.
+func RefuseCrowded(w http.ResponseWriter) *respond.Problem {
+	w.Header().Set("Connection", "close")
+	return respond.NewProblem(http.StatusTooManyRequests, "overloaded",
+		"The server has as many requests open as it can. Send this again shortly.")
 }
 
 // holdSlot keeps a request's connection counted after its handler has returned.
@@ -103,18 +119,26 @@ func (c *connections) forget(conn net.Conn) {
 	delete(c.elements, conn)
 }
 
-// begin counts a connection as busy, if it may be. A removal always may: it is how an operator ends a flood.
-func (c *connections) begin(conn net.Conn, removal bool) bool {
+// begin counts a connection as busy, if it may be. A DELETE always may: it is how an operator ends a flood. What may be
+// a removal gets half of the room that is kept for those.
+func (c *connections) begin(conn net.Conn, method string) (admitted, crowded bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	most := c.maxBusy
+	switch method {
+	case http.MethodDelete:
+		most = math.MaxInt
+	case http.MethodPost, http.MethodPatch:
+		most = (c.maxBusy + c.maxOpen + 1) / 2
+	}
 	queued := c.elements[conn]
-	if queued == nil || c.busy >= c.maxBusy && !removal {
-		return false
+	if queued == nil || c.busy >= most {
+		return false, true
 	}
 	c.waiting.Remove(queued)
 	c.elements[conn] = nil
 	c.busy++
-	return true
+	return true, c.busy > c.maxBusy
 }
 
 func (c *connections) end(conn net.Conn) {

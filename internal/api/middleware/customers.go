@@ -10,6 +10,7 @@ import (
 // A tied key gets only part of what all requests share, so that it cannot leave others without.
 const (
 	maxCustomerRequests  = 5000
+	maxCustomerRemovals  = 16
 	maxCustomerBodyBytes = maxHeldBodyBytes / 4
 )
 
@@ -38,7 +39,7 @@ func (p *perKey) add(id string, amount, limit int64) bool {
 }
 
 // Customers limits how many requests each tied key has open. Its zero value is ready.
-type Customers struct{ requests perKey }
+type Customers struct{ requests, removals perKey }
 
 // Admit refuses a request of a tied key that has too many open, unless it is a DELETE. If release is not nil, call
 // it when the handler returns.
@@ -53,4 +54,14 @@ func (c *Customers) Admit(r *http.Request) (release func(), err error) {
 			"This key has %d requests or readers open, which is its limit. Close some.", maxCustomerRequests)
 	}
 	return func() { c.requests.add(key.ID, -1, maxCustomerRequests) }, nil
+}
+
+// AdmitRemoval is for a request that Admit has refused, and whose body may show it to be a removal. It returns nil if
+// the key has too many of those open as well.
+func (c *Customers) AdmitRemoval(r *http.Request) (release func()) {
+	key := keyIn(r.Context())
+	if !c.removals.add(key.ID, 1, maxCustomerRemovals) {
+		return nil
+	}
+	return func() { c.removals.add(key.ID, -1, maxCustomerRemovals) }
 }

@@ -69,7 +69,15 @@ func New(config Config) *Router {
 	return s
 }
 
-func (s *Router) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
+func (s *Router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if middleware.IsCrowded(r) {
+		if _, pattern := s.mux.Handler(r); s.routes[pattern] == nil || s.routes[pattern].EffectOf == nil {
+			respond.Send(w, middleware.RefuseCrowded(w))
+			return
+		}
+	}
+	s.mux.ServeHTTP(w, r)
+}
 
 func (s *Router) declare(rt *route.Route) (pattern string) {
 	pattern = rt.Method + " " + rt.Path
@@ -180,9 +188,13 @@ func (s *Router) serve(rt *route.Route, handler http.HandlerFunc, w *middleware.
 	if err := middleware.ChargeUser(s.config.Keys, rt, w, r); err != nil {
 		return err
 	}
-	leave, err := s.customers.Admit(r)
-	if err != nil {
-		return err
+	// Past a limit on open requests, one that may be a removal is refused only once its body has shown that it is none.
+	leave, tooMany := s.customers.Admit(r)
+	if tooMany != nil && rt.EffectOf != nil {
+		leave = s.customers.AdmitRemoval(r)
+	}
+	if tooMany != nil && leave == nil {
+		return tooMany
 	}
 	if leave != nil {
 		defer leave()
@@ -193,6 +205,12 @@ func (s *Router) serve(rt *route.Route, handler http.HandlerFunc, w *middleware.
 		if err != nil {
 			return err
 		}
+	}
+	if rt.EffectOf != nil && (tooMany != nil || middleware.IsCrowded(r)) && rt.EffectOf(r, middleware.BodyOf(r)) != route.Removes {
+		if tooMany != nil {
+			return tooMany
+		}
+		return middleware.RefuseCrowded(w)
 	}
 	refund, err := middleware.Charge(s.config.Keys, rt, w, r)
 	if err != nil {
