@@ -353,7 +353,10 @@ func warningsOf(added []catalog.AddedRule) (warnings []xRuleWarning) {
 }
 
 func changeOptions(ctx context.Context, dryRun bool) catalog.ChangeOptions {
-	return catalog.ChangeOptions{DryRun: dryRun, Tied: len(middleware.KeyOf(ctx).Streams) > 0}
+	if key := middleware.KeyOf(ctx); key.Tied() {
+		return catalog.ChangeOptions{DryRun: dryRun, Tied: true, Payer: key.ID}
+	}
+	return catalog.ChangeOptions{DryRun: dryRun}
 }
 
 func (s *API) deleteXRules(

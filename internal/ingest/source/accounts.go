@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
 
 	"github.com/millrace/millrace/internal/base/caching"
 	"github.com/millrace/millrace/internal/base/outbound"
@@ -42,6 +43,8 @@ type Accounts struct {
 	parts   Parts
 	answers caching.Cache[string, answer]
 	handles caching.Cache[string, resolved]
+	// allowances are the look-ups of handles that each payer has left.
+	allowances caching.Cache[string, *rate.Limiter]
 	// pausedUntil is in Unix milliseconds.
 	pausedUntil atomic.Int64
 }
@@ -54,7 +57,8 @@ type answer struct {
 func newAccounts(parts Parts) *Accounts {
 	options := &otter.Options[string, answer]{MaximumSize: mostAnswers, Logger: &otter.NoopLogger{}}
 	handles := &otter.Options[string, resolved]{MaximumSize: mostHandles, Logger: &otter.NoopLogger{}}
-	return &Accounts{parts: parts, answers: otter.Must(options), handles: otter.Must(handles)}
+	allowances := &otter.Options[string, *rate.Limiter]{MaximumSize: mostPayers, Logger: &otter.NoopLogger{}}
+	return &Accounts{parts: parts, answers: otter.Must(options), handles: otter.Must(handles), allowances: otter.Must(allowances)}
 }
 
 // IsOpen reports whether an account may be shown to logged-out readers. One that is not known may not.

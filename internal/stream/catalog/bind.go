@@ -19,8 +19,8 @@ import (
 // HandleResolver finds the DIDs of Bluesky handles.
 type HandleResolver interface {
 	// ResolveHandles returns those that it finds, trying the first ones first. With recent it may give answers that it
-	// remembers. asked is false on a server that has no Bluesky source.
-	ResolveHandles(ctx context.Context, handles []string, recent bool) (dids map[string]string, asked bool)
+	// remembers. asked is false on a server that has no Bluesky source. A payer, if named, has a daily limit.
+	ResolveHandles(ctx context.Context, payer string, handles []string, recent bool) (dids map[string]string, asked bool)
 }
 
 // references are the names in a rule that stand for something outside it.
@@ -30,12 +30,12 @@ type references struct {
 
 // bindRules gives the rules of a change their bindings, and their senders any warnings. refs are by a rule's value.
 func (m *Manager) bindRules(
-	ctx context.Context, c *stream.Change, added []AddedRule, refs map[string]references, tied bool,
+	ctx context.Context, c *stream.Change, added []AddedRule, refs map[string]references, options ChangeOptions,
 ) error {
 	if len(refs) == 0 {
 		return nil
 	}
-	scope := listScope{streams: []stream.ID{c.ID}, shared: !tied}
+	scope := listScope{streams: []stream.ID{c.ID}, shared: !options.Tied}
 	owners := map[string]*List{}
 	var bad BadRules
 	for i, r := range added {
@@ -55,7 +55,7 @@ func (m *Manager) bindRules(
 	if bad.Count > 0 {
 		return &bad
 	}
-	dids, asked, err := m.resolveForChange(ctx, c, refs)
+	dids, asked, err := m.resolveForChange(ctx, c, refs, options.Payer)
 	if err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func (m *Manager) bindRules(
 		c.Add[i].Bindings = b.Encode()
 	}
 	for i, r := range added {
-		added[i].Warnings = append(r.Warnings, handleWarnings(refs[r.Value].handles, dids, asked)...)
+		added[i].Warnings = append(r.Warnings, handleWarnings(refs[r.Value].handles, dids, asked, options.Tied)...)
 	}
 	return nil
 }
@@ -84,7 +84,7 @@ func (m *Manager) bindRules(
 // resolveForChange looks up the handles in a change. One that cannot be resolved now keeps any DID that it has in a rule
 // being replaced, so that sending rules again during an outage loses nothing.
 func (m *Manager) resolveForChange(
-	ctx context.Context, c *stream.Change, refs map[string]references,
+	ctx context.Context, c *stream.Change, refs map[string]references, payer string,
 ) (dids map[string]string, asked bool, err error) {
 	var ids, handles []string
 	for _, r := range c.Add {
@@ -107,7 +107,7 @@ func (m *Manager) resolveForChange(
 	}
 	// Those without a DID go first, so that sending a long change again gets further.
 	slices.SortFunc(handles, func(a, b string) int { return cmp.Or(cmp.Compare(dids[a], dids[b]), cmp.Compare(a, b)) })
-	fresh, asked := m.Handles.ResolveHandles(ctx, slices.Compact(handles), false)
+	fresh, asked := m.Handles.ResolveHandles(ctx, payer, slices.Compact(handles), false)
 	maps.Copy(dids, fresh)
 	return dids, asked, nil
 }
@@ -116,7 +116,7 @@ func (m *Manager) resolveForChange(
 const UnresolvedHandle = "no Bluesky DID was found for "
 
 // handleWarnings is silent on a server without a Bluesky source, unless a handle can only be Bluesky's.
-func handleWarnings(handles []string, dids map[string]string, asked bool) []string {
+func handleWarnings(handles []string, dids map[string]string, asked, tied bool) []string {
 	missing := slices.DeleteFunc(slices.Clone(handles), func(handle string) bool {
 		return dids[handle] != "" || !asked && !strings.HasSuffix(handle, ".bsky.social")
 	})
@@ -130,6 +130,8 @@ func handleWarnings(handles []string, dids map[string]string, asked bool) []stri
 	cure := "check the spelling and send the rule again"
 	if !asked {
 		cure = "add a source of kind bluesky and send the rule again"
+	} else if tied {
+		cure += " (later, if this key has had its look-ups for the day)"
 	}
 	return []string{UnresolvedHandle + named + ", so it matches nothing from Bluesky; " + cure + ", or write the DID"}
 }
@@ -172,6 +174,17 @@ func (scope listScope) unknownList(value, name string) *rule.Error {
 // mostHandlesForOneUse bounds the lookups of a rule that is not stored.
 const mostHandlesForOneUse = 100
 
+// payerOf names whom a request's look-ups count against: a user, a customer or, for the operator's own keys, nobody.
+func payerOf(key *auth.Key) string {
+	switch {
+	case key.User != "":
+		return "user " + key.User
+	case key.Tied():
+		return key.ID
+	}
+	return ""
+}
+
 // Bind gives a rule that came with a request its lists and DIDs, as adding it now would. A tied key has its streams'
 // lists, a user's token has none, and any other key has the shared ones. An unknown list is a [*rule.Error].
 func (m *Manager) Bind(ctx context.Context, r *rule.Rule, value string, key *auth.Key) (*rule.Rule, error) {
@@ -182,7 +195,7 @@ func (m *Manager) Bind(ctx context.Context, r *rule.Rule, value string, key *aut
 // The name, which may be empty, gives a tied key nothing more.
 func (m *Manager) BindIn(ctx context.Context, name string, r *rule.Rule, value string, key *auth.Key) (*rule.Rule, error) {
 	if handles := r.Handles(); len(handles) > 0 {
-		dids, _ := m.Handles.ResolveHandles(ctx, handles[:min(len(handles), mostHandlesForOneUse)], true)
+		dids, _ := m.Handles.ResolveHandles(ctx, payerOf(key), handles[:min(len(handles), mostHandlesForOneUse)], true)
 		r = r.WithDIDs(dids)
 	}
 	if len(r.ListNames()) == 0 {

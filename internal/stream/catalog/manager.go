@@ -180,7 +180,7 @@ type ChangeOptions struct {
 	DryRun bool
 	// Tied is set if a key that is tied to streams sent it. The default limits then apply.
 	Tied bool
-	// Payer is the id of that key. Its daily budget pays for any backfill.
+	// Payer is the id of that key. Its daily budget pays for any backfill, and its handles count against it.
 	Payer string
 }
 
@@ -212,7 +212,7 @@ func (m *Manager) ChangeRules(
 	if err := m.resolveDerivedIDs(ctx, c, request, result.Added); err != nil {
 		return nil, err
 	}
-	if err := m.bindRules(ctx, c, result.Added, refs, options.Tied); err != nil {
+	if err := m.bindRules(ctx, c, result.Added, refs, options); err != nil {
 		return nil, err
 	}
 	c.Delete, result.Deleted, err = m.idsToDelete(ctx, s.ID, request.Delete, options)
