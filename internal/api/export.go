@@ -17,6 +17,7 @@ import (
 	"github.com/millrace/millrace/internal/codec/output"
 	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/internal/codec/tabular"
+	"github.com/millrace/millrace/internal/ingest"
 	"github.com/millrace/millrace/internal/ops/export"
 	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/internal/stream/catalog"
@@ -71,7 +72,9 @@ func (s *Server) exportUsers(ctx context.Context, _ http.Header, emit func([]byt
 }
 
 func (s *Server) exporter() *export.Exporter {
-	return &export.Exporter{Posts: s.Posts, Users: s.Users.Store, Feeds: s.Feeds.Store, Intake: s.Intake, Now: s.Now}
+	return &export.Exporter{
+		Posts: s.Posts, Users: s.Users.Store, Feeds: s.Feeds.Store, Rankings: s.Rankings, Intake: s.Intake, Now: s.Now,
+	}
 }
 
 func (s *Server) addUserImportRoute() {
@@ -85,7 +88,9 @@ func (s *Server) addUserImportRoute() {
 	op.Responses = s.bulkResponses("Every accepted line is on disk, and in force.")
 	rt := route.Route{Operation: op, Scopes: route.Scopes(auth.Admin)}
 	s.HandleRaw(rt, func(w http.ResponseWriter, r *http.Request) error {
-		return s.serveBulk(w, r, s.Intake.ImportUsers)
+		return s.serveBulk(w, r, func(ctx context.Context, body io.Reader) (ingest.Result, error) {
+			return s.Intake.ImportUsers(ctx, body, s.Rankings)
+		})
 	})
 }
 

@@ -28,7 +28,7 @@ type pendingBatch struct {
 	aliases                  []string
 	rejected                 []LineError
 	events, repeats, skipped int
-	// unlogged lines were accepted, and changed only an alias.
+	// unlogged lines were accepted, and changed only an alias or a ranking.
 	unlogged int
 	// lastLine is the last line that it has all of, or zero.
 	lastLine int

@@ -15,6 +15,7 @@ import (
 	"github.com/millrace/millrace/internal/store/feeds"
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/timeline/ranking"
 )
 
 // maxUnstoredHandles bounds what an import of users remembers between two waits for the store.
@@ -23,7 +24,8 @@ const maxUnstoredHandles = 10_000
 // userImport is one import of users.
 type userImport struct {
 	*bulk
-	records network.Decoder
+	records  network.Decoder
+	rankings *ranking.Catalog
 	// handles holds who took each handle since the store last caught up.
 	handles map[string]string
 	// hiding is set while hidings may be on their way to the log. protecting is likewise for accounts that go private, and
@@ -33,11 +35,12 @@ type userImport struct {
 
 // ImportUsers reads the lines of an export of users to the end of r, in constant memory, and returns once every list
 // obeys them. Any error is an *Interrupted.
-func (in *Intake) ImportUsers(ctx context.Context, r io.Reader) (Result, error) {
+func (in *Intake) ImportUsers(ctx context.Context, r io.Reader, rankings *ranking.Catalog) (Result, error) {
 	u := &userImport{
-		bulk:    in.newBulk(Options{Import: true}),
-		records: network.Decoder{Format: network.Native},
-		handles: map[string]string{},
+		bulk:     in.newBulk(Options{Import: true}),
+		records:  network.Decoder{Format: network.Native},
+		rankings: rankings,
+		handles:  map[string]string{},
 	}
 	result, err := u.readAll(ctx, r, func(record recordio.Record) error {
 		return u.count(ctx, record.Line, true, u.add(ctx, record))
@@ -72,6 +75,8 @@ func (u *userImport) add(ctx context.Context, record recordio.Record) error {
 		return u.addHidden(ctx, record.Line, eventlog.PostHidden, line.Post, line.Reasons)
 	case native.AccountLabelsLine, native.GeoScrubLine, native.ReturnedUserLine:
 		return u.addAnnotation(ctx, record.Line, &line)
+	case native.RankingLine:
+		return u.addRanking(ctx, &line)
 	case native.AliasLine:
 		return u.addAlias(ctx, &line)
 	case native.WithheldLine:
@@ -94,6 +99,19 @@ func (u *userImport) add(ctx context.Context, record recordio.Record) error {
 	for _, e := range events[1:] {
 		u.filling.addUncounted(e)
 	}
+	return nil
+}
+
+func (u *userImport) addRanking(ctx context.Context, line *native.UserLine) error {
+	r, err := ranking.Compile(line.Ranking, line.Score)
+	if err != nil {
+		return err
+	}
+	r.DampsAuthors = line.DampAuthors
+	if _, err := u.rankings.Put(ctx, r); err != nil {
+		return err
+	}
+	u.filling.unlogged++
 	return nil
 }
 

@@ -26,6 +26,19 @@ func copyOf(t *testing.T, s *testServer, options ...func(*testServer)) *testServ
 	return fresh
 }
 
+func TestACopyHasTheRankings(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	s.call("PUT /v1/rankings/liked", `{"score":"counts.reactions.like","damp_authors":true}`).is(201)
+	s.call("PUT /v1/rankings/new", `{"score":"-age"}`).is(201)
+	s.call("PUT /v1/rankings/new", `{"score":"-age / hour"}`).is(200)
+	fresh := copyOf(t, s)
+	assert.Equal(t, s.call("GET /v1/rankings", "").body, fresh.call("GET /v1/rankings", "").body)
+	assert.Contains(t, fresh.call("GET /v1/rankings/new", "").is(200).body, "-age / hour")
+	bad := `{"type":"ranking","ranking":"top","score":"age"}` + "\n" + `{"type":"ranking","ranking":"x","score":"age +"}`
+	assert.Equal(t, 2, decode[ingested](fresh.call("POST /v1/import/users", bad).is(200)).Rejected)
+}
+
 func TestACopyShowsEachReaderWhatTheOriginalDoes(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, s *testServer) {
 		s.privateFeed("group", "member", "eve")

@@ -18,6 +18,7 @@ type LineType string
 
 // The types of line, in the order of an export.
 const (
+	RankingLine      LineType = "ranking"
 	PrivateFeedLine  LineType = "private_feed"
 	WritableFeedLine LineType = "writable_feed"
 	FeedDisplayLine  LineType = "feed_display"
@@ -59,6 +60,11 @@ type UserLine struct {
 	// Pinned and Bluesky are settings of Feed.
 	Pinned  []string     `json:"pinned,omitempty"`
 	Bluesky *BlueskyFeed `json:"bluesky,omitzero"`
+
+	// Score and DampAuthors define Ranking.
+	Ranking     string `json:"ranking,omitempty"`
+	Score       string `json:"score,omitempty"`
+	DampAuthors bool   `json:"damp_authors,omitzero"`
 
 	Profile jsontext.Value `json:"profile,omitzero"`
 	// Suspends are the follows between the two users of a block.
@@ -150,6 +156,8 @@ func (l *UserLine) lacks() string {
 	var complete bool
 	var needs string
 	switch l.Type {
+	case RankingLine:
+		complete, needs = l.Ranking != "" && l.Score != "", `"ranking" and "score"`
 	case PrivateFeedLine, WritableFeedLine, FeedDisplayLine:
 		complete, needs = l.Feed != "", `"feed"`
 	case FeedRemovalLine:

@@ -10,13 +10,15 @@ import (
 	"github.com/millrace/millrace/internal/store/feeds"
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/timeline/ranking"
 )
 
 // Exporter reads from the stores. Each export passes its lines to emit, without their endings; emit must not keep them.
 type Exporter struct {
-	Posts *poststore.Store
-	Users *graph.Store
-	Feeds *feeds.Store
+	Posts    *poststore.Store
+	Users    *graph.Store
+	Feeds    *feeds.Store
+	Rankings *ranking.Catalog
 	// Intake has the aliases.
 	Intake *ingest.Intake
 	Now    func() time.Time

@@ -9,12 +9,16 @@ import (
 	"github.com/millrace/millrace/internal/store/feeds"
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/timeline/ranking"
 )
 
-// WriteUsers exports profiles, and all but follows that decides who may see a post.
+// WriteUsers exports profiles and rankings, and all but follows that decides who may see a post.
 // A handle's past holders come before its present one, and a hiding before the posts that it withholds.
 func (e *Exporter) WriteUsers(ctx context.Context, emit func([]byte) error) error {
 	w := userWriter{Exporter: e, emit: emit}
+	if err := w.writeRankings(ctx); err != nil {
+		return err
+	}
 	if err := w.writeFeeds(ctx); err != nil {
 		return err
 	}
@@ -62,6 +66,16 @@ func (w *userWriter) write(line native.UserLine) error {
 		return err
 	}
 	return w.emit(encoded)
+}
+
+func (w *userWriter) writeRankings(ctx context.Context) error {
+	all, err := w.Rankings.List(ctx)
+	for i := 0; i < len(all) && err == nil; i++ {
+		if r := all[i]; r.Name != ranking.Top {
+			err = w.write(native.UserLine{Type: native.RankingLine, Ranking: r.Name, Score: r.Score, DampAuthors: r.DampsAuthors})
+		}
+	}
+	return err
 }
 
 func (w *userWriter) writeFeeds(ctx context.Context) error {

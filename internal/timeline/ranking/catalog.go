@@ -85,14 +85,23 @@ func (c *Catalog) List(ctx context.Context) ([]*Ranking, error) {
 
 func (c *Catalog) all(ctx context.Context) (map[string]*Ranking, error) {
 	set := &loadedSet{generation: c.generation.Load(), byName: map[string]*Ranking{}}
-	if loaded := c.loaded.Load(); loaded != nil && loaded.generation == set.generation {
-		return loaded.byName, nil
+	var before map[string]*Ranking
+	if loaded := c.loaded.Load(); loaded != nil {
+		if loaded.generation == set.generation {
+			return loaded.byName, nil
+		}
+		before = loaded.byName
 	}
 	err := sqldb.EachRow(ctx, c.db, func(rows *sql.Rows) error {
 		var name, score string
 		var damps bool
 		if err := rows.Scan(&name, &score, &damps); err != nil {
 			return err
+		}
+		// Otherwise each change would compile them all.
+		if same := before[name]; same != nil && same.Score == score && same.DampsAuthors == damps {
+			set.byName[name] = same
+			return nil
 		}
 		r, err := Compile(name, score)
 		if err != nil {
