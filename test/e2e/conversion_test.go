@@ -1,14 +1,10 @@
 package e2e_test
 
 import (
-	"archive/zip"
 	"context"
-	"encoding/json"
-	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -20,48 +16,15 @@ import (
 )
 
 // rowRelease is the release that stored posts as rows.
-type rowRelease struct {
-	recording
-	files fs.FS
-}
+type rowRelease struct{ *release }
 
 func openRowRelease(t *testing.T) *rowRelease {
-	files, err := zip.OpenReader(filepath.Join(releasedDir, "1.zip"))
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, files.Close()) })
-	r := &rowRelease{files: files}
-	encoded, err := fs.ReadFile(files, "recording.json")
-	require.NoError(t, err)
-	require.NoError(t, json.Unmarshal(encoded, &r.recording))
-	return r
+	return &rowRelease{openRelease(t, filepath.Join(releasedDir, firstRelease))}
 }
 
-func (r *rowRelease) folder(s *testServer) {
-	folder, err := fs.Sub(r.files, "data")
-	require.NoError(s.t, err)
-	require.NoError(s.t, os.CopyFS(s.config.DataDir, folder))
-}
-
-func (r *rowRelease) backup(s *testServer) {
-	file, err := fs.ReadFile(r.files, "backup")
-	require.NoError(s.t, err)
-	require.NoError(s.t, restoreInto(s.t, s.config.DataDir, file))
-}
-
-// restoredCursor matches a page's cursor with the ending that a restored server gives it.
-var restoredCursor = regexp.MustCompile(`("(?:cursor|next|newest)":"01[0-9a-f]{16})[0-9a-f]{16}"`)
-
-// check compares the answers whose paths start with any of the prefixes.
+// check compares the answers whose paths start with any of the prefixes, and finds no row left.
 func (r *rowRelease) check(s *testServer, prefixes ...string) {
-	for path, key := range r.Keys {
-		for _, prefix := range prefixes {
-			if strings.HasPrefix(path, prefix) {
-				body := s.call("GET "+path, "", "Authorization", key).is(200).body
-				assertStillSays(s.t, r.Answers[path], restoredCursor.ReplaceAllString(body, `$1"`), path)
-			}
-		}
-	}
-	assertSearchable(s, r.Answers["/v1/export/posts"])
+	r.assertAnswers(s, prefixes...)
 	for _, table := range rowTables {
 		assert.Empty(s.t, column[int](s, `SELECT 1 FROM `+table), table)
 	}
@@ -106,14 +69,14 @@ func TestAConversionThatIsBrokenOffCarriesOn(t *testing.T) {
 	r := openRowRelease(t)
 	t.Run("folder", func(t *testing.T) {
 		t.Parallel()
-		s := start(t, keepingTheLog, r.stopClock, r.folder, stoppedMidway)
+		s := start(t, keepingTheLog, r.asRecorded, r.folder, stoppedMidway)
 		r.check(s, "/")
 		assert.Contains(t, s.logs.String(), `free_disk_needed="512 MiB"`)
 		assert.NotContains(t, s.logs.String(), "level=ERROR")
 	})
 	t.Run("backup", func(t *testing.T) {
 		t.Parallel()
-		r.check(start(t, keepingTheLog, r.stopClock, r.backup, stoppedMidway), "/v1/export/", "/v1/users/", "/v1/feeds/", "/v1/posts/")
+		r.check(start(t, keepingTheLog, r.asRecorded, r.backup, stoppedMidway), "/v1/export/", "/v1/users/", "/v1/feeds/", "/v1/posts/")
 	})
 }
 
@@ -128,7 +91,7 @@ func TestAFolderIsMovedBeforeItIsConverted(t *testing.T) {
 		require.NoError(t, err)
 		stores{nats: to.NATS, databases: to.Databases, archive: to.Archive}.split(s)
 	}
-	s := start(t, keepingTheLog, r.stopClock, r.folder, moved, stoppedMidway)
+	s := start(t, keepingTheLog, r.asRecorded, r.folder, moved, stoppedMidway)
 	r.check(s, "/v1/export/", "/v1/users/", "/v1/feeds/", "/v1/posts/", "/v1/streams/s/", "/v1/streams/all/")
 	assert.NotContains(t, s.logs.String(), "level=ERROR")
 }
@@ -137,7 +100,7 @@ func TestAConversionNeedsNoArchive(t *testing.T) {
 	t.Parallel()
 	r := openRowRelease(t)
 	var folder string
-	s := start(t, keepingTheLog, r.stopClock, r.folder, func(s *testServer) {
+	s := start(t, keepingTheLog, r.asRecorded, r.folder, func(s *testServer) {
 		folder = filepath.Join(s.config.DataDir, "archive")
 		require.NoError(t, os.Rename(folder, folder+".away"))
 	})

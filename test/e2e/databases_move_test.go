@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -108,8 +110,8 @@ func importTies(s *testServer, from, to int) {
 
 func bodiesOf(s *testServer, requests map[string]string) map[string]string {
 	got := map[string]string{}
-	for path, key := range requests {
-		got[path] = s.call("GET "+path, "", "Authorization", key).is(http.StatusOK).body
+	for _, path := range slices.Sorted(maps.Keys(requests)) { // in one order, since reading a stream changes its usage
+		got[path] = s.call("GET "+path, "", "Authorization", requests[path]).is(http.StatusOK).body
 	}
 	return got
 }

@@ -64,7 +64,7 @@ func TestTheFirstReleasesDatabasesBecomePartitions(t *testing.T) {
 		sqldbtest.Exec(t, urls[1], fmt.Sprintf(branch, "decided", installation, `UPDATE installation SET last_commit = 'decided';`))
 		sqldbtest.Exec(t, urls[1], fmt.Sprintf(branch, "undecided", installation, ""))
 	}
-	s := start(t, keepingTheLog, r.stopClock, r.folder, asReleased)
+	s := start(t, keepingTheLog, r.asRecorded, r.folder, asReleased)
 	assert.Empty(t, column[string](s, `SELECT gid FROM pg_prepared_xacts`))
 	assert.Equal(t, []string{"\x01decided", "\x01decided"}, column[string](s, `SELECT post_id FROM restrictions WHERE post_id LIKE '%decided'`))
 	r.check(s, "/v1/export/posts", "/v1/export/follows", "/v1/users/", "/v1/feeds/", "/v1/posts/")

@@ -4,11 +4,13 @@ import (
 	"archive/zip"
 	"encoding/json"
 	"flag"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -24,6 +26,9 @@ import (
 // ever rewritten.
 const releasedDir = "testdata/released"
 
+// firstRelease stored posts as rows, and has only what fillWithEverything and fillTheRest then made.
+const firstRelease = "1.zip"
+
 var newRelease = flag.String("release", "", "write this name's file in "+releasedDir)
 
 // recording is what a release answered, with its clock at Time.
@@ -31,46 +36,98 @@ type recording struct {
 	Time time.Time
 	// Keys and Answers are by the path of a GET.
 	Keys, Answers map[string]string
+	Secrets       secrets
 }
 
-func (r *recording) stopClock(s *testServer) { s.config.Now = func() time.Time { return r.Time } }
+// asRecorded stops a server's clock at that time, and gives it an address that does not depend on its port.
+func (r *recording) asRecorded(s *testServer) {
+	s.config.Now = func() time.Time { return r.Time }
+	s.config.PublicURL = "https://feeds.example"
+}
 
 func keepingTheLog(s *testServer) { s.config.Retention = 1000 * day }
 
+// release is one of those files.
+type release struct {
+	recording
+	files fs.FS
+}
+
+func openRelease(t *testing.T, path string) *release {
+	files, err := zip.OpenReader(path)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, files.Close()) })
+	r := &release{files: files}
+	encoded, err := fs.ReadFile(files, "recording.json")
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(encoded, &r.recording))
+	return r
+}
+
+// folder gives a server the release's data folder.
+func (r *release) folder(s *testServer) {
+	folder, err := fs.Sub(r.files, "data")
+	require.NoError(s.t, err)
+	require.NoError(s.t, os.CopyFS(s.config.DataDir, folder))
+}
+
+// backup restores the release's backup for a server.
+func (r *release) backup(s *testServer) {
+	file, err := fs.ReadFile(r.files, "backup")
+	require.NoError(s.t, err)
+	require.NoError(s.t, restoreInto(s.t, s.config.DataDir, file))
+}
+
+// logAlone gives a server only the release's log to rebuild from, so that it decodes every event.
+func (r *release) logAlone(s *testServer) {
+	log, err := fs.Sub(r.files, "data/log")
+	require.NoError(s.t, err)
+	require.NoError(s.t, os.CopyFS(filepath.Join(s.config.DataDir, "log"), log))
+	s.config.Rebuild = true
+}
+
+// restoredCursor matches a page's cursor with the ending that a restored server gives it.
+var restoredCursor = regexp.MustCompile(`("(?:cursor|next|newest)":"01[0-9a-f]{16})[0-9a-f]{16}"`)
+
+// assertAnswers compares the answers whose paths start with any of the prefixes.
+func (r *release) assertAnswers(s *testServer, prefixes ...string) {
+	for path, key := range r.Keys {
+		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(path, prefix) }) {
+			body := s.call("GET "+path, "", "Authorization", key).is(200).body
+			assertStillSays(s.t, r.Answers[path], restoredCursor.ReplaceAllString(body, `$1"`), path)
+		}
+	}
+	assertSearchable(s, r.Answers["/v1/export/posts"])
+	assertFollowsCounted(s)
+}
+
 func TestWhatEachReleaseStoredOpensWhole(t *testing.T) {
 	t.Parallel()
-	if *newRelease != "" {
-		writeRelease(t, filepath.Join(releasedDir, *newRelease+".zip"))
-	}
 	paths, _ := filepath.Glob(releasedDir + "/*.zip")
 	require.NotEmpty(t, paths)
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) { checkRelease(t, path) })
 	}
+	// Without -release this file is thrown away. It shows that the next release can be pinned.
+	t.Run("next", func(t *testing.T) {
+		next := writeRelease(t)
+		checkRelease(t, next)
+		if *newRelease != "" && !t.Failed() {
+			pinRelease(t, next, *newRelease)
+		}
+	})
 }
 
 func checkRelease(t *testing.T, path string) {
-	files, err := zip.OpenReader(path)
-	require.NoError(t, err)
-	defer files.Close()
-	read := func(name string) []byte {
-		data, err := fs.ReadFile(files, name)
-		require.NoError(t, err)
-		return data
-	}
-	var was recording
-	require.NoError(t, json.Unmarshal(read("recording.json"), &was))
-
-	s := start(t, keepingTheLog, was.stopClock, func(s *testServer) {
-		folder, err := fs.Sub(files, "data")
-		require.NoError(t, err)
-		require.NoError(t, os.CopyFS(s.config.DataDir, folder))
+	r := openRelease(t, path)
+	var later atomic.Int64
+	s := start(t, keepingTheLog, r.folder, r.asRecorded, func(s *testServer) {
+		s.config.Now = func() time.Time { return r.Time.Add(time.Duration(later.Load())) }
 	})
-	for path, body := range bodiesOf(s, was.Keys) {
-		assertStillSays(t, was.Answers[path], body, path)
+	for path, body := range bodiesOf(s, r.Keys) {
+		assertStillSays(t, r.Answers[path], body, path)
 	}
-
-	assertSearchable(s, was.Answers["/v1/export/posts"])
+	assertSearchable(s, r.Answers["/v1/export/posts"])
 	assertFollowsCounted(s)
 
 	// It also carries on: the window, the tombstones, the rules, the follows and the archive's authors are all in use.
@@ -81,15 +138,22 @@ func checkRelease(t *testing.T, path string) {
 	assert.Equal(t, "new", s.home("ada")[0])
 	s.call("DELETE /v1/users/u2", "").is(204)
 	s.call("GET /v1/posts/oldu2", "").refused(410, "post_deleted")
-	s.restart()
-	assert.NotContains(t, s.logs.String(), "level=ERROR")
-
-	fromBackup := restored(t, read("backup"), keepingTheLog, was.stopClock)
-	for _, path := range []string{"/v1/export/posts", "/v1/export/follows", "/v1/export/rules", "/v1/comments", "/v1/keys"} {
-		assertStillSays(t, was.Answers[path], fromBackup.call("GET "+path, "").is(200).body, path+" after a restore")
+	if filepath.Base(path) != firstRelease {
+		carryOnWatching(s, r.Secrets)
+		carryOnSocially(s, r.Secrets)
+		carryOnWithNetworks(s, &later)
 	}
-	assertSearchable(fromBackup, was.Answers["/v1/export/posts"])
-	assertFollowsCounted(fromBackup)
+	s.restart()
+
+	fromBackup := start(t, keepingTheLog, r.asRecorded, r.backup)
+	r.assertAnswers(fromBackup, "/v1/export/", "/v1/comments", "/v1/keys", "/v1/rankings", "/v1/lists")
+
+	rebuilt := start(t, keepingTheLog, r.asRecorded, r.logAlone)
+	r.assertAnswers(rebuilt, "/v1/export/posts", "/v1/export/follows", "/v1/export/reactions", "/v1/export/rules", "/v1/lists")
+	if filepath.Base(path) != firstRelease {
+		assert.Equal(t, 1, rebuilt.notificationsOf("ivy").Unread)
+	}
+	assert.NotContains(t, s.logs.String()+fromBackup.logs.String()+rebuilt.logs.String(), "level=ERROR")
 }
 
 func assertFollowsCounted(s *testServer) {
@@ -152,59 +216,5 @@ func dropAdded(want, got any) {
 		for i := range min(len(want), len(items)) {
 			dropAdded(want[i], items[i])
 		}
-	}
-}
-
-func writeRelease(t *testing.T, path string) {
-	s, short := startWithShortener(t, patience, archiving, keepingTheLog)
-	keys := fillWithEverything(s, short.URL+"/a")
-	for _, path := range fillTheRest(s, short.URL) {
-		keys[path] = "Bearer " + adminKey
-	}
-	s.stop() // so that counts since the start are not in the answers
-	was := recording{Keys: keys, Time: s.config.Now()}
-	was.stopClock(s)
-	require.NoError(t, s.tryStart())
-	was.Answers = bodiesOf(s, keys)
-	encoded, err := json.Marshal(was)
-	require.NoError(t, err)
-	all := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(all, "recording.json"), encoded, 0o600))
-	require.NoError(t, os.WriteFile(filepath.Join(all, "backup"), s.backup(), 0o600))
-	s.stop()
-	require.NoError(t, os.CopyFS(filepath.Join(all, "data"), os.DirFS(s.config.DataDir)))
-
-	require.NoError(t, os.MkdirAll(releasedDir, 0o750))
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	require.NoError(t, err)
-	files := zip.NewWriter(file)
-	require.NoError(t, files.AddFS(os.DirFS(all)))
-	require.NoError(t, files.Close())
-	require.NoError(t, file.Close())
-}
-
-// fillTheRest adds what fillWithEverything leaves out, and returns the paths that show it.
-func fillTheRest(s *testServer, host string) []string {
-	s.call("PUT /v1/streams/all", `{"kind":"firehose","format":"original","deletes":"all"}`).is(201)
-	s.call("PUT /v1/streams/tenth", `{"kind":"sample","percent":10}`).is(201)
-	s.call("PUT /v1/streams/quiet", "").is(201)
-	body, _ := lines("q", 50, "A heron for @u1")
-	s.ingest(body + tweetLine(77, ""))
-	s.call("PATCH /v1/posts/q1", `{"text":"An edit."}`).is(200)
-	s.call("PATCH /v1/posts/q2", `{"hidden":true}`).is(200)
-	s.relate("PUT ada mutes/u7", "")
-	s.call("PUT /v1/users/u6/identities/x/12", "").is(200)
-	s.call("DELETE /v1/users/u9", "").is(204)
-	s.putSource("news", "feed", host+"/feed.xml", `,"paused":true`)
-	s.call("PUT /v1/webhooks/w", fmt.Sprintf(`{"url":%q,"stream":"quiet"}`, host+"/hook")).is(201)
-	s.hookSite("blog", "https://blog.example", newReceiver(s.t))
-	s.call("POST /v1/relay/examples", "text,spam\nBuy cheap pills,1\nA fine otter,0\n").is(200)
-	require.Contains(s.t, s.arrives(s.comment(s.commenter("u5"), newMentioned(s.t).url+"/a", "Hello").ID), "delivered")
-	s.eventually(func() bool { return !strings.Contains(archived(s), "oldu9") })
-	return []string{
-		"/v1/streams", "/v1/streams/all/events?follow=false&cursor=start", "/v1/streams/tenth/events?follow=false&cursor=start",
-		"/v1/streams/all/events?follow=false&cursor=start&partition=2/3", "/v1/export/rules", "/v1/keys", "/v1/posts/q1", "/v1/posts/oldu3",
-		"/v1/users/u1", "/v1/users/u1/mentions", "/v1/users/u6/identities", "/v1/users/ada/mutes", "/v1/users/u3/blocks",
-		"/v1/sources", "/v1/webhooks", "/v1/sites", "/v1/comments", "/v1/relay/examples", "/v1/spotlight/members/eve/entries",
 	}
 }

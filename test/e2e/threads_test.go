@@ -366,7 +366,7 @@ func TestAPassedCommentIsAReply(t *testing.T) {
 func TestConvertedPostsHaveTheirThreads(t *testing.T) {
 	t.Parallel()
 	r := openRowRelease(t)
-	s := start(t, keepingTheLog, r.stopClock, r.folder)
+	s := start(t, keepingTheLog, r.asRecorded, r.folder)
 	checked := 0
 	for line := range strings.Lines(r.Answers["/v1/export/posts"]) {
 		p := decode[post.Post](reply{t: t, body: line})
