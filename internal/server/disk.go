@@ -9,6 +9,10 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
+// Measuring the log and its matches takes a request for each of over 30 journals, which would be most of an idle
+// server's work. So it is left out for as many rounds as they need to reach the cap.
+const mostGrowthInRound, mostRoomyRounds = 256 << 20, 30
+
 func (e *Engine) checkDisk() {
 	e.Sequencer.CheckDisk(e.config.FreeSpace, e.config.DiskReserve, e.Logger)
 }
@@ -24,6 +28,7 @@ func (e *Engine) retain(ctx context.Context) {
 	// Expiry by age overwrites the frames near the cut-off one by one, so it is done seldom.
 	period := min(e.config.Retention/10, 10*time.Minute)
 	var expired time.Time
+	var roomyRounds uint64
 	for retry.Pause(ctx, e.config.Upkeep) == nil {
 		if !e.Backups.Retention.TryAcquire(1) {
 			continue
@@ -37,7 +42,14 @@ func (e *Engine) retain(ctx context.Context) {
 				expired = now
 			}
 		}
-		err = errors.Join(err, e.shrink(ctx), e.Matcher.Purge(ctx))
+		if roomyRounds > 0 {
+			roomyRounds--
+		} else {
+			room, shrinkErr := e.shrink(ctx)
+			err = errors.Join(err, shrinkErr)
+			roomyRounds = min(room/mostGrowthInRound, mostRoomyRounds)
+		}
+		err = errors.Join(err, e.Matcher.Purge(ctx))
 		if err != nil && ctx.Err() == nil {
 			e.Logger.Error("cannot apply retention; trying again", "error", err)
 		}
@@ -45,18 +57,22 @@ func (e *Engine) retain(ctx context.Context) {
 	}
 }
 
-// shrink cuts the log, and with it the matches that point into it, to a little under the cap.
-func (e *Engine) shrink(ctx context.Context) error {
+// shrink cuts the log, and with it the matches that point into it, to a little under the cap. If they are under it
+// already, it returns by how much.
+func (e *Engine) shrink(ctx context.Context) (room uint64, err error) {
 	posts, err := e.Log.Size(ctx)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	matches, err := e.Matcher.Size(ctx)
-	if err != nil || posts+matches <= e.config.RetentionBytes {
-		return err
+	if err != nil {
+		return 0, err
+	}
+	if posts+matches <= e.config.RetentionBytes {
+		return e.config.RetentionBytes - posts - matches, nil
 	}
 	logFraction := float64(posts) / float64(posts+matches)
-	return e.Log.Shrink(ctx, uint64(0.95*float64(e.config.RetentionBytes)*logFraction))
+	return 0, e.Log.Shrink(ctx, uint64(0.95*float64(e.config.RetentionBytes)*logFraction))
 }
 
 // checkRoom refuses a write while the disk is low. It is for the features that write to SQL, and not through the log.
