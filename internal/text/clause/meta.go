@@ -28,6 +28,8 @@ type metaReader struct {
 	// values gets the numbers too, if wantValues is set.
 	values     []MetaValue
 	wantValues bool
+	// failed ends every level at once, since each further error would cost as much as the depth.
+	failed bool
 }
 
 // appendTerms keeps what it found before any syntax error: meta is checked on the way in.
@@ -35,6 +37,7 @@ func (m *metaReader) appendTerms(dst []words.Term, object []byte) []words.Term {
 	m.input = *bytes.NewBuffer(object)
 	m.decoder.Reset(&m.input, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	m.path = m.path[:0]
+	m.failed = false
 	return m.appendValue(dst)
 }
 
@@ -50,7 +53,8 @@ func (m *metaReader) appendValue(dst []words.Term) []words.Term {
 		return dst
 	}
 	if _, err := m.decoder.ReadToken(); err != nil {
-		return dst // out of place, or nested too deeply
+		m.failed = true // out of place, or nested too deeply
+		return dst
 	}
 	parent := len(m.path)
 	for next := m.decoder.PeekKind(); next != '}' && next != ']' && next != 0; next = m.decoder.PeekKind() {
@@ -67,7 +71,7 @@ func (m *metaReader) appendValue(dst []words.Term) []words.Term {
 		offset := m.decoder.InputOffset()
 		dst = m.appendValue(dst)
 		m.path = m.path[:parent]
-		if m.decoder.InputOffset() == offset {
+		if m.failed || m.decoder.InputOffset() == offset {
 			return dst
 		}
 	}
