@@ -7,7 +7,6 @@ import (
 
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/store/poststore"
-	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/store/reactions"
 )
 
@@ -65,12 +64,6 @@ func newCounts(acts actCounts, kinds []reactions.Count) *Counts {
 func (s *Service) Counts(ctx context.Context, ids []string) ([]*Counts, error) {
 	counts := make([]*Counts, len(ids))
 	return counts, s.counts.getAll(ctx, ids, counts, s.stamps.now.Load())
-}
-
-// CountsChanged returns the posts whose counts may have changed, or reports that any post's may have.
-func CountsChanged(stale projection.Invalidations) (ids []string, all bool) {
-	all = stale.Has(poststore.RecountTopic) || stale.Has(projection.Everything)
-	return slices.Concat(stale[poststore.ActsTopic], stale[reactions.CountsTopic]), all
 }
 
 func (s *Service) loadCounts(ctx context.Context, ids []string) (map[string]*Counts, error) {

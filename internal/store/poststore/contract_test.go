@@ -22,6 +22,7 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/archive"
 	"github.com/millrace/millrace/internal/store/projection"
+	"github.com/millrace/millrace/internal/store/segment"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/store/sqldb/sqldbtest"
 	"github.com/millrace/millrace/post"
@@ -243,7 +244,12 @@ func (h *history) replay(db *sqldb.DB, longest int, upkeep bool) *Store {
 			continue
 		}
 		own := s.In(partition)
-		require.NoError(t, own.index.MergeAll(ctx))
+		for tier := range segment.Tiers {
+			for merged := true; merged; {
+				merged, err = own.index.MergeTier(ctx, tier, slog.New(slog.DiscardHandler))
+				require.NoError(t, err)
+			}
+		}
 		switch h.rng.IntN(16) {
 		case 0:
 			_, err = own.index.ArchiveOld(ctx, time.Now().Add(time.Hour))

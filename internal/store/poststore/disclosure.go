@@ -10,6 +10,9 @@ const disclosureStep = 2000
 
 // disclose lets streams hear of the posts that an author wrote while private, if they are public now. From here on a
 // stream may hold a copy, from a backfill or a search, and must hear of its delete even if they go private again.
+//
+// Streams do not wait for the store, so an edit or a notice that closely follows the account's going public would be
+// judged before this has run. Intake covers that time, and posts that are not stored, with [eventlog.Event.Disclosed].
 func (w *writer) disclose(ctx context.Context, author string) error {
 	if restriction, err := w.restrictionOf(ctx, userPrefix+author); err != nil || restriction&Protected != 0 {
 		return err

@@ -3,7 +3,6 @@ package poststore
 import (
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"time"
@@ -39,20 +38,13 @@ func (s *Partition) Expire(ctx context.Context, sequencer *eventlog.Sequencer, n
 	if err != nil || len(due) == 0 {
 		return false, err
 	}
-	var until int64
-	posts := 0
-	for _, until = range slices.Sorted(maps.Keys(due)) {
-		posts += due[until]
-		if posts >= expiryStep {
-			break
-		}
-	}
+	until, more := segment.EarliestDue(due, expiryStep)
 	body := pack.AppendUint([]byte{expiryVersion}, uint64(until*1000))
 	position, _, err := sequencer.Write(ctx, &eventlog.Event{Kind: PostsExpired, Body: body})
 	if err != nil {
 		return false, err
 	}
-	return posts >= expiryStep, s.ownStage().Sync(ctx, position)
+	return more, s.ownStage().Sync(ctx, position)
 }
 
 // expire removes every post that is due by the time in an event.

@@ -5,8 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"log/slog"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -122,19 +120,12 @@ func (k *Maintenance) expire(ctx context.Context) (more bool, err error) {
 	if err != nil || len(due) == 0 {
 		return false, err
 	}
-	var until int64
-	count := 0
-	for _, until = range slices.Sorted(maps.Keys(due)) {
-		count += due[until]
-		if count >= expiryStep {
-			break
-		}
-	}
+	until, more := segment.EarliestDue(due, expiryStep)
 	position, _, err := k.manager.sequencer.Write(ctx, expiryEvent(until))
 	if err != nil {
 		return false, err
 	}
-	return count >= expiryStep, k.manager.Stage.In(k.db.Partition()).Sync(ctx, position)
+	return more, k.manager.Stage.In(k.db.Partition()).Sync(ctx, position)
 }
 
 func (k *Maintenance) purge(ctx context.Context) error {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"log/slog"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -102,6 +103,18 @@ func (f *fixture) remove(doomed func(plainDocument) bool) {
 		return nil
 	}))
 	f.plain = slices.DeleteFunc(f.plain, doomed)
+}
+
+// MergeAll does the merges that are due, one after another, and returns once none is.
+func (f *fixture) MergeAll(ctx context.Context) (err error) {
+	for tier := range Tiers {
+		for merged := true; merged; {
+			if merged, err = f.MergeTier(ctx, tier, slog.New(slog.DiscardHandler)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (f *fixture) mergeAll() { require.NoError(f.t, f.MergeAll(f.t.Context())) }
@@ -219,7 +232,11 @@ func TestTheIndexEqualsAPlainList(t *testing.T) {
 			if seed > 0 && testing.Short() {
 				t.Skip("one seed shows the race detector all the goroutines")
 			}
-			newFixture(t, openSQLite(t), seed).play(200)
+			steps := 200
+			if testing.Short() {
+				steps = 80 // each step reads all that came before, so these take a sixth of the time
+			}
+			newFixture(t, openSQLite(t), seed).play(steps)
 		})
 	}
 	t.Run("two PostgreSQL databases", func(t *testing.T) {

@@ -18,11 +18,11 @@ import (
 const (
 	tierBits   = 3
 	mergeWidth = 1 << tierBits
-	// Segments above the last tier, of two million documents or more, are never merged. That bounds a merge's memory.
-	tiers = 7
+	// Tiers is how many are merged. Leaving segments of two million documents or more alone bounds a merge's memory.
+	Tiers = 7
 	// maxMergeWidth lets a tier that has fallen behind catch up.
 	maxMergeWidth     = 4 * mergeWidth
-	maxMergeDocuments = mergeWidth << (tierBits * tiers)
+	maxMergeDocuments = mergeWidth << (tierBits * Tiers)
 
 	// retiredGrace is how long the pages of a retired segment stay.
 	retiredGrace = 2 * time.Second
@@ -64,7 +64,7 @@ func (ix *Index) RunMerges(ctx context.Context, mayWrite func() bool, logger *sl
 	}
 	var running sync.WaitGroup
 	defer running.Wait()
-	for tier := range tiers {
+	for tier := range Tiers {
 		running.Go(func() {
 			for ctx.Err() == nil {
 				if err := ix.mergeWhenDue(ctx, tier, mayWrite, logger); err != nil {
@@ -84,24 +84,11 @@ func (ix *Index) RunMerges(ctx context.Context, mayWrite func() bool, logger *sl
 	}
 }
 
-// MergeAll does the merges that are due, one after another, and returns once none is.
-func (ix *Index) MergeAll(ctx context.Context) (err error) {
-	for tier := range tiers {
-		for merged := true; merged; {
-			merged, err = ix.mergeTier(ctx, tier, slog.New(slog.DiscardHandler))
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 // mergeWhenDue does one merge, or waits until one may have become due.
 func (ix *Index) mergeWhenDue(ctx context.Context, tier int, mayWrite func() bool, logger *slog.Logger) error {
 	invalidated := ix.invalidated.Next()
 	if mayWrite() {
-		merged, err := ix.mergeTier(ctx, tier, logger)
+		merged, err := ix.MergeTier(ctx, tier, logger)
 		if merged || err != nil {
 			return err
 		}
@@ -113,14 +100,14 @@ func (ix *Index) mergeWhenDue(ctx context.Context, tier int, mayWrite func() boo
 	return nil
 }
 
-// mergeTier merges a tier's oldest segments, if it has enough that nothing else is working on.
-func (ix *Index) mergeTier(ctx context.Context, tier int, logger *slog.Logger) (merged bool, err error) {
+// MergeTier merges a tier's oldest segments, if it has enough that nothing else is working on.
+func (ix *Index) MergeTier(ctx context.Context, tier int, logger *slog.Logger) (merged bool, err error) {
 	s, err := ix.Snapshot(ctx)
 	if err != nil {
 		return false, err
 	}
 	for _, segment := range s.segments {
-		if min(tierOf(segment), tiers-1) == tier && isHollow(segment) && !segment.isDamaged() && ix.locks.tryLock(segment.id) {
+		if min(tierOf(segment), Tiers-1) == tier && isHollow(segment) && !segment.isDamaged() && ix.locks.tryLock(segment.id) {
 			defer ix.locks.unlock(segment.id)
 			return true, ix.mergeAndLog(ctx, []int64{segment.id}, logger)
 		}

@@ -2,6 +2,7 @@ package segment
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sort"
 	"sync"
@@ -76,4 +77,17 @@ func (s *Snapshot) termsIn(
 		}
 	}
 	return head, nil
+}
+
+// EarliestDue takes seconds from a count of the documents that are due in each, earliest first, until they have most
+// documents together. It returns the last that it took, and whether it stopped for that reason.
+func EarliestDue(due map[int64]int, most int) (until int64, more bool) {
+	documents := 0
+	for _, until = range slices.Sorted(maps.Keys(due)) {
+		documents += due[until]
+		if documents >= most {
+			return until, true
+		}
+	}
+	return until, false
 }
