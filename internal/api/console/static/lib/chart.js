@@ -21,7 +21,7 @@ export function chart({series, format, least, nothing}) {
     const lines = series.map(([label, valueOf]) => ({label, values: points.map(valueOf)}));
     const all = lines.flatMap(line => line.values).filter(value => value !== undefined).sort((a, b) => a - b);
     // One spike must not flatten the rest. It is cut off at the top, which the scale says and the pointer reads in full.
-    const top = ceiling(Math.max(least, Math.min(all.at(-1), 2 * all[Math.floor(0.95 * all.length)]) || 0));
+    const top = ceiling(Math.max(least, Math.min(all.at(-1), 2 * all[Math.floor(0.95 * all.length)] || Infinity) || 0));
     const at = pointer === undefined ? -1 : xs.findIndex(x => x >= pointer);
     const reading = ({values}) => at < 0 ? values.slice(-10).findLast(value => value !== undefined) : values[at];
     // A point with no neighbour is a line of no length, which a round cap shows as a dot.

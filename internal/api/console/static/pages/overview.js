@@ -62,7 +62,7 @@ export function overview({signal}) {
       storeCard.hidden = partitions.length === 1 && partitions[0].stored !== undefined;
       const counts = partitions.map(partition => partition.stored), most = Math.max(1, ...counts.map(n => n ?? 0));
       stored = counts.includes(undefined) ? undefined : counts.reduce((a, b) => a + b);
-      return h('ol.ranking.partitions', counts.map((n, i) => h('li', h('span', `Partition ${i}`),
+      return h('ol.ranking.partitions', counts.map((n, i) => h('li', h('span', `Database ${i + 1}`),
         n === undefined ? badge('failed', 'Cannot be read') : h('b', count(n, 'post')), meter((n ?? 0) / most))));
     },
   });
