@@ -12,7 +12,7 @@ type listsCmd struct {
 	Add    addItemsCmd    `cmd:"" help:"Add items to a list, and make it if there is none."`
 	Remove removeItemsCmd `cmd:"" help:"Take items out of a list."`
 	Show   showListCmd    `cmd:"" help:"Print a list's items, one a line."`
-	List   listListsCmd   `cmd:"" help:"List the lists, with their sizes."`
+	List   listListsCmd   `cmd:"" default:"withargs" help:"List the lists, with their sizes."`
 	Delete deleteListCmd  `cmd:"" help:"Delete a list. To the rules that name it, it is then empty."`
 }
 

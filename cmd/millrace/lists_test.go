@@ -45,6 +45,7 @@ func TestAnExportOfRulesCarriesTheirLists(t *testing.T) {
 	s.ok("import", "rules", "export.jsonl")
 	assert.Equal(t, "heron\nsea otter\n", s.ok("lists", "show", "animals"))
 	assert.JSONEq(t, `{"name":"staff","count":1}`, s.ok("lists", "list", "--stream", "s"))
+	assert.Equal(t, s.ok("lists", "list"), s.ok("lists"))
 	s.ok("ingest", "posts.jsonl")
 	events := s.ok("tail", "s", "--cursor", "start", "--no-follow")
 	assert.Contains(t, events, "Hello")

@@ -23,8 +23,8 @@ type commandLine struct {
 	Serve      serveCmd      `cmd:"" help:"Run the server."`
 	Match      matchCmd      `cmd:"" help:"Match posts against a file of rules. Needs no server."`
 	Ingest     ingestCmd     `cmd:"" help:"Send files of posts to a server."`
-	Import     importCmd     `cmd:"" help:"Bring in users, follows, past posts and rules from files."`
-	Export     exportCmd     `cmd:"" help:"Print all posts, users, follows or rules, as JSON lines that import reads."`
+	Import     importCmd     `cmd:"" help:"Bring in posts, users, rules and more from files and other systems."`
+	Export     exportCmd     `cmd:"" help:"Print all posts, users, follows, reactions or rules, as JSON lines that import reads."`
 	Tail       tailCmd       `cmd:"" help:"Print a stream's events, resuming after any break."`
 	Search     searchCmd     `cmd:"" help:"Print or count the stored posts that a rule matches."`
 	Streams    streamsCmd    `cmd:"" help:"Make, list and delete streams."`
@@ -36,7 +36,7 @@ type commandLine struct {
 	Webhooks   webhooksCmd   `cmd:"" help:"Make, list and delete webhooks, which post a stream's events to a URL."`
 	Comments   commentsCmd   `cmd:"" help:"List and moderate the relay's comments."`
 	Sites      sitesCmd      `cmd:"" help:"Register the blogs that the relay carries comments to."`
-	Keys       keysCmd       `cmd:"" help:"Make, list and revoke keys."`
+	Keys       keysCmd       `cmd:"" help:"Make, list, edit and revoke keys."`
 	Backup     backupCmd     `cmd:"" help:"Save all that a running server keeps, in one file."`
 	Restore    restoreCmd    `cmd:"" help:"Fill an empty data folder from a backup."`
 	Move       moveCmd       `cmd:"" help:"Copy a stopped server's data folder to a cluster's NATS, databases and archive."`

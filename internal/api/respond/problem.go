@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -151,7 +152,7 @@ var ConfigureHuma = sync.OnceFunc(func() {
 		for _, cause := range causes[:min(len(causes), 10)] {
 			if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {
 				// The value is left out, as it may be long.
-				details = append(details, strings.TrimPrefix(detail.Location, "body.")+": "+detail.Message)
+				details = append(details, strings.TrimPrefix(detail.Location, "body.")+": "+inDigits(detail.Message))
 			}
 		}
 		if len(details) > 0 {
@@ -164,3 +165,13 @@ var ConfigureHuma = sync.OnceFunc(func() {
 		return NewProblem(status, code, message)
 	}
 })
+
+// inDigits spells out the bound that ends one of huma's messages, which has a large one as 3.1536e+07.
+func inDigits(message string) string {
+	last := strings.LastIndexByte(message, ' ') + 1
+	bound, err := strconv.ParseFloat(message[last:], 64)
+	if err != nil || !strings.HasPrefix(message, "expected number") {
+		return message
+	}
+	return message[:last] + strconv.FormatFloat(bound, 'f', -1, 64)
+}
