@@ -41,6 +41,7 @@ func protectionScript(changes ...string) string {
 }
 
 func TestAProtectedAccountsArchiveIsForItsFollowers(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	server := startServer(t, t.TempDir())
 	sh.use(server)
@@ -77,6 +78,7 @@ func TestAProtectedAccountsArchiveIsForItsFollowers(t *testing.T) {
 }
 
 func TestALoneTweetsFileIsSaidToBeTakenAsPublic(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	server := startServer(t, t.TempDir())
 	sh.use(server)
@@ -96,6 +98,7 @@ func TestALoneTweetsFileIsSaidToBeTakenAsPublic(t *testing.T) {
 }
 
 func TestBringingInNetworksArchives(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	server := startServer(t, t.TempDir())
 	sh.use(server)
@@ -144,6 +147,7 @@ func TestBringingInNetworksArchives(t *testing.T) {
 }
 
 func TestWhatWasReadInDoubtIsSaid(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	server := startServer(t, t.TempDir())
 	sh.use(server)

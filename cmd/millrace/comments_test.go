@@ -12,6 +12,7 @@ import (
 )
 
 func TestModeratingCommentsFromTheCommandLine(t *testing.T) {
+	t.Parallel()
 	s := newShell(t)
 	server := startServer(t, t.TempDir())
 	s.use(server)

@@ -102,6 +102,7 @@ func (f *follower) read(t *testing.T, c client.Client, query string) {
 }
 
 func TestSIGKILLLosesNothingAcknowledged(t *testing.T) {
+	t.Parallel()
 	rng := rand.New(rand.NewPCG(1, 2))
 	data := t.TempDir()
 	scripts := map[string]*script{}

@@ -17,6 +17,7 @@ import (
 // The server is killed at moments around a stream's being throttled, lagging and rejoining. Whatever the next one
 // decides, a reader must get each post once, and each must be counted once.
 func TestSIGKILLLosesNothingOfAThrottledStream(t *testing.T) {
+	t.Parallel()
 	const rounds, postsPerRound = 8, 150
 	ctx := t.Context()
 	rng := rand.New(rand.NewPCG(3, 4))

@@ -12,6 +12,7 @@ import (
 )
 
 func TestRulesAtAndOverTheirLimitsImportAgain(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	server := startServer(t, t.TempDir())
 	sh.use(server)

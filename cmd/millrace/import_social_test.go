@@ -38,6 +38,7 @@ func reactionsTo(t *testing.T, c client.Client, id string) (all []string) {
 }
 
 func TestMovingFromGetStream(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	server := startServer(t, t.TempDir())
 	sh.use(server)

@@ -33,6 +33,7 @@ func listed(t *testing.T, c client.Client, path string) (ids []string) {
 }
 
 func TestMovingIn(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	server := startServer(t, t.TempDir())
 	sh.use(server)

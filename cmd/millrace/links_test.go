@@ -19,6 +19,7 @@ import (
 // The shortener never gives the same answer twice, so a link that is fetched again after it was delivered shows in
 // the replay.
 func TestSIGKILLChangesNoEnrichment(t *testing.T) {
+	t.Parallel()
 	var answers atomic.Int64
 	shortener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/plain")
@@ -77,6 +78,7 @@ func TestSIGKILLChangesNoEnrichment(t *testing.T) {
 }
 
 func TestBadLinkFlagsAreRefused(t *testing.T) {
+	t.Parallel()
 	for flag, cure := range map[string]string{"--shortener=a.example/path": "write HOST or HOST:PORT",
 		"--link-deadline=0s": "from 100ms to 1m"} {
 		output, err := newShell(t).command("serve", "--listen=127.0.0.1:0", flag).CombinedOutput()

@@ -31,6 +31,7 @@ func TestMain(m *testing.M) {
 	if err != nil {
 		log.Panic(err)
 	}
+	harness.RunTestsAtOnce(4)
 	m.Run()
 }
 
@@ -94,6 +95,7 @@ const threePosts = `{"id":"p1","author":"ada","text":"An otter #wild"}
 `
 
 func TestMatch(t *testing.T) {
+	t.Parallel()
 	s := newShell(t)
 	s.write("rules.jsonl", `{"id":"r1","value":"otter","tag":"t"}`+"\n"+`{"id":"r2","value":"heron"}`)
 	s.write("rules.json", `{"rules":[{"value":"otter"},{"value":"heron"}]}`)
@@ -126,6 +128,7 @@ func TestMatch(t *testing.T) {
 }
 
 func TestMatchKeepsTheInputsOrder(t *testing.T) {
+	t.Parallel()
 	s := newShell(t)
 	s.write("rules.txt", "otter")
 	var posts, want strings.Builder
@@ -137,6 +140,7 @@ func TestMatchKeepsTheInputsOrder(t *testing.T) {
 }
 
 func TestCommandsThatCallAServer(t *testing.T) {
+	t.Parallel()
 	s := newShell(t)
 	server := startServer(t, t.TempDir())
 	s.use(server)
@@ -169,6 +173,7 @@ func TestCommandsThatCallAServer(t *testing.T) {
 	assert.Contains(t, s.ok("version"), "millrace ")
 }
 
+// It is not parallel, since another test might take the port between two servers.
 func TestTailResumesAfterACrash(t *testing.T) {
 	s := newShell(t)
 	data := t.TempDir()

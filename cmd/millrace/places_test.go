@@ -14,6 +14,7 @@ import (
 )
 
 func TestImportingPlaces(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	server := startServer(t, t.TempDir())
 	sh.use(server)

@@ -15,6 +15,7 @@ import (
 )
 
 func TestSIGKILLKeepsEveryEntryOnceAndInOrder(t *testing.T) {
+	t.Parallel()
 	const buyers = 60
 	rng := rand.New(rand.NewPCG(3, 4))
 	data := t.TempDir()

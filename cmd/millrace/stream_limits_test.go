@@ -7,6 +7,7 @@ import (
 )
 
 func TestLimitsAndRuleFiltersFromTheCommandLine(t *testing.T) {
+	t.Parallel()
 	s := newShell(t)
 	s.use(startServer(t, t.TempDir()))
 	made := s.ok("streams", "create", "s", "--max-rules", "2", "--matches-per-day", "1")

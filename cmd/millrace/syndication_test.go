@@ -16,6 +16,7 @@ import (
 )
 
 func TestASourceTakesHTTPsCharsetAndReportsADateInDoubt(t *testing.T) {
+	t.Parallel()
 	blog := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/xml; charset=gbk")
 		_, _ = io.WriteString(w, `<?xml version="1.0" encoding="UTF-8"?><rss><channel><item><title>`+"\xcb\xae\xcc\xa1"+
@@ -36,6 +37,7 @@ func TestASourceTakesHTTPsCharsetAndReportsADateInDoubt(t *testing.T) {
 }
 
 func TestAnEditMovesAtomsUpdated(t *testing.T) {
+	t.Parallel()
 	server := startServer(t, t.TempDir())
 	send := func(method, path, body string) string {
 		response, err := server.Do(t.Context(), method, path, strings.NewReader(body))

@@ -16,6 +16,7 @@ import (
 
 // The server is killed with a request under way, whose batch the receiver has already taken.
 func TestSIGKILLRepeatsOnlyAWebhooksLastBatch(t *testing.T) {
+	t.Parallel()
 	type batch struct {
 		id     string
 		Events []native.Event

@@ -39,6 +39,7 @@ for line in open("rules.jsonl", encoding="utf-8"):
 // On real posts and 300,000 rules, the command and the server both give exactly OpenSearch's answers. So do the rules
 // that are translated from its own queries.
 func TestTheStandardWorkloadMatchesThePercolator(t *testing.T) {
+	t.Parallel()
 	data := os.Getenv("MILLRACE_TESTDATA")
 	if data == "" {
 		t.Skip("set MILLRACE_TESTDATA to the folder of real data; see docs/development.md")

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -35,20 +34,12 @@ func TestEveryCountThreadAndBadgeEqualsTheModel(t *testing.T) {
 	eachSeed("in a cluster", func(t *testing.T, seed int) {
 		socialGame{seed: 1000 + seed, steps: 150, crashes: 2, hours: 5}.play(t, newStores(t, 3).split)
 	})
-	dir := t.TempDir()
-	build := sync.OnceValues(func() (string, error) { return harness.Build(t.Context(), dir) })
-	binary := func(t *testing.T) string {
-		skipIfShort(t)
-		path, err := build()
-		require.NoError(t, err)
-		return path
-	}
 	eachSeed("killed", func(t *testing.T, seed int) {
-		socialGame{seed: 2000 + seed, steps: 200, crashes: 10}.play(t, killable(binary(t)))
+		socialGame{seed: 2000 + seed, steps: 200, crashes: 10}.play(t, killable(builtBinary(t)))
 	})
 	eachSeed("killed in a cluster", func(t *testing.T, seed int) {
 		flags := newStores(t, 2).flags()
-		socialGame{seed: 3000 + seed, steps: 120, crashes: 2}.play(t, killable(binary(t), flags...))
+		socialGame{seed: 3000 + seed, steps: 120, crashes: 2}.play(t, killable(builtBinary(t), flags...))
 	})
 }
 

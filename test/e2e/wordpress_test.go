@@ -25,9 +25,7 @@ func TestACommentReachesWordPressOnce(t *testing.T) {
 	}
 
 	// The real binary is killed when WordPress has the comment, and has not yet said so.
-	binary, err := harness.Build(t.Context(), t.TempDir())
-	require.NoError(t, err)
-	process, err := harness.Start(t.Context(), binary, data, "--outbound-allow", "127.0.0.1/32")
+	process, err := harness.Start(t.Context(), builtBinary(t), data, "--outbound-allow", "127.0.0.1/32")
 	require.NoError(t, err)
 	acknowledged := make(chan struct{})
 	killed := make(chan struct{})

@@ -1,0 +1,34 @@
+package e2e_test
+
+import (
+	"context"
+	"log"
+	"os"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/test/harness"
+)
+
+var buildOnce func() (string, error)
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "millrace-test")
+	if err != nil {
+		log.Panic(err)
+	}
+	defer os.RemoveAll(dir)
+	buildOnce = sync.OnceValues(func() (string, error) { return harness.Build(context.Background(), dir) })
+	harness.RunTestsAtOnce(6)
+	m.Run()
+}
+
+// builtBinary returns the path of the real binary, for a test that kills it.
+func builtBinary(t *testing.T) string {
+	skipIfShort(t)
+	path, err := buildOnce()
+	require.NoError(t, err)
+	return path
+}
