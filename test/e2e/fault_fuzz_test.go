@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"log/slog"
 	"maps"
@@ -19,7 +20,7 @@ import (
 )
 
 // fuzzedRoutes cannot make the server send a request of its own, and end by themselves.
-var fuzzedRoutes = regexp.MustCompile(`^GET /(v1|2|api|account|comments)|^\w+ /v1/(posts|ingest|follows|users|feeds|keys|rules|insight|spotlight|relay/examples)|/rules`)
+var fuzzedRoutes = regexp.MustCompile(`^GET /(v1|2|api|account|comments)|^\w+ /v1/(posts|ingest|follows|users|feeds|keys|rules|insight|spotlight|relay/examples|rankings|reactions|import)|/rules|/lists`)
 
 // FuzzRequests covers what the routes parse themselves: paths, queries, cursors, headers and small bodies.
 // A server's coverage is never twice the same, so run it with -fuzzminimizetime 1x.
@@ -50,8 +51,23 @@ func FuzzRequests(f *testing.F) {
 			`{"slots":2,"min_interval_seconds":1,"balance":{"category":"f","min_share":0.5,"hold_seconds":1}}`},
 		{"GET /v1/spotlight/districts", "country=FR&lat=1&lon=2&format=geojson", "", ""},
 		{"GET /v1/spotlight/views/{user}", "since=1", "", ""},
+		{"GET /v1/search", "q=x+OR+ab*&since=2020-01-01&highlight=true&rank=top&limit=1", "", ""},
+		{"GET /v1/search/counts", "q=x&interval=minute&until=2031-01-01T00:00:00Z", "", ""},
+		{"GET /2/tweets/search/all", "query=x&since_id=1&max_results=10&next_token=YQ", "", ""},
+		{"GET /v1/posts/{id}/thread", "order=top&depth=2&limit=1&viewer=a", "", ""},
+		{"GET /v1/trends", "kind=links&lang=en", "", ""},
+		{"GET /v1/users/{user}/notifications", "type=reply,mention&limit=1", "", ""},
+		{"POST /v1/users/{user}/notifications/read", "", "", `{"cursor":"017e2b1d50b1f00000"}`},
+		{"PUT /v1/posts/{id}/reactions/{kind}/{user}", "wait=true", "", `{"exclusive":true}`},
+		{"PUT /v1/rankings/{name}", "", "", `{"score":"meta.a + age","damp_authors":true}`},
+		{"PATCH /v1/lists/{list}", "", "", `{"items":["a b*"],"remove":["c"]}`},
+		{"PUT /v1/feeds/{id}", "", "", `{"pinned":["a"],"writable":true,"bluesky":{"name":"a","publisher":"did:plc:a"}}`},
+		{"POST /v1/import/users", "", "", `{"type":"ranking","ranking":"a","score":"age"}`},
+		{"POST /v1/posts", "", "user", `{"text":"x","reply_to":"fr","feeds":["fr"],"visibility":"followers"}`},
+		{"PATCH /v1/users/{user}", "", "user", `{"handle":"b","pinned":["fr"],"private":true}`},
 		{"GET /v1/comments", "state=review&user=a&limit=1&cursor=0", "", ""},
 	} {
+		require.Contains(f, routes, seed[0])
 		f.Add(uint8(slices.Index(routes, seed[0])), "fr", seed[1], seed[2], seed[3])
 	}
 
@@ -72,6 +88,7 @@ func FuzzRequests(f *testing.F) {
 		require.NoError(f, <-done)
 	})
 	var tied string
+	var users int
 	inPath := regexp.MustCompile(`\{\w+\}`)
 	unsendable := regexp.MustCompile(`[\x00-\x20\x7f#]`)
 	client := &http.Client{Timeout: time.Minute, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
@@ -80,6 +97,7 @@ func FuzzRequests(f *testing.F) {
 		s := (&testServer{t: t, url: base})
 		if tied == "" {
 			s.stream("fr", "x")
+			s.post("fr", "x")
 			_, tied = s.newKey(`{"scopes":["streams"],"streams":["fr"]}`)
 		}
 		route := routes[int(number)%len(routes)]
@@ -90,6 +108,12 @@ func FuzzRequests(f *testing.F) {
 		request.Header.Set("Authorization", "Bearer "+adminKey)
 		if strings.HasPrefix(path, "/2/") {
 			request.Header.Set("Authorization", tied)
+		}
+		if header == "user" {
+			// Each request has a user of its own, as an earlier one may have erased the last.
+			users++
+			request.Header.Set("Authorization", s.token(fmt.Sprint("user", users), `{"scopes":["read","write"]}`))
+			request.URL.Path = strings.Replace(request.URL.Path, "/users/fr", fmt.Sprint("/users/user", users), 1)
 		}
 		for _, name := range []string{"Accept", "Accept-Encoding", "If-Match", "If-None-Match", "Last-Event-ID", "X-Forwarded-Proto"} {
 			request.Header.Set(name, unsendable.ReplaceAllString(header, " "))

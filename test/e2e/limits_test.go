@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"path/filepath"
@@ -118,12 +119,62 @@ func limits(blog string) map[string]limit {
 	}
 }
 
+// socialLimits are those of lists, reactions, threads, rankings, search and alerts.
+func socialLimits(blog string) map[string]limit {
+	const (
+		posts, aPost = "POST /v1/posts", `{"author":"ada","text":"x"`
+		rules        = "POST /v1/streams/s/rules?dry_run=true"
+		ranking      = "PUT /v1/rankings/r"
+		tokens       = "POST /v1/users/ada/tokens"
+	)
+	names := listOf(`"n%d"`, ",")
+	ids := listOf("id=%d", "&")
+	return map[string]limit{
+		"mentions":          {1000, names, posts, aPost + `,"mentions":[$]}`},
+		"labels":            {100, names, posts, aPost + `,"labels":[$]}`},
+		"a reaction's kind": {64, letters, "PUT /v1/posts/p/reactions/$/ada", ""},
+		"a kind in bulk":    {64, letters, "POST /v1/reactions", `{"post":"p","user":"ada","kind":"$"}`},
+
+		"text to find in rules":  {1024, letters, "GET /v1/streams/s/rules?text=$", ""},
+		"ids of rules":           {100, ids, "GET /v1/streams/s/rules?$", ""},
+		"a prefix":               {63, letters, rules, `{"add":[{"value":"$*"}]}`},
+		"a phrase with a prefix": {63, listOf("w%d", " "), rules, `{"add":[{"value":"\"$ ab*\""}]}`},
+		"a regular expression":   {2000, letters, rules, `{"add":[{"value":"regex:\"$\""}]}`},
+		"a list's name":          {128, letters, "PUT /v1/lists/$", `{"items":[]}`},
+		"an item":                {512, letters, "PUT /v1/lists/l", `{"items":["$"]}`},
+		"items removed":          {100_000, names, "PATCH /v1/lists/l", `{"remove":[$]}`},
+		"a backfill's reach":     {36500, nil, rules, `{"add":[{"value":"a"}],"backfill":"#d"}`},
+
+		"posts by id":        {200, ids, "GET /v1/posts?$", ""},
+		"users by id":        {200, ids, "GET /v1/users?$", ""},
+		"a thread's depth":   {20, nil, "GET /v1/posts/p/thread?depth=#", ""},
+		"a thread's width":   {200, nil, "GET /v1/posts/p/thread?limit=#", ""},
+		"a page of a search": {200, nil, "GET /v1/search?q=a&limit=#", ""},
+		"trends":             {200, nil, "GET /v1/trends?limit=#", ""},
+		"suggestions":        {200, nil, "GET /v1/users/ada/suggestions?limit=#", ""},
+		"pinned posts":       {20, names, "PUT /v1/users/bob", `{"pinned":[$]}`},
+		"a feed's pins":      {20, names, "PUT /v1/feeds/f", `{"pinned":[$]}`},
+
+		"a ranking's name":  {64, letters, "PUT /v1/rankings/$", `{"score":"age"}`},
+		"an expression":     {2000 - len("1+age"), blanks, ranking, `{"score":"1+$age"}`},
+		"its parts":         {100, listOf("%d", "+"), ranking, `{"score":"-$"}`},
+		"its reads of meta": {16, listOf("meta.a%d", "+"), ranking, `{"score":"$"}`},
+
+		"a key's feeds":            {1000, names, "POST /v1/keys", `{"scopes":["streams"],"streams":["s"],"feeds":[$]}`},
+		"a token's feeds":          {50, names, tokens, `{"scopes":["write"],"feeds":[$]}`},
+		"text to find in comments": {200, letters, "GET /v1/comments?text=$", ""},
+		"the time between digests": {7 * 24 * 3600, nil, "PUT /v1/webhooks/d",
+			`{"events":["spotlight.*"],"url":"` + blog + `","interval_seconds":#}`},
+	}
+}
+
 func TestEachLimitIsTakenAndWhatIsOverItRefused(t *testing.T) {
 	t.Parallel()
 	skipIfShort(t)
 	s := start(t, allowLoopback)
 	s.stream("s")
 	s.post("p", "x")
+	s.call("PUT /v1/lists/l", itemsBody()).is(201)
 	try := func(l limit, size int) (taken bool, r reply) {
 		fill := strings.NewReplacer("#", fmt.Sprint(size))
 		if l.fill != nil {
@@ -132,7 +183,10 @@ func TestEachLimitIsTakenAndWhatIsOverItRefused(t *testing.T) {
 		r = s.call(fill.Replace(l.request), fill.Replace(l.body), "Content-Type", "application/x-www-form-urlencoded")
 		return r.status < 300 && !strings.Contains(r.body, `"rejected":1`), r
 	}
-	for name, l := range limits(newReceiver(t).url) {
+	blog := newReceiver(t).url
+	all := limits(blog)
+	maps.Copy(all, socialLimits(blog))
+	for name, l := range all {
 		taken, r := try(l, l.most)
 		assert.True(t, taken, "%s: %.300s", name, r.body)
 		far := 100 * l.most

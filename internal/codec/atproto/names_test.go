@@ -2,6 +2,7 @@ package atproto
 
 import (
 	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -28,4 +29,13 @@ func TestAServicesDIDFollowsFromItsAddress(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, WebDID(u))
 	}
+}
+
+func FuzzOwner(f *testing.F) {
+	f.Add(URI("did:plc:abc", Generators, "key"))
+	f.Fuzz(func(t *testing.T, uri string) {
+		if did, ok := Owner(uri, Generators); ok {
+			require.Equal(t, uri, URI(did, Generators, uri[strings.LastIndex(uri, "/")+1:]))
+		}
+	})
 }

@@ -23,7 +23,7 @@ import (
 
 const text = "otter\nheron\n"
 
-func compressed[W io.WriteCloser](t *testing.T, contents string, open func(io.Writer) (W, error)) string {
+func compressed[W io.WriteCloser](t testing.TB, contents string, open func(io.Writer) (W, error)) string {
 	var packed bytes.Buffer
 	w, err := open(&packed)
 	require.NoError(t, err)
@@ -33,11 +33,11 @@ func compressed[W io.WriteCloser](t *testing.T, contents string, open func(io.Wr
 	return packed.String()
 }
 
-func gzipped(t *testing.T, contents string) string {
+func gzipped(t testing.TB, contents string) string {
 	return compressed(t, contents, func(w io.Writer) (*gzip.Writer, error) { return gzip.NewWriter(w), nil })
 }
 
-func zstandard(t *testing.T, contents string, options ...zstd.EOption) string {
+func zstandard(t testing.TB, contents string, options ...zstd.EOption) string {
 	return compressed(t, contents, func(w io.Writer) (*zstd.Encoder, error) { return zstd.NewWriter(w, options...) })
 }
 
@@ -48,7 +48,7 @@ func testdata(t *testing.T, name string) string {
 }
 
 // tarred and zipped take names and contents in turn.
-func tarred(t *testing.T, files ...string) string {
+func tarred(t testing.TB, files ...string) string {
 	var packed bytes.Buffer
 	w := tar.NewWriter(&packed)
 	for i := 0; i < len(files); i += 2 {
@@ -60,7 +60,7 @@ func tarred(t *testing.T, files ...string) string {
 	return packed.String()
 }
 
-func zipped(t *testing.T, files ...string) string {
+func zipped(t testing.TB, files ...string) string {
 	var packed bytes.Buffer
 	w := zip.NewWriter(&packed)
 	for i := 0; i < len(files); i += 2 {
@@ -143,4 +143,23 @@ func TestAStreamsLimits(t *testing.T) {
 		_, err := stream(packed)
 		assert.ErrorContains(t, err, cause)
 	}
+}
+
+func FuzzUnpack(f *testing.F) {
+	for _, seed := range []string{text, gzipped(f, tarred(f, "a", text)), zipped(f, "a.gz", gzipped(f, text)), zstandard(f, text)} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, packed string) {
+		_ = unpack.Files(strings.NewReader(packed), unpack.Visitor{Read: func(_ string, contents io.Reader) error {
+			_, err := io.CopyN(io.Discard, contents, 1<<20)
+			return err
+		}})
+		if r, err := unpack.Stream(bufio.NewReader(strings.NewReader(packed))); err == nil {
+			_, _ = io.CopyN(io.Discard, r, 1<<20)
+		}
+		plain, err := stream(gzipped(t, packed))
+		if err == nil {
+			require.Equal(t, packed, plain)
+		}
+	})
 }
