@@ -37,11 +37,16 @@ func Rename(from, to string) error {
 	return SyncFolder(filepath.Dir(to))
 }
 
-// MakeFolder is os.MkdirAll that also syncs the parent of each new folder.
+// MakeFolder is os.MkdirAll that also makes the folder's name last, and those of the new ones above it.
 func MakeFolder(path string) error {
 	path = filepath.Clean(path)
 	parent := filepath.Dir(path)
-	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) || parent == path {
+	_, err := os.Stat(path)
+	if err == nil {
+		// A process may have been killed between making it and this. If its parent is closed to us, it was made by another.
+		_ = SyncFolder(parent)
+	}
+	if !errors.Is(err, fs.ErrNotExist) || parent == path {
 		return err
 	}
 	if err := MakeFolder(parent); err != nil {
