@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/millrace/millrace/internal/base/durable"
 	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/archive"
@@ -43,6 +44,14 @@ func openSQLite(ctx context.Context, c *Config, js eventlog.Broker) (*sqldb.DB, 
 		if err := found.refusal(c); err != nil {
 			return nil, err
 		}
+	} else if err == nil {
+		if err := checkUpgradeRoom(ctx, c, path, info.Size()); err != nil {
+			return nil, err
+		}
+	}
+	// A process that was killed may have committed without syncing, and SQLite is about to take that as stored.
+	if err := durable.SyncTree(path + "-wal"); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return nil, err
 	}
 	return sqldb.OpenSQLite(ctx, path)
 }

@@ -64,7 +64,7 @@ func Serve(ctx context.Context, c Config, ready func(url string)) (err error) {
 	defer func() { err = errors.Join(err, web.close()) }()
 	e, err := open(ctx, &c, func(closer func() error) { closers = append(closers, closer) })
 	if err != nil {
-		return err
+		return explainFullDisk(&c, err)
 	}
 	defer e.Outbound.Close()
 	return e.serve(ctx, web, ready)
