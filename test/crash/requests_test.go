@@ -41,6 +41,10 @@ func (w *writer) sendPosts(path string, count int) *request {
 			p.parent = parent
 			fmt.Fprintf(&body, `,"reply_to":%q`, parent.id)
 		}
+		// Padding makes the log start new blocks, and spread an entry over several messages.
+		if len(posts) == 0 && w.random.IntN(12) == 0 {
+			fmt.Fprintf(&body, `,"padding":"%s"`, strings.Repeat(" ", w.random.IntN(2<<20)))
+		}
 		body.WriteString("}\n")
 		posts = append(posts, p)
 	}

@@ -108,8 +108,11 @@ func (w *writer) newName(kind string) string {
 
 func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
 
-// errNoAnswer is for a request that the server did not live to answer.
-var errNoAnswer = errors.New("no answer")
+// After these errors a request stays pending.
+var (
+	errNoAnswer    = errors.New("no answer")
+	errUnavailable = errors.New("refused for now")
+)
 
 // step sends the pending request, or else a new one.
 func (w *writer) step(ctx context.Context, c client.Client) error {
@@ -125,6 +128,9 @@ func (w *writer) step(ctx context.Context, c client.Client) error {
 	q.tried = true
 	if err != nil {
 		return fmt.Errorf("%w: %w", errNoAnswer, err)
+	}
+	if status == http.StatusServiceUnavailable {
+		return fmt.Errorf("%s %s was %w: %s", q.method, q.path, errUnavailable, reply)
 	}
 	if status >= http.StatusMultipleChoices && !isRepeatedEdit || strings.Contains(string(reply), `"errors":[{`) {
 		return fmt.Errorf("%s %s got %d: %s", q.method, q.path, status, reply)
