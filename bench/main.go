@@ -26,25 +26,26 @@ import (
 )
 
 type options struct {
-	Workload   string   `arg:"" type:"existingdir" help:"A folder with posts.jsonl and rules.jsonl. Each post starts with its id."`
-	Large      string   `placeholder:"DIR" help:"The same workload with ten times the rules. Without it, scale is left out."`
-	Peer       string   `placeholder:"FILE" help:"The peer's results on the same workload, as JSON lines. The best of each figure is used."`
-	Only       []string `enum:"match,scale,operators,library,costly,decode,throughput,changes,latency,stored,search,streams,customers,links,timelines,deliveries,items,reactions,viral,spotlight,buyers,shares,cluster,costs,scaling,storing" default:"match,scale,operators,library,costly,decode,throughput,changes,latency,stored,search,streams,customers,links,timelines,items,reactions,viral,spotlight,buyers,shares,cluster,costs,scaling,storing" help:"Which benchmarks to run."`
-	Cases      []string `enum:"substrings,negations,tags,more-tags,saved" default:"substrings,negations,tags,more-tags,saved" help:"Which parts of customers to run."`
-	Sizes      []int    `default:"1,2,4" help:"How many pipeline nodes and databases scaling runs. The first is the base."`
-	Binary     string   `placeholder:"FILE" type:"existingfile" help:"Measure this binary, and build none."`
-	Baseline   string   `placeholder:"FILE" type:"existingfile" help:"An earlier binary, for operators to compare with."`
-	NATS       string   `name:"nats" placeholder:"FILE" type:"existingfile" help:"Run this nats-server, and build none."`
-	Rounds     int      `default:"5" help:"Runs of match, and passes over the posts for throughput."`
-	Seconds    int      `default:"30" help:"Length of each latency run, and of each case of customers."`
-	Stored     int      `default:"10000000" help:"Posts to store before timing a restart."`
-	Searched   int      `default:"3000000" help:"Posts to store and search."`
-	Reactions  int      `default:"10000000" help:"Reactions to store. items has a tenth as many, and so has viral's one post."`
-	SearchPeer string   `placeholder:"FILE" help:"The peer's results for storing and searching the same posts, as JSON."`
-	WritePosts string   `placeholder:"DIR" type:"existingdir" help:"Only write the posts of search here, for the peer."`
-	Graph      string   `placeholder:"FILE" help:"Lines of follower and followed. Without it, timelines, items, reactions and viral are left out."`
-	Places     string   `placeholder:"FILE" help:"A GeoNames dump. Without it, the spotlight is left out."`
-	Profiles   string   `placeholder:"DIR" type:"existingdir" help:"Save CPU profiles of the server here."`
+	Workload      string   `arg:"" type:"existingdir" help:"A folder with posts.jsonl and rules.jsonl. Each post starts with its id."`
+	Large         string   `placeholder:"DIR" help:"The same workload with ten times the rules. Without it, scale is left out."`
+	Peer          string   `placeholder:"FILE" help:"The peer's results on the same workload, as JSON lines. The best of each figure is used."`
+	Only          []string `enum:"match,scale,operators,library,costly,decode,throughput,changes,latency,stored,search,streams,customers,links,timelines,deliveries,items,reactions,viral,spotlight,buyers,shares,cluster,costs,scaling,storing" default:"match,scale,operators,library,costly,decode,throughput,changes,latency,stored,search,streams,customers,links,timelines,items,reactions,viral,spotlight,buyers,shares,cluster,costs,scaling,storing" help:"Which benchmarks to run."`
+	Cases         []string `enum:"substrings,negations,tags,more-tags,saved" default:"substrings,negations,tags,more-tags,saved" help:"Which parts of customers to run."`
+	Sizes         []int    `default:"1,2,4" help:"How many pipeline nodes and databases scaling runs. The first is the base."`
+	Binary        string   `placeholder:"FILE" type:"existingfile" help:"Measure this binary, and build none."`
+	Baseline      string   `placeholder:"FILE" type:"existingfile" help:"An earlier binary, for operators to compare with."`
+	NATS          string   `name:"nats" placeholder:"FILE" type:"existingfile" help:"Run this nats-server, and build none."`
+	Rounds        int      `default:"5" help:"Runs of match, and passes over the posts for throughput."`
+	Seconds       int      `default:"30" help:"Length of each latency run, each case of customers and each search under load."`
+	Stored        int      `default:"10000000" help:"Posts to store before timing a restart."`
+	Searched      int      `default:"3000000" help:"Posts to store and search."`
+	SearchedLarge int      `default:"10000000" help:"Posts to go on to, for a second round of searches under load. 0 leaves it out."`
+	Reactions     int      `default:"10000000" help:"Reactions to store. items has a tenth as many, and so has viral's one post."`
+	SearchPeer    string   `placeholder:"FILE" help:"The peer's results for storing and searching the same posts, as JSON."`
+	MeasurePeer   string   `placeholder:"URL" help:"Only measure search on the OpenSearch here, and print the JSON for --search-peer."`
+	Graph         string   `placeholder:"FILE" help:"Lines of follower and followed. Without it, timelines, items, reactions and viral are left out."`
+	Places        string   `placeholder:"FILE" help:"A GeoNames dump. Without it, the spotlight is left out."`
+	Profiles      string   `placeholder:"DIR" type:"existingdir" help:"Save CPU profiles of the server here."`
 }
 
 // bench is one run of the benchmarks.
@@ -82,11 +83,11 @@ func (b *bench) run() (err error) {
 		return err
 	}
 	b.posts = slices.Collect(bytes.Lines(posts))
-	if b.WritePosts != "" {
-		return b.writePosts(b.WritePosts)
-	}
 	// Go asks for gzip unless told not to, and keeps only two idle connections.
 	http.DefaultClient.Transport = &http.Transport{DisableCompression: true, MaxIdleConnsPerHost: 4096}
+	if b.MeasurePeer != "" {
+		return b.measureOpenSearch(ctx)
+	}
 	if b.dir, err = os.MkdirTemp("", "millrace-bench"); err != nil {
 		return err
 	}

@@ -6,43 +6,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
-	"sync/atomic"
-	"time"
 
 	"github.com/dustin/go-humanize"
 	json "github.com/go-json-experiment/json/v1"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/millrace/millrace/client"
-	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/test/harness"
 )
 
-// The peer's script asks for the first searchedRules rules over two connections, and keeps the best of six passes.
-const searchedRules, searchConnections, searchPasses = 2000, 2, 6
-
-// searchPeer is what OpenSearch does with the same posts and rules.
-type searchPeer struct {
-	StoredPerSecond float64 `json:"stored_per_second"`
-	BytesPerPost    float64 `json:"bytes_per_post"`
-	Search, Count   queryRate
-}
-
-type queryRate struct {
-	PerSecond float64 `json:"per_second"`
-	P99       float64 `json:"p99_ms"`
-}
-
 // search stores posts on a server without rules, and searches them with the workload's.
 func (b *bench) search(ctx context.Context) error {
-	var peer searchPeer
+	var peer searchFigures
 	if b.SearchPeer != "" {
 		data, err := os.ReadFile(b.SearchPeer)
 		if err != nil {
@@ -58,27 +37,30 @@ func (b *bench) search(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = b.profiled(ctx, server.Client, "indexing", func() error { return b.index(ctx, server.Client, peer) })
-	if err == nil {
-		err = b.profiled(ctx, server.Client, "search", func() error { return b.query(ctx, server.Client, peer) })
-	}
-	if err := errors.Join(err, server.Stop()); err != nil {
+	ours, err := b.measureSearch(ctx, &millraceEngine{b, server.Client, folder})
+	server.Kill()
+	if err != nil {
 		return err
 	}
-	file, inUse, err := databaseBytes(ctx, filepath.Join(folder, "millrace.db"))
-	beside("… bytes a post in the database's file", float64(file)/float64(b.Searched), peer.BytesPerPost)
-	beside("… less the free pages that merges have left for reuse", float64(inUse)/float64(b.Searched), peer.BytesPerPost)
-	return err
+
+	beside("Without rules, storing "+humanize.Comma(int64(b.Searched))+" posts until they are searchable, posts/s",
+		ours.StoredPerSecond, peer.StoredPerSecond)
+	beside("… bytes a post in the database's file", ours.BytesPerPost, peer.BytesPerPost)
+	ours.Search.print("searches for the newest 20", peer.Search)
+	ours.Count.print("counts", peer.Count)
+	ours.Busy.print("searches while 5,000 posts/s come in", peer.Busy)
+	if b.SearchedLarge > 0 {
+		ours.Large.print("the same on "+humanize.Comma(int64(b.SearchedLarge))+" posts", peer.Large)
+	}
+	row("… the server's peak memory", "%d MB", server.PeakMB)
+	return nil
 }
 
-func databaseBytes(ctx context.Context, path string) (file, inUse int64, err error) {
-	db, err := sqldb.OpenSQLite(ctx, path)
-	if err != nil {
-		return 0, 0, err
-	}
-	err = db.Reader.QueryRowContext(ctx, `SELECT page_count * page_size, (page_count - freelist_count) * page_size
-		FROM pragma_page_count, pragma_freelist_count, pragma_page_size`).Scan(&file, &inUse)
-	return file, inUse, errors.Join(err, db.Close())
+func (r queryRates) print(name string, peer queryRates) {
+	beside("… "+name+", a second", r.Repeated.PerSecond, peer.Repeated.PerSecond)
+	beside("… their p99, ms", r.Repeated.P99, peer.Repeated.P99)
+	beside("… of rules that were never asked before, a second", r.New.PerSecond, peer.New.PerSecond)
+	beside("… their p99, ms", r.New.P99, peer.New.P99)
 }
 
 // beside prints a figure, and its ratio to OpenSearch's if that is known.
@@ -91,79 +73,48 @@ func beside(measure string, ours, theirs float64) {
 		measure, humanize.CommafWithDigits(ours, 1), ours/theirs, humanize.CommafWithDigits(theirs, 1))
 }
 
-func (b *bench) index(ctx context.Context, c client.Client, peer searchPeer) error {
-	var bodies [][]byte
-	for from := 0; from < b.Searched; from += trafficStep {
-		bodies = append(bodies, b.plainPosts(from, min(from+trafficStep, b.Searched)))
-	}
-	started := time.Now()
-	for i, body := range bodies {
-		if err := ingest(ctx, c, body, min(trafficStep, b.Searched-i*trafficStep)); err != nil {
+// millraceEngine is the server, as a searchEngine.
+type millraceEngine struct {
+	*bench
+	client.Client
+	folder string
+}
+
+func (e *millraceEngine) load(ctx context.Context, from, to int) error {
+	for ; from < to; from += trafficStep {
+		if err := e.write(ctx, from, min(from+trafficStep, to)); err != nil {
 			return err
 		}
 	}
-	err := settle(ctx, c)
-	measure := "Without rules, storing " + humanize.Comma(int64(b.Searched)) + " posts until they are searchable, posts/s"
-	beside(measure, float64(b.Searched)/time.Since(started).Seconds(), peer.StoredPerSecond)
-	return err
+	return settle(ctx, e.Client)
 }
 
-func (b *bench) query(ctx context.Context, c client.Client, peer searchPeer) error {
-	rules, err := b.firstRules(searchedRules)
+func (e *millraceEngine) write(ctx context.Context, from, to int) error {
+	return ingest(ctx, e.Client, e.plainPosts(from, to), to-from)
+}
+
+func (*millraceEngine) compact(context.Context) error { return nil }
+
+func (e *millraceEngine) catchUp(ctx context.Context) error { return settle(ctx, e.Client) }
+
+func (e *millraceEngine) size(ctx context.Context) (bytes int64, err error) {
+	db, err := sqldb.OpenSQLite(ctx, filepath.Join(e.folder, "millrace.db"))
 	if err != nil {
-		return err
+		return 0, err
 	}
-	for _, kind := range []struct {
-		name, path string
-		peer       queryRate
-	}{
-		{"searches for the newest 20", "/v1/search?limit=20&q=", peer.Search},
-		{"counts", "/v1/search/counts?interval=day&q=", peer.Count},
-	} {
-		var first, best queryRate
-		for i := range searchPasses {
-			pass, err := timeQueries(ctx, c, kind.path, rules)
-			if err != nil {
-				return err
-			}
-			if i == 0 {
-				first = pass
-			}
-			if pass.PerSecond > best.PerSecond {
-				best = pass
-			}
-		}
-		beside("… "+kind.name+", a second", best.PerSecond, kind.peer.PerSecond)
-		beside("… their p99, ms", best.P99, kind.peer.P99)
-		beside("… in the first pass, before they are cached, a second", first.PerSecond, 0)
-	}
-	return nil
+	err = db.Reader.QueryRowContext(ctx, `SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`).
+		Scan(&bytes)
+	return bytes, errors.Join(err, db.Close())
 }
 
-func timeQueries(ctx context.Context, c client.Client, path string, rules []rulefile.Rule) (queryRate, error) {
-	times := make([]float64, len(rules))
-	var next atomic.Int64
-	group, ctx := errgroup.WithContext(ctx)
-	started := time.Now()
-	for range searchConnections {
-		group.Go(func() error {
-			for i := next.Add(1) - 1; i < int64(len(rules)); i = next.Add(1) - 1 {
-				sent := time.Now()
-				response, err := c.Do(ctx, http.MethodGet, path+url.QueryEscape(rules[i].Value), nil)
-				if err != nil {
-					return err
-				}
-				_, err = io.Copy(io.Discard, response.Body)
-				if err := errors.Join(err, response.Body.Close()); err != nil {
-					return err
-				}
-				times[i] = time.Since(sent).Seconds() * 1000
-			}
-			return nil
-		})
-	}
-	err := group.Wait()
-	perSecond := float64(len(rules)) / time.Since(started).Seconds()
-	slices.Sort(times)
-	return queryRate{PerSecond: perSecond, P99: times[len(times)*99/100]}, err
+func (e *millraceEngine) search(r *searchedRule) request {
+	return request{e.Client, http.MethodGet, "/v1/search?limit=20&q=" + url.QueryEscape(r.Value), nil}
+}
+
+func (e *millraceEngine) count(r *searchedRule) request {
+	return request{e.Client, http.MethodGet, "/v1/search/counts?interval=day&q=" + url.QueryEscape(r.Value), nil}
+}
+
+func (e *millraceEngine) step(ctx context.Context, name string, run func() error) error {
+	return e.profiled(ctx, e.Client, name, run)
 }

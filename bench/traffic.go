@@ -8,8 +8,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 
 	"github.com/cespare/xxhash/v2"
 )
@@ -78,17 +76,6 @@ func (b *bench) makeTraffic(from, to int) (t traffic) {
 		}
 	}
 	return t
-}
-
-// writePosts writes the posts of the search benchmark as files, for the peer.
-func (b *bench) writePosts(dir string) error {
-	for from := 0; from < b.Searched; from += len(b.posts) {
-		path := filepath.Join(dir, fmt.Sprintf("%09d.jsonl", from))
-		if err := os.WriteFile(path, b.plainPosts(from, min(from+len(b.posts), b.Searched)), 0o600); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // plainPosts returns posts alone, which is all that the peer can take.
