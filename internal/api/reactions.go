@@ -253,6 +253,10 @@ func (s *Server) checkKinds(ctx context.Context, c *reactions.Change) error {
 	if c.Kind == reactions.Bookmark || c.Kind == reactions.Like {
 		return nil
 	}
+	inUse, err := s.Reactions.KindsInUse(ctx, c.Post)
+	if err != nil || len(inUse) < maxOwnKinds {
+		return err
+	}
 	all, err := s.Reactions.Counts(ctx, []string{c.Post})
 	counts := all[c.Post]
 	if err != nil || len(counts) < maxOwnKinds {

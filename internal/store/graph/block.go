@@ -45,6 +45,17 @@ func (b blockSet) apply(c *Change) {
 	}
 }
 
+// mayHaveBlocks spares a server that has no blocks, such as one that is being filled, a lookup for each of many users.
+func mayHaveBlocks(ctx context.Context, from sqldb.Tables, users int) (bool, error) {
+	const manyUsers = 64
+	if users < manyUsers {
+		return true, nil
+	}
+	some, err := sqldb.Column[string](context.WithoutCancel(ctx), from,
+		`SELECT owner FROM relations WHERE kind = 3 ORDER BY owner LIMIT 1`)
+	return len(some) > 0, err
+}
+
 // eachBlock passes on the blocks by and of some users, who are given as their feeds. It may pass one on twice.
 func eachBlock(ctx context.Context, from sqldb.Tables, users []poststore.Feed, each func(block)) error {
 	scan := func(rows *sql.Rows) error {
@@ -57,6 +68,9 @@ func eachBlock(ctx context.Context, from sqldb.Tables, users []poststore.Feed, e
 	// Every partition has them all, but a block may be acknowledged once those of its two users do.
 	ask := sqldb.EachByShard[poststore.Feed]
 	if _, isApplying := from.(sqldb.Tx); isApplying {
+		if possible, err := mayHaveBlocks(ctx, from, len(users)); err != nil || !possible {
+			return err
+		}
 		ask = sqldb.EachIn[poststore.Feed]
 	}
 	err := ask(ctx, from, scan, selectBlocks+`target IN (...)`, users)

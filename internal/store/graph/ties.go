@@ -69,12 +69,20 @@ func (h BlockHistory) At(blocker, blocked string, key eventlog.SortKey) bool {
 func (s *Store) BlockHistory(
 	ctx context.Context, partition int, blockers []string, frames []*eventlog.Frame,
 ) (BlockHistory, error) {
+	db := s.db.All()[partition]
+	possible, err := mayHaveBlocks(ctx, db, len(blockers))
+	if err != nil {
+		return nil, fmt.Errorf("reading blocks: %w", err)
+	}
+	if !possible {
+		blockers = nil
+	}
 	history := BlockHistory{}
 	feeds := make([]poststore.Feed, len(blockers))
 	for i, user := range blockers {
 		feeds[i] = poststore.UserFeed(user)
 	}
-	err := sqldb.EachIn(ctx, s.db.All()[partition], func(rows *sql.Rows) error {
+	err = sqldb.EachIn(ctx, db, func(rows *sql.Rows) error {
 		var b block
 		var since eventlog.SortKey
 		err := rows.Scan(&b.blocker, &b.blocked, &since)

@@ -41,7 +41,10 @@ func (s *Store) Apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.Frame
 	if err != nil {
 		return nil, err
 	}
-	w := newWriter(s, index, frames)
+	w, err := newWriter(s, index, frames)
+	if err != nil {
+		return nil, err
+	}
 	for e := range eventlog.EventsOf(frames, kindsFor(index.Snapshot)...) {
 		if err := w.apply(ctx, e); err != nil {
 			return nil, err
@@ -95,15 +98,16 @@ func (w *writer) apply(ctx context.Context, e *eventlog.Event) error {
 		return nil
 	}
 	switch e.Kind {
-	case Reacted, Unreacted:
+	case Reacted:
+		next := &w.incoming[0]
+		w.incoming = w.incoming[1:]
+		return w.react(ctx, next, e)
+	case Unreacted:
 		c, err := DecodeChange(e)
 		if err != nil {
 			return err
 		}
-		if c.Undo {
-			return w.undo(ctx, &c)
-		}
-		return w.react(ctx, &c, e)
+		return w.undo(ctx, &c)
 	case Retracted:
 		return w.retract(ctx, e)
 	case Expired:
@@ -124,19 +128,18 @@ func (w *writer) apply(ctx context.Context, e *eventlog.Event) error {
 	return w.touch(ctx, segment.And(onPost.anyOf(string(e.ID)), isWaiting.query()))
 }
 
-func (w *writer) react(ctx context.Context, c *Change, e *eventlog.Event) error {
+func (w *writer) react(ctx context.Context, c *incoming, e *eventlog.Event) error {
 	if c.Exclusive && c.Kind != Bookmark {
-		if err := w.undoOthers(ctx, c); err != nil {
+		if err := w.undoOthers(ctx, &c.Change); err != nil {
 			return err
 		}
 	}
-	p := pairOf(c.User, c.Post)
 	if c.Record == "" {
-		if exists, err := w.has(ctx, p, c.Kind); err != nil || exists {
+		if exists, err := w.has(ctx, c); err != nil || exists {
 			return err
 		}
 	} else {
-		earlier, err := w.find(ctx, p, c.Kind)
+		earlier, err := w.find(ctx, c.pair, c.Kind)
 		if err != nil {
 			return err
 		}
@@ -151,7 +154,7 @@ func (w *writer) react(ctx context.Context, c *Change, e *eventlog.Event) error 
 	if c.Patience > 0 {
 		r.expiresAt = secondAfter(e.Key.UnixMilli() + c.Patience.Milliseconds())
 	}
-	w.add(p, &r)
+	w.add(c.pair, &r)
 	return nil
 }
 

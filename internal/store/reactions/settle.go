@@ -20,11 +20,12 @@ type target struct {
 	author    string
 	expiresAt int64
 	deleted   bool
+	// recounted is set once the post is among those whose counts are stale.
+	recounted bool
 }
 
 // facts are all that decide the standing of a transaction's reactions.
 type facts struct {
-	targets      map[string]*target
 	linked       graph.Linked
 	restrictions map[string]poststore.Restriction
 	blocks       graph.BlockHistory
@@ -41,7 +42,7 @@ func (w *writer) settle(ctx context.Context) error {
 	}
 	for _, t := range w.touched {
 		if !t.removed {
-			t.removed = !f.place(&t.record) || t.expiresAt != 0 && t.expiresAt <= w.expiredBy
+			t.removed = !f.place(&t.record, t.target) || t.expiresAt != 0 && t.expiresAt <= w.expiredBy
 		}
 	}
 	for _, t := range w.touched {
@@ -53,8 +54,7 @@ func (w *writer) settle(ctx context.Context) error {
 }
 
 // place reports whether a reaction stays.
-func (f *facts) place(r *record) bool {
-	post := f.targets[r.Post]
+func (f *facts) place(r *record, post *target) bool {
 	user := f.restrictions[r.User]
 	wasWaiting := r.standing == waiting
 	switch {
@@ -112,11 +112,12 @@ func (w *writer) withholdIfDuplicate(t *touched, authors []string) {
 
 func (w *writer) readFacts(ctx context.Context) (f *facts, err error) {
 	f = &facts{restrictions: map[string]poststore.Restriction{}}
-	if f.targets, err = w.readTargets(ctx); err != nil {
+	targets, err := w.readTargets(ctx)
+	if err != nil {
 		return nil, err
 	}
-	authors := map[string]bool{}
-	for _, post := range f.targets {
+	authors := make(map[string]bool, len(targets))
+	for _, post := range targets {
 		if post.author != "" {
 			authors[post.author] = true
 		}
@@ -159,20 +160,24 @@ func (f *facts) readRestriction(ctx context.Context, posts *poststore.Store, use
 func (w *writer) touchLinked(ctx context.Context, linked graph.Linked) error {
 	for _, t := range w.touched {
 		for _, author := range linked[t.User] {
-			if _, err := w.find(ctx, pairOf(author, t.Post), t.Kind); err != nil {
+			other, err := w.find(ctx, pairOf(author, t.Post), t.Kind)
+			if err != nil {
 				return err
+			}
+			if other != nil {
+				other.target = t.target
 			}
 		}
 	}
 	return nil
 }
 
-// readTargets returns the post of each touched reaction.
+// readTargets gives each touched reaction its post, and returns those by their ids.
 func (w *writer) readTargets(ctx context.Context) (map[string]*target, error) {
-	targets := map[string]*target{}
+	targets := make(map[string]*target, len(w.touched))
 	var unknown []string
 	for _, t := range w.touched {
-		if targets[t.Post] != nil {
+		if t.target = targets[t.Post]; t.target != nil {
 			continue
 		}
 		restriction, err := w.store.posts.RestrictionOf(ctx, []byte(t.Post))
@@ -180,7 +185,8 @@ func (w *writer) readTargets(ctx context.Context) (map[string]*target, error) {
 			return nil, err
 		}
 		post, cached := w.store.lasting.GetIfPresent(t.Post)
-		targets[t.Post] = &target{author: post.author, deleted: restriction&poststore.Deleted != 0}
+		t.target = &target{author: post.author, deleted: restriction&poststore.Deleted != 0}
+		targets[t.Post] = t.target
 		if !cached {
 			unknown = append(unknown, t.Post)
 		}

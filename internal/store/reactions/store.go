@@ -24,6 +24,8 @@ const (
 	CountsTopic projection.Topic = "reactions"
 	// OwnTopic names the authors who made or lost a reaction.
 	OwnTopic projection.Topic = "reactions.own"
+	// kindsTopic names the kinds of the reactions that were stored.
+	kindsTopic projection.Topic = "reactions.kinds"
 	// indexTopic names the partitions whose indexes have changed.
 	indexTopic projection.Topic = "reactions.index"
 	// blocksTopic is likewise for blocks that have been purged.
@@ -50,7 +52,7 @@ type Store struct {
 	stamps stamps
 }
 
-// partition is what the writer of one index keeps.
+// partition is what is kept for one index, mostly by its writer.
 type partition struct {
 	// expiries finds the seconds in which reactions expire.
 	expiries segment.TermQueue
@@ -58,6 +60,8 @@ type partition struct {
 	wrote atomic.Bool
 	// wake starts a round of maintenance.
 	wake notify.Notifier
+	// kinds is for readers, in every process.
+	kinds usedKinds
 }
 
 // NewStore returns the store in db.
@@ -107,6 +111,9 @@ func Index() segment.Declaration {
 // anything that caches counts hears of them.
 func (s *Store) Invalidate(stale projection.Invalidations) {
 	s.index.Refresh(stale[indexTopic], stale[blocksTopic], stale.Has(projection.Everything))
+	for i := range s.partitions {
+		s.partitions[i].kinds.invalidate(stale[kindsTopic], stale.Has(projection.Everything))
+	}
 	if stale.Has(blocksTopic) {
 		s.lasting.InvalidateAll()
 	}

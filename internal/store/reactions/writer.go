@@ -2,7 +2,6 @@ package reactions
 
 import (
 	"context"
-	"maps"
 	"math"
 	"slices"
 
@@ -18,8 +17,18 @@ type touched struct {
 	// stored is how the index has it, at hit. It is nil for a new one.
 	stored *record
 	hit    segment.Hit
+	// target is its post, once it is being settled.
+	target *target
 	// next is another with the same user and post.
 	next *touched
+}
+
+// incoming is a reaction that an event makes, unless it is a repeat.
+type incoming struct {
+	Change
+	pair pair
+	// mayBeStored is false if the index's filters rule it out.
+	mayBeStored bool
 }
 
 // writer lays one transaction's changes over the index.
@@ -27,6 +36,8 @@ type writer struct {
 	store  *Store
 	index  *segment.Writer
 	frames []*eventlog.Frame
+	// incoming has one for each event of the kind Reacted that this partition has yet to apply.
+	incoming []incoming
 
 	touched  []*touched
 	byPair   map[pair]*touched
@@ -38,20 +49,55 @@ type writer struct {
 	stale     projection.Invalidations
 }
 
-func newWriter(s *Store, index *segment.Writer, frames []*eventlog.Frame) *writer {
-	reactions := 0
-	for range eventlog.EventsOf(frames, Reacted) {
-		reactions++
-	}
+func newWriter(s *Store, index *segment.Writer, frames []*eventlog.Frame) (*writer, error) {
+	all, err := readIncoming(index, frames)
 	return &writer{
 		store:    s,
 		index:    index,
 		frames:   frames,
-		touched:  make([]*touched, 0, reactions),
-		byPair:   make(map[pair]*touched, reactions),
+		incoming: all,
+		touched:  make([]*touched, 0, len(all)),
+		byPair:   make(map[pair]*touched, len(all)),
 		byRecord: map[digest]*touched{},
-		spare:    make([]touched, reactions),
+		spare:    make([]touched, len(all)),
+	}, err
+}
+
+// readIncoming decodes a transaction's new reactions first, so that the filters are asked about them all at once.
+func readIncoming(index *segment.Writer, frames []*eventlog.Frame) ([]incoming, error) {
+	most := 0
+	for range eventlog.EventsOf(frames, Reacted) {
+		most++
 	}
+	all := make([]incoming, 0, most)
+	for e := range eventlog.EventsOf(frames, Reacted) {
+		if !index.Tx().OwnsBytes(e.ID) {
+			continue
+		}
+		c, err := DecodeChange(e)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, incoming{Change: c, pair: pairOf(c.User, c.Post)})
+	}
+	possible := index.MayHaveEach(func(yield func([]byte) bool) {
+		var term []byte
+		for i := range all {
+			term = all[i].pair.appendTerm(term[:0], all[i].Kind)
+			if !yield(term) {
+				return
+			}
+		}
+	})
+	for i := range all {
+		all[i].mayBeStored = possible[i]
+	}
+	return all, nil
+}
+
+// appendTerm appends the term that identifies a reaction.
+func (p pair) appendTerm(dst []byte, kind string) []byte {
+	return append(identifies.append(dst, p.user, p.post), kind...)
 }
 
 func (w *writer) add(p pair, r *record) *touched {
@@ -84,7 +130,7 @@ func (w *writer) latest(p pair, kind string) *touched {
 
 func (w *writer) lookUp(ctx context.Context, p pair, kind string) ([]segment.Hit, error) {
 	var space [segment.MaxTermBytes]byte
-	term := append(identifies.append(space[:0], p.user, p.post), kind...)
+	term := p.appendTerm(space[:0], kind)
 	if !w.index.MayHave(term) {
 		return nil, nil
 	}
@@ -92,11 +138,14 @@ func (w *writer) lookUp(ctx context.Context, p pair, kind string) ([]segment.Hit
 }
 
 // has reports whether a reaction exists, without reading it.
-func (w *writer) has(ctx context.Context, p pair, kind string) (bool, error) {
-	if t := w.latest(p, kind); t != nil {
+func (w *writer) has(ctx context.Context, c *incoming) (bool, error) {
+	if t := w.latest(c.pair, c.Kind); t != nil {
 		return !t.removed, nil
 	}
-	hits, err := w.lookUp(ctx, p, kind)
+	if !c.mayBeStored {
+		return false, nil
+	}
+	hits, err := w.lookUp(ctx, c.pair, c.Kind)
 	return len(hits) > 0, err
 }
 
@@ -167,8 +216,9 @@ func (w *writer) deleteAll(ctx context.Context, term []byte) error {
 func (w *writer) flush(ctx context.Context) (projection.Invalidations, error) {
 	documents := make([]segment.Document, 0, len(w.touched))
 	heads := make([]byte, 0, 48*len(w.touched))
-	// posts holds the author of each post whose counts have changed.
-	posts := map[string]string{}
+	// posts are those whose counts have changed.
+	var posts, authors []string
+	var kinds kindSet
 	users := make([]string, 0, len(w.touched))
 	for _, t := range w.touched {
 		isNew := t.stored == nil
@@ -182,21 +232,26 @@ func (w *writer) flush(ctx context.Context) (projection.Invalidations, error) {
 			start := len(heads)
 			heads = t.appendHead(heads)
 			documents = append(documents, segment.Document{Key: t.Key, Head: heads[start:], Transient: true})
+			kinds = kinds.with(t.Kind)
 		}
 		if isNew || t.removed {
 			users = append(users, t.User)
 		}
 		// A bookmark must not show even as a change.
-		if t.Kind != Bookmark && (t.standing.isListed() || !isNew && t.stored.standing.isListed()) {
-			posts[t.Post] = t.Author
+		shows := t.Kind != Bookmark && (t.standing.isListed() || !isNew && t.stored.standing.isListed())
+		if shows && !t.target.recounted {
+			t.target.recounted = true
+			posts = append(posts, t.Post)
+			authors = append(authors, t.Author)
 		}
 	}
 	if err := w.index.Add(ctx, documents); err != nil {
 		return nil, err
 	}
 	w.stale.Add(indexTopic, w.store.index.In(w.index.Tx().Partition()).Name())
-	w.stale.Add(CountsTopic, slices.Collect(maps.Keys(posts))...)
-	w.stale.Add(ReceivedTopic, slices.Collect(maps.Values(posts))...)
+	w.stale.Add(CountsTopic, posts...)
+	w.stale.Add(ReceivedTopic, authors...)
+	w.stale.Add(kindsTopic, kinds...)
 	w.stale.Add(OwnTopic, users...)
 	return w.stale, w.index.Finish(ctx)
 }

@@ -3,8 +3,11 @@ package segment
 import (
 	"encoding/binary"
 	"math/bits"
+	"unsafe"
 
 	"github.com/cespare/xxhash/v2"
+
+	"github.com/millrace/millrace/internal/base/prefetch"
 )
 
 const (
@@ -46,6 +49,8 @@ func (f filter) lineOf(h termHash) *[filterLineBytes]byte {
 	line, _ := bits.Mul64(h.line, uint64(len(f)/filterLineBytes))
 	return (*[filterLineBytes]byte)(f[line*filterLineBytes:])
 }
+
+func (f filter) prefetch(h termHash) { prefetch.Memory(unsafe.Pointer(f.lineOf(h)), 1) }
 
 func (f filter) add(h termHash) {
 	line := f.lineOf(h)

@@ -2,6 +2,7 @@ package segment
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	"github.com/millrace/millrace/internal/eventlog"
@@ -60,6 +61,9 @@ func (s *Snapshot) LastKey() (last eventlog.SortKey) {
 // MayHave is false only if no document has the term. It reads only memory.
 func (s *Snapshot) MayHave(term []byte) bool {
 	hash := hashTerm(term)
+	for _, segment := range s.segments {
+		segment.filter.prefetch(hash)
+	}
 	found := 0
 	for _, segment := range s.segments {
 		if segment.filter.mayHave(hash) {
@@ -67,6 +71,28 @@ func (s *Snapshot) MayHave(term []byte) bool {
 		}
 	}
 	return found > 0
+}
+
+// MayHaveEach is MayHave for many terms, none of which it keeps. It is several times as quick, because it finishes with
+// one filter before the next, so that a small one stays in the processor's cache.
+func (s *Snapshot) MayHaveEach(terms iter.Seq[[]byte]) []bool {
+	var hashes []termHash
+	for term := range terms {
+		hashes = append(hashes, hashTerm(term))
+	}
+	const ahead = 16
+	possible := make([]bool, len(hashes))
+	for _, segment := range s.segments {
+		for i, hash := range hashes {
+			if i+ahead < len(hashes) {
+				segment.filter.prefetch(hashes[i+ahead])
+			}
+			if segment.filter.mayHave(hash) {
+				possible[i] = true
+			}
+		}
+	}
+	return possible
 }
 
 // Lookup returns the documents that have a term, in no order. It stops once it has more than most.

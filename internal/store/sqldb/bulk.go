@@ -31,6 +31,10 @@ type Bulk struct {
 // Bulk prepares query, in which "..." stands for a list of rows: "($3,$4),($5,$6)",
 // or "$3,$4" for an IN list. The fixed arguments are $1, $2 and so on, in that order and before it.
 func (tx Tx) Bulk(query string, width int, fixed ...any) *Bulk {
+	if rest, inserts := strings.CutPrefix(query, "INSERT INTO "); inserts && tx.sqlite {
+		// SQLite would copy each page that it changes, so as to undo the one statement. A failure undoes the transaction.
+		query = "INSERT OR FAIL INTO " + rest
+	}
 	return &Bulk{tx: tx, query: query, fixed: len(fixed), width: width, rows: bulkRows, asArrays: !tx.sqlite, args: fixed}
 }
 
