@@ -57,6 +57,7 @@ func openPosts(ctx context.Context, e *Engine) (Hooks, error) {
 		},
 		Jobs: []Job{
 			{InEachPartition: maintain},
+			{InEachPartition: func(ctx context.Context, db *sqldb.DB) { db.RunShrinking(ctx, e.Logger) }},
 			{InEveryProcess: keepFilters},
 			{InEveryProcess: func(ctx context.Context) { e.Posts.RunFilter(ctx, e.Logger) }},
 		},

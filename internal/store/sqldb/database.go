@@ -29,6 +29,8 @@ type DB struct {
 	scrubbing sync.Mutex
 	snapshots int
 	scrubDue  bool
+	// pagesInPlace is shared by those who need SQLite's pages to keep their numbers, and held alone to move some.
+	pagesInPlace sync.RWMutex
 }
 
 // Close closes every pool.

@@ -22,6 +22,8 @@ func (db *DB) Scrub(ctx context.Context, prefixes ...string) error {
 	if !db.sqlite {
 		return db.vacuum(ctx, wanted)
 	}
+	db.pagesInPlace.RLock()
+	defer db.pagesInPlace.RUnlock()
 	if err := db.clearGaps(ctx, wanted); err != nil {
 		return fmt.Errorf("overwriting deleted rows: %w", err)
 	}

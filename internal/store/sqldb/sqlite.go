@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -38,8 +39,13 @@ func OpenSQLite(ctx context.Context, path string) (*DB, error) {
 	}
 	db := &DB{sqlite: true, shardMap: new(shardMap)}
 	db.all = []*DB{db}
-	db.Writer, err = open(1, "journal_mode(WAL)", "synchronous(FULL)", "secure_delete(ON)", "temp_store(MEMORY)",
-		"cache_size(-65536)", "wal_autocheckpoint(8192)", "journal_size_limit(134217728)")
+	pragmas := []string{"journal_mode(WAL)", "synchronous(FULL)", "secure_delete(ON)", "temp_store(MEMORY)",
+		"cache_size(-65536)", "wal_autocheckpoint(8192)", "journal_size_limit(134217728)"}
+	// This is for RunShrinking. Only an empty file can be given it, and on any other it would cost a write.
+	if info, err := os.Stat(path); err == nil && info.Size() == 0 {
+		pragmas = append(pragmas, "auto_vacuum(INCREMENTAL)")
+	}
+	db.Writer, err = open(1, pragmas...)
 	if err != nil {
 		return nil, fmt.Errorf("opening %s: %w", path, err)
 	}
