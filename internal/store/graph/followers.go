@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -58,9 +57,8 @@ func (s *Store) Followers(ctx context.Context, feeds []poststore.Feed, most int)
 
 // directFollowers makes one query of each database, in which every feed has a limit of its own.
 func (s *Store) directFollowers(ctx context.Context, feeds []poststore.Feed, most int) (map[poststore.Feed]UserList, error) {
-	query := `SELECT items.value, (SELECT string_agg(owner, '` + "\n" + `') FROM (
-		SELECT owner FROM relations WHERE target = items.value AND kind = 1 LIMIT ` + strconv.Itoa(most+1) + `
-	) AS found) FROM ...`
+	list := sqldb.FirstAsLines(s.db, "owner", `relations WHERE target = items.value AND kind = 1`, most+1)
+	query := `SELECT items.value, ` + list + ` FROM ...`
 	byDatabase := map[*sqldb.DB][]poststore.Feed{}
 	for _, feed := range feeds {
 		db := s.db.For(string(feed))

@@ -211,10 +211,16 @@ func (w *relationWriter) save(ctx context.Context, tx sqldb.Tx, stale *changes) 
 	edges := slices.SortedFunc(maps.Keys(w.changed), func(a, b edge) int { return cmp.Compare(a.owner, b.owner) })
 	edges = slices.DeleteFunc(edges, func(p edge) bool { return w.now(p) == w.before(p) })
 	end := tx.Each(`DELETE FROM relations WHERE owner = $1 AND kind = $2 AND target = $3`, 3)
-	put := tx.Bulk(`INSERT INTO relations (owner, kind, target, options, since, origin) VALUES ...
-		ON CONFLICT (owner, kind, target) DO UPDATE SET
-			options = excluded.options, since = excluded.since, origin = excluded.origin`, 6)
+	// New rows have a statement of their own, as SQLite would copy each page that one with an update changes.
+	const insert = `INSERT INTO relations (owner, kind, target, options, since, origin) VALUES ...`
+	add := tx.Bulk(insert, 6)
+	replace := tx.Bulk(insert+` ON CONFLICT (owner, kind, target) DO UPDATE SET
+		options = excluded.options, since = excluded.since, origin = excluded.origin`, 6)
 	for i, p := range edges {
+		put := add
+		if w.before(p).since != 0 {
+			put = replace
+		}
 		if r := w.now(p); r.since == 0 {
 			end.AddTo(ctx, p.databases(tx), p.owner, int64(p.kind), string(p.target))
 		} else {
@@ -234,7 +240,7 @@ func (w *relationWriter) save(ctx context.Context, tx sqldb.Tx, stale *changes) 
 			stale.Blockers = append(stale.Blockers, p.owner, p.target.Name())
 		}
 	}
-	return sqldb.Flush(ctx, end, put)
+	return sqldb.Flush(ctx, end, add, replace)
 }
 
 // countChanges returns by how much the follows in force have changed, for each feed. One whose other end is
