@@ -10,6 +10,7 @@ import (
 	"github.com/millrace/millrace/internal/store/graph"
 	"github.com/millrace/millrace/internal/store/poststore"
 	"github.com/millrace/millrace/internal/timeline/fanout"
+	"github.com/millrace/millrace/internal/timeline/ranking"
 )
 
 // pageBuilder holds the state of one page while it is built.
@@ -50,12 +51,13 @@ type scratch struct {
 	keys   []eventlog.SortKey
 	shared []*cachedPost
 	// warmed keeps the reads that warm the CPU's cache from being compiled away.
-	warmed    int
-	ids       []string
-	loaded    []*cachedPost
-	reasons   []Reason
-	kinds     [][]string
-	reposters []*reposter
+	warmed     int
+	ids        []string
+	loaded     []*cachedPost
+	reasons    []Reason
+	kinds      [][]string
+	reposters  []*reposter
+	candidates []ranking.Candidate
 }
 
 var pageBuilders = sync.Pool{New: func() any { return new(pageBuilder) }}

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/millrace/millrace/internal/base/prefetch"
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/eventlog"
@@ -22,7 +23,7 @@ type share struct {
 	poststore.Share
 }
 
-// cachedPost is all that timelines need of one post, for any reader. Only counts ever changes.
+// cachedPost is all that timelines need of one post, for any reader. Only counts and written ever change.
 //
 // The time that a page of cached posts takes goes in misses of the CPU's cache, so all that most posts need lies in this
 // struct and in one string.
@@ -38,6 +39,8 @@ type cachedPost struct {
 	ownSource source
 	// counts are the last that were found for the post. They may be stale.
 	counts atomic.Pointer[Counts]
+	// written is zero until [writtenAt] has found it.
+	written atomic.Int64
 	about
 	// byline is the author's part of body.
 	byline string
@@ -56,7 +59,8 @@ type cachedPost struct {
 	poststore.Header
 	// others are the feeds that the post names, and then its mentions.
 	others []place
-	id     string
+	// id's bytes come before those of body in memory, if the post is stored.
+	id string
 }
 
 func (c *cachedPost) weight() int {
@@ -152,7 +156,8 @@ func (s *Service) cachePosts(ctx context.Context, ids []string, stored []poststo
 			c.unavailable = true
 			p.Body = stub(cmp.Or(p.RepostOf, p.ID), authors[i], &p)
 		}
-		text := string(p.Body) + string(places[0])
+		text := p.ID + string(p.Body) + string(places[0])
+		c.id, text = text[:len(p.ID)], text[len(p.ID):]
 		c.body = text[:len(p.Body)]
 		c.own = poststore.Feed(text[len(p.Body):])
 		c.Author = c.own.Name()
@@ -217,17 +222,21 @@ func stub(id, author string, p *poststore.Stored) []byte {
 // warm reads the memory that filtering and sending the cached posts will. In loops as tight as these the misses
 // overlap, where later each would wait for the one before. The result only keeps the reads from being compiled away.
 func (s *Service) warm(posts []*cachedPost) (sum int) {
-	const line = 64
 	for _, c := range posts {
 		sum += len(c.body) + len(c.shares) + len(c.RepostOf) + len(c.Feeds)
 	}
 	for _, c := range posts {
-		ofPost, ofAuthor := s.posts.Suspects(c.probe)
-		sum += int(ofPost + ofAuthor)
+		prefetch.String(c.id)
+		prefetch.String(c.body)
+		if counts := c.counts.Load(); counts != nil {
+			sum += len(counts.JSON)
+		}
 	}
 	for _, c := range posts {
-		for i := min(len(c.body), 16*line) - 1; i >= 0; i -= line {
-			sum += int(c.body[i])
+		ofPost, ofAuthor := s.posts.Suspects(c.probe)
+		sum += int(ofPost + ofAuthor)
+		if counts := c.counts.Load(); counts != nil {
+			prefetch.String(counts.JSON)
 		}
 	}
 	return sum

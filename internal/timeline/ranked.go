@@ -39,7 +39,9 @@ func (s *Service) Rank(
 	if err := b.addCounts(ctx, items); err != nil {
 		return nil, err
 	}
-	candidates := make([]ranking.Candidate, len(items))
+	b.candidates = resized(b.candidates, len(items))
+	candidates := b.candidates
+	defer clear(candidates)
 	for i := range items {
 		if candidates[i], err = b.candidateOf(ctx, &items[i], r.Needs, now); err != nil {
 			return nil, err
@@ -56,7 +58,7 @@ func (s *Service) Rank(
 func (b *pageBuilder) candidateOf(
 	ctx context.Context, item *Item, needs ranking.Needs, now time.Time,
 ) (ranking.Candidate, error) {
-	party, err := b.parties.Of(ctx, item.author)
+	user, err := b.parties.UserOf(ctx, item.author)
 	if err != nil {
 		return ranking.Candidate{}, err
 	}
@@ -66,18 +68,13 @@ func (b *pageBuilder) candidateOf(
 		Reposts:   item.Counts.Reposts,
 		Quotes:    item.Counts.Quotes,
 		Reactions: item.Counts.Reactions,
-		Author:    ranking.Author{ID: party.User()},
+		Author:    ranking.Author{ID: user},
 	}
 	// A post's own key goes on finding it when the repost that brought it is undone.
 	if item.cached != nil {
 		c.Key = cmp.Or(item.cached.key, item.Key)
 	}
-	written := time.UnixMilli(c.Key.UnixMilli())
-	claimed, err := time.Parse(time.RFC3339, strings.Trim(native.Member(item.Post, "created_at"), `"`))
-	if err == nil && claimed.Before(written) {
-		written = claimed
-	}
-	c.Age = max(0, now.Sub(written))
+	c.Age = max(0, now.Sub(time.UnixMilli(writtenAt(item, c.Key))))
 	if needs.Meta {
 		c.Meta = native.Member(item.Post, "meta")
 	}
@@ -85,6 +82,26 @@ func (b *pageBuilder) candidateOf(
 		c.Following = b.viewer.Follows(item.author) && !b.viewer.Owns(item.author)
 	}
 	return c, nil
+}
+
+// writtenAt returns the Unix millisecond of a post's key, or of its created_at if that is earlier. A stored post
+// remembers it, since finding that member takes longer than scoring.
+func writtenAt(item *Item, key eventlog.SortKey) int64 {
+	remembers := item.cached != nil && item.cached.key != 0
+	if remembers {
+		if written := item.cached.written.Load(); written != 0 {
+			return written
+		}
+	}
+	written := key.UnixMilli()
+	claimed, err := time.Parse(time.RFC3339, strings.Trim(native.Member(item.Post, "created_at"), `"`))
+	if err == nil {
+		written = min(written, claimed.UnixMilli())
+	}
+	if remembers {
+		item.cached.written.Store(written)
+	}
+	return written
 }
 
 // describeAuthors gives each author the counts that their post or profile states, as another network's do, and

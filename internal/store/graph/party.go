@@ -91,6 +91,19 @@ func (p *Parties) Of(ctx context.Context, author string) (*Party, error) {
 		otter.LoaderFunc[partyKey, *Party](load))
 }
 
+// UserOf is [Party.User] for an author's party. It allocates nothing for one who blocks nobody and is not linked.
+func (p *Parties) UserOf(ctx context.Context, author string) (string, error) {
+	notable, _, err := p.isNotable(ctx, author)
+	if err != nil || !notable {
+		return author, err
+	}
+	party, err := p.Of(ctx, author)
+	if err != nil {
+		return "", err
+	}
+	return party.User(), nil
+}
+
 // Refuses reports whether the person behind an author blocks the one behind actor.
 func (p *Parties) Refuses(ctx context.Context, author, actor string) (bool, error) {
 	party, err := p.Of(ctx, author)
