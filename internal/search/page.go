@@ -35,7 +35,7 @@ func (s *Service) Page(ctx context.Context, q Query, viewer string, limit int) (
 			search.Reader = reader
 			search.WithPrivate = q.WithPrivate
 		}
-		search.TrustPostings = q.ToRank
+		search.TrustPostings = true
 		if q.Highlight && !q.ToRank {
 			b.highlighted = search.Rule
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/codec/native"
@@ -26,8 +25,8 @@ type Search struct {
 	// accounts. Count ignores both.
 	Reader      Reader
 	WithPrivate bool
-	// TrustPostings spares decoding the results that postings alone decide, as a count does. It needs a Rule, and no
-	// result has a Post.
+	// TrustPostings spares decoding the results that postings alone decide, as a count does. No result then has
+	// a Post.
 	TrustPostings bool
 	// CaughtUp says that the caller has called AwaitEdits or, for Count, AwaitChanges.
 	CaughtUp bool
@@ -73,10 +72,9 @@ func (s *Store) Search(
 			return rest, false, err
 		}
 	}
-	run := s.newSearchRun(search, candidatesOf(search), each)
-	if search.TrustPostings {
-		run.unsure = segment.And(run.query, segment.Not(fulltext.NewPlan(search.Rule, withID).Certain))
-	}
+	candidates, unsure := candidatesOf(search)
+	run := s.newSearchRun(search, candidates, each)
+	run.unsure = unsure
 	err = run.scan(ctx)
 	return run.Span, run.unfinished, err
 }
@@ -101,13 +99,14 @@ func candidatesOfAny(set RuleSet) segment.Query {
 	return segment.Or(possible...)
 }
 
-func candidatesOf(search Search) segment.Query {
+// candidatesOf returns the query of a search, and one that holds for those of its documents that may not match.
+func candidatesOf(search Search) (candidates, unsure segment.Query) {
 	if search.AnyOf != nil {
-		return segment.And(candidatesOfAny(search.AnyOf), searchable(false))
+		return segment.And(candidatesOfAny(search.AnyOf), searchable(false)), segment.And()
 	}
 	plan := fulltext.NewPlan(search.Rule, withID)
 	if search.Reader == nil {
-		return segment.And(plan.Possible, searchable(false))
+		return segment.And(plan.Possible, searchable(false)), plan.Unsure
 	}
 	// A post that carries one by a blocked user is served with less than was indexed, so a negation may hold for it.
 	carriesBlocked := segment.And()
@@ -119,7 +118,7 @@ func candidatesOf(search Search) segment.Query {
 		carriesBlocked = inFeeds(carriers)
 	}
 	possible := segment.Or(plan.Possible, segment.And(carriesBlocked, plan.IfRedacted))
-	return segment.And(possible, searchable(search.WithPrivate))
+	return segment.And(possible, searchable(search.WithPrivate)), segment.Or(plan.Unsure, carriesBlocked)
 }
 
 func searchable(withPrivate bool) segment.Query {
@@ -198,12 +197,8 @@ func (run *searchRun) confirmAll(ctx context.Context, snapshot *segment.Snapshot
 	if err := run.store.fetchAll(ctx, posts); err != nil {
 		return err
 	}
-	unsure, err := run.unsureAmong(ctx, snapshot, hits)
-	if err != nil {
-		return err
-	}
 	for i := range posts {
-		matches, err := run.confirm(ctx, &posts[i], run.TrustPostings && !unsure[posts[i].Key])
+		matches, err := run.confirm(ctx, &posts[i], run.TrustPostings && run.unsure.RulesOut(posts[i].hit))
 		if err != nil {
 			return err
 		}
@@ -216,22 +211,6 @@ func (run *searchRun) confirmAll(ctx context.Context, snapshot *segment.Snapshot
 		}
 	}
 	return nil
-}
-
-func (run *searchRun) unsureAmong(
-	ctx context.Context, snapshot *segment.Snapshot, hits []segment.Hit,
-) (map[eventlog.SortKey]bool, error) {
-	if !run.TrustPostings || len(hits) == 0 {
-		return nil, nil
-	}
-	first, last := hits[0].Key, hits[len(hits)-1].Key
-	span := eventlog.Span{After: min(first, last) - 1, Before: max(first, last) + 1}
-	found, err := snapshot.Scan(run.unsure, span).Next(ctx, nil, math.MaxInt)
-	unsure := make(map[eventlog.SortKey]bool, len(found))
-	for _, hit := range found {
-		unsure[hit.Key] = true
-	}
-	return unsure, err
 }
 
 // confirm redacts a post, and evaluates the rule on what is left. trusted says that it matches as it was indexed.

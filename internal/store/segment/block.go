@@ -1,13 +1,9 @@
 package segment
 
 import (
-	"bytes"
 	"context"
 	"database/sql"
 	"fmt"
-	"iter"
-	"maps"
-	"runtime"
 	"slices"
 	"sync"
 
@@ -53,7 +49,7 @@ type ArchivedBody struct {
 	Version int
 }
 
-// block is a row of segment_blocks. It never changes once it has been read.
+// block is a row of segment_blocks. One that has been cloned never changes.
 type block struct {
 	id int64
 	// file is empty until the block has been archived.
@@ -66,6 +62,13 @@ type block struct {
 }
 
 func (b *block) weight() int { return cap(b.plain) + 4*cap(b.starts) }
+
+func (b *block) clone() *block {
+	own := *b
+	own.plain = slices.Clone(b.plain)
+	own.starts = slices.Clone(b.starts)
+	return &own
+}
 
 func appendSlot(plain []byte, d *Document) []byte {
 	plain = pack.AppendBytes(plain, d.Head)
@@ -107,11 +110,11 @@ func (b *block) decode(ix *Index, data []byte) error {
 	if err != nil {
 		return err
 	}
-	b.plain, err = decompressor().DecodeAll(payload, nil)
+	b.plain, err = decompressor().DecodeAll(payload, b.plain[:0])
 	if err != nil {
 		return fmt.Errorf("%w: %w", pack.ErrDamaged, err)
 	}
-	b.starts = make([]uint32, 0, blockSlots)
+	b.starts = b.starts[:0]
 	r := pack.NewReader(b.plain)
 	for len(r.Rest()) > 0 && len(b.starts) < blockSlots {
 		b.starts = append(b.starts, uint32(len(b.plain)-len(r.Rest())))
@@ -123,8 +126,20 @@ func (b *block) decode(ix *Index, data []byte) error {
 // readBlocks returns those of the blocks that exist. It does not use the cache.
 func (ix *Index) readBlocks(ctx context.Context, ids []int64, of segmentOf) (map[int64]*block, error) {
 	blocks := make(map[int64]*block, len(ids))
+	err := ix.eachBlock(ctx, ids, of, func(b *block) { blocks[b.id] = b.clone() })
+	if err != nil {
+		return nil, err
+	}
+	return blocks, nil
+}
+
+var spareBlocks = sync.Pool{New: func() any { return new(block) }}
+
+// eachBlock passes on those of the blocks that exist, all in the same memory. One that is to be kept must be cloned.
+func (ix *Index) eachBlock(ctx context.Context, ids []int64, of segmentOf, each func(*block)) error {
+	b := spareBlocks.Get().(*block)
+	defer spareBlocks.Put(b)
 	err := sqldb.EachIn(ctx, ix.DB, func(rows *sql.Rows) error {
-		b := new(block)
 		var data sql.RawBytes
 		if err := rows.Scan(&b.id, &b.archiveKey, &b.file, &data); err != nil {
 			return err
@@ -132,16 +147,16 @@ func (ix *Index) readBlocks(ctx context.Context, ids []int64, of segmentOf) (map
 		if err := b.decode(ix, data); err != nil {
 			return ix.damage(of(b.id), blockName(b.id), err)
 		}
-		blocks[b.id] = b
+		each(b)
 		return nil
 	}, ix.sql(`SELECT id, archive_key, file, data FROM @segment_blocks WHERE id IN (...)`), ids)
 	if sqldb.IsCorrupt(err) {
-		return nil, ix.corruptBlock(ctx, ids, of, err)
+		return ix.corruptBlock(ctx, ids, of, err)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("reading blocks: %w", err)
+		return fmt.Errorf("reading blocks: %w", err)
 	}
-	return blocks, nil
+	return nil
 }
 
 // corruptBlock finds which of some blocks the database cannot read, as its error does not say.
@@ -155,94 +170,6 @@ func (ix *Index) corruptBlock(ctx context.Context, ids []int64, of segmentOf, ca
 		}
 	}
 	return ix.damage(0, "a block", cause)
-}
-
-// Documents returns the content of hits, in their order. It shares bytes with the cache, and does not read the
-// archive: that is for [Index.FetchBody].
-func (s *Snapshot) Documents(ctx context.Context, hits []Hit) ([]Document, error) {
-	documents := make([]Document, len(hits))
-	if s.parts == nil {
-		return documents, s.index.readDocuments(ctx, hits, documents)
-	}
-	concerned := slices.DeleteFunc(slices.Clone(s.parts), func(part *Snapshot) bool {
-		return !slices.ContainsFunc(hits, func(hit Hit) bool { return hit.segment.index == part.index })
-	})
-	return documents, sideBySide(concerned, func(_ int, part *Snapshot) error {
-		return part.index.readDocuments(ctx, hits, documents)
-	})
-}
-
-// readDocuments fills in the documents of those hits that are this index's.
-func (ix *Index) readDocuments(ctx context.Context, hits []Hit, documents []Document) error {
-	// places lists, for each block, which of the documents are in it and not in the cache.
-	places := map[int64][]int{}
-	for i, hit := range hits {
-		if hit.segment.index != ix {
-			continue
-		}
-		d, cached := ix.cache.documents.GetIfPresent(hit.address)
-		if !cached {
-			places[hit.address.block()] = append(places[hit.address.block()], i)
-		}
-		documents[i] = d
-	}
-	blocks, err := ix.blocksOf(ctx, maps.Keys(places), func(block int64) int64 { return hits[places[block][0]].segment.id })
-	if err != nil {
-		return err
-	}
-	for id, b := range blocks {
-		for _, i := range places[id] {
-			documents[i] = b.slot(hits[i].address.slot())
-		}
-		if i := places[id][0]; len(places[id]) == 1 && len(documents[i].Head) > 0 {
-			ix.cache.documents.Set(hits[i].address, documents[i].clone())
-		}
-	}
-	for i, hit := range hits {
-		if hit.segment.index != ix {
-			continue
-		}
-		if len(documents[i].Head) == 0 {
-			return hit.segment.missingBlock(ctx, hit.address.block())
-		}
-		documents[i].Key = hit.Key
-	}
-	return nil
-}
-
-// clone returns a document that keeps no block in memory.
-func (d Document) clone() Document {
-	d.Head = slices.Clip(bytes.Clone(d.Head))
-	d.Body = slices.Clip(bytes.Clone(d.Body))
-	return d
-}
-
-// blocksOf is readBlocks through the cache.
-func (ix *Index) blocksOf(ctx context.Context, ids iter.Seq[int64], of segmentOf) (map[int64]*block, error) {
-	blocks := map[int64]*block{}
-	var missing []int64
-	for id := range ids {
-		if b, cached := ix.cache.blocks.GetIfPresent(id); cached {
-			blocks[id] = b
-		} else {
-			missing = append(missing, id)
-		}
-	}
-	if len(missing) == 0 {
-		return blocks, nil
-	}
-	// Unpacking takes most of the time, so many blocks are shared among the cores.
-	const blocksPerCore = 128
-	shares := slices.Collect(slices.Chunk(missing, max(blocksPerCore, len(missing)/runtime.GOMAXPROCS(0)+1)))
-	loaded, err := collect(shares, func(_ int, ids []int64) ([]*block, error) {
-		found, err := ix.readBlocks(ctx, ids, of)
-		return slices.Collect(maps.Values(found)), err
-	})
-	for _, b := range loaded {
-		blocks[b.id] = b
-		ix.cache.blocks.Set(b.id, b)
-	}
-	return blocks, err
 }
 
 // blockRow is a block on its way to the database.

@@ -22,9 +22,10 @@ type caches struct {
 	termPages     caching.Cache[int64, page]
 	postings      caching.Cache[termInPage, shortPostings]
 	bitmaps       caching.Cache[termInPage, *densePostings]
-	documentPages caching.Cache[int64, []entry]
+	documentPages caching.Cache[int64, *entryPage]
 	blocks        caching.Cache[int64, *block]
 	documents     caching.Cache[address, Document]
+	recent        *recentBlocks
 }
 
 type termInPage struct {
@@ -45,9 +46,10 @@ func newCaches(among uint64) caches {
 		termPages:     newCache[int64](termPageCacheBytes/among, func(p page) int { return len(p.payload) }),
 		postings:      newCache[termInPage](postingsCacheBytes/among, func(p shortPostings) int { return usualTermBytes + 4*cap(p.documents) }),
 		bitmaps:       newCache[termInPage](bitmapCacheBytes/among, func(p *densePostings) int { return usualTermBytes + 8*len(p.words) }),
-		documentPages: newCache[int64](documentPageCacheBytes/among, func(page []entry) int { return len(page) * entryBytes }),
+		documentPages: newCache[int64](documentPageCacheBytes/among, (*entryPage).weight),
 		blocks:        newCache[int64](blockCacheBytes/among, (*block).weight),
 		documents:     newCache[address](documentCacheBytes/among, func(d Document) int { return len(d.Head) + len(d.Body) }),
+		recent:        new(recentBlocks),
 	}
 }
 

@@ -51,7 +51,7 @@ func (s *Snapshot) Count(
 }
 
 // countInto reads only the document pages that straddle two buckets.
-func (s *Snapshot) countInto(
+func (*Snapshot) countInto(
 	ctx context.Context, segment *Segment, documents []uint32, bucketOf func(eventlog.SortKey) int64, buckets map[int64]int,
 ) error {
 	for len(documents) > 0 {
@@ -64,12 +64,12 @@ func (s *Snapshot) countInto(
 			buckets[bucket] += count
 			continue
 		}
-		entries, err := s.documentPage(ctx, segment, int(page))
+		entries, err := segment.documentPage(ctx, int(page))
 		if err != nil {
 			return err
 		}
 		for _, document := range inPage {
-			buckets[bucketOf(entries[document%documentsPerPage].key)]++
+			buckets[bucketOf(entries.at(document).key)]++
 		}
 	}
 	return nil

@@ -20,30 +20,53 @@ type densePostings struct {
 // mostBitsPerDocument keeps a bitmap no larger than the list that it stands for.
 const mostBitsPerDocument = 32
 
-// collectPage adds to found the documents in one page of a term.
-func (e *evaluator) collectPage(ctx context.Context, n *node, page int, found *window) error {
+// collectDecoded adds to found the documents in one page of a term, and reports whether it could without reading that.
+func (e *evaluator) collectDecoded(n *node, page int, found *window) bool {
 	if n.decoded == page {
 		found.addSorted(n.documents)
+		return true
+	}
+	cached, isCached := e.segment.index.cache.bitmaps.GetIfPresent(termInPage{n.pages[page].id, n.term})
+	if !isCached || cached.purgedAt > e.segment.serial {
+		return false
+	}
+	found.addOverlap(&cached.window)
+	return true
+}
+
+// collectPages reads some of a term's pages together, and adds their documents to found.
+func (e *evaluator) collectPages(ctx context.Context, n *node, indexes []int, found *window) error {
+	ids := make([]int64, len(indexes))
+	for i, index := range indexes {
+		ids[i] = n.pages[index].id
+	}
+	pages, err := e.snapshot.termPagesOf(ctx, e.segment, ids)
+	for i, page := range pages {
+		n.documents = decodePostings(n.documents[:0], findTerm(page.payload, n.term), e.segment.documents)
+		n.decoded = indexes[i]
+		if dense := denseOf(n.documents, page.purgedAt); dense != nil {
+			e.segment.index.cache.bitmaps.Set(termInPage{ids[i], n.term}, dense)
+			found.addOverlap(&dense.window)
+		} else {
+			found.addSorted(n.documents)
+		}
+	}
+	return err
+}
+
+// denseOf returns nil for documents that are too far apart.
+func denseOf(documents []uint32, purgedAt int64) *densePostings {
+	if len(documents) == 0 {
 		return nil
 	}
-	cache := e.segment.index.cache.bitmaps
-	key := termInPage{n.pages[page].id, n.term}
-	if cached, isCached := cache.GetIfPresent(key); isCached && cached.purgedAt <= e.segment.serial {
-		found.addOverlap(&cached.window)
+	base := documents[0] &^ 63
+	size := int(documents[len(documents)-1]-base) + 1
+	if size > mostBitsPerDocument*len(documents) {
 		return nil
 	}
-	if err := e.decodePage(ctx, n, page); err != nil || len(n.documents) == 0 {
-		return err
-	}
-	found.addSorted(n.documents)
-	base := n.documents[0] &^ 63
-	size := int(n.documents[len(n.documents)-1]-base) + 1
-	if size <= mostBitsPerDocument*len(n.documents) {
-		dense := &densePostings{window{base, make([]uint64, (size+63)/64)}, n.purgedAt}
-		dense.addSorted(n.documents)
-		cache.Set(key, dense)
-	}
-	return nil
+	dense := &densePostings{window{base, make([]uint64, (size+63)/64)}, purgedAt}
+	dense.addSorted(documents)
+	return dense
 }
 
 // Total is [Snapshot.Count] for one bucket. It lists no documents, so it suits a query that very many match.

@@ -27,8 +27,6 @@ type entry struct {
 	address address
 }
 
-const entryBytes = 16
-
 // documentWriter cuts entries, which come in the order of their keys, into pages.
 type documentWriter struct {
 	pages     *pageBuffer
@@ -64,20 +62,12 @@ func (w *documentWriter) flush() {
 
 func decodeEntries(page []byte, count int) ([]entry, error) {
 	entries := make([]entry, count)
-	var e entry
+	var c entryCursor
 	for i := range entries {
-		keyStep, keySize := binary.Uvarint(page)
-		if keySize <= 0 {
+		if !c.next(page) {
 			return nil, pack.ErrDamaged
 		}
-		addressStep, addressSize := binary.Varint(page[keySize:])
-		if addressSize <= 0 {
-			return nil, pack.ErrDamaged
-		}
-		page = page[keySize+addressSize:]
-		e.key += eventlog.SortKey(keyStep)
-		e.address += address(addressStep)
-		entries[i] = e
+		entries[i] = c.entry
 	}
 	return entries, nil
 }
@@ -106,30 +96,35 @@ func (*Snapshot) readEntries(ctx context.Context, segment *Segment, first, count
 	return all, nil
 }
 
-// documentPage returns the entries of one page through the cache.
-func (s *Snapshot) documentPage(ctx context.Context, segment *Segment, page int) ([]entry, error) {
-	id := segment.documentPages[page].id
-	if entries, cached := segment.index.cache.documentPages.GetIfPresent(id); cached {
+// documentPage returns one page through the cache.
+func (s *Segment) documentPage(ctx context.Context, page int) (*entryPage, error) {
+	id := s.documentPages[page].id
+	if entries, cached := s.index.cache.documentPages.GetIfPresent(id); cached {
 		return entries, nil
 	}
-	entries, err := s.readEntries(ctx, segment, page, 1)
-	if err == nil {
-		segment.index.cache.documentPages.Set(id, entries)
+	pages, err := s.readPages(ctx, []int64{id})
+	if err != nil {
+		return nil, err
 	}
-	return entries, err
+	entries, err := newEntryPage(pages[0].payload, min(documentsPerPage, s.documents-page*documentsPerPage))
+	if err != nil {
+		return nil, s.damagedPage(id, err)
+	}
+	s.index.cache.documentPages.Set(id, entries)
+	return entries, nil
 }
 
-func (s *Snapshot) hitAt(ctx context.Context, segment *Segment, document uint32) (Hit, error) {
-	entries, err := s.documentPage(ctx, segment, int(document/documentsPerPage))
+func (*Snapshot) hitAt(ctx context.Context, segment *Segment, document uint32) (Hit, error) {
+	entries, err := segment.documentPage(ctx, int(document/documentsPerPage))
 	if err != nil {
 		return Hit{}, err
 	}
-	e := entries[document%documentsPerPage]
+	e := entries.at(document)
 	return Hit{Key: e.key, segment: segment, document: document, address: e.address}, nil
 }
 
 // firstFrom returns the number of a segment's first document whose key is at least the given one.
-func (s *Snapshot) firstFrom(ctx context.Context, segment *Segment, key eventlog.SortKey) (uint32, error) {
+func (*Snapshot) firstFrom(ctx context.Context, segment *Segment, key eventlog.SortKey) (uint32, error) {
 	pages := segment.documentPages
 	page := sort.Search(len(pages), func(i int) bool { return pages[i].last >= key })
 	if page == len(pages) {
@@ -138,9 +133,11 @@ func (s *Snapshot) firstFrom(ctx context.Context, segment *Segment, key eventlog
 	if pages[page].first >= key {
 		return uint32(page * documentsPerPage), nil
 	}
-	entries, err := s.documentPage(ctx, segment, page)
-	within := sort.Search(len(entries), func(i int) bool { return entries[i].key >= key })
-	return uint32(page*documentsPerPage + within), err
+	entries, err := segment.documentPage(ctx, page)
+	if err != nil {
+		return 0, err
+	}
+	return uint32(page*documentsPerPage + entries.countBelow(key)), nil
 }
 
 // rangeOf returns the numbers of a segment's documents within a span: from lo, up to but not including hi.

@@ -53,6 +53,22 @@ func (q *Query) size() int {
 	return size
 }
 
+// RulesOut reports whether a hit's marks and segment alone show that the query does not hold for it.
+func (q Query) RulesOut(hit Hit) bool {
+	switch q.op {
+	case opSuspect:
+		return !hit.segment.marks[suspect].has(hit.document)
+	case opOutdated:
+		return !hit.segment.isOutdated()
+	case opAnd:
+		return slices.ContainsFunc(q.kids, func(kid Query) bool { return kid.RulesOut(hit) })
+	case opOr:
+		return !slices.ContainsFunc(q.kids, func(kid Query) bool { return !kid.RulesOut(hit) })
+	default:
+		return false
+	}
+}
+
 // stepWork bounds a query's size times the documents in one step, so that even the widest rule can soon be stopped.
 const stepWork = 256 << 20
 
@@ -73,8 +89,9 @@ type node struct {
 	// documents are the term's postings in the page at index decoded, or -1.
 	decoded   int
 	documents []uint32
-	// purgedAt is that of the page that was last decoded.
-	purgedAt int64
+	// cursor is in the page before the one at index cursorEnd, if that is above zero. It serves a sparse query.
+	cursor    postingsCursor
+	cursorEnd int
 }
 
 var everything, nothing = &node{op: opAnd}, &node{op: opOr}
@@ -320,9 +337,11 @@ func (e *evaluator) collect(ctx context.Context, n *node, candidates, found *win
 }
 
 func (e *evaluator) collectTerm(ctx context.Context, n *node, candidates, found *window) error {
+	const pagesAtOnce = 24
 	lo, hi := candidates.bounds()
 	// Only the first page can start before the term does, so it starts at document zero.
 	first := sort.Search(len(n.pages)-1, func(i int) bool { return n.pages[i+1].document > lo })
+	var unread []int
 	for i := first; i < len(n.pages); i++ {
 		from, to := lo, hi
 		if i > 0 {
@@ -337,24 +356,14 @@ func (e *evaluator) collectTerm(ctx context.Context, n *node, candidates, found 
 		if n.decoded != i && !candidates.hasAny(from, to) {
 			continue
 		}
-		if err := e.collectPage(ctx, n, i, found); err != nil {
+		if !e.collectDecoded(n, i, found) {
+			unread = append(unread, i)
+		}
+	}
+	for some := range slices.Chunk(unread, pagesAtOnce) {
+		if err := e.collectPages(ctx, n, some, found); err != nil {
 			return err
 		}
 	}
-	return nil
-}
-
-// decodePage gives a term's node the documents in one of its pages.
-func (e *evaluator) decodePage(ctx context.Context, n *node, page int) error {
-	if n.decoded == page {
-		return nil
-	}
-	pages, err := e.snapshot.termPagesOf(ctx, e.segment, []int64{n.pages[page].id})
-	if err != nil {
-		return err
-	}
-	n.documents = decodePostings(n.documents[:0], findTerm(pages[0].payload, n.term), e.segment.documents)
-	n.decoded = page
-	n.purgedAt = pages[0].purgedAt
 	return nil
 }

@@ -14,6 +14,8 @@ const (
 	firstWindow  = 4 << 10
 	windowGrowth = 8
 	maxWindow    = 1 << 20
+	// The window of a sparse query has candidatesPerStep, however wide that makes it. Each may cost a page of a common term.
+	candidatesPerStep = 8
 )
 
 // Scanner gives the documents for which a query holds, in the order of a span. It serves one goroutine.
@@ -141,6 +143,9 @@ func (sc *Scanner) searchWindow(ctx context.Context, c *cursor) (err error) {
 		}
 	}
 	size := min(c.window, c.hi-c.lo)
+	if c.evaluator.sparse {
+		size = c.evaluator.widthOfFirst(candidatesPerStep, c.lo, c.hi, sc.span.Forward)
+	}
 	c.window = min(c.window*windowGrowth, sc.widest)
 	if !sc.span.Forward {
 		c.hi -= size

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"sync"
 
 	"github.com/millrace/millrace/internal/eventlog"
 )
@@ -73,13 +74,18 @@ func (s *Snapshot) MayHave(term []byte) bool {
 	return found > 0
 }
 
+var spareHashes = sync.Pool{New: func() any { return new([]termHash) }}
+
 // MayHaveEach is MayHave for many terms, none of which it keeps. It is several times as quick, because it finishes with
 // one filter before the next, so that a small one stays in the processor's cache.
 func (s *Snapshot) MayHaveEach(terms iter.Seq[[]byte]) []bool {
-	var hashes []termHash
+	space := spareHashes.Get().(*[]termHash)
+	defer spareHashes.Put(space)
+	hashes := (*space)[:0]
 	for term := range terms {
 		hashes = append(hashes, hashTerm(term))
 	}
+	*space = hashes
 	const ahead = 16
 	possible := make([]bool, len(hashes))
 	for _, segment := range s.segments {

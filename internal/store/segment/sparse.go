@@ -47,6 +47,21 @@ func (n *node) candidates(most int) (documents []uint32, ok bool) {
 	}
 }
 
+// widthOfFirst returns how many of the documents from lo up to hi hold the first count candidates among them, in either
+// direction.
+func (e *evaluator) widthOfFirst(count int, lo, hi uint32, forward bool) uint32 {
+	first, _ := slices.BinarySearch(e.candidates, lo)
+	end, _ := slices.BinarySearch(e.candidates, hi)
+	switch {
+	case end-first <= count:
+		return hi - lo
+	case forward:
+		return e.candidates[first+count] - lo
+	default:
+		return hi - e.candidates[end-count]
+	}
+}
+
 // findAmongCandidates is find for an evaluator that has few.
 func (e *evaluator) findAmongCandidates(ctx context.Context, dst []uint32, lo, hi uint32) ([]uint32, error) {
 	first, _ := slices.BinarySearch(e.candidates, lo)
@@ -66,13 +81,27 @@ func (e *evaluator) findAmongCandidates(ctx context.Context, dst []uint32, lo, h
 	return dst, ctx.Err()
 }
 
+func (e *evaluator) hasTerm(ctx context.Context, n *node, document uint32) (bool, error) {
+	page := sort.Search(len(n.pages)-1, func(i int) bool { return n.pages[i+1].document > document })
+	if n.decoded == page {
+		_, found := slices.BinarySearch(n.documents, document)
+		return found, nil
+	}
+	if n.cursorEnd != page+1 {
+		pages, err := e.snapshot.termPagesOf(ctx, e.segment, []int64{n.pages[page].id})
+		if err != nil {
+			return false, err
+		}
+		n.cursor = postingsCursor{postings: findTerm(pages[0].payload, n.term)}
+		n.cursorEnd = page + 1
+	}
+	return n.cursor.has(document), nil
+}
+
 func (e *evaluator) holds(ctx context.Context, n *node, document uint32) (bool, error) {
 	switch n.op {
 	case opTerm:
-		page := sort.Search(len(n.pages)-1, func(i int) bool { return n.pages[i+1].document > document })
-		err := e.decodePage(ctx, n, page)
-		_, found := slices.BinarySearch(n.documents, document)
-		return found, err
+		return e.hasTerm(ctx, n, document)
 	case opSuspect:
 		return e.segment.marks[suspect].has(document), nil
 	case opNot:

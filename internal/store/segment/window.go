@@ -60,12 +60,20 @@ func allZero(words []uint64) bool {
 func (w *window) addSorted(documents []uint32) {
 	lo, hi := w.bounds()
 	first, _ := slices.BinarySearch(documents, lo)
+	// A word is put together in a register, as each of its bits would otherwise wait for the one before to be stored.
+	var at uint32
+	var word uint64
 	for _, document := range documents[first:] {
 		if document >= hi {
 			break
 		}
-		w.words[(document-lo)/64] |= 1 << (document % 64)
+		if next := (document - lo) / 64; next != at {
+			w.words[at] |= word
+			at, word = next, 0
+		}
+		word |= 1 << (document % 64)
 	}
+	w.words[at] |= word
 }
 
 func (w *window) add(other *window) {
