@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -187,8 +188,19 @@ func (b *bench) profiled(ctx context.Context, c client.Client, name string, run 
 	}
 	var profile errgroup.Group
 	path := filepath.Join(b.Profiles, name)
-	profile.Go(func() error { return saveProfile(ctx, c, "profile?seconds=10", path+".pprof") })
-	return errors.Join(run(), profile.Wait(), saveProfile(ctx, c, "heap?gc=1", path+".heap"))
+	var done atomic.Bool
+	profile.Go(func() error {
+		// A profile's length is fixed when it starts, so a long run takes several. pprof adds up those that it is given.
+		for part := 0; !done.Load(); part++ {
+			if err := saveProfile(ctx, c, "profile?seconds=10", fmt.Sprintf("%s.%02d.pprof", path, part)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	err := run()
+	done.Store(true)
+	return errors.Join(err, profile.Wait(), saveProfile(ctx, c, "heap?gc=1", path+".heap"))
 }
 
 func saveProfile(ctx context.Context, c client.Client, profile, path string) error {
