@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"unsafe"
 
+	"github.com/millrace/millrace/internal/base/hugepage"
 	"github.com/millrace/millrace/internal/base/prefetch"
 )
 
@@ -80,9 +81,10 @@ func (a *arena) alloc(words uint32) (ref, []uint32) {
 // sharedPage cuts a page from a slab. Slabs grow with the arena, so that few huge pages are lost at their ends.
 func (a *arena) sharedPage() []uint32 {
 	if len(a.slab) == 0 {
-		a.slab = make([]uint32, pageWords*min(1+a.used/2, maxSlabPages))
-		if a.used > 0 {
-			preferHugePages(a.slab)
+		if a.used == 0 {
+			a.slab = make([]uint32, pageWords) // a small index touches little of it
+		} else {
+			a.slab = hugepage.Make[uint32](pageWords * int(min(1+a.used/2, maxSlabPages)))
 		}
 	}
 	page := a.slab[:pageWords]

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"unsafe"
 
+	"github.com/millrace/millrace/internal/base/hugepage"
 	"github.com/millrace/millrace/internal/base/prefetch"
 )
 
@@ -48,8 +49,7 @@ func (t *refTable) add(key uint32, at ref) {
 	t.len++
 	if t.len > len(t.cells)/4*3 {
 		old := t.cells
-		t.cells = make([]refCell, 2*len(old))
-		preferHugePages(t.cells)
+		t.cells = hugepage.Make[refCell](2 * len(old))
 		for _, c := range old {
 			if c.at != 0 {
 				t.place(c)

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/millrace/millrace/internal/base/hugepage"
 	"github.com/millrace/millrace/internal/base/prefetch"
 	"github.com/millrace/millrace/internal/text/clause"
 	"github.com/millrace/millrace/internal/text/words"
@@ -29,7 +30,8 @@ func (s *slot) entries() postingList { return postingList(s.list.Load()) }
 type table struct {
 	slots []slot
 	seed  [2]uint64
-	// derived has the prefixes, the words with their case and the derived terms, of which a post offers many and rules know few.
+	// derived has the prefixes, the words with their case and the derived terms, of which a post offers many and rules
+	// know few.
 	derived *filter
 }
 
@@ -108,9 +110,7 @@ func (d *dictionary) init() {
 }
 
 func newTable(slots int) *table {
-	t := &table{slots: make([]slot, slots), seed: [2]uint64{rand.Uint64(), rand.Uint64()}, derived: new(filter)}
-	preferHugePages(t.slots)
-	return t
+	return &table{slots: hugepage.Make[slot](slots), seed: [2]uint64{rand.Uint64(), rand.Uint64()}, derived: new(filter)}
 }
 
 func (d *dictionary) len() int { return len(d.byID) - 1 - len(d.freeIDs) }

@@ -49,42 +49,62 @@ const (
 
 // dedupWindow holds the newest fingerprints in a ring.
 type dedupWindow struct {
-	size   int
-	ring   []Fingerprint
-	next   uint32
-	newest map[idHash]uint32 // to its slot in the ring
+	size int
+	ring []Fingerprint
+	next uint32
+	// newest finds the latest fingerprint of each id.
+	newest slotTable
+}
+
+func newDedupWindow(size int) dedupWindow { return dedupWindow{size: size, newest: newSlotTable()} }
+
+// lookAhead is how many fingerprints before its turn one should be prefetched.
+const lookAhead = 8
+
+// prefetch prepares for a fingerprint that comes lookAhead turns from now, and for the one that it will push out.
+func (w *dedupWindow) prefetch(f *Fingerprint) {
+	w.newest.prefetch(f)
+	if oldest := int(w.next) + lookAhead; oldest < len(w.ring) {
+		w.newest.prefetch(&w.ring[oldest])
+	}
+}
+
+// latest returns the window's fingerprint with the same id, or nil.
+func (w *dedupWindow) latest(f *Fingerprint) *Fingerprint {
+	at, known := w.newest.find(f, w.ring)
+	if !known {
+		return nil
+	}
+	return &w.ring[w.newest.cells[at].slot]
 }
 
 // admit compares a post with those in the window, and adds it if it is new. known is whether its id was there.
 func (w *dedupWindow) admit(f *Fingerprint) (outcome Outcome, known bool) {
-	slot, known := w.newest[f.id()]
-	if known {
-		switch old := &w.ring[slot]; {
-		case *f == *old || f.version() < old.version():
-			return Repeat, true
-		case f.version() == old.version() || f.fixedDigest() != old.fixedDigest():
-			return Clash, true
-		}
+	old := w.latest(f)
+	switch {
+	case old == nil:
+	case *f == *old || f.version() < old.version():
+		return Repeat, true
+	case f.version() == old.version() || f.fixedDigest() != old.fixedDigest():
+		return Clash, true
 	}
 	w.add(f)
-	return Appended, known
+	return Appended, old != nil
 }
 
 // hasLater reports whether the window has a later version of the same post.
 func (w *dedupWindow) hasLater(f *Fingerprint) bool {
-	slot, known := w.newest[f.id()]
-	return known && w.ring[slot].version() > f.version()
+	old := w.latest(f)
+	return old != nil && old.version() > f.version()
 }
 
 func (w *dedupWindow) add(f *Fingerprint) {
 	if len(w.ring) < w.size {
 		w.ring = append(w.ring, *f)
 	} else {
-		if oldest := w.ring[w.next].id(); w.newest[oldest] == w.next {
-			delete(w.newest, oldest)
-		}
+		w.newest.remove(w.next, w.ring)
 		w.ring[w.next] = *f
 	}
-	w.newest[f.id()] = w.next
+	w.newest.set(w.next, w.ring)
 	w.next = (w.next + 1) % uint32(w.size)
 }

@@ -5,8 +5,10 @@ import "context"
 // LoadWindow fills the dedup window of a sequencer that is not yet running. stored are the newest fingerprints up to a
 // position, oldest first. The rest are read from the log, so writing need not wait for the store to catch up.
 func (s *Sequencer) LoadWindow(ctx context.Context, stored []Fingerprint, position Position) error {
-	s.dedup.newest = make(map[idHash]uint32, len(stored))
 	for i := range stored {
+		if i+lookAhead < len(stored) {
+			s.dedup.prefetch(&stored[i+lookAhead])
+		}
 		s.dedup.add(&stored[i])
 	}
 	for position = max(position, s.log.Floor()); position < s.log.Head(); {

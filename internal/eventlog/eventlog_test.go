@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"log/slog"
+	"math/rand/v2"
 	"strconv"
 	"testing"
 	"time"
@@ -160,7 +161,7 @@ func TestNothingIsPurgedThatAStageNeeds(t *testing.T) {
 }
 
 func TestTheWindowHoldsAMillionAndNoMore(t *testing.T) {
-	w := dedupWindow{size: DedupWindowSize, newest: map[idHash]uint32{}}
+	w := newDedupWindow(DedupWindowSize)
 	admit := func(n int, version uint32) Outcome {
 		fingerprint := FingerprintOf(&Event{ID: strconv.AppendInt(nil, int64(n), 10), Version: version})
 		outcome, _ := w.admit(&fingerprint)
@@ -173,7 +174,26 @@ func TestTheWindowHoldsAMillionAndNoMore(t *testing.T) {
 	assert.Equal(t, Appended, admit(1, 2), "which pushes out the oldest")
 	assert.Equal(t, Appended, admit(0, 1))
 	assert.Equal(t, Repeat, admit(1, 1), "the edit outlasts the mark of its first version")
-	assert.Len(t, w.newest, DedupWindowSize)
+	assert.Equal(t, DedupWindowSize, w.newest.used)
+}
+
+func TestTheWindowKnowsTheLatestVersionOfEachIDInIt(t *testing.T) {
+	const size = 1000
+	rng := rand.New(rand.NewPCG(1, 2))
+	w := newDedupWindow(size)
+	var all []Fingerprint
+	lastAt := map[idHash]int{}
+	for n := range 50 * size {
+		f := FingerprintOf(&Event{ID: strconv.AppendInt(nil, rng.Int64N(3*size), 10), Version: uint32(n)})
+		if at, seen := lastAt[f.id()]; seen && at >= n-size {
+			require.Equal(t, &all[at], w.latest(&f))
+		} else {
+			require.Nil(t, w.latest(&f))
+		}
+		w.add(&f)
+		all = append(all, f)
+		lastAt[f.id()] = n
+	}
 }
 
 func FuzzFrame(f *testing.F) {

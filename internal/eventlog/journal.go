@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -179,17 +180,21 @@ func (j *Journal) finishPurge(ctx context.Context, state jetstream.StreamState) 
 	return nil
 }
 
+var spareMessages = sync.Pool{New: func() any { return new([]byte) }}
+
 // Append writes an entry durably and returns its sequence. It keeps trying until
 // it succeeds, is fenced, or ctx ends; after an error the journal must be opened anew.
 func (j *Journal) Append(ctx context.Context, data []byte) (uint64, error) {
 	pieces := max(1, (len(data)+pieceBytes-1)/pieceBytes)
+	message := spareMessages.Get().(*[]byte)
+	defer spareMessages.Put(message)
 	for n := range pieces {
 		piece := data[n*pieceBytes : min((n+1)*pieceBytes, len(data))]
-		message := append(make([]byte, 0, 16+len(piece)), journalVersion)
-		message = pack.AppendUint(message, n)
-		message = pack.AppendUint(message, pieces-1-n)
-		message = append(message, piece...)
-		if err := j.publish(ctx, message); err != nil {
+		*message = append((*message)[:0], journalVersion)
+		*message = pack.AppendUint(*message, n)
+		*message = pack.AppendUint(*message, pieces-1-n)
+		*message = append(*message, piece...)
+		if err := j.publish(ctx, *message); err != nil {
 			return 0, err
 		}
 		j.last++

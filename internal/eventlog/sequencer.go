@@ -58,7 +58,7 @@ type Sequencer struct {
 // NewSequencer returns the writer for a log. Nothing is written until Run.
 func NewSequencer(log *Log, config SequencerConfig) *Sequencer {
 	s := &Sequencer{log: log, config: config, arrived: notify.NewNotifier()}
-	s.dedup = dedupWindow{size: cmp.Or(config.WindowSize, DedupWindowSize), newest: map[idHash]uint32{}}
+	s.dedup = newDedupWindow(cmp.Or(config.WindowSize, DedupWindowSize))
 	s.config.Claim.journal = cmp.Or(config.Claim.journal, log.journal)
 	return s
 }
@@ -248,6 +248,9 @@ func (s *Sequencer) assemble(batches []*Batch) *Frame {
 	for _, b := range batches {
 		start := 0
 		for i := range b.items {
+			if i+lookAhead < len(b.items) {
+				s.dedup.prefetch(&b.items[i+lookAhead].fingerprint)
+			}
 			item := &b.items[i]
 			event := b.data[start:item.end]
 			start = item.end

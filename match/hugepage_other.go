@@ -1,5 +1,0 @@
-//go:build !linux
-
-package match
-
-func preferHugePages[T any]([]T) {}
