@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -27,6 +28,11 @@ var Lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.Al
 // Start begins on a copy of data. Strings without escapes are slices of that copy, which
 // saves an allocation each.
 func (s *Scanner) Start(data []byte) { s.Cursor.Reset(string(data)) }
+
+// StartShared begins on data itself, which must not change while any string from it is in use.
+func (s *Scanner) StartShared(data []byte) {
+	s.Cursor.Reset(unsafe.String(unsafe.SliceData(data), len(data)))
+}
 
 // Err returns the first error so far.
 func (s *Scanner) Err() error {
@@ -106,27 +112,39 @@ func (s *Scanner) Bool() bool {
 
 // Number reads a number within bounds, also in quotes. It is nil for null.
 func (s *Scanner) Number(least, most float64) *float64 {
+	if n, isSet := s.number(least, most); isSet {
+		return new(n)
+	}
+	return nil
+}
+
+func (s *Scanner) number(least, most float64) (n float64, isSet bool) {
 	raw := s.Raw()
 	if raw == "null" {
-		return nil
+		return 0, false
 	}
 	n, err := strconv.ParseFloat(strings.Trim(raw, `"`), 64)
 	if err != nil || math.IsNaN(n) || n < least || n > most {
 		s.Failf("must be a number from %.0f to %.0f", least, most)
 	}
-	return &n
+	return n, true
 }
 
-// Count reads a whole number that JSON can carry exactly. It is nil for null.
-func (s *Scanner) Count(most int64) *int64 {
-	n := s.Number(0, float64(most))
-	if n == nil {
-		return nil
-	}
-	if *n != float64(int64(*n)) {
+// Whole reads a whole number that JSON can carry exactly.
+func (s *Scanner) Whole(most int64) (count int64, isSet bool) {
+	n, isSet := s.number(0, float64(most))
+	if n != float64(int64(n)) {
 		s.Failf("must be a whole number")
 	}
-	return new(int64(*n))
+	return int64(n), isSet
+}
+
+// Count is Whole with nil for null.
+func (s *Scanner) Count(most int64) *int64 {
+	if n, isSet := s.Whole(most); isSet {
+		return new(n)
+	}
+	return nil
 }
 
 // Enter consumes the start of an object or array, and is false for null.
@@ -153,11 +171,14 @@ func (s *Scanner) Fields(yield func(string) bool) {
 }
 
 // List reads an array. It is nil for null, and empty but not nil for [].
-func List[T any](s *Scanner, element func() T) []T {
+func List[T any](s *Scanner, element func() T) []T { return ListIn(s, []T{}, element) }
+
+// ListIn is List in space that is empty but not nil, for as long as that has room.
+func ListIn[T any](s *Scanner, space []T, element func() T) []T {
 	if !s.Enter('[', "a list") {
 		return nil
 	}
-	elements := []T{}
+	elements := space
 	for s.More() {
 		if len(elements) == longList {
 			elements = slices.Grow(elements, s.itemsLeft())

@@ -24,6 +24,8 @@ type Decoder struct {
 	depth int
 	// profileGuards is unset for a profile from the log, which has been accepted and must apply as it is.
 	profileGuards []input.Guard
+	names         listSpace[string]
+	links         listSpace[post.Link]
 }
 
 // DeletedError is what Decode returns for a row from an app's own table whose "deleted_at" is set.
@@ -72,8 +74,22 @@ func (d *Decoder) DecodeStored(data []byte, p *post.Post) error {
 	return d.decode(data, p, math.MaxInt)
 }
 
+// View is DecodeStored for a post that is only looked at, and nearly never allocates. The post shares data and the
+// decoder's memory, so no part of it may be kept after the decoder's next call or a change to data.
+func (d *Decoder) View(data []byte, p *post.Post) error {
+	d.in.StartShared(data)
+	d.reset(math.MaxInt)
+	d.names.reuse()
+	d.links.reuse()
+	return d.wholePost(p)
+}
+
 func (d *Decoder) decode(data []byte, p *post.Post, mostCarried int) error {
 	d.start(data, mostCarried)
+	return d.wholePost(p)
+}
+
+func (d *Decoder) wholePost(p *post.Post) error {
 	*p = post.Post{}
 	d.hasText = d.post(p)
 	return d.in.Finish()
@@ -81,6 +97,12 @@ func (d *Decoder) decode(data []byte, p *post.Post, mostCarried int) error {
 
 func (d *Decoder) start(data []byte, mostCarried int) {
 	d.in.Start(data)
+	d.reset(mostCarried)
+}
+
+func (d *Decoder) reset(mostCarried int) {
+	d.names.free = nil
+	d.links.free = nil
 	d.unknown = d.unknown[:0]
 	d.carriedLeft = mostCarried
 	d.deleted = false
@@ -102,8 +124,8 @@ func (d *Decoder) post(p *post.Post) (hasText bool) {
 		case "edited_at":
 			p.EditedAt = d.in.Time()
 		case "version":
-			if version := d.in.Count(math.MaxInt32); version != nil {
-				p.Version = int(*version)
+			if version, isSet := d.in.Whole(math.MaxInt32); isSet {
+				p.Version = int(version)
 			}
 		case "title":
 			p.Title = d.in.Text()
@@ -118,7 +140,7 @@ func (d *Decoder) post(p *post.Post) (hasText bool) {
 		case "lang":
 			p.Lang = d.language()
 		case "langs":
-			p.Langs = slices.DeleteFunc(input.List(&d.in, d.language), isEmpty)
+			p.Langs = slices.DeleteFunc(d.names.read(&d.in, d.language), isEmpty)
 		case "hashtags":
 			p.Hashtags = d.tags("#" + words.WideHash)
 		case "mentions":
@@ -126,7 +148,7 @@ func (d *Decoder) post(p *post.Post) (hasText bool) {
 		case "cashtags":
 			p.Cashtags = d.tags("$")
 		case "links":
-			p.Links = slices.DeleteFunc(input.List(&d.in, d.link), func(l post.Link) bool { return l == post.Link{} })
+			p.Links = slices.DeleteFunc(d.links.read(&d.in, d.link), func(l post.Link) bool { return l == post.Link{} })
 		case "media":
 			p.Media = input.List(&d.in, d.media)
 		case "poll":
@@ -144,7 +166,7 @@ func (d *Decoder) post(p *post.Post) (hasText bool) {
 		case "conversation_id":
 			p.ConversationID = d.in.Name()
 		case "feeds":
-			p.Feeds = input.List(&d.in, d.in.Name)
+			p.Feeds = d.names.read(&d.in, d.in.Name)
 		case "visibility":
 			p.Visibility = d.visibility()
 		case "source":

@@ -63,7 +63,7 @@ func (d *Decoder) author(a *post.Author) {
 
 func (d *Decoder) tags(signs string) []string {
 	leading := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(signs, r) }
-	tags := input.List(&d.in, func() string { return strings.TrimSpace(strings.TrimLeftFunc(d.in.Name(), leading)) })
+	tags := d.names.read(&d.in, func() string { return strings.TrimSpace(strings.TrimLeftFunc(d.in.Name(), leading)) })
 	return slices.DeleteFunc(tags, isEmpty)
 }
 

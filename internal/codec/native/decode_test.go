@@ -141,6 +141,12 @@ func requireRoundTrip(t *testing.T, line string) {
 	new(native.Encoder).Complete(p)
 	var again post.Post
 	require.NoError(t, new(native.Decoder).DecodeStored([]byte(encode(t, p)), &again), line)
+	var viewer native.Decoder
+	for range 2 { // the second uses the first one's memory
+		var viewed post.Post
+		require.NoError(t, viewer.View([]byte(encode(t, p)), &viewed), line)
+		require.Equal(t, again, viewed, line)
+	}
 	require.Equal(t, encode(t, p), encode(t, &again), line)
 }
 

@@ -3,7 +3,9 @@ package matcher
 import (
 	"hash/maphash"
 	"strings"
+	"unsafe"
 
+	"github.com/millrace/millrace/internal/base/prefetch"
 	"github.com/millrace/millrace/match"
 )
 
@@ -43,6 +45,13 @@ func newLabelTable() labelTable {
 func (t *labelTable) at(id match.ID) label {
 	e := t.entries[id]
 	return label{t.owners[e.slot], t.text.String()[e.start:][:e.length], int(e.saved)}
+}
+
+// prefetch prepares for at to be called with each of some ids.
+func (t *labelTable) prefetch(ids []match.ID) {
+	for _, id := range ids {
+		prefetch.Memory(unsafe.Pointer(&t.entries[id]), 1)
+	}
 }
 
 // join returns the slot under which a stream's labels are added.

@@ -165,6 +165,7 @@ func (w *workers) matchPost(own *worker, frame *eventlog.Frame, p eventlog.Posit
 	}
 	r.cost = own.rules.Cost() + own.implied.Cost() - before
 	start := len(own.labels)
+	w.set.labels.prefetch(own.ids)
 	for _, id := range own.ids {
 		l := w.set.labels.at(id)
 		own.labels = append(own.labels, l)
@@ -209,7 +210,7 @@ func (w *workers) decode(own *worker) bool {
 	if own.event.IsForFollowers() {
 		return false
 	}
-	err := own.decoder.DecodeStored(own.event.Body, &own.post)
+	err := own.decoder.View(own.event.Body, &own.post)
 	if results := w.batch.At(own.event.Position); err == nil && results != nil {
 		err = w.enrichment.DecorateForRules(&own.post, results)
 	}
