@@ -76,16 +76,7 @@ type Reader struct {
 	document clause.Document
 	splitter words.Splitter
 	term     []byte
-	// unaccented remembers some recent words, since taking accents off is slow.
-	unaccented [1 << unaccentedBits]unaccentedWord
-}
-
-const unaccentedBits = 13
-
-type unaccentedWord struct {
-	word words.Term
-	// term is nil if the word has no accents.
-	term []byte
+	plain    []byte
 }
 
 // Read calls add with each of a post's terms.
@@ -103,24 +94,17 @@ func (r *Reader) Read(p *post.Post, add func(term []byte)) {
 			continue // see AuthorKind
 		}
 		if field == clause.Keyword && !term.IsShortASCII() {
-			r.addUnaccented(term, r.term[1:], add)
+			r.addUnaccented(r.term[1:], add)
 		}
 		add(stored(r.term))
 	}
 }
 
 // addUnaccented adds a word's term for fold:, unless it has no accents and so is found among the keywords.
-func (r *Reader) addUnaccented(word words.Term, text []byte, add func([]byte)) {
-	const spread = 0x9E3779B97F4A7C15
-	known := &r.unaccented[(word.Lo*spread+word.Hi)*spread>>(64-unaccentedBits)]
-	if known.word != word {
-		*known = unaccentedWord{word: word}
-		if plain := r.splitter.WithoutAccents(text); len(plain) > 0 && !bytes.Equal(plain, text) {
-			known.term = stored(append([]byte{byte(clause.Unaccented)}, plain...))
-		}
-	}
-	if known.term != nil {
-		add(known.term)
+func (r *Reader) addUnaccented(word []byte, add func([]byte)) {
+	if plain := r.splitter.WithoutAccents(word); len(plain) > 0 && !bytes.Equal(plain, word) {
+		r.plain = append(append(r.plain[:0], byte(clause.Unaccented)), plain...)
+		add(stored(r.plain))
 	}
 }
 

@@ -3,7 +3,6 @@ package words
 import (
 	"bytes"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 	"unsafe"
 
@@ -123,47 +122,4 @@ func appendCompared(dst []byte, s string) []byte {
 		i += size
 	}
 	return dst
-}
-
-// accents are the marks that a reader may leave out. Vowel signs of Indic and
-// South-East Asian scripts, and the voicing marks of kana, make other words and stay.
-var accents = &unicode.RangeTable{R16: []unicode.Range16{
-	{0x0300, 0x036F, 1}, {0x0591, 0x05C7, 1}, {0x064B, 0x065F, 1}, {0x0670, 0x0670, 1},
-	{0x1AB0, 0x1AFF, 1}, {0x1DC0, 0x1DFF, 1},
-}}
-
-// Unaccented returns the comparison form of s without its accents and ligatures.
-func Unaccented(s string) string {
-	var f Folder
-	return string(f.withoutAccents(f.Append(nil, s)))
-}
-
-// withoutAccents strips a folded word. The result is valid until f's next use.
-func (f *Folder) withoutAccents(word []byte) []byte {
-	f.a = f.normalise(norm.NFD, f.a[:0], word)
-	f.b = f.b[:0]
-	for rest := f.a; len(rest) > 0; {
-		r, size := utf8.DecodeRune(rest)
-		rest = rest[size:]
-		if !unicode.Is(accents, r) {
-			f.b = appendPlain(f.b, r)
-		}
-	}
-	return f.b
-}
-
-// plainLetters spells the letters with a stroke, and the ligatures, that Unicode does not decompose.
-var plainLetters = map[rune]string{
-	'ø': "o", 'ł': "l", 'đ': "d", 'ħ': "h", 'ŧ': "t", 'ı': "i",
-	'æ': "ae", 'œ': "oe", 'ᵫ': "ue", 'ꜳ': "aa", 'ꜵ': "ao", 'ꜷ': "au", 'ꜹ': "av", 'ꜽ': "ay", 'ꝏ': "oo",
-	'\u05f0': "\u05d5\u05d5", '\u05f1': "\u05d5\u05d9", '\u05f2': "\u05d9\u05d9", // Yiddish
-}
-
-func appendPlain(dst []byte, r rune) []byte {
-	if r >= utf8.RuneSelf {
-		if plain, ok := plainLetters[r]; ok {
-			return append(dst, plain...)
-		}
-	}
-	return utf8.AppendRune(dst, r)
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/millrace/millrace/internal/base/swar"
 )
@@ -286,7 +287,7 @@ func HasIgnoredLetter(s string) bool {
 // WithoutAccents returns the folded text of one term as the option NoAccents would have made it. It is valid until the
 // splitter's next use.
 func (sp *Splitter) WithoutAccents(folded []byte) []byte {
-	text := string(folded)
+	text := unsafe.String(unsafe.SliceData(folded), len(folded)) // it is not kept
 	if first, _ := classAt(text, 0); first != letter && first != mark || keycapEnd(text, 0) > 0 {
 		return folded
 	}

@@ -31,6 +31,7 @@ func FuzzText(f *testing.F) {
 		"Plain words, 12345678 abcdefghijklmn abcdefghijklmno @`[{/:", "Straße ＧＯ e\u0301 ﬃ İ ǅ Ⓜ ㌔",
 		"한국어 \u1112\u1161\u11ab ｶﾞ น้ำ", "1️⃣ a1\u20e3 👩🏽‍💻🇫🇷 \xff #a https://x/(", "কো\u09c7\u09be",
 		"@AZ[`az{ 09", "Été à Ελλάδα, ПРИВЕТ é1️⃣ é\u20e3 é\ufe0fa a東 \xc3 \xc0\x80 𐐀",
+		"ọ̀rẹ́ Việt Æsø أَهْلاً שָׁלוֹם ዓለም क़ि्\u093c\u0301 ᾷ",
 		"so\u00adft عـاجل Adaʼs ⓐⓂ Ⓜ ไป\u200bมา a\u200bb i\u0307 #a·b· @a.b.example x.example/a... @a@b.example",
 	} {
 		f.Add(seed)
@@ -44,6 +45,7 @@ func FuzzText(f *testing.F) {
 		require.Equal(t, general, sp.Append(nil, s, 1, 0))
 
 		require.Equal(t, NewTerm(1, []byte(Fold(s))), sp.Value(1, s))
+		require.Equal(t, string(sp.stripInContext([]byte(Fold(s)))), Unaccented(s))
 		sign := 0
 		for sign < len(s) && strings.IndexByte("#$@"+WideHash[:1], s[sign]) < 0 {
 			sign++
