@@ -51,7 +51,7 @@ type Config struct {
 type Index struct {
 	Config
 	cache      caches
-	builders   sync.Pool
+	builders   chan *builder
 	plainBytes atomic.Int64
 	// prefixSum is the checksum of the prefix.
 	prefixSum uint32
@@ -83,9 +83,8 @@ func New(config Config) *Index { return newIndex(config, 1) }
 
 // newIndex returns one of so many indexes that share the memory for caches.
 func newIndex(config Config, among int) *Index {
-	ix := &Index{Config: config, cache: newCaches(uint64(among))}
+	ix := &Index{Config: config, cache: newCaches(uint64(among)), builders: make(chan *builder, maxBuilders)}
 	ix.prefixSum = crc32.Checksum([]byte(config.Prefix), castagnoli)
-	ix.builders.New = func() any { return newBuilder(config.NewIndexer()) }
 	ix.plainBytes.Store(usualPlainBytes)
 	ix.current.Store(&Snapshot{index: ix})
 	ix.Invalidate()

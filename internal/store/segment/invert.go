@@ -14,6 +14,8 @@ const (
 	// documentsPerBuilder is the least that is worth another core.
 	documentsPerBuilder = 2048
 	maxBuilders         = 4
+	// A builder that has grown past these, for unusually long documents, is not kept.
+	keptPostings, keptSlots = 1 << 20, 1 << 18
 )
 
 // newSegment is the terms of a segment that has yet to be written.
@@ -29,8 +31,8 @@ func (ix *Index) invert(ctx context.Context, documents []Document, version int) 
 	builders := make([]*builder, min(1+len(documents)/documentsPerBuilder, runtime.GOMAXPROCS(0), maxBuilders))
 	var building errgroup.Group
 	for i := range builders {
-		b := ix.builders.Get().(*builder)
-		defer ix.builders.Put(b)
+		b := ix.takeBuilder()
+		defer ix.keepBuilder(b)
 		builders[i] = b
 		first, end := i*len(documents)/len(builders), (i+1)*len(documents)/len(builders)
 		building.Go(func() error { return b.build(ctx, documents[first:end], uint32(first)) })
@@ -48,6 +50,26 @@ func (ix *Index) invert(ctx context.Context, documents []Document, version int) 
 	writeTerms(&w, builders)
 	s.filter = w.filter
 	return s, nil
+}
+
+// takeBuilder returns a warm builder if there is one. A sync.Pool would lose them between transactions, to the collector.
+func (ix *Index) takeBuilder() *builder {
+	select {
+	case b := <-ix.builders:
+		return b
+	default:
+		return newBuilder(ix.NewIndexer())
+	}
+}
+
+func (ix *Index) keepBuilder(b *builder) {
+	if cap(b.postings) > keptPostings || cap(b.slots) > keptSlots {
+		return
+	}
+	select {
+	case ix.builders <- b:
+	default:
+	}
 }
 
 // build inverts documents, whose numbers start at first.

@@ -2,7 +2,9 @@ package segment
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/binary"
 	"math"
 	"slices"
 	"time"
@@ -22,6 +24,10 @@ const (
 	pacedRest      = 3
 	// dropped stands for a document that the output does not have.
 	dropped = math.MaxUint32
+
+	stretchDocuments = 128
+	// uneven stands for the offset of a stretch that has lost a document, or has another input's among its own.
+	uneven = math.MaxUint32
 )
 
 // merge is the making of one segment from several. It streams their pages, and keeps four bytes for each document.
@@ -42,6 +48,9 @@ type mergeInput struct {
 	*Segment
 	// numbers gives each document its number in the output.
 	numbers []uint32
+	// offsets has, for each stretchDocuments, what to add to their numbers, or uneven. It mostly spares a look at numbers,
+	// which is too large for the processor's cache.
+	offsets []uint32
 	// entries are those that have been read and not yet taken.
 	entries []entry
 
@@ -51,6 +60,8 @@ type mergeInput struct {
 	unread []termPageRef
 	// atTerm is false after the last term.
 	atTerm bool
+	// head is the term's first eight bytes, which nearly always decide its order.
+	head uint64
 }
 
 // merge replaces segments, which the caller has locked, by one.
@@ -150,6 +161,7 @@ func (m *merge) mergeTerms(ctx context.Context) (filter, error) {
 	mostTerms := 0
 	for _, in := range m.inputs {
 		mostTerms += in.filteredTerms
+		in.findOffsets()
 		if err := m.nextTerm(ctx, in); err != nil {
 			return nil, err
 		}
@@ -190,7 +202,10 @@ func (m *merge) atLeastTerm(holders []*mergeInput) []*mergeInput {
 		}
 		order := 0
 		if len(holders) > 0 {
-			order = bytes.Compare(in.term, holders[0].term)
+			order = cmp.Compare(in.head, holders[0].head)
+			if order == 0 {
+				order = bytes.Compare(in.term, holders[0].term)
+			}
 		}
 		if order < 0 {
 			holders = holders[:0]
@@ -218,14 +233,31 @@ func (m *merge) nextTerm(ctx context.Context, in *mergeInput) (err error) {
 		in.reset(in.ahead[0].payload)
 		in.ahead = in.ahead[1:]
 	}
+	var head [8]byte
+	copy(head[:], in.term)
+	in.head = binary.BigEndian.Uint64(head[:])
 	return nil
+}
+
+// findOffsets must follow the numbering of the documents, and come before any is renumbered.
+func (in *mergeInput) findOffsets() {
+	in.offsets = in.offsets[:0]
+	for stretch := range slices.Chunk(in.numbers, stretchDocuments) {
+		offset := stretch[0] - uint32(len(in.offsets)*stretchDocuments)
+		if slices.Contains(stretch, dropped) || int(stretch[len(stretch)-1]-stretch[0]) != len(stretch)-1 {
+			offset = uneven
+		}
+		in.offsets = append(in.offsets, offset)
+	}
 }
 
 // renumber turns an input's documents into the output's, in place.
 func (in *mergeInput) renumber(documents []uint32) []uint32 {
 	kept := documents[:0]
 	for _, document := range documents {
-		if number := in.numbers[document]; number != dropped {
+		if offset := in.offsets[document/stretchDocuments]; offset != uneven {
+			kept = append(kept, document+offset)
+		} else if number := in.numbers[document]; number != dropped {
 			kept = append(kept, number)
 		}
 	}
