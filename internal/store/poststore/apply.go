@@ -47,8 +47,10 @@ func (s *Partition) apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.F
 		return nil, err
 	}
 	w := s.newWriter(index, &s.changes)
+	defer s.records.release()
 	w.others.frames = frames
-	fingerprints := fingerprintRow{withGaps: s.isDivided()}
+	w.findUnseen(frames)
+	fingerprints := fingerprintRow{withGaps: s.isDivided(), packed: make([]byte, 0, cap(w.added)*fingerprintBytes)}
 	var erased []string
 	for e := range eventlog.Events(frames...) {
 		isOwn := tx.OwnsBytes(e.ID)

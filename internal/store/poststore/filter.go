@@ -7,8 +7,11 @@ import (
 	"math/bits"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
+	"github.com/millrace/millrace/internal/base/hugepage"
 	"github.com/millrace/millrace/internal/base/notify"
+	"github.com/millrace/millrace/internal/base/prefetch"
 	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
@@ -51,7 +54,7 @@ func (f *filter) newTable(ids int) *filterTable {
 	for words*roomyLoad < ids {
 		words *= 2
 	}
-	return &filterTable{words: make([]atomic.Uint64, words)}
+	return &filterTable{words: hugepage.Make[atomic.Uint64](words)}
 }
 
 func (t *filterTable) locate(hash uint64) (word *atomic.Uint64, withheld, private uint64) {
@@ -97,6 +100,11 @@ func (f *filter) suspects(hash uint64) (reasons Restriction) {
 		reasons |= forFollowers
 	}
 	return reasons
+}
+
+func (f *filter) prefetch(hash uint64) {
+	word, _, _ := f.table.Load().locate(hash)
+	prefetch.Memory(unsafe.Pointer(word), 1)
 }
 
 // RunFilter builds the filter anew whenever it is full, until ctx ends. That sizes it for what is restricted by then.

@@ -22,7 +22,8 @@ const fingerprintBytes = len(eventlog.Fingerprint{})
 // fingerprintRow is one transaction's.
 type fingerprintRow struct {
 	// posts counts those of every partition.
-	posts  int64
+	posts int64
+	// packed is never nil, which would be stored as NULL.
 	packed []byte
 	// gaps holds how many other posts came before each fingerprint, and after the last, unless there is one partition.
 	withGaps bool
@@ -53,9 +54,6 @@ func (row *fingerprintRow) save(ctx context.Context, tx sqldb.Tx) error {
 		return nil
 	}
 	row.endGap()
-	if row.packed == nil {
-		row.packed = []byte{} // which is not NULL
-	}
 	var total int64
 	err := tx.QueryRowContext(ctx, `INSERT INTO recent_marks (total, marks, gaps)
 		VALUES ((SELECT COALESCE(MAX(total), 0) FROM recent_marks) + $1, $2, $3) RETURNING total`,

@@ -220,6 +220,28 @@ func repostIn(header []byte) (of []byte, isStored bool) {
 	return r.Bytes(), flags&unstoredFlag == 0
 }
 
+// LastingAuthor returns the author in a stored header, sharing its bytes, or nil if the post is a repost or will not be
+// stored for good.
+func LastingAuthor(header []byte) []byte {
+	r := pack.NewVersionedReader(header, headerVersion)
+	author := r.Bytes()
+	isUnstored := r.Uint()&unstoredFlag != 0
+	isRepost := len(r.Bytes()) > 0
+	r.Bytes() // CopyBy
+	const lists = 3
+	for range lists {
+		for range r.Count() {
+			r.Bytes()
+		}
+	}
+	r.Uint() // ImportedAt
+	expires := r.Uint() != 0
+	if isUnstored || isRepost || expires || r.Err() != nil {
+		return nil
+	}
+	return author
+}
+
 // authorIn reads no more of a header than its author, and shares its bytes.
 func authorIn(header []byte) []byte {
 	r := pack.NewVersionedReader(header, headerVersion)

@@ -24,6 +24,8 @@ type Partition struct {
 	rebuilt atomic.Bool
 	// changes are those of the latest Apply.
 	changes Changes
+	// records are for the posts of the transaction that is being applied.
+	records recordArena
 }
 
 func (s *Store) newPartition(index *segment.Index) *Partition {

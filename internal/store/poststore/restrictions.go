@@ -221,6 +221,9 @@ func (r *Restrictions) flagsOf(ctx context.Context, id []byte) (Restriction, err
 
 // RestrictionOfUser returns the restriction on a user: Deleted if they were erased, Hidden or Protected.
 func (r *Restrictions) RestrictionOfUser(ctx context.Context, user string) (Restriction, error) {
+	if !r.anyUser.Load() {
+		return 0, nil
+	}
 	var space [64]byte
 	id := append(space[:0], userPrefix...)
 	id = append(id, user...)
@@ -250,9 +253,15 @@ func (r *Restrictions) Probe(id, author string) Probe {
 	return Probe{maphash.String(r.filter.seed, id), maphash.String(r.filter.seed, userPrefix+author)}
 }
 
+// prefetch prepares for a question about a post.
+func (r *Restrictions) prefetch(id string) { r.filter.prefetch(maphash.String(r.filter.seed, id)) }
+
 // Suspects returns the restrictions that the post, and its author, may have. They certainly have no others.
 func (r *Restrictions) Suspects(p Probe) (post, author Restriction) {
-	return r.filter.suspects(p[0]), r.filter.suspects(p[1])
+	if r.anyUser.Load() {
+		author = r.filter.suspects(p[1])
+	}
+	return r.filter.suspects(p[0]), author
 }
 
 func (r *Restrictions) lookUp(ctx context.Context, id string) (Restriction, error) {

@@ -157,11 +157,12 @@ func (x *indexer) Index(ctx context.Context, d *segment.Document, add func([]byt
 		x.indexFeedStub(r)
 		return false, nil
 	}
+	x.restrictions.prefetch(r.ID)
 	x.indexHeader(r)
 	if len(d.Body) == 0 {
 		return false, nil // it is in the archive, and its segment is rebuilt later
 	}
-	if err := x.decoder.DecodeStored(d.Body, &x.post); err != nil {
+	if err := x.decoder.View(d.Body, &x.post); err != nil {
 		return false, fmt.Errorf("indexing the post at key %d: %w", d.Key, err)
 	}
 	x.words.Read(&x.post, add)

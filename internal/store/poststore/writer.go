@@ -26,6 +26,7 @@ type writer struct {
 	// reserved holds the last key that imports have taken in each millisecond, if the store is divided.
 	reserved map[int64]eventlog.SortKey
 	others   others
+	unseen   unseenPosts
 	// deletedForGood are the posts that were stored for good, and that a temporary notice has deleted.
 	deletedForGood []string
 	// archiveFailed is set once a read of the archive has.
@@ -93,13 +94,20 @@ func (w *writer) hits(ctx context.Context, term []byte) ([]segment.Hit, error) {
 	return slices.DeleteFunc(hits, w.index.Deleted), err
 }
 
-// lookup returns the records that have a term and are wanted, among those stored and some that have been added.
-func (w *writer) lookup(ctx context.Context, term idTerm, wanted func(*record) bool, added ...*record) ([]*record, error) {
+func (w *writer) storedUnder(ctx context.Context, term idTerm) ([]record, error) {
+	if w.unseen.rulesOut(w.others.at, term) {
+		return nil, nil
+	}
 	hits, err := w.hits(ctx, term[:])
 	if err != nil {
 		return nil, err
 	}
-	stored, err := readRecords(ctx, w.index.Snapshot, hits)
+	return readRecords(ctx, w.index.Snapshot, hits)
+}
+
+// lookup returns the records that have a term and are wanted, among those stored and some that have been added.
+func (w *writer) lookup(ctx context.Context, term idTerm, wanted func(*record) bool, added ...*record) ([]*record, error) {
+	stored, err := w.storedUnder(ctx, term)
 	if err != nil {
 		return nil, err
 	}
@@ -165,7 +173,9 @@ func (w *writer) attachedTo(ctx context.Context, id string) ([]*record, error) {
 
 // put stores the post of an event, or a later version of a stored one.
 func (w *writer) put(ctx context.Context, e *eventlog.Event) (err error) {
-	r := &record{kind: postRecord, packed: e.Header}
+	r := w.store.records.next()
+	r.kind = postRecord
+	r.packed = e.Header
 	r.ID = string(e.ID)
 	r.Key = e.Key
 	r.Version = int(e.Version)
