@@ -17,14 +17,15 @@ type inFlight struct {
 }
 
 type postInFlight struct {
-	namedTarget
+	id string
+	targetPost
 	line int
 }
 
 type repostKey struct{ author, original string }
 
 func (f *inFlight) add(line int, id string, h *poststore.Header) {
-	f.posts = append(f.posts, postInFlight{namedTarget{id, targetPostOf(h)}, line})
+	f.posts = append(f.posts, postInFlight{id, targetPostOf(h), line})
 }
 
 // dropThrough forgets the posts up to a line, which the log now has.

@@ -30,10 +30,8 @@ type Intake struct {
 	packers     sync.Pool
 	recentEdits caching.Cache[string, int]
 
-	parties *graph.Parties
-	tail    logTail
-	// targets caches stored posts that acts were aimed at, by the hash of their ids.
-	targets   [1 << 16]atomic.Pointer[namedTarget]
+	parties   *graph.Parties
+	tail      logTail
 	reposting [1 << 10]sync.Mutex
 
 	readerCountries []string

@@ -12,7 +12,7 @@ import (
 )
 
 // logTail finds the posts that have been acknowledged and are not yet stored. It indexes the log only when it is asked,
-// so posts that refer to no other cost it nothing.
+// so posts that refer to no other cost it nothing. It goes on knowing their authors for a while.
 type logTail struct {
 	log   *eventlog.Log
 	stage *projection.Stage
@@ -21,7 +21,8 @@ type logTail struct {
 	mu      sync.Mutex
 	indexed eventlog.Position
 	// runs are oldest first. Each is dropped whole once the store has passed it.
-	runs []tailRun
+	runs    []tailRun
+	authors recentAuthors
 }
 
 type tailRun struct {
@@ -58,6 +59,20 @@ func (t *logTail) repost(ctx context.Context, author, original string) (string, 
 		return "", err
 	}
 	return found.id, err
+}
+
+// recentAuthor returns the author of a post that is no repost and was to be stored for good, if that is in memory.
+func (t *logTail) recentAuthor(id string) string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.authors.find(maphash.String(t.seed, id), id)
+}
+
+// rememberAuthor makes a post recent again.
+func (t *logTail) rememberAuthor(id, author string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.authors.add(maphash.String(t.seed, id), []byte(id), []byte(author))
 }
 
 func (t *logTail) find(ctx context.Context, hash uint64) (knownPost, error) {
@@ -111,7 +126,12 @@ func (t *logTail) index(frame *eventlog.Frame) error {
 		if !e.Kind.HasPost() {
 			continue
 		}
-		run.positions[maphash.Bytes(t.seed, e.ID)] = e.Position
+		hash := maphash.Bytes(t.seed, e.ID)
+		t.authors.prefetch(hash)
+		run.positions[hash] = e.Position
+		if author := poststore.LastingAuthor(e.Header); author != nil && e.Kind == eventlog.PostCreated {
+			t.authors.add(hash, e.ID, author)
+		}
 		if !poststore.IsRepost(e.Header) {
 			continue
 		}

@@ -3,7 +3,6 @@ package ingest
 import (
 	"cmp"
 	"context"
-	"hash/maphash"
 	"slices"
 	"strings"
 
@@ -183,10 +182,11 @@ func (in *Intake) AuthorOf(ctx context.Context, id string) (string, error) {
 }
 
 func (in *Intake) findAcknowledged(ctx context.Context, id string) (targetPost, error) {
-	// Acts crowd on few posts, so even a table that keeps only the last post of each hash saves most reads.
-	slot := &in.targets[maphash.String(in.tail.seed, id)%uint64(len(in.targets))]
-	if cached := slot.Load(); cached != nil && cached.id == id {
-		return cached.targetPost, nil
+	if author := in.tail.recentAuthor(id); author != "" {
+		// The cache does not hear of deletes, so the store decides where there may have been one.
+		if ofPost, ofAuthor := in.store.Suspects(in.store.Probe(id, author)); (ofPost|ofAuthor)&poststore.Deleted == 0 {
+			return targetPost{author: author}, nil
+		}
 	}
 	// The log first: a post leaves its tail only after the store has it.
 	unstored, err := in.tail.post(ctx, id)
@@ -197,15 +197,9 @@ func (in *Intake) findAcknowledged(ctx context.Context, id string) (targetPost, 
 	if err != nil || stored.Version == 0 {
 		return targetPost{}, err
 	}
-	found := targetPostOf(&stored.Header)
 	// The id of a post that expires may be used again, and a repost may yet turn out to stand for another post.
 	if stored.ExpiresAt == 0 && stored.RepostOf == "" {
-		slot.Store(&namedTarget{strings.Clone(id), found})
+		in.tail.rememberAuthor(id, stored.Author)
 	}
-	return found, nil
-}
-
-type namedTarget struct {
-	id string
-	targetPost
+	return targetPostOf(&stored.Header), nil
 }
