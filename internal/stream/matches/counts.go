@@ -24,7 +24,7 @@ func (l *Lane) CopyCounts(ctx context.Context, held stream.ShardSet) error {
 			journals[l.journalName(shard)] = journal
 		}
 	}
-	return copyCounts(ctx, l.catalog, journals)
+	return copyCounts(ctx, l.catalog, journals, &l.counted)
 }
 
 // CopyThrottledCounts is CopyCounts for the streams' own journals. After a stream has rejoined, its count is only there
@@ -44,7 +44,7 @@ func (s *Store) MemoryOf(ctx context.Context, enriched bool, shard int, own *Str
 		lane.journalName(shard):   lane.journals[shard],
 		streamJournalName(own.id): own.entries,
 	}
-	if err := copyCounts(ctx, s.config.Catalog, journals); err != nil {
+	if err := copyCounts(ctx, s.config.Catalog, journals, new(bookmarks)); err != nil {
 		return stream.Memory{}, err
 	}
 	return s.config.Catalog.Memory(ctx, own.id)
@@ -58,10 +58,10 @@ func (s *Store) copyThrottledCounts(ctx context.Context, journals map[stream.ID]
 	for id, journal := range journals {
 		named[streamJournalName(id)] = journal
 	}
-	return copyCounts(ctx, s.config.Catalog, named)
+	return copyCounts(ctx, s.config.Catalog, named, new(bookmarks))
 }
 
-func copyCounts(ctx context.Context, to *catalog.Catalog, journals map[string]*eventlog.Journal) error {
+func copyCounts(ctx context.Context, to *catalog.Catalog, journals map[string]*eventlog.Journal, read *bookmarks) error {
 	before, err := to.Counted(ctx)
 	if err != nil {
 		return err
@@ -73,7 +73,7 @@ func copyCounts(ctx context.Context, to *catalog.Catalog, journals map[string]*e
 	var all errgroup.Group
 	for name, journal := range journals {
 		all.Go(func() error {
-			return eachCounted(ctx, journal, before[name], func(s *Segment) error {
+			return read.eachCounted(ctx, journal, before[name], func(s *Segment) error {
 				mu.Lock()
 				defer mu.Unlock()
 				counted[name] = s.Through
@@ -99,12 +99,50 @@ func copyCounts(ctx context.Context, to *catalog.Catalog, journals map[string]*e
 	return to.RecordCounts(ctx, counts, memos, counted)
 }
 
-// eachCounted passes on a journal's segments that reach past a position, less those in the format without counts.
-func eachCounted(ctx context.Context, journal *eventlog.Journal, after eventlog.Position, each func(*Segment) error) error {
-	entry, err := journal.Search(ctx, func(entry eventlog.Entry) (bool, error) {
+// bookmarks say where the copying of each journal's counts last ended. They spare a search, which reads many segments.
+type bookmarks struct {
+	mu  sync.Mutex
+	all map[*eventlog.Journal]bookmark
+}
+
+type bookmark struct {
+	through eventlog.Position
+	seq     uint64
+}
+
+func (b *bookmarks) set(journal *eventlog.Journal, at bookmark) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.all == nil {
+		b.all = map[*eventlog.Journal]bookmark{}
+	}
+	b.all[journal] = at
+}
+
+// firstAfter returns a journal's first segment that reaches past a position, and is in a format with counts.
+func (b *bookmarks) firstAfter(
+	ctx context.Context, journal *eventlog.Journal, after eventlog.Position,
+) (eventlog.Entry, error) {
+	b.mu.Lock()
+	at, found := b.all[journal]
+	b.mu.Unlock()
+	if found && at.through == after {
+		entry, err := journal.From(ctx, at.seq+1)
+		if !errors.Is(err, eventlog.ErrPurged) {
+			return entry, err
+		}
+	}
+	return journal.Search(ctx, func(entry eventlog.Entry) (bool, error) {
 		s, err := OpenSegment(entry)
 		return s.Through > after && s.version >= 2, err
 	})
+}
+
+// eachCounted passes on a journal's segments from [bookmarks.firstAfter] on.
+func (b *bookmarks) eachCounted(
+	ctx context.Context, journal *eventlog.Journal, after eventlog.Position, each func(*Segment) error,
+) error {
+	entry, err := b.firstAfter(ctx, journal, after)
 	for err == nil {
 		var s Segment
 		s, err = OpenSegment(entry)
@@ -112,6 +150,7 @@ func eachCounted(ctx context.Context, journal *eventlog.Journal, after eventlog.
 			err = each(&s)
 		}
 		if err == nil {
+			b.set(journal, bookmark{s.Through, entry.Seq})
 			entry, err = journal.From(ctx, entry.Seq+1)
 		}
 	}

@@ -1,8 +1,8 @@
 package matches
 
 import (
-	"slices"
 	"sort"
+	"unsafe"
 
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/stream"
@@ -64,6 +64,8 @@ type Hits struct {
 
 	rules  []byte
 	writer referenceWriter
+	// expected is about the size that rules will reach, if that is known.
+	expected int
 }
 
 func (h *Hits) last() eventlog.Position { return h.List[len(h.List)-1].Position }
@@ -84,6 +86,14 @@ func (h *Hits) RulesOf(i int) []byte {
 // Size returns the bytes that the run takes in memory.
 func (h *Hits) Size() int { return len(h.rules) + hitBytes*len(h.List) }
 
+// busyBytes of rules show that a stream is about as busy as in its last run.
+const busyBytes = 64 << 10
+
+// next returns an empty run to follow this one. A run that was cut short lowers the expectation only a little.
+func (h *Hits) next() *Hits {
+	return &Hits{expected: max(len(h.rules)+len(h.rules)/32, h.expected-h.expected/16)}
+}
+
 // Add appends a hit, unless it is the last one again, and adds a rule to it. The rule is empty, or is the JSON of a
 // native.MatchingRule.
 func (h *Hits) Add(hit Hit, rule string) {
@@ -94,7 +104,11 @@ func (h *Hits) Add(hit Hit, rule string) {
 	}
 	if len(rule) >= cap(h.rules)-len(h.rules) && rule != "" {
 		// append grows a large slice by only a quarter, and so would copy a busy stream's rules five times over.
-		h.rules = slices.Grow(h.rules, len(h.rules)+len(rule)+1)
+		room := 2*len(h.rules) + len(rule) + 1
+		if len(h.rules) >= busyBytes && h.expected > len(h.rules)+len(rule) {
+			room = h.expected
+		}
+		h.rules = append(make([]byte, 0, room), h.rules...)
 	}
 	switch {
 	case rule == "":
@@ -126,7 +140,7 @@ func (h *Hits) withReferences() *Hits {
 	}
 	out := &Hits{List: make([]Hit, len(h.List)), Counts: h.Counts, Memos: h.Memos, ByReference: true}
 	out.rules = make([]byte, 0, len(h.rules)/3)
-	all := string(h.rules)
+	all := unsafe.String(unsafe.SliceData(h.rules), len(h.rules)) // they are only appended to
 	start := 0
 	for i, hit := range h.List {
 		out.rules = appendReferences(out.rules, all[start:hit.end])

@@ -140,6 +140,9 @@ func (h *Hub) Deliver(through eventlog.Position, fill func()) int {
 func (h *Hub) Add(m *Mailbox, hit Hit, rule string) {
 	if m.newest != h.filling {
 		hits := new(Hits)
+		if len(m.recent) > 0 {
+			hits = m.Filling().next()
+		}
 		m.newest = h.filling
 		m.recent = append(m.recent, hits)
 		h.filling.runs = append(h.filling.runs, run{m, hits})

@@ -50,6 +50,7 @@ type Lane struct {
 	name     string
 	catalog  *catalog.Catalog
 	journals [stream.Shards]*eventlog.Journal
+	counted  bookmarks
 	// sources may be read once serving is closed.
 	sources [stream.Shards]Source
 	serving chan struct{}
