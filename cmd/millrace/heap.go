@@ -17,7 +17,7 @@ const (
 	leastHeapRoom    = 160 << 20
 	leastHeapPercent = 20
 	// roomPerScanned is the room for each byte that a collection must scan.
-	roomPerScanned  = 4
+	roomPerScanned  = 3
 	heapCheckPeriod = 250 * time.Millisecond
 )
 

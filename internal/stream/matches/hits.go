@@ -1,6 +1,7 @@
 package matches
 
 import (
+	"slices"
 	"sort"
 	"unsafe"
 
@@ -99,6 +100,9 @@ func (h *Hits) next() *Hits {
 func (h *Hits) Add(hit Hit, rule string) {
 	isNew := len(h.List) == 0 || h.last() != hit.Position
 	if isNew {
+		if len(h.List) == cap(h.List) {
+			h.List = slices.Grow(h.List, len(h.List)) // as for the rules, below
+		}
 		h.List = append(h.List, hit)
 		h.writer = referenceWriter{}
 	}

@@ -14,7 +14,7 @@ const GenerationAge = time.Second
 
 // Saved hits stay in memory up to these sizes, for readers that are a little behind.
 const (
-	keptBytes       = 48 << 20
+	keptBytes       = 32 << 20
 	keptGenerations = 30
 )
 
