@@ -22,6 +22,15 @@ func TestTheManualHasEveryErrorCode(t *testing.T) {
 	}
 }
 
+func TestEveryRouteDescribesItsErrors(t *testing.T) {
+	t.Parallel()
+	for path, operations := range gjson.Get(start(t).call("GET /openapi.json", "").is(200).body, "paths").Map() {
+		for method, operation := range operations.Map() {
+			assert.True(t, operation.Get("responses.default").Exists(), "%s %s", method, path)
+		}
+	}
+}
+
 func TestARefusalGivesItsBoundInDigits(t *testing.T) {
 	t.Parallel()
 	refusal := start(t).call("POST /v1/users/ada/tokens", `{"ttl_seconds":99999999}`).refused(422, "invalid_request")

@@ -55,11 +55,15 @@ func (s *Router) OpenAPI() *huma.OpenAPI { return s.huma.OpenAPI() }
 
 // document adds an operation that huma does not handle.
 func (s *Router) document(op *huma.Operation) {
+	s.describeErrors(op)
+	s.huma.OpenAPI().AddOperation(op)
+}
+
+func (s *Router) describeErrors(op *huma.Operation) {
 	op.Responses["default"] = &huma.Response{
 		Description: "Error",
 		Content:     route.Content(respond.ProblemType, SchemaOf[respond.Problem](s)),
 	}
-	s.huma.OpenAPI().AddOperation(op)
 }
 
 func (s *Router) addOpenAPIRoute() {

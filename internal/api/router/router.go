@@ -102,6 +102,9 @@ func (s *Router) noteParameters(_ *huma.OpenAPI, op *huma.Operation) {
 // Handle adds a route whose input and output huma maps to structs.
 func Handle[In, Out any](s *Router, rt route.Route, handler func(context.Context, *In) (*Out, error)) {
 	s.declare(&rt)
+	if len(rt.Responses) > 1 {
+		s.describeErrors(&rt.Operation) // huma takes a second reply for an error, and then describes none
+	}
 	huma.Register(s.huma, rt.Operation, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handler(ctx, in)
 		if err != nil {
