@@ -128,7 +128,7 @@ func (b *clusterBench) onCluster(ctx context.Context, spec harness.Spec, step fu
 		return err
 	}
 	if spec.NATS != "" {
-		err = awaitSpread(ctx, cluster)
+		err = awaitBalanced(ctx, cluster)
 	}
 	if err == nil {
 		err = step(cluster)

@@ -48,7 +48,7 @@ func usageOf(ctx context.Context, c *harness.Cluster) (u usage, err error) {
 }
 
 // minus subtracts a multiple of another usage's CPU.
-func (u usage) less(other usage, times float64) usage {
+func (u usage) minus(other usage, times float64) usage {
 	for i := range u.cpu {
 		u.cpu[i] -= times * other.cpu[i]
 	}
@@ -75,7 +75,7 @@ func (m *meter) of(ctx context.Context, step func() error) usage {
 	m.err = errors.Join(beforeErr, stepErr, afterErr)
 	after.log -= before.log
 	after.database -= before.database
-	return after.less(before, 1).less(m.idle, after.at.Sub(before.at).Seconds())
+	return after.minus(before, 1).minus(m.idle, after.at.Sub(before.at).Seconds())
 }
 
 func (m *meter) row(measure string, u usage, count int) {
@@ -105,7 +105,7 @@ func (b *clusterBench) costs(ctx context.Context) error {
 			time.Sleep(3 * time.Second)
 			return nil
 		})
-		m.idle = m.idle.less(idle, -1.0/4)
+		m.idle = m.idle.minus(idle, -1.0/4)
 		m.row("… an idle second, which is taken off the rest", m.idle, 1)
 
 		m.of(ctx, func() error { return b.addRules(ctx, c) })
@@ -123,11 +123,11 @@ func (b *clusterBench) costs(ctx context.Context) error {
 			return err
 		})
 		m.row("… more for each delivery to a follower's queue",
-			sending("/v1/ingest", b.postsBy(b.users, "followed")).less(alone, 1), posts*clusterFollows)
+			sending("/v1/ingest", b.postsBy(b.users, "followed")).minus(alone, 1), posts*clusterFollows)
 		body := b.postsBy(accounts("loner", clusterUsers), "read")
 		m.row("… more for each event to one of 20 readers of a stream", m.of(ctx, func() error {
 			return toReaders(ctx, c, readers, matched, body)
-		}).less(alone, 1), readers*matched)
+		}).minus(alone, 1), readers*matched)
 
 		var paths []string
 		m.of(ctx, func() (err error) {
@@ -144,7 +144,7 @@ func (b *clusterBench) costs(ctx context.Context) error {
 			})
 			return err
 		}), pages)
-		m.row("… a post to `/v1/posts`, 32 at a time", m.of(ctx, func() error { return b.singly(ctx, c, singles) }), singles)
+		m.row("… a post to `/v1/posts`, 32 at a time", m.of(ctx, func() error { return b.postOneByOne(ctx, c, singles) }), singles)
 		m.row("… a post with a short link, expanded and read", m.of(ctx, func() error {
 			_, err := c.PutStream(ctx, client.Stream{Name: "links", Kind: "links", Enrich: []string{"links"}})
 			return errors.Join(err, b.fetchAll(ctx, c, links))
@@ -199,7 +199,7 @@ func toReaders(ctx context.Context, c client.Client, readers, matched int, body 
 }
 
 // postOneByOne sends each post in a request of its own.
-func (b *clusterBench) singly(ctx context.Context, c client.Client, count int) error {
+func (b *clusterBench) postOneByOne(ctx context.Context, c client.Client, count int) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(32)
 	for i := range count {

@@ -31,7 +31,7 @@ func listNodes(ctx context.Context, c client.Client) ([]nodeInsight, error) {
 }
 
 // awaitBalanced waits until every node is known, every shard is held, and none has moved for a while.
-func awaitSpread(ctx context.Context, cluster *harness.Cluster) error {
+func awaitBalanced(ctx context.Context, cluster *harness.Cluster) error {
 	var before string
 	for range 30 {
 		nodes, err := listNodes(ctx, cluster.Nodes[0].Client)

@@ -26,10 +26,10 @@ func (b *bench) decode() error {
 	decode := func(data []byte) *post.Post { return d.Decode(recordio.Record{Data: data})[0].Post }
 	intoMap := func(data []byte) { _ = json.Unmarshal(data, new(map[string]any)) }
 	native := b.posts[:min(len(b.posts), 20_000)]
-	b.beside("Decoding native posts, on one core", "encoding/json into a map", native, func(data []byte) {
+	b.sideBySide("Decoding native posts, on one core", "encoding/json into a map", native, func(data []byte) {
 		decode(data)
 	}, intoMap)
-	b.beside("… and encoding them again, as intake does", "with encoding/json writing", native, func(data []byte) {
+	b.sideBySide("… and encoding them again, as intake does", "with encoding/json writing", native, func(data []byte) {
 		p := decode(data)
 		e.Complete(p)
 		line, _ = e.Append(line[:0], p)
@@ -52,14 +52,14 @@ func (b *bench) decode() error {
 		}
 		tweets = append(tweets, more...)
 	}
-	b.beside("Decoding real v1.1 tweets, on one core", "encoding/json into a map", tweets, func(data []byte) {
+	b.sideBySide("Decoding real v1.1 tweets, on one core", "encoding/json into a map", tweets, func(data []byte) {
 		decode(data)
 	}, intoMap)
 	return nil
 }
 
 // sideBySide times two ways to handle the same records, in turn.
-func (b *bench) beside(measure, other string, records [][]byte, ours, theirs func([]byte)) {
+func (b *bench) sideBySide(measure, other string, records [][]byte, ours, theirs func([]byte)) {
 	var rates, times []float64
 	for range b.Rounds {
 		rate := perSecond(records, ours)

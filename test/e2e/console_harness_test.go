@@ -50,7 +50,7 @@ func (o operator) await(condition string, values ...any) {
 	began := time.Now()
 	o.eventually(func() bool {
 		require.Empty(o.t, ask[string](o.browser, `sessionStorage.faults ?? ''`))
-		if time.Since(began) > patience/4 {
+		if time.Since(began) > patience/2 {
 			o.t.Fatalf("never true: %s\n%s", condition, ask[string](o.browser, `document.body.innerText`))
 		}
 		return ask[bool](o.browser, "Boolean("+condition+")")

@@ -1,4 +1,4 @@
-// Package xapi serves a stream and its rules as X's filtered stream API does, so that X's clients work unchanged.
+// Package xapi serves a stream, its rules, search and counts as X's API does, so that X's clients work unchanged.
 package xapi
 
 import (

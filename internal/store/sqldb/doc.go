@@ -5,7 +5,7 @@
 //   - sqlite.go, postgres.go and pooler.go open the connection pools, and migrate.go brings the schema up to date.
 //   - query.go, list.go and json.go read, within the time limits of reader.go.
 //   - transaction.go and bulk.go write. fence.go stops the writes of a node that has been replaced.
-//   - snapshot.go reads SQLite's pages for a backup.
+//   - snapshot.go reads SQLite's pages for a backup, and scrub.go clears what deleted rows leave behind.
 //
 // Several PostgreSQL databases, each a partition:
 //   - shard.go maps rows to databases, partition.go tells a transaction which are its own, and shard_query.go queries

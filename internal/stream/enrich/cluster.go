@@ -16,7 +16,7 @@ import (
 const (
 	progressTopic = "enriched"
 	fetchMethod   = "fetch"
-	// A node that has not answered is passed over for shunTime.
+	// A node that has not answered is passed over for skipTime.
 	skipTime = 2 * time.Second
 )
 
