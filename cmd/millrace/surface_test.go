@@ -20,6 +20,9 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+
+	"github.com/millrace/millrace/test/harness"
 )
 
 // surfaceFile has a line for each name that a release has made public.
@@ -29,8 +32,9 @@ var pin = flag.Bool("pin", false, "add what is new to "+surfaceFile)
 
 func TestNothingReleasedIsRemovedOrChanged(t *testing.T) {
 	t.Parallel()
+	server := startServer(t, t.TempDir())
 	present := slices.Concat(goSurface(t, "post", "rule", "match", "client"),
-		commandSurface("millrace", newParser().Model.Node), httpSurface(t))
+		commandSurface("millrace", newParser().Model.Node), httpSurface(t, server), metricSurface(t, server))
 	data, err := os.ReadFile(surfaceFile)
 	require.NoError(t, err)
 	released := strings.FieldsFunc(string(data), func(c rune) bool { return c == '\n' || c == '\r' })
@@ -126,20 +130,38 @@ func commandSurface(name string, command *kong.Node) []string {
 	return lines
 }
 
-// httpSurface lists the routes in a server's OpenAPI document, their query parameters, and the fields of its schemas.
-func httpSurface(t *testing.T) (lines []string) {
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, startServer(t, t.TempDir()).URL+"/openapi.json", nil)
-	require.NoError(t, err)
-	response, err := http.DefaultClient.Do(request)
+func fetch(t *testing.T, server *harness.Process, path string) []byte {
+	response, err := server.Do(t.Context(), http.MethodGet, path, nil)
 	require.NoError(t, err)
 	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	return body
+}
+
+// metricSurface lists the metrics of a server that has answered a request, with their types.
+func metricSurface(t *testing.T, server *harness.Process) (lines []string) {
+	fetch(t, server, "/v1/stats")
+	for _, found := range regexp.MustCompile(`(?m)^# TYPE (millrace_.*)$`).FindAllSubmatch(fetch(t, server, "/metrics"), -1) {
+		lines = append(lines, "metric "+string(found[1]))
+	}
+	return lines
+}
+
+// httpSurface lists the routes in a server's OpenAPI document, their query parameters, the fields of its schemas, and
+// the codes of errors.
+func httpSurface(t *testing.T, server *harness.Process) (lines []string) {
+	text := fetch(t, server, "/openapi.json")
+	for _, code := range gjson.GetBytes(text, "components.schemas.Problem.properties.code.enum").Array() {
+		lines = append(lines, "error "+code.Str)
+	}
 	var document struct {
 		Paths      map[string]map[string]struct{ Parameters []struct{ In, Name string } }
 		Components struct {
 			Schemas map[string]struct{ Properties map[string]any }
 		}
 	}
-	require.NoError(t, json.NewDecoder(response.Body).Decode(&document))
+	require.NoError(t, json.Unmarshal(text, &document))
 	for path, methods := range document.Paths {
 		for method, operation := range methods {
 			route := "route " + path + " " + strings.ToUpper(method)
