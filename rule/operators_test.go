@@ -187,6 +187,23 @@ func TestOtherLanguagesSyntaxIsWarnedOfWithTheRightSpelling(t *testing.T) {
 	}
 }
 
+func TestClassesThatAreDearToReadCountTowardsARulesSize(t *testing.T) {
+	for pattern, size := range map[string]int{
+		`ab[a-z]`: 4, `ab\pL{900}`: 1002, `ab[\x{4e00}-\x{9fff}]`: 1052, `ab[一-鿿]`: 1052, `ab[\x{1F600}-\x{1F64F}]`: 3,
+	} {
+		assert.Equal(t, size, parse(t, `regex:"`+pattern+`"`).RegexSize(), pattern)
+	}
+	for _, src := range []string{
+		`regex:"ab[` + strings.Repeat(`\pL`, 20_000) + `]"`,
+		`regex:"ab` + strings.Repeat(`[\x{42}-\x{00001E942}]`, 1990) + `"`,
+		strings.Repeat(`regex:"ab[B-𞥂]" `, 4),
+		strings.Repeat(`regex:"ab\w{999}" `, 20),
+	} {
+		_, err := rule.Parse(src)
+		assert.ErrorContains(t, err, "over the limit of 20000 together", "%.40s", src)
+	}
+}
+
 // The index finds a regular expression by its literals, and so must find all that the expression itself does.
 func FuzzRegex(f *testing.F) {
 	f.Add(`colou?r(ful)?|gr[ae]y`, "GREY")

@@ -26,6 +26,8 @@ type parser struct {
 	compact  bool
 	depth    int
 	warnings []string
+	// regexSize is that of the regular expressions so far.
+	regexSize int
 	// stored is set for ParseStored.
 	stored bool
 
@@ -52,6 +54,7 @@ func parse(src string, stored bool) (*Rule, error) {
 	p.src = src
 	p.at = 0
 	p.depth = 0
+	p.regexSize = 0
 	p.stored = stored
 	p.warnings = nil
 	p.stack = p.stack[:0]

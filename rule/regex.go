@@ -11,12 +11,31 @@ import (
 	"github.com/millrace/millrace/internal/text/words"
 )
 
-// maxRegexSize bounds the instructions of one expression, and so its work for each byte of a post.
-const maxRegexSize = 2000
+const (
+	// maxRegexSize bounds the instructions of one expression, and so its work for each byte of a post.
+	maxRegexSize = 2000
+	// maxRuleRegexSize bounds those of a rule together with the weight of their classes, and so the work of reading it.
+	maxRuleRegexSize = 20_000
+)
+
+// countRegex adds to the size of the rule's regular expressions.
+func (p *parser) countRegex(value operand, size int) *Error {
+	p.regexSize += size
+	if p.regexSize <= maxRuleRegexSize {
+		return nil
+	}
+	return p.fail(value.at,
+		fmt.Sprintf("this rule's regular expressions and their classes are over the limit of %d together", maxRuleRegexSize),
+		`use fewer, or fewer classes such as \pL and narrower ranges of characters`)
+}
 
 func (p *parser) regex(field words.Field, value operand) (clause.Node, *Error) {
 	if next := p.peek(); !value.quoted && (next == '(' || next == '"') {
 		return clause.Node{}, p.fail(value.at, "this regular expression needs quotes", `write it as in: regex:"colou?r(ful)?"`)
+	}
+	classes := weightOfClasses(value.text)
+	if refusal := p.countRegex(value, classes); refusal != nil {
+		return clause.Node{}, refusal
 	}
 	tree, err := syntax.Parse(value.text, syntax.Perl|syntax.FoldCase)
 	if err != nil {
@@ -28,6 +47,9 @@ func (p *parser) regex(field words.Field, value operand) (clause.Node, *Error) {
 			fmt.Sprintf("this regular expression has a size of %d, over the limit of %d", size, maxRegexSize),
 			"use smaller counts in {}, or put a long choice of words in a list, and write words:NAME")
 	}
+	if refusal := p.countRegex(value, size); refusal != nil {
+		return clause.Node{}, refusal
+	}
 	compiled, err := regexp.Compile("(?i)" + value.text)
 	if err != nil {
 		return clause.Node{}, p.badRegex(value, err)
@@ -35,7 +57,8 @@ func (p *parser) regex(field words.Field, value operand) (clause.Node, *Error) {
 	if len(value.text) > 2 && strings.HasPrefix(value.text, "/") && strings.HasSuffix(strings.TrimRight(value.text, "gimsu"), "/") {
 		p.warn(value.at, "the slashes around this regular expression are searched for too; leave them out")
 	}
-	arg := &clause.Arg{Pattern: &clause.Pattern{Regexp: compiled, Size: size}, Implied: literalsOf(tree).required()}
+	pattern := &clause.Pattern{Regexp: compiled, Size: size, ClassWeight: classes}
+	arg := &clause.Arg{Pattern: pattern, Implied: literalsOf(tree).required()}
 	return clause.Node{Op: clause.Regex, Field: field, Arg: arg}, nil
 }
 
@@ -67,11 +90,12 @@ func sizeOf(re *syntax.Regexp) int {
 }
 
 // RegexSize returns the size of the rule's regular expressions together: about one for each character, class and
-// operator, with counted repeats written out. Matching a text takes at worst that many steps for each of its bytes.
+// operator, with counted repeats written out, and more for a large class. Matching a text takes at worst that many steps
+// for each of its bytes.
 func (r *Rule) RegexSize() (size int) {
 	eachLeaf(r.root(), func(n *clause.Node) {
 		if n.Op == clause.Regex {
-			size += n.Arg.Pattern.Size
+			size += n.Arg.Pattern.Size + n.Arg.Pattern.ClassWeight
 		}
 	})
 	return size

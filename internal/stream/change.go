@@ -65,7 +65,9 @@ type Change struct {
 	// Counts are the last of a stream whose usage is kept: on its Delete, and on a Put that may make its successor.
 	Counts []DayCount
 	rulefile.RuleChange
-	List ListChange
+	// RegexSize is that of the added rules together. Few bytes of those can take long to compile.
+	RegexSize int
+	List      ListChange
 	// Size is the bytes of a decoded change, without compression.
 	Size int
 
@@ -76,7 +78,8 @@ type Change struct {
 // storedSettings is the part of a change that is JSON.
 type storedSettings struct {
 	Settings
-	Counts []DayCount `json:"counts,omitempty"`
+	Counts    []DayCount `json:"counts,omitempty"`
+	RegexSize int        `json:"regex_size,omitzero"`
 }
 
 // OnlyRemoves reports whether the change deletes a stream or a list, or deletes rules or items and adds none.
@@ -89,7 +92,7 @@ func (c *Change) OnlyRemoves() bool {
 
 // Event encodes the change.
 func (c *Change) Event() (*eventlog.Event, error) {
-	settings, err := json.Marshal(storedSettings{c.Settings, c.Counts})
+	settings, err := json.Marshal(storedSettings{c.Settings, c.Counts, c.RegexSize})
 	if err != nil {
 		return nil, fmt.Errorf("encoding a stream's settings: %w", err)
 	}
@@ -155,6 +158,7 @@ func DecodeChangeHead(body []byte) (*Change, error) {
 	}
 	c.Settings = stored.Settings
 	c.Counts = stored.Counts
+	c.RegexSize = stored.RegexSize
 	if c.compressed {
 		size, err := s2.DecodedLen(c.encodedRules)
 		if err != nil || size > maxRuleBytes {

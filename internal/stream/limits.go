@@ -66,6 +66,16 @@ func CountTerms(value string) int64 {
 	return terms
 }
 
+// CheckRegexes refuses a change whose regular expressions alone, of some size so far, are past the limit on terms. So
+// the rest of them need not be read.
+func (l Limits) CheckRegexes(size int) error {
+	if l.Terms > 0 && int64(size/termRegexSize) > l.Terms {
+		return fault.New(fault.Invalid, "term_limit",
+			`The regular expressions in these rules are over the stream's limit of %d "terms". Nothing was changed.`, l.Terms)
+	}
+	return nil
+}
+
 // termRegexSize of a regular expression counts as one more term, since a short one may compile to much.
 const termRegexSize = 4
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/millrace/millrace/internal/codec/input"
 	"github.com/millrace/millrace/internal/codec/rulefile"
+	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/rule"
 )
 
@@ -63,8 +64,11 @@ func (e *BadRules) Add(index int, r rulefile.Rule, cause error) {
 	e.Rules = append(e.Rules, bad)
 }
 
-// checkRules returns the distinct rules with their ids, an answer for each that was sent, and by value what they refer to.
-func checkRules(rules []rulefile.Rule) (distinct []rulefile.Rule, added []AddedRule, refs map[string]references, err error) {
+// checkRules gives a change the distinct rules with their ids. It returns an answer for each that was sent, and by value
+// what they refer to.
+func checkRules(
+	c *stream.Change, rules []rulefile.Rule, limits stream.Limits,
+) (added []AddedRule, refs map[string]references, err error) {
 	refs = map[string]references{}
 	var bad BadRules
 	byID := make(map[string]int, len(rules))
@@ -78,6 +82,10 @@ func checkRules(rules []rulefile.Rule) (distinct []rulefile.Rule, added []AddedR
 			bad.Add(i, r, err)
 			continue
 		}
+		c.RegexSize += parsed.RegexSize()
+		if err := limits.CheckRegexes(c.RegexSize); err != nil {
+			return nil, nil, err
+		}
 		if r.ID == "" {
 			r.ID = r.DerivedID()
 		}
@@ -87,19 +95,19 @@ func checkRules(rules []rulefile.Rule) (distinct []rulefile.Rule, added []AddedR
 		}
 		if first, repeated := byID[r.ID]; !repeated {
 			byID[r.ID] = i
-			distinct = append(distinct, r)
+			c.Add = append(c.Add, r)
 		} else if added[first].Rule != r {
 			bad.Add(i, r, fmt.Errorf("its id is also that of the rule at index %d", first))
 		}
 	}
 	if bad.Count > 0 {
-		return nil, nil, nil, &bad
+		return nil, nil, &bad
 	}
-	return distinct, added, refs, nil
+	return added, refs, nil
 }
 
 // CheckRules refuses the rules that ChangeRules would, with a *BadRules, and needs no stream. It looks up no list or handle.
 func CheckRules(rules []rulefile.Rule) ([]AddedRule, error) {
-	_, added, _, err := checkRules(rules)
+	added, _, err := checkRules(new(stream.Change), rules, stream.Limits{})
 	return added, err
 }

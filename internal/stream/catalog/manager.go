@@ -204,8 +204,12 @@ func (m *Manager) ChangeRules(
 	}
 	c := &stream.Change{Action: stream.ChangeRules, ID: s.ID}
 	result := &RuleResult{DryRun: options.DryRun}
+	limits := s.Limits
+	if options.Tied {
+		limits = limits.ForTiedKey()
+	}
 	var refs map[string]references
-	c.Add, result.Added, refs, err = checkRules(request.Add)
+	result.Added, refs, err = checkRules(c, request.Add, limits)
 	if err != nil {
 		return nil, err
 	}
@@ -218,10 +222,6 @@ func (m *Manager) ChangeRules(
 	c.Delete, result.Deleted, err = m.idsToDelete(ctx, s.ID, request.Delete, options)
 	if err != nil {
 		return nil, err
-	}
-	limits := s.Limits
-	if options.Tied {
-		limits = limits.ForTiedKey()
 	}
 	limited := len(c.Add) > 0 && (limits.Rules > 0 || limits.Terms > 0)
 	if limited || len(request.Expect) > 0 {

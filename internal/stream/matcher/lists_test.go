@@ -40,3 +40,15 @@ func TestADraftTakesItsListsPlaceOnlyIfTheLaneHasAllOfIt(t *testing.T) {
 	l.set.apply(s.rules, change(stream.PublishDraft, 5), 18)
 	assert.Equal(t, []unloadedList{{1, "l", list}}, l.set.unloaded)
 }
+
+func TestAShortChangeWithLargeRegularExpressionsIsTakenInApart(t *testing.T) {
+	s := &liveStream{rules: &streamRules{}, settings: stream.Settings{Feed: "f"}}
+	l := &lane{streams: map[stream.ID]*liveStream{1: s, 2: {}}}
+	for size, want := range map[int]bool{largeRegexSize: false, largeRegexSize + 1: true} {
+		e, err := (&stream.Change{Action: stream.ChangeRules, ID: 1, RegexSize: size}).Event()
+		require.NoError(t, err)
+		c, err := stream.DecodeChangeHead(e.Body)
+		require.NoError(t, err)
+		assert.Equal(t, want, l.holdsUpOthers(s, c, eventlog.MaxKey), size)
+	}
+}

@@ -25,6 +25,8 @@ const (
 	// for other streams, a runner takes it in, unless the stream has so many rules that moving them would be worse.
 	largeChange    = 256 << 10
 	mostRulesMoved = 100_000
+	// Regular expressions of largeRegexSize may take as long to compile.
+	largeRegexSize = 50_000
 	// A stream that has not been throttled for forgiveAfter starts again at the shortest stay.
 	forgiveAfter = time.Hour
 )
@@ -242,11 +244,12 @@ func (b *budget) forgetBytes() {
 	b.bytes = 0
 }
 
-func isLarge(c *stream.Change) bool { return c.Size > largeChange }
+func isLarge(c *stream.Change) bool { return c.Size > largeChange || c.RegexSize > largeRegexSize }
 
 // holdsUpOthers reports whether applying a change to a stream in the lane would keep other streams' posts waiting. One
-// that fills a feed is not moved for rules, since wait=true could no longer cover the feed. Reading a list whose draft
-// the lane has missed may take seconds, so that counts also for the post that has yet to come.
+// that fills a feed is not moved for rules, since wait=true could no longer cover the feed. Compiling many regular
+// expressions, or reading a list whose draft the lane has missed, may take seconds. So those count whatever the feed,
+// and also for the post that has yet to come.
 func (l *lane) holdsUpOthers(s *liveStream, c *stream.Change, at eventlog.SortKey) bool {
 	switch {
 	case len(l.streams) == 1:
@@ -255,8 +258,8 @@ func (l *lane) holdsUpOthers(s *liveStream, c *stream.Change, at eventlog.SortKe
 		return c.List.Action == stream.PublishDraft && !l.set.hasDraft(s.rules.lists[c.Name], &c.List)
 	}
 	postsAreComing := at.UnixMilli()-l.lastPost.UnixMilli() < time.Second.Milliseconds()
-	hasFewRules := len(s.rules.ids) <= mostRulesMoved
-	return isLarge(c) && postsAreComing && hasFewRules && s.settings.Feed == "" && c.Settings.Feed == ""
+	hasNoFeed := s.settings.Feed == "" && c.Settings.Feed == ""
+	return len(s.rules.ids) <= mostRulesMoved && (c.RegexSize > largeRegexSize || isLarge(c) && postsAreComing && hasNoFeed)
 }
 
 // throttle takes a stream out of the shared index, and starts a runner that matches what follows a position.

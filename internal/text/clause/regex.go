@@ -10,6 +10,8 @@ type Pattern struct {
 	*regexp.Regexp
 	// Size counts its instructions. Each may be run for each byte of a text.
 	Size int
+	// ClassWeight is the further work of reading its large classes, which costs a text nothing.
+	ClassWeight int
 }
 
 // Finds reports whether a pattern matches within one of the texts that keywords see.
