@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"sync"
@@ -165,7 +166,8 @@ func (r *Reader) readLine() (Record, error) {
 	// Files that were concatenated have a byte order mark at the start of each.
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	if len(data) > r.maxLine {
-		return record.with(data), nil
+		record.Err = &input.LimitError{What: "the line", Limit: fmt.Sprintf("%d MiB", r.maxLine>>20)}
+		return record, nil
 	}
 	record.Data = data
 	return record, nil
