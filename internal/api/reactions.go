@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -23,11 +22,7 @@ import (
 	"github.com/millrace/millrace/internal/timeline"
 )
 
-const (
-	reactionPath = "/v1/posts/{id}/reactions/{kind}/{user}"
-	// maxOwnKinds keeps one user from taking all of a post's kinds.
-	maxOwnKinds = 20
-)
+const reactionPath = "/v1/posts/{id}/reactions/{kind}/{user}"
 
 type reactionRequest struct {
 	Exclusive bool `json:"exclusive,omitempty" doc:"Remove the user's other reactions to the post, but not a bookmark."`
@@ -101,7 +96,7 @@ func (s *Server) addBulkReactionRoute() {
 			return err
 		}
 		return s.serveBulk(w, r, func(ctx context.Context, body io.Reader) (ingest.Result, error) {
-			return s.Intake.IngestReactions(ctx, body, history)
+			return s.Intake.IngestReactions(ctx, body, s.Reactions, history)
 		})
 	})
 }
@@ -134,7 +129,7 @@ func (s *Server) react(w http.ResponseWriter, r *http.Request) error {
 	if c.Post, err = s.postToReactTo(ctx, c.User, c.Post); err != nil {
 		return err
 	}
-	if err := s.checkKinds(ctx, &c); err != nil {
+	if err := s.Reactions.NewKindLimiter(nil).Admit(ctx, &c); err != nil {
 		return err
 	}
 	return s.writeReaction(w, r, c)
@@ -246,36 +241,6 @@ func (s *Server) checkVisible(ctx context.Context, viewer *timeline.Viewer, stor
 		return poststore.WasDeleted()
 	}
 	return poststore.NotFound()
-}
-
-// checkKinds refuses a reaction that would give a post, or its user there, too many kinds.
-func (s *Server) checkKinds(ctx context.Context, c *reactions.Change) error {
-	if c.Kind == reactions.Bookmark || c.Kind == reactions.Like {
-		return nil
-	}
-	inUse, err := s.Reactions.KindsInUse(ctx, c.Post)
-	if err != nil || len(inUse) < maxOwnKinds {
-		return err
-	}
-	all, err := s.Reactions.Counts(ctx, []string{c.Post})
-	counts := all[c.Post]
-	if err != nil || len(counts) < maxOwnKinds {
-		return err
-	}
-	isNew := !slices.ContainsFunc(counts, func(count reactions.Count) bool { return count.Kind == c.Kind })
-	if isNew && len(counts) >= reactions.MaxKinds {
-		return fault.New(fault.Invalid, "too_many_kinds",
-			"A post can have %d kinds of reaction, and this one has. Use one of those.", reactions.MaxKinds)
-	}
-	var own [1][]string
-	if err := s.Reactions.OfViewer(ctx, c.User, []string{c.Post}, own[:]); err != nil {
-		return err
-	}
-	if len(own[0]) >= maxOwnKinds && !c.Exclusive && !slices.Contains(own[0], c.Kind) {
-		return fault.New(fault.Invalid, "too_many_kinds",
-			"A user can give a post %d kinds of reaction, and this one has. Undo one first.", maxOwnKinds)
-	}
-	return nil
 }
 
 func (s *Server) exportReactions(ctx context.Context, emit func([]byte) error) error {

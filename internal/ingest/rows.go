@@ -16,10 +16,14 @@ type Row[T any] struct {
 	Skipped, Repeat bool
 	// Warning is passed on to the result.
 	Warning string
+	// Barrier is set on a row that is no line. All before it are saved before the next is asked for.
+	Barrier bool
 }
 
 // storeError is an error among rows that is the server's, and says nothing about the input.
 type storeError struct{ error }
+
+func (e storeError) Unwrap() error { return e.error }
 
 // InBatches passes rows to save, up to most at a time, in constant memory. An error among the rows ends the input.
 // Any error is an *Interrupted.
@@ -54,6 +58,11 @@ func InBatches[T any](rows iter.Seq2[Row[T], error], most int, save func([]T) er
 				return done, &Interrupted{Cause: failed.error, NextLine: next}
 			}
 			return done, &Interrupted{Cause: err, NextLine: next, Reading: true}
+		case row.Barrier:
+			if err := flush(); err != nil {
+				return done, err
+			}
+			continue
 		case row.Err != nil:
 			ahead.Rejected++
 			if len(ahead.Errors) < maxErrors {

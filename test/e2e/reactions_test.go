@@ -63,22 +63,33 @@ func TestBadReactionsAreRefused(t *testing.T) {
 	s.call("GET /v1/posts/p/reactions?viewer=eve", "").refused(404, "post_not_found")
 
 	var kinds []string
-	for i := range 100 {
+	for i := range 101 {
 		kinds = append(kinds, reactionLine(fmt.Sprint("u", i/20), fmt.Sprint("k", i), "p"))
 	}
-	s.reactInBulk(kinds...)
+	require.Equal(t, 100, decode[ingested](s.call("POST /v1/reactions", strings.Join(kinds, "")).is(200)).Accepted)
 	require.Len(t, s.reactionsTo("p", "kind=k99"), 1)
 	put("bob", "k100", "p", "").refused(422, "too_many_kinds")
 	put("u0", "k99", "p", "").refused(422, "too_many_kinds")
 	put("u0", "k0", "p", "").is(204)
 	put("bob", "k99", "p", "").is(204)
+	s.post("q", "x")
+	kinds = []string{reactionLine("bob", "k100", "p"), reactionLine("u0", "k99", "p"), reactionLine("u0", "k0", "p")}
+	for i := range 21 {
+		kinds = append(kinds, reactionLine("bob", fmt.Sprint("k", i), "q"))
+	}
+	var rejected []int
+	for _, e := range decode[ingested](s.call("POST /v1/reactions", strings.Join(kinds, "")).is(200)).Errors {
+		assert.Contains(t, e.Reason, "kinds of reaction")
+		rejected = append(rejected, e.Line)
+	}
+	assert.Equal(t, []int{1, 2, 24}, rejected)
 
 	result := decode[struct{ Accepted, Skipped, Rejected int }](s.call("POST /v1/reactions",
-		"\xef\xbb\xbf"+`{"Post":"p","USER":7,"kind":"fine"}`+"\r\n\r\n"+
+		"\xef\xbb\xbf"+`{"Post":"q","USER":7,"kind":"fine"}`+"\r\n\r\n"+
 			`{"post":"p","user":"a"}`+"\n{\n"+`{"post":"p","user":"b","kind":"fine","deleted_at":"2020-01-01"}`+"\n"+
 			`{"post":"p","user":"c","kind":"fine","created_at":"soon"}`).is(200))
 	assert.Equal(t, []int{1, 1, 3}, []int{result.Accepted, result.Skipped, result.Rejected})
-	assert.Equal(t, []string{"7 fine"}, s.reactionsTo("p", "kind=fine"))
+	assert.Equal(t, []string{"7 fine"}, s.reactionsTo("q", "kind=fine"))
 }
 
 func TestABookmarkIsPrivate(t *testing.T) {

@@ -65,7 +65,7 @@ func countsOf(ctx context.Context, s *segment.Snapshot, post digest) ([]Count, e
 			counts = append(counts, part)
 		}
 	}
-	// Reactions that are sent in bulk, or at once, can pass the limit. The commonest kinds are then named.
+	// Reactions that are sent at once, or before their post, can pass the limit. The commonest kinds are then named.
 	if len(counts) > MaxKinds {
 		slices.SortStableFunc(counts, func(a, b Count) int { return cmp.Compare(b.Count, a.Count) })
 		counts = counts[:MaxKinds]
