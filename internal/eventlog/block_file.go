@@ -52,6 +52,10 @@ func readRecords(path string, checksum hash.Hash) (records []blockRecord, end in
 	if err != nil {
 		return nil, 0, err
 	}
+	return recordsIn(file, size, checksum)
+}
+
+func recordsIn(file io.ReaderAt, size int64, checksum hash.Hash) (records []blockRecord, end int64, _ error) {
 	header := make([]byte, recordHeaderBytes)
 	for end < size {
 		if end+recordHeaderBytes > size {

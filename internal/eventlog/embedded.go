@@ -93,8 +93,12 @@ func (e *Embedded) connect() error {
 	return err
 }
 
-func (e *Embedded) startServer() (err error) {
+func (e *Embedded) startServer() error {
 	reindexJournals(e.dir, e.logger)
+	return e.startNATS()
+}
+
+func (e *Embedded) startNATS() (err error) {
 	e.server, err = server.NewServer(&server.Options{
 		ServerName: "millrace",
 		DontListen: true,

@@ -391,37 +391,3 @@ func (j *Journal) Purge(ctx context.Context, seq uint64) error {
 	}
 	return nil
 }
-
-// Erase is Purge for messages that must leave the disk now. JetStream keeps a
-// file until its last message goes, so those that may share one with a message
-// that stays are overwritten one by one.
-func (j *Journal) Erase(ctx context.Context, seq uint64) error {
-	extent, err := j.Extent(ctx)
-	if err != nil {
-		return err
-	}
-	from := seq + 1
-	for size := 0; from > extent.First; {
-		p, err := j.piece(ctx, from-1)
-		if err != nil {
-			return err
-		}
-		from--
-		size += len(p.data)
-		if size >= blockBytes && p.number == 0 {
-			break
-		}
-	}
-	if from > extent.First {
-		if err := j.Purge(ctx, from-1); err != nil {
-			return err
-		}
-	}
-	for ; from <= seq; from++ {
-		err := j.blocks.change(func() error { return j.stream.SecureDeleteMsg(ctx, from) })
-		if err != nil {
-			return fmt.Errorf("erasing message %d of %s: %w", from, j.subject, err)
-		}
-	}
-	return nil
-}

@@ -101,6 +101,7 @@ func TestAfterACrashAJournalOpensWholeWithoutAFullRecovery(t *testing.T) {
 			l.fill(1, 10) // past the index that a purge writes
 		case 2:
 			require.NoError(t, l.Erase(t.Context(), cut))
+			require.NoError(t, l.overwrite(t.Context(), cut+1))
 		case 3:
 			require.NoError(t, l.Purge(t.Context(), cut))
 			require.NoError(t, os.Remove(filepath.Join(logBlocks(l.dir), blockIndexName)))
@@ -121,7 +122,7 @@ func TestTheIndexIsTheOneThatJetStreamWrites(t *testing.T) {
 	t.Parallel()
 	l := openCrashable(t, t.TempDir())
 	l.fill(18, pieceBytes)
-	require.NoError(t, l.Erase(t.Context(), 2))
+	require.NoError(t, l.overwrite(t.Context(), 2))
 	dir := l.crash()
 	l.nats.Close()
 
@@ -143,8 +144,11 @@ func TestATornTailIsCutOffAndNothingElse(t *testing.T) {
 		edit  func([]byte) []byte
 		last  uint64
 	}{
-		"a record cut short":       {2, func(b []byte) []byte { return b[:len(b)-5000] }, 9},
-		"a page never written":     {2, func(b []byte) []byte { clear(b[len(b)-8192:][:4096]); return b }, 9},
+		"a record cut short": {2, func(b []byte) []byte { return b[:len(b)-5000] }, 9},
+		"a page never written": {2, func(b []byte) []byte {
+			clear(b[len(b)-8192:][:4096])
+			return b
+		}, 9},
 		"zeros after the end":      {2, func(b []byte) []byte { return append(b, make([]byte, 4096)...) }, 10},
 		"a block's first header":   {2, func(b []byte) []byte { return b[:10] }, 8},
 		"a new block, still empty": {3, func([]byte) []byte { return nil }, 10},

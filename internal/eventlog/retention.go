@@ -20,7 +20,11 @@ func (s *Sequencer) Expire(ctx context.Context, age time.Duration) (done bool, e
 		return true, err
 	})
 	err = ignoreEnd(err)
-	if lastOld == nil || err != nil {
+	if err != nil {
+		return false, err
+	}
+	if lastOld == nil {
+		err := l.journal.trim(ctx) // a crash may have cut the last erasure short
 		return err == nil, err
 	}
 	// The newest frame always stays, as it records the head. If it is old too, a Tick takes its place.

@@ -25,7 +25,7 @@ func (e *Engine) guardDisk(ctx context.Context) {
 
 // retain keeps the log within its age and size. The next round makes up for one that fails.
 func (e *Engine) retain(ctx context.Context) {
-	// Expiry by age overwrites the frames near the cut-off one by one, so it is done seldom.
+	// Expiry by age writes the block at the cut-off again, so it is done seldom.
 	period := min(e.config.Retention/10, 10*time.Minute)
 	var expired time.Time
 	var roomyRounds uint64
