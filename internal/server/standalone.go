@@ -19,6 +19,9 @@ import (
 // databasePatience is how long one of several databases may fail to answer before it is taken for down.
 const databasePatience = 3 * time.Second
 
+// rulesHeadStart is the longest that maintenance waits for the rules to load.
+const rulesHeadStart = 8 * time.Second
+
 // standalone is a server that does everything itself, and whose parts call each other directly.
 type standalone struct {
 	*Engine
@@ -106,8 +109,13 @@ func (s *standalone) run(ctx context.Context) error {
 	l.mayFail(s.Sequencer.Run)
 	for partition, runner := range s.runners {
 		l.mayFail(func(ctx context.Context) error { return runner.Run(ctx, s.observer, s.Progress.Awaited(partition)) })
-		s.startPartitionJobs(l, s.DB.All()[partition])
 	}
+	l.start(func(ctx context.Context) {
+		s.awaitRules(ctx)
+		for _, db := range s.DB.All() {
+			s.startPartitionJobs(l, db)
+		}
+	})
 	if len(s.runners) > 1 {
 		s.monitorDatabases(l, databasePatience)
 	}
@@ -120,6 +128,16 @@ func (s *standalone) run(ctx context.Context) error {
 		}
 	}
 	return l.Wait()
+}
+
+// awaitRules holds back the store's maintenance at a start. A crash under load leaves merges to be done again, which
+// would take the cores from loading the rules.
+func (s *standalone) awaitRules(ctx context.Context) {
+	select {
+	case <-s.rulesLoaded:
+	case <-time.After(rulesHeadStart):
+	case <-ctx.Done():
+	}
 }
 
 // runMatching loads the rules, which can take seconds, and then matches and enriches.
