@@ -74,7 +74,8 @@ func (b *bench) latency(
 	started = time.Now().Add(time.Second)
 	mu.Unlock()
 	name := fmt.Sprintf("latency-%d-readers-%d-a-request", len(readers), perRequest)
-	err = b.profiled(ctx, c, name, func() error { return b.sendWhenDue(ctx, c, path, prefix, perRequest, due) })
+	replies := make([]time.Duration, total/perRequest)
+	err = b.profiled(ctx, c, name, func() error { return b.sendWhenDue(ctx, c, path, prefix, perRequest, due, replies) })
 	if err != nil {
 		return err
 	}
@@ -85,16 +86,22 @@ func (b *bench) latency(
 		return errors.Join(fmt.Errorf("sent %d posts and timed %d events, but the server went from %+v to %+v", total,
 			len(latencies), before, after), err)
 	}
-	slices.Sort(latencies)
-	at := func(share float64) float64 { return latencies[int(share*float64(len(latencies)-1))].Seconds() * 1000 }
-	row(fmt.Sprintf("… at 5,000 posts/s, %d a request to `%s`: p50, p99, worst", perRequest, path), "%.1f, %.1f, %.0f ms",
-		at(0.5), at(0.99), at(1))
+	latencyRow(fmt.Sprintf("… at 5,000 posts/s, %d a request to `%s`", perRequest, path), latencies)
+	latencyRow("… until the reply instead", replies)
 	return nil
 }
 
-// sendWhenDue sends posts whose ids start with the prefix and their number.
+func latencyRow(measure string, latencies []time.Duration) {
+	slices.Sort(latencies)
+	at := func(share float64) float64 { return latencies[int(share*float64(len(latencies)-1))].Seconds() * 1000 }
+	row(measure+": p50, p99, worst", "%.1f, %.1f, %.0f ms", at(0.5), at(0.99), at(1))
+}
+
+// sendWhenDue sends posts whose ids start with the prefix and their number. It notes how long after it was due each
+// request was answered.
 func (b *bench) sendWhenDue(
 	ctx context.Context, c client.Client, path, prefix string, perRequest int, due func(n int) time.Time,
+	replies []time.Duration,
 ) error {
 	requests, sending := errgroup.WithContext(ctx)
 	requests.SetLimit(4096)
@@ -110,6 +117,7 @@ func (b *bench) sendWhenDue(
 				return err
 			}
 			_, err = io.Copy(io.Discard, response.Body)
+			replies[first/perRequest] = time.Since(due(first))
 			return errors.Join(err, response.Body.Close())
 		})
 	}

@@ -2,6 +2,9 @@ package eventlog
 
 import (
 	"context"
+	"encoding/binary"
+	"slices"
+	"time"
 
 	"github.com/millrace/millrace/internal/base/fault"
 	"github.com/millrace/millrace/internal/base/pack"
@@ -32,13 +35,19 @@ type batchItem struct {
 
 // Add appends a copy of e.
 func (b *Batch) Add(e *Event) {
-	b.data = e.append(b.data)
+	b.data = e.append(slices.Grow(b.data, e.mostBytes()))
 	item := batchItem{end: len(b.data)}
 	if e.Kind.HasPost() || e.Kind.isOfBackfill() {
 		item.fingerprint = FingerprintOf(e)
 	}
 	b.items = append(b.items, item)
 	b.kinds.add(e.Kind)
+}
+
+// mostBytes is no less than the length of e once it is encoded.
+func (e *Event) mostBytes() int {
+	const numbers = 2 + 8*binary.MaxVarintLen32
+	return numbers + len(e.ID) + len(e.Header) + len(e.Body) + len(e.Original) + len(e.Meta)
 }
 
 // Event returns the batch's i-th event, which shares its bytes. It may not be called while the sequencer has the batch.
@@ -74,11 +83,13 @@ func (b *Batch) Done() bool {
 // Wait returns once a submitted batch is durable, and so is any post that it repeats.
 // After an error the batch may still be written.
 func (b *Batch) Wait(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, 3*callTimeout)
-	defer cancel()
+	timeout := time.NewTimer(3 * callTimeout)
+	defer timeout.Stop()
 	select {
 	case <-b.done:
 		return b.err
+	case <-timeout.C:
+		return unconfirmed()
 	case <-ctx.Done():
 		return unconfirmed()
 	}

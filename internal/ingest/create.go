@@ -21,6 +21,9 @@ type Created struct {
 	Ignored input.Ignored
 }
 
+// receivedNative is shared by all single posts, and never changed.
+var receivedNative = receivedAs("native")
+
 // Create adds one post, and returns once it can be read back.
 func (in *Intake) Create(ctx context.Context, body []byte) (Created, error) {
 	k := in.packers.Get().(*packer)
@@ -35,7 +38,7 @@ func (in *Intake) Create(ctx context.Context, body []byte) (Created, error) {
 	if p.RepostOf != nil {
 		defer in.lockRepost(&p)()
 	}
-	e, err := k.pack(ctx, &envelope{post: &p, original: body, meta: receivedAs("native")})
+	e, err := k.pack(ctx, &envelope{post: &p, original: body, meta: receivedNative})
 	if err != nil {
 		return Created{}, err
 	}

@@ -19,21 +19,25 @@ func (t *Tracker) AddFanout() *eventlog.Stage {
 
 // awaitDelivered returns once the fan-out has passed p, which every partition has stored. One partition's transaction
 // may have gone further than the others', and is then delivered only after their next.
-func (t *Tracker) awaitDelivered(ctx context.Context, p eventlog.Position) error {
+func (t *Tracker) awaitDelivered(ctx context.Context, p eventlog.Position, timeout <-chan time.Time) error {
 	for t.delivered != nil && t.delivered.Position() < p {
 		moved := t.delivered.Moved()
 		if t.delivered.Position() >= p {
 			break
 		}
+		var check <-chan time.Time
+		if len(t.hurry) > 1 {
+			check = time.After(deliveryPatience)
+		}
 		select {
 		case <-moved:
-		case <-time.After(deliveryPatience):
+		case <-check:
 			if err := t.Available(); err != nil {
 				return err
 			}
-			if len(t.db.All()) > 1 {
-				t.Hurry()
-			}
+			t.Hurry()
+		case <-timeout:
+			return errBehind
 		case <-ctx.Done():
 			return errBehind
 		}

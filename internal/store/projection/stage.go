@@ -50,8 +50,8 @@ func (s *Stage) Available() error { return s.tracker.Available() }
 // Sync returns once everything up to p can be read from the tables, and in timelines. It gives up on a partition that
 // is down.
 func (s *Stage) Sync(ctx context.Context, p eventlog.Position) error {
-	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
-	defer cancel()
+	timeout := time.NewTimer(syncTimeout)
+	defer timeout.Stop()
 	for moved := s.reached.Moved(); s.Position() < p; moved = s.reached.Moved() {
 		s.Hurry()
 		var check <-chan time.Time
@@ -64,6 +64,8 @@ func (s *Stage) Sync(ctx context.Context, p eventlog.Position) error {
 			if down := s.downBefore(p); down != nil {
 				return errDown(down)
 			}
+		case <-timeout.C:
+			return errBehind
 		case <-ctx.Done():
 			return errBehind
 		}
@@ -71,7 +73,7 @@ func (s *Stage) Sync(ctx context.Context, p eventlog.Position) error {
 	if s.db != nil {
 		return nil
 	}
-	return s.tracker.awaitDelivered(ctx, p)
+	return s.tracker.awaitDelivered(ctx, p, timeout.C)
 }
 
 // downBefore returns a database of the stage that is down and has not reached p, or nil.

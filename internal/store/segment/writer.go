@@ -146,6 +146,12 @@ func (w *Writer) Add(ctx context.Context, documents []Document) error {
 		}
 		return blocks.flush(ctx, w.tx)
 	})
+	// A store that keeps up has small transactions, and leaves the other core to the requests and the matcher.
+	if len(documents) < documentsPerBuilder {
+		if err := writing.Wait(); err != nil {
+			return err
+		}
+	}
 	built, err := w.index.invert(ctx, documents, version)
 	if err := errors.Join(err, writing.Wait()); err != nil {
 		return err
