@@ -19,7 +19,7 @@ import (
 // lastID is that of the post which tells the reader to stop.
 const lastID = "last"
 
-// postSet is a bit set of posts' numbers, which counts repeated additions.
+// numbers is a bit set of the numbers of posts or reactions, which counts repeated additions.
 type numbers struct {
 	words   []uint64
 	repeats int
@@ -33,12 +33,12 @@ func (s *numbers) add(n int) {
 	s.words[n/64] |= 1 << (n % 64)
 }
 
-// scan adds the post of each line that has one, and reports whether it met the last.
-func (s *numbers) scan(r io.Reader) (ended bool, err error) {
+// scan adds the number that follows a marker in each line that has one, and reports whether it met the last post.
+func (s *numbers) scan(r io.Reader, marker string) (ended bool, err error) {
 	lines := bufio.NewScanner(r)
 	lines.Buffer(make([]byte, 1<<20), 8<<20)
 	for lines.Scan() {
-		_, rest, found := bytes.Cut(lines.Bytes(), []byte(idStart))
+		_, rest, found := bytes.Cut(lines.Bytes(), []byte(marker))
 		id, _, _ := bytes.Cut(rest, []byte(`"`))
 		if n, err := strconv.Atoi(string(id)); err == nil {
 			s.add(n)
@@ -51,8 +51,8 @@ func (s *numbers) scan(r io.Reader) (ended bool, err error) {
 	return false, lines.Err()
 }
 
-// check fails unless the set has every acknowledged post, once.
-func (s *numbers) check(holder string, acknowledged *numbers) error {
+// check fails unless the set has all that were acknowledged, once.
+func (s *numbers) check(holder, things string, acknowledged *numbers) error {
 	total, lost := 0, 0
 	for i, word := range acknowledged.words {
 		total += bits.OnesCount64(word)
@@ -61,9 +61,9 @@ func (s *numbers) check(holder string, acknowledged *numbers) error {
 		}
 		lost += bits.OnesCount64(word)
 	}
-	fmt.Printf("%s lacks %d of %d acknowledged posts, and has %d twice.\n", holder, lost, total, s.repeats)
+	fmt.Printf("%s lacks %d of %d acknowledged %s, and has %d twice.\n", holder, lost, total, things, s.repeats)
 	if lost+s.repeats > 0 {
-		return errors.New("posts were lost or repeated")
+		return fmt.Errorf("%s were lost or repeated", things)
 	}
 	return nil
 }
@@ -88,21 +88,29 @@ func openReader(ctx context.Context, c client.Client) (*reader, error) {
 
 func (r *reader) run() error {
 	defer r.body.Close()
-	if ended, err := r.seen.scan(r.body); !ended {
+	if ended, err := r.seen.scan(r.body, idStart); !ended {
 		return errors.Join(errors.New("the stream ended early"), err)
 	}
 	return nil
 }
 
-func checkStore(ctx context.Context, c client.Client, acknowledged *numbers) error {
-	response, err := c.Do(ctx, http.MethodGet, client.Path("export", "posts"), nil)
+func checkStore(ctx context.Context, c client.Client, s *sender) error {
+	if err := drain(ctx, c); err != nil {
+		return err
+	}
+	return errors.Join(checkExport(ctx, c, "posts", idStart, &s.posts.acknowledged),
+		checkExport(ctx, c, "reactions", `"user":"`+fanPrefix, &s.reactions.acknowledged))
+}
+
+func checkExport(ctx context.Context, c client.Client, things, marker string, acknowledged *numbers) error {
+	response, err := c.Do(ctx, http.MethodGet, client.Path("export", things), nil)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
 	var stored numbers
-	if _, err := stored.scan(response.Body); err != nil {
+	if _, err := stored.scan(response.Body, marker); err != nil {
 		return err
 	}
-	return stored.check("The store", acknowledged)
+	return stored.check("The store", things, acknowledged)
 }

@@ -1,8 +1,9 @@
 //go:build linux
 
-// Overload finds how many posts a second the binary takes, offers it twice that for half an hour, and prints what
-// became of its memory, goroutines and disk. It fails on a reply that is neither a success nor a clear refusal, and
-// on a lost post.
+// Overload finds how many posts a second the binary takes beside searches and reactions, offers it twice that for half
+// an hour, and prints what became of its rate, memory, goroutines and disk. It fails on a reply that is neither a
+// success nor a clear refusal, on a lost post or reaction, on a rate that decays or memory that grows, and unless the
+// server is afterwards as it was before.
 package main
 
 import (
@@ -28,10 +29,13 @@ type trial struct {
 	Workload      string        `arg:"" type:"existingdir" help:"A folder with posts.jsonl and rules.jsonl. Each post starts with its id."`
 	Length        time.Duration `default:"30m" help:"How long the overload lasts. Capacity and recovery are each measured for a thirtieth of it, and at least 10s."`
 	Times         float64       `default:"2" help:"The load, as a multiple of the capacity."`
+	LeastRate     float64       `help:"Offer at least so many posts a second, where other work may hide some of the capacity."`
 	RetentionSize string        `default:"1GiB" help:"The server's --retention-size."`
 	Binary        string        `type:"existingfile" help:"Use this build of millrace."`
 
 	data string
+	// shortfalls are what was found wrong with the rate, the memory and the recovery. They do not end the trial.
+	shortfalls error
 }
 
 func main() {
@@ -61,7 +65,7 @@ func (t *trial) run() error {
 	if err != nil {
 		return err
 	}
-	acknowledged, err := t.load(ctx, server.Client)
+	s, err := t.load(ctx, server.Client)
 	server.Kill()
 	if err != nil {
 		return err
@@ -72,7 +76,7 @@ func (t *trial) run() error {
 		return err
 	}
 	fmt.Printf("Ready again %.1f s after kill -9.\n", time.Since(started).Seconds())
-	return errors.Join(checkStore(ctx, server.Client, acknowledged), server.Stop())
+	return errors.Join(checkStore(ctx, server.Client, s), server.Stop(), t.shortfalls)
 }
 
 func (t *trial) start(ctx context.Context) (*harness.Process, error) {
@@ -90,19 +94,19 @@ func (t *trial) command(ctx context.Context, c client.Client, args ...string) er
 }
 
 // load takes a new server through capacity, overload and recovery, with one reader of every post throughout.
-func (t *trial) load(ctx context.Context, c client.Client) (*numbers, error) {
+func (t *trial) load(ctx context.Context, c client.Client) (*sender, error) {
 	if err := t.command(ctx, c, "streams", "create", "all"); err != nil {
 		return nil, err
 	}
 	if err := t.command(ctx, c, "rules", "add", "all", "--file", filepath.Join(t.Workload, "rules.jsonl")); err != nil {
 		return nil, err
 	}
-	s, err := newSender(c, filepath.Join(t.Workload, "posts.jsonl"))
+	group, ctx := errgroup.WithContext(ctx)
+	r, err := openReader(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	r, err := openReader(ctx, c)
+	s, err := newSender(ctx, c, t.Workload)
 	if err != nil {
 		return nil, err
 	}
@@ -118,42 +122,41 @@ func (t *trial) load(ctx context.Context, c client.Client) (*numbers, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return &s.acknowledged, r.seen.check("The reader", &s.acknowledged)
+	return s, r.seen.check("The reader", "posts", &s.posts.acknowledged)
 }
 
+// short is the length of each phase but the overload.
+func (t *trial) short() time.Duration { return max(t.Length/30, 10*time.Second) }
+
 func (t *trial) phases(ctx context.Context, s *sender) error {
-	short := max(t.Length/30, 10*time.Second)
-	capacity, err := s.capacity(ctx, short)
+	capacity, err := s.capacity(ctx, t.short())
 	if err != nil {
 		return err
 	}
-	fmt.Printf("Capacity: %.0f posts/s. Offering %.0f for %v.\n\n", capacity, t.Times*capacity, t.Length)
+	fmt.Printf("Capacity: %.0f posts/s.\n\n", capacity)
+	before, err := t.measureCalm(ctx, s, calmShare*capacity, "Before the overload")
+	if err != nil {
+		return err
+	}
 
 	group, inner := errgroup.WithContext(ctx)
-	group.Go(func() error { return s.offer(inner, t.Times*capacity, t.Length) })
-	var lastRate float64
+	group.Go(func() error { return s.offer(inner, max(t.Times*capacity, t.LeastRate), t.Length) })
+	var rows []part
 	group.Go(func() (err error) {
-		lastRate, err = watch(inner, s, t.data, t.Length)
+		rows, err = watch(inner, s, t.data, t.Length)
 		return err
 	})
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	fmt.Printf("\n%s", s.takeReplies())
+	fmt.Printf("\n%v\n", s.takeReplies())
 
-	// Not half the first capacity, which a store that has grown may no longer have.
-	if err := s.offer(ctx, lastRate/2, short); err != nil {
-		return err
-	}
-	http.DefaultClient.CloseIdleConnections()
-	time.Sleep(time.Second)
-	after, err := measure(ctx, s.Client, t.data)
+	after, err := t.measureCalm(ctx, s, calmShare*capacity, "After the overload")
 	if err != nil {
 		return err
 	}
-	fmt.Printf("\nThen %.0f posts/s for %v, which left %d goroutines and %d MB resident:\n\n%s\n", lastRate/2, short,
-		after.goroutines, after.resident, s.takeReplies())
-	capacity, err = s.capacity(ctx, short)
+	t.shortfalls = errors.Join(checkSteady(rows), checkRecovered(before, after))
+	capacity, err = s.capacity(ctx, t.short())
 	fmt.Printf("Capacity at the end: %.0f posts/s.\n", capacity)
 	return err
 }
