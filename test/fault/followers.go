@@ -26,7 +26,7 @@ func (w *workload) startFollowers(ctx context.Context) (readings []*history.Read
 		w.following.Go(func() { read(c, r) })
 	}
 	stream := func(who, name string, nodes ...*harness.Node) {
-		start(who, history.Source{Kind: history.OfStream, Name: name}, nodes, func(c *caller, r *history.Reading) {
+		start(who, streamSource(name), nodes, func(c *caller, r *history.Reading) {
 			c.follow(ctx, r, beginning.cursor, func(cursor string) string { return streamEvents(name, cursor) })
 		})
 	}
@@ -43,7 +43,7 @@ func (w *workload) startFollowers(ctx context.Context) (readings []*history.Read
 	nodes := w.cluster.Nodes
 	saved := history.Source{Kind: history.OfFeed, Name: savedFeed}
 
-	for _, name := range append([]string{firehose, enriched, filer}, w.topics...) {
+	for _, name := range append([]string{firehose, enriched, filer, backfilled}, w.topics...) {
 		stream("a roaming reader", name, nodes...)
 	}
 	for i, node := range nodes {
@@ -62,10 +62,11 @@ func (w *workload) startFollowers(ctx context.Context) (readings []*history.Read
 	return append(readings, w.sites.hooked)
 }
 
-// quiesce gives the relay and the spotlight time to finish, and notes what they then hold.
+// quiesce gives the backfills, the relay and the spotlight time to finish, and notes what they then hold.
 func (w *workload) quiesce(ctx context.Context) {
 	c := w.caller()
 	deadline := w.now() + recoveryLimit
+	c.awaitBackfills(ctx, deadline)
 	members := map[string]bool{}
 	for _, purchase := range w.history.Purchases {
 		members[purchase.User] = true
@@ -125,7 +126,9 @@ func (w *workload) finish(ctx context.Context, followers []*history.Reading, sto
 		for stream := range w.history.Streams {
 			w.caller().replay(ctx, stream, beginning)
 		}
+		w.caller().replay(ctx, backfilled, beginning)
 	})
+	reading.Go(func() { w.caller().readAllRosters(ctx) })
 	for _, source := range w.lists() {
 		w.caller().readWhole(ctx, source)
 	}

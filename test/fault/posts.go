@@ -30,7 +30,7 @@ func (c *caller) text(kept ...string) string {
 
 func (c *caller) draft() draft {
 	d := draft{ID: c.newID("p"), Author: pick(c.random, c.users)}
-	var kept []string
+	kept := []string{c.eraWord()}
 	if c.random.IntN(5) == 0 {
 		kept = append(kept, keepWord)
 	}

@@ -32,6 +32,7 @@ type wirePost struct {
 type event struct {
 	Cursor, Type, ID, Code string
 	Post                   wirePost
+	Backfill               bool
 	Rules                  []struct{ ID string } `json:"matching_rules"`
 }
 
@@ -39,11 +40,12 @@ func (e event) isItem() bool { return e.Type == "post" || e.Type == "edit" || e.
 
 func (e event) item(node string, asked, got history.Time) history.Item {
 	item := history.Item{
-		Event: history.Event{ID: e.Post.ID, Version: e.Post.Version},
-		Text:  e.Post.Text,
-		Node:  node,
-		Asked: asked,
-		Got:   got,
+		Event:    history.Event{ID: e.Post.ID, Version: e.Post.Version},
+		Text:     e.Post.Text,
+		Backfill: e.Backfill,
+		Node:     node,
+		Asked:    asked,
+		Got:      got,
 	}
 	if e.Type == "delete" {
 		item.ID = e.ID
@@ -133,6 +135,13 @@ func (w *workload) updateBookmark(stream, cursor string, after history.Event) {
 	w.record(func() { w.bookmarks[stream] = b })
 }
 
+func streamSource(name string) history.Source {
+	if name == backfilled {
+		return history.Source{Kind: history.OfBackfills, Name: name}
+	}
+	return history.Source{Kind: history.OfStream, Name: name}
+}
+
 func streamEvents(stream, cursor string) string {
 	return "/v1/streams/" + stream + "/events?cursor=" + url.QueryEscape(cursor)
 }
@@ -165,7 +174,7 @@ func (c *caller) follow(ctx context.Context, r *history.Reading, cursor string, 
 func (c *caller) replay(ctx context.Context, stream string, from bookmark) {
 	r := &history.Reading{
 		Who:     "a replay",
-		Source:  history.Source{Kind: history.OfStream, Name: stream},
+		Source:  streamSource(stream),
 		From:    from.after,
 		Asked:   c.now(),
 		Through: c.now(),

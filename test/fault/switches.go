@@ -14,7 +14,7 @@ import (
 // alone for this long.
 const indeterminateFor = time.Minute
 
-// setSwitch makes or ends a rule, a follow or a block.
+// setSwitch makes or ends a rule, a follow, a block or a reaction.
 func (c *caller) setSwitch(ctx context.Context, s history.Switch, on bool) outcome {
 	q := request{method: http.MethodDelete}
 	if on {
@@ -25,6 +25,9 @@ func (c *caller) setSwitch(ctx context.Context, s history.Switch, on bool) outco
 		q.path = "/v1/users/" + s.Of + "/following/users/" + s.To
 	case history.Block:
 		q.path = "/v1/users/" + s.Of + "/blocks/" + s.To
+	case history.Reaction:
+		post, kind := s.Target()
+		q.path = "/v1/posts/" + post + "/reactions/" + kind + "/" + s.Of
 	case history.Rule:
 		q = request{method: http.MethodPost, path: "/v1/streams/" + s.Of + "/rules", body: object{"delete": []string{s.To}}}
 		if on {
@@ -68,7 +71,11 @@ func (w *workload) toggler(kind string, of, to []string, oneIn int) func(*caller
 			if c.setSwitch(ctx, s, on).indeterminate {
 				restUntil[s] = w.now() + indeterminateFor
 			}
-			if kind != history.Rule {
+			if kind == history.Reaction {
+				post, _ := s.Target()
+				w.readRosterEverywhere(ctx, pick(c.random, w.rostersOf(post)))
+			}
+			if kind == history.Follow || kind == history.Block {
 				w.readEverywhere(ctx, history.Source{Kind: history.OfHome, Name: s.Of})
 			}
 			if kind == history.Block {

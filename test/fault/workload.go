@@ -39,8 +39,10 @@ type workload struct {
 	stuck func(request)
 
 	users, words, topics []string
+	// targets are the posts that get reactions.
+	targets              []string
 	commentKey, quotaKey string
-	callers, serial      atomic.Uint64
+	callers, serial, era atomic.Uint64
 
 	// Writers end first, then the background reads that they started, and then the followers, once they have the last post.
 	writing, asking, following sync.WaitGroup
@@ -80,10 +82,12 @@ func newWorkload(seed uint64) *workload {
 		bookmarks: map[string]bookmark{},
 		refusals:  map[string]int{},
 		history: &history.History{
-			Posts:    map[string]*history.Post{},
-			Switches: map[history.Switch][]history.Change{},
-			Quota:    history.Quota{Limit: dailyLimit},
-			Streams:  map[string]history.Stream{firehose: {Firehose: true}, enriched: {Enriched: true}, filer: {Feed: savedFeed}},
+			Posts:     map[string]*history.Post{},
+			Switches:  map[history.Switch][]history.Change{},
+			Markers:   map[string][]history.Marker{},
+			Backfills: map[string]history.Span{},
+			Quota:     history.Quota{Limit: dailyLimit},
+			Streams:   map[string]history.Stream{firehose: {Firehose: true}, enriched: {Enriched: true}, filer: {Feed: savedFeed}},
 		},
 	}
 	for _, name := range w.topics {
@@ -135,6 +139,9 @@ func (w *workload) setUp(ctx context.Context) error {
 		put("/v1/streams/"+name, object{})
 		turnOn(history.Rule, name, everyWord, w.words[i])
 	}
+	put("/v1/streams/"+backfilled, object{})
+	turnOn(history.Rule, backfilled, everyWord)
+	c.setUpTargets(ctx)
 
 	put("/v1/spotlight/settings", object{"slots": 30, "min_interval_seconds": 0.05})
 	for i, user := range w.users {
@@ -168,6 +175,9 @@ func (w *workload) startWriters(ctx, more context.Context) {
 		{1, 300 * ms, w.toggler(history.Follow, w.users, w.users, 3)},
 		{1, 500 * ms, w.toggler(history.Block, w.users[:6], w.users[:6], 4)},
 		{1, 400 * ms, w.toggler(history.Rule, w.topics, w.words, 4)},
+		{1, 200 * ms, w.toggler(history.Reaction, w.reacting(), w.reactable(), 2)},
+		{1, 1000 * ms, (*caller).markAsRead},
+		{1, 700 * ms, w.backfiller()},
 		{1, 700 * ms, (*caller).revokeKey},
 		{1, 1000 * ms, (*caller).spendQuota},
 		{1, 500 * ms, (*caller).buyTwice},

@@ -42,10 +42,19 @@ func (h *History) Check() []Violation {
 	}
 	c.findOrder()
 	for _, r := range h.Readings {
-		c.checkItems(r)
+		if r.Kind == OfBackfills {
+			c.checkBackfills(r)
+		} else {
+			c.checkItems(r)
+		}
 	}
 	for _, r := range h.Readings {
-		c.checkNothingLost(r)
+		if r.Kind != OfBackfills {
+			c.checkNothingLost(r)
+		}
+	}
+	for _, r := range h.Rosters {
+		c.checkRoster(r)
 	}
 	c.checkLookups()
 	c.checkViews()
@@ -96,6 +105,7 @@ func (h *History) Counts() []Count {
 		"paid entries":             len(h.Entries),
 		"comments":                 len(h.Stored),
 		"calls over a daily limit": h.Quota.Refused,
+		"backfills":                len(h.Backfills),
 	}
 	for _, p := range h.Posts {
 		n["posts"]++
@@ -113,13 +123,25 @@ func (h *History) Counts() []Count {
 			if item.Link != "" {
 				n["expanded links"]++
 			}
+			if item.Backfill {
+				n["backfilled posts"]++
+			}
 		}
+	}
+	for _, r := range h.Rosters {
+		for _, group := range r.Groups {
+			n[r.Kind+" read"] += group.Count
+		}
+	}
+	for _, markers := range h.Markers {
+		n["markers"] += len(markers)
 	}
 	var counts []Count
 	order := []string{
 		"posts", "edits", "deletes", "rule changes", "follow changes", "block changes", "revoked keys", "paid entries",
 		"comments", "stream items", "expanded links", "home items", "author items", "feed items",
 		"search items", "lookups", "spotlight views", "calls over a daily limit",
+		"reaction changes", "reactions read", "counted reactions read", "notifications read", "markers", "backfills", "backfilled posts",
 	}
 	for _, of := range order {
 		counts = append(counts, Count{n[of], of})

@@ -8,7 +8,10 @@ import (
 )
 
 // The readings of sound, by their places.
-const firehose, live, replay, enriched, polled, page, authored, saved, searched = 0, 1, 2, 3, 4, 5, 6, 7, 8
+const firehose, live, replay, enriched, polled, page, authored, saved, searched, past = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9
+
+// Its rosters.
+const reactions, counted, earlier, later = 0, 1, 2, 3
 
 // sound is a small history in which every promise is kept.
 //
@@ -66,7 +69,40 @@ func sound() *History {
 	h.Lookups = []Lookup{{h.item(a2, 35)}, {h.item(gone, 45)}, {h.item(Event{"gone", 0}, 55)}}
 	h.Keys = []*Key{{Revoked: at(25), Uses: []Use{{Asked: 15, Got: 16, Accepted: true}, {Asked: 28, Got: 29}},
 		Streamed: []Item{h.item(b, 15)}}}
+
+	// The rule "otter" is added at 45 with a backfill, which has the edit of a.
+	h.Backfills = map[string]Span{"otter": at(45)}
+	read(Source{OfBackfills, "past"}, 60, []string{"otter"}, a2, b, c, d, e)
+	for i := range 3 {
+		h.Readings[past].Items[i].Backfill = true
+	}
+	addReactions(h)
 	return h
+}
+
+var cyLikes, adaLikes, adaStars = ReactionOf("cy", "b", "like"), ReactionOf("ada", "b", "like"), ReactionOf("ada", "b", "star")
+
+// addReactions adds these to b, which is bob's, whom ada has followed since 1.
+//
+//	30 cy likes   35 ada likes   40 bob reads and marks   50 ada stars   60 ada's like is undone
+func addReactions(h *History) {
+	h.Switches[cyLikes] = []Change{{Span{30, 32}, true}}
+	h.Switches[adaLikes] = []Change{{Span{35, 37}, true}, {Span{60, 62}, false}}
+	h.Switches[adaStars] = []Change{{Span{50, 52}, true}}
+	h.Markers = map[string][]Marker{"bob": {{Page: Span{40, 41}, Span: Span{42, 43}}}}
+	follows := Switch{Follow, "ada", "bob"}
+	roster := func(kind, of string, asked Time, unread int, groups ...Group) {
+		h.Rosters = append(h.Rosters, &Roster{Source: Source{kind, of}, Asked: asked, Got: asked + 1, Groups: groups, Unread: unread})
+	}
+	roster(OfReactions, "b", 70, 0, Group{Count: 2, Named: []Switch{cyLikes, adaStars}})
+	roster(OfCount, "b", 70, 0, Group{Count: 2})
+	roster(OfNotifications, "bob", 38, 2, Group{Count: 2, Named: []Switch{adaLikes}}, Group{Count: 1, Named: []Switch{follows}})
+	roster(OfNotifications, "bob", 70, 1,
+		Group{1, []Switch{adaStars}, false}, Group{1, []Switch{cyLikes}, true}, Group{1, []Switch{follows}, true})
+}
+
+func (h *History) list(reactions ...Switch) {
+	h.Rosters[0].Groups = []Group{{Count: len(reactions), Named: reactions}}
 }
 
 // item is an event as a prompt server gives it.
@@ -137,7 +173,7 @@ func TestDoctoredHistories(t *testing.T) {
 		}},
 		{"a search during that edit has the version without the word", "mismatched", func(h *History) {
 			h.Readings = append(h.Readings, &Reading{Source: Source{OfSearch, "more"}, Asked: 31, Through: 31, Done: 41})
-			h.insert(searched+1, 0, "a")
+			h.insert(past+1, 0, "a")
 		}},
 		{"a search has a post without its word", "misplaced", func(h *History) { h.insert(searched, 1, "b") }},
 		{"a post is not found", "lost", func(h *History) { h.Lookups[0].Version = 0 }},
@@ -173,6 +209,39 @@ func TestDoctoredHistories(t *testing.T) {
 			again.Items[0].Link = "/story/b/2"
 			h.Readings = append(h.Readings, &again)
 		}},
+
+		{"a list lacks a reaction", "lost", func(h *History) { h.list(cyLikes) }},
+		{"a list has a reaction twice", "doubled", func(h *History) { h.list(cyLikes, adaStars, cyLikes) }},
+		{"a list has a reaction that was undone", "misplaced", func(h *History) { h.list(cyLikes, adaStars, adaLikes) }},
+		{"a list has it while it is being undone", allowed, func(h *History) {
+			h.list(cyLikes, adaStars, adaLikes)
+			h.Rosters[reactions].Asked = 61
+		}},
+		{"a count is short", "miscounted", func(h *History) { h.Rosters[counted].Groups[0].Count = 1 }},
+		{"a count has a reaction that was undone", "miscounted", func(h *History) { h.Rosters[counted].Groups[0].Count = 3 }},
+		{"a notification of a follow is missing", "lost", func(h *History) { h.Rosters[later].Groups = h.Rosters[later].Groups[:2] }},
+		{"a notification is of something undone", "misplaced", func(h *History) { h.Rosters[later].Groups[1].Named[0] = adaLikes }},
+		{"a notification is another user's", "misplaced", func(h *History) { h.Rosters[later].Name = "cy" }},
+		{"a group counts an actor twice", "miscounted", func(h *History) { h.Rosters[earlier].Groups[0].Count = 3 }},
+		{"a marker is forgotten", "unread", func(h *History) { h.Rosters[later].Groups[1].Read = false }},
+		{"a marker covers a later reaction", "unread", func(h *History) { h.Rosters[later].Groups[0].Read = true }},
+		{"a notification is read before any marker", "unread", func(h *History) { h.Rosters[earlier].Groups[0].Read = true }},
+		{"the badge differs from the list", "miscounted", func(h *History) { h.Rosters[later].Unread = 2 }},
+
+		{"a backfill lacks a post", "lost", func(h *History) { h.drop(past, 1) }},
+		{"a rule with a backfill lacks a live post", "lost", func(h *History) { h.drop(past, 3) }},
+		{"a backfill repeats a post", "doubled", func(h *History) {
+			h.Readings[past].Items = append(h.Readings[past].Items, h.Readings[past].Items[2])
+		}},
+		{"a post that overlaps its rule comes as past and as live", "doubled", func(h *History) {
+			h.Backfills["otter"] = Span{21, 47}
+			h.insert(past, 3, "c", "otter")
+		}},
+		{"a backfill is out of order", "disordered", func(h *History) { h.swap(past, 0) }},
+		{"a backfill has a later post", "misplaced", func(h *History) { h.Readings[past].Items[3].Backfill = true }},
+		{"an old post comes as live", "misplaced", func(h *History) { h.Readings[past].Items[1].Backfill = false }},
+		{"a backfill has a deleted post", "deleted", func(h *History) { h.insert(past, 3, "gone", "otter") }},
+		{"a backfilled post names no rule", "mismatched", func(h *History) { h.Readings[past].Items[0].Rules = nil }},
 
 		{"a revoked key is accepted", "revoked", func(h *History) { h.Keys[0].Uses[1].Accepted = true }},
 		{"a revoked key's stream goes on", "revoked", func(h *History) { h.Keys[0].Streamed[0] = h.item(Event{"d", 1}, 15) }},

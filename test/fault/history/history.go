@@ -17,12 +17,16 @@ type Span struct{ Sent, Acked Time }
 type History struct {
 	Posts   map[string]*Post
 	Streams map[string]Stream
-	// Switches has the changes to each rule, follow and block, one after another. All start off.
+	// Switches has the changes to each rule, follow, block and reaction, one after another. All start off.
 	Switches map[Switch][]Change
+	// Markers has each user's, and Backfills the adding of each rule that asked for one. Such a rule is never deleted.
+	Markers   map[string][]Marker
+	Backfills map[string]Span
 
 	// Readings starts with a reader who followed a firehose throughout. All others must agree with its order.
 	Readings []*Reading
 	Lookups  []Lookup
+	Rosters  []*Roster
 	Views    []View
 	Keys     []*Key
 	Quota    Quota
@@ -67,14 +71,15 @@ type Stream struct {
 // LinkRule is the id of a rule that matches a post if its short link was expanded in time.
 const LinkRule = "expanded"
 
-// Switch is a stream's rule, or one user's follow or block of another.
+// Switch is a stream's rule, one user's follow or block of another, or a reaction.
 type Switch struct{ Kind, Of, To string }
 
 // The kinds of Switch.
 const (
-	Rule   = "rule"
-	Follow = "follow"
-	Block  = "block"
+	Rule     = "rule"
+	Follow   = "follow"
+	Block    = "block"
+	Reaction = "reaction"
 )
 
 // MarshalText lets a Switch be a key in JSON.
@@ -96,6 +101,8 @@ const (
 	OfAuthor = "author"
 	OfFeed   = "feed"
 	OfSearch = "search"
+	// OfBackfills is the stream that has the rules in Backfills.
+	OfBackfills = "backfills"
 )
 
 // Event is a version of a post, or with version 0 its delete.
@@ -121,8 +128,9 @@ type Reading struct {
 // Item is an event as a reader got it.
 type Item struct {
 	Event
-	Text  string   `json:",omitempty"`
-	Rules []string `json:",omitempty"`
+	Text     string   `json:",omitempty"`
+	Rules    []string `json:",omitempty"`
+	Backfill bool     `json:",omitempty"`
 	// Link is where the post's short link led, if it was expanded. That has the post's id as a step in its path.
 	Link string `json:",omitempty"`
 	Node string
