@@ -117,12 +117,6 @@ func (f *blockFolder) syncNewBlock() error {
 	if err != nil {
 		return fmt.Errorf("finding the newest block: %w", err)
 	}
-	// A process that was killed may have written to it without syncing, and that is about to be taken as stored.
-	if f.synced == 0 {
-		if err := durable.SyncTree(blockPath(f.path, newest)); err != nil {
-			return err
-		}
-	}
 	if newest != f.synced {
 		stream := filepath.Dir(f.path)
 		if err := errors.Join(f.syncFolder(f.path), f.syncFolder(stream), f.syncFolder(filepath.Dir(stream))); err != nil {

@@ -5,9 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
 	"path/filepath"
-	"strings"
 )
 
 // NeedsMigration reports whether opening an SQLite database would change its schema. It changes nothing itself.
@@ -30,11 +28,4 @@ func NeedsMigration(ctx context.Context, path string) (needed bool, err error) {
 		return false, fmt.Errorf("reading the version of %s: %w", path, err)
 	}
 	return needed, nil
-}
-
-// sqliteSource returns the driver's name for a file, whose path is absolute.
-func sqliteSource(path string, pragmas ...string) string {
-	query := url.Values{"_pragma": append([]string{"busy_timeout(10000)"}, pragmas...)}
-	source := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query.Encode()}
-	return source.String()
 }

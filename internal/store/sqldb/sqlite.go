@@ -28,9 +28,7 @@ func OpenSQLite(ctx context.Context, path string) (*DB, error) {
 		return nil, fmt.Errorf("opening %s: %w", path, err)
 	}
 	open := func(connections int, pragmas ...string) (*sql.DB, error) {
-		query := url.Values{"_pragma": append([]string{"busy_timeout(10000)"}, pragmas...)}
-		source := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query.Encode()}
-		pool, err := sql.Open("sqlite", source.String())
+		pool, err := sql.Open("sqlite", sqliteSource(path, pragmas...))
 		if err == nil {
 			pool.SetMaxOpenConns(connections)
 			pool.SetMaxIdleConns(connections)
@@ -60,4 +58,11 @@ func OpenSQLite(ctx context.Context, path string) (*DB, error) {
 		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), db.Close())
 	}
 	return db, nil
+}
+
+// sqliteSource returns the driver's name for a file, whose path is absolute.
+func sqliteSource(path string, pragmas ...string) string {
+	query := url.Values{"_pragma": append([]string{"busy_timeout(10000)"}, pragmas...)}
+	source := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query.Encode()}
+	return source.String()
 }
