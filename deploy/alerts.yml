@@ -33,6 +33,13 @@ groups:
           summary: Millrace {{ $labels.instance }} refuses writes, as its disk is nearly full
           description: Free some space or lower --retention-size. Writes resume by themselves.
 
+      - alert: MillraceStoreDamaged
+        expr: millrace_store_damage_total > 0
+        labels: {severity: critical}
+        annotations:
+          summary: Millrace {{ $labels.instance }} has met a damaged segment
+          description: The log names it. Check the disk, and restore a backup from before the damage.
+
       - alert: MillraceStageBehind
         expr: millrace_stage_lag_seconds{stage!~"enrich|match_enriched|match_enriched_save"} > 30
         for: 5m

@@ -80,6 +80,8 @@ func (s *Server) collect(out chan<- prometheus.Metric) {
 	for state, count := range s.Webhooks.Counts() {
 		emit(gauge, "webhooks", "Webhooks, by state.", float64(count), prometheus.Labels{"state": string(state)})
 	}
+	emit(counter, "store_damage_total", "Reads that met a damaged row of a segment.",
+		float64(s.Posts.DamageMet()+s.Reactions.DamageMet()), nil)
 	failed := s.Posts.Files().Failures()
 	for operation, count := range map[string]uint64{"read": failed.Reads, "write": failed.Writes, "delete": failed.Deletes} {
 		emit(counter, "archive_failures_total", "Requests to the archive that failed.", float64(count),

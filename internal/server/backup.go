@@ -21,6 +21,7 @@ func (e *Engine) openBackups() {
 		Log:              e.Log,
 		Sequencer:        e.Sequencer,
 		Posts:            e.Posts,
+		Reactions:        e.Reactions.Store,
 		Maintenance:      e.Maintenance,
 		Retention:        semaphore.NewWeighted(1),
 		Release:          e.Version,

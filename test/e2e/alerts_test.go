@@ -76,10 +76,11 @@ func TestEveryMetricThatAnAlertNamesIsServed(t *testing.T) {
 
 // troubles gives, for each alert, the series that set it off over an hour, in promtool's notation.
 var troubles = map[string]map[string]string{
-	"MillraceDown":        {`up{}`: "0x60"},
-	"MillraceRestarting":  {`process_start_time_seconds{}`: "0+60x60"},
-	"MillraceRoleMissing": {`millrace_cluster_unheld_shards{}`: "16x60"},
-	"MillraceDiskFull":    {`millrace_disk_state{}`: "1x60"},
+	"MillraceDown":         {`up{}`: "0x60"},
+	"MillraceRestarting":   {`process_start_time_seconds{}`: "0+60x60"},
+	"MillraceRoleMissing":  {`millrace_cluster_unheld_shards{}`: "16x60"},
+	"MillraceDiskFull":     {`millrace_disk_state{}`: "1x60"},
+	"MillraceStoreDamaged": {`millrace_store_damage_total{}`: "1x60"},
 	"MillraceStageBehind": {`millrace_stage_lag_seconds{stage="store"}`: "40x60",
 		`millrace_stage_lag_seconds{stage="enrich"}`: "60x60"},
 	"MillraceEnrichedStreamsBehind": {`millrace_stage_lag_seconds{stage="enrich"}`: "100x60"},

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
 	json "github.com/go-json-experiment/json/v1"
@@ -15,6 +16,7 @@ import (
 	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/poststore"
+	"github.com/millrace/millrace/internal/store/reactions"
 	"github.com/millrace/millrace/internal/store/segment"
 	"github.com/millrace/millrace/internal/store/sqldb"
 )
@@ -44,6 +46,7 @@ type Taker struct {
 	Log         *eventlog.Log
 	Sequencer   *eventlog.Sequencer
 	Posts       *poststore.Store
+	Reactions   *reactions.Store
 	Maintenance *poststore.Maintenance
 	// Retention is a lock. Whoever purges the log or a journal must hold it.
 	Retention        *semaphore.Weighted
@@ -85,6 +88,13 @@ func (t *Taker) Take(ctx context.Context, out io.Writer, skipArchive bool) error
 				"The backup would lack posts (%v). Mend the archive, or skip it.", err)
 		}
 	}
+	// The database is copied as it is, so the store is checked meanwhile. Otherwise damaged backups could take the place of
+	// every good one before anyone had read the damaged row.
+	ctx, stop := context.WithCancel(ctx)
+	var verifying errgroup.Group
+	defer verifying.Wait() //nolint:errcheck // it has been checked, or another error comes first
+	defer stop()
+	verifying.Go(func() error { return errors.Join(t.Posts.Verify(ctx), t.Reactions.Verify(ctx)) })
 	w, err := t.writeSnapshot(ctx, &guardedWriter{out, t.Sequencer, t.Sequencer.DiskSpace()}, summary)
 	if err != nil {
 		return err
@@ -93,6 +103,9 @@ func (t *Taker) Take(ctx context.Context, out io.Writer, skipArchive bool) error
 		if err := t.writeArchiveFile(ctx, w, f); err != nil {
 			return err
 		}
+	}
+	if err := verifying.Wait(); err != nil {
+		return err
 	}
 	return w.end()
 }

@@ -108,6 +108,7 @@ func TestDamageToAnyRowIsNamedAndNeverServed(t *testing.T) {
 			f.exec(statement, args...)
 			f.reopen()
 			requireNamed(t, f.readAll(), f.Prefix+"segments", segment, fmt.Sprint(statement, args))
+			requireNamed(t, NewSet(db, f.Config).Verify(t.Context()), f.Prefix+"segments", segment, fmt.Sprint(statement, args))
 			f.exec(`DELETE FROM @` + table + `; INSERT INTO @` + table + ` SELECT * FROM sound; DROP TABLE sound`)
 		}
 		for _, table := range []string{"segment_pages", "segment_blocks", "segment_marks"} {
@@ -141,6 +142,7 @@ func TestDamageToAnyRowIsNamedAndNeverServed(t *testing.T) {
 		try("segment_serial", first, `DELETE FROM @segment_serial`)
 		f.reopen()
 		require.NoError(t, f.readAll())
+		require.NoError(t, NewSet(db, f.Config).Verify(t.Context()))
 	}
 }
 
