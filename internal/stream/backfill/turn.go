@@ -42,6 +42,10 @@ type turn struct {
 }
 
 func (t *turn) run(ctx context.Context) error {
+	// The catalog is in the first partition, which may have the backfill while another still lacks posts from before it.
+	if err := t.Stage.Sync(ctx, t.backfill.ID); err != nil {
+		return err
+	}
 	began := time.Now()
 	if err := t.load(ctx); err != nil || t.rules.count == 0 {
 		return err
