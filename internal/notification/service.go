@@ -175,7 +175,8 @@ func (in *inbox) notificationAt(ctx context.Context, a act) (n Notification, isH
 	const small = 16
 	whole := a.group.within(eventlog.Span{Before: in.newest + 1})
 	newest, err := in.actsOf(ctx, a.group, whole, small+1)
-	if err != nil || len(newest) == 0 || newest[0].key != a.key {
+	// If the act has been undone since it was read, the group stays at its place: the reader will not come to it again.
+	if err != nil || len(newest) == 0 || newest[0].key > a.key {
 		return n, false, err
 	}
 	n.actorIDs = actorsOf(newest[:min(len(newest), shownActors)])
