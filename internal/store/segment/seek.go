@@ -17,8 +17,8 @@ func (c *postingsCursor) has(wanted uint32) bool {
 		at, document = 0, 0
 	}
 	for at == 0 || document < wanted {
-		if sum, short := sumOfEightSteps(c.postings[at:]); short && document+sum <= wanted {
-			at += 8
+		if sum, size := sumOfSteps(c.postings[at:]); size > 0 && document+sum <= wanted {
+			at += size
 			document += sum
 			continue
 		}
@@ -33,13 +33,26 @@ func (c *postingsCursor) has(wanted uint32) bool {
 	return at > 0 && document == wanted
 }
 
-// sumOfEightSteps adds up the first eight postings, if each takes one byte, as most of a common term's do.
-func sumOfEightSteps(postings []byte) (sum uint32, short bool) {
+// sumOfSteps adds up the postings that end within the first eight bytes, and returns their size. That is zero if one
+// takes more than two bytes, which few do but a page's first. It has no branch for a processor to guess wrong.
+func sumOfSteps(postings []byte) (sum uint32, size int) {
 	if len(postings) < 8 {
-		return 0, false
+		return 0, 0
 	}
-	const highBits, evenBytes, eachPair = 0x8080808080808080, 0x00FF00FF00FF00FF, 0x0001000100010001
+	const highBits = 0x8080808080808080
 	steps := binary.LittleEndian.Uint64(postings)
-	pairs := steps&evenBytes + steps>>8&evenBytes
-	return uint32(pairs * eachPair >> 48), steps&highBits == 0
+	continued := steps & highBits
+	if continued&(continued<<8) != 0 {
+		return 0, 0
+	}
+	unfinished := continued >> 63
+	digits := steps &^ highBits &^ ((unfinished * 0xFF) << 56)
+	// A second byte counts 128 times.
+	secondDigits := digits & ((continued << 1) * 0xFF)
+	return sumOfBytes(digits) + 127*sumOfBytes(secondDigits), 8 - int(unfinished)
+}
+
+func sumOfBytes(word uint64) uint32 {
+	const evenBytes, eachPair = 0x00FF00FF00FF00FF, 0x0001000100010001
+	return uint32((word&evenBytes + word>>8&evenBytes) * eachPair >> 48)
 }

@@ -13,7 +13,7 @@ import (
 func TestACursorFindsJustTheDocumentsOfItsPostings(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
-		widestStep := 1 << rng.IntN(10)
+		widestStep := 1 << rng.IntN(17)
 		var documents []uint32
 		next := uint32(rng.IntN(3))
 		for range rng.IntN(100) {
