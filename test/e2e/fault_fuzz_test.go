@@ -91,7 +91,8 @@ func FuzzRequests(f *testing.F) {
 	var users int
 	inPath := regexp.MustCompile(`\{\w+\}`)
 	unsendable := regexp.MustCompile(`[\x00-\x20\x7f#]`)
-	client := &http.Client{Timeout: time.Minute, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := &http.Client{Transport: &connections, Timeout: time.Minute,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
 	f.Fuzz(func(t *testing.T, number uint8, id, query, header, body string) {
 		s := (&testServer{t: t, url: base})

@@ -85,7 +85,7 @@ func (s *testServer) tryStart() error {
 	select {
 	case s.url = <-ready:
 		s.stop = sync.OnceFunc(func() {
-			http.DefaultClient.CloseIdleConnections()
+			connections.CloseIdle(s.url)
 			cancel()
 			require.NoError(s.t, <-done)
 		})

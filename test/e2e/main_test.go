@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"context"
 	"log"
+	"net/http"
 	"os"
 	"sync"
 	"testing"
@@ -12,7 +13,10 @@ import (
 	"github.com/millrace/millrace/test/harness"
 )
 
-var buildOnce func() (string, error)
+var (
+	buildOnce   func() (string, error)
+	connections harness.Connections
+)
 
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "millrace-test")
@@ -21,6 +25,7 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir)
 	buildOnce = sync.OnceValues(func() (string, error) { return harness.Build(context.Background(), dir) })
+	http.DefaultClient.Transport = &connections
 	harness.RunTestsAtOnce(6)
 	m.Run()
 }

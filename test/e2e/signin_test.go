@@ -42,7 +42,7 @@ type visitor struct {
 
 func (s *testServer) visitor() *visitor {
 	jar, _ := cookiejar.New(nil)
-	return &visitor{s, http.Client{Jar: jar}}
+	return &visitor{s, http.Client{Jar: jar, Transport: &connections}}
 }
 
 func (v *visitor) send(request, form string, headers ...string) reply {
