@@ -151,6 +151,19 @@ func TestListsAreInABackup(t *testing.T) {
 	script.check(script.testServer)
 }
 
+func TestAListThatWasWrittenInPartsIsReadWhole(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	items := numberedItems(strings.Repeat("w", 200), 1500) // so long that no part fills a page
+	s.call("PUT /v1/lists/long", itemsBody(items...)).is(201)
+	s.stream("s", "list:long")
+	slices.Sort(items)
+	assert.True(t, slices.Equal(items, allOf[string](s, "/v1/lists/long?", 1000)))
+	s.restart()
+	s.says(items[len(items)-1], "last", "")
+	assert.Equal(t, []string{"last"}, s.all("s"))
+}
+
 func TestAListReadsBackAsASortedSet(t *testing.T) {
 	t.Parallel()
 	test := func(t *testing.T, s *testServer) {

@@ -146,13 +146,22 @@ func appendEitherAlone(dst, a, b []string, through string) []string {
 
 // pagedItems returns up to limit of the items that a list was made with, after the given one.
 func pagedItems(ctx context.Context, q sqldb.Querier, id eventlog.Position, after string, limit int) ([]string, error) {
-	items, err := readPages(ctx, q, `list_id = $1 AND last_item > $2 ORDER BY last_item LIMIT $3`,
-		int64(id), []byte(after), limit/pageItems+2)
-	first, found := slices.BinarySearch(items, after)
-	if found {
-		first++
+	var items []string
+	// Each part of a draft ends in a short page, so no number of pages is sure to be enough.
+	for len(items) < limit {
+		read, err := readPages(ctx, q, `list_id = $1 AND last_item > $2 ORDER BY last_item LIMIT $3`,
+			int64(id), []byte(after), (limit-len(items))/pageItems+2)
+		if err != nil || len(read) == 0 {
+			return items, err
+		}
+		first, found := slices.BinarySearch(read, after)
+		if found {
+			first++
+		}
+		items = append(items, read[first:]...)
+		after = read[len(read)-1]
 	}
-	return items[first:min(len(items), first+limit)], err
+	return items[:limit], nil
 }
 
 func readPages(ctx context.Context, q sqldb.Querier, where string, args ...any) (items []string, err error) {
