@@ -180,7 +180,7 @@ func (o operator) connectsASourceAndAWebhook() {
 	o.press("#sources", "Import OPML")
 	o.do(chromedp.SetUploadFiles("dialog input", []string{file}))
 	o.press("dialog", "Import")
-	o.sees("#sources .url", "/weir")
+	o.sees("#sources", "Weir")
 }
 
 func (o operator) readsAHome() {
