@@ -78,10 +78,7 @@ type Index struct {
 	damageMet atomic.Uint64
 }
 
-// New returns an index. It reads nothing until it is used.
-func New(config Config) *Index { return newIndex(config, 1) }
-
-// newIndex returns one of so many indexes that share the memory for caches.
+// newIndex returns one of so many indexes that share the memory for caches. It reads nothing until it is used.
 func newIndex(config Config, among int) *Index {
 	ix := &Index{Config: config, cache: newCaches(uint64(among)), builders: make(chan *builder, maxBuilders)}
 	ix.prefixSum = crc32.Checksum([]byte(config.Prefix), castagnoli)

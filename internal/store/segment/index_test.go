@@ -55,6 +55,9 @@ type fixture struct {
 	newest eventlog.SortKey
 }
 
+// New returns an index that has the caches to itself.
+func New(config Config) *Index { return newIndex(config, 1) }
+
 func newFixture(t *testing.T, db *sqldb.DB, seed uint64) *fixture {
 	f := &fixture{t: t, rng: rand.New(rand.NewPCG(seed, 1)), folder: t.TempDir(), newest: eventlog.KeyAt(time.Unix(1e9, 0))}
 	files, err := archive.Open(t.Context(), f.folder)
