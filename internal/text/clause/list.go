@@ -2,8 +2,8 @@ package clause
 
 import (
 	"iter"
-	"maps"
 	"math/rand/v2"
+	"slices"
 	"sync"
 
 	"github.com/millrace/millrace/internal/text/words"
@@ -26,7 +26,7 @@ type generation uint32
 
 type listItems struct {
 	generation generation
-	items      map[string]struct{}
+	items      *itemSet
 }
 
 // List is a set of items. Each stands for an author, and for a keyword or a phrase.
@@ -55,41 +55,36 @@ const changeStep = 256
 func (l *List) Add(items []string) {
 	ls := l.lists
 	added := 0
-	ls.inSteps(items, func(item string) {
-		added += weightOf(item)
+	ls.inSteps(items, func(some []string) {
 		if l.items == nil {
 			ls.generations++
-			l.listItems = listItems{ls.generations, map[string]struct{}{}}
+			l.listItems = listItems{ls.generations, newItemSet()}
 			ls.current[l.generation] = l
 		}
-		before := len(l.items)
-		l.items[item] = struct{}{}
-		if len(l.items) > before {
+		l.items.add(some, func(item string) {
+			added += weightOf(item)
 			ls.file(item, l.generation, +1)
-		}
+		})
 	})
 	ls.Tidy(added) // so that replacing a list again and again takes no more memory
 }
 
 // Remove removes the items that the list has.
 func (l *List) Remove(items []string) {
-	l.lists.inSteps(items, func(item string) {
-		if _, has := l.items[item]; has {
-			delete(l.items, item)
-			l.lists.file(item, l.generation, -1)
+	l.lists.inSteps(items, func(some []string) {
+		for _, item := range some {
+			if l.items != nil && l.items.remove(item) {
+				l.lists.file(item, l.generation, -1)
+			}
 		}
 	})
 }
 
-func (ls *Lists) inSteps(items []string, change func(string)) {
-	for len(items) > 0 {
-		step := min(len(items), changeStep)
+func (ls *Lists) inSteps(items []string, change func([]string)) {
+	for some := range slices.Chunk(items, changeStep) {
 		ls.mu.Lock()
-		for _, item := range items[:step] {
-			change(item)
-		}
+		change(some)
 		ls.mu.Unlock()
-		items = items[step:]
 	}
 }
 
@@ -134,12 +129,12 @@ func (ls *Lists) Tidy(most int) (more bool) {
 	defer ls.mu.Unlock()
 	for len(ls.stale) > 0 {
 		last := &ls.stale[len(ls.stale)-1]
-		for item := range last.items {
+		for item := range last.items.all {
 			if most <= 0 {
 				return true
 			}
 			most -= weightOf(item)
-			delete(last.items, item)
+			last.items.remove(item)
 			ls.file(item, last.generation, -1)
 		}
 		*last = listItems{}
@@ -152,7 +147,7 @@ func (ls *Lists) Tidy(most int) (more bool) {
 func (l *List) Len() int {
 	l.lists.mu.RLock()
 	defer l.lists.mu.RUnlock()
-	return len(l.items)
+	return l.items.len()
 }
 
 // Items yields the items, in no order. No list of the same index may be changed meanwhile.
@@ -160,7 +155,7 @@ func (l *List) Items() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		l.lists.mu.RLock()
 		defer l.lists.mu.RUnlock()
-		maps.Keys(l.items)(yield)
+		l.items.all(yield)
 	}
 }
 
