@@ -190,7 +190,8 @@ func (k *killer) inMigration() *server {
 }
 
 func (k *killer) inConversion() *server {
-	delay := k.upTo(k.conversion)
+	// The conversion may have been timed while the machine was busier.
+	delay := k.upTo(k.conversion) >> k.random.IntN(4)
 	due := make(chan struct{})
 	s := launch(k.t, k.data, func(e logEntry) {
 		if strings.HasPrefix(e.Msg, converting) {

@@ -194,6 +194,29 @@ func TestADamagedSegmentIsNotMergedAndHoldsUpNoOther(t *testing.T) {
 	}
 }
 
+func TestAPurgeThatWasCutShortIsNotTakenForDamage(t *testing.T) {
+	t.Parallel()
+	ctx := t.Context()
+	f := newFixture(t, openSQLite(t), 1)
+	for range mergeWidth {
+		f.add(1)
+	}
+	f.remove(func(d plainDocument) bool { return d.id == "#1" })
+	require.NoError(t, f.Update(ctx, func(w *Writer) error {
+		w.mark(w.segments[0], doomed, 0)
+		return nil
+	}))
+	s, err := f.Snapshot(ctx)
+	require.NoError(t, err)
+	require.NoError(t, s.purgeBlocks(ctx, s.segments[0], []uint32{0}))
+	require.Len(t, f.numbers(`SELECT id FROM @segment_blocks`), mergeWidth-1)
+
+	require.NoError(t, NewSet(f.DB, f.Config).Verify(ctx))
+	f.mergeAll()
+	require.NoError(t, f.PurgeDeleted(ctx, true))
+	require.NoError(t, f.readAll())
+}
+
 func TestADamagedBlockHoldsUpNoArchiving(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, openSQLite(t), 1)

@@ -29,6 +29,8 @@ func (r *regroup) plan(ctx context.Context, s *Snapshot, inputs []*mergeInput) e
 	r.old = map[int64]*block{}
 	slots := map[int64]int{}
 	segments := map[int64]int64{}
+	// A purge that was cut short may have deleted a block whose documents are all doomed. Any other must be there.
+	mustExist := map[int64]bool{}
 	for _, in := range inputs {
 		entries, err := s.readEntries(ctx, in.Segment, 0, len(in.documentPages))
 		if err != nil {
@@ -39,6 +41,9 @@ func (r *regroup) plan(ctx context.Context, s *Snapshot, inputs []*mergeInput) e
 			if !in.marks[purged].has(uint32(document)) {
 				slots[e.address.block()]++
 				segments[e.address.block()] = in.id
+			}
+			if !in.marks[doomed].has(uint32(document)) {
+				mustExist[e.address.block()] = true
 			}
 		}
 	}
@@ -55,11 +60,11 @@ func (r *regroup) plan(ctx context.Context, s *Snapshot, inputs []*mergeInput) e
 		}
 		for _, id := range ids {
 			b := blocks[id]
-			if b == nil {
+			if b == nil && mustExist[id] {
 				return s.segment(segments[id]).missingBlock(ctx, id)
 			}
 			// After a rebuild, another segment may have documents in the block too.
-			if b.file == "" && len(b.plain) < minPlainBytes && b.inUse() == slots[id] {
+			if b != nil && b.file == "" && len(b.plain) < minPlainBytes && b.inUse() == slots[id] {
 				r.old[id] = b
 			}
 		}
