@@ -59,7 +59,8 @@ func (r *record) appendHead(dst []byte) []byte {
 // decode makes r the record of a document, whose bytes it shares.
 func (r *record) decode(d *segment.Document) (err error) {
 	head := pack.NewVersionedReader(d.Head, recordVersion)
-	*r = record{kind: recordKind(head.Uint()), stored: true}
+	kind := head.Uint()
+	*r = record{kind: recordKind(kind), stored: true}
 	r.ID = head.Text()
 	r.Version = int(head.Uint())
 	r.packed = head.Bytes()
@@ -68,6 +69,9 @@ func (r *record) decode(d *segment.Document) (err error) {
 	}
 	if head.Err() != nil {
 		return fmt.Errorf("reading a stored post: %w", head.Err())
+	}
+	if kind < uint64(postRecord) || kind > uint64(reservationRecord) {
+		return fmt.Errorf("reading a stored post: %w", pack.ErrDamaged)
 	}
 	r.Key = d.Key
 	r.Body = d.Body
