@@ -47,6 +47,9 @@ type Sequencer struct {
 	space  atomic.Int32 // a DiskSpace
 	// ruleChanges is for the goroutine that writes.
 	ruleChanges ruleChanges
+	// Writes that need room wait in line, and only the one that holds firstInLine watches the stages. Thousands that
+	// woke at each step of a stage would take the CPU from it.
+	firstInLine chan struct{}
 
 	mu      sync.Mutex
 	queue   []*Batch
@@ -57,7 +60,7 @@ type Sequencer struct {
 
 // NewSequencer returns the writer for a log. Nothing is written until Run.
 func NewSequencer(log *Log, config SequencerConfig) *Sequencer {
-	s := &Sequencer{log: log, config: config, arrived: notify.NewNotifier()}
+	s := &Sequencer{log: log, config: config, arrived: notify.NewNotifier(), firstInLine: make(chan struct{}, 1)}
 	s.dedup = newDedupWindow(cmp.Or(config.WindowSize, DedupWindowSize))
 	s.config.Claim.journal = cmp.Or(config.Claim.journal, log.journal)
 	return s
@@ -83,31 +86,44 @@ func (s *Sequencer) WriteBatch(ctx context.Context, b *Batch) error {
 
 // Submit queues a batch behind all those submitted before. After an error, nothing of it will be written.
 func (s *Sequencer) Submit(ctx context.Context, b *Batch) error {
-	var timeout <-chan time.Time
+	if queued, err := s.enqueue(b); queued || err != nil {
+		return err
+	}
+	timeout := time.NewTimer(s.config.Patience)
+	defer timeout.Stop()
+	if s.needsRoom(b) {
+		select {
+		case s.firstInLine <- struct{}{}:
+			defer func() { <-s.firstInLine }()
+		case <-timeout.C:
+			return overloadRefusal()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
 	for {
 		freed := s.log.capacity.Next()
 		if queued, err := s.enqueue(b); queued || err != nil {
 			return err
 		}
-		if timeout == nil {
-			timeout = time.After(s.config.Patience)
-		}
 		select {
 		case <-freed:
-		case <-timeout:
-			return fault.New(fault.Busy, "overloaded", "More is coming in than can be stored. Send this again shortly.")
+		case <-timeout.C:
+			return overloadRefusal()
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
 }
 
+func (s *Sequencer) needsRoom(b *Batch) bool { return !b.kinds.within(&s.log.kinds.neverWait) }
+
 func (s *Sequencer) enqueue(b *Batch) (bool, error) {
 	kinds := &s.log.kinds
 	if !b.kinds.within(&kinds.known) {
 		return false, errors.New("no feature declares the kind of an event that was to be written")
 	}
-	needsRoom := !b.kinds.within(&kinds.neverWait)
+	needsRoom := s.needsRoom(b)
 	if space := s.DiskSpace(); space == DiskFull && !b.kinds.within(&kinds.derived) || space == DiskLow && needsRoom {
 		return false, NoSpace()
 	}
@@ -137,6 +153,10 @@ func (s *Sequencer) add(b *Batch) {
 	s.queue = append(s.queue, b)
 	s.queued += b.Size()
 	s.arrived.Notify()
+}
+
+func overloadRefusal() error {
+	return fault.New(fault.Busy, "overloaded", "More is coming in than can be stored. Send this again shortly.")
 }
 
 // Stopping is the refusal of a server that is shutting down.
