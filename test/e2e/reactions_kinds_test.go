@@ -6,7 +6,7 @@ import (
 )
 
 func TestTheLimitOnKindsHoldsOnceAServerHasMany(t *testing.T) {
-	onEachDatabase(t, func(t *testing.T, s *testServer) {
+	onEachDatabase(t, func(_ *testing.T, s *testServer) {
 		s.says("ada", "p", "")
 		// The first of these finds no kind in use, so the server must hear of the others as they are stored.
 		for i := range 20 {
