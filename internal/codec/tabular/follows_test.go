@@ -167,6 +167,7 @@ func FuzzFollows(f *testing.F) {
 		for i := range want {
 			canonical = tabular.AppendFollow(canonical, want[i])
 			want[i].Line = i + 2
+			want[i].Warning = "" // it was about the first file
 		}
 		var got []tabular.Follow
 		for f, err := range tabular.ReadFollows(bytes.NewReader(canonical)) {
