@@ -137,7 +137,7 @@ func TestAPowerCutShowsEachMissingFsync(t *testing.T) {
 		"none":                    {`^never$`, ""},
 		"the log's blocks":        {`MILLRACE_LOG/msgs/.*\.blk$`, "after a cut"},
 		"the log's folder":        {`MILLRACE_LOG/msgs$`, "after a cut"},
-		"the write-ahead log":     {`^data/millrace\.db-wal$`, "after a cut"},
+		"the database's files":    {`^data/millrace\.db`, "after a cut"},
 		"the archive's files":     {`^data/archive/`, "after a cut"},
 		"the archive's folder":    {`^data/archive$`, "after a cut"},
 		"a backup":                {`^backup`, "restore"},
@@ -176,12 +176,14 @@ func cutAroundABackup(t *testing.T, omitted *regexp.Regexp) error {
 	}
 	s := launch(t, in.data, nil)
 	require.NoError(t, in.check(s))
+	// More posts than the load can edit or delete, so that some are surely read from the archive.
+	w := in.writers[0]
+	w.pending = w.sendPosts("/v1/ingest", 50)
 	// The first file is in use once the second is being written.
 	require.NoError(t, in.load(s, func() bool {
 		time.Sleep(50 * time.Millisecond)
 		return archived.Load() < 2
 	}))
-	w := in.writers[0]
 	require.NoError(t, w.settle(t.Context(), s.Client))
 	w.pending = w.makeKey()
 	require.NoError(t, w.settle(t.Context(), s.Client))
