@@ -61,7 +61,9 @@ func newDisk(t *testing.T, files fs.FS) *disk {
 		d.root.names["data"] = d.copyOf(files, ".", true)
 		d.root.sync()
 	}
-	if err := d.mount(); err != nil && os.Getenv("MILLRACE_TEST_ALL") == "" {
+	// A container may lack the device, which nothing that CI installs can make up for.
+	_, noDevice := os.Stat("/dev/fuse")
+	if err := d.mount(); err != nil && (noDevice != nil || os.Getenv("MILLRACE_TEST_ALL") == "") {
 		t.Skipf("cannot mount a file system with FUSE: %v", err)
 	} else {
 		require.NoError(t, err)
