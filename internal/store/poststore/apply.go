@@ -49,8 +49,10 @@ func (s *Partition) apply(ctx context.Context, tx sqldb.Tx, frames []*eventlog.F
 	w := s.newWriter(index, &s.changes)
 	defer s.records.release()
 	w.others.frames = frames
-	w.findUnseen(frames)
-	fingerprints := fingerprintRow{withGaps: s.isDivided(), packed: make([]byte, 0, cap(w.added)*fingerprintBytes)}
+	newPosts := w.findUnseen(frames)
+	w.posts = make(map[string]*record, newPosts)
+	w.added = make([]*record, 0, newPosts)
+	fingerprints := fingerprintRow{withGaps: s.isDivided(), packed: make([]byte, 0, newPosts*fingerprintBytes)}
 	var erased []string
 	for e := range eventlog.Events(frames...) {
 		isOwn := tx.OwnsBytes(e.ID)

@@ -22,8 +22,8 @@ type unseenPost struct {
 	term     idTerm
 }
 
-// findUnseen prepares for the events of some frames.
-func (w *writer) findUnseen(frames []*eventlog.Frame) {
+// findUnseen prepares for the events of some frames, and returns how many of them bring this partition a new post.
+func (w *writer) findUnseen(frames []*eventlog.Frame) (newPosts int) {
 	events := 0
 	for _, f := range frames {
 		events += f.Len()
@@ -34,8 +34,6 @@ func (w *writer) findUnseen(frames []*eventlog.Frame) {
 			posts = append(posts, unseenPost{e.Position, termOfID(isOriginal, e.ID)})
 		}
 	}
-	w.posts = make(map[string]*record, len(posts))
-	w.added = make([]*record, 0, len(posts))
 	possible := w.index.MayHaveEach(func(yield func([]byte) bool) {
 		var term idTerm
 		for _, p := range posts {
@@ -53,6 +51,7 @@ func (w *writer) findUnseen(frames []*eventlog.Frame) {
 			w.unseen.posts = append(w.unseen.posts, p)
 		}
 	}
+	return len(posts)
 }
 
 // rulesOut reports whether the index is known to lack a term, while the event at a position is applied.
