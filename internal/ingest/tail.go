@@ -131,6 +131,7 @@ func (t *logTail) index(frame *eventlog.Frame) error {
 		run.positions[hash] = e.Position
 		if author := poststore.LastingAuthor(e.Header); author != nil && e.Kind == eventlog.PostCreated {
 			t.authors.add(hash, e.ID, author)
+			continue // it is no repost
 		}
 		if !poststore.IsRepost(e.Header) {
 			continue
