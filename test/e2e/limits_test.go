@@ -269,12 +269,21 @@ func TestTheNumberOfWebhooksIsLimited(t *testing.T) {
 	skipIfShort(t)
 	s := start(t, allowLoopback)
 	hook := fmt.Sprintf(`{"url":%q,"events":["*"]}`, newReceiver(t).url)
-	for i := range 1000 {
-		s.call(fmt.Sprint("PUT /v1/webhooks/w", i), hook).is(201)
-	}
+	s.call("PUT /v1/webhooks/w0", hook).is(201)
+	// Most are copied rather than put, which would take a write each.
+	s.stop()
+	db, err := sql.Open("sqlite", filepath.Join(s.config.DataDir, "millrace.db"))
+	require.NoError(t, err)
+	_, err = db.ExecContext(t.Context(), `CREATE TEMP TABLE copies AS
+		WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 998)
+		SELECT webhooks.* FROM webhooks, numbers;
+		UPDATE copies SET name = 'w' || rowid;
+		INSERT INTO webhooks SELECT * FROM copies`)
+	require.NoError(t, errors.Join(err, db.Close(), s.tryStart()))
+
+	s.call("PUT /v1/webhooks/w999", hook).is(201)
 	s.call("PUT /v1/webhooks/more", hook).refused(409, "too_many_webhooks")
-	s.restart()
-	s.call("PUT /v1/webhooks/w999", hook).is(200)
+	s.call("PUT /v1/webhooks/w998", hook).is(200)
 	s.call("DELETE /v1/webhooks/w0", "").is(204)
 	s.call("PUT /v1/webhooks/more", hook).is(201)
 }
