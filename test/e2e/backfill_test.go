@@ -142,7 +142,7 @@ func TestABackfillFillsAFeedByThePostsOwnTimes(t *testing.T) {
 
 func TestABackfillCountsAgainstLimits(t *testing.T) {
 	t.Parallel()
-	s := start(t, keepingTheLog)
+	s := start(t, keepingTheLog, atOne)
 	body, ids := lines("p", 1200, "otter")
 	s.ingest(body)
 	s.call("PUT /v1/streams/limited", `{"limits":{"matches_per_day":2}}`).is(201)

@@ -106,6 +106,11 @@ func TestABackupTakenUnderLoadRestores(t *testing.T) {
 	s.eventually(func() bool { return turns.Load() >= 5 })
 	seen, before := s.replay("s", "start")
 	pageBefore := s.page(homeOf("ada"), "limit=200")
+	homeBefore := pageBefore.ids()
+	for older := pageBefore; older.Next != ""; {
+		older = s.page(homeOf("ada"), "limit=200", "cursor="+older.Next)
+		homeBefore = append(homeBefore, older.ids()...)
+	}
 	acknowledged := turns.Load()
 	file := s.backup()
 	ended := turns.Load()
@@ -140,8 +145,13 @@ func TestABackupTakenUnderLoadRestores(t *testing.T) {
 		assert.Equal(t, slices.Concat(matched, since), names(slices.Concat(seen, resumed)))
 		resumed, _ = r.replay("s", end)
 		assert.Equal(t, since, names(resumed))
-		polled := r.page(homeOf("ada"), "limit=200", "after="+pageBefore.Newest)
-		assert.Equal(t, slices.Concat(matched, since), reversed(slices.Concat(polled.ids(), pageBefore.ids())))
+		// The writer may have taken any number of turns before the backup began.
+		home := homeBefore
+		for polled, more := pageBefore, true; more; more = len(polled.Items) == 200 {
+			polled = r.page(homeOf("ada"), "limit=200", "after="+polled.Newest)
+			home = slices.Concat(polled.ids(), home)
+		}
+		assert.Equal(t, slices.Concat(matched, since), reversed(home))
 
 		assert.Contains(t, r.call("GET /v1/streams/all/events?cursor="+original[cut].Cursor, "").refused(410,
 			"cursor_unknown").body, "restored")

@@ -44,10 +44,13 @@ func (l *live) next() (event item) {
 	}
 }
 
+// take returns the next count events, passing over checkpoints.
 func (l *live) take(count int) (ids []string) {
-	for range count {
+	for len(ids) < count {
 		event := l.next()
-		ids = append(ids, event.Post.ID+event.Code)
+		if event.Type != "checkpoint" {
+			ids = append(ids, event.Post.ID+event.Code)
+		}
 	}
 	return ids
 }
@@ -97,7 +100,7 @@ func TestAQuietHomeGetsCheckpoints(t *testing.T) {
 
 func TestAUserTokenReadsItsOwnTimelinesFromAnyPage(t *testing.T) {
 	t.Parallel()
-	s := start(t)
+	s := start(t, stillClock) // so that a token of two seconds is still good when it is first used
 	s.says("ada", "mine", `,"visibility":"followers"`)
 	s.says("bob", "theirs", `,"visibility":"followers","mentions":["ada"]`)
 	keyID, key := s.newKey(`{"scopes":["timelines"]}`)

@@ -46,7 +46,8 @@ func TestEachNodeObeysAtOnceWhatAnotherHasAcknowledged(t *testing.T) {
 		here.says(bob, first, "")
 		here.says(bob, second, "")
 		assert.Equal(t, []string{second, first}, there.home(ada))
-		assert.Equal(t, "queue", there.page(homeOf(ada)).tier)
+		// The store answers for a queue whose node is slow to.
+		there.eventually(func() bool { return there.page(homeOf(ada)).tier == "queue" })
 
 		here.call("PATCH /v1/posts/"+first, `{"text":"edited"}`).is(200)
 		assert.Equal(t, "edited", there.page(homeOf(ada)).Items[1].Post.Text)
@@ -126,8 +127,14 @@ type nodeShare struct {
 	Rules, Queues, Fetches int
 }
 
-func (s *testServer) shares() []nodeShare {
-	return decode[struct{ Nodes []nodeShare }](s.call("GET /v1/insight/nodes", "").is(200)).Nodes
+// shares asks until it has those of count nodes, since one that is slow to answer is left out.
+func (s *testServer) shares(count int) (shares []nodeShare) {
+	s.t.Helper()
+	s.eventually(func() bool {
+		shares = decode[struct{ Nodes []nodeShare }](s.call("GET /v1/insight/nodes", "").is(200)).Nodes
+		return len(shares) == count
+	})
+	return shares
 }
 
 func TestWorkSpreadsOverNodesThatJoinAndGoesOnWhenTheyLeave(t *testing.T) {
@@ -165,27 +172,30 @@ func TestWorkSpreadsOverNodesThatJoinAndGoesOnWhenTheyLeave(t *testing.T) {
 			}))
 		}
 		last := nodes[count-1]
+		var settled []nodeShare
 		last.eventually(func() bool {
 			rules, queues := 0, 0
 			for i := range readers {
 				last.page(fmt.Sprintf("/v1/users/u%d/timeline?limit=1", i))
 			}
-			for _, share := range last.shares() {
+			settled = last.shares(count)
+			for _, share := range settled {
 				rules = rules + share.Rules
 				queues = queues + min(share.Queues, readers*5/4/count)
 			}
 			return rules == streams+1 && queues == readers
 		})
-		send(last)
-		require.Len(t, last.shares(), count)
-		for _, share := range last.shares() {
+		for _, share := range settled {
 			assert.InEpsilon(t, streams/count, share.Rules, 0.4, "%d nodes: %+v", count, share)
 			assert.InEpsilon(t, readers/count, share.Queues, 0.3, "%d nodes: %+v", count, share)
+		}
+		send(last)
+		for _, share := range last.shares(count) {
 			assert.InDelta(t, links/count, share.Fetches-fetched[share.Name], 1, "%d nodes: %+v", count, share)
 			fetched[share.Name] = share.Fetches
 		}
 	}
-	assert.Contains(t, first.call("GET /v1/stats", "").body, fmt.Sprintf(`"rules":%d,`, streams+1))
+	first.eventually(func() bool { return decode[struct{ Rules int }](first.call("GET /v1/stats", "")).Rules == streams+1 })
 
 	stays := nodes[3]
 	live := stays.follow("s0", "")

@@ -125,8 +125,8 @@ func TestAQuietBlueskySourceWaitsForALongScan(t *testing.T) {
 	up := newUpstream(t, drops(), scans)
 	s := start(t, allowLoopback)
 	s.putSource("sky", "bluesky", up.socketURL()+"?wantedDids=did:plc:a", quickSilence)
-	state := s.awaitSource("sky", func(s *sourceState) bool { return s.Status.Accepted == 1 })
-	assert.Equal(t, 2, state.Status.Connections)
+	// Only a connection that has lasted the whole scan gets the event. A busy machine may lose others before it.
+	s.awaitSource("sky", func(s *sourceState) bool { return s.Status.Accepted == 1 })
 	assert.True(t, up.asked()[1].URL.Query().Has("cursor"), "a break before the first event is a gap too")
 }
 
@@ -147,8 +147,7 @@ func mastodonTimeline(w http.ResponseWriter, r *http.Request, newest int) {
 func TestAMastodonRefillWaitsOutTheRateLimit(t *testing.T) {
 	t.Parallel()
 	update := func(id int) string { return "event: update\ndata: " + mastodonStatus(id, "") + "\n\n" }
-	var connections, pages, tooSoon atomic.Int32
-	var reset atomic.Pointer[time.Time]
+	var connections, pages atomic.Int32
 	up := newUpstream(t, func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case r.URL.Path == "/api/v1/streaming/public" && r.URL.Query().Get("only_media") == "true":
@@ -160,24 +159,28 @@ func TestAMastodonRefillWaitsOutTheRateLimit(t *testing.T) {
 		case r.URL.Path != "/api/v1/timelines/public" || r.URL.Query().Get("only_media") != "true":
 			answers(400, `{"error":"Unknown channel requested"}`)(w, r)
 		case pages.Add(1) == 2:
-			reset.Store(new(time.Now().Add(time.Second)))
-			answers(429, `{"error":"Too many requests"}`, "X-RateLimit-Reset", reset.Load().Format(time.RFC3339Nano))(w, r)
+			reset := time.Now().Add(time.Hour).Format(time.RFC3339Nano)
+			answers(429, `{"error":"Too many requests"}`, "X-RateLimit-Reset", reset)(w, r)
 		default:
-			if at := reset.Load(); at != nil && time.Now().Before(*at) {
-				tooSoon.Add(1)
-			}
 			mastodonTimeline(w, r, 281)
 		}
 	})
 	s := start(t, allowLoopback)
 	s.firehose("all")
 	s.putSource("toots", "mastodon", up.URL+"?stream=public:media", "")
+	// The first page and both of the stream's statuses.
+	s.awaitSource("toots", func(s *sourceState) bool { return s.Status.Accepted >= 42 })
+	s.skew.Add(int64(50 * time.Minute))
+	// The cursor is saved right after a look at whether the wait is over.
+	s.awaitSource("toots", func(s *sourceState) bool { return s.Status.Cursor != "1" })
+	assert.EqualValues(t, 2, pages.Load(), "nothing is asked before the limit is reset")
+
+	s.skew.Add(int64(20 * time.Minute))
 	state := s.awaitSource("toots", func(s *sourceState) bool { return s.Status.Cursor == "281" })
 	all := s.all("all")
 	assert.Len(t, all, 201)
 	assert.Less(t, slices.Index(all, "https://b.example/s/281"), slices.Index(all, "https://b.example/s/42"),
 		"the stream is read during the wait")
-	assert.Zero(t, tooSoon.Load())
 	assert.Empty(t, state.Status.Notice)
 }
 

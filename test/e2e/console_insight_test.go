@@ -63,6 +63,7 @@ func TestRulesAreRankedWithoutTouchingTheCounts(t *testing.T) {
 	s.stream("birds", "heron")
 	otters, _ := lines("o", 9, "an otter swims at the weir")
 	s.ingest(otters + line("h", "a heron"))
+	s.all("birds") // the counts wait only a moment for the matcher
 	type counts struct{ Posts, Candidates, Evaluated, Matches int }
 	before := decode[counts](s.call("GET /v1/stats", "").is(200))
 

@@ -27,7 +27,7 @@ func TestTheConsoleLeadsFromAFirstPostToManyRules(t *testing.T) {
 
 func TestTheConsoleEditsAStreamAndShowsOnlyWhatIsTrue(t *testing.T) {
 	t.Parallel()
-	s, short := startWithShortener(t, patience)
+	s, short := startWithShortener(t, patience, atOne)
 	s.stream("wildlife", "otter")
 	s.call("POST /v1/posts", `{"author":"bob","text":"an otter"}`).is(201)
 	o := s.openConsoleSignedIn()

@@ -41,7 +41,7 @@ func TestDeadTextLeavesTheDatabaseInADayAndTheArchiveInThirty(t *testing.T) {
 		s.eventually(func() bool { return s.getPost("e").status == 200 })
 		s.call("DELETE /v1/sources/brief", "").is(204)
 		send("young")
-		assert.Equal(t, old, tracesIn(archived(s), old...))
+		s.eventually(func() bool { return slices.Equal(old, tracesIn(archived(s), old...)) }) // each database archives apart
 		assert.Equal(t, young, tracesIn(blocks(s), young...))
 		assert.Equal(t, young[:2], tracesIn(termPages(s), young[:2]...))
 		regret("old")

@@ -16,9 +16,16 @@ import (
 	"github.com/millrace/millrace/internal/codec/rulefile"
 )
 
-func (s *testServer) totalOf(stream string) client.Usage {
+// assertDuplicates checks how many copies a stream has left out, and returns all its usage. A matcher that is slow to
+// answer leaves that some seconds old.
+func (s *testServer) assertDuplicates(stream string, want int) (total client.Usage) {
 	s.t.Helper()
-	return decode[client.Stream](s.call("GET /v1/streams/"+stream, "").is(200)).State.Total
+	s.eventually(func() bool {
+		total = decode[client.Stream](s.call("GET /v1/streams/"+stream, "").is(200)).State.Total
+		return int(total.Duplicates) >= want
+	})
+	assert.EqualValues(s.t, want, total.Duplicates)
+	return total
 }
 
 func TestDedupeLeavesOutCopiesAndCountsThem(t *testing.T) {
@@ -40,14 +47,13 @@ func TestDedupeLeavesOutCopiesAndCountsThem(t *testing.T) {
 		s.post("later", "otters are extraordinarily playful")
 		s.post("later copy", "otters are extraordinarily playful")
 		assert.Equal(t, append(want, "later"), s.all("s"))
-		assert.EqualValues(t, 202, s.totalOf("s").Duplicates)
-		assert.EqualValues(t, 6, s.totalOf("s").Matches)
+		assert.EqualValues(t, 6, s.assertDuplicates("s", 202).Matches)
 
 		s.call("PUT /v1/streams/past", `{"dedupe":"1h","limits":{"matches_per_day":1}}`).is(201)
 		s.backfill("past", "2h", "playful")
 		assert.Equal(t, []string{"copy0"}, s.all("past"), "a copy takes nothing of the limit")
-		assert.EqualValues(t, 204, s.totalOf("past").Duplicates)
-	})
+		s.assertDuplicates("past", 204)
+	}, atOne)
 }
 
 func TestMatchedDeletesAreOnlyOfDeliveredPosts(t *testing.T) {
@@ -116,7 +122,7 @@ func TestAThrottledStreamKeepsWhatItRemembers(t *testing.T) {
 	s.call("DELETE /v1/posts/apart", "").is(204)
 	s.call("DELETE /v1/posts/copy99", "").is(204)
 	assert.Equal(t, []string{"before", "again", "edit before", "delete apart"}, s.all("s"))
-	assert.EqualValues(t, 102, s.totalOf("s").Duplicates)
+	s.assertDuplicates("s", 102)
 }
 
 // A backfill reads the clock to charge its payer, between checking its rules and writing a batch. The test stops it there.

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/stretchr/testify/require"
@@ -39,6 +40,15 @@ func column[T any](s *testServer, query string) (values []T) {
 		require.NoError(s.t, errors.Join(err, db.Close()))
 	}
 	return values
+}
+
+// awaitFirstPurges waits for those that a new server makes at once. They drop what has been deleted by then, and empty
+// SQLite's write-ahead log.
+func (s *testServer) awaitFirstPurges() {
+	s.t.Helper()
+	s.eventually(func() bool {
+		return !slices.Contains(column[int64](s, `SELECT database_ms FROM purges UNION SELECT purged_ms FROM reaction_purges`), 0)
+	})
 }
 
 func termPages(s *testServer) string {

@@ -33,7 +33,8 @@ func TestArchivedPostsAreReadEditedAndDeletedLikeAnyOther(t *testing.T) {
 		s.call("GET /v1/posts/p2", "").refused(410, "post_deleted")
 		s.restart()
 		s.eventually(func() bool {
-			return len(archiveFiles(s)) == 2 && filepath.Ext(archiveFiles(s)[0]+archiveFiles(s)[1]) == ".posts"
+			files := archiveFiles(s)
+			return len(files) == 2 && filepath.Ext(files[0]) == ".posts" && filepath.Ext(files[1]) == ".posts"
 		})
 	}
 	s.stop()

@@ -19,6 +19,7 @@ import (
 func TestADamagedSegmentIsNamedAndNeverServed(t *testing.T) {
 	t.Parallel()
 	s := start(t)
+	s.awaitFirstPurges()
 	s.follows("ada", "bob")
 	s.ingest(by("bob", "first", "") + by("bob", "gone", "") + by("cy", "reply", `,"reply_to":"first"`))
 	s.home("ada")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -121,26 +122,27 @@ func TestAReaderThatNeverReadsIsDroppedAndHoldsUpNothing(t *testing.T) {
 	s := start(t, w.listen)
 	s.firehose("s")
 	_, tied := s.newKey(`{"scopes":["streams"],"streams":["s"]}`)
-	noise := func(size int) (text string) {
-		for len(text) < size {
-			text += rand.Text()
+	noise := func(size int) string {
+		var text strings.Builder
+		for text.Len() < size {
+			text.WriteString(rand.Text())
 		}
-		return text
+		return text.String()
 	}
 	s.call("PUT /v1/users/bob/following/users/ada", "").is(204)
 	before := decode[struct{ Newest string }](s.call("GET /v1/users/bob/timeline", "").is(200)).Newest
-	var posts, follows string
+	var posts, follows strings.Builder
 	var rules []string
 	for i := range 2000 {
-		follows += noise(200) + " " + noise(200) + "\n"
+		follows.WriteString(noise(200) + " " + noise(200) + "\n")
 		rules = append(rules, noise(200))
 		if i < 50 {
-			posts += line(fmt.Sprint(i), noise(20<<10))
+			posts.WriteString(line(fmt.Sprint(i), noise(20<<10)))
 		}
 	}
-	s.ingest(posts)
+	s.ingest(posts.String())
 	s.stream("rules", rules...)
-	s.call("POST /v1/follows", follows).is(200)
+	s.call("POST /v1/follows", follows.String()).is(200)
 
 	const events = "GET /v1/streams/s/events?cursor=start"
 	endless := map[string][]string{
@@ -179,7 +181,8 @@ func TestAReaderThatNeverReadsIsDroppedAndHoldsUpNothing(t *testing.T) {
 	s.eventually(func() bool { return decode[struct{ Readers int }](s.call("GET /v1/stats", "")).Readers == 1 })
 	s.backup()
 
-	assert.NotRegexp(t, "level=(WARN|ERROR)", s.logs.String())
+	slowMachine := regexp.MustCompile(`.*(Readloop processing time|took too long).*`) // NATS warns of any step over two seconds
+	assert.NotRegexp(t, "level=(WARN|ERROR)", slowMachine.ReplaceAllString(s.logs.String(), ""))
 
 	stall(endless)
 	s.stop()

@@ -59,6 +59,7 @@ var tears = map[string]func(added []byte) []byte{
 func TestATornLastWriteLosesNothingAcknowledged(t *testing.T) {
 	t.Parallel()
 	s := start(t)
+	s.awaitFirstPurges()
 	s.stream("s", "otter")
 	s.post("first", "otter")
 	_, cursor := s.replay("s", "start")
@@ -93,6 +94,7 @@ func TestATornLastWriteLosesNothingAcknowledged(t *testing.T) {
 				require.NotEqual(t, len(before["millrace.db-wal"]), len(files["millrace.db-wal"]))
 			}
 			t.Run(title+name, func(t *testing.T) {
+				t.Parallel()
 				r := startFrom(t, files)
 				r.post("next", "otter")
 				r.restart()

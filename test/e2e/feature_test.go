@@ -63,7 +63,7 @@ func TestAFeatureNeedsOnlyItsDeclaration(t *testing.T) {
 		assert.Contains(t, s.call("GET /openapi.json", "").is(200).body, "/v1/posts/{id}/stars")
 
 		free.Store(1<<30 - 1)
-		s.eventually(func() bool { return s.call("GET /readyz", "").status != 200 })
+		s.eventually(func() bool { return strings.Contains(s.call("GET /readyz", "").body, "disk_full") })
 		assert.GreaterOrEqual(t, s.call("PUT /v1/posts/old/stars/eve", "").status, 500)
 		s.call("DELETE /v1/posts/old/stars/bob", "").is(204)
 		assert.Equal(t, 1, s.stars("old"))

@@ -149,7 +149,7 @@ func TestWaitingPostsHoldUpNeitherIntakeNorPlainStreams(t *testing.T) {
 	s.call("POST /v1/streams/rich/rules", `{"delete":["early"],"add":[{"value":"late"}]}`).is(200)
 	assert.Equal(t, want, s.all("plain"))
 	assert.Contains(t, s.call("GET /v1/feeds/plain?wait=true", "").is(200).body, `"3-399"`)
-	assert.Equal(t, 1, s.enrichmentCounts().Waiting)
+	s.eventually(func() bool { return s.enrichmentCounts().Waiting == 1 })
 
 	s.restart()
 	reader := s.follow("rich", "follow=false&cursor=start")

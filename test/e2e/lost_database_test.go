@@ -149,7 +149,7 @@ func TestARequestThatTheDatabaseDoesNotAnswerGets503(t *testing.T) {
 		s.getPost("p").refused(503, "database_unavailable")
 		return err
 	}))
-	s.getPost("p").is(200)
+	s.eventually(func() bool { return s.getPost("p").status == 200 }) // a busy machine may take over a second too
 }
 
 func TestANodeWithAnotherKindOfEventDoesNotJoin(t *testing.T) {

@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -11,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// atOne sets the clock to one o'clock tomorrow, in UTC, so that no group of follows ends during a test.
+// atOne sets the clock to one o'clock tomorrow, in UTC, so that no day and no group of follows ends during a test.
 func atOne(s *testServer) {
 	s.skew.Store(int64(time.Until(time.Now().Truncate(day).Add(day + time.Hour))))
 }
@@ -302,8 +303,9 @@ func TestAWebhookHearsOfEachNotification(t *testing.T) {
 
 	t.Log("a batch may end among one post's notifications, and keeps them and its id across a restart")
 	failed, _, first := r.pushes()
-	failed.answer(500)
+	failed.answer(http.StatusTooManyRequests) // with so long a pause that only the next server tries again
 	s.hookIn("retrying")
+	s.skew.Add(int64(time.Hour))
 	s.restart()
 	again, _, all := r.pushes()
 	require.Equal(t, first, all)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"net/netip"
 	"path/filepath"
 	"slices"
@@ -155,8 +156,8 @@ func TestPublishedEventsAreSentOnceCommitted(t *testing.T) {
 			return webhook.Forget(t.Context(), tx, webhook.RefundDue, `"b_"`)
 		}))
 		o.holds("before", "unwanted", "a", "B_", "bc", "d", "e", "b_")
-		refused.answer(500)
-		o.restartAfter(time.Minute)
+		refused.answer(http.StatusTooManyRequests) // with so long a pause that only the next manager tries again
+		o.restartAfter(time.Hour)
 		assert.Equal(t, refused.id(), r.expectUsers("B_", "bc").answer(200).id())
 		assert.NotEqual(t, refused.id(), r.expectUsers("d", "e").answer(413).id())
 		r.expectUsers("d").answer(200)
@@ -210,6 +211,11 @@ func TestAnEventStaysThirtyDaysAndUntilDelivered(t *testing.T) {
 		require.ErrorContains(t, err, "have been removed")
 		o.put(refunds, "")
 		r.expectUsers("owed").answer(200)
+		// A stop waits only briefly for an answer that is on its way.
+		require.Eventually(t, func() bool {
+			hook, err := o.Get(t.Context(), "w")
+			return err == nil && hook.Delivered == 2
+		}, patience, time.Millisecond)
 		o.restartAfter(0)
 		o.holds()
 	})

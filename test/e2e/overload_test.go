@@ -102,7 +102,7 @@ func TestAnOverloadLosesNothingAndLeavesNothingBehind(t *testing.T) {
 	})
 	s.post("last", "x")
 	s.eventually(func() bool {
-		http.DefaultClient.CloseIdleConnections()
+		connections.CloseIdle(s.url)
 		return runtime.NumGoroutine() <= goroutines+20 // those that start late, such as the merges'
 	})
 

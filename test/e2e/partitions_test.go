@@ -68,8 +68,8 @@ func TestWhileAPartitionIsDownOnlyWhatNeedsItIsRefused(t *testing.T) {
 			// Posts are taken and streamed, and those of the other partition can be read.
 			during := []string{names.post(up), names.post(down)}
 			require.Equal(t, 2, a.ingest(by(author, during[0], "")+by(author, during[1], "")).Accepted)
-			for _, id := range during {
-				assert.Equal(t, id, live.next().Post.ID)
+			for i, e := range live.take(2) {
+				assert.Equal(t, during[i], e.Post.ID)
 			}
 			b.getPost(during[0]).is(200)
 			b.getPost(during[1]).refused(503, "database_unavailable")
@@ -105,12 +105,12 @@ func TestANodeThatCannotReachADatabaseGivesUpItsWork(t *testing.T) {
 	before := a.saysMany("ada", "before", 10)
 	b := start(t, st.node("b"))
 	b.awaitOwned("partitions", map[string]int{"a": 1, "b": 1})
-	require.Equal(t, map[string]int{"a": 1}, b.owned("pipeline"))
+	b.awaitOwned("pipeline", map[string]int{"a": 1})
 
 	link.cut(true)
 	b.awaitOwned("partitions", map[string]int{"b": 2})
 	b.awaitOwned("pipeline", map[string]int{"b": 1})
-	assert.Equal(t, map[string]int{"b": 16}, b.owned("streams"))
+	b.awaitOwned("streams", map[string]int{"b": 16})
 	a.call("GET /readyz", "").refused(503, "database_unavailable")
 	after := b.saysMany("ada", "after", 10)
 	assert.Equal(t, slices.Concat(after, before), b.home("bob"))
