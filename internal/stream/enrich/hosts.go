@@ -63,6 +63,12 @@ func (hs *hosts) acquire(ctx context.Context, address string) (*host, error) {
 	if wait > 0 && retry.Pause(ctx, wait) != nil {
 		return nil, context.Cause(ctx)
 	}
+	// A free slot comes first. If this goroutine were held up after starting the timer, both would be ready.
+	select {
+	case h.busy <- struct{}{}:
+		return h, nil
+	default:
+	}
 	select {
 	case h.busy <- struct{}{}:
 		return h, nil

@@ -299,6 +299,15 @@ func TestAFullHostIsNotAskedAgain(t *testing.T) {
 	assert.NotContains(t, w.dest.requests(), "HEAD /page")
 }
 
+func TestAHostWithRoomIsNotTakenForBusyWhenPatienceHasRunOut(t *testing.T) {
+	hosts := newHosts(1, 0, time.Now)
+	for range 100 {
+		h, err := hosts.acquire(t.Context(), "a.example:443")
+		require.NoError(t, err)
+		h.release(&hopResult{status: http.StatusOK})
+	}
+}
+
 func TestWhichLinksAreLookedUp(t *testing.T) {
 	shorteners, err := NewShorteners([]string{"Any.example", "one.example:8080", "https://pasted.example/"})
 	require.NoError(t, err)
