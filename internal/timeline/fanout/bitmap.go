@@ -55,8 +55,12 @@ func mergeBitmaps(compressed [][]byte) []byte {
 
 // decodeBitmap returns nil for an update that has no bitmap.
 func decodeBitmap(compressed []byte) *queueBitmap {
+	// Decode would allocate whatever length is stated.
+	if size, err := s2.DecodedLen(compressed); err != nil || size != len(queueBitmap{}) {
+		return nil
+	}
 	bits, err := s2.Decode(nil, compressed)
-	if err != nil || len(bits) != len(queueBitmap{}) {
+	if err != nil {
 		return nil
 	}
 	return (*queueBitmap)(bits)
