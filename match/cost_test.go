@@ -3,6 +3,7 @@ package match_test
 import (
 	"fmt"
 	"runtime"
+	"runtime/debug"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,6 +15,12 @@ import (
 )
 
 // These tests count work instead of timing it.
+
+// The tests build one large index after another, and would spend much of their time collecting.
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(300)
+	m.Run()
+}
 
 func add(t testing.TB, index *match.Index, id int, src string) {
 	r, err := rule.Parse(src)
@@ -30,6 +37,7 @@ func matchOnce(index *match.Index, p *post.Post) ([]match.ID, match.Work) {
 }
 
 func TestNoKindOfRuleMakesAScan(t *testing.T) {
+	t.Parallel()
 	skipIfShort(t)
 	p := &post.Post{
 		Text:    "the flood4242x reached https://news.example/story/4242/ Q4242Z",

@@ -70,6 +70,7 @@ func TestACostlyRuleCostsAPostLittle(t *testing.T) {
 }
 
 func TestManyRulesOnOneWordCostOnlyTheirMatches(t *testing.T) {
+	t.Parallel()
 	skipIfShort(t)
 	const rules = 100_000
 	for pattern, want := range map[string]struct{ matches, evaluated int }{

@@ -70,6 +70,7 @@ func TestListsEqualTheirItemsJoinedByOR(t *testing.T) {
 }
 
 func TestNoListMakesAScan(t *testing.T) {
+	t.Parallel()
 	skipIfShort(t)
 	p := &post.Post{Author: post.Author{ID: "u4242"}, Text: "the w4242 river"}
 	for name, size := range map[string]struct{ lists, items int }{"one long": {1, 1_000_000}, "many short": {100_000, 2}} {

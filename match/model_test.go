@@ -163,6 +163,7 @@ func plainMatches(rules map[match.ID]*rule.Rule, p *post.Post) (ids []match.ID) 
 }
 
 func TestIndexEqualsPlainEvaluation(t *testing.T) {
+	t.Parallel()
 	skipIfShort(t)
 	matches := 0
 	for seed := range uint64(12) {

@@ -23,6 +23,7 @@ func (w world) nestedPattern(depth int) string {
 }
 
 func TestTheIndexAgreesWithPackageRegexp(t *testing.T) {
+	t.Parallel()
 	w := newWorld(5)
 	index := match.New()
 	var patterns []*regexp.Regexp

@@ -4,6 +4,7 @@ package crash_test
 
 import (
 	"archive/zip"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -136,12 +137,28 @@ type release struct {
 	conversion time.Duration
 }
 
+// opened spares all tests but the first an upgrade.
+var opened struct {
+	sync.Mutex
+	*release
+}
+
 func openRelease(t *testing.T) *release {
+	opened.Lock()
+	defer opened.Unlock()
+	if opened.release == nil {
+		opened.release = readRelease(t)
+	}
+	return opened.release
+}
+
+func readRelease(t *testing.T) *release {
 	r := &release{files: os.DirFS(*folder)}
 	if *folder == "" {
-		pinned, err := zip.OpenReader("../e2e/testdata/released/1.zip")
+		zipped, err := os.ReadFile("../e2e/testdata/released/1.zip")
 		require.NoError(t, err)
-		t.Cleanup(func() { require.NoError(t, pinned.Close()) })
+		pinned, err := zip.NewReader(bytes.NewReader(zipped), int64(len(zipped)))
+		require.NoError(t, err)
 		r.files, err = fs.Sub(pinned, "data")
 		require.NoError(t, err)
 	}

@@ -22,8 +22,9 @@ import (
 // Build compiles the binary into dir, and returns its path.
 func Build(ctx context.Context, dir string) (string, error) {
 	binary := filepath.Join(dir, "millrace")
-	output, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "github.com/millrace/millrace/cmd/millrace").
-		CombinedOutput()
+	// Without DWARF it links sooner. Stack traces and profiles need none.
+	output, err := exec.CommandContext(ctx, "go", "build", "-ldflags=-w", "-o", binary,
+		"github.com/millrace/millrace/cmd/millrace").CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("building: %w\n%s", err, output)
 	}
