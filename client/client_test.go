@@ -221,8 +221,9 @@ func TestIngestResumesWhereABusyServerSays(t *testing.T) {
 	assert.Equal(t, "key_invalid", problemOf(t, err).Code)
 }
 
+// It is not parallel, since closing its server closes the default transport's idle connections, which can lose another
+// test's reply.
 func TestARedirectDoesNotPassForSuccess(t *testing.T) {
-	t.Parallel()
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasPrefix(r.URL.Path, "/v1") {
 			http.Redirect(w, r, "/login", http.StatusFound)

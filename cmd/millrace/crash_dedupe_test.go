@@ -53,7 +53,7 @@ func TestSIGKILLChangesNothingThatDedupeDecides(t *testing.T) {
 	}
 	want[len(want)-1] = "delete p3-99"
 	assert.Equal(t, want, got)
-	stream, err := server.Stream(ctx, "s")
-	require.NoError(t, err)
-	assert.EqualValues(t, (rounds-1)*texts/2, stream.State.Total.Duplicates)
+	awaitUsage(t, server.Client, "s", func(t *assert.CollectT, total client.Usage) {
+		assert.EqualValues(t, (rounds-1)*texts/2, total.Duplicates)
+	})
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"context"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -118,11 +117,11 @@ func TestSIGKILLLosesNothingAcknowledged(t *testing.T) {
 	live, kills := &follower{cursor: "start"}, 0
 	for unfinished := true; unfinished; kills++ {
 		// The server dies at one sender's acknowledgement, with the others and the reader wherever they are.
-		doom, now := context.WithCancel(t.Context())
 		var mu sync.Mutex
 		var senders, reading sync.WaitGroup
 		left := 1 + rng.IntN(60)
 		c := server.Client
+		reading.Go(func() { live.read(t, c, "") })
 		for _, s := range scripts {
 			senders.Go(func() {
 				s.play(t, c, func() {
@@ -130,18 +129,13 @@ func TestSIGKILLLosesNothingAcknowledged(t *testing.T) {
 					defer mu.Unlock()
 					left--
 					if left == 0 {
-						now()
+						server.Kill()
 					}
 				})
 			})
 		}
-		reading.Go(func() { live.read(t, c, "") })
-		reading.Go(func() {
-			senders.Wait()
-			now()
-		})
-		<-doom.Done()
-		server.Kill()
+		senders.Wait()
+		server.Kill() // if the scripts ended first
 		reading.Wait()
 		require.False(t, t.Failed())
 

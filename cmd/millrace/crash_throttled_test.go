@@ -36,7 +36,6 @@ func TestSIGKILLLosesNothingOfAThrottledStream(t *testing.T) {
 
 	reader := follower{cursor: "start"}
 	var want []string
-	throttled := 0
 	for round := range rounds {
 		server := startServer(t, data)
 		if round == 0 {
@@ -51,17 +50,22 @@ func TestSIGKILLLosesNothingOfAThrottledStream(t *testing.T) {
 		require.NoError(t, err)
 		var reading sync.WaitGroup
 		reading.Go(func() { reader.read(t, server.Client, "") })
-		var body strings.Builder
-		for n := range postsPerRound {
-			fmt.Fprintf(&body, `{"id":"p%d-%d","author":"ada","text":"the otter swims past the mill"}`+"\n", round, n)
-			want = append(want, fmt.Sprintf("p%d-%d %s", round, n, tag))
+		ingest := func() (throttled bool) {
+			var body strings.Builder
+			for range postsPerRound {
+				id := fmt.Sprint("p", len(want))
+				fmt.Fprintf(&body, `{"id":%q,"author":"ada","text":"the otter swims past the mill"}`+"\n", id)
+				want = append(want, id+" "+tag)
+			}
+			_, err := client.Call[struct{}](ctx, server.Client, "POST", "/v1/ingest", []byte(body.String()))
+			require.NoError(t, err)
+			stream, err := server.Stream(ctx, "s")
+			require.NoError(t, err)
+			return stream.State.Throttled
 		}
-		_, err = client.Call[struct{}](ctx, server.Client, "POST", "/v1/ingest", []byte(body.String()))
-		require.NoError(t, err)
-		stream, err := server.Stream(ctx, "s")
-		require.NoError(t, err)
-		if stream.State.Throttled {
-			throttled++
+		// A busy matcher does not say how a stream is, so one round goes on until it has.
+		for tries := 0; !ingest() && round == 1; tries++ {
+			require.Less(t, tries, 100, "the stream is never throttled")
 		}
 		if round%4 == 3 {
 			time.Sleep(1900 * time.Millisecond) // it may rejoin after two seconds
@@ -77,8 +81,7 @@ func TestSIGKILLLosesNothingOfAThrottledStream(t *testing.T) {
 	replay := follower{cursor: "start"}
 	replay.read(t, server.Client, "&follow=false")
 	assert.Equal(t, want, replay.got)
-	stream, err := server.Stream(ctx, "s")
-	require.NoError(t, err)
-	assert.EqualValues(t, len(want), stream.State.Total.Matches)
-	assert.Positive(t, throttled)
+	awaitUsage(t, server.Client, "s", func(t *assert.CollectT, total client.Usage) {
+		assert.EqualValues(t, len(want), total.Matches)
+	})
 }

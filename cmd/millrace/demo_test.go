@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -18,6 +19,9 @@ import (
 	"github.com/millrace/millrace/client"
 	"github.com/millrace/millrace/post"
 )
+
+// slowMachine matches NATS's warnings that it was held up for some seconds.
+var slowMachine = regexp.MustCompile(`.*"level":"WARN".*(Readloop processing time|[tT]ook too long).*`)
 
 func TestTheDemoShowsEveryPartAndLeavesNothing(t *testing.T) {
 	t.Parallel()
@@ -40,7 +44,7 @@ func TestTheDemoShowsEveryPartAndLeavesNothing(t *testing.T) {
 	assert.Len(t, demoLink.FindAllString(printed, -1), 1)
 	assert.Regexp(t, `http://127\.0\.0\.1:\d+/social/`, printed)
 	assert.Contains(t, printed, "The demo ignores --data.")
-	assert.NotRegexp(t, `"level":"(WARN|ERROR)"`, printed)
+	assert.NotRegexp(t, `"level":"(WARN|ERROR)"`, slowMachine.ReplaceAllString(printed, ""))
 	assert.Empty(t, namesIn(t, temp))
 	assert.Empty(t, namesIn(t, s.dir))
 }

@@ -78,7 +78,8 @@ func TestPastAndLiveMeetAcrossSIGKILL(t *testing.T) {
 
 	rules := []string{"otter -zoo", `"sea river"`, "contains:zo", "sea OR river"}
 	interrupted := 0
-	for _, value := range rules {
+	for i := 0; i < len(rules); i++ {
+		value := rules[i]
 		change := client.RuleChange{Add: []client.Rule{{ID: value, Value: value}}, Backfill: time.Hour}
 		_, err := server.ChangeRules(ctx, "s", change)
 		require.NoError(t, err)
@@ -93,6 +94,10 @@ func TestPastAndLiveMeetAcrossSIGKILL(t *testing.T) {
 		}
 		server.Kill()
 		server = startServer(t, data, archiving)
+		// Every backfill so far may have been quicker than this test.
+		if interrupted == 0 && i == len(rules)-1 && i < 20 {
+			rules = append(rules, fmt.Sprint("otter -word", i))
+		}
 	}
 	require.NotZero(t, interrupted)
 	for progress() != nil {

@@ -2,8 +2,12 @@ package main
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/client"
 )
 
 func TestLimitsAndRuleFiltersFromTheCommandLine(t *testing.T) {
@@ -24,5 +28,17 @@ func TestLimitsAndRuleFiltersFromTheCommandLine(t *testing.T) {
 	posts := `{"id":"a","author":"ada","text":"otter"}` + "\n" + `{"id":"b","author":"ada","text":"otter"}`
 	assert.Zero(t, s.run(posts, "ingest").code)
 	assert.Contains(t, s.ok("tail", "s", "--cursor", "start", "--no-follow"), `"type":"limit","left_out":1}`)
-	assert.Contains(t, s.ok("streams", "show", "s"), `"total":{"matches":1,"left_out":1,"deliveries":1,`)
+	assert.EventuallyWithT(t, func(t *assert.CollectT) {
+		assert.Contains(t, s.run("", "streams", "show", "s").stdout, `"total":{"matches":1,"left_out":1,"deliveries":1,`)
+	}, time.Minute, 50*time.Millisecond)
+}
+
+// awaitUsage checks a stream's usage until it passes, since a server that is busy gives numbers that are some seconds old.
+func awaitUsage(t *testing.T, c client.Client, name string, check func(t *assert.CollectT, total client.Usage)) {
+	t.Helper()
+	assert.EventuallyWithT(t, func(collect *assert.CollectT) {
+		stream, err := c.Stream(t.Context(), name)
+		require.NoError(collect, err)
+		check(collect, stream.State.Total)
+	}, time.Minute, 50*time.Millisecond)
 }

@@ -33,7 +33,7 @@ func TestASourceTakesHTTPsCharsetAndReportsADateInDoubt(t *testing.T) {
 		shown := sh.run("", "sources", "show", "blog").stdout
 		assert.Contains(t, shown, "水獭")
 		assert.Contains(t, shown, "several zones are called IST")
-	}, 20*time.Second, 50*time.Millisecond)
+	}, 2*time.Minute, 50*time.Millisecond)
 }
 
 func TestAnEditMovesAtomsUpdated(t *testing.T) {

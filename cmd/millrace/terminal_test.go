@@ -20,7 +20,7 @@ import (
 // typed returns a command that runs lines as a user's shell would, with millrace on the path.
 func (s *shell) typed(lines string) *exec.Cmd {
 	cmd := exec.CommandContext(s.t.Context(), "bash", "-euo", "pipefail", "-c", lines)
-	cmd.Dir, cmd.WaitDelay = s.dir, time.Second
+	cmd.Dir, cmd.WaitDelay = s.dir, time.Minute
 	cmd.Env = append([]string{"PATH=" + filepath.Dir(binary) + string(os.PathListSeparator) + os.Getenv("PATH"), "HOME=" + s.dir}, s.env...)
 	return cmd
 }

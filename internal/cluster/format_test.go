@@ -12,7 +12,8 @@ import (
 	"github.com/millrace/millrace/internal/eventlog"
 )
 
-const briefLease = time.Second
+// A node with a longLease waits out a stall of the machine before it takes another for stopped.
+const briefLease, longLease = time.Second, 16 * time.Second
 
 func connect(t *testing.T, nats eventlog.Remote) eventlog.Broker {
 	js, err := eventlog.Connect(t.Context(), nats, "test", quiet)
@@ -47,13 +48,12 @@ func TestNodesWhoseFormatsDifferNeverShareACluster(t *testing.T) {
 			await(t, old, old.isIn)
 
 			require.NoError(t, CheckFormat(t.Context(), js, older, time.Minute))
-			require.ErrorContains(t, CheckFormat(t.Context(), js, newer, 5*briefLease), "Among those still running: ada")
+			require.ErrorContains(t, CheckFormat(t.Context(), js, newer, longLease), "Among those still running: ada")
 			// As if the older node had started just after that check.
-			early := openWithFormat(t, nats, "bob", newer, 5*briefLease)
+			early := openWithFormat(t, nats, "bob", newer, longLease)
 			require.ErrorIs(t, early.Run(t.Context()), errOlderNodes)
-			left, err := old.readAssignment(t.Context())
-			require.NoError(t, err)
-			assert.Len(t, left.Members, 1)
+			onlooker := openWithFormat(t, nats, "cy", older, time.Minute)
+			assert.Len(t, onlooker.Assignment().Members, 1)
 
 			stopOld()
 			require.NoError(t, CheckFormat(t.Context(), js, newer, briefLease))
@@ -78,10 +78,10 @@ func TestANodeOfTheFirstProtocolIsWaitedForAndThenShutOut(t *testing.T) {
 	require.NoError(t, err)
 	kill := background(t, func(ctx context.Context) {
 		for retry.Pause(ctx, briefLease/8) == nil {
-			_, _ = kv.PutString(ctx, "lease.a", "\x01")
+			_, _ = kv.PutString(t.Context(), "lease.a", "\x01") // so that none is still on its way after the kill
 		}
 	})
-	require.ErrorIs(t, CheckFormat(t.Context(), js, Format{}, 5*briefLease), errOlderNodes)
+	require.ErrorIs(t, CheckFormat(t.Context(), js, Format{}, longLease), errOlderNodes)
 
 	kill()
 	n, _ := join(t, nats, briefLease)

@@ -17,12 +17,19 @@ import (
 	"github.com/millrace/millrace/internal/base/notify"
 	"github.com/millrace/millrace/internal/base/pack"
 	"github.com/millrace/millrace/internal/eventlog"
+	"github.com/millrace/millrace/test/harness"
 )
 
 var (
 	single = ShardGroup{Name: "single", Role: Pipeline, Shards: 1}
 	quiet  = slog.New(slog.DiscardHandler)
 )
+
+// These tests mostly wait for leases.
+func TestMain(m *testing.M) {
+	harness.RunTestsAtOnce(12)
+	m.Run()
+}
 
 func startNATS(t *testing.T) eventlog.Remote {
 	server, err := natsserver.NewServer(&natsserver.Options{Host: "127.0.0.1", Port: -1, JetStream: true,
@@ -93,7 +100,11 @@ func TestASilentNodeLosesItsShardsAndJoinsAgainWithoutThem(t *testing.T) {
 	}
 	me := silent.Member
 	me.Lease = silent.lease.Load().key
-	require.NoError(t, silent.reassign(ctx, silent.Assignment(), nil, me))
+	// With so brief a lease, a request may time out whether or not it has taken effect.
+	require.Eventually(t, func() bool {
+		read, err := silent.readAssignment(ctx)
+		return err == nil && (silent.isIn(read) || silent.reassign(ctx, read, nil, me) == nil)
+	}, time.Minute, time.Millisecond)
 	began := notify.NewNotifier()
 	ended := notify.NewNotifier()
 	background(t, func(ctx context.Context) {

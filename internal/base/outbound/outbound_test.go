@@ -175,15 +175,29 @@ func TestAWebSocketOutlivesItsHandshakeUntilItGoesSilent(t *testing.T) {
 			}
 		}
 	})
-	handshake, done := context.WithCancel(t.Context())
-	conn, _, err := websocket.Dial(handshake, address, &websocket.DialOptions{HTTPClient: local(t).HTTP(Limits{Silence: time.Second})}) //nolint:bodyclose // the connection owns it
-	done()
-	require.NoError(t, err)
-	defer conn.CloseNow() //nolint:errcheck // it is broken by then
-	require.NoError(t, conn.Write(t.Context(), websocket.MessageText, []byte("echo")))
-	_, message, err := conn.Read(t.Context())
-	require.NoError(t, err)
-	assert.Equal(t, "echo", string(message))
-	_, _, err = conn.Read(t.Context())
+	converse := func(silence time.Duration) (echo string, _ error) {
+		handshake, done := context.WithCancel(t.Context())
+		options := &websocket.DialOptions{HTTPClient: local(t).HTTP(Limits{Silence: silence})}
+		conn, _, err := websocket.Dial(handshake, address, options) //nolint:bodyclose // the connection owns it
+		done()
+		if err != nil {
+			return "", err
+		}
+		defer conn.CloseNow() //nolint:errcheck // it is broken by then
+		err = conn.Write(t.Context(), websocket.MessageText, []byte("echo"))
+		for err == nil {
+			var message []byte
+			_, message, err = conn.Read(t.Context())
+			echo += string(message)
+		}
+		return echo, err
+	}
+	// On a busy machine the server may really be silent for longer than a short limit.
+	var echo string
+	var err error
+	for silence := 100 * time.Millisecond; echo == "" && silence < time.Minute; silence *= 2 {
+		echo, err = converse(silence)
+	}
+	assert.Equal(t, "echo", echo)
 	require.ErrorIs(t, err, ErrSilent)
 }

@@ -173,7 +173,9 @@ func TestAHangingShortenerTakesBoundedRoomAndHoldsUpNoOther(t *testing.T) {
 	r.dest.mux.HandleFunc("/slow", hang)
 	r.write(numbered(r.short.URL+"/hang/a", 10*room)...)
 	good := r.write(r.other.URL+"/a", r.other.URL+"/b") - 1
-	r.until(func(s Stats) bool { return s.Fetched == 1 && len(r.dest.requests()) == 2 })
+	r.until(func(s Stats) bool {
+		return s.Fetched == 1 && len(r.dest.requests()) == 2 && len(r.short.requests()) >= 4
+	})
 
 	last := r.write(numbered(r.short.URL+"/hang/b", 10*room)...)
 	r.resultAt(last - room)
