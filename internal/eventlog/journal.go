@@ -203,6 +203,7 @@ func (j *Journal) Append(ctx context.Context, data []byte) (uint64, error) {
 }
 
 func (j *Journal) publish(ctx context.Context, message []byte) error {
+	began := time.Now()
 	for retrying := false; ; retrying = true {
 		err := j.tryPublish(ctx, message, retrying)
 		// Even an attempt that failed may have started a block.
@@ -215,7 +216,12 @@ func (j *Journal) publish(ctx context.Context, message []byte) error {
 			return err
 		}
 		if ctx.Err() == nil {
-			j.logger.Error("cannot append; trying again", "error", err)
+			// A busy disk can miss an attempt's short deadline. That is an error only if it lasts.
+			level := slog.LevelError
+			if errors.Is(err, context.DeadlineExceeded) && time.Since(began) < callTimeout {
+				level = slog.LevelWarn
+			}
+			j.logger.Log(ctx, level, "cannot append; trying again", "error", err)
 		}
 		if err := retry.Pause(ctx, retryPause); err != nil {
 			return err
