@@ -67,6 +67,8 @@ type Config struct {
 	// Intake waits while a stage is more than MaxLag events behind, and is refused after Patience.
 	MaxLag   uint64
 	Patience time.Duration
+	// StatePatience is how long a stream's state waits for a busy matcher, before it gives older numbers.
+	StatePatience time.Duration
 	// ReadTimeout limits each wait of a read of the database.
 	ReadTimeout time.Duration
 	// Upkeep is how often the disk, the log's size and the certificate are checked.
@@ -119,6 +121,7 @@ func (c *Config) fillDefaults() {
 	c.MaxLag = cmp.Or(c.MaxLag, 100_000)
 	c.DedupWindow = cmp.Or(c.DedupWindow, eventlog.DedupWindowSize)
 	c.Patience = cmp.Or(c.Patience, 5*time.Second)
+	c.StatePatience = cmp.Or(c.StatePatience, 500*time.Millisecond)
 	c.ReadTimeout = cmp.Or(c.ReadTimeout, 30*time.Second)
 	c.Upkeep = cmp.Or(c.Upkeep, time.Second)
 	if c.Now == nil {

@@ -36,6 +36,7 @@ func openStreams(ctx context.Context, e *Engine) (Hooks, error) {
 		Results:        e.results,
 		Retention:      e.config.Retention,
 		RetentionBytes: e.config.RetentionBytes,
+		StatePatience:  e.config.StatePatience,
 		Now:            e.Now,
 		Logger:         e.Logger,
 	})

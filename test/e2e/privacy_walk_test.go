@@ -7,11 +7,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 )
 
 // The walk asks two servers the same things. One has private posts, and the other never had them. To an outsider they
@@ -56,12 +58,14 @@ var walk = map[string][]string{
 		"/v1/feeds/closed-club?secret=$club"),
 	"GET /v1/feeds/{id}/followers": each("/v1/feeds/%/followers?", "news", "closed-club"),
 
-	"GET /v1/users":                                  {"/v1/users?handle=heron&id=" + strings.Join(walkedUsers, "&id=")},
-	"GET /v1/users/{user}":                           each("/v1/users/%?", walkedUsers...),
-	"GET /v1/users/{user}/posts":                     inEachForm(append(each("/v1/users/%/posts?", walkedUsers...), "/v1/users/ada/posts?secret=$ada")...),
-	"GET /v1/users/{user}/followers":                 each("/v1/users/%/followers?", walkedUsers...),
-	"GET /v1/users/{user}/following":                 each("/v1/users/%/following?", walkedUsers...),
-	"GET /v1/users/{user}/reactions":                 append(each("/v1/users/%/reactions?", walkedUsers...), "/v1/users/cy/reactions?kind=bookmark"),
+	"GET /v1/users":        {"/v1/users?handle=heron&id=" + strings.Join(walkedUsers, "&id=")},
+	"GET /v1/users/{user}": each("/v1/users/%?", walkedUsers...),
+	"GET /v1/users/{user}/posts": inEachForm(append(each("/v1/users/%/posts?", walkedUsers...),
+		"/v1/users/ada/posts?secret=$ada")...),
+	"GET /v1/users/{user}/followers": each("/v1/users/%/followers?", walkedUsers...),
+	"GET /v1/users/{user}/following": each("/v1/users/%/following?", walkedUsers...),
+	"GET /v1/users/{user}/reactions": append(each("/v1/users/%/reactions?", walkedUsers...),
+		"/v1/users/cy/reactions?kind=bookmark"),
 	"GET /v1/users/{user}/timeline":                  inEachForm("/v1/users/$me/timeline?"),
 	"GET /v1/users/{user}/mentions":                  inEachForm("/v1/users/$me/mentions?"),
 	"GET /v1/users/{user}/notifications":             each("/v1/users/$me/notifications?%", "", "type=mention", "limit=1"),
@@ -212,11 +216,8 @@ func TestNoRouteTellsAnOutsiderAnythingPrivate(t *testing.T) {
 		}
 	}
 
-	// Reads come first, and deletes last.
-	order := func(route string) int { return strings.Index("GET PUT POST PATCH DELETE", strings.Fields(route)[0]) }
-	var fanSees []string
-	for _, route := range slices.SortedFunc(maps.Keys(walk), func(a, b string) int { return cmp.Or(order(a)-order(b), cmp.Compare(a, b)) }) {
-		require.Contains(t, routes, route)
+	// walkRoute reports whether the fan gets anything private from a route.
+	walkRoute := func(route string) (showsFan bool) {
 		method, _, _ := strings.Cut(route, " ")
 		served := false
 		for _, request := range walk[route] {
@@ -236,15 +237,38 @@ func TestNoRouteTellsAnOutsiderAnythingPrivate(t *testing.T) {
 				}
 				served = served || status < 300
 			}
-			if method == "GET" && !slices.Contains(fanSees, route) {
+			if method == "GET" && !showsFan {
 				_, got := with.ask(credentialsOf("fan")[0], method, request, false)
 				_, plain := without.ask(credentialsOf("fan")[0], method, request, false)
-				if got != plain || strings.Contains(got, "secret-") {
-					fanSees = append(fanSees, route)
-				}
+				showsFan = got != plain || strings.Contains(got, "secret-")
 			}
 		}
 		assert.True(t, served, "%s served none of its requests", route)
+		return showsFan
+	}
+	require.Subset(t, slices.Collect(maps.Keys(routes)), slices.Collect(maps.Keys(walk)))
+	routesBy := func(method string) []string {
+		return slices.DeleteFunc(slices.Sorted(maps.Keys(walk)), func(route string) bool { return !strings.HasPrefix(route, method+" ") })
+	}
+
+	// Reads come first. They change nothing, so they go together, though too few to use up a caller's slow searches.
+	var reads errgroup.Group
+	reads.SetLimit(6)
+	var mu sync.Mutex
+	var fanSees []string
+	for _, route := range routesBy("GET") {
+		reads.Go(func() error {
+			if walkRoute(route) {
+				mu.Lock()
+				defer mu.Unlock()
+				fanSees = append(fanSees, route)
+			}
+			return nil
+		})
+	}
+	require.NoError(t, reads.Wait())
+	for _, route := range slices.Concat(routesBy("PUT"), routesBy("POST"), routesBy("PATCH"), routesBy("DELETE")) {
+		walkRoute(route)
 	}
 	// The walk would find what it looks for, were it there.
 	assert.Subset(t, fanSees, []string{

@@ -44,7 +44,7 @@ type privacyWorld struct {
 
 func newPrivacyWorld(t *testing.T, hasSecrets bool, began time.Time) *privacyWorld {
 	w := &privacyWorld{hasSecrets: hasSecrets, tokens: map[string]string{}, plainTokens: map[string]string{}}
-	w.testServer = start(t, func(s *testServer) {
+	w.testServer = start(t, wholeSearches, func(s *testServer) {
 		s.skew.Store(int64(time.Until(began)))
 		s.config.UserWrites = 10_000
 	})

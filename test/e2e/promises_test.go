@@ -291,8 +291,10 @@ func TestTheLogStaysWithinItsSize(t *testing.T) {
 		s.post(ids[i], strings.Repeat("=", 50<<10)) // twice that in the log, with the original
 	}
 	s.eventually(func() bool {
-		return s.open("GET /v1/streams/s/events?follow=false&cursor="+first, nil).StatusCode == http.StatusGone &&
-			strings.Count(readAllowingBreak(s, "s"), `"type":"post"`) <= 10
+		// A replay that was broken off is short too, while more is yet to be cut.
+		replay := readAllowingBreak(s, "s")
+		return strings.Contains(replay, `"id":"p29"`) && strings.Count(replay, `"type":"post"`) <= 10 &&
+			s.open("GET /v1/streams/s/events?follow=false&cursor="+first, nil).StatusCode == http.StatusGone
 	})
 	s.restart()
 	kept := s.all("s")

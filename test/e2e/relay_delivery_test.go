@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"encoding/json"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -128,7 +129,7 @@ func TestTheStateSaysWhyABlogCannotBeReached(t *testing.T) {
 
 func TestARouteThatTookNothingCanBeLeft(t *testing.T) {
 	t.Parallel()
-	s := start(t, allowLoopback)
+	s := start(t, allowLoopback, stillClock) // so that no retry comes before its site is deleted
 	r := newReceiver(t)
 	blog := newMentioned(t)
 	key := s.commenter("ada")
@@ -145,13 +146,24 @@ func TestARouteThatTookNothingCanBeLeft(t *testing.T) {
 	call := r.expect("comment " + unsure)
 	s.call("DELETE /v1/sites/blog", "").is(204)
 	call.answer(500)
+	s.commentWhen(unsure, func(c storedComment) bool { return c.Reason != "" })
+	s.skew.Add(int64(2 * time.Minute))
 	s.commentWhen(unsure, func(c storedComment) bool { return strings.Contains(c.Reason, "may have it already") })
 	s.call("POST /v1/comments/"+unsure+"/retry", "").is(200)
 	assert.Contains(t, blog.next(t).source, unsure)
 
-	closed := httptest.NewServer(nil)
-	closed.Close()
-	s.call("PUT /v1/sites/down", fmt.Sprintf(`{"kind":"webhook","url":"https://down.example","endpoint":%q}`, closed.URL)).is(201)
+	s.call("PUT /v1/sites/down", fmt.Sprintf(`{"kind":"webhook","url":"https://down.example","endpoint":%q}`, refusingURL(t))).is(201)
 	reason := s.commentWhen(s.comment(key, "https://down.example/1", "x").ID, func(c storedComment) bool { return c.Reason != "" }).Reason
 	assert.Equal(t, "the blog cannot be reached: connect: connection refused", reason)
+}
+
+// refusingURL has a port on which nothing listens. It is a connection's own end, so no other test can be given it.
+func refusingURL(t *testing.T) string {
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", listener.Addr().String())
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = conn.Close() })
+	return "http://" + conn.LocalAddr().String()
 }

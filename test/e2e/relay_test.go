@@ -118,7 +118,7 @@ func TestRequest500PassesAnd501IsRefused(t *testing.T) {
 			assert.Contains(t, refusal.body, want)
 			assert.Equal(t, `"daily";q=500;w=86400`, refusal.header.Get("RateLimit-Policy"))
 			seconds, _ := strconv.Atoi(refusal.header.Get("Retry-After"))
-			assert.InDelta(t, 23*3600, seconds, patience.Seconds())
+			assert.Equal(t, 23*3600, seconds)
 			assert.Equal(t, fmt.Sprint(`"daily";r=0;t=`, seconds), refusal.header.Get("RateLimit"))
 		}
 		s.call("PATCH /v1/keys/"+id, `{"daily_limit":520}`).is(200)
@@ -126,7 +126,7 @@ func TestRequest500PassesAnd501IsRefused(t *testing.T) {
 		s.skew.Add(int64(23 * time.Hour))
 		s.restart()
 		assert.Contains(t, status(".json").is(200).header.Get("RateLimit"), "r=519;t=86400")
-	}, allowLoopback)
+	}, allowLoopback, stillClock)
 }
 
 func TestPartnersAndTokensCommentOnlyAsTheyMay(t *testing.T) {

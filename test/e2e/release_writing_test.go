@@ -21,7 +21,7 @@ import (
 
 // writeRelease makes this tree's file for releasedDir in a temporary folder, and returns its path.
 func writeRelease(t *testing.T) string {
-	s, short := startWithShortener(t, patience, archiving, keepingTheLog)
+	s, short := startWithShortener(t, patience, archiving, keepingTheLog, exactStates)
 	fillWithNetworks(s) // first, since what it stores for a day must expire when the clock moves
 	keys := fillWithEverything(s, short.URL+"/a")
 	var kept secrets

@@ -106,10 +106,14 @@ func TestWhatEachReleaseStoredOpensWhole(t *testing.T) {
 	paths, _ := filepath.Glob(releasedDir + "/*.zip")
 	require.NotEmpty(t, paths)
 	for _, path := range paths {
-		t.Run(filepath.Base(path), func(t *testing.T) { checkRelease(t, path) })
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Parallel()
+			checkRelease(t, path)
+		})
 	}
 	// Without -release this file is thrown away. It shows that the next release can be pinned.
 	t.Run("next", func(t *testing.T) {
+		t.Parallel()
 		next := writeRelease(t)
 		checkRelease(t, next)
 		if *newRelease != "" && !t.Failed() {
@@ -121,7 +125,7 @@ func TestWhatEachReleaseStoredOpensWhole(t *testing.T) {
 func checkRelease(t *testing.T, path string) {
 	r := openRelease(t, path)
 	var later atomic.Int64
-	s := start(t, keepingTheLog, r.folder, r.asRecorded, func(s *testServer) {
+	s := start(t, keepingTheLog, wholeSearches, exactStates, r.folder, r.asRecorded, func(s *testServer) {
 		s.config.Now = func() time.Time { return r.Time.Add(time.Duration(later.Load())) }
 	})
 	for path, body := range bodiesOf(s, r.Keys) {
@@ -145,10 +149,10 @@ func checkRelease(t *testing.T, path string) {
 	}
 	s.restart()
 
-	fromBackup := start(t, keepingTheLog, r.asRecorded, r.backup)
+	fromBackup := start(t, keepingTheLog, wholeSearches, r.asRecorded, r.backup)
 	r.assertAnswers(fromBackup, "/v1/export/", "/v1/comments", "/v1/keys", "/v1/rankings", "/v1/lists")
 
-	rebuilt := start(t, keepingTheLog, r.asRecorded, r.logAlone)
+	rebuilt := start(t, keepingTheLog, wholeSearches, r.asRecorded, r.logAlone)
 	r.assertAnswers(rebuilt, "/v1/export/posts", "/v1/export/follows", "/v1/export/reactions", "/v1/export/rules", "/v1/lists")
 	if filepath.Base(path) != firstRelease {
 		assert.Equal(t, 1, rebuilt.notificationsOf("ivy").Unread)

@@ -310,9 +310,12 @@ func (m *searchModel) check(operators []string) {
 	m.call("DELETE /v1/streams/"+stream, "").is(204)
 }
 
+// wholeSearches keeps a count from ending early on a slow machine.
+func wholeSearches(s *testServer) { s.config.SearchTime = patience }
+
 func checkSearchAgainstModel(t *testing.T, seed uint64, options ...func(*testServer)) {
 	m := &searchModel{
-		testServer:  start(t, append(options, archiving, allowLoopback, keepingTheLog)...),
+		testServer:  start(t, append(options, archiving, allowLoopback, keepingTheLog, wholeSearches)...),
 		rng:         rand.New(rand.NewPCG(seed, 17)),
 		byID:        map[string]*plainPost{},
 		hiddenUsers: map[string]bool{},
@@ -345,8 +348,10 @@ func checkSearchAgainstModel(t *testing.T, seed uint64, options ...func(*testSer
 		m.check(some)
 	}
 	require.Greater(t, m.results, 1000, "the rules should find something")
-	stats := decode[struct{ Store struct{ Segments int } }](m.call("GET /v1/stats", ""))
-	require.Less(t, stats.Store.Segments, 50, "segments should have been merged")
+	m.eventually(func() bool { // segments are merged
+		store := decode[struct{ Store *struct{ Segments int } }](m.call("GET /v1/stats", "")).Store
+		return store != nil && store.Segments < 50
+	})
 }
 
 func TestSearchCountsAndBackfillEqualThePlainEvaluator(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 	"github.com/millrace/millrace/internal/codec/input"
 )
 
+// quickSilence may also pass while a slow machine is still answering. So a test has it only where an answer can be lost.
 const quickSilence = `,"silence_seconds":1`
 
 func TestAnHTTPSourceOutlastsDropsStallsAndRefusals(t *testing.T) {
@@ -27,20 +28,23 @@ func TestAnHTTPSourceOutlastsDropsStallsAndRefusals(t *testing.T) {
 		[]string{`{"delete":{"status":{"id":99}}}` + "\r\n", `{"warning":{"code":"FALLING_BEHIND"}}` + "\r\n",
 			"nonsense\r\n", tweetLine(4, "")})
 	half := len(tweets) / 2
-	up := newUpstream(t, drops(tweets[0], tweets[2][:30]), answers(503, "busy"), sends(tweets[:half]...), sends(tweets[half-1:]...), sends())
+	up := newUpstream(t, drops(tweets[0], tweets[2][:30]), answers(503, "busy"), drops(tweets[:half]...),
+		sends(tweets[half-1:]...), sends(), sends(tweetLine(5, "")))
 	s := start(t, allowLoopback)
 	s.streamAll()
 	s.stream("wire", "source:wire")
-	s.putSource("wire", "http", up.URL, quickSilence+`,"headers":{"X-Key":"k"},"token":"t"`)
-
-	state := s.awaitSource("wire", func(s *sourceState) bool { return s.Status.Connections >= 4 })
+	s.putSource("wire", "http", up.URL, `,"headers":{"X-Key":"k"},"token":"t"`)
+	state := s.awaitSource("wire", func(s *sourceState) bool { return s.Status.Rejected > 0 })
+	s.eventually(func() bool { return slices.Contains(s.all("wire"), "twitter:4") })
 	assert.Equal(t, ingestedAlone(t, "", tweets), s.all("all"))
-	assert.Contains(t, s.all("wire"), "twitter:4")
 	assert.Equal(t, []int{2, 1, 1}, []int{state.Status.Repeats, state.Status.Skipped, state.Status.Rejected})
 	assert.Contains(t, state.Status.Notice, "FALLING_BEHIND")
 	assert.Contains(t, state.Status.Rejection, "invalid JSON")
 	assert.Equal(t, []string{"k", "Bearer t"}, []string{up.asked()[3].Header.Get("X-Key"), up.asked()[3].Header.Get("Authorization")})
 	assert.Contains(t, s.logs.String(), "503 Service Unavailable: busy")
+
+	s.putSource("wire", "http", up.URL, quickSilence)
+	s.eventually(func() bool { return slices.Contains(s.all("wire"), "twitter:5") })
 	assert.Contains(t, s.logs.String(), "went silent")
 }
 
@@ -111,12 +115,13 @@ func TestABlueskySourceLosesNothingAndRepeatsNothing(t *testing.T) {
 			s.streamAll()
 			s.putSource("sky", "bluesky", up.socketURL()+c.path, quickSilence+`,"follows":true`)
 			s.awaitSource("sky", func(s *sourceState) bool { return s.Status.Cursor != "" })
+			resumed := len(up.asked())
 			s.restart()
 			s.awaitSource("sky", func(s *sourceState) bool { return s.Status.Cursor == fmt.Sprint(times[len(v1)-1]) })
 			assert.Equal(t, want, s.all("all"))
 			assert.Equal(t, []string{"app.bsky.feed.post", "app.bsky.feed.repost", "app.bsky.graph.follow", "app.bsky.actor.profile"},
 				up.asked()[0].URL.Query()[c.filter])
-			assert.False(t, slices.ContainsFunc(up.asked()[1:], func(r *http.Request) bool { return !r.URL.Query().Has("cursor") }))
+			assert.False(t, slices.ContainsFunc(up.asked()[resumed:], func(r *http.Request) bool { return !r.URL.Query().Has("cursor") }))
 			assert.Contains(t, s.call("GET /v1/users/did:plc:b/timeline?wait=true", "").body, "otter")
 		})
 	}
@@ -174,7 +179,7 @@ func TestAMastodonSourceRefillsItsGaps(t *testing.T) {
 				want = append(want, line+"\n")
 			}
 			want = append(ingestedAlone(t, "", want), uri(2), uri(3), uri(4), "edit "+uri(4), "delete "+uri(0))
-			streaming := newUpstream(t, drops(first...), sends(frame("update", status(3)), frame("update", status(4))),
+			streaming := newUpstream(t, drops(first...), drops(frame("update", status(3)), frame("update", status(4))),
 				sends(frame("status.update", mastodonStatus(2e17+4, `,"content":"beaver"`)),
 					frame("delete", fmt.Sprint(int(2e17))), frame("update", status(0))))
 			rest := newUpstream(t, func(w http.ResponseWriter, r *http.Request) {
@@ -190,9 +195,12 @@ func TestAMastodonSourceRefillsItsGaps(t *testing.T) {
 			s := start(t, allowLoopback)
 			s.streamAll()
 			live := s.follow("all", "")
-			s.putSource("toots", "mastodon", scheme+strings.TrimPrefix(rest.URL, "http")+"?stream=public:local", quickSilence+`,"token":"t"`)
+			address := scheme + strings.TrimPrefix(rest.URL, "http") + "?stream=public:local"
+			s.putSource("toots", "mastodon", address, `,"token":"t"`)
 			assert.Equal(t, want, names(live.take(len(want))))
-			s.awaitSource("toots", func(s *sourceState) bool { return s.Status.Connections >= 5 })
+			// The last messages come again on each connection, which then stalls.
+			put := decode[sourceState](s.putSource("toots", "mastodon", address, quickSilence+`,"token":"t"`))
+			s.awaitSource("toots", func(s *sourceState) bool { return s.Status.Connections >= put.Status.Connections+2 })
 			assert.Equal(t, want, s.all("all"))
 			asked := streaming.asked()[0]
 			assert.Equal(t, "Bearer t", asked.Header.Get("Authorization"))
@@ -225,7 +233,11 @@ func TestAFeedGivesEachItemOnce(t *testing.T) {
 	// A PUT polls at once.
 	var failures []string
 	for polls := 1; polls <= 8; polls++ {
-		s.putSource("zoo", "feed", up.URL, quickSilence)
+		settings := ""
+		if polls == 4 { // the one that stalls
+			settings = quickSilence
+		}
+		s.putSource("zoo", "feed", up.URL, settings)
 		state := s.awaitSource("zoo", func(s *sourceState) bool { return s.State == "idle" || s.State == "retrying" })
 		require.Len(t, up.asked(), polls)
 		if state.State == "retrying" {

@@ -46,9 +46,10 @@ func inTown(t *testing.T, test func(*testing.T, *town)) {
 	}, allowLoopback, stillClock)
 }
 
+// stillClock lets only the test move the clock.
 func stillClock(s *testServer) {
 	began := time.Now()
-	s.config.Upkeep, s.config.Now = 10*time.Millisecond, func() time.Time { return began.Add(time.Duration(s.skew.Load())) }
+	s.config.Now = func() time.Time { return began.Add(time.Duration(s.skew.Load())) }
 }
 
 func (s *town) spot(request, body string) reply {
@@ -118,6 +119,7 @@ func (s *town) after(d time.Duration, user, want string) {
 // told returns the events that a webhook gets, each as its type and what it is about.
 func (s *town) told() <-chan string {
 	events := make(chan string, 100)
+	var batches sync.Map
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		var batch struct {
 			Events []struct {
@@ -126,7 +128,14 @@ func (s *town) told() <-chan string {
 				Photo               struct{ ID string }
 			}
 		}
-		body, _ := io.ReadAll(r.Body)
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			return
+		}
+		// A restart sends a batch again if it has cut off the answer.
+		if _, isRepeat := batches.LoadOrStore(r.Header.Get("Webhook-Id"), true); isRepeat {
+			return
+		}
 		assert.NoError(s.t, json.Unmarshal(body, &batch))
 		for _, e := range batch.Events {
 			events <- strings.Join(strings.Fields(fmt.Sprintln(e.Type, e.User, e.Payment, e.EndReason, e.Photo.ID)), " ")

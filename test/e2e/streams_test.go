@@ -197,7 +197,7 @@ func TestGzipIsFlushedWithEachEvent(t *testing.T) {
 
 func TestWebSocket(t *testing.T) {
 	t.Parallel()
-	s := start(t)
+	s := start(t, func(s *testServer) { s.config.Quiet = patience })
 	s.firehose("s")
 	s.post("a", "x")
 	dial := func(query string) *websocket.Conn {
@@ -288,7 +288,7 @@ func TestStatsAndMetrics(t *testing.T) {
 	s.stream("b", "River  OTTER")
 	body, _ := lines("p", 100, "otter river")
 	s.ingest(body + body)
-	s.call("GET /v1/stats", "")
+	s.all("a") // waits for the matcher, which the statistics do only briefly
 	s.skew.Add(int64(12 * time.Hour))
 	got := decode[stats](s.call("GET /v1/stats", "").is(200))
 	assert.Equal(t, stats{Rules: 3, UniqueRules: 2, Posts: 100, Matches: 200, Candidates: 100, PostsPerDay: 200,

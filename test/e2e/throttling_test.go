@@ -27,6 +27,9 @@ type streamState struct {
 	Today, Total        streamUsage
 }
 
+// exactStates has a stream's state wait for the matcher, where a slow machine would get older numbers.
+func exactStates(s *testServer) { s.config.StatePatience = patience / 4 }
+
 func (s *testServer) stateOf(name string) streamState {
 	s.t.Helper()
 	return decode[struct{ State streamState }](s.call("GET /v1/streams/"+name, "").is(200)).State
@@ -43,6 +46,7 @@ func (s *testServer) changeRules(change rulefile.RuleChange, headers ...string) 
 // aloneAndInCluster runs a test on a standalone server, and on two nodes.
 func aloneAndInCluster(t *testing.T, test func(*testing.T, *testServer), options ...func(*testServer)) {
 	t.Parallel()
+	options = append([]func(*testServer){exactStates}, options...)
 	t.Run("alone", func(t *testing.T) {
 		t.Parallel()
 		test(t, start(t, options...))
@@ -186,12 +190,12 @@ func TestNothingWaitsForAThrottledStreamsBacklog(t *testing.T) {
 		s.call("DELETE /v1/streams/s", "").is(204)
 		assert.Equal(t, []string{"error stream_deleted"}, names(reader.take(1)))
 		s.call("GET /v1/streams/s", "").refused(404, "stream_not_found")
-	}, func(s *testServer) { s.config.MaxLag = 1000 })
+	}, func(s *testServer) { s.config.MaxLag, s.config.Patience = 1000, patience/4 })
 }
 
 func TestAThrottledStreamThatFallsOutOfRetentionIsToldSo(t *testing.T) {
 	t.Parallel()
-	s := start(t)
+	s := start(t, exactStates)
 	s.stream("s")
 	costly, costlyIDs := costlyRules(300)
 	s.changeRules(rulefile.RuleChange{Add: costly}).is(200)
@@ -209,10 +213,9 @@ func TestAThrottledStreamThatFallsOutOfRetentionIsToldSo(t *testing.T) {
 	assert.Equal(t, append(ids[:len(got)-1], "error cursor_expired"), got)
 	s.post("fresh", "the otter")
 	assert.Equal(t, []string{"fresh"}, s.all("s"))
-	s.eventually(func() bool {
-		s.post(fmt.Sprint(time.Now().UnixNano()), "a heron") // cheap posts pay off what it owes
-		return !s.stateOf("s").Throttled
-	})
+	cheap, _ := lines("cheap", 400, "a heron") // twice what pays off the most that it can owe
+	s.ingest(cheap)
+	s.eventually(func() bool { return !s.stateOf("s").Throttled })
 }
 
 func TestAReaderFromTheStartIsNotToldOfPostsThatExpireBeforeItsFirst(t *testing.T) {
@@ -282,7 +285,7 @@ func TestAStreamThatFillsItsShareOfRetentionLosesOnlyItsOwnMatches(t *testing.T)
 
 func TestManyOrdinaryRulesAreNotThrottledAndALargeChangeHoldsNobodyUp(t *testing.T) {
 	t.Parallel()
-	s := start(t)
+	s := start(t, exactStates)
 	s.stream("s")
 	s.stream("other", "otter")
 	s.post("a", "otter w1")
@@ -309,7 +312,7 @@ func TestManyOrdinaryRulesAreNotThrottledAndALargeChangeHoldsNobodyUp(t *testing
 
 func TestAnEnrichedStreamIsThrottledLikeAnyOther(t *testing.T) {
 	t.Parallel()
-	s := start(t)
+	s := start(t, exactStates)
 	s.call("PUT /v1/streams/s", `{"enrich":["links"]}`).is(201)
 	costly, costlyIDs := costlyRules(40)
 	s.changeRules(rulefile.RuleChange{Add: append(costly, rulefile.Rule{ID: "otter", Value: "otter"})}).is(200)
@@ -335,7 +338,7 @@ func TestAThrottledStreamCarriesOnAfterARestore(t *testing.T) {
 	body, more := lines("q", 300, "the otter")
 	s.ingest(body)
 
-	copied := restored(t, s.backup())
+	copied := restored(t, s.backup(), exactStates)
 	events, _ := copied.replay("s", cursor)
 	assert.Equal(t, more, names(events))
 	assert.Equal(t, append(ids, more...), copied.all("s"))
@@ -354,7 +357,7 @@ func TestAThrottledStreamMovesBetweenNodes(t *testing.T) {
 	body, ids := lines("p", 400, "the otter")
 	first.ingest(body)
 
-	second := start(t, st.node("second"))
+	second := start(t, st.node("second"), exactStates)
 	live := second.follow("s", "cursor=start")
 	got := live.take(50)
 	first.stop()

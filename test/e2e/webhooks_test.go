@@ -276,7 +276,7 @@ func TestAWebhookCatchesUpAfterAStopLongerThanRetention(t *testing.T) {
 	cursor := decode[hookState](s.putHook(r.url, `,"batch_size":1`).is(201)).Cursor
 	s.post("a", "x")
 	s.post("b", "x")
-	r.expect("a").answer(500)
+	r.expect("a").answer(429) // which puts off the retry until the clock has moved
 	s.stop()
 	s.skew.Store(int64(2 * time.Hour))
 	require.NoError(t, s.tryStart())

@@ -18,8 +18,6 @@ const (
 	// The ledger is written every flushEvery, and when someone asks for it but at most every leastFlushPause.
 	flushEvery      = 5 * time.Second
 	leastFlushPause = 50 * time.Millisecond
-	// statePatience is the longest that a stream's state waits for numbers that are newer than the catalog's.
-	statePatience = 500 * time.Millisecond
 	// lastFlushTimeout bounds the write at a shutdown.
 	lastFlushTimeout = 5 * time.Second
 )
@@ -146,7 +144,7 @@ const liveMethod cluster.Method[[]stream.ID, []liveState] = "stream_state"
 // liveHere writes this process's ledger, and returns the state of those of some streams that it matches. It gives up
 // on whatever takes too long.
 func (s *Service) liveHere(ctx context.Context, ids []stream.ID) (states []liveState, _ error) {
-	ctx, cancel := context.WithTimeout(ctx, statePatience)
+	ctx, cancel := context.WithTimeout(ctx, s.config.StatePatience)
 	defer cancel()
 	if m := s.matcher.Load(); m != nil {
 		for _, l := range m.lanes() {
@@ -194,10 +192,10 @@ func (s *Service) States(ctx context.Context, streams []stream.Stream) ([]stream
 	for i := range streams {
 		ids[i] = streams[i].ID
 	}
-	briefly, cancel := context.WithTimeout(ctx, statePatience)
+	briefly, cancel := context.WithTimeout(ctx, s.config.StatePatience)
 	defer cancel()
 	_ = s.WaitPlain(briefly, s.config.Log.Head()) // an overloaded server must still answer
-	live := s.liveStates(ctx, ids, 2*statePatience)
+	live := s.liveStates(ctx, ids, 2*s.config.StatePatience)
 	today := stream.DayOf(s.config.Now().UnixMilli())
 	states := make([]stream.State, len(ids))
 	for i, id := range ids {
@@ -221,7 +219,7 @@ func (s *Service) States(ctx context.Context, streams []stream.Stream) ([]stream
 // LatestCounts returns a stream's counts of matches that may not be in the catalog yet. It is for a removal, so it
 // waits only a moment for a matcher that is behind.
 func (s *Service) LatestCounts(ctx context.Context, id stream.ID) []stream.DayCount {
-	const patience = 100 * time.Millisecond
+	patience := s.config.StatePatience / 5
 	briefly, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	_ = s.WaitPlain(briefly, s.config.Log.Head())

@@ -25,8 +25,10 @@ type Config struct {
 	// The log is kept for Retention, and up to RetentionBytes together with its matches.
 	Retention      time.Duration
 	RetentionBytes uint64
-	Now            func() time.Time
-	Logger         *slog.Logger
+	// StatePatience is the longest that a stream's state waits for numbers that are newer than the catalog's.
+	StatePatience time.Duration
+	Now           func() time.Time
+	Logger        *slog.Logger
 }
 
 // Store is where readers find hits, whether the matcher is in this process or on another node.
