@@ -175,11 +175,13 @@ func TestCommandsThatCallAServer(t *testing.T) {
 	assert.Contains(t, s.ok("version"), "millrace ")
 }
 
-// It is not parallel, since another test might take the port between two servers.
 func TestTailResumesAfterACrash(t *testing.T) {
+	t.Parallel()
 	s := newShell(t)
 	data := t.TempDir()
-	server := startServer(t, data)
+	address, err := harness.FreeAddress(t.Context())
+	require.NoError(t, err)
+	server := startServer(t, data, "--listen", address)
 	s.use(server)
 	s.ok("streams", "create", "s", "--kind", "firehose")
 	tail := s.command("tail", "s", "--cursor", "start")
@@ -192,7 +194,7 @@ func TestTailResumesAfterACrash(t *testing.T) {
 		require.True(t, lines.Scan())
 		assert.Contains(t, lines.Text(), `"id":"`+id+`"`)
 		server.Kill()
-		server = startServer(t, data, "--listen", strings.TrimPrefix(server.URL, "http://"))
+		server = startServer(t, data, "--listen", address)
 	}
 	require.NoError(t, tail.Process.Signal(os.Interrupt))
 	assert.False(t, lines.Scan(), "nothing is repeated")

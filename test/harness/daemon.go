@@ -8,8 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -143,25 +141,6 @@ func (d *Daemon) CPU() (time.Duration, error) {
 		}
 	}
 	return total, err
-}
-
-// ports hands out loopback addresses. They are below the range from which the kernel picks, so that no outgoing
-// connection takes one while its server is down.
-type ports map[int]bool
-
-func (taken ports) next(ctx context.Context) (address string, err error) {
-	for range 1000 {
-		port := 12000 + rand.N(20000)
-		if taken[port] {
-			continue
-		}
-		var listener net.Listener
-		if listener, err = new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:"+strconv.Itoa(port)); err == nil {
-			taken[port] = true
-			return listener.Addr().String(), listener.Close()
-		}
-	}
-	return "", fmt.Errorf("finding a free port: %w", err)
 }
 
 func get(ctx context.Context, url string) ([]byte, error) {
