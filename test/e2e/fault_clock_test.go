@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 // settingBack runs a test twice. Its back sets the clock back a year: once under a running server, and once across a
@@ -89,16 +90,16 @@ func TestAClockSetBackLeavesNobodyOutOfTheSpotlight(t *testing.T) {
 			s.show(user, 0, "")
 		}
 		back()
-		for shown, rounds := "c", 0; rounds < 4; rounds++ {
-			next := map[string]string{"a": "b", "b": "c", "c": "a"}[shown]
-			s.eventually(func() bool {
-				s.skew.Add(int64(30 * time.Second))
-				return s.sees("a") != shown
-			})
-			shown = s.sees("a")
-			if !assert.Equal(t, next, shown) {
-				break
-			}
+		// The clock stands still until each step has been seen, or a slow pacer could take two at once.
+		tomorrow := s.config.Now().Add(day).UnixMilli()
+		s.eventually(func() bool { return column[int64](server, `SELECT MAX(due_ms) FROM spotlight_blocks`)[0] < tomorrow })
+		shown := "c"
+		for _, next := range []string{"a", "b", "c", "a"} {
+			require.Equal(t, shown, s.sees("a"))
+			s.skew.Add(int64(time.Minute))
+			s.eventually(func() bool { return s.sees("a") != shown })
+			shown = next
 		}
+		assert.Equal(t, shown, s.sees("a"))
 	})
 }
