@@ -24,6 +24,7 @@ import (
 var binary string
 
 func TestMain(m *testing.M) {
+	harness.KeepTempFilesInMemory()
 	dir, err := os.MkdirTemp("", "millrace-test")
 	if err == nil {
 		defer os.RemoveAll(dir)

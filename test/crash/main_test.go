@@ -27,6 +27,8 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	harness.KeepTempFilesInMemory()
+	harness.RunTestsAtOnce(4)
 	flag.Parse()
 	if *binary == "" {
 		dir, err := os.MkdirTemp("", "millrace-crash")

@@ -19,6 +19,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	harness.KeepTempFilesInMemory()
 	dir, err := os.MkdirTemp("", "millrace-test")
 	if err != nil {
 		log.Panic(err)

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package harness
+
+// KeepTempFilesInMemory does nothing outside Linux.
+func KeepTempFilesInMemory() {}
