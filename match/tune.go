@@ -15,27 +15,31 @@ const (
 // Call it after adding many rules, again after some thousands of posts, and
 // now and then as traffic drifts. It takes tenths of a second at a million
 // rules, in short steps: matching, Add and Delete all go on meanwhile.
-func (ix *Index) Tune() {
+func (ix *Index) Tune() { ix.TuneWith(func() {}) }
+
+// TuneWith is Tune, and calls pause between its steps. That may sleep, to leave the core to other work.
+func (ix *Index) TuneWith(pause func()) {
 	ix.tuning.Lock()
 	defer ix.tuning.Unlock()
 	for range 2 { // a sweep that is under way leaves out what has died since its start
-		ix.inSteps(func() bool {
+		ix.inSteps(pause, func() bool {
 			ix.startSweep()
 			return false
 		})
-		ix.inSteps(ix.stepSweep)
+		ix.inSteps(pause, ix.stepSweep)
 	}
 	t := tuner{ix: ix}
-	ix.inSteps(t.estimate)
-	ix.inSteps(t.refile)
+	ix.inSteps(pause, t.estimate)
+	ix.inSteps(pause, t.refile)
 }
 
 // inSteps calls step as the writer until it has no more to do.
-func (ix *Index) inSteps(step func() (more bool)) {
+func (ix *Index) inSteps(pause func(), step func() (more bool)) {
 	for more := true; more; {
 		ix.mu.Lock()
 		more = step()
 		ix.mu.Unlock()
+		pause()
 	}
 }
 

@@ -197,6 +197,8 @@ type openBlock struct {
 	newest eventlog.SortKey
 }
 
+var spareOpenBlocks = sync.Pool{New: func() any { return new(openBlock) }}
+
 // blockWriter packs documents into new blocks.
 type blockWriter struct {
 	index *Index
@@ -208,7 +210,7 @@ func (w *blockWriter) add(d *Document) address {
 	class := blockClass{file: d.Archived.File, transient: d.Transient || len(d.Body) == 0 && d.Archived.File == ""}
 	b := w.open[class]
 	if b == nil {
-		b = new(openBlock)
+		b = spareOpenBlocks.Get().(*openBlock)
 		if w.open == nil {
 			w.open = map[blockClass]*openBlock{}
 		}
@@ -254,7 +256,11 @@ func (w *blockWriter) flush(ctx context.Context, tx sqldb.Tx) error {
 		if b.slots > 0 {
 			w.close(class, b)
 		}
+		if cap(b.plain) <= 2*maxPlainBytes {
+			spareOpenBlocks.Put(b)
+		}
 	}
+	clear(w.open)
 	insert := tx.Bulk(w.index.sql(`INSERT INTO @segment_blocks (id, archive_key, file, data) VALUES ...`), 4)
 	for _, row := range w.rows {
 		insert.Add(ctx, row.id, row.archiveKey, row.file, row.data)

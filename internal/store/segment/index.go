@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/millrace/millrace/internal/base/notify"
 	"github.com/millrace/millrace/internal/eventlog"
@@ -66,6 +67,9 @@ type Index struct {
 	invalidated notify.Signal
 	loading     sync.Mutex
 	current     atomic.Pointer[Snapshot]
+
+	// trickledAt is when the last documents were added, unless they were many.
+	trickledAt atomic.Pointer[time.Time]
 
 	locks segmentLocks
 	// leftInArchive holds, by segment, how many deleted documents the last PurgeSpent had to leave.

@@ -9,28 +9,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/millrace/millrace/internal/base/pace"
 	"github.com/millrace/millrace/internal/base/retry"
 )
 
-const (
-	// readAhead pages of an input are read in one query.
-	readAhead = 24
-	// mergeStepBytes of output are written in one transaction. At full load a merge gets one turn for each new segment,
-	// so with less than several of those it would fall behind.
-	mergeStepBytes = 8 << 20
-	// A merge of more than pacedDocuments rests for pacedRest times as long as it works. It is never urgent, and must
-	// not take a core from the posts that are coming in.
-	pacedDocuments = 4 << 20
-	pacedRest      = 3
-	// dropped stands for a document that the output does not have.
-	dropped = math.MaxUint32
+// readAhead pages of an input are read in one query.
+const readAhead = 24
 
-	stretchDocuments = 128
-	// uneven stands for the offset of a stretch that has lost a document, or has another input's among its own.
-	uneven = math.MaxUint32
-)
-
-// merge is the making of one segment from several. It streams their pages, and keeps four bytes for each document.
+// merge is the making of one segment from several. It streams their pages.
 type merge struct {
 	snapshot  *Snapshot
 	inputs    []*mergeInput
@@ -42,15 +28,12 @@ type merge struct {
 	begun bool
 	// rested is when a large merge last did.
 	rested time.Time
+	pacer  pace.Pacer
 }
 
 type mergeInput struct {
 	*Segment
-	// numbers gives each document its number in the output.
-	numbers []uint32
-	// offsets has, for each stretchDocuments, what to add to their numbers, or uneven. It mostly spares a look at numbers,
-	// which is too large for the processor's cache.
-	offsets []uint32
+	numbers renumbering
 	// entries are those that have been read and not yet taken.
 	entries []entry
 
@@ -90,11 +73,7 @@ func (s *Snapshot) newMerge(ids []int64) (*merge, error) {
 		if segment == nil {
 			return nil, errChanged
 		}
-		m.inputs = append(m.inputs, &mergeInput{
-			Segment: segment,
-			numbers: make([]uint32, 0, segment.documents),
-			unread:  segment.termPages,
-		})
+		m.inputs = append(m.inputs, &mergeInput{Segment: segment, unread: segment.termPages})
 		m.documents += segment.documents
 	}
 	m.directory = &directory{version: m.inputs[0].version}
@@ -124,7 +103,7 @@ func (m *merge) mergeDocuments(ctx context.Context) error {
 	for {
 		var next *mergeInput
 		for _, in := range m.inputs {
-			if len(in.entries) == 0 && len(in.numbers) < in.documents {
+			if len(in.entries) == 0 && in.numbers.count < in.documents {
 				if err := m.readEntries(ctx, in); err != nil {
 					return err
 				}
@@ -139,11 +118,11 @@ func (m *merge) mergeDocuments(ctx context.Context) error {
 		}
 		e := next.entries[0]
 		next.entries = next.entries[1:]
-		if next.marks[purged].has(uint32(len(next.numbers))) {
-			next.numbers = append(next.numbers, dropped)
+		if next.marks[purged].has(uint32(next.numbers.count)) {
+			next.numbers.add(dropped)
 			continue
 		}
-		next.numbers = append(next.numbers, uint32(m.directory.documents))
+		next.numbers.add(uint32(m.directory.documents))
 		out.add(m.regroup.move(e))
 	}
 }
@@ -152,7 +131,8 @@ func (m *merge) readEntries(ctx context.Context, in *mergeInput) (err error) {
 	if err := m.flushIfFull(ctx); err != nil {
 		return err
 	}
-	in.entries, err = m.snapshot.readEntries(ctx, in.Segment, len(in.numbers)/documentsPerPage, readAhead)
+	m.yield()
+	in.entries, err = m.snapshot.readEntries(ctx, in.Segment, in.numbers.count/documentsPerPage, readAhead)
 	return err
 }
 
@@ -161,7 +141,7 @@ func (m *merge) mergeTerms(ctx context.Context) (filter, error) {
 	mostTerms := 0
 	for _, in := range m.inputs {
 		mostTerms += in.filteredTerms
-		in.findOffsets()
+		in.numbers.closeStretch()
 		if err := m.nextTerm(ctx, in); err != nil {
 			return nil, err
 		}
@@ -186,7 +166,7 @@ func (m *merge) mergeTerms(ctx context.Context) (filter, error) {
 					return nil, err
 				}
 			}
-			documents = mergeSorted(documents, in.renumber(more))
+			documents = mergeSorted(documents, in.numbers.apply(more))
 		}
 		if len(documents) > 0 {
 			out.add(term, documents)
@@ -230,6 +210,7 @@ func (m *merge) nextTerm(ctx context.Context, in *mergeInput) (err error) {
 			}
 			in.unread = in.unread[count:]
 		}
+		m.yield()
 		in.reset(in.ahead[0].payload)
 		in.ahead = in.ahead[1:]
 	}
@@ -237,31 +218,6 @@ func (m *merge) nextTerm(ctx context.Context, in *mergeInput) (err error) {
 	copy(head[:], in.term)
 	in.head = binary.BigEndian.Uint64(head[:])
 	return nil
-}
-
-// findOffsets must follow the numbering of the documents, and come before any is renumbered.
-func (in *mergeInput) findOffsets() {
-	in.offsets = in.offsets[:0]
-	for stretch := range slices.Chunk(in.numbers, stretchDocuments) {
-		offset := stretch[0] - uint32(len(in.offsets)*stretchDocuments)
-		if slices.Contains(stretch, dropped) || int(stretch[len(stretch)-1]-stretch[0]) != len(stretch)-1 {
-			offset = uneven
-		}
-		in.offsets = append(in.offsets, offset)
-	}
-}
-
-// renumber turns an input's documents into the output's, in place.
-func (in *mergeInput) renumber(documents []uint32) []uint32 {
-	kept := documents[:0]
-	for _, document := range documents {
-		if offset := in.offsets[document/stretchDocuments]; offset != uneven {
-			kept = append(kept, document+offset)
-		} else if number := in.numbers[document]; number != dropped {
-			kept = append(kept, number)
-		}
-	}
-	return kept
 }
 
 // mergeSorted merges b into a from the back. Inputs mostly follow each other in time, and then nothing in a moves.
@@ -285,10 +241,10 @@ func mergeSorted(a, b []uint32) []uint32 {
 
 // flushIfFull writes the output so far, where no reader sees it yet.
 func (m *merge) flushIfFull(ctx context.Context) error {
-	if m.pages.bytes < mergeStepBytes {
+	ix := m.snapshot.index
+	if m.pages.bytes < ix.turnBytes() {
 		return ctx.Err()
 	}
-	ix := m.snapshot.index
 	worked := time.Since(m.rested)
 	m.begun = true
 	err := ix.Update(ctx, func(w *Writer) error {
@@ -300,8 +256,8 @@ func (m *merge) flushIfFull(ctx context.Context) error {
 		}
 		return m.pages.flush(ctx, w.tx)
 	})
-	if err == nil && m.documents > pacedDocuments && ix.locks.waiting.Load() == 0 {
-		err = retry.Pause(ctx, pacedRest*worked)
+	if err == nil {
+		err = m.restIfLarge(ctx, worked)
 	}
 	m.rested = time.Now()
 	return err
@@ -318,7 +274,7 @@ func (m *merge) commit(ctx context.Context, w *Writer, directoryID int64) error 
 			return errChanged
 		}
 		for kind, documents := range now.marks.lists() {
-			marked[kind] = append(marked[kind], in.renumber(documents)...)
+			marked[kind] = append(marked[kind], in.numbers.apply(documents)...)
 		}
 		born = min(born, in.born)
 		if err := w.retire(ctx, now); err != nil {

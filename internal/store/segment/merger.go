@@ -26,8 +26,6 @@ const (
 
 	// retiredGrace is how long the pages of a retired segment stay.
 	retiredGrace = 2 * time.Second
-	// deleteStep pages are deleted in one transaction.
-	deleteStep = 2048
 	// failurePause follows a merge that has failed.
 	failurePause = 5 * time.Second
 )
@@ -183,7 +181,7 @@ func (ix *Index) deleteSegments(ctx context.Context, ids []int64) error {
 		err := ix.DB.Transact(ctx, func(tx sqldb.Tx) error {
 			pages := tx.Bulk(ix.sql(`DELETE FROM @segment_pages WHERE id IN (...)`), 1)
 			segments := tx.Bulk(ix.sql(`DELETE FROM @segments WHERE id IN (...)`), 1)
-			for room := deleteStep; room > 0 && len(ids) > 0; {
+			for room := ix.turnBytes() / termPageBytes; room > 0 && len(ids) > 0; {
 				found, err := sqldb.Column[int64](ctx, tx,
 					ix.sql(`SELECT id FROM @segment_pages WHERE segment = $1 LIMIT $2`), ids[0], room)
 				if err != nil {

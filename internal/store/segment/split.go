@@ -112,7 +112,7 @@ func (ix *Index) copySegment(ctx context.Context, from *Snapshot, segment *Segme
 	if err != nil {
 		return err
 	}
-	in := &mergeInput{Segment: segment, numbers: make([]uint32, segment.documents), unread: segment.termPages}
+	in := &mergeInput{Segment: segment, unread: segment.termPages}
 	m := &merge{
 		snapshot:  s,
 		inputs:    []*mergeInput{in},
@@ -133,7 +133,7 @@ func (ix *Index) copySegment(ctx context.Context, from *Snapshot, segment *Segme
 		return err
 	}
 	var marked markLists
-	marked[suspect] = in.renumber(segment.marks.lists()[suspect])
+	marked[suspect] = in.numbers.apply(segment.marks.lists()[suspect])
 	directoryID := m.pages.finish(m.directory, terms)
 	return ix.Update(ctx, func(w *Writer) error { return w.publish(ctx, m.pages, directoryID, m.pages.segment, &marked) })
 }
@@ -143,9 +143,6 @@ func (m *merge) copyDocuments(ctx context.Context, from *Snapshot, chosen Choice
 	const blocksAtOnce = 512
 	ix := m.snapshot.index
 	in := m.inputs[0]
-	for i := range in.numbers {
-		in.numbers[i] = dropped
-	}
 	out := documentWriter{pages: m.pages, directory: m.directory}
 	blocks := blockWriter{index: ix}
 	flush := func() error { return ix.Update(ctx, func(w *Writer) error { return blocks.flush(ctx, w.tx) }) }
@@ -153,7 +150,8 @@ func (m *merge) copyDocuments(ctx context.Context, from *Snapshot, chosen Choice
 		if isChosen, err := chosen(d); err != nil || !isChosen {
 			return err
 		}
-		in.numbers[hit.document] = uint32(m.directory.documents)
+		in.numbers.dropUpTo(int(hit.document))
+		in.numbers.add(uint32(m.directory.documents))
 		out.add(entry{d.Key, blocks.add(d)})
 		if len(blocks.rows) < blocksAtOnce {
 			return nil
@@ -163,6 +161,7 @@ func (m *merge) copyDocuments(ctx context.Context, from *Snapshot, chosen Choice
 	if err != nil || m.directory.documents == 0 {
 		return err
 	}
+	in.numbers.dropUpTo(in.documents)
 	out.flush()
 	return flush()
 }

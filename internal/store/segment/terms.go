@@ -3,6 +3,7 @@ package segment
 import (
 	"context"
 	"encoding/binary"
+	"slices"
 
 	"github.com/millrace/millrace/internal/base/pack"
 )
@@ -43,6 +44,7 @@ func (w *termWriter) add(term []byte, documents []uint32) {
 			w.flush()
 		}
 		if len(w.page) == 0 {
+			w.page = slices.Grow(w.page, termPageBytes+termOverhead)
 			w.start = termPageRef{term: string(term)}
 			if continued {
 				w.start.document = documents[0]

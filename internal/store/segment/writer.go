@@ -128,6 +128,7 @@ func (w *Writer) Add(ctx context.Context, documents []Document) error {
 	if len(documents) == 0 {
 		return nil
 	}
+	w.index.noteAdded(len(documents))
 	byKey := func(a, b Document) int { return cmp.Compare(a.Key, b.Key) }
 	if !slices.IsSortedFunc(documents, byKey) {
 		slices.SortStableFunc(documents, byKey)

@@ -238,7 +238,8 @@ func (set *ruleSet) removeRetired(most int) {
 	}
 }
 
-func (set *ruleSet) tune() {
-	set.rules.Tune()
-	set.implied.Tune()
+// tune calls pause between its steps.
+func (set *ruleSet) tune(pause func()) {
+	set.rules.TuneWith(pause)
+	set.implied.TuneWith(pause)
 }

@@ -274,7 +274,7 @@ func (r *runner) match(frame *eventlog.Frame, first, end eventlog.Position) even
 	r.set.removeRetired(removalStep * len(r.workers.results))
 	r.posts += len(r.workers.results)
 	if r.posts >= r.nextTune {
-		r.set.tune()
+		r.set.tune(func() {})
 		r.nextTune = 4 * r.posts
 	}
 	return last
