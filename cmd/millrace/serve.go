@@ -109,7 +109,7 @@ func (s *serveCmd) Run(ctx context.Context, t cli.Terminal) error {
 		return err
 	}
 	ctx = untilSignal(ctx)
-	go limitHeapGrowth(ctx)
+	go steerCollector(ctx)
 	return s.serve(ctx, t, server.Config{
 		Databases:       s.Database,
 		Cluster:         s.cluster(),
