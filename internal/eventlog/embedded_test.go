@@ -5,9 +5,12 @@ package eventlog
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"log/slog"
+	"os"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -48,4 +51,34 @@ func TestTheLogGoesOnOnceAFullDiskHasRoom(t *testing.T) {
 		require.NoError(t, err)
 		assert.True(t, bytes.Equal(entry(seq), stored.Data), "entry %d", seq)
 	}
+}
+
+// The count of bytes read is the whole process's, so this test runs alone.
+func TestAStartDoesNotReadTheLatestEntries(t *testing.T) {
+	const entries, entryBytes = 80, 1000 << 10
+	bytesRead := func() (count int) {
+		counts, err := os.ReadFile("/proc/self/io")
+		if err != nil {
+			t.Skip("this kernel does not count reads")
+		}
+		_, err = fmt.Sscanf(string(counts), "rchar: %d", &count)
+		require.NoError(t, err)
+		return count
+	}
+	dir := t.TempDir()
+	nats, err := StartEmbedded(dir, slog.New(slog.DiscardHandler))
+	require.NoError(t, err)
+	j := openJournal(t, nats.Broker)
+	for range entries {
+		_, err := j.Append(t.Context(), make([]byte, entryBytes))
+		require.NoError(t, err)
+	}
+	nats.Close()
+	time.Sleep(shortestDuplicateWindow) // JetStream has its own clock
+
+	before := bytesRead()
+	nats, err = StartEmbedded(dir, slog.New(slog.DiscardHandler))
+	require.NoError(t, err)
+	defer nats.Close()
+	assert.Less(t, bytesRead()-before, entries*entryBytes/2)
 }

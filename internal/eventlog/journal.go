@@ -31,6 +31,8 @@ const (
 	retryPause  = 250 * time.Millisecond
 	callTimeout = 10 * time.Second
 
+	shortestDuplicateWindow = 100 * time.Millisecond
+
 	epochKey      = "millrace.epoch"
 	subjectPrefix = "millrace."
 )
@@ -158,6 +160,8 @@ func createStream(
 		FirstSeq:    after + 1,
 		Metadata:    metadata,
 		Replicas:    js.Replicas,
+		// No message has an id to be known by, but at each start JetStream reads all those within this window.
+		Duplicates: shortestDuplicateWindow,
 	}
 	err = RetryRequest(ctx, func(ctx context.Context) (err error) {
 		stream, err = js.CreateStream(ctx, config)

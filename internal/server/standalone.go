@@ -70,6 +70,8 @@ func (s *standalone) connect(ctx context.Context) (err error) {
 	if err := s.catchUp(ctx); err != nil {
 		return err
 	}
+	// A change to streams may not lag, so catching up has stored the last of them.
+	s.Matcher.NoChangesAfter(s.SharedStage.Position())
 	if err := s.loadWindow(ctx, s.Sequencer, s.SharedStage.Position()); err != nil {
 		return err
 	}
@@ -176,7 +178,11 @@ func (s *standalone) awaitCaughtUp(ctx context.Context) error {
 	if err := s.matcher.WaitSaved(ctx, s.Log.OpenedAt()); err != nil {
 		return err
 	}
-	// The rules were loaded only once the store had got this far.
+	for s.SharedStage.Sync(ctx, s.Log.OpenedAt()) != nil {
+		if err := retry.Pause(ctx, time.Second); err != nil {
+			return err
+		}
+	}
 	stats := s.Matcher.Stats()
 	s.Logger.Info("caught up", "streams", stats.Streams, "rules", stats.Rules)
 	return nil

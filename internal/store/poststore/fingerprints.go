@@ -74,7 +74,16 @@ type numberedFingerprint struct {
 // RecentFingerprints returns the fingerprints of at least the last eventlog.DedupWindowSize posts and edits that every
 // partition has applied, oldest first.
 func (s *Store) RecentFingerprints(ctx context.Context) ([]eventlog.Fingerprint, error) {
-	var all []numberedFingerprint
+	size := 0
+	for _, p := range s.partitions {
+		var own int
+		err := p.db.Reader.QueryRowContext(ctx, `SELECT COALESCE(SUM(LENGTH(marks)), 0) FROM recent_marks`).Scan(&own)
+		if err != nil {
+			return nil, fmt.Errorf("loading the window of recent posts: %w", err)
+		}
+		size += own
+	}
+	all := make([]numberedFingerprint, 0, size/fingerprintBytes)
 	applied := int64(math.MaxInt64)
 	for _, p := range s.partitions {
 		var total int64
@@ -106,9 +115,9 @@ func appendNumbered(all []numberedFingerprint, total int64, packed, gaps []byte)
 	first := len(all)
 	r := pack.NewReader(gaps) // without any, it gives zeros
 	var number int64
-	for one := range slices.Chunk(packed, fingerprintBytes) {
+	for ; len(packed) >= fingerprintBytes; packed = packed[fingerprintBytes:] {
 		number += int64(r.Uint()) + 1
-		all = append(all, numberedFingerprint{number, eventlog.Fingerprint(one)})
+		all = append(all, numberedFingerprint{number, eventlog.Fingerprint(packed)})
 	}
 	before := total - number - int64(r.Uint())
 	for i := first; i < len(all); i++ {

@@ -185,8 +185,11 @@ func (s *Service) syncCatalog(ctx context.Context) (eventlog.Position, error) {
 	return head, s.awaitCatalog(ctx, head)
 }
 
-// awaitCatalog waits for the catalog to reach a position, however long its backlog.
+// awaitCatalog waits for the catalog to have every change up to a position, however long its backlog.
 func (s *Service) awaitCatalog(ctx context.Context, p eventlog.Position) error {
+	if s.unchangedAfter != nil && p <= s.config.Log.OpenedAt() {
+		p = min(p, *s.unchangedAfter)
+	}
 	for s.config.Stage.Sync(ctx, p) != nil && ctx.Err() == nil {
 		s.config.Logger.Warn("matching is waiting for the database to catch up")
 	}

@@ -29,6 +29,9 @@ type Service struct {
 	// runnerSlots are the turns that throttled streams take at the CPU: one for every two cores.
 	runnerSlots *semaphore.Weighted
 
+	// unchangedAfter is nil unless [Service.NoChangesAfter] has been called.
+	unchangedAfter *eventlog.Position
+
 	// What runs in this process, if anything.
 	matcher    atomic.Pointer[Matcher]
 	enrichment atomic.Pointer[enrich.Stage]
@@ -58,8 +61,12 @@ func (s *Service) Join(ctx context.Context, peers matches.Cluster, readers bool)
 	return s.Mirror(ctx, peers, readers)
 }
 
+// NoChangesAfter says that the log had no change to streams, rules or lists after p when it was opened. Rules can then
+// be loaded while the store applies the rest. It must come before OpenMatcher.
+func (s *Service) NoChangesAfter(p eventlog.Position) { s.unchangedAfter = &p }
+
 // OpenMatcher loads the matcher of all streams, whose readers are in this process. Posts may be written meanwhile. It
-// waits for the catalog to reach where the log was opened.
+// waits for the catalog to have every change from before the log was opened.
 func (s *Service) OpenMatcher(ctx context.Context, sequencer *eventlog.Sequencer) (*Matcher, error) {
 	m, err := s.openMatcher(ctx, stream.AllShards, sequencer)
 	if err != nil {
