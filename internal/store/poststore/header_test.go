@@ -26,6 +26,9 @@ func FuzzHeader(f *testing.F) {
 		again, err := DecodeHeader(read.Append(nil))
 		require.NoError(t, err)
 		require.Equal(t, read, again)
-		require.Equal(t, read.Author, string(authorIn(data)))
+		require.Equal(t, read.Author, string(peekHeader(data).author))
+		require.Equal(t, read.RepostOf != "", IsRepost(data))
+		isLasting := read.RepostOf == "" && !read.Unstored && read.ExpiresAt == 0
+		require.Equal(t, isLasting && read.Author != "", len(LastingAuthor(data)) > 0)
 	})
 }

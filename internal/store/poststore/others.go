@@ -52,8 +52,8 @@ func placesPost(kind eventlog.Kind) bool { return kind.HasPost() || kind == Feed
 
 // placedBy returns the post that the record of such an event would be a repost of, and whether it may be stored.
 func placedBy(e *eventlog.Event) (repostOf []byte, isStored bool) {
-	repostOf, isStored = repostIn(e.Header)
-	return repostOf, isStored || e.Kind == FeedStubKept
+	h := peekHeader(e.Header)
+	return h.repostOf, h.isStored || e.Kind == FeedStubKept
 }
 
 // noteOther is put for a post of another partition. As a rule it reads only this one's Bloom filters.

@@ -236,10 +236,10 @@ func (r *Restrictions) ofEvent(ctx context.Context, e *eventlog.Event) (Restrict
 	if err != nil {
 		return 0, err
 	}
-	author, err := r.RestrictionOfUser(ctx, string(authorIn(e.Header)))
+	author, err := r.RestrictionOfUser(ctx, string(peekHeader(e.Header).author))
 	// What a user wrote before they returned stays erased.
 	anyReturned := r.annotations.used[UserReturned].Load()
-	if anyReturned && int64(e.Key) < r.AnnotationOf(UserReturned, string(authorIn(e.Header))) {
+	if anyReturned && int64(e.Key) < r.AnnotationOf(UserReturned, string(peekHeader(e.Header).author)) {
 		author |= Deleted
 	}
 	return own | author, err

@@ -155,7 +155,7 @@ func eachSubjectOf(e *eventlog.Event, decoder *native.Decoder, each func(Subject
 		return nil
 	}
 	each(Subject{ID: string(e.ID)})
-	each(Subject{string(authorIn(e.Header)), true})
+	each(Subject{string(peekHeader(e.Header).author), true})
 	if !e.Carries && !isOldRepost(e.Header) {
 		return nil
 	}
