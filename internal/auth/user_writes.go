@@ -30,8 +30,8 @@ type userWrites struct {
 func (r *Keyring) LimitUserWrites(limit int) { r.userWrites.limit = int64(limit) }
 
 func newUserWrites() userWrites {
-	options := &otter.Options[string, *lease]{MaximumSize: mostLeases, Logger: &otter.NoopLogger{}}
-	return userWrites{limit: DefaultUserWrites, leases: otter.Must(options)}
+	options := &otter.Options[string, *lease]{MaximumSize: mostLeases}
+	return userWrites{limit: DefaultUserWrites, leases: caching.New(options)}
 }
 
 func writesOf(user string) string { return "writes " + user }

@@ -115,10 +115,9 @@ func Open(
 	}
 	l.end.Position = l.Head()
 	l.openedAt = l.Head()
-	l.replay = otter.Must(&otter.Options[uint64, *Frame]{
+	l.replay = caching.New(&otter.Options[uint64, *Frame]{
 		MaximumWeight: replayBytes,
 		Weigher:       func(_ uint64, f *Frame) uint32 { return uint32(f.Size() + frameOverhead) },
-		Logger:        &otter.NoopLogger{},
 	})
 	return l, nil
 }

@@ -21,7 +21,7 @@ const recentEditCount = 100_000
 
 // newRecentEdits returns a cache of the highest version that has come for each post that a network has edited lately.
 func newRecentEdits() caching.Cache[string, int] {
-	return otter.Must(&otter.Options[string, int]{MaximumSize: recentEditCount, Logger: &otter.NoopLogger{}})
+	return caching.New(&otter.Options[string, int]{MaximumSize: recentEditCount})
 }
 
 // orderEdit raises the version of an edit that is later than the stored post, if it is no higher. It returns the stored

@@ -95,7 +95,7 @@ type Trends struct {
 // NewTrends returns trends that take their turns with a service's searches.
 func NewTrends(s *Service, reacted *reactions.Store, parties *graph.Parties, now func() time.Time) *Trends {
 	const cachedResults = 32
-	results := otter.Must(&otter.Options[string, *trendResult]{MaximumSize: cachedResults, Logger: &otter.NoopLogger{}})
+	results := caching.New(&otter.Options[string, *trendResult]{MaximumSize: cachedResults})
 	return &Trends{search: s, reactions: reacted, parties: parties, now: now, results: results}
 }
 

@@ -29,12 +29,11 @@ type viewer struct {
 }
 
 func newViewerCache() caching.Cache[string, *viewer] {
-	return otter.Must(&otter.Options[string, *viewer]{
+	return caching.New(&otter.Options[string, *viewer]{
 		MaximumWeight: viewerBytes,
 		Weigher: func(user string, v *viewer) uint32 {
 			return uint32(224 + len(user) + 16*len(v.sees) + 64*len(v.blocked))
 		},
-		Logger: &otter.NoopLogger{},
 	})
 }
 

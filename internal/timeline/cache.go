@@ -29,10 +29,9 @@ func newCache[K comparable, V cacheable](
 	bytes int, s *stamps, load func(context.Context, []K) (map[K]V, error),
 ) *cache[K, V] {
 	const entryBytes = 128
-	return &cache[K, V]{stamps: s, load: load, values: otter.Must(&otter.Options[K, V]{
+	return &cache[K, V]{stamps: s, load: load, values: caching.New(&otter.Options[K, V]{
 		MaximumWeight: uint64(max(1, bytes)),
 		Weigher:       func(_ K, v V) uint32 { return uint32(min(v.weight()+entryBytes, 1<<31-1)) },
-		Logger:        &otter.NoopLogger{},
 	})}
 }
 

@@ -57,7 +57,7 @@ type PostCounter struct{ tallies caching.Cache[string, *tally] }
 
 // NewPostCounter returns one that has kept no tally yet.
 func NewPostCounter() *PostCounter {
-	return &PostCounter{otter.Must(&otter.Options[string, *tally]{
+	return &PostCounter{caching.New(&otter.Options[string, *tally]{
 		MaximumWeight: mostTallied,
 		Weigher:       func(_ string, t *tally) uint32 { return uint32(1 + len(t.items)) },
 		ExpiryCalculator: otter.ExpiryWritingFunc(func(e otter.Entry[string, *tally]) time.Duration {
@@ -66,7 +66,6 @@ func NewPostCounter() *PostCounter {
 			}
 			return time.Nanosecond
 		}),
-		Logger: &otter.NoopLogger{},
 	})}
 }
 

@@ -155,10 +155,9 @@ func statedOr(stated *int64, own int) float64 {
 // newPostTotals returns a cache of how many posts users have. No change is announced by author, and for a score a
 // minute's delay does no harm.
 func newPostTotals() caching.Cache[string, int] {
-	return otter.Must(&otter.Options[string, int]{
+	return caching.New(&otter.Options[string, int]{
 		MaximumSize:      50_000,
 		ExpiryCalculator: otter.ExpiryWriting[string, int](time.Minute),
-		Logger:           &otter.NoopLogger{},
 	})
 }
 

@@ -53,7 +53,7 @@ type tier struct {
 
 // AddRoutes adds the routes under /2.
 func (s *Search) AddRoutes(r *router.Router) {
-	s.newestIDs = otter.Must(&otter.Options[string, eventlog.SortKey]{MaximumSize: rememberedIDs})
+	s.newestIDs = caching.New(&otter.Options[string, eventlog.SortKey]{MaximumSize: rememberedIDs})
 	scopes := route.Scopes(auth.Streams, auth.Timelines)
 	for _, t := range []tier{{"recent", 7 * 24 * time.Hour, 100}, {"all", 0, 500}} {
 		op := route.Operation("x-search-"+t.name, "GET /2/tweets/search/"+t.name, "Search "+t.name+" posts, as X does")

@@ -21,3 +21,11 @@ type Cache[K comparable, V any] interface {
 	InvalidateAll()
 	Keys() iter.Seq[K]
 }
+
+// New returns a cache. It panics if the options are not valid.
+func New[K comparable, V any](options *otter.Options[K, V]) *otter.Cache[K, V] {
+	options.Logger = &otter.NoopLogger{}
+	// A goroutine for each round of the cache's upkeep would cost more than the upkeep.
+	options.Executor = func(upkeep func()) { upkeep() }
+	return otter.Must(options)
+}

@@ -55,10 +55,10 @@ type answer struct {
 }
 
 func newAccounts(parts Parts) *Accounts {
-	options := &otter.Options[string, answer]{MaximumSize: mostAnswers, Logger: &otter.NoopLogger{}}
-	handles := &otter.Options[string, resolved]{MaximumSize: mostHandles, Logger: &otter.NoopLogger{}}
-	allowances := &otter.Options[string, *rate.Limiter]{MaximumSize: mostPayers, Logger: &otter.NoopLogger{}}
-	return &Accounts{parts: parts, answers: otter.Must(options), handles: otter.Must(handles), allowances: otter.Must(allowances)}
+	options := &otter.Options[string, answer]{MaximumSize: mostAnswers}
+	handles := &otter.Options[string, resolved]{MaximumSize: mostHandles}
+	allowances := &otter.Options[string, *rate.Limiter]{MaximumSize: mostPayers}
+	return &Accounts{parts: parts, answers: caching.New(options), handles: caching.New(handles), allowances: caching.New(allowances)}
 }
 
 // IsOpen reports whether an account may be shown to logged-out readers. One that is not known may not.

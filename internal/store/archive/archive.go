@@ -80,10 +80,9 @@ func Open(_ context.Context, location string) (*Archive, error) {
 	if err != nil {
 		return nil, err
 	}
-	cache := otter.Must(&otter.Options[Block, []Record]{
+	cache := caching.New(&otter.Options[Block, []Record]{
 		MaximumWeight: cacheBytes,
 		Weigher:       weigh,
-		Logger:        &otter.NoopLogger{},
 	})
 	return &Archive{storage: storage, codec: codec, cache: cache}, nil
 }

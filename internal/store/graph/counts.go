@@ -31,9 +31,8 @@ type countCache struct{ caching.Cache[string, Counts] }
 func (s *Store) Counts(ctx context.Context, users []string) (map[string]Counts, error) {
 	cache := s.counts.Load()
 	if cache == nil {
-		s.counts.CompareAndSwap(nil, &countCache{otter.Must(&otter.Options[string, Counts]{
+		s.counts.CompareAndSwap(nil, &countCache{caching.New(&otter.Options[string, Counts]{
 			MaximumSize: cachedCounts,
-			Logger:      &otter.NoopLogger{},
 		})})
 		return s.Counts(ctx, users)
 	}

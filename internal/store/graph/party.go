@@ -56,10 +56,9 @@ type partyKey struct {
 // NewParties returns an empty cache, which must be given all invalidations.
 func NewParties(store *Store) *Parties {
 	const cacheBytes = 16 << 20
-	return &Parties{store: store, seed: maphash.MakeSeed(), cache: otter.Must(&otter.Options[partyKey, *Party]{
+	return &Parties{store: store, seed: maphash.MakeSeed(), cache: caching.New(&otter.Options[partyKey, *Party]{
 		MaximumWeight: cacheBytes,
 		Weigher:       func(_ partyKey, p *Party) uint32 { return uint32(256 + 64*len(p.Blocks)) },
-		Logger:        &otter.NoopLogger{},
 	})}
 }
 

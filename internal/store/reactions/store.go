@@ -89,10 +89,9 @@ func NewStore(db *sqldb.DB, posts *poststore.Store, users *graph.Store) *Store {
 
 func newCache[V any](bytes uint64, weigh func(V) int) caching.Cache[string, V] {
 	const overhead = 128
-	return otter.Must(&otter.Options[string, V]{
+	return caching.New(&otter.Options[string, V]{
 		MaximumWeight: bytes,
 		Weigher:       func(key string, value V) uint32 { return uint32(overhead + len(key) + weigh(value)) },
-		Logger:        &otter.NoopLogger{},
 	})
 }
 

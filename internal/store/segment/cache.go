@@ -55,10 +55,9 @@ func newCaches(among uint64) caches {
 
 func newCache[K comparable, V any](bytes uint64, weigh func(V) int) caching.Cache[K, V] {
 	const overhead = 160
-	return otter.Must(&otter.Options[K, V]{
+	return caching.New(&otter.Options[K, V]{
 		MaximumWeight: bytes,
 		Weigher:       func(_ K, value V) uint32 { return uint32(overhead + weigh(value)) },
-		Logger:        &otter.NoopLogger{},
 	})
 }
 

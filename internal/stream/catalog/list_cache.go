@@ -23,11 +23,10 @@ const (
 
 // newListCache keys a list by its description, which changes with it, so that nothing needs invalidating.
 func newListCache() caching.Cache[List, *rule.List] {
-	return otter.Must(&otter.Options[List, *rule.List]{
+	return caching.New(&otter.Options[List, *rule.List]{
 		MaximumWeight:    cachedItems,
 		Weigher:          func(l List, _ *rule.List) uint32 { return uint32(l.Items + emptyListWeight) },
 		ExpiryCalculator: otter.ExpiryAccessing[List, *rule.List](cachedListLife),
-		Logger:           &otter.NoopLogger{},
 	})
 }
 

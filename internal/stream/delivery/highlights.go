@@ -35,10 +35,9 @@ type cachedRule struct {
 }
 
 func newRuleCache() caching.Cache[tagKey, cachedRule] {
-	return otter.Must(&otter.Options[tagKey, cachedRule]{
+	return caching.New(&otter.Options[tagKey, cachedRule]{
 		MaximumWeight: ruleCacheBytes,
 		Weigher:       func(key tagKey, r cachedRule) uint32 { return uint32(len(key.rule) + r.size + tagOverhead) },
-		Logger:        &otter.NoopLogger{},
 	})
 }
 

@@ -46,10 +46,9 @@ type cachedTag struct {
 }
 
 func newTagCache() caching.Cache[tagKey, cachedTag] {
-	return otter.Must(&otter.Options[tagKey, cachedTag]{
+	return caching.New(&otter.Options[tagKey, cachedTag]{
 		MaximumWeight: tagCacheBytes,
 		Weigher:       func(key tagKey, tag cachedTag) uint32 { return uint32(len(key.rule) + cap(tag.json) + tagOverhead) },
-		Logger:        &otter.NoopLogger{},
 	})
 }
 

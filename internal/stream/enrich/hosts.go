@@ -45,7 +45,7 @@ type host struct {
 }
 
 func newHosts(limit int, patience time.Duration, now func() time.Time) *hosts {
-	known := otter.Must(&otter.Options[string, *host]{MaximumSize: hostsKept, Logger: &otter.NoopLogger{}})
+	known := caching.New(&otter.Options[string, *host]{MaximumSize: hostsKept})
 	return &hosts{limit: limit, patience: patience, now: now, known: known}
 }
 

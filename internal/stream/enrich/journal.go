@@ -29,10 +29,9 @@ func openJournal(ctx context.Context, js eventlog.Broker, log *eventlog.Log, log
 	if err != nil {
 		return nil, err
 	}
-	j := &journal{entries: entries, cache: otter.Must(&otter.Options[uint64, *Batch]{
+	j := &journal{entries: entries, cache: caching.New(&otter.Options[uint64, *Batch]{
 		MaximumWeight: batchCacheBytes,
 		Weigher:       func(_ uint64, b *Batch) uint32 { return uint32(b.size) },
-		Logger:        &otter.NoopLogger{},
 	})}
 	return j, nil
 }

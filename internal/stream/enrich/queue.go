@@ -72,10 +72,9 @@ func newQueue(config *Config, fetchers Fetchers) *queue {
 		scheduled: notify.NewNotifier(),
 		tasks:     map[taskID]*task{},
 		groups:    map[string]*group{},
-		cache: otter.Must(&otter.Options[taskID, cached]{
+		cache: caching.New(&otter.Options[taskID, cached]{
 			MaximumWeight: cacheBytes,
 			Weigher:       func(id taskID, c cached) uint32 { return uint32(len(id.key) + cap(c.result) + entryOverhead) },
-			Logger:        &otter.NoopLogger{},
 		}),
 	}
 }
