@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -286,6 +287,34 @@ func TestTheNumberOfWebhooksIsLimited(t *testing.T) {
 	s.call("PUT /v1/webhooks/w998", hook).is(200)
 	s.call("DELETE /v1/webhooks/w0", "").is(204)
 	s.call("PUT /v1/webhooks/more", hook).is(201)
+}
+
+func TestAPageOfCommentsEndsAfterSoManyLooks(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
+	s := start(t, allowLoopback)
+	blog := newMentioned(t)
+	oldest := s.comment(s.commenter("ada"), blog.url, "A rare bird "+withLinks(3, 0))
+	s.skew.Add(int64(time.Second))
+	newer := s.comment(s.commenter("bob"), blog.url, "A common one "+withLinks(3, 1))
+	s.stop()
+	db, err := sql.Open("sqlite", filepath.Join(s.config.DataDir, "millrace.db"))
+	require.NoError(t, err)
+	_, err = db.ExecContext(t.Context(), `CREATE TEMP TABLE copies AS
+		WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 5000)
+		SELECT comments.* FROM comments, numbers WHERE id = '`+newer.ID+`';
+		UPDATE copies SET id = id || rowid, digest = digest || rowid, record = replace(record, id, id || rowid);
+		INSERT INTO comments SELECT * FROM copies`)
+	require.NoError(t, errors.Join(err, db.Close(), s.tryStart()))
+
+	type page struct {
+		Comments []struct{ ID string }
+		Next     string
+	}
+	first := decode[page](s.call("GET /v1/comments?text=rare", "").is(200))
+	assert.Empty(t, first.Comments)
+	second := decode[page](s.call("GET /v1/comments?text=rare&cursor="+first.Next, "").is(200))
+	assert.Equal(t, page{Comments: []struct{ ID string }{{oldest.ID}}}, second)
 }
 
 func TestAMembersLiveEntriesAreLimited(t *testing.T) {

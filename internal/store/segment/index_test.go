@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"os"
@@ -369,6 +370,38 @@ func TestADeleteDuringAMergeHolds(t *testing.T) {
 	for range 10 {
 		f.check()
 	}
+}
+
+func TestAMergeThatDiesBetweenItsTransactionsLeavesNothing(t *testing.T) {
+	t.Parallel()
+	ctx := t.Context()
+	f := newFixture(t, openSQLite(t), 7)
+	for range 2 {
+		words := make([]string, shortTurnBytes/40)
+		for i := range words {
+			words[i] = fmt.Sprintf("%x%040d", f.rng.Uint64(), 0)
+		}
+		f.add(2, words...)
+	}
+	inputs := f.numbers(`SELECT id FROM @segments ORDER BY id`)
+	pages := f.numbers(`SELECT id FROM @segment_pages ORDER BY id`)
+	s, err := f.Snapshot(ctx)
+	require.NoError(t, err)
+	m, err := s.newMerge(inputs)
+	require.NoError(t, err)
+	f.trickledAt.Store(new(time.Now().Add(time.Hour))) // so that its turns are short
+	require.NoError(t, m.mergeDocuments(ctx))
+	_, err = m.mergeTerms(ctx)
+	require.NoError(t, err)
+	require.Len(t, f.numbers(`SELECT id FROM @segments WHERE state = $1`, building), 1)
+
+	f.Index = New(f.Config)
+	f.check()
+	require.NoError(t, f.retireUnfinished(ctx))
+	require.NoError(t, f.DeleteRetired(ctx))
+	assert.Equal(t, pages, f.numbers(`SELECT id FROM @segment_pages ORDER BY id`))
+	require.NoError(t, f.merge(ctx, inputs))
+	f.check()
 }
 
 func TestPostsThatComeOneAtATimeEndInFullBlocks(t *testing.T) {
