@@ -142,7 +142,7 @@ func (b *pageBuilder) complete(ctx context.Context, items []Item) error {
 }
 
 // addCounts gives each item its counts. A cached post remembers where its own are, which spares a warm page the lookup.
-func (b *pageBuilder) addCounts(ctx context.Context, items []Item) error {
+func (b *pageBuilder) addCounts(ctx context.Context, items []Item) (err error) {
 	for i := range items {
 		if c := items[i].cached; c != nil {
 			items[i].Counts = c.counts.Load()
@@ -151,11 +151,18 @@ func (b *pageBuilder) addCounts(ctx context.Context, items []Item) error {
 	b.ids = b.ids[:0]
 	for i := range items {
 		item := &items[i]
-		if item.Counts != nil && b.stamps.isFresh(&item.Counts.stamp, b.at) {
+		if item.Counts != nil && item.Counts != zeroCounts && b.stamps.isFresh(&item.Counts.stamp, b.at) {
 			continue
 		}
 		item.Counts = nil
-		b.ids = append(b.ids, item.ID)
+		if item.cached == nil {
+			if item.Counts, err = b.countsAtHand(ctx, item.ID, b.at); err != nil {
+				return err
+			}
+		}
+		if item.Counts == nil {
+			b.ids = append(b.ids, item.ID)
+		}
 	}
 	if len(b.ids) == 0 {
 		return nil

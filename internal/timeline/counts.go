@@ -60,6 +60,26 @@ func newCounts(acts actCounts, kinds []reactions.Count) *Counts {
 	return c
 }
 
+// zeroCounts have no stamp, so nothing may keep them.
+var zeroCounts = newCounts(actCounts{}, nil)
+
+// countsAtHand returns a post's counts if they are cached, or if the store's filters show that it has none. Otherwise
+// it returns nil. Most results of searches have none and are seen once, so they would only fill the cache.
+func (s *Service) countsAtHand(ctx context.Context, id string, at uint64) (*Counts, error) {
+	if cached := s.counts.getIfFresh(id, at); cached != nil {
+		return cached, nil
+	}
+	mayHaveReactions, err := s.reactions.MayHaveAny(ctx, id)
+	if err != nil || mayHaveReactions {
+		return nil, err
+	}
+	mayHaveActs, err := s.posts.MayHaveActs(ctx, id)
+	if err != nil || slices.Contains(mayHaveActs[:], true) {
+		return nil, err
+	}
+	return zeroCounts, nil
+}
+
 // Counts returns those of some posts, whoever may see them.
 func (s *Service) Counts(ctx context.Context, ids []string) ([]*Counts, error) {
 	counts := make([]*Counts, len(ids))

@@ -48,6 +48,15 @@ func (s *Store) Counts(ctx context.Context, posts []string) (map[string][]Count,
 	return counts, nil
 }
 
+// MayHaveAny is false only if a post has no reactions. It reads only the filters.
+func (s *Store) MayHaveAny(ctx context.Context, post string) (bool, error) {
+	snapshot, err := s.index.For(post).Snapshot(ctx)
+	if err != nil {
+		return false, fmt.Errorf("counting reactions: %w", err)
+	}
+	return mayHavePost(snapshot, []byte(post)), nil
+}
+
 func countsOf(ctx context.Context, s *segment.Snapshot, post digest) ([]Count, error) {
 	var parts []Count
 	prefix := countedAs.append(nil, post)

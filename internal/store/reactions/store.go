@@ -74,9 +74,10 @@ func NewStore(db *sqldb.DB, posts *poststore.Store, users *graph.Store) *Store {
 		own:     newCache(ownCacheBytes, (*ownReactions).weight),
 	}
 	s.index = segment.NewSet(db, segment.Config{
-		Prefix:     tablePrefix,
-		Version:    termsVersion,
-		NewIndexer: func() segment.Indexer { return new(indexer) },
+		Prefix:      tablePrefix,
+		Version:     termsVersion,
+		SmallCaches: true,
+		NewIndexer:  func() segment.Indexer { return new(indexer) },
 	})
 	s.partitions = make([]partition, len(s.index.All()))
 	for i := range s.partitions {

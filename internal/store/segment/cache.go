@@ -14,6 +14,8 @@ const (
 	documentPageCacheBytes = 32 << 20
 	blockCacheBytes        = 16 << 20
 	documentCacheBytes     = 20 << 20
+	// leastBitmapCacheBytes hold several terms of a million documents each.
+	leastBitmapCacheBytes = 2 << 20
 )
 
 // caches hold what has been read. A search mostly wants one term of a page and one document of a block, so those are
@@ -45,7 +47,7 @@ func newCaches(among uint64) caches {
 	return caches{
 		termPages:     newCache[int64](termPageCacheBytes/among, func(p page) int { return len(p.payload) }),
 		postings:      newCache[termInPage](postingsCacheBytes/among, func(p shortPostings) int { return usualTermBytes + 4*cap(p.documents) }),
-		bitmaps:       newCache[termInPage](bitmapCacheBytes/among, func(p *densePostings) int { return usualTermBytes + 8*len(p.words) }),
+		bitmaps:       newCache[termInPage](max(bitmapCacheBytes/among, leastBitmapCacheBytes), func(p *densePostings) int { return usualTermBytes + 8*len(p.words) }),
 		documentPages: newCache[int64](documentPageCacheBytes/among, (*entryPage).weight),
 		blocks:        newCache[int64](blockCacheBytes/among, (*block).weight),
 		documents:     newCache[address](documentCacheBytes/among, func(d Document) int { return len(d.Head) + len(d.Body) }),

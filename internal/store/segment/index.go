@@ -46,6 +46,8 @@ type Config struct {
 	// Version is that of the indexer, above zero. A segment that another version built is outdated, and is rebuilt.
 	Version    int
 	NewIndexer func() Indexer
+	// SmallCaches gives the index a third of the usual memory for them. It suits one whose readers cache their answers.
+	SmallCaches bool
 }
 
 // Index is the store. Its methods may be called from any goroutine.
@@ -84,6 +86,9 @@ type Index struct {
 
 // newIndex returns one of so many indexes that share the memory for caches. It reads nothing until it is used.
 func newIndex(config Config, among int) *Index {
+	if config.SmallCaches {
+		among *= 3
+	}
 	ix := &Index{Config: config, cache: newCaches(uint64(among)), builders: make(chan *builder, maxBuilders)}
 	ix.prefixSum = crc32.Checksum([]byte(config.Prefix), castagnoli)
 	ix.plainBytes.Store(usualPlainBytes)
