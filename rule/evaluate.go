@@ -11,9 +11,17 @@ import (
 )
 
 // Matches reports whether p satisfies the rule.
-func (r *Rule) Matches(p *post.Post) bool {
+func (r *Rule) Matches(p *post.Post) bool { return r.MatchesWith(p, nil) }
+
+// MatchesWith is Matches for a caller that shares a core, or may give up. A large regular expression can take seconds
+// on a long post, so it calls proceed every few milliseconds. Once that returns false, the result means nothing.
+func (r *Rule) MatchesWith(p *post.Post, proceed func() bool) bool {
 	s := subjects.Get().(*subject)
-	defer subjects.Put(s)
+	s.proceed = proceed
+	defer func() {
+		s.proceed = nil
+		subjects.Put(s)
+	}()
 	s.read(p, fieldsOf(r.root()))
 	return combine(r.root(), s.holds)
 }
@@ -62,6 +70,8 @@ type subject struct {
 	next  []int
 	// places has the position of each of Terms, with every gap counted at its full width.
 	places []int
+	// proceed may be nil.
+	proceed func() bool
 }
 
 // maxReusedTerms keeps one long post from leaving a map that is slow to clear.
@@ -101,7 +111,7 @@ func (s *subject) holds(n *clause.Node) bool {
 		held, _ := s.HasPrefixed(n.Terms, int(n.Slop))
 		return held
 	case clause.Regex:
-		return s.Finds(n.Arg.Pattern)
+		return s.Finds(n.Arg.Pattern, s.proceed)
 	case clause.MetaRange:
 		return s.HasMetaWithin(n.Arg.Key, n.Arg.Min, n.Arg.Max)
 	case clause.InList:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/millrace/millrace/internal/text/clause"
 	"github.com/millrace/millrace/internal/text/words"
+	"github.com/millrace/millrace/post"
 )
 
 const (
@@ -99,6 +100,21 @@ func (r *Rule) RegexSize() (size int) {
 		}
 	})
 	return size
+}
+
+// RegexSteps returns the most steps that the rule's regular expressions can take on a post: one for each of their
+// instructions and each byte of its texts. A step takes up to about 25 ns.
+func (r *Rule) RegexSteps(p *post.Post) int64 {
+	var instructions int64
+	eachLeaf(r.root(), func(n *clause.Node) {
+		if n.Op == clause.Regex {
+			instructions += int64(n.Arg.Pattern.Size)
+		}
+	})
+	if instructions == 0 {
+		return 0
+	}
+	return instructions * int64(clause.WrittenBytes(p))
 }
 
 // isIndexed reports whether every post that satisfies n, or its negation, has a term that an index can look up.

@@ -19,6 +19,7 @@ import (
 	"github.com/millrace/millrace/internal/codec/native"
 	"github.com/millrace/millrace/internal/codec/rulefile"
 	"github.com/millrace/millrace/internal/stream/catalog"
+	"github.com/millrace/millrace/internal/text/clause"
 	"github.com/millrace/millrace/post"
 	"github.com/millrace/millrace/rule"
 )
@@ -194,14 +195,19 @@ func (s *Server) explain(ctx context.Context, in *struct{ Body explainRequest })
 		if err := new(native.Decoder).DecodeDraft(sent, p); err != nil {
 			return nil, input.Refusal("invalid_post", err)
 		}
+		if steps := parsed.RegexSteps(p); steps > clause.QuickRegexSteps {
+			return nil, fault.New(fault.TooLarge, "too_large", "The size of the rule's regular expressions times the bytes "+
+				"of the post's texts is %d, over the limit of %d. Try a shorter post, or use millrace rules explain.",
+				steps, clause.QuickRegexSteps)
+		}
 	}
 	explained := parsed.Explain(p)
-	clause := describeClause(explained.Clause, p != nil)
+	root := describeClause(explained.Clause, p != nil)
 	return &reply[explanation]{explanation{
 		Reading:  parsed.String(),
 		Warnings: explained.Warnings,
-		Matches:  clause.Held,
-		Clause:   clause,
+		Matches:  root.Held,
+		Clause:   root,
 	}}, nil
 }
 

@@ -168,6 +168,24 @@ func (t *ticket) outOfTime() bool {
 	return t.timedOut
 }
 
+// yield is outOfTime for a search that cannot end yet. It waits for its next turn past the deadline too.
+func (t *ticket) yield() {
+	if time.Until(t.sliceEnds) > 0 {
+		return
+	}
+	t.timedOut = t.timedOut || time.Until(t.deadline) <= 0 || !t.becomeSlow()
+	release(&t.turn)
+	for i, s := range [...]semaphore{t.account.turns, t.admission.slow} {
+		select {
+		case s <- struct{}{}:
+			t.turn[i] = s
+		case <-t.ended:
+			return
+		}
+	}
+	t.sliceEnds = time.Now().Add(slice)
+}
+
 // becomeSlow reports whether the search has a place among the open slow ones.
 func (t *ticket) becomeSlow() bool {
 	if t.isSlow {

@@ -90,3 +90,49 @@ func TestFewWideRulesAreOpenAtOnce(t *testing.T) {
 		require.NoError(t, err)
 	})
 }
+
+func TestASearchThatCannotEndYetStillTakesTurns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a := newAdmission()
+		a.slow = make(semaphore, 1)
+		ended := make(chan bool)
+		go func() {
+			ticket, err := a.enter(t.Context(), Caller{ID: "stuck"}, 10, testLimit)
+			assert.NoError(t, err)
+			defer ticket.leave()
+			for range 4 * testLimit / time.Millisecond {
+				time.Sleep(time.Millisecond)
+				ticket.yield()
+			}
+			ended <- ticket.outOfTime()
+		}()
+		time.Sleep(2 * testLimit)
+		assert.InDelta(t, testLimit/2, sum(flood(t, a, Caller{ID: "other"}, 1, 10)), float64(testLimit/20))
+		assert.True(t, <-ended, "it ends at its next chance")
+	})
+}
+
+func TestOnlySoManySlowSearchesAreOpen(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a := newAdmission()
+		a.quick = make(semaphore, 1000)
+		a.slow = make(semaphore, 1000)
+		var floods []<-chan time.Duration
+		for _, step := range []struct {
+			caller Caller
+			open   int
+		}{
+			{Caller{ID: "customer", Customer: true}, maxSlowPerCustomer},
+			{Caller{ID: "one"}, maxSlowPerCustomer + maxSlowPerKey},
+			{Caller{ID: "two"}, maxSlow},
+		} {
+			floods = append(floods, flood(t, a, step.caller, 2*maxSlow, 10))
+			time.Sleep(4 * slice)
+			assert.Equal(t, step.open, a.slowSearches(), step.caller.ID)
+		}
+		for _, worked := range floods {
+			sum(worked)
+		}
+		assert.Zero(t, a.slowSearches())
+	})
+}

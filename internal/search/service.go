@@ -100,7 +100,7 @@ func (s *Service) run(ctx context.Context, q Query, work func(poststore.Search) 
 			return err
 		}
 	}
-	err = work(poststore.Search{Rule: parsed, Span: q.Span, CaughtUp: true, OutOfTime: t.outOfTime})
+	err = work(poststore.Search{Rule: parsed, Span: q.Span, CaughtUp: true, OutOfTime: t.outOfTime, Yield: t.yield})
 	if t.timedOut {
 		s.endedEarly.Add(1)
 	}

@@ -34,6 +34,9 @@ type Search struct {
 	Expected int
 	// OutOfTime, if set, is asked between steps. The search ends early once it is true and some progress has been made.
 	OutOfTime func() bool
+	// Yield, if set, is called every few milliseconds within a post that is slow to match. A search does not end there,
+	// unless its context does, or it could never get past that post.
+	Yield func()
 }
 
 // RuleSet is several rules, of which a result must match any.
@@ -171,7 +174,7 @@ func (run *searchRun) scanSnapshot(ctx context.Context, snapshot *segment.Snapsh
 		if len(hits) < batch && !scan.Done() && !late {
 			continue
 		}
-		if err := run.confirmAll(ctx, snapshot, hits); err != nil {
+		if err := run.confirmAll(ctx, snapshot, hits); err != nil || run.unfinished {
 			return err
 		}
 		hits = hits[:0]
@@ -189,6 +192,7 @@ func narrower(a, b eventlog.Span) eventlog.Span {
 	return eventlog.Span{After: max(a.After, b.After), Before: min(a.Before, b.Before), Forward: a.Forward}
 }
 
+// confirmAll sets unfinished if the time runs out before the last hit.
 func (run *searchRun) confirmAll(ctx context.Context, snapshot *segment.Snapshot, hits []segment.Hit) error {
 	posts, err := readPosts(ctx, snapshot, hits)
 	if err != nil {
@@ -198,6 +202,10 @@ func (run *searchRun) confirmAll(ctx context.Context, snapshot *segment.Snapshot
 		return err
 	}
 	for i := range posts {
+		if i > 0 && run.OutOfTime != nil && run.OutOfTime() {
+			run.unfinished = true
+			return nil
+		}
 		matches, err := run.confirm(ctx, &posts[i], run.TrustPostings && run.unsure.RulesOut(posts[i].hit))
 		if err != nil {
 			return err
@@ -251,5 +259,11 @@ func (run *searchRun) confirm(ctx context.Context, p *Stored, trusted bool) (boo
 	if run.AnyOf != nil {
 		return run.AnyOf.Matches(&run.post), nil
 	}
-	return run.Rule.Matches(&run.post), nil
+	matches := run.Rule.MatchesWith(&run.post, func() bool {
+		if run.Yield != nil {
+			run.Yield()
+		}
+		return ctx.Err() == nil
+	})
+	return matches, ctx.Err()
 }

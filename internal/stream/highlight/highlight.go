@@ -40,9 +40,7 @@ type Passage struct {
 // Excerpts returns the title and text of a post and of any post inside it, and each other text that has a highlight.
 func Excerpts(p *post.Post, rules ...*rule.Rule) []Excerpt {
 	var m marker
-	for _, r := range rules {
-		m.collect((*clause.Tree)(r).Root(), r.Explain(p).Clause)
-	}
+	m.collectAll(p, rules)
 	m.addPost(p, "text")
 	return m.excerpts
 }
@@ -54,6 +52,17 @@ type marker struct {
 	// prose is set to the post whose text is being searched.
 	prose    clause.Prose
 	excerpts []Excerpt
+}
+
+// collectAll passes over a rule whose regular expressions could be slow on the post, since each reader would run them.
+func (m *marker) collectAll(p *post.Post, rules []*rule.Rule) {
+	stepsLeft := int64(clause.QuickRegexSteps)
+	for _, r := range rules {
+		if steps := r.RegexSteps(p); steps <= stepsLeft {
+			stepsLeft -= steps
+			m.collect((*clause.Tree)(r).Root(), r.Explain(p).Clause)
+		}
+	}
 }
 
 // collect gathers the leaf clauses that matched and whose parents all matched too.

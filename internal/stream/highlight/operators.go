@@ -13,6 +13,9 @@ func findPattern(pattern *clause.Pattern, text string) (found []words.Span) {
 	if pattern.MatchString("") {
 		most *= 16 // empty matches count too
 	}
+	// Each match may take a pass over the rest of the text.
+	const leastMatches = 8
+	most = min(most, max(leastMatches, leastMatches*clause.QuickRegexSteps/(1+pattern.Size*len(text))))
 	for _, at := range pattern.FindAllStringIndex(text, most) {
 		if at[1] > at[0] {
 			found = append(found, words.Span{Start: at[0], End: at[1]})

@@ -8,7 +8,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/millrace/millrace/internal/codec/native"
-	"github.com/millrace/millrace/internal/text/clause"
 	"github.com/millrace/millrace/internal/text/words"
 	"github.com/millrace/millrace/post"
 	"github.com/millrace/millrace/rule"
@@ -26,9 +25,7 @@ const (
 // Ranges returns where in a post some rules matched, field by field and in order. Ranges that overlap are joined.
 func Ranges(p *post.Post, rules ...*rule.Rule) []post.Highlight {
 	f := rangeFinder{bytesLeft: maxRangeBytes, found: []post.Highlight{}}
-	for _, r := range rules {
-		f.collect((*clause.Tree)(r).Root(), r.Explain(p).Clause)
-	}
+	f.collectAll(p, rules)
 	f.searchPost(p, "", "text")
 	return f.found
 }
