@@ -14,6 +14,9 @@ import (
 // repeatsStored reports whether the store has a packed post already, at this version or a later one. It refuses
 // another post under a stored id, as the dedup window does. For a new id it nearly always reads only memory.
 func (b *bulk) repeatsStored(ctx context.Context, p *post.Post, foreign bool) (bool, error) {
+	if held, err := b.store.MayHoldOld(ctx, p.ID); err != nil || !held {
+		return false, err
+	}
 	stored, err := b.store.FindHeader(ctx, p.ID)
 	switch {
 	case err != nil || stored.Version < p.Version:

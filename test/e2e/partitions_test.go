@@ -95,6 +95,24 @@ func TestWhileAPartitionIsDownOnlyWhatNeedsItIsRefused(t *testing.T) {
 	}
 }
 
+func TestPostsAreTakenForAPartitionThatWentDownJustAfterACommit(t *testing.T) {
+	t.Parallel()
+	direct := newStores(t, 2)
+	names := newNamer(t, direct)
+	st, link := direct.through(t, 1)
+	a := start(t, st.node("a"))
+	b := start(t, st.node("b", cluster.Web), func(s *testServer) { s.config.Upkeep = time.Hour })
+	author, first, last, during := names.user(0), names.post(1), names.post(1), names.post(1)
+	require.Equal(t, 1, b.ingest(by(author, first, "")).Accepted)
+	a.says(author, last, "")
+	b.call("GET /v1/streams", "").is(200) // so b has heard of that commit, but has not read its filters
+
+	link.cut(true)
+	defer link.cut(false)
+	got := b.ingest(by(author, last, "") + by(author, during, ""))
+	assert.Equal(t, ingested{Accepted: 2, Repeats: 1}, ingested{Accepted: got.Accepted, Repeats: got.Repeats})
+}
+
 func TestANodeThatCannotReachADatabaseGivesUpItsWork(t *testing.T) {
 	t.Parallel()
 	st := newStores(t, 2)

@@ -53,25 +53,40 @@ func (w *workload) lengthOutsideOutages(s history.Span) time.Duration {
 	return length
 }
 
-// ingestAndStream sends enough posts for every database to get some, and waits until each node has streamed the last.
-// It returns nil if they were not taken in time. They are still sent until they are, as the history needs.
-func (w *workload) ingestAndStream(ctx, waiting context.Context) (ids []string) {
-	drafts := make([]draft, 24*len(w.cluster.Postgres))
-	for i := range drafts {
-		drafts[i] = draft{ID: w.newID("outage"), Author: celebrity, Text: everyWord, Feeds: []string{groupFeed}}
-		ids = append(ids, drafts[i].ID)
+// ingestUntilTaken sends enough posts for every database to get some, and returns their ids, or nil if none were taken
+// in time. An id that the stopped database's filters cannot rule out is refused until it is back, so other posts are
+// tried every few seconds. All are still sent until they are taken, as the history needs.
+func (w *workload) ingestUntilTaken(ctx, waiting context.Context) []string {
+	const patience = 3 * time.Second
+	taken := make(chan []string, recoveryLimit/patience+1)
+	for {
+		var ids []string
+		drafts := make([]draft, 24*len(w.cluster.Postgres))
+		for i := range drafts {
+			drafts[i] = draft{ID: w.newID("outage"), Author: celebrity, Text: everyWord, Feeds: []string{groupFeed}}
+			ids = append(ids, drafts[i].ID)
+		}
+		w.writing.Go(func() {
+			c := w.caller()
+			c.eager = true
+			c.ingest(ctx, drafts)
+			taken <- ids
+		})
+		select {
+		case ids := <-taken:
+			return ids
+		case <-time.After(patience):
+		case <-waiting.Done():
+			return nil
+		}
 	}
+}
+
+// ingestAndStream sends posts, and waits until each node has streamed the last. It returns nil if none were taken.
+func (w *workload) ingestAndStream(ctx, waiting context.Context) []string {
 	from := w.bookmark(hooked).cursor
-	taken := make(chan struct{})
-	w.writing.Go(func() {
-		c := w.caller()
-		c.eager = true
-		c.ingest(ctx, drafts)
-		close(taken)
-	})
-	select {
-	case <-taken:
-	case <-waiting.Done():
+	ids := w.ingestUntilTaken(ctx, waiting)
+	if ids == nil {
 		w.anomaly("no node took posts while a database was stopped")
 		return nil
 	}

@@ -3,9 +3,7 @@ package poststore
 import (
 	"context"
 	"sync/atomic"
-	"time"
 
-	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/projection"
 	"github.com/millrace/millrace/internal/store/segment"
@@ -26,6 +24,8 @@ type Partition struct {
 	changes Changes
 	// records are for the posts of the transaction that is being applied.
 	records recordArena
+	// filteredAt is one more than postsObserved was when the filters were last up to date, or zero.
+	filteredAt atomic.Int64
 }
 
 func (s *Store) newPartition(index *segment.Index) *Partition {
@@ -45,18 +45,6 @@ func (s *Store) isDivided() bool { return len(s.partitions) > 1 }
 
 // ownStage waits for no other partition.
 func (s *Partition) ownStage() *projection.Stage { return s.stage.In(s.db.Partition()) }
-
-// KeepFilters loads each partition's filters of ids at an interval, until ctx ends. Intake needs them to take posts for
-// a partition that is down, when it would be too late to load them.
-func (s *Store) KeepFilters(ctx context.Context, interval time.Duration) {
-	for s.isDivided() && retry.Pause(ctx, interval) == nil {
-		for _, p := range s.partitions {
-			if !p.db.IsDown() {
-				_, _ = p.index.Filters(ctx) // whoever needs them meets the error too
-			}
-		}
-	}
-}
 
 // Shards returns the number of logical shards that posts are divided among.
 func (*Store) Shards() int { return sqldb.Shards }

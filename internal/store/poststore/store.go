@@ -26,6 +26,8 @@ type Store struct {
 	// lastEdit and lastWithheld are the positions of the log's last edit, and of its last event that keeps a post or a
 	// part of one from being shown. A search waits for the store only as far as those.
 	lastEdit, lastWithheld atomic.Uint64
+	// postsObserved counts the posts and edits in the log since the store was opened.
+	postsObserved atomic.Int64
 }
 
 // Open prepares a store whose tables stage fills. Call [Store.Upgrade] before using it.
@@ -49,7 +51,12 @@ func Open(ctx context.Context, db *sqldb.DB, stage *projection.Stage, files *arc
 
 // Observe takes note of a frame as soon as it is durable. Frames must come in order; a repeat is ignored.
 func (s *Store) Observe(f *eventlog.Frame) {
+	var posts int64
+	defer func() { s.postsObserved.Add(posts) }()
 	s.observe(f, func(e *eventlog.Event) {
+		if e.Kind.HasPost() {
+			posts++
+		}
 		switch {
 		case e.Kind == eventlog.PostEdited || e.Kind.HasPost() && e.Version > 1:
 			s.lastEdit.Store(uint64(e.Position))
@@ -72,17 +79,6 @@ func (s *Store) Stats(ctx context.Context) (segment.Stats, error) {
 		return segment.Stats{}, err
 	}
 	return snapshot.Stats(), nil
-}
-
-// MayHold is false only if no stored post has the id. It nearly always answers from memory.
-func (s *Store) MayHold(ctx context.Context, id string) (bool, error) {
-	snapshot, err := s.index.For(id).Filters(ctx)
-	if err != nil {
-		return false, err
-	}
-	original := termOfID(isOriginal, id)
-	repost := original.as(isRepost)
-	return snapshot.MayHave(original[:]) || snapshot.MayHave(repost[:]), nil
 }
 
 // Find returns what is stored now, whoever may see it. It finds no feed stub.

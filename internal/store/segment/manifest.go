@@ -87,6 +87,9 @@ func (ix *Index) Filters(ctx context.Context) (*Snapshot, error) {
 	return ix.Snapshot(ctx)
 }
 
+// LastSnapshot returns the one that was last loaded, however old. It reads nothing.
+func (ix *Index) LastSnapshot() *Snapshot { return ix.current.Load() }
+
 // load reads only what has changed since an earlier snapshot.
 func (ix *Index) load(ctx context.Context, earlier *Snapshot) (*Snapshot, error) {
 	s := &Snapshot{index: ix, loadedAt: ix.invalidations.Load()}
