@@ -113,6 +113,24 @@ func TestPostsAreTakenForAPartitionThatWentDownJustAfterACommit(t *testing.T) {
 	assert.Equal(t, ingested{Accepted: 2, Repeats: 1}, ingested{Accepted: got.Accepted, Repeats: got.Repeats})
 }
 
+func TestAReaderPassesARecentDeleteInAPartitionThatIsDown(t *testing.T) {
+	t.Parallel()
+	direct := newStores(t, 2)
+	names := newNamer(t, direct)
+	st, link := direct.through(t, 1)
+	s := start(t, st.node("a"))
+	author, deleted, kept, later := names.user(0), names.post(1), names.post(1), names.post(1)
+	s.stream("s", "text")
+	s.says(author, deleted, "")
+	s.call("DELETE /v1/posts/"+deleted, "").is(204)
+	s.says(author, kept, "")
+	s.says(author, later, "") // by now the delete is known to be stored
+
+	link.cut(true)
+	defer link.cut(false)
+	assert.Equal(t, []string{kept, later}, s.all("s"))
+}
+
 func TestANodeThatCannotReachADatabaseGivesUpItsWork(t *testing.T) {
 	t.Parallel()
 	st := newStores(t, 2)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/projection"
@@ -123,6 +124,8 @@ type Restrictions struct {
 	pending  map[string]change
 	// arrivals lists pending's changes in order, to drop them once they are stored.
 	arrivals []arrival
+	// recent is kept only if there are several partitions.
+	recent recentTombstones
 }
 
 type arrival struct {
@@ -166,7 +169,7 @@ func (r *Restrictions) observe(f *eventlog.Frame, also func(*eventlog.Event)) {
 		return
 	}
 	r.observed = f.End()
-	r.dropStored()
+	r.dropStored(f.LastKey().Time())
 	for e := range eventlog.Events(f) {
 		also(e)
 		if e.Kind == Annotated {
@@ -182,16 +185,22 @@ func (r *Restrictions) observe(f *eventlog.Frame, also func(*eventlog.Event)) {
 	}
 }
 
-// dropStored forgets the pending changes that the database now has. The caller holds the lock.
-func (r *Restrictions) dropStored() {
+// dropStored forgets the pending changes that the database now has. The time is the log's. The caller holds the lock.
+func (r *Restrictions) dropStored(now time.Time) {
 	stored := r.stage.Position()
 	for len(r.arrivals) > 0 && r.arrivals[0].at <= stored {
 		oldest := r.arrivals[0]
 		r.arrivals = r.arrivals[1:]
-		if r.pending[oldest.id].at == oldest.at {
-			delete(r.pending, oldest.id)
+		c := r.pending[oldest.id]
+		if c.at != oldest.at {
+			continue
+		}
+		delete(r.pending, oldest.id)
+		if c.set&Deleted != 0 && len(r.db.All()) > 1 && !strings.HasPrefix(oldest.id, userPrefix) {
+			r.recent.add(oldest.id, now)
 		}
 	}
+	r.recent.trim(now)
 }
 
 // RestrictionOf returns the restriction on a post, which need not exist.
@@ -268,12 +277,17 @@ func (r *Restrictions) lookUp(ctx context.Context, id string) (Restriction, erro
 	// Pending first: a change leaves it only after the database has it.
 	r.mu.RLock()
 	c := r.pending[id]
+	wasDeleted := r.recent.ids[id]
 	r.mu.RUnlock()
 	// Of a deleted post, all that still matters is whether it was private or unannounced, which share their bits.
-	if c.set&Deleted != 0 && r.filter.suspects(maphash.String(r.filter.seed, id))&Private == 0 {
-		return c.set, nil
+	isPublic := r.filter.suspects(maphash.String(r.filter.seed, id))&Private == 0
+	if isPublic && (c.set&Deleted != 0 || wasDeleted && r.db.For(id).IsDown()) {
+		return c.set | Deleted, nil
 	}
 	stored, err := r.storedRestriction(ctx, id)
+	if isPublic && wasDeleted && sqldb.IsUnavailable(err) {
+		return c.set | Deleted, nil
+	}
 	return stored&^c.clear | c.set, err
 }
 
