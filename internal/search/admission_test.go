@@ -13,13 +13,13 @@ import (
 const testLimit = 5 * time.Second
 
 // flood runs costly searches, each of which works until it is out of time, and returns the time that they worked.
-func flood(t *testing.T, a *admission, caller Caller, searches, ruleBytes int) <-chan time.Duration {
+func flood(t *testing.T, a *admission, caller Caller, searches int) <-chan time.Duration {
 	worked := make(chan time.Duration, searches)
 	for range searches {
 		go func() {
 			var total time.Duration
 			defer func() { worked <- total }()
-			ticket, err := a.enter(t.Context(), caller, ruleBytes, testLimit)
+			ticket, err := a.enter(t.Context(), caller, 10, testLimit)
 			if err != nil {
 				return
 			}
@@ -43,7 +43,7 @@ func sum(worked <-chan time.Duration) (total time.Duration) {
 func TestACustomersFloodTakesHalfTheCoresAndNoQuickTurn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		a := newAdmission()
-		worked := flood(t, a, Caller{ID: "greedy", Customer: true}, 500, 10)
+		worked := flood(t, a, Caller{ID: "greedy", Customer: true}, 500)
 		time.Sleep(time.Second)
 
 		began := time.Now()
@@ -63,8 +63,8 @@ func TestCallersShareTheSlowLaneEqually(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		a := newAdmission()
 		a.slow = make(semaphore, 1)
-		many := flood(t, a, Caller{ID: "many"}, 40, 10)
-		one := flood(t, a, Caller{ID: "one"}, 1, 10)
+		many := flood(t, a, Caller{ID: "many"}, 40)
+		one := flood(t, a, Caller{ID: "one"}, 1)
 		assert.InDelta(t, 0.5, float64(sum(one))/float64(testLimit), 0.05)
 		assert.LessOrEqual(t, sum(many), testLimit/2+45*slice)
 	})
@@ -107,7 +107,7 @@ func TestASearchThatCannotEndYetStillTakesTurns(t *testing.T) {
 			ended <- ticket.outOfTime()
 		}()
 		time.Sleep(2 * testLimit)
-		assert.InDelta(t, testLimit/2, sum(flood(t, a, Caller{ID: "other"}, 1, 10)), float64(testLimit/20))
+		assert.InDelta(t, testLimit/2, sum(flood(t, a, Caller{ID: "other"}, 1)), float64(testLimit/20))
 		assert.True(t, <-ended, "it ends at its next chance")
 	})
 }
@@ -126,7 +126,7 @@ func TestOnlySoManySlowSearchesAreOpen(t *testing.T) {
 			{Caller{ID: "one"}, maxSlowPerCustomer + maxSlowPerKey},
 			{Caller{ID: "two"}, maxSlow},
 		} {
-			floods = append(floods, flood(t, a, step.caller, 2*maxSlow, 10))
+			floods = append(floods, flood(t, a, step.caller, 2*maxSlow))
 			time.Sleep(4 * slice)
 			assert.Equal(t, step.open, a.slowSearches(), step.caller.ID)
 		}
