@@ -13,6 +13,13 @@ import (
 // In a cluster every node has a Log, and one of them its sequencer. That one tells the others of each frame once it is
 // durable. They read from the journal whatever they miss, so they need no consumer that would have to be failed over.
 
+const (
+	// broadcastWait is how long a frame may be on its way before it is fetched. If it has been purged, a busy node's
+	// last hope is that it is still among the broadcasts to be handled, and it waits for lastBroadcastWait.
+	broadcastWait     = 50 * time.Millisecond
+	lastBroadcastWait = 5 * time.Second
+)
+
 // AppendBroadcast appends what [Log.Receive] takes, for a frame that a sequencer has written.
 func (f *Frame) AppendBroadcast(dst []byte) []byte {
 	dst = pack.AppendUint(dst, f.after)
@@ -55,14 +62,19 @@ func (l *Log) ReachEnd(ctx context.Context) error {
 // understood.
 func (l *Log) Follow(ctx context.Context) error {
 	var fetched Position
-	for head := l.Head(); l.known.wait(ctx, head+1) == nil; head = l.Head() {
-		if head != fetched && l.awaitBroadcast(ctx, head+1) {
+	for l.known.wait(ctx, l.Head()+1) == nil {
+		// Broadcasts may have moved the head a long way during that wait.
+		head := l.Head()
+		if head >= l.known.position() || head != fetched && l.awaitBroadcast(ctx, head+1, broadcastWait) {
 			continue
 		}
 		switch f, err := l.load(ctx, head.seq()+1); {
 		case err == nil:
 			l.publish(f)
 			fetched = f.End()
+		case errors.Is(err, ErrPurged) && l.awaitBroadcast(ctx, head+1, lastBroadcastWait):
+		case ctx.Err() != nil:
+			return nil
 		case errors.Is(err, ErrPurged), errors.Is(err, pack.ErrNewer), errors.Is(err, pack.ErrDamaged):
 			return fmt.Errorf("following the log: %w", err)
 		case retry.Pause(ctx, retryPause) == nil:
@@ -73,8 +85,8 @@ func (l *Log) Follow(ctx context.Context) error {
 }
 
 // awaitBroadcast gives a frame that is on its way the time to come.
-func (l *Log) awaitBroadcast(ctx context.Context, p Position) bool {
-	ctx, cancel := context.WithTimeout(ctx, 50*time.Millisecond)
+func (l *Log) awaitBroadcast(ctx context.Context, p Position, wait time.Duration) bool {
+	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	return l.head.wait(ctx, p) == nil
 }
