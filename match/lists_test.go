@@ -117,6 +117,30 @@ func TestRegularExpressionsPastTheLimitAreChargedAndNotRun(t *testing.T) {
 	assert.Greater(t, matcher.Cost(), int64(10_000_000))
 }
 
+func TestAPacedMatcherPausesWithinALongPostAndMayGiveUp(t *testing.T) {
+	index := match.New()
+	add(t, index, 1, `regex:"abc.{900}\d"`)
+	matcher := index.NewMatcher()
+	pauses, allowed := 0, 1000
+	matcher.Pace(func() bool {
+		pauses++
+		return pauses <= allowed
+	})
+	long := &post.Post{Text: strings.Repeat("abc ", 2000) + "abc" + strings.Repeat(" ", 900) + "1"}
+	assert.Len(t, matcher.Match(nil, long), 1)
+	assert.False(t, matcher.CutShort())
+	assert.Greater(t, pauses, 50)
+
+	pauses, allowed = 0, 10
+	assert.Empty(t, matcher.Match(nil, long))
+	assert.True(t, matcher.CutShort())
+	assert.Equal(t, 11, pauses)
+
+	assert.Empty(t, matcher.Match(nil, &post.Post{Text: "abc"}))
+	assert.False(t, matcher.CutShort())
+	assert.Equal(t, 11, pauses, "a short post needs no pause")
+}
+
 func TestAShortItemFreesOnlyOneLongOne(t *testing.T) {
 	lists := rule.NewLists()
 	list := lists.New()

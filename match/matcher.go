@@ -36,6 +36,9 @@ type Matcher struct {
 	steps int
 	// regexSteps are those of the current post that regular expressions took, and regexLimit bounds them unless it is zero.
 	regexSteps, regexLimit int
+	// proceed is nil unless the matcher is paced. abandoned is set once it has returned false for the current post.
+	proceed   func() bool
+	abandoned bool
 
 	doc      clause.Document
 	table    *table
@@ -99,6 +102,7 @@ func (m *Matcher) Match(dst []ID, p *post.Post) []ID {
 	}
 	m.work.Posts++
 	m.regexSteps = 0
+	m.abandoned = false
 	m.sampling = m.work.Posts%samplePeriod == 0 || terms.samples.Load() < eagerSamples
 	if m.sampling {
 		terms.samples.Add(1)

@@ -284,12 +284,28 @@ const regexByteSteps, regexStatesPerStep = 4, 4
 // charged for and not run, and [Matcher.CutShort] then says so. Zero, the default, is no limit.
 func (m *Matcher) LimitRegexes(cost int64) { m.regexLimit = int(cost / stepCost) }
 
-// CutShort reports whether the last match went past the limit of [Matcher.LimitRegexes]. Its result is then not to be used.
-func (m *Matcher) CutShort() bool { return m.regexLimit > 0 && m.regexSteps > m.regexLimit }
+// Pace is for a caller that shares a core, or may give up. Large regular expressions can take minutes on a long post,
+// so the matcher then calls proceed every few milliseconds. If that returns false, the match is cut short.
+func (m *Matcher) Pace(proceed func() bool) {
+	m.proceed = func() bool {
+		m.abandoned = m.abandoned || !proceed()
+		return !m.abandoned
+	}
+}
+
+// CutShort reports whether the last match went past the limit of [Matcher.LimitRegexes], or was given up under
+// [Matcher.Pace]. Its result is then not to be used.
+func (m *Matcher) CutShort() bool {
+	return m.abandoned || m.regexLimit > 0 && m.regexSteps > m.regexLimit
+}
 
 func (m *Matcher) chargeRegex(steps int) {
+	pauses := m.regexSteps / clause.StepsPerPause
 	m.steps += steps
 	m.regexSteps += steps
+	if m.proceed != nil && m.regexSteps/clause.StepsPerPause > pauses {
+		m.proceed()
+	}
 }
 
 // hasRegex runs an opRegex.
@@ -310,7 +326,7 @@ func (m *Matcher) hasRegex(p program) bool {
 		}
 		pattern := m.ix.patterns.at(p[1])
 		m.chargeRegex(len(text) * (regexByteSteps + pattern.Size/regexStatesPerStep))
-		if !m.CutShort() && pattern.MatchString(text) {
+		if !m.CutShort() && pattern.Finds(text, m.proceed) {
 			return true
 		}
 	}

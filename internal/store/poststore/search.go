@@ -257,7 +257,7 @@ func (run *searchRun) confirm(ctx context.Context, p *Stored, trusted bool) (boo
 		return false, fmt.Errorf("reading a stored post: %w", err)
 	}
 	if run.AnyOf != nil {
-		return run.AnyOf.Matches(&run.post), nil
+		return run.AnyOf.Matches(&run.post), ctx.Err() // it may have given up
 	}
 	matches := run.Rule.MatchesWith(&run.post, func() bool {
 		if run.Yield != nil {

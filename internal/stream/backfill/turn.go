@@ -20,6 +20,8 @@ const (
 	// A turn lasts for turnTime, or for turnPerLoad times as long as loading its rules took.
 	turnTime    = 100 * time.Millisecond
 	turnPerLoad = 4
+	// One that is held up by a slow post lets others in after longestTurn, and keeps its memory meanwhile.
+	longestTurn = 2 * turnTime
 	// A batch ends at batchPosts or batchBytes, so live posts never wait long behind one.
 	batchPosts = 500
 	batchBytes = 256 << 10
@@ -41,7 +43,8 @@ type turn struct {
 	checked eventlog.Position
 }
 
-func (t *turn) run(ctx context.Context) error {
+// run calls yield within a post that is slow to match.
+func (t *turn) run(ctx context.Context, yield func() bool) error {
 	// The catalog is in the first partition, which may have the backfill while another still lacks posts from before it.
 	if err := t.Stage.Sync(ctx, t.backfill.ID); err != nil {
 		return err
@@ -50,6 +53,7 @@ func (t *turn) run(ctx context.Context) error {
 	if err := t.load(ctx); err != nil || t.rules.count == 0 {
 		return err
 	}
+	t.rules.matcher.Pace(yield)
 	ends := time.Now().Add(max(turnTime, turnPerLoad*time.Since(began)))
 	outOfTime := func() bool { return time.Until(ends) <= 0 }
 	for {

@@ -32,7 +32,7 @@ func TestATurnReadsNothingUntilEveryPartitionHasReachedItsRequest(t *testing.T) 
 
 	impatient, cancel := context.WithCancel(t.Context())
 	cancel()
-	err = (&turn{Worker: w, backfill: stream.Backfill{ID: stored + 1}}).run(impatient)
+	err = (&turn{Worker: w, backfill: stream.Backfill{ID: stored + 1}}).run(impatient, nil)
 	var refusal *fault.Error
 	require.ErrorAs(t, err, &refusal)
 	require.Equal(t, "store_behind", refusal.Code)

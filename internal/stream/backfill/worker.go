@@ -16,6 +16,7 @@ import (
 
 	"github.com/millrace/millrace/internal/auth"
 	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/base/pace"
 	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/feeds"
@@ -45,11 +46,32 @@ type setback struct {
 	retryAt  time.Time
 }
 
-// Run works until ctx ends.
+// outcome is how a backfill's turn has ended.
+type outcome struct {
+	backfill eventlog.Position
+	setback
+}
+
+// schedule starts the turns. Each has a goroutine, so that one which is held up by a slow post can let others in.
+type schedule struct {
+	*Worker
+	turns    *pace.Turns
+	started  map[eventlog.Position]bool
+	setbacks map[eventlog.Position]setback
+	outcomes chan outcome
+}
+
+// Run works until ctx ends. Backfills use at most half of one core.
 func (w *Worker) Run(ctx context.Context) {
-	setbacks := map[eventlog.Position]setback{}
+	s := &schedule{
+		Worker:   w,
+		turns:    pace.NewTurns(1, longestTurn),
+		started:  map[eventlog.Position]bool{},
+		setbacks: map[eventlog.Position]setback{},
+		outcomes: make(chan outcome),
+	}
 	for failures := 0; ctx.Err() == nil; {
-		next, err := w.round(ctx, setbacks)
+		next, err := s.startDue(ctx)
 		if err == nil {
 			failures = 0
 		} else if ctx.Err() == nil {
@@ -58,51 +80,61 @@ func (w *Worker) Run(ctx context.Context) {
 			next = time.After(backoff.After(failures))
 		}
 		select {
+		case ended := <-s.outcomes:
+			s.note(ended)
 		case <-next:
 		case <-w.Catalog.BackfillStarted():
 		case <-ctx.Done():
 		}
 	}
+	for len(s.started) > 0 {
+		s.note(<-s.outcomes)
+	}
 }
 
-// round gives a turn to each stream that has a backfill. It returns when the next round is due, or nil if none is.
-func (w *Worker) round(ctx context.Context, setbacks map[eventlog.Position]setback) (<-chan time.Time, error) {
-	if err := w.Stage.SyncAll(ctx); err != nil {
+// startDue has each stream that has a backfill wait for a turn. It returns when to look again, or nil if none has one.
+func (s *schedule) startDue(ctx context.Context) (<-chan time.Time, error) {
+	if err := s.Stage.SyncAll(ctx); err != nil {
 		return nil, err
 	}
-	current, err := w.Catalog.CurrentBackfills(ctx)
+	current, err := s.Catalog.CurrentBackfills(ctx)
 	if err != nil || len(current) == 0 {
-		clear(setbacks)
+		clear(s.setbacks)
 		return nil, err
 	}
 	wait := backoff.Longest
 	for _, b := range current {
-		s := setbacks[b.ID]
-		if time.Until(s.retryAt) <= 0 {
-			s = w.try(ctx, b, s)
+		before := s.setbacks[b.ID]
+		if rest := time.Until(before.retryAt); rest > 0 {
+			wait = min(wait, rest)
+		} else if !s.started[b.ID] {
+			s.started[b.ID] = true
+			go func() { s.outcomes <- outcome{b.ID, s.try(ctx, b, before)} }()
 		}
-		setbacks[b.ID] = s
-		if s.failures == 0 {
-			delete(setbacks, b.ID)
-		}
-		wait = min(wait, time.Until(s.retryAt))
 	}
 	return time.After(wait), nil
 }
 
-// try takes one turn, and then rests for as long, so that backfills use at most half of one core.
-func (w *Worker) try(ctx context.Context, b stream.Backfill, before setback) setback {
-	began := time.Now()
-	t := &turn{Worker: w, backfill: b}
-	err := t.run(ctx)
-	if retry.Pause(ctx, time.Since(began)) != nil || err == nil {
+func (s *schedule) note(ended outcome) {
+	delete(s.started, ended.backfill)
+	delete(s.setbacks, ended.backfill)
+	if ended.failures > 0 {
+		s.setbacks[ended.backfill] = ended.setback
+	}
+}
+
+// try takes one turn.
+func (s *schedule) try(ctx context.Context, b stream.Backfill, before setback) setback {
+	t := &turn{Worker: s.Worker, backfill: b}
+	var err error
+	if s.turns.Take(ctx, func(yield func() bool) { err = t.run(ctx, yield) }) != nil || err == nil {
 		return setback{}
 	}
 	reason := "internal"
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
 		reason = refusal.Code
 	} else {
-		w.Logger.Error("a backfill has failed; trying again", "stream_id", uint64(b.Stream), "error", err)
+		s.Logger.Error("a backfill has failed; trying again", "stream_id", uint64(b.Stream), "error", err)
 	}
 	if reason != t.backfill.Paused {
 		_ = t.write(ctx, t.backfill.Through, reason) // only the stream's state needs it, and the next turn tries again

@@ -131,14 +131,13 @@ func (r *runner) applyDeferred(ctx context.Context, incoming *streamRules) error
 func (r *runner) handOver(ctx context.Context, incoming *streamRules) (bool, error) {
 	l := r.lane
 	s := r.shared
-	turn := func(_ context.Context, work func()) error { return atOnce(work) }
 	result := make(chan error, 1)
 	err := r.withIncoming(ctx, incoming, func() {
 		timed, cancel := context.WithTimeout(ctx, handOverTimeout)
 		defer cancel()
 		var err error
 		for r.position < l.position && err == nil {
-			err = cmp.Or(timed.Err(), r.step(timed, l.position, turn))
+			err = cmp.Or(timed.Err(), r.step(timed, l.position, r.outOfTurn))
 		}
 		if err == nil {
 			_, err = r.save(timed)

@@ -25,6 +25,8 @@ const (
 	rulePage, ruleStepBytes = 1000, 32 << 10
 	// A runner tunes its index after this many posts, and then after four times as many each time.
 	firstTune = 500
+	// After longestTurn a runner lets others in, even within one post.
+	longestTurn = 25 * time.Millisecond
 )
 
 var runnerBackoff = retry.Backoff{First: 100 * time.Millisecond, Longest: 30 * time.Second}
@@ -46,7 +48,8 @@ type runner struct {
 	stayUntil   time.Time
 	failedTries int
 	work, bytes debt
-	pause       time.Duration
+	// proceed is asked within a post that is slow to match. It belongs to the current turn.
+	proceed func() bool
 
 	stream   *liveStream
 	set      *ruleSet
@@ -129,23 +132,19 @@ func (r *runner) run(ctx context.Context) {
 	}
 }
 
-// inTurn does some work in one of the slots that all runners share, and then keeps the slot idle for as long. So
-// runners together take at most half of the time of as many cores as there are slots.
+// inTurn does some work in one of the turns that all runners share.
 func (r *runner) inTurn(ctx context.Context, work func()) error {
-	slots := r.lane.service.runnerSlots
-	if err := slots.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer slots.Release(1)
-	began := time.Now()
+	return r.lane.service.runnerTurns.Take(ctx, func(yield func() bool) {
+		r.proceed = yield
+		work()
+	})
+}
+
+// outOfTurn is inTurn for work that the lane waits for. It does not pause, but gives up when ctx ends.
+func (r *runner) outOfTurn(ctx context.Context, work func()) error {
+	r.proceed = func() bool { return ctx.Err() == nil }
 	work()
-	r.pause += time.Since(began)
-	if r.pause < time.Millisecond {
-		return nil // too short to sleep for
-	}
-	pause := r.pause
-	r.pause = 0
-	return retry.Pause(ctx, pause)
+	return ctx.Err()
 }
 
 // follow matches up to the lane's position, again and again. It returns nil once the stream has rejoined or is deleted.

@@ -15,6 +15,7 @@ func (r *runner) load(ctx context.Context) (err error) {
 	r.stream = &liveStream{id: r.shared.id, name: r.shared.name, count: r.countThen}
 	r.set = newRuleSet(c.Logger)
 	r.workers = newWorkers(r.set, r.lane.enrichment, 1)
+	r.workers.all[0].rules.Pace(func() bool { return r.proceed() })
 	r.filer = newFiler(r.lane.sequencer)
 	r.posts = 0
 	r.nextTune = firstTune

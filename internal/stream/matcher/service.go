@@ -6,8 +6,7 @@ import (
 	"runtime"
 	"sync/atomic"
 
-	"golang.org/x/sync/semaphore"
-
+	"github.com/millrace/millrace/internal/base/pace"
 	"github.com/millrace/millrace/internal/cluster"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/stream"
@@ -26,8 +25,8 @@ type Service struct {
 	*matches.Store
 	config Config
 	ledger *ledger
-	// runnerSlots are the turns that throttled streams take at the CPU: one for every two cores.
-	runnerSlots *semaphore.Weighted
+	// runnerTurns are those that throttled streams take, on one of every two cores.
+	runnerTurns *pace.Turns
 
 	// unchangedAfter is nil unless [Service.NoChangesAfter] has been called.
 	unchangedAfter *eventlog.Position
@@ -48,7 +47,7 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 		Store:       store,
 		config:      config,
 		ledger:      newLedger(config.Catalog, config.Now),
-		runnerSlots: semaphore.NewWeighted(int64(max(1, runtime.GOMAXPROCS(0)/2))),
+		runnerTurns: pace.NewTurns(max(1, runtime.GOMAXPROCS(0)/2), longestTurn),
 	}, nil
 }
 

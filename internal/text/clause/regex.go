@@ -21,25 +21,24 @@ type Pattern struct {
 // QuickRegexSteps take up to about a tenth of a second. A step is one instruction on one byte.
 const QuickRegexSteps = 4 << 20
 
-// stepsPerPause take up to a few milliseconds.
-const stepsPerPause = 128 << 10
+// StepsPerPause take up to a few milliseconds.
+const StepsPerPause = 128 << 10
 
 // Finds reports whether a pattern matches within one of the texts that keywords see. Unless proceed is nil, it is called
 // every few milliseconds of work, and once it is false the result means nothing.
 func (d *Document) Finds(p *Pattern, proceed func() bool) bool {
-	if proceed == nil {
-		return slices.ContainsFunc(d.written, p.MatchString)
-	}
 	return slices.ContainsFunc(d.written, func(text string) bool {
-		if !proceed() {
-			return false
-		}
-		runesPerPause := 1 + stepsPerPause/p.Size
-		if len(text) <= runesPerPause {
-			return p.MatchString(text)
-		}
-		return p.MatchReader(&pausingReader{text: strings.NewReader(text), every: runesPerPause, proceed: proceed})
+		return (proceed == nil || proceed()) && p.Finds(text, proceed)
 	})
+}
+
+// Finds is [Document.Finds] for one text. It does not call proceed for one that is short.
+func (p *Pattern) Finds(text string, proceed func() bool) bool {
+	runesPerPause := 1 + StepsPerPause/p.Size
+	if proceed == nil || len(text) <= runesPerPause {
+		return p.MatchString(text)
+	}
+	return p.MatchReader(&pausingReader{text: strings.NewReader(text), every: runesPerPause, proceed: proceed})
 }
 
 // pausingReader calls proceed after every so many characters, and ends early if that is false.
