@@ -63,8 +63,12 @@ func TestAProtectedAccountsArchiveIsForItsFollowers(t *testing.T) {
 	write("3")
 	sh.ok("import", "posts", "--visibility", "public", "twitter.zip")
 
-	sh.write("protected-history.js", protectionScript("Protect", "2024-02-01"))
+	sh.write("protected-history.js", protectionScript())
 	sh.write("tweets.js", tweetsScript("tweets", "4"))
+	silent = sh.run("", "import", "posts", "--author", "eve", "tweets.js")
+	assert.Equal(t, 1, silent.code)
+	assert.Contains(t, silent.stderr, "--visibility")
+	sh.write("protected-history.js", protectionScript("Protect", "2024-02-01"))
 	sh.ok("import", "posts", "--author", "eve", "tweets.js")
 	assert.Empty(t, listed(t, server.Client, "/v1/users/eve/posts"))
 	assert.Equal(t, []string{"twitter:4"}, listed(t, server.Client, "/v1/users/eve/timeline"))

@@ -47,6 +47,7 @@ func (i Ingest) Run(ctx context.Context, t Terminal, c client.Client) error {
 	u := &upload{client: c, path: client.Path("ingest") + "?" + query.Encode(), noun: "post", lines: requestLines}
 	posts := &postReader{format: i.Format, hasAuthor: i.Author != "", needsVisibility: i.Visibility == "", exports: i.Import}
 	files := fileSet{names: withProtectionHistory(i.Files), wants: mayHoldPosts}
+	posts.unpacked = len(files.names) > len(i.Files)
 	return u.run(t, files, i.Strict, func(in *inputFile) error {
 		return u.sendWhileReading(ctx, func(take func([]recordio.Record) error) error { return posts.read(in, take) })
 	})

@@ -57,6 +57,8 @@ type postReader struct {
 	hasAuthor bool
 	// needsVisibility is set if the command stores an archive's posts, and does not say who may see them.
 	needsVisibility bool
+	// unpacked is set if a tweets.js lies among the other files of its archive.
+	unpacked bool
 	// exports allows lines as long as an exported post may be.
 	exports bool
 	twitter network.TwitterArchive
@@ -92,7 +94,7 @@ func (r *postReader) readRecord(records *recordio.Reader, c *chunker) error {
 		if !r.hasAuthor && !r.twitter.HasAuthor() {
 			return network.ErrNoAuthor
 		}
-		if r.needsVisibility && r.twitter.HasAuthor() && !r.twitter.HasVisibility() {
+		if r.needsVisibility && (r.unpacked || r.twitter.HasAuthor()) && !r.twitter.HasVisibility() {
 			return network.ErrNoVisibility
 		}
 	}
