@@ -151,7 +151,7 @@ func (b *pageBuilder) addCounts(ctx context.Context, items []Item) (err error) {
 	b.ids = b.ids[:0]
 	for i := range items {
 		item := &items[i]
-		if item.Counts != nil && item.Counts != zeroCounts && b.stamps.isFresh(&item.Counts.stamp, b.at) {
+		if item.Counts != nil && b.stamps.isFresh(&item.Counts.stamp, b.at) {
 			continue
 		}
 		item.Counts = nil

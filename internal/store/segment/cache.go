@@ -42,12 +42,13 @@ type shortPostings struct {
 	purgedAt int64
 }
 
+const usualTermBytes = 16
+
 func newCaches(among uint64) caches {
-	const usualTermBytes = 16
 	return caches{
 		termPages:     newCache[int64](termPageCacheBytes/among, func(p page) int { return len(p.payload) }),
 		postings:      newCache[termInPage](postingsCacheBytes/among, func(p shortPostings) int { return usualTermBytes + 4*cap(p.documents) }),
-		bitmaps:       newCache[termInPage](max(bitmapCacheBytes/among, leastBitmapCacheBytes), func(p *densePostings) int { return usualTermBytes + 8*len(p.words) }),
+		bitmaps:       newCache[termInPage](max(bitmapCacheBytes/among, leastBitmapCacheBytes), (*densePostings).weight),
 		documentPages: newCache[int64](documentPageCacheBytes/among, (*entryPage).weight),
 		blocks:        newCache[int64](blockCacheBytes/among, (*block).weight),
 		documents:     newCache[address](documentCacheBytes/among, func(d Document) int { return len(d.Head) + len(d.Body) }),
@@ -70,3 +71,5 @@ func (c *caches) forgetBlock(id int64) {
 		c.documents.Invalidate(addressOf(id, slot))
 	}
 }
+
+func (p *densePostings) weight() int { return usualTermBytes + 8*len(p.words) }
