@@ -73,11 +73,7 @@ func (s *Server) deleteStream(ctx context.Context, in *StreamName) (*struct{}, e
 	if !middleware.KeyOf(ctx).Tied() {
 		return nil, s.Streams.Delete(ctx, in.Name)
 	}
-	found, err := s.Streams.Catalog.Get(ctx, in.Name)
-	if err != nil {
-		return nil, err
-	}
-	return nil, s.Streams.DeleteKeepingUsage(ctx, found, s.Matcher.LatestCounts(ctx, found.ID))
+	return nil, s.Streams.DeleteKeepingUsage(ctx, in.Name)
 }
 
 func (s *Server) putStream(ctx context.Context, in *struct {

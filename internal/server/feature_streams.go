@@ -47,6 +47,7 @@ func openStreams(ctx context.Context, e *Engine) (Hooks, error) {
 	e.Delivery = delivery.New(e.Matcher, e.Posts, e.Quiet)
 	e.Streams = catalog.NewManager(e.catalog, e.Sequencer, e.catalogStage, e.results.Names())
 	e.Streams.AwaitMatched = e.Matcher.WaitPlain
+	e.Streams.AwaitCounts = e.Matcher.AwaitCounts
 	return Hooks{
 		Projection: projection.Uncached(e.catalog.Apply),
 		Routes:     api.StreamRoutes,

@@ -62,7 +62,7 @@ type Change struct {
 	Name     string
 	Settings Settings
 	ID       ID
-	// Counts are the last of a stream whose usage is kept: on its Delete, and on a Put that may make its successor.
+	// Counts are on a Put. They are the last of the stream with that name, for the case that this makes its successor.
 	Counts []DayCount
 	rulefile.RuleChange
 	// RegexSize is that of the added rules together. Few bytes of those can take long to compile.

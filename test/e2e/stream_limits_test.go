@@ -181,6 +181,25 @@ func TestRulesAreFilteredByTextTagAndID(t *testing.T) {
 	})
 }
 
+func TestMatchesThatFollowADeleteCountTowardsTheNextStream(t *testing.T) {
+	t.Parallel()
+	s, short := startWithShortener(t, patience, exactStates, atNoon)
+	s.enriched("s", `,"kind":"firehose","limits":{"matches_per_day":3}`)
+	_, key := s.newKey(`{"scopes":["streams"],"streams":["s"]}`)
+	s.post("a", short.URL+"/held")
+	s.post("b", "behind it")
+	s.eventually(func() bool { return s.enrichmentCounts().Waiting > 0 })
+	s.call("DELETE /v1/streams/s", "", "Authorization", key).is(204)
+	short.open()
+
+	s.call("PUT /v1/streams/s", `{"kind":"firehose"}`, "Authorization", key).is(201)
+	s.post("c", "x")
+	s.post("d", "x")
+	events, _ := s.replay("s", "start")
+	assert.Equal(t, []string{"c", "limit 1"}, withLimits(events))
+	assert.Equal(t, 3, s.stateOf("s").Total.Matches)
+}
+
 func TestACustomerCannotShedItsUsageByMakingItsStreamAgain(t *testing.T) {
 	aloneAndInCluster(t, func(t *testing.T, s *testServer) {
 		s.call("PUT /v1/streams/s", `{"kind":"firehose","limits":{"matches_per_day":3}}`).is(201)

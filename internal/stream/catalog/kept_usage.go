@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 
+	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/store/sqldb"
 	"github.com/millrace/millrace/internal/stream"
 )
@@ -12,9 +13,12 @@ import (
 // A customer must not wipe its bill, or start its day anew, by deleting its stream. So the usage of a stream that a tied
 // key deletes is kept, and goes to the next stream with that name.
 
-// DeleteKeepingUsage is Delete for a tied key. counts are the matcher's latest for the stream.
-func (m *Manager) DeleteKeepingUsage(ctx context.Context, s *stream.Stream, counts []stream.DayCount) error {
-	_, err := m.write(ctx, s.Name, &stream.Change{Action: stream.Delete, ID: s.ID, Name: s.Name, Counts: counts})
+// DeleteKeepingUsage is Delete for a tied key.
+func (m *Manager) DeleteKeepingUsage(ctx context.Context, name string) error {
+	s, err := m.Catalog.Get(ctx, name)
+	if err == nil {
+		_, err = m.write(ctx, name, &stream.Change{Action: stream.Delete, ID: s.ID, Name: name})
+	}
 	return err
 }
 
@@ -22,13 +26,6 @@ func (m *Manager) DeleteKeepingUsage(ctx context.Context, s *stream.Stream, coun
 func keepUsage(ctx context.Context, tx sqldb.Tx, c *stream.Change) error {
 	s, err := find(ctx, tx, c.Name)
 	if s == nil || s.ID != c.ID {
-		return err
-	}
-	counts := map[StreamDay]stream.DayCount{}
-	for _, count := range c.Counts {
-		counts[StreamDay{c.ID, count.Day}] = count
-	}
-	if err := raiseCounts(ctx, tx, counts); err != nil {
 		return err
 	}
 	_, err = tx.ExecContext(ctx, `INSERT INTO kept_usage (name, stream_id) VALUES ($1, $2)`, c.Name, int64(c.ID))
@@ -54,9 +51,30 @@ func inheritUsage(ctx context.Context, tx sqldb.Tx, name string, id stream.ID) e
 	return err
 }
 
-// keptCount returns the last count that was kept under a name, if there is one.
-func (m *Manager) keptCount(ctx context.Context, name string) (counts []stream.DayCount, err error) {
+// settleKeptUsage returns once any usage that is kept under a name has the last of its stream's matches. A delete waits
+// for no matcher, so some may be made after it.
+func (m *Manager) settleKeptUsage(ctx context.Context, name string) error {
 	if err := m.awaitRemovals(ctx, func(other string) bool { return other == name }); err != nil {
+		return err
+	}
+	var kept int
+	// A deleted stream's rows last until its matches are saved.
+	var deleted eventlog.Position
+	err := m.db.Reader.QueryRowContext(ctx, `SELECT COUNT(*), COALESCE(MAX(s.removed), 0) FROM kept_usage k
+		LEFT JOIN streams s ON s.id = k.stream_id WHERE k.name = $1`, name).Scan(&kept, &deleted)
+	if err != nil {
+		return fmt.Errorf("looking for the usage of a deleted stream: %w", err)
+	}
+	if kept == 0 {
+		return nil
+	}
+	return m.AwaitCounts(ctx, name, deleted)
+}
+
+// lastCount returns the last count under a name, if there is one. That of a stream which exists is taken too, since it
+// may be deleted before the change that needs it is logged.
+func (m *Manager) lastCount(ctx context.Context, name string) (counts []stream.DayCount, err error) {
+	if err := m.settleKeptUsage(ctx, name); err != nil {
 		return nil, err
 	}
 	err = sqldb.EachRow(ctx, m.db.Reader, func(rows *sql.Rows) error {
@@ -64,8 +82,8 @@ func (m *Manager) keptCount(ctx context.Context, name string) (counts []stream.D
 		err := rows.Scan(&count.Day, &count.Matches, &count.LeftOut, &count.Duplicates)
 		counts = append(counts, count)
 		return err
-	}, `SELECT day, matches, left_out, duplicates FROM stream_usage
-		WHERE stream_id IN (SELECT stream_id FROM kept_usage WHERE name = $1) AND matches + duplicates > 0
+	}, `SELECT day, matches, left_out, duplicates FROM stream_usage WHERE matches + duplicates > 0 AND stream_id IN (
+			SELECT stream_id FROM kept_usage WHERE name = $1 UNION SELECT id FROM streams WHERE name = $1 AND removed IS NULL)
 		ORDER BY day DESC LIMIT 1`, name)
 	if err != nil {
 		return nil, fmt.Errorf("reading the usage of a deleted stream: %w", err)

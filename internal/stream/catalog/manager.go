@@ -30,10 +30,12 @@ type Manager struct {
 	sequencer   *eventlog.Sequencer
 	stage       Syncer
 	enrichments []string
-	// Handles and AwaitMatched must be set before the first request. The second returns once the matcher has reached a
-	// position.
-	Handles      HandleResolver
+	// The next three must be set before the first request.
+	Handles HandleResolver
+	// AwaitMatched returns once the matcher has reached a position.
 	AwaitMatched func(context.Context, eventlog.Position) error
+	// AwaitCounts returns once the catalog has the counts of a stream's matches up to a position.
+	AwaitCounts func(ctx context.Context, name string, through eventlog.Position) error
 
 	changing streamLocks
 
@@ -135,7 +137,7 @@ func (m *Manager) Put(ctx context.Context, name string, settings stream.Settings
 	if err := settings.Check(m.enrichments); err != nil {
 		return nil, false, err
 	}
-	counts, err := m.keptCount(ctx, name)
+	counts, err := m.lastCount(ctx, name)
 	if err != nil {
 		return nil, false, err
 	}

@@ -195,7 +195,7 @@ func (s *Service) States(ctx context.Context, streams []stream.Stream) ([]stream
 	briefly, cancel := context.WithTimeout(ctx, s.config.StatePatience)
 	defer cancel()
 	_ = s.WaitPlain(briefly, s.config.Log.Head()) // an overloaded server must still answer
-	live := s.liveStates(ctx, ids, 2*s.config.StatePatience)
+	live := s.liveStates(ctx, ids)
 	today := stream.DayOf(s.config.Now().UnixMilli())
 	states := make([]stream.State, len(ids))
 	for i, id := range ids {
@@ -216,19 +216,8 @@ func (s *Service) States(ctx context.Context, streams []stream.Stream) ([]stream
 	return states, nil
 }
 
-// LatestCounts returns a stream's counts of matches that may not be in the catalog yet. It is for a removal, so it
-// waits only a moment for a matcher that is behind.
-func (s *Service) LatestCounts(ctx context.Context, id stream.ID) []stream.DayCount {
-	patience := s.config.StatePatience / 5
-	briefly, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	_ = s.WaitPlain(briefly, s.config.Log.Head())
-	counts := s.liveStates(ctx, []stream.ID{id}, 2*patience)[id].Counts
-	return slices.DeleteFunc(slices.Clone(counts), func(c stream.DayCount) bool { return c.Total() == 0 })
-}
-
-func (s *Service) liveStates(ctx context.Context, ids []stream.ID, patience time.Duration) map[stream.ID]liveState {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func (s *Service) liveStates(ctx context.Context, ids []stream.ID) map[stream.ID]liveState {
+	ctx, cancel := context.WithTimeout(ctx, 2*s.config.StatePatience)
 	defer cancel()
 	var replies [][]liveState
 	if peers := s.Cluster(); peers != nil {

@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/millrace/millrace/internal/base/fault"
+	"github.com/millrace/millrace/internal/base/retry"
 	"github.com/millrace/millrace/internal/eventlog"
 	"github.com/millrace/millrace/internal/stream"
 	"github.com/millrace/millrace/internal/stream/catalog"
@@ -15,6 +18,9 @@ import (
 // A stream's count of matches is saved in the same segment as the matches, so the two always agree after a crash. The
 // counts are copied to the catalog every few seconds, before a matcher starts, and before segments are purged.
 // So are its memos, which must outlast the log.
+
+// countsPatience is how long a request waits for counts, beside the delay of enrichment.
+const countsPatience = 30 * time.Second
 
 // CopyCounts brings the catalog's counts up to the end of the journals of some shards.
 func (l *Lane) CopyCounts(ctx context.Context, held stream.ShardSet) error {
@@ -35,6 +41,33 @@ func (s *Store) CopyThrottledCounts(ctx context.Context) error {
 		return err
 	}
 	return s.copyThrottledCounts(ctx, journals)
+}
+
+// AwaitCounts returns once the catalog has the counts of a stream's matches up to a position, or of as many as were
+// saved if it is throttled.
+func (s *Store) AwaitCounts(ctx context.Context, name string, through eventlog.Position) error {
+	ctx, cancel := context.WithTimeout(ctx, countsPatience+s.config.Results.Delay())
+	defer cancel()
+	// Retention may delete a journal that is being read.
+	for s.copyCountsOf(ctx, name, through) != nil {
+		if retry.Pause(ctx, GenerationAge/10) != nil {
+			return fault.New(fault.Unavailable, "store_behind",
+				"The last matches of the deleted stream with this name are still being counted. Try again shortly.")
+		}
+	}
+	return nil
+}
+
+func (s *Store) copyCountsOf(ctx context.Context, name string, through eventlog.Position) error {
+	for _, l := range s.lanes {
+		if err := l.Saved.Wait(ctx, through); err != nil {
+			return err
+		}
+		if err := l.CopyCounts(ctx, 1<<stream.ShardOf(name)); err != nil {
+			return err
+		}
+	}
+	return s.CopyThrottledCounts(ctx)
 }
 
 // MemoryOf returns what a throttled stream remembers at the end of its saved hits.

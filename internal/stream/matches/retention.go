@@ -162,6 +162,10 @@ func (s *Store) openUnlessDeleted(ctx context.Context, id stream.ID) (*eventlog.
 	if exists || err != nil {
 		return journal, err
 	}
+	// Its usage may be kept.
+	if err := s.copyThrottledCounts(ctx, map[stream.ID]*eventlog.Journal{id: journal}); err != nil {
+		return nil, err
+	}
 	if err := s.config.Catalog.ForgetJournal(ctx, name); err != nil {
 		return nil, err
 	}
