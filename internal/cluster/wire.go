@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"errors"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -27,11 +28,7 @@ func (n *Node) send(subject, reply string, head, body []byte) error {
 	defer n.sending.Unlock()
 	pieces := max(1, (len(body)+pieceBytes-1)/pieceBytes)
 	for i := range pieces {
-		piece := append(n.piece[:0], protocolVersion)
-		piece = pack.AppendBytes(piece, n.ID)
-		piece = pack.AppendUint(piece, i)
-		piece = pack.AppendUint(piece, pieces-1-i)
-		piece = append(piece, head...)
+		piece := append(startPiece(n.piece[:0], n.ID, i, pieces-1-i), head...)
 		n.piece = append(piece, body[i*pieceBytes:min((i+1)*pieceBytes, len(body))]...)
 		if err := n.conn.PublishMsg(&nats.Msg{Subject: subjectPrefix + subject, Reply: reply, Data: n.piece}); err != nil {
 			return err
@@ -41,38 +38,57 @@ func (n *Node) send(subject, reply string, head, body []byte) error {
 	return nil
 }
 
+func startPiece(dst []byte, from string, number, toFollow int) []byte {
+	dst = append(dst, protocolVersion)
+	dst = pack.AppendBytes(dst, from)
+	dst = pack.AppendUint(dst, number)
+	return pack.AppendUint(dst, toFollow)
+}
+
+var errEarlierRelease = errors.New("that node runs an earlier release; stop it and upgrade it")
+
+// partials has the message that is under way from each sender.
+type partials map[string]partial
+
+type partial struct {
+	data []byte
+	next uint64
+}
+
+// add takes a piece, and calls handle if that completes a message.
+func (all partials) add(piece []byte, handle func(from string, data []byte)) error {
+	r := pack.NewVersionedReader(piece, protocolVersion)
+	from := r.Text()
+	number := r.Uint()
+	toFollow := r.Uint()
+	p := all[from]
+	delete(all, from)
+	switch {
+	case r.Err() != nil:
+		return r.Err()
+	case r.Version() != protocolVersion:
+		return errEarlierRelease
+	case number == 0:
+		p.data = r.Rest()
+	case number == p.next:
+		p.data = append(p.data, r.Rest()...)
+	default:
+		return nil // an earlier piece was lost
+	}
+	if toFollow > 0 {
+		all[from] = partial{p.data, number + 1}
+	} else {
+		handle(from, p.data)
+	}
+	return nil
+}
+
 // receive calls handle, on one goroutine, with each message that arrives whole.
 func (n *Node) receive(subject string, handle func(from string, data []byte)) error {
-	type partial struct {
-		data []byte
-		next uint64
-	}
-	partials := map[string]partial{}
+	underWay := partials{}
 	subscription, err := n.conn.Subscribe(subjectPrefix+subject, func(m *nats.Msg) {
-		r := pack.NewVersionedReader(m.Data, protocolVersion)
-		from := r.Text()
-		number := r.Uint()
-		toFollow := r.Uint()
-		p := partials[from]
-		delete(partials, from)
-		switch {
-		case r.Err() != nil:
-			n.complain.Do(func() { n.Logger.Error("cannot read another node's message", "error", r.Err()) })
-			return
-		case r.Version() != protocolVersion:
-			n.complain.Do(func() { n.Logger.Error("another node runs an earlier release; stop it and upgrade it") })
-			return
-		case number == 0:
-			p.data = r.Rest()
-		case number == p.next:
-			p.data = append(p.data, r.Rest()...)
-		default:
-			return // an earlier piece was lost
-		}
-		if toFollow > 0 {
-			partials[from] = partial{p.data, number + 1}
-		} else {
-			handle(from, p.data)
+		if err := underWay.add(m.Data, handle); err != nil {
+			n.complain.Do(func() { n.Logger.Error("cannot read another node's message", "error", err) })
 		}
 	})
 	if err != nil {

@@ -34,20 +34,7 @@ func (s *Sequencer) forward(
 ) error {
 	ctx, cancel := context.WithTimeout(ctx, electionTime)
 	defer cancel()
-	size := 0
-	for _, b := range batches {
-		size += b.Size() + 8 + b.Len()*(len(Fingerprint{})+4)
-	}
-	request := make([]byte, 0, size)
-	for _, b := range batches {
-		request = pack.AppendBytes(request, b.data)
-		request = pack.AppendUint(request, len(b.items))
-		for i := range b.items {
-			request = pack.AppendUint(request, b.items[i].end)
-			request = pack.AppendBytes(request, b.items[i].fingerprint[:])
-		}
-	}
-	reply, err := send(ctx, request)
+	reply, err := send(ctx, encodeBatches(batches))
 	if err != nil {
 		return err
 	}
@@ -67,21 +54,58 @@ func (s *Sequencer) forward(
 	return nil
 }
 
-// Accept writes the batches that another sequencer has admitted, and returns what became of them.
-func (s *Sequencer) Accept(ctx context.Context, request []byte) (reply []byte, err error) {
-	var batches []*Batch
+func encodeBatches(batches []*Batch) []byte {
+	size := 0
+	for _, b := range batches {
+		size += b.Size() + 8 + b.Len()*(len(Fingerprint{})+4)
+	}
+	request := make([]byte, 0, size)
+	for _, b := range batches {
+		request = pack.AppendBytes(request, b.data)
+		request = pack.AppendUint(request, len(b.items))
+		for i := range b.items {
+			request = pack.AppendUint(request, b.items[i].end)
+			request = pack.AppendBytes(request, b.items[i].fingerprint[:])
+		}
+	}
+	return request
+}
+
+func decodeBatches(request []byte) (batches []*Batch, err error) {
 	r := pack.NewReader(request)
 	for len(r.Rest()) > 0 {
 		b := &Batch{data: r.Bytes(), done: make(chan struct{})}
 		b.items = make([]batchItem, r.Count())
-		batches = append(batches, b)
 		for i := range b.items {
 			b.items[i].end = int(r.Uint())
 			copy(b.items[i].fingerprint[:], r.Bytes())
 		}
+		if !b.isWellFormed() {
+			return nil, pack.ErrDamaged
+		}
+		batches = append(batches, b)
 	}
-	if r.Err() != nil {
-		return nil, r.Err()
+	return batches, r.Err()
+}
+
+// isWellFormed reports whether each item is exactly one event. Anything else would leave a frame that no node can read.
+func (b *Batch) isWellFormed() bool {
+	var e Event
+	r := pack.NewReader(b.data)
+	for i := range b.items {
+		e.read(&r)
+		if r.Err() != nil || b.items[i].end != len(b.data)-len(r.Rest()) {
+			return false
+		}
+	}
+	return len(r.Rest()) == 0 && b.Len() <= maxFrameEvents
+}
+
+// Accept writes the batches that another sequencer has admitted, and returns what became of them.
+func (s *Sequencer) Accept(ctx context.Context, request []byte) (reply []byte, err error) {
+	batches, err := decodeBatches(request)
+	if err != nil {
+		return nil, err
 	}
 	for _, b := range batches {
 		if err := s.checkKinds(b); err != nil {
@@ -110,9 +134,6 @@ func CountKinds(declared []KindSpec) int { return len(builtinKinds()) + len(decl
 func (s *Sequencer) checkKinds(b *Batch) error {
 	start := 0
 	for _, item := range b.items {
-		if item.end <= start || item.end > len(b.data) {
-			return pack.ErrDamaged
-		}
 		if kind := Kind(b.data[start]); !s.log.Knows(kind) {
 			return fault.New(fault.Unavailable, "cluster_unavailable",
 				"The node that writes the log does not know events of kind %d, so nothing was written. "+

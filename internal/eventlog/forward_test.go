@@ -33,3 +33,27 @@ func TestTheWriterRefusesAKindThatOnlyTheSenderKnows(t *testing.T) {
 	require.NoError(t, <-done)
 	require.NoError(t, <-done)
 }
+
+func FuzzForwardedBatches(f *testing.F) {
+	var seed Batch
+	seed.Add(&Event{Kind: PostCreated, ID: []byte("p"), Version: 1, Body: []byte("{}")})
+	seed.Add(&Event{Kind: Tick})
+	f.Add(encodeBatches([]*Batch{&seed, &seed}))
+	f.Add(encodeBatches([]*Batch{{data: []byte{byte(Tick)}, items: []batchItem{{end: 1}}}}))
+	f.Fuzz(func(t *testing.T, request []byte) {
+		batches, err := decodeBatches(request)
+		if err != nil {
+			return
+		}
+		for _, b := range batches {
+			if b.Len() == 0 {
+				continue
+			}
+			header := make([]byte, frameHeaderBytes)
+			putFrameHeader(header, 1)
+			frame, err := decodeFrame(Entry{Seq: 1, Data: append(header, b.data...)})
+			require.NoError(t, err)
+			require.Equal(t, b.Len(), frame.Len())
+		}
+	})
+}
