@@ -223,7 +223,7 @@ func (n *Node) serve(from string, number uint64, method string, timeout time.Dur
 	default:
 		if !refused {
 			refusal = ErrNoAnswer
-			if ctx.Err() == nil {
+			if ctx.Err() == nil && !n.left.Load() {
 				n.Logger.Error("cannot answer another node", "method", method, "error", err)
 			}
 		}

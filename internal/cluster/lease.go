@@ -178,6 +178,7 @@ func (n *Node) check(ctx context.Context, key string, last sighting) (_ sighting
 
 // leave spares the others the wait for the lease to expire.
 func (n *Node) leave(ctx context.Context) {
+	n.left.Store(true)
 	ctx, cancel := context.WithTimeout(ctx, n.LeaseTimeout/2)
 	defer cancel()
 	key := n.lease.Swap(new(lease)).key

@@ -55,6 +55,8 @@ type Node struct {
 	changed notify.Signal
 	recheck notify.Notifier
 	cutOff  atomic.Bool
+	// left is set once the node has begun to leave. Its databases may then close under the calls that it still answers.
+	left atomic.Bool
 
 	calls
 	mu        sync.Mutex

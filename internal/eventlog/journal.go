@@ -174,6 +174,9 @@ func createStream(
 func (j *Journal) finishPurge(ctx context.Context, state jetstream.StreamState) error {
 	for seq := state.FirstSeq; state.Msgs > 0 && seq <= state.LastSeq; seq++ {
 		p, err := j.piece(ctx, seq)
+		if errors.Is(err, ErrPurged) {
+			return nil // another node is purging, and stops at the end of an entry
+		}
 		if err != nil || p.number == 0 {
 			return err
 		}
@@ -220,9 +223,9 @@ func (j *Journal) publish(ctx context.Context, message []byte) error {
 			return err
 		}
 		if ctx.Err() == nil {
-			// A busy disk can miss an attempt's short deadline. That is an error only if it lasts.
+			// A busy disk can miss an attempt's short deadline, and a server may restart. That is an error only if it lasts.
 			level := slog.LevelError
-			if errors.Is(err, context.DeadlineExceeded) && time.Since(began) < callTimeout {
+			if isTransient(err) && time.Since(began) < callTimeout {
 				level = slog.LevelWarn
 			}
 			j.logger.Log(ctx, level, "cannot append; trying again", "error", err)
@@ -326,15 +329,29 @@ func (j *Journal) From(ctx context.Context, seq uint64) (Entry, error) {
 
 // Last returns the newest entry, or ErrEnd if there is none.
 func (j *Journal) Last(ctx context.Context) (Entry, error) {
-	extent, err := j.Extent(ctx)
-	for seq := extent.Last; err == nil && seq >= extent.First; seq-- {
-		var p piece
-		if p, err = j.piece(ctx, seq); err == nil && p.toFollow == 0 {
+	for tried := (Extent{}); ; {
+		extent, err := j.Extent(ctx)
+		if err != nil {
+			return Entry{}, err
+		}
+		// A purge may take that entry meanwhile.
+		entry, err := j.lastWithin(ctx, extent)
+		if !errors.Is(err, ErrPurged) || extent == tried {
+			return entry, err
+		}
+		tried = extent
+	}
+}
+
+func (j *Journal) lastWithin(ctx context.Context, extent Extent) (Entry, error) {
+	for seq := extent.Last; seq >= extent.First; seq-- {
+		p, err := j.piece(ctx, seq)
+		if err != nil {
+			return Entry{}, err
+		}
+		if p.toFollow == 0 {
 			return j.From(ctx, seq)
 		}
-	}
-	if err != nil {
-		return Entry{}, err
 	}
 	return Entry{}, ErrEnd
 }
@@ -395,8 +412,8 @@ func (j *Journal) Purge(ctx context.Context, seq uint64) error {
 	if seq == 0 {
 		return nil // JetStream would take "below 1" for "all"
 	}
-	err := j.blocks.change(func() error { return j.stream.Purge(ctx, jetstream.WithPurgeSequence(seq+1)) })
-	if err != nil {
+	purge := func(ctx context.Context) error { return j.stream.Purge(ctx, jetstream.WithPurgeSequence(seq+1)) }
+	if err := j.blocks.change(func() error { return RetryRequest(ctx, purge) }); err != nil {
 		return fmt.Errorf("purging %s: %w", j.subject, err)
 	}
 	return nil

@@ -11,13 +11,15 @@ import (
 
 // ListJournals returns what follows the prefix in the name of each journal that has it. The prefix ends in a dot.
 func ListJournals(ctx context.Context, js Broker, prefix string) (suffixes []string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	streams := js.ListStreams(ctx, jetstream.WithStreamListSubject(subjectPrefix+prefix+">"))
-	for info := range streams.Info() {
-		suffixes = append(suffixes, strings.TrimPrefix(info.Config.Subjects[0], subjectPrefix+prefix))
-	}
-	if err := streams.Err(); err != nil {
+	err = RetryRequest(ctx, func(ctx context.Context) error {
+		suffixes = nil
+		streams := js.ListStreams(ctx, jetstream.WithStreamListSubject(subjectPrefix+prefix+">"))
+		for info := range streams.Info() {
+			suffixes = append(suffixes, strings.TrimPrefix(info.Config.Subjects[0], subjectPrefix+prefix))
+		}
+		return streams.Err()
+	})
+	if err != nil {
 		return nil, fmt.Errorf("listing journals: %w", err)
 	}
 	return suffixes, nil

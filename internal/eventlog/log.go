@@ -26,6 +26,9 @@ const (
 	logName = "log"
 )
 
+// ErrOlderThanLog refuses a checkpoint whose next events have been purged.
+var ErrOlderThanLog = errors.New("older than the start of the log")
+
 // Log reads the log. Its methods may be called from any goroutine.
 type Log struct {
 	journal *Journal
@@ -111,7 +114,7 @@ func Open(
 	case reached > l.Head():
 		return nil, errors.New("the log ends before what the database has already stored. " + cure)
 	case reached < l.Floor():
-		return nil, errors.New("the database is missing, or older than the start of the log. " + cure)
+		return nil, fmt.Errorf("the database is missing, or %w. "+cure, ErrOlderThanLog)
 	}
 	l.end.Position = l.Head()
 	l.openedAt = l.Head()

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/millrace/millrace/internal/api"
 	"github.com/millrace/millrace/internal/base/outbound"
@@ -112,17 +113,32 @@ func (e *Engine) open(ctx context.Context, m mode) error {
 // openLog opens the log, ties every database to it, and returns the position that all have reached.
 func (e *Engine) openLog(ctx context.Context, kinds []eventlog.KindSpec) (eventlog.Position, error) {
 	least, furthest, err := e.DB.Checkpoints(ctx)
-	if err != nil {
-		return 0, err
+	for err == nil {
+		stored, openErr := e.openLogAt(ctx, least, furthest, kinds)
+		if openErr == nil {
+			return stored, nil
+		}
+		// Other nodes may have stored more, and purged the log past these checkpoints, since they were read.
+		tried := least.Position
+		least, furthest, err = e.DB.Checkpoints(ctx)
+		if err != nil || least.Position <= tried || !errors.Is(openErr, eventlog.ErrOlderThanLog) {
+			return 0, openErr
+		}
 	}
+	return 0, err
+}
+
+func (e *Engine) openLogAt(
+	ctx context.Context, least, furthest eventlog.Checkpoint, kinds []eventlog.KindSpec,
+) (_ eventlog.Position, err error) {
 	if e.Log, err = eventlog.Open(ctx, e.js, furthest, e.Now, e.Logger, kinds...); err != nil {
 		return 0, err
 	}
 	isWhole := eventlog.Start{Floor: e.Log.Floor()}.Whole()
 	switch {
 	case least.Epoch == e.Log.Epoch() && least.Position < e.Log.Floor(), least.Epoch == "" && !isWhole:
-		return 0, errors.New("one of the databases is older than the start of the log. Restore it from a later backup, " +
-			"or restore them all to one moment and start on an empty NATS")
+		return 0, fmt.Errorf("one of the databases is %w. Restore it from a later backup, "+
+			"or restore them all to one moment and start on an empty NATS", eventlog.ErrOlderThanLog)
 	case least.Epoch == e.Log.Epoch() && furthest.Epoch == e.Log.Epoch():
 		return least.Position, nil
 	case furthest.Epoch != "" && furthest.Epoch != e.Log.Epoch():

@@ -36,7 +36,7 @@ func openSpotlight(ctx context.Context, e *Engine) (_ Hooks, err error) {
 		if !notices.Noted() {
 			return
 		}
-		if err := e.Spotlight.HandleNotices(ctx); err != nil {
+		if err := e.Spotlight.HandleNotices(ctx); err != nil && ctx.Err() == nil {
 			e.Logger.Error("cannot take hidden or erased members out of the spotlight; trying again", "error", err)
 		}
 	}

@@ -96,7 +96,8 @@ func (w *worker) run(ctx context.Context) {
 		if failed {
 			w.fail(err)
 		}
-		if err := w.save(ctx); err != nil {
+		// Once it is fenced, the webhook is another node's.
+		if err := w.save(ctx); err != nil && !errors.Is(err, sqldb.ErrFenced) {
 			w.Logger.Error("a webhook's progress is not saved, so a restart may repeat a batch", "webhook", w.hook.Name,
 				"error", err)
 		}
