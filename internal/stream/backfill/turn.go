@@ -30,7 +30,7 @@ const (
 // errOvertaken ends a turn whose backfill has changed in the log since the turn began.
 var errOvertaken = errors.New("the backfill has changed")
 
-// turn is a spell of work on one backfill. Nothing is kept between turns, so many backfills take no more memory than one.
+// turn is a spell of work on one backfill. Nothing is kept between turns, so a backfill takes memory only in its own.
 type turn struct {
 	*Worker
 	// backfill has the progress that is in the log.
@@ -121,7 +121,7 @@ func (t *turn) step(ctx context.Context, outOfTime func() bool) error {
 	if len(t.found) == 0 {
 		return t.write(ctx, through, "")
 	}
-	if err := t.checkRules(ctx); err != nil {
+	if err := t.checkCurrent(ctx); err != nil {
 		return err
 	}
 	refund, err := t.charge(ctx)
@@ -157,15 +157,16 @@ func (t *turn) add(r *poststore.Result) error {
 	return nil
 }
 
-// checkRules ends the turn if a rule has left the backfill. The matcher would pass over one that is gone, but not a new
-// one with the same id, which may have a backfill of its own. The sequencer guards the time from here to the write.
-func (t *turn) checkRules(ctx context.Context) error {
+// checkCurrent ends the turn if the log has a step that it does not know of, or if a rule has left the backfill. The
+// matcher would pass over a rule that is gone, but not a new one with the same id, which may have a backfill of its own.
+// The sequencer guards the time from here to the write.
+func (t *turn) checkCurrent(ctx context.Context) error {
 	if err := t.Stage.SyncAll(ctx); err != nil {
 		return err
 	}
 	t.checked = t.Stage.Position()
-	count, err := t.Catalog.CountBackfillRules(ctx, t.backfill.ID)
-	if err == nil && count != t.rules.count {
+	step, rules, err := t.Catalog.BackfillState(ctx, t.backfill.ID)
+	if err == nil && (step != t.backfill.Step || rules != t.rules.count) {
 		return errOvertaken
 	}
 	return err

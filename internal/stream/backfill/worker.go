@@ -82,6 +82,7 @@ func (w *Worker) Run(ctx context.Context) {
 		select {
 		case ended := <-s.outcomes:
 			s.note(ended)
+			s.awaitOthers()
 		case <-next:
 		case <-w.Catalog.BackfillStarted():
 		case <-ctx.Done():
@@ -113,6 +114,18 @@ func (s *schedule) startDue(ctx context.Context) (<-chan time.Time, error) {
 		}
 	}
 	return time.After(wait), nil
+}
+
+// awaitOthers gives the other turns a moment to end, so that many short ones do not each cause a reading of all backfills.
+func (s *schedule) awaitOthers() {
+	for moment := time.After(turnTime); len(s.started) > 0; {
+		select {
+		case ended := <-s.outcomes:
+			s.note(ended)
+		case <-moment:
+			return
+		}
+	}
 }
 
 func (s *schedule) note(ended outcome) {

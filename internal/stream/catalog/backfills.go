@@ -134,6 +134,10 @@ func advanceBackfill(ctx context.Context, tx sqldb.Tx, e *eventlog.Event) error 
 		return err
 	}
 	b := &found[0]
+	// A new sequencer does not know its predecessor's steps, so it takes one again that was thought to have failed.
+	if progress.Step <= b.Step {
+		return nil
+	}
 	b.BackfillProgress = progress
 	if !b.Done() {
 		_, err = tx.ExecContext(ctx, `UPDATE backfills SET step = $1, through_key = $2, posts = $3, paused = $4 WHERE id = $5`,
@@ -190,9 +194,10 @@ func (c *Catalog) BackfillRules(ctx context.Context, id eventlog.Position) (rule
 	return rules, nil
 }
 
-// CountBackfillRules returns how many rules a backfill still has. That only ever falls.
-func (c *Catalog) CountBackfillRules(ctx context.Context, id eventlog.Position) (count int, err error) {
-	row := c.db.Reader.QueryRowContext(ctx, `SELECT COUNT(*) FROM backfill_rules WHERE backfill_id = $1`, int64(id))
-	err = row.Scan(&count)
-	return count, err
+// BackfillState returns a backfill's last step, and how many rules it still has. That number only ever falls.
+func (c *Catalog) BackfillState(ctx context.Context, id eventlog.Position) (step uint32, rules int, err error) {
+	row := c.db.Reader.QueryRowContext(ctx, `SELECT COALESCE((SELECT step FROM backfills WHERE id = $1), 0), COUNT(*)
+		FROM backfill_rules WHERE backfill_id = $1`, int64(id))
+	err = row.Scan(&step, &rules)
+	return step, rules, err
 }
