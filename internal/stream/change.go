@@ -62,8 +62,10 @@ type Change struct {
 	Name     string
 	Settings Settings
 	ID       ID
-	// Counts are on a Put. They are the last of the stream with that name, for the case that this makes its successor.
+	// Counts are on a Put that makes the successor of a stream whose usage is kept. They are that one's last.
 	Counts []DayCount
+	// UpdateOnly marks a Put for a stream that existed. It does nothing if a Delete has come first, as it lacks Counts.
+	UpdateOnly bool
 	rulefile.RuleChange
 	// RegexSize is that of the added rules together. Few bytes of those can take long to compile.
 	RegexSize int
@@ -78,8 +80,9 @@ type Change struct {
 // storedSettings is the part of a change that is JSON.
 type storedSettings struct {
 	Settings
-	Counts    []DayCount `json:"counts,omitempty"`
-	RegexSize int        `json:"regex_size,omitzero"`
+	Counts     []DayCount `json:"counts,omitempty"`
+	RegexSize  int        `json:"regex_size,omitzero"`
+	UpdateOnly bool       `json:"update_only,omitzero"`
 }
 
 // OnlyRemoves reports whether the change deletes a stream or a list, or deletes rules or items and adds none.
@@ -92,7 +95,7 @@ func (c *Change) OnlyRemoves() bool {
 
 // Event encodes the change.
 func (c *Change) Event() (*eventlog.Event, error) {
-	settings, err := json.Marshal(storedSettings{c.Settings, c.Counts, c.RegexSize})
+	settings, err := json.Marshal(storedSettings{c.Settings, c.Counts, c.RegexSize, c.UpdateOnly})
 	if err != nil {
 		return nil, fmt.Errorf("encoding a stream's settings: %w", err)
 	}
@@ -159,6 +162,7 @@ func DecodeChangeHead(body []byte) (*Change, error) {
 	c.Settings = stored.Settings
 	c.Counts = stored.Counts
 	c.RegexSize = stored.RegexSize
+	c.UpdateOnly = stored.UpdateOnly
 	if c.compressed {
 		size, err := s2.DecodedLen(c.encodedRules)
 		if err != nil || size > maxRuleBytes {

@@ -31,6 +31,9 @@ func (d *Directory) Change(c *Change, at eventlog.Position) *Stream {
 	switch {
 	case c.Action == Put:
 		s = d.byName[c.Name]
+		if s == nil && c.UpdateOnly {
+			return nil
+		}
 		if s == nil {
 			s = &Stream{ID: at, Name: c.Name}
 			d.byID[at] = s

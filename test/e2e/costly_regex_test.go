@@ -34,7 +34,7 @@ func TestALargeRegularExpressionOnALongPostIsBounded(t *testing.T) {
 	explain(long).refused(413, "too_large")
 }
 
-// slowRules take a second or more each on a slowPost. So many are too large for the shared index to take in.
+// slowRules take a second or more each on a slowPost.
 func slowRules(count int) []rulefile.Rule {
 	return numberedRules(count, func(i int) string { return fmt.Sprintf(`regex:"otter.{900}.{900}%d"`, i) }, "")
 }
@@ -46,7 +46,6 @@ func TestAThrottledStreamLetsOthersInWithinOnePost(t *testing.T) {
 	s := start(t, exactStates)
 	s.stream("s")
 	s.changeRules(rulefile.RuleChange{Add: slowRules(1000)}).is(200)
-	s.eventually(func() bool { return !s.stateOf("s").Indexing })
 	s.post("slow", slowPost)
 	s.eventually(func() bool { return s.stateOf("s").Throttled })
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -179,6 +180,22 @@ func TestRulesAreFilteredByTextTagAndID(t *testing.T) {
 			assert.Equal(t, want, strings.Join(got, " "), query)
 		}
 	})
+}
+
+func TestACustomerCannotShedItsUsageByAChangeThatRacesADelete(t *testing.T) {
+	t.Parallel()
+	s := start(t, exactStates, atNoon)
+	s.firehose("s")
+	_, key := s.newKey(`{"scopes":["streams"],"streams":["s"]}`)
+	for round := range 4 {
+		s.post(fmt.Sprint("p", round), "x")
+		var both sync.WaitGroup
+		both.Go(func() { s.call("DELETE /v1/streams/s", "", "Authorization", key) })
+		s.call("PUT /v1/streams/s", `{"kind":"firehose"}`, "Authorization", key)
+		both.Wait()
+		s.call("PUT /v1/streams/s", `{"kind":"firehose"}`, "Authorization", key)
+		require.Equal(t, round+1, s.stateOf("s").Total.Matches)
+	}
 }
 
 func TestMatchesThatFollowADeleteCountTowardsTheNextStream(t *testing.T) {

@@ -30,6 +30,12 @@ func (c *Catalog) StreamAt(ctx context.Context, id stream.ID, p eventlog.Positio
 	return &streams[0], nil
 }
 
+// DeletedBy reports whether a stream was deleted at or before a position, which the catalog must have reached.
+func (c *Catalog) DeletedBy(ctx context.Context, id stream.ID, p eventlog.Position) (bool, error) {
+	later, err := queryStreams(ctx, c.db.Reader, `id = $1 AND (removed IS NULL OR removed > $2)`, int64(id), int64(p))
+	return id <= p && len(later) == 0, err
+}
+
 // RulesAt passes on a stream's rules at a position.
 func (c *Catalog) RulesAt(ctx context.Context, id stream.ID, p eventlog.Position, each func(rulefile.Rule)) error {
 	return c.queryRules(ctx, each, `added <= $2 AND (removed IS NULL OR removed > $2)`, int64(id), int64(p))

@@ -51,30 +51,21 @@ func inheritUsage(ctx context.Context, tx sqldb.Tx, name string, id stream.ID) e
 	return err
 }
 
-// settleKeptUsage returns once any usage that is kept under a name has the last of its stream's matches. A delete waits
-// for no matcher, so some may be made after it.
-func (m *Manager) settleKeptUsage(ctx context.Context, name string) error {
-	if err := m.awaitRemovals(ctx, func(other string) bool { return other == name }); err != nil {
-		return err
-	}
+// keptCount returns the last count that was kept under a name, if there is one. A delete waits for no matcher, so this
+// waits for the matches that are made after it.
+func (m *Manager) keptCount(ctx context.Context, name string) (counts []stream.DayCount, err error) {
 	var kept int
 	// A deleted stream's rows last until its matches are saved.
 	var deleted eventlog.Position
-	err := m.db.Reader.QueryRowContext(ctx, `SELECT COUNT(*), COALESCE(MAX(s.removed), 0) FROM kept_usage k
+	err = m.db.Reader.QueryRowContext(ctx, `SELECT COUNT(*), COALESCE(MAX(s.removed), 0) FROM kept_usage k
 		LEFT JOIN streams s ON s.id = k.stream_id WHERE k.name = $1`, name).Scan(&kept, &deleted)
 	if err != nil {
-		return fmt.Errorf("looking for the usage of a deleted stream: %w", err)
+		return nil, fmt.Errorf("looking for the usage of a deleted stream: %w", err)
 	}
 	if kept == 0 {
-		return nil
+		return nil, nil
 	}
-	return m.AwaitCounts(ctx, name, deleted)
-}
-
-// lastCount returns the last count under a name, if there is one. That of a stream which exists is taken too, since it
-// may be deleted before the change that needs it is logged.
-func (m *Manager) lastCount(ctx context.Context, name string) (counts []stream.DayCount, err error) {
-	if err := m.settleKeptUsage(ctx, name); err != nil {
+	if err := m.AwaitCounts(ctx, name, deleted); err != nil {
 		return nil, err
 	}
 	err = sqldb.EachRow(ctx, m.db.Reader, func(rows *sql.Rows) error {
@@ -82,8 +73,8 @@ func (m *Manager) lastCount(ctx context.Context, name string) (counts []stream.D
 		err := rows.Scan(&count.Day, &count.Matches, &count.LeftOut, &count.Duplicates)
 		counts = append(counts, count)
 		return err
-	}, `SELECT day, matches, left_out, duplicates FROM stream_usage WHERE matches + duplicates > 0 AND stream_id IN (
-			SELECT stream_id FROM kept_usage WHERE name = $1 UNION SELECT id FROM streams WHERE name = $1 AND removed IS NULL)
+	}, `SELECT day, matches, left_out, duplicates FROM stream_usage
+		WHERE stream_id IN (SELECT stream_id FROM kept_usage WHERE name = $1) AND matches + duplicates > 0
 		ORDER BY day DESC LIMIT 1`, name)
 	if err != nil {
 		return nil, fmt.Errorf("reading the usage of a deleted stream: %w", err)

@@ -137,21 +137,41 @@ func (m *Manager) Put(ctx context.Context, name string, settings stream.Settings
 	if err := settings.Check(m.enrichments); err != nil {
 		return nil, false, err
 	}
-	counts, err := m.lastCount(ctx, name)
-	if err != nil {
-		return nil, false, err
-	}
-	position, err := m.write(ctx, name, &stream.Change{Action: stream.Put, Name: name, Settings: settings, Counts: counts})
-	if err == nil {
-		s, err = m.Get(ctx, name)
-	}
-	if err != nil {
-		return nil, false, err
+	var position eventlog.Position
+	for s == nil { // a Delete may come between the look and the write, or just after
+		if position, err = m.writePut(ctx, name, settings); err != nil {
+			return nil, false, err
+		}
+		if s, err = m.find(ctx, name); err != nil {
+			return nil, false, err
+		}
 	}
 	if err := s.CheckFixed(&settings); err != nil {
 		return nil, false, err
 	}
 	return s, s.ID == position, nil
+}
+
+func (m *Manager) writePut(ctx context.Context, name string, settings stream.Settings) (eventlog.Position, error) {
+	existing, err := m.find(ctx, name)
+	if err != nil {
+		return 0, err
+	}
+	c := &stream.Change{Action: stream.Put, Name: name, Settings: settings, UpdateOnly: existing != nil}
+	if existing == nil {
+		if c.Counts, err = m.keptCount(ctx, name); err != nil {
+			return 0, err
+		}
+	}
+	return m.write(ctx, name, c)
+}
+
+// find is Get, but returns nil for a stream that does not exist.
+func (m *Manager) find(ctx context.Context, name string) (*stream.Stream, error) {
+	if err := m.awaitRemovals(ctx, func(other string) bool { return other == name }); err != nil {
+		return nil, err
+	}
+	return find(ctx, m.db.Reader, name)
 }
 
 // Delete removes a stream with its rules, and ends its readers.

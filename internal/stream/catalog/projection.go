@@ -80,6 +80,8 @@ func storeStream(ctx context.Context, tx sqldb.Tx, c *stream.Change, e *eventlog
 	switch {
 	case err != nil:
 		return err
+	case s == nil && c.UpdateOnly:
+		return nil
 	case s == nil:
 		s = &stream.Stream{ID: e.Position, CreatedAt: time.UnixMilli(e.Key.UnixMilli())}
 		if _, err := tx.ExecContext(ctx, `DELETE FROM kept_limits WHERE name = $1`, c.Name); err != nil {

@@ -12,6 +12,8 @@ import (
 // handOverTimeout bounds how long the lane stands still for a runner's last step.
 const handOverTimeout = time.Second
 
+var errSlowHandOver = errors.New("the hand-over took too long")
+
 // errDropped means that the lane has taken a stream's rules out of the shared index again, before they were active.
 var errDropped = errors.New("the lane has dropped the stream's rules")
 
@@ -141,6 +143,9 @@ func (r *runner) handOver(ctx context.Context, incoming *streamRules) (bool, err
 		}
 		if err == nil {
 			_, err = r.save(timed)
+		}
+		if err != nil && timed.Err() != nil {
+			err = errSlowHandOver
 		}
 		result <- err
 		if err != nil {

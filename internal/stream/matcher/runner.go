@@ -121,9 +121,12 @@ func (r *runner) run(ctx context.Context) {
 		if err == nil || ctx.Err() != nil {
 			return
 		}
-		if errors.Is(err, eventlog.ErrPurged) {
+		switch {
+		case errors.Is(err, eventlog.ErrPurged):
 			r.lane.logger.Warn("a throttled stream has fallen out of retention, and has lost matches", "stream", r.shared.name)
-		} else {
+		case errors.Is(err, errSlowHandOver):
+			r.lane.logger.Info("a stream could not return to the shared index in time; trying again", "stream", r.shared.name)
+		default:
 			r.lane.logger.Error("cannot match a throttled stream; trying again", "stream", r.shared.name, "error", err)
 		}
 		if retry.Pause(ctx, runnerBackoff.After(failures)) != nil {

@@ -48,21 +48,25 @@ func (s *Store) CopyThrottledCounts(ctx context.Context) error {
 func (s *Store) AwaitCounts(ctx context.Context, name string, through eventlog.Position) error {
 	ctx, cancel := context.WithTimeout(ctx, countsPatience+s.config.Results.Delay())
 	defer cancel()
-	// Retention may delete a journal that is being read.
-	for s.copyCountsOf(ctx, name, through) != nil {
-		if retry.Pause(ctx, GenerationAge/10) != nil {
-			return fault.New(fault.Unavailable, "store_behind",
-				"The last matches of the deleted stream with this name are still being counted. Try again shortly.")
-		}
+	err := errors.Join(s.lanes[0].Saved.Wait(ctx, through), s.lanes[1].Saved.Wait(ctx, through))
+	if err == nil {
+		err = s.copyCountsOf(ctx, name)
+	}
+	// Retention may delete a throttled stream's journal while it is being read.
+	for err != nil && retry.Pause(ctx, GenerationAge/10) == nil {
+		err = s.copyCountsOf(ctx, name)
+	}
+	if err != nil {
+		return errors.Join(fault.New(fault.Unavailable, "store_behind",
+			"The last matches of the deleted stream with this name are still being counted. Try again shortly."), err)
 	}
 	return nil
 }
 
-func (s *Store) copyCountsOf(ctx context.Context, name string, through eventlog.Position) error {
+func (s *Store) copyCountsOf(ctx context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(ctx, countsPatience/6)
+	defer cancel()
 	for _, l := range s.lanes {
-		if err := l.Saved.Wait(ctx, through); err != nil {
-			return err
-		}
 		if err := l.CopyCounts(ctx, 1<<stream.ShardOf(name)); err != nil {
 			return err
 		}

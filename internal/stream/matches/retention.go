@@ -84,14 +84,18 @@ func (s *Store) purgeShards(ctx context.Context, purged eventlog.Position) error
 
 // purge removes the segments that point only at or before floor, but for the last, which records the progress.
 func purge(ctx context.Context, journal *eventlog.Journal, floor eventlog.Position) error {
-	kept, err := firstPast(ctx, journal, floor)
-	if errors.Is(err, eventlog.ErrEnd) {
-		kept, err = journal.Last(ctx)
-	}
+	// The last comes first, since what is appended after the search has not been looked at.
+	last, err := journal.Last(ctx)
 	if errors.Is(err, eventlog.ErrEnd) {
 		return nil
 	}
 	if err != nil {
+		return err
+	}
+	kept, err := firstPast(ctx, journal, floor)
+	if errors.Is(err, eventlog.ErrEnd) {
+		kept = last
+	} else if err != nil {
 		return err
 	}
 	return journal.Purge(ctx, kept.First-1)
@@ -99,9 +103,14 @@ func purge(ctx context.Context, journal *eventlog.Journal, floor eventlog.Positi
 
 // trimStreamJournals deletes the journals of deleted streams, and holds the others to their shares.
 func (s *Store) trimStreamJournals(ctx context.Context, purged eventlog.Position) error {
+	// A stream that was deleted by then has no runner, so the copy has its last counts.
+	finished := min(s.config.Stage.Position(), s.lanes[0].Saved.Position(), s.lanes[1].Saved.Position())
 	journals, err := s.streamJournals(ctx)
 	if err == nil {
 		err = s.copyThrottledCounts(ctx, journals)
+	}
+	if err == nil {
+		err = s.deleteUnused(ctx, journals, finished)
 	}
 	if err != nil {
 		return err
@@ -128,7 +137,7 @@ func (s *Store) trimStreamJournals(ctx context.Context, purged eventlog.Position
 	return err
 }
 
-// streamJournals opens the journals of the streams that have been throttled, and deletes those of deleted streams.
+// streamJournals opens the journals of the streams that have been throttled.
 func (s *Store) streamJournals(ctx context.Context) (map[stream.ID]*eventlog.Journal, error) {
 	suffixes, err := eventlog.ListJournals(ctx, s.config.NATS, s.fullName(throttledPrefix))
 	if err != nil {
@@ -140,36 +149,33 @@ func (s *Store) streamJournals(ctx context.Context) (map[stream.ID]*eventlog.Jou
 		if err != nil {
 			return nil, err
 		}
-		journal, err := s.openUnlessDeleted(ctx, stream.ID(number))
-		if err != nil {
+		id := stream.ID(number)
+		if journals[id], err = s.openJournal(ctx, streamJournalName(id)); err != nil {
 			return nil, err
-		}
-		if journal != nil {
-			journals[stream.ID(number)] = journal
 		}
 	}
 	return journals, nil
 }
 
-// openUnlessDeleted deletes the journal of a stream that is gone, and returns nil.
-func (s *Store) openUnlessDeleted(ctx context.Context, id stream.ID) (*eventlog.Journal, error) {
-	name := streamJournalName(id)
-	journal, err := s.openJournal(ctx, name)
-	if err != nil || s.config.Stage.Position() < id {
-		return journal, err
+// deleteUnused deletes the journals of the streams that were deleted up to a position, and takes them out of the map.
+func (s *Store) deleteUnused(ctx context.Context, journals map[stream.ID]*eventlog.Journal, through eventlog.Position) error {
+	for id, journal := range journals {
+		deleted, err := s.config.Catalog.DeletedBy(ctx, id, through)
+		if err != nil {
+			return err
+		}
+		if !deleted {
+			continue
+		}
+		if err := s.config.Catalog.ForgetJournal(ctx, streamJournalName(id)); err != nil {
+			return err
+		}
+		if err := journal.Delete(ctx); err != nil {
+			return err
+		}
+		delete(journals, id)
 	}
-	exists, err := s.config.Catalog.Exists(ctx, id)
-	if exists || err != nil {
-		return journal, err
-	}
-	// Its usage may be kept.
-	if err := s.copyThrottledCounts(ctx, map[stream.ID]*eventlog.Journal{id: journal}); err != nil {
-		return nil, err
-	}
-	if err := s.config.Catalog.ForgetJournal(ctx, name); err != nil {
-		return nil, err
-	}
-	return nil, journal.Delete(ctx)
+	return nil
 }
 
 // fairShare divides a total by max-min fairness: those who use less than an equal part leave the rest to the others. It
