@@ -142,7 +142,7 @@ func (s *Server) unreact(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	c.Undo = true
-	if c.Post, err = s.Posts.OriginalOf(r.Context(), c.Post); err != nil {
+	if c.Post, err = s.Intake.OriginalOf(r.Context(), c.Post); err != nil {
 		return err
 	}
 	return s.writeReaction(w, r, c)

@@ -33,6 +33,10 @@ func (in *Intake) Edit(
 				"A different post was ingested under this id since, so it cannot be edited. Delete it and use a new id.")
 		}
 		if !matches(stored.Version) {
+			// The reply names that version, so every node must serve it.
+			if err := in.stage.SyncStored(ctx); err != nil {
+				return stored, false, err
+			}
 			return stored, false, fault.New(fault.Stale, "version_mismatch",
 				"The post is at version %d. Read it again and send that version in If-Match.", stored.Version)
 		}

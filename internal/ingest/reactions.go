@@ -49,6 +49,16 @@ func (in *Intake) IngestReactions(ctx context.Context, r io.Reader, store *react
 	})
 }
 
+// OriginalOf returns the post that an acknowledged repost stands for, and any other id as it is.
+func (in *Intake) OriginalOf(ctx context.Context, id string) (string, error) {
+	// The log comes first, since a post leaves its tail only after the store has it.
+	unstored, err := in.tail.post(ctx, id)
+	if err != nil || unstored.RepostOf != "" {
+		return unstored.RepostOf, err
+	}
+	return in.store.OriginalOf(ctx, id)
+}
+
 func (in *Intake) reactionRow(
 	ctx context.Context, r *tabular.Reaction, limiter *reactions.KindLimiter, history bool,
 ) (reactionRow, error) {
@@ -59,7 +69,7 @@ func (in *Intake) reactionRow(
 	if row.Err != nil || row.Skipped {
 		return row, nil //nolint:nilerr // a bad row is reported with its line, and the rest go on
 	}
-	original, err := in.store.OriginalOf(ctx, r.Post)
+	original, err := in.OriginalOf(ctx, r.Post)
 	if err != nil {
 		return row, storeError{err}
 	}

@@ -100,6 +100,10 @@ func (t *logTail) positionOf(ctx context.Context, hash uint64) (eventlog.Positio
 	t.runs = slices.DeleteFunc(t.runs, func(run tailRun) bool { return run.end <= stored })
 	for t.indexed = max(t.indexed, stored); t.indexed < t.log.Head(); {
 		frame, err := t.log.After(ctx, t.indexed)
+		if stored = t.stage.Position(); err != nil && stored > t.indexed {
+			t.indexed = stored // the store has it, and the log need not
+			continue
+		}
 		if err != nil {
 			return 0, err
 		}

@@ -39,6 +39,18 @@ func TestReactionsAreSafeToRepeatAndToUndo(t *testing.T) {
 	})
 }
 
+func TestAReactionByTheIDOfARepostThatIsNotYetStoredGoesToItsOriginal(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	s.says("ada", "p", "")
+	s.react("cy", "like", "p")
+	s.ingest(`{"id":"r","author":"dee","repost_of":"p"}` + "\n")
+	s.call("DELETE "+reactionURL("cy", "like", "r"), "").is(204)
+	s.call("POST /v1/reactions", reactionLine("eve", "like", "r")).is(200)
+	s.react("bob", "like", "p")
+	assert.Equal(t, []string{"bob like", "eve like"}, s.reactionsTo("p"))
+}
+
 func TestBadReactionsAreRefused(t *testing.T) {
 	t.Parallel()
 	s := start(t)
