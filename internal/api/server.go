@@ -6,6 +6,7 @@
 package api
 
 import (
+	"context"
 	"log/slog"
 	"time"
 
@@ -56,6 +57,7 @@ type Parts struct {
 	SharedStage   *projection.Stage
 	Posts         *poststore.Store
 	Maintenance   *poststore.Maintenance
+	HurryErasures func(context.Context)
 	Users         *graph.Manager
 	Feeds         *feeds.Manager
 	Reactions     *reactions.Manager

@@ -113,6 +113,7 @@ func (s *Server) eraseUser(ctx context.Context, in *UserID) (*struct{ Status int
 	ctx, cancel := context.WithTimeout(ctx, erasureWait)
 	defer cancel()
 	defer context.AfterFunc(s.Sessions.Draining(), cancel)()
+	s.HurryErasures(ctx)
 	for _, author := range authors {
 		if !s.Maintenance.WaitErased(ctx, author) || !s.Reactions.WaitErased(ctx, author) {
 			return &struct{ Status int }{http.StatusAccepted}, nil

@@ -38,6 +38,9 @@ func openPosts(ctx context.Context, e *Engine) (Hooks, error) {
 		return Hooks{}, err
 	}
 	e.Maintenance = poststore.NewMaintenance(e.Posts, e.Sequencer, e.config.ArchiveAfter, e.Now, e.Logger)
+	e.HurryErasures = func(ctx context.Context) {
+		_ = e.Announce(ctx, projection.Invalidations{poststore.ErasureAwaitedTopic: nil}) // they are done anyway, but later
+	}
 	maintain := func(ctx context.Context, db *sqldb.DB) {
 		peers := poststore.Peers{CatchUp: e.Barrier.Pass, Announce: e.Announce}
 		e.Maintenance.Run(ctx, db.Partition(), e.config.Upkeep, peers)
@@ -53,6 +56,7 @@ func openPosts(ctx context.Context, e *Engine) (Hooks, error) {
 		Partitioned: true,
 		Invalidate: func(_ context.Context, stale projection.Invalidations) error {
 			e.Posts.Invalidate(stale)
+			e.Maintenance.Invalidate(stale)
 			return nil
 		},
 		Jobs: []Job{

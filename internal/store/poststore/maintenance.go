@@ -210,11 +210,21 @@ func (k *Maintenance) logFailure(ctx context.Context, job string, err error) {
 	}
 }
 
+// ErasureAwaitedTopic has no names. It is announced when a request waits for an erasure, which may be another node's
+// work, and ends the rest between erasures.
+const ErasureAwaitedTopic projection.Topic = "posts.erasure_awaited"
+
+// Invalidate acts on [ErasureAwaitedTopic].
+func (k *Maintenance) Invalidate(stale projection.Invalidations) {
+	if stale.Has(ErasureAwaitedTopic) {
+		for _, partition := range k.wake {
+			partition.Notify()
+		}
+	}
+}
+
 // WaitErased reports whether an erasure that the store has begun was finished before ctx ended.
 func (k *Maintenance) WaitErased(ctx context.Context, user string) bool {
-	for _, partition := range k.wake {
-		partition.Notify()
-	}
 	backoff := retry.Backoff{First: time.Millisecond, Longest: 200 * time.Millisecond}
 	for attempt := 1; retry.Pause(ctx, backoff.After(attempt)) == nil; attempt++ {
 		if erasing, err := k.store.Erasing(ctx, user); err == nil && !erasing {

@@ -66,9 +66,9 @@ func (k *Maintenance) Run(
 		}
 		started := time.Now()
 		rewrites := k.index.Rewrites()
-		err := errors.Join(k.erase(ctx), k.purge(ctx))
+		err := k.erase(ctx)
 		wait = min(interval+erasureRest*time.Since(started), time.Hour)
-		if err != nil {
+		if err = errors.Join(err, k.purge(ctx)); err != nil {
 			k.logFailure(ctx, "purge", err)
 			wait = intervalsAfterFailure * interval
 		}
@@ -202,9 +202,6 @@ func (s *Store) WaitErased(ctx context.Context, user string) bool {
 		waiting, err := sqldb.ColumnOfAll[int](ctx, s.db, `SELECT 1 FROM reaction_erasures WHERE user_id = $1`, user)
 		if err == nil && len(waiting) == 0 {
 			return true
-		}
-		for i := range s.partitions {
-			s.partitions[i].wake.Notify()
 		}
 		if retry.Pause(ctx, backoff.After(attempt)) != nil {
 			return false

@@ -113,6 +113,9 @@ func (s *Store) Invalidate(stale projection.Invalidations) {
 	s.index.Refresh(stale[indexTopic], stale[blocksTopic], stale.Has(projection.Everything))
 	for i := range s.partitions {
 		s.partitions[i].kinds.invalidate(stale[kindsTopic], stale.Has(projection.Everything))
+		if stale.Has(poststore.ErasureAwaitedTopic) {
+			s.partitions[i].wake.Notify()
+		}
 	}
 	if stale.Has(blocksTopic) {
 		s.lasting.InvalidateAll()
