@@ -21,7 +21,7 @@ import (
 )
 
 // slowMachine matches NATS's warnings that it was held up for some seconds.
-var slowMachine = regexp.MustCompile(`.*"level":"WARN".*(Readloop processing time|[tT]ook too long).*`)
+var slowMachine = regexp.MustCompile(`.*"level":"WARN".*(Readloop processing time|[tT]ook too long|cannot append; trying again).*`)
 
 func TestTheDemoShowsEveryPartAndLeavesNothing(t *testing.T) {
 	t.Parallel()

@@ -5,6 +5,7 @@ package crash_test
 import (
 	"errors"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -62,7 +63,11 @@ func fillDuringAMerge(t *testing.T, index string) {
 	}()
 
 	require.NoError(t, await(ctx, "the merge's failure", func() (bool, error) {
-		return s.hasLogged("cannot merge the store's segments, as the disk is full") && s.hasLogged("writes are refused"), nil
+		changes := s.entries(func(e logEntry) bool {
+			return strings.Contains(e.Msg, "writes are refused") || e.Msg == "the disk has room again"
+		})
+		refusing := len(changes) > 0 && changes[len(changes)-1].Level == "ERROR"
+		return failed.Load() && refusing && s.hasLogged("cannot merge the store's segments, as the disk is full"), nil
 	}), s.complaints())
 	_, err := client.Call[struct{}](ctx, s.Client, http.MethodPost, "/v1/posts", []byte(`{"author":"ada","text":"x"}`))
 	refusal, _ := errors.AsType[*client.Problem](err)

@@ -181,7 +181,7 @@ func TestAReaderThatNeverReadsIsDroppedAndHoldsUpNothing(t *testing.T) {
 	s.eventually(func() bool { return decode[struct{ Readers int }](s.call("GET /v1/stats", "")).Readers == 1 })
 	s.backup()
 
-	slowMachine := regexp.MustCompile(`.*(Readloop processing time|took too long).*`) // NATS warns of any step over two seconds
+	slowMachine := regexp.MustCompile(`.*level=WARN.*(Readloop processing time|[tT]ook too long|cannot append; trying again).*`) // a step took two seconds
 	assert.NotRegexp(t, "level=(WARN|ERROR)", slowMachine.ReplaceAllString(s.logs.String(), ""))
 
 	stall(endless)

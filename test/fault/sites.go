@@ -22,14 +22,15 @@ type sites struct {
 
 	// These are guarded by the workload's lock. arrived has the ids of the posts and comments that the hook and the
 	// blog got.
-	hooked    *history.Reading
-	lastBatch string
-	arrived   map[string]bool
+	hooked  *history.Reading
+	batches map[string]bool
+	arrived map[string]bool
 }
 
 func (w *workload) startSites() {
 	s := &sites{
 		arrived: map[string]bool{},
+		batches: map[string]bool{},
 		hooked: &history.Reading{
 			Who:    "the webhook",
 			Source: history.Source{Kind: history.OfStream, Name: hooked},
@@ -46,10 +47,10 @@ func (w *workload) startSites() {
 		http.Redirect(out, r, fmt.Sprintf("%s/story%s/%s", s.stories.URL, r.URL.Path, w.newID("")), http.StatusMovedPermanently)
 	}))
 	s.hook = receiver(w, func(batch string, events []event) {
-		if batch == s.lastBatch { // as much as the manual asks a receiver to remember
+		if s.batches[batch] { // the manual asks a cluster's receiver to remember ids for some minutes
 			return
 		}
-		s.lastBatch = batch
+		s.batches[batch] = true
 		for _, e := range events {
 			s.hooked.Items = append(s.hooked.Items, e.item("the batch "+batch, 0, w.now()))
 			s.arrived[e.Post.ID] = true
