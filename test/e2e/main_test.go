@@ -5,6 +5,7 @@ import (
 	"log"
 	"net/http"
 	"os"
+	"runtime/debug"
 	"sync"
 	"testing"
 
@@ -28,6 +29,7 @@ func TestMain(m *testing.M) {
 	buildOnce = sync.OnceValues(func() (string, error) { return harness.Build(context.Background(), dir) })
 	http.DefaultClient.Transport = &connections
 	harness.RunTestsAtOnce(6)
+	debug.SetGCPercent(250) // hundreds of servers start and stop in this process
 	m.Run()
 }
 
