@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/millrace/millrace/internal/base/durable"
 )
@@ -69,10 +70,21 @@ func (s *streamFolders) of(stream string) *blockFolder {
 	return s.streams[stream]
 }
 
+// distrust has each folder synced at its next append, since a recovery may have replaced an empty block.
+func (s *streamFolders) distrust() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, f := range s.streams {
+		f.distrusted.Store(true)
+	}
+}
+
 // blockFolder keeps the names of one stream's blocks on disk. A nil one does nothing.
 type blockFolder struct {
 	path       string
 	syncFolder func(path string) error
+	// distrusted is set without the lock, which a request may hold while it waits for the server.
+	distrusted atomic.Bool
 
 	mu sync.Mutex
 	// synced is the number of the newest block whose name is on disk, or 0 before the first look.
@@ -88,6 +100,10 @@ func (f *blockFolder) appended(size int) error {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if f.distrusted.Swap(false) {
+		f.synced = 0
+		f.room = 0
+	}
 	f.room -= int64(size) + recordOverhead
 	if f.room > 0 {
 		return nil

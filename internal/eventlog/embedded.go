@@ -172,10 +172,15 @@ func (e *Embedded) restart() bool {
 	case <-e.writeFailed: // from the server that has been stopped
 	default:
 	}
-	if err := e.startServer(); err != nil {
+	err := dropDoubtfulIndexes(e.dir)
+	if err == nil {
+		err = e.startServer()
+	}
+	if err != nil {
 		e.logger.Error("cannot open the log again; trying again", "error", err)
 		return false
 	}
+	e.folders.distrust()
 	e.logger.Info("the log has been opened again after a failed write")
 	return true
 }

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -51,6 +53,53 @@ func TestTheLogGoesOnOnceAFullDiskHasRoom(t *testing.T) {
 		require.NoError(t, err)
 		assert.True(t, bytes.Equal(entry(seq), stored.Data), "entry %d", seq)
 	}
+}
+
+func TestAFailedWriteThatStartsABlockLeavesNoGap(t *testing.T) {
+	t.Parallel()
+	for nth, name := range []string{"the first block", "the next"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			failAtTheStartOfABlock(t, nth)
+		})
+	}
+}
+
+func failAtTheStartOfABlock(t *testing.T, nth int) {
+	dir := t.TempDir()
+	openCrashable(t, dir).nats.Close()
+	numbers, err := listBlocks(logBlocks(dir))
+	require.NoError(t, err)
+	block := blockPath(logBlocks(dir), numbers[0]+nth)
+	// The block has room again before the server is restarted.
+	free := sync.OnceFunc(func() {
+		assert.NoError(t, os.Remove(block))
+		assert.NoError(t, os.WriteFile(block, nil, 0o600))
+	})
+	var reopened atomic.Bool
+	nats, err := StartEmbedded(dir, slog.New(slog.NewTextHandler(logWatcher(func(line []byte) {
+		if bytes.Contains(line, []byte("no space left")) {
+			free()
+		} else if bytes.Contains(line, []byte("opened again")) {
+			reopened.Store(true)
+		}
+	}), nil)))
+	require.NoError(t, err)
+	defer nats.Close()
+	l := &crashableLog{t: t, Journal: openJournal(t, nats.Broker)}
+	require.NoError(t, os.RemoveAll(block))
+	require.NoError(t, os.Symlink("/dev/full", block))
+
+	const entries = blockBytes/pieceBytes + 2
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	for seq := range entries {
+		_, err := l.Append(ctx, bytes.Repeat([]byte{byte(seq + 1)}, pieceBytes))
+		require.NoError(t, err)
+	}
+	require.True(t, reopened.Load())
+	require.EqualValues(t, entries, l.extent().Last)
+	l.requireReadable()
 }
 
 // The count of bytes read is the whole process's, so this test runs alone.

@@ -39,6 +39,23 @@ func reindexJournals(storeDir string, logger *slog.Logger) {
 	}
 }
 
+// dropDoubtfulIndexes is for a store in which a write has failed. If that was a block's first, JetStream's index may
+// count the message as written and lost, and the journal would end past where its writer is.
+func dropDoubtfulIndexes(storeDir string) error {
+	streams, err := os.ReadDir(streamsRoot(storeDir))
+	for _, stream := range streams {
+		folder := filepath.Join(streamsRoot(storeDir), stream.Name(), blocksFolder)
+		numbers, _ := listBlocks(folder) // a stream that was being made may have none
+		if len(numbers) == 0 {
+			continue
+		}
+		if newest, statErr := os.Stat(blockPath(folder, numbers[len(numbers)-1])); statErr != nil || newest.Size() == 0 {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(folder, blockIndexName)))
+		}
+	}
+	return err
+}
+
 func reindex(folder, stream string) error {
 	numbers, err := listBlocks(folder)
 	if err != nil || len(numbers) == 0 {
