@@ -288,7 +288,9 @@ func HasIgnoredLetter(s string) bool {
 // splitter's next use.
 func (sp *Splitter) WithoutAccents(folded []byte) []byte {
 	text := unsafe.String(unsafe.SliceData(folded), len(folded)) // it is not kept
-	if first, _ := classAt(text, 0); first != letter && first != mark || keycapEnd(text, 0) > 0 {
+	// A word may start with a character of any other class once it is folded, as ⑴ and ㊀ do.
+	first, size := classAt(text, 0)
+	if first == emoji || first == flagHalf || first == unspaced && size == len(text) || keycapEnd(text, 0) > 0 {
 		return folded
 	}
 	return sp.withoutAccents(folded)
