@@ -62,7 +62,7 @@ func (l *Log) ReachEnd(ctx context.Context) error {
 // understood.
 func (l *Log) Follow(ctx context.Context) error {
 	var fetched Position
-	for l.known.wait(ctx, l.Head()+1) == nil {
+	for l.known.wait(ctx, l.Head()+1) == nil && ctx.Err() == nil {
 		// Broadcasts may have moved the head a long way during that wait.
 		head := l.Head()
 		if head >= l.known.position() || head != fetched && l.awaitBroadcast(ctx, head+1, broadcastWait) {
@@ -72,9 +72,7 @@ func (l *Log) Follow(ctx context.Context) error {
 		case err == nil:
 			l.publish(f)
 			fetched = f.End()
-		case errors.Is(err, ErrPurged) && l.awaitBroadcast(ctx, head+1, lastBroadcastWait):
-		case ctx.Err() != nil:
-			return nil
+		case errors.Is(err, ErrPurged) && (l.awaitBroadcast(ctx, head+1, lastBroadcastWait) || ctx.Err() != nil):
 		case errors.Is(err, ErrPurged), errors.Is(err, pack.ErrNewer), errors.Is(err, pack.ErrDamaged):
 			return fmt.Errorf("following the log: %w", err)
 		case retry.Pause(ctx, retryPause) == nil:
