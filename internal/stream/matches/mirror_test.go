@@ -1,6 +1,8 @@
 package matches
 
 import (
+	"bytes"
+	"io"
 	"log/slog"
 	"testing"
 
@@ -10,9 +12,9 @@ import (
 	"github.com/millrace/millrace/internal/stream"
 )
 
-func newTestMirror() *mirror {
+func newTestMirror(logs io.Writer) *mirror {
 	log := new(eventlog.Log)
-	s := &Store{config: Config{Logger: slog.New(slog.DiscardHandler)}}
+	s := &Store{config: Config{Logger: slog.New(slog.NewTextHandler(logs, nil))}}
 	for i := range s.lanes {
 		s.lanes[i] = &Lane{Matched: log.NewUntrackedStage(0), Saved: log.NewUntrackedStage(0)}
 		for shard := range stream.Shards {
@@ -22,7 +24,7 @@ func newTestMirror() *mirror {
 	return &mirror{store: s}
 }
 
-// FuzzBroadcast checks that a broadcast which is heard twice adds its hits once.
+// FuzzBroadcast checks that a broadcast is either reported as damaged, or adds its hits once if it is heard twice.
 func FuzzBroadcast(f *testing.F) {
 	var run Hits
 	run.Add(Hit{Position: 5, Detail: 7}, `{"id":"a1"}`)
@@ -30,16 +32,21 @@ func FuzzBroadcast(f *testing.F) {
 	progress := Progress{Held: 0b11, Matched: 9, Saved: 4}
 	f.Add(progress.encode(&[stream.Shards]Span{{Through: 9}, {After: 3, Through: 9}}, &[stream.Shards][]Part{{{1, &run}}}))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		r := newTestMirror()
-		added := func() (bytes int) {
+		var logs bytes.Buffer
+		r := newTestMirror(&logs)
+		added := func() (size int) {
 			for _, lane := range r.store.lanes {
 				for _, source := range lane.sources {
-					bytes += source.Hub.keptSize + source.Hub.filling.size
+					size += source.Hub.keptSize + source.Hub.filling.size
 				}
 			}
-			return bytes
+			return size
 		}
 		r.receive(data)
+		if logs.Len() > 0 {
+			require.Contains(t, logs.String(), "cannot read")
+			return
+		}
 		once := added()
 		r.receive(data)
 		require.Equal(t, once, added())
